@@ -9,7 +9,7 @@ import numpy as np
 from pxl.formats import zstd
 from pxl.replay.canvas import canvases
 from pxl.replay.model import Put, Replay, Resize, Track
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
 from pxl.replay.recording import write_recording
 
 from helpers import picture, pxl, write

@@ -12,15 +12,15 @@ from pxl import diagnostics
 from pxl.api.arguments import AnyPath, Color, ImageSettings, color_of, image_options, names_of, number_of, size_of
 from pxl.api.results import Art, Drawing, Finding, PxlWarning, public
 from pxl.diagnostics import PxlError, listed, quoted, raise_first_error
-from pxl.project import art as arts
-from pxl.project.art_files import OUTPUT_SUFFIXES, art_files, only, with_sprites
-from pxl.project.checking.checker import Checker, check_paths
-from pxl.project.inputs import Input
-from pxl.project.outputs import Destination, Result, Writer
-from pxl.project.transforming.reshaping import Method, Rotation, Scaling
-from pxl.project.transforming.transformer import Change, split_remarks
-from pxl.project.workspace import Workspace
 from pxl.rules.selection import Selection, rule_names
+from pxl.services.art_files import OUTPUT_SUFFIXES, art_files, only, with_sprites
+from pxl.services.check.checker import Checker, check_paths
+from pxl.services.outputs import Destination, Result, Writer
+from pxl.services.transform.reshaping import Method, Rotation, Scaling
+from pxl.services.transform.transformer import Change, split_remarks
+from pxl.workspace import art as arts
+from pxl.workspace.discovery import Input
+from pxl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -112,8 +112,8 @@ def recolor(
     **settings: Unpack[ImageSettings],
 ) -> Art | Drawing:
     """Set tokens' `colors`, then turn the `hue` (of `tokens`, or of all) by degrees, then map onto a palette."""
-    from pxl.project.palette_lookup import find_palette
-    from pxl.project.transforming.recoloring import Recoloring
+    from pxl.services.transform.recoloring import Recoloring
+    from pxl.workspace.palette_lookup import find_palette
 
     if colors is None and hue is None and to_palette is None:
         raise PxlError("there is nothing to recolour by", "give colors, hue or to_palette")

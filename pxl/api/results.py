@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from pxl import diagnostics
 from pxl.diagnostics import Severity, listed
-from pxl.project import art as arts
-from pxl.project.art_files import still_image, with_sprites
 from pxl.semantics import drawing as drawings
 from pxl.semantics.palette import Token
+from pxl.services.art_files import still_image, with_sprites
+from pxl.workspace import art as arts
 
 if TYPE_CHECKING:
     from PIL.Image import Image

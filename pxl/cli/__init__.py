@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli import building, diff, explain, fmt, importing, palettes, render, replay, show, transforming, validate
+from pxl.cli import build, diff, explain, fmt, importer, palettes, render, replay, show, transform, validate
 from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 from pxl.cli.process import run
@@ -21,11 +21,11 @@ app = typer.Typer(
 )
 for commands in (
     validate.app,
-    importing.app,
-    transforming.app,
+    importer.app,
+    transform.app,
     render.app,
     show.app,
-    building.app,
+    build.app,
     fmt.app,
     diff.app,
     explain.app,

@@ -11,11 +11,11 @@ from pxl.cli.findings import print_findings
 from pxl.cli.hints import with_command
 from pxl.cli.output import remark, say, wants_color
 from pxl.diagnostics import Finding, PxlError, Remark, Severity
-from pxl.project.batch import in_order
-from pxl.project.inputs import Input
-from pxl.project.outputs import Outcome, Writer
-from pxl.project.strays import stray_warning
-from pxl.project.workspace import Workspace
+from pxl.services.outputs import Outcome, Writer
+from pxl.workspace.batch import in_order
+from pxl.workspace.discovery import Input
+from pxl.workspace.output_overlap import stray_warning
+from pxl.workspace.workspace import Workspace
 
 Item = TypeVar("Item")
 

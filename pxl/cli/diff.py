@@ -12,7 +12,7 @@ from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.sheets import SheetOutput, save_sheets
 
 if TYPE_CHECKING:
-    from pxl.project.image_options import ImageOptions
+    from pxl.workspace.image_options import ImageOptions
 
 app = typer.Typer()
 
@@ -34,10 +34,10 @@ def diff(
     images: "ImageOptions",
 ) -> None:
     """Say what changed between two sources or images. It compares pixels, tokens, roles and animations."""
-    from pxl.project.diffing.difference_reports import as_data, sheet_of
-    from pxl.project.diffing.files import compare_files
-    from pxl.project.inputs import Input
-    from pxl.project.outputs import Destination, Result
+    from pxl.services.diff.difference_reports import as_data, sheet_of
+    from pxl.services.diff.files import compare_files
+    from pxl.services.outputs import Destination, Result
+    from pxl.workspace.discovery import Input
 
     workspace, json = options.workspace(compat, no_project), options.wants_json(style, json)
     if git:

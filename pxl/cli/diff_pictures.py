@@ -12,9 +12,9 @@ from pxl.cli.pictures import letters_for, swatch_style
 from pxl.color.rgba import to_hex
 from pxl.formats.role_sheet import BACKDROP
 from pxl.geometry.mask import Ints
-from pxl.project.diffing.comparing import Difference
-from pxl.project.diffing.difference_reports import change_lines, pixel_lines
-from pxl.project.diffing.pixel_changes import MARK_COLORS, Mark, PixelChanges
+from pxl.services.diff.comparing import Difference
+from pxl.services.diff.difference_reports import change_lines, pixel_lines
+from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, PixelChanges
 
 _CONTEXT, _MOST_SIDE, _MOST_LETTERS, _GAP = 2, 48, 40, 3
 _SIGNS = {Mark.SAME: ".", Mark.ADDED: "+", Mark.REMOVED: "-", Mark.RECOLORED: "*", Mark.REASSIGNED: "="}

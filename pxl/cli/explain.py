@@ -16,7 +16,7 @@ from pxl.cli.output import example, plain, print_json, remark, say
 from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Span, counted, xy
 
 if TYPE_CHECKING:
-    from pxl.project.image_options import ImageOptions
+    from pxl.workspace.image_options import ImageOptions
 
 app = typer.Typer()
 
@@ -41,9 +41,9 @@ def explain(
     images: "ImageOptions",
 ) -> None:
     """List a file's objects, and how their tokens relate."""
-    from pxl.project.art import open_art
-    from pxl.project.viewing import explaining
-    from pxl.project.viewing.role_graph import dot_text
+    from pxl.services.describe import explaining
+    from pxl.services.describe.role_graph import dot_text
+    from pxl.workspace.art import open_art
 
     if name is not None and sprite is not None:
         raise typer.BadParameter("it cannot be used with --name", param_hint="--sprite")

@@ -27,10 +27,10 @@ def fmt(
 ) -> None:
     """Lay out source files alike. Every value, its order and every comment stay."""
     from pxl.formats.files import write_bytes
-    from pxl.project.batch import in_order
-    from pxl.project.formatting import format_file
-    from pxl.project.inputs import SOURCE_SUFFIXES, Input, gather
-    from pxl.project.workspace import Workspace
+    from pxl.services.formatter import format_file
+    from pxl.workspace.batch import in_order
+    from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, gather
+    from pxl.workspace.workspace import Workspace
 
     if check and stdout:
         raise typer.BadParameter("it cannot be used with --check", param_hint="--stdout")

@@ -12,12 +12,12 @@ from pxl.cli import diff_pictures, pictures
 from pxl.cli.output import drop_output, plain, say
 from pxl.cli.process import is_closed_pipe
 from pxl.diagnostics import PxlError
-from pxl.project.diffing.comparing import compare
-from pxl.project.diffing.git_sides import ABSENT, LINK, Side, changed_lines
-from pxl.project.diffing.versions import Version
-from pxl.project.image_options import ImageOptions
-from pxl.project.inputs import is_source
-from pxl.project.workspace import Workspace
+from pxl.services.diff.comparing import compare
+from pxl.services.diff.git_sides import ABSENT, LINK, Side, changed_lines
+from pxl.services.diff.versions import Version
+from pxl.workspace.discovery import is_source
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.workspace import Workspace
 
 
 def print_git_diff(arguments: Sequence[str], workspace: Workspace, images: ImageOptions) -> None:

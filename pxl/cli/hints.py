@@ -10,8 +10,8 @@ from pxl.cli.help import Command
 from pxl.diagnostics import Remark
 
 if TYPE_CHECKING:
-    from pxl.project.inputs import Input
-    from pxl.project.outputs import Result
+    from pxl.services.outputs import Result
+    from pxl.workspace.discovery import Input
 
 
 def suggesting(meant: dict[str, str]) -> type[Command]:
@@ -29,8 +29,8 @@ def suggesting(meant: dict[str, str]) -> type[Command]:
 
 def with_command(remark: Remark, call: typer.Context, source: "Input", saved: "list[Result]") -> str:
     """Turn the flags of a hint into this call again, for that one input."""
-    from pxl.project.hints import command
-    from pxl.project.inputs import is_source
+    from pxl.services.hints import command
+    from pxl.workspace.discovery import is_source
 
     said, flags = remark.said, remark.flags
     if not flags or not any(flags[0] in option.opts for option in call.command.params):

@@ -33,7 +33,7 @@ def reads_images(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_flags(**arguments: Any) -> None:
-        from pxl.project.image_options import ImageOptions
+        from pxl.workspace.image_options import ImageOptions
 
         given = {name: arguments.pop(name) for name in _FLAGS}
         for name in ("grid", "key", "pixel_size", "size"):

@@ -11,8 +11,8 @@ import typer
 from pxl.diagnostics import PxlError
 
 if TYPE_CHECKING:
-    from pxl.project.outputs import Destination
-    from pxl.project.workspace import Workspace
+    from pxl.services.outputs import Destination
+    from pxl.workspace.workspace import Workspace
 
 
 class Compat(StrEnum):
@@ -37,7 +37,7 @@ def _refuse_clash(call: typer.Context, flag: typer.CallbackParam, style: str) ->
 
 
 def workspace(compat: Compat | None, no_project: bool) -> "Workspace":
-    from pxl.project.workspace import Workspace
+    from pxl.workspace.workspace import Workspace
 
     return Workspace(compat=bool(compat), use_project=not no_project)
 

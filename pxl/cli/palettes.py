@@ -30,8 +30,8 @@ PaletteArgument = Annotated[
 @app.command("list", epilog=example("palettes list"))
 def list_palettes(style: options.FormatOption = options.Format.TEXT, json: options.Json = False) -> None:
     """List the built-in palettes."""
-    from pxl.project.viewing.describing import describe_palette
-    from pxl.rendering.builtins import builtin_names, builtin_palette
+    from pxl.resolve.builtins import builtin_names, builtin_palette
+    from pxl.services.describe.describing import describe_palette
 
     palettes = [builtin_palette(name) for name in builtin_names()]
     if options.wants_json(style, json):
@@ -50,9 +50,9 @@ def show(
     """Show a palette's tokens and colours."""
     from pxl.cli import pictures
     from pxl.formats.files import about
-    from pxl.project.palette_lookup import find_palette
-    from pxl.project.viewing.describing import describe_palette
-    from pxl.project.workspace import Workspace
+    from pxl.services.describe.describing import describe_palette
+    from pxl.workspace.palette_lookup import find_palette
+    from pxl.workspace.workspace import Workspace
 
     json = options.wants_json(style, json)
     with failing_in_json(json, written, palettes=[]), about(written):
@@ -74,10 +74,10 @@ def import_palettes(
 ) -> None:
     """Turn .gpl, JASC .pal, .hex and paint.net .txt files into source."""
     from pxl.cli.batches import run_batch
-    from pxl.project.inputs import gather
-    from pxl.project.outputs import Destination
-    from pxl.project.palette_import import SEARCHED_SUFFIXES, import_palette
-    from pxl.project.workspace import Workspace
+    from pxl.services.outputs import Destination
+    from pxl.services.palettes import SEARCHED_SUFFIXES, import_palette
+    from pxl.workspace.discovery import gather
+    from pxl.workspace.workspace import Workspace
 
     destination, workspace = Destination.of(output), Workspace(use_project=False)
     options.check_destination(destination, [".pxl"])
@@ -102,10 +102,10 @@ def export(
     """Write a palette for a paint program."""
     from pxl.formats.files import about
     from pxl.formats.palette_files import PALETTE_SUFFIXES, palette_file_text
-    from pxl.project.inputs import Input
-    from pxl.project.outputs import Destination, Result, Writer
-    from pxl.project.palette_lookup import find_palette
-    from pxl.project.workspace import Workspace
+    from pxl.services.outputs import Destination, Result, Writer
+    from pxl.workspace.discovery import Input
+    from pxl.workspace.palette_lookup import find_palette
+    from pxl.workspace.workspace import Workspace
 
     destination = Destination.of(output)
     options.check_destination(destination, PALETTE_SUFFIXES)

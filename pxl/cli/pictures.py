@@ -13,9 +13,9 @@ from pxl.cli.output import plain, wants_color
 from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA, over, to_hex
 from pxl.formats.role_sheet import BACKDROP, ROLE_COLORS
-from pxl.project.viewing.describing import derivation_verdicts, verdicts
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship, Role, Token
+from pxl.services.describe.describing import derivation_verdicts, verdicts
 
 ROLE_MARKS = {Role.BOUNDARY: "#", Role.ANCHOR: "@", Role.FILL: "o", Role.SHADOW: "-", Role.HIGHLIGHT: "+", None: "?"}
 

@@ -12,9 +12,9 @@ from pxl.cli.output import example, remark, say
 from pxl.diagnostics import Finding, Severity
 
 if TYPE_CHECKING:
-    from pxl.project.inputs import Input
-    from pxl.project.outputs import Destination
-    from pxl.project.rendering.renderer import Product, Renderer
+    from pxl.services.outputs import Destination
+    from pxl.services.render.renderer import Product, Renderer
+    from pxl.workspace.discovery import Input
 
 app = typer.Typer()
 
@@ -66,14 +66,14 @@ def render(
 ) -> None:
     """Draw sprites, variants, compositions and animations as images."""
     from pxl.cli.batches import run_batch
-    from pxl.project.checking.checker import Checker
-    from pxl.project.choosing import opened, unknown_name
-    from pxl.project.image_options import ImageOptions, parse_size
-    from pxl.project.inputs import SOURCE_SUFFIXES, gather
-    from pxl.project.outputs import Destination
-    from pxl.project.rendering.looks import Look
-    from pxl.project.rendering.renderer import Renderer
     from pxl.rules.selection import Selection
+    from pxl.services.check.checker import Checker
+    from pxl.services.choosing import opened, unknown_name
+    from pxl.services.outputs import Destination
+    from pxl.services.render.looks import Look
+    from pxl.services.render.renderer import Renderer
+    from pxl.workspace.discovery import SOURCE_SUFFIXES, gather
+    from pxl.workspace.image_options import ImageOptions, parse_size
 
     destination, pictures = Destination.of(output), [name for name in (sprite, composition) if name]
     if emoji and output:
@@ -97,7 +97,7 @@ def render(
         look = Look(states, parse_size(nine_slice) if nine_slice else None)
     renderer = Renderer(checker, destination, names, scale, len(inputs) == 1, product, emoji, look)
     if atlas:
-        from pxl.project.rendering.atlases import AtlasRenderer, packing_of
+        from pxl.services.render.atlases import AtlasRenderer, packing_of
 
         with options.checking("--max-size"):
             packing = packing_of(max_size, padding, power_of_two)
@@ -121,7 +121,7 @@ def _product(
 ) -> "Product":
     """Flags say what to make. Where they do not, the suffix of `-o` does."""
     from pxl.formats.animated import ANIMATION_SUFFIXES
-    from pxl.project.rendering.renderer import Product
+    from pxl.services.render.renderer import Product
 
     options.check_destination(destination, [".gif"] if gif else ANIMATION_SUFFIXES)
     if pictures and (gif or as_sheet or animation):

@@ -10,8 +10,8 @@ from pxl.cli.output import remark
 from pxl.diagnostics import Finding, PxlError, Span
 
 if TYPE_CHECKING:
-    from pxl.project.outputs import Result
-    from pxl.project.workspace import Workspace
+    from pxl.services.outputs import Result
+    from pxl.workspace.workspace import Workspace
 
 SheetOutput = Annotated[
     str | None, typer.Option("--output", "-o", metavar="PATH", help="Draw it into a PNG, or a folder ending in /.")
@@ -26,8 +26,8 @@ def save_sheets(
     findings: list[Finding],
 ) -> list[Path]:
     """Those that were saved. The others are added to `findings`."""
-    from pxl.project.outputs import Writer
-    from pxl.project.strays import stray_warning
+    from pxl.services.outputs import Writer
+    from pxl.workspace.output_overlap import stray_warning
 
     writer, saved = Writer(filter(None, read), force), []
     for sheet in sheets:

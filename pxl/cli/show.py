@@ -12,8 +12,8 @@ from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.sheets import SheetOutput, save_sheets
 
 if TYPE_CHECKING:
-    from pxl.project.image_options import ImageOptions
-    from pxl.project.viewing.showing import View
+    from pxl.services.describe.showing import View
+    from pxl.workspace.image_options import ImageOptions
 
 app = typer.Typer()
 
@@ -48,9 +48,9 @@ def show(
 ) -> None:
     """Show sprites in the terminal, and what each pixel is for."""
     from pxl.color.css import parse_color
-    from pxl.project.outputs import Destination
-    from pxl.project.viewing.onion import Onion
-    from pxl.project.viewing.showing import Choice, show_paths
+    from pxl.services.describe.onion import Onion
+    from pxl.services.describe.showing import Choice, show_paths
+    from pxl.services.outputs import Destination
 
     destination = Destination.of(output)
     options.check_destination(destination, [".png"])

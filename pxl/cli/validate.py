@@ -15,7 +15,7 @@ from pxl.cli.output import example, print_json, remark
 from pxl.cli.piped import STDIN, piped_source
 
 if TYPE_CHECKING:
-    from pxl.project.image_options import ImageOptions
+    from pxl.workspace.image_options import ImageOptions
 
 app = typer.Typer()
 
@@ -56,8 +56,8 @@ def validate(
     """Check sprites against their roles and relationships."""
     from pxl.diagnostics import Source
     from pxl.formats.files import decode
-    from pxl.project.checking.checker import Checker, check_paths
     from pxl.rules.selection import Selection, rule_names
+    from pxl.services.check.checker import Checker, check_paths
 
     with options.checking("--select"):
         selected = rule_names(select or ())
@@ -90,10 +90,10 @@ def rules(
 ) -> None:
     """List the rules, or explain one with an example."""
     from pxl.diagnostics import Source
-    from pxl.project.checking.checker import Checker
-    from pxl.project.workspace import Workspace
     from pxl.rules.registry import RULES
     from pxl.rules.selection import Selection, find_rule
+    from pxl.services.check.checker import Checker
+    from pxl.workspace.workspace import Workspace
 
     with options.checking("NAME"):
         chosen = [find_rule(name)] if name else list(RULES.values())

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
+from pxl.color.pixels import packed
 from pxl.diagnostics import PxlError, listed, quoted
-from pxl.formats.binary import packed
 from pxl.formats.png import encode_png
 from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.drawing import Pixels
@@ -115,7 +115,7 @@ def _fit_for_gif(pixels: Pixels, warn: Warn) -> Pixels:
     pixels[..., 3] = 255
     pixels *= opaque[..., None]
     if np.count_nonzero(_colors_of(pixels)) > _GIF_COLORS:
-        from pxl.formats.sheets import reduce_colors
+        from pxl.color.quantizer import reduce_colors
 
         warn(f"a GIF holds {_GIF_COLORS} colours a frame, so some were merged")
         return np.array(reduce_colors([pixels], _GIF_COLORS)[0])

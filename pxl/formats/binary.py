@@ -4,11 +4,7 @@ import struct
 import zlib
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pxl.diagnostics import PxlError
-from pxl.semantics.drawing import Pixels
 
 
 def damaged(cause: str) -> PxlError:
@@ -47,15 +43,3 @@ def inflated(data: bytes | memoryview, size: int) -> bytes:
     if len(raw) < size:
         raise damaged("some of its pixels are missing")
     return raw[:size]
-
-
-def packed(pixels: Pixels) -> NDArray[np.uint32]:
-    """One number for each pixel: a view, where the channels lie side by side."""
-    whole = pixels if pixels.strides[-1] == 1 else np.ascontiguousarray(pixels)
-    return whole.view("<u4")[..., 0]
-
-
-def cleared(pixels: Pixels) -> Pixels:
-    """Drop the colour that lies under alpha 0, in place."""
-    packed(pixels)[pixels[..., 3] == 0] = 0
-    return pixels

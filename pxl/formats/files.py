@@ -11,7 +11,7 @@ from typing import IO
 
 from pxl import limits
 from pxl.diagnostics import PxlError, Span, counted
-from pxl.formats.drafts import drafting
+from pxl.formats.atomic import drafting
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
+from pxl.color.pixels import cleared
 from pxl.diagnostics import PxlError
-from pxl.formats.binary import Cursor, cleared, damaged
+from pxl.formats.binary import Cursor, damaged
 from pxl.formats.files import about, read_bytes, unreadable
 from pxl.formats.picture import Picture
 from pxl.semantics.animation import DEFAULT_DURATION

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pxl import limits
-from pxl.formats.binary import Cursor, cleared, damaged, inflated
+from pxl.color.pixels import cleared
+from pxl.formats.binary import Cursor, damaged, inflated
 from pxl.formats.picture import Picture
 from pxl.semantics.animation import DEFAULT_DURATION
 from pxl.semantics.drawing import Pixels

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import packed
 from pxl.diagnostics import PxlError, Span
-from pxl.formats.binary import packed
 from pxl.formats.files import about
 from pxl.geometry.mask import Box
 from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Size

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pxl.color.pixels import packed
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
-from pxl.formats.binary import packed
 from pxl.replay.canvas import Canvas, at_op, refitted
 from pxl.replay.model import Dots, Edit, Op, Replay, Resize
 from pxl.semantics.drawing import Pixels

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pxl.formats.binary import packed
+from pxl.color.pixels import packed
 from pxl.formats.files import about
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Box, grow

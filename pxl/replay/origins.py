@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.formats.binary import packed
+from pxl.color.pixels import packed
 from pxl.replay.canvas import Canvas, refitted
 from pxl.replay.changes import PASTE_COLORS, carried, changes
 from pxl.replay.model import Replay, Resize

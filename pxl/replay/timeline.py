@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pxl.color.pixels import packed
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import counted
-from pxl.formats.binary import packed
 from pxl.replay.canvas import Canvas
 from pxl.replay.changes import PASTE_COLORS, Change, changes, unpacked
 from pxl.replay.model import Op, Replay, Resize

@@ -15,7 +15,7 @@ from pxl.rules import (  # noqa: F401, I001
     off_palette,
     unchecked,
     circular_relationship,
-    reading,
+    file_rules,
     stray_pixel,
     outline_gap,
     anchor_flicker,

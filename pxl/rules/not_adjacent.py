@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.mask import Mask
-from pxl.geometry.mending import nearest_pixels
+from pxl.geometry.repairs import nearest_pixels
 from pxl.rules.registry import rule
 from pxl.rules.sketch import broken, side_place, sketch
 from pxl.semantics.drawing import Drawing

@@ -3,7 +3,7 @@ from itertools import islice
 
 from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import pieces
-from pxl.geometry.mending import move_into
+from pxl.geometry.repairs import move_into
 from pxl.rules.registry import rule
 from pxl.rules.sketch import broken, side_place, sketch
 from pxl.semantics.drawing import Drawing

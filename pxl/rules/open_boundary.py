@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from pxl.diagnostics import Finding, xy
-from pxl.geometry.mending import closing_pixels
+from pxl.geometry.repairs import closing_pixels
 from pxl.rules.registry import rule
 from pxl.rules.sketch import pixels_of, sketch
 from pxl.semantics.drawing import Drawing

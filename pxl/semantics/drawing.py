@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pxl.color.pixels import Pixels as Pixels
 from pxl.color.rgba import MAGENTA, TRANSPARENT
 from pxl.diagnostics import NOWHERE, Point, Span
 from pxl.geometry.mask import EMPTY, Box, Ints, Mask, union
 from pxl.semantics.palette import Palette, Relation, Relationship, Role, Token
 
-Pixels = NDArray[np.uint8]
 _Item = TypeVar("_Item", bound=np.generic)
 
 

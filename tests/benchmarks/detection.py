@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pxl.formats import sheets
+from pxl.analysis import sheets
+from pxl.analysis.sheets import Grid
 from pxl.formats.images import pixels_of, read_image
-from pxl.formats.sheets import Grid
 from pxl.geometry.mask import Mask
 
 TRIALS = 200

@@ -13,10 +13,10 @@ from time import process_time
 import numpy as np
 
 from pxl.replay.model import Put, Replay, Track
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
 from pxl.replay.recording import write_recording
-from pxl.replay.seeking import Seeker
-from pxl.replay.verifying import verify
+from pxl.replay.seeker import Seeker
+from pxl.replay.verifier import verify
 
 SEEKS = 200
 

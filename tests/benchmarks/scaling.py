@@ -21,7 +21,7 @@ from scipy import ndimage
 import pxl
 from pxl.color.oklab import distances
 from pxl.formats.images import pixels_of
-from pxl.transforms.scaling import scaled_size
+from pxl.transforms.scale.methods import scaled_size
 
 CORNERS = np.ones((3, 3))
 

@@ -16,8 +16,8 @@ from PIL import Image
 
 import pxl
 from pxl.geometry.mask import grow
-from pxl.project.art import open_source
-from pxl.project.workspace import Workspace
+from pxl.workspace.art import open_source
+from pxl.workspace.workspace import Workspace
 
 
 def outcome(file, scratch):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pxl.project.diffing.pixel_changes import MARK_COLORS, Mark
+from pxl.services.diff.pixel_changes import MARK_COLORS, Mark
 
 from helpers import ROOT, needs_posix, pxl, rgba, save, write
 

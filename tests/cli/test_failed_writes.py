@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from bundle_files import INKER, NOON, create, record
 
-from pxl.formats import drafts
+from pxl.formats import atomic
 from pxl.formats.files import safe_name
 
 from helpers import EXAMPLES, needs_posix, pxl, save, write
@@ -230,7 +230,7 @@ def hold_open(monkeypatch, name, tries):
         return replace(file, target)
 
     monkeypatch.setattr(Path, "replace", refusing)
-    monkeypatch.setattr(drafts, "_PAUSES", (0, 0))
+    monkeypatch.setattr(atomic, "_PAUSES", (0, 0))
 
 
 @pytest.mark.parametrize("held", ["sprites.png", "sprites.json"])

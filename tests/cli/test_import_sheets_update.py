@@ -10,7 +10,7 @@ import pytest
 from projects import built
 
 import pxl as api
-from pxl.project.importing import redrawing
+from pxl.services.importer import redrawing
 
 from helpers import INKS, picture, pxl, save, write
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from pxl.project.art import open_source
-from pxl.project.workspace import Workspace
+from pxl.workspace.art import open_source
+from pxl.workspace.workspace import Workspace
 
 from helpers import CORPUS, INKS, needs_corpus, picture, pxl, rgba, write
 

@@ -8,7 +8,7 @@ import pytest
 from projects import WALK, block, built, cut, data, project
 
 from pxl.formats.atlas.model import Clip, Sprite
-from pxl.formats.atlas.packing import Packing, pack
+from pxl.formats.atlas.packer import Packing, pack
 from pxl.semantics.animation import Tag
 
 from helpers import pxl, rgba

@@ -7,8 +7,8 @@ from pxl.color.names import color_name
 from pxl.color.rgba import from_hex
 from pxl.diagnostics import PxlError
 from pxl.formats.palette_files import PALETTE_SUFFIXES, read_palette_file
-from pxl.project.palette_lookup import find_palette
-from pxl.project.workspace import Workspace
+from pxl.workspace.palette_lookup import find_palette
+from pxl.workspace.workspace import Workspace
 
 from helpers import pxl, write
 

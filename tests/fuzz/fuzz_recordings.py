@@ -15,7 +15,7 @@ from pxl.formats import zstd
 from pxl.replay.canvas import canvas_at
 from pxl.replay.checkpoints import first_parting, read_checkpoints, sidecar_bytes
 from pxl.replay.model import Dots, Put, Resize, Track
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
 from pxl.replay.recording import Writer, read_recording
 from pxl.replay.recording.chunks import OPENING, chunks, framed
 from pxl.replay.recording.records import SEAL

@@ -9,8 +9,8 @@ from fuzz.mutation import Mutator
 from replay_files import ALPHABET, compress, put, resize, v1_text
 
 from pxl.replay.canvas import canvas_at
-from pxl.replay.opening import open_replay
 from pxl.replay.pixie.lzstring import decompress
+from pxl.replay.reader import open_replay
 
 from helpers import write
 

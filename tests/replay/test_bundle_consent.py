@@ -23,7 +23,7 @@ from bundle_files import (
 )
 
 from pxl.replay.canvas import canvases, picture_hash, refitted
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
 
 from helpers import INKS, picture, pxl, write
 

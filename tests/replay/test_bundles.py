@@ -28,10 +28,10 @@ from bundle_files import (
 from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
-from pxl.replay.bundle import writing
-from pxl.replay.bundle.reading import Reader
+from pxl.replay.bundle import writer
+from pxl.replay.bundle.reader import Reader
 from pxl.replay.model import Put, Replay, Track
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
 from pxl.replay.recording import write_recording
 
 from helpers import ROOT, needs_posix, picture, pxl, write
@@ -68,7 +68,7 @@ def test_version_1_opens():
 
 
 def test_round_trip_over_several_segments(monkeypatch):
-    monkeypatch.setattr(writing, "_FULL_SEGMENT", 4000)
+    monkeypatch.setattr(writer, "_FULL_SEGMENT", 4000)
     dice, saves = np.random.default_rng(1), []
     for index in range(130):
         pixels = dice.integers(1, 256, (4 + index // 50, 6 - index // 40, 4), np.uint8)

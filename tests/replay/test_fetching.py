@@ -65,7 +65,7 @@ def trickle(handler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("pxl.replay.scan.fetching.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("pxl.replay.scan.fetcher.FIRST_PAUSE", 0.001)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answers, server.asked, server.seen, server.closing = {}, Counter(), [], threading.Event()
         server.handle_error = lambda *_: None

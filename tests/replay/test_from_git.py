@@ -7,7 +7,7 @@ import pytest
 from repositories import commit, git, needs_git
 
 from pxl.replay.canvas import canvas_at, canvases
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
 
 from helpers import picture, pxl, save, write
 

@@ -14,8 +14,8 @@ from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.replay.canvas import canvas_at
 from pxl.replay.model import Put, Replay, Track
-from pxl.replay.opening import open_replay
 from pxl.replay.pixie.lzstring import decompress
+from pxl.replay.reader import open_replay
 
 from helpers import CORPUS, needs_corpus, picture, pxl, rgba, save, write
 

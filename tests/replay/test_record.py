@@ -18,12 +18,12 @@ from PIL import Image
 from repositories import git, needs_git, plain_environment
 
 from pxl import PxlError, limits
-from pxl.project.replays.canvas import read_canvas
-from pxl.project.replays.record import Closed, Recorded, Recorder, Trouble, Watching
-from pxl.project.workspace import Workspace
 from pxl.replay.canvas import canvas_at, canvases, picture_hash
 from pxl.replay.model import Track
-from pxl.replay.opening import open_replay
+from pxl.replay.reader import open_replay
+from pxl.services.record.canvas import read_canvas
+from pxl.services.record.record import Closed, Recorded, Recorder, Trouble, Watching
+from pxl.workspace.workspace import Workspace
 
 from helpers import needs_posix, picture, pxl, save, write
 

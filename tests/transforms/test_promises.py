@@ -9,12 +9,12 @@ from scipy import ndimage
 from skimage.measure import label
 
 import pxl as api
-from pxl.language.writing import source_text
+from pxl.language.writer import source_text
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.relations import Status, judge
-from pxl.transforms.rotation import rotate_drawings
-from pxl.transforms.scaling import scale_drawings, scaled_size
+from pxl.transforms.scale.methods import scale_drawings, scaled_size
+from pxl.transforms.scale.rotation import rotate_drawings
 
 from helpers import EXAMPLES, picture, write
 

@@ -7,7 +7,7 @@ import pxl as api
 from pxl.color.oklab import distances, lightness
 from pxl.color.oklch import oklch
 from pxl.semantics.palette import Palette, Relation, Relationship
-from pxl.transforms.recoloring import with_colors
+from pxl.transforms.recolor.shades import with_colors
 
 from helpers import EXAMPLES, pxl, rgba, save, write
 

@@ -15,7 +15,7 @@ from pxl.diagnostics import counted, json_path
 from pxl.replay.folder import located
 
 if TYPE_CHECKING:
-    from pxl.replay.bundle.writing import Summary
+    from pxl.replay.bundle.writer import Summary
 
 _CREATE = "replay bundle create recordings/ -o bundles/ --project quest --secret quest.key"
 commands = typer.Typer(
@@ -68,7 +68,7 @@ def create(
     json: Json = False,
 ) -> None:
     """Make a bundle for each day from recordings."""
-    from pxl.project.replays.bundle import Creation
+    from pxl.services.record.bundle import Creation
 
     paths = [located(path, base_dir) for path in paths]
     if not project.strip() or plain(project) != project:
@@ -92,7 +92,7 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check every hash, count and reference."""
-    from pxl.replay.bundle.reading import verify_bundle
+    from pxl.replay.bundle.reader import verify_bundle
 
     with reporting(style, json, bundle, valid=False, bundle=json_path(bundle)) as report:
         summary = verify_bundle(bundle)
@@ -109,7 +109,7 @@ def extract(
     json: Json = False,
 ) -> None:
     """Verify a bundle, and write its recordings."""
-    from pxl.project.replays import bundle as bundles
+    from pxl.services.record import bundle as bundles
 
     with reporting(style, json, bundle) as report:
         paths = bundles.extract(bundle, output, force)

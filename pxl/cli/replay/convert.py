@@ -26,9 +26,9 @@ Replace = Annotated[bool, typer.Option("--force", "-f", help="Replace an existin
 
 
 def _target(output: str, inputs: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
-    from pxl.project.outputs import Destination
-    from pxl.project.replays.targets import replay_target
-    from pxl.replay.opening import REPLAY_SUFFIXES
+    from pxl.replay.reader import REPLAY_SUFFIXES
+    from pxl.services.outputs import Destination
+    from pxl.services.record.targets import replay_target
 
     check_destination(destination := Destination.of(output), REPLAY_SUFFIXES)
     return replay_target(destination, inputs, bool(checkpoints), force)
@@ -36,7 +36,7 @@ def _target(output: str, inputs: Sequence[Path], checkpoints: int | None, force:
 
 def _save(report: Report, replay: "Replay", path: Path, checkpoints: int | None) -> None:
     from pxl.replay.checkpoints import sidecar_of
-    from pxl.replay.saving import save_replay
+    from pxl.replay.converter import save_replay
 
     report.warn(save_replay(replay, path, checkpoints))
     size, by = path.stat().st_size, f" by {', '.join(replay.authors)}" if replay.authors else ""
@@ -50,7 +50,7 @@ def _save(report: Report, replay: "Replay", path: Path, checkpoints: int | None)
 
 def _history(report: Report, file: Path, track: str | None) -> "Replay":
     from pxl.formats.files import about
-    from pxl.project.replays.commits import replay_from_git
+    from pxl.services.record.commits import replay_from_git
 
     replay = replay_from_git(file)
     report.warn(replay.warnings)
@@ -110,11 +110,11 @@ def merge(
 
     Ops play in the order in which they were drawn.
     """
-    from pxl.replay import merging
+    from pxl.replay import merger
 
     files = [located(file, base_dir) for file in files]
     with reporting(style, json, output) as report:
         path = _target(output, files, checkpoints, force)
-        replay = merging.merge([opened(report, file, closing=True) for file in files], str(path))
+        replay = merger.merge([opened(report, file, closing=True) for file in files], str(path))
         report.warn(replay.warnings)
         _save(report, replay, path, checkpoints)

@@ -49,7 +49,7 @@ def list_(
 ) -> None:
     """List the replays in a folder."""
     from pxl.cli.batches import with_progress
-    from pxl.project.replays.listing import candidates, summaries
+    from pxl.services.record.listing import candidates, summaries
 
     root = folder or replay_folder(base_dir)
     with reporting(style, json, root) as report:
@@ -91,7 +91,7 @@ def info(
 
     The timeline has resizes, pastes, new colours, large fills, erasures and notes.
     """
-    from pxl.replay.describing import describe
+    from pxl.replay.summary import describe
 
     file = located(file, base_dir)
     with reporting(style, json, file) as report:

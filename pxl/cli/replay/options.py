@@ -48,8 +48,8 @@ def opened(
     closing: bool = False,
 ) -> "Replay":
     """Open a replay as the flags say, and report its warnings. `closing` is for commands that deal with an open end."""
-    from pxl.project.image_options import parse_size
-    from pxl.replay.opening import open_replay
+    from pxl.replay.reader import open_replay
+    from pxl.workspace.image_options import parse_size
 
     with checking("--size"):
         sides = None if size is None else parse_size(size)
@@ -61,6 +61,6 @@ def opened(
 
 
 def _saved_picture(image: Path) -> "Pixels":
-    from pxl.project.replays.canvas import final_picture
+    from pxl.services.record.canvas import final_picture
 
     return final_picture(image)

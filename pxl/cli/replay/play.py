@@ -37,7 +37,7 @@ def play(
     from pxl.cli.replay.player import watch
     from pxl.cli.replay.screen import canvas_lines
     from pxl.replay.canvas import picture_hash, size_of
-    from pxl.replay.playing import FASTEST, SLOWEST, Player
+    from pxl.replay.playback import FASTEST, SLOWEST, Player
 
     if not SLOWEST <= speed <= FASTEST:
         raise typer.BadParameter(f"give a speed from {SLOWEST} to {FASTEST}", param_hint="--speed")

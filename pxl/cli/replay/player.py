@@ -11,7 +11,7 @@ from pxl.cli.replay.keys import keyboard
 from pxl.cli.replay.options import clock
 from pxl.cli.replay.screen import canvas_lines
 from pxl.replay.canvas import size_of
-from pxl.replay.playing import Player
+from pxl.replay.playback import Player
 
 _TICK = 1 / 30
 _QUIT = ("q", "Q", "\x1b", "\x03", "\x04")

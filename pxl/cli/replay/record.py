@@ -16,8 +16,8 @@ from pxl.cli.replay.options import BaseDir
 from pxl.diagnostics import counted, json_path
 
 if TYPE_CHECKING:
-    from pxl.project.replays.record import News
     from pxl.replay.model import Track
+    from pxl.services.record.record import News
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def _stopping_on_signals(stop: Event) -> Iterator[None]:
 
 
 def _print_news(news: "News", track: "Track", folder: Path, as_json: bool) -> None:
-    from pxl.project.replays.record import Closed, Recorded, Trouble, Watching
+    from pxl.services.record.record import Closed, Recorded, Trouble, Watching
 
     match news:
         case Trouble(text):
@@ -77,8 +77,8 @@ def record(
     json: Json = False,
 ) -> None:
     """Record every save, while you draw in any editor."""
-    from pxl.project.replays.record import Closed, Recorder, author_track
     from pxl.replay.folder import replay_folder
+    from pxl.services.record.record import Closed, Recorder, author_track
 
     if author is not None and not author.strip():
         raise typer.BadParameter("the name is empty", param_hint="--author")

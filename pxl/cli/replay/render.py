@@ -58,9 +58,9 @@ def render(
     json: Json = False,
 ) -> None:
     """Write the canvas at any op, or a timelapse."""
-    from pxl.project.outputs import Destination
-    from pxl.project.replays.targets import picture_target
-    from pxl.replay.rendering import RENDER_SUFFIXES, RenderOptions, render_replay
+    from pxl.replay.renderer import RENDER_SUFFIXES, RenderOptions, render_replay
+    from pxl.services.outputs import Destination
+    from pxl.services.record.targets import picture_target
 
     file = located(file, base_dir)
     if seconds is not None and not 0 < seconds < 1e9:

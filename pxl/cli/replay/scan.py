@@ -19,9 +19,9 @@ from pxl.diagnostics import NOWHERE, Finding, PxlError, counted
 from pxl.replay.folder import located
 
 if TYPE_CHECKING:
-    from pxl.project.replays.sources import Files
     from pxl.replay.scan.ids import Ids
-    from pxl.replay.scan.scanning import Record
+    from pxl.replay.scan.scanner import Record
+    from pxl.services.record.sources import Files
 
     Work = Files | Ids
 
@@ -70,10 +70,10 @@ def scan(
 
     Its signals order that review, and are never verdicts.
     """
-    from pxl.project.replays.sources import Files, find_replays
     from pxl.replay.scan import report
     from pxl.replay.scan.reviewed import Reviewed
-    from pxl.replay.scan.scanning import Scanner
+    from pxl.replay.scan.scanner import Scanner
+    from pxl.services.record.sources import Files, find_replays
 
     paths = [located(path, base_dir) for path in paths or []]
     if bool(paths) == (ids is not None) or (paths and base_url is not None):
@@ -87,7 +87,7 @@ def scan(
     if ids is None:
         work: Work = Files(find_replays(paths, findings), left_out, scanner, jobs)
     else:
-        from pxl.replay.scan.fetching import PIXIE_URL, Archive, checked_template
+        from pxl.replay.scan.fetcher import PIXIE_URL, Archive, checked_template
         from pxl.replay.scan.ids import Ids, parse_ids
 
         with checking("--base-url"):
@@ -106,7 +106,7 @@ def scan(
 
 
 def _destination(style: Style | None, output: str | None) -> tuple[Style, Path | None]:
-    from pxl.project.outputs import Destination
+    from pxl.services.outputs import Destination
 
     destination, saved = Destination.of(output), {f".{one}": one for one in (Style.JSONL, Style.CSV, Style.HTML)}
     if output is None and style is not Style.HTML:

@@ -38,9 +38,9 @@ def verify(
 
     It is played through, and a recording's hash and claimed figures are checked.
     """
-    from pxl.project.replays.canvas import final_picture
-    from pxl.replay import verifying
+    from pxl.replay import verifier
     from pxl.replay.canvas import picture_hash
+    from pxl.services.record.canvas import final_picture
 
     file, hashes = located(file, base_dir), list[str]()
 
@@ -53,7 +53,7 @@ def verify(
     with reporting(style, json, file, valid=False, file=json_path(file)) as report:
         replay = opened(report, file, size, parent, image, track, closing=True)
         expected = final_picture(image, is_recorded=bool(replay.artwork)) if image else None
-        played, errors = verifying.verify(replay, expected, max_ops, note_hash if trace else None)
+        played, errors = verifier.verify(replay, expected, max_ops, note_hash if trace else None)
     facts = {
         "file": json_path(file),
         "op": played.ops,
@@ -119,7 +119,7 @@ def benchmark(
     json: Json = False,
 ) -> None:
     """Measure ops a second, to decode and to apply."""
-    from pxl.replay.timing import best_timing
+    from pxl.replay.benchmark import best_timing
 
     file = located(file, base_dir)
     with reporting(style, json, file) as report:

@@ -1,7 +1,7 @@
 """Aseprite's own files, read as its published specification (docs/ase-file-specs.md) describes them."""
 
 from pxl.formats.aseprite.chunks import read_sprite
-from pxl.formats.aseprite.flattening import Flattener
+from pxl.formats.aseprite.compositor import Flattener
 from pxl.formats.aseprite.model import Sprite
 from pxl.formats.picture import Picture
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pxl.formats.binary import packed
+from pxl.color.pixels import packed
 from pxl.replay.bundle.records import CENSUS_COLORS
 from pxl.semantics.drawing import Pixels
 from pxl.semantics.palette import Role

@@ -12,9 +12,9 @@ import msgspec
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import packed
 from pxl.diagnostics import PxlError, counted, quoted
 from pxl.formats import zstd
-from pxl.formats.binary import packed
 from pxl.formats.files import read_bytes, unreadable
 from pxl.replay.bundle import records
 from pxl.replay.bundle.patches import UNCHANGED

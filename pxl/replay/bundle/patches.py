@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pxl.formats.binary import packed
+from pxl.color.pixels import packed
 from pxl.geometry.mask import Mask
 from pxl.semantics.drawing import Pixels
 

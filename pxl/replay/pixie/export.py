@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pxl.color.pixels import packed
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError
-from pxl.formats.binary import packed
 from pxl.replay.canvas import NOWHERE, Canvas, at_op, canvas_at, size_of
 from pxl.replay.changes import unpacked
 from pxl.replay.model import Edit, Replay, Resize, Size

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import cleared
 from pxl.diagnostics import Finding, PxlError, counted, quoted
-from pxl.formats.binary import cleared
 from pxl.replay.canvas import at_op, blank
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Put, Replay, Resize, Size, Track

@@ -1,6 +1,6 @@
 """The `.pxlr` format, which docs/recordings.md specifies."""
 
-from pxl.replay.recording.reading import read_recording
-from pxl.replay.recording.writing import Writer, write_recording
+from pxl.replay.recording.reader import read_recording
+from pxl.replay.recording.writer import Writer, write_recording
 
 __all__ = ["Writer", "read_recording", "write_recording"]

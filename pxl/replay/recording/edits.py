@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import cleared
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
-from pxl.formats.binary import cleared
 from pxl.replay.model import Dots, Edit, Put, Resize
 from pxl.replay.recording.records import Block, Side, decoded, unpacked_exactly
 from pxl.semantics.drawing import Pixels

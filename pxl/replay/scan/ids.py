@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pxl import limits
 from pxl.diagnostics import PxlError, quoted
-from pxl.replay.scan.fetching import Archive
+from pxl.replay.scan.fetcher import Archive
 from pxl.replay.scan.log import Key
 from pxl.replay.scan.reviewed import Reviewed
-from pxl.replay.scan.scanning import Record
+from pxl.replay.scan.scanner import Record
 
 
 def parse_ids(text: str) -> range:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pxl.formats.files import open_input, replacing, unreadable
-from pxl.replay.scan.scanning import Record
+from pxl.replay.scan.scanner import Record
 
 Key = int | str  # An id where there is one, so that a scan can go on at another address; otherwise the source.
 

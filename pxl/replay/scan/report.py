@@ -15,7 +15,7 @@ import numpy as np
 from pxl.diagnostics import counted
 from pxl.formats.files import open_input, write_text
 from pxl.replay.scan.log import printable, severity
-from pxl.replay.scan.scanning import Record
+from pxl.replay.scan.scanner import Record
 from pxl.replay.scan.signals import DISCLAIMER, SEVERITIES
 
 PAGE_SIZE = 100

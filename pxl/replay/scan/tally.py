@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from pxl.diagnostics import counted
-from pxl.replay.scan.scanning import Record
+from pxl.replay.scan.scanner import Record
 
 
 @dataclass

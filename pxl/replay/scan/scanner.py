@@ -1,0 +1,113 @@
+"""One replay to one record of a scan."""
+
+import base64
+import struct
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pxl import limits
+from pxl.diagnostics import Finding, PxlError, finding_json
+from pxl.formats.files import open_input, read_bytes
+from pxl.formats.png import encode_png
+from pxl.replay.canvas import picture_hash, size_of
+from pxl.replay.model import Replay, Size
+from pxl.replay.origins import trace_origins
+from pxl.replay.pixie.v1 import History
+from pxl.replay.reader import RECORDING_SUFFIX, open_replay, read_pixie
+from pxl.replay.scan import signals
+from pxl.semantics.drawing import Pixels
+
+Record = dict[str, Any]
+ORIGINAL = "original.png"  # In the archive, it lies beside each replay.json.
+_THUMBNAIL_SIDE = 96
+_PNG_HEADER = struct.Struct(">16sII")
+
+
+def png_size(data: bytes) -> Size | None:
+    if len(data) < _PNG_HEADER.size:
+        return None
+    mark, width, height = _PNG_HEADER.unpack_from(data)
+    return (width, height) if mark == b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" and width and height else None
+
+
+def failure(source: str, error: PxlError) -> Record:
+    return {"source": source, "error": error.message, "signals": []}
+
+
+def listed_signals(found: Iterable[signals.Signal]) -> list[Record]:
+    records = [{"name": name, "severity": signals.SEVERITIES[name], "reason": reason} for name, reason in found]
+    return sorted(records, key=lambda record: -signals.SEVERITIES[str(record["name"])])
+
+
+@dataclass(frozen=True)
+class Scanner:
+    pixels: bool = True
+    thumbnails: bool = False
+
+    def __call__(self, source: str) -> Record:
+        """Scan a file. Whatever is wrong with it becomes its record."""
+        path = Path(source)
+        try:
+            if path.suffix.lower() == RECORDING_SUFFIX:
+                return self._recording(source, open_replay(path))
+            return self.pixie(source, read_bytes(path, limits.REPLAY_BYTES), lambda: _size_beside(path))
+        except PxlError as error:
+            return failure(source, error)
+        except MemoryError:
+            return failure(source, PxlError("there is not enough memory for this"))
+
+    def pixie(self, source: str, data: bytes, size_of_original: Callable[[], Size | None]) -> Record:
+        pixie = read_pixie(data, source)
+        if isinstance(pixie, History):
+            version, start, size = 1, pixie.start_size, pixie.size
+            replay = pixie.replay(source) if self.pixels else None
+            known: Size | None = start
+        else:
+            version, size = 0, (known := size_of_original()) or pixie.extent
+            replay = pixie.replay(source, known, None) if self.pixels else None
+        found = [*signals.of_structure(pixie), *(signals.of_start(known) if known else ())]
+        head = {"source": source, "format": f"pixie-v{version}", "version": version, "ops": len(pixie)}
+        head |= {"size": list(size), "size_guessed": not known}
+        return self._completed(head, replay, found, pixie.warnings)
+
+    def _recording(self, source: str, replay: Replay) -> Record:
+        from pxl.replay.recording.chunks import VERSION
+
+        head = {"source": source, "format": replay.format, "version": VERSION, "ops": len(replay), "size": None}
+        found = list(signals.of_start(size_of(replay.start)))
+        return self._completed(head | {"size_guessed": False}, replay if self.pixels else None, found, replay.warnings)
+
+    def _completed(
+        self, head: Record, replay: Replay | None, found: list[signals.Signal], warnings: Iterable[Finding]
+    ) -> Record:
+        record = head | dict.fromkeys(("pixels", "pasted_share", "inherited_share", "picture_sha256"))
+        if replay is not None:
+            origins = trace_origins(replay)
+            found = [*found, *signals.of_pixels(origins)]
+            record |= {
+                "size": list(size_of(origins.canvas)),
+                "pixels": origins.visible,
+                "pasted_share": round(origins.pasted / max(1, origins.visible), 4),
+                "inherited_share": round(origins.inherited / max(1, origins.visible), 4),
+                "picture_sha256": picture_hash(origins.canvas),
+            }
+            if self.thumbnails:
+                record["thumbnail"] = _thumbnail(origins.canvas)
+        return record | {"signals": listed_signals(found), "warnings": list(map(finding_json, warnings))}
+
+
+def _size_beside(path: Path) -> Size | None:
+    if path.name != "replay.json":
+        return None
+    try:
+        with open_input(path.with_name(ORIGINAL)) as file:
+            return png_size(file.read(_PNG_HEADER.size))
+    except (PxlError, OSError):
+        return None
+
+
+def _thumbnail(pixels: Pixels) -> str:
+    step = -(-max(pixels.shape[:2]) // _THUMBNAIL_SIDE)
+    return base64.b64encode(encode_png(pixels[::step, ::step].copy())).decode()

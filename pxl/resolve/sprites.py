@@ -1,0 +1,154 @@
+"""A sprite's definition and palette to a Drawing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pxl.color.rgba import MAGENTA, TRANSPARENT
+from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
+from pxl.geometry.mask import EMPTY, Box, Ints, Mask
+from pxl.language.regions import RegionDef, Shape
+from pxl.language.sprites import SpriteDef
+from pxl.resolve.shapes import EVERYWHERE, Circle, Painter, needs_order
+from pxl.semantics.drawing import Drawing, Region
+from pxl.semantics.palette import Palette, Role
+
+_HEIGHTS = {None: 0, Role.FILL: 40, Role.SHADOW: 60, Role.HIGHLIGHT: 60, Role.BOUNDARY: 80, Role.ANCHOR: 100}
+
+
+def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: list[Finding]) -> Drawing:
+    """Draw what can be drawn, and add to `findings` what cannot."""
+    flat = None
+    if sprite.map:
+        palette, flat = _flat_layer(sprite, palette)
+    assert sprite.size or flat is not None
+    width, height = sprite.size or flat.shape[::-1]  # type: ignore[union-attr]
+    painter = Painter(Box(0, 0, width, height), compat)
+    defined = {region.name: region for region in sprite.regions}
+    if sprite.background:
+        name, span = sprite.background
+        defined[""] = RegionDef(f"{name} (background)", name, Shape("background"), span, {})
+    backgrounds = [name for name, region in defined.items() if region.shape.kind == "background"]
+    _check_references(sprite, defined, backgrounds, palette, flat, painter, findings)
+    drawn: dict[str, Region] = {}
+    for name in _order(sprite, {name: defined[name] for name in defined if name not in backgrounds}, findings):
+        try:
+            drawn[name] = _draw_region(defined[name], painter)
+        except PxlError as error:
+            findings.append(error.finding(defined[name].span, sprite.name))
+            if painter.budget.left < 0:
+                break
+    if backgrounds:
+        free = np.ones((height, width), bool) if flat is None else flat < 0
+        for region in drawn.values():
+            free[region.shape.box.slices] &= ~region.shape.bits
+        for name in backgrounds:
+            written, shape = defined[name], Mask.of(free)
+            if shape or name:
+                drawn[name] = Region(written.name, written.token, shape, shape, span=written.span)
+            free = EMPTY.bits
+    regions = sorted((drawn[name] for name in defined if name in drawn), key=lambda region: region.z)
+    rows = sprite.map.row_spans if sprite.map else ()
+    return Drawing(sprite.name, (width, height), palette, regions, flat, sprite.origin, sprite.boxes, sprite.span, rows)
+
+
+def _flat_layer(sprite: SpriteDef, palette: Palette) -> tuple[Palette, Ints]:
+    assert sprite.map
+    names = [token.name for token in sprite.map.legend]
+    if lacking := [name for name in names if name not in palette.colors]:
+        colors = {**palette.colors, **{name: TRANSPARENT if name == "_" else MAGENTA for name in lacking}}
+        palette = replace(palette, colors=colors)
+    return palette, np.array([*(palette.indexes[name] for name in names), -1], np.int32)[sprite.map.cells]
+
+
+def _check_references(
+    sprite: SpriteDef,
+    defined: dict[str, RegionDef],
+    backgrounds: list[str],
+    palette: Palette,
+    flat: Ints | None,
+    painter: Painter,
+    findings: list[Finding],
+) -> None:
+    """Report names that lead nowhere, and give the painter the mapped tokens that regions are made from."""
+    mapped = {token.name for token in sprite.map.legend} if sprite.map else set()
+
+    def report(rule: str, region: RegionDef, name: str, why: str, advice: str | None) -> None:
+        span = region.needs.get(name) or next(link.span for link in region.relationships if link.target == name)
+        findings.append(
+            Finding(rule, span, f"{quoted(region.name)} refers to {quoted(name)}, {why}", advice, sprite.name)
+        )
+
+    for region in sprite.regions:
+        for name in region.needs:
+            if name in backgrounds:
+                report("circular_dependency", region, name, "which is whatever the other regions leave", None)
+            elif name not in defined and name in mapped and flat is not None:
+                painter.shapes[name] = Mask.of(np.equal(flat, palette.indexes[name]))
+            elif name not in defined and not sprite.is_damaged:
+                drawers = [other.name for other in sprite.regions if other.token == name]
+                advice = f"that is a token; name a region that draws it: {listed(drawers)}" if drawers else None
+                advice = advice or did_you_mean(name, defined)
+                report("unknown_reference", region, name, "which is no region here", advice)
+        for link in region.relationships:
+            if link.target not in defined and link.target not in palette.colors and not sprite.is_damaged:
+                advice = did_you_mean(link.target, [*defined, *palette.colors])
+                if not any(other.token == link.target for other in sprite.regions):
+                    report("unknown_reference", region, link.target, "which is neither a region nor a token", advice)
+
+
+def _order(sprite: SpriteDef, defined: dict[str, RegionDef], findings: list[Finding]) -> list[str]:
+    needs = {name: region.needs for name, region in defined.items()}
+    try:
+        return needs_order(needs)
+    except Circle as circle:
+        names = circle.args[0]
+        chain = " needs ".join(map(quoted, [*names[:6], names[0]]))
+        advice = "give one of them a shape of its own"
+        findings.append(Finding("circular_dependency", defined[names[0]].span, chain, advice, sprite.name))
+        return sorted(needs, key=lambda name: bool(needs[name]))
+
+
+def _draw_region(region: RegionDef, painter: Painter) -> Region:
+    canvas = painter.reach = painter.canvas
+    painter.open_walls, painter.is_cut = [], False
+    shape = uncut = painter.draw(region.shape, canvas)
+    reach, open_walls, overhang = painter.reach, tuple(dict.fromkeys(painter.open_walls)), None
+    if region.needs and _has_except(region.shape):
+        painter.excepts = False
+        try:
+            uncut = painter.draw(region.shape, canvas)
+        finally:
+            painter.excepts = True
+    if painter.is_cut:
+        painter.beyond[region.name] = region.shape
+    if reach != canvas:
+        # Some part lay outside, but it may have been cut away on purpose. Only the whole shape can tell.
+        whole = _whole(region.shape, reach, painter)
+        overhang = reach if whole is None else None if not whole or canvas.holds(whole.box) else whole.box
+        if overhang:
+            painter.overhangs[region.name] = whole or overhang
+            painter.beyond[region.name] = whole or region.shape
+    painter.shapes[region.name] = shape
+    z = _HEIGHTS[region.role] if region.z is None else region.z
+    return Region(
+        region.name, region.token, shape, uncut, region.role, z, region.z is not None, region.span,
+        region.relationships, overhang, open_walls,
+    )  # fmt: skip
+
+
+def _has_except(shape: Shape) -> bool:
+    parts = shape.value if shape.kind in ("union", "base", "intersect") else ()
+    return bool(shape.excepted) or any(map(_has_except, parts))
+
+
+def _whole(shape: Shape, reach: Box, painter: Painter) -> Mask | None:
+    """The shape on and off the canvas, unless that is far more than the canvas itself."""
+    canvas = painter.canvas
+    if reach.width * reach.height <= max(1 << 20, 2 * canvas.width * canvas.height):
+        try:
+            return painter.draw(shape, EVERYWHERE)
+        except PxlError:
+            return None
+    near = painter.draw(shape, canvas.grown(1))
+    return near if near and canvas.holds(near.box) and (shape.x or shape.y or shape.kind == "intersect") else None

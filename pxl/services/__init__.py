@@ -1,0 +1,1 @@
+"""One module or package for each thing that a user does. Each returns a Report, and prints nothing."""

@@ -1,0 +1,86 @@
+"""What one file gives to an atlas: plain pixels and names, with the roles left behind."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from pxl.diagnostics import Finding, Span, quoted
+from pxl.formats.atlas.model import Clip, Sprite
+from pxl.formats.png import enlarged
+from pxl.workspace.art import Art
+
+
+class Part(NamedTuple):
+    sprites: list[Sprite]
+    clips: list[Clip]
+
+    def enlarged(self, factor: int) -> "Part":
+        return self if factor == 1 else self._replace(sprites=[_enlarged(one, factor) for one in self.sprites])
+
+    def only(self, names: Collection[str]) -> "Part":
+        """These sprites, and the animations that need no other."""
+        clips = [clip for clip in self.clips if all(name in names for name in clip.frames)]
+        return Part([sprite for sprite in self.sprites if sprite.name in names], clips)
+
+    def renamed(self, rename: Callable[[str], str]) -> "Part":
+        return Part(
+            [sprite._replace(name=rename(sprite.name)) for sprite in self.sprites],
+            [one._replace(name=rename(one.name), frames=list(map(rename, one.frames))) for one in self.clips],
+        )
+
+
+def part_of(art: Art) -> Part:
+    """A frame that is none of the file's sprites, as one made from keyframes, is named after its animation."""
+    names = {drawing: drawing.name for drawing in art.drawings}
+    clips = []
+    for animation in (animation for animation in art.animations if animation.frames):
+        drawings, durations = zip(*animation.frames)
+        frames = [names.setdefault(drawing, f"{animation.name}.{index}") for index, drawing in enumerate(drawings)]
+        tags = {name: tag for name, tag in animation.tags.items() if 0 <= tag.start <= tag.end < len(frames)}
+        clips.append(Clip(animation.name, frames, [max(1, one) for one in durations], animation.loop, tags))
+    own = set(art.drawings)
+    sprites = [
+        Sprite(name, one.pixels, one.origin, one.boxes, None if one in own else one.name) for one, name in names.items()
+    ]
+    return Part(sprites, clips)
+
+
+def joined(parts: Mapping[str, Part], findings: list[Finding], advice: str = "rename one") -> Part:
+    """The parts of several files, by their paths, as one. A name that is used twice is an error."""
+    files: dict[tuple[str, str], str] = {}
+
+    def claim(kind: str, names: Iterable[str], file: str) -> None:
+        for name in names:
+            if earlier := files.get((kind, name)):
+                message = f"the {kind} {quoted(name)} is also in {earlier}, and an atlas holds each name once"
+                findings.append(Finding("invalid_value", Span.of_file(file), message, advice))
+                return  # Two sheets of one name would clash in every cell.
+            files[kind, name] = file
+
+    whole = Part([], [])
+    for file, part in parts.items():
+        claim("sprite", (sprite.name for sprite in part.sprites), file)
+        claim("animation", (one.name for clip in part.clips for one in clip.with_tagged()), file)
+        whole.sprites.extend(part.sprites)
+        whole.clips.extend(part.clips)
+    return _without_copies(whole)
+
+
+def _without_copies(whole: Part) -> Part:
+    """A frame that only repeats a sprite of the atlas, as one taken from another file does, gives way to it."""
+    if not any(sprite.drawn_from for sprite in whole.sprites):
+        return whole
+
+    def look(one: Sprite) -> object:
+        boxes = sorted((name, *box) for name, box in one.boxes.items())
+        return (one.drawn_from or one.name).rpartition("/")[2], one.size, one.origin, *boxes, one.pixels.tobytes()
+
+    originals = {look(one): one.name for one in whole.sprites if not one.drawn_from}
+    renamed = {one.name: name for one in whole.sprites if one.drawn_from and (name := originals.get(look(one)))}
+    clips = [clip._replace(frames=[renamed.get(name, name) for name in clip.frames]) for clip in whole.clips]
+    return Part([sprite for sprite in whole.sprites if sprite.name not in renamed], clips)
+
+
+def _enlarged(sprite: Sprite, factor: int) -> Sprite:
+    origin = sprite.origin and (sprite.origin[0] * factor, sprite.origin[1] * factor)
+    boxes = {name: [side * factor for side in box] for name, box in sprite.boxes.items()}
+    return sprite._replace(pixels=enlarged(sprite.pixels, factor), origin=origin, boxes=boxes)

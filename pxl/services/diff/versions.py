@@ -1,0 +1,113 @@
+"""The two sides of a comparison, and which picture of one belongs with which of the other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pxl.diagnostics import PxlError, Source, Span, counted, listed, quoted
+from pxl.formats.files import read_text
+from pxl.formats.images import read_image
+from pxl.language.nodes import Node
+from pxl.resolve.module import Module
+from pxl.semantics.drawing import Drawing
+from pxl.services.choosing import unknown_name
+from pxl.services.describe.explaining import written_objects
+from pxl.workspace.art import Art, open_art, open_artwork
+from pxl.workspace.discovery import is_source
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.workspace import Workspace
+
+Pair = tuple[Drawing | None, Drawing | None]
+
+
+@dataclass
+class Version:
+    """One side. That of a file which is yet to be added, or has been deleted, holds nothing."""
+
+    art: Art
+    nodes: dict[tuple[str, str], Node] = field(default_factory=dict)
+
+    @property
+    def is_image(self) -> bool:
+        return self.art.cut is not None
+
+
+class _Substitute(Workspace):
+    """Reads one file's text from a copy, while its includes and its project are still found from its own place."""
+
+    def __init__(self, like: Workspace, path: Path, copy: Path) -> None:
+        super().__init__(compat=like.compat, use_project=like.use_project)
+        self._path, self._module = path, super().open(path, Source(str(path), read_text(copy)))
+
+    def open(self, path: Path, source: Source | None = None) -> Module:
+        return self._module if path == self._path else super().open(path, source)
+
+
+def open_version(path: Path, workspace: Workspace, options: ImageOptions, copy: Path | None = None) -> Version:
+    """With `copy`, the content is read from there, as git hands over an older version."""
+    if not is_source(path):
+        # Inferred roles are guesses, which may change with one pixel: they would bury what the artist did.
+        picture = read_image(copy) if copy else None
+        return Version(open_artwork([path], workspace, options, analyze=False, picture=picture)[0])
+    workspace = _Substitute(workspace, path, copy or path)
+    return Version(open_art(path, workspace, options), written_objects(workspace.open(path).document))
+
+
+def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
+    if old.is_image != new.is_image and ((old.is_image and new.nodes) or (new.is_image and old.nodes)):
+        image, source = (old, new) if old.is_image else (new, old)
+        pairs = _with_source(image.art, source.art, sprite)
+        return pairs if old.is_image else [(second, first) for first, second in pairs]
+    if old.is_image or new.is_image:
+        pairs = _in_order(old.art.drawings, new.art.drawings)
+    else:
+        pairs = _by_name(old.art.drawings, new.art.drawings)
+    if sprite is None:
+        return pairs
+    if chosen := [pair for pair in pairs if any(one and one.name == sprite for one in pair)]:
+        return chosen
+    known = (one.name for side in (old, new) for one in side.art.drawings)
+    raise unknown_name("sprite", sprite, known, [new.art.path, old.art.path])
+
+
+def _in_order(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
+    return [*zip(old, new), *((one, None) for one in old[len(new) :]), *((None, one) for one in new[len(old) :])]
+
+
+def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
+    """A sprite under a new name is known by its pixels, or by being the only one."""
+    if len(old) == len(new) == 1:
+        return _in_order(old, new)
+    left, names = {one.name: one for one in old}, {one.name for one in new}
+    gone = {(one.size, one.pixels.tobytes()): one.name for one in old if one.name not in names}
+    pairs: list[Pair] = []
+    for one in new:
+        name = one.name if one.name in left or not gone else gone.pop((one.size, one.pixels.tobytes()), one.name)
+        pairs.append((left.pop(name, None), one))
+    return [*pairs, *((one, None) for one in left.values())]
+
+
+def _with_source(image: Art, source: Art, sprite: str | None) -> list[Pair]:
+    """Each picture of an image with its sprite. The source's other sprites are none of the image's business."""
+    pictures, sprites = image.drawings, {one.name: one for one in source.drawings}
+    if sprite is not None:
+        if sprite not in sprites:
+            raise unknown_name("sprite", sprite, sprites, [source.path])
+        pairs = [(pictures[0], sprites[sprite])] if len(pictures) == 1 else _with_source(image, source, None)
+        if chosen := [pair for pair in pairs if pair[1] and pair[1].name == sprite]:
+            return list(chosen)
+        raise PxlError(f"no frame of this image belongs with {quoted(sprite)}", span=Span.of_file(image.path))
+    stems = (image.path.stem, image.path.stem.removeprefix(f"{source.path.stem}_"))  # As `render` names it.
+    if len(pictures) == 1 and (name := next((stem for stem in stems if stem in sprites), None)):
+        return [(pictures[0], sprites[name])]
+    played = [one for one in source.animations if one.name in stems] or source.animations
+    if len(pictures) > 1 and len(played) == 1 and (image.animations or len(played[0].frames) == len(pictures)):
+        return _in_order(pictures, [frame.drawing for frame in played[0].frames])
+    if any(one.name in sprites for one in pictures):
+        numbered = [one for name, one in sprites.items() if name.removeprefix(f"{stems[0]}-").isdecimal()]
+        return _by_name(pictures, numbered)
+    if len(pictures) == len(sprites):
+        return _in_order(pictures, source.drawings)
+    message = f"this image has {counted(len(pictures), 'picture')}, and {source.path} {counted(len(sprites), 'sprite')}"
+    advice = f"choose one of {listed(sprites)} with --sprite, or cut a sheet with --grid" if sprites else None
+    raise PxlError(message, advice, span=Span.of_file(image.path))

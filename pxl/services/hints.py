@@ -1,0 +1,45 @@
+"""Advice that can be pasted: a command for the user's shell, or a table for `pxl.toml`."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from pxl.diagnostics import Remark
+from pxl.workspace.image_options import ImageOptions
+
+
+def command(words: Iterable[str | Path]) -> str:
+    """
+    >>> command(["import", Path("-a.png"), "--grid", "8x8"]).replace(os.sep, "/")
+    'pxl import ./-a.png --grid 8x8'
+    """
+    return " ".join(["pxl", *map(_word, words)])
+
+
+def _word(word: str | Path) -> str:
+    text = f".{os.sep}{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
+    if os.name != "nt":
+        return shlex.quote(text)
+    return text if re.fullmatch(r"[-\w.:/\\]+", text) else f'"{text}"'
+
+
+def flags_of(options: ImageOptions) -> list[str]:
+    """Those that say how an image is cut."""
+    given = {name: getattr(options, name) for name in ("grid", "margin", "spacing", "key", "pixel_size")}
+    words = [word for name, value in given.items() if value for word in (f"--{name.replace('_', '-')}", str(value))]
+    return words + ["--split"] * bool(options.split)
+
+
+def as_setting(remark: Remark, name: str) -> str:
+    """A hint for a build, which takes no flags for images. `name` is the image's path from the source folder."""
+    if remark.kind != "hint" or not remark.flags:
+        return remark.said
+    pairs = zip(remark.flags[::2], remark.flags[1::2])
+    keys = [
+        f"{flag[2:].replace('-', '_')} = {value if value.isdigit() else json.dumps(value)}" for flag, value in pairs
+    ]
+    glob = json.dumps(re.sub(r"[*?[]", r"[\g<0>]", name), ensure_ascii=False)
+    return f"{remark.said}; in pxl.toml, try [artwork.{glob}] with {' and '.join(keys)}"

@@ -1,0 +1,171 @@
+"""The files round a bundle: its inputs, its secret, and putting results in place only once they are whole."""
+
+import datetime
+import filecmp
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pxl.diagnostics import Finding, PxlError, counted, listed
+from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
+from pxl.formats.files import about, read_text, safe_name, unreadable
+from pxl.replay.bundle.builder import Bundler
+from pxl.replay.bundle.consent import Consent, Pseudonyms
+from pxl.replay.bundle.extractor import extract_bundle
+from pxl.replay.bundle.records import INDEX
+from pxl.replay.bundle.writer import Summary
+from pxl.replay.findings import Kind
+from pxl.replay.reader import RECORDING_SUFFIX
+from pxl.services.outputs import is_inside
+from pxl.workspace.discovery import gather
+
+_SHORTEST_SECRET = 32
+
+
+class Made(NamedTuple):
+    path: Path
+    summary: Summary
+    held_back: int
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """On the same disk as the results, so that they can be renamed into place."""
+    # Not from `tempfile`: on Windows, what is moved out of such a folder stays closed to other users.
+    draft, made = folder / draft_name(), list[Path]()
+    try:
+        make_folders(draft, made)
+        yield draft
+    except OSError as error:
+        raise unreadable(folder, f"cannot write in it: {error.strerror or error}") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        remove_if_empty(made)
+
+
+def _is_same(draft: Path, target: Path) -> bool:
+    if draft.is_file():
+        return target.is_file() and filecmp.cmp(draft, target, shallow=False)
+    names = sorted(path.name for path in draft.iterdir())
+    has_same_names = target.is_dir() and names == sorted(path.name for path in target.iterdir())
+    return has_same_names and all(_is_same(draft / name, target / name) for name in names)
+
+
+def _put_in_place(moves: dict[Path, Path], force: bool) -> None:
+    """Drafts to their targets. None moves unless all may."""
+    moves = {draft: target for draft, target in moves.items() if not _is_same(draft, target)}
+    taken = [draft for draft, target in moves.items() if os.path.lexists(target)]
+    for draft in taken:
+        if not (moves[draft] / INDEX if draft.is_dir() else moves[draft]).is_file():
+            raise unreadable(moves[draft], "this is in the way, and was left as it is", "choose another -o")
+        if not force:
+            advice = "choose another -o, or add --force"
+            raise unreadable(moves[draft], "this exists with other contents, and was left as it is", advice)
+    for draft, target in moves.items():
+        old = draft.with_suffix(".old")
+        if is_swap := draft in taken and draft.is_dir():
+            target.rename(old)
+        try:
+            draft.replace(target)
+        except BaseException:
+            if is_swap:
+                old.rename(target)
+            raise
+
+
+def _write_new_secret(path: Path) -> None:
+    made: list[Path] = []
+    with ExitStack() as undo:
+        undo.callback(remove_if_empty, made)
+        make_folders(path.parent, made)
+        path.touch(0o600, exist_ok=False)
+        undo.callback(path.unlink)
+        path.write_bytes(f"{secrets.token_hex(32)}\n".encode())
+        undo.pop_all()
+
+
+@dataclass
+class Creation:
+    output: Path
+    project: str
+    secret: Path
+    consent: Path | None = None
+    day: datetime.date | None = None
+    common_palette: bool = False
+    force: bool = False
+    warnings: list[Finding] = field(default_factory=list, init=False)
+    is_secret_new: bool = field(default=False, init=False)
+
+    def __call__(self, paths: Sequence[Path]) -> list[Made]:
+        """All or nothing: a recording that cannot be read may be the one that shows whose pixels to leave out."""
+        findings: list[Finding] = []
+        files = [file.path for file in gather(paths, [RECORDING_SUFFIX], findings)]
+        if findings:
+            raise PxlError.of(findings[0])
+        for private in filter(None, [self.secret, self.consent, *files]):
+            if is_inside(private, self.output):
+                raise unreadable(private, "this is private, and lies in the folder to be shared", "choose another -o")
+        lines = read_text(self.consent).split("\n") if self.consent else []
+        consent = Consent(line.strip() for line in lines if not line.lstrip().startswith("#"))
+        pseudonyms = Pseudonyms(self._read_secret())
+        with _draft_in(self.output) as draft:
+            bundler = Bundler(draft, self.project, consent, pseudonyms, self.day, self.common_palette)
+            bundler.add_all(files)
+            self.warnings += bundler.warnings
+            if unmet := consent.unmet():
+                self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(unmet)}"))
+            made, moves = [], {}
+            for day, writer in sorted(bundler.writers.items()):
+                target = self.output / f"{safe_name(self.project)}-{day}"
+                if writer.ops:
+                    made.append(Made(target, writer.close(), bundler.held_back[day]))
+                    moves[writer.folder] = target
+                elif os.path.lexists(target):
+                    message = "nothing of this day may be shared now"
+                    self.warnings.append(Kind.STALE_BUNDLE.warning(target, message, "delete this bundle"))
+            if not made:
+                when = f" on {self.day}" if self.day else ""
+                if not bundler.writers:
+                    raise PxlError(f"these recordings hold no op{when}")
+                advice = "record with --share, or list those who agreed in a --consent file"
+                raise PxlError(f"no op{when} is by an author who opted in", advice)
+            _put_in_place(moves, self.force)
+        self.warnings += [warning for one in made for warning in self._warnings_on(one)]
+        return made
+
+    def _warnings_on(self, made: Made) -> Iterator[Finding]:
+        yield from made.summary.warnings(made.path)
+        if made.held_back:
+            cause = "as moved or put back from" if self.common_palette else "in the colours of"
+            message = f"held back {counted(made.held_back, 'pixel')} {cause} work that is left out"
+            yield Kind.HELD_BACK.warning(made.path, message, None if self.common_palette else "see --common-palette")
+
+    def _read_secret(self) -> bytes:
+        if not os.path.lexists(self.secret):
+            try:
+                _write_new_secret(self.secret)
+            except OSError as error:
+                raise unreadable(self.secret, f"cannot write it: {error.strerror}") from None
+            self.is_secret_new = True
+        # As text, so that an editor's line end or byte order mark changes nobody's pseudonym.
+        secret = read_text(self.secret).strip().encode("utf-8", "surrogateescape")
+        if len(secret) < _SHORTEST_SECRET:
+            message = f"this secret has under {_SHORTEST_SECRET} characters, so it could be guessed"
+            raise unreadable(self.secret, message, "name a file that does not exist, and pxl makes one")
+        return secret
+
+
+def extract(bundle: Path, output: Path, force: bool) -> list[Path]:
+    if is_inside(output, bundle):
+        raise unreadable(output, "this lies in the bundle, which is left as it is", "choose another -o")
+    with _draft_in(output) as draft:
+        with about(bundle):
+            extract_bundle(bundle, draft)
+        moves = {path: output / path.name for path in sorted(draft.iterdir(), key=str)}
+        _put_in_place(moves, force)
+    return list(moves.values())

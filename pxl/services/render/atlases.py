@@ -1,0 +1,82 @@
+"""Source to an atlas, with no project: the work of `pxl render --format atlas`."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pxl import limits
+from pxl.diagnostics import Finding, PxlError, Severity, Span
+from pxl.formats.atlas.aseprite import aseprite_files
+from pxl.formats.atlas.generic import generic_files
+from pxl.formats.atlas.godot import godot_json_files
+from pxl.formats.atlas.libgdx import libgdx_files
+from pxl.formats.atlas.model import Atlas, File
+from pxl.formats.atlas.packer import Packing, pack
+from pxl.formats.atlas.unity import UnityOptions, unity_files
+from pxl.formats.files import about
+from pxl.services.atlas_parts import Part, joined, part_of
+from pxl.services.check.checker import Checker
+from pxl.services.check.inspection import distinct
+from pxl.services.outputs import Destination, Outcome, Result
+from pxl.workspace.art import open_source
+from pxl.workspace.discovery import Input
+from pxl.workspace.image_options import parse_size
+
+_DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]] = {
+    "atlas": lambda atlas, _: generic_files(atlas),
+    "atlas-aseprite": aseprite_files,
+    "atlas-godot": lambda atlas, _: godot_json_files(atlas),
+    "atlas-unity": lambda atlas, _: unity_files(atlas, UnityOptions(generate_meta=False)),
+    "atlas-libgdx": lambda atlas, _: libgdx_files(atlas),
+}
+
+
+def packing_of(max_size: str | None, padding: int, power_of_two: bool) -> Packing:
+    size = parse_size(max_size) if max_size is not None else (4096, 4096)
+    limits.check_size("a page", *size, limits.IMAGE_SIDE, "give a smaller size")
+    return Packing(size, padding, power_of_two=power_of_two)
+
+
+@dataclass
+class AtlasRenderer:
+    checker: Checker
+    destination: Destination
+    format: str
+    packing: Packing
+    names: Collection[str] = ()  # Of the pictures to pack; with none, all.
+    scale: int = 1
+    together: Sequence[Input] = ()  # If any are given, these share the one atlas.
+
+    def __call__(self, source: Input) -> Outcome:
+        outcome = Outcome(is_one_whole=True)
+        try:
+            paths = [one.path for one in self.together or [source]]
+            whole = joined({str(path): self._part(path, outcome.findings) for path in paths}, outcome.findings)
+            outcome.findings = distinct(outcome.findings)
+            # An engine would load an atlas with a hole in it, and fail later and less clearly.
+            outcome.failed = any(finding.severity is Severity.ERROR for finding in outcome.findings)
+            if whole.sprites and not outcome.failed:
+                outcome.results = self._results(source, whole, outcome.remarks.append)
+        except PxlError as error:
+            outcome.fail(error, source.path)
+        return outcome
+
+    def _part(self, path: Path, findings: list[Finding]) -> Part:
+        with about(path):
+            part = part_of(open_source(path, self.checker.workspace))
+            findings += self.checker(path).findings
+            if self.names:
+                part = part.only(self.names)
+            part = part.enlarged(self.scale)
+        misfits = {one.name: reason for one in part.sprites if (reason := self.packing.misfit(one))}
+        advice = "raise --max-size; until then it is left out, with any animation that shows it"
+        losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in misfits.values()]
+        findings += self.checker.selection_for(path).sifted(losses)
+        return part.only({one.name for one in part.sprites} - misfits.keys())
+
+    def _results(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Result]:
+        name = f"{source.path.stem}_atlas"
+        image = self.destination.path(source, name, ".png", beside=name)
+        atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
+        files = [*atlas.images(), *_DATA_FILES[self.format](atlas, warn)]
+        return [Result(image.with_name(file), data, f"the atlas of {source.path}") for file, data in files]

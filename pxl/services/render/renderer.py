@@ -1,0 +1,163 @@
+"""Source to images: the work of `pxl render`."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import partial
+
+import numpy as np
+
+from pxl import limits
+from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Span, counted, listed, quoted
+from pxl.formats.animated import encode_animation
+from pxl.formats.cells import laid_out
+from pxl.formats.emoji import emoji_text
+from pxl.formats.png import enlarged
+from pxl.formats.stills import encode_still
+from pxl.resolve.animations import animate
+from pxl.resolve.module import Module
+from pxl.semantics.animation import Animation
+from pxl.semantics.drawing import Pixels
+from pxl.services.check.checker import Checker
+from pxl.services.check.inspection import Inspection
+from pxl.services.choosing import unknown_name
+from pxl.services.outputs import Destination, Outcome, Result
+from pxl.services.render.looks import Look
+from pxl.workspace.discovery import Input
+
+# With these errors the picture is still whole, if in the wrong colours.
+_STILL_DRAWN = {"invalid_color", "missing_palette", "circular_relationship"}
+
+
+class Product(Enum):
+    STILLS = "stills"
+    MOTION = "motion"
+    SHEET = "sheet"
+
+
+@dataclass
+class Renderer:
+    checker: Checker
+    destination: Destination
+    names: Collection[str] = ()  # With none: every picture, or the first animation.
+    scale: int = 1
+    is_only_input: bool = True
+    product: Product = Product.STILLS
+    as_emoji: bool = False  # Each result is text for the terminal.
+    look: Look = field(default_factory=Look)
+
+    @property
+    def kind(self) -> str:
+        return "sprite" if self.product is Product.STILLS else "animation"
+
+    @property
+    def suffix(self) -> str:
+        return self.destination.suffix or (".gif" if self.product is Product.MOTION else ".png")
+
+    def __call__(self, source: Input) -> Outcome:
+        outcome, path = Outcome(), source.path
+        inspection = Inspection(self.checker.selection_for(path))
+        try:
+            module = self.checker.workspace.open(path)
+        except PxlError as error:
+            return outcome.fail(error, path)
+        inspection.begin(module)
+        mistakes: list[Finding] = []
+        if self.is_only_input:
+            self.look.check(module, mistakes)
+        inspection.findings += mistakes
+        chosen = [] if mistakes else list(self._chosen(module, inspection, outcome))
+        is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
+        for name, span in chosen:
+            try:
+                data = self._encoded(module, name, inspection, partial(_note_loss, outcome, path, name))
+            except PxlError as error:
+                inspection.findings.append(error.finding(span, name))
+                continue
+            if data:
+                target = self.destination.path(
+                    source,
+                    name,
+                    self.suffix,
+                    beside=f"{path.stem}_{'sheet' if self._lays_out_sprites(module) else name}",
+                    is_alone=is_alone,
+                )
+                outcome.results.append(Result(target, data, f"{quoted(name)} of {path}"))
+        outcome.findings = inspection.report().findings
+        outcome.failed = bool(module.document.lost) or any(
+            f.rule in ERROR_RULES - _STILL_DRAWN for f in outcome.findings
+        )
+        if any(finding.promoted or inspection.selection.strict for finding in outcome.findings):
+            outcome.results, outcome.failed = [], True
+        return outcome
+
+    def _lays_out_sprites(self, module: Module) -> bool:
+        document = module.document
+        return self.product is Product.SHEET and bool(document.pictures) and not (self.names or document.animations)
+
+    def _chosen(self, module: Module, inspection: Inspection, outcome: Outcome) -> Iterator[tuple[str, Span]]:
+        if self._lays_out_sprites(module):
+            return iter([(module.path.stem, Span.of_file(module.path))])
+        objects = module.document.pictures if self.product is Product.STILLS else module.document.animations
+        for name in self.names:
+            if name not in objects and name not in module.document.lost and self.is_only_input:
+                error = unknown_name(self.kind, name, objects, [module.path])
+                inspection.findings.append(error.finding(Span.of_file(module.path)))
+        names = [name for name in objects if not self.names or name in self.names]
+        if self.product is not Product.STILLS and len(names) > 1:
+            count = counted(len(names), "animation")
+            outcome.remarks.append(
+                f"{module.path}: drew the first of {count}; --animation chooses from {listed(names)}"
+            )
+            del names[1:]
+        return ((name, objects[name].span) for name in names)
+
+    def _encoded(self, module: Module, name: str, inspection: Inspection, warn: Callable[[str], None]) -> bytes | None:
+        """None for an animation that is left with no frame; a finding says why."""
+        if self.product is Product.STILLS:
+            drawing = inspection.picture(module, name)
+            if drawing is None:
+                return None
+            return self._still(self.look.picture(module, drawing, inspection.findings).pixels, warn)
+        if self._lays_out_sprites(module):
+            drawings = filter(None, (inspection.picture(module, one) for one in module.document.pictures))
+            cells = [self.look.picture(module, drawing, inspection.findings).pixels for drawing in drawings]
+            return self._still(_rows(cells, limits.IMAGE_SIDE // self.scale), warn) if cells else None
+        animation = self.look.animation(module, _animation(module, name, inspection), inspection.findings)
+        if not animation.frames:
+            return None
+        if self.product is Product.SHEET or self.as_emoji:
+            return self._still(_sheet(animation), warn)
+        limits.check_frames(len(animation.frames), *(side * self.scale for side in animation.size))
+        frames = ((enlarged(pixels, self.scale), duration) for pixels, duration in animation.pictures())
+        return encode_animation(frames, self.suffix, loop=animation.loop, warn=warn)
+
+    def _still(self, pixels: Pixels, warn: Callable[[str], None]) -> bytes:
+        pixels = enlarged(pixels, self.scale)
+        return emoji_text(pixels).encode() if self.as_emoji else encode_still(pixels, self.suffix, warn)
+
+
+def _animation(module: Module, name: str, inspection: Inspection) -> Animation:
+    written = module.document.animations[name]
+    for picture in dict.fromkeys(one.name for one in written.pictures if one.name in module.document.pictures):
+        inspection.picture(module, picture)
+    return animate(module, written, inspection.findings)
+
+
+def _sheet(animation: Animation) -> Pixels:
+    """One row of cells, each the size of the largest frame."""
+    width, height = animation.size
+    advice = "write a GIF, APNG or WebP, or an atlas"
+    limits.check_size("the sheet", width * len(animation.frames), height, limits.IMAGE_SIDE, advice)
+    return np.hstack([pixels for pixels, _ in animation.pictures()])
+
+
+def _rows(cells: list[Pixels], widest: int) -> Pixels:
+    """One row, or as many as it takes to keep within a width."""
+    columns = min(len(cells), max(1, widest // max(cell.shape[1] for cell in cells)))
+    return laid_out(cells, columns, "write an atlas")
+
+
+def _note_loss(outcome: Outcome, path: object, name: str, message: str) -> None:
+    """What a format cannot hold is no fault of the source, so it is no finding, and `--strict` lets it pass."""
+    outcome.remarks.append(f"{path}: {quoted(name)}: {message}")

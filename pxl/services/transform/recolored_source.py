@@ -1,0 +1,144 @@
+"""Writing new colours into a source file, whose shapes and comments stay as they are."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pxl.analysis.tokens import Namer
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import PxlError, Severity, Source
+from pxl.language.document import Document
+from pxl.language.nodes import Node
+from pxl.language.sprites import Reference
+from pxl.language.text_edits import Editor
+from pxl.language.values import token_name
+from pxl.language.writer import color_text, palette_text, relationship_fields
+from pxl.resolve.module import Module
+from pxl.semantics.palette import Palette
+from pxl.workspace.art import Art, open_source
+from pxl.workspace.workspace import Workspace
+
+PaletteKey = tuple[object, ...]
+Colors = Mapping[str, RGBA]
+
+
+def palette_key(palette: Palette) -> PaletteKey:
+    """The same for a palette as it is written, whatever roles a sprite adds to it."""
+    return palette.span.source.name, palette.span.start, *palette.colors.items()
+
+
+def recolored_text(made: Art, colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:
+    """The file that `made` came from, in its new colours. None if editing it does not give `made`."""
+    try:
+        module = workspace.open(made.path)
+    except PxlError:  # A script may have removed it since it was read.
+        return None
+    document = module.document
+    editor = Editor(document.source.text, document.comments)
+    for name, palette in document.palettes.items():
+        node = document.nodes["palette", name]
+        _recolor(editor, node, node.get("colors"), palette, colors.get(palette_key(palette), palette.colors))
+    copies: dict[PaletteKey, str] = {}
+    namer = Namer(document.palettes)
+    for name, sprite in document.sprites.items():
+        if sprite.palette is None or (
+            isinstance(sprite.palette, Reference) and sprite.palette.name in document.palettes
+        ):
+            continue
+        node, palette = document.nodes["sprite", name], module.palette(sprite.palette, [])
+        new = colors.get(key := palette_key(palette), palette.colors)
+        if isinstance(sprite.palette, Palette):
+            _recolor(editor, node, node["palette"], palette, new, is_inline=True)
+            continue
+        # A palette of another file is copied in, so that the result can lie anywhere.
+        if key not in copies:
+            copies[key] = namer.claim(palette.name or "palette")
+            editor.insert(
+                _place_for_palette(document), palette_text(replace(palette, name=copies[key], colors=new)) + "\n"
+            )
+        editor.put(node, "palette", copies[key])
+    text = editor.result()
+    return text if _gives(text, made, module.compat) else None
+
+
+def _place_for_palette(document: Document) -> int:
+    """Before the first sprite and the comment lines just above it."""
+    text, at = document.source.text, min(document.nodes["sprite", name].start for name in document.sprites)
+    for comment in sorted(document.comments, key=lambda comment: -comment.start):
+        if text[comment.end : at] == "\n" and text[comment.start - 1 : comment.start] in ("", "\n"):
+            at = comment.start
+    return at
+
+
+def _recolor(
+    editor: Editor, owner: Node, written: Node | None, old: Palette, new: Colors, *, is_inline: bool = False
+) -> None:
+    """Colours that a ramp or a shift worked out would no longer be right, so they are spelt out."""
+    changed = {token for token, color in old.colors.items() if new[token] != color}
+    keys, spelt = _keys(written), []
+    for token, key in keys.items():
+        value = written[key] if written else None
+        if isinstance(value, Node) and (token in changed or token_name(value["from"]) in changed):
+            spelt.append(token)
+    ramps = None if is_inline else owner.get("ramps")
+    if isinstance(ramps, Node):
+        members = {key: [one for one, span in old.color_spans.items() if span == ramps.key_span(key)] for key in ramps}
+        stale = [key for key in ramps if changed.intersection(members[key])]
+        spelt += [token for key in stale for token in members[key]]
+        if stale and len(stale) == len(ramps):
+            editor.remove(owner, "ramps")
+        else:
+            for key in stale:
+                editor.remove(ramps, key)
+    tokens = [token for token in old.colors if token in changed or token in spelt]
+    _put_all(editor, owner, "palette" if is_inline else "colors", {token: color_text(new[token]) for token in tokens})
+    roles = {token: old.roles[token] for token in spelt if token in old.roles}
+    links = relationship_fields([link for link in old.relationships if link.subject in spelt], {})
+    for member, values in (("roles", roles), ("relationships", links)):
+        own = _keys(owner.get(member)) if is_inline else {}  # What a sprite says itself counts over its palette.
+        _put_all(editor, owner, member, {token: value for token, value in values.items() if token not in own})
+
+
+def _keys(node: Node | None) -> dict[str, str]:
+    return {token_name(key): key for key in node or () if not key.startswith("--")}
+
+
+def _put_all(editor: Editor, owner: Node, member: str, values: Mapping[str, Any]) -> None:
+    if isinstance(node := owner.get(member), Node):
+        keys = _keys(node)
+        for token, value in values.items():
+            editor.put(node, keys.get(token, token), value)
+    elif values:
+        editor.put(owner, member, dict(values))
+
+
+class _Alone(Workspace):
+    """Holds one text, and no other file."""
+
+    def __init__(self, text: str, compat: bool) -> None:
+        super().__init__(compat=compat, use_project=False)
+        self.text = text
+
+    def open(self, path: Path, source: Source | None = None) -> Module:
+        return super().open(path, Source(str(path), self.text))
+
+    def find(self, reference: str, beside: Path) -> Module:
+        raise PxlError("the result must not depend on where it lies")
+
+    def imported(self, reference: str, beside: Path) -> list[Module]:
+        return [self.find(reference, beside)]
+
+
+def _gives(text: str, made: Art, compat: bool) -> bool:
+    read = open_source(made.path, _Alone(text, compat))
+    return all(one.severity is not Severity.ERROR for one in read.findings) and list(_meaning(read)) == list(
+        _meaning(made)
+    )
+
+
+def _meaning(art: Art) -> Iterator[object]:
+    for drawing in art.drawings:
+        links = {link[:5] for link in drawing.palette.relationships}
+        yield drawing.name, drawing.pixels.tobytes(), set(drawing.tokens), links
+    yield from (dict(palette.colors) for palette in art.palettes if not art.drawings)

@@ -1,0 +1,1 @@
+"""New colours for a palette."""

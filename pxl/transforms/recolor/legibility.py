@@ -1,0 +1,76 @@
+"""What must stay apart for a picture to read: the steps of a ramp, and an anchor from its surround."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from pxl.color.oklab import distances, lightness
+from pxl.color.rgba import over, to_hex
+from pxl.diagnostics import Finding, quoted
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette, Role
+from pxl.transforms.recolor.shades import families
+
+READABLE = 0.06  # In OKLab, as for the rule low_contrast_anchor.
+
+
+def ramp_steps(palette: Palette) -> Iterator[tuple[str, str]]:
+    """Each pair of neighbouring steps of each ramp, the darker first."""
+    for head, shades in families(palette).items():
+        if shades:
+            steps: dict[float, list[str]] = {}
+            for token in (head, *shades):
+                steps.setdefault(_lightness_on(palette, token, head), []).append(token)
+            for darker, lighter in pairwise(sorted(steps)):
+                yield from ((one, other) for one in steps[darker] for other in steps[lighter])
+
+
+def _lightness_on(palette: Palette, token: str, head: str) -> float:
+    return lightness(over(palette.colors[token], palette.colors[head]))
+
+
+def borders(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
+    """How many pixel edges each two tokens share, under both orders of their names."""
+    lengths: Counter[tuple[str, str]] = Counter()
+    for drawing in drawings:
+        top, tokens = drawing.token_map.astype(np.int64), drawing.tokens
+        for ones, others in ((top[1:], top[:-1]), (top[:, 1:], top[:, :-1])):
+            meet = (ones != others) & (ones >= 0) & (others >= 0)
+            for pair, length in zip(*np.unique(ones[meet] * len(tokens) + others[meet], return_counts=True)):
+                one, other = (tokens[index].name for index in divmod(pair, len(tokens)))
+                if one != other:
+                    lengths.update({(one, other): int(length), (other, one): int(length)})
+    return lengths
+
+
+def shown_with_role(drawings: Sequence[Drawing], role: Role) -> set[str]:
+    return {one.tokens[index].name for one in drawings for index in np.unique(one.token_map[one.has_role(role)])}
+
+
+def color_losses(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[Finding]:
+    """What could be told apart in `old`, and cannot in `new`."""
+    span = old.span if old.span.source.text or not drawings else drawings[0].span
+    shown = {token for drawing in drawings for token in drawing.drawn} if drawings else set(old.colors)
+    head_of = {token: head for head, shades in families(old).items() for token in (head, *shades)}
+    for darker, lighter in ramp_steps(old):
+        head = head_of[darker]
+        if shown.isdisjoint((darker, lighter)) or not new.colors[head][3]:
+            continue
+        if _lightness_on(new, darker, head) >= _lightness_on(new, lighter, head):
+            colors = f"{to_hex(new.colors[darker])} and {to_hex(new.colors[lighter])}"
+            message = f"{quoted(darker)} is no longer darker than {quoted(lighter)}: they are {colors}"
+            yield Finding("lost_promise", span, message, "choose colours that leave room for every shade")
+    if anchors := shown_with_role(drawings, Role.ANCHOR) & old.colors.keys():
+        edges = borders(drawings)
+        for anchor in sorted(anchors):
+            around = {other: length for (one, other), length in edges.items() if one == anchor and other in old.colors}
+            if around and new.colors[anchor][3] and _is_lost(new, anchor, around) and not _is_lost(old, anchor, around):
+                message = f"the anchor {quoted(anchor)} is lost in its surround, as {to_hex(new.colors[anchor])}"
+                yield Finding("lost_promise", span, message, "give it, or what lies round it, another colour")
+
+
+def _is_lost(palette: Palette, anchor: str, around: dict[str, int]) -> bool:
+    apart = distances(palette.colors[anchor], [palette.colors[other] for other in around])[0]
+    return bool(np.average(apart < READABLE, weights=list(around.values())) >= 0.5)

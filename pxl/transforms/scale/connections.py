@@ -1,0 +1,89 @@
+"""Keeping together what was connected."""
+
+from collections import deque
+
+import numpy as np
+
+from pxl.diagnostics import Point
+from pxl.geometry.flood import label
+from pxl.geometry.mask import Bits, Ints, grow
+from pxl.transforms.scale.views import View
+
+AROUND = ((0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1))
+
+
+def spread(values: Ints, steps: int | None = None) -> Ints:
+    """Give each -1 the value of a near pixel that has one; of several as near, the highest."""
+    values = values.copy()
+    for _ in range(sum(values.shape) if steps is None else steps):
+        lacking = values < 0
+        if lacking.all() or not lacking.any():
+            break
+        near = np.full(values.shape, -1, np.int32)
+        near[1:] = values[:-1]
+        np.maximum(near[:-1], values[1:], out=near[:-1])
+        np.maximum(near[:, 1:], values[:, :-1], out=near[:, 1:])
+        np.maximum(near[:, :-1], values[:, 1:], out=near[:, :-1])
+        values[lacking] = near[lacking]
+    return values
+
+
+def ranked_pieces(bits: Bits) -> Ints:
+    """The pieces numbered from 1, the smallest first."""
+    labels, count = label(bits, corners=True)
+    ranks = np.zeros(count + 1, np.int32)
+    ranks[np.argsort(np.bincount(labels.ravel())[1:], kind="stable") + 1] = np.arange(1, count + 1)
+    return ranks[labels]
+
+
+def footprints(labels: Ints, view: View) -> Ints:
+    """For each pixel of the result, the highest label of the source that reaches into it, or 0."""
+    found: Ints = np.where(view.weights > 0, view.samples(labels, 0), 0).max(0)
+    if min(view.zoom) < 0.34:  # The samples may then miss a thin line.
+        ys, xs = labels.nonzero()
+        across, down = view.forward(xs + 0.5, ys + 0.5)
+        places = np.clip(down.astype(int), 0, view.size[1] - 1), np.clip(across.astype(int), 0, view.size[0] - 1)
+        np.maximum.at(found, places, labels[ys, xs])
+    return found
+
+
+def bridges(kept: Bits, prints: Ints, allowed: Bits) -> Bits:
+    """The fewest allowed pixels that join the parts of `kept` which came from one piece."""
+    added = np.zeros(kept.shape, bool)
+    labels, count = label(kept, corners=True)
+    origins = np.zeros(count + 1, np.int32)
+    np.maximum.at(origins, labels[kept], prints[kept])
+    if len(set(origins[1:].tolist())) == count:
+        return added
+    leaders = list(range(count + 1))
+
+    def leader(piece: int) -> int:
+        while leaders[piece] != piece:
+            leaders[piece] = piece = leaders[leaders[piece]]
+        return piece
+
+    # Waves go out from every part at once, and a bridge is laid where two of one origin meet.
+    free = allowed & ~kept & (prints > 0)
+    open_ = {(x, y) for y, x in np.argwhere(free).tolist()}
+    reached: dict[Point, tuple[int, Point | None]] = {
+        (x, y): (int(labels[y, x]), None) for y, x in np.argwhere(kept & grow(free, corners=True)).tolist()
+    }
+    queue = deque(reached)
+    while queue:
+        here = queue.popleft()
+        piece = reached[here][0]
+        for dx, dy in AROUND:
+            there = here[0] + dx, here[1] + dy
+            if there in open_ and there not in reached:
+                reached[there] = piece, here
+                queue.append(there)
+            elif (
+                there in reached
+                and origins[other := reached[there][0]] == origins[piece]
+                and leader(other) != leader(piece)
+            ):
+                leaders[leader(other)] = leader(piece)
+                for end in (here, there):
+                    while (back := reached[end][1]) is not None:
+                        added[end[1], end[0]], end = True, back
+    return added
