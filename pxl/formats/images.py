@@ -28,16 +28,19 @@ _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, Over
 
 
 def read_image(path: Path) -> Picture:
-    """The format is told from the content. Raises PxlError."""
-    data = read_bytes(path, limits.IMAGE_BYTES)
-    with about(path):
+    return decode_image(read_bytes(path, limits.IMAGE_BYTES), path)
+
+
+def decode_image(data: bytes, name: object) -> Picture:
+    """The format is told from the content. `name` is the file that a PxlError names."""
+    with about(name):
         try:
-            return _decode(data, path)
+            return _decode(data, name)
         except _DECODING_ERRORS:
             raise damaged("its pixels cannot be decoded") from None
 
 
-def _decode(data: bytes, path: Path) -> Picture:
+def _decode(data: bytes, name: object) -> Picture:
     if data.startswith(b"\x89PNG\r\n\x1a\n"):
         from pxl.formats.png_reader import read_png
 
@@ -55,11 +58,11 @@ def _decode(data: bytes, path: Path) -> Picture:
     if data.startswith((b"BM", b"\xff\xd8\xff")):
         return _read_with_pillow(data, "BMP" if data.startswith(b"BM") else "JPEG", 1)
     if data.startswith(b"version https://git-lfs"):
-        raise unreadable(path, "this is a Git LFS pointer, not the image itself", "run git lfs pull")
+        raise unreadable(name, "this is a Git LFS pointer, not the image itself", "run git lfs pull")
     if data.startswith(b"ASEF"):
-        raise unreadable(path, "this is an Adobe swatch file, not an Aseprite sprite", "save the palette as .gpl")
+        raise unreadable(name, "this is an Adobe swatch file, not an Aseprite sprite", "save the palette as .gpl")
     cause = "this is not a PNG, GIF, WebP, BMP, JPEG or Aseprite image" if data else "this file is empty"
-    raise unreadable(path, cause, "save it as PNG")
+    raise unreadable(name, cause, "save it as PNG")
 
 
 def _count_gif_frames(data: bytes) -> int:

@@ -10,7 +10,7 @@ from pxl import limits
 from pxl.color.names import color_name
 from pxl.color.rgba import RGBA, TRANSPARENT, from_hex, to_hex
 from pxl.diagnostics import PxlError, Source, Span, counted, listed, mistyped, quoted
-from pxl.formats.files import read_text, unreadable
+from pxl.formats.files import decode, read_bytes, unreadable
 from pxl.semantics.palette import Palette
 
 PALETTE_SUFFIXES = (".gpl", ".pal", ".hex", ".txt")
@@ -39,8 +39,12 @@ class _Entry(NamedTuple):
 
 
 def read_palette_file(path: Path) -> Palette:
+    return decode_palette(read_bytes(path), path)
+
+
+def decode_palette(data: bytes, path: Path) -> Palette:
     """A palette named after the file, with its colours in the file's order. Raises PxlError."""
-    source = Source(str(path), read_text(path).replace("\xa0", " ").replace("\u200b", ""))
+    source = Source(str(path), decode(data, path).replace("\xa0", " ").replace("\u200b", ""))
     if "\0" in source.text:
         raise unreadable(path, "this is a binary file, not a text palette", "save it as .gpl or JASC .pal")
     found = re.finditer(r"[^\s\x1a][^\n\x1a]*", source.text)  # DOS programs end a file with Ctrl-Z.
