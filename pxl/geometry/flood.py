@@ -30,17 +30,17 @@ def label(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
         root = run
         for other in range(first, last):
             while parents[other] != other:
-                parents[other] = other = parents[parents[other]]
+                parents[other] = parents[parents[other]]
+                other = parents[other]
             if other < root:
-                parents[root] = root = other
+                parents[root] = other
+                root = other
             else:
                 parents[other] = root
     count = 0
     for run, parent in enumerate(parents):  # A parent always comes before its child.
-        if parent == run:
-            parents[run] = count = count + 1
-        else:
-            parents[run] = parents[parent]
+        count += parent == run
+        parents[run] = count if parent == run else parents[parent]
     numbers = np.zeros(flat.size, np.int32)
     numbers[flat] = np.array(parents, np.int32).repeat(ends - starts)
     return numbers.reshape(height, stride)[:, 1:-1], count
@@ -52,13 +52,11 @@ def count_pieces(mask: Mask) -> int:
 
 def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
     """The connected parts of a mask, in reading order."""
-    if not mask:
-        return
     labels, count = label(mask.bits, corners=corners)
     if count == 1:
         yield mask
-        return
-    yield from (piece.moved(*mask.box[:2]) for piece in masks_of(labels - 1, count))
+    else:
+        yield from (piece.moved(mask.box.left, mask.box.top) for piece in masks_of(labels - 1, count))
 
 
 def sides_of(numbers: Ints, count: int) -> Ints:
@@ -90,19 +88,19 @@ def enclosed(mask: Mask) -> Mask:
         return EMPTY
     box = mask.box.grown(1)
     free = ~mask.window(box)
-    rooms = _unreached(free) if free.size <= _SMALL else label(free, corners=False)[0] > 1
-    return Mask.of(rooms, box.left, box.top)
+    inside = _unreached(free) if free.size <= _SMALL else label(free, corners=False)[0] > 1
+    return Mask.of(inside, box.left, box.top)
 
 
 def _unreached(free: Bits) -> Bits:
-    """The free pixels that a flood from the border, which is all free, leaves dry. Each pixel is a bit of a number."""
+    """The free pixels that a flood from the border, which is all free, misses. Each pixel is a bit of one integer."""
     width = free.shape[1]
-    dry = int.from_bytes(np.packbits(free, bitorder="little").tobytes(), "little")
+    unreached = int.from_bytes(np.packbits(free, bitorder="little").tobytes(), "little")
     row = (1 << width) - 1
     column = ((1 << free.size) - 1) // row
-    wave = row | column | row << (free.size - width)  # A step off one side lands on the other, which is border too.
-    while wave:
-        dry ^= wave
-        wave = (wave << 1 | wave >> 1 | wave << width | wave >> width) & dry
-    packed = np.frombuffer(dry.to_bytes(free.size // 8 + 1, "little"), np.uint8)
+    front = row | column | row << (free.size - width)  # A step off one side lands on the other, also border.
+    while front:
+        unreached ^= front
+        front = (front << 1 | front >> 1 | front << width | front >> width) & unreached
+    packed = np.frombuffer(unreached.to_bytes(free.size // 8 + 1, "little"), np.uint8)
     return np.unpackbits(packed, count=free.size, bitorder="little").view(bool).reshape(free.shape)

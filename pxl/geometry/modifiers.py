@@ -12,6 +12,7 @@ from pxl.diagnostics import Point
 from pxl.geometry.mask import EMPTY, Box, Mask, grow
 
 Matrix = NDArray[np.float64]
+_STAMP_COST = 2000  # The fixed cost of one NumPy call, in pixel operations.
 
 
 def mirrored_box(box: Box, axis: int, twice_centre: int) -> Box:
@@ -38,18 +39,18 @@ class Tiling(NamedTuple):
         (across, down), (dx, dy) = self.counts, self.pitch
         if not (across and down):
             return EMPTY.box
-        return self.tile | self.tile.moved((across - 1) * dx + self.lead(min(1, down - 1)), (down - 1) * dy)
+        return self.tile | self.tile.moved((across - 1) * dx + self.indent(min(1, down - 1)), (down - 1) * dy)
 
-    def lead(self, row: int) -> int:
+    def indent(self, row: int) -> int:
         return self.pitch[0] // 2 if self.stagger and row % 2 else 0
 
     def rows(self, window: Box) -> range:
-        return _copies_in_sight(self.tile, window, 1, self.counts[1], self.pitch[1])
+        return _visible_copies(self.tile, window, 1, self.counts[1], self.pitch[1])
 
     def moves(self, row: int, window: Box) -> Iterator[int]:
         """How far to the right each copy of a row is, of those that `window` may show."""
-        columns = _copies_in_sight(self.tile.moved(self.lead(row), 0), window, 0, self.counts[0], self.pitch[0])
-        return (self.lead(row) + column * self.pitch[0] for column in columns)
+        columns = _visible_copies(self.tile.moved(self.indent(row), 0), window, 0, self.counts[0], self.pitch[0])
+        return (self.indent(row) + column * self.pitch[0] for column in columns)
 
     def in_sight(self, window: Box) -> Iterator[Point]:
         if (self.box & window).is_empty:
@@ -68,16 +69,16 @@ def tiled(tile: Mask, tiling: Tiling, window: Box, budget: limits.Budget) -> Mas
         strip = strip_box.blank()
         budget.spend(strip.size + bits.size)
         for dx in tiling.moves(row, box):
-            budget.spend(tile.bits.size + 2000)
+            budget.spend(tile.bits.size + _STAMP_COST)
             tile.moved(dx, 0).stamp(strip, strip_box)
         strips.append(Mask.of(strip, strip_box.left, strip_box.top))
     for row in tiling.rows(box):
-        budget.spend(strips[row % 2].bits.size + 2000)
+        budget.spend(strips[row % 2].bits.size + _STAMP_COST)
         strips[row % 2].moved(0, row * tiling.pitch[1]).stamp(bits, box)
     return Mask.of(bits, box.left, box.top)
 
 
-def _copies_in_sight(tile: Box, window: Box, axis: int, count: int, pitch: int) -> range:
+def _visible_copies(tile: Box, window: Box, axis: int, count: int, pitch: int) -> range:
     first, last = (window[axis] - tile[axis + 2]) // pitch + 1, (window[axis + 2] - 1 - tile[axis]) // pitch
     return range(max(0, first), min(count - 1, last) + 1)
 

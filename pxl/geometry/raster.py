@@ -25,7 +25,7 @@ def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> M
     box = Box.around(vertices) & window.grown(thickness // 2)
     if box.is_empty:
         return EMPTY
-    bits = _blank_to_walk(box)
+    bits = _checked_blank(box)
     for (x0, y0), (x1, y1) in pairwise(vertices):
         dx, dy = x1 - x0, y1 - y0
         length = max(abs(dx), abs(dy), 1)
@@ -40,7 +40,7 @@ def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> M
     return _brushed(Mask.of(bits, box.left, box.top), thickness).clipped(window)
 
 
-def _blank_to_walk(box: Box) -> Bits:
+def _checked_blank(box: Box) -> Bits:
     """Lines and polygons are drawn step by step, so a long thin one costs far more than its area."""
     check_size("the part of this shape that must be drawn", box.width, box.height, IMAGE_SIDE, "make it smaller")
     return box.blank()
@@ -67,7 +67,7 @@ def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
     box = Box.around([point for ring in rings for point in ring]) & window if rings else EMPTY.box
     if box.is_empty:
         return EMPTY
-    bits = _blank_to_walk(box)
+    bits = _checked_blank(box)
     left, top, _, bottom = box
     crossings: list[list[int]] = [[] for _ in range(top, bottom)]
     spans = []
@@ -104,9 +104,9 @@ def half_widths(a: int, b: int, wide: bool = False) -> NDArray[np.int64]:
         if 4 * bb * x * x + aa * (2 * y - 1) ** 2 >= 4 * aa * bb:
             y -= 1
         widths[y] = x
-    room = aa * bb - (bb * (x + 1) ** 2 // 4 - bb * x * (x + 1) if wide else bb // 4)
+    slack = aa * bb - (bb * (x + 1) ** 2 // 4 - bb * x * (x + 1) if wide else bb // 4)
     for row in range(y - 1, -1, -1):
-        x += bb * x * (x + 1) + aa * row * row <= room
+        x += bb * x * (x + 1) + aa * row * row <= slack
         widths[row] = x
     if wide:
         return np.array(widths)

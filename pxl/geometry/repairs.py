@@ -9,8 +9,7 @@ from pxl.diagnostics import Point
 from pxl.geometry.flood import enclosed, label
 from pxl.geometry.mask import EMPTY, Bits, Box, Mask, grow
 
-# Advice is a courtesy: past this many pixel operations, none is given.
-_EFFORT = 50_000_000
+_EFFORT = 50_000_000  # Past this many pixel operations, no advice is given.
 
 
 def edge_steps(bits: Bits) -> NDArray[np.int32]:
@@ -63,9 +62,9 @@ def closing_pixels(outline: Mask, canvas: Box) -> Mask:
         bridges = (Mask.of_points(patch).moved(box.left, box.top) for patch in patches if _bridges(bits, patch))
         tries = max(4, min(400, _EFFORT // (20 * bits.size)))
         tried += [(len(enclosed(outline | patch)), patch) for patch in islice(bridges, tries)]
-    most = max((room for room, _ in tried), default=0)
-    # Of those that close the main room, the smallest and the most in line: others gain room by bulging.
-    closing = [patch for room, patch in tried if room and room >= 0.7 * most - 2]
+    largest = max((area for area, _ in tried), default=0)
+    # Of the patches that close the main area, take the smallest and the most in line. The others bulge outwards.
+    closing = [patch for area, patch in tried if area and area >= 0.7 * largest - 2]
     return min(closing, key=lambda patch: (len(patch), -len(patch.halo() & outline)), default=EMPTY)
 
 

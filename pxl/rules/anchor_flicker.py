@@ -26,14 +26,14 @@ def anchor_flicker(animation: Animation) -> Iterator[Finding]:
     drawings = [frame.drawing for frame in animation.frames]
     anchors = {drawing: _anchors(drawing) for drawing in set(drawings)}
     count = len(drawings)
-    for index in range(count) if animation.loop and count > 2 else range(1, count - 1):
+    between_two = range(count) if animation.loop and count > 2 else range(1, count - 1)
+    for index in between_two:
         before, drawing, after = (drawings[(index + step) % count] for step in (-1, 0, 1))
         for name in sorted((anchors[before] & anchors[after]) - anchors[drawing]):
             if _is_renamed(name, before, drawing):
                 continue
-            message = (
-                f'the anchor "{name}" is missing from frame {index} of "{animation.name}", sprite "{drawing.name}"'
-            )
+            where = f'frame {index} of "{animation.name}", sprite "{drawing.name}"'
+            message = f'the anchor "{name}" is missing from {where}'
             advice = "draw it there too, or ignore this rule if it is a blink"
             yield Finding("anchor_flicker", drawing.span, message, advice, drawing.name, notes=((animation.span, ""),))
 

@@ -14,9 +14,8 @@ def circular_relationship(palette: Palette) -> Iterator[Finding]:
           a: { type: "derives-from", target: "b" }, b: { type: "derives-from", target: "a" } } }
     """
     for circle in palette.cycles():
-        names = [*(link.subject for link in circle[:6]), *["..."] * (len(circle) > 6), circle[0].subject]
+        names = [link.subject for link in circle[:6]] + (["..."] if len(circle) > 6 else [])
+        message = " derives from ".join(quoted(name) for name in [*names, names[0]])
         advice = "remove one of these relationships, so that the ramp has a base"
         notes = tuple((link.span, f"{quoted(link.subject)} derives from {quoted(link.target)}") for link in circle[1:6])
-        yield Finding(
-            "circular_relationship", circle[0].span, " derives from ".join(map(quoted, names)), advice, notes=notes
-        )
+        yield Finding("circular_relationship", circle[0].span, message, advice, notes=notes)

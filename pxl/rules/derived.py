@@ -7,18 +7,18 @@ from pxl.rules.selection import Selection
 from pxl.semantics.drawing import Drawing
 
 # What a crop, a turn or a new colour does to these is the very thing that was asked for.
-_OF_SHAPES = frozenset({"empty_region", "out_of_canvas", "open_boundary", "stray_pixel", "unchecked"})
+_SHAPE_RULES = frozenset({"empty_region", "out_of_canvas", "open_boundary", "stray_pixel", "unchecked"})
 
 
 def new_faults(selection: Selection, source: Drawing, result: Drawing) -> list[Finding]:
     faults = _faults(selection, result)
     known = {_identity(finding) for finding in _faults(selection, source)} if faults else set()
-    return [_moved(finding, source, result) for finding in faults if _identity(finding) not in known]
+    return [_relocated(finding, source, result) for finding in faults if _identity(finding) not in known]
 
 
 def _faults(selection: Selection, drawing: Drawing) -> list[Finding]:
     findings = [*selection.run("palette", drawing.palette), *selection.check_drawing(drawing)[0]]
-    return [finding for finding in findings if finding.rule not in _OF_SHAPES]
+    return [finding for finding in findings if finding.rule not in _SHAPE_RULES]
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
@@ -26,7 +26,7 @@ def _identity(finding: Finding) -> tuple[object, ...]:
     return finding.rule, str(finding.notes[0][0] if finding.notes else finding.span)
 
 
-def _moved(finding: Finding, source: Drawing, result: Drawing) -> Finding:
+def _relocated(finding: Finding, source: Drawing, result: Drawing) -> Finding:
     """The source's lines are not at fault, and a move that would mend the result means nothing there."""
     if not finding.pixels:
         return replace(finding, span=result.span, sprite=result.name, notes=(*finding.notes, (finding.span, "")))

@@ -32,16 +32,15 @@ def hidden_anchor(sprite: Drawing) -> Iterator[Finding]:
         }
     for token, regions in anchors.items():
         shape = union([sprite.flat_shape(token), *[region.shape for region in regions]])
-        tops = sprite.region_map[shape.box.slices]
-        above = set(tops[shape.bits].tolist())
+        top_regions = sprite.region_map[shape.box.slices]
+        above = set(top_regions[shape.bits].tolist())
         own = [index for index in above if index < 0 or sprite.regions[index].token == token]
         if len(own) == len(above) or (own and len(shape) == shape.bits.size):  # A full rectangle is one piece.
             continue
-        shows = np.isin(tops, own) & shape.bits
+        shows = np.isin(top_regions, own) & shape.bits
         corner = -shape.box.left, -shape.box.top
-        if hidden := union(
-            part for part in pieces(shape) if not shows[part.box.moved(*corner).slices][part.bits].any()
-        ):
+        covered = [part for part in pieces(shape) if not shows[part.box.moved(*corner).slices][part.bits].any()]
+        if hidden := union(covered):
             yield _finding(sprite, token, regions, hidden)
 
 
@@ -53,14 +52,13 @@ def _finding(sprite: Drawing, token: str, regions: list[Region], hidden: Mask) -
     if own is None:
         why, advice = "regions are painted over the map", f'give "{above.name}" except: ["{token}"]'
     elif above.z == own.z:
-        why, advice = (
-            "it is written later, at the same z",
-            f'write "{name}" after it, or give "{name}" z: {above.z + 1:.12g}',
-        )
+        why = "it is written later, at the same z"
+        advice = f'write "{name}" after it, or give "{name}" z: {above.z + 1:.12g}'
     else:
         cause = "its z is" if above.z_is_given else f'its role "{above.role}" gives it z' if above.role else "it has z"
         why, advice = f"{cause} {above.z:.12g}, against {own.z:.12g}", f'give "{name}" z: {above.z + 1:.12g}'
     message = f'the anchor "{name}" at {xy(first)} is painted over by "{above.name}" in sprite "{sprite.name}"'
     picture = sketch(sprite, [(above.name, above.shape)], (f"{name}, hidden", hidden))
-    span, notes = own.span if own else place(sprite, first, token), ((above.span, f'"{above.name}" is above: {why}'),)
+    span = own.span if own else place(sprite, first, token)
+    notes = ((above.span, f'"{above.name}" is above: {why}'),)
     return Finding("hidden_anchor", span, message, advice, sprite.name, pixels_of(hidden), picture, notes)

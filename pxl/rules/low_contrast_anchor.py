@@ -29,9 +29,8 @@ def low_contrast_anchor(sprite: Drawing) -> Iterator[Finding]:
         token = sprite.tokens[index]
         for piece in pieces(Mask.of(sprite.token_map == index)):
             halo = piece.halo()
-            if (
-                distances(token.color, padded[halo.box.moved(1, 1).slices][halo.bits]) < _LEAST_CONTRAST
-            ).mean() >= 0.75:
+            surround = padded[halo.box.moved(1, 1).slices][halo.bits]
+            if (distances(token.color, surround) < _LEAST_CONTRAST).mean() >= 0.75:
                 first = piece.points(1)[0]
                 message = f'the anchor "{token.name}" at {xy(first)} is lost in its surround in sprite "{sprite.name}"'
                 advice = "make it lighter or darker than the pixels round it"

@@ -21,11 +21,11 @@ def missing_partner(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     """
     if verdict.status is not Status.MISSING_PARTNER:
         return
-    drawn, absent = (verdict.subject, verdict.target)[:: 1 if verdict.subject.shape else -1]
+    drawn, absent = (verdict.subject, verdict.target) if verdict.subject.shape else (verdict.target, verdict.subject)
     if absent.name not in sprite.palette.colors and not absent.regions:
         return  # A misspelt name, which has its own finding.
-    way_out = "add optional: true to the relationship, if some frames show only one of them"
-    advice = f'draw "{absent.name}", or {"remove the declaration" if verdict.link.of_region else way_out}'
+    remedy = "add optional: true to the relationship, if some frames show only one of them"
+    advice = f'draw "{absent.name}", or {"remove the declaration" if verdict.link.of_region else remedy}'
     message = f'"{drawn.name}" is drawn without "{absent.name}"'
     span = side_place(sprite, drawn, drawn.shape.points(1)[0])
     yield broken("missing_partner", sprite, verdict, span, (message, advice), drawn.shape, ())

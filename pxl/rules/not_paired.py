@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from itertools import product
+from math import ceil
 
 from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import count_pieces
@@ -29,11 +30,11 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         return
     one, other = verdict.subject, verdict.target
     if verdict.link.match is Match.SIZE:
-        difference, advice, fault, marked = _in_size(one, other)
+        difference, advice, fault, marked = _size_difference(one, other)
     elif paired(one.shape, other.shape, Match.SHAPE):
-        difference, advice, fault, marked = _in_place(one, other)
+        difference, advice, fault, marked = _place_difference(one, other)
     else:
-        difference, advice, fault, marked = _in_shape(one, other)
+        difference, advice, fault, marked = _shape_difference(one, other)
     picture = sketch(sprite, [(one.name, one.shape), (other.name, other.shape)], (marked, fault))
     first = fault.points(1)[0]
     span = side_place(sprite, one if first in one.shape else other, first)
@@ -41,19 +42,19 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     yield broken("not_paired", sprite, verdict, span, (message, advice), fault, picture)
 
 
-def _in_size(one: Side, other: Side) -> tuple[str, str, Mask, str]:
+def _size_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
     small, large = sorted((one, other), key=lambda side: len(side.shape))
     counts = count_pieces(one.shape), count_pieces(other.shape)
     if counts[0] != counts[1]:
         split = one if counts[0] > counts[1] else other
         advice = f'join or remove pieces of "{split.name}" until it has {min(counts)}'
         return f"have {counts[0]} and {counts[1]} pieces", advice, split.shape, split.name
-    lacking = -(-3 * len(large.shape) // 4) - len(small.shape)
+    lacking = ceil(0.75 * len(large.shape)) - len(small.shape)
     advice = f'adding {counted(lacking, "pixel")} to "{small.name}" gives it 3/4 of the other'
     return f"have {len(one.shape)} and {len(other.shape)} pixels", advice, small.shape, small.name
 
 
-def _in_place(one: Side, other: Side) -> tuple[str, str, Mask, str]:
+def _place_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
     dx, dy = other.shape.box.left - one.shape.box.left, other.shape.box.top - one.shape.box.top
     move, lines = ([0, dy], "rows") if abs(dy) <= abs(dx) else ([dx, 0], "columns")
     looser = 'for a tilted view, declare match: "shape"'
@@ -64,7 +65,7 @@ def _in_place(one: Side, other: Side) -> tuple[str, str, Mask, str]:
     return f"are not on the same {lines}", advice, one.shape, one.name
 
 
-def _in_shape(one: Side, other: Side) -> tuple[str, str, Mask, str]:
+def _shape_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
     """Lay one over the other, flipped and aligned in whichever way fits best, and mark what sticks out."""
     a, b = one.shape, other.shape
     fits = []
@@ -73,7 +74,7 @@ def _in_shape(one: Side, other: Side) -> tuple[str, str, Mask, str]:
     for down, bottom, across, right in product((1, -1), ends, (-1, 1), (0, 1)):
         # Flipped, the left side of one box lands on the right side of the other.
         back = (1 - right if across < 0 else right, 1 - bottom if down < 0 else bottom)
-        fits.append((a - _laid(b, a, (across, down), (right, bottom)), b - _laid(a, b, (across, down), back)))
+        fits.append((a - _overlay(b, a, (across, down), (right, bottom)), b - _overlay(a, b, (across, down), back)))
     extras = min(fits, key=lambda fit: len(fit[0]) + len(fit[1]))
     parts = [f'{counted(len(extra), "pixel")} of "{side.name}"' for extra, side in zip(extras, (one, other)) if extra]
     advice = f"nothing on the other side matches {' and '.join(parts)}: remove those marked X, or draw their twins"
@@ -81,7 +82,7 @@ def _in_shape(one: Side, other: Side) -> tuple[str, str, Mask, str]:
     return f"differ in shape ({' and '.join(sizes)})", advice, extras[0] | extras[1], "without a twin"
 
 
-def _laid(mask: Mask, onto: Mask, flips: tuple[int, int], corner: tuple[int, int]) -> Mask:
+def _overlay(mask: Mask, onto: Mask, flips: tuple[int, int], corner: tuple[int, int]) -> Mask:
     left = onto.box.left + corner[0] * (onto.box.width - mask.box.width)
     top = onto.box.top + corner[1] * (onto.box.height - mask.box.height)
     return Mask.of(mask.bits[:: flips[1], :: flips[0]], left, top)

@@ -18,9 +18,9 @@ def off_palette(sprite: Drawing, palette: Palette, added: Sequence[str]) -> Iter
     It often comes from a soft brush, a layer's opacity, or a colour picked by eye.
     """
     drawn = set(sprite.drawn)
-    strays = [name for name in added if name in drawn]
+    missing = [name for name in added if name in drawn]
     known = [token for token in palette.tokens if token.color[3]]
-    for name in strays[:_MOST_LISTED]:
+    for name in missing[:_MOST_LISTED]:
         color, shape = sprite.palette.colors[name], sprite.shape(name)
         where = f'{counted(len(shape), "pixel")} of sprite "{sprite.name}", first at {xy(shape.points(1)[0])}'
         advice = "add it to the palette"
@@ -29,6 +29,6 @@ def off_palette(sprite: Drawing, palette: Palette, added: Sequence[str]) -> Iter
             advice = f'the nearest token is "{nearest.name}" ({to_hex(nearest.color)}): use that, or {advice}'
         message = f"{to_hex(color)} is not in the palette ({where})"
         yield Finding("off_palette", sprite.span, message, advice, sprite.name, pixels_of(shape))
-    if rest := strays[_MOST_LISTED:]:
+    if rest := missing[_MOST_LISTED:]:
         message = f'sprite "{sprite.name}" has {counted(len(rest), "more colour")} that the palette lacks'
         yield Finding("off_palette", sprite.span, message, "is this the right palette?", sprite.name)

@@ -65,7 +65,9 @@ class Selection:
             verdict = judge(drawing, link)
             checked += verdict.status is not Status.NOT_DRAWN
             # Where a region is empty by mistake, that mistake is the one to report.
-            if verdict.status is Status.BROKEN or (verdict.status is Status.MISSING_PARTNER and not _leaks(drawing)):
+            if verdict.status is Status.BROKEN or (
+                verdict.status is Status.MISSING_PARTNER and not _has_open_boundary(drawing)
+            ):
                 findings += self.run("relationship", drawing, verdict)
         return findings, checked
 
@@ -74,16 +76,16 @@ class Selection:
         for finding in findings:
             if finding.rule in ERROR_RULES:
                 yield finding
-            elif self.is_on(finding.rule) and not _silenced(finding):
+            elif self.is_on(finding.rule) and not _has_ignore_comment(finding):
                 yield replace(finding, promoted=True) if self.strict or finding.rule in self.error else finding
 
 
-def _leaks(drawing: Drawing) -> bool:
+def _has_open_boundary(drawing: Drawing) -> bool:
     return any(
         region.open_walls and not region.shape and not region.span.ignores("open_boundary")
         for region in drawing.regions
     )
 
 
-def _silenced(finding: Finding) -> bool:
+def _has_ignore_comment(finding: Finding) -> bool:
     return finding.span.ignores(finding.rule) or any(span.ignores(finding.rule) for span, _ in finding.notes)

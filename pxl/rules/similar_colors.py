@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding
@@ -7,7 +7,7 @@ from pxl.rules.registry import rule
 from pxl.semantics.palette import Palette
 
 _NEAR = 2  # Of 255, on every channel. Smooth ramps in real art step by more.
-_MOST_SLIPS = 3
+_MAX_PAIRS = 3
 
 
 @rule("palette", optional=True)
@@ -20,8 +20,8 @@ def similar_colors(palette: Palette) -> Iterator[Finding]:
     Example:
         { type: "palette", name: "p", colors: { skin: "#ffd5b4", face: "#fed5b5" } }
     """
-    found = list(islice(_near_colors(palette), _MOST_SLIPS + 1))
-    if len(found) <= _MOST_SLIPS:
+    found = list(islice(_near_colors(palette), _MAX_PAIRS + 1))
+    if len(found) <= _MAX_PAIRS:
         yield from found
 
 
@@ -32,14 +32,10 @@ def _near_colors(palette: Palette) -> Iterator[Finding]:
         if not color[3] or color in cells.setdefault(cell, {}):
             continue
         around = (cells.get(other, {}) for other in product(*(range(part - 1, part + 2) for part in cell)))
-        near = (
-            item
-            for found in around
-            for item in found.items()
-            if max(abs(a - b) for a, b in zip(item[0], color)) <= _NEAR
-        )
-        if twin := next(near, None):
-            message = f'"{name}" ({to_hex(color)}) is nearly the same as "{twin[1]}" ({to_hex(twin[0])})'
-            span = palette.color_spans.get(name, palette.span)
-            yield Finding("similar_colors", span, message, "make them equal, or plainly different")
+        for other, other_name in chain.from_iterable(found.items() for found in around):
+            if max(abs(a - b) for a, b in zip(other, color)) <= _NEAR:
+                message = f'"{name}" ({to_hex(color)}) is nearly the same as "{other_name}" ({to_hex(other)})'
+                span = palette.color_spans.get(name, palette.span)
+                yield Finding("similar_colors", span, message, "make them equal, or plainly different")
+                break
         cells[cell][color] = name

@@ -16,18 +16,22 @@ def sketch(drawing: Drawing, context: Sequence[tuple[str, Mask]], fault: tuple[s
     """Draw the fault as X among named shapes, with rulers and a legend."""
     layers: list[tuple[str, str, Mask]] = []
     for name, mask in context:
-        free = (c for c in name.lower() + "abc" if "a" <= c <= "w" and all(c != layer[0] for layer in layers))
-        layers.append((next(free), name, mask))
+        taken = [mark for mark, _, _ in layers]
+        letter = next(c for c in name.lower() + "abc" if "a" <= c <= "w" and c not in taken)
+        layers.append((letter, name, mask))
     layers.append(("X", *fault))
     box = _view([mask for _, _, mask in layers if mask], fault[1], drawing.canvas)
-    xs, cell, margin = range(box.left, box.right), len(str(box.right - 1)) + 1, len(str(box.bottom - 1))
+    xs = range(box.left, box.right)
+    cell, margin = len(str(box.right - 1)) + 1, len(str(box.bottom - 1))
     lines = [" " * margin + "".join(f"{x:>{cell}}" for x in xs)]
     for y in range(box.top, box.bottom):
         marks = (next((mark for mark, _, mask in reversed(layers) if (x, y) in mask), ".") for x in xs)
         lines.append(f"{y:>{margin}}" + "".join(f"{mark:>{cell}}" for mark in marks))
     legend = [f"{mark} {name[:60]}" for mark, name, _ in layers if any(mark in line for line in lines)]
     lines += [" " * len(lines[0])] * (len(legend) + 1 - len(lines))
-    return (lines[0], *(f"{line}    {entry}".rstrip() for line, entry in zip(lines[1:], legend + [""] * len(lines))))
+    for row, entry in enumerate(legend, 1):
+        lines[row] = f"{lines[row]}    {entry}".rstrip()
+    return tuple(lines)
 
 
 def _view(masks: list[Mask], fault: Mask, canvas: Box) -> Box:
@@ -75,6 +79,7 @@ def broken(
     link = verdict.link
     declared = f'"{link.subject}" is declared {link.type} "{link.target}"'
     sides = [(region.span, "") for side in (verdict.subject, verdict.target) for region in side.regions]
-    message = f'{words[0]} in sprite "{drawing.name}"'
+    problem, advice = words
+    message = f'{problem} in sprite "{drawing.name}"'
     notes = ((link.span, declared), *sides)
-    return Finding(rule, span, message, words[1], drawing.name, pixels_of(fault), tuple(picture), notes)
+    return Finding(rule, span, message, advice, drawing.name, pixels_of(fault), tuple(picture), notes)

@@ -10,7 +10,7 @@ from pxl.rules.sketch import pixels_of, place, sketch
 from pxl.semantics.drawing import Drawing
 
 # More lone pixels than this are a pattern: sparks, stars, a dithered shadow.
-_MOST_SLIPS = 3
+_MAX_STRAYS = 3
 
 
 @rule("sprite", optional=True)
@@ -26,7 +26,7 @@ def stray_pixel(sprite: Drawing) -> Iterator[Finding]:
     painted = sprite.token_map >= 0
     labels, _ = label(painted, corners=True)
     strays = Mask.of(painted & (np.bincount(labels.ravel())[labels] == 1))
-    if strays and len(strays) <= _MOST_SLIPS and len(strays) < painted.sum():
+    if strays and len(strays) <= _MAX_STRAYS and len(strays) < painted.sum():
         first = strays.points(1)[0]
         message = f'sprite "{sprite.name}" has {counted(len(strays), "lone pixel")}, at {xy(first)}'
         picture = sketch(sprite, [("other pixels", Mask.of(painted))], ("alone", strays))
