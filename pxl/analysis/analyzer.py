@@ -7,10 +7,10 @@ import numpy as np
 
 from pxl.analysis.anchors import DEFAULT_CONFIDENCE
 from pxl.analysis.matching import match_tokens
+from pxl.analysis.mosaic import Mosaic, index_colors
 from pxl.analysis.outline import Inference
 from pxl.analysis.proposals import propose, upheld
-from pxl.analysis.reading import MOST_COLORS, PLAIN, Reading
-from pxl.analysis.survey import Survey, index_colors
+from pxl.analysis.structure import MOST_COLORS, PLAIN, Structure
 from pxl.analysis.tokens import Namer, infer_tokens
 from pxl.color.names import color_name
 from pxl.color.rgba import RGBA
@@ -59,15 +59,15 @@ def infer_roles(
     colors, indexed = index_colors(frames)
     if not 0 < len(colors) <= MOST_COLORS:
         return _plainly_named(colors, indexed, name, names or {})
-    reading = Reading(Survey(colors, indexed), evidence)
-    kinds = reading.kinds((reading.confidence >= least) & (reading.confidence > 0))
-    tokens = infer_tokens(reading, kinds, least, names or {})
+    structure = Structure(Mosaic(colors, indexed), evidence)
+    kinds = structure.kinds((structure.confidence >= least) & (structure.confidence > 0))
+    tokens = infer_tokens(structure, kinds, least, names or {})
     places = np.full((len(colors), 4), -1)
     for index, token in enumerate(tokens):
         places[token.color, token.kind] = index
     roles = {token.name: token.role for token in tokens if token.role and token.why.confidence >= least}
     palette = Palette(name, {token.name: colors[token.color] for token in tokens}, roles)
-    analysis = Analysis(palette, reading.painted(places[reading.pieces.color, kinds], places[:, PLAIN]))
+    analysis = Analysis(palette, structure.painted(places[structure.pieces.color, kinds], places[:, PLAIN]))
     analysis.reasons = {token.name: token.why for token in tokens}
     links = []
     for token in tokens:
@@ -75,15 +75,15 @@ def infer_roles(
         if token.parent and shade_runs_right(palette, link, token.role):
             links.append(link)
     analysis.palette = replace(palette, relationships=list(links))
-    proposals = propose(reading, tokens, _distinct(analysis.drawings()), analysis.palette)
+    proposals = propose(structure, tokens, _distinct(analysis.drawings()), analysis.palette)
     analysis.palette = replace(palette, relationships=[*links, *(link for link, _ in proposals)])
     # The hook will meet this picture knowing only the palette, and it must pass there too.
     while proposals:
-        matched = match_tokens(colors, indexed, analysis.palette, reading=reading)
+        matched = match_tokens(colors, indexed, analysis.palette, structure=structure)
         if not any(matched.unsettled) and all(map(np.array_equal, matched.flats, analysis.flats)):
             break
         again, unsure = _distinct(Analysis(analysis.palette, matched.flats).drawings()), set().union(*matched.unsettled)
-        checked = ((upheld(link, again), why) for link, why in proposals if unsure.isdisjoint(link[:3:2]))
+        checked = ((upheld(link, again), why) for link, why in proposals if not unsure & {link.subject, link.target})
         if (kept := [(link, why) for link, why in checked if link]) == proposals:
             break
         proposals = kept

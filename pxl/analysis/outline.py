@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis.survey import BEYOND, EMPTY, Survey, neighbours
+from pxl.analysis.mosaic import BEYOND, EMPTY, Mosaic, neighbours
 from pxl.geometry.mask import Bits, grow
 
 
@@ -13,27 +13,27 @@ class Inference(NamedTuple):
     reason: str
 
 
-def find_backdrop(survey: Survey) -> Bits:
+def find_backdrop(mosaic: Mosaic) -> Bits:
     """In frames with no transparency: a broad field of one colour that reaches most of the border."""
     from skimage.measure import label
 
-    grid, nothing = survey.grid, np.zeros(survey.grid.shape, bool)
+    grid, nothing = mosaic.grid, np.zeros(mosaic.grid.shape, bool)
     if (grid == EMPTY).any():
         return nothing
     near = grow(grid == BEYOND)
-    at_border = survey.tally(near & (grid >= 0))
+    at_border = mosaic.tally(near & (grid >= 0))
     color = int(at_border.argmax())
     fields = label((grid == color).view(np.uint8), connectivity=1)
     field: Bits = np.isin(fields, fields[near & (grid == color)])
     is_broad = (field & ~grow(near)).sum() > 0.15 * field.sum()  # Or it is a frame, which is an outline.
-    return field if at_border[color] > 0.5 * at_border.sum() and is_broad and len(survey.colors) > 1 else nothing
+    return field if at_border[color] > 0.5 * at_border.sum() and is_broad and len(mosaic.colors) > 1 else nothing
 
 
-def find_outline(survey: Survey, backdrop: Bits) -> dict[int, Inference]:
+def find_outline(mosaic: Mosaic, backdrop: Bits) -> dict[int, Inference]:
     """The colours that draw the edge of the figures."""
-    grid, count = np.where(backdrop, EMPTY, survey.grid), len(survey.colors)
-    light, own = survey.lab[:, 0], grid[1:-1, 1:-1]
-    if backdrop.any() and light[survey.grid[backdrop][0]] < 0.25:
+    grid, count = np.where(backdrop, EMPTY, mosaic.grid), len(mosaic.colors)
+    light, own = mosaic.lab[:, 0], grid[1:-1, 1:-1]
+    if backdrop.any() and light[mosaic.grid[backdrop][0]] < 0.25:
         return {}  # Nothing could be darker: the backdrop itself serves as the outline.
     # Artists leave an outline open where it stands on the canvas edge, so that edge counts for little.
     weights = np.array([0.15, 1])
@@ -45,10 +45,10 @@ def find_outline(survey: Survey, backdrop: Bits) -> dict[int, Inference]:
         on_rim |= exposed
     sides = facing / np.maximum(facing.sum(1, keepdims=True), 1e-9)
     share = facing.sum(0) / max(facing.sum(), 1e-9)
-    mass = np.maximum(survey.tally(grid >= 0), 1)
+    mass = np.maximum(mosaic.tally(grid >= 0), 1)
     rim_part = np.bincount(own[on_rim], minlength=count) / mass
-    border = survey.borders.sum(1)
-    darker = (survey.borders * (light > light[:, None])).sum(1) / np.maximum(border, 1)
+    border = mosaic.borders.sum(1)
+    darker = (mosaic.borders * (light > light[:, None])).sum(1) / np.maximum(border, 1)
     # About 1 for a line one pixel wide, and less the thicker a colour lies.
     lining = border / mass
     found = {}

@@ -6,12 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.survey import BEYOND, EMPTY, Survey, neighbours
+from pxl.analysis.mosaic import EMPTY, Indexes, Mosaic, contacts
 from pxl.color.oklab import Floats
 from pxl.geometry.flood import sides_of
 from pxl.geometry.mask import Bits, Ints, grow
-
-Indexes = NDArray[np.intp]
 
 
 def _extents(labels: Ints, count: int) -> Indexes:
@@ -24,12 +22,12 @@ def _extents(labels: Ints, count: int) -> Indexes:
 class Pieces:
     """Arrays with one entry for each piece: a part of one colour, connected by edges or corners."""
 
-    def __init__(self, survey: Survey, backdrop: Bits, outline: Collection[int]) -> None:
+    def __init__(self, mosaic: Mosaic, backdrop: Bits, outline: Collection[int]) -> None:
         from skimage.measure import label
 
-        self.survey = survey
-        self.grid: Ints = np.where(backdrop, EMPTY, survey.grid)
-        self.is_ink = np.zeros(len(survey.colors) + 2, bool)  # The last two stand for BEYOND and EMPTY.
+        self.mosaic = mosaic
+        self.grid: Ints = np.where(backdrop, EMPTY, mosaic.grid)
+        self.is_ink = np.zeros(len(mosaic.colors) + 2, bool)  # The last two stand for BEYOND and EMPTY.
         self.is_ink[list(outline)] = True
         self.labels: Ints = label(self._islands_apart(), connectivity=2).astype(np.int32) - 1
         self.count = int(self.labels.max()) + 1
@@ -64,14 +62,7 @@ class Pieces:
     @cached_property
     def contacts(self) -> tuple[Indexes, Indexes, Indexes]:
         """For each piece and each colour beside it (or EMPTY, or BEYOND): the piece, the colour, the edges shared."""
-        own, span = self.labels[1:-1, 1:-1], len(self.is_ink)
-        keys, narrowest = [], np.int32 if self.count * span < 1 << 31 else np.int64
-        for other in neighbours(self.grid):
-            meets = (own >= 0) & (other != self.grid[1:-1, 1:-1])
-            keys.append(own[meets].astype(narrowest) * span + (other[meets] - BEYOND))
-        pairs, edges = np.unique(np.concatenate(keys), return_counts=True)
-        pairs = pairs.astype(np.intp)
-        return pairs // span, pairs % span + BEYOND, edges
+        return contacts(self.labels, self.grid)
 
     def around(self, values: NDArray[np.generic], among: Bits | None = None) -> Floats:
         """The mean of a value of each contact, over each piece's edges."""
@@ -83,10 +74,8 @@ class Pieces:
 
     def beside(self, chosen: Bits) -> Floats:
         """The share of each piece's edges that it has with the chosen pieces."""
-        own, is_chosen = self.labels[1:-1, 1:-1], np.append(chosen, False)
-        shared = np.zeros(self.count)
-        for other in neighbours(self.labels):
-            shared += np.bincount(own[(own >= 0) & (other != own) & is_chosen[other]], minlength=self.count)
+        piece, other, edges = contacts(self.labels, self.labels)
+        shared = np.bincount(piece, edges * np.append(chosen, False)[other], self.count)
         share: Floats = shared / np.maximum(1, np.bincount(self.contacts[0], self.contacts[2], self.count))
         return share
 
@@ -101,6 +90,6 @@ class Pieces:
 
     @cached_property
     def frame(self) -> Indexes:
-        survey = self.survey
-        frames = survey.laid([np.array(index) for index in range(len(survey.boxes))], np.int32)
+        mosaic = self.mosaic
+        frames = mosaic.laid([np.array(index) for index in range(len(mosaic.boxes))], np.int32)
         return frames[self.top, self.left].astype(np.intp)  # type: ignore[no-any-return]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from pxl.analysis.mosaic import contacts
 from pxl.analysis.outline import Inference
-from pxl.analysis.reading import LEFT, PLAIN, Reading
-from pxl.analysis.survey import neighbours
+from pxl.analysis.structure import LEFT, PLAIN, Structure
 from pxl.analysis.tokens import Inferred
 from pxl.geometry.flood import enclosed
 from pxl.geometry.mask import Mask
@@ -31,14 +31,14 @@ def upheld(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | No
 
 
 def propose(
-    reading: Reading, tokens: Sequence[Inferred], drawings: Sequence[Drawing], palette: Palette
+    structure: Structure, tokens: Sequence[Inferred], drawings: Sequence[Drawing], palette: Palette
 ) -> list[Proposal]:
     """One relationship a token at most, since Pixelsrc reads no more."""
     drawings = [replace(drawing, palette=palette) for drawing in drawings]
-    borders = _borders(reading, drawings, len(tokens))
+    borders = _borders(structure, drawings, len(tokens))
     by_name, found = {token.name: token for token in tokens}, []
     for index, token in enumerate(tokens):
-        for link, reason in _ideas(index, tokens, by_name, borders[index], reading.laid_on):
+        for link, reason in _candidates(index, tokens, by_name, borders[index], structure.painted_over):
             if kept := upheld(link, drawings):
                 found.append((kept, Inference(token.why.confidence, reason)))
                 break
@@ -50,7 +50,7 @@ def propose(
 
 
 def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: Sequence[Drawing]) -> bool:
-    """In source a container runs on beneath what it holds. That must not make twins differ."""
+    """In source a container runs on beneath what it holds. That must not make a pair differ."""
     if link.type is not Relation.PAIRED_WITH:
         return True
     homes = {one.subject: one.target for one in links if one.type is Relation.CONTAINED_WITHIN}
@@ -64,32 +64,30 @@ def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: S
                 shape |= held
         return shape
 
-    for drawing in drawings if set(sides) & set(homes.values()) else ():
+    if set(sides).isdisjoint(homes.values()):
+        return True
+    for drawing in drawings:
         one, other = (laid_out(name, drawing, (name,)) for name in sides)
         if one and other and not paired(one, other, link.match):
             return False
     return True
 
 
-def _borders(reading: Reading, drawings: Sequence[Drawing], count: int) -> list[dict[int, int]]:
+def _borders(structure: Structure, drawings: Sequence[Drawing], count: int) -> list[dict[int, int]]:
     """For each token, the edges that it shares with each other."""
-    grid = reading.survey.laid([drawing.token_map + 1 for drawing in drawings], np.int32)
-    own = grid[1:-1, 1:-1]
-    keys = [
-        own[meets] * (count + 1) + other[meets] for other in neighbours(grid) for meets in [(own > 0) & (own != other)]
-    ]
+    grid = structure.mosaic.laid([drawing.token_map + 1 for drawing in drawings], np.int32) - 1
     borders: list[dict[int, int]] = [{} for _ in range(count)]
-    for key, edges in zip(*(array.tolist() for array in np.unique(np.concatenate(keys), return_counts=True))):
-        borders[key // (count + 1) - 1][key % (count + 1) - 1] = edges
+    for token, other, edges in np.column_stack(contacts(grid, grid)).tolist():
+        borders[token][other] = edges
     return borders
 
 
-def _ideas(
+def _candidates(
     index: int,
     tokens: Sequence[Inferred],
     by_name: Mapping[str, Inferred],
     border: dict[int, int],
-    laid_on: Mapping[int, int],
+    painted_over: Mapping[int, int],
 ) -> Iterator[tuple[Relationship, str]]:
     """What might hold for one token, the most telling first."""
     token = tokens[index]
@@ -104,7 +102,7 @@ def _ideas(
         if other >= 0 and tokens[other].role is not Role.BOUNDARY:
             name = (tokens[other].kind == PLAIN and tokens[other].parent) or tokens[other].name
             around[name] = around.get(name, 0) + edges
-    under = [name for name in around if by_name[name].color == laid_on.get(token.color)]
+    under = [name for name in around if by_name[name].color == painted_over.get(token.color)]
     home = max(under or around, key=around.__getitem__, default=None)
     inside = []
     if home and around[home] >= 0.5 * sum(border.values()):

@@ -18,7 +18,7 @@ def color_counts(pixels: Pixels) -> tuple[int, dict[str, int]]:
 
 def role_counts(pixels: Pixels) -> dict[str, int]:
     from pxl.analysis.analyzer import infer_roles
-    from pxl.analysis.reading import MOST_COLORS
+    from pxl.analysis.structure import MOST_COLORS
 
     if not pixels.any() or len(np.unique(packed(pixels))) > MOST_COLORS:
         return {}

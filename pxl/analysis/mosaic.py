@@ -16,6 +16,7 @@ from pxl.semantics.drawing import Pixels
 if TYPE_CHECKING:
     import networkx as nx
 
+Indexes = NDArray[np.intp]
 EMPTY, BEYOND = -1, -2  # In a map of colours: a transparent pixel, and one off the canvas.
 
 
@@ -40,7 +41,17 @@ def neighbours(grid: NDArray[Any]) -> list[NDArray[Any]]:
     return [grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]]
 
 
-class Survey:
+def contacts(labels: Ints, values: Ints) -> tuple[Indexes, Indexes, Indexes]:
+    """Each label, each other value that lies beside it (EMPTY and BEYOND too), and the edges that they share."""
+    own, span, keys = labels[1:-1, 1:-1], int(values.max()) + 1 - BEYOND, []
+    for other in neighbours(values):
+        meets = (own >= 0) & (other != values[1:-1, 1:-1])
+        keys.append(own[meets].astype(np.intp) * span + (other[meets] - BEYOND))
+    pairs, edges = np.unique(np.concatenate(keys), return_counts=True)
+    return pairs // span, pairs % span + BEYOND, edges
+
+
+class Mosaic:
     """All frames lie in one mosaic, parted by BEYOND, so that one pass measures them all."""
 
     def __init__(self, colors: list[RGBA], frames: Sequence[Ints]) -> None:
@@ -59,11 +70,11 @@ class Survey:
 
     def laid(self, frames: Sequence[NDArray[Any] | None], dtype: type) -> NDArray[Any]:
         """Other arrays, one for each frame, in the same mosaic."""
-        mosaic: NDArray[Any] = np.zeros(self.grid.shape, dtype)
+        grid: NDArray[Any] = np.zeros(self.grid.shape, dtype)
         for box, frame in zip(self.boxes, frames):
             if frame is not None:
-                mosaic[box.slices] = frame
-        return mosaic
+                grid[box.slices] = frame
+        return grid
 
     @cached_property
     def apart(self) -> Floats:
@@ -76,13 +87,10 @@ class Survey:
     @cached_property
     def borders(self) -> NDArray[np.intp]:
         """How many pixel edges each two colours share."""
-        count, own = len(self.colors), self.grid[1:-1, 1:-1]
-        shared = np.zeros(count * count, np.intp)
-        for other in neighbours(self.grid)[::2]:  # Above and to the left: the other two mirror these.
-            meets = (own != other) & (own >= 0) & (other >= 0)
-            np.add.at(shared, own[meets] * count + other[meets], 1)
-        one_way = shared.reshape(count, count)
-        return one_way + one_way.T
+        shared = np.zeros((len(self.colors),) * 2, np.intp)
+        color, other, edges = contacts(self.grid, self.grid)
+        shared[color[other >= 0], other[other >= 0]] = edges[other >= 0]
+        return shared
 
     @cached_property
     def graph(self) -> "nx.Graph[int]":
