@@ -1,7 +1,7 @@
 """A whole file, read into its objects."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -82,6 +82,10 @@ class Document:
     @property
     def animations(self) -> dict[str, AnimationDef]:
         return self.objects["animation"]
+
+    def defined(self, group: str) -> Mapping[str, Any]:
+        """The objects that share their names. `group` is "picture", "palette", "animation" or "state-rules"."""
+        return self.pictures if group == "picture" else self.objects[group]
 
 
 def read_document(source: Source) -> Document:
