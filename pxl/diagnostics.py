@@ -55,6 +55,15 @@ class Span(NamedTuple):
     def column(self) -> int:
         return self.start - self.source.line_starts[self.line - 1] + 1
 
+    @property
+    def end_line(self) -> int:
+        return self.source.line_at(self.end)
+
+    @property
+    def end_column(self) -> int:
+        """The column just after the span."""
+        return self.end - self.source.line_starts[self.end_line - 1] + 1
+
     def ignores(self, rule: str) -> bool:
         return any(start <= self.start < end and name == rule for start, end, name in self.source.ignored)
 
@@ -79,6 +88,14 @@ ERROR_RULES = frozenset({
 })  # fmt: skip
 
 
+class Fix(NamedTuple):
+    """A safe way to mend a finding."""
+
+    title: str
+    pixels: tuple[tuple[int, int, tuple[int, int, int, int]], ...] = ()  # In an image: x, y and the new RGBA.
+    edits: tuple[tuple[Span, str], ...] = ()  # In source: a stretch of text, and what replaces it.
+
+
 @dataclass(frozen=True)
 class Finding:
     """Something wrong, where it is, and what to do about it."""
@@ -92,7 +109,9 @@ class Finding:
     sketch: tuple[str, ...] = field(default=(), repr=False)
     # Other places that bear on it. One without words only lets an ignore comment there apply.
     notes: tuple[tuple[Span, str], ...] = field(default=(), repr=False)
-    promoted: bool = field(default=False, repr=False)
+    promoted: bool = field(default=False, repr=False)  # A warning that must fail, as under --strict.
+    frame: int | None = field(default=None, repr=False)  # Of an animated image, counted from 0.
+    fix: Fix | None = field(default=None, repr=False)
 
     @property
     def severity(self) -> Severity:
@@ -110,6 +129,14 @@ class Finding:
     def column(self) -> int:
         return self.span.column
 
+    @property
+    def end_line(self) -> int:
+        return max(self.line, self.span.end_line)
+
+    @property
+    def end_column(self) -> int:
+        return self.span.end_column if self.span.end > self.span.start else self.column
+
     def __str__(self) -> str:
         return f"{self.span}: {self.severity}[{self.rule}]: {self.message}"
 
@@ -123,14 +150,13 @@ class Remark(NamedTuple):
     file: str = ""
 
     @property
-    def said(self) -> str:
-        """All but the flags."""
+    def without_flags(self) -> str:
         label = {"news": "", "loss": "warning"}.get(self.kind, self.kind)
         return ": ".join(filter(None, [self.file, label, self.text]))
 
     def __str__(self) -> str:
         flags = " ".join(f'"{word}"' if word.startswith("#") else word for word in self.flags)
-        return f"{self.said}; try {flags}" if flags else self.said
+        return f"{self.without_flags}; try {flags}" if flags else self.without_flags
 
 
 class PxlError(Exception):
@@ -168,6 +194,18 @@ class PxlError(Exception):
     def __str__(self) -> str:
         place = f"{self.span}: " if self.span else ""
         return f"{place}{self.message}" + (f"; {self.suggestion}" if self.suggestion else "")
+
+
+class UsageError(PxlError):
+    """The call is wrong, whatever the files hold. `option` is the flag at fault."""
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def has_error(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity is Severity.ERROR for finding in findings)
 
 
 def raise_first_error(findings: Iterable[Finding]) -> None:
@@ -216,7 +254,7 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
     '"a", "b", ...'
     """
     first = list(islice(names, most + 1))
-    return ", ".join([*map(quoted, first[:most]), *["..."] * (len(first) > most)])
+    return ", ".join(map(quoted, first[:most])) + (", ..." if len(first) > most else "")
 
 
 def mistyped(text: str) -> tuple[str, str] | None:

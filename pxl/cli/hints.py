@@ -32,7 +32,7 @@ def with_command(remark: Remark, call: typer.Context, source: "Input", saved: "l
     from pxl.services.hints import command
     from pxl.workspace.discovery import is_source
 
-    said, flags = remark.said, remark.flags
+    said, flags = remark.without_flags, remark.flags
     if not flags or not any(flags[0] in option.opts for option in call.command.params):
         return said
     given = dict(_given(call))

@@ -36,10 +36,10 @@ def flags_of(options: ImageOptions) -> list[str]:
 def as_setting(remark: Remark, name: str) -> str:
     """A hint for a build, which takes no flags for images. `name` is the image's path from the source folder."""
     if remark.kind != "hint" or not remark.flags:
-        return remark.said
+        return remark.without_flags
     pairs = zip(remark.flags[::2], remark.flags[1::2])
     keys = [
         f"{flag[2:].replace('-', '_')} = {value if value.isdigit() else json.dumps(value)}" for flag, value in pairs
     ]
     glob = json.dumps(re.sub(r"[*?[]", r"[\g<0>]", name), ensure_ascii=False)
-    return f"{remark.said}; in pxl.toml, try [artwork.{glob}] with {' and '.join(keys)}"
+    return f"{remark.without_flags}; in pxl.toml, try [artwork.{glob}] with {' and '.join(keys)}"

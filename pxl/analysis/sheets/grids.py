@@ -1,19 +1,9 @@
 """The cells of a regular sheet."""
 
-from typing import NamedTuple
-
 from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.geometry.mask import Box
-
-
-class Grid(NamedTuple):
-    """A cell's size, the space before the first cell, and the space between cells."""
-
-    width: int
-    height: int
-    margin: int = 0
-    spacing: int = 0
+from pxl.semantics.asset import Grid as Grid
 
 
 def grid_cells(grid: Grid, width: int, height: int) -> list[Box]:

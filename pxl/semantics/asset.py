@@ -1,0 +1,67 @@
+"""The Asset: all that one file holds, whatever its format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import Finding, Remark
+from pxl.geometry.mask import Box
+from pxl.semantics.animation import Animation
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette, Relationship
+
+
+class Grid(NamedTuple):
+    """A cell's size, the space before the first cell, and the space between cells."""
+
+    width: int
+    height: int
+    margin: int = 0
+    spacing: int = 0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How an asset's drawings lie in their file, so that changed ones can be written the same way."""
+
+    is_image: bool = False
+    size: tuple[int, int] = (0, 0)  # Of the whole image.
+    cells: Sequence[Box] = ()  # On a sheet: where each drawing lies.
+    grid: Grid | None = None
+    key: RGBA | None = None  # The solid background that was taken out.
+    pixel_size: int = 1
+    max_colors: int | None = None
+    text: str | None = None  # Source that was edited in place, to be written as it is.
+    unwritable: Sequence[Finding] = ()  # What source that is written anew from the drawings would lack.
+
+
+@dataclass(frozen=True)
+class TokenOrigins:
+    """How the tokens of an image were found: inferred, or matched to a given palette."""
+
+    reasons: Mapping[str | Relationship, tuple[float, str]] = field(default_factory=dict)  # Confidence and reason.
+    given: Palette | None = None
+    off_palette: Sequence[str] = ()  # The tokens added for colours that the given palette lacks.
+    unsettled: Sequence[set[str]] = ()  # For each drawing, the tokens of one colour that could not be told apart.
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    path: Path
+    drawings: Sequence[Drawing] = ()
+    animations: Sequence[Animation] = ()
+    palettes: Sequence[Palette] = ()  # Those that a source defines.
+    layout: Layout = field(default_factory=Layout)
+    origins: TokenOrigins = field(default_factory=TokenOrigins)
+    findings: Sequence[Finding] = ()
+    remarks: Sequence[Remark] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self.drawings] + [one.name for one in self.animations]
+
+    def frames(self) -> Iterator[Drawing]:
+        """The drawing of each frame of each animation. One that keyframes make is not among `drawings`."""
+        return (frame.drawing for animation in self.animations for frame in animation.frames)
