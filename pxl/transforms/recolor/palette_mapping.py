@@ -31,39 +31,41 @@ PairCosts = dict[tuple[int, int], Floats]  # For two tokens, the cost of each ch
 
 def onto_colors(palette: Palette, colors: Iterable[RGBA], drawings: Sequence[Drawing] = ()) -> Palette:
     """The palette in these colours alone, judged by how `drawings` use it. Each token keeps its alpha."""
-    offered = list(dict.fromkeys(color[:3] for color in colors if color[3]))
-    if not offered:
+    targets = list(dict.fromkeys(color[:3] for color in colors if color[3]))
+    if not targets:
         raise PxlError("the palette to map onto has no visible colour")
     names = [name for name, color in palette.colors.items() if color[3]]
     if not names:
         return palette
-    if {palette.colors[name][:3] for name in names} <= set(offered):
+    if {palette.colors[name][:3] for name in names} <= set(targets):
         return palette
-    own, labs = oklab([palette.colors[name] for name in names]), oklab(offered)
-    aims = _aims(own, labs)
-    candidates = np.array([np.argsort(_moves(lab, labs), kind="stable")[:_CANDIDATES].copy() for lab in aims])
+    own, labs = oklab([palette.colors[name] for name in names]), oklab(targets)
+    ideals = _ideal_colors(own, labs)
+    candidates = np.array(
+        [np.argsort(_squared_distances(lab, labs), kind="stable")[:_CANDIDATES].copy() for lab in ideals]
+    )
     chosen = np.zeros(len(names), np.intp)
     if len(names) <= _MOST_WEIGHED:
-        moves = _moves(aims[:, None], labs[candidates])
+        moves = _squared_distances(ideals[:, None], labs[candidates])
         pairs = _pair_costs(palette, names, own, labs[candidates], drawings)
         chosen = _cheapest(moves * _weights(names, drawings)[:, None], pairs)
-    picks = (offered[index] for index in candidates[np.arange(len(names)), chosen])
+    picks = (targets[index] for index in candidates[np.arange(len(names)), chosen])
     new = {name: (red, green, blue, palette.colors[name][3]) for name, (red, green, blue) in zip(names, picks)}
     return replace(palette, colors={**palette.colors, **new})
 
 
-def _aims(own: Floats, offered: Floats) -> Floats:
+def _ideal_colors(own: Floats, targets: Floats) -> Floats:
     """Where the tokens would ideally go. On a palette of one hue, only lightness counts, spread over its range."""
-    tints = offered[:, 1:][np.hypot(*offered[:, 1:].T) > NEUTRAL]
+    tints = targets[:, 1:][np.hypot(*targets[:, 1:].T) > NEUTRAL]
     directions = tints / np.hypot(*tints.T)[:, None]
     if len(tints) and np.hypot(*directions.mean(0)) < 0.9:
         return own
-    steps = offered[np.argsort(offered[:, 0], kind="stable")]
+    steps = targets[np.argsort(targets[:, 0], kind="stable")]
     lights = np.interp(own[:, 0], (min(own[:, 0].min(), 0.25), max(own[:, 0].max(), 0.9)), steps[[0, -1], 0])
     return np.column_stack([np.interp(lights, steps[:, 0], channel) for channel in steps.T])
 
 
-def _moves(ones: Floats, others: Floats) -> Floats:
+def _squared_distances(ones: Floats, others: Floats) -> Floats:
     squares: Floats = (((ones - others) * (1, _HUE_WEIGHT, _HUE_WEIGHT)) ** 2).sum(-1)
     return squares.round(9)
 
@@ -94,11 +96,11 @@ def _pair_costs(
             one, other = places[darker], places[lighter]
             steps = choices[other][None] - choices[one][:, None]
             # A step should also keep its length and its direction, so that a ramp stays in one hue.
-            bent = ((steps - (own[other] - own[one])) ** 2).sum(-1)
+            step_error = ((steps - (own[other] - own[one])) ** 2).sum(-1)
             # Steps that could hardly be told apart are not worth a wrong colour, unless one is the other's parent.
             matters = own[other, 0] - own[one, 0] >= READABLE or frozenset((darker, lighter)) in derived
             merged, reversed_ = steps[..., 0] == 0, steps[..., 0] < 0
-            add(one, other, merged * (_BROKEN if matters else 0.005) + reversed_ * 1.5 * _BROKEN + 0.3 * bent)
+            add(one, other, merged * (_BROKEN if matters else 0.005) + reversed_ * 1.5 * _BROKEN + 0.3 * step_error)
     edges, lengths = borders(drawings), Counter[str]()
     for (name, _), length in edges.items():
         lengths[name] += length
@@ -128,11 +130,11 @@ def _cheapest(own_costs: Floats, pairs: PairCosts) -> Indexes:
         shared = sum(cost[chosen[one], chosen[other]] for (one, other), cost in pairs.items()) / 2
         return round(float(own_costs[np.arange(len(chosen)), chosen].sum() + shared), 9)
 
-    guesses = own_costs.argmin(1), _negotiated(own_costs, pairs)
+    guesses = own_costs.argmin(1), _by_message_passing(own_costs, pairs)
     return min((_improved(guess, own_costs, pairs, neighbours) for guess in guesses), key=total)
 
 
-def _negotiated(own_costs: Floats, pairs: PairCosts) -> Indexes:
+def _by_message_passing(own_costs: Floats, pairs: PairCosts) -> Indexes:
     """Min-sum message passing, which can shift a whole ramp by a step where no single move pays."""
     beliefs, messages = own_costs.copy(), {pair: np.zeros(own_costs.shape[1]) for pair in pairs}
     for _ in range(_ROUNDS // 3):

@@ -1,5 +1,6 @@
 """New colours for tokens, in which shades follow their parent."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -22,7 +23,7 @@ def with_colors(palette: Palette, colors: Mapping[str, RGBA]) -> Palette:
     new = {**palette.colors, **colors}
     for head, shades in families(palette, colors).items():
         if shades and colors[head] != palette.colors[head]:
-            moved = _followed([palette.colors[shade] for shade in shades], palette.colors[head], colors[head])
+            moved = _shifted_shades([palette.colors[shade] for shade in shades], palette.colors[head], colors[head])
             new |= {shade: moved[palette.colors[shade]] for shade in shades}
     return replace(palette, colors=new)
 
@@ -50,30 +51,30 @@ def families(palette: Palette, heads: Iterable[str] | None = None) -> dict[str, 
     return found
 
 
-def _followed(shades: Sequence[RGBA], old: RGBA, new: RGBA) -> dict[RGBA, RGBA]:
+def _shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA) -> dict[RGBA, RGBA]:
     """What each shade becomes when its parent goes from `old` to `new`."""
     # A see-through black or white shades any colour as it is.
     moved = {one: one for one in shades if not one[3] or (one[3] < old[3] and oklch(one)[1] < NEUTRAL)} | {old: new}
     rest = sorted(set(shades) - moved.keys(), key=lambda shade: (abs(lightness(shade) - lightness(old)), shade))
     for sign in (-1, 1):
         if side := [shade for shade in rest if (lightness(shade) >= lightness(old)) == (sign > 0)]:
-            aims = np.column_stack([_lights(side, old, new, sign), *_tints(side, old, new)])
+            aims = np.column_stack([_lightnesses(side, old, new, sign), *_chromas_and_hues(side, old, new)])
             for shade, (red, green, blue) in zip(side, _in_order(aims, lightness(new), sign)):
-                alpha = min(255, -(-shade[3] * new[3] // old[3])) if old[3] else shade[3]
+                alpha = min(255, math.ceil(shade[3] * new[3] / old[3])) if old[3] else shade[3]
                 moved[shade] = red, green, blue, alpha
     return moved
 
 
-def _lights(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
+def _lightnesses(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
     """The old steps in lightness, all shortened alike where the last would run into black or white."""
-    lights, start = oklab(side)[:, 0], lightness(new)
-    end = max(lights[-1], start + 0.85 * (1 - start)) if sign > 0 else min(lights[-1], 0.45 * start)
-    steps = lights - lightness(old)
+    lightnesses, start = oklab(side)[:, 0], lightness(new)
+    end = max(lightnesses[-1], start + 0.85 * (1 - start)) if sign > 0 else min(lightnesses[-1], 0.45 * start)
+    steps = lightnesses - lightness(old)
     fitted: Floats = start + steps * min(1, abs(end - start) / max(abs(steps[-1]), 1e-9))
     return fitted
 
 
-def _tints(side: Sequence[RGBA], old: RGBA, new: RGBA) -> tuple[Floats, Floats]:
+def _chromas_and_hues(side: Sequence[RGBA], old: RGBA, new: RGBA) -> tuple[Floats, Floats]:
     """The chroma and hue of each shade."""
     (_, old_chroma, old_hue), (_, new_chroma, new_hue) = oklch([old, new])
     if old_chroma < NEUTRAL:  # There is no hue to count from, so each shade adds its own tint.
@@ -104,7 +105,7 @@ def with_hue_turned(palette: Palette, degrees: float, tokens: Collection[str] = 
     if degrees % 360 == 0:
         return palette
     heads = list(tokens) or [
-        head for head in families(palette) if _turns(palette.colors[head], palette.roles.get(head))
+        head for head in families(palette) if _turns_by_default(palette.colors[head], palette.roles.get(head))
     ]
     if not heads:
         return palette
@@ -115,7 +116,7 @@ def with_hue_turned(palette: Palette, degrees: float, tokens: Collection[str] = 
     return with_colors(palette, {head: (r, g, b, old[3]) for head, (r, g, b), old in zip(heads, turned, colors)})
 
 
-def _turns(color: RGBA, role: Role | None) -> bool:
+def _turns_by_default(color: RGBA, role: Role | None) -> bool:
     least = _TINTED_OUTLINE if role is Role.BOUNDARY else NEUTRAL
     return role is not Role.ANCHOR and color[3] > 0 and oklch(color)[1] >= least
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.geometry.mask import Ints, framed
-from pxl.transforms.scale.parts import FAR, Parts
+from pxl.transforms.scale.layers import FAR, Layers
 
 Indexes = NDArray[np.intp]
 Places = NDArray[np.floating[Any]]
@@ -44,7 +44,7 @@ class _Profile(NamedTuple):
     mass: NDArray[np.int64]  # How many of its pixels are painted.
 
 
-class Swell(NamedTuple):
+class Widening(NamedTuple):
     """Extra room for some source lines, in lines of the result, at the cost of the others."""
 
     start: int = 0
@@ -55,48 +55,48 @@ class Swell(NamedTuple):
 class Lines:
     """The columns (axis 0) or rows (axis 1) of some frames, from which grids can be chosen."""
 
-    def __init__(self, frames: Sequence[Parts], axis: int) -> None:
-        tops = [frame.top.T if axis else frame.top for frame in frames]
-        self.old = tops[0].shape[1]
-        self.profile = _Profile(*(np.sum(values, 0) for values in zip(*map(_profile, frames, tops))))
-        self.twice_middle = _mirror_of(frames, tops, is_strict=bool(axis))
+    def __init__(self, frames: Sequence[Layers], axis: int) -> None:
+        images = [frame.image.T if axis else frame.image for frame in frames]
+        self.old = images[0].shape[1]
+        self.profile = _Profile(*(np.sum(values, 0) for values in zip(*map(_profile, frames, images))))
+        self.twice_middle = _mirror_of(frames, images, is_strict=bool(axis))
 
-    def chosen(self, new: int, swell: Swell | None = None, *, flips_parity: bool = False) -> Axis:
+    def chosen(self, new: int, widening: Widening | None = None, *, flips_parity: bool = False) -> Axis:
         """With `flips_parity`, a figure of even width gets a middle column, and one of odd width loses it."""
         if new % self.old == 0:
             return Axis.even(self.old, new)
         widths = np.full(self.old, new / self.old)
-        if swell and 0 < (count := swell.end - swell.start) < self.old and new < self.old:
-            widths -= swell.extra / (self.old - count)
-            widths[swell.start : swell.end] = min(1, new / self.old + swell.extra / count)
+        if widening and 0 < (count := widening.end - widening.start) < self.old and new < self.old:
+            widths -= widening.extra / (self.old - count)
+            widths[widening.start : widening.end] = min(1, new / self.old + widening.extra / count)
             widths = np.maximum(widths, 0.01)
             widths *= new / widths.sum()
         mirrored = self.twice_middle and _mirrored(self.profile, widths, new, self.twice_middle, flips_parity)
         return mirrored or _axis(_solve(self.profile, new, widths), self.old, new)
 
 
-def _profile(frame: Parts, top: Ints) -> _Profile:
-    shades = framed(frame.shade[top], frame.shade[-1])[1:-1]
-    steps = np.minimum(frame.apart[shades[:, :-1], shades[:, 1:]], FAR // 2).astype(np.int64)
-    is_anchor = framed(frame.is_anchor[top])[1:-1]
+def _profile(frame: Layers, image: Ints) -> _Profile:
+    color_ids = framed(frame.color_id[image], frame.color_id[-1])[1:-1]
+    steps = np.minimum(frame.distance[color_ids[:, :-1], color_ids[:, 1:]], FAR // 2).astype(np.int64)
+    is_anchor = framed(frame.is_anchor[image])[1:-1]
     # The line between two eyes, or between an eye and the outline, matters as much as the eye.
-    is_dear = is_anchor[:, 1:-1] | is_anchor[:, :-2] | is_anchor[:, 2:]
-    own = np.minimum(steps[:, :-1], steps[:, 1:]) * np.where(is_dear, int(10 * _ANCHOR), 10) // 10
-    return _Profile(steps[:, 1:-1].sum(0), own.sum(0), (top >= 0).sum(0))
+    is_near_anchor = is_anchor[:, 1:-1] | is_anchor[:, :-2] | is_anchor[:, 2:]
+    own = (np.minimum(steps[:, :-1], steps[:, 1:]) * np.where(is_near_anchor, _ANCHOR, 1)).astype(np.int64)
+    return _Profile(steps[:, 1:-1].sum(0), own.sum(0), (image >= 0).sum(0))
 
 
-def _mirror_of(frames: Sequence[Parts], tops: list[Ints], *, is_strict: bool) -> int | None:
+def _mirror_of(frames: Sequence[Layers], images: list[Ints], *, is_strict: bool) -> int | None:
     """Twice the place of the line about which the figure is mirrored, wholly or for the most part."""
-    columns = np.flatnonzero(np.logical_or.reduce([(top >= 0).any(0) for top in tops]))
+    columns = np.flatnonzero(np.logical_or.reduce([(image >= 0).any(0) for image in images]))
     if not len(columns):
         return None
-    width, middle = tops[0].shape[1], int(columns[0] + columns[-1] + 1)
+    width, middle = images[0].shape[1], int(columns[0] + columns[-1] + 1)
     best, most = None, 0.999 if is_strict else _MOSTLY
     for twice in (middle, width, middle - 1, middle + 1, middle - 2, middle + 2)[: 1 if is_strict else 6]:
         window = slice(max(0, twice - width), min(width, twice))
-        shades = [(frame.shade[top[:, window]], top[:, window] >= 0) for frame, top in zip(frames, tops)]
-        alike = sum(np.count_nonzero((shade == shade[:, ::-1]) & painted) for shade, painted in shades)
-        if (share := alike / sum(np.count_nonzero(top >= 0) for top in tops)) > most:
+        color_ids = [(frame.color_id[image[:, window]], image[:, window] >= 0) for frame, image in zip(frames, images)]
+        alike = sum(np.count_nonzero((color_id == color_id[:, ::-1]) & painted) for color_id, painted in color_ids)
+        if (share := alike / sum(np.count_nonzero(image >= 0) for image in images)) > most:
             best, most = twice, share
     return best
 

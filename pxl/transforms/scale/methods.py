@@ -8,14 +8,13 @@ import numpy as np
 from pxl import limits
 from pxl.geometry.mask import Mask
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.relations import Status, judge
 from pxl.transforms.pixel_moves import remapped, with_metadata
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.grid import Axis
-from pxl.transforms.scale.grid_search import best_drafts
-from pxl.transforms.scale.parts import Parts
-from pxl.transforms.scale.promises import loss, without_broken
-from pxl.transforms.scale.redraw import Subject
+from pxl.transforms.scale.grid_search import best_candidates
+from pxl.transforms.scale.layers import Layers
+from pxl.transforms.scale.promises import holding, loss, without_broken
+from pxl.transforms.scale.redraw import Source
 from pxl.transforms.scale.scale2x import doubled
 
 Method = Literal["roles", "nearest", "smooth"]
@@ -41,24 +40,24 @@ def scale_drawings(
     if method == "nearest" or (size[0] % old[0] == 0 and size[1] % old[1] == 0):
         return [_nearest(drawing, size, promises=method != "nearest") for drawing in drawings]
     groups = [drawings] if share_grid else [[drawing] for drawing in drawings]
-    return [draft.finished() for group in groups for draft in best_drafts([Subject(one) for one in group], size)]
+    return [
+        candidate.finished() for group in groups for candidate in best_candidates([Source(one) for one in group], size)
+    ]
 
 
 def _nearest(drawing: Drawing, size: tuple[int, int], *, promises: bool) -> Transformed:
     columns, rows = (Axis.even(old, new).starts for old, new in zip(drawing.size, size))
     result = remapped(drawing, rows[:, None], columns[None, :])
     result = with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size)
-    result, broken = without_broken(
-        result, [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
-    )
+    result, broken = without_broken(result, holding(drawing))
     return Transformed(result, [loss(result, f'"{link}"') for link in broken if promises])
 
 
 def _smoothed(drawing: Drawing) -> Drawing:
     """Twice the size."""
-    parts = Parts(drawing)
-    top = parts.top[doubled(parts.top, parts.shade, parts.is_anchor)]
-    result = parts.rebuilt(
-        top, lambda shape: Mask.of(shape.bits.repeat(2, 0).repeat(2, 1), 2 * shape.box.left, 2 * shape.box.top)
+    layers = Layers(drawing)
+    image = layers.image[doubled(layers.image, layers.color_id, layers.is_anchor)]
+    result = layers.rebuilt(
+        image, lambda shape: Mask.of(shape.bits.repeat(2, 0).repeat(2, 1), 2 * shape.box.left, 2 * shape.box.top)
     )
     return with_metadata(result, 2 * np.eye(2), drawing.size)

@@ -1,4 +1,4 @@
-"""Setting details back into a result: near their places, twins together, each clear of its own colour."""
+"""Setting details back into a result: near their places, pairs together, each clear of its own colour."""
 
 import math
 from itertools import product
@@ -12,22 +12,22 @@ from pxl.transforms.scale.connections import AROUND
 from pxl.transforms.scale.details import Detail
 
 # What a place costs, where lying one pixel from the right one costs 1.
-_ON_OUTLINE, _BESIDE_OUTLINE, _OFF_GROUND, _AT_CORNER, _BESIDE_OWN_COLOR = 3.0, 3.0, 3.0, 0.8, 0.25
+_ON_OUTLINE, _BESIDE_OUTLINE, _OFF_BACKGROUND, _AT_CORNER, _BESIDE_OWN_COLOR = 3.0, 3.0, 3.0, 0.8, 0.25
 _TRUE_PLACE = 0.4  # How far a detail's aim leans from the grid's place towards the exact one.
-_NEVER = 1000.0
+_TOO_COSTLY, _NEVER = 10.0, 1000.0
 _BLENDS = 16  # Colours nearer than this run into each other.
 
 
 class Placer:
     def __init__(self, body: Body, flips: list[int]) -> None:
         self.body = body
-        self.parts = body.parts
+        self.layers = body.layers
         self.is_mirrored = 1 in flips
         self.width, self.height = body.view.size
-        self.taken: Bits = np.zeros(body.top.shape, bool)
-        self.moats: Bits = np.zeros(body.top.shape, bool)  # Beside a detail, where no ink may come back.
-        self._shade: list[int] = self.parts.shade.tolist()
-        self._closing, self._edge = body.closing(body.top >= 0), rim(body.top >= 0)
+        self.taken: Bits = np.zeros(body.image.shape, bool)
+        self.gaps: Bits = np.zeros(body.image.shape, bool)  # Beside a detail, where no ink may come back.
+        self._color_id: list[int] = self.layers.color_id.tolist()
+        self._closing, self._edge = body.closing(body.image >= 0), rim(body.image >= 0)
 
     def place(self, group: list[Detail]) -> None:
         aims = [self._aim(detail) for detail in group]
@@ -38,13 +38,12 @@ class Placer:
             if cost < _NEVER:
                 for detail, (_, place) in zip(group, choice):
                     self._put(detail, place)
-                    detail.strain = cost / len(group)
+                    detail.cost = cost / len(group)
                 return
         if any(detail.stamp.size > self._least_width(group) for detail in group):
             for detail in group:  # One pixel at least, of the piece that stands out most.
-                contrasts = self.parts.apart[
-                    self._shade[detail.ground], self.parts.shade[[part for part, _ in detail.pieces]]
-                ]
+                own = self.layers.color_id[[layer for layer, _ in detail.pieces]]
+                contrasts = self.layers.distance[self._color_id[detail.background], own]
                 kept = int(contrasts.argmax())
                 detail.stamp = np.full((1, self._least_width(group)), detail.pieces[kept][0], np.int32)
                 detail.marks = [(0, 0) if index == kept else None for index in range(len(contrasts))]
@@ -77,40 +76,45 @@ class Placer:
         for x, y in product(xs, ys):
             cost = (x - aim[0]) ** 2 + (y - aim[1]) ** 2
             cost += sum(self._cost_on(detail, x + dx, y + dy) for dx, dy in cells) / len(cells) ** 0.5
-            for around, is_corner in ((beside, False), (corners, True)):
-                for (dx, dy), part in around.items() if cost < _NEVER / 100 else ():
-                    cost += self._cost_beside(detail, part, x + dx, y + dy, is_corner)
-            if cost < _NEVER / 100:
+            if cost < _TOO_COSTLY:
+                for around, is_corner in ((beside, False), (corners, True)):
+                    for (dx, dy), layer in around.items():
+                        cost += self._cost_beside(detail, layer, x + dx, y + dy, is_corner)
+            if cost < _TOO_COSTLY:
                 options.append((round(cost, 6), (x, y)))
         return options
 
     def _cost_on(self, detail: Detail, x: int, y: int) -> float:
-        under = self.body.top.item(y, x)
+        under = self.body.image.item(y, x)
         if self.taken[y, x]:
             return _NEVER * 100
         if detail.is_exposed:
-            return 0.5 * bool(under < 0 <= detail.ground) + 0.5 * bool(self._closing[y, x])
+            return 0.5 * bool(under < 0 <= detail.background) + 0.5 * bool(self._closing[y, x])
         if under < 0 or self._closing[y, x]:
             return _NEVER * 100 if self.body.closes_border[y, x] else _ON_OUTLINE * (1 + 2 * (under < 0))
         if self._edge[y, x]:
             return _ON_OUTLINE
-        return _OFF_GROUND * min(1, self.parts.apart.item(self._shade[under], self._shade[detail.ground]) / 30) / 2
+        return (
+            _OFF_BACKGROUND
+            * min(1, self.layers.distance.item(self._color_id[under], self._color_id[detail.background]) / 30)
+            / 2
+        )
 
-    def _cost_beside(self, detail: Detail, part: int, x: int, y: int, is_corner: bool) -> float:
-        if not (0 <= x < self.width and 0 <= y < self.height) or (other := self.body.top.item(y, x)) < 0:
+    def _cost_beside(self, detail: Detail, layer: int, x: int, y: int, is_corner: bool) -> float:
+        if not (0 <= x < self.width and 0 <= y < self.height) or (other := self.body.image.item(y, x)) < 0:
             return 0
-        apart = self.parts.apart.item(self._shade[part], self._shade[other])
-        if apart >= 2 * _BLENDS or (apart >= _BLENDS and not self._closing[y, x]):
+        distance = self.layers.distance.item(self._color_id[layer], self._color_id[other])
+        if distance >= 2 * _BLENDS or (distance >= _BLENDS and not self._closing[y, x]):
             return 0
-        if apart and self._shade[other] in detail.touches:
+        if distance and self._color_id[other] in detail.touches:
             return 0
         if self.taken[y, x]:
-            return (_NEVER if other == part or not is_corner else 1) if apart == 0 else 0.5
-        likeness = min(1, 2 - apart / _BLENDS)
+            return (_NEVER if other == layer or not is_corner else 1) if distance == 0 else 0.5
+        likeness = min(1, 2 - distance / _BLENDS)
         if is_corner:
             return _AT_CORNER * likeness * (1 if self._closing[y, x] else 0.4)
         if self._closing[y, x]:
-            return (4 if self.body.closes_border[y, x] and apart == 0 else 1) * _BESIDE_OUTLINE * likeness
+            return (4 if self.body.closes_border[y, x] and distance == 0 else 1) * _BESIDE_OUTLINE * likeness
         return _BESIDE_OWN_COLOR
 
     def _joint_cost(
@@ -132,65 +136,63 @@ class Placer:
         return round(cost + 0.5 * (x0 + x1 - aims[0][0] - aims[1][0]) ** 2, 6)
 
     def _put(self, detail: Detail, place: Point) -> None:
-        body, top, shades, (left, upper) = self.body, self.body.top, self._shade, place
-        cells = {(left + x, upper + y): part for (x, y), part in _cells(detail).items()}
-        for (x, y), part in cells.items():
-            top[y, x], self.taken[y, x] = part, True
-        own_shades, moat = {shades[part] for part in detail.stamp.ravel().tolist()}, set()
-        for (x, y), part in ((near, part) for cell, part in cells.items() for near in self._cross(*cell)):
-            self.moats[y, x] |= self._apart(detail, part, body.ink.item(y, x)) == 0
-            if self.taken[y, x] or body.closes_border[y, x] or (other := top.item(y, x)) < 0 or detail.ground < 0:
+        body, image, color_ids, (left, upper) = self.body, self.body.image, self._color_id, place
+        cells = {(left + x, upper + y): layer for (x, y), layer in _cells(detail).items()}
+        for (x, y), layer in cells.items():
+            image[y, x], self.taken[y, x] = layer, True
+        own_colors, gap = {color_ids[layer] for layer in detail.stamp.ravel().tolist()}, set()
+        for (x, y), layer in ((near, layer) for cell, layer in cells.items() for near in self._cross(*cell)):
+            self.gaps[y, x] |= self._distance(detail, layer, body.ink.item(y, x)) == 0
+            if self.taken[y, x] or body.closes_border[y, x] or (other := image.item(y, x)) < 0 or detail.background < 0:
                 continue
             # The outline makes way only for a detail that would vanish in it.
-            blends = self._apart(detail, part, other) < _BLENDS <= self._apart(detail, part, detail.ground)
-            if blends and (not self._closing[y, x] or shades[other] in own_shades):
-                moat.add((x, y))
-        for x, y in moat:
-            top[y, x] = detail.ground
+            blends = self._distance(detail, layer, other) < _BLENDS <= self._distance(detail, layer, detail.background)
+            if blends and (not self._closing[y, x] or color_ids[other] in own_colors):
+                gap.add((x, y))
+        for x, y in gap:
+            image[y, x] = detail.background
         if not detail.is_exposed:
-            self._make_way(detail, [*cells, *moat])
+            self._make_way(detail, [*cells, *gap])
         detail.place = place
 
     def _make_way(self, detail: Detail, covered: list[Point]) -> None:
-        """The outline moves outwards, where a detail and its moat have reached it."""
-        body, top = self.body, self.body.top
+        """The outline moves outwards, where a detail and the gap round it have reached it."""
+        body, image = self.body, self.body.image
         around = {near for cell in covered for near in self._cross(*cell)}
-        gaps = [(x, y) for x, y in around if top[y, x] < 0 and body.must_close[y, x]]
-        spill = {(x, y) for x, y in gaps if self.moats[y, x] and not body.closes_border[y, x]}
+        gaps = [(x, y) for x, y in around if image[y, x] < 0 and body.must_close[y, x]]
+        spill = {(x, y) for x, y in gaps if self.gaps[y, x] and not body.closes_border[y, x]}
         for x, y in gaps:
-            top[y, x] = detail.ground if (x, y) in spill else body.ink[y, x]
+            image[y, x] = detail.background if (x, y) in spill else body.ink[y, x]
         for x, y in {near for cell in spill for near in self._cross(*cell)}:
-            top[y, x] = body.ink[y, x] if top[y, x] < 0 else top[y, x]
+            image[y, x] = body.ink[y, x] if image[y, x] < 0 else image[y, x]
         if gaps:
-            self._closing, self._edge = body.closing(top >= 0), rim(top >= 0)
+            self._closing, self._edge = body.closing(image >= 0), rim(image >= 0)
 
     def _cross(self, x: int, y: int) -> list[Point]:
         """A pixel, and those on the canvas that share an edge with it."""
         near = (x, y), (x, y - 1), (x - 1, y), (x + 1, y), (x, y + 1)
         return [(x, y) for x, y in near if 0 <= x < self.width and 0 <= y < self.height]
 
-    def _apart(self, detail: Detail, part: int, other: int) -> int:
-        """A shade that the detail touched in the source needs no moat."""
-        shade = self._shade[other]
-        return _BLENDS if shade in detail.touches else self.parts.apart.item(self._shade[part], shade)
+    def _distance(self, detail: Detail, layer: int, other: int) -> int:
+        """A colour that the detail touched in the source needs no gap."""
+        color_id = self._color_id[other]
+        return _BLENDS if color_id in detail.touches else self.layers.distance.item(self._color_id[layer], color_id)
 
 
 def _cells(detail: Detail) -> dict[Point, int]:
-    return {(x, y): part for y, row in enumerate(detail.stamp.tolist()) for x, part in enumerate(row) if part >= 0}
+    return {(x, y): layer for y, row in enumerate(detail.stamp.tolist()) for x, layer in enumerate(row) if layer >= 0}
 
 
 def _layout(detail: Detail) -> tuple[list[Point], dict[Point, int], dict[Point, int]]:
-    """A stamp's pixels, and those at its edges and at its corners, each with the part that it touches."""
+    """A stamp's pixels, and those at its edges and at its corners, each with the layer that it touches."""
     cells = _cells(detail)
-    beside = {
-        (x + dx, y + dy): part
-        for (x, y), part in cells.items()
-        for dx, dy in AROUND[:4]
-        if (x + dx, y + dy) not in cells
-    }
-    corners = {(x + dx, y + dy): part for (x, y), part in cells.items() for dx, dy in AROUND[4:]}
-    return (
-        list(cells),
-        beside,
-        {point: part for point, part in corners.items() if point not in cells and point not in beside},
+    beside, corners = (
+        {
+            (x + dx, y + dy): layer
+            for (x, y), layer in cells.items()
+            for dx, dy in steps
+            if (x + dx, y + dy) not in cells
+        }
+        for steps in (AROUND[:4], AROUND[4:])
     )
+    return list(cells), beside, {point: layer for point, layer in corners.items() if point not in beside}

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from pxl.diagnostics import Finding, counted
-from pxl.geometry.flood import label
-from pxl.geometry.mask import Bits, Ints, Mask
+from pxl.geometry.mask import Ints, Mask
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Relationship
+from pxl.semantics.palette import Relation, Relationship
 from pxl.semantics.relations import Status, judge
 from pxl.transforms.scale.body import edge_of
+from pxl.transforms.scale.connections import count_pieces, label
 from pxl.transforms.scale.details import Detail, is_one_color
-from pxl.transforms.scale.parts import Parts
+from pxl.transforms.scale.layers import Layers
 
 
 def loss(drawing: Drawing, what: str) -> Finding:
@@ -23,48 +23,53 @@ def loss(drawing: Drawing, what: str) -> Finding:
     )
 
 
-def _count(bits: Bits) -> int:
-    return label(bits, corners=True)[1]
-
-
-def lost_shapes(parts: Parts, top: Ints, details: list[Detail]) -> Iterator[str]:
+def lost_shapes(layers: Layers, image: Ints, details: list[Detail]) -> Iterator[str]:
     """What the anchors, the outline and the silhouette have lost."""
     missing: dict[str, list[list[int]]] = {}
     islands: dict[int, tuple[Ints, set[int], set[int]]] = {}
     for detail in details:
-        for (part, piece), mark in zip(detail.pieces, detail.marks):
-            shade, is_kept = int(parts.shade[part]), bool(detail.place and not mark and is_one_color(detail, parts))
+        for (layer, piece), mark in zip(detail.pieces, detail.marks):
+            color_id, is_kept = (
+                int(layers.color_id[layer]),
+                bool(detail.place and not mark and is_one_color(detail, layers)),
+            )
             if (
                 mark
                 and detail.place
-                and parts.shade[top[y := detail.place[1] + mark[1], x := detail.place[0] + mark[0]]] == shade
+                and layers.color_id[image[y := detail.place[1] + mark[1], x := detail.place[0] + mark[0]]] == color_id
             ):
-                if shade not in islands:
-                    labels = label(parts.shade[top] == shade, corners=False)[0]
-                    kinds = np.unique(np.column_stack([labels[labels > 0], top[labels > 0]]), axis=0)[:, 0]
-                    islands[shade] = labels, set(np.flatnonzero(np.bincount(kinds) > 1).tolist()), set()
-                labels, mixed, claimed = islands[shade]
-                is_kept = (labels[y, x] not in mixed and labels[y, x] not in claimed) or _was_joined(parts, piece, part)
+                if color_id not in islands:
+                    labels = label(layers.color_id[image] == color_id, corners=False)[0]
+                    kinds = np.unique(np.column_stack([labels[labels > 0], image[labels > 0]]), axis=0)[:, 0]
+                    islands[color_id] = labels, set(np.flatnonzero(np.bincount(kinds) > 1).tolist()), set()
+                labels, mixed, claimed = islands[color_id]
+                is_kept = (labels[y, x] not in mixed and labels[y, x] not in claimed) or _was_joined(
+                    layers, piece, layer
+                )
                 claimed.add(labels[y, x])
-            if not is_kept and parts.is_anchor[part]:
-                missing.setdefault(parts.all[part].name, []).append(list(piece.points(1)[0]))
+            if not is_kept and layers.is_anchor[layer]:
+                missing.setdefault(layers.all[layer].name, []).append(list(piece.points(1)[0]))
     for name, places in missing.items():
         yield f'{counted(len(places), "piece")} of the anchor "{name}", first at {places[0]} of the source'
-    before, after = parts.top >= 0, top >= 0
-    ink_before, ink_after = parts.is_ink[parts.top], parts.is_ink[top]
+    before, after = layers.image >= 0, image >= 0
+    ink_before, ink_after = layers.is_ink[layers.image], layers.is_ink[image]
     if ink_before.any():
         if not (edge_of(before) & ~ink_before).any() and (edge_of(after) & ~ink_after).any():
             yield "a closed outline"
-        if not 0 < _count(ink_after) <= _count(ink_before):
+        if not 0 < count_pieces(ink_after) <= count_pieces(ink_before):
             yield "a connected outline"
-    if _count(after) > _count(before) or before.any() != after.any():
+    if count_pieces(after) > count_pieces(before) or before.any() != after.any():
         yield "a whole silhouette"
 
 
-def _was_joined(parts: Parts, piece: Mask, part: int) -> bool:
+def _was_joined(layers: Layers, piece: Mask, layer: int) -> bool:
     """Whether a piece touched its own colour in the source too, and so cannot be said to melt into it."""
-    halo = piece.halo().clipped(parts.drawing.canvas)
-    return bool((parts.shade[parts.top[halo.box.slices][halo.bits]] == parts.shade[part]).any())
+    halo = piece.halo().clipped(layers.drawing.canvas)
+    return bool((layers.color_id[layers.image[halo.box.slices][halo.bits]] == layers.color_id[layer]).any())
+
+
+def holding(drawing: Drawing) -> list[Relationship]:
+    return [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
 
 
 def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, list[Relationship]]:
@@ -77,10 +82,13 @@ def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, 
         )
         for region in result.regions
     ]
-    palette, ends = result.palette, {(link.type, frozenset(link[:3:2])) for link in broken if not link.of_region}
-    if ends:
-        palette = replace(
-            palette,
-            relationships=[one for one in palette.relationships if (one.type, frozenset(one[:3:2])) not in ends],
-        )
+    dropped = {_ends(link) for link in broken if not link.of_region}
+    palette = result.palette
+    if dropped:
+        palette = replace(palette, relationships=[link for link in palette.relationships if _ends(link) not in dropped])
     return replace(result, palette=palette, regions=regions) if broken or regions else result, broken
+
+
+def _ends(link: Relationship) -> tuple[Relation, frozenset[str]]:
+    """The same for a pair that is declared from either side."""
+    return link.type, frozenset((link.subject, link.target))

@@ -16,7 +16,7 @@ from pxl.semantics.palette import Match, Relation
 from pxl.transforms.pixel_moves import remapped, with_metadata
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.grid import Places
-from pxl.transforms.scale.redraw import Draft, Subject
+from pxl.transforms.scale.redraw import Candidate, Source
 from pxl.transforms.scale.scale2x import coordinates, doubled
 from pxl.transforms.scale.views import ALL, View, Window
 
@@ -31,14 +31,14 @@ class WarpView:
     turns = True
     mirror: tuple[int, int] | None = None
 
-    def __init__(self, top: Ints, shade: NDArray[np.intp], matrix: Matrix, size: tuple[int, int]) -> None:
+    def __init__(self, image: Ints, color_id: NDArray[np.intp], matrix: Matrix, size: tuple[int, int]) -> None:
         self.matrix, self.size = matrix, size
         self.zoom = float(np.hypot(*matrix[:, 0]).round(6)), float(np.hypot(*matrix[:, 1]).round(6))
-        self._middle = np.array(top.shape[::-1]) / 2
-        rows, columns = coordinates(top)
+        self._middle = np.array(image.shape[::-1]) / 2
+        rows, columns = coordinates(image)
         fineness = 1
         while fineness < 8 and 2 * max(rows.shape) <= _LARGEST_SMOOTHED:
-            places = doubled(top[rows, columns], shade)
+            places = doubled(image[rows, columns], color_id)
             rows, columns, fineness = rows[places], columns[places], 2 * fineness
         (a, b), (c, d) = matrix.tolist()
         dx, dy, weights = (np.array(values)[:, None, None] for values in zip(*_SAMPLES))
@@ -61,11 +61,11 @@ class WarpView:
         xs, ys = xs - self._middle[0], ys - self._middle[1]
         return (a * xs + b * ys + self.size[0] / 2).round(6), (c * xs + d * ys + self.size[1] / 2).round(6)
 
-    def fitted(self, patch: Ints, box: Box, shades: NDArray[np.intp], at_least: tuple[int, int]) -> View:
+    def fitted(self, patch: Ints, box: Box, color_ids: NDArray[np.intp], at_least: tuple[int, int]) -> View:
         # Between the middles of the outer pixels, so that one pixel stays one.
         span = np.abs(self.matrix) @ (np.array(patch.shape[::-1]) - 1) + min(self.zoom)
         width, height = (max(least, int(side + 0.5)) for side, least in zip(span.round(6), at_least))
-        return WarpView(patch, shades, self.matrix, (width, height))
+        return WarpView(patch, color_ids, self.matrix, (width, height))
 
 
 def warped_size(size: tuple[int, int], matrix: Matrix) -> tuple[int, int]:
@@ -82,20 +82,17 @@ def warp(drawing: Drawing, matrix: Matrix, size: tuple[int, int] | None = None) 
     """Any invertible linear map, about the middle. Flips and quarter turns are exact."""
     size = size or warped_size(drawing.size, matrix)
     limits.check_size("the result", *size, limits.SPRITE_SIDE)
-    if (
-        np.isin(matrix, (-1, 0, 1)).all()
-        and np.count_nonzero(matrix) == 2
-        and size == warped_size(drawing.size, matrix)
-    ):
+    is_exact = np.isin(matrix, (-1, 0, 1)).all() and np.count_nonzero(matrix) == 2
+    if is_exact and size == warped_size(drawing.size, matrix):
         places = (np.indices(size[::-1])[::-1] * 2 + 1 - np.reshape(size, (2, 1, 1))).astype(int)
         columns, rows = (np.tensordot(matrix.T.astype(int), places, 1) + np.reshape(drawing.size, (2, 1, 1))) // 2
         return Transformed(with_metadata(remapped(drawing, rows, columns), matrix, drawing.size), [])
-    subject = Subject(_with_loose_pairs(drawing))
-    return Draft(subject, WarpView(subject.parts.top, subject.parts.shade, matrix, size)).finished()
+    source = Source(_with_loose_pairs(drawing))
+    return Candidate(source, WarpView(source.layers.image, source.layers.color_id, matrix, size)).finished()
 
 
 def _with_loose_pairs(drawing: Drawing) -> Drawing:
-    """Turned twins are no longer on the same rows, nor mirror images on the grid; they can be of a size."""
+    """A turned pair is no longer on the same rows, nor mirrored on the grid, but its sides can be equal in size."""
     links = drawing.palette.relationships
     if not any(link.type is Relation.PAIRED_WITH for link in links):
         return drawing

@@ -6,27 +6,27 @@ from numpy.typing import NDArray
 from pxl.geometry.mask import Bits, Ints
 
 
-def coordinates(top: Ints) -> tuple[Ints, Ints]:
+def coordinates(image: Ints) -> tuple[Ints, Ints]:
     """Each pixel's row and column."""
-    both = np.indices(top.shape, np.int32)
+    both = np.indices(image.shape, np.int32)
     return both[0], both[1]
 
 
-def doubled(top: Ints, shade: NDArray[np.intp], is_crisp: Bits | None = None) -> tuple[Ints, Ints]:
+def doubled(image: Ints, color_id: NDArray[np.intp], is_crisp: Bits | None = None) -> tuple[Ints, Ints]:
     """For each pixel of the doubled picture, the row and column of the source pixel that it shows.
 
-    A corner takes the colour of its two neighbours where they agree. Parts that are crisp neither give nor take.
+    A corner takes the colour of its two neighbours where they agree. Layers that are crisp neither give nor take.
     """
-    ys, xs = coordinates(top)
+    ys, xs = coordinates(image)
     rows, columns = (places.repeat(2, 0).repeat(2, 1) for places in (ys, xs))
-    padded = np.pad(top, 1, "edge")
-    shades = shade[padded]
-    upright, level = (shades[:-2, 1:-1], shades[2:, 1:-1]), (shades[1:-1, :-2], shades[1:-1, 2:])
+    padded = np.pad(image, 1, "edge")
+    color_ids = color_id[padded]
+    upright, level = (color_ids[:-2, 1:-1], color_ids[2:, 1:-1]), (color_ids[1:-1, :-2], color_ids[1:-1, 2:])
     is_slope = (upright[0] != upright[1]) & (level[0] != level[1])
     for down in (0, 1):
         for across in (0, 1):
             takes = is_slope & (upright[down] == level[across])
             if is_crisp is not None:
-                takes &= ~is_crisp[top] & ~is_crisp[padded[1:-1, 2 * across :][:, : top.shape[1]]]
-            columns[down::2, across::2][takes] = np.clip(xs + 2 * across - 1, 0, top.shape[1] - 1)[takes]
+                takes &= ~is_crisp[image] & ~is_crisp[padded[1:-1, 2 * across :][:, : image.shape[1]]]
+            columns[down::2, across::2][takes] = np.clip(xs + 2 * across - 1, 0, image.shape[1] - 1)[takes]
     return rows, columns

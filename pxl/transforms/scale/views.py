@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask
 from pxl.geometry.modifiers import Matrix
 from pxl.transforms.scale.grid import Axis, Places
-from pxl.transforms.scale.parts import Parts
+from pxl.transforms.scale.layers import Layers
 
 Window = tuple[slice, slice]  # Of the result.
 ALL: Window = slice(None), slice(None)
@@ -33,7 +33,7 @@ class View(Protocol):
     def forward(self, xs: Places, ys: Places) -> tuple[Places, Places]:
         """Where places of the source come to lie."""
 
-    def fitted(self, patch: Ints, box: Box, shades: NDArray[np.intp], at_least: tuple[int, int]) -> "View":
+    def fitted(self, patch: Ints, box: Box, color_ids: NDArray[np.intp], at_least: tuple[int, int]) -> "View":
         """A like view of a small patch alone, onto a canvas that just holds it."""
 
 
@@ -63,7 +63,7 @@ class GridView:
     def _knots(self) -> list[tuple[Places, Places]]:
         return [self.columns.knots(), self.rows.knots()]
 
-    def fitted(self, patch: Ints, box: Box, shades: NDArray[np.intp], at_least: tuple[int, int]) -> View:
+    def fitted(self, patch: Ints, box: Box, color_ids: NDArray[np.intp], at_least: tuple[int, int]) -> View:
         if 2 * min(box.width, box.height) == max(box.width, box.height) == 2 and min(self.zoom) >= 0.75:
             at_least = max(at_least[0], box.width), max(at_least[1], box.height)  # A slit eye stays a slit.
         across = _cut_axis(self.columns, box.left, box.right, self.zoom[0], at_least[0])
@@ -147,19 +147,19 @@ class Voting:
         scratch[shape.box.slices] = False
         return Mask.of(2 * seen >= self._total[box.slices], box.left, box.top)
 
-    def typical(self, top: Ints, electors: Sequence[NDArray[Any]], parts: Parts) -> list[Ints]:
-        """For each array of votes: of the pixels with any, the part whose colour is nearest to all the others, or -1.
+    def majority(self, image: Ints, vote_masks: Sequence[NDArray[Any]], layers: Layers) -> list[Ints]:
+        """For each array of votes: of the pixels with any, the layer whose colour is nearest to all the others, or -1.
 
         A tie goes by colour and not by place, so that what is mirrored stays so.
         """
-        seen = self.view.samples(top, -1)
-        shades, count = parts.shade[seen], len(parts.shade)
-        weights = np.array([self.view.samples(votes, 0) * self.view.weights for votes in electors], np.int16)
+        seen = self.view.samples(image, -1)
+        color_ids, count = layers.color_id[seen], len(layers.color_id)
+        weights = np.array([self.view.samples(votes, 0) * self.view.weights for votes in vote_masks], np.int16)
         cost = np.zeros(weights.shape, np.int32)
-        for index, other in enumerate(shades):
-            cost += parts.unlike[shades, other] * weights[:, index, None]
-        names, found = shades * count + seen, []
+        for index, other in enumerate(color_ids):
+            cost += layers.vote_distance[color_ids, other] * weights[:, index, None]
+        names, found = color_ids * count + seen, []
         for own, weight in zip(cost, weights):
-            keys = np.where(weight > 0, own * np.int64(len(parts.apart) * count) + names, _NO_VOTE).min(0)
+            keys = np.where(weight > 0, own * np.int64(len(layers.distance) * count) + names, _NO_VOTE).min(0)
             found.append(np.where(keys < _NO_VOTE, keys % count, -1).astype(np.int32))
         return found
