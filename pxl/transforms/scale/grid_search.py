@@ -11,7 +11,7 @@ from pxl.color.rgba import TRANSPARENT
 from pxl.geometry.mask import Ints, Mask
 from pxl.transforms.scale.connections import blur
 from pxl.transforms.scale.details import TOP_PRIORITY, priority
-from pxl.transforms.scale.grid import Axis, Lines, Widening
+from pxl.transforms.scale.grid import Axis, Lines, Places, Widening
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.redraw import Candidate, Source
 from pxl.transforms.scale.views import GridView, plain_axis
@@ -77,7 +77,7 @@ def _placement_cost(candidates: Sequence[Candidate]) -> float:
     return total
 
 
-def _cost(candidates: Sequence[Candidate], ideals: Sequence[NDArray[np.float64]], is_mirrored: bool) -> float:
+def _cost(candidates: Sequence[Candidate], ideals: Sequence[Places], is_mirrored: bool) -> float:
     misses = (
         blur(_appearance(candidate.layers, candidate.body.image), "nearest") - ideal
         for candidate, ideal in zip(candidates, ideals)
