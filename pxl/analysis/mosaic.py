@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.color.oklab import Floats, distances, oklab
 from pxl.color.rgba import RGBA
+from pxl.geometry.contacts import BEYOND as BEYOND
+from pxl.geometry.contacts import EMPTY as EMPTY
+from pxl.geometry.contacts import contacts as contacts
+from pxl.geometry.contacts import neighbours as neighbours
 from pxl.geometry.mask import Bits, Box, Ints
 from pxl.semantics.drawing import Pixels
 
@@ -17,7 +21,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Indexes = NDArray[np.intp]
-EMPTY, BEYOND = -1, -2  # In a map of colours: a transparent pixel, and one off the canvas.
 
 
 def packed(pixels: Pixels) -> NDArray[np.uint32]:
@@ -34,21 +37,6 @@ def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
         raise limits.exceeded(message, "reduce them with --max-colors")
     colors = [(r, g, b, a) for r, g, b, a in used[1:].astype("<u4").view(np.uint8).reshape(-1, 4).tolist()]
     return colors, [(used.searchsorted(frame) - 1).astype(np.int32) for frame in numbers]
-
-
-def neighbours(grid: NDArray[Any]) -> list[NDArray[Any]]:
-    """For each inner cell of a padded grid, the cell above, below, to the left and to the right."""
-    return [grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]]
-
-
-def contacts(labels: Ints, values: Ints) -> tuple[Indexes, Indexes, Indexes]:
-    """Each label, each other value that lies beside it (EMPTY and BEYOND too), and the edges that they share."""
-    own, span, keys = labels[1:-1, 1:-1], int(values.max()) + 1 - BEYOND, []
-    for other in neighbours(values):
-        meets = (own >= 0) & (other != values[1:-1, 1:-1])
-        keys.append(own[meets].astype(np.intp) * span + (other[meets] - BEYOND))
-    pairs, edges = np.unique(np.concatenate(keys), return_counts=True)
-    return pairs // span, pairs % span + BEYOND, edges
 
 
 class Mosaic:

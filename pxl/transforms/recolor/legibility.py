@@ -9,6 +9,8 @@ import numpy as np
 from pxl.color.oklab import distances, lightness
 from pxl.color.rgba import over, to_hex
 from pxl.diagnostics import Finding, quoted
+from pxl.geometry.contacts import contacts
+from pxl.geometry.mask import framed
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.shades import families
@@ -35,13 +37,10 @@ def borders(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
     """How many pixel edges each two tokens share, under both orders of their names."""
     lengths: Counter[tuple[str, str]] = Counter()
     for drawing in drawings:
-        top, tokens = drawing.token_map.astype(np.int64), drawing.tokens
-        for ones, others in ((top[1:], top[:-1]), (top[:, 1:], top[:, :-1])):
-            meet = (ones != others) & (ones >= 0) & (others >= 0)
-            for pair, length in zip(*np.unique(ones[meet] * len(tokens) + others[meet], return_counts=True)):
-                one, other = (tokens[index].name for index in divmod(pair, len(tokens)))
-                if one != other:
-                    lengths.update({(one, other): int(length), (other, one): int(length)})
+        image, tokens = framed(drawing.token_map, -1), drawing.tokens
+        for one, other, length in np.column_stack(contacts(image, image)).tolist():
+            if other >= 0 and tokens[one].name != tokens[other].name:
+                lengths[tokens[one].name, tokens[other].name] += length
     return lengths
 
 
