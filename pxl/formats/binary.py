@@ -1,8 +1,8 @@
-"""What the readers of binary formats share."""
+"""What the readers and writers of binary formats share."""
 
 import struct
 import zlib
-from typing import Any
+from typing import IO, Any
 
 from pxl.diagnostics import PxlError
 
@@ -43,3 +43,10 @@ def inflated(data: bytes | memoryview, size: int) -> bytes:
     if len(raw) < size:
         raise damaged("some of its pixels are missing")
     return raw[:size]
+
+
+def overwrite(file: IO[bytes], at: int, data: bytes) -> None:
+    end = file.tell()
+    file.seek(at)
+    file.write(data)
+    file.seek(end)

@@ -1,30 +1,68 @@
-"""Reading an image file of any format."""
+"""The table of image formats, and reading and writing through it."""
 
 import io
+import re
 import struct
-import warnings
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pxl import limits
-from pxl.color.pixels import cleared
-from pxl.diagnostics import PxlError
-from pxl.formats.binary import Cursor, damaged
+from pxl.color.pixels import Pixels
+from pxl.diagnostics import PxlError, listed, quoted
+from pxl.formats.aseprite import read_aseprite
+from pxl.formats.binary import damaged
 from pxl.formats.files import about, read_bytes, unreadable
-from pxl.formats.picture import Picture
+from pxl.formats.gif import read_gif, write_gif
+from pxl.formats.picture import Frames, Picture, Warn
+from pxl.formats.pillow import pixels_of as pixels_of
+from pxl.formats.pillow import read_with_pillow
+from pxl.formats.png import encode_png, read_png, write_apng
+from pxl.formats.webp import encode_webp, read_webp, write_webp
+from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
-from pxl.semantics.drawing import Pixels
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
+class Format(NamedTuple):
+    suffixes: tuple[str, ...]  # What a folder is searched for, and what an output may be called.
+    signature: bytes  # A regular expression for the start of the file.
+    read: Callable[[bytes], Picture]
+    encode_still: Callable[[Pixels], bytes] | None = None
+    write_animation: Callable[[IO[bytes], Frames, Box, bool, Warn], None] | None = None
+
+
+def _encode_bmp(pixels: Pixels) -> bytes:
+    """With a version 4 header. Pillow writes an older one, whose alpha readers ignore."""
+    height, width = pixels.shape[:2]
+    rows = pixels[::-1, :, [2, 1, 0, 3]].tobytes()
+    masks = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+    header = struct.pack("<IiiHHII16x4I4s48x", 108, width, height, 1, 32, 3, len(rows), *masks, b"BGRs")
+    start = 14 + len(header)
+    return struct.pack("<2sI4xI", b"BM", start + len(rows), start) + header + rows
+
+
+FORMATS = (
+    Format((".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, encode_png, write_apng),
+    Format((".gif",), rb"GIF8[79]a", read_gif, None, write_gif),
+    Format((".webp",), rb"RIFF....WEBP", read_webp, encode_webp, write_webp),
+    Format((".aseprite", ".ase"), rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)", read_aseprite),
+    Format((".bmp",), rb"BM", partial(read_with_pillow, kind="BMP", count=1), _encode_bmp),
+    Format((), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", count=1)),
+)
+_BY_SUFFIX = {suffix: one for one in FORMATS for suffix in one.suffixes}
 IMAGE_SUFFIXES = (".png", ".apng", ".gif", ".webp", ".bmp", ".aseprite", ".ase")
-_SHORTEST_GIF_DELAY = 20  # Browsers play a shorter one as the default.
+STILL_SUFFIXES = IMAGE_SUFFIXES[:5]
+ANIMATION_SUFFIXES = (".gif", ".apng", ".png", ".webp")
 # Pillow has no one error for a file that it cannot decode.
 _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, OverflowError, struct.error)
+
+
+def format_of(data: bytes) -> Format | None:
+    return next((one for one in FORMATS if re.match(one.signature, data, re.DOTALL)), None)
 
 
 def read_image(path: Path) -> Picture:
@@ -33,30 +71,12 @@ def read_image(path: Path) -> Picture:
 
 def decode_image(data: bytes, name: object) -> Picture:
     """The format is told from the content. `name` is the file that a PxlError names."""
-    with about(name):
-        try:
-            return _decode(data, name)
-        except _DECODING_ERRORS:
-            raise damaged("its pixels cannot be decoded") from None
-
-
-def _decode(data: bytes, name: object) -> Picture:
-    if data.startswith(b"\x89PNG\r\n\x1a\n"):
-        from pxl.formats.png_reader import read_png
-
-        return read_png(data)
-    if data.startswith((b"GIF87a", b"GIF89a")):
-        return _read_with_pillow(data, "GIF", _count_gif_frames(data))
-    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
-        if data[12:16] == b"VP8X":  # Merely opening it allocates the canvas.
-            limits.check_frames(1, *(int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27)))
-        return _read_with_pillow(data, "WEBP")
-    if data[4:6] == b"\xe0\xa5" and data[132:134] in (b"\xfa\xf1", b""):
-        from pxl.formats.aseprite import read_aseprite
-
-        return read_aseprite(data)
-    if data.startswith((b"BM", b"\xff\xd8\xff")):
-        return _read_with_pillow(data, "BMP" if data.startswith(b"BM") else "JPEG", 1)
+    if found := format_of(data):
+        with about(name):
+            try:
+                return found.read(data)
+            except _DECODING_ERRORS:
+                raise damaged("its pixels cannot be decoded") from None
     if data.startswith(b"version https://git-lfs"):
         raise unreadable(name, "this is a Git LFS pointer, not the image itself", "run git lfs pull")
     if data.startswith(b"ASEF"):
@@ -65,70 +85,35 @@ def _decode(data: bytes, name: object) -> Picture:
     raise unreadable(name, cause, "save it as PNG")
 
 
-def _count_gif_frames(data: bytes) -> int:
-    """Walk the blocks, for Pillow takes a file that is cut short for a shorter animation."""
-    cursor, count = Cursor(data), 0
-
-    def skip_palette(flags: int) -> None:
-        cursor.take(6 << (flags & 7) if flags & 0x80 else 0)
-
-    width, height, flags = cursor.read("6xHHB2x")
-    skip_palette(flags)
-    while (kind := bytes(cursor.take(1))) != b";":
-        if kind == b",":
-            left, top, across, down, flags = cursor.read("HHHHB")
-            width, height, count = max(width, left + across), max(height, top + down), count + 1
-            skip_palette(flags)
-        elif kind == b"\0":  # Some writers pad between blocks.
-            continue
-        elif kind != b"!":
-            raise damaged("it holds a block of no known kind")
-        cursor.take(1)
-        while length := cursor.take(1)[0]:
-            cursor.take(length)
-    limits.check_frames(count, width, height)
-    if not count:
-        raise damaged("it has no frames")
-    return count
+def encode_still(pixels: Pixels, suffix: str, warn: Warn | None = None) -> bytes:
+    if encode := _BY_SUFFIX[suffix].encode_still:
+        return encode(pixels)
+    return encode_animation([(pixels, DEFAULT_DURATION)], suffix, loop=False, warn=warn)
 
 
-def _read_with_pillow(data: bytes, kind: str, count: int | None = None) -> Picture:
-    from PIL import Image
-
-    frames, durations = [], []
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Of large images and odd metadata; the limits here are lower.
-        try:
-            image = Image.open(io.BytesIO(data), formats=[kind])
-        except Image.DecompressionBombError:
-            side = limits.IMAGE_SIDE
-            raise limits.exceeded(f"this image is larger than the limit of {side}x{side}") from None
-        count, (width, height) = count or int(getattr(image, "n_frames", 1)), image.size
-        limits.check_frames(count, width, height)
-        loop = image.info.get("loop") == 0
-        for index in range(count):
-            image.seek(index)
-            frames.append(np.ascontiguousarray(pixels_of(image)[:height, :width]))
-            delay = int(image.info.get("duration", 0))
-            durations.append(delay if delay >= (_SHORTEST_GIF_DELAY if kind == "GIF" else 1) else DEFAULT_DURATION)
-    return Picture(frames, durations, loop) if count > 1 else Picture(frames)
+def write_animation(file: IO[bytes], frames: Frames, suffix: str, *, loop: bool, warn: Warn | None = None) -> None:
+    """Write frames of one size to a seekable file. `warn` hears once of each thing that the format cannot hold."""
+    found = _BY_SUFFIX.get(suffix.lower())
+    if not (found and found.write_animation):
+        raise PxlError(f"a {quoted(suffix)} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
+    rest = iter(frames)
+    if (first := next(rest, None)) is None:
+        raise PxlError("an animation needs one frame or more")
+    height, width = first[0].shape[:2]
+    limits.check_size("the image", width, height, limits.IMAGE_SIDE)
+    canvas, warn_once = Box(0, 0, width, height), cache(warn or (lambda message: None))
+    found.write_animation(file, _copied(chain([first], rest), canvas), canvas, loop, warn_once)
 
 
-def pixels_of(image: "Image | NDArray[Any]") -> Pixels:
-    """A new RGBA array, from a Pillow image or an array of RGB or RGBA bytes."""
-    if not isinstance(image, np.ndarray) and hasattr(image, "convert"):
-        limits.check_frames(1, *image.size)
-        if not image.mode.startswith("I;16"):
-            return pixels_of(np.asarray(image.convert("RGBA")))
-        deep = np.asarray(image)  # Pillow would clip these, not scale them.
-        grey, alpha = np.rint(deep / 257), 255 * (deep != image.info.get("transparency", -1))
-        return pixels_of(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))
-    array = np.asarray(image)
-    if array.ndim != 3 or array.shape[2] not in (3, 4) or not array.size:
-        raise PxlError(f"an image must have the shape (height, width, 3 or 4), not {array.shape}")
-    limits.check_frames(1, array.shape[1], array.shape[0])
-    if array.dtype != np.uint8 and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() > 255):
-        raise PxlError("an image must hold whole numbers from 0 to 255", "convert it to uint8")
-    pixels = np.full((*array.shape[:2], 4), 255, np.uint8)
-    pixels[..., : array.shape[2]] = array
-    return cleared(pixels)
+def encode_animation(frames: Frames, suffix: str, *, loop: bool, warn: Warn | None = None) -> bytes:
+    buffer = io.BytesIO()
+    write_animation(buffer, frames, suffix, loop=loop, warn=warn)
+    return buffer.getvalue()
+
+
+def _copied(frames: Frames, canvas: Box) -> Iterator[tuple[Pixels, int]]:
+    """Copies, as the caller may go on painting on the array that it gave."""
+    for pixels, duration in frames:
+        if pixels.shape != (canvas.height, canvas.width, 4):
+            raise PxlError(f"every frame must be {canvas.width}x{canvas.height}, as the first is")
+        yield np.array(pixels, np.uint8, order="C"), int(duration)

@@ -1,13 +1,13 @@
 """A picture of drawings beside their roles, with a legend."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from pxl import limits
 from pxl.color.rgba import RGBA, TRANSPARENT
+from pxl.formats.cells import in_rows
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Role
 
@@ -56,7 +56,10 @@ def draw_sheet(rows: Sequence[Row]) -> Pixels:
         for row, zoom in zip(rows, zooms)
     ]
     column_width = _GAP + max(widths) + _LEGEND_WIDTH * any(row.captions for row in rows)
-    corners, size = _placed(column_width, heights)
+    most_columns = max(1, min(len(rows), limits.IMAGE_SIDE // column_width))
+    layouts = (in_rows(column_width, heights, columns) for columns in range(1, most_columns + 1))
+    corners, (width, height) = min(layouts, key=lambda layout: max(layout[1][0], layout[1][1] + _GAP))  # The squarest.
+    size = width, height + _GAP
     limits.check_size("the picture", *size, limits.IMAGE_SIDE, "choose one with --sprite")
     sheet = Image.new("RGBA", size, _PAPER)
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default_imagefont()
@@ -65,7 +68,7 @@ def draw_sheet(rows: Sequence[Row]) -> Pixels:
         pen.text((x, y), " ".join(text.encode("latin-1", "replace").decode("latin-1")[:200].split("\n")), color, font)
 
     for row, zoom, (left, top) in zip(rows, zooms, corners):
-        left += _GAP
+        left, top = left + _GAP, top + _GAP
         write(left, top, row.title)
         for panel in row.panels:
             large = Image.fromarray(panel.repeat(zoom, 0).repeat(zoom, 1))
@@ -77,17 +80,3 @@ def draw_sheet(rows: Sequence[Row]) -> Pixels:
                 pen.rectangle((left + place * _LINE, y, left + place * _LINE + 12, y + 12), color[:3], "black")
             write(left + _LINE * len(caption.swatches), y + 1, caption.text, "#c00020" if caption.is_alarm else "black")
     return np.asarray(sheet)
-
-
-def _placed(width: int, heights: list[int]) -> tuple[list[tuple[int, int]], tuple[int, int]]:
-    """Each entry's corner, in reading order, and the size of the whole, which is as near to a square as can be."""
-
-    def tops(columns: int) -> list[int]:
-        return list(
-            accumulate((max(heights[at : at + columns]) for at in range(0, len(heights), columns)), initial=_GAP)
-        )
-
-    most = max(1, min(len(heights), limits.IMAGE_SIDE // width))
-    columns = min(range(1, most + 1), key=lambda columns: max(columns * width, tops(columns)[-1]))
-    lines = tops(columns)
-    return [(at % columns * width, lines[at // columns]) for at in range(len(heights))], (columns * width, lines[-1])

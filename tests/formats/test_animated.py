@@ -7,9 +7,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from pxl import PxlError
-from pxl.formats.animated import encode_animation, write_animation
-from pxl.formats.images import read_image
-from pxl.formats.stills import STILL_SUFFIXES, encode_still
+from pxl.formats.images import STILL_SUFFIXES, encode_animation, encode_still, read_image, write_animation
 
 from helpers import INKS, picture, write
 

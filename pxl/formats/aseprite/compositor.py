@@ -76,7 +76,7 @@ class Flattener:
                 canvas.under[shows], canvas.names[shows] = under[shows], inner.names[shows]
             elif cel := self.cels.read(layer, frame):
                 pixels, box, opacity = cel
-                number, known = names.get(name := _telling_name(layer), (len(names) + 1, box))
+                number, known = names.get(name := _layer_name(layer), (len(names) + 1, box))
                 names[name] = number, known | box
                 self.cels.spend((known | box).width * (known | box).height // 8)
                 under = canvas.pixels[box.slices].copy()
@@ -86,7 +86,7 @@ class Flattener:
         return canvas
 
 
-def _telling_name(layer: Layer) -> str:
+def _layer_name(layer: Layer) -> str:
     """A layer still called "Layer 3" goes by the name of its group."""
     named: Layer | None = layer
     while named and _UNNAMED.fullmatch(named.name):

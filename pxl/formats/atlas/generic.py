@@ -10,14 +10,14 @@ from pxl.semantics.animation import Tag
 def generic_files(atlas: Atlas) -> Iterator[File]:
     """An animation is listed on the page that has its first frame."""
     for page in atlas.pages:
-        frames = {name: placed.rectangle | metadata(placed) for name, placed in page.frames.items()}
+        frames = {name: placed.rectangle | _metadata(placed) for name, placed in page.frames.items()}
         data: dict[str, Any] = {"image": page.image, "size": page.size, "frames": frames}
         if clips := {clip.name: _animation(clip) for clip in atlas.clips if clip.frames[0] in page.frames}:
             data["animations"] = clips
         yield json_file(f"{page.name}.json", data)
 
 
-def metadata(placed: Placed) -> dict[str, Any]:
+def _metadata(placed: Placed) -> dict[str, Any]:
     boxes = {name: dict(zip("xywh", box)) for name, box in placed.sprite.boxes.items()}
     return {key: value for key, value in (("origin", placed.sprite.origin), ("boxes", boxes)) if value}
 

@@ -1,14 +1,19 @@
-"""Sprites to the pages of an atlas."""
+"""Sprites to the pages of an atlas: tallest first, each on the first shelf that has room."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from pxl import limits
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.model import Atlas, Clip, Page, Placed, Sprite
-from pxl.formats.atlas.shelves import lay_out
+
+Size = tuple[int, int]
+
+# How wide a page is tried, next to a square of the same area.
+_WIDTHS = (1, 1.1, 1.2, 1.35, 1.5, 2)
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,15 @@ def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: P
     for sprite in sprites:
         if reason := packing.misfit(sprite):
             raise PxlError(reason)
-    families = _families(sprites, clips)
+    group_of = _animation_groups(sprites, clips)
     slots: dict[object, int] = {}
-    slot_of = [slots.setdefault((families[one.name], one.size, one.pixels.tobytes()), len(slots)) for one in sprites]
+    slot_of = [slots.setdefault((group_of[one.name], one.size, one.pixels.tobytes()), len(slots)) for one in sprites]
     shown = dict(zip(slot_of, sprites))
     groups: dict[str, list[int]] = {}
     for slot, sprite in shown.items():
-        groups.setdefault(families[sprite.name], []).append(slot)
+        groups.setdefault(group_of[sprite.name], []).append(slot)
     cells, ring = [packing.cell(sprite) for sprite in shown.values()], packing.extrude
-    layouts = lay_out(cells, list(groups.values()), packing.limit, packing.padding, packing.power_of_two)
+    layouts = _lay_out(cells, list(groups.values()), packing.limit, packing.padding, packing.power_of_two)
     sizes = [layout.size(packing.power_of_two) for layout in layouts]
     if (total := sum(width * height for width, height in sizes)) > limits.LAYER_PIXELS:
         message = f"the pages of {quoted(name)} have {total:,} pixels; the limit is {limits.LAYER_PIXELS:,}"
@@ -66,8 +71,8 @@ def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: P
     return Atlas(name, pages, clips)
 
 
-def _families(sprites: Sequence[Sprite], clips: Sequence[Clip]) -> dict[str, str]:
-    """For each sprite, the one that stands for all that animations link it to."""
+def _animation_groups(sprites: Sequence[Sprite], clips: Sequence[Clip]) -> dict[str, str]:
+    """A key for each sprite. Sprites that share an animation get the same one."""
     if not clips:
         return {sprite.name: sprite.name for sprite in sprites}
     from networkx.utils import UnionFind
@@ -76,3 +81,82 @@ def _families(sprites: Sequence[Sprite], clips: Sequence[Clip]) -> dict[str, str
     for clip in clips:
         heads.union(*clip.frames)
     return {sprite.name: heads[sprite.name] for sprite in sprites}
+
+
+@dataclass
+class _Shelves:
+    """One page. `places` gives the top left corner of each rectangle on it, by its index."""
+
+    limit: Size
+    gap: int
+    shelves: list[tuple[int, int, int]] = field(default_factory=list)  # Those with room: top, height, next x.
+    places: dict[int, tuple[int, int]] = field(default_factory=dict)
+    width: int = 0
+    height: int = 0
+
+    def take(self, indexes: Iterable[int], sizes: Sequence[Size], narrowest: int) -> bool:
+        """Add all of these rectangles, or none."""
+        trial = replace(self, shelves=list(self.shelves), places={})
+        if not all(trial._put(index, *sizes[index], narrowest) for index in indexes):
+            return False
+        self.shelves, self.width, self.height = trial.shelves, trial.width, trial.height
+        self.places |= trial.places
+        return True
+
+    def _put(self, index: int, width: int, height: int, narrowest: int) -> bool:
+        fitting = (at for at, (_, tall, x) in enumerate(self.shelves) if height <= tall and x + width <= self.limit[0])
+        if (at := next(fitting, None)) is None:
+            top = self.height + self.gap if self.height else 0
+            if top + height > self.limit[1] or width > self.limit[0]:
+                return False
+            at, self.height = len(self.shelves), top + height
+            self.shelves.append((top, height, 0))
+        top, tall, x = self.shelves[at]
+        self.places[index], self.width = (x, top), max(self.width, x + width)
+        x += width + self.gap
+        self.shelves[at : at + 1] = [(top, tall, x)] if x + narrowest <= self.limit[0] else []
+        return True
+
+    def size(self, power_of_two: bool) -> Size:
+        if power_of_two:
+            return 1 << (self.width - 1).bit_length(), 1 << (self.height - 1).bit_length()
+        return self.width, self.height
+
+
+def _lay_out(
+    sizes: Sequence[Size], groups: Sequence[Sequence[int]], limit: Size, gap: int, power_of_two: bool
+) -> list[_Shelves]:
+    """Each rectangle must fit a page. Those of one group share a page, if one page can hold them."""
+    narrowest = min(width for width, _ in sizes)
+
+    def tallest_first(indexes: Iterable[int]) -> list[int]:
+        return sorted(indexes, key=lambda index: (-sizes[index][1], index))
+
+    def tightest(indexes: Iterable[int]) -> _Shelves | None:
+        order = tallest_first(indexes)
+        side = math.sqrt(sum((sizes[index][0] + gap) * (sizes[index][1] + gap) for index in order))
+        widths = {max(math.ceil(side * share), *(sizes[index][0] for index in order)) for share in _WIDTHS}
+        if power_of_two:
+            widths = {1 << (width - 1).bit_length() for width in widths}
+        trials = [_Shelves((width, limit[1]), gap) for width in sorted({min(one, limit[0]) for one in widths})]
+        whole = [page for page in trials if page.take(order, sizes, narrowest)]
+        if not whole and (widest := _Shelves(limit, gap)).take(order, sizes, narrowest):
+            return widest
+        return min(whole, key=lambda page: math.prod(page.size(power_of_two)), default=None)
+
+    if only := tightest(range(len(sizes))):
+        return [only]
+    pages: list[_Shelves] = []
+
+    def place(indexes: list[int]) -> bool:
+        if any(page.take(indexes, sizes, narrowest) for page in pages):
+            return True
+        if (page := _Shelves(limit, gap)).take(indexes, sizes, narrowest):
+            pages.append(page)
+        return bool(page.places)
+
+    for group in sorted(map(tallest_first, groups), key=lambda group: -sizes[group[0]][1]):
+        if not place(group):
+            for index in group:
+                place([index])
+    return [tightest(page.places) or page for page in pages]
