@@ -7,11 +7,10 @@ from typing import NamedTuple
 from pxl import limits
 from pxl.diagnostics import PxlError, Span, did_you_mean, listed, quoted
 from pxl.language import values
-from pxl.language.keyframes import Keyframes, read_keyframes
+from pxl.language.keyframes import Keyframes, milliseconds, read_duration, read_keyframes
 from pxl.language.nodes import Node
 from pxl.language.operations import Operation, read_operations
 from pxl.language.sprites import Reference, read_boxes, reference
-from pxl.language.timing import milliseconds, read_duration
 from pxl.language.values import Reader
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 
@@ -57,7 +56,8 @@ class AnimationDef:
 def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
     reader.expect_only(node, _FIELDS, "an animation", ["attachments"])
     bases = [key for key in ("frames", "keyframes", "source") if key in node]
-    bases += ["sprite"] * ("sprite" in node and bases != ["keyframes"])
+    if "sprite" in node and bases != ["keyframes"]:
+        bases.append("sprite")
     if not bases:
         values.require(node, "frames", f"animation {quoted(name)}", '["a sprite", "another"]')
     if len(bases) > 1:
@@ -136,11 +136,9 @@ def _frame_boxes(node: Node, key: str, reader: Reader) -> list[tuple[Boxes, Span
     found: list[tuple[Boxes, Span]] = []
     for entry in values.mappings(node, key):
         reader.expect_only(entry, ["boxes"], "a frame's metadata")
-        boxes = (
-            dict.fromkeys(values.mapping(entry, "boxes")) | read_boxes(entry, "boxes", reader)
-            if entry.get("boxes")
-            else {}
-        )
+        boxes: Boxes = {}
+        if entry.get("boxes"):
+            boxes = dict.fromkeys(values.mapping(entry, "boxes")) | read_boxes(entry, "boxes", reader)
         found.append((boxes, values.head_span(entry)))
     return found
 
@@ -150,8 +148,8 @@ def _cycles(node: Node, key: str, duration: int, reader: Reader) -> list[Cycle]:
     for cycle in [node[key]] if isinstance(node[key], Node) else values.mappings(node, key):
         reader.expect_only(cycle, ("tokens", "duration", "fps", "direction"), "a palette cycle")
         values.require(cycle, "tokens", "this palette cycle", '["a token", "another"]')
-        spans = [span for _, span in values.items(cycle, "tokens")]
-        tokens = list(map(Reference, values.tokens(cycle, "tokens"), spans))
+        values.items(cycle, "tokens")  # One name alone is no cycle.
+        tokens = [Reference(*token) for token in values.token_spans(cycle, "tokens")]
         if not tokens:
             raise values.wrong(cycle, "tokens", "the names of one token or more")
         stride = 1 if _direction(cycle, ("forward", "reverse")) == "forward" else -1

@@ -1,8 +1,8 @@
 """A whole file, read into its objects."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,16 +11,42 @@ from pxl.language import values
 from pxl.language.animations import AnimationDef, read_animation
 from pxl.language.compositions import CompositionDef, read_composition
 from pxl.language.ignores import apply_ignores
-from pxl.language.imports import ImportDef, read_import
-from pxl.language.nodes import Items, Node, Syntax
+from pxl.language.nodes import Items, Node, Syntax, text_of
 from pxl.language.palettes import read_palette
 from pxl.language.parser import parse
 from pxl.language.regions import SHAPES
-from pxl.language.sprites import SpriteDef, read_sprite
+from pxl.language.sprites import Reference, SpriteDef, VariantDef, read_sprite, read_variant, reference
 from pxl.language.states import StateRulesDef, read_state_rules
 from pxl.language.values import Reader
-from pxl.language.variants import VariantDef, read_variant
 from pxl.semantics.palette import Palette
+
+# The key that lists them, for each group of objects that shares its names.
+GROUPS = {"palettes": "palette", "sprites": "picture", "animations": "animation"}
+
+
+@dataclass
+class ImportDef:
+    path: Reference
+    alias: Reference | None
+    wanted: Mapping[str, Sequence[Reference]] | None  # By group. None takes everything.
+
+
+def read_import(node: Node, name: str, reader: Reader) -> ImportDef:
+    reader.expect_only(node, ("type", "from", "as", *GROUPS), "an import", ("transforms",))
+    values.require(node, "from", "this import", '"./another-file"')
+    alias = reference(node, "as") if "as" in node else None
+    if alias and (":" in alias.name or "/" in alias.name):
+        raise values.wrong(node, "as", 'a name without ":" or "/"')
+    wanted = {group: _names(node, key) for key, group in GROUPS.items() if key in node}
+    return ImportDef(reference(node, "from"), alias, wanted if wanted or "transforms" in node else None)
+
+
+def _names(node: Node, key: str) -> list[Reference]:
+    for name, span in values.items(node, key):
+        if type(name) is not str:
+            raise PxlError(f"each item of {key} must be a name in quotes, not {values.described(name)}", span=span)
+    return [Reference(*item) for item in values.items(node, key)]
+
 
 _READERS: dict[str, Callable[[Node, str, Reader], Any]] = {
     "palette": read_palette,
@@ -38,25 +64,20 @@ _NAME = re.compile(r"""\bname["']?\s*:\s*["']([^"'\n]+)""")
 PictureDef = SpriteDef | VariantDef | CompositionDef
 
 
-@dataclass
 class Document:
-    source: Source
-    # By type and then by name, in file order. Each type has its own names.
-    objects: dict[str, dict[str, Any]] = field(default_factory=lambda: {kind: {} for kind in _READERS})
-    nodes: dict[tuple[str, str], Node] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
-    comments: list[Span] = field(default_factory=list)
-    ignored_rules: list[tuple[str, Span]] = field(default_factory=list)
-    # Names of objects that could not be read. They have their finding, so a reference to one needs none.
-    lost: set[str] = field(default_factory=set)
-
-    @property
-    def palettes(self) -> dict[str, Palette]:
-        return self.objects["palette"]
-
-    @property
-    def sprites(self) -> dict[str, SpriteDef]:
-        return self.objects["sprite"]
+    def __init__(self, syntax: Syntax) -> None:
+        self.source, self.comments = syntax.source, syntax.comments
+        self.findings = [*syntax.errors, *_repeated_keys(syntax)]
+        self.ignored_rules = apply_ignores(syntax)
+        # By type and then by name, in file order. Each type has its own names.
+        self.objects: dict[str, dict[str, Any]] = {kind: {} for kind in _READERS}
+        self.nodes: dict[tuple[str, str], Node] = {}
+        self.palettes: dict[str, Palette] = self.objects["palette"]
+        self.sprites: dict[str, SpriteDef] = self.objects["sprite"]
+        self.animations: dict[str, AnimationDef] = self.objects["animation"]
+        self.state_rules: dict[str, StateRulesDef] = self.objects["state-rules"]
+        # Names of objects that could not be read. They have their finding, so a reference to one needs none.
+        self.lost = {name for span in syntax.unread for name in _NAME.findall(text_of(span))}
 
     @cached_property
     def pictures(self) -> dict[str, PictureDef]:
@@ -72,16 +93,8 @@ class Document:
         return bool(others) or any(sprite.source for sprite in self.sprites.values())
 
     @property
-    def state_rules(self) -> dict[str, StateRulesDef]:
-        return self.objects["state-rules"]
-
-    @property
     def imports(self) -> list[ImportDef]:
         return list(self.objects["import"].values())
-
-    @property
-    def animations(self) -> dict[str, AnimationDef]:
-        return self.objects["animation"]
 
     def defined(self, group: str) -> Mapping[str, Any]:
         """The objects that share their names. `group` is "picture", "palette", "animation" or "state-rules"."""
@@ -90,14 +103,7 @@ class Document:
 
 def read_document(source: Source) -> Document:
     syntax = parse(source)
-    document = Document(
-        source,
-        findings=[*syntax.errors, *_repeated_keys(syntax)],
-        comments=syntax.comments,
-        ignored_rules=apply_ignores(syntax),
-    )
-    for span in syntax.unread:
-        document.lost.update(_NAME.findall(source.text, span.start, span.end))
+    document = Document(syntax)
     items = [
         item
         for value, span in syntax.values
@@ -169,7 +175,8 @@ def _kind(node: Node, reader: Reader) -> str | None:
 
 def _repeated_keys(syntax: Syntax) -> list[Finding]:
     findings = []
-    for key, value, first, last in syntax.repeats:
+    for _, (_, _, earlier), (key, value, later) in syntax.repeats:
+        first, last = Span(syntax.source, *earlier[:2]), Span(syntax.source, *later[:2])
         advice = "remove one"
         if isinstance(value, Node) and not value.keys().isdisjoint(SHAPES):
             advice = f"to draw both, rename one and give it token: {quoted(key)}, or join them with union: [ ... ]"

@@ -8,8 +8,8 @@ from pxl import limits
 from pxl.diagnostics import PxlError, Source, Span
 from pxl.language.ignores import apply_ignores
 from pxl.language.nodes import Syntax
-from pxl.language.parser import parse
-from pxl.language.written import TOKEN, Piece, holds_line, read_pieces
+from pxl.language.parser import parse, words
+from pxl.language.syntax_tree import Piece, holds_line, read_pieces
 
 
 class Formatted(NamedTuple):
@@ -46,8 +46,8 @@ def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
 
 def formatted_like(edited: str, original: str) -> str:
     """An edited file, laid out anew if it was in pxl's layout before the edit."""
-    if edited != original:
-        pieces = read_pieces(original)
+    if edited != original and not (before := parse(Source("", original))).errors:
+        pieces = read_pieces(before)
         for one_line in (False, True):
             if _text(pieces, original, [], one_line) == original and not (syntax := parse(Source("", edited))).errors:
                 with suppress(PxlError):  # The edit itself is still good.
@@ -57,12 +57,12 @@ def formatted_like(edited: str, original: str) -> str:
 
 def _content(syntax: Syntax) -> tuple[list[str], str]:
     """Each spelling and comment in order, and what the parser makes of them."""
-    return [token.rstrip() for token in TOKEN.findall(syntax.source.text)], repr([value for value, _ in syntax.values])
+    return [word for word, _ in words(syntax.source.text)], repr([value for value, _ in syntax.values])
 
 
 def _formatted(syntax: Syntax, one_line: bool) -> Formatted:
     name, original = syntax.source.name, syntax.source.text
-    pieces, covers = read_pieces(original), _covers(syntax)
+    pieces, covers = read_pieces(syntax), _covers(syntax)
     held: list[_Cover] = []
     while True:
         text = _text(pieces, original, held, one_line)
@@ -82,7 +82,7 @@ def _covers(syntax: Syntax) -> list[_Cover]:
     source.ignored.clear()
     if not (named := apply_ignores(syntax)):
         return []
-    starts = [token.start() for token in TOKEN.finditer(source.text) if token[0][0] not in "/]}"]
+    starts = [start for word, start in words(source.text) if word[0] not in "/]}"]
     return [
         _Cover(comment, start, end, range(bisect_left(starts, start), bisect_left(starts, end)))
         for (_, comment), (start, end, _) in zip(named, source.ignored)
@@ -106,7 +106,7 @@ def _text(pieces: list[Piece], original: str, held: list[_Cover], one_line: bool
         texts.append("\n\n" if block[0].after_gap or (follows_value and not one_line) else "\n")
         texts.append(original[starts[index] : ends[index]] if index in kept else _block(block, original, one_line))
         follows_value = not all(piece.comment for piece in block)
-    return "".join(texts[1:]) + "\n" * bool(texts)
+    return "".join(texts[1:]) + "\n" if texts else ""
 
 
 def _block(pieces: list[Piece], original: str, one_line: bool) -> str:

@@ -21,14 +21,14 @@ class Part(NamedTuple):
 
 def paint_order(parts: Sequence[Part], links: Sequence[Relationship]) -> list[int]:
     """Fills with their shades, then the outline, then the details; a container always before what it holds."""
-    homes = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
+    container_of = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
     ranks = {part.token: {Role.BOUNDARY: 1, Role.ANCHOR: 2}.get(part.role, 0) for part in parts}  # type: ignore[arg-type]
     parents = {link.subject for link in links if link.type is Relation.DERIVES_FROM}
 
     def place(index: int) -> tuple[int, int, bool, int]:
         chain = [parts[index].token]
-        while (home := homes.get(chain[-1])) and home not in chain:
-            chain.append(home)
+        while (container := container_of.get(chain[-1])) and container not in chain:
+            chain.append(container)
         return max(ranks.get(token, 0) for token in chain), len(chain), parts[index].token in parents, index
 
     return sorted(range(len(parts)), key=place)
@@ -50,7 +50,7 @@ def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship])
         box = boxes[index]
         return containers.get(index) or (Mask(top[box.slices] == index, box) if box else EMPTY)
 
-    for index, inner in _holdings(parts, placed):
+    for index, inner in _nestings(parts, placed):
         if (outer := shape(index)) and (held := shape(inner)):
             is_kept_apart = parts[index].token in paired and enclosed(outer).holds(held)
             containers[index] = outer if is_kept_apart else outer | held
@@ -72,13 +72,13 @@ def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship])
         yield index, definition
 
 
-def _holdings(parts: Sequence[Part], links: Sequence[Relationship]) -> list[tuple[int, int]]:
+def _nestings(parts: Sequence[Part], links: Sequence[Relationship]) -> list[tuple[int, int]]:
     """Each part with each later one that lies within it, the topmost container first."""
     named: dict[str, list[int]] = {}
     for index, part in enumerate(parts):
         for name in {part.token, part.name}:
             named.setdefault(name, []).append(index)
-    holdings = [
+    nestings = [
         (outer, inner)
         for link in links
         if link.type is Relation.CONTAINED_WITHIN
@@ -86,4 +86,4 @@ def _holdings(parts: Sequence[Part], links: Sequence[Relationship]) -> list[tupl
         for inner in named.get(link.subject, ())
         if inner > outer
     ]
-    return sorted(holdings, key=lambda holding: -holding[0])
+    return sorted(nestings, key=lambda pair: -pair[0])

@@ -2,10 +2,9 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from numpy.typing import NDArray
 
 WIDTH = 100
 # These members of a file's objects read best with one entry to a line, however short they are.
@@ -72,9 +71,9 @@ class Group:
                 continue
             value = part.value
             if isinstance(value, str):
-                self.width += len(value) + 2 + WIDTH * ("\n" in value)
+                self.width += WIDTH if "\n" in value else len(value) + 2
             else:
-                self.width += value.width + 2 + WIDTH * _is_picture(part)
+                self.width += WIDTH if _is_picture(part) else value.width + 2
                 self.can_be_flat &= value.can_be_flat
             if part.key or part.before:
                 self.width += len(part.head)
@@ -110,7 +109,7 @@ class Group:
             if joins:
                 lines[-1] += f" {text}"
             else:
-                lines += [""] * (part.after_gap and index > 0) + [inner + text]
+                lines += ["", inner + text] if part.after_gap and index > 0 else [inner + text]
             can_run_on, is_closed = runs_on, isinstance(part, Comment) and text.startswith("//")
         return "\n".join([*lines, indent + self.brackets[1]])
 
@@ -133,16 +132,16 @@ class Rows(Group):
 
     __slots__ = ("rows", "template")
 
-    def __init__(self, template: str, rows: "NDArray[Any]") -> None:
+    def __init__(self, template: str, rows: NDArray[Any]) -> None:
         self.template, self.rows = template, rows
         self.can_be_flat, self.width = False, WIDTH
 
     @classmethod
-    def items(cls, template: str, rows: "NDArray[Any]") -> list[Any]:
+    def items(cls, template: str, rows: NDArray[Any]) -> list[Any]:
         """So few that they might share a line with other things are left as plain items."""
-        return (
-            [cls(template, rows)] if len(rows) > WIDTH // 4 else [Raw(template % tuple(row)) for row in rows.tolist()]
-        )
+        if len(rows) > WIDTH // 4:
+            return [cls(template, rows)]
+        return [Raw(template % tuple(row)) for row in rows.tolist()]
 
     def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
         gap, numbers = f",\n{indent}", tuple(self.rows.ravel().tolist())
@@ -188,8 +187,8 @@ def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) 
     >>> print(value_text({"rect": [0, 1, 2, 3], "adjacent-to": "skin"}, ""))
     { rect: [0, 1, 2, 3], "adjacent-to": "skin" }
     """
-    written = _written(value)
-    return written if isinstance(written, str) else written.text(indent, used, breaks=breaks)
+    laid_out = _laid_out(value)
+    return laid_out if isinstance(laid_out, str) else laid_out.text(indent, used, breaks=breaks)
 
 
 def _note(noted: Noted) -> str:
@@ -200,13 +199,13 @@ def _object(fields: dict[str, Any]) -> Group:
     parts: list[Entry | Comment] = []
     for key, value in fields.items():
         if isinstance(value, Noted):
-            parts += Entry(_written(value.value), key_text(key)), Comment(_note(value), trails=True)
+            parts += Entry(_laid_out(value.value), key_text(key)), Comment(_note(value), trails=True)
         else:
-            parts.append(Entry(_written(value), key_text(key)))
+            parts.append(Entry(_laid_out(value), key_text(key)))
     return Group("{}", parts)
 
 
-def _written(value: Any) -> Group | str:
+def _laid_out(value: Any) -> Group | str:
     if isinstance(value, str):
         return value if isinstance(value, Raw) else string_text(value)
     if isinstance(value, dict):
@@ -216,5 +215,5 @@ def _written(value: Any) -> Group | str:
     if isinstance(value, list | tuple):
         if len(value) <= UNBROKEN_INTEGERS and all(type(item) is int for item in value):
             return str(list(value))
-        return Group("[]", [Entry(_written(item)) for item in value])
+        return Group("[]", [Entry(_laid_out(item)) for item in value])
     return str(value) if type(value) is int else json.dumps(value)

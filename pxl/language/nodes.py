@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from pxl.diagnostics import Finding, Source, Span
 
 # Offsets of a member: key start, key end, value start, value end.
 Place = tuple[int, int, int, int]
+Member = tuple[str, Any, Place]  # A key, its value, and where they are.
 
 _INTEGER_ITEM = re.compile(r"\[[^\]]*\]|-?\d+")
 
@@ -42,12 +42,16 @@ class Items(list[Any]):
     spans: list[Span]
 
 
-def item_span(items: list[Any], whole: Span, index: int) -> Span:
-    """Where an item of the array written at `whole` is."""
+def item_spans(items: list[Any], whole: Span) -> list[Span]:
+    """Where each item of the array written at `whole` is."""
     if isinstance(items, Items):
-        return items.spans[index]
+        return items.spans
     matches = _INTEGER_ITEM.finditer(whole.source.text, whole.start + 1, whole.end)
-    return Span(whole.source, *next(islice(matches, index, None)).span())
+    return [Span(whole.source, *match.span()) for match in matches]
+
+
+def text_of(span: Span) -> str:
+    return span.source.text[span.start : span.end]
 
 
 @dataclass
@@ -57,7 +61,7 @@ class Syntax:
     source: Source
     values: list[tuple[Any, Span]] = field(default_factory=list)
     comments: list[Span] = field(default_factory=list)
-    # Keys written twice in one object: the key, its last value, the earlier place and the later.
-    repeats: list[tuple[str, Any, Span, Span]] = field(default_factory=list)
+    # Keys written twice in one object: the object, the earlier member and the later.
+    repeats: list[tuple[Node, Member, Member]] = field(default_factory=list)
     errors: list[Finding] = field(default_factory=list)
     unread: list[Span] = field(default_factory=list)  # What the errors cost.

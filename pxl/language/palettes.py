@@ -14,7 +14,6 @@ from pxl.semantics.palette import Match, Meaning, Palette, Relation, Relationshi
 
 _FIELDS = frozenset({"type", "name", "colors", "roles", "relationships", "ramps", "metadata"})
 _LINK_FIELDS = frozenset({"type", "target", "match", "optional"})
-_ROLES = {role.value: role for role in Role}
 _SHADOW_SHIFT = Shift(10, 5, -15)
 _HIGHLIGHT_SHIFT = Shift(-5, -10, 12)
 
@@ -24,9 +23,7 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
     if "ramps" not in node:
         values.require(node, "colors", f"palette {quoted(name)}", '{ skin: "#ffd5b4" }')
     builder = _Builder(reader)
-    builder.read(
-        reader.optional(node, "colors", values.mapping, None), reader.optional(node, "ramps", values.mapping, None)
-    )
+    builder.read(*(reader.optional(node, key, values.mapping, Node()) for key in ("colors", "ramps")))
     meaning = read_meaning(node, reader)
     # A token's own relationships add to the derivation that a ramp gave it, unless they name another parent.
     implied = {link.subject: link for link in builder.derivations}
@@ -47,7 +44,7 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
 
 def read_inline_palette(colors: Node, reader: Reader, inherited: Mapping[str, str] | None = None) -> Palette:
     builder = _Builder(reader, inherited)
-    builder.read(colors, None)
+    builder.read(colors, Node())
     return Palette(
         "", builder.colors, builder.roles, builder.derivations, builder.variables, colors.span, builder.spans
     )
@@ -55,19 +52,12 @@ def read_inline_palette(colors: Node, reader: Reader, inherited: Mapping[str, st
 
 def read_meaning(node: Node, reader: Reader) -> Meaning:
     """The `roles` and `relationships` of a palette or a sprite."""
-    roles: dict[str, Role | None] = {}
-    spans: dict[str, Span] = {}
-    if written := reader.optional(node, "roles", values.mapping, None):
-        for key, value in written.items():
-            token = token_name(key)
-            spans[token] = written.key_span(key)
-            known = _ROLES.get(value) if type(value) is str else None
-            roles[token] = known or reader.optional(written, key, _role, None)
-    relationships: dict[str, list[Relationship]] = {}
-    if written := reader.optional(node, "relationships", values.mapping, None):
-        for key in written:
-            relationships[token_name(key)] = reader.optional(written, key, _links, [], reader)
-    return Meaning(roles, relationships, spans)
+    roles, links = (reader.optional(node, key, values.mapping, Node()) for key in ("roles", "relationships"))
+    return Meaning(
+        {token_name(key): reader.optional(roles, key, _role, None) for key in roles},
+        {token_name(key): reader.optional(links, key, _links, [], reader) for key in links},
+        {token_name(key): roles.key_span(key) for key in roles},
+    )
 
 
 def _role(roles: Node, key: str) -> Role:
@@ -87,7 +77,7 @@ def _links(node: Node, key: str, reader: Reader) -> list[Relationship]:
 
 def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
     subject = token_name(key)
-    if len(node) != 2 or "type" not in node or "target" not in node:
+    if node.keys() != {"type", "target"}:
         reader.expect_only(node, _LINK_FIELDS, "a relationship")
         values.require(node, "type", f"the relationship of {quoted(subject)}", '"contained-within"')
         values.require(node, "target", f"the relationship of {quoted(subject)}", '"the other token"')
@@ -113,10 +103,9 @@ class _Builder:
         self.variables = dict(inherited or {})
         self.expander = Variables(self.variables)
 
-    def read(self, colors: Node | None, ramps: Node | None) -> None:
-        derived = self._read_colors(colors) if colors else {}
-        for key in ramps or ():
-            assert ramps
+    def read(self, colors: Node, ramps: Node) -> None:
+        derived = self._read_colors(colors)
+        for key in ramps:
             with self.reader.part(ramps, key):
                 for token in self._read_ramp(values.mapping(ramps, key), token_name(key), ramps.key_span(key)):
                     derived.pop(token, None)
@@ -187,21 +176,21 @@ class _Builder:
         return [member[0] for member in members]
 
     def _derive(self, derived: dict[str, tuple[str, Shift]]) -> None:
-        import networkx as nx
-
-        graph: nx.DiGraph[str] = nx.DiGraph()
+        children: dict[str, list[str]] = {}
         for token, (parent, _) in derived.items():
             if parent == token:
                 self.reader.note("circular_relationship", self.spans[token], f"{quoted(token)} derives from itself")
             elif parent in self.colors:
-                graph.add_edge(parent, token)
+                children.setdefault(parent, []).append(token)
                 self.derivations.append(Relationship(token, Relation.DERIVES_FROM, parent, span=self.spans[token]))
             else:
                 message = f"{quoted(token)} is made from {quoted(parent)}, which this palette lacks"
                 self.reader.note("unknown_reference", self.spans[token], message, did_you_mean(parent, self.colors))
         # Colours in a circle are reached from no root. They stay magenta, and the role graph reports them.
-        for root in [token for token in graph if token not in derived]:
-            for parent, token in nx.bfs_edges(graph, root):
+        ready = [token for token in children if token not in derived]
+        for parent in ready:
+            for token in children.get(parent, ()):
+                ready.append(token)
                 shift = derived[token][1]
                 self.colors[token] = shift.applied(self.colors[parent])
                 step = lightness(self.colors[token]) - lightness(self.colors[parent])

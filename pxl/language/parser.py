@@ -5,7 +5,8 @@ twice as quick as Lark's own lexer, and lets reading resume at any offset after 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import chain
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, cast
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Source, Span, counted, quoted
 from pxl.language import scalars
-from pxl.language.nodes import Items, Node, Place, Syntax
+from pxl.language.nodes import Items, Member, Node, Syntax
 from pxl.language.syntax_errors import explain, next_object, unbalanced
 
 if TYPE_CHECKING:
@@ -25,20 +26,19 @@ _PLAIN_MEMBER = re.compile(
     r'("[^"]*+"|[\w$]++) *+: *+(?:("[^"]*+")|(-?\d++)|(\[[-\d\s,\[\]]*\])|(\{(?:[^"}]++|"[^"]*+")*+\}))'
 )
 _STRING, _INTEGER, _INTEGERS = 2, 3, 4
+# Short cuts to leave out. Taking members one at a time pins a mistake to the word that makes it.
+_STEPWISE = ("PLAIN_MEMBERS",)
+_WORDWISE = (*_STEPWISE, "PLAIN_OBJECT", "PLAIN_KEY", "INTEGERS")
 
-Member = tuple[str, Any, Place]
 
-
+@dataclass(slots=True)
 class Lexeme:
     """A terminal, or a value built from several. Brackets carry the file's `Syntax` as their value."""
 
-    __slots__ = ("end", "start", "type", "value")
-
-    def __init__(self, type: str, value: Any, start: int, end: int) -> None:
-        self.type = type
-        self.value = value
-        self.start = start
-        self.end = end
+    type: str
+    value: Any
+    start: int
+    end: int
 
 
 class _Builder:
@@ -77,8 +77,7 @@ def _node(syntax: Syntax, start: int, end: int, members: Iterable[Member]) -> No
     places = node.places = {}
     for key, value, place in members:
         if key in node:
-            syntax.repeats.append((key, value, node.key_span(key), Span(node.source, *place[:2])))
-            del node[key]
+            syntax.repeats.append((node, (key, node.pop(key), places[key]), (key, value, place)))
         node[key] = value
         places[key] = place
     return node
@@ -110,14 +109,19 @@ def _parser() -> "Lark":
 
 
 @cache
-def _scanner(*, stepwise: bool) -> re.Pattern[str]:
-    """A stepwise one takes members one at a time, so that a mistake is pinned to the word that makes it."""
-    patterns = {t.name: t.pattern.to_regexp() for t in sorted(_parser().terminals, key=lambda t: -t.priority)}
-    space, members = patterns.pop("SPACE"), patterns.pop("PLAIN_MEMBERS")
-    if not stepwise:
-        patterns = {"PLAIN_MEMBERS": members} | patterns
+def _scanner(without: tuple[str, ...] = ()) -> re.Pattern[str]:
+    terminals = sorted(_parser().terminals, key=lambda one: (one.name != "PLAIN_MEMBERS", -one.priority))
+    patterns = {one.name: one.pattern.to_regexp() for one in terminals if one.name not in without}
+    space = patterns.pop("SPACE")
     choices = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
     return re.compile(rf"(?:{space})?(?:{choices}|(?P<END>\Z)|(?P<UNKNOWN>[\s\S]))")
+
+
+def words(text: str) -> Iterator[tuple[str, int]]:
+    """Each key, scalar, bracket and comment as it is spelt, with its offset."""
+    for match in _scanner(_WORDWISE).finditer(text):
+        if (kind := match.lastgroup) and kind not in ("_COMMA", "_COLON", "END"):
+            yield match[kind].rstrip(), match.start(kind)
 
 
 def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: bool = False) -> list[Lexeme]:
@@ -162,9 +166,8 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
     except UnexpectedToken:
         if lexeme.type in ("OPEN_OBJECT", "OPEN_ARRAY"):
             opened.pop()
-        raise explain(
-            Span(source, lexeme.start, lexeme.end), Span(source, previous.start, previous.end), opened
-        ) from None
+        found, before = Span(source, lexeme.start, lexeme.end), Span(source, previous.start, previous.end)
+        raise explain(found, before, opened) from None
     except scalars.BadScalar as bad:
         at, message, suggestion = bad.args
         span = Span(source, at.start, at.end) if isinstance(at, Lexeme) else Span(source, start + at, start + at + 1)
@@ -183,13 +186,13 @@ def parse(source: Source) -> Syntax:
     """Read a stream of JSON5 values. A mistake costs only the object that it is in."""
     syntax = Syntax(source)
     try:
-        values = _read(syntax, 0, _scanner(stepwise=False))
+        values = _read(syntax, 0, _scanner())
     except PxlError:
         syntax = Syntax(source)
         values = _recover(syntax)
         if not syntax.errors:  # The mistake lies between the objects.
             try:
-                _read(Syntax(source), 0, _scanner(stepwise=True))
+                _read(Syntax(source), 0, _scanner(_STEPWISE))
             except PxlError as error:
                 syntax.errors = [error.finding(Span(source))]
     syntax.values = [(value.value, Span(source, value.start, value.end)) for value in values]
@@ -198,7 +201,7 @@ def parse(source: Source) -> Syntax:
 
 def _recover(syntax: Syntax) -> list[Lexeme]:
     """Read the objects one at a time, stepping over each that is damaged."""
-    source, scanner = syntax.source, _scanner(stepwise=True)
+    source, scanner = syntax.source, _scanner(_STEPWISE)
     values: list[Lexeme] = []
     between = {"COMMENT"}
     position = 0
@@ -215,11 +218,8 @@ def _recover(syntax: Syntax) -> list[Lexeme]:
             repeats = len(syntax.repeats)
             try:
                 if kind not in ("OPEN_OBJECT", "PLAIN_OBJECT", "OPEN_ARRAY"):
-                    if (
-                        values
-                        and values[-1].end == position
-                        and (early := unbalanced(source, values[-1].start, start + 200))
-                    ):
+                    follows_object = values and values[-1].end == position
+                    if follows_object and (early := unbalanced(source, values[-1].start, start + 200)):
                         start = values.pop().start  # It ended too soon, so it is not what its author meant.
                         raise early
                     raise explain(Span(source, start, match.end()), Span(source, start, start), [])

@@ -1,4 +1,4 @@
-"""Reading sprites."""
+"""Reading sprites, and variants of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ _FIELDS = frozenset({
     "type", "name", "size", "palette", "regions", "legend", "map", "background", "roles", "relationships",
     "metadata", "origin", "source", "transform", "nine_slice", "state-rules", "state_rules",
 })  # fmt: skip
+_VARIANT_FIELDS = frozenset({"type", "name", "base", "palette", "derive", "transform", "metadata"})
 _UNSUPPORTED = frozenset({"antialias", "grid"})
 _OWN_SHAPES = ("regions", "map", "legend", "background")
 
@@ -156,12 +157,8 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
             reader.expect_only(box, tuple("xywh"), "a box")
             for side in "xywh":
                 values.require(box, side, f"the box {quoted(name)}", "0")
-            found[name] = (
-                values.whole(box, "x"),
-                values.whole(box, "y"),
-                values.whole(box, "w", 0),
-                values.whole(box, "h", 0),
-            )
+            x, y = values.whole(box, "x"), values.whole(box, "y")
+            found[name] = x, y, values.whole(box, "w", 0), values.whole(box, "h", 0)
     return found
 
 
@@ -206,9 +203,35 @@ def _read_map(node: Node, reader: Reader) -> CharacterMap:
         try:
             cells[y] = [indexes[key] for key in keys]
         except KeyError as error:
-            message, at = (
-                f"{quoted(error.args[0])} is not in the legend",
-                cell_span(span, keys.index(error.args[0]), step),
-            )
+            message = f"{quoted(error.args[0])} is not in the legend"
+            at = cell_span(span, keys.index(error.args[0]), step)
             raise PxlError(message, f"add it, or use {listed(indexes)}", rule="unknown_reference", span=at) from None
     return CharacterMap(tokens, cells, [span for _, span in rows])
+
+
+@dataclass
+class VariantDef:
+    name: str
+    span: Span
+    base: Reference
+    # Colours stay as written until the base is known, as they may use its variables.
+    colors: Node | Reference | None
+    derive: bool
+    operations: Sequence[Operation]
+
+
+def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
+    reader.sprite, owner = name, f"variant {quoted(name)}"
+    reader.expect_only(node, _VARIANT_FIELDS, "a variant")
+    values.require(node, "base", owner, '"the name of a sprite"')
+    if "transform" not in node:
+        values.require(node, "palette", owner, '{ skin: "#8d5524" }')
+    colors = node.get("palette")
+    return VariantDef(
+        name,
+        values.head_span(node),
+        reference(node, "base"),
+        colors if colors is None or isinstance(colors, Node) else reference(node, "palette"),
+        reader.optional(node, "derive", values.flag, False),
+        reader.optional(node, "transform", read_operations, [], reader),
+    )

@@ -81,7 +81,7 @@ def _rule(selector: str, span: Span, written: Node, reader: Reader) -> StateRule
             states.append(part[1])
             continue
         test = Test(part[2], part[3] or "", token_name((part[4] or "").strip()))
-        if test[:2] == ("role", "=") and test.value not in list(Role):
+        if test.field == "role" and test.operator == "=" and test.value not in list(Role):
             advice = did_you_mean(test.value, Role) or f"use one of {listed(Role)}"
             raise PxlError(f"there is no role {quoted(test.value)}", advice, span=span)
         tests.append(test)

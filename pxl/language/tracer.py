@@ -48,8 +48,8 @@ def _shapes(needed: Mask, allowed: Bits) -> list[Definition]:
         todo = {(x, y) for x, y in todo if ring <= x < needed.box.width - ring and ring <= y < needed.box.height - ring}
     maximal = list(_maximal(rows)) if len(todo) > 2 else []
     for is_thin in (False, True):
-        for x, y, w, h in _rects(todo, maximal, len(rows), is_thin) if len(todo) > 2 else ():
-            shapes.append({"rect": [x + left, y + top, w, h]})
+        if len(todo) > 2:
+            shapes += [{"rect": [x + left, y + top, w, h]} for x, y, w, h in _rects(todo, maximal, len(rows), is_thin)]
         if not is_thin and len(todo) > 3:
             shapes += [{"line": [[x + left, y + top] for x, y in line]} for line in _lines(todo)]
     if todo:
@@ -60,14 +60,7 @@ def _shapes(needed: Mask, allowed: Bits) -> list[Definition]:
 def _ring(bits: Bits) -> int:
     """How many whole rings of the box are set, if it is hollow inside them."""
     depth = 0
-    while (
-        min(bits.shape) > 2
-        and bits[0, 0]
-        and bits[0].all()
-        and bits[-1].all()
-        and bits[:, 0].all()
-        and bits[:, -1].all()
-    ):
+    while min(bits.shape) > 2 and bits[0, 0] and bits[[0, -1]].all() and bits[:, [0, -1]].all():
         bits, depth = bits[1:-1, 1:-1], depth + 1
     return depth if depth and bits.mean() < 0.5 else 0
 
@@ -75,15 +68,15 @@ def _ring(bits: Bits) -> int:
 def _rects(
     todo: set[Point], maximal: list[tuple[int, int, int]], height: int, is_thin: bool
 ) -> list[tuple[int, int, int, int]]:
-    """Take from `todo`, largest first, the rectangles that are worth their words. Rows are sets of bits."""
+    """Take from `todo`, largest first, the rectangles that shorten the text. Rows are sets of bits."""
     wanted = [0] * height
     for x, y in todo:
         wanted[y] |= 1 << x
     found = []
     candidates = sorted([(-_gain(wanted, *rect), rect) for rect in maximal])
     for floor in (24, 12, 6, 4, 3):
-        for promise, (span, top, bottom) in candidates:
-            if -promise < floor:
+        for first_gain, (span, top, bottom) in candidates:
+            if -first_gain < floor:
                 break
             if _gain(wanted, span, top, bottom) < floor:
                 continue
@@ -104,10 +97,7 @@ def _rects(
 
 
 def _gain(wanted: list[int], span: int, top: int, bottom: int) -> int:
-    gain = 0
-    for row in wanted[top:bottom]:
-        gain += (row & span).bit_count()
-    return gain
+    return sum([(row & span).bit_count() for row in wanted[top:bottom]])
 
 
 def _maximal(rows: list[int]) -> Iterator[tuple[int, int, int]]:
@@ -174,4 +164,6 @@ def _runs(mask: Mask) -> list[Any]:
     small = rects[is_small]
     points = np.concatenate([small[:, :2], (small[:, :2] + small[:, 2:] - 1)[small[:, 2] != small[:, 3]]])
     shapes = Rows.items("{ rect: [%d, %d, %d, %d] }", rects[~is_small])
-    return shapes + [{"points": Rows.items("[%d, %d]", points[np.lexsort(points.T)])}] * bool(len(points))
+    if len(points):
+        shapes.append({"points": Rows.items("[%d, %d]", points[np.lexsort(points.T)])})
+    return shapes

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Span, did_you_mean, listed, quoted
-from pxl.language.nodes import Node, item_span
+from pxl.language.nodes import Node, item_spans
 
 Choice = TypeVar("Choice", bound=StrEnum)
 Value = TypeVar("Value")
@@ -69,6 +69,14 @@ def tokens(node: Node, key: str) -> list[str]:
     if not all(type(name) is str for name in names):
         raise wrong(node, key, "a name or a list of names")
     return [token_name(name) for name in names]
+
+
+def token_spans(node: Node, key: str) -> list[tuple[str, Span]]:
+    """The names of `tokens`, if the field is there, each with its place."""
+    if key not in node:
+        return []
+    names, whole = tokens(node, key), node.value_span(key)
+    return list(zip(names, item_spans(node[key], whole) if isinstance(node[key], list) else [whole]))
 
 
 def flag(node: Node, key: str) -> bool:
@@ -144,7 +152,7 @@ def point_list(node: Node, key: str) -> list[list[int]]:
     points = []
     for index, item in enumerate(value):
         if (point := _wholes(item, 2)) is None:
-            span = item_span(value, node.value_span(key), index)
+            span = item_spans(value, node.value_span(key))[index]
             raise _not_wholes(item, f"each point of {quoted(key)} must be [x, y]", span)
         points.append(point)
     return points

@@ -95,7 +95,7 @@ def region_fields(drawing: Drawing) -> dict[str, Any]:
     """The regions that a drawing has, or for a flat one, layers made from its tokens."""
     if drawing.regions:
         return {
-            region.name.replace(" (background)", "-background"): _written(region, z, drawing)
+            region.name.replace(" (background)", "-background"): _traced_region(region, z, drawing)
             for z, region in enumerate(drawing.regions)
             if region.shape
         }
@@ -116,7 +116,7 @@ def region_fields(drawing: Drawing) -> dict[str, Any]:
     }
 
 
-def _written(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
+def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
     fields = trace(region.shape, region.shape.window(drawing.canvas))
     fields |= {"token": region.token} if region.token != region.name else {}
     fields |= {"role": region.role} if region.role else {}
@@ -177,7 +177,7 @@ def source_text(
     drawings = list(dict.fromkeys([*drawings, *(frame.drawing for one in animations for frame in one.frames)]))
     names: dict[Palette, str] = {}
     texts: dict[str, str] = {}
-    for palette in () if included else dict.fromkeys(drawing.palette for drawing in drawings):
+    for palette in dict.fromkeys(drawing.palette for drawing in drawings if not included):
         stem = palette.name or next(drawing.name for drawing in drawings if drawing.palette is palette)
         for name in (stem, *(f"{stem}-{count}" for count in range(2, len(texts) + 3))):
             text = palette_text(replace(palette, name=name), hints)

@@ -5,21 +5,18 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, groupby, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, quoted
 from pxl.language.animations import AnimationDef, Boxes
 from pxl.language.operations import FRAME_OPERATIONS, Operation
 from pxl.language.sprites import Reference
-from pxl.resolve.beats import Beat, out_of_range, redrawn, reordered
-from pxl.resolve.cycles import cycled, unknown_tokens
+from pxl.resolve.beats import Beat, cycled, out_of_range, redrawn, reordered, unknown_tokens
 from pxl.resolve.keyframes import moments
+from pxl.resolve.module import Module
 from pxl.semantics.animation import Animation, Frame, Tag
 from pxl.semantics.drawing import Drawing
-
-if TYPE_CHECKING:
-    from pxl.resolve.module import Module
 
 
 class _Timeline(NamedTuple):
@@ -29,7 +26,7 @@ class _Timeline(NamedTuple):
     is_keyed: bool = False  # Then a `duration` is that of the whole.
 
 
-def animate(module: "Module", written: AnimationDef, findings: list[Finding], *, poses: bool = True) -> Animation:
+def animate(module: Module, written: AnimationDef, findings: list[Finding], *, poses: bool = True) -> Animation:
     """What cannot be drawn is left out, with a finding. Without `poses`, keyframes show their sprites as they are."""
     animator = _Animator(findings, poses)
     try:
@@ -53,7 +50,7 @@ class _Animator:
     pictures: dict[Drawing, None] = field(default_factory=dict)  # Those that were asked for by name.
     path: list[AnimationDef] = field(default_factory=list)  # Each is the source of the one before.
 
-    def timeline(self, module: "Module", written: AnimationDef) -> _Timeline:
+    def timeline(self, module: Module, written: AnimationDef) -> _Timeline:
         self.path.append(written)
         made = self._inherited(module, written, written.source) if written.source else self._own(module, written)
         beats, tags = self._with_boxes(made.beats, written), dict(made.tags)
@@ -76,7 +73,7 @@ class _Animator:
         _check_pixels(sum(math.prod(one.size) for one in {frame.drawing for beat in beats for frame in beat}))
         return made._replace(beats=beats, tags=tags)
 
-    def _own(self, module: "Module", written: AnimationDef) -> _Timeline:
+    def _own(self, module: Module, written: AnimationDef) -> _Timeline:
         found = [(reference.name, module.picture(reference, self.findings)) for reference in written.pictures]
         pictures, loop = {name: drawing for name, drawing in found if drawing}, written.loop is not False
         self.pictures |= dict.fromkeys(pictures.values())
@@ -92,17 +89,13 @@ class _Animator:
             shown = [pictures.get(beat[0].sprite) if beat else None for beat in timed]
             shown = [drawing and _boxed(own, drawing) for drawing, own in zip(shown, boxes)]
             return _Timeline(posed(timed, shown), loop, is_keyed=True)
-        beats: list[Beat] = [
-            [
-                Frame(pictures[one.sprite], sum(one.duration for one in beat))
-                for one in beat[:1]
-                if one.sprite in pictures
-            ]
-            for beat in timed
-        ]
+        beats: list[Beat] = []
+        for beat in timed:
+            drawing = pictures.get(beat[0].sprite) if beat else None
+            beats.append([Frame(drawing, sum(one.duration for one in beat))] if drawing else [])
         return _Timeline(beats, loop, is_keyed=True)
 
-    def _inherited(self, module: "Module", written: AnimationDef, source: Reference) -> _Timeline:
+    def _inherited(self, module: Module, written: AnimationDef, source: Reference) -> _Timeline:
         if not (found := module.find_animation(source, self.findings)):
             return _Timeline([])
         if any(found[1] is one for one in self.path):
@@ -124,7 +117,7 @@ class _Animator:
         changed = [redrawn([beat], partial(_boxed, boxes))[0] for beat, (boxes, _) in zip(beats, entries)]
         return [*changed, *beats[len(changed) :]]
 
-    def _transformer(self, module: "Module", operations: Sequence[Operation]) -> Callable[[Drawing], Drawing]:
+    def _transformer(self, module: Module, operations: Sequence[Operation]) -> Callable[[Drawing], Drawing]:
         from pxl.resolve.operations import transformed
 
         pixels = 0
@@ -159,7 +152,7 @@ def _retimed(timeline: _Timeline, duration: int) -> list[Beat]:
     return [[Frame(frame.drawing, next(times)) for frame in beat] for beat in timeline.beats]
 
 
-def _named(frames: Sequence[Frame], stem: str, pictures: Collection[Drawing], module: "Module") -> list[Frame]:
+def _named(frames: Sequence[Frame], stem: str, pictures: Collection[Drawing], module: Module) -> list[Frame]:
     """A frame that is no longer the picture that was named is called after the animation."""
     named = {drawing: drawing for drawing in pictures}
     taken = {*module.document.pictures, *(drawing.name for drawing in pictures)}

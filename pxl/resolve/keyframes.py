@@ -61,12 +61,9 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
         sprites.append(key.sprite.name if key.sprite else sprites[-1])
 
     def moment(index: int, time: float, duration: int) -> Moment:
-        pose, (dx, dy), (flip_x, flip_y) = (
-            Pose(*transform.at(time, easing)),
-            offset.at(time, easing),
-            transform.held(time)[-2:],
-        )
-        pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=flip_x, flip_y=flip_y)
+        pose, held = Pose(*transform.at(time, easing)), Pose(*transform.held(time))
+        dx, dy = offset.at(time, easing)
+        pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=held.flip_x, flip_y=held.flip_y)
         return Moment(sprites[index], pose, min(1, max(0, opacity.at(time, easing)[0])), duration)
 
     # A key at 100% has no time of its own. It is given some where it would otherwise never be seen.
@@ -77,7 +74,7 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
     made: list[list[Moment]] = []
     count = 0
     for index, (start, end) in enumerate(zip([0, *times[1:]], ends)):
-        stop = end - rest * (index == last - 1)
+        stop = end - rest if index == last - 1 else end
         cuts = sorted({start, stop, *(cut for cut in _cuts(keyframes, tracks, start, end) if start < cut < stop)})
         limits.check_frame_count(count := count + len(cuts) - 1, _ADVICE)
         # A step is read in its middle, as its start was rounded to a whole millisecond.

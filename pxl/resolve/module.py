@@ -1,31 +1,120 @@
-"""A file's objects, with the names in them resolved."""
+"""A file's objects, and where each name in them leads: to this file, else to an import, else to its project."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pxl import limits
-from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
+from pxl.diagnostics import Finding, PxlError, Span, did_you_mean, listed, quoted
 from pxl.language.animations import AnimationDef
-from pxl.language.document import Document
+from pxl.language.document import GROUPS, Document, ImportDef
+from pxl.language.references import INCLUDE, split_include
 from pxl.language.sprites import Reference
 from pxl.language.states import StateRule
 from pxl.resolve.builtins import builtin_palette
-from pxl.resolve.names import Found, Names, path_finding
 from pxl.resolve.pictures import NO_PALETTE, Drawn, draw_picture
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 
-INCLUDE = "@include:"
 _NOUNS = {"picture": "sprite", "state-rules": "set of state rules"}
+# The pictures that this thread is drawing, each for the one before.
+_TRAIL: ContextVar[tuple["Found", ...]] = ContextVar("trail", default=())
+
+
+class Found(NamedTuple):
+    module: "Module"
+    name: str
+
+
+class Names:
+    def __init__(self, module: "Module") -> None:
+        self.module = module
+        self.findings: list[Finding] = []  # About the imports, once `imported` has been read.
+
+    def find(self, group: str, reference: Reference, findings: list[Finding]) -> Found | None:
+        """`group` is "picture", "palette", "animation" or "state-rules"."""
+        name, module = reference.name, self.module
+        if name in module.document.defined(group):
+            return Found(module, name)
+        if name in module.document.lost:
+            return None
+        if module.document.imports:
+            found = self.imported.get((group, name))
+            findings += self.findings
+            if found:
+                return found
+        others = module.loader.mentioning(group, name, module.path)
+        owners = [other for other in others if name in other.document.defined(group)]
+        if len(owners) > 1:
+            message = f"{quoted(name)} is defined in several files of this project; that of {owners[0].path} counts"
+            notes = tuple((owner.document.defined(group)[name].span, "one is here") for owner in owners[:3])
+            advice = "import the one that you mean, or rename one"
+            findings.append(Finding("duplicate_name", reference.span, message, advice, notes=notes))
+        return Found(owners[0], name) if owners else None
+
+    def check_imports(self) -> list[Finding]:
+        _ = self.imported
+        return self.findings
+
+    def known(self, group: str) -> list[str]:
+        return [*self.module.document.defined(group), *(name for kind, name in self.imported if kind == group)]
+
+    @cached_property
+    def imported(self) -> dict[tuple[str, str], Found]:
+        table: dict[tuple[str, str], Found] = {}
+        for written in self.module.document.imports:
+            try:
+                offered = dict(self._offered(written))
+            except PxlError as error:
+                self.findings.append(path_finding(error, written.path.span))
+                continue
+            for key, found in offered.items():
+                first = table.setdefault(key, found)
+                if first != found and key[1] not in self.module.document.defined(key[0]):
+                    message = f"{quoted(key[1])} is imported twice; that of {first.module.path} counts"
+                    advice = 'give one import a prefix with as: "name", or list what it should bring'
+                    self.findings.append(Finding("duplicate_name", written.path.span, message, advice))
+        return table
+
+    def _offered(self, written: ImportDef) -> Iterator[tuple[tuple[str, str], Found]]:
+        own, alias = self.module.document, written.alias
+        if alias and any(alias.name in own.defined(group) for group in GROUPS.values()):
+            message = f"the prefix {quoted(alias.name)} is also the name of an object here"
+            self.findings.append(Finding("duplicate_name", alias.span, message, "rename one"))
+        others = self.module.loader.imported(written.path.name, self.module.path)
+        is_folder = written.path.name.endswith(("/", "\\"))
+        for other in others:  # What could not be read there would otherwise be missed here in silence.
+            self.findings += [finding for finding in other.document.findings if finding.rule == "json_syntax"]
+        for group in GROUPS.values():
+            items = {
+                f"{other.path.stem}:{name}" if is_folder else name: Found(other, name)
+                for other in others
+                for name in other.document.defined(group)
+            }
+            wanted = dict((written.wanted or {}).get(group, ()))
+            for name, found in items.items():
+                if written.wanted is None or name in wanted or found.name in wanted:
+                    yield (group, f"{alias.name}:{name}" if alias else name), found
+            there = {*items, *(found.name for found in items.values())}
+            for name in [name for name in wanted if name not in there]:
+                message = f"{quoted(written.path.name)} has no {group.replace('picture', 'sprite')} {quoted(name)}"
+                self.findings.append(Finding("unresolved_import", wanted[name], message, did_you_mean(name, items)))
+
+
+def path_finding(error: PxlError, span: Span) -> Finding:
+    """The finding for a path that is written at `span`."""
+    finding = error.finding(span)
+    if error.rule == "unresolved_import" and "\\" in span.source.text[span.start : span.end].replace("\\\\", ""):
+        return replace(finding, suggestion="a single \\ begins an escape: write paths with /")
+    return finding
 
 
 class Loader(Protocol):
     """How a module reaches other files."""
-
-    trail: list[Found]  # The pictures being drawn, each for the one before.
 
     def find(self, reference: str, beside: Path) -> "Module":
         """The file that `reference` names from the file `beside`. Raises PxlError."""
@@ -73,7 +162,7 @@ class Module:
             return self.document.palettes[name]
         try:
             if name.startswith(INCLUDE):
-                path, _, name = name.removeprefix(INCLUDE).strip().partition("#")
+                path, name = split_include(name)
                 return self.loader.find(path, self.path).exported_palette(name, findings)
             if name.startswith("@"):
                 return builtin_palette(name)
@@ -102,13 +191,13 @@ class Module:
         """One of this file's own pictures."""
         if name in self._drawn:
             return self._drawn[name]
-        self.loader.trail.append(Found(self, name))
+        outer = _TRAIL.set((*_TRAIL.get(), Found(self, name)))
         try:
             drawn = draw_picture(self, self.document.pictures[name])
         finally:
-            self.loader.trail.pop()
+            _TRAIL.reset(outer)
         # In a file of plain sprites, each is let go once it is checked, so memory stays flat.
-        if self.loader.trail or self.document.reuses_pictures:
+        if _TRAIL.get() or self.document.reuses_pictures:
             self._drawn[name] = drawn
         return drawn
 
@@ -116,7 +205,7 @@ class Module:
         """The sprite, variant or composition of this name, here or in another file."""
         if not (found := self._find("picture", reference, findings)):
             return Drawn()
-        trail = self.loader.trail
+        trail = _TRAIL.get()
         starts = [index for index, one in enumerate(trail) if one.name == found.name and _same_file(one, found)]
         if starts:
             chain = " is made from ".join(quoted(one.name) for one in [*trail[starts[0] :][:6], found])

@@ -41,7 +41,7 @@ def transformed(drawing: Drawing, operations: Sequence[Operation], compat: bool,
 def _applied(drawing: Drawing, operation: Operation, by_roles: bool, budget: limits.Budget) -> Transformed:
     (width, height), (name, arguments, _) = drawing.size, operation
 
-    def room(across: int, down: int) -> tuple[int, int]:
+    def checked_size(across: int, down: int) -> tuple[int, int]:
         limits.check_size(f'the result of "{name}"', across, down, limits.SPRITE_SIDE)
         budget.spend(max(1000, across * down, width * height) * (1 + len(drawing.regions)))
         return across, down
@@ -50,20 +50,20 @@ def _applied(drawing: Drawing, operation: Operation, by_roles: bool, budget: lim
         from pxl.transforms.scale.rotation import warp, warped_size
 
         matrix = turn(*arguments) if name == "rotate" else np.diag([-1.0, 1] if name == "mirror-h" else [1.0, -1])
-        return warp(drawing, matrix, room(*warped_size(drawing.size, matrix)))
+        return warp(drawing, matrix, checked_size(*warped_size(drawing.size, matrix)))
     if name == "scale":
         factors = arguments[0], arguments[1] or arguments[0]
-        size = room(*(max(1, int(side * factor + 0.5 + 1e-9)) for side, factor in zip(drawing.size, factors)))
+        size = checked_size(*(max(1, int(side * factor + 0.5 + 1e-9)) for side, factor in zip(drawing.size, factors)))
         return _scaled(drawing, size, by_roles)
     if name in ("skew-x", "skew-y"):
         slope, is_across = round(math.tan(math.radians(arguments[0])), 12), name == "skew-x"
         more = math.ceil((height if is_across else width) * abs(slope))
-        size = room(width + more, height) if is_across else room(width, height + more)
+        size = checked_size(width + more, height) if is_across else checked_size(width, height + more)
         return _skewed(drawing, slope, is_across, size, by_roles)
     if name == "tile":
-        return Transformed(_tiled(drawing, room(width * arguments[0], height * arguments[1])), [])
+        return Transformed(_tiled(drawing, checked_size(width * arguments[0], height * arguments[1])), [])
     box = _window(drawing.canvas, operation)
-    room(box.width, box.height)
+    checked_size(box.width, box.height)
     drawing = reframed(drawing, box)
     if name == "outline":
         drawing = edges.outlined(drawing, *arguments)
@@ -115,7 +115,7 @@ def _skewed(drawing: Drawing, slope: float, is_across: bool, size: tuple[int, in
 
 
 def _tiled(drawing: Drawing, size: tuple[int, int]) -> Drawing:
-    """Twins mirror each other within a copy, and not across all of them."""
+    """Paired tokens mirror each other within a copy, and not across all of them."""
     width, height = drawing.size
     result = remapped(drawing, np.arange(size[1])[:, None] % height, np.arange(size[0])[None, :] % width)
     links = [link for link in drawing.palette.relationships if link.type is not Relation.PAIRED_WITH]
@@ -126,7 +126,7 @@ def nine_sliced(drawing: Drawing, borders: Borders, size: tuple[int, int]) -> Dr
     """The corners stay as they are, and the edges and the middle stretch."""
     limits.check_size("the stretched sprite", *size, limits.SPRITE_SIDE)
     reads = []
-    for old, new, first, last in zip(drawing.size, size, borders[::2], borders[1::2]):
+    for old, new, first, last in zip(drawing.size, size, (borders.left, borders.top), (borders.right, borders.bottom)):
         if (first + last >= old and new != old) or first + last > new:
             which, (width, height) = ("sprite", drawing.size) if first + last >= old else ("size asked for", size)
             message = f"the nine-slice borders of {first} and {last} leave no room in the {which}, {width}x{height}"

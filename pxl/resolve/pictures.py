@@ -2,26 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from pxl.diagnostics import ERROR_RULES, Finding, PxlError, did_you_mean, quoted
+import numpy as np
+
+from pxl.color.rgba import MAGENTA, TRANSPARENT
+from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Span, did_you_mean, quoted
+from pxl.geometry.mask import Box
 from pxl.language.compositions import CompositionDef
-from pxl.language.document import PictureDef
+from pxl.language.document import Document, PictureDef
 from pxl.language.nodes import Node
 from pxl.language.palettes import read_inline_palette
-from pxl.language.sprites import Borders, Reference, SpriteDef
+from pxl.language.sprites import Borders, Reference, SpriteDef, VariantDef
 from pxl.language.states import StateRule
 from pxl.language.values import Reader
-from pxl.language.variants import VariantDef
 from pxl.resolve.compositions import Composer
-from pxl.resolve.derived_pictures import derive_sprite, derive_variant, lacking_tokens, repainted
 from pxl.resolve.operations import transformed
 from pxl.resolve.sprites import draw_sprite
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Meaning, Palette
-
-if TYPE_CHECKING:
-    from pxl.resolve.module import Module
+from pxl.transforms.pixel_moves import reframed
+from pxl.transforms.recolor.shades import with_colors
 
 # Stands in for a palette that could not be found. Everything drawn with it is magenta.
 NO_PALETTE = Palette("", {})
@@ -41,7 +42,18 @@ class Drawn:
     state_rules: Sequence[StateRule] | None = None  # The set that it names.
 
 
-def draw_picture(module: "Module", written: PictureDef) -> Drawn:
+class Scope(Protocol):
+    """What the names in a picture lead to."""
+
+    document: Document
+    compat: bool
+
+    def named(self, reference: Reference, findings: list[Finding]) -> Drawn: ...
+    def palette(self, written: Palette | Reference, findings: list[Finding]) -> Palette: ...
+    def state_rules(self, reference: Reference, findings: list[Finding]) -> Sequence[StateRule]: ...
+
+
+def draw_picture(module: Scope, written: PictureDef) -> Drawn:
     findings: list[Finding] = []
     try:
         if isinstance(written, CompositionDef):
@@ -62,7 +74,7 @@ def draw_picture(module: "Module", written: PictureDef) -> Drawn:
     return drawn
 
 
-def _sprite(module: "Module", sprite: SpriteDef, findings: list[Finding]) -> Drawn:
+def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     if sprite.palette is None:
         message, advice = f"sprite {quoted(sprite.name)} has no palette", 'add palette: "its name"'
         findings.append(Finding("missing_palette", sprite.span, message, advice, sprite.name))
@@ -87,7 +99,7 @@ def _undefined_tokens(sprite: SpriteDef, palette: Palette) -> Iterator[Finding]:
             yield Finding("undefined_token", span, message, advice, sprite.name)
 
 
-def _derived(module: "Module", sprite: SpriteDef, findings: list[Finding]) -> Drawn:
+def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     assert sprite.source
     source = module.named(sprite.source, findings)
     palette = module.palette(sprite.palette, findings) if sprite.palette else source.palette
@@ -99,29 +111,90 @@ def _derived(module: "Module", sprite: SpriteDef, findings: list[Finding]) -> Dr
         if palette is NO_PALETTE:
             drawn.is_whole = False
         else:
-            findings += lacking_tokens(drawing, palette, sprite.palette.span, sprite.name)
-        drawing = repainted(drawing, palette, source.meanings)
-    drawn.drawing = derive_sprite(sprite, drawing, module.compat, findings)
+            findings += _lacking_tokens(drawing, palette, sprite.palette.span, sprite.name)
+        drawing = _with_palette(drawing, palette, source.meanings)
+    drawn.drawing = _transformed_source(sprite, drawing, module.compat, findings)
     return drawn
 
 
-def _variant(module: "Module", variant: VariantDef, findings: list[Finding]) -> Drawn:
+def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Drawn:
     base, own = module.named(variant.base, findings), NO_PALETTE
     if isinstance(variant.colors, Node):
         reader = Reader()
         reader.sprite = variant.name
         own = read_inline_palette(variant.colors, reader, base.palette.variables)
-        findings += reader.findings if base.drawing else ()
+        if base.drawing:
+            findings += reader.findings
     elif variant.colors:
         own = module.palette(variant.colors, findings)
     if not base.drawing:
         return Drawn()
-    drawing = derive_variant(variant, base.drawing, own, module.compat, findings)
+    drawing = _recolored(variant, base.drawing, own, module.compat, findings)
     return replace(base, drawing=drawing, made_from=base.drawing)
 
 
-def _composition(module: "Module", written: CompositionDef, findings: list[Finding]) -> Drawn:
+def _composition(module: Scope, written: CompositionDef, findings: list[Finding]) -> Drawn:
     palettes = reversed(module.document.palettes.values())
     variables = {name: value for palette in palettes for name, value in palette.variables.items()}
-    composer = Composer(written, lambda name: module.picture(name, findings), variables, module.compat, findings)
+    composer = Composer(written, lambda name: module.named(name, findings).drawing, variables, module.compat, findings)
     return Drawn(composer.drawing())
+
+
+def _transformed_source(sprite: SpriteDef, source: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
+    """`size` is the canvas before the transforms, unless it is just what they make of the source."""
+    palette = source.palette.overridden(sprite.meaning)
+    source = replace(source, name=sprite.name, span=sprite.span, palette=palette)
+    found: list[Finding] = []
+    result = transformed(source, sprite.operations, compat, found)
+    if sprite.size not in (None, source.size, result.size):
+        assert sprite.size
+        found = []
+        result = transformed(reframed(source, Box(0, 0, *sprite.size)), sprite.operations, compat, found)
+    findings += found
+    return replace(result, origin=sprite.origin or result.origin, boxes={**result.boxes, **sprite.boxes})
+
+
+def _with_palette(source: Drawing, palette: Palette, meanings: Sequence[Meaning]) -> Drawing:
+    """The same shapes in another palette. One that says nothing of roles takes those of the source."""
+    old = source.palette
+    # Tokens named by their hex were made by a transform or a blend, and belong to the picture.
+    lacking = [name for name in source.drawn if name not in palette.colors]
+    extra = {name: old.colors[name] if name[0] == "#" and name in old.colors else MAGENTA for name in lacking}
+    colors = {**palette.colors, **extra, **({"_": TRANSPARENT} if "_" in extra else {})}
+    if palette.roles or palette.relationships:
+        for meaning in meanings:
+            palette = palette.overridden(meaning)
+    else:
+        palette = replace(
+            palette,
+            roles={name: role for name, role in old.roles.items() if name in colors},
+            relationships=[link for link in old.relationships if link.subject in colors and link.target in colors],
+        )
+    palette = replace(palette, colors=colors)
+    if source.flat is None:
+        return replace(source, palette=palette)
+    indexes = np.array([*(palette.indexes.get(name, -1) for name in old.colors), -1], np.int32)
+    return replace(source, palette=palette, flat=indexes[source.flat])
+
+
+def _lacking_tokens(source: Drawing, palette: Palette, span: Span, name: str) -> Iterator[Finding]:
+    for token in source.drawn:
+        if token not in palette.colors and token != "_" and token[0] != "#":
+            message = f"{quoted(source.name)} draws {quoted(token)}, which this palette lacks, so it is magenta"
+            advice = "add it, or leave the palette out and recolour with a variant"
+            yield Finding("undefined_token", span, message, advice, name)
+
+
+def _recolored(variant: VariantDef, base: Drawing, own: Palette, compat: bool, findings: list[Finding]) -> Drawing:
+    palette = base.palette
+    if not own.name and not variant.operations:
+        for token in (token for token in own.colors if token not in palette.colors and token not in base.drawn):
+            message = f"{quoted(base.name)} has no token {quoted(token)}, so this colour has no effect"
+            advice = did_you_mean(token, palette.colors) or "remove it"
+            findings.append(Finding("undefined_token", own.color_spans[token], message, advice, variant.name))
+    if variant.derive:
+        palette = with_colors(palette, {name: color for name, color in own.colors.items() if name in palette.colors})
+    spans = {**palette.color_spans, **own.color_spans}
+    palette = replace(palette, colors={**palette.colors, **own.colors}, color_spans=spans)
+    result = replace(base, name=variant.name, span=variant.span, palette=palette)
+    return transformed(result, variant.operations, compat, findings)

@@ -1,7 +1,7 @@
 """A definition's pixels: its shape, then each modifier in turn."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 
@@ -84,15 +84,17 @@ class Painter:
 
     def _half(self, shape: Shape, window: Box) -> Mask:
         if shape.x or shape.y:
-            (left, right), (top, bottom) = shape.x or EVERYWHERE[::2], shape.y or EVERYWHERE[1::2]
+            left, right = shape.x or (EVERYWHERE.left, EVERYWHERE.right)
+            top, bottom = shape.y or (EVERYWHERE.top, EVERYWHERE.bottom)
             window &= Box(left, top, right + 1, bottom + 1)
         if shape.transform or shape.repeat or shape.jitter:
             mask = self._rearranged(shape, window)
         else:
             mask = self._plain(shape, window)
-        for name in shape.excepted if self.excepts else ():
-            self.budget.spend(mask.bits.size)
-            mask -= self._region(name, mask.box)
+        if self.excepts:
+            for name in shape.excepted:
+                self.budget.spend(mask.bits.size)
+                mask -= self._region(name, mask.box)
         self.budget.spend(mask.bits.size + 2000)
         return mask
 
@@ -223,8 +225,8 @@ class Painter:
     def _derived(self, shape: Shape, window: Box) -> Mask:
         name = shape.value
         if shape.kind == "fill":
-            self._note((rooms := self._inside(shape)).box)
-            return rooms.clipped(window)
+            self._note((interior := self._inside(shape)).box)
+            return interior.clipped(window)
         seen = self.shapes.get(name, EMPTY)
         if shape.kind == "auto-outline":
             box = seen.box.grown(shape.thickness) if seen else EMPTY.box
@@ -242,18 +244,18 @@ class Painter:
     def _inside(self, shape: Shape) -> Mask:
         other = self.shapes.get(shape.value, EMPTY)
         self.budget.spend(8 * other.bits.size)
-        rooms = _rooms(other, self.overhangs.get(shape.value), self.canvas)
-        if other and not rooms:
+        interior = _interior(other, self.overhangs.get(shape.value), self.canvas)
+        if other and not interior:
             self.open_walls.append(shape.value)
-        if not (rooms and isinstance(shape.seed, tuple)):
-            return rooms
-        if shape.seed not in rooms:
+        if not (interior and isinstance(shape.seed, tuple)):
+            return interior
+        if shape.seed not in interior:
             message = f'the seed {xy(shape.seed)} is not a pixel that "{shape.value}" encloses'
-            raise PxlError(message, f"one that it encloses is {xy(rooms.points(1)[0])}")
-        return next(room for room in pieces(rooms, corners=False) if shape.seed in room)
+            raise PxlError(message, f"one that it encloses is {xy(interior.points(1)[0])}")
+        return next(piece for piece in pieces(interior, corners=False) if shape.seed in piece)
 
 
-def _rooms(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
+def _interior(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
     """What `wall` encloses. Each side of the canvas that cuts it off counts as part of it."""
     if overhang is None:
         return enclosed(wall)
@@ -264,22 +266,3 @@ def _rooms(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
         overhang = overhang.box
     frame = (overhang | canvas) & canvas.grown(1)
     return enclosed(wall | (Mask.filled(frame) - Mask.filled(canvas))).clipped(canvas)
-
-
-def needs_order(needs: Mapping[str, Mapping[str, object]]) -> list[str]:
-    """Names in an order in which each follows those that it needs. Raises on a circle."""
-    if all(not needs.get(other) for wanted in needs.values() for other in wanted):
-        return sorted(needs, key=lambda name: bool(needs[name]))
-    import networkx as nx
-
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(needs)
-    graph.add_edges_from((other, name) for name, wanted in needs.items() for other in wanted if other in needs)
-    try:
-        return list(nx.topological_sort(graph))
-    except nx.NetworkXUnfeasible:
-        raise Circle([edge[0] for edge in reversed(nx.find_cycle(graph))]) from None
-
-
-class Circle(Exception):
-    """Its argument lists names, each of which needs the next, and the last the first."""

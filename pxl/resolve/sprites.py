@@ -1,6 +1,7 @@
 """A sprite's definition and palette to a Drawing."""
 
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
 from pxl.geometry.mask import EMPTY, Box, Ints, Mask
 from pxl.language.regions import RegionDef, Shape
 from pxl.language.sprites import SpriteDef
-from pxl.resolve.shapes import EVERYWHERE, Circle, Painter, needs_order
+from pxl.resolve.shapes import EVERYWHERE, Painter
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Palette, Role
 
@@ -98,15 +99,17 @@ def _check_references(
 
 
 def _order(sprite: SpriteDef, defined: dict[str, RegionDef], findings: list[Finding]) -> list[str]:
-    needs = {name: region.needs for name, region in defined.items()}
-    try:
-        return needs_order(needs)
-    except Circle as circle:
-        names = circle.args[0]
-        chain = " needs ".join(map(quoted, [*names[:6], names[0]]))
-        advice = "give one of them a shape of its own"
-        findings.append(Finding("circular_dependency", defined[names[0]].span, chain, advice, sprite.name))
-        return sorted(needs, key=lambda name: bool(needs[name]))
+    """Names in an order in which each follows those that it needs."""
+    needs = {name: [other for other in region.needs if other in defined] for name, region in defined.items()}
+    if any(defined[other].needs for wanted in needs.values() for other in wanted):
+        try:
+            return list(TopologicalSorter(needs).static_order())
+        except CycleError as error:
+            names = error.args[1][-2::-1]  # Each needs the next, and the last the first.
+            chain = " needs ".join(map(quoted, [*names[:6], names[0]]))
+            advice = "give one of them a shape of its own"
+            findings.append(Finding("circular_dependency", defined[names[0]].span, chain, advice, sprite.name))
+    return sorted(defined, key=lambda name: bool(defined[name].needs))
 
 
 def _draw_region(region: RegionDef, painter: Painter) -> Region:
@@ -125,7 +128,10 @@ def _draw_region(region: RegionDef, painter: Painter) -> Region:
     if reach != canvas:
         # Some part lay outside, but it may have been cut away on purpose. Only the whole shape can tell.
         whole = _whole(region.shape, reach, painter)
-        overhang = reach if whole is None else None if not whole or canvas.holds(whole.box) else whole.box
+        if whole is None:
+            overhang = reach
+        elif whole and not canvas.holds(whole.box):
+            overhang = whole.box
         if overhang:
             painter.overhangs[region.name] = whole or overhang
             painter.beyond[region.name] = whole or region.shape

@@ -10,7 +10,6 @@ from pxl.diagnostics import PxlError, Source
 from pxl.formats.files import read_text
 from pxl.language.document import read_document
 from pxl.resolve.module import Module
-from pxl.resolve.names import Found
 from pxl.workspace.index import Name, ProjectIndex, imported_paths, locate
 from pxl.workspace.settings import Config, find_config, read_config
 
@@ -24,7 +23,6 @@ class Workspace:
         self._configs: dict[Path | None, Config] = {None: Config()}
         self.folder_config: Callable[[Path], Config] = lru_cache(maxsize=None)(self._folder_config)
         self._by_folder: dict[str, Config] = {}
-        self.trail: list[Found] = []
         self._indexes: dict[Path, ProjectIndex] = {}
         self.shared: Callable[[Path], Module] = lru_cache(maxsize=256)(self.open)
 

@@ -12,7 +12,7 @@ from PIL import ImageColor
 
 from pxl.color.css import Variables
 from pxl.formats.palette_files import PALETTE_SUFFIXES, palette_file_text, read_palette_file
-from pxl.language.paths import read_path
+from pxl.language.regions import read_path
 
 from helpers import save, write
 

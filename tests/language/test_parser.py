@@ -8,7 +8,7 @@ import pyjson5
 import pytest
 
 from pxl.diagnostics import Source
-from pxl.language.nodes import Node, item_span
+from pxl.language.nodes import Node, item_spans
 from pxl.language.parser import parse
 
 from helpers import EXAMPLES
@@ -103,7 +103,7 @@ def check_places(value, span):
             check_places(value[key], value.value_span(key))
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            check_places(item, item_span(value, span, index))
+            check_places(item, item_spans(value, span)[index])
 
 
 def test_values_and_their_places_agree_with_pyjson5():
