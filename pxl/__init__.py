@@ -9,10 +9,12 @@ if TYPE_CHECKING:
         Finding,
         PxlError,
         PxlWarning,
+        Relationship,
         Role,
         Severity,
         Token,
         analyze,
+        build,
         load,
         recolor,
         rotate,
@@ -22,8 +24,8 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
-    "Art", "Drawing", "Finding", "PxlError", "PxlWarning", "Role", "Severity", "Token",
-    "analyze", "load", "recolor", "rotate", "save", "scale", "validate",
+    "Art", "Drawing", "Finding", "PxlError", "PxlWarning", "Relationship", "Role", "Severity", "Token",
+    "analyze", "build", "load", "recolor", "rotate", "save", "scale", "validate",
 ]  # fmt: skip
 
 

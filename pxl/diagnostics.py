@@ -3,14 +3,17 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Point = tuple[int, int]
+STDIN = Path("<stdin>")  # The name of source on standard input.
 
 
 class Source:
@@ -204,6 +207,15 @@ class UsageError(PxlError):
         self.option = option
 
 
+@contextmanager
+def checking(option: str) -> Iterator[None]:
+    """Turn an error about an option's value into a wrong call."""
+    try:
+        yield
+    except PxlError as error:
+        raise UsageError(str(error), option) from None
+
+
 def has_error(findings: Iterable[Finding]) -> bool:
     return any(finding.severity is Severity.ERROR for finding in findings)
 
@@ -223,6 +235,12 @@ def finding_json(finding: Finding) -> dict[str, Any]:
     always = {"file": json_path(finding.file), "line": finding.line, "column": finding.column, "type": finding.rule}
     at_times = {"suggestion": finding.suggestion, "sprite": finding.sprite, "pixels": finding.pixels}
     return always | {"message": finding.message} | {key: value for key, value in at_times.items() if value}
+
+
+def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]]:
+    """The keys `errors` and `warnings` of every command's JSON."""
+    found = list(findings)
+    return {f"{level}s": [finding_json(one) for one in found if one.severity is level] for level in Severity}
 
 
 def quoted(text: Any) -> str:

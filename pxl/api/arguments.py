@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from pxl.color.css import parse_color
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
-from pxl.workspace.image_options import AUTO, ImageOptions, parse_size
+from pxl.services.requests import AUTO, ImageOptions, parse_size
 
 AnyPath = str | os.PathLike[str]
 Color = str | Sequence[int]

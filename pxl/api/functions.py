@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from pxl import diagnostics
 from pxl.api.arguments import AnyPath, Color, ImageSettings, color_of, image_options, names_of, number_of, size_of
 from pxl.api.results import Art, Drawing, Finding, PxlWarning, public
-from pxl.diagnostics import PxlError, listed, quoted, raise_first_error
-from pxl.rules.selection import Selection, rule_names
-from pxl.services.art_files import OUTPUT_SUFFIXES, art_files, only, with_sprites
-from pxl.services.check.checker import Checker, check_paths
-from pxl.services.outputs import Destination, Result, Writer
-from pxl.services.transform.reshaping import Method, Rotation, Scaling
-from pxl.services.transform.transformer import Change, split_remarks
-from pxl.workspace import art as arts
-from pxl.workspace.discovery import Input
-from pxl.workspace.workspace import Workspace
+from pxl.diagnostics import PxlError, listed, raise_first_error
+from pxl.semantics.asset import Asset
+from pxl.services import requests
+from pxl.services.check.checker import Checker, check_asset, check_paths, check_pixels
+from pxl.services.export import export, with_sprites
+from pxl.services.lookup import only
+from pxl.services.requests import Run, Selection, Workspace, rule_names
+from pxl.services.transform.resize import Method, Rotation, Scaling
+from pxl.services.transform.transformer import Change, all_findings
+from pxl.services.writer import Writer
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -40,23 +40,30 @@ def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[
 def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
     """Everything in `source`, with roles: inferred for an image, and as declared for source."""
     art = _open(source, settings)
-    _report([*art.findings, *split_remarks(art)[0]], strict=False, depth=3)
+    _report(all_findings(art), strict=False, depth=3)
     return Art(art)
 
 
 def validate(
-    *paths: AnyPath,
+    *paths: "Whole | Drawing",
     strict: bool = False,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
     **settings: Unpack[ImageSettings],
 ) -> list[Finding]:
-    """The findings of `pxl validate` on these files or folders, or else the current one."""
+    """The findings of `pxl validate` on these files, folders, images or drawings, or else the current folder."""
     selection = Selection(rule_names(names_of(select)), rule_names(names_of(ignore), to_ignore=True), strict=strict)
     if any(isinstance(path, list | tuple) for path in paths):
         raise TypeError("give each path as an argument of its own, as in validate(*paths)")
-    checker = Checker(Workspace(), selection, image_options(settings))
-    return [public(finding) for finding in check_paths([Path(path) for path in paths or ["."]], checker).findings]
+    named = [Path(one) for one in paths or ["."] if isinstance(one, str | os.PathLike)]
+    options = image_options(settings)
+    reports = [check_paths(Checker(Workspace(), selection, options), named)] if named else []
+    for one in paths:
+        if isinstance(one, Art | Drawing):
+            reports.append(check_asset(_open(one, settings), selection))
+        elif not isinstance(one, str | os.PathLike):
+            reports.append(check_pixels(one, selection, options))
+    return [public(finding) for report in reports for finding in report.findings]
 
 
 # fmt: off
@@ -112,8 +119,7 @@ def recolor(
     **settings: Unpack[ImageSettings],
 ) -> Art | Drawing:
     """Set tokens' `colors`, then turn the `hue` (of `tokens`, or of all) by degrees, then map onto a palette."""
-    from pxl.services.transform.recoloring import Recoloring
-    from pxl.workspace.palette_lookup import find_palette
+    from pxl.services.transform.recolor import Recoloring
 
     if colors is None and hue is None and to_palette is None:
         raise PxlError("there is nothing to recolour by", "give colors, hue or to_palette")
@@ -125,7 +131,7 @@ def recolor(
         {token: color_of(color) for token, color in (colors or {}).items()},
         None if hue is None else number_of(hue, "hue"),
         names,
-        None if to_palette is None else list(find_palette(os.fspath(to_palette), workspace).colors.values()),
+        None if to_palette is None else list(workspace.palette(os.fspath(to_palette)).colors.values()),
     )
     return _changed(source, change, strict, settings)
 
@@ -135,35 +141,39 @@ def save(source: "Whole | Drawing", path: AnyPath, *, force: bool = False, stric
 
     The input, or an existing source file, is replaced only with `force`.
     """
-    destination, art = Destination(file=Path(path)), _open(source, {})
-    if (suffix := destination.suffix) is None or suffix not in OUTPUT_SUFFIXES:
-        raise PxlError(f"cannot tell a format from the name {quoted(path)}", f"end it in {', '.join(OUTPUT_SUFFIXES)}")
-    findings = list(art.findings)
-    files = art_files(art if art.palettes and suffix == ".pxl" else with_sprites(art), suffix, findings)
-    _report(findings, strict=strict, depth=3)
-    writer, written = Writer([art.path], force), []
-    for name, data in files:
-        written.append(destination.path(Input(art.path), name, suffix, beside=name, is_alone=len(files) == 1))
-        writer.write(Result(written[-1], data, quoted(name)))
-    return written
+    asset = _open(source, {})
+    report = export(asset, Path(path))
+    _report(report.findings, strict=strict, depth=3)
+    Writer([asset.path], force).write(*report.outputs)
+    return [output.path for output in report.outputs]
 
 
-def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> arts.Art:
+def build(folder: AnyPath = ".", *, out: AnyPath | None = None, force: bool = False) -> list[Path]:
+    """Build the project that `folder` is in, as `pxl build` does, and return all its outputs, changed or not."""
+    from pxl.services.build import builder
+
+    project = builder.open_project(Path(folder), out=None if out is None else Path(out))
+    report = builder.build(project, Run(force=force))
+    _report(report.findings, strict=False, depth=3)
+    return sorted([*(output.path for output in report.outputs), *report.data.unchanged], key=Path.as_posix)
+
+
+def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
     options = image_options(settings)
     if isinstance(source, Art | Drawing):
         if settings:
             raise PxlError(f"{listed(settings)} can only be given where an image is read")
-        return source._held if isinstance(source, Art) else arts.Art(source._path, [source._held])
+        return source._held if isinstance(source, Art) else Asset(source._path, [source._held])
     if isinstance(source, str | os.PathLike):
-        return arts.open_art(Path(source), Workspace(), options)
-    return arts.open_pixels(source, options)
+        return requests.load(Workspace(), Path(source), options)
+    return requests.load_pixels(source, options)
 
 
 def _changed(source: "Whole | Drawing", change: Change, strict: bool, settings: Mapping[str, Any]) -> Art | Drawing:
-    art = _open(source, settings)
-    raise_first_error(art.findings)
-    made = change(art)
-    _report([*made.findings, *split_remarks(made)[0]], strict=strict, depth=4)
+    asset = _open(source, settings)
+    raise_first_error(asset.findings)
+    made = change(asset)
+    _report(all_findings(made), strict=strict, depth=4)
     return Art(made).drawings[0] if isinstance(source, Drawing) else Art(made)
 
 

@@ -12,12 +12,23 @@ from numpy.typing import NDArray
 from pxl import diagnostics
 from pxl.diagnostics import Severity, listed
 from pxl.semantics import drawing as drawings
+from pxl.semantics.asset import Asset
 from pxl.semantics.palette import Token
-from pxl.services.art_files import still_image, with_sprites
-from pxl.workspace import art as arts
+from pxl.services.describe.plain_data import verdicts
+from pxl.services.export import still_image, with_sprites
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relationship:
+    """How one token relates to another, and whether that holds in the drawing."""
+
+    subject: str
+    type: str  # "derives-from", "contained-within", "adjacent-to" or "paired-with".
+    target: str
+    holds: bool
 
 
 class Drawing:
@@ -52,6 +63,14 @@ class Drawing:
         return self._held.tokens
 
     @property
+    def relationships(self) -> tuple[Relationship, ...]:
+        """Those that bear on what it draws."""
+        return tuple(
+            Relationship(subject=link.subject, type=link.type.value, target=link.target, holds=holds)
+            for link, holds in verdicts(self._held)
+        )
+
+    @property
     def pixels(self) -> NDArray[np.uint8]:
         """RGBA, `[y, x, channel]`. Read-only."""
         return self._held.pixels
@@ -70,8 +89,8 @@ class Drawing:
 class Art:
     """All that a file or an image holds: one sprite or many, with their animations or their sheet."""
 
-    def __init__(self, _held: arts.Art) -> None:
-        self._held = replace(_held, findings=[], hints=[], cut=_held.cut and replace(_held.cut, remarks=[]))
+    def __init__(self, _held: Asset) -> None:
+        self._held = replace(_held, findings=(), remarks=())
         self._drawings = tuple(Drawing(drawing, _held.path) for drawing in _held.drawings)
 
     def __repr__(self) -> str:
@@ -98,6 +117,8 @@ class Finding:
     file: str
     line: int
     column: int
+    end_line: int = 1
+    end_column: int = 1  # Just after the place.
     message: str
     suggestion: str | None
     sprite: str | None

@@ -1,7 +1,6 @@
 """`pxl init` and `pxl build`."""
 
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
 from functools import partial
@@ -11,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import print_findings
-from pxl.cli.output import complain, example, remark, say, wants_color
-from pxl.diagnostics import PxlError, Severity, counted
+from pxl.cli.findings import complain, failing_in_json
+from pxl.cli.output import example, print_json, remark, say, wants_color
+from pxl.cli.reports import print_report, with_progress
+from pxl.diagnostics import PxlError, counted, json_path
 
 if TYPE_CHECKING:
-    from pxl.services.build.builder import BuildReport
-    from pxl.workspace.settings import Config
+    from pxl.services.build.builder import Built
+    from pxl.services.report import Report
 
 app = typer.Typer()
 
@@ -46,8 +46,9 @@ def init(
     """Start a project. It gets a pxl.toml, and a first sprite if there is no art yet."""
     from pxl.services.adopt import start_project
 
-    for path in start_project(folder, name, preset.value):
-        say(f"Saved: {path}")
+    print_report(report := start_project(folder, name, preset.value))
+    if report.failed:
+        raise typer.Exit(1)
     remark("Next, run `pxl build`" + ("." if folder == Path() else f" in {folder}."))
 
 
@@ -65,65 +66,57 @@ def build(
     force: Annotated[bool, typer.Option("--force", "-f", help="Make everything anew.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every output, changed or not.")] = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
 ) -> None:
     """Pack a project's art into atlases for game engines. Only what has changed is redone."""
-    from pxl.cli.batches import with_progress
     from pxl.services.build import builder
-    from pxl.services.build.settings import open_project
+    from pxl.services.requests import Run
 
-    reopen = partial(open_project, folder, src, out)
-    progress = partial(with_progress, description="Building")
-    run = partial(builder.build, dry_run=dry_run, jobs=jobs, progress=progress)
-    show = partial(_print_report, dry_run=dry_run, verbose=verbose)
-    if watch:
-        with suppress(KeyboardInterrupt):
-            _watch(reopen, run, show, force)
-    else:
-        show(report := run(reopen(), force=force))
-        raise typer.Exit(int(report.failed))
+    reopen = partial(builder.open_project, folder, src, out)
+    run = Run(jobs, force, dry_run, partial(with_progress, description="Building"))
+    show = _print_json if json else partial(_print_build, dry_run=dry_run, verbose=verbose)
+    if not watch:
+        with failing_in_json(json, folder, outputs=[], remarks=[]):
+            show(report := builder.build(reopen(), run))
+        raise typer.Exit(report.failed)
+    from pxl.services.build import watcher
 
-
-def _watch(
-    reopen: Callable[[], "Config"],
-    run: Callable[..., "BuildReport"],
-    show: Callable[["BuildReport"], None],
-    force: bool,
-) -> None:
-    from pxl.services.build.watching import Watcher
-
-    watcher, errors = Watcher(reopen()), None
-    for has_changed in watcher.changes():
-        try:
-            config = reopen()
-        except PxlError as error:
-            complain(error)
-            continue
-        report = run(config, force=force and errors is None)
-        watcher.follow(config, report)
-        before, errors = errors, [str(one) for one in report.findings if one.severity is Severity.ERROR]
-        # A build that was only a precaution, and found nothing new, leaves the last one's words on the screen.
-        has_worked = bool(report.written or report.removed)
-        if has_changed or has_worked or errors != before:
+    with suppress(KeyboardInterrupt):
+        for news in watcher.watch(reopen, run):
+            if isinstance(news, PxlError):
+                complain(news)
+                continue
+            config, report = news
             if config.get("watch", "clear_screen", default=True) and wants_color(sys.stderr):
                 print("\x1b[2J\x1b[H", end="", file=sys.stderr, flush=True)
             show(report)
             remark("Watching for changes. Ctrl-C stops.")
 
 
-def _print_report(report: "BuildReport", dry_run: bool, verbose: bool) -> None:
-    print_findings(report.findings)
-    for text in report.remarks:
-        remark(text)
+def _print_json(report: "Report[Built]") -> None:
+    print_report(report, verb=None)
+    others = {"removed": report.data.removed, "unchanged": report.data.unchanged}
+    print_json(report.as_json() | {key: list(map(json_path, paths)) for key, paths in others.items()})
+    sys.stdout.flush()
+
+
+def _print_build(report: "Report[Built]", dry_run: bool, verbose: bool) -> None:
+    print_report(report, verb=None)
     if report.failed:
         remark("The build failed. The output is as it was.")
         return
-    saved, removed = ("Would save", "Would remove") if dry_run else ("Saved", "Removed")
-    for verb, paths in ((saved, report.written), (removed, report.removed), ("Unchanged", report.unchanged * verbose)):
+    built = report.data
+    lists = {
+        "Would save" if dry_run else "Saved": [output.path for output in report.outputs],
+        "Would remove" if dry_run else "Removed": built.removed,
+        "Unchanged": built.unchanged if verbose else [],
+    }
+    for verb, paths in lists.items():
         shown = paths if verbose or dry_run else paths[:_FILES_LISTED]
         for path in shown:
             say(f"{verb}: {path}")
         if len(shown) < len(paths):
             remark(f"... and {len(paths) - len(shown):,} more, which --verbose lists.")
     sys.stdout.flush()
-    changes = f"{len(report.written):,} {'to save' if dry_run else 'saved'}, {len(report.unchanged):,} up to date"
-    remark(f"Read {report.read:,} of {counted(report.sources, 'source')}. Outputs: {changes}.")
+    changes = f"{len(report.outputs):,} {'to save' if dry_run else 'saved'}, {len(built.unchanged):,} up to date"
+    remark(f"Read {built.read:,} of {counted(built.sources, 'source')}. Outputs: {changes}.")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import finding_lists, print_findings
 from pxl.cli.images import reads_images
-from pxl.cli.output import example, print_json, remark, say
-from pxl.cli.sheets import SheetOutput, save_sheets
+from pxl.cli.output import example, print_json, say
+from pxl.cli.reports import print_report
+from pxl.diagnostics import finding_lists
 
 if TYPE_CHECKING:
-    from pxl.workspace.image_options import ImageOptions
+    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -22,7 +22,7 @@ app = typer.Typer()
 def diff(
     files: Annotated[list[str], typer.Argument(metavar="OLD NEW", help="Sources or images.", show_default=False)],
     sprite: options.SpriteName = None,
-    output: SheetOutput = None,
+    output: options.PictureOutput = None,
     force: options.Force = False,
     style: options.FormatOption = options.Format.TEXT,
     json: options.Json = False,
@@ -34,10 +34,10 @@ def diff(
     images: "ImageOptions",
 ) -> None:
     """Say what changed between two sources or images. It compares pixels, tokens, roles and animations."""
-    from pxl.services.diff.difference_reports import as_data, sheet_of
-    from pxl.services.diff.files import compare_files
-    from pxl.services.outputs import Destination, Result
-    from pxl.workspace.discovery import Input
+    from pxl.services.batch import save_pictures
+    from pxl.services.diff.comparison import compare_files
+    from pxl.services.diff.summaries import as_data, picture_of
+    from pxl.services.requests import Destination
 
     workspace, json = options.workspace(compat, no_project), options.wants_json(style, json)
     if git:
@@ -50,23 +50,18 @@ def diff(
     if len(files) != 2:
         raise typer.BadParameter("name two files, or add --git in a diff driver", param_hint="OLD NEW")
     (old, new), destination = map(Path, files), Destination.of(output)
-    options.check_destination(destination, [".png"])
-    found, saved = compare_files(old, new, sprite, workspace, images), []
-    if output is not None and not found.failed:
-        path = destination.path(Input(new), f"{new.stem}_diff", ".png", beside="")
-        sheet = Result(path, sheet_of(found.differences), str(new))
-        saved = save_sheets([sheet], [old, new, images.parent], force, workspace, found.findings)
-    print_findings(found.findings)
-    for text in found.remarks:
-        remark(text)
+    destination.check([".png"])
+    report = compare_files(workspace, old, new, sprite, images)
+    if output is not None and not report.failed:
+        report.outputs.append(picture_of(report.data, new, destination))
+        save_pictures(report, workspace, [old, new, images.parent], force)
+    print_report(report, None if json else "Saved")
     if json:
-        print_json({"differences": [as_data(one) for one in found.differences], **finding_lists(found.findings)})
-    elif saved:
-        say(f"Saved: {saved[0]}")
-    elif not found.failed:
+        print_json({"differences": [as_data(one) for one in report.data], **finding_lists(report.findings)})
+    elif not (report.outputs or report.failed):
         from pxl.cli import diff_pictures, pictures
 
-        diff_pictures.print_differences(pictures.console(), found.differences)
-        if not found.differences:
+        diff_pictures.print_differences(pictures.console(), report.data)
+        if not report.data:
             say("No differences.")
-    raise typer.Exit(found.failed or (exit_code and bool(found.differences)))
+    raise typer.Exit(report.failed or (exit_code and bool(report.data)))

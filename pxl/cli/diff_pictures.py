@@ -10,11 +10,11 @@ from rich.text import Text
 from pxl.cli.output import plain
 from pxl.cli.pictures import letters_for, swatch_style
 from pxl.color.rgba import to_hex
-from pxl.formats.role_sheet import BACKDROP
 from pxl.geometry.mask import Ints
-from pxl.services.diff.comparing import Difference
-from pxl.services.diff.difference_reports import change_lines, pixel_lines
+from pxl.services.describe.plain_data import BACKDROP
+from pxl.services.diff.differences import Difference
 from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, PixelChanges
+from pxl.services.diff.summaries import change_lines, pixel_lines
 
 _CONTEXT, _MOST_SIDE, _MOST_LETTERS, _GAP = 2, 48, 40, 3
 _SIGNS = {Mark.SAME: ".", Mark.ADDED: "+", Mark.REMOVED: "-", Mark.RECOLORED: "*", Mark.REASSIGNED: "="}

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import finding_lists, print_findings
 from pxl.cli.images import reads_images
-from pxl.cli.output import example, plain, print_json, remark, say
-from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Span, counted, xy
+from pxl.cli.output import example, plain, print_json, say
+from pxl.cli.reports import print_report
+from pxl.diagnostics import counted, finding_lists, xy
 
 if TYPE_CHECKING:
-    from pxl.workspace.image_options import ImageOptions
+    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -41,33 +41,24 @@ def explain(
     images: "ImageOptions",
 ) -> None:
     """List a file's objects, and how their tokens relate."""
-    from pxl.services.describe import explaining
+    from pxl.services.describe import explain as objects
     from pxl.services.describe.role_graph import dot_text
-    from pxl.workspace.art import open_art
 
     if name is not None and sprite is not None:
         raise typer.BadParameter("it cannot be used with --name", param_hint="--sprite")
-    workspace = options.workspace(compat, no_project)
-    findings, chosen = list[Finding](), []
-    try:
-        art = open_art(file, workspace, images)
-        findings += art.findings
-        for text in [*art.remarks, *[f"{file}: its roles are inferred"] * bool(art.cut and not art.given)]:
-            remark(text)
-        chosen = explaining.chosen_objects(art, workspace, name, sprite)
-    except PxlError as error:
-        findings.append(error.finding(Span.of_file(file)))
-    print_findings(findings)
-    failed = any(finding.rule in ERROR_RULES for finding in findings)
+    report = objects.explain_file(options.workspace(compat, no_project), file, images, name, sprite)
+    print_report(report)
     if options.wants_json(style, json):
-        print_json({"objects": [explaining.explain(one) for one in chosen], **finding_lists(findings)})
+        print_json({"objects": [objects.explain(one) for one in report.data], **finding_lists(report.findings)})
     elif style is ExplainFormat.TEXT:
-        for index, one in enumerate(chosen):
-            for line in [*[""] * bool(index), *_lines(explaining.explain(one))]:
+        for index, one in enumerate(report.data):
+            if index:
+                print()
+            for line in _lines(objects.explain(one)):
                 say(line)
-    elif chosen or not failed:
-        print(dot_text(explaining.graphs_of(chosen)), end="")
-    raise typer.Exit(failed)
+    elif report.data or not report.failed:
+        print(dot_text(objects.graphs_of(report.data)), end="")
+    raise typer.Exit(report.failed)
 
 
 def _lines(data: dict[str, Any]) -> Iterator[str]:
@@ -100,7 +91,9 @@ def _graph_lines(tokens: list[dict[str, Any]], links: list[dict[str, Any]]) -> I
     edges: dict[str, list[str]] = {}
     for link in links:
         notes = [f"match {link['match']}"] if "match" in link else []
-        notes += ["optional"] * ("optional" in link) + ["BROKEN"] * (link["holds"] is False)
+        notes += [
+            note for note, is_so in (("optional", "optional" in link), ("BROKEN", link["holds"] is False)) if is_so
+        ]
         text = f"{link['type']} {link['target']}" + (f" ({', '.join(notes)})" if notes else "")
         edges.setdefault(link["subject"], []).append(text)
     rows = [

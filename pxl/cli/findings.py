@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TextIO
 
-from pxl.cli.output import plain, print_json, same_width, styled, wants_color
-from pxl.diagnostics import Finding, PxlError, Severity, Span, finding_json
+from pxl.cli.output import plain, print_json, remark, same_width, styled, wants_color
+from pxl.diagnostics import Finding, PxlError, Span, UsageError, finding_lists
 
 _QUOTE_WIDTH = 100
 
@@ -16,7 +16,15 @@ def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) ->
     stream = stream or sys.stderr
     for finding in findings:
         lines = list(_text(finding, wants_color(stream)))
-        print("\n".join(lines) + "\n" * (len(lines) > 2), file=stream)
+        print(*lines, sep="\n", end="\n\n" if len(lines) > 2 else "\n", file=stream)
+
+
+def complain(error: PxlError) -> None:
+    """An error with a place reads as any finding does."""
+    if error.span:
+        print_findings([replace(error.finding(error.span), promoted=True)])
+    else:
+        remark(f"error: {error}")
 
 
 def _text(finding: Finding, color: bool) -> Iterator[str]:
@@ -42,14 +50,8 @@ def _quote(span: Span) -> tuple[str, str]:
     start = max(0, min(column - 30, len(line) - _QUOTE_WIDTH))
     shown = same_width(line[start : start + _QUOTE_WIDTH])
     length = max(1, min(span.end - span.start, start + len(shown) - column))
-    before, after = "..." * (start > 0), "..." * (start + _QUOTE_WIDTH < len(line))
+    before, after = "..." if start else "", "..." if start + _QUOTE_WIDTH < len(line) else ""
     return before + shown + after, " " * (len(before) + column - start) + "^" * length
-
-
-def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]]:
-    """The keys `errors` and `warnings`."""
-    found = list(findings)
-    return {f"{level}s": [finding_json(one) for one in found if one.severity is level] for level in Severity}
 
 
 @contextmanager
@@ -61,7 +63,7 @@ def failing_in_json(is_json: bool, file: object, /, **empty: Any) -> Iterator[No
     try:
         yield
     except PxlError as error:
-        if is_json:
+        if is_json and not isinstance(error, UsageError):
             print_json(empty | finding_lists([replace(error.finding(Span.of_file(file)), promoted=True)]))
         raise
 

@@ -1,17 +1,20 @@
 """`pxl fmt`."""
 
 import sys
-from functools import partial
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import print_findings
-from pxl.cli.output import example, remark, say
-from pxl.cli.piped import STDIN, piped_source
-from pxl.diagnostics import Finding, PxlError, counted
+from pxl.cli.output import example, print_json, remark
+from pxl.cli.process import piped_source
+from pxl.cli.reports import print_report
+from pxl.diagnostics import STDIN, counted
+
+if TYPE_CHECKING:
+    from pxl.services.report import Report
 
 app = typer.Typer()
 
@@ -24,45 +27,36 @@ def fmt(
     stdin: Annotated[bool, typer.Option("--stdin", help="Read source from standard input, and print it.")] = False,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
 ) -> None:
     """Lay out source files alike. Every value, its order and every comment stay."""
-    from pxl.formats.files import write_bytes
-    from pxl.services.formatter import format_file
-    from pxl.workspace.batch import in_order
-    from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, gather
-    from pxl.workspace.workspace import Workspace
+    from pxl.services.formatter import format_bytes, format_paths
+    from pxl.services.requests import Run
 
     if check and stdout:
         raise typer.BadParameter("it cannot be used with --check", param_hint="--stdout")
     if stdin and paths:
         raise typer.BadParameter("it takes no paths", param_hint="--stdin")
-    findings: list[Finding] = []
-    workspace, stdout = Workspace(use_project=not no_project), stdout or (stdin and not check)
-    inputs = (
-        [Input(Path(STDIN))] if stdin else gather(paths or [Path()], SOURCE_SUFFIXES, findings, workspace.is_output)
-    )
-    job = partial(format_file, even_unchanged=stdout, piped=piped_source() if stdin else None)
-    print_findings(findings)
-    changed = failed = 0
-    for source, outcome in zip(inputs, in_order(job, inputs, jobs, worth=100)):
-        for result in outcome.results:
-            if stdout:
-                sys.stdout.buffer.write(result.data)
-                continue
-            try:
-                if not check:
-                    write_bytes(result.path, result.data)
-            except PxlError as error:
-                outcome.fail(error, source.path)
-            else:
-                say(f"{'Would format' if check else 'Formatted'}: {result.path}")
-                changed += 1
-        print_findings(outcome.findings)
-        for text in outcome.remarks:
-            remark(text)
-        failed += outcome.failed
-    if not stdout:
-        summary = f"{counted(changed, 'file')} {'to format' if check else 'formatted'}"
-        summary += f", {len(inputs) - changed - failed:,} already formatted"
-        remark(summary + (f", {failed:,} left alone because of errors" if failed else ""))
-    raise typer.Exit(bool(findings or failed or (check and changed)))
+    stdout, verdicts = stdout or (stdin and not check), Counter[str]()
+    if json and stdout:
+        raise typer.BadParameter("it cannot be used where source is printed", param_hint="--json")
+
+    def show(part: "Report[None]") -> None:
+        print_report(part, None if json or stdout else "Would format" if check else "Formatted")
+        if stdout and part.outputs:
+            sys.stdout.buffer.write(part.outputs[0].data)
+        if part.input:
+            verdicts["failed" if part.failed else "changed" if part.outputs else "same"] += 1
+
+    if stdin:
+        show(report := format_bytes(piped_source(), STDIN, every_file=stdout))
+    else:
+        run = Run(jobs, dry_run=check or stdout, listener=show)
+        report = format_paths(options.workspace(no_project=no_project), paths or [Path()], run, every_file=stdout)
+    if json:
+        print_json(report.as_json())
+    elif not stdout:
+        summary = f"{counted(verdicts['changed'], 'file')} {'to format' if check else 'formatted'}"
+        summary += f", {verdicts['same']:,} already formatted"
+        remark(summary + (f", {verdicts['failed']:,} left alone because of errors" if verdicts["failed"] else ""))
+    raise typer.Exit(report.failed or (check and bool(report.outputs)))

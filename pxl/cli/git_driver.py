@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import typer
@@ -11,13 +10,8 @@ import typer
 from pxl.cli import diff_pictures, pictures
 from pxl.cli.output import drop_output, plain, say
 from pxl.cli.process import is_closed_pipe
-from pxl.diagnostics import PxlError
-from pxl.services.diff.comparing import compare
-from pxl.services.diff.git_sides import ABSENT, LINK, Side, changed_lines
-from pxl.services.diff.versions import Version
-from pxl.workspace.discovery import is_source
-from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.workspace import Workspace
+from pxl.services.diff.comparison import ABSENT, Side, changed_lines, compare_sides
+from pxl.services.requests import ImageOptions, Workspace
 
 
 def print_git_diff(arguments: Sequence[str], workspace: Workspace, images: ImageOptions) -> None:
@@ -45,33 +39,15 @@ def _print_file(arguments: Sequence[str], workspace: Workspace, images: ImageOpt
         say("new file" if old.mode == ABSENT else "deleted file")
     elif old.mode != new.mode:
         say(f"mode {old.mode} -> {new.mode}")
-    before, after = _open(old, workspace, images), _open(new, workspace, images)
-    try:
-        if before and after and (differences := compare(before, after)):
-            diff_pictures.print_differences(pictures.console(), differences)
-        elif before and after:
-            say("No differences in pixels, tokens, roles, relationships or animations.")
-    except PxlError as error:
-        say(f"cannot compare them: {error}")
-    if all(is_source(side.path) or side.mode in (ABSENT, LINK) for side in (old, new)):
-        with suppress(PxlError):  # It has been reported above.
-            _print_lines(changed_lines(old, new))
-    print()
-
-
-def _open(side: Side, workspace: Workspace, images: ImageOptions) -> Version | None:
-    if side.mode == LINK:
-        say(f"the {side.label} version is a symbolic link")
-        return None
-    try:
-        return side.open(workspace, images)
-    except PxlError as failure:
-        say(f"cannot read the {side.label} version: {str(failure).replace(str(side.copy), str(side.path))}")
-        return None
-
-
-def _print_lines(lines: Sequence[str]) -> None:
-    if lines:
+    report = compare_sides(workspace, old, new, images)
+    for remark in report.remarks:
+        say(remark)
+    if report.data:
+        diff_pictures.print_differences(pictures.console(), report.data)
+    elif report.data is not None:
+        say("No differences in pixels, tokens, roles, relationships or animations.")
+    if lines := changed_lines(old, new):
         print()
     for line in lines:
         print("\t".join(map(plain, line.split("\t"))))
+    print()

@@ -5,6 +5,9 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from pxl.cli.output import plain
+from pxl.diagnostics import UsageError
+
 
 class Command(TyperCommand):
     """Typer would write `{paths}...` and `<list[Path]>`. Here a metavar stands as it is written."""
@@ -12,6 +15,13 @@ class Command(TyperCommand):
     def __init__(self, *arguments: Any, **details: Any) -> None:
         super().__init__(*arguments, **details)
         self.short_help = self.short_help or _summary(self.help)
+
+    def invoke(self, ctx: Any) -> Any:
+        """A wrong call exits with 2, also where only a service can tell."""
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise typer.BadParameter(plain(error), ctx, param_hint=error.option) from None
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(_name(one) for one in self.params if _is_argument(one))]

@@ -10,8 +10,7 @@ from pxl.cli.help import Command
 from pxl.diagnostics import Remark
 
 if TYPE_CHECKING:
-    from pxl.services.outputs import Result
-    from pxl.workspace.discovery import Input
+    from pxl.services.report import Report
 
 
 def suggesting(meant: dict[str, str]) -> type[Command]:
@@ -27,23 +26,23 @@ def suggesting(meant: dict[str, str]) -> type[Command]:
     return Suggesting
 
 
-def with_command(remark: Remark, call: typer.Context, source: "Input", saved: "list[Result]") -> str:
+def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> str:
     """Turn the flags of a hint into this call again, for that one input."""
     from pxl.services.hints import command
-    from pxl.workspace.discovery import is_source
+    from pxl.services.requests import is_source
 
-    said, flags = remark.without_flags, remark.flags
-    if not flags or not any(flags[0] in option.opts for option in call.command.params):
-        return said
+    source, flags = report.input, remark.flags
+    if not (source and flags and any(flags[0] in option.opts for option in call.command.params)):
+        return remark.without_flags
     given = dict(_given(call))
     if (output := given.get("--output")) and source.subfolder.parts and not call.params.get("palette_out"):
         given["--output"] = [output[0], f"{Path(output[1], source.subfolder).as_posix()}/"]
     # Only a source that this very call made may be replaced: an older one can hold a person's corrections.
-    if any(is_source(result.path) and not result.replaces_source for result in saved):
+    if any(is_source(output.path) and not output.replaces_source for output in report.outputs):
         given.pop("--update", None)
         given["--force"] = ["--force"]
     words = [word for flag, written in given.items() if flag not in flags for word in written]
-    return f"{said}; try: {command([str(call.info_name), source.path, *flags, *words])}"
+    return f"{remark.without_flags}; try: {command([str(call.info_name), source.path, *flags, *words])}"
 
 
 def _given(call: typer.Context) -> Iterator[tuple[str, list[str]]]:

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from pxl.cli.options import At, Parent, SizeOption, checking
+from pxl.cli.options import At, Parent, SizeOption
+from pxl.diagnostics import checking
 
 
 def _flag(kind: Any, *names: str, **details: Any) -> Any:
@@ -33,7 +34,7 @@ def reads_images(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_flags(**arguments: Any) -> None:
-        from pxl.workspace.image_options import ImageOptions
+        from pxl.services.requests import ImageOptions
 
         given = {name: arguments.pop(name) for name in _FLAGS}
         for name in ("grid", "key", "pixel_size", "size"):

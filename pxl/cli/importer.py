@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,10 +11,10 @@ import typer
 from pxl.cli import options
 from pxl.cli.images import reads_images
 from pxl.cli.output import example
-from pxl.diagnostics import Finding
+from pxl.cli.reports import run_batch
 
 if TYPE_CHECKING:
-    from pxl.workspace.image_options import ImageOptions
+    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -51,38 +52,15 @@ def import_(
     force: options.Force = False,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
     *,
     images: "ImageOptions",
 ) -> None:
     """Turn artwork into source that draws the very same pixels."""
-    from pxl.cli.batches import run_batch
-    from pxl.formats.images import IMAGE_SUFFIXES
-    from pxl.services.importer.importer import Importer
-    from pxl.services.outputs import Destination
-    from pxl.workspace.discovery import SOURCE_SUFFIXES, gather, is_source
-    from pxl.workspace.workspace import Workspace
+    from pxl.services.importer import ImportOptions, import_paths
+    from pxl.services.requests import Destination
 
-    workspace, destination = Workspace(use_project=not no_project), Destination.of(output)
-    findings: list[Finding] = []
-    inputs = gather(paths, IMAGE_SUFFIXES, findings, workspace.is_output)
-    options.check_destination(destination, SOURCE_SUFFIXES, len(inputs))
-    if name is not None and (not name or (len(inputs) > 1 and not palette_out)):
-        raise typer.BadParameter("it must be a name, and there must be one input", param_hint="--name")
-    if palette_out and (update or not is_source(palette_out)):
-        raise typer.BadParameter("it must end in .pxl, and does not go with --update", param_hint="--palette-out")
     images, as_map = replace(images, max_colors=max_colors), style is Style.MAP or no_shapes
-    importer = Importer(
-        workspace, images, destination, name, analyze or hints, confidence, hints, as_map, update, force
-    )
-    if palette_out:
-        run_batch(
-            lambda _: importer.with_shared_palette(inputs, palette_out, force),
-            inputs[:1],
-            findings,
-            workspace,
-            jobs=1,
-            force=force,
-            call=call if len(inputs) == 1 else None,  # One input alone would not give the same palette.
-        )
-    else:
-        run_batch(importer, inputs, findings, workspace, jobs=jobs, force=force, worth=40, call=call)
+    asked = ImportOptions(images, Destination.of(output), name, analyze, confidence, hints, as_map, update, palette_out)
+    service = partial(import_paths, options.workspace(no_project=no_project), paths, asked)
+    run_batch(service, json=json, jobs=jobs, force=force, call=call)

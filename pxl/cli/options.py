@@ -1,18 +1,13 @@
 """Options that several commands share, so that they are spelt alike."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pxl.diagnostics import PxlError
-
 if TYPE_CHECKING:
-    from pxl.services.outputs import Destination
-    from pxl.workspace.workspace import Workspace
+    from pxl.services.requests import Workspace
 
 
 class Compat(StrEnum):
@@ -36,8 +31,8 @@ def _refuse_clash(call: typer.Context, flag: typer.CallbackParam, style: str) ->
     return style
 
 
-def workspace(compat: Compat | None, no_project: bool) -> "Workspace":
-    from pxl.workspace.workspace import Workspace
+def workspace(compat: Compat | None = None, no_project: bool = False) -> "Workspace":
+    from pxl.services.requests import Workspace
 
     return Workspace(compat=bool(compat), use_project=not no_project)
 
@@ -63,6 +58,10 @@ Jobs = Annotated[
     typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes to use. [default: all cores, for a large batch]"),
 ]
 Json = Annotated[bool, typer.Option("--json", is_eager=True, help="The same as --format json.")]
+JsonReport = Annotated[bool, typer.Option("--json", help="Print the outputs and findings as JSON.")]
+PictureOutput = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="PATH", help="Draw it into a PNG, or a folder ending in /.")
+]
 FormatOption = Annotated[Format, format_flag("How to print the result.")]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input or an existing source.")]
 NoProject = Annotated[bool, typer.Option("--no-project", help="Ignore pxl.toml.")]
@@ -75,21 +74,3 @@ Parent = Annotated[
 AnimationName = Annotated[
     str | None, typer.Option("--animation", metavar="NAME", help="This animation. [default: the first]")
 ]
-
-
-@contextmanager
-def checking(option: str) -> Iterator[None]:
-    """Turn an error about an option's value into a wrong call, which exits with 2."""
-    try:
-        yield
-    except PxlError as error:
-        from pxl.cli.output import plain
-
-        raise typer.BadParameter(plain(error), param_hint=option) from None
-
-
-def check_destination(destination: "Destination", suffixes: Collection[str], inputs: int = 1) -> None:
-    if destination.suffix not in (None, *suffixes):
-        raise typer.BadParameter(f"a file must end in {', '.join(suffixes)}, and a folder in /", param_hint="--output")
-    if destination.file and inputs > 1:
-        raise typer.BadParameter(f"{inputs} inputs need a folder, which ends in /", param_hint="--output")

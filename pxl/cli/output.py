@@ -4,10 +4,7 @@ import json
 import os
 import re
 import sys
-from dataclasses import replace
 from typing import Any, TextIO
-
-from pxl.diagnostics import PxlError
 
 # Control characters, and those that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,16 +35,6 @@ def say(text: object) -> None:
 
 def remark(text: object) -> None:
     print(plain(text), file=sys.stderr)
-
-
-def complain(error: PxlError) -> None:
-    """An error with a place reads as any finding does."""
-    from pxl.cli.findings import print_findings
-
-    if error.span:
-        print_findings([replace(error.finding(error.span), promoted=True)])
-    else:
-        remark(f"error: {error}")
 
 
 def drop_output() -> None:

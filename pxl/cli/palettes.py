@@ -1,15 +1,15 @@
 """`pxl palettes`."""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import failing_in_json, finding_lists
-from pxl.cli.output import example, print_json, say
-from pxl.diagnostics import Finding
+from pxl.cli.findings import failing_in_json
+from pxl.cli.output import example, print_json
+from pxl.cli.reports import print_report, run_batch
+from pxl.diagnostics import finding_lists
 
 app = typer.Typer(
     help="Built-in palettes, and the palette files of paint programs.",
@@ -30,10 +30,10 @@ PaletteArgument = Annotated[
 @app.command("list", epilog=example("palettes list"))
 def list_palettes(style: options.FormatOption = options.Format.TEXT, json: options.Json = False) -> None:
     """List the built-in palettes."""
-    from pxl.resolve.builtins import builtin_names, builtin_palette
-    from pxl.services.describe.describing import describe_palette
+    from pxl.services.describe.plain_data import describe_palette
+    from pxl.services.palettes import builtin_palettes
 
-    palettes = [builtin_palette(name) for name in builtin_names()]
+    palettes = builtin_palettes()
     if options.wants_json(style, json):
         print_json({"palettes": [describe_palette(palette) for palette in palettes], **finding_lists([])})
         return
@@ -49,14 +49,12 @@ def show(
 ) -> None:
     """Show a palette's tokens and colours."""
     from pxl.cli import pictures
-    from pxl.formats.files import about
-    from pxl.services.describe.describing import describe_palette
-    from pxl.workspace.palette_lookup import find_palette
-    from pxl.workspace.workspace import Workspace
+    from pxl.services.describe.plain_data import describe_palette
+    from pxl.services.palettes import find_palette
 
     json = options.wants_json(style, json)
-    with failing_in_json(json, written, palettes=[]), about(written):
-        palette = find_palette(written, Workspace())
+    with failing_in_json(json, written, palettes=[]):
+        palette = find_palette(options.workspace(), written)
     if json:
         print_json({"palettes": [describe_palette(palette)], **finding_lists([])})
     else:
@@ -73,21 +71,11 @@ def import_palettes(
     force: options.Force = False,
 ) -> None:
     """Turn .gpl, JASC .pal, .hex and paint.net .txt files into source."""
-    from pxl.cli.batches import run_batch
-    from pxl.services.outputs import Destination
-    from pxl.services.palettes import SEARCHED_SUFFIXES, import_palette
-    from pxl.workspace.discovery import gather
-    from pxl.workspace.workspace import Workspace
+    from pxl.services import palettes
+    from pxl.services.requests import Destination
 
-    destination, workspace = Destination.of(output), Workspace(use_project=False)
-    options.check_destination(destination, [".pxl"])
-    findings: list[Finding] = []
-    inputs = gather(paths, SEARCHED_SUFFIXES, findings)
-    if name is not None and (len(inputs) > 1 or not name.strip() or name.startswith("@")):
-        problem = "it can name only one file" if len(inputs) > 1 else "a name cannot be blank or begin with @"
-        raise typer.BadParameter(problem, param_hint="--name")
-    job = partial(import_palette, destination=destination, name=name, is_alone=len(inputs) == 1)
-    run_batch(job, inputs, findings, workspace, jobs=1, force=force)
+    workspace = options.workspace(no_project=True)
+    run_batch(partial(palettes.import_palettes, workspace, paths, Destination.of(output), name), force=force)
 
 
 @app.command(epilog=example("palettes export hero.pxl -o hero.gpl", "palettes export pico8 -o pico8.hex"))
@@ -100,18 +88,8 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Write a palette for a paint program."""
-    from pxl.formats.files import about
-    from pxl.formats.palette_files import PALETTE_SUFFIXES, palette_file_text
-    from pxl.services.outputs import Destination, Result, Writer
-    from pxl.workspace.discovery import Input
-    from pxl.workspace.palette_lookup import find_palette
-    from pxl.workspace.workspace import Workspace
+    from pxl.services.palettes import export_palette
+    from pxl.services.requests import Destination
 
-    destination = Destination.of(output)
-    options.check_destination(destination, PALETTE_SUFFIXES)
-    with about(written):
-        palette = find_palette(written, Workspace())
-    source, suffix = Input(Path(written)), destination.suffix or ".gpl"
-    path = destination.path(source, palette.name or source.path.stem, suffix, beside="")
-    Writer([source.path], force).write(Result(path, palette_file_text(palette, suffix).encode(), written))
-    say(f"Saved: {path}")
+    print_report(report := export_palette(options.workspace(), written, Destination.of(output), force))
+    raise typer.Exit(report.failed)

@@ -12,10 +12,9 @@ from rich.text import Text
 from pxl.cli.output import plain, wants_color
 from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA, over, to_hex
-from pxl.formats.role_sheet import BACKDROP, ROLE_COLORS
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship, Role, Token
-from pxl.services.describe.describing import derivation_verdicts, verdicts
+from pxl.services.describe.plain_data import BACKDROP, ROLE_COLORS, derivation_verdicts, verdicts
 
 ROLE_MARKS = {Role.BOUNDARY: "#", Role.ANCHOR: "@", Role.FILL: "o", Role.SHADOW: "-", Role.HIGHLIGHT: "+", None: "?"}
 

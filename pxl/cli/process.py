@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NoReturn
 
-from pxl.cli.output import complain, drop_output, remark
-from pxl.diagnostics import PxlError
+from pxl import limits
+from pxl.cli.findings import complain
+from pxl.cli.output import drop_output, remark
+from pxl.diagnostics import STDIN, PxlError
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -44,6 +46,13 @@ def run(command: Callable[[list[str]], object]) -> NoReturn:
     sys.exit(1)
 
 
+def piped_source() -> bytes:
+    data = sys.stdin.buffer.read(limits.SOURCE_BYTES + 1) if sys.stdin else b""
+    if len(data) > limits.SOURCE_BYTES:
+        raise limits.exceeded(f"{STDIN} is larger than the limit of {limits.SOURCE_BYTES >> 20} MiB")
+    return data
+
+
 def is_closed_pipe(error: OSError) -> bool:
     is_windows_form = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
     return isinstance(error, BrokenPipeError) or is_windows_form
@@ -55,7 +64,7 @@ def _fail(error: PxlError) -> None:
 
 
 def _terminate(number: int, _: object) -> NoReturn:
-    """By an exception, so that drafts are removed and workers stopped."""
+    """By an exception, so that temporary files are removed and workers stopped."""
     sys.exit(128 + number)
 
 

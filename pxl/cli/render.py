@@ -1,20 +1,17 @@
 """`pxl render`."""
 
-from collections.abc import Sequence
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import print_findings
-from pxl.cli.output import example, remark, say
-from pxl.diagnostics import Finding, Severity
+from pxl.cli.output import example, say
+from pxl.cli.reports import print_report, run_batch
 
 if TYPE_CHECKING:
-    from pxl.services.outputs import Destination
-    from pxl.services.render.renderer import Product, Renderer
-    from pxl.workspace.discovery import Input
+    from pxl.services.report import Report
 
 app = typer.Typer()
 
@@ -63,86 +60,38 @@ def render(
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
 ) -> None:
     """Draw sprites, variants, compositions and animations as images."""
-    from pxl.cli.batches import run_batch
-    from pxl.rules.selection import Selection
-    from pxl.services.check.checker import Checker
-    from pxl.services.choosing import opened, unknown_name
-    from pxl.services.outputs import Destination
-    from pxl.services.render.looks import Look
-    from pxl.services.render.renderer import Renderer
-    from pxl.workspace.discovery import SOURCE_SUFFIXES, gather
-    from pxl.workspace.image_options import ImageOptions, parse_size
+    from pxl.services.render.request import RenderOptions, render_paths
+    from pxl.services.requests import Destination, Run
 
-    destination, pictures = Destination.of(output), [name for name in (sprite, composition) if name]
-    if emoji and output:
-        raise typer.BadParameter("--emoji prints, and writes no file", param_hint="--output")
-    atlas = layout.value if layout and layout is not Layout.SPRITESHEET else None
-    if atlas:
-        options.check_destination(destination, [".png"])
-        if gif or spritesheet or animation or emoji or state or nine_slice:
-            others = "--gif, --spritesheet, --animation, --emoji, --state and --nine-slice"
-            raise typer.BadParameter(f"an atlas goes with none of {others}")
-    elif max_size or padding or power_of_two:
-        raise typer.BadParameter("--max-size, --padding and --power-of-two need --format atlas")
-    as_sheet = spritesheet or layout is Layout.SPRITESHEET
-    product = _product(destination, gif=gif, as_sheet=as_sheet, pictures=pictures, animation=animation)
-    workspace = options.workspace(compat, no_project)
-    findings: list[Finding] = []
-    inputs = gather(paths, SOURCE_SUFFIXES, findings, workspace.is_output)
-    checker, names = Checker(workspace, Selection(strict=strict)), [animation] if animation else pictures
-    with options.checking("--nine-slice"):
-        states = [name.removeprefix(".") for text in state or () for name in text.replace(",", " ").split()]
-        look = Look(states, parse_size(nine_slice) if nine_slice else None)
-    renderer = Renderer(checker, destination, names, scale, len(inputs) == 1, product, emoji, look)
-    if atlas:
-        from pxl.services.render.atlases import AtlasRenderer, packing_of
-
-        with options.checking("--max-size"):
-            packing = packing_of(max_size, padding, power_of_two)
-        together = inputs if destination.file else []
-        packer = AtlasRenderer(checker, destination, atlas, packing, names, scale, together)
-        drawn = run_batch(packer, together[:1] or inputs, findings, workspace, jobs=jobs, worth=50, makes_copies=True)
-    elif emoji:
-        drawn = _print_all(renderer, inputs, findings)
-    else:
-        drawn = run_batch(renderer, inputs, findings, workspace, jobs=jobs, worth=50, makes_copies=True)
-    if not drawn:
-        kind = "sprite" if as_sheet and not animation else renderer.kind
-        arts = opened(inputs, workspace, ImageOptions())
-        known = [one.name for art in arts for one in (art.drawings if kind == "sprite" else art.animations)]
-        missing = [name for name in names if name not in known]
-        raise unknown_name(kind if missing else f"{kind} to draw", missing[0] if missing else None, known, paths)
+    asked = RenderOptions(
+        Destination.of(output),
+        [name for name in (sprite, composition) if name],
+        animation,
+        gif,
+        as_sheet=spritesheet or layout is Layout.SPRITESHEET,
+        atlas=layout.value if layout and layout is not Layout.SPRITESHEET else None,
+        max_size=max_size,
+        padding=padding,
+        power_of_two=power_of_two,
+        states=state or (),
+        nine_slice=nine_slice,
+        emoji=emoji,
+        scale=scale,
+        strict=strict,
+    )
+    service = partial(render_paths, options.workspace(compat, no_project), paths, asked)
+    if emoji and json:
+        raise typer.BadParameter("it cannot be used with --emoji", param_hint="--json")
+    if emoji:
+        raise typer.Exit(service(Run(listener=_print_emoji)).failed)
+    run_batch(service, json=json, jobs=jobs)
 
 
-def _product(
-    destination: "Destination", *, gif: bool, as_sheet: bool, pictures: Sequence[str], animation: str | None
-) -> "Product":
-    """Flags say what to make. Where they do not, the suffix of `-o` does."""
-    from pxl.formats.animated import ANIMATION_SUFFIXES
-    from pxl.services.render.renderer import Product
-
-    options.check_destination(destination, [".gif"] if gif else ANIMATION_SUFFIXES)
-    if pictures and (gif or as_sheet or animation):
-        raise typer.BadParameter("choose an animation with --animation alone", param_hint="--sprite, --composition")
-    if gif:
-        return Product.MOTION
-    if as_sheet or (animation and destination.suffix == ".png"):
-        return Product.SHEET
-    is_still = pictures or (not animation and destination.suffix in (None, ".png"))
-    return Product.STILLS if is_still else Product.MOTION
-
-
-def _print_all(renderer: "Renderer", inputs: Sequence["Input"], findings: list[Finding]) -> int:
-    outcomes = [renderer(source) for source in inputs]
-    print_findings([*findings, *(finding for outcome in outcomes for finding in outcome.findings)])
-    for outcome in outcomes:
-        for text in outcome.remarks:
-            remark(text)
-        for result in outcome.results:
-            for line in (result.origin, *result.data.decode().split("\n")):
-                say(line)
-    if any(outcome.failed for outcome in outcomes) or any(f.severity is Severity.ERROR for f in findings):
-        raise typer.Exit(1)
-    return sum(len(outcome.results) for outcome in outcomes)
+def _print_emoji(report: "Report[None]") -> None:
+    print_report(report, verb=None)
+    for output in report.outputs:
+        for line in (output.origin, *output.data.decode().split("\n")):
+            say(line)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import finding_lists, print_findings
 from pxl.cli.images import reads_images
-from pxl.cli.output import example, print_json, remark, say
-from pxl.cli.sheets import SheetOutput, save_sheets
+from pxl.cli.output import example, print_json, say
+from pxl.cli.reports import print_report
+from pxl.diagnostics import checking, finding_lists
 
 if TYPE_CHECKING:
-    from pxl.services.describe.showing import View
-    from pxl.workspace.image_options import ImageOptions
+    from pxl.services.describe.show import View
+    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -37,7 +37,7 @@ def show(
     onion_prev_color: Annotated[str, typer.Option(metavar="COLOR", help="Of earlier frames.")] = "#0000FF",
     onion_next_color: Annotated[str, typer.Option(metavar="COLOR", help="Of later frames.")] = "#00FF00",
     onion_fade: Annotated[bool, typer.Option("--onion-fade", help="Make farther ghosts fainter.")] = False,
-    output: SheetOutput = None,
+    output: options.PictureOutput = None,
     force: options.Force = False,
     style: options.FormatOption = options.Format.TEXT,
     json: options.Json = False,
@@ -48,35 +48,32 @@ def show(
 ) -> None:
     """Show sprites in the terminal, and what each pixel is for."""
     from pxl.color.css import parse_color
+    from pxl.services.batch import save_pictures
     from pxl.services.describe.onion import Onion
-    from pxl.services.describe.showing import Choice, show_paths
-    from pxl.services.outputs import Destination
+    from pxl.services.describe.show import Choice, show_paths, view_pictures, views_as_data
+    from pxl.services.requests import Destination
 
     destination = Destination.of(output)
-    options.check_destination(destination, [".png"])
+    destination.check([".png"])
     if math.isnan(onion_opacity):
         raise typer.BadParameter("give a number from 0 to 1", param_hint="--onion-opacity")
-    with options.checking("--onion-prev-color, --onion-next-color"):
+    with checking("--onion-prev-color, --onion-next-color"):
         before, after = parse_color(onion_prev_color), parse_color(onion_next_color)
     ghosts = None if onion is None else Onion(onion, onion_opacity, before, after, onion_fade)
     choice = Choice(sprite, animation, frame, ghosts)
     if sprite is not None and choice.is_of_frames:
         raise typer.BadParameter("choose an animation with --animation alone", param_hint="--sprite")
     workspace = options.workspace(compat, no_project)
-    shown = show_paths(paths, choice, workspace, images)
-    sheets = [] if output is None else shown.sheets(destination, roles=roles)
-    saved = save_sheets(sheets, [images.parent, *shown.read], force, workspace, shown.findings)
-    print_findings(shown.findings)
-    for text in shown.remarks:
-        remark(text)
-    if options.wants_json(style, json):
-        print_json(shown.as_data() | finding_lists(shown.findings))
+    report, json = show_paths(workspace, paths, choice, images), options.wants_json(style, json)
+    if output is not None:
+        report.outputs += view_pictures(report.data, destination, roles=roles)
+        save_pictures(report, workspace, [images.parent, *(view.source.path for view in report.data)], force)
+    print_report(report, None if json else "Saved")
+    if json:
+        print_json(views_as_data(report.data) | finding_lists(report.findings))
     elif output is None:
-        _print_views(shown.views, roles=roles)
-    else:
-        for path in saved:
-            say(f"Saved: {path}")
-    raise typer.Exit(shown.failed)
+        _print_views(report.data, roles=roles)
+    raise typer.Exit(report.failed)
 
 
 def _print_views(views: "list[View]", *, roles: bool) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,12 +11,12 @@ from pxl.cli import options
 from pxl.cli.hints import suggesting
 from pxl.cli.images import reads_images
 from pxl.cli.output import example
-from pxl.diagnostics import Finding, quoted
+from pxl.cli.reports import run_batch
+from pxl.diagnostics import checking, quoted
 
 if TYPE_CHECKING:
+    from pxl.services.requests import ImageOptions, Workspace
     from pxl.services.transform.transformer import Change
-    from pxl.workspace.image_options import ImageOptions
-    from pxl.workspace.workspace import Workspace
 
 app = typer.Typer()
 
@@ -56,17 +55,17 @@ def scale(
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
     *,
     images: "ImageOptions",
 ) -> None:
     """Resize art, keeping its outlines closed and its details alive."""
-    from pxl.services.transform.reshaping import Scaling
-    from pxl.workspace.image_options import parse_size
+    from pxl.services.requests import parse_size
+    from pxl.services.transform.resize import Scaling
 
-    with options.checking("--by / --to" if (by is None) == (to is None) else "--by" if to is None else "--to"):
+    with checking("--by / --to" if (by is None) == (to is None) else "--by" if to is None else "--to"):
         scaling = Scaling(by, None if to is None else parse_size(to), method.value)
-    workspace = options.workspace(compat, no_project)
-    _run(call, [scaling], paths, output, workspace, images, sprite, strict=strict, force=force, jobs=jobs)
+    _run(call, options.workspace(compat, no_project), [scaling], images)
 
 
 @app.command(
@@ -85,16 +84,16 @@ def rotate(
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
     *,
     images: "ImageOptions",
 ) -> None:
     """Turn art by any angle, with no new colours."""
-    from pxl.services.transform.reshaping import Rotation
+    from pxl.services.transform.resize import Rotation
 
-    with options.checking("--degrees"):
+    with checking("--degrees"):
         rotation = Rotation(degrees)
-    workspace = options.workspace(compat, no_project)
-    _run(call, [rotation], paths, output, workspace, images, sprite, strict=strict, force=force, jobs=jobs)
+    _run(call, options.workspace(compat, no_project), [rotation], images)
 
 
 @app.command(
@@ -127,54 +126,24 @@ def recolor(
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
+    json: options.JsonReport = False,
     *,
     images: "ImageOptions",
 ) -> None:
     """Make colour variants, in which shades follow their parent."""
-    from pxl.services.transform.recoloring import Recoloring, parse_assignments
-    from pxl.workspace.palette_lookup import find_palette
+    from pxl.services.transform.recolor import recolorings
 
-    if not assignments and not hues and to_palette is None:
-        raise typer.BadParameter("give one of them", param_hint="--set / --hues / --to-palette")
-    if tokens and not hues:
-        raise typer.BadParameter("it goes with --hues", param_hint="--token")
     workspace = options.workspace(compat, no_project)
-    with options.checking("--set"):
-        colors = parse_assignments(assignments or ())
-    with options.checking("--to-palette"):
-        onto = None if to_palette is None else list(find_palette(to_palette, workspace).colors.values())
-    turns = [360 * step / hues for step in range(hues)] if hues else [None]
-    changes = [Recoloring(workspace, colors, turn, tokens or (), onto) for turn in turns]
-    _run(call, changes, paths, output, workspace, images, sprite, strict=strict, force=force, jobs=jobs)
+    changes = recolorings(workspace, assignments or (), hues, tokens or (), to_palette)
+    _run(call, workspace, changes, images)
 
 
-def _run(
-    call: typer.Context,
-    changes: "Sequence[Change]",
-    paths: list[Path],
-    output: str | None,
-    workspace: "Workspace",
-    images: "ImageOptions",
-    sprite: str | None,
-    *,
-    strict: bool,
-    force: bool,
-    jobs: int | None,
-) -> None:
-    from pxl.cli.batches import run_batch
-    from pxl.services.art_files import OUTPUT_SUFFIXES, names_in
-    from pxl.services.choosing import opened, unknown_name
-    from pxl.services.outputs import Destination
-    from pxl.services.transform.transformer import Transformer
-    from pxl.workspace.art import ART_SUFFIXES
-    from pxl.workspace.discovery import gather
+def _run(call: typer.Context, workspace: "Workspace", changes: "Sequence[Change]", images: "ImageOptions") -> None:
+    """The flags that the three commands share are taken from the `call`."""
+    from pxl.services.requests import Destination
+    from pxl.services.transform.transformer import TransformOptions, transform_paths
 
-    destination = Destination.of(output)
-    findings: list[Finding] = []
-    inputs = gather(paths, ART_SUFFIXES, findings, workspace.is_output)
-    options.check_destination(destination, OUTPUT_SUFFIXES, len(inputs))
-    job = Transformer(changes, workspace, images, destination, sprite, strict, len(inputs) == 1)
-    run = partial(run_batch, jobs=jobs, force=force, worth=30, also_read=images.parent, call=call, makes_copies=True)
-    if not run(job, inputs, findings, workspace):
-        known = [name for art in opened(inputs, workspace, images) for name in names_in(art)]
-        raise unknown_name("sprite", sprite, known, paths)
+    flags = call.params
+    asked = TransformOptions(images, Destination.of(flags["output"]), flags["sprite"], flags["strict"])
+    service = partial(transform_paths, workspace, flags["paths"], changes, asked)
+    run_batch(service, json=flags["json"], jobs=flags["jobs"], force=flags["force"], call=call)

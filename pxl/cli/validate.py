@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import as_annotation, failing_in_json, finding_lists, print_findings
+from pxl.cli.findings import as_annotation, failing_in_json, print_findings
 from pxl.cli.images import reads_images
 from pxl.cli.output import example, print_json, remark
-from pxl.cli.piped import STDIN, piped_source
+from pxl.cli.process import piped_source
+from pxl.diagnostics import STDIN, checking, finding_lists
 
 if TYPE_CHECKING:
-    from pxl.workspace.image_options import ImageOptions
+    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -27,9 +28,9 @@ class ReportFormat(StrEnum):
 
 
 def _rules_from(incomplete: str) -> list[str]:
-    from pxl.rules.registry import RULES
+    from pxl.services.check import checker
 
-    return [name for name in RULES if name.startswith(incomplete)]
+    return [rule.name for rule in checker.rules() if rule.name.startswith(incomplete)]
 
 
 @app.command(epilog=example("validate --strict art/", "validate hero.pxl --select stray_pixel,outline_gap"))
@@ -54,32 +55,29 @@ def validate(
     images: "ImageOptions",
 ) -> None:
     """Check sprites against their roles and relationships."""
-    from pxl.diagnostics import Source
-    from pxl.formats.files import decode
-    from pxl.rules.selection import Selection, rule_names
-    from pxl.services.check.checker import Checker, check_paths
+    from pxl.services.check.checker import Checker, check_paths, summary
+    from pxl.services.requests import Selection, rule_names
 
-    with options.checking("--select"):
+    with checking("--select"):
         selected = rule_names(select or ())
-    with options.checking("--ignore"):
+    with checking("--ignore"):
         ignored = rule_names(ignore or (), to_ignore=True)
     json = options.wants_json(style, json)
-    with failing_in_json(json, STDIN, valid=False):
-        piped = Source(STDIN, decode(piped_source(), STDIN)) if stdin else None
     checker = Checker(options.workspace(compat, no_project), Selection(selected, ignored, strict=strict), images)
-    report = check_paths(paths or ([] if stdin else [Path()]), checker, jobs, piped)
+    with failing_in_json(json, STDIN, valid=False):
+        report = check_paths(checker, paths or ([] if stdin else [Path()]), jobs, piped_source() if stdin else None)
     for text in report.remarks:
         remark(text)
     if json:
-        checked = {"files": report.files, "sprites": report.sprites, "relationships": report.relationships}
-        print_json({"valid": not report.errors, **finding_lists(report.findings), "checked": checked})
+        checked = {key: getattr(report.data, key) for key in ("files", "sprites", "relationships")}
+        print_json({"valid": not report.failed, **finding_lists(report.findings), "checked": checked})
     else:
         if style is ReportFormat.GITHUB:
             print("".join(f"{as_annotation(finding)}\n" for finding in report.findings), end="")
         else:
             print_findings(report.findings, sys.stdout)
-        print(report.summary())
-    raise typer.Exit(1 if report.errors else 0)
+        print(summary(report))
+    raise typer.Exit(report.failed)
 
 
 @app.command(epilog=example("rules not_contained"))
@@ -89,14 +87,10 @@ def rules(
     json: options.Json = False,
 ) -> None:
     """List the rules, or explain one with an example."""
-    from pxl.diagnostics import Source
-    from pxl.rules.registry import RULES
-    from pxl.rules.selection import Selection, find_rule
-    from pxl.services.check.checker import Checker
-    from pxl.workspace.workspace import Workspace
+    from pxl.services.check import checker
 
-    with options.checking("NAME"):
-        chosen = [find_rule(name)] if name else list(RULES.values())
+    with checking("NAME"):
+        chosen = checker.rules(name)
     if options.wants_json(style, json):
         keys = ("name", "level", "summary", "explanation", "example")
         print_json({"rules": [{key: getattr(rule, key) for key in keys} for rule in chosen]})
@@ -109,6 +103,4 @@ def rules(
         print(f"{rule.name} ({rule.level})\n\n{rule.explanation}")
         if rule.example:
             print(f"\nExample:\n\n{indent(rule.example, '    ')}\n")
-            checker = Checker(Workspace(use_project=False), Selection(frozenset([name])))
-            report = checker.finished(checker(Path("example.pxl"), Source("example.pxl", rule.example)))
-            print_findings([finding for finding in report.findings if finding.rule == name], sys.stdout)
+            print_findings(checker.example_findings(rule), sys.stdout)

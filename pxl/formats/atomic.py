@@ -94,7 +94,7 @@ def draft_name() -> str:
 def make_folders(folder: Path, made: list[Path]) -> None:
     """Adds those that are new to `made`, outermost first, even if a later one fails."""
     missing = []
-    while not os.path.isdir(folder) and folder != folder.parent:  # noqa: PTH112 (never raises)
+    while not os.path.isdir(folder) and folder != folder.parent:
         missing.append(folder)
         folder = folder.parent
     for folder in reversed(missing):
@@ -102,7 +102,7 @@ def make_folders(folder: Path, made: list[Path]) -> None:
             folder.mkdir()
             made.append(folder)
         except FileExistsError:
-            if not os.path.isdir(folder):  # noqa: PTH112
+            if not os.path.isdir(folder):
                 raise OSError(errno.ENOTDIR, f'"{folder.name}" is not a folder') from None
 
 

@@ -1,6 +1,6 @@
 """Reading text as people save it, and writing files so that nothing is lost."""
 
-import codecs
+import json
 import os
 import re
 import stat
@@ -13,19 +13,17 @@ from pxl import limits
 from pxl.diagnostics import PxlError, Span, counted
 from pxl.formats.atomic import drafting
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^\.|[. ]$')
 _DEVICES = re.compile(r"(?:con(?:in\$|out\$)?|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
 
 
 def unreadable(path: object, message: str, suggestion: str | None = None) -> PxlError:
     return PxlError(message, suggestion, rule="unreadable_file", span=Span.of_file(path))
+
+
+def too_large(path: object, most: int) -> PxlError:
+    message = f"this file is larger than the limit of {most >> 20} MiB"
+    return PxlError(message, rule="limit_exceeded", span=Span.of_file(path))
 
 
 @contextmanager
@@ -53,23 +51,18 @@ def open_input(path: Path) -> IO[bytes]:
 def read_bytes(path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
     with open_input(path) as file:
         if os.fstat(file.fileno()).st_size > most:
-            message = f"this file is larger than the limit of {most >> 20} MiB"
-            raise PxlError(message, rule="limit_exceeded", span=Span.of_file(path))
+            raise too_large(path, most)
         try:
             return file.read()
         except OSError as error:
             raise unreadable(path, f"cannot read it: {error.strerror}") from None
 
 
-def encoding_of(data: bytes) -> str:
-    return next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-
-
 def decode(data: bytes, name: object) -> str:
     """Text with "\\n" line ends. A byte that is not UTF-8 becomes a lone surrogate, and can be written back."""
-    encoding = encoding_of(data)
-    if encoding == "utf-8" and len(data) > 3 and not (any(data[1:40:2]) and any(data[0:40:2])) and any(data[:40]):
-        raise unreadable(name, "this looks like UTF-16 without a byte order mark", "save it as UTF-8")
+    encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"
+    if encoding.endswith(("-le", "-be")):
+        raise unreadable(name, f"this looks like {encoding[:6].upper()} without a byte order mark", "save it as UTF-8")
     try:
         text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "strict")
     except UnicodeError:
@@ -140,7 +133,7 @@ def write_text(path: Path, text: str) -> None:
 
 def encoded_like(text: str, original: bytes) -> bytes:
     """Text in the encoding and with the line ends of the file that it replaces."""
-    encoding = encoding_of(original)
+    encoding = json.detect_encoding(original)
     old = original.decode(encoding, "ignore")
     pairs = old.count("\r\n")
     counts = {"\n": old.count("\n") - pairs, "\r\n": pairs, "\r": old.count("\r") - pairs}

@@ -2,17 +2,18 @@
 
 import os
 import re
-import shutil
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 from posixpath import basename
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
+from pxl import limits
 from pxl.diagnostics import PxlError
+from pxl.formats.files import read_bytes
 
 _LFS_POINTER = re.compile(rb"version https://git-lfs.*?\noid sha256:([0-9a-f]{64})\s", re.DOTALL)
 _LONGEST_POINTER = 1024
+_LARGEST_KEPT = 16_384
 # So that the user's settings do not change what is listed.
 _LOG = ("-c", "log.follow=false", "log", "-1", "-z", "--raw", "-c", "--root", "--no-renames", "--no-abbrev")
 _FIELDS = ("--no-show-signature", "--no-color", "--encoding=UTF-8", "--format=%H%x00%P%x00%aN%x00%aE%x00%at%x00%B")
@@ -30,17 +31,20 @@ class Revision(NamedTuple):
     message: str
 
 
-def _git(folder: Path, *arguments: str, into: IO[bytes] | None = None) -> bytes:
+class Blob(NamedTuple):
+    name: str
+    size: int
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
     command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
     try:
-        run = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=into or subprocess.PIPE, stderr=subprocess.PIPE, check=False
-        )
+        run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     except OSError as error:
         raise PxlError(f"cannot run git: {error.strerror}", "install git, and put it on PATH") from None
     if run.returncode:
-        said = run.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        raise PxlError(f"git cannot read its history: {said}", rule="unreadable_file")
+        cause = run.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        raise PxlError(f"git cannot read its history: {cause}", rule="unreadable_file")
     return run.stdout
 
 
@@ -64,7 +68,8 @@ class Repository:
     def __init__(self, file: Path) -> None:
         folder, asked = _nearest_folder(file), ("--show-toplevel", "--show-prefix", "--is-shallow-repository")
         top, prefix, shallow = os.fsdecode(_git(folder, "rev-parse", *asked)).split("\n")[:3]
-        self._top, self.is_shallow = Path(top), shallow == "true"
+        self.top, self.is_shallow = Path(os.path.realpath(top)), shallow == "true"
+        self._small_blobs: dict[str, bytes] = {}  # Most files are the same from one commit to the next.
         self._path = prefix + Path(os.path.realpath(file)).relative_to(folder).as_posix()
 
     def revisions(self) -> dict[Revision, list[Revision]]:
@@ -72,7 +77,7 @@ class Repository:
 
         `git log --follow` would list a branch whose work was dropped, and not say which version came from which.
         """
-        has_commits = _git(self._top, "rev-list", "-1", "--ignore-missing", "HEAD", "--")
+        has_commits = _git(self.top, "rev-list", "-1", "--ignore-missing", "HEAD", "--")
         waiting = [newest] if has_commits and (newest := self._last_change("HEAD", self._path)) else []
         bases: dict[Revision, list[Revision]] = {}
         ordered: dict[Revision, list[Revision]] = {}
@@ -89,7 +94,7 @@ class Repository:
 
     def _last_change(self, start: str, path: str) -> tuple[Revision, list[tuple[str, bool]]] | None:
         """With the commit's parents, and whether each has a file of this name."""
-        fields = _git(self._top, *_LOG, *_FIELDS, start, "--", path).decode(errors="replace").split("\0")
+        fields = _git(self.top, *_LOG, *_FIELDS, start, "--", path).decode(errors="replace").split("\0")
         if not (change := next((one.split() for one in fields[6:] if one.lstrip().startswith(":")), None)):
             return None
         commit, parents, author, address, seconds, message = fields[:6]
@@ -103,7 +108,7 @@ class Repository:
 
         def changes(kind: str) -> list[str]:
             asked = ("diff-tree", "-r", "-z", "-M", f"--diff-filter={kind}", "--name-status", parent, revision.commit)
-            return os.fsdecode(_git(self._top, *asked, "--")).split("\0")
+            return os.fsdecode(_git(self.top, *asked, "--")).split("\0")
 
         renamed = changes("R")
         if old := dict(zip(renamed[2::3], renamed[1::3])).get(revision.path):
@@ -111,21 +116,27 @@ class Repository:
         namesakes = [path for path in changes("D")[1::2] if basename(path) == basename(revision.path)]
         return namesakes[0] if len(namesakes) == 1 else revision.path
 
-    def files(self, commit: str, wanted: Callable[[str, int], bool]) -> dict[str, str]:
-        """The blob of each ordinary file, by its path. `wanted` is given the path and the size."""
-        lines = (one.partition("\t") for one in os.fsdecode(_git(self._top, "ls-tree", "-rlz", commit)).split("\0"))
-        entries = ((path, *entry.split()[2:]) for entry, _, path in lines if entry.startswith("100"))
-        return {path: blob for path, blob, size in entries if size.isdecimal() and wanted(path, int(size))}
+    def blobs(self, commit: str) -> dict[str, Blob]:
+        """Each ordinary file of a commit, by its path."""
+        blobs = {}
+        for line in os.fsdecode(_git(self.top, "ls-tree", "-rlz", commit)).split("\0"):
+            entry, _, path = line.partition("\t")
+            if entry.startswith("100"):
+                name, size = entry.split()[2:]
+                blobs[path] = Blob(name, int(size) if size.isdecimal() else 0)
+        return blobs
 
-    def copy(self, blob: str, target: Path) -> None:
-        with target.open("w+b") as file:
-            _git(self._top, "cat-file", "blob", blob, into=file)
-            file.seek(0)
-            pointer = _LFS_POINTER.match(file.read(_LONGEST_POINTER))
-        if pointer:
-            name, folder = pointer[1].decode(), os.fsdecode(_git(self._top, "rev-parse", "--git-common-dir"))
-            stored = self._top / folder.rstrip("\n") / "lfs" / "objects" / name[:2] / name[2:4] / name
-            if not stored.is_file():
-                message = "this clone holds only a Git LFS pointer to it"
-                raise PxlError(message, "run git lfs fetch --all", rule="unreadable_file")
-            shutil.copyfile(stored, target)
+    def content(self, blob: str) -> bytes:
+        """Of a Git LFS pointer, that of the file which it points to."""
+        if (data := self._small_blobs.get(blob)) is None:
+            data = _git(self.top, "cat-file", "blob", blob)
+            if len(data) <= _LARGEST_KEPT:
+                self._small_blobs[blob] = data
+        if not (pointer := _LFS_POINTER.match(data[:_LONGEST_POINTER])):
+            return data
+        name, folder = pointer[1].decode(), os.fsdecode(_git(self.top, "rev-parse", "--git-common-dir"))
+        stored = self.top / folder.rstrip("\n") / "lfs" / "objects" / name[:2] / name[2:4] / name
+        if not stored.is_file():
+            message = "this clone holds only a Git LFS pointer to it"
+            raise PxlError(message, "run git lfs fetch --all", rule="unreadable_file")
+        return read_bytes(stored, limits.IMAGE_BYTES)

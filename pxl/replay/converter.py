@@ -5,11 +5,11 @@ from pathlib import Path
 from pxl import limits
 from pxl.diagnostics import Finding
 from pxl.formats.files import about, replacing, write_bytes
+from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.checkpoints import sidecar_bytes, sidecar_of
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.replay.pixie.export import pixie_text
-from pxl.replay.reader import RECORDING_SUFFIX
 from pxl.replay.recording import write_recording
 
 

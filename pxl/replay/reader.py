@@ -7,6 +7,8 @@ from pathlib import Path
 from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.formats.files import about, read_bytes
+from pxl.formats.images import IMAGE_SUFFIXES, decode_image
+from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.canvas import size_of
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay, Size
@@ -15,12 +17,7 @@ from pxl.replay.pixie.v1 import History, read_history
 from pxl.replay.pixie.values import broken, parse_json
 from pxl.semantics.drawing import Pixels
 
-RECORDING_SUFFIX = ".pxlr"
-REPLAY_SUFFIXES = (".json", RECORDING_SUFFIX)
-
-
-def is_replay(path: Path) -> bool:
-    return path.suffix.lower() in REPLAY_SUFFIXES
+Read = Callable[[Path, int], bytes]  # A file, if it has no more than so many bytes.
 
 
 def open_replay(
@@ -30,18 +27,21 @@ def open_replay(
     parent: Path | None = None,
     saved: Callable[[], Pixels] | None = None,
     track: str | None = None,
+    read: Read = read_bytes,
 ) -> Replay:
     """Raises PxlError. `size`, `parent` and the size of the `saved` picture supply what a Pixie v0 file leaves out."""
-    data = read_bytes(path, limits.REPLAY_BYTES)
+    data = read(path, limits.REPLAY_BYTES)
     with about(path):
-        replay = _read(data, str(path), size, parent, saved)
+        replay = _read(data, str(path), size, parent, saved, read)
         if replay.format != "pixie-v0" and (size or parent):
             unused = "it stores its own starting canvas, so --size and --parent are not used"
             replay = replace(replay, warnings=[*replay.warnings, Kind.UNUSED_FLAG.warning(path, unused)])
         return replay if track is None else replay.only(track)
 
 
-def _read(data: bytes, name: str, size: Size | None, parent: Path | None, saved: Callable[[], Pixels] | None) -> Replay:
+def _read(
+    data: bytes, name: str, size: Size | None, parent: Path | None, saved: Callable[[], Pixels] | None, read: Read
+) -> Replay:
     if data.startswith(b"\x89PXLR") or name.lower().endswith(RECORDING_SUFFIX):
         from pxl.replay.recording import read_recording
 
@@ -50,7 +50,8 @@ def _read(data: bytes, name: str, size: Size | None, parent: Path | None, saved:
     if isinstance(pixie, History):
         return pixie.replay(name)
     size = size or (size_of(saved()) if saved else None)
-    return pixie.replay(name, size, read_still(parent) if parent else None)
+    start = decode_image(read(parent, limits.IMAGE_BYTES), parent).frames[0] if parent else None
+    return pixie.replay(name, size, start)
 
 
 def read_pixie(data: bytes, name: str) -> Strokes | History:
@@ -64,18 +65,9 @@ def read_pixie(data: bytes, name: str) -> Strokes | History:
 
 
 def _refuse_art(name: str) -> None:
-    from pxl.formats.images import IMAGE_SUFFIXES
-
     if Path(name).suffix.lower() in (*IMAGE_SUFFIXES, ".pxl", ".jsonl"):
         advice = (
             "`pxl replay record FILE` records its saves from now on,"
             " and `pxl replay convert FILE --git -o OUT.pxlr` makes a replay of its commits"
         )
         raise broken("this is a picture, not a replay", advice) from None
-
-
-def read_still(path: Path) -> Pixels:
-    """An image, or the first frame of an animation."""
-    from pxl.formats.images import read_image
-
-    return read_image(path).frames[0]

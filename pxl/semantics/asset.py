@@ -12,6 +12,8 @@ from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship
 
+DEFAULT_CONFIDENCE = 0.7  # An inference that is less sure than this is left out.
+
 
 class Grid(NamedTuple):
     """A cell's size, the space before the first cell, and the space between cells."""

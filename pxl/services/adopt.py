@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Span
-from pxl.formats.files import replacing_all
-from pxl.workspace.art import ART_SUFFIXES
-from pxl.workspace.discovery import walk
+from pxl.services.report import Output, Report
+from pxl.services.writer import Writer
+from pxl.workspace.discovery import ART_SUFFIXES, walk
 from pxl.workspace.settings import FILE_NAME
 
 _SETTINGS = """[project]
@@ -76,7 +76,7 @@ _STARTER = """// Change a colour or a pixel, then run `pxl validate` and `pxl bu
 """
 
 
-def start_project(folder: Path, name: str | None, preset: str) -> list[Path]:
+def start_project(folder: Path, name: str | None, preset: str) -> Report[None]:
     """Write `pxl.toml`, a `.gitignore`, and a first sprite if the folder has no art yet. No file is replaced."""
     if os.path.lexists(folder / FILE_NAME):
         raise PxlError(
@@ -93,7 +93,7 @@ def start_project(folder: Path, name: str | None, preset: str) -> list[Path]:
         out=out,
         names=_NAMES if len({path.name for path in pieces}) < len(pieces) else "",
     )
-    text += _PREVIEWS * (preset != "minimal") + _ENGINES.format(enabled=str(preset == "game").lower())
+    text += ("" if preset == "minimal" else _PREVIEWS) + _ENGINES.format(enabled=str(preset == "game").lower())
     files = {folder / FILE_NAME: text.encode()}
     if not art:
         files[folder / "src/pxl/blob.pxl"] = _STARTER.encode()
@@ -101,5 +101,6 @@ def start_project(folder: Path, name: str | None, preset: str) -> list[Path]:
         files[folder / ".gitignore"] = f"/{out}/\n".encode()
     elif not os.path.lexists(folder / out):
         files[folder / out / ".gitignore"] = b"*\n"
-    replacing_all(files)
-    return list(files)
+    report = Report(None, outputs=[Output(path, data, "init") for path, data in files.items()], is_one_whole=True)
+    Writer().commit(report)
+    return report

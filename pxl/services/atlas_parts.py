@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pxl.diagnostics import Finding, Span, quoted
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.png import enlarged
-from pxl.workspace.art import Art
+from pxl.semantics.asset import Asset
 
 
 class Part(NamedTuple):
@@ -28,16 +28,16 @@ class Part(NamedTuple):
         )
 
 
-def part_of(art: Art) -> Part:
+def part_of(asset: Asset) -> Part:
     """A frame that is none of the file's sprites, as one made from keyframes, is named after its animation."""
-    names = {drawing: drawing.name for drawing in art.drawings}
+    names = {drawing: drawing.name for drawing in asset.drawings}
     clips = []
-    for animation in (animation for animation in art.animations if animation.frames):
+    for animation in (animation for animation in asset.animations if animation.frames):
         drawings, durations = zip(*animation.frames)
         frames = [names.setdefault(drawing, f"{animation.name}.{index}") for index, drawing in enumerate(drawings)]
         tags = {name: tag for name, tag in animation.tags.items() if 0 <= tag.start <= tag.end < len(frames)}
         clips.append(Clip(animation.name, frames, [max(1, one) for one in durations], animation.loop, tags))
-    own = set(art.drawings)
+    own = set(asset.drawings)
     sprites = [
         Sprite(name, one.pixels, one.origin, one.boxes, None if one in own else one.name) for one, name in names.items()
     ]

@@ -1,33 +1,53 @@
-"""Formatting one source file: the work of `pxl fmt`."""
+"""`pxl fmt`: laying out source files alike."""
 
-from pxl.diagnostics import PxlError, Source, Span
-from pxl.formats.files import decode, encoded_like, read_bytes
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from pxl.diagnostics import PxlError, Remark, Source
+from pxl.formats.files import decode, encoded_like, unreadable
 from pxl.language.formatter import format_syntax
 from pxl.language.parser import parse
-from pxl.services.outputs import Outcome, Result
+from pxl.services.batch import Batch, Run
+from pxl.services.report import Output, Report
 from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
+from pxl.workspace.files import Files
+from pxl.workspace.workspace import Workspace
+
+_KEPT_LAYOUT = (
+    "this object keeps its layout, so that the ignore comment covers the same things; "
+    "to have it formatted, give each of them a line and a comment of its own"
+)
 
 
-def format_file(source: Input, *, even_unchanged: bool = False, piped: bytes | None = None) -> Outcome:
-    """The file's new bytes, if they differ. Nothing is written. `piped` stands in for its content."""
-    path, outcome = source.path, Outcome()
+def format_paths(workspace: Workspace, paths: Sequence[Path], run: Run, *, every_file: bool = False) -> Report[None]:
+    """Its outputs are the files whose bytes change, or else `every_file`."""
+    job = partial(_format_file, files=workspace.files, every_file=every_file)
+    return Batch(workspace, paths, SOURCE_SUFFIXES, run).run(job, worth=100, reads_settings=False)
+
+
+def _format_file(source: Input, files: Files, every_file: bool) -> Report[None]:
     try:
-        data = read_bytes(path) if piped is None else piped
-        if piped is None and not is_source(path):
-            advice = f"name a {' or '.join(SOURCE_SUFFIXES)} file"
-            raise PxlError("this is not a source file", advice, rule="unreadable_file", span=Span.of_file(path))
+        data = files.read(source.path)
+        if not is_source(source.path):
+            raise unreadable(source.path, "this is not a source file", f"name a {' or '.join(SOURCE_SUFFIXES)} file")
+    except PxlError as error:
+        return Report(None).fail(error, source.path)
+    return format_bytes(data, source.path, every_file=every_file)
+
+
+def format_bytes(data: bytes, path: Path, *, every_file: bool = False) -> Report[None]:
+    report = Report(None, input=Input(path))
+    try:
         syntax = parse(Source(str(path), decode(data, path)))
+        report.findings += syntax.errors
         if syntax.errors:
-            return Outcome(findings=syntax.errors, failed=True)
+            return report
         formatted = format_syntax(syntax, one_line=path.suffix.lower() == ".jsonl")
     except PxlError as error:
-        return outcome.fail(error, path)
+        return report.fail(error, path)
     new = encoded_like(formatted.text, data)
-    if new != data or even_unchanged:
-        outcome.results.append(Result(path, new, str(path), replaces_source=True))
-    outcome.remarks += [
-        f"{span}: this object keeps its layout, so that the ignore comment covers the same things; "
-        "to have it formatted, give each of them a line and a comment of its own"
-        for span in formatted.held
-    ]
-    return outcome
+    if new != data or every_file:
+        report.outputs.append(Output(path, new, str(path), replaces_source=True))
+    report.remarks += [Remark(_KEPT_LAYOUT, file=str(span)) for span in formatted.held]
+    return report

@@ -1,22 +1,61 @@
-"""`palettes import` for one file."""
+"""`pxl palettes`: the built-in palettes, and the palette files of paint programs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from pxl.diagnostics import PxlError
-from pxl.formats.palette_files import PALETTE_SUFFIXES, read_palette_file
+from pxl.diagnostics import PxlError, UsageError
+from pxl.formats.files import about
+from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette, palette_file_text
 from pxl.language.writer import palette_text
-from pxl.services.outputs import Destination, Outcome, Result
+from pxl.resolve.builtins import builtin_names, builtin_palette
+from pxl.semantics.palette import Palette
+from pxl.services.batch import Batch, Run
+from pxl.services.report import Output, Report
+from pxl.services.writer import Destination, Writer
 from pxl.workspace.discovery import Input
+from pxl.workspace.workspace import Workspace
 
 # Most .txt files in a folder are no palettes, so those have to be named.
-SEARCHED_SUFFIXES = tuple(suffix for suffix in PALETTE_SUFFIXES if suffix != ".txt")
+_SEARCHED_SUFFIXES = tuple(suffix for suffix in PALETTE_SUFFIXES if suffix != ".txt")
 
 
-def import_palette(source: Input, destination: Destination, name: str | None, is_alone: bool) -> Outcome:
-    try:
-        palette = read_palette_file(source.path)
-    except PxlError as error:
-        return Outcome().fail(error, source.path)
-    text = palette_text(replace(palette, name=name or palette.name))
-    path = destination.path(source, source.path.stem, ".pxl", beside=source.path.stem, is_alone=is_alone)
-    return Outcome([Result(path, text.rstrip("\n").encode(errors="replace") + b"\n", str(source.path))])
+def builtin_palettes() -> list[Palette]:
+    return [builtin_palette(name) for name in builtin_names()]
+
+
+def find_palette(workspace: Workspace, written: str) -> Palette:
+    with about(written):
+        return workspace.palette(written)
+
+
+def import_palettes(
+    workspace: Workspace, paths: Sequence[Path], destination: Destination, name: str | None, run: Run
+) -> Report[None]:
+    destination.check([".pxl"])
+    batch = Batch(workspace, paths, _SEARCHED_SUFFIXES, run)
+    if name is not None and len(batch.inputs) > 1:
+        raise UsageError("it can name only one file", "--name")
+    if name is not None and (not name.strip() or name.startswith("@")):
+        raise UsageError("a name cannot be blank or begin with @", "--name")
+
+    def as_source(source: Input) -> Report[None]:
+        try:
+            palette = decode_palette(workspace.files.read(source.path), source.path)
+        except PxlError as error:
+            return Report(None).fail(error, source.path)
+        text = palette_text(replace(palette, name=name or palette.name)).rstrip("\n") + "\n"
+        stem = source.path.stem
+        path = destination.path(source, stem, ".pxl", beside=stem, is_alone=len(batch.inputs) == 1)
+        return Report(None, outputs=[Output(path, text.encode(errors="replace"), str(source.path))])
+
+    return batch.run(as_source)
+
+
+def export_palette(workspace: Workspace, written: str, destination: Destination, force: bool) -> Report[None]:
+    destination.check(PALETTE_SUFFIXES)
+    palette, source, suffix = find_palette(workspace, written), Input(Path(written)), destination.suffix or ".gpl"
+    path = destination.path(source, palette.name or source.path.stem, suffix, beside="")
+    report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
+    Writer([source.path], force).commit(report)
+    return report

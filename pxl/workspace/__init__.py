@@ -1,1 +1,1 @@
-"""Paths and `pxl.toml` to drawings and findings."""
+"""Where art lives: files, settings, the names that files share, and loading any of them as an Asset."""

@@ -1,14 +1,21 @@
-"""The files that a command was given: named outright, or found in folders."""
+"""Finding files: those that a command was given, those below a folder, and those that a glob names."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from pxl.diagnostics import Finding, Span
+from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.workspace.files import DISK, Files
 
 SOURCE_SUFFIXES = (".pxl", ".jsonl")
+ART_SUFFIXES = (*SOURCE_SUFFIXES, *IMAGE_SUFFIXES)
 _NEVER_SEARCHED = ("node_modules", "__pycache__")
+
+FolderTest = Callable[[Path], bool]
 
 
 class Input(NamedTuple):
@@ -25,42 +32,76 @@ def gather(
     paths: Iterable[Path],
     suffixes: Collection[str],
     findings: list[Finding],
-    skips: Callable[[Path], bool] | None = None,
+    skips: FolderTest | None = None,
+    files: Files = DISK,
 ) -> list[Input]:
     """Each file once, in the order given. A folder with nothing to read is a finding, not a silent pass."""
     found: dict[str, Input] = {}
     for path in paths:
-        if os.path.isdir(path):  # noqa: PTH112 (never raises)
-            files = [
-                Input(file, file.parent.relative_to(path), False) for file in walk(path, suffixes, findings, skips)
-            ]
-            if not files:
-                message = f"this folder holds no {', '.join(suffixes)} files"
-                findings.append(Finding("unreadable_file", Span.of_file(path), message, "name another file or folder"))
-        else:
-            files = [Input(path)]
-        for file in files:
-            found.setdefault(os.path.abspath(file.path), file)  # noqa: PTH100
+        inputs = [Input(path)]
+        if files.is_folder(path):
+            below = walk(path, suffixes, findings, skips, files)
+            inputs = [Input(file, file.parent.relative_to(path), is_named=False) for file in below]
+        if not inputs:
+            message = f"this folder holds no {', '.join(suffixes)} files"
+            findings.append(Finding("unreadable_file", Span.of_file(path), message, "name another file or folder"))
+        for one in inputs:
+            found.setdefault(os.path.abspath(one.path), one)
     return list(found.values())
 
 
 def walk(
-    folder: Path, suffixes: Collection[str], findings: list[Finding], skips: Callable[[Path], bool] | None = None
+    top: Path, suffixes: Collection[str], findings: list[Finding], skips: FolderTest | None = None, files: Files = DISK
 ) -> Iterator[Path]:
     """The files below a folder, sorted. Hidden ones are left out, and a linked folder is entered once."""
-
-    def refused(error: OSError) -> None:
-        findings.append(Finding("unreadable_file", Span.of_file(error.filename), f"cannot search it: {error.strerror}"))
-
-    entered = {os.path.realpath(folder)}
-    for place, folders, names in os.walk(folder, onerror=refused, followlinks=True):
-        kept = []
-        for name in sorted(folders):
-            real = os.path.realpath(below := Path(place, name))
-            if not (name.startswith(".") or name in _NEVER_SEARCHED or real in entered or (skips and skips(below))):
+    entered, waiting = {os.path.realpath(top)}, [top]
+    while waiting:
+        folder, below = waiting.pop(), []
+        try:
+            folders, names = files.entries(folder)
+        except OSError as error:
+            findings.append(Finding("unreadable_file", Span.of_file(folder), f"cannot search it: {error.strerror}"))
+            continue
+        for name in folders:
+            real = os.path.realpath(folder / name)
+            if not (name[0] == "." or name in _NEVER_SEARCHED or real in entered or (skips and skips(folder / name))):
                 entered.add(real)
-                kept.append(name)
-        folders[:] = kept
-        for name in sorted(names):
-            if not name.startswith(".") and os.path.splitext(name)[1].lower() in suffixes:  # noqa: PTH122
-                yield Path(place, name)
+                below.append(folder / name)
+        waiting += reversed(below)
+        yield from (folder / name for name in names if name[0] != "." and os.path.splitext(name)[1].lower() in suffixes)
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def is_same_place(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def matches(glob: str, path: Path, base: Path) -> bool:
+    """`*` and `?` stay within a folder, `**` crosses folders, and a folder names all below it.
+
+    >>> [matches(glob, Path("art/old/a.pxl"), Path("art")) for glob in ("old/**", "old", "*.pxl", "**/*.pxl")]
+    [True, True, False, True]
+    """
+    try:
+        names = [normalize("NFC", name) for name in _steps(base, path)]  # macOS may store "é" as two characters.
+    except ValueError:  # On another drive.
+        return False
+    reached = {0}
+    for part in normalize("NFC", glob).replace("\\", "/").split("/"):
+        if part == "**":
+            reached = {end for start in reached for end in range(start, len(names) + 1) if ".." not in names[start:end]}
+        elif part not in ("", "."):
+            fitting = (at for at in reached if at < len(names) and fnmatchcase(names[at], part))
+            reached = {at + 1 for at in fitting if (names[at] == "..") == (part == "..")}
+    is_plain = not any(wild in glob.rstrip("/").rpartition("/")[2] for wild in "*?[")
+    return len(names) in reached or (is_plain and any(".." not in names[at:] for at in reached))
+
+
+def _steps(base: Path, path: Path) -> tuple[str, ...]:
+    depth, parts = len(base.parts), path.parts
+    if path.anchor == base.anchor and parts[:depth] == base.parts and ".." not in parts[depth:]:
+        return parts[depth:]  # What `relpath` would give, in a tenth of its time.
+    return Path(os.path.relpath(path, base)).parts

@@ -7,6 +7,7 @@ from typing import Any
 
 from pxl.color.css import parse_color
 from pxl.diagnostics import PxlError, quoted
+from pxl.semantics.asset import Grid
 
 AUTO = "auto"
 
@@ -20,6 +21,11 @@ def parse_size(text: str) -> tuple[int, int]:
     if not match or not int(match[1]) or not int(match[2] or 1):
         raise PxlError(f"{quoted(text)} is not a size", "write width x height, as 16x16")
     return int(match[1]), int(match[2] or match[1])
+
+
+def grid_flags(grid: Grid) -> str:
+    extras = "".join(f" --{name} {value}" for name in ("margin", "spacing") if (value := getattr(grid, name)))
+    return f"--grid {grid.width}x{grid.height}{extras}"
 
 
 @dataclass(frozen=True)

@@ -1,75 +1,140 @@
-"""Opening source files, with the project that each is in and the files that it refers to."""
+"""The Workspace: files, with the project that each is in and the files that it refers to."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, Source
-from pxl.formats.files import read_text
+from pxl.diagnostics import Finding, PxlError, Source, did_you_mean, raise_first_error
+from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette
 from pxl.language.document import read_document
+from pxl.resolve.builtins import builtin_names, builtin_palette
 from pxl.resolve.module import Module
-from pxl.workspace.index import Name, ProjectIndex, imported_paths, locate
+from pxl.semantics.palette import Palette
+from pxl.workspace.discovery import Input, gather, is_same_place
+from pxl.workspace.files import DISK, Files
+from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
 from pxl.workspace.settings import Config, find_config, read_config
+
+_SHARED_MODULES = 256
 
 
 class Workspace:
-    """One run's view of the disk. Only files that others refer to are kept, so memory stays flat."""
+    """Only files that others refer to are kept, so memory stays flat. One thread uses it at a time.
 
-    def __init__(self, *, compat: bool = False, use_project: bool = True) -> None:
-        self.compat = compat
-        self.use_project = use_project
+    `project` takes the place of that project's own settings, as when a build is given other folders.
+    """
+
+    def __init__(
+        self, files: Files = DISK, *, compat: bool = False, use_project: bool = True, project: Config | None = None
+    ) -> None:
+        self.files, self.compat, self.use_project, self.project = files, compat, use_project, project
+        self._outlines: dict[Path, tuple[int, Outline]] = {}  # Each with the hash of the text that it was made from.
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Forget whatever a changed file may have outdated. Only files that did change are parsed anew."""
         self._configs: dict[Path | None, Config] = {None: Config()}
-        self.folder_config: Callable[[Path], Config] = lru_cache(maxsize=None)(self._folder_config)
         self._by_folder: dict[str, Config] = {}
-        self._indexes: dict[Path, ProjectIndex] = {}
-        self.shared: Callable[[Path], Module] = lru_cache(maxsize=256)(self.open)
+        self._indexes: dict[Path | None, ProjectIndex] = {}
+        self.shared: Callable[[Path], Module] = lru_cache(_SHARED_MODULES)(self.open)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process starts with empty caches."""
-        return _fresh, (self.compat, self.use_project)
+        return partial(Workspace, compat=self.compat, use_project=self.use_project, project=self.project), (self.files,)
 
-    def _folder_config(self, folder: Path) -> Config:
-        path = find_config(folder) if self.use_project else None
-        if path and path not in self._configs:
-            self._configs[path] = read_config(path)
-        return self._configs[path]
+    def over(self, files: Files) -> "Workspace":
+        """The same choices, on other files."""
+        other = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
+        other._outlines = self._outlines
+        return other
+
+    def gather(self, paths: Iterable[Path], suffixes: Collection[str], findings: list[Finding]) -> list[Input]:
+        """The inputs of a new request, which sees every file as it is now."""
+        self.refresh()
+        return gather(paths, suffixes, findings, self.is_output, self.files)
 
     def config(self, path: Path) -> Config:
-        folder = os.path.dirname(path)  # noqa: PTH120 (text is far quicker to look up than a new Path)
+        """The settings of the project that a file is in."""
+        folder = os.path.dirname(path)  # Text is far quicker to look up than a new Path.
         if folder not in self._by_folder:
-            self._by_folder[folder] = self.folder_config(path.parent)
+            self._by_folder[folder] = self._nearest_config(path.parent)
         return self._by_folder[folder]
+
+    def _nearest_config(self, folder: Path) -> Config:
+        path = find_config(folder, self.files) if self.use_project else None
+        if self.project and (not path or is_same_place(path.parent, self.project.root or Path())):
+            return self.project
+        if path and path not in self._configs:
+            self._configs[path] = read_config(path, self.files)
+        return self._configs[path]
+
+    def sound_config(self, path: Path) -> Config:
+        """Raises the first error in them: without its settings a file would be read in another way, and no one told."""
+        config = self.config(path)
+        raise_first_error(config.findings)
+        return config
 
     def is_output(self, folder: Path) -> bool:
         """Whether a project builds into this folder. Searches leave it out."""
-        out = self.config(folder).out
-        return out is not None and os.path.realpath(out) == os.path.realpath(folder)
+        config = self.config(folder)
+        return bool(config.root) and is_same_place(config.out, folder)
 
-    def open(self, path: Path, source: Source | None = None) -> Module:
-        document = read_document(source or Source(str(path), read_text(path)))
+    def open(self, path: Path, text: str | None = None) -> Module:
+        """A source file, parsed and not yet drawn. `text` stands in for its content."""
+        document = read_document(Source(str(path), self.files.text(path) if text is None else text))
         return Module(document, path, self, self.compat or self.config(path).compat)
 
-    def find(self, reference: str, beside: Path) -> Module:
-        return self.shared(locate(reference, beside.parent))
-
-    def imported(self, reference: str, beside: Path) -> list[Module]:
-        return [self.shared(path) for path in imported_paths(reference, beside, self.config(beside))]
-
-    def mentioning(self, group: str, name: str, beside: Path) -> list[Module]:
-        modules = []
-        for path in self.index(beside).homes(Name(name, group == "palette"), beside):
-            with suppress(PxlError):
-                modules.append(self.shared(path))
-        return modules
+    def palette(self, written: str, folder: Path = Path()) -> Palette:
+        """The palette "@pico8", "pico8", "file.pxl", "file.pxl#name" or "file.gpl". Paths count from `folder`."""
+        reference, name = written, ""
+        if not self.files.is_file(folder / written):
+            if written in builtin_names() or (written.startswith("@") and not Path(written).suffix):
+                return builtin_palette(written)
+            if "#" in written:
+                reference, _, name = written.rpartition("#")
+        try:
+            path = locate(reference, folder, self.files)
+        except PxlError as error:
+            advice = None if Path(reference).suffix else did_you_mean(written, builtin_names())
+            raise PxlError(error.message, advice or error.suggestion, rule="missing_palette") from None
+        if path.suffix.lower() in PALETTE_SUFFIXES:
+            if name:
+                raise PxlError(f"{path} holds one palette, which has no name", "leave out the # and what follows it")
+            return decode_palette(self.files.read(path), path)
+        findings: list[Finding] = []
+        try:
+            return self.shared(path).exported_palette(name, findings)
+        finally:  # What is wrong in the file says more than that the palette is missing.
+            raise_first_error(findings)
 
     def index(self, path: Path) -> ProjectIndex:
         config = self.config(path)
-        if (root := config.root or Path("<none>")) not in self._indexes:
-            self._indexes[root] = ProjectIndex(config, self.is_output)
-        return self._indexes[root]
+        if config.root not in self._indexes:
+            self._indexes[config.root] = ProjectIndex(config, self.files, self._outline, self.is_output)
+        return self._indexes[config.root]
 
+    def _outline(self, path: Path) -> Outline:
+        try:
+            text = self.files.text(path)
+            if path not in self._outlines or self._outlines[path][0] != hash(text):
+                self._outlines[path] = hash(text), Outline.of(read_document(Source(str(path), text)))
+        except PxlError:
+            return Outline()
+        return self._outlines[path][1]
 
-def _fresh(compat: bool, use_project: bool) -> Workspace:
-    return Workspace(compat=compat, use_project=use_project)
+    # The rest is how a Module reaches other files.
+
+    def find(self, reference: str, beside: Path) -> Module:
+        return self.shared(locate(reference, beside.parent, self.files))
+
+    def imported(self, reference: str, beside: Path) -> list[Module]:
+        return [self.shared(path) for path in imported_paths(reference, beside, self.config(beside), self.files)]
+
+    def mentioning(self, group: str, name: str, beside: Path) -> list[Module]:
+        modules = []
+        for path in self.index(beside).homes((group, name), beside):
+            with suppress(PxlError):
+                modules.append(self.shared(path))
+        return modules

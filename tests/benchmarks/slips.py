@@ -16,13 +16,13 @@ from PIL import Image
 
 import pxl
 from pxl.geometry.mask import grow
-from pxl.workspace.art import open_source
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 
 def outcome(file, scratch):
     [source] = pxl.save(file, scratch / "source.pxl", force=True)
-    drawing = open_source(source, Workspace(use_project=False)).drawings[0]
+    drawing = load(Workspace(use_project=False), source).drawings[0]
     if not (pair := next((link for link in drawing.relationships if link.type == "paired-with"), None)):
         return None
     pixels, twin = drawing.pixels.copy(), drawing.token_map == drawing.palette.indexes[pair.subject]

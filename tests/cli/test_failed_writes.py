@@ -82,7 +82,7 @@ def studio(originals, monkeypatch):
 
 
 def everything():
-    return {path: os.path.isfile(path) and path.read_bytes() for path in Path().rglob("*")}  # noqa: PTH113
+    return {path: os.path.isfile(path) and path.read_bytes() for path in Path().rglob("*")}
 
 
 def in_child(prepare, command):

@@ -10,7 +10,7 @@ import pytest
 from projects import built
 
 import pxl as api
-from pxl.services.importer import redrawing
+from pxl.services.update import shapes
 
 from helpers import INKS, picture, pxl, save, write
 
@@ -203,7 +203,7 @@ def test_two_tokens_are_merged_at_once_and_what_named_them_goes(body):
 
 def test_a_sprite_that_mending_gets_wrong_is_traced_anew(monkeypatch):
     start(A, B, C)
-    monkeypatch.setattr(redrawing, "_mend_regions", lambda *_: None)
+    monkeypatch.setattr(shapes, "_mend_regions", lambda *_: None)
     sheet(A, B2, C)
     update()
     assert sprites() == {"a-0": A, "a-1": B2, "a-2": C}

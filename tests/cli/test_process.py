@@ -14,7 +14,7 @@ from replay_files import drawn
 
 from pxl.cli.process import windows_arguments
 from pxl.diagnostics import PxlError
-from pxl.workspace.batch import in_order
+from pxl.workspace.workers import in_order
 
 from helpers import EXAMPLES, needs_posix, pxl, save, write
 
@@ -27,7 +27,7 @@ import multiprocessing, os, sys, time
 from pathlib import Path
 from pxl.cli.process import run
 from pxl.formats.atomic import drafting
-from pxl.workspace.batch import in_order
+from pxl.workspace.workers import in_order
 
 def job(_):
     os.write(1, b"%d\\n" % os.getpid())

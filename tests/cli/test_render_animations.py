@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from pxl.workspace.art import open_source
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 from helpers import CORPUS, INKS, needs_corpus, picture, pxl, rgba, write
@@ -215,7 +215,7 @@ def test_a_source_is_mirrored_and_retimed():
 def test_boxes_of_frames_move_with_the_picture():
     keys = {"0%": {"sprite": "a"}, "50%": {"offset": [3, 0]}}
     entries = [{"boxes": {"hit": None}}, {"boxes": {"hit": {"x": 0, "y": 0, "w": 1, "h": 1}}}]
-    art = open_source(source(keyframes=keys, frame_metadata=entries), Workspace())
+    art = load(Workspace(), source(keyframes=keys, frame_metadata=entries))
     assert [frame.drawing.boxes for frame in art.animations[0].frames] == [{}, {"hit": (3, 0, 1, 1)}]
 
 

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import pxl
 from pxl.api.arguments import ImageSettings
 from pxl.cli import app
-from pxl.workspace.config_schema import SCHEMA
+from pxl.workspace.settings_schema import SCHEMA
 
 from helpers import ROOT, write
 from helpers import pxl as command

@@ -7,7 +7,6 @@ from pxl.color.names import color_name
 from pxl.color.rgba import from_hex
 from pxl.diagnostics import PxlError
 from pxl.formats.palette_files import PALETTE_SUFFIXES, read_palette_file
-from pxl.workspace.palette_lookup import find_palette
 from pxl.workspace.workspace import Workspace
 
 from helpers import pxl, write
@@ -26,7 +25,7 @@ SOURCE = """
 
 
 def colors(written):
-    return dict(find_palette(written, Workspace()).colors)
+    return dict(Workspace().palette(written).colors)
 
 
 @pytest.mark.parametrize("name", FILES)

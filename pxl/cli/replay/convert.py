@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption, check_destination
+from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption
 from pxl.cli.output import example
 from pxl.cli.replay.options import BaseDir, File, SizeImage, TrackName, opened
 from pxl.cli.replay.reporting import Report, reporting
@@ -26,11 +26,11 @@ Replace = Annotated[bool, typer.Option("--force", "-f", help="Replace an existin
 
 
 def _target(output: str, inputs: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
-    from pxl.replay.reader import REPLAY_SUFFIXES
-    from pxl.services.outputs import Destination
+    from pxl.replay import REPLAY_SUFFIXES
     from pxl.services.record.targets import replay_target
+    from pxl.services.requests import Destination
 
-    check_destination(destination := Destination.of(output), REPLAY_SUFFIXES)
+    (destination := Destination.of(output)).check(REPLAY_SUFFIXES)
     return replay_target(destination, inputs, bool(checkpoints), force)
 
 

@@ -48,7 +48,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List the replays in a folder."""
-    from pxl.cli.batches import with_progress
+    from pxl.cli.reports import with_progress
     from pxl.services.record.listing import candidates, summaries
 
     root = folder or replay_folder(base_dir)

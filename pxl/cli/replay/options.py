@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pxl.cli.options import checking
 from pxl.cli.replay.reporting import Report
+from pxl.diagnostics import checking
 from pxl.replay.findings import Kind
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def opened(
 ) -> "Replay":
     """Open a replay as the flags say, and report its warnings. `closing` is for commands that deal with an open end."""
     from pxl.replay.reader import open_replay
-    from pxl.workspace.image_options import parse_size
+    from pxl.services.requests import parse_size
 
     with checking("--size"):
         sides = None if size is None else parse_size(size)

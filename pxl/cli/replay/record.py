@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pxl.cli.findings import complain
 from pxl.cli.options import Format, FormatOption, Json, wants_json
-from pxl.cli.output import complain, example, print_json, remark, say
+from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.replay.options import BaseDir
 from pxl.diagnostics import counted, json_path
 

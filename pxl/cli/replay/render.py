@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli.options import At, Format, FormatOption, Json, Parent, SizeOption, check_destination
+from pxl.cli.options import At, Format, FormatOption, Json, Parent, SizeOption
 from pxl.cli.output import example
 from pxl.cli.replay.options import BaseDir, File, SizeImage, TrackName, opened
 from pxl.cli.replay.reporting import reporting
@@ -59,14 +59,14 @@ def render(
 ) -> None:
     """Write the canvas at any op, or a timelapse."""
     from pxl.replay.renderer import RENDER_SUFFIXES, RenderOptions, render_replay
-    from pxl.services.outputs import Destination
     from pxl.services.record.targets import picture_target
+    from pxl.services.requests import Destination
 
     file = located(file, base_dir)
     if seconds is not None and not 0 < seconds < 1e9:
         raise typer.BadParameter("give a length above 0", param_hint="--seconds")
     destination = Destination.of(output)
-    check_destination(destination, RENDER_SUFFIXES)
+    destination.check(RENDER_SUFFIXES)
     with reporting(style, json, file) as report:
         path = picture_target(destination, file, [one for one in (parent, image) if one], force)
         replay = opened(report, file, size, parent, image, track)

@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 
 import typer
 
-from pxl.cli.findings import failing_in_json, finding_lists
+from pxl.cli.findings import failing_in_json
 from pxl.cli.options import Format, wants_json
 from pxl.cli.output import print_json, remark, say
-from pxl.diagnostics import Finding
+from pxl.diagnostics import Finding, finding_lists
 from pxl.replay.findings import in_words
 
 

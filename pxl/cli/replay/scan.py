@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl import limits
-from pxl.cli.findings import failing_in_json, finding_lists, print_findings
-from pxl.cli.options import Json, checking, format_flag
+from pxl.cli.findings import failing_in_json, print_findings
+from pxl.cli.options import Json, format_flag
 from pxl.cli.output import example, remark, say
 from pxl.cli.replay.options import BaseDir
-from pxl.diagnostics import NOWHERE, Finding, PxlError, counted
+from pxl.diagnostics import NOWHERE, Finding, PxlError, checking, counted, finding_lists
 from pxl.replay.folder import located
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def scan(
 
 
 def _destination(style: Style | None, output: str | None) -> tuple[Style, Path | None]:
-    from pxl.services.outputs import Destination
+    from pxl.services.requests import Destination
 
     destination, saved = Destination.of(output), {f".{one}": one for one in (Style.JSONL, Style.CSV, Style.HTML)}
     if output is None and style is not Style.HTML:
@@ -125,7 +125,7 @@ def _destination(style: Style | None, output: str | None) -> tuple[Style, Path |
 
 def _run(work: "Work", style: Style, log: Path | None, afresh: bool, findings: list[Finding]) -> int:
     """Returns the number of errors."""
-    from pxl.cli.batches import with_progress
+    from pxl.cli.reports import with_progress
     from pxl.replay.scan.log import CSV, JSON_LINES, appending, resume
     from pxl.replay.scan.signals import DISCLAIMER
     from pxl.replay.scan.tally import Tally

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pxl.formats.files import safe_name
+from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.canvas import picture_hash
 from pxl.replay.differences import edits_between
 from pxl.replay.model import Track
-from pxl.replay.reader import RECORDING_SUFFIX
 from pxl.replay.recording import Writer
 from pxl.semantics.drawing import Pixels
 

@@ -8,7 +8,7 @@ from pxl.replay.scan.log import printable
 
 
 def whole_path(path: str) -> str:
-    return os.path.normcase(os.path.abspath(path))  # noqa: PTH100
+    return os.path.normcase(os.path.abspath(path))
 
 
 class Reviewed:

@@ -11,11 +11,12 @@ from pxl import limits
 from pxl.diagnostics import Finding, PxlError, finding_json
 from pxl.formats.files import open_input, read_bytes
 from pxl.formats.png import encode_png
+from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.canvas import picture_hash, size_of
 from pxl.replay.model import Replay, Size
 from pxl.replay.origins import trace_origins
 from pxl.replay.pixie.v1 import History
-from pxl.replay.reader import RECORDING_SUFFIX, open_replay, read_pixie
+from pxl.replay.reader import open_replay, read_pixie
 from pxl.replay.scan import signals
 from pxl.semantics.drawing import Pixels
 

@@ -1,26 +1,29 @@
 """One build, from `pxl.toml` to the output folder."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pxl.diagnostics import Finding, PxlError, Severity, Span, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Span, quoted
 from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
-from pxl.services.build.delivery import deliver, removable
-from pxl.services.build.settings import AtlasTarget, Target, check_folders, targets
-from pxl.services.build.sources import Progress, Sources
+from pxl.services.batch import Run
+from pxl.services.build.sources import Sources
 from pxl.services.build.state import State, digest, file_digest, key_of
-from pxl.workspace.settings import FILE_NAME, Config
-from pxl.services.outputs import is_inside
+from pxl.services.build.targets import AtlasTarget, Target, check_folders, targets
+from pxl.services.build.targets import open_project as open_project
+from pxl.services.report import Output, Report
+from pxl.services.writer import Writer
+from pxl.workspace.discovery import is_inside
+from pxl.workspace.settings import Config
 
 
 @dataclass
-class BuildReport:
-    findings: list[Finding] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    written: list[Path] = field(default_factory=list)
+class Built:
+    """What a build did, beside writing its outputs."""
+
     removed: list[Path] = field(default_factory=list)
     unchanged: list[Path] = field(default_factory=list)
     sources: int = 0
@@ -28,58 +31,47 @@ class BuildReport:
     inputs: set[Path] = field(default_factory=set)  # The sources and the files that they refer to, wherever they lie.
     folders: list[Path] = field(default_factory=list)  # Those that were searched for sources.
 
-    @property
-    def failed(self) -> bool:
-        return any(finding.severity is Severity.ERROR for finding in self.findings)
 
-
-def build(
-    config: Config,
-    *,
-    force: bool = False,
-    dry_run: bool = False,
-    jobs: int | None = None,
-    progress: Progress = lambda readings, total: readings,
-) -> BuildReport:
-    """If anything fails, no output changes."""
-    report = BuildReport(list(config.selection.sifted(config.findings)))
+def build(config: Config, run: Run) -> Report[Built]:
+    """If anything fails, no output changes. With `run.force`, everything is made anew."""
+    report = Report(Built(), list(config.selection.sifted(config.findings)))
     try:
         if not report.failed:
             check_folders(config)
-            _Build(config, report, force, dry_run).run(jobs, progress)
+            _Build(config, report, run).make()
     except PxlError as error:
-        report.findings.append(error.finding(Span.of_file((config.root or Path()) / FILE_NAME)))
+        report.fail(error, config.source.name)
     # A fault in a shared palette comes up for every file that uses it, and at every size.
     report.findings = list({(str(finding), finding.sprite): finding for finding in report.findings}.values())
     return report
 
 
 class _Build:
-    def __init__(self, config: Config, report: BuildReport, force: bool, dry_run: bool) -> None:
-        assert config.out
-        self.config, self.report, self.force, self.dry_run, self.out = config, report, force, dry_run, config.out
+    def __init__(self, config: Config, report: Report[Built], run: Run) -> None:
+        self.config, self.report, self.run, self.out = config, report, run, config.out
         self.state = State.read(self.out)
         self.before = self.state.outputs
-        if force:
+        if run.force:
             self.state.sources = {}
         self.sources = Sources(config, self.state, report.findings)
-        report.folders = self.sources.folders
+        report.data.folders = self.sources.folders
         self.plan = [(target, self._members(target)) for target in targets(config)]
         check_distinct((f"{target.name}.png", target.label) for target, _ in self.plan)
-        self.twins = {target.name: self.sources.twins(members) for target, members in self.plan}
+        # For each target: its images that have a source beside them.
+        self.imported = {target.name: self.sources.imported_images(members) for target, members in self.plan}
 
     def _members(self, target: Target) -> list[str]:
-        members = self.sources.matching(target.sources)
-        if self.config.get(*target.keys, "sources") or (isinstance(target, AtlasTarget) and not members):
-            for glob in (glob for glob in target.sources if not self.sources.matching([glob])):
+        members = self.sources.matching(target.table.sources)
+        if self.config.get(*target.table.keys, "sources") or (isinstance(target, AtlasTarget) and not members):
+            for glob in (glob for glob in target.table.sources if not self.sources.matching([glob])):
                 message = f"no art in {quoted(self.config.src)} matches {quoted(glob)}"
                 advice = 'globs count from the source folder, and "name/**" takes all that is in a folder'
-                span = self.config.span_of(*target.keys, "sources")
+                span = self.config.span_of(*target.table.keys, "sources")
                 # An atlas with nothing in it is more likely a slip than a wish to delete it.
                 is_empty = isinstance(target, AtlasTarget) and not members
                 finding = Finding("unreadable_file" if is_empty else "unknown_field", span, message, advice)
                 self.report.findings += self.config.selection.sifted([finding])
-        excluded = set(self.sources.matching(self.config.get(*target.keys, "exclude", default=[])))
+        excluded = set(self.sources.matching(target.table.exclude))
         return [name for name in members if name not in excluded]
 
     def _key(self, target: Target, members: list[str]) -> str:
@@ -88,59 +80,59 @@ class _Build:
 
     def _is_fresh(self, target: Target, members: list[str]) -> bool:
         known = self.state.targets.get(target.name)
-        if self.force or not known or known["key"] != self._key(target, members):
+        if self.run.force or not known or known["key"] != self._key(target, members):
             return False
         return all(file_digest(self.out / name) == mark for name, mark in known["files"].items())
 
-    def run(self, jobs: int | None, progress: Progress) -> None:
+    def make(self) -> None:
         report, state = self.report, self.state
         used = {name for _, members in self.plan for name in members}
-        report.sources = len(used)
+        report.data.sources = len(used)
         is_new = self.sources.review()
         due = [(target, members) for target, members in self.plan if not self._is_fresh(target, members)]
-        self._load(due, jobs, progress)
+        self._load(due)
         report.remarks = self.sources.remarks
         needs = {need for known in state.sources.values() for need in known["needs"]}
-        report.inputs = {*self.sources.paths.values(), *self.sources.needs, *(self.config.src / one for one in needs)}
+        report.data.inputs = {*self.sources.paths.values(), *self.sources.needs, *(self.config.src / one for one in needs)}
         earlier = state.targets
         if not report.failed:
-            self._make(due)
-        if not self.dry_run and (is_new or report.read or state.targets != earlier):
+            self._deliver(due)
+        if not self.run.dry_run and (is_new or report.data.read or state.targets != earlier):
             state.sources = {name: known for name, known in state.sources.items() if name in used}
             keys = (self.sources.part_key(name, target.size) for target, members in self.plan for name in members)
-            compared = (self.sources.part_key(name, 1) for twins in self.twins.values() for name in twins.values())
+            compared = (self.sources.part_key(name, 1) for imported in self.imported.values() for name in imported.values())
             try:
                 state.save(set(filter(None, [*keys, *compared])))
             except PxlError as error:  # The outputs are in place by now.
-                report.remarks.append(f"warning: the next build will do this work again: {error}")
+                report.remarks.append(Remark(f"the next build will do this work again: {error}", "warning"))
 
-    def _load(self, due: list[tuple[Target, list[str]]], jobs: int | None, progress: Progress) -> None:
+    def _load(self, due: list[tuple[Target, list[str]]]) -> None:
         """An image with a source beside it waits for that source, which takes its place unless it is only a palette."""
 
         def load(pairs: Iterable[tuple[str, float]]) -> None:
             wanted: dict[str, set[float]] = {}
             for name, size in pairs:
                 wanted.setdefault(name, set()).add(size)
-            self.report.read += self.sources.load(wanted, jobs, progress, keep=not self.dry_run) if wanted else 0
+            self.report.data.read += self.sources.load(wanted, self.run) if wanted else 0
 
-        twins = [(target, image, source) for target, _ in due for image, source in self.twins[target.name].items()]
-        plain = [(name, one.size) for one, members in due for name in members if name not in self.twins[one.name]]
-        load([*plain, *((source, 1) for _, _, source in twins)])
+        imported = [(target, image, source) for target, _ in due for image, source in self.imported[target.name].items()]
+        plain = [(name, one.size) for one, members in due for name in members if name not in self.imported[one.name]]
+        load([*plain, *((source, 1) for _, _, source in imported)])
         if self.report.failed:
             return
         tables: dict[tuple[str, str], dict[str, None]] = {}
-        for target, image, source in twins:
+        for target, image, source in imported:
             if self._gives_way(target, image):
-                tables.setdefault((image, source), {})[f"[{'.'.join(target.keys)}]"] = None
+                tables.setdefault((image, source), {})[str(target.table)] = None
         for (image, source), names in tables.items():
             self.sources.compare(image, source, names)
-        load((image, target.size) for target, image, _ in twins if not self._gives_way(target, image))
+        load((image, target.size) for target, image, _ in imported if not self._gives_way(target, image))
 
     def _gives_way(self, target: Target, name: str) -> bool:
-        source = self.twins[target.name].get(name)
+        source = self.imported[target.name].get(name)
         return bool(source and self.sources.part(source, 1).sprites)
 
-    def _make(self, due: list[tuple[Target, list[str]]]) -> None:
+    def _deliver(self, due: list[tuple[Target, list[str]]]) -> None:
         report = self.report
         made = [(target, members, list(self._files(target, members))) for target, members in due]
         if report.failed:
@@ -155,22 +147,24 @@ class _Build:
         for target, members, files in made:
             marks = {path: digest(data) for path, data in files}
             records[target.name] = {"key": self._key(target, members), "files": marks}
-            changed |= {path: data for path, data in files if self.force or file_digest(self.out / path) != marks[path]}
+            changed |= {path: data for path, data in files if self.run.force or file_digest(self.out / path) != marks[path]}
         for path in changed:
             self._check_not_art(path)
         now = dict.fromkeys(path for record in records.values() for path in record["files"])
-        stale = [path for path, mark in self.before.items() if path not in now and removable(self.out, path, mark)]
-        if not self.dry_run:
-            deliver(self.out, changed, stale)
+        stale = [path for path, mark in self.before.items() if path not in now and _is_own_output(self.out, path, mark)]
+        outputs = [Output(self.out / path, data, "the build") for path, data in changed.items()]
+        if not self.run.dry_run:
+            Writer(force=True).write(*outputs)
+            _remove(self.out, stale, changed)
             self.state.targets = records
-        report.written, report.removed = ([self.out / path for path in paths] for paths in (changed, stale))
-        report.unchanged = [self.out / path for path in now if path not in changed]
+        report.outputs, report.data.removed = outputs, [self.out / path for path in stale]
+        report.data.unchanged = [self.out / path for path in now if path not in changed]
 
     def _files(self, target: Target, members: list[str]) -> Iterator[File]:
         from pxl.services.build.products import atlas_files, sheet_files
 
         parts = {name: self.sources.part(name, target.size) for name in members if not self._gives_way(target, name)}
-        span = self.config.span_of(*target.keys)
+        span = self.config.span_of(*target.table.keys)
         findings: list[Finding] = []
         try:
             if isinstance(target, AtlasTarget):
@@ -184,7 +178,28 @@ class _Build:
     def _check_not_art(self, name: str) -> None:
         """Among the sources, a file that no build wrote may be someone's drawing."""
         path = self.out / name
-        if self.force or name in self.before or not os.path.lexists(path) or not is_inside(path, self.config.src):
+        if self.run.force or name in self.before or not os.path.lexists(path) or not is_inside(path, self.config.src):
             return
         message = "this file lies in the source folder and no build wrote it, so it was left as it is"
         raise PxlError(message, "choose another output folder, or add --force", span=Span.of_file(path))
+
+
+def _remove(out: Path, stale: Sequence[str], new: Iterable[str]) -> None:
+    written = {name.casefold(): out / name for name in new}
+    for name in stale:
+        path = out / name
+        with suppress(OSError):
+            # Where case is ignored, an output that changed only its case is still this file.
+            if name.casefold() in written and path.samefile(written[name.casefold()]):
+                continue
+            path.unlink()
+            for folder in Path(name).parents[:-1]:
+                (out / folder).rmdir()
+
+
+def _is_own_output(out: Path, name: str, written: str) -> bool:
+    """Whether this is still the very file that a build wrote, inside the output folder."""
+    path = out / name
+    if Path(name).anchor or ".." in Path(name).parts or not written or file_digest(path) != written:
+        return False
+    return is_inside(path, out) and not path.is_symlink()

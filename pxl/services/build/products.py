@@ -22,7 +22,7 @@ from pxl.formats.cells import cell_size, laid_out
 from pxl.formats.files import about, check_distinct, safe_name
 from pxl.formats.png import encode_png, enlarged
 from pxl.services.atlas_parts import Part, joined
-from pxl.services.build.settings import AtlasTarget, SheetTarget
+from pxl.services.build.targets import AtlasTarget, SheetTarget
 from pxl.workspace.discovery import is_source
 from pxl.semantics.drawing import Pixels
 
@@ -40,17 +40,17 @@ def atlas_files(
             ).enlarged(target.scale)
         by_path[str(src / name)] = part
         if reason := next(filter(None, map(target.packing.misfit, part.sprites)), None):
-            advice = f"raise max_size of the atlas {quoted(target.table)}" + _grid_advice(name)
+            advice = f"raise max_size of the atlas {quoted(target.title)}" + _grid_advice(name)
             problems.append(Finding("limit_exceeded", Span.of_file(src / name), reason, advice))
-    by_paths = ', or set names = "path"' * (target.names != "path")
+    by_paths = "" if target.names == "path" else ', or set names = "path"'
     whole = joined(
-        by_path, problems, f"rename one, or list it under exclude{by_paths} for the atlas {quoted(target.table)}"
+        by_path, problems, f"rename one, or list it under exclude{by_paths} for the atlas {quoted(target.title)}"
     )
     findings += problems
     if problems:
         return
     if not whole.sprites:
-        raise PxlError(f"the sources of the atlas {quoted(target.table)} hold no sprite")
+        raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
     atlas = pack(target.name, whole.sprites, whole.clips, target.packing)
 
     def warn(message: str) -> None:

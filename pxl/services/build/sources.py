@@ -6,11 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pxl.diagnostics import Finding, PxlError, Severity, Span
-from pxl.workspace.art import ART_SUFFIXES, options_for
+from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error
+from pxl.workspace.loader import options_for
+from pxl.workspace.discovery import ART_SUFFIXES
+from pxl.workspace.workspace import Workspace
+from pxl.services.batch import Run
+from pxl.services.build.reader import Loaded, Request, read_source
+from functools import partial
 from pxl.services.atlas_parts import Part
-from pxl.workspace.batch import in_order
-from pxl.services.build.settings import ProjectWorkspace
+from pxl.workspace.workers import in_order
 from pxl.services.build.state import STATE_FOLDER, State, file_digest, key_of
 from pxl.workspace.settings import Config
 from pxl.services.hints import as_setting
@@ -18,19 +22,14 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.discovery import is_source, walk
 from pxl.release import version
 
-if TYPE_CHECKING:
-    from pxl.services.build.reading import Reading
-
-Progress = Callable[[Iterable["Reading"], int], Iterable["Reading"]]
-
 
 class Sources:
     """Files are known by their path from the source folder, so a project can be moved."""
 
     def __init__(self, config: Config, state: State, findings: list[Finding]) -> None:
         self.config, self.state, self.findings = config, state, findings
-        self.remarks: list[str] = []
-        self.workspace = ProjectWorkspace(config)
+        self.remarks: list[Remark] = []
+        self.workspace = Workspace(compat=config.compat, project=config)
         self.folders = [config.src]
         found = walk(config.src, ART_SUFFIXES, findings, self._skips)
         start = len(config.src.parts)
@@ -49,31 +48,31 @@ class Sources:
         return is_output
 
     def _is_output(self, folder: Path) -> bool:
-        is_out = os.path.realpath(folder) == os.path.realpath(self.config.out or "")
+        is_out = os.path.realpath(folder) == os.path.realpath(self.config.out)
         return is_out or self.workspace.is_output(folder) or os.path.isdir(folder / STATE_FOLDER)  # noqa: PTH112
 
     def matching(self, globs: Iterable[str]) -> list[str]:
         return sorted({name for glob in globs for name in self._matching(glob)})
 
-    def twins(self, names: Sequence[str]) -> dict[str, str]:
+    def imported_images(self, names: Sequence[str]) -> dict[str, str]:
         """Each of these images that has a source of its stem beside it, with that source."""
         stems = {name.rpartition(".")[0]: name for name in names if is_source(self.paths[name])}
         return {
-            name: twin
+            name: source
             for name in names
-            if (twin := stems.get(name.rpartition(".")[0])) and not is_source(self.paths[name])
+            if (source := stems.get(name.rpartition(".")[0])) and not is_source(self.paths[name])
         }
 
     def compare(self, image: str, source: str, tables: Iterable[str]) -> None:
         """Report an image that its source, which is loaded, does not draw. Agreement holds until either changes."""
-        from pxl.services.build.twins import difference
+        from pxl.services.source_match import difference
 
         known, mark, path = self.state.sources[source], self.own_key(image), self.paths[image]
         if known.get(f"draws {image}") == mark:
             return
         try:
-            options = options_for(path, self.workspace, self._options(image))
-            fault = difference(path, options, self.paths[source], self.part(source, 1), tables)
+            options = options_for(self.workspace, path, self._options(image))
+            fault = difference(self.workspace, path, options, self.paths[source], self.part(source, 1), tables)
         except PxlError as error:
             fault = error
         if fault:
@@ -116,23 +115,21 @@ class Sources:
     def part(self, name: str, size: float) -> Part:
         return self._parts[name, size]
 
-    def load(self, wanted: Mapping[str, set[float]], jobs: int | None, progress: Progress, *, keep: bool) -> int:
+    def load(self, wanted: Mapping[str, set[float]], run: Run) -> int:
         """Get these files' pixels at these sizes, from the last build if they are there. Returns how many were read."""
-        from pxl.services.build.reading import Reader, Request
-
         missing = dict(self._not_kept(wanted))
         if not missing:
             return 0
         # Before anything is read: a save during the build must show as a change to the next one.
         for name in missing:
             self.digest(name)
-        if keep:
+        if not run.dry_run:
             self.state.prepare()
         requests = [Request(self.paths[name], sizes, self._options(name)) for name, sizes in missing.items()]
         is_slow = any(size % 1 for request in requests for size in request.sizes)
-        readings = in_order(Reader(self.workspace), requests, jobs, worth=8 if is_slow else 100)
-        for name, reading in zip(missing, progress(readings, len(missing)), strict=True):
-            self._take(name, reading, keep)
+        results = in_order(partial(read_source, self.workspace), requests, run.jobs, worth=8 if is_slow else 100)
+        for name, loaded in zip(missing, run.progress(results, len(missing)), strict=True):
+            self._take(name, loaded, keep=not run.dry_run)
         return len(missing)
 
     def _not_kept(self, wanted: Mapping[str, set[float]]) -> Iterator[tuple[str, list[float]]]:
@@ -148,17 +145,17 @@ class Sources:
         path = self.paths[name]
         return ImageOptions() if is_source(path) else ImageOptions().under(self.config.artwork(path), self.config.root)
 
-    def _take(self, name: str, reading: "Reading", keep: bool) -> None:
-        findings = list(self.config.selection.sifted(reading.findings))
+    def _take(self, name: str, loaded: Loaded, keep: bool) -> None:
+        findings = list(self.config.selection.sifted(loaded.findings))
         self.findings += findings
-        self.remarks += [as_setting(remark, name) for remark in reading.remarks]
-        self.needs |= reading.needs
+        self.remarks += [Remark(as_setting(remark, name)) for remark in loaded.remarks]
+        self.needs |= loaded.needs
         self.state.sources.pop(name, None)
-        if any(finding.severity is Severity.ERROR for finding in findings):
+        if has_error(findings):
             return
-        needs = sorted({self._name_of(path) for path in reading.needs} - {name})
+        needs = sorted({self._name_of(path) for path in loaded.needs} - {name})
         self.state.sources[name] = {"key": self.own_key(name), "needs": {need: self.digest(need) for need in needs}}
-        for size, part in reading.parts.items():
+        for size, part in loaded.parts.items():
             self._parts[name, size] = part
             if keep and (key := self.part_key(name, size)):
                 self.state.keep_part(key, part)

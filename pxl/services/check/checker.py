@@ -1,24 +1,33 @@
 """Checking many files: the work of `pxl validate`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pxl.diagnostics import Finding, PxlError, Source, Span
-from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.diagnostics import STDIN, Finding, PxlError, Severity, Span, counted
+from pxl.formats.files import decode
+from pxl.formats.images import IMAGE_SUFFIXES, pixels_of
+from pxl.formats.stills import encode_still
+from pxl.replay import is_replay
 from pxl.resolve.module import Module
-from pxl.rules.selection import Selection
+from pxl.rules.registry import RULES, Rule
+from pxl.rules.selection import Selection, find_rule
 from pxl.rules.unused_token import unused_token
-from pxl.services.check.inspection import Inspection, Report, distinct
-from pxl.services.check.staleness import stale_sources
-from pxl.workspace.batch import in_order
-from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, gather, is_source, walk
+from pxl.semantics.asset import Asset
+from pxl.services.check.inspection import Checked, Inspection, distinct
+from pxl.services.check.stale_sources import stale_sources
+from pxl.services.report import Report
+from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, walk
+from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.settings import FILE_NAME, Config
+from pxl.workspace.loader import IN_MEMORY
+from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
-_SUFFIXES = (*SOURCE_SUFFIXES, *IMAGE_SUFFIXES)
 _READ_AHEAD = 50_000  # Characters of source.
 
 
@@ -29,23 +38,23 @@ class Checker:
     images: ImageOptions = field(default_factory=ImageOptions)
 
     def __post_init__(self) -> None:
-        self._selections: dict[Path | None, Selection] = {}
+        self._selections: dict[Selection, Selection] = {}
 
     def selection_for(self, path: Path) -> Selection:
-        config = self.workspace.config(path)
-        if config.root not in self._selections:
-            self._selections[config.root] = self.selection.under(config.selection)
-        return self._selections[config.root]
+        project = self.workspace.config(path).selection
+        if project not in self._selections:
+            self._selections[project] = self.selection.under(project)
+        return self._selections[project]
 
-    def __call__(self, path: Path, source: Source | None = None) -> Report:
-        return self._check(path, self._open(path, source))
+    def __call__(self, path: Path, text: str | None = None) -> Report[Checked]:
+        return self._check(path, self._open(path, text))
 
-    def together(self, paths: Sequence[Path]) -> Report:
+    def together(self, paths: Sequence[Path]) -> Report[Checked]:
         """Read some files, then check them: a fifth quicker than by turns, as each step's code stays in the cache."""
-        report, rest = Report(), iter(paths)
+        report, rest = Report(Checked()), iter(paths)
         while opened := list(self._read_ahead(rest)):
             while opened:
-                report.add(self._check(*opened.pop(0)))
+                _add(report, self._check(*opened.pop(0)))
         return report
 
     def _read_ahead(self, paths: Iterator[Path]) -> Iterator[tuple[Path, Module | PxlError | None]]:
@@ -55,14 +64,15 @@ class Checker:
             room -= len(opened.document.source.text) if isinstance(opened, Module) else 0
             yield path, opened
 
-    def _open(self, path: Path, source: Source | None = None) -> Module | PxlError | None:
+    def _open(self, path: Path, text: str | None = None) -> Module | PxlError | None:
         """None for artwork, which is read as it is checked."""
         try:
-            return None if self._is_artwork(path) else self.workspace.open(path, source)
+            is_artwork = path.suffix.lower() in (*IMAGE_SUFFIXES, ".jpg", ".jpeg") or is_replay(path)
+            return None if is_artwork else self.workspace.open(path, text)
         except PxlError as error:
             return error
 
-    def _check(self, path: Path, opened: Module | PxlError | None) -> Report:
+    def _check(self, path: Path, opened: Module | PxlError | None) -> Report[Checked]:
         inspection = Inspection(self.selection_for(path))
         try:
             if isinstance(opened, PxlError):
@@ -72,19 +82,11 @@ class Checker:
 
                 check_artwork(path, self.workspace, self.images, inspection)
             else:
-                inspection.begin(opened)
-                for _ in inspection.drawings(opened):
+                for _ in inspection.check_source(opened):
                     pass
         except PxlError as error:
             inspection.findings.append(error.finding(Span.of_file(path)))
         return inspection.report()
-
-    def _is_artwork(self, path: Path) -> bool:
-        if is_source(path) or path.suffix.lower() in (*IMAGE_SUFFIXES, ".jpg", ".jpeg"):
-            return not is_source(path)
-        from pxl.replay.reader import is_replay
-
-        return is_replay(path)
 
     def covers(self, file: Input) -> bool:
         """A folder's images, and those of a project that lists its artwork, are checked only if they have a palette."""
@@ -93,46 +95,89 @@ class Checker:
             return file.is_named and not config.get("artwork") and not config.excludes(file.path)
         return not config.excludes(file.path)
 
-    def finished(self, report: Report) -> Report:
+    def finished(self, report: Report[Checked]) -> Report[Checked]:
         """Add what only the whole run can tell."""
-        for (name, _), (palette, drawn) in report.usage.items():
+        for (name, _), (palette, drawn) in report.data.usage.items():
             report.findings += self.selection_for(Path(name)).sifted(unused_token(palette, drawn))
         report.findings = distinct(report.findings)
         return report
 
 
-def check_paths(paths: Sequence[Path], checker: Checker, jobs: int | None = 1, stdin: Source | None = None) -> Report:
-    workspace, report = checker.workspace, Report()
-    inputs = gather(paths, _SUFFIXES, report.findings, workspace.is_output)
+def check_paths(
+    checker: Checker, paths: Sequence[Path], jobs: int | None = 1, piped: bytes | None = None
+) -> Report[Checked]:
+    """`piped` is source from standard input, which belongs to the project of the current folder."""
+    workspace, report = checker.workspace, Report(Checked())
+    text = None if piped is None else decode(piped, STDIN)
+    inputs = workspace.gather(paths, ART_SUFFIXES, report.findings)
     named = [file.path for file in inputs]
-    projects = {config.root: config for path in named if (config := workspace.config(path)).root}
-    if stdin and (config := workspace.folder_config(Path())).root:
-        projects[config.root] = config
+    configs = map(workspace.config, named if text is None else [*named, STDIN])
+    projects = {config.root: config for config in configs if config.root}
     for root, config in projects.items():
         report.findings += checker.selection_for(root / FILE_NAME).sifted(config.findings)
-        inputs += (Input(path, is_named=False) for path in _affected(config, named, workspace))
+        inputs += (Input(path, is_named=False) for path in _affected(workspace, root, named))
     files = [file.path for file in inputs if file.path.name != FILE_NAME and checker.covers(file)]
     if inputs and not files and not projects:
-        advice = "give --palette FILE to check its images"
-        report.findings.append(
-            Finding("unreadable_file", Span.of_file(paths[0]), "this folder holds no .pxl files", advice)
-        )
-    if stdin:
-        report.add(checker(Path(stdin.name), stdin))
+        message, advice = "this folder holds no .pxl files", "give --palette FILE to check its images"
+        report.findings.append(Finding("unreadable_file", Span.of_file(paths[0]), message, advice))
+    if text is not None:
+        _add(report, checker(STDIN, text))
     step = min(50, len(files) // 40 + 1)
     groups = [files[start : start + step] for start in range(0, len(files), step)]
     for part in in_order(checker.together, groups, jobs, worth=150 // step):
-        report.add(part)
+        _add(report, part)
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
     return checker.finished(report)
 
 
-def _affected(config: Config, named: Iterable[Path], workspace: Workspace) -> Iterator[Path]:
+def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
+    """Drawings that are in no file, against the roles and relationships that they have."""
+    inspection = Inspection(selection)
+    for drawing in asset.drawings:
+        inspection.check_palette(drawing.palette)
+        inspection.check_drawing(drawing)
+    for animation in asset.animations:
+        inspection.findings += selection.run("animation", animation)
+    return inspection.report()
+
+
+def check_pixels(image: Any, selection: Selection, options: ImageOptions) -> Report[Checked]:
+    """A Pillow image or an array, as if it were a file outside any project."""
+    path = IN_MEMORY.with_suffix(".png")
+    files = Unsaved({path: encode_still(pixels_of(image), ".png")})
+    return check_paths(Checker(Workspace(files, use_project=False), selection, options), [path])
+
+
+def summary(report: Report[Checked]) -> str:
+    levels = Counter(finding.severity for finding in report.findings)
+    verdict = ", ".join(counted(levels[level], level) for level in Severity if levels[level]) or "all sound"
+    files, sprites = counted(report.data.files, "file"), counted(report.data.sprites, "sprite")
+    return f"Checked {files}, {sprites} and {counted(report.data.relationships, 'relationship')}: {verdict}."
+
+
+def rules(name: str | None = None) -> list[Rule]:
+    """All of them, or one."""
+    return [find_rule(name)] if name else list(RULES.values())
+
+
+def example_findings(rule: Rule) -> list[Finding]:
+    """What a rule says of the example in its help."""
+    checker = Checker(Workspace(use_project=False), Selection(frozenset([rule.name])))
+    report = checker.finished(checker(Path("example.pxl"), rule.example))
+    return [finding for finding in report.findings if finding.rule == rule.name]
+
+
+def _add(report: Report[Checked], part: Report[Checked]) -> None:
+    report.findings += part.findings
+    report.remarks += part.remarks
+    report.data.add(part.data)
+
+
+def _affected(workspace: Workspace, root: Path, named: Iterable[Path]) -> Iterator[Path]:
     """The project's other files whose verdict the named ones can change. A hook is handed only what was staged."""
-    assert config.root
-    changed = {os.path.realpath(path) for path in named}
-    everything = os.path.realpath(config.root / FILE_NAME) in changed
-    suffixes, index = _SUFFIXES if config.get("artwork") else SOURCE_SUFFIXES, workspace.index(config.root / FILE_NAME)
-    for path in walk(config.root, suffixes, [], workspace.is_output):
+    changed, settings = {os.path.realpath(path) for path in named}, root / FILE_NAME
+    everything, index = os.path.realpath(settings) in changed, workspace.index(settings)
+    suffixes = ART_SUFFIXES if workspace.config(settings).get("artwork") else SOURCE_SUFFIXES
+    for path in walk(root, suffixes, [], workspace.is_output, workspace.files):
         if os.path.realpath(path) not in changed and (everything or index.is_affected(path, changed)):
             yield path

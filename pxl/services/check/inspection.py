@@ -3,47 +3,35 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from pxl.diagnostics import Finding, PxlError, Severity, counted
+from pxl.diagnostics import Finding, PxlError, Remark
 from pxl.language.sprites import SpriteDef
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
-from pxl.resolve.pictures import NO_PALETTE
+from pxl.resolve.pictures import NO_PALETTE, Drawn
 from pxl.rules.derived import new_faults
 from pxl.rules.selection import Selection, rule_names
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
+from pxl.services.report import Report
+from pxl.workspace.loader import NamedPictures, pictures
 
 
 @dataclass
-class Report:
-    findings: list[Finding] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+class Checked:
+    """What a check has looked at."""
+
     files: int = 0
     sprites: int = 0
     relationships: int = 0
     # For `unused_token`: each palette, by where it is written, and the tokens drawn with it.
     usage: dict[tuple[str, int], tuple[Palette, set[str]]] = field(default_factory=dict)
 
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity is Severity.ERROR]
-
-    def add(self, other: "Report") -> None:
-        self.findings += other.findings
-        self.remarks += other.remarks
+    def add(self, other: "Checked") -> None:
         self.files += other.files
         self.sprites += other.sprites
         self.relationships += other.relationships
         for place, (palette, drawn) in other.usage.items():
             self.usage.setdefault(place, (palette, set()))[1].update(drawn)
-
-    def summary(self) -> str:
-        errors = len(self.errors)
-        counts = [counted(n, noun) for n, noun in ((errors, "error"), (len(self.findings) - errors, "warning")) if n]
-        checked = f"{counted(self.files, 'file')}, {counted(self.sprites, 'sprite')}"
-        return (
-            f"Checked {checked} and {counted(self.relationships, 'relationship')}: {', '.join(counts) or 'all sound'}."
-        )
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
@@ -60,8 +48,8 @@ class Inspection:
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
         self.findings: list[Finding] = []
-        self._report = Report(files=1)
-        self.remarks = self._report.remarks
+        self.remarks: list[Remark] = []
+        self._checked = Checked(files=1)
         self._palettes: set[Palette] = set()
 
     def begin(self, module: Module) -> None:
@@ -82,11 +70,11 @@ class Inspection:
         if palette not in self._palettes:
             self._palettes.add(palette)
             self.findings += self.selection.run("palette", palette)
-            self._report.relationships += len(palette.derivations)
+            self._checked.relationships += len(palette.derivations)
 
-    def picture(self, module: Module, name: str) -> Drawing | None:
+    def picture(self, module: Module, name: str, drawn: Drawn | None = None) -> Drawing | None:
         """Draw and check one of the file's sprites, variants and compositions."""
-        drawn = module.drawn(name)
+        drawn = drawn or module.drawn(name)
         self.findings += drawn.findings
         self.check_palette(drawn.palette)
         if not (drawn.drawing and drawn.is_whole):
@@ -115,23 +103,23 @@ class Inspection:
         self._count(drawing, relationships)
 
     def _count(self, drawing: Drawing, relationships: int) -> None:
-        self._report.sprites += 1
-        self._report.relationships += relationships
+        self._checked.sprites += 1
+        self._checked.relationships += relationships
         span = drawing.palette.span
         if self.selection.is_on("unused_token") and not span.source.name.startswith("@"):
-            self._report.usage.setdefault((span.source.name, span.start), (drawing.palette, set()))[1].update(
-                drawing.drawn
-            )
+            _, drawn = self._checked.usage.setdefault((span.source.name, span.start), (drawing.palette, set()))
+            drawn.update(drawing.drawn)
 
-    def drawings(self, module: Module) -> Iterator[Drawing]:
-        """Each picture in turn. The animations are checked after the last."""
-        for name in module.document.pictures:
-            if drawing := self.picture(module, name):
+    def check_source(self, module: Module, drawn: NamedPictures | None = None) -> Iterator[Drawing]:
+        """Check a whole file, giving each picture in turn. `drawn` is its `pictures`, if the caller has them."""
+        self.begin(module)
+        for name, one in drawn or pictures(module):
+            if drawing := self.picture(module, name, one):
                 yield drawing
         for animation in module.document.animations.values():
             self.findings += self.selection.run("animation", animate(module, animation, self.findings, poses=False))
 
-    def report(self) -> Report:
+    def report(self) -> Report[Checked]:
         findings = distinct(self.selection.sifted(self.findings))
         order = {name: index for index, name in enumerate(dict.fromkeys(finding.file for finding in findings))}
-        return replace(self._report, findings=sorted(findings, key=lambda f: (order[f.file], f.span.start)))
+        return Report(self._checked, sorted(findings, key=lambda f: (order[f.file], f.span.start)), self.remarks)

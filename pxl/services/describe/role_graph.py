@@ -7,7 +7,7 @@ from pxl.color.oklab import lightness
 from pxl.color.rgba import over, to_hex
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role, Token
-from pxl.services.describe.describing import derivation_verdicts, verdicts
+from pxl.services.describe.plain_data import derivation_verdicts, verdicts
 
 _SHAPES = {
     Role.BOUNDARY: "shape=box, peripheries=2",

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, Source, Span, counted, listed, quoted
-from pxl.formats.files import read_text
-from pxl.formats.images import read_image
+from pxl.diagnostics import PxlError, Span, counted, listed, quoted
 from pxl.language.nodes import Node
-from pxl.resolve.module import Module
+from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.services.choosing import unknown_name
-from pxl.services.describe.explaining import written_objects
-from pxl.workspace.art import Art, open_art, open_artwork
-from pxl.workspace.discovery import is_source
+from pxl.services.describe.explain import load_with_nodes
+from pxl.services.lookup import unknown_name
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.workspace import Workspace
 
@@ -24,50 +20,34 @@ Pair = tuple[Drawing | None, Drawing | None]
 class Version:
     """One side. That of a file which is yet to be added, or has been deleted, holds nothing."""
 
-    art: Art
+    asset: Asset
     nodes: dict[tuple[str, str], Node] = field(default_factory=dict)
 
     @property
     def is_image(self) -> bool:
-        return self.art.cut is not None
+        return self.asset.layout.is_image
 
 
-class _Substitute(Workspace):
-    """Reads one file's text from a copy, while its includes and its project are still found from its own place."""
-
-    def __init__(self, like: Workspace, path: Path, copy: Path) -> None:
-        super().__init__(compat=like.compat, use_project=like.use_project)
-        self._path, self._module = path, super().open(path, Source(str(path), read_text(copy)))
-
-    def open(self, path: Path, source: Source | None = None) -> Module:
-        return self._module if path == self._path else super().open(path, source)
-
-
-def open_version(path: Path, workspace: Workspace, options: ImageOptions, copy: Path | None = None) -> Version:
-    """With `copy`, the content is read from there, as git hands over an older version."""
-    if not is_source(path):
-        # Inferred roles are guesses, which may change with one pixel: they would bury what the artist did.
-        picture = read_image(copy) if copy else None
-        return Version(open_artwork([path], workspace, options, analyze=False, picture=picture)[0])
-    workspace = _Substitute(workspace, path, copy or path)
-    return Version(open_art(path, workspace, options), written_objects(workspace.open(path).document))
+def open_version(workspace: Workspace, path: Path, options: ImageOptions) -> Version:
+    # Inferred roles are guesses, which may change with one pixel: they would bury what the artist did.
+    return Version(*load_with_nodes(workspace, path, options, analyze=False))
 
 
 def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
     if old.is_image != new.is_image and ((old.is_image and new.nodes) or (new.is_image and old.nodes)):
         image, source = (old, new) if old.is_image else (new, old)
-        pairs = _with_source(image.art, source.art, sprite)
+        pairs = _with_source(image.asset, source.asset, sprite)
         return pairs if old.is_image else [(second, first) for first, second in pairs]
     if old.is_image or new.is_image:
-        pairs = _in_order(old.art.drawings, new.art.drawings)
+        pairs = _in_order(old.asset.drawings, new.asset.drawings)
     else:
-        pairs = _by_name(old.art.drawings, new.art.drawings)
+        pairs = _by_name(old.asset.drawings, new.asset.drawings)
     if sprite is None:
         return pairs
     if chosen := [pair for pair in pairs if any(one and one.name == sprite for one in pair)]:
         return chosen
-    known = (one.name for side in (old, new) for one in side.art.drawings)
-    raise unknown_name("sprite", sprite, known, [new.art.path, old.art.path])
+    known = (one.name for side in (old, new) for one in side.asset.drawings)
+    raise unknown_name("sprite", sprite, known, [new.asset.path, old.asset.path])
 
 
 def _in_order(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
@@ -87,7 +67,7 @@ def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
     return [*pairs, *((one, None) for one in left.values())]
 
 
-def _with_source(image: Art, source: Art, sprite: str | None) -> list[Pair]:
+def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
     """Each picture of an image with its sprite. The source's other sprites are none of the image's business."""
     pictures, sprites = image.drawings, {one.name: one for one in source.drawings}
     if sprite is not None:

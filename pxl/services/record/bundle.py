@@ -14,15 +14,14 @@ from typing import NamedTuple
 from pxl.diagnostics import Finding, PxlError, counted, listed
 from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
 from pxl.formats.files import about, read_text, safe_name, unreadable
+from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.builder import Bundler
 from pxl.replay.bundle.consent import Consent, Pseudonyms
 from pxl.replay.bundle.extractor import extract_bundle
 from pxl.replay.bundle.records import INDEX
 from pxl.replay.bundle.writer import Summary
 from pxl.replay.findings import Kind
-from pxl.replay.reader import RECORDING_SUFFIX
-from pxl.services.outputs import is_inside
-from pxl.workspace.discovery import gather
+from pxl.workspace.discovery import gather, is_inside
 
 _SHORTEST_SECRET = 32
 

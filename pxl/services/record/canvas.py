@@ -6,11 +6,11 @@ from pathlib import Path
 from pxl import limits
 from pxl.diagnostics import raise_first_error
 from pxl.formats.files import about, unreadable
-from pxl.formats.images import read_image
+from pxl.formats.images import decode_image
 from pxl.replay.canvas import blank, picture_hash, size_of
 from pxl.semantics.drawing import Pixels
-from pxl.workspace.art import open_source
 from pxl.workspace.discovery import is_source
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 _IN_A_ROW = 8
@@ -18,7 +18,7 @@ _IN_A_ROW = 8
 
 def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
     """None for source that draws nothing. Raises PxlError, also for source with an error: half of it may be lost."""
-    pictures = _drawn_by(path, workspace) if is_source(path) else read_image(path).frames
+    pictures = _drawn_by(path, workspace) if is_source(path) else _frames(path, workspace)
     with about(path):
         return _side_by_side(pictures) if pictures else None
 
@@ -26,18 +26,22 @@ def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
 def final_picture(path: Path, *, is_recorded: bool = False) -> Pixels:
     """What a replay that made this file ends in. One that was not recorded from a file draws a single frame."""
     if not (is_recorded or is_source(path)):
-        return read_image(path).frames[0]
+        return _frames(path, Workspace())[0]
     if (pixels := read_canvas(path, Workspace())) is None:
         raise unreadable(path, "it draws nothing")
     return pixels
 
 
+def _frames(path: Path, workspace: Workspace) -> Sequence[Pixels]:
+    return decode_image(workspace.files.read(path, limits.IMAGE_BYTES), path).frames
+
+
 def _drawn_by(path: Path, workspace: Workspace) -> list[Pixels]:
     """Its pictures, and then each frame of its animations that shows something else, as a keyframe's pose does."""
-    art = open_source(path, workspace)
-    raise_first_error(art.findings)
-    pictures = [drawing.pixels for drawing in art.drawings]
-    posed = dict.fromkeys(frame.drawing for animation in art.animations for frame in animation.frames)
+    asset = load(workspace, path)
+    raise_first_error(asset.findings)
+    pictures = [drawing.pixels for drawing in asset.drawings]
+    posed = dict.fromkeys(asset.frames())
     shown = set(map(picture_hash, pictures)) if posed else set()
     frames = {picture_hash(drawing.pixels): drawing.pixels for drawing in posed}
     return pictures + [pixels for name, pixels in frames.items() if name not in shown]

@@ -6,8 +6,9 @@ from typing import Any
 
 from pxl.diagnostics import Finding, PxlError, Span
 from pxl.formats.files import unreadable
+from pxl.replay import REPLAY_SUFFIXES
 from pxl.replay.pixie.values import NoReplayError
-from pxl.replay.reader import REPLAY_SUFFIXES, open_replay
+from pxl.replay.reader import open_replay
 from pxl.replay.summary import summary
 from pxl.workspace.discovery import walk
 

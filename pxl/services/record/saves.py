@@ -9,8 +9,7 @@ from threading import Event
 
 from pxl.diagnostics import PxlError
 from pxl.formats.files import unreadable
-from pxl.workspace.art import ART_SUFFIXES
-from pxl.workspace.discovery import gather, is_source
+from pxl.workspace.discovery import ART_SUFFIXES, gather, is_source
 from pxl.workspace.folder_events import folder_events
 from pxl.workspace.workspace import Workspace
 
@@ -33,14 +32,14 @@ class Saves:
 
     def __init__(self, paths: Sequence[Path], stop: Event) -> None:
         for path in paths:
-            if not os.path.isdir(path) and path.suffix.lower() not in ART_SUFFIXES:  # noqa: PTH112 (never raises)
+            if not os.path.isdir(path) and path.suffix.lower() not in ART_SUFFIXES:
                 if _stamp(path):
                     raise unreadable(path, "this kind of file cannot be recorded", f"use {', '.join(ART_SUFFIXES)}")
                 raise unreadable(path, "there is no such file or folder")
         self._paths, self._stop = paths, stop
         self._stamps: dict[Path, dict[str, Stamp]] = {}  # Of each file, and of those that it draws on.
         self._retries: dict[Path, float] = {}
-        self._folders = {Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) for path in paths}  # noqa: PTH112
+        self._folders = {Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) for path in paths}
 
     def __iter__(self) -> Iterator[list[Path]]:
         """First every file, and then those that may have changed. There is a last look after `stop` is set."""

@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from pxl.diagnostics import Finding, Span, json_path
-from pxl.replay.reader import REPLAY_SUFFIXES
+from pxl.replay import REPLAY_SUFFIXES
 from pxl.replay.scan.log import Key, key_of
 from pxl.replay.scan.reviewed import Reviewed, whole_path
 from pxl.replay.scan.scanner import Record, Scanner
-from pxl.workspace.batch import in_order
 from pxl.workspace.discovery import walk
+from pxl.workspace.workers import in_order
 
 
 def find_replays(paths: Sequence[Path], findings: list[Finding]) -> list[str]:
@@ -20,7 +20,7 @@ def find_replays(paths: Sequence[Path], findings: list[Finding]) -> list[str]:
     found: dict[str, str] = {}
     for path in paths:
         is_empty = True
-        for file in walk(path, REPLAY_SUFFIXES, findings) if os.path.isdir(path) else [path]:  # noqa: PTH112
+        for file in walk(path, REPLAY_SUFFIXES, findings) if os.path.isdir(path) else [path]:
             name, is_empty = json_path(file), False
             found.setdefault(whole_path(name) if len(paths) > 1 else name, name)
         if is_empty:

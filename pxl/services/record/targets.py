@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pxl.formats.files import safe_name, unreadable
+from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.checkpoints import sidecar_of
-from pxl.replay.reader import RECORDING_SUFFIX
-from pxl.services.outputs import Destination, is_among
+from pxl.services.writer import Destination, is_among
 
 _OR_FORCE = "choose another -o, or add --force"
 

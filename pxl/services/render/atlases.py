@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pxl import limits
-from pxl.diagnostics import Finding, PxlError, Severity, Span
+from pxl.diagnostics import Finding, PxlError, Remark, Span
 from pxl.formats.atlas.aseprite import aseprite_files
 from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import godot_json_files
@@ -16,11 +16,12 @@ from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.formats.files import about
 from pxl.services.atlas_parts import Part, joined, part_of
 from pxl.services.check.checker import Checker
-from pxl.services.check.inspection import distinct
-from pxl.services.outputs import Destination, Outcome, Result
-from pxl.workspace.art import open_source
+from pxl.services.check.inspection import Inspection, distinct
+from pxl.services.report import Output, Report
+from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input
 from pxl.workspace.image_options import parse_size
+from pxl.workspace.loader import pictures, source_asset
 
 _DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]] = {
     "atlas": lambda atlas, _: generic_files(atlas),
@@ -47,24 +48,26 @@ class AtlasRenderer:
     scale: int = 1
     together: Sequence[Input] = ()  # If any are given, these share the one atlas.
 
-    def __call__(self, source: Input) -> Outcome:
-        outcome = Outcome(is_one_whole=True)
+    def __call__(self, source: Input) -> Report[None]:
+        report = Report(None, is_one_whole=True)
         try:
             paths = [one.path for one in self.together or [source]]
-            whole = joined({str(path): self._part(path, outcome.findings) for path in paths}, outcome.findings)
-            outcome.findings = distinct(outcome.findings)
+            whole = joined({str(path): self._part(path, report.findings) for path in paths}, report.findings)
+            report.findings = distinct(report.findings)
             # An engine would load an atlas with a hole in it, and fail later and less clearly.
-            outcome.failed = any(finding.severity is Severity.ERROR for finding in outcome.findings)
-            if whole.sprites and not outcome.failed:
-                outcome.results = self._results(source, whole, outcome.remarks.append)
+            if whole.sprites and not report.failed:
+                report.outputs = self._outputs(source, whole, lambda text: report.remarks.append(Remark(text)))
         except PxlError as error:
-            outcome.fail(error, source.path)
-        return outcome
+            report.fail(error, source.path)
+        return report
 
     def _part(self, path: Path, findings: list[Finding]) -> Part:
         with about(path):
-            part = part_of(open_source(path, self.checker.workspace))
-            findings += self.checker(path).findings
+            module, inspection = self.checker.workspace.open(path), Inspection(self.checker.selection_for(path))
+            drawn = list(pictures(module))
+            part = part_of(source_asset(module, drawn))
+            list(inspection.check_source(module, drawn))
+            findings += inspection.report().findings
             if self.names:
                 part = part.only(self.names)
             part = part.enlarged(self.scale)
@@ -74,9 +77,9 @@ class AtlasRenderer:
         findings += self.checker.selection_for(path).sifted(losses)
         return part.only({one.name for one in part.sprites} - misfits.keys())
 
-    def _results(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Result]:
+    def _outputs(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Output]:
         name = f"{source.path.stem}_atlas"
         image = self.destination.path(source, name, ".png", beside=name)
         atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
         files = [*atlas.images(), *_DATA_FILES[self.format](atlas, warn)]
-        return [Result(image.with_name(file), data, f"the atlas of {source.path}") for file, data in files]
+        return [Output(image.with_name(file), data, f"the atlas of {source.path}") for file, data in files]

@@ -1,4 +1,4 @@
-"""Source to images: the work of `pxl render`."""
+"""One source file to images."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from pxl import limits
-from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Span, counted, listed, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, listed, quoted
 from pxl.formats.animated import encode_animation
 from pxl.formats.cells import laid_out
 from pxl.formats.emoji import emoji_text
@@ -20,9 +20,10 @@ from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Pixels
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Inspection
-from pxl.services.choosing import unknown_name
-from pxl.services.outputs import Destination, Outcome, Result
-from pxl.services.render.looks import Look
+from pxl.services.lookup import unknown_name
+from pxl.services.render.states import Look
+from pxl.services.report import Output, Report
+from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input
 
 # With these errors the picture is still whole, if in the wrong colours.
@@ -54,23 +55,23 @@ class Renderer:
     def suffix(self) -> str:
         return self.destination.suffix or (".gif" if self.product is Product.MOTION else ".png")
 
-    def __call__(self, source: Input) -> Outcome:
-        outcome, path = Outcome(), source.path
+    def __call__(self, source: Input) -> Report[None]:
+        report, path = Report(None, tolerated=_STILL_DRAWN), source.path
         inspection = Inspection(self.checker.selection_for(path))
         try:
             module = self.checker.workspace.open(path)
         except PxlError as error:
-            return outcome.fail(error, path)
+            return report.fail(error, path)
         inspection.begin(module)
         mistakes: list[Finding] = []
         if self.is_only_input:
             self.look.check(module, mistakes)
         inspection.findings += mistakes
-        chosen = [] if mistakes else list(self._chosen(module, inspection, outcome))
+        chosen = [] if mistakes else list(self._chosen(module, inspection, report))
         is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
         for name, span in chosen:
             try:
-                data = self._encoded(module, name, inspection, partial(_note_loss, outcome, path, name))
+                data = self._encoded(module, name, inspection, partial(_note_loss, report, path, name))
             except PxlError as error:
                 inspection.findings.append(error.finding(span, name))
                 continue
@@ -82,20 +83,18 @@ class Renderer:
                     beside=f"{path.stem}_{'sheet' if self._lays_out_sprites(module) else name}",
                     is_alone=is_alone,
                 )
-                outcome.results.append(Result(target, data, f"{quoted(name)} of {path}"))
-        outcome.findings = inspection.report().findings
-        outcome.failed = bool(module.document.lost) or any(
-            f.rule in ERROR_RULES - _STILL_DRAWN for f in outcome.findings
-        )
-        if any(finding.promoted or inspection.selection.strict for finding in outcome.findings):
-            outcome.results, outcome.failed = [], True
-        return outcome
+                report.outputs.append(Output(target, data, f"{quoted(name)} of {path}"))
+        report.findings = inspection.report().findings
+        report.stopped = bool(module.document.lost)
+        if any(finding.promoted or inspection.selection.strict for finding in report.findings):
+            report.outputs, report.stopped = [], True
+        return report
 
     def _lays_out_sprites(self, module: Module) -> bool:
         document = module.document
         return self.product is Product.SHEET and bool(document.pictures) and not (self.names or document.animations)
 
-    def _chosen(self, module: Module, inspection: Inspection, outcome: Outcome) -> Iterator[tuple[str, Span]]:
+    def _chosen(self, module: Module, inspection: Inspection, report: Report[None]) -> Iterator[tuple[str, Span]]:
         if self._lays_out_sprites(module):
             return iter([(module.path.stem, Span.of_file(module.path))])
         objects = module.document.pictures if self.product is Product.STILLS else module.document.animations
@@ -106,9 +105,8 @@ class Renderer:
         names = [name for name in objects if not self.names or name in self.names]
         if self.product is not Product.STILLS and len(names) > 1:
             count = counted(len(names), "animation")
-            outcome.remarks.append(
-                f"{module.path}: drew the first of {count}; --animation chooses from {listed(names)}"
-            )
+            text = f"drew the first of {count}; --animation chooses from {listed(names)}"
+            report.remarks.append(Remark(text, file=str(module.path)))
             del names[1:]
         return ((name, objects[name].span) for name in names)
 
@@ -158,6 +156,6 @@ def _rows(cells: list[Pixels], widest: int) -> Pixels:
     return laid_out(cells, columns, "write an atlas")
 
 
-def _note_loss(outcome: Outcome, path: object, name: str, message: str) -> None:
+def _note_loss(report: Report[None], path: object, name: str, message: str) -> None:
     """What a format cannot hold is no fault of the source, so it is no finding, and `--strict` lets it pass."""
-    outcome.remarks.append(f"{path}: {quoted(name)}: {message}")
+    report.remarks.append(Remark(f"{quoted(name)}: {message}", file=str(path)))

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pxl.analysis.tokens import Namer
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import PxlError, Severity, Source
+from pxl.diagnostics import NOWHERE, PxlError, has_error
 from pxl.language.document import Document
 from pxl.language.nodes import Node
 from pxl.language.sprites import Reference
 from pxl.language.text_edits import Editor
 from pxl.language.values import token_name
 from pxl.language.writer import color_text, palette_text, relationship_fields
-from pxl.resolve.module import Module
+from pxl.semantics.asset import Asset
 from pxl.semantics.palette import Palette
-from pxl.workspace.art import Art, open_source
+from pxl.workspace.files import Unsaved
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 PaletteKey = tuple[object, ...]
@@ -28,7 +28,7 @@ def palette_key(palette: Palette) -> PaletteKey:
     return palette.span.source.name, palette.span.start, *palette.colors.items()
 
 
-def recolored_text(made: Art, colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:
+def recolored_text(made: Asset, colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:
     """The file that `made` came from, in its new colours. None if editing it does not give `made`."""
     try:
         module = workspace.open(made.path)
@@ -113,32 +113,14 @@ def _put_all(editor: Editor, owner: Node, member: str, values: Mapping[str, Any]
         editor.put(owner, member, dict(values))
 
 
-class _Alone(Workspace):
-    """Holds one text, and no other file."""
-
-    def __init__(self, text: str, compat: bool) -> None:
-        super().__init__(compat=compat, use_project=False)
-        self.text = text
-
-    def open(self, path: Path, source: Source | None = None) -> Module:
-        return super().open(path, Source(str(path), self.text))
-
-    def find(self, reference: str, beside: Path) -> Module:
-        raise PxlError("the result must not depend on where it lies")
-
-    def imported(self, reference: str, beside: Path) -> list[Module]:
-        return [self.find(reference, beside)]
+def _gives(text: str, made: Asset, compat: bool) -> bool:
+    """It is read with no other file in reach, since the result must not depend on where it lies."""
+    read = load(Workspace(Unsaved({made.path: text}, below=None), compat=compat), made.path)
+    return not has_error(read.findings) and list(_meaning(read)) == list(_meaning(made))
 
 
-def _gives(text: str, made: Art, compat: bool) -> bool:
-    read = open_source(made.path, _Alone(text, compat))
-    return all(one.severity is not Severity.ERROR for one in read.findings) and list(_meaning(read)) == list(
-        _meaning(made)
-    )
-
-
-def _meaning(art: Art) -> Iterator[object]:
-    for drawing in art.drawings:
-        links = {link[:5] for link in drawing.palette.relationships}
+def _meaning(asset: Asset) -> Iterator[object]:
+    for drawing in asset.drawings:
+        links = {link._replace(span=NOWHERE, of_region=False) for link in drawing.palette.relationships}
         yield drawing.name, drawing.pixels.tobytes(), set(drawing.tokens), links
-    yield from (dict(palette.colors) for palette in art.palettes if not art.drawings)
+    yield from (dict(palette.colors) for palette in asset.palettes if not asset.drawings)

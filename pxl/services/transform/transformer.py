@@ -1,17 +1,21 @@
 """A file in, changed files out: the work that `pxl scale`, `rotate` and `recolor` share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from pxl.diagnostics import Finding, PxlError, Remark, Severity, Span, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted
 from pxl.rules.selection import Selection
-from pxl.services.art_files import art_files, names_in, only, own_suffix
-from pxl.services.outputs import Destination, Outcome, Result
-from pxl.workspace.art import Art, open_artwork, open_source
-from pxl.workspace.discovery import Input, is_source
+from pxl.semantics.asset import Asset
+from pxl.services.batch import Batch, Run
+from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
+from pxl.services.lookup import only, readable_assets, unknown_name
+from pxl.services.report import Output, Report
+from pxl.services.writer import Destination
+from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 _SAVED_AS_SOURCE = (".aseprite", ".ase")  # If they have several frames.
@@ -25,79 +29,93 @@ class Change(Protocol):
     @property
     def needs_roles(self) -> bool: ...
 
-    def __call__(self, art: Art) -> Art: ...
+    def __call__(self, asset: Asset) -> Asset: ...
 
 
-def split_remarks(art: Art) -> tuple[list[Finding], list[Remark]]:
-    """What reading an image warned of, such as pixels outside its cells, is lost from the result. The rest is news."""
-    losses = [Finding("lost_promise", Span.of_file(art.path), one.text) for one in art.remarks if one.kind == "loss"]
-    return losses, [one for one in art.remarks if one.kind != "loss"]
+@dataclass(frozen=True)
+class TransformOptions:
+    images: ImageOptions = field(default_factory=ImageOptions)
+    destination: Destination = field(default_factory=Destination)
+    sprite: str | None = None
+    strict: bool = False
+
+
+def transform_paths(
+    workspace: Workspace, paths: Sequence[Path], changes: Sequence[Change], options: TransformOptions, run: Run
+) -> Report[None]:
+    """With several changes, each result has the label of its change in its name."""
+    batch = Batch(workspace, paths, ART_SUFFIXES, run)
+    options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
+    job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
+    report = batch.run(job, worth=30, also_read=options.images.parent, makes_copies=True)
+    if not (report.outputs or report.failed):
+        known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
+        raise unknown_name("sprite", options.sprite, known, paths)
+    return report
+
+
+def all_findings(asset: Asset) -> list[Finding]:
+    """With what reading an image left out, such as pixels outside its cells, which is lost from any result."""
+    losses = [remark.text for remark in asset.remarks if remark.kind == "loss"]
+    return [*asset.findings, *(Finding("lost_promise", Span.of_file(asset.path), text) for text in losses)]
+
+
+def other_remarks(asset: Asset) -> list[Remark]:
+    return [remark for remark in asset.remarks if remark.kind != "loss"]
 
 
 @dataclass
-class Transformer:
-    changes: Sequence[Change]  # With several, each result has the label of its change in its name.
+class _Transformer:
     workspace: Workspace
-    options: ImageOptions
-    destination: Destination
-    name: str | None = None
-    strict: bool = False
-    is_only_input: bool = True
+    changes: Sequence[Change]
+    options: TransformOptions
+    is_only_input: bool
 
-    def __call__(self, source: Input) -> Outcome:
-        outcome = Outcome()
-        findings: list[Finding] = []
+    def __call__(self, source: Input) -> Report[None]:
+        report, findings, name = Report(None), list[Finding](), self.options.sprite
+        selection = Selection(strict=self.options.strict).under(self.workspace.config(source.path).selection)
         try:
-            art = self._open(source.path)
-            if self.name is not None:
-                if not self.is_only_input and self.name not in names_in(art):
-                    return outcome
-                art = only(art, self.name)
-            findings += art.findings
-            if not any(finding.severity is Severity.ERROR for finding in findings):
-                outcome.results = list(self._results(source, art, findings, outcome.remarks))
+            asset = self._load(source.path, selection)
+            if name is not None:
+                if not self.is_only_input and name not in asset.names:
+                    return report
+                asset = only(asset, name)
+            findings += asset.findings
+            if not has_error(findings):
+                report.outputs = list(self._outputs(source, asset, findings, report.remarks))
         except PxlError as error:
-            outcome.fail(error, source.path)
+            report.fail(error, source.path)
         # A loss that several variants share is told once.
         distinct = {(str(finding), finding.sprite): finding for finding in findings}
-        outcome.findings[:0] = self._selection(source.path).sifted(distinct.values())
-        if any(finding.severity is Severity.ERROR for finding in outcome.findings):
-            outcome.results, outcome.failed = [], True
-        return outcome
+        report.findings[:0] = selection.sifted(distinct.values())
+        if report.failed:
+            report.outputs = []
+        return report
 
-    def _selection(self, path: Path) -> Selection:
-        return Selection(strict=self.strict).under(self.workspace.config(path).selection)
+    def _load(self, path: Path, selection: Selection) -> Asset:
+        keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *_SAVED_AS_SOURCE)
+        analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
+        return load(self.workspace, path, self.options.images, analyze=analyze)
 
-    def _open(self, path: Path) -> Art:
-        if is_source(path):
-            return open_source(path, self.workspace)
-        keeps_roles = (self.destination.suffix or path.suffix.lower()) in (".pxl", *_SAVED_AS_SOURCE)
-        analyze = any(change.needs_roles for change in self.changes) or keeps_roles or self._selection(path).strict
-        return open_artwork([path], self.workspace, self.options, analyze=analyze)[0]
-
-    def _results(
-        self, source: Input, art: Art, findings: list[Finding], remarks: list[Remark | str]
-    ) -> Iterator[Result]:
-        suffix, stem = self.destination.suffix or own_suffix(art), source.path.stem
+    def _outputs(self, source: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
+        suffix = self.options.destination.suffix or own_suffix(asset)
         for change in self.changes:
-            made = change(art)
-            if not (made.drawings or (made.text and made.palettes and suffix == ".pxl")):
+            made = change(asset)
+            if not (made.drawings or (made.layout.text and made.palettes and suffix == ".pxl")):
                 if self.is_only_input:
                     raise PxlError("this file has no sprite")
                 return
-            losses, news = split_remarks(made)
-            findings += [*made.findings, *losses]
-            remarks += [remark for remark in news if remark not in remarks]
-            files = art_files(made, suffix, findings)
+            findings += all_findings(made)
+            remarks += [remark for remark in other_remarks(made) if remark not in remarks]
+            files = encode(made, suffix, findings)
             for name, data in files:
-                parts = [name] if len(files) > 1 else []
-                if len(self.changes) > 1:
-                    parts.append(change.label.lstrip("_"))
-                title = (
-                    "_".join(parts)
-                    if self.destination.file
-                    else (name or stem) + change.label * (len(self.changes) > 1)
-                )
-                beside = stem + (f"_{self.name}" if self.name else "") + change.label
-                target = self.destination.path(source, title, suffix, beside=beside, is_alone=not parts)
-                yield Result(target, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
+                target = self._target(source, change, name, suffix, is_only_file=len(files) == 1)
+                yield Output(target, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
+
+    def _target(self, source: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
+        destination, stem, sprite = self.options.destination, source.path.stem, self.options.sprite
+        label = change.label if len(self.changes) > 1 else ""
+        parts = ([] if is_only_file else [name]) + ([label.lstrip("_")] if label else [])
+        title = "_".join(parts) if destination.file else (name or stem) + label
+        beside = (f"{stem}_{sprite}" if sprite else stem) + change.label
+        return destination.path(source, title, suffix, beside=beside, is_alone=not parts)

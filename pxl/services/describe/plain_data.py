@@ -1,0 +1,97 @@
+"""Drawings, palettes and animations as plain data, the same for every command."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pxl.color.rgba import to_hex
+from pxl.formats.role_sheet import BACKDROP as BACKDROP
+from pxl.formats.role_sheet import ROLE_COLORS as ROLE_COLORS
+from pxl.formats.role_sheet import Caption, Row, role_pixels
+from pxl.semantics.animation import Animation, Tag
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Match, Palette, Relationship, Token
+from pxl.semantics.relations import Status, judge, shade_runs_right
+
+
+def derivation_verdicts(palette: Palette) -> list[tuple[Relationship, bool]]:
+    circular = {link for circle in palette.cycles() for link in circle}
+    return [
+        (link, link not in circular and shade_runs_right(palette, link, palette.roles.get(link.subject)))
+        for link in palette.derivations
+        if link.subject in palette.colors and link.target in palette.colors
+    ]
+
+
+def verdicts(drawing: Drawing) -> list[tuple[Relationship, bool]]:
+    """Each relationship that bears on a drawing, and whether it holds."""
+    drawn = set(drawing.drawn)
+    judged = [(link, judge(drawing, link).status) for link in drawing.relationships]
+    return [
+        *((link, holds) for link, holds in derivation_verdicts(drawing.palette) if link.subject in drawn),
+        *((link, status is Status.HOLDS) for link, status in judged if status is not Status.NOT_DRAWN),
+    ]
+
+
+def describe(drawing: Drawing) -> dict[str, Any]:
+    return {
+        "name": drawing.name,
+        "size": list(drawing.size),
+        "tokens": [describe_token(token) for token in drawing.tokens],
+        "map": drawing.token_map.tolist(),
+        "relationships": [describe_link(link, holds) for link, holds in verdicts(drawing)],
+    }
+
+
+def sheet_row(drawing: Drawing, *, roles: bool) -> Row:
+    title = f"{drawing.name}  {drawing.size[0]}x{drawing.size[1]}"
+    if not roles:
+        return Row(title, [drawing.pixels])
+    counts = drawing.pixel_counts
+    captions = [_token_caption(token, f"{count:>5} px") for token, count in zip(drawing.tokens, counts) if count]
+    captions += [
+        Caption(f"{'holds ' if holds else 'BROKEN'} {link}", (), not holds) for link, holds in verdicts(drawing)
+    ]
+    return Row(title, [drawing.pixels, role_pixels(drawing)], captions)
+
+
+def palette_row(palette: Palette) -> Row:
+    links = [Caption(str(link)) for link in palette.relationships]
+    return Row(palette.name, [], [*(_token_caption(token, to_hex(token.color)) for token in palette.tokens), *links])
+
+
+def _token_caption(token: Token, detail: str) -> Caption:
+    return Caption(f"{token.name:<22} {token.role or '':<10} {detail}", (token.color, ROLE_COLORS[token.role]))
+
+
+def describe_palette(palette: Palette) -> dict[str, Any]:
+    judged = dict(derivation_verdicts(palette))
+    return {
+        "name": palette.name,
+        "tokens": [describe_token(token) for token in palette.tokens],
+        "relationships": [describe_link(link, judged.get(link)) for link in palette.relationships],
+    }
+
+
+def describe_token(token: Token) -> dict[str, Any]:
+    return {"name": token.name, "color": to_hex(token.color, always_alpha=True), "role": token.role}
+
+
+def describe_link(link: Relationship, holds: bool | None) -> dict[str, Any]:
+    """`holds` is None where only pixels can tell."""
+    data: dict[str, Any] = {"subject": link.subject, "type": link.type, "target": link.target, "holds": holds}
+    data |= {"match": link.match} if link.match is not Match.SYMMETRIC else {}
+    return data | ({"optional": True} if link.optional else {})
+
+
+def describe_box(box: Sequence[int]) -> dict[str, int]:
+    return dict(zip("xywh", map(int, box), strict=True))
+
+
+def describe_tag(tag: Tag) -> dict[str, Any]:
+    return {key: value for key, value in tag._asdict().items() if value is not None}
+
+
+def describe_animation(animation: Animation) -> dict[str, Any]:
+    frames = [{"sprite": drawing.name, "duration": duration} for drawing, duration in animation.frames]
+    tags = {name: describe_tag(tag) for name, tag in animation.tags.items()}
+    return {"name": animation.name, "frames": frames, "loop": animation.loop, "tags": tags}

@@ -1,0 +1,132 @@
+"""Differences as lines of text, as plain data, and as rows of a picture."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from textwrap import wrap
+from typing import Any
+
+from pxl.diagnostics import xy
+from pxl.formats.role_sheet import Caption, Row, draw_sheet
+from pxl.semantics.palette import Relationship
+from pxl.services.describe.explain import field_value
+from pxl.services.describe.plain_data import describe_box, describe_link
+from pxl.services.describe.role_graph import link_text
+from pxl.services.diff.differences import Change, Difference
+from pxl.services.diff.pixel_changes import MARK_COLORS, PixelChanges
+from pxl.services.report import Output
+from pxl.services.writer import Destination
+from pxl.workspace.discovery import Input
+
+_MOST_OF_A_KIND, _MOST_MOVES, _CAPTION_LENGTH = 24, 6, 64
+# These say only that the thing is there, which the sign in front says too.
+_MERELY_THERE = ("declared", "used")
+_VALUE_KEYS = {"token": "color", "role": "roles", "frames": "names", "redrawn_frames": "indexes"}
+
+
+def _value_text(what: str, value: Any) -> str:
+    if what == "size":
+        return f"{value[0]}x{value[1]}"
+    if what == "origin":
+        return xy(value)
+    if what == "box":
+        return "{w}x{h} at ({x}, {y})".format_map(value)
+    if what == "role":
+        return ", ".join(value)
+    if what in ("token", "relationship", "name", "field"):
+        return str(value.removesuffix("ff") if what == "token" else value)
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {item}" for key, item in value.items())
+    text = ", ".join(map(str, value)) if isinstance(value, list) else json.dumps(value)
+    return text if len(text) <= 200 else f"{text[:197]}..."
+
+
+def change_text(change: Change) -> str:
+    """
+    >>> change_text(Change("role", "eye", ("fill",), ("anchor",)))
+    '~ role eye: fill -> anchor'
+    """
+    what, name, old, new = change
+    if isinstance(name, Relationship):
+        name = link_text(name)
+    elif name and what == "color":
+        name = name.removesuffix("ff")
+    sign = "~" if what == "redrawn_frames" else "+" if old is None else "-" if new is None else "~"
+    values = [_value_text(what, value) for value in (old, new) if value is not None and value not in _MERELY_THERE]
+    return (
+        f"{sign} {what.replace('_', ' ')}{'' if name is None else f' {name}'}{': ' * bool(values)}{' -> '.join(values)}"
+    )
+
+
+def change_lines(difference: Difference) -> Iterator[Caption]:
+    counts: dict[str, int] = {}
+    for change in difference.changes:
+        counts[change.what] = counts.get(change.what, 0) + 1
+        if counts[change.what] <= _MOST_OF_A_KIND or change.new == "broken":
+            yield Caption(change_text(change), is_alarm=change.what == "relationship" and change.new == "broken")
+    for what, count in counts.items():
+        if count > _MOST_OF_A_KIND:
+            yield Caption(f"  ({count:,} {what} changes in all; --json lists them)")
+
+
+def pixel_lines(pixels: PixelChanges) -> Iterator[str]:
+    counts = ", ".join(f"{count:,} {mark.name.lower()}" for mark, count in pixels.counts.items() if count)
+    yield f"~ pixels: {counts}, within {_value_text('box', _place(pixels))}"
+    for old, new, count in pixels.moves[:_MOST_MOVES]:
+        yield f"{count:>7,}  {old if old == new else ' -> '.join(name or '(empty)' for name in (old, new))}"
+    if rest := pixels.moves[_MOST_MOVES:]:
+        yield f"{sum(count for _, _, count in rest):>7,}  others"
+
+
+def _place(pixels: PixelChanges) -> dict[str, int]:
+    rows, columns = pixels.box.slices
+    return describe_box([columns.start, rows.start, pixels.box.width, pixels.box.height])
+
+
+def as_data(difference: Difference) -> dict[str, Any]:
+    data: dict[str, Any] = {"type": difference.type, "name": difference.name, "status": difference.status}
+    data["changes"] = [_change_data(change) for change in difference.changes]
+    if pixels := difference.pixels:
+        data["pixel_changes"] = {f"{mark.name.lower()}_count": count for mark, count in pixels.counts.items()} | {
+            "box": _place(pixels),
+            "moves": [{"old_token": old, "new_token": new, "pixel_count": count} for old, new, count in pixels.moves],
+        }
+    return data
+
+
+def _change_data(change: Change) -> dict[str, Any]:
+    old, new = (None if value is None else _side_data(change, value) for value in (change.old, change.new))
+    is_named = isinstance(change.name, str) and change.what != "color"
+    return {"type": change.what, **({"name": change.name} if is_named else {}), "old": old, "new": new}
+
+
+def _side_data(change: Change, value: Any) -> dict[str, Any]:
+    """Always an object, so that `old` and `new` have one type."""
+    if isinstance(change.name, Relationship):
+        return describe_link(change.name, None if value == "declared" else value == "holds")
+    if change.what == "color":
+        return {"color": change.name}
+    if change.what == "field":
+        return {"value": field_value(value)}
+    return dict(value) if change.what == "tag" else {_VALUE_KEYS.get(change.what, change.what): value}
+
+
+def picture_of(differences: Sequence[Difference], new: Path, destination: Destination) -> Output:
+    from pxl.formats.png import encode_png
+
+    rows = [as_row(difference) for difference in differences] or [Row("", [], [Caption("No differences.")])]
+    path = destination.path(Input(new), f"{new.stem}_diff", ".png", beside="")
+    return Output(path, encode_png(draw_sheet(rows)), str(new))
+
+
+def as_row(difference: Difference) -> Row:
+    captions, panels = [], []
+    title = f"{difference.type} {difference.name}: {difference.status}"
+    if pixels := difference.pixels:
+        title, panels = f"{title}  (before, after, changes)", pixels.panels()
+        captions = [
+            Caption(f"{n:,} {mark.name.lower()}", [MARK_COLORS[mark]]) for mark, n in pixels.counts.items() if n
+        ]
+    for line in change_lines(difference):
+        captions += [line._replace(text=part) for part in wrap(line.text, _CAPTION_LENGTH, subsequent_indent="  ")]
+    return Row(title, panels, captions)

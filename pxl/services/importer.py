@@ -1,0 +1,180 @@
+"""`pxl import`: artwork to source."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pxl.diagnostics import PxlError, Remark, UsageError, counted
+from pxl.formats.files import about
+from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.language.writer import Hints, palette_text, source_text
+from pxl.rules.off_palette import off_palette
+from pxl.semantics.asset import DEFAULT_CONFIDENCE, Asset
+from pxl.semantics.palette import Palette, Role
+from pxl.semantics.relations import Status, judge
+from pxl.services.batch import Batch, Run
+from pxl.services.report import Output, Report
+from pxl.services.update.import_comment import with_import_comment
+from pxl.services.writer import Destination
+from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.loader import load_images
+from pxl.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    images: ImageOptions = field(default_factory=ImageOptions)
+    destination: Destination = field(default_factory=Destination)
+    name: str | None = None
+    analyze: bool = False
+    confidence: float = DEFAULT_CONFIDENCE
+    hints: bool = False  # Each inference's reason is written as a comment.
+    as_map: bool = False
+    update: bool = False
+    palette_out: Path | None = None  # One palette for all inputs goes here.
+
+
+def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOptions, run: Run) -> Report[None]:
+    batch, palette_out = Batch(workspace, paths, IMAGE_SUFFIXES, run), options.palette_out
+    options.destination.check(SOURCE_SUFFIXES, len(batch.inputs))
+    if options.name is not None and (not options.name or (len(batch.inputs) > 1 and not palette_out)):
+        raise UsageError("it must be a name, and there must be one input", "--name")
+    if palette_out and (options.update or not is_source(palette_out)):
+        raise UsageError("it must end in .pxl, and does not go with --update", "--palette-out")
+    importer = _Importer(workspace, options, run.force)
+    if palette_out:
+        return batch.run(lambda _: importer.with_shared_palette(batch.inputs, palette_out), at_once=True)
+    return batch.run(importer, worth=40)
+
+
+@dataclass
+class _Importer:
+    workspace: Workspace
+    options: ImportOptions
+    force: bool
+
+    def __call__(self, source: Input) -> Report[None]:
+        report, target, options = Report(None), self._target(source), self.options
+        try:
+            if is_source(source.path):
+                raise PxlError("this is source already", "`pxl render` draws it; `pxl import` reads images")
+            if options.update and self.workspace.files.is_file(target):
+                from pxl.services.update.updater import update_source
+
+                return update_source(self.workspace, source.path, target, options.images, options.name, self.force)
+            asset = self._load([source])[0]
+            self._add_source(asset, target, self._given_palette_reference(asset, target), report)
+        except PxlError as error:
+            report.fail(error, source.path)
+        return report
+
+    def with_shared_palette(self, sources: Sequence[Input], palette_path: Path) -> Report[None]:
+        """One analysis of all the inputs, whose palette goes into a file of its own."""
+        report, readable = Report(None), []
+        # Or the sprites would include a palette that is not theirs.
+        if self.workspace.files.is_file(palette_path) and not self.force:
+            advice = "use it with --palette, choose another --palette-out, or add --force"
+            return report.fail(PxlError("this is an existing source, and was left as it is", advice), palette_path)
+        for source in sources:
+            try:
+                if len(sources) > 1:
+                    load_images(self.workspace, [source.path], self.options.images, analyze=False)
+                readable.append(source)
+            except PxlError as error:
+                report.fail(error, source.path)
+        if not readable:
+            return report
+        assets = self._load(readable)
+        palette = replace(assets[0].drawings[0].palette, name=self.options.name or palette_path.stem)
+        text = palette_text(palette, self._hints(assets[0]))
+        report.outputs.append(Output(palette_path, text.encode(), "the palette"))
+        for source, asset in zip(readable, assets):
+            if self.options.destination == Destination():
+                report.remarks += [*asset.remarks, _summary(asset)]
+            else:
+                target = self._target(source)
+                self._add_source(asset, target, _include(palette_path, "", target), report)
+        if len(sources) > 1:  # A command for one input alone would not give the same palette.
+            report.remarks = [Remark(str(remark)) for remark in report.remarks]
+        return report
+
+    def _target(self, source: Input) -> Path:
+        stem, destination = source.path.stem, self.options.destination
+        return destination.path(source, stem, destination.suffix or ".pxl", beside=stem)
+
+    def _load(self, sources: Sequence[Input]) -> list[Asset]:
+        options = self.options
+        return load_images(
+            self.workspace,
+            [source.path for source in sources],
+            options.images,
+            analyze=options.analyze or options.hints,
+            confidence=options.confidence,
+            name=options.name,
+        )
+
+    def _hints(self, asset: Asset) -> Hints:
+        reasons = asset.origins.reasons if self.options.hints else {}
+        return {subject: f"{confidence:.2f}: {reason}" for subject, (confidence, reason) in reasons.items()}
+
+    def _given_palette_reference(self, asset: Asset, target: Path) -> str | None:
+        """How the source can name the palette that was given, if that serves as it is."""
+        given = asset.origins.given
+        if not given or asset.drawings[0].palette is not given:
+            return None
+        file = given.span.source.name
+        if file.startswith("@") and not self.workspace.files.is_file(file):
+            return file
+        return _include(Path(file), given.name, target) if is_source(Path(file)) and Path(file) != target else None
+
+    def _add_source(self, asset: Asset, target: Path, included: str | None, report: Report[None]) -> None:
+        hints, as_map = self._hints(asset), self.options.as_map
+        with about(asset.path):
+            text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
+        report.outputs.append(Output(target, with_import_comment(text, asset.layout).encode(), str(asset.path)))
+        report.remarks += [*asset.remarks, _summary(asset)]
+        if asset.origins.given:
+            _compare_with_palette(asset, asset.origins.given, report)
+
+
+def _compare_with_palette(asset: Asset, given: Palette, report: Report[None]) -> None:
+    """Tell of the colours that it lacks, in the first drawing that has any, and of relationships that do not hold."""
+    known = set(given.colors.values())
+    added = [name for name, color in asset.drawings[0].palette.colors.items() if color not in known]
+    for drawing in asset.drawings:
+        if findings := list(off_palette(drawing, given, added)):
+            report.findings += findings
+            break
+    links = ((drawing, link) for drawing in asset.drawings for link in drawing.relationships)
+    for link in sorted({str(link) for drawing, link in links if judge(drawing, link).status is Status.BROKEN}):
+        report.remarks.append(Remark(f'"{link}" does not hold in this picture', "warning", file=str(asset.path)))
+
+
+def _summary(asset: Asset) -> Remark:
+    drawings, palette = asset.drawings, asset.drawings[0].palette
+    count = counted(len(drawings), "frame" if asset.animations else "sprite")
+    size = " of {}x{}".format(*drawings[0].size) if len({one.size for one in drawings}) == 1 else ""
+    drawn = {name for one in drawings for name in one.drawn}  # The palette may be that of many files.
+    colors = counted(len({color for name, color in palette.colors.items() if name in drawn and color[3]}), "colour")
+    return Remark(f"{count}{size}, {colors}{_meaning(palette, drawn)}", file=str(asset.path))
+
+
+def _meaning(palette: Palette, drawn: set[str]) -> str:
+    roles = Counter(role for name, role in palette.roles.items() if name in drawn)
+    links = Counter(link.type for link in palette.relationships if {link.subject, link.target} <= drawn)
+    parts = [
+        ", ".join(f"{roles[role]} {role}" for role in Role if roles[role]),
+        ", ".join(f"{n} {kind}" for kind, n in links.items()),
+    ]
+    return "".join(f"; {part}" for part in parts if part)
+
+
+def _include(palette_path: Path, name: str, target: Path) -> str:
+    try:
+        path = os.path.relpath(palette_path, target.parent)
+    except ValueError:  # On another drive.
+        path = str(palette_path.absolute())
+    return f"@include:{Path(path).as_posix()}" + (f"#{name}" if name else "")

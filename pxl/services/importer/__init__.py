@@ -1,1 +1,0 @@
-"""Artwork to source, anew or into an existing file."""

@@ -1,0 +1,101 @@
+"""`pxl render`: what its options ask for, and making it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pxl.diagnostics import PxlError, UsageError, checking
+from pxl.formats.animated import ANIMATION_SUFFIXES
+from pxl.rules.selection import Selection
+from pxl.services.batch import Batch, Run
+from pxl.services.check.checker import Checker
+from pxl.services.lookup import readable_assets, unknown_name
+from pxl.services.render.renderer import Product, Renderer
+from pxl.services.render.states import Look
+from pxl.services.report import Report
+from pxl.services.writer import Destination
+from pxl.workspace.discovery import SOURCE_SUFFIXES
+from pxl.workspace.image_options import ImageOptions, parse_size
+from pxl.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class RenderOptions:
+    destination: Destination = field(default_factory=Destination)
+    pictures: Sequence[str] = ()
+    animation: str | None = None
+    gif: bool = False
+    as_sheet: bool = False
+    atlas: str | None = None  # The format of its data.
+    max_size: str | None = None
+    padding: int = 0
+    power_of_two: bool = False
+    states: Sequence[str] = ()
+    nine_slice: str | None = None
+    emoji: bool = False  # Each output is text for the terminal, and is not written.
+    scale: int = 1
+    strict: bool = False
+
+    @property
+    def names(self) -> Sequence[str]:
+        return [self.animation] if self.animation else self.pictures
+
+
+def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOptions, run: Run) -> Report[None]:
+    _check_options(options)
+    product, destination = _product(options), options.destination
+    with checking("--nine-slice"):
+        states = [name.removeprefix(".") for text in options.states for name in text.replace(",", " ").split()]
+        look = Look(states, parse_size(options.nine_slice) if options.nine_slice else None)
+    batch = Batch(workspace, paths, SOURCE_SUFFIXES, replace(run, dry_run=True) if options.emoji else run)
+    checker, is_only_input = Checker(workspace, Selection(strict=options.strict)), len(batch.inputs) == 1
+    if options.atlas:
+        from pxl.services.render.atlases import AtlasRenderer, packing_of
+
+        with checking("--max-size"):
+            packing = packing_of(options.max_size, options.padding, options.power_of_two)
+        together = batch.inputs if destination.file else []
+        packer = AtlasRenderer(checker, destination, options.atlas, packing, options.names, options.scale, together)
+        report = batch.run(packer, worth=50, at_once=bool(together), makes_copies=True)
+    else:
+        job = Renderer(checker, destination, options.names, options.scale, is_only_input, product, options.emoji, look)
+        report = batch.run(job, worth=50, makes_copies=True)
+    if not (report.outputs or report.failed):
+        raise _nothing_drawn(workspace, batch, paths, options, product)
+    return report
+
+
+def _check_options(options: RenderOptions) -> None:
+    if options.emoji and options.destination != Destination():
+        raise UsageError("--emoji prints, and writes no file", "--output")
+    if options.atlas:
+        options.destination.check([".png"])
+        if any([options.gif, options.as_sheet, options.animation, options.emoji, options.states, options.nine_slice]):
+            others = "--gif, --spritesheet, --animation, --emoji, --state and --nine-slice"
+            raise UsageError(f"an atlas goes with none of {others}")
+    elif options.max_size or options.padding or options.power_of_two:
+        raise UsageError("--max-size, --padding and --power-of-two need --format atlas")
+    options.destination.check([".gif"] if options.gif else ANIMATION_SUFFIXES)
+    if options.pictures and (options.gif or options.as_sheet or options.animation):
+        raise UsageError("choose an animation with --animation alone", "--sprite, --composition")
+
+
+def _product(options: RenderOptions) -> Product:
+    """Flags say what to make. Where they do not, the suffix of `-o` does."""
+    suffix = options.destination.suffix
+    if options.gif:
+        return Product.MOTION
+    if options.as_sheet or (options.animation and suffix == ".png"):
+        return Product.SHEET
+    is_still = options.pictures or (not options.animation and suffix in (None, ".png"))
+    return Product.STILLS if is_still else Product.MOTION
+
+
+def _nothing_drawn(
+    workspace: Workspace, batch: Batch, paths: Sequence[Path], options: RenderOptions, product: Product
+) -> PxlError:
+    of_sprites = product is Product.STILLS or (options.as_sheet and not options.animation)
+    assets = readable_assets(workspace, batch.inputs, ImageOptions())
+    known = [one.name for asset in assets for one in (asset.drawings if of_sprites else asset.animations)]
+    kind, missing = "sprite" if of_sprites else "animation", [name for name in options.names if name not in known]
+    return unknown_name(kind if missing else f"{kind} to draw", missing[0] if missing else None, known, paths)

@@ -1,0 +1,15 @@
+"""What a front needs in order to ask for a service. Fronts import nothing from the layers below this one."""
+
+from pxl.rules.selection import Selection, rule_names
+from pxl.services.batch import Run
+from pxl.services.writer import Destination
+from pxl.workspace.discovery import Input, is_source
+from pxl.workspace.files import DISK, Files, Unsaved
+from pxl.workspace.image_options import AUTO, ImageOptions, parse_size
+from pxl.workspace.loader import load, load_pixels
+from pxl.workspace.workspace import Workspace
+
+__all__ = [
+    "AUTO", "DISK", "Destination", "Files", "ImageOptions", "Input", "Run", "Selection", "Unsaved", "Workspace",
+    "is_source", "load", "load_pixels", "parse_size", "rule_names",
+]  # fmt: skip

@@ -1,0 +1,148 @@
+"""Recolouring all that a file holds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from pxl.color.css import parse_color
+from pxl.color.rgba import RGBA, to_hex
+from pxl.diagnostics import Finding, PxlError, Remark, Span, UsageError, checking, quoted
+from pxl.formats.files import about
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette
+from pxl.services.transform.recolored_source import Colors, PaletteKey, palette_key, recolored_text
+from pxl.services.transform.sheet_layout import with_drawings
+from pxl.transforms.recolor.legibility import color_losses
+from pxl.transforms.recolor.palette_mapping import onto_colors
+from pxl.transforms.recolor.shades import check_tokens, with_colors, with_hue_turned
+from pxl.workspace.discovery import is_source
+from pxl.workspace.workspace import Workspace
+
+
+def parse_assignments(written: Sequence[str]) -> dict[str, RGBA]:
+    """
+    >>> parse_assignments(["skin=#f80"])
+    {'skin': (255, 136, 0, 255)}
+    """
+    colors: dict[str, RGBA] = {}
+    for text in written:
+        token, _, color = (part.strip() for part in text.rpartition("="))
+        if not (token and color):
+            raise PxlError(f"{quoted(text)} is not a token and a colour", 'write it as "skin=#8d5524"')
+        if token in colors:
+            raise PxlError(f"{quoted(token)} is given two colours")
+        colors[token] = parse_color(color)
+    return colors
+
+
+@dataclass(frozen=True)
+class Recoloring:
+    """Tokens are set, then hues are turned, and then all is mapped onto a palette's colours."""
+
+    workspace: Workspace
+    colors: Mapping[str, RGBA] = field(default_factory=dict)
+    hue: float | None = None
+    tokens: Sequence[str] = ()  # Those whose hue turns, if not all.
+    onto: Sequence[RGBA] | None = None
+
+    needs_roles = True
+
+    @property
+    def label(self) -> str:
+        return "_recolored" if self.hue is None else f"_hue{round(self.hue)}"
+
+    def __call__(self, asset: Asset) -> Asset:
+        users: dict[PaletteKey, list[Drawing]] = {palette_key(palette): [] for palette in asset.palettes}
+        drawings = list(
+            dict.fromkeys([*asset.drawings, *(one for moving in asset.animations for one in moving.made_from)])
+        )
+        for drawing in drawings:
+            users.setdefault(palette_key(drawing.palette), []).append(drawing)
+        palettes = {palette_key(palette): palette for palette in asset.palettes}
+        palettes |= {key: _merged(own) for key, own in users.items() if own}
+        findings, colors, hints = list(asset.findings), {}, list(asset.remarks)
+        with about(asset.path):
+            check_tokens([*self.colors, *self.tokens], {token: 0 for one in palettes.values() for token in one.colors})
+            for key, old in palettes.items():
+                new = self._recolored(old, users[key])
+                colors[key] = new.colors
+                findings += color_losses(old, new, users[key])
+                hints += (
+                    Remark(hint, "hint", file=str(asset.path)) for hint in self._left_behind(old, new, users[key])
+                )
+        drawings += asset.frames()
+        changed = {
+            old: replace(old, colors=colors.get(palette_key(old)) or _following(old, palettes, colors))
+            for old in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)])
+        }
+        made = with_drawings(asset, {one: replace(one, palette=changed[one.palette]) for one in drawings}, (1, 1))
+        made = replace(made, palettes=[changed[palette] for palette in asset.palettes], remarks=hints)
+        made = replace(made, findings=[*findings, *_keyed_out(made)])
+        text = recolored_text(made, colors, self.workspace) if is_source(asset.path) else None
+        return replace(made, layout=replace(made.layout, text=text))
+
+    def _recolored(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
+        palette = with_colors(
+            palette, {token: color for token, color in self.colors.items() if token in palette.colors}
+        )
+        tokens = [token for token in self.tokens if token in palette.colors]
+        if self.hue and (tokens or not self.tokens):
+            palette = with_hue_turned(palette, self.hue, tokens)
+        return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
+
+    def _left_behind(self, old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[str]:
+        """Other tokens of a changed colour stay as they are, which looks like a fault if they were one thing."""
+        if self.onto is not None or not (self.colors or self.tokens):
+            return
+        changed = {color: token for token, color in reversed(list(old.colors.items())) if new.colors[token] != color}
+        drawn = {token for drawing in drawings for token in drawing.drawn}
+        for token, color in old.colors.items():
+            if color in changed and new.colors[token] == color and token in drawn and token not in self.colors:
+                yield (
+                    f"{quoted(token)} keeps {to_hex(color)}, which {quoted(changed[color])} had too; "
+                    "to change it, name it as well, or declare that it derives-from that"
+                )
+
+
+def recolorings(
+    workspace: Workspace, assignments: Sequence[str], hues: int | None, tokens: Sequence[str], to_palette: str | None
+) -> list[Recoloring]:
+    """One for each variant that the flags of `pxl recolor` ask for."""
+    if not assignments and not hues and to_palette is None:
+        raise UsageError("give one of them", "--set / --hues / --to-palette")
+    if tokens and not hues:
+        raise UsageError("it goes with --hues", "--token")
+    with checking("--set"):
+        colors = parse_assignments(assignments)
+    with checking("--to-palette"):
+        onto = None if to_palette is None else list(workspace.palette(to_palette).colors.values())
+    turns = [360 * step / hues for step in range(hues)] if hues else [None]
+    return [Recoloring(workspace, colors, turn, tokens, onto) for turn in turns]
+
+
+def _following(palette: Palette, old: Mapping[PaletteKey, Palette], new: Mapping[PaletteKey, Colors]) -> Colors:
+    """The colours of a frame that has cycled or faded those of its sprite."""
+    changes: dict[object, tuple[RGBA, RGBA]] = {}
+    for key, one in old.items():
+        for token, color in one.colors.items() if key[:2] == palette_key(palette)[:2] else ():
+            for known_by in ((token, color[:3]), color[:3]):
+                changes.setdefault(known_by, (color, new[key][token]))
+    colors = {}
+    for token, color in palette.colors.items():
+        was, now = changes.get((token, color[:3])) or changes.get(color[:3], (color, color))
+        colors[token] = (*now[:3], min(255, round(now[3] * color[3] / was[3])) if was[3] else now[3])
+    return colors
+
+
+def _keyed_out(asset: Asset) -> Iterator[Finding]:
+    if (key := asset.layout.key) and any((drawing.pixels == key).all(-1).any() for drawing in asset.drawings):
+        message = f"some of the art is now {to_hex(key)}, the key colour, and will be taken for background"
+        yield Finding("lost_promise", Span.of_file(asset.path), message, "choose another colour")
+
+
+def _merged(drawings: Sequence[Drawing]) -> Palette:
+    """Sprites that share a palette get the same new colours, so the roles and relationships of each count."""
+    palettes = list(dict.fromkeys(drawing.palette for drawing in drawings))
+    roles = {token.name: token.role for one in reversed(drawings) for token in reversed(one.tokens) if token.role}
+    links = dict.fromkeys(link for palette in palettes for link in palette.relationships)
+    return replace(palettes[0], roles=roles, relationships=list(links))

@@ -1,0 +1,123 @@
+"""Scaling and rotating all that a file holds: sprites, animations and sheets."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal
+
+from pxl import limits
+from pxl.diagnostics import PxlError, listed, quoted
+from pxl.formats.files import about
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
+from pxl.services.transform.sheet_layout import Zoom, with_drawings
+from pxl.transforms.result import Transformed
+from pxl.transforms.scale.methods import scale_drawings, scaled_size
+
+Method = Literal["roles", "nearest", "smooth"]
+_METHODS = ("roles", "nearest", "smooth")
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """By a factor, or to a size, which on a sheet is that of one cell."""
+
+    by: float | None = None
+    to: tuple[int, int] | None = None
+    method: Method = "roles"
+
+    def __post_init__(self) -> None:
+        if (self.by is None) == (self.to is None):
+            raise PxlError("give either a factor to scale by, or a size to scale to")
+        if self.by is not None and not 0 < self.by <= limits.SPRITE_SIDE:
+            raise PxlError(f"a factor must be above 0 and at most {limits.SPRITE_SIDE}, not {self.by}", "0.5 halves")
+        if self.to is not None:
+            if min(self.to) < 1:
+                raise PxlError(f"a size must be 1x1 or more, not {self.to[0]}x{self.to[1]}")
+            limits.check_size("this size", *self.to, limits.SPRITE_SIDE)
+        if self.method not in _METHODS:
+            raise PxlError(f"there is no method {quoted(self.method)}", f"use one of {listed(_METHODS)}")
+
+    @property
+    def label(self) -> str:
+        return f"@{self.to[0]}x{self.to[1]}" if self.to else f"@{self.by:g}x"
+
+    @property
+    def needs_roles(self) -> bool:
+        """Whether the pixels of the result can depend on roles."""
+        return self.method == "smooth" or (self.method == "roles" and not (self.by and self.by % 1 == 0))
+
+    def size_for(self, size: tuple[int, int]) -> tuple[int, int]:
+        return self.to or scaled_size(size, self.by or 1)
+
+    def __call__(self, asset: Asset) -> Asset:
+        """What was lost is added to the findings."""
+        with about(asset.path):
+            _check_sizes(asset.drawings, [self.size_for(drawing.size) for drawing in asset.drawings])
+
+        def scaled(group: Sequence[Drawing]) -> list[Transformed]:
+            return scale_drawings(group, self.size_for(group[0].size), self.method, share_grid=not asset.layout.cells)
+
+        zoom = None if self.by is None else (self.by, self.by)
+        if self.to and (grid := asset.layout.grid):
+            zoom = self.to[0] / grid.width, self.to[1] / grid.height
+        return _reshaped(asset, scaled, zoom)
+
+
+@dataclass(frozen=True)
+class Rotation:
+    degrees: float
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.degrees):
+            raise PxlError(f"{self.degrees} is not an angle", "give degrees clockwise, such as 90 or -22.5")
+
+    @property
+    def label(self) -> str:
+        return f"@{self.degrees:g}deg"
+
+    @property
+    def needs_roles(self) -> bool:
+        return self.degrees % 90 != 0
+
+    def __call__(self, asset: Asset) -> Asset:
+        """Turn each sprite, frame or cell clockwise about its own centre."""
+        from pxl.transforms.scale.rotation import rotate_drawings
+
+        cos, sin = (abs(part(math.radians(self.degrees % 360))) for part in (math.cos, math.sin))
+        sizes = [drawing.size for drawing in asset.drawings]
+        with about(asset.path):
+            _check_sizes(asset.drawings, [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes])
+        return _reshaped(
+            asset, lambda group: rotate_drawings(group, self.degrees), (1, 1) if asset.layout.grid else None
+        )
+
+
+def _check_sizes(drawings: Sequence[Drawing], sizes: Sequence[tuple[int, int]]) -> None:
+    for drawing, size in zip(drawings, sizes):
+        limits.check_size(f"the result for {quoted(drawing.name)}", *size, limits.SPRITE_SIDE)
+    if (total := sum(width * height for width, height in sizes)) > limits.PICTURE_PIXELS:
+        raise limits.exceeded(f"the result has {total:,} pixels; the limit is {limits.PICTURE_PIXELS:,}")
+
+
+def _reshaped(asset: Asset, transform: Callable[[Sequence[Drawing]], list[Transformed]], zoom: Zoom | None) -> Asset:
+    with about(asset.path):
+        results = {old: new for group in _groups(asset) for old, new in zip(group, transform(group), strict=True)}
+        losses = [loss for drawing in asset.drawings for loss in results[drawing].losses]
+        made = with_drawings(asset, {old: new.drawing for old, new in results.items()}, zoom)
+    return replace(made, findings=[*asset.findings, *losses])
+
+
+def _groups(asset: Asset) -> list[list[Drawing]]:
+    """The drawings that are transformed together: of one size, and on one sheet or linked by animations."""
+    from networkx.utils import UnionFind
+
+    linked = [[frame.drawing for frame in animation.frames] for animation in asset.animations]
+    families: UnionFind[Drawing] = UnionFind()
+    for drawings in [*linked, asset.drawings] if asset.layout.cells else linked:
+        families.union(*drawings)
+    groups: dict[object, list[Drawing]] = {}
+    for drawing in dict.fromkeys(chain(asset.drawings, *linked)):
+        groups.setdefault((families[drawing], drawing.size), []).append(drawing)
+    return list(groups.values())

@@ -1,0 +1,103 @@
+"""Putting changed drawings back where they came from: into their animations, and onto their sheet."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pxl import limits
+from pxl.diagnostics import Remark
+from pxl.geometry.mask import Box
+from pxl.semantics.animation import Frame
+from pxl.semantics.asset import Asset, Grid, Layout, TokenOrigins
+from pxl.semantics.drawing import Drawing, Pixels
+from pxl.workspace.image_options import grid_flags
+
+Zoom = tuple[float, float]  # How the space between a sheet's cells grows, across and down.
+Size = tuple[int, int]
+
+
+def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom | None) -> Asset:
+    """With no `zoom`, the pieces of an irregular sheet are laid out anew."""
+    drawings = [changed[drawing] for drawing in asset.drawings]
+    animations = [
+        replace(
+            animation,
+            frames=[Frame(changed[drawing], duration) for drawing, duration in animation.frames],
+            made_from=[changed.get(drawing, drawing) for drawing in animation.made_from],
+        )
+        for animation in asset.animations
+    ]
+    layout, remarks = replace(asset.layout, text=None), list(asset.remarks)
+    if layout.cells:
+        layout = _new_sheet(layout, [drawing.pixels for drawing in drawings], zoom)
+        if layout.grid and layout.grid != asset.layout.grid:
+            remarks.append(Remark(f"the result has {grid_flags(layout.grid)}", file=str(asset.path)))
+    elif layout.is_image:
+        layout = replace(layout, size=drawings[0].size)
+    return replace(
+        asset, drawings=drawings, animations=animations, layout=layout, origins=TokenOrigins(), remarks=remarks
+    )
+
+
+def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
+    grid = None
+    if old.grid:
+        grid, cells, size = _on_grid(old.grid, old.cells, old.size, frames[0], zoom or (1, 1))
+    elif zoom and (kept := _in_place(old.cells, old.size, frames, zoom)):
+        cells, size = kept
+    else:
+        grid, cells, size = _in_rows(frames)
+    limits.check_size("the sheet", *size, limits.IMAGE_SIDE)
+    return replace(old, grid=grid, cells=cells, size=size)
+
+
+def _stretched(length: int, factor: float) -> int:
+    """A gap stays a gap."""
+    return max(1, math.floor(length * factor + 0.5)) if length else 0
+
+
+def _cell(grid: Grid, column: int, row: int) -> Box:
+    left, top = grid.margin + column * (grid.width + grid.spacing), grid.margin + row * (grid.height + grid.spacing)
+    return Box(left, top, left + grid.width, top + grid.height)
+
+
+def _on_grid(old: Grid, cells: Sequence[Box], size: Size, frame: Pixels, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
+    new = Grid(frame.shape[1], frame.shape[0], _stretched(old.margin, min(zoom)), _stretched(old.spacing, min(zoom)))
+    steps = old.width + old.spacing, old.height + old.spacing
+
+    def side(axis: int) -> int:
+        count, rest = divmod(size[axis] - old.margin + old.spacing, steps[axis])
+        # What is left over stays too small to be taken for one more cell.
+        step = new[axis] + new.spacing
+        after = new.margin if rest == old.margin else min(_stretched(rest, zoom[axis]), step - 1)
+        return new.margin + count * step - new.spacing + after
+
+    places = [_cell(new, (box.left - old.margin) // steps[0], (box.top - old.margin) // steps[1]) for box in cells]
+    return new, places, (side(0), side(1))
+
+
+def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: Zoom) -> tuple[list[Box], Size] | None:
+    """The pieces of an irregular sheet in their old places, unless two would then touch."""
+    width, height = (_stretched(side, factor) for side, factor in zip(size, zoom))
+    limits.check_size("the sheet", width, height, limits.IMAGE_SIDE)
+    taken, places = np.zeros((height + 2, width + 2), bool), []
+    for cell, frame in zip(cells, frames):
+        box = Box(0, 0, frame.shape[1], frame.shape[0])
+        box = box.moved(
+            min(int(cell.left * zoom[0]), width - box.width), min(int(cell.top * zoom[1]), height - box.height)
+        )
+        opaque = frame[..., 3] > 0
+        if any(taken[box.moved(dx, dy).slices][opaque].any() for dx in range(3) for dy in range(3)):
+            return None
+        taken[box.moved(1, 1).slices] |= opaque
+        places.append(box)
+    return places, (width, height)
+
+
+def _in_rows(frames: Sequence[Pixels]) -> tuple[Grid, list[Box], Size]:
+    grid = Grid(max(frame.shape[1] for frame in frames), max(frame.shape[0] for frame in frames), 0, 1)
+    columns = math.ceil(math.sqrt(len(frames)))
+    cells = [_cell(grid, index % columns, index // columns) for index in range(len(frames))]
+    return grid, cells, (max(cell.right for cell in cells), cells[-1].bottom)

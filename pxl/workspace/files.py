@@ -1,0 +1,141 @@
+"""What pxl reads from: the disk, a git revision, or unsaved content over either."""
+
+import errno
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pxl import limits
+from pxl.formats.files import about, decode, read_bytes, too_large, unreadable
+
+if TYPE_CHECKING:
+    from pxl.formats.git import Repository
+
+Entries = tuple[list[str], list[str]]  # The names of a folder's folders, and of its files.
+
+
+class Files(ABC):
+    @abstractmethod
+    def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        """Raises PxlError, also for a file of more than `most` bytes."""
+
+    @abstractmethod
+    def entries(self, folder: Path) -> Entries:
+        """Both lists are sorted. Raises OSError."""
+
+    @abstractmethod
+    def is_file(self, path: str | Path) -> bool: ...
+
+    @abstractmethod
+    def is_folder(self, path: str | Path) -> bool: ...
+
+    def text(self, path: Path) -> str:
+        return decode(self.read(path), path)
+
+    def file_names(self, folder: Path) -> list[str]:
+        """Those that are not hidden, and none if the folder cannot be read."""
+        try:
+            return [name for name in self.entries(folder)[1] if not name.startswith(".")]
+        except (OSError, ValueError):
+            return []
+
+
+class Disk(Files):
+    def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        return read_bytes(path, most)
+
+    def entries(self, folder: Path) -> Entries:
+        folders, files = list[str](), list[str]()
+        with os.scandir(folder) as found:
+            for entry in found:
+                is_folder = self.is_folder(entry.path) if entry.is_symlink() else entry.is_dir()
+                (folders if is_folder else files).append(entry.name)
+        return sorted(folders), sorted(files)
+
+    def is_file(self, path: str | Path) -> bool:
+        return os.path.isfile(path)
+
+    def is_folder(self, path: str | Path) -> bool:
+        return os.path.isdir(path)
+
+
+DISK = Disk()
+
+
+class _Listed(Files):
+    """Files that are known from a list of their real paths, over those of `below`."""
+
+    def __init__(self, paths: Iterable[str], below: Files | None) -> None:
+        self._paths, self._below = set(paths), below
+        self._folders: dict[str, tuple[set[str], set[str]]] = {}
+        for path in map(Path, self._paths):
+            self._folders.setdefault(str(path.parent), (set(), set()))[1].add(path.name)
+            for folder in path.parents[:-1]:
+                self._folders.setdefault(str(folder.parent), (set(), set()))[0].add(folder.name)
+
+    @abstractmethod
+    def _size(self, real: str) -> int: ...
+
+    @abstractmethod
+    def _content(self, real: str) -> bytes: ...
+
+    def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        if (real := _real(path)) in self._paths:
+            if self._size(real) > most:
+                raise too_large(path, most)
+            with about(path):
+                return self._content(real)
+        if self._below:
+            return self._below.read(path, most)
+        raise unreadable(path, "there is no such file")
+
+    def entries(self, folder: Path) -> Entries:
+        if not self.is_folder(folder):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
+        own = self._folders.get(_real(folder), ((), ()))
+        others = self._below.entries(folder) if self._below and self._below.is_folder(folder) else ([], [])
+        return sorted({*own[0], *others[0]}), sorted({*own[1], *others[1]})
+
+    def is_file(self, path: str | Path) -> bool:
+        return _real(path) in self._paths or bool(self._below and self._below.is_file(path))
+
+    def is_folder(self, path: str | Path) -> bool:
+        return _real(path) in self._folders or bool(self._below and self._below.is_folder(path))
+
+
+class Unsaved(_Listed):
+    """Content that is in no file, such as an editor's. With `below` as None, there is nothing else."""
+
+    def __init__(self, contents: Mapping[Path, str | bytes], below: Files | None = DISK) -> None:
+        self._contents = {
+            _real(path): content.encode(errors="surrogateescape") if isinstance(content, str) else content
+            for path, content in contents.items()
+        }
+        super().__init__(self._contents, below)
+
+    def _size(self, real: str) -> int:
+        return len(self._contents[real])
+
+    def _content(self, real: str) -> bytes:
+        return self._contents[real]
+
+
+class GitRevision(_Listed):
+    """The files of one commit, at the paths where a checkout would put them."""
+
+    def __init__(self, repository: "Repository", commit: str) -> None:
+        self._repository = repository
+        self._blobs = {str(repository.top / path): blob for path, blob in repository.blobs(commit).items()}
+        super().__init__(self._blobs, None)
+
+    def _size(self, real: str) -> int:
+        return self._blobs[real].size
+
+    def _content(self, real: str) -> bytes:
+        return self._repository.content(self._blobs[real].name)
+
+
+def _real(path: str | Path) -> str:
+    return "" if "\0" in str(path) else os.path.realpath(path)

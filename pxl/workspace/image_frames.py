@@ -1,0 +1,173 @@
+"""An image file to the frames that become sprites: keyed, brought to its native size, and cut into cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from pxl import limits
+from pxl.analysis import sheets
+from pxl.color.css import parse_color
+from pxl.color.pixels import Pixels
+from pxl.color.rgba import RGBA, to_hex
+from pxl.diagnostics import PxlError, Remark, counted
+from pxl.formats.files import about
+from pxl.formats.images import decode_image
+from pxl.formats.picture import Picture
+from pxl.geometry.mask import Box
+from pxl.replay import is_replay
+from pxl.semantics.asset import Grid, Layout
+from pxl.semantics.evidence import Evidence
+from pxl.workspace.files import Files
+from pxl.workspace.image_options import AUTO, ImageOptions, grid_flags, parse_size
+
+_SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance.
+_LARGEST_UNKEYED = 48  # In a smaller one, a solid background is more likely part of a tile.
+
+
+@dataclass(frozen=True)
+class ImageFrames:
+    picture: Picture  # Whole, at its native size and without its key.
+    frames: Sequence[Pixels]  # Those of the picture, or the cells of a sheet.
+    evidence: Sequence[Evidence]
+    layout: Layout
+    remarks: Sequence[Remark]
+    lost: int = 0  # Pixels between or beyond the cells.
+    is_pixel_art: bool = True
+
+
+def read_frames(path: Path, files: Files, options: ImageOptions, *, hints: bool = True) -> ImageFrames:
+    with about(path):
+        picture, remarks = _read_picture(path, files, options)
+    return cut_picture(picture, path, options, remarks, hints=hints)
+
+
+def _read_picture(path: Path, files: Files, options: ImageOptions) -> tuple[Picture, list[Remark]]:
+    """A replay is one more format: its canvas at one op, with the history as evidence."""
+    if not is_replay(path):
+        unused = [flag for flag in ("at", "size", "parent") if getattr(options, flag) is not None]
+        remarks = [Remark(f"this is not a replay, so --{flag} is not used") for flag in unused]
+        return decode_image(files.read(path, limits.IMAGE_BYTES), path), remarks
+    from pxl.replay.evidence import picture_with_evidence
+    from pxl.replay.findings import in_words
+    from pxl.replay.reader import open_replay
+
+    size = parse_size(options.size) if options.size else None
+    replay = open_replay(path, size=size, parent=options.parent, read=files.read)
+    pixels, evidence = picture_with_evidence(replay, options.at)
+    return Picture([pixels], evidence=[evidence]), [Remark(in_words(one), "loss") for one in replay.warnings]
+
+
+def cut_picture(
+    picture: Picture, path: Path, options: ImageOptions, remarks: Sequence[Remark] = (), *, hints: bool = True
+) -> ImageFrames:
+    """`path` is only its name."""
+    remarks = list(remarks)
+    with about(path):
+        picture, pixel_size = _at_native_size(picture, options, remarks)
+        picture, key = _without_key(picture, options, remarks)
+        if options.max_colors:
+            picture = replace(picture, frames=sheets.reduce_colors(picture.frames, options.max_colors), evidence=())
+        height, width = picture.frames[0].shape[:2]
+        layout = Layout(True, (width, height), key=key, pixel_size=pixel_size, max_colors=options.max_colors or None)
+        image = ImageFrames(picture, picture.frames, picture.evidence, layout, ())
+        if options.grid or options.split:
+            image = _cut_sheet(image, options, remarks)
+        else:
+            unused = [name for name in ("margin", "spacing") if getattr(options, name)]
+            remarks += [Remark(f"there is no grid, so the {name} is not used", "warning") for name in unused]
+        height, width = (max(frame.shape[axis] for frame in image.frames) for axis in (0, 1))
+        limits.check_size("this sprite", width, height, limits.SPRITE_SIDE, "cut it into cells with --grid")
+        if hints:
+            image = replace(image, is_pixel_art=sheets.looks_like_pixel_art(picture.frames[0]))
+            remarks += _hints(image, options)
+    return replace(image, remarks=[remark._replace(file=str(path)) for remark in remarks])
+
+
+def _at_native_size(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> tuple[Picture, int]:
+    if options.pixel_size == AUTO:
+        size = sheets.detect_pixel_size(picture.frames)
+        remarks.append(Remark(f"each pixel is {size}x{size}" if size > 1 else "no exact pixel size above 1 fits"))
+    else:
+        size = int(options.pixel_size or 1)
+    if size == 1:
+        return picture, 1
+    origins = [origin and (origin[0] // size, origin[1] // size) for origin in picture.origins]
+    boxes = [
+        {name: (x // size, y // size, -(-w // size), -(-h // size)) for name, (x, y, w, h) in found.items()}
+        for found in picture.boxes
+    ]
+    frames = sheets.native_frames(picture.frames, size)
+    return replace(picture, frames=frames, origins=origins, boxes=boxes, evidence=()), size
+
+
+def _without_key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> tuple[Picture, RGBA | None]:
+    if not options.key:
+        return picture, None
+    key = sheets.detect_key(picture.frames[0]) if options.key == AUTO else parse_color(options.key)
+    if not (key and any((frame == key).all(-1).any() for frame in picture.frames)):
+        remarks.append(Remark(f"no pixel is {to_hex(key)}" if key else "found no solid background to key out"))
+        return picture, None
+    if options.key == AUTO:
+        remarks.append(Remark(f"the key is {to_hex(key)}"))
+    return replace(picture, frames=[sheets.without_key(frame, key) for frame in picture.frames]), key
+
+
+def _cut_sheet(whole: ImageFrames, options: ImageOptions, remarks: list[Remark]) -> ImageFrames:
+    if len(whole.frames) > 1:
+        raise PxlError("this is an animation, and only a still picture can be cut into cells", "leave out the grid")
+    sheet, grid, lost = whole.frames[0], None, 0
+    if options.split:
+        masks = sheets.split_pieces(sheet)
+        cells, frames = [mask.box for mask in masks], [sheet[mask.box.slices] * mask.bits[..., None] for mask in masks]
+    else:
+        grid = _grid(sheet, options)
+        if options.grid == AUTO:
+            remarks.append(Remark(f"found {grid_flags(grid)}"))
+        cells = [box for box in sheets.grid_cells(grid, *whole.layout.size) if sheet[box.slices].any()]
+        frames = [sheet[box.slices] for box in cells]
+        if lost := int(np.count_nonzero(sheet[..., 3]) - sum(np.count_nonzero(one[..., 3]) for one in frames)):
+            remarks.append(Remark(f"{counted(lost, 'pixel')} between or beyond the cells left out", "loss"))
+    if not frames:
+        raise PxlError("every cell of this sheet is empty")
+    if len(frames) > limits.FRAMES:
+        message = f"this gives {len(frames):,} cells; the limit is {limits.FRAMES:,}"
+        raise limits.exceeded(message, "use a larger --grid")
+    evidence = [_evidence_in(one, box) for one in whole.evidence for box in cells]
+    layout = replace(whole.layout, cells=cells, grid=grid)
+    return replace(whole, frames=frames, evidence=evidence, layout=layout, lost=lost)
+
+
+def _evidence_in(whole: Evidence, box: Box) -> Evidence:
+    return Evidence(
+        {name: mask.clipped(box).moved(-box.left, -box.top) for name, mask in whole.layers.items()},
+        None if whole.under is None else whole.under[box.slices],
+        None if whole.walls is None else whole.walls[box.slices],
+    )
+
+
+def _grid(sheet: Pixels, options: ImageOptions) -> Grid:
+    if options.grid != AUTO:
+        return Grid(*parse_size(str(options.grid)), options.margin or 0, options.spacing or 0)
+    if not (grid := sheets.detect_grid(sheet)):
+        keyed = "; its solid background needs --key" if sheets.detect_key(sheet) else ""
+        raise PxlError("found no regular grid in this picture", f"give --grid WxH, or use --split{keyed}")
+    return grid
+
+
+def _hints(image: ImageFrames, options: ImageOptions) -> list[Remark]:
+    """The flags that look called for. Nothing is changed unasked."""
+    first = image.picture.frames[0]
+    if not image.is_pixel_art:
+        return [Remark("this doesn't look like pixel art, so no roles are inferred", "warning", ("--max-colors", "32"))]
+    may_be_enlarged = not options.pixel_size and min(first.shape[:2]) >= _SMALLEST_ENLARGED
+    if may_be_enlarged and (size := sheets.detect_pixel_size(image.picture.frames)) > 1:
+        return [Remark(f"this looks enlarged {size} times", "hint", ("--pixel-size", str(size)))]
+    if image.layout.cells or len(image.frames) > 1:
+        return []
+    key = None if options.key or max(first.shape[:2]) <= _LARGEST_UNKEYED else sheets.detect_key(first)
+    keyed = ("--key", to_hex(key)) if key else ()
+    if grid := sheets.detect_grid(sheets.without_key(first, key) if key else first):
+        return [Remark("this looks like a sheet", "hint", (*grid_flags(grid).split(), *keyed))]
+    return [Remark("this has a solid background", "hint", keyed)] if key else []
