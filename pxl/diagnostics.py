@@ -121,6 +121,11 @@ class Finding:
         return Severity.ERROR if self.promoted or self.rule in ERROR_RULES else Severity.WARNING
 
     @property
+    def with_remedy(self) -> str:
+        """The cause and the remedy, without the place."""
+        return f"{self.message}; {self.suggestion}" if self.suggestion else self.message
+
+    @property
     def file(self) -> str:
         return self.span.source.name
 

@@ -1,13 +1,10 @@
 """The flags of every command that reads images."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
-from pxl.cli.options import At, Parent, SizeOption
+from pxl.cli.options import At, Parent, SizeOption, flag_group
 from pxl.diagnostics import checking
 
 
@@ -29,27 +26,15 @@ _FLAGS = {
 }
 
 
-def reads_images(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these flags in place of its parameter `images`, which gets them as ImageOptions."""
+def _image_options(**flags: Any) -> dict[str, Any]:
+    from pxl.services.requests import ImageOptions
 
-    @wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        from pxl.services.requests import ImageOptions
+    for name in ("grid", "key", "pixel_size", "size"):
+        with checking(f"--{name.replace('_', '-')}"):
+            ImageOptions(**{name: flags[name]})
+    with checking("--split"):
+        return {"images": ImageOptions(**flags)}
 
-        given = {name: arguments.pop(name) for name in _FLAGS}
-        for name in ("grid", "key", "pixel_size", "size"):
-            with checking(f"--{name.replace('_', '-')}"):
-                ImageOptions(**{name: given[name]})
-        with checking("--split"):
-            images = ImageOptions(**given)
-        command(**arguments, images=images)
 
-    signature = inspect.signature(command)
-    own = [parameter for name, parameter in signature.parameters.items() if name != "images"]
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
-        for name, flag in _FLAGS.items()
-    ]
-    with_flags.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
-    return with_flags
+# Gives a command these flags in place of its parameter `images`.
+reads_images = flag_group(["images"], {name: (flag, None) for name, flag in _FLAGS.items()}, _image_options)

@@ -1,6 +1,9 @@
 """Options that several commands share, so that they are spelt alike."""
 
+import inspect
+from collections.abc import Callable, Collection, Mapping
 from enum import StrEnum
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +11,8 @@ import typer
 
 if TYPE_CHECKING:
     from pxl.services.requests import Workspace
+
+Command = Callable[..., None]
 
 
 class Compat(StrEnum):
@@ -74,3 +79,36 @@ Parent = Annotated[
 AnimationName = Annotated[
     str | None, typer.Option("--animation", metavar="NAME", help="This animation. [default: the first]")
 ]
+
+
+def flag_group(
+    replaced: Collection[str],
+    flags: Mapping[str, tuple[Any, Any]],
+    build: Callable[..., dict[str, Any]],
+    also: Collection[str] = (),
+) -> Callable[[Command], Command]:
+    """A decorator that gives a command `flags`, each with its type and default, unless it has one of that name.
+
+    `build` is given their values, and those of the command's own flags in `also`. It returns the `replaced` arguments.
+    """
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = {name: one for name, one in signature.parameters.items() if name not in replaced}
+
+        @wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            built = build(**{name: arguments[name] for name in (*flags, *also) if name in arguments})
+            command(**{name: arguments[name] for name in own}, **built)
+
+        parameters = list(own.values())
+        for name, (annotation, default) in flags.items():
+            if name not in own:
+                parameters.append(
+                    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+                )
+        with_flags.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
+        return with_flags
+
+    return decorate

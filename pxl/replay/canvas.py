@@ -1,4 +1,4 @@
-"""Applying edits, and rebuilding the picture at any op."""
+"""Applying edits, rebuilding the picture at any op, and finding the edits between two pictures."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from pxl import limits
 from pxl.color.pixels import packed
 from pxl.diagnostics import PxlError, Span
 from pxl.formats.files import about
-from pxl.geometry.mask import Box
-from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Size
+from pxl.geometry.mask import Box, Mask
+from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Resize, Size
 from pxl.semantics.drawing import Pixels
 
 NOWHERE = Box(0, 0, 0, 0)
@@ -108,3 +108,19 @@ def canvas_at(replay: Replay, at: int | None = None) -> Pixels:
         for op in replay.ops(nearest, end):
             canvas.play(replay, op)
     return canvas.pixels
+
+
+def edits_between(old: Pixels, new: Pixels) -> list[Edit]:
+    """They hold no pixel that stayed as it was: that one may be another author's."""
+    edits: list[Edit] = []
+    if size_of(old) != size_of(new):
+        edits.append(Resize(*size_of(new)))
+        old = refitted(old, *size_of(new))
+    differs = packed(old) != packed(new)
+    if not differs.any():
+        return edits
+    box = Mask.of(differs).box
+    if differs[box.slices].all():
+        return [*edits, Put(box.left, box.top, np.array(new[box.slices]))]
+    ys, xs = differs.nonzero()
+    return [*edits, Dots(xs, ys, new[ys, xs])]

@@ -22,7 +22,8 @@ def save_replay(replay: Replay, path: Path, checkpoints: int | None = None) -> l
     if sidecar:
         write_bytes(sidecar_of(path), sidecar)
     is_lossy = not is_recording and any(track.author or len(track.times) or track.notes for track in replay.tracks)
-    return [Kind.OUTPUT_FORMAT.warning(path, "a Pixie file keeps the ops, but no authors, times or notes")] * is_lossy
+    message = "a Pixie file keeps the ops, but no authors, times or notes"
+    return [Kind.OUTPUT_FORMAT.warning(path, message)] if is_lossy else []
 
 
 def _write_pixie(replay: Replay, path: Path) -> None:

@@ -31,8 +31,3 @@ class Kind(StrEnum):
 def not_closed(file: object) -> Finding:
     message = "it is not closed: it is still being recorded, or was cut short"
     return Kind.NOT_CLOSED.warning(file, message, "pxl replay convert makes a closed copy")
-
-
-def in_words(finding: Finding) -> str:
-    """The cause and the remedy, without the place."""
-    return "; ".join(filter(None, [finding.message, finding.suggestion]))

@@ -7,8 +7,7 @@ import numpy as np
 
 from pxl.color.pixels import packed
 from pxl.diagnostics import PxlError, Span, counted
-from pxl.replay.canvas import Canvas, picture_hash, refitted, size_of
-from pxl.replay.differences import edits_between
+from pxl.replay.canvas import Canvas, edits_between, picture_hash, refitted, size_of
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Replay, Track
 from pxl.semantics.drawing import Pixels

@@ -25,7 +25,7 @@ class Verdict(NamedTuple):
 
 
 def verify(
-    replay: Replay, image: Pixels | None, max_ops: int | None, trace: Callable[[int, Pixels], None] | None
+    replay: Replay, image: Pixels | None, max_ops: int | None, trace: Callable[[int, Pixels], object] | None
 ) -> Verdict:
     end = len(replay) if max_ops is None else min(max_ops, len(replay))
     false_keyframes = []
@@ -38,7 +38,7 @@ def verify(
     figures = figures_of(end, pixels)
     if replay.claims and end == len(replay):
         false += _false_claims(replay.claims, figures)
-    errors = [replace(not_closed(replay.name), promoted=True)] * (not replay.is_closed)
+    errors = [] if replay.is_closed else [replace(not_closed(replay.name), promoted=True)]
     errors += [Kind.FALSE_CLAIM.error(replay.name, text) for text in false]
     if image is not None and (differs := _difference(pixels, image)):
         errors.append(Kind.PICTURE_MISMATCH.error(replay.name, differs))
@@ -66,7 +66,8 @@ def _difference(canvas: Pixels, image: Pixels) -> str | None:
     drawn, given = (to_hex(unpacked(int(packed(pixels)[y, x]))) for pixels in (canvas, image))
     box = Mask.of(differs).box
     text = f"the image differs in {counted(count, 'pixel')}"
-    text += f", from ({box.left}, {box.top}) to ({box.right - 1}, {box.bottom - 1})" * (count > 1)
+    if count > 1:
+        text += f", from ({box.left}, {box.top}) to ({box.right - 1}, {box.bottom - 1})"
     text += f": at ({x}, {y}) the canvas has {drawn} and the image {given}"
     ours, theirs = canvas[differs].astype(np.int16), image[differs]
     if ours[:, 3].max() < 255 and np.abs(ours - theirs).max() <= _ROUNDING:

@@ -50,13 +50,12 @@ def _read_picture(path: Path, files: Files, options: ImageOptions) -> tuple[Pict
         remarks = [Remark(f"this is not a replay, so --{flag} is not used") for flag in unused]
         return decode_image(files.read(path, limits.IMAGE_BYTES), path), remarks
     from pxl.replay.evidence import picture_with_evidence
-    from pxl.replay.findings import in_words
     from pxl.replay.reader import open_replay
 
     size = parse_size(options.size) if options.size else None
     replay = open_replay(path, size=size, parent=options.parent, read=files.read)
     pixels, evidence = picture_with_evidence(replay, options.at)
-    return Picture([pixels], evidence=[evidence]), [Remark(in_words(one), "loss") for one in replay.warnings]
+    return Picture([pixels], evidence=[evidence]), [Remark(one.with_remedy, "loss") for one in replay.warnings]
 
 
 def cut_picture(

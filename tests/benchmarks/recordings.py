@@ -13,9 +13,9 @@ from time import process_time
 import numpy as np
 
 from pxl.replay.model import Put, Replay, Track
+from pxl.replay.playback import Seeker
 from pxl.replay.reader import open_replay
 from pxl.replay.recording import write_recording
-from pxl.replay.seeker import Seeker
 from pxl.replay.verifier import verify
 
 SEEKS = 200

@@ -4,7 +4,7 @@ import pytest
 from limit_cases import CASES
 
 from pxl import PxlError, limits
-from pxl.replay.scan.ids import parse_ids
+from pxl.services.record.scan import parse_ids
 
 from helpers import ROOT, pxl
 

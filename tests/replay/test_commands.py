@@ -12,9 +12,8 @@ from replay_files import drawn, put, resize, v0, v1
 
 from pxl.replay.canvas import canvas_at
 from pxl.replay.model import Put, Replay, Track
-from pxl.replay.playback import Player
+from pxl.replay.playback import Player, Seeker
 from pxl.replay.reader import open_replay
-from pxl.replay.seeker import Seeker
 
 from helpers import ROOT, picture, pxl, rgba, save, write
 

@@ -1,21 +1,20 @@
 """`pxl replay bundle`."""
 
 import datetime
-from json import dumps
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pxl.cli.options import Format, FormatOption, Json, Paths, wants_json
 from pxl.cli.output import example, plain, remark
-from pxl.cli.replay.options import BaseDir
-from pxl.cli.replay.reporting import reporting
-from pxl.diagnostics import counted, json_path
-from pxl.replay.folder import located
+from pxl.cli.replay.options import BaseDir, present, print_warnings
+from pxl.diagnostics import PxlError, json_path
+from pxl.services.record.folder import located
 
 if TYPE_CHECKING:
-    from pxl.replay.bundle.writer import Summary
+    pass
 
 _CREATE = "replay bundle create recordings/ -o bundles/ --project quest --secret quest.key"
 commands = typer.Typer(
@@ -31,15 +30,6 @@ Bundle = Annotated[
 ]
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder to write in.")]
 Replace = Annotated[bool, typer.Option("--force", "-f", help="Replace an existing output that differs.")]
-
-
-def _facts(path: Path, summary: "Summary") -> dict[str, Any]:
-    return {"bundle": json_path(path)} | summary._asdict() | {"day": summary.day.isoformat()}
-
-
-def _in_words(summary: "Summary") -> str:
-    text = f"{counted(summary.ops, 'op')} by {counted(summary.author_count, 'author')}"
-    return f"{text} in {counted(summary.recording_count, 'recording')}, {counted(summary.left_out, 'op')} left out"
 
 
 @commands.command(epilog=example(_CREATE))
@@ -74,30 +64,22 @@ def create(
     if not project.strip() or plain(project) != project:
         raise typer.BadParameter("give a name, in printable characters", param_hint="--project")
     creation = Creation(output, project, secret, consent, day.date() if day else None, common_palette, force)
-    with reporting(style, json, output) as report:
-        try:
-            made = creation(paths)
-        finally:
-            if creation.is_secret_new:
-                remark(f"{secret}: this secret is new; keep it private, and use it for later bundles")
-            report.warn(creation.warnings)
-    bundles = [_facts(path, summary) | {"held_back": held} for path, summary, held in made]
-    report.result({"bundles": bundles}, *(f"Saved: {path} ({_in_words(summary)})" for path, summary, _ in made))
+    try:
+        present(partial(creation, paths), wants_json(style, json), output)
+    except PxlError:
+        print_warnings(creation.warnings)
+        raise
+    finally:
+        if creation.is_secret_new:
+            remark(f"{secret}: this secret is new; keep it private, and use it for later bundles")
 
 
 @commands.command(epilog=example("replay bundle verify bundles/quest-2026-03-01"))
-def verify(
-    bundle: Bundle,
-    style: FormatOption = Format.TEXT,
-    json: Json = False,
-) -> None:
+def verify(bundle: Bundle, style: FormatOption = Format.TEXT, json: Json = False) -> None:
     """Check every hash, count and reference."""
-    from pxl.replay.bundle.reader import verify_bundle
+    from pxl.services.record import bundle as bundles
 
-    with reporting(style, json, bundle, valid=False, bundle=json_path(bundle)) as report:
-        summary = verify_bundle(bundle)
-    report.warn(summary.warnings(bundle))
-    report.verdict(bundle, [], _facts(bundle, summary), _in_words(summary))
+    present(partial(bundles.verify, bundle), wants_json(style, json), bundle, valid=False, bundle=json_path(bundle))
 
 
 @commands.command(epilog=example("replay bundle extract bundles/quest-2026-03-01 -o recordings/"))
@@ -111,18 +93,12 @@ def extract(
     """Verify a bundle, and write its recordings."""
     from pxl.services.record import bundle as bundles
 
-    with reporting(style, json, bundle) as report:
-        paths = bundles.extract(bundle, output, force)
-    facts = {"bundle": json_path(bundle), "recordings": list(map(json_path, paths))}
-    report.result(facts, *(f"Saved: {path}" for path in paths))
+    present(partial(bundles.extract, bundle, output, force), wants_json(style, json), bundle)
 
 
 @commands.command(epilog=example("replay bundle schema --json"))
 def schema(style: FormatOption = Format.TEXT, json: Json = False) -> None:
     """Print the reference page, or the JSON Schema."""
-    from pxl.replay.bundle.reference import json_schema, reference_page
+    from pxl.services.record import bundle as bundles
 
-    if wants_json(style, json):
-        print(dumps(json_schema(), indent=2))
-    else:
-        print(reference_page(), end="")
+    print(bundles.schema(wants_json(style, json)), end="")

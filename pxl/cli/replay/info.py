@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pxl.cli.findings import print_findings
-from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption
-from pxl.cli.output import example, plain, remark, say
-from pxl.cli.replay.options import BaseDir, File, SizeImage, TrackName, clock, opened
-from pxl.cli.replay.reporting import reporting
-from pxl.diagnostics import Severity, counted, json_path
-from pxl.replay.folder import located, replay_folder
+from pxl.cli.findings import failing_in_json, print_findings
+from pxl.cli.options import Format, FormatOption, Json, wants_json
+from pxl.cli.output import example, plain, print_json, remark, say
+from pxl.cli.replay.options import BaseDir, clock, print_warnings, reads_replay
+from pxl.cli.reports import with_progress
+from pxl.diagnostics import Severity, counted, finding_lists
+from pxl.services.record.folder import replay_folder
+
+if TYPE_CHECKING:
+    from pxl.services.record.inspection import ReplayFile
 
 app = typer.Typer()
 _EVENTS_SHOWN = 30
@@ -48,59 +52,52 @@ def list_(
     json: Json = False,
 ) -> None:
     """List the replays in a folder."""
-    from pxl.cli.reports import with_progress
-    from pxl.services.record.listing import candidates, summaries
+    from pxl.services.record.inspection import list_replays
 
-    root = folder or replay_folder(base_dir)
-    with reporting(style, json, root) as report:
-        paths = candidates(root, report.findings, may_be_missing=not folder)
-    found = list(summaries(with_progress(paths, len(paths), "Reading"), report.findings))
-    print_findings(errors := [one for one in report.findings if one.severity is Severity.ERROR])
-    if report.is_json:
-        report.result({"folder": json_path(root), "replays": found})
-    elif found:
-        rows = [_row(one, root) for one in found]
+    root, json = folder or replay_folder(base_dir), wants_json(style, json)
+    with failing_in_json(json, root):
+        report = list_replays(root, partial(with_progress, description="Reading"), may_be_missing=not folder)
+    print_findings(one for one in report.findings if one.severity is Severity.ERROR)
+    if json:
+        print_json(report.data.facts | finding_lists(report.findings))
+    elif rows := [_row(one, root) for one in report.data.facts["replays"]]:
         _print_table([("NAME", "FORMAT", "SIZE", "OPS", "AUTHORS", "LENGTH"), *rows], right=(3, 5))
-    elif not errors:
+    elif not report.failed:
         remark(f"There are no replays in {root}")
-    raise typer.Exit(bool(errors))
+    raise typer.Exit(report.failed)
 
 
 def _row(one: dict[str, Any], root: Path) -> tuple[str, ...]:
     name = Path(one["file"]).relative_to(root).as_posix()
-    size = "{}x{}".format(*one["size"]) + "?" * one["size_guessed"]
+    size = "{}x{}".format(*one["size"]) + ("?" if one["size_guessed"] else "")
     length = "-" if one["duration"] is None else clock(one["duration"])
     return name, one["format"], size, f"{one['ops']:,}", ", ".join(one["authors"]) or "-", length
 
 
 @app.command(epilog=example("replay info replay.json --verbose"))
+@reads_replay
 def info(
-    file: File,
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help=f"Every event, not the first {_EVENTS_SHOWN}.")
     ] = False,
-    track: TrackName = None,
-    size: SizeOption = None,
-    parent: Parent = None,
-    image: SizeImage = None,
-    base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
-    json: Json = False,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
 ) -> None:
     """Print who drew how much, and a timeline.
 
     The timeline has resizes, pastes, new colours, large fills, erasures and notes.
     """
-    from pxl.replay.summary import describe
+    from pxl.services.record.inspection import describe_replay
 
-    file = located(file, base_dir)
-    with reporting(style, json, file) as report:
-        replay = opened(report, file, size, parent, image, track)
-        header, more = describe(replay, None if verbose or report.is_json else _EVENTS_SHOWN)
-    if report.is_json:
-        report.result(header)
+    with failing_in_json(as_json, source.path):
+        report = describe_replay(source, None if verbose or as_json else _EVENTS_SHOWN)
+    print_warnings(report.findings)
+    header, more, is_blank = report.data
+    if as_json:
+        print_json(header | finding_lists(report.findings))
         return
-    _print_header(header, is_blank=not replay.start.any())
+    _print_header(header, is_blank=is_blank)
     if header["contributions"]:
         print()
         _print_table([("AUTHOR", "OPS", "PIXELS", "SHARED"), *map(_author_row, header["contributions"])], right=(1, 2))
@@ -112,10 +109,10 @@ def info(
 
 
 def _print_header(header: dict[str, Any], *, is_blank: bool) -> None:
-    size = "{}x{}".format(*header["size"]) + " (the drawn extent)" * header["size_guessed"]
+    size = "{}x{}".format(*header["size"]) + (" (the drawn extent)" if header["size_guessed"] else "")
     lines = {
         "File": header["file"],
-        "Format": header["format"] + ", not closed" * (not header["closed"]),
+        "Format": header["format"] + ("" if header["closed"] else ", not closed"),
         "Artwork": header["artwork"],
         "Ops": f"{header['ops']:,}",
         "Started": _date(header["started"]),

@@ -1,18 +1,20 @@
-"""What the replay commands share: their flags, and opening a replay with them."""
+"""What the replay commands share: their flags, and presenting their reports."""
 
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from pxl.cli.replay.reporting import Report
-from pxl.diagnostics import checking
-from pxl.replay.findings import Kind
+from pxl.cli.findings import failing_in_json
+from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption, flag_group, wants_json
+from pxl.cli.output import print_json, remark, say
+from pxl.diagnostics import Finding, Severity, finding_lists
+from pxl.services.record.folder import located
 
 if TYPE_CHECKING:
-    from pxl.replay.model import Replay
-    from pxl.semantics.drawing import Pixels
+    from pxl.services.record.inspection import Answer
+    from pxl.services.report import Report
 
 File = Annotated[
     Path,
@@ -37,30 +39,42 @@ def clock(milliseconds: int) -> str:
     return f"{minutes}:{seconds:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def opened(
-    report: Report | None,
-    file: Path,
-    size: str | None = None,
-    parent: Path | None = None,
-    image: Path | None = None,
-    track: str | None = None,
-    *,
-    closing: bool = False,
-) -> "Replay":
-    """Open a replay as the flags say, and report its warnings. `closing` is for commands that deal with an open end."""
-    from pxl.replay.reader import open_replay
-    from pxl.services.requests import parse_size
+def _replay_file(file: Path, base_dir: Path | None, git: bool = False, **flags: Any) -> dict[str, Any]:
+    from pxl.services.record.inspection import ReplayFile
 
-    with checking("--size"):
-        sides = None if size is None else parse_size(size)
-    saved = partial(_saved_picture, image) if image else None
-    replay = open_replay(file, size=sides, parent=parent, saved=saved, track=track)
-    if report:
-        report.warn(one for one in replay.warnings if not (closing and one.rule == Kind.NOT_CLOSED))
-    return replay
+    json = wants_json(flags.pop("style"), flags.pop("json"))
+    return {"source": ReplayFile(file if git else located(file, base_dir), **flags), "as_json": json}
 
 
-def _saved_picture(image: Path) -> "Pixels":
-    from pxl.services.record.canvas import final_picture
+# Gives a command these in place of its parameters `source` and `as_json`.
+reads_replay = flag_group(
+    ("source", "as_json"),
+    {"file": (File, ...), "track": (TrackName, None), "size": (SizeOption, None), "parent": (Parent, None)}
+    | {
+        "image": (SizeImage, None),
+        "base_dir": (BaseDir, None),
+        "style": (FormatOption, Format.TEXT),
+        "json": (Json, False),
+    },
+    _replay_file,
+    also=("git",),
+)
 
-    return final_picture(image)
+
+def print_warnings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if finding.severity is Severity.WARNING:
+            remark(f"{finding.file}: warning: {finding.with_remedy}")
+
+
+def present(service: Callable[[], "Report[Answer]"], as_json: bool, subject: object, /, **if_failed: Any) -> NoReturn:
+    """An error that ends the service is printed as JSON too, with the keys in `if_failed`."""
+    with failing_in_json(as_json, subject, **if_failed):
+        report = service()
+    print_warnings(report.findings)
+    if as_json:
+        print_json(report.data.facts | finding_lists(report.findings))
+    else:
+        for line in report.data.lines:
+            say(line)
+    raise typer.Exit(report.failed)

@@ -1,31 +1,28 @@
 """`pxl replay play`."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption
-from pxl.cli.output import example, remark
-from pxl.cli.replay.options import BaseDir, File, SizeImage, TrackName, opened
-from pxl.cli.replay.reporting import reporting
-from pxl.diagnostics import json_path
-from pxl.replay.folder import located
+from pxl.cli.findings import failing_in_json
+from pxl.cli.output import example, print_json, remark
+from pxl.cli.replay.options import print_warnings, reads_replay
+from pxl.diagnostics import finding_lists
+
+if TYPE_CHECKING:
+    from pxl.services.record.inspection import ReplayFile
 
 app = typer.Typer()
 
 
 @app.command(epilog=example("replay play replay.json --speed 4"))
+@reads_replay
 def play(
-    file: File,
     speed: Annotated[float, typer.Option(metavar="X", help="1 is the recorded pace, or ten ops a second.")] = 1,
-    track: TrackName = None,
-    size: SizeOption = None,
-    parent: Parent = None,
-    image: SizeImage = None,
-    base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
-    json: Json = False,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
 ) -> None:
     """Watch a replay in the terminal.
 
@@ -34,27 +31,24 @@ def play(
     from rich.segment import SegmentLines
 
     from pxl.cli import pictures
-    from pxl.cli.replay.player import watch
-    from pxl.cli.replay.screen import canvas_lines
-    from pxl.replay.canvas import picture_hash, size_of
-    from pxl.replay.playback import FASTEST, SLOWEST, Player
+    from pxl.cli.replay.screen import canvas_lines, watch
+    from pxl.services.record.inspection import player_facts, start_player
 
-    if not SLOWEST <= speed <= FASTEST:
-        raise typer.BadParameter(f"give a speed from {SLOWEST} to {FASTEST}", param_hint="--speed")
-    file, console = located(file, base_dir), pictures.console()
+    console = pictures.console()
     is_live = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)) and not console.is_dumb_terminal
-    with reporting(style, json, file) as report:
-        player = Player(opened(report, file, size, parent, image, track), speed)
+    with failing_in_json(as_json, source.path):
+        report = start_player(source, speed)
+        print_warnings(report.findings)
+        player = report.data
         if is_live:
             watch(player, console)
         else:
             player.seeker.seek(len(player.replay))
-    at, pixels = player.seeker.position, player.seeker.pixels
-    if report.is_json:
-        where = {"op": at, "ops": len(player.replay), "size": size_of(pixels), "picture_sha256": picture_hash(pixels)}
-        report.result({"file": json_path(file)} | where)
+    if as_json:
+        print_json(player_facts(player) | finding_lists(report.findings))
     elif is_live:
-        remark(f"Stopped at op {at:,} of {len(player.replay):,}")
+        remark(f"Stopped at op {player.seeker.position:,} of {len(player.replay):,}")
     else:
         remark("This is not a terminal to play in, so here is the last canvas.")
-        console.print(SegmentLines(canvas_lines(console, pixels, console.width, console.width)[0], new_lines=True))
+        lines, _ = canvas_lines(console, player.seeker.pixels, console.width, console.width)
+        console.print(SegmentLines(lines, new_lines=True))

@@ -17,8 +17,7 @@ from pxl.cli.replay.options import BaseDir
 from pxl.diagnostics import counted, json_path
 
 if TYPE_CHECKING:
-    from pxl.replay.model import Track
-    from pxl.services.record.record import News
+    from pxl.services.record.record import News, Track
 
 app = typer.Typer()
 
@@ -47,7 +46,8 @@ def _print_news(news: "News", track: "Track", folder: Path, as_json: bool) -> No
             print_json({"event": "watching", "files": list(map(json_path, files)), "folder": json_path(folder)} | who)
         case Watching(files):
             what = str(files[0]) if len(files) == 1 else counted(len(files), "file")
-            who_is = f"{track.author}" + f" <{track.address}>" * bool(track.address) + ", shared," * track.is_shared
+            who_is = f"{track.author} <{track.address}>" if track.address else f"{track.author}"
+            who_is += ", shared," if track.is_shared else ""
             for missing in (file for file in files if not file.exists()):
                 remark(f"{missing} is not there yet. Its first save will be recorded.")
             remark(f"Recording {what} as {who_is} into {folder}. Ctrl-C stops.")
@@ -55,7 +55,7 @@ def _print_news(news: "News", track: "Track", folder: Path, as_json: bool) -> No
             event = "recorded" if isinstance(news, Recorded) else "closed"
             print_json({"event": event} | news._asdict() | {"file": json_path(file), "output": json_path(output)})
         case Recorded(file, output, op):
-            say(f"{file}: op {op:,}" + f", in {output}" * (op == 1))
+            say(f"{file}: op {op:,}" + (f", in {output}" if op == 1 else ""))
         case Closed(_, output, ops):
             say(f"Saved: {output} ({counted(ops, 'op')})")
     sys.stdout.flush()
@@ -78,7 +78,7 @@ def record(
     json: Json = False,
 ) -> None:
     """Record every save, while you draw in any editor."""
-    from pxl.replay.folder import replay_folder
+    from pxl.services.record.folder import replay_folder
     from pxl.services.record.record import Closed, Recorder, author_track
 
     if author is not None and not author.strip():

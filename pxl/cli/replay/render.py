@@ -1,16 +1,17 @@
 """`pxl replay render`."""
 
 from enum import StrEnum
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pxl.cli.options import At, Format, FormatOption, Json, Parent, SizeOption
+from pxl.cli.options import At
 from pxl.cli.output import example
-from pxl.cli.replay.options import BaseDir, File, SizeImage, TrackName, opened
-from pxl.cli.replay.reporting import reporting
-from pxl.diagnostics import json_path
-from pxl.replay.folder import located
+from pxl.cli.replay.options import present, reads_replay
+
+if TYPE_CHECKING:
+    from pxl.services.record.inspection import ReplayFile
 
 app = typer.Typer()
 
@@ -28,8 +29,8 @@ class Preset(StrEnum):
 
 
 @app.command(epilog=example("replay render replay.json --at 12 -o step.png", "replay render replay.json -o a.mp4"))
+@reads_replay
 def render(
-    file: File,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="PATH", help="A .png, or a .gif, .apng, .webp or .mp4 timelapse.")
     ],
@@ -48,29 +49,15 @@ def render(
     preset: Annotated[
         Preset, typer.Option(metavar="NAME", help="MP4 effort, from ultrafast to veryslow.")
     ] = Preset.MEDIUM,
-    size: SizeOption = None,
-    parent: Parent = None,
-    image: SizeImage = None,
-    track: TrackName = None,
     force: Annotated[bool, typer.Option("--force", "-f", help="Let -o replace the --parent or --image file.")] = False,
-    base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
-    json: Json = False,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
 ) -> None:
     """Write the canvas at any op, or a timelapse."""
-    from pxl.replay.renderer import RENDER_SUFFIXES, RenderOptions, render_replay
-    from pxl.services.record.targets import picture_target
-    from pxl.services.requests import Destination
+    from pxl.services.record import conversion
 
-    file = located(file, base_dir)
     if seconds is not None and not 0 < seconds < 1e9:
         raise typer.BadParameter("give a length above 0", param_hint="--seconds")
-    destination = Destination.of(output)
-    destination.check(RENDER_SUFFIXES)
-    with reporting(style, json, file) as report:
-        path = picture_target(destination, file, [one for one in (parent, image) if one], force)
-        replay = opened(report, file, size, parent, image, track)
-        result = render_replay(replay, path, RenderOptions(at, scale, fps, seconds, crf, preset.value))
-    report.warn(result.warnings)
-    facts = {"op": replay.position(at), "ops": len(replay), "size": result.size, "frame_count": result.frames}
-    report.result({"file": json_path(file), "output": json_path(path)} | facts, f"Saved: {path}")
+    asked = conversion.RenderOptions(at, scale, fps, seconds, crf, preset.value)
+    present(partial(conversion.render, source, output, asked, force), as_json, source.path)

@@ -1,32 +1,24 @@
 """`pxl replay scan`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from enum import StrEnum
+from functools import partial
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from pxl import limits
 from pxl.cli.findings import failing_in_json, print_findings
 from pxl.cli.options import Json, format_flag
 from pxl.cli.output import example, remark, say
 from pxl.cli.replay.options import BaseDir
-from pxl.diagnostics import NOWHERE, Finding, PxlError, checking, counted, finding_lists
-from pxl.replay.folder import located
-
-if TYPE_CHECKING:
-    from pxl.replay.scan.ids import Ids
-    from pxl.replay.scan.scanner import Record
-    from pxl.services.record.sources import Files
-
-    Work = Files | Ids
+from pxl.cli.reports import print_report, with_progress
+from pxl.diagnostics import NOWHERE, Finding, PxlError, finding_lists
+from pxl.services.record.folder import located
 
 app = typer.Typer()
-_CONNECTIONS = 4
 
 
 class Style(StrEnum):
@@ -70,10 +62,8 @@ def scan(
 
     Its signals order that review, and are never verdicts.
     """
-    from pxl.replay.scan import report
-    from pxl.replay.scan.reviewed import Reviewed
-    from pxl.replay.scan.scanner import Scanner
-    from pxl.services.record.sources import Files, find_replays
+    from pxl.services.record.scan import Scan, ScanOptions
+    from pxl.services.requests import Run
 
     paths = [located(path, base_dir) for path in paths or []]
     if bool(paths) == (ids is not None) or (paths and base_url is not None):
@@ -81,28 +71,20 @@ def scan(
     if not 0 < timeout <= 3600:
         raise typer.BadParameter("give a time above 0, up to 3600", param_hint="--timeout")
     style, path = _destination(Style.JSON if json else style, output)
+    run = Run(jobs, force, progress=partial(with_progress, description="Scanning"), listener=print_report)
     with failing_in_json(style is Style.JSON, reviewed):
-        scanner, left_out = Scanner(not no_pixels, thumbnails=style is Style.HTML), Reviewed(reviewed)
-    findings: list[Finding] = []
-    if ids is None:
-        work: Work = Files(find_replays(paths, findings), left_out, scanner, jobs)
+        work = Scan(ScanOptions(paths, ids, base_url, reviewed, not no_pixels, timeout, retries), style, path, run)
+    print_findings(work.report.findings)
+    if path:
+        for _ in work.records():
+            pass
     else:
-        from pxl.replay.scan.fetcher import PIXIE_URL, Archive, checked_template
-        from pxl.replay.scan.ids import Ids, parse_ids
-
-        with checking("--base-url"):
-            template = checked_template(PIXIE_URL if base_url is None else base_url)
-        connections = min(jobs or _CONNECTIONS, limits.FETCH_CONNECTIONS)
-        archive = Archive(template, scanner, connections=connections, timeout=timeout, retries=retries)
-        with checking("--ids"):
-            work = Ids(parse_ids(ids), left_out, archive)
-    print_findings(findings)
-    errors = _run(work, style, report.log_path(path) if path and style is Style.HTML else path, force, findings)
-    if path and style is Style.HTML:
-        report.write_report(path, left_out.holds)
+        _print_records(work.records(), style, work.report.findings)
+    for text in work.report.remarks:
+        remark(text)
     if path:
         say(f"Saved: {path}")
-    raise typer.Exit(bool(errors or findings))
+    raise typer.Exit(work.report.failed)
 
 
 def _destination(style: Style | None, output: str | None) -> tuple[Style, Path | None]:
@@ -123,48 +105,19 @@ def _destination(style: Style | None, output: str | None) -> tuple[Style, Path |
     return named, destination.file
 
 
-def _run(work: "Work", style: Style, log: Path | None, afresh: bool, findings: list[Finding]) -> int:
-    """Returns the number of errors."""
-    from pxl.cli.reports import with_progress
-    from pxl.replay.scan.log import CSV, JSON_LINES, appending, resume
-    from pxl.replay.scan.signals import DISCLAIMER
-    from pxl.replay.scan.tally import Tally
+def _print_records(records: Iterable[dict[str, Any]], style: Style, findings: list[Finding]) -> None:
+    from pxl.services.record.scan import log_form
 
-    form = CSV if style is Style.CSV else JSON_LINES
-    if done := resume(log, form, work.is_due, afresh=afresh) if log else set():
-        remark(f"{log}: going on after {counted(len(done), 'replay')}; --force starts afresh")
-    total, records = work.scan(done)
-    tally = Tally()
-    with appending(log, form) if log else _printing(style, findings) as emit:
-        for record in with_progress(records, total, "Scanning"):
-            emit(record)
-            tally.add(record)
-    remark(tally)
-    if tally.flagged:
-        remark(DISCLAIMER)
-    return tally.errors
-
-
-@contextmanager
-def _printing(style: Style, findings: list[Finding]) -> Iterator[Callable[["Record"], None]]:
-    from pxl.replay.scan.log import CSV, JSON_LINES
-
-    separator = ""
-
-    def emit(record: "Record") -> None:
-        nonlocal separator
-        if style is Style.TEXT:
-            _print_text(record)
-        elif style is Style.JSON:
-            print(separator + dumps(record), end="")
-            separator = ", "
-        else:
-            print((CSV if style is Style.CSV else JSON_LINES).line(record), end="")
-        sys.stdout.flush()
-
-    print({Style.CSV: CSV.header, Style.JSON: '{"replays": ['}.get(style, ""), end="")
+    print({Style.CSV: log_form(style).header, Style.JSON: '{"replays": ['}.get(style, ""), end="")
     try:
-        yield emit
+        for index, record in enumerate(records):
+            if style is Style.TEXT:
+                _print_text(record)
+            elif style is Style.JSON:
+                print((", " if index else "") + dumps(record), end="")
+            else:
+                print(log_form(style).line(record), end="")
+            sys.stdout.flush()
     except PxlError as error:
         findings = [*findings, error.finding(NOWHERE)]
         raise
@@ -173,7 +126,7 @@ def _printing(style: Style, findings: list[Finding]) -> Iterator[Callable[["Reco
             print("], " + dumps(finding_lists(findings))[1:])
 
 
-def _print_text(record: "Record") -> None:
+def _print_text(record: dict[str, Any]) -> None:
     if "error" in record:
         say(f"{record['source']}: error: {record['error']}")
     for signal in record["signals"]:

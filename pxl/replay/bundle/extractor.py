@@ -6,7 +6,7 @@ from pathlib import Path
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.reader import Reader
 from pxl.replay.bundle.records import Edit, Start
-from pxl.replay.differences import edits_between
+from pxl.replay.canvas import edits_between
 from pxl.replay.model import Track
 from pxl.replay.recording import Writer
 from pxl.semantics.drawing import Pixels

@@ -17,7 +17,7 @@ from pxl.diagnostics import PxlError, counted, quoted
 from pxl.formats import zstd
 from pxl.formats.files import read_bytes, unreadable
 from pxl.replay.bundle import records
-from pxl.replay.bundle.patches import UNCHANGED
+from pxl.replay.bundle.pixels import UNCHANGED
 from pxl.replay.bundle.records import Bundle, Manifest, Patch, Segment
 from pxl.semantics.drawing import Pixels
 

@@ -9,9 +9,8 @@ from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.formats.files import about
 from pxl.replay.bundle import records
-from pxl.replay.bundle.census import color_counts
 from pxl.replay.bundle.folder import Folder
-from pxl.replay.bundle.patches import paint
+from pxl.replay.bundle.pixels import color_counts, paint
 from pxl.replay.bundle.records import Edit, Gap, Start
 from pxl.replay.bundle.writer import Summary
 from pxl.replay.canvas import blank, picture_hash, refitted

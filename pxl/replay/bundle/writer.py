@@ -11,8 +11,7 @@ from pxl import limits
 from pxl.diagnostics import Finding
 from pxl.formats import zstd
 from pxl.replay.bundle import records
-from pxl.replay.bundle.census import color_counts, role_counts
-from pxl.replay.bundle.patches import patch_between
+from pxl.replay.bundle.pixels import color_counts, patch_between, role_counts
 from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Gap, Manifest, Note, Patch, Pin, Segment, Start
 from pxl.replay.canvas import blank, picture_hash, refitted, size_of
 from pxl.replay.findings import Kind

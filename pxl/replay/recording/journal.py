@@ -10,8 +10,7 @@ from typing import IO, NamedTuple
 
 from pxl.formats.files import safe_name
 from pxl.replay import RECORDING_SUFFIX
-from pxl.replay.canvas import picture_hash
-from pxl.replay.differences import edits_between
+from pxl.replay.canvas import edits_between, picture_hash
 from pxl.replay.model import Track
 from pxl.replay.recording import Writer
 from pxl.semantics.drawing import Pixels

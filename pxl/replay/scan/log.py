@@ -3,12 +3,16 @@
 import csv
 import io
 import json
+import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pxl.formats.files import open_input, replacing, unreadable
+from pxl.diagnostics import counted
+from pxl.formats.files import open_input, read_text, replacing, unreadable
 from pxl.replay.scan.scanner import Record
 
 Key = int | str  # An id where there is one, so that a scan can go on at another address; otherwise the source.
@@ -113,3 +117,40 @@ def appending(path: Path, form: LineFormat) -> Iterator[Callable[[Record], None]
 
     with path.open("ab", buffering=0) as file:
         yield append
+
+
+def whole_path(path: str) -> str:
+    return os.path.normcase(os.path.abspath(path))
+
+
+class Reviewed:
+    """A list of sources or ids, one to a line."""
+
+    def __init__(self, path: Path | None) -> None:
+        lines = filter(None, map(str.strip, read_text(path).split("\n"))) if path else ()
+        self._names = {name for line in lines for name in (line, whole_path(line))}
+
+    def holds(self, source: str, sprite_id: int | None = None) -> bool:
+        if not self._names:
+            return False
+        other = whole_path(source) if sprite_id is None else str(sprite_id)
+        return printable(source) in self._names or other in self._names
+
+
+@dataclass
+class Tally:
+    replays: int = 0
+    flagged: int = 0
+    errors: int = 0
+    signals: Counter[str] = field(default_factory=Counter)
+
+    def add(self, record: Record) -> None:
+        self.replays += 1
+        self.flagged += bool(record["signals"])
+        self.errors += "error" in record
+        self.signals.update(signal["name"] for signal in record["signals"])
+
+    def __str__(self) -> str:
+        kinds = ", ".join(f"{name} {count:,}" for name, count in self.signals.most_common())
+        flagged = f"{self.flagged:,} with signals" + (f" ({kinds})" if kinds else "")
+        return f"Scanned {counted(self.replays, 'replay')}: {flagged}, {counted(self.errors, 'error')}."

@@ -1,1 +1,1 @@
-"""The work on replays that needs a project's files: recording saves and commits, and finding inputs."""
+"""`pxl replay`: recording, describing, checking and sharing the history of a picture."""

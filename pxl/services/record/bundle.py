@@ -2,6 +2,7 @@
 
 import datetime
 import filecmp
+import json
 import os
 import secrets
 import shutil
@@ -9,18 +10,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pxl.diagnostics import Finding, PxlError, counted, listed
+from pxl.diagnostics import Finding, PxlError, counted, json_path, listed
 from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
 from pxl.formats.files import about, read_text, safe_name, unreadable
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.builder import Bundler
 from pxl.replay.bundle.consent import Consent, Pseudonyms
 from pxl.replay.bundle.extractor import extract_bundle
+from pxl.replay.bundle.reader import verify_bundle
 from pxl.replay.bundle.records import INDEX
+from pxl.replay.bundle.reference import json_schema, reference_page
 from pxl.replay.bundle.writer import Summary
 from pxl.replay.findings import Kind
+from pxl.services.record.inspection import Answer, verdict
+from pxl.services.report import Report
 from pxl.workspace.discovery import gather, is_inside
 
 _SHORTEST_SECRET = 32
@@ -100,7 +105,7 @@ class Creation:
     warnings: list[Finding] = field(default_factory=list, init=False)
     is_secret_new: bool = field(default=False, init=False)
 
-    def __call__(self, paths: Sequence[Path]) -> list[Made]:
+    def __call__(self, paths: Sequence[Path]) -> Report[Answer]:
         """All or nothing: a recording that cannot be read may be the one that shows whose pixels to leave out."""
         findings: list[Finding] = []
         files = [file.path for file in gather(paths, [RECORDING_SUFFIX], findings)]
@@ -135,7 +140,8 @@ class Creation:
                 raise PxlError(f"no op{when} is by an author who opted in", advice)
             _put_in_place(moves, self.force)
         self.warnings += [warning for one in made for warning in self._warnings_on(one)]
-        return made
+        facts = {"bundles": [_facts(path, summary) | {"held_back": held} for path, summary, held in made]}
+        return Report(Answer(facts, [f"Saved: {one.path} ({_in_words(one.summary)})" for one in made]), self.warnings)
 
     def _warnings_on(self, made: Made) -> Iterator[Finding]:
         yield from made.summary.warnings(made.path)
@@ -159,7 +165,26 @@ class Creation:
         return secret
 
 
-def extract(bundle: Path, output: Path, force: bool) -> list[Path]:
+def _facts(path: Path, summary: Summary) -> dict[str, Any]:
+    return {"bundle": json_path(path)} | summary._asdict() | {"day": summary.day.isoformat()}
+
+
+def _in_words(summary: Summary) -> str:
+    text = f"{counted(summary.ops, 'op')} by {counted(summary.author_count, 'author')}"
+    return f"{text} in {counted(summary.recording_count, 'recording')}, {counted(summary.left_out, 'op')} left out"
+
+
+def verify(bundle: Path) -> Report[Answer]:
+    summary = verify_bundle(bundle)
+    return verdict(bundle, list(summary.warnings(bundle)), _facts(bundle, summary), _in_words(summary))
+
+
+def schema(as_json: bool) -> str:
+    """The JSON Schema, or else the reference page."""
+    return f"{json.dumps(json_schema(), indent=2)}\n" if as_json else reference_page()
+
+
+def extract(bundle: Path, output: Path, force: bool) -> Report[Answer]:
     if is_inside(output, bundle):
         raise unreadable(output, "this lies in the bundle, which is left as it is", "choose another -o")
     with _draft_in(output) as draft:
@@ -167,4 +192,5 @@ def extract(bundle: Path, output: Path, force: bool) -> list[Path]:
             extract_bundle(bundle, draft)
         moves = {path: output / path.name for path in sorted(draft.iterdir(), key=str)}
         _put_in_place(moves, force)
-    return list(moves.values())
+    facts = {"bundle": json_path(bundle), "recordings": list(map(json_path, moves.values()))}
+    return Report(Answer(facts, [f"Saved: {path}" for path in moves.values()]))

@@ -12,8 +12,7 @@ import numpy as np
 from pxl.diagnostics import Finding, PxlError, counted
 from pxl.formats.files import about, unreadable
 from pxl.formats.git import Repository, Revision
-from pxl.replay.canvas import Canvas, blank, size_of
-from pxl.replay.differences import edits_between
+from pxl.replay.canvas import Canvas, blank, edits_between, size_of
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Replay, Track
 from pxl.semantics.drawing import Pixels

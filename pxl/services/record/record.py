@@ -15,7 +15,7 @@ from pxl.diagnostics import PxlError, counted
 from pxl.formats.files import unreadable
 from pxl.formats.git import git_setting
 from pxl.replay.canvas import blank, size_of
-from pxl.replay.model import Track
+from pxl.replay.model import Track as Track
 from pxl.replay.recording.journal import Journal
 from pxl.replay.recording.records import Image
 from pxl.semantics.drawing import Pixels

@@ -1,0 +1,83 @@
+"""Files from replays: render, convert and merge. A history cannot be made again, so no flag replaces an input."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pxl.diagnostics import Finding, counted, json_path
+from pxl.formats.files import about, safe_name, unreadable
+from pxl.replay import RECORDING_SUFFIX, REPLAY_SUFFIXES
+from pxl.replay.model import Replay
+from pxl.replay.renderer import RENDER_SUFFIXES, render_replay
+from pxl.replay.renderer import RenderOptions as RenderOptions
+from pxl.services.record.inspection import Answer, ReplayFile
+from pxl.services.report import Report
+from pxl.services.writer import Destination, is_among
+
+_OR_FORCE = "choose another -o, or add --force"
+
+
+def render(file: ReplayFile, output: str, options: RenderOptions, force: bool) -> Report[Answer]:
+    path = _target(output, RENDER_SUFFIXES, ".png", [file.path])
+    if not force and is_among(path, filter(None, [file.parent, file.image])):
+        raise unreadable(path, "this is an input, and was left as it is", _OR_FORCE)
+    replay, warnings = file.open()
+    result = render_replay(replay, path, options)
+    facts = {"file": json_path(file.path), "output": json_path(path), "op": replay.position(options.at)}
+    facts |= {"ops": len(replay), "size": result.size, "frame_count": result.frames}
+    return Report(Answer(facts, [f"Saved: {path}"]), [*warnings, *result.warnings])
+
+
+def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool, *, from_git: bool) -> Report[Answer]:
+    path = _replay_target(output, [file.path], checkpoints, force)
+    if not from_git:
+        return _save(*file.open(closing=True), path, checkpoints)
+    from pxl.services.record.commits import replay_from_git
+
+    whole = replay_from_git(file.path)
+    with about(file.path):
+        replay = whole if file.track is None else whole.only(file.track)
+    return _save(replay, whole.warnings, path, checkpoints)
+
+
+def merge(files: Sequence[Path], output: str, checkpoints: int | None, force: bool) -> Report[Answer]:
+    from pxl.replay import merger
+
+    path = _replay_target(output, files, checkpoints, force)
+    opened = [ReplayFile(file).open(closing=True) for file in files]
+    merged = merger.merge([replay for replay, _ in opened], str(path))
+    return _save(merged, [*(one for _, warnings in opened for one in warnings), *merged.warnings], path, checkpoints)
+
+
+def _target(output: str, suffixes: Sequence[str], usual: str, replays: Sequence[Path]) -> Path:
+    (destination := Destination.of(output)).check(suffixes)
+    path = destination.file or (destination.folder or Path()) / (safe_name(replays[0].stem) + usual)
+    if is_among(path, replays):
+        raise unreadable(path, "this is an input, and was left as it is", "choose another -o")
+    return path
+
+
+def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
+    from pxl.replay.checkpoints import sidecar_of
+
+    path = _target(output, REPLAY_SUFFIXES, RECORDING_SUFFIX, replays)
+    for written in [path, sidecar_of(path)] if checkpoints else [path]:
+        if is_among(written, replays):
+            raise unreadable(written, "this is an input, and was left as it is", "choose another -o")
+        if not force and os.path.lexists(written):
+            raise unreadable(written, "this exists already, and was left as it is", _OR_FORCE)
+    return path
+
+
+def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: int | None) -> Report[Answer]:
+    from pxl.replay.checkpoints import sidecar_of
+    from pxl.replay.converter import save_replay
+
+    warnings = [*warnings, *save_replay(replay, path, checkpoints)]
+    size, by = path.stat().st_size, f" by {', '.join(replay.authors)}" if replay.authors else ""
+    facts = {"output": json_path(path), "ops": len(replay), "authors": replay.authors, "bytes": size, "sidecar": None}
+    lines = [f"Saved: {path} ({counted(len(replay), 'op')}{by}, {counted(size, 'byte')})"]
+    if checkpoints:
+        facts["sidecar"] = json_path(sidecar_of(path))
+        lines.append(f"Saved: {sidecar_of(path)}")
+    return Report(Answer(facts, lines), warnings)
