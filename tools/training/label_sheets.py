@@ -22,7 +22,7 @@ from labels import (
 )
 from PIL import Image, ImageDraw, ImageFont
 
-SHEET_WIDTH = 2100
+SHEET_WIDTH = 1750
 GROUND = (138, 150, 146, 255)
 MARGIN = 22
 SWATCH = 26
