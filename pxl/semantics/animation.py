@@ -20,6 +20,7 @@ class Tag(NamedTuple):
     loop: bool | None = None
     fps: float | None = None
     direction: str = "forward"
+    repeat: int | None = None  # How often it plays before it stops. In ping-pong, each way counts as once.
 
 
 DIRECTIONS = ("forward", "reverse", "pingpong", "pingpong_reverse")
@@ -38,6 +39,7 @@ class Animation:
     tags: Mapping[str, Tag] = field(default_factory=dict)
     span: Span = NOWHERE
     made_from: Sequence[Drawing] = ()  # The pictures that it names, before any cycle, fade or transform.
+    repeat: int = 1  # How often it plays, if it does not loop.
 
     @property
     def size(self) -> tuple[int, int]:

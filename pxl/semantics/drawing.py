@@ -17,6 +17,15 @@ from pxl.semantics.palette import Palette, Relation, Relationship, Role, Token
 _Item = TypeVar("_Item", bound=np.generic)
 
 
+class Borders(NamedTuple):
+    """The widths of the edges that a nine-slice does not stretch."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
 class Region(NamedTuple):
     name: str
     token: str
@@ -48,6 +57,7 @@ class Drawing:
     boxes: Mapping[str, tuple[int, int, int, int]] = field(default_factory=dict)
     span: Span = NOWHERE
     row_spans: Sequence[Span] = ()  # Where each row of a map is written.
+    borders: Borders | None = None
 
     def __repr__(self) -> str:
         return f"<Drawing {self.name!r} {self.size[0]}x{self.size[1]}>"
