@@ -90,11 +90,9 @@ def read_blocks(path: Path) -> dict[str, list[str]]:
 
 
 def load(folders: Iterable[Path | str], labels: Path = LABELS) -> list[Sprite]:
-    """Every labelled PNG under the folders. Its pack is its label file's name, to the first dot."""
+    """Every labelled PNG under the folders. Its pack is the name of its label file."""
     waiting = {
-        key: (path.name.partition(".")[0], lines)
-        for path in sorted(labels.glob("*.txt"))
-        for key, lines in read_blocks(path).items()
+        key: (path.stem, lines) for path in sorted(labels.glob("*.txt")) for key, lines in read_blocks(path).items()
     }
     sprites = []
     for folder in folders:
