@@ -12,6 +12,7 @@ from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Relation, Relationship, Role
 
+FIGURE = "*"  # In place of a region's name: all that shows of the other regions and the map.
 _INSIDE = re.compile(r"\s*inside\((.+)\)\s*", re.DOTALL)
 _PATH_PART = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|([^\s,])", re.ASCII)
 _PATH_ARGUMENTS = {"M": 2, "L": 2, "H": 1, "V": 1}
@@ -93,6 +94,9 @@ class RegionDef(NamedTuple):
     z: float | None = None
     role: Role | None = None
     relationships: Sequence[Relationship] = ()
+    # On a sprite with a `source`, where it changes the source's region of the same name:
+    names_token: bool = False  # If not, it keeps that region's token.
+    move: Point | None = None
 
 
 def _inside(node: Node, key: str) -> str:
@@ -143,7 +147,7 @@ SHAPES: dict[str, Callable[[Node, str], Any] | None] = {
     "union": None,
     "base": None,
     "intersect": None,
-    "auto-outline": values.token,
+    "auto-outline": values.tokens,
 }
 # Each modifier's field in Shape, its reader, and the keys of which it needs one beside it.
 _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, ...]]] = {
@@ -165,13 +169,15 @@ _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, .
 _DECLARATIONS = {"within": Relation.CONTAINED_WITHIN, "adjacent-to": Relation.ADJACENT_TO}
 _REGION_ONLY = frozenset({"z", "token", "role", *_DECLARATIONS})
 _FIELDS = frozenset({*SHAPES, *_MODIFIERS, *_REGION_ONLY})
+_CHANGE_FIELDS = _FIELDS | {"move"}
 
 
-def read_regions(regions: Node, reader: Reader) -> list[RegionDef]:
+def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) -> list[RegionDef]:
+    """Among the changes to a source's regions, one that is null has the shape "removed"."""
     found: dict[str, RegionDef] = {}
     for key in regions:
         try:
-            region = _region(regions, key, reader)
+            region = _region(regions, key, reader, are_changes)
         except PxlError as error:
             reader.fail(error, regions.value_span(key))
             continue
@@ -183,16 +189,18 @@ def read_regions(regions: Node, reader: Reader) -> list[RegionDef]:
     return list(found.values())
 
 
-def _region(regions: Node, key: str, reader: Reader) -> RegionDef:
+def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionDef:
     name, node, span = token_name(key), regions[key], regions.key_span(key)
     if not name:
         raise PxlError("a region's name cannot be empty", "name it after its token", span=span)
     if not isinstance(node, Node):
         if node == "background":
             return RegionDef(name, name, Shape("background"), span, {})
+        if node is None and is_change:
+            return RegionDef(name, name, Shape("removed"), span, {})
         raise values.wrong(regions, key, 'a shape, such as { rect: [0, 0, 4, 4] }, or "background"')
     needs: dict[str, Span] = {}
-    shape = _shape(node, needs, reader, is_nested=False)
+    shape = _shape(node, needs, reader, _CHANGE_FIELDS if is_change else _FIELDS, is_nested=False)
     links = []
     for field, relation in _DECLARATIONS.items():
         for target, at in values.token_spans(node, field):
@@ -209,14 +217,18 @@ def _region(regions: Node, key: str, reader: Reader) -> RegionDef:
         values.number(node, "z", -(2**31), 2**31) if "z" in node else None,
         values.choice(node, "role", Role) if "role" in node else None,
         links,
+        "token" in node,
+        values.pair(node, "move") if is_change and "move" in node else None,
     )
 
 
-def _shape(node: Node, needs: dict[str, Span], reader: Reader, *, is_nested: bool = True) -> Shape:
+def _shape(
+    node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = _FIELDS, *, is_nested: bool = True
+) -> Shape:
     kinds = [key for key in node if key in SHAPES]
     kind = kinds[0] if len(kinds) == 1 else min(kinds, key=list(SHAPES).index, default="nothing")
-    if not node.keys() <= _FIELDS:
-        reader.expect_only(node, _FIELDS, "a region")
+    if not node.keys() <= known:
+        reader.expect_only(node, known, "a region")
         reader.is_damaged |= not kinds
     fields: dict[str, Any] = {}
     for key in node:
@@ -239,6 +251,8 @@ def _shape(node: Node, needs: dict[str, Span], reader: Reader, *, is_nested: boo
         value = None
     if type(value) is str:
         needs[value] = node.value_span(kind)
+    elif kind == "auto-outline":
+        needs.update(values.token_spans(node, kind))
     for name in fields.get("excepted", ()):
         needs[name] = node.value_span("except")
     return Shape(kind, value, **fields)

@@ -23,7 +23,7 @@ _FIELDS = frozenset({
 })  # fmt: skip
 _VARIANT_FIELDS = frozenset({"type", "name", "base", "palette", "derive", "transform", "metadata"})
 _UNSUPPORTED = frozenset({"antialias", "grid"})
-_OWN_SHAPES = ("regions", "map", "legend", "background")
+_OWN_SHAPES = ("map", "legend", "background")
 
 Boxes = Mapping[str, tuple[int, int, int, int]]
 
@@ -63,7 +63,7 @@ class SpriteDef:
     origin: Point | None
     boxes: Boxes
     is_damaged: bool
-    source: Reference | None = None  # Another sprite, in place of shapes of its own.
+    source: Reference | None = None  # Another picture, to which `regions` are changes.
     operations: Sequence[Operation] = ()
     borders: Borders | None = None
     state_rules: Reference | None = None
@@ -94,7 +94,7 @@ def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     if source and (key := next((key for key in _OWN_SHAPES if node.get(key)), None)):
         raise PxlError(f'{owner} has both "source" and {quoted(key)}', "remove one", span=node.key_span(key))
     written = reader.optional(node, "regions", values.mapping, None)
-    regions = read_regions(written, reader) if written else []
+    regions = read_regions(written, reader, are_changes=bool(source)) if written else []
     picture = _read_map(node, reader) if "map" in node else None
     if picture is None and source is None:
         values.require(node, "size", owner, "[16, 16]")

@@ -18,7 +18,7 @@ from pxl.language.states import StateRule
 from pxl.language.values import Reader
 from pxl.resolve.compositions import Composer
 from pxl.resolve.operations import transformed
-from pxl.resolve.sprites import draw_sprite
+from pxl.resolve.sprites import draw_sprite, with_changed_regions
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Meaning, Palette
 from pxl.transforms.pixel_moves import reframed
@@ -40,6 +40,7 @@ class Drawn:
     is_whole: bool = True  # If not, some part was not understood, and the rules would mislead.
     borders: Borders | None = None
     state_rules: Sequence[StateRule] | None = None  # The set that it names.
+    shapes: SpriteDef | None = None  # What draws it, unless a transform or a new size came after.
 
 
 class Scope(Protocol):
@@ -86,6 +87,8 @@ def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     drawn = Drawn(drawing, palette=written, meanings=[sprite.meaning], is_whole=written is not NO_PALETTE)
     if sprite.operations:
         drawn.drawing, drawn.made_from = transformed(drawing, sprite.operations, module.compat, findings), drawing
+    else:
+        drawn.shapes = sprite
     return drawn
 
 
@@ -113,7 +116,19 @@ def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn
         else:
             findings += _lacking_tokens(drawing, palette, sprite.palette.span, sprite.name)
         drawing = _with_palette(drawing, palette, source.meanings)
+    if sprite.regions:
+        if not source.shapes:
+            message = f"{quoted(sprite.source.name)} is composed or transformed, so its regions cannot be changed"
+            advice = "take the sprite that has the shapes as the source, and write the transform here"
+            raise PxlError(message, advice, span=sprite.source.span)
+        drawn.shapes = with_changed_regions(replace(source.shapes, name=sprite.source.name), sprite.regions, findings)
+        drawn.shapes = replace(drawn.shapes, name=sprite.name, origin=drawing.origin, boxes=drawing.boxes)
+        own = [region for region in drawn.shapes.regions if any(region.span == one.span for one in sprite.regions)]
+        findings += _undefined_tokens(replace(sprite, regions=own), drawing.palette)
+        drawing = draw_sprite(drawn.shapes, drawing.palette, module.compat, findings)
     drawn.drawing = _transformed_source(sprite, drawing, module.compat, findings)
+    if sprite.operations or drawn.drawing.size != drawing.size:
+        drawn.shapes = None
     return drawn
 
 
@@ -130,7 +145,7 @@ def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Dra
     if not base.drawing:
         return Drawn()
     drawing = _recolored(variant, base.drawing, own, module.compat, findings)
-    return replace(base, drawing=drawing, made_from=base.drawing)
+    return replace(base, drawing=drawing, made_from=base.drawing, shapes=None if variant.operations else base.shapes)
 
 
 def _composition(module: Scope, written: CompositionDef, findings: list[Finding]) -> Drawn:

@@ -223,19 +223,19 @@ class Painter:
             self.reach, self.open_walls, self.excepts, self.is_cut = noted
 
     def _derived(self, shape: Shape, window: Box) -> Mask:
-        name = shape.value
         if shape.kind == "fill":
             self._note((interior := self._inside(shape)).box)
             return interior.clipped(window)
-        seen = self.shapes.get(name, EMPTY)
         if shape.kind == "auto-outline":
+            seen = union([self.shapes.get(name, EMPTY) for name in shape.value])
             box = seen.box.grown(shape.thickness) if seen else EMPTY.box
             # An outline may run off the canvas without a warning.
             self._note(box & self.canvas)
-            self.is_cut |= name in self.beyond or not self.canvas.holds(box)
-            return modifiers.outlined(
-                self._region(name, window.grown(shape.thickness)), shape.thickness, window, self.budget
-            )
+            self.is_cut |= not self.beyond.keys().isdisjoint(shape.value) or not self.canvas.holds(box)
+            inner = union([self._region(name, window.grown(shape.thickness)) for name in shape.value])
+            return modifiers.outlined(inner, shape.thickness, window, self.budget)
+        name = shape.value
+        seen = self.shapes.get(name, EMPTY)
         dx, dy = shape.offset
         self._note(seen.moved(dx, dy).box)
         self.is_cut |= name in self.beyond

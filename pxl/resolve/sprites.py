@@ -1,5 +1,6 @@
 """A sprite's definition and palette to a Drawing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
@@ -8,7 +9,8 @@ import numpy as np
 from pxl.color.rgba import MAGENTA, TRANSPARENT
 from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
 from pxl.geometry.mask import EMPTY, Box, Ints, Mask
-from pxl.language.regions import RegionDef, Shape
+from pxl.language.css_transforms import Step
+from pxl.language.regions import FIGURE, RegionDef, Shape
 from pxl.language.sprites import SpriteDef
 from pxl.resolve.shapes import EVERYWHERE, Painter
 from pxl.semantics.drawing import Drawing, Region
@@ -32,7 +34,12 @@ def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: lis
     backgrounds = [name for name, region in defined.items() if region.shape.kind == "background"]
     _check_references(sprite, defined, backgrounds, palette, flat, painter, findings)
     drawn: dict[str, Region] = {}
-    for name in _order(sprite, {name: defined[name] for name in defined if name not in backgrounds}, findings):
+    order = _order(sprite, {name: defined[name] for name in defined if name not in backgrounds}, findings)
+    around = _around_figure(order, defined)
+    for name in sorted(order, key=around.__contains__):
+        if name in around and FIGURE not in painter.shapes:
+            shown = Drawing("", (width, height), palette, _in_paint_order(defined, drawn), flat).token_map >= 0
+            painter.shapes[FIGURE] = Mask.of(shown)
         try:
             drawn[name] = _draw_region(defined[name], painter)
         except PxlError as error:
@@ -48,9 +55,63 @@ def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: lis
             if shape or name:
                 drawn[name] = Region(written.name, written.token, shape, shape, span=written.span)
             free = EMPTY.bits
-    regions = sorted((drawn[name] for name in defined if name in drawn), key=lambda region: region.z)
+    regions = _in_paint_order(defined, drawn)
     rows = sprite.map.row_spans if sprite.map else ()
     return Drawing(sprite.name, (width, height), palette, regions, flat, sprite.origin, sprite.boxes, sprite.span, rows)
+
+
+def _in_paint_order(defined: dict[str, RegionDef], drawn: dict[str, Region]) -> list[Region]:
+    return sorted((drawn[name] for name in defined if name in drawn), key=lambda region: region.z)
+
+
+def _around_figure(order: list[str], defined: dict[str, RegionDef]) -> set[str]:
+    """The regions that are made from the whole figure, directly or through others. They are no part of it."""
+    found = set() if FIGURE in defined else {FIGURE}
+    for name in order:
+        if not found.isdisjoint(defined[name].needs):
+            found.add(name)
+    return found
+
+
+def with_changed_regions(source: SpriteDef, changes: Sequence[RegionDef], findings: list[Finding]) -> SpriteDef:
+    """The source's shapes with some replaced, moved, removed or added. What is made from one of those follows it."""
+    regions, picture = {region.name: region for region in source.regions}, source.map
+    mapped = [token.name for token in picture.legend] if picture else []
+    for change in changes:
+        old = regions.get(change.name)
+        if picture and not old and change.name in mapped:  # A token of the map is lifted out, as a region.
+            cells = np.isin(picture.cells, [index for index, name in enumerate(mapped) if name == change.name])
+            picture = picture._replace(cells=np.where(cells, np.int32(-1), picture.cells))
+            old = RegionDef(change.name, change.name, Shape("points", Mask.of(cells).points()), change.span, {})
+        if not old and change.shape.kind in ("nothing", "removed"):
+            message = f"{quoted(source.name)} has no region {quoted(change.name)} to change"
+            advice = did_you_mean(change.name, [*regions, *mapped]) or "to add a region, give it a shape"
+            findings.append(Finding("unknown_reference", change.span, message, advice))
+        elif change.shape.kind == "removed":
+            regions.pop(change.name, None)
+        else:
+            regions[change.name] = _changed(old or change, change)
+    return replace(source, regions=list(regions.values()), map=picture)
+
+
+def _changed(old: RegionDef, change: RegionDef) -> RegionDef:
+    shape, needs = change.shape, change.needs
+    if shape == Shape("nothing"):
+        shape, needs = old.shape, old.needs
+    elif shape.kind == "nothing":  # Only modifiers are given.
+        shape, needs = shape._replace(kind="union", value=[old.shape]), old.needs | needs
+    if change.move and shape.kind != "background":
+        shape = Shape("union", [shape], transform=[Step("translate", *change.move)])
+    return RegionDef(
+        change.name,
+        change.token if change.names_token else old.token,
+        shape,
+        change.span,
+        needs,
+        old.z if change.z is None else change.z,
+        change.role or old.role,
+        change.relationships or old.relationships,
+    )
 
 
 def _flat_layer(sprite: SpriteDef, palette: Palette) -> tuple[Palette, Ints]:
@@ -86,7 +147,7 @@ def _check_references(
                 report("circular_dependency", region, name, "which is whatever the other regions leave", None)
             elif name not in defined and name in mapped and flat is not None:
                 painter.shapes[name] = Mask.of(np.equal(flat, palette.indexes[name]))
-            elif name not in defined and not sprite.is_damaged:
+            elif name not in defined and name != FIGURE and not sprite.is_damaged:
                 drawers = [other.name for other in sprite.regions if other.token == name]
                 advice = f"that is a token; name a region that draws it: {listed(drawers)}" if drawers else None
                 advice = advice or did_you_mean(name, defined)

@@ -178,7 +178,7 @@ def test_with_derive_shades_follow_as_in_recolor():
         ('{type: "variant", name: "v", base: "bass", palette: {}}', "unknown_reference"),
         ('{type: "sprite", name: "v", source: "v"}', "circular_dependency"),
         ('{type: "sprite", name: "v", source: "w"} {type: "sprite", name: "w", source: "v"}', "circular_dependency"),
-        ('{type: "sprite", name: "v", source: "base", regions: {a: {points: [[0, 0]]}}}', "invalid_value"),
+        ('{type: "sprite", name: "v", source: "base", background: "a"}', "invalid_value"),
         ('{type: "variant", name: "base", base: "base", palette: {}}', "duplicate_name"),
     ],
 )  # fmt: skip
@@ -198,3 +198,51 @@ def test_scale_and_recolor_take_every_kind_of_picture():
     assert pxl("validate", "--strict", "small.pxl", "red.pxl").status == 0
     pxl("render", "red.pxl", "-o", "red/")
     assert rgba("red/it.png")[[0, 2], 2, :3].tolist() == [[68, 0, 0], [153, 187, 238]]
+
+
+FIGURE = """{type: "palette", name: "p", colors: {a: "#c00", b: "#0c0", c: "#00c"}}
+{type: "sprite", name: "base", size: [5, 4], palette: "p", regions: {
+  c: {"auto-outline": "*"}, arm: {points: [[1, 1]], token: "b", z: 1}, a: {rect: [2, 1, 1, 2]}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("regions", "expected"),
+    [
+        ("", ".cc.. cbac. .cac. ..c.."),
+        ("arm: {move: [2, 1]}", "..c.. .cac. .cabc ..cc."),
+        ("arm: {points: [[2, 2]]}", "..c.. .cac. .cbc. ..c.."),
+        ("arm: null", "..c.. .cac. .cac. ..c.."),
+        ('arm: {token: "a"}', ".cc.. caac. .cac. ..c.."),
+        ('arm: {symmetric: "x"}', ".ccc. cbabc .cac. ..c.."),
+        ("b: {points: [[4, 3]]}", ".cc.. cbac. .cacc ..ccb"),
+        ('c: {"auto-outline": ["arm", "a"], y: [0, 1]}', ".cc.. cbac. ..a.. ....."),
+    ],
+)
+def test_regions_of_a_source_are_changed_and_the_outline_follows(regions, expected):
+    text = derived(f"regions: {{{regions}}}", FIGURE)
+    assert rows(text) == expected
+    assert rules(text) == []
+
+
+def test_changes_add_up_along_a_chain_and_reach_a_map():
+    first = derived("regions: {b: {move: [1, 0]}}")
+    assert rows(first) == "a.b cca"
+    second = described(
+        first + '{type: "sprite", name: "next", source: "it", regions: {b: {move: [0, 1]}}}', name="next"
+    )
+    assert second["map"][0][1:] == [-1, -1]
+    assert second["tokens"][second["map"][1][2]]["name"] == "b"
+
+
+def test_a_change_that_cannot_be_made_says_why():
+    (misspelt,) = findings(derived("regions: {armm: {move: [1, 0]}}", FIGURE))
+    assert misspelt["suggestion"] == 'did you mean "arm"?'
+    turned = FIGURE.replace("size:", 'transform: ["mirror-h"], size:')
+    assert "transformed" in findings(derived("regions: {arm: null}", turned))[0]["message"]
+    assert rules(derived("regions: {left: {move: [0, 1]}}", FACE)) == ["not_paired"]
+
+
+def test_the_whole_figure_leaves_out_what_is_erased_and_the_background():
+    regions = 'a: {rect: [1, 0, 3, 1]}, _: {points: [[3, 0]]}, b: "background", c: {"auto-outline": "*"}'
+    assert rows(f'{BASE}{{type: "sprite", name: "it", size: [5, 1], palette: "p", regions: {{{regions}}}}}') == "caacb"
