@@ -80,7 +80,7 @@ def tileset(*tiles, external=False):
 
 def palette(*colors):
     entries = b"".join(struct.pack("<H4B", 0, *color) for color in colors)
-    return _chunk(0x2019, struct.pack("<III8x", len(colors), 0, len(colors) - 1) + entries)
+    return _chunk(0x2019, struct.pack("<III8x", len(colors), 0, max(0, len(colors) - 1)) + entries)
 
 
 def tags(*entries):

@@ -1,14 +1,31 @@
 """What the readers and writers of binary formats share."""
 
+import codecs
+import re
 import struct
 import zlib
 from typing import IO, Any
 
 from pxl.diagnostics import PxlError
 
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
+
 
 def damaged(cause: str) -> PxlError:
     return PxlError(f"this image is damaged: {cause}", "save or copy it again", rule="unreadable_file")
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether its start holds control characters as text in no encoding does. NULs alone may be UTF-16."""
+    start = data[:1024].rstrip(b"\0")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return False
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
+        text = start.decode(encoding, "ignore")
+        is_plausible = encoding == "utf-8" or sum(map(str.isascii, text)) > len(text) / 2
+        if is_plausible and len(_CONTROL.findall(text)) <= len(text) / 50:
+            return False
+    return True
 
 
 class Cursor:

@@ -2,8 +2,8 @@
 
 import io
 import re
-import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -12,53 +12,52 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, cleared
 from pxl.diagnostics import PxlError, listed, quoted
-from pxl.formats.aseprite import read_aseprite
+from pxl.formats.aseprite.compositor import read_aseprite
+from pxl.formats.aseprite.writer import encode_aseprite
 from pxl.formats.binary import damaged
+from pxl.formats.bmp import encode_bmp, read_bmp
 from pxl.formats.files import about, read_bytes, unreadable
 from pxl.formats.gif import read_gif, write_gif
-from pxl.formats.picture import Frames, Picture, Warn
+from pxl.formats.indexed import MOST_COLORS, with_indexes
+from pxl.formats.picture import XMP, Frames, Metadata, Picture, Warn
+from pxl.formats.pillow import DECODING_ERRORS, read_with_pillow
 from pxl.formats.pillow import pixels_of as pixels_of
-from pxl.formats.pillow import read_with_pillow
-from pxl.formats.png import encode_png, read_png, write_apng
+from pxl.formats.png import LAYOUT_CHUNKS, encode_png, fits_mode, write_apng
+from pxl.formats.png_reader import read_png
 from pxl.formats.webp import encode_webp, read_webp, write_webp
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
 
 
 class Format(NamedTuple):
+    name: str
     suffixes: tuple[str, ...]  # What a folder is searched for, and what an output may be called.
     signature: bytes  # A regular expression for the start of the file.
     read: Callable[[bytes], Picture]
-    encode_still: Callable[[Pixels], bytes] | None = None
-    write_animation: Callable[[IO[bytes], Frames, Box, bool, Warn], None] | None = None
+    holds: Sequence[str] = ()  # Of a palette, credit and a pixel ratio.
+    encode_still: Callable[[Pixels, Metadata], bytes] | None = None
+    # It is told how often the animation plays, which is 0 for a loop.
+    write_animation: Callable[[IO[bytes], Frames, Box, Metadata, int, Warn], None] | None = None
+    encode_whole: Callable[[Picture, Warn], bytes] | None = None  # With its layers, tags and slices.
 
 
-def _encode_bmp(pixels: Pixels) -> bytes:
-    """With a version 4 header. Pillow writes an older one, whose alpha readers ignore."""
-    height, width = pixels.shape[:2]
-    rows = pixels[::-1, :, [2, 1, 0, 3]].tobytes()
-    masks = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
-    header = struct.pack("<IiiHHII16x4I4s48x", 108, width, height, 1, 32, 3, len(rows), *masks, b"BGRs")
-    start = 14 + len(header)
-    return struct.pack("<2sI4xI", b"BM", start + len(rows), start) + header + rows
-
-
+_ALL = ("palette", "credit", "pixel ratio")
+_ASEPRITE = rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)"
 FORMATS = (
-    Format((".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, encode_png, write_apng),
-    Format((".gif",), rb"GIF8[79]a", read_gif, None, write_gif),
-    Format((".webp",), rb"RIFF....WEBP", read_webp, encode_webp, write_webp),
-    Format((".aseprite", ".ase"), rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)", read_aseprite),
-    Format((".bmp",), rb"BM", partial(read_with_pillow, kind="BMP", count=1), _encode_bmp),
-    Format((), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", count=1)),
+    Format("PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, _ALL, encode_png, write_apng),
+    Format("GIF", (".gif",), rb"GIF8[79]a", read_gif, _ALL, write_animation=write_gif),
+    Format("WebP", (".webp",), rb"RIFF....WEBP", read_webp, ["credit"], encode_webp, write_webp),
+    Format("BMP", (".bmp",), rb"BM(?!..\xe0\xa5.{126}\xfa\xf1)", read_bmp, ["palette", "pixel ratio"], encode_bmp),
+    Format("Aseprite", (".aseprite", ".ase"), _ASEPRITE, read_aseprite, _ALL, encode_whole=encode_aseprite),
+    Format("JPEG", (), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", count=1)),
 )
 _BY_SUFFIX = {suffix: one for one in FORMATS for suffix in one.suffixes}
-IMAGE_SUFFIXES = (".png", ".apng", ".gif", ".webp", ".bmp", ".aseprite", ".ase")
-STILL_SUFFIXES = IMAGE_SUFFIXES[:5]
+IMAGE_SUFFIXES = tuple(_BY_SUFFIX)
+LAYERED_SUFFIXES = tuple(suffix for suffix, one in _BY_SUFFIX.items() if one.encode_whole)
+STILL_SUFFIXES = tuple(suffix for suffix in IMAGE_SUFFIXES if suffix not in LAYERED_SUFFIXES)
 ANIMATION_SUFFIXES = (".gif", ".apng", ".png", ".webp")
-# Pillow has no one error for a file that it cannot decode.
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, OverflowError, struct.error)
 
 
 def format_of(data: bytes) -> Format | None:
@@ -74,9 +73,10 @@ def decode_image(data: bytes, name: object) -> Picture:
     if found := format_of(data):
         with about(name):
             try:
-                return found.read(data)
-            except _DECODING_ERRORS:
+                picture = found.read(data)
+            except DECODING_ERRORS:
                 raise damaged("its pixels cannot be decoded") from None
+        return replace(picture, metadata=replace(picture.metadata, format=found.name))
     if data.startswith(b"version https://git-lfs"):
         raise unreadable(name, "this is a Git LFS pointer, not the image itself", "run git lfs pull")
     if data.startswith(b"ASEF"):
@@ -85,29 +85,123 @@ def decode_image(data: bytes, name: object) -> Picture:
     raise unreadable(name, cause, "save it as PNG")
 
 
+def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn: Warn | None = None) -> bytes:
+    """A new file, with all that the picture says of itself. `warn` hears of each thing that the format cannot hold."""
+    target, warn = _BY_SUFFIX[suffix.lower()], cache(warn or _ignore)
+    old = picture.metadata
+    chunks = [chunk for chunk in old.chunks if old.format == target.name and chunk[0] not in LAYOUT_CHUNKS]
+    metadata = _as_rgba(old)
+    if indexed:
+        if "palette" not in target.holds:
+            raise PxlError(f"a {suffix} file cannot be indexed", "write a .png, or leave out --indexed")
+        if not (found := with_indexes(old, picture.frames)):
+            message = f"an indexed image holds {MOST_COLORS} colours, and this has more"
+            raise PxlError(message, f"add --max-colors {MOST_COLORS - 1}, or leave out --indexed")
+        metadata = found
+    if lost := list(_losses(picture, target)):
+        warn(f"the {suffix} file leaves out {', '.join(lost)}")
+    return _encoded(replace(picture, metadata=replace(metadata, chunks=chunks)), target, suffix, warn)
+
+
+def rewrite_image(data: bytes, frames: Sequence[Pixels], name: object) -> bytes:
+    """The file `data` with new pixels in its frames, and all else as it was.
+
+    Its mode is widened only if the pixels need it. Raises PxlError where anything would be lost.
+    """
+    picture, target = decode_image(data, name), format_of(data)
+    frames = [cleared(np.array(frame, np.uint8)) for frame in frames]
+
+    def refuse(cause: str) -> None:
+        with about(name):
+            raise PxlError(f"this file cannot be changed in place: {cause}", "change it in your editor")
+
+    if not (target and (target.encode_still or target.write_animation)):
+        refuse("its layers would be lost" if target and target.encode_whole else "pxl writes no JPEG")
+    assert target
+    metadata = picture.metadata
+    if metadata.unread:
+        refuse(f"it would lose {', '.join(metadata.unread)}")
+    kept = with_indexes(metadata, frames) if metadata.mode == "P" else None
+    if metadata.mode != "P" and all(fits_mode(frame, metadata) for frame in frames):
+        kept = metadata
+    if not kept or (kept.mode, kept.depth) != (metadata.mode, metadata.depth):
+        chunks = [chunk for chunk in metadata.chunks if chunk[0] not in LAYOUT_CHUNKS]
+        kept = replace(kept or _as_rgba(metadata), chunks=chunks)
+    return _encoded(replace(picture, frames=frames, metadata=kept), target, target.suffixes[0], refuse)
+
+
+def _ignore(message: str) -> None:
+    pass
+
+
+def _as_rgba(metadata: Metadata) -> Metadata:
+    return replace(metadata, mode="RGBA", depth=8, palette=(), indexes=(), key=None)
+
+
+def _losses(picture: Picture, target: Format) -> Iterator[str]:
+    metadata, credit = picture.metadata, picture.metadata.credit
+    if target.name == "WebP" and XMP in metadata.text:  # Its one place for text is taken.
+        credit = {key: value for key, value in credit.items() if key != XMP and metadata.format != target.name}
+    elif "credit" in target.holds:
+        credit = {}
+    if credit:
+        yield f"the text {listed(list(credit))}"
+    if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
+        yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
+    if not target.encode_whole:
+        if picture.tags:
+            yield f"the tags {listed(list(picture.tags))}"
+        if any(picture.origins):
+            yield "the origin"
+        if names := list(dict.fromkeys(name for boxes in picture.boxes for name in boxes)):
+            yield f"the boxes {listed(names)}"
+        if any(picture.borders):
+            yield "the nine-slice borders"
+    yield from metadata.unread
+
+
+def _encoded(picture: Picture, target: Format, suffix: str, warn: Warn) -> bytes:
+    if target.encode_whole:
+        return target.encode_whole(picture, warn)
+    if target.encode_still and not picture.durations:
+        return target.encode_still(picture.frames[0], picture.metadata)
+    frames = zip(picture.frames, picture.durations or [DEFAULT_DURATION])
+    loop = picture.loop and bool(picture.durations)
+    return encode_animation(frames, suffix, loop=loop, warn=warn, metadata=picture.metadata)
+
+
 def encode_still(pixels: Pixels, suffix: str, warn: Warn | None = None) -> bytes:
-    if encode := _BY_SUFFIX[suffix].encode_still:
-        return encode(pixels)
-    return encode_animation([(pixels, DEFAULT_DURATION)], suffix, loop=False, warn=warn)
+    return encode_picture(Picture([pixels]), suffix, warn=warn)
 
 
-def write_animation(file: IO[bytes], frames: Frames, suffix: str, *, loop: bool, warn: Warn | None = None) -> None:
+def write_animation(
+    file: IO[bytes],
+    frames: Frames,
+    suffix: str,
+    *,
+    loop: bool,
+    warn: Warn | None = None,
+    metadata: Metadata | None = None,
+) -> None:
     """Write frames of one size to a seekable file. `warn` hears once of each thing that the format cannot hold."""
-    found = _BY_SUFFIX.get(suffix.lower())
-    if not (found and found.write_animation):
+    target = _BY_SUFFIX.get(suffix.lower())
+    if not (target and target.write_animation):
         raise PxlError(f"a {quoted(suffix)} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
     rest = iter(frames)
     if (first := next(rest, None)) is None:
         raise PxlError("an animation needs one frame or more")
     height, width = first[0].shape[:2]
     limits.check_size("the image", width, height, limits.IMAGE_SIDE)
-    canvas, warn_once = Box(0, 0, width, height), cache(warn or (lambda message: None))
-    found.write_animation(file, _copied(chain([first], rest), canvas), canvas, loop, warn_once)
+    canvas, metadata = Box(0, 0, width, height), metadata or Metadata()
+    plays = 0 if loop else metadata.repeat
+    target.write_animation(file, _copied(chain([first], rest), canvas), canvas, metadata, plays, cache(warn or _ignore))
 
 
-def encode_animation(frames: Frames, suffix: str, *, loop: bool, warn: Warn | None = None) -> bytes:
+def encode_animation(
+    frames: Frames, suffix: str, *, loop: bool, warn: Warn | None = None, metadata: Metadata | None = None
+) -> bytes:
     buffer = io.BytesIO()
-    write_animation(buffer, frames, suffix, loop=loop, warn=warn)
+    write_animation(buffer, frames, suffix, loop=loop, warn=warn, metadata=metadata)
     return buffer.getvalue()
 
 

@@ -1,16 +1,22 @@
-"""The palette files of paint programs: GIMP .gpl, JASC .pal, .hex and paint.net .txt."""
+"""The palette files of paint programs: GIMP .gpl, JASC .pal, .hex, paint.net .txt, and images of swatches."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from pxl import limits
 from pxl.color.names import color_name
+from pxl.color.pixels import packed
 from pxl.color.rgba import RGBA, TRANSPARENT, from_hex, to_hex
 from pxl.diagnostics import PxlError, Source, Span, counted, listed, mistyped, quoted
+from pxl.formats.binary import is_binary
 from pxl.formats.files import decode, read_bytes, unreadable
+from pxl.formats.images import decode_image, format_of
 from pxl.semantics.palette import Palette
 
 PALETTE_SUFFIXES = (".gpl", ".pal", ".hex", ".txt")
@@ -44,37 +50,48 @@ def read_palette_file(path: Path) -> Palette:
 
 def decode_palette(data: bytes, path: Path) -> Palette:
     """A palette named after the file, with its colours in the file's order. Raises PxlError."""
-    source = Source(str(path), decode(data, path).replace("\xa0", " ").replace("\u200b", ""))
-    if "\0" in source.text:
-        raise unreadable(path, "this is a binary file, not a text palette", "save it as .gpl or JASC .pal")
+    name = path.stem.lstrip("@") or "palette"
+    if (kind := format_of(data)) and (kind.name != "BMP" or b"\0" in data):  # Text, too, can begin with "BM".
+        entries, span = _swatches(data, path), Span.of_file(path)
+    elif is_binary(data):
+        raise unreadable(path, "this is a binary file, not a text palette or an image", "save it as .gpl or .png")
+    else:
+        source = Source(str(path), decode(data, path).replace("\xa0", " ").replace("\u200b", ""))
+        entries, span = _text_entries(source, path), Span(source)
+    named = _named(_within_limit(entries))
+    if not named:
+        raise unreadable(path, "this palette has no colours")
+    colors = {token: entry.color for token, entry in named.items()}
+    return Palette(name, colors, span=span, color_spans={token: entry.span for token, entry in named.items()})
+
+
+def _within_limit(entries: Iterator[_Entry]) -> list[_Entry]:
+    found = list(islice(entries, limits.COLORS + 1))
+    if len(found) > limits.COLORS:
+        message = f"this palette has more than the limit of {limits.COLORS:,} colours"
+        raise PxlError(message, rule="limit_exceeded", span=found[-1].span)
+    return found
+
+
+def _swatches(data: bytes, path: Path) -> Iterator[_Entry]:
+    """The visible colours of an image, in reading order."""
+    pixels = np.concatenate([frame[frame[..., 3] > 0] for frame in decode_image(data, path).frames])
+    firsts, span = np.sort(np.unique(packed(pixels), return_index=True)[1]), Span.of_file(path)
+    return (_Entry(tuple(pixels[index].tolist()), span) for index in firsts)
+
+
+def _text_entries(source: Source, path: Path) -> Iterator[_Entry]:
     found = re.finditer(r"[^\s\x1a][^\n\x1a]*", source.text)  # DOS programs end a file with Ctrl-Z.
     lines = (_Line(match[0].rstrip(), Span(source, *match.span())) for match in found)
     heading, suffix = source.text.lstrip()[:20].lower(), path.suffix.lower()
     if heading.startswith("gimp palette"):
-        reader = _gimp(lines)
-    elif heading.startswith("jasc-pal"):
-        reader = _jasc(lines, path)
-    elif suffix in (".gpl", ".pal"):
+        return _gimp(lines)
+    if heading.startswith("jasc-pal"):
+        return _jasc(lines, path)
+    if suffix in (".gpl", ".pal"):
         cause = f"this does not begin with {quoted('GIMP Palette' if suffix == '.gpl' else 'JASC-PAL')}"
         raise unreadable(path, *(mistyped(heading.partition("\n")[0]) or (cause, None)))
-    else:
-        reader = _hex(lines, alpha_first=suffix == ".txt" or "paint.net" in heading)
-    entries = []
-    for entry in reader:
-        entries.append(entry)
-        if len(entries) > limits.COLORS:
-            message = f"this palette has more than the limit of {limits.COLORS:,} colours"
-            raise PxlError(message, rule="limit_exceeded", span=entry.span)
-    if not entries:
-        raise unreadable(path, "this palette has no colours")
-    named = _named(entries)
-    colors = {name: entry.color for name, entry in named.items()}
-    return Palette(
-        path.stem.lstrip("@") or "palette",
-        colors,
-        span=Span(source),
-        color_spans={n: entry.span for n, entry in named.items()},
-    )
+    return _hex(lines, alpha_first=suffix == ".txt" or "paint.net" in heading)
 
 
 def _color(words: Sequence[str], counts: Sequence[int], line: _Line) -> RGBA:

@@ -1,20 +1,26 @@
 """Pixels from Pillow: of the formats that it decodes well, and of images in memory."""
 
 import io
+import struct
 import warnings
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
-from pxl.color.pixels import Pixels, cleared
+from pxl.color.pixels import Pixels, as_colors, cleared
 from pxl.diagnostics import PxlError
-from pxl.formats.picture import Picture
+from pxl.formats.picture import XMP, Metadata, Picture
 from pxl.semantics.animation import DEFAULT_DURATION
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+# Pillow has no one error for a file that it cannot decode.
+DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, OverflowError, struct.error)
 
 
 def read_with_pillow(data: bytes, kind: str, count: int | None = None, shortest_delay: int = 1) -> Picture:
@@ -30,25 +36,76 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None, shortest_
             raise limits.exceeded(f"this image is larger than the limit of {side}x{side}") from None
         count, (width, height) = count or int(getattr(image, "n_frames", 1)), image.size
         limits.check_frames(count, width, height)
-        loop = image.info.get("loop") == 0
+        loop, metadata = image.info.get("loop") == 0, metadata_of(image)
         for index in range(count):
             image.seek(index)
-            frames.append(np.ascontiguousarray(pixels_of(image)[:height, :width]))
+            frames.append(np.ascontiguousarray(_rgba(image)[:height, :width]))
             delay = int(image.info.get("duration", 0))
             durations.append(delay if delay >= shortest_delay else DEFAULT_DURATION)
-    return Picture(frames, durations, loop) if count > 1 else Picture(frames)
+    if count == 1:
+        return Picture(frames, metadata=metadata)
+    return Picture(frames, durations, loop, metadata=replace(metadata, indexes=()))
+
+
+def metadata_of(image: "Image") -> Metadata:
+    info = image.info
+    text = exif_credit(info.get("exif", b""))
+    for key, name in (("comment", "Comment"), ("xmp", XMP)):
+        if isinstance(value := info.get(name) or info.get(key), bytes | str):
+            text[name] = value.decode(errors="replace") if isinstance(value, bytes) else value
+    chunks = [(name, info[key]) for name, key in ((b"ICCP", "icc_profile"), (b"EXIF", "exif")) if info.get(key)]
+    mode = image.mode if image.mode in ("RGB", "L") else "RGBA"
+    metadata = Metadata(mode=mode, text=text, repeat=info.get("loop") or 1, chunks=chunks)
+    if image.mode != "P":
+        return metadata
+    colors = image.copy()
+    colors.apply_transparency()
+    indexes, palette = np.array(image), as_colors(np.array(colors.getpalette("RGBA") or [], np.uint8))
+    if indexes.max() >= len(palette):
+        return metadata
+    return replace(metadata, mode="P", palette=palette, indexes=[indexes])
+
+
+def exif_credit(data: bytes) -> dict[str, str]:
+    if not data:
+        return {}
+    from PIL import ExifTags, Image
+
+    exif, tags = Image.Exif(), {"Author": ExifTags.Base.Artist, "Copyright": ExifTags.Base.Copyright}
+    with warnings.catch_warnings(action="ignore"), suppress(*DECODING_ERRORS):  # The pixels are no worse for it.
+        exif.load(data)
+        return {key: exif[tag] for key, tag in tags.items() if isinstance(exif.get(tag), str)}
+    return {}
 
 
 def pixels_of(image: "Image | NDArray[Any]") -> Pixels:
     """A new RGBA array, from a Pillow image or an array of RGB or RGBA bytes."""
-    if not isinstance(image, np.ndarray) and hasattr(image, "convert"):
-        limits.check_frames(1, *image.size)
-        if not image.mode.startswith("I;16"):
-            return pixels_of(np.asarray(image.convert("RGBA")))
-        deep = np.asarray(image)  # Pillow would clip these, not scale them.
-        grey, alpha = np.rint(deep / 257), 255 * (deep != image.info.get("transparency", -1))
-        return pixels_of(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))
-    array = np.asarray(image)
+    if isinstance(image, np.ndarray) or not hasattr(image, "convert"):
+        return _from_array(np.asarray(image))
+    limits.check_frames(1, *image.size)
+    try:
+        return _rgba(image)
+    except (*DECODING_ERRORS, AssertionError, AttributeError) as error:  # The last two, if its file was closed.
+        cause = str(error) if isinstance(error, DECODING_ERRORS) else "its file is closed"
+        advice = "pass an image that is whole, and call its load() before its file is closed"
+        raise PxlError(f"Pillow cannot read this image: {cause}", advice, rule="unreadable_file") from None
+
+
+def _rgba(image: "Image") -> Pixels:
+    image.load()
+    if image.mode == "F":
+        raise PxlError("this image holds floating-point numbers", "scale them to 0-255, and convert it to RGBA")
+    if not image.mode.startswith("I"):
+        return _from_array(np.asarray(image.convert("RGBA")))
+    deep = np.asarray(image)  # Pillow would clip these, not scale them.
+    if image.mode == "I" and deep.size and not 0 <= deep.min() <= deep.max() <= 255:
+        raise PxlError("this image holds 32-bit numbers outside 0-255", "scale them to 0-255, and convert it to RGBA")
+    grey = deep if image.mode == "I" else np.rint(deep / 257)
+    alpha = 255 * (deep != image.info.get("transparency", -1))
+    return _from_array(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))
+
+
+def _from_array(array: NDArray[Any]) -> Pixels:
     if array.ndim != 3 or array.shape[2] not in (3, 4) or not array.size:
         raise PxlError(f"an image must have the shape (height, width, 3 or 4), not {array.shape}")
     limits.check_frames(1, array.shape[1], array.shape[0])

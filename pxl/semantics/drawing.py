@@ -21,8 +21,8 @@ class Borders(NamedTuple):
     """The widths of the edges that a nine-slice does not stretch."""
 
     left: int
-    top: int
     right: int
+    top: int
     bottom: int
 
 

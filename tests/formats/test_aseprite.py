@@ -75,10 +75,36 @@ def test_blend_modes(blend, expected):
     assert alone == [200, 200, 0, 255]
 
 
-def test_another_blend_mode_is_refused_by_name_unless_it_is_hidden():
-    with pytest.raises(PxlError, match=r'art\.aseprite: layer "tint" has the blend mode "hue"'):
-        read((1, 1), [layer("tint", blend=12), cel(0, "r")])
-    shows((1, 1), [layer("tint", blend=12, flags=HIDDEN), cel(0, "r")], ".")
+@pytest.mark.parametrize(
+    ("blend", "expected"), [(12, [128] * 3), (13, [217, 89, 89]), (14, [112, 112, 255]), (15, [28] * 3)]
+)
+def test_blue_over_grey_in_the_modes_of_hue_and_luminosity(blend, expected):
+    """Aseprite's saturation turns a grey red, where the formula of CSS leaves it grey."""
+    chunks = [layer(), layer(blend=blend), cel(0, [[[128, 128, 128, 255]]]), cel(1, [[[0, 0, 255, 255]]])]
+    assert read((1, 1), chunks).frames[0][0, 0, :3].tolist() == pytest.approx(expected, abs=1)
+
+
+@needs_corpus
+def test_blend_modes_match_the_exports_of_aseprite_exactly():
+    paths = sorted(CORPUS.glob("blends/*.ase"))
+    assert paths
+    for path in paths:
+        assert_array_equal(read_image(path).frames[0], pixels_of(rgba(path.with_suffix(".png"))), path.name)
+
+
+def test_an_unknown_blend_mode_is_refused_unless_it_is_hidden():
+    with pytest.raises(PxlError, match=r'art\.aseprite: layer "tint" has the blend mode number 19'):
+        read((1, 1), [layer("tint", blend=19), cel(0, "r")])
+    shows((1, 1), [layer("tint", blend=19, flags=HIDDEN), cel(0, "r")], ".")
+
+
+def test_an_indexed_sprite_ignores_opacity_and_blend_modes():
+    chunks = [make.palette(INKS["."], INKS["g"], INKS["r"]), layer(), layer(opacity=100, blend=1)]
+    shows((2, 1), [*chunks, cel(0, [[1, 1]]), cel(1, [[0, 2]], opacity=9)], "gr", depth=8)
+
+
+def test_a_palette_chunk_may_be_empty():
+    shows((1, 1), [make.palette(), layer(), cel(0, "r")], "r")
 
 
 @pytest.mark.parametrize(("z", "top"), [(0, "b"), (1, "b"), (2, "r")])

@@ -1,6 +1,7 @@
 import io
 import random
 import struct
+from pathlib import Path
 
 import image_files as make
 import numpy as np
@@ -168,3 +169,22 @@ def test_pixels_of_images_and_arrays():
 def test_other_arrays_are_refused(array):
     with pytest.raises(PxlError, match="an image must"):
         pixels_of(array)
+
+
+def test_a_pillow_image_that_cannot_be_read_gets_a_message():
+    noise = np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8)
+    Image.fromarray(noise).save("whole.png")
+    with Image.open("whole.png") as left_behind:
+        pass
+    closed = Image.new("RGB", (2, 2))
+    closed.close()
+    with Image.open(write("cut.png", Path("whole.png").read_bytes()[:900])) as cut:
+        for image, cause in ((cut, "truncated"), (left_behind, "closed"), (closed, "closed")):
+            with pytest.raises(PxlError, match=cause):
+                pixels_of(image)
+
+
+def test_an_image_of_numbers_that_are_no_colours_is_refused():
+    for numbers in (np.full((2, 2), 0.5, np.float32), np.full((2, 2), 70_000, np.int32)):
+        with pytest.raises(PxlError, match="this image holds"):
+            pixels_of(Image.fromarray(numbers))

@@ -10,7 +10,7 @@ from pxl.formats.palette_files import PALETTE_SUFFIXES, read_palette_file
 from pxl.workspace.palette_lookup import find_palette
 from pxl.workspace.workspace import Workspace
 
-from helpers import pxl, write
+from helpers import INKS, pxl, save, write
 
 FILES = {
     "a.gpl": "GIMP Palette\nName: A\nColumns: 2\n# note\n255   0   0\tUntitled\n  0   0 255\t#0000FF\n",
@@ -125,3 +125,14 @@ def test_colours_have_their_everyday_names():
 def test_a_folder_takes_a_gimp_palette():
     assert pxl("palettes", "export", "pico8", "-o", "out/").status == 0
     assert pxl("palettes", "show", "out/pico8.gpl", "--json").json["palettes"][0]["tokens"][1]["color"] == "#1d2b53ff"
+
+
+def test_an_image_of_swatches_gives_its_colours_in_reading_order():
+    palette = read_palette_file(save("swatches.png", "rr.gg bb.rr"))
+    assert palette.colors == {"red": INKS["r"], "green": INKS["g"], "blue": INKS["b"]}
+
+
+@pytest.mark.parametrize("data", [bytes(range(256)) * 3, b"\0\1\0\4" + b"\0\0\xff\xff\0\0\x10\x10\0\0" * 4])
+def test_a_binary_file_is_not_blamed_on_its_encoding(data):
+    with pytest.raises(PxlError, match="binary file"):
+        read_palette_file(write("colors.act", data))

@@ -47,10 +47,11 @@ class CelReader:
         if box.is_empty:
             return None
         part = box.moved(-cel.x, -cel.y)
+        opacity = 255 if self.sprite.pixel_bytes == 1 else cel.opacity
         if tileset:
-            return self._tiled(bitmap, tileset, layer, frame, part), box, cel.opacity
+            return self._tiled(bitmap, tileset, layer, frame, part), box, opacity
         values = self._unpacked(bitmap, self.sprite.pixel_bytes)
-        return self._colored(values[part.slices], layer, frame), box, cel.opacity
+        return self._colored(values[part.slices], layer, frame), box, opacity
 
     def _source(self, layer: Layer, frame: int) -> tuple[Cel, Bitmap]:
         """Linked cels share their place and opacity as well as their pixels."""

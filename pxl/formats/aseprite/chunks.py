@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Container
+from fractions import Fraction
 
 import numpy as np
 
 from pxl import limits
+from pxl.formats.aseprite import model
 from pxl.formats.aseprite.model import Bitmap, Cel, Layer, SliceKey, Sprite, StoredFrame, Tileset
 from pxl.formats.binary import Cursor, damaged
+from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 
-_FRAME_MARK = 0xF1FA
 _VISIBLE, _BACKGROUND, _REFERENCE = 1, 8, 64
 _GROUP, _TILEMAP = 1, 2
 _RAW_CEL, _LINKED_CEL, _PACKED_CEL, _TILEMAP_CEL = range(4)
@@ -18,14 +20,15 @@ _RAW_CEL, _LINKED_CEL, _PACKED_CEL, _TILEMAP_CEL = range(4)
 
 def read_sprite(data: bytes) -> Sprite:
     file = Cursor(data)
-    count, width, height, depth, flags, speed, transparent = file.read("6xHHHHIH8xB99x")
+    count, width, height, depth, flags, speed, transparent, wide, high = file.read("6xHHHHIH8xB5xBB92x")
     if depth not in (8, 16, 32) or not count * width * height:
         raise damaged("its header is not that of an Aseprite sprite")
     limits.check_frames(count, width, height)
-    reader = _Reader(Sprite(width, height, depth // 8, transparent, bool(flags & 1), bool(flags & 2)), count)
+    ratio = Fraction(wide, high).as_integer_ratio() if wide and high else (1, 1)
+    reader = _Reader(Sprite(width, height, depth // 8, transparent, bool(flags & 1), bool(flags & 2), ratio), count)
     for _ in range(count):
         size, mark, few_chunks, duration, chunks = file.read("IHHH2xI")
-        if mark != _FRAME_MARK:
+        if mark != model.FRAME_MARK:
             raise damaged("a frame does not begin where it should")
         reader.frame(Cursor(file.take(size - 16)), chunks or few_chunks, duration or speed or DEFAULT_DURATION)
     reader.sprite.slices = {name: sorted(keys, key=lambda key: key.frame) for name, keys in reader.slices.items()}
@@ -54,18 +57,23 @@ class _Reader:
         readers = {
             0x0004: lambda chunk: self.old_palette(chunk, 255),
             0x0011: lambda chunk: self.old_palette(chunk, 63),
-            0x2004: self.layer,
-            0x2005: self.cel,
-            0x2018: self.tags,
-            0x2019: self.palette,
-            0x2022: self.slice,
-            0x2023: self.tileset,
+            model.LAYER: self.layer,
+            model.CEL: self.cel,
+            model.TAGS: self.tags,
+            model.PALETTE: self.palette,
+            model.SLICE: self.slice,
+            model.TILESET: self.tileset,
         }
+        before = None
         for _ in range(chunks):
             size, kind = body.read("IH")
             chunk = Cursor(body.take(size - 6))
             if kind in readers:
                 readers[kind](chunk)
+            # User data belongs to the chunk before it. After the first palette, that is the sprite.
+            elif kind == model.USER_DATA and len(frames) == 1 and before in (model.PALETTE, 0x0004):
+                self.sprite.text = _text(chunk) if chunk.read("I")[0] & 1 else ""
+            before = kind
 
     def unique(self, name: str, kind: str, taken: Container[str]) -> str:
         """Aseprite lets tags, and slices, share a name or have none."""
@@ -86,10 +94,14 @@ class _Reader:
             entries[:, :3] = (colors if most == 255 else colors << 2 | colors >> 4)[: len(entries)]
             entries[:, 3] = 255
             index += skipped + len(colors)
+        self.sprite.palette_size = max(self.sprite.palette_size, index)
 
     def palette(self, chunk: Cursor) -> None:
+        size, first, last = chunk.read("III8x")
+        if not size:
+            return
         self.has_new_palette = True
-        first, last = chunk.read("4xII8x")
+        self.sprite.palette_size = max(self.sprite.palette_size, size)
         for index in range(first, min(last, 255) + 1):  # A pixel can refer to no more.
             flags, *color = chunk.read("H4B")
             self.sprite.frames[-1].palette[index] = color
@@ -107,7 +119,7 @@ class _Reader:
         parent = self.groups[-1] if self.groups else None
         shows = flags & (_VISIBLE | _REFERENCE) == _VISIBLE and (parent is None or parent.shows)
         is_background, is_group = bool(flags & _BACKGROUND), kind == _GROUP
-        if is_background:
+        if is_background or sprite.pixel_bytes == 1:  # Aseprite exports indexes, which cannot be blended.
             blend, opacity = 0, 255
         elif not (sprite.has_layer_opacity or is_group):
             opacity = 255
@@ -141,18 +153,21 @@ class _Reader:
             end = min(end, self.frame_count - 1)
             if start <= end:
                 way = DIRECTIONS[direction if direction < len(DIRECTIONS) else 0]
-                self.sprite.tags[name] = Tag(start, end, False if repeats else None, direction=way)
+                usual = 2 if way.startswith("pingpong") else 1  # What not looping means, with no count.
+                repeat = repeats if repeats not in (0, usual) else None
+                self.sprite.tags[name] = Tag(start, end, False if repeats else None, direction=way, repeat=repeat)
 
     def slice(self, chunk: Cursor) -> None:
         count, flags = chunk.read("II4x")
         keys = self.slices.setdefault(self.unique(_text(chunk), "slice", self.slices), [])
         for _ in range(count):
             frame, x, y, width, height = chunk.read("IiiII")
-            chunk.take(16 if flags & 1 else 0)  # The centre of a nine-patch.
+            left, top, across, down = chunk.read("iiII") if flags & 1 else (0, 0, 0, 0)
+            center = Box(left, top, left + across, top + down).moved(x, y) if flags & 1 else None
             dx, dy = chunk.read("ii") if flags & 2 else (0, 0)
             if max(map(abs, (x, y, width, height, x + dx, y + dy))) > limits.COORDINATE:
                 raise damaged("a slice lies far outside the canvas")
-            keys.append(SliceKey(frame, (x, y, width, height), (x + dx, y + dy) if flags & 2 else None))
+            keys.append(SliceKey(frame, (x, y, width, height), (x + dx, y + dy) if flags & 2 else None, center))
 
     def tileset(self, chunk: Cursor) -> None:
         number, flags, tiles, width, height = chunk.read("IIIHH16x")

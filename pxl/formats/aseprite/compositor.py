@@ -1,26 +1,67 @@
-"""Laying an Aseprite frame's cels over one another."""
+"""From an Aseprite file to a Picture: each frame's cels laid over one another."""
 
 import re
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.color.blend import BLENDS
-from pxl.color.pixels import packed
-from pxl.diagnostics import PxlError, quoted
+from pxl.color.pixels import as_colors, packed
+from pxl.diagnostics import Point, PxlError, quoted
+from pxl.formats.aseprite.blending import MODES, blended, times
 from pxl.formats.aseprite.cels import CelReader
-from pxl.formats.aseprite.model import Layer, Sprite
+from pxl.formats.aseprite.chunks import read_sprite
+from pxl.formats.aseprite.model import BORDERS_SLICE, ORIGIN_SLICE, Layer, Sprite
+from pxl.formats.picture import Metadata, Picture
 from pxl.geometry.mask import Box, Mask
-from pxl.semantics.drawing import Pixels
+from pxl.semantics.drawing import Borders, Pixels
 from pxl.semantics.evidence import Evidence
 
-_MODES = (
-    "normal", "multiply", "screen", "overlay", "darken", "lighten", "color-dodge", "color-burn", "hard-light",
-    "soft-light", "difference", "exclusion", "hue", "saturation", "color", "luminosity", "add", "subtract", "divide",
-)  # fmt: skip
 _UNNAMED = re.compile(r"(?:(?:Layer|Tilemap|Group) ?\d*)?")
 _BAND = 128  # Rows blended at a time, which bounds the memory that it takes.
+
+
+def read_aseprite(data: bytes) -> Picture:
+    sprite = read_sprite(data)
+    frames, evidence = zip(*map(_Flattener(sprite).flatten, range(len(sprite.frames))))
+    origins, boxes, borders = zip(*(_slices_at(sprite, index) for index in range(len(frames))))
+    if not sprite.slices:
+        origins = boxes = borders = ()
+    durations = [frame.duration for frame in sprite.frames] if len(frames) > 1 else []
+    return Picture(frames, durations, True, sprite.tags, origins, boxes, evidence, borders, _metadata(sprite))
+
+
+def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tuple[int, int, int, int]], Borders | None]:
+    """The first pivot, each slice's (x, y, width, height), and the first nine-patch. A key holds until the next."""
+    origin, boxes, borders = None, {}, None
+    for name, keys in sprite.slices.items():
+        key = next((key for key in reversed(keys) if key.frame <= frame), None)
+        if key and key.box[2] and key.box[3]:
+            if name not in (ORIGIN_SLICE, BORDERS_SLICE):
+                boxes[name] = key.box
+            origin = origin or key.pivot
+            if key.center and not borders:
+                center = key.center & Box(0, 0, sprite.width, sprite.height)
+                sides = center.left, sprite.width - center.right, center.top, sprite.height - center.bottom
+                borders = None if center.is_empty else Borders(*sides)
+    return origin, boxes, borders
+
+
+def _metadata(sprite: Sprite) -> Metadata:
+    palette = sprite.frames[0].palette[: sprite.palette_size].copy()
+    if sprite.pixel_bytes == 1 and not any(layer.is_background and layer.shows for layer in sprite.layers):
+        palette[sprite.transparent_index :][:1, 3] = 0
+    unread = []
+    if sum(any(key.pivot for key in keys) for keys in sprite.slices.values()) > 1:
+        unread.append("the pivots of all slices but the first")
+    if sum(any(key.center for key in keys) for keys in sprite.slices.values()) > 1:
+        unread.append("the borders of all nine-patch slices but the first")
+    return Metadata(
+        mode={1: "P", 2: "LA", 4: "RGBA"}[sprite.pixel_bytes],
+        palette=as_colors(palette),
+        text={"Comment": sprite.text} if sprite.text else {},
+        pixel_ratio=sprite.pixel_ratio,
+        unread=unread,
+    )
 
 
 class _Canvas:
@@ -30,7 +71,7 @@ class _Canvas:
         self.names = np.zeros((box.height, box.width), np.uint16)  # Of the topmost layer, numbered from 1.
 
 
-class Flattener:
+class _Flattener:
     def __init__(self, sprite: Sprite) -> None:
         self.sprite = sprite
         self.cels = CelReader(sprite)
@@ -69,7 +110,7 @@ class Flattener:
 
         for layer in sorted(members[group], key=order):
             if layer.is_group:
-                inner, mode = self._compose(layer, members, frame, names), _mode(layer)
+                inner, mode = self._compose(layer, members, frame, names), _mode(layer, self.sprite)
                 under = canvas.pixels.copy()
                 _paint(under, inner.under, layer.opacity, mode)
                 shows = _paint(canvas.pixels, inner.pixels, layer.opacity, mode)
@@ -80,7 +121,8 @@ class Flattener:
                 names[name] = number, known | box
                 self.cels.spend((known | box).width * (known | box).height // 8)
                 under = canvas.pixels[box.slices].copy()
-                shows = _paint(canvas.pixels[box.slices], pixels, _times(opacity, layer.opacity), _mode(layer))
+                mode = _mode(layer, self.sprite)
+                shows = _paint(canvas.pixels[box.slices], pixels, times(opacity, layer.opacity), mode)
                 np.copyto(packed(canvas.under)[box.slices], packed(under), where=shows)
                 canvas.names[box.slices][shows] = min(number, 0xFFFF)
         return canvas
@@ -94,44 +136,25 @@ def _layer_name(layer: Layer) -> str:
     return (named or layer).name
 
 
-def _mode(layer: Layer) -> str:
-    mode = _MODES[layer.blend] if layer.blend < len(_MODES) else f"number {layer.blend}"
-    if mode not in BLENDS:
-        message = f"layer {quoted(layer.name)} has the blend mode {quoted(mode)}, which pxl does not draw"
+def _mode(layer: Layer, sprite: Sprite) -> str:
+    if layer.blend >= len(MODES):
+        message = f"layer {quoted(layer.name)} has the blend mode number {layer.blend}, which pxl does not draw"
         raise PxlError(message, "merge it down or hide it, or export a PNG", rule="unreadable_file")
-    return mode
-
-
-def _times(one: Any, other: Any) -> Any:
-    """The product of two shares of 255."""
-    return (one * other + 127) // 255
+    mode = MODES[layer.blend]
+    if sprite.pixel_bytes == 1:
+        return "replace"
+    return "normal" if sprite.pixel_bytes == 2 and mode in ("hue", "saturation", "color", "luminosity") else mode
 
 
 def _paint(canvas: Pixels, source: Pixels, opacity: int, mode: str) -> NDArray[np.bool_]:
     """Lay `source` on `canvas`, and tell where it shows."""
-    alpha = source[..., 3] if opacity == 255 else _times(source[..., 3].astype(np.uint16), opacity)
+    alpha = source[..., 3] if opacity == 255 else times(source[..., 3].astype(np.uint16), opacity)
     shows: NDArray[np.bool_] = alpha > 0
-    covers = (alpha == 255) & (mode == "normal")
+    covers = shows if mode == "replace" else (alpha == 255) & (mode == "normal")
     np.copyto(packed(canvas), packed(source), where=covers)
     mixes = shows & ~covers
     for top in range(0, len(canvas) if mixes.any() else 0, _BAND):
         rows = slice(top, top + _BAND)
         where = mixes[rows]
-        canvas[rows][where] = _mixed(canvas[rows][where], source[rows][where], alpha[rows][where], mode)
+        canvas[rows][where] = blended(canvas[rows][where], source[rows][where], alpha[rows][where], mode)
     return shows
-
-
-def _mixed(backdrop: Pixels, source: Pixels, alpha: NDArray[Any], mode: str) -> NDArray[Any]:
-    below, cover = backdrop[:, :3].astype(float), backdrop[:, 3:].astype(int)
-    above, share = source[:, :3].astype(float), alpha[:, None].astype(int)
-    total = share + cover - _times(share, cover)
-
-    def laid(color: NDArray[Any]) -> Any:
-        return below + np.trunc((color - below) * share / total)  # Aseprite rounds toward the backdrop.
-
-    color = laid(above)
-    if mode != "normal":
-        # A mode acts only as far as there is a backdrop for it to act on.
-        weight = cover / 255 * (1 + (1 - cover / 255) * share / 255)
-        color += (laid(np.rint(255 * BLENDS[mode](below / 255, above / 255))) - color) * weight
-    return np.hstack([np.rint(color), total])

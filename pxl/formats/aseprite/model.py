@@ -4,8 +4,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pxl.diagnostics import Point
+from pxl.geometry.mask import Box
 from pxl.semantics.animation import Tag
 from pxl.semantics.drawing import Pixels
+
+FILE_MARK, FRAME_MARK = 0xA5E0, 0xF1FA
+LAYER, CEL, TAGS, PALETTE, USER_DATA, SLICE, TILESET = 0x2004, 0x2005, 0x2018, 0x2019, 0x2020, 0x2022, 0x2023
+# Aseprite keeps pivots and borders only in slices. Those that pxl adds to carry them are not boxes.
+ORIGIN_SLICE, BORDERS_SLICE = "sprite origin", "sprite borders"
 
 
 @dataclass(eq=False)
@@ -54,6 +60,7 @@ class SliceKey(NamedTuple):
     frame: int
     box: tuple[int, int, int, int]
     pivot: Point | None
+    center: Box | None  # Of a nine-patch, on the canvas.
 
 
 @dataclass(eq=False)
@@ -71,6 +78,9 @@ class Sprite:
     transparent_index: int
     has_layer_opacity: bool
     composes_groups: bool
+    pixel_ratio: tuple[int, int]
+    palette_size: int = 0
+    text: str = ""  # The sprite's own user data.
     layers: list[Layer] = field(default_factory=list)
     frames: list[StoredFrame] = field(default_factory=list)
     tilesets: dict[int, Tileset] = field(default_factory=dict)

@@ -1,0 +1,63 @@
+"""Pixels as indexes into a palette, which keeps the order that the input's had."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pxl.color.pixels import Pixels, cleared, distinct_colors, packed
+from pxl.color.rgba import RGBA
+from pxl.formats.picture import Metadata
+
+MOST_COLORS = 256
+
+
+def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | None:
+    """The metadata of these frames as an indexed image. None if they have too many colours.
+
+    No entry moves. A colour that took another's place, as after a recolouring, takes its entry.
+    """
+    colors = distinct_colors(frames)
+    if len(colors) > MOST_COLORS:
+        return None
+    palette = list(metadata.palette[:MOST_COLORS])
+    is_same_size = [old.shape for old in metadata.indexes] == [frame.shape[:2] for frame in frames]
+    places = [colors.searchsorted(packed(frame)).astype(np.uint8) for frame in frames]
+    # How many pixels of each colour lie where each entry was.
+    overlap = np.zeros((len(colors), MOST_COLORS), int)
+    if is_same_size:
+        for new, old in zip(places, metadata.indexes):
+            np.add.at(overlap, (new, old), 1)
+    uses = sum((np.bincount(old.ravel(), minlength=MOST_COLORS) for old in metadata.indexes), np.zeros(MOST_COLORS))
+    shown = _shown(palette).tolist()
+    entries: dict[int, int] = {}
+    for place, color in enumerate(colors.tolist()):
+        if equal := [entry for entry, other in enumerate(shown) if other == color]:
+            entries[place] = max(equal, key=uses.__getitem__)
+    for place, color in enumerate(colors.tolist()):
+        if place not in entries:
+            entry = entries[place] = _free_entry(palette, set(entries.values()), overlap[place])
+            red, green, blue, alpha = color.to_bytes(4, "little")
+            palette[entry : entry + 1] = [(red, green, blue, alpha)]
+    lookup = np.array([entries[place] for place in range(len(colors))], np.uint8)
+    indexes = [lookup[new] for new in places]
+    if is_same_size:  # Two entries may have one colour, so a pixel that did not change keeps its own.
+        for new, old, frame in zip(indexes, metadata.indexes, frames):
+            np.copyto(new, old, where=_shown(palette).take(old, mode="clip") == packed(frame))
+    least = metadata.depth if metadata.mode == "P" else 8
+    depth = next(bits for bits in (1, 2, 4, 8) if bits >= least and len(palette) <= 1 << bits)
+    return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
+
+
+def _shown(palette: Sequence[RGBA]) -> np.ndarray:
+    return packed(cleared(np.array(palette, np.uint8).reshape(-1, 4)))
+
+
+def _free_entry(palette: Sequence[RGBA], taken: set[int], overlap: np.ndarray) -> int:
+    """The entry that the colour replaced; or else a new one; or else, in a full palette, the last that is not used."""
+    replaced = int(overlap.argmax())
+    if overlap[replaced] and replaced not in taken and palette[replaced][3]:
+        return replaced
+    if len(palette) < MOST_COLORS:
+        return len(palette)
+    return max(set(range(MOST_COLORS)) - taken)
