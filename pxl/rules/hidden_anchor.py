@@ -58,7 +58,7 @@ def _finding(sprite: Drawing, token: str, regions: list[Region], hidden: Mask) -
         cause = "its z is" if above.z_is_given else f'its role "{above.role}" gives it z' if above.role else "it has z"
         why, advice = f"{cause} {above.z:.12g}, against {own.z:.12g}", f'give "{name}" z: {above.z + 1:.12g}'
     message = f'the anchor "{name}" at {xy(first)} is painted over by "{above.name}" in sprite "{sprite.name}"'
-    picture = sketch(sprite, [(above.name, above.shape)], (f"{name}, hidden", hidden))
+    picture = sketch(sprite.canvas, [(above.name, above.shape)], (f"{name}, hidden", hidden))
     span = own.span if own else place(sprite, first, token)
     notes = ((above.span, f'"{above.name}" is above: {why}'),)
     return Finding("hidden_anchor", span, message, advice, sprite.name, pixels_of(hidden), picture, notes)

@@ -34,7 +34,7 @@ def low_contrast_anchor(sprite: Drawing) -> Iterator[Finding]:
                 first = piece.points(1)[0]
                 message = f'the anchor "{token.name}" at {xy(first)} is lost in its surround in sprite "{sprite.name}"'
                 advice = "make it lighter or darker than the pixels round it"
-                picture = sketch(sprite, [("surround", halo)], (token.name, piece))
+                picture = sketch(sprite.canvas, [("surround", halo)], (token.name, piece))
                 span = place(sprite, first)
                 yield Finding("low_contrast_anchor", span, message, advice, sprite.name, pixels_of(piece), picture)
                 break

@@ -34,5 +34,7 @@ def not_adjacent(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     move[shorter] -= 1 if move[shorter] > 0 else -1
     advice = f'moving "{subject.name}" by {xy(move)} makes them share an edge'
     ends = Mask.of_points([near, far])
-    picture = sketch(sprite, [(target.name, target.shape), (subject.name, subject.shape)], ("the nearest two", ends))
+    picture = sketch(
+        sprite.canvas, [(target.name, target.shape), (subject.name, subject.shape)], ("the nearest two", ends)
+    )
     yield broken("not_adjacent", sprite, verdict, side_place(sprite, subject, near), (message, advice), ends, picture)

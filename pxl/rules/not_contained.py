@@ -26,7 +26,7 @@ def not_contained(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     subject, target, count = verdict.subject, verdict.target, len(outside)
     message = f'{counted(count, "pixel")} of "{subject.name}" {"lies" if count == 1 else "lie"} outside "{target.name}"'
     context = [(target.name, target.shape), (subject.name, subject.shape)]
-    picture = sketch(sprite, context, (f"{subject.name}, outside", outside))
+    picture = sketch(sprite.canvas, context, (f"{subject.name}, outside", outside))
     span = side_place(sprite, subject, outside.points(1)[0])
     yield broken("not_contained", sprite, verdict, span, (message, _advice(verdict)), outside, picture)
 

@@ -35,7 +35,7 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         difference, advice, fault, marked = _place_difference(one, other)
     else:
         difference, advice, fault, marked = _shape_difference(one, other)
-    picture = sketch(sprite, [(one.name, one.shape), (other.name, other.shape)], (marked, fault))
+    picture = sketch(sprite.canvas, [(one.name, one.shape), (other.name, other.shape)], (marked, fault))
     first = fault.points(1)[0]
     span = side_place(sprite, one if first in one.shape else other, first)
     message = f'"{one.name}" and "{other.name}" {difference}'

@@ -44,6 +44,8 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
         gap = Mask.of(np.isin(breaks, breaks[leaks]))
         first = gap.points(1)[0]
         message = f'the outline of sprite "{sprite.name}" is open for {counted(len(gap), "pixel")}, at {xy(first)}'
-        picture = sketch(sprite, [("inside", Mask.of(painted)), ("outline", Mask.of(outline))], ("uncovered", gap))
+        picture = sketch(
+            sprite.canvas, [("inside", Mask.of(painted)), ("outline", Mask.of(outline))], ("uncovered", gap)
+        )
         advice = "paint the pixels marked X, or the empty ones beside them, in the outline's colour"
         yield Finding("outline_gap", place(sprite, first), message, advice, sprite.name, pixels_of(gap), picture)

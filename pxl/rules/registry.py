@@ -8,9 +8,10 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pxl.diagnostics import ERROR_RULES, Finding
 
 Check = TypeVar("Check", bound=Callable[..., Iterator[Finding]])
-# What a check is handed: a palette, a drawing, a drawing and one of its verdicts, or an animation.
+# What a check is handed: a palette, a drawing, a drawing and one of its verdicts, an animation, a bitmap, a bitmap
+# that has other frames, or an image file and what the project requires of it.
 # A rule on "reading" has no check of its own, as its findings come up while a file is read.
-Scope = Literal["palette", "sprite", "relationship", "animation", "reading"]
+Scope = Literal["palette", "sprite", "relationship", "animation", "pixels", "frames", "artwork", "reading"]
 
 
 class Rule(NamedTuple):
@@ -19,6 +20,7 @@ class Rule(NamedTuple):
     scope: Scope = "reading"
     check: Any = None
     optional: bool = False
+    recommended: bool = False  # An optional rule that needs no set-up, and is quiet on good art.
 
     @property
     def level(self) -> str:
@@ -40,11 +42,12 @@ class Rule(NamedTuple):
 RULES: dict[str, Rule] = {}
 
 
-def rule(scope: Scope, *, optional: bool = False) -> Callable[[Check], Check]:
+def rule(scope: Scope, *, optional: bool = False, recommended: bool = False) -> Callable[[Check], Check]:
     """Register a check. Its name is the rule's, and its docstring the user's help."""
 
     def register(check: Check) -> Check:
-        RULES[check.__name__] = Rule(check.__name__, check.__doc__ or "", scope, check, optional)
+        name = check.__name__
+        RULES[name] = Rule(name, check.__doc__ or "", scope, check, optional or recommended, recommended)
         return check
 
     return register

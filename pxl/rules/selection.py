@@ -6,23 +6,29 @@ from functools import cached_property
 from typing import Any
 
 from pxl.diagnostics import ERROR_RULES, Finding, PxlError, did_you_mean, quoted
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import RULES, Rule, Scope
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import Status, judge
 
+RECOMMENDED = frozenset(rule.name for rule in RULES.values() if rule.recommended)
+
 
 def find_rule(name: str) -> Rule:
     if name not in RULES:
-        raise PxlError(f"there is no rule {quoted(name)}", did_you_mean(name, RULES) or "`pxl rules` lists them")
+        advice = did_you_mean(name, [*RULES, "recommended"]) or "`pxl rules` lists them"
+        raise PxlError(f"there is no rule {quoted(name)}", advice)
     return RULES[name]
 
 
 def rule_names(written: Iterable[str], *, to_ignore: bool = False) -> frozenset[str]:
-    """Checked names, from entries that may each list several with commas. "all" selects every optional rule."""
+    """Checked names, from entries that may each list several with commas. "all" and "recommended" are groups."""
     names = set()
     for name in (part.strip() for entry in written for part in entry.split(",")):
         if name == "all" and not to_ignore:
             names |= {rule.name for rule in RULES.values() if rule.optional}
+        elif name == "recommended":
+            names |= RECOMMENDED
         elif to_ignore and name in ERROR_RULES:
             raise PxlError(f"{name} is an error, and only warnings can be ignored", "mend it, or exclude the file")
         else:
@@ -54,6 +60,20 @@ class Selection:
             if self.is_on(rule.name):
                 checks.setdefault(rule.scope, []).append(rule.check)
         return checks
+
+    def has(self, *scopes: Scope) -> bool:
+        return any(scope in self._checks for scope in scopes)
+
+    def check_pixels(self, bitmap: Bitmap, *, alone: bool = True) -> list[Finding]:
+        """Each pixel is reported once. Without `alone`, the bitmap is only compared with its other frames."""
+        findings = self.run("pixels", bitmap) if alone else []
+        if bitmap.others:
+            findings += self.run("frames", bitmap)
+        kept: list[Finding] = []
+        for finding in findings:
+            if not (finding.pixels and any(set(other.pixels).issuperset(finding.pixels) for other in kept)):
+                kept.append(finding)
+        return kept
 
     def run(self, scope: Scope, *subject: Any) -> list[Finding]:
         return [finding for check in self._checks.get(scope, ()) for finding in check(*subject)]

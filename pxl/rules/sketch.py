@@ -12,7 +12,7 @@ _WIDEST, _TALLEST = 26, 14
 PIXELS_LISTED = 10_000
 
 
-def sketch(drawing: Drawing, context: Sequence[tuple[str, Mask]], fault: tuple[str, Mask]) -> tuple[str, ...]:
+def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault: tuple[str, Mask]) -> tuple[str, ...]:
     """Draw the fault as X among named shapes, with rulers and a legend."""
     layers: list[tuple[str, str, Mask]] = []
     for name, mask in context:
@@ -20,7 +20,7 @@ def sketch(drawing: Drawing, context: Sequence[tuple[str, Mask]], fault: tuple[s
         letter = next(c for c in name.lower() + "abc" if "a" <= c <= "w" and c not in taken)
         layers.append((letter, name, mask))
     layers.append(("X", *fault))
-    box = _view([mask for _, _, mask in layers if mask], fault[1], drawing.canvas)
+    box = _view([mask for _, _, mask in layers if mask], fault[1], canvas)
     xs = range(box.left, box.right)
     cell, margin = len(str(box.right - 1)) + 1, len(str(box.bottom - 1))
     lines = [" " * margin + "".join(f"{x:>{cell}}" for x in xs)]

@@ -29,6 +29,6 @@ def stray_pixel(sprite: Drawing) -> Iterator[Finding]:
     if strays and len(strays) <= _MAX_STRAYS and len(strays) < painted.sum():
         first = strays.points(1)[0]
         message = f'sprite "{sprite.name}" has {counted(len(strays), "lone pixel")}, at {xy(first)}'
-        picture = sketch(sprite, [("other pixels", Mask.of(painted))], ("alone", strays))
+        picture = sketch(sprite.canvas, [("other pixels", Mask.of(painted))], ("alone", strays))
         advice = "erase it, or join it to the rest"
         yield Finding("stray_pixel", place(sprite, first), message, advice, sprite.name, pixels_of(strays), picture)

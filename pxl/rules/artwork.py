@@ -1,0 +1,40 @@
+"""What the rules about a team's requirements are handed: an image file, and what `[artwork]` asks of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pxl.diagnostics import Span
+from pxl.rules.bitmap import Bitmap
+from pxl.semantics.drawing import Drawing
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """Each field is a key of `[artwork]`. The defaults ask for nothing."""
+
+    size: Sequence[Size] = ()
+    multiple_of: Size = (1, 1)
+    max_colors: int | None = None
+    max_cell_colors: int | None = None
+    max_tile_colors: int | None = None
+    tile: Size = (8, 8)
+    partial_alpha: bool = True
+    indexed: bool = False
+    frames: int | None = None
+    required_tokens: Sequence[str] = ()
+    seamless: str = ""
+    credit: bool | str = False
+
+
+@dataclass(frozen=True)
+class Artwork:
+    span: Span
+    size: Size  # Of the file.
+    pictures: Sequence[Bitmap]  # The whole image, or each frame of an animated one.
+    cells: Sequence[Bitmap]  # The same, but for a sheet its filled cells.
+    drawings: Sequence[Drawing]  # Those cells with their tokens, if the image has a palette.
+    frame_count: int  # Its frames, its filled cells, or the numbered files that it is one of.
+    is_indexed: bool
+    credit: Mapping[str, str]

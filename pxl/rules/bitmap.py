@@ -1,0 +1,155 @@
+"""What the rules about pixels are handed: one frame, and the measures that several of them need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pxl.color.pixels import Pixels, packed
+from pxl.color.rgba import RGBA, TRANSPARENT
+from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted, xy
+from pxl.geometry.flood import label
+from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, rim
+from pxl.rules.sketch import pixels_of, place, sketch
+from pxl.semantics.drawing import Drawing
+
+Colors = NDArray[np.uint32]  # RGBA, packed into one number each. 0 is transparent.
+
+FAINT = 32  # A pixel with no more alpha than this, of 255, can hardly be seen.
+_MARGIN = 4
+_FEW, _PIXELS_TO_ONE_MORE = 3, 3000
+
+
+def unpacked(color: int | np.integer) -> RGBA:
+    red, green, blue, alpha = int(color).to_bytes(4, "little")
+    return red, green, blue, alpha
+
+
+def channels(colors: Colors) -> Pixels:
+    return np.ascontiguousarray(colors, "<u4")[..., None].view(np.uint8)
+
+
+@dataclass(eq=False)
+class Bitmap:
+    """A sprite, a frame or a cell, as bare pixels. Nothing is inferred about it."""
+
+    name: str
+    pixels: Pixels
+    span: Span = NOWHERE
+    origin: Point = (0, 0)  # Of a cell: where it lies on its sheet.
+    frame: int | None = None  # In an animated file.
+    drawing: Drawing | None = None  # Of source, so that a finding can point at the line that draws a pixel.
+    others: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
+
+    @classmethod
+    def of(cls, drawing: Drawing) -> "Bitmap":
+        return cls(drawing.name, drawing.pixels, drawing.span, drawing=drawing)
+
+    def cut(self, box: Box, name: str) -> "Bitmap":
+        return Bitmap(name, self.pixels[box.slices], self.span, box.moved(*self.origin)[:2], self.frame)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def canvas(self) -> Box:
+        return Box(0, 0, *self.size)
+
+    @cached_property
+    def colors(self) -> Colors:
+        return packed(self.pixels)
+
+    @cached_property
+    def alpha(self) -> NDArray[np.uint8]:
+        return self.pixels[..., 3].copy()
+
+    @cached_property
+    def visible(self) -> Bits:
+        return self.alpha > FAINT
+
+    @cached_property
+    def figure(self) -> Mask:
+        return Mask.of(self.visible)
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.visible))
+
+    @cached_property
+    def rim(self) -> Bits:
+        """The opaque pixels that share an edge with one that cannot be seen. The canvas's edge does not count."""
+        is_opaque: Bits = self.alpha == 255
+        return rim(self.visible) & is_opaque
+
+    @cached_property
+    def translucent(self) -> Bits:
+        return (self.alpha > 0) & (self.alpha < 255)
+
+    @cached_property
+    def histogram(self) -> tuple[Colors, NDArray[np.intp]]:
+        """Each colour but transparent, in rising order, and how many pixels have it."""
+        return np.unique(self.colors[self.alpha > 0], return_counts=True)
+
+    @cached_property
+    def color_counts(self) -> dict[int, int]:
+        return dict(zip(self.histogram[0].tolist(), self.histogram[1].tolist()))
+
+    @cached_property
+    def islands(self) -> tuple[Ints, NDArray[np.intp]]:
+        """The number of each visible pixel's connected piece, from 1, and the size of each number's piece."""
+        labels, _ = label(self.visible, corners=True)
+        return labels, np.bincount(labels.ravel())
+
+    @property
+    def few(self) -> int:
+        """How many of a kind can be accidents. More are the artist's style. A sheet has room for more."""
+        return _FEW + self.area // _PIXELS_TO_ONE_MORE
+
+    @staticmethod
+    def is_visible(colors: Colors) -> Bits:
+        return colors >> 24 > FAINT
+
+    def others_have(self, color: np.uint32) -> bool:
+        return any(int(color) in other.color_counts for other in self.others)
+
+    @cached_property
+    def _framed(self) -> Colors:
+        return framed(self.colors, width=_MARGIN)
+
+    def around(self, x: int, y: int, reach: int = 1) -> Colors:
+        """The square of colours centred on a pixel. Off the canvas they are transparent."""
+        x, y = x + _MARGIN, y + _MARGIN
+        return self._framed[y - reach : y + reach + 1, x - reach : x + reach + 1]
+
+    def at(self, where: Mask) -> str:
+        """The place of the first pixel, as messages give it."""
+        return xy(where.moved(*self.origin).points(1)[0])
+
+    def count_at(self, where: Mask, noun: str = "pixel") -> str:
+        return f"{counted(len(where), noun)}{' at' if len(where) == 1 else ', first at'} {self.at(where)}"
+
+    def finding(
+        self, rule: str, where: Mask, message: str, advice: str, *, mend: tuple[str, RGBA] | None = None
+    ) -> Finding:
+        """A finding that shows its pixels. `mend` is the title of a safe fix, and the colour that it gives them."""
+        span, fix = self.span, None
+        picture: tuple[str, ...] = ()
+        fault = where.moved(*self.origin)
+        if where and self.drawing:
+            span = place(self.drawing, where.points(1)[0])
+        elif mend:
+            fix = Fix(mend[0], tuple((x, y, mend[1]) for x, y in fault.points()))
+        if where:
+            canvas = self.canvas.moved(*self.origin)
+            picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], (rule, fault))
+        if self.drawing:
+            message += f" (sprite {quoted(self.name)})"
+        elif self.frame is not None:
+            message += f" (frame {self.frame})"
+        return Finding(rule, span, message, advice, self.name, pixels_of(fault), picture, frame=self.frame, fix=fix)
+
+
+ERASE = "erase it", TRANSPARENT

@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+from pxl.diagnostics import Finding
+from pxl.geometry.mask import EMPTY
+from pxl.rules.bitmap import Bitmap
+from pxl.rules.registry import rule
+
+
+@rule("frames", recommended=True)
+def blank_frame(frame: Bitmap) -> Iterator[Finding]:
+    """A frame is empty, and those round it show the figure.
+
+    Its layer was hidden when it was exported. An effect that dwindles to nothing is left alone.
+
+    Example:
+        { type: "sprite", name: "a", palette: "@1bit", legend: { o: "black" }, map: ["oo", "oo"] }
+        { type: "sprite", name: "b", palette: "@1bit", legend: { o: "black" }, map: ["..", ".."] }
+        { type: "animation", name: "idle", frames: ["a", "b", "a"] }
+    """
+    areas = [other.area for other in frame.others]
+    if not frame.area and 2 * min(areas) > max(areas):
+        yield frame.finding("blank_frame", EMPTY, "this frame is blank", "export it again, with its layers showing")

@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from pxl.color.oklab import distances
+from pxl.diagnostics import Finding
+from pxl.geometry.mask import Mask
+from pxl.rules.bitmap import Bitmap, channels
+from pxl.rules.registry import rule
+
+_SMALLEST_FIGURE = 40
+_SHADING = 0.2  # In OKLab. A smaller difference between the sides is light falling from one of them.
+
+
+@rule("pixels", recommended=True)
+def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
+    """The two halves of the figure mirror each other exactly, but for one pixel.
+
+    That is often an edit made on one side only. A slight difference in shade is left alone, and so
+    is one at the very middle, as on a nose.
+
+    Example:
+        { type: "sprite", name: "s", palette: "@1bit", legend: { o: "black", w: "white" },
+          map: ["oooooooo", "owwwwwwo", "owowwwwo", "owwwwwwo", "oooooooo"] }
+    """
+    if image.area < _SMALLEST_FIGURE:
+        return
+    box = image.figure.box
+    colors = image.colors[box.slices]
+    differs = colors != colors[:, ::-1]
+    if np.count_nonzero(differs) != 2:
+        return
+    where = Mask.of(differs, box.left, box.top)
+    if where.box.width > 2 and distances(*channels(colors[differs]))[0, 0] > _SHADING:
+        left, right = (image.at(Mask.of_points([point])) for point in where.points())
+        message = f"the figure is symmetric, but for the pixels at {left} and {right}"
+        yield image.finding("broken_symmetry", where, message, "give both the same colour")

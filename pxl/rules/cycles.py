@@ -1,0 +1,50 @@
+"""Whether pictures are frames of one animation, or only numbered alike, as `rock_1` and `rock_2` are."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+from pxl.color.pixels import Pixels
+from pxl.rules.bitmap import Bitmap
+
+NEAREST = 8  # A frame is compared with this many others at most, so that a long animation costs no more for each.
+_ALIKE = 0.8
+_RELATED = 0.6
+
+
+def likeness(one: Bitmap, other: Bitmap) -> float:
+    """The share of their pixels that could be matched by colour. A figure that moves keeps most of them."""
+    a, b = one.color_counts, other.color_counts
+    shared = sum(min(count, b[color]) for color, count in a.items() if color in b)
+    return shared / max(sum(a.values()), sum(b.values()), 1)
+
+
+def shows_cycle(frames: Sequence[Pixels]) -> bool:
+    bitmaps = [Bitmap("", frame) for frame in frames]
+    return len(frames) > 1 and median(likeness(*pair) for pair in pairwise(bitmaps)) >= _ALIKE
+
+
+def nearest(index: int, count: int) -> list[int]:
+    """The places of the other frames with which one is compared.
+
+    >>> nearest(1, 20)
+    [0, 2, 3, 4, 5, 6, 7, 8]
+    """
+    first = max(0, min(index - NEAREST // 2, count - NEAREST - 1))
+    return [place for place in range(first, min(count, first + NEAREST + 1)) if place != index]
+
+
+def fellow_frames(frame: Bitmap, candidates: Sequence[Bitmap], *, is_known: bool = False) -> list[Bitmap]:
+    """Those of the candidates that show one figure, if most do. The frame has little say, as it may be the spoilt one.
+
+    With `is_known`, they are declared to be one animation, and need only be roughly alike.
+    """
+    least = _RELATED if is_known else _ALIKE
+    fellows: dict[int, Bitmap] = {}
+    for index, (one, other) in enumerate(pairwise(candidates)):
+        if likeness(one, other) >= least:
+            fellows |= {index: one, index + 1: other}
+    if 2 * len(fellows) <= len(candidates):
+        return []
+    belongs = any(other.size == frame.size or likeness(frame, other) >= least for other in fellows.values())
+    return list(fellows.values()) if belongs else []

@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from pxl.color.oklab import distances
+from pxl.color.rgba import to_hex
+from pxl.diagnostics import Finding
+from pxl.geometry.mask import Mask
+from pxl.rules.bitmap import Bitmap, channels, unpacked
+from pxl.rules.registry import rule
+
+_MOST_NEW_COLORS = 2
+_LIKE_ANOTHER = 0.04  # In OKLab, where black to white is 1.
+
+
+@rule("frames", recommended=True)
+def frame_color(frame: Bitmap) -> Iterator[Finding]:
+    """A frame has a colour of its own, where the frames round it all share theirs.
+
+    It will flicker. The colour is on a pixel or two, or else is much like one that it replaces. A flash,
+    or a prop that one frame brings in, is left alone.
+
+    Example:
+        { type: "palette", name: "p", colors: { fur: "#a63", slip: "#0c0" } }
+        { type: "sprite", name: "a", palette: "p", legend: { f: "fur" }, map: ["fff", "fff"] }
+        { type: "sprite", name: "b", palette: "p", legend: { f: "fur", x: "slip" }, map: ["fff", "ffx"] }
+        { type: "animation", name: "idle", frames: ["a", "b", "a"] }
+    """
+    colors, counts = frame.histogram
+    known, frames_with = np.unique(np.concatenate([other.histogram[0] for other in frame.others]), return_counts=True)
+    own = np.flatnonzero(~np.isin(colors, known))
+    if len(own) > _MOST_NEW_COLORS or (frames_with == 1).any():
+        return
+    for index in own:
+        color = unpacked(colors[index])
+        apart = distances(color, channels(known))[0]
+        if counts[index] <= frame.few or apart.min() < _LIKE_ANOTHER:
+            where = Mask.of(frame.colors == colors[index])
+            message = f"{to_hex(color)} is in this frame alone: {frame.count_at(where)}"
+            advice = f"the nearest colour of the other frames is {to_hex(unpacked(known[apart.argmin()]))}"
+            yield frame.finding("frame_color", where, message, advice)

@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+
+from pxl.diagnostics import Finding
+from pxl.geometry.mask import Box, Mask
+from pxl.rules.bitmap import Bitmap
+from pxl.rules.registry import rule
+
+
+@rule("frames", recommended=True)
+def frame_size(frame: Bitmap) -> Iterator[Finding]:
+    """A frame's canvas is of another size than all those round it.
+
+    The figure will jump when the frame is shown. Frames that are each trimmed to their figure are left alone.
+
+    Example:
+        { type: "sprite", name: "a", palette: "@1bit", legend: { o: "black" }, map: ["oo.", "oo."] }
+        { type: "sprite", name: "b", palette: "@1bit", legend: { o: "black" }, map: ["oo..", "oo.."] }
+        { type: "animation", name: "idle", frames: ["a", "b", "a"] }
+    """
+    sizes = {other.size for other in frame.others}
+    is_trimmed = all(one.figure.box == one.canvas for one in (frame, *frame.others))
+    if len(sizes) > 1 or frame.size in sizes or is_trimmed:
+        return
+    wanted = "{}x{}".format(*frame.others[0].size)
+    extra = Mask.filled(frame.canvas) - Mask.filled(Box(0, 0, *frame.others[0].size))
+    message = "this frame is {}x{}".format(*frame.size) + f", and the others are {wanted}"
+    yield frame.finding("frame_size", extra, message, f"set its canvas to {wanted}")

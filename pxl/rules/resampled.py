@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pxl.diagnostics import Finding
+from pxl.geometry.mask import Mask
+from pxl.rules.bitmap import Bitmap, Colors
+from pxl.rules.registry import rule
+
+_FEWEST_BLENDS = 24
+_SOFT_RIM = 0.8
+_FEWEST_EDGES = 8
+_CHANCE = 1e-4
+_LARGEST_SIDE = 1024
+
+
+@rule("pixels", recommended=True)
+def resampled(image: Bitmap) -> Iterator[Finding]:
+    """The art was resized with smoothing, or by a factor that is not whole.
+
+    Smoothing blurs each edge into new colours. Any other factor than a whole one makes some pixels
+    wider than the rest. Resize the original by a whole factor with "nearest neighbour", or use `pxl scale`.
+    """
+    advice = "resize the original with `pxl scale`, or by a whole factor with nearest neighbour"
+    if _is_blurred(image):
+        blends = image.translucent if image.translucent.any() else image.visible
+        message = f"this looks resized with smoothing: it has {len(image.histogram[0]):,} colours and blurred edges"
+        yield image.finding("resampled", Mask.of(blends), message, advice)
+    elif max(image.size) <= _LARGEST_SIDE and (factor := _uneven_factor(image.colors)):
+        message = f"this looks enlarged about {factor:.1f} times, so its pixels are of uneven size"
+        yield image.finding("resampled", image.figure, message, advice)
+
+
+def _is_blurred(image: Bitmap) -> bool:
+    count = len(image.histogram[0])
+    if count < _FEWEST_BLENDS:
+        return False
+    if image.others:
+        return 10 * count > image.area and count > 3 * max(len(other.color_counts) for other in image.others)
+    # Drawn anti-aliasing softens the outer edge only. A filter also leaves no sharp step within the figure.
+    edge = image.visible & image.translucent
+    if np.count_nonzero(edge) < _SOFT_RIM * np.count_nonzero(image.rim) or len(np.unique(image.alpha[edge])) < 4:
+        return False
+    return 4 * count > image.area and max(image.figure.bits.shape) <= 128
+
+
+def _uneven_factor(colors: Colors) -> float | None:
+    """The factor, not a whole one, of a resize that explains why colours change only at some columns and rows."""
+    xs = np.flatnonzero((colors[:, 1:] != colors[:, :-1]).any(0)) + 1
+    ys = np.flatnonzero((colors[1:] != colors[:-1]).any(1)) + 1
+    for edges in (xs, ys):
+        if not _FEWEST_EDGES <= len(edges) < 0.9 * (edges[-1:] - edges[:1]).sum() or np.gcd.reduce(np.diff(edges)) > 1:
+            return None
+    across, down = _factor(xs, colors.shape[1]), _factor(ys, colors.shape[0])
+    is_chance = across ** -len(xs) * down ** -len(ys) > _CHANCE
+    return None if is_chance or abs(across - down) > 0.1 or across.is_integer() else across
+
+
+def _factor(edges: NDArray[np.intp], length: int) -> float:
+    """The most that a line of pixels can have been enlarged, if one pixel of the original ends at each edge."""
+    originals = np.arange(len(edges), length + 1)[:, None]
+    # Which original pixel lies under the centre of the pixel on either side. Programs differ on an exact tie.
+    before = ((2 * edges - 1) * originals - 1) // (2 * length)
+    after = (2 * edges + 1) * originals // (2 * length)
+    thin = edges[:-1][np.diff(edges) == 1]
+    is_tied = (2 * thin + 1) * originals % (2 * length) == 0  # A tied pixel joins one neighbour or the other.
+    return float(length / originals[((before != after).all(1) & ~is_tied.any(1)).argmax(), 0])
