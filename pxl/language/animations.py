@@ -16,7 +16,7 @@ from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 
 _FIELDS = frozenset({
     "type", "name", "frames", "keyframes", "source", "sprite", "duration", "durations", "fps", "loop",
-    "timing_function", "palette_cycle", "transform", "tags", "frame_metadata", "metadata",
+    "timing_function", "palette_cycle", "transform", "tags", "frame_metadata", "metadata", "repeat",
 })  # fmt: skip
 # Each of these has an effect only beside one of the others.
 _NEEDS = {"timing_function": "keyframes", "durations": "frames"}
@@ -46,6 +46,7 @@ class AnimationDef:
     boxes: Sequence[tuple[Boxes, Span]]
     operations: Sequence[Operation]
     cycles: Sequence[Cycle]
+    repeat: int | None
 
     @property
     def pictures(self) -> list[Reference]:
@@ -67,6 +68,7 @@ def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
         if key in node and needed not in node:
             reader.note("unknown_field", node.key_span(key), f"{quoted(key)} has no effect without {quoted(needed)}")
     frames, duration = _frames(node) if bases[0] in ("frames", "sprite") else [], read_duration(node)
+    loop, repeat = _looping(node, reader)
     return AnimationDef(
         name,
         values.head_span(node),
@@ -75,12 +77,23 @@ def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
         read_keyframes(node, reader) if "keyframes" in node else None,
         reference(node, "source") if "source" in node else None,
         duration,
-        reader.optional(node, "loop", values.flag, None),
+        loop,
         reader.optional(node, "tags", _tags, {}, reader),
         reader.optional(node, "frame_metadata", _frame_boxes, [], reader),
         reader.optional(node, "transform", read_operations, [], reader),
         reader.optional(node, "palette_cycle", _cycles, [], duration or DEFAULT_DURATION, reader),
+        repeat,
     )
+
+
+def _looping(node: Node, reader: Reader) -> tuple[bool | None, int | None]:
+    """Its `loop` and its `repeat`. What plays a number of times does not loop."""
+    loop = reader.optional(node, "loop", values.flag, None)
+    repeat = reader.optional(node, "repeat", values.whole, None, 1, 1 << 31)
+    if loop and repeat:
+        reader.note("unknown_field", node.key_span("repeat"), '"repeat" has no effect with loop: true')
+        return True, None
+    return False if repeat else loop, repeat
 
 
 def _frames(node: Node) -> list[Reference]:
@@ -125,9 +138,9 @@ def _tags(node: Node, key: str, reader: Reader) -> dict[str, tuple[Tag, Span]]:
             for end in ("start", "end"):
                 values.require(tag, end, f"the tag {quoted(name)}", "0")
             start = values.whole(tag, "start", 0)
-            loop = reader.optional(tag, "loop", values.flag, None)
+            loop, repeat = _looping(tag, reader)
             fps = reader.optional(tag, "fps", values.number, None, 0.001, 1000)
-            found = Tag(start, values.whole(tag, "end", start), loop, fps, _direction(tag, DIRECTIONS))
+            found = Tag(start, values.whole(tag, "end", start), loop, fps, _direction(tag, DIRECTIONS), repeat)
             tags[name] = found, tag.value_span("end")
     return tags
 

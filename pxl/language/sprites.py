@@ -15,6 +15,7 @@ from pxl.language.operations import Operation, read_operations
 from pxl.language.palettes import read_inline_palette, read_meaning
 from pxl.language.regions import RegionDef, read_regions
 from pxl.language.values import Reader
+from pxl.semantics.drawing import Borders as Borders
 from pxl.semantics.palette import Meaning, Palette
 
 _FIELDS = frozenset({
@@ -39,15 +40,6 @@ class CharacterMap(NamedTuple):
     legend: Sequence[Reference]
     cells: Ints  # Indexes into the legend, or -1.
     row_spans: Sequence[Span]
-
-
-class Borders(NamedTuple):
-    """The edges that keep their size when a nine-slice sprite is stretched."""
-
-    left: int
-    right: int
-    top: int
-    bottom: int
 
 
 @dataclass

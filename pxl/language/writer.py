@@ -74,6 +74,8 @@ def sprite_text(drawing: Drawing, palette: str, *, as_map: bool = False) -> str:
     boxes = {name: dict(zip("xywh", box)) for name, box in drawing.boxes.items()}
     if metadata := {key: value for key, value in (("origin", drawing.origin), ("boxes", boxes)) if value}:
         fields["metadata"] = metadata
+    if drawing.borders:
+        fields["nine_slice"] = drawing.borders._asdict()
     used, top = used_tokens(drawing)
     # So many regions, each with a box of its own, would be neither readable nor within the limit on drawing.
     is_crowded = len(used) > 4096 or (
@@ -152,9 +154,11 @@ def map_fields(drawing: Drawing, known: Mapping[str, str] | None = None) -> dict
 def animation_fields(animation: Animation) -> dict[str, Any]:
     durations = [frame.duration for frame in animation.frames]
     fields = {"type": "animation", "name": animation.name, "frames": [frame.drawing.name for frame in animation.frames]}
-    timing = {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
+    timing: dict[str, Any] = {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
     tags = {name: _tag_fields(tag) for name, tag in animation.tags.items()}
-    return fields | timing | ({} if animation.loop else {"loop": False}) | ({"tags": tags} if tags else {})
+    if not animation.loop:
+        timing |= {"repeat": animation.repeat} if animation.repeat > 1 else {"loop": False}
+    return fields | timing | ({"tags": tags} if tags else {})
 
 
 def _tag_fields(tag: Tag) -> dict[str, Any]:

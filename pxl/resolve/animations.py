@@ -24,6 +24,7 @@ class _Timeline(NamedTuple):
     loop: bool = True
     tags: Mapping[str, Tag] = {}  # They count beats.
     is_keyed: bool = False  # Then a `duration` is that of the whole.
+    repeat: int = 1
 
 
 def animate(module: Module, written: AnimationDef, findings: list[Finding], *, poses: bool = True) -> Animation:
@@ -40,7 +41,7 @@ def animate(module: Module, written: AnimationDef, findings: list[Finding], *, p
     }
     frames = _named([frame for beat in timeline.beats for frame in beat], written.name, animator.pictures, module)
     tags = {name: tag for name, tag in tags.items() if tag.start <= tag.end}
-    return Animation(written.name, frames, timeline.loop, tags, written.span, list(animator.pictures))
+    return Animation(written.name, frames, timeline.loop, tags, written.span, list(animator.pictures), timeline.repeat)
 
 
 @dataclass
@@ -71,7 +72,7 @@ class _Animator:
             self.findings += unknown_tokens(beats, written.cycles)
             beats = cycled(beats, written.cycles, loop=made.loop)
         _check_pixels(sum(math.prod(one.size) for one in {frame.drawing for beat in beats for frame in beat}))
-        return made._replace(beats=beats, tags=tags)
+        return made._replace(beats=beats, tags=tags, repeat=written.repeat or made.repeat)
 
     def _own(self, module: Module, written: AnimationDef) -> _Timeline:
         found = [(reference.name, module.picture(reference, self.findings)) for reference in written.pictures]
@@ -106,7 +107,7 @@ class _Animator:
         made = self.timeline(*found)
         if written.duration:
             made = made._replace(beats=_retimed(made, written.duration))
-        return made if written.loop is None else made._replace(loop=written.loop)
+        return made if written.loop is None else made._replace(loop=written.loop, repeat=1)
 
     def _with_boxes(self, beats: list[Beat], written: AnimationDef) -> list[Beat]:
         entries = written.boxes

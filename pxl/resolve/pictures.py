@@ -64,6 +64,8 @@ def draw_picture(module: Scope, written: PictureDef) -> Drawn:
         else:
             drawn = (_derived if written.source else _sprite)(module, written, findings)
             drawn.borders = written.borders or drawn.borders
+            if drawn.drawing and drawn.borders:
+                drawn.drawing = drawn.drawing.with_borders(drawn.borders)
             if written.state_rules:
                 drawn.state_rules = module.state_rules(written.state_rules, findings)
             drawn.is_whole &= not written.is_damaged

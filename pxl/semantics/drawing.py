@@ -1,7 +1,7 @@
 """The Drawing: what every input becomes, and what every check, transform and output works from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -65,6 +65,11 @@ class Drawing:
     @property
     def canvas(self) -> Box:
         return Box(0, 0, *self.size)
+
+    def with_borders(self, borders: Borders | None) -> "Drawing":
+        """Borders that overlap are dropped."""
+        fits = borders and borders.left + borders.right <= self.size[0] and borders.top + borders.bottom <= self.size[1]
+        return replace(self, borders=borders if fits else None)
 
     def role_of(self, region: Region) -> Role | None:
         return region.role or self.palette.roles.get(region.token)

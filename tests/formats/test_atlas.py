@@ -1,5 +1,6 @@
 """Packing, and each export read back as its engine reads it."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,11 +8,17 @@ import numpy as np
 import pytest
 from projects import WALK, block, built, cut, data, project
 
+from pxl.formats.atlas.aseprite import pixi_files
+from pxl.formats.atlas.generic import generic_files
+from pxl.formats.atlas.godot import GodotOptions, godot_files
+from pxl.formats.atlas.libgdx import libgdx_files
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.atlas.packer import Packing, pack
+from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.semantics.animation import Tag
+from pxl.semantics.drawing import Borders
 
-from helpers import pxl, rgba
+from helpers import picture, pxl, rgba
 
 COLORS = {(255, 0, 0): "a", (0, 0, 255): "b", (255, 215, 0): "c"}
 
@@ -40,7 +47,7 @@ def test_random_sprites_keep_their_pixels_and_their_distance(seed):
         assert all(side <= most for side, most in zip(page.size, packing.max_size))
         assert not is_power or all(side.bit_count() == 1 for side in page.size)
         taken = np.zeros(np.add(page.pixels.shape[:2], padding), int)
-        for sprite, _, x, y, w, h in page.frames.values():
+        for sprite, _, x, y, w, h, *_ in page.frames.values():
             ringed = np.pad(sprite.pixels, ((ring, ring), (ring, ring), (0, 0)), "edge")
             assert np.array_equal(page.pixels[y - ring : y + h + ring, x - ring : x + w + ring], ringed)
             taken[y - ring : y + h + ring + padding, x - ring : x + w + ring + padding] += 1
@@ -158,3 +165,72 @@ def test_unity():
     assert data("build/unity/game.json")["sprites"][0]["pivot"] == {"x": 0.25, "y": 0}
     large = Path("build/unity/game@2x.png.meta").read_text()
     assert "spritePixelsToUnits: 16\n" in large and guid not in large
+
+
+@pytest.mark.parametrize(
+    ("direction", "repeat", "order"),
+    [
+        ("forward", 2, "abcabc"),
+        ("pingpong", 1, "abc"),
+        ("pingpong", 2, "abcba"),
+        ("pingpong", 3, "abcbabc"),
+        ("pingpong_reverse", 1, "cba"),
+    ],
+)
+def test_a_repeat_count_is_spelt_out(direction, repeat, order):
+    _, tagged = Clip("x", "abc", [10] * 3, True, {"t": Tag(0, 2, False, None, direction, repeat)}).with_tagged()
+    assert ("".join(tagged.frames), tagged.loop) == (order, False)
+
+
+def test_a_count_too_high_to_spell_out_loops_and_is_named():
+    atlas = pack("a", [Sprite("s", picture("r"))], [Clip("x", "s", [10], False, {}, 65535)], Packing((8, 8)))
+    assert [(clip.frames, clip.loop) for clip in atlas.playable] == [(["s"], True)]
+    assert list(atlas.losses()) == ['"x" repeats for more than 10,000 frames, so it loops']
+
+
+def test_equal_sprites_share_a_rectangle_unless_that_would_split_an_animation():
+    sprites = [Sprite(name, picture(ink)) for name, ink in zip("abcd", "rgrb")]
+    clips = [Clip("x", "ab", []), Clip("y", "cd", [])]
+    assert pack("a", sprites, [], Packing((3, 1))).pages[0].size == (3, 1)
+    assert ["".join(page.frames) for page in pack("a", sprites, clips, Packing((2, 1))).pages] == ["ab", "cd"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_trimmed_sprites_can_be_put_together_again(seed):
+    random = np.random.default_rng(seed)
+    inks = [picture(rows) for rows in ("r", "rg", "r g", ".")]
+    sprites = [Sprite(str(n), np.pad(inks[n % 4], [*random.integers(3, size=(2, 2)), (0, 0)])) for n in range(20)]
+    ring = seed % 2
+    (page,) = pack("a", sprites, [], Packing((99, 99), extrude=ring, trim=True)).pages
+    for sprite, _, x, y, w, h, left, top in page.frames.values():
+        whole = np.pad(sprite.pixels, ((ring, ring), (ring, ring), (0, 0)), "edge")
+        kept = whole[top : top + h + 2 * ring, left : left + w + 2 * ring]
+        assert np.array_equal(page.pixels[y - ring : y + h + ring, x - ring : x + w + ring], kept)
+        assert kept.sum() == whole.sum() or ring
+    assert ring or len({(one.x, one.y) for one in page.frames.values()}) == 4
+
+
+def test_trimming_origins_and_borders_in_each_engine():
+    dot = Sprite("dot", picture(".... .rr. .... ...."), origin=(2, 4))
+    panel = Sprite(
+        "panel", picture("...... .gggg. ...... ...... ...... ...... ...... ......"), borders=Borders(1, 2, 3, 4)
+    )
+    atlas = pack("a", [dot, panel], [Clip("x", ["dot"], [100])], Packing((64, 64), trim=True))
+
+    def text(files):
+        return "".join(content.decode() for _, content in files)
+
+    frames = json.loads(text(generic_files(atlas)))["frames"]
+    assert (frames["dot"]["source"], frames["dot"]["origin"]) == ({"x": 1, "y": 1, "w": 4, "h": 4}, [2, 4])
+    assert frames["panel"]["borders"] == {"left": 1, "right": 2, "top": 3, "bottom": 4} and frames["panel"]["w"] == 6
+    frames = json.loads(text(pixi_files(atlas, print)))["frames"]
+    assert frames["a/dot"]["spriteSourceSize"] == {"x": 1, "y": 1, "w": 2, "h": 1} and frames["a/dot"]["trimmed"]
+    assert frames["a/dot"]["anchor"] == {"x": 0.5, "y": 1}
+    assert frames["a/panel"]["scale9Borders"] == {"x": 1, "y": 3, "w": 3, "h": 1}
+    libgdx = text(libgdx_files(atlas))
+    assert "size: 2, 1\n  orig: 4, 4\n  offset: 1, 2\n" in libgdx and "size: 6, 8\n  split: 1, 2, 3, 4\n" in libgdx
+    unity = text(unity_files(atlas, UnityOptions()))
+    assert "pivot: {x: 0.5, y: -2.0}" in unity and "border: {x: 1, y: 4, z: 2, w: 3}" in unity
+    godot = text(godot_files(atlas, GodotOptions()))
+    assert "margin = Rect2(1, 1, 2, 3)" in godot and '"values": [Vector2(0, -2)]' in godot
+    assert "texture_margin_right = 2.0\ntexture_margin_top = 3.0" in godot

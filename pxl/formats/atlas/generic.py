@@ -18,17 +18,27 @@ def generic_files(atlas: Atlas) -> Iterator[File]:
 
 
 def _metadata(placed: Placed) -> dict[str, Any]:
-    boxes = {name: dict(zip("xywh", box)) for name, box in placed.sprite.boxes.items()}
-    return {key: value for key, value in (("origin", placed.sprite.origin), ("boxes", boxes)) if value}
+    """The origin and the boxes are measured in the whole sprite, trimmed or not."""
+    sprite = placed.sprite
+    data = {
+        "origin": sprite.origin,
+        "boxes": {name: dict(zip("xywh", box)) for name, box in sprite.boxes.items()},
+        "borders": sprite.borders and sprite.borders._asdict(),
+        "source": placed.is_trimmed and dict(zip("xywh", (placed.left, placed.top, *sprite.size))),
+    }
+    return {key: value for key, value in data.items() if value}
 
 
 def _animation(clip: Clip) -> dict[str, Any]:
     fps = max(1, 1000 * len(clip.frames) // sum(clip.durations))
     data = {"frames": clip.frames, "fps": fps, "durations": clip.durations, "loop": clip.loop}
+    if clip.repeat > 1 and not clip.loop:
+        data["repeat"] = clip.repeat
     return data | ({"tags": {name: _tag(tag) for name, tag in clip.tags.items()}} if clip.tags else {})
 
 
 def _tag(tag: Tag) -> dict[str, Any]:
     direction = None if tag.direction == "forward" else tag.direction
     data = {"from": tag.start, "to": tag.end, "loop": tag.loop, "fps": tag.fps, "direction": direction}
+    data["repeat"] = tag.repeat
     return {key: value for key, value in data.items() if value is not None}

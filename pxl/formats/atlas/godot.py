@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from pxl.diagnostics import PxlError, quoted
-from pxl.formats.atlas.model import Atlas, Clip, File, Placed, json_file, text_file
+from pxl.formats.atlas.model import Atlas, Clip, File, Placed, Sprite, json_file, text_file
 from pxl.formats.files import check_distinct, safe_name
 
 
@@ -25,10 +25,15 @@ def godot_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
         return [f'[ext_resource type="Texture2D" path={path} id="{number + 1}"]' for number, path in paths.items()]
 
     files = {name: f"{atlas.name}/{safe_name(name)}.tres" for name in atlas.frames}
-    check_distinct((path, f"the sprite {quoted(name)}") for name, path in files.items())
+    styles = {name: f"{atlas.name}/{safe_name(name)}.style.tres" for name in files if atlas.frames[name].sprite.borders}
+    check_distinct((path, f"the sprite {quoted(name)}") for name, path in (*files.items(), *styles.items()))
     for name, placed in atlas.frames.items():
         blocks = images([placed.page], "../")
         yield _resource(files[name], "AtlasTexture", blocks, _texture(placed))
+        if borders := placed.sprite.borders:
+            lines = [f'texture = ExtResource("{placed.page + 1}")', f"region_rect = {_region(placed)}"]
+            lines += [f"texture_margin_{side} = {width}.0" for side, width in borders._asdict().items()]
+            yield _resource(styles[name], "StyleBoxTexture", blocks, "\n".join(lines))
     if not atlas.clips:
         return
     used = dict.fromkeys(name for clip in atlas.clips for name in clip.frames)
@@ -39,7 +44,10 @@ def godot_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
         animations = ", ".join(_sprite_frames(clip, ids) for clip in atlas.playable)
         yield _resource(f"{atlas.name}_frames.tres", "SpriteFrames", blocks, f"animations = [{animations}]")
     if options.animation_player:
-        blocks += [_animation(index, clip, ids) for index, clip in enumerate(atlas.playable)]
+        # Once one animation moves the sprite to its origin, every other has to say where its own lies.
+        has_origins = any(atlas.frames[name].sprite.origin for name in used)
+        offsets = {name: _offset(atlas.frames[name].sprite) for name in used} if has_origins else {}
+        blocks += [_animation(index, clip, ids, offsets) for index, clip in enumerate(atlas.playable)]
         yield _resource(f"{atlas.name}_animations.tres", "AnimationLibrary", blocks, _library(atlas.playable))
 
 
@@ -60,9 +68,24 @@ def _resource(path: str, kind: str, blocks: list[str], body: str) -> File:
     return text_file(path, ["\n\n".join([header, *blocks, f"[resource]\n{body}"])])
 
 
+def _region(placed: Placed) -> str:
+    return f"Rect2({placed.x}, {placed.y}, {placed.width}, {placed.height})"
+
+
 def _texture(placed: Placed) -> str:
-    region = f"Rect2({placed.x}, {placed.y}, {placed.width}, {placed.height})"
-    return f'atlas = ExtResource("{placed.page + 1}")\nregion = {region}'
+    sprite, lines = placed.sprite, [f'atlas = ExtResource("{placed.page + 1}")', f"region = {_region(placed)}"]
+    if placed.is_trimmed:
+        lost_width, lost_height = sprite.size[0] - placed.width, sprite.size[1] - placed.height
+        lines.append(f"margin = Rect2({placed.left}, {placed.top}, {lost_width}, {lost_height})")
+    if sprite.origin:  # A texture has no origin, so a script has to read it.
+        lines.append(f"metadata/origin = Vector2({sprite.origin[0]}, {sprite.origin[1]})")
+    return "\n".join(lines)
+
+
+def _offset(sprite: Sprite) -> str:
+    """What puts the origin of a centred Sprite2D at its position."""
+    x, y = (side / 2 - at for side, at in zip(sprite.size, sprite.pivot))
+    return f"Vector2({x:g}, {y:g})"
 
 
 def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
@@ -76,22 +99,28 @@ def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
     return f'{{\n"frames": [{frames}],\n{rest}\n}}'
 
 
-def _animation(index: int, clip: Clip, ids: dict[str, str]) -> str:
-    """One track, which sets the texture of a node called Sprite2D in steps."""
+def _animation(index: int, clip: Clip, ids: dict[str, str], offsets: dict[str, str]) -> str:
+    """It sets the texture of a node called Sprite2D in steps, and its offset if there are any."""
     *starts, length = (time / 1000 for time in accumulate(clip.durations, initial=0))
-    textures = ", ".join(f'SubResource("{ids[name]}")' for name in clip.frames)
+    tracks = [_track(0, "texture", starts, [f'SubResource("{ids[name]}")' for name in clip.frames])]
+    if offsets:
+        tracks.append(_track(1, "offset", starts, [offsets[name] for name in clip.frames]))
     return f"""[sub_resource type="Animation" id="Animation_{index}"]
 resource_name = {_string(clip.name)}
 length = {length}
 loop_mode = {int(clip.loop)}
-tracks/0/type = "value"
-tracks/0/path = NodePath("Sprite2D:texture")
-tracks/0/interp = 0
-tracks/0/keys = {{
+""" + "\n".join(tracks)
+
+
+def _track(number: int, name: str, starts: list[float], values: list[str]) -> str:
+    return f"""tracks/{number}/type = "value"
+tracks/{number}/path = NodePath("Sprite2D:{name}")
+tracks/{number}/interp = 0
+tracks/{number}/keys = {{
 "times": PackedFloat32Array({", ".join(map(str, starts))}),
 "transitions": PackedFloat32Array({", ".join("1" for _ in starts)}),
 "update": 1,
-"values": [{textures}]
+"values": [{", ".join(values)}]
 }}"""
 
 

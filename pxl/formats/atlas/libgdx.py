@@ -31,6 +31,10 @@ def _region(name: str, placed: Placed, index: int) -> list[str]:
     if _UNWRITABLE.search(name):
         advice = "use a name with no colon, control character or space at either end"
         raise PxlError(f"a libGDX atlas cannot hold the name {quoted(name)}", advice)
-    size = f"{placed.width}, {placed.height}"
-    fields = ("rotate: false", f"xy: {placed.x}, {placed.y}", f"size: {size}", f"orig: {size}", "offset: 0, 0")
-    return [name, *(f"  {field}" for field in (*fields, f"index: {index}"))]
+    fields = ["rotate: false", f"xy: {placed.x}, {placed.y}", f"size: {placed.width}, {placed.height}"]
+    if borders := placed.sprite.borders:
+        fields.append(f"split: {borders.left}, {borders.right}, {borders.top}, {borders.bottom}")
+    width, height = placed.sprite.size
+    below = height - placed.top - placed.height  # It counts y from the bottom.
+    fields += [f"orig: {width}, {height}", f"offset: {placed.left}, {below}", f"index: {index}"]
+    return [name, *(f"  {field}" for field in fields)]

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pxl.diagnostics import Point
+from pxl import limits
+from pxl.diagnostics import Point, quoted
+from pxl.formats.picture import XMP, Metadata
 from pxl.formats.png import encode_png
 from pxl.semantics.animation import Tag
-from pxl.semantics.drawing import Pixels
+from pxl.semantics.drawing import Borders, Pixels
 
 File = tuple[str, bytes]  # A path with "/" between its parts, and what goes there.
 
@@ -20,10 +22,18 @@ class Sprite(NamedTuple):
     origin: Point | None = None
     boxes: Mapping[str, Sequence[int]] = {}
     drawn_from: str | None = None  # Of a frame that is none of its file's sprites: the one that it was made from.
+    borders: Borders | None = None
+    credit: Mapping[str, str] = {}
+    pixel_ratio: tuple[int, int] = (1, 1)
 
     @property
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def pivot(self) -> tuple[float, float]:
+        """Its origin, or else its centre, from the top left."""
+        return self.origin or (self.size[0] / 2, self.size[1] / 2)
 
 
 class Clip(NamedTuple):
@@ -34,24 +44,40 @@ class Clip(NamedTuple):
     durations: Sequence[int]
     loop: bool = True
     tags: Mapping[str, Tag] = {}
+    repeat: int = 1  # How often it plays, if it does not loop.
 
     def with_tagged(self) -> Iterator["Clip"]:
-        """Itself, then each tag as a clip of its own that plays forward, for engines that have no tags."""
-        yield self
+        """Itself, then each tag, as clips that play forward once or for ever: engines have no tags and no counts."""
+        if self.loop or self.repeat == 1:
+            yield self
+        else:
+            yield self._played(self.name, Tag(0, len(self.frames) - 1, repeat=self.repeat))
         for name, tag in self.tags.items():
-            order = list(range(tag.start, min(tag.end + 1, len(self.frames))))
-            if tag.direction.endswith("reverse"):
-                order.reverse()
-            loop = self.loop if tag.loop is None else tag.loop
-            if tag.direction.startswith("pingpong"):
-                order += order[-2:0:-1] if loop else order[-2::-1]
-            durations = [max(1, round(1000 / tag.fps)) if tag.fps else self.durations[index] for index in order]
-            if order:
-                yield Clip(f"{self.name}.{name}", [self.frames[index] for index in order], durations, loop)
+            if tag.start <= (end := min(tag.end, len(self.frames) - 1)):
+                yield self._played(f"{self.name}.{name}", tag._replace(end=end))
+
+    def _played(self, name: str, tag: Tag) -> "Clip":
+        run, turns = list(range(tag.start, tag.end + 1)), tag.direction.startswith("pingpong")
+        if tag.direction.endswith("reverse"):
+            run.reverse()
+        loop = _is_too_long(tag) if tag.repeat else self.loop if tag.loop is None else tag.loop
+        order = run.copy()
+        if loop:
+            order += run[-2:0:-1] if turns else []
+        else:
+            for _ in range((tag.repeat or 1 + turns) - 1):
+                run = run[::-1] if turns else run
+                order += run[1:] if turns else run  # The frame at a turn shows once.
+        durations = [max(1, round(1000 / tag.fps)) if tag.fps else self.durations[index] for index in order]
+        return Clip(name, [self.frames[index] for index in order], durations, loop)
+
+
+def _is_too_long(tag: Tag) -> bool:
+    return (tag.repeat or 1) > 1 and (tag.repeat or 1) * (tag.end + 1 - tag.start) > limits.FRAMES
 
 
 class Placed(NamedTuple):
-    """A sprite on a page. Its rectangle leaves out the extruded ring."""
+    """A sprite on a page. Its rectangle leaves out the extruded ring, and what was trimmed."""
 
     sprite: Sprite
     page: int
@@ -59,16 +85,16 @@ class Placed(NamedTuple):
     y: int
     width: int
     height: int
+    left: int = 0  # Where the rectangle lies in the whole sprite.
+    top: int = 0
 
     @property
     def rectangle(self) -> dict[str, int]:
         return {"x": self.x, "y": self.y, "w": self.width, "h": self.height}
 
     @property
-    def pivot(self) -> tuple[float, float]:
-        """Its origin, or else its centre, in fractions of its size from the top left."""
-        origin = self.sprite.origin
-        return (origin[0] / self.width, origin[1] / self.height) if origin else (0.5, 0.5)
+    def is_trimmed(self) -> bool:
+        return (self.width, self.height) != self.sprite.size
 
 
 @dataclass
@@ -87,7 +113,15 @@ class Page:
 
     @cached_property
     def png(self) -> bytes:
-        return encode_png(self.pixels)
+        """With the credit of every sprite, and their pixel ratio if they agree."""
+        credits: dict[str, dict[str, None]] = {}
+        for placed in self.frames.values():
+            for key, value in placed.sprite.credit.items():
+                # Several XMP documents in a row are no longer one.
+                credits.setdefault("Credit" if key == XMP else key, {})[value] = None
+        text = {key: "\n".join(values) for key, values in credits.items()}
+        ratio, *others = {placed.sprite.pixel_ratio for placed in self.frames.values()}
+        return encode_png(self.pixels, Metadata(text=text, pixel_ratio=(1, 1) if others else ratio))
 
 
 @dataclass
@@ -106,6 +140,15 @@ class Atlas:
 
     def images(self) -> list[File]:
         return [(page.image, page.png) for page in self.pages]
+
+    def losses(self) -> Iterator[str]:
+        """What no export of it can hold."""
+        if any(len({one.sprite.pixel_ratio for one in page.frames.values()}) > 1 for page in self.pages):
+            yield f"the sprites of {quoted(self.name)} differ in their pixel ratio, so it is left out"
+        for clip in self.clips:
+            counted = {clip.name: Tag(0, len(clip.frames) - 1, repeat=clip.repeat), **clip.tags}
+            for name in (name for name, tag in counted.items() if _is_too_long(tag)):
+                yield f"{quoted(name)} repeats for more than {limits.FRAMES:,} frames, so it loops"
 
 
 def json_file(name: str, data: Mapping[str, Any]) -> File:

@@ -9,6 +9,8 @@ import numpy as np
 from pxl import limits
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.model import Atlas, Clip, Page, Placed, Sprite
+from pxl.formats.picture import box_around
+from pxl.geometry.mask import Box
 
 Size = tuple[int, int]
 
@@ -22,18 +24,25 @@ class Packing:
     padding: int = 0  # Between sprites, not at the border.
     extrude: int = 0
     power_of_two: bool = False
+    trim: bool = False  # Whether the clear margin of a sprite is left off the page.
 
     @property
     def limit(self) -> tuple[int, int]:
         width, height = (1 << side.bit_length() - 1 if self.power_of_two else side for side in self.max_size)
         return width, height
 
-    def cell(self, sprite: Sprite) -> tuple[int, int]:
-        return sprite.size[0] + 2 * self.extrude, sprite.size[1] + 2 * self.extrude
+    def kept(self, sprite: Sprite) -> Box:
+        """The part of a sprite that goes on the page. Engines measure a nine-slice's borders from that part's edges."""
+        if self.trim and not sprite.borders:
+            return box_around(sprite.pixels[..., 3] > 0)
+        return Box(0, 0, *sprite.size)
+
+    def cell(self, kept: Box) -> Size:
+        return kept.width + 2 * self.extrude, kept.height + 2 * self.extrude
 
     def misfit(self, sprite: Sprite) -> str | None:
         """Why no page can hold this sprite, if none can."""
-        (width, height), (across, down) = self.cell(sprite), self.limit
+        (width, height), (across, down) = self.cell(self.kept(sprite)), self.limit
         if width <= across and height <= down:
             return None
         ring = " with its extruded edge" if self.extrude else ""
@@ -41,18 +50,46 @@ class Packing:
 
 
 def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: Packing) -> Atlas:
-    """Pages are called `name`, `name_1`, and so on. Frames of an animation that look alike share a rectangle."""
+    """Pages are called `name`, `name_1`, and so on. Equal sprites share a rectangle."""
     for sprite in sprites:
         if reason := packing.misfit(sprite):
             raise PxlError(reason)
-    group_of = _animation_groups(sprites, clips)
+    boxes = [packing.kept(sprite) for sprite in sprites]
+    looks = [_look(sprite, box, packing) for sprite, box in zip(sprites, boxes)]
+    animations = [clip.frames for clip in clips]
+    equal: dict[object, list[str]] = {}
+    for sprite, look in zip(sprites, looks):
+        equal.setdefault(look, []).append(sprite.name)
+    atlas = _packed(name, sprites, boxes, looks, [*animations, *equal.values()], packing)
+    if any(len({atlas.frames[frame].page for frame in frames}) > 1 for frames in animations):
+        # It matters more that an animation keeps to one page, so only its own frames share.
+        atlas = _packed(name, sprites, boxes, looks, animations, packing)
+    return replace(atlas, clips=clips)
+
+
+def _look(sprite: Sprite, box: Box, packing: Packing) -> object:
+    """Equal for sprites that can share a rectangle. Its extruded ring depends on which sides were trimmed."""
+    sides = (box.left, box.top, box.right - sprite.size[0], box.bottom - sprite.size[1]) if packing.extrude else ()
+    return box.width, sprite.pixels[box.slices].tobytes(), *map(bool, sides)
+
+
+def _packed(
+    name: str,
+    sprites: Sequence[Sprite],
+    boxes: Sequence[Box],
+    looks: Sequence[object],
+    together: Sequence[Sequence[str]],
+    packing: Packing,
+) -> Atlas:
+    """Sprites that are `together` are kept on one page, and share a slot there if they look alike."""
+    group_of = _groups(sprites, together)
     slots: dict[object, int] = {}
-    slot_of = [slots.setdefault((group_of[one.name], one.size, one.pixels.tobytes()), len(slots)) for one in sprites]
-    shown = dict(zip(slot_of, sprites))
+    slot_of = [slots.setdefault((group_of[sprite.name], look), len(slots)) for sprite, look in zip(sprites, looks)]
+    shown = dict(zip(slot_of, zip(sprites, boxes)))
     groups: dict[str, list[int]] = {}
-    for slot, sprite in shown.items():
+    for slot, (sprite, _) in shown.items():
         groups.setdefault(group_of[sprite.name], []).append(slot)
-    cells, ring = [packing.cell(sprite) for sprite in shown.values()], packing.extrude
+    cells, ring = [packing.cell(box) for _, box in shown.values()], packing.extrude
     layouts = _lay_out(cells, list(groups.values()), packing.limit, packing.padding, packing.power_of_two)
     sizes = [layout.size(packing.power_of_two) for layout in layouts]
     if (total := sum(width * height for width, height in sizes)) > limits.LAYER_PIXELS:
@@ -62,24 +99,28 @@ def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: P
     for number, (layout, (width, height)) in enumerate(zip(layouts, sizes)):
         pages.append(Page(f"{name}_{number}" if number else name, np.zeros((height, width, 4), np.uint8)))
         for slot, (x, y) in layout.places.items():
-            pixels = shown[slot].pixels
-            ringed = np.pad(pixels, ((ring, ring), (ring, ring), (0, 0)), "edge") if ring else pixels
-            pages[-1].pixels[y : y + cells[slot][1], x : x + cells[slot][0]] = ringed
+            sprite, box = shown[slot]
+            pixels = sprite.pixels[box.slices]
+            if ring:  # Where a margin was trimmed, the ring is that margin, and stays clear.
+                whole = np.pad(sprite.pixels, ((ring, ring), (ring, ring), (0, 0)), "edge")
+                pixels = whole[box.top : box.bottom + 2 * ring, box.left : box.right + 2 * ring]
+            pages[-1].pixels[y : y + cells[slot][1], x : x + cells[slot][0]] = pixels
             places[slot] = number, x + ring, y + ring
-    for sprite, slot in zip(sprites, slot_of):
-        pages[places[slot][0]].frames[sprite.name] = Placed(sprite, *places[slot], *sprite.size)
-    return Atlas(name, pages, clips)
+    for sprite, box, slot in zip(sprites, boxes, slot_of):
+        placed = Placed(sprite, *places[slot], box.width, box.height, box.left, box.top)
+        pages[placed.page].frames[sprite.name] = placed
+    return Atlas(name, pages)
 
 
-def _animation_groups(sprites: Sequence[Sprite], clips: Sequence[Clip]) -> dict[str, str]:
-    """A key for each sprite. Sprites that share an animation get the same one."""
-    if not clips:
+def _groups(sprites: Sequence[Sprite], together: Sequence[Sequence[str]]) -> dict[str, str]:
+    """A key for each sprite's name. Those that are together, if only through others, get the same one."""
+    if all(len(names) == 1 for names in together):
         return {sprite.name: sprite.name for sprite in sprites}
     from networkx.utils import UnionFind
 
     heads: UnionFind[str] = UnionFind()
-    for clip in clips:
-        heads.union(*clip.frames)
+    for names in together:
+        heads.union(*names)
     return {sprite.name: heads[sprite.name] for sprite in sprites}
 
 

@@ -56,12 +56,15 @@ def _string(text: str) -> str:
 
 
 def _geometry(placed: Placed, page: Page) -> dict[str, Any]:
-    """Unity counts y from the bottom."""
-    y = page.size[1] - placed.y - placed.height
-    return {
+    """Unity counts y from the bottom, and a pivot in fractions of the rectangle."""
+    y, (across, down) = page.size[1] - placed.y - placed.height, placed.sprite.pivot
+    geometry: dict[str, Any] = {
         "rect": {"x": placed.x, "y": y, "width": placed.width, "height": placed.height},
-        "pivot": {"x": placed.pivot[0], "y": 1 - placed.pivot[1]},
+        "pivot": {"x": (across - placed.left) / placed.width, "y": 1 - (down - placed.top) / placed.height},
     }
+    if borders := placed.sprite.borders:
+        geometry["border"] = {"x": borders.left, "y": borders.bottom, "z": borders.right, "w": borders.top}
+    return geometry
 
 
 def _import_settings(page: Page, guid: str, options: UnityOptions) -> list[str]:
@@ -101,7 +104,8 @@ TextureImporter:
     return [head, *sprites, "    nameFileIdTable:", *(f"      {_string(name)}: {_id(name)}" for name in page.frames)]
 
 
-def _sprite(name: str, rect: dict[str, int], pivot: dict[str, float]) -> str:
+def _sprite(name: str, rect: dict[str, int], pivot: dict[str, float], border: dict[str, int] | None = None) -> str:
+    sides = ", ".join(f"{key}: {border[key] if border else 0}" for key in "xyzw")
     return f"""    - serializedVersion: 2
       name: {_string(name)}
       rect:
@@ -112,7 +116,7 @@ def _sprite(name: str, rect: dict[str, int], pivot: dict[str, float]) -> str:
         height: {rect["height"]}
       alignment: 9
       pivot: {{x: {round(pivot["x"], 6)}, y: {round(pivot["y"], 6)}}}
-      border: {{x: 0, y: 0, z: 0, w: 0}}
+      border: {{{sides}}}
       spriteID: {_digest(name)}
       internalID: {_id(name)}"""
 
