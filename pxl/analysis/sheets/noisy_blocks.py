@@ -96,7 +96,7 @@ def _middles(cuts: Sequence[int]) -> NDArray[np.intp]:
 def _cuts(edges: Floats, size: float) -> list[int]:
     """Where the blocks begin, and where the last one ends. A sliver at either end is left out."""
     length = len(edges)
-    grids = (np.arange(offset, length - 0.5, round(size), np.intp) for offset in range(min(length, round(size))))
+    grids = (np.arange(offset, length - 0.5, round(size)).astype(int) for offset in range(min(length, round(size))))
     regular = max(grids, key=lambda grid: edges[grid].sum()).tolist()
     uneven = _following_edges(edges, size) if size >= _SMALLEST_BLOCK - 0.5 and edges.any() else regular
     is_regular = abs(size - round(size)) * length / size**2 < 0.5  # It drifts by less than half a block.

@@ -30,7 +30,7 @@ def pixi_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """PixiJS keeps the frames of all atlases in one cache, so each key begins with the atlas's name."""
     for page in atlas.pages:
         clips = list(_clips_on(page, atlas, "PixiJS JSON", warn))
-        others = [f"{other.name}.json" for other in atlas.pages if other is not page]
+        others = [f"{other.name}.json" for other in atlas.pages[1:]] if page is atlas.pages[0] else []
         data = {
             "frames": {f"{atlas.name}/{name}": _frame(placed) for name, placed in page.frames.items()},
             "animations": {clip.name: [f"{atlas.name}/{name}" for name in clip.frames] for clip in clips},

@@ -101,8 +101,8 @@ class State:
                 pixels = np.frombuffer(data, np.uint8, 4 * width * height, at).reshape(height, width, 4)
                 part.sprites.append(Sprite(name, pixels, origin and tuple(origin), boxes, drawn_from))
                 at += pixels.size
-            for name, frames, durations, loop, tags in clips:
-                part.clips.append(Clip(name, frames, durations, loop, {tag: Tag(*tags[tag]) for tag in tags}))
+            for name, frames, durations, loop, tags, repeat in clips:
+                part.clips.append(Clip(name, frames, durations, loop, {tag: Tag(*tags[tag]) for tag in tags}, repeat))
         except (OSError, zlib.error, ValueError, TypeError):
             return None
         return part
