@@ -8,7 +8,7 @@ from pxl.diagnostics import Point, PxlError, Span, quoted
 from pxl.language import values
 from pxl.language.nodes import Node
 from pxl.language.operations import Operation, read_operations
-from pxl.language.sprites import Boxes, Reference, read_metadata, read_rows, read_size, reference
+from pxl.language.sprites import Boxes, Reference, read_metadata, read_size, reference
 from pxl.language.values import Reader
 
 _FIELDS = frozenset({"type", "name", "size", "cell_size", "base", "sprites", "layers", "metadata", "origin"})
@@ -74,7 +74,7 @@ def _layer(node: Node, reader: Reader) -> Layer:
     return Layer(
         span,
         reader.optional(node, "fill", reference, None),
-        read_rows(node, "map") if "map" in node else (),
+        values.rows(node, "map") if "map" in node else (),
         reader.optional(node, "sprite", reference, None),
         values.pair(node, "position") if "position" in node else (x, y),
         reader.optional(node, "blend", reference, None),

@@ -191,6 +191,12 @@ def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) 
     return laid_out if isinstance(laid_out, str) else laid_out.text(indent, used, breaks=breaks)
 
 
+def one_line(value: Any) -> str:
+    """Unless it is too long to be laid out on one."""
+    laid_out = _laid_out(value)
+    return laid_out.flat() if isinstance(laid_out, Group) and laid_out.can_be_flat else value_text(value, "")
+
+
 def _note(noted: Noted) -> str:
     return " ".join(["//", *noted.comment.split()])
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from pxl import limits
 from pxl.color.css import Variables
 from pxl.color.oklab import lightness
 from pxl.color.rgba import MAGENTA, RGBA, Shift
 from pxl.diagnostics import Finding, PxlError, Span, did_you_mean, quoted
+from pxl.geometry.mask import Mask
 from pxl.language import values
 from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
-from pxl.semantics.palette import Match, Meaning, Palette, Relation, Relationship, Role
+from pxl.semantics.palette import Mark, Match, Meaning, Palette, Relation, Relationship, Role
 
-_FIELDS = frozenset({"type", "name", "colors", "roles", "relationships", "ramps", "metadata"})
+_FIELDS = frozenset({"type", "name", "colors", "roles", "relationships", "ramps", "pieces", "metadata"})
 _LINK_FIELDS = frozenset({"type", "target", "match", "optional"})
+_PIECE_EXAMPLES = {"token": '"hair"', "at": "[4, 2]", "feet": "[8, 16]", "map": '["xx"]'}
 _SHADOW_SHIFT = Shift(10, 5, -15)
 _HIGHLIGHT_SHIFT = Shift(-5, -10, 12)
 
@@ -39,6 +43,7 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
         values.head_span(node),
         builder.spans,
         meaning.role_spans,
+        reader.optional(node, "pieces", _marks, [], builder.colors, reader),
     )
 
 
@@ -58,6 +63,24 @@ def read_meaning(node: Node, reader: Reader) -> Meaning:
         {token_name(key): reader.optional(links, key, _links, [], reader) for key in links},
         {token_name(key): roles.key_span(key) for key in roles},
     )
+
+
+def _marks(node: Node, key: str, colors: Mapping[str, RGBA], reader: Reader) -> list[Mark]:
+    marks = []
+    for piece in values.mappings(node, key):
+        reader.expect_only(piece, _PIECE_EXAMPLES, "a piece")
+        for field, example in _PIECE_EXAMPLES.items():
+            values.require(piece, field, "this piece", example)
+        token, rows = values.token(piece, "token"), [row for row, _ in values.rows(piece, "map")]
+        if len(set(map(len, rows))) != 1 or set("".join(rows)) - {"."} != {"x"}:
+            raise values.wrong(piece, "map", 'rows of one length, with "x" for the piece and "." around it')
+        if token in colors:
+            shape = Mask.of(np.array([list(row) for row in rows]) == "x", *values.pair(piece, "at"))
+            marks.append(Mark(token, shape, values.pair(piece, "feet")))
+        else:
+            message = f"this piece is given to {quoted(token)}, which the palette lacks"
+            reader.note("undefined_token", piece.value_span("token"), message, did_you_mean(token, colors))
+    return marks
 
 
 def _role(roles: Node, key: str) -> Role:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
 from pxl.diagnostics import Span
-from pxl.language.document import Document
-from pxl.language.sprites import Reference
+from pxl.language.animations import AnimationDef
+from pxl.language.compositions import CompositionDef
+from pxl.language.document import Document, ImportDef
+from pxl.language.sprites import Reference, SpriteDef, VariantDef
 
 INCLUDE = "@include:"
 
@@ -29,7 +31,18 @@ def definitions(document: Document) -> Iterator[Name]:
 
 def uses(document: Document) -> Iterator[Name]:
     """Built-in palettes are left out. A name is listed whether or not this file defines it."""
-    for kind, reference in _references(document):
+    for objects in document.objects.values():
+        for definition in objects.values():
+            yield from uses_by(definition)
+
+
+def uses_by(definition: object) -> Iterator[Name]:
+    """Those of one object of a document."""
+    if isinstance(definition, ImportDef):
+        yield Name("import", *definition.path)
+        for group, wanted in (definition.wanted or {}).items():
+            yield from (Name(cast("Kind", group), name, span, definition.path.name) for name, span in wanted)
+    for kind, reference in _fields(definition):
         if not isinstance(reference, Reference):
             continue
         if kind == "palette" and reference.name.startswith(INCLUDE):
@@ -39,10 +52,6 @@ def uses(document: Document) -> Iterator[Name]:
                 yield Name("palette", name, reference.span, path)
         elif kind != "palette" or not reference.name.startswith("@"):
             yield Name(kind, *reference)
-    for one in document.imports:
-        yield Name("import", *one.path)
-        for group, wanted in (one.wanted or {}).items():
-            yield from (Name(cast("Kind", group), name, span, one.path.name) for name, span in wanted)
 
 
 def split_include(text: str) -> tuple[str, str]:
@@ -54,15 +63,14 @@ def split_include(text: str) -> tuple[str, str]:
     return path, name
 
 
-def _references(document: Document) -> Iterator[tuple[Kind, object]]:
+def _fields(one: object) -> list[tuple[Kind, object]]:
     """Each field that may hold a name."""
-    for sprite in document.sprites.values():
-        yield from (("palette", sprite.palette), ("picture", sprite.source), ("state-rules", sprite.state_rules))
-    for variant in document.objects["variant"].values():
-        yield from (("picture", variant.base), ("palette", variant.colors))
-    for composition in document.objects["composition"].values():
-        for name in (composition.base, *composition.legend.values(), *(layer.sprite for layer in composition.layers)):
-            yield "picture", name
-    for animation in document.animations.values():
-        yield "animation", animation.source
-        yield from (("picture", name) for name in animation.pictures)
+    if isinstance(one, SpriteDef):
+        return [("palette", one.palette), ("picture", one.source), ("state-rules", one.state_rules)]
+    if isinstance(one, VariantDef):
+        return [("picture", one.base), ("palette", one.colors)]
+    if isinstance(one, CompositionDef):
+        return [("picture", name) for name in (one.base, *one.legend.values(), *(layer.sprite for layer in one.layers))]
+    if isinstance(one, AnimationDef):
+        return [("animation", one.source), *(("picture", name) for name in one.pictures)]
+    return []

@@ -154,14 +154,6 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
     return found
 
 
-def read_rows(node: Node, key: str) -> list[tuple[str, Span]]:
-    rows = values.items(node, key)
-    for row, span in rows:
-        if type(row) is not str:
-            raise PxlError(f"each row of a map must be text in quotes, not {values.described(row)}", span=span)
-    return rows
-
-
 def cell_span(row: Span, index: int, width: int = 1) -> Span:
     """Where a character of a map's row is written, if no escape comes before it."""
     start = min(row.start + 1 + index * width, row.end - 1)
@@ -170,7 +162,7 @@ def cell_span(row: Span, index: int, width: int = 1) -> Span:
 
 def _read_map(node: Node, reader: Reader) -> CharacterMap:
     values.require(node, "legend", "a sprite with a map", '{ o: "outline" }')
-    legend, rows = values.mapping(node, "legend"), read_rows(node, "map")
+    legend, rows = values.mapping(node, "legend"), values.rows(node, "map")
     # All keys have one length, so that a picture may have more tokens than there are letters.
     step = len(next(iter(legend), ".")) or 1
     indexes = {"." * step: -1}

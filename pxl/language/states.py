@@ -14,7 +14,7 @@ from pxl.language.sprites import reference
 from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Role, Token
 
-_PART = re.compile(r"""\s*(?:\.([\w-]+)|\[\s*(token|role)\s*(?:(\*?=)\s*["']?([^\]"']+)["']?\s*)?\])""")
+SELECTOR_PART = re.compile(r"""\s*(?:\.([\w-]+)|\[\s*(token|role)\s*(?:(\*?=)\s*["']?([^\]"']+)["']?\s*)?\])""")
 _EFFECTS = {
     "color": reference,
     "visible": values.flag,
@@ -73,7 +73,7 @@ def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
 def _rule(selector: str, span: Span, written: Node, reader: Reader) -> StateRule:
     states, tests, position = [], [], 0
     while position < len(selector.rstrip()):
-        if not (part := _PART.match(selector, position)):
+        if not (part := SELECTOR_PART.match(selector, position)):
             advice = "write parts such as .hurt, [token=eye], [token*=skin] or [role=fill]"
             raise PxlError(f"cannot read the selector {quoted(selector[position:].strip())}", advice, span=span)
         position = part.end()

@@ -7,13 +7,16 @@ from typing import Any
 
 from pxl.diagnostics import Span
 from pxl.language.formatter import formatted_like
-from pxl.language.layout import member_text, value_text
-from pxl.language.nodes import Node
+from pxl.language.layout import Noted, key_text, member_text, one_line, string_text, value_text
+from pxl.language.nodes import Node, item_spans, text_of
 
+_COMMA_BEFORE = re.compile(r", *$")
 _TO_COMMA = re.compile(r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+,")
 
 
 class Editor:
+    """Gathers changes to places in one text, which must not overlap, and makes them all at once."""
+
     def __init__(self, text: str, comments: Sequence[Span]) -> None:
         self.text = text
         self._comments = sorted((comment.start, comment.end) for comment in comments)
@@ -25,7 +28,7 @@ class Editor:
         line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
         return line[: len(line) - len(line.lstrip())]
 
-    def _rescued(self, start: int, end: int, indent: str) -> str:
+    def _comments_in(self, start: int, end: int, indent: str) -> str:
         """The comments in a stretch that is replaced, each on a line of its own."""
         inside = self._comments[bisect_left(self._comments, (start,)) : bisect_left(self._comments, (end,))]
         return "".join(f"{self.text[first:last]}\n{indent}" for first, last in inside)
@@ -37,41 +40,84 @@ class Editor:
         elif node[key] != value:
             key_start, _, start, end = node.places[key]
             indent = self._indent(key_start)
-            self._edits.append((key_start, key_start, self._rescued(start, end, indent)))
+            self._edits.append((key_start, key_start, self._comments_in(start, end, indent)))
             self._edits.append((start, end, value_text(value, indent, start - key_start, breaks=breaks)))
 
     def remove(self, node: Node, key: str) -> None:
         start, _, _, end = node.places[key]
-        comma = _TO_COMMA.match(self.text, end)
         self._removed.add((node.start, key))
-        self.remove_stretch(start, comma.end() if comma else end)
+        if comma := _TO_COMMA.match(self.text, end):
+            end = comma.end()
+        if self._is_one_line(node):
+            if comma:
+                end += len(self.text[end : node.end]) - len(self.text[end : node.end].lstrip(" "))
+            elif before := _COMMA_BEFORE.search(self.text, node.start, start):
+                start = before.start()
+        self.remove_stretch(start, end)
+
+    def rename(self, node: Node, key: str, name: str) -> None:
+        """Give a member another key, in quotes if it had them."""
+        span = node.key_span(key)
+        self.replace(
+            span, name if key_text(name) == name and text_of(span)[0] not in "\"'" else _quoted_like(span, name)
+        )
+
+    def put_text(self, span: Span, text: str) -> None:
+        """Give the string at `span` this text."""
+        self.replace(span, _quoted_like(span, text))
+
+    def append(self, node: Node, key: str, items: Sequence[Any]) -> None:
+        """Add to the end of a list that is not empty."""
+        last = item_spans(node[key], node.value_span(key))[-1]
+        indent = self._indent(last.start)
+        gap = f"\n{indent}" if self.text.endswith(f"\n{indent}", 0, last.start) else " "
+        self.insert(last.end, "".join(f",{gap}{value_text(item, indent)}" for item in items))
+
+    def replace(self, span: Span, text: str) -> None:
+        self._edits.append((span.start, span.end, text))
 
     def remove_stretch(self, start: int, end: int) -> None:
         indent = self._indent(start)
-        rescued = self._rescued(start, end, indent)
+        kept = self._comments_in(start, end, indent)
         line_end = start - len(indent) - 1
         fills_its_lines = self.text.startswith(f"\n{indent}", max(0, line_end)) and self.text.startswith("\n", end)
-        self._edits.append((line_end, end, "") if fills_its_lines and not rescued else (start, end, rescued))
+        self._edits.append((line_end, end, "") if fills_its_lines and not kept else (start, end, kept))
 
     def insert(self, at: int, text: str) -> None:
         self._edits.append((at, at, text))
 
+    def _is_one_line(self, node: Node) -> bool:
+        return self.text.find("\n", node.start, node.end) < 0
+
+    def _add_members(self, node: Node, members: dict[str, Any]) -> None:
+        kept = [key for key in node if (node.start, key) not in self._removed]
+        if self._is_one_line(node) and not any(isinstance(value, Noted) for value in members.values()):
+            texts = [f"{key_text(key)}: {one_line(value)}" for key, value in members.items()]
+            if kept:
+                self.insert(node.places[kept[-1]][3], "".join(f", {text}" for text in texts))
+            else:
+                self.insert(node.start + 1, f" {', '.join(texts)}{'' if node else ' '}")
+            return
+        if kept and not _TO_COMMA.match(self.text, node.places[kept[-1]][3]):
+            self.insert(node.places[kept[-1]][3], ",")
+        outer = self._indent(node.start)
+        indent = self._indent(node.places[kept[-1]][0]) if kept else outer
+        indent = indent if len(indent) > len(outer) else outer + "  "
+        lines = "".join(f"\n{indent}{member_text(key, value, indent)}" for key, value in members.items())
+        end = node.start + len(self.text[node.start : node.end - 1].rstrip())
+        self._edits.append((end, node.end - 1, f"{lines}\n{outer}"))
+
     def result(self) -> str:
         for node, members in self._additions.values():
-            outer = self._indent(node.start)
-            last = next(reversed(node), None)
-            if (
-                last is not None
-                and (node.start, last) not in self._removed
-                and not _TO_COMMA.match(self.text, node.places[last][3])
-            ):
-                self.insert(node.places[last][3], ",")
-            lines = "".join(f"\n{outer}  {member_text(key, value, outer + '  ')}" for key, value in members.items())
-            end = node.start + len(self.text[node.start : node.end - 1].rstrip())
-            self._edits.append((end, node.end - 1, f"{lines}\n{outer}"))
+            self._add_members(node, members)
         parts: list[str] = []
         done = 0
         for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
             parts += self.text[done:start], text
             done = max(done, end)
         return formatted_like("".join(parts) + self.text[done:], self.text)
+
+
+def _quoted_like(old: Span, text: str) -> str:
+    spelt = string_text(text)
+    return f"'{spelt[1:-1]}'" if text_of(old)[0] == "'" and "'" not in text else spelt

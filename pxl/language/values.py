@@ -101,6 +101,14 @@ def items(node: Node, key: str) -> list[tuple[Any, Span]]:
     return list(zip(value, getattr(value, "spans", None) or [whole] * len(value)))
 
 
+def rows(node: Node, key: str) -> list[tuple[str, Span]]:
+    found = items(node, key)
+    for row, span in found:
+        if type(row) is not str:
+            raise PxlError(f"each row of a map must be text in quotes, not {described(row)}", span=span)
+    return found
+
+
 def mappings(node: Node, key: str) -> list[Node]:
     for value, span in items(node, key):
         if not isinstance(value, Node):

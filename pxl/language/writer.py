@@ -17,7 +17,7 @@ from pxl.language.layout import Noted, object_text
 from pxl.language.tracer import trace
 from pxl.semantics.animation import Animation, Tag
 from pxl.semantics.drawing import Drawing, Region
-from pxl.semantics.palette import Match, Palette, Relation, Relationship
+from pxl.semantics.palette import Mark, Match, Palette, Relation, Relationship
 from pxl.semantics.relations import Status, judge
 
 # Comments to write, by the token whose role, or the relationship, that each explains.
@@ -47,6 +47,11 @@ def relationship_fields(links: Sequence[Relationship], hints: Hints) -> dict[str
     }
 
 
+def mark_fields(mark: Mark) -> dict[str, Any]:
+    rows = ["".join(row) for row in np.where(mark.shape.bits, "x", ".")]
+    return {"token": mark.token, "at": [mark.shape.box.left, mark.shape.box.top], "feet": list(mark.feet), "map": rows}
+
+
 def palette_text(palette: Palette, hints: Hints | None = None) -> str:
     hints = hints or {}
     fields = {
@@ -55,6 +60,7 @@ def palette_text(palette: Palette, hints: Hints | None = None) -> str:
         "colors": {name: color_text(color) for name, color in palette.colors.items()},
         "roles": {name: _noted(role, hints.get(name)) for name, role in palette.roles.items()},
         "relationships": relationship_fields(palette.relationships, hints),
+        "pieces": [mark_fields(mark) for mark in palette.marks],
     }
     return object_text({key: value for key, value in fields.items() if value or key == "colors"})
 

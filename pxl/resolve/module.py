@@ -12,7 +12,9 @@ from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Span, did_you_mean, listed, quoted
 from pxl.language.animations import AnimationDef
 from pxl.language.document import GROUPS, Document, ImportDef
-from pxl.language.references import INCLUDE, split_include
+from pxl.language.nodes import text_of
+from pxl.language.references import INCLUDE, Name, split_include
+from pxl.language.scalars import string_value
 from pxl.language.sprites import Reference
 from pxl.language.states import StateRule
 from pxl.resolve.builtins import builtin_palette
@@ -146,6 +148,27 @@ class Module:
         elif found and found.module is not self:
             findings += found.module.findings_in(found.name)
         return found
+
+    def definition(self, name: Name) -> Found | None:
+        """The object that a name of this file leads to. An include without a name leads to the first palette."""
+        try:
+            if name.kind == "include":
+                other = self.loader.find(name.text, self.path)
+                text = split_include(string_value(text_of(name.span)))[1] or next(iter(other.document.palettes), "")
+                return Found(other, text) if text in other.document.palettes else None
+            if name.file:
+                is_include = INCLUDE in text_of(name.span)
+                others = (
+                    [self.loader.find(name.file, self.path)]
+                    if is_include
+                    else self.loader.imported(name.file, self.path)
+                )
+                return next(
+                    (Found(one, name.text) for one in others if name.text in one.document.defined(name.kind)), None
+                )
+        except PxlError:
+            return None
+        return None if name.kind == "import" else self.names.find(name.kind, Reference(name.text, name.span), [])
 
     def findings_in(self, name: str) -> list[Finding]:
         """What reading found in the objects of this name."""

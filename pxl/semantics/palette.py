@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import NOWHERE, Span
+from pxl.diagnostics import NOWHERE, Point, Span
+from pxl.geometry.mask import Mask
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -60,6 +61,14 @@ class Token(NamedTuple):
     role: Role | None = None
 
 
+class Mark(NamedTuple):
+    """A piece of an image that a person gave to this token, whose colour other tokens have too."""
+
+    token: str
+    shape: Mask
+    feet: Point  # The middle of the figure's bottom edge, by which the piece is found when the figure moves.
+
+
 @dataclass(frozen=True, eq=False)
 class Palette:
     name: str
@@ -70,6 +79,7 @@ class Palette:
     span: Span = NOWHERE
     color_spans: Mapping[str, Span] = field(default_factory=dict)
     role_spans: Mapping[str, Span] = field(default_factory=dict)
+    marks: Sequence[Mark] = ()
 
     @cached_property
     def tokens(self) -> tuple[Token, ...]:

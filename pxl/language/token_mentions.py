@@ -1,0 +1,148 @@
+"""Every place where an object names a token."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, Literal, NamedTuple
+
+from pxl.diagnostics import Span
+from pxl.language.nodes import Node, item_spans, text_of
+from pxl.language.operations import read_operations
+from pxl.language.scalars import string_value
+from pxl.language.states import SELECTOR_PART
+from pxl.language.values import Reader, token_name
+
+# The first three are keys: of `colors` or `ramps`, of a table about tokens, and of a region that is named after its
+# token. A "shape" is a name in a region, which means the region of that name if there is one.
+Use = Literal["color", "entry", "region", "shape", "value"]
+
+_NAMES_REGIONS = ("within", "adjacent-to", "except", "auto-outline", "auto-shadow")
+
+
+class Mention(NamedTuple):
+    token: str
+    use: Use
+    span: Span  # Of the whole key or string, with its quotes.
+    before: str = ""  # What else that holds, such as "inside(" and ")".
+    after: str = ""
+    member: tuple[Node, str] | None = None  # If it is a key: the object, and the key.
+
+    @property
+    def name_span(self) -> Span:
+        """Of the name alone, unless it is written with escapes."""
+        text = text_of(self.span)
+        if "\\" in text:
+            return self.span
+        start = self.span.start + len(self.before) + (text[0] in "\"'")
+        return Span(self.span.source, start, start + len(self.token))
+
+
+def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> Iterator[Mention]:
+    """Those of one of `Document.nodes`. `inherited` are regions of a sprite's source that have a `token` field."""
+    if kind == "palette":
+        yield from _colors(table(node, "colors"))
+        yield from _keys(table(node, "ramps"), "color")
+        yield from (mention for piece in objects(node, "pieces") for mention in _values(piece, "token"))
+    if kind in ("sprite", "variant"):
+        yield from _colors(table(node, "palette"))
+    if kind in ("palette", "sprite"):
+        yield from _keys(table(node, "roles"), "entry")
+        yield from _keys(links := table(node, "relationships"), "entry")
+        for subject in links:
+            yield from (mention for link in objects(links, subject) for mention in _values(link, "target"))
+    if kind == "sprite":
+        yield from _values(node, "background")
+        yield from (mention for key in table(node, "legend") for mention in _values(node["legend"], key))
+        yield from _regions(table(node, "regions"), inherited)
+    if kind == "state-rules":
+        yield from _state_rules(node)
+    for cycle in objects(node, "palette_cycle"):
+        yield from _values(cycle, "tokens")
+    for owner in (node, *objects(node, "layers")):
+        yield from _operations(owner)
+
+
+def table(node: Node, key: str) -> Node:
+    """The object that a field holds, or an empty one."""
+    return value if isinstance(value := node.get(key), Node) else Node()
+
+
+def objects(node: Node, key: str) -> list[Node]:
+    """The object that a field holds, or those of its list."""
+    value = node.get(key)
+    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, Node)]
+
+
+def _mention(text: str, token: str, use: Use, span: Span, member: tuple[Node, str] | None = None) -> Mention:
+    before, _, after = text.rpartition(token)
+    return Mention(token, use, span, before, after, member)
+
+
+def _key(node: Node, key: str, use: Use) -> Mention:
+    return _mention(key, token_name(key), use, node.key_span(key), (node, key))
+
+
+def _keys(node: Node, use: Use) -> Iterator[Mention]:
+    return (_key(node, key, use) for key in node if key and not key.startswith("--"))
+
+
+def _values(node: Node, key: str, use: Use = "value") -> Iterator[Mention]:
+    """Of a field that holds a name or a list of names."""
+    if key not in node:
+        return
+    value, span = node[key], node.value_span(key)
+    items: Any = zip(value, item_spans(value, span)) if isinstance(value, list) else [(value, span)]
+    yield from (_mention(text, token_name(text), use, at) for text, at in items if text and type(text) is str)
+
+
+def _colors(colors: Node) -> Iterator[Mention]:
+    yield from _keys(colors, "color")
+    for key in colors:
+        yield from _values(table(colors, key), "from")
+
+
+def _regions(regions: Node, inherited: Collection[str]) -> Iterator[Mention]:
+    other_names = {*inherited, *(token_name(key) for key in regions if "token" in table(regions, key))}
+    for key in regions:
+        if key and token_name(key) not in other_names:
+            yield _key(regions, key, "region")
+        yield from _values(table(regions, key), "token")
+        yield from (mention for mention in _shape(table(regions, key)) if mention.token not in other_names)
+
+
+def _shape(shape: Node) -> Iterator[Mention]:
+    for key in _NAMES_REGIONS:
+        yield from _values(shape, key, "shape")
+    if type(text := shape.get("fill")) is str and (inside := text.strip().removeprefix("inside(")[:-1].strip()):
+        yield _mention(text, token_name(inside), "shape", shape.value_span("fill"))
+    for key in ("union", "intersect", "base", "subtract"):
+        yield from (mention for part in objects(shape, key) for mention in _shape(part))
+
+
+def _operations(owner: Node) -> Iterator[Mention]:
+    if not isinstance(owner.get("transform"), str | list):
+        return
+    for operation in objects(owner, "transform"):
+        yield from (*_values(operation, "token"), *_values(operation, "fallback"))
+        mapping = table(operation, "mapping")
+        yield from (*_keys(mapping, "entry"), *(mention for key in mapping for mention in _values(mapping, key)))
+    for _, arguments, span in read_operations(owner, "transform", Reader()):
+        if not text_of(span).startswith("{"):
+            text = string_value(text_of(span))
+            yield from (_mention(text, token, "value", span) for token in arguments if type(token) is str)
+
+
+def _state_rules(node: Node) -> Iterator[Mention]:
+    rules = table(node, "rules")
+    for selector in rules:
+        yield from _selected(selector, rules.key_span(selector))
+        yield from _values(table(rules, selector), "color")
+    for rule in objects(node, "rules"):
+        if type(rule.get("selector")) is str:
+            yield from _selected(rule["selector"], rule.value_span("selector"))
+        yield from _values(table(rule, "apply"), "color")
+
+
+def _selected(selector: str, span: Span) -> Iterator[Mention]:
+    for part in SELECTOR_PART.finditer(selector):
+        if part[2] == "token" and part[3] == "=" and (token := token_name(part[4].strip())):
+            start = selector.index(token, part.start(4))
+            yield Mention(token, "value", span, selector[:start], selector[start + len(token) :])
