@@ -7,11 +7,10 @@ import numpy as np
 
 from pxl.analysis.anchors import DEFAULT_CONFIDENCE
 from pxl.analysis.matching import match_tokens
-from pxl.analysis.mosaic import Mosaic, index_colors
-from pxl.analysis.outline import Inference
+from pxl.analysis.mosaic import index_colors
 from pxl.analysis.proposals import propose, upheld
-from pxl.analysis.structure import MOST_COLORS, PLAIN, Structure
-from pxl.analysis.tokens import Namer, infer_tokens
+from pxl.analysis.structure import MOST_COLORS, Structure
+from pxl.analysis.tokens import Inference, Namer, Naming
 from pxl.color.names import color_name
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Ints
@@ -59,41 +58,38 @@ def infer_roles(
     colors, indexed = index_colors(frames)
     if not 0 < len(colors) <= MOST_COLORS:
         return _plainly_named(colors, indexed, name, names or {})
-    structure = Structure(Mosaic(colors, indexed), evidence)
-    kinds = structure.kinds((structure.confidence >= least) & (structure.confidence > 0))
-    tokens = infer_tokens(structure, kinds, least, names or {})
-    places = np.full((len(colors), 4), -1)
-    for index, token in enumerate(tokens):
-        places[token.color, token.kind] = index
-    roles = {token.name: token.role for token in tokens if token.role and token.why.confidence >= least}
-    palette = Palette(name, {token.name: colors[token.color] for token in tokens}, roles)
-    analysis = Analysis(palette, structure.painted(places[structure.pieces.color, kinds], places[:, PLAIN]))
-    analysis.reasons = {token.name: token.why for token in tokens}
-    links = []
-    for token in tokens:
-        link = Relationship(token.name, Relation.DERIVES_FROM, token.parent or "")
-        if token.parent and shade_runs_right(palette, link, token.role):
-            links.append(link)
-    analysis.palette = replace(palette, relationships=list(links))
-    proposals = propose(structure, tokens, _distinct(analysis.drawings()), analysis.palette)
-    analysis.palette = replace(palette, relationships=[*links, *(link for link, _ in proposals)])
+    names = names or {}
+    return interpret(Structure(colors, indexed, evidence, least, unsplit=names), name, names)
+
+
+def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Analysis:
+    naming = Naming(structure, names)
+    tokens, flats = naming.tokens, naming.flats()
+    roles = {token.name: token.role for token in tokens if token.why.confidence >= structure.least}
+    palette = Palette(name, {token.name: structure.colors[token.color] for token in tokens}, roles)
+    links = [Relationship(token.name, Relation.DERIVES_FROM, token.parent) for token in tokens if token.parent]
+    links = [link for link in links if shade_runs_right(palette, link, roles.get(link.subject))]
+    palette = replace(palette, relationships=links)
+    proposals = propose(naming, _distinct(Analysis(palette, flats)), palette)
     # The hook will meet this picture knowing only the palette, and it must pass there too.
-    while proposals:
-        matched = match_tokens(colors, indexed, analysis.palette, structure=structure)
-        if not any(matched.unsettled) and all(map(np.array_equal, matched.flats, analysis.flats)):
+    while True:
+        palette = replace(palette, relationships=[*links, *(link for link, _ in proposals)])
+        if not proposals:
             break
-        again, unsure = _distinct(Analysis(analysis.palette, matched.flats).drawings()), set().union(*matched.unsettled)
-        checked = ((upheld(link, again), why) for link, why in proposals if not unsure & {link.subject, link.target})
-        if (kept := [(link, why) for link, why in checked if link]) == proposals:
+        matched = match_tokens(structure, palette)
+        unsure = set().union(*matched.unsettled)
+        drawings = _distinct(Analysis(palette, [*flats, *matched.flats]))
+        checked = [(upheld(link, drawings), why) for link, why in proposals]
+        kept = [(link, why) for link, why in checked if link and not unsure & {link.subject, link.target}]
+        if kept == proposals:
             break
         proposals = kept
-        analysis.palette = replace(palette, relationships=[*links, *(link for link, _ in proposals)])
-    analysis.reasons |= dict(proposals)
-    return analysis
+    return Analysis(palette, flats, dict([*((token.name, token.why) for token in tokens), *proposals]))
 
 
-def _distinct(drawings: list[Drawing]) -> list[Drawing]:
-    return list({(drawing.size, drawing.token_map.tobytes()): drawing for drawing in drawings}.values())
+def _distinct(analysis: Analysis) -> list[Drawing]:
+    flats = {(len(flat), flat.tobytes()): flat for flat in analysis.flats}
+    return replace(analysis, flats=list(flats.values())).drawings()
 
 
 def apply_palette(frames: Sequence[Pixels], palette: Palette, evidence: Sequence[Evidence] = ()) -> Analysis:
@@ -102,5 +98,5 @@ def apply_palette(frames: Sequence[Pixels], palette: Palette, evidence: Sequence
     known, namer = set(palette.colors.values()), Namer(palette.colors)
     if added := {namer.claim(color_name(color)): color for color in colors if color not in known}:
         palette = replace(palette, colors={**palette.colors, **added})
-    flats, unsettled = match_tokens(colors, indexed, palette, evidence)
+    flats, unsettled = match_tokens(Structure(colors, indexed, evidence), palette)
     return Analysis(palette, flats, off_palette=list(added), unsettled=unsettled)

@@ -1,127 +1,103 @@
-"""Telling details (eyes, buttons) from texture, piece by piece."""
-
-from typing import NamedTuple
+"""Telling eyes and other details from texture, piece by piece."""
 
 import numpy as np
 
-from pxl.analysis.mosaic import EMPTY, Indexes
-from pxl.analysis.pieces import Pieces
+from pxl.analysis.mosaic import Indexes, means, number_rows, sums
+from pxl.analysis.pieces import DETAIL, EYE, MOUTH, OUTLINE, SKIN, TONE_COLUMNS, Patches
+from pxl.analysis.scorers import Features, log_odds
 from pxl.color.oklab import Floats
-from pxl.geometry.mask import Bits, same_bits
+from pxl.geometry.flood import label
+from pxl.geometry.mask import Bits
 
-# The log-odds that a piece is a detail, from a logistic fit to model-labelled sprites (see docs/import.md).
-WEIGHTS = {
-    "bias": -3.9, "contrast": 3.7, "nested": 2.1, "same_ramp": -0.5, "shading": -0.6, "paired": 1.0, "vivid": 1.4,
-    "white": 1.1, "exposed": -0.3, "many": -0.4, "major": -2.7, "speck": -0.8, "size": -0.2, "large": -0.7,
-    "long": -1.2, "aside": -0.4, "low": -2.4,
-}  # fmt: skip
-# Losing an eye costs more than keeping a speck, so a piece counts from odds well under even.
-_EVEN = -1.6
-DEFAULT_CONFIDENCE = 0.7
+# Under a half, since an eye that is lost or a part left unnamed costs more than one too many.
+DEFAULT_CONFIDENCE = 0.35
+NO_EYE, ONLY, LEFT, RIGHT = range(4)
 
 
-class Pairs(NamedTuple):
-    """Pieces of one colour, side by side in one figure."""
-
-    partner: Indexes  # Each piece's partner, or -1.
-    is_exact: Bits  # On the same rows, and equal or mirrored.
-
-
-def small_enough(pieces: Pieces) -> Bits:
-    """The pieces that could be details: small for their figure, and no stretch of its outline."""
-    is_outline = pieces.is_ink[pieces.color] & (pieces.around(pieces.contacts[1] == EMPTY) > 0)
-    is_small = (pieces.size <= np.clip(0.16 * pieces.figure_size, 3, 400)) & (2 * pieces.size < pieces.figure_size)
-    is_faint = np.array(pieces.mosaic.colors)[pieces.color, 3] < 128
-    candidates: Bits = is_small & ~(is_outline | is_faint)
+def could_be_anchors(pieces: Patches) -> Bits:
+    """The pieces worth scoring: small for their figure, and solid."""
+    mosaic = pieces.mosaic
+    figure_size = mosaic.figure_size[pieces.any_of(mosaic.figure)]
+    is_small = (pieces.size <= np.maximum(3, figure_size // 6)) & (2 * pieces.size < figure_size)
+    is_solid = np.array(mosaic.colors)[pieces.color, 3] >= 128
+    candidates: Bits = is_small & is_solid
     return candidates
 
 
-def find_pairs(pieces: Pieces, candidates: Bits) -> Pairs:
-    partner, is_exact = np.full(pieces.count, -1), np.zeros(pieces.count, bool)
-    order = np.flatnonzero(candidates)
-    order = order[np.lexsort((pieces.left[order], pieces.top[order], pieces.color[order], pieces.figure[order]))]
-    width, span = pieces.right - pieces.left + 1, pieces.figure_box[2] - pieces.figure_box[0] + 1
-    middle = (pieces.figure_box[0] + pieces.figure_box[2]) / 2
-    offers = []
-    for step in range(1, 7):  # Sorted by row, pairs lie close together.
-        a, b = order[:-step], order[step:]
-        gap = np.maximum(pieces.left[b] - pieces.right[a], pieces.left[a] - pieces.right[b]) - 1
-        drop = np.abs(pieces.top[a] - pieces.top[b]) + np.abs(pieces.bottom[a] - pieces.bottom[b])
-        small, large = np.minimum(pieces.size[a], pieces.size[b]), np.maximum(pieces.size[a], pieces.size[b])
-        fits = (pieces.color[a] == pieces.color[b]) & (pieces.figure[a] == pieces.figure[b]) & (gap >= 1)
-        fits &= (gap <= np.minimum(0.6 * span[a], 8 + 4 * width[a])) & (drop <= (large > 2)) & (3 * small >= large)
-        off_centre = np.abs((pieces.left[a] + pieces.right[a] + pieces.left[b] + pieces.right[b]) / 4 - middle[a])
-        cost = 10 * (drop + (small != large) + (width[a] != width[b])) + np.minimum(9, off_centre + 0.1 * gap)
-        offers.append(np.column_stack([cost, a, b])[fits])
-    table = np.concatenate(offers)
-    for cost, first, second in table[table[:, 0].argsort(kind="stable")].tolist():
-        one, other = int(first), int(second)
-        if partner[one] < 0 and partner[other] < 0:
-            partner[one], partner[other] = other, one
-            is_exact[one] = is_exact[other] = cost < 10 and _mirrors(pieces, one, other)
-    return Pairs(partner, is_exact)
-
-
-def _mirrors(pieces: Pieces, one: int, other: int) -> bool:
-    if pieces.size[one] <= 2:
-        return True
-    a, b = pieces.bits(one), pieces.bits(other)
-    return same_bits(a, b) or same_bits(a, b[:, ::-1])
-
-
-def detail_features(pieces: Pieces, pairs: Pairs, ramp_of: Indexes) -> dict[str, Floats]:
-    mosaic, (piece, beside, edges) = pieces.mosaic, pieces.contacts
-    painted, lab = beside >= 0, mosaic.lab[pieces.color]
-    apart = mosaic.apart[pieces.color[piece], np.maximum(beside, 0)]
-    kinds = pieces.figure * len(mosaic.colors) + pieces.color
-    _, kind, alike = np.unique(kinds, return_inverse=True, return_counts=True)
-    left, top, right, bottom = pieces.figure_box
-    down = (pieces.top + pieces.bottom - 2 * top + 1) / (2 * (bottom - top + 1))
-    width, height = pieces.right - pieces.left + 1, pieces.bottom - pieces.top + 1
-    is_ink, is_paired = pieces.is_ink[pieces.color], pairs.partner >= 0
-    same_ramp = pieces.around(
-        ramp_of[np.maximum(beside, 0)] == ramp_of[pieces.color[piece]], painted & ~pieces.is_ink[beside]
-    )
+def anchor_features(pieces: Patches, kinds: Floats) -> Features:
+    """`kinds` gives the probability of each kind, for each figure."""
+    mosaic, beliefs, (piece, other, edges) = pieces.mosaic, pieces.beliefs, pieces.contacts
+    figure = pieces.any_of(mosaic.figure)
+    left, top, right, bottom = pieces.sides
+    first_row = np.array(mosaic.boxes)[figure, 1]
+    same_color = number_rows(figure, pieces.color)
+    same_rows = number_rows(same_color, top - first_row, bottom - top, pieces.size)
+    is_paired = np.bincount(same_rows)[same_rows] == 2
+    heads = beliefs[:, [EYE, DETAIL]]
+    best = np.zeros((len(kinds), 2))
+    np.maximum.at(best, figure, heads)
+    apart = np.linalg.norm(pieces.lab[piece] - pieces.lab[other], axis=1)
+    longest = np.zeros(pieces.count)
+    np.maximum.at(longest, piece, edges)
     return {
-        "bias": np.ones(pieces.count),
-        # Against what lies round it. The outline contrasts with everything, so it is left out.
-        "contrast": pieces.around(np.minimum(apart, 0.35) / 0.35, painted & ~pieces.is_ink[beside]),
-        "nested": pieces.around(edges / np.bincount(piece, edges, pieces.count)[piece] * painted),
-        # A step of the ramp that surrounds it is shading, above all where that is all its colour does.
-        "same_ramp": same_ramp,
-        "shading": same_ramp
-        * np.minimum(1, pieces.size * (1 + is_paired) / mosaic.counts[pieces.color] * len(mosaic.boxes)),
-        "paired": is_paired * 1.0,
-        "vivid": np.hypot(lab[:, 1], lab[:, 2]) / 0.2,
-        "white": (lab[:, 0] > 0.9) * 1.0,
-        "exposed": np.minimum(1, 4 * pieces.around(~painted)),
-        "many": np.log(np.maximum(1, alike[kind] - is_paired - is_ink)),
-        "major": np.minimum(1, 5 * np.bincount(kind, pieces.size)[kind] / pieces.figure_size) * ~is_ink,
-        "speck": (pieces.size == 1) * 1.0,
-        "size": np.log(pieces.size),
-        "large": np.minimum(1, 8 * pieces.size / pieces.figure_size),
-        "long": np.maximum(0, np.log(np.maximum(width, height) / 3 / np.minimum(width, height))),
-        "aside": np.abs(pieces.left + pieces.right - left - right) / (right - left + 1),
-        "low": np.maximum(0, down - 0.6) / 0.4,
+        "eye, detail, mouth": log_odds(beliefs[:, [EYE, DETAIL, MOUTH]]),
+        "against the figure's best": heads / (best[figure] + 0.02),
+        "with its partner": log_odds(means(same_rows, heads)[same_rows]),
+        "of all its colour": log_odds(means(same_color, heads, pieces.size)[same_color]),
+        "of its surround": pieces.around(beliefs[other][:, [EYE, DETAIL, SKIN, OUTLINE]]),
+        "tones": beliefs[:, TONE_COLUMNS],
+        "kind": kinds[figure, 1:],
+        "paired": is_paired,
+        # The outline contrasts with everything, so it is left out.
+        "contrast": pieces.around(np.minimum(apart, 0.35) / 0.35, 1.01 - beliefs[other, OUTLINE]),
+        "set in one piece": longest / np.maximum(1, pieces.border),
+        "on the rim": pieces.mean(mosaic.on_rim),
+        "pieces of its colour": np.log(np.bincount(same_color)[same_color] - is_paired) / 2,
+        "share of its colour": np.minimum(
+            1, 5 * sums(same_color, pieces.size)[same_color] / mosaic.figure_size[figure]
+        ),
+        "size": np.log(pieces.size) / 2,
+        "size of the figure": np.log(mosaic.figure_size[figure] / 250) / 2,
+        "elongated": np.abs(np.log((right - left) / (bottom - top))),
+        "lightness": pieces.lab[:, 0],
+        "chroma": np.hypot(*pieces.lab[:, 1:].T) / 0.2,
+        "down": pieces.mean(mosaic.down),
+        "aside": np.abs(2 * pieces.mean(mosaic.across) - 1),
     }
 
 
-def detail_confidence(pieces: Pieces, pairs: Pairs, candidates: Bits, ramp_of: Indexes) -> Floats:
-    """How sure it is that each piece is a detail, on a scale where DEFAULT_CONFIDENCE is the line."""
-    features = detail_features(pieces, pairs, ramp_of)
-    odds = sum((WEIGHTS[name] * sign for name, sign in features.items()), np.zeros(pieces.count)) - _EVEN
-    # The plain case: under four pixels, all but alone in its colour, and set in one other.
-    is_isolated = (pieces.size < 4) & (features["many"] == 0) & (features["nested"] == 1) & (features["contrast"] > 0.3)
-    odds = np.where(is_isolated, np.maximum(odds, 0.5), odds)
-    # What lies in a detail and stands out from it is one too: a pupil in its eye.
-    is_inner = pieces.beside(candidates & (odds >= 0)) >= 0.5
-    odds += 1.5 * (is_inner & (features["contrast"] > 0.7))
-    odds = np.where(pairs.partner >= 0, (odds + odds[pairs.partner]) / 2, odds)
-    if len(pieces.mosaic.boxes) > 1:
-        # Like pieces in other frames have a say, so that an eye does not come and go.
-        shapes = np.column_stack([pieces.color, pieces.size, pieces.right - pieces.left, odds > -2])
-        kind = np.unique(shapes, axis=0, return_inverse=True)[1].ravel()
-        odds = (odds + (np.bincount(kind, odds) / np.bincount(kind))[kind]) / 2
-    lead = np.log(DEFAULT_CONFIDENCE / (1 - DEFAULT_CONFIDENCE))
-    confidence: Floats = (candidates * np.minimum(0.99, 1 / (1 + np.exp(-odds - lead)))).round(4)
-    return confidence
+def steadied(pieces: Patches, characters: Indexes, probability: Floats) -> Floats:
+    """Like pieces in a character's other frames have a say, so that an eye does not come and go."""
+    if len(pieces.mosaic.boxes) == 1:
+        return probability
+    left, _, right, _ = pieces.sides
+    is_possible = probability >= DEFAULT_CONFIDENCE / 4
+    alike = number_rows(characters, pieces.color, np.minimum(pieces.size, 255), right - left, is_possible)
+    frames = np.bincount(alike[np.unique(number_rows(alike, pieces.any_of(pieces.mosaic.figure)), True)[1]])
+    others_say = 1 - 1 / frames[alike]
+    result: Floats = (probability + others_say * (means(alike, probability)[alike] - probability)).round(4)
+    return result
+
+
+def eye_sides(pieces: Patches, characters: Indexes, confidence: Floats, least: float) -> Indexes:
+    """For each piece: NO_EYE, or which of its figure's eyes it is part of. Only the surest two are eyes."""
+    mosaic, sides = pieces.mosaic, np.full(pieces.count, NO_EYE)
+    is_eye = (confidence >= least) & (confidence > 0)
+    if not is_eye.any():
+        return sides
+    labels, _ = label(mosaic.spread(is_eye[pieces.of_pixel]) > 0, corners=True)
+    eye_of = pieces.any_of(labels[mosaic.painted])
+    members = np.flatnonzero(is_eye)
+    figure, eyes = pieces.any_of(mosaic.figure), dict[int, list[int]]()
+    for piece in members[np.argsort(-confidence[members], kind="stable")].tolist():
+        found = eyes.setdefault(figure[piece], [])
+        if len(found) < 2 and eye_of[piece] not in found:
+            found.append(eye_of[piece])
+    across = means(eye_of, pieces.mean(mosaic.across), pieces.size).round(6)
+    side_of = np.full(len(across), NO_EYE)
+    for found in eyes.values():
+        side_of[sorted(found, key=lambda eye: across[eye])] = [LEFT, RIGHT] if len(found) == 2 else ONLY
+    sides = side_of[eye_of]
+    # In a side view of a character that has two, the one eye is named for where it lies.
+    is_one_of_two = (sides == ONLY) & np.isin(characters, characters[sides == LEFT])
+    return np.where(is_one_of_two, np.where(across[eye_of] < 0.5, LEFT, RIGHT), sides)

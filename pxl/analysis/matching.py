@@ -1,20 +1,34 @@
-"""Giving each pixel of artwork its token in an existing palette."""
+"""Giving each pixel of artwork its token in an existing palette, where a colour may have several.
 
-from collections.abc import Sequence
+Where the pixels allow a reading in which the palette's relationships hold, that reading is taken. So honest art
+passes, and what fails has no such reading.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis.anchors import DEFAULT_CONFIDENCE
-from pxl.analysis.mosaic import Indexes, Mosaic
-from pxl.analysis.structure import LEFT, MOST_COLORS, Structure
+from pxl.analysis.anchors import DEFAULT_CONFIDENCE, NO_EYE
+from pxl.analysis.mosaic import Indexes
+from pxl.analysis.network import PARTS
+from pxl.analysis.pieces import MOUTH, OUTLINE
+from pxl.analysis.structure import MOST_COLORS, Structure
+from pxl.analysis.tokens import BACKDROP
+from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Ints, same_bits
-from pxl.semantics.evidence import Evidence
-from pxl.semantics.palette import Palette, Relation, Role
+from pxl.geometry.flood import pieces
+from pxl.geometry.mask import Bits, Ints, Mask, union
+from pxl.semantics.palette import Match, Palette, Relation, Role
+from pxl.semantics.parts import MATERIALS, part_of
+from pxl.semantics.relations import paired
 
-# A piece this likely is taken for a detail where the palette says that there must be one.
-_PLAUSIBLE = 0.4
+# A piece this likely is taken for an eye where the palette says that there must be one.
+_PLAUSIBLE = 0.06
+_UNMISTAKABLE = 0.8
+_MOST_CANDIDATES = 24
 
 
 class Matched(NamedTuple):
@@ -22,153 +36,321 @@ class Matched(NamedTuple):
     unsettled: list[set[str]]  # For each frame, the tokens that share a colour and could not be told apart.
 
 
-class _SameColor(NamedTuple):
-    """The tokens of one colour."""
+class _Pair(NamedTuple):
+    left: str
+    right: str
+    match: Match | None  # None if only their names pair them.
+    is_optional: bool
 
-    plain: list[str]
-    details: list[str]
-    pairs: list[tuple[str, str, bool]]  # Left, right, and whether the pair may be absent.
+
+class _Candidate(NamedTuple):
+    """Pixels that might be an anchor, and how likely they are to be one, an eye and a mouth."""
+
+    mask: Mask
+    anchor: float
+    eye: float
+    mouth: float
+
+    def likelihood(self, token: str) -> float:
+        part = part_of(token)
+        return self.eye if part == "eye" else min(self.anchor, 2 * self.mouth) if part == "mouth" else self.anchor
 
 
-def match_tokens(
-    colors: list[RGBA],
-    frames: Sequence[Ints],
-    palette: Palette,
-    evidence: Sequence[Evidence] = (),
-    structure: Structure | None = None,
-) -> Matched:
-    """`frames` index `colors`, all of which the palette has. Shared colours are settled piece by piece."""
-    by_color: dict[RGBA, list[str]] = {}
-    for name, color in palette.colors.items():
-        by_color.setdefault(color, []).append(name)
-    shared = {
-        index: _same_color(by_color[color], palette) for index, color in enumerate(colors) if len(by_color[color]) > 1
-    }
-    names = [
-        [*shared[i].plain, *shared[i].details, *by_color[color]][0] if i in shared else by_color[color][0]
-        for i, color in enumerate(colors)
-    ]
-    usual = np.array([*(palette.indexes[name] for name in names), -1], np.int32)
+def match_tokens(structure: Structure, palette: Palette) -> Matched:
+    """The palette has all the structure's colours."""
+    meanings, figures, colors = _Meanings(palette), structure.figures, structure.colors
+    shared = [index for index, color in enumerate(colors) if len(meanings.by_color[color]) > 1]
+    usual = np.array([palette.indexes[meanings.usual(color)] for color in colors], np.int32)
+    everything = {name for index in shared for name in meanings.by_color[colors[index]]}
     if not shared or len(colors) > MOST_COLORS:
-        return Matched(
-            [usual[frame] for frame in frames], [{n for i in shared for n in by_color[colors[i]]} for _ in frames]
+        table = np.append(usual, -1).astype(np.int32)
+        return Matched([table[frame] for frame in structure.frames], [set(everything) for _ in structure.frames])
+    unsettled = [set(everything) if index in figures.unread else set() for index in range(len(structure.frames))]
+    pictures = []
+    if figures.all:
+        matcher = _Matcher(structure, meanings, usual)
+        for color in shared:
+            matcher.share_out(color)
+        pictures = [matcher.grid[box.slices] for box in structure.mosaic.boxes]
+        for figure, unsure in zip(figures.all, matcher.unsure):
+            for index, _ in figure.places:
+                unsettled[index] |= unsure
+    backdrops = np.array([palette.indexes[meanings.usual(color, is_backdrop=True)] for color in colors], np.int32)
+    return Matched(figures.paint(pictures, usual, backdrops), unsettled)
+
+
+class _Meanings:
+    """What a palette says that helps to tell its tokens apart."""
+
+    def __init__(self, palette: Palette) -> None:
+        self.palette = palette
+        self.by_color: dict[RGBA, list[str]] = {}
+        for name, color in palette.colors.items():
+            self.by_color.setdefault(color, []).append(name)
+        links = [link for link in palette.relationships if link.type is not Relation.DERIVES_FROM]
+        self.placed = {name for link in links for name in (link.subject, link.target)}
+        self.required = {link.target for link in links if not link.optional}
+        self.parents = {link.subject: link.target for link in palette.derivations}
+        self.homes = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
+        self.pairs: dict[str, _Pair] = {}
+        for link in links:
+            is_one_color = palette.colors.get(link.subject, 0) == palette.colors.get(link.target)
+            if link.type is Relation.PAIRED_WITH and is_one_color:
+                left, right = sorted((link.subject, link.target), key=lambda name: "right" in name.lower())
+                self._add_pair(_Pair(left, right, link.match, link.optional))
+        for left, color in palette.colors.items():  # Pupils that are each tied to their own eye have no pairing.
+            if (right := left.replace("left", "right")) != left and palette.colors.get(right) == color:
+                self._add_pair(_Pair(left, right, None, True))
+
+    def _add_pair(self, pair: _Pair) -> None:
+        if pair.left not in self.pairs and pair.right not in self.pairs:
+            self.pairs[pair.left] = self.pairs[pair.right] = pair
+
+    def is_anchor(self, name: str) -> bool:
+        return name in self.pairs or self.palette.roles.get(name) is Role.ANCHOR
+
+    def usual(self, color: RGBA, *, is_backdrop: bool = False) -> str:
+        backdrops = [name for name in self.by_color[color] if is_backdrop and name.startswith(BACKDROP)]
+        return [*backdrops, *self.plain(color), *self.by_color[color]][0]
+
+    def plain(self, color: RGBA) -> list[str]:
+        """Tokens of one colour and one ramp need no telling apart, unless a relationship about shapes names both."""
+        names = [name for name in self.by_color[color] if not self.is_anchor(name)]
+        ramps: dict[str, list[str]] = {}
+        for name in [name for name in names if not name.startswith(BACKDROP)] or names:
+            ramps.setdefault(self.parents.get(name, name), []).append(name)
+        return [name for ramp in ramps.values() for name in [one for one in ramp if one in self.placed] or ramp[:1]]
+
+    def material(self, name: str) -> set[RGBA]:
+        """The colours of a token and its shades."""
+        colors = self.palette.colors
+        return {colors[one] for one in {name} | self.palette.shades_of(name) if one in colors}
+
+    def company(self, name: str) -> set[RGBA]:
+        """The colours that a character with this token is likely to have: its ramp's, or those that it lies in."""
+        pair = self.pairs.get(name)
+        homes = [self.homes[one] for one in ((pair.left, pair.right) if pair else (name,)) if one in self.homes]
+        return set().union(*map(self.material, [self.parents.get(name, name), *homes]))
+
+    def part(self, name: str) -> str:
+        """The network's part that a plain token stands for."""
+        part = part_of(name)
+        if part and part in MATERIALS:
+            return part
+        return "outline" if part == "outline" or self.palette.roles.get(name) is Role.BOUNDARY else "other"
+
+
+class _Matcher:
+    """Fills `grid`, a mosaic of indexes into the palette, one shared colour at a time."""
+
+    def __init__(self, structure: Structure, meanings: _Meanings, usual: Ints) -> None:
+        self.structure, self.meanings, self.mosaic = structure, meanings, structure.mosaic
+        self.grid = self.mosaic.spread(usual[self.mosaic.color])
+        self.unsure: list[set[str]] = [set() for _ in self.mosaic.boxes]
+        self._numbers = {color: index for index, color in enumerate(structure.colors)}
+        self._places = np.flatnonzero(self.mosaic.painted)
+
+    @cached_property
+    def _has_color(self) -> Floats:
+        """For each character and each colour, and last for a colour that the picture lacks."""
+        has = np.zeros((self.structure.character_of_figure.max() + 1, len(self.structure.colors) + 1))
+        has[self.structure.character_of_pixel, self.mosaic.color] = 1
+        return has
+
+    @cached_property
+    def _piece_grid(self) -> Ints:
+        return self.structure.pieces.labels
+
+    def _fit(self, names: list[str]) -> Floats:
+        """For each figure and token: 1 or a little more if its character has the token's company, and less if not."""
+        fits = []
+        for name in names:
+            has = self._has_color[:, [self._numbers.get(color, -1) for color in self.meanings.company(name)]]
+            fits.append(0.01 ** (1 - has.mean(1)) * (1 + has.sum(1) / 100))
+        fit: Floats = np.column_stack(fits).round(6)[self.structure.character_of_figure]
+        return fit
+
+    def share_out(self, color: int) -> None:
+        meanings, rgba = self.meanings, self.structure.colors[color]
+        pixels = np.flatnonzero(self.mosaic.color == color)
+        figures = np.unique(self.mosaic.figure[pixels]).tolist()
+        plain = meanings.plain(rgba)
+        if len(plain) > 1:
+            self._share_among_plain(pixels, figures, plain)
+        anchors = [name for name in meanings.by_color[rgba] if meanings.is_anchor(name)]
+        if not anchors:
+            return
+        anchors = [name for name in anchors if name not in meanings.pairs or meanings.pairs[name].left == name]
+        fit = self._fit(anchors)
+        for figure in figures:
+            if not self.structure.figures.all[figure].is_sample:
+                self._share_among_anchors(figure, color, self._likeliest(figure, anchors, fit[figure]), bool(plain))
+
+    def _share_among_plain(self, pixels: Indexes, figures: list[int], names: list[str]) -> None:
+        structure, parts = self.structure, [self.meanings.part(name) for name in names]
+        beliefs = (structure.beliefs[pixels] + structure.pieces.beliefs[structure.pieces.of_pixel[pixels]]) / 2
+        of_part = {part: beliefs[:, PARTS.index(part)] + 0.001 for part in MATERIALS if part in parts}
+        if "other" in parts:
+            of_part["other"] = np.maximum(0.001, 1 - beliefs[:, OUTLINE] - sum(of_part.values()))
+        # Whatever is no outline is shared among the materials on offer.
+        scale = (1.001 - beliefs[:, OUTLINE]) / np.maximum(0.001, sum(of_part.values()))
+        chances = np.column_stack(
+            [beliefs[:, OUTLINE] if part == "outline" else of_part[part] * scale for part in parts]
         )
-    structure = structure or Structure(Mosaic(colors, frames), evidence)
-    pieces, kinds = structure.pieces, structure.kinds(structure.confidence >= DEFAULT_CONFIDENCE)
-    tokens: Indexes = usual[pieces.color].astype(np.intp)
-    unsettled: list[set[str]] = [set() for _ in frames]
-    order = np.flatnonzero(np.isin(pieces.color, list(shared)))
-    order = order[np.lexsort((-structure.confidence[order], pieces.color[order], pieces.frame[order]))]
-    breaks = np.flatnonzero(np.diff(pieces.frame[order] * len(colors) + pieces.color[order])) + 1
-    for group in np.split(order, breaks) if len(order) else ():
-        given, unsure = _settle(structure, kinds, group.tolist(), shared[int(pieces.color[group[0]])])
-        tokens[list(given)] = [palette.indexes[name] for name in given.values()]
-        unsettled[pieces.frame[group[0]]].update(unsure)
-    return Matched(structure.painted(tokens, usual.astype(np.intp)), unsettled)
+        fit = self._fit(names)
+        best = (chances * fit[self.mosaic.figure[pixels]]).round(6).argmax(1)
+        self.grid.flat[self._places[pixels]] = np.array([self.meanings.palette.indexes[name] for name in names])[best]
+        for one, other in combinations(range(len(names)), 2):
+            if parts[one] == parts[other] and not self.meanings.placed.isdisjoint((names[one], names[other])):
+                for figure in figures:
+                    if min(fit[figure, [one, other]]) >= 1:
+                        self.unsure[figure] |= {names[one], names[other]}
 
+    def _likeliest(self, figure: int, names: list[str], fit: Floats) -> list[str]:
+        """Of tokens that the pixels cannot tell apart, the one whose company the figure has. Eyes come first."""
+        alike: dict[tuple[bool, bool, bool], list[int]] = {}
+        for index, name in enumerate(names):
+            part = part_of(name)
+            alike.setdefault((part != "eye", name not in self.meanings.pairs, part != "mouth"), []).append(index)
+        chosen = []
+        for _, indexes in sorted(alike.items()):
+            best = [index for index in indexes if fit[index] == fit[indexes].max()]
+            chosen.append(names[best[0]])
+            for name in (names[index] for index in best if len(best) > 1):
+                pair = self.meanings.pairs.get(name)
+                self.unsure[figure] |= {pair.left, pair.right} if pair else {name}
+        return chosen
 
-def _same_color(names: list[str], palette: Palette) -> _SameColor:
-    pairs: dict[frozenset[str], tuple[str, str, bool]] = {}
-    for link in (link for name in names for link in palette.placements.get(name, ())):
-        if link.type is Relation.PAIRED_WITH and {link.subject, link.target} <= set(names):
-            left, right = sorted((link.subject, link.target), key=lambda name: "right" in name.lower())
-            pairs.setdefault(frozenset((left, right)), (left, right, link.optional))
-    for name in names:  # Pupils that are each tied to their own eye have no pairing to show it.
-        other = name.replace("left", "right")
-        if other != name and other in names and not any(pair & {name, other} for pair in pairs):
-            pairs[frozenset((name, other))] = (
-                name,
-                other,
-                any(link.optional for link in palette.placements.get(name, ())),
+    def _share_among_anchors(self, figure: int, color: int, names: list[str], has_plain: bool) -> None:
+        box = self.mosaic.boxes[figure]
+        free = Mask.of(self.mosaic.grid[box.slices] == color, box.left, box.top)
+        is_exclusive = not has_plain and len(names) == 1
+        if not has_plain:
+            self._paint(free, names[-1])
+        candidates = [] if is_exclusive else self._candidates(free, figure)
+        for name in names:
+            if pair := self.meanings.pairs.get(name):
+                found = _halves(free) if is_exclusive else self._find_pair(pair, candidates)
+                sides = [pair.left, pair.right]
+                if len(found) == 1 and found[0].box.left + found[0].box.right >= box.left + box.right:
+                    sides.reverse()
+                for mask, side in zip(sorted(found, key=lambda mask: mask.box[:2]), sides):
+                    self._paint(mask, side)
+            else:
+                found = self._find_single(name, candidates)
+                self._paint(union(found), name)
+            taken = union(found)
+            candidates = [one for one in candidates if not one.mask & taken]
+
+    def _paint(self, mask: Mask, name: str) -> None:
+        self.grid[mask.box.slices][mask.bits] = self.meanings.palette.indexes[name]
+
+    def _candidates(self, free: Mask, figure: int) -> list[_Candidate]:
+        """The likeliest small pieces, taken in each of the ways that pixels may hang together."""
+        structure = self.structure
+        numbers = np.where(free.bits, self._piece_grid[free.box.slices], -1)
+
+        def chosen(of_piece: Bits) -> Mask:
+            return Mask.of(free.bits & of_piece[numbers], *free.box[:2])
+
+        sides = structure.eye_sides
+        masks = [chosen(sides == side) for side in np.unique(sides[numbers[free.bits]]) if side != NO_EYE]
+        masks += pieces(chosen(structure.anchor_confidence >= DEFAULT_CONFIDENCE))
+        masks += [*pieces(free), *pieces(free, corners=False)]
+        small = {(mask.box, mask.bits.tobytes()): mask for mask in masks if 0 < len(mask) <= self._largest(figure)}
+        candidates = []
+        for mask in small.values():
+            own = self._piece_grid[mask.box.slices][mask.bits]
+            chances = (
+                structure.anchor_confidence[own],
+                structure.eye_confidence[own],
+                structure.pieces.beliefs[own, MOUTH],
             )
-    rest = [name for name in names if not any(name in pair for pair in pairs)]
-    details = [name for name in rest if palette.roles.get(name) is Role.ANCHOR]
-    plain = [name for name in rest if name not in details]
-    return _SameColor(_of_each_material(plain, palette), details, list(pairs.values()))
+            candidates.append(_Candidate(mask, *(round(float(chance.mean()), 4) for chance in chances)))
+        return sorted(candidates, key=lambda one: -one.anchor)[:_MOST_CANDIDATES]
+
+    def _largest(self, figure: int) -> int:
+        return max(3, int(self.mosaic.figure_size[figure]) // 6)
+
+    def _lies_in_home(self, mask: Mask, name: str) -> bool:
+        """Whether half of its neighbours have the colours of what the token must lie in, if it must lie in any."""
+        if not (home := self.meanings.homes.get(name)):
+            return True
+        homes, halo = self.meanings.homes, mask.halo()
+        around = self.mosaic.grid[halo.box.slices][halo.bits]
+        inner = [self.meanings.palette.colors.get(one) for one, outer in homes.items() if outer in (name, home)]
+        own = [self._numbers.get(color, -2) for color in self.meanings.material(home)]
+        ignored = [self._numbers.get(color, -2) for color in inner if color and len(self.meanings.by_color[color]) == 1]
+        votes = np.where(np.isin(around, own), 1, np.where(np.isin(around, ignored), 0, -1))
+        return bool(votes.sum() >= 0)
+
+    def _find_single(self, name: str, candidates: list[_Candidate]) -> list[Mask]:
+        is_eye = part_of(name) == "eye"
+        inside = [one for one in candidates if self._lies_in_home(one.mask, name)]
+        sure = [one.mask for one in inside if one.likelihood(name) >= DEFAULT_CONFIDENCE]
+        if sure or name not in self.meanings.placed:
+            return sure
+        if name in self.meanings.required:
+            least = _PLAUSIBLE if is_eye else 0
+            if plausible := [one for one in inside if one.likelihood(name) >= least]:
+                return [max(plausible, key=lambda one: one.likelihood(name)).mask]
+        least = DEFAULT_CONFIDENCE if is_eye else _UNMISTAKABLE
+        return [one.mask for one in candidates if one.likelihood(name) >= least]
+
+    def _find_pair(self, pair: _Pair, candidates: list[_Candidate]) -> list[Mask]:
+        """Two pieces, or one, or none."""
+        is_eye = part_of(pair.left) == "eye"
+        ranked = sorted(candidates, key=lambda one: -one.likelihood(pair.left))
+        sure = _apart([one.mask for one in ranked if one.likelihood(pair.left) >= DEFAULT_CONFIDENCE])
+        if is_eye and pair.match is None and len(sure) > 1:
+            return sure[:2]
+        options = []
+        for one, other in _side_by_side(ranked, pair.match or Match.SYMMETRIC):
+            likelihood = min(one.likelihood(pair.left), other.likelihood(pair.left))
+            is_home = self._lies_in_home(one.mask, pair.left) and self._lies_in_home(other.mask, pair.right)
+            has_sure_one = one.mask in sure or other.mask in sure
+            if is_eye and (likelihood >= _PLAUSIBLE or (has_sure_one and len(sure) == 1 and is_home)):
+                options.append((has_sure_one, is_home, likelihood, [one.mask, other.mask]))
+            elif not is_eye and (is_home or not pair.is_optional):
+                options.append((is_home, True, likelihood, [one.mask, other.mask]))
+        if options:
+            best = max(options, key=lambda option: option[:3])
+            if best[0] or len(sure) < 2:
+                return best[3]
+        if not pair.is_optional:
+            return sure[:2]
+        # One eye may be hidden or turned away, but two alike that are out of line have slipped.
+        for first in sure[:1]:
+            for one in ranked:
+                is_alike = one.mask != first and paired(first, one.mask, Match.SHAPE) and not one.mask & first
+                if pair.match and is_alike and (one.eye >= DEFAULT_CONFIDENCE or (len(first) > 2 and is_eye)):
+                    return [first, one.mask]
+        return sure[:1] if is_eye else []
 
 
-def _of_each_material(names: list[str], palette: Palette) -> list[str]:
-    """Tokens of one colour and one ramp need no telling apart, unless a relationship about shapes names both."""
-    if len(names) < 2:
-        return names
-    parents = {link.subject: link.target for link in palette.derivations}
-    placed = {name for links in palette.placements.values() for link in links for name in (link.subject, link.target)}
-    materials: dict[str, list[str]] = {}
-    for name in names:
-        materials.setdefault(parents.get(name, name), []).append(name)
-    kept = {
-        name
-        for same_ramp in materials.values()
-        for name in [one for one in same_ramp if one in placed] or same_ramp[:1]
-    }
-    return [name for name in names if name in kept]
+def _side_by_side(candidates: list[_Candidate], match: Match) -> Iterator[tuple[_Candidate, _Candidate]]:
+    """The candidates that match, each two with the left one first."""
+    for one, other in combinations(sorted(candidates, key=lambda one: one.mask.box.left), 2):
+        is_beside = one.mask.box.right <= other.mask.box.left
+        if is_beside and paired(one.mask, other.mask, match):
+            yield one, other
 
 
-def _settle(
-    structure: Structure, kinds: Indexes, group: list[int], same_color: _SameColor
-) -> tuple[dict[int, str], list[str]]:
-    """Share out one frame's pieces of one colour, which come surest first."""
-    pieces, confidence = structure.pieces, structure.confidence
-    given: dict[int, str] = {}
-    unsure = same_color.plain * (len(same_color.plain) > 1) + same_color.details * (len(same_color.details) > 1)
-    if len(same_color.pairs) > 1:
-        unsure += [name for pair in same_color.pairs for name in pair[:2]]
-    elif same_color.pairs:
-        left, right, may_lack = same_color.pairs[0]
-        is_all = not (same_color.plain or same_color.details)
-        likely = [piece for piece in group if is_all or confidence[piece] >= _PLAUSIBLE]
-        lefts = [piece for piece in group if kinds[piece] == LEFT]
-        if not (lefts or may_lack):
-            lefts = [
-                piece for piece in group if structure.pairs.is_exact[piece] and (piece in likely[:8] or not likely)
-            ]
-        if lefts:
-            found = [lefts[0], int(structure.pairs.partner[lefts[0]])]
-        elif may_lack and not is_all:
-            found = _misaligned_pair(structure, likely, group)
-        else:
-            found = _closest_pair(structure, likely)
-        if len(found) == 1 and 2 * pieces.left[found[0]] > pieces.figure_box[::2, found[0]].sum():
-            left = right
-        given = dict(zip(sorted(found, key=lambda piece: pieces.left[piece]), (left, right)))
-        if len(likely) > len(found) and (is_all or not (found or may_lack)):
-            unsure += [left, right]
-    for piece in group if same_color.details else ():
-        if piece not in given and (confidence[piece] >= DEFAULT_CONFIDENCE or not same_color.plain):
-            given[piece] = same_color.details[0]
-    return given, unsure
+def _apart(masks: list[Mask]) -> list[Mask]:
+    """Those that overlap none before them."""
+    kept: list[Mask] = []
+    for mask in masks:
+        if not any(mask & earlier for earlier in kept):
+            kept.append(mask)
+    return kept
 
 
-def _misaligned_pair(structure: Structure, likely: list[int], group: list[int]) -> list[int]:
-    """Where a pair may be absent: two details so alike that they must be that pair, out of line."""
-    pieces = structure.pieces
-    for place, a in enumerate(likely[:12]):
-        for b in group[place + 1 : 24]:  # Out of its place, an eye may no longer look like a detail.
-            size, drop = pieces.size[a], abs(pieces.top[a] - pieces.top[b])
-            is_beside = pieces.left[a] > pieces.right[b] or pieces.left[b] > pieces.right[a]
-            # Any two specks are alike, so those must be surely details, and all but level.
-            is_plain = size > 2 or (is_beside and drop == 1 and structure.confidence[b] >= DEFAULT_CONFIDENCE)
-            if is_plain and size == pieces.size[b] and pieces.figure[a] == pieces.figure[b]:
-                one, other = pieces.bits(a), pieces.bits(b)
-                if same_bits(one, other) or same_bits(one, other[:, ::-1]):
-                    return [a, b]
-    return []
-
-
-def _closest_pair(structure: Structure, likely: list[int]) -> list[int]:
-    """The two pieces that come closest to being a pair, or none if that is not plain."""
-    if len(likely) <= 2:
-        return likely
-    pieces = structure.pieces
-    costs = sorted(
-        (
-            abs(pieces.top[a] - pieces.top[b])
-            + abs(pieces.bottom[a] - pieces.bottom[b])
-            + abs(pieces.size[a] - pieces.size[b]),
-            a,
-            b,
-        )
-        for place, a in enumerate(likely[:12])
-        for b in likely[:place]
-    )
-    return list(costs[0][1:]) if costs[0][0] < costs[1][0] else []
+def _halves(mask: Mask) -> list[Mask]:
+    """All the pixels of a colour that only a pair has: its one or two pieces, or else parted at the widest gap."""
+    parts = list(pieces(mask))
+    columns = np.flatnonzero(mask.bits.any(0))
+    gaps = np.diff(columns)
+    if len(parts) <= 2 or gaps.max(initial=1) == 1:
+        return parts if len(parts) <= 2 else [parts[0], union(parts[1:])]
+    left = mask.clipped(mask.box._replace(right=mask.box.left + int(columns[gaps.argmax()]) + 1))
+    return [left, mask - left]

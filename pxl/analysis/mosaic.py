@@ -1,24 +1,17 @@
-"""Measuring a set of frames: their colours, their figures, and which colour borders which."""
+"""Colours as numbers, and many small pictures laid in one array so that one pass measures them all."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
-from pxl.color.oklab import Floats, distances, oklab
+from pxl.color.oklab import Floats, oklab
 from pxl.color.rgba import RGBA
-from pxl.geometry.contacts import BEYOND as BEYOND
-from pxl.geometry.contacts import EMPTY as EMPTY
-from pxl.geometry.contacts import contacts as contacts
-from pxl.geometry.contacts import neighbours as neighbours
-from pxl.geometry.mask import Bits, Box, Ints
+from pxl.geometry.contacts import EMPTY, neighbours
+from pxl.geometry.mask import Box, Ints
 from pxl.semantics.drawing import Pixels
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 Indexes = NDArray[np.intp]
 
@@ -39,61 +32,73 @@ def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
     return colors, [(used.searchsorted(frame) - 1).astype(np.int32) for frame in numbers]
 
 
-class Mosaic:
-    """All frames lie in one mosaic, parted by BEYOND, so that one pass measures them all."""
+def number_rows(*columns: NDArray[Any]) -> Indexes:
+    """Number the distinct rows of these columns of small whole numbers, from 0 and in sorted order."""
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        low = column.min(initial=0).astype(np.int64)
+        keys = keys * (int(column.max(initial=0)) - low + 1) + (column - low)
+    return np.unique(keys, return_inverse=True)[1]
 
-    def __init__(self, colors: list[RGBA], frames: Sequence[Ints]) -> None:
+
+def sums(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
+    """The sum of the rows of `values` in each group."""
+    count = count or int(groups.max(initial=-1)) + 1
+    if values.ndim == 1:
+        return np.bincount(groups, values, count).astype(float)
+    width = values.shape[1]
+    places = groups[:, None] * width + np.arange(width)
+    return np.bincount(places.ravel(), values.ravel(), count * width).astype(float).reshape(count, width)
+
+
+def means(groups: Indexes, values: NDArray[Any], weights: NDArray[Any] | None = None, count: int = 0) -> Floats:
+    """The mean of the rows of `values` in each group. That of an empty group is 0."""
+    weights = np.ones(len(groups)) if weights is None else weights
+    totals = sums(groups, (values.T * weights).T, count)
+    result: Floats = (totals.T / np.maximum(sums(groups, weights, count), 1e-9)).T
+    return result
+
+
+class Mosaic:
+    """`grid` holds the pictures, one pixel apart. The other arrays have a row for each painted pixel."""
+
+    def __init__(self, colors: list[RGBA], pictures: Sequence[Ints]) -> None:
         self.colors = colors
         self.lab: Floats = oklab(np.array(colors, np.uint8).reshape(-1, 4))
-        self.boxes = _shelved([frame.shape for frame in frames])
+        self.boxes = _shelved([picture.shape for picture in pictures])
         shape = max(box.bottom for box in self.boxes) + 1, max(box.right for box in self.boxes) + 1
-        self.grid: Ints = np.full(shape, BEYOND, np.int32)
-        for box, frame in zip(self.boxes, frames):
-            self.grid[box.slices] = frame
-        self.counts = self.tally(self.grid >= 0)
+        self.grid: Ints = np.full(shape, EMPTY, np.int32)
+        for box, picture in zip(self.boxes, pictures):
+            self.grid[box.slices] = picture
+        self.painted = self.grid >= 0
+        self.color: Indexes = self.grid[self.painted].astype(np.intp)
+        self.figure: Indexes = self.gather([np.array(index) for index in range(len(pictures))], np.intp)
+        self.figure_size = np.bincount(self.figure)
+        self.on_rim = (np.minimum.reduce(neighbours(self.grid)) < 0)[self.painted[1:-1, 1:-1]]
+        left, top, right, bottom = np.array(self.boxes)[self.figure].T
+        ys, xs = self.painted.nonzero()
+        # Within the figure, from 0 to 1.
+        self.across: Floats = (xs - left + 0.5) / (right - left)
+        self.down: Floats = (ys - top + 0.5) / (bottom - top)
 
-    def tally(self, where: Bits) -> NDArray[np.intp]:
-        """How many of these pixels each colour has."""
-        return np.bincount(self.grid[where], minlength=len(self.colors))
-
-    def laid(self, frames: Sequence[NDArray[Any] | None], dtype: type) -> NDArray[Any]:
-        """Other arrays, one for each frame, in the same mosaic."""
+    def gather(self, arrays: Sequence[NDArray[Any] | None], dtype: type) -> NDArray[Any]:
+        """From an array for each picture, the value at each painted pixel. None gives zeros."""
         grid: NDArray[Any] = np.zeros(self.grid.shape, dtype)
-        for box, frame in zip(self.boxes, frames):
-            if frame is not None:
-                grid[box.slices] = frame
+        for box, array in zip(self.boxes, arrays):
+            if array is not None:
+                grid[box.slices] = array
+        values: NDArray[Any] = grid[self.painted]
+        return values
+
+    def spread(self, numbers: NDArray[Any]) -> Ints:
+        """A grid with a number at each painted pixel, and EMPTY elsewhere."""
+        grid = np.full(self.grid.shape, EMPTY, np.int32)
+        grid[self.painted] = numbers
         return grid
-
-    @cached_property
-    def apart(self) -> Floats:
-        """How far each colour looks from each other."""
-        apart, colors = np.empty((len(self.colors),) * 2), np.array(self.colors)
-        for start in range(0, len(colors), 64):  # At once, it would take eight times the memory.
-            apart[start : start + 64] = distances(colors[start : start + 64], colors)
-        return apart
-
-    @cached_property
-    def borders(self) -> NDArray[np.intp]:
-        """How many pixel edges each two colours share."""
-        shared = np.zeros((len(self.colors),) * 2, np.intp)
-        color, other, edges = contacts(self.grid, self.grid)
-        shared[color[other >= 0], other[other >= 0]] = edges[other >= 0]
-        return shared
-
-    @cached_property
-    def graph(self) -> "nx.Graph[int]":
-        """The adjacency graph: an edge between colours that meet, with the length of their border."""
-        import networkx as nx
-
-        graph: nx.Graph[int] = nx.Graph()
-        graph.add_nodes_from(range(len(self.colors)))
-        pairs = np.argwhere(self.borders).tolist()
-        graph.add_edges_from((a, b, {"border": int(self.borders[a, b])}) for a, b in pairs if a < b)
-        return graph
 
 
 def _shelved(shapes: list[tuple[int, ...]]) -> list[Box]:
-    """A box for each frame, one pixel apart, in rows that fill a roughly square mosaic."""
+    """A box for each picture, one pixel apart, in rows that fill a roughly square mosaic."""
     width = max(max(w for _, w in shapes), int(sum((h + 1) * (w + 1) for h, w in shapes) ** 0.5)) + 1
     boxes, x, y, bottom = [], 1, 1, 1
     for h, w in shapes:

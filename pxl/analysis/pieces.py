@@ -1,95 +1,88 @@
-"""The pieces of each colour, measured all at once."""
+"""What the network makes of each pixel, and the same summed up over sets of pixels of one colour."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.mosaic import EMPTY, Indexes, Mosaic, contacts
+from pxl.analysis.mosaic import Indexes, Mosaic, means, sums
+from pxl.analysis.network import PARTS, TONES, Prediction
 from pxl.color.oklab import Floats
+from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import sides_of
-from pxl.geometry.mask import Bits, Ints, grow
+
+OUTLINE, SKIN, EYE, MOUTH, OTHER = map(PARTS.index, ("outline", "skin", "eye", "mouth", "other"))
+# The columns of a table of beliefs: the probability of each part, of each tone, and of being a detail.
+PART_COLUMNS, TONE_COLUMNS, DETAIL = slice(len(PARTS)), slice(len(PARTS), -1), len(PARTS) + len(TONES)
+
+_STANDS_OUT = 0.3
 
 
-def _extents(labels: Ints, count: int) -> Indexes:
-    """Left, top, right and bottom of each label from 0 on, the last two included."""
-    sides = sides_of(labels, count).astype(np.intp)
-    sides[2:] -= 1
-    return sides
+def pixel_beliefs(mosaic: Mosaic, predictions: Sequence[Prediction]) -> Floats:
+    beliefs = np.empty((len(mosaic.color), DETAIL + 1))
+    rows = mosaic.spread(np.arange(len(beliefs)))
+    for box, one in zip(mosaic.boxes, predictions):
+        painted = mosaic.painted[box.slices]
+        beliefs[rows[box.slices][painted]] = np.dstack([one.parts, one.tones, one.detail])[painted]
+    return beliefs
 
 
-class Pieces:
-    """Arrays with one entry for each piece: a part of one colour, connected by edges or corners."""
+class Patches:
+    """Sets of pixels, each of one colour. `of_pixel` numbers them; the other arrays have a row for each."""
 
-    def __init__(self, mosaic: Mosaic, backdrop: Bits, outline: Collection[int]) -> None:
-        from skimage.measure import label
+    def __init__(self, mosaic: Mosaic, beliefs: Floats, of_pixel: Indexes) -> None:
+        self.mosaic, self.of_pixel = mosaic, of_pixel
+        self.size = np.bincount(of_pixel)
+        self.count = len(self.size)
+        self.color = self.any_of(mosaic.color)
+        self.lab = mosaic.lab[self.color]
+        self.beliefs = self.mean(beliefs)
+        self.labels = mosaic.spread(of_pixel)
 
-        self.mosaic = mosaic
-        self.grid: Ints = np.where(backdrop, EMPTY, mosaic.grid)
-        self.is_ink = np.zeros(len(mosaic.colors) + 2, bool)  # The last two stand for BEYOND and EMPTY.
-        self.is_ink[list(outline)] = True
-        self.labels: Ints = label(self._islands_apart(), connectivity=2).astype(np.int32) - 1
-        self.count = int(self.labels.max()) + 1
-        painted = self.labels >= 0
-        numbers = self.labels[painted]
-        self.size = np.bincount(numbers, minlength=self.count)
-        self.left, self.top, self.right, self.bottom = _extents(self.labels, self.count)
-        self.color = np.zeros(self.count, np.intp)
-        self.color[numbers] = self.grid[painted]
-        # A figure is a connected part of the silhouette: on a sheet, each character is one.
-        # As bytes, since for booleans scikit-image first loads much of SciPy.
-        figures = label(painted.view(np.uint8), connectivity=2).astype(np.int32) - 1
-        self.figure = np.zeros(self.count, np.intp)
-        self.figure[numbers] = figures[painted]
-        self.figure_size = np.bincount(figures[painted])[self.figure]
-        self.figure_box = _extents(figures, int(figures.max()) + 1)[:, self.figure]
+    def mean(self, of_pixel: NDArray[Any]) -> Floats:
+        mean: Floats = (sums(self.of_pixel, of_pixel).T / self.size).T
+        return mean
 
-    def _islands_apart(self) -> Ints:
-        """Colours from 1 on. Ink that meets the outline only at a corner, as an eye may, gets a colour of its own."""
-        from skimage.measure import label
-
-        grid, ink = self.grid, self.is_ink[self.grid]
-        inks, on_rim = np.where(ink, grid + 1, 0), grow(grid < 0)
-        strokes = label(inks, connectivity=1).astype(np.int32)
-        is_inner = np.bincount(strokes.ravel()) >= 2
-        is_inner[strokes[on_rim]] = is_inner[0] = False
-        joined = label(inks, connectivity=2).astype(np.int32)
-        reaches_rim = np.zeros(int(joined.max()) + 1, bool)
-        reaches_rim[joined[on_rim]] = True
-        return np.where(is_inner[strokes] & reaches_rim[joined], len(self.is_ink) + strokes, np.maximum(grid + 1, 0))
+    def any_of(self, of_pixel: NDArray[Any]) -> NDArray[Any]:
+        """A value that all the pixels of a patch share."""
+        values = np.empty(self.count, of_pixel.dtype)
+        values[self.of_pixel] = of_pixel
+        return values
 
     @cached_property
     def contacts(self) -> tuple[Indexes, Indexes, Indexes]:
-        """For each piece and each colour beside it (or EMPTY, or BEYOND): the piece, the colour, the edges shared."""
-        return contacts(self.labels, self.grid)
-
-    def around(self, values: NDArray[np.generic], among: Bits | None = None) -> Floats:
-        """The mean of a value of each contact, over each piece's edges."""
-        piece, _, edges = self.contacts
-        weights = edges if among is None else edges * among
-        total = np.bincount(piece, weights, self.count)
-        mean: Floats = np.bincount(piece, weights * values.astype(float), self.count) / np.maximum(total, 1)
-        return mean
-
-    def beside(self, chosen: Bits) -> Floats:
-        """The share of each piece's edges that it has with the chosen pieces."""
-        piece, other, edges = contacts(self.labels, self.labels)
-        shared = np.bincount(piece, edges * np.append(chosen, False)[other], self.count)
-        share: Floats = shared / np.maximum(1, np.bincount(self.contacts[0], self.contacts[2], self.count))
-        return share
-
-    def bits(self, piece: int) -> Bits:
-        box = self.labels[self.top[piece] : self.bottom[piece] + 1, self.left[piece] : self.right[piece] + 1]
-        return np.equal(box, piece)
-
-    def share_of(self, where: Bits) -> Floats:
-        """How much of each piece lies in these pixels."""
-        share: Floats = np.bincount(self.labels[where & (self.labels >= 0)], minlength=self.count) / self.size
-        return share
+        """Each patch, each other patch beside it, and the number of edges that they share."""
+        patch, other, edges = contacts(self.labels, self.labels)
+        return patch[other >= 0], other[other >= 0], edges[other >= 0]
 
     @cached_property
-    def frame(self) -> Indexes:
-        mosaic = self.mosaic
-        frames = mosaic.laid([np.array(index) for index in range(len(mosaic.boxes))], np.int32)
-        return frames[self.top, self.left].astype(np.intp)  # type: ignore[no-any-return]
+    def border(self) -> Floats:
+        """The edges that each patch shares with others."""
+        return sums(self.contacts[0], self.contacts[2], self.count)
+
+    def around(self, of_contact: NDArray[Any], weights: NDArray[Any] | float = 1) -> Floats:
+        """The mean of a value of each contact, over each patch's edges."""
+        patch, _, edges = self.contacts
+        return means(patch, of_contact, edges * weights, self.count)
+
+    @cached_property
+    def sides(self) -> Indexes:
+        """Left, top, right and bottom, in the mosaic."""
+        return sides_of(self.labels, self.count).astype(np.intp)
+
+
+def find_pieces(mosaic: Mosaic, beliefs: Floats) -> Patches:
+    """The parts of each colour that edges connect. An eye that touches a large piece of its colour is cut out of it."""
+    from skimage.measure import label
+
+    def numbered(values: Indexes) -> Indexes:
+        labels: Indexes = label(mosaic.spread(values) + 1, connectivity=1)[mosaic.painted].astype(np.intp) - 1
+        return labels
+
+    whole = numbered(mosaic.color)
+    standing_out = np.maximum(beliefs[:, DETAIL], beliefs[:, EYE])
+    is_plain = means(whole, standing_out).round(6) < _STANDS_OUT
+    is_cut_out = (standing_out >= _STANDS_OUT) & is_plain[whole]
+    return Patches(mosaic, beliefs, numbered(2 * mosaic.color + is_cut_out) if is_cut_out.any() else whole)

@@ -1,18 +1,17 @@
 """Proposing relationships about shapes, and keeping those that the validator upholds in every frame."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from pxl.analysis.mosaic import contacts
-from pxl.analysis.outline import Inference
-from pxl.analysis.structure import LEFT, PLAIN, Structure
-from pxl.analysis.tokens import Inferred
+from pxl.analysis.tokens import Inference, Inferred, Naming
+from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import enclosed
 from pxl.geometry.mask import Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
+from pxl.semantics.parts import part_of
 from pxl.semantics.relations import Status, judge, paired
 
 Proposal = tuple[Relationship, Inference]
@@ -26,27 +25,36 @@ def upheld(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | No
         if status is Status.BROKEN:
             return None
         seen.add(status)
-    lacks = Status.MISSING_PARTNER in seen or (link.type is Relation.PAIRED_WITH and Status.NOT_DRAWN in seen)
-    return link._replace(optional=link.optional or lacks) if Status.HOLDS in seen else None
+    lacks = Status.MISSING_PARTNER in seen
+    # Such a link is there to miss its target, so an optional one says nothing.
+    if Status.HOLDS not in seen or (lacks and link.type is Relation.ADJACENT_TO and part_of(link.target) == "eye"):
+        return None
+    return link._replace(optional=link.optional or lacks)
 
 
-def propose(
-    structure: Structure, tokens: Sequence[Inferred], drawings: Sequence[Drawing], palette: Palette
-) -> list[Proposal]:
-    """One relationship a token at most, since Pixelsrc reads no more."""
-    drawings = [replace(drawing, palette=palette) for drawing in drawings]
-    borders = _borders(structure, drawings, len(tokens))
-    by_name, found = {token.name: token for token in tokens}, []
-    for index, token in enumerate(tokens):
-        for link, reason in _candidates(index, tokens, by_name, borders[index], structure.painted_over):
-            if kept := upheld(link, drawings):
-                found.append((kept, Inference(token.why.confidence, reason)))
-                break
-    links = [link for link, _ in found]
-    lopsided = {
-        name for link in links if not _stays_paired(link, links, drawings) for name in (link.subject, link.target)
-    }
-    return [one for one in found if one[0].type is not Relation.CONTAINED_WITHIN or one[0].target not in lopsided]
+def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> list[Proposal]:
+    """For each token the first of its candidates that holds: one at most, since Pixelsrc reads no more."""
+    if not naming.structure.figures.all:
+        return []
+    tokens, borders = naming.tokens, _borders(naming)
+    is_animated = len(drawings) > 1
+    waiting = [list(_candidates(index, tokens, borders[index], is_animated)) for index in range(len(tokens))]
+    # Whether a pupil counts against its eye's lying in the skin depends on the pupil's own relationship.
+    while True:
+        waiting = [candidates for candidates in waiting if candidates]
+        trial = replace(palette, relationships=[*palette.relationships, *(first[0] for first, *_ in waiting)])
+        tried = [replace(drawing, palette=trial) for drawing in drawings]
+        kept = [upheld(candidates[0][0], tried) for candidates in waiting]
+        if all(kept):
+            break
+        waiting = [candidates if link else candidates[1:] for candidates, link in zip(waiting, kept)]
+    links = [link for link in kept if link]
+    lopsided = {name for link in links if not _stays_paired(link, links, tried) for name in (link.subject, link.target)}
+    return [
+        (link, candidates[0][1])
+        for link, candidates in zip(links, waiting)
+        if link.type is not Relation.CONTAINED_WITHIN or link.target not in lopsided
+    ]
 
 
 def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: Sequence[Drawing]) -> bool:
@@ -73,46 +81,54 @@ def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: S
     return True
 
 
-def _borders(structure: Structure, drawings: Sequence[Drawing], count: int) -> list[dict[int, int]]:
-    """For each token, the edges that it shares with each other."""
-    grid = structure.mosaic.laid([drawing.token_map + 1 for drawing in drawings], np.int32) - 1
-    borders: list[dict[int, int]] = [{} for _ in range(count)]
+def _borders(naming: Naming) -> list[dict[int, int]]:
+    """For each token, the edges that it shares with each other, and with -1 for nothing."""
+    structure = naming.structure
+    grid = structure.mosaic.spread(naming.of_swatch[structure.swatches.of_pixel])
+    borders: list[dict[int, int]] = [{} for _ in naming.tokens]
     for token, other, edges in np.column_stack(contacts(grid, grid)).tolist():
         borders[token][other] = edges
     return borders
 
 
 def _candidates(
-    index: int,
-    tokens: Sequence[Inferred],
-    by_name: Mapping[str, Inferred],
-    border: dict[int, int],
-    painted_over: Mapping[int, int],
-) -> Iterator[tuple[Relationship, str]]:
+    index: int, tokens: Sequence[Inferred], border: dict[int, int], is_animated: bool
+) -> Iterator[Proposal]:
     """What might hold for one token, the most telling first."""
     token = tokens[index]
+    beside = [tokens[other] for other in sorted(border, key=lambda other: -border[other]) if other >= 0]
+
+    def proposal(relation: Relation, target: str, reason: str) -> Proposal:
+        return Relationship(token.name, relation, target), Inference(token.why.confidence, reason)
+
+    if token.parent:
+        return
     if token.role is Role.BOUNDARY and index == 0:
-        fills = [other for other in border if other >= 0 and tokens[other].role is Role.FILL]
-        for fill in sorted(fills)[:1]:
-            yield Relationship(token.name, Relation.ADJACENT_TO, tokens[fill].name), "it runs round the main fill"
-    if token.kind == PLAIN or token.parent:
+        for fill in [other for other in beside if other.role is Role.FILL][:1]:
+            yield proposal(Relation.ADJACENT_TO, fill.name, "it runs round the main fill")
+    if token.role is Role.FILL and is_animated:
+        eyes = [other for other in beside if other.is_eye and not other.partner]
+        if eyes and part_of(token.name) in ("skin", None):
+            yield proposal(Relation.ADJACENT_TO, eyes[0].name, "every frame that shows it shows the eye")
+    if token.role is not Role.ANCHOR:
         return
     around: dict[str, int] = {}
     for other, edges in border.items():
         if other >= 0 and tokens[other].role is not Role.BOUNDARY:
-            name = (tokens[other].kind == PLAIN and tokens[other].parent) or tokens[other].name
+            name = (tokens[other].role is not Role.ANCHOR and tokens[other].parent) or tokens[other].name
             around[name] = around.get(name, 0) + edges
-    under = [name for name in around if by_name[name].color == painted_over.get(token.color)]
-    home = max(under or around, key=around.__getitem__, default=None)
-    inside = []
-    if home and around[home] >= 0.5 * sum(border.values()):
-        reason = (
-            "it was painted over it" if under else f"it makes {around[home] / sum(border.values()):.0%} of the surround"
-        )
-        inside = [(Relationship(token.name, Relation.CONTAINED_WITHIN, home), reason)]
+    under = [other.name for other in beside if other.color == token.under and other.name in around][:1]
+    anchors = {other.name for other in beside if other.role is Role.ANCHOR}
     # A pupil must stay in its eye; the eyes themselves carry the pairing.
-    if home and by_name[home].role is Role.ANCHOR:
-        yield from inside
-    if token.kind == LEFT:
-        yield Relationship(token.name, Relation.PAIRED_WITH, tokens[index + 1].name), "mirror twins on the same rows"
-    yield from inside
+    earlier = {other.name for other in tokens[:index]}
+    homes = [name for name in sorted(around, key=lambda name: -around[name]) if name in earlier]
+    inside = []
+    for home in under or homes:
+        share = around[home] / sum(border.values())
+        if share >= 0.5 or (token.is_eye and home not in anchors and part_of(home) in ("skin", None)):
+            reason = "it was painted over it" if home in under else f"it makes {share:.0%} of the surround"
+            inside.append(proposal(Relation.CONTAINED_WITHIN, home, reason))
+    yield from (one for one in inside if one[0].target in anchors)
+    if token.partner:
+        yield proposal(Relation.PAIRED_WITH, token.partner, "mirror images on the same rows")
+    yield from [one for one in inside if one[0].target not in anchors][:1]

@@ -1,102 +1,158 @@
-"""Joining colours into ramps: a base with its shadows and highlights."""
+"""Joining swatches into ramps, choosing each ramp's base, and naming its part."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pxl.analysis.mosaic import Mosaic
+from pxl.analysis.mosaic import Indexes, means, sums
+from pxl.analysis.network import PARTS
+from pxl.analysis.pieces import DETAIL, OTHER, OUTLINE, PART_COLUMNS, SKIN, TONE_COLUMNS, Patches
+from pxl.analysis.scorers import Features, log_odds
+from pxl.analysis.swatches import share_of_figures
 from pxl.color.oklab import Floats
+from pxl.geometry.mask import Bits
+from pxl.semantics.parts import MATERIALS
 
-# Weights of the evidence that two neighbouring colours are steps of one ramp, as log-odds.
-WEIGHTS = {"bias": 1.4, "hue": -2, "tint": -7, "step": -4, "level": -3.5, "border": 2.5, "greyed": -5, "warm": 0.7}
-_MIDDLE, _SPREAD = 0.7, 0.25
-_PAINTED_OVER = 2.0
-
-
-class Shade(NamedTuple):
-    parent: int
-    confidence: float
-    reason: str
+_MOST_COMPARED = 64  # In a character with more swatches, only those that touch are compared.
+_MATERIAL_COLUMNS = [PARTS.index(part) for part in MATERIALS]
 
 
-def link_features(mosaic: Mosaic, a: NDArray[np.intp], b: NDArray[np.intp], mates: Floats) -> dict[str, Floats]:
-    """The evidence for each pair of colours. `mates` is each colour's border with colours that could share a ramp."""
-    light, tint = mosaic.lab[:, 0], mosaic.lab[:, 1:]
-    dark, pale = np.where(light[a] < light[b], a, b), np.where(light[a] < light[b], b, a)
+def possible_links(swatches: Patches, characters: Indexes, is_member: Bits) -> tuple[Indexes, Indexes]:
+    """The pairs of swatches that might be of one ramp, the darker first."""
+    one, other, _ = swatches.contacts
+    is_large = np.bincount(characters, is_member) > _MOST_COMPARED
+    touch = (one < other) & is_member[one] & is_member[other] & is_large[characters[one]]
+    pairs = list(zip(one[touch].tolist(), other[touch].tolist()))
+    for character in np.flatnonzero(~is_large):
+        pairs += combinations(np.flatnonzero(is_member & (characters == character)).tolist(), 2)
+    one, other = np.array(pairs, np.intp).reshape(-1, 2).T
+    is_darker = swatches.lab[one, 0] <= swatches.lab[other, 0]
+    return np.where(is_darker, one, other), np.where(is_darker, other, one)
+
+
+def link_features(swatches: Patches, dark: Indexes, pale: Indexes, is_anchor: Bits) -> Features:
+    mosaic, beliefs, (swatch, other, edges) = swatches.mosaic, swatches.beliefs, swatches.contacts
+    light, tint = swatches.lab[:, 0], swatches.lab[:, 1:]
     chroma, hue = np.hypot(*tint.T), np.degrees(np.arctan2(tint[:, 1], tint[:, 0]))
-    turn = np.abs((hue[a] - hue[b] + 180) % 360 - 180)
-    weaker, stronger = np.minimum(chroma[a], chroma[b]), np.maximum(chroma[a], chroma[b])
-    step, certainty = light[pale] - light[dark], np.minimum(1, weaker / 0.04)
-    # Artists turn lighter steps towards yellow.
-    from_yellow = np.abs((hue - 100 + 180) % 360 - 180)
+    has_hue = np.minimum(1, np.minimum(chroma[dark], chroma[pale]) / 0.04)
+    turn = np.abs((hue[dark] - hue[pale] + 180) % 360 - 180)
+    from_yellow = np.abs((hue - 100 + 180) % 360 - 180)  # Artists turn lighter steps towards yellow.
+    step, tints = light[pale] - light[dark], np.hypot(*(tint[dark] - tint[pale]).T)
+    saturation = tint / (light[:, None] + 0.1)
+
+    keys = np.append(swatch * swatches.count + other, swatches.count**2)
+    found = keys.searchsorted(dark * swatches.count + pale)
+    shared = np.append(edges, 0)[found] * (keys[found] == dark * swatches.count + pale)
+    border = np.maximum(1, sums(swatch, edges * (1 - beliefs[other, OUTLINE]), swatches.count))
+
+    parts = beliefs[:, PART_COLUMNS][:, 1:] + 1e-4
+    parts /= parts.sum(1, keepdims=True)
+    places = np.column_stack([mosaic.down, mosaic.across, np.abs(mosaic.across - 0.5)])
+    middle = swatches.mean(places)
+    spread = np.sqrt(np.maximum(0, swatches.mean(places**2) - middle**2)) + 0.03
+    share = np.log(100 * share_of_figures(swatches)) / 2
+
+    # How alike they are, and how that compares with the best that each could have.
+    unlike = turn * has_hue / 90 + tints / 0.15 + np.maximum(0, step - 0.15) / 0.3 + 0.5 * (shared == 0)
+    best_lighter, best_darker = np.full((2, swatches.count), np.inf)
+    np.minimum.at(best_lighter, dark, unlike)
+    np.minimum.at(best_darker, pale, unlike)
     return {
-        "bias": np.ones(len(a)),
-        "hue": np.minimum(turn, 120) / 45 * certainty,
-        "tint": np.hypot(*(tint[a] - tint[b]).T),
-        "step": np.maximum(0, step - 0.15),
+        "same part": log_odds((parts[dark] * parts[pale]).sum(1)),
+        "like parts": log_odds(np.minimum(1, np.sqrt(parts[dark] * parts[pale]).sum(1))),
+        "no part": np.minimum(beliefs[dark, OTHER], beliefs[pale, OTHER]),
+        "skin": np.minimum(beliefs[dark, SKIN], beliefs[pale, SKIN]),
+        "turn of hue": np.minimum(turn, 120) / 45 * has_hue,
+        "towards yellow": np.clip((from_yellow[dark] - from_yellow[pale]) / 45, -1, 1) * has_hue,
+        "has hue": has_hue,
+        "tints apart": tints / 0.1,
+        "saturations apart": np.hypot(*(saturation[dark] - saturation[pale]).T) / 0.1,
+        "chroma": np.column_stack([chroma[dark], chroma[pale]]) / 0.1,
+        "lightness": np.column_stack([light[dark], light[pale]]) * 2,
+        "step": step / 0.2,
         "level": np.maximum(0, 1 - step / 0.07),
-        "border": np.sqrt(mosaic.borders[a, b] / np.maximum(1, np.minimum(mates[a], mates[b]))),
-        "greyed": (1 - certainty) * np.minimum(1, stronger / 0.1) * np.where(light[pale] > 0.95, 0.6, 1),
-        "warm": np.clip((from_yellow[dark] - from_yellow[pale]) / 45, -1, 1) * certainty,
+        "same colour": swatches.color[dark] == swatches.color[pale],
+        "touch": shared > 0,
+        "border": np.sqrt(np.minimum(1, np.column_stack([shared / border[dark], shared / border[pale]]))) * 2,
+        "behind the best": np.minimum(2, unlike[:, None] - np.column_stack([best_lighter[dark], best_darker[pale]])),
+        "places apart": np.abs(middle[dark] - middle[pale]) / (spread[dark] + spread[pale]),
+        "share of the figure": np.column_stack([share[dark], share[pale]]),
+        "tones of the darker": beliefs[dark, TONE_COLUMNS],
+        "tones of the lighter": beliefs[pale, TONE_COLUMNS],
+        "detail": np.maximum(beliefs[dark, DETAIL], beliefs[pale, DETAIL]),
+        "anchor": is_anchor[dark] | is_anchor[pale],
     }
 
 
-def group_colors(mosaic: Mosaic, left_out: Collection[int], under: Mapping[int, int]) -> list[dict[int, float]]:
-    """Ramps, each with the strength of the link that brought each of its colours in.
-
-    `under` gives the colour that each was painted over, where that is known.
-    """
-    from networkx.utils import UnionFind
-
-    graph = mosaic.graph.subgraph(color for color in mosaic.graph if color not in left_out)
-    mates = np.zeros(len(mosaic.colors))
-    for color, border in graph.degree(weight="border"):
-        mates[color] = border
-    a, b = np.array(sorted(map(sorted, graph.edges)), np.intp).reshape(-1, 2).T
-    features = link_features(mosaic, a, b, mates)
-    odds = sum((WEIGHTS[name] * sign for name, sign in features.items()), np.zeros(len(a))).round(6)
-    is_laid = np.array([under.get(x) == y or under.get(y) == x for x, y in zip(a.tolist(), b.tolist())], bool)
-    odds += _PAINTED_OVER * is_laid
-    ramps, strengths = UnionFind(sorted(graph)), dict.fromkeys(sorted(graph), 0.0)
-    members = {color: [color] for color in graph}
-    for edge in np.argsort(-odds, kind="stable")[: (odds > 0).sum()].tolist():
-        one, other = ramps[int(a[edge])], ramps[int(b[edge])]
-        if one != other and (is_laid[edge] or _fit_together(mosaic, members[one], members[other])):
-            ramps.union(one, other)
-            members[ramps[one]] = members.pop(one) + members.pop(other)
-            for color in (int(a[edge]), int(b[edge])):
-                strengths[color] = strengths[color] or float(odds[edge])
-    return [{color: strengths[color] for color in sorted(ramp)} for ramp in sorted(members.values(), key=min)]
-
-
-def _fit_together(mosaic: Mosaic, ones: list[int], others: list[int]) -> bool:
-    """A ramp has one colour at each lightness: two tints at one level belong to two materials."""
-    gaps = mosaic.lab[ones][:, None] - mosaic.lab[others]
-    tints = np.hypot(gaps[..., 1], gaps[..., 2])
-    return bool((tints < 0.04 + 0.7 * np.abs(gaps[..., 0])).all())
-
-
-def find_shades(
-    mosaic: Mosaic, ramps: list[dict[int, float]], mass: NDArray[np.intp], under: Mapping[int, int]
-) -> dict[int, Shade]:
-    """Each shade's base: the colour of its ramp that was painted first, or else that covers most."""
-    light, shades = mosaic.lab[:, 0], {}
-    for ramp in ramps:
-        # A colour that only draws details is still a step of its ramp, but never the base.
-        steps = sorted(ramp, key=lambda color: light[color])
-        grounds = {under.get(color) for color in steps} - {color for color in steps if under.get(color) in steps}
-        weights = mass[steps] / max(1, mass[steps].sum())
-        # A base lies near the middle of its ramp's pixels, and rather on the light side.
-        merits = weights * np.exp(-((weights.cumsum() - weights / 2 - _MIDDLE) ** 2) / _SPREAD)
-        base = max(zip(steps, merits), key=lambda step: (step[1] > 0 and step[0] in grounds, step[1]))[0]
-        if not mass[base]:
+def join_ramps(size: Indexes, dark: Indexes, pale: Indexes, probability: Floats, least: float) -> Indexes:
+    """A ramp's number for each swatch. Two ramps join while the links between them are likely on the whole."""
+    ramp = np.arange(len(size))
+    weight = np.sqrt(np.sqrt(size[dark] * size[pale]))
+    between: dict[int, dict[int, list[float]]] = {swatch: {} for swatch in range(len(size))}
+    for one, other, chance, mass in zip(dark.tolist(), pale.tolist(), probability.tolist(), weight.tolist()):
+        between[one][other] = between[other][one] = [chance * mass, mass]
+    for link in np.argsort(-probability, kind="stable")[: np.count_nonzero(probability >= least)]:
+        one, other = int(ramp[dark[link]]), int(ramp[pale[link]])
+        if one == other or between[one][other][0] < least * between[one][other][1]:
             continue
-        for color in steps:
-            if color != base and light[color] != light[base]:
-                way = "darker" if light[color] < light[base] else "lighter"
-                why = "painted over it" if under.get(color) == base else f"of a like hue, in a ramp of {len(steps)}"
-                confidence = 0.7 + 0.29 * float(np.tanh(ramp[color] / 3))
-                shades[color] = Shade(base, confidence, f"{way} than its base, and {why}")
-    return shades
+        ramp[ramp == other] = one
+        for third, (support, mass) in between.pop(other).items():
+            del between[third][other]
+            if third != one:
+                totals = between[third][one] = between[one].setdefault(third, [0, 0])
+                totals[0] += support
+                totals[1] += mass
+    return np.unique(ramp, return_inverse=True)[1]
+
+
+def base_features(swatches: Patches, ramp: Indexes, outline: Floats) -> Features:
+    light, size = swatches.lab[:, 0], swatches.size
+    order = np.lexsort((light, ramp))
+    steps, mass = np.bincount(ramp), sums(ramp, size)
+    rank, below = np.empty((2, len(ramp)))
+    rank[order] = np.arange(len(ramp)) - (steps.cumsum() - steps)[ramp[order]]
+    below[order] = size[order].cumsum() - size[order] / 2 - (mass.cumsum() - mass)[ramp[order]]
+    tones, chroma = swatches.beliefs[:, TONE_COLUMNS], np.hypot(*swatches.lab[:, 1:].T)
+    largest, likeliest = np.zeros((2, len(steps)))
+    np.maximum.at(largest, ramp, size)
+    np.maximum.at(likeliest, ramp, tones[:, 2])
+    return {
+        "tones": log_odds(tones),
+        "against the likeliest": tones[:, 2] / (likeliest[ramp] + 0.01),
+        "outline": outline,
+        "share of the ramp": size / mass[ramp],
+        "against the largest": size / largest[ramp],
+        "pixels darker": below / mass[ramp],
+        "off the middle": np.abs(below / mass[ramp] - 0.6),
+        "steps darker": np.minimum(rank, 3) / 2,
+        "steps lighter": np.minimum(steps[ramp] - rank - 1, 3) / 2,
+        "lightness": light,
+        "lighter than the ramp": (light - means(ramp, light, size)[ramp]) / 0.2,
+        "stronger than the ramp": (chroma - means(ramp, chroma, size)[ramp]) / 0.05,
+        "thinness": swatches.border / size / 2,
+    }
+
+
+def part_features(swatches: Patches, ramp: Indexes, characters: Indexes, kinds: Floats) -> Features:
+    """A row for each ramp and each of MATERIALS. `characters` and `kinds` have a row for each swatch."""
+    size, beliefs = swatches.size, swatches.beliefs
+    mass = sums(ramp, size)
+    character = means(ramp, characters).round().astype(np.intp)
+    parts = means(ramp, beliefs[:, PART_COLUMNS], size)
+    materials = parts[:, _MATERIAL_COLUMNS]
+    in_character = sums(character, materials * mass[:, None])[character]
+    character_size = sums(character, mass)[character]
+
+    def for_each_part(values: Floats) -> Floats:
+        return values.repeat(len(MATERIALS), axis=0)
+
+    return {
+        "part": log_odds(materials.ravel()),
+        "against the likeliest": (materials / (materials.max(1, keepdims=True) + 0.01)).ravel(),
+        "share of the part": (materials * mass[:, None] / (in_character + 0.5)).ravel(),
+        "which part": np.tile(np.eye(len(MATERIALS)), (len(mass), 1)),
+        "no part": for_each_part(parts[:, OTHER]),
+        "kind": for_each_part(log_odds(means(ramp, kinds))),
+        "parts in the figure": for_each_part(in_character.sum(1) / character_size),
+        "share of the figure": for_each_part(np.log(100 * mass / character_size) / 2),
+    }

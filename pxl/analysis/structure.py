@@ -1,155 +1,313 @@
-"""All that is inferred of a set of frames, in terms of colours and pieces. Nothing here has a name yet."""
+"""All that is inferred of a set of frames, step by step. Nothing here has a name yet.
 
-import re
-from collections.abc import Sequence
+Frames hold figures, and figures that look alike are one character. The network reads each figure. Its pieces are
+scored as anchors; the colours of each character are split into swatches by part; and swatches are joined into ramps.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis import anchors
-from pxl.analysis.mosaic import Indexes, Mosaic, packed
-from pxl.analysis.outline import Inference, find_backdrop, find_outline
-from pxl.analysis.pieces import Pieces
-from pxl.analysis.ramps import group_colors
+from pxl.analysis import anchors, network, ramps
+from pxl.analysis.characters import group_figures
+from pxl.analysis.clues import Clues
+from pxl.analysis.figures import Figures
+from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
+from pxl.analysis.pieces import EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, Patches, find_pieces, pixel_beliefs
+from pxl.analysis.scorers import Features, Scorers, shipped_scorers
+from pxl.analysis.swatches import Splits, outline_features, share_of_figures
 from pxl.color.oklab import Floats
+from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
+from pxl.semantics.drawing import Pixels
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Role
+from pxl.semantics.parts import MATERIALS
 
 # Past this many colours a picture is not indexed art, and its roles are not inferred.
 MOST_COLORS = 2048
-PLAIN, DETAIL, LEFT, RIGHT = range(4)
+SURE = 0.99  # What a layer's name or a history says.
+CHARACTER, THING = network.KINDS.index("character"), network.KINDS.index("thing")
+
+# A swatch's slot is its part, or one of these, or a layer's number after LAYERS.
+DETAILS, EYES, LAYERS = len(network.PARTS), len(network.PARTS) + 1, len(network.PARTS) + 4
+
+_LEAST_SPLIT = 0.6  # A token too many is a chore to correct, so a split must be more than likely.
+_LEAST_SPLIT_SHARE = 0.012  # Of the character's pixels.
+_LEAST_LINK = 0.4
+_MOST_OUTLINE = 0.75  # More of a figure than this is its body, as in a silhouette.
+_MOSTLY = 0.6
 
 
-_ROLE_WORDS = {
-    Role.ANCHOR: "eye pupil iris mouth nose brow eyebrow button detail gem buckle anchor",
-    Role.BOUNDARY: "outline line lineart linework ink contour border boundary",
-    Role.SHADOW: "shadow shade shading",
-    Role.HIGHLIGHT: "highlight light lighting shine",
-}
-_SAYS_NOTHING = re.compile(
-    r"(layer|background|bg|base|main|flattened|tilemap|colou?rs?|fill|sprite|image)?[-\d]*(copy)?[-\d]*"
-)
-
-
-class Layer(NamedTuple):
-    name: str  # Fit for a token.
-    role: Role | None
-    pixels: Bits  # In the mosaic.
-
-
-def named_layers(mosaic: Mosaic, evidence: Sequence[Evidence]) -> list[Layer]:
-    """The layers whose names mean something."""
-    layers = []
-    for written in list(dict.fromkeys(name for frame in evidence for name in frame.layers))[:64]:
-        words = re.findall(r"[^\W_]+", written.lower())
-        name = "-".join(words)[:40]
-        if _SAYS_NOTHING.fullmatch(name):
-            continue
-        stems = {word.removesuffix("s") for word in words}
-        role = next((role for role, known in _ROLE_WORDS.items() if stems & set(known.split())), None)
-        pixels = np.zeros(mosaic.grid.shape, bool)
-        for frame, box in zip(evidence, mosaic.boxes):
-            if mask := frame.layers.get(written):
-                mask.stamp(pixels[box.slices], box.moved(-box.left, -box.top))
-        layers.append(Layer(name, role, pixels & (mosaic.grid >= 0)))
-    return layers
-
-
-def mostly_in(mosaic: Mosaic, pixels: Bits) -> list[int]:
-    """The colours that lie for the most part in these pixels."""
-    return np.flatnonzero(mosaic.tally(pixels & (mosaic.grid >= 0)) > 0.6 * mosaic.counts).tolist()
-
-
-def painted_over(mosaic: Mosaic, evidence: Sequence[Evidence]) -> dict[int, int]:
-    """For each colour that was for the most part painted over one other, that other."""
-    if all(frame.under is None for frame in evidence):
-        return {}
-    numbers = packed(np.array(mosaic.colors, np.uint8))
-    under = mosaic.laid([None if frame.under is None else packed(frame.under) for frame in evidence], np.uint32)
-    below = np.minimum(numbers.searchsorted(under), len(numbers) - 1)
-    known = (mosaic.grid >= 0) & (numbers[below] == under) & (below != mosaic.grid)
-    pairs, counts = np.unique(mosaic.grid[known] * len(numbers) + below[known], return_counts=True)
-    tops, bottoms = np.divmod(pairs, len(numbers))
-    most = counts > 0.6 * mosaic.counts[tops]
-    return dict(zip(tops[most].tolist(), bottoms[most].tolist()))
-
-
+@dataclass
 class Structure:
-    def __init__(self, mosaic: Mosaic, evidence: Sequence[Evidence] = ()) -> None:
-        self.mosaic = mosaic
-        self.layers = named_layers(mosaic, evidence)
-        self.painted_over = painted_over(mosaic, evidence)
-        self.backdrop = find_backdrop(mosaic)
-        self.outline = find_outline(mosaic, self.backdrop)
-        for layer in self.layers:
-            # A layer of line art holds a colour or two; one that holds most of the picture is misnamed.
-            if layer.role is Role.BOUNDARY and layer.pixels.sum() < 0.7 * mosaic.counts.sum():
-                reason = Inference(0.99, f'drawn on the layer "{layer.name}"')
-                self.outline |= dict.fromkeys(mostly_in(mosaic, layer.pixels), reason)
-        walls = None
-        if any(frame.walls is not None for frame in evidence):
-            walls = mosaic.laid([frame.walls for frame in evidence], bool)
-            reason = Inference(0.95, "a thin closed stroke, whose inside was flooded afterwards")
-            self.outline |= dict.fromkeys(mostly_in(mosaic, walls), reason)
-        self.backdrop_colors = np.flatnonzero(2 * mosaic.tally(self.backdrop) > mosaic.counts).tolist()
-        no_ramp = {*self.outline, *self.backdrop_colors}
-        self.ramps = group_colors(mosaic, no_ramp, {})
-        self.pieces = Pieces(mosaic, self.backdrop, self.outline)
-        self.candidates = anchors.small_enough(self.pieces)
-        if walls is not None:
-            self.candidates &= ~(self.pieces.is_ink[self.pieces.color] & (self.pieces.share_of(walls) > 0.6))
-        self.pairs = anchors.find_pairs(self.pieces, self.candidates)
-        if self.painted_over:
-            self.ramps = group_colors(mosaic, no_ramp, self._painted_as_shades())
+    colors: list[RGBA]
+    frames: Sequence[Ints]
+    evidence: Sequence[Evidence] = ()
+    least: float = anchors.DEFAULT_CONFIDENCE
+    unsplit: Collection[RGBA] = ()  # Colours that have a name already.
+    # Fitting puts others in the place of these.
+    predict: Callable[[Sequence[Pixels]], list[network.Prediction]] = network.predict
+    scorers: Scorers | None = None
 
-    def _painted_as_shades(self) -> dict[int, int]:
-        """Eyes and spots are painted over a base too, and that does not make them its shades."""
-        pieces, counts = self.pieces, self.mosaic.counts
-        is_detail = self._weigh_details() >= anchors.DEFAULT_CONFIDENCE
-        in_details = np.bincount(pieces.color, pieces.size * is_detail, len(counts))
-        return {top: base for top, base in self.painted_over.items() if 2 * in_details[top] < counts[top]}
+    def _score(self, decision: str, features: Features) -> Floats:
+        return (self.scorers or shipped_scorers()).probability(decision, features)
+
+    # Figures and characters.
 
     @cached_property
-    def detail_layer(self) -> Indexes:
-        """For each piece, the index of the layer of details that it was drawn on, or -1."""
-        found = np.full(self.pieces.count, -1)
-        for index, layer in enumerate(self.layers):
-            if layer.role is Role.ANCHOR and layer.pixels.sum() < 0.5 * self.mosaic.counts.sum():
-                found[self.pieces.share_of(layer.pixels) > 0.6] = index
+    def figures(self) -> Figures:
+        return Figures(self.frames)
+
+    @cached_property
+    def mosaic(self) -> Mosaic:
+        return Mosaic(self.colors, [figure.picture for figure in self.figures.all])
+
+    @cached_property
+    def clues(self) -> Clues:
+        return Clues(self.mosaic, self.figures.all, self.evidence)
+
+    @cached_property
+    def _predictions(self) -> tuple[Floats, Floats]:
+        inks = np.array([*self.colors, (0, 0, 0, 0)], np.uint8)
+        predictions = self.predict([inks[figure.picture] for figure in self.figures.all])
+        kinds = np.array([prediction.kind for prediction in predictions])
+        kinds[[figure.is_tile for figure in self.figures.all]] = np.eye(len(network.KINDS))[THING]
+        return pixel_beliefs(self.mosaic, predictions), kinds
+
+    @property
+    def beliefs(self) -> Floats:
+        return self._predictions[0]
+
+    @cached_property
+    def _lookalikes(self) -> Indexes:
+        mosaic, count = self.mosaic, len(self.colors)
+        counts = np.bincount(mosaic.figure * count + mosaic.color, minlength=len(mosaic.boxes) * count)
+        groups = group_figures(counts.reshape(-1, count).astype(float))
+        return number_rows(groups, np.array([figure.is_tile for figure in self.figures.all]))
+
+    @cached_property
+    def kinds(self) -> Floats:
+        """For each figure, the probability of each kind, which it shares with its lookalikes."""
+        return means(self._lookalikes, self._predictions[1])[self._lookalikes].round(6)
+
+    @cached_property
+    def character_of_figure(self) -> Indexes:
+        """Things have no parts to keep apart, so they are read together, and the tiles of a set share their ramps."""
+        return number_rows(np.where(self.kinds.argmax(1) == THING, len(self.kinds), self._lookalikes))
+
+    @cached_property
+    def character_of_pixel(self) -> Indexes:
+        characters: Indexes = self.character_of_figure[self.mosaic.figure]
+        return characters
+
+    # Pieces, and which of them are anchors.
+
+    @cached_property
+    def pieces(self) -> Patches:
+        return find_pieces(self.mosaic, self.beliefs)
+
+    @cached_property
+    def anchor_features(self) -> Features:
+        return anchors.anchor_features(self.pieces, self.kinds)
+
+    def _piece_confidence(self, decision: str, is_possible: Sequence[bool], is_drawn_so: Bits) -> Floats:
+        pieces, clues = self.pieces, self.clues
+        candidates = anchors.could_be_anchors(pieces) & np.array(is_possible)[pieces.any_of(self.mosaic.figure)]
+        candidates &= pieces.mean(clues.walls) <= _MOSTLY
+        probability = self._score(decision, self.anchor_features) * candidates
+        probability = anchors.steadied(pieces, pieces.any_of(self.character_of_pixel), probability)
+        return np.where(pieces.mean(is_drawn_so) > _MOSTLY, SURE, probability)
+
+    @cached_property
+    def eye_confidence(self) -> Floats:
+        """For each piece."""
+        on_eyes = self.clues.on_layers([layer.is_eyes for layer in self.clues.layers])
+        may_have_eyes = [not figure.is_tile for figure in self.figures.all]
+        confidence = self._piece_confidence("eye", may_have_eyes, on_eyes)
+        # A layer of eyes holds them all, and another layer of details holds none.
+        is_ruled_out = self.pieces.mean(~on_eyes if on_eyes.any() else self.clues.drawn_as(Role.ANCHOR)) > _MOSTLY
+        return np.where(is_ruled_out, 0, confidence)
+
+    @cached_property
+    def anchor_confidence(self) -> Floats:
+        may_have_anchors = [not figure.is_sample for figure in self.figures.all]
+        confidence = self._piece_confidence("anchor", may_have_anchors, self.clues.drawn_as(Role.ANCHOR))
+        return np.maximum(confidence, self.eye_confidence)
+
+    @cached_property
+    def eye_sides(self) -> Indexes:
+        return anchors.eye_sides(
+            self.pieces, self.pieces.any_of(self.character_of_pixel), self.eye_confidence, self.least
+        )
+
+    @cached_property
+    def _is_anchor_pixel(self) -> Bits:
+        is_anchor: Bits = (self.anchor_confidence >= self.least) & (self.anchor_confidence > 0)
+        return is_anchor[self.pieces.of_pixel]
+
+    # Swatches.
+
+    @cached_property
+    def parts(self) -> Floats:
+        """For each pixel, the probability of each part but the face's, evened out over its piece."""
+        parts = (self.beliefs + self.pieces.beliefs[self.pieces.of_pixel])[:, PART_COLUMNS] / 2
+        parts[:, [EYE, MOUTH]] = 0
+        has_no_parts = (self.kinds.argmax(1) != CHARACTER)[self.mosaic.figure] & (
+            self.kinds[self.mosaic.figure, CHARACTER] < self.least / 2
+        )
+        parts[has_no_parts, OTHER] = parts[has_no_parts, 1:].sum(1)
+        parts[has_no_parts, 1:OTHER] = 0
+        parts[self._is_drawn_as_outline] = np.eye(len(network.PARTS))[OUTLINE]
+        return parts.round(6)
+
+    @cached_property
+    def _is_drawn_as_outline(self) -> Bits:
+        return self.clues.drawn_as(Role.BOUNDARY) | self.clues.walls
+
+    @cached_property
+    def splits(self) -> Splits:
+        colors = number_rows(self.character_of_pixel, self.mosaic.color)
+        return Splits(self.pieces, self.parts, colors, ~self._is_anchor_pixel)
+
+    @cached_property
+    def _slot_of_pixel(self) -> Indexes:
+        splits, clues, pieces, characters = self.splits, self.clues, self.pieces, self.character_of_pixel
+        may_split = np.array([color not in self.unsplit for color in self.colors])[self.mosaic.color]
+        share = sums(splits.of_pixel, may_split / np.bincount(characters)[characters]).round(6)
+        is_likely = self._score("split", splits.features(characters)) >= _LEAST_SPLIT
+        slots = splits.parts_with(is_likely & (share >= _LEAST_SPLIT_SHARE))
+        is_named = clues.on_layers([not (layer.role or layer.is_broad) for layer in clues.layers])
+        slots = np.where(is_named & may_split & (slots != OUTLINE), LAYERS + clues.layer, slots)
+        of_piece = np.where(pieces.beliefs[:, MOUTH] >= self.anchor_confidence / 2, MOUTH, DETAILS)
+        of_piece = np.where(self.eye_sides == anchors.NO_EYE, of_piece, EYES + self.eye_sides - anchors.ONLY)
+        return np.where(self._is_anchor_pixel, of_piece[pieces.of_pixel], slots)
+
+    @cached_property
+    def swatches(self) -> Patches:
+        layer = np.where(self.clues.drawn_as(Role.ANCHOR), self.clues.layer, -1)
+        numbers = number_rows(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, layer)
+        return Patches(self.mosaic, self.beliefs, numbers)
+
+    @cached_property
+    def slot(self) -> Indexes:
+        """This and all that follow have a row for each swatch."""
+        return self.swatches.any_of(self._slot_of_pixel)
+
+    @cached_property
+    def character(self) -> Indexes:
+        return self.swatches.any_of(self.character_of_pixel)
+
+    @cached_property
+    def is_anchor(self) -> Bits:
+        return self.swatches.any_of(self._is_anchor_pixel)
+
+    @cached_property
+    def is_eye(self) -> Bits:
+        return (self.slot >= EYES) & (self.slot < LAYERS)
+
+    def commonest(self, of_pixel: Indexes) -> Indexes:
+        """The number that most of each swatch's pixels have, or -1."""
+        swatches = self.swatches
+        alike = number_rows(swatches.of_pixel, of_pixel)
+        is_most = np.bincount(alike)[alike] > _MOSTLY * swatches.size[swatches.of_pixel]
+        found = np.full(swatches.count, -1)
+        found[swatches.of_pixel[is_most]] = of_pixel[is_most]
         return found
 
     @cached_property
-    def confidence(self) -> Floats:
-        """How sure it is that each piece is a detail."""
-        return self._weigh_details()
+    def under(self) -> Indexes:
+        """The colour that each was painted over, or -1."""
+        return self.commonest(self.clues.under)
 
-    def _weigh_details(self) -> Floats:
-        ramp_of = np.arange(len(self.mosaic.colors))
-        for ramp in self.ramps:
-            ramp_of[list(ramp)] = min(ramp)
-        return np.where(
-            self.detail_layer >= 0, 0.99, anchors.detail_confidence(self.pieces, self.pairs, self.candidates, ramp_of)
+    @cached_property
+    def outline_features(self) -> Features:
+        return outline_features(self.swatches, self.character)
+
+    def _outline_confidence(self, decision: str) -> Floats:
+        is_drawn_so = self.swatches.mean(self._is_drawn_as_outline) > _MOSTLY
+        confidence = np.where(is_drawn_so, SURE, self._score(decision, self.outline_features))
+        is_solid = share_of_figures(self.swatches).round(6) > _MOST_OUTLINE
+        return np.where(self.is_anchor | (is_solid & ~is_drawn_so), 0, confidence)
+
+    @cached_property
+    def outline_confidence(self) -> Floats:
+        """That it is an outline, shared or a material's own."""
+        return self._outline_confidence("outline")
+
+    @cached_property
+    def is_outline(self) -> Bits:
+        return self.outline_confidence >= max(0.5, self.least)
+
+    @cached_property
+    def is_shared_outline(self) -> Bits:
+        is_shared: Bits = self.is_outline & (self._outline_confidence("shared") >= self.outline_confidence / 2)
+        return is_shared
+
+    # Ramps.
+
+    @cached_property
+    def links(self) -> tuple[Indexes, Indexes]:
+        return ramps.possible_links(self.swatches, self.character, ~(self.is_shared_outline | self.is_eye))
+
+    @cached_property
+    def link_features(self) -> Features:
+        return ramps.link_features(self.swatches, *self.links, self.is_anchor)
+
+    @cached_property
+    def link_confidence(self) -> Floats:
+        (dark, pale), color, slot = self.links, self.swatches.color, self.slot
+        confidence = self._score("link", self.link_features)
+        # Eyes and spots are painted over a base too, and that does not make them its shades.
+        is_coat = (self.under[dark] == color[pale]) | (self.under[pale] == color[dark])
+        is_coat &= ~(self.is_anchor[dark] | self.is_anchor[pale])
+        odds = 8 * confidence / (1 - confidence)
+        confidence = np.where(is_coat, np.minimum(SURE, odds / (1 + odds)).round(4), confidence)
+        on_two_layers = (np.minimum(slot[dark], slot[pale]) >= LAYERS) & (slot[dark] != slot[pale])
+        return np.where(on_two_layers, 0, confidence)
+
+    @cached_property
+    def ramp(self) -> Indexes:
+        return ramps.join_ramps(self.swatches.size, *self.links, self.link_confidence, max(_LEAST_LINK, self.least))
+
+    @cached_property
+    def shade_confidence(self) -> Floats:
+        """That it belongs with the others of its ramp."""
+        (dark, pale), ramp = self.links, self.ramp
+        within = ramp[dark] == ramp[pale]
+        ends, others = np.append(dark[within], pale[within]), np.append(pale[within], dark[within])
+        return means(ends, np.tile(self.link_confidence[within], 2), self.swatches.size[others], len(ramp)).round(4)
+
+    @cached_property
+    def base_features(self) -> Features:
+        return ramps.base_features(self.swatches, self.ramp, self.outline_confidence)
+
+    @cached_property
+    def bases(self) -> Indexes:
+        """For each ramp, the swatch that was painted first, or else that looks most like its base."""
+        ramp, color = self.ramp, self.swatches.color
+        coats = set(zip(ramp.tolist(), self.under.tolist()))
+        members = set(zip(ramp.tolist(), color.tolist()))
+        is_ground = [
+            (number, own) in coats and (number, below) not in members
+            for number, own, below in zip(ramp.tolist(), color.tolist(), self.under.tolist())
+        ]
+        order = np.lexsort(
+            (self._score("base", self.base_features), np.array(is_ground), ~self.is_outline, ~self.is_anchor, ramp)
         )
+        bases: Indexes = order[np.bincount(ramp).cumsum() - 1]
+        return bases
 
-    def kinds(self, is_detail: Bits) -> Indexes:
-        """PLAIN, DETAIL, LEFT or RIGHT for each piece. In a frame, each colour has one left and one right at most."""
-        pieces, partner = self.pieces, self.pairs.partner
-        kinds = np.where(is_detail, DETAIL, PLAIN)
-        lefts = np.flatnonzero(
-            self.pairs.is_exact & is_detail & is_detail[partner] & (pieces.left < pieces.left[partner])
-        )
-        # Eyes stand above nostrils and are no smaller, so they are the pair that is named.
-        lefts = lefts[np.argsort(pieces.top[lefts] - pieces.size[lefts] - 10 * self.confidence[lefts], kind="stable")]
-        groups = pieces.frame[lefts] * len(self.mosaic.colors) + pieces.color[lefts]
-        _, firsts, pairs = np.unique(groups, return_index=True, return_counts=True)
-        chosen = lefts[firsts[pairs <= 2]]  # More pairs than two are a pattern, or a crowd.
-        kinds[chosen], kinds[partner[chosen]] = LEFT, RIGHT
-        return kinds
+    @cached_property
+    def part_features(self) -> Features:
+        kinds = self.swatches.mean(self.kinds[self.mosaic.figure])
+        return ramps.part_features(self.swatches, self.ramp, self.character, kinds)
 
-    def painted(self, of_piece: Indexes, of_color: Indexes) -> list[Ints]:
-        """Each frame with its pieces replaced by these numbers. The backdrop, which is no piece, goes by its colour."""
-        grid = np.append(of_piece, -1).astype(np.int32)[self.pieces.labels]
-        grid[self.backdrop] = of_color[self.mosaic.grid[self.backdrop]]
-        return [grid[box.slices].copy() for box in self.mosaic.boxes]
+    @cached_property
+    def part_confidence(self) -> Floats:
+        """For each ramp, the probability that it is each of MATERIALS."""
+        has_parts = sums(self.ramp[self.swatches.of_pixel], self.parts[:, 1:OTHER].sum(1)) > 0
+        confidence: Floats = self._score("part", self.part_features).reshape(-1, len(MATERIALS)) * has_parts[:, None]
+        return confidence

@@ -1,21 +1,21 @@
-"""Turning what was inferred of colours and pieces into named tokens."""
+"""Naming swatches. Those of different characters that would be alike in every way become one token."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes
-from pxl.analysis.outline import Inference
-from pxl.analysis.ramps import Shade, find_shades
-from pxl.analysis.structure import DETAIL, LEFT, PLAIN, RIGHT, Structure, mostly_in
+from pxl.analysis.anchors import ONLY, RIGHT
+from pxl.analysis.mosaic import sums
+from pxl.analysis.pieces import MOUTH
+from pxl.analysis.structure import EYES, SURE, Structure
 from pxl.color.names import color_name
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import counted
+from pxl.geometry.mask import Ints
 from pxl.semantics.palette import Role
+from pxl.semantics.parts import MATERIALS, part_of
 
-_SURE = 0.9
-_SIDES = {DETAIL: "", LEFT: "-left", RIGHT: "-right"}
+BACKDROP = "backdrop"
 
 
 class Namer:
@@ -36,105 +36,223 @@ class Namer:
                 return name
 
 
+class Inference(NamedTuple):
+    confidence: float
+    reason: str
+
+
 class Inferred(NamedTuple):
     name: str
     color: int
-    kind: int
-    role: Role | None
+    role: Role
     why: Inference
     parent: str | None = None
+    is_eye: bool = False
+    partner: str | None = None  # Of a left eye: the right.
+    under: int = -1  # The colour that it was painted over.
 
 
-def infer_tokens(structure: Structure, kinds: Indexes, least: float, names: Mapping[RGBA, str]) -> list[Inferred]:
-    """The outline, then each ramp, then the details. `names` are those that colours already have."""
-    mosaic, pieces = structure.mosaic, structure.pieces
-    mass = np.bincount(pieces.color, pieces.size * (kinds == PLAIN), len(mosaic.colors)).astype(np.intp)
-    backdrop = mosaic.tally(structure.backdrop)
-    namer = Namer(names.values())
-    outline = {color: why for color, why in structure.outline.items() if why.confidence >= least}
-    apart = structure.backdrop_colors
-    shades = find_shades(mosaic, structure.ramps, mass, structure.painted_over)
-    shades = {color: shade for color, shade in shades.items() if shade.confidence >= least}
-    by_mass = [
-        color for color in np.argsort(-(mass + backdrop), kind="stable").tolist() if mass[color] + backdrop[color]
-    ]
-    tokens = []
+class Naming:
+    """The tokens of a structure: outlines, then each ramp, then eyes and details. `given` names win."""
 
-    def add(color: int, stem: str, role: Role, why: Inference, parent: str | None = None) -> str:
-        tokens.append(Inferred(names.get(mosaic.colors[color]) or namer.claim(stem), color, PLAIN, role, why, parent))
-        return tokens[-1].name
+    def __init__(self, structure: Structure, given: Mapping[RGBA, str]) -> None:
+        self.structure = structure
+        self.tokens: list[Inferred] = []
+        self._unused = dict(given)
+        self._given, self._namer = given, Namer(given.values())
+        self._known: dict[Hashable, int] = {}
+        if structure.figures.all:
+            self.of_swatch = np.full(structure.swatches.count, -1)
+            self._layer = structure.commonest(structure.clues.layer)
+            self._name_swatches()
+        self._by_color, self._backdrops = self._name_the_rest()
 
-    for color in (color for color in by_mass if color in outline):
-        add(color, "outline", Role.BOUNDARY, outline[color])
-    layer_names = {
-        color: layer.name for layer in structure.layers if not layer.role for color in mostly_in(mosaic, layer.pixels)
-    }
-    ramps: dict[int, list[tuple[int, Shade]]] = {}
-    for color, shade in sorted(
-        shades.items(), key=lambda item: abs(mosaic.lab[item[0], 0] - mosaic.lab[item[1].parent, 0])
-    ):
-        ramps.setdefault(shade.parent, []).append((color, shade))
-    for base in (color for color in by_mass if color not in outline and color not in shades):
-        share = (mass[base] + backdrop[base]) / mosaic.counts.sum()
-        what = "the backdrop" if base in apart else "the base of its ramp" if base in ramps else "no shade of another"
-        # The first ramp of a layer takes its name.
-        stem = (
-            "backdrop"
-            if base in apart
-            else layer_names[base]
-            if layer_names.get(base) and layer_names[base] not in namer.taken
-            else color_name(mosaic.colors[base])
+    def flats(self) -> list[Ints]:
+        """Each frame as indexes into `tokens`."""
+        structure, pictures = self.structure, []
+        if structure.figures.all:
+            grid = structure.mosaic.spread(self.of_swatch[structure.swatches.of_pixel])
+            pictures = [grid[box.slices] for box in structure.mosaic.boxes]
+        return structure.figures.paint(pictures, self._by_color, self._backdrops)
+
+    def _add(self, token: Inferred, apart_by: Hashable = None) -> int:
+        """The index of a token whose name is still only a stem. It is added unless there is one like it."""
+        rgba, is_anchor = self.structure.colors[token.color], token.role is Role.ANCHOR
+        is_given = rgba in self._given and not is_anchor
+        key = rgba if is_given else (token.name, token.color, token.parent, apart_by)
+        if key not in self._known:
+            self._known[key] = len(self.tokens)
+            name = self._unused.pop(rgba, None) or self._namer.claim(token.name)
+            self.tokens.append(token._replace(name=name))
+        return self._known[key]
+
+    def _name_swatches(self) -> None:
+        structure = self.structure
+        size, ramp, bases = structure.swatches.size, structure.ramp, structure.bases
+        has_fill = ~(structure.is_anchor | structure.is_outline)[bases]
+        largest_first = np.argsort(-size, kind="stable")
+        for swatch in largest_first[(structure.is_outline & ~has_fill[ramp])[largest_first]].tolist():
+            why = self._why(swatch, structure.outline_confidence[swatch], self._on_rim(swatch))
+            self.of_swatch[swatch] = self._add(self._token(swatch, "outline", Role.BOUNDARY, why))
+
+        fills = np.argsort(-sums(ramp, size), kind="stable")
+        stems = {number: self._ramp_name(number) for number in fills[has_fill[fills]].tolist()}
+        self._name_broad_layers(stems)
+        order = {part: place for place, part in enumerate(MATERIALS)}
+        for number in sorted(stems, key=lambda number: order.get(stems[number][0], len(order))):
+            self._name_ramp(number, *stems[number])
+
+        for character in np.unique(structure.character[structure.is_eye]):
+            self._name_eyes(np.flatnonzero(structure.is_eye & (structure.character == character)).tolist())
+        confidence = structure.swatches.mean(structure.anchor_confidence[structure.pieces.of_pixel]).round(4)
+        for swatch in np.argsort(-confidence, kind="stable").tolist():
+            if self.of_swatch[swatch] < 0:
+                self._name_detail(swatch, confidence[swatch])
+
+    def _token(self, swatch: int, stem: str, role: Role, why: Inference, parent: str | None = None) -> Inferred:
+        structure = self.structure
+        return Inferred(stem, int(structure.swatches.color[swatch]), role, why, parent, under=structure.under[swatch])
+
+    def _why(self, swatch: int, confidence: float, reason: str) -> Inference:
+        layer = self._layer[swatch]
+        if layer >= 0 and self.structure.clues.layers[layer].role in (Role.ANCHOR, Role.BOUNDARY):
+            reason = f'drawn on the layer "{self.structure.clues.layers[layer].name}"'
+        return Inference(float(confidence), reason)
+
+    def _on_rim(self, swatch: int) -> str:
+        return f"an outline, on {self.structure.outline_features['share of the rim'][swatch]:.0%} of the rim"
+
+    def _ramp_name(self, number: int) -> tuple[str, Inference]:
+        structure, base = self.structure, self.structure.bases[number]
+        layer = structure.clues.layers[self._layer[base]] if self._layer[base] >= 0 else None
+        if layer and not (layer.role or layer.is_broad):
+            return layer.name, Inference(SURE, f'drawn on the layer "{layer.name}"')
+        confidence = structure.part_confidence[number]
+        part, chance = MATERIALS[confidence.argmax()], float(confidence.max())
+        if chance >= structure.least and chance > 0:
+            return part, Inference(chance, f"looks like {part}, by its colour, shape and place")
+        doubt = f"; perhaps {part} ({chance:.2f})" if chance >= 0.15 else ""
+        why = Inference(1 - float(structure.outline_confidence[base]), f"the base of a material{doubt}")
+        return color_name(structure.colors[structure.swatches.color[base]]), why
+
+    def _name_broad_layers(self, stems: dict[int, tuple[str, Inference]]) -> None:
+        """A layer that holds most of the picture names its largest ramp, unless that is one part among several."""
+        for index, layer in enumerate(self.structure.clues.layers):
+            held = [number for number in stems if self._layer[self.structure.bases[number]] == index]
+            if layer.is_broad and held and (len(held) == 1 or stems[held[0]][0] not in MATERIALS):
+                stems[held[0]] = layer.name, Inference(SURE, f'drawn on the layer "{layer.name}"')
+
+    def _name_ramp(self, number: int, stem: str, why: Inference) -> None:
+        structure = self.structure
+        base, light, color = structure.bases[number], structure.swatches.lab[:, 0], structure.swatches.color
+        fill = self._add(self._token(base, stem, Role.FILL, why))
+        parent = self.tokens[fill].parent or self.tokens[fill].name
+        members = np.flatnonzero((structure.ramp == number) & ~structure.is_anchor).tolist()
+        for swatch in sorted(members, key=lambda one: (light[one] > light[base], abs(light[one] - light[base]))):
+            if color[swatch] == color[base]:
+                self.of_swatch[swatch] = fill
+                continue
+            if structure.is_outline[swatch]:
+                ending, role = "outline", Role.BOUNDARY
+                why = Inference(float(structure.outline_confidence[swatch]), f"{self._on_rim(swatch)}, of its own")
+            else:
+                role = Role.SHADOW if light[swatch] < light[base] else Role.HIGHLIGHT
+                how = "painted over it" if structure.under[swatch] == color[base] else f"in a ramp of {len(members)}"
+                way, ending = "darker" if role is Role.SHADOW else "lighter", role.value
+                why = Inference(float(structure.shade_confidence[swatch]), f"{way} than its base, and {how}")
+            self.of_swatch[swatch] = self._add(self._token(swatch, f"{parent}-{ending}", role, why, parent))
+
+    def _borders(self, members: list[int]) -> dict[int, int]:
+        """The swatches beside these, with the edges that they share."""
+        swatch, other, edges = self.structure.swatches.contacts
+        counts = np.bincount(other, edges * np.isin(swatch, members)).astype(int)
+        return {beside: int(counts[beside]) for beside in np.flatnonzero(counts).tolist() if beside not in members}
+
+    def _host(self, members: list[int]) -> str:
+        """The material that these swatches lie in."""
+        around: dict[str, int] = {}
+        for beside, edges in self._borders(members).items():
+            token = self.tokens[self.of_swatch[beside]] if self.of_swatch[beside] >= 0 else None
+            if token and token.role not in (Role.BOUNDARY, Role.ANCHOR):
+                around[token.parent or token.name] = around.get(token.parent or token.name, 0) + edges
+        return max(around, key=around.__getitem__, default="")
+
+    def _name_eyes(self, members: list[int]) -> None:
+        """One character's. Its main colour is split into left and right, as is a pupil that lies within that."""
+        structure, swatches = self.structure, self.structure.swatches
+        side = structure.slot - EYES + ONLY
+        by_color: dict[int, list[int]] = {}
+        for swatch in members:
+            by_color.setdefault(int(swatches.color[swatch]), []).append(swatch)
+
+        def within(color: int, outer: int) -> bool:
+            borders = self._borders(by_color[color])
+            is_coat = all(structure.under[swatch] == outer for swatch in by_color[color])
+            return is_coat or 2 * sum(borders.get(swatch, 0) for swatch in by_color[outer]) >= sum(borders.values())
+
+        def merit(color: int) -> tuple[bool, bool, int, float]:
+            sizes = swatches.size[by_color[color]]
+            return len(sizes) == 2, len(sizes) == 2 and sizes[0] == sizes[1], sizes.sum(), light[color]
+
+        light, host = structure.mosaic.lab[:, 0], self._host(members)
+        main, *others = sorted(by_color, key=merit, reverse=True)
+        confidence = swatches.mean(structure.eye_confidence[structure.pieces.of_pixel]).round(4)
+        for color in (main, *others):
+            own, layer = by_color[color], self._layer[by_color[color][0]]
+            if color == main:
+                stem = structure.clues.layers[layer].name if layer >= 0 and confidence[own[0]] >= SURE else "eye"
+            else:
+                stem = "pupil" if light[color] < light[main] else "eye-white" if light[color] > 0.8 else "eye-iris"
+            has_sides = len(own) == 2 and (color == main or within(color, main))
+            key = ("eye", stem, color, has_sides, host)
+            why = self._why(own[0], confidence[own].mean(), "looks like an eye" if color == main else "part of an eye")
+            token = self._token(own[0], stem, Role.ANCHOR, why)._replace(is_eye=True)
+            if not has_sides:
+                self.of_swatch[own] = self._add(token, key)
+                continue
+            if key not in self._known:
+                self._known[key] = len(self.tokens)
+                name = self._namer.claim(stem, "-left", "-right")
+                self.tokens.append(token._replace(name=f"{name}-left", partner=f"{name}-right"))
+                self.tokens.append(token._replace(name=f"{name}-right"))
+            self.of_swatch[own] = self._known[key] + (side[own] == RIGHT)
+
+    def _name_detail(self, swatch: int, confidence: float) -> None:
+        structure = self.structure
+        base, layer = structure.bases[structure.ramp[swatch]], self._layer[swatch]
+        material = (
+            None if structure.is_anchor[base] or structure.is_outline[base] else self.tokens[self.of_swatch[base]]
         )
-        parent = add(
-            base, stem, Role.FILL, Inference(min(0.99, 0.75 + share), f"{what}, with {share:.0%} of the pixels")
-        )
-        for role in (Role.SHADOW, Role.HIGHLIGHT):
-            for color, shade in ramps.get(base, ()):
-                if mass[color] + backdrop[color] and (mosaic.lab[color, 0] < mosaic.lab[base, 0]) == (
-                    role is Role.SHADOW
-                ):
-                    add(color, f"{parent}-{role}", role, Inference(shade.confidence, shade.reason), parent)
-    plain = {token.color: token.name for token in tokens}
-    unused = {color: names[rgba] for color, rgba in enumerate(mosaic.colors) if rgba in names and color not in plain}
-    # A detail in a shade that is used nowhere else follows that shade's base when it is recoloured.
-    parents = {color: plain[shade.parent] for color, shade in shades.items() if color not in plain}
-    # So does a scrap of a material, such as a hand in the skin's colour, or recolouring would leave patches.
-    materials = {
-        token.color: token.parent or token.name
-        for token in tokens
-        if token.role is not Role.BOUNDARY and token.color not in apart
-    }
-    is_nested = pieces.beside(kinds != PLAIN) >= 0.5
-    for token in _details(structure, kinds, namer, unused):
-        # A token gets one relationship. That of a sure pair is the pairing, and that of a pupil is to its eye.
-        is_sure = token.why.confidence >= _SURE
-        follows = None if token.kind != DETAIL and is_sure else parents.get(token.color)
-        if token.color in materials and not is_sure:
-            own = (pieces.color == token.color) & (kinds != PLAIN) & ((kinds == DETAIL) == (token.kind == DETAIL))
-            follows = materials[token.color] if is_nested[own].mean() < 0.5 else None
-        tokens.append(token._replace(parent=follows))
-    return tokens
-
-
-def _details(structure: Structure, kinds: Indexes, namer: Namer, names: dict[int, str]) -> list[Inferred]:
-    pieces, groups = structure.pieces, []
-    details = np.flatnonzero((kinds == DETAIL) | (kinds == LEFT))
-    keys = 4 * pieces.color[details] + kinds[details]
-    for key in np.unique(keys).tolist():
-        members = details[keys == key]
-        groups.append((key % 4 == DETAIL, -float(structure.confidence[members].mean()), key // 4, members))
-    tokens = []
-    for is_single, certainty, color, members in sorted(groups, key=lambda group: group[:3]):
-        sides, layer = [DETAIL] if is_single else [LEFT, RIGHT], int(structure.detail_layer[members].max())
-        tint = color_name(structure.mosaic.colors[color])
-        stem = structure.layers[layer].name if layer >= 0 else "detail"
-        if is_single and color in names:
-            name = names[color]
+        parent = material and (material.parent or material.name)
+        if layer >= 0 and structure.clues.layers[layer].role is Role.ANCHOR:
+            stem, parent = structure.clues.layers[layer].name, None
+        elif structure.slot[swatch] == MOUTH:
+            stem = "mouth"
         else:
-            is_first = stem + _SIDES[sides[0]] not in namer.taken
-            name = namer.claim(stem if is_first else f"{tint}-{stem}", *(_SIDES[side] for side in sides))
-        size = counted(round(float(pieces.size[members].mean())), "pixel")
-        reason = f"a piece of {size} that stands out from its surround" + ", with a mirror twin" * (not is_single)
-        why = Inference(-certainty, f'drawn on the layer "{stem}"' if layer >= 0 else reason)
-        tokens += [Inferred(name + _SIDES[side], color, side, Role.ANCHOR, why) for side in sides]
-    return tokens
+            part = part_of(parent or self._host([swatch]))
+            tint = color_name(structure.colors[structure.swatches.color[swatch]])
+            stem = f"{part if part in MATERIALS and part not in ('skin', 'hair') else tint}-detail"
+        why = self._why(swatch, confidence, "looks like a mouth" if stem == "mouth" else "a detail that stands out")
+        self.of_swatch[swatch] = self._add(self._token(swatch, stem, Role.ANCHOR, why, parent))
+
+    def _name_the_rest(self) -> tuple[Ints, Ints]:
+        """For each colour, its token where it is in no figure, and its token as a backdrop."""
+        structure, count = self.structure, len(self.structure.colors)
+        by_color, backdrops = np.full((2, count), -1, np.int32)
+        for index, token in reversed(list(enumerate(self.tokens))):
+            if token.role is not Role.ANCHOR:
+                by_color[token.color] = index
+        # Pixels in a figure paint as -1 here, and those of a backdrop as their colour after `count`.
+        blanks = [np.full_like(figure.picture, -1) for figure in structure.figures.all]
+        numbers = np.arange(count, dtype=np.int32)
+        flats = structure.figures.paint(blanks, numbers, numbers + count)
+        used = sum(np.bincount(flat.ravel() + 1, minlength=2 * count + 1) for flat in flats)
+        for number in np.flatnonzero(np.asarray(used)[1:]).tolist():
+            color = number % count
+            if number >= count:
+                why = Inference(SURE, "one colour that reaches most of the border")
+                backdrops[color] = self._add(Inferred(BACKDROP, color, Role.FILL, why))
+            elif by_color[color] < 0:
+                why = Inference(0.5, "a colour of no figure")
+                by_color[color] = self._add(Inferred(color_name(structure.colors[color]), color, Role.FILL, why))
+        return by_color, backdrops

@@ -51,11 +51,11 @@ def test_the_four_plain_cases():
         "green": "fill",
         "green-shadow": "shadow",
         "green-highlight": "highlight",
-        "detail-left": "anchor",
-        "detail-right": "anchor",
+        "eye-left": "anchor",
+        "eye-right": "anchor",
     }
     links = {(link["subject"], link["type"], link["target"]) for link in shown("slime.pxl")["relationships"]}
-    assert {("green-shadow", "derives-from", "green"), ("detail-left", "paired-with", "detail-right")} <= links
+    assert {("green-shadow", "derives-from", "green"), ("eye-left", "paired-with", "eye-right")} <= links
 
 
 @pytest.mark.parametrize("ink", "#wr")
@@ -155,9 +155,9 @@ def test_a_refused_palette_out_writes_no_sprite_that_needs_it():
 
 def test_a_given_palette_names_the_tokens():
     pxl("import", save("a.png", SLIME), "--analyze", "--palette-out", "p.pxl")
-    write("p.pxl", Path("p.pxl").read_text("utf-8").replace("green", "goo").replace("detail", "eye"))
+    write("p.pxl", Path("p.pxl").read_text("utf-8").replace("green", "goo").replace("eye", "dot"))
     pxl("import", "a.png", "--palette", "p.pxl")
-    assert tokens_at("a.pxl", (3, 4), (8, 4), (5, 4)) == ["eye-left", "eye-right", "goo"]
+    assert tokens_at("a.pxl", (3, 4), (8, 4), (5, 4)) == ["dot-left", "dot-right", "goo"]
     run = pxl("import", save("b.png", edited(SLIME, r=[(5, 5)])), "--palette", "p.pxl")
     assert "off_palette" in run.said
     assert np.array_equal(drawn("b.pxl"), rgba("b.png"))

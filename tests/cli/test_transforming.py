@@ -190,15 +190,6 @@ def test_bad_calls_write_nothing(call, status, message):
 
 
 COAT = "#bbbbbbbbbbbbbb# "
-WAVING = f"..############.. {'.#ssssssssssss#. ' * 4}{COAT * 2}{'#bbbbssbbbbbbbb# ' * 2}{COAT * 5}.##############."
-
-
-def test_a_hand_that_was_taken_for_a_detail_is_recoloured_with_the_skin():
-    sprite = pxl("show", save("a.png", WAVING), "--json").json["sprites"][0]
-    face, hand = (sprite["tokens"][sprite["map"][y][5]] for y in (2, 7))
-    assert (face["role"], hand["role"]) == ("fill", "anchor")
-    assert "hint" not in pxl("recolor", "a.png", "--set", f"{face['name']}=#8d5524", "-o", "b.png").err
-    assert rgba("b.png")[[2, 7], 5].tolist() == [[0x8D, 0x55, 0x24, 255]] * 2
 
 
 def test_a_token_that_keeps_a_changed_colour_is_named():

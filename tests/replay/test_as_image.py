@@ -99,8 +99,10 @@ def test_a_flooded_stroke_is_a_boundary_though_it_is_pale_and_inside():
 
 def test_a_pupil_belongs_to_the_eye_that_lay_under_it():
     skin, eye, pupil = "#d08850", "#ffffff", "#101030"
-    flat, history = flat_and_history((skin, (1, 1, 14, 14)), (eye, (6, 5, 3, 3)), (pupil, (8, 5, 1, 1)))
-    assert (pupil, "contained-within", eye) in history - flat
+    face, dot = (skin, (1, 1, 14, 14)), (pupil, (8, 5, 1, 1))
+    _, on_the_eye = flat_and_history(face, (eye, (6, 5, 3, 3)), dot)
+    _, beside_it = flat_and_history(face, (eye, (6, 5, 2, 1), (6, 6, 3, 2)), dot)
+    assert (pupil, "contained-within", eye) in on_the_eye - beside_it
 
 
 def test_a_spot_is_no_shade_for_having_been_painted_over_its_base():

@@ -1,0 +1,14 @@
+"""The parts of a character. A token's part is the first word of its name."""
+
+# In the order in which an import lists them.
+MATERIALS = ("skin", "hair", "hat", "shirt", "legs", "shoes", "cloak", "item")
+_PARTS = {word: word for word in (*MATERIALS, "outline", "eye", "mouth")} | {"eyes": "eye", "pupil": "eye"}
+
+
+def part_of(token: str) -> str | None:
+    """One of MATERIALS, `outline`, `eye` or `mouth`; or None. A pupil is part of an eye.
+
+    >>> [part_of(name) for name in ("shirt-2-shadow", "pupil-left", "left-eye", "teal")]
+    ['shirt', 'eye', 'eye', None]
+    """
+    return _PARTS.get(token.removeprefix("left-").removeprefix("right-").partition("-")[0])
