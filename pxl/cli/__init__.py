@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli import build, diff, explain, fmt, importer, palettes, render, replay, show, transform, validate
+from pxl.cli import build, diff, explain, fmt, importer, init, palettes, render, replay, show, transform, validate
 from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 from pxl.cli.process import run
@@ -25,6 +25,7 @@ for commands in (
     transform.app,
     render.app,
     show.app,
+    init.app,
     build.app,
     fmt.app,
     diff.app,
