@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypedDict
 
+import numpy as np
+
 from pxl.color.css import parse_color
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
@@ -42,6 +44,7 @@ def size_of(value: object) -> tuple[int, int]:
     >>> size_of((16, 24)), size_of("16x24"), size_of(8)
     ((16, 24), (16, 24), (8, 8))
     """
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     return parse_size("x".join(map(str, value)) if isinstance(value, tuple | list) else str(value))
 
 
@@ -65,12 +68,18 @@ def image_options(settings: Mapping[str, Any]) -> ImageOptions:
         raise TypeError(f"unexpected keyword argument {name!r}; {did_you_mean(name, known) or listed(known)}")
     given = {name: value for name, value in settings.items() if value is not None}
     for name, value in given.items():
-        if name == "size" or (name == "grid" and value != AUTO):
+        if name == "size" or (name == "grid" and str(value) != AUTO):
             given[name] = "{}x{}".format(*size_of(value))
         elif name == "key" and not isinstance(value, str):
             given[name] = to_hex(color_of(value))
         elif name in ("margin", "spacing", "at") and not (isinstance(value, Integral) and int(value) >= 0):
             raise PxlError(f"{name} must be a whole number, 0 or more, not {quoted(value)}")
+        elif name in ("margin", "spacing", "at"):
+            given[name] = int(value)  # A small NumPy integer would overflow.
+        elif name == "pixel_size":
+            given[name] = str(value)
+        elif name == "split":
+            given[name] = bool(value)
         elif name == "palette":
             given[name] = os.fspath(value)
         elif name == "parent":

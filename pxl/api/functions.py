@@ -34,7 +34,7 @@ def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[
     if name is not None:
         art = only(art, name)
     raise_first_error(art.findings)
-    return Drawing(with_sprites(art).drawings[0], art.path)
+    return Drawing(with_sprites(art).drawings[0], art.path, art.metadata)
 
 
 def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
@@ -136,13 +136,16 @@ def recolor(
     return _changed(source, change, strict, settings)
 
 
-def save(source: "Whole | Drawing", path: AnyPath, *, force: bool = False, strict: bool = False) -> list[Path]:
+def save(
+    source: "Whole | Drawing", path: AnyPath, *, force: bool = False, strict: bool = False, indexed: bool = False
+) -> list[Path]:
     """Write in the format that the suffix names, and return the files written: one, or one for each sprite.
 
-    The input, or an existing source file, is replaced only with `force`.
+    The input, or an existing source or Aseprite file, is replaced only with `force`. An `indexed` image keeps the
+    input's palette, in its order.
     """
     asset = _open(source, {})
-    report = export(asset, Path(path))
+    report = export(asset, Path(path), indexed=indexed)
     _report(report.findings, strict=strict, depth=3)
     Writer([asset.path], force).write(*report.outputs)
     return [output.path for output in report.outputs]
@@ -163,7 +166,9 @@ def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
     if isinstance(source, Art | Drawing):
         if settings:
             raise PxlError(f"{listed(settings)} can only be given where an image is read")
-        return source._held if isinstance(source, Art) else Asset(source._path, [source._held])
+        return (
+            source._held if isinstance(source, Art) else Asset(source._path, [source._held], metadata=source._metadata)
+        )
     if isinstance(source, str | os.PathLike):
         return requests.load(Workspace(), Path(source), options)
     return requests.load_pixels(source, options)

@@ -63,6 +63,9 @@ PictureOutput = Annotated[
     str | None, typer.Option("--output", "-o", metavar="PATH", help="Draw it into a PNG, or a folder ending in /.")
 ]
 FormatOption = Annotated[Format, format_flag("How to print the result.")]
+Indexed = Annotated[
+    bool, typer.Option("--indexed", help="Write an indexed image, with the input's palette in its order.")
+]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input or an existing source.")]
 NoProject = Annotated[bool, typer.Option("--no-project", help="Ignore pxl.toml.")]
 SpriteName = Annotated[str | None, typer.Option("--sprite", "-s", metavar="NAME", help="Only this sprite.")]

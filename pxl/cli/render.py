@@ -20,6 +20,7 @@ class Layout(StrEnum):
     SPRITESHEET = "spritesheet"
     ATLAS = "atlas"
     ASEPRITE = "atlas-aseprite"
+    PIXI = "atlas-pixi"
     GODOT = "atlas-godot"
     UNITY = "atlas-unity"
     LIBGDX = "atlas-libgdx"
@@ -57,6 +58,7 @@ def render(
         int, typer.Option(metavar="N", min=1, max=128, help="Draw each pixel this many times as large.")
     ] = 1,
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing for a file that has any finding.")] = False,
+    indexed: options.Indexed = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
@@ -81,6 +83,7 @@ def render(
         emoji=emoji,
         scale=scale,
         strict=strict,
+        indexed=indexed,
     )
     service = partial(render_paths, options.workspace(compat, no_project), paths, asked)
     if emoji and json:

@@ -51,6 +51,7 @@ def scale(
     method: Annotated[Method, typer.Option(help="By roles, plainly, or with smoothed diagonals.")] = Method.ROLES,
     sprite: options.SpriteName = None,
     strict: Strict = False,
+    indexed: options.Indexed = False,
     force: options.Force = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -80,6 +81,7 @@ def rotate(
     output: options.Output = None,
     sprite: options.SpriteName = None,
     strict: Strict = False,
+    indexed: options.Indexed = False,
     force: options.Force = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -122,6 +124,7 @@ def recolor(
     output: options.Output = None,
     sprite: options.SpriteName = None,
     strict: Strict = False,
+    indexed: options.Indexed = False,
     force: options.Force = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -144,6 +147,8 @@ def _run(call: typer.Context, workspace: "Workspace", changes: "Sequence[Change]
     from pxl.services.transform.transformer import TransformOptions, transform_paths
 
     flags = call.params
-    asked = TransformOptions(images, Destination.of(flags["output"]), flags["sprite"], flags["strict"])
+    asked = TransformOptions(
+        images, Destination.of(flags["output"]), flags["sprite"], flags["strict"], flags["indexed"]
+    )
     service = partial(transform_paths, workspace, flags["paths"], changes, asked)
     run_batch(service, json=flags["json"], jobs=flags["jobs"], force=flags["force"], call=call)

@@ -8,8 +8,9 @@ import numpy as np
 
 from pxl.color.pixels import Pixels
 from pxl.diagnostics import PxlError
-from pxl.formats.picture import Metadata, Picture
+from pxl.formats.picture import Picture
 from pxl.formats.pillow import read_with_pillow
+from pxl.semantics.metadata import Metadata
 
 _DENSITY = 2835  # Pixels to the metre, at 72 to the inch.
 

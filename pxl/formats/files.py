@@ -12,6 +12,7 @@ from typing import IO
 from pxl import limits
 from pxl.diagnostics import PxlError, Span, counted
 from pxl.formats.atomic import drafting
+from pxl.formats.binary import is_binary
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^\.|[. ]$')
 _DEVICES = re.compile(r"(?:con(?:in\$|out\$)?|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
@@ -60,6 +61,8 @@ def read_bytes(path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
 
 def decode(data: bytes, name: object) -> str:
     """Text with "\\n" line ends. A byte that is not UTF-8 becomes a lone surrogate, and can be written back."""
+    if is_binary(data):
+        raise unreadable(name, "this is a binary file, not text", "check its name, or export it as PNG if it is art")
     encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"
     if encoding.endswith(("-le", "-be")):
         raise unreadable(name, f"this looks like {encoding[:6].upper()} without a byte order mark", "save it as UTF-8")

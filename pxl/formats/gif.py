@@ -13,9 +13,10 @@ from pxl import limits
 from pxl.color.pixels import Pixels, packed
 from pxl.color.quantizer import reduce_colors
 from pxl.formats.binary import Cursor, damaged
-from pxl.formats.picture import XMP, Frames, Metadata, Picture, Warn, box_around
+from pxl.formats.picture import Frames, Picture, Warn, box_around
 from pxl.formats.pillow import read_with_pillow
 from pxl.geometry.mask import Box
+from pxl.semantics.metadata import XMP, Metadata
 
 _GIF_COLORS = 255  # One index is kept for "transparent".
 _SHORTEST_GIF_DELAY = 2  # In hundredths of a second. Browsers slow a shorter one down.

@@ -21,7 +21,7 @@ from pxl.formats.bmp import encode_bmp, read_bmp
 from pxl.formats.files import about, read_bytes, unreadable
 from pxl.formats.gif import read_gif, write_gif
 from pxl.formats.indexed import MOST_COLORS, with_indexes
-from pxl.formats.picture import XMP, Frames, Metadata, Picture, Warn
+from pxl.formats.picture import Frames, Picture, Warn
 from pxl.formats.pillow import DECODING_ERRORS, read_with_pillow
 from pxl.formats.pillow import pixels_of as pixels_of
 from pxl.formats.png import LAYOUT_CHUNKS, encode_png, fits_mode, write_apng
@@ -29,6 +29,7 @@ from pxl.formats.png_reader import read_png
 from pxl.formats.webp import encode_webp, read_webp, write_webp
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
+from pxl.semantics.metadata import XMP, Metadata
 
 
 class Format(NamedTuple):
@@ -86,7 +87,7 @@ def decode_image(data: bytes, name: object) -> Picture:
 
 
 def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn: Warn | None = None) -> bytes:
-    """A new file, with all that the picture says of itself. `warn` hears of each thing that the format cannot hold."""
+    """A new file, with all that the picture says of itself but what `left_out` names. `warn` hears of any rounding."""
     target, warn = _BY_SUFFIX[suffix.lower()], cache(warn or _ignore)
     old = picture.metadata
     chunks = [chunk for chunk in old.chunks if old.format == target.name and chunk[0] not in LAYOUT_CHUNKS]
@@ -98,9 +99,13 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
             message = f"an indexed image holds {MOST_COLORS} colours, and this has more"
             raise PxlError(message, f"add --max-colors {MOST_COLORS - 1}, or leave out --indexed")
         metadata = found
-    if lost := list(_losses(picture, target)):
-        warn(f"the {suffix} file leaves out {', '.join(lost)}")
     return _encoded(replace(picture, metadata=replace(metadata, chunks=chunks)), target, suffix, warn)
+
+
+def left_out(picture: Picture, suffix: str) -> str | None:
+    """A sentence on what the picture says of itself that the format cannot hold."""
+    lost = list(_losses(picture, _BY_SUFFIX[suffix.lower()]))
+    return f"the {suffix} file leaves out {', '.join(lost)}" if lost else None
 
 
 def rewrite_image(data: bytes, frames: Sequence[Pixels], name: object) -> bytes:
@@ -141,7 +146,7 @@ def _as_rgba(metadata: Metadata) -> Metadata:
 def _losses(picture: Picture, target: Format) -> Iterator[str]:
     metadata, credit = picture.metadata, picture.metadata.credit
     if target.name == "WebP" and XMP in metadata.text:  # Its one place for text is taken.
-        credit = {key: value for key, value in credit.items() if key != XMP and metadata.format != target.name}
+        credit = {key: value for key, value in credit.items() if key in metadata.text and metadata.format != "WebP"}
     elif "credit" in target.holds:
         credit = {}
     if credit:
@@ -168,10 +173,6 @@ def _encoded(picture: Picture, target: Format, suffix: str, warn: Warn) -> bytes
     frames = zip(picture.frames, picture.durations or [DEFAULT_DURATION])
     loop = picture.loop and bool(picture.durations)
     return encode_animation(frames, suffix, loop=loop, warn=warn, metadata=picture.metadata)
-
-
-def encode_still(pixels: Pixels, suffix: str, warn: Warn | None = None) -> bytes:
-    return encode_picture(Picture([pixels]), suffix, warn=warn)
 
 
 def write_animation(

@@ -7,7 +7,7 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, cleared, distinct_colors, packed
 from pxl.color.rgba import RGBA
-from pxl.formats.picture import Metadata
+from pxl.semantics.metadata import Metadata
 
 MOST_COLORS = 256
 
@@ -21,13 +21,12 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     if len(colors) > MOST_COLORS:
         return None
     palette = list(metadata.palette[:MOST_COLORS])
-    is_same_size = [old.shape for old in metadata.indexes] == [frame.shape[:2] for frame in frames]
+    olds = list(map(_resized, metadata.indexes, frames)) if len(metadata.indexes) == len(frames) else []
     places = [colors.searchsorted(packed(frame)).astype(np.uint8) for frame in frames]
     # How many pixels of each colour lie where each entry was.
     overlap = np.zeros((len(colors), MOST_COLORS), int)
-    if is_same_size:
-        for new, old in zip(places, metadata.indexes):
-            np.add.at(overlap, (new, old), 1)
+    for new, old in zip(places, olds):
+        np.add.at(overlap, (new, old), 1)
     uses = sum((np.bincount(old.ravel(), minlength=MOST_COLORS) for old in metadata.indexes), np.zeros(MOST_COLORS))
     shown = _shown(palette).tolist()
     entries: dict[int, int] = {}
@@ -41,12 +40,17 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
             palette[entry : entry + 1] = [(red, green, blue, alpha)]
     lookup = np.array([entries[place] for place in range(len(colors))], np.uint8)
     indexes = [lookup[new] for new in places]
-    if is_same_size:  # Two entries may have one colour, so a pixel that did not change keeps its own.
-        for new, old, frame in zip(indexes, metadata.indexes, frames):
-            np.copyto(new, old, where=_shown(palette).take(old, mode="clip") == packed(frame))
+    for new, old, frame in zip(indexes, olds, frames):
+        # Two entries may have one colour, so a pixel that did not change keeps its own.
+        np.copyto(new, old, where=_shown(palette).take(old, mode="clip") == packed(frame))
     least = metadata.depth if metadata.mode == "P" else 8
     depth = next(bits for bits in (1, 2, 4, 8) if bits >= least and len(palette) <= 1 << bits)
     return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
+
+
+def _resized(indexes: Pixels, frame: Pixels) -> Pixels:
+    rows, columns = (np.arange(new) * old // new for old, new in zip(indexes.shape, frame.shape))
+    return indexes.take(rows, 0).take(columns, 1)
 
 
 def _shown(palette: Sequence[RGBA]) -> np.ndarray:

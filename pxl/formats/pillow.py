@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.color.pixels import Pixels, as_colors, cleared
 from pxl.diagnostics import PxlError
-from pxl.formats.picture import XMP, Metadata, Picture
+from pxl.formats.picture import Picture
 from pxl.semantics.animation import DEFAULT_DURATION
+from pxl.semantics.metadata import XMP, Metadata
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,7 +37,7 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None, shortest_
             raise limits.exceeded(f"this image is larger than the limit of {side}x{side}") from None
         count, (width, height) = count or int(getattr(image, "n_frames", 1)), image.size
         limits.check_frames(count, width, height)
-        loop, metadata = image.info.get("loop") == 0, metadata_of(image)
+        loop, metadata = image.info.get("loop") == 0, _metadata(image)
         for index in range(count):
             image.seek(index)
             frames.append(np.ascontiguousarray(_rgba(image)[:height, :width]))
@@ -47,7 +48,7 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None, shortest_
     return Picture(frames, durations, loop, metadata=replace(metadata, indexes=()))
 
 
-def metadata_of(image: "Image") -> Metadata:
+def _metadata(image: "Image") -> Metadata:
     info = image.info
     text = exif_credit(info.get("exif", b""))
     for key, name in (("comment", "Comment"), ("xmp", XMP)):
@@ -76,6 +77,16 @@ def exif_credit(data: bytes) -> dict[str, str]:
         exif.load(data)
         return {key: exif[tag] for key, tag in tags.items() if isinstance(exif.get(tag), str)}
     return {}
+
+
+def picture_of(image: "Image | NDArray[Any]") -> Picture:
+    """An image in memory, with the palette and the text that Pillow knows of."""
+    pixels = pixels_of(image)
+    if isinstance(image, np.ndarray) or not hasattr(image, "convert"):
+        return Picture([pixels])
+    metadata = _metadata(image)
+    text = {key: str(value) for key, value in getattr(image, "text", {}).items()}
+    return Picture([pixels], metadata=replace(metadata, text={**metadata.text, **text}))
 
 
 def pixels_of(image: "Image | NDArray[Any]") -> Pixels:

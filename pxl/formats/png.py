@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.color.pixels import Pixels
 from pxl.formats.binary import overwrite
-from pxl.formats.picture import XMP, Frames, Metadata, Warn, changed_boxes
+from pxl.formats.picture import Frames, Warn, changed_boxes
 from pxl.formats.png_reader import chunks
 from pxl.geometry.mask import Box
+from pxl.semantics.metadata import XMP, Metadata
 
 # These hold only for the mode, the size and the time of the file that they came from.
 LAYOUT_CHUNKS = (b"bKGD", b"sBIT", b"hIST", b"tIME", b"oFFs", b"vpAg", b"caNv", b"grAb", b"npTc")

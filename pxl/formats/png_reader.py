@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.color.pixels import Pixels, as_colors, cleared
 from pxl.formats.binary import Cursor, damaged, inflated
-from pxl.formats.picture import Metadata, Picture
+from pxl.formats.picture import Picture
 from pxl.formats.pillow import exif_credit
 from pxl.semantics.animation import DEFAULT_DURATION
+from pxl.semantics.metadata import Metadata
 
 _GREY, _RGB, _INDEXED, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _CHANNELS = {_GREY: 1, _RGB: 3, _INDEXED: 1, _GREY_ALPHA: 2, _RGBA: 4}

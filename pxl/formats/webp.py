@@ -11,9 +11,10 @@ import numpy as np
 from pxl import limits
 from pxl.color.pixels import Pixels
 from pxl.formats.binary import overwrite
-from pxl.formats.picture import XMP, Frames, Metadata, Picture, Warn, changed_boxes
+from pxl.formats.picture import Frames, Picture, Warn, changed_boxes
 from pxl.formats.pillow import read_with_pillow
 from pxl.geometry.mask import Box
+from pxl.semantics.metadata import XMP, Metadata
 
 _OPTIONS = {b"ICCP": "icc_profile", b"EXIF": "exif", b"XMP ": "xmp"}
 _FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04}

@@ -55,7 +55,7 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
 
 
 def _write_timelapse(file: IO[bytes], lapse: Timelapse, suffix: str, scale: int, options: RenderOptions) -> list[str]:
-    from pxl.formats.animated import write_animation
+    from pxl.formats.images import write_animation
     from pxl.formats.video import write_video
 
     warnings: list[str] = []

@@ -10,6 +10,7 @@ from pxl.diagnostics import Finding, Remark
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.metadata import Metadata
 from pxl.semantics.palette import Palette, Relationship
 
 DEFAULT_CONFIDENCE = 0.7  # An inference that is less sure than this is left out.
@@ -59,6 +60,7 @@ class Asset:
     origins: TokenOrigins = field(default_factory=TokenOrigins)
     findings: Sequence[Finding] = ()
     remarks: Sequence[Remark] = ()
+    metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def names(self) -> list[str]:

@@ -7,6 +7,7 @@ from pxl.diagnostics import Finding, Span, quoted
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.png import enlarged
 from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Borders
 
 
 class Part(NamedTuple):
@@ -36,10 +37,12 @@ def part_of(asset: Asset) -> Part:
         drawings, durations = zip(*animation.frames)
         frames = [names.setdefault(drawing, f"{animation.name}.{index}") for index, drawing in enumerate(drawings)]
         tags = {name: tag for name, tag in animation.tags.items() if 0 <= tag.start <= tag.end < len(frames)}
-        clips.append(Clip(animation.name, frames, [max(1, one) for one in durations], animation.loop, tags))
-    own = set(asset.drawings)
+        times = [max(1, one) for one in durations]
+        clips.append(Clip(animation.name, frames, times, animation.loop, tags, animation.repeat))
+    own, credit, ratio = set(asset.drawings), asset.metadata.credit, asset.metadata.pixel_ratio
     sprites = [
-        Sprite(name, one.pixels, one.origin, one.boxes, None if one in own else one.name) for one, name in names.items()
+        Sprite(name, one.pixels, one.origin, one.boxes, None if one in own else one.name, one.borders, credit, ratio)
+        for one, name in names.items()
     ]
     return Part(sprites, clips)
 
@@ -83,4 +86,5 @@ def _without_copies(whole: Part) -> Part:
 def _enlarged(sprite: Sprite, factor: int) -> Sprite:
     origin = sprite.origin and (sprite.origin[0] * factor, sprite.origin[1] * factor)
     boxes = {name: [side * factor for side in box] for name, box in sprite.boxes.items()}
-    return sprite._replace(pixels=enlarged(sprite.pixels, factor), origin=origin, boxes=boxes)
+    borders = sprite.borders and Borders(*(side * factor for side in sprite.borders))
+    return sprite._replace(pixels=enlarged(sprite.pixels, factor), origin=origin, boxes=boxes, borders=borders)

@@ -1,20 +1,31 @@
 """An Asset as the bytes of files, in the format that a suffix names."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pxl.color.pixels import Pixels
-from pxl.diagnostics import Finding, PxlError, Span, listed, quoted, raise_first_error
-from pxl.formats.animated import ANIMATION_SUFFIXES, encode_animation
-from pxl.formats.stills import STILL_SUFFIXES, encode_still
+from pxl.diagnostics import Finding, PxlError, Remark, Span, listed, quoted, raise_first_error
+from pxl.formats.images import (
+    ANIMATION_SUFFIXES,
+    IMAGE_SUFFIXES,
+    LAYERED_SUFFIXES,
+    STILL_SUFFIXES,
+    encode_picture,
+    left_out,
+)
+from pxl.formats.picture import Picture
+from pxl.language.credit import credit_comment
 from pxl.semantics.asset import Asset
+from pxl.services.pictures import animated_picture, layered_picture, still_picture
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input, is_source
 
-OUTPUT_SUFFIXES = (".pxl", *STILL_SUFFIXES)
+OUTPUT_SUFFIXES = (".pxl", *IMAGE_SUFFIXES)
 
 
 class Encoded(NamedTuple):
@@ -37,47 +48,80 @@ def with_sprites(asset: Asset) -> Asset:
     return asset
 
 
-def export(asset: Asset, path: Path) -> Report[None]:
+def export(asset: Asset, path: Path, *, indexed: bool = False) -> Report[None]:
     """The files for `path`: one, or one for each sprite. Nothing is written."""
     destination = Destination(file=path)
     if (suffix := destination.suffix) is None or suffix not in OUTPUT_SUFFIXES:
         raise PxlError(f"cannot tell a format from the name {quoted(path)}", f"end it in {', '.join(OUTPUT_SUFFIXES)}")
     report = Report(None, list(asset.findings))
-    files = encode(asset if asset.palettes and suffix == ".pxl" else with_sprites(asset), suffix, report.findings)
+    whole = asset if asset.palettes and suffix == ".pxl" else with_sprites(asset)
+    files = encode(whole, suffix, report, indexed=indexed)
     for name, data in files:
         target = destination.path(Input(asset.path), name, suffix, beside=name, is_alone=len(files) == 1)
         report.outputs.append(Output(target, data, quoted(name)))
     return report
 
 
-def encode(asset: Asset, suffix: str, losses: list[Finding]) -> list[Encoded]:
-    """Artwork gives one image. Source gives a PNG for each sprite, or a GIF, APNG or WebP for each animation."""
+def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = False) -> list[Encoded]:
+    """Artwork gives one image. Source gives a PNG for each sprite, or a GIF, APNG or WebP for each animation.
+
+    An Aseprite file holds everything. What the format cannot hold is added to the report.
+    """
 
     def warn(message: str) -> None:
-        losses.append(Finding("lost_promise", Span.of_file(asset.path), message, "choose another format"))
+        report.findings.append(Finding("lost_promise", Span.of_file(asset.path), message, "choose another format"))
 
-    layout = asset.layout
     # An animation whose sprites could not be read has no frame left, and its finding.
-    animations = [animation for animation in asset.animations if animation.frames]
+    asset = replace(asset, animations=[animation for animation in asset.animations if animation.frames])
     if suffix == ".pxl":
-        from pxl.language.writer import palette_text, source_text
+        if indexed:
+            raise PxlError("source cannot be indexed", "write an image, or leave out --indexed")
+        return [Encoded("", _source(asset, report).encode("utf-8", "surrogateescape"))]
+    files = []
+    for name, picture in _pictures(asset, suffix):
+        lost = left_out(picture, suffix)
+        if lost and asset.layout.is_image:
+            warn(lost)
+        elif lost and (remark := Remark(lost, file=str(asset.path))) not in report.remarks:
+            report.remarks.append(remark)  # An image of source is only a view of it, so --strict lets this pass.
+        files.append(Encoded(name, encode_picture(picture, suffix, indexed=indexed, warn=warn)))
+    return files
 
-        if not layout.text:
-            losses += (finding for finding in layout.unwritable if finding.sprite in (None, *asset.names))
-        text = layout.text or source_text(asset.drawings, animations) or "\n".join(map(palette_text, asset.palettes))
-        return [Encoded("", text.encode("utf-8", "surrogateescape"))]
-    if animations and (layout.is_image or suffix not in (".png", ".bmp")):
+
+def left_out_of_source(asset: Asset) -> str | None:
+    metadata = asset.metadata
+    ratio = [] if metadata.pixel_ratio == (1, 1) else ["the pixel ratio of {}:{}".format(*metadata.pixel_ratio)]
+    lost = [*ratio, *metadata.unread]
+    return f"the source leaves out {', '.join(lost)}" if lost else None
+
+
+def _source(asset: Asset, report: Report[Any]) -> str:
+    from pxl.language.writer import palette_text, source_text
+
+    if asset.layout.text:
+        return asset.layout.text
+    report.findings += (finding for finding in asset.layout.unwritable if finding.sprite in (None, *asset.names))
+    if lost := left_out_of_source(asset):
+        report.findings.append(Finding("lost_promise", Span.of_file(asset.path), lost, "choose another format"))
+    text = source_text(asset.drawings, asset.animations) or "\n".join(map(palette_text, asset.palettes))
+    return credit_comment(asset.metadata.credit) + text
+
+
+def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
+    is_image, metadata = asset.layout.is_image, asset.metadata
+    if suffix in LAYERED_SUFFIXES:
+        yield "", layered_picture(asset)
+    elif asset.animations and not asset.layout.cells and (is_image or suffix not in (".png", ".bmp")):
         if suffix not in ANIMATION_SUFFIXES:
             raise PxlError(f"a {suffix} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
-        files = []
-        for animation in animations:
-            frames = ((_keyed(asset, pixels), duration) for pixels, duration in animation.pictures())
-            data = encode_animation(frames, suffix, loop=animation.loop, warn=warn)
-            files.append(Encoded("" if layout.is_image else animation.name, data))
-        return files
-    if layout.is_image:
-        return [Encoded("", encode_still(still_image(asset), suffix, warn))]
-    return [Encoded(drawing.name, encode_still(drawing.pixels, suffix, warn)) for drawing in asset.drawings]
+        for animation in asset.animations:
+            picture = animated_picture(animation, metadata)
+            frames = [_keyed(asset, pixels) for pixels in picture.frames]
+            yield "" if is_image and len(asset.animations) == 1 else animation.name, replace(picture, frames=frames)
+    elif is_image:
+        yield "", replace(still_picture(asset.drawings[0], metadata), frames=[still_image(asset)])
+    else:
+        yield from ((drawing.name, still_picture(drawing, metadata)) for drawing in asset.drawings)
 
 
 def still_image(asset: Asset) -> Pixels:

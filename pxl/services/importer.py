@@ -8,13 +8,15 @@ from pathlib import Path
 
 from pxl.diagnostics import PxlError, Remark, UsageError, counted
 from pxl.formats.files import about
-from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
+from pxl.language.credit import credit_comment
 from pxl.language.writer import Hints, palette_text, source_text
 from pxl.rules.off_palette import off_palette
 from pxl.semantics.asset import DEFAULT_CONFIDENCE, Asset
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.relations import Status, judge
 from pxl.services.batch import Batch, Run
+from pxl.services.export import encode, left_out_of_source
 from pxl.services.report import Output, Report
 from pxl.services.update.import_comment import with_import_comment
 from pxl.services.writer import Destination
@@ -39,7 +41,9 @@ class ImportOptions:
 
 def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOptions, run: Run) -> Report[None]:
     batch, palette_out = Batch(workspace, paths, IMAGE_SUFFIXES, run), options.palette_out
-    options.destination.check(SOURCE_SUFFIXES, len(batch.inputs))
+    options.destination.check((*SOURCE_SUFFIXES, *LAYERED_SUFFIXES), len(batch.inputs))
+    if options.update and options.destination.suffix in LAYERED_SUFFIXES:
+        raise UsageError("it rewrites source, not an Aseprite file", "--update")
     if options.name is not None and (not options.name or (len(batch.inputs) > 1 and not palette_out)):
         raise UsageError("it must be a name, and there must be one input", "--name")
     if palette_out and (options.update or not is_source(palette_out)):
@@ -133,8 +137,14 @@ class _Importer:
     def _add_source(self, asset: Asset, target: Path, included: str | None, report: Report[None]) -> None:
         hints, as_map = self._hints(asset), self.options.as_map
         with about(asset.path):
-            text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
-        report.outputs.append(Output(target, with_import_comment(text, asset.layout).encode(), str(asset.path)))
+            if target.suffix.lower() in LAYERED_SUFFIXES:
+                data = encode(asset, target.suffix.lower(), report)[0].data
+            else:
+                text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
+                data = with_import_comment(credit_comment(asset.metadata.credit) + text, asset.layout).encode()
+                if lost := left_out_of_source(asset):
+                    report.remarks.append(Remark(lost, "warning", file=str(asset.path)))
+        report.outputs.append(Output(target, data, str(asset.path)))
         report.remarks += [*asset.remarks, _summary(asset)]
         if asset.origins.given:
             _compare_with_palette(asset, asset.origins.given, report)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pxl.diagnostics import Finding, Span, listed, quoted
 from pxl.formats.files import about
-from pxl.formats.images import pixels_of
-from pxl.formats.picture import Picture
+from pxl.formats.pillow import picture_of
+from pxl.language.credit import read_credit
 from pxl.language.document import Document
 from pxl.language.nodes import Node
 from pxl.resolve.animations import animate
@@ -17,6 +17,7 @@ from pxl.resolve.pictures import Drawn
 from pxl.semantics.animation import Animation, Frame
 from pxl.semantics.asset import DEFAULT_CONFIDENCE, Asset, Layout, TokenOrigins
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.metadata import Metadata
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.workspace import Workspace
@@ -53,7 +54,12 @@ def source_asset(module: Module, drawn: NamedPictures | None = None) -> Asset:
         list(document.palettes.values()),
         Layout(unwritable=list(_unwritable(document))),
         findings=list(dict.fromkeys(findings)),
+        metadata=source_metadata(document),
     )
+
+
+def source_metadata(document: Document) -> Metadata:
+    return Metadata(text=read_credit(document.source.text))
 
 
 def _unwritable(document: Document) -> Iterator[Finding]:
@@ -63,8 +69,6 @@ def _unwritable(document: Document) -> Iterator[Finding]:
     for name, sprite in document.sprites.items():
         metadata = document.nodes["sprite", name].get("metadata")
         own = [key for key in metadata if key not in ("origin", "boxes")] if isinstance(metadata, Node) else []
-        if sprite.borders:
-            yield lost(f"the nine_slice of {quoted(name)}", sprite.span, name)
         if own:
             yield lost(f"the metadata {listed(own)} of {quoted(name)}", sprite.span, name)
     for name in document.state_rules:
@@ -83,7 +87,7 @@ def load_pixels(image: Any, options: ImageOptions) -> Asset:
     """A Pillow image or an array."""
     from pxl.workspace.image_frames import cut_picture
 
-    frames = cut_picture(Picture([pixels_of(image)]), IN_MEMORY, options)
+    frames = cut_picture(picture_of(image), IN_MEMORY, options)
     return image_assets(Workspace(use_project=False), [(IN_MEMORY, frames)], options, name="sprite")[0]
 
 
@@ -130,13 +134,20 @@ def image_assets(
 
 def _image_asset(path: Path, stem: str, image: "ImageFrames", drawings: list[Drawing], origins: TokenOrigins) -> Asset:
     picture, span, is_sheet = image.picture, Span.of_file(path), bool(image.layout.cells)
-    named, animations = [], []
+    named, animations, metadata = [], [], picture.metadata
+    if is_sheet and (any(picture.origins) or any(picture.boxes)):
+        metadata = replace(metadata, unread=[*metadata.unread, "the slices of the sheet"])
+    if origins.given and not metadata.palette:
+        metadata = replace(metadata, palette=list(origins.given.colors.values()))
     for index, drawing in enumerate(drawings):
         origin = picture.origins[index] if picture.origins and not is_sheet else None
         boxes = picture.boxes[index] if picture.boxes and not is_sheet else {}
+        borders = picture.borders[index] if picture.borders and not is_sheet else None
         name = f"{stem}-{index}" if is_sheet or len(drawings) > 1 else stem
-        named.append(replace(drawing, name=name, span=span, origin=origin, boxes=boxes))
+        named.append(replace(drawing, name=name, span=span, origin=origin, boxes=boxes, borders=borders))
     if len(picture.frames) > 1:
         frames = [Frame(drawing, max(1, duration)) for drawing, duration in zip(named, picture.durations)]
-        animations.append(Animation(stem, frames, picture.loop, picture.tags, span))
-    return Asset(path, named, animations, layout=image.layout, origins=origins, remarks=image.remarks)
+        animations.append(Animation(stem, frames, picture.loop, picture.tags, span, repeat=metadata.repeat))
+    return Asset(
+        path, named, animations, layout=image.layout, origins=origins, remarks=image.remarks, metadata=metadata
+    )

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from pxl.diagnostics import Finding, PxlError, Source, did_you_mean, raise_first_error
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette
 from pxl.language.document import read_document
 from pxl.resolve.builtins import builtin_names, builtin_palette
@@ -99,7 +100,7 @@ class Workspace:
         except PxlError as error:
             advice = None if Path(reference).suffix else did_you_mean(written, builtin_names())
             raise PxlError(error.message, advice or error.suggestion, rule="missing_palette") from None
-        if path.suffix.lower() in PALETTE_SUFFIXES:
+        if path.suffix.lower() in (*PALETTE_SUFFIXES, *IMAGE_SUFFIXES):
             if name:
                 raise PxlError(f"{path} holds one palette, which has no name", "leave out the # and what follows it")
             return decode_palette(self.files.read(path), path)

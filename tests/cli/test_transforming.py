@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import pxl as api
-from pxl.formats.animated import encode_animation
-from pxl.formats.images import read_image
+from pxl.formats.images import encode_animation, read_image
 
 from helpers import CORPUS, EXAMPLES, needs_corpus, picture, pxl, rgba, save, write
 
@@ -212,7 +211,6 @@ def square(more=""):
 @pytest.mark.parametrize(
     ("source", "lost"),
     [
-        (square("nine_slice: { left: 1, right: 1, top: 1, bottom: 1 }"), 'the nine_slice of "s"'),
         (square("metadata: { origin: [0, 0], weight: 3 }"), 'the metadata "weight" of "s"'),
         (square() + '{ type: "state-rules", name: "hit", rules: [] }', 'the state rules "hit"'),
     ],

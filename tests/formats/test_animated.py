@@ -7,7 +7,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from pxl import PxlError
-from pxl.formats.images import STILL_SUFFIXES, encode_animation, encode_still, read_image, write_animation
+from pxl.formats.images import STILL_SUFFIXES, encode_animation, encode_picture, read_image, write_animation
+from pxl.formats.picture import Picture
 
 from helpers import INKS, picture, write
 
@@ -109,4 +110,4 @@ def test_refusals(rows, suffix, message):
 @pytest.mark.parametrize("suffix", STILL_SUFFIXES)
 def test_stills_come_back_exactly(suffix):
     pixels = picture("r.b .#w")
-    assert np.array_equal(read_image(write(f"a{suffix}", encode_still(pixels, suffix))).frames, [pixels])
+    assert np.array_equal(read_image(write(f"a{suffix}", encode_picture(Picture([pixels]), suffix))).frames, [pixels])

@@ -53,7 +53,7 @@ def native_frames(frames: Sequence[Pixels], size: int) -> list[Pixels]:
             advice = (
                 f"use --pixel-size {exact}"
                 if exact > 1
-                else "it is not an exact enlargement, so leave out --pixel-size"
+                else "it is not an exact enlargement, so leave out --pixel-size, or import it with --max-colors"
             )
             raise PxlError(f"the {size}x{size} block at {place} is not one colour", advice)
     return [np.ascontiguousarray(native) for native in natives]

@@ -11,10 +11,11 @@ from pxl.formats.aseprite.blending import MODES, blended, times
 from pxl.formats.aseprite.cels import CelReader
 from pxl.formats.aseprite.chunks import read_sprite
 from pxl.formats.aseprite.model import BORDERS_SLICE, ORIGIN_SLICE, Layer, Sprite
-from pxl.formats.picture import Metadata, Picture
+from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box, Mask
 from pxl.semantics.drawing import Borders, Pixels
 from pxl.semantics.evidence import Evidence
+from pxl.semantics.metadata import Metadata
 
 _UNNAMED = re.compile(r"(?:(?:Layer|Tilemap|Group) ?\d*)?")
 _BAND = 128  # Rows blended at a time, which bounds the memory that it takes.

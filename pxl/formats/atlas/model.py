@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pxl import limits
 from pxl.diagnostics import Point, quoted
-from pxl.formats.picture import XMP, Metadata
 from pxl.formats.png import encode_png
 from pxl.semantics.animation import Tag
 from pxl.semantics.drawing import Borders, Pixels
+from pxl.semantics.metadata import Metadata
 
 File = tuple[str, bytes]  # A path with "/" between its parts, and what goes there.
 
@@ -117,8 +117,7 @@ class Page:
         credits: dict[str, dict[str, None]] = {}
         for placed in self.frames.values():
             for key, value in placed.sprite.credit.items():
-                # Several XMP documents in a row are no longer one.
-                credits.setdefault("Credit" if key == XMP else key, {})[value] = None
+                credits.setdefault(key, {})[value] = None
         text = {key: "\n".join(values) for key, values in credits.items()}
         ratio, *others = {placed.sprite.pixel_ratio for placed in self.frames.values()}
         return encode_png(self.pixels, Metadata(text=text, pixel_ratio=(1, 1) if others else ratio))

@@ -10,8 +10,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from pxl.diagnostics import Finding, PxlError, Span, quoted
-from pxl.formats.animated import Warn, encode_animation
-from pxl.formats.atlas.aseprite import aseprite_files
+from pxl.formats.picture import Warn
+from pxl.formats.images import encode_animation
+from pxl.formats.atlas.aseprite import aseprite_files, pixi_files
 from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import GodotOptions, godot_files
 from pxl.formats.atlas.libgdx import libgdx_files
@@ -21,6 +22,7 @@ from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.formats.cells import cell_size, laid_out
 from pxl.formats.files import about, check_distinct, safe_name
 from pxl.formats.png import encode_png, enlarged
+from pxl.semantics.metadata import Metadata
 from pxl.services.atlas_parts import Part, joined
 from pxl.services.build.targets import AtlasTarget, SheetTarget
 from pxl.workspace.discovery import is_source
@@ -56,6 +58,7 @@ def atlas_files(
     def warn(message: str) -> None:
         findings.append(Finding("lost_promise", span, message, "raise max_size"))
 
+    findings += (Finding("lost_promise", span, loss) for loss in atlas.losses())
     if "generic" in target.exports or not target.exports:
         yield from atlas.images()
     for export in target.exports:
@@ -85,6 +88,8 @@ def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, warn: Warn) ->
         # At every size, a sprite takes the same room in the scene.
         options = replace(options, pixels_per_unit=options.pixels_per_unit * target.size)
         return unity_files(atlas, options, target.project)
+    if export == "pixi":
+        return pixi_files(atlas, warn)
     return libgdx_files(atlas) if export == "libgdx" else aseprite_files(atlas, warn)
 
 
@@ -106,10 +111,11 @@ def sheet_files(target: SheetTarget, parts: Mapping[str, Part], src: Path, findi
             for clip in part.clips:
                 stem = _sheet_stem(name, clip.name)
                 frames = [pixels[frame] for frame in clip.frames]
-                yield f"{stem}.png", encode_png(_sheet(frames, target.sheet_layout))
+                metadata = Metadata(text=part.sprites[0].credit, pixel_ratio=part.sprites[0].pixel_ratio, repeat=clip.repeat)
+                yield f"{stem}.png", encode_png(_sheet(frames, target.sheet_layout), metadata)
                 if target.preview:
                     shown = (enlarged(frame, target.preview_scale) for frame in _of_one_size(frames))
-                    yield f"{stem}.gif", encode_animation(zip(shown, clip.durations), ".gif", loop=clip.loop, warn=warn)
+                    yield f"{stem}.gif", encode_animation(zip(shown, clip.durations), ".gif", loop=clip.loop, warn=warn, metadata=metadata)
 
 
 def _sheet_stem(file: str, animation: str) -> PurePosixPath:

@@ -15,6 +15,7 @@ from pxl.diagnostics import PxlError
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.files import open_input, write_bytes
 from pxl.services.atlas_parts import Part
+from pxl.semantics.drawing import Borders
 from pxl.semantics.animation import Tag
 
 STATE_FOLDER = ".pxl-build"
@@ -83,7 +84,7 @@ class State:
 
     def keep_part(self, key: str, part: Part) -> None:
         """Not atomic, for speed: a file that was cut short fails its checksum, and is made again."""
-        sprites = [(one.name, one.size, one.origin, dict(one.boxes), one.drawn_from) for one in part.sprites]
+        sprites = [(one.name, one.size, one.origin, dict(one.boxes), one.drawn_from, one.borders, dict(one.credit), one.pixel_ratio) for one in part.sprites]
         head = json.dumps([sprites, part.clips]).encode()
         data = zlib.compress(b"".join([head, b"\n", *(one.pixels.tobytes() for one in part.sprites)]), 1)
         path = self.folder / f"{key}.part"
@@ -97,9 +98,10 @@ class State:
         try:
             head, _, data = zlib.decompress((self.folder / f"{key}.part").read_bytes()).partition(b"\n")
             (sprites, clips), part, at = json.loads(head), Part([], []), 0
-            for name, (width, height), origin, boxes, drawn_from in sprites:
+            for name, (width, height), origin, boxes, drawn_from, borders, credit, ratio in sprites:
                 pixels = np.frombuffer(data, np.uint8, 4 * width * height, at).reshape(height, width, 4)
-                part.sprites.append(Sprite(name, pixels, origin and tuple(origin), boxes, drawn_from))
+                origin, borders = origin and tuple(origin), borders and Borders(*borders)
+                part.sprites.append(Sprite(name, pixels, origin, boxes, drawn_from, borders, credit, tuple(ratio)))
                 at += pixels.size
             for name, frames, durations, loop, tags, repeat in clips:
                 part.clips.append(Clip(name, frames, durations, loop, {tag: Tag(*tags[tag]) for tag in tags}, repeat))

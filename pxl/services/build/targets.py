@@ -13,7 +13,7 @@ from pxl.workspace.settings import FILE_NAME, Config, find_config, read_config
 from pxl.workspace.files import DISK
 from pxl.workspace.project_art import SourceTable, source_tables
 
-EXPORTS = ("generic", "aseprite", "godot", "libgdx", "unity")
+EXPORTS = ("generic", "aseprite", "pixi", "godot", "libgdx", "unity")
 
 
 @dataclass(frozen=True)

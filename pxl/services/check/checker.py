@@ -10,7 +10,7 @@ from typing import Any
 from pxl.diagnostics import STDIN, Finding, PxlError, Severity, Span, counted
 from pxl.formats.files import decode
 from pxl.formats.images import IMAGE_SUFFIXES, pixels_of
-from pxl.formats.stills import encode_still
+from pxl.formats.png import encode_png
 from pxl.replay import is_replay
 from pxl.resolve.module import Module
 from pxl.rules.registry import RULES, Rule
@@ -144,7 +144,7 @@ def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
 def check_pixels(image: Any, selection: Selection, options: ImageOptions) -> Report[Checked]:
     """A Pillow image or an array, as if it were a file outside any project."""
     path = IN_MEMORY.with_suffix(".png")
-    files = Unsaved({path: encode_still(pixels_of(image), ".png")})
+    files = Unsaved({path: encode_png(pixels_of(image))})
     return check_paths(Checker(Workspace(files, use_project=False), selection, options), [path])
 
 

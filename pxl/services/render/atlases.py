@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Remark, Span
-from pxl.formats.atlas.aseprite import aseprite_files
+from pxl.formats.atlas.aseprite import aseprite_files, pixi_files
 from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import godot_json_files
 from pxl.formats.atlas.libgdx import libgdx_files
@@ -26,6 +26,7 @@ from pxl.workspace.loader import pictures, source_asset
 _DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]] = {
     "atlas": lambda atlas, _: generic_files(atlas),
     "atlas-aseprite": aseprite_files,
+    "atlas-pixi": pixi_files,
     "atlas-godot": lambda atlas, _: godot_json_files(atlas),
     "atlas-unity": lambda atlas, _: unity_files(atlas, UnityOptions(generate_meta=False)),
     "atlas-libgdx": lambda atlas, _: libgdx_files(atlas),
@@ -81,5 +82,7 @@ class AtlasRenderer:
         name = f"{source.path.stem}_atlas"
         image = self.destination.path(source, name, ".png", beside=name)
         atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
+        for loss in atlas.losses():
+            warn(loss)
         files = [*atlas.images(), *_DATA_FILES[self.format](atlas, warn)]
         return [Output(image.with_name(file), data, f"the atlas of {source.path}") for file, data in files]

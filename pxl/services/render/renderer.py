@@ -1,7 +1,7 @@
 """One source file to images."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import partial
 
@@ -9,22 +9,25 @@ import numpy as np
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, listed, quoted
-from pxl.formats.animated import encode_animation
 from pxl.formats.cells import laid_out
 from pxl.formats.emoji import emoji_text
+from pxl.formats.images import encode_picture
+from pxl.formats.picture import Picture
 from pxl.formats.png import enlarged
-from pxl.formats.stills import encode_still
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.semantics.animation import Animation
-from pxl.semantics.drawing import Pixels
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing, Pixels
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Inspection
 from pxl.services.lookup import unknown_name
+from pxl.services.pictures import animated_picture, layered_picture, still_picture
 from pxl.services.render.states import Look
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input
+from pxl.workspace.loader import source_metadata
 
 # With these errors the picture is still whole, if in the wrong colours.
 _STILL_DRAWN = {"invalid_color", "missing_palette", "circular_relationship"}
@@ -34,6 +37,7 @@ class Product(Enum):
     STILLS = "stills"
     MOTION = "motion"
     SHEET = "sheet"
+    LAYERS = "layers"  # All in one file, for an editor.
 
 
 @dataclass
@@ -46,6 +50,7 @@ class Renderer:
     product: Product = Product.STILLS
     as_emoji: bool = False  # Each result is text for the terminal.
     look: Look = field(default_factory=Look)
+    indexed: bool = False
 
     @property
     def kind(self) -> str:
@@ -95,7 +100,7 @@ class Renderer:
         return self.product is Product.SHEET and bool(document.pictures) and not (self.names or document.animations)
 
     def _chosen(self, module: Module, inspection: Inspection, report: Report[None]) -> Iterator[tuple[str, Span]]:
-        if self._lays_out_sprites(module):
+        if self._lays_out_sprites(module) or self.product is Product.LAYERS:
             return iter([(module.path.stem, Span.of_file(module.path))])
         objects = module.document.pictures if self.product is Product.STILLS else module.document.animations
         for name in self.names:
@@ -112,27 +117,57 @@ class Renderer:
 
     def _encoded(self, module: Module, name: str, inspection: Inspection, warn: Callable[[str], None]) -> bytes | None:
         """None for an animation that is left with no frame; a finding says why."""
+        metadata = source_metadata(module.document)
         if self.product is Product.STILLS:
-            drawing = inspection.picture(module, name)
-            if drawing is None:
-                return None
-            return self._still(self.look.picture(module, drawing, inspection.findings).pixels, warn)
+            drawings = self._drawings(module, [name], inspection)
+            return self._file(still_picture(drawings[0], metadata), warn) if drawings else None
+        if self.product is Product.LAYERS:
+            return self._layered(module, inspection, warn)
         if self._lays_out_sprites(module):
-            drawings = filter(None, (inspection.picture(module, one) for one in module.document.pictures))
-            cells = [self.look.picture(module, drawing, inspection.findings).pixels for drawing in drawings]
-            return self._still(_rows(cells, limits.IMAGE_SIDE // self.scale), warn) if cells else None
+            if not (drawings := self._drawings(module, module.document.pictures, inspection)):
+                return None
+            sheet = _rows([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.scale)
+            return self._file(replace(still_picture(drawings[0], metadata), frames=[sheet]), warn)
         animation = self.look.animation(module, _animation(module, name, inspection), inspection.findings)
         if not animation.frames:
             return None
         if self.product is Product.SHEET or self.as_emoji:
-            return self._still(_sheet(animation), warn)
+            sheet = _sheet(animation)
+            return self._file(replace(still_picture(animation.frames[0].drawing, metadata), frames=[sheet]), warn)
         limits.check_frames(len(animation.frames), *(side * self.scale for side in animation.size))
-        frames = ((enlarged(pixels, self.scale), duration) for pixels, duration in animation.pictures())
-        return encode_animation(frames, self.suffix, loop=animation.loop, warn=warn)
+        return self._file(animated_picture(animation, metadata), warn)
 
-    def _still(self, pixels: Pixels, warn: Callable[[str], None]) -> bytes:
-        pixels = enlarged(pixels, self.scale)
-        return emoji_text(pixels).encode() if self.as_emoji else encode_still(pixels, self.suffix, warn)
+    def _drawings(self, module: Module, names: Iterable[str], inspection: Inspection) -> list[Drawing]:
+        drawings = filter(None, (inspection.picture(module, name) for name in names))
+        return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings]
+
+    def _file(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
+        distinct = {id(pixels): pixels for pixels in picture.frames}
+        large = {key: enlarged(pixels, self.scale) for key, pixels in distinct.items()}
+        frames = [large[id(pixels)] for pixels in picture.frames]
+        if self.as_emoji:
+            return emoji_text(frames[0]).encode()
+        return encode_picture(replace(picture, frames=frames), self.suffix, indexed=self.indexed, warn=warn)
+
+    def _layered(self, module: Module, inspection: Inspection, warn: Callable[[str], None]) -> bytes | None:
+        from pxl.services.transform.resize import Scaling
+
+        document = module.document
+        pictures, played = (
+            [name for name in every if name in self.names or not self.names]
+            for every in (document.pictures, document.animations)
+        )
+        drawings = self._drawings(module, pictures, inspection)
+        animations = [
+            self.look.animation(module, _animation(module, name, inspection), inspection.findings) for name in played
+        ]
+        asset = Asset(
+            module.path, drawings, [one for one in animations if one.frames], metadata=source_metadata(document)
+        )
+        if not asset.names:
+            return None
+        asset = asset if self.scale == 1 else Scaling(self.scale, method="nearest")(asset)
+        return encode_picture(layered_picture(asset), self.suffix, indexed=self.indexed, warn=warn)
 
 
 def _animation(module: Module, name: str, inspection: Inspection) -> Animation:

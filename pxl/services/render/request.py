@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, UsageError, checking
-from pxl.formats.animated import ANIMATION_SUFFIXES
+from pxl.formats.images import ANIMATION_SUFFIXES, LAYERED_SUFFIXES
 from pxl.rules.selection import Selection
 from pxl.services.batch import Batch, Run
 from pxl.services.check.checker import Checker
@@ -35,6 +35,7 @@ class RenderOptions:
     emoji: bool = False  # Each output is text for the terminal, and is not written.
     scale: int = 1
     strict: bool = False
+    indexed: bool = False
 
     @property
     def names(self) -> Sequence[str]:
@@ -58,7 +59,17 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
         packer = AtlasRenderer(checker, destination, options.atlas, packing, options.names, options.scale, together)
         report = batch.run(packer, worth=50, at_once=bool(together), makes_copies=True)
     else:
-        job = Renderer(checker, destination, options.names, options.scale, is_only_input, product, options.emoji, look)
+        job = Renderer(
+            checker,
+            destination,
+            options.names,
+            options.scale,
+            is_only_input,
+            product,
+            options.emoji,
+            look,
+            options.indexed,
+        )
         report = batch.run(job, worth=50, makes_copies=True)
     if not (report.outputs or report.failed):
         raise _nothing_drawn(workspace, batch, paths, options, product)
@@ -75,7 +86,11 @@ def _check_options(options: RenderOptions) -> None:
             raise UsageError(f"an atlas goes with none of {others}")
     elif options.max_size or options.padding or options.power_of_two:
         raise UsageError("--max-size, --padding and --power-of-two need --format atlas")
-    options.destination.check([".gif"] if options.gif else ANIMATION_SUFFIXES)
+    options.destination.check([".gif"] if options.gif else (*ANIMATION_SUFFIXES, *LAYERED_SUFFIXES))
+    if options.indexed and (options.atlas or options.emoji):
+        raise UsageError("it does not go with an atlas or with --emoji", "--indexed")
+    if options.as_sheet and options.destination.suffix in LAYERED_SUFFIXES:
+        raise UsageError("an Aseprite file holds frames, not a sheet", "--spritesheet")
     if options.pictures and (options.gif or options.as_sheet or options.animation):
         raise UsageError("choose an animation with --animation alone", "--sprite, --composition")
 
@@ -83,6 +98,8 @@ def _check_options(options: RenderOptions) -> None:
 def _product(options: RenderOptions) -> Product:
     """Flags say what to make. Where they do not, the suffix of `-o` does."""
     suffix = options.destination.suffix
+    if suffix in LAYERED_SUFFIXES:
+        return Product.LAYERS
     if options.gif:
         return Product.MOTION
     if options.as_sheet or (options.animation and suffix == ".png"):
@@ -94,7 +111,7 @@ def _product(options: RenderOptions) -> Product:
 def _nothing_drawn(
     workspace: Workspace, batch: Batch, paths: Sequence[Path], options: RenderOptions, product: Product
 ) -> PxlError:
-    of_sprites = product is Product.STILLS or (options.as_sheet and not options.animation)
+    of_sprites = product is Product.STILLS or (product is not Product.MOTION and not options.animation)
     assets = readable_assets(workspace, batch.inputs, ImageOptions())
     known = [one.name for asset in assets for one in (asset.drawings if of_sprites else asset.animations)]
     kind, missing = "sprite" if of_sprites else "animation", [name for name in options.names if name not in known]

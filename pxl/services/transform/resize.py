@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
 
+import numpy as np
+
 from pxl import limits
-from pxl.diagnostics import PxlError, listed, quoted
+from pxl.diagnostics import Finding, PxlError, listed, quoted
 from pxl.formats.files import about
 from pxl.semantics.asset import Asset
-from pxl.semantics.drawing import Drawing
-from pxl.services.transform.sheet_layout import Zoom, with_drawings
+from pxl.semantics.drawing import Borders, Drawing
+from pxl.services.transform.sheet_layout import Size, Zoom, stretched, with_drawings
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.methods import scale_drawings, scaled_size
 
@@ -62,7 +64,7 @@ class Scaling:
         zoom = None if self.by is None else (self.by, self.by)
         if self.to and (grid := asset.layout.grid):
             zoom = self.to[0] / grid.width, self.to[1] / grid.height
-        return _reshaped(asset, scaled, zoom)
+        return _reshaped(asset, scaled, zoom, _scaled_borders)
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,27 @@ class Rotation:
         sizes = [drawing.size for drawing in asset.drawings]
         with about(asset.path):
             _check_sizes(asset.drawings, [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes])
-        return _reshaped(
-            asset, lambda group: rotate_drawings(group, self.degrees), (1, 1) if asset.layout.grid else None
-        )
+        turns, rest = divmod(self.degrees % 360, 90)
+        zoom = (1, 1) if asset.layout.grid else None
+        made = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
+        if rest:
+            return made
+        wide, high = asset.metadata.pixel_ratio
+        indexes = [np.rot90(one, -int(turns)) for one in asset.metadata.indexes]
+        ratio = (high, wide) if turns % 2 else (wide, high)
+        return replace(made, metadata=replace(asset.metadata, indexes=indexes, pixel_ratio=ratio))
+
+    def _turned_borders(self, borders: Borders, old: Size, new: Size) -> Borders | None:
+        turns, rest = divmod(self.degrees % 360, 90)
+        for _ in range(int(turns)):
+            borders = Borders(left=borders.bottom, right=borders.top, top=borders.left, bottom=borders.right)
+        return None if rest else borders
+
+
+def _scaled_borders(borders: Borders, old: Size, new: Size) -> Borders:
+    """A border stays a border."""
+    factors = [new[axis] / old[axis] for axis in (0, 0, 1, 1)]
+    return Borders(*(stretched(side, factor) for side, factor in zip(borders, factors)))
 
 
 def _check_sizes(drawings: Sequence[Drawing], sizes: Sequence[tuple[int, int]]) -> None:
@@ -101,11 +121,23 @@ def _check_sizes(drawings: Sequence[Drawing], sizes: Sequence[tuple[int, int]]) 
         raise limits.exceeded(f"the result has {total:,} pixels; the limit is {limits.PICTURE_PIXELS:,}")
 
 
-def _reshaped(asset: Asset, transform: Callable[[Sequence[Drawing]], list[Transformed]], zoom: Zoom | None) -> Asset:
+def _reshaped(
+    asset: Asset,
+    transform: Callable[[Sequence[Drawing]], list[Transformed]],
+    zoom: Zoom | None,
+    move_borders: Callable[[Borders, Size, Size], Borders | None],
+) -> Asset:
     with about(asset.path):
         results = {old: new for group in _groups(asset) for old, new in zip(group, transform(group), strict=True)}
         losses = [loss for drawing in asset.drawings for loss in results[drawing].losses]
-        made = with_drawings(asset, {old: new.drawing for old, new in results.items()}, zoom)
+        changed = {old: new.drawing for old, new in results.items()}
+        for old, new in changed.items():
+            if old.borders:
+                changed[old] = new.with_borders(move_borders(old.borders, old.size, new.size))
+                if not changed[old].borders:
+                    message = f"the nine-slice borders of {quoted(old.name)} do not fit the result, and are left out"
+                    losses.append(Finding("lost_promise", old.span, message, sprite=old.name))
+        made = with_drawings(asset, changed, zoom)
     return replace(made, findings=[*asset.findings, *losses])
 
 

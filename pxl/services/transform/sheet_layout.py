@@ -8,6 +8,7 @@ import numpy as np
 
 from pxl import limits
 from pxl.diagnostics import Remark
+from pxl.formats.cells import in_rows
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import Frame
 from pxl.semantics.asset import Asset, Grid, Layout, TokenOrigins
@@ -53,7 +54,7 @@ def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
     return replace(old, grid=grid, cells=cells, size=size)
 
 
-def _stretched(length: int, factor: float) -> int:
+def stretched(length: int, factor: float) -> int:
     """A gap stays a gap."""
     return max(1, math.floor(length * factor + 0.5)) if length else 0
 
@@ -64,14 +65,14 @@ def _cell(grid: Grid, column: int, row: int) -> Box:
 
 
 def _on_grid(old: Grid, cells: Sequence[Box], size: Size, frame: Pixels, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
-    new = Grid(frame.shape[1], frame.shape[0], _stretched(old.margin, min(zoom)), _stretched(old.spacing, min(zoom)))
+    new = Grid(frame.shape[1], frame.shape[0], stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
     steps = old.width + old.spacing, old.height + old.spacing
 
     def side(axis: int) -> int:
         count, rest = divmod(size[axis] - old.margin + old.spacing, steps[axis])
         # What is left over stays too small to be taken for one more cell.
         step = new[axis] + new.spacing
-        after = new.margin if rest == old.margin else min(_stretched(rest, zoom[axis]), step - 1)
+        after = new.margin if rest == old.margin else min(stretched(rest, zoom[axis]), step - 1)
         return new.margin + count * step - new.spacing + after
 
     places = [_cell(new, (box.left - old.margin) // steps[0], (box.top - old.margin) // steps[1]) for box in cells]
@@ -80,7 +81,7 @@ def _on_grid(old: Grid, cells: Sequence[Box], size: Size, frame: Pixels, zoom: Z
 
 def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: Zoom) -> tuple[list[Box], Size] | None:
     """The pieces of an irregular sheet in their old places, unless two would then touch."""
-    width, height = (_stretched(side, factor) for side, factor in zip(size, zoom))
+    width, height = (stretched(side, factor) for side, factor in zip(size, zoom))
     limits.check_size("the sheet", width, height, limits.IMAGE_SIDE)
     taken, places = np.zeros((height + 2, width + 2), bool), []
     for cell, frame in zip(cells, frames):
@@ -98,6 +99,5 @@ def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: 
 
 def _in_rows(frames: Sequence[Pixels]) -> tuple[Grid, list[Box], Size]:
     grid = Grid(max(frame.shape[1] for frame in frames), max(frame.shape[0] for frame in frames), 0, 1)
-    columns = math.ceil(math.sqrt(len(frames)))
-    cells = [_cell(grid, index % columns, index // columns) for index in range(len(frames))]
-    return grid, cells, (max(cell.right for cell in cells), cells[-1].bottom)
+    corners, size = in_rows(grid.width, [grid.height] * len(frames), math.ceil(math.sqrt(len(frames))), grid.spacing)
+    return grid, [Box(0, 0, grid.width, grid.height).moved(*corner) for corner in corners], size

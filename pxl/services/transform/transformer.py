@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted
+from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
 from pxl.services.batch import Batch, Run
@@ -17,8 +18,6 @@ from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
-
-_SAVED_AS_SOURCE = (".aseprite", ".ase")  # If they have several frames.
 
 
 class Change(Protocol):
@@ -38,6 +37,7 @@ class TransformOptions:
     destination: Destination = field(default_factory=Destination)
     sprite: str | None = None
     strict: bool = False
+    indexed: bool = False
 
 
 def transform_paths(
@@ -93,12 +93,14 @@ class _Transformer:
         return report
 
     def _load(self, path: Path, selection: Selection) -> Asset:
-        keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *_SAVED_AS_SOURCE)
+        keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *LAYERED_SUFFIXES)
         analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
         return load(self.workspace, path, self.options.images, analyze=analyze)
 
     def _outputs(self, source: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
         suffix = self.options.destination.suffix or own_suffix(asset)
+        if self.options.indexed and not self.options.destination.suffix and suffix in (".pxl", ".webp"):
+            suffix = ".png"
         for change in self.changes:
             made = change(asset)
             if not (made.drawings or (made.layout.text and made.palettes and suffix == ".pxl")):
@@ -107,7 +109,7 @@ class _Transformer:
                 return
             findings += all_findings(made)
             remarks += [remark for remark in other_remarks(made) if remark not in remarks]
-            files = encode(made, suffix, findings)
+            files = encode(made, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
             for name, data in files:
                 target = self._target(source, change, name, suffix, is_only_file=len(files) == 1)
                 yield Output(target, data, f"{quoted(name)} of {source.path}" if name else str(source.path))

@@ -1,0 +1,64 @@
+"""What a file says of itself, beside its pixels."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pxl.color.pixels import Pixels
+from pxl.color.rgba import RGBA
+
+XMP = "XML:com.adobe.xmp"
+_XMP_CREDIT = ("creator", "rights", "license", "attributionName", "Credit", "UsageTerms", "WebStatement")
+_CREDIT = re.compile(r"author|artist|creator|copyright|licen[cs]e|credit|attribution|source|rights|disclaimer", re.I)
+_STOCK_COMMENT = re.compile(r"\W*(created|made|edited|optimi[sz]ed|resized|cropped) (with|using)\b", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Metadata:
+    format: str = ""  # Its name in the table of formats.
+    mode: str = "RGBA"  # As Pillow names them: RGBA, RGB, LA, L, or P for indexed.
+    depth: int = 8  # Bits in a channel, or in an index.
+    palette: Sequence[RGBA] = ()  # In the file's order, with unused entries and the colour under alpha 0.
+    indexes: Sequence[Pixels] = ()  # Into the palette, for each frame, if they are known.
+    key: tuple[int, ...] | None = None  # The samples that stand for transparent, in a mode with no alpha.
+    text: Mapping[str, str] = field(default_factory=dict)  # By PNG's keywords, such as Author and Copyright.
+    pixel_ratio: tuple[int, int] = (1, 1)  # A pixel's width to its height.
+    repeat: int = 1  # How often it plays, if it does not loop.
+    chunks: Sequence[tuple[bytes, bytes]] = ()  # Kept unread, for a file of the same format: colour profile, EXIF.
+    unread: Sequence[str] = ()  # What the file has that pxl does not carry.
+
+    @property
+    def plain_text(self) -> dict[str, str]:
+        """The text, with only the credit of any XMP."""
+        text = {key: value for key, value in self.text.items() if key != XMP}
+        if XMP in self.text and (credit := _xmp_credit(self.text[XMP])):
+            text["Credit"] = f"{text['Credit']}\n{credit}" if "Credit" in text else credit
+        return text
+
+    @property
+    def credit(self) -> dict[str, str]:
+        """The text that may say who made it and on what terms, without what programs say of themselves."""
+        return {key: value for key, value in self.plain_text.items() if value.strip() and _is_credit(key, value)}
+
+    def as_comment(self) -> str:
+        """The text, for a format that holds only one."""
+        return "\n".join(value if key == "Comment" else f"{key}: {value}" for key, value in self.plain_text.items())
+
+
+def _is_credit(key: str, value: str) -> bool:
+    return not _STOCK_COMMENT.match(value) if key == "Comment" else bool(_CREDIT.search(key))
+
+
+def _xmp_credit(xmp: str) -> str:
+    from xml.etree import ElementTree
+
+    try:
+        root = ElementTree.fromstring(xmp.strip("\0 \r\n"))
+    except (ElementTree.ParseError, ValueError):
+        return ""
+    found = []
+    for element in root.iter():  # A property is an element, or an attribute of one.
+        if element.tag.rpartition("}")[2] in _XMP_CREDIT:
+            found += [*element.itertext(), *element.attrib.values()]
+        found += [value for name, value in element.attrib.items() if name.rpartition("}")[2] in _XMP_CREDIT]
+    return "\n".join(dict.fromkeys(text.strip() for text in found if text.strip()))
