@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pxl.analysis.anchors import DEFAULT_CONFIDENCE
-from pxl.analysis.matching import match_tokens
+from pxl.analysis.matching import guessed_links, match_tokens
 from pxl.analysis.mosaic import index_colors
 from pxl.analysis.proposals import propose, upheld
 from pxl.analysis.structure import MOST_COLORS, Structure
@@ -17,7 +17,9 @@ from pxl.geometry.mask import Ints
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Palette, Relation, Relationship
-from pxl.semantics.relations import shade_runs_right
+from pxl.semantics.relations import Status, judge, shade_runs_right
+
+_FAILURES = Status.BROKEN, Status.MISSING_PARTNER
 
 
 @dataclass
@@ -29,9 +31,15 @@ class Analysis:
     # With a given palette: the tokens added for colours that it lacks, and those that could not be told apart.
     off_palette: list[str] = field(default_factory=list)
     unsettled: Sequence[set[str]] = ()
+    guessed: Sequence[Relationship] = ()  # A frame in which one of these fails goes without it.
 
     def drawings(self) -> list[Drawing]:
-        return [Drawing("", (flat.shape[1], flat.shape[0]), self.palette, flat=flat) for flat in self.flats]
+        drawings = [Drawing("", (flat.shape[1], flat.shape[0]), self.palette, flat=flat) for flat in self.flats]
+        for index, drawing in enumerate(drawings):
+            if failing := [link for link in self.guessed if judge(drawing, link).status in _FAILURES]:
+                kept = [link for link in self.palette.relationships if link not in failing]
+                drawings[index] = replace(drawing, palette=replace(self.palette, relationships=kept))
+        return drawings
 
 
 def name_colors(frames: Sequence[Pixels], name: str) -> Analysis:
@@ -99,4 +107,4 @@ def apply_palette(frames: Sequence[Pixels], palette: Palette, evidence: Sequence
     if added := {namer.claim(color_name(color)): color for color in colors if color not in known}:
         palette = replace(palette, colors={**palette.colors, **added})
     flats, unsettled = match_tokens(Structure(colors, indexed, evidence), palette)
-    return Analysis(palette, flats, off_palette=list(added), unsettled=unsettled)
+    return Analysis(palette, flats, off_palette=list(added), unsettled=unsettled, guessed=guessed_links(palette))

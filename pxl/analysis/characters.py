@@ -1,27 +1,57 @@
-"""Telling which figures show the same character, by their colours."""
+"""Telling which pictures show the same character, by their colours and where those lie."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pxl.analysis.mosaic import Indexes
-from pxl.color.oklab import Floats
+Look = dict[int, tuple[float, float]]  # For each colour: its share of the pixels, and how far down it lies, 0 to 1.
 
-_LEAST_SHARED = 0.9  # Of one figure's pixels, in colours that the other has: a back view has no colour of its own.
+_LEAST_SHARED = 0.9  # Of either one's pixels, in colours that the other has. A back view has fewer colours.
 _LEAST_LIKENESS = 0.8
+_LEAST_LIKENESS_IF_TURNED = 0.88
+_MOST_SHIFT, _MOST_SHIFT_IF_TURNED = 0.06, 0.12
+_REMEMBERED = 64  # Each picture is compared with so many characters before it.
 
 
-def group_figures(counts: Floats) -> Indexes:
-    """A number for each figure, from its count of pixels in each colour. The first figure is of character 0."""
-    shares = counts / np.maximum(1, counts.sum(1, keepdims=True))
-    characters = np.zeros(len(counts), np.intp)
-    totals, found = np.zeros_like(shares), 0
-    for figure, share in enumerate(shares):
-        used = np.flatnonzero(share)
-        known = totals[:found, used] / np.maximum(1, np.bincount(characters[:figure], minlength=found))[:, None]
-        shared = np.maximum((known > 0) @ share[used], known.sum(1)).round(6)
-        likeness = np.sqrt(known * share[used]).sum(1).round(6) * (shared >= _LEAST_SHARED)
-        if found and likeness.max() >= _LEAST_LIKENESS:
-            characters[figure] = likeness.argmax()
-        else:
-            characters[figure], found = found, found + 1
-        totals[characters[figure]] += share
-    return characters
+def look_of(pictures: Sequence[NDArray[Any]], empty: int) -> Look:
+    """Of pictures that have a number for each colour."""
+    colors, rows = [np.zeros(0, np.int64)], [np.zeros(0)]
+    for picture in pictures:
+        if len(ys := (painted := picture != empty).nonzero()[0]):
+            colors.append(picture[painted])
+            rows.append((ys - ys[0] + 0.5) / (ys[-1] - ys[0] + 1))
+    used, numbers, counts = np.unique(np.concatenate(colors), return_inverse=True, return_counts=True)
+    down = np.bincount(numbers, np.concatenate(rows)) / counts
+    return dict(zip(used.tolist(), zip((counts / len(numbers)).tolist(), down.tolist())))
+
+
+def likeness(one: Look, other: Look) -> float:
+    """From 0 to 1 if they may be one character, and otherwise 0."""
+    common = sorted(one.keys() & other.keys())
+    shared = max(math.fsum(look[color][0] for color in common) for look in (one, other))
+    if shared < _LEAST_SHARED:
+        return 0
+    overlaps = [math.sqrt(one[color][0] * other[color][0]) for color in common]
+    overlap = math.fsum(overlaps)
+    shift = math.fsum(part * abs(one[color][1] - other[color][1]) for part, color in zip(overlaps, common)) / overlap
+    # A character that turns or bends moves its colours, but gains none.
+    may_be_turned = len(common) == min(len(one), len(other)) and overlap >= _LEAST_LIKENESS_IF_TURNED
+    is_same = overlap >= _LEAST_LIKENESS and shift <= (_MOST_SHIFT_IF_TURNED if may_be_turned else _MOST_SHIFT)
+    return overlap if is_same else 0
+
+
+def group_looks(looks: Sequence[Look], may_join: Callable[[int, int], bool] = lambda one, other: True) -> list[int]:
+    """For each look, the number of the first that shows its character."""
+    firsts: list[int] = []
+    members: dict[int, list[int]] = {}
+    for index, look in enumerate(looks):
+        # A character is known by its first picture and its latest.
+        known = [other for group in list(members.values())[-_REMEMBERED:] for other in {group[0], group[-1]}]
+        scores = {other: likeness(look, looks[other]) for other in sorted(known) if may_join(index, other)}
+        best = max(scores, key=scores.__getitem__, default=None)
+        firsts.append(firsts[best] if best is not None and scores[best] else index)
+        members.setdefault(firsts[-1], []).append(index)
+    return firsts

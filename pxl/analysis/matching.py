@@ -21,14 +21,14 @@ from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Bits, Ints, Mask, union
-from pxl.semantics.palette import Match, Palette, Relation, Role
+from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
 from pxl.semantics.parts import MATERIALS, part_of
 from pxl.semantics.relations import paired
 
 # A piece this likely is taken for an eye where the palette says that there must be one.
 _PLAUSIBLE = 0.06
 _UNMISTAKABLE = 0.8
-_MOST_CANDIDATES = 24
+_MOST_CANDIDATES = 48
 
 
 class Matched(NamedTuple):
@@ -77,6 +77,27 @@ def match_tokens(structure: Structure, palette: Palette) -> Matched:
                 unsettled[index] |= unsure
     backdrops = np.array([palette.indexes[meanings.usual(color, is_backdrop=True)] for color in colors], np.int32)
     return Matched(figures.paint(pictures, usual, backdrops), unsettled)
+
+
+def guessed_links(palette: Palette) -> list[Relationship]:
+    """The relationships that rest on which pieces of a shared colour an import took for a `detail`.
+
+    Another reading may choose other pieces, so their failing shows no fault in the art. A pair is not among them,
+    since its pieces are known by their shape.
+    """
+    meanings = _Meanings(palette)
+    guessed = set()
+    for names in meanings.by_color.values():
+        is_one_pair = len(names) == 2 and names[0] in meanings.pairs
+        if len(names) > 1 and not is_one_pair and any("detail" in name.split("-") for name in names):
+            guessed.update(name for name in names if part_of(name) != "eye")
+    return [
+        link
+        for link in palette.relationships
+        if link.type in (Relation.CONTAINED_WITHIN, Relation.ADJACENT_TO)
+        and guessed & {link.subject, link.target}
+        and "eye" not in (part_of(link.subject), part_of(link.target))
+    ]
 
 
 class _Meanings:
@@ -281,8 +302,7 @@ class _Matcher:
         inner = [self.meanings.palette.colors.get(one) for one, outer in homes.items() if outer in (name, home)]
         own = [self._numbers.get(color, -2) for color in self.meanings.material(home)]
         ignored = [self._numbers.get(color, -2) for color in inner if color and len(self.meanings.by_color[color]) == 1]
-        votes = np.where(np.isin(around, own), 1, np.where(np.isin(around, ignored), 0, -1))
-        return bool(votes.sum() >= 0)
+        return sum(1 if color in own else 0 if color in ignored else -1 for color in around.tolist()) >= 0
 
     def _find_single(self, name: str, candidates: list[_Candidate]) -> list[Mask]:
         is_eye = part_of(name) == "eye"
@@ -315,7 +335,7 @@ class _Matcher:
                 options.append((is_home, True, likelihood, [one.mask, other.mask]))
         if options:
             best = max(options, key=lambda option: option[:3])
-            if best[0] or len(sure) < 2:
+            if best[0] or len(sure) < 2 or not is_eye:
                 return best[3]
         if not pair.is_optional:
             return sure[:2]
@@ -332,7 +352,8 @@ def _side_by_side(candidates: list[_Candidate], match: Match) -> Iterator[tuple[
     """The candidates that match, each two with the left one first."""
     for one, other in combinations(sorted(candidates, key=lambda one: one.mask.box.left), 2):
         is_beside = one.mask.box.right <= other.mask.box.left
-        if is_beside and paired(one.mask, other.mask, match):
+        is_level = match is not Match.SYMMETRIC or one.mask.box.top == other.mask.box.top
+        if is_beside and is_level and paired(one.mask, other.mask, match):
             yield one, other
 
 

@@ -33,12 +33,15 @@ def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
 
 
 def number_rows(*columns: NDArray[Any]) -> Indexes:
-    """Number the distinct rows of these columns of small whole numbers, from 0 and in sorted order."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        low = column.min(initial=0).astype(np.int64)
-        keys = keys * (int(column.max(initial=0)) - low + 1) + (column - low)
-    return np.unique(keys, return_inverse=True)[1]
+    """Number the distinct rows of these columns of small whole numbers (-1 or more), from 0 and in sorted order."""
+    keys = columns[0].astype(np.int64)
+    for column in columns[1:]:
+        keys = keys * (int(column.max()) + 2) + column
+    keys -= keys.min()
+    if keys.max() > 16 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    numbers: Indexes = ((np.bincount(keys) > 0).cumsum() - 1)[keys]  # Quicker than sorting.
+    return numbers
 
 
 def sums(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:

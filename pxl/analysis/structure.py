@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from pxl.analysis import anchors, network, ramps
-from pxl.analysis.characters import group_figures
+from pxl.analysis.characters import group_looks, look_of
 from pxl.analysis.clues import Clues
 from pxl.analysis.figures import Figures
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
@@ -83,10 +83,12 @@ class Structure:
 
     @cached_property
     def _lookalikes(self) -> Indexes:
-        mosaic, count = self.mosaic, len(self.colors)
-        counts = np.bincount(mosaic.figure * count + mosaic.color, minlength=len(mosaic.boxes) * count)
-        groups = group_figures(counts.reshape(-1, count).astype(float))
-        return number_rows(groups, np.array([figure.is_tile for figure in self.figures.all]))
+        figures = self.figures.all
+        if len(figures) == 1:
+            return np.zeros(1, np.intp)
+        looks = [look_of([figure.picture], empty=-1) for figure in figures]
+        firsts = group_looks(looks, lambda one, other: not (figures[one].is_tile or figures[other].is_tile))
+        return number_rows(np.array(firsts))
 
     @cached_property
     def kinds(self) -> Floats:
