@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pxl.analysis.anchors import DEFAULT_CONFIDENCE
 from pxl.analysis.matching import guessed_links, match_tokens
 from pxl.analysis.mosaic import index_colors
 from pxl.analysis.proposals import propose, upheld
@@ -14,6 +13,7 @@ from pxl.analysis.tokens import Inference, Namer, Naming
 from pxl.color.names import color_name
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Ints
+from pxl.semantics.asset import DEFAULT_CONFIDENCE
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Palette, Relation, Relationship

@@ -8,9 +8,8 @@ from pxl.analysis.scorers import Features, log_odds
 from pxl.color.oklab import Floats
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits
+from pxl.semantics.asset import DEFAULT_CONFIDENCE
 
-# Under a half, since an eye that is lost or a part left unnamed costs more than one too many.
-DEFAULT_CONFIDENCE = 0.35
 NO_EYE, ONLY, LEFT, RIGHT = range(4)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis.anchors import DEFAULT_CONFIDENCE, NO_EYE
+from pxl.analysis.anchors import NO_EYE
 from pxl.analysis.mosaic import Indexes
 from pxl.analysis.network import PARTS
 from pxl.analysis.pieces import MOUTH, OUTLINE
@@ -21,6 +21,7 @@ from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Bits, Ints, Mask, union
+from pxl.semantics.asset import DEFAULT_CONFIDENCE
 from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
 from pxl.semantics.parts import MATERIALS, part_of
 from pxl.semantics.relations import paired

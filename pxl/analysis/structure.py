@@ -21,6 +21,7 @@ from pxl.analysis.swatches import Splits, outline_features, share_of_figures
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
+from pxl.semantics.asset import DEFAULT_CONFIDENCE
 from pxl.semantics.drawing import Pixels
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Role
@@ -46,7 +47,7 @@ class Structure:
     colors: list[RGBA]
     frames: Sequence[Ints]
     evidence: Sequence[Evidence] = ()
-    least: float = anchors.DEFAULT_CONFIDENCE
+    least: float = DEFAULT_CONFIDENCE
     unsplit: Collection[RGBA] = ()  # Colours that have a name already.
     # Fitting puts others in the place of these.
     predict: Callable[[Sequence[Pixels]], list[network.Prediction]] = network.predict

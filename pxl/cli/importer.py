@@ -12,6 +12,7 @@ from pxl.cli import options
 from pxl.cli.images import reads_images
 from pxl.cli.output import example
 from pxl.cli.reports import run_batch
+from pxl.semantics.asset import DEFAULT_CONFIDENCE
 
 if TYPE_CHECKING:
     from pxl.services.requests import ImageOptions
@@ -36,7 +37,7 @@ def import_(
     analyze: Annotated[bool, typer.Option("--analyze", help="Infer roles and relationships.")] = False,
     confidence: Annotated[
         float, typer.Option(metavar="C", min=0, max=1, help="Leave out inferences less sure than this.")
-    ] = 0.7,
+    ] = DEFAULT_CONFIDENCE,
     hints: Annotated[bool, typer.Option("--hints", help="Write each inference's reason as a comment.")] = False,
     style: Annotated[Style, typer.Option(help="Layered shapes, or rows of characters.")] = Style.REGIONS,
     no_shapes: Annotated[bool, typer.Option("--no-shapes", hidden=True)] = False,  # Pixelsrc's spelling of a map.

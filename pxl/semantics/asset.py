@@ -13,7 +13,9 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.metadata import Metadata
 from pxl.semantics.palette import Palette, Relationship
 
-DEFAULT_CONFIDENCE = 0.7  # An inference that is less sure than this is left out.
+# An inference that is less sure than this is left out. It is under a half because an eye that is lost, or a part
+# left unnamed, costs more than one too many.
+DEFAULT_CONFIDENCE = 0.35
 
 
 class Grid(NamedTuple):

@@ -20,6 +20,7 @@ from pxl.services.export import encode, left_out_of_source
 from pxl.services.report import Output, Report
 from pxl.services.update.import_comment import with_import_comment
 from pxl.services.writer import Destination
+from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load_images
@@ -48,7 +49,9 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
         raise UsageError("it must be a name, and there must be one input", "--name")
     if palette_out and (options.update or not is_source(palette_out)):
         raise UsageError("it must end in .pxl, and does not go with --update", "--palette-out")
-    importer = _Importer(workspace, options, run.force)
+    shares_readings = (options.analyze or options.hints) and not palette_out
+    cast = Cast(workspace, [one.path for one in batch.inputs if shares_readings], options.images)
+    importer = _Importer(workspace, options, cast, run.force)
     if palette_out:
         return batch.run(lambda _: importer.with_shared_palette(batch.inputs, palette_out), at_once=True)
     return batch.run(importer, worth=40)
@@ -58,6 +61,7 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
 class _Importer:
     workspace: Workspace
     options: ImportOptions
+    cast: Cast
     force: bool
 
     def __call__(self, source: Input) -> Report[None]:
@@ -111,6 +115,8 @@ class _Importer:
 
     def _load(self, sources: Sequence[Input]) -> list[Asset]:
         options = self.options
+        if sources[0].path in self.cast:
+            return [self.cast.load(sources[0].path, confidence=options.confidence)]
         return load_images(
             self.workspace,
             [source.path for source in sources],

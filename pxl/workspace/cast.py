@@ -55,7 +55,12 @@ class Cast:
             with suppress(PxlError):  # It is told when the file's turn comes.
                 options = options_for(self._workspace, path, self._options)
                 image = None if options.palette else read_frames(path, self._workspace.files, options)
-                if image and image.is_pixel_art and sum(frame.size for frame in image.frames) <= 4 * _MOST_PIXELS:
+                if (
+                    image
+                    and image.is_pixel_art
+                    and not image.evidence
+                    and sum(frame.size for frame in image.frames) <= 4 * _MOST_PIXELS
+                ):
                     look = look_of([packed(frame) for frame in image.frames], empty=0)
                     looks |= {path: look} if len(look) <= _MOST_COLORS else {}
         paths, subjects = list(looks), [(path.parent, _POSE.sub("", path.stem.lower())) for path in looks]

@@ -16,6 +16,7 @@ from pxl.services.describe.onion import Onion, chosen_frames
 from pxl.services.lookup import unknown_name
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
+from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
@@ -78,9 +79,11 @@ def views_as_data(views: Sequence[View]) -> dict[str, list[dict[str, Any]]]:
 
 def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, images: ImageOptions) -> Report[list[View]]:
     report, known = Report(list[View]()), list[str]()
-    for source in workspace.gather(paths, ART_SUFFIXES, report.findings):
+    sources = workspace.gather(paths, ART_SUFFIXES, report.findings)
+    cast = Cast(workspace, [source.path for source in sources], images)
+    for source in sources:
         try:
-            asset = load(workspace, source.path, images)
+            asset = cast.load(source.path) if source.path in cast else load(workspace, source.path, images)
             report.findings += asset.findings
             report.remarks += asset.remarks
             known += [one.name for one in (asset.animations if choice.is_of_frames else asset.drawings)]

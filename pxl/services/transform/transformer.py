@@ -14,6 +14,7 @@ from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
+from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
@@ -46,7 +47,9 @@ def transform_paths(
     """With several changes, each result has the label of its change in its name."""
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
-    job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
+    needs_roles = any(change.needs_roles for change in changes)
+    cast = Cast(workspace, [one.path for one in batch.inputs if needs_roles], options.images)
+    job = _Transformer(workspace, changes, options, cast, is_only_input=len(batch.inputs) == 1)
     report = batch.run(job, worth=30, also_read=options.images.parent, makes_copies=True)
     if not (report.outputs or report.failed):
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
@@ -69,6 +72,7 @@ class _Transformer:
     workspace: Workspace
     changes: Sequence[Change]
     options: TransformOptions
+    cast: Cast
     is_only_input: bool
 
     def __call__(self, source: Input) -> Report[None]:
@@ -93,6 +97,8 @@ class _Transformer:
         return report
 
     def _load(self, path: Path, selection: Selection) -> Asset:
+        if path in self.cast:
+            return self.cast.load(path)
         keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *LAYERED_SUFFIXES)
         analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
         return load(self.workspace, path, self.options.images, analyze=analyze)
