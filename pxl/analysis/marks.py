@@ -14,6 +14,15 @@ _NEAR = 1.5
 _SAMPLES = 500  # Of a larger piece, only about so many pixels are compared.
 
 
+def corrected(flats: list[Ints], unsettled: list[set[str]], palette: Palette) -> tuple[list[Ints], list[set[str]]]:
+    """Matched frames with the palette's marks applied. The tokens of a marked colour count as told apart."""
+    if not palette.marks:
+        return flats, unsettled
+    marked = {palette.colors[mark.token] for mark in palette.marks}
+    unsettled = [{name for name in names if palette.colors[name] not in marked} for names in unsettled]
+    return [with_marks(flat, palette) for flat in flats], unsettled
+
+
 def with_marks(flat: Ints, palette: Palette) -> Ints:
     """`flat` indexes the palette. Each piece that matches a mark takes its token."""
     result, feet = flat.copy(), _feet(flat)

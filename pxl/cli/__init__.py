@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli import build, diff, explain, fmt, importer, init, palettes, render, replay, show, transform, validate
+from pxl.cli import build, diff, edit, explain, fmt, importer, init, palettes, render, replay, show, transform, validate
 from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 from pxl.cli.process import run
@@ -27,6 +27,7 @@ for commands in (
     show.app,
     init.app,
     build.app,
+    edit.app,
     fmt.app,
     diff.app,
     explain.app,

@@ -32,11 +32,14 @@ _FLAGS = {
 def reads_images(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these flags in place of its parameter `images`, which gets them as ImageOptions."""
 
+    signature = inspect.signature(command)
+    flags = {name: flag for name, flag in _FLAGS.items() if name not in signature.parameters}
+
     @wraps(command)
     def with_flags(**arguments: Any) -> None:
         from pxl.services.requests import ImageOptions
 
-        given = {name: arguments.pop(name) for name in _FLAGS}
+        given = {name: arguments.pop(name) for name in flags}
         for name in ("grid", "key", "pixel_size", "size"):
             with checking(f"--{name.replace('_', '-')}"):
                 ImageOptions(**{name: given[name]})
@@ -44,11 +47,10 @@ def reads_images(command: Callable[..., None]) -> Callable[..., None]:
             images = ImageOptions(**given)
         command(**arguments, images=images)
 
-    signature = inspect.signature(command)
     own = [parameter for name, parameter in signature.parameters.items() if name != "images"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
-        for name, flag in _FLAGS.items()
+        for name, flag in flags.items()
     ]
     with_flags.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}

@@ -1,0 +1,1 @@
+"""Correcting what art means, and drawing on it, by changing only the text that must change."""

@@ -1,0 +1,157 @@
+"""Editing what an image means. The image stays as it is; its palette file holds the corrections."""
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pxl.analysis.marks import marks_for, with_marks
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import Point, PxlError, Remark, counted, did_you_mean, json_path, listed, quoted, xy
+from pxl.geometry.mask import Mask
+from pxl.language.text_edits import Editor
+from pxl.language.token_edits import put_entries
+from pxl.language.writer import color_text, mark_fields, palette_text
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette, Role
+from pxl.services.edit.draft import Draft, Object
+from pxl.services.edit.frames import Frames
+from pxl.services.edit.pieces import showing
+from pxl.workspace.discovery import is_inside, is_source
+from pxl.workspace.files import Unsaved
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.loader import load_images, options_for
+from pxl.workspace.settings import FILE_NAME
+
+_CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
+
+
+class ImageFrames(Frames):
+    """Keeps the token that each pixel should have, and at the end marks the pieces that would be read otherwise."""
+
+    def __init__(self, draft: Draft, paths: Sequence[Path], options: ImageOptions, sprite: str | None) -> None:
+        self.draft, self.paths, self.options, self.sprite = draft, paths, options, sprite
+        self.assets = load_images(draft.workspace, paths, options)
+        self.originals = [drawing for asset in self.assets for drawing in asset.drawings]
+        self.palette = self._palette_object()
+        self.colors = dict(self.originals[0].palette.colors)
+        # What each index of `flats` stands for: a token, and how many renames had been made when it was so called.
+        self.tokens = [(name, 0) for name in self.colors]
+        self.flats = [drawing.token_map.copy() for drawing in self.originals]
+
+    def _palette_object(self) -> Object:
+        given, path = self.assets[0].origins.given, self.paths[0]
+        config = self.draft.workspace.config(path)
+        if given and (given.roles or given.relationships) and is_source(file := Path(given.span.source.name)):
+            setting = config.artwork(path).get("palette")
+            users = [
+                name for name, table in config.get("artwork", default={}).items() if table.get("palette") == setting
+            ]
+            self.is_palette_shared = not config.root or set(users) != {_glob(one, config.root) for one in self.paths}
+            return Object(self.draft.spelt(file), "palette", given.name)
+        # The palette that was given may be a team's list of colours, which has no place for one character's parts.
+        file, palette = self._free_path(), replace(self.originals[0].palette, name=path.stem)
+        self.draft.write(file, palette_text(palette))
+        self._add_settings(file)
+        self.draft.note(f"{file} now says what the colours of {listed(self.paths)} mean")
+        self.options = replace(self.options, palette=None)
+        return Object(file, "palette", palette.name)
+
+    def _free_path(self) -> Path:
+        path = self.paths[0]
+        stems = (f"{path.stem}-palette", *(f"{path.stem}-palette-{number}" for number in range(2, 100)))
+        files = [path.with_name(f"{stem}.pxl") for stem in stems]
+        return next(file for file in files if not self.draft.workspace.files.is_file(file))
+
+    def _add_settings(self, palette_file: Path) -> None:
+        import tomlkit
+
+        path, config = self.paths[0], self.draft.workspace.config(self.paths[0])
+        root = config.root or (Path() if not path.anchor and is_inside(path, Path()) else path.parent)
+        settings = tomlkit.parse(config.source.text if config.root else "")
+        artwork = settings.setdefault("artwork", tomlkit.table(is_super_table=True))
+        cutting = {key: value for key in _CUTTING if (value := getattr(self.options, key)) is not None}
+        for image in self.paths:
+            entry = artwork.setdefault(_glob(image, root), {})
+            entry.update(cutting | {"palette": json_path(os.path.relpath(palette_file, root))})
+        self.draft.write(root / FILE_NAME, tomlkit.dumps(settings))
+        if options_for(self.draft.workspace, path, ImageOptions()).palette != entry["palette"]:
+            message = f"a later [artwork] table of {FILE_NAME} gives {path} another palette"
+            raise PxlError(message, f"move [artwork.{quoted(_glob(path, root))}] below it")
+
+    def _names(self) -> list[str]:
+        return [self.draft.renamed(*token) for token in self.tokens]
+
+    def drawings(self) -> Sequence[Drawing]:
+        palette = self.draft.palette(self.palette)
+        palette = replace(palette, colors={**palette.colors, **self._off_palette(palette)})
+        indexes = np.array([*(palette.indexes[name] for name in self._names()), -1], np.int32)
+        return [replace(one, palette=palette, flat=indexes[flat]) for one, flat in zip(self.originals, self.flats)]
+
+    def _off_palette(self, palette: Palette) -> dict[str, RGBA]:
+        return {name: self.colors[name] for name in self._names() if name not in palette.colors}
+
+    def pointed_at(self, point: Point) -> tuple[int, Point]:
+        """On a sheet, and with no cell chosen, the point is one of the whole sheet."""
+        names, cells = [drawing.name for drawing in self.originals], self.assets[0].layout.cells
+        if self.sprite is not None:
+            if self.sprite not in names:
+                advice = did_you_mean(self.sprite, names) or f"it has {listed(names)}"
+                raise PxlError(f"{self.paths[0]} has no frame {quoted(self.sprite)}", advice, rule="unknown_reference")
+            return names.index(self.sprite), point
+        for index, cell in enumerate(cells):
+            if point in Mask.filled(cell):
+                return index, (point[0] - cell.left, point[1] - cell.top)
+        if cells:
+            raise PxlError(f"{xy(point)} is in no cell of this sheet that has a picture")
+        return 0, point
+
+    def declare(self, token: str) -> None:
+        if color := self._off_palette(self.draft.palette(self.palette)).get(token):
+            editor, node = self.draft.editor(self.palette.path), self.draft.node(self.palette)
+            put_entries(editor, node, "colors", {token: color_text(color)})
+            self.draft.commit()
+
+    def reassign(self, masks: Sequence[Mask], old: str, new: str) -> None:
+        indexes = [index for index, name in enumerate(self._names()) if name == old]
+        for flat, mask, drawing in zip(self.flats, masks, self.originals):
+            flat[mask.window(drawing.canvas) & np.isin(flat, indexes)] = len(self.tokens)
+        self.tokens.append((new, len(self.draft.renames)))
+
+    def save_marks(self) -> None:
+        """Write down the pieces that were pointed at, and those that would now be read as another token."""
+        node, wanted = self.draft.node(self.palette), self.drawings()
+        palette, workspace = wanted[0].palette, self.draft.workspace
+        if "pieces" in node:
+            document = self.draft.module(self.palette.path).document
+            editor = Editor(document.source.text, document.comments)
+            editor.remove(node, "pieces")
+            workspace = workspace.over(Unsaved({self.palette.path: editor.result()}, workspace.files))
+        unmarked = [one for asset in load_images(workspace, self.paths, self.options) for one in asset.drawings]
+        indexes = np.array([*(palette.indexes.get(name, -1) for name in unmarked[0].palette.colors), -1], np.int32)
+        # A colour that the palette lacks may have been given another name this time.
+        flats = [
+            np.where(indexes[a.token_map] < 0, b.token_map, indexes[a.token_map]) for a, b in zip(unmarked, wanted)
+        ]
+        chosen = [flat >= len(self.colors) for flat in self.flats]
+        # In one frame, the pieces of those colours that were left are marked too, to keep them from the new token.
+        for bits, drawing in [pair for pair in zip(chosen, wanted) if pair[0].any()][:1]:
+            colors = {drawing.tokens[index].color for index in np.unique(drawing.token_map[bits]).tolist()}
+            bits |= showing(
+                drawing, [one.name for one in drawing.tokens if one.color in colors and one.role is not Role.BOUNDARY]
+            )
+        marks = marks_for(flats, [one.token_map for one in wanted], chosen, palette)
+        if marks != list(palette.marks):
+            self.draft.editor(self.palette.path).put(node, "pieces", list(map(mark_fields, marks)), breaks=True)
+            self.draft.commit()
+        palette = replace(palette, marks=marks)
+        if wrong := sum(int((with_marks(flat, palette) != one.token_map).sum()) for flat, one in zip(flats, wanted)):
+            text = f"{counted(wrong, 'pixel')} cannot be told from others of the same colour, and will be read as those"
+            self.draft.remarks.append(Remark(text, "warning"))
+
+
+def _glob(path: Path, root: Path) -> str:
+    return glob.escape(json_path(os.path.relpath(path, root)))

@@ -1,0 +1,96 @@
+"""The edits, as plain data."""
+
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from pxl.diagnostics import PxlError, listed
+from pxl.semantics.palette import Match, Relation, Role
+
+Extent = Literal["piece", "token", "ramp"]
+
+
+class _Edit(msgspec.Struct, tag_field="op", frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Rename(_Edit, tag="rename", frozen=True):
+    """Give a token a name that is free."""
+
+    token: str
+    to: str
+
+
+class SetRole(_Edit, tag="role", frozen=True):
+    """Say what a token is for. Null takes its role away."""
+
+    token: str
+    role: Role | None
+
+
+class SetColor(_Edit, tag="color", frozen=True):
+    """Give a token of a source file another CSS colour."""
+
+    token: str
+    color: str
+
+
+class SetParent(_Edit, tag="parent", frozen=True):
+    """Make a token a shade of another. Null makes it a base."""
+
+    token: str
+    parent: str | None
+
+
+class Relate(_Edit, tag="relate", frozen=True):
+    """Add a relationship."""
+
+    token: str
+    type: Relation
+    target: str
+    match: Match = Match.SYMMETRIC
+    optional: bool = False
+
+
+class Unrelate(_Edit, tag="unrelate", frozen=True):
+    """Drop a token's relationships: all of them, or those of this type or with this target."""
+
+    token: str
+    type: Relation | None = None
+    target: str | None = None
+
+
+class Merge(_Edit, tag="merge", frozen=True):
+    """Replace a token by another of the same colour."""
+
+    token: str
+    into: str
+
+
+class NamePiece(_Edit, tag="piece", frozen=True):
+    """Say that the piece at (x, y) is this part, such as "hair". `extent` widens that to its whole token or ramp."""
+
+    x: int
+    y: int
+    part: str
+    extent: Extent = "piece"
+
+
+Edit = Rename | SetRole | SetColor | SetParent | Relate | Unrelate | Merge | NamePiece
+
+
+def read_edits(data: Any) -> list[Edit]:
+    """Edits from a list of JSON objects.
+
+    >>> read_edits([{"op": "rename", "token": "orange", "to": "hair"}])
+    [Rename(token='orange', to='hair')]
+    """
+    try:
+        return msgspec.convert(data, list[Edit])
+    except msgspec.ValidationError as error:
+        for field, choices in (("role", Role), ("type", Relation), ("match", Match), ("extent", get_args(Extent))):
+            if str(error).endswith(f".{field}`"):
+                raise PxlError(f"the {field} must be one of {listed(choices)}") from None
+        raise PxlError(
+            f"cannot read these edits: {error}", 'write [{"op": "rename", "token": "a", "to": "b"}]'
+        ) from None

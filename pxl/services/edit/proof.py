@@ -1,0 +1,63 @@
+"""Proving that an edit left the pictures as they were, and made no file worse."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from pxl.diagnostics import Finding, PxlError, Remark, Severity, listed, quoted, raise_first_error
+from pxl.resolve.animations import animate
+from pxl.services.edit.draft import PICTURES, Draft, Object
+
+_UNDONE = "so nothing was changed"
+
+
+class Snapshot(NamedTuple):
+    shapes: dict[Object, int]  # A hash of each sprite that has shapes or a map, before its transforms.
+    results: dict[Object, int]  # And of each picture and animation, as it is rendered.
+    faults: list[Finding]
+
+
+def snapshot(draft: Draft) -> Snapshot:
+    """Raises the first syntax error: a token that is named in what cannot be read would be missed."""
+    taken = Snapshot({}, {}, [])
+    findings = [finding for path in draft.paths for finding in draft.module(path).document.findings]
+    raise_first_error(finding for finding in findings if finding.rule == "json_syntax")
+    for one in draft.objects():
+        module, definition = draft.module(one.path), draft.definition(one)
+        if one.kind == "animation" and (definition.cycles or definition.operations):
+            frames = animate(module, definition, findings, poses=False).frames
+            taken.results[one] = hash(tuple(frame.drawing.pixels.tobytes() for frame in frames))
+        elif one.kind in PICTURES and module.document.pictures[one.name].span == definition.span:
+            findings += (drawn := module.drawn(one.name)).findings
+            if drawn.drawing:
+                taken.results[one] = hash(drawn.drawing.pixels.tobytes())
+            if (
+                drawn.drawing
+                and one.kind == "sprite"
+                and (not definition.source or (definition.regions and drawn.shapes))
+            ):
+                taken.shapes[one] = hash(draft.drawing(one).pixels.tobytes())
+    faults = (one for one in dict.fromkeys(findings) if one.severity is Severity.ERROR or one.rule == "undefined_token")
+    return taken._replace(faults=list(faults))
+
+
+def check_no_worse(before: Snapshot, after: Snapshot) -> None:
+    if more := Counter(one.rule for one in after.faults) - Counter(one.rule for one in before.faults):
+        known = {one.message for one in before.faults}
+        fault = min((one for one in after.faults if one.rule in more), key=lambda one: one.message in known)
+        raise PxlError(f"this edit would break {fault.file} ({fault.message}), {_UNDONE}", "make it by hand")
+
+
+def check_pixels(before: Snapshot, after: Snapshot, *, may_follow: bool) -> list[Remark]:
+    """What is computed from roles and ramps, such as a scaled sprite, `may_follow` an edit of those. It is named."""
+    followers = _changed(before.results, after.results)
+    if wrong := _changed(before.shapes, after.shapes) or ([] if may_follow else followers):
+        message = f"this edit would change the pixels of {quoted(wrong[0].name)} in {wrong[0].path}, {_UNDONE}"
+        raise PxlError(message, "another shape or picture there is made from this token; make the edit by hand")
+    if followers:
+        names = listed(one.name for one in followers)
+        return [Remark(f"the pixels of {names} are computed from what was edited, and have changed", "warning")]
+    return []
+
+
+def _changed(before: dict[Object, int], after: dict[Object, int]) -> list[Object]:
+    return [one for one, pixels in before.items() if after.get(one) != pixels]

@@ -1,0 +1,141 @@
+"""`pxl edit`, on source and on images."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import picture, pxl, save, write
+
+PALETTE = """{
+  type: "palette", name: "p",
+  colors: { ink: "#181425", skin: "#f6c9a0", red: "#dc3232", // hair and boots
+    dark: "#327846", eye: "#2850dc" },
+  roles: { ink: "boundary", skin: "fill", red: "fill", dark: "shadow", eye: "fill" },
+  relationships: { dark: { type: "derives-from", target: "red" } },
+}
+"""
+STAND = ".#rrrd#. #ssssss# #sbssbs# #ssssss# .#ssss#. .rr##rr. ........"
+BOB = "........ .#rrdd#. #ssssss# #sbssbs# .#ssss#. .#ssss#. rr####rr"
+LEGEND = '{ "#": "ink", s: "skin", r: "red", d: "dark", b: "eye" }'
+
+
+def sprite(name, rows):
+    return f'{{ type: "sprite", name: "{name}", palette: "p", legend: {LEGEND}, map: {rows.split()} }}\n'
+
+
+def grid(path, *flags):
+    return pxl("mask", path, "--json", *flags).json["grid"]
+
+
+def meaning(path, *flags):
+    shown = pxl("show", "--json", path, *flags).json["sprites"][0]
+    return {token["name"]: token.get("role") for token in shown["tokens"]}
+
+
+@pytest.fixture
+def hero():
+    return write("hero.pxl", PALETTE + sprite("stand", STAND) + sprite("bob", BOB))
+
+
+def test_a_rename_changes_only_the_name_in_every_file_concerned():
+    write("pxl.toml", "")
+    write("palettes/p.pxl", PALETTE.replace("\n", "\r\n"))
+    write("cast/a.pxl", sprite("a", STAND) + '{ type: "variant", name: "b", base: "a", palette: { "{red}": "red" } }')
+    other = write("other.pxl", PALETTE.replace('"p"', '"q"')).read_bytes()
+    before = Path("cast/a.pxl").read_text()
+    assert pxl("edit", "palettes/p.pxl", "--rename", "red=hair").status == 0
+    assert Path("palettes/p.pxl").read_bytes() == PALETTE.replace("\n", "\r\n").replace("red", "hair").encode()
+    assert Path("cast/a.pxl").read_text() == before.replace('r: "red"', 'r: "hair"').replace("{red}", "{hair}")
+    assert Path("other.pxl").read_bytes() == other
+
+
+def test_a_piece_takes_its_shades_and_its_twin_in_every_frame(hero):
+    assert pxl("edit", hero, "--piece", "1,5=shoes", "--piece", "2,0=hair").status == 0
+    assert grid(hero, "-s", "stand")[5] == ["_", "shoes", "shoes", "ink", "ink", "shoes", "shoes", "_"]
+    bob = grid(hero, "-s", "bob")
+    assert (bob[1][2:6], bob[6][::7]) == (["hair", "hair", "hair-shadow", "hair-shadow"], ["shoes", "shoes"])
+    assert '"hair-shadow": { type: "derives-from", target: "hair" }' in hero.read_text()
+    assert "// hair and boots" in hero.read_text()
+    assert pxl("validate", "--strict", hero).status == 0
+
+
+def test_an_eye_becomes_a_pair_of_anchors(hero):
+    pxl("edit", hero, "--piece", "5,2=eye")
+    assert grid(hero, "-s", "bob")[3][2:6:3] == ["eye-left", "eye-right"]
+    assert meaning(hero)["eye-left"] == meaning(hero)["eye-right"] == "anchor"
+    assert "paired-with" in hero.read_text()
+    assert pxl("validate", "--strict", hero).status == 0
+
+
+def test_role_parent_colour_and_relationships(hero):
+    flags = ["--role", "eye=anchor", "--relate", "eye:contained-within:skin", "--parent", "dark=skin"]
+    assert pxl("edit", hero, *flags, "--color", "red=#327846", "--merge", "red=dark").status == 0
+    assert meaning(hero) == {"ink": "boundary", "skin": "fill", "dark": "shadow", "eye": "anchor"}
+    assert 'dark: { type: "derives-from", target: "skin" }, eye: { type: "contained-within"' in hero.read_text()
+    pxl("edit", hero, "--unrelate", "eye", "--parent", "dark=none")
+    assert "target" not in hero.read_text()
+    assert meaning(hero)["dark"] == "fill"
+
+
+def test_a_dry_run_shows_the_lines_and_writes_nothing(hero):
+    before = hero.read_bytes()
+    assert '+    dark: "#327846", pupil: "#2850dc" },' in pxl("edit", hero, "--rename", "eye=pupil", "--dry-run").out
+    assert list(pxl("edit", hero, "--rename", "eye=pupil", "--dry-run", "--json").json["diffs"]) == ["hero.pxl"]
+    assert pxl("edit", hero, "--role", "eye=fill").out == "No changes.\n"
+    assert hero.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "said"),
+    [
+        ("--rename skni=x", 1, 'did you mean "skin"'),
+        ("--role eye=anchor --rename red=skin", 1, "merge the two"),
+        ("--merge red=skin", 1, "would change pixels"),
+        ("--parent red=dark", 1, "derive from itself"),
+        ("--color red=nope", 1, "nope"),
+        ("--piece 0,0=hair", 1, "is empty"),
+        ("--piece 9,0=hair", 1, "off the canvas of 8x7"),
+        ("--piece 2,0=hair -s stnad", 1, 'did you mean "stand"'),
+        ("--role eye=pupil", 2, '"boundary", "anchor"'),
+        ("--piece 2=hair", 2, "X,Y=PART"),
+        ("", 2, "say what to change"),
+    ],
+)
+def test_an_edit_that_cannot_be_made_changes_nothing(hero, flags, status, said):
+    before, run = hero.read_bytes(), pxl("edit", hero, *flags.split())
+    assert (run.status, hero.read_bytes()) == (status, before)
+    assert said in run.err
+
+
+def test_an_edit_that_would_move_a_shape_is_refused():
+    ring = 'regions: { ink: { "auto-outline": "red" } },'
+    path = write(
+        "a.pxl",
+        PALETTE.replace("#327846", "#dc3232")
+        + sprite("a", "....... .r...d. .......").replace("legend", f"{ring} legend"),
+    )
+    run = pxl("edit", path, "--merge", "dark=red")
+    assert (run.status, "would change the pixels" in run.err) == (1, True)
+
+
+def test_a_correction_to_an_image_holds_on_its_later_versions():
+    image, _ = save("art/hero.png", STAND), write("art/p.pxl", PALETTE)
+    write("pxl.toml", '[artwork."art/hero.png"]\npalette = "art/p.pxl"\n')
+    before = image.read_bytes()
+    assert pxl("edit", image, "--piece", "1,5=shoes", "--rename", "red=hair").status == 0
+    assert image.read_bytes() == before
+    assert (grid(image)[0][2], grid(image)[5][1:7:5]) == ("hair", ["shoes", "shoes"])
+    later = np.pad(picture(STAND.replace(".rr##rr. ........", ".rr##rr. .r....r.")), ((5, 0), (4, 0), (0, 0)))
+    save(image, later)
+    assert (grid(image)[5][6], grid(image)[11][5:11:5]) == ("hair", ["shoes", "shoes"])
+    assert pxl("validate", "--strict").status == 0
+    assert "pxl recolor" in pxl("edit", image, "--color", "hair=blue").err
+
+
+def test_an_image_without_a_palette_gets_one():
+    image, _ = save("art/hero [1].png", STAND), write("pxl.toml", "# Mine.\n[validate]\nstrict = true\n")
+    assert pxl("edit", image, "--piece", "1,5=flippers").status == 0
+    assert Path("pxl.toml").read_text().startswith("# Mine.\n[validate]\nstrict = true\n")
+    assert grid(image)[5][1] == "flippers" != grid(image)[0][2]
+    assert pxl("validate").status == 0
