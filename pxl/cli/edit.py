@@ -67,7 +67,7 @@ def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
 @app.command(
     epilog=example(
         "edit hero.pxl --rename hair=mane --role mane=fill",
-        "edit hero.pxl --piece 7,2=hat --piece 6,14=shoes",
+        "edit hero.pxl --piece 12,5=hat --piece 12,20=shirt",
         "edit hero.pxl --relate mane:adjacent-to:skin --dry-run",
     )
 )

@@ -108,7 +108,7 @@ def image_assets(
     confidence: float = DEFAULT_CONFIDENCE,
     name: str | None = None,
 ) -> list[Asset]:
-    from pxl.analysis import analyzer
+    from pxl.analysis import analyzer, marks
 
     frames = [frame for _, image in images for frame in image.frames]
     has_evidence = all(image.evidence for _, image in images)
@@ -116,8 +116,9 @@ def image_assets(
     title = name or images[0][0].stem
     with about(images[0][0]):
         given = workspace.palette(options.palette, options.palette_folder) if options.palette else None
-        if given and (given.roles or given.relationships or not analyze):
+        if given and (given.roles or given.relationships or given.marks or not analyze):
             analysis = analyzer.apply_palette(frames, given, evidence)
+            analysis.flats, analysis.unsettled = marks.corrected(analysis.flats, analysis.unsettled, analysis.palette)
         elif analyze and all(image.is_pixel_art for _, image in images):
             names = {color: token for token, color in reversed(list(given.colors.items()))} if given else {}
             analysis = analyzer.infer_roles(frames, title, evidence, confidence, names)
