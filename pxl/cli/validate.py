@@ -33,7 +33,7 @@ def _rules_from(incomplete: str) -> list[str]:
     return [rule.name for rule in checker.rules() if rule.name.startswith(incomplete)]
 
 
-@app.command(epilog=example("validate --strict art/", "validate hero.pxl --select stray_pixel,outline_gap"))
+@app.command(epilog=example("validate --strict art/", "validate sprites/ --select recommended"))
 @reads_images
 def validate(
     paths: options.PathsOrHere = None,
@@ -41,7 +41,9 @@ def validate(
     stdin: Annotated[bool, typer.Option("--stdin", help="Read source from standard input.")] = False,
     select: Annotated[
         list[str] | None,
-        typer.Option(metavar="RULE", autocompletion=_rules_from, help='Switch on optional rules, or "all".'),
+        typer.Option(
+            metavar="RULE", autocompletion=_rules_from, help='Switch on optional rules, "recommended" or "all".'
+        ),
     ] = None,
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="RULE", autocompletion=_rules_from, help="Switch off warnings.")
@@ -54,7 +56,7 @@ def validate(
     *,
     images: "ImageOptions",
 ) -> None:
-    """Check sprites against their roles and relationships."""
+    """Check sprites and images for mistakes."""
     from pxl.services.check.checker import Checker, check_paths, summary
     from pxl.services.requests import Selection, rule_names
 
@@ -70,7 +72,9 @@ def validate(
         remark(text)
     if json:
         checked = {key: getattr(report.data, key) for key in ("files", "sprites", "relationships")}
-        print_json({"valid": not report.failed, **finding_lists(report.findings), "checked": checked})
+        skipped = {"no_rules": report.data.no_rules, "excluded": report.data.excluded}
+        counts = {"checked": checked, "skipped": skipped} if any(skipped.values()) else {"checked": checked}
+        print_json({"valid": not report.failed, **finding_lists(report.findings), **counts})
     else:
         if style is ReportFormat.GITHUB:
             print("".join(f"{as_annotation(finding)}\n" for finding in report.findings), end="")
@@ -92,15 +96,16 @@ def rules(
     with checking("NAME"):
         chosen = checker.rules(name)
     if options.wants_json(style, json):
-        keys = ("name", "level", "summary", "explanation", "example")
+        keys = ("name", "level", "recommended", "summary", "explanation", "example")
         print_json({"rules": [{key: getattr(rule, key) for key in keys} for rule in chosen]})
     elif not name:
         for rule in chosen:
-            print(f"{rule.name:<22} {rule.level:<9} {rule.summary}")
-        print("\nWarnings fail under --strict. Optional rules warn once selected. `pxl rules NAME` explains one.")
+            print(f"{rule.name:<22} {'recommended' if rule.recommended else rule.level:<12} {rule.summary}")
+        print("\nWarnings fail under --strict. Optional rules warn once selected by name, and recommended ones")
+        print("also with --select recommended. `pxl rules NAME` explains one.")
     else:
         rule = chosen[0]
-        print(f"{rule.name} ({rule.level})\n\n{rule.explanation}")
+        print(f"{rule.name} ({'recommended' if rule.recommended else rule.level})\n\n{rule.explanation}")
         if rule.example:
             print(f"\nExample:\n\n{indent(rule.example, '    ')}\n")
             print_findings(checker.example_findings(rule), sys.stdout)

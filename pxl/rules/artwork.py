@@ -36,5 +36,6 @@ class Artwork:
     cells: Sequence[Bitmap]  # The same, but for a sheet its filled cells.
     drawings: Sequence[Drawing]  # Those cells with their tokens, if the image has a palette.
     frame_count: int  # Its frames, its filled cells, or the numbered files that it is one of.
+    first_frame: Span  # Of numbered files, the first, where a fault of them all is reported.
     is_indexed: bool
     credit: Mapping[str, str]

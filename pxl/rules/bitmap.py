@@ -1,7 +1,7 @@
 """What the rules about pixels are handed: one frame, and the measures that several of them need."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ Colors = NDArray[np.uint32]  # RGBA, packed into one number each. 0 is transpare
 
 FAINT = 32  # A pixel with no more alpha than this, of 255, can hardly be seen.
 _MARGIN = 4
-_FEW, _PIXELS_TO_ONE_MORE = 3, 3000
+_FEW, _FEW_ON_A_SHEET, _PIXELS_TO_ONE_MORE = 3, 10, 3000
 
 
 def unpacked(color: int | np.integer) -> RGBA:
@@ -39,16 +39,17 @@ class Bitmap:
     pixels: Pixels
     span: Span = NOWHERE
     origin: Point = (0, 0)  # Of a cell: where it lies on its sheet.
+    label: str = ""  # How messages tell it from the rest of its file, as "cell 3".
     frame: int | None = None  # In an animated file.
     drawing: Drawing | None = None  # Of source, so that a finding can point at the line that draws a pixel.
     others: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Bitmap":
-        return cls(drawing.name, drawing.pixels, drawing.span, drawing=drawing)
+        return cls(drawing.name, drawing.pixels, drawing.span, label=f"sprite {quoted(drawing.name)}", drawing=drawing)
 
-    def cut(self, box: Box, name: str) -> "Bitmap":
-        return Bitmap(name, self.pixels[box.slices], self.span, box.moved(*self.origin)[:2], self.frame)
+    def cut(self, box: Box) -> "Bitmap":
+        return replace(self, pixels=self.pixels[box.slices], origin=box.moved(*self.origin)[:2])
 
     @property
     def size(self) -> tuple[int, int]:
@@ -106,7 +107,7 @@ class Bitmap:
     @property
     def few(self) -> int:
         """How many of a kind can be accidents. More are the artist's style. A sheet has room for more."""
-        return _FEW + self.area // _PIXELS_TO_ONE_MORE
+        return min(_FEW + self.area // _PIXELS_TO_ONE_MORE, _FEW_ON_A_SHEET)
 
     @staticmethod
     def is_visible(colors: Colors) -> Bits:
@@ -145,10 +146,8 @@ class Bitmap:
         if where:
             canvas = self.canvas.moved(*self.origin)
             picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], (rule, fault))
-        if self.drawing:
-            message += f" (sprite {quoted(self.name)})"
-        elif self.frame is not None:
-            message += f" (frame {self.frame})"
+        if self.label:
+            message += f" ({self.label})"
         return Finding(rule, span, message, advice, self.name, pixels_of(fault), picture, frame=self.frame, fix=fix)
 
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from pxl.diagnostics import Finding
-from pxl.geometry.mask import EMPTY
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
@@ -19,4 +18,5 @@ def blank_frame(frame: Bitmap) -> Iterator[Finding]:
     """
     areas = [other.area for other in frame.others]
     if not frame.area and 2 * min(areas) > max(areas):
-        yield frame.finding("blank_frame", EMPTY, "this frame is blank", "export it again, with its layers showing")
+        missing = frame.others[0].figure.clipped(frame.canvas)
+        yield frame.finding("blank_frame", missing, "this frame is blank", "export it again, with its layers showing")

@@ -10,7 +10,7 @@ from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap, Colors, channels
 from pxl.rules.registry import rule
 
-_RIM_TO_ONE_BREAK = 12
+_RIM_TO_ONE_BREAK, _LONG_RIM_TO_ONE_BREAK = 12, 35
 _LONG_RIM = 100  # A small sprite with a shaded outline often leaves it open for lack of room.
 _PLAIN_CONTRAST = 0.25  # In OKLab, where black to white is 1.
 _SHADING = 0.2  # How much lighter than its common colours an outline may be in places.
@@ -38,9 +38,10 @@ def broken_outline(image: Bitmap) -> Iterator[Finding]:
 def _breaks(image: Bitmap) -> Iterator[Mask]:
     colors, counts = np.unique(image.colors[image.rim], return_counts=True)
     most = min(image.few - 1, counts.sum() // _RIM_TO_ONE_BREAK)
-    if len(colors) < 2 or counts.min() > most:
+    in_one_color = max(most, min(image.few + 1, counts.sum() // _LONG_RIM_TO_ONE_BREAK))
+    if len(colors) < 2 or counts.min() > in_one_color:
         return
-    is_one_color = counts.sum() - counts.max() <= most
+    is_one_color = counts.sum() - counts.max() <= in_one_color
     inks = colors[[counts.argmax()]] if is_one_color else _dark_inks(colors, counts, most)
     if not len(inks):
         return

@@ -1,6 +1,6 @@
 """Whether pictures are frames of one animation, or only numbered alike, as `rock_1` and `rock_2` are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -48,3 +48,10 @@ def fellow_frames(frame: Bitmap, candidates: Sequence[Bitmap], *, is_known: bool
         return []
     belongs = any(other.size == frame.size or likeness(frame, other) >= least for other in fellows.values())
     return list(fellows.values()) if belongs else []
+
+
+def with_fellows(run: Sequence[Bitmap], *, is_known: bool) -> Iterator[Bitmap]:
+    """Each frame of a run in turn, with its `others` set."""
+    for index, frame in enumerate(run):
+        frame.others = fellow_frames(frame, [run[place] for place in nearest(index, len(run))], is_known=is_known)
+        yield frame

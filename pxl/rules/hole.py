@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl.diagnostics import Finding, Point
-from pxl.geometry.mask import Mask
+from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
@@ -27,7 +27,8 @@ def hole(image: Bitmap) -> Iterator[Finding]:
     deep = _deep(image, pinholes) if len(pinholes) <= image.few + 2 else []
     if not deep:
         return
-    colors, counts = np.unique(image.colors[image.rim], return_counts=True)
+    outer_rim = image.rim & ~grow(Mask.of_points(pinholes).window(image.canvas))
+    colors, counts = np.unique(image.colors[outer_rim], return_counts=True)
     edge_colors = colors[counts >= _EDGE_COLOR * counts.sum()].tolist()
     is_outlined = 2 * counts.max(initial=0) >= counts.sum()
     is_new = bool(image.others) and not any(_deep(other, _pinholes(other)) for other in image.others)

@@ -1,17 +1,19 @@
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
 from pxl.color.oklab import distances
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Bits, Box, Mask, framed, grow
+from pxl.geometry.mask import Box, Mask, framed, grow, union
 from pxl.rules.bitmap import Bitmap, Colors, channels
 from pxl.rules.registry import rule
 
 _REACH = 2  # How far a head may bob, against the box of its figure.
-_LARGEST_DETAIL = 8
+_STEADY = 0.9  # The share of the rows round a detail that the other frames must have in common.
+_LARGEST_DETAIL, _LARGEST_PATCH = 8, 24
+_MOST_PATCHES = 12
 _PLAIN_CONTRAST = 0.2  # In OKLab, where black to white is 1.
 _LARGEST_SIDE = 256
 
@@ -26,9 +28,9 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     Example:
         { type: "palette", name: "p", colors: { fur: "#fc8", eye: "#000" } }
         { type: "sprite", name: "a", palette: "p", legend: { f: "fur", e: "eye" },
-          map: ["fffff", "fefef", "fffff", "fffff", "fffff", "fffff"] }
+          map: ["fffff", "fefef", "fffff", "fffff", "fffff"] }
         { type: "sprite", name: "b", palette: "p", legend: { f: "fur" },
-          map: ["fffff", "fffff", "fffff", "fffff", "fffff", "fffff"] }
+          map: ["fffff", "fffff", "fffff", "fffff", "fffff"] }
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
     box = frame.figure.box
@@ -40,16 +42,13 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     is_steady = usual != 0
     for other in frame.others[1:]:
         is_steady &= _aligned(other, own, upper, box) == usual
-    changed = is_steady & (own != usual) & (own != 0)
-    is_same = is_steady & (own == usual)
-    if not 0 < np.count_nonzero(changed) <= 4 * _LARGEST_DETAIL:
-        return
+    changed = is_steady & (own != usual)
     lost = np.zeros(own.shape, bool)
-    for color in np.unique(usual[changed]):
-        for piece in pieces(Mask.of(usual == color)):
-            detail = piece.window(Box(0, 0, *own.shape[::-1]))
-            if len(piece) <= _LARGEST_DETAIL and (detail & changed).any() and _is_lost(detail, own, usual, is_same):
-                lost |= detail
+    for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
+        rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)
+        is_same_head = is_steady[rows].sum() >= _STEADY * np.count_nonzero(own[rows] | usual[rows])
+        if is_same_head and changed[rows].sum() <= 2 * _LARGEST_PATCH and _is_lost(patch, own, usual):
+            patch.stamp(lost, Box(0, 0, upper.width, upper.height))
     if where := Mask.of(lost, upper.left, upper.top):
         message = f"a detail that the other frames share is missing or has moved: {frame.count_at(where)}"
         yield frame.finding("lost_detail", where, message, "draw it as in the other frames")
@@ -72,15 +71,25 @@ def _aligned(other: Bitmap, own: Colors, upper: Box, box: Box) -> Colors:
     )
 
 
-def _is_lost(detail: Bits, own: Colors, usual: Colors, is_same: Bits) -> bool:
-    """Whether a detail that stood out, within the figure, is painted over while all round it stays."""
-    ring = grow(detail) & ~detail
-    near = grow(grow(grow(detail, corners=True), corners=True)) & ~detail & (usual != 0)
-    if not usual[ring].all() or detail[[0, -1]].any() or detail[:, [0, -1]].any():
+def _is_lost(patch: Mask, own: Colors, usual: Colors) -> bool:
+    """Whether a patch of changes, within the figure, takes away a detail that stood out."""
+    canvas = Box(0, 0, own.shape[1], own.shape[0])
+    if len(patch) > _LARGEST_PATCH or not canvas.holds(patch.box.grown(1)):
         return False
-    if is_same[detail].mean() > 0.5 or is_same[near].mean() < 0.8:
+    bits = patch.window(canvas)
+    ring = grow(bits) & ~bits
+    if not (own[bits | ring].all() and usual[bits | ring].all()):
         return False
-    color = channels(usual[detail])[0]
-    stands_out = np.median(distances(color, channels(usual[ring]))) > _PLAIN_CONTRAST
-    is_painted_over = np.isin(own[detail & ~is_same], usual[ring]).all()
-    return bool(stands_out and is_painted_over and distances(color, channels(own[detail])).max() > _PLAIN_CONTRAST)
+    old, new = channels(usual[bits]), channels(own[bits])
+    stood_out = distances(old, new).diagonal() > _PLAIN_CONTRAST
+    for color in np.unique(usual[bits][stood_out]):
+        detail = union(piece for piece in pieces(Mask.of(usual == color), corners=False) if piece & patch)
+        if len(detail) > _LARGEST_DETAIL or 2 * len(detail & patch) < len(detail):
+            continue
+        near = (patch.box.grown(_REACH + 1) & canvas).slices
+        has_moved = np.count_nonzero(own[near] == color) == np.count_nonzero(usual[near] == color)
+        # A closed eye has a lid. One that was painted out is as even as the face round it.
+        is_painted_out = distances(new, new).max() < _PLAIN_CONTRAST and np.isin(own[bits], own[ring]).any()
+        if has_moved or is_painted_out:
+            return True
+    return False

@@ -11,6 +11,7 @@ from pxl.rules.registry import rule
 _NEAR = 3  # Of 255, on every channel.
 _GRADIENT_STEP = 8
 _TIMES_AS_COMMON = 8
+_MOST_PAIRS = 3
 _MOST_COLORS = 256
 
 
@@ -33,7 +34,7 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
     np.fill_diagonal(apart, 255)
     if apart.min() > _NEAR:
         return
-    is_smooth = np.count_nonzero((apart <= _GRADIENT_STEP).any(1)) > 2 * (image.few - 2)
+    is_smooth = np.count_nonzero((apart <= _GRADIENT_STEP).any(1)) > 2 * min(image.few - 2, _MOST_PAIRS)
     for rare in np.flatnonzero((apart <= _NEAR).any(1) & image.is_visible(colors)):
         common = np.where(apart[rare] <= _NEAR, counts, 0).argmax()
         if image.others:  # A slip is in this frame alone, however smooth the art.

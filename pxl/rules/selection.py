@@ -64,6 +64,16 @@ class Selection:
     def has(self, *scopes: Scope) -> bool:
         return any(scope in self._checks for scope in scopes)
 
+    @property
+    def needs_roles(self) -> bool:
+        """Whether a rule was chosen that an image can only meet once its tokens have been inferred."""
+        return any(RULES[name].optional and self.is_on(name) for name in (self.select | self.error) - RECOMMENDED)
+
+    @property
+    def covers_all_images(self) -> bool:
+        """Whether a rule was chosen that needs no set-up."""
+        return not RECOMMENDED.isdisjoint(self.select | self.error)
+
     def check_pixels(self, bitmap: Bitmap, *, alone: bool = True) -> list[Finding]:
         """Each pixel is reported once. Without `alone`, the bitmap is only compared with its other frames."""
         findings = self.run("pixels", bitmap) if alone else []

@@ -27,7 +27,7 @@ def too_many_colors(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
         yield from _excess("this image", image.pictures, wanted.max_colors)
     if wanted.max_cell_colors:
         for cell in image.cells:
-            yield from _excess("this frame" if cell.frame is not None else "this cell", [cell], wanted.max_cell_colors)
+            yield from _excess("this sprite", [cell], wanted.max_cell_colors)
     if limit := wanted.max_tile_colors:
         tiles = (tile for cell in image.cells for tile in _tiles_over(cell, wanted.tile, limit))
         for tile in islice(tiles, _MOST_TILES):
@@ -59,4 +59,4 @@ def _tiles_over(cell: Bitmap, size: Size, limit: int) -> Iterator[Bitmap]:
     tiles = np.sort(colors.reshape(rows, height, columns, width).swapaxes(1, 2).reshape(rows, columns, -1))
     counts = np.count_nonzero(np.diff(tiles, prepend=np.uint32(0)), axis=-1)  # Transparent is 0, and sorts first.
     for row, column in np.argwhere(counts > limit).tolist():
-        yield cell.cut(Box(0, 0, width, height).moved(column * width, row * height), cell.name)
+        yield cell.cut(Box(0, 0, width, height).moved(column * width, row * height))

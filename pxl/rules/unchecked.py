@@ -13,7 +13,7 @@ def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: set[str
 
     An image holds only colours. Where tokens share one, pxl tells an anchor from the
     rest and left from right; it cannot tell two fills, or two anchors, apart. An image
-    that has no palette cannot be checked at all.
+    with no palette gets the `recommended` rules, unless this rule is ignored or others are selected.
     """
     colors = sprite.palette.colors
     for link in links:

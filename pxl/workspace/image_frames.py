@@ -33,6 +33,7 @@ class ImageFrames:
     evidence: Sequence[Evidence]
     layout: Layout
     remarks: Sequence[Remark]
+    stored_size: tuple[int, int]  # Of the file, which may be enlarged.
     lost: int = 0  # Pixels between or beyond the cells.
     is_pixel_art: bool = True
 
@@ -64,6 +65,7 @@ def cut_picture(
 ) -> ImageFrames:
     """`path` is only its name."""
     remarks = list(remarks)
+    stored_size = picture.frames[0].shape[1], picture.frames[0].shape[0]
     with about(path):
         picture, pixel_size = _at_native_size(picture, options, remarks)
         picture, key = _without_key(picture, options, remarks)
@@ -71,7 +73,7 @@ def cut_picture(
             picture = replace(picture, frames=sheets.reduce_colors(picture.frames, options.max_colors), evidence=())
         height, width = picture.frames[0].shape[:2]
         layout = Layout(True, (width, height), key=key, pixel_size=pixel_size, max_colors=options.max_colors or None)
-        image = ImageFrames(picture, picture.frames, picture.evidence, layout, ())
+        image = ImageFrames(picture, picture.frames, picture.evidence, layout, (), stored_size)
         if options.grid or options.split:
             image = _cut_sheet(image, options, remarks)
         else:

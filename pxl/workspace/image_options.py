@@ -1,7 +1,7 @@
 """How to read an image: from flags, and from `[artwork]` in `pxl.toml`."""
 
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,8 @@ class ImageOptions:
 
     def under(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
         """These choices on top of a project's."""
-        names = {field.name for field in fields(self)} - ({"grid", "split"} if self.grid or self.split else set())
+        names = {"margin", "spacing", "key", "pixel_size", "palette"}
+        if not (self.grid or self.split):
+            names |= {"grid", "split"}
         taken = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}
         return replace(self, **taken, palette_folder=root if "palette" in taken else self.palette_folder)

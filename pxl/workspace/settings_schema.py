@@ -10,7 +10,7 @@ from msgspec import Meta
 from pxl import limits
 from pxl.diagnostics import PxlError, did_you_mean, quoted
 from pxl.rules.selection import rule_names
-from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_options import ImageOptions, parse_size
 
 Keys = tuple[str, ...]
 
@@ -37,6 +37,11 @@ def _image_option(name: str, expected: str) -> Setting:
     return Setting(str | int, expected, lambda value: ImageOptions(**{name: value}))
 
 
+def _check_sizes(value: Any) -> None:
+    for size in value if isinstance(value, list) else [value]:
+        parse_size(str(size))
+
+
 def _check_ignored(names: Any) -> None:
     rule_names(names, to_ignore=True)
 
@@ -52,6 +57,22 @@ FLAG = Setting(bool, "true or false")
 RULES = Setting(list[_Text], "a list of rule names", rule_names)
 UNUSED = Setting(Any, "")  # Pixelsrc's settings for things that pxl does not do.
 
+_SIZE = Setting(str | int, 'a size, as "8x8"', _check_sizes)
+_COLORS = _whole(1, 65_536)
+_REQUIREMENTS = {
+    "size": Setting(str | int | list[str], 'a size or a list of them, as ["16x16", "32x32"]', _check_sizes),
+    "multiple_of": _SIZE,
+    "max_colors": _COLORS,
+    "max_cell_colors": _COLORS,
+    "max_tile_colors": _COLORS,
+    "tile": _SIZE,
+    "partial_alpha": FLAG,
+    "indexed": FLAG,
+    "frames": _whole(1, limits.FRAMES),
+    "required_tokens": Setting(list[_Text], 'a list of tokens, as ["eye"]'),
+    "seamless": _one_of("x", "y", "xy"),
+    "credit": Setting(bool | str, "true, false, or text that the credit must hold"),
+}
 _PACKING = {
     "max_size": Setting(tuple[_Side, _Side], f"[width, height], each from 1 to {limits.IMAGE_SIDE}"),
     "padding": _whole(0, 256),
@@ -84,6 +105,8 @@ SCHEMA: dict[str, Any] = {
             "split": FLAG,
             "key": _image_option("key", 'a colour or "auto"'),
             "pixel_size": _image_option("pixel_size", 'a whole number or "auto"'),
+            "sequence": FLAG,
+            **_REQUIREMENTS,
             "ignore": Setting(
                 dict[str, Literal["all"] | list[_Frame]],
                 'a table of rules, each with frames or "all", as { not_paired = [3, 7] }',

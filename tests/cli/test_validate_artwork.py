@@ -63,7 +63,10 @@ def test_tokens_of_one_colour_and_ramp_need_no_telling_apart():
 
 
 def test_an_image_without_a_palette_does_not_pass_in_silence():
-    assert found(save("a.png", FACE)) == [("unchecked", None)]
+    assert found(save("a.png", FACE)) == []
+    dusty = picture(FACE)
+    dusty[0, 0] = (9, 9, 9, 2)
+    assert found(save("a.png", dusty)) == [("faint_pixel", "a")]
 
 
 def test_a_project_names_palette_grid_and_ignored_frames():

@@ -1,58 +1,137 @@
-"""Checking an image against a palette, cell by cell and frame by frame."""
+"""Checking one image: its bare pixels, what the project requires of it, and its tokens against a palette."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from pxl.diagnostics import Finding, Span, counted, xy
+from pxl.rules.artwork import Artwork, Requirements
+from pxl.rules.cycles import fellow_frames, with_fellows
 from pxl.rules.off_palette import off_palette
+from pxl.rules.selection import RECOMMENDED
+from pxl.rules.similar_colors import similar_colors
 from pxl.rules.unchecked import unchecked
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Palette
+from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.services.check.inspection import Inspection
-from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import load, options_for
-from pxl.workspace.workspace import Workspace
+from pxl.workspace.image_options import parse_size
+from pxl.workspace.loader import image_assets, options_for
+
+Settings = Mapping[str, Any]  # An image's table under [artwork].
 
 
-def check_artwork(path: Path, workspace: Workspace, options: ImageOptions, inspection: Inspection) -> None:
-    has_palette = bool(options_for(workspace, path, options).palette)
-    asset = load(workspace, path, options, analyze=not has_palette)
-    given = asset.origins.given
-    inspection.remarks += [remark for remark in asset.remarks if remark.kind in ("hint", "loss")]
-    if given:
-        inspection.check_palette(given)
-    elif not inspection.selection.select:  # The optional rules have inferred roles to go by.
-        advice = (
-            "give --palette FILE, or an [artwork] table in pxl.toml; `pxl import --analyze --palette-out` makes one"
-        )
-        inspection.findings.append(
-            Finding("unchecked", Span.of_file(path), "this image has no palette to check it against", advice)
-        )
-    start = len(inspection.findings)
-    for index, drawing in enumerate(asset.drawings):
-        inspection.check_drawing(_checkable(asset, given, index, inspection) if given else drawing)
+def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> None:
+    settings = reader.workspace.config(path).artwork(path)
+    options = options_for(reader.workspace, path, reader.options)
+    ignored = settings.get("ignore", {})
+    # Only where the lack of a palette was itself a finding, so that no hook that passed gains a rule.
+    is_bare = not (options.palette or inspection.selection.select)
+    if is_bare and inspection.selection.is_on("unchecked") and not _is_ignored("unchecked", 0, ignored):
+        inspection.selection = replace(inspection.selection, select=RECOMMENDED)
+    needs_tokens = bool(options.palette) or inspection.selection.needs_roles
+    file = reader.read(path, hints=needs_tokens)
+    inspection.remarks += [remark for remark in file.image.remarks if remark.kind in ("hint", "loss")]
+    findings: list[Finding] = []
+    drawings: Sequence[Drawing] = ()
+    if needs_tokens:
+        asset = image_assets(reader.workspace, [(path, file.image)], options, analyze=not options.palette)[0]
+        findings += _token_findings(asset, file, inspection)
+        drawings = asset.drawings if options.palette else ()
+    else:
+        inspection.checked.sprites += len(file.sprites)
+    wanted = _requirements(settings)
+    if wanted != Requirements():
+        findings += inspection.selection.run("artwork", _artwork(file, drawings, reader), wanted)
+    if inspection.selection.has("pixels", "frames"):
+        findings += _pixel_findings(file, reader, inspection, settings.get("sequence"))
+    elif not needs_tokens and wanted == Requirements():
+        inspection.checked.no_rules += 1
+    numbers = {sprite.name: index for index, sprite in enumerate(file.sprites)}
+    kept = [one for one in findings if not _is_ignored(one.rule, numbers.get(one.sprite or "", 0), ignored)]
+    inspection.findings += map(file.as_stored, _told_once(kept))
+
+
+def _is_ignored(rule: str, number: int, ignored: Mapping[str, str | list[int]]) -> bool:
+    entries = [ignored.get(rule, []), ignored.get("recommended", []) if rule in RECOMMENDED else []]
+    return any(isinstance(frames, str) or number in frames for frames in entries)
+
+
+def _pixel_findings(
+    file: ImageFile, reader: ImageReader, inspection: Inspection, is_sequence: bool | None
+) -> Iterator[Finding]:
+    if is_sequence is False:
+        sprites = iter(file.sprites)
+    elif file.is_one_sprite:
+        sprite = file.sprites[0]
+        sprite.others = fellow_frames(sprite, reader.neighbors(file.path), is_known=bool(is_sequence))
+        sprites = iter([sprite])
+    else:
+        is_known = bool(is_sequence) or len(file.pictures) > 1
+        sprites = (sprite for run in file.runs() for sprite in with_fellows(run, is_known=is_known))
+    for sprite in sprites:
+        yield from inspection.selection.check_pixels(sprite)
+        sprite.others = ()  # Or each kept file would hold on to all those before it.
+
+
+def _requirements(settings: Settings) -> Requirements:
+    values = {field.name: settings[field.name] for field in fields(Requirements) if field.name in settings}
+    for key in values.keys() & {"multiple_of", "tile"}:
+        values[key] = parse_size(str(values[key]))
+    if sizes := values.get("size"):
+        values["size"] = [parse_size(str(size)) for size in (sizes if isinstance(sizes, list) else [sizes])]
+    return Requirements(**values)
+
+
+def _artwork(file: ImageFile, drawings: Sequence[Drawing], reader: ImageReader) -> Artwork:
+    paths, metadata = reader.sequence(file.path), file.image.picture.metadata
+    return Artwork(
+        span=file.span,
+        size=file.image.stored_size,
+        pictures=file.pictures,
+        cells=file.sprites,
+        drawings=drawings,
+        frame_count=len(paths) if file.is_one_sprite else len(file.sprites),
+        first_frame=Span.of_file(paths[0]) if file.is_one_sprite else file.span,
+        is_indexed=metadata.mode == "P",
+        credit=metadata.credit,
+    )
+
+
+def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection) -> Iterator[Finding]:
+    if asset.origins.given:
+        inspection.check_palette(asset.origins.given)
+    elif inspection.selection.is_on("similar_colors"):
+        yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))
+    for index, sprite in enumerate(file.sprites):
+        drawing, findings = _checkable(asset, index)
+        for finding in [*findings, *inspection.drawing_findings(drawing)]:
+            notes = finding.notes
+            if asset.layout.cells:
+                notes = ((finding.span, f"this cell begins at {xy(sprite.origin)} of the sheet"), *notes)
+            pixels = tuple((x + sprite.origin[0], y + sprite.origin[1]) for x, y in finding.pixels)
+            yield replace(finding, pixels=pixels, notes=notes, frame=sprite.frame)
+    frames = {sprite.name: sprite.frame for sprite in file.sprites}
     for animation in asset.animations:
-        inspection.findings += inspection.selection.run("animation", animation)
-    ignored = workspace.config(path).artwork(path).get("ignore", {})
-    inspection.findings[start:] = _told_once(_placed(asset, inspection.findings[start:], ignored))
+        for finding in inspection.selection.run("animation", animation):
+            yield replace(finding, frame=frames.get(finding.sprite or ""))
 
 
-def _checkable(asset: Asset, given: Palette, index: int, inspection: Inspection) -> Drawing:
-    """A frame without the relationships that cannot be checked on it, which are reported."""
-    drawing, unsettled = asset.drawings[index], asset.origins.unsettled[index]
-    inspection.findings += off_palette(drawing, given, asset.origins.off_palette)
+def _checkable(asset: Asset, index: int) -> tuple[Drawing, list[Finding]]:
+    """A frame without the relationships that cannot be checked on it, and what matching it to its palette found."""
+    drawing, given = asset.drawings[index], asset.origins.given
+    if not given:
+        return drawing, []
+    findings, unsettled = list(off_palette(drawing, given, asset.origins.off_palette)), asset.origins.unsettled[index]
     if not unsettled:
-        return drawing
+        return drawing, findings
     palette, present = drawing.palette, {*drawing.drawn, *unsettled}
     placed = dict.fromkeys(link for links in palette.placements.values() for link in links)
-    unsure = [
-        link for link in placed if link.subject in present and not unsettled.isdisjoint((link.subject, link.target))
-    ]
-    inspection.findings += unchecked(drawing, unsure, unsettled)
-    return replace(
-        drawing, palette=replace(palette, relationships=[link for link in palette.relationships if link not in unsure])
-    )
+    unsure = [link for link in placed if link.subject in present and unsettled & {link.subject, link.target}]
+    findings += unchecked(drawing, unsure, unsettled)
+    sure = [link for link in palette.relationships if link not in unsure]
+    return replace(drawing, palette=replace(palette, relationships=sure)), findings
 
 
 def _told_once(findings: list[Finding]) -> list[Finding]:
@@ -66,17 +145,3 @@ def _told_once(findings: list[Finding]) -> list[Finding]:
         else first
         for first, *others in groups.values()
     ]
-
-
-def _placed(asset: Asset, findings: list[Finding], ignored: dict[str, str | list[int]]) -> list[Finding]:
-    """Drop what `pxl.toml` ignores, and say where on its sheet each cell is."""
-    numbers, kept = {drawing.name: index for index, drawing in enumerate(asset.drawings)}, []
-    for finding in findings:
-        number, frames = numbers.get(finding.sprite or "", 0), ignored.get(finding.rule, [])
-        if isinstance(frames, list) and number not in frames:
-            where = [
-                (finding.span, f"this cell begins at {xy(box[:2])} of the sheet")
-                for box in asset.layout.cells[number : number + 1]
-            ]
-            kept.append(replace(finding, notes=(*where, *finding.notes)))
-    return kept

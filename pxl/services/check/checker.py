@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pxl.diagnostics import STDIN, Finding, PxlError, Severity, Span, counted
 from pxl.formats.files import decode
@@ -28,6 +29,9 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from pxl.services.check.image_files import ImageReader
+
 _READ_AHEAD = 50_000  # Characters of source.
 
 
@@ -47,14 +51,25 @@ class Checker:
         return self._selections[project]
 
     def __call__(self, path: Path, text: str | None = None) -> Report[Checked]:
-        return self._check(path, self._open(path, text))
+        return self._check(path, self._open(path, text), self._image_reader())
+
+    def _image_reader(self) -> "Callable[[], ImageReader]":
+        """One for each batch, made at its first image, so that checking source loads no image library."""
+
+        @cache
+        def reader() -> "ImageReader":
+            from pxl.services.check.image_files import ImageReader
+
+            return ImageReader(self.workspace, self.images)
+
+        return reader
 
     def together(self, paths: Sequence[Path]) -> Report[Checked]:
         """Read some files, then check them: a fifth quicker than by turns, as each step's code stays in the cache."""
-        report, rest = Report(Checked()), iter(paths)
+        report, rest, reader = Report(Checked()), iter(paths), self._image_reader()
         while opened := list(self._read_ahead(rest)):
             while opened:
-                _add(report, self._check(*opened.pop(0)))
+                _add(report, self._check(*opened.pop(0), reader))
         return report
 
     def _read_ahead(self, paths: Iterator[Path]) -> Iterator[tuple[Path, Module | PxlError | None]]:
@@ -72,7 +87,9 @@ class Checker:
         except PxlError as error:
             return error
 
-    def _check(self, path: Path, opened: Module | PxlError | None) -> Report[Checked]:
+    def _check(
+        self, path: Path, opened: Module | PxlError | None, reader: "Callable[[], ImageReader]"
+    ) -> Report[Checked]:
         inspection = Inspection(self.selection_for(path))
         try:
             if isinstance(opened, PxlError):
@@ -80,7 +97,7 @@ class Checker:
             if opened is None:
                 from pxl.services.check.artwork import check_artwork
 
-                check_artwork(path, self.workspace, self.images, inspection)
+                check_artwork(path, reader(), inspection)
             else:
                 for _ in inspection.check_source(opened):
                     pass
@@ -88,12 +105,25 @@ class Checker:
             inspection.findings.append(error.finding(Span.of_file(path)))
         return inspection.report()
 
-    def covers(self, file: Input) -> bool:
-        """A folder's images, and those of a project that lists its artwork, are checked only if they have a palette."""
-        config = self.workspace.config(file.path)
-        if file.path.suffix.lower() in IMAGE_SUFFIXES and not (self.images.palette or config.artwork(file.path)):
-            return file.is_named and not config.get("artwork") and not config.excludes(file.path)
-        return not config.excludes(file.path)
+    def covered(self, inputs: Iterable[Input], checked: Checked) -> list[Path]:
+        """The files to check. The images that are left out are counted in `checked`."""
+        paths = []
+        for file in inputs:
+            is_image = file.path.suffix.lower() in IMAGE_SUFFIXES
+            if self.workspace.config(file.path).excludes(file.path):
+                checked.excluded += is_image
+            elif is_image and not self._is_asked_for(file):
+                checked.no_rules += 1
+            elif file.path.name != FILE_NAME:
+                paths.append(file.path)
+        return paths
+
+    def _is_asked_for(self, image: Input) -> bool:
+        """A project may hold screenshots too, so without `recommended` an image must be listed, or named."""
+        config = self.workspace.config(image.path)
+        if self.selection_for(image.path).covers_all_images or self.images.palette or config.artwork(image.path):
+            return True
+        return image.is_named and not config.get("artwork")
 
     def finished(self, report: Report[Checked]) -> Report[Checked]:
         """Add what only the whole run can tell."""
@@ -116,10 +146,9 @@ def check_paths(
     for root, config in projects.items():
         report.findings += checker.selection_for(root / FILE_NAME).sifted(config.findings)
         inputs += (Input(path, is_named=False) for path in _affected(workspace, root, named))
-    files = [file.path for file in inputs if file.path.name != FILE_NAME and checker.covers(file)]
-    if inputs and not files and not projects:
-        message, advice = "this folder holds no .pxl files", "give --palette FILE to check its images"
-        report.findings.append(Finding("unreadable_file", Span.of_file(paths[0]), message, advice))
+    if not projects and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
+        inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
+    files = checker.covered(inputs, report.data)
     if text is not None:
         _add(report, checker(STDIN, text))
     step = min(50, len(files) // 40 + 1)
@@ -137,7 +166,7 @@ def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
         inspection.check_palette(drawing.palette)
         inspection.check_drawing(drawing)
     for animation in asset.animations:
-        inspection.findings += selection.run("animation", animation)
+        inspection.check_animation(animation)
     return inspection.report()
 
 
@@ -150,9 +179,16 @@ def check_pixels(image: Any, selection: Selection, options: ImageOptions) -> Rep
 
 def summary(report: Report[Checked]) -> str:
     levels = Counter(finding.severity for finding in report.findings)
-    verdict = ", ".join(counted(levels[level], level) for level in Severity if levels[level]) or "all sound"
+    verdict = ", ".join(counted(levels[level], level) for level in Severity if levels[level])
+    skipped = []
+    if count := report.data.no_rules:
+        skipped.append(f"Skipped {counted(count, 'image')} with no palette: add --select recommended to include them.")
+    if count := report.data.excluded:
+        skipped.append(f"Skipped {counted(count, 'image')} that `exclude` in {FILE_NAME} leaves out.")
+    verdict = verdict or ("nothing found" if skipped else "all sound")
     files, sprites = counted(report.data.files, "file"), counted(report.data.sprites, "sprite")
-    return f"Checked {files}, {sprites} and {counted(report.data.relationships, 'relationship')}: {verdict}."
+    checked = f"Checked {files}, {sprites} and {counted(report.data.relationships, 'relationship')}: {verdict}."
+    return "\n".join([checked, *skipped])
 
 
 def rules(name: str | None = None) -> list[Rule]:
@@ -177,7 +213,8 @@ def _affected(workspace: Workspace, root: Path, named: Iterable[Path]) -> Iterat
     """The project's other files whose verdict the named ones can change. A hook is handed only what was staged."""
     changed, settings = {os.path.realpath(path) for path in named}, root / FILE_NAME
     everything, index = os.path.realpath(settings) in changed, workspace.index(settings)
-    suffixes = ART_SUFFIXES if workspace.config(settings).get("artwork") else SOURCE_SUFFIXES
+    has_images = workspace.config(settings).get("artwork") or everything
+    suffixes = ART_SUFFIXES if has_images else SOURCE_SUFFIXES
     for path in walk(root, suffixes, [], workspace.is_output, workspace.files):
         if os.path.realpath(path) not in changed and (everything or index.is_affected(path, changed)):
             yield path

@@ -8,8 +8,11 @@ from pxl.language.sprites import SpriteDef
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.resolve.pictures import NO_PALETTE, Drawn
+from pxl.rules.bitmap import Bitmap
+from pxl.rules.cycles import with_fellows
 from pxl.rules.derived import new_faults
 from pxl.rules.selection import Selection, rule_names
+from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.services.report import Report
@@ -23,6 +26,9 @@ class Checked:
     files: int = 0
     sprites: int = 0
     relationships: int = 0
+    # Images that were left out: those to which no rule applies, and those that the project excludes.
+    no_rules: int = 0
+    excluded: int = 0
     # For `unused_token`: each palette, by where it is written, and the tokens drawn with it.
     usage: dict[tuple[str, int], tuple[Palette, set[str]]] = field(default_factory=dict)
 
@@ -30,6 +36,8 @@ class Checked:
         self.files += other.files
         self.sprites += other.sprites
         self.relationships += other.relationships
+        self.no_rules += other.no_rules
+        self.excluded += other.excluded
         for place, (palette, drawn) in other.usage.items():
             self.usage.setdefault(place, (palette, set()))[1].update(drawn)
 
@@ -49,7 +57,7 @@ class Inspection:
         self.selection = selection
         self.findings: list[Finding] = []
         self.remarks: list[Remark] = []
-        self._checked = Checked(files=1)
+        self.checked = Checked(files=1)
         self._palettes: set[Palette] = set()
 
     def begin(self, module: Module) -> None:
@@ -70,7 +78,7 @@ class Inspection:
         if palette not in self._palettes:
             self._palettes.add(palette)
             self.findings += self.selection.run("palette", palette)
-            self._checked.relationships += len(palette.derivations)
+            self.checked.relationships += len(palette.derivations)
 
     def picture(self, module: Module, name: str, drawn: Drawn | None = None) -> Drawing | None:
         """Draw and check one of the file's sprites, variants and compositions."""
@@ -98,16 +106,29 @@ class Inspection:
             self.findings += [replace(f, sprite=drawing.name) for f in self.selection.run("palette", palette)]
 
     def check_drawing(self, drawing: Drawing) -> None:
+        self.findings += self.drawing_findings(drawing)
+        if self.selection.has("pixels"):
+            self.findings += self.selection.check_pixels(Bitmap.of(drawing))
+
+    def drawing_findings(self, drawing: Drawing) -> list[Finding]:
+        """Those of the rules about tokens and regions."""
         findings, relationships = self.selection.check_drawing(drawing)
-        self.findings += findings
         self._count(drawing, relationships)
+        return findings
+
+    def check_animation(self, animation: Animation) -> None:
+        self.findings += self.selection.run("animation", animation)
+        if self.selection.has("frames"):
+            bitmaps = {frame.drawing: Bitmap.of(frame.drawing) for frame in animation.frames}
+            for bitmap in with_fellows([bitmaps[frame.drawing] for frame in animation.frames], is_known=True):
+                self.findings += self.selection.check_pixels(bitmap, alone=False)
 
     def _count(self, drawing: Drawing, relationships: int) -> None:
-        self._checked.sprites += 1
-        self._checked.relationships += relationships
+        self.checked.sprites += 1
+        self.checked.relationships += relationships
         span = drawing.palette.span
         if self.selection.is_on("unused_token") and not span.source.name.startswith("@"):
-            _, drawn = self._checked.usage.setdefault((span.source.name, span.start), (drawing.palette, set()))
+            _, drawn = self.checked.usage.setdefault((span.source.name, span.start), (drawing.palette, set()))
             drawn.update(drawing.drawn)
 
     def check_source(self, module: Module, drawn: NamedPictures | None = None) -> Iterator[Drawing]:
@@ -117,9 +138,9 @@ class Inspection:
             if drawing := self.picture(module, name, one):
                 yield drawing
         for animation in module.document.animations.values():
-            self.findings += self.selection.run("animation", animate(module, animation, self.findings, poses=False))
+            self.check_animation(animate(module, animation, self.findings, poses=False))
 
     def report(self) -> Report[Checked]:
         findings = distinct(self.selection.sifted(self.findings))
         order = {name: index for index, name in enumerate(dict.fromkeys(finding.file for finding in findings))}
-        return Report(self._checked, sorted(findings, key=lambda f: (order[f.file], f.span.start)), self.remarks)
+        return Report(self.checked, sorted(findings, key=lambda f: (order[f.file], f.span.start)), self.remarks)

@@ -1,0 +1,141 @@
+"""An image as the rules on pixels see it: its frames or cells, each with the other frames of its animation."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import chain, groupby, islice, pairwise, takewhile
+from pathlib import Path
+
+from pxl.analysis.sheets import grid_cells
+from pxl.diagnostics import Finding, Point, PxlError, Span, xy
+from pxl.rules.bitmap import Bitmap
+from pxl.rules.cycles import NEAREST, nearest
+from pxl.rules.sketch import PIXELS_LISTED
+from pxl.workspace.image_frames import ImageFrames, read_frames
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.loader import options_for
+from pxl.workspace.sequences import frame_number, numbered_groups
+from pxl.workspace.workspace import Workspace
+
+_LARGEST_NUMBERED = 512  # Larger numbered files are pages of an atlas, or screens, and too large to keep.
+
+
+class ImageFile:
+    def __init__(self, path: Path, image: ImageFrames) -> None:
+        self.path = path
+        self.image = image
+        self.span = Span.of_file(path)
+
+    @cached_property
+    def pictures(self) -> list[Bitmap]:
+        """The whole image, or each frame of an animated one."""
+        frames, stem = self.image.picture.frames, self.path.stem
+        if len(frames) == 1:
+            return [Bitmap(stem, frames[0], self.span)]
+        return [
+            Bitmap(f"{stem}-{index}", pixels, self.span, label=f"frame {index}", frame=index)
+            for index, pixels in enumerate(frames)
+        ]
+
+    @cached_property
+    def sprites(self) -> list[Bitmap]:
+        """The filled cells of a sheet, or else the pictures. They are named as the file's drawings are."""
+        cells = [
+            Bitmap(f"{self.path.stem}-{index}", pixels, self.span, box[:2], f"cell {index}")
+            for index, (box, pixels) in enumerate(zip(self.image.layout.cells, self.image.frames))
+        ]
+        return cells or self.pictures
+
+    @property
+    def is_one_sprite(self) -> bool:
+        return len(self.pictures) == 1 and not self.image.layout.cells
+
+    def runs(self) -> Iterator[list[Bitmap]]:
+        """Every sprite once, in the runs that may each be an animation: a sheet's rows, or a file's tags."""
+        layout = self.image.layout
+        if layout.grid:
+            filled = {cell.origin: cell for cell in self.sprites}
+            boxes = grid_cells(layout.grid, *layout.size)
+            is_one_column = len({box.left for box in boxes}) == 1
+            for _, group in groupby(boxes, lambda box: is_one_column or box.top):
+                row = list(group)
+                # A row may end early, so a blank cell is a frame only between filled ones.
+                if places := [place for place, box in enumerate(row) if box[:2] in filled]:
+                    yield [
+                        filled.get(box[:2]) or replace(self.pictures[0].cut(box), label=f"the cell at {xy(box[:2])}")
+                        for box in row[places[0] : places[-1] + 1]
+                    ]
+        elif layout.cells:
+            yield from ([cell] for cell in self.sprites)
+        else:
+            tags = self.image.picture.tags.values()
+            ends = {0, len(self.pictures), *(tag.start for tag in tags), *(tag.end + 1 for tag in tags)}
+            yield from (self.pictures[start:end] for start, end in pairwise(sorted(ends)))
+
+    def as_stored(self, finding: Finding) -> Finding:
+        """With its pixels and its fix in the terms of the file, which may be enlarged, or have a key colour."""
+        size, key = self.image.layout.pixel_size, self.image.layout.key
+        if size == 1 and not key:
+            return finding
+        width, height = self.image.stored_size
+
+        def block(x: int, y: int) -> list[Point]:
+            columns, rows = range(x * size, min(width, (x + 1) * size)), range(y * size, min(height, (y + 1) * size))
+            return [(column, row) for row in rows for column in columns]
+
+        is_cropped = (width / size, height / size) != self.image.layout.size  # Then its blocks may start anywhere.
+        fix = None if is_cropped else finding.fix
+        if fix:
+            painted = ((*at, color if color[3] else key or color) for x, y, color in fix.pixels for at in block(x, y))
+            fix = fix._replace(pixels=tuple(painted))
+        pixels = chain.from_iterable(block(*pixel) for pixel in finding.pixels)
+        return replace(finding, pixels=tuple(islice(pixels, PIXELS_LISTED)), fix=fix)
+
+
+class ImageReader:
+    """Reads a batch of images, and keeps the last few, as each numbered file is compared with those beside it."""
+
+    def __init__(self, workspace: Workspace, options: ImageOptions) -> None:
+        self.workspace = workspace
+        self.options = options
+        self._names = cache(workspace.files.file_names)
+        self._sequences: dict[Path, list[Path]] = {}
+        self._recent: dict[Path, ImageFile | None] = {}
+
+    def read(self, path: Path, *, hints: bool = False) -> ImageFile:
+        if not hints and (known := self._recent.get(path)):
+            return known
+        options = options_for(self.workspace, path, self.options)
+        file = ImageFile(path, read_frames(path, self.workspace.files, options, hints=hints))
+        self._keep(path, file if file.is_one_sprite and max(file.image.layout.size) <= _LARGEST_NUMBERED else None)
+        return file
+
+    def _keep(self, path: Path, file: ImageFile | None) -> None:
+        self._recent[path] = file
+        if len(self._recent) > 4 * NEAREST:
+            del self._recent[next(iter(self._recent))]
+
+    def sequence(self, path: Path) -> list[Path]:
+        """The numbered files that this is one of, or else the file alone."""
+        if path not in self._sequences and (found := frame_number(path)):
+            stem, names = found[0], self._names(path.parent)
+            alike = takewhile(lambda name: name.startswith(stem), names[bisect_left(names, stem) :])
+            for group in numbered_groups(map(path.with_name, alike)):
+                self._sequences |= dict.fromkeys(group, group)
+        return self._sequences.get(path, [path])
+
+    def neighbors(self, path: Path) -> list[Bitmap]:
+        """The nearest numbered files. One that cannot be read is left out: it gets its message when it is checked."""
+        paths, found = self.sequence(path), []
+        if len(paths) < 3:  # Of two, either may be the spoilt one.
+            return []
+        for other in (paths[place] for place in nearest(paths.index(path), len(paths))):
+            if other not in self._recent:
+                try:
+                    self.read(other)
+                except PxlError:
+                    self._keep(other, None)
+            if file := self._recent[other]:
+                found.append(file.pictures[0])
+        return found
