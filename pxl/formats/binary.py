@@ -1,6 +1,5 @@
 """What the readers and writers of binary formats share."""
 
-import codecs
 import re
 import struct
 import zlib
@@ -16,14 +15,12 @@ def damaged(cause: str) -> PxlError:
 
 
 def is_binary(data: bytes) -> bool:
-    """Whether its start holds control characters as text in no encoding does. NULs alone may be UTF-16."""
+    """Whether its start is text in no encoding. Text has some ASCII, and hardly a control character."""
     start = data[:1024].rstrip(b"\0")
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        return False
-    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
-        text = start.decode(encoding, "ignore")
-        is_plausible = encoding == "utf-8" or sum(map(str.isascii, text)) > len(text) / 2
-        if is_plausible and len(_CONTROL.findall(text)) <= len(text) / 50:
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        text = start.decode(encoding, "replace")
+        is_plausible = encoding == "utf-8" or len(text.encode("ascii", "ignore")) > len(text) / 10
+        if is_plausible and len(_CONTROL.findall(text)) <= max(1, len(text) / 50):
             return False
     return True
 

@@ -22,6 +22,8 @@ from pxl.semantics.palette import Palette
 PALETTE_SUFFIXES = (".gpl", ".pal", ".hex", ".txt")
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
+# A binary palette can be too short to tell by its control characters. A text one has words or digits.
+_PALETTE_TEXT = re.compile(rb"(?:[-0-9A-Za-z]\0{0,3}){6}")
 _HEX_LINE = re.compile(r"(?:#|0x)?([0-9a-f]{8}|[0-9a-f]{6})\s*(?:(?:;|//).*)?", re.IGNORECASE)
 # What programs put where a colour has no name: a stock word, a number, or its own value.
 _NO_NAME = re.compile(
@@ -53,7 +55,7 @@ def decode_palette(data: bytes, path: Path) -> Palette:
     name = path.stem.lstrip("@") or "palette"
     if (kind := format_of(data)) and (kind.name != "BMP" or b"\0" in data):  # Text, too, can begin with "BM".
         entries, span = _swatches(data, path), Span.of_file(path)
-    elif is_binary(data):
+    elif is_binary(data) or data.startswith(b"RIFF") or not (data.isascii() or _PALETTE_TEXT.search(data)):
         raise unreadable(path, "this is a binary file, not a text palette or an image", "save it as .gpl or .png")
     else:
         source = Source(str(path), decode(data, path).replace("\xa0", " ").replace("\u200b", ""))

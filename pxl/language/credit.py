@@ -24,5 +24,6 @@ def credit_comment(credit: Mapping[str, str]) -> str:
     for key, value in credit.items():
         for line in filter(str.strip, value.splitlines()):
             text = f"{key}: {line}" if key in _KEYS else f"Credit: {key}: {line}"
+            text = re.sub(r"(?i)(pxl)\s*:", r"\1 -", text)  # Or it could be read as a comment that ignores a rule.
             lines.append("// " + "".join(letter if letter.isprintable() else " " for letter in text).rstrip() + "\n")
     return "".join(lines)

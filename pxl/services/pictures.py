@@ -68,10 +68,10 @@ def layered_picture(asset: Asset) -> Picture:
 
 
 def _parts(drawing: Drawing) -> Evidence:
-    """A token's part is the first word of its name."""
+    """A token's part is the first word of its name, after any "left" or "right"."""
     tokens: dict[str, list[int]] = {}
     for index, token in enumerate(drawing.tokens):
         if drawing.pixel_counts[index]:
-            word = re.search(r"[^\W_]+", token.name)
-            tokens.setdefault(word[0] if word else token.name, []).append(index)
+            word = re.search(r"(?:(?:left|right)[-_ ])?([^\W_]+)", token.name)
+            tokens.setdefault(word[1] if word else token.name, []).append(index)
     return Evidence({part: Mask.of(np.isin(drawing.token_map, own)) for part, own in tokens.items()})
