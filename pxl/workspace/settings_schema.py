@@ -123,7 +123,7 @@ SCHEMA: dict[str, Any] = {
         "sheet_layout": _one_of("horizontal", "vertical", "grid"),
     },
     "export": {
-        **dict.fromkeys(("generic", "aseprite", "libgdx"), _EXPORT),
+        **dict.fromkeys(("generic", "aseprite", "pixi", "libgdx"), _EXPORT),
         "godot": {**_EXPORT, "resource_path": TEXT, "sprite_frames": FLAG, "animation_player": FLAG},
         "unity": {
             **_EXPORT,

@@ -234,3 +234,12 @@ def test_trimming_origins_and_borders_in_each_engine():
     godot = text(godot_files(atlas, GodotOptions()))
     assert "margin = Rect2(1, 1, 2, 3)" in godot and '"values": [Vector2(0, -2)]' in godot
     assert "texture_margin_right = 2.0\ntexture_margin_top = 3.0" in godot
+
+
+def test_two_pixi_atlases_have_no_frame_key_in_common():
+    atlases = '[atlases.one]\nsources = ["hero/**"]\n[atlases.two]\nsources = ["hero/**"]'
+    export("pixi", atlases)
+    one, two = data("build/pixi/one.json"), data("build/pixi/two.json")
+    assert not one["frames"].keys() & two["frames"].keys()
+    played = [sprite_at("build/pixi/two.png", **two["frames"][key]["frame"]) for key in two["animations"]["walk"]]
+    assert (played, two["timing"]["walk"]) == (list("abac"), {"durations": [100, 100, 100, 250], "loop": True})
