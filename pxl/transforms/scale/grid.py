@@ -2,201 +2,247 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import Ints, framed
-from pxl.transforms.scale.layers import FAR, Layers
+from pxl.geometry.mask import Bits, framed
+from pxl.transforms.scale.figure import Figure
+from pxl.transforms.scale.layers import FAR
+from pxl.transforms.scale.neighbours import Floats
 
-Indexes = NDArray[np.intp]
-Places = NDArray[np.floating[Any]]
-Widths = NDArray[np.float64]  # How much of the result each source line should ideally take.
-# Against 1 for a feature that a merge wipes out: an edge that it blurs, a feature beside an anchor,
-# a line that lies a pixel from its even place, and a line that takes more or less than its share.
-_STEP, _ANCHOR, _DRIFT, _UNEVEN = 0.35, 2.5, 0.2, 0.6
+Pin = tuple[float, int]  # A place in the source, and the edge of the result that it must become.
+
+# Against 1 for a feature that a merge wipes out: an edge that it blurs, a line that lies a pixel from its even place,
+# and a line that takes more or less than its share.
+_STEP, _DRIFT, _UNEVEN = 0.35, 0.3, 0.6
 _MOSTLY = 0.7  # A figure counts as mirrored when this share of it is.
 
 
 class Axis(NamedTuple):
-    """Line i of the result is made from the source lines from `starts[i]` up to `ends[i]`."""
+    """Line i of the result shows the source from `edges[i]` to `edges[i + 1]`, which may lie off its canvas."""
 
-    starts: Indexes
-    ends: Indexes
+    edges: Floats
+    old: int
     mirror: tuple[int, int] | None = None  # Twice the place of the figure's middle, before and after.
 
     @classmethod
     def even(cls, old: int, new: int) -> "Axis":
-        """Nearest-neighbour's choice."""
-        starts = (2 * np.arange(new) + 1) * old // (2 * new)
-        return cls(starts, starts + 1)
-
-    def knots(self) -> tuple[Places, Places]:
-        """Places along the source, in which pixel i spans i to i + 1, and where they come to lie."""
-        middles, firsts, counts = np.unique(self.starts + self.ends, return_index=True, return_counts=True)
-        return np.r_[0, middles / 2, self.ends[-1]], np.r_[0, firsts + counts / 2, len(self.starts)]
-
-
-class _Profile(NamedTuple):
-    steps: NDArray[np.int64]  # How much each line differs from the next.
-    own: NDArray[np.int64]  # What each line has that neither neighbour has.
-    mass: NDArray[np.int64]  # How many of its pixels are painted.
-
-
-class Widening(NamedTuple):
-    """Extra room for some source lines, in lines of the result, at the cost of the others."""
-
-    start: int = 0
-    end: int = 0
-    extra: float = 0
+        return cls(np.linspace(0, old, new + 1), old)
 
 
 class Lines:
-    """The columns (axis 0) or rows (axis 1) of some frames, from which grids can be chosen."""
+    """The columns (axis 0) or rows (axis 1) of a figure, and what it would cost to merge or to double each."""
 
-    def __init__(self, frames: Sequence[Layers], axis: int) -> None:
-        images = [frame.image.T if axis else frame.image for frame in frames]
-        self.old = images[0].shape[1]
-        self.profile = _Profile(*(np.sum(values, 0) for values in zip(*map(_profile, frames, images))))
-        self.twice_middle = _mirror_of(frames, images, is_strict=bool(axis))
+    def __init__(self, figure: Figure, axis: int) -> None:
+        layers, self.axis = figure.layers, axis
+        image, core, weights = layers.image, figure.core, figure.importance
+        if axis:
+            image, core, weights = image.T, core.T, weights.T
+        self.old = image.shape[1]
+        self.span, self.core_span = _span(image >= 0, (0, self.old)), _span(core, _span(image >= 0, (0, self.old)))
+        own = layers.color_id.astype(np.int16)[image]
+        colors = framed(np.where(core, own, layers.color_id[-1].item()), layers.color_id[-1])[1:-1]
+        steps = np.minimum(layers.distance, FAR // 2).astype(np.int16)[colors[:, :-1], colors[:, 1:]]
+        thin = np.minimum(steps[:, :-1], steps[:, 1:])  # What a pixel has that neither neighbour has.
+        both = np.maximum(weights[:, :-1], weights[:, 1:])
+        blurred, wiped_out = (both * steps[:, 1:-1]).sum(0), (both * np.minimum(thin[:, :-1], thin[:, 1:])).sum(0)
+        self.merging: Floats = _STEP * blurred + wiped_out  # Of each line with the next.
+        self.doubling: Floats = (weights * thin).sum(0).astype(float)
+        mass = core.sum(0)
+        self.pull: Floats = _DRIFT * FAR * (mass + 0.3 * mass.max() + 1)  # Towards each line's even place.
+        self._solved: dict[tuple[int, int, int, bool], list[float]] = {}
+        self.twice_middle = _mirror_of(np.where(image >= 0, own, -1), self.span, is_strict=bool(axis))
 
-    def chosen(self, new: int, widening: Widening | None = None, *, flips_parity: bool = False) -> Axis:
-        """With `flips_parity`, a figure of even width gets a middle column, and one of odd width loses it."""
-        if new % self.old == 0:
-            return Axis.even(self.old, new)
-        widths = np.full(self.old, new / self.old)
-        if widening and 0 < (count := widening.end - widening.start) < self.old and new < self.old:
-            widths -= widening.extra / (self.old - count)
-            widths[widening.start : widening.end] = min(1, new / self.old + widening.extra / count)
-            widths = np.maximum(widths, 0.01)
-            widths *= new / widths.sum()
-        mirrored = self.twice_middle and _mirrored(self.profile, widths, new, self.twice_middle, flips_parity)
-        return mirrored or _axis(_solve(self.profile, new, widths), self.old, new)
+    def options(self, new: int) -> list[Axis]:
+        """The axes worth trying, the plainest first."""
+        zoom, (first, last) = new / self.old, self.span
+        placings = self._placings(new)
+        placings.sort(key=lambda pins: round(abs(pins[0][1] - first * zoom) + abs(pins[-1][1] - last * zoom), 6))
+        axes = (self._through(new, pins, snaps=snaps) for pins in placings for snaps in (True, False))
+        return list({axis.edges.tobytes(): axis for axis in axes}.values())
+
+    def following(self, earlier: Axis, moved: int, aim: float, neck: int) -> tuple[Axis, int] | None:
+        """An earlier frame's axis for a figure that has `moved`, and its shift in the result, which is near `aim`.
+
+        Rows below the `neck` are chosen anew, so that the feet stand on the ground.
+        """
+        new, (first, last) = len(earlier.edges) - 1, self.span
+        step = self.old / new
+        shifts = sorted({math.floor(aim), math.ceil(aim)}, key=lambda shift: (abs(shift - aim), -abs(shift)))
+        found: list[tuple[float, int, Axis, int]] = []
+        for shift in shifts if moved else [0]:
+            places = np.arange(new + 1) - shift
+            inside = places.clip(0, new)
+            edges = earlier.edges[inside] + (places - inside) * step + moved
+            misfit = max(0, edges[0] - first) + (first == 0) * max(0, -edges[0])
+            if self.axis:
+                pins = self._placings(new)[0]
+                misfit += (neck >= last) * abs(np.interp(last, edges, np.arange(new + 1)) - pins[-1][1])
+                edges = self._grounded(edges, neck, pins)
+            else:
+                misfit += max(0, last - edges[-1]) + (last == self.old) * max(0, edges[-1] - last)
+            edges = self._holding_figure(edges)
+            if (np.diff(edges) > 0.01).all():
+                mirror = earlier.mirror and (earlier.mirror[0] + 2 * moved, earlier.mirror[1] + 2 * shift)
+                found.append((round(misfit, 6), len(found), Axis(edges, self.old, mirror), shift))
+        return min(found)[2:] if found else None
+
+    def _grounded(self, edges: Floats, neck: int, pins: Sequence[Pin]) -> Floats:
+        new, zoom = len(edges) - 1, (len(edges) - 1) / self.old
+        feet = [pin for pin in pins if pin[0] >= self.core_span[1]]
+        if all(abs(edges[line] - place) < 1e-6 for place, line in feet):
+            return edges
+        end, last_line = feet[0]
+        for line in reversed(range(last_line)):
+            if edges[line] <= neck and 0.6 * zoom <= (last_line - line) / max(end - edges[line], 1e-6) <= 1.5 * zoom:
+                lower = self._through(new, [(float(edges[line]), line), *feet], snaps=True)
+                return np.concatenate([edges[:line], lower.edges[line:]])
+        return self._through(new, pins, snaps=True).edges
+
+    def _holding_figure(self, edges: Floats) -> Floats:
+        """With the outermost lines stretched, so that none of the figure is cut off or drawn back from the border."""
+        edges, (first, last), (start, end) = edges.copy(), self.span, self.core_span
+        edges[0] = min(edges[0], first) if first else 0
+        edges[-1] = max(edges[-1], last) if last < self.old else last
+        if len(edges) > 3:
+            edges[1] = min(edges[1], start) if start > first else edges[1]
+            edges[-2] = max(edges[-2], end) if end < last else edges[-2]
+        return edges
+
+    def _placings(self, new: int) -> list[list[Pin]]:
+        """The ways to place the figure's ends and those of its core. An outlined figure may grow into its margin."""
+        zoom, (first, last), (start, end) = new / self.old, self.span, self.core_span
+        before, after = (max(min(gap, 1), int(gap * zoom + 0.35)) for gap in (start - first, last - end))
+        true_left, true_right = round(first * zoom, 6), round(last * zoom, 6)
+        lefts = range(max(0, math.floor(true_left - 0.25 * (before > 0))), min(new - 1, math.ceil(true_left)) + 1)
+        rights = range(max(1, math.floor(true_right)), min(new, math.ceil(true_right + 0.25 * (after > 0))) + 1)
+        is_centred = self.twice_middle == self.old == first + last
+        if self.axis and not is_centred:  # Feet stay on the ground.
+            rights = range(ground := max(1, int(true_right + 0.5)), ground + 1)
+        ends = [
+            (left, right)
+            for left in lefts
+            for right in rights
+            if left < right and (left + right == new or not is_centred)
+        ]
+        roomy = [(left, right) for left, right in ends if right - left > before + after]
+        if not roomy:
+            left, right = max(ends, key=lambda pair: pair[1] - pair[0], default=(0, new))
+            return [[(first, left), (last, right)]]
+        return [
+            sorted({(first, left), (start, left + before), (end, right - after), (last, right)})
+            for left, right in roomy
+        ]
+
+    def _through(self, new: int, pins: Sequence[Pin], *, snaps: bool) -> Axis:
+        """The cheapest lines through the pins. Unless it `snaps` to whole pixels, they are spaced evenly."""
+        edges, mirror = [float(pins[0][0])], None
+        for (start, left), (end, right) in pairwise(pins):
+            twice = self.twice_middle
+            if (
+                twice
+                and (start, end) == self.core_span
+                and (inner := _mirrored_pins((start, left), (end, right), twice))
+            ):
+                mirror = twice, inner[0][1] + inner[1][1]
+                for one, other in pairwise(sorted({(start, left), *inner, (end, right)})):
+                    edges += self._between(one, other, snaps, is_mirrored=(one, other) == inner)[1:]
+            else:
+                edges += self._between((start, left), (end, right), snaps, is_mirrored=False)[1:]
+        step = self.old / new
+        before, after = np.arange(-pins[0][1], 0), np.arange(1, new - pins[-1][1] + 1)
+        return Axis(np.concatenate([edges[0] + before * step, edges, edges[-1] + after * step]), self.old, mirror)
+
+    def _between(self, one: Pin, other: Pin, snaps: bool, *, is_mirrored: bool) -> list[float]:
+        """The edges from one pin to the next."""
+        (start, end), new = (one[0], other[0]), other[1] - one[1]
+        if not snaps or new == 1 or start % 1 or end % 1 or end - start in (1, new) or start < 0 or end > self.old:
+            return [start + (end - start) * line / new for line in range(new + 1)]
+        key = int(start), int(end), new, is_mirrored
+        if key not in self._solved:
+            self._solved[key] = self._snapped(*key)
+        return self._solved[key]
+
+    def _snapped(self, start: int, end: int, new: int, is_mirrored: bool) -> list[float]:
+        old, zoom = end - start, new / (end - start)
+        costs = self.merging[start : end - 1], self.doubling[start:end], self.pull[start:end]
+        if is_mirrored:
+            costs = costs[0] + costs[0][::-1], costs[1] + costs[1][::-1], costs[2] + costs[2][::-1]
+        merged, doubled, pull = [0, *costs[0].cumsum().tolist()], costs[1].tolist(), costs[2].tolist()
+
+        def merging(line: int, left: float, right: float) -> float:
+            off_place = _UNEVEN * ((right - left) * zoom - 1) ** 2 + (right * zoom - line - 1) ** 2
+            return float(merged[math.ceil(right) - 1] - merged[int(left)] + pull[int(left)] * off_place)
+
+        def doubling(line: int, left: float, right: float) -> float:
+            off_place = 4 * (right - left - zoom) ** 2 + (right - (line + 1) * zoom) ** 2
+            return float(doubled[line] * (right - left) + pull[line] * off_place)
+
+        if new < old:
+            return [start + cut for cut in _cheapest_cuts(old, new, merging, is_mirrored)]
+        cuts = _cheapest_cuts(new, old, doubling, is_mirrored)
+        edges: list[float] = np.interp(np.arange(new + 1), cuts, np.arange(start, end + 1)).tolist()
+        return edges
 
 
-def _profile(frame: Layers, image: Ints) -> _Profile:
-    color_ids = framed(frame.color_id[image], frame.color_id[-1])[1:-1]
-    steps = np.minimum(frame.distance[color_ids[:, :-1], color_ids[:, 1:]], FAR // 2).astype(np.int64)
-    is_anchor = framed(frame.is_anchor[image])[1:-1]
-    # The line between two eyes, or between an eye and the outline, matters as much as the eye.
-    is_near_anchor = is_anchor[:, 1:-1] | is_anchor[:, :-2] | is_anchor[:, 2:]
-    own = (np.minimum(steps[:, :-1], steps[:, 1:]) * np.where(is_near_anchor, _ANCHOR, 1)).astype(np.int64)
-    return _Profile(steps[:, 1:-1].sum(0), own.sum(0), (image >= 0).sum(0))
+def _span(bits: Bits, default: tuple[int, int]) -> tuple[int, int]:
+    columns = np.flatnonzero(bits.any(0))
+    return (int(columns[0]), int(columns[-1]) + 1) if len(columns) else default
 
 
-def _mirror_of(frames: Sequence[Layers], images: list[Ints], *, is_strict: bool) -> int | None:
+def _mirror_of(colors: NDArray[np.int16], span: tuple[int, int], *, is_strict: bool) -> int | None:
     """Twice the place of the line about which the figure is mirrored, wholly or for the most part."""
-    columns = np.flatnonzero(np.logical_or.reduce([(image >= 0).any(0) for image in images]))
-    if not len(columns):
-        return None
-    width, middle = images[0].shape[1], int(columns[0] + columns[-1] + 1)
+    width, middle, area = colors.shape[1], sum(span), max(1, int((colors >= 0).sum()))
     best, most = None, 0.999 if is_strict else _MOSTLY
     for twice in (middle, width, middle - 1, middle + 1, middle - 2, middle + 2)[: 1 if is_strict else 6]:
-        window = slice(max(0, twice - width), min(width, twice))
-        color_ids = [(frame.color_id[image[:, window]], image[:, window] >= 0) for frame, image in zip(frames, images)]
-        alike = sum(np.count_nonzero((color_id == color_id[:, ::-1]) & painted) for color_id, painted in color_ids)
-        if (share := alike / sum(np.count_nonzero(image >= 0) for image in images)) > most:
+        window = colors[:, max(0, twice - width) : max(0, twice)]
+        if (share := np.count_nonzero((window == window[:, ::-1]) & (window >= 0)) / area) > most:
             best, most = twice, share
     return best
 
 
-def _mirrored(profile: _Profile, widths: Widths, new: int, twice_middle: int, flips_parity: bool) -> Axis | None:
-    """Solve one half, on a canvas padded so that the figure's middle is its own."""
-    old = len(profile.own)
-    before, after = max(0, old - twice_middle), max(0, twice_middle - old)
-    ideal = round(float(widths[: twice_middle // 2].sum() + widths[: (twice_middle + 1) // 2].sum()), 6)
-    # A figure of odd width keeps its middle column, where the canvas lets it.
-    twice_new = min(
-        range(int(ideal) - 1, int(ideal) + 3),
-        key=lambda t: abs(t - ideal) + 1.1 * ((t + twice_middle + flips_parity) % 2),
-    )
-    twice_new = new if twice_middle == old and not flips_parity else twice_new
-    cut_before, cut_after = max(0, new - twice_new), max(0, twice_new - new)
-    wide, wide_new = old + before + after, new + cut_before + cut_after
-    if (wide_new - wide) * (new - old) < 0:
+def _mirrored_pins(one: Pin, other: Pin, twice_middle: int) -> tuple[Pin, Pin] | None:
+    """The widest stretch between two pins that has this middle."""
+    (start, left), (end, right) = one, other
+    surplus = start + end - twice_middle
+    lines = min(int(abs(surplus) * (right - left) / (end - start) + 0.5), right - left - 1)
+    if surplus and not lines:
         return None
-    padded = _Profile(*(np.pad(values, (before, after)) for values in profile))
-    starts, ends = _folded(padded, np.pad(widths, (before, after), constant_values=new / old), wide_new)
-    starts, ends = (np.clip(edges[cut_before : cut_before + new] - before, 0, old) for edges in (starts, ends))
-    # Lines that fall off the canvas join the outermost one. Where they hold some of the figure, it would lean.
-    leans = profile.mass[: starts[0]].any() or profile.mass[ends[-1] :].any()
-    if leans and new < old and (narrower := _narrower(profile, widths, new, (twice_middle, twice_new))):
-        return narrower
-    starts[0], ends[-1] = 0, old
-    return Axis(starts, ends, (twice_middle, twice_new)) if (starts < ends).all() else None
-
-
-def _narrower(profile: _Profile, widths: Widths, new: int, mirror: tuple[int, int]) -> Axis | None:
-    """The figure within the lines that have a mirror image, and the rest given to its empty margin, if it has one."""
-    old, (twice_middle, twice_new) = len(widths), mirror
-    before, after = max(0, twice_new - new), max(0, new - twice_new)
-    left = max(before, twice_middle - old + after)
-    right, core = twice_middle - left, new - before - after
-    if not 0 < core <= right - left or profile.mass[:left].any() or profile.mass[right:].any():
+    if abs(surplus) >= end - start:
         return None
-    own = _Profile(profile.steps[left : right - 1], profile.own[left:right], profile.mass[left:right])
-    starts, ends = _folded(own, widths[left:right], core)
-    first, last = np.arange(before), np.arange(old - after, old)
-    return Axis(np.r_[first, starts + left, last], np.r_[first + 1, ends + left, last + 1], mirror)
+    return (one, (end - surplus, right - lines)) if surplus >= 0 else ((start - surplus, left + lines), other)
 
 
-def _folded(profile: _Profile, widths: Widths, new: int) -> tuple[Indexes, Indexes]:
-    """The starts and ends of lines that are the same from either end."""
-    old, (steps, own, mass) = len(widths), profile
-    half, half_new = (old + 1) // 2, (new + 1) // 2
-    folded = _Profile((steps + steps[::-1])[: half - 1], (own + own[::-1])[:half], (mass + mass[::-1])[:half])
-    widths = (widths + widths[::-1]) * new / 2 / widths.sum()
-    starts, ends, _ = _axis(_solve(folded, half_new, widths[:half]), half, half_new)
-    if new % 2:
-        ends[-1] = old - starts[-1]
-    return np.append(starts, (old - ends)[::-1][new % 2 :]), np.append(ends, (old - starts)[::-1][new % 2 :])
-
-
-def _axis(cuts: Indexes, old: int, new: int) -> Axis:
-    if new <= old:
-        return Axis(cuts[:-1].copy(), cuts[1:].copy())
-    starts = np.repeat(np.arange(old), np.diff(cuts))
-    return Axis(starts, starts + 1)
-
-
-def _solve(profile: _Profile, new: int, widths: Widths) -> Indexes:
-    """Cut the longer of source and result into as many runs as the shorter has lines."""
-    steps, own = [0, *profile.steps.cumsum().tolist()], profile.own.tolist()
-    old, edges = len(own), np.append(0, widths.cumsum()).round(6)
-    ideal: list[float] = edges.tolist()
-    # Even an empty line has a pull, so that a figure stays in its place.
-    pull: list[float] = (_DRIFT * FAR * (profile.mass + 0.3 * profile.mass.max() + 1)).tolist()
-    if new <= old:
-
-        def merging(line: int, start: int, end: int) -> float:
-            lost = sum(own[start:end]) - max(own[start:end]) + _STEP * (steps[end - 1] - steps[start])
-            uneven = _UNEVEN * pull[start] * (ideal[end] - ideal[start] - 1) ** 2
-            return float(lost + uneven + pull[min(end, old - 1)] * (ideal[end] - line - 1) ** 2)
-
-        return _cheapest(old, np.interp(np.arange(1, new), edges, np.arange(old + 1)), merging)
-
-    def doubling(line: int, start: int, end: int) -> float:
-        uneven = 4 * (end - start - ideal[line + 1] + ideal[line]) ** 2
-        return float(own[line] * (end - start) + pull[line] * (uneven + (end - ideal[line + 1]) ** 2))
-
-    return _cheapest(new, edges[1:-1], doubling)
-
-
-def _cheapest(length: int, even: Widths, cost: Callable[[int, int, int], float]) -> Indexes:
-    """Dynamic programming over cuts that stay near their `even` places. `cost` takes a run's number, start and end."""
-    runs = len(even) + 1
+def _cheapest_cuts(
+    length: int, runs: int, cost: Callable[[int, float, float], float], is_mirrored: bool
+) -> list[float]:
+    """Cut a length into runs, by dynamic programming. `cost` takes a run's number, start and end."""
     reach = min(3.0, max(1.0, 0.75 * length / runs))
+    free = (runs - 1) // 2 if is_mirrored else runs - 1
     trail: list[dict[int, tuple[float, int]]] = [{0: (0.0, 0)}]
-    for run, place in enumerate([*even.round(6).tolist(), length + reach]):
-        earliest, latest = min(trail[-1]) + 1, length - (runs - run - 1)
+    for run in range(free):
+        place = round((run + 1) * length / runs, 6)
+        earliest = min(trail[-1]) + 1
+        latest = (length - runs) // 2 + run + 1 if is_mirrored else length - runs + run + 1
         low, high = (min(max(cut, earliest), latest) for cut in (math.ceil(place - reach), int(place + reach)))
         before = trail[-1].items()
         trail.append({
             cut: min((round(so_far + cost(run, start, cut), 6), start) for start, (so_far, _) in before if start < cut)
             for cut in range(low, high + 1)
         })  # fmt: skip
-    chosen = [length]
+
+    def total(cut: int) -> float:
+        if is_mirrored and runs % 2:  # The middle run belongs to both halves.
+            return round(trail[-1][cut][0] + cost(free, cut, length - cut) / 2, 6)
+        return round(trail[-1][cut][0] + cost(free, cut, length / 2 if is_mirrored else length), 6)
+
+    cuts = [min(trail[-1], key=total)]
     for options in reversed(trail[1:]):
-        chosen.append(options[chosen[-1]][1])
-    return np.array(chosen[::-1])
+        cuts.append(options[cuts[-1]][1])
+    if not is_mirrored:
+        return [*reversed(cuts), length]
+    middle = [] if runs % 2 else [length / 2]
+    return [*reversed(cuts), *middle, *(length - cut for cut in cuts)]

@@ -1,112 +1,97 @@
-"""Trying several grids for a small sprite, and keeping the one that serves its promises best."""
+"""Trying many grids for a sprite: all of them roughly, and the best few in full."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pxl.color.oklab import oklab
-from pxl.color.rgba import TRANSPARENT
-from pxl.geometry.mask import Ints, Mask
-from pxl.transforms.scale.connections import blur
-from pxl.transforms.scale.details import TOP_PRIORITY, priority
-from pxl.transforms.scale.grid import Axis, Lines, Places, Widening
-from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.redraw import Candidate, Source
-from pxl.transforms.scale.views import GridView, plain_axis
+from pxl.geometry.mask import Bits, Mask, grow
+from pxl.transforms.scale.details import TOP_PRIORITY
+from pxl.transforms.scale.figure import Figure
+from pxl.transforms.scale.grid import Axis, Lines
+from pxl.transforms.scale.neighbours import Floats, blur
+from pxl.transforms.scale.redraw import Candidate
+from pxl.transforms.scale.views import GridView
 
-# A candidate's costs: details that fit badly or are lost, its blurred colour error, and a lopsided silhouette.
-_PLACEMENT, _LOST, _ERROR, _ASYMMETRY = 3.0, 6.0, 60.0, 25.0
-_SOLIDITY = 0.6  # The error of a pixel painted where none should be.
-_GOOD_ENOUGH = 0.6  # With less cost than this, no other grid is tried.
-_LARGEST_TRIED = 64 * 64  # Larger results have room to spare.
-_FRAMES_TRIED = 3
+# What counts against a grid, where an error of tone counts 1: a wrong silhouette, a lopsided one, unlike colours
+# merged into one pixel, a core that the outline has eaten, and details that fit badly.
+_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.15, 0.1, 0.3, 0.5, 0.01
+_LOST = 6.0  # A detail without a place, as a cost of placement.
+_TRIED_IN_FULL = 3
+_LARGEST_SEARCHED = 128 * 128  # Larger pictures have room to spare.
 
 
-def best_candidates(sources: Sequence[Source], size: tuple[int, int]) -> Iterator[Candidate]:
-    """A candidate of each frame, all on one grid."""
-    frames = [source.layers for source in sources]
-    columns, rows = Lines(frames, 0), Lines(frames, 1).chosen(size[1])
-    view = GridView(columns.chosen(size[0]), rows)
-    best = [Candidate(source, view) for source in sources[:_FRAMES_TRIED]]
-    if size[0] < columns.old and size[0] * size[1] <= _LARGEST_TRIED:
-        ideals = [
-            blur(_averaged(_appearance(candidate.layers, candidate.layers.image), size), "nearest")
-            for candidate in best
-        ]
-        least = _cost(best, ideals, bool(columns.twice_middle))
-        # Where details have room, the even grid often keeps a curve better than one that follows the edges.
-        even = GridView(plain_axis(columns.old, size[0]), plain_axis(len(frames[0].image), size[1]))
-        wider = (GridView(axis, rows) for axis in _other_columns(columns, best[0], size[0]))
-        for view in chain([even], wider):
-            candidates = [Candidate(source, view) for source in sources[:_FRAMES_TRIED]]
-            if (cost := _cost(candidates, ideals, bool(columns.twice_middle))) < least:
-                best, least = candidates, cost
-            if _placement_cost(best) <= _GOOD_ENOUGH * len(best):
-                break
-    yield from best
-    yield from (Candidate(source, best[0].view) for source in sources[_FRAMES_TRIED:])
+def best_candidate(figure: Figure, size: tuple[int, int]) -> Candidate:
+    columns, rows = (Lines(figure, axis).options(new) for axis, new in enumerate(size))
+    if max(figure.painted.size, size[0] * size[1]) > _LARGEST_SEARCHED:
+        return Candidate(figure, GridView(columns[0], rows[0]))
+    target = _Target(figure, size)
+    errors, grid_costs = target.rough_costs(columns, rows)
+    tried = []
+    for index in np.argsort((errors + grid_costs).round(6), axis=None, kind="stable")[:_TRIED_IN_FULL].tolist():
+        row, column = divmod(index, len(columns))
+        candidate = Candidate(figure, GridView(columns[column], rows[row]))
+        tried.append((round(target.cost(candidate) + grid_costs[row, column], 6), candidate))
+    return min(tried, key=lambda pair: pair[0])[1]
 
 
-def _other_columns(lines: Lines, candidate: Candidate, new: int) -> Iterator[Axis]:
-    """Grids that widen the face by a pixel or two, as an artist enlarges the head of a small figure."""
-    if not candidate.groups:
-        return
-    group, layers = candidate.groups[0], candidate.layers
-    left, right, y = group[0].mask.box.left, group[-1].mask.box.right, group[0].mask.box.top
-    stops = np.flatnonzero((layers.image[y] < 0) | layers.is_ink[layers.image[y]])
-    start, end = int(stops[stops < left].max(initial=0)), int(stops[stops >= right].min(initial=lines.old - 1)) + 1
-    assert isinstance(candidate.view, GridView)
-    seen = {candidate.view.columns.starts.tobytes()}
-    may_flip = 1 not in candidate.flips
-    for extra, flips_parity in ((0.0, may_flip), (1.0, may_flip), (1.0, False), (2.0, False)):
-        axis = lines.chosen(new, Widening(start, end, extra), flips_parity=flips_parity)
-        if axis.starts.tobytes() not in seen:
-            seen.add(axis.starts.tobytes())
-            yield axis
+class _Target:
+    """The source as it would look if colours could blend, against which grids are measured."""
 
+    def __init__(self, figure: Figure, size: tuple[int, int]) -> None:
+        self.figure, self.source = figure, figure.layers.appearance[:, figure.layers.image]
+        columns, rows = (Axis.even(old, new) for old, new in zip(figure.layers.drawing.size, size))
+        means = _averaged([figure.painted, figure.core, *self.source], [columns], [rows])[:, 0, 0]
+        painted, core = means[:2]
+        self.blended, self.silhouette = means[2:], painted >= 0.5
+        self.area, self.core_area = max(1, painted.sum()), max(1, core.sum())
+        self.is_symmetric = _lopsided(figure.painted) <= 0.05 * figure.painted.sum()
 
-def _placement_cost(candidates: Sequence[Candidate]) -> float:
-    """The cost of placing the most important anchors on this grid."""
-    total = 0.0
-    for candidate in candidates:
+    def rough_costs(self, columns: Sequence[Axis], rows: Sequence[Axis]) -> tuple[Floats, Floats]:
+        """For each pair of axes, `[rows, columns]`: the error of a blended sketch, and the costs of the grid itself."""
+        figure, inside = self.figure, self.source * self.figure.core
+        weight = figure.core * figure.importance
+        planes = [figure.core, figure.thin, figure.outline, weight, (weight * inside**2).sum(0)]
+        seen = _averaged([*planes, *inside, *inside * weight], columns, rows)
+        (share, thin, outline, weights, squares), colors, sums = seen[:5], seen[5:9], seen[9:]
+        core = share + 0.8 * thin >= 0.5
+        solid = core | (grow(core) & ((outline > 0) | figure.is_closed)) | (outline >= 0.6)
+        ink = (self.source * figure.outline).sum((1, 2)) / max(1, figure.outline.sum())
+        sketch = np.where(core, colors / np.maximum(share, 1e-6), np.multiply.outer(ink, solid))
+        deviation = np.sqrt(np.maximum(0, squares * weights - (sums**2).sum(0)))
+        merged = deviation.sum((2, 3)) / np.maximum(1, weights.sum((2, 3)))
+        eaten = np.maximum(0, 1 - core.sum((2, 3)) / self.core_area) ** 2
+        return self._error(sketch - self.blended[:, None, None], solid), _MERGED * merged + _EATEN * eaten
+
+    def _error(self, difference: Floats, solid: Bits) -> Floats:
+        errors = np.linalg.norm(blur(difference), axis=0) + _SILHOUETTE * (solid ^ self.silhouette)
+        return np.asarray(errors.sum((-2, -1)) / self.area)
+
+    def cost(self, candidate: Candidate) -> float:
+        image = candidate.body.image
+        total = float(self._error(candidate.layers.appearance[:, image] - self.blended, image >= 0))
+        if self.is_symmetric:
+            total += _LOPSIDED * _lopsided(image >= 0) / self.area
         for rank, group in enumerate(candidate.groups[:4]):
             costs = (detail.cost + _LOST * (None in detail.marks) / 2 if detail.place else _LOST for detail in group)
-            total += sum(costs) * priority(group, candidate.layers) / TOP_PRIORITY / (1 + rank)
-    return total
+            total += _PLACEMENT * sum(costs) * group[0].priority / TOP_PRIORITY / (1 + rank)
+        return total
 
 
-def _cost(candidates: Sequence[Candidate], ideals: Sequence[Places], is_mirrored: bool) -> float:
-    misses = (
-        blur(_appearance(candidate.layers, candidate.body.image), "nearest") - ideal
-        for candidate, ideal in zip(candidates, ideals)
-    )
-    error = sum(
-        np.sqrt((miss**2).sum(-1)).sum() / max(1, ideal[..., 3].sum() / _SOLIDITY)
-        for miss, ideal in zip(misses, ideals)
-    )
-    asymmetry = sum(map(_asymmetry, candidates)) if is_mirrored else 0
-    return round(_PLACEMENT * _placement_cost(candidates) + _ERROR * float(error) + _ASYMMETRY * asymmetry, 4)
+def _lopsided(solid: Bits) -> int:
+    """How many pixels of a silhouette have no mirror image in it."""
+    bits = Mask.of(solid).bits
+    return int((bits != bits[:, ::-1]).sum())
 
 
-def _asymmetry(candidate: Candidate) -> float:
-    """The share of the silhouette that has no mirror image in it."""
-    bits = Mask.of(candidate.body.image >= 0).bits
-    return int((bits != bits[:, ::-1]).sum()) / max(1, int(bits.sum()))
+def _averaged(planes: Sequence[Floats | Bits], columns: Sequence[Axis], rows: Sequence[Axis]) -> Floats:
+    """The mean of each plane in each pixel of each grid, `[plane, rows, columns, y, x]`."""
+    across, down = (np.concatenate([_overlaps(axis) for axis in axes]) for axes in (columns, rows))
+    means: Floats = (down @ np.array(planes) @ across.T).round(6)
+    return means.reshape(len(planes), len(rows), -1, len(columns), len(across) // len(columns)).swapaxes(2, 3)
 
 
-def _appearance(layers: Layers, image: Ints) -> NDArray[np.float64]:
-    """Each pixel in OKLab over a middle grey, and how solid it is."""
-    colors = np.array([*(layer.color for layer in layers.all), TRANSPARENT])
-    alpha = colors[:, 3:] / 255
-    return np.hstack([(oklab(colors) - [0.6, 0, 0]) * alpha, _SOLIDITY * alpha])[image]
-
-
-def _averaged(image: NDArray[np.float64], size: tuple[int, int]) -> NDArray[np.float64]:
-    for new in size[::-1]:
-        old = len(image)
-        edges = np.arange(new + 1)[:, None] * old / new
-        weights = np.diff(np.clip(edges - np.arange(old), 0, 1), axis=0) * new / old
-        image = np.tensordot(weights, image, 1).swapaxes(0, 1)
-    return image
+def _overlaps(axis: Axis) -> Floats:
+    """The share that each source line has in each line of the result."""
+    edges = axis.edges[:, None]
+    shares: Floats = np.diff(np.clip(edges - np.arange(axis.old), 0, 1), axis=0) / np.diff(edges, axis=0)
+    return shares

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.color.oklab import distances
+from pxl.color.oklab import distances, oklab
 from pxl.color.rgba import MAGENTA, RGBA, TRANSPARENT
 from pxl.geometry.flood import masks_of, pieces
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, union
@@ -17,6 +17,8 @@ from pxl.semantics.palette import Relation, Relationship, Role
 
 FAR = 100  # The distance from black to white, or to nothing, in `Layers.distance`.
 _MOST_COLORS = 1024
+_GREY, _CHANNEL_WEIGHTS = (0.6, 0, 0), (1, 1.6, 1.6)  # A wrong hue shows more than a wrong lightness.
+_SOLIDITY = 0.3  # The error of a pixel painted where none should be.
 
 
 class Layer(NamedTuple):
@@ -90,9 +92,38 @@ class Layers:
         return np.minimum(FAR, np.ceil(FAR * distances(colors, colors).round(5))).astype(np.int32)
 
     @cached_property
-    def vote_distance(self) -> NDArray[np.int16]:
-        """As `distance`, but capped, so that the commonest colour outvotes one that merely lies between two others."""
-        return np.asarray(np.minimum(self.distance, 12) + np.minimum(self.distance, 40) // 2, np.int16)
+    def rank(self) -> Ints:
+        """Each layer's place in the order of colours, which settles ties."""
+        return np.argsort(np.argsort(self.color_id, kind="stable")).astype(np.int32)
+
+    @cached_property
+    def appearance(self) -> NDArray[np.float64]:
+        """Each layer in OKLab over a middle grey, and how solid it is: `[channel, layer]`."""
+        colors = np.array([*(layer.color for layer in self.all), TRANSPARENT])
+        looks = np.column_stack([(oklab(colors) - _GREY) * _CHANNEL_WEIGHTS, np.full(len(colors), _SOLIDITY)])
+        return np.asarray(looks.T * colors[:, 3] / 255)
+
+    @cached_property
+    def mirror_axes(self) -> list[int]:
+        """The axes of the array along which the drawing is its own mirror image."""
+        colors = self.color_id.astype(np.int16)[self.image]
+        return [axis for axis in (1, 0) if np.array_equal(colors, np.flip(colors, axis))]
+
+    def mirror(self, image: Ints) -> None:
+        """Make a result as symmetric as the drawing: the second half takes the layers that stood opposite the first."""
+        for axis in self.mirror_axes:
+            source, result = (self.image, image) if axis == 0 else (self.image.T, image.T)
+            opposite = np.arange(len(self.color_id), dtype=np.int32)
+            opposite[source[: len(source) // 2]], opposite[-1] = source[::-1][: len(source) // 2], -1
+            first, second = opposite[result[: len(result) // 2]], result[::-1][: len(result) // 2]
+            np.copyto(second, first, where=self.color_id[first] != self.color_id[second])
+
+    def matching(self, other: "Layers") -> Ints:
+        """For each layer of another frame, the one here of its name and colour, or else of its colour, or else -2."""
+        by_color = {layer.color: index for index, layer in enumerate(self.all)}
+        by_name = {(layer.name, layer.color): index for index, layer in enumerate(self.all)}
+        found = (by_name.get((layer.name, layer.color), by_color.get(layer.color, -2)) for layer in other.all)
+        return np.array([*found, -1], np.int32)
 
     def rebuilt(self, image: Ints, carry: Callable[[Mask], Mask] | None = None) -> Drawing:
         """The drawing that shows `image`. With `carry`, which maps a shape, regions still run beneath others."""

@@ -8,8 +8,8 @@ import numpy as np
 from pxl.diagnostics import Point
 from pxl.geometry.mask import Bits, rim
 from pxl.transforms.scale.body import Body
-from pxl.transforms.scale.connections import AROUND
 from pxl.transforms.scale.details import Detail
+from pxl.transforms.scale.neighbours import AROUND
 
 # What a place costs, where lying one pixel from the right one costs 1.
 _ON_OUTLINE, _BESIDE_OUTLINE, _OFF_BACKGROUND, _AT_CORNER, _BESIDE_OWN_COLOR = 3.0, 3.0, 3.0, 0.8, 0.25
@@ -19,15 +19,20 @@ _BLENDS = 16  # Colours nearer than this run into each other.
 
 
 class Placer:
-    def __init__(self, body: Body, flips: list[int]) -> None:
+    def __init__(self, body: Body) -> None:
         self.body = body
         self.layers = body.layers
-        self.is_mirrored = 1 in flips
+        self.is_mirrored = 1 in body.layers.mirror_axes and not body.view.turns
         self.width, self.height = body.view.size
         self.taken: Bits = np.zeros(body.image.shape, bool)
         self.gaps: Bits = np.zeros(body.image.shape, bool)  # Beside a detail, where no ink may come back.
         self._color_id: list[int] = self.layers.color_id.tolist()
-        self._closing, self._edge = body.closing(body.image >= 0), rim(body.image >= 0)
+        self.find_edges()
+
+    def find_edges(self) -> None:
+        """To be called whenever the silhouette has changed."""
+        solid = self.body.image >= 0
+        self._closing, self._edge = self.body.closing(solid), rim(solid)
 
     def place(self, group: list[Detail]) -> None:
         aims = [self._aim(detail) for detail in group]
@@ -60,9 +65,6 @@ class Placer:
         box, view = detail.mask.box, self.body.view
         middle = (box.left + box.right) / 2, (box.top + box.bottom) / 2
         x, y = (float(place[0]) for place in view.forward(np.array(middle[:1]), np.array(middle[1:])))
-        if not view.turns:
-            y += _TRUE_PLACE * (middle[1] * view.zoom[1] - y)
-            x += 0 if view.mirror else _TRUE_PLACE * (middle[0] * view.zoom[0] - x)
         return x - detail.stamp.shape[1] / 2, y - detail.stamp.shape[0] / 2
 
     def _options(self, detail: Detail, aim: tuple[float, float], reach: int) -> list[tuple[float, Point]]:
@@ -166,7 +168,7 @@ class Placer:
         for x, y in {near for cell in spill for near in self._cross(*cell)}:
             image[y, x] = body.ink[y, x] if image[y, x] < 0 else image[y, x]
         if gaps:
-            self._closing, self._edge = body.closing(image >= 0), rim(image >= 0)
+            self.find_edges()
 
     def _cross(self, x: int, y: int) -> list[Point]:
         """A pixel, and those on the canvas that share an edge with it."""

@@ -5,50 +5,58 @@ from dataclasses import replace
 
 import numpy as np
 
-from pxl.diagnostics import Finding, counted
+from pxl.diagnostics import Finding, Point, counted
 from pxl.geometry.mask import Ints, Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship
 from pxl.semantics.relations import Status, judge
-from pxl.transforms.scale.body import edge_of
-from pxl.transforms.scale.connections import count_pieces, label
 from pxl.transforms.scale.details import Detail, is_one_color
 from pxl.transforms.scale.layers import Layers
+from pxl.transforms.scale.neighbours import count_pieces, edge_of, label
 
 
-def loss(drawing: Drawing, what: str) -> Finding:
-    message = f'sprite "{drawing.name}" at {drawing.size[0]}x{drawing.size[1]} has no room for {what}'
-    return Finding(
-        "lost_promise", drawing.span, message, "choose a larger size, or redraw that part by hand", drawing.name
-    )
+def loss(drawing: Drawing, what: str, *, is_smaller: bool) -> Finding:
+    sprite = f'sprite "{drawing.name}" at {drawing.size[0]}x{drawing.size[1]}'
+    if is_smaller:
+        message, advice = f"{sprite} has no room for {what}", "choose a larger size, or redraw that part by hand"
+    else:
+        message, advice = (
+            f"{sprite} has lost {what}",
+            "redraw that part by hand",
+        )
+    return Finding("lost_promise", drawing.span, message, advice, drawing.name)
+
+
+def _lost_pieces(layers: Layers, image: Ints, details: list[Detail]) -> Iterator[tuple[int, Mask]]:
+    """The pieces of details that have gone, or have run into another patch of their colour."""
+    colors = layers.color_id.astype(np.int16)[image]
+    marked: dict[int, list[tuple[int, Mask, Point]]] = {}
+    for detail in details:
+        for (layer, piece), mark in zip(detail.pieces, detail.marks):
+            if detail.place and mark:
+                place = detail.place[0] + mark[0], detail.place[1] + mark[1]
+                marked.setdefault(int(layers.color_id[layer]), []).append((layer, piece, place))
+            elif not (detail.place and is_one_color(detail, layers)):
+                yield layer, piece
+    for color, pieces in marked.items():
+        is_color = colors == color
+        islands, count = label(is_color, corners=False)
+        lowest, highest = np.full(count + 1, len(layers.all), np.int32), np.full(count + 1, -1, np.int32)
+        np.minimum.at(lowest, islands[is_color], image[is_color])
+        np.maximum.at(highest, islands[is_color], image[is_color])
+        is_free = lowest == highest  # Of one layer, and not yet claimed by a piece.
+        for layer, piece, (x, y) in pieces:
+            if not is_color[y, x] or not (is_free[islands[y, x]] or _was_joined(layers, piece, layer)):
+                yield layer, piece
+            is_free[islands[y, x]] = False
 
 
 def lost_shapes(layers: Layers, image: Ints, details: list[Detail]) -> Iterator[str]:
     """What the anchors, the outline and the silhouette have lost."""
     missing: dict[str, list[list[int]]] = {}
-    islands: dict[int, tuple[Ints, set[int], set[int]]] = {}
-    for detail in details:
-        for (layer, piece), mark in zip(detail.pieces, detail.marks):
-            color_id, is_kept = (
-                int(layers.color_id[layer]),
-                bool(detail.place and not mark and is_one_color(detail, layers)),
-            )
-            if (
-                mark
-                and detail.place
-                and layers.color_id[image[y := detail.place[1] + mark[1], x := detail.place[0] + mark[0]]] == color_id
-            ):
-                if color_id not in islands:
-                    labels = label(layers.color_id[image] == color_id, corners=False)[0]
-                    kinds = np.unique(np.column_stack([labels[labels > 0], image[labels > 0]]), axis=0)[:, 0]
-                    islands[color_id] = labels, set(np.flatnonzero(np.bincount(kinds) > 1).tolist()), set()
-                labels, mixed, claimed = islands[color_id]
-                is_kept = (labels[y, x] not in mixed and labels[y, x] not in claimed) or _was_joined(
-                    layers, piece, layer
-                )
-                claimed.add(labels[y, x])
-            if not is_kept and layers.is_anchor[layer]:
-                missing.setdefault(layers.all[layer].name, []).append(list(piece.points(1)[0]))
+    for layer, piece in _lost_pieces(layers, image, details):
+        if layers.is_anchor[layer]:
+            missing.setdefault(layers.all[layer].name, []).append(list(piece.points(1)[0]))
     for name, places in missing.items():
         yield f'{counted(len(places), "piece")} of the anchor "{name}", first at {places[0]} of the source'
     before, after = layers.image >= 0, image >= 0

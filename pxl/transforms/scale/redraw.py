@@ -1,63 +1,92 @@
 """Redrawing a sprite through a view, with the promises of its roles kept."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from pxl.geometry.mask import Ints
+from pxl.diagnostics import Point
+from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import Status, judge
 from pxl.transforms.pixel_moves import with_metadata
 from pxl.transforms.result import Transformed
-from pxl.transforms.scale.body import Body, Figure
-from pxl.transforms.scale.details import Detail, draw_stamps, find_pairs, lift_details
-from pxl.transforms.scale.layers import Layers
+from pxl.transforms.scale.body import Body
+from pxl.transforms.scale.details import Detail, find_pairs
+from pxl.transforms.scale.figure import Figure
+from pxl.transforms.scale.motion import shifted
 from pxl.transforms.scale.placement import Placer
 from pxl.transforms.scale.promises import holding, loss, lost_shapes, without_broken
 from pxl.transforms.scale.repairs import Repairer
-from pxl.transforms.scale.views import View, Voting
+from pxl.transforms.scale.stamps import draw_stamps
+from pxl.transforms.scale.views import View
 
 
-class Source:
-    """What is known of a source before any view is chosen."""
+class Copy(NamedTuple):
+    """What a frame takes over from an earlier one."""
 
-    def __init__(self, drawing: Drawing) -> None:
-        self.layers = Layers(drawing)
-        self.details, background = lift_details(self.layers)
-        self.figure = Figure(self.layers, background)
-
-    @cached_property
-    def flips(self) -> list[int]:
-        """The axes of the array along which it is its own mirror image."""
-        color_ids = self.layers.color_id[self.layers.image]
-        return [axis for axis in (1, 0) if np.array_equal(color_ids, np.flip(color_ids, axis))]
+    earlier: "Candidate"
+    where: Bits  # In the result.
+    unchanged: Bits  # In the source.
+    source_shift: Point
+    shift: Point
 
 
 class Candidate:
     """One attempt: the body drawn, and the details set into it."""
 
-    def __init__(self, source: Source, view: View) -> None:
-        self.layers, self.view = source.layers, view
-        self.flips = [] if view.turns else source.flips
-        self.body = Body(source.figure, view)
-        self.details = [replace(detail) for detail in source.details]
+    def __init__(self, figure: Figure, view: View, copies: Sequence[Copy] = ()) -> None:
+        self.layers, self.view = figure.layers, view
+        self.is_closed = figure.is_closed
+        self.body = Body(figure, view)
+        self.details = [replace(detail) for detail in figure.details]
         self.groups: list[list[Detail]] = find_pairs(self.details, self.layers, view.mirror[0] if view.mirror else None)
-        self.placer = Placer(self.body, self.flips)
+        self.placer = Placer(self.body)
+        copied = np.zeros(self.body.image.shape, bool)
+        for copy in copies:
+            copied |= self._take_over(copy, copied)
         for group in self.groups:
-            draw_stamps(group, self.layers, view)
-            self.placer.place(group)
+            if waiting := [detail for detail in group if not detail.marks]:
+                draw_stamps(waiting, self.layers, view)
+                self.placer.place(waiting)
+        self.fixed = copied | self.placer.taken
         self._tidy()
+
+    def _take_over(self, copy: Copy, copied: Bits) -> Bits:
+        """Paint an earlier frame's pixels and details where nothing is `copied` yet. Returns where it painted."""
+        earlier, (dx, dy) = copy.earlier, copy.shift
+        own_layer = self.layers.matching(earlier.layers)
+        image = shifted(own_layer[earlier.body.image], copy.shift, -1)
+        where = copy.where & ~copied & (image >= -1)
+        by_box = {detail.mask.box.moved(*copy.source_shift): detail for detail in earlier.details}
+        for detail in self.details:
+            was = by_box.pop(detail.mask.box, None)
+            if not was or detail.marks or not was.place or not np.array_equal(own_layer[was.patch], detail.patch):
+                continue
+            stamp = Mask.of(was.stamp >= 0, was.place[0] + dx, was.place[1] + dy)
+            if Box(0, 0, *self.view.size).holds(stamp.box) and copy.unchanged[detail.mask.box.slices].all():
+                stamp.stamp(where, Box(0, 0, *self.view.size))
+                stamp.stamp(self.placer.taken, Box(0, 0, *self.view.size))
+                detail.stamp, detail.marks = own_layer[was.stamp], was.marks
+                detail.place = was.place[0] + dx, was.place[1] + dy
+        # A detail that has changed or gone must not come along.
+        where &= self.placer.taken | ~shifted(earlier.placer.taken, copy.shift, False)
+        self.body.image[where] = image[where]
+        self.placer.gaps |= shifted(earlier.placer.gaps, copy.shift, False) & where
+        self.placer.find_edges()
+        return where
 
     def _tidy(self) -> None:
         self.body.join_silhouette()
-        self.body.close(self.placer.taken)
-        self.body.join_ink(self.placer.taken | self.placer.gaps)
-        for axis in self.flips:
-            _mirror(self.layers, self.body.image, axis)
+        self.body.close(self.placer.taken | (self.fixed & (not self.is_closed)))
+        self.body.join_ink(self.fixed | self.placer.gaps)
+        if not self.view.turns:
+            self.layers.mirror(self.body.image)
 
     def _drawing(self) -> Drawing:
-        carry = partial(Voting(self.view).carried, scratch=self.layers.drawing.canvas.blank())
+        carry = partial(self.view.carried, scratch=self.layers.drawing.canvas.blank())
         return self.layers.rebuilt(self.body.image, carry)
 
     def finished(self) -> Transformed:
@@ -74,16 +103,4 @@ class Candidate:
         result = with_metadata(result, self.view.matrix, source.size)
         result, broken = without_broken(result, [] if is_sound else held)
         lost = [*lost_shapes(self.layers, self.body.image, self.details), *(f'"{link}"' for link in broken)]
-        return Transformed(result, [loss(result, what) for what in lost])
-
-
-def _mirror(layers: Layers, image: Ints, axis: int) -> None:
-    """Make the second half the image of the first, in the layers that stood opposite in the source."""
-    opposite = np.arange(len(layers.color_id), dtype=np.int32)
-    half = np.indices(layers.image.shape)[axis] < layers.image.shape[axis] // 2
-    opposite[layers.image[half]], opposite[-1] = np.flip(layers.image, axis)[half], -1
-    flipped = opposite[np.flip(image, axis)]
-    differs = (layers.color_id[flipped] != layers.color_id[image]) & (
-        np.indices(image.shape)[axis] >= image.shape[axis] / 2
-    )
-    image[differs] = flipped[differs]
+        return Transformed(result, [loss(result, what, is_smaller=min(self.view.zoom) < 1) for what in lost])

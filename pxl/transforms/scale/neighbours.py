@@ -1,14 +1,16 @@
 """Neighbouring pixels: connected pieces, blur, and bridges between pieces that have come apart."""
 
 from collections import deque
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pxl.diagnostics import Point
-from pxl.geometry.mask import Bits, Ints, grow
-from pxl.transforms.scale.grid import Places
-from pxl.transforms.scale.views import View
+from pxl.geometry.mask import Bits, Ints, grow, rim
 
+Floats = NDArray[np.floating[Any]]
+BORDERS = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
 _SQUARE, _CROSS = np.ones((3, 3), bool), np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
 AROUND = ((0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1))
 
@@ -25,13 +27,20 @@ def count_pieces(bits: Bits) -> int:
     return label(bits)[1]
 
 
-def blur(image: Places, outside: str = "constant") -> Places:
+def blur(image: Floats, outside: str = "constant") -> Floats:
     """Mix each pixel with its neighbours, 1:2:1 along each axis."""
     from scipy import ndimage
 
-    for axis in (0, 1):
+    for axis in (-2, -1):
         image = ndimage.correlate1d(image, [0.25, 0.5, 0.25], axis, mode=outside)
     return image
+
+
+def sides(planes: NDArray[Any]) -> list[NDArray[Any]]:
+    """For each pixel of each plane, the one above, below, to the left and to the right. Beyond the edge is 0."""
+    padded = np.zeros((*planes.shape[:-2], planes.shape[-2] + 2, planes.shape[-1] + 2), planes.dtype)
+    padded[..., 1:-1, 1:-1] = planes
+    return [padded[..., :-2, 1:-1], padded[..., 2:, 1:-1], padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]]
 
 
 def spread(values: Ints, steps: int | None = None) -> Ints:
@@ -54,15 +63,12 @@ def ranked_pieces(bits: Bits) -> Ints:
     return ranks[labels]
 
 
-def footprints(labels: Ints, view: View) -> Ints:
-    """For each pixel of the result, the highest label of the source that reaches into it, or 0."""
-    found: Ints = np.where(view.weights > 0, view.samples(labels, 0), 0).max(0)
-    if min(view.zoom) < 0.34:  # The samples may then miss a thin line.
-        ys, xs = labels.nonzero()
-        across, down = view.forward(xs + 0.5, ys + 0.5)
-        places = np.clip(down.astype(int), 0, view.size[1] - 1), np.clip(across.astype(int), 0, view.size[0] - 1)
-        np.maximum.at(found, places, labels[ys, xs])
-    return found
+def edge_of(solid: Bits) -> Bits:
+    """The pixels of `solid` beside one that is not, or beside the end of the canvas."""
+    edge = rim(solid)
+    for side in BORDERS:
+        edge[side] |= solid[side]
+    return edge
 
 
 def bridges(kept: Bits, footprint: Ints, allowed: Bits) -> Bits:

@@ -3,13 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import Bits, Ints
+from pxl.geometry.mask import Bits, Ints, Mask
+from pxl.semantics.drawing import Drawing
+from pxl.transforms.pixel_moves import with_metadata
+from pxl.transforms.scale.layers import Layers
 
 
-def coordinates(image: Ints) -> tuple[Ints, Ints]:
-    """Each pixel's row and column."""
-    both = np.indices(image.shape, np.int32)
-    return both[0], both[1]
+def smoothed(drawing: Drawing) -> Drawing:
+    """Twice the size. Anchors stay square."""
+    layers = Layers(drawing)
+
+    def carry(shape: Mask) -> Mask:
+        return Mask.of(shape.bits.repeat(2, 0).repeat(2, 1), 2 * shape.box.left, 2 * shape.box.top)
+
+    image = layers.image[doubled(layers.image, layers.color_id, layers.is_anchor)]
+    return with_metadata(layers.rebuilt(image, carry), 2 * np.eye(2), drawing.size)
 
 
 def doubled(image: Ints, color_id: NDArray[np.intp], is_crisp: Bits | None = None) -> tuple[Ints, Ints]:
@@ -17,7 +25,8 @@ def doubled(image: Ints, color_id: NDArray[np.intp], is_crisp: Bits | None = Non
 
     A corner takes the colour of its two neighbours where they agree. Layers that are crisp neither give nor take.
     """
-    ys, xs = coordinates(image)
+    both = np.indices(image.shape, np.int32)
+    ys, xs = both[0], both[1]
     rows, columns = (places.repeat(2, 0).repeat(2, 1) for places in (ys, xs))
     padded = np.pad(image, 1, "edge")
     color_ids = color_id[padded]

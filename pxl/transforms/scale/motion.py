@@ -1,0 +1,110 @@
+"""Finding what has only moved from one frame to another."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pxl.diagnostics import Point
+from pxl.geometry.mask import Bits, Box, Mask, framed
+from pxl.semantics.drawing import Drawing
+
+_LIKE = 0.4  # With this share of its upper half unchanged, a frame shows the same figure.
+_LEAST_PIXELS = 24  # Fewer may be equal by chance.
+_LEAST_PATCHES = 6
+_MOST_SHIFTS = 3
+# Odd multipliers, which hash the nine colours of a patch into one number.
+_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 10, dtype=np.uint64)
+
+
+class Motion(NamedTuple):
+    """How a frame follows from an earlier one."""
+
+    shifts: list[Point]  # By which its pieces have moved: the head's first.
+    neck: int  # The row below the last that moves with the head.
+
+
+class Pose:
+    """The colours of one frame, in the forms in which frames are compared."""
+
+    def __init__(self, drawing: Drawing) -> None:
+        self.colors = drawing.pixels.view("<u4")[..., 0]
+        self.painted = drawing.token_map >= 0
+        self.box = Mask.of(self.painted).box
+        self.crown: Point = int(self.painted[self.box.top].argmax()), self.box.top  # Its first pixel.
+
+    @cached_property
+    def rows(self) -> list[tuple[int, bytes]]:
+        """From the top down: where each row ends, counted from the crown, and its colours."""
+        rows = []
+        for row in self.colors[self.box.top : self.box.bottom]:
+            colors = row.tobytes().rstrip(b"\0")
+            rows.append((len(colors) - 4 * self.crown[0] if colors else 0, colors.lstrip(b"\0")))
+        return rows
+
+    @cached_property
+    def patches(self) -> dict[int, Point]:
+        """Where each 3x3 patch lies that occurs only once."""
+        ys, xs = self.painted.nonzero()
+        around = framed(self.colors).astype(np.uint64)
+        hashes = np.sum([around[ys + k // 3, xs + k % 3] * mixer for k, mixer in enumerate(_MIXERS)], 0)
+        values, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
+        once = firsts[counts == 1]
+        return dict(zip(values[counts == 1].tolist(), zip(xs[once].tolist(), ys[once].tolist())))
+
+    def equal_rows(self, other: "Pose") -> int:
+        """How many rows from the top are the same in both, wherever the two lie."""
+        unequal = (index for index, (one, two) in enumerate(zip(self.rows, other.rows)) if one != two)
+        return next(unequal, min(len(self.rows), len(other.rows)))
+
+    def unchanged(self, earlier: "Pose", shift: Point) -> Bits:
+        """The pixels that the earlier frame shows too, once it is shifted."""
+        same: Bits = self.colors == shifted(earlier.colors, shift, 0)
+        return same
+
+
+def shifted(values: NDArray[Any], shift: Point, outside: int) -> NDArray[Any]:
+    canvas = Box(0, 0, values.shape[1], values.shape[0])
+    result, overlap = np.full_like(values, outside), canvas & canvas.moved(*shift)
+    if not overlap.is_empty:
+        result[overlap.slices] = values[overlap.moved(-shift[0], -shift[1]).slices]
+    return result
+
+
+def likest(pose: Pose, earlier: Sequence[Pose]) -> int:
+    """The index of the frame whose head is most like this one's; of several, the latest."""
+
+    def likeness(index: int) -> tuple[int, int, int]:
+        rows = pose.equal_rows(earlier[index])
+        shared = len(pose.patches.keys() & earlier[index].patches.keys())
+        return rows if _is_head(pose, rows) else 0, shared, index
+
+    return max(range(len(earlier)), key=likeness)
+
+
+def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
+    """None, if the two do not show the same figure."""
+    votes: Counter[Point] = Counter()
+    upper_votes: Counter[Point] = Counter()
+    waist = (pose.box.top + pose.box.bottom + 1) // 2
+    for patch, (x, y) in pose.patches.items():
+        if was := earlier.patches.get(patch):
+            votes[x - was[0], y - was[1]] += 1
+            upper_votes[x - was[0], y - was[1]] += y < waist
+    by_crown = pose.crown[0] - earlier.crown[0], pose.crown[1] - earlier.crown[1]
+    has_same_head = _is_head(pose, pose.equal_rows(earlier))
+    head = upper_votes.most_common(1)[0][0] if votes and not has_same_head else by_crown
+    if pose.painted.all():  # A tile or a backdrop stays on its canvas.
+        head, votes = (0, 0), Counter()
+    kept, areas = (pose.unchanged(earlier, head) & pose.painted).sum(1), pose.painted.sum(1)
+    if not has_same_head and kept[:waist].sum() <= _LIKE * areas[:waist].sum():
+        return None
+    others = [shift for shift, count in votes.most_common(_MOST_SHIFTS) if count >= _LEAST_PATCHES and shift != head]
+    return Motion([head, *others], int((5 * kept - 3 * areas).cumsum().argmax()) + 1)
+
+
+def _is_head(pose: Pose, rows: int) -> bool:
+    return rows >= 4 and pose.painted[pose.box.top : pose.box.top + rows].sum() >= _LEAST_PIXELS

@@ -1,0 +1,71 @@
+"""Choosing each pixel's layer from those that it sees: lines and spots win, texture loses, and none loses its share."""
+
+import numpy as np
+
+from pxl.geometry.mask import Bits, Ints
+from pxl.transforms.scale.layers import Layers
+from pxl.transforms.scale.neighbours import Floats, blur, sides
+from pxl.transforms.scale.views import View
+
+_ALIKE = 25  # Colours nearer than this lend each other some of their votes.
+_DISPLACED = 0.5  # The vote of what lay where the outline now is, cast next door.
+# Added to a layer's votes: its own share, how far it stands out as a line or a spot, and its share next door.
+_OWN, _STANDS_OUT, _NEXT_DOOR = 0.5, 0.5, 0.15
+_INK = 0.1  # Taken from ink, of which the outline already makes too much.
+_BALANCE, _ROUNDS = 0.15, 3  # How far each round moves the votes towards the colours that fall short of their share.
+_TONE = 1.0  # The weight of making up for what has grown darker or lighter nearby.
+_MOST_VOTES = 1 << 21  # Layers times pixels. A larger picture has room to spare, and goes by the majority.
+
+
+def majority(view: View, image: Ints, where: Bits, layers: Layers) -> Ints:
+    """The layer with the most samples on `where`, or -1. A tie goes by colour, so that what is mirrored stays so."""
+    seen, weights = view.samples(image), view.samples(where) * view.weights
+    best, most = np.full(seen.shape[1:], -1, np.int32), np.zeros(seen.shape[1:], np.uint8)
+    for layer in seen:
+        votes = ((seen == layer) * weights).sum(0, np.uint8)
+        wins = (votes > most) | ((votes == most) & (votes > 0) & (layers.rank[layer] > layers.rank[best]))
+        best[wins], most[wins] = layer[wins], votes[wins]
+    return best
+
+
+def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Ints, layers: Layers) -> Ints:
+    """The layer of each pixel of `core` that sees any, else -1. `outline` holds the layers that lie round the core."""
+    count = len(layers.color_id)
+    if count * core.size > _MOST_VOTES:
+        return np.where(core, majority(view, image, source_core, layers), np.int32(-1))
+    seen = view.samples(image)
+    places = (seen % count) * core.size + np.arange(core.size).reshape(core.shape)
+    weights = view.samples(source_core) * view.weights / view.total
+    areas = np.bincount(places.ravel(), weights.ravel(), count * core.size).reshape(count, *core.shape)
+    displaced = areas * ~core / np.maximum(1, np.sum(sides(core), 0))
+    shares = (areas + _DISPLACED * np.sum(sides(displaced), 0)) * core
+    shares /= np.maximum(shares.sum(0), 1e-9)
+    has_votes = shares.any(0)
+    alike = np.maximum(0, 1 - layers.distance[layers.color_id[:, None], layers.color_id] / _ALIKE)
+    scores = _scores(shares, np.where(core, -1, outline), alike) - _INK * layers.is_ink[:, None, None]
+
+    def winners() -> Ints:
+        order = np.argsort(layers.rank)
+        return np.where(has_votes, order[scores[order].round(6).argmax(0)], -1).astype(np.int32)
+
+    due = alike @ areas.sum((1, 2)) * has_votes.sum() / max(areas.sum(), 1e-9)
+    for _ in range(_ROUNDS):
+        got = alike @ np.bincount(winners()[has_votes], minlength=count)
+        scores += _BALANCE * np.clip(2 * (due - got) / (np.minimum(due, got) + 0.5), -1, 1)[:, None, None]
+    looks = layers.appearance[:3]
+    now = looks[:, np.where(core, winners(), outline)]
+    lacking = blur(blur((looks[:, seen] * view.weights).sum(1) / view.total - now))
+    scores -= _TONE * np.linalg.norm(looks[:, :, None, None] - (now + _GAIN * lacking)[:, None], axis=0)
+    return winners()
+
+
+_GAIN = 5.0
+
+
+def _scores(shares: Floats, outline: Ints, alike: Floats) -> Floats:
+    is_outline = np.arange(len(shares))[:, None, None] == outline
+    support = np.tensordot(alike, shares + is_outline, 1)
+    above, below, left, right = sides(support)
+    stands_out = np.maximum(0, support - np.maximum(above, below)) + np.maximum(0, support - np.maximum(left, right))
+    scores = support + _OWN * shares + _STANDS_OUT * stands_out + _NEXT_DOOR * np.mean(sides(shares), 0)
+    return np.where(shares > 0, scores, -np.inf)
