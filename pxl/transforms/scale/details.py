@@ -9,12 +9,13 @@ from pxl.geometry.flood import enclosed, pieces
 from pxl.geometry.mask import Ints, Mask, grow
 from pxl.semantics.palette import Match, Relation
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.neighbours import spread
+from pxl.transforms.scale.neighbours import count_pieces, spread
 
 _UNSEEN = 8  # Colours this near look the same.
 # A group's priority: its contrast up to a cap, plus this for each detail and for being an anchor, less for the edge.
 _CLEAR, _EACH, _ANCHOR, _ON_EDGE = 60, 40, 100, 30
 TOP_PRIORITY = _CLEAR + 2 * _EACH + _ANCHOR
+_MOST_DETAILS = 2000  # A picture with more is a whole sheet or a scene. Its anchors take their chance with the fill.
 _LARGEST_LIMB = 64  # Up to this many pixels, the sides of a pair are carried over like anchors.
 
 
@@ -50,7 +51,7 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
             sides = (layers.named(link.subject, link) | layers.named(link.target, link)) & ~layers.is_ink
             is_detail |= sides & (sizes[sides[:-1]].sum() <= 2 * _LARGEST_LIMB)
     lifted = is_detail[image]
-    if not lifted.any():
+    if not 0 < count_pieces(lifted) <= _MOST_DETAILS:
         return [], image
     background, details = image.copy(), []
     is_fill, exposed = (image >= 0) & ~lifted & ~layers.is_ink[image], grow(image < 0)

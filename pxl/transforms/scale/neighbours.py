@@ -45,14 +45,14 @@ def sides(planes: NDArray[Any]) -> list[NDArray[Any]]:
 
 def spread(values: Ints, steps: int | None = None) -> Ints:
     """Give each -1 the value of a near pixel that has one; of several as near, the highest."""
-    from scipy import ndimage
-
+    values = values.copy()
     for _ in range(sum(values.shape) if steps is None else steps):
         lacking = values < 0
         if lacking.all() or not lacking.any():
             break
-        values = np.where(lacking, ndimage.maximum_filter(values, footprint=_CROSS), values)
-    return values.copy()
+        above, below, left, right = sides(values + 1)
+        np.copyto(values, np.maximum(np.maximum(above, below), np.maximum(left, right)) - 1, where=lacking)
+    return values
 
 
 def ranked_pieces(bits: Bits) -> Ints:

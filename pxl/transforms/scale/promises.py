@@ -13,6 +13,7 @@ from pxl.semantics.relations import Status, judge
 from pxl.transforms.scale.details import Detail, is_one_color
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.neighbours import count_pieces, edge_of, label
+from pxl.transforms.scale.views import View
 
 
 def loss(drawing: Drawing, what: str, *, is_smaller: bool) -> Finding:
@@ -51,7 +52,14 @@ def _lost_pieces(layers: Layers, image: Ints, details: list[Detail]) -> Iterator
             is_free[islands[y, x]] = False
 
 
-def lost_shapes(layers: Layers, image: Ints, details: list[Detail]) -> Iterator[str]:
+def _unseen_anchors(layers: Layers, image: Ints, view: View) -> int:
+    """Of anchors that were not lifted off, the pieces that no pixel shows."""
+    pieces, count = label(layers.is_anchor[layers.image])
+    shown = np.unique(view.highest(pieces)[layers.is_anchor[image]])
+    return count - int(np.count_nonzero(shown))
+
+
+def lost_shapes(layers: Layers, image: Ints, details: list[Detail], view: View) -> Iterator[str]:
     """What the anchors, the outline and the silhouette have lost."""
     missing: dict[str, list[list[int]]] = {}
     for layer, piece in _lost_pieces(layers, image, details):
@@ -59,6 +67,8 @@ def lost_shapes(layers: Layers, image: Ints, details: list[Detail]) -> Iterator[
             missing.setdefault(layers.all[layer].name, []).append(list(piece.points(1)[0]))
     for name, places in missing.items():
         yield f'{counted(len(places), "piece")} of the anchor "{name}", first at {places[0]} of the source'
+    if not details and layers.is_anchor.any() and (unseen := _unseen_anchors(layers, image, view)):
+        yield f"{counted(unseen, 'piece')} of its anchors"
     before, after = layers.image >= 0, image >= 0
     ink_before, ink_after = layers.is_ink[layers.image], layers.is_ink[image]
     if ink_before.any():

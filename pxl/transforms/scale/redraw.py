@@ -102,5 +102,5 @@ class Candidate:
             result = self._drawing()
         result = with_metadata(result, self.view.matrix, source.size)
         result, broken = without_broken(result, [] if is_sound else held)
-        lost = [*lost_shapes(self.layers, self.body.image, self.details), *(f'"{link}"' for link in broken)]
+        lost = [*lost_shapes(self.layers, self.body.image, self.details, self.view), *(f'"{link}"' for link in broken)]
         return Transformed(result, [loss(result, what, is_smaller=min(self.view.zoom) < 1) for what in lost])
