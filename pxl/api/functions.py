@@ -69,10 +69,11 @@ def validate(
 # fmt: off
 @overload
 def scale(source: Drawing, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
-          method: Method = "roles", strict: bool = False) -> Drawing: ...
+          method: Method = "roles", strict: bool = False, outline: bool = True) -> Drawing: ...
 @overload
 def scale(source: Whole, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
-          method: Method = "roles", strict: bool = False, **settings: Unpack[ImageSettings]) -> Art: ...
+          method: Method = "roles", strict: bool = False, outline: bool = True,
+          **settings: Unpack[ImageSettings]) -> Art: ...
 # fmt: on
 def scale(
     source: "Whole | Drawing",
@@ -81,10 +82,12 @@ def scale(
     to: str | int | tuple[int, int] | None = None,
     method: Method = "roles",
     strict: bool = False,
+    outline: bool = True,
     **settings: Unpack[ImageSettings],
 ) -> Art | Drawing:
     """Resize each sprite, frame or cell `by` a factor or `to` a size, as `pxl scale` does."""
-    scaling = Scaling(None if by is None else number_of(by, "by"), None if to is None else size_of(to), method)
+    factor, size = None if by is None else number_of(by, "by"), None if to is None else size_of(to)
+    scaling = Scaling(factor, size, method, outline)
     return _changed(source, scaling, strict, settings)
 
 

@@ -27,6 +27,7 @@ class Method(StrEnum):
     ROLES = "roles"
     NEAREST = "nearest"
     SMOOTH = "smooth"
+    THIN = "thin"
 
 
 def _factor(written: str) -> float:
@@ -48,7 +49,10 @@ def scale(
     by: Annotated[float | None, typer.Option(metavar="FACTOR", parser=_factor, help="As 0.5, 3/4 or 200%.")] = None,
     to: Annotated[str | None, typer.Option(metavar="WxH", help="The size of each sprite, frame or cell.")] = None,
     output: options.Output = None,
-    method: Annotated[Method, typer.Option(help="By roles, plainly, or with smoothed diagonals.")] = Method.ROLES,
+    method: Annotated[
+        Method, typer.Option(help="By roles, or plainly. To enlarge: with smoothed diagonals, or with thin lines too.")
+    ] = Method.ROLES,
+    no_outline: Annotated[bool, typer.Option("--no-outline", help="Give the outline's room to the fill.")] = False,
     sprite: options.SpriteName = None,
     strict: Strict = False,
     indexed: options.Indexed = False,
@@ -65,7 +69,7 @@ def scale(
     from pxl.services.transform.resize import Scaling
 
     with checking("--by / --to" if (by is None) == (to is None) else "--by" if to is None else "--to"):
-        scaling = Scaling(by, None if to is None else parse_size(to), method.value)
+        scaling = Scaling(by, None if to is None else parse_size(to), method.value, outline=not no_outline)
     _run(call, options.workspace(compat, no_project), [scaling], images)
 
 

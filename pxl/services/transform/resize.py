@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 
@@ -15,10 +15,10 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Borders, Drawing
 from pxl.services.transform.sheet_layout import Size, Zoom, stretched, with_drawings
 from pxl.transforms.result import Transformed
+from pxl.transforms.scale.methods import Method as Method
 from pxl.transforms.scale.methods import scale_drawings, scaled_size
 
-Method = Literal["roles", "nearest", "smooth"]
-_METHODS = ("roles", "nearest", "smooth")
+_METHODS = get_args(Method)
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Scaling:
     by: float | None = None
     to: tuple[int, int] | None = None
     method: Method = "roles"
+    outline: bool = True
 
     def __post_init__(self) -> None:
         if (self.by is None) == (self.to is None):
@@ -48,7 +49,8 @@ class Scaling:
     @property
     def needs_roles(self) -> bool:
         """Whether the pixels of the result can depend on roles."""
-        return self.method == "smooth" or (self.method == "roles" and not (self.by and self.by % 1 == 0))
+        only_repeats = self.method == "nearest" or (self.method == "roles" and self.by and self.by % 1 == 0)
+        return not (only_repeats and self.outline)
 
     def size_for(self, size: tuple[int, int]) -> tuple[int, int]:
         return self.to or scaled_size(size, self.by or 1)
@@ -59,7 +61,8 @@ class Scaling:
             _check_sizes(asset.drawings, [self.size_for(drawing.size) for drawing in asset.drawings])
 
         def scaled(group: Sequence[Drawing]) -> list[Transformed]:
-            return scale_drawings(group, self.size_for(group[0].size), self.method, share_grid=not asset.layout.cells)
+            size, is_animation = self.size_for(group[0].size), not asset.layout.cells
+            return scale_drawings(group, size, self.method, share_grid=is_animation, outline=self.outline)
 
         zoom = None if self.by is None else (self.by, self.by)
         if self.to and (grid := asset.layout.grid):
@@ -143,6 +146,8 @@ def _reshaped(
 
 def _groups(asset: Asset) -> list[list[Drawing]]:
     """The drawings that are transformed together: of one size, and on one sheet or linked by animations."""
+    if len(asset.drawings) == 1 and not asset.animations:
+        return [list(asset.drawings)]
     from networkx.utils import UnionFind
 
     linked = [[frame.drawing for frame in animation.frames] for animation in asset.animations]

@@ -17,13 +17,12 @@ from pxl.transforms.result import Transformed
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.motion import Motion, Pose, likest, motion_between, shifted
 from pxl.transforms.scale.redraw import Candidate, Copy
-from pxl.transforms.scale.views import View
+from pxl.transforms.scale.views import LARGE, View
 
 Offset = tuple[float, float]
 
 _BATCH = 16  # Within so many frames, symmetric ones are drawn first: others can follow them, but not the reverse.
 _REMEMBERED = 24
-_LARGEST_COMPARED = 512 * 512
 
 
 class _Frame(NamedTuple):
@@ -41,7 +40,7 @@ def redrawn(
 ) -> list[Transformed]:
     """Unless it `is_animation`, a drawing follows only one that shows the same figure."""
     width, height = drawings[0].size
-    if len(drawings) == 1 or width * height > _LARGEST_COMPARED:
+    if len(drawings) == 1 or width * height > LARGE:
         return [first(Figure(drawing)).finished() for drawing in drawings]
     is_symmetric = [np.array_equal(drawing.pixels, drawing.pixels[:, ::-1]) for drawing in drawings]
     results, earlier = {}, deque[_Frame](maxlen=_REMEMBERED)

@@ -1,8 +1,10 @@
 """Trying many grids for a sprite: all of them roughly, and the best few in full."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pxl.geometry.mask import Bits, Mask, grow
 from pxl.transforms.scale.details import TOP_PRIORITY
@@ -10,7 +12,7 @@ from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.grid import Axis, Lines
 from pxl.transforms.scale.neighbours import Floats, blur
 from pxl.transforms.scale.redraw import Candidate
-from pxl.transforms.scale.views import GridView
+from pxl.transforms.scale.views import LARGE, GridView
 
 # What counts against a grid, where an error of tone counts 1: a wrong silhouette, a lopsided one, unlike colours
 # merged into one pixel, a core that the outline has eaten, and details that fit badly.
@@ -21,6 +23,8 @@ _LARGEST_SEARCHED = 128 * 128  # Larger pictures have room to spare.
 
 
 def best_candidate(figure: Figure, size: tuple[int, int]) -> Candidate:
+    if max(figure.painted.size, size[0] * size[1]) > LARGE:
+        return Candidate(figure, GridView(*map(Axis.even, figure.layers.drawing.size, size)))
     columns, rows = (Lines(figure, axis).options(new) for axis, new in enumerate(size))
     if max(figure.painted.size, size[0] * size[1]) > _LARGEST_SEARCHED:
         return Candidate(figure, GridView(columns[0], rows[0]))
@@ -50,7 +54,7 @@ class _Target:
         """For each pair of axes, `[rows, columns]`: the error of a blended sketch, and the costs of the grid itself."""
         figure, inside = self.figure, self.source * self.figure.core
         weight = figure.core * figure.importance
-        planes = [figure.core, figure.thin, figure.outline, weight, (weight * inside**2).sum(0)]
+        planes: list[NDArray[Any]] = [figure.core, figure.thin, figure.outline, weight, (weight * inside**2).sum(0)]
         seen = _averaged([*planes, *inside, *inside * weight], columns, rows)
         (share, thin, outline, weights, squares), colors, sums = seen[:5], seen[5:9], seen[9:]
         core = share + 0.8 * thin >= 0.5
@@ -83,7 +87,7 @@ def _lopsided(solid: Bits) -> int:
     return int((bits != bits[:, ::-1]).sum())
 
 
-def _averaged(planes: Sequence[Floats | Bits], columns: Sequence[Axis], rows: Sequence[Axis]) -> Floats:
+def _averaged(planes: Sequence[NDArray[Any]], columns: Sequence[Axis], rows: Sequence[Axis]) -> Floats:
     """The mean of each plane in each pixel of each grid, `[plane, rows, columns, y, x]`."""
     across, down = (np.concatenate([_overlaps(axis) for axis in axes]) for axes in (columns, rows))
     means: Floats = (down @ np.array(planes) @ across.T).round(6)

@@ -79,9 +79,13 @@ def bridges(kept: Bits, footprint: Ints, allowed: Bits) -> Bits:
     np.maximum.at(origins, labels[kept], footprint[kept])
     if len(set(origins[1:].tolist())) == count:
         return added
-    from networkx.utils import UnionFind
+    parents = list(range(count + 1))
 
-    joined: UnionFind[int] = UnionFind()
+    def root(piece: int) -> int:
+        while parents[piece] != piece:
+            parents[piece] = piece = parents[parents[piece]]
+        return piece
+
     # A breadth-first search from every piece at once. A bridge is laid where two of one origin meet.
     free = allowed & ~kept & (footprint > 0)
     open_ = {(x, y) for y, x in np.argwhere(free).tolist()}
@@ -98,9 +102,9 @@ def bridges(kept: Bits, footprint: Ints, allowed: Bits) -> Bits:
                 reached[there] = piece, here
                 queue.append(there)
             elif there in reached and origins[other := reached[there][0]] == origins[piece]:
-                if joined[other] == joined[piece]:
+                if root(other) == root(piece):
                     continue
-                joined.union(other, piece)
+                parents[root(other)] = root(piece)
                 for end in (here, there):
                     while (back := reached[end][1]) is not None:
                         added[end[1], end[0]], end = True, back
