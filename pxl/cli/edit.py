@@ -68,7 +68,7 @@ def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
     epilog=example(
         "edit hero.pxl --rename hair=mane --role mane=fill",
         "edit hero.pxl --piece 12,5=hat --piece 12,20=shirt",
-        "edit hero.pxl --relate mane:adjacent-to:skin --dry-run",
+        "edit hero.pxl --relate scarf:adjacent-to:skin --dry-run",
     )
 )
 @reads_images
