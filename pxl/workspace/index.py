@@ -12,6 +12,7 @@ from pxl.language.references import definitions, uses
 from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_same_place, is_source, walk
 from pxl.workspace.files import Files
+from pxl.workspace.sequences import frame_number, gaps
 from pxl.workspace.settings import FILE_NAME, Config
 
 Name = tuple[str, str]  # Its kind, and its text.
@@ -60,6 +61,8 @@ def imported_paths(reference: str, beside: Path, config: Config, files: Files) -
         message = f"{quoted(reference)} counts from a project's source folder, and there is no {FILE_NAME}"
         raise PxlError(message, f"write {quoted('./' + reference)}", rule="unresolved_import")
     folder = beside.parent if is_relative else config.src
+    if "*" in (pattern := folder / reference).name and not files.is_file(pattern):
+        return _numbered_images(reference, pattern, files)
     if not reference.endswith("/"):
         if is_same_place(path := locate(reference, folder, files), beside):
             raise PxlError("this file imports itself", "remove the import", rule="circular_dependency")
@@ -69,6 +72,23 @@ def imported_paths(reference: str, beside: Path, config: Config, files: Files) -
         raise PxlError(f"there is no folder {quoted(reference)}", advice, rule="unresolved_import")
     paths = (folder / reference / name for name in files.file_names(folder / reference))
     return [path for path in paths if is_source(path) and not is_same_place(path, beside)]
+
+
+def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
+    """The `*` of the pattern stands for the number."""
+    before, _, after = pattern.name.partition("*")
+    names = (name for name in files.file_names(pattern.parent) if name.startswith(before) and name.endswith(after))
+    numbers = {pattern.with_name(name): name.removeprefix(before).removesuffix(after) for name in names}
+    paths = [path for path, number in numbers.items() if number.isdecimal() and frame_number(path)]
+    if not paths:
+        advice = 'a "*" stands for the number of a frame, as in "./run_*.png"'
+        raise PxlError(f"there are no images {quoted(reference)}", advice, rule="unresolved_import")
+    paths.sort(key=lambda path: int(numbers[path]))
+    if missing := gaps(paths):
+        raise PxlError(
+            f"{quoted(reference)} has no frame {missing[0]}", "add it, or renumber the rest", rule="unresolved_import"
+        )
+    return paths
 
 
 class _Links(NamedTuple):

@@ -1,21 +1,26 @@
 """The Workspace: files, with the project that each is in and the files that it refers to."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
-from pxl.diagnostics import Finding, PxlError, Source, did_you_mean, raise_first_error
+from pxl.diagnostics import Finding, PxlError, Source, Span, did_you_mean, raise_first_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette
 from pxl.language.document import read_document
+from pxl.language.image_document import image_document
 from pxl.resolve.builtins import builtin_names, builtin_palette
 from pxl.resolve.module import Module
+from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.palette import Palette
 from pxl.workspace.discovery import Input, gather, is_same_place
 from pxl.workspace.files import DISK, Files
+from pxl.workspace.image_assets import load_images
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
+from pxl.workspace.sequences import sequence_name
 from pxl.workspace.settings import Config, find_config, read_config
 
 _SHARED_MODULES = 256
@@ -40,6 +45,7 @@ class Workspace:
         self._by_folder: dict[str, Config] = {}
         self._indexes: dict[Path | None, ProjectIndex] = {}
         self.shared: Callable[[Path], Module] = lru_cache(_SHARED_MODULES)(self.open)
+        self._images = lru_cache(_SHARED_MODULES)(self._open_images)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process starts with empty caches."""
@@ -131,7 +137,20 @@ class Workspace:
         return self.shared(locate(reference, beside.parent, self.files))
 
     def imported(self, reference: str, beside: Path) -> list[Module]:
-        return [self.shared(path) for path in imported_paths(reference, beside, self.config(beside), self.files)]
+        paths = imported_paths(reference, beside, self.config(beside), self.files)
+        if paths and paths[0].suffix.lower() in IMAGE_SUFFIXES:
+            return [self._images(tuple(paths))]
+        return [self.shared(path) for path in paths]
+
+    def _open_images(self, paths: Sequence[Path]) -> Module:
+        """One image, or numbered ones, which also make an animation."""
+        name = sequence_name(paths) if len(paths) > 1 else None
+        assets = load_images(self, paths, ImageOptions(), name=name)
+        drawings, span = [one for asset in assets for one in asset.drawings], Span.of_file(paths[0])
+        animations = [one for asset in assets for one in asset.animations]
+        if name and not animations:
+            animations.append(Animation(name, [Frame(drawing, DEFAULT_DURATION) for drawing in drawings]))
+        return Module(image_document(drawings, animations, span), paths[0], self)
 
     def mentioning(self, group: str, name: str, beside: Path) -> list[Module]:
         modules = []

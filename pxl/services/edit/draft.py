@@ -107,7 +107,13 @@ class Draft:
         """The objects that it names."""
         found = []
         for name in uses_by(self.definition(one)):
-            if (target := self.module(one.path).definition(name)) and is_source(target.module.path):
+            if not (target := self.module(one.path).definition(name)):
+                continue
+            if not is_source(target.module.path):  # An image stands for its palette, if that is written in source.
+                for palette in target.module.document.palettes.values():
+                    if is_source(path := Path(palette.span.source.name)):
+                        found.append(Object(self.spelt(path), "palette", palette.name))
+            else:
                 nodes = target.module.document.nodes
                 kinds = {"picture": PICTURES, "include": ("palette",)}.get(name.kind, (name.kind,))
                 kind = next(kind for kind in kinds if (kind, target.name) in nodes)
