@@ -34,7 +34,7 @@ def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[
     if name is not None:
         art = only(art, name)
     raise_first_error(art.findings)
-    return Drawing(with_sprites(art).drawings[0], art.path)
+    return Drawing(with_sprites(art).drawings[0], art.path, art.metadata)
 
 
 def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
@@ -69,10 +69,11 @@ def validate(
 # fmt: off
 @overload
 def scale(source: Drawing, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
-          method: Method = "roles", strict: bool = False) -> Drawing: ...
+          method: Method = "roles", strict: bool = False, outline: bool = True) -> Drawing: ...
 @overload
 def scale(source: Whole, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
-          method: Method = "roles", strict: bool = False, **settings: Unpack[ImageSettings]) -> Art: ...
+          method: Method = "roles", strict: bool = False, outline: bool = True,
+          **settings: Unpack[ImageSettings]) -> Art: ...
 # fmt: on
 def scale(
     source: "Whole | Drawing",
@@ -81,10 +82,12 @@ def scale(
     to: str | int | tuple[int, int] | None = None,
     method: Method = "roles",
     strict: bool = False,
+    outline: bool = True,
     **settings: Unpack[ImageSettings],
 ) -> Art | Drawing:
     """Resize each sprite, frame or cell `by` a factor or `to` a size, as `pxl scale` does."""
-    scaling = Scaling(None if by is None else number_of(by, "by"), None if to is None else size_of(to), method)
+    factor, size = None if by is None else number_of(by, "by"), None if to is None else size_of(to)
+    scaling = Scaling(factor, size, method, outline)
     return _changed(source, scaling, strict, settings)
 
 
@@ -136,13 +139,16 @@ def recolor(
     return _changed(source, change, strict, settings)
 
 
-def save(source: "Whole | Drawing", path: AnyPath, *, force: bool = False, strict: bool = False) -> list[Path]:
+def save(
+    source: "Whole | Drawing", path: AnyPath, *, force: bool = False, strict: bool = False, indexed: bool = False
+) -> list[Path]:
     """Write in the format that the suffix names, and return the files written: one, or one for each sprite.
 
-    The input, or an existing source file, is replaced only with `force`.
+    The input, or an existing source or Aseprite file, is replaced only with `force`. An `indexed` image keeps the
+    input's palette, in its order.
     """
     asset = _open(source, {})
-    report = export(asset, Path(path))
+    report = export(asset, Path(path), indexed=indexed)
     _report(report.findings, strict=strict, depth=3)
     Writer([asset.path], force).write(*report.outputs)
     return [output.path for output in report.outputs]
@@ -163,7 +169,9 @@ def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
     if isinstance(source, Art | Drawing):
         if settings:
             raise PxlError(f"{listed(settings)} can only be given where an image is read")
-        return source._held if isinstance(source, Art) else Asset(source._path, [source._held])
+        return (
+            source._held if isinstance(source, Art) else Asset(source._path, [source._held], metadata=source._metadata)
+        )
     if isinstance(source, str | os.PathLike):
         return requests.load(Workspace(), Path(source), options)
     return requests.load_pixels(source, options)

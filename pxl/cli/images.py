@@ -31,7 +31,7 @@ def _image_options(**flags: Any) -> dict[str, Any]:
 
     for name in ("grid", "key", "pixel_size", "size"):
         with checking(f"--{name.replace('_', '-')}"):
-            ImageOptions(**{name: flags[name]})
+            ImageOptions(**{name: flags.get(name)})
     with checking("--split"):
         return {"images": ImageOptions(**flags)}
 

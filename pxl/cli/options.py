@@ -68,6 +68,9 @@ PictureOutput = Annotated[
     str | None, typer.Option("--output", "-o", metavar="PATH", help="Draw it into a PNG, or a folder ending in /.")
 ]
 FormatOption = Annotated[Format, format_flag("How to print the result.")]
+Indexed = Annotated[
+    bool, typer.Option("--indexed", help="Write an indexed image, with the input's palette in its order.")
+]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input or an existing source.")]
 NoProject = Annotated[bool, typer.Option("--no-project", help="Ignore pxl.toml.")]
 SpriteName = Annotated[str | None, typer.Option("--sprite", "-s", metavar="NAME", help="Only this sprite.")]
@@ -95,18 +98,19 @@ def flag_group(
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)
         own = {name: one for name, one in signature.parameters.items() if name not in replaced}
+        added = [name for name in flags if name not in own]
 
         @wraps(command)
         def with_flags(**arguments: Any) -> None:
-            built = build(**{name: arguments[name] for name in (*flags, *also) if name in arguments})
+            built = build(**{name: arguments[name] for name in (*added, *also) if name in arguments})
             command(**{name: arguments[name] for name in own}, **built)
 
         parameters = list(own.values())
-        for name, (annotation, default) in flags.items():
-            if name not in own:
-                parameters.append(
-                    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-                )
+        for name in added:
+            annotation, default = flags[name]
+            parameters.append(
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            )
         with_flags.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
         return with_flags

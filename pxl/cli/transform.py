@@ -27,6 +27,7 @@ class Method(StrEnum):
     ROLES = "roles"
     NEAREST = "nearest"
     SMOOTH = "smooth"
+    THIN = "thin"
 
 
 def _factor(written: str) -> float:
@@ -48,9 +49,13 @@ def scale(
     by: Annotated[float | None, typer.Option(metavar="FACTOR", parser=_factor, help="As 0.5, 3/4 or 200%.")] = None,
     to: Annotated[str | None, typer.Option(metavar="WxH", help="The size of each sprite, frame or cell.")] = None,
     output: options.Output = None,
-    method: Annotated[Method, typer.Option(help="By roles, plainly, or with smoothed diagonals.")] = Method.ROLES,
+    method: Annotated[
+        Method, typer.Option(help="By roles, or plainly. To enlarge: with smoothed diagonals, or with thin lines too.")
+    ] = Method.ROLES,
+    no_outline: Annotated[bool, typer.Option("--no-outline", help="Give the outline's room to the fill.")] = False,
     sprite: options.SpriteName = None,
     strict: Strict = False,
+    indexed: options.Indexed = False,
     force: options.Force = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -64,7 +69,7 @@ def scale(
     from pxl.services.transform.resize import Scaling
 
     with checking("--by / --to" if (by is None) == (to is None) else "--by" if to is None else "--to"):
-        scaling = Scaling(by, None if to is None else parse_size(to), method.value)
+        scaling = Scaling(by, None if to is None else parse_size(to), method.value, outline=not no_outline)
     _run(call, options.workspace(compat, no_project), [scaling], images)
 
 
@@ -80,6 +85,7 @@ def rotate(
     output: options.Output = None,
     sprite: options.SpriteName = None,
     strict: Strict = False,
+    indexed: options.Indexed = False,
     force: options.Force = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -122,6 +128,7 @@ def recolor(
     output: options.Output = None,
     sprite: options.SpriteName = None,
     strict: Strict = False,
+    indexed: options.Indexed = False,
     force: options.Force = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -144,6 +151,8 @@ def _run(call: typer.Context, workspace: "Workspace", changes: "Sequence[Change]
     from pxl.services.transform.transformer import TransformOptions, transform_paths
 
     flags = call.params
-    asked = TransformOptions(images, Destination.of(flags["output"]), flags["sprite"], flags["strict"])
+    asked = TransformOptions(
+        images, Destination.of(flags["output"]), flags["sprite"], flags["strict"], flags["indexed"]
+    )
     service = partial(transform_paths, workspace, flags["paths"], changes, asked)
     run_batch(service, json=flags["json"], jobs=flags["jobs"], force=flags["force"], call=call)

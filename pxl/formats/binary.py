@@ -1,14 +1,28 @@
 """What the readers and writers of binary formats share."""
 
+import re
 import struct
 import zlib
 from typing import IO, Any
 
 from pxl.diagnostics import PxlError
 
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
+
 
 def damaged(cause: str) -> PxlError:
     return PxlError(f"this image is damaged: {cause}", "save or copy it again", rule="unreadable_file")
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether its start is text in no encoding. Text has some ASCII, and hardly a control character."""
+    start = data[:1024].rstrip(b"\0")
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        text = start.decode(encoding, "replace")
+        is_plausible = encoding == "utf-8" or len(text.encode("ascii", "ignore")) > len(text) / 10
+        if is_plausible and len(_CONTROL.findall(text)) <= max(1, len(text) / 50):
+            return False
+    return True
 
 
 class Cursor:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import Pixels, packed
 from pxl.diagnostics import Point
 from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.animation import Tag
-from pxl.semantics.drawing import Pixels
+from pxl.semantics.drawing import Borders
 from pxl.semantics.evidence import Evidence
+from pxl.semantics.metadata import Metadata
 
 Frames = Iterable[tuple[Pixels, int]]  # Each with its duration in milliseconds.
 Warn = Callable[[str], None]
@@ -26,6 +27,8 @@ class Picture:
     origins: Sequence[Point | None] = ()
     boxes: Sequence[Mapping[str, tuple[int, int, int, int]]] = ()
     evidence: Sequence[Evidence] = ()
+    borders: Sequence[Borders | None] = ()
+    metadata: Metadata = field(default_factory=Metadata)
 
 
 def box_around(bits: Bits) -> Box:

@@ -15,6 +15,7 @@ from pxl.language.operations import Operation, read_operations
 from pxl.language.palettes import read_inline_palette, read_meaning
 from pxl.language.regions import RegionDef, read_regions
 from pxl.language.values import Reader
+from pxl.semantics.drawing import Borders as Borders
 from pxl.semantics.palette import Meaning, Palette
 
 _FIELDS = frozenset({
@@ -23,7 +24,7 @@ _FIELDS = frozenset({
 })  # fmt: skip
 _VARIANT_FIELDS = frozenset({"type", "name", "base", "palette", "derive", "transform", "metadata"})
 _UNSUPPORTED = frozenset({"antialias", "grid"})
-_OWN_SHAPES = ("regions", "map", "legend", "background")
+_OWN_SHAPES = ("map", "legend", "background")
 
 Boxes = Mapping[str, tuple[int, int, int, int]]
 
@@ -41,15 +42,6 @@ class CharacterMap(NamedTuple):
     row_spans: Sequence[Span]
 
 
-class Borders(NamedTuple):
-    """The edges that keep their size when a nine-slice sprite is stretched."""
-
-    left: int
-    right: int
-    top: int
-    bottom: int
-
-
 @dataclass
 class SpriteDef:
     name: str
@@ -63,7 +55,7 @@ class SpriteDef:
     origin: Point | None
     boxes: Boxes
     is_damaged: bool
-    source: Reference | None = None  # Another sprite, in place of shapes of its own.
+    source: Reference | None = None  # Another picture, to which `regions` are changes.
     operations: Sequence[Operation] = ()
     borders: Borders | None = None
     state_rules: Reference | None = None
@@ -94,7 +86,7 @@ def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     if source and (key := next((key for key in _OWN_SHAPES if node.get(key)), None)):
         raise PxlError(f'{owner} has both "source" and {quoted(key)}', "remove one", span=node.key_span(key))
     written = reader.optional(node, "regions", values.mapping, None)
-    regions = read_regions(written, reader) if written else []
+    regions = read_regions(written, reader, are_changes=bool(source)) if written else []
     picture = _read_map(node, reader) if "map" in node else None
     if picture is None and source is None:
         values.require(node, "size", owner, "[16, 16]")
@@ -162,14 +154,6 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
     return found
 
 
-def read_rows(node: Node, key: str) -> list[tuple[str, Span]]:
-    rows = values.items(node, key)
-    for row, span in rows:
-        if type(row) is not str:
-            raise PxlError(f"each row of a map must be text in quotes, not {values.described(row)}", span=span)
-    return rows
-
-
 def cell_span(row: Span, index: int, width: int = 1) -> Span:
     """Where a character of a map's row is written, if no escape comes before it."""
     start = min(row.start + 1 + index * width, row.end - 1)
@@ -178,7 +162,7 @@ def cell_span(row: Span, index: int, width: int = 1) -> Span:
 
 def _read_map(node: Node, reader: Reader) -> CharacterMap:
     values.require(node, "legend", "a sprite with a map", '{ o: "outline" }')
-    legend, rows = values.mapping(node, "legend"), read_rows(node, "map")
+    legend, rows = values.mapping(node, "legend"), values.rows(node, "map")
     # All keys have one length, so that a picture may have more tokens than there are letters.
     step = len(next(iter(legend), ".")) or 1
     indexes = {"." * step: -1}

@@ -17,7 +17,7 @@ from pxl.language.layout import Noted, object_text
 from pxl.language.tracer import trace
 from pxl.semantics.animation import Animation, Tag
 from pxl.semantics.drawing import Drawing, Region
-from pxl.semantics.palette import Match, Palette, Relation, Relationship
+from pxl.semantics.palette import Mark, Match, Palette, Relation, Relationship
 from pxl.semantics.relations import Status, judge
 
 # Comments to write, by the token whose role, or the relationship, that each explains.
@@ -47,6 +47,11 @@ def relationship_fields(links: Sequence[Relationship], hints: Hints) -> dict[str
     }
 
 
+def mark_fields(mark: Mark) -> dict[str, Any]:
+    rows = ["".join(row) for row in np.where(mark.shape.bits, "x", ".")]
+    return {"token": mark.token, "at": [mark.shape.box.left, mark.shape.box.top], "feet": list(mark.feet), "map": rows}
+
+
 def palette_text(palette: Palette, hints: Hints | None = None) -> str:
     hints = hints or {}
     fields = {
@@ -55,6 +60,7 @@ def palette_text(palette: Palette, hints: Hints | None = None) -> str:
         "colors": {name: color_text(color) for name, color in palette.colors.items()},
         "roles": {name: _noted(role, hints.get(name)) for name, role in palette.roles.items()},
         "relationships": relationship_fields(palette.relationships, hints),
+        "pieces": [mark_fields(mark) for mark in palette.marks],
     }
     return object_text({key: value for key, value in fields.items() if value or key == "colors"})
 
@@ -74,6 +80,8 @@ def sprite_text(drawing: Drawing, palette: str, *, as_map: bool = False) -> str:
     boxes = {name: dict(zip("xywh", box)) for name, box in drawing.boxes.items()}
     if metadata := {key: value for key, value in (("origin", drawing.origin), ("boxes", boxes)) if value}:
         fields["metadata"] = metadata
+    if drawing.borders:
+        fields["nine_slice"] = drawing.borders._asdict()
     used, top = used_tokens(drawing)
     # So many regions, each with a box of its own, would be neither readable nor within the limit on drawing.
     is_crowded = len(used) > 4096 or (
@@ -152,9 +160,11 @@ def map_fields(drawing: Drawing, known: Mapping[str, str] | None = None) -> dict
 def animation_fields(animation: Animation) -> dict[str, Any]:
     durations = [frame.duration for frame in animation.frames]
     fields = {"type": "animation", "name": animation.name, "frames": [frame.drawing.name for frame in animation.frames]}
-    timing = {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
+    timing: dict[str, Any] = {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
     tags = {name: _tag_fields(tag) for name, tag in animation.tags.items()}
-    return fields | timing | ({} if animation.loop else {"loop": False}) | ({"tags": tags} if tags else {})
+    if not animation.loop:
+        timing |= {"repeat": animation.repeat} if animation.repeat > 1 else {"loop": False}
+    return fields | timing | ({"tags": tags} if tags else {})
 
 
 def _tag_fields(tag: Tag) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The Drawing: what every input becomes, and what every check, transform and output works from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +15,15 @@ from pxl.geometry.mask import EMPTY, Box, Ints, Mask, union
 from pxl.semantics.palette import Palette, Relation, Relationship, Role, Token
 
 _Item = TypeVar("_Item", bound=np.generic)
+
+
+class Borders(NamedTuple):
+    """The widths of the edges that a nine-slice does not stretch."""
+
+    left: int
+    right: int
+    top: int
+    bottom: int
 
 
 class Region(NamedTuple):
@@ -48,6 +57,7 @@ class Drawing:
     boxes: Mapping[str, tuple[int, int, int, int]] = field(default_factory=dict)
     span: Span = NOWHERE
     row_spans: Sequence[Span] = ()  # Where each row of a map is written.
+    borders: Borders | None = None
 
     def __repr__(self) -> str:
         return f"<Drawing {self.name!r} {self.size[0]}x{self.size[1]}>"
@@ -55,6 +65,11 @@ class Drawing:
     @property
     def canvas(self) -> Box:
         return Box(0, 0, *self.size)
+
+    def with_borders(self, borders: Borders | None) -> "Drawing":
+        """Borders that overlap are dropped."""
+        fits = borders and borders.left + borders.right <= self.size[0] and borders.top + borders.bottom <= self.size[1]
+        return replace(self, borders=borders if fits else None)
 
     def role_of(self, region: Region) -> Role | None:
         return region.role or self.palette.roles.get(region.token)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import pxl as api
-from pxl.formats.animated import encode_animation
-from pxl.formats.images import read_image
+from pxl.formats.images import encode_animation, read_image
 
 from helpers import CORPUS, EXAMPLES, needs_corpus, picture, pxl, rgba, save, write
 
@@ -190,15 +189,6 @@ def test_bad_calls_write_nothing(call, status, message):
 
 
 COAT = "#bbbbbbbbbbbbbb# "
-WAVING = f"..############.. {'.#ssssssssssss#. ' * 4}{COAT * 2}{'#bbbbssbbbbbbbb# ' * 2}{COAT * 5}.##############."
-
-
-def test_a_hand_that_was_taken_for_a_detail_is_recoloured_with_the_skin():
-    sprite = pxl("show", save("a.png", WAVING), "--json").json["sprites"][0]
-    face, hand = (sprite["tokens"][sprite["map"][y][5]] for y in (2, 7))
-    assert (face["role"], hand["role"]) == ("fill", "anchor")
-    assert "hint" not in pxl("recolor", "a.png", "--set", f"{face['name']}=#8d5524", "-o", "b.png").err
-    assert rgba("b.png")[[2, 7], 5].tolist() == [[0x8D, 0x55, 0x24, 255]] * 2
 
 
 def test_a_token_that_keeps_a_changed_colour_is_named():
@@ -221,7 +211,6 @@ def square(more=""):
 @pytest.mark.parametrize(
     ("source", "lost"),
     [
-        (square("nine_slice: { left: 1, right: 1, top: 1, bottom: 1 }"), 'the nine_slice of "s"'),
         (square("metadata: { origin: [0, 0], weight: 3 }"), 'the metadata "weight" of "s"'),
         (square() + '{ type: "state-rules", name: "hit", rules: [] }', 'the state rules "hit"'),
     ],

@@ -57,7 +57,7 @@ reads_replay = flag_group(
         "json": (Json, False),
     },
     _replay_file,
-    also=("git",),
+    also=("git", "image"),
 )
 
 

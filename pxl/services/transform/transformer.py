@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted
+from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
 from pxl.services.batch import Batch, Run
@@ -13,12 +14,11 @@ from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
+from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
-
-_SAVED_AS_SOURCE = (".aseprite", ".ase")  # If they have several frames.
 
 
 class Change(Protocol):
@@ -38,6 +38,7 @@ class TransformOptions:
     destination: Destination = field(default_factory=Destination)
     sprite: str | None = None
     strict: bool = False
+    indexed: bool = False
 
 
 def transform_paths(
@@ -46,7 +47,9 @@ def transform_paths(
     """With several changes, each result has the label of its change in its name."""
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
-    job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
+    needs_roles = any(change.needs_roles for change in changes)
+    cast = Cast(workspace, [one.path for one in batch.inputs if needs_roles], options.images)
+    job = _Transformer(workspace, changes, options, cast, is_only_input=len(batch.inputs) == 1)
     report = batch.run(job, worth=30, also_read=options.images.parent, makes_copies=True)
     if not (report.outputs or report.failed):
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
@@ -69,6 +72,7 @@ class _Transformer:
     workspace: Workspace
     changes: Sequence[Change]
     options: TransformOptions
+    cast: Cast
     is_only_input: bool
 
     def __call__(self, source: Input) -> Report[None]:
@@ -93,12 +97,16 @@ class _Transformer:
         return report
 
     def _load(self, path: Path, selection: Selection) -> Asset:
-        keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *_SAVED_AS_SOURCE)
+        if path in self.cast:
+            return self.cast.load(path)
+        keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *LAYERED_SUFFIXES)
         analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
         return load(self.workspace, path, self.options.images, analyze=analyze)
 
     def _outputs(self, source: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
         suffix = self.options.destination.suffix or own_suffix(asset)
+        if self.options.indexed and not self.options.destination.suffix and suffix in (".pxl", ".webp"):
+            suffix = ".png"
         for change in self.changes:
             made = change(asset)
             if not (made.drawings or (made.layout.text and made.palettes and suffix == ".pxl")):
@@ -107,7 +115,7 @@ class _Transformer:
                 return
             findings += all_findings(made)
             remarks += [remark for remark in other_remarks(made) if remark not in remarks]
-            files = encode(made, suffix, findings)
+            files = encode(made, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
             for name, data in files:
                 target = self._target(source, change, name, suffix, is_only_file=len(files) == 1)
                 yield Output(target, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
