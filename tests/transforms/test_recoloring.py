@@ -7,9 +7,10 @@ import pxl as api
 from pxl.color.oklab import distances, lightness
 from pxl.color.oklch import oklch
 from pxl.semantics.palette import Palette, Relation, Relationship
+from pxl.transforms.recolor.materials import Materials
 from pxl.transforms.recolor.shades import with_colors
 
-from helpers import EXAMPLES, pxl, rgba, save, write
+from helpers import EXAMPLES, INKS, picture, pxl, rgba, save, write
 
 FACE = """// The cast.
 { type: "palette", name: "p",
@@ -36,12 +37,12 @@ def recolored(*flags, source=FACE):
     return colors_of("in.pxl"), colors_of("out.pxl")
 
 
-def test_shades_keep_their_offset_and_nothing_else_changes():
+def test_shades_follow_and_nothing_else_changes():
     old, new = recolored("--set", "skin=#5f8fb0")
     assert new["skin"] == (0x5F, 0x8F, 0xB0, 255)
     for shade in ("shade", "deep", "light"):
         before, after = (oklch(colors[shade]) - oklch(colors["skin"]) for colors in (old, new))
-        assert (abs(before - after) < (0.005, 0.005, 3)).all()
+        assert 0.6 < after[0] / before[0] < 1.2 and abs(after[2]) < 30
     assert [token for token in old if old[token] == new[token]] == ["sand", "eye", "line"]
 
 
@@ -75,7 +76,7 @@ def test_worked_out_colours_are_spelt_out_with_their_meaning(palette):
     old, new = recolored("--set", "a=#4060c0", source=f"{head}\n{sprite}\n")
     assert regions in Path("out.pxl").read_text()
     assert lightness(new["a_1"]) - lightness(new["a"]) == pytest.approx(
-        lightness(old["a_1"]) - lightness(old["a"]), abs=0.005
+        lightness(old["a_1"]) - lightness(old["a"]), abs=0.03
     )
     shown = pxl("show", "out.pxl", "--json").json["sprites"][0]
     assert {token["name"]: token["role"] for token in shown["tokens"]}["a_1"] == "shadow"
@@ -96,9 +97,10 @@ def test_random_ramps_stay_in_order(seed):
     names, base = [f"step{index}" for index in range(len(ramp))], f"step{random.integers(7)}"
     links = [Relationship(name, Relation.DERIVES_FROM, base) for name in names if name != base]
     color = (*random.integers(12, 244, size=3).tolist(), 255)
-    new = with_colors(Palette("p", dict(zip(names, ramp)), relationships=links), {base: color}).colors
-    assert new[base] == color
-    assert (np.diff([lightness(new[name]) for name in names]) > 0).all()
+    palette = Palette("p", dict(zip(names, ramp)), relationships=links)
+    for new in (with_colors(palette, {base: color}).colors, Materials(palette, []).recolored({base: color}).colors):
+        assert new[base] == color
+        assert (np.diff([lightness(new[name]) for name in names]) > 0).all()
 
 
 def test_a_grey_gets_grey_shades():
@@ -172,3 +174,89 @@ def test_an_image_is_recoloured_by_its_inferred_ramp():
 def test_bad_calls_write_nothing(flags, status, message):
     run = pxl("recolor", write("in.pxl", FACE), *flags, "-o", "out/")
     assert (run.status, message in run.err, Path("out").exists()) == (status, True, False), run.err
+
+
+BOY = """{ type: "sprite", name: "boy", size: [8, 2],
+  palette: { line: "#201820", hair: "#c83c3c", "hair-shadow": "#8c2434", "hair-light": "#f0826e", shoes: "#8c2434",
+             shirt: "#3c9c4c", "shirt-shadow": "#246c3c", leaf: "#48b040" },
+  roles: { line: "boundary", "hair-shadow": "shadow", "hair-light": "highlight", "shirt-shadow": "shadow" },
+  relationships: { "hair-shadow": { type: "derives-from", target: "hair" },
+    "hair-light": { type: "derives-from", target: "hair" }, "shirt-shadow": { type: "derives-from", target: "shirt" } },
+  legend: { "#": "line", h: "hair", d: "hair-shadow", l: "hair-light", b: "shoes",
+    s: "shirt", t: "shirt-shadow", g: "leaf" },
+  map: ["#lhhhdd#", "#sssttgb"] }
+"""
+HAIR = ["hair", "hair-shadow", "hair-light"]
+
+
+@pytest.mark.parametrize(
+    ("name", "leader", "changed"),
+    [
+        ("#C83C3C", "hair", HAIR),
+        ("#f0826e", "hair-light", HAIR),
+        ("#8c2434", "hair-shadow", [*HAIR, "shoes"]),
+        ("red", "hair", HAIR),
+        ("green", "shirt", ["shirt", "shirt-shadow"]),
+        ("green-2", "leaf", ["leaf"]),
+    ],
+)
+def test_a_colour_or_a_colour_word_names_a_material(name, leader, changed):
+    old, new = recolored("--set", f"{name}=#5070d0", source=BOY)
+    assert new[leader] == (0x50, 0x70, 0xD0, 255)
+    assert [token for token in old if old[token] != new[token]] == changed
+    assert lightness(new["hair-shadow"]) < lightness(new["hair"]) < lightness(new["hair-light"])
+
+
+def test_a_colour_word_chooses_whose_hue_turns():
+    assert pxl("recolor", write("in.pxl", BOY), "--hues", 2, "--token", "green").status == 0
+    old, new = colors_of("in.pxl"), colors_of("in_hue180.pxl")
+    assert [token for token in old if old[token] != new[token]] == ["shirt", "shirt-shadow"]
+
+
+def test_blue_hair_gets_no_teal_shadow():
+    new = recolored("--set", "hair=#3050d0", source=BOY)[1]
+    assert -3 < oklch(new["hair-shadow"])[2] - oklch(new["hair"])[2] < 25
+
+
+def test_dark_hair_stays_clear_of_the_outline():
+    new = recolored("--set", "hair=#483038", source=BOY)[1]
+    assert lightness(new["hair-shadow"]) - lightness(new["line"]) > 0.045
+
+
+def test_a_slight_change_moves_the_shades_slightly():
+    old, new = recolored("--set", "hair=#ca3c3c", source=BOY)
+    assert max(distances(old[token], new[token]).item() for token in HAIR) < 0.01
+
+
+def test_in_a_batch_a_file_that_lacks_the_part_is_named_and_the_rest_go_on():
+    write("cast/boy.pxl", BOY)
+    write("cast/a.pxl", FACE)
+    run = pxl("recolor", "cast", "--set", "hair=#e8c860", "-o", "out/")
+    assert (run.status, run.err.replace("\\", "/")) == (0, 'cast/a.pxl: warning: it has no "hair" to recolour\n')
+    assert colors_of("out/boy.pxl")["hair"] == (0xE8, 0xC8, 0x60, 255)
+    assert colors_of("out/a.pxl") == colors_of("cast/a.pxl")
+
+
+@pytest.mark.parametrize(("name", "advice"), [("hiar", 'did you mean "hair"'), ("#c83c3d", "the nearest is #c83c3c")])
+def test_a_name_that_no_file_has_stops_the_batch_before_it_writes(name, advice):
+    write("cast/boy.pxl", BOY)
+    write("cast/a.pxl", FACE)
+    run = pxl("recolor", "cast", "--set", f"{name}=red", "-o", "out/")
+    assert (run.status, advice in run.err, Path("out").exists()) == (1, True, False)
+
+
+def test_one_stray_colour_moves_nothing_else_in_art_that_has_the_palette():
+    clean = picture("######## #llgggg# #lggggg# #gggggg# #gggggd# #gggddd# #dddddd# ########")
+    stray = clean.copy()
+    stray[3, 3, :3] += np.uint8([1, 0, 2])
+    greens = write("greens.hex", "\n".join(bytes(INKS[ink][:3]).hex() for ink in "#dgl"))
+    assert pxl("recolor", save("in.png", stray), "--to-palette", greens, "--strict", "-o", "out.png").status == 0
+    assert np.array_equal(rgba("out.png"), clean)
+
+
+def test_a_variant_in_source_keeps_the_offsets_of_its_shades():
+    write("in.pxl", FACE + '{ type: "variant", name: "cold", base: "face", derive: true, palette: {skin: "#5f8fb0"} }')
+    old, new = ({token.name: token.color for token in api.load("in.pxl", name).tokens} for name in ("face", "cold"))
+    for shade in ("shade", "deep", "light"):
+        before, after = (oklch(colors[shade]) - oklch(colors["skin"]) for colors in (old, new))
+        assert (abs(before - after) < (0.005, 0.005, 3)).all()

@@ -1,22 +1,27 @@
 """Recolouring all that a file holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pxl.color.css import parse_color
+from pxl.color.oklab import distances
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import Finding, PxlError, Remark, Span, UsageError, checking, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Span, UsageError, checking, did_you_mean, listed, quoted
 from pxl.formats.files import about
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
+from pxl.semantics.parts import part_of
 from pxl.services.transform.recolored_source import Colors, PaletteKey, palette_key, recolored_text
 from pxl.services.transform.sheet_layout import with_drawings
 from pxl.transforms.recolor.legibility import color_losses
+from pxl.transforms.recolor.materials import Materials
 from pxl.transforms.recolor.palette_mapping import onto_colors
-from pxl.transforms.recolor.shades import check_tokens, with_colors, with_hue_turned
+from pxl.transforms.recolor.shades import with_hue_turned
 from pxl.workspace.discovery import is_source
 from pxl.workspace.workspace import Workspace
+
+_FILES_SUGGESTED = 20  # Those whose tokens are offered in place of a name that no file has.
 
 
 def parse_assignments(written: Sequence[str]) -> dict[str, RGBA]:
@@ -29,6 +34,8 @@ def parse_assignments(written: Sequence[str]) -> dict[str, RGBA]:
         token, _, color = (part.strip() for part in text.rpartition("="))
         if not (token and color):
             raise PxlError(f"{quoted(text)} is not a token and a colour", 'write it as "skin=#8d5524"')
+        if token.startswith("#"):
+            token = to_hex(parse_color(token))
         if token in colors:
             raise PxlError(f"{quoted(token)} is given two colours")
         colors[token] = parse_color(color)
@@ -42,8 +49,9 @@ class Recoloring:
     workspace: Workspace
     colors: Mapping[str, RGBA] = field(default_factory=dict)
     hue: float | None = None
-    tokens: Sequence[str] = ()  # Those whose hue turns, if not all.
+    tokens: Sequence[str] = ()  # Those whose hue turns, if not all. Both take tokens, colours and colour words.
     onto: Sequence[RGBA] | None = None
+    allows_missing: bool = False  # A name that stands for nothing in a file is only remarked on.
 
     needs_roles = True
 
@@ -51,25 +59,41 @@ class Recoloring:
     def label(self) -> str:
         return "_recolored" if self.hue is None else f"_hue{round(self.hue)}"
 
+    def missing(self, asset: Asset) -> list[str]:
+        """The names that stand for nothing in it."""
+        names = list(dict.fromkeys([*self.colors, *self.tokens]))
+        palettes, users = _palettes_of(asset) if names else ({}, {})
+        materials = [Materials(palette, users[key]) for key, palette in palettes.items()]
+        return [name for name in names if not any(one.find(name) for one in materials)]
+
+    def check_names(self, assets: Iterable[Asset]) -> None:
+        """Raise for a name that stands for nothing in any of them. No more are read than it takes to tell."""
+        missing, read = [*self.colors, *self.tokens], list[Asset]()
+        if not missing:
+            return
+        for asset in assets:
+            read = [*read[:_FILES_SUGGESTED], asset]
+            if not (missing := [name for name in self.missing(asset) if name in missing]):
+                break
+        if missing and read:
+            raise _no_such_material(missing[0], read)
+
     def __call__(self, asset: Asset) -> Asset:
-        users: dict[PaletteKey, list[Drawing]] = {palette_key(palette): [] for palette in asset.palettes}
-        drawings = list(
-            dict.fromkeys([*asset.drawings, *(one for moving in asset.animations for one in moving.made_from)])
-        )
-        for drawing in drawings:
-            users.setdefault(palette_key(drawing.palette), []).append(drawing)
-        palettes = {palette_key(palette): palette for palette in asset.palettes}
-        palettes |= {key: _merged(own) for key, own in users.items() if own}
+        palettes, users = _palettes_of(asset)
+        drawings = [drawing for own in users.values() for drawing in own]
         findings, colors, hints = list(asset.findings), {}, list(asset.remarks)
+        if missing := self.missing(asset):
+            if not self.allows_missing:
+                raise _no_such_material(missing[0], [asset])
+            text = f"it has no {listed(missing)} to recolour"
+            hints.append(Remark(text, "warning", file=str(asset.path)))
         with about(asset.path):
-            check_tokens([*self.colors, *self.tokens], {token: 0 for one in palettes.values() for token in one.colors})
             for key, old in palettes.items():
                 new = self._recolored(old, users[key])
                 colors[key] = new.colors
                 findings += color_losses(old, new, users[key])
-                hints += (
-                    Remark(hint, "hint", file=str(asset.path)) for hint in self._left_behind(old, new, users[key])
-                )
+                left = self._left_behind(old, new, users[key])
+                hints += (Remark(hint, "hint", file=str(asset.path)) for hint in left)
         drawings += asset.frames()
         changed = {
             old: replace(old, colors=colors.get(palette_key(old)) or _following(old, palettes, colors))
@@ -84,10 +108,11 @@ class Recoloring:
         return replace(made, layout=replace(made.layout, text=text))
 
     def _recolored(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
-        palette = with_colors(
-            palette, {token: color for token, color in self.colors.items() if token in palette.colors}
-        )
-        tokens = [token for token in self.tokens if token in palette.colors]
+        materials = Materials(palette, drawings)
+        # A colour names the whole of its material.
+        found = ((name, token) for name in self.tokens for token in materials.find(name))
+        tokens = [token if token == name else materials.base_of(token) for name, token in found]
+        palette = materials.recolored(self.colors) if self.colors else palette
         if self.hue and (tokens or not self.tokens):
             palette = with_hue_turned(palette, self.hue, tokens)
         return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
@@ -99,11 +124,41 @@ class Recoloring:
         changed = {color: token for token, color in reversed(list(old.colors.items())) if new.colors[token] != color}
         drawn = {token for drawing in drawings for token in drawing.drawn}
         for token, color in old.colors.items():
-            if color in changed and new.colors[token] == color and token in drawn and token not in self.colors:
+            if color not in changed or new.colors[token] != color or token not in drawn or token in self.colors:
+                continue
+            parts = part_of(token), part_of(changed[color])
+            if not all(parts) or parts[0] == parts[1]:  # Hair and shoes are known to be two things.
                 yield (
                     f"{quoted(token)} keeps {to_hex(color)}, which {quoted(changed[color])} had too; "
                     "to change it, name it as well, or declare that it derives-from that"
                 )
+
+
+def _palettes_of(asset: Asset) -> tuple[dict[PaletteKey, Palette], dict[PaletteKey, list[Drawing]]]:
+    """Each palette as it is written, and the drawings that use it."""
+    users: dict[PaletteKey, list[Drawing]] = {palette_key(palette): [] for palette in asset.palettes}
+    made_from = (drawing for animation in asset.animations for drawing in animation.made_from)
+    for drawing in dict.fromkeys([*asset.drawings, *made_from]):
+        users.setdefault(palette_key(drawing.palette), []).append(drawing)
+    palettes = {palette_key(palette): palette for palette in asset.palettes}
+    return palettes | {key: _merged(own) for key, own in users.items() if own}, users
+
+
+def _no_such_material(name: str, assets: Sequence[Asset]) -> PxlError:
+    colors = {
+        token: color
+        for one in assets
+        for palette in _palettes_of(one)[0].values()
+        for token, color in palette.colors.items()
+    }
+    where = " here or in any other input" if len(assets) > 1 else ""
+    if name.startswith("#") and colors:
+        nearest = list(colors.values())[int(distances(parse_color(name), list(colors.values())).argmin())]
+        message, advice = f"nothing has the colour {name}{where}", f"the nearest is {to_hex(nearest)}"
+    else:
+        message = f"there is no token {quoted(name)}{where}"
+        advice = did_you_mean(name, colors) or f"there are {listed(colors, 20) or 'none'}"
+    return PxlError(message, advice, rule="unknown_reference", span=Span.of_file(assets[0].path))
 
 
 def recolorings(

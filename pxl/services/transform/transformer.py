@@ -1,7 +1,8 @@
 """A file in, changed files out: the work that `pxl scale`, `rotate` and `recolor` share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from pxl.services.batch import Batch, Run
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
+from pxl.services.transform.recolor import Recoloring
 from pxl.services.writer import Destination
 from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input
@@ -49,12 +51,29 @@ def transform_paths(
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     needs_roles = any(change.needs_roles for change in changes)
     cast = Cast(workspace, [one.path for one in batch.inputs if needs_roles], options.images)
+    if len(batch.inputs) > 1:
+        changes = _for_batch(changes, _analyzed(workspace, batch.inputs, options.images, cast))
     job = _Transformer(workspace, changes, options, cast, is_only_input=len(batch.inputs) == 1)
     report = batch.run(job, worth=30, also_read=options.images.parent, makes_copies=True)
     if not (report.outputs or report.failed):
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)
     return report
+
+
+def _for_batch(changes: Sequence[Change], assets: Iterator[Asset]) -> Sequence[Change]:
+    """A part may be missing from some files. A name that none has is a slip, and stops the batch before its work."""
+    recolorings = [change for change in changes if isinstance(change, Recoloring)]
+    if not recolorings:
+        return changes
+    recolorings[0].check_names(assets)
+    return [replace(change, allows_missing=True) for change in recolorings]
+
+
+def _analyzed(workspace: Workspace, inputs: Sequence[Input], images: ImageOptions, cast: Cast) -> Iterator[Asset]:
+    for source in inputs:
+        with suppress(PxlError):  # It is told when the file's turn comes.
+            yield cast.load(source.path) if source.path in cast else load(workspace, source.path, images)
 
 
 def all_findings(asset: Asset) -> list[Finding]:

@@ -16,6 +16,7 @@ from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.shades import families
 
 READABLE = 0.06  # In OKLab, as for the rule low_contrast_anchor.
+_SAME = 0.01  # Nobody can tell two colours apart that are nearer than this.
 
 
 def ramp_steps(palette: Palette) -> Iterator[tuple[str, str]]:
@@ -57,7 +58,8 @@ def color_losses(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Ite
         head = head_of[darker]
         if shown.isdisjoint((darker, lighter)) or not new.colors[head][3]:
             continue
-        if _lightness_on(new, darker, head) >= _lightness_on(new, lighter, head):
+        was_apart = distances(old.colors[darker], old.colors[lighter]) >= _SAME
+        if was_apart and _lightness_on(new, darker, head) >= _lightness_on(new, lighter, head):
             colors = f"{to_hex(new.colors[darker])} and {to_hex(new.colors[lighter])}"
             message = f"{quoted(darker)} is no longer darker than {quoted(lighter)}: they are {colors}"
             yield Finding("lost_promise", span, message, "choose colours that leave room for every shade")

@@ -17,13 +17,15 @@ from pxl.diagnostics import PxlError
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.legibility import READABLE, borders, ramp_steps, shown_with_role
-from pxl.transforms.recolor.shades import NEUTRAL
+from pxl.transforms.recolor.shade_model import NEUTRAL
 
 _CANDIDATES = 16  # The nearest colours, from which a token chooses.
 _MOST_WEIGHED = 256  # With more tokens than this it is no pixel art, and each takes its nearest.
 _HUE_WEIGHT = 1.6  # A wrong hue shows more than a wrong lightness.
 _BROKEN = 10.0  # The cost of a merged ramp or a lost anchor: more than any move.
 _ROUNDS = 30
+_MOSTLY = 0.6
+_FEWEST_SHARED = 2  # One colour in common, such as black, is chance.
 
 Indexes = NDArray[np.intp]
 PairCosts = dict[tuple[int, int], Floats]  # For two tokens, the cost of each choice of both.
@@ -37,18 +39,24 @@ def onto_colors(palette: Palette, colors: Iterable[RGBA], drawings: Sequence[Dra
     names = [name for name, color in palette.colors.items() if color[3]]
     if not names:
         return palette
-    if {palette.colors[name][:3] for name in names} <= set(targets):
+    is_on_palette, areas = np.array([palette.colors[name][:3] in targets for name in names]), _areas(names, drawings)
+    if is_on_palette.all():
         return palette
+    # In art that was drawn with this palette, any other colour is a stray, and nothing else is to move.
+    has_only_strays = is_on_palette.sum() >= _FEWEST_SHARED and areas[is_on_palette].sum() > _MOSTLY * areas.sum()
     own, labs = oklab([palette.colors[name] for name in names]), oklab(targets)
-    ideals = _ideal_colors(own, labs)
+    ideals = own if has_only_strays else _ideal_colors(own, labs)
     candidates = np.array(
         [np.argsort(_squared_distances(lab, labs), kind="stable")[:_CANDIDATES].copy() for lab in ideals]
     )
     chosen = np.zeros(len(names), np.intp)
-    if len(names) <= _MOST_WEIGHED:
+    if len(names) <= _MOST_WEIGHED and not has_only_strays:
         moves = _squared_distances(ideals[:, None], labs[candidates])
         pairs = _pair_costs(palette, names, own, labs[candidates], drawings)
-        chosen = _cheapest(moves * _weights(names, drawings)[:, None], pairs)
+        weights = np.sqrt(areas / areas.max()).clip(
+            0.25
+        )  # Large areas keep their colour best, and small ones make way.
+        chosen = _cheapest(moves * weights[:, None], pairs)
     picks = (targets[index] for index in candidates[np.arange(len(names)), chosen])
     new = {name: (red, green, blue, palette.colors[name][3]) for name, (red, green, blue) in zip(names, picks)}
     return replace(palette, colors={**palette.colors, **new})
@@ -70,15 +78,12 @@ def _squared_distances(ones: Floats, others: Floats) -> Floats:
     return squares.round(9)
 
 
-def _weights(names: Sequence[str], drawings: Sequence[Drawing]) -> Floats:
-    """Large areas keep their colour best, and small ones make way."""
+def _areas(names: Sequence[str], drawings: Sequence[Drawing]) -> Floats:
     counts: Counter[str] = Counter()
     for drawing in drawings:
         for token, count in zip(drawing.tokens, drawing.pixel_counts):
             counts[token.name] += count
-    areas = np.array([counts[name] for name in names]) + 1
-    weights: Floats = np.sqrt(areas / areas.max()).clip(0.25)
-    return weights
+    return np.array([counts[name] + 1.0 for name in names])
 
 
 def _pair_costs(

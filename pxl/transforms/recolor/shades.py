@@ -1,7 +1,7 @@
 """New colours for tokens, in which shades follow their parent."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -12,18 +12,25 @@ from pxl.color.oklch import from_oklch, oklch, polar, purest
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 from pxl.semantics.palette import Palette, Role
+from pxl.transforms.recolor.shade_model import NEUTRAL
 
-NEUTRAL = 0.02  # With less chroma, a colour has no hue to speak of.
 _TINTED_OUTLINE = 0.06  # With more, an outline is coloured like what it surrounds.
+
+Aims = Callable[[Sequence[RGBA], RGBA, RGBA, int], Floats]
 
 
 def with_colors(palette: Palette, colors: Mapping[str, RGBA]) -> Palette:
-    """Give these tokens these colours. Each shade of one keeps its offset from it, and no other token changes."""
+    """Give these tokens these colours. Each shade of one keeps its offset from it, and no other token changes.
+
+    Variants in source are drawn by this rule, so its pixels are part of the language, and are never refitted.
+    """
     check_tokens(colors, palette.colors)
     new = {**palette.colors, **colors}
     for head, shades in families(palette, colors).items():
         if shades and colors[head] != palette.colors[head]:
-            moved = _shifted_shades([palette.colors[shade] for shade in shades], palette.colors[head], colors[head])
+            moved = shifted_shades(
+                [palette.colors[shade] for shade in shades], palette.colors[head], colors[head], _same_offsets
+            )
             new |= {shade: moved[palette.colors[shade]] for shade in shades}
     return replace(palette, colors=new)
 
@@ -51,25 +58,29 @@ def families(palette: Palette, heads: Iterable[str] | None = None) -> dict[str, 
     return found
 
 
-def _shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA) -> dict[RGBA, RGBA]:
+def shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA, aims_for: Aims) -> dict[RGBA, RGBA]:
     """What each shade becomes when its parent goes from `old` to `new`."""
     # A see-through black or white shades any colour as it is.
     moved = {one: one for one in shades if not one[3] or (one[3] < old[3] and oklch(one)[1] < NEUTRAL)} | {old: new}
     rest = sorted(set(shades) - moved.keys(), key=lambda shade: (abs(lightness(shade) - lightness(old)), shade))
     for sign in (-1, 1):
         if side := [shade for shade in rest if (lightness(shade) >= lightness(old)) == (sign > 0)]:
-            aims = np.column_stack([_lightnesses(side, old, new, sign), *_chromas_and_hues(side, old, new)])
+            aims = aims_for(side, old, new, sign)
             for shade, (red, green, blue) in zip(side, _in_order(aims, lightness(new), sign)):
                 alpha = min(255, math.ceil(shade[3] * new[3] / old[3])) if old[3] else shade[3]
                 moved[shade] = red, green, blue, alpha
     return moved
 
 
-def _lightnesses(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
-    """The old steps in lightness, all shortened alike where the last would run into black or white."""
-    lightnesses, start = oklab(side)[:, 0], lightness(new)
-    end = max(lightnesses[-1], start + 0.85 * (1 - start)) if sign > 0 else min(lightnesses[-1], 0.45 * start)
-    steps = lightnesses - lightness(old)
+def _same_offsets(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
+    steps = oklab(side)[:, 0] - lightness(old)
+    lightnesses = fitted_lightnesses(steps, lightness(new), oklab(side)[-1, 0], sign)
+    return np.column_stack([lightnesses, *_chromas_and_hues(side, old, new)])
+
+
+def fitted_lightnesses(steps: Floats, start: float, old_end: float, sign: int) -> Floats:
+    """These steps from `start`, all shortened alike where the last would run into black or white."""
+    end = max(old_end, start + 0.85 * (1 - start)) if sign > 0 else min(old_end, 0.45 * start)
     fitted: Floats = start + steps * min(1, abs(end - start) / max(abs(steps[-1]), 1e-9))
     return fitted
 
