@@ -1,5 +1,6 @@
 """An image file to the frames that become sprites: keyed, brought to its native size, and cut into cells."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,8 +9,9 @@ import numpy as np
 
 from pxl import limits
 from pxl.analysis import sheets
+from pxl.analysis.sheets.noisy_blocks import denoised_frames, guess_block_size
 from pxl.color.css import parse_color
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, as_colors, distinct_colors
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, Remark, counted
 from pxl.formats.files import about
@@ -18,11 +20,14 @@ from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box
 from pxl.replay import is_replay
 from pxl.semantics.asset import Grid, Layout
+from pxl.semantics.drawing import Borders
 from pxl.semantics.evidence import Evidence
 from pxl.workspace.files import Files
 from pxl.workspace.image_options import AUTO, ImageOptions, grid_flags, parse_size
 
 _SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance.
+_LARGEST_GUESSED = 2048  # In a larger image, looking for noisy blocks takes too long for a hint.
+_NOISE = 12  # How far a JPEG moves the colour of a flat area, in levels.
 _LARGEST_UNKEYED = 48  # In a smaller one, a solid background is more likely part of a tile.
 
 
@@ -87,26 +92,40 @@ def cut_picture(
 
 
 def _at_native_size(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> tuple[Picture, int]:
+    frames, most_colors = picture.frames, options.max_colors
     if options.pixel_size == AUTO:
-        size = sheets.detect_pixel_size(picture.frames)
+        size = sheets.detect_pixel_size(frames)
+        if size == 1 and most_colors and len(distinct_colors(frames)) > most_colors + 1:
+            size = round(guess_block_size(frames))
         remarks.append(Remark(f"each pixel is {size}x{size}" if size > 1 else "no exact pixel size above 1 fits"))
     else:
         size = int(options.pixel_size or 1)
     if size == 1:
         return picture, 1
+    try:
+        frames = sheets.native_frames(frames, size)
+    except PxlError:
+        if not most_colors:
+            raise
+        frames = denoised_frames(frames, size, most_colors + bool(options.key))  # A key is not counted.
+        remarks.append(Remark("the blocks are not quite one colour, so each got the one in its middle"))
+    borders = [one and Borders(*(side // size for side in one)) for one in picture.borders]
     origins = [origin and (origin[0] // size, origin[1] // size) for origin in picture.origins]
     boxes = [
         {name: (x // size, y // size, -(-w // size), -(-h // size)) for name, (x, y, w, h) in found.items()}
         for found in picture.boxes
     ]
-    frames = sheets.native_frames(picture.frames, size)
-    return replace(picture, frames=frames, origins=origins, boxes=boxes, evidence=()), size
+    return replace(picture, frames=frames, origins=origins, boxes=boxes, evidence=(), borders=borders), size
 
 
 def _without_key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> tuple[Picture, RGBA | None]:
     if not options.key:
         return picture, None
     key = sheets.detect_key(picture.frames[0]) if options.key == AUTO else parse_color(options.key)
+    if key and options.pixel_size and options.max_colors:  # Noise may have moved the background a little.
+        colors = as_colors(distinct_colors(picture.frames).view(np.uint8))
+        distance, nearest = min((math.dist(color, key), color) for color in colors)
+        key = nearest if distance <= _NOISE else key
     if not (key and any((frame == key).all(-1).any() for frame in picture.frames)):
         remarks.append(Remark(f"no pixel is {to_hex(key)}" if key else "found no solid background to key out"))
         return picture, None
@@ -161,7 +180,10 @@ def _hints(image: ImageFrames, options: ImageOptions) -> list[Remark]:
     """The flags that look called for. Nothing is changed unasked."""
     first = image.picture.frames[0]
     if not image.is_pixel_art:
-        return [Remark("this doesn't look like pixel art, so no roles are inferred", "warning", ("--max-colors", "32"))]
+        size = 1 if options.pixel_size or max(first.shape) > _LARGEST_GUESSED else round(guess_block_size([first]))
+        flags = ("--pixel-size", str(size)) if size > 1 else ()
+        text = "this doesn't look like pixel art, so no roles are inferred"
+        return [Remark(text, "warning", (*flags, "--max-colors", "32"))]
     may_be_enlarged = not options.pixel_size and min(first.shape[:2]) >= _SMALLEST_ENLARGED
     if may_be_enlarged and (size := sheets.detect_pixel_size(image.picture.frames)) > 1:
         return [Remark(f"this looks enlarged {size} times", "hint", ("--pixel-size", str(size)))]
