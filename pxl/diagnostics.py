@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Point = tuple[int, int]
+_MOST_COMPARED = 5000  # Names among which a misspelt one is sought.
 STDIN = Path("<stdin>")  # The name of source on standard input.
 
 
@@ -303,9 +304,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     >>> did_you_mean("skni", ["hair", "skin"])
     'did you mean "skin"?'
     """
-    from difflib import get_close_matches
+    from rapidfuzz import fuzz, process
 
-    by_lower = {other[:60].lower(): other for other in islice(known, 500) if other != name}
-    close = get_close_matches(name[:60].lower(), by_lower, n=1, cutoff=0.65)
-    close = close or [other for other in by_lower if len(name) > 3 and name.lower() in other]
-    return f"did you mean {quoted(by_lower[close[0]])}?" if close else None
+    others, wanted = [other for other in islice(known, _MOST_COMPARED) if other != name], name[:60].lower()
+    if nearest := process.extractOne(wanted, others, scorer=fuzz.ratio, processor=str.lower, score_cutoff=65):
+        return f"did you mean {quoted(nearest[0])}?"
+    longer = next((other for other in others if len(name) > 3 and wanted in other.lower()), None)
+    return f"did you mean {quoted(longer)}?" if longer else None

@@ -36,6 +36,10 @@ class Cast:
     def __contains__(self, path: Path) -> bool:
         return path in self._groups
 
+    def group(self, path: Path) -> list[Path]:
+        """The images of this one's character, which may be itself alone."""
+        return self._groups.get(path, [path])
+
     def load(self, path: Path, **choices: Any) -> Asset:
         """One of a group. Its palette has only the tokens that it needs."""
         if path not in self._read:

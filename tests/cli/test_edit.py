@@ -139,3 +139,14 @@ def test_an_image_without_a_palette_gets_one():
     assert Path("pxl.toml").read_text().startswith("# Mine.\n[validate]\nstrict = true\n")
     assert grid(image)[5][1] == "flippers" != grid(image)[0][2]
     assert pxl("validate").status == 0
+
+
+def test_numbered_frames_are_corrected_together():
+    for number, rows in enumerate((STAND, BOB), 1):
+        save(f"art/run_{number}.png", rows)
+    assert pxl("edit", "art/run_2.png", "--piece", "0,6=flippers").status == 0
+    assert Path("pxl.toml").read_text() == '[artwork."art/run_*.png"]\npalette = "art/run-palette.pxl"\n'
+    assert grid("art/run_1.png")[5][1] == "flippers"
+    assert pxl("edit", "art/run_1.png", "--piece", "1,5=fins").status == 0
+    assert grid("art/run_2.png")[6][0] == "fins"
+    assert "flippers" not in Path("art/run-palette.pxl").read_text()

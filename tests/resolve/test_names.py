@@ -97,3 +97,10 @@ def test_committing_a_file_rechecks_those_that_draw_on_it():
     assert found(write("colors.pxl", palette.replace("skin", "fur"))) == [("hero.pxl", "undefined_token")]
     write("colors.pxl", palette)
     assert found(write("hero.pxl", dot("renamed"))) == [("far.pxl", "unknown_reference")]
+
+
+def test_a_misspelt_name_is_found_among_thousands():
+    sprites = "".join(f'{{type: "sprite", name: "monster-{k}", source: "monster-0"}}' for k in range(1, 700))
+    text = '{type: "sprite", name: "monster-0", size: [1, 1], palette: {a: "red"}, background: "a"}' + sprites
+    run = pxl("validate", write("a.pxl", text + '{type: "animation", name: "a", frames: ["monstre-678"]}'))
+    assert 'did you mean "monster-678"?' in run.said

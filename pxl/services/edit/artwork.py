@@ -2,8 +2,10 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +22,14 @@ from pxl.semantics.palette import Palette, Role
 from pxl.services.edit.draft import Draft, Object
 from pxl.services.edit.frames import Frames
 from pxl.services.edit.pieces import showing
-from pxl.workspace.discovery import is_inside, is_source
+from pxl.workspace.cast import Cast
+from pxl.workspace.discovery import is_inside, is_same_place, is_source
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load_images, options_for
+from pxl.workspace.sequences import frame_number, numbered_groups, sequence_name
 from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.workspace import Workspace
 
 _CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 
@@ -33,6 +38,7 @@ class ImageFrames(Frames):
     """Keeps the token that each pixel should have, and at the end marks the pieces that would be read otherwise."""
 
     def __init__(self, draft: Draft, paths: Sequence[Path], options: ImageOptions, sprite: str | None) -> None:
+        paths = _with_other_frames(draft.workspace, paths, options)
         self.draft, self.paths, self.options, self.sprite = draft, paths, options, sprite
         self.assets = load_images(draft.workspace, paths, options)
         self.originals = [drawing for asset in self.assets for drawing in asset.drawings]
@@ -50,19 +56,22 @@ class ImageFrames(Frames):
             users = [
                 name for name, table in config.get("artwork", default={}).items() if table.get("palette") == setting
             ]
-            self.is_palette_shared = not config.root or set(users) != {_glob(one, config.root) for one in self.paths}
+            self.is_palette_shared = not config.root or not {
+                *_globs(self.paths, config.root, self.draft.workspace)
+            }.issuperset(users)
             return Object(self.draft.spelt(file), "palette", given.name)
         # The palette that was given may be a team's list of colours, which has no place for one character's parts.
-        file, palette = self._free_path(), replace(self.originals[0].palette, name=path.stem)
+        name = sequence_name(self.paths) if len(self.paths) > 1 and frame_number(path) else path.stem
+        file, palette = self._free_path(name), replace(self.originals[0].palette, name=name)
         self.draft.write(file, palette_text(palette))
         self._add_settings(file)
-        self.draft.note(f"{file} now says what the colours of {listed(self.paths)} mean")
+        self.draft.note(f"{file} now says what the colours of {listed(self.paths, 3)} mean")
         self.options = replace(self.options, palette=None)
         return Object(file, "palette", palette.name)
 
-    def _free_path(self) -> Path:
+    def _free_path(self, name: str) -> Path:
         path = self.paths[0]
-        stems = (f"{path.stem}-palette", *(f"{path.stem}-palette-{number}" for number in range(2, 100)))
+        stems = (f"{name}-palette", *(f"{name}-palette-{number}" for number in range(2, 100)))
         files = [path.with_name(f"{stem}.pxl") for stem in stems]
         return next(file for file in files if not self.draft.workspace.files.is_file(file))
 
@@ -74,13 +83,13 @@ class ImageFrames(Frames):
         settings = tomlkit.parse(config.source.text if config.root else "")
         artwork = settings.setdefault("artwork", tomlkit.table(is_super_table=True))
         cutting = {key: value for key in _CUTTING if (value := getattr(self.options, key)) is not None}
-        for image in self.paths:
-            entry = artwork.setdefault(_glob(image, root), {})
+        for pattern in (patterns := _globs(self.paths, root, self.draft.workspace)):
+            entry = artwork.setdefault(pattern, {})
             entry.update(cutting | {"palette": json_path(os.path.relpath(palette_file, root))})
         self.draft.write(root / FILE_NAME, tomlkit.dumps(settings))
         if options_for(self.draft.workspace, path, ImageOptions()).palette != entry["palette"]:
             message = f"a later [artwork] table of {FILE_NAME} gives {path} another palette"
-            raise PxlError(message, f"move [artwork.{quoted(_glob(path, root))}] below it")
+            raise PxlError(message, f"move [artwork.{quoted(patterns[0])}] below it")
 
     def _names(self) -> list[str]:
         return [self.draft.renamed(*token) for token in self.tokens]
@@ -153,5 +162,36 @@ class ImageFrames(Frames):
             self.draft.remarks.append(Remark(text, "warning"))
 
 
-def _glob(path: Path, root: Path) -> str:
-    return glob.escape(json_path(os.path.relpath(path, root)))
+def _folder_of(path: Path, workspace: Workspace) -> list[Path]:
+    return [path.with_name(name) for name in workspace.files.file_names(path.parent)]
+
+
+def _with_other_frames(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> list[Path]:
+    """The numbered files of the first one's character join them, and so do those that are given its palette by name."""
+    path, config = paths[0], workspace.config(paths[0])
+    palette = options_for(workspace, path, options).palette
+    others = next((group for group in numbered_groups(_folder_of(path, workspace)) if path in group), [])
+    if not palette:
+        others = Cast(workspace, others, options).group(path)
+    elif config.root:
+        others += filter(workspace.files.is_file, map(config.root.joinpath, config.get("artwork", default={})))
+    found = list(paths)
+    for other in others:
+        if options_for(workspace, other, options).palette == palette and not any(
+            is_same_place(other, one) for one in found
+        ):
+            found.append(other)
+    return found
+
+
+def _globs(paths: Sequence[Path], root: Path, workspace: Workspace) -> list[str]:
+    """For `[artwork]`: one for each file, but one for a whole sequence, so that it takes in new frames too."""
+    found = []
+    for path in paths:
+        name = glob.escape(path.name)
+        wide = re.sub(r"\d+(?=\D*$)", "*", glob.escape(path.stem)) + path.suffix
+        taken = [other for other in _folder_of(path, workspace) if fnmatchcase(other.name, wide)]
+        folder = json_path(os.path.relpath(path.parent, root))
+        is_sequence = len(taken) > 1 and set(taken) <= set(paths)
+        found.append(f"{glob.escape(folder)}/{wide if is_sequence else name}".removeprefix("./"))
+    return list(dict.fromkeys(found))
