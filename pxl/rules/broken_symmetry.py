@@ -9,6 +9,7 @@ from pxl.rules.bitmap import Bitmap, channels
 from pxl.rules.registry import rule
 
 _SMALLEST_FIGURE = 40
+_LARGE_FIGURE = 200  # On a smaller one, one pixel of a colour that it has elsewhere may be a parting or a buckle.
 _SHADING = 0.2  # In OKLab. A smaller difference between the sides is light falling from one of them.
 
 
@@ -21,7 +22,7 @@ def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
 
     Example:
         { type: "sprite", name: "s", palette: "@1bit", legend: { o: "black", w: "white" },
-          map: ["oooooooo", "owwwwwwo", "owowwwwo", "owwwwwwo", "oooooooo"] }
+          map: [".ooooooo", "owwwwwwo", "owwwwwwo", "owwwwwwo", "owwwwwwo", "oooooooo"] }
     """
     if image.area < _SMALLEST_FIGURE:
         return
@@ -31,6 +32,9 @@ def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
     if np.count_nonzero(differs) != 2:
         return
     where = Mask.of(differs, box.left, box.top)
+    is_one_off = any(image.color_counts.get(color, 1) == 1 for color in colors[differs].tolist())
+    if image.area < _LARGE_FIGURE and not is_one_off:
+        return
     if where.box.width > 2 and distances(*channels(colors[differs]))[0, 0] > _SHADING:
         left, right = (image.at(Mask.of_points([point])) for point in where.points())
         message = f"the figure is symmetric, but for the pixels at {left} and {right}"

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pxl.color.oklab import oklab
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
+from pxl.geometry.flood import count_pieces
 from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap, Colors, channels, unpacked
 from pxl.rules.registry import rule
@@ -50,12 +51,16 @@ def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
     colors, counts = image.histogram
     if len(colors) <= _PAINTED:
         rare = rare[colors[rare] >> 24 < 255]  # A detail that is meant is opaque.
-    if not len(rare):
+    if not len(rare) or (len(colors) <= _PAINTED and len(rare) > image.few):
         return []
     hues = oklab(channels(colors))[:, 1:]
     pixels_alike = (np.linalg.norm(hues[rare, None] - hues, axis=-1) < _SAME_HUE) @ counts
     foreign: list[int] = rare[pixels_alike <= _RARE].tolist()
-    return foreign if len(foreign) <= image.few else []
+    if not 0 < len(foreign) <= image.few:
+        return []
+    # Two shades side by side were chosen with care.
+    is_shaded = count_pieces(Mask.of(np.isin(image.colors, colors[foreign]))) < len(foreign)
+    return [] if is_shaded else foreign
 
 
 def _interrupts_row(patch: Colors) -> bool:

@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.diagnostics import Finding
-from pxl.geometry.mask import Mask
+from pxl.geometry.mask import Mask, rim
 from pxl.rules.bitmap import Bitmap, Colors
 from pxl.rules.registry import rule
 
 _FEWEST_BLENDS = 24
-_SOFT_RIM = 0.8
+_SOFT_EDGE = 0.9
+_BLUR_WIDTH = 2.5
+_SHARP_BEND, _FEW_SHARP = 120, 0.05  # The second difference along a row, of 255, and a share of the pixels.
+_LARGEST_BLURRED = 128  # A larger image with soft edges was probably painted so.
 _FEWEST_EDGES = 8
 _CHANCE = 1e-4
 _LARGEST_SIDE = 1024
@@ -38,11 +41,15 @@ def _is_blurred(image: Bitmap) -> bool:
         return False
     if image.others:
         return 10 * count > image.area and count > 3 * max(len(other.color_counts) for other in image.others)
-    # Drawn anti-aliasing softens the outer edge only. A filter also leaves no sharp step within the figure.
-    edge = image.visible & image.translucent
-    if np.count_nonzero(edge) < _SOFT_RIM * np.count_nonzero(image.rim) or len(np.unique(image.alpha[edge])) < 4:
+    edge, opaque = rim(image.alpha > 0), np.count_nonzero(image.alpha == 255)
+    if not (edge.any() and opaque) or image.translucent[edge].mean() < _SOFT_EDGE or max(image.size) > _LARGEST_BLURRED:
         return False
-    return 4 * count > image.area and max(image.figure.bits.shape) <= 128
+    # A glow softens the whole edge too, but it is wide, and the figure in it keeps its colours and its sharp lines.
+    is_thin = np.count_nonzero(image.translucent) <= _BLUR_WIDTH * np.count_nonzero(edge)
+    is_blended = 4 * np.count_nonzero(image.histogram[0] >> 24 == 255) > opaque
+    bends = np.abs(np.diff(image.pixels[..., :3].astype(np.int16), 2, axis=1)).max(-1)
+    is_sharp = bends[image.visible[:, 2:] & image.visible[:, :-2]] > _SHARP_BEND
+    return bool((is_thin and is_blended) or np.count_nonzero(is_sharp) < _FEW_SHARP * is_sharp.size)
 
 
 def _uneven_factor(colors: Colors) -> float | None:

@@ -104,7 +104,7 @@ def test_one_pixel_breaks_a_symmetry():
     half = hero()[:, :8]
     pixels = np.hstack([half, half[:, ::-1]])
     assert found(save("even.png", pixels)) == []
-    pixels[9, 5] = INKS["#"]
+    pixels[9, 5] = INKS["r"]
     assert spots(save("odd.png", pixels)) == [("broken_symmetry", [(5, 9), (10, 9)])]
 
 
