@@ -49,9 +49,10 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
 
 def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
     colors, counts = image.histogram
-    if len(colors) <= _PAINTED:
-        rare = rare[colors[rare] >> 24 < 255]  # A detail that is meant is opaque.
-    if not len(rare) or (len(colors) <= _PAINTED and len(rare) > image.few):
+    is_opaque = colors >> 24 == 255
+    if np.count_nonzero(is_opaque) <= _PAINTED:
+        rare = rare[~is_opaque[rare]] if len(rare) <= image.few else rare[:0]  # A detail that is meant is opaque.
+    if not len(rare):
         return []
     hues = oklab(channels(colors))[:, 1:]
     pixels_alike = (np.linalg.norm(hues[rare, None] - hues, axis=-1) < _SAME_HUE) @ counts
