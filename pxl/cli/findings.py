@@ -68,9 +68,9 @@ def failing_in_json(is_json: bool, file: object, /, **empty: Any) -> Iterator[No
         raise
 
 
-def as_annotation(finding: Finding) -> str:
-    """A GitHub Actions workflow command."""
+def as_annotation(finding: Finding, path: str) -> str:
+    """A GitHub Actions workflow command. `path` counts from the top of the repository."""
     lines = [finding.message, *finding.sketch, *([f"help: {finding.suggestion}"] if finding.suggestion else [])]
     message = "%0A".join(plain(line).replace("%", "%25") for line in lines)
-    file = plain(finding.file.replace("\\", "/")).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+    file = plain(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     return f"::{finding.severity} file={file},line={finding.line},col={finding.column},title={finding.rule}::{message}"

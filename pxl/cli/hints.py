@@ -34,7 +34,7 @@ def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> 
     source, flags = report.input, remark.flags
     if not (source and flags and any(flags[0] in option.opts for option in call.command.params)):
         return remark.without_flags
-    given = dict(_given(call))
+    given = dict(given_options(call))
     if (output := given.get("--output")) and source.subfolder.parts and not call.params.get("palette_out"):
         given["--output"] = [output[0], f"{Path(output[1], source.subfolder).as_posix()}/"]
     # Only a source that this very call made may be replaced: an older one can hold a person's corrections.
@@ -45,7 +45,7 @@ def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> 
     return f"{remark.without_flags}; try: {command([str(call.info_name), source.path, *flags, *words])}"
 
 
-def _given(call: typer.Context) -> Iterator[tuple[str, list[str]]]:
+def given_options(call: typer.Context) -> Iterator[tuple[str, list[str]]]:
     """Each option that was typed, with the words that give it again."""
     for option in call.command.params:
         flag, name = max(option.opts, key=len), str(option.name)

@@ -1,15 +1,22 @@
 """`pxl init`."""
 
+import sys
 from enum import StrEnum
+from functools import partial
+from itertools import groupby
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 import typer
 
-from pxl.cli.output import example, remark
-from pxl.cli.reports import print_report
+from pxl.cli import options
+from pxl.cli.output import example, remark, say
+from pxl.cli.reports import print_report, with_progress
 
 app = typer.Typer()
+
+_FILES_LISTED = 3
 
 
 class Preset(StrEnum):
@@ -19,7 +26,7 @@ class Preset(StrEnum):
     GAME = "game"
 
 
-@app.command(epilog=example("init my-game"))
+@app.command(epilog=example("init", "init my-game --preset game"))
 def init(
     folder: Annotated[
         Path, typer.Argument(metavar="[DIR]", help="A new folder, or one with art in it. [default: .]")
@@ -30,11 +37,35 @@ def init(
     preset: Annotated[
         Preset, typer.Option(help="artist and animator add GIF previews; game adds every engine's files too.")
     ] = Preset.MINIMAL,
+    jobs: options.Jobs = None,
 ) -> None:
-    """Start a project. It gets a pxl.toml, and a first sprite if there is no art yet."""
-    from pxl.services.adopt import start_project
+    """Start a project, or adopt the art of a game.
 
-    print_report(report := start_project(folder, name, preset.value))
+    Art that is there gets settings that it already keeps to, palettes with named parts, and a baseline of its old
+    findings, so that `pxl validate --strict` passes. An empty folder gets a first sprite. No file is replaced.
+    """
+    from pxl.services.adopt.project import start_project
+    from pxl.services.requests import Run
+
+    run = Run(jobs, progress=partial(with_progress, description="Looking at the art"))
+    print_report(report := start_project(folder, name, preset.value, run), verb=None)
     if report.failed:
         raise typer.Exit(1)
-    remark("Next, run `pxl build`" + ("." if folder == Path() else f" in {folder}."))
+    for parent, outputs in groupby(report.outputs, lambda output: output.path.parent):
+        paths = [output.path for output in outputs]
+        if parent != folder and len(paths) > _FILES_LISTED:
+            say(f"Saved: {len(paths):,} files in {parent}")
+        else:
+            for path in paths:
+                say(f"Saved: {path}")
+    there = "" if folder == Path() else f" in {folder}"
+    if not report.data.is_adopted:
+        remark(f"Next, run `pxl build`{there}.")
+        return
+    print(file=sys.stderr)
+    if report.data.has_hooks:
+        remark(f"To check each commit, run `pre-commit install`{there}. These lines are in .pre-commit-config.yaml:")
+    else:
+        remark("To check each commit, put these lines in .pre-commit-config.yaml, and run `pre-commit install`:")
+    print(f"\n{indent(report.data.hooks, '    ')}", file=sys.stderr)
+    remark(f"`pxl validate`{there} checks the art, and `pxl build` packs it into atlases.")

@@ -2,29 +2,39 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from pxl.cli import options
 from pxl.cli.findings import as_annotation, failing_in_json, print_findings
+from pxl.cli.hints import given_options
 from pxl.cli.images import reads_images
-from pxl.cli.output import example, print_json, remark
+from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.process import piped_source
-from pxl.diagnostics import STDIN, checking, finding_lists
+from pxl.cli.reports import print_report, with_progress
+from pxl.diagnostics import STDIN, UsageError, checking, counted, finding_lists, json_path
 
 if TYPE_CHECKING:
-    from pxl.services.requests import ImageOptions
+    from pxl.services.check.checker import Checker
+    from pxl.services.check.fixes import Mended
+    from pxl.services.check.inspection import Checked
+    from pxl.services.report import Report
+    from pxl.services.requests import ImageOptions, Workspace
 
 app = typer.Typer()
+
+_NOT_REPEATED = ("--strict", "--fix", "--accept", "--format", "--jobs")
 
 
 class ReportFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     GITHUB = "github"
+    HTML = "html"
 
 
 def _rules_from(incomplete: str) -> list[str]:
@@ -36,6 +46,7 @@ def _rules_from(incomplete: str) -> list[str]:
 @app.command(epilog=example("validate --strict art/", "validate sprites/ --select recommended"))
 @reads_images
 def validate(
+    call: typer.Context,
     paths: options.PathsOrHere = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     stdin: Annotated[bool, typer.Option("--stdin", help="Read source from standard input.")] = False,
@@ -48,6 +59,13 @@ def validate(
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="RULE", autocompletion=_rules_from, help="Switch off warnings.")
     ] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Mend what is safe to mend, and report the rest.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Show what --fix would change, and change nothing.")] = False,
+    accept: Annotated[
+        bool,
+        typer.Option("--accept", help="Put new colours into their palettes, and other findings into the baseline."),
+    ] = False,
+    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Report accepted findings too.")] = False,
     style: Annotated[ReportFormat, options.format_flag("How to print the findings.")] = ReportFormat.TEXT,
     json: options.Json = False,
     compat: options.CompatOption = None,
@@ -57,31 +75,94 @@ def validate(
     images: "ImageOptions",
 ) -> None:
     """Check sprites and images for mistakes."""
-    from pxl.services.check.checker import Checker, check_paths, summary
-    from pxl.services.requests import Selection, rule_names
+    from pxl.services.check.checker import Checker, check_paths
+    from pxl.services.requests import Run, Selection, rule_names
 
     with checking("--select"):
         selected = rule_names(select or ())
     with checking("--ignore"):
         ignored = rule_names(ignore or (), to_ignore=True)
-    json = options.wants_json(style, json)
-    checker = Checker(options.workspace(compat, no_project), Selection(selected, ignored, strict=strict), images)
-    with failing_in_json(json, STDIN, valid=False):
-        report = check_paths(checker, paths or ([] if stdin else [Path()]), jobs, piped_source() if stdin else None)
+    style = ReportFormat.JSON if json else style
+    _refuse_clashes(stdin=stdin, accept=accept, fix=fix, diff=diff)
+    _refuse_clashes(diff=diff, format=style is not ReportFormat.TEXT)
+    selection = Selection(selected, ignored, strict=strict)
+    checker = Checker(options.workspace(compat, no_project), selection, images, use_baseline=accept or not no_baseline)
+    paths, run = (
+        paths or ([] if stdin else [Path()]),
+        Run(jobs, progress=partial(with_progress, description="Checking")),
+    )
+    with failing_in_json(style is ReportFormat.JSON, STDIN, valid=False):
+        if accept or fix or diff:
+            from pxl.services.check import changes
+
+            if diff:
+                _print_diff(changes.preview_fixes(checker, paths, run))
+            report = (changes.accept_and_check if accept else changes.fix_and_check)(checker, paths, run)
+        else:
+            report = check_paths(checker, paths, jobs, piped_source() if stdin else None, run.progress)
     for text in report.remarks:
         remark(text)
-    if json:
-        checked = {key: getattr(report.data, key) for key in ("files", "sprites", "relationships")}
-        skipped = {"no_rules": report.data.no_rules, "excluded": report.data.excluded}
-        counts = {"checked": checked, "skipped": skipped} if any(skipped.values()) else {"checked": checked}
-        print_json({"valid": not report.failed, **finding_lists(report.findings), **counts})
-    else:
-        if style is ReportFormat.GITHUB:
-            print("".join(f"{as_annotation(finding)}\n" for finding in report.findings), end="")
-        else:
-            print_findings(report.findings, sys.stdout)
-        print(summary(report))
+    _print(report, style, checker.workspace)
+    if style is ReportFormat.TEXT and (report.failed or report.outputs):
+        _print_next_steps(report, checker, paths, call)
     raise typer.Exit(report.failed)
+
+
+def _refuse_clashes(**flags: bool) -> None:
+    if len(given := [name for name in flags if flags[name]]) > 1:
+        raise UsageError(f"it cannot be used with --{given[0]}", f"--{given[1]}")
+
+
+def _print_diff(report: "Report[list[Mended]]") -> NoReturn:
+    for line in (line for mended in report.data for line in mended.diff):
+        say(line)
+    print_report(report, verb=None)
+    count = sum(len(mended.findings) for mended in report.data)
+    remark(f"Would fix {counted(count, 'finding')} in {counted(len(report.data), 'file')}.")
+    raise typer.Exit(report.failed or count > 0)
+
+
+def _print(report: "Report[Checked]", style: ReportFormat, workspace: "Workspace") -> None:
+    from pxl.services.check.checker import summary
+
+    if style is ReportFormat.JSON:
+        print_json(_as_json(report))
+        return
+    for output in report.outputs:
+        remark(f"Saved: {output.path}")
+    if style is ReportFormat.HTML:
+        from pxl.services.check.html_report import html_page
+
+        print(html_page(workspace, report.findings, summary(report)))
+        return
+    if style is ReportFormat.GITHUB:
+        from pxl.services.check.next_steps import repository_path
+
+        print("".join(f"{as_annotation(one, repository_path(one.file))}\n" for one in report.findings), end="")
+    else:
+        print_findings(report.findings, sys.stdout)
+    print(summary(report))
+
+
+def _as_json(report: "Report[Checked]") -> dict[str, Any]:
+    checked = {key: getattr(report.data, key) for key in ("files", "sprites", "relationships")}
+    skipped = {"no_rules": report.data.no_rules, "excluded": report.data.excluded}
+    at_times = {
+        "skipped": any(skipped.values()) and skipped,
+        "accepted": len(report.data.accepted),
+        "outputs": [json_path(output.path) for output in report.outputs],
+    }
+    always = {"valid": not report.failed, **finding_lists(report.findings), "checked": checked}
+    return always | {key: value for key, value in at_times.items() if value}
+
+
+def _print_next_steps(report: "Report[Checked]", checker: "Checker", paths: list[Path], call: typer.Context) -> None:
+    from pxl.services.check.next_steps import next_steps
+
+    flags = [word for flag, words in given_options(call) if flag not in _NOT_REPEATED for word in words]
+    for purpose, command in next_steps(report, checker, paths, flags):
+        say(f"{purpose}:")
+        say(f"    {command}")
 
 
 @app.command(epilog=example("rules not_contained"))

@@ -62,6 +62,21 @@ def git_setting(name: str, beside: Path) -> str | None:
         return None
 
 
+def top_of(folder: Path) -> Path | None:
+    """The top of the repository that holds a folder, if any does."""
+    real = Path(os.path.realpath(folder))
+    return next((above for above in (real, *real.parents) if os.path.lexists(above / ".git")), None)
+
+
+def ignored_paths(folder: Path) -> set[Path]:
+    """The files and whole folders below it that git ignores. There are none outside a repository."""
+    try:
+        listing = _git(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    except PxlError:
+        return set()
+    return {folder / name for name in os.fsdecode(listing).split("\0") if name}
+
+
 class Repository:
     """The one that holds `file`."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pxl.diagnostics import Finding, PxlError, Source, Span, mistyped
 from pxl.rules.selection import Selection, rule_names
@@ -53,10 +54,19 @@ class Config:
 
     def artwork(self, path: Path) -> dict[str, Any]:
         """The `[artwork]` settings of an image. Where several globs name it, later ones win key by key."""
-        tables = self.get("artwork", default={})
-        return {
-            key: value for glob, table in tables.items() if self.matches(path, [glob]) for key, value in table.items()
-        }
+        if not self._artwork_tables:
+            return {}
+        name, settings = normalize("NFC", os.path.abspath(path)), dict[str, Any]()
+        for glob, needed, table in self._artwork_tables:
+            if needed in name and self.matches(path, [glob]):
+                settings |= table
+        return settings
+
+    @cached_property
+    def _artwork_tables(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """Each with its glob's longest plain text. A game may have hundreds, and looking for that rules out most."""
+        tables = self.get("artwork", default={}).items()
+        return [(glob, _longest_text(glob), table) for glob, table in tables]
 
     def excludes(self, path: Path) -> bool:
         return self.matches(path, self.get("validate", "exclude", default=[]))
@@ -69,6 +79,11 @@ class Config:
             if found := pattern.search(self.source.text, self.source.text.rfind("\n", 0, start) + 1):
                 start, end = found.span(1)
         return Span(self.source, start, end)
+
+
+def _longest_text(glob: str) -> str:
+    texts: list[str] = re.findall(r"[-\w ]+", normalize("NFC", glob).partition("[")[0])
+    return max(texts, key=len, default="")
 
 
 def find_config(folder: Path, files: Files) -> Path | None:

@@ -65,7 +65,7 @@ def test_a_hint_from_scale_works_as_pasted():
 
 
 def test_a_hint_from_build_is_a_setting():
-    save("a.png", SHEET), pxl("init")
+    save("a.png", SHEET), write("pxl.toml", "")
     assert 'try [artwork."a.png"] with grid = "16x16"' in built().err
 
 

@@ -18,6 +18,9 @@ from pxl.rules.registry import RULES, Rule
 from pxl.rules.selection import Selection, find_rule
 from pxl.rules.unused_token import unused_token
 from pxl.semantics.asset import Asset
+from pxl.services.batch import Progress, Run
+from pxl.services.check.baseline import split_accepted
+from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.inspection import Checked, Inspection, distinct
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
@@ -32,6 +35,7 @@ from pxl.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from pxl.services.check.image_files import ImageReader
 
+_PALETTE_FILES = (".gpl", ".pal", ".hex")  # A hook is handed these for the sake of the images that use them.
 _READ_AHEAD = 50_000  # Characters of source.
 
 
@@ -40,6 +44,7 @@ class Checker:
     workspace: Workspace
     selection: Selection
     images: ImageOptions = field(default_factory=ImageOptions)
+    use_baseline: bool = True
 
     def __post_init__(self) -> None:
         self._selections: dict[Selection, Selection] = {}
@@ -114,9 +119,12 @@ class Checker:
                 checked.excluded += is_image
             elif is_image and not self._is_asked_for(file):
                 checked.no_rules += 1
-            elif file.path.name != FILE_NAME:
+            elif file.path.name not in (FILE_NAME, BASELINE_NAME) and not self._is_palette_file(file.path):
                 paths.append(file.path)
         return paths
+
+    def _is_palette_file(self, path: Path) -> bool:
+        return path.suffix.lower() in _PALETTE_FILES and bool(self.workspace.config(path).root)
 
     def _is_asked_for(self, image: Input) -> bool:
         """A project may hold screenshots too, so without `recommended` an image must be listed, or named."""
@@ -125,16 +133,22 @@ class Checker:
             return True
         return image.is_named and not config.get("artwork")
 
-    def finished(self, report: Report[Checked]) -> Report[Checked]:
-        """Add what only the whole run can tell."""
+    def finished(self, report: Report[Checked], roots: Iterable[Path] = ()) -> Report[Checked]:
+        """Add what only the whole run can tell, and take out what the projects' baselines hold."""
         for (name, _), (palette, drawn) in report.data.usage.items():
             report.findings += self.selection_for(Path(name)).sifted(unused_token(palette, drawn))
         report.findings = distinct(report.findings)
+        if self.use_baseline:
+            report.findings, report.data.accepted = split_accepted(report.findings, self.workspace, roots)
         return report
 
 
 def check_paths(
-    checker: Checker, paths: Sequence[Path], jobs: int | None = 1, piped: bytes | None = None
+    checker: Checker,
+    paths: Sequence[Path],
+    jobs: int | None = 1,
+    piped: bytes | None = None,
+    progress: Progress = Run.progress,
 ) -> Report[Checked]:
     """`piped` is source from standard input, which belongs to the project of the current folder."""
     workspace, report = checker.workspace, Report(Checked())
@@ -153,10 +167,10 @@ def check_paths(
         _add(report, checker(STDIN, text))
     step = min(50, len(files) // 40 + 1)
     groups = [files[start : start + step] for start in range(0, len(files), step)]
-    for part in in_order(checker.together, groups, jobs, worth=150 // step):
+    for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
         _add(report, part)
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
-    return checker.finished(report)
+    return checker.finished(report, projects)
 
 
 def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
@@ -185,6 +199,8 @@ def summary(report: Report[Checked]) -> str:
         skipped.append(f"Skipped {counted(count, 'image')} with no palette: add --select recommended to include them.")
     if count := report.data.excluded:
         skipped.append(f"Skipped {counted(count, 'image')} that `exclude` in {FILE_NAME} leaves out.")
+    if count := len(report.data.accepted):
+        verdict = f"{verdict or 'nothing new'} (the baseline holds {counted(count, 'finding')})"
     verdict = verdict or ("nothing found" if skipped else "all sound")
     files, sprites = counted(report.data.files, "file"), counted(report.data.sprites, "sprite")
     checked = f"Checked {files}, {sprites} and {counted(report.data.relationships, 'relationship')}: {verdict}."
@@ -212,7 +228,8 @@ def _add(report: Report[Checked], part: Report[Checked]) -> None:
 def _affected(workspace: Workspace, root: Path, named: Iterable[Path]) -> Iterator[Path]:
     """The project's other files whose verdict the named ones can change. A hook is handed only what was staged."""
     changed, settings = {os.path.realpath(path) for path in named}, root / FILE_NAME
-    everything, index = os.path.realpath(settings) in changed, workspace.index(settings)
+    everything = any(os.path.realpath(root / name) in changed for name in (FILE_NAME, BASELINE_NAME))
+    index = workspace.index(settings)
     has_images = workspace.config(settings).get("artwork") or everything
     suffixes = ART_SUFFIXES if has_images else SOURCE_SUFFIXES
     for path in walk(root, suffixes, [], workspace.is_output, workspace.files):

@@ -29,6 +29,7 @@ class Checked:
     # Images that were left out: those to which no rule applies, and those that the project excludes.
     no_rules: int = 0
     excluded: int = 0
+    accepted: list[Finding] = field(default_factory=list)  # Left out of the report, as a baseline holds them.
     # For `unused_token`: each palette, by where it is written, and the tokens drawn with it.
     usage: dict[tuple[str, int], tuple[Palette, set[str]]] = field(default_factory=dict)
 

@@ -1,0 +1,107 @@
+"""What a game's art already keeps to, as few settings as will say it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import gcd
+from typing import Any
+
+from pxl.services.adopt.scopes import Scope
+from pxl.services.adopt.survey import Piece
+
+# A few pieces can agree by chance.
+_FEWEST_OF_A_SIZE, _FEWEST_FOR_A_HABIT = 4, 8
+_MOST_SHARED_COLORS = 256
+_MOST_CHARACTER_COLORS = 128
+_MOST_CHARACTER_PIXELS = 500_000
+_OWN_COLOR = 0.2  # In a shared palette, at most this share of the pieces has a colour that no other has.
+_SAME_FIGURE, _MOST_PIECES = 0.6, 0.75
+
+
+@dataclass
+class Table:
+    """One line under `[artwork]`. The palette of a character, or one that is shared, is yet to be made."""
+
+    scope: Scope
+    settings: dict[str, Any]
+    is_character: bool = False
+    shares_palette: bool = False
+
+
+def tables(scope: Scope, with_stills: bool, above: Mapping[str, Any] | None = None) -> Iterator[Table]:
+    """Each habit is stated for the widest glob that keeps to it. `with_stills` takes any figure for a character."""
+    above, pieces = dict(above or {}), scope.pieces
+    if scope.glob and not any(piece.has_source for piece in pieces):
+        is_character = "character" not in above and scope.may_be_character and _is_one_figure(pieces, with_stills)
+        is_shared = not (is_character or above.keys() & {"character", "shared"}) and scope.is_folder
+        is_shared = is_shared and _share_a_palette(pieces)
+        settings = _reading(scope) | _sizes(scope, is_character, above)
+        if scope.glob == "**" and _file_count(pieces) >= _FEWEST_FOR_A_HABIT and not _has_partial_alpha(pieces):
+            settings["partial_alpha"] = False
+        settings = {key: value for key, value in settings.items() if above.get(key) != value}
+        if settings or is_character or is_shared:
+            yield Table(scope, settings, is_character, is_shared)
+        above |= settings | ({"character": True} if is_character else {"shared": True} if is_shared else {})
+    for child in scope.children:
+        yield from tables(child, with_stills, above)
+
+
+def _file_count(pieces: Sequence[Piece]) -> int:
+    return sum(len(piece.paths) for piece in pieces)
+
+
+def _has_partial_alpha(pieces: Sequence[Piece]) -> bool:
+    return any(color >> 24 < 255 for piece in pieces for color in piece.colors)
+
+
+def _reading(scope: Scope) -> dict[str, Any]:
+    """A wide glob would also claim the files that are added later, so it must be one character's or one kind's."""
+    pieces = scope.pieces
+    if not scope.may_be_character:
+        return {}
+    if all(piece.reading == pieces[0].reading for piece in pieces):
+        return dict(pieces[0].reading)
+    # A still that is neither numbered nor a sheet stays a still.
+    others = [piece for piece in pieces if "sequence" not in piece.reading]
+    is_harmless = not any(piece.is_numbered or piece.reading for piece in others)
+    return {"sequence": True} if is_harmless and 2 * len(others) <= len(pieces) else {}
+
+
+def _sizes(scope: Scope, is_character: bool, above: Mapping[str, Any]) -> dict[str, Any]:
+    pieces = scope.pieces
+    sizes = set().union(*(piece.sizes for piece in pieces))
+    if "size" in above or not (scope.is_folder or is_character) or all("grid" in piece.reading for piece in pieces):
+        return {}
+    fewest = _FEWEST_OF_A_SIZE if scope.may_be_character else _FEWEST_FOR_A_HABIT
+    if len(sizes) == 1 and (len(pieces) >= fewest or (is_character and _file_count(pieces) > 1)):
+        return {"size": "{}x{}".format(*sizes.pop())}
+    step = gcd(16, *(side for size in sizes for side in size))
+    is_habit = step >= 8 and len(sizes) > 1 and len(pieces) >= _FEWEST_FOR_A_HABIT
+    return {"multiple_of": step} if is_habit else {}
+
+
+def _share_a_palette(pieces: Sequence[Piece]) -> bool:
+    """Whether a new piece would most likely bring no new colour, as few of the old ones did."""
+    if len(pieces) < _FEWEST_FOR_A_HABIT:
+        return False
+    uses = Counter(color for piece in pieces for color in piece.colors)
+    with_own = sum(any(uses[color] == 1 for color in piece.colors) for piece in pieces)
+    return 0 < len(uses) <= _MOST_SHARED_COLORS and with_own <= _OWN_COLOR * len(pieces)
+
+
+def _is_one_figure(pieces: Sequence[Piece], with_stills: bool) -> bool:
+    animated = [piece for piece in pieces if piece.is_animated]
+    stills = [piece for piece in pieces if with_stills and not piece.reading]
+    if not (animated or stills) or any(piece.is_opaque or not piece.colors for piece in pieces):
+        return False
+    main = max(animated or stills, key=lambda piece: piece.colors.total())
+    if sum(_likeness(piece, main) >= _SAME_FIGURE for piece in pieces) < _MOST_PIECES * len(pieces):
+        return False
+    is_small = sum(piece.colors.total() for piece in pieces) <= _MOST_CHARACTER_PIXELS
+    return is_small and len(set().union(*(piece.colors for piece in pieces))) <= _MOST_CHARACTER_COLORS
+
+
+def _likeness(one: Piece, other: Piece) -> float:
+    """How far their colours come in the same shares, however many frames each has."""
+    first, second = one.colors.total(), other.colors.total()
+    return sum(min(count / first, other.colors[color] / second) for color, count in one.colors.items())

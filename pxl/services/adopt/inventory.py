@@ -1,0 +1,147 @@
+"""All the art below a folder, and what is there but is not to be taken for art."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape
+from itertools import takewhile
+from pathlib import Path
+
+from pxl.diagnostics import PxlError, counted
+from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
+from pxl.services.adopt.foreign_folders import Foreign
+from pxl.services.adopt.settings_text import Atlas
+from pxl.services.adopt.survey import Piece, survey
+from pxl.services.batch import Run
+from pxl.workspace.discovery import ART_SUFFIXES, is_source, walk
+from pxl.workspace.sequences import numbered_groups, sequence_name
+from pxl.workspace.workers import in_order
+from pxl.workspace.workspace import Workspace
+
+_PALETTE_SUFFIXES = (".gpl", ".pal", ".hex")
+_ATLAS_SIDE, _ATLAS_BORDER = 1024, 8  # A page that no setting enlarges, and room for extruding and padding.
+_MOST_NAMED = 4
+
+
+class Inventory:
+    def __init__(self, root: Path, run: Run) -> None:
+        self.root, self._foreign = root, Foreign(root)
+        self._left_alone: dict[Path, str] = {}
+        found = list(walk(root, (*ART_SUFFIXES, *_PALETTE_SUFFIXES), [], self._skips))
+        self.palette_files = [path for path in found if path.suffix.lower() in _PALETTE_SUFFIXES]
+        self.sources = [path for path in found if is_source(path) and self._is_source(path)]
+        self.pieces = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
+        self.art = [piece for piece in self.pieces if not piece.left_alone]
+        self._leave_images_alone()
+        self._palette_names = self._defined_palettes()
+
+    def _skips(self, folder: Path) -> bool:
+        if (reason := self._foreign.reason(folder)) and any(walk(folder, ART_SUFFIXES, [])):
+            self._left_alone[folder] = reason
+        return bool(reason)
+
+    def _is_source(self, path: Path) -> bool:
+        """A game may keep any other data in JSON Lines."""
+        with suppress(PxlError):
+            if path.suffix.lower() == ".jsonl" and not Workspace(use_project=False).open(path).document.nodes:
+                self._left_alone[path] = "other data"
+        return path not in self._left_alone
+
+    def _surveyed(self, images: list[Path], run: Run) -> list[Piece]:
+        stems = {path.with_suffix("") for path in self.sources}
+        pieces = []
+        for path in images:
+            if self._foreign.is_ignored(path):
+                pieces.append(Piece([path], left_alone="ignored by git"))
+            elif path.with_suffix("") in stems:
+                pieces.append(Piece([path], has_source=True))
+        known = {piece.paths[0] for piece in pieces}
+        groups = numbered_groups(path for path in images if path not in known)
+        known |= {path for group in groups for path in group}
+        groups += [[path] for path in images if path not in known]
+        for found in run.progress(in_order(survey, groups, run.jobs, worth=100), len(groups)):
+            pieces += found
+        return sorted(pieces, key=lambda piece: piece.paths[0].parts)
+
+    def _leave_images_alone(self) -> None:
+        """Several that are all that a folder holds are named by that folder."""
+        with_art = {folder for piece in self.art for folder in piece.paths[0].parents}
+        with_art |= {self.root, *(folder for path in self.sources for folder in path.parents)}
+        groups: dict[Path, list[Piece]] = {}
+        for piece in self.pieces:
+            if piece.left_alone:
+                path = piece.paths[0]
+                widest = [path, *takewhile(lambda folder: folder not in with_art, path.parents)][-1]
+                groups.setdefault(widest, []).append(piece)
+        for place, pieces in groups.items():
+            reasons = {piece.paths[0]: str(piece.left_alone) for piece in pieces}
+            is_one_kind = len(pieces) > 1 and len(set(reasons.values())) == 1
+            self._left_alone |= {place: str(pieces[0].left_alone)} if is_one_kind else reasons
+
+    def _defined_palettes(self) -> set[str]:
+        workspace, names = Workspace(use_project=False), set[str]()
+        for path in self.sources:
+            with suppress(PxlError):
+                names.update(workspace.open(path).document.palettes)
+        return names
+
+    def is_taken(self, palette: Path) -> bool:
+        """An image of the same stem would be taken for the picture of that source."""
+        files = (palette.with_suffix(suffix) for suffix in ART_SUFFIXES)
+        return palette.stem in self._palette_names or any(map(os.path.lexists, files))
+
+    def _glob(self, path: Path) -> str:
+        """A byte that is not UTF-8 cannot be written in TOML, but "?" stands for it."""
+        return escape(path.relative_to(self.root).as_posix()).encode(errors="replace").decode()
+
+    @property
+    def left_alone(self) -> dict[str, list[str]]:
+        """Globs, under the reason."""
+        groups: dict[str, list[str]] = {}
+        for path, reason in sorted(self._left_alone.items()):
+            groups.setdefault(reason, []).append(self._glob(path))
+        return groups
+
+    def atlas(self) -> Atlas:
+        """Of `hero.aseprite`, `hero.gif` and `hero.png`, one is packed: they would take each other's names."""
+        by_name: dict[Path, list[Piece]] = {}
+        for piece in self.art:
+            path = piece.paths[0]
+            name = path.with_name(sequence_name(piece.paths)) if piece.is_sequence else path.with_suffix("")
+            if not piece.has_source:
+                by_name.setdefault(name, []).append(piece)
+        copies = []
+        for first, *others in (sorted(pieces, key=_preference) for pieces in by_name.values()):
+            copies += [piece for piece in others if piece.is_animated or not first.is_sequence]
+        files = [*self.sources, *(path for piece in self.art for path in piece.paths)]
+        names = Counter(place.name for place in {*by_name, *(path.with_suffix("") for path in files)})
+        side = max(
+            (max(size) for piece in self.art if not piece.reading.get("grid") for size in piece.sizes), default=0
+        )
+        max_side = 1 << (side + _ATLAS_BORDER).bit_length()
+        exclude = [self._glob(path) for path in sorted([*self._left_alone, *(p for one in copies for p in one.paths)])]
+        return Atlas(exclude, max(names.values()) > 1, max_side if max_side > _ATLAS_SIDE else None)
+
+    def summary(self) -> Iterator[str]:
+        sequences = [piece for piece in self.art if piece.is_sequence]
+        frames = sum(len(piece.paths) for piece in sequences)
+        kinds = [f"{frames:,} frames of {counted(len(sequences), 'animation')}"] if sequences else []
+        if sheets := sum("grid" in piece.reading for piece in self.art):
+            kinds.append(counted(sheets, "sheet"))
+        among = " and ".join(kinds)
+        images = counted(sum(len(piece.paths) for piece in self.art), "image")
+        sources = f"{counted(len(self.sources), 'source file')} and " if self.sources else ""
+        yield f"Found {sources}{images}" + (f", with {among}." if among else ".")
+        for piece in self.art:
+            if len(piece.paths) > 1 and not piece.is_sequence:
+                cause = "differ in size" if len(piece.sizes) > 1 else "skip or repeat a number"
+                yield f"{piece.paths[0]} and its other frames {cause}, so they will be built as stills."
+        for reason, globs in self.left_alone.items():
+            more = f" and {len(globs) - _MOST_NAMED:,} more" if len(globs) > _MOST_NAMED else ""
+            yield f"Left alone {', '.join(globs[:_MOST_NAMED])}{more} ({reason})."
+
+
+def _preference(piece: Piece) -> tuple[bool, bool, bool]:
+    suffix = piece.paths[0].suffix.lower()
+    return not piece.is_sequence, suffix != ".png", suffix not in LAYERED_SUFFIXES

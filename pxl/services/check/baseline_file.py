@@ -1,0 +1,84 @@
+"""The text of `pxl-baseline.txt`: a line for each finding that a project has accepted."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from pxl.diagnostics import Finding, Point, PxlError, Source, Span, counted
+from pxl.workspace.files import Files
+
+BASELINE_NAME = "pxl-baseline.txt"
+VERSION = 1
+
+_HEADER = f"""# pxl baseline {VERSION}
+# Findings that are accepted. `pxl validate --accept` adds lines; delete one to see its finding again.
+"""
+_VERSION = re.compile(r"# pxl baseline ([0-9]{1,9})")
+_POINT = r"-?[0-9]{1,9},-?[0-9]{1,9}"
+_LINE = re.compile(
+    rf"(?P<path>\S(?:.*\S)?): +(?P<rule>\w+)(?: +at(?P<pixels>(?: +{_POINT})+)| +within +(?P<box>{_POINT} +{_POINT}))?"
+    rf" +\[(?P<subject>[0-9a-f]+) (?P<content>[0-9a-f]+) (?P<corner>{_POINT})\]"
+)
+_ESCAPED = re.compile(r"[%\x00-\x1f\x7f\udc80-\udcff]|^[#\s]")
+_MERGE_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+
+class Entry(NamedTuple):
+    path: str  # From the project's root, with forward slashes.
+    rule: str
+    pixels: tuple[Point, ...]
+    box: tuple[Point, ...]  # In place of very many pixels, the first and last corner of their box.
+    subject: str  # A digest of the colours and names that the finding is about.
+    content: str  # A digest of the file's art, by which it is known under another name.
+    corner: Point  # Where that art begins on its canvas.
+
+    def __str__(self) -> str:
+        path = _ESCAPED.sub(lambda match: quote(match[0], errors="surrogateescape"), self.path)
+        where = f" at {_text(self.pixels)}" if self.pixels else f" within {_text(self.box)}" if self.box else ""
+        return f"{path}: {self.rule}{where} [{self.subject} {self.content} {_text([self.corner])}]"
+
+
+def _text(points: Iterable[Point]) -> str:
+    return " ".join(f"{x},{y}" for x, y in points)
+
+
+def _points(text: str | None) -> tuple[Point, ...]:
+    return tuple((int(x), int(y)) for x, y in (point.split(",") for point in (text or "").split()))
+
+
+def baseline_text(entries: Iterable[Entry]) -> str:
+    return _HEADER + "".join(f"{entry}\n" for entry in sorted(set(entries)))
+
+
+def read_baseline(root: Path, files: Files) -> tuple[list[Entry], Finding | None]:
+    """The lines that can be read, in any order, and one finding about the rest. Raises PxlError if none can be."""
+    path = root / BASELINE_NAME
+    if not files.is_file(path):
+        return [], None
+    source = Source(str(path), files.text(path))
+    entries, damaged = [], []
+    for start, written in zip(source.line_starts, source.text.split("\n")):
+        line, span = written.strip(), Span(source, start, start + len(written))
+        if (version := _VERSION.fullmatch(line)) and int(version[1]) != VERSION:
+            message = f"this baseline is of version {version[1]}, and this pxl reads version {VERSION}"
+            raise PxlError(message, "upgrade pxl", rule="unreadable_file", span=span)
+        if not line or line.startswith("#"):
+            continue
+        if found := _LINE.fullmatch(line):
+            name = unquote(found["path"], errors="surrogateescape")
+            pixels, box, corner = (_points(found[key]) for key in ("pixels", "box", "corner"))
+            entries.append(Entry(name, found["rule"], pixels, box, found["subject"], found["content"], corner[0]))
+        else:
+            damaged.append(span)
+    return entries, _damage(damaged) if damaged else None
+
+
+def _damage(lines: list[Span]) -> Finding:
+    for span in lines:
+        if span.source.text.startswith(_MERGE_MARKS, span.start):
+            advice = "delete the marks and keep the lines of both sides"
+            return Finding("unreadable_file", span, "this baseline holds the marks of a merge conflict", advice)
+    message = f"{counted(len(lines), 'line')} of this baseline cannot be read"
+    return Finding("unreadable_file", lines[0], message, "restore the file from git, or delete what is damaged")

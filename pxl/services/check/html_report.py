@@ -1,0 +1,157 @@
+"""Findings as one page that needs no other file: each enlarged, beside its fix."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from html import escape
+from pathlib import Path
+
+from pxl import limits
+from pxl.color.pixels import Pixels
+from pxl.diagnostics import Finding, Point, PxlError, json_path
+from pxl.formats.images import IMAGE_SUFFIXES, decode_image
+from pxl.formats.png import encode_png
+from pxl.geometry.mask import Box, Mask
+from pxl.workspace.discovery import is_source
+from pxl.workspace.workspace import Workspace
+
+_WINDOW = 40  # Of a larger picture, so many pixels round the finding are shown.
+_LARGEST_WHOLE = 512
+_SHOWN = 280  # Pixels of the page.
+_MOST_RINGED = 4
+_STYLE = """
+:root { color-scheme: light dark; --page: #f4f3f7; --card: #fff; --ink: #22203a; --dim: #69677d; --line: #dddbe6;
+  --error: #c4213f; --warning: #96600a; --fix: #17794b; --tile: #e4e3ea; --other-tile: #f3f2f6 }
+@media (prefers-color-scheme: dark) { :root { --page: #17161f; --card: #22212e; --ink: #eceaf4; --dim: #a09eb4;
+  --line: #383648; --error: #ff7b90; --warning: #f0bb5c; --fix: #62d69c; --tile: #716f80; --other-tile: #7d7b8c } }
+body { margin: 0 auto; padding: 32px 24px; max-width: 1080px; background: var(--page); color: var(--ink);
+  font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
+h1 { margin: 0; font-size: 26px }
+h2 { margin: 28px 0 8px; font: 600 15px ui-monospace, monospace }
+p { margin: 0 0 8px }
+header p, figcaption, .help { color: var(--dim) }
+nav a { display: inline-block; margin: 4px 6px 0 0; padding: 2px 12px; border: 1px solid var(--line);
+  border-radius: 99px; background: var(--card); color: inherit; text-decoration: none }
+article { display: flex; flex-wrap: wrap; gap: 20px; margin-bottom: 10px; padding: 16px; background: var(--card);
+  border: 1px solid var(--line); border-radius: 10px; content-visibility: auto; contain-intrinsic-size: auto 320px }
+article div { flex: 1 1 280px; min-width: 0 }
+h3 { margin: 0 0 4px; font: 600 14px ui-monospace, monospace }
+.error { color: var(--error) } .warning { color: var(--warning) } .fix { color: var(--fix) }
+figure { margin: 0 } figcaption { font-size: 13px }
+svg { display: block; margin-bottom: 4px; border-radius: 4px;
+  background: repeating-conic-gradient(var(--tile) 0 25%, var(--other-tile) 0 50%) 0 0 / 16px 16px }
+image { image-rendering: pixelated }
+path, circle { fill: none; stroke: #ff1f5a; stroke-width: 2px; vector-effect: non-scaling-stroke }
+.halo { stroke: #fff; stroke-width: 4px; stroke-linecap: square }
+pre { margin: 0 0 8px; padding: 8px; overflow-x: auto; background: var(--page); border-radius: 4px }
+"""
+
+
+def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -> str:
+    """In ASCII, so that it survives any shell's redirection."""
+    frames_of = lru_cache(4)(partial(_frames, workspace))
+    by_file: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_file.setdefault(finding.file, []).append(finding)
+    body, anchored = [], set[str]()
+    for file, own in by_file.items():
+        body.append(f"<h2>{escape(json_path(file))}</h2>")
+        for finding in own:
+            anchor = "" if finding.rule in anchored else f' id="{finding.rule}"'
+            anchored.add(finding.rule)
+            body.append(f"<article{anchor}>{_figures(finding, frames_of)}<div>{_words(finding)}</div></article>")
+    rules = Counter(finding.rule for finding in findings).most_common()
+    page = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>pxl validate</title>\n<style>{_STYLE}</style>\n<header><h1>pxl validate</h1>",
+        *(f"<p>{escape(line)}</p>" for line in summary.splitlines()),
+        "<nav>" + "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules) + "</nav>",
+        "</header>",
+        *body,
+        "</html>",
+    ]
+    return "\n".join(page).encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _words(finding: Finding) -> str:
+    parts = [f'<h3 class="{finding.severity}">{finding.severity}: {finding.rule}</h3>']
+    parts.append(f"<p>{escape(finding.message)}</p>")
+    if finding.span.source.text:
+        start = max(0, finding.column - 60)
+        parts.append(f"<pre>{finding.line}: {escape(finding.span.source.line_text(finding.line)[start:][:160])}</pre>")
+    parts += [f'<p class="help">{escape(words)}</p>' for _, words in finding.notes if words]
+    if finding.fix:
+        parts.append(f'<p class="fix">Fix: {escape(finding.fix.title)} (<code>pxl validate --fix</code>)</p>')
+    elif finding.suggestion:
+        parts.append(f'<p class="help">Help: {escape(finding.suggestion)}</p>')
+    return "".join(parts)
+
+
+def _frames(workspace: Workspace, file: str, sprite: str | None) -> Sequence[Pixels]:
+    """None, if the file cannot be drawn."""
+    path = Path(file)
+    with suppress(PxlError):
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            return decode_image(workspace.files.read(path, limits.IMAGE_BYTES), path).frames
+        if is_source(path) and sprite and sprite in (module := workspace.open(path)).document.pictures:
+            return [drawing.pixels] if (drawing := module.drawn(sprite).drawing) else []
+    return []
+
+
+def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[Pixels]]) -> str:
+    frames = frames_of(finding.file, finding.sprite if finding.span.source.text else None)
+    if (number := finding.frame or 0) >= len(frames):
+        return ""
+    pixels = frames[number]
+    view = _view(pixels, finding.pixels)
+    shown = [(x - view.left, y - view.top) for x, y in finding.pixels if view.holds(Box(x, y, x + 1, y + 1))]
+    caption = "{}x{}".format(*pixels.shape[1::-1]) + (f", frame {number}" if len(frames) > 1 else "")
+    if (view.height, view.width) != pixels.shape[:2]:
+        caption += f", from ({view.left}, {view.top})"
+    figures = _figure(pixels[view.slices], _marks(shown), caption)
+    if finding.fix and finding.fix.pixels:
+        mended = pixels.copy()
+        for x, y, color in finding.fix.pixels:
+            mended[y, x] = color
+        figures += _figure(mended[view.slices], "", "After the fix")
+    return figures
+
+
+def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
+    """The finding with its surroundings. Where its pixels are strewn too widely, those round the first."""
+    canvas = Box(0, 0, *pixels.shape[1::-1])
+    if not points:
+        return canvas & Box(0, 0, _LARGEST_WHOLE, _LARGEST_WHOLE)
+    box = Mask.of_points(points).box.grown(2)
+    if max(box.width, box.height) > _LARGEST_WHOLE // 4:
+        box = Mask.of_points(points[:1]).box
+    width, height = max(_WINDOW, box.width), max(_WINDOW, box.height)
+    left = max(0, min(box.left - (width - box.width) // 2, canvas.width - width))
+    top = max(0, min(box.top - (height - box.height) // 2, canvas.height - height))
+    return canvas & Box(left, top, left + width, top + height)
+
+
+def _marks(points: Sequence[Point]) -> str:
+    """A line round the pixels. A few get rings, which hide less of them."""
+    inside, edges = set(points), []
+    for x, y in points:
+        sides = {(x, y - 1): f"M{x} {y}h1", (x, y + 1): f"M{x} {y + 1}h1"}
+        sides |= {(x - 1, y): f"M{x} {y}v1", (x + 1, y): f"M{x + 1} {y}v1"}
+        edges += [edge for neighbor, edge in sides.items() if neighbor not in inside]
+    if len(points) <= _MOST_RINGED:
+        shapes = [f'circle cx="{x + 0.5}" cy="{y + 0.5}" r="1.6"' for x, y in points]
+    else:
+        shapes = [f'path d="{"".join(edges)}"']
+    return "".join(f"<{shape}{style}/>" for style in (' class="halo"', "") for shape in shapes)
+
+
+def _figure(pixels: Pixels, marks: str, caption: str) -> str:
+    height, width = pixels.shape[:2]
+    zoom = min(24, max(1, _SHOWN // max(width, height)))
+    data = b64encode(encode_png(pixels)).decode()
+    image = f'<image width="{width}" height="{height}" href="data:image/png;base64,{data}"/>'
+    svg = f'<svg width="{width * zoom}" height="{height * zoom}" viewBox="0 0 {width} {height}">{image}{marks}</svg>'
+    return f"<figure>{svg}<figcaption>{caption}</figcaption></figure>"
