@@ -22,10 +22,20 @@ XMP = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="rdf"><rdf:Description xmlns:dc="dc">'
     "<dc:creator><rdf:Seq><rdf:li>Ada</rdf:li></rdf:Seq></dc:creator></rdf:Description></rdf:RDF></x:xmpmeta>"
 )
-TRANSFORMS = [("scale", "--by", 2), ("rotate", "--degrees", 90), ("recolor", "--set", "red=#ff00ff")]
+TRANSFORMS = [
+    ("scale", "--by", 2),
+    ("rotate", "--degrees", 90),
+    ("recolor", "--set", "red=#ff00ff", "--palette", "p.pxl"),
+]
 PANEL = """{type: "sprite", name: "s", size: [8, 6], palette: {b: "blue", a: "red"}, regions: {a: {rect: [0, 0, 8, 6]}},
 nine_slice: {left: 1, right: 2, top: 3, bottom: 0},
 metadata: {origin: [4, 6], boxes: {hit: {x: 1, y: 1, w: 2, h: 3}}}}"""
+
+
+@pytest.fixture(autouse=True)
+def palette():
+    colors = '{red: "#dc3232", green: "#5ab450", blue: "#2850dc"}'
+    write("p.pxl", f'{{type: "palette", name: "p", colors: {colors}, roles: {{red: "fill"}}}}')
 
 
 def done(*arguments):
