@@ -150,3 +150,13 @@ def test_numbered_frames_are_corrected_together():
     assert pxl("edit", "art/run_1.png", "--piece", "1,5=fins").status == 0
     assert grid("art/run_2.png")[6][0] == "fins"
     assert "flippers" not in Path("art/run-palette.pxl").read_text()
+
+
+def test_a_setting_that_names_a_renamed_token_is_pointed_out(hero):
+    write("pxl.toml", '[artwork."*.png"]\nrequired_tokens = ["eye"]\n')
+    assert 'pxl.toml still names "eye"' in pxl("edit", hero, "--rename", "eye=pupil").err
+
+
+def test_a_piece_whose_token_has_no_colour_is_refused(hero):
+    write(hero, hero.read_text().replace('r: "red"', 'r: "rad"'))
+    assert 'did you mean "red"' in pxl("edit", hero, "--piece", "2,0=hair").err

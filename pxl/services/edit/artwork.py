@@ -17,6 +17,7 @@ from pxl.geometry.mask import Mask
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_entries
 from pxl.language.writer import color_text, mark_fields, palette_text
+from pxl.rules.cycles import shows_cycle
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.services.edit.draft import Draft, Object
@@ -157,7 +158,8 @@ class ImageFrames(Frames):
             self.draft.editor(self.palette.path).put(node, "pieces", list(map(mark_fields, marks)), breaks=True)
             self.draft.commit()
         palette = replace(palette, marks=marks)
-        if wrong := sum(int((with_marks(flat, palette) != one.token_map).sum()) for flat, one in zip(flats, wanted)):
+        misread = (with_marks(flat, palette) != one.token_map for flat, one in zip(flats, wanted))
+        if wrong := sum(int((bits & (own >= len(self.colors))).sum()) for bits, own in zip(misread, self.flats)):
             text = f"{counted(wrong, 'pixel')} cannot be told from others of the same colour, and will be read as those"
             self.draft.remarks.append(Remark(text, "warning"))
 
@@ -171,9 +173,11 @@ def _with_other_frames(workspace: Workspace, paths: Sequence[Path], options: Ima
     path, config = paths[0], workspace.config(paths[0])
     palette = options_for(workspace, path, options).palette
     others = next((group for group in numbered_groups(_folder_of(path, workspace)) if path in group), [])
-    if not palette:
-        others = Cast(workspace, others, options).group(path)
-    elif config.root:
+    if not palette and others:
+        frames = [one.drawings for one in load_images(workspace, others, options, analyze=False)]
+        if not shows_cycle([drawing.pixels for drawings in frames for drawing in drawings]):
+            others = Cast(workspace, others, options).group(path)
+    elif palette and config.root:
         others += filter(workspace.files.is_file, map(config.root.joinpath, config.get("artwork", default={})))
     found = list(paths)
     for other in others:

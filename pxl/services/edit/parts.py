@@ -131,6 +131,7 @@ class _Move:
 
     def _move(self, old: str, is_whole: bool) -> str:
         self.frames.declare(old)
+        self.tokens.having(old)
         palette, tokens = self._palette, self.tokens
         same = [name for name, color in palette.colors.items() if color == palette.colors[old] and name != old]
         same = [name for name in same if self._is_of_part(name)]

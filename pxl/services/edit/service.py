@@ -6,7 +6,7 @@ from difflib import unified_diff
 from functools import partial
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
+from pxl.diagnostics import PxlError, Remark, did_you_mean, listed, quoted
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relationship
 from pxl.semantics.relations import Status, judge
@@ -59,7 +59,15 @@ def edit(
             before = after
         if images:
             images.save_marks()
+        _note_settings(draft, path)
     return report
+
+
+def _note_settings(draft: Draft, path: Path) -> None:
+    """A setting may name the tokens of many palettes at once, so it is not changed with one of them."""
+    config, gone = draft.saved.config(path), [old for names in draft.renames for old in names]
+    if named := [old for old in gone if draft.renamed(old, 0) != old and repr(old) in repr(config.tables)]:
+        draft.remarks.append(Remark(f"{config.source.name} still names {listed(named)}", "warning"))
 
 
 def differences(workspace: Workspace, texts: Texts) -> dict[Path, list[str]]:

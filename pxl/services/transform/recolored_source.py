@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from pxl.analysis.tokens import Namer
 from pxl.color.rgba import RGBA
@@ -11,8 +10,10 @@ from pxl.language.document import Document
 from pxl.language.nodes import Node
 from pxl.language.sprites import Reference
 from pxl.language.text_edits import Editor
+from pxl.language.token_edits import colors_field, spell_out
+from pxl.language.token_mentions import table
 from pxl.language.values import token_name
-from pxl.language.writer import color_text, palette_text, relationship_fields
+from pxl.language.writer import palette_text
 from pxl.semantics.asset import Asset
 from pxl.semantics.palette import Palette
 from pxl.workspace.files import Unsaved
@@ -38,7 +39,7 @@ def recolored_text(made: Asset, colors: Mapping[PaletteKey, Colors], workspace: 
     editor = Editor(document.source.text, document.comments)
     for name, palette in document.palettes.items():
         node = document.nodes["palette", name]
-        _recolor(editor, node, node.get("colors"), palette, colors.get(palette_key(palette), palette.colors))
+        _recolor(editor, node, palette, colors.get(palette_key(palette), palette.colors))
     copies: dict[PaletteKey, str] = {}
     namer = Namer(document.palettes)
     for name, sprite in document.sprites.items():
@@ -49,7 +50,7 @@ def recolored_text(made: Asset, colors: Mapping[PaletteKey, Colors], workspace: 
         node, palette = document.nodes["sprite", name], module.palette(sprite.palette, [])
         new = colors.get(key := palette_key(palette), palette.colors)
         if isinstance(sprite.palette, Palette):
-            _recolor(editor, node, node["palette"], palette, new, is_inline=True)
+            _recolor(editor, node, palette, new)
             continue
         # A palette of another file is copied in, so that the result can lie anywhere.
         if key not in copies:
@@ -71,46 +72,12 @@ def _place_for_palette(document: Document) -> int:
     return at
 
 
-def _recolor(
-    editor: Editor, owner: Node, written: Node | None, old: Palette, new: Colors, *, is_inline: bool = False
-) -> None:
+def _recolor(editor: Editor, owner: Node, old: Palette, new: Colors) -> None:
     """Colours that a ramp or a shift worked out would no longer be right, so they are spelt out."""
     changed = {token for token, color in old.colors.items() if new[token] != color}
-    keys, spelt = _keys(written), []
-    for token, key in keys.items():
-        value = written[key] if written else None
-        if isinstance(value, Node) and (token in changed or token_name(value["from"]) in changed):
-            spelt.append(token)
-    ramps = None if is_inline else owner.get("ramps")
-    if isinstance(ramps, Node):
-        members = {key: [one for one, span in old.color_spans.items() if span == ramps.key_span(key)] for key in ramps}
-        stale = [key for key in ramps if changed.intersection(members[key])]
-        spelt += [token for key in stale for token in members[key]]
-        if stale and len(stale) == len(ramps):
-            editor.remove(owner, "ramps")
-        else:
-            for key in stale:
-                editor.remove(ramps, key)
-    tokens = [token for token in old.colors if token in changed or token in spelt]
-    _put_all(editor, owner, "palette" if is_inline else "colors", {token: color_text(new[token]) for token in tokens})
-    roles = {token: old.roles[token] for token in spelt if token in old.roles}
-    links = relationship_fields([link for link in old.relationships if link.subject in spelt], {})
-    for member, values in (("roles", roles), ("relationships", links)):
-        own = _keys(owner.get(member)) if is_inline else {}  # What a sprite says itself counts over its palette.
-        _put_all(editor, owner, member, {token: value for token, value in values.items() if token not in own})
-
-
-def _keys(node: Node | None) -> dict[str, str]:
-    return {token_name(key): key for key in node or () if not key.startswith("--")}
-
-
-def _put_all(editor: Editor, owner: Node, member: str, values: Mapping[str, Any]) -> None:
-    if isinstance(node := owner.get(member), Node):
-        keys = _keys(node)
-        for token, value in values.items():
-            editor.put(node, keys.get(token, token), value)
-    elif values:
-        editor.put(owner, member, dict(values))
+    colors = table(owner, colors_field(owner))
+    steps = {token_name(key): token_name(value["from"]) for key, value in colors.items() if isinstance(value, Node)}
+    spell_out(editor, owner, replace(old, colors=new), changed | {token for token in steps if steps[token] in changed})
 
 
 def _gives(text: str, made: Asset, compat: bool) -> bool:
