@@ -13,17 +13,20 @@ from pxl.workspace.image_options import ImageOptions
 
 def command(words: Iterable[str | Path]) -> str:
     """
-    >>> command(["import", Path("-a.png"), "--grid", "8x8"]).replace(os.sep, "/")
+    >>> command(["import", Path("-a.png"), "--grid", "8x8"])
     'pxl import ./-a.png --grid 8x8'
     """
     return " ".join(["pxl", *map(_word, words)])
 
 
 def _word(word: str | Path) -> str:
-    text = f".{os.sep}{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
+    """Paths get forward slashes, which every shell on Windows takes. In Git Bash a backslash would vanish."""
+    text = word.as_posix() if isinstance(word, Path) else word
+    if isinstance(word, Path) and text.startswith("-"):
+        text = f"./{text}"
     if os.name != "nt":
         return shlex.quote(text)
-    return text if re.fullmatch(r"[-\w.:/\\]+", text) else f'"{text}"'
+    return text if re.fullmatch(r"[-\w.:/]+", text) else f'"{text}"'
 
 
 def flags_of(options: ImageOptions) -> list[str]:

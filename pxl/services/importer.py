@@ -18,7 +18,7 @@ from pxl.semantics.relations import Status, judge
 from pxl.services.batch import Batch, Run
 from pxl.services.export import encode, left_out_of_source
 from pxl.services.report import Output, Report
-from pxl.services.update.import_comment import with_import_comment
+from pxl.services.update.import_comment import with_import_comment, with_imported_numbers
 from pxl.services.writer import Destination
 from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
@@ -147,7 +147,9 @@ class _Importer:
                 data = encode(asset, target.suffix.lower(), report)[0].data
             else:
                 text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
-                data = with_import_comment(credit_comment(asset.metadata.credit) + text, asset.layout).encode()
+                text = with_import_comment(credit_comment(asset.metadata.credit) + text, asset.layout)
+                is_numbered = asset.layout.cells or len(asset.drawings) > 1
+                data = (with_imported_numbers(text, range(len(asset.drawings))) if is_numbered else text).encode()
                 if lost := left_out_of_source(asset):
                     report.remarks.append(Remark(lost, "warning", file=str(asset.path)))
         report.outputs.append(Output(target, data, str(asset.path)))

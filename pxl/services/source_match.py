@@ -15,7 +15,7 @@ from pxl.diagnostics import PxlError, Source, quoted
 from pxl.services.atlas_parts import Part
 from pxl.services.hints import command, flags_of
 from pxl.services.update.cell_matching import Look, look, number_in
-from pxl.services.update.import_comment import as_imported, has_import_comment
+from pxl.services.update.import_comment import as_imported, has_import_comment, imported_numbers
 from pxl.workspace.image_frames import ImageFrames, cut_picture, read_frames
 from pxl.workspace.image_options import AUTO, ImageOptions
 from pxl.workspace.workspace import Workspace
@@ -34,7 +34,7 @@ def difference(
     drawn, best = set(looks.values()), None
     for cutting, image in chain([(options, plain)], guesses):
         frames = [look(frame) for frame in image.frames]
-        if not (where := _first_difference(path.stem, image, frames, source, looks)):
+        if not (where := _first_difference(path.stem, image, frames, source, looks, imported_numbers(text))):
             return None
         # A guess is passed on only if most of the cells that it gives are sprites, and most sprites are among them.
         alike = len(drawn.intersection(frames))
@@ -53,7 +53,12 @@ def difference(
 
 
 def _first_difference(
-    stem: str, image: ImageFrames, frames: list[Look], source: Part, looks: Mapping[str, Look]
+    stem: str,
+    image: ImageFrames,
+    frames: list[Look],
+    source: Part,
+    looks: Mapping[str, Look],
+    imported: set[int] | None,
 ) -> str | None:
     """Sprites are known by their pixels, as they keep their names when cells come and go, and may be renamed."""
     is_still = len(frames) == 1 and not image.layout.cells
@@ -63,7 +68,7 @@ def _first_difference(
     for name in sorted(looks, key=lambda name: (number_in(name, stem) is None, name in played, name not in in_place)):
         if unclaimed[looks[name]]:
             unclaimed[looks[name]] -= 1
-        elif number_in(name, stem) is not None or (is_still and name == stem):
+        elif _is_imported(name, stem, imported) or (is_still and name == stem):
             spare.append(name)
     drawn = set(looks.values())
     # An erased cell's sprite stays while an animation plays it. A repeated frame needs no sprite of its own.
@@ -73,6 +78,11 @@ def _first_difference(
     if lacking:
         return "in their pixels" if is_still else f"first in {'cell' if image.layout.cells else 'frame'} {lacking[0]}"
     return None if _plays_alike(image, frames, source, looks) else "in the order or timing of frames"
+
+
+def _is_imported(name: str, stem: str, imported: set[int] | None) -> bool:
+    number = number_in(name, stem)
+    return number is not None and (imported is None or number in imported)
 
 
 def _plays_alike(image: ImageFrames, frames: Sequence[object], source: Part, looks: Mapping[str, object]) -> bool:

@@ -42,8 +42,8 @@ def paired(old: Sequence[Pixels], new: Sequence[Pixels], doubtful: Collection[in
     def worth(before: int, after: int) -> float:
         if was[before] == now[after]:
             return 2.5 if before in doubtful else 3
-        likeness = _likeness(old[before], new[after])
-        return -1 if before in doubtful and likeness < _RELATED else 1 + likeness
+        alike = likeness(old[before], new[after])
+        return -1 if before in doubtful and alike < _RELATED else 1 + alike
 
     for (a, b), (next_a, next_b) in pairwise([(-1, -1), *unmoved, (len(old), len(new))]):
         befores = [index for index in range(a + 1, next_a) if index not in taken]
@@ -54,14 +54,14 @@ def paired(old: Sequence[Pixels], new: Sequence[Pixels], doubtful: Collection[in
     left = set(range(len(old))) - set(pairs.values())
     rest = [index for index in range(len(new)) if index not in pairs]
     if len(left) * len(rest) <= _MOST_COMPARISONS:
-        for unlike, before, after in sorted((-_likeness(old[i], new[j]), i, j) for i, j in product(left, rest)):
+        for unlike, before, after in sorted((-likeness(old[i], new[j]), i, j) for i, j in product(left, rest)):
             if -unlike >= _RETOUCHED and before in left and after not in pairs:
                 pairs[after] = before
                 left.remove(before)
     return pairs
 
 
-def _likeness(old: Pixels, new: Pixels) -> float:
+def likeness(old: Pixels, new: Pixels) -> float:
     """From 0 to 1: half for the silhouette, which a change of colours leaves, and half for the colours."""
     height, width = min(len(old), len(new)), min(old.shape[1], new.shape[1])
     first, second = old[:height, :width], new[:height, :width]

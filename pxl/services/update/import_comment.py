@@ -1,10 +1,13 @@
-"""The comment in which an imported source says how its image was cut. Its wording is a stored format."""
+"""The comments that say how an image was cut, and which sprites came from it. Both are stored formats."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from pxl import limits
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError, Source, Span, quoted
 from pxl.semantics.asset import Layout
@@ -12,6 +15,9 @@ from pxl.workspace.image_options import ImageOptions
 
 _OPENING = "// pxl: imported with"
 _LINE = re.compile(rf"^[ \t]*{_OPENING}\b(.*)\n?", re.MULTILINE)
+_NUMBERS_VERSION = 1
+_NUMBERS = re.compile(r"^[ \t]*// pxl: imported sprites\b(.*)\n?", re.MULTILINE)
+_RANGE = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
 _FLAG = re.compile(
     r"""--split(?!\S)
     | --(margin|spacing|max-colors)[ =]+([0-9]{1,5})(?!\S)
@@ -39,6 +45,39 @@ def with_import_comment(text: str, layout: Layout) -> str:
     return text[: found.start()] + line + text[found.end() :] if found else line + text
 
 
+def with_imported_numbers(text: str, numbers: Iterable[int]) -> str:
+    """The source with a line that lists the numbers in the names of its imported cells or frames.
+
+    >>> with_imported_numbers("", [0, 1, 2, 5])
+    '// pxl: imported sprites 0-2, 5 (v1)\\n'
+    """
+    runs = [
+        [number for _, number in run] for _, run in groupby(enumerate(sorted(numbers)), lambda one: one[1] - one[0])
+    ]
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    line = f"// pxl: imported sprites {ranges} (v{_NUMBERS_VERSION})\n" if runs else ""
+    if found := _NUMBERS.search(text):
+        return text[: found.start()] + line + text[found.end() :]
+    at = other.end() if (other := _LINE.search(text)) else 0
+    return text[:at] + line + text[at:]
+
+
+def imported_numbers(source: Source) -> set[int] | None:
+    """None if the source does not say."""
+    if not (line := _NUMBERS.search(source.text)):
+        return None
+    listed, _, version = line[1].strip().removesuffix(")").partition("(v")
+    ranges = [_RANGE.fullmatch(one.strip()) for one in dict.fromkeys(listed.split(","))]
+    span = Span(source, *line.span(1))
+    if version.isdecimal() and version != str(_NUMBERS_VERSION):
+        raise PxlError(
+            f"this comment is of version {version[:9]}, which this pxl does not know", "upgrade pxl", span=span
+        )
+    if not (version.isdecimal() and all(ranges)) or len(ranges) > limits.FRAMES:
+        raise PxlError("this comment cannot be read", "write it as 0-2, 5 (v1), or delete the line", span=span)
+    return {number for one in ranges if one for number in range(int(one[1]), int(one[2] or one[1]) + 1)}
+
+
 def has_import_comment(source: Source) -> bool:
     return bool(_LINE.search(source.text))
 
@@ -61,5 +100,5 @@ def as_imported(options: ImageOptions, source: Source) -> ImageOptions:
         advice = "write the flags of the import, as in --grid 16x16 --spacing 1, or delete the line"
         span = Span(source, *line.span(1))
         raise PxlError(f"this comment cannot be read: {error.message}", advice, span=span) from error
-    merged = options.under(recorded, Path())
+    merged = replace(options.under(recorded, Path()), max_colors=options.max_colors or recorded.get("max_colors"))
     return merged if merged.grid else replace(merged, margin=options.margin, spacing=options.spacing)

@@ -1,77 +1,106 @@
 """Bringing a source up to date with its edited artwork: the work of `pxl import --update`."""
 
-from collections.abc import Collection
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
-from typing import Any
 
-from pxl.analysis.analyzer import apply_palette, infer_roles
-from pxl.analysis.region_tracking import recolored
-from pxl.color.rgba import to_hex
-from pxl.diagnostics import PxlError, Remark, Span, counted, listed, quoted, raise_first_error
+from pxl.analysis.analyzer import apply_palette
+from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Span, counted, listed, quoted, raise_first_error
 from pxl.formats.files import encoded_like
 from pxl.language.animations import AnimationDef
 from pxl.language.document import Document
-from pxl.language.layout import object_text
 from pxl.language.nodes import Node
+from pxl.language.references import uses, uses_by
 from pxl.language.text_edits import Editor
-from pxl.language.values import token_name
-from pxl.language.writer import animation_fields, color_text, link_fields, sprite_text
+from pxl.language.writer import sprite_text
 from pxl.resolve.module import Module
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.services.check.inspection import Inspection
 from pxl.services.report import Output, Report
-from pxl.services.update.cell_matching import look, number_in, paired
-from pxl.services.update.import_comment import as_imported, with_import_comment
+from pxl.services.update.animations import following_frames, imported_animation, update_animation
+from pxl.services.update.cell_matching import look, number_in
+from pxl.services.update.import_comment import as_imported, with_import_comment, with_imported_numbers
 from pxl.services.update.merged_tokens import without_merged
+from pxl.services.update.ownership import find_ownership
+from pxl.services.update.palette import updated_palette
 from pxl.services.update.shapes import redraw
+from pxl.workspace.discovery import is_source
+from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load_images, options_for
 from pxl.workspace.workspace import Workspace
+
+# A picture may break a relationship, which the hook will say. Any other new finding would be the update's doing.
+_PICTURE_RULES = ("not_contained", "not_adjacent", "not_paired", "missing_partner", "shade_direction")
 
 
 def update_source(
     workspace: Workspace, path: Path, target: Path, options: ImageOptions, name: str | None, force: bool
 ) -> Report[None]:
-    """Rewrite the shapes in `target`, and keep its names, roles, relationships and comments."""
+    """Rewrite the shapes of the imported sprites in `target`, and keep all else that it and its users say."""
+    workspace.refresh()  # An earlier update of this batch may have changed a file that they share.
     module, stem = workspace.open(target), name or path.stem
-    document = module.document
+    document, users = module.document, _users(workspace, target)
     recorded = as_imported(options_for(workspace, path, options), document.source)
     asset = load_images(workspace, [path], replace(recorded, palette=None), analyze=False, name=name)[0]
     old = _own_pixels(module)
     # A sheet has no animation of its own: any that plays its cells was written by hand.
-    animation = None if asset.layout.cells else _animation(module, stem, is_still=len(asset.drawings) == 1)
+    animation = None if asset.layout.cells else imported_animation(module, stem, is_still=len(asset.drawings) == 1)
     played = [frame.name for frame in animation.frames] if animation else []
-    names = _sprite_names(asset, module, stem, played)
+    names, erased, numbers = find_ownership(asset, module, stem, played)
+    erased = [one for one in erased if one in old]
     _refuse_computed(module, old, dict(zip(names, asset.drawings)))
     if old.keys().isdisjoint(names):
         advice = f"it has {listed(old) or 'none'}: say which with --name"
         raise PxlError(f"there is no sprite {quoted(names[0])} to update", advice, span=Span(document.source))
-    lost = [other for other in old if other not in names and (other in played or number_in(other, stem) is not None)]
     if not force:
-        _refuse_upheaval(asset, old, names, lost, target)
-    elsewhere = {frame.name for one in document.animations.values() if one is not animation for frame in one.pictures}
-    update = _Update(module, asset, names, old, [other for other in lost if other not in elsewhere], animation)
-    text, changed, report = _verified(update, target, workspace)
-    if text != document.source.text:
-        report.outputs.append(
-            Output(target, encoded_like(text, workspace.files.read(target)), str(path), replaces_source=True)
-        )
+        _refuse_upheaval(asset, old, names, erased, target)
+    used = _used_pictures(document, animation, users)
+    staying = [one for one in erased if one in used]
+    # One that an animation here plays goes once it is played no more. Any other is a person's own from now on.
+    animated = {frame.name for one in document.animations.values() if one is not animation for frame in one.pictures}
+    numbers |= {n for one in [*names, *animated.intersection(staying)] if (n := number_in(one, stem)) is not None}
+    is_shared = any(one.kind in ("palette", "include") for user in users for one in uses(user.document))
+    update = _Update(module, asset, names, old, [one for one in erased if one not in used], animation, is_shared)
+    texts, changed, report = _verified(update, workspace, users)
+    if texts[target] != document.source.text or not animated.issuperset(staying):
+        texts[target] = with_imported_numbers(texts[target], numbers)
+    for file, text in texts.items():
+        if text != workspace.files.text(file):
+            data = encoded_like(text, workspace.files.read(file))
+            report.outputs.append(Output(file, data, str(path), replaces_source=True))
     added = sum(one not in document.pictures for one in names)
-    counts = f"{counted(changed, 'sprite')} changed, {added} added, {len(update.gone)} removed"
-    report.remarks += asset.remarks
-    if options.palette:
-        report.remarks.append(Remark("it keeps its own palette, so --palette is not used", file=str(target)))
-    if staying := [other for other in lost if other in elsewhere]:
-        report.remarks.append(
-            Remark(f"not in the picture, and kept for an animation: {listed(staying)}", file=str(target))
-        )
-    report.remarks.append(Remark(counts, file=str(target)))
+    notes = ["it keeps its own palette, so --palette is not used"] if options.palette else []
+    if staying:
+        notes.append(f"not in the picture, and kept for what uses it: {listed(staying)}")
+    if dropped := [one for one in dict.fromkeys(played) if one not in names and one not in erased]:
+        notes.append(f"not in the picture, so kept but no longer played: {listed(dropped)}")
+    notes.append(f"{counted(changed, 'sprite')} changed, {added} added, {len(update.gone)} removed")
+    report.remarks += [*asset.remarks, *(Remark(note, file=str(target)) for note in notes)]
     return report
+
+
+def _users(workspace: Workspace, target: Path) -> list[Module]:
+    """The files that draw on it: in its project, or without one, in its folder."""
+    index, users = workspace.index(target), []
+    beside = [target.with_name(name) for name in workspace.files.file_names(target.parent)]
+    for path in {os.path.realpath(path): path for path in [*beside, *index.sources()] if is_source(path)}.values():
+        if os.path.realpath(target) in index.needs(path):
+            with suppress(PxlError):
+                users.append(workspace.open(path))
+    return users
+
+
+def _used_pictures(document: Document, animation: AnimationDef | None, users: Sequence[Module]) -> set[str]:
+    """Those that anything names, but for the picture's own animation. An import's prefix is left out."""
+    own = (one for objects in document.objects.values() for one in objects.values() if one is not animation)
+    names = [*(name for one in own for name in uses_by(one)), *(name for user in users for name in uses(user.document))]
+    return {text for name in names if name.kind == "picture" for text in (name.text, name.text.rpartition(":")[2])}
 
 
 @dataclass
@@ -82,13 +111,15 @@ class _Update:
     old: dict[str, Drawing]
     gone: list[str]
     animation: AnimationDef | None
+    is_palette_shared: bool  # With other files.
 
     def written(self, anew: Collection[str]) -> tuple[str, list[Drawing], int]:
         """The new text, what it must draw, and how many sprites changed. Those in `anew` keep none of their shapes."""
         document, asset, names, old = self.module.document, self.asset, self.names, self.old
         kept = [(old[name], new) for name, new in zip(names, asset.drawings) if name in old]
         editor, model = Editor(document.source.text, document.comments), document.nodes["sprite", kept[0][0].name]
-        palette = _updated_palette(self.module, kept, asset, editor)
+        is_shared = self.is_palette_shared or len(kept) < len(document.sprites)
+        palette = updated_palette(self.module, kept, asset, editor, is_shared)
         analysis = apply_palette([drawing.pixels for drawing in asset.drawings], palette)
         drawings = [
             replace(new, name=name, palette=palette, flat=flat)
@@ -106,9 +137,58 @@ class _Update:
         for other in self.gone:
             editor.remove_stretch(document.nodes["sprite", other].start, document.nodes["sprite", other].end)
         playing = document.nodes["animation", self.animation.name] if self.animation else None
-        _update_animation(playing, asset, names, editor)
+        update_animation(playing, asset, names, editor)
         text = without_merged(editor.result(), self.module, [before for before, _ in kept])
         return with_import_comment(text, asset.layout), drawings, changed
+
+    @property
+    def placed_tags(self) -> list[tuple[str, str]]:
+        return [(self.animation.name, tag) for one in self.asset.animations for tag in one.tags if self.animation]
+
+
+def _verified(
+    update: _Update, workspace: Workspace, users: Sequence[Module]
+) -> tuple[dict[Path, str], int, Report[None]]:
+    """The text of each file concerned. It must draw the picture exactly, and validate no worse than before.
+
+    Sprites that fail at first are traced anew.
+    """
+    target, modules, wrong = update.module.path, [update.module, *users], list[str]()
+    faults = Counter(map(_fault_key, _checked(modules)[1]))
+    for _ in range(2):
+        text, drawings, changed = update.written(anew=wrong)
+        report = Report(None, is_one_whole=True, tolerated=ERROR_RULES)  # Any error in it was there before.
+        redrawn = workspace.over(Unsaved({target: text}, workspace.files))
+        texts = {
+            old.path: following_frames(
+                old, redrawn.open(old.path), update.placed_tags if old is update.module else (), report.remarks
+            )
+            for old in modules
+        }
+        drawn, findings = _checked(list(map(workspace.over(Unsaved(texts, workspace.files)).open, texts)))
+        new = Counter(map(_fault_key, findings)) - faults
+        worse = [one for one in findings if one.rule not in _PICTURE_RULES and _fault_key(one) in new]
+        wrong = [drawing.name for drawing in drawings if drawn.get(drawing.name) != look(drawing.pixels)]
+        if not (wrong or worse):
+            report.findings += [one for one in findings if one.file == str(target) or _fault_key(one) in new]
+            return texts, changed, report
+        wrong += [one.sprite for one in worse if one.sprite in update.names]
+    if worse:
+        message = f"the update would leave a fault in {worse[0].file}, so no file was changed: {worse[0].message}"
+        raise PxlError(message, "change that first, so that it suits the new picture", span=Span.of_file(target))
+    message = f"sprite {quoted(wrong[0])} cannot be updated to match its picture, so the file was left as it is"
+    raise PxlError(message, "import it anew with --force", span=Span.of_file(target))
+
+
+def _checked(modules: Sequence[Module]) -> tuple[Mapping[str, object], list[Finding]]:
+    """What the first of them draws, and the findings of all."""
+    inspection = Inspection(Selection())
+    drawn = [{one.name: look(one.pixels) for one in inspection.check_source(module)} for module in modules]
+    return drawn[0], inspection.report().findings
+
+
+def _fault_key(finding: Finding) -> object:
+    return finding.file, finding.rule, finding.sprite
 
 
 def _above(node: Node, document: Document) -> int:
@@ -150,122 +230,3 @@ def _refuse_upheaval(asset: Asset, old: dict[str, Drawing], names: list[str], lo
         )
         advice = "cut it as its import did, with --grid, --key and the like; if the change is meant, add --force"
         raise PxlError(message, advice, span=Span.of_file(target))
-
-
-def _animation(module: Module, stem: str, *, is_still: bool) -> AnimationDef | None:
-    """The animation that came from the picture: the one of its name, or one that plays every sprite in turn."""
-    document = module.document
-    renamed = (one for one in document.animations.values() if [f.name for f in one.frames] == list(document.sprites))
-    found = document.animations.get(stem) or (None if is_still else next(renamed, None))
-    if found and _is_computed(found, module):
-        message = f"animation {quoted(found.name)} computes its frames, so a picture cannot update it"
-        raise PxlError(message, "import it anew with --force", span=found.span)
-    return found
-
-
-def _is_computed(animation: AnimationDef, module: Module) -> bool:
-    """Whether any frame is other than a sprite that this file draws."""
-    document = module.document
-    if animation.operations or animation.cycles or "frames" not in document.nodes["animation", animation.name]:
-        return True
-    sprites = [document.sprites.get(frame.name) for frame in animation.frames]
-    return not all(sprite and not (sprite.source or sprite.operations) for sprite in sprites)
-
-
-def _sprite_names(asset: Asset, module: Module, stem: str, played: list[str]) -> list[str]:
-    """The name in the source of each cell or frame. A new one gets a number past all the others."""
-    document = module.document
-    numbers = {name: number for name in document.pictures if (number := number_in(name, stem)) is not None}
-    if len(asset.drawings) == 1 and not asset.layout.cells and not played:
-        if stem in document.pictures or not (numbers or len(document.sprites) == 1):
-            return [stem]
-        if not numbers:
-            return list(document.sprites)
-    known = [(name, one) for name in dict.fromkeys(played or document.sprites) if (one := module.drawn(name).drawing)]
-    # After the last of the picture's own, a sprite is more likely one that a person added than one renamed.
-    own = [index for index, (name, _) in enumerate(known) if played or name in numbers or name == stem]
-    doubtful = range(own[-1] + 1, len(known)) if own else ()
-    pairs = paired([one.pixels for _, one in known], [one.pixels for one in asset.drawings], doubtful)
-    fresh = count(max(len(pairs), max(numbers.values(), default=-1) + 1))
-    cells = range(len(asset.drawings))
-    return [known[pairs[index]][0] if index in pairs else f"{stem}-{next(fresh)}" for index in cells]
-
-
-def _updated_palette(module: Module, kept: list[tuple[Drawing, Drawing]], asset: Asset, editor: Editor) -> Palette:
-    """The palette with the colours that the artist changed or added, which are also written into the source."""
-    before, sprite = kept[0][0], module.document.sprites[kept[0][0].name]
-    palette, written = before.palette, module.document.nodes["sprite", sprite.name]["palette"]
-    node = module.document.nodes.get(("palette", written)) if isinstance(written, str) else None
-    colors = written if isinstance(written, Node) else node and node.get("colors")
-    lacking = [color for color in asset.drawings[0].palette.colors.values() if color not in palette.colors.values()]
-    if not lacking:
-        return palette
-    if not isinstance(colors, Node):
-        message = f"{asset.path} has colours that the palette {quoted(written)} lacks: {listed(map(to_hex, lacking))}"
-        raise PxlError(message, "add them to that palette; --update changes no other file", span=sprite.span)
-    keys = {token_name(key): key for key in colors}
-    changes = recolored([old for old, _ in kept], [new for _, new in kept])
-    # A colour that other sprites of the file still use stays as it is.
-    is_only_user = len(kept) == len(module.document.sprites)
-    changed = {
-        name: changes[color]
-        for name, color in palette.colors.items()
-        if color in changes and name in keys and is_only_user
-    }
-    palette = replace(palette, colors={**palette.colors, **changed})
-    frames = [drawing.pixels for drawing in asset.drawings]
-    grown = apply_palette(frames, palette)
-    added = {name: grown.palette.colors[name] for name in grown.off_palette}
-    for name, color in (changed | added).items():
-        editor.put(colors, keys.get(name, name), color_text(color))
-    roles, links = _inferred(frames, grown.palette, list(added)) if node and palette.roles and added else ({}, [])
-    for field, entries in (("roles", roles), ("relationships", {link.subject: link_fields(link) for link in links})):
-        for key, value in entries.items() if node and isinstance(node.get(field), Node) else ():
-            assert node
-            editor.put(node[field], key, value)
-    return replace(grown.palette, roles={**palette.roles, **roles})
-
-
-def _inferred(frames: list[Any], palette: Palette, added: list[str]) -> tuple[dict[str, Any], list[Relationship]]:
-    """Roles and parents for the new tokens alone."""
-    names = {color: name for name, color in reversed(list(palette.colors.items()))}
-    found = infer_roles(frames, "", names=names).palette
-    links = [link for link in found.relationships if link.type is Relation.DERIVES_FROM and link.subject in added]
-    return {name: found.roles[name] for name in added if name in found.roles}, [
-        link for link in links if link.target in palette.colors
-    ]
-
-
-def _update_animation(node: Node | None, asset: Asset, names: list[str], editor: Editor) -> None:
-    if not asset.animations:
-        if node and any(frame not in names for frame in node["frames"]):  # Its other frames are gone.
-            editor.put(node, "frames", names)
-            for key in node.keys() & {"durations", "tags"}:
-                editor.remove(node, key)
-        return
-    fields: dict[str, Any] = animation_fields(asset.animations[0]) | {"frames": names}
-    if node is None:
-        editor.insert(len(editor.text), "\n" + object_text(fields))
-        return
-    # Tags that a person added stay, for as long as their frames do.
-    own = {name: tag for name, tag in node.get("tags", {}).items() if tag["end"] < len(names)}
-    if tags := own | fields.get("tags", {}):
-        fields["tags"] = tags
-    for key in ("frames", "duration", "durations", "tags"):
-        if key in fields:
-            editor.put(node, key, fields[key])
-        elif key in node:
-            editor.remove(node, key)
-
-
-def _verified(update: _Update, target: Path, workspace: Workspace) -> tuple[str, int, Report[None]]:
-    """Read the new text back. It is written only if it draws the picture exactly, at need with shapes traced anew."""
-    wrong: list[str] = []
-    for _ in range(2):
-        text, drawings, changed = update.written(anew=wrong)
-        module, inspection = workspace.open(target, text), Inspection(Selection())
-        drawn = {drawing.name: look(drawing.pixels) for drawing in inspection.check_source(module)}
-        if not (wrong := [drawing.name for drawing in drawings if drawn.get(drawing.name) != look(drawing.pixels)]):
-            return text, changed, Report(None, inspection.report().findings)
-    message = f"sprite {quoted(wrong[0])} cannot be updated to match its picture, so the file was left as it is"
-    raise PxlError(message, "import it anew with --force", span=Span.of_file(target))
