@@ -80,6 +80,11 @@ class Bitmap:
         return int(np.count_nonzero(self.visible))
 
     @cached_property
+    def is_tile(self) -> bool:
+        """Whether it fills a whole side of its canvas, as art that joins other art does."""
+        return any(side.all() for side in (self.visible[0], self.visible[-1], self.visible[:, 0], self.visible[:, -1]))
+
+    @cached_property
     def rim(self) -> Bits:
         """The opaque pixels that share an edge with one that cannot be seen. The canvas's edge does not count."""
         is_opaque: Bits = self.alpha == 255

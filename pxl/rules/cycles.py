@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
-from pxl.color.pixels import Pixels
 from pxl.rules.bitmap import Bitmap
 
 NEAREST = 8  # A frame is compared with this many others at most, so that a long animation costs no more for each.
@@ -17,11 +15,6 @@ def likeness(one: Bitmap, other: Bitmap) -> float:
     a, b = one.color_counts, other.color_counts
     shared = sum(min(count, b[color]) for color, count in a.items() if color in b)
     return shared / max(sum(a.values()), sum(b.values()), 1)
-
-
-def shows_cycle(frames: Sequence[Pixels]) -> bool:
-    bitmaps = [Bitmap("", frame) for frame in frames]
-    return len(frames) > 1 and median(likeness(*pair) for pair in pairwise(bitmaps)) >= _ALIKE
 
 
 def nearest(index: int, count: int) -> list[int]:
@@ -38,11 +31,12 @@ def fellow_frames(frame: Bitmap, candidates: Sequence[Bitmap], *, is_known: bool
     """Those of the candidates that show one figure, if most do. The frame has little say, as it may be the spoilt one.
 
     With `is_known`, they are declared to be one animation, and need only be roughly alike.
+    Otherwise tiles are left out, as the tiles of one terrain are as alike as frames are.
     """
     least = _RELATED if is_known else _ALIKE
     fellows: dict[int, Bitmap] = {}
     for index, (one, other) in enumerate(pairwise(candidates)):
-        if likeness(one, other) >= least:
+        if likeness(one, other) >= least and (is_known or not (one.is_tile or other.is_tile)):
             fellows |= {index: one, index + 1: other}
     if 2 * len(fellows) <= len(candidates):
         return []

@@ -2,15 +2,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pxl.color.oklab import distances
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap, unpacked
+from pxl.rules.bitmap import Bitmap, Colors, unpacked
 from pxl.rules.registry import rule
 
 # What an editor starts with, and what old engines took for transparent. Other colours may be a tile's ground.
 _BACKDROPS = ((255, 255, 255, 255), (255, 0, 255, 255), (0, 255, 0, 255), (0, 255, 255, 255))
-_SMALLEST_SHARE = 0.1
+_BORDER_SHARE = 0.75
+_SAME_FIGURE = 0.7
+_PLAIN_CONTRAST = 0.25  # In OKLab, where black to white is 1.
 
 
 @rule("pixels", recommended=True)
@@ -26,21 +29,34 @@ def solid_backdrop(image: Bitmap) -> Iterator[Finding]:
     """
     if image.alpha.min() < 255:
         return
-    colors = image.colors
-    if image.others and not any(other.alpha.all() for other in image.others):
-        behind = ~image.others[0].figure.window(image.canvas)
-        least = _SMALLEST_SHARE
-    else:
-        behind = np.ones(colors.shape, bool)
-        behind[1:-1, 1:-1] = False
-        least = 0.75
-    found, counts = np.unique(colors[behind], return_counts=True)
-    if not len(found) or counts.max() < least * counts.sum():
-        return
-    color = found[counts.argmax()]
-    where, figure = Mask.of(colors == color), Mask.of(colors != color)
-    is_on_backdrop = unpacked(color) in _BACKDROPS and not figure.bits.all()
-    if is_on_backdrop or least == _SMALLEST_SHARE:
+    has_clear_frames = bool(image.others) and not any(other.alpha.all() for other in image.others)
+    if color := _behind_figure(image, image.others[0]) if has_clear_frames else _round_figure(image):
         hex_color = to_hex(unpacked(color))
         advice = f'export it without its background, or if the game keys it out, set key = "{hex_color}" in [artwork]'
-        yield image.finding("solid_backdrop", where, f"the figure stands on a solid {hex_color} backdrop", advice)
+        message = f"the figure stands on a solid {hex_color} backdrop"
+        yield image.finding("solid_backdrop", Mask.of(image.colors == color), message, advice)
+
+
+def _behind_figure(image: Bitmap, other: Bitmap) -> int | None:
+    """The commonest colour where another frame is transparent, if this one shows the same figure."""
+    shared = sum(min(count, image.color_counts.get(color, 0)) for color, count in other.color_counts.items())
+    behind = image.colors[~other.figure.window(image.canvas)]
+    return _commonest(behind) if behind.size and shared >= _SAME_FIGURE * other.area else None
+
+
+def _round_figure(image: Bitmap) -> int | None:
+    colors = image.colors
+    border = np.concatenate([colors[0], colors[-1], colors[:, 0], colors[:, -1]])
+    color = _commonest(border)
+    if unpacked(color) not in _BACKDROPS or np.mean(border == color) < _BORDER_SHARE:
+        return None
+    figure = colors != color
+    if Mask.of(figure).bits.all():  # Nothing, or a framed picture.
+        return None
+    # Snow has only faint marks on it.
+    return color if np.median(distances(unpacked(color), image.pixels[figure])) > _PLAIN_CONTRAST else None
+
+
+def _commonest(colors: Colors) -> int:
+    found, counts = np.unique(colors, return_counts=True)
+    return int(found[counts.argmax()])

@@ -9,13 +9,14 @@ from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _LARGEST = 2
+_FAR = 3  # With nothing this near it, a larger piece is a speck too.
 _SMALLEST_FIGURE = 16
 _LARGEST_PARTICLE = 9
 
 
 @rule("pixels", recommended=True)
 def speck(image: Bitmap) -> Iterator[Finding]:
-    """One or two pixels float beside the figure.
+    """A few pixels float apart from the figure.
 
     It is often a slip of the pencil, or what is left of an erased pose. Art with several loose
     pieces, such as sparks or drops, is taken to mean them.
@@ -33,8 +34,10 @@ def speck(image: Bitmap) -> Iterator[Finding]:
             return
     elif _particles(image) > image.few - 2:
         return
-    for where in pieces(Mask.of(image.visible & (sizes <= _LARGEST)[labels])):
+    for where in pieces(Mask.of(image.visible & (sizes <= _LARGEST_PARTICLE)[labels])):
         x, y = where.points(1)[0]
+        if len(where) > _LARGEST and image.figure.clipped(where.box.grown(_FAR)) != where:
+            continue
         if image.translucent[y, x]:
             continue  # Part of a soft edge, or else stray_alpha's to report.
         message = f"a speck floats beside the figure: {image.count_at(where)}"

@@ -8,6 +8,7 @@ from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap, unpacked
 from pxl.rules.registry import rule
 
+_MOST, _PIXELS_TO_ONE = 12, 30
 _NEARLY_OPAQUE = 240
 _MOST_COMMON_LEVELS = 2
 
@@ -27,10 +28,12 @@ def stray_alpha(image: Bitmap) -> Iterator[Finding]:
     soft = image.translucent & image.visible
     if not soft.any():
         return
+    most = max(image.few, min(_MOST, image.area // _PIXELS_TO_ONE))
     counts = np.bincount(image.alpha[soft], minlength=256)
-    strays = soft & (counts <= image.few)[image.alpha]
+    is_rare = counts <= image.few  # A shadow has one strength all over.
+    strays = soft & is_rare[image.alpha]
     count = np.count_nonzero(strays)
-    if count > image.few or 10 * count > image.area or np.count_nonzero(counts > image.few) > _MOST_COMMON_LEVELS:
+    if count > most or 10 * count > image.area or np.count_nonzero(~is_rare) > _MOST_COMMON_LEVELS:
         return
     for color in np.unique(image.colors[strays]):
         if image.others_have(color):

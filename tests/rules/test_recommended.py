@@ -145,6 +145,12 @@ def test_numbered_files_that_are_no_animation_are_not_compared():
     assert found(save("rock_4.png", np.full((6, 5, 4), GREEN, np.uint8))) == []
 
 
+def test_the_tiles_of_one_terrain_are_not_frames():
+    for number in range(4):
+        save(f"ground_{number}.png", "...... dddddd " + "gggggg " * 4)
+    assert found(save("ground_4.png", "gggggg " * 4 + "ggrggg gggggg")) == []
+
+
 def test_a_project_can_say_that_files_are_no_sequence():
     write("pxl.toml", '[artwork."*.png"]\nsequence = false')
     assert found(walk(hero() * 0)) == []
