@@ -31,7 +31,8 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
     if is_bare and inspection.selection.is_on("unchecked") and not _is_ignored("unchecked", 0, ignored):
         inspection.selection = replace(inspection.selection, select=RECOMMENDED)
     needs_tokens = bool(options.palette) or inspection.selection.needs_roles
-    file = reader.read(path, hints=needs_tokens)
+    is_described = not settings.keys().isdisjoint({"size", "sequence"})  # Then no hint is needed of how to cut it.
+    file = reader.read(path, hints=needs_tokens and not (is_described and options.palette))
     inspection.remarks += [remark for remark in file.image.remarks if remark.kind in ("hint", "loss")]
     findings: list[Finding] = []
     drawings: Sequence[Drawing] = ()
