@@ -50,7 +50,7 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
 
 def _resized(indexes: Pixels, frame: Pixels) -> Pixels:
     rows, columns = (np.arange(new) * old // new for old, new in zip(indexes.shape, frame.shape))
-    return indexes.take(rows, 0).take(columns, 1)
+    return np.asarray(indexes[rows][:, columns])
 
 
 def _shown(palette: Sequence[RGBA]) -> np.ndarray:
