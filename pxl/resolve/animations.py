@@ -156,11 +156,11 @@ def _retimed(timeline: _Timeline, duration: int) -> list[Beat]:
 def _named(frames: Sequence[Frame], stem: str, pictures: Collection[Drawing], module: Module) -> list[Frame]:
     """A frame that is no longer the picture that was named is called after the animation."""
     named = {drawing: drawing for drawing in pictures}
-    taken = {*module.document.pictures, *(drawing.name for drawing in pictures)}
+    taken = {drawing.name for drawing in pictures}
     for index, (drawing, _) in enumerate(frames):
         if drawing not in named:
             name = f"{stem}-{index}"
-            while name in taken:
+            while name in taken or name in module.document.pictures:
                 name += "+"
             named[drawing] = replace(drawing, name=name)
     return [Frame(named[drawing], duration) for drawing, duration in frames]

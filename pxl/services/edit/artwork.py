@@ -17,7 +17,8 @@ from pxl.geometry.mask import Mask
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_entries
 from pxl.language.writer import color_text, mark_fields, palette_text
-from pxl.rules.cycles import shows_cycle
+from pxl.rules.bitmap import Bitmap
+from pxl.rules.cycles import fellow_frames
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.services.edit.draft import Draft, Object
@@ -174,8 +175,10 @@ def _with_other_frames(workspace: Workspace, paths: Sequence[Path], options: Ima
     palette = options_for(workspace, path, options).palette
     others = next((group for group in numbered_groups(_folder_of(path, workspace)) if path in group), [])
     if not palette and others:
-        frames = [one.drawings for one in load_images(workspace, others, options, analyze=False)]
-        if not shows_cycle([drawing.pixels for drawings in frames for drawing in drawings]):
+        assets = load_images(workspace, others, options, analyze=False)
+        bitmaps = {one.path: Bitmap("", one.drawings[0].pixels) for one in assets if one.drawings}
+        cycle = fellow_frames(bitmaps[path], list(bitmaps.values())) if path in bitmaps else []
+        if not any(one is bitmaps[path] for one in cycle):
             others = Cast(workspace, others, options).group(path)
     elif palette and config.root:
         others += filter(workspace.files.is_file, map(config.root.joinpath, config.get("artwork", default={})))
