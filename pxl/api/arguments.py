@@ -25,6 +25,7 @@ class ImageSettings(TypedDict, total=False):
     margin: int
     spacing: int
     split: bool
+    sequence: bool
     key: Color
     pixel_size: str | int
     palette: AnyPath
@@ -78,7 +79,7 @@ def image_options(settings: Mapping[str, Any]) -> ImageOptions:
             given[name] = int(value)  # A small NumPy integer would overflow.
         elif name == "pixel_size":
             given[name] = str(value)
-        elif name == "split":
+        elif name in ("split", "sequence"):
             given[name] = bool(value)
         elif name == "palette":
             given[name] = os.fspath(value)

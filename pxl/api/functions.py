@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, overload
 
@@ -31,10 +32,12 @@ Whole: TypeAlias = "AnyPath | Image | NDArray[Any] | Art"
 def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
     """The sprite, frame or cell called `name`, or else the first. Raises PxlError if the file has an error."""
     art = _open(source, settings)
+    if name is None and art.layout.files:
+        name = art.path.stem
     if name is not None:
         art = only(art, name)
     raise_first_error(art.findings)
-    return Drawing(with_sprites(art).drawings[0], art.path, art.metadata)
+    return Drawing(with_sprites(art).drawings[0], art)
 
 
 def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
@@ -150,7 +153,7 @@ def save(
     asset = _open(source, {})
     report = export(asset, Path(path), indexed=indexed)
     _report(report.findings, strict=strict, depth=3)
-    Writer([asset.path], force).write(*report.outputs)
+    Writer(asset.inputs, force).write(*report.outputs)
     return [output.path for output in report.outputs]
 
 
@@ -169,12 +172,14 @@ def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
     if isinstance(source, Art | Drawing):
         if settings:
             raise PxlError(f"{listed(settings)} can only be given where an image is read")
-        return (
-            source._held if isinstance(source, Art) else Asset(source._path, [source._held], metadata=source._metadata)
-        )
+        return source._held if isinstance(source, Art) else source._alone
     if isinstance(source, str | os.PathLike):
-        return requests.load(Workspace(), Path(source), options)
-    return requests.load_pixels(source, options)
+        asset = requests.load(Workspace(), Path(source), options)
+        read = [asset.path, *asset.layout.files]
+    else:
+        asset, read = requests.load_pixels(source, options), []
+    # A script may change its folder before it saves.
+    return replace(asset, inputs=[Path(path).absolute() for path in [*read, options.parent, options.palette] if path])
 
 
 def _changed(source: "Whole | Drawing", change: Change, strict: bool, settings: Mapping[str, Any]) -> Art | Drawing:

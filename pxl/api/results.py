@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ from pxl import diagnostics
 from pxl.diagnostics import Severity, listed
 from pxl.semantics import drawing as drawings
 from pxl.semantics.asset import Asset
-from pxl.semantics.metadata import Metadata
 from pxl.semantics.palette import Token
 from pxl.services.describe.plain_data import verdicts
 from pxl.services.export import still_image, with_sprites
@@ -35,8 +33,9 @@ class Relationship:
 class Drawing:
     """One sprite, frame or cell. It never changes. `load` and `Art.drawings` give them."""
 
-    def __init__(self, _held: drawings.Drawing, _path: Path, _metadata: Metadata | None = None) -> None:
-        self._held, self._path, self._metadata = _held, _path, _metadata or Metadata()
+    def __init__(self, _held: drawings.Drawing, _whole: Asset) -> None:
+        self._held = _held
+        self._alone = Asset(_whole.path, [_held], metadata=_whole.metadata, inputs=_whole.inputs)
 
     def __repr__(self) -> str:
         return repr(self._held)
@@ -92,7 +91,7 @@ class Art:
 
     def __init__(self, _held: Asset) -> None:
         self._held = replace(_held, findings=(), remarks=())
-        self._drawings = tuple(Drawing(drawing, _held.path, _held.metadata) for drawing in _held.drawings)
+        self._drawings = tuple(Drawing(drawing, _held) for drawing in _held.drawings)
 
     def __repr__(self) -> str:
         return f"<Art of {self._held.path}: {listed(drawing.name for drawing in self.drawings)}>"

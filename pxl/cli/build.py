@@ -64,6 +64,31 @@ def build(
             remark("Watching for changes. Ctrl-C stops.")
 
 
+@app.command(epilog=example("touchup art/hero.png --by 0.5", "touchup --confirm art/hero@0.5x.touchup.png"))
+def touchup(
+    paths: options.Paths,
+    by: Annotated[
+        float | None, typer.Option(metavar="F", help="The size to paint. [default: each that the project builds]")
+    ] = None,
+    sprite: options.SpriteName = None,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help="Record that a touch-up fits its original as that is now.")
+    ] = False,
+    json: options.JsonReport = False,
+) -> None:
+    """Save scaled art beside its original, for you to paint over. The build then uses what you paint."""
+    from pxl.services.requests import Workspace
+    from pxl.services.touchup.command import confirm_touchups, start_touchups
+
+    if confirm and (by, sprite) != (None, None):
+        raise typer.BadParameter("it takes neither --by nor --sprite; name the touch-up", param_hint="--confirm")
+    report = confirm_touchups(Workspace(), paths) if confirm else start_touchups(Workspace(), paths, by, sprite)
+    print_report(report, None if json else "Saved")
+    if json:
+        print_json(report.as_json())
+    raise typer.Exit(report.failed)
+
+
 def _print_json(report: "Report[Built]") -> None:
     print_report(report, verb=None)
     others = {"removed": report.data.removed, "unchanged": report.data.unchanged}

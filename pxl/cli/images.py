@@ -17,6 +17,9 @@ _FLAGS = {
     "margin": _flag(int, metavar="N", min=0, help="Pixels before the first cell."),
     "spacing": _flag(int, metavar="N", min=0, help="Pixels between cells."),
     "split": _flag(bool, "--split", help="Cut an irregular sheet into its separate pieces."),
+    "sequence": _flag(
+        bool, "--sequence/--no-sequence", help="Take numbered files, or each row of a sheet, as one animation."
+    ),
     "key": _flag(str, metavar="COLOR|auto", help="Take this colour of an image as transparent."),
     "pixel_size": _flag(str, metavar="N|auto", help="Bring art that was enlarged N times back to its own size."),
     "palette": _flag(str, metavar="FILE", help="Take an image's tokens and roles from this palette."),

@@ -2,9 +2,13 @@
 
 import string
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import cycle
 
 from rich.console import Console
+from rich.live import Live
 from rich.style import Style
 from rich.table import Table
 from rich.text import Text
@@ -12,6 +16,7 @@ from rich.text import Text
 from pxl.cli.output import plain, wants_color
 from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA, over, to_hex
+from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship, Role, Token
 from pxl.services.describe.plain_data import BACKDROP, ROLE_COLORS, derivation_verdicts, verdicts
@@ -80,6 +85,22 @@ def print_drawing(out: Console, drawing: Drawing, *, roles: bool) -> None:
             out, [(letters[i], tokens[i], f"{counts[i]:,} px") for i in used], verdicts(drawing) if roles else []
         )
     out.print()
+
+
+def play(animations: Sequence[Animation]) -> None:
+    """Each in turn. One that loops, and is alone, plays until Ctrl-C."""
+    out, frames = console(), [frame for animation in animations for frame in animation.frames]
+    shown = {}
+    for drawing, _ in frames:
+        with out.capture() as captured:
+            print_drawing(out, drawing, roles=False)
+        shown[drawing] = Text.from_ansi(captured.get(), no_wrap=True)
+    is_endless = len(animations) == 1 and animations[0].loop
+    with suppress(KeyboardInterrupt), Live(console=out, auto_refresh=False) as live:
+        for drawing, duration in cycle(frames) if is_endless else frames:
+            due = time.monotonic() + duration / 1000
+            live.update(shown[drawing], refresh=True)
+            time.sleep(max(0, due - time.monotonic()))
 
 
 def print_palette(out: Console, palette: Palette) -> None:

@@ -1,6 +1,7 @@
 """`pxl show`."""
 
 import math
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,6 +31,7 @@ def show(
     frame: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="Only this frame of the animation, counted from 0.")
     ] = None,
+    play: Annotated[bool, typer.Option("--play", help="Play the animation in the terminal. Ctrl-C stops.")] = False,
     onion: Annotated[int | None, typer.Option(min=0, metavar="N", help="Add N frames on each side, as ghosts.")] = None,
     onion_opacity: Annotated[
         float, typer.Option(metavar="F", min=0, max=1, help="How strongly the ghosts show.")
@@ -60,9 +62,11 @@ def show(
     with checking("--onion-prev-color, --onion-next-color"):
         before, after = parse_color(onion_prev_color), parse_color(onion_next_color)
     ghosts = None if onion is None else Onion(onion, onion_opacity, before, after, onion_fade)
-    choice = Choice(sprite, animation, frame, ghosts)
+    choice = Choice(sprite, animation, frame, ghosts, play)
     if sprite is not None and choice.is_of_frames:
         raise typer.BadParameter("choose an animation with --animation alone", param_hint="--sprite")
+    if play and (sprite, frame, onion, output) != (None, None, None, None):
+        raise typer.BadParameter("it goes with none of --sprite, --frame, --onion and -o", param_hint="--play")
     workspace = options.workspace(compat, no_project)
     report, json = show_paths(workspace, paths, choice, images), options.wants_json(style, json)
     if output is not None:
@@ -71,6 +75,10 @@ def show(
     print_report(report, None if json else "Saved")
     if json:
         print_json(views_as_data(report.data) | finding_lists(report.findings))
+    elif play and sys.stdout.isatty():
+        from pxl.cli import pictures
+
+        pictures.play([one for view in report.data for one in view.animations])
     elif output is None:
         _print_views(report.data, roles=roles)
     raise typer.Exit(report.failed)

@@ -2,11 +2,13 @@
 
 import errno
 import os
+import re
 import stat
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -14,6 +16,7 @@ from pxl.diagnostics import PxlError, Span
 
 # On Windows, a virus scanner or a preview holds a file for a moment, and nothing can replace it meanwhile.
 _PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5) if sys.platform == "win32" else ()
+_ABANDONED_AFTER = 3600  # Seconds.
 
 
 class _Draft(NamedTuple):
@@ -34,6 +37,7 @@ class Drafts:
         with _writing(path):
             target = Path(os.path.realpath(path))  # Through a link, not over it.
             make_folders(target.parent, self._folders)
+            _sweep(target.parent)
             mode = _mode_to_keep(target)
             self._drafts.append(draft := _Draft(path, target, self._beside(target), mode))
             with draft.file.open("x+b") as file:
@@ -89,6 +93,19 @@ def drafting() -> Iterator[Drafts]:
 def draft_name() -> str:
     """Hidden, so that no search for art finds it."""
     return f".pxl-{os.urandom(6).hex()}.tmp"
+
+
+def is_draft(name: str) -> bool:
+    return bool(re.fullmatch(r"\.pxl-[0-9a-f]{12}\.tmp", name))
+
+
+@cache
+def _sweep(folder: Path) -> None:
+    """Remove what a killed run left. A spare is a link, which keeps an old file's time of change but not its ctime."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in (entry for entry in entries if is_draft(entry.name)):
+            if time.time() - max(entry.stat().st_mtime, entry.stat().st_ctime) > _ABANDONED_AFTER:
+                Path(entry.path).unlink()
 
 
 def make_folders(folder: Path, made: list[Path]) -> None:

@@ -107,6 +107,11 @@ _HELP = {
         The build would fail. If the image was repainted, run `pxl import IMAGE --update`. If the
         source is the newer, list the image under `exclude` for its atlas, or delete it.
         """,
+    "stale_touchup": """A sprite has changed since its touch-up was painted, or the touch-up has lost its original.
+
+        The build goes on using it. Paint the change into it, or leave it as it is, and then run
+        `pxl touchup --confirm` on it.
+        """,
     "lost_promise": """Scaling, rotating or recolouring could not keep something.
 
         There was no room for a detail, a relationship broke, two shades fell on one colour, or

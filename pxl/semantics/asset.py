@@ -34,6 +34,8 @@ class Layout:
     is_image: bool = False
     size: tuple[int, int] = (0, 0)  # Of the whole image.
     cells: Sequence[Box] = ()  # On a sheet: where each drawing lies.
+    files: Sequence[Path] = ()  # Of numbered frames: the file of each drawing.
+    title: str = ""  # Their name without a number.
     grid: Grid | None = None
     key: RGBA | None = None  # The solid background that was taken out.
     pixel_size: int = 1
@@ -63,6 +65,11 @@ class Asset:
     findings: Sequence[Finding] = ()
     remarks: Sequence[Remark] = ()
     metadata: Metadata = field(default_factory=Metadata)
+    inputs: Sequence[Path] = ()  # The files that it was read from, as absolute paths, where it outlives one request.
+
+    @property
+    def stem(self) -> str:
+        return self.layout.title or self.path.stem
 
     @property
     def names(self) -> list[str]:

@@ -7,7 +7,7 @@ from pxl.diagnostics import Finding, Span, quoted
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.png import enlarged
 from pxl.semantics.asset import Asset
-from pxl.semantics.drawing import Borders
+from pxl.semantics.drawing import Borders, Drawing
 
 
 class Part(NamedTuple):
@@ -22,6 +22,10 @@ class Part(NamedTuple):
         clips = [clip for clip in self.clips if all(name in names for name in clip.frames)]
         return Part([sprite for sprite in self.sprites if sprite.name in names], clips)
 
+    def as_variant(self, name: str) -> "Part":
+        sprites = [one._replace(drawn_from=one.drawn_from and f"{one.drawn_from}_{name}") for one in self.sprites]
+        return Part(sprites, self.clips).renamed(lambda own: f"{own}_{name}")
+
     def renamed(self, rename: Callable[[str], str]) -> "Part":
         return Part(
             [sprite._replace(name=rename(sprite.name)) for sprite in self.sprites],
@@ -29,13 +33,25 @@ class Part(NamedTuple):
         )
 
 
-def part_of(asset: Asset) -> Part:
+def named_drawings(asset: Asset) -> dict[str, Drawing]:
+    """By the names that they have in an atlas."""
+    return {name: drawing for drawing, name in _names(asset).items()}
+
+
+def _names(asset: Asset) -> dict[Drawing, str]:
     """A frame that is none of the file's sprites, as one made from keyframes, is named after its animation."""
     names = {drawing: drawing.name for drawing in asset.drawings}
-    clips = []
+    for animation in asset.animations:
+        for index, frame in enumerate(animation.frames):
+            names.setdefault(frame.drawing, f"{animation.name}.{index}")
+    return names
+
+
+def part_of(asset: Asset) -> Part:
+    names, clips = _names(asset), []
     for animation in (animation for animation in asset.animations if animation.frames):
         drawings, durations = zip(*animation.frames)
-        frames = [names.setdefault(drawing, f"{animation.name}.{index}") for index, drawing in enumerate(drawings)]
+        frames = [names[drawing] for drawing in drawings]
         tags = {name: tag for name, tag in animation.tags.items() if 0 <= tag.start <= tag.end < len(frames)}
         times = [max(1, one) for one in durations]
         clips.append(Clip(animation.name, frames, times, animation.loop, tags, animation.repeat))

@@ -9,7 +9,9 @@ from pxl.diagnostics import has_error
 from pxl.services.report import Report
 from pxl.services.writer import Writer
 from pxl.workspace.discovery import Input
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.project_art import overlap_warning
+from pxl.workspace.sequences import as_pieces
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
@@ -34,6 +36,10 @@ class Batch:
         self._opening, self.report = Report(None), Report(None)
         self.inputs = workspace.gather(paths, suffixes, self._opening.findings)
 
+    def join_sequences(self, options: ImageOptions) -> None:
+        """The numbered frames of one animation become one input."""
+        self.inputs = as_pieces(self._workspace, self.inputs, options)
+
     def run(
         self,
         job: Job,
@@ -55,14 +61,17 @@ class Batch:
         self._tell(self._opening)
         if has_error(faults):
             return self.report
-        writer, copies = Writer([also_read, *(one.path for one in self.inputs)], run.force), list[Path]()
+        writer, copies = (
+            Writer([also_read, *(path for one in self.inputs for path in one.files)], run.force),
+            list[Path](),
+        )
         parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
         for source, part in zip(inputs, parts, strict=True):
             part.input = source
             if not run.dry_run:
                 writer.commit(part)
                 part.outputs = [output._replace(data=b"") for output in part.outputs]  # So that memory stays flat.
-                copies += [output.path for output in part.outputs if output.path != source.path]
+                copies += [output.path for output in part.outputs if output.path not in source.files]
             self._tell(part)
         if makes_copies and (warning := overlap_warning(copies, self._workspace)):
             self._tell(Report(None, remarks=[warning]))

@@ -111,6 +111,10 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
     is_image, metadata = asset.layout.is_image, asset.metadata
     if suffix in LAYERED_SUFFIXES:
         yield "", layered_picture(asset)
+    elif asset.layout.files and (suffix == asset.path.suffix.lower() or suffix in (".png", ".bmp")):
+        for index, (file, drawing) in enumerate(zip(asset.layout.files, asset.drawings, strict=True)):
+            still = still_picture(drawing, replace(metadata, indexes=metadata.indexes[index : index + 1]))
+            yield file.stem, replace(still, frames=[_keyed(asset, drawing.pixels)])
     elif asset.animations and not asset.layout.cells and (is_image or suffix not in (".png", ".bmp")):
         if suffix not in ANIMATION_SUFFIXES:
             raise PxlError(f"a {suffix} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")

@@ -20,6 +20,8 @@ def only(asset: Asset, name: str) -> Asset:
     if not drawings:
         raise unknown_name("sprite", name, asset.names, [asset.path])
     layout = replace(asset.layout, cells=(), grid=None, text=None)
+    if not animations:
+        layout = replace(layout, files=())
     findings = [finding for finding in asset.findings if finding.sprite in {None, *(one.name for one in drawings)}]
     return replace(asset, drawings=drawings, animations=animations, palettes=(), layout=layout, findings=findings)
 

@@ -9,7 +9,7 @@ from pxl.diagnostics import PxlError, Span, UsageError
 from pxl.formats.files import replacing_all, safe_name
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.services.report import Output, Report
-from pxl.workspace.discovery import Input, is_source
+from pxl.workspace.discovery import Input, is_source, is_touchup
 
 
 class Destination(NamedTuple):
@@ -93,6 +93,8 @@ class Writer:
         if earlier := self._written.get(identity):
             message = f"both {earlier} and {output.origin} would be written here"
             raise PxlError(message, "rename one, or send them to different folders", span=span)
+        if is_touchup(path):
+            raise PxlError("this is a touch-up, which pxl never replaces", "choose another -o, or delete it", span=span)
         is_original = is_source(path) or path.suffix.lower() in LAYERED_SUFFIXES
         if not (self.force or output.replaces_source) and (identity in self._inputs or is_original):
             what = "an input" if identity in self._inputs else "an existing source"

@@ -12,8 +12,8 @@ import numpy as np
 from pxl.diagnostics import PxlError
 from pxl.semantics.asset import Asset
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_assets import load_images, options_for, read_image
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import load_images, options_for
 from pxl.workspace.workspace import Workspace
 
 _POSE_WORDS = "front back side left right up down north south east west idle stand walk run jump fall attack hit hurt"
@@ -30,7 +30,8 @@ class Cast:
     def __init__(self, workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> None:
         self._workspace, self._options = workspace, options
         images = sorted({path for path in paths if not is_source(path)})
-        self._groups = {path: group for group in self._find_groups(images) for path in group}
+        self.groups = self._find_groups(images)
+        self._groups = {path: group for group in self.groups for path in group}
         self._read: dict[Path, Asset] = {}  # Each waits here until it is asked for.
 
     def __contains__(self, path: Path) -> bool:
@@ -43,22 +44,20 @@ class Cast:
     def load(self, path: Path, **choices: Any) -> Asset:
         """One of a group. Its palette has only the tokens that it needs."""
         if path not in self._read:
-            group = self._groups[path]
-            self._read |= zip(group, load_images(self._workspace, group, self._options, **choices))
-        return _with_own_palette(self._read.pop(path))
+            self._read |= load_together(self._workspace, self._groups[path], self._options, **choices)
+        return self._read.pop(path)
 
     def _find_groups(self, paths: list[Path]) -> list[list[Path]]:
         if len(paths) < 2:
             return []
         from pxl.analysis.characters import group_looks, look_of
         from pxl.analysis.mosaic import packed
-        from pxl.workspace.image_frames import read_frames
 
         looks = {}
         for path in paths:
             with suppress(PxlError):  # It is told when the file's turn comes.
                 options = options_for(self._workspace, path, self._options)
-                image = None if options.palette else read_frames(path, self._workspace.files, options)
+                image = None if options.palette else read_image(self._workspace, path, options)
                 if (
                     image
                     and image.is_pixel_art
@@ -79,6 +78,12 @@ class Cast:
         return [group for group in groups.values() if 1 < len(group) <= _MOST_FILES]
 
 
+def load_together(
+    workspace: Workspace, group: Sequence[Path], options: ImageOptions, **choices: Any
+) -> dict[Path, Asset]:
+    return dict(zip(group, map(_with_own_palette, load_images(workspace, group, options, **choices))))
+
+
 def _with_own_palette(asset: Asset) -> Asset:
     """Without the tokens that only other files draw."""
 
@@ -88,7 +93,7 @@ def _with_own_palette(asset: Asset) -> Asset:
     colors = {name: color for name, color in shared.colors.items() if name in used}
     palette = replace(
         shared,
-        name=asset.path.stem,
+        name=asset.stem,
         colors=colors,
         roles={name: role for name, role in shared.roles.items() if name in used},
         relationships=[link for link in shared.relationships if {link.subject, link.target} <= used],

@@ -13,6 +13,7 @@ from pxl.workspace.files import DISK, Files
 
 SOURCE_SUFFIXES = (".pxl", ".jsonl")
 ART_SUFFIXES = (*SOURCE_SUFFIXES, *IMAGE_SUFFIXES)
+TOUCHUP_SUFFIX = ".touchup.png"
 _NEVER_SEARCHED = ("node_modules", "__pycache__")
 
 FolderTest = Callable[[Path], bool]
@@ -22,10 +23,24 @@ class Input(NamedTuple):
     path: Path
     subfolder: Path = Path()  # Where it lies below the folder that was named, to be mirrored in the output.
     is_named: bool = True
+    frames: tuple[Path, ...] = ()  # The numbered files that it stands for.
+    title: str = ""  # Their name without a number.
+
+    @property
+    def stem(self) -> str:
+        return self.title or self.path.stem
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.frames or (self.path,)
 
 
 def is_source(path: Path) -> bool:
     return path.suffix.lower() in SOURCE_SUFFIXES
+
+
+def is_touchup(path: Path) -> bool:
+    return path.name.lower().endswith(TOUCHUP_SUFFIX)
 
 
 def gather(
@@ -53,7 +68,7 @@ def gather(
 def walk(
     top: Path, suffixes: Collection[str], findings: list[Finding], skips: FolderTest | None = None, files: Files = DISK
 ) -> Iterator[Path]:
-    """The files below a folder, sorted. Hidden ones are left out, and a linked folder is entered once."""
+    """The files below a folder, sorted. Hidden ones and touch-ups are left out, and a linked folder is entered once."""
     entered, waiting = {os.path.realpath(top)}, [top]
     while waiting:
         folder, below = waiting.pop(), []
@@ -68,7 +83,8 @@ def walk(
                 entered.add(real)
                 below.append(folder / name)
         waiting += reversed(below)
-        yield from (folder / name for name in names if name[0] != "." and os.path.splitext(name)[1].lower() in suffixes)
+        names = [name for name in names if name[0] != "." and not name.lower().endswith(TOUCHUP_SUFFIX)]
+        yield from (folder / name for name in names if os.path.splitext(name)[1].lower() in suffixes)
 
 
 def is_inside(path: Path, folder: Path) -> bool:

@@ -41,6 +41,7 @@ class ImageOptions:
     palette: str | None = None
     palette_folder: Path = Path()
     max_colors: int | None = None
+    sequence: bool | None = None  # Whether numbered files are the frames of one animation.
     # Of a replay: how many ops to play, and what a Pixie v0 file leaves out.
     at: int | None = None
     size: str | None = None
@@ -60,7 +61,7 @@ class ImageOptions:
 
     def under(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
         """These choices on top of a project's."""
-        names = {"margin", "spacing", "key", "pixel_size", "palette", "max_colors"}
+        names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette", "max_colors"}
         if not (self.grid or self.split):
             names |= {"grid", "split"}
         taken = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}

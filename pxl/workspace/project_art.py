@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pxl.diagnostics import Remark, counted, quoted
 from pxl.formats.images import IMAGE_SUFFIXES
-from pxl.workspace.discovery import ART_SUFFIXES
+from pxl.workspace.discovery import ART_SUFFIXES, is_touchup
 from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
 
@@ -57,7 +57,7 @@ def overlap_warning(results: Iterable[Path], workspace: Workspace) -> Remark | N
 
 
 def _use(path: Path, config: Config) -> str | None:
-    if not config.root or path.suffix.lower() not in ART_SUFFIXES or _lies_below(path, config.out):
+    if is_touchup(path) or not config.root or path.suffix.lower() not in ART_SUFFIXES or _lies_below(path, config.out):
         return None
     if path.suffix.lower() in IMAGE_SUFFIXES and _lies_below(path, config.root):
         for glob in reversed(config.get("artwork", default={})):

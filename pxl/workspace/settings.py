@@ -71,6 +71,12 @@ class Config:
     def excludes(self, path: Path) -> bool:
         return self.matches(path, self.get("validate", "exclude", default=[]))
 
+    def span_of_artwork(self, path: Path, *keys: str) -> Span:
+        """Where the `[artwork]` key that counts for this image is written."""
+        tables = self.get("artwork", default={})
+        globs = [glob for glob, table in tables.items() if keys[0] in table and self.matches(path, [glob])]
+        return self.span_of("artwork", globs[-1], *keys) if globs else Span.of_file(path)
+
     def span_of(self, *keys: str) -> Span:
         """Where a key is written. tomllib keeps no places, so each part of its path is sought after the last."""
         start = end = 0

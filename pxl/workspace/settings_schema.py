@@ -50,6 +50,8 @@ _Text = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
 _Side = Annotated[int, Meta(ge=1, le=limits.IMAGE_SIDE)]
 _Factor = Annotated[float, Meta(ge=0.01, le=128)]
 _Frame = Annotated[int, Meta(ge=0, le=limits.FRAMES)]
+_Frames = Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1, max_length=limits.FRAMES)]
+_Duration = Annotated[int, Meta(ge=1, le=65_535)]
 
 TEXT = Setting(_Text, "text in quotes")
 TEXTS = Setting(list[_Text], 'a list of text, such as ["old/**"]')
@@ -73,11 +75,19 @@ _REQUIREMENTS = {
     "seamless": _one_of("x", "y", "xy"),
     "credit": Setting(bool | str, "true, false, or text that the credit must hold"),
 }
+_TIMING = {
+    "duration": Setting(_Duration | list[_Duration], "milliseconds from 1 to 65535, or a list with one for each frame"),
+    "loop": FLAG,
+}
 _PACKING = {
     "max_size": Setting(tuple[_Side, _Side], f"[width, height], each from 1 to {limits.IMAGE_SIDE}"),
     "padding": _whole(0, 256),
     "extrude": _whole(0, 256),
     "power_of_two": FLAG,
+    "trim": FLAG,
+    "method": _one_of("roles", "nearest", "smooth", "thin"),
+    "outline": FLAG,
+    "variants": _one_of("copies", "indexed", "none"),
     "sizes": Setting(
         Annotated[list[_Factor], Meta(min_length=1)], "a list of factors from 0.01 to 128, such as [1, 0.5]"
     ),
@@ -106,6 +116,15 @@ SCHEMA: dict[str, Any] = {
             "key": _image_option("key", 'a colour or "auto"'),
             "pixel_size": _image_option("pixel_size", 'a whole number or "auto"'),
             "sequence": FLAG,
+            **_TIMING,
+            "animations": {
+                "*": {
+                    "row": _whole(0, limits.IMAGE_SIDE),
+                    "column": _whole(0, limits.IMAGE_SIDE),
+                    "cells": Setting(_Text | _Frames, 'ranges in quotes, as "0-3, 7", or a list of numbers'),
+                    **_TIMING,
+                }
+            },
             **_REQUIREMENTS,
             "ignore": Setting(
                 dict[str, Literal["all"] | list[_Frame]],
@@ -116,6 +135,15 @@ SCHEMA: dict[str, Any] = {
     },
     "defaults": {"scale": _whole(1, 128), **_PACKING},
     "atlases": {"*": {**_FILES, **_PACKING, "names": _one_of("sprite", "path"), "nine_slice": UNUSED}},
+    "variants": {
+        "*": {
+            **_FILES,
+            "set": Setting(dict[str, _Text], 'a table of parts or colours, as { hair = "#c33", "#5a3" = "#a00" }'),
+            "hue": Setting(Annotated[float, Meta(ge=-360, le=360)], "degrees from -360 to 360"),
+            "tokens": Setting(list[_Text], 'a list of tokens, as ["shirt"]'),
+            "palette": TEXT,
+        }
+    },
     "animations": {
         **_FILES,
         "preview": FLAG,

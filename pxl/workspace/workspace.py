@@ -20,7 +20,7 @@ from pxl.workspace.files import DISK, Files
 from pxl.workspace.image_assets import load_images
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
-from pxl.workspace.sequences import sequence_name
+from pxl.workspace.sequences import as_pieces, sequence_name
 from pxl.workspace.settings import Config, find_config, read_config
 
 _SHARED_MODULES = 256
@@ -145,7 +145,8 @@ class Workspace:
     def _open_images(self, paths: Sequence[Path]) -> Module:
         """One image, or numbered ones, which also make an animation."""
         name = sequence_name(paths) if len(paths) > 1 else None
-        assets = load_images(self, paths, ImageOptions(), name=name)
+        pieces = [piece.path for piece in as_pieces(self, map(Input, paths))]
+        assets = load_images(self, pieces, ImageOptions(), name=name)
         drawings, span = [one for asset in assets for one in asset.drawings], Span.of_file(paths[0])
         animations = [one for asset in assets for one in asset.animations]
         if name and not animations:

@@ -135,8 +135,9 @@ def test_an_output_that_cannot_be_written_holds_back_the_others():
 def test_lost_outputs_and_lost_state_are_made_again(damage):
     before = two_atlases()
     for files in ("*.png", ".pxl-build/*.part", ".pxl-build/*.json"):
-        for path in {Path("build/cast.png"), *Path("build").glob(files)}:
+        for path in Path("build").glob(files):
             damage(path)
+        Path("build/cast.png").unlink(missing_ok=True)
         built()
         assert [outputs()[name][1] for name in before] == [file[1] for file in before.values()]
 

@@ -1,22 +1,24 @@
 """One build, from `pxl.toml` to the output folder."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from pxl.diagnostics import Finding, PxlError, Remark, Span, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, quoted
 from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
+from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run
+from pxl.services.build.delivery import Delivery, signed
+from pxl.services.build.reader import PLAIN
 from pxl.services.build.sources import Sources
 from pxl.services.build.state import State, digest, file_digest, key_of
-from pxl.services.build.targets import AtlasTarget, Target, check_folders, targets
+from pxl.services.build.targets import AtlasTarget, Sizing, Target, check_folders, targets
 from pxl.services.build.targets import open_project as open_project
+from pxl.services.build.variants import unknown_subject
 from pxl.services.report import Output, Report
-from pxl.services.writer import Writer
-from pxl.workspace.discovery import is_inside
+from pxl.services.touchup.staleness import stale_touchups
 from pxl.workspace.settings import Config
 
 
@@ -46,160 +48,185 @@ def build(config: Config, run: Run) -> Report[Built]:
     return report
 
 
+class _Job(NamedTuple):
+    target: Target
+    files: list[str]
+    pieces: list[str]  # Those that the files belong to.
+    imported: dict[str, str]  # The images among them that have a source beside them, each with that source.
+
+
 class _Build:
     def __init__(self, config: Config, report: Report[Built], run: Run) -> None:
         self.config, self.report, self.run, self.out = config, report, run, config.out
-        self.state = State.read(self.out)
-        self.before = self.state.outputs
+        wanted = list(targets(config))
+        check_distinct((f"{target.name}.png", target.label) for target in wanted)
+        self.state = State.read(config, [target.name for target in wanted if isinstance(target, AtlasTarget)])
+        self.delivery = Delivery(self.out, self.state)
         if run.force:
             self.state.sources = {}
         self.sources = Sources(config, self.state, report.findings)
         report.data.folders = self.sources.folders
-        self.plan = [(target, self._members(target)) for target in targets(config)]
-        check_distinct((f"{target.name}.png", target.label) for target, _ in self.plan)
-        # For each target: its images that have a source beside them.
-        self.imported = {target.name: self.sources.imported_images(members) for target, members in self.plan}
+        self.plan = [self._job(target) for target in wanted]
 
-    def _members(self, target: Target) -> list[str]:
-        members = self.sources.matching(target.table.sources)
-        if self.config.get(*target.table.keys, "sources") or (isinstance(target, AtlasTarget) and not members):
-            for glob in (glob for glob in target.table.sources if not self.sources.matching([glob])):
-                message = f"no art in {quoted(self.config.src)} matches {quoted(glob)}"
-                advice = 'globs count from the source folder, and "name/**" takes all that is in a folder'
-                span = self.config.span_of(*target.table.keys, "sources")
-                # An atlas with nothing in it is more likely a slip than a wish to delete it.
-                is_empty = isinstance(target, AtlasTarget) and not members
-                finding = Finding("unreadable_file" if is_empty else "unknown_field", span, message, advice)
-                self.report.findings += self.config.selection.sifted([finding])
-        excluded = set(self.sources.matching(target.table.exclude))
-        return [name for name in members if name not in excluded]
+    def _job(self, target: Target) -> _Job:
+        table, files = target.table, self.sources.matching(target.table.sources)
+        # An atlas with nothing in it is more likely a slip than a wish to delete it.
+        is_empty = isinstance(target, AtlasTarget) and not files
+        if is_empty or self.config.get(*table.keys, "sources"):
+            self._check_globs(table.keys, table.sources, is_error=is_empty)
+        excluded = set(self.sources.matching(table.exclude))
+        files = [name for name in files if name not in excluded]
+        pieces = list(dict.fromkeys(self.sources.piece_of[name] for name in files))
+        return _Job(target, files, pieces, self.sources.imported_images(pieces))
 
-    def _key(self, target: Target, members: list[str]) -> str:
+    def _check_globs(self, keys: tuple[str, ...], globs: list[str], *, is_error: bool) -> None:
+        for glob in (glob for glob in globs if not self.sources.matching([glob])):
+            message = f"no art in {quoted(self.config.src)} matches {quoted(glob)}"
+            advice = 'globs count from the source folder, and "name/**" takes all that is in a folder'
+            span = self.config.span_of(*keys, "sources")
+            finding = Finding("unreadable_file" if is_error else "unknown_field", span, message, advice)
+            self.report.findings += self.config.selection.sifted([finding])
+
+    def _key(self, job: _Job) -> str:
         # An image that gives way to its source is never loaded, so it has only its own key.
-        return key_of(target, [self.sources.key(name) or self.sources.own_key(name) for name in members])
+        return key_of(
+            job.target, job.files, [self.sources.key(name) or self.sources.own_key(name) for name in job.pieces]
+        )
 
-    def _is_fresh(self, target: Target, members: list[str]) -> bool:
-        known = self.state.targets.get(target.name)
-        if self.run.force or not known or known["key"] != self._key(target, members):
+    def _is_fresh(self, job: _Job) -> bool:
+        known = self.state.targets.get(job.target.name)
+        if self.run.force or not known or known["key"] != self._key(job):
             return False
         return all(file_digest(self.out / name) == mark for name, mark in known["files"].items())
 
     def make(self) -> None:
-        report, state = self.report, self.state
-        used = {name for _, members in self.plan for name in members}
-        report.data.sources = len(used)
-        is_new = self.sources.review()
-        due = [(target, members) for target, members in self.plan if not self._is_fresh(target, members)]
+        report, state, sources = self.report, self.state, self.sources
+        report.data.sources = len({name for job in self.plan for name in job.files})
+        is_new = sources.review() | sources.find_characters(self._analysed())
+        due = [job for job in self.plan if not self._is_fresh(job)]
         self._load(due)
-        report.remarks = self.sources.remarks
-        needs = {need for known in state.sources.values() for need in known["needs"]}
-        report.data.inputs = {*self.sources.paths.values(), *self.sources.needs, *(self.config.src / one for one in needs)}
+        report.remarks = sources.remarks
+        report.findings += self.config.selection.sifted(stale_touchups(sources.workspace, sources.touchup_paths))
+        needs = {self.config.src / need for known in state.sources.values() for need in known["needs"]}
+        records = (path.with_suffix(".json") for path in sources.touchup_paths)
+        report.data.inputs = {*sources.paths.values(), *sources.needs, *needs, *records}
         earlier = state.targets
         if not report.failed:
+            self._check_variants()
+        if not report.failed:
             self._deliver(due)
-        if not self.run.dry_run and (is_new or report.data.read or state.targets != earlier):
-            state.sources = {name: known for name, known in state.sources.items() if name in used}
-            keys = (self.sources.part_key(name, target.size) for target, members in self.plan for name in members)
-            compared = (self.sources.part_key(name, 1) for imported in self.imported.values() for name in imported.values())
-            try:
-                state.save(set(filter(None, [*keys, *compared])))
-            except PxlError as error:  # The outputs are in place by now.
-                report.remarks.append(Remark(f"the next build will do this work again: {error}", "warning"))
+        if not self.run.dry_run:
+            if is_new or report.data.read or state.targets != earlier:
+                self._save()
+            self.delivery.sweep()
 
-    def _load(self, due: list[tuple[Target, list[str]]]) -> None:
+    def _analysed(self) -> set[str]:
+        """The pieces whose pixels depend on roles."""
+        own = ((job, name) for job in self.plan for name in job.pieces if name not in job.imported)
+        return {name for job, name in own if job.target.sizing.needs_roles or self.sources.variants_of(name)}
+
+    def _save(self) -> None:
+        used = {(name, job.target.sizing) for job in self.plan for name in job.pieces}
+        used |= {(name, Sizing()) for job in self.plan for name in job.imported.values()}
+        names = {name for name, _ in used}
+        self.state.sources = {name: known for name, known in self.state.sources.items() if name in names}
+        try:
+            with self.delivery.locked():
+                self.state.save({key for name, sizing in used for key in self.sources.part_keys(name, sizing).values()})
+        except PxlError as error:  # The outputs are in place by now.
+            self.report.remarks.append(Remark(f"the next build will do this work again: {error}", "warning"))
+
+    def _load(self, due: list[_Job]) -> None:
         """An image with a source beside it waits for that source, which takes its place unless it is only a palette."""
 
-        def load(pairs: Iterable[tuple[str, float]]) -> None:
-            wanted: dict[str, set[float]] = {}
-            for name, size in pairs:
-                wanted.setdefault(name, set()).add(size)
+        def load(pairs: Iterable[tuple[str, Sizing]]) -> None:
+            wanted: dict[str, set[Sizing]] = {}
+            for name, sizing in pairs:
+                wanted.setdefault(name, set()).add(sizing)
             self.report.data.read += self.sources.load(wanted, self.run) if wanted else 0
 
-        imported = [(target, image, source) for target, _ in due for image, source in self.imported[target.name].items()]
-        plain = [(name, one.size) for one, members in due for name in members if name not in self.imported[one.name]]
-        load([*plain, *((source, 1) for _, _, source in imported)])
+        imported = [(job, image, source) for job in due for image, source in job.imported.items()]
+        plain = [(name, job.target.sizing) for job in due for name in job.pieces if name not in job.imported]
+        load([*plain, *((source, Sizing()) for _, _, source in imported)])
         if self.report.failed:
             return
         tables: dict[tuple[str, str], dict[str, None]] = {}
-        for target, image, source in imported:
-            if self._gives_way(target, image):
-                tables.setdefault((image, source), {})[str(target.table)] = None
+        for job, image, source in imported:
+            if self._gives_way(job, image):
+                tables.setdefault((image, source), {})[str(job.target.table)] = None
         for (image, source), names in tables.items():
             self.sources.compare(image, source, names)
-        load((image, target.size) for target, image, _ in imported if not self._gives_way(target, image))
+        load((image, job.target.sizing) for job, image, _ in imported if not self._gives_way(job, image))
 
-    def _gives_way(self, target: Target, name: str) -> bool:
-        source = self.imported[target.name].get(name)
-        return bool(source and self.sources.part(source, 1).sprites)
+    def _gives_way(self, job: _Job, name: str) -> bool:
+        source = job.imported.get(name)
+        return bool(source and self.sources.part(source, Sizing()).sprites)
 
-    def _deliver(self, due: list[tuple[Target, list[str]]]) -> None:
+    def _check_variants(self) -> None:
+        """Each part or colour that a variant names must be in one of its sprites."""
+        built = {name for job in self.plan for name in job.pieces if self.sources.key(name)}
+        for variant, pieces in self.sources.variants:
+            self._check_globs(variant.table.keys, variant.table.sources, is_error=not pieces)
+            known = [self.state.sources[name] for name in pieces & built]
+            if pieces and not known:
+                message = f"no atlas takes the art of the variant {quoted(variant.name)}"
+                finding = Finding("unknown_field", self.config.span_of(*variant.table.keys), message)
+                self.report.findings += self.config.selection.sifted([finding])
+            found = {subject for one in known for subject in one["subjects"].get(variant.name, ())}
+            for subject in (subject for subject in variant.subjects if known and subject not in found):
+                tokens = (token for one in known for token in one["tokens"])
+                self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
+
+    def _deliver(self, due: list[_Job]) -> None:
         report = self.report
-        made = [(target, members, list(self._files(target, members))) for target, members in due]
+        made = [(job, [(path, signed(path, data)) for path, data in self._files(job)]) for job in due]
         if report.failed:
             return
-        names = {target.name for target, _ in self.plan} - {target.name for target, _ in due}
+        names = {job.target.name for job in self.plan} - {job.target.name for job in due}
         records = {name: record for name, record in self.state.targets.items() if name in names}
         claims = [(path, name) for name, record in records.items() for path in record["files"]]
-        claims += [(path, target.name) for target, _, files in made for path, _ in files]
-        labels = {target.name: target.label for target, _ in self.plan}
+        claims += [(path, job.target.name) for job, files in made for path, _ in files]
+        labels = {job.target.name: job.target.label for job in self.plan}
         check_distinct((path, labels[name]) for path, name in claims)
         changed: dict[str, bytes] = {}
-        for target, members, files in made:
+        for job, files in made:
+            if not self.run.force:
+                self.delivery.check(dict(files), report.remarks)
             marks = {path: digest(data) for path, data in files}
-            records[target.name] = {"key": self._key(target, members), "files": marks}
-            changed |= {path: data for path, data in files if self.run.force or file_digest(self.out / path) != marks[path]}
-        for path in changed:
-            self._check_not_art(path)
-        now = dict.fromkeys(path for record in records.values() for path in record["files"])
-        stale = [path for path, mark in self.before.items() if path not in now and _is_own_output(self.out, path, mark)]
-        outputs = [Output(self.out / path, data, "the build") for path, data in changed.items()]
+            records[job.target.name] = {"key": self._key(job), "files": marks}
+            changed |= {
+                path: data for path, data in files if self.run.force or file_digest(self.out / path) != marks[path]
+            }
+        now = [path for record in records.values() for path in record["files"]]
+        outdated = self.delivery.outdated(now)
         if not self.run.dry_run:
-            Writer(force=True).write(*outputs)
-            _remove(self.out, stale, changed)
+            if changed or outdated:
+                self.delivery.write(changed, outdated)
             self.state.targets = records
-        report.outputs, report.data.removed = outputs, [self.out / path for path in stale]
+        report.outputs = [Output(self.out / path, data, "the build") for path, data in changed.items()]
+        report.data.removed = [self.out / path for path in outdated]
         report.data.unchanged = [self.out / path for path in now if path not in changed]
 
-    def _files(self, target: Target, members: list[str]) -> Iterator[File]:
-        from pxl.services.build.products import atlas_files, sheet_files
+    def _files(self, job: _Job) -> Iterator[File]:
+        from pxl.services.build.products import Piece, atlas_files, sheet_files
 
-        parts = {name: self.sources.part(name, target.size) for name in members if not self._gives_way(target, name)}
+        target, taken, pieces = job.target, set(job.files), []
+        for name in (name for name in job.pieces if not self._gives_way(job, name)):
+            variants = {one.name: self._part(job, name, one.name, taken) for one in self.sources.variants_of(name)}
+            pieces.append(Piece(name, self.sources.pieces[name], self._part(job, name, PLAIN, taken), variants))
         span = self.config.span_of(*target.table.keys)
         findings: list[Finding] = []
         try:
             if isinstance(target, AtlasTarget):
-                yield from atlas_files(target, parts, self.config.src, span, findings)
+                yield from atlas_files(target, pieces, span, findings)
             else:
-                yield from sheet_files(target, parts, self.config.src, findings)
+                yield from sheet_files(target, pieces, findings)
         except PxlError as error:
             findings.append(error.finding(span))
         self.report.findings += self.config.selection.sifted(findings)
 
-    def _check_not_art(self, name: str) -> None:
-        """Among the sources, a file that no build wrote may be someone's drawing."""
-        path = self.out / name
-        if self.run.force or name in self.before or not os.path.lexists(path) or not is_inside(path, self.config.src):
-            return
-        message = "this file lies in the source folder and no build wrote it, so it was left as it is"
-        raise PxlError(message, "choose another output folder, or add --force", span=Span.of_file(path))
-
-
-def _remove(out: Path, stale: Sequence[str], new: Iterable[str]) -> None:
-    written = {name.casefold(): out / name for name in new}
-    for name in stale:
-        path = out / name
-        with suppress(OSError):
-            # Where case is ignored, an output that changed only its case is still this file.
-            if name.casefold() in written and path.samefile(written[name.casefold()]):
-                continue
-            path.unlink()
-            for folder in Path(name).parents[:-1]:
-                (out / folder).rmdir()
-
-
-def _is_own_output(out: Path, name: str, written: str) -> bool:
-    """Whether this is still the very file that a build wrote, inside the output folder."""
-    path = out / name
-    if Path(name).anchor or ".." in Path(name).parts or not written or file_digest(path) != written:
-        return False
-    return is_inside(path, out) and not path.is_symlink()
+    def _part(self, job: _Job, name: str, variant: str, taken: set[str]) -> Part:
+        """An atlas that takes only some of the numbered frames gets those, and no animation."""
+        part, folder = self.sources.part(name, job.target.sizing, variant), name[: name.rfind("/") + 1]
+        frames = self.sources.pieces[name].frames
+        return part.only({file.stem for file in frames if folder + file.name in taken}) if frames else part

@@ -1,17 +1,16 @@
 """The files of one target, from the pixels of its sources."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import ceil, sqrt
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from pxl.diagnostics import Finding, PxlError, Span, quoted
-from pxl.formats.picture import Warn
-from pxl.formats.images import encode_animation
 from pxl.formats.atlas.aseprite import aseprite_files, pixi_files
 from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import GodotOptions, godot_files
@@ -21,61 +20,98 @@ from pxl.formats.atlas.packer import pack
 from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.formats.cells import cell_size, laid_out
 from pxl.formats.files import about, check_distinct, safe_name
+from pxl.formats.images import encode_animation
+from pxl.formats.picture import Warn
 from pxl.formats.png import encode_png, enlarged
+from pxl.semantics.drawing import Pixels
 from pxl.semantics.metadata import Metadata
 from pxl.services.atlas_parts import Part, joined
+from pxl.services.build.palette_swaps import indexed
 from pxl.services.build.targets import AtlasTarget, SheetTarget
-from pxl.workspace.discovery import is_source
-from pxl.semantics.drawing import Pixels
+from pxl.workspace.discovery import Input, is_source
 
 
-def atlas_files(
-    target: AtlasTarget, parts: Mapping[str, Part], src: Path, span: Span, findings: list[Finding]
-) -> Iterator[File]:
+class Piece(NamedTuple):
+    """One piece of art at one size."""
+
+    name: str  # Its path from the source folder.
+    source: Input
+    part: Part
+    variants: Mapping[str, Part]
+
+    def each(self) -> Iterator[tuple[str, Part]]:
+        """Itself and each variant of it, with words for where it comes from."""
+        yield str(self.source.path), self.part
+        for name, part in self.variants.items():
+            yield f"{self.source.path} (in the variant {name})", part.as_variant(name)
+
+    def changed(self, change: Callable[[Part], Part]) -> "Piece":
+        with about(self.source.path):
+            return self._replace(
+                part=change(self.part), variants={name: change(one) for name, one in self.variants.items()}
+            )
+
+
+def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findings: list[Finding]) -> Iterator[File]:
     """Each engine gets a folder with all that it needs, images included."""
-    problems: list[Finding] = []
-    by_path = {}
-    for name, part in parts.items():
-        with about(src / name):
-            part = (
-                part.renamed(partial(_with_path, PurePosixPath(name))) if target.names == "path" else part
-            ).enlarged(target.scale)
-        by_path[str(src / name)] = part
-        if reason := next(filter(None, map(target.packing.misfit, part.sprites)), None):
-            advice = f"raise max_size of the atlas {quoted(target.title)}" + _grid_advice(name)
-            problems.append(Finding("limit_exceeded", Span.of_file(src / name), reason, advice))
-    by_paths = "" if target.names == "path" else ', or set names = "path"'
-    whole = joined(
-        by_path, problems, f"rename one, or list it under exclude{by_paths} for the atlas {quoted(target.title)}"
-    )
-    findings += problems
-    if problems:
+    if target.names == "path":
+        pieces = [piece.changed(partial(Part.renamed, rename=partial(_with_path, piece))) for piece in pieces]
+    pieces = [piece.changed(lambda part: part.enlarged(target.scale)) for piece in pieces]
+    if not (whole := _whole(target, pieces, findings)):
         return
-    if not whole.sprites:
-        raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
-    atlas = pack(target.name, whole.sprites, whole.clips, target.packing)
+    if target.variants == "indexed":
+        swaps = indexed(whole.sprites, _variant_pixels(pieces))
+        indexes = pack(target.name, swaps.sprites, whole.clips, target.packing)
+        atlas = swaps.colored(indexes)
+        images = [*atlas.images(), *swaps.files(indexes)]
+    else:
+        atlas = pack(target.name, whole.sprites, whole.clips, target.packing)
+        images = atlas.images()
 
     def warn(message: str) -> None:
         findings.append(Finding("lost_promise", span, message, "raise max_size"))
 
     findings += (Finding("lost_promise", span, loss) for loss in atlas.losses())
     if "generic" in target.exports or not target.exports:
-        yield from atlas.images()
+        yield from images
     for export in target.exports:
         if export == "generic":
             yield from generic_files(atlas)
         else:
-            for path, data in (*atlas.images(), *_engine_files(export, atlas, target, warn)):
+            for path, data in (*images, *_engine_files(export, atlas, target, warn)):
                 yield f"{export}/{path}", data
 
 
-def _grid_advice(name: str) -> str:
-    return "" if is_source(Path(name)) else ", or give a sheet its grid under [artwork]"
+def _whole(target: AtlasTarget, pieces: Sequence[Piece], findings: list[Finding]) -> Part | None:
+    problems: list[Finding] = []
+    for piece in pieces:
+        if reason := next(filter(None, map(target.packing.misfit, piece.part.sprites)), None):
+            grid = "" if is_source(piece.source.path) else ", or give a sheet its grid under [artwork]"
+            advice = f"raise max_size of the atlas {quoted(target.title)}{grid}"
+            problems.append(Finding("limit_exceeded", Span.of_file(piece.source.path), reason, advice))
+    by_paths = "" if target.names == "path" else ', or set names = "path"'
+    advice = f"rename one, or list it under exclude{by_paths} for the atlas {quoted(target.title)}"
+    whole = joined({str(piece.source.path): piece.part for piece in pieces}, problems, advice)
+    if target.variants == "copies" and not problems and any(piece.variants for piece in pieces):
+        whole = joined(dict(each for piece in pieces for each in piece.each()), problems, "rename it, or the variant")
+    findings += problems
+    if not (problems or whole.sprites):
+        raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
+    return None if problems else whole
 
 
-def _with_path(file: PurePosixPath, name: str) -> str:
+def _variant_pixels(pieces: Sequence[Piece]) -> dict[str, dict[str, Pixels]]:
+    found: dict[str, dict[str, Pixels]] = {}
+    for piece in pieces:
+        for name, part in piece.variants.items():
+            found.setdefault(name, {}).update((sprite.name, sprite.pixels) for sprite in part.sprites)
+    return found
+
+
+def _with_path(piece: Piece, name: str) -> str:
     """What is named after its file, as all of an image and of its import is, does not get the stem twice."""
-    has_stem = re.fullmatch(rf"{re.escape(file.stem)}([-.]\d+)?", name)
+    file, stem = PurePosixPath(piece.name), piece.source.stem
+    has_stem = piece.source.frames or re.fullmatch(rf"{re.escape(stem)}([-.]\d+)?", name)
     return "/".join([*(file.parent if has_stem else file.with_suffix("")).parts, name])
 
 
@@ -86,36 +122,44 @@ def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, warn: Warn) ->
     if export == "unity":
         options = UnityOptions(**table)
         # At every size, a sprite takes the same room in the scene.
-        options = replace(options, pixels_per_unit=options.pixels_per_unit * target.size)
+        options = replace(options, pixels_per_unit=options.pixels_per_unit * target.sizing.by)
         return unity_files(atlas, options, target.project)
     if export == "pixi":
         return pixi_files(atlas, warn)
     return libgdx_files(atlas) if export == "libgdx" else aseprite_files(atlas, warn)
 
 
-def sheet_files(target: SheetTarget, parts: Mapping[str, Part], src: Path, findings: list[Finding]) -> Iterator[File]:
+def sheet_files(target: SheetTarget, pieces: Sequence[Piece], findings: list[Finding]) -> Iterator[File]:
     """Named after the animations, in the folders that their files are in."""
+    parts = [(piece.name, origin, part) for piece in pieces for origin, part in piece.each()]
     check_distinct(
-        (f"{_sheet_stem(name, clip.name)}.png", f"the animation {quoted(clip.name)} of {src / name}")
-        for name, part in parts.items()
+        (f"{_sheet_stem(name, clip.name)}.png", f"the animation {quoted(clip.name)} of {origin}")
+        for name, origin, part in parts
         for clip in part.clips
     )
-    for name, part in parts.items():
-        span = Span.of_file(src / name)
+    for name, origin, part in parts:
+        span = Span.of_file(origin)
 
         def warn(message: str, span: Span = span) -> None:
             findings.append(Finding("lost_promise", span, message))
 
-        with about(src / name):
+        with about(origin):
             pixels = {sprite.name: sprite.pixels for sprite in part.enlarged(target.scale).sprites}
             for clip in part.clips:
                 stem = _sheet_stem(name, clip.name)
                 frames = [pixels[frame] for frame in clip.frames]
-                metadata = Metadata(text=part.sprites[0].credit, pixel_ratio=part.sprites[0].pixel_ratio, repeat=clip.repeat)
+                metadata = Metadata(
+                    text=part.sprites[0].credit, pixel_ratio=part.sprites[0].pixel_ratio, repeat=clip.repeat
+                )
                 yield f"{stem}.png", encode_png(_sheet(frames, target.sheet_layout), metadata)
                 if target.preview:
                     shown = (enlarged(frame, target.preview_scale) for frame in _of_one_size(frames))
-                    yield f"{stem}.gif", encode_animation(zip(shown, clip.durations), ".gif", loop=clip.loop, warn=warn, metadata=metadata)
+                    yield (
+                        f"{stem}.gif",
+                        encode_animation(
+                            zip(shown, clip.durations), ".gif", loop=clip.loop, warn=warn, metadata=metadata
+                        ),
+                    )
 
 
 def _sheet_stem(file: str, animation: str) -> PurePosixPath:

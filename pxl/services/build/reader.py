@@ -1,57 +1,99 @@
-"""One source file to its pixels at each size. Workers run this."""
+"""Source files to their pixels at each size and in each variant. Workers run this."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pxl.diagnostics import Finding, PxlError, Remark, Span
-from pxl.workspace.loader import load, options_for
+from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error
+from pxl.semantics.asset import Asset
 from pxl.services.atlas_parts import Part, part_of
-from pxl.workspace.image_options import ImageOptions
+from pxl.services.build.targets import Sizing
+from pxl.services.build.variants import Variant, recolored
+from pxl.services.touchup.record import Touchup
+from pxl.workspace.cast import load_together
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import locate
+from pxl.workspace.loader import load, options_for
+from pxl.workspace.sequences import sequence_of
 from pxl.workspace.workspace import Workspace
+
+PLAIN = ""  # In place of a variant's name: the art in its own colours.
 
 
 class Request(NamedTuple):
     path: Path
-    sizes: list[float]
+    sizings: list[Sizing]
     options: ImageOptions
+    variants: Sequence[Variant]
+    touchups: Sequence[Touchup]
+    character: Sequence[Path]  # The images that are read together with it, and itself; empty if there are none.
 
 
 @dataclass
 class Loaded:
-    parts: dict[float, Part] = field(default_factory=dict)
+    parts: dict[tuple[Sizing, str], Part] = field(default_factory=dict)
     needs: set[Path] = field(default_factory=set)
+    subjects: dict[str, list[str]] = field(default_factory=dict)  # For each variant: what the file has of them.
+    tokens: list[str] = field(default_factory=list)  # Only where there are variants.
     findings: list[Finding] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
 
 
-def read_source(workspace: Workspace, request: Request) -> Loaded:
-    from pxl.services.transform.resize import Scaling
+def read_sources(workspace: Workspace, requests: Sequence[Request]) -> list[Loaded]:
+    """The requests are for one file, or for files of one character."""
+    together: dict[Path, Asset] = {}
+    results = [Loaded() for _ in requests]
+    for request, loaded in zip(requests, results):
+        try:
+            loaded.needs = _needs(workspace, request)
+            needs_roles = bool(request.variants) or any(sizing.needs_roles for sizing in request.sizings)
+            if needs_roles and request.character:
+                together = together or load_together(workspace, request.character, ImageOptions())
+                asset = together[request.path]
+            else:
+                asset = load(workspace, request.path, request.options, analyze=needs_roles)
+            _draw(workspace, request, asset, loaded)
+        except PxlError as error:
+            loaded.findings.append(error.finding(Span.of_file(request.path)))
+    return results
+
+
+def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) -> None:
     from pxl.services.transform.transformer import all_findings, other_remarks
 
-    loaded = Loaded()
-    try:
-        loaded.needs = _needs(workspace, request)
-        needs_roles = any(Scaling(size).needs_roles for size in request.sizes)
-        asset = load(workspace, request.path, request.options, analyze=needs_roles)
-        loaded.findings, loaded.remarks = all_findings(asset), other_remarks(asset)
-        asset = replace(asset, findings=())
-        for size in request.sizes:
-            scaled = asset if size == 1 else Scaling(size)(asset)
-            loaded.findings += scaled.findings
-            loaded.parts[size] = part_of(scaled)
-    except PxlError as error:
-        loaded.findings.append(error.finding(Span.of_file(request.path)))
-    return loaded
+    loaded.findings, loaded.remarks = all_findings(asset), other_remarks(asset)
+    asset = replace(asset, findings=())
+    is_drawn = asset.drawings and not has_error(loaded.findings)
+    variants = [recolored(workspace, asset, variant) for variant in request.variants] if is_drawn else []
+    for one in variants:
+        loaded.findings += one.findings
+        loaded.subjects[one.variant.name] = one.found
+        loaded.tokens = sorted({token for drawing in asset.drawings for token in drawing.drawn})
+    for sizing in request.sizings:
+        scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
+        if is_drawn and (touchups := [touchup for touchup in request.touchups if touchup.factor == sizing.by]):
+            from pxl.services.touchup.retouching import retouched
+
+            scaled = retouched(workspace.files, touchups, asset, scaled)
+        loaded.findings += scaled.findings
+        loaded.parts[sizing, PLAIN] = part_of(scaled)
+        loaded.parts |= {(sizing, variant.name): Part([], []) for variant in request.variants}
+        loaded.parts |= {(sizing, one.variant.name): one.part(scaled) for one in variants}
+
+
+def needed_files(workspace: Workspace, source: Path) -> set[Path]:
+    """What a source draws on. One numbered frame brings the others."""
+    needs = set(map(Path, workspace.index(source).needs(source)))
+    return needs | {frame for need in needs for frame in sequence_of(workspace, need)}
 
 
 def _needs(workspace: Workspace, request: Request) -> set[Path]:
     """The other files that its pixels depend on."""
     if is_source(request.path):
-        return set(map(Path, workspace.index(request.path).needs(request.path)))
+        return needed_files(workspace, request.path)
     options, needs = options_for(workspace, request.path, request.options), set()
     if options.palette:
         for written in {options.palette, options.palette.rpartition("#")[0]}:

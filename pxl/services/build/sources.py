@@ -1,46 +1,60 @@
 """A project's source files: which there are, which have changed, and their pixels."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error
-from pxl.workspace.loader import options_for
-from pxl.workspace.discovery import ART_SUFFIXES
-from pxl.workspace.workspace import Workspace
-from pxl.services.batch import Run
-from pxl.services.build.reader import Loaded, Request, read_source
-from functools import partial
-from pxl.services.atlas_parts import Part
-from pxl.workspace.workers import in_order
-from pxl.services.build.state import STATE_FOLDER, State, file_digest, key_of
-from pxl.workspace.settings import Config
-from pxl.services.hints import as_setting
-from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.discovery import is_source, walk
 from pxl.release import version
+from pxl.services.atlas_parts import Part
+from pxl.services.batch import Run
+from pxl.services.build.reader import PLAIN, Loaded, Request, needed_files, read_sources
+from pxl.services.build.state import STATE_FOLDER, State, file_digest, key_of
+from pxl.services.build.targets import Sizing
+from pxl.services.build.variants import Variant, read_variants
+from pxl.services.hints import as_setting
+from pxl.services.touchup.record import Touchup, touchup_paths
+from pxl.workspace.cast import Cast
+from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.loader import options_for
+from pxl.workspace.sequences import as_pieces
+from pxl.workspace.settings import Config
+from pxl.workspace.workers import in_order
+from pxl.workspace.workspace import Workspace
 
 
 class Sources:
-    """Files are known by their path from the source folder, so a project can be moved."""
+    """Files are known by their path from the source folder, so a project can be moved.
+
+    Numbered frames are one piece of art, which is known by one of its files.
+    """
 
     def __init__(self, config: Config, state: State, findings: list[Finding]) -> None:
         self.config, self.state, self.findings = config, state, findings
         self.remarks: list[Remark] = []
         self.workspace = Workspace(compat=config.compat, project=config)
         self.folders = [config.src]
-        found = walk(config.src, ART_SUFFIXES, findings, self._skips)
-        start = len(config.src.parts)
-        self.paths = {"/".join(path.parts[start:]): path for path in found}
+        self.paths = {self._name(path): path for path in walk(config.src, ART_SUFFIXES, findings, self._skips)}
+        self.pieces = {self._name(one.path): one for one in as_pieces(self.workspace, map(Input, self.paths.values()))}
+        self.piece_of = {self._name(path): name for name, piece in self.pieces.items() for path in piece.files}
+        self.touchup_paths = [path for folder in self.folders for path in touchup_paths(self.workspace.files, folder)]
+        self._touchups = self._touchups_by_piece()
         self.digest = cache(lambda name: file_digest(config.src / name))
         self._name_of = cache(self._relative_name)
         self.own_key = cache(self._own_key)
         self.needs: set[Path] = set()  # Also those of files that failed.
         self._settings = version(), config.compat, config.get("validate")
-        self._parts: dict[tuple[str, float], Part] = {}
+        self._parts: dict[tuple[str, Sizing, str], Part] = {}
         self._matching = cache(lambda glob: {name for name, path in self.paths.items() if config.matches(path, [glob])})
+        self.variants = [(one, self._pieces_of(one)) for one in read_variants(config, self.workspace, self.needs)]
+        self._characters: dict[str, list[str]] = {}
+
+    def _name(self, path: Path) -> str:
+        return "/".join(path.parts[len(self.config.src.parts) :])
 
     def _skips(self, folder: Path) -> bool:
         if not (is_output := self._is_output(folder)):
@@ -49,7 +63,25 @@ class Sources:
 
     def _is_output(self, folder: Path) -> bool:
         is_out = os.path.realpath(folder) == os.path.realpath(self.config.out)
-        return is_out or self.workspace.is_output(folder) or os.path.isdir(folder / STATE_FOLDER)  # noqa: PTH112
+        return is_out or self.workspace.is_output(folder) or os.path.isdir(folder / STATE_FOLDER)
+
+    def _touchups_by_piece(self) -> dict[str, list[Touchup]]:
+        found: dict[str, list[Touchup]] = {}
+        for path in self.touchup_paths:
+            with suppress(PxlError):  # The check for stale ones tells of it.
+                touchup = Touchup.at(path)
+                for original in touchup.originals(self.workspace):
+                    found.setdefault(self.piece_of[self._name(original)], []).append(touchup)
+        return found
+
+    def _pieces_of(self, variant: Variant) -> set[str]:
+        """A glob that names an image also names the source that has taken its place."""
+        pieces = {self.piece_of[name] for name in self.matching(variant.table.sources)}
+        pieces |= {source for image, source in self.imported_images(list(self.pieces)).items() if image in pieces}
+        return pieces - {self.piece_of[name] for name in self.matching(variant.table.exclude)}
+
+    def variants_of(self, name: str) -> list[Variant]:
+        return [variant for variant, pieces in self.variants if name in pieces]
 
     def matching(self, globs: Iterable[str]) -> list[str]:
         return sorted({name for glob in globs for name in self._matching(glob)})
@@ -57,11 +89,11 @@ class Sources:
     def imported_images(self, names: Sequence[str]) -> dict[str, str]:
         """Each of these images that has a source of its stem beside it, with that source."""
         stems = {name.rpartition(".")[0]: name for name in names if is_source(self.paths[name])}
-        return {
-            name: source
-            for name in names
-            if (source := stems.get(name.rpartition(".")[0])) and not is_source(self.paths[name])
-        }
+        found = {}
+        for name in (name for name in names if stems and not is_source(self.paths[name])):
+            if source := stems.get(name[: name.rfind("/") + 1] + self.pieces[name].stem):
+                found[name] = source
+        return found
 
     def compare(self, image: str, source: str, tables: Iterable[str]) -> None:
         """Report an image that its source, which is loaded, does not draw. Agreement holds until either changes."""
@@ -72,7 +104,7 @@ class Sources:
             return
         try:
             options = options_for(self.workspace, path, self._options(image))
-            fault = difference(self.workspace, path, options, self.paths[source], self.part(source, 1), tables)
+            fault = difference(self.workspace, path, options, self.paths[source], self.part(source, Sizing()), tables)
         except PxlError as error:
             fault = error
         if fault:
@@ -86,59 +118,95 @@ class Sources:
         survey = key_of(texts)
         is_new, self.state.survey = survey != self.state.survey, survey
         for name in texts.keys() & self.state.sources.keys():
-            needs, path = self.state.sources[name]["needs"].keys(), self.paths[name]
+            needs = self.state.sources[name]["needs"].keys()
             # The survey does not see a file that is added to an imported folder outside the project's own.
             if is_new or not needs <= texts.keys():
-                found = self.workspace.index(path).needs(path)
-                if needs != {self._name_of(Path(need)) for need in found} - {name}:
+                found = needed_files(self.workspace, self.paths[name])
+                if needs != set(map(self._name_of, found)) - {name}:
                     del self.state.sources[name]
         return is_new
 
+    def find_characters(self, names: Iterable[str]) -> bool:
+        """Group those of these images that show one character, as `pxl scale` does. Returns whether any is new."""
+        paths = {self.paths[name]: name for name in sorted(names)}
+        images = [path for path in paths if not is_source(path) and self.workspace.config(path) is self.config]
+        key = key_of([self.own_key(paths[path]) for path in images])
+        if is_new := key != self.state.characters["key"]:
+            groups = Cast(self.workspace, images, ImageOptions()).groups
+            self.state.characters = {"key": key, "groups": [[paths[path] for path in group] for group in groups]}
+        self._characters = {name: group for group in self.state.characters["groups"] for name in group}
+        return is_new
+
     def _own_key(self, name: str) -> str:
-        """All that its pixels depend on, but for other files."""
+        """All that its pixels depend on, but for the files that it names and the others of its character."""
+        files = [*self.pieces[name].files]
+        for touchup in self._touchups.get(name, ()):
+            files += [touchup.path, touchup.record_path]
+        marks = [(file, self.digest(file)) for file in map(self._name, files)]
         path = self.paths[name]
         nearest = self.workspace.config(path)
         artwork = None if is_source(path) else (self.config.artwork(path), nearest.artwork(path))
-        return key_of(name, self.digest(name), self._settings, nearest.compat, artwork)
+        return key_of(
+            name, self.pieces[name].title, marks, self._settings, nearest.compat, artwork, self.variants_of(name)
+        )
+
+    def _reading_key(self, name: str) -> str:
+        return key_of([self.own_key(one) for one in [name, *self._characters.get(name, ())]])
+
+    def _need_mark(self, need: str) -> str:
+        """An image that a source names is cut as the settings say."""
+        path = self.config.src / need
+        artwork = None if is_source(path) else self.workspace.config(path).artwork(path)
+        return key_of(self.digest(need), artwork) if artwork else str(self.digest(need))
 
     def key(self, name: str) -> str | None:
         """What stands for the file's pixels, or None if it or a file that it needs has changed."""
         known = self.state.sources.get(name)
-        if known and known["key"] == self.own_key(name):
-            is_fresh = all(self.digest(need) == mark for need, mark in known["needs"].items())
+        if known and known["key"] == self._reading_key(name):
+            is_fresh = all(self._need_mark(need) == mark for need, mark in known["needs"].items())
             return key_of(known["key"], known["needs"]) if is_fresh else None
         return None
 
-    def part_key(self, name: str, size: float) -> str | None:
-        return (key := self.key(name)) and f"{key}-{float(size)}"
+    def part_keys(self, name: str, sizing: Sizing) -> dict[str, str]:
+        """By variant. Empty for a file that must be read again."""
+        variants = [PLAIN, *(variant.name for variant in self.variants_of(name))]
+        return {one: key_of(key, sizing, one) for one in variants} if (key := self.key(name)) else {}
 
-    def part(self, name: str, size: float) -> Part:
-        return self._parts[name, size]
+    def part(self, name: str, sizing: Sizing, variant: str = PLAIN) -> Part:
+        return self._parts[name, sizing, variant]
 
-    def load(self, wanted: Mapping[str, set[float]], run: Run) -> int:
-        """Get these files' pixels at these sizes, from the last build if they are there. Returns how many were read."""
+    def load(self, wanted: Mapping[str, set[Sizing]], run: Run) -> int:
+        """Get these pieces' pixels at these sizes, from the last build if it can. Returns how many files were read."""
         missing = dict(self._not_kept(wanted))
         if not missing:
             return 0
-        # Before anything is read: a save during the build must show as a change to the next one.
+        groups: dict[str, list[str]] = {}
         for name in missing:
-            self.digest(name)
+            self._reading_key(name)  # Before anything is read: a save during the build must show in the next one.
+            groups.setdefault(self._characters.get(name, [name])[0], []).append(name)
         if not run.dry_run:
             self.state.prepare()
-        requests = [Request(self.paths[name], sizes, self._options(name)) for name, sizes in missing.items()]
-        is_slow = any(size % 1 for request in requests for size in request.sizes)
-        results = in_order(partial(read_source, self.workspace), requests, run.jobs, worth=8 if is_slow else 100)
-        for name, loaded in zip(missing, run.progress(results, len(missing)), strict=True):
+        requests = [[self._request(name, missing[name]) for name in group] for group in groups.values()]
+        is_slow = bool(self.variants) or any(sizing.needs_roles for sizings in missing.values() for sizing in sizings)
+        results = in_order(partial(read_sources, self.workspace), requests, run.jobs, worth=8 if is_slow else 100)
+        each = run.progress(chain.from_iterable(results), len(missing))
+        for name, loaded in zip(chain.from_iterable(groups.values()), each, strict=True):
             self._take(name, loaded, keep=not run.dry_run)
-        return len(missing)
+        return sum(len(self.pieces[name].files) for name in missing)
 
-    def _not_kept(self, wanted: Mapping[str, set[float]]) -> Iterator[tuple[str, list[float]]]:
-        for name, sizes in wanted.items():
-            for size in sizes:
-                if (key := self.part_key(name, size)) and (part := self.state.part(key)):
-                    self._parts[name, size] = part
-            if lacking := sorted(size for size in sizes if (name, size) not in self._parts):
+    def _not_kept(self, wanted: Mapping[str, set[Sizing]]) -> Iterator[tuple[str, list[Sizing]]]:
+        for name, sizings in wanted.items():
+            for sizing in sizings:
+                parts = {variant: self.state.part(key) for variant, key in self.part_keys(name, sizing).items()}
+                if None not in parts.values():
+                    self._parts |= {(name, sizing, variant): part for variant, part in parts.items() if part}
+            if lacking := sorted(sizing for sizing in sizings if (name, sizing, PLAIN) not in self._parts):
                 yield name, lacking
+
+    def _request(self, name: str, sizings: list[Sizing]) -> Request:
+        character = [self.paths[other] for other in self._characters.get(name, ())]
+        touchups = self._touchups.get(name, [])
+        return Request(self.paths[name], sizings, self._options(name), self.variants_of(name), touchups, character)
 
     def _options(self, name: str) -> ImageOptions:
         assert self.config.root
@@ -154,11 +222,12 @@ class Sources:
         if has_error(findings):
             return
         needs = sorted({self._name_of(path) for path in loaded.needs} - {name})
-        self.state.sources[name] = {"key": self.own_key(name), "needs": {need: self.digest(need) for need in needs}}
-        for size, part in loaded.parts.items():
-            self._parts[name, size] = part
-            if keep and (key := self.part_key(name, size)):
-                self.state.keep_part(key, part)
+        known = {"key": self._reading_key(name), "needs": {need: self._need_mark(need) for need in needs}}
+        self.state.sources[name] = known | {"subjects": loaded.subjects, "tokens": loaded.tokens}
+        for (sizing, variant), part in loaded.parts.items():
+            self._parts[name, sizing, variant] = part
+            if keep:
+                self.state.keep_part(self.part_keys(name, sizing)[variant], part)
 
     def _relative_name(self, path: Path) -> str:
         try:

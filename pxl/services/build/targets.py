@@ -4,16 +4,39 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.packer import Packing
 from pxl.formats.files import safe_name
-from pxl.workspace.settings import FILE_NAME, Config, find_config, read_config
 from pxl.workspace.files import DISK
 from pxl.workspace.project_art import SourceTable, source_tables
+from pxl.workspace.settings import FILE_NAME, Config, find_config, read_config
+
+if TYPE_CHECKING:
+    from pxl.services.transform.resize import Scaling
+    from pxl.transforms.scale.methods import Method
 
 EXPORTS = ("generic", "aseprite", "pixi", "godot", "libgdx", "unity")
+
+
+class Sizing(NamedTuple):
+    """One size of an atlas, and how its sprites are brought to it."""
+
+    by: float = 1.0
+    method: "Method" = "roles"
+    outline: bool = True
+
+    def scaling(self) -> "Scaling":
+        from pxl.services.transform.resize import Scaling
+
+        return Scaling(self.by, method=self.method, outline=self.outline)
+
+    @property
+    def needs_roles(self) -> bool:
+        """Told without loading the scaler, which a build with nothing to do has no use for."""
+        is_repeated = self.method == "nearest" or (self.method == "roles" and self.by % 1 == 0)
+        return not (is_repeated and self.outline)
 
 
 @dataclass(frozen=True)
@@ -21,16 +44,17 @@ class AtlasTarget:
     """One atlas at one size."""
 
     table: SourceTable
-    size: float
+    sizing: Sizing
     scale: int
     packing: Packing
     names: str
+    variants: str
     exports: dict[str, dict[str, Any]]
     project: str
 
     @property
     def name(self) -> str:
-        return safe_name(self.title) + (f"@{self.size:g}x" if self.size != 1 else "")
+        return safe_name(self.title) + (f"@{self.sizing.by:g}x" if self.sizing.by != 1 else "")
 
     @property
     def title(self) -> str:
@@ -38,7 +62,7 @@ class AtlasTarget:
 
     @property
     def label(self) -> str:
-        return f"the atlas {quoted(self.title)}" + (f" at size {self.size:g}" if self.size != 1 else "")
+        return f"the atlas {quoted(self.title)}" + (f" at size {self.sizing.by:g}" if self.sizing.by != 1 else "")
 
 
 @dataclass(frozen=True)
@@ -50,7 +74,7 @@ class SheetTarget:
     preview: bool = False
     preview_scale: int = 1
     sheet_layout: str = "horizontal"
-    size = 1
+    sizing = Sizing()
     name = "animations/"
     label = "[animations]"
 
@@ -68,12 +92,22 @@ def open_project(folder: Path, src: Path | None = None, out: Path | None = None)
 
 
 def check_folders(config: Config) -> None:
-    if not os.path.isdir(config.src):  # noqa: PTH112 (never raises)
+    if not os.path.isdir(config.src):
         message = f"the source folder {quoted(config.src)} does not exist"
         raise PxlError(message, "make it, or change src", rule="unreadable_file", span=config.span_of("project", "src"))
     if os.path.realpath(config.src) == os.path.realpath(config.out):
         message = f"{quoted(config.out)} is both the source folder and the output folder"
         raise PxlError(message, "give the output a folder of its own", span=config.span_of("project", "out"))
+
+
+def _settings(config: Config, atlas: SourceTable) -> dict[str, Any]:
+    return {**config.get("defaults", default={}), **config.get(*atlas.keys, default={})}
+
+
+def sizings(config: Config, atlas: SourceTable) -> list[Sizing]:
+    own = _settings(config, atlas)
+    choices = {key: own[key] for key in ("method", "outline") if key in own}
+    return [Sizing() if by == 1 else Sizing(by, **choices) for by in dict.fromkeys(map(float, own.get("sizes", [1])))]
 
 
 def targets(config: Config) -> Iterator[Target]:
@@ -83,12 +117,17 @@ def targets(config: Config) -> Iterator[Target]:
     *atlases, animations = source_tables(config)
     for table in atlases:
         if not table.sources:
-            message, advice = f"the atlas {quoted(table.keys[1])} has no sources", 'list its files, as in sources = ["cast/**"]'
+            message, advice = (
+                f"the atlas {quoted(table.keys[1])} has no sources",
+                'list its files, as in sources = ["cast/**"]',
+            )
             raise PxlError(message, advice, span=config.span_of(*table.keys))
-        own = config.get("defaults", default={}) | config.get(*table.keys, default={})
+        own = _settings(config, table)
         width, height = own.get("max_size", (1024, 1024))
-        packing = Packing((width, height), own.get("padding", 1), own.get("extrude", 0), own.get("power_of_two", False))
-        for size in dict.fromkeys(map(float, own.get("sizes", [1]))):
-            yield AtlasTarget(table, size, scale, packing, own.get("names", "sprite"), exports, project)
+        choices = {key: own[key] for key in ("extrude", "power_of_two", "trim") if key in own}
+        packing = Packing((width, height), own.get("padding", 1), **choices)
+        names, variants = own.get("names", "sprite"), own.get("variants", "copies")
+        for sizing in sizings(config, table):
+            yield AtlasTarget(table, sizing, scale, packing, names, variants, exports, project)
     sheets = config.get("animations", default={})
     yield SheetTarget(animations, scale, **{key: sheets[key] for key in sheets.keys() - {"sources", "exclude"}})

@@ -24,7 +24,8 @@ from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.inspection import Checked, Inspection, distinct
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
-from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, walk
+from pxl.services.touchup.staleness import stale_touchups, touchups_beside
+from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, is_touchup, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
@@ -162,7 +163,7 @@ def check_paths(
         inputs += (Input(path, is_named=False) for path in _affected(workspace, root, named))
     if not projects and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
         inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
-    files = checker.covered(inputs, report.data)
+    files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
     if text is not None:
         _add(report, checker(STDIN, text))
     step = min(50, len(files) // 40 + 1)
@@ -170,6 +171,9 @@ def check_paths(
     for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
         _add(report, part)
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
+    touchups = (path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path))
+    for finding in stale_touchups(workspace, touchups):
+        report.findings += checker.selection_for(Path(finding.file)).sifted([finding])
     return checker.finished(report, projects)
 
 

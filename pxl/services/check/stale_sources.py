@@ -10,11 +10,11 @@ from pathlib import Path
 from pxl.diagnostics import Finding, PxlError, Span, has_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.rules.selection import Selection
-from pxl.workspace.discovery import is_source
-from pxl.workspace.files import Files
+from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load, options_for
 from pxl.workspace.project_art import SourceTable, tables_taking
+from pxl.workspace.sequences import as_pieces
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
@@ -25,25 +25,26 @@ def stale_sources(
     paths: Iterable[Path], workspace: Workspace, selection_for: Callable[[Path], Selection], jobs: int | None
 ) -> Iterator[Finding]:
     """For each pair that one of these files belongs to."""
-    pairs_in, pairs = cache(partial(_pairs_in, workspace.files)), dict[Pair, None]()
+    pairs_in, pairs = cache(partial(_pairs_in, workspace)), dict[Pair, None]()
     for path in paths:
         config = workspace.config(path)
-        for pair in pairs_in(os.path.dirname(path)).get(path.stem, ()) if config.root else ():
-            if path in pair and selection_for(path).is_on("stale_source") and not config.excludes(path):
+        for pair in pairs_in(os.path.dirname(path)).get(path, ()) if config.root else ():
+            if selection_for(path).is_on("stale_source") and not config.excludes(path):
                 pairs[pair] = None
     for (image, _), finding in zip(pairs, in_order(partial(_check, workspace), list(pairs), jobs, worth=100)):
         if finding:
             yield from selection_for(image).sifted([finding])
 
 
-def _pairs_in(files: Files, folder: str) -> dict[str, list[Pair]]:
-    """By their stem."""
-    names, pairs = files.file_names(Path(folder)), dict[str, list[Pair]]()
+def _pairs_in(workspace: Workspace, folder: str) -> dict[Path, list[Pair]]:
+    """By each of their files. Numbered frames pair with the source that has their name without a number."""
+    names, pairs = workspace.files.file_names(Path(folder)), dict[Path, list[Pair]]()
     if images := [Path(folder, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]:
         sources = {path.stem: path for name in names if is_source(path := Path(folder, name))}
-        for image in images:
-            if image.stem in sources:
-                pairs.setdefault(image.stem, []).append((image, sources[image.stem]))
+        for piece in as_pieces(workspace, map(Input, images)) if sources else ():
+            if source := sources.get(piece.stem):
+                for path in (*piece.files, source):
+                    pairs.setdefault(path, []).append((piece.path, source))
     return pairs
 
 

@@ -20,6 +20,7 @@ from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
+from pxl.workspace.sequences import as_pieces
 from pxl.workspace.workspace import Workspace
 
 
@@ -28,10 +29,11 @@ class Choice(NamedTuple):
     animation: str | None = None
     frame: int | None = None
     onion: Onion | None = None
+    play: bool = False
 
     @property
     def is_of_frames(self) -> bool:
-        return (self.animation, self.frame, self.onion) != (None, None, None)
+        return self.play or (self.animation, self.frame, self.onion) != (None, None, None)
 
 
 @dataclass
@@ -79,7 +81,7 @@ def views_as_data(views: Sequence[View]) -> dict[str, list[dict[str, Any]]]:
 
 def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, images: ImageOptions) -> Report[list[View]]:
     report, known = Report(list[View]()), list[str]()
-    sources = workspace.gather(paths, ART_SUFFIXES, report.findings)
+    sources = as_pieces(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings), images)
     cast = Cast(workspace, [source.path for source in sources], images)
     for source in sources:
         try:
@@ -106,7 +108,7 @@ def view_pictures(views: Sequence[View], destination: Destination, *, roles: boo
     for group in [views] if destination.file else [[view] for view in views]:
         if rows := [row for view in group for row in view.rows(roles=roles)]:
             source = group[0].source
-            path = destination.path(source, f"{source.path.stem}_show", ".png", beside="")
+            path = destination.path(source, f"{source.stem}_show", ".png", beside="")
             yield Output(path, encode_png(draw_sheet(rows)), str(source.path))
 
 

@@ -1,7 +1,7 @@
 """The two sides of a comparison, and which picture of one belongs with which of the other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Span, counted, listed, quoted
@@ -30,6 +30,8 @@ class Version:
 
 def open_version(workspace: Workspace, path: Path, options: ImageOptions) -> Version:
     # Inferred roles are guesses, which may change with one pixel: they would bury what the artist did.
+    # A numbered frame is compared by itself, as git does it, unless --sequence is given.
+    options = replace(options, sequence=bool(options.sequence))
     return Version(*load_with_nodes(workspace, path, options, analyze=False))
 
 

@@ -48,6 +48,7 @@ def transform_paths(
 ) -> Report[None]:
     """With several changes, each result has the label of its change in its name."""
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
+    batch.join_sequences(options.images)
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     needs_roles = any(change.needs_roles for change in changes)
     cast = Cast(workspace, [one.path for one in batch.inputs if needs_roles], options.images)
@@ -140,9 +141,15 @@ class _Transformer:
                 yield Output(target, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
 
     def _target(self, source: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
-        destination, stem, sprite = self.options.destination, source.path.stem, self.options.sprite
+        destination, stem, sprite = self.options.destination, source.stem, self.options.sprite
         label = change.label if len(self.changes) > 1 else ""
         parts = ([] if is_only_file else [name]) + ([label.lstrip("_")] if label else [])
+        if source.frames and name:  # The number stays at the end, so that the results are a sequence too.
+            number = name.removeprefix(stem) if name.startswith(stem) else f"_{name}"
+            title = stem + label + number if label else name
+            if destination.file:
+                title = (label + number).lstrip("_")
+            return destination.path(source, title, suffix, beside=stem + change.label + number, is_alone=False)
         title = "_".join(parts) if destination.file else (name or stem) + label
         beside = (f"{stem}_{sprite}" if sprite else stem) + change.label
         return destination.path(source, title, suffix, beside=beside, is_alone=not parts)

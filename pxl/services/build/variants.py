@@ -1,0 +1,103 @@
+"""The variants of `pxl.toml`: art in other colours, the same at every size."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from pxl.color.css import parse_color
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
+from pxl.services.atlas_parts import Part, named_drawings, part_of
+from pxl.workspace.project_art import SourceTable
+from pxl.workspace.settings import Config
+from pxl.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Variant:
+    table: SourceTable
+    colors: Mapping[str, RGBA]
+    hue: float | None
+    tokens: tuple[str, ...]
+    onto: tuple[RGBA, ...] | None
+
+    @property
+    def name(self) -> str:
+        return self.table.keys[1]
+
+    @property
+    def subjects(self) -> list[str]:
+        """The parts and colours that it names."""
+        return [*self.colors, *self.tokens]
+
+
+def read_variants(config: Config, workspace: Workspace, needs: set[Path]) -> Iterator[Variant]:
+    """The palette files that they name are added to `needs`."""
+    for name, settings in config.get("variants", default={}).items():
+        keys = ("variants", name)
+        try:
+            if not name:
+                raise PxlError("it needs a name", "write [variants.red]")
+            if not (settings.get("set") or "hue" in settings or "palette" in settings):
+                raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, a hue or a palette')
+            if "tokens" in settings and "hue" not in settings:
+                raise PxlError("tokens are those whose hue turns", "give it a hue too")
+            colors = {key: parse_color(color) for key, color in settings.get("set", {}).items()}
+            onto = None
+            if "palette" in settings:
+                palette = workspace.palette(settings["palette"], config.root or Path())
+                onto = tuple(palette.colors.values())
+                needs.add(Path(palette.span.source.name))
+        except PxlError as error:
+            message = f"the variant {quoted(name)}: {error.message}"
+            raise PxlError(message, error.suggestion, span=error.span or config.span_of(*keys)) from None
+        table = SourceTable(keys, settings.get("sources", ["**"]), settings.get("exclude", []))
+        yield Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), onto)
+
+
+class Recolored(NamedTuple):
+    """The colours of one file in one variant. They are chosen at full size, so every size gets the same."""
+
+    variant: Variant
+    colors: dict[str, Mapping[str, RGBA]]  # For each sprite, by token.
+    found: list[str]  # The variant's subjects that the file has.
+    findings: list[Finding]
+
+    def part(self, scaled: Asset) -> Part:
+        drawings, part = named_drawings(scaled), part_of(scaled)
+        sprites = [one._replace(pixels=self._drawing(drawings[one.name], one.name).pixels) for one in part.sprites]
+        return part._replace(sprites=sprites)
+
+    def _drawing(self, drawing: Drawing, name: str) -> Drawing:
+        from pxl.color.oklab import distances
+        from pxl.transforms.recolor.shades import with_colors
+
+        palette, onto = drawing.palette, self.variant.onto
+        colors = {token: color for token, color in self.colors[name].items() if token in palette.colors}
+        if added := palette.colors.keys() - colors.keys():  # In a touch-up. They follow what they are shades of.
+            colors = dict(with_colors(palette, colors).colors)
+            if onto:
+                colors |= {token: onto[distances(colors[token], onto).argmin()] for token in added}
+        return replace(drawing, palette=replace(palette, colors={token: colors[token] for token in palette.colors}))
+
+
+def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored:
+    """A file takes what applies to it: a back view has no eyes."""
+    from pxl.services.transform.recolor import Recoloring
+
+    recoloring = Recoloring(workspace, variant.colors, variant.hue, variant.tokens, variant.onto, allows_missing=True)
+    made, missing = recoloring(asset), recoloring.missing(asset)
+    found = [subject for subject in variant.subjects if subject not in missing]
+    findings = [replace(one, message=f"in the variant {quoted(variant.name)}, {one.message}") for one in made.findings]
+    return Recolored(variant, {name: one.palette.colors for name, one in named_drawings(made).items()}, found, findings)
+
+
+def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Iterable[str]) -> Finding:
+    known = sorted(set(tokens))
+    advice = did_you_mean(subject, known) or f"they have {listed(known, 20)}; `pxl show --roles` says which is which"
+    message = f"no sprite of the variant {quoted(variant.name)} has {quoted(subject)}"
+    span = config.span_of(*variant.table.keys, *(("set", subject) if subject in variant.colors else ("tokens",)))
+    return Finding("invalid_value", span, message, advice)

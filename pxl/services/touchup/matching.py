@@ -1,0 +1,126 @@
+"""Which sprite each cell of a touch-up stands for, and whether that sprite has changed since."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+
+from pxl import limits
+from pxl.color.pixels import Pixels
+from pxl.diagnostics import Finding, PxlError, Span, listed
+from pxl.formats.cells import in_rows
+from pxl.formats.files import about
+from pxl.formats.images import decode_image
+from pxl.geometry.mask import Box
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
+from pxl.services.atlas_parts import named_drawings
+from pxl.services.hints import command
+from pxl.services.touchup.record import VERSION, Cell, Record, Touchup, fingerprint
+from pxl.transforms.scale.methods import scaled_size
+from pxl.workspace.files import Files
+
+_LONGEST_ROW = 16
+
+
+@dataclass
+class Match:
+    touchup: Touchup
+    cell: Cell
+    pixels: Pixels
+    sprite: str | None = None  # What it now stands for. None if that is gone, or has another size.
+    is_current: bool = False
+
+    @property
+    def is_painted(self) -> bool:
+        return fingerprint(self.pixels) != self.cell.scaled
+
+    @property
+    def is_used(self) -> bool:
+        """An artist's work stays in use while it is stale. A cell that was left alone gives way to the scaler."""
+        return self.sprite is not None and (self.is_current or self.is_painted)
+
+
+def new_record(asset: Asset, scaled: Asset, names: Sequence[str]) -> Record:
+    """A whole sheet keeps the layout that `pxl scale` gives it. Other sprites are put in rows."""
+    originals, results = named_drawings(asset), named_drawings(scaled)
+    sizes = [results[name].size for name in names]
+    if scaled.layout.grid and len(names) == len(scaled.layout.cells):
+        corners, size = [(box.left, box.top) for box in scaled.layout.cells], scaled.layout.size
+    else:
+        columns = len(names) if len(names) <= _LONGEST_ROW else ceil(sqrt(len(names)))
+        corners, size = in_rows(max(width for width, _ in sizes), [height for _, height in sizes], columns, 0)
+    limits.check_size("the touch-up", *size, limits.IMAGE_SIDE, "choose one sprite with --sprite")
+    cells = [
+        Cell(name, (*corner, *own), fingerprint(originals[name].pixels), fingerprint(results[name].pixels))
+        for name, corner, own in zip(names, corners, sizes, strict=True)
+    ]
+    return Record(VERSION, size, cells)
+
+
+def assumed_record(touchup: Touchup, asset: Asset, scaled: Asset) -> Record:
+    """For a picture that came without one: it is taken to be of the art as it is now."""
+    names = list(named_drawings(asset))
+    is_one_frame = touchup.stem != asset.stem and touchup.stem in names
+    return new_record(asset, scaled, [touchup.stem] if is_one_frame else names)
+
+
+def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> list[Match]:
+    """The touch-ups are of one size. A sprite is known by its pixels first, so it may be renamed or moved."""
+    found = [match for touchup, record in records.items() for match in _cells(files, touchup, record, asset)]
+    drawings = named_drawings(asset)
+    prints = {name: fingerprint(drawing.pixels) for name, drawing in drawings.items()}
+    free = dict.fromkeys(drawings)
+    by_priority = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
+
+    def take(match: Match, names: Iterable[str]) -> None:
+        if match.sprite is None and (name := next((name for name in names if name in free), None)) is not None:
+            del free[name]
+            match.sprite, match.is_current = name, prints[name] == match.cell.original
+
+    for match in by_priority:
+        if prints.get(match.cell.sprite) == match.cell.original:
+            take(match, [match.cell.sprite])
+    for match in by_priority:
+        take(match, (name for name, own in prints.items() if own == match.cell.original))
+    for match in by_priority:
+        if _fits(match, drawings.get(match.cell.sprite)):
+            take(match, [match.cell.sprite])
+    return found
+
+
+def _fits(match: Match, drawing: Drawing | None) -> bool:
+    return drawing is not None and scaled_size(drawing.size, match.touchup.factor) == match.cell.rectangle[2:]
+
+
+def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:
+    with about(touchup.path):
+        picture = decode_image(files.read(touchup.path, limits.IMAGE_BYTES), touchup.path).frames[0]
+        if (size := picture.shape[1::-1]) != record.size:
+            message = "this touch-up is {}x{}, and must be {}x{}".format(*size, *record.size)
+            raise PxlError(message, "export it at the size that it had, without enlarging or cropping it")
+    if key := asset.layout.key:
+        picture = np.where((picture == key).all(-1, keepdims=True), 0, picture)
+    for cell in record.cells:
+        pixels = picture[cell.box.slices]
+        if not pixels.size or Box(0, 0, *pixels.shape[1::-1]) != Box(0, 0, *cell.rectangle[2:]):
+            message = f"the rectangle of {listed([cell.sprite])} lies outside the picture"
+            raise PxlError(message, "restore this record", span=Span.of_file(touchup.record_path))
+        yield Match(touchup, cell, pixels)
+
+
+def stale_findings(found: Sequence[Match]) -> Iterator[Finding]:
+    for touchup in dict.fromkeys(match.touchup for match in found):
+        stale = [match for match in found if match.touchup == touchup and match.is_painted and not match.is_current]
+        confirm = f"`{command(['touchup', '--confirm', touchup.path])}`"
+        if changed := [match.sprite for match in stale if match.sprite is not None]:
+            message = f"{listed(changed)} changed after this touch-up was painted, and the build still uses it"
+            yield stale_finding(touchup, message, f"paint the change into it, or leave it as it is; then run {confirm}")
+        if gone := [match.cell.sprite for match in stale if match.sprite is None]:
+            message = f"what was painted for {listed(gone)} is not used: the sprite is gone, or has another size"
+            yield stale_finding(touchup, message, f"`pxl touchup` starts it anew; {confirm} forgets the old one")
+
+
+def stale_finding(touchup: Touchup, message: str, advice: str) -> Finding:
+    return Finding("stale_touchup", Span.of_file(touchup.path), message, advice)

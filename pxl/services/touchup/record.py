@@ -1,0 +1,115 @@
+"""A touch-up's files: the picture, which is the artist's, and the record of what it was made from."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from pxl import limits
+from pxl.color.pixels import Pixels
+from pxl.diagnostics import PxlError, Span
+from pxl.geometry.mask import Box
+from pxl.workspace.discovery import ART_SUFFIXES, TOUCHUP_SUFFIX, is_source, is_touchup
+from pxl.workspace.files import Files
+from pxl.workspace.sequences import frame_number, sequence_name, sequence_of
+from pxl.workspace.workspace import Workspace
+
+VERSION = 1
+_NAME = re.compile(r"(.+)@([0-9]+(?:\.[0-9]+)?)x(?:-([0-9]{1,4}))?")
+_Place = Annotated[int, msgspec.Meta(ge=0, le=limits.IMAGE_SIDE)]
+
+
+class Cell(msgspec.Struct, frozen=True):
+    """One sprite in the picture."""
+
+    sprite: str
+    rectangle: tuple[_Place, _Place, _Place, _Place]  # x, y, width and height.
+    original: str  # The fingerprint of the sprite at its own size.
+    scaled: str  # That of the cell before anyone painted on it.
+
+    @property
+    def box(self) -> Box:
+        x, y, width, height = self.rectangle
+        return Box(x, y, x + width, y + height)
+
+
+class Record(msgspec.Struct):
+    version: int
+    size: tuple[_Place, _Place]
+    cells: list[Cell]
+
+    def encoded(self) -> bytes:
+        """One cell to a line, so that a change reads well in a diff."""
+        cells = b",\n".join(b"  " + msgspec.json.format(msgspec.json.encode(cell), indent=0) for cell in self.cells)
+        return b'{"version": %d, "size": [%d, %d], "cells": [\n%s\n]}\n' % (self.version, *self.size, cells)
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def fingerprint(pixels: Pixels) -> str:
+    """Of the pixels alone, so that saving a file anew changes nothing."""
+    return hashlib.sha256(b"%dx%d\n" % pixels.shape[1::-1] + pixels.tobytes()).hexdigest()[:16]
+
+
+class Touchup(NamedTuple):
+    """`run@0.5x.touchup.png`. Sprites that were added later are in `run@0.5x-2.touchup.png`."""
+
+    path: Path
+    stem: str
+    factor: float
+    number: int = 1
+
+    @classmethod
+    def at(cls, path: Path) -> "Touchup":
+        if not (match := _NAME.fullmatch(path.name[: -len(TOUCHUP_SUFFIX)])):
+            advice = f"name it after its original and its size, as hero@0.5x{TOUCHUP_SUFFIX}"
+            raise PxlError("this touch-up's name does not tell its size", advice, span=Span.of_file(path))
+        return cls(path, match[1], float(match[2]), int(match[3] or 1))
+
+    @classmethod
+    def new(cls, folder: Path, stem: str, factor: float, number: int) -> "Touchup":
+        later = f"-{number}" if number > 1 else ""
+        return cls(folder / f"{stem}@{factor:g}x{later}{TOUCHUP_SUFFIX}", stem, factor, number)
+
+    @property
+    def record_path(self) -> Path:
+        return self.path.with_suffix(".json")
+
+    def record(self, files: Files) -> Record | None:
+        if not files.is_file(self.record_path):
+            return None
+        text, span = files.text(self.record_path), Span.of_file(self.record_path)
+        try:
+            if (version := msgspec.json.decode(text, type=_Versioned).version) != VERSION:
+                raise PxlError(f"this record has version {version}, and pxl reads {VERSION}", "upgrade pxl", span=span)
+            return msgspec.json.decode(text, type=Record)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            advice = "restore it, or delete it and run `pxl touchup --confirm` on the picture"
+            raise PxlError(f"this is not the record of a touch-up: {error}", advice, span=span) from None
+
+    def originals(self, workspace: Workspace) -> Iterator[Path]:
+        """The files that it may be of. Source comes first, as it takes the place of the image it was imported from."""
+        folder = self.path.parent
+        names = [name for name in workspace.files.file_names(folder) if name.lower().endswith(ART_SUFFIXES)]
+        images, stems = {}, {self.stem}
+        for path in (folder / name for name in names if name.startswith(self.stem) or name[0].isdigit()):
+            if is_source(path) or is_touchup(path) or path in images:
+                continue
+            numbered = frame_number(path)
+            if path.stem == self.stem or (numbered and numbered[0] in (self.stem, "")):
+                frames = sequence_of(workspace, path) or (path,)
+                stem = sequence_name(frames) if len(frames) > 1 else path.stem
+                if self.stem in (stem, path.stem):
+                    images |= dict.fromkeys(frames, frames[0])
+                    stems.add(stem)
+        yield from (path for path in map(folder.joinpath, names) if is_source(path) and path.stem in stems)
+        yield from dict.fromkeys(images.values())
+
+
+def touchup_paths(files: Files, folder: Path) -> list[Path]:
+    return [folder / name for name in files.file_names(folder) if name.lower().endswith(TOUCHUP_SUFFIX)]
