@@ -72,7 +72,7 @@ def test_a_broken_sequence_leaves_the_last_good_output(damage, said):
 def test_every_frame_and_setting_is_an_input_of_the_build():
     cycle()
     built()
-    assert "Read 0 of 3" in built().err
+    assert "Read 0 of 4" in built().err
     save("art/run_11.png", "bb bb")
     built()
     assert np.array_equal(frame("build/game", "run_11"), picture("bb bb"))
