@@ -42,6 +42,7 @@ class ImportOptions:
 
 def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOptions, run: Run) -> Report[None]:
     batch, palette_out = Batch(workspace, paths, IMAGE_SUFFIXES, run), options.palette_out
+    batch.join_sequences(options.images)
     options.destination.check((*SOURCE_SUFFIXES, *LAYERED_SUFFIXES), len(batch.inputs))
     if options.update and options.destination.suffix in LAYERED_SUFFIXES:
         raise UsageError("it rewrites source, not an Aseprite file", "--update")
@@ -110,7 +111,7 @@ class _Importer:
         return report
 
     def _target(self, source: Input) -> Path:
-        stem, destination = source.path.stem, self.options.destination
+        stem, destination = source.stem, self.options.destination
         return destination.path(source, stem, destination.suffix or ".pxl", beside=stem)
 
     def _load(self, sources: Sequence[Input]) -> list[Asset]:

@@ -16,7 +16,8 @@ from pxl.services.atlas_parts import Part
 from pxl.services.hints import command, flags_of
 from pxl.services.update.cell_matching import Look, look, number_in
 from pxl.services.update.import_comment import as_imported, has_import_comment, imported_numbers
-from pxl.workspace.image_frames import ImageFrames, cut_picture, read_frames
+from pxl.workspace.image_assets import read_image
+from pxl.workspace.image_frames import ImageFrames, cut_picture
 from pxl.workspace.image_options import AUTO, ImageOptions
 from pxl.workspace.workspace import Workspace
 
@@ -29,12 +30,16 @@ def difference(
     """How the image parts from the source in `written`, and the remedy. `tables` are those that take both."""
     text = Source(str(written), workspace.files.text(written))
     looks = {sprite.name: look(sprite.pixels) for sprite in source.sprites}
-    plain = read_frames(path, workspace.files, as_imported(options, text))
+    plain = read_image(workspace, path, as_imported(options, text))
     guesses = () if has_import_comment(text) else _guesses(workspace, path, options, plain, source)
     drawn, best = set(looks.values()), None
     for cutting, image in chain([(options, plain)], guesses):
         frames = [look(frame) for frame in image.frames]
-        if not (where := _first_difference(path.stem, image, frames, source, looks, imported_numbers(text))):
+        if not (
+            where := _first_difference(
+                image.layout.title or path.stem, image, frames, source, looks, imported_numbers(text)
+            )
+        ):
             return None
         # A guess is passed on only if most of the cells that it gives are sprites, and most sprites are among them.
         alike = len(drawn.intersection(frames))
@@ -96,7 +101,7 @@ def _guesses(
     workspace: Workspace, path: Path, options: ImageOptions, first: ImageFrames, source: Part
 ) -> Iterator[tuple[ImageOptions, ImageFrames]]:
     """As the flags of `pxl import` may have said, for a source that does not tell."""
-    picture = read_frames(path, workspace.files, ImageOptions(), hints=False).picture
+    picture = read_image(workspace, path, ImageOptions(sequence=bool(first.layout.files)), hints=False).picture
     if not first.is_pixel_art:  # In pixel art, a new colour is an edit, and must not be rounded away.
         pixels = np.concatenate([sprite.pixels.reshape(-1, 4) for sprite in source.sprites])
         reduced = replace(options, max_colors=len(np.unique(packed(pixels[pixels[:, 3] > 0]))) or 1)

@@ -98,9 +98,10 @@ def sheet_animations(asset: Asset, config: Config, *, by_rows: bool) -> Iterator
         except PxlError as error:
             message = f"the animation {quoted(name)} of {asset.path} {error.message}"
             raise PxlError(message, error.suggestion, span=place) from None
-        durations = _durations(settings | table, len(drawings), name, place)
+        timing: dict[str, Any] = settings | table
+        durations = _durations(timing, len(drawings), name, place)
         frames = [Frame(*frame) for frame in zip(drawings, durations)]
-        yield Animation(name, frames, (settings | table).get("loop", True), span=span)
+        yield Animation(name, frames, timing.get("loop", True), span=span)
 
 
 def _places(layout: Layout) -> tuple[int, list[int]]:

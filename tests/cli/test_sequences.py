@@ -8,6 +8,7 @@ from PIL import Image
 from projects import built, data, frame, outputs, project
 
 import pxl as api
+
 from helpers import picture, pxl, rgba, save, write
 
 RUN = '[artwork."run*"]\nsequence = true\n'
@@ -53,7 +54,7 @@ def test_files_with_only_a_number_are_called_after_their_folder():
     ("damage", "said"),
     [
         (lambda: Path("art/run_10.png").unlink(), 'frame 10 of "run" is missing'),
-        (lambda: save("art/run_10.png", "rrr"), "run_10.png: error[invalid_value]: this frame is 3x1, but run_9.png is"),
+        (lambda: save("art/run_10.png", "rrr"), "run_10.png: error[invalid_value]: this frame is 3x1, but run_9.png"),
         (lambda: save("art/run_010.png", "rr rr"), 'are both frame 10 of "run"'),
         (lambda: save("art/run_12.png", "rr rr"), '"run" has 4 frames, but 3 durations'),
         (lambda: write("art/run_11.png", "no picture"), "run_11.png: error"),

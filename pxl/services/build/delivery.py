@@ -131,9 +131,10 @@ class Delivery:
         from filelock import FileLock
 
         lock = FileLock(self._state.lock_path)
-        with suppress(OSError, NotImplementedError, PxlError):
-            self._state.prepare()
-            lock.acquire()
+        self._state.prepare()
+        with suppress(OSError, NotImplementedError):
+            if os.path.isdir(self._state.folder):
+                lock.acquire()
         try:
             yield
         finally:

@@ -135,7 +135,7 @@ class Sources:
             groups = Cast(self.workspace, images, ImageOptions()).groups
             self.state.characters = {"key": key, "groups": [[paths[path] for path in group] for group in groups]}
         self._characters = {name: group for group in self.state.characters["groups"] for name in group}
-        return is_new
+        return bool(is_new)
 
     def _own_key(self, name: str) -> str:
         """All that its pixels depend on, but for the files that it names and the others of its character."""

@@ -15,6 +15,7 @@ import numpy as np
 
 from pxl.diagnostics import PxlError
 from pxl.formats.atlas.model import Clip, Sprite
+from pxl.formats.atomic import make_folders, remove_if_empty
 from pxl.formats.files import open_input, write_bytes
 from pxl.semantics.animation import Tag
 from pxl.semantics.drawing import Borders
@@ -110,10 +111,13 @@ class State:
 
     def prepare(self) -> None:
         # Not atomic: another build would take a temporary file here for litter.
-        with suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True)
+        made: list[Path] = []
+        try:
+            make_folders(self.folder, made)
             if not (ignore := self.out / STATE_FOLDER / ".gitignore").exists():
                 ignore.write_bytes(b"*\n")
+        except OSError:  # Writing the outputs tells why.
+            remove_if_empty(made)
 
     def save_record(self) -> None:
         self.prepare()

@@ -53,7 +53,7 @@ class _Watcher:
         if path in self._files or path in self._ways_there:
             return True
         is_searched = path.parent in self._searched and not path.name.startswith(".") and path != self._out
-        return is_searched and (path.suffix.lower() in ART_SUFFIXES or os.path.isdir(path))  # noqa: PTH112
+        return is_searched and (path.suffix.lower() in ART_SUFFIXES or os.path.isdir(path))
 
     def changes(self) -> Iterator[bool]:
         """True after a change. False on starting to watch other folders, where a save may just have been missed."""

@@ -96,7 +96,7 @@ class Touchup(NamedTuple):
         """The files that it may be of. Source comes first, as it takes the place of the image it was imported from."""
         folder = self.path.parent
         names = [name for name in workspace.files.file_names(folder) if name.lower().endswith(ART_SUFFIXES)]
-        images, stems = {}, {self.stem}
+        images, stems = dict[Path, Path](), {self.stem}
         for path in (folder / name for name in names if name.startswith(self.stem) or name[0].isdigit()):
             if is_source(path) or is_touchup(path) or path in images:
                 continue
