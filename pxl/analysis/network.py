@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.analysis.network_inputs import ONE, measure
-from pxl.analysis.network_layers import KINDS, PARTS, TONES, UNIT, ExactArithmetic, scores
+from pxl.analysis.network_layers import KINDS, PARTS, TONES, Activations, ExactArithmetic, scores
 from pxl.color.oklab import Floats
 
 __all__ = ["KINDS", "PARTS", "TONES", "Prediction", "predict"]
 
 LONGEST_SIDE = 64  # A larger figure is read from every second pixel, or third, and so on.
-_STEP_IN_ODDS = 0.9961013694701175  # exp(-1 / UNIT)
-_STEPS = 16 * UNIT
+_OF_CHARACTERS = [PARTS.index(part) for part in ("skin", "hair", "hat", "shirt", "legs", "shoes", "cloak", "item")]
+_STEP_IN_ODDS = 0.9844964370054085  # exp(-1 / ONE)
+_STEPS = 16 * ONE
 
 Pixels = NDArray[np.uint8]
 
@@ -57,11 +58,20 @@ def _predict(figure: Pixels, network: ExactArithmetic) -> Prediction:
         return Prediction(parts, tones, detail, np.array([float(kind == "thing") for kind in KINDS]))
     sample, rows = _sample(figure, painted)
     inputs = measure(sample)
-    found = scores(network, inputs.features * np.float64(UNIT // ONE), inputs)
-    parts[painted] = _probabilities(found["parts"])[rows]
+    found = scores(network, inputs.features.astype(np.float32), inputs)
+    kind = _probabilities(found["kind"])[0]
+    parts[painted] = _given_kind(_probabilities(found["parts"]), kind[KINDS.index("character")])[rows]
     tones[painted] = _probabilities(found["tones"])[rows]
     detail[painted] = _probabilities(found["detail"])[rows, 1]
-    return Prediction(parts, tones, detail, _probabilities(found["kind"])[0])
+    return Prediction(parts, tones, detail, kind)
+
+
+def _given_kind(parts: Floats, is_character: float) -> Floats:
+    """The network names parts as if the figure were a character. So far as it is not, they are `other`."""
+    for part in _OF_CHARACTERS:
+        parts[:, PARTS.index("other")] += parts[:, part] * (1 - is_character)
+        parts[:, part] *= is_character
+    return parts
 
 
 def _sample(figure: Pixels, painted: NDArray[np.bool_]) -> tuple[Pixels, NDArray[np.intp]]:
@@ -84,7 +94,7 @@ def _odds() -> Floats:
     return np.rint(np.cumprod(np.append(2.0**30, np.full(_STEPS, _STEP_IN_ODDS))))
 
 
-def _probabilities(log_odds: Floats) -> Floats:
+def _probabilities(log_odds: Activations) -> Floats:
     behind = log_odds.max(axis=1, keepdims=True) - log_odds
     odds = _odds()[np.minimum(behind, _STEPS).astype(np.intp)]
     shares: Floats = odds / odds.sum(axis=1, keepdims=True)

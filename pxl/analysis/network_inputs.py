@@ -10,7 +10,7 @@ from pxl.geometry.mask import framed
 
 Numbers = NDArray[np.int64]
 
-ONE = 64  # The feature value that stands for 1.
+ONE = 64  # The feature or activation that stands for 1.
 GRID = 16  # The figure's layout is read on a grid of this many cells a side.
 MOST_COLORS = 96  # Beyond this, near colours count as one.
 _EDGES = [1, 3, 5, 7]  # Of the nine pixels of a 3x3 window, those that share an edge with the middle one.

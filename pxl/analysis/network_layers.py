@@ -1,21 +1,21 @@
 """The network's layers, written once for both NumPy and the training tool, and the exact arithmetic that runs them."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.analysis.network_inputs import GRID, Inputs, Numbers
-from pxl.color.oklab import Floats
 
 PARTS = ("outline", "skin", "hair", "hat", "eye", "mouth", "shirt", "legs", "shoes", "cloak", "item", "other")
 TONES = ("outline", "shadow", "base", "highlight")
 KINDS = ("character", "creature", "thing")
 
-UNIT = 256  # The activation that stands for 1.
 _WIDTH = 48  # Channels of each pixel.
 
+Activations = NDArray[np.float32]
 Tensor = Any  # An array of NumPy or of PyTorch, with its channels last.
 
 
@@ -93,53 +93,75 @@ def _read_layout(do: Arithmetic, cells: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class ExactArithmetic:
-    """Weights and activations are whole numbers, held as float64 because its matrix products are fast.
+    """Weights and activations are whole numbers, held as floats because their matrix products are fast.
 
-    No sum comes near 2**53, so the order of adding cannot matter. All else is single operations, which IEEE 754 fixes.
+    No sum outgrows the whole numbers that its type can hold, so the order of adding cannot matter.
+    All else is single operations, whose results IEEE 754 fixes.
     """
 
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
-        self.weights = {name: array.astype(np.float64) for name, array in weights.items()}
+        self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
+        self.largest_input = {
+            name.removesuffix(".weight"): np.float32(2**24 // max(1, int(abs(array).sum(axis=0).max())))
+            for name, array in self.weights.items()
+            if name.endswith(".weight")
+        }
 
-    def dense(self, name: str, values: Floats, width: int) -> Floats:
-        sums = values.reshape(-1, values.shape[-1]) @ self.weights[f"{name}.weight"]
+    def dense(self, name: str, values: Activations, width: int) -> Activations:
+        return self._product(name, self._bounded(name, values)).reshape(*values.shape[:-1], width)
+
+    def convolve(self, name: str, grids: Activations, width: int) -> Activations:
+        count, side, _, channels = grids.shape
+        padded = np.zeros((count, side + 2, side + 2, channels), np.float32)
+        padded[:, 1:-1, 1:-1] = self._bounded(name, grids)
+        windows = padded.reshape(count, -1, channels).take(_grid_windows(side), axis=1)
+        return self._product(name, windows).reshape(count, side, side, width)
+
+    def _bounded(self, name: str, values: Activations) -> Activations:
+        largest = self.largest_input[name]
+        return values.clip(-largest, largest)
+
+    def _product(self, name: str, values: Activations) -> Activations:
+        weight = self.weights[f"{name}.weight"]
+        sums: Activations = values.reshape(-1, len(weight)) @ weight
         sums *= self.weights[f"{name}.scale"]
         sums += self.weights[f"{name}.bias"]
-        return np.rint(sums, out=sums).reshape(*values.shape[:-1], width)
+        return np.rint(sums, out=sums)
 
-    def convolve(self, name: str, grids: Floats, width: int) -> Floats:
-        count, side, _, channels = grids.shape
-        padded = np.zeros((count, side + 2, side + 2, channels))
-        padded[:, 1:-1, 1:-1] = grids
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
-        return self.dense(name, np.moveaxis(windows, 3, 5).reshape(count, side, side, -1), width)
+    def relu(self, values: Activations) -> Activations:
+        return values.clip(0, np.inf)
 
-    def relu(self, values: Floats) -> Floats:
-        return np.maximum(values, 0)
-
-    def take(self, values: Floats, rows: Numbers) -> Floats:
+    def take(self, values: Activations, rows: Numbers) -> Activations:
         return values.take(rows, axis=0)
 
-    def windows(self, values: Floats, window: Numbers) -> Floats:
-        return np.vstack([np.zeros(values.shape[1]), values]).take(window, axis=0).reshape(len(values), -1)
+    def windows(self, values: Activations, window: Numbers) -> Activations:
+        return np.vstack([np.zeros_like(values[0]), values]).take(window, axis=0).reshape(len(values), -1)
 
-    def means(self, values: Floats, groups: Numbers, count: int) -> Floats:
+    def means(self, values: Activations, groups: Numbers, count: int) -> Activations:
         channels = values.shape[1]
-        places = groups[:, None] * channels + np.arange(channels)
+        places = np.arange(count * channels).reshape(count, channels).take(groups, axis=0)
         sums = np.bincount(places.ravel(), values.ravel(), count * channels).reshape(count, channels)
         return _divided(sums, np.maximum(np.bincount(groups, minlength=count), 1)[:, None])
 
-    def blend(self, values: Floats, shares: Numbers) -> Floats:
+    def blend(self, values: Activations, shares: Numbers) -> Activations:
         return _divided(shares.astype(np.float64) @ values, shares.sum(axis=1, keepdims=True))
 
-    def shrink(self, grids: Floats, factor: int) -> Floats:
+    def shrink(self, grids: Activations, factor: int) -> Activations:
         side = grids.shape[1] // factor
-        return _divided(grids.reshape(len(grids), side, factor, side, factor, -1).sum(axis=(2, 4)), factor * factor)
+        blocks = grids.reshape(len(grids), side, factor, side, factor, -1)
+        return _divided(blocks.sum(axis=2, dtype=np.float64).sum(axis=3), factor * factor)
 
-    def enlarge(self, grids: Floats, factor: int) -> Floats:
+    def enlarge(self, grids: Activations, factor: int) -> Activations:
         return grids.repeat(factor, axis=1).repeat(factor, axis=2)
 
 
-def _divided(sums: NDArray[Any], counts: Numbers | int) -> Floats:
-    rounded: Floats = np.rint(sums / counts)
+@cache
+def _grid_windows(side: int) -> Numbers:
+    """For each cell of a grid, the places of the 3x3 cells around it in the grid with a border."""
+    places = np.arange((side + 2) ** 2).reshape(side + 2, side + 2)
+    return np.lib.stride_tricks.sliding_window_view(places, (3, 3)).reshape(side * side, 9)
+
+
+def _divided(sums: NDArray[Any], counts: Numbers | int) -> Activations:
+    rounded: Activations = np.rint(sums / counts).astype(np.float32)
     return rounded

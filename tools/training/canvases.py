@@ -35,6 +35,10 @@ def tone_bits(*tones: str) -> int:
     return sum(1 << TONES.index(tone) for tone in tones)
 
 
+# Parts are learnt as if each figure were a character, so any material is right for the body of another kind.
+BODY = part_bits(*MATERIALS)
+
+
 def unanswered(pixels: NDArray[np.uint8]) -> Canvas:
     """A canvas on which every answer is right. Material 0 is never recoloured."""
     canvas = np.zeros((*pixels.shape[:2], CHANNELS), np.int16)
@@ -51,7 +55,7 @@ def cropped(canvas: Canvas) -> Canvas:
 
 def from_sprite(sprite: Sprite) -> Example:
     canvas = unanswered(sprite.pixels)
-    canvas[~sprite.mask("empty"), DETAIL] = NO
+    canvas[~sprite.mask("empty", "unknown"), DETAIL] = NO
     for part in PARTS:
         canvas[sprite.mask(part), PART] = part_bits(part)
     canvas[sprite.mask("pupil"), PART] = part_bits("eye")
@@ -60,14 +64,16 @@ def from_sprite(sprite: Sprite) -> Example:
         # On a character, `other` is often the trim or belt of a garment, which may as well be named for it.
         canvas[sprite.mask("other"), PART] = part_bits("other", "hat", "shirt", "legs", "cloak", "item")
     else:
-        canvas[sprite.mask("unknown"), PART] = part_bits("other", "outline")
+        canvas[sprite.mask(*MATERIALS), PART] = BODY
+        canvas[sprite.mask("unknown"), PART] = BODY | part_bits("outline")
     for mask in (sprite.mask("eye", "pupil", "mouth"), *sprite.details):
         canvas[mask, DETAIL] = YES
 
     for number, part in enumerate(MATERIALS, 1):
         canvas[sprite.mask(part), MATERIAL] = number
     for number, ramp in enumerate(sprite.ramps, len(MATERIALS) + 1):
-        canvas[ramp.mask, MATERIAL] = number
+        if ramp.part != "skin":  # A face and hands keep one colour.
+            canvas[ramp.mask, MATERIAL] = number
         inner = [color for color in ramp.colors if color not in ramp.outlines]
         base = ramp.base or (inner[0] if len(inner) == 1 else None)
         for rank, color in enumerate(ramp.colors):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-from canvases import ALPHA, LUMA, MATERIAL, PART, RGB, TONE, Canvas, Example, part_bits, tone_bits
+from canvases import ALPHA, BODY, LUMA, MATERIAL, PART, RGB, TONE, Canvas, Example, part_bits, tone_bits
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -56,8 +56,8 @@ class Colorist:
             if rng.random() > chance:
                 continue
             where = materials == material
-            parts = np.bincount(pixels[where, PART] & -pixels[where, PART])
-            part = int(parts.argmax())
+            # Skin that may also be a mouth, or hair that may be outline, is still coloured as skin or hair.
+            part = int(np.bincount(pixels[where, PART] & BODY).argmax())
             # Artists save colours: boots often have those of the hair, and a hat those of the shirt.
             if used and part != SKIN and rng.random() < 0.2:
                 base = used[rng.integers(len(used))]
@@ -85,6 +85,21 @@ def _new_ramp(old: NDArray[np.int16], base: Colors, tints: tuple[Colors, Colors]
         return _shades(base, np.rint(tones * (steps + 0.5)) / (steps + 1), tints).clip(0, 255)
     other_hues = old - _shades(old_base, tones, (np.zeros(3), np.full(3, 300)))
     return (_shades(base, tones * rng.uniform(0.6, 1.1), tints) + other_hues * rng.uniform(0, 1)).clip(0, 255)
+
+
+def repaint(canvas: Canvas, parts: int, model: Canvas, model_part: int) -> NDArray[np.bool_]:
+    """Give these parts the ramp that a part of the model has, shade for shade. Returns the pixels that changed."""
+    where = (canvas[..., PART] & parts > 0) & (canvas[..., PART] & BODY & ~parts == 0)
+    ramp = model[model[..., PART] & BODY == model_part]
+    if not len(ramp) or not where.any():
+        return np.zeros_like(where)
+    ramp = ramp[np.argsort(ramp[:, RGB] @ LUMA, kind="stable")]
+    light = canvas[where, RGB] @ LUMA
+    rank = np.sort(light).searchsorted(light, "left") + np.sort(light).searchsorted(light, "right")
+    shades = ramp[rank * len(ramp) // (2 * len(light))]
+    for channels in (RGB, TONE, MATERIAL):
+        canvas[where, channels] = shades[:, channels]
+    return where
 
 
 def grade(canvas: Canvas, turn: float, rng: Generator) -> None:

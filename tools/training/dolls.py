@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from canvases import (
     ALPHA,
+    BODY,
     DETAIL,
     LUMA,
     MATERIAL,
@@ -76,7 +77,7 @@ class Wardrobe:
         """A weapon or a garment that nobody wears is a thing, as in an inventory."""
         drawn = self.layers[rng.choice([layer for layer in ("top", "hat", "held") if layer in self.layers])]
         canvas = cropped(drawn[rng.choice(list(drawn))]).copy()
-        canvas[canvas[..., ALPHA] > 0, PART] = part_bits("other", "outline")
+        canvas[canvas[..., ALPHA] > 0, PART] = BODY | part_bits("outline")
         return Example(self.style, "thing", canvas)
 
 

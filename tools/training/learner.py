@@ -9,9 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from pxl.analysis.network_inputs import ONE, Inputs, Numbers
-from pxl.analysis.network_layers import UNIT, scores
+from pxl.analysis.network_layers import scores
 
 HEADS = ("parts", "tones", "detail", "kind")
+# The share of channels that training hides from a layer. Without it, the layout's layers learn each sprite by heart.
+DROPOUT = {"whole": 0.2, "from_whole": 0.2, "summary": 0.1, "kind": 0.3, "from4": 0.2}
+GRID_DROPOUT = 0.12
 
 
 class Learner:
@@ -32,11 +35,13 @@ class Learner:
         return self.weights[name], self.biases[name]
 
     def dense(self, name: str, values: Tensor, width: int) -> Tensor:
+        values = functional.dropout(values, DROPOUT.get(name, 0))
         return functional.linear(values, *self._layer(name, values.shape[-1], width))
 
     def convolve(self, name: str, grids: Tensor, width: int) -> Tensor:
         weight, bias = self._layer(name, 9 * grids.shape[-1], width)
         kernel = weight.view(width, 3, 3, -1).permute(0, 3, 1, 2)
+        grids = grids * functional.dropout(torch.ones(len(grids), 1, 1, grids.shape[-1]), GRID_DROPOUT)
         return functional.conv2d(grids.permute(0, 3, 1, 2), kernel, bias, padding=1).permute(0, 2, 3, 1)
 
     def relu(self, values: Tensor) -> Tensor:
@@ -69,7 +74,7 @@ class Learner:
             scale = weight.detach().abs().amax(dim=1) / 127
             arrays[f"{name}.weight"] = (weight.detach().T / scale).round().to(torch.int8).contiguous().numpy()
             arrays[f"{name}.scale"] = (scale * cooling).numpy()
-            arrays[f"{name}.bias"] = (self.biases[name].detach() * UNIT * cooling).numpy()
+            arrays[f"{name}.bias"] = (self.biases[name].detach() * ONE * cooling).numpy()
         return arrays
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from canvases import (
     ALPHA,
     ANY_TONE,
+    BODY,
     CHANNELS,
     DETAIL,
     LUMA,
@@ -97,6 +98,12 @@ def reproportioned(canvas: Canvas, height: float, rng: Generator) -> Canvas:
     body_factor = min(1.5, max(3, height - head_factor * neck) / (len(canvas) - neck))
     head = resized(canvas[:neck], head_factor, head_factor * stout, rng)
     return joined(head, resized(canvas[neck:], body_factor, (factor * body_factor) ** 0.5 * stout, rng))
+
+
+def stretched(canvas: Canvas, rng: Generator) -> Canvas:
+    """Three bands of rows, each made higher or lower."""
+    cuts = np.sort(rng.choice(np.arange(1, len(canvas)), 2, replace=False))
+    return np.concatenate([band[_rows(band, rng.uniform(0.7, 1.35), rng)] for band in np.split(canvas, cuts)])
 
 
 def leaning(canvas: Canvas, rng: Generator) -> Canvas:
@@ -191,14 +198,30 @@ def holding(canvas: Canvas, thing: Canvas, rng: Generator) -> Canvas:
     return canvas
 
 
+def scrap_of(canvas: Canvas, rng: Generator) -> Canvas:
+    """A faceless part of a figure, turned and mirrored: a thing in the style of a pack that may have none."""
+    eye_rows = (canvas[..., PART] == EYE).any(axis=1).nonzero()[0]
+    top = neck_row(canvas) or (eye_rows[-1] + 1 if len(eye_rows) else 0)
+    scrap = np.rot90(canvas[min(top, len(canvas) - 1) :], rng.integers(1, 4))
+    scrap = np.concatenate([scrap, scrap[:, ::-1]], axis=1) if scrap.shape[1] < len(scrap) else scrap.copy()
+    if rng.random() < 0.4:
+        scrap = np.concatenate([scrap[::-1], scrap[len(scrap) // 2 :]])
+    painted = scrap[..., ALPHA] > 0
+    scrap[painted, PART] = np.where(scrap[painted, PART] == OUTLINE, OUTLINE, BODY | OUTLINE)
+    scrap[painted, DETAIL] |= NO
+    return cropped(scrap)
+
+
 def tile_of(canvas: Canvas, rng: Generator) -> Canvas:
     """A full square of a figure's texture, which stands for a tile or a piece of background."""
-    side = rng.choice([8, 16, 16, 16, 24, 32])
+    side = rng.choice([8, 16, 16, 16, 16, 24, 32, 40])
     height, width = canvas.shape[:2]
     top, left = rng.integers(height // 2, height), rng.integers(width // 3, width // 2 + 1)
     patch = canvas[top : top + rng.integers(3, 12), left : left + rng.integers(3, 12)]
     tile = np.pad(patch, ((0, side), (0, side), (0, 0)), rng.choice(["wrap", "symmetric"]))[:side, :side]
     colors = canvas[canvas[..., ALPHA] > 0]
     tile[tile[..., ALPHA] == 0] = colors[rng.integers(len(colors))]
-    tile[..., ALPHA:MATERIAL] = 255, part_bits("other", "outline"), ANY_TONE, NO
+    if rng.random() < 0.4:  # Grain, as in a photo.
+        tile[..., RGB] = (tile[..., RGB] + rng.normal(0, rng.choice([4, 20, 90]), (side, side, 3))).clip(0, 255)
+    tile[..., ALPHA:MATERIAL] = 255, BODY | OUTLINE, ANY_TONE, NO
     return tile

@@ -22,14 +22,15 @@ from pxl.analysis.network_inputs import GRID, Inputs, measure
 from pxl.analysis.network_layers import ExactArithmetic
 
 WEIGHTS = Path(__file__).parents[2] / "pxl" / "analysis" / "network.npz"
-STEPS = 600
+STEPS = 5000
 BATCH = 16
 FRESH = 8  # Of each batch, this many examples are new. The others were made for an earlier one.
 KEPT = 4000  # How many examples are kept to be shown again.
-LOSS_WEIGHTS = {"parts": 1.0, "tones": 0.4, "detail": 1.0, "kind": 0.15}
+LOSS_WEIGHTS = {"parts": 1.0, "tones": 0.4, "detail": 1.0, "kind": 0.25}
 DETAIL_WEIGHT = 3  # Eyes and other details are few pixels, and would else be learnt last.
+THING_WEIGHT = 2  # Things are scarcer among the examples than in a game.
 # A run with --hold-out prints by how much to multiply these.
-TEMPERATURES = {"parts": 1.0, "tones": 1.0, "detail": 1.0, "kind": 1.0}
+TEMPERATURES = {"parts": 1.2, "tones": 0.9, "detail": 1.0, "kind": 1.8}
 
 Lesson = tuple[Inputs, dict[str, np.ndarray]]
 
@@ -76,12 +77,13 @@ def loss_of(found: dict[str, Tensor], inputs: Inputs, answers: dict[str, np.ndar
     """How unlikely the right answers are. A small figure counts nearly as much as a large one."""
     weights = np.bincount(inputs.figure)[inputs.figure] ** -0.75
     weights = weights / weights.sum() * np.where(answers["detail"] == YES, DETAIL_WEIGHT, 1)
+    figure_weights = np.where(answers["kind"] == 1 << KINDS.index("thing"), THING_WEIGHT, 1) / BATCH
     total = torch.zeros(())
     for head, log_odds in found.items():
         right = torch.from_numpy((answers[head] >> np.arange(log_odds.shape[1])[:, None] & 1).astype(np.float32))
         # With the choices first, PyTorch works on many pixels at once.
         losses = -((log_odds.T.contiguous().softmax(dim=0) * right).sum(dim=0) + 1e-6).log()
-        total += LOSS_WEIGHTS[head] * (losses.mean() if head == "kind" else losses @ torch.from_numpy(weights).float())
+        total += LOSS_WEIGHTS[head] * losses @ torch.from_numpy(figure_weights if head == "kind" else weights).float()
     return total
 
 
@@ -90,7 +92,7 @@ def train(supply: Supply, steps: int) -> Learner:
     learner(next(lessons)[0])
     hidden = [weight for name, weight in learner.weights.items() if name not in HEADS]
     others = [*(learner.weights[head] for head in HEADS), *learner.biases.values()]
-    optimizers = [Muon(hidden, lr=0.012, weight_decay=0.04), torch.optim.Adam(others, lr=0.003, fused=True)]
+    optimizers = [Muon(hidden, lr=0.012, weight_decay=0.08), torch.optim.Adam(others, lr=0.003, fused=True)]
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 30, 1, 1.4 * (1 - step / steps)))
         for optimizer in optimizers
