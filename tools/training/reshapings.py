@@ -140,6 +140,8 @@ def outlined(canvas: Canvas, rng: Generator) -> Canvas:
     if rng.random() < 0.25:
         ink[1:] |= _chin(canvas)
     color = rng.uniform(0, 1, 3) * [70, 50, 70] * rng.choice([0, 0.5, 1])
+    if rng.random() < 0.1:  # Some outlines are white, as on a sticker, or bright.
+        color = 255 - color * rng.choice([0, 3])
     canvas[ink & (canvas[..., PART] != EYE)] = *color, 255, OUTLINE, tone_bits("outline"), NO, 0
     return canvas
 

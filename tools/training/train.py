@@ -22,7 +22,7 @@ from pxl.analysis.network_inputs import GRID, Inputs, measure
 from pxl.analysis.network_layers import ExactArithmetic
 
 WEIGHTS = Path(__file__).parents[2] / "pxl" / "analysis" / "network.npz"
-STEPS = 5000
+STEPS = 3600
 BATCH = 16
 FRESH = 8  # Of each batch, this many examples are new. The others were made for an earlier one.
 KEPT = 4000  # How many examples are kept to be shown again.
