@@ -304,10 +304,14 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     >>> did_you_mean("skni", ["hair", "skin"])
     'did you mean "skin"?'
     """
-    from rapidfuzz import fuzz, process
+    from rapidfuzz import fuzz, process, utils
 
-    others, wanted = [other for other in islice(known, _MOST_COMPARED) if other != name], name[:60].lower()
-    if nearest := process.extractOne(wanted, others, scorer=fuzz.ratio, processor=str.lower, score_cutoff=65):
+    others, wanted = list(islice(known, _MOST_COMPARED)), name[:60].lower()
+    while name in others:
+        others.remove(name)
+    if nearest := process.extractOne(
+        wanted, others, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65
+    ):
         return f"did you mean {quoted(nearest[0])}?"
     longer = next((other for other in others if len(name) > 3 and wanted in other.lower()), None)
     return f"did you mean {quoted(longer)}?" if longer else None
