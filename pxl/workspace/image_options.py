@@ -61,7 +61,7 @@ class ImageOptions:
 
     def under(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
         """These choices on top of a project's."""
-        names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette", "max_colors"}
+        names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette"}
         if not (self.grid or self.split):
             names |= {"grid", "split"}
         taken = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}

@@ -184,3 +184,48 @@ def test_a_range_that_is_not_on_the_sheet(table, said):
     save("art/hero.png", "rg. b..")
     run = pxl("build")
     assert run.status == 1 and said in run.err and "pxl.toml:6" in run.err
+
+
+def test_import_gives_one_source_which_takes_the_place_of_the_frames():
+    cycle("duration = 70")
+    built()
+    before = data("build/game.json")
+    assert pxl("import", "art").status == 0
+    assert sorted(path.name for path in Path("art").glob("*.pxl")) == ["ink.pxl", "run.pxl"]
+    built()
+    assert data("build/game.json") == before
+    save("art/run_11.png", "bg rr")
+    save("art/run_12.png", "bb bb")
+    assert "stale_source" in pxl("validate", "art/run_11.png").out
+    assert pxl("build").status == 1
+    assert pxl("import", "art/run_11.png", "--update").status == 0
+    built()
+    played = [frame("build/game", name) for name in animations()["run"]["frames"]]
+    assert np.array_equal(played, [rgba(f"art/run_{number}.png") for number in (9, 10, 11, 12)])
+    Path("art/run_12.png").unlink()
+    assert pxl("import", "art/run_11.png", "--update").status == 0
+    built()
+    assert animations()["run"]["frames"] == ["run_9", "run_10", "run_11"]
+
+
+def test_updating_a_sheet_keeps_its_animations():
+    project(SHEET + "animations.run = { row = 1 }")
+    save("art/hero.png", "rg gb")
+    pxl("import", "art/hero.png")
+    save("art/hero.png", "rg gr")
+    assert pxl("import", "art/hero.png", "--update", "--force").status == 0
+    built()
+    assert {name: len(one["frames"]) for name, one in animations().items()} == {"run": 2}
+
+
+def test_a_source_that_names_frames_is_built_again_when_one_changes():
+    cycle('[atlases.game]\nsources = ["*.pxl"]')
+    back = '{type: "animation", name: "back", source: "run", transform: ["reverse"]}'
+    write("art/moves.pxl", '{type: "import", from: "./run_*.png"}\n' + back)
+    built()
+    save("art/run_12.png", "bb bb")
+    built()
+    assert np.array_equal(frame("build/game", animations()["back"]["frames"][0]), picture("bb bb"))
+    project(RUN + 'duration = 30\n[atlases.game]\nsources = ["*.pxl"]')
+    built()
+    assert animations()["back"]["durations"] == [30] * 4

@@ -167,14 +167,14 @@ class _Build:
         built = {name for job in self.plan for name in job.pieces if self.sources.key(name)}
         for variant, pieces in self.sources.variants:
             self._check_globs(variant.table.keys, variant.table.sources, is_error=not pieces)
-            known = [self.state.sources[name] for name in pieces & built]
+            known = [self.state.sources[name] for name in sorted(pieces & built)]
             if pieces and not known:
                 message = f"no atlas takes the art of the variant {quoted(variant.name)}"
                 finding = Finding("unknown_field", self.config.span_of(*variant.table.keys), message)
                 self.report.findings += self.config.selection.sifted([finding])
             found = {subject for one in known for subject in one["subjects"].get(variant.name, ())}
             for subject in (subject for subject in variant.subjects if known and subject not in found):
-                tokens = (token for one in known for token in one["tokens"])
+                tokens = {name: tuple(color) for one in known for name, color in one["tokens"].items()}
                 self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
 
     def _deliver(self, due: list[_Job]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error
 from pxl.semantics.asset import Asset
 from pxl.services.atlas_parts import Part, part_of
@@ -37,7 +38,7 @@ class Loaded:
     parts: dict[tuple[Sizing, str], Part] = field(default_factory=dict)
     needs: set[Path] = field(default_factory=set)
     subjects: dict[str, list[str]] = field(default_factory=dict)  # For each variant: what the file has of them.
-    tokens: list[str] = field(default_factory=list)  # Only where there are variants.
+    tokens: dict[str, RGBA] = field(default_factory=dict)  # Only where there are variants.
     findings: list[Finding] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
 
@@ -71,7 +72,7 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
     for one in variants:
         loaded.findings += one.findings
         loaded.subjects[one.variant.name] = one.found
-        loaded.tokens = sorted({token for drawing in asset.drawings for token in drawing.drawn})
+        loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
     for sizing in request.sizings:
         scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
         if is_drawn and (touchups := [touchup for touchup in request.touchups if touchup.factor == sizing.by]):

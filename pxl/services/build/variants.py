@@ -1,12 +1,14 @@
 """The variants of `pxl.toml`: art in other colours, the same at every size."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from pxl.color.css import parse_color
-from pxl.color.rgba import RGBA
+from pxl.color.oklab import distances
+from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
@@ -72,7 +74,6 @@ class Recolored(NamedTuple):
         return part._replace(sprites=sprites)
 
     def _drawing(self, drawing: Drawing, name: str) -> Drawing:
-        from pxl.color.oklab import distances
         from pxl.transforms.recolor.shades import with_colors
 
         palette, onto = drawing.palette, self.variant.onto
@@ -95,9 +96,13 @@ def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored
     return Recolored(variant, {name: one.palette.colors for name, one in named_drawings(made).items()}, found, findings)
 
 
-def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Iterable[str]) -> Finding:
-    known = sorted(set(tokens))
+def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapping[str, RGBA]) -> Finding:
+    known = sorted(tokens)
     advice = did_you_mean(subject, known) or f"they have {listed(known, 20)}; `pxl show --roles` says which is which"
+    if subject.startswith("#") and known:
+        with suppress(PxlError):
+            nearest = known[distances(parse_color(subject), [tokens[name] for name in known]).argmin()]
+            advice = f"the nearest is {to_hex(tokens[nearest])}, of {quoted(nearest)}"
     message = f"no sprite of the variant {quoted(variant.name)} has {quoted(subject)}"
     span = config.span_of(*variant.table.keys, *(("set", subject) if subject in variant.colors else ("tokens",)))
     return Finding("invalid_value", span, message, advice)

@@ -50,7 +50,9 @@ def _start(
         raise PxlError("this is a touch-up already", "paint it; --confirm says that it fits its original")
     originals = Touchup.new(source.path.parent, source.stem, 1, 1).originals(workspace)
     if not (plain := original_art(workspace, [*filter(is_source, originals), source.path])):
-        raise PxlError("this file has no sprite")
+        if source.is_named:
+            raise PxlError("this file has no sprite")
+        return
     raise_first_error(plain.findings)
     built = _built_sizes(workspace, plain.path)
     if by is None and not built:

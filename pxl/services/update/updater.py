@@ -44,12 +44,13 @@ def update_source(
 ) -> Report[None]:
     """Rewrite the shapes of the imported sprites in `target`, and keep all else that it and its users say."""
     workspace.refresh()  # An earlier update of this batch may have changed a file that they share.
-    module, stem = workspace.open(target), name or path.stem
+    module = workspace.open(target)
     document, users = module.document, _users(workspace, target)
     recorded = as_imported(options_for(workspace, path, options), document.source)
     asset = load_images(workspace, [path], replace(recorded, palette=None), analyze=False, name=name)[0]
-    old = _own_pixels(module)
-    # A sheet has no animation of its own: any that plays its cells was written by hand.
+    old, stem = _own_pixels(module), name or asset.stem
+    # A sheet has no animation of its own: any that plays its cells is the source's to keep.
+    asset = replace(asset, animations=()) if asset.layout.cells else asset
     animation = None if asset.layout.cells else imported_animation(module, stem, is_still=len(asset.drawings) == 1)
     played = [frame.name for frame in animation.frames] if animation else []
     names, erased, numbers = find_ownership(asset, module, stem, played)
