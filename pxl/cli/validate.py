@@ -43,7 +43,7 @@ def _rules_from(incomplete: str) -> list[str]:
     return [rule.name for rule in checker.rules() if rule.name.startswith(incomplete)]
 
 
-@app.command(epilog=example("validate --strict art/", "validate sprites/ --select recommended"))
+@app.command(epilog=example("validate --strict art/", "validate --fix --select recommended", "validate --format html"))
 @reads_images
 def validate(
     call: typer.Context,
