@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from pxl.diagnostics import NOWHERE, Finding, PxlError, Remark, Span, counted, json_path
+from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, json_path
 from pxl.formats.files import safe_name
 from pxl.language.writer import palette_text
 from pxl.semantics.palette import Palette
@@ -34,6 +34,7 @@ _PALETTES = "palettes"
 _HOOKS_FILE = ".pre-commit-config.yaml"
 _MOST_STILLS = 40  # Among more, a palette for each still figure would make the settings too long to read.
 _MOST_TRIALS = 3
+_EXCEPTIONS = 0.1  # This share of a character's frames may break a relationship, as a blink or a fall does.
 
 
 class Started(NamedTuple):
@@ -76,6 +77,7 @@ class _Adoption:
     def __init__(self, inventory: Inventory, run: Run, head: str, preset: str) -> None:
         self._inventory, self._root, self._run = inventory, inventory.root, run
         self._palettes: dict[Path, Palette] = {}
+        self._owners: dict[Path, Table] = {}  # Of those palettes.
         art = inventory.art
         with_stills = sum(not piece.is_animated for piece in art) <= _MOST_STILLS
         self._tables = list(tables(Scopes(self._root, inventory.pieces).of_folder(art), with_stills)) if art else []
@@ -108,7 +110,7 @@ class _Adoption:
         numbers = count(2)
         while (path := self._root / _PALETTES / f"{name}.pxl") in self._palettes or self._inventory.is_taken(path):
             name = f"{stem}-{next(numbers)}"
-        self._palettes[path] = replace(palette, name=name)
+        self._palettes[path], self._owners[path] = replace(palette, name=name), table
         table.settings = {"palette": f"{_PALETTES}/{name}.pxl"} | table.settings
 
     def _texts(self) -> dict[Path, str]:
@@ -132,43 +134,43 @@ class _Adoption:
         return files
 
     def _findings(self) -> tuple[list[Finding], Workspace]:
-        """What the hook will say. It sees each file alone, and a relationship that fails there is taken back."""
+        """What the hook will say. It sees each file alone, and a relationship that often fails there is taken back."""
         findings: list[Finding] = []
         paths = [self._root]
-        for trial in range(_MOST_TRIALS):
+        for trial in range(1, _MOST_TRIALS + 1):
             workspace = Workspace(Unsaved(self._texts()))
             checker = Checker(workspace, Selection())
             findings += check_paths(checker, paths, self._run.jobs, progress=self._run.progress).findings
-            if trial == _MOST_TRIALS - 1 or not (paths := self._without_failing_links(findings, workspace)):
+            if trial == _MOST_TRIALS or not (paths := self._drop_failing_links(findings, workspace)):
                 break
-            redone = {*paths, *(path for table in self._tables_with(paths) for path in _files_of(table))}
+            redone = {*paths, *(file for path in paths for file in _files_of(self._owners[path]))}
             findings = [finding for finding in findings if Path(finding.file) not in redone]
         return findings, workspace
 
-    def _tables_with(self, palettes: Sequence[Path]) -> list[Table]:
-        return [table for table in self._tables if self._root / table.settings.get("palette", "") in palettes]
-
-    def _without_failing_links(self, findings: Sequence[Finding], workspace: Workspace) -> list[Path]:
-        """Returns the palettes that have changed."""
-        failing: dict[Path, set[int]] = {}
-        for span in (span for finding in findings for span, _ in finding.notes):
-            if (path := Path(span.source.name)) in self._palettes:
-                failing.setdefault(path, set()).add(span.start)
-        for path, starts in failing.items():
-            written = workspace.palette(str(path))
-            links = [link._replace(span=NOWHERE) for link in written.relationships if link.span.start not in starts]
-            self._palettes[path] = replace(self._palettes[path], relationships=links)
-        return list(failing)
+    def _drop_failing_links(self, findings: Sequence[Finding], workspace: Workspace) -> list[Path]:
+        """Returns the palettes that have changed. A finding's notes say where its relationship is declared."""
+        failures = Counter(
+            place for one in findings for place in {(span.source.name, span.start) for span, _ in one.notes}
+        )
+        changed = []
+        for path in self._palettes.keys() & {Path(file) for file, _ in failures}:
+            most = _EXCEPTIONS * sum(piece.sprites for piece in self._owners[path].scope.pieces)
+            links = workspace.palette(str(path)).relationships
+            kept = [link for link in links if failures[link.span.source.name, link.span.start] <= most]
+            if len(kept) < len(links):
+                self._palettes[path] = replace(self._palettes[path], relationships=kept)
+                changed.append(path)
+        return sorted(changed)
 
     def _summary(self, old: Sequence[Finding]) -> Iterator[str]:
         named = [palette for palette in self._palettes.values() if palette.roles]
         if named:
             links = sum(len(palette.relationships) for palette in named)
             yield f"Named the parts in {counted(len(named), 'palette')}, with {counted(links, 'relationship')}."
-        for table in self._tables:
-            if table.shares_palette:
-                images = len(_files_of(table))
-                yield f"The {images:,} images of {table.scope.glob} share the colours of {table.settings['palette']}."
+        if shared := [table for table in self._tables if table.shares_palette]:
+            images = counted(sum(len(_files_of(table)) for table in shared), "image")
+            palettes = shared[0].settings["palette"] if len(shared) == 1 else f"{len(shared):,} shared palettes"
+            yield f"{images} keep to the colours of {palettes}."
         if old:
             rules = Counter(finding.rule for finding in old).most_common()
             listing = ", ".join(f"{times:,} {rule}" for rule, times in rules)

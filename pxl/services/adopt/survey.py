@@ -48,6 +48,7 @@ class Piece:
     paths: Sequence[Path]
     sizes: set[Size] = field(default_factory=set)
     colors: Counter[int] = field(default_factory=Counter)  # Pixels of each packed colour, but for transparent.
+    sprites: int = 1  # Its frames or cells.
     is_opaque: bool = False
     is_animated: bool = False
     is_numbered: bool = False  # It is numbered like other files, whether or not they are its frames.
@@ -68,12 +69,12 @@ def survey(paths: Sequence[Path]) -> list[Piece]:
         frames = _look_at(piece)
         stills.append(frames[0] if len(frames) == 1 else None)
     frames = [still for still in stills if still is not None]
-    if len(frames) == len(paths) > 1 and shows_motion(frames, sequence_name(paths)):
+    if len(frames) == len(paths) > 1 and _is_cycle(frames, paths):
         sizes = set().union(*(piece.sizes for piece in pieces))
         colors = sum((piece.colors for piece in pieces), Counter[int]())
         can_be_built = len(sizes) == 1 and not gaps(paths) and len({frame_number(path) for path in paths}) == len(paths)
         reading = {"sequence": True} if can_be_built else {}
-        return [Piece(paths, sizes, colors, is_animated=True, is_numbered=True, reading=reading)]
+        return [Piece(paths, sizes, colors, len(paths), is_animated=True, is_numbered=True, reading=reading)]
     for piece, still in zip(pieces, stills):
         if still is not None and max(still.shape[:2]) >= _SMALLEST_SHEET:
             _look_for_cells(piece, still)
@@ -89,7 +90,7 @@ def _look_at(piece: Piece) -> Sequence[Pixels]:
         piece.left_alone = f"unreadable: {error.message}"
         return []
     height, width = frames[0].shape[:2]
-    piece.sizes, piece.is_animated = {(width, height)}, len(frames) > 1
+    piece.sizes, piece.sprites, piece.is_animated = {(width, height)}, len(frames), len(frames) > 1
     piece.is_opaque = bool(frames[0][..., 3].all())
     piece.left_alone = _why_no_art(path, frames[0], piece.is_opaque)
     if piece.left_alone:
@@ -111,12 +112,23 @@ def _why_no_art(path: Path, pixels: Pixels, is_opaque: bool) -> str | None:
     return "screenshots" if is_screen and sheets.detect_pixel_size([pixels]) > 1 else None
 
 
-def shows_motion(frames: Sequence[Pixels], name: str) -> bool:
+def _is_cycle(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
+    """Files that were cut from a sheet keep its numbers, and frames count from the start."""
+    name, first = sequence_name(paths), frame_number(paths[0])
+    counts_frames = first and first[1] <= 1 and not gaps(paths)
+    return bool(counts_frames or _names_action(name)) and _shows_motion(frames, name)
+
+
+def _names_action(name: str) -> bool:
+    return bool(ACTIONS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _shows_motion(frames: Sequence[Pixels], name: str) -> bool:
     """Whether these show one thing that moves. Tiles do not count, and two rocks need more than their colours."""
     if all(frame[..., 3].all() for frame in frames):
         return False
     same_colors = median(likeness(*pair) for pair in pairwise(Bitmap("", frame) for frame in frames))
-    if ACTIONS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
+    if _names_action(name):
         return same_colors >= _SAME_COLORS_IF_NAMED
     return same_colors >= _SAME_COLORS and (len(frames) > 2 or _same_places(frames) >= _SAME_PLACES)
 
@@ -140,7 +152,7 @@ def _look_for_cells(piece: Piece, pixels: Pixels) -> None:
     is_whole = sum(np.count_nonzero(sheet[box.slices][..., 3]) for box in cells) == np.count_nonzero(sheet[..., 3])
     if not is_whole or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
         return
-    piece.reading = {"grid": f"{grid.width}x{grid.height}"}
+    piece.sprites, piece.reading = len(cells), {"grid": f"{grid.width}x{grid.height}"}
     piece.reading |= {name: value for name in ("margin", "spacing") if (value := getattr(grid, name))}
     if key:
         piece.reading["key"], piece.colors, piece.is_opaque = (
@@ -167,6 +179,6 @@ def _rows_play(sheet: Pixels, cells: Sequence[Box], name: str) -> bool:
         return [line for _, boxes in groups if len(line := [sheet[box.slices] for box in boxes]) > 1]
 
     rows, columns = lines("top"), lines("left")
-    if not rows or not all(shows_motion(row, name) for row in rows):
+    if not rows or not all(_shows_motion(row, name) for row in rows):
         return False
     return not columns or median(map(_same_places, rows)) >= median(map(_same_places, columns))

@@ -1,0 +1,164 @@
+"""`pxl init` on a game that has art already."""
+
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import EXAMPLES, ROOT, picture, pxl, rgba, save, write
+from PIL import Image
+from projects import built, data
+
+import pxl as api
+from pxl.semantics.parts import part_of
+
+BAT = "..####.. .#gggg#. #gllggd# #ggggdd# .#gddd#. ..####.."
+RAT = "...##... ..#rr#.. .#rwrr#. #rrrrbb# #rrbbbb# .######."
+
+
+def frame(art=BAT, step=0):
+    return np.roll(np.pad(picture(art), ((5, 5), (4, 4), (0, 0))), step, 1)
+
+
+def cycle(pattern, art=BAT, numbers=(1, 2, 3)):
+    return [save(pattern.format(number), frame(art, step)) for step, number in enumerate(numbers)]
+
+
+def adopt(*flags):
+    run = pxl("init", *flags)
+    assert run.status == 0, run.said
+    check = pxl("validate", "--strict")
+    assert check.status == 0, check.said
+    built()
+    return tomllib.loads(Path("pxl.toml").read_text("utf-8"))
+
+
+def failing(*paths):
+    return {finding["type"] for finding in pxl("validate", "--strict", "--json", *paths).json["errors"]}
+
+
+def test_a_character_gets_one_line_and_its_cycles_play():
+    cycle("art/bat/fly_{}.png"), cycle("art/bat/Idle/{}.png"), cycle("art/rat/run{}.png", RAT)
+    settings = adopt()
+    assert settings["validate"] == {"select": ["recommended"]}
+    assert settings["artwork"] == {
+        "**": {"partial_alpha": False},
+        "**/bat/**": {"palette": "palettes/bat.pxl", "sequence": True, "size": "16x16"},
+        "**/rat/**": {"palette": "palettes/rat.pxl", "sequence": True, "size": "16x16"},
+    }
+    assert len(data("build/sprites.json")["animations"]) == 3
+    assert "boundary" in Path("palettes/bat.pxl").read_text()
+
+
+def test_characters_in_one_folder_are_told_apart_by_name():
+    cycle("sprites/bat_idle_f{}.png"), cycle("sprites/bat_run_f{}.png"), cycle("sprites/rat_run_f{}.png", RAT)
+    palettes = {glob: table.get("palette") for glob, table in adopt()["artwork"].items() if glob != "**"}
+    assert palettes == {
+        "**/sprites/bat_*": "palettes/bat.pxl",
+        "**/sprites/rat_run_f*.png": "palettes/rat_run_f.pxl",
+    }
+
+
+def test_a_moved_folder_is_held_to_the_same_palette_and_a_renamed_one_is_pointed_out():
+    cycle("art/bat/fly_{}.png"), cycle("art/rat/run_{}.png", RAT), adopt()
+    Path("enemies").mkdir()
+    shutil.move("art/bat", "enemies/bat")
+    assert failing() == set()
+    assert "off_palette" in failing(save("enemies/bat/fly_2.png", frame(BAT.replace("l", "s"))))
+    shutil.move("art/rat", "art/mouse")
+    assert '"**/rat/**" names no image' in pxl("validate").err
+
+
+def test_erased_eyes_break_a_relationship():
+    pxl("render", EXAMPLES / "hero.pxl", "-o", "hero.png")
+    whole = np.pad(rgba("hero.png"), ((0, 0), (1, 1), (0, 0)))
+    Path("hero.png").unlink()
+    for step in range(3):
+        save(f"hero/walk_{step}.png", np.roll(whole, step - 1, 1))
+    adopt()
+    drawing = api.load("hero/walk_1.png").drawings[0]
+    eyes = np.array([part_of(token.name) == "eye" for token in drawing.tokens] + [False])[drawing.token_map]
+    whole[eyes] = drawing.palette.colors["skin"]
+    assert "missing_partner" in failing(save("hero/walk_1.png", whole))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: (save("rock_1.png", frame()), save("rock_2.png", frame()[::-1, ::-1].copy())),
+        lambda: [save(f"grass_{n}.png", np.roll(picture("ggdg glgg gggg dggl"), n, 0)) for n in range(4)],
+        lambda: cycle("run_{}.png", numbers=(1, 2, 4)),
+        lambda: (cycle("run_{}.png"), save("run_01.png", frame())),
+        lambda: (cycle("run_{}.png"), save("run_4.png", frame()[1:])),
+    ],
+    ids=["two rocks", "tiles", "a missing number", "a number twice", "another size"],
+)
+def test_what_is_no_whole_cycle_is_built_as_stills(make):
+    make(), adopt()
+    assert not data("build/sprites.json").get("animations")
+
+
+def test_a_strip_gets_its_grid():
+    save("bat/Fly (16x16).png", np.hstack([frame(step=step) for step in range(4)]))
+    assert adopt()["artwork"]["**/bat/**"] == {"palette": "palettes/bat.pxl", "grid": "16x16", "sequence": True}
+
+
+@pytest.mark.parametrize("own", [None, "art/ours.hex"])
+def test_a_shared_palette(own):
+    for index, name in enumerate("abcdefgh"):
+        save(f"tiles/{name}.png", np.roll(picture("ggdg glgg gggg dggl"), index))
+    if own:
+        write(own, "5ab450\n327846\na0dc78\nffffff\n")
+    assert adopt()["artwork"]["**"]["palette"] == (own or "palettes/shared.pxl")
+    assert failing(save("tiles/new.png", "gggg gggg rrrr rrrr")) == {"off_palette"}
+
+
+def test_what_is_not_the_games_art_is_left_alone():
+    subprocess.run(["git", "init", "-q"], check=True)
+    cycle("art/bat/fly_{}.png"), write(".gitignore", "cache/\n"), write("art/broken.png", b"\x89PNG")
+    write("levels.jsonl", '{"level": 1}\n')
+    save("art/sky.png", np.random.default_rng(1).integers(0, 256, (150, 200, 3), np.uint8))
+    for name in ("addons/ui/icon.png", "cache/a.png", "dist/a.png", "art/Screenshot 1.png", "art/target/a.png"):
+        save(name, frame())
+    left = ["addons", "art/Screenshot 1.png", "art/broken.png", "art/sky.png", "cache", "dist", "levels.jsonl"]
+    assert sorted(adopt()["validate"]["exclude"]) == left
+    assert len(data("build/sprites.json")["frames"]) == 4
+
+
+def test_no_file_is_replaced():
+    subprocess.run(["git", "init", "-q"], check=True)
+    flawed = frame()
+    flawed[0, 0] = 0, 0, 0, 3
+    cycle("bat/fly_{}.png"), save("bat/fly_2.png", flawed)
+    own = {"palettes/bat.pxl": "// Mine.\n", ".gitattributes": "* -text\n", ".pre-commit-config.yaml": "repos: []\n"}
+    for name, text in own.items():
+        write(name, text)
+    assert adopt()["artwork"]["**/bat/**"]["palette"] == "palettes/bat-2.pxl"
+    assert {name: Path(name).read_text() for name in own} == own
+    assert "faint_pixel" in pxl("validate", "--no-baseline").out
+
+
+def test_odd_names_stay_names():
+    cycle("[x] é's #1/a*b {}.png" if Path("/").is_absolute() else "[x] é's #1/a b {}.png")
+    adopt()
+    assert len(data("build/sprites.json")["animations"]) == 1
+
+
+def test_an_export_beside_its_original_is_packed_once():
+    save("bat.png", frame())
+    first, *rest = (Image.fromarray(frame(step=step)) for step in range(3))
+    first.save("bat.gif", save_all=True, append_images=rest, disposal=2)
+    assert adopt()["atlases"]["sprites"]["exclude"] == ["bat.gif"]
+
+
+def test_the_hooks_are_handed_images_and_the_baseline():
+    subprocess.run(["git", "init", "-q"], check=True)
+    cycle("bat/fly_{}.png")
+    assert "entry: pxl validate --strict" in pxl("init").err
+    for file in (".pre-commit-config.yaml", ROOT / ".pre-commit-hooks.yaml"):
+        patterns = re.findall(r"files: '(.*)'", Path(file).read_text())
+        for name in ("a/B.PNG", "a.aseprite", "pxl-baseline.txt", "game/pxl.toml", "palettes/bat.pxl"):
+            assert any(re.search(pattern, name) for pattern in patterns)
