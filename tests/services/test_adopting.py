@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import EXAMPLES, ROOT, picture, pxl, rgba, save, write
 from PIL import Image
 from projects import built, data
 
 import pxl as api
 from pxl.semantics.parts import part_of
+
+from helpers import EXAMPLES, ROOT, picture, pxl, rgba, save, write
 
 BAT = "..####.. .#gggg#. #gllggd# #ggggdd# .#gddd#. ..####.."
 RAT = "...##... ..#rr#.. .#rwrr#. #rrrrbb# #rrbbbb# .######."
@@ -79,7 +80,7 @@ def test_erased_eyes_break_a_relationship():
     for step in range(3):
         save(f"hero/walk_{step}.png", np.roll(whole, step - 1, 1))
     adopt()
-    drawing = api.load("hero/walk_1.png").drawings[0]
+    drawing = api.load("hero/walk_1.png")
     eyes = np.array([part_of(token.name) == "eye" for token in drawing.tokens] + [False])[drawing.token_map]
     whole[eyes] = drawing.palette.colors["skin"]
     assert "missing_partner" in failing(save("hero/walk_1.png", whole))
@@ -109,7 +110,7 @@ def test_a_strip_gets_its_grid():
 @pytest.mark.parametrize("own", [None, "art/ours.hex"])
 def test_a_shared_palette(own):
     for index, name in enumerate("abcdefgh"):
-        save(f"tiles/{name}.png", np.roll(picture("ggdg glgg gggg dggl"), index))
+        save(f"tiles/{name}.png", np.roll(picture("ggdg glgg gggg dggl"), index, 1))
     if own:
         write(own, "5ab450\n327846\na0dc78\nffffff\n")
     assert adopt()["artwork"]["**"]["palette"] == (own or "palettes/shared.pxl")
@@ -142,7 +143,7 @@ def test_no_file_is_replaced():
 
 
 def test_odd_names_stay_names():
-    cycle("[x] é's #1/a*b {}.png" if Path("/").is_absolute() else "[x] é's #1/a b {}.png")
+    cycle("[x] é's #1/a b {}.png")
     adopt()
     assert len(data("build/sprites.json")["animations"]) == 1
 

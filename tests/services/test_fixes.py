@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import picture, pxl, rgba, save, write
 from PIL import Image, PngImagePlugin
 
 from pxl.diagnostics import Finding, Fix, Source, Span
@@ -15,6 +14,8 @@ from pxl.formats.images import encode_picture
 from pxl.formats.picture import Picture
 from pxl.services.check.fixes import fix_findings
 from pxl.services.requests import Workspace
+
+from helpers import picture, pxl, rgba, save, write
 
 BLOB = np.pad(picture("..####.. .#gggg#. #gllggd# #ggggdd# .#gddd#. ..####.."), ((3, 3), (3, 3), (0, 0)))
 FLAWED = BLOB.copy()
@@ -36,7 +37,10 @@ def test_the_diff_shows_what_the_fix_does():
 
 def test_mode_palette_and_text_are_kept():
     colors, indexes = np.unique(FLAWED.reshape(-1, 4), axis=0, return_inverse=True)
-    image, text = Image.frombytes("P", FLAWED.shape[1::-1], indexes.astype(np.uint8).tobytes()), PngImagePlugin.PngInfo()
+    image, text = (
+        Image.frombytes("P", FLAWED.shape[1::-1], indexes.astype(np.uint8).tobytes()),
+        PngImagePlugin.PngInfo(),
+    )
     image.putpalette(colors.tobytes(), "RGBA"), text.add_text("Author", "Ann")
     image.save("a.png", pnginfo=text)
     assert validate("--fix").status == 0 and (rgba("a.png") == BLOB).all()
@@ -46,7 +50,10 @@ def test_mode_palette_and_text_are_kept():
 
 @pytest.mark.parametrize(
     ("make", "flags"),
-    [(lambda cell: np.hstack([BLOB, cell]), ["--grid", "14x12"]), (lambda cell: cell.repeat(3, 0).repeat(3, 1), ["--pixel-size", "3"])],
+    [
+        (lambda cell: np.hstack([BLOB, cell]), ["--grid", "14x12"]),
+        (lambda cell: cell.repeat(3, 0).repeat(3, 1), ["--pixel-size", "3"]),
+    ],
     ids=["sheet", "enlarged"],
 )
 def test_the_fix_lands_on_the_files_own_pixels(make, flags):
