@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 from projects import built, data
 
-import pxl as api
 from pxl.semantics.parts import part_of
+from pxl.services.requests import Workspace, load
 
 from helpers import EXAMPLES, ROOT, picture, pxl, rgba, save, write
 
@@ -80,7 +80,7 @@ def test_erased_eyes_break_a_relationship():
     for step in range(3):
         save(f"hero/walk_{step}.png", np.roll(whole, step - 1, 1))
     adopt()
-    drawing = api.load("hero/walk_1.png")
+    drawing = load(Workspace(), Path("hero/walk_1.png")).drawings[0]
     eyes = np.array([part_of(token.name) == "eye" for token in drawing.tokens] + [False])[drawing.token_map]
     whole[eyes] = drawing.palette.colors["skin"]
     assert "missing_partner" in failing(save("hero/walk_1.png", whole))

@@ -14,6 +14,7 @@ from pxl.diagnostics import Finding, Point, PxlError, json_path
 from pxl.formats.images import IMAGE_SUFFIXES, decode_image
 from pxl.formats.png import encode_png
 from pxl.geometry.mask import Box, Mask
+from pxl.rules.sketch import PIXELS_LISTED
 from pxl.workspace.discovery import is_source
 from pxl.workspace.workspace import Workspace
 
@@ -106,8 +107,9 @@ def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[P
     if (number := finding.frame or 0) >= len(frames):
         return ""
     pixels = frames[number]
-    view = _view(pixels, finding.pixels)
-    shown = [(x - view.left, y - view.top) for x, y in finding.pixels if view.holds(Box(x, y, x + 1, y + 1))]
+    points = finding.pixels if len(finding.pixels) < PIXELS_LISTED else ()  # A list that was cut short would mislead.
+    view = _view(pixels, points)
+    shown = [(x - view.left, y - view.top) for x, y in points if view.holds(Box(x, y, x + 1, y + 1))]
     caption = "{}x{}".format(*pixels.shape[1::-1]) + (f", frame {number}" if len(frames) > 1 else "")
     if (view.height, view.width) != pixels.shape[:2]:
         caption += f", from ({view.left}, {view.top})"
@@ -126,7 +128,7 @@ def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
     if not points:
         return canvas & Box(0, 0, _LARGEST_WHOLE, _LARGEST_WHOLE)
     box = Mask.of_points(points).box.grown(2)
-    if max(box.width, box.height) > _LARGEST_WHOLE // 4:
+    if max(box.width, box.height) > (_LARGEST_WHOLE if len(points) > _WINDOW else _SHOWN // 2):
         box = Mask.of_points(points[:1]).box
     width, height = max(_WINDOW, box.width), max(_WINDOW, box.height)
     left = max(0, min(box.left - (width - box.width) // 2, canvas.width - width))
