@@ -240,7 +240,9 @@ def json_path(path: object) -> str:
 def finding_json(finding: Finding) -> dict[str, Any]:
     always = {"file": json_path(finding.file), "line": finding.line, "column": finding.column, "type": finding.rule}
     at_times = {"suggestion": finding.suggestion, "sprite": finding.sprite, "pixels": finding.pixels}
-    return always | {"message": finding.message} | {key: value for key, value in at_times.items() if value}
+    at_times["fix"] = finding.fix and finding.fix.title
+    frame = {} if finding.frame is None else {"frame": finding.frame}
+    return always | {"message": finding.message} | frame | {key: value for key, value in at_times.items() if value}
 
 
 def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]]:

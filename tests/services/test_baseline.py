@@ -78,6 +78,16 @@ def test_a_new_finding_is_reported(edit):
     assert failing() == failing(path) == [(path.as_posix(), "faint_pixel")]
 
 
+def test_a_finding_about_a_whole_token_survives_its_repainting():
+    colors = '{ line: "#181425", body: "#5ab450", shade: "#327846", light: "#a0dc78", eye: "#fff" }'
+    link = '{ body: { type: "adjacent-to", target: "eye" } }'
+    write("p.pxl", f'{{ type: "palette", name: "p", colors: {colors}, relationships: {link} }}')
+    write("pxl.toml", '[artwork."*.png"]\npalette = "p.pxl"\n')
+    assert failing(paint("a.png", GREEN)) == [("a.png", "missing_partner")]
+    pxl("validate", "--accept", "a.png")
+    assert failing(paint("a.png", GREEN, (5, 5))) == []
+
+
 def test_the_printed_command_accepts_the_change_and_no_other():
     paint("art/it's new.png", DUST, (0, 0)), paint("art/other.png", DUST, (0, 0))
     command = pxl("validate", "--strict", "art/it's new.png").out.splitlines()[-1]
@@ -113,7 +123,8 @@ def test_accepting_with_broken_settings_changes_nothing():
     [
         (
             "p.pxl",
-            '// Ours.\n{ type: "palette", name: "p", colors: { a: "#181425", b: "#5ab450", c: "#327846", d: "#a0dc78" } }\n',
+            '// Ours.\n{ type: "palette", name: "p",\n'
+            '  colors: { a: "#181425", b: "#5ab450", c: "#327846", d: "#a0dc78" } }\n',
         ),
         ("p.gpl", "GIMP Palette\r\n# Ours.\r\n24 20 37\r\n90 180 80\r\n50 120 70\r\n160 220 120"),
         ("p.pal", "JASC-PAL\r\n0100\r\n4\r\n24 20 37\r\n90 180 80\r\n50 120 70\r\n160 220 120\r\n"),

@@ -64,6 +64,7 @@ def test_the_fix_lands_on_the_files_own_pixels(make, flags):
 def test_only_the_flawed_frame_changes():
     moved = np.roll(BLOB, 1, 1)
     write("a.png", encode_picture(Picture([moved, FLAWED], [100, 200]), ".png"))
+    assert (1, "erase it") in [(one["frame"], one.get("fix")) for one in validate("--json").json["errors"]]
     validate("--fix")
     assert Path("a.png").read_bytes() == encode_picture(Picture([moved, BLOB], [100, 200]), ".png")
 

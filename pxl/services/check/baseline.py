@@ -20,6 +20,8 @@ from pxl.workspace.files import Files
 from pxl.workspace.workspace import Workspace
 
 _MOST_PIXELS = 48  # A finding with more is about the picture as a whole.
+# These mark a whole figure or token, and are no worse for a pixel more.
+_ABOUT_A_WHOLE = {"blank_frame", "frame_size", "missing_partner", "not_adjacent", "resampled", "solid_backdrop"}
 _NAMES = re.compile(r'"[^"]*"|#[0-9a-f]{6,8}\b')
 _NAMES_AND_NUMBERS = re.compile(rf"{_NAMES.pattern}|[0-9]+")
 
@@ -51,7 +53,7 @@ class Baseline:
         entries = []
         for finding, subject in zip(findings, _subjects(findings)):
             name, pixels, box = self.name_of(finding.file), finding.pixels, tuple[Point, ...]()
-            if len(pixels) > _MOST_PIXELS:
+            if len(pixels) > _MOST_PIXELS or (pixels and finding.rule in _ABOUT_A_WHOLE):
                 xs, ys = zip(*pixels)
                 pixels, box = (), ((min(xs), min(ys)), (max(xs), max(ys)))
             content = self._content(finding.file)
@@ -111,7 +113,7 @@ def _covering(finding: Finding, moves: dict[Entry, Point]) -> list[Entry]:
         return [entry for entry in moves if not (entry.pixels or entry.box)][:1]
     pixels, chosen = set(finding.pixels), []
     for entry, (dx, dy) in moves.items():
-        if entry.box and len(finding.pixels) > _MOST_PIXELS // 2:
+        if entry.box and (len(finding.pixels) > _MOST_PIXELS // 2 or finding.rule in _ABOUT_A_WHOLE):
             (left, top), (right, bottom) = entry.box
             inside = sum(left <= x - dx <= right and top <= y - dy <= bottom for x, y in finding.pixels)
             if 2 * inside > len(finding.pixels):

@@ -21,7 +21,6 @@ from pxl.workspace.workspace import Workspace
 _WINDOW = 40  # Of a larger picture, so many pixels round the finding are shown.
 _LARGEST_WHOLE = 512
 _SHOWN = 280  # Pixels of the page.
-_MOST_RINGED = 4
 _STYLE = """
 :root { color-scheme: light dark; --page: #f4f3f7; --card: #fff; --ink: #22203a; --dim: #69677d; --line: #dddbe6;
   --error: #c4213f; --warning: #96600a; --fix: #17794b; --tile: #e4e3ea; --other-tile: #f3f2f6 }
@@ -137,13 +136,13 @@ def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
 
 
 def _marks(points: Sequence[Point]) -> str:
-    """A line round the pixels. A few get rings, which hide less of them."""
+    """A line round the pixels. A lone one gets a ring, which hides less of it."""
     inside, edges = set(points), []
     for x, y in points:
         sides = {(x, y - 1): f"M{x} {y}h1", (x, y + 1): f"M{x} {y + 1}h1"}
         sides |= {(x - 1, y): f"M{x} {y}v1", (x + 1, y): f"M{x + 1} {y}v1"}
         edges += [edge for neighbor, edge in sides.items() if neighbor not in inside]
-    if len(points) <= _MOST_RINGED:
+    if len(points) == 1:
         shapes = [f'circle cx="{x + 0.5}" cy="{y + 0.5}" r="1.6"' for x, y in points]
     else:
         shapes = [f'path d="{"".join(edges)}"']
