@@ -1,5 +1,6 @@
 """The names that a file defines, and the names and files that it uses."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
@@ -10,6 +11,8 @@ from pxl.language.document import Document, ImportDef
 from pxl.language.sprites import Reference, SpriteDef, VariantDef
 
 INCLUDE = "@include:"
+_WITH_SUFFIX = re.compile(r"(.*?\.(?:pxl|jsonl))(?:#(.*))?", re.IGNORECASE)
+_WITHOUT_SUFFIX = re.compile(r"(.*?)#(?![/\\])(.*)")
 
 # Sprites, variants and compositions share their names, as pictures. The last two kinds are paths.
 Kind = Literal["palette", "picture", "animation", "state-rules", "include", "import"]
@@ -55,12 +58,14 @@ def uses_by(definition: object) -> Iterator[Name]:
 
 
 def split_include(text: str) -> tuple[str, str]:
+    """The path and the palette's name. A # before a source's suffix, or at a folder's end, is part of the path.
+
+    >>> [split_include(text) for text in ("@include:../shared#night", "C#/shared", "no#1/shared.pxl#night")]
+    [('../shared', 'night'), ('C#/shared', ''), ('no#1/shared.pxl', 'night')]
     """
-    >>> split_include("@include:../shared#night")
-    ('../shared', 'night')
-    """
-    path, _, name = text.removeprefix(INCLUDE).strip().partition("#")
-    return path, name
+    text = text.removeprefix(INCLUDE).strip()
+    found = _WITH_SUFFIX.fullmatch(text) or _WITHOUT_SUFFIX.fullmatch(text)
+    return (found[1], found[2] or "") if found else (text, "")
 
 
 def _fields(one: object) -> list[tuple[Kind, object]]:

@@ -5,24 +5,24 @@ import os
 import re
 import shlex
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import PurePath
 
 from pxl.diagnostics import Remark
 from pxl.workspace.image_options import ImageOptions
 
 
-def command(words: Iterable[str | Path]) -> str:
+def command(words: Iterable[str | PurePath]) -> str:
     """
-    >>> command(["import", Path("-a.png"), "--grid", "8x8"])
+    >>> command(["import", PurePath("-a.png"), "--grid", "8x8"])
     'pxl import ./-a.png --grid 8x8'
     """
     return " ".join(["pxl", *map(_word, words)])
 
 
-def _word(word: str | Path) -> str:
+def _word(word: str | PurePath) -> str:
     """Paths get forward slashes, which every shell on Windows takes. In Git Bash a backslash would vanish."""
-    text = word.as_posix() if isinstance(word, Path) else word
-    if isinstance(word, Path) and text.startswith("-"):
+    text = word.as_posix() if isinstance(word, PurePath) else word
+    if isinstance(word, PurePath) and text.startswith("-"):
         text = f"./{text}"
     if os.name != "nt":
         return shlex.quote(text)

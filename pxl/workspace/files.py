@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from pxl import limits
 from pxl.formats.files import about, decode, read_bytes, too_large, unreadable
@@ -33,6 +34,22 @@ class Files(ABC):
 
     def text(self, path: Path) -> str:
         return decode(self.read(path), path)
+
+    def as_stored(self, path: str | Path) -> str:
+        """A typed path, with its accents as the folders have them: macOS stores "é" as two characters."""
+        text = str(path)
+        if text.isascii() or self.is_file(text) or self.is_folder(text):
+            return text
+        above, name = os.path.split(text)
+        if not name:
+            return text
+        above = self.as_stored(above)
+        try:
+            folders, files = self.entries(Path(above))
+        except (OSError, ValueError):
+            return text
+        same = (other for other in folders + files if normalize("NFC", other) == normalize("NFC", name))
+        return os.path.join(above, next(same, name))
 
     def file_names(self, folder: Path) -> list[str]:
         """Those that are not hidden, and none if the folder cannot be read."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pxl.diagnostics import PxlError, did_you_mean, quoted
 from pxl.language.document import Document
-from pxl.language.references import definitions, uses
+from pxl.language.references import definitions, split_include, uses
 from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_same_place, is_source, walk
 from pxl.workspace.files import Files
@@ -43,7 +43,7 @@ class Outline(NamedTuple):
 def locate(reference: str, folder: Path, files: Files) -> Path:
     """The file that a source names: as written, or with an extension added."""
     written = os.path.join(folder, reference.replace("\\", "/"))  # Keeps "..", which may cross a link.
-    for candidate in (written, *(written + suffix for suffix in SOURCE_SUFFIXES)):
+    for candidate in (files.as_stored(written + suffix) for suffix in ("", *SOURCE_SUFFIXES)):
         if files.is_file(candidate):
             tidy = Path(os.path.normpath(candidate))
             return tidy if is_same_place(tidy, Path(candidate)) else Path(candidate)
@@ -67,10 +67,10 @@ def imported_paths(reference: str, beside: Path, config: Config, files: Files) -
         if is_same_place(path := locate(reference, folder, files), beside):
             raise PxlError("this file imports itself", "remove the import", rule="circular_dependency")
         return [path]
-    if not files.is_folder(folder / reference):
+    if not files.is_folder(imported := Path(files.as_stored(folder / reference))):
         advice = f"the path counts from the folder {quoted(folder)}"
         raise PxlError(f"there is no folder {quoted(reference)}", advice, rule="unresolved_import")
-    paths = (folder / reference / name for name in files.file_names(folder / reference))
+    paths = (imported / name for name in files.file_names(imported))
     return [path for path in paths if is_source(path) and not is_same_place(path, beside)]
 
 
@@ -142,7 +142,9 @@ class ProjectIndex:
         return self._links[real]
 
     def _image_targets(self, path: Path) -> Iterator[Path | None]:
-        palette = self._config.artwork(path).get("palette", "").partition("#")[0]
+        palette = self._config.artwork(path).get("palette", "")
+        if self._config.root and not self._files.is_file(self._config.root / palette):
+            palette = split_include(palette)[0]
         is_builtin = not Path(palette).suffix and palette.lstrip("@") in builtin_names()
         if self._config.root and palette and not is_builtin:
             yield self._located(palette, self._config.root)

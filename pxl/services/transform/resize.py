@@ -13,7 +13,7 @@ from pxl.diagnostics import Finding, PxlError, listed, quoted
 from pxl.formats.files import about
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Borders, Drawing
-from pxl.services.transform.sheet_layout import Size, Zoom, stretched, with_drawings
+from pxl.services.transform.sheet_layout import Size, Zoom, sheet_size, stretched, with_drawings
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.methods import Method as Method
 from pxl.transforms.scale.methods import scale_drawings, scaled_size
@@ -55,19 +55,23 @@ class Scaling:
     def size_for(self, size: tuple[int, int]) -> tuple[int, int]:
         return self.to or scaled_size(size, self.by or 1)
 
+    def _zoom(self, asset: Asset) -> Zoom | None:
+        if self.to and (grid := asset.layout.grid):
+            return self.to[0] / grid.width, self.to[1] / grid.height
+        return None if self.by is None else (self.by, self.by)
+
+    def check_limits(self, asset: Asset) -> None:
+        _check_sizes(asset, [self.size_for(drawing.size) for drawing in asset.drawings], self._zoom(asset))
+
     def __call__(self, asset: Asset) -> Asset:
         """What was lost is added to the findings."""
-        with about(asset.path):
-            _check_sizes(asset.drawings, [self.size_for(drawing.size) for drawing in asset.drawings])
+        self.check_limits(asset)
 
         def scaled(group: Sequence[Drawing]) -> list[Transformed]:
             size, is_animation = self.size_for(group[0].size), not asset.layout.cells
             return scale_drawings(group, size, self.method, share_grid=is_animation, outline=self.outline)
 
-        zoom = None if self.by is None else (self.by, self.by)
-        if self.to and (grid := asset.layout.grid):
-            zoom = self.to[0] / grid.width, self.to[1] / grid.height
-        return _reshaped(asset, scaled, zoom, _scaled_borders)
+        return _reshaped(asset, scaled, self._zoom(asset), _scaled_borders)
 
 
 @dataclass(frozen=True)
@@ -86,14 +90,16 @@ class Rotation:
     def needs_roles(self) -> bool:
         return self.degrees % 90 != 0
 
+    def check_limits(self, asset: Asset) -> None:
+        cos, sin = (abs(part(math.radians(self.degrees % 360))) for part in (math.cos, math.sin))
+        sizes = [drawing.size for drawing in asset.drawings]
+        _check_sizes(asset, [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes], None)
+
     def __call__(self, asset: Asset) -> Asset:
         """Turn each sprite, frame or cell clockwise about its own centre."""
         from pxl.transforms.scale.rotation import rotate_drawings
 
-        cos, sin = (abs(part(math.radians(self.degrees % 360))) for part in (math.cos, math.sin))
-        sizes = [drawing.size for drawing in asset.drawings]
-        with about(asset.path):
-            _check_sizes(asset.drawings, [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes])
+        self.check_limits(asset)
         turns, rest = divmod(self.degrees % 360, 90)
         zoom = (1, 1) if asset.layout.grid else None
         made = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
@@ -117,11 +123,15 @@ def _scaled_borders(borders: Borders, old: Size, new: Size) -> Borders:
     return Borders(*(stretched(side, factor) for side, factor in zip(borders, factors)))
 
 
-def _check_sizes(drawings: Sequence[Drawing], sizes: Sequence[tuple[int, int]]) -> None:
-    for drawing, size in zip(drawings, sizes):
-        limits.check_size(f"the result for {quoted(drawing.name)}", *size, limits.SPRITE_SIDE)
-    if (total := sum(width * height for width, height in sizes)) > limits.PICTURE_PIXELS:
-        raise limits.exceeded(f"the result has {total:,} pixels; the limit is {limits.PICTURE_PIXELS:,}")
+def _check_sizes(asset: Asset, sizes: Sequence[Size], zoom: Zoom | None) -> None:
+    """`sizes` are those that its drawings would get."""
+    with about(asset.path):
+        for drawing, size in zip(asset.drawings, sizes):
+            limits.check_size(f"the result for {quoted(drawing.name)}", *size, limits.SPRITE_SIDE)
+        if (total := sum(width * height for width, height in sizes)) > limits.PICTURE_PIXELS:
+            raise limits.exceeded(f"the result has {total:,} pixels; the limit is {limits.PICTURE_PIXELS:,}")
+        if asset.layout.cells:
+            limits.check_size("the sheet", *sheet_size(asset.layout, sizes, zoom), limits.IMAGE_SIDE)
 
 
 def _reshaped(

@@ -43,15 +43,22 @@ def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom |
 
 
 def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
-    grid = None
+    grid, sizes = None, [(frame.shape[1], frame.shape[0]) for frame in frames]
     if old.grid:
-        grid, cells, size = _on_grid(old.grid, old.cells, old.size, frames[0], zoom or (1, 1))
+        grid, cells, size = _on_grid(old.grid, old.cells, old.size, sizes[0], zoom or (1, 1))
     elif zoom and (kept := _in_place(old.cells, old.size, frames, zoom)):
         cells, size = kept
     else:
-        grid, cells, size = _in_rows(frames)
+        grid, cells, size = _in_rows(sizes)
     limits.check_size("the sheet", *size, limits.IMAGE_SIDE)
     return replace(old, grid=grid, cells=cells, size=size)
+
+
+def sheet_size(old: Layout, sizes: Sequence[Size], zoom: Zoom | None) -> Size:
+    """That of the new sheet, as far as the new sizes of its cells tell."""
+    if old.grid:
+        return _on_grid(old.grid, (), old.size, sizes[0], zoom or (1, 1))[2]
+    return (stretched(old.size[0], zoom[0]), stretched(old.size[1], zoom[1])) if zoom else _in_rows(sizes)[2]
 
 
 def stretched(length: int, factor: float) -> int:
@@ -64,8 +71,8 @@ def _cell(grid: Grid, column: int, row: int) -> Box:
     return Box(left, top, left + grid.width, top + grid.height)
 
 
-def _on_grid(old: Grid, cells: Sequence[Box], size: Size, frame: Pixels, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
-    new = Grid(frame.shape[1], frame.shape[0], stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
+def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell: Size, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
+    new = Grid(*cell, stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
     steps = old.width + old.spacing, old.height + old.spacing
 
     def side(axis: int) -> int:
@@ -97,7 +104,7 @@ def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: 
     return places, (width, height)
 
 
-def _in_rows(frames: Sequence[Pixels]) -> tuple[Grid, list[Box], Size]:
-    grid = Grid(max(frame.shape[1] for frame in frames), max(frame.shape[0] for frame in frames), 0, 1)
-    corners, size = in_rows(grid.width, [grid.height] * len(frames), math.ceil(math.sqrt(len(frames))), grid.spacing)
+def _in_rows(sizes: Sequence[Size]) -> tuple[Grid, list[Box], Size]:
+    grid = Grid(max(width for width, _ in sizes), max(height for _, height in sizes), 0, 1)
+    corners, size = in_rows(grid.width, [grid.height] * len(sizes), math.ceil(math.sqrt(len(sizes))), grid.spacing)
     return grid, [Box(0, 0, grid.width, grid.height).moved(*corner) for corner in corners], size

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise, product
+from unicodedata import normalize
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def look(pixels: Pixels) -> Look:
 
 def number_in(name: str, stem: str) -> int | None:
     """Of a name such as `import` gives to cells and frames."""
-    found = re.fullmatch(rf"{re.escape(stem)}-([0-9]{{1,9}})", name)
+    found = re.fullmatch(rf"{re.escape(normalize('NFC', stem))}-([0-9]{{1,9}})", normalize("NFC", name))
     return int(found[1]) if found else None
 
 
