@@ -118,7 +118,7 @@ def read_config(path: Path, files: Files) -> Config:
         )
     # With no src: Pixelsrc's default if it is there, else the whole project.
     usual = "src/pxl" if files.is_folder(path.parent / "src/pxl") else "."
-    config.src = path.parent / config.get("project", "src", default=usual)
+    config.src = Path(files.as_stored(path.parent / config.get("project", "src", default=usual)))
     config.out = path.parent / config.get("project", "out", default="build")
     return config
 

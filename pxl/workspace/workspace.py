@@ -1,6 +1,7 @@
 """The Workspace: files, with the project that each is in and the files that it refers to."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -99,7 +100,7 @@ class Workspace:
         if not self.files.is_file(folder / written):
             if written in builtin_names() or (written.startswith("@") and not Path(written).suffix):
                 return builtin_palette(written)
-            if "#" in written:
+            if re.search(r"#(?![/\\])[^#]*\Z", written):  # One at a folder's end is part of the path.
                 reference, _, name = written.rpartition("#")
         try:
             path = locate(reference, folder, self.files)

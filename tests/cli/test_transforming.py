@@ -255,3 +255,12 @@ def test_no_source_is_written_that_could_not_be_read():
 def test_a_factor_may_be_a_fraction(factor):
     assert pxl("scale", write("a.pxl", square()), "--by", factor, "-o", "a.png").status == 0
     assert rgba("a.png").shape == (3, 3, 4)
+
+
+@pytest.mark.parametrize("change", ["scale --by 3.5", "scale --to 14x14", "rotate --degrees 45"])
+def test_a_sheet_that_would_be_too_large_is_refused_before_it_is_analysed(change, monkeypatch):
+    monkeypatch.setattr("pxl.analysis.analyzer.infer_roles", lambda *_, **__: pytest.fail("it was analysed"))
+    sheet = np.zeros((4, 8000, 4), np.uint8)
+    sheet[1:3, 1:3] = 255
+    run = pxl(*change.split(), save("sheet.png", sheet), "--grid", "4x4", "-o", "out/")
+    assert (run.status, "the sheet" in run.err and "8192" in run.err) == (1, True)

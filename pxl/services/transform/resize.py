@@ -52,6 +52,10 @@ class Scaling:
         only_repeats = self.method == "nearest" or (self.method == "roles" and self.by and self.by % 1 == 0)
         return not (only_repeats and self.outline)
 
+    @property
+    def may_enlarge(self) -> bool:
+        return self.by is None or self.by > 1
+
     def size_for(self, size: tuple[int, int]) -> tuple[int, int]:
         return self.to or scaled_size(size, self.by or 1)
 
@@ -77,6 +81,8 @@ class Scaling:
 @dataclass(frozen=True)
 class Rotation:
     degrees: float
+
+    may_enlarge = True
 
     def __post_init__(self) -> None:
         if not math.isfinite(self.degrees):

@@ -15,9 +15,10 @@ from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
 from pxl.services.transform.recolor import Recoloring
+from pxl.services.transform.resize import Rotation, Scaling
 from pxl.services.writer import Destination
 from pxl.workspace.cast import Cast
-from pxl.workspace.discovery import ART_SUFFIXES, Input
+from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
@@ -117,11 +118,24 @@ class _Transformer:
         return report
 
     def _load(self, path: Path, selection: Selection) -> Asset:
+        if enlargements := [
+            one for one in self.changes if isinstance(one, Scaling | Rotation) and one.may_enlarge and one.needs_roles
+        ]:
+            self._check_limits(path, enlargements)
         if path in self.cast:
             return self.cast.load(path)
         keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *LAYERED_SUFFIXES)
         analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
         return load(self.workspace, path, self.options.images, analyze=analyze)
+
+    def _check_limits(self, path: Path, changes: Sequence[Scaling | Rotation]) -> None:
+        """Before an image is analysed, which is most of the work."""
+        if not is_source(path):
+            asset = load(self.workspace, path, self.options.images, analyze=False)
+            if self.options.sprite in asset.names:
+                asset = only(asset, str(self.options.sprite))
+            for change in changes:
+                change.check_limits(asset)
 
     def _outputs(self, source: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
         suffix = self.options.destination.suffix or own_suffix(asset)
