@@ -36,6 +36,9 @@ def anchor_features(pieces: Patches, kinds: Floats) -> Features:
     best = np.zeros((len(kinds), 2))
     np.maximum.at(best, figure, heads)
     apart = np.linalg.norm(pieces.lab[piece] - pieces.lab[other], axis=1)
+    tints_apart = np.hypot(*(pieces.lab[piece, 1:] - pieces.lab[other, 1:]).T)
+    nearest = np.full(pieces.count, 0.4)
+    np.minimum.at(nearest, piece, apart)
     longest = np.zeros(pieces.count)
     np.maximum.at(longest, piece, edges)
     return {
@@ -45,10 +48,13 @@ def anchor_features(pieces: Patches, kinds: Floats) -> Features:
         "of all its colour": log_odds(means(same_color, heads, pieces.size)[same_color]),
         "of its surround": pieces.around(beliefs[other][:, [EYE, DETAIL, SKIN, OUTLINE]]),
         "tones": beliefs[:, TONE_COLUMNS],
-        "kind": kinds[figure, 1:],
+        "kind": kinds[figure],
         "paired": is_paired,
         # The outline contrasts with everything, so it is left out.
         "contrast": pieces.around(np.minimum(apart, 0.35) / 0.35, 1.01 - beliefs[other, OUTLINE]),
+        "contrast of tint": pieces.around(np.minimum(tints_apart, 0.15) / 0.15, 1.01 - beliefs[other, OUTLINE]),
+        "nearest beside it": nearest / 0.3,
+        "all of its colour": pieces.size * (1 + is_paired) / sums(same_color, pieces.size)[same_color],
         "set in one piece": longest / np.maximum(1, pieces.border),
         "on the rim": pieces.mean(mosaic.on_rim),
         "pieces of its colour": np.log(np.bincount(same_color)[same_color] - is_paired) / 2,
@@ -65,17 +71,25 @@ def anchor_features(pieces: Patches, kinds: Floats) -> Features:
     }
 
 
-def steadied(pieces: Patches, characters: Indexes, probability: Floats) -> Floats:
-    """Like pieces in a character's other frames have a say, so that an eye does not come and go."""
-    if len(pieces.mosaic.boxes) == 1:
+def steadied(pieces: Patches, of_figure: Indexes, probability: Floats) -> Floats:
+    """Like pieces in a character's other frames have a say, so that an eye does not come and go, nor a speck."""
+    if len(of_figure) == of_figure.max() + 1:
         return probability
     left, _, right, _ = pieces.sides
+    figure = pieces.any_of(pieces.mosaic.figure)
+    characters = of_figure[figure]
     is_possible = probability >= DEFAULT_CONFIDENCE / 4
     alike = number_rows(characters, pieces.color, np.minimum(pieces.size, 255), right - left, is_possible)
-    frames = np.bincount(alike[np.unique(number_rows(alike, pieces.any_of(pieces.mosaic.figure)), True)[1]])
-    others_say = 1 - 1 / frames[alike]
-    result: Floats = (probability + others_say * (means(alike, probability)[alike] - probability)).round(4)
-    return result
+    color = number_rows(characters, pieces.color, is_possible)
+
+    def frames_with(groups: Indexes) -> Indexes:
+        first = np.unique(number_rows(groups, figure), return_index=True)[1]
+        return np.bincount(groups[first])[groups]
+
+    probability = probability + (1 - 1 / frames_with(alike)) * (means(alike, probability)[alike] - probability)
+    # Seen from four sides, a character shows any true detail in a quarter of its frames.
+    steady: Floats = (probability * np.minimum(1, 4 * frames_with(color) / frames_with(characters))).round(4)
+    return steady
 
 
 def eye_sides(pieces: Patches, characters: Indexes, confidence: Floats, least: float) -> Indexes:

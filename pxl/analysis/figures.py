@@ -14,6 +14,7 @@ _LONGEST_SIDE = 256  # Of a figure that has a frame to itself.
 _LONGEST_IN_CROWD = 96
 _LARGEST_CROWD = 256  # Distinct figures in one frame.
 _MOST_PIXELS = 600_000
+_SMALLEST_BODY = 16
 _MOST_SAMPLES, _SAMPLE_SIDE = 12, 32
 
 
@@ -102,7 +103,8 @@ def _backdrop(frame: Ints) -> Mask:
     fields = _label(same, 1)
     reached = np.isin(fields, fields[border & same])
     is_broad = (reached & ~grow(border)).sum() > 0.15 * reached.sum()  # Or it is a frame, which is an outline.
-    return Mask.of(reached) if is_broad else nothing
+    has_body = np.bincount(_label(~reached, 2).ravel())[1:].max() >= _SMALLEST_BODY  # Or it is a tile, with specks.
+    return Mask.of(reached) if is_broad and has_body else nothing
 
 
 def _crowd(painted: Mask) -> list[Mask] | None:
@@ -119,7 +121,7 @@ def _crowd(painted: Mask) -> list[Mask] | None:
     if not is_small.all():
         return []
     bodies = []
-    for number in np.flatnonzero(sizes >= min(16, sizes.max())).tolist():  # Crumbs go by their colour.
+    for number in np.flatnonzero(sizes >= min(_SMALLEST_BODY, sizes.max())).tolist():  # Crumbs go by their colour.
         box = Box(*sides[:, number].tolist())
         bodies.append(Mask(labels[box.slices] == number, box.moved(*painted.box[:2])))
     return bodies

@@ -14,6 +14,7 @@ from pxl.analysis import anchors, network, ramps
 from pxl.analysis.characters import group_looks, look_of
 from pxl.analysis.clues import Clues
 from pxl.analysis.figures import Figures
+from pxl.analysis.kinds import kind_features
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
 from pxl.analysis.pieces import EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, Patches, find_pieces, pixel_beliefs
 from pxl.analysis.scorers import Features, Scorers, shipped_scorers
@@ -30,13 +31,13 @@ from pxl.semantics.parts import MATERIALS
 # Past this many colours a picture is not indexed art, and its roles are not inferred.
 MOST_COLORS = 2048
 SURE = 0.99  # What a layer's name or a history says.
-CHARACTER, THING = network.KINDS.index("character"), network.KINDS.index("thing")
+CHARACTER, THING = range(2)
 
 # A swatch's slot is its part, or one of these, or a layer's number after LAYERS.
 DETAILS, EYES, LAYERS = len(network.PARTS), len(network.PARTS) + 1, len(network.PARTS) + 4
 
-_LEAST_SPLIT = 0.6  # A token too many is a chore to correct, so a split must be more than likely.
-_LEAST_SPLIT_SHARE = 0.012  # Of the character's pixels.
+_LEAST_SPLIT = 0.5
+_LEAST_SPLIT_SHARE = 0.012  # Of the character. A token too many is a chore to correct, so crumbs are not split off.
 _LEAST_LINK = 0.4
 _MOST_OUTLINE = 0.75  # More of a figure than this is its body, as in a silhouette.
 _MOSTLY = 0.6
@@ -74,9 +75,7 @@ class Structure:
     def _predictions(self) -> tuple[Floats, Floats]:
         inks = np.array([*self.colors, (0, 0, 0, 0)], np.uint8)
         predictions = self.predict([inks[figure.picture] for figure in self.figures.all])
-        kinds = np.array([prediction.kind for prediction in predictions])
-        kinds[[figure.is_tile for figure in self.figures.all]] = np.eye(len(network.KINDS))[THING]
-        return pixel_beliefs(self.mosaic, predictions), kinds
+        return pixel_beliefs(self.mosaic, predictions), np.array([prediction.kind for prediction in predictions])
 
     @property
     def beliefs(self) -> Floats:
@@ -92,14 +91,24 @@ class Structure:
         return number_rows(np.array(firsts))
 
     @cached_property
+    def kind_features(self) -> Features:
+        return kind_features(self.pieces, self._predictions[1])
+
+    @cached_property
     def kinds(self) -> Floats:
-        """For each figure, the probability of each kind, which it shares with its lookalikes."""
-        return means(self._lookalikes, self._predictions[1])[self._lookalikes].round(6)
+        """For each figure, the probability that it is a CHARACTER and a THING, which it shares with its lookalikes."""
+        kinds = np.column_stack([self._score(kind, self.kind_features) for kind in ("character", "thing")])
+        kinds[[figure.is_tile for figure in self.figures.all]] = 0, 1
+        return means(self._lookalikes, kinds)[self._lookalikes].round(6)
+
+    @cached_property
+    def is_thing(self) -> Bits:
+        return self.kinds[:, THING] > 0.5
 
     @cached_property
     def character_of_figure(self) -> Indexes:
         """Things have no parts to keep apart, so they are read together, and the tiles of a set share their ramps."""
-        return number_rows(np.where(self.kinds.argmax(1) == THING, len(self.kinds), self._lookalikes))
+        return number_rows(np.where(self.is_thing, len(self.kinds), self._lookalikes))
 
     @cached_property
     def character_of_pixel(self) -> Indexes:
@@ -116,27 +125,26 @@ class Structure:
     def anchor_features(self) -> Features:
         return anchors.anchor_features(self.pieces, self.kinds)
 
-    def _piece_confidence(self, decision: str, is_possible: Sequence[bool], is_drawn_so: Bits) -> Floats:
+    def _piece_confidence(self, decision: str, is_possible: Bits, is_drawn_so: Bits) -> Floats:
         pieces, clues = self.pieces, self.clues
-        candidates = anchors.could_be_anchors(pieces) & np.array(is_possible)[pieces.any_of(self.mosaic.figure)]
+        candidates = anchors.could_be_anchors(pieces) & is_possible[pieces.any_of(self.mosaic.figure)]
         candidates &= pieces.mean(clues.walls) <= _MOSTLY
         probability = self._score(decision, self.anchor_features) * candidates
-        probability = anchors.steadied(pieces, pieces.any_of(self.character_of_pixel), probability)
+        probability = anchors.steadied(pieces, self._lookalikes, probability)
         return np.where(pieces.mean(is_drawn_so) > _MOSTLY, SURE, probability)
 
     @cached_property
     def eye_confidence(self) -> Floats:
         """For each piece."""
         on_eyes = self.clues.on_layers([layer.is_eyes for layer in self.clues.layers])
-        may_have_eyes = [not figure.is_tile for figure in self.figures.all]
-        confidence = self._piece_confidence("eye", may_have_eyes, on_eyes)
+        confidence = self._piece_confidence("eye", ~self.is_thing, on_eyes)
         # A layer of eyes holds them all, and another layer of details holds none.
         is_ruled_out = self.pieces.mean(~on_eyes if on_eyes.any() else self.clues.drawn_as(Role.ANCHOR)) > _MOSTLY
         return np.where(is_ruled_out, 0, confidence)
 
     @cached_property
     def anchor_confidence(self) -> Floats:
-        may_have_anchors = [not figure.is_sample for figure in self.figures.all]
+        may_have_anchors = np.array([not figure.is_sample for figure in self.figures.all])
         confidence = self._piece_confidence("anchor", may_have_anchors, self.clues.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
 
@@ -158,9 +166,7 @@ class Structure:
         """For each pixel, the probability of each part but the face's, evened out over its piece."""
         parts = (self.beliefs + self.pieces.beliefs[self.pieces.of_pixel])[:, PART_COLUMNS] / 2
         parts[:, [EYE, MOUTH]] = 0
-        has_no_parts = (self.kinds.argmax(1) != CHARACTER)[self.mosaic.figure] & (
-            self.kinds[self.mosaic.figure, CHARACTER] < self.least / 2
-        )
+        has_no_parts = (self.is_thing | (self.kinds[:, CHARACTER] < self.least / 2))[self.mosaic.figure]
         parts[has_no_parts, OTHER] = parts[has_no_parts, 1:].sum(1)
         parts[has_no_parts, 1:OTHER] = 0
         parts[self._is_drawn_as_outline] = np.eye(len(network.PARTS))[OUTLINE]

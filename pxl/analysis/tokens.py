@@ -117,7 +117,7 @@ class Naming:
         layer = self._layer[swatch]
         if layer >= 0 and self.structure.clues.layers[layer].role in (Role.ANCHOR, Role.BOUNDARY):
             reason = f'drawn on the layer "{self.structure.clues.layers[layer].name}"'
-        return Inference(float(confidence), reason)
+        return Inference(round(float(confidence), 4), reason)
 
     def _on_rim(self, swatch: int) -> str:
         return f"an outline, on {self.structure.outline_features['share of the rim'][swatch]:.0%} of the rim"

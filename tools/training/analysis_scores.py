@@ -80,6 +80,7 @@ def _role_marks(sprite: labels.Sprite, tokens: list[Inferred], flat: np.ndarray)
     for detail in details:
         truth[detail] = "anchor"
         yield "recall", (roles[detail] == "anchor").any()
+    yield from (("recall of details", (roles[detail] == "anchor").any()) for detail in sprite.details)
     for piece in _pieces(roles == "anchor"):
         yield "precision", piece.sum() <= 4 * (truth[piece] == "anchor").sum()
     for color in labels.palette(sprite.pixels):

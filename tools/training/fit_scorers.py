@@ -10,6 +10,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import labels
@@ -28,6 +29,8 @@ from pxl.semantics.parts import MATERIALS
 SHIPPED = Path(network.__file__).with_name("scorers.npz")
 HIDDEN = 12
 DECAY = 3.0  # Of the hidden layer's weights. The linear ones decay a tenth as much.
+THINGS_COUNT = 4  # Things are a sixth of the labelled sprites, and nearer a half of a game's.
+UNMARKED_COUNT = 0.3  # The labels mark only the plainest details, so a piece with no mark is weak evidence.
 
 Rows = tuple[Features, np.ndarray, np.ndarray]  # The features, the right answers from 0 to 1, and their weights.
 
@@ -69,6 +72,12 @@ def load_cases(folders: list[Path], networks: list[Path]) -> list[Case]:
     return cases
 
 
+def _kind_rows(case: Case, structure: Structure, kind: str) -> Rows:
+    count = len(structure.figures.all)
+    weight = THINGS_COUNT if case.sprite.kind == "thing" else 1
+    return structure.kind_features, np.full(count, float(case.sprite.kind == kind)), np.full(count, weight / count)
+
+
 def _piece_rows(case: Case, structure: Structure, wanted: np.ndarray) -> Rows:
     pieces = structure.pieces
     share = pieces.mean(case.at_pixels(structure, wanted))
@@ -76,11 +85,17 @@ def _piece_rows(case: Case, structure: Structure, wanted: np.ndarray) -> Rows:
 
 
 def eye_rows(case: Case, structure: Structure) -> Rows:
-    return _piece_rows(case, structure, case.sprite.mask("eye", "pupil"))
+    features, answers, weights = _piece_rows(case, structure, case.sprite.mask("eye", "pupil"))
+    return features, answers, weights * ~structure.is_thing[structure.pieces.any_of(structure.mosaic.figure)]
 
 
 def anchor_rows(case: Case, structure: Structure) -> Rows:
-    return _piece_rows(case, structure, case.sprite.mask(*labels.FEATURES) | case.union(case.sprite.details))
+    """A strand of hair, a patch of skin or a large piece is no anchor, and counts against one in full."""
+    wanted = case.sprite.mask(*labels.FEATURES) | case.union(case.sprite.details)
+    features, answers, weights = _piece_rows(case, structure, wanted)
+    is_plain = structure.pieces.mean(case.at_pixels(structure, case.sprite.mask("hair", "skin", "legs", "shoes")))
+    is_plain = np.maximum(is_plain, 15 * structure.pieces.size > len(structure.mosaic.color))
+    return features, answers, weights * np.maximum(UNMARKED_COUNT, np.maximum(answers, is_plain))
 
 
 def _part_shares(case: Case, structure: Structure, groups: np.ndarray, parts: tuple[str, ...]) -> np.ndarray:
@@ -144,6 +159,7 @@ def part_rows(case: Case, structure: Structure) -> Rows:
 
 # Each step's features depend on the decisions of the steps before it.
 STEPS = (
+    {kind: partial(_kind_rows, kind=kind) for kind in ("character", "thing")},
     {"eye": eye_rows, "anchor": anchor_rows},
     {"split": split_rows},
     {"outline": outline_rows, "shared": shared_rows},
