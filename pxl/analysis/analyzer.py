@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pxl.analysis.matching import guessed_links, match_tokens
+from pxl.analysis.matching import match_tokens
+from pxl.analysis.meanings import guessed_links
 from pxl.analysis.mosaic import index_colors
 from pxl.analysis.proposals import propose, upheld
 from pxl.analysis.structure import MOST_COLORS, Structure

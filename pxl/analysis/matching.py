@@ -12,17 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.analysis.anchors import NO_EYE
+from pxl.analysis.meanings import Meanings, Pair
 from pxl.analysis.mosaic import Indexes
 from pxl.analysis.network import PARTS
 from pxl.analysis.pieces import MOUTH, OUTLINE
 from pxl.analysis.structure import MOST_COLORS, Structure
-from pxl.analysis.tokens import BACKDROP
 from pxl.color.oklab import Floats
-from pxl.color.rgba import RGBA
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Bits, Ints, Mask, union
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
-from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
+from pxl.semantics.palette import Match, Palette
 from pxl.semantics.parts import MATERIALS, part_of
 from pxl.semantics.relations import paired
 
@@ -35,13 +34,6 @@ _MOST_CANDIDATES = 48
 class Matched(NamedTuple):
     flats: list[Ints]  # Each frame as indexes into the palette.
     unsettled: list[set[str]]  # For each frame, the tokens that share a colour and could not be told apart.
-
-
-class _Pair(NamedTuple):
-    left: str
-    right: str
-    match: Match | None  # None if only their names pair them.
-    is_optional: bool
 
 
 class _Candidate(NamedTuple):
@@ -59,7 +51,7 @@ class _Candidate(NamedTuple):
 
 def match_tokens(structure: Structure, palette: Palette) -> Matched:
     """The palette has all the structure's colours."""
-    meanings, figures, colors = _Meanings(palette), structure.figures, structure.colors
+    meanings, figures, colors = Meanings(palette), structure.figures, structure.colors
     shared = [index for index, color in enumerate(colors) if len(meanings.by_color[color]) > 1]
     usual = np.array([palette.indexes[meanings.usual(color)] for color in colors], np.int32)
     everything = {name for index in shared for name in meanings.by_color[colors[index]]}
@@ -80,92 +72,10 @@ def match_tokens(structure: Structure, palette: Palette) -> Matched:
     return Matched(figures.paint(pictures, usual, backdrops), unsettled)
 
 
-def guessed_links(palette: Palette) -> list[Relationship]:
-    """The relationships that rest on which pieces of a shared colour an import took for a `detail`.
-
-    Another reading may choose other pieces, so their failing shows no fault in the art. A pair is not among them,
-    since its pieces are known by their shape.
-    """
-    meanings = _Meanings(palette)
-    guessed = set()
-    for names in meanings.by_color.values():
-        is_one_pair = len(names) == 2 and names[0] in meanings.pairs
-        if len(names) > 1 and not is_one_pair and any("detail" in name.split("-") for name in names):
-            guessed.update(name for name in names if part_of(name) != "eye")
-    return [
-        link
-        for link in palette.relationships
-        if link.type in (Relation.CONTAINED_WITHIN, Relation.ADJACENT_TO)
-        and guessed & {link.subject, link.target}
-        and "eye" not in (part_of(link.subject), part_of(link.target))
-    ]
-
-
-class _Meanings:
-    """What a palette says that helps to tell its tokens apart."""
-
-    def __init__(self, palette: Palette) -> None:
-        self.palette = palette
-        self.by_color: dict[RGBA, list[str]] = {}
-        for name, color in palette.colors.items():
-            self.by_color.setdefault(color, []).append(name)
-        links = [link for link in palette.relationships if link.type is not Relation.DERIVES_FROM]
-        self.placed = {name for link in links for name in (link.subject, link.target)}
-        self.required = {link.target for link in links if not link.optional}
-        self.parents = {link.subject: link.target for link in palette.derivations}
-        self.homes = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
-        self.pairs: dict[str, _Pair] = {}
-        for link in links:
-            is_one_color = palette.colors.get(link.subject, 0) == palette.colors.get(link.target)
-            if link.type is Relation.PAIRED_WITH and is_one_color:
-                left, right = sorted((link.subject, link.target), key=lambda name: "right" in name.lower())
-                self._add_pair(_Pair(left, right, link.match, link.optional))
-        for left, color in palette.colors.items():  # Pupils that are each tied to their own eye have no pairing.
-            if (right := left.replace("left", "right")) != left and palette.colors.get(right) == color:
-                self._add_pair(_Pair(left, right, None, True))
-
-    def _add_pair(self, pair: _Pair) -> None:
-        if pair.left not in self.pairs and pair.right not in self.pairs:
-            self.pairs[pair.left] = self.pairs[pair.right] = pair
-
-    def is_anchor(self, name: str) -> bool:
-        return name in self.pairs or self.palette.roles.get(name) is Role.ANCHOR
-
-    def usual(self, color: RGBA, *, is_backdrop: bool = False) -> str:
-        backdrops = [name for name in self.by_color[color] if is_backdrop and name.startswith(BACKDROP)]
-        return [*backdrops, *self.plain(color), *self.by_color[color]][0]
-
-    def plain(self, color: RGBA) -> list[str]:
-        """Tokens of one colour and one ramp need no telling apart, unless a relationship about shapes names both."""
-        names = [name for name in self.by_color[color] if not self.is_anchor(name)]
-        ramps: dict[str, list[str]] = {}
-        for name in [name for name in names if not name.startswith(BACKDROP)] or names:
-            ramps.setdefault(self.parents.get(name, name), []).append(name)
-        return [name for ramp in ramps.values() for name in [one for one in ramp if one in self.placed] or ramp[:1]]
-
-    def material(self, name: str) -> set[RGBA]:
-        """The colours of a token and its shades."""
-        colors = self.palette.colors
-        return {colors[one] for one in {name} | self.palette.shades_of(name) if one in colors}
-
-    def company(self, name: str) -> set[RGBA]:
-        """The colours that a character with this token is likely to have: its ramp's, or those that it lies in."""
-        pair = self.pairs.get(name)
-        homes = [self.homes[one] for one in ((pair.left, pair.right) if pair else (name,)) if one in self.homes]
-        return set().union(*map(self.material, [self.parents.get(name, name), *homes]))
-
-    def part(self, name: str) -> str:
-        """The network's part that a plain token stands for."""
-        part = part_of(name)
-        if part and part in MATERIALS:
-            return part
-        return "outline" if part == "outline" or self.palette.roles.get(name) is Role.BOUNDARY else "other"
-
-
 class _Matcher:
     """Fills `grid`, a mosaic of indexes into the palette, one shared colour at a time."""
 
-    def __init__(self, structure: Structure, meanings: _Meanings, usual: Ints) -> None:
+    def __init__(self, structure: Structure, meanings: Meanings, usual: Ints) -> None:
         self.structure, self.meanings, self.mosaic = structure, meanings, structure.mosaic
         self.grid = self.mosaic.spread(usual[self.mosaic.color])
         self.unsure: list[set[str]] = [set() for _ in self.mosaic.boxes]
@@ -178,10 +88,6 @@ class _Matcher:
         has = np.zeros((self.structure.character_of_figure.max() + 1, len(self.structure.colors) + 1))
         has[self.structure.character_of_pixel, self.mosaic.color] = 1
         return has
-
-    @cached_property
-    def _piece_grid(self) -> Ints:
-        return self.structure.pieces.labels
 
     def _fit(self, names: list[str]) -> Floats:
         """For each figure and token: 1 or a little more if its character has the token's company, and less if not."""
@@ -246,6 +152,9 @@ class _Matcher:
     def _share_among_anchors(self, figure: int, color: int, names: list[str], has_plain: bool) -> None:
         box = self.mosaic.boxes[figure]
         free = Mask.of(self.mosaic.grid[box.slices] == color, box.left, box.top)
+        surest = self.structure.anchor_confidence[self.structure.pieces.labels[free.box.slices][free.bits]].max()
+        if has_plain and surest < DEFAULT_CONFIDENCE and self.meanings.placed.isdisjoint(names):
+            return
         is_exclusive = not has_plain and len(names) == 1
         if not has_plain:
             self._paint(free, names[-1])
@@ -270,19 +179,19 @@ class _Matcher:
     def _candidates(self, free: Mask, figure: int) -> list[_Candidate]:
         """The likeliest small pieces, taken in each of the ways that pixels may hang together."""
         structure = self.structure
-        numbers = np.where(free.bits, self._piece_grid[free.box.slices], -1)
+        numbers = structure.pieces.labels[free.box.slices]
 
-        def chosen(of_piece: Bits) -> Mask:
-            return Mask.of(free.bits & of_piece[numbers], *free.box[:2])
+        def where(chosen: Bits) -> Mask:
+            return Mask.of(free.bits & chosen, free.box.left, free.box.top)
 
-        sides = structure.eye_sides
-        masks = [chosen(sides == side) for side in np.unique(sides[numbers[free.bits]]) if side != NO_EYE]
-        masks += pieces(chosen(structure.anchor_confidence >= DEFAULT_CONFIDENCE))
+        sides = structure.eye_sides[numbers]
+        masks = [where(sides == side) for side in np.unique(sides[free.bits]) if side != NO_EYE]
+        masks += pieces(where(structure.anchor_confidence[numbers] >= DEFAULT_CONFIDENCE))
         masks += [*pieces(free), *pieces(free, corners=False)]
         small = {(mask.box, mask.bits.tobytes()): mask for mask in masks if 0 < len(mask) <= self._largest(figure)}
         candidates = []
         for mask in small.values():
-            own = self._piece_grid[mask.box.slices][mask.bits]
+            own = structure.pieces.labels[mask.box.slices][mask.bits]
             chances = (
                 structure.anchor_confidence[own],
                 structure.eye_confidence[own],
@@ -318,7 +227,7 @@ class _Matcher:
         least = DEFAULT_CONFIDENCE if is_eye else _UNMISTAKABLE
         return [one.mask for one in candidates if one.likelihood(name) >= least]
 
-    def _find_pair(self, pair: _Pair, candidates: list[_Candidate]) -> list[Mask]:
+    def _find_pair(self, pair: Pair, candidates: list[_Candidate]) -> list[Mask]:
         """Two pieces, or one, or none."""
         is_eye = part_of(pair.left) == "eye"
         ranked = sorted(candidates, key=lambda one: -one.likelihood(pair.left))

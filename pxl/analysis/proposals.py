@@ -16,15 +16,20 @@ from pxl.semantics.relations import Status, judge, paired
 
 Proposal = tuple[Relationship, Inference]
 
+# On a large uncut sheet, or in a large cast, a token is many figures' at once. Little holds, and judging is slow.
+_LARGEST_FRAME = 256 * 256
+_MOST_CHARACTERS = 64
+
 
 def upheld(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | None:
     """The relationship, `optional` if some frame lacks a side, or None if it fails anywhere."""
     seen = set()
     for drawing in drawings:
-        status = judge(drawing, link._replace(optional=False)).status
-        if status is Status.BROKEN:
-            return None
-        seen.add(status)
+        if not {link.subject, link.target}.isdisjoint(drawing.drawn):
+            status = judge(drawing, link._replace(optional=False)).status
+            if status is Status.BROKEN:
+                return None
+            seen.add(status)
     lacks = Status.MISSING_PARTNER in seen
     # Such a link is there to miss its target, so an optional one says nothing.
     if Status.HOLDS not in seen or (lacks and link.type is Relation.ADJACENT_TO and part_of(link.target) == "eye"):
@@ -34,7 +39,10 @@ def upheld(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | No
 
 def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> list[Proposal]:
     """For each token the first of its candidates that holds: one at most, since Pixelsrc reads no more."""
-    if not naming.structure.figures.all:
+    structure = naming.structure
+    if not structure.figures.all or max(frame.size for frame in structure.frames) > _LARGEST_FRAME:
+        return []
+    if structure.character_of_figure.max() >= _MOST_CHARACTERS:
         return []
     tokens, borders = naming.tokens, _borders(naming)
     is_animated = len(drawings) > 1

@@ -1,5 +1,6 @@
 """Naming swatches. Those of different characters that would be alike in every way become one token."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from pxl.analysis.mosaic import sums
 from pxl.analysis.pieces import MOUTH
 from pxl.analysis.structure import EYES, SURE, Structure
 from pxl.color.names import color_name
+from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Ints
 from pxl.semantics.palette import Role
@@ -102,8 +104,9 @@ class Naming:
         for number in sorted(stems, key=lambda number: order.get(stems[number][0], len(order))):
             self._name_ramp(number, *stems[number])
 
+        confidence = structure.swatches.mean(structure.eye_confidence[structure.pieces.of_pixel]).round(4)
         for character in np.unique(structure.character[structure.is_eye]):
-            self._name_eyes(np.flatnonzero(structure.is_eye & (structure.character == character)).tolist())
+            self._name_eyes(np.flatnonzero(structure.is_eye & (structure.character == character)).tolist(), confidence)
         confidence = structure.swatches.mean(structure.anchor_confidence[structure.pieces.of_pixel]).round(4)
         for swatch in np.argsort(-confidence, kind="stable").tolist():
             if self.of_swatch[swatch] < 0:
@@ -165,8 +168,11 @@ class Naming:
     def _borders(self, members: list[int]) -> dict[int, int]:
         """The swatches beside these, with the edges that they share."""
         swatch, other, edges = self.structure.swatches.contacts
-        counts = np.bincount(other, edges * np.isin(swatch, members)).astype(int)
-        return {beside: int(counts[beside]) for beside in np.flatnonzero(counts).tolist() if beside not in members}
+        counts: Counter[int] = Counter()
+        for member in members:
+            own = slice(*swatch.searchsorted([member, member + 1]))
+            counts.update(dict(zip(other[own].tolist(), edges[own].tolist())))
+        return {beside: count for beside, count in counts.items() if beside not in members}
 
     def _host(self, members: list[int]) -> str:
         """The material that these swatches lie in."""
@@ -177,7 +183,7 @@ class Naming:
                 around[token.parent or token.name] = around.get(token.parent or token.name, 0) + edges
         return max(around, key=around.__getitem__, default="")
 
-    def _name_eyes(self, members: list[int]) -> None:
+    def _name_eyes(self, members: list[int], confidence: Floats) -> None:
         """One character's. Its main colour is split into left and right, as is a pupil that lies within that."""
         structure, swatches = self.structure, self.structure.swatches
         side = structure.slot - EYES + ONLY
@@ -196,7 +202,6 @@ class Naming:
 
         light, host = structure.mosaic.lab[:, 0], self._host(members)
         main, *others = sorted(by_color, key=merit, reverse=True)
-        confidence = swatches.mean(structure.eye_confidence[structure.pieces.of_pixel]).round(4)
         for color in (main, *others):
             own, layer = by_color[color], self._layer[by_color[color][0]]
             if color == main:

@@ -50,10 +50,10 @@ class Cast:
     def _find_groups(self, paths: list[Path]) -> list[list[Path]]:
         if len(paths) < 2:
             return []
-        from pxl.analysis.characters import group_looks, look_of
+        from pxl.analysis.characters import Look, group_looks, look_of
         from pxl.analysis.mosaic import packed
 
-        looks = {}
+        looks: dict[Path, Look] = {}
         for path in paths:
             with suppress(PxlError):  # It is told when the file's turn comes.
                 options = options_for(self._workspace, path, self._options)
