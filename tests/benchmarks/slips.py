@@ -1,8 +1,8 @@
-"""How often a slipped twin is caught in an image, against the palette of its own import.
+"""How often a slipped eye is caught in an image, against the palette of its own import.
 
     python tests/benchmarks/slips.py FOLDER
 
-In each PNG whose import has a pair, one twin is moved down a row. Its place gets the commonest colour round it.
+In each PNG whose import has a pair, one of the two is moved down a row. Its place gets the commonest colour round it.
 """
 
 import sys
@@ -25,9 +25,9 @@ def outcome(file, scratch):
     drawing = load(Workspace(use_project=False), source).drawings[0]
     if not (pair := next((link for link in drawing.relationships if link.type == "paired-with"), None)):
         return None
-    pixels, twin = drawing.pixels.copy(), drawing.token_map == drawing.palette.indexes[pair.subject]
-    pixels[twin] = Counter(map(tuple, pixels[grow(twin) & ~twin])).most_common(1)[0][0]
-    pixels[np.roll(twin, 1, 0)] = drawing.palette.colors[pair.subject]
+    pixels, eye = drawing.pixels.copy(), drawing.token_map == drawing.palette.indexes[pair.subject]
+    pixels[eye] = Counter(map(tuple, pixels[grow(eye) & ~eye])).most_common(1)[0][0]
+    pixels[np.roll(eye, 1, 0)] = drawing.palette.colors[pair.subject]
     Image.fromarray(pixels).save(scratch / "slipped.png")
     rules = {finding.rule for finding in pxl.validate(scratch / "slipped.png", palette=source)}
     return "caught" if rules - {"unchecked"} else "unchecked" if rules else "missed"
