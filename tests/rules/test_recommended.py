@@ -239,3 +239,9 @@ def test_skipped_images_are_counted_and_never_called_sound():
     assert "2 images" in run.out and "--select recommended" in run.out and "1 image" in run.out
     assert pxl("validate", "--json").json["skipped"] == {"no_rules": 2, "excluded": 1}
     assert [one["file"] for one in found()] == ["art/a.png", "art/b.png"]
+
+
+def test_similar_colors_is_run_on_an_image_with_no_palette():
+    save("a.png", hero((7, 9, (91, 180, 82, 255))))
+    [finding] = pxl("validate", "--json", "--select", "similar_colors", "a.png").json["warnings"]
+    assert (finding["type"], finding["file"]) == ("similar_colors", "a.png")
