@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
-from pxl.color.pixels import Pixels
 from pxl.rules.bitmap import Bitmap
 
 NEAREST = 8  # A frame is compared with this many others at most, so that a long animation costs no more for each.
@@ -17,11 +15,6 @@ def likeness(one: Bitmap, other: Bitmap) -> float:
     a, b = one.color_counts, other.color_counts
     shared = sum(min(count, b[color]) for color, count in a.items() if color in b)
     return shared / max(sum(a.values()), sum(b.values()), 1)
-
-
-def shows_cycle(frames: Sequence[Pixels]) -> bool:
-    bitmaps = [Bitmap("", frame) for frame in frames]
-    return len(frames) > 1 and median(likeness(*pair) for pair in pairwise(bitmaps)) >= _ALIKE
 
 
 def nearest(index: int, count: int) -> list[int]:
