@@ -4,13 +4,15 @@ import numpy as np
 
 from pxl.geometry.mask import Bits, Ints, grow, rim
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.neighbours import BORDERS, Floats, blur, bridges, edge_of, label, spread
+from pxl.transforms.scale.neighbours import BORDERS, Floats, blur, bridges, edge_of, label, sides, spread
 from pxl.transforms.scale.views import View
 from pxl.transforms.scale.votes import elected, majority
 
 _HALF = 0.48  # A pixel is core from this share on, so that a tie goes to the core.
 _THIN = 0.8  # How much of what a thin limb loses by shrinking is made up to it.
 _SHARPEN = 0.5
+_SPUR, _OPEN = 0.2, 0.4  # The share that keeps a whisker, and a stretch of an outline that is not closed.
+_BUMP, _DENT = 0.6, 0.45  # The share that a lone pixel needs to stick out, and that fills a notch.
 
 
 class Body:
@@ -21,6 +23,7 @@ class Body:
         layers = figure.layers
         self.footprint, self.ink_footprint = view.highest(figure.pieces), view.highest(figure.ink_pieces)
         self.cover = view.share(figure.painted)
+        self.thickness = max(1, int(figure.thickness * min(view.zoom) + 0.35))
         self._find_closed_edges(figure)
         # What each pixel would be as outline, were it asked to be.
         self.ink = spread(
@@ -30,8 +33,10 @@ class Body:
             self.ink[self.ink < 0] = np.bincount(layers.image[figure.ink]).argmax()
         core = self._core(figure)
         solid = core | (grow(core) & (self.must_close | self.closes_border))
-        solid |= (_sharpened(self.cover) >= 0.5) & (view.share(figure.spurs) >= 0.2)
-        solid |= grow(core) & (self.cover >= 0.5) & (view.share(figure.outline) >= 0.4)
+        for _ in range(int(figure.thickness * min(view.zoom) + 0.6) - 1 if figure.thickness > 1 else 0):
+            solid |= grow(solid) & (self.cover >= 0.5)
+        solid |= (self.cover >= 0.5) & (view.share(figure.spurs) >= _SPUR)
+        solid |= grow(core) & (self.cover >= 0.5) & (view.share(figure.outline) >= _OPEN)
         if not solid.any() and self.footprint.any():
             solid = (self.footprint > 0) & (self.cover == self.cover[self.footprint > 0].max())
         solid |= bridges(solid, self.footprint, self.footprint > 0)
@@ -45,13 +50,18 @@ class Body:
 
     def _find_closed_edges(self, figure: Figure) -> None:
         """The outline must be closed wherever the source's edge near there is mostly outline."""
-        inked, bare = (_near(self.view.share(figure.rim & where)) for where in (figure.ink, ~figure.ink))
-        self.must_close: Bits = (inked > 1.5 * bare) | figure.is_closed
+        self.must_close: Bits = np.full(self.cover.shape, figure.is_closed)
+        self.closes_border = np.zeros(self.cover.shape, bool)
+        if not figure.ink.any():
+            return
+        if not figure.is_closed:
+            inked, bare = (_near(self.view.share(figure.rim & where)) for where in (figure.ink, ~figure.ink))
+            self.must_close = inked > 1.5 * bare
         # The canvas edge is a matter of its own, as an outline is often left open there.
-        border = edge_of(np.ones_like(figure.painted)) & figure.painted
-        inked, bare = (_near(self.view.share(border & where)) for where in (figure.ink, ~figure.ink))
-        closes = np.where(bare > 0, inked > 2 * bare, self.must_close | (inked > 0))
-        self.closes_border = np.zeros(closes.shape, bool)
+        closes = self.must_close
+        if figure.border.any():
+            inked, bare = (_near(self.view.share(figure.border & where)) for where in (figure.ink, ~figure.ink))
+            closes = np.where(bare > 0, inked > 2 * bare, self.must_close | (inked > 0))
         for side in BORDERS:
             self.closes_border[side] = closes[side]
 
@@ -60,9 +70,15 @@ class Body:
         share = self.view.share(figure.core)
         thin = self.view.share(figure.thin) * _THIN * max(0, 1 / min(self.view.zoom) - 1)
         core = (_sharpened(share) + thin >= _HALF) & ~self.closes_border
+        # A pixel that barely tips the balance would put a bump or a dent in the outline.
+        neighbours = np.sum(sides(core), 0)
+        core &= (neighbours > 1) | (share >= _BUMP) | (thin > 0)
+        core |= (neighbours >= 3) & (share >= _DENT) & ~self.closes_border
+        # A limb too thin for that is still no less than its outline shows.
+        core |= (self.cover >= 0.5) & (thin > 0) & ~grow(core, corners=True) & ~self.closes_border
         if min(self.view.zoom) > 1:  # The outline stays thin, and the core takes the room that it leaves.
             inner = self.cover >= 0.5
-            for _ in range(max(1, int(figure.thickness * min(self.view.zoom) + 0.35))):
+            for _ in range(self.thickness):
                 inner &= ~self.closing(inner) if figure.thickness == 1 else ~edge_of(inner)
             core = inner & grow(core, corners=True)
         footprint = self.view.highest(figure.core_pieces)

@@ -8,13 +8,14 @@ from pxl.diagnostics import Point
 from pxl.geometry.flood import enclosed, pieces
 from pxl.geometry.mask import Ints, Mask, grow
 from pxl.semantics.palette import Match, Relation
+from pxl.semantics.parts import part_of
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.neighbours import count_pieces, spread
 
 _UNSEEN = 8  # Colours this near look the same.
-# A group's priority: its contrast up to a cap, plus this for each detail and for being an anchor, less for the edge.
-_CLEAR, _EACH, _ANCHOR, _ON_EDGE = 60, 40, 100, 30
-TOP_PRIORITY = _CLEAR + 2 * _EACH + _ANCHOR
+# A group's priority: its contrast up to a cap, plus this for each detail and for an anchor or an eye, less on the edge.
+_CLEAR, _EACH, _ANCHOR, _EYE, _ON_EDGE = 60, 40, 100, 160, 30
+TOP_PRIORITY = _CLEAR + 2 * _EACH + _ANCHOR + _EYE
 _MOST_DETAILS = 2000  # A picture with more is a whole sheet or a scene. Its anchors take their chance with the fill.
 _LARGEST_LIMB = 64  # Up to this many pixels, the sides of a pair are carried over like anchors.
 
@@ -120,4 +121,6 @@ def _priority(group: list[Detail], layers: Layers) -> float:
         layers.distance[layers.color_id[layer], layers.color_id[detail.background]] for layer, _ in detail.pieces
     )
     is_anchor = layers.is_anchor[detail.pieces[0][0]]
-    return float(min(contrast, _CLEAR) + _EACH * len(group) + _ANCHOR * is_anchor - _ON_EDGE * detail.is_exposed)
+    is_eye = any(part_of(layers.all[layer].token) == "eye" for layer, _ in detail.pieces)
+    kind = _ANCHOR * is_anchor + _EYE * is_eye
+    return float(min(contrast, _CLEAR) + _EACH * len(group) + kind - _ON_EDGE * detail.is_exposed)

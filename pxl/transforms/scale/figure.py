@@ -22,10 +22,14 @@ class Figure:
         self.details, self.background = lift_details(layers)
         self.painted, self.ink = layers.image >= 0, layers.is_ink[layers.image]
         self.rim = rim(self.painted)
+        self.border = edge_of(np.ones_like(self.painted)) & self.painted  # What touches the end of the canvas.
         self.is_closed = bool((self.rim & self.ink).any() and not (self.rim & ~self.ink).any())
         self.outline, self.thickness = outline_of(self.painted, self.ink)
         self.core: Bits = (self.background >= 0) & ~self.outline
-        self.spurs = self.outline & ~grow(self.core)  # Square corners, whiskers, and legs that are only a line.
+        outlined = self.core
+        for ring in range(self.thickness):
+            outlined = grow(outlined, corners=ring > 0)
+        self.spurs = self.outline & ~outlined  # Square corners, whiskers, and legs that are only a line.
         above, below, left, right = sides(self.core)
         self.thin: Bits = self.core & ~((above | below) & (left | right))  # Where the core is one pixel wide.
         self.pieces, self.core_pieces = ranked_pieces(self.painted), ranked_pieces(self.core)

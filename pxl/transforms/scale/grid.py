@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,17 @@ from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.layers import FAR
 from pxl.transforms.scale.neighbours import Floats
 
+Picks = tuple[int, ...]
 Pin = tuple[float, int]  # A place in the source, and the edge of the result that it must become.
 
 # Against 1 for a feature that a merge wipes out: an edge that it blurs, a line that lies a pixel from its even place,
 # and a line that takes more or less than its share.
 _STEP, _DRIFT, _UNEVEN = 0.35, 0.3, 0.6
+_OFF_MIDDLE = 0.4  # The pull of a pick towards the middle of its line.
+_TEXTURE = 5  # Colours this near make no contrast worth keeping.
+_FARTHEST = 8  # No two picks are further apart.
+_WIDEST_PATCH = 10
+_GROWTH = 0.6  # How far an outline may move into the margin, besides rounding.
 _MOSTLY = 0.7  # A figure counts as mirrored when this share of it is.
 
 
@@ -27,10 +34,35 @@ class Axis(NamedTuple):
     edges: Floats
     old: int
     mirror: tuple[int, int] | None = None  # Twice the place of the figure's middle, before and after.
+    picks: NDArray[np.intp] | None = None  # The source line that has the most say in the colours of each line.
 
     @classmethod
     def even(cls, old: int, new: int) -> "Axis":
         return cls(np.linspace(0, old, new + 1), old)
+
+    @classmethod
+    def of_picks(cls, picks: Picks, old: int) -> "Axis":
+        """Each line shows its pick, and half of what is dropped on either side."""
+        edges = [0, *((one + other + 1) / 2 for one, other in pairwise(picks)), old]
+        return cls(np.array(edges, float), old, picks=np.array(picks))
+
+
+def telling_columns(colors: NDArray[np.intp], count: int) -> Picks | None:
+    """The columns of a small patch that keep the most of its changes of colour. None, if even ones will do."""
+    width = colors.shape[1]
+    if not 1 < count < width <= _WIDEST_PATCH:
+        return None
+    columns = framed(colors, -1).T
+    changes = (columns[:, None] != columns).sum(2).tolist()
+
+    def merit(picks: Picks) -> float:
+        kept = sum(changes[one + 1][other + 1] for one, other in pairwise((-1, *picks, width)))
+        return float(kept - sum(((pick + 0.5) * count / width - line - 0.5) ** 2 for line, pick in enumerate(picks)))
+
+    options = list(combinations(range(width), count))
+    if np.array_equal(colors, colors[:, ::-1]):
+        options = [picks for picks in options if np.array_equal(colors[:, picks], colors[:, picks[::-1]])]
+    return max(options, key=lambda picks: round(merit(picks), 6), default=None)
 
 
 class Lines:
@@ -47,6 +79,8 @@ class Lines:
         colors = framed(np.where(core, own, layers.color_id[-1].item()), layers.color_id[-1])[1:-1]
         steps = np.minimum(layers.distance, FAR // 2).astype(np.int16)[colors[:, :-1], colors[:, 1:]]
         thin = np.minimum(steps[:, :-1], steps[:, 1:])  # What a pixel has that neither neighbour has.
+        self._colors, self._weights = own, weights
+        self._steps = np.clip(layers.distance - _TEXTURE, 0, FAR // 2)
         both = np.maximum(weights[:, :-1], weights[:, 1:])
         blurred, wiped_out = (both * steps[:, 1:-1]).sum(0), (both * np.minimum(thin[:, :-1], thin[:, 1:])).sum(0)
         self.merging: Floats = _STEP * blurred + wiped_out  # Of each line with the next.
@@ -63,6 +97,41 @@ class Lines:
         placings.sort(key=lambda pins: round(abs(pins[0][1] - first * zoom) + abs(pins[-1][1] - last * zoom), 6))
         axes = (self._through(new, pins, snaps=snaps) for pins in placings for snaps in (True, False))
         return list({axis.edges.tobytes(): axis for axis in axes}.values())
+
+    def picked(self, axis: Axis) -> Axis:
+        """With one source line picked from each of its lines, so that the picks keep the most of the contrast."""
+        edges = axis.edges.round(6).tolist()
+        if not 1 < self.old / (len(edges) - 1) < _FARTHEST / 2:
+            return axis
+        best: dict[int, tuple[float, list[int]]] = {-_FARTHEST: (0, [])}
+        for start, end in pairwise(edges):
+            earlier, best = best, {}
+            for line in range(math.floor(start), math.ceil(end)):
+                share = (min(line + 1, end) - max(line, start)) / min(1, end - start)
+                if share >= 0.3 or end - start < 1:
+                    off_middle = abs(line + 0.5 - (start + end) / 2)
+                    own = -_OFF_MIDDLE * self.pull[min(max(line, 0), self.old - 1)] * off_middle**2
+                    gain, picks = max(
+                        (round(gain + self._contrasts.get((last, line), 0) + own, 6), picks)
+                        for last, (gain, picks) in earlier.items()
+                    )
+                    best[line] = gain, [*picks, line]
+        picks = np.array(max(best.values())[1])
+        if axis.mirror:
+            for line in range((axis.mirror[1] + 1) // 2, min(len(picks), axis.mirror[1])):
+                opposite = axis.mirror[0] - 1 - picks[axis.mirror[1] - 1 - line]
+                picks[line] = opposite if edges[line] - 1 < opposite < edges[line + 1] else picks[line]
+        return axis._replace(picks=picks)
+
+    @cached_property
+    def _contrasts(self) -> dict[tuple[int, int], float]:
+        """How much each line differs from each of the next few."""
+        found = {}
+        for gap in range(1, min(_FARTHEST, self.old)):
+            steps = self._steps[self._colors[:, :-gap], self._colors[:, gap:]]
+            sums = (steps * np.maximum(self._weights[:, :-gap], self._weights[:, gap:])).sum(0)
+            found |= {(line, line + gap): total for line, total in enumerate(sums.tolist())}
+        return found
 
     def following(self, earlier: Axis, moved: int, aim: float, neck: int) -> tuple[Axis, int] | None:
         """An earlier frame's axis for a figure that has `moved`, and its shift in the result, which is near `aim`.
@@ -87,7 +156,7 @@ class Lines:
             edges = self._holding_figure(edges)
             if (np.diff(edges) > 0.01).all():
                 mirror = earlier.mirror and (earlier.mirror[0] + 2 * moved, earlier.mirror[1] + 2 * shift)
-                found.append((round(misfit, 6), len(found), Axis(edges, self.old, mirror), shift))
+                found.append((round(misfit, 6), len(found), self.picked(Axis(edges, self.old, mirror)), shift))
         return min(found)[2:] if found else None
 
     def _grounded(self, edges: Floats, neck: int, pins: Sequence[Pin]) -> Floats:
@@ -117,8 +186,8 @@ class Lines:
         zoom, (first, last), (start, end) = new / self.old, self.span, self.core_span
         before, after = (max(min(gap, 1), int(gap * zoom + 0.35)) for gap in (start - first, last - end))
         true_left, true_right = round(first * zoom, 6), round(last * zoom, 6)
-        lefts = range(max(0, math.floor(true_left - 0.25 * (before > 0))), min(new - 1, math.ceil(true_left)) + 1)
-        rights = range(max(1, math.floor(true_right)), min(new, math.ceil(true_right + 0.25 * (after > 0))) + 1)
+        lefts = range(max(0, math.floor(true_left - _GROWTH * (before > 0))), min(new - 1, math.ceil(true_left)) + 1)
+        rights = range(max(1, math.floor(true_right)), min(new, math.ceil(true_right + _GROWTH * (after > 0))) + 1)
         is_centred = self.twice_middle == self.old == first + last
         if self.axis and not is_centred:  # Feet stay on the ground.
             rights = range(ground := max(1, int(true_right + 0.5)), ground + 1)

@@ -16,7 +16,8 @@ from pxl.transforms.scale.views import LARGE, GridView
 
 # What counts against a grid, where an error of tone counts 1: a wrong silhouette, a lopsided one, unlike colours
 # merged into one pixel, a core that the outline has eaten, and details that fit badly.
-_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.15, 0.1, 0.3, 0.5, 0.01
+_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.2, 0.1, 0.25, 0.6, 0.01
+_SQUASHED = 0.3  # A core that shrinks more along one axis than along the other.
 _LOST = 6.0  # A detail without a place, as a cost of placement.
 _TRIED_IN_FULL = 3
 _LARGEST_SEARCHED = 128 * 128  # Larger pictures have room to spare.
@@ -25,15 +26,16 @@ _LARGEST_SEARCHED = 128 * 128  # Larger pictures have room to spare.
 def best_candidate(figure: Figure, size: tuple[int, int]) -> Candidate:
     if max(figure.painted.size, size[0] * size[1]) > LARGE:
         return Candidate(figure, GridView(*map(Axis.even, figure.layers.drawing.size, size)))
-    columns, rows = (Lines(figure, axis).options(new) for axis, new in enumerate(size))
+    across, down = Lines(figure, 0), Lines(figure, 1)
+    columns, rows = across.options(size[0]), down.options(size[1])
     if max(figure.painted.size, size[0] * size[1]) > _LARGEST_SEARCHED:
-        return Candidate(figure, GridView(columns[0], rows[0]))
+        return Candidate(figure, GridView(across.picked(columns[0]), down.picked(rows[0])))
     target = _Target(figure, size)
     errors, grid_costs = target.rough_costs(columns, rows)
     tried = []
     for index in np.argsort((errors + grid_costs).round(6), axis=None, kind="stable")[:_TRIED_IN_FULL].tolist():
         row, column = divmod(index, len(columns))
-        candidate = Candidate(figure, GridView(columns[column], rows[row]))
+        candidate = Candidate(figure, GridView(across.picked(columns[column]), down.picked(rows[row])))
         tried.append((round(target.cost(candidate) + grid_costs[row, column], 6), candidate))
     return min(tried, key=lambda pair: pair[0])[1]
 
@@ -44,10 +46,8 @@ class _Target:
     def __init__(self, figure: Figure, size: tuple[int, int]) -> None:
         self.figure, self.source = figure, figure.layers.appearance[:, figure.layers.image]
         columns, rows = (Axis.even(old, new) for old, new in zip(figure.layers.drawing.size, size))
-        means = _averaged([figure.painted, figure.core, *self.source], [columns], [rows])[:, 0, 0]
-        painted, core = means[:2]
-        self.blended, self.silhouette = means[2:], painted >= 0.5
-        self.area, self.core_area = max(1, painted.sum()), max(1, core.sum())
+        means = _averaged([figure.painted, *self.source], [columns], [rows])[:, 0, 0]
+        self.blended, self.silhouette, self.area = means[1:], means[0] >= 0.5, max(1, means[0].sum())
         self.is_symmetric = _lopsided(figure.painted) <= 0.05 * figure.painted.sum()
 
     def rough_costs(self, columns: Sequence[Axis], rows: Sequence[Axis]) -> tuple[Floats, Floats]:
@@ -63,8 +63,15 @@ class _Target:
         sketch = np.where(core, colors / np.maximum(share, 1e-6), np.multiply.outer(ink, solid))
         deviation = np.sqrt(np.maximum(0, squares * weights - (sums**2).sum(0)))
         merged = deviation.sum((2, 3)) / np.maximum(1, weights.sum((2, 3)))
-        eaten = np.maximum(0, 1 - core.sum((2, 3)) / self.core_area) ** 2
-        return self._error(sketch - self.blended[:, None, None], solid), _MERGED * merged + _EATEN * eaten
+        box = Mask.of(figure.core).box
+        wide, high = (
+            np.array([_zoom_within(axis, start, end) for axis in axes])
+            for axes, start, end in ((columns, box.left, box.right), (rows, box.top, box.bottom))
+        )
+        eaten, squashed = np.maximum(0, 1 - high[:, None] * wide) ** 2, (high[:, None] - wide) ** 2
+        return self._error(
+            sketch - self.blended[:, None, None], solid
+        ), _MERGED * merged + _EATEN * eaten + _SQUASHED * squashed
 
     def _error(self, difference: Floats, solid: Bits) -> Floats:
         errors = np.linalg.norm(blur(difference), axis=0) + _SILHOUETTE * (solid ^ self.silhouette)
@@ -79,6 +86,12 @@ class _Target:
             costs = (detail.cost + _LOST * (None in detail.marks) / 2 if detail.place else _LOST for detail in group)
             total += _PLACEMENT * sum(costs) * group[0].priority / TOP_PRIORITY / (1 + rank)
         return total
+
+
+def _zoom_within(axis: Axis, start: int, end: int) -> float:
+    """How many lines a stretch of the source gets, as a share of those that are its due."""
+    left, right = np.interp([start, end], axis.edges, np.arange(len(axis.edges)))
+    return float(right - left) * axis.old / (len(axis.edges) - 1) / max(1, end - start)
 
 
 def _lopsided(solid: Bits) -> int:

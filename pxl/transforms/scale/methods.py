@@ -67,7 +67,7 @@ def _following(figure: Figure, earlier: View, motion: Motion, aim: Offset) -> tu
     )
     if not columns or not rows:
         return None
-    for axis, (edges, old, _) in ((1, columns[0]), (0, rows[0])):
+    for axis, (edges, old, *_) in ((1, columns[0]), (0, rows[0])):
         if axis in figure.layers.mirror_axes and not np.allclose(edges + edges[::-1], old):
             return None
     return GridView(columns[0], rows[0]), (columns[1], rows[1])

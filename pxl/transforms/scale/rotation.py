@@ -48,7 +48,7 @@ class WarpView(View):
         samples = _SAMPLES[:1] if size[0] * size[1] > LARGE else _SAMPLES
         dx, dy, weights = (np.array(values)[:, None, None] for values in zip(*samples))
         self._places = np.empty((len(samples), size[1], size[0]), np.int32)
-        self.weights = np.empty(self._places.shape, np.uint8)
+        self.weights = self.votes = np.empty(self._places.shape, np.uint8)
         self.total = np.broadcast_to(np.uint8(weights.sum()), size[::-1])
         for top in range(0, size[1], _ROWS_AT_ONCE):
             rows = slice(top, top + _ROWS_AT_ONCE)

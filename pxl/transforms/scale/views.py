@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask
 from pxl.geometry.modifiers import Matrix
-from pxl.transforms.scale.grid import Axis
+from pxl.transforms.scale.grid import Axis, Picks, telling_columns
 from pxl.transforms.scale.neighbours import Floats
 
 Window = tuple[slice, slice]  # Of the result.
 ALL: Window = slice(None), slice(None)
 LARGE = 512 * 512  # A result with more pixels has room to spare, and takes fewer samples.
 _MOST_SAMPLES = 5  # Along each axis.
+_PICK = 0.3  # The share of the votes that goes to a picked line.
 _WHOLE = 12  # The weight of a whole line of the result, which is shared among its samples.
 
 
@@ -26,6 +27,7 @@ class View(ABC):
     turns: bool  # Rows do not stay rows.
     zoom: tuple[float, float]
     weights: NDArray[np.uint8]  # Of each sample, `[sample, y, x]`. One that lies off the source has none.
+    votes: NDArray[np.uint8]  # The weights by which colours are chosen.
     total: NDArray[np.uint8]  # Of each pixel's samples, on the source or not.
     mirror: tuple[int, int] | None = None  # Twice the column about which a figure is mirrored, before and after.
 
@@ -82,13 +84,16 @@ class GridView(View):
         self.matrix = np.diag(self.zoom)
         self.mirror = columns.mirror
         is_large = self.size[0] * self.size[1] > LARGE
-        (self._xs, across, wide), (self._ys, down, high) = _sampled(columns, is_large), _sampled(rows, is_large)
-        self.weights = (down[:, None, :, None] * across[None, :, None, :]).reshape(-1, *self.size[::-1])
-        self.total = high[:, None] * wide
+        (self._xs, across), (self._ys, down) = _sampled(columns, is_large), _sampled(rows, is_large)
+        self.total = _rounded(down).sum(0, np.uint8)[:, None] * _rounded(across).sum(0, np.uint8)
+        across, down = across * _is_on(self._xs, columns), down * _is_on(self._ys, rows)
+        self.weights = self.votes = _combined(across, down)
+        if columns.picks is not None or rows.picks is not None:
+            self.votes = _combined(_leaning(across, self._xs, columns), _leaning(down, self._ys, rows))
 
     def samples(self, values: NDArray[Any], window: Window = ALL) -> NDArray[Any]:
         ys, xs = self._ys[:, window[0]], self._xs[:, window[1]]
-        seen = values.take(ys, 0).take(xs, 2).swapaxes(1, 2)
+        seen = values.take(ys, 0, mode="clip").take(xs, 2, mode="clip").swapaxes(1, 2)
         return seen.reshape(-1, ys.shape[1], xs.shape[1])
 
     def forward(self, xs: Floats, ys: Floats) -> tuple[Floats, Floats]:
@@ -99,24 +104,30 @@ class GridView(View):
         return across, down
 
     def fitted(self, patch: Ints, box: Box, color_ids: NDArray[np.intp], at_least: tuple[int, int]) -> View:
-        # The size depends on the zoom alone, so that an eye is the same wherever it lies.
-        width, height = (math.ceil(side * zoom - 0.5 - 1e-9) for side, zoom in zip(patch.shape[::-1], self.zoom))
-        if patch.size == 2 and min(self.zoom) >= 0.75:  # A slit eye stays a slit.
-            at_least = max(at_least[0], box.width), max(at_least[1], box.height)
+        # The size depends on the zoom alone, so that an eye is the same wherever it lies. With room, it is rounded up.
+        sides = zip((box.width, box.height), self.zoom)
+        width, height = (math.ceil(side * zoom - (0.1 if 0.7 < zoom < 1 else 0.5) - 1e-9) for side, zoom in sides)
         width, height = max(width, at_least[0]), max(height, at_least[1])
         if self.mirror and box.left + box.right == self.mirror[0] and (width + self.mirror[1]) % 2:
             width += 1 if width <= at_least[0] or width < box.width * self.zoom[0] else -1
-        return _even_view((box.width, box.height), (width, height))
+        colors = np.where(patch < 0, -1, color_ids[patch])
+        return _patch_view(
+            (box.width, box.height), (width, height), telling_columns(colors, width), telling_columns(colors.T, height)
+        )
 
 
 @lru_cache(maxsize=256)
-def _even_view(old: tuple[int, int], new: tuple[int, int]) -> GridView:
-    """Details come in few sizes."""
-    return GridView(Axis.even(old[0], new[0]), Axis.even(old[1], new[1]))
+def _patch_view(old: tuple[int, int], new: tuple[int, int], columns: Picks | None, rows: Picks | None) -> GridView:
+    """Details come in few sizes, and each is fitted to several grids."""
+    axes = (
+        Axis.even(*sizes) if picks is None else Axis.of_picks(picks, sizes[0])
+        for *sizes, picks in zip(old, new, (columns, rows))
+    )
+    return GridView(*axes)
 
 
-def _sampled(axis: Axis, is_large: bool) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.uint8]]:
-    """The source lines that each line samples and their weights, `[sample, line]`, and each line's total."""
+def _sampled(axis: Axis, is_large: bool) -> tuple[NDArray[np.intp], Floats]:
+    """The source lines that each line samples, and their shares in it: `[sample, line]`."""
     starts, ends = axis.edges[:-1].round(6), axis.edges[1:].round(6)
     firsts, counts = np.floor(starts), np.ceil(ends) - np.floor(starts)
     if counts.max() <= (2 if is_large else _MOST_SAMPLES):
@@ -126,6 +137,25 @@ def _sampled(axis: Axis, is_large: bool) -> tuple[NDArray[np.intp], NDArray[np.u
         steps = (counts - 1) * np.array([[3]] if is_large else [[1], [3], [5]]) // 10
         lines = np.concatenate([firsts + steps, firsts + counts - 1 - steps])
         overlaps = np.full(lines.shape, 1 / len(lines))
-    weights = np.floor(_WHOLE * overlaps + 0.5 + 1e-4).astype(np.uint8)
-    is_on = (lines >= 0) & (lines < axis.old)
-    return lines.clip(0, axis.old - 1).astype(np.intp), weights * is_on, weights.sum(0, np.uint8)
+    return lines.astype(np.intp), overlaps
+
+
+def _is_on(lines: NDArray[np.intp], axis: Axis) -> Bits:
+    return (lines >= 0) & (lines < axis.old)
+
+
+def _leaning(shares: Floats, lines: NDArray[np.intp], axis: Axis) -> Floats:
+    """With more weight on the picked lines, so that a pattern is seen through one lattice and stays a pattern."""
+    if axis.picks is None:
+        return shares
+    leaning: Floats = (1 - _PICK) * shares + _PICK * ((lines == axis.picks) & (shares > 0))
+    return leaning
+
+
+def _rounded(shares: Floats) -> NDArray[np.uint8]:
+    return (_WHOLE * shares + 0.5001).astype(np.uint8)
+
+
+def _combined(across: Floats, down: Floats) -> NDArray[np.uint8]:
+    weights = _rounded(down)[:, None, :, None] * _rounded(across)[None, :, None, :]
+    return weights.reshape(-1, down.shape[1], across.shape[1])

@@ -13,13 +13,13 @@ _DISPLACED = 0.5  # The vote of what lay where the outline now is, cast next doo
 _OWN, _STANDS_OUT, _NEXT_DOOR = 0.5, 0.5, 0.15
 _INK = 0.1  # Taken from ink, of which the outline already makes too much.
 _BALANCE, _ROUNDS = 0.15, 3  # How far each round moves the votes towards the colours that fall short of their share.
-_TONE = 1.0  # The weight of making up for what has grown darker or lighter nearby.
+_TONE, _GAIN = 0.7, 5.0  # The weight of making up for what has grown darker or lighter nearby, and by how much.
 _MOST_VOTES = 1 << 21  # Layers times pixels. A larger picture has room to spare, and goes by the majority.
 
 
 def majority(view: View, image: Ints, where: Bits, layers: Layers) -> Ints:
     """The layer with the most samples on `where`, or -1. A tie goes by colour, so that what is mirrored stays so."""
-    seen, weights = view.samples(image), view.samples(where) * view.weights
+    seen, weights = view.samples(image), view.samples(where) * view.votes
     best, most = np.full(seen.shape[1:], -1, np.int32), np.zeros(seen.shape[1:], np.uint8)
     for layer in seen:
         votes = ((seen == layer) * weights).sum(0, np.uint8)
@@ -35,7 +35,7 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
         return np.where(core, majority(view, image, source_core, layers), np.int32(-1))
     seen = view.samples(image)
     places = (seen % count) * core.size + np.arange(core.size).reshape(core.shape)
-    weights = view.samples(source_core) * view.weights / view.total
+    weights = view.samples(source_core) * view.votes / view.total
     areas = np.bincount(places.ravel(), weights.ravel(), count * core.size).reshape(count, *core.shape)
     displaced = areas * ~core / np.maximum(1, np.sum(sides(core), 0))
     shares = (areas + _DISPLACED * np.sum(sides(displaced), 0)) * core
@@ -57,9 +57,6 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
     lacking = blur(blur((looks[:, seen] * view.weights).sum(1) / view.total - now))
     scores -= _TONE * np.linalg.norm(looks[:, :, None, None] - (now + _GAIN * lacking)[:, None], axis=0)
     return winners()
-
-
-_GAIN = 5.0
 
 
 def _scores(shares: Floats, outline: Ints, alike: Floats) -> Floats:
