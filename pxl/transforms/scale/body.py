@@ -10,6 +10,7 @@ from pxl.transforms.scale.votes import elected, majority
 
 _HALF = 0.48  # A pixel is core from this share on, so that a tie goes to the core.
 _THIN = 0.8  # How much of what a thin limb loses by shrinking is made up to it.
+_SPILL = 0.5  # Against a pixel whose outline would fall where the source is empty.
 _SHARPEN = 0.5
 _SPUR, _OPEN = 0.2, 0.4  # The share that keeps a whisker, and a stretch of an outline that is not closed.
 _BUMP, _DENT = 0.6, 0.45  # The share that a lone pixel needs to stick out, and that fills a notch.
@@ -69,7 +70,8 @@ class Body:
         """What the outline is drawn round. It is decided first, so that the outline cannot eat it."""
         share = self.view.share(figure.core)
         thin = self.view.share(figure.thin) * _THIN * max(0, 1 / min(self.view.zoom) - 1)
-        core = (_sharpened(share) + thin >= _HALF) & ~self.closes_border
+        spills = np.sum(sides(self.must_close * np.maximum(0, 0.5 - self.cover)), 0)
+        core = (_sharpened(share) + thin - _SPILL * spills * (thin == 0) >= _HALF) & ~self.closes_border
         # A pixel that barely tips the balance would put a bump or a dent in the outline.
         neighbours = np.sum(sides(core), 0)
         core &= (neighbours > 1) | (share >= _BUMP) | (thin > 0)

@@ -6,13 +6,13 @@ import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.flood import enclosed, pieces
-from pxl.geometry.mask import Ints, Mask, grow
+from pxl.geometry.mask import Box, Ints, Mask, grow
 from pxl.semantics.palette import Match, Relation
 from pxl.semantics.parts import part_of
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.neighbours import count_pieces, spread
 
-_UNSEEN = 8  # Colours this near look the same.
+_FAINT = 12  # Within a detail, colours this near look the same.
 # A group's priority: its contrast up to a cap, plus this for each detail and for an anchor or an eye, less on the edge.
 _CLEAR, _EACH, _ANCHOR, _EYE, _ON_EDGE = 60, 40, 100, 160, 30
 TOP_PRIORITY = _CLEAR + 2 * _EACH + _ANCHOR + _EYE
@@ -77,17 +77,23 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
             background[near.slices][own] = filled[own]
         elif len(around) or len(mask) <= 4:
             background[near.slices][own] = under
-        inner = [(kind, piece) for kind in kinds for piece in pieces(Mask.of(patch == kind, *mask.box[:2]))]
+        inner = _telling_pieces(patch, mask.box, layers)
         is_exposed = bool(exposed[mask.box.slices][mask.bits].any())
         touches = np.unique(layers.color_id[area[grow(own) & ~own]]).tolist()
         details.append(Detail(mask, patch, under, is_exposed, inner, touches))
     return details, background
 
 
-def is_one_color(detail: Detail, layers: Layers) -> bool:
-    """Whether its pieces differ too little for the eye, so that any one of them stands for all."""
-    color_ids = layers.color_id[[layer for layer, _ in detail.pieces]]
-    return bool(layers.distance[color_ids[0], color_ids].max() <= _UNSEEN) and len(set(color_ids.tolist())) > 1
+def _telling_pieces(patch: Ints, box: Box, layers: Layers) -> list[tuple[int, Mask]]:
+    """The pieces that a detail must keep. A faint tint of a larger layer may go, and so may a crumb of one."""
+    kinds, areas = np.unique(patch[patch >= 0], return_counts=True)
+    found: list[tuple[int, Mask]] = []
+    for layer in kinds[np.argsort(-areas, kind="stable")].tolist():
+        distances = (layers.distance[layers.color_id[layer], layers.color_id[kept]] for kept, _ in found)
+        if not any(0 < distance <= _FAINT for distance in distances):
+            own = list(pieces(Mask.of(patch == layer, box.left, box.top)))
+            found += [(layer, piece) for piece in own if 2 * len(piece) > max(map(len, own))]
+    return found
 
 
 def find_pairs(details: list[Detail], layers: Layers, middle: int | None) -> list[list[Detail]]:

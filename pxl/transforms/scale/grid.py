@@ -22,7 +22,8 @@ Pin = tuple[float, int]  # A place in the source, and the edge of the result tha
 _STEP, _DRIFT, _UNEVEN = 0.35, 0.3, 0.6
 _OFF_MIDDLE = 0.4  # The pull of a pick towards the middle of its line.
 _TEXTURE = 5  # Colours this near make no contrast worth keeping.
-_FARTHEST = 8  # No two picks are further apart.
+_FARTHEST = 6  # No two picks are further apart.
+_SLIVER = 0.3  # A line that reaches no further than this into a block is not picked for it.
 _WIDEST_PATCH = 10
 _GROWTH = 0.6  # How far an outline may move into the margin, besides rounding.
 _MOSTLY = 0.7  # A figure counts as mirrored when this share of it is.
@@ -96,27 +97,37 @@ class Lines:
         placings = self._placings(new)
         placings.sort(key=lambda pins: round(abs(pins[0][1] - first * zoom) + abs(pins[-1][1] - last * zoom), 6))
         axes = (self._through(new, pins, snaps=snaps) for pins in placings for snaps in (True, False))
-        return list({axis.edges.tobytes(): axis for axis in axes}.values())
+        found = {axis.edges.tobytes(): axis for axis in axes}
+        # The even grid keeps everything in its true place, but may not keep the figure's middle or its ground.
+        end, line = next(pin for pin in placings[0] if pin[0] >= self.core_span[1])
+        is_centred = self.twice_middle == self.old
+        if abs(end * zoom - line) <= 0.4 if self.axis else is_centred or not self.twice_middle:
+            even = Axis.even(self.old, new)._replace(mirror=(self.old, new) if is_centred else None)
+            found.setdefault(even.edges.tobytes(), even)
+        return list(found.values())
 
     def picked(self, axis: Axis) -> Axis:
         """With one source line picked from each of its lines, so that the picks keep the most of the contrast."""
         edges = axis.edges.round(6).tolist()
-        if not 1 < self.old / (len(edges) - 1) < _FARTHEST / 2:
+        if not 1 < self.old / (len(edges) - 1) <= _FARTHEST / 2:
             return axis
-        best: dict[int, tuple[float, list[int]]] = {-_FARTHEST: (0, [])}
+        contrasts, pull = self._contrasts, self.pull.tolist()
+        trail: list[dict[int, tuple[float, int]]] = [{-_FARTHEST: (0, 0)}]
         for start, end in pairwise(edges):
-            earlier, best = best, {}
-            for line in range(math.floor(start), math.ceil(end)):
-                share = (min(line + 1, end) - max(line, start)) / min(1, end - start)
-                if share >= 0.3 or end - start < 1:
-                    off_middle = abs(line + 0.5 - (start + end) / 2)
-                    own = -_OFF_MIDDLE * self.pull[min(max(line, 0), self.old - 1)] * off_middle**2
-                    gain, picks = max(
-                        (round(gain + self._contrasts.get((last, line), 0) + own, 6), picks)
-                        for last, (gain, picks) in earlier.items()
-                    )
-                    best[line] = gain, [*picks, line]
-        picks = np.array(max(best.values())[1])
+            options = {}
+            for line in range(
+                math.floor(start + _SLIVER), max(math.floor(start + _SLIVER) + 1, math.ceil(end - _SLIVER))
+            ):
+                off_middle = _OFF_MIDDLE * pull[min(max(line, 0), self.old - 1)] * (line + 0.5 - (start + end) / 2) ** 2
+                gain, last = max(
+                    [(so_far + contrasts.get((last, line), 0), last) for last, (so_far, _) in trail[-1].items()]
+                )
+                options[line] = gain - round(off_middle), last
+            trail.append(options)
+        backwards = [max(trail[-1], key=trail[-1].__getitem__)]
+        for options in reversed(trail[2:]):
+            backwards.append(options[backwards[-1]][1])
+        picks = np.array(backwards[::-1])
         if axis.mirror:
             for line in range((axis.mirror[1] + 1) // 2, min(len(picks), axis.mirror[1])):
                 opposite = axis.mirror[0] - 1 - picks[axis.mirror[1] - 1 - line]

@@ -1,13 +1,14 @@
 """Trying many grids for a sprite: all of them roughly, and the best few in full."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.geometry.mask import Bits, Mask, grow
-from pxl.transforms.scale.details import TOP_PRIORITY
+from pxl.transforms.scale.details import TOP_PRIORITY, find_pairs
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.grid import Axis, Lines
 from pxl.transforms.scale.neighbours import Floats, blur
@@ -18,8 +19,10 @@ from pxl.transforms.scale.views import LARGE, GridView
 # merged into one pixel, a core that the outline has eaten, and details that fit badly.
 _SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.2, 0.1, 0.25, 0.6, 0.01
 _SQUASHED = 0.3  # A core that shrinks more along one axis than along the other.
+_CRAMPED = 0.03  # Each pixel that a face lacks.
 _LOST = 6.0  # A detail without a place, as a cost of placement.
-_TRIED_IN_FULL = 3
+_ALWAYS_TRIED, _TRIED_IN_FULL = 1, 3  # More are tried only while the details fit worse than _FITS.
+_FITS = 0.6
 _LARGEST_SEARCHED = 128 * 128  # Larger pictures have room to spare.
 
 
@@ -32,11 +35,14 @@ def best_candidate(figure: Figure, size: tuple[int, int]) -> Candidate:
         return Candidate(figure, GridView(across.picked(columns[0]), down.picked(rows[0])))
     target = _Target(figure, size)
     errors, grid_costs = target.rough_costs(columns, rows)
+    picked_columns, picked_rows = cache(lambda at: across.picked(columns[at])), cache(lambda at: down.picked(rows[at]))
     tried = []
     for index in np.argsort((errors + grid_costs).round(6), axis=None, kind="stable")[:_TRIED_IN_FULL].tolist():
         row, column = divmod(index, len(columns))
-        candidate = Candidate(figure, GridView(across.picked(columns[column]), down.picked(rows[row])))
+        candidate = Candidate(figure, GridView(picked_columns(column), picked_rows(row)))
         tried.append((round(target.cost(candidate) + grid_costs[row, column], 6), candidate))
+        if len(tried) >= _ALWAYS_TRIED and min(_misfit(one) for _, one in tried) <= _FITS:
+            break
     return min(tried, key=lambda pair: pair[0])[1]
 
 
@@ -69,9 +75,19 @@ class _Target:
             for axes, start, end in ((columns, box.left, box.right), (rows, box.top, box.bottom))
         )
         eaten, squashed = np.maximum(0, 1 - high[:, None] * wide) ** 2, (high[:, None] - wide) ** 2
-        return self._error(
-            sketch - self.blended[:, None, None], solid
-        ), _MERGED * merged + _EATEN * eaten + _SQUASHED * squashed
+        costs = _MERGED * merged + _EATEN * eaten + _SQUASHED * squashed + _CRAMPED * self._cramped(columns)
+        return self._error(sketch - self.blended[:, None, None], solid), costs
+
+    def _cramped(self, columns: Sequence[Axis]) -> Floats:
+        """For each axis, the pixels that a face lacks for two eyes with a pixel between them and beside each."""
+        groups = find_pairs(self.figure.details, self.figure.layers, None)
+        if not groups or len(groups[0]) < 2:
+            return np.zeros(len(columns))
+        eyes = groups[0][0].mask.box | groups[0][1].mask.box
+        outside = np.flatnonzero(~self.figure.core[eyes.top])
+        start = outside[outside < eyes.left].max(initial=-1) + 1
+        end = outside[outside >= eyes.right].min(initial=columns[0].old)
+        return np.array([max(0, min(5, end - start) - _lines_within(axis, start, end)) for axis in columns])
 
     def _error(self, difference: Floats, solid: Bits) -> Floats:
         errors = np.linalg.norm(blur(difference), axis=0) + _SILHOUETTE * (solid ^ self.silhouette)
@@ -82,16 +98,26 @@ class _Target:
         total = float(self._error(candidate.layers.appearance[:, image] - self.blended, image >= 0))
         if self.is_symmetric:
             total += _LOPSIDED * _lopsided(image >= 0) / self.area
-        for rank, group in enumerate(candidate.groups[:4]):
-            costs = (detail.cost + _LOST * (None in detail.marks) / 2 if detail.place else _LOST for detail in group)
-            total += _PLACEMENT * sum(costs) * group[0].priority / TOP_PRIORITY / (1 + rank)
-        return total
+        return total + _PLACEMENT * _misfit(candidate)
+
+
+def _misfit(candidate: Candidate) -> float:
+    """The cost of placing the most important details."""
+    total = 0.0
+    for rank, group in enumerate(candidate.groups[:4]):
+        costs = (detail.cost + _LOST * (None in detail.marks) / 2 if detail.place else _LOST for detail in group)
+        total += sum(costs) * group[0].priority / TOP_PRIORITY / (1 + rank)
+    return total
+
+
+def _lines_within(axis: Axis, start: int, end: int) -> float:
+    left, right = np.interp([start, end], axis.edges, np.arange(len(axis.edges)))
+    return float(right - left)
 
 
 def _zoom_within(axis: Axis, start: int, end: int) -> float:
     """How many lines a stretch of the source gets, as a share of those that are its due."""
-    left, right = np.interp([start, end], axis.edges, np.arange(len(axis.edges)))
-    return float(right - left) * axis.old / (len(axis.edges) - 1) / max(1, end - start)
+    return _lines_within(axis, start, end) * axis.old / (len(axis.edges) - 1) / max(1, end - start)
 
 
 def _lopsided(solid: Bits) -> int:

@@ -17,8 +17,9 @@ from pxl.semantics.palette import Relation, Relationship, Role
 
 FAR = 100  # The distance from black to white, or to nothing, in `Layers.distance`.
 _MOST_COLORS = 1024
-_GREY, _CHANNEL_WEIGHTS = (0.6, 0, 0), (1, 1.6, 1.6)  # A wrong hue shows more than a wrong lightness.
-_SOLIDITY = 0.3  # The error of a pixel painted where none should be.
+_GREY, _CHANNEL_WEIGHTS = (0.6, 0, 0), (1, 2.2, 2.2)  # A wrong hue shows more than a wrong lightness.
+_DARKEST = (0.14, -1, -1)  # Near black, OKLab parts colours that a screen does not.
+_SOLIDITY = 0.15  # The error of a pixel painted where none should be.
 
 
 class Layer(NamedTuple):
@@ -100,7 +101,9 @@ class Layers:
     def appearance(self) -> NDArray[np.float64]:
         """Each layer in OKLab over a middle grey, and how solid it is: `[channel, layer]`."""
         colors = np.array([*(layer.color for layer in self.all), TRANSPARENT])
-        looks = np.column_stack([(oklab(colors) - _GREY) * _CHANNEL_WEIGHTS, np.full(len(colors), _SOLIDITY)])
+        looks = np.column_stack(
+            [(np.maximum(oklab(colors), _DARKEST) - _GREY) * _CHANNEL_WEIGHTS, np.full(len(colors), _SOLIDITY)]
+        )
         return np.asarray(looks.T * colors[:, 3] / 255)
 
     @cached_property

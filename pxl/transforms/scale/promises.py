@@ -10,7 +10,7 @@ from pxl.geometry.mask import Ints, Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship
 from pxl.semantics.relations import Status, judge
-from pxl.transforms.scale.details import Detail, is_one_color
+from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.neighbours import count_pieces, edge_of, label
 from pxl.transforms.scale.views import View
@@ -37,7 +37,7 @@ def _lost_pieces(layers: Layers, image: Ints, details: list[Detail]) -> Iterator
             if detail.place and mark:
                 place = detail.place[0] + mark[0], detail.place[1] + mark[1]
                 marked.setdefault(int(layers.color_id[layer]), []).append((layer, piece, place))
-            elif not (detail.place and is_one_color(detail, layers)):
+            else:
                 yield layer, piece
     for color, pieces in marked.items():
         is_color = colors == color

@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.mask import Bits, Ints
-from pxl.transforms.scale.details import Detail, is_one_color
+from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.neighbours import bridges
 from pxl.transforms.scale.views import View
@@ -32,7 +32,7 @@ def _draw_stamp(detail: Detail, layers: Layers, view: View) -> None:
         if best is None or marks.count(None) < best[1].count(None):
             best = stamp, marks
         width, height = small.size
-        if None not in marks or is_one_color(detail, layers) or (width >= box.width and height >= box.height):
+        if None not in marks or (width >= box.width and height >= box.height):
             break
         is_narrow = width * box.height <= height * box.width and width < box.width
         least = (width + 1, height) if is_narrow else (width, height + 1)
@@ -79,7 +79,7 @@ def _copy_stamp(one: Detail, other: Detail, layers: Layers) -> bool:
         for layer, piece in other.pieces:
             x, y = (a - b for a, b in zip(piece.points(1)[0], other.mask.box))
             point = one.mask.box.left + (x if way > 0 else seen.shape[1] - 1 - x), one.mask.box.top + y
-            mark = next(mark for mark, (_, own) in zip(one.marks, one.pieces) if point in own)
+            mark = next((mark for mark, (_, own) in zip(one.marks, one.pieces) if point in own), None)
             mark = mark and (mark[0] if way > 0 else one.stamp.shape[1] - 1 - mark[0], mark[1])
             other.marks.append(mark if mark and other.stamp[mark[1], mark[0]] == layer else None)
         return True

@@ -104,9 +104,12 @@ class GridView(View):
         return across, down
 
     def fitted(self, patch: Ints, box: Box, color_ids: NDArray[np.intp], at_least: tuple[int, int]) -> View:
-        # The size depends on the zoom alone, so that an eye is the same wherever it lies. With room, it is rounded up.
-        sides = zip((box.width, box.height), self.zoom)
-        width, height = (math.ceil(side * zoom - (0.1 if 0.7 < zoom < 1 else 0.5) - 1e-9) for side, zoom in sides)
+        # The size depends on the zoom alone, so that an eye is the same wherever it lies.
+        width, height = (math.ceil(side * zoom - 0.5 - 1e-9) for side, zoom in zip(patch.shape[::-1], self.zoom))
+        if min(self.zoom) > 0.7 and max(self.zoom) < 1:  # There is room for a slit to stay a slit, and a ring a ring.
+            is_plain = len(np.unique(patch[patch >= 0])) == 1
+            width = box.width if box.width <= 3 and (patch.size == 2 or not is_plain) else width
+            height = box.height if box.height <= 3 - is_plain else height
         width, height = max(width, at_least[0]), max(height, at_least[1])
         if self.mirror and box.left + box.right == self.mirror[0] and (width + self.mirror[1]) % 2:
             width += 1 if width <= at_least[0] or width < box.width * self.zoom[0] else -1
