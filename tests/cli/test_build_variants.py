@@ -137,3 +137,11 @@ def test_each_atlas_has_its_own_method():
         pxl("scale", "art/bat.png", "--by", 2, "--method", method, "-o", f"{method}.png")
         assert np.array_equal(frame(f"build/{atlas}@2x", "bat"), rgba(f"{method}.png"))
     assert Path("nearest.png").read_bytes() != Path("smooth.png").read_bytes()
+
+
+def test_art_that_lacks_a_part_is_named_and_still_gets_its_copy():
+    project('[variants.x]\nset = { "#dc3232" = "blue" }')
+    save("art/front.png", "r")
+    save("art/back.png", "g")
+    assert 'the variant "x" finds no "#dc3232" in "back.png"' in built().err
+    assert np.array_equal(frame("build/game", "back_x"), picture("g"))

@@ -68,6 +68,7 @@ def test_a_broken_sequence_leaves_the_last_good_output(damage, said):
     run = pxl("build")
     assert run.status == 1 and said in run.err
     assert outputs() == before
+    assert pxl("validate", "art/run_9.png").out.count(said) == 1
 
 
 def test_every_frame_and_setting_is_an_input_of_the_build():
@@ -184,6 +185,7 @@ def test_a_range_that_is_not_on_the_sheet(table, said):
     save("art/hero.png", "rg. b..")
     run = pxl("build")
     assert run.status == 1 and said in run.err and "pxl.toml:6" in run.err
+    assert said in pxl("validate", "art/hero.png").out
 
 
 def test_import_gives_one_source_which_takes_the_place_of_the_frames():

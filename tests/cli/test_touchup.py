@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from projects import WALK, built, data, frame, outputs, project
 
-from helpers import pxl, rgba, save, write
+from helpers import EXAMPLES, pxl, rgba, save, write
 
 HALF = "[defaults]\nsizes = [1, 0.5]\n"
 RUN = '[artwork."run*"]\nsequence = true\n'
@@ -156,3 +156,15 @@ def test_a_broken_one_leaves_the_last_good_output(damage, said):
     run = pxl("build")
     assert run.status == 1 and said in run.err and outputs() == before
     assert said in pxl("validate", "art").out
+
+
+def test_a_loss_is_told_once_for_all_frames_until_they_are_painted():
+    project("[defaults]\nsizes = [0.125]\n" + RUN)
+    for number in (1, 2, 3):
+        pxl("render", EXAMPLES / "hero.pxl", "-o", f"art/run_{number}.png")
+    said = built().err
+    assert "likewise in 2 other frames" in said and "pxl touchup art/run_1.png --by 0.125" in said
+    pxl("touchup", "art/run_1.png")
+    picture = rgba("art/run@0.125x.touchup.png")
+    Image.fromarray(np.full_like(picture, 255)).save("art/run@0.125x.touchup.png")
+    assert "lost_promise" not in built().err

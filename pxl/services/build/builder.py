@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pxl.diagnostics import Finding, PxlError, Remark, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, listed, quoted
 from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
 from pxl.services.atlas_parts import Part
@@ -167,15 +167,20 @@ class _Build:
         built = {name for job in self.plan for name in job.pieces if self.sources.key(name)}
         for variant, pieces in self.sources.variants:
             self._check_globs(variant.table.keys, variant.table.sources, is_error=not pieces)
-            known = [self.state.sources[name] for name in sorted(pieces & built)]
-            if pieces and not known:
-                message = f"no atlas takes the art of the variant {quoted(variant.name)}"
+            known = {name: self.state.sources[name] for name in sorted(pieces & built)}
+            found = {name: one["subjects"][variant.name] for name, one in known.items() if one["subjects"]}
+            if pieces and not found:
+                message = f"no atlas takes any sprite of the variant {quoted(variant.name)}"
                 finding = Finding("unknown_field", self.config.span_of(*variant.table.keys), message)
                 self.report.findings += self.config.selection.sifted([finding])
-            found = {subject for one in known for subject in one["subjects"].get(variant.name, ())}
-            for subject in (subject for subject in variant.subjects if known and subject not in found):
-                tokens = {name: tuple(color) for one in known for name, color in one["tokens"].items()}
-                self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
+            for subject in variant.subjects:
+                lacking = [name for name in found if subject not in found[name]]
+                if found and len(lacking) == len(found):
+                    tokens = {name: tuple(color) for one in known.values() for name, color in one["tokens"].items()}
+                    self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
+                elif lacking and self.report.data.read:
+                    text = f"the variant {quoted(variant.name)} finds no {quoted(subject)} in {listed(lacking)}"
+                    self.report.remarks.append(Remark(text))
 
     def _deliver(self, due: list[_Job]) -> None:
         report = self.report

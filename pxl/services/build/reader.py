@@ -1,17 +1,18 @@
 """Source files to their pixels at each size and in each variant. Workers run this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error
+from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, has_error, quoted
 from pxl.semantics.asset import Asset
 from pxl.services.atlas_parts import Part, part_of
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, recolored
+from pxl.services.hints import command
 from pxl.services.touchup.record import Touchup
 from pxl.workspace.cast import load_together
 from pxl.workspace.discovery import is_source
@@ -79,10 +80,22 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
             from pxl.services.touchup.retouching import retouched
 
             scaled = retouched(workspace.files, touchups, asset, scaled)
-        loaded.findings += scaled.findings
+        loaded.findings += _losses(scaled, sizing)
         loaded.parts[sizing, PLAIN] = part_of(scaled)
         loaded.parts |= {(sizing, variant.name): Part([], []) for variant in request.variants}
         loaded.parts |= {(sizing, one.variant.name): one.part(scaled) for one in variants}
+
+
+def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
+    """What the frames of an image lose alike is told once, with the way to mend it. Source may ignore each one."""
+    groups: dict[object, list[Finding]] = {}
+    for index, loss in enumerate(scaled.findings):
+        is_of_image = scaled.layout.is_image and loss.sprite
+        groups.setdefault(loss.message.replace(quoted(loss.sprite), "") if is_of_image else index, []).append(loss)
+    advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', f'{sizing.by:g}'])}`"
+    for first, *others in groups.values():
+        likewise = f"; likewise in {counted(len(others), 'other frame')}" if others else ""
+        yield replace(first, message=first.message + likewise, suggestion=advice)
 
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:

@@ -46,7 +46,7 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
     if wanted != Requirements():
         findings += inspection.selection.run("artwork", _artwork(file, drawings, reader), wanted)
     if inspection.selection.has("pixels", "frames"):
-        findings += _pixel_findings(file, reader, inspection, settings.get("sequence"))
+        findings += _pixel_findings(file, reader, inspection, options.sequence)
     elif not needs_tokens and wanted == Requirements():
         inspection.checked.no_rules += 1
     numbers = {sprite.name: index for index, sprite in enumerate(file.sprites)}

@@ -19,6 +19,7 @@ from pxl.rules.selection import Selection, find_rule
 from pxl.rules.unused_token import unused_token
 from pxl.semantics.asset import Asset
 from pxl.services.batch import Progress, Run
+from pxl.services.check.animation_settings import broken_animations
 from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.inspection import Checked, Inspection, distinct
@@ -170,6 +171,7 @@ def check_paths(
     groups = [files[start : start + step] for start in range(0, len(files), step)]
     for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
         _add(report, part)
+    report.findings += broken_animations(workspace, files, checker.images)
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
     touchups = (path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path))
     for finding in stale_touchups(workspace, touchups):
