@@ -87,6 +87,8 @@ def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Ana
             break
         matched = match_tokens(structure, palette)
         unsure = set().union(*matched.unsettled)
+        if not unsure and all(map(np.array_equal, flats, matched.flats)):
+            break
         drawings = _distinct(Analysis(palette, [*flats, *matched.flats]))
         checked = [(upheld(link, drawings), why) for link, why in proposals]
         kept = [(link, why) for link, why in checked if link and not unsure & {link.subject, link.target}]

@@ -89,6 +89,14 @@ class _Matcher:
         has[self.structure.character_of_pixel, self.mosaic.color] = 1
         return has
 
+    @cached_property
+    def _chances(self) -> Floats:
+        """For each piece, those of a _Candidate."""
+        structure = self.structure
+        return np.column_stack(
+            [structure.anchor_confidence, structure.eye_confidence, structure.pieces.beliefs[:, MOUTH]]
+        )
+
     def _fit(self, names: list[str]) -> Floats:
         """For each figure and token: 1 or a little more if its character has the token's company, and less if not."""
         fits = []
@@ -188,20 +196,13 @@ class _Matcher:
         masks = [where(sides == side) for side in np.unique(sides[free.bits]) if side != NO_EYE]
         masks += pieces(where(structure.anchor_confidence[numbers] >= DEFAULT_CONFIDENCE))
         masks += [*pieces(free), *pieces(free, corners=False)]
-        small = {(mask.box, mask.bits.tobytes()): mask for mask in masks if 0 < len(mask) <= self._largest(figure)}
+        largest = max(3, self.mosaic.figure_size[figure] // 6)
+        small = {(mask.box, mask.bits.tobytes()): mask for mask in masks if 0 < len(mask) <= largest}
         candidates = []
         for mask in small.values():
             own = structure.pieces.labels[mask.box.slices][mask.bits]
-            chances = (
-                structure.anchor_confidence[own],
-                structure.eye_confidence[own],
-                structure.pieces.beliefs[own, MOUTH],
-            )
-            candidates.append(_Candidate(mask, *(round(float(chance.mean()), 4) for chance in chances)))
+            candidates.append(_Candidate(mask, *(self._chances[own].sum(0) / len(own)).round(4).tolist()))
         return sorted(candidates, key=lambda one: -one.anchor)[:_MOST_CANDIDATES]
-
-    def _largest(self, figure: int) -> int:
-        return max(3, int(self.mosaic.figure_size[figure]) // 6)
 
     def _lies_in_home(self, mask: Mask, name: str) -> bool:
         """Whether half of its neighbours have the colours of what the token must lie in, if it must lie in any."""
@@ -216,14 +217,15 @@ class _Matcher:
 
     def _find_single(self, name: str, candidates: list[_Candidate]) -> list[Mask]:
         is_eye = part_of(name) == "eye"
-        inside = [one for one in candidates if self._lies_in_home(one.mask, name)]
-        sure = [one.mask for one in inside if one.likelihood(name) >= DEFAULT_CONFIDENCE]
+
+        def inside(least: float) -> list[_Candidate]:
+            return [one for one in candidates if one.likelihood(name) >= least and self._lies_in_home(one.mask, name)]
+
+        sure = [one.mask for one in inside(DEFAULT_CONFIDENCE)]
         if sure or name not in self.meanings.placed:
             return sure
-        if name in self.meanings.required:
-            least = _PLAUSIBLE if is_eye else 0
-            if plausible := [one for one in inside if one.likelihood(name) >= least]:
-                return [max(plausible, key=lambda one: one.likelihood(name)).mask]
+        if name in self.meanings.required and (plausible := inside(_PLAUSIBLE if is_eye else 0)):
+            return [max(plausible, key=lambda one: one.likelihood(name)).mask]
         least = DEFAULT_CONFIDENCE if is_eye else _UNMISTAKABLE
         return [one.mask for one in candidates if one.likelihood(name) >= least]
 
@@ -237,9 +239,11 @@ class _Matcher:
         options = []
         for one, other in _side_by_side(ranked, pair.match or Match.SYMMETRIC):
             likelihood = min(one.likelihood(pair.left), other.likelihood(pair.left))
-            is_home = self._lies_in_home(one.mask, pair.left) and self._lies_in_home(other.mask, pair.right)
             has_sure_one = one.mask in sure or other.mask in sure
-            if is_eye and (likelihood >= _PLAUSIBLE or (has_sure_one and len(sure) == 1 and is_home)):
+            if is_eye and likelihood < _PLAUSIBLE and not has_sure_one:
+                continue
+            is_home = self._lies_in_home(one.mask, pair.left) and self._lies_in_home(other.mask, pair.right)
+            if is_eye and (likelihood >= _PLAUSIBLE or (len(sure) == 1 and is_home)):
                 options.append((has_sure_one, is_home, likelihood, [one.mask, other.mask]))
             elif not is_eye and (is_home or not pair.is_optional):
                 options.append((is_home, True, likelihood, [one.mask, other.mask]))
