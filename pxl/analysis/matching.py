@@ -160,49 +160,63 @@ class _Matcher:
     def _share_among_anchors(self, figure: int, color: int, names: list[str], has_plain: bool) -> None:
         box = self.mosaic.boxes[figure]
         free = Mask.of(self.mosaic.grid[box.slices] == color, box.left, box.top)
-        surest = self.structure.anchor_confidence[self.structure.pieces.labels[free.box.slices][free.bits]].max()
-        if has_plain and surest < DEFAULT_CONFIDENCE and self.meanings.placed.isdisjoint(names):
-            return
-        is_exclusive = not has_plain and len(names) == 1
         if not has_plain:
             self._paint(free, names[-1])
-        candidates = [] if is_exclusive else self._candidates(free, figure)
         for name in names:
-            if pair := self.meanings.pairs.get(name):
-                found = _halves(free) if is_exclusive else self._find_pair(pair, candidates)
+            pair = self.meanings.pairs.get(name)
+            if not free:
+                break
+            if not has_plain and len(names) == 1:
+                found = _halves(free) if pair else [free]
+            else:
+                found = self._find(name, free, figure)
+            if pair:
                 sides = [pair.left, pair.right]
                 if len(found) == 1 and found[0].box.left + found[0].box.right >= box.left + box.right:
                     sides.reverse()
                 for mask, side in zip(sorted(found, key=lambda mask: mask.box[:2]), sides):
                     self._paint(mask, side)
             else:
-                found = self._find_single(name, candidates)
                 self._paint(union(found), name)
-            taken = union(found)
-            candidates = [one for one in candidates if not one.mask & taken]
+            free -= union(found)
 
     def _paint(self, mask: Mask, name: str) -> None:
         self.grid[mask.box.slices][mask.bits] = self.meanings.palette.indexes[name]
 
-    def _candidates(self, free: Mask, figure: int) -> list[_Candidate]:
-        """The likeliest small pieces, taken in each of the ways that pixels may hang together."""
-        structure = self.structure
+    def _find(self, name: str, free: Mask, figure: int) -> list[Mask]:
+        """The pieces that look like anchors mostly serve. If they do not, every small piece is tried."""
+        structure, pair = self.structure, self.meanings.pairs.get(name)
         numbers = structure.pieces.labels[free.box.slices]
 
         def where(chosen: Bits) -> Mask:
             return Mask.of(free.bits & chosen, free.box.left, free.box.top)
 
         sides = structure.eye_sides[numbers]
-        masks = [where(sides == side) for side in np.unique(sides[free.bits]) if side != NO_EYE]
-        masks += pieces(where(structure.anchor_confidence[numbers] >= DEFAULT_CONFIDENCE))
-        masks += [*pieces(free), *pieces(free, corners=False)]
+        eyes = [where(sides == side) for side in np.unique(sides[free.bits]) if side != NO_EYE]
+        if pair and part_of(name) == "eye" and len(eyes) == 2:
+            is_home = self._lies_in_home(eyes[0], pair.left) and self._lies_in_home(eyes[1], pair.right)
+            if pair.match is None or (is_home and paired(eyes[0], eyes[1], pair.match)):
+                return eyes
+        masks = [*eyes, *pieces(where(structure.anchor_confidence[numbers] >= DEFAULT_CONFIDENCE))]
+        if not pair:
+            sure = self._inside(name, self._candidates(masks, figure), DEFAULT_CONFIDENCE)
+            if sure or name not in self.meanings.placed:
+                return [one.mask for one in sure]
+        candidates = self._candidates([*masks, *pieces(free), *pieces(free, corners=False)], figure)
+        return self._find_pair(pair, candidates) if pair else self._find_single(name, candidates)
+
+    def _candidates(self, masks: list[Mask], figure: int) -> list[_Candidate]:
+        """The likeliest of those that are small enough."""
         largest = max(3, self.mosaic.figure_size[figure] // 6)
         small = {(mask.box, mask.bits.tobytes()): mask for mask in masks if 0 < len(mask) <= largest}
         candidates = []
         for mask in small.values():
-            own = structure.pieces.labels[mask.box.slices][mask.bits]
+            own = self.structure.pieces.labels[mask.box.slices][mask.bits]
             candidates.append(_Candidate(mask, *(self._chances[own].sum(0) / len(own)).round(4).tolist()))
         return sorted(candidates, key=lambda one: -one.anchor)[:_MOST_CANDIDATES]
+
+    def _inside(self, name: str, candidates: list[_Candidate], least: float) -> list[_Candidate]:
+        return [one for one in candidates if one.likelihood(name) >= least and self._lies_in_home(one.mask, name)]
 
     def _lies_in_home(self, mask: Mask, name: str) -> bool:
         """Whether half of its neighbours have the colours of what the token must lie in, if it must lie in any."""
@@ -216,15 +230,9 @@ class _Matcher:
         return sum(1 if color in own else 0 if color in ignored else -1 for color in around.tolist()) >= 0
 
     def _find_single(self, name: str, candidates: list[_Candidate]) -> list[Mask]:
+        """Where no sure piece lies in its place: a plausible one that does, or else the sure ones that do not."""
         is_eye = part_of(name) == "eye"
-
-        def inside(least: float) -> list[_Candidate]:
-            return [one for one in candidates if one.likelihood(name) >= least and self._lies_in_home(one.mask, name)]
-
-        sure = [one.mask for one in inside(DEFAULT_CONFIDENCE)]
-        if sure or name not in self.meanings.placed:
-            return sure
-        if name in self.meanings.required and (plausible := inside(_PLAUSIBLE if is_eye else 0)):
+        if name in self.meanings.required and (plausible := self._inside(name, candidates, _PLAUSIBLE * is_eye)):
             return [max(plausible, key=lambda one: one.likelihood(name)).mask]
         least = DEFAULT_CONFIDENCE if is_eye else _UNMISTAKABLE
         return [one.mask for one in candidates if one.likelihood(name) >= least]
@@ -234,8 +242,6 @@ class _Matcher:
         is_eye = part_of(pair.left) == "eye"
         ranked = sorted(candidates, key=lambda one: -one.likelihood(pair.left))
         sure = _apart([one.mask for one in ranked if one.likelihood(pair.left) >= DEFAULT_CONFIDENCE])
-        if is_eye and pair.match is None and len(sure) > 1:
-            return sure[:2]
         options = []
         for one, other in _side_by_side(ranked, pair.match or Match.SYMMETRIC):
             likelihood = min(one.likelihood(pair.left), other.likelihood(pair.left))

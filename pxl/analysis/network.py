@@ -15,7 +15,6 @@ from pxl.color.oklab import Floats
 __all__ = ["KINDS", "PARTS", "TONES", "Prediction", "predict"]
 
 LONGEST_SIDE = 64  # A larger figure is read from every second pixel, or third, and so on.
-_OF_CHARACTERS = [PARTS.index(part) for part in ("skin", "hair", "hat", "shirt", "legs", "shoes", "cloak", "item")]
 _STEP_IN_ODDS = 0.9844964370054085  # exp(-1 / ONE)
 _STEPS = 16 * ONE
 
@@ -26,7 +25,8 @@ Pixels = NDArray[np.uint8]
 class Prediction:
     """Probabilities for one figure, with the same bits on every platform. They are 0 at an empty pixel."""
 
-    parts: Floats  # (height, width, PARTS). `outline` is shared ink; a material's own outline is of its part.
+    # (height, width, PARTS), as if the figure were a character. `outline` is the ink that materials share.
+    parts: Floats
     tones: Floats  # (height, width, TONES)
     detail: Floats  # (height, width): that the pixel is something an artist would mind losing, such as an eye.
     kind: Floats  # (KINDS,)
@@ -60,18 +60,10 @@ def _predict(figure: Pixels, network: ExactArithmetic) -> Prediction:
     inputs = measure(sample)
     found = scores(network, inputs.features.astype(np.float32), inputs)
     kind = _probabilities(found["kind"])[0]
-    parts[painted] = _given_kind(_probabilities(found["parts"]), kind[KINDS.index("character")])[rows]
+    parts[painted] = _probabilities(found["parts"])[rows]
     tones[painted] = _probabilities(found["tones"])[rows]
     detail[painted] = _probabilities(found["detail"])[rows, 1]
     return Prediction(parts, tones, detail, kind)
-
-
-def _given_kind(parts: Floats, is_character: float) -> Floats:
-    """The network names parts as if the figure were a character. So far as it is not, they are `other`."""
-    for part in _OF_CHARACTERS:
-        parts[:, PARTS.index("other")] += parts[:, part] * (1 - is_character)
-        parts[:, part] *= is_character
-    return parts
 
 
 def _sample(figure: Pixels, painted: NDArray[np.bool_]) -> tuple[Pixels, NDArray[np.intp]]:

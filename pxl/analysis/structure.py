@@ -38,7 +38,6 @@ DETAILS, EYES, LAYERS = len(network.PARTS), len(network.PARTS) + 1, len(network.
 
 _LEAST_SPLIT = 0.5
 _LEAST_SPLIT_SHARE = 0.012  # Of the character. A token too many is a chore to correct, so crumbs are not split off.
-_LEAST_LINK = 0.4
 _MOST_OUTLINE = 0.75  # More of a figure than this is its body, as in a silhouette.
 _MOSTLY = 0.6
 
@@ -279,7 +278,7 @@ class Structure:
 
     @cached_property
     def ramp(self) -> Indexes:
-        return ramps.join_ramps(self.swatches.size, *self.links, self.link_confidence, max(_LEAST_LINK, self.least))
+        return ramps.join_ramps(self.swatches.size, *self.links, self.link_confidence, self.least)
 
     @cached_property
     def shade_confidence(self) -> Floats:
