@@ -30,7 +30,8 @@ def possible_links(swatches: Patches, characters: Indexes, is_member: Bits) -> t
     return np.where(is_darker, one, other), np.where(is_darker, other, one)
 
 
-def link_features(swatches: Patches, dark: Indexes, pale: Indexes, is_anchor: Bits) -> Features:
+def link_features(swatches: Patches, dark: Indexes, pale: Indexes, parts: Floats, is_anchor: Bits) -> Features:
+    """A row for each pair. `parts` and `is_anchor` have a row for each swatch."""
     mosaic, beliefs, (swatch, other, edges) = swatches.mosaic, swatches.beliefs, swatches.contacts
     light, tint = swatches.lab[:, 0], swatches.lab[:, 1:]
     chroma, hue = np.hypot(*tint.T), np.degrees(np.arctan2(tint[:, 1], tint[:, 0]))
@@ -45,8 +46,8 @@ def link_features(swatches: Patches, dark: Indexes, pale: Indexes, is_anchor: Bi
     shared = np.append(edges, 0)[found] * (keys[found] == dark * swatches.count + pale)
     border = np.maximum(1, sums(swatch, edges * (1 - beliefs[other, OUTLINE]), swatches.count))
 
-    parts = beliefs[:, PART_COLUMNS][:, 1:] + 1e-4
-    parts /= parts.sum(1, keepdims=True)
+    materials = parts[:, 1:] + 1e-4
+    materials /= materials.sum(1, keepdims=True)
     places = np.column_stack([mosaic.down, mosaic.across, np.abs(mosaic.across - 0.5)])
     middle = swatches.mean(places)
     spread = np.sqrt(np.maximum(0, swatches.mean(places**2) - middle**2)) + 0.03
@@ -58,10 +59,10 @@ def link_features(swatches: Patches, dark: Indexes, pale: Indexes, is_anchor: Bi
     np.minimum.at(best_lighter, dark, unlike)
     np.minimum.at(best_darker, pale, unlike)
     return {
-        "same part": log_odds((parts[dark] * parts[pale]).sum(1)),
-        "like parts": log_odds(np.minimum(1, np.sqrt(parts[dark] * parts[pale]).sum(1))),
-        "no part": np.minimum(beliefs[dark, OTHER], beliefs[pale, OTHER]),
-        "skin": np.minimum(beliefs[dark, SKIN], beliefs[pale, SKIN]),
+        "same part": log_odds((materials[dark] * materials[pale]).sum(1)),
+        "like parts": log_odds(np.minimum(1, np.sqrt(materials[dark] * materials[pale]).sum(1))),
+        "no part": np.minimum(parts[dark, OTHER], parts[pale, OTHER]),
+        "skin": np.minimum(parts[dark, SKIN], parts[pale, SKIN]),
         "turn of hue": np.minimum(turn, 120) / 45 * has_hue,
         "towards yellow": np.clip((from_yellow[dark] - from_yellow[pale]) / 45, -1, 1) * has_hue,
         "has hue": has_hue,

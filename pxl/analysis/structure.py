@@ -262,7 +262,7 @@ class Structure:
 
     @cached_property
     def link_features(self) -> Features:
-        return ramps.link_features(self.swatches, *self.links, self.is_anchor)
+        return ramps.link_features(self.swatches, *self.links, self.swatches.mean(self.parts), self.is_anchor)
 
     @cached_property
     def link_confidence(self) -> Floats:
