@@ -115,6 +115,12 @@ def test_a_shared_palette(own):
     assert failing(save("tiles/new.png", "gggg gggg rrrr rrrr")) == {"off_palette"}
 
 
+def test_a_character_shares_no_palette_with_itself():
+    for action in ("idle", "run", "jump", "hit"):
+        cycle(f"bat/{action}_{{}}.png"), cycle(f"rat/{action}_{{}}.png", RAT)
+    assert "palette" not in adopt()["artwork"]["**"]
+
+
 def test_what_is_not_the_games_art_is_left_alone():
     subprocess.run(["git", "init", "-q"], check=True)
     cycle("art/bat/fly_{}.png"), write(".gitignore", "cache/\n"), write("art/broken.png", b"\x89PNG")

@@ -14,7 +14,7 @@ _FEWEST_OF_A_SIZE, _FEWEST_FOR_A_HABIT = 4, 8
 _MOST_SHARED_COLORS = 256
 _MOST_CHARACTER_COLORS = 128
 _MOST_CHARACTER_PIXELS = 500_000
-_OWN_COLOR = 0.2  # In a shared palette, at most this share of the pieces has a colour that no other has.
+_OWN_COLOR = 0.2  # In a shared palette, at most this share of the things has a colour that no other has.
 _SAME_FIGURE, _MOST_PIECES = 0.6, 0.75
 
 
@@ -34,7 +34,7 @@ def tables(scope: Scope, with_stills: bool, above: Mapping[str, Any] | None = No
     if scope.glob and not any(piece.has_source for piece in pieces):
         is_character = "character" not in above and scope.may_be_character and _is_one_figure(pieces, with_stills)
         is_shared = not (is_character or above.keys() & {"character", "shared"}) and scope.is_folder
-        is_shared = is_shared and _share_a_palette(pieces)
+        is_shared = is_shared and _share_a_palette(scope)
         settings = _reading(scope) | _sizes(scope, is_character, above)
         if scope.glob == "**" and _file_count(pieces) >= _FEWEST_FOR_A_HABIT and not _has_partial_alpha(pieces):
             settings["partial_alpha"] = False
@@ -80,13 +80,22 @@ def _sizes(scope: Scope, is_character: bool, above: Mapping[str, Any]) -> dict[s
     return {"multiple_of": step} if is_habit else {}
 
 
-def _share_a_palette(pieces: Sequence[Piece]) -> bool:
-    """Whether a new piece would most likely bring no new colour, as few of the old ones did."""
-    if len(pieces) < _FEWEST_FOR_A_HABIT:
-        return False
-    uses = Counter(color for piece in pieces for color in piece.colors)
-    with_own = sum(any(uses[color] == 1 for color in piece.colors) for piece in pieces)
-    return 0 < len(uses) <= _MOST_SHARED_COLORS and with_own <= _OWN_COLOR * len(pieces)
+def _share_a_palette(scope: Scope) -> bool:
+    """Whether a new thing would most likely bring no new colour, as few of the old ones did."""
+    things = list(_colors_by_thing(scope))
+    uses = Counter(color for colors in things for color in colors)
+    with_own = sum(any(uses[color] == 1 for color in colors) for colors in things)
+    is_habit = len(things) >= _FEWEST_FOR_A_HABIT and with_own <= _OWN_COLOR * len(things)
+    return is_habit and 0 < len(uses) <= _MOST_SHARED_COLORS
+
+
+def _colors_by_thing(scope: Scope) -> Iterator[set[int]]:
+    """All the animations of a character are one thing: of course those share their colours."""
+    if not scope.children or (scope.may_be_character and _is_one_figure(scope.pieces, with_stills=False)):
+        yield set().union(*(piece.colors for piece in scope.pieces))
+    else:
+        for child in scope.children:
+            yield from _colors_by_thing(child)
 
 
 def _is_one_figure(pieces: Sequence[Piece], with_stills: bool) -> bool:
