@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 from pxl.color.oklab import oklab
-from pxl.color.rgba import RGBA
+from pxl.color.rgba import RGBA, to_hex
 
 # For each band of OKLCH hue, by where it ends: (name, lightness below, chroma below). The first that fits wins.
 _BANDS = (
@@ -46,3 +46,12 @@ def color_name(color: RGBA) -> str:
         return "grey"
     band = next(names for end, names in _BANDS if hue < end)
     return next(name for name, lighter, stronger in band if lightness < lighter and chroma < stronger)
+
+
+def hex_name(color: RGBA) -> str:
+    """The name of a token that stands for no more than its colour.
+
+    >>> hex_name((255, 0, 77, 255))
+    'hex-ff004d'
+    """
+    return to_hex(color).replace("#", "hex-")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from pxl.color.names import hex_name
 from pxl.diagnostics import Span
 from pxl.formats.files import about
 from pxl.semantics.animation import Animation, Frame
@@ -88,6 +89,7 @@ def image_assets(
             analysis.flats, analysis.unsettled = marks.corrected(analysis.flats, analysis.unsettled, analysis.palette)
         elif analyze and all(image.is_pixel_art for _, image in images):
             names = {color: token for token, color in reversed(list(given.colors.items()))} if given else {}
+            names = {color: token for color, token in names.items() if token != hex_name(color)}
             analysis = analyzer.infer_roles(frames, title, evidence, confidence, names)
         else:
             analysis = analyzer.name_colors(frames, title)

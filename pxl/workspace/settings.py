@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +62,13 @@ class Config:
             if needed in name and self.matches(path, [glob]):
                 settings |= table
         return settings
+
+    def unused_globs(self, images: Sequence[Path]) -> Iterator[str]:
+        """Those of `[artwork]` that name none of these."""
+        names = [normalize("NFC", os.path.abspath(path)) for path in images] if self._artwork_tables else []
+        for glob, needed, _ in self._artwork_tables:
+            if not any(needed in name and self.matches(path, [glob]) for path, name in zip(images, names)):
+                yield glob
 
     @cached_property
     def _artwork_tables(self) -> list[tuple[str, str, dict[str, Any]]]:

@@ -69,6 +69,8 @@ def test_a_moved_folder_is_held_to_the_same_palette_and_a_renamed_one_is_pointed
     shutil.move("art/bat", "enemies/bat")
     assert failing() == set()
     assert "off_palette" in failing(save("enemies/bat/fly_2.png", frame(BAT.replace("l", "s"))))
+    shutil.move("art/rat", "art/mouse")
+    assert '"**/rat/**" names no image' in pxl("validate").err
 
 
 def test_erased_eyes_break_a_relationship():
@@ -113,6 +115,14 @@ def test_a_shared_palette(own):
         write(own, "5ab450\n327846\na0dc78\nffffff\n")
     assert adopt()["artwork"]["**"]["palette"] == (own or "palettes/shared.pxl")
     assert failing(save("tiles/new.png", "gggg gggg rrrr rrrr")) == {"off_palette"}
+
+
+def test_a_shared_palette_leaves_the_parts_their_names():
+    for index, name in enumerate("abcdefgh"):
+        save(f"{name}.png", frame(step=index % 3))
+    assert adopt()["artwork"]["**"]["palette"] == "palettes/shared.pxl"
+    inside, outside = (load(Workspace(use_project=use), Path("a.png")).drawings[0] for use in (True, False))
+    assert inside.drawn == outside.drawn
 
 
 def test_a_character_shares_no_palette_with_itself():

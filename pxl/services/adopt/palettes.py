@@ -9,8 +9,7 @@ from pathlib import Path
 
 from pxl.analysis import analyzer
 from pxl.analysis.proposals import upheld
-from pxl.analysis.tokens import Namer
-from pxl.color.names import color_name
+from pxl.color.names import hex_name
 from pxl.color.pixels import Pixels
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
@@ -34,8 +33,8 @@ def _colors(pieces: Sequence[Piece]) -> list[RGBA]:
 
 
 def shared_palette(pieces: Sequence[Piece]) -> Palette:
-    namer = Namer(())
-    return Palette("", {namer.claim(color_name(color)): color for color in _colors(pieces)})
+    """Its tokens have no names of their own, so that each image's parts are still inferred."""
+    return Palette("", {hex_name(color): color for color in _colors(pieces)})
 
 
 def file_with_colors(pieces: Sequence[Piece], palette_files: Sequence[Path]) -> Path | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pxl.analysis.tokens import Namer
-from pxl.color.names import color_name
+from pxl.color.names import color_name, hex_name
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding, PxlError, Remark, UsageError, counted, quoted
 from pxl.formats.files import decode, encoded_like
@@ -143,7 +143,8 @@ def _with_colors_of(
     if not lacking:
         return {}
     namer, path = Namer(palette.colors), Path(palette.span.source.name)
-    added = {namer.claim(color_name(color)): color for color in lacking}
+    name_for = hex_name if any(token.name == hex_name(token.color) for token in palette.tokens) else color_name
+    added = {namer.claim(name_for(color)): color for color in lacking}
     data = _extended(workspace, path, palette, added)
     report.remarks += [Remark(f"added {to_hex(added[name])} as {quoted(name)}", file=str(path)) for name in added]
     return {path: data}

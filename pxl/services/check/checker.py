@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pxl.diagnostics import STDIN, Finding, PxlError, Severity, Span, counted
+from pxl.diagnostics import STDIN, Finding, PxlError, Remark, Severity, Span, counted, quoted
 from pxl.formats.files import decode
 from pxl.formats.images import IMAGE_SUFFIXES, pixels_of
 from pxl.formats.png import encode_png
@@ -26,7 +26,7 @@ from pxl.services.check.inspection import Checked, Inspection, distinct
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
-from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, is_touchup, walk
+from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, is_same_place, is_touchup, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
@@ -162,6 +162,10 @@ def check_paths(
     for root, config in projects.items():
         report.findings += checker.selection_for(root / FILE_NAME).sifted(config.findings)
         inputs += (Input(path, is_named=False) for path in _affected(workspace, root, named))
+        if any(is_same_place(path, root) for path in paths):  # Or a renamed folder would lose its settings unnoticed.
+            for glob in config.unused_globs(named):
+                text = f"in [artwork], {quoted(glob)} names no image; was its folder renamed?"
+                report.remarks.append(Remark(text, "warning", file=config.source.name))
     if not projects and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
         inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
