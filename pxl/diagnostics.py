@@ -115,11 +115,16 @@ class Finding:
     notes: tuple[tuple[Span, str], ...] = field(default=(), repr=False)
     promoted: bool = field(default=False, repr=False)  # A warning that must fail, as under --strict.
     frame: int | None = field(default=None, repr=False)  # Of an animated image, counted from 0.
+    origin: Point = field(default=(0, 0), repr=False)  # `pixels` lie on the whole image, but are told from this cell.
     fix: Fix | None = field(default=None, repr=False)
 
     @property
     def severity(self) -> Severity:
         return Severity.ERROR if self.promoted or self.rule in ERROR_RULES else Severity.WARNING
+
+    @property
+    def pixels_from_origin(self) -> tuple[Point, ...]:
+        return tuple((x - self.origin[0], y - self.origin[1]) for x, y in self.pixels)
 
     @property
     def with_remedy(self) -> str:
@@ -239,7 +244,8 @@ def json_path(path: object) -> str:
 
 def finding_json(finding: Finding) -> dict[str, Any]:
     always = {"file": json_path(finding.file), "line": finding.line, "column": finding.column, "type": finding.rule}
-    at_times = {"suggestion": finding.suggestion, "sprite": finding.sprite, "pixels": finding.pixels}
+    at_times = {"suggestion": finding.suggestion, "sprite": finding.sprite, "pixels": finding.pixels_from_origin}
+    at_times["origin"] = finding.origin if any(finding.origin) else None
     at_times["fix"] = finding.fix and finding.fix.title
     frame = {} if finding.frame is None else {"frame": finding.frame}
     return always | {"message": finding.message} | frame | {key: value for key, value in at_times.items() if value}

@@ -123,13 +123,15 @@ class Finding:
     suggestion: str | None
     sprite: str | None
     pixels: tuple[tuple[int, int], ...]
+    origin: tuple[int, int] = (0, 0)  # Where on a sheet `pixels` count from.
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.rule}]: {self.message}"
 
 
 def public(finding: diagnostics.Finding) -> Finding:
-    return Finding(**{field.name: getattr(finding, field.name) for field in fields(Finding)})
+    values = {field.name: getattr(finding, field.name) for field in fields(Finding)}
+    return Finding(**values | {"pixels": finding.pixels_from_origin})
 
 
 class PxlWarning(UserWarning):

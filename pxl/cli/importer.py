@@ -12,7 +12,7 @@ from pxl.cli import options
 from pxl.cli.images import reads_images
 from pxl.cli.output import example
 from pxl.cli.reports import run_batch
-from pxl.semantics.asset import DEFAULT_CONFIDENCE
+from pxl.semantics.parts import DEFAULT_CONFIDENCE
 
 if TYPE_CHECKING:
     from pxl.services.requests import ImageOptions

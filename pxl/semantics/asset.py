@@ -12,10 +12,7 @@ from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.metadata import Metadata
 from pxl.semantics.palette import Palette, Relationship
-
-# An inference that is less sure than this is left out. It is under a half because an eye that is lost, or a part
-# left unnamed, costs more than one too many.
-DEFAULT_CONFIDENCE = 0.35
+from pxl.semantics.parts import DEFAULT_CONFIDENCE as DEFAULT_CONFIDENCE
 
 
 class Grid(NamedTuple):

@@ -111,3 +111,11 @@ def test_a_gradient_is_not_a_slip(count, findings):
 def test_the_role_picture_of_a_long_sheet_runs_on_in_columns():
     save("a.png", np.hstack([picture(SLIME)] * 32))
     assert pxl("show", "a.png", "--grid", "12x11", "--roles", "-o", "roles.png").status == 0
+
+
+def test_pixels_of_a_cell_count_from_its_origin():
+    palette = write("inks.hex", "181425\n5ab450\n")
+    [finding] = pxl("validate", save("a.png", "#g#g g#gr"), "--grid", "2x2", "--palette", palette, "--json").json[
+        "warnings"
+    ]
+    assert (finding["type"], finding["pixels"], finding["origin"]) == ("off_palette", [[1, 1]], [2, 0])

@@ -112,7 +112,7 @@ def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection) -> It
             if asset.layout.cells:
                 notes = ((finding.span, f"this cell begins at {xy(sprite.origin)} of the sheet"), *notes)
             pixels = tuple((x + sprite.origin[0], y + sprite.origin[1]) for x, y in finding.pixels)
-            yield replace(finding, pixels=pixels, notes=notes, frame=sprite.frame)
+            yield replace(finding, pixels=pixels, origin=sprite.origin, notes=notes, frame=sprite.frame)
     frames = {sprite.name: sprite.frame for sprite in file.sprites}
     for animation in asset.animations:
         for finding in inspection.selection.run("animation", animation):
