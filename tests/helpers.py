@@ -47,15 +47,15 @@ class Run(NamedTuple):
         return self.out + self.err
 
 
-def pxl(*arguments, stdin=b""):
-    """Run the command in this process."""
+def pxl(*arguments, stdin=b"", one_stream=False):
+    """Run the command in this process. With `one_stream`, `out` has the messages too, as a terminal shows them."""
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch.object(sys, "argv", ["pxl", *map(str, arguments)]),
         mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         mock.patch("gc.freeze"),  # This process goes on, so its garbage must stay collectable.
         redirect_stdout(out),
-        redirect_stderr(err),
+        redirect_stderr(out if one_stream else err),
         pytest.raises(SystemExit) as stop,
     ):
         main()

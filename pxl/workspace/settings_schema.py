@@ -19,6 +19,10 @@ class Setting(NamedTuple):
     type: Any
     expected: str  # The type, in words.
     check: Callable[[Any], object] | None = None  # Raises a PxlError that says more.
+    help: str = ""  # Its line in docs/settings.md.
+
+    def meaning(self, help: str) -> "Setting":
+        return self._replace(help=help)
 
 
 def _whole_type(least: int, most: int) -> Any:
@@ -62,66 +66,91 @@ UNUSED = Setting(Any, "")  # Pixelsrc's settings for things that pxl does not do
 _SIZE = Setting(str | int, 'a size, as "8x8"', _check_sizes)
 _COLORS = _whole(1, 65_536)
 _REQUIREMENTS = {
-    "size": Setting(str | int | list[str], 'a size or a list of them, as ["16x16", "32x32"]', _check_sizes),
-    "multiple_of": _SIZE,
-    "max_colors": _COLORS,
-    "max_cell_colors": _COLORS,
-    "max_tile_colors": _COLORS,
-    "tile": _SIZE,
-    "partial_alpha": FLAG,
-    "indexed": FLAG,
-    "frames": _whole(1, limits.FRAMES),
-    "required_tokens": Setting(list[_Text], 'a list of tokens, as ["eye"]'),
-    "seamless": _one_of("x", "y", "xy"),
-    "credit": Setting(bool | str, "true, false, or text that the credit must hold"),
-}
-_TIMING = {
-    "duration": Setting(_Duration | list[_Duration], "milliseconds from 1 to 65535, or a list with one for each frame"),
-    "loop": FLAG,
-}
-_PACKING = {
-    "max_size": Setting(tuple[_Side, _Side], f"[width, height], each from 1 to {limits.IMAGE_SIDE}"),
-    "padding": _whole(0, 256),
-    "extrude": _whole(0, 256),
-    "power_of_two": FLAG,
-    "trim": FLAG,
-    "method": _one_of("roles", "nearest", "smooth", "thin"),
-    "outline": FLAG,
-    "variants": _one_of("copies", "indexed", "none"),
-    "sizes": Setting(
-        Annotated[list[_Factor], Meta(min_length=1)], "a list of factors from 0.01 to 128, such as [1, 0.5]"
+    "size": Setting(str | int | list[str], 'a size or a list of them, as ["16x16", "32x32"]', _check_sizes).meaning(
+        'Requires this size, as `"16x16"`, or one of a list.'
+    ),
+    "multiple_of": _SIZE.meaning('Requires sides that divide by `8`, or by `"16x24"`.'),
+    "max_colors": _COLORS.meaning("The most colours in a file. Transparent is not counted."),
+    "max_cell_colors": _COLORS.meaning("The most in a cell or frame."),
+    "max_tile_colors": _COLORS.meaning("The most in a tile."),
+    "tile": _SIZE.meaning('That tile\'s size (`"8x8"`).'),
+    "partial_alpha": FLAG.meaning("`false` forbids half-transparent pixels."),
+    "indexed": FLAG.meaning("`true` requires an indexed file."),
+    "frames": _whole(1, limits.FRAMES).meaning("Requires this many frames, filled cells or numbered files."),
+    "required_tokens": Setting(list[_Text], 'a list of tokens, as ["eye"]').meaning(
+        "Tokens of the `palette` that every frame must show."
+    ),
+    "seamless": _one_of("x", "y", "xy").meaning('Requires edges that join, along `"x"`, `"y"` or `"xy"`.'),
+    "credit": Setting(bool | str, "true, false, or text that the credit must hold").meaning(
+        "Requires an author or licence in the file: `true`, or text that it must hold."
     ),
 }
-_FILES = {"sources": TEXTS, "exclude": TEXTS}
-_EXPORT = {"enabled": FLAG, "atlas_format": UNUSED}
+_TIMING = {
+    "duration": Setting(
+        _Duration | list[_Duration], "milliseconds from 1 to 65535, or a list with one for each frame"
+    ).meaning("Milliseconds a frame (100), or a list with one for each."),
+    "loop": FLAG.meaning("`false` plays the animation once."),
+}
+_PACKING = {
+    "sizes": Setting(
+        Annotated[list[_Factor], Meta(min_length=1)], "a list of factors from 0.01 to 128, such as [1, 0.5]"
+    ).meaning("An atlas is made for each factor (`[1]`)."),
+    "method": _one_of("roles", "nearest", "smooth", "thin").meaning('As `pxl scale --method` (`"roles"`).'),
+    "outline": FLAG.meaning("`false` is `pxl scale --no-outline`."),
+    "variants": _one_of("copies", "indexed", "none").meaning(
+        '`"copies"` (the default), `"indexed"` for a shader, or `"none"`.'
+    ),
+    "max_size": Setting(tuple[_Side, _Side], f"[width, height], each from 1 to {limits.IMAGE_SIDE}").meaning(
+        "The largest page (`[1024, 1024]`)."
+    ),
+    "padding": _whole(0, 256).meaning("Empty pixels between frames (1)."),
+    "extrude": _whole(0, 256).meaning("Repeats each frame's edge this far, which stops seams between tiles (0)."),
+    "power_of_two": FLAG.meaning("`true` rounds each side of a page up."),
+    "trim": FLAG.meaning("`true` cuts off empty margins."),
+}
+_FILES = {
+    "sources": TEXTS.meaning("Globs of the files to take, counted from `src`."),
+    "exclude": TEXTS.meaning("Globs to leave out."),
+}
+_EXPORT = {"enabled": FLAG.meaning("`true` writes it. Only `generic` is on by default."), "atlas_format": UNUSED}
 
 SCHEMA: dict[str, Any] = {
-    "project": {"name": TEXT, "version": TEXT, "src": TEXT, "out": TEXT, "compat": _one_of("pixelsrc")},
+    "project": {
+        "name": TEXT.meaning("Names the one atlas of a project that lists none."),
+        "version": TEXT.meaning("For your own use."),
+        "src": TEXT.meaning("The art's folder (`src/pxl` if it exists, or else the whole project)."),
+        "out": TEXT.meaning("The build's folder (`build`)."),
+        "compat": _one_of("pixelsrc").meaning('`"pixelsrc"` draws as Pixelsrc does.'),
+    },
     "validate": {
-        "strict": FLAG,
-        "select": RULES,
-        "ignore": RULES._replace(check=_check_ignored),
-        "error": RULES,
-        "exclude": TEXTS,
+        "strict": FLAG.meaning("`true` makes every warning fail."),
+        "select": RULES.meaning('Optional rules to switch on, or the groups `"recommended"` and `"all"`.'),
+        "ignore": RULES._replace(check=_check_ignored).meaning("Warnings to switch off."),
+        "error": RULES.meaning("Warnings that fail even without `--strict`."),
+        "exclude": TEXTS.meaning("Globs of files to skip, even if the call names them."),
         "unused_palettes": UNUSED,
         "missing_refs": UNUSED,
     },
     "artwork": {
         "*": {
-            "palette": TEXT,
-            "grid": _image_option("grid", '"16x16" or "auto"'),
-            "margin": _whole(0, limits.IMAGE_SIDE),
-            "spacing": _whole(0, limits.IMAGE_SIDE),
-            "split": FLAG,
-            "key": _image_option("key", 'a colour or "auto"'),
-            "pixel_size": _image_option("pixel_size", 'a whole number or "auto"'),
-            "sequence": FLAG,
+            "palette": TEXT.meaning("The file that gives these images their tokens and relationships."),
+            "grid": _image_option("grid", '"16x16" or "auto"').meaning('Cuts a sheet: `"16x16"` or `"auto"`.'),
+            "margin": _whole(0, limits.IMAGE_SIDE).meaning("Pixels before the first cell."),
+            "spacing": _whole(0, limits.IMAGE_SIDE).meaning("Pixels between cells."),
+            "split": FLAG.meaning("`true` cuts a sheet into its separate pieces."),
+            "key": _image_option("key", 'a colour or "auto"').meaning('The transparent colour, or `"auto"`.'),
+            "pixel_size": _image_option("pixel_size", 'a whole number or "auto"').meaning(
+                'How many times the art was enlarged, or `"auto"`.'
+            ),
+            "sequence": FLAG.meaning("`true` makes numbered files, or each row, an animation. `false`: never frames."),
             **_TIMING,
             "animations": {
                 "*": {
-                    "row": _whole(0, limits.IMAGE_SIDE),
-                    "column": _whole(0, limits.IMAGE_SIDE),
-                    "cells": Setting(_Text | _Frames, 'ranges in quotes, as "0-3, 7", or a list of numbers'),
+                    "row": _whole(0, limits.IMAGE_SIDE).meaning("A row of the sheet, counted from 0."),
+                    "column": _whole(0, limits.IMAGE_SIDE).meaning("A column."),
+                    "cells": Setting(_Text | _Frames, 'ranges in quotes, as "0-3, 7", or a list of numbers').meaning(
+                        'Cells of the sheet or the row, as `"0-3, 7"` or `[0, 1, 0]`.'
+                    ),
                     **_TIMING,
                 }
             },
@@ -130,37 +159,62 @@ SCHEMA: dict[str, Any] = {
                 dict[str, Literal["all"] | list[_Frame]],
                 'a table of rules, each with frames or "all", as { not_paired = [3, 7] }',
                 _check_ignored,
-            ),
+            ).meaning('Rules to excuse, in frames counted from 0 or in `"all"`: `{ not_paired = [3, 7] }`.'),
         }
     },
-    "defaults": {"scale": _whole(1, 128), **_PACKING},
-    "atlases": {"*": {**_FILES, **_PACKING, "names": _one_of("sprite", "path"), "nine_slice": UNUSED}},
+    "atlases": {
+        "*": {
+            **_FILES,
+            **_PACKING,
+            "names": _one_of("sprite", "path").meaning('`"path"` puts the file\'s path before each name (`"sprite"`).'),
+            "nine_slice": UNUSED,
+        }
+    },
+    "defaults": {"scale": _whole(1, 128).meaning("Repeats each pixel of every output (1)."), **_PACKING},
     "variants": {
         "*": {
             **_FILES,
-            "set": Setting(dict[str, _Text], 'a table of parts or colours, as { hair = "#c33", "#5a3" = "#a00" }'),
-            "hue": Setting(Annotated[float, Meta(ge=-360, le=360)], "degrees from -360 to 360"),
-            "tokens": Setting(list[_Text], 'a list of tokens, as ["shirt"]'),
-            "palette": TEXT,
+            "set": Setting(
+                dict[str, _Text], 'a table of parts or colours, as { hair = "#c33", "#5a3" = "#a00" }'
+            ).meaning('As `pxl recolor --set`: `{ hair = "#c33", "#5a3" = "#a00" }`.'),
+            "hue": Setting(Annotated[float, Meta(ge=-360, le=360)], "degrees from -360 to 360").meaning(
+                "Degrees to turn the hues."
+            ),
+            "tokens": Setting(list[_Text], 'a list of tokens, as ["shirt"]').meaning("`hue` turns only these."),
+            "palette": TEXT.meaning("As `pxl recolor --to-palette`."),
         }
     },
     "animations": {
         **_FILES,
-        "preview": FLAG,
-        "preview_scale": _whole(1, 128),
-        "sheet_layout": _one_of("horizontal", "vertical", "grid"),
+        "preview": FLAG.meaning("`true` writes a GIF beside each animation's sheet."),
+        "preview_scale": _whole(1, 128).meaning("Enlarges that GIF (1)."),
+        "sheet_layout": _one_of("horizontal", "vertical", "grid").meaning(
+            '`"horizontal"` (the default), `"vertical"` or `"grid"`.'
+        ),
     },
     "export": {
         **dict.fromkeys(("generic", "aseprite", "pixi", "libgdx"), _EXPORT),
-        "godot": {**_EXPORT, "resource_path": TEXT, "sprite_frames": FLAG, "animation_player": FLAG},
+        "godot": {
+            **_EXPORT,
+            "resource_path": TEXT.meaning('The images\' folder, as `"res://art"`. Without it, paths are relative.'),
+            "sprite_frames": FLAG.meaning("`false` leaves out `ATLAS_frames.tres`."),
+            "animation_player": FLAG.meaning("`false` leaves out `ATLAS_animations.tres`."),
+        },
         "unity": {
             **_EXPORT,
-            "pixels_per_unit": Setting(Annotated[float, Meta(ge=0.001, le=100_000)], "a number from 0.001 to 100000"),
-            "filter_mode": _one_of("point", "bilinear"),
-            **dict.fromkeys(("generate_meta", "generate_anim", "generate_json"), FLAG),
+            "pixels_per_unit": Setting(
+                Annotated[float, Meta(ge=0.001, le=100_000)], "a number from 0.001 to 100000"
+            ).meaning("The sprites' scale (16)."),
+            "filter_mode": _one_of("point", "bilinear").meaning('`"point"` (the default) or `"bilinear"`.'),
+            **dict.fromkeys(
+                ("generate_meta", "generate_anim", "generate_json"), FLAG.meaning("`false` leaves out those files.")
+            ),
         },
     },
-    "watch": {"debounce_ms": _whole(0, 60_000), "clear_screen": FLAG},
+    "watch": {
+        "debounce_ms": _whole(0, 60_000).meaning("How long `build --watch` waits for further saves (100)."),
+        "clear_screen": FLAG.meaning("`false` keeps the last build's messages."),
+    },
     **dict.fromkeys(("dependencies", "format", "import", "telemetry", "antialias"), UNUSED),
 }
 
