@@ -14,7 +14,8 @@ from pxl.language.sprites import Reference, read_boxes, reference
 from pxl.language.values import Reader
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 
-_FIELDS = frozenset({
+CYCLE_FIELDS = ("tokens", "duration", "fps", "direction")
+FIELDS = frozenset({
     "type", "name", "frames", "keyframes", "source", "sprite", "duration", "durations", "fps", "loop",
     "timing_function", "palette_cycle", "transform", "tags", "frame_metadata", "metadata", "repeat",
 })  # fmt: skip
@@ -55,7 +56,7 @@ class AnimationDef:
 
 
 def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
-    reader.expect_only(node, _FIELDS, "an animation", ["attachments"])
+    reader.expect_only(node, FIELDS, "an animation", ["attachments"])
     bases = [key for key in ("frames", "keyframes", "source") if key in node]
     if "sprite" in node and bases != ["keyframes"]:
         bases.append("sprite")
@@ -159,7 +160,7 @@ def _frame_boxes(node: Node, key: str, reader: Reader) -> list[tuple[Boxes, Span
 def _cycles(node: Node, key: str, duration: int, reader: Reader) -> list[Cycle]:
     cycles = []
     for cycle in [node[key]] if isinstance(node[key], Node) else values.mappings(node, key):
-        reader.expect_only(cycle, ("tokens", "duration", "fps", "direction"), "a palette cycle")
+        reader.expect_only(cycle, CYCLE_FIELDS, "a palette cycle")
         values.require(cycle, "tokens", "this palette cycle", '["a token", "another"]')
         values.items(cycle, "tokens")  # One name alone is no cycle.
         tokens = [Reference(*token) for token in values.token_spans(cycle, "tokens")]

@@ -11,8 +11,8 @@ from pxl.language.operations import Operation, read_operations
 from pxl.language.sprites import Boxes, Reference, read_metadata, read_size, reference
 from pxl.language.values import Reader
 
-_FIELDS = frozenset({"type", "name", "size", "cell_size", "base", "sprites", "layers", "metadata", "origin"})
-_LAYER_FIELDS = frozenset({"name", "map", "fill", "sprite", "x", "y", "position", "blend", "opacity", "transform"})
+FIELDS = frozenset({"type", "name", "size", "cell_size", "base", "sprites", "layers", "metadata", "origin"})
+LAYER_FIELDS = frozenset({"name", "map", "fill", "sprite", "x", "y", "position", "blend", "opacity", "transform"})
 
 
 class Layer(NamedTuple):
@@ -44,7 +44,7 @@ class CompositionDef:
 
 def read_composition(node: Node, name: str, reader: Reader) -> CompositionDef:
     reader.sprite = name
-    reader.expect_only(node, _FIELDS, "a composition")
+    reader.expect_only(node, FIELDS, "a composition")
     if "base" not in node:
         values.require(node, "layers", f"composition {quoted(name)}", '[{ sprite: "hero", x: 0, y: 0 }]')
     return CompositionDef(
@@ -64,7 +64,7 @@ def _legend(sprites: Node) -> dict[str, Reference | None]:
 
 
 def _layer(node: Node, reader: Reader) -> Layer:
-    reader.expect_only(node, _LAYER_FIELDS, "a layer")
+    reader.expect_only(node, LAYER_FIELDS, "a layer")
     span = values.head_span(node)
     if node.keys().isdisjoint(("map", "fill", "sprite")):
         reader.note("empty_region", span, "this layer draws nothing", "give it a map, a fill or a sprite")

@@ -22,6 +22,7 @@ from pxl.semantics.palette import Palette
 
 # The key that lists them, for each group of objects that shares its names.
 GROUPS = {"palettes": "palette", "sprites": "picture", "animations": "animation"}
+IMPORT_FIELDS = ("type", "from", "as", *GROUPS)
 
 
 @dataclass
@@ -32,7 +33,7 @@ class ImportDef:
 
 
 def read_import(node: Node, name: str, reader: Reader) -> ImportDef:
-    reader.expect_only(node, ("type", "from", "as", *GROUPS), "an import", ("transforms",))
+    reader.expect_only(node, IMPORT_FIELDS, "an import", ("transforms",))
     values.require(node, "from", "this import", '"./another-file"')
     alias = reference(node, "as") if "as" in node else None
     if alias and (":" in alias.name or "/" in alias.name):

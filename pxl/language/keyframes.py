@@ -14,7 +14,7 @@ from pxl.language.values import Reader
 from pxl.semantics.animation import DEFAULT_DURATION
 from pxl.semantics.easing import NAMED, Bezier, Easing, Steps
 
-_FIELDS = ("sprite", "transform", "opacity", "offset")
+FIELDS = ("sprite", "transform", "opacity", "offset")
 _PERCENT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*%", re.ASCII)
 _ENDS = {"from": "0%", "to": "100%"}
 _SAMPLE_TIME = 50  # A GIF holds it exactly.
@@ -79,7 +79,7 @@ def _key(written: Node, label: str, reader: Reader) -> Key:
         advice = 'write a share of the duration, as "50%", or from, or to'
         raise PxlError(f"{quoted(label)} is no place for a keyframe", advice, span=written.key_span(label))
     node = values.mapping(written, label)
-    reader.expect_only(node, _FIELDS, "a keyframe")
+    reader.expect_only(node, FIELDS, "a keyframe")
     return Key(
         min(1, max(0, float(percent[1]) / 100)),
         reader.optional(node, "sprite", reference, None),

@@ -56,7 +56,7 @@ _SWITCH = _Kind(
 _X, _Y = ("x", _PLACE, _NEEDED), ("y", _PLACE, _NEEDED)
 
 # Each operation's arguments, in the order of its text form: the key, the kind and the default.
-_ARGUMENTS: dict[str, list[tuple[str, _Kind, Any]]] = {
+ARGUMENTS: dict[str, list[tuple[str, _Kind, Any]]] = {
     "mirror-h": [],
     "mirror-v": [],
     "rotate": [("degrees", _ANGLE, _NEEDED)],
@@ -104,7 +104,7 @@ def _operation(item: Any, span: Span, reader: Reader) -> Operation:
     if isinstance(item, Node):
         values.require(item, "op", "this transform", '"mirror-h"')
         name = _name(values.text(item, "op"), reader)
-        reader.expect_only(item, ["op", *(key for key, _, _ in _ARGUMENTS[name])], f"the transform {quoted(name)}")
+        reader.expect_only(item, ["op", *(key for key, _, _ in ARGUMENTS[name])], f"the transform {quoted(name)}")
         given: dict[str, Any] = item
     elif type(item) is str:
         head, _, rest = (item, "", "") if item.strip().lower() in _ALIASES else item.partition(":")
@@ -113,7 +113,7 @@ def _operation(item: Any, span: Span, reader: Reader) -> Operation:
     else:
         raise PxlError(f'a transform must be text, such as "mirror-h", or an object, not {values.described(item)}')
     arguments = []
-    for key, kind, default in _ARGUMENTS[name]:
+    for key, kind, default in ARGUMENTS[name]:
         if given.get(key) is None and default is _NEEDED:
             raise PxlError(f"the transform {quoted(name)} has no {quoted(key)}", _usage(name))
         value = default if given.get(key) is None else kind.read(given[key])
@@ -126,11 +126,11 @@ def _operation(item: Any, span: Span, reader: Reader) -> Operation:
 
 def _name(written: str, reader: Reader) -> str:
     name = written.strip().lower().replace("_", "-")
-    if (name := _ALIASES.get(name, name)) in _ARGUMENTS:
+    if (name := _ALIASES.get(name, name)) in ARGUMENTS:
         return name
     if name in _UNSUPPORTED or written in reader.own_transforms:
         raise PxlError(f"pxl does not draw the transform {quoted(written)}, so it is skipped", rule="unsupported")
-    advice = did_you_mean(name, _ARGUMENTS) or f"use one of {listed(_ARGUMENTS, 20)}"
+    advice = did_you_mean(name, ARGUMENTS) or f"use one of {listed(ARGUMENTS, 20)}"
     raise PxlError(f"there is no transform {quoted(written)}", advice)
 
 
@@ -138,11 +138,11 @@ def _by_position(name: str, text: str) -> dict[str, str]:
     parts = [part.strip() for part in re.split("[,xX]" if name == "tile" else "[,:]", text)] if text.strip() else []
     if name == "outline" and len(parts) == 1 and parts[0].isdecimal():
         return {"width": parts[0]}
-    if len(parts) > len(_ARGUMENTS[name]):
+    if len(parts) > len(ARGUMENTS[name]):
         raise PxlError(f"the transform {quoted(name)} has too many arguments", _usage(name))
-    return {key: part for (key, _, _), part in zip(_ARGUMENTS[name], parts)}
+    return {key: part for (key, _, _), part in zip(ARGUMENTS[name], parts)}
 
 
 def _usage(name: str) -> str:
-    keys = ",".join(key.upper() for key, _, _ in _ARGUMENTS[name])
+    keys = ",".join(key.upper() for key, _, _ in ARGUMENTS[name])
     return f'write "{name}:{keys}"' if keys else f'write "{name}" alone'

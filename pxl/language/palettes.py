@@ -15,15 +15,17 @@ from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Mark, Match, Meaning, Palette, Relation, Relationship, Role
 
-_FIELDS = frozenset({"type", "name", "colors", "roles", "relationships", "ramps", "pieces", "metadata"})
-_LINK_FIELDS = frozenset({"type", "target", "match", "optional"})
-_PIECE_EXAMPLES = {"token": '"hair"', "at": "[4, 2]", "feet": "[8, 16]", "map": '["xx"]'}
+FIELDS = frozenset({"type", "name", "colors", "roles", "relationships", "ramps", "pieces", "metadata"})
+LINK_FIELDS = frozenset({"type", "target", "match", "optional"})
+STEP_FIELDS = ("from", "shift")
+RAMP_FIELDS = ("base", "steps", "shadow_shift", "highlight_shift")
+PIECE_EXAMPLES = {"token": '"hair"', "at": "[4, 2]", "feet": "[8, 16]", "map": '["xx"]'}
 _SHADOW_SHIFT = Shift(10, 5, -15)
 _HIGHLIGHT_SHIFT = Shift(-5, -10, 12)
 
 
 def read_palette(node: Node, name: str, reader: Reader) -> Palette:
-    reader.expect_only(node, _FIELDS, "a palette")
+    reader.expect_only(node, FIELDS, "a palette")
     if "ramps" not in node:
         values.require(node, "colors", f"palette {quoted(name)}", '{ skin: "#ffd5b4" }')
     builder = _Builder(reader)
@@ -68,8 +70,8 @@ def read_meaning(node: Node, reader: Reader) -> Meaning:
 def _marks(node: Node, key: str, colors: Mapping[str, RGBA], reader: Reader) -> list[Mark]:
     marks = []
     for piece in values.mappings(node, key):
-        reader.expect_only(piece, _PIECE_EXAMPLES, "a piece")
-        for field, example in _PIECE_EXAMPLES.items():
+        reader.expect_only(piece, PIECE_EXAMPLES, "a piece")
+        for field, example in PIECE_EXAMPLES.items():
             values.require(piece, field, "this piece", example)
         token, rows = values.token(piece, "token"), [row for row, _ in values.rows(piece, "map")]
         if len(set(map(len, rows))) != 1 or set("".join(rows)) - {"."} != {"x"}:
@@ -101,7 +103,7 @@ def _links(node: Node, key: str, reader: Reader) -> list[Relationship]:
 def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
     subject = token_name(key)
     if node.keys() != {"type", "target"}:
-        reader.expect_only(node, _LINK_FIELDS, "a relationship")
+        reader.expect_only(node, LINK_FIELDS, "a relationship")
         values.require(node, "type", f"the relationship of {quoted(subject)}", '"contained-within"')
         values.require(node, "target", f"the relationship of {quoted(subject)}", '"the other token"')
     kind, target = values.choice(node, "type", Relation), values.token(node, "target")
@@ -154,7 +156,7 @@ class _Builder:
             if isinstance(value, Node):
                 self.colors[token] = MAGENTA
                 with self.reader.part(node, key):
-                    self.reader.expect_only(value, ("from", "shift"), "a derived colour")
+                    self.reader.expect_only(value, STEP_FIELDS, "a derived colour")
                     values.require(value, "from", f"the colour {quoted(token)}", '"another token"')
                     derived[token] = values.token(value, "from"), self._shift(value, "shift", Shift())
             else:
@@ -179,7 +181,7 @@ class _Builder:
         return Shift(*(values.number(shift, part) if part in shift else 0 for part in Shift._fields))
 
     def _read_ramp(self, ramp: Node, name: str, span: Span) -> list[str]:
-        self.reader.expect_only(ramp, ("base", "steps", "shadow_shift", "highlight_shift"), "a ramp")
+        self.reader.expect_only(ramp, RAMP_FIELDS, "a ramp")
         values.require(ramp, "base", f"the ramp {quoted(name)}", '"#4080c0"')
         steps = values.whole(ramp, "steps", 1) if "steps" in ramp else 3
         if len(self.colors) - ("_" in self.colors) + steps > limits.COLORS:

@@ -117,11 +117,16 @@ def _scanner(without: tuple[str, ...] = ()) -> re.Pattern[str]:
     return re.compile(rf"(?:{space})?(?:{choices}|(?P<END>\Z)|(?P<UNKNOWN>[\s\S]))")
 
 
+def terminals(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each one's name in the grammar, spelling and offset, also in text that does not parse."""
+    for match in _scanner(_WORDWISE).finditer(text):
+        if (kind := match.lastgroup) and kind != "END":
+            yield kind, match[kind], match.start(kind)
+
+
 def words(text: str) -> Iterator[tuple[str, int]]:
     """Each key, scalar, bracket and comment as it is spelt, with its offset."""
-    for match in _scanner(_WORDWISE).finditer(text):
-        if (kind := match.lastgroup) and kind not in ("_COMMA", "_COLON", "END"):
-            yield match[kind].rstrip(), match.start(kind)
+    return ((word.rstrip(), start) for kind, word, start in terminals(text) if kind not in ("_COMMA", "_COLON"))
 
 
 def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: bool = False) -> list[Lexeme]:

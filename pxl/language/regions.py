@@ -168,8 +168,8 @@ _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, .
 }
 _DECLARATIONS = {"within": Relation.CONTAINED_WITHIN, "adjacent-to": Relation.ADJACENT_TO}
 _REGION_ONLY = frozenset({"z", "token", "role", *_DECLARATIONS})
-_FIELDS = frozenset({*SHAPES, *_MODIFIERS, *_REGION_ONLY})
-_CHANGE_FIELDS = _FIELDS | {"move"}
+FIELDS = frozenset({*SHAPES, *_MODIFIERS, *_REGION_ONLY})
+CHANGE_FIELDS = FIELDS | {"move"}
 
 
 def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) -> list[RegionDef]:
@@ -200,7 +200,7 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
             return RegionDef(name, name, Shape("removed"), span, {})
         raise values.wrong(regions, key, 'a shape, such as { rect: [0, 0, 4, 4] }, or "background"')
     needs: dict[str, Span] = {}
-    shape = _shape(node, needs, reader, _CHANGE_FIELDS if is_change else _FIELDS, is_nested=False)
+    shape = _shape(node, needs, reader, CHANGE_FIELDS if is_change else FIELDS, is_nested=False)
     links = []
     for field, relation in _DECLARATIONS.items():
         for target, at in values.token_spans(node, field):
@@ -223,7 +223,7 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
 
 
 def _shape(
-    node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = _FIELDS, *, is_nested: bool = True
+    node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = FIELDS, *, is_nested: bool = True
 ) -> Shape:
     kinds = [key for key in node if key in SHAPES]
     kind = kinds[0] if len(kinds) == 1 else min(kinds, key=list(SHAPES).index, default="nothing")

@@ -18,11 +18,11 @@ from pxl.language.values import Reader
 from pxl.semantics.drawing import Borders as Borders
 from pxl.semantics.palette import Meaning, Palette
 
-_FIELDS = frozenset({
+FIELDS = frozenset({
     "type", "name", "size", "palette", "regions", "legend", "map", "background", "roles", "relationships",
     "metadata", "origin", "source", "transform", "nine_slice", "state-rules", "state_rules",
 })  # fmt: skip
-_VARIANT_FIELDS = frozenset({"type", "name", "base", "palette", "derive", "transform", "metadata"})
+VARIANT_FIELDS = frozenset({"type", "name", "base", "palette", "derive", "transform", "metadata"})
 _UNSUPPORTED = frozenset({"antialias", "grid"})
 _OWN_SHAPES = ("map", "legend", "background")
 
@@ -79,7 +79,7 @@ def read_size(node: Node, key: str) -> Point:
 
 def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     reader.sprite, owner = name, f"sprite {quoted(name)}"
-    reader.expect_only(node, _FIELDS, "a sprite", _UNSUPPORTED)
+    reader.expect_only(node, FIELDS, "a sprite", _UNSUPPORTED)
     if "grid" in node:
         return None
     source = reference(node, "source") if "source" in node else None
@@ -206,7 +206,7 @@ class VariantDef:
 
 def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
     reader.sprite, owner = name, f"variant {quoted(name)}"
-    reader.expect_only(node, _VARIANT_FIELDS, "a variant")
+    reader.expect_only(node, VARIANT_FIELDS, "a variant")
     values.require(node, "base", owner, '"the name of a sprite"')
     if "transform" not in node:
         values.require(node, "palette", owner, '{ skin: "#8d5524" }')

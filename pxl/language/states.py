@@ -15,7 +15,9 @@ from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Role, Token
 
 SELECTOR_PART = re.compile(r"""\s*(?:\.([\w-]+)|\[\s*(token|role)\s*(?:(\*?=)\s*["']?([^\]"']+)["']?\s*)?\])""")
-_EFFECTS = {
+FIELDS = ("type", "name", "rules", "metadata")
+RULE_FIELDS = ("selector", "apply")
+EFFECTS = {
     "color": reference,
     "visible": values.flag,
     "z": values.number,
@@ -53,7 +55,7 @@ class StateRulesDef:
 
 
 def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
-    reader.expect_only(node, ("type", "name", "rules", "metadata"), "a set of state rules")
+    reader.expect_only(node, FIELDS, "a set of state rules")
     values.require(node, "rules", f"state rules {quoted(name)}", '{ ".hurt [role=fill]": { color: "red" } }')
     rules = []
     if isinstance(written := node["rules"], Node):
@@ -62,7 +64,7 @@ def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
                 rules.append(_rule(selector, written.key_span(selector), values.mapping(written, selector), reader))
     else:
         for rule in values.mappings(node, "rules"):
-            reader.expect_only(rule, ("selector", "apply"), "a state rule")
+            reader.expect_only(rule, RULE_FIELDS, "a state rule")
             values.require(rule, "selector", "this state rule", '".hurt [role=fill]"')
             values.require(rule, "apply", "this state rule", '{ color: "red" }')
             with reader.part(rule, "selector"):
@@ -85,6 +87,6 @@ def _rule(selector: str, span: Span, written: Node, reader: Reader) -> StateRule
             advice = did_you_mean(test.value, Role) or f"use one of {listed(Role)}"
             raise PxlError(f"there is no role {quoted(test.value)}", advice, span=span)
         tests.append(test)
-    reader.expect_only(written, _EFFECTS, "a state rule", ("animation",))
-    effects = {key: reader.optional(written, key, read, None) for key, read in _EFFECTS.items()}
+    reader.expect_only(written, EFFECTS, "a state rule", ("animation",))
+    effects = {key: reader.optional(written, key, read, None) for key, read in EFFECTS.items()}
     return StateRule(states, tests, {key: effect for key, effect in effects.items() if effect is not None}, span)

@@ -35,6 +35,10 @@ class Files(ABC):
     def text(self, path: Path) -> str:
         return decode(self.read(path), path)
 
+    def admits(self, path: str | Path) -> bool:
+        """Whether a file there may be read."""
+        return True
+
     def as_stored(self, path: str | Path) -> str:
         """A typed path, with its accents as the folders have them: macOS stores "é" as two characters."""
         text = str(path)
@@ -81,6 +85,35 @@ class Disk(Files):
 DISK = Disk()
 
 
+class Within(Disk):
+    """The part of the disk that is in one folder. What lies outside, or is linked from there, does not exist."""
+
+    REFUSAL = "lies outside the folder that pxl was given"
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = Path(_real(folder))
+
+    def admits(self, path: str | Path) -> bool:
+        return Path(_real(path)).is_relative_to(self.folder)
+
+    def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        if not self.admits(path):
+            raise unreadable(path, f"this {self.REFUSAL}")
+        return super().read(path, most)
+
+    def entries(self, folder: Path) -> Entries:
+        if not self.admits(folder):
+            raise PermissionError(errno.EACCES, f"it {self.REFUSAL}", str(folder))
+        folders, files = super().entries(folder)
+        return folders, [name for name in files if not (folder / name).is_symlink() or self.admits(folder / name)]
+
+    def is_file(self, path: str | Path) -> bool:
+        return self.admits(path) and super().is_file(path)
+
+    def is_folder(self, path: str | Path) -> bool:
+        return self.admits(path) and super().is_folder(path)
+
+
 class _Listed(Files):
     """Files that are known from a list of their real paths, over those of `below`."""
 
@@ -114,6 +147,9 @@ class _Listed(Files):
         own = self._folders.get(_real(folder), ((), ()))
         others = self._below.entries(folder) if self._below and self._below.is_folder(folder) else ([], [])
         return sorted({*own[0], *others[0]}), sorted({*own[1], *others[1]})
+
+    def admits(self, path: str | Path) -> bool:
+        return not self._below or self._below.admits(path)
 
     def is_file(self, path: str | Path) -> bool:
         return _real(path) in self._paths or bool(self._below and self._below.is_file(path))

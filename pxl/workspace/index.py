@@ -11,7 +11,7 @@ from pxl.language.document import Document
 from pxl.language.references import definitions, split_include, uses
 from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_same_place, is_source, walk
-from pxl.workspace.files import Files
+from pxl.workspace.files import Files, Within
 from pxl.workspace.sequences import frame_number, gaps
 from pxl.workspace.settings import FILE_NAME, Config
 
@@ -47,6 +47,8 @@ def locate(reference: str, folder: Path, files: Files) -> Path:
         if files.is_file(candidate):
             tidy = Path(os.path.normpath(candidate))
             return tidy if is_same_place(tidy, Path(candidate)) else Path(candidate)
+    if "\0" not in written and not files.admits(written):
+        raise PxlError(f"{quoted(reference)} {Within.REFUSAL}", "copy it into that folder", rule="unresolved_import")
     place, name = os.path.split(written)
     advice = did_you_mean(name, files.file_names(Path(place))) or f"the path counts from the folder {quoted(folder)}"
     if files.is_folder(written):
@@ -118,6 +120,10 @@ class ProjectIndex:
     def homes(self, name: Name, beside: Path) -> list[Path]:
         """The project's other files in which something has this name."""
         return [path for path in self._homes.get(name, ()) if not is_same_place(path, beside)]
+
+    def names(self, kind: str, beside: Path) -> list[str]:
+        """Those of this kind that the project's other files define."""
+        return [name[1] for name in self._homes if name[0] == kind and self.homes(name, beside)]
 
     def needs(self, path: Path) -> set[str]:
         """The real path of each file that this one draws on, directly or through others."""

@@ -31,13 +31,15 @@ def edit(
     edits: Sequence[ops.Edit],
     *,
     sprite: str | None = None,
+    kinds: Sequence[str] = (*PICTURES, "animation", "palette"),
     also: Sequence[Path] = (),
     options: ImageOptions | None = None,
 ) -> Report[Texts]:
     """Make all the edits, in order, or none. Nothing is written.
 
-    `sprite` names the picture, frame or palette that is meant. `also` are more frames of an image's character, or
-    source files that draw on this one and lie where they would not be sought.
+    `sprite` names the picture, frame or palette that is meant; where several have the name, the earliest of `kinds`.
+    `also` are more frames of an image's character, or source files that draw on this one and lie where they would not
+    be sought.
     """
     report = Report[Texts]({}, is_one_whole=True)
     with drafting(workspace, path, report) as draft:
@@ -51,7 +53,7 @@ def edit(
             draft.gather([images.palette.path, *filter(is_source, also)])
         before = snapshot(draft)
         for one in edits:
-            _apply(one, *_subjects(draft, path, sprite, images, isinstance(one, ops.NamePiece)))
+            _apply(one, *_subjects(draft, path, sprite, kinds, images, isinstance(one, ops.NamePiece)))
             after = snapshot(draft)
             check_no_worse(before, after)
             if not isinstance(one, ops.SetColor):
@@ -106,7 +108,7 @@ def chosen_object(draft: Draft, path: Path, name: str | None, kinds: Sequence[st
 
 
 def _subjects(
-    draft: Draft, path: Path, name: str | None, images: ImageFrames | None, points: bool
+    draft: Draft, path: Path, name: str | None, kinds: Sequence[str], images: ImageFrames | None, points: bool
 ) -> tuple[TokenEditor, Frames]:
     if images:
         return TokenEditor(draft, [images.palette]), images
@@ -114,7 +116,7 @@ def _subjects(
     if points:
         chosen = sprite_with_shapes(draft, chosen_object(draft, path, name, PICTURES))
     elif name is not None:
-        chosen = chosen_object(draft, path, name, (*PICTURES, "animation", "palette"))
+        chosen = chosen_object(draft, path, name, kinds)
     objects = [chosen] if chosen else draft.objects([path])
     if (
         chosen

@@ -1,0 +1,1 @@
+"""`pxl lsp`: the language server. It needs the extra `lsp`."""

@@ -1,0 +1,1 @@
+"""`pxl mcp`: tools for an assistant. They need the extra `mcp`."""
