@@ -81,11 +81,12 @@ def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Ana
     palette = replace(palette, relationships=links)
     proposals = propose(naming, _distinct(Analysis(palette, flats)), palette)
     # The hook will meet this picture knowing only the palette, and it must pass there too.
+    alone = structure.for_matching() if proposals else structure
     while True:
         palette = replace(palette, relationships=[*links, *(link for link, _ in proposals)])
         if not proposals:
             break
-        matched = match_tokens(structure, palette)
+        matched = match_tokens(alone, palette)
         unsure = set().union(*matched.unsettled)
         if not unsure and all(map(np.array_equal, flats, matched.flats)):
             break
@@ -109,5 +110,5 @@ def apply_palette(frames: Sequence[Pixels], palette: Palette, evidence: Sequence
     known, namer = set(palette.colors.values()), Namer(palette.colors)
     if added := {namer.claim(color_name(color)): color for color in colors if color not in known}:
         palette = replace(palette, colors={**palette.colors, **added})
-    flats, unsettled = match_tokens(Structure(colors, indexed, evidence), palette)
+    flats, unsettled = match_tokens(Structure(colors, indexed, evidence, is_pooled=False), palette)
     return Analysis(palette, flats, off_palette=list(added), unsettled=unsettled, guessed=guessed_links(palette))

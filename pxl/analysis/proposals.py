@@ -115,9 +115,9 @@ def _candidates(
         for fill in [other for other in beside if other.role is Role.FILL][:1]:
             yield proposal(Relation.ADJACENT_TO, fill.name, "it runs round the main fill")
     if token.role is Role.FILL and is_animated:
-        eyes = [other for other in beside if other.is_eye and not other.partner]
-        if eyes and part_of(token.name) in ("skin", None):
-            yield proposal(Relation.ADJACENT_TO, eyes[0].name, "every frame that shows it shows the eye")
+        for eye in beside:
+            if eye.is_eye and part_of(token.name) in ("skin", None):
+                yield proposal(Relation.ADJACENT_TO, eye.name, "every frame that shows it shows the eye")
     if token.role is not Role.ANCHOR:
         return
     around: dict[str, int] = {}
