@@ -1,11 +1,11 @@
-"""Renders examples/game, a game of flat PNGs, and examples/mistakes, later saves of three of them."""
+"""Renders examples/game, a game of flat PNGs, and docs/mistakes, later saves of three of them."""
 
 from pathlib import Path
 
 import pxl
 
 SOURCE = Path(__file__).resolve().parent / "game.pxl"
-EXAMPLES = SOURCE.parents[2] / "examples"
+ROOT = SOURCE.parents[2]
 FOLDERS = {
     "cast/boy": ["walk_1", "walk_2", "walk_3", "walk_4"],
     "cast": ["girl", "wizard"],
@@ -23,12 +23,11 @@ def make_game() -> None:
     for folder, names in FOLDERS.items():
         for name in names:
             image = pxl.load(SOURCE, name).to_image()
-            path = EXAMPLES / "game" / "art" / folder / f"{name}.png"
+            path = ROOT / "examples/game/art" / folder / f"{name}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
             image.save(path)
             if name in MISTAKES:
                 points, color = MISTAKES[name]
                 for x, y in points:
                     image.paste(color, (x, y, x + 1, y + 1))
-                (EXAMPLES / "mistakes").mkdir(exist_ok=True)
-                image.save(EXAMPLES / "mistakes" / path.name)
+                image.save(ROOT / "docs/mistakes" / path.name)
