@@ -156,6 +156,11 @@ def test_no_file_is_replaced():
     assert "faint_pixel" in pxl("validate", "--no-baseline").out
 
 
+def test_a_file_called_palettes_is_not_in_the_way():
+    cycle("bat/fly_{}.png"), write("palettes", "Mine.")
+    assert adopt()["artwork"]["**/bat/**"]["palette"] == "pxl-palettes/bat.pxl"
+
+
 def test_odd_names_stay_names():
     cycle("[x] é's #1/a b {}.png")
     adopt()

@@ -70,6 +70,8 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
         files[folder / out / ".gitignore"] = "*\n"
     report.outputs = [Output(path, text.encode(), "init") for path, text in files.items()]
     Writer().commit(report)
+    if report.failed:
+        report.remarks = []  # They tell of files that were not written.
     return report
 
 
@@ -107,11 +109,11 @@ class _Adoption:
     def _give(self, table: Table, palette: Palette) -> None:
         """Under a name that no file and no other palette has."""
         stem = name = safe_name("-".join(re.findall(r"\w+", table.scope.name.lower()))[:80] or "shared")
-        numbers = count(2)
-        while (path := self._root / _PALETTES / f"{name}.pxl") in self._palettes or self._inventory.is_taken(path):
+        numbers, folder = count(2), "pxl-palettes" if os.path.isfile(self._root / _PALETTES) else _PALETTES
+        while (path := self._root / folder / f"{name}.pxl") in self._palettes or self._inventory.is_taken(path):
             name = f"{stem}-{next(numbers)}"
         self._palettes[path], self._owners[path] = replace(palette, name=name), table
-        table.settings = {"palette": f"{_PALETTES}/{name}.pxl"} | table.settings
+        table.settings = {"palette": f"{folder}/{name}.pxl"} | table.settings
 
     def _texts(self) -> dict[Path, str]:
         palettes = {path: palette_text(palette).rstrip() + "\n" for path, palette in self._palettes.items()}
