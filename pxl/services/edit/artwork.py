@@ -40,7 +40,7 @@ class ImageFrames(Frames):
     """Keeps the token that each pixel should have, and at the end marks the pieces that would be read otherwise."""
 
     def __init__(self, draft: Draft, paths: Sequence[Path], options: ImageOptions, sprite: str | None) -> None:
-        paths = _with_other_frames(draft.workspace, paths, options)
+        paths = with_other_frames(draft.workspace, paths, options)
         self.draft, self.paths, self.options, self.sprite = draft, paths, options, sprite
         self.assets = load_images(draft.workspace, paths, options)
         self.originals = [drawing for asset in self.assets for drawing in asset.drawings]
@@ -169,7 +169,7 @@ def _folder_of(path: Path, workspace: Workspace) -> list[Path]:
     return [path.with_name(name) for name in workspace.files.file_names(path.parent)]
 
 
-def _with_other_frames(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> list[Path]:
+def with_other_frames(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> list[Path]:
     """The numbered files of the first one's character join them, and so do those that are given its palette by name."""
     path, config = paths[0], workspace.config(paths[0])
     palette = options_for(workspace, path, options).palette

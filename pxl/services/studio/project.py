@@ -1,0 +1,93 @@
+"""The folder that the studio is opened on, and what one request reads of it."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pxl import limits
+from pxl.diagnostics import PxlError, Span, json_path, quoted
+from pxl.workspace.discovery import ART_SUFFIXES, walk
+from pxl.workspace.files import DISK, Entries, Within
+from pxl.workspace.settings import find_config
+from pxl.workspace.workspace import Workspace
+
+
+class NotOfProject(PxlError):
+    """A request names a file that is not among the project's art."""
+
+
+class Outdated(PxlError):
+    """A request was made from files that have changed since."""
+
+
+class Reading(Within):
+    """Keeps each file as it was first read, so that a later change to it can be told."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self.contents: dict[str, bytes] = {}
+        self.folders: list[Path] = []  # Those that were searched.
+
+    def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        return self.contents.setdefault(os.path.realpath(path), super().read(path, most))
+
+    def entries(self, folder: Path) -> Entries:
+        self.folders.append(folder)
+        return super().entries(folder)
+
+    def version(self) -> str:
+        """The same for as long as all that was read so far is."""
+        hashes = (hashlib.sha256(data).digest() for _, data in sorted(self.contents.items()))
+        return hashlib.sha256(b"".join(hashes)).hexdigest()[:16]
+
+
+class Project:
+    """`path` is a folder, whose art is shown, or a file, which is shown first."""
+
+    def __init__(self, path: Path) -> None:
+        path = Path(os.path.abspath(path))
+        is_folder = DISK.is_folder(path)
+        if not (is_folder or (DISK.is_file(path) and path.suffix.lower() in ART_SUFFIXES)):
+            cause = "this is neither an image nor source" if DISK.is_file(path) else "there is no such file or folder"
+            raise PxlError(cause, "name a folder of art, or one of its files", span=Span.of_file(path))
+        folder = path if is_folder else path.parent
+        settings = find_config(folder, DISK)
+        self.root = settings.parent if settings else folder
+        self._files = Within(self.root)
+        if not self._files.admits(path):
+            message = f"this is a link that leaves {self.root}"
+            raise PxlError(message, "name the place that it leads to", span=Span.of_file(path))
+        self.shown = path if is_folder else self.root
+        self.first = None if is_folder else self.name_of(path)
+        self._workspace = Workspace(self._files)
+
+    def open(self) -> tuple[Workspace, Reading]:
+        """The files as they are now."""
+        reading = Reading(self.root)
+        return self._workspace.over(reading), reading
+
+    def art(self) -> list[str]:
+        workspace, reading = self.open()
+        return [self.name_of(path) for path in walk(self.shown, ART_SUFFIXES, [], workspace.is_output, reading)]
+
+    def folders(self) -> list[Path]:
+        """Those in which a change can bear on the art."""
+        reading = Reading(self.root)
+        workspace = Workspace(self._files)  # Its own, as the watcher asks from another thread.
+        list(walk(self.root, (), [], workspace.is_output, reading))
+        return [self.shown, *reading.folders]
+
+    def path_of(self, name: str) -> Path:
+        with suppress(ValueError):  # No file can have such a name.
+            path = Path(os.path.abspath(self.root / name))
+            if path.suffix.lower() in ART_SUFFIXES and path.is_relative_to(self.root) and self._files.admits(path):
+                return path
+        raise NotOfProject(f"{quoted(name)} is not among this project's art")
+
+    def name_of(self, path: object) -> str:
+        return json_path(self.shortened(os.path.normpath(str(path))))
+
+    def shortened(self, text: object) -> str:
+        """A message, with its paths counted from the root."""
+        return str(text).replace(os.path.join(self.root, ""), "")

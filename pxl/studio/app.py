@@ -1,0 +1,91 @@
+"""The page, its files, and a route for each request."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from pxl.diagnostics import PxlError
+from pxl.services.studio.project import NotOfProject, Outdated
+from pxl.services.studio.session import Session
+from pxl.studio.guard import Guard
+from pxl.studio.requests import REQUESTS, Plain, Since
+
+_Body = TypeVar("_Body", bound=Plain)
+
+# Not from `mimetypes`: on Windows it asks the registry, which often calls a script plain text.
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_STATUS: dict[type, int] = {NotOfProject: 404, Outdated: 409}
+_MOST_BYTES = 1 << 20
+_TICK, _LONGEST_WAIT = 0.025, 20  # Seconds.
+
+
+def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], bool] = lambda: False) -> Starlette:
+    static = {file.name: file for file in (files("pxl.studio") / "static").iterdir()}
+    turn = asyncio.Lock()
+
+    async def page(request: Request) -> Response:
+        name = request.path_params.get("name", "index.html")
+        if name not in static or PurePath(name).suffix not in _TYPES:
+            raise HTTPException(404, "the studio has no such file")
+        return Response(static[name].read_bytes(), media_type=_TYPES[PurePath(name).suffix])
+
+    async def answer(request: Request) -> Response:
+        if (name := request.path_params["name"]) not in REQUESTS:
+            raise HTTPException(404, "the studio has no such request")
+        arguments = msgspec.structs.asdict(await _body(request, REQUESTS[name]))
+        async with turn:
+            return _json(await run_in_threadpool(getattr(session, name), **arguments))
+
+    async def changes(request: Request) -> Response:
+        """Answers once a file has changed, or after a while."""
+        seen = (await _body(request, Since)).count
+        for _ in range(round(_LONGEST_WAIT / _TICK)):
+            if session.changes.count != seen or is_stopping():
+                break
+            await asyncio.sleep(_TICK)
+        count, names = session.changes.since(seen)
+        return _json({"count": count, "names": names})
+
+    def refuse(request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return _json({"error": error.detail}, error.status_code)
+        return _json({"error": session.project.shortened(error)}, _STATUS.get(type(error), 422))
+
+    return Starlette(
+        routes=[
+            Route("/", page),
+            Route("/static/{name}", page),
+            Route("/api/changes", changes, methods=["POST"]),
+            Route("/api/{name}", answer, methods=["POST"]),
+        ],
+        middleware=[Middleware(Guard, token, port)],
+        exception_handlers=dict.fromkeys((HTTPException, PxlError, OSError), refuse),
+    )
+
+
+async def _body(request: Request, kind: type[_Body]) -> _Body:
+    data = b""
+    try:
+        async for part in request.stream():
+            if len(data := data + part) > _MOST_BYTES:
+                raise HTTPException(413, f"a request may have at most {_MOST_BYTES:,} bytes")
+        # Python's own JSON carries the name of a file that is not UTF-8, as msgspec's does not.
+        return msgspec.convert(json.loads(data), kind)
+    except (ValueError, RecursionError, ClientDisconnect, msgspec.ValidationError) as error:
+        raise HTTPException(400, f"cannot read this request: {error}") from None
+
+
+def _json(data: Any, status: int = 200) -> Response:
+    return Response(json.dumps(data, separators=(",", ":")), status, media_type="application/json")

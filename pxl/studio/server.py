@@ -1,0 +1,46 @@
+"""Serving the studio on this computer alone."""
+
+import secrets
+import socket
+from pathlib import Path
+from threading import Event, Thread
+
+import uvicorn
+
+from pxl.diagnostics import PxlError
+from pxl.services.studio.session import Session
+from pxl.studio.app import make_app
+
+_LOOPBACK = "127.0.0.1"
+
+
+class Studio:
+    """It listens from the moment that it is made, so `address` may be opened before `run` is called."""
+
+    def __init__(self, path: Path, port: int = 0) -> None:
+        self._session, token = Session(path), secrets.token_urlsafe(24)
+        try:
+            self._socket = socket.create_server((_LOOPBACK, port))
+        except OSError:
+            raise PxlError(f"port {port} is taken or not allowed", "leave out --port, and a free one is used") from None
+        port = self._socket.getsockname()[1]
+        self.address = f"http://{_LOOPBACK}:{port}/?token={token}"
+        app = make_app(self._session, token, port, lambda: self._server.should_exit)
+        config = uvicorn.Config(app, log_level="error", ws="none", lifespan="off", proxy_headers=False)
+        self._server: uvicorn.Server = uvicorn.Server(config)
+
+    def run(self) -> None:
+        """Until `stop`, or a signal."""
+        ended, changes = Event(), self._session.changes
+        watcher = Thread(target=changes.watch, args=[ended], daemon=True)
+        watcher.start()
+        try:
+            changes.is_watching.wait(2)  # Or a save just after the page has loaded could be missed.
+            self._server.run([self._socket])
+        finally:
+            ended.set()
+            watcher.join()
+            self._socket.close()
+
+    def stop(self) -> None:
+        self._server.should_exit = True

@@ -1,0 +1,235 @@
+// The large picture, and pointing at it.
+
+import { ARROWS, byId, dot, make } from "./dom.js";
+import { closeMenu, isMenuOpen, openMenu, partChoices, segments } from "./menu.js";
+import { fittingZoom, paint, partColor, pixelsMeant, pixelsOf, tokenAt, tokensShown } from "./pixels.js";
+import { change, currentClip, currentDrawing, edit, ofView, on, state } from "./state.js";
+
+const [stage, board, picture, overlay] = ["stage", "board", "picture", "overlay"].map(byId);
+const EXTENTS = { piece: "Piece", token: "Whole colour", ramp: "Whole ramp" };
+const PADDING = 88;
+const LARGEST_ZOOM = 40;
+const LARGEST_SIDE = 6000;
+
+let zoom = 1;
+let magnified = 1;
+let extent = "piece";
+let cursor = null; // The pixel under the mouse, or where the arrow keys have led.
+let chosen = []; // A point in each piece that a click or a stroke has gathered.
+let isStroking = false;
+
+function colorOf(token) {
+  if (state.mode === "roles") return state.vocabulary.roles[token.role];
+  return state.mode === "parts" ? partColor(token.part, currentDrawing().tokens) : token.color;
+}
+
+function draw() {
+  const drawing = currentDrawing();
+  board.hidden = !drawing;
+  if (!drawing) return;
+  const frames = currentClip().plays ? currentClip().frames.map((one) => state.view.drawings[one.drawing]) : [drawing];
+  const [width, height] = ["width", "height"].map((side) => Math.max(...frames.map((one) => one[side])));
+  const fitting = fittingZoom(width, height, stage.offsetWidth - PADDING / 2, stage.offsetHeight - PADDING);
+  zoom = Math.min(Math.min(fitting, LARGEST_ZOOM) * magnified, LARGEST_SIDE / Math.max(width, height));
+  board.style.width = `${drawing.width * zoom}px`;
+  board.style.height = `${drawing.height * zoom}px`;
+  paint(picture, drawing, colorOf);
+  drawOverlay();
+}
+
+const gathered = (points, how = extent) =>
+  new Set(points.flatMap((point) => [...pixelsMeant(currentDrawing(), point, how)]));
+
+function drawOverlay() {
+  const drawing = currentDrawing();
+  if (!drawing) return;
+  const cell = zoom * devicePixelRatio;
+  [overlay.width, overlay.height] = [drawing.width * cell, drawing.height * cell];
+  const pen = overlay.getContext("2d");
+  const corner = (at) => [(at % drawing.width) * cell, Math.floor(at / drawing.width) * cell];
+
+  function outline(pixels, color) {
+    const edges = new Path2D();
+    for (const at of pixels) {
+      const [x, y] = corner(at);
+      const column = at % drawing.width;
+      if (!pixels.has(at - drawing.width)) edges.rect(x, y, cell, 0);
+      if (!pixels.has(at + drawing.width)) edges.rect(x, y + cell, cell, 0);
+      if (column === 0 || !pixels.has(at - 1)) edges.rect(x, y, 0, cell);
+      if (column === drawing.width - 1 || !pixels.has(at + 1)) edges.rect(x + cell, y, 0, cell);
+    }
+    for (const [ink, width] of [["#120f18", 4], [color, 2]]) {
+      Object.assign(pen, { strokeStyle: ink, lineWidth: width * devicePixelRatio, lineJoin: "round" });
+      pen.stroke(edges);
+    }
+  }
+
+  function spotlight(pixels, color) {
+    pen.fillStyle = "#2a263680";
+    for (const at of pixelsOf(drawing, () => true)) if (!pixels.has(at)) pen.fillRect(...corner(at), cell, cell);
+    outline(pixels, color);
+  }
+
+  const placesOf = (finding) => new Set(finding.pixels
+    .filter(([x, y]) => x >= 0 && y >= 0 && x < drawing.width && y < drawing.height)
+    .map(([x, y]) => y * drawing.width + x));
+  const findings = state.view.findings.filter((one) => one.drawing === drawing.number && one.pixels.length);
+  if (chosen.length) spotlight(gathered(chosen), "#fff");
+  else if (state.lit?.tokens) spotlight(pixelsOf(drawing, (token) => state.lit.tokens.has(token.name)), "#fff");
+  else if (findings.includes(state.lit?.finding)) spotlight(placesOf(state.lit.finding), "#fff");
+  else if (cursor) outline(gathered([cursor]), "#fff");
+  for (const finding of findings) outline(placesOf(finding), finding.error ? "#ff6b7d" : "#ffc15e");
+  if (cursor && board.matches(":focus-visible")) outline(new Set([cursor.y * drawing.width + cursor.x]), "#7fe6f0");
+  describeCursor(drawing);
+}
+
+function describeCursor(drawing) {
+  const token = cursor && tokenAt(drawing, cursor);
+  const hint = "Click a piece to say what it is, or drag across several";
+  const words = token
+    ? [dot(token.color), make("b", {}, token.name), `${token.role === "none" ? "" : token.role} at ${cursor.x}, ${cursor.y}`]
+    : [hint];
+  const line = byId("pointed");
+  if (token || line.textContent !== hint) line.replaceChildren(...words);
+}
+
+function drawLegend() {
+  const drawing = currentDrawing();
+  const tokens = drawing && state.mode !== "colours" ? tokensShown([drawing]) : [];
+  const labelOf = (token) => (state.mode === "roles" ? token.role : token.part ?? "unnamed");
+  const entries = new Map(tokens.map((token) => [labelOf(token), colorOf(token)]));
+  byId("legend").replaceChildren(...[...entries].map(([label, color]) => make("span", {}, dot(color), label)));
+}
+
+function drawNotices() {
+  const { broken, drawings, swatches } = state.view;
+  byId("broken").hidden = !(broken && drawings.length);
+  byId("broken").textContent = "This file has an error now. Here is the last picture that could be drawn.";
+  byId("empty").hidden = drawings.length > 0;
+  byId("empty").replaceChildren(
+    make("div", { class: "swatches" }, ...swatches.map(dot)),
+    make("p", {}, broken ? "This file cannot be shown. Its findings say why." : "This file has no sprite."),
+  );
+}
+
+function namePieces(points, part, drawing, shown) {
+  edit(points.map(({ x, y }) => ({ op: "piece", x, y, part, extent })), drawing, shown);
+}
+
+function askWhat() {
+  const [drawing, points, shown] = [currentDrawing(), chosen, ofView()];
+  if (!points.length) return;
+  const { left, top } = board.getBoundingClientRect();
+  const columns = [...gathered(points)].map((at) => at % drawing.width);
+  const y = top + points.at(-1).y * zoom;
+  const box = {
+    left: left + columns.reduce((a, b) => Math.min(a, b)) * zoom,
+    right: left + (columns.reduce((a, b) => Math.max(a, b)) + 1) * zoom,
+    top: y,
+    bottom: y + zoom,
+  };
+  const widen = (value) => {
+    extent = value;
+    drawOverlay();
+  };
+  const children = [
+    make("div", { class: "segments", role: "group", "aria-label": "How much" }, ...segments(EXTENTS, extent, widen)),
+    ...partChoices(drawing.tokens, tokenAt(drawing, points[0]).part, (part) => namePieces(points, part, drawing, shown)),
+  ];
+  openMenu(points.length > 1 ? `These ${points.length} pieces are` : "This is", box, children, () => {
+    chosen = [];
+    drawOverlay();
+  });
+  chosen = points;
+  drawOverlay();
+}
+
+function gather(point) {
+  const drawing = currentDrawing();
+  if (tokenAt(drawing, point) && !gathered(chosen).has(point.y * drawing.width + point.x)) chosen = [...chosen, point];
+}
+
+function pointOf(event) {
+  const { left, top } = board.getBoundingClientRect();
+  return { x: Math.floor((event.clientX - left) / zoom), y: Math.floor((event.clientY - top) / zoom) };
+}
+
+function pause() {
+  if (state.playing) change("frame", { playing: false });
+}
+
+board.addEventListener("pointerdown", (event) => {
+  if (event.button !== 0) return;
+  closeMenu();
+  pause();
+  board.setPointerCapture(event.pointerId);
+  [isStroking, chosen, cursor] = [true, [], pointOf(event)];
+  gather(cursor);
+  drawOverlay();
+});
+board.addEventListener("pointermove", (event) => {
+  const point = pointOf(event);
+  if (isMenuOpen() || (point.x === cursor?.x && point.y === cursor?.y)) return;
+  cursor = point;
+  if (isStroking) gather(point);
+  drawOverlay();
+});
+board.addEventListener("click", () => {
+  isStroking = false;
+  askWhat();
+});
+board.addEventListener("pointercancel", () => ([isStroking, chosen] = [false, []]));
+board.addEventListener("pointerleave", () => {
+  if (!board.matches(":focus-visible")) cursor = null;
+  drawOverlay();
+});
+board.addEventListener("focus", () => {
+  const { width, height } = currentDrawing();
+  cursor ??= { x: width >> 1, y: height >> 1 };
+  drawOverlay();
+});
+board.addEventListener("blur", () => {
+  if (!isMenuOpen()) cursor = null;
+  drawOverlay();
+});
+board.addEventListener("keydown", (event) => {
+  const { width, height } = currentDrawing();
+  const step = ARROWS[event.key];
+  if (!step && event.key !== "Enter") return;
+  event.preventDefault();
+  pause();
+  const { x, y } = cursor ?? { x: width >> 1, y: height >> 1 };
+  const [dx, dy] = step ?? [0, 0];
+  cursor = { x: Math.min(width - 1, Math.max(0, x + dx)), y: Math.min(height - 1, Math.max(0, y + dy)) };
+  if (!step) {
+    gather(cursor);
+    askWhat();
+  }
+  drawOverlay();
+});
+
+/** Name the piece under the cursor, with no menu. */
+export function nameAtCursor(part) {
+  const drawing = currentDrawing();
+  if (drawing && cursor && tokenAt(drawing, cursor)) namePieces([cursor], part, drawing, ofView());
+}
+
+export function magnify(factor) {
+  magnified = Math.min(16, Math.max(1, magnified * factor));
+  draw();
+}
+
+const MODES = { colours: "Colours", roles: "Roles", parts: "Parts" };
+byId("modes").append(...segments(MODES, state.mode, (mode) => change("mode", { mode })));
+
+const BACKDROPS = { dark: "", grey: "", light: "" };
+byId("backdrops").append(...segments(BACKDROPS, "grey", (shade) => (document.body.dataset.backdrop = shade)));
+for (const button of byId("backdrops").children) button.ariaLabel = button.title = `A ${button.value} backdrop`;
+
+new ResizeObserver(draw).observe(stage, { box: "border-box" });
+on("name", () => (magnified = 1));
+on("view", closeMenu);
+on("view clip frame mode", draw);
+on("view clip frame mode", drawLegend);
+on("view facts", drawNotices);
+on("facts lit", drawOverlay);
