@@ -1,5 +1,6 @@
 """A build replaces and removes only what it made."""
 
+import json
 import shutil
 import time
 from pathlib import Path
@@ -119,3 +120,14 @@ def test_save_knows_its_input_after_a_change_of_folder(read, monkeypatch):
     with pytest.raises(api.PxlError, match="an input"):
         api.save(art, "../art/bat.png")
     assert api.save(art, "bat.png") == [Path("bat.png")]
+
+
+@pytest.mark.parametrize(("name", "left"), [("game", {"game"}), ("ui", {"game", "old", "ui"})])
+def test_a_record_that_names_no_project_belongs_to_the_one_with_its_atlas(name, left):
+    project('[atlases.game]\nsources = ["**"]\n[atlases.old]\nsources = ["**"]', items=block("coin"))
+    built()
+    record = data("build/.pxl-build/record.json")
+    write("build/.pxl-build/record.json", json.dumps({key: record[key] for key in ("sources", "targets", "survey")}))
+    project(f'[atlases.{name}]\nsources = ["**"]')
+    built()
+    assert {Path(file).stem for file in outputs()} == left
