@@ -71,7 +71,9 @@ def show(
     report, json = show_paths(workspace, paths, choice, images), options.wants_json(style, json)
     if output is not None:
         report.outputs += view_pictures(report.data, destination, roles=roles)
-        save_pictures(report, workspace, [images.parent, *(view.source.path for view in report.data)], force)
+        save_pictures(
+            report, workspace, [images.parent, *(path for view in report.data for path in view.source.files)], force
+        )
     print_report(report, None if json else "Saved")
     if json:
         print_json(views_as_data(report.data) | finding_lists(report.findings))

@@ -121,6 +121,7 @@ def test_the_results_of_a_sequence_keep_their_numbers_last(flags, written):
 def test_no_frame_is_replaced_by_a_result():
     cycle()
     assert pxl("scale", "art/run_9.png", "--by", 2, "-o", "art/").status == 1
+    assert pxl("show", "art/run_9.png", "-o", "art/run_11.png").status == 1
     assert np.array_equal(rgba("art/run_11.png"), picture("bg r."))
 
 

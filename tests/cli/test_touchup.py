@@ -168,3 +168,12 @@ def test_a_loss_is_told_once_for_all_frames_until_they_are_painted():
     picture = rgba("art/run@0.125x.touchup.png")
     Image.fromarray(np.full_like(picture, 255)).save("art/run@0.125x.touchup.png")
     assert "lost_promise" not in built().err
+
+
+def test_a_size_with_many_digits():
+    project("[defaults]\nsizes = [0.66666667]")
+    save("art/bat.png", "rrr rrr rrr")
+    pxl("touchup", "art/bat.png")
+    paint("art/bat@0.666667x.touchup.png", 0, 0, WHITE)
+    built()
+    assert tuple(frame("build/game@0.666667x", "bat")[0, 0]) == WHITE

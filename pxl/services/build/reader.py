@@ -76,7 +76,7 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
         loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
     for sizing in request.sizings:
         scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
-        if is_drawn and (touchups := [touchup for touchup in request.touchups if touchup.factor == sizing.by]):
+        if is_drawn and (touchups := [touchup for touchup in request.touchups if touchup.is_at(sizing.by)]):
             from pxl.services.touchup.retouching import retouched
 
             scaled = retouched(workspace.files, touchups, asset, scaled)

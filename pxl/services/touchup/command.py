@@ -84,7 +84,7 @@ def _touchups_of(workspace: Workspace, original: Path, factor: float) -> list[To
     for path in touchups_beside(workspace, [Input(original)]):
         with suppress(PxlError):
             found.append(Touchup.at(path))
-    return [touchup for touchup in found if touchup.factor == factor]
+    return [touchup for touchup in found if touchup.is_at(factor)]
 
 
 def _files(touchup: Touchup, asset: Asset, scaled: Asset, names: Sequence[str]) -> list[Output]:

@@ -76,6 +76,10 @@ class Touchup(NamedTuple):
         later = f"-{number}" if number > 1 else ""
         return cls(folder / f"{stem}@{factor:g}x{later}{TOUCHUP_SUFFIX}", stem, factor, number)
 
+    def is_at(self, factor: float) -> bool:
+        """A name keeps only six digits of a size."""
+        return f"{self.factor:g}" == f"{factor:g}"
+
     @property
     def record_path(self) -> Path:
         return self.path.with_suffix(".json")
