@@ -13,7 +13,8 @@ from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits
 from pxl.semantics.parts import MATERIALS
 
-_MOST_COMPARED = 64  # In a character with more swatches, only those that touch are compared.
+_MOST_COMPARED = 160  # In a character with more swatches, only those that touch are compared.
+_LONGEST_RAMP = 12  # Or the colours of a whole tile set could run together.
 _MATERIAL_COLUMNS = [PARTS.index(part) for part in MATERIALS]
 
 
@@ -95,6 +96,8 @@ def join_ramps(size: Indexes, dark: Indexes, pale: Indexes, probability: Floats,
     for link in np.argsort(-probability, kind="stable")[: np.count_nonzero(probability >= least)]:
         one, other = int(ramp[dark[link]]), int(ramp[pale[link]])
         if one == other or between[one][other][0] < least * between[one][other][1]:
+            continue
+        if np.count_nonzero((ramp == one) | (ramp == other)) > _LONGEST_RAMP:
             continue
         ramp[ramp == other] = one
         for third, (support, mass) in between.pop(other).items():

@@ -162,7 +162,9 @@ class Naming:
                 role = Role.SHADOW if light[swatch] < light[base] else Role.HIGHLIGHT
                 how = "painted over it" if structure.under[swatch] == color[base] else f"in a ramp of {len(members)}"
                 way, ending = "darker" if role is Role.SHADOW else "lighter", role.value
-                why = Inference(float(structure.shade_confidence[swatch]), f"{way} than its base, and {how}")
+                # It joined on a link at least this sure, though the ramp may have grown away from it since.
+                confidence = max(structure.least, float(structure.shade_confidence[swatch]))
+                why = Inference(confidence, f"{way} than its base, and {how}")
             self.of_swatch[swatch] = self._add(self._token(swatch, f"{parent}-{ending}", role, why, parent))
 
     def _borders(self, members: list[int]) -> dict[int, int]:
