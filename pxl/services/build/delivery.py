@@ -1,14 +1,18 @@
 """Changing the output folder, in which a build replaces and removes only what it made itself."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
+
 from pxl import limits
 from pxl.diagnostics import PxlError, Remark, Span, counted, quoted
 from pxl.formats.atomic import is_draft
 from pxl.formats.files import read_bytes
+from pxl.formats.images import decode_image
 from pxl.formats.png import text_chunk, with_chunk
 from pxl.services.build.state import State, digest, file_digest
 from pxl.services.report import Output
@@ -50,9 +54,9 @@ class Delivery:
         marks = {path: mark for path in there if (mark := file_digest(self._out / path)) != digest(files[path])}
         known = {path.casefold() for path in (*self._own, *self._left)}
         unknown = [path for path in marks if path.casefold() not in known]
-        # With no record, signed images vouch for the files that come with them.
+        # With no record, images that a build made vouch for the files that come with them.
         images = [path for path in there if path.endswith(".png")]
-        if unknown and (self._own or not images or not all(map(self._is_signed, images))):
+        if unknown and (self._own or not images or not self._were_built(images, files)):
             unknown = [path for path in unknown if not self._is_signed(path)]
             more = f" (and {counted(len(unknown) - 1, 'more file')})" if len(unknown) > 1 else ""
             if unknown:
@@ -63,6 +67,24 @@ class Delivery:
             if self._own.get(path, mark) != mark:
                 text = "this output was edited, and is made anew; to keep what you paint, use `pxl touchup`"
                 remarks.append(Remark(text, "warning", file=str(self._out / path)))
+
+    def _were_built(self, images: Sequence[str], files: Mapping[str, bytes]) -> bool:
+        """pxl 0.1 signed no image. Its own are known by their pixels, or by the atlas data beside a copy of them."""
+        unsigned = [path for path in images if not (self._is_signed(path) or self._has_pixels(path, files[path]))]
+        described = {file_digest(self._out / path) for path in unsigned if self._has_atlas_data(path)}
+        return all(file_digest(self._out / path) in described for path in unsigned)
+
+    def _has_pixels(self, path: str, data: bytes) -> bool:
+        with suppress(PxlError):
+            old, new = (decode_image(one, path) for one in (read_bytes(self._out / path, limits.IMAGE_BYTES), data))
+            return np.array_equal(old.frames, new.frames)
+        return False
+
+    def _has_atlas_data(self, path: str) -> bool:
+        with suppress(PxlError, ValueError, TypeError, KeyError, RecursionError):
+            data = json.loads(read_bytes((self._out / path).with_suffix(".json")))
+            return bool(data["image"] == Path(path).name and data["size"] and data["frames"])
+        return False
 
     def _is_signed(self, path: str) -> bool:
         with suppress(PxlError):
