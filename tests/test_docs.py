@@ -1,87 +1,30 @@
-"""Runs the examples of README.md and docs/*.md.
-
-Each page gets a scratch folder with a copy of examples/, and its fenced blocks are taken in order.
-
-json5    If it has a `type:` of an object, it must pass `pxl validate --strict`. Other blocks are fragments.
-         A first line `// NAME.pxl` keeps it under that name for later blocks. With `triggers RULE` on that
-         line, it must give that finding and no other.
-toml     If its first line is `# pxl.toml`, it must be valid settings.
-sh       Each line that begins with `pxl ` is run, without a shell. It must exit with 0, or as `# exits N` says.
-         Lines with `# not run`, `--watch` or a URL are left out.
-console  One `$ pxl ...` line, run likewise, and then exactly what it prints to stdout.
-python   It is run.
-"""
+"""Keeps README.md and docs/ true. tools/docs/page_examples.py says how to write an example."""
 
 import re
-import shlex
-import shutil
+import runpy
 
 import pytest
 
-from helpers import EXAMPLES, ROOT, pxl, write
+from pxl.workspace.settings_schema import SCHEMA, UNUSED
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-OBJECT = re.compile(r"""\btype"?: *"(palette|sprite|variant|animation|composition|transform|particle|import)\"""")
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+from helpers import ROOT
 
-
-def check_source(text):
-    if not OBJECT.search(text):
-        return
-    name, rule = re.match(r"// ([\w/-]+\.pxl)", text), re.match(r"//.*triggers (\w+)", text)
-    path = write(name[1] if name else "unnamed.pxl", text)
-    errors = pxl("validate", "--strict", "--json", path, *(["--select", rule[1]] if rule else [])).json["errors"]
-    assert {error["type"] for error in errors} == ({rule[1]} if rule else set()), (text, errors)
-    if not name:
-        path.unlink()
-
-
-def check_settings(text):
-    if text.startswith("# pxl.toml"):
-        path = write("settings/pxl.toml", text)
-        errors = pxl("validate", "--strict", "--json", path).json["errors"]
-        assert not [error for error in errors if error["type"] in ("invalid_value", "unknown_field")], text
-        shutil.rmtree(path.parent)
-
-
-def run_line(line):
-    run, status = pxl(*shlex.split(line, comments=True)[1:]), re.search(r"# exits (\d)", line)
-    assert run.status == (int(status[1]) if status else 0), f"{line}\n{run.said}"
-    return run
-
-
-def run_commands(text):
-    for line in text.replace("\\\n", " ").splitlines():
-        if line.startswith("pxl ") and not re.search(r"# not run|--watch|://", line):
-            run_line(line)
-
-
-def check_transcript(text):
-    command, _, printed = text.partition("\n")
-    assert run_line(command.removeprefix("$ ")).out == printed
-
-
-CHECKS = {
-    "json5": check_source,
-    "toml": check_settings,
-    "sh": run_commands,
-    "console": check_transcript,
-    "python": lambda text: exec(text, {}),
-}
+examples = runpy.run_path(str(ROOT / "tools/docs/page_examples.py"))
+reference = runpy.run_path(str(ROOT / "tools/docs/reference.py"))
+each_page = pytest.mark.parametrize("page", examples["PAGES"], ids=lambda page: page.name)
+STALE = "run `python tools/docs/update.py`, and read what it changed"
 
 
 @each_page
-def test_examples(page):
-    shutil.copytree(EXAMPLES, "examples")
-    for language, text in FENCE.findall(page.read_text("utf-8")):
-        if language in CHECKS:
-            CHECKS[language](text)
+def test_examples_run_and_print_what_is_shown(page):
+    text = page.read_text("utf-8")
+    assert examples["run_page"](text) == text, STALE
 
 
 @each_page
 def test_links(page):
-    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", FENCE.sub("", page.read_text("utf-8"))):
+    prose = examples["FENCE"].sub("", page.read_text("utf-8"))
+    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
@@ -89,8 +32,18 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_table_of_rules_is_that_of_the_command():
-    page = (ROOT / "docs" / "rules.md").read_text("utf-8")
-    listed = re.findall(r"^\| `\w+` \| (?:error|warning|optional) \|.*", page, re.MULTILINE)
-    rules = pxl("rules", "--json").json["rules"]
-    assert set(listed) == {f"| `{rule['name']}` | {rule['level']} | {rule['summary']} |" for rule in rules}
+def test_the_reference_is_that_of_the_code():
+    for name, text in reference["reference_pages"]().items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == text, STALE
+
+
+def settings_without_help(table):
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from settings_without_help(value)
+        elif not value.help and value is not UNUSED:
+            yield key
+
+
+def test_every_setting_has_help():
+    assert list(settings_without_help(SCHEMA)) == []

@@ -15,7 +15,7 @@ FOLDERS = {
 MISTAKES = {
     "walk_3": ([(14, 9), (15, 9), (14, 10), (15, 10)], "#f6c9a0"),  # An eye is painted over.
     "potion": ([(7, 11)], "#e4444f"),  # Nearly the potion's red.
-    "girl": ([(11, 16), (12, 16)], "#e5434f"),  # A brooch, which is meant.
+    "wizard": ([(11, 5), (12, 5)], "#3fd6c0"),  # A gem on the hat, which is meant.
 }
 
 

@@ -1,19 +1,15 @@
-"""Write examples/replay.json, in which the slime is drawn, and its picture. Run `python docs/make_replay.py`."""
-
-import sys
-from pathlib import Path
+"""Writes examples/replay.json, in which the slime is drawn, and its picture."""
 
 import numpy as np
 from PIL import Image
+from replay_files import drawn
 
 import pxl
 from pxl import Role
 from pxl.formats.role_sheet import BACKDROP
 from pxl.geometry.flood import label
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
-from replay_files import drawn  # noqa: E402
+from helpers import ROOT
 
 ORDER = [Role.BOUNDARY, Role.FILL, Role.SHADOW, Role.HIGHLIGHT, Role.ANCHOR, None]
 ZOOM = 5
@@ -34,7 +30,7 @@ def stages():
             yield canvas.copy()
 
 
-if __name__ == "__main__":
+def make_replay() -> None:
     pictures = list(stages())
     drawn(*pictures, name=ROOT / "examples" / "replay.json")
     strip = Image.fromarray(np.hstack([np.pad(one, ((2, 2), (2, 2), (0, 0))) for one in pictures]))
