@@ -1,4 +1,4 @@
-"""Recordings for the tests, put together from docs/recordings.md and not by pxl's writer."""
+"""Recordings for the tests, put together from docs/replay-formats.md and not by pxl's writer."""
 
 import hashlib
 import struct

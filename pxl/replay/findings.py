@@ -1,4 +1,4 @@
-"""The types of finding that replays add. They are public, and docs/replay-json.md lists them."""
+"""The types of finding that replays add. They are public, and docs/replay-formats.md lists them."""
 
 from enum import StrEnum
 

@@ -261,8 +261,9 @@ def test_strays_and_converted_line_ends(bundle):
     assert "not a bundle" in refusal(bundle / "pins") and "no such folder" in refusal("absent")
 
 
-def test_the_reference_page_is_that_of_the_command():
-    assert (ROOT / "docs" / "bundle-format.md").read_text("utf-8") == pxl("replay", "bundle", "schema").out
+def test_the_reference_page_describes_each_record():
+    page = pxl("replay", "bundle", "schema").out
+    assert all(f"\n## {name}\n" in page for name in ("Bundle", "Manifest", "Start", "Edit", "Patch", "Census", "Note"))
 
 
 def test_the_schema_has_the_fields_that_are_stored():

@@ -14,7 +14,7 @@ from pxl.replay.findings import Kind
 
 from helpers import ROOT, pxl, write
 
-PAGE = (ROOT / "docs" / "replay-json.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "replay-formats.md").read_text(encoding="utf-8")
 CALLS = {
     "list": "list .",
     "info": "info b.pxlr",

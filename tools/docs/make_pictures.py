@@ -51,8 +51,12 @@ def row(images: Sequence[Image.Image]) -> Image.Image:
 
 
 def column(images: Sequence[Image.Image]) -> Image.Image:
-    turned = row([image.transpose(Image.Transpose.TRANSPOSE) for image in images])
-    return turned.transpose(Image.Transpose.TRANSPOSE)
+    width = max(image.width for image in images)
+    sheet, top = Image.new("RGBA", (width, sum(image.height + GAP for image in images) - GAP)), 0
+    for image in images:
+        sheet.alpha_composite(image, ((width - image.width) // 2, top))
+        top += image.height + GAP
+    return sheet
 
 
 def card(title: str, image: Image.Image) -> Image.Image:
@@ -95,7 +99,7 @@ def cast(folder: Path | str) -> Image.Image:
 def draw_readme() -> None:
     flat = card("1. Flat PNGs, with no layers or labels", cast(ART / "cast"))
     named = card("2. The parts that pxl finds in them", parts(*(ART / "cast" / name for name in CAST)))
-    recolored = card("3. pxl recolor --set hair=... --set skin=...", cast("new"))
+    recolored = card("3. pxl recolor --set hair=... --set shirt=...", cast("new"))
     small = Image.new("RGBA", (named.width - 2 * GAP, flat.height - TITLE_HEIGHT - GAP))
     assert command("scale", "new", "--by", "0.5", "-o", "smaller/").status == 0
     sizes = row([cast("small"), cast("smaller")])
@@ -121,10 +125,14 @@ def draw_guarding() -> None:
 
 
 def draw_importing() -> None:
+    original = ART / "cast/wizard.png"
+    # By now the guide's own source has the gem too.
+    assert command("import", original, "--analyze", "-o", "corrected.pxl").status == 0
+    assert command("edit", "corrected.pxl", "--piece", "11,14=beard").status == 0
+    before = [card("As imported", parts(original)), card("first.png", enlarged("first.png"))]
     save(
         "correcting.png",
-        [card("As imported", parts(ART / "cast/wizard.png")), card("first.png", enlarged("first.png"))],
-        [card("Corrected", parts("wizard.pxl")), card("second.png", enlarged("second.png"))],
+        [*before, card("Corrected", parts("corrected.pxl")), card("second.png", enlarged("second.png"))],
     )
 
 

@@ -1,4 +1,4 @@
-"""What a bundle holds. The docstrings and descriptions here are the text of docs/bundle-format.md."""
+"""What a bundle holds. The docstrings and descriptions here are what `pxl replay bundle schema` prints."""
 
 import datetime
 from bisect import bisect

@@ -10,7 +10,7 @@ _OPENING = f"""\
 # The bundle format
 
 Version {VERSION}. `pxl replay bundle schema` prints this page, and with `--json` the JSON Schema.
-[Bundles](bundles.md) says how to make one from [recordings](recording-art.md), and what it leaves out.
+docs/bundles.md says how to make one from recordings, and what it leaves out.
 
 A tick numbers an op within the bundle, from 1: first all the day's ops of the recording that started first, then those
 of the next. Every field is required, and no other is allowed. Hashes are in lower-case hex.

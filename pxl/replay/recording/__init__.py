@@ -1,4 +1,4 @@
-"""The `.pxlr` format, which docs/recordings.md specifies."""
+"""The `.pxlr` format, which docs/replay-formats.md specifies."""
 
 from pxl.replay.recording.reader import read_recording
 from pxl.replay.recording.writer import Writer, write_recording
