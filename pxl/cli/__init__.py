@@ -6,7 +6,22 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli import build, diff, edit, explain, fmt, importer, init, palettes, render, replay, show, transform, validate
+from pxl.cli import (
+    build,
+    diff,
+    edit,
+    explain,
+    fmt,
+    importer,
+    init,
+    palettes,
+    render,
+    replay,
+    servers,
+    show,
+    transform,
+    validate,
+)
 from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 from pxl.cli.process import run
@@ -31,6 +46,7 @@ for commands in (
     fmt.app,
     diff.app,
     explain.app,
+    servers.app,
 ):
     app.add_typer(commands)
 app.add_typer(palettes.app, name="palettes")

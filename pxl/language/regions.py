@@ -167,8 +167,8 @@ _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, .
     "symmetric": ("symmetric", _symmetric, ()),
 }
 _DECLARATIONS = {"within": Relation.CONTAINED_WITHIN, "adjacent-to": Relation.ADJACENT_TO}
-_REGION_ONLY = frozenset({"z", "token", "role", *_DECLARATIONS})
-FIELDS = frozenset({*SHAPES, *_MODIFIERS, *_REGION_ONLY})
+REGION_ONLY = frozenset({"z", "token", "role", *_DECLARATIONS})
+FIELDS = frozenset({*SHAPES, *_MODIFIERS, *REGION_ONLY})
 CHANGE_FIELDS = FIELDS | {"move"}
 
 
@@ -240,7 +240,7 @@ def _shape(
                 fields[field] = read(node, key) if read else _compound_modifier(node, key, needs, reader)
         elif key != kind and key in SHAPES:
             _ignored(node, key, f"beside {quoted(kind)}", "to draw both, list them in union: [ ... ]", reader)
-        elif is_nested and key in _REGION_ONLY:
+        elif is_nested and key in REGION_ONLY:
             _ignored(node, key, "inside another shape", "move it out to the region", reader)
     if read := SHAPES.get(kind):
         value = read(node, kind)

@@ -10,6 +10,7 @@ from pxl.diagnostics import PxlError, Remark, did_you_mean, listed, quoted, rais
 from pxl.geometry.mask import Box, Mask
 from pxl.language.sprite_edits import ERASER
 from pxl.language.values import token_name
+from pxl.language.writer import source_text
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.report import Report
@@ -46,6 +47,14 @@ def ask(
     if report.data.get("clamped"):
         report.remarks.append(Remark("the region was cut to the canvas", "warning"))
     return report
+
+
+def token_rows(workspace: Workspace, path: Path, sprite: str | None, options: ImageOptions) -> str:
+    """A sprite, by default the first, as source with a map."""
+    asset = load(workspace, path, options)
+    raise_first_error(asset.findings)
+    name = sprite or next((drawing.name for drawing in asset.drawings), "")
+    return source_text([_chosen(asset, name)], [], as_map=True)
 
 
 def _chosen(asset: Asset, name: str) -> Drawing:

@@ -1,0 +1,72 @@
+"""The editor's documents as files, and pxl's places as the protocol's."""
+
+import re
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import from_fs_path, to_fs_path
+from pygls.workspace import Workspace as Documents
+
+from pxl.diagnostics import PxlError, Source, Span
+from pxl.services.requests import Unsaved, Workspace, is_source
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def path_of(uri: str) -> Path:
+    """A document that is in no file is taken to lie in the current folder."""
+    path = Path(to_fs_path(uri) or re.sub(r"[^\w.-]", "_", uri)).absolute()
+    return path if is_source(path) else Path(f"{path}.pxl")
+
+
+def _as_read(text: str) -> str:
+    """With every character in its column: reading would drop a byte order mark, and refuse half a pair."""
+    text = _LONE_SURROGATE.sub("\ufffd", text)
+    return f" {text[1:]}" if text.startswith("\ufeff") else text
+
+
+class Places:
+    """The files as they are at one moment: the editor's text over the disk."""
+
+    def __init__(self, documents: Documents, base: Workspace) -> None:
+        self._codec = documents.position_codec
+        self.documents = {path_of(one.uri): one for one in documents.text_documents.values()}
+        self.workspace = base.over(Unsaved({path: _as_read(one.source) for path, one in self.documents.items()}))
+        uris = [folder.uri for folder in documents.folders.values()] or [documents.root_uri or ""]
+        self.folders = [Path(path) for uri in uris if (path := to_fs_path(uri))]
+
+    def uri(self, file: str | Path) -> str:
+        document = self.documents.get(Path(file))
+        return document.uri if document else from_fs_path(str(file)) or ""
+
+    def text(self, path: Path) -> str:
+        """Empty, if it cannot be read. That has its finding."""
+        try:
+            return self.workspace.files.text(path)
+        except PxlError:
+            return ""
+
+    def offset(self, path: Path, position: types.Position) -> int:
+        source = Source(str(path), self.text(path))
+        if position.line >= len(source.line_starts):
+            return len(source.text)
+        line = source.line_text(position.line + 1)
+        within = self._codec.position_from_client_units([f"{line}\n"], types.Position(0, position.character))
+        return source.line_starts[position.line] + min(within.character, len(line))
+
+    def _position(self, source: Source, offset: int) -> types.Position:
+        line = source.line_at(offset) - 1
+        before = source.text[source.line_starts[line] : offset]
+        return types.Position(line, len(before) if before.isascii() else self._codec.client_num_units(before))
+
+    def range(self, span: Span) -> types.Range:
+        start, end = self._position(span.source, span.start), self._position(span.source, max(span.start, span.end))
+        return types.Range(start, end)
+
+    def location(self, span: Span) -> types.Location:
+        return types.Location(self.uri(span.source.name), self.range(span))
+
+    def edits(self, path: Path, changes: list[tuple[Span, str]]) -> list[types.TextEdit]:
+        """With the line ends that the file has."""
+        end = "\r\n" if b"\r\n" in self.workspace.files.read(path) else "\n"
+        return [types.TextEdit(self.range(span), text.replace("\n", end)) for span, text in changes]

@@ -1,0 +1,102 @@
+"""Sending findings as the text changes."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInternalError
+from pygls.lsp.server import LanguageServer
+
+from pxl.diagnostics import Finding, Severity
+from pxl.lsp.places import Places
+from pxl.services.check.inspection import distinct
+from pxl.services.editor.findings import draws_on, findings_of, neighbors
+
+# Seconds without a keystroke. The first lets a burst of them arrive; the second keeps other files out of their way.
+_BEFORE_OWN, _BEFORE_OTHERS = 0.005, 0.15
+_MOST_SHOWN = 500  # In one file.
+
+
+def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
+    notes = [(span, text) for span, text in finding.notes if text and Path(span.source.name).is_absolute()]
+    return types.Diagnostic(
+        places.range(finding.span),
+        finding.with_remedy,
+        types.DiagnosticSeverity.Error if finding.severity is Severity.ERROR else types.DiagnosticSeverity.Warning,
+        code=finding.rule,
+        source="pxl",
+        related_information=[types.DiagnosticRelatedInformation(places.location(at), text) for at, text in notes],
+    )
+
+
+class Publisher:
+    """Checks a changed file at once, and then those that draw on it, until the next change interrupts it."""
+
+    def __init__(self, server: LanguageServer, places: Callable[[], Places]) -> None:
+        self._server, self._places = server, places
+        self._found: dict[Path, list[Finding]] = {}  # By the file that was checked. They may lie in others.
+        self._unchecked: dict[Path, None] = {}
+        self._changed: dict[Path, None] = {}  # Those whose users are yet to be checked.
+        self._task: asyncio.Task[None] | None = None
+
+    def changed(self, paths: Iterable[Path]) -> None:
+        paths = dict.fromkeys(paths)
+        self._unchecked |= paths
+        self._changed |= paths
+        if self._task:
+            self._task.cancel()
+        self._task = asyncio.get_running_loop().create_task(self._work())
+
+    def forget(self, uri: str) -> None:
+        """After a document is closed, only what the open ones lead to is kept."""
+        places = self._places()
+        self._unchecked, self._changed = {}, {}
+        for path in self._found.keys() - places.documents.keys():
+            self._publish(path, [], places)
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self.changed(places.documents)
+
+    async def _work(self) -> None:
+        await asyncio.sleep(_BEFORE_OWN)
+        places = self._places()
+        for path in reversed(list(self._unchecked)):
+            del self._unchecked[path]
+            self._check(path, places)
+            await asyncio.sleep(0)
+        await asyncio.sleep(_BEFORE_OTHERS)
+        checked = set(self._changed) if len(self._changed) == 1 else set()
+        for path in list(self._changed):
+            for other in dict.fromkeys([*places.documents, *neighbors(places.workspace, path, places.folders)]):
+                # One that has findings may have lost its link to the changed file with this very change.
+                is_due = other not in checked and other != path
+                if is_due and (other in self._found or draws_on(places.workspace, other, path)):
+                    checked.add(other)
+                    self._check(other, places)
+                await asyncio.sleep(0)
+            del self._changed[path]
+
+    def _check(self, path: Path, places: Places) -> None:
+        try:
+            exists = places.workspace.files.is_file(path)
+            self._publish(path, findings_of(places.workspace, path, places.folders) if exists else [], places)
+        except Exception as error:  # No request waits for this task, so nobody else would tell.
+            self._server.report_server_error(error, JsonRpcInternalError)
+
+    def _publish(self, checked: Path, findings: list[Finding], places: Places) -> None:
+        before = self._found.pop(checked, [])
+        if findings:
+            self._found[checked] = findings
+        files = {finding.file for finding in [*before, *findings] if Path(finding.file).is_absolute()}
+        for file in sorted(files | {str(checked)} if checked in places.documents else files):
+            self._send(Path(file), places)
+
+    def _send(self, path: Path, places: Places) -> None:
+        name, document = str(path), places.documents.get(path)
+        findings = [one for found in self._found.values() for one in found if one.file == name]
+        if document and findings:
+            text = places.text(path)  # What was found by way of another file may be of an older text.
+            findings = [one for one in findings if one.span.source.text in (text, "")]
+        shown = [diagnostic(one, places) for one in distinct(findings)[:_MOST_SHOWN]]
+        params = types.PublishDiagnosticsParams(places.uri(path), shown, document.version if document else None)
+        self._server.text_document_publish_diagnostics(params)

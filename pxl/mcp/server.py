@@ -1,0 +1,237 @@
+"""The tools. Their docstrings are what an assistant reads of them."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from functools import cache, wraps
+from importlib.resources import files
+from inspect import cleandoc
+from pathlib import Path
+from threading import Lock
+from typing import Annotated, Any, Literal
+
+import msgspec
+from mcp.server import MCPServer
+from mcp.types import CallToolResult, ToolAnnotations
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from pxl.diagnostics import PxlError, counted, json_path, quoted
+from pxl.mcp.results import MOST_CHARACTERS, report_result, text_result
+from pxl.release import version
+from pxl.services.check.checker import summary
+from pxl.services.check.fixes import fix_findings
+from pxl.services.edit import service as editing
+from pxl.services.edit import strokes as drawing
+from pxl.services.edit.edits import Edit, read_edits
+from pxl.services.edit.queries import token_rows
+from pxl.services.folder import Folder
+from pxl.services.importer import ImportOptions, import_paths
+from pxl.services.requests import ImageOptions, Run, Selection, is_source, rule_names
+from pxl.services.transform.recolor import recolorings
+from pxl.services.transform.resize import Method, Scaling
+from pxl.services.transform.transformer import Change, TransformOptions, transform_paths
+
+_INSTRUCTIONS = (
+    "Pixel art in one folder: images, and .pxl source that says what each colour is for. Paths count from that folder. "
+    "Call `guide` before writing source. A tool that changes files answers with their findings and their picture, read "
+    "back from the disk: look at it before you say that the work is done. `outputs` lists all that was written."
+)
+_NUMBERS = {"points": 2, "flood": 2, "circle": 3, "rect": 4, "line": 4, "ellipse": 4}
+_UNWRITTEN = Run(dry_run=True)  # The folder writes, once it has seen where each output would go.
+
+server = MCPServer("pxl", instructions=_INSTRUCTIONS, version=version(), log_level="WARNING")
+_folder = cache(Folder)
+_one_at_a_time = Lock()  # Tools run in threads, and a workspace is for one.
+Tool = Callable[..., CallToolResult]
+
+
+def _edit_schema() -> dict[str, Any]:
+    """Without references, which not every assistant follows."""
+    parts = msgspec.json.schema(Edit)["$defs"]
+    text = json.dumps([part for part in parts.values() if "properties" in part])
+    return {"anyOf": json.loads(text, object_hook=lambda one: parts[one["$ref"][8:]] if "$ref" in one else one)}
+
+
+EditData = Annotated[dict[str, Any], WithJsonSchema(_edit_schema())]
+Grid = Annotated[str | None, Field(description='Cuts a sheet into cells: "16x16" or "auto".')]
+Sprite = Annotated[str | None, Field(description="The name of one sprite or animation in the file.")]
+Output = Annotated[str | None, Field(description='A file, or a folder that ends in "/". By default beside the input.')]
+Overwrite = Annotated[bool, Field(description="Whether a file that exists may be replaced.")]
+Select = Annotated[list[str], Field(description='Optional rules to add: names, "recommended" or "all".')]
+
+
+class Stroke(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    kind: Literal["points", "rect", "line", "flood", "circle", "ellipse"]
+    numbers: list[Annotated[int, Field(ge=0, le=10_000)]] = Field(
+        description="points and flood: x, y. rect: x, y, w, h. line: x1, y1, x2, y2. circle: x, y, r. ellipse: x, y, rx, ry."
+    )
+    token: str = Field(description='One of the palette, or "_" to erase.')
+
+
+def serve(folder: Path) -> None:
+    os.chdir(folder)
+    if settings := _folder().outer_settings():
+        print(f"{settings} lies outside this folder, so its settings do not apply", file=sys.stderr)
+    server.run()
+
+
+def _tool(*, writes: bool) -> Callable[[Tool], Tool]:
+    def register(tool: Tool) -> Tool:
+        @wraps(tool)
+        def guarded(**arguments: Any) -> CallToolResult:
+            try:
+                with _one_at_a_time:
+                    _folder().workspace.refresh()
+                    return tool(**arguments)
+            except (PxlError, OSError) as error:
+                return text_result(str(error), failed=True)
+
+        hints = ToolAnnotations(read_only_hint=not writes, open_world_hint=False)
+        server.add_tool(guarded, description=cleandoc(tool.__doc__ or ""), annotations=hints, structured_output=False)
+        return tool
+
+    return register
+
+
+@server.resource("pxl://guide", name="guide", mime_type="text/markdown")
+def _guide() -> str:
+    """The language of .pxl files, in short."""
+    return files("pxl.mcp").joinpath("guide.md").read_text("utf-8")
+
+
+@_tool(writes=False)
+def guide() -> CallToolResult:
+    """The language of .pxl files, in short, with an example."""
+    return text_result(_guide())
+
+
+@_tool(writes=False)
+def list_art(folder: str = ".") -> CallToolResult:
+    """The source files and images below a folder."""
+    paths = [json_path(path) for path in _folder().art(_folder().path(folder))]
+    rest = [f"... and {counted(len(paths) - 500, 'more file')}: name a folder"] if len(paths) > 500 else []
+    return text_result("\n".join([*paths[:500], *rest]) or "There is no art here.")
+
+
+@_tool(writes=False)
+def read(path: str, sprite: Sprite = None, grid: Grid = None) -> CallToolResult:
+    """The text of a source file. With `sprite`, and for an image: which token is at each pixel, as rows of letters."""
+    file, workspace = _folder().path(path), _folder().workspace
+    if is_source(file) and sprite is None:
+        text = workspace.files.text(file)
+    else:
+        text = token_rows(workspace, file, sprite, ImageOptions(grid))
+    if len(text) > MOST_CHARACTERS:
+        raise PxlError(f"{quoted(path)} would take {len(text):,} characters", "choose a `sprite`, or use `show`")
+    return text_result(text)
+
+
+@_tool(writes=False)
+def show(path: str, sprite: Sprite = None, roles: bool = False, grid: Grid = None) -> CallToolResult:
+    """An enlarged picture of a source file or an image. `roles` adds its tokens and roles, inferred for an image."""
+    return report_result(_folder().look([_folder().path(path)], sprite, ImageOptions(grid), roles=roles))
+
+
+@_tool(writes=False)
+def check(path: str = ".", select: Select = [], grid: Grid = None) -> CallToolResult:  # noqa: B006
+    """What is wrong in a file or a folder. Select "recommended" to find stray pixels and other slips in plain images."""
+    report = _folder().check([_folder().path(path)], Selection(rule_names(select)), ImageOptions(grid))
+    return report_result(report, failed=not report.data.files and report.failed, summary=summary(report))
+
+
+@_tool(writes=True)
+def fix(path: str, select: Select = ["recommended"], grid: Grid = None) -> CallToolResult:  # noqa: B006
+    """Mend, in place, those findings of `check` that have a safe fix, such as a faint stray pixel."""
+    folder, target, selection, images = (
+        _folder(),
+        _folder().path(path),
+        Selection(rule_names(select)),
+        ImageOptions(grid),
+    )
+    report = fix_findings(folder.workspace, folder.check([target], selection, images).findings)
+    fixed = [str(finding) for mended in report.data for finding in mended.findings]
+    return report_result(folder.commit(report, subject=None if target.is_dir() else target, images=images), fixed=fixed)
+
+
+@_tool(writes=True)
+def write(path: str, text: str, overwrite: Overwrite = False) -> CallToolResult:
+    """Save .pxl source. Text that has errors is not saved, and the answer lists them."""
+    return report_result(_folder().commit(_folder().source(_folder().path(path), text), overwrite=overwrite))
+
+
+@_tool(writes=True)
+def edit(path: str, edits: list[EditData], sprite: Sprite = None, grid: Grid = None) -> CallToolResult:
+    """Correct what art means, in every file concerned, keeping comments. All the edits are made, or none.
+
+    Only "color" changes pixels. An image is never changed: its corrections go into a palette file that pxl.toml names.
+    """
+    folder, file, images = _folder(), _folder().path(path), ImageOptions(grid)
+    report = editing.edit(folder.workspace, file, read_edits(edits), sprite=sprite, options=images)
+    return report_result(folder.commit(report, subject=file, sprite=sprite, images=images, roles=True))
+
+
+@_tool(writes=True)
+def draw(path: str, sprite: str, strokes: list[Stroke]) -> CallToolResult:
+    """Paint on a sprite of a source file, each stroke over the last. (0, 0) is the top left."""
+    folder, file = _folder(), _folder().path(path)
+    for one in strokes:
+        if len(one.numbers) != _NUMBERS[one.kind]:
+            raise PxlError(f"{quoted(one.kind)} takes {_NUMBERS[one.kind]} numbers, not {len(one.numbers)}")
+    painted = [drawing.Stroke(one.kind, one.numbers, one.token) for one in strokes]
+    report = drawing.draw(folder.workspace, file, sprite, painted)
+    return report_result(folder.commit(report, subject=file, sprite=sprite))
+
+
+@_tool(writes=True)
+def import_image(
+    path: str, output: Output = None, analyze: bool = True, grid: Grid = None, overwrite: Overwrite = False
+) -> CallToolResult:
+    """Turn an image into source that draws the same pixels. `analyze` infers parts and roles; `edit` corrects them."""
+    folder = _folder()
+    options = ImportOptions(ImageOptions(grid), folder.destination(output), analyze=analyze, as_map=True)
+    report = import_paths(folder.workspace, [folder.path(path)], options, _UNWRITTEN)
+    return report_result(folder.commit(report, overwrite=overwrite, roles=analyze))
+
+
+@_tool(writes=True)
+def scale(
+    path: str,
+    by: Annotated[float | None, Field(description="A factor, such as 0.5.")] = None,
+    to: Annotated[list[int] | None, Field(description="Or the width and height.", min_length=2, max_length=2)] = None,
+    method: Method = "roles",
+    output: Output = None,
+    sprite: Sprite = None,
+    grid: Grid = None,
+    overwrite: Overwrite = False,
+) -> CallToolResult:
+    """Write a resized copy, with its outlines closed and its details kept. An `output` in .png renders source."""
+    return _transform(path, [Scaling(by, (to[0], to[1]) if to else None, method)], output, sprite, grid, overwrite)
+
+
+@_tool(writes=True)
+def recolor(
+    path: str,
+    colors: Annotated[dict[str, str], Field(description='By token, part or hex colour: {"hair": "#c33"}.')] = {},  # noqa: B006
+    to_palette: Annotated[str | None, Field(description='Use only the colours of a file, or of "@pico8".')] = None,
+    output: Output = None,
+    sprite: Sprite = None,
+    grid: Grid = None,
+    overwrite: Overwrite = False,
+) -> CallToolResult:
+    """Write a copy in other colours, in which shades follow their base. `show` with `roles` names the tokens."""
+    if not colors and to_palette is None:
+        raise PxlError("give `colors` or `to_palette`")
+    assignments = [f"{name}={color}" for name, color in colors.items()]
+    changes = recolorings(_folder().workspace, assignments, None, (), to_palette)
+    return _transform(path, list(changes), output, sprite, grid, overwrite)
+
+
+def _transform(
+    path: str, changes: list[Change], output: str | None, sprite: str | None, grid: str | None, overwrite: bool
+) -> CallToolResult:
+    folder = _folder()
+    options = TransformOptions(ImageOptions(grid), folder.destination(output), sprite)
+    report = transform_paths(folder.workspace, [folder.path(path)], changes, options, _UNWRITTEN)
+    return report_result(folder.commit(report, overwrite=overwrite))
