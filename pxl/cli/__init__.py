@@ -19,6 +19,7 @@ from pxl.cli import (
     replay,
     servers,
     show,
+    studio,
     transform,
     validate,
 )
@@ -43,6 +44,7 @@ for commands in (
     init.app,
     build.app,
     edit.app,
+    studio.app,
     fmt.app,
     diff.app,
     explain.app,

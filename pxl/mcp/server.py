@@ -65,7 +65,7 @@ class Stroke(BaseModel):
     model_config = ConfigDict(extra="forbid")
     kind: Literal["points", "rect", "line", "flood", "circle", "ellipse"]
     numbers: list[Annotated[int, Field(ge=0, le=10_000)]] = Field(
-        description="points and flood: x, y. rect: x, y, w, h. line: x1, y1, x2, y2. circle: x, y, r. ellipse: x, y, rx, ry."
+        description="points, flood: [x,y]. rect: [x,y,w,h]. line: [x1,y1,x2,y2]. circle: [x,y,r]. ellipse: [x,y,rx,ry]."
     )
     token: str = Field(description='One of the palette, or "_" to erase.')
 
@@ -136,9 +136,10 @@ def show(path: str, sprite: Sprite = None, roles: bool = False, grid: Grid = Non
 
 @_tool(writes=False)
 def check(path: str = ".", select: Select = [], grid: Grid = None) -> CallToolResult:  # noqa: B006
-    """What is wrong in a file or a folder. Select "recommended" to find stray pixels and other slips in plain images."""
+    """What is wrong in a file or a folder. Select "recommended" to find stray pixels and other slips in images."""
     report = _folder().check([_folder().path(path)], Selection(rule_names(select)), ImageOptions(grid))
-    return report_result(report, failed=not report.data.files and report.failed, summary=summary(report))
+    was_missed = any(finding.rule == "unreadable_file" for finding in report.findings)  # Other findings are its answer.
+    return report_result(report, failed=was_missed, summary=summary(report))
 
 
 @_tool(writes=True)

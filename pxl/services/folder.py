@@ -50,6 +50,8 @@ class Folder:
 
     def path(self, written: str | Path) -> Path:
         """Where it really leads, after links."""
+        if "\0" in str(written):
+            raise PxlError("text with a NUL character cannot be a path")
         if not self.workspace.files.admits(written):
             raise PxlError(f"{quoted(written)} {Within.REFUSAL}", "give a path that counts from that folder")
         path = Path(os.path.relpath(os.path.realpath(written)))
@@ -113,7 +115,7 @@ class Folder:
         return result
 
     def look(self, paths: Iterable[Path], name: str | None, images: ImageOptions, *, roles: bool) -> Report[Seen]:
-        """`name` chooses a sprite or an animation. With `roles`, each sprite has its tokens, and its roles beside it."""
+        """`name` chooses a sprite or an animation. With `roles`, each sprite has its tokens and roles beside it."""
         report, rows, paths = Report(Seen()), list[Row](), list(paths)
         self.workspace.refresh()
         while paths and len(rows) < _MOST_ROWS:

@@ -24,6 +24,7 @@ def calls(command, words=()):
 
 
 COMMANDS = list(calls(get_command(app)))
+SERVERS = ("studio", "lsp", "mcp")  # They run until they are stopped, and have tests of their own.
 needs_bash = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("bash"), reason="it needs bash 4.4 or later"
 )
@@ -51,7 +52,7 @@ def art():
     write("pear36.gpl", "GIMP Palette\n94 49 91 plum\n")
 
 
-@pytest.mark.parametrize("command", [command for command in COMMANDS if not command.startswith("replay")])
+@pytest.mark.parametrize("command", [one for one in COMMANDS if not one.startswith(("replay", *SERVERS))])
 def test_the_examples_work(command, art):
     if command in ("import", "scale", "diff"):
         pxl("render", "hero.pxl", "-o", "hero.png")

@@ -115,7 +115,7 @@ def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y:
     if not (written := module.document.defined("animation" if kind == "animation" else "picture").get(name)):
         return None
     drawing = module.drawn(name).drawing if kind == "picture" else None
-    return (drawing and _pixel_span(drawing, x, y)) or written.span  # type: ignore[no-any-return]
+    return (drawing and _pixel_span(drawing, x, y)) or written.span
 
 
 def _pixel_span(drawing: Drawing, x: int, y: int) -> Span | None:
