@@ -1,6 +1,7 @@
 """The requests that the language server answers."""
 
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +52,8 @@ _publisher = Publisher(server, _places)
 
 def serve() -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would print a traceback for each refusal.
-    server.start_io()
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # pygls closes what it is given.
+        server.start_io(stdout=output)
 
 
 def _request(method: str, options: Any = None) -> Callable[[Handler], Handler]:

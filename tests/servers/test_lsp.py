@@ -62,9 +62,8 @@ def covered(text, stretch):
 
 
 def applied(text, edits):
-    for start, end, new in sorted(
-        ((offset(text, e.range.start), offset(text, e.range.end), e.new_text) for e in edits)
-    )[::-1]:
+    changes = [(offset(text, one.range.start), offset(text, one.range.end), one.new_text) for one in edits]
+    for start, end, new in sorted(changes, reverse=True):
         text = text[:start] + new + text[end:]
     return text
 
@@ -266,6 +265,7 @@ async def test_malformed_messages_get_errors_and_the_server_goes_on():
         request(5, "textDocument/hover", params=nowhere),
         request(6, "workspace/executeCommand", params={"command": "pxl.pictures", "arguments": []}),
         request(7, "shutdown"),
+        b'{"jsonrpc": "2.0", "method": "exit"}',
     ]
     sent = b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(body), body) for body in bodies)
     run = subprocess.run(COMMAND, input=sent, capture_output=True, timeout=60)

@@ -114,7 +114,8 @@ def renamed(text, new):
 
 
 def test_a_sprite_is_renamed_behind_its_prefix_and_in_the_list_of_an_import():
-    user = '{ type: "import", from: "./a", as: "x", sprites: ["dot"] }\n{ type: "variant", name: "v", base: "x:dot", palette: {} }'
+    user = '{ type: "import", from: "./a", as: "x", sprites: ["dot"] }\n'
+    user += '{ type: "variant", name: "v", base: "x:dot", palette: {} }'
     write("b.pxl", user)
     texts = {path.name: text for path, text in renamed(PALETTE + DOT.replace("dot", "d|ot"), "spot").data.items()}
     assert texts == {"a.pxl": PALETTE + DOT.replace("dot", "spot"), "b.pxl": user.replace("dot", "spot")}
