@@ -2,12 +2,15 @@
 
 import base64
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from pxl.color.names import color_name
 from pxl.color.oklab import lightness
-from pxl.color.rgba import to_hex
+from pxl.color.rgba import TRANSPARENT, to_hex
 from pxl.formats.png import encode_png
 from pxl.formats.role_sheet import ROLE_COLORS
 from pxl.semantics.drawing import Drawing, Pixels
@@ -57,6 +60,14 @@ def _own_part(base: str, palette: Palette) -> str | None:
     """A ramp that is only called after its colour is no part yet."""
     is_colour_word = base in palette.colors and base.partition("-")[0] == color_name(palette.colors[base])
     return None if is_colour_word else base
+
+
+def swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
+    """A pixel for each colour, in a square."""
+    if not (colors := [color for palette in palettes for color in palette.colors.values()]):
+        return None
+    side = math.ceil(math.sqrt(len(colors)))
+    return np.array(colors + [TRANSPARENT] * (-len(colors) % side), np.uint8).reshape(-1, side, 4)
 
 
 def thumbnail(pixels: Pixels) -> str:

@@ -18,7 +18,7 @@ from pxl.services.report import Report
 from pxl.services.studio.changes import Changes
 from pxl.services.studio.findings import finding_key, findings_of
 from pxl.services.studio.history import History
-from pxl.services.studio.plain_data import VOCABULARY, Data, drawings_data, thumbnail
+from pxl.services.studio.plain_data import VOCABULARY, Data, drawings_data, swatch_grid, thumbnail
 from pxl.services.studio.project import Outdated, Project, Reading
 from pxl.services.studio.subject import Subject, open_subject
 from pxl.services.studio.variants import tried_colors, variants_of, with_variant
@@ -221,6 +221,8 @@ def _numbered(subject: Subject, number: int) -> Drawing:
 
 def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:
     if is_source(path):
-        return next((one.drawing.pixels for _, one in pictures(workspace.open(path)) if one.drawing), None)
+        module = workspace.open(path)
+        drawing = next((one.drawing for _, one in pictures(module) if one.drawing), None)
+        return drawing.pixels if drawing else swatch_grid(module.document.palettes.values())
     image = read_frames(path, workspace.files, options_for(workspace, path, ImageOptions()), hints=False)
     return image.frames[0] if image.frames else None

@@ -63,6 +63,12 @@ function showLink(isLive) {
   byId("link").className = isLive ? "" : "lost";
 }
 
+async function refreshArt(changed) {
+  const { art } = await ask("overview");
+  showArt(art, changed);
+  if (state.name === null && art.length) open(art[0]);
+}
+
 async function follow(seen) {
   for (;;) {
     try {
@@ -70,10 +76,7 @@ async function follow(seen) {
       showLink(true);
       if (count === seen) continue;
       seen = count;
-      await reload();
-      const { art } = await ask("overview");
-      showArt(art, names);
-      if (state.name === null && art.length) open(art[0]);
+      reload().then(() => refreshArt(names)).catch(() => showLink(false));
     } catch {
       showLink(false);
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -5,7 +5,7 @@ const PART_COLORS = new Map(Object.entries({
   cloak: "#ff7ac0", item: "#7fe6f0", eye: "#ffffff", mouth: "#e0344f", outline: "#1a1622",
 }));
 const OTHER_COLORS = ["#a8d94a", "#8f8bff", "#d99a4a", "#2fb5b0", "#e6a3e0", "#b5654a", "#5f7fc9", "#d8e6a3"];
-export const UNNAMED = "#8a8794";
+const UNNAMED = "#8a8794";
 
 /** `map` holds 0 for an empty pixel, or a place in `tokens`, counted from 1. */
 export function unpacked({ drawings, tables }) {
@@ -18,6 +18,12 @@ export function unpacked({ drawings, tables }) {
 export function tokenAt(drawing, { x, y }) {
   const isInside = x >= 0 && y >= 0 && x < drawing.width && y < drawing.height;
   return isInside ? drawing.tokens[drawing.map[y * drawing.width + x] - 1] : undefined;
+}
+
+/** One of the pixels that show a token, if any does. */
+export function pointOfToken(drawing, token) {
+  const at = drawing.map.findIndex((number) => drawing.tokens[number - 1]?.name === token.name);
+  return at < 0 ? null : { x: at % drawing.width, y: Math.floor(at / drawing.width) };
 }
 
 export function tokensShown(drawings) {
@@ -38,8 +44,17 @@ export function partColor(part, tokens) {
   return PART_COLORS.get(part) ?? OTHER_COLORS[Math.max(0, ownParts(tokens).indexOf(part)) % OTHER_COLORS.length];
 }
 
+const channels = (color) => color.padEnd(9, "f").match(/\w\w/g).map((pair) => parseInt(pair, 16));
+
+/** A part's colour, a little darker in its shadows and lighter in its highlights, so that its form still shows. */
+export function shaded(color, role) {
+  const [toward, share] = { shadow: [0, 0.2], boundary: [0, 0.35], highlight: [255, 0.3] }[role] ?? [0, 0];
+  const mixed = channels(color).slice(0, 3).map((level) => Math.round(level + (toward - level) * share));
+  return `#${mixed.map((level) => level.toString(16).padStart(2, "0")).join("")}`;
+}
+
 export function paint(canvas, drawing, colorOf = (token) => token.color) {
-  const inks = drawing.tokens.map((token) => colorOf(token).padEnd(9, "f").match(/\w\w/g).map((n) => parseInt(n, 16)));
+  const inks = drawing.tokens.map((token) => channels(colorOf(token)));
   const image = new ImageData(drawing.width, drawing.height);
   drawing.map.forEach((number, at) => number && image.data.set(inks[number - 1], at * 4));
   [canvas.width, canvas.height] = [drawing.width, drawing.height];

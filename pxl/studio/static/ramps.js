@@ -2,7 +2,7 @@
 
 import { byId, make, refill } from "./dom.js";
 import { choice, choices, openMenu, partChoices } from "./menu.js";
-import { partColor, tokensShown } from "./pixels.js";
+import { pointOfToken, tokensShown } from "./pixels.js";
 import { triedColor } from "./previews.js";
 import { change, currentClip, currentDrawing, edit, on, state } from "./state.js";
 
@@ -20,7 +20,10 @@ function rampsOf(drawings) {
     }
     ramps.get(token.base).shades.push(token);
   }
-  const rank = ({ base }) => ({ anchor: 1, boundary: 2 })[base.role] ?? 0;
+  // Materials come first, and pxl's own parts in their usual order, so that a row is where one expects it.
+  const { parts } = state.vocabulary;
+  const rank = ({ base }) =>
+    100 * ({ anchor: 1, boundary: 2 }[base.role] ?? 0) + (parts.includes(base.part) ? parts.indexOf(base.part) : 99);
   for (const { shades } of ramps.values()) shades.sort((a, b) => a.lightness - b.lightness);
   return [...ramps.values()].sort((a, b) => rank(a) - rank(b)).slice(0, MOST_RAMPS);
 }
@@ -36,9 +39,8 @@ function lighting(tokens) {
 /** Name all of a token or a ramp, by pointing at one of its pixels. */
 function nameAll(token, part, extent) {
   for (const drawing of [currentDrawing(), ...shown.drawings]) {
-    const at = drawing.map.findIndex((number) => drawing.tokens[number - 1]?.name === token.name);
-    if (at < 0) continue;
-    return edit([{ op: "piece", x: at % drawing.width, y: Math.floor(at / drawing.width), part, extent }], drawing);
+    const point = pointOfToken(drawing, token);
+    if (point) return edit([{ op: "piece", ...point, part, extent }], drawing);
   }
 }
 
@@ -96,7 +98,6 @@ function rampRow({ base, shades }) {
   const rename = (part) => nameAll(shades.find((one) => one.name === base.name) ?? shades[0], part, "ramp");
   const name = make("button", {
     class: base.part ? "name" : "name unnamed",
-    style: { "--color": partColor(base.part, tokens) },
     title: "Say what this whole ramp is",
     "data-key": `ramp ${base.name}`,
     onclick: () => openMenu(`All of ${base.name} is`, row.getBoundingClientRect(), partChoices(tokens, base.part, rename)),

@@ -2,7 +2,7 @@
 
 import { ARROWS, byId, dot, make } from "./dom.js";
 import { closeMenu, isMenuOpen, openMenu, partChoices, segments } from "./menu.js";
-import { fittingZoom, paint, partColor, pixelsMeant, pixelsOf, tokenAt, tokensShown } from "./pixels.js";
+import { fittingZoom, paint, partColor, pixelsMeant, pixelsOf, pointOfToken, shaded, tokenAt, tokensShown } from "./pixels.js";
 import { change, currentClip, currentDrawing, edit, ofView, on, state } from "./state.js";
 
 const [stage, board, picture, overlay] = ["stage", "board", "picture", "overlay"].map(byId);
@@ -17,6 +17,7 @@ let extent = "piece";
 let cursor = null; // The pixel under the mouse, or where the arrow keys have led.
 let chosen = []; // A point in each piece that a click or a stroke has gathered.
 let isStroking = false;
+let isByKeys = false;
 
 function colorOf(token) {
   if (state.mode === "roles") return state.vocabulary.roles[token.role];
@@ -33,7 +34,7 @@ function draw() {
   zoom = Math.min(Math.min(fitting, LARGEST_ZOOM) * magnified, LARGEST_SIDE / Math.max(width, height));
   board.style.width = `${drawing.width * zoom}px`;
   board.style.height = `${drawing.height * zoom}px`;
-  paint(picture, drawing, colorOf);
+  paint(picture, drawing, state.mode === "parts" ? (token) => shaded(colorOf(token), token.role) : colorOf);
   drawOverlay();
 }
 
@@ -79,7 +80,7 @@ function drawOverlay() {
   else if (findings.includes(state.lit?.finding)) spotlight(placesOf(state.lit.finding), "#fff");
   else if (cursor) outline(gathered([cursor]), "#fff");
   for (const finding of findings) outline(placesOf(finding), finding.error ? "#ff6b7d" : "#ffc15e");
-  if (cursor && board.matches(":focus-visible")) outline(new Set([cursor.y * drawing.width + cursor.x]), "#7fe6f0");
+  if (cursor && isByKeys) outline(new Set([cursor.y * drawing.width + cursor.x]), "#7fe6f0");
   describeCursor(drawing);
 }
 
@@ -87,7 +88,7 @@ function describeCursor(drawing) {
   const token = cursor && tokenAt(drawing, cursor);
   const hint = "Click a piece to say what it is, or drag across several";
   const words = token
-    ? [dot(token.color), make("b", {}, token.name), `${token.role === "none" ? "" : token.role} at ${cursor.x}, ${cursor.y}`]
+    ? [dot(token.color), make("b", {}, token.name), `${token.role.replace("none", "")} at ${cursor.x}, ${cursor.y}`]
     : [hint];
   const line = byId("pointed");
   if (token || line.textContent !== hint) line.replaceChildren(...words);
@@ -112,11 +113,23 @@ function drawNotices() {
   );
 }
 
-function namePieces(points, part, drawing, shown) {
+const namePieces = (points, part, drawing, shown) =>
   edit(points.map(({ x, y }) => ({ op: "piece", x, y, part, extent })), drawing, shown);
+
+/** Go on to the largest ramp that has no name yet, so that each further part takes one click. */
+function askNext(skipped = []) {
+  const drawing = currentDrawing();
+  const unnamed = tokensShown([drawing]).filter((token) => isUnnamed(token) && !skipped.includes(token.base));
+  const areaOf = ({ base }) => pixelsOf(drawing, (token) => token.base === base).size;
+  const [next] = unnamed.map((token) => [token, areaOf(token)]).sort((a, b) => b[1] - a[1])[0] ?? [];
+  if (!next || isMenuOpen() || isStroking) return;
+  [chosen, extent] = [[pointOfToken(drawing, next)], "ramp"];
+  askWhat("And this is", [...skipped, next.base]);
 }
 
-function askWhat() {
+const isUnnamed = (token) => !token.part && token.role !== "anchor" && token.role !== "boundary";
+
+function askWhat(title = chosen.length > 1 ? `These ${chosen.length} pieces are` : "This is", asked = []) {
   const [drawing, points, shown] = [currentDrawing(), chosen, ofView()];
   if (!points.length) return;
   const { left, top } = board.getBoundingClientRect();
@@ -132,15 +145,24 @@ function askWhat() {
     extent = value;
     drawOverlay();
   };
+  const token = tokenAt(drawing, points[0]);
+  const name = async (part) => {
+    const isSaved = await namePieces(points, part, drawing, shown);
+    if (isSaved && isUnnamed(token) && state.name === shown.name) askNext(asked.slice(0, -1));
+  };
+  const skip = () => {
+    closeMenu();
+    askNext(asked);
+  };
   const children = [
+    asked.length > 0 && make("button", { class: "quiet skip", onclick: skip }, "Skip"),
     make("div", { class: "segments", role: "group", "aria-label": "How much" }, ...segments(EXTENTS, extent, widen)),
-    ...partChoices(drawing.tokens, tokenAt(drawing, points[0]).part, (part) => namePieces(points, part, drawing, shown)),
+    ...partChoices(drawing.tokens, token.part, name),
   ];
-  openMenu(points.length > 1 ? `These ${points.length} pieces are` : "This is", box, children, () => {
-    chosen = [];
+  openMenu(title, box, children.filter(Boolean), () => {
+    [chosen, extent] = [[], "piece"];
     drawOverlay();
   });
-  chosen = points;
   drawOverlay();
 }
 
@@ -149,7 +171,18 @@ function gather(point) {
   if (tokenAt(drawing, point) && !gathered(chosen).has(point.y * drawing.width + point.x)) chosen = [...chosen, point];
 }
 
-function pointOf(event) {
+/** A quick stroke skips pixels. It passes over outlines, unless it began on one. */
+function gatherAlong(from, to) {
+  const drawing = currentDrawing();
+  const takesOutlines = chosen.length > 0 && tokenAt(drawing, chosen[0]).part === "outline";
+  const steps = Math.max(Math.abs(to.x - from.x), Math.abs(to.y - from.y));
+  for (let step = 1; step <= steps; step++) {
+    const [x, y] = ["x", "y"].map((axis) => Math.round(from[axis] + ((to[axis] - from[axis]) * step) / steps));
+    if (takesOutlines || tokenAt(drawing, { x, y })?.part !== "outline") gather({ x, y });
+  }
+}
+
+function pointOfEvent(event) {
   const { left, top } = board.getBoundingClientRect();
   return { x: Math.floor((event.clientX - left) / zoom), y: Math.floor((event.clientY - top) / zoom) };
 }
@@ -163,15 +196,16 @@ board.addEventListener("pointerdown", (event) => {
   closeMenu();
   pause();
   board.setPointerCapture(event.pointerId);
-  [isStroking, chosen, cursor] = [true, [], pointOf(event)];
+  [isStroking, isByKeys, chosen, cursor] = [true, false, [], pointOfEvent(event)];
   gather(cursor);
   drawOverlay();
 });
 board.addEventListener("pointermove", (event) => {
-  const point = pointOf(event);
+  const point = pointOfEvent(event);
   if (isMenuOpen() || (point.x === cursor?.x && point.y === cursor?.y)) return;
-  cursor = point;
-  if (isStroking) gather(point);
+  const from = cursor ?? point;
+  [cursor, isByKeys] = [point, false];
+  if (isStroking) gatherAlong(from, point);
   drawOverlay();
 });
 board.addEventListener("click", () => {
@@ -180,12 +214,7 @@ board.addEventListener("click", () => {
 });
 board.addEventListener("pointercancel", () => ([isStroking, chosen] = [false, []]));
 board.addEventListener("pointerleave", () => {
-  if (!board.matches(":focus-visible")) cursor = null;
-  drawOverlay();
-});
-board.addEventListener("focus", () => {
-  const { width, height } = currentDrawing();
-  cursor ??= { x: width >> 1, y: height >> 1 };
+  if (!isByKeys) cursor = null;
   drawOverlay();
 });
 board.addEventListener("blur", () => {
@@ -198,6 +227,7 @@ board.addEventListener("keydown", (event) => {
   if (!step && event.key !== "Enter") return;
   event.preventDefault();
   pause();
+  isByKeys = true;
   const { x, y } = cursor ?? { x: width >> 1, y: height >> 1 };
   const [dx, dy] = step ?? [0, 0];
   cursor = { x: Math.min(width - 1, Math.max(0, x + dx)), y: Math.min(height - 1, Math.max(0, y + dy)) };
