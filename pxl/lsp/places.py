@@ -28,10 +28,11 @@ def _as_read(text: str) -> str:
 class Places:
     """The files as they are at one moment: the editor's text over the disk."""
 
-    def __init__(self, documents: Documents, base: Workspace) -> None:
+    def __init__(self, documents: Documents, base: Workspace, same_names: bool) -> None:
         self._codec = documents.position_codec
         self.documents = {path_of(one.uri): one for one in documents.text_documents.values()}
-        self.workspace = base.over(Unsaved({path: _as_read(one.source) for path, one in self.documents.items()}))
+        files = Unsaved({path: _as_read(one.source) for path, one in self.documents.items()})
+        self.workspace = base.over(files, same_names=same_names)
         uris = [folder.uri for folder in documents.folders.values()] or [documents.root_uri or ""]
         self.folders = [Path(path) for uri in uris if (path := to_fs_path(uri))]
 

@@ -11,6 +11,9 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from pxl.diagnostics import PxlError
+from pxl.lsp.places import Places
+from pxl.release import version
+from pxl.services.requests import Workspace
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -33,6 +36,17 @@ class Protocol(LanguageServerProtocol):
 class Server(LanguageServer):
     protocol: Protocol
     client_name = ""
+
+    def __init__(self) -> None:
+        # Whole texts are sent: pygls would also break lines at characters where the protocol does not.
+        super().__init__("pxl", version(), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
+        self._latest = Workspace()
+
+    def places(self, *, searches: bool = False) -> Places:
+        """Searching a large project for its names takes too long for a keystroke, so the last search usually serves."""
+        places = Places(self.workspace, self._latest, same_names=not searches)
+        self._latest = places.workspace
+        return places
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):

@@ -1,20 +1,20 @@
 """Sending findings as the text changes."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInternalError
-from pygls.lsp.server import LanguageServer
 
 from pxl.diagnostics import Finding, Severity
 from pxl.lsp.places import Places
+from pxl.lsp.protocol import Server
 from pxl.services.check.inspection import distinct
 from pxl.services.editor.findings import draws_on, findings_of, neighbors
 
 # Seconds without a keystroke. The first lets a burst of them arrive; the second keeps other files out of their way.
-_BEFORE_OWN, _BEFORE_OTHERS = 0.005, 0.15
+_BEFORE_OWN, _BEFORE_OTHERS = 0.005, 0.3
 _MOST_SHOWN = 500  # In one file.
 
 
@@ -30,11 +30,15 @@ def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
     )
 
 
+def _said(findings: list[Finding]) -> list[tuple[str, str, list[str]]]:
+    return [(str(one), one.span.source.text, [str(span) for span, _ in one.notes]) for one in findings]
+
+
 class Publisher:
     """Checks a changed file at once, and then those that draw on it, until the next change interrupts it."""
 
-    def __init__(self, server: LanguageServer, places: Callable[[], Places]) -> None:
-        self._server, self._places = server, places
+    def __init__(self, server: Server) -> None:
+        self._server = server
         self._found: dict[Path, list[Finding]] = {}  # By the file that was checked. They may lie in others.
         self._unchecked: dict[Path, None] = {}
         self._changed: dict[Path, None] = {}  # Those whose users are yet to be checked.
@@ -50,7 +54,7 @@ class Publisher:
 
     def forget(self, uri: str) -> None:
         """After a document is closed, only what the open ones lead to is kept."""
-        places = self._places()
+        places = self._server.places()
         self._unchecked, self._changed = {}, {}
         for path in self._found.keys() - places.documents.keys():
             self._publish(path, [], places)
@@ -59,27 +63,30 @@ class Publisher:
 
     async def _work(self) -> None:
         await asyncio.sleep(_BEFORE_OWN)
-        places = self._places()
+        places = self._server.places()
         for path in reversed(list(self._unchecked)):
             del self._unchecked[path]
             self._check(path, places)
             await asyncio.sleep(0)
         await asyncio.sleep(_BEFORE_OTHERS)
-        checked = set(self._changed) if len(self._changed) == 1 else set()
+        places, checked = self._server.places(searches=True), set()
         for path in list(self._changed):
+            self._check(path, places, only_news=True)  # A name may have moved to another file since the last search.
             for other in dict.fromkeys([*places.documents, *neighbors(places.workspace, path, places.folders)]):
                 # One that has findings may have lost its link to the changed file with this very change.
                 is_due = other not in checked and other != path
                 if is_due and (other in self._found or draws_on(places.workspace, other, path)):
                     checked.add(other)
-                    self._check(other, places)
+                    self._check(other, places, only_news=True)
                 await asyncio.sleep(0)
             del self._changed[path]
 
-    def _check(self, path: Path, places: Places) -> None:
+    def _check(self, path: Path, places: Places, *, only_news: bool = False) -> None:
         try:
             exists = places.workspace.files.is_file(path)
-            self._publish(path, findings_of(places.workspace, path, places.folders) if exists else [], places)
+            findings = findings_of(places.workspace, path, places.folders) if exists else []
+            if not only_news or _said(findings) != _said(self._found.get(path, [])):
+                self._publish(path, findings, places)
         except Exception as error:  # No request waits for this task, so nobody else would tell.
             self._server.report_server_error(error, JsonRpcInternalError)
 

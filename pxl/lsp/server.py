@@ -12,13 +12,11 @@ from lsprotocol import types
 from pxl.color.rgba import to_byte, to_hex
 from pxl.diagnostics import PxlError, raise_first_error
 from pxl.lsp.places import Places, path_of
-from pxl.lsp.protocol import Handler, Protocol, Server, refusing
+from pxl.lsp.protocol import Handler, Server, refusing
 from pxl.lsp.publisher import Publisher, diagnostic
-from pxl.release import version
 from pxl.services.editor import contents, names, previews
 from pxl.services.editor.completion import completions
 from pxl.services.editor.findings import findings_of, quick_fixes
-from pxl.services.requests import Workspace
 
 _COMPLETION_KINDS = {
     "field": types.CompletionItemKind.Property,
@@ -38,16 +36,8 @@ _IN_TERMINALS = ("neovim", "helix", "vim", "kak")  # These read Markdown, and wo
 _MOST_FIXED = 5  # Findings for which one request seeks fixes. Each is tried out.
 _WATCHED = "**/{*.pxl,*.jsonl,pxl.toml,pxl-baseline.txt,*.png,*.gif,*.ase,*.aseprite}"
 
-# Whole texts are sent: pygls would also break lines at characters where the protocol does not.
-server = Server("pxl", version(), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
-_base = Workspace()
-
-
-def _places() -> Places:
-    return Places(server.workspace, _base)
-
-
-_publisher = Publisher(server, _places)
+server = Server()
+_publisher = Publisher(server)
 
 
 def serve() -> None:
@@ -60,8 +50,8 @@ def _request(method: str, options: Any = None) -> Callable[[Handler], Handler]:
     return lambda handler: server.feature(method, options)(refusing(handler))
 
 
-def _use_at(params: Any) -> tuple[Places, names.TokenUse | names.ObjectUse | None]:
-    places, path = _places(), path_of(params.text_document.uri)
+def _use_at(params: Any, *, searches: bool = False) -> tuple[Places, names.TokenUse | names.ObjectUse | None]:
+    places, path = server.places(searches=searches), path_of(params.text_document.uri)
     return places, names.use_at(places.workspace, path, places.offset(path, params.position))
 
 
@@ -96,12 +86,12 @@ def closed(params: types.DidCloseTextDocumentParams) -> None:
 
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
-    _publisher.changed(_places().documents)
+    _publisher.changed(server.places().documents)
 
 
 @_request(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
 def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-    places, path = _places(), path_of(params.text_document.uri)
+    places, path = server.places(), path_of(params.text_document.uri)
     lines = range(params.range.start.line + 1, params.range.end.line + 2)
     findings = findings_of(places.workspace, path, places.folders)
     here = [one for one in findings if one.file == str(path) and one.line < lines.stop and one.end_line >= lines.start]
@@ -119,7 +109,7 @@ def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
 
 @_request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(['"', "'"]))
 def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
-    places, path = _places(), path_of(params.text_document.uri)
+    places, path = server.places(), path_of(params.text_document.uri)
     return [
         types.CompletionItem(
             one.label,
@@ -158,7 +148,7 @@ def definition(params: types.DefinitionParams) -> types.Location | None:
 
 @_request(types.TEXT_DOCUMENT_REFERENCES)
 def references(params: types.ReferenceParams) -> list[types.Location]:
-    places, use = _use_at(params)
+    places, use = _use_at(params, searches=True)
     spans = names.references(places.workspace, use, places.folders) if use else []
     if use and not params.context.include_declaration and (home := names.definition(use)):
         spans = [
@@ -175,7 +165,7 @@ def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlac
 
 @_request(types.TEXT_DOCUMENT_RENAME)
 def rename(params: types.RenameParams) -> types.WorkspaceEdit:
-    places, use = _use_at(params)
+    places, use = _use_at(params, searches=True)
     if not use:
         raise PxlError("there is no token or name here", "put the cursor on one, in an object with no syntax error")
     report = names.rename(places.workspace, use, params.new_name, places.folders)
@@ -192,13 +182,13 @@ def _edits(places: Places, path: Path, text: str) -> list[types.TextEdit]:
 
 @_request(types.TEXT_DOCUMENT_FORMATTING)
 def format_document(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    places, path = _places(), path_of(params.text_document.uri)
+    places, path = server.places(), path_of(params.text_document.uri)
     return _edits(places, path, contents.formatted(places.workspace, path))
 
 
 @_request(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 def document_symbols(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-    places = _places()
+    places = server.places()
 
     def converted(one: contents.Symbol) -> types.DocumentSymbol:
         kind, parts = _SYMBOL_KINDS.get(one.kind, types.SymbolKind.Object), list(map(converted, one.parts))
@@ -212,7 +202,7 @@ def document_symbols(params: types.DocumentSymbolParams) -> list[types.DocumentS
 
 @_request(types.TEXT_DOCUMENT_DOCUMENT_COLOR)
 def colors(params: types.DocumentColorParams) -> list[types.ColorInformation]:
-    places = _places()
+    places = server.places()
     with suppress(PxlError):
         return [
             types.ColorInformation(places.range(span), types.Color(*(channel / 255 for channel in color)))
@@ -231,12 +221,12 @@ def color_text(params: types.ColorPresentationParams) -> list[types.ColorPresent
 @server.command("pxl.pictures")
 @refusing
 def pictures(uri: str) -> dict[str, Any]:
-    return previews.preview(_places().workspace, path_of(uri))
+    return previews.preview(server.places().workspace, path_of(uri))
 
 
 @server.command("pxl.sourceOfPixel")
 @refusing
 def source_of_pixel(uri: str, kind: str, name: str, x: int, y: int) -> types.Location | None:
-    places = _places()
+    places = server.places()
     span = previews.source_of(places.workspace, path_of(uri), kind, name, x, y)
     return places.location(span) if span else None

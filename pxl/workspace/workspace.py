@@ -52,10 +52,12 @@ class Workspace:
         """A worker process starts with empty caches."""
         return partial(Workspace, compat=self.compat, use_project=self.use_project, project=self.project), (self.files,)
 
-    def over(self, files: Files) -> "Workspace":
-        """The same choices, on other files."""
+    def over(self, files: Files, *, same_names: bool = False) -> "Workspace":
+        """The same choices, on other files. With `same_names`, a project is not searched again for who defines what."""
         other = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
         other._outlines = self._outlines
+        if same_names:
+            other._indexes = self._indexes
         return other
 
     def gather(self, paths: Iterable[Path], suffixes: Collection[str], findings: list[Finding]) -> list[Input]:

@@ -1,7 +1,7 @@
 """Time `pxl lsp` from a keystroke to its findings. Run `python tests/benchmarks/typing_source.py`. Needs Linux.
 
 The file has 600 lines of sprites. It stands alone, and then in a project of 500 more, one of which has its palette.
-Every other keystroke leaves a mistake. The target is 100 ms.
+Every other keystroke leaves a mistake. The target is 100 ms. What the server does in a pause is not timed.
 """
 
 import asyncio

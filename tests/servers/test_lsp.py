@@ -151,6 +151,14 @@ async def test_unsaved_text_is_checked_in_the_files_that_use_it(editor, in_proje
     await editor.findings("art/frog.pxl")
 
 
+async def test_a_name_that_another_file_of_the_project_gains_is_found(editor):
+    write("pxl.toml", "")
+    editor.type("art/frog.pxl", FROG.replace("@include:../lib/ink#ink", "pond"))
+    await editor.findings("art/frog.pxl", "missing_palette")
+    editor.type("lib/ink.pxl", INK.replace('"ink"', '"pond"'))
+    await editor.findings("art/frog.pxl")
+
+
 async def test_a_change_on_the_disk_is_seen(editor):
     editor.type("art/frog.pxl", FROG)
     await editor.findings("art/frog.pxl")

@@ -57,7 +57,8 @@ def quick_fixes(workspace: Workspace, finding: Finding) -> Iterator[Fix]:
     for fix in tried:
         span, text = fix.edits[0]
         mended = span.source.text[: span.start] + text + span.source.text[span.end :]
-        if _count(workspace.over(Unsaved({Path(finding.file): mended}, workspace.files)), finding) < before:
+        files = Unsaved({Path(finding.file): mended}, workspace.files)
+        if _count(workspace.over(files, same_names=True), finding) < before:
             yield fix
 
 
