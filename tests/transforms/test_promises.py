@@ -252,3 +252,91 @@ def test_a_figure_that_lies_off_centre_does_not_lean(eyes):
     result = api.scale(api.load(picture(" ".join(rows))), 0.5)
     solid = (result.token_map >= 0)[:, (result.token_map >= 0).any(0)]
     assert np.array_equal(solid, solid[:, ::-1])
+
+
+@pytest.mark.parametrize("factor", [1.1, 1.25, 1.5, 2.5])
+def test_enlarging_loses_nothing(factor):
+    for seed in SEEDS[:8]:
+        source = creature(seed)
+        assert not scale_drawings([source], scaled_size(source.size, factor))[0].losses, seed
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+def test_thin_enlarges_with_an_outline_of_one_pixel(factor):
+    for seed in (1, 2, 3, 4):
+        source = creature(seed)
+        result, losses = scale_drawings([source], scaled_size(source.size, factor), "thin")[0]
+        assert is_closed(result), seed
+        assert not ndimage.binary_erosion(shows(result, "outline"), np.ones((2, 2))).any(), seed
+        assert shows(result, "left").sum() == factor**2 * shows(source, "left").sum()
+        assert not losses
+
+
+def test_without_its_outline_the_fill_has_the_room():
+    for seed in (1, 2, 3, 4):
+        source = creature(seed)
+        size = scaled_size(source.size, 0.5)
+        closed, bare = (scale_drawings([source], size, outline=keeps)[0].drawing for keeps in (True, False))
+        assert shows(bare, "outline").sum() <= 2, seed  # Where it ran inwards, at the neck.
+        assert bare.has_role(Role.FILL).sum() > closed.has_role(Role.FILL).sum()
+        assert stands_apart(bare, "left")
+
+
+def drawn(*rows):
+    tokens = {".": -1, "#": OUTLINE, "f": FUR, "s": SHADE, "c": COAT}
+    flat = np.array([[tokens[letter] for letter in row] for row in rows], np.int32)
+    return Drawing("item", flat.shape[::-1], replace(PALETTE, relationships=[]), flat=flat)
+
+
+def test_a_halved_heart_keeps_its_notch_and_its_point():
+    half = ["..####.", ".#ffff#", *["#ffffff"] * 4, *("." * k + "#" + "f" * (6 - k) for k in range(1, 7))]
+    heart = drawn("." * 14, *(row + row[::-1] for row in half), "." * 14)
+    fill = shows(scale_drawings([heart], (7, 7))[0].drawing, "fur")
+    rows = fill[fill.any(1)]
+    assert label(rows[0]).max() == 2
+    assert rows[-1].sum() == 1
+
+
+def test_a_thin_shaft_keeps_its_colour_inside_its_outline():
+    shaft = drawn("." * 10, "...####...", *["...#cc#..."] * 4, *["...#f#...."] * 8, "....#.....", "." * 10)
+    result = scale_drawings([shaft], (5, 8))[0].drawing
+    assert is_closed(result)
+    assert shows(result, "coat").any()
+    assert shows(result, "fur").any(1).sum() >= 3
+
+
+def test_an_inner_line_stays_whole_and_texture_goes():
+    for row in (8, 9):
+        rows = ["#" + "f" * 18 + "#" for _ in range(20)]
+        rows[0] = rows[row] = rows[-1] = "#" * 20
+        rows[4], rows[15] = "#" + "fffsff" * 3 + "#", "#" + "fsffff" * 3 + "#"
+        result = scale_drawings([drawn(*rows)], (10, 10))[0].drawing
+        assert shows(result, "outline").all(1).sum() == 3
+        assert not shows(result, "shade").any()
+
+
+def test_anchors_too_many_to_place_are_still_counted():
+    flat = np.full((140, 140), FUR, np.int32)
+    flat[1::3, 1::3] = BUTTON
+    field = Drawing("field", (140, 140), replace(PALETTE, relationships=[]), flat=flat)
+    result, [loss] = scale_drawings([field], (35, 35))[0]
+    assert f"{47 * 47 - shows(result, 'button').sum():,} pieces of its anchors" in loss.message
+
+
+def test_many_like_anchors_are_a_texture_that_thins_out():
+    flat = np.full((16, 16), FUR, np.int32)
+    flat[1::3, 1::3] = BUTTON
+    result, losses = scale_drawings(
+        [Drawing("berry", (16, 16), replace(PALETTE, relationships=[]), flat=flat)], (8, 8)
+    )[0]
+    seeds = shows(result, "button")
+    assert 4 <= seeds.sum() == count(seeds) < 25
+    assert not losses
+
+
+def test_a_spot_that_is_no_anchor_is_kept_where_it_fits():
+    for x, y in ((6, 6), (7, 6), (6, 7), (7, 7)):
+        flat = np.full((16, 16), FUR, np.int32)
+        flat[y, x] = COAT
+        result = scale_drawings([Drawing("spot", (16, 16), replace(PALETTE, relationships=[]), flat=flat)], (8, 8))[0]
+        assert shows(result.drawing, "coat").sum() == 1

@@ -10,10 +10,10 @@ from pxl.transforms.scale.votes import elected, majority
 
 _HALF = 0.48  # A pixel is core from this share on, so that a tie goes to the core.
 _THIN = 0.8  # How much of what a thin limb loses by shrinking is made up to it.
-_SPILL = 0.5  # Against a pixel whose outline would fall where the source is empty.
+_SPILL = 0.7  # Against a pixel whose outline would fall where the source is empty.
 _SHARPEN = 0.5
-_SPUR, _OPEN = 0.2, 0.4  # The share that keeps a whisker, and a stretch of an outline that is not closed.
-_BUMP, _DENT = 0.6, 0.45  # The share that a lone pixel needs to stick out, and that fills a notch.
+_SPUR, _OPEN = 0.15, 0.25  # The share that keeps a whisker, and a stretch of an outline that is not closed.
+_BUMP, _DENT = 0.6, 0.55  # The share that a lone pixel needs to stick out, and that fills a notch.
 
 
 class Body:
@@ -69,9 +69,10 @@ class Body:
     def _core(self, figure: Figure) -> Bits:
         """What the outline is drawn round. It is decided first, so that the outline cannot eat it."""
         share = self.view.share(figure.core)
-        thin = self.view.share(figure.thin) * _THIN * max(0, 1 / min(self.view.zoom) - 1)
-        spills = np.sum(sides(self.must_close * np.maximum(0, 0.5 - self.cover)), 0)
-        core = (_sharpened(share) + thin - _SPILL * spills * (thin == 0) >= _HALF) & ~self.closes_border
+        # By the votes, so that a thin limb that lies across two lines goes to the one that picked it.
+        thin = (self.view.samples(figure.thin) * self.view.votes).sum(0, np.float32) / self.view.total
+        thin *= max(0, 1 / min(self.view.zoom) - 1)
+        core = core_of(share, thin, self.cover, self.must_close) & ~self.closes_border
         # A pixel that barely tips the balance would put a bump or a dent in the outline.
         neighbours = np.sum(sides(core), 0)
         core &= (neighbours > 1) | (share >= _BUMP) | (thin > 0)
@@ -118,9 +119,11 @@ class Body:
             self.image[added] = self.ink[added]
 
 
-def _sharpened(shares: Floats) -> Floats:
-    """So that a thin limb rises over a half, and a narrow gap sinks under it."""
-    return (shares + _SHARPEN * (shares - blur(shares, "nearest"))).round(4)
+def core_of(share: Floats, thin: Floats, cover: Floats, is_outlined: Bits | bool) -> Bits:
+    """The pixels that see enough of the source's core. Sharpening lifts a thin limb, and sinks a narrow gap."""
+    spills = np.sum(sides(is_outlined * np.maximum(0, 0.5 - cover)), 0) * (thin == 0)
+    score = share + _SHARPEN * (share - blur(share, "nearest")) + _THIN * thin - _SPILL * spills
+    return np.asarray(score.round(4) >= _HALF)
 
 
 def _near(shares: Floats) -> Floats:

@@ -1,22 +1,25 @@
 """Lifting details off a source, and ranking them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.flood import enclosed, pieces
-from pxl.geometry.mask import Box, Ints, Mask, grow
+from pxl.geometry.mask import Bits, Box, Ints, Mask, grow
 from pxl.semantics.palette import Match, Relation
 from pxl.semantics.parts import part_of
-from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.neighbours import count_pieces, spread
+from pxl.transforms.scale.layers import FAR, Layers
+from pxl.transforms.scale.neighbours import count_pieces, edge_of, sides, spread
 
 _FAINT = 12  # Within a detail, colours this near look the same.
 # A group's priority: its contrast up to a cap, plus this for each detail and for an anchor or an eye, less on the edge.
 _CLEAR, _EACH, _ANCHOR, _EYE, _ON_EDGE = 60, 40, 100, 160, 30
 TOP_PRIORITY = _CLEAR + 2 * _EACH + _ANCHOR + _EYE
 _MOST_DETAILS = 2000  # A picture with more is a whole sheet or a scene. Its anchors take their chance with the fill.
+_MOST_OF_A_KIND = 4
+_SPOT_CONTRAST, _LARGEST_SPOT, _MOST_SPOTS, _LARGEST_SEARCHED = 18, 4, 8, 128 * 128
 _LARGEST_LIMB = 64  # Up to this many pixels, the sides of a pair are carried over like anchors.
 
 
@@ -35,6 +38,7 @@ class Detail:
     stamp: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int32))
     marks: list[Point | None] = field(default_factory=list)  # A pixel of the stamp for each piece.
     place: Point | None = None
+    is_optional: bool = False  # Nothing is promised of it. It is drawn only where it fits well.
     priority: float = 0  # That of its group.
     cost: float = 0  # What it cost to find it a place.
 
@@ -52,6 +56,8 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
             sides = (layers.named(link.subject, link) | layers.named(link.target, link)) & ~layers.is_ink
             is_detail |= sides & (sizes[sides[:-1]].sum() <= 2 * _LARGEST_LIMB)
     lifted = is_detail[image]
+    if image.size <= _LARGEST_SEARCHED:
+        lifted |= _spots(layers, lifted)
     if not 0 < count_pieces(lifted) <= _MOST_DETAILS:
         return [], image
     background, details = image.copy(), []
@@ -81,7 +87,32 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
         is_exposed = bool(exposed[mask.box.slices][mask.bits].any())
         touches = np.unique(layers.color_id[area[grow(own) & ~own]]).tolist()
         details.append(Detail(mask, patch, under, is_exposed, inner, touches))
+    # Many of a kind, such as seeds or studs, are a texture. One of them stands for all.
+    kinds_seen = Counter(detail.pieces[0][0] for detail in details)
+    first_of_kind = {detail.pieces[0][0]: detail for detail in reversed(details)}
+    for detail in details:
+        kind = detail.pieces[0][0]
+        is_texture = kinds_seen[kind] > _MOST_OF_A_KIND and not _is_eye(detail, layers)
+        detail.is_optional = not is_detail[kind] or (is_texture and detail is not first_of_kind[kind])
     return details, background
+
+
+def _spots(layers: Layers, lifted: Bits) -> Bits:
+    """Tiny islands that stand out from all round them. They may well be eyes that nobody has marked."""
+    from skimage.measure import label
+
+    colors = layers.color_id[layers.image]
+    islands = label(colors + 1, connectivity=2)
+    contrast = np.full(islands.max() + 1, FAR)
+    for beside in sides(colors):
+        np.minimum.at(contrast, islands, np.where(beside == colors, FAR, layers.distance[colors, beside]))
+    contrast[islands[edge_of(layers.image >= 0) | (layers.image < 0) | grow(lifted, corners=True)]] = 0
+    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (np.bincount(islands.ravel()) <= _LARGEST_SPOT)
+    return is_spot[islands] & (is_spot.sum() <= _MOST_SPOTS)
+
+
+def _is_eye(detail: Detail, layers: Layers) -> bool:
+    return any(part_of(layers.all[layer].token) == "eye" for layer, _ in detail.pieces)
 
 
 def _telling_pieces(patch: Ints, box: Box, layers: Layers) -> list[tuple[int, Mask]]:
@@ -101,7 +132,7 @@ def find_pairs(details: list[Detail], layers: Layers, middle: int | None) -> lis
     rows: dict[object, list[Detail]] = {}
     for detail in details:
         box, colors = detail.mask.box, frozenset(layers.color_id[layer] for layer, _ in detail.pieces)
-        rows.setdefault((box.top, box.bottom, colors), []).append(detail)
+        rows.setdefault((box.top, box.bottom, colors, detail.is_optional), []).append(detail)
     groups = []
     for row in rows.values():
         row.sort(key=lambda detail: detail.mask.box.left)
@@ -118,7 +149,7 @@ def find_pairs(details: list[Detail], layers: Layers, middle: int | None) -> lis
                 row.remove(other)
     for group in groups:
         group[0].priority = _priority(group, layers)
-    return sorted(groups, key=lambda group: -group[0].priority)
+    return sorted(groups, key=lambda group: (group[0].is_optional, -group[0].priority))
 
 
 def _priority(group: list[Detail], layers: Layers) -> float:
@@ -127,6 +158,5 @@ def _priority(group: list[Detail], layers: Layers) -> float:
         layers.distance[layers.color_id[layer], layers.color_id[detail.background]] for layer, _ in detail.pieces
     )
     is_anchor = layers.is_anchor[detail.pieces[0][0]]
-    is_eye = any(part_of(layers.all[layer].token) == "eye" for layer, _ in detail.pieces)
-    kind = _ANCHOR * is_anchor + _EYE * is_eye
+    kind = _ANCHOR * is_anchor + _EYE * _is_eye(detail, layers)
     return float(min(contrast, _CLEAR) + _EACH * len(group) + kind - _ON_EDGE * detail.is_exposed)

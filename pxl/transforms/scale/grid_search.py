@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.geometry.mask import Bits, Mask, grow
+from pxl.transforms.scale.body import core_of
 from pxl.transforms.scale.details import TOP_PRIORITY, find_pairs
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.grid import Axis, Lines
@@ -17,7 +18,7 @@ from pxl.transforms.scale.views import LARGE, GridView
 
 # What counts against a grid, where an error of tone counts 1: a wrong silhouette, a lopsided one, unlike colours
 # merged into one pixel, a core that the outline has eaten, and details that fit badly.
-_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.2, 0.1, 0.25, 0.6, 0.01
+_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.3, 0.3, 0.2, 0.5, 0.01
 _SQUASHED = 0.3  # A core that shrinks more along one axis than along the other.
 _CRAMPED = 0.03  # Each pixel that a face lacks.
 _LOST = 6.0  # A detail without a place, as a cost of placement.
@@ -54,6 +55,7 @@ class _Target:
         columns, rows = (Axis.even(old, new) for old, new in zip(figure.layers.drawing.size, size))
         means = _averaged([figure.painted, *self.source], [columns], [rows])[:, 0, 0]
         self.blended, self.silhouette, self.area = means[1:], means[0] >= 0.5, max(1, means[0].sum())
+        self.shrinkage = max(0, *(np.divide(figure.layers.drawing.size, size) - 1))
         self.is_symmetric = _lopsided(figure.painted) <= 0.05 * figure.painted.sum()
 
     def rough_costs(self, columns: Sequence[Axis], rows: Sequence[Axis]) -> tuple[Floats, Floats]:
@@ -63,7 +65,7 @@ class _Target:
         planes: list[NDArray[Any]] = [figure.core, figure.thin, figure.outline, weight, (weight * inside**2).sum(0)]
         seen = _averaged([*planes, *inside, *inside * weight], columns, rows)
         (share, thin, outline, weights, squares), colors, sums = seen[:5], seen[5:9], seen[9:]
-        core = share + 0.8 * thin >= 0.5
+        core = core_of(share, thin * self.shrinkage, share + outline, figure.is_closed)
         solid = core | (grow(core) & ((outline > 0) | figure.is_closed)) | (outline >= 0.6)
         ink = (self.source * figure.outline).sum((1, 2)) / max(1, figure.outline.sum())
         sketch = np.where(core, colors / np.maximum(share, 1e-6), np.multiply.outer(ink, solid))
@@ -75,19 +77,18 @@ class _Target:
             for axes, start, end in ((columns, box.left, box.right), (rows, box.top, box.bottom))
         )
         eaten, squashed = np.maximum(0, 1 - high[:, None] * wide) ** 2, (high[:, None] - wide) ** 2
-        costs = _MERGED * merged + _EATEN * eaten + _SQUASHED * squashed + _CRAMPED * self._cramped(columns)
+        costs = _MERGED * merged + _EATEN * eaten + _SQUASHED * squashed + _CRAMPED * self._cramped(core, rows)
         return self._error(sketch - self.blended[:, None, None], solid), costs
 
-    def _cramped(self, columns: Sequence[Axis]) -> Floats:
-        """For each axis, the pixels that a face lacks for two eyes with a pixel between them and beside each."""
+    def _cramped(self, core: Bits, rows: Sequence[Axis]) -> Floats:
+        """For each grid, the pixels that a face lacks for two eyes with a pixel between them and beside each."""
         groups = find_pairs(self.figure.details, self.figure.layers, None)
         if not groups or len(groups[0]) < 2:
-            return np.zeros(len(columns))
-        eyes = groups[0][0].mask.box | groups[0][1].mask.box
-        outside = np.flatnonzero(~self.figure.core[eyes.top])
-        start = outside[outside < eyes.left].max(initial=-1) + 1
-        end = outside[outside >= eyes.right].min(initial=columns[0].old)
-        return np.array([max(0, min(5, end - start) - _lines_within(axis, start, end)) for axis in columns])
+            return np.zeros(core.shape[:2])
+        eyes = groups[0][0].mask.box
+        lines = (np.searchsorted(axis.edges[1:-1], (eyes.top + eyes.bottom) / 2) for axis in rows)
+        widths = np.array([core[row, :, line].sum(-1) for row, line in enumerate(lines)])
+        return np.asarray(np.maximum(0, min(5, self.figure.core[eyes.top].sum()) - widths), float)
 
     def _error(self, difference: Floats, solid: Bits) -> Floats:
         errors = np.linalg.norm(blur(difference), axis=0) + _SILHOUETTE * (solid ^ self.silhouette)
@@ -104,20 +105,16 @@ class _Target:
 def _misfit(candidate: Candidate) -> float:
     """The cost of placing the most important details."""
     total = 0.0
-    for rank, group in enumerate(candidate.groups[:4]):
+    for rank, group in enumerate(group for group in candidate.groups[:4] if not group[0].is_optional):
         costs = (detail.cost + _LOST * (None in detail.marks) / 2 if detail.place else _LOST for detail in group)
         total += sum(costs) * group[0].priority / TOP_PRIORITY / (1 + rank)
     return total
 
 
-def _lines_within(axis: Axis, start: int, end: int) -> float:
-    left, right = np.interp([start, end], axis.edges, np.arange(len(axis.edges)))
-    return float(right - left)
-
-
 def _zoom_within(axis: Axis, start: int, end: int) -> float:
     """How many lines a stretch of the source gets, as a share of those that are its due."""
-    return _lines_within(axis, start, end) * axis.old / (len(axis.edges) - 1) / max(1, end - start)
+    left, right = np.interp([start, end], axis.edges, np.arange(len(axis.edges)))
+    return float(right - left) * axis.old / (len(axis.edges) - 1) / max(1, end - start)
 
 
 def _lopsided(solid: Bits) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pxl.color.oklab import distances, oklab
 from pxl.color.rgba import MAGENTA, RGBA, TRANSPARENT
 from pxl.geometry.flood import masks_of, pieces
-from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, union
+from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, rim, union
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Relation, Relationship, Role
 
@@ -49,6 +49,15 @@ class Layers:
         self.image: Ints = np.where(drawing.token_map < 0, -1, image).astype(np.int32)
         self.is_ink = self.where(lambda layer: layer.role is Role.BOUNDARY)
         self.is_anchor = self.where(lambda layer: layer.role is Role.ANCHOR)
+        if self.is_ink.any() and (border := self._border_round_ink()) is not None:
+            self.is_ink = self.where(lambda layer: layer is border)
+
+    def _border_round_ink(self) -> Layer | None:
+        """A border of one layer all round the outline, as on a sticker. It is then the edge to keep closed."""
+        outermost = rim(self.image >= 0)
+        if not outermost.any() or np.ptp(layers := self.image[outermost]) or self.is_ink[layers[0]]:
+            return None
+        return self.all[int(layers[0])] if 4 * len(layers) >= (self.image == layers[0]).sum() > 16 else None
 
     def where(self, test: Callable[[Layer], bool]) -> Bits:
         return np.array([*map(test, self.all), False])

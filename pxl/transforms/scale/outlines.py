@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pxl.geometry.mask import Bits, Ints
+from pxl.geometry.mask import Bits, Ints, grow
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 from pxl.transforms.scale.figure import outline_of
@@ -19,6 +19,7 @@ def without_outline(drawing: Drawing) -> Drawing:
     outline, thickness = outline_of(layers.image >= 0, layers.is_ink[layers.image])
     is_fill = ~(layers.is_ink | layers.is_anchor)[layers.image]
     fill = spread(np.where(is_fill, layers.image, np.int32(-1)), thickness + 1)
+    outline |= layers.is_ink[layers.image] & grow(layers.image < 0, corners=True)
     image = np.where(outline & (fill >= 0), fill, layers.image)
     layers.mirror(image)
     return without_broken(layers.rebuilt(image, lambda shape: shape), holding(drawing))[0]

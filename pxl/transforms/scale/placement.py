@@ -13,7 +13,8 @@ from pxl.transforms.scale.neighbours import AROUND
 
 # What a place costs, where lying one pixel from the right one costs 1.
 _ON_OUTLINE, _BESIDE_OUTLINE, _OFF_BACKGROUND, _AT_CORNER, _BESIDE_OWN_COLOR = 3.0, 3.0, 3.0, 0.8, 0.25
-_TRUE_PLACE = 0.4  # How far a detail's aim leans from the grid's place towards the exact one.
+_OPTIONAL = 1.3  # The most that an optional detail may cost.
+_LEANING = 6.0  # A pair that lies a pixel off the middle of a mirrored figure.
 _TOO_COSTLY, _NEVER = 10.0, 1000.0
 _BLENDS = 16  # Colours nearer than this run into each other.
 
@@ -40,6 +41,8 @@ class Placer:
             options = [self._options(detail, aim, reach) for detail, aim in zip(group, aims)]
             joint = ((self._joint_cost(group, aims, choice), choice) for choice in product(*options))
             cost, choice = min(joint, default=(_NEVER, ()))
+            if group[0].is_optional and (cost > _OPTIONAL * len(group) or self._is_crowded(group, choice)):
+                return
             if cost < _NEVER:
                 for detail, (_, place) in zip(group, choice):
                     self._put(detail, place)
@@ -57,11 +60,19 @@ class Placer:
             for detail in group:
                 self.place([detail])
 
+    def _is_crowded(self, group: list[Detail], choice: tuple[tuple[float, Point], ...]) -> bool:
+        """Whether another detail lies beside these places, if only at a corner."""
+        for detail, (_, (x, y)) in zip(group, choice):
+            height, width = detail.stamp.shape
+            if self.taken[max(0, y - 1) : y + height + 1, max(0, x - 1) : x + width + 1].any():
+                return min(self.body.view.zoom) < 0.7
+        return False
+
     def _least_width(self, group: list[Detail]) -> int:
         return 2 if self.is_mirrored and len(group) == 1 and self.width % 2 == 0 else 1
 
     def _aim(self, detail: Detail) -> tuple[float, float]:
-        """Where the stamp's corner belongs: by the lines round it, and a little by where it truly was."""
+        """Where the stamp's corner belongs."""
         box, view = detail.mask.box, self.body.view
         middle = (box.left + box.right) / 2, (box.top + box.bottom) / 2
         x, y = (float(place[0]) for place in view.forward(np.array(middle[:1]), np.array(middle[1:])))
@@ -135,7 +146,7 @@ class Placer:
             return cost if is_apart else _NEVER
         if y0 != y1 or x1 <= x0 + group[0].stamp.shape[1]:
             return _NEVER
-        return round(cost + 0.5 * (x0 + x1 - aims[0][0] - aims[1][0]) ** 2, 6)
+        return round(cost + (_LEANING if self.body.view.mirror else 0.5) * (x0 + x1 - aims[0][0] - aims[1][0]) ** 2, 6)
 
     def _put(self, detail: Detail, place: Point) -> None:
         body, image, color_ids, (left, upper) = self.body, self.body.image, self._color_id, place

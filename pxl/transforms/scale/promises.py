@@ -33,6 +33,8 @@ def _lost_pieces(layers: Layers, image: Ints, details: list[Detail]) -> Iterator
     colors = layers.color_id.astype(np.int16)[image]
     marked: dict[int, list[tuple[int, Mask, Point]]] = {}
     for detail in details:
+        if detail.is_optional:
+            continue
         for (layer, piece), mark in zip(detail.pieces, detail.marks):
             if detail.place and mark:
                 place = detail.place[0] + mark[0], detail.place[1] + mark[1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from pxl.geometry import raster
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Bits, Mask, grow
+from pxl.geometry.mask import Bits, Ints, Mask, grow
 from pxl.geometry.repairs import nearest_pixels
 from pxl.limits import Budget
 from pxl.semantics.drawing import Drawing
@@ -27,9 +27,8 @@ class Repairer:
 
     def repair(self, drawing: Drawing, links: list[Relationship]) -> Drawing:
         repaired = self._repair_each(drawing, links)
-        return (
-            drawing if repaired is drawing else self._repair_each(repaired, links)
-        )  # Repairing one may break another.
+        # Repairing one may break another.
+        return drawing if repaired is drawing else self._repair_each(repaired, links)
 
     def _repair_each(self, drawing: Drawing, links: list[Relationship]) -> Drawing:
         for link in links:
@@ -45,11 +44,19 @@ class Repairer:
             if all(end[self.image].any() for end in ends):
                 repairs = {Relation.CONTAINED_WITHIN: self._surround, Relation.ADJACENT_TO: self._reach}
                 repairs.get(link.type, self._match)(link, *ends)
-            if judge(repaired := self.rebuild(), link).status is Status.HOLDS:
+            if not self._is_swollen(before) and judge(repaired := self.rebuild(), link).status is Status.HOLDS:
                 drawing = repaired
             else:
                 self.image[:] = before
         return drawing
+
+    def _is_swollen(self, before: Ints) -> bool:
+        """Whether a repair has made an anchor larger than in the source. An eye's white must not flood the face."""
+        grown = np.unique(self.image[(self.image != before) & self.layers.is_anchor[self.image]])
+        zoom = max(1, math.prod(self.body.view.zoom))
+        return any(
+            (self.image == layer).sum() > math.ceil(zoom * (self.layers.image == layer).sum()) for layer in grown
+        )
 
     def _free(self) -> Bits:
         return (self.image >= 0) & ~self.taken & ~self.body.closing(self.image >= 0)

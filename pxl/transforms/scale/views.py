@@ -17,7 +17,7 @@ Window = tuple[slice, slice]  # Of the result.
 ALL: Window = slice(None), slice(None)
 LARGE = 512 * 512  # A result with more pixels has room to spare, and takes fewer samples.
 _MOST_SAMPLES = 5  # Along each axis.
-_PICK = 0.3  # The share of the votes that goes to a picked line.
+_PICK = 0.25  # The share of the votes that goes to a picked line.
 _WHOLE = 12  # The weight of a whole line of the result, which is shared among its samples.
 
 

@@ -9,8 +9,8 @@ from pxl.transforms.scale.views import View
 
 _ALIKE = 25  # Colours nearer than this lend each other some of their votes.
 _DISPLACED = 0.5  # The vote of what lay where the outline now is, cast next door.
-# Added to a layer's votes: its own share, how far it stands out as a line or a spot, and its share next door.
-_OWN, _STANDS_OUT, _NEXT_DOOR = 0.5, 0.5, 0.15
+# Added to a layer's votes: its own share, how far it stands out as a line, and its share next door.
+_OWN, _LINE, _NEXT_DOOR = 0.5, 0.5, 0.15
 _INK = 0.1  # Taken from ink, of which the outline already makes too much.
 _BALANCE, _ROUNDS = 0.25, 2  # How far each round moves the votes towards the colours that fall short of their share.
 _TONE, _GAIN = 0.7, 5.0  # The weight of making up for what has grown darker or lighter nearby, and by how much.
@@ -41,7 +41,8 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
     shares = (areas + _DISPLACED * np.sum(sides(displaced), 0)) * core
     shares /= np.maximum(shares.sum(0), 1e-9)
     has_votes = shares.any(0)
-    alike = np.maximum(0, 1 - layers.distance[layers.color_id[:, None], layers.color_id] / _ALIKE)
+    distance = layers.distance[layers.color_id[:, None], layers.color_id]
+    alike = np.maximum(0, 1 - distance / _ALIKE)
     scores = _scores(shares, np.where(core, -1, outline), alike) - _INK * layers.is_ink[:, None, None]
 
     def winners() -> Ints:
@@ -51,7 +52,7 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
     due = alike @ areas.sum((1, 2)) * has_votes.sum() / max(areas.sum(), 1e-9)
     for _ in range(_ROUNDS):
         got = alike @ np.bincount(winners()[has_votes], minlength=count)
-        scores += _BALANCE * np.clip(2 * (due - got) / (np.minimum(due, got) + 0.5), -1, 1)[:, None, None]
+        scores += _BALANCE * np.clip(2 * (due - got) / (np.minimum(due, got) + 0.5), -0.4, 1)[:, None, None]
     looks = layers.appearance[:3]
     now = looks[:, np.where(core, winners(), outline)]
     lacking = blur(blur((looks[:, seen] * view.weights).sum(1) / view.total - now))
@@ -60,9 +61,9 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
 
 
 def _scores(shares: Floats, outline: Ints, alike: Floats) -> Floats:
-    is_outline = np.arange(len(shares))[:, None, None] == outline
-    support = np.tensordot(alike, shares + is_outline, 1)
+    seen = shares + (np.arange(len(shares))[:, None, None] == outline)
+    support = np.tensordot(alike, seen, 1)
     above, below, left, right = sides(support)
-    stands_out = np.maximum(0, support - np.maximum(above, below)) + np.maximum(0, support - np.maximum(left, right))
-    scores = support + _OWN * shares + _STANDS_OUT * stands_out + _NEXT_DOOR * np.mean(sides(shares), 0)
+    line = np.maximum(0, support - np.maximum(above, below)) + np.maximum(0, support - np.maximum(left, right))
+    scores = support + _OWN * shares + _LINE * line + _NEXT_DOOR * np.mean(sides(shares), 0)
     return np.where(shares > 0, scores, -np.inf)
