@@ -108,7 +108,7 @@ def _spots(layers: Layers, lifted: Bits) -> Bits:
         np.minimum.at(contrast, islands, np.where(beside == colors, FAR, layers.distance[colors, beside]))
     contrast[islands[edge_of(layers.image >= 0) | (layers.image < 0) | grow(lifted, corners=True)]] = 0
     is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (np.bincount(islands.ravel()) <= _LARGEST_SPOT)
-    return is_spot[islands] & (is_spot.sum() <= _MOST_SPOTS)
+    return is_spot[islands] if is_spot.sum() <= _MOST_SPOTS else np.zeros_like(lifted)
 
 
 def _is_eye(detail: Detail, layers: Layers) -> bool:

@@ -97,7 +97,7 @@ class Lines:
         placings = self._placings(new)
         placings.sort(key=lambda pins: round(abs(pins[0][1] - first * zoom) + abs(pins[-1][1] - last * zoom), 6))
         axes = (self._through(new, pins, snaps=snaps) for pins in placings for snaps in (True, False))
-        found = {axis.edges.tobytes(): axis for axis in axes}
+        found: dict[bytes, Axis] = {axis.edges.tobytes(): axis for axis in axes}
         # The even grid keeps everything in its true place, but may not keep the figure's middle or its ground.
         end, line = next(pin for pin in placings[0] if pin[0] >= self.core_span[1])
         is_centred = self.twice_middle == self.old

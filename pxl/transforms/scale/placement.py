@@ -13,7 +13,7 @@ from pxl.transforms.scale.neighbours import AROUND
 
 # What a place costs, where lying one pixel from the right one costs 1.
 _ON_OUTLINE, _BESIDE_OUTLINE, _OFF_BACKGROUND, _AT_CORNER, _BESIDE_OWN_COLOR = 3.0, 3.0, 3.0, 0.8, 0.25
-_OPTIONAL = 1.3  # The most that an optional detail may cost.
+_OPTIONAL = 1.8  # The most that an optional detail may cost.
 _LEANING = 6.0  # A pair that lies a pixel off the middle of a mirrored figure.
 _TOO_COSTLY, _NEVER = 10.0, 1000.0
 _BLENDS = 16  # Colours nearer than this run into each other.
@@ -41,7 +41,7 @@ class Placer:
             options = [self._options(detail, aim, reach) for detail, aim in zip(group, aims)]
             joint = ((self._joint_cost(group, aims, choice), choice) for choice in product(*options))
             cost, choice = min(joint, default=(_NEVER, ()))
-            if group[0].is_optional and (cost > _OPTIONAL * len(group) or self._is_crowded(group, choice)):
+            if group[0].is_optional and not self._has_room(group, choice, cost):
                 return
             if cost < _NEVER:
                 for detail, (_, place) in zip(group, choice):
@@ -60,13 +60,17 @@ class Placer:
             for detail in group:
                 self.place([detail])
 
-    def _is_crowded(self, group: list[Detail], choice: tuple[tuple[float, Point], ...]) -> bool:
-        """Whether another detail lies beside these places, if only at a corner."""
+    def _has_room(self, group: list[Detail], choice: tuple[tuple[float, Point], ...], cost: float) -> bool:
+        """Whether optional details fit here without crowding others, or covering the last of a layer."""
+        is_roomy = min(self.body.view.zoom) > 0.7
         for detail, (_, (x, y)) in zip(group, choice):
             height, width = detail.stamp.shape
-            if self.taken[max(0, y - 1) : y + height + 1, max(0, x - 1) : x + width + 1].any():
-                return min(self.body.view.zoom) < 0.7
-        return False
+            covered = self.body.image[y : y + height, x : x + width]
+            if covered.flat[0] != detail.background and (self.body.image == covered.flat[0]).sum() <= 2 * covered.size:
+                return False
+            if not is_roomy and self.taken[max(0, y - 1) : y + height + 1, max(0, x - 1) : x + width + 1].any():
+                return False
+        return cost <= _OPTIONAL * len(group) * (1.5 if is_roomy else 1)
 
     def _least_width(self, group: list[Detail]) -> int:
         return 2 if self.is_mirrored and len(group) == 1 and self.width % 2 == 0 else 1

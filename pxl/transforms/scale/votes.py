@@ -8,6 +8,7 @@ from pxl.transforms.scale.neighbours import Floats, blur, sides
 from pxl.transforms.scale.views import View
 
 _ALIKE = 25  # Colours nearer than this lend each other some of their votes.
+_SAME = 8
 _DISPLACED = 0.5  # The vote of what lay where the outline now is, cast next door.
 # Added to a layer's votes: its own share, how far it stands out as a line, and its share next door.
 _OWN, _LINE, _NEXT_DOOR = 0.5, 0.5, 0.15
@@ -49,6 +50,8 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
         order = np.argsort(layers.rank)
         return np.where(has_votes, order[scores[order].round(6).argmax(0)], -1).astype(np.int32)
 
+    first = winners()
+    is_line = _lines(np.where(core, first, outline), layers) & core
     due = alike @ areas.sum((1, 2)) * has_votes.sum() / max(areas.sum(), 1e-9)
     for _ in range(_ROUNDS):
         got = alike @ np.bincount(winners()[has_votes], minlength=count)
@@ -57,7 +60,16 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
     now = looks[:, np.where(core, winners(), outline)]
     lacking = blur(blur((looks[:, seen] * view.weights).sum(1) / view.total - now))
     scores -= _TONE * np.linalg.norm(looks[:, :, None, None] - (now + _GAIN * lacking)[:, None], axis=0)
-    return winners()
+    return np.where(is_line, first, winners())
+
+
+def _lines(image: Ints, layers: Layers) -> Bits:
+    """The pixels of level and upright lines that stand out. Making up for tone must not break these."""
+    colors = layers.color_id[image]
+    above, below, left, right = (layers.distance[colors, beside] for beside in sides(colors))
+    is_level = (np.maximum(left, right) < _SAME) & (np.minimum(above, below) >= _ALIKE)
+    is_upright = (np.maximum(above, below) < _SAME) & (np.minimum(left, right) >= _ALIKE)
+    return np.asarray(is_level | is_upright)
 
 
 def _scores(shares: Floats, outline: Ints, alike: Floats) -> Floats:
