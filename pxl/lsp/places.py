@@ -8,6 +8,7 @@ from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import Workspace as Documents
 
 from pxl.diagnostics import PxlError, Source, Span
+from pxl.services.editor.findings import Elsewhere, drawn_elsewhere
 from pxl.services.requests import Unsaved, Workspace, is_source
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -28,13 +29,15 @@ def _as_read(text: str) -> str:
 class Places:
     """The files as they are at one moment: the editor's text over the disk."""
 
-    def __init__(self, documents: Documents, base: Workspace, same_names: bool) -> None:
+    def __init__(self, documents: Documents, base: Workspace, earlier: "Places | None") -> None:
+        """What `earlier` found out about the project's other files is taken over."""
         self._codec = documents.position_codec
         self.documents = {path_of(one.uri): one for one in documents.text_documents.values()}
         files = Unsaved({path: _as_read(one.source) for path, one in self.documents.items()})
-        self.workspace = base.over(files, same_names=same_names)
+        self.workspace: Workspace = earlier.workspace.over(files, same_names=True) if earlier else base.over(files)
         uris = [folder.uri for folder in documents.folders.values()] or [documents.root_uri or ""]
         self.folders = [Path(path) for uri in uris if (path := to_fs_path(uri))]
+        self.elsewhere: Elsewhere = earlier.elsewhere if earlier else drawn_elsewhere(self.workspace, self.folders)
 
     def uri(self, file: str | Path) -> str:
         document = self.documents.get(Path(file))

@@ -40,13 +40,13 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # Whole texts are sent: pygls would also break lines at characters where the protocol does not.
         super().__init__("pxl", version(), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
-        self._latest = Workspace()
+        self._base = Workspace()
+        self._latest: Places | None = None
 
     def places(self, *, searches: bool = False) -> Places:
         """Searching a large project for its names takes too long for a keystroke, so the last search usually serves."""
-        places = Places(self.workspace, self._latest, same_names=not searches)
-        self._latest = places.workspace
-        return places
+        self._latest = Places(self.workspace, self._base, None if searches else self._latest)
+        return self._latest
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):

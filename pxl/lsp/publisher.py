@@ -84,7 +84,7 @@ class Publisher:
     def _check(self, path: Path, places: Places, *, only_news: bool = False) -> None:
         try:
             exists = places.workspace.files.is_file(path)
-            findings = findings_of(places.workspace, path, places.folders) if exists else []
+            findings = findings_of(places.workspace, path, places.elsewhere) if exists else []
             if not only_news or _said(findings) != _said(self._found.get(path, [])):
                 self._publish(path, findings, places)
         except Exception as error:  # No request waits for this task, so nobody else would tell.

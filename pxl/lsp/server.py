@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
 def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     places, path = server.places(), path_of(params.text_document.uri)
     lines = range(params.range.start.line + 1, params.range.end.line + 2)
-    findings = findings_of(places.workspace, path, places.folders)
+    findings = findings_of(places.workspace, path, places.elsewhere)
     here = [one for one in findings if one.file == str(path) and one.line < lines.stop and one.end_line >= lines.start]
     return [
         types.CodeAction(
@@ -103,7 +103,7 @@ def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
             edit=types.WorkspaceEdit({params.text_document.uri: places.edits(path, list(fix.edits))}),
         )
         for finding in here[:_MOST_FIXED]
-        for fix in quick_fixes(places.workspace, finding)
+        for fix in quick_fixes(places.workspace, finding, places.elsewhere)
     ]
 
 
@@ -130,14 +130,21 @@ def hover(params: types.HoverParams) -> types.Hover | None:
     wishes = server.client_capabilities.text_document and server.client_capabilities.text_document.hover
     has_markdown = not (wishes and wishes.content_format) or types.MarkupKind.Markdown in wishes.content_format
     has_images = has_markdown and not any(name in server.client_name.lower() for name in _IN_TERMINALS)
-    lines = [" ".join(line.replace("```", "'''").split()) for line in (tip.title, *tip.lines)]
-    if tip.pixels is not None and not has_images:
-        lines.append(previews.tip_text(tip.pixels))
-    text = "\n".join(["```text", *lines, "```"] if has_markdown else lines)  # In a block, a name stays text.
+    blocks = [_as_text([tip.title], has_markdown)]
     if tip.pixels is not None and has_images:
-        text += f"\n\n![picture]({previews.tip_image(tip.pixels)})"
+        blocks.append(f"![picture]({previews.tip_image(tip.pixels)})")
+    elif tip.pixels is not None:
+        blocks.append(_as_text(previews.tip_text(tip.pixels).split("\n"), has_markdown))
+    if tip.lines:
+        blocks.append(_as_text(tip.lines, has_markdown))
     kind = types.MarkupKind.Markdown if has_markdown else types.MarkupKind.PlainText
-    return types.Hover(types.MarkupContent(kind, text), places.range(use.span))
+    return types.Hover(types.MarkupContent(kind, "\n\n".join(blocks)), places.range(use.span))
+
+
+def _as_text(lines: Sequence[str], is_markdown: bool) -> str:
+    """In a block of code, a name cannot become a link."""
+    plain = [" ".join(line.replace("```", "'''").splitlines()) for line in lines]
+    return "\n".join(["```text", *plain, "```"] if is_markdown else plain)
 
 
 @_request(types.TEXT_DOCUMENT_DEFINITION)

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
 
-from pxl.diagnostics import ERROR_RULES, Finding, Fix, Span, quoted
+from pxl.diagnostics import ERROR_RULES, Finding, Fix, PxlError, Span, quoted
 from pxl.language.layout import key_text
 from pxl.rules.selection import Selection
 from pxl.services.check.checker import Checker
@@ -15,24 +17,40 @@ from pxl.workspace.files import Unsaved
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
+Elsewhere = Callable[[Path], Mapping[str, set[str]]]  # For each palette of a file, the tokens that other files draw.
 _GUESS = re.compile(r'did you mean "([^"\\]+)"\?')
 _QUOTED = re.compile(r'"([^"]+)"')
 
 
-def findings_of(workspace: Workspace, path: Path, folders: Sequence[Path] = ()) -> list[Finding]:
+def findings_of(workspace: Workspace, path: Path, elsewhere: Elsewhere | None = None) -> list[Finding]:
     """What `pxl validate` says of a source file and its settings. Some may lie in the files that it draws on."""
     config, checker = workspace.config(path), Checker(workspace, Selection())
     if config.excludes(path):
         return []
     report = checker(path)
-    if checker.selection_for(path).is_on("unused_token"):  # Only all the users of a palette together can tell.
-        if workspace.shared(path).document.palettes:
-            users = [other for other in neighbors(workspace, path, folders) if draws_on(workspace, other, path)]
-            report.data.add(checker.together(users).data)
-        report.data.usage = {place: one for place, one in report.data.usage.items() if place[0] == str(path)}
+    # Only all the users of a palette together can tell that a token is unused.
+    usage = report.data.usage = {place: one for place, one in report.data.usage.items() if place[0] == str(path)}
+    if checker.selection_for(path).is_on("unused_token"):
+        elsewhere = elsewhere or drawn_elsewhere(workspace, ())
+        with suppress(PxlError):  # A file that cannot be read has its finding.
+            for name, palette in workspace.shared(path).document.palettes.items():
+                if tokens := elsewhere(path).get(name):
+                    usage.setdefault((str(path), palette.span.start), (palette, set()))[1].update(tokens)
     if config.root:
         report.findings += checker.selection_for(config.root / FILE_NAME).sifted(config.findings)
     return checker.finished(report, [config.root] if config.root else []).findings
+
+
+def drawn_elsewhere(workspace: Workspace, folders: Sequence[Path]) -> Elsewhere:
+    """It keeps its answers, as they take a check of many files."""
+
+    @cache
+    def drawn(path: Path) -> dict[str, set[str]]:
+        users = [other for other in neighbors(workspace, path, folders) if draws_on(workspace, other, path)]
+        usage = Checker(workspace, Selection()).together(users).data.usage
+        return {palette.name: tokens for (file, _), (palette, tokens) in usage.items() if file == str(path)}
+
+    return drawn
 
 
 def neighbors(workspace: Workspace, path: Path, folders: Sequence[Path]) -> Iterator[Path]:
@@ -48,22 +66,22 @@ def draws_on(workspace: Workspace, path: Path, changed: Path) -> bool:
     return is_source(path) and workspace.index(path).is_affected(path, {os.path.realpath(changed)})
 
 
-def quick_fixes(workspace: Workspace, finding: Finding) -> Iterator[Fix]:
+def quick_fixes(workspace: Workspace, finding: Finding, elsewhere: Elsewhere | None = None) -> Iterator[Fix]:
     """The finding's own fix; then the name that was meant, and an ignore comment, each only if it is seen to work."""
     if finding.fix and finding.fix.edits:
         yield finding.fix
     tried = [fix for fix in (_respelling(finding), _ignoring(finding)) if fix]
-    before = _count(workspace, finding) if tried else 0
+    before = _count(workspace, finding, elsewhere) if tried else 0
     for fix in tried:
         span, text = fix.edits[0]
         mended = span.source.text[: span.start] + text + span.source.text[span.end :]
         files = Unsaved({Path(finding.file): mended}, workspace.files)
-        if _count(workspace.over(files, same_names=True), finding) < before:
+        if _count(workspace.over(files, same_names=True), finding, elsewhere) < before:
             yield fix
 
 
-def _count(workspace: Workspace, finding: Finding) -> int:
-    findings = findings_of(workspace, Path(finding.file))
+def _count(workspace: Workspace, finding: Finding, elsewhere: Elsewhere | None) -> int:
+    findings = findings_of(workspace, Path(finding.file), elsewhere)
     return sum((one.rule, one.message) == (finding.rule, finding.message) for one in findings)
 
 

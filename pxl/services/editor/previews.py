@@ -13,6 +13,7 @@ from pxl.formats.cells import laid_out
 from pxl.formats.emoji import emoji_text
 from pxl.formats.png import encode_png
 from pxl.formats.role_sheet import BACKDROP
+from pxl.geometry.mask import Mask
 from pxl.resolve.animations import animate
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette
@@ -91,8 +92,9 @@ def tip_image(pixels: Pixels) -> str:
 
 
 def tip_text(pixels: Pixels) -> str:
-    """For an editor in a terminal."""
-    return emoji_text(_at_most(pixels, _TEXT_SIDE))
+    """For an editor in a terminal, where the empty margin would take too much room."""
+    shows = Mask.of(pixels[..., 3] >= 128)
+    return emoji_text(_at_most(pixels[shows.box.slices], _TEXT_SIDE)) if shows else ""
 
 
 def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
