@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -140,6 +141,23 @@ class ProjectIndex:
         if not self.needs(path).isdisjoint(changed):
             return True
         return self._links_of(path).has_dead_end and any(is_source(Path(other)) for other in changed)
+
+    def is_any_used(self, paths: Collection[Path]) -> bool:
+        """Whether an image or a source may draw on these files, which are not source.
+
+        Such a file is named with its suffix, so only the sources whose text holds that are parsed.
+        """
+        real = {os.path.realpath(path) for path in paths}
+        suffixes = {os.path.splitext(path)[1].lower() for path in (*paths, *real)}
+        tables = self._config.get("artwork", default={}).values()
+        if any(Path(table["palette"]).suffix.lower() in suffixes for table in tables if "palette" in table):
+            return True
+        for source in walk(self._config.root or Path(), SOURCE_SUFFIXES, [], self._skips, self._files):
+            with suppress(PxlError):
+                text = self._files.text(source).lower()
+                if any(suffix in text for suffix in suffixes) and not self.needs(source).isdisjoint(real):
+                    return True
+        return False
 
     def _links_of(self, path: Path) -> _Links:
         if (real := os.path.realpath(path)) not in self._links:

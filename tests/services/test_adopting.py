@@ -70,7 +70,9 @@ def test_a_moved_folder_is_held_to_the_same_palette_and_a_renamed_one_is_pointed
     assert failing() == set()
     assert "off_palette" in failing(save("enemies/bat/fly_2.png", frame(BAT.replace("l", "s"))))
     shutil.move("art/rat", "art/mouse")
-    assert '"**/rat/**" names no image' in pxl("validate").err
+    run = pxl("validate")
+    assert '"**/rat/**" names no image' in run.err
+    assert run.status == 0
 
 
 def test_erased_eyes_break_a_relationship():

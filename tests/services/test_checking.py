@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from sources import rows, rules, sprite
 
-from helpers import pxl, write
+from pxl.workspace import workspace
+
+from helpers import pxl, save, write
 
 OFF_CANVAS = sprite("a: {rect: [4, 0, 2, 2]}")
 STRAY = sprite("a: {points: [[0, 0], [1, 0], [4, 4]]}")
@@ -73,3 +75,28 @@ def test_a_fault_in_a_shared_palette_is_reported_once():
     for name in "xy":
         write(f"{name}.pxl", sprite("a: {points: [[0, 0]]}", palette='"@include:ink"'))
     assert faults(".") == ["invalid_color"]
+
+
+def test_a_hook_on_an_image_parses_no_other_palette(monkeypatch):
+    write("pxl.toml", '[artwork]\n"a.png" = { palette = "a-palette.pxl" }\n"b.png" = { palette = "b-palette.pxl" }\n')
+    for name in "ab":
+        write(f"{name}-palette.pxl", f'{{type: "palette", name: "{name}", colors: {{red: "#dc3232"}}}}')
+        save(f"{name}.png", "rr rr")
+    parsed, read = set(), workspace.read_document
+    monkeypatch.setattr(workspace, "read_document", lambda source: parsed.add(source.name) or read(source))
+    assert pxl("validate", "--strict", "a.png").status == 0
+    assert parsed == {"a-palette.pxl"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "source"),
+    [
+        ('[artwork]\n"user.png" = { palette = "colors.PNG" }', ""),
+        ("", '{type: "import", from: "./colors.PNG"}'),
+    ],
+)
+def test_a_hook_on_an_image_checks_what_draws_on_it(settings, source):
+    write("pxl.toml", settings), write("user.pxl", source)
+    save("colors.PNG", "rb"), save("user.png", "rr rr")
+    files = pxl("validate", "--select", "recommended", "--json", "colors.PNG").json["checked"]["files"]
+    assert files == 2

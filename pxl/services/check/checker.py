@@ -26,7 +26,7 @@ from pxl.services.check.inspection import Checked, Inspection, distinct
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
-from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, is_same_place, is_touchup, walk
+from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, is_same_place, is_source, is_touchup, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
@@ -154,10 +154,10 @@ def check_paths(
 ) -> Report[Checked]:
     """`piped` is source from standard input, which belongs to the project of the current folder."""
     workspace, report = checker.workspace, Report(Checked())
-    text = None if piped is None else decode(piped, STDIN)
+    piped_text = None if piped is None else decode(piped, STDIN)
     inputs = workspace.gather(paths, ART_SUFFIXES, report.findings)
     named = [file.path for file in inputs]
-    configs = map(workspace.config, named if text is None else [*named, STDIN])
+    configs = map(workspace.config, named if piped_text is None else [*named, STDIN])
     projects = {config.root: config for config in configs if config.root}
     for root, config in projects.items():
         report.findings += checker.selection_for(root / FILE_NAME).sifted(config.findings)
@@ -169,8 +169,8 @@ def check_paths(
     if not projects and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
         inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
-    if text is not None:
-        _add(report, checker(STDIN, text))
+    if piped_text is not None:
+        _add(report, checker(STDIN, piped_text))
     step = min(50, len(files) // 40 + 1)
     groups = [files[start : start + step] for start in range(0, len(files), step)]
     for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
@@ -235,11 +235,13 @@ def _add(report: Report[Checked], part: Report[Checked]) -> None:
     report.data.add(part.data)
 
 
-def _affected(workspace: Workspace, root: Path, named: Iterable[Path]) -> Iterator[Path]:
+def _affected(workspace: Workspace, root: Path, named: Sequence[Path]) -> Iterator[Path]:
     """The project's other files whose verdict the named ones can change. A hook is handed only what was staged."""
     changed, settings = {os.path.realpath(path) for path in named}, root / FILE_NAME
     everything = any(os.path.realpath(root / name) in changed for name in (FILE_NAME, BASELINE_NAME))
     index = workspace.index(settings)
+    if not (everything or any(map(is_source, named)) or index.is_any_used(named)):
+        return
     has_images = workspace.config(settings).get("artwork") or everything
     suffixes = ART_SUFFIXES if has_images else SOURCE_SUFFIXES
     for path in walk(root, suffixes, [], workspace.is_output, workspace.files):
