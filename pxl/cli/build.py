@@ -68,7 +68,10 @@ def build(
 def touchup(
     paths: options.Paths,
     by: Annotated[
-        float | None, typer.Option(metavar="F", help="The size to paint. [default: each that the project builds]")
+        float | None,
+        typer.Option(
+            metavar="FACTOR", parser=options.factor, help="The size to paint. [default: each that the project builds]"
+        ),
     ] = None,
     sprite: options.SpriteName = None,
     confirm: Annotated[

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pxl.cli import options
-from pxl.cli.images import reads_images
+from pxl.cli.images import reads_image_files
 from pxl.cli.output import example, print_json, remark, same_width, say
 from pxl.cli.reports import print_report
 from pxl.diagnostics import UsageError, checking, json_path, quoted
@@ -71,7 +71,7 @@ def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
         "edit hero.pxl --relate scarf:adjacent-to:skin --dry-run",
     )
 )
-@reads_images
+@reads_image_files
 def edit(
     call: typer.Context,
     paths: Annotated[
@@ -133,7 +133,7 @@ def _finish(workspace: "Workspace", report: "Report[Any]", *, dry_run: bool, jso
             print(same_width(line))
     else:
         for output in report.outputs:
-            remark(f"Wrote: {output.path}")
+            remark(f"Saved: {output.path}")
     if not (report.outputs or report.failed):
         say("No changes.")
     raise typer.Exit(report.failed)
@@ -202,7 +202,7 @@ def _ask_for_sprite(workspace: "Workspace", path: Path, images: Any = None) -> s
         "mask hero.pxl -s hero", "mask hero.pxl -s hero --sample 7,2", "mask hero.pxl -s hero --bounds eye --json"
     )
 )
-@reads_images
+@reads_image_files
 def mask(
     path: File,
     sprite: Annotated[str | None, typer.Option("--sprite", "-s", metavar="NAME", help="The sprite to read.")] = None,

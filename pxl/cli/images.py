@@ -1,10 +1,11 @@
 """The flags of every command that reads images."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from pxl.cli.options import At, Parent, SizeOption, flag_group
+from pxl.cli.options import At, Command, Parent, SizeOption, flag_group
 from pxl.diagnostics import checking
 
 
@@ -23,10 +24,8 @@ _FLAGS = {
     "key": _flag(str, metavar="COLOR|auto", help="Take this colour of an image as transparent."),
     "pixel_size": _flag(str, metavar="N|auto", help="Bring art that was enlarged N times back to its own size."),
     "palette": _flag(str, metavar="FILE", help="Take an image's tokens and roles from this palette."),
-    "at": At,
-    "size": SizeOption,
-    "parent": Parent,
 }
+_REPLAY_FLAGS = {"at": At, "size": SizeOption, "parent": Parent}
 
 
 def _image_options(**flags: Any) -> dict[str, Any]:
@@ -39,5 +38,10 @@ def _image_options(**flags: Any) -> dict[str, Any]:
         return {"images": ImageOptions(**flags)}
 
 
-# Gives a command these flags in place of its parameter `images`.
-reads_images = flag_group(["images"], {name: (flag, None) for name, flag in _FLAGS.items()}, _image_options)
+def _with_flags(flags: dict[str, Any]) -> Callable[[Command], Command]:
+    return flag_group(["images"], {name: (flag, None) for name, flag in flags.items()}, _image_options)
+
+
+# Each gives a command its flags in place of its parameter `images`.
+reads_images = _with_flags(_FLAGS | _REPLAY_FLAGS)
+reads_image_files = _with_flags(_FLAGS)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pxl.diagnostics import quoted
+
 if TYPE_CHECKING:
     from pxl.services.requests import Workspace
 
@@ -34,6 +36,14 @@ def _refuse_clash(call: typer.Context, flag: typer.CallbackParam, style: str) ->
     if call.params.get("json") and style != "json" and source and source.name == "COMMANDLINE":
         raise typer.BadParameter(f"it cannot be used with --format {style}", param_hint="--json")
     return style
+
+
+def factor(written: str) -> float:
+    number, _, divisor = written.replace("%", "/100").partition("/")
+    try:
+        return float(number) / float(divisor or 1)
+    except (ValueError, ZeroDivisionError):
+        raise typer.BadParameter(f"{quoted(written)} is not a factor; write it as 0.75, 3/4 or 75%") from None
 
 
 def workspace(compat: Compat | None = None, no_project: bool = False) -> "Workspace":

@@ -12,7 +12,7 @@ from pxl.cli.hints import suggesting
 from pxl.cli.images import reads_images
 from pxl.cli.output import example
 from pxl.cli.reports import run_batch
-from pxl.diagnostics import checking, quoted
+from pxl.diagnostics import checking
 
 if TYPE_CHECKING:
     from pxl.services.requests import ImageOptions, Workspace
@@ -30,14 +30,6 @@ class Method(StrEnum):
     THIN = "thin"
 
 
-def _factor(written: str) -> float:
-    number, _, divisor = written.replace("%", "/100").partition("/")
-    try:
-        return float(number) / float(divisor or 1)
-    except (ValueError, ZeroDivisionError):
-        raise typer.BadParameter(f"{quoted(written)} is not a factor; write it as 0.75, 3/4 or 75%") from None
-
-
 @app.command(
     cls=suggesting({"--scale": "--by", "--factor": "--by", "--width": "--to", "--height": "--to"}),
     epilog=example("scale hero.png --by 0.5", "scale cast.png --grid 32x32 --to 24x24 -o small/"),
@@ -46,7 +38,9 @@ def _factor(written: str) -> float:
 def scale(
     call: typer.Context,
     paths: options.Paths,
-    by: Annotated[float | None, typer.Option(metavar="FACTOR", parser=_factor, help="As 0.5, 3/4 or 200%.")] = None,
+    by: Annotated[
+        float | None, typer.Option(metavar="FACTOR", parser=options.factor, help="As 0.5, 3/4 or 200%.")
+    ] = None,
     to: Annotated[str | None, typer.Option(metavar="WxH", help="The size of each sprite, frame or cell.")] = None,
     output: options.Output = None,
     method: Annotated[

@@ -181,7 +181,7 @@ SCHEMA: dict[str, Any] = {
                 "Degrees to turn the hues."
             ),
             "tokens": Setting(list[_Text], 'a list of tokens, as ["shirt"]').meaning("`hue` turns only these."),
-            "palette": TEXT.meaning("As `pxl recolor --to-palette`."),
+            "to_palette": TEXT.meaning("As `pxl recolor --to-palette`."),
         }
     },
     "animations": {
@@ -193,7 +193,8 @@ SCHEMA: dict[str, Any] = {
         ),
     },
     "export": {
-        **dict.fromkeys(("generic", "aseprite", "pixi", "libgdx"), _EXPORT),
+        **dict.fromkeys(("generic", "aseprite", "libgdx"), _EXPORT),
+        "pixi": {"enabled": _EXPORT["enabled"]},
         "godot": {
             **_EXPORT,
             "resource_path": TEXT.meaning('The images\' folder, as `"res://art"`. Without it, paths are relative.'),

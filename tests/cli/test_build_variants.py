@@ -35,7 +35,7 @@ def test_a_variant_has_every_sprite_and_animation_at_every_size():
     ("setting", "flags"),
     [
         ('set = { "#dc3232" = "#123456" }', ["--set", "#dc3232=#123456"]),
-        ('palette = "@gameboy"', ["--to-palette", "@gameboy"]),
+        ('to_palette = "@gameboy"', ["--to-palette", "@gameboy"]),
     ],
 )
 def test_a_variant_is_what_recolor_gives(setting, flags):
@@ -55,7 +55,7 @@ def test_a_variant_is_what_recolor_gives(setting, flags):
         ('[variants.x]\nset = { gold = "#12" }', 'the variant "x"'),
         ('[variants.x]\nsources = ["cats/**"]\nhue = 90', 'matches "cats/**"'),
         ("[variants.x]", "changes nothing"),
-        ('[variants.x]\npalette = "lost.gpl"', 'there is no file "lost.gpl"'),
+        ('[variants.x]\nto_palette = "lost.gpl"', 'there is no file "lost.gpl"'),
     ],
 )
 def test_a_bad_variant_leaves_the_last_good_output(settings, said):
@@ -76,7 +76,7 @@ def test_a_variant_that_takes_the_name_of_a_sprite():
 
 
 def test_a_changed_variant_reads_only_its_own_art_again():
-    settings = '[variants.x]\nsources = ["cast/**"]\npalette = "few.hex"'
+    settings = '[variants.x]\nsources = ["cast/**"]\nto_palette = "few.hex"'
     project(settings, cast=block("a", "red"), items=block("coin"))
     write("few.hex", "112233\n")
     built()
@@ -110,7 +110,7 @@ def test_the_index_texture_and_its_palettes_give_every_variant():
 def test_more_colours_than_one_byte_can_number():
     from PIL import Image
 
-    project('[defaults]\nvariants = "indexed"\n[variants.x]\npalette = "@1bit"')
+    project('[defaults]\nvariants = "indexed"\n[variants.x]\nto_palette = "@1bit"')
     pixels = np.array([[(x * 12, y * 12, 7, 255) for x in range(20)] for y in range(20)], np.uint8)
     Image.fromarray(pixels).save("art/sky.png")
     built()

@@ -36,7 +36,7 @@ def rows(path):
 def test_each_stroke_shows_and_the_rest_of_the_file_stays(sprite, flags, expected):
     path = write("a.pxl", PALETTE + sprite)
     run = pxl("draw", path, "-s", "s", *flags.split())
-    assert (run.status, run.err, rows(path)) == (0, "Wrote: a.pxl\n", expected)
+    assert (run.status, run.err, rows(path)) == (0, "Saved: a.pxl\n", expected)
     assert path.read_text().startswith(PALETTE)
     assert sprite is MAP or ('role: "fill" }, // left' in path.read_text() and "z: 50" in path.read_text())
 

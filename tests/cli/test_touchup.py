@@ -177,3 +177,10 @@ def test_a_size_with_many_digits():
     paint("art/bat@0.666667x.touchup.png", 0, 0, WHITE)
     built()
     assert tuple(frame("build/game@0.666667x", "bat")[0, 0]) == WHITE
+
+
+def test_a_size_is_written_as_for_scale():
+    project(HALF)
+    save("art/run.png", "rrrr rrrr bbbb bbbb")
+    assert pxl("touchup", "art/run.png", "--by", "50%").status == 0
+    assert Path(TOUCHUP).is_file()

@@ -43,14 +43,14 @@ def read_variants(config: Config, workspace: Workspace, needs: set[Path]) -> Ite
         try:
             if not name:
                 raise PxlError("it needs a name", "write [variants.red]")
-            if not (settings.get("set") or "hue" in settings or "palette" in settings):
-                raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, a hue or a palette')
+            if not (settings.get("set") or "hue" in settings or "to_palette" in settings):
+                raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, hue or to_palette')
             if "tokens" in settings and "hue" not in settings:
                 raise PxlError("tokens are those whose hue turns", "give it a hue too")
             colors = {key: parse_color(color) for key, color in settings.get("set", {}).items()}
             onto = None
-            if "palette" in settings:
-                palette = workspace.palette(settings["palette"], config.root or Path())
+            if "to_palette" in settings:
+                palette = workspace.palette(settings["to_palette"], config.root or Path())
                 onto = tuple(palette.colors.values())
                 needs.add(Path(palette.span.source.name))
         except PxlError as error:
