@@ -78,7 +78,7 @@ class Session:
         if not (is_broken := has_error(findings)):
             self._last = version, subject
         if subject.drawings or not is_broken:
-            findings = findings_of(workspace, subject.files)
+            findings = findings_of(workspace, subject.files) or (findings if is_broken else [])
         variants = {}
         try:
             for key, variant in variants_of(workspace, path).items():

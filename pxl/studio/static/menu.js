@@ -18,7 +18,7 @@ menu.addEventListener("keydown", (event) => {
 export const isMenuOpen = () => menu.matches(":popover-open");
 export const closeMenu = () => isMenuOpen() && menu.hidePopover();
 
-/** Beside `box`, on the side that has room. */
+/** Beside `box`, on the left if there is room, which leaves the previews in sight. */
 export function openMenu(title, box, children, onClose = () => {}) {
   closeMenu();
   whenClosed = onClose;
@@ -26,7 +26,7 @@ export function openMenu(title, box, children, onClose = () => {}) {
   menu.replaceChildren(make("h2", {}, title), ...children);
   menu.showPopover();
   const { offsetWidth: width, offsetHeight: height } = menu;
-  const left = [box.right + MARGIN, box.left - MARGIN - width].find((x) => x >= 0 && x + width <= innerWidth);
+  const left = [box.left - MARGIN - width, box.right + MARGIN].find((x) => x >= 0 && x + width <= innerWidth);
   const top = left === undefined ? box.bottom + MARGIN : box.top - 2 * MARGIN;
   menu.style.left = `${left ?? Math.max(0, (innerWidth - width) / 2)}px`;
   menu.style.top = `${Math.max(MARGIN, Math.min(top, innerHeight - height - MARGIN))}px`;

@@ -24,7 +24,7 @@ export const triedColor = (token) => newColors[currentDrawing().number]?.get(tok
 
 function draw() {
   const drawing = currentDrawing();
-  document.querySelector("aside").hidden = !drawing;
+  document.querySelector("aside").inert = !drawing;
   if (!drawing) return;
   const across = FACTORS.reduce((sum, factor) => sum + factor * drawing.width, 0);
   const zoom = fittingZoom(across, drawing.height * FACTORS.at(-1), panel.clientWidth - GAPS, TALLEST);

@@ -66,7 +66,7 @@ function drawOverlay() {
   }
 
   function spotlight(pixels, color) {
-    pen.fillStyle = "#2a263680";
+    pen.fillStyle = "#2a263666";
     for (const at of pixelsOf(drawing, () => true)) if (!pixels.has(at)) pen.fillRect(...corner(at), cell, cell);
     outline(pixels, color);
   }
