@@ -25,8 +25,9 @@ class OfView(View):
     version: str
 
 
-class Sizes(OfView):
+class Scale(OfView):
     drawings: Annotated[list[int], _Several]
+    factor: Annotated[float, Meta(ge=0.25, le=2)]
 
 
 class Recolor(OfView):
@@ -57,7 +58,7 @@ REQUESTS: dict[str, type[Plain]] = {
     "thumbnails": Names,
     "counts": Names,
     "view": View,
-    "sizes": Sizes,
+    "scale": Scale,
     "recolor": Recolor,
     "edit": Edit,
     "fix": Findings,

@@ -47,7 +47,7 @@ def follow_times(page, path):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         make_game(game := Path(scratch))
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         page, start = browser.new_page(viewport={"width": 1440, "height": 900}), time.perf_counter()
         command = [sys.executable, "-m", "pxl", "studio", scratch, "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -114,7 +114,7 @@ def test_the_hook_loads_no_heavy_library():
     loaded = set(re.findall(r"\| +(\w+)", run.stderr.decode()))
     assert b"not_contained" in run.stdout
     assert "lark" in loaded
-    assert loaded.isdisjoint({"skimage", "scipy", "PIL", "coloraide", "rich"})
+    assert loaded.isdisjoint({"skimage", "scipy", "PIL", "coloraide", "rich", "starlette", "uvicorn"})
 
 
 def test_no_wrong_value_escapes_as_an_exception():

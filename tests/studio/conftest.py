@@ -65,13 +65,13 @@ def browser():
 
     expect.set_options(timeout=30_000)  # A busy machine is no fault.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])  # Emulating one is slow.
 
 
 @pytest.fixture
 def visit(browser, serve):
     """Opens a studio's page. A script's error, a breach of its policy or a request elsewhere fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page, faults = browser.new_page(viewport={"width": 1000, "height": 700}), []
     page.on("pageerror", faults.append)
     page.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
 

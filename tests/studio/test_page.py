@@ -23,7 +23,8 @@ def wait_for_pixel(page, canvas, x, y, color):
     page.wait_for_function(
         """([canvas, x, y, color]) => {
             const copy = new OffscreenCanvas(1, 1).getContext("2d");
-            copy.drawImage(document.querySelector(canvas), -x, -y);
+            const shown = document.querySelector(canvas);
+            if (shown?.width) copy.drawImage(shown, -x, -y);
             return String(copy.getImageData(0, 0, 1, 1).data) === String(color);
         }""",
         arg=[canvas, x, y, list(map(int, color))],
@@ -109,10 +110,13 @@ def test_it_follows_saves_and_keeps_the_picture_through_a_broken_one(elf, visit)
     text, page = elf.read_text(), visit()
     write("game/elf.tmp", text.replace("#c43", "#20a040")).replace(elf)
     wait_for_pixel(page, STAGE, 1, 0, GREEN)
-    write(elf, text[:-30])
+    wait_for_pixel(page, ".card img", 1, 0, GREEN)
+    write(elf, text.replace('"#eb9"', '"#eb9'))
     expect(page.locator("#broken")).to_be_visible()
     expect(page.locator("#findings")).to_contain_text("json_syntax")
+    expect(page.locator(".card.broken")).to_be_visible()
     wait_for_pixel(page, STAGE, 1, 0, GREEN)
+    wait_for_pixel(page, ".card img", 1, 0, GREEN)
     write(elf, text)
     wait_for_pixel(page, STAGE, 1, 0, HAIR)
     expect(page.locator("#broken")).to_be_hidden()

@@ -142,7 +142,8 @@ def test_a_bad_request_gets_a_reason(client, elf):
         ("edit", seen | {"drawing": 0, "edits": [piece | {"x": -1}]}, 422),
         ("edit", seen | {"drawing": 0, "edits": [piece | {"part": "\ud800"}]}, 422),
         ("edit", seen | {"drawing": 0, "edits": [{"op": "parent", "token": "hair", "parent": "hair"}]}, 422),
-        ("sizes", seen | {"drawings": [7]}, 422),
+        ("scale", seen | {"drawings": [7], "factor": 0.5}, 422),
+        ("scale", seen | {"drawings": [0], "factor": float("nan")}, 400),
         ("recolor", seen | {"colors": {"hair": "no colour"}}, 422),
         ("recolor", seen | {"colors": {"#z": "red"}}, 422),
         ("keep", seen | {"variant": "a]\n[b", "colors": {"hair": "red"}}, 422),
@@ -190,4 +191,4 @@ def test_the_command_says_why_it_cannot_start(elf, monkeypatch):
     monkeypatch.delitem(sys.modules, "pxl.studio.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     run = pxl("studio", "game")
-    assert run.status == 1 and 'pip install "pxl-toolkit[studio]"' in run.err
+    assert run.status == 1 and 'needs the "studio" extra' in run.err

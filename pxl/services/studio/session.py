@@ -29,7 +29,6 @@ from pxl.workspace.loader import options_for, pictures
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
-_FACTORS = (0.5, 0.75, 1.5)
 _MOST_SCALED = 1 << 16  # Pixels. More would keep the page waiting.
 
 
@@ -123,8 +122,8 @@ class Session:
             "can_accept": can_accept(workspace, finding),
         }
 
-    def sizes(self, name: str, version: str, drawings: Sequence[int]) -> Data:
-        """These drawings at each factor, scaled together as the frames of an animation are."""
+    def scale(self, name: str, version: str, drawings: Sequence[int], factor: float) -> Data:
+        """These drawings, scaled together as the frames of an animation are."""
         from pxl.services.transform.resize import Scaling
 
         subject = self._seen(name, version)
@@ -133,13 +132,8 @@ class Session:
         if sum(one.size[0] * one.size[1] for one in distinct) > _MOST_SCALED:
             raise PxlError("this is too large to scale as you watch", "run pxl scale, or give a sheet its grid")
         asset = Asset(subject.path, distinct, [Animation(name, [Frame(one, 1) for one in chosen])])
-        scaled = {factor: Scaling(factor)(asset) for factor in _FACTORS}
-        return {
-            "sizes": [
-                {"factor": factor, "losses": [one.message for one in made.findings], **drawings_data(made.frames())}
-                for factor, made in scaled.items()
-            ]
-        }
+        made = Scaling(factor)(asset)
+        return {"losses": [one.message for one in made.findings], **drawings_data(made.frames())}
 
     def recolor(self, name: str, version: str, colors: Mapping[str, str], variant: str | None) -> Data:
         return {"colors": tried_colors(self.project.open()[0], self._seen(name, version), colors, variant)}
@@ -222,7 +216,9 @@ def _numbered(subject: Subject, number: int) -> Drawing:
 def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:
     if is_source(path):
         module = workspace.open(path)
-        drawing = next((one.drawing for _, one in pictures(module) if one.drawing), None)
-        return drawing.pixels if drawing else swatch_grid(module.document.palettes.values())
+        if not module.document.pictures:
+            return swatch_grid(module.document.palettes.values())
+        _, drawn = next(pictures(module))
+        return drawn.drawing.pixels if drawn.drawing and drawn.is_whole else None
     image = read_frames(path, workspace.files, options_for(workspace, path, ImageOptions()), hints=False)
     return image.frames[0] if image.frames else None

@@ -32,6 +32,7 @@ function draw() {
   const { findings } = state.view;
   const rows = findings.slice(0, MOST_LISTED).map(row);
   byId("finding-count").textContent = findings.length || "";
+  byId("finding-count").className = findings.some((finding) => finding.error) ? "error" : "";
   byId("fix-all").hidden = fixable().length < 2;
   refill(byId("findings"), rows.length ? rows : [make("li", { class: "sound" }, "Nothing found. All is sound.")]);
 }

@@ -122,8 +122,11 @@ export function openNeighbour(by) {
 
 search.addEventListener("input", filter);
 search.addEventListener("keydown", (event) => {
-  if (event.key === "Enter") gallery.querySelector(".card:not([hidden])")?.click();
-  if (event.key === "Enter") byId("board").focus();
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  const first = gallery.querySelector(".card:not([hidden])");
+  first?.focus();
+  first?.click();
 });
 onlyFindings.addEventListener("click", () => {
   onlyFindings.ariaPressed = String(onlyFindings.ariaPressed !== "true");

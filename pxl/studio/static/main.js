@@ -33,7 +33,8 @@ function actionFor(event) {
   const key = event.key.toLowerCase();
   if (event.target.matches("input:not([type=color]), select") || byId("menu").contains(event.target)) return null;
   if (isMenuOpen() || (key === " " && event.target.matches("button, input"))) return null;
-  if (event.ctrlKey || event.metaKey) return key === "z" ? () => save(event.shiftKey ? "redo" : "undo") : null;
+  const isCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+  if (isCommand) return key === "z" ? () => save(event.shiftKey ? "redo" : "undo") : null;
   return /^[1-9]$/.test(key) ? () => nameAtCursor(state.vocabulary.parts[key - 1]) : KEYS.get(key);
 }
 
@@ -57,6 +58,8 @@ on("name", () => {
   byId("file").textContent = state.name;
   document.title = `${state.name} · pxl studio`;
 });
+
+on("name view facts", () => document.body.classList.toggle("loading", state.view?.name !== state.name));
 
 function showLink(isLive) {
   byId("link").textContent = isLive ? "Following saves" : "The studio has stopped";

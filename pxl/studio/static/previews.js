@@ -26,8 +26,13 @@ function draw() {
   const drawing = currentDrawing();
   document.querySelector("aside").inert = !drawing;
   if (!drawing) return;
-  const across = FACTORS.reduce((sum, factor) => sum + factor * drawing.width, 0);
-  const zoom = fittingZoom(across, drawing.height * FACTORS.at(-1), panel.clientWidth - GAPS, TALLEST);
+  const zoomFor = (row) => {
+    const across = row.reduce((sum, factor) => sum + factor * drawing.width, 0);
+    return fittingZoom(across, drawing.height * FACTORS.at(-1), panel.clientWidth - GAPS, TALLEST);
+  };
+  const isInOneRow = zoomFor(FACTORS) >= Math.min(1, zoomFor(FACTORS.slice(2)));
+  const zoom = zoomFor(isInOneRow ? FACTORS : FACTORS.slice(2));
+  panel.classList.toggle("two-rows", !isInOneRow);
   FACTORS.forEach((factor, index) => {
     const known = scaled.name === state.view.name ? scaled.sizes.get(factor)?.get(drawing.number) : null;
     const shown = factor === 1 ? drawing : known;
@@ -40,19 +45,23 @@ function draw() {
   });
 }
 
+/** One factor at a time, so that a click never waits for all of them. The old pictures stay until then. */
 const fetchSizes = oneAtATime(async () => {
   if (!currentDrawing() || scaled.key === wantedKey()) return;
-  const [key, drawings, { name }] = [wantedKey(), wantedDrawings(), state.view];
-  const { sizes = [], message } = await ask("sizes", { ...ofView(), drawings }).catch((error) => error);
-  const byNumber = (size) => new Map(unpacked(size).map((one, index) => [drawings[index], one]));
-  scaled = { name, key, sizes: new Map(sizes.map((size) => [size.factor, byNumber(size)])) };
-  byId("preview-note").textContent = message ?? "";
-  FACTORS.forEach((factor, index) => {
-    const losses = sizes.find((size) => size.factor === factor)?.losses ?? [];
+  const [key, drawings, shown] = [wantedKey(), wantedDrawings(), ofView()];
+  scaled = { name: shown.name, key: null, sizes: scaled.name === shown.name ? scaled.sizes : new Map() };
+  for (const [index, factor] of FACTORS.entries()) {
+    if (factor === 1) continue;
+    const size = await ask("scale", { ...shown, drawings, factor }).catch((error) => error);
+    if (!currentDrawing() || key !== wantedKey()) return;
+    const { losses = [], message = "" } = size;
+    scaled.sizes.set(factor, new Map(message ? [] : unpacked(size).map((one, at) => [drawings[at], one])));
+    byId("preview-note").textContent = message;
     captions[index].className = losses.length ? "flagged" : "";
     captions[index].title = losses.slice(0, 8).join("\n");
-  });
-  draw();
+    draw();
+  }
+  scaled.key = key;
 });
 
 const fetchColors = oneAtATime(async () => {
@@ -95,7 +104,7 @@ byId("keep").addEventListener("submit", async (event) => {
   }
 });
 
-new ResizeObserver(draw).observe(panel);
+addEventListener("resize", draw);
 on("name", () => {
   newColors = [];
   byId("variant-name").value = "";

@@ -58,7 +58,7 @@ function askAboutShade(token, button) {
   const others = shown.ramps.filter(({ base }) => base.name !== token.base);
   const moves = others.map(({ base }) => choice(base.name, base.color, () => moveShade(token, base)));
   if (token.base !== token.name) {
-    moves.push(choice("a ramp of its own", token.color, () => edit([{ op: "parent", token: token.name, parent: null }])));
+    moves.push(choice("a new ramp", token.color, () => edit([{ op: "parent", token: token.name, parent: null }])));
   }
   const roles = Object.entries(state.vocabulary.roles).map(([role, color]) => {
     const give = () => edit([{ op: "role", token: token.name, role: role === "none" ? null : role }]);

@@ -86,7 +86,7 @@ function drawOverlay() {
 
 function describeCursor(drawing) {
   const token = cursor && tokenAt(drawing, cursor);
-  const hint = "Click a piece to say what it is, or drag across several";
+  const hint = "Click a piece to say what it is";
   const words = token
     ? [dot(token.color), make("b", {}, token.name), `${token.role.replace("none", "")} at ${cursor.x}, ${cursor.y}`]
     : [hint];
@@ -241,7 +241,8 @@ board.addEventListener("keydown", (event) => {
 /** Name the piece under the cursor, with no menu. */
 export function nameAtCursor(part) {
   const drawing = currentDrawing();
-  if (drawing && cursor && tokenAt(drawing, cursor)) namePieces([cursor], part, drawing, ofView());
+  if (state.view?.name !== state.name || !drawing || !cursor) return;
+  if (tokenAt(drawing, cursor)) namePieces([cursor], part, drawing, ofView());
 }
 
 export function magnify(factor) {
