@@ -107,8 +107,10 @@ def _spots(layers: Layers, lifted: Bits) -> Bits:
     for beside in sides(colors):
         np.minimum.at(contrast, islands, np.where(beside == colors, FAR, layers.distance[colors, beside]))
     contrast[islands[edge_of(layers.image >= 0) | (layers.image < 0) | grow(lifted, corners=True)]] = 0
-    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (np.bincount(islands.ravel()) <= _LARGEST_SPOT)
-    return is_spot[islands] if is_spot.sum() <= _MOST_SPOTS else np.zeros_like(lifted)
+    contrast[np.bincount(islands.ravel()) > _LARGEST_SPOT] = 0
+    too_many = np.sort(contrast)[::-1][_MOST_SPOTS:].max(initial=0)
+    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (contrast > too_many)
+    return np.asarray(is_spot[islands])
 
 
 def _is_eye(detail: Detail, layers: Layers) -> bool:

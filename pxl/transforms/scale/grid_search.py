@@ -18,7 +18,7 @@ from pxl.transforms.scale.views import LARGE, GridView
 
 # What counts against a grid, where an error of tone counts 1: a wrong silhouette, a lopsided one, unlike colours
 # merged into one pixel, a core that the outline has eaten, and details that fit badly.
-_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.3, 0.3, 0.2, 0.5, 0.01
+_SILHOUETTE, _LOPSIDED, _MERGED, _EATEN, _PLACEMENT = 0.4, 0.3, 0.15, 0.5, 0.012
 _SQUASHED = 0.3  # A core that shrinks more along one axis than along the other.
 _CRAMPED = 0.03  # Each pixel that a face lacks.
 _LOST = 6.0  # A detail without a place, as a cost of placement.

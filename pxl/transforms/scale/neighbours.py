@@ -12,6 +12,7 @@ from pxl.geometry.mask import Bits, Ints, grow, rim
 Floats = NDArray[np.floating[Any]]
 BORDERS = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
 _SQUARE, _CROSS = np.ones((3, 3), bool), np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
+_MOST_SEARCHED = 20_000  # Pixels. A whole sheet or scene gets no bridges; what comes apart is reported.
 AROUND = ((0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1))
 
 
@@ -88,6 +89,8 @@ def bridges(kept: Bits, footprint: Ints, allowed: Bits) -> Bits:
 
     # A breadth-first search from every piece at once. A bridge is laid where two of one origin meet.
     free = allowed & ~kept & (footprint > 0)
+    if free.sum() > _MOST_SEARCHED:
+        return added
     open_ = {(x, y) for y, x in np.argwhere(free).tolist()}
     reached: dict[Point, tuple[int, Point | None]] = {
         (x, y): (int(labels[y, x]), None) for y, x in np.argwhere(kept & grow(free, corners=True)).tolist()
