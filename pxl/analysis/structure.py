@@ -287,7 +287,8 @@ class Structure:
         odds = 8 * confidence / (1 - confidence)
         confidence = np.where(is_coat, np.minimum(SURE, odds / (1 + odds)).round(4), confidence)
         on_two_layers = (np.minimum(slot[dark], slot[pale]) >= LAYERS) & (slot[dark] != slot[pale])
-        return np.where(on_two_layers, 0, confidence)
+        was_split = (color[dark] == color[pale]) & ~(self.is_anchor[dark] | self.is_anchor[pale])
+        return np.where(on_two_layers | was_split, 0, confidence)
 
     @cached_property
     def ramp(self) -> Indexes:

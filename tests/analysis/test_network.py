@@ -1,0 +1,170 @@
+"""The network that names parts, on art drawn here."""
+
+import hashlib
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from artwork import SLIME
+
+from pxl.analysis.network import KINDS, PARTS, TONES, predict
+from pxl.analysis.network_layers import ExactArithmetic
+
+from helpers import picture
+
+# Each letter's colour, part and tone.
+INKS = {
+    "#": ((30, 22, 36), "outline", "outline"),
+    "H": ((196, 72, 40), "hair", "base"),
+    "h": ((140, 44, 36), "hair", "shadow"),
+    "S": ((246, 201, 160), "skin", "base"),
+    "s": ((214, 152, 116), "skin", "shadow"),
+    "e": ((30, 22, 36), "eye", None),
+    "T": ((60, 110, 210), "shirt", "base"),
+    "t": ((40, 72, 150), "shirt", "shadow"),
+    "L": ((84, 120, 64), "legs", "base"),
+    "F": ((140, 44, 36), "shoes", None),  # The colour of the hair's shadow.
+}
+BOY = """
+    ....######....
+    ..##HHHHHH##..
+    .#HHHHHHHHHH#.
+    .#HHHHHHHHHh#.
+    .#HHhHHHhHHh#.
+    .#HhSShSSShh#.
+    .#hSSeSSeSSh#.
+    .#sSSeSSeSSs#.
+    ..#SSSSSSSS#..
+    ...#ssssss#...
+    ..#TTTTTTTt#..
+    .#TTTTTTTTtt#.
+    .#TtTTTTTTtt#.
+    .#SS#TTTt#SS#.
+    ..##LLLLLL##..
+    ...#LLLLLL#...
+    ...#LL##LL#...
+    ...#LL##LL#...
+    ..#FFF##FFF#..
+    ..####..####..
+"""
+POTION = """
+    ....####....
+    ....#ss#....
+    ...######...
+    ....#ww#....
+    ...#wwww#...
+    ..#wwwwww#..
+    .#rrrrrrrr#.
+    .#rwrrrrrr#.
+    .#rrrrrrrr#.
+    .#rrrrrrrr#.
+    ..#rrrrrr#..
+    ...######...
+"""
+LETTERS = np.array([list(row) for row in BOY.split()])
+
+
+def boy():
+    pixels = np.zeros((*LETTERS.shape, 4), np.uint8)
+    for letter, (color, _, _) in INKS.items():
+        pixels[letter == LETTERS] = *color, 255
+    return pixels
+
+
+def shipped_weights():
+    with files("pxl.analysis").joinpath("network.npz").open("rb") as file:
+        return dict(np.load(file))
+
+
+def misread(prediction, letters=LETTERS):
+    """The letters of the boy whose pixels, on average, are not given their part."""
+    return [
+        letter
+        for letter, (_, part, _) in INKS.items()
+        if prediction.parts[letters == letter, PARTS.index(part)].mean() < 0.6
+    ]
+
+
+def digest(predictions):
+    arrays = (array for found in predictions for array in (found.parts, found.tones, found.detail, found.kind))
+    return hashlib.sha256(b"".join(array.astype("<f8").tobytes() for array in arrays)).hexdigest()[:16]
+
+
+def test_a_boy_has_his_parts_and_their_tones():
+    (found,) = predict([boy()])
+    assert misread(found) == []
+    for letter, (_, _, tone) in INKS.items():
+        assert tone in (None, TONES[found.tones[letter == LETTERS].mean(axis=0).argmax()]), letter
+    assert np.array_equal(found.detail > 0.5, LETTERS == "e")
+
+
+def test_characters_creatures_and_things_are_told_apart():
+    found = predict([boy(), picture(SLIME), picture(POTION)])
+    assert [KINDS[each.kind.argmax()] for each in found] == ["character", "creature", "thing"]
+    assert [each.parts[..., PARTS.index("eye")].max() > 0.5 for each in found] == [True, True, False]
+
+
+@pytest.mark.parametrize("layer", ["pixel", "to_grid", "down16", "up16", "parts"])
+def test_a_damaged_network_misreads_the_boy(layer):
+    weights = shipped_weights()
+    weights[f"{layer}.weight"] = np.zeros_like(weights[f"{layer}.weight"])
+    assert misread(predict([boy()], ExactArithmetic(weights))[0])
+
+
+def test_every_layer_has_a_say():
+    weights, whole = shipped_weights(), digest(predict([boy()]))
+    for name in (name for name in weights if name.endswith(".weight")):
+        damaged = ExactArithmetic(weights | {name: np.zeros_like(weights[name])})
+        assert digest(predict([boy()], damaged)) != whole, name
+
+
+def test_every_platform_gives_these_very_bits():
+    """After retraining, put the new digest here."""
+    assert digest(predict([boy(), picture(SLIME), picture(POTION)])) == "f1c40f7c358e48ea"
+
+
+@pytest.mark.parametrize("loudness", [1, 300])
+def test_products_of_floats_equal_those_of_whole_numbers(loudness):
+    """Even where activations are far larger than any that training saw."""
+
+    class Checked(ExactArithmetic):
+        def _product(self, name, values):
+            weight = self.weights[f"{name}.weight"]
+            rows = values.reshape(-1, len(weight))
+            assert np.array_equal(rows, np.rint(rows))
+            assert (abs(rows).astype(np.float64) @ abs(weight)).max() <= 2**24
+            checked.add(f"{name}.weight")
+            return super()._product(name, values)
+
+    checked, weights = set(), shipped_weights()
+    weights["pixel.scale"] *= loudness
+    predict([boy()], Checked(weights))
+    assert checked == {name for name in weights if name.endswith(".weight")}
+
+
+def test_margins_hidden_colours_and_other_figures_change_nothing():
+    framed = np.pad(boy(), ((3, 1), (0, 7), (0, 0)))
+    framed[framed[..., 3] == 0] = 255, 0, 255, 0
+    (alone,), (_, found) = predict([boy()]), predict([picture(POTION), framed])
+    assert np.array_equal(found.parts[3:-1, :-7], alone.parts)
+    assert np.allclose(found.parts.sum(axis=2), framed[..., 3] > 0)
+
+
+def test_a_large_figure_is_read_reduced_and_keeps_its_eyes():
+    (found,) = predict([boy().repeat(9, axis=0).repeat(9, axis=1)])
+    assert not {"e", "H", "S", "T"} & set(misread(found, LETTERS.repeat(9, axis=0).repeat(9, axis=1)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 500), (500, 1), (2, 2), (300, 200)])
+def test_noise_of_any_shape_gets_probabilities_and_is_no_character(shape):
+    pixels = np.random.default_rng(0).integers(256, size=(*shape, 4), dtype=np.uint8)
+    pixels[..., 3] = 255
+    (found,) = predict([pixels])
+    assert np.allclose(found.parts.sum(axis=2), 1)
+    assert KINDS[found.kind.argmax()] != "character"
+
+
+def test_an_empty_picture_is_a_thing_with_no_parts():
+    (found,) = predict([np.zeros((4, 3, 4), np.uint8)])
+    assert KINDS[found.kind.argmax()] == "thing"
+    assert not found.parts.any()
