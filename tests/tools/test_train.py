@@ -1,0 +1,55 @@
+"""The command that trains the network, on art drawn here."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pxl.analysis.network import PARTS, predict
+from pxl.analysis.network_layers import ExactArithmetic
+
+from artwork import SLIME
+from helpers import ROOT, picture, save, write
+
+pytest.importorskip("torch", reason="training needs the `train` extra")
+
+
+@pytest.fixture
+def train(monkeypatch):
+    """Runs the command on one labelled slime and one doll, and returns the weights."""
+    monkeypatch.syspath_prepend(ROOT / "tools" / "training")
+    tool = importlib.import_module("train")
+    monkeypatch.setattr(tool, "BATCH", 4)
+    monkeypatch.setattr(tool, "FRESH", 2)
+    monkeypatch.setattr(tool.torch, "set_flush_denormal", lambda _: None)  # It would outlast the test.
+    key = tool.labels.pixel_hash(tool.labels.read_pixels(save("art/slime.png", SLIME)))
+    write("labels/pond.txt", f"{key} slime.png creature\noutline a\nother b*cd\neye 3,4 8,4\n")
+    save("layers/folk/skin/plain.png", ".sss. .sss. .sss. .sss. sssss sssss .sss. .s.s.")
+    save("layers/folk/top/red.png", "..... ..... ..... ..... rrrrr .rrr. .rrr. .....")
+
+    def run(*flags):
+        folders = ["--sprites", "art", "--layers", "layers", "--labels", "labels"]
+        monkeypatch.setattr(sys, "argv", ["train.py", *folders, "-o", "weights.npz", *flags])
+        tool.main()
+        return Path("weights.npz").read_bytes()
+
+    return run
+
+
+def test_the_seed_decides_the_weights(train):
+    assert train("--steps", "2") == train("--steps", "2") != train("--steps", "2", "--seed", "1")
+
+
+def test_what_pytorch_learns_numpy_knows(train):
+    train("--steps", "40")
+    with np.load("weights.npz") as weights:
+        (found,) = predict([picture(SLIME)], ExactArithmetic(weights))
+    outline = found.parts[..., PARTS.index("outline")]
+    assert outline[0, 4] > 0.5 > outline[6, 4]
+
+
+def test_a_pack_that_does_not_exist_cannot_be_held_out(train):
+    with pytest.raises(SystemExit, match="names none of the packs: pond"):
+        train("--hold-out", "lake")
