@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from artwork import SLIME
 
 from pxl.analysis.network import PARTS, predict
 from pxl.analysis.network_layers import ExactArithmetic
 
-from artwork import SLIME
 from helpers import ROOT, picture, save, write
 
 pytest.importorskip("torch", reason="training needs the `train` extra")
