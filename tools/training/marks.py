@@ -57,7 +57,7 @@ def best_temperatures(examples: Sequence[Example], predictions: Sequence[Predict
     for example, prediction in zip(examples, predictions):
         painted = example.canvas[..., ALPHA] > 0
         answers, detail = example.canvas[painted], prediction.detail[painted]
-        if prediction.kind[0] > 0.9:  # Else the doubt about its kind outweighs that about its parts.
+        if example.kind == "character":
             cases["parts"].append((prediction.parts[painted], answers[:, PART]))
         cases["tones"].append((prediction.tones[painted], answers[:, TONE]))
         cases["detail"].append((np.column_stack([1 - detail, detail]), answers[:, DETAIL]))
