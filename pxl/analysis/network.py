@@ -83,7 +83,8 @@ def _sample(figure: Pixels, painted: NDArray[np.bool_]) -> tuple[Pixels, NDArray
 @cache
 def _odds() -> Floats:
     """A table in place of exp, whose last bit differs between platforms."""
-    return np.rint(np.cumprod(np.append(2.0**30, np.full(_STEPS, _STEP_IN_ODDS))))
+    odds: Floats = np.rint(np.cumprod(np.append(2.0**30, np.full(_STEPS, _STEP_IN_ODDS))))
+    return odds
 
 
 def _probabilities(log_odds: Activations) -> Floats:

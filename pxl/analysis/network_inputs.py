@@ -86,7 +86,8 @@ def _cells(places: Numbers, length: int) -> Numbers:
 def _magnitude(counts: Numbers) -> Numbers:
     """Like a logarithm: 0 for a count of 1, and a quarter of ONE more for each doubling."""
     mantissa, exponent = np.frexp(counts)
-    return ((exponent - 2 + 2 * mantissa) * (ONE // 4)).astype(np.int64)
+    magnitudes: Numbers = ((exponent - 2 + 2 * mantissa) * (ONE // 4)).astype(np.int64)
+    return magnitudes
 
 
 def _looks(palette: Numbers) -> Numbers:
