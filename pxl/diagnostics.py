@@ -237,6 +237,13 @@ def raise_first_error(findings: Iterable[Finding]) -> None:
             raise PxlError.of(finding)
 
 
+def by_file(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.file, []).append(finding)
+    return groups
+
+
 def json_path(path: object) -> str:
     """A path as JSON gives it: with forward slashes on every system."""
     return str(path).replace(os.sep, "/")

@@ -68,7 +68,7 @@ def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
     epilog=example(
         "edit hero.pxl --rename hair=mane --role mane=fill",
         "edit hero.pxl --piece 12,5=hat --piece 12,20=shirt",
-        "edit hero.pxl --relate scarf:adjacent-to:skin --dry-run",
+        "edit hero.pxl --relate mouth:contained-within:skin --dry-run",
     )
 )
 @reads_image_files
@@ -174,6 +174,7 @@ def draw(
     Each flag may be repeated. They apply in the order of this list, each over what is there by then.
     """
     from pxl.services.edit import strokes
+    from pxl.services.lookup import sole_sprite
 
     drawn = []
     for (name, form), texts in zip(_SHAPE_FORMS.items(), (points, erase, rect, line, flood, circle, ellipse)):
@@ -182,19 +183,8 @@ def draw(
             kind: Any = "points" if name in ("set", "erase") else name
             drawn.append(strokes.Stroke(kind, _numbers(place, form, f"--{name}"), token))
     workspace = options.workspace()
-    report = strokes.draw(workspace, path, sprite or _ask_for_sprite(workspace, path), drawn, output)
+    report = strokes.draw(workspace, path, sprite or sole_sprite(workspace, path), drawn, output)
     _finish(workspace, report, dry_run=dry_run, json=json, force=force)
-
-
-def _ask_for_sprite(workspace: "Workspace", path: Path, images: Any = None) -> str:
-    """The name of a file's only sprite."""
-    from pxl.diagnostics import listed
-    from pxl.services.requests import load
-
-    names = [drawing.name for drawing in load(workspace, path, images, analyze=False).drawings]
-    if len(names) != 1:
-        raise UsageError(f"name a sprite; there are {listed(names, 50) or 'none'}", "--sprite")
-    return names[0]
 
 
 @app.command(
@@ -219,6 +209,7 @@ def mask(
 ) -> None:
     """Say which token shows at which pixel, with _ for none. Of several questions, the first in this list counts."""
     from pxl.services.edit.queries import Query, ask
+    from pxl.services.lookup import sole_sprite
 
     given = {
         "list": listing,
@@ -233,9 +224,7 @@ def mask(
     text, form = str(given.get(kind)), {"sample": "X,Y", "neighbors": "X,Y", "region": "X,Y,W,H"}.get(kind)
     question = Query(kind, numbers=tuple(_numbers(text, form, f"--{kind}"))) if form else Query(kind, _token(text))
     workspace = options.workspace()
-    report = ask(
-        workspace, path, sprite or ("" if listing else _ask_for_sprite(workspace, path, images)), question, images
-    )
+    report = ask(workspace, path, sprite or ("" if listing else sole_sprite(workspace, path, images)), question, images)
     print_report(report, None)
     if json:
         print_json(report.as_json() if report.failed else report.data)

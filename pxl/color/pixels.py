@@ -1,5 +1,6 @@
 """Arrays of RGBA pixels."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,21 +9,50 @@ from numpy.typing import NDArray
 from pxl.color.rgba import RGBA
 
 Pixels = NDArray[np.uint8]
+Colors = NDArray[np.uint32]  # RGBA, packed into one number each.
+Size = tuple[int, int]
 
 
-def packed(pixels: Pixels) -> NDArray[np.uint32]:
+def size_of(pixels: Pixels) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def packed(pixels: Pixels) -> Colors:
     """One number for each pixel: a view, where the channels lie side by side."""
     whole = pixels if pixels.strides[-1] == 1 else np.ascontiguousarray(pixels)
     return whole.view("<u4")[..., 0]
+
+
+def unpacked(color: int | np.integer) -> RGBA:
+    red, green, blue, alpha = int(color).to_bytes(4, "little")
+    return red, green, blue, alpha
+
+
+def channels(colors: Colors) -> Pixels:
+    """The reverse of `packed`."""
+    return np.ascontiguousarray(colors, "<u4")[..., None].view(np.uint8)
 
 
 def as_colors(rows: Pixels) -> list[RGBA]:
     return [(red, green, blue, alpha) for red, green, blue, alpha in rows.reshape(-1, 4).tolist()]
 
 
-def distinct_colors(frames: Sequence[Pixels]) -> NDArray[np.uint32]:
+def distinct_colors(frames: Sequence[Pixels]) -> Colors:
     """Packed, and sorted."""
     return np.unique(np.concatenate([np.unique(packed(frame)) for frame in frames]))
+
+
+def color_counts(pixels: Pixels) -> dict[int, int]:
+    """How many pixels have each packed colour. Transparent ones are left out."""
+    colors, counts = np.unique(packed(pixels)[pixels[..., 3] > 0], return_counts=True)
+    return dict(zip(colors.tolist(), counts.tolist()))
+
+
+def picture_hash(pixels: Pixels) -> str:
+    """SHA-256 of the size, as "16x16" and a line feed, and then the RGBA bytes."""
+    digest = hashlib.sha256(b"%dx%d\n" % size_of(pixels))
+    digest.update(np.ascontiguousarray(pixels).data)
+    return digest.hexdigest()
 
 
 def cleared(pixels: Pixels) -> Pixels:

@@ -19,7 +19,8 @@ from pxl.formats.files import decode, read_bytes, unreadable
 from pxl.formats.images import decode_image, format_of
 from pxl.semantics.palette import Palette
 
-PALETTE_SUFFIXES = (".gpl", ".pal", ".hex", ".txt")
+PALETTE_ONLY_SUFFIXES = (".gpl", ".pal", ".hex")
+PALETTE_SUFFIXES = (*PALETTE_ONLY_SUFFIXES, ".txt")
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
 # A binary palette can be too short to tell by its control characters. A text one has words or digits.

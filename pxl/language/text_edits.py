@@ -33,6 +33,14 @@ class Editor:
         inside = self._comments[bisect_left(self._comments, (start,)) : bisect_left(self._comments, (end,))]
         return "".join(f"{self.text[first:last]}\n{indent}" for first, last in inside)
 
+    def above(self, node: Node) -> int:
+        """Where an object begins, with the comments on the lines just over it. The file's first line stays first."""
+        start = node.start
+        for first, last in reversed(self._comments):
+            if last <= start and self.text[last:start] == "\n" and self.text[first - 1 : first] == "\n":
+                start = first
+        return start
+
     def put(self, node: Node, key: str, value: Any, *, breaks: bool = False) -> None:
         """Give a member this value, adding it if the object lacks it."""
         if key not in node:

@@ -1,23 +1,18 @@
 """Applying edits, rebuilding the picture at any op, and finding the edits between two pictures."""
 
-import hashlib
 from collections.abc import Iterator
 
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import packed
+from pxl.color.pixels import Size, packed, picture_hash, size_of
 from pxl.diagnostics import PxlError, Span
 from pxl.formats.files import about
 from pxl.geometry.mask import Box, Mask
-from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Resize, Size
+from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Resize
 from pxl.semantics.drawing import Pixels
 
 NOWHERE = Box(0, 0, 0, 0)
-
-
-def size_of(pixels: Pixels) -> Size:
-    return pixels.shape[1], pixels.shape[0]
 
 
 def blank(width: int, height: int) -> Pixels:
@@ -30,13 +25,6 @@ def refitted(pixels: Pixels, width: int, height: int) -> Pixels:
     result, kept = blank(width, height), pixels[:height, :width]
     result[: kept.shape[0], : kept.shape[1]] = kept
     return result
-
-
-def picture_hash(pixels: Pixels) -> str:
-    """SHA-256 of the size, as "16x16" and a line feed, and then the RGBA bytes."""
-    digest = hashlib.sha256(b"%dx%d\n" % size_of(pixels))
-    digest.update(np.ascontiguousarray(pixels).data)
-    return digest.hexdigest()
 
 
 def figures_of(ops: int, pixels: Pixels) -> Figures:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import packed
-from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.replay.canvas import Canvas, at_op, refitted
 from pxl.replay.model import Dots, Edit, Op, Replay, Resize
@@ -36,11 +35,6 @@ def distinct(colors: Colors) -> list[int]:
         return sorted(set(colors.tolist()))
     found: list[int] = (colors[:1] if (colors == colors[0]).all() else np.unique(colors)).tolist()
     return found
-
-
-def unpacked(color: int) -> RGBA:
-    red, green, blue, alpha = color.to_bytes(4, "little")
-    return red, green, blue, alpha
 
 
 def carried(known: NDArray[np.uint32], resize: Resize) -> NDArray[np.uint32]:

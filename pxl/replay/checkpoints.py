@@ -7,9 +7,10 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from pxl import limits
+from pxl.color.pixels import picture_hash
 from pxl.diagnostics import counted
 from pxl.formats.files import decode, read_bytes, unreadable
-from pxl.replay.canvas import canvases, picture_hash
+from pxl.replay.canvas import canvases
 from pxl.replay.model import Replay
 
 VERSION = 1

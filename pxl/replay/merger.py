@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import packed, picture_hash, size_of
 from pxl.diagnostics import PxlError, Span, counted
-from pxl.replay.canvas import Canvas, edits_between, picture_hash, refitted, size_of
+from pxl.replay.canvas import Canvas, edits_between, refitted
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Replay, Track
 from pxl.semantics.drawing import Pixels

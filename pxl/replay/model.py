@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pxl.color.pixels import Size
 from pxl.diagnostics import Finding, PxlError, counted, listed, quoted
 from pxl.geometry.mask import Ints
 from pxl.semantics.drawing import Pixels
-
-Size = tuple[int, int]
 
 
 class Put(NamedTuple):

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from pxl import limits
+from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats.files import about, read_bytes
 from pxl.formats.images import IMAGE_SUFFIXES, decode_image
 from pxl.replay import RECORDING_SUFFIX
-from pxl.replay.canvas import size_of
 from pxl.replay.findings import Kind
-from pxl.replay.model import Replay, Size
+from pxl.replay.model import Replay
 from pxl.replay.pixie.v0 import Strokes, read_strokes
 from pxl.replay.pixie.v1 import History, read_history
 from pxl.replay.pixie.values import broken, parse_json

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pxl import limits
+from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Finding
 from pxl.formats.files import about, replacing
 from pxl.formats.png import encode_png, enlarged
 from pxl.geometry.mask import Mask
-from pxl.replay.canvas import canvas_at, canvases, refitted, size_of
+from pxl.replay.canvas import canvas_at, canvases, refitted
 from pxl.replay.findings import Kind
-from pxl.replay.model import Replay, Size
+from pxl.replay.model import Replay
 from pxl.semantics.drawing import Pixels
 
 LONGEST_UNASKED = 30  # Seconds.

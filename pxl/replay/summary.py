@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import Size, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import counted, json_path
-from pxl.replay.canvas import Canvas, canvas_at, figures_of, size_of
-from pxl.replay.changes import PASTE_COLORS, Change, changes, unpacked
-from pxl.replay.model import Op, Replay, Resize, Size
+from pxl.replay.canvas import Canvas, canvas_at, figures_of
+from pxl.replay.changes import PASTE_COLORS, Change, changes
+from pxl.replay.model import Op, Replay, Resize
 from pxl.replay.origins import contributions
 
 _LARGE_SHARE = 0.05  # Of the canvas.

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, counted
 from pxl.geometry.mask import Mask
-from pxl.replay.canvas import canvases, figures_of, size_of
-from pxl.replay.changes import unpacked
+from pxl.replay.canvas import canvases, figures_of
 from pxl.replay.findings import Kind, not_closed
 from pxl.replay.model import Figures, Replay
 from pxl.semantics.drawing import Pixels

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pxl.color.pixels import Size
 from pxl.diagnostics import Span
 from pxl.rules.bitmap import Bitmap
 from pxl.semantics.drawing import Drawing
-
-Size = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.color.pixels import Pixels, packed
+from pxl.color.pixels import Colors, Pixels, packed, size_of
 from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted, xy
 from pxl.geometry.flood import label
@@ -15,20 +15,9 @@ from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, rim
 from pxl.rules.sketch import pixels_of, place, sketch
 from pxl.semantics.drawing import Drawing
 
-Colors = NDArray[np.uint32]  # RGBA, packed into one number each. 0 is transparent.
-
 FAINT = 32  # A pixel with no more alpha than this, of 255, can hardly be seen.
 _MARGIN = 4
 _FEW, _FEW_ON_A_SHEET, _PIXELS_TO_ONE_MORE = 3, 10, 3000
-
-
-def unpacked(color: int | np.integer) -> RGBA:
-    red, green, blue, alpha = int(color).to_bytes(4, "little")
-    return red, green, blue, alpha
-
-
-def channels(colors: Colors) -> Pixels:
-    return np.ascontiguousarray(colors, "<u4")[..., None].view(np.uint8)
 
 
 @dataclass(eq=False)
@@ -53,7 +42,7 @@ class Bitmap:
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
+        return size_of(self.pixels)
 
     @property
     def canvas(self) -> Box:

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import distances, oklab
+from pxl.color.pixels import Colors, channels
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import enclosed, pieces
 from pxl.geometry.mask import Mask, grow
-from pxl.rules.bitmap import Bitmap, Colors, channels
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _RIM_TO_ONE_BREAK, _LONG_RIM_TO_ONE_BREAK = 12, 35

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl.color.oklab import distances
+from pxl.color.pixels import channels
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap, channels
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _SMALLEST_FIGURE = 40

@@ -27,25 +27,25 @@ def nearest(index: int, count: int) -> list[int]:
     return [place for place in range(first, min(count, first + NEAREST + 1)) if place != index]
 
 
-def fellow_frames(frame: Bitmap, candidates: Sequence[Bitmap], *, is_known: bool = False) -> list[Bitmap]:
+def frames_alike(frame: Bitmap, candidates: Sequence[Bitmap], *, is_known: bool = False) -> list[Bitmap]:
     """Those of the candidates that show one figure, if most do. The frame has little say, as it may be the spoilt one.
 
     With `is_known`, they are declared to be one animation, and need only be roughly alike.
     Otherwise tiles are left out, as the tiles of one terrain are as alike as frames are.
     """
     least = _RELATED if is_known else _ALIKE
-    fellows: dict[int, Bitmap] = {}
+    alike: dict[int, Bitmap] = {}
     for index, (one, other) in enumerate(pairwise(candidates)):
         if likeness(one, other) >= least and (is_known or not (one.is_tile or other.is_tile)):
-            fellows |= {index: one, index + 1: other}
-    if 2 * len(fellows) <= len(candidates):
+            alike |= {index: one, index + 1: other}
+    if 2 * len(alike) <= len(candidates):
         return []
-    belongs = any(other.size == frame.size or likeness(frame, other) >= least for other in fellows.values())
-    return list(fellows.values()) if belongs else []
+    belongs = any(other.size == frame.size or likeness(frame, other) >= least for other in alike.values())
+    return list(alike.values()) if belongs else []
 
 
-def with_fellows(run: Sequence[Bitmap], *, is_known: bool) -> Iterator[Bitmap]:
+def with_others(run: Sequence[Bitmap], *, is_known: bool) -> Iterator[Bitmap]:
     """Each frame of a run in turn, with its `others` set."""
     for index, frame in enumerate(run):
-        frame.others = fellow_frames(frame, [run[place] for place in nearest(index, len(run))], is_known=is_known)
+        frame.others = frames_alike(frame, [run[place] for place in nearest(index, len(run))], is_known=is_known)
         yield frame

@@ -4,10 +4,11 @@ from itertools import islice, product
 import numpy as np
 
 from pxl.color.oklab import distances
+from pxl.color.pixels import Colors, channels
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Box, Mask, framed, grow, union
-from pxl.rules.bitmap import Bitmap, Colors, channels
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _REACH = 2  # How far a head may bob, against the box of its figure.

@@ -2,10 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pxl.color.pixels import channels, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap, channels, unpacked
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _NEAR = 3  # Of 255, on every channel.

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import oklab
+from pxl.color.pixels import Colors, channels, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import count_pieces
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap, Colors, channels, unpacked
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _RARE = 2  # Pixels.

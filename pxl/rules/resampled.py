@@ -3,9 +3,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from pxl.color.pixels import Colors
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask, rim
-from pxl.rules.bitmap import Bitmap, Colors
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _FEWEST_BLENDS = 24

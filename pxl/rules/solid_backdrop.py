@@ -3,10 +3,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl.color.oklab import distances
+from pxl.color.pixels import Colors, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap, Colors, unpacked
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 # What an editor starts with, and what old engines took for transparent. Other colours may be a tile's ground.

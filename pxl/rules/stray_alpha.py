@@ -2,10 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pxl.color.pixels import unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap, unpacked
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _MOST, _PIXELS_TO_ONE = 12, 30

@@ -4,11 +4,12 @@ from itertools import islice
 
 import numpy as np
 
+from pxl.color.pixels import Size, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.mask import Box, Mask
-from pxl.rules.artwork import Artwork, Requirements, Size
-from pxl.rules.bitmap import Bitmap, unpacked
+from pxl.rules.artwork import Artwork, Requirements
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _MOST_LISTED = 4

@@ -22,8 +22,8 @@ from pxl.services.update.import_comment import with_import_comment, with_importe
 from pxl.services.writer import Destination
 from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
+from pxl.workspace.image_assets import load_images
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import load_images
 from pxl.workspace.workspace import Workspace
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from pxl.diagnostics import PxlError, Span, did_you_mean, listed, quoted
+from pxl.diagnostics import PxlError, Span, UsageError, did_you_mean, listed, quoted
 from pxl.semantics.asset import Asset
 from pxl.workspace.discovery import Input
 from pxl.workspace.image_options import ImageOptions
@@ -24,6 +25,14 @@ def only(asset: Asset, name: str) -> Asset:
         layout = replace(layout, files=())
     findings = [finding for finding in asset.findings if finding.sprite in {None, *(one.name for one in drawings)}]
     return replace(asset, drawings=drawings, animations=animations, palettes=(), layout=layout, findings=findings)
+
+
+def sole_sprite(workspace: Workspace, path: Path, options: ImageOptions | None = None) -> str:
+    """The name of a file's only sprite, for a command that was given none."""
+    names = [drawing.name for drawing in load(workspace, path, options, analyze=False).drawings]
+    if len(names) != 1:
+        raise UsageError(f"name a sprite; there are {listed(names, 50) or 'none'}", "--sprite")
+    return names[0]
 
 
 def unknown_name(kind: str, name: str | None, known: Iterable[str], inputs: Sequence[object]) -> PxlError:

@@ -10,6 +10,8 @@ from unicodedata import normalize
 
 from pxl import limits
 from pxl.formats.files import about, decode, read_bytes, too_large, unreadable
+from pxl.formats.images import decode_image
+from pxl.formats.picture import Picture
 
 if TYPE_CHECKING:
     from pxl.formats.git import Repository
@@ -34,6 +36,9 @@ class Files(ABC):
 
     def text(self, path: Path) -> str:
         return decode(self.read(path), path)
+
+    def picture(self, path: Path) -> Picture:
+        return decode_image(self.read(path, limits.IMAGE_BYTES), path)
 
     def admits(self, path: str | Path) -> bool:
         """Whether a file there may be read."""

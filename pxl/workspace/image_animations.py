@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pxl import limits
+from pxl.color.pixels import size_of
 from pxl.diagnostics import PxlError, Span, counted, quoted
 from pxl.formats.files import about
-from pxl.formats.images import decode_image
 from pxl.formats.picture import Picture
 from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.asset import Asset, Layout
@@ -29,10 +29,10 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config) -> Pic
     pictures: list[Picture] = []
     for path in paths:
         with about(path):
-            pictures.append(picture := decode_image(files.read(path, limits.IMAGE_BYTES), path))
+            pictures.append(picture := files.picture(path))
             if len(picture.frames) > 1:
                 raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_APART}")
-            limits.check_frames(len(paths), *_size(picture))
+            limits.check_frames(len(paths), *size_of(picture.frames[0]))
     _check_sizes(paths, pictures)
     settings = config.artwork(paths[0])
     return Picture(
@@ -47,12 +47,8 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config) -> Pic
     )
 
 
-def _size(picture: Picture) -> tuple[int, int]:
-    return picture.frames[0].shape[1], picture.frames[0].shape[0]
-
-
 def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:
-    sizes = [_size(picture) for picture in pictures]
+    sizes = [size_of(picture.frames[0]) for picture in pictures]
     usual = Counter(sizes).most_common(1)[0][0]
     for path, size in zip(paths, sizes):
         if size != usual:

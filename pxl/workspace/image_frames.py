@@ -11,11 +11,10 @@ from pxl import limits
 from pxl.analysis import sheets
 from pxl.analysis.sheets.noisy_blocks import denoised_frames, guess_block_size
 from pxl.color.css import parse_color
-from pxl.color.pixels import Pixels, as_colors, distinct_colors
+from pxl.color.pixels import Pixels, as_colors, distinct_colors, size_of
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, Remark, counted
 from pxl.formats.files import about
-from pxl.formats.images import decode_image
 from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box
 from pxl.replay import is_replay
@@ -54,7 +53,7 @@ def _read_picture(path: Path, files: Files, options: ImageOptions) -> tuple[Pict
     if not is_replay(path):
         unused = [flag for flag in ("at", "size", "parent") if getattr(options, flag) is not None]
         remarks = [Remark(f"this is not a replay, so --{flag} is not used") for flag in unused]
-        return decode_image(files.read(path, limits.IMAGE_BYTES), path), remarks
+        return files.picture(path), remarks
     from pxl.replay.evidence import picture_with_evidence
     from pxl.replay.reader import open_replay
 
@@ -69,7 +68,7 @@ def cut_picture(
 ) -> ImageFrames:
     """`path` is only its name."""
     remarks = list(remarks)
-    stored_size = picture.frames[0].shape[1], picture.frames[0].shape[0]
+    stored_size = size_of(picture.frames[0])
     with about(path):
         picture, pixel_size = _at_native_size(picture, options, remarks)
         picture, key = _without_key(picture, options, remarks)

@@ -15,9 +15,7 @@ from pxl.resolve.pictures import Drawn
 from pxl.semantics.asset import Asset, Layout
 from pxl.semantics.metadata import Metadata
 from pxl.workspace.discovery import is_source
-from pxl.workspace.image_assets import image_assets as image_assets
-from pxl.workspace.image_assets import load_images as load_images
-from pxl.workspace.image_assets import options_for as options_for
+from pxl.workspace.image_assets import image_assets, load_images
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.workspace import Workspace
 

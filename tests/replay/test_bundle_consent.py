@@ -22,7 +22,8 @@ from bundle_files import (
     unpacked,
 )
 
-from pxl.replay.canvas import canvases, picture_hash, refitted
+from pxl.color.pixels import picture_hash
+from pxl.replay.canvas import canvases, refitted
 from pxl.replay.reader import open_replay
 
 from helpers import INKS, picture, pxl, write

@@ -18,7 +18,8 @@ from PIL import Image
 from repositories import git, needs_git, plain_environment
 
 from pxl import PxlError, limits
-from pxl.replay.canvas import canvas_at, canvases, picture_hash
+from pxl.color.pixels import picture_hash
+from pxl.replay.canvas import canvas_at, canvases
 from pxl.replay.model import Track
 from pxl.replay.reader import open_replay
 from pxl.services.record.canvas import read_canvas

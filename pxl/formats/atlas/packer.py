@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import Size
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.model import Atlas, Clip, Page, Placed, Sprite
 from pxl.formats.picture import box_around
 from pxl.geometry.mask import Box
-
-Size = tuple[int, int]
 
 # How wide a page is tried, next to a square of the same area.
 _WIDTHS = (1, 1.1, 1.2, 1.35, 1.5, 2)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import picture_hash
 from pxl.diagnostics import Finding, PxlError, Span
 from pxl.formats.files import about
 from pxl.replay.bundle.consent import Consent, Pseudonyms
@@ -18,7 +19,7 @@ from pxl.replay.bundle.records import day_of
 from pxl.replay.bundle.redaction import Redactor
 from pxl.replay.bundle.scrubber import Scrubber, credited
 from pxl.replay.bundle.writer import BundleWriter
-from pxl.replay.canvas import Canvas, canvas_at, picture_hash
+from pxl.replay.canvas import Canvas, canvas_at
 from pxl.replay.changes import changes
 from pxl.replay.findings import Kind
 from pxl.replay.merger import track_identity

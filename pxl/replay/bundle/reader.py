@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pxl import limits
+from pxl.color.pixels import picture_hash
 from pxl.diagnostics import PxlError
 from pxl.formats.files import about
 from pxl.replay.bundle import records
@@ -13,7 +14,7 @@ from pxl.replay.bundle.folder import Folder
 from pxl.replay.bundle.pixels import color_counts, paint
 from pxl.replay.bundle.records import Edit, Gap, Start
 from pxl.replay.bundle.writer import Summary
-from pxl.replay.canvas import blank, picture_hash, refitted
+from pxl.replay.canvas import blank, refitted
 from pxl.semantics.drawing import Pixels
 
 

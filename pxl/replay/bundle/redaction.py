@@ -8,9 +8,9 @@ from copy import copy
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import packed, size_of
 from pxl.geometry.mask import Bits
-from pxl.replay.canvas import Canvas, refitted, size_of
+from pxl.replay.canvas import Canvas, refitted
 from pxl.replay.changes import Colors
 from pxl.replay.model import Op, Replay
 from pxl.semantics.drawing import Pixels

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import msgspec
 
 from pxl import limits
+from pxl.color.pixels import picture_hash, size_of
 from pxl.diagnostics import Finding
 from pxl.formats import zstd
 from pxl.replay.bundle import records
 from pxl.replay.bundle.pixels import color_counts, patch_between, role_counts
 from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Gap, Manifest, Note, Patch, Pin, Segment, Start
-from pxl.replay.canvas import blank, picture_hash, refitted, size_of
+from pxl.replay.canvas import blank, refitted
 from pxl.replay.findings import Kind
 from pxl.semantics.drawing import Pixels
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import Size, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError
-from pxl.replay.canvas import NOWHERE, Canvas, at_op, canvas_at, size_of
-from pxl.replay.changes import unpacked
-from pxl.replay.model import Edit, Replay, Resize, Size
+from pxl.replay.canvas import NOWHERE, Canvas, at_op, canvas_at
+from pxl.replay.model import Edit, Replay, Resize
 from pxl.replay.pixie.lzstring import compress
 from pxl.semantics.drawing import Pixels
 

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import Size, size_of
 from pxl.color.rgba import from_hex
 from pxl.diagnostics import Finding, PxlError, quoted
-from pxl.replay.canvas import at_op, blank, refitted, size_of
+from pxl.replay.canvas import at_op, blank, refitted
 from pxl.replay.findings import Kind
-from pxl.replay.model import Dots, Edit, Replay, Size, Track
+from pxl.replay.model import Dots, Edit, Replay, Track
 from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole
 from pxl.semantics.drawing import Pixels
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import cleared
+from pxl.color.pixels import Size, cleared
 from pxl.diagnostics import Finding, PxlError, counted, quoted
 from pxl.replay.canvas import at_op, blank
 from pxl.replay.findings import Kind
-from pxl.replay.model import Edit, Put, Replay, Resize, Size, Track
+from pxl.replay.model import Edit, Put, Replay, Resize, Track
 from pxl.replay.pixie.lzstring import decompress
 from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole
 from pxl.semantics.drawing import Pixels

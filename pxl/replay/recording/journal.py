@@ -8,9 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from pxl.color.pixels import picture_hash
 from pxl.formats.files import safe_name
 from pxl.replay import RECORDING_SUFFIX
-from pxl.replay.canvas import edits_between, picture_hash
+from pxl.replay.canvas import edits_between
 from pxl.replay.model import Track
 from pxl.replay.recording import Writer
 from pxl.semantics.drawing import Pixels

@@ -6,10 +6,9 @@ import msgspec
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import cleared
+from pxl.color.pixels import cleared, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
-from pxl.replay.canvas import size_of
 from pxl.replay.recording.chunks import damaged
 from pxl.semantics.drawing import Pixels
 

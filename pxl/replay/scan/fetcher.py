@@ -12,9 +12,9 @@ import urllib3
 from urllib3.exceptions import HTTPError, InvalidHeader, NewConnectionError, ProtocolError, SSLError
 
 from pxl import limits
+from pxl.color.pixels import Size
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.files import unreadable
-from pxl.replay.model import Size
 from pxl.replay.scan import signals
 from pxl.replay.scan.scanner import ORIGINAL, Record, Scanner, failure, listed_signals, png_size
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from pxl import limits
+from pxl.color.pixels import Size, picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, finding_json
 from pxl.formats.files import open_input, read_bytes
 from pxl.formats.png import encode_png
 from pxl.replay import RECORDING_SUFFIX
-from pxl.replay.canvas import picture_hash, size_of
-from pxl.replay.model import Replay, Size
+from pxl.replay.model import Replay
 from pxl.replay.origins import trace_origins
 from pxl.replay.pixie.v1 import History
 from pxl.replay.reader import open_replay, read_pixie

@@ -6,7 +6,7 @@ The first seven are those of Pixie Engine's archive, by its names and rules. The
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pxl.replay.model import Size
+from pxl.color.pixels import Size
 from pxl.replay.origins import Origins
 from pxl.replay.pixie.v0 import Strokes
 from pxl.replay.pixie.v1 import History

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pxl.diagnostics import PxlError, counted
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
+from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.services.adopt.foreign_folders import Foreign
 from pxl.services.adopt.settings_text import Atlas
 from pxl.services.adopt.survey import Piece, survey
@@ -19,7 +20,6 @@ from pxl.workspace.sequences import numbered_groups, sequence_name
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
-_PALETTE_SUFFIXES = (".gpl", ".pal", ".hex")
 _ATLAS_SIDE, _ATLAS_BORDER = 1024, 8  # A page that no setting enlarges, and room for extruding and padding.
 _MOST_NAMED = 4
 
@@ -28,8 +28,8 @@ class Inventory:
     def __init__(self, root: Path, run: Run) -> None:
         self.root, self._foreign = root, Foreign(root)
         self._left_alone: dict[Path, str] = {}
-        found = list(walk(root, (*ART_SUFFIXES, *_PALETTE_SUFFIXES), [], self._skips))
-        self.palette_files = [path for path in found if path.suffix.lower() in _PALETTE_SUFFIXES]
+        found = list(walk(root, (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES), [], self._skips))
+        self.palette_files = [path for path in found if path.suffix.lower() in PALETTE_ONLY_SUFFIXES]
         self.sources = [path for path in found if is_source(path) and self._is_source(path)]
         self.pieces = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
         self.art = [piece for piece in self.pieces if not piece.left_alone]

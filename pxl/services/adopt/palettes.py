@@ -10,11 +10,10 @@ from pathlib import Path
 from pxl.analysis import analyzer
 from pxl.analysis.proposals import upheld
 from pxl.color.names import hex_name
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, color_counts, unpacked
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.formats.palette_files import read_palette_file
-from pxl.rules.bitmap import Bitmap, unpacked
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import part_of
@@ -72,7 +71,7 @@ def _sample(frames: Sequence[Pixels]) -> list[Pixels]:
     step = ceil(len(frames) / _FRAMES_ANALYSED)
     chosen, seen = [], set[int]()
     for index in sorted(range(len(frames)), key=lambda index: index % step):
-        colors = Bitmap("", frames[index]).color_counts
+        colors = color_counts(frames[index])
         if not index % step or not seen.issuperset(colors):
             chosen.append(frames[index])
             seen.update(colors)

@@ -14,18 +14,15 @@ import numpy as np
 
 from pxl import limits
 from pxl.analysis import sheets
-from pxl.color.pixels import Pixels, packed
+from pxl.color.pixels import Pixels, Size, color_counts, packed
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError
-from pxl.formats.images import decode_image
 from pxl.geometry.mask import Box
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import likeness
 from pxl.semantics.asset import Grid
 from pxl.workspace.files import DISK
 from pxl.workspace.sequences import frame_number, gaps, sequence_name
-
-Size = tuple[int, int]
 
 ACTIONS = re.compile(
     r"(?<![a-z])(idle|walk|run+|jump|fall|attack|hit+|hurt|die|death|dead|climb|swim+|fly|shoot|cast|crouch|dash|roll"
@@ -85,7 +82,7 @@ def _look_at(piece: Piece) -> Sequence[Pixels]:
     """Its frames, if it is art."""
     path = piece.paths[0]
     try:
-        frames = decode_image(DISK.read(path, limits.IMAGE_BYTES), path).frames
+        frames = DISK.picture(path).frames
     except PxlError as error:
         piece.left_alone = f"unreadable: {error.message}"
         return []
@@ -96,7 +93,7 @@ def _look_at(piece: Piece) -> Sequence[Pixels]:
     if piece.left_alone:
         return []
     for frame in frames:
-        piece.colors.update(Bitmap("", frame).color_counts)
+        piece.colors.update(color_counts(frame))
     return frames
 
 
@@ -155,11 +152,8 @@ def _look_for_cells(piece: Piece, pixels: Pixels) -> None:
     piece.sprites, piece.reading = len(cells), {"grid": f"{grid.width}x{grid.height}"}
     piece.reading |= {name: value for name in ("margin", "spacing") if (value := getattr(grid, name))}
     if key:
-        piece.reading["key"], piece.colors, piece.is_opaque = (
-            to_hex(key),
-            Counter(Bitmap("", sheet).color_counts),
-            False,
-        )
+        piece.reading["key"] = to_hex(key)
+        piece.colors, piece.is_opaque = Counter(color_counts(sheet)), False
     if _rows_play(sheet, cells, piece.paths[0].stem):
         piece.reading["sequence"] = piece.is_animated = True
 

@@ -16,9 +16,10 @@ from pxl.services.hints import command
 from pxl.services.touchup.record import Touchup
 from pxl.workspace.cast import load_together
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import locate
-from pxl.workspace.loader import load, options_for
+from pxl.workspace.loader import load
 from pxl.workspace.sequences import sequence_of
 from pxl.workspace.workspace import Workspace
 

@@ -19,8 +19,8 @@ from pxl.services.hints import as_setting
 from pxl.services.touchup.record import Touchup, touchup_paths
 from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
+from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import options_for
 from pxl.workspace.sequences import as_pieces
 from pxl.workspace.settings import Config
 from pxl.workspace.workers import in_order

@@ -9,7 +9,7 @@ from pathlib import Path
 from pxl.analysis.tokens import Namer
 from pxl.color.names import color_name, hex_name
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import Finding, PxlError, Remark, UsageError, counted, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, UsageError, by_file, counted, quoted
 from pxl.formats.files import decode, encoded_like
 from pxl.formats.palette_files import decode_palette, palette_file_text
 from pxl.language.text_edits import Editor
@@ -23,8 +23,8 @@ from pxl.services.check.checker import Checker, check_paths
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import is_inside, is_source
 from pxl.workspace.files import Unsaved
+from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import options_for
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
@@ -109,11 +109,7 @@ def _add_colors(
     """Returns the findings that no palette could take."""
     changed: dict[Path, bytes] = {}
     rest = [finding for finding in findings if finding.rule != "off_palette"]
-    by_file: dict[str, list[Finding]] = {}
-    for finding in findings:
-        if finding.rule == "off_palette":
-            by_file.setdefault(finding.file, []).append(finding)
-    for file, own in by_file.items():
+    for file, own in by_file(finding for finding in findings if finding.rule == "off_palette").items():
         current = workspace.over(Unsaved(changed, workspace.files))
         try:
             changed |= _with_colors_of(current, Path(file), own, options, report)

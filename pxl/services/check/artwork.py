@@ -7,7 +7,7 @@ from typing import Any
 
 from pxl.diagnostics import Finding, Span, counted, xy
 from pxl.rules.artwork import Artwork, Requirements
-from pxl.rules.cycles import fellow_frames, with_fellows
+from pxl.rules.cycles import frames_alike, with_others
 from pxl.rules.off_palette import off_palette
 from pxl.rules.selection import RECOMMENDED
 from pxl.rules.similar_colors import similar_colors
@@ -16,8 +16,8 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.services.check.inspection import Inspection
+from pxl.workspace.image_assets import image_assets, options_for
 from pxl.workspace.image_options import parse_size
-from pxl.workspace.loader import image_assets, options_for
 
 Settings = Mapping[str, Any]  # An image's table under [artwork].
 
@@ -66,11 +66,11 @@ def _pixel_findings(
         sprites = iter(file.sprites)
     elif file.is_one_sprite:
         sprite = file.sprites[0]
-        sprite.others = fellow_frames(sprite, reader.neighbors(file.path), is_known=bool(is_sequence))
+        sprite.others = frames_alike(sprite, reader.neighbors(file.path), is_known=bool(is_sequence))
         sprites = iter([sprite])
     else:
         is_known = bool(is_sequence) or len(file.pictures) > 1
-        sprites = (sprite for run in file.runs() for sprite in with_fellows(run, is_known=is_known))
+        sprites = (sprite for run in file.runs() for sprite in with_others(run, is_known=is_known))
     for sprite in sprites:
         yield from inspection.selection.check_pixels(sprite)
         sprite.others = ()  # Or each kept file would hold on to all those before it.

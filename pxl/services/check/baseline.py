@@ -11,9 +11,8 @@ from posixpath import basename
 from typing import NamedTuple
 from unicodedata import normalize
 
-from pxl import limits
 from pxl.diagnostics import ERROR_RULES, Finding, Point, PxlError, Span, json_path
-from pxl.formats.images import IMAGE_SUFFIXES, decode_image
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.geometry.mask import Mask, union
 from pxl.services.check.baseline_file import BASELINE_NAME, Entry, read_baseline
 from pxl.workspace.files import Files
@@ -148,7 +147,7 @@ def _content_of(path: Path, files: Files) -> _Content:
     try:
         if path.suffix.lower() not in IMAGE_SUFFIXES:
             return _Content(_digest(files.text(path).encode(errors="replace")))
-        frames = decode_image(files.read(path, limits.IMAGE_BYTES), path).frames
+        frames = files.picture(path).frames
     except PxlError:
         return _BLANK
     if not (figure := union(Mask.of(frame[..., 3] > 0) for frame in frames)):

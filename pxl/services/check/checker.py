@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pxl.diagnostics import STDIN, Finding, PxlError, Remark, Severity, Span, counted, quoted
 from pxl.formats.files import decode
 from pxl.formats.images import IMAGE_SUFFIXES, pixels_of
+from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.formats.png import encode_png
 from pxl.replay import is_replay
 from pxl.resolve.module import Module
@@ -37,7 +38,6 @@ from pxl.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from pxl.services.check.image_files import ImageReader
 
-_PALETTE_FILES = (".gpl", ".pal", ".hex")  # A hook is handed these for the sake of the images that use them.
 _READ_AHEAD = 50_000  # Characters of source.
 
 
@@ -126,7 +126,8 @@ class Checker:
         return paths
 
     def _is_palette_file(self, path: Path) -> bool:
-        return path.suffix.lower() in _PALETTE_FILES and bool(self.workspace.config(path).root)
+        """A hook is handed these for the sake of the images that use them."""
+        return path.suffix.lower() in PALETTE_ONLY_SUFFIXES and bool(self.workspace.config(path).root)
 
     def _is_asked_for(self, image: Input) -> bool:
         """A project may hold screenshots too, so without `recommended` an image must be listed, or named."""

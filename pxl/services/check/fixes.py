@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pxl import limits
 from pxl.color.rgba import to_hex
-from pxl.diagnostics import Finding, PxlError, Remark, json_path, xy
+from pxl.diagnostics import Finding, PxlError, Remark, by_file, json_path, xy
 from pxl.formats.files import decode, encoded_like
 from pxl.formats.images import decode_image, rewrite_image
 from pxl.services.report import Output, Report
@@ -23,11 +23,9 @@ class Mended(NamedTuple):
 def fix_findings(workspace: Workspace, findings: Iterable[Finding]) -> Report[list[Mended]]:
     """An output for each file in which any of these has a fix. A file that would lose something gets a remark."""
     report = Report(list[Mended]())
-    by_file: dict[Path, list[Finding]] = {}
-    for finding in findings:
-        if finding.fix and workspace.files.is_file(finding.file):
-            by_file.setdefault(Path(finding.file), []).append(finding)
-    for path, own in by_file.items():
+    fixable = (finding for finding in findings if finding.fix and workspace.files.is_file(finding.file))
+    for file, own in by_file(fixable).items():
+        path = Path(file)
         mend = _mend_source if own[0].span.source.text else _mend_image
         try:
             data, mended = mend(path, workspace.files.read(path, limits.IMAGE_BYTES), own)

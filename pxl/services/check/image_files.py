@@ -12,9 +12,9 @@ from pxl.diagnostics import Finding, Point, PxlError, Span, xy
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
 from pxl.rules.sketch import PIXELS_LISTED
+from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_frames import ImageFrames, read_frames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import options_for
 from pxl.workspace.sequences import frame_number, numbered_groups
 from pxl.workspace.workspace import Workspace
 

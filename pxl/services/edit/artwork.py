@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_entries
 from pxl.language.writer import color_text, mark_fields, palette_text
 from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import fellow_frames
+from pxl.rules.cycles import frames_alike
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.services.edit.draft import Draft, Object
@@ -27,8 +28,8 @@ from pxl.services.edit.pieces import showing
 from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import is_inside, is_same_place, is_source
 from pxl.workspace.files import Unsaved
+from pxl.workspace.image_assets import load_images, options_for
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import load_images, options_for
 from pxl.workspace.sequences import frame_number, numbered_groups, sequence_name
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
@@ -36,7 +37,7 @@ from pxl.workspace.workspace import Workspace
 _CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 
 
-class ImageFrames(Frames):
+class ArtworkFrames(Frames):
     """Keeps the token that each pixel should have, and at the end marks the pieces that would be read otherwise."""
 
     def __init__(self, draft: Draft, paths: Sequence[Path], options: ImageOptions, sprite: str | None) -> None:
@@ -58,9 +59,8 @@ class ImageFrames(Frames):
             users = [
                 name for name, table in config.get("artwork", default={}).items() if table.get("palette") == setting
             ]
-            self.is_palette_shared = not config.root or not {
-                *_globs(self.paths, config.root, self.draft.workspace)
-            }.issuperset(users)
+            own = _globs(self.paths, config.root, self.draft.workspace) if config.root else []
+            self.is_palette_shared = not config.root or any(user not in own for user in users)
             return Object(self.draft.spelt(file), "palette", given.name)
         # The palette that was given may be a team's list of colours, which has no place for one character's parts.
         name = sequence_name(self.paths) if len(self.paths) > 1 and frame_number(path) else path.stem
@@ -73,8 +73,8 @@ class ImageFrames(Frames):
 
     def _free_path(self, name: str) -> Path:
         path = self.paths[0]
-        stems = (f"{name}-palette", *(f"{name}-palette-{number}" for number in range(2, 100)))
-        files = [path.with_name(f"{stem}.pxl") for stem in stems]
+        stems = (f"{name}-palette-{number}" if number > 1 else f"{name}-palette" for number in count(1))
+        files = (path.with_name(f"{stem}.pxl") for stem in stems)
         return next(file for file in files if not self.draft.workspace.files.is_file(file))
 
     def _add_settings(self, palette_file: Path) -> None:
@@ -177,7 +177,7 @@ def with_other_frames(workspace: Workspace, paths: Sequence[Path], options: Imag
     if not palette and others:
         assets = load_images(workspace, others, options, analyze=False)
         bitmaps = {one.path: Bitmap("", one.drawings[0].pixels) for one in assets if one.drawings}
-        cycle = fellow_frames(bitmaps[path], list(bitmaps.values())) if path in bitmaps else []
+        cycle = frames_alike(bitmaps[path], list(bitmaps.values())) if path in bitmaps else []
         if not any(one is bitmaps[path] for one in cycle):
             others = Cast(workspace, others, options).group(path)
     elif palette and config.root:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pxl.diagnostics import Remark
 from pxl.formats.files import encoded_like
@@ -22,6 +22,7 @@ from pxl.workspace.discovery import SOURCE_SUFFIXES, is_source, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.workspace import Workspace
 
+T = TypeVar("T")
 PICTURES = ("sprite", "variant", "composition")
 
 
@@ -53,20 +54,10 @@ class Draft:
     def gather(self, paths: Sequence[Path]) -> None:
         """Take in these source files, those that they draw on, and all that draw on any of them."""
         known = {os.path.realpath(self.spelt(path)) for path in paths}
-        needs = {
-            path: self.workspace.index(path).needs(path) for path in dict.fromkeys([*paths, *self._near(paths[0])])
-        }
-        while (
-            more := {
-                real
-                for path, own in needs.items()
-                if known & (linked := {os.path.realpath(path), *own})
-                for real in linked
-            }
-            - known
-        ):
-            known |= more
-        for path in needs:
+        candidates = list(dict.fromkeys([*paths, *self._near(paths[0])]))
+        groups = [{os.path.realpath(path), *self.workspace.index(path).needs(path)} for path in candidates]
+        known = _joined(known, groups)
+        for path in candidates:
             self.spelt(path)
         spell = str if paths[0].anchor else os.path.relpath
         self.paths = [path for real in sorted(known) if is_source(path := self.spelt(Path(spell(real))))]
@@ -138,15 +129,14 @@ class Draft:
 
         A sprite that is repainted in a second palette, or a variant that takes one, ties that palette in.
         """
-        tied, objects = set(palettes), self.objects()
+        objects = self.objects()
         ties = [
             {palette for palette in self.palettes_of(one) if token in self.palette(palette).colors}
             for one in objects
             if len(self.palettes_of(one)) > 1
             and (one.kind in ("sprite", "variant") or any(mention.token == token for mention in self.mentions(one)))
         ]
-        while more := set().union(*(tie for tie in ties if tie & tied)) - tied:
-            tied |= more
+        tied = _joined(set(palettes), ties)
         return [one for one in objects if tied.intersection(self.palettes_of(one))]
 
     def mentions(self, one: Object) -> list[Mention]:
@@ -207,3 +197,11 @@ class Draft:
             elif text != files.text(path):
                 outputs.append(Output(path, encoded_like(text, files.read(path)), str(path), replaces_source=True))
         return outputs
+
+
+def _joined(start: set[T], groups: Sequence[set[T]]) -> set[T]:
+    """These, with each group that shares a member with them, directly or through other groups."""
+    found = set(start)
+    while touching := [group for group in groups if group & found and not group <= found]:
+        found.update(*touching)
+    return found

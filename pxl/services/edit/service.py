@@ -6,12 +6,12 @@ from difflib import unified_diff
 from functools import partial
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, Remark, did_you_mean, listed, quoted
+from pxl.diagnostics import PxlError, Remark, did_you_mean, json_path, listed, quoted
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relationship
 from pxl.semantics.relations import Status, judge
 from pxl.services.edit import edits as ops
-from pxl.services.edit.artwork import ImageFrames
+from pxl.services.edit.artwork import ArtworkFrames
 from pxl.services.edit.draft import PICTURES, Draft, Object
 from pxl.services.edit.frames import Frames, SpriteFrames, sprite_with_shapes
 from pxl.services.edit.parts import name_piece
@@ -47,7 +47,7 @@ def edit(
         if is_source(path):
             draft.gather([path, *filter(is_source, also)])
         else:
-            images = ImageFrames(
+            images = ArtworkFrames(
                 draft, [path, *(one for one in also if not is_source(one))], options or ImageOptions(), sprite
             )
             draft.gather([images.palette.path, *filter(is_source, also)])
@@ -77,7 +77,8 @@ def differences(workspace: Workspace, texts: Texts) -> dict[Path, list[str]]:
     found = {}
     for path, text in texts.items():
         old = workspace.files.text(path) if workspace.files.is_file(path) else ""
-        found[path] = list(unified_diff(old.split("\n"), text.split("\n"), str(path), str(path), n=0, lineterm=""))
+        name = json_path(path)
+        found[path] = list(unified_diff(old.split("\n"), text.split("\n"), name, name, n=0, lineterm=""))
     return found
 
 
@@ -108,7 +109,7 @@ def chosen_object(draft: Draft, path: Path, name: str | None, kinds: Sequence[st
 
 
 def _subjects(
-    draft: Draft, path: Path, name: str | None, kinds: Sequence[str], images: ImageFrames | None, points: bool
+    draft: Draft, path: Path, name: str | None, kinds: Sequence[str], images: ArtworkFrames | None, points: bool
 ) -> tuple[TokenEditor, Frames]:
     if images:
         return TokenEditor(draft, [images.palette]), images
@@ -136,7 +137,7 @@ def _apply(edit: ops.Edit, tokens: TokenEditor, frames: Frames) -> None:
         case ops.SetRole(token, role):
             tokens.set_role(token, role)
             tokens.note_overrides("roles", token)
-        case ops.SetColor(token, color) if isinstance(frames, ImageFrames):
+        case ops.SetColor(token, color) if isinstance(frames, ArtworkFrames):
             advice = f"run pxl recolor with --set {quoted(f'{token}={color}')}"
             raise PxlError("an image keeps its own colours, so its palette cannot change them", advice)
         case ops.SetColor(token, color):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pxl import limits
+from pxl.color.pixels import picture_hash, size_of
 from pxl.diagnostics import raise_first_error
 from pxl.formats.files import about, unreadable
-from pxl.formats.images import decode_image
-from pxl.replay.canvas import blank, picture_hash, size_of
+from pxl.replay.canvas import blank
 from pxl.semantics.drawing import Pixels
 from pxl.workspace.discovery import is_source
 from pxl.workspace.loader import load
@@ -33,7 +33,7 @@ def final_picture(path: Path, *, is_recorded: bool = False) -> Pixels:
 
 
 def _frames(path: Path, workspace: Workspace) -> Sequence[Pixels]:
-    return decode_image(workspace.files.read(path, limits.IMAGE_BYTES), path).frames
+    return workspace.files.picture(path).frames
 
 
 def _drawn_by(path: Path, workspace: Workspace) -> list[Pixels]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pxl.color.pixels import size_of
 from pxl.diagnostics import Finding, PxlError, counted
 from pxl.formats.files import about, unreadable
 from pxl.formats.git import Repository, Revision
-from pxl.replay.canvas import Canvas, blank, edits_between, size_of
+from pxl.replay.canvas import Canvas, blank, edits_between
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Replay, Track
 from pxl.semantics.drawing import Pixels

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, Span, checking, counted, json_path
 from pxl.formats.files import unreadable
 from pxl.replay import REPLAY_SUFFIXES
-from pxl.replay.canvas import picture_hash, size_of
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.replay.pixie.values import NoReplayError

@@ -11,10 +11,11 @@ from tempfile import TemporaryFile
 from threading import Event
 from typing import NamedTuple
 
+from pxl.color.pixels import size_of
 from pxl.diagnostics import PxlError, counted
 from pxl.formats.files import unreadable
 from pxl.formats.git import git_setting
-from pxl.replay.canvas import blank, size_of
+from pxl.replay.canvas import blank
 from pxl.replay.model import Track as Track
 from pxl.replay.recording.journal import Journal
 from pxl.replay.recording.records import Image

@@ -23,9 +23,10 @@ from pxl.services.studio.project import Outdated, Project, Reading
 from pxl.services.studio.subject import Subject, open_subject
 from pxl.services.studio.variants import tried_colors, variants_of, with_variant
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_frames import read_frames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import options_for, pictures
+from pxl.workspace.loader import pictures
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 

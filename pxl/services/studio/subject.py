@@ -13,8 +13,9 @@ from pxl.semantics.asset import Asset, Layout
 from pxl.semantics.drawing import Drawing
 from pxl.services.edit.artwork import with_other_frames
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_assets import load_images
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import load, load_images
+from pxl.workspace.loader import load
 from pxl.workspace.sequences import numbered_groups, sequence_name
 from pxl.workspace.workspace import Workspace
 

@@ -7,12 +7,10 @@ from math import ceil, sqrt
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, size_of
 from pxl.diagnostics import Finding, PxlError, Span, listed
 from pxl.formats.cells import in_rows
 from pxl.formats.files import about
-from pxl.formats.images import decode_image
-from pxl.geometry.mask import Box
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.atlas_parts import named_drawings
@@ -96,15 +94,15 @@ def _fits(match: Match, drawing: Drawing | None) -> bool:
 
 def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:
     with about(touchup.path):
-        picture = decode_image(files.read(touchup.path, limits.IMAGE_BYTES), touchup.path).frames[0]
-        if (size := picture.shape[1::-1]) != record.size:
+        picture = files.picture(touchup.path).frames[0]
+        if (size := size_of(picture)) != record.size:
             message = "this touch-up is {}x{}, and must be {}x{}".format(*size, *record.size)
             raise PxlError(message, "export it at the size that it had, without enlarging or cropping it")
     if key := asset.layout.key:
         picture = np.where((picture == key).all(-1, keepdims=True), 0, picture)
     for cell in record.cells:
         pixels = picture[cell.box.slices]
-        if not pixels.size or Box(0, 0, *pixels.shape[1::-1]) != Box(0, 0, *cell.rectangle[2:]):
+        if not pixels.size or size_of(pixels) != cell.rectangle[2:]:
             message = f"the rectangle of {listed([cell.sprite])} lies outside the picture"
             raise PxlError(message, "restore this record", span=Span.of_file(touchup.record_path))
         yield Match(touchup, cell, pixels)

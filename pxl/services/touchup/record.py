@@ -1,6 +1,5 @@
 """A touch-up's files: the picture, which is the artist's, and the record of what it was made from."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 
 from pxl import limits
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, picture_hash
 from pxl.diagnostics import PxlError, Span
 from pxl.geometry.mask import Box
 from pxl.workspace.discovery import ART_SUFFIXES, TOUCHUP_SUFFIX, is_source, is_touchup
@@ -53,7 +52,7 @@ class _Versioned(msgspec.Struct):
 
 def fingerprint(pixels: Pixels) -> str:
     """Of the pixels alone, so that saving a file anew changes nothing."""
-    return hashlib.sha256(b"%dx%d\n" % pixels.shape[1::-1] + pixels.tobytes()).hexdigest()[:16]
+    return picture_hash(pixels)[:16]
 
 
 class Touchup(NamedTuple):

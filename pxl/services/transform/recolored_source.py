@@ -6,7 +6,6 @@ from dataclasses import replace
 from pxl.analysis.tokens import Namer
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import NOWHERE, PxlError, has_error
-from pxl.language.document import Document
 from pxl.language.nodes import Node
 from pxl.language.sprites import Reference
 from pxl.language.text_edits import Editor
@@ -55,21 +54,11 @@ def recolored_text(made: Asset, colors: Mapping[PaletteKey, Colors], workspace: 
         # A palette of another file is copied in, so that the result can lie anywhere.
         if key not in copies:
             copies[key] = namer.claim(palette.name or "palette")
-            editor.insert(
-                _place_for_palette(document), palette_text(replace(palette, name=copies[key], colors=new)) + "\n"
-            )
+            first = document.nodes["sprite", next(iter(document.sprites))]
+            editor.insert(editor.above(first), palette_text(replace(palette, name=copies[key], colors=new)) + "\n")
         editor.put(node, "palette", copies[key])
     text = editor.result()
     return text if _gives(text, made, module.compat) else None
-
-
-def _place_for_palette(document: Document) -> int:
-    """Before the first sprite and the comment lines just above it."""
-    text, at = document.source.text, min(document.nodes["sprite", name].start for name in document.sprites)
-    for comment in sorted(document.comments, key=lambda comment: -comment.start):
-        if text[comment.end : at] == "\n" and text[comment.start - 1 : comment.start] in ("", "\n"):
-            at = comment.start
-    return at
 
 
 def _recolor(editor: Editor, owner: Node, old: Palette, new: Colors) -> None:

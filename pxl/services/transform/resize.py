@@ -9,11 +9,12 @@ from typing import get_args
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import Size
 from pxl.diagnostics import Finding, PxlError, listed, quoted
 from pxl.formats.files import about
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Borders, Drawing
-from pxl.services.transform.sheet_layout import Size, Zoom, sheet_size, stretched, with_drawings
+from pxl.services.transform.sheet_layout import Zoom, sheet_size, stretched, with_drawings
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.methods import Method as Method
 from pxl.transforms.scale.methods import scale_drawings, scaled_size

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from pxl import limits
+from pxl.color.pixels import Size
 from pxl.diagnostics import Remark
 from pxl.formats.cells import in_rows
 from pxl.geometry.mask import Box
@@ -16,7 +17,6 @@ from pxl.semantics.drawing import Drawing, Pixels
 from pxl.workspace.image_options import grid_flags
 
 Zoom = tuple[float, float]  # How the space between a sheet's cells grows, across and down.
-Size = tuple[int, int]
 
 
 def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom | None) -> Asset:

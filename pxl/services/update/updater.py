@@ -12,7 +12,6 @@ from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Span, counte
 from pxl.formats.files import encoded_like
 from pxl.language.animations import AnimationDef
 from pxl.language.document import Document
-from pxl.language.nodes import Node
 from pxl.language.references import uses, uses_by
 from pxl.language.text_edits import Editor
 from pxl.language.writer import sprite_text
@@ -31,8 +30,8 @@ from pxl.services.update.palette import updated_palette
 from pxl.services.update.shapes import redraw
 from pxl.workspace.discovery import is_source
 from pxl.workspace.files import Unsaved
+from pxl.workspace.image_assets import load_images, options_for
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.loader import load_images, options_for
 from pxl.workspace.workspace import Workspace
 
 # A picture may break a relationship, which the hook will say. Any other new finding would be the update's doing.
@@ -131,7 +130,7 @@ class _Update:
             # A new sprite stands where its cell does, since the next update goes by their order.
             if not (node := document.nodes.get(("sprite", drawing.name))):
                 text = sprite_text(drawing, model["palette"], as_map="map" in model).rstrip()
-                editor.insert(*((last.end, f"\n\n{text}") if last else (_above(model, document), f"{text}\n\n")))
+                editor.insert(*((last.end, f"\n\n{text}") if last else (editor.above(model), f"{text}\n\n")))
             elif before := old.get(drawing.name):
                 changed += redraw(node, document.sprites[drawing.name], before, drawing, editor, drawing.name in anew)
             last = node or last
@@ -190,16 +189,6 @@ def _checked(modules: Sequence[Module]) -> tuple[Mapping[str, object], list[Find
 
 def _fault_key(finding: Finding) -> object:
     return finding.file, finding.rule, finding.sprite
-
-
-def _above(node: Node, document: Document) -> int:
-    """Where an object begins, with the comments on the lines just over it."""
-    start = node.start
-    for comment in sorted(document.comments, key=lambda one: -one.start):
-        is_over = comment.end <= start and document.source.text[comment.end : start] == "\n"
-        if is_over and document.source.text[comment.start - 1 : comment.start] == "\n":
-            start = comment.start
-    return start
 
 
 def _own_pixels(module: Module) -> dict[str, Drawing]:
