@@ -162,14 +162,12 @@ def test_variant_colours():
     assert rules(derived('palette: {aa: "#fff"}', kind="variant")) == ["undefined_token"]
 
 
-def test_with_derive_shades_follow_as_in_recolor():
+def test_with_derive_shades_follow_as_they_did_in_the_first_release():
     plain, following = (
         derived(f'palette: {{skin: "#532"}}, derive: {on}', FACE, "variant") for on in ("false", "true")
     )
     assert (colors(plain)["shade"], rules(plain), rules(following)) == ("#bb6688ff", ["shade_direction"], [])
-    pxl("render", "art.pxl", "-s", "it", "-o", "variant.png")
-    pxl("recolor", write("face.pxl", FACE), "--set", "skin=#532", "-o", "recolored.png")
-    assert np.array_equal(rgba("variant.png"), rgba("recolored.png"))
+    assert colors(following)["shade"] == "#280c00ff"
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,9 @@ def next_steps(
     if fixable := [one for one in fixable if checker.workspace.files.is_file(one.file)]:
         yield "To mend what is safe to mend", again("--fix", fixable)
     if checker.use_baseline and (meant := [one for one in failing if project_of(one, checker.workspace)]):
+        # Accepting a change in one file must not also accept a plain slip in another.
+        slips = {one.file for one in fixable}
+        meant = [one for one in meant if one.file not in slips] or meant
         yield "If the change is meant, accept it", again("--accept", meant)
     if report.outputs and top_of(report.outputs[0].path.parent):
         yield (
