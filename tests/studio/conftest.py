@@ -58,31 +58,38 @@ def client(elf, serve):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def page():
     if not (program := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)  # A busy machine is no fault.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])  # Emulating one is slow.
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])  # Emulating one is slow.
+        yield browser.new_page(viewport={"width": 1000, "height": 700}, reduced_motion="reduce")
 
 
 @pytest.fixture
-def visit(browser, serve):
+def visit(page, serve):
     """Opens a studio's page. A script's error, a breach of its policy or a request elsewhere fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1000, "height": 700}), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
+    faults, own = [], ["data:"]
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: "Failed to load" in message.text or faults.append(message.text),
+        "request": lambda request: request.url.startswith(tuple(own)) or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
 
     def start(path="game"):
         address = serve(path)
-        own = (address.partition("?")[0], "data:")
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        own.append(address.partition("?")[0])
         page.goto(address)
         page.wait_for_selector("#ramps li")
         return page
 
     yield start
-    page.close()
+    page.goto("about:blank")
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert not faults

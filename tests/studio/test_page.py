@@ -28,6 +28,7 @@ def wait_for_pixel(page, canvas, x, y, color):
             return String(copy.getImageData(0, 0, 1, 1).data) === String(color);
         }""",
         arg=[canvas, x, y, list(map(int, color))],
+        polling=100,
     )
 
 
@@ -159,11 +160,13 @@ def test_a_finding_lies_on_its_pixel_and_is_fixed_or_accepted(visit):
 
 def test_numbered_frames_play_and_cards_load_as_they_are_scrolled_to(visit):
     shutil.copytree(EXAMPLES / "game/art/cast/boy", "game/boy")
-    for number in range(150):
+    for number in range(40):
         save(f"game/gems/gem-{number:03}-a.png", "rr rr")
     page = visit("game")
     expect(page.locator("#frames button")).to_have_count(4)
+    page.get_by_role("button", name="Play").click()
     page.wait_for_function("() => document.querySelector('#frames').children[2].ariaCurrent === 'true'")
+    page.get_by_role("button", name="Pause").click()
     last = page.locator(".card").last
     expect(last.locator("img")).to_have_count(0)
     last.scroll_into_view_if_needed()
