@@ -3,9 +3,9 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
@@ -244,6 +244,18 @@ def by_file(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return groups
 
 
+def told_once(findings: Iterable[Finding], fault_of: Callable[[Finding], object]) -> list[Finding]:
+    """Of the frames that have one fault, the first tells of the others. A finding whose fault is None stands alone."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(fault_of(finding) or object(), []).append(finding)
+    told = []
+    for first, *others in groups.values():
+        likewise = f"; likewise in {counted(len(others), 'other frame')}" if others else ""
+        told.append(replace(first, message=first.message + likewise))
+    return told
+
+
 def json_path(path: object) -> str:
     """A path as JSON gives it: with forward slashes on every system."""
     return str(path).replace(os.sep, "/")
@@ -251,9 +263,13 @@ def json_path(path: object) -> str:
 
 def finding_json(finding: Finding) -> dict[str, Any]:
     always = {"file": json_path(finding.file), "line": finding.line, "column": finding.column, "type": finding.rule}
-    at_times = {"suggestion": finding.suggestion, "sprite": finding.sprite, "pixels": finding.pixels_from_origin}
-    at_times["origin"] = finding.origin if any(finding.origin) else None
-    at_times["fix"] = finding.fix and finding.fix.title
+    at_times = {
+        "suggestion": finding.suggestion,
+        "sprite": finding.sprite,
+        "pixels": finding.pixels_from_origin,
+        "origin": finding.origin if any(finding.origin) else None,
+        "fix": finding.fix and finding.fix.title,
+    }
     frame = {} if finding.frame is None else {"frame": finding.frame}
     return always | {"message": finding.message} | frame | {key: value for key, value in at_times.items() if value}
 

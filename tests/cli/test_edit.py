@@ -155,6 +155,8 @@ def test_numbered_frames_are_corrected_together():
 def test_a_setting_that_names_a_renamed_token_is_pointed_out(hero):
     write("pxl.toml", '[artwork."*.png"]\nrequired_tokens = ["eye"]\n')
     assert 'pxl.toml still names "eye"' in pxl("edit", hero, "--rename", "eye=pupil").err
+    write("pxl.toml", '[project]\nname = "pupil"')
+    assert "still names" not in pxl("edit", hero, "--rename", "pupil=eye").err
 
 
 def test_a_piece_whose_token_has_no_colour_is_refused(hero):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, has_error, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted, told_once
 from pxl.semantics.asset import Asset
 from pxl.services.atlas_parts import Part, part_of
 from pxl.services.build.targets import Sizing
@@ -89,14 +89,12 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
 
 def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
     """What the frames of an image lose alike is told once, with the way to mend it. Source may ignore each one."""
-    groups: dict[object, list[Finding]] = {}
-    for index, loss in enumerate(scaled.findings):
-        is_of_image = scaled.layout.is_image and loss.sprite
-        groups.setdefault(loss.message.replace(quoted(loss.sprite), "") if is_of_image else index, []).append(loss)
+
+    def without_frame(loss: Finding) -> str | None:
+        return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
+
     advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', f'{sizing.by:g}'])}`"
-    for first, *others in groups.values():
-        likewise = f"; likewise in {counted(len(others), 'other frame')}" if others else ""
-        yield replace(first, message=first.message + likewise, suggestion=advice)
+    return (replace(loss, suggestion=advice) for loss in told_once(scaled.findings, without_frame))
 
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:

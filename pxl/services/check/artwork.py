@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from pxl.diagnostics import Finding, Span, counted, xy
+from pxl.diagnostics import Finding, Span, told_once, xy
 from pxl.rules.artwork import Artwork, Requirements
 from pxl.rules.cycles import frames_alike, with_others
 from pxl.rules.off_palette import off_palette
@@ -51,7 +51,7 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
         inspection.checked.no_rules += 1
     numbers = {sprite.name: index for index, sprite in enumerate(file.sprites)}
     kept = [one for one in findings if not _is_ignored(one.rule, numbers.get(one.sprite or "", 0), ignored)]
-    inspection.findings += map(file.as_stored, _told_once(kept))
+    inspection.findings += map(file.as_stored, told_once(kept, _unchecked_relationship))
 
 
 def _is_ignored(rule: str, number: int, ignored: Mapping[str, str | list[int]]) -> bool:
@@ -135,14 +135,6 @@ def _checkable(asset: Asset, index: int) -> tuple[Drawing, list[Finding]]:
     return replace(drawing, palette=replace(palette, relationships=sure)), findings
 
 
-def _told_once(findings: list[Finding]) -> list[Finding]:
-    """A relationship that cannot be checked is the palette's fault, and not that of each frame."""
-    groups: dict[object, list[Finding]] = {}
-    for index, finding in enumerate(findings):
-        groups.setdefault(finding.notes[-1][0] if finding.rule == "unchecked" else index, []).append(finding)
-    return [
-        replace(first, message=f"{first.message}; likewise in {counted(len(others), 'other frame')}")
-        if others
-        else first
-        for first, *others in groups.values()
-    ]
+def _unchecked_relationship(finding: Finding) -> Span | None:
+    """Where it is declared. One that cannot be checked is the palette's fault, and not that of each frame."""
+    return finding.notes[-1][0] if finding.rule == "unchecked" else None

@@ -68,7 +68,7 @@ def edit(
 def _note_settings(draft: Draft, path: Path) -> None:
     """A setting may name the tokens of many palettes at once, so it is not changed with one of them."""
     config, gone = draft.saved.config(path), [old for names in draft.renames for old in names]
-    if named := [old for old in gone if draft.renamed(old, 0) != old and repr(old) in repr(config.tables)]:
+    if named := [old for old in gone if draft.renamed(old, 0) != old and old in config.named_tokens]:
         draft.remarks.append(Remark(f"{config.source.name} still names {listed(named)}", "warning"))
 
 
