@@ -13,11 +13,12 @@ from pxl.analysis.structure import EYES, SURE, Structure
 from pxl.color.names import color_name
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Ints
+from pxl.geometry.mask import Bits, Ints
 from pxl.semantics.palette import Role
 from pxl.semantics.parts import MATERIALS, part_of
 
 BACKDROP = "backdrop"
+_LEAST_OWN_BORDER = 0.55
 
 
 class Namer:
@@ -93,7 +94,8 @@ class Naming:
         size, ramp, bases = structure.swatches.size, structure.ramp, structure.bases
         has_fill = ~(structure.is_anchor | structure.is_outline)[bases]
         largest_first = np.argsort(-size, kind="stable")
-        for swatch in largest_first[(structure.is_outline & ~has_fill[ramp])[largest_first]].tolist():
+        is_shared = structure.is_outline & ~(has_fill[ramp] & self._lines_its_own_ramp())
+        for swatch in largest_first[is_shared[largest_first]].tolist():
             why = self._why(swatch, structure.outline_confidence[swatch], self._on_rim(swatch))
             self.of_swatch[swatch] = self._add(self._token(swatch, "outline", Role.BOUNDARY, why))
 
@@ -111,6 +113,14 @@ class Naming:
         for swatch in np.argsort(-confidence, kind="stable").tolist():
             if self.of_swatch[swatch] < 0:
                 self._name_detail(swatch, confidence[swatch])
+
+    def _lines_its_own_ramp(self) -> Bits:
+        """An outline that runs round other materials too must not change colour with one of them."""
+        structure = self.structure
+        swatch, other, _ = structure.swatches.contacts
+        is_material = ~(structure.is_outline | structure.is_anchor)[other]
+        own = structure.swatches.around(structure.ramp[swatch] == structure.ramp[other], is_material)
+        return own.round(6) >= _LEAST_OWN_BORDER
 
     def _token(self, swatch: int, stem: str, role: Role, why: Inference, parent: str | None = None) -> Inferred:
         structure = self.structure
@@ -150,7 +160,7 @@ class Naming:
         base, light, color = structure.bases[number], structure.swatches.lab[:, 0], structure.swatches.color
         fill = self._add(self._token(base, stem, Role.FILL, why))
         parent = self.tokens[fill].parent or self.tokens[fill].name
-        members = np.flatnonzero((structure.ramp == number) & ~structure.is_anchor).tolist()
+        members = np.flatnonzero((structure.ramp == number) & ~structure.is_anchor & (self.of_swatch < 0)).tolist()
         for swatch in sorted(members, key=lambda one: (light[one] > light[base], abs(light[one] - light[base]))):
             if color[swatch] == color[base]:
                 self.of_swatch[swatch] = fill
