@@ -131,7 +131,7 @@ class Finding:
 
 def public(finding: diagnostics.Finding) -> Finding:
     values = {field.name: getattr(finding, field.name) for field in fields(Finding)}
-    return Finding(**values | {"pixels": finding.pixels_from_origin})
+    return replace(Finding(**values), pixels=finding.pixels_from_origin)
 
 
 class PxlWarning(UserWarning):

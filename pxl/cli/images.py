@@ -31,9 +31,9 @@ _REPLAY_FLAGS = {"at": At, "size": SizeOption, "parent": Parent}
 def _image_options(**flags: Any) -> dict[str, Any]:
     from pxl.services.requests import ImageOptions
 
-    for name in ("grid", "key", "pixel_size", "size"):
+    for name in (name for name in ("grid", "key", "pixel_size", "size") if name in flags):
         with checking(f"--{name.replace('_', '-')}"):
-            ImageOptions(**{name: flags.get(name)})
+            ImageOptions(**{name: flags[name]})
     with checking("--split"):
         return {"images": ImageOptions(**flags)}
 

@@ -148,7 +148,7 @@ class ProjectIndex:
         Such a file is named with its suffix, so only the sources whose text holds that are parsed.
         """
         real = {os.path.realpath(path) for path in paths}
-        suffixes = {os.path.splitext(path)[1].lower() for path in (*paths, *real)}
+        suffixes = {path.suffix.lower() for path in [*paths, *map(Path, real)]}
         tables = self._config.get("artwork", default={}).values()
         if any(Path(table["palette"]).suffix.lower() in suffixes for table in tables if "palette" in table):
             return True

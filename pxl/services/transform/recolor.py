@@ -85,8 +85,7 @@ class Recoloring:
         if missing := self.missing(asset):
             if not self.allows_missing:
                 raise _no_such_material(missing[0], [asset])
-            text = f"it has no {listed(missing)} to recolour"
-            hints.append(Remark(text, "warning", file=str(asset.path)))
+            hints.append(Remark(f"it has no {listed(missing)} to recolour", "warning", file=str(asset.path)))
         with about(asset.path):
             for key, old in palettes.items():
                 new = self._recolored(old, users[key])

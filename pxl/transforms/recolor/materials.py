@@ -53,7 +53,7 @@ class Materials:
 
     def _with_color_word(self, word: str) -> list[str]:
         """One token of each material of that colour. Those whose base has it come first, and then the larger."""
-        found = []
+        found: list[tuple[bool, bool, int, int, str]] = []
         for base, ramp in self._ramps.items():
             if fitting := [token for token in ramp if color_name(self._palette.colors[token]) == word]:
                 token = base if base in fitting else self._largest_first(fitting)[0]

@@ -137,7 +137,7 @@ class Lines:
     @cached_property
     def _contrasts(self) -> dict[tuple[int, int], float]:
         """How much each line differs from each of the next few."""
-        found = {}
+        found: dict[tuple[int, int], float] = {}
         for gap in range(1, min(_FARTHEST, self.old)):
             steps = self._steps[self._colors[:, :-gap], self._colors[:, gap:]]
             sums = (steps * np.maximum(self._weights[:, :-gap], self._weights[:, gap:])).sum(0)
