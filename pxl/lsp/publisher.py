@@ -42,6 +42,7 @@ class Publisher:
         self._found: dict[Path, list[Finding]] = {}  # By the file that was checked. They may lie in others.
         self._unchecked: dict[Path, None] = {}
         self._changed: dict[Path, None] = {}  # Those whose users are yet to be checked.
+        self._sent: dict[str, types.PublishDiagnosticsParams] = {}  # The last, for each URI.
         self._task: asyncio.Task[None] | None = None
 
     def changed(self, paths: Iterable[Path]) -> None:
@@ -58,6 +59,7 @@ class Publisher:
         self._unchecked, self._changed = {}, {}
         for path in self._found.keys() - places.documents.keys():
             self._publish(path, [], places)
+        self._sent.pop(uri, None)
         self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         self.changed(places.documents)
 
@@ -106,4 +108,6 @@ class Publisher:
             findings = [one for one in findings if one.span.source.text in (text, "")]
         shown = [diagnostic(one, places) for one in distinct(findings)[:_MOST_SHOWN]]
         params = types.PublishDiagnosticsParams(places.uri(path), shown, document.version if document else None)
-        self._server.text_document_publish_diagnostics(params)
+        if params != self._sent.get(params.uri):  # VS Code drops a request for fixes whenever findings arrive.
+            self._sent[params.uri] = params
+            self._server.text_document_publish_diagnostics(params)

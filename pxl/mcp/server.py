@@ -153,7 +153,8 @@ def fix(path: str, select: Select = ["recommended"], grid: Grid = None) -> CallT
     )
     report = fix_findings(folder.workspace, folder.check([target], selection, images).findings)
     fixed = [str(finding) for mended in report.data for finding in mended.findings]
-    return report_result(folder.commit(report, subject=None if target.is_dir() else target, images=images), fixed=fixed)
+    result = folder.commit(report, subject=None if target.is_dir() else target, images=images, selection=selection)
+    return report_result(result, fixed=fixed if result.outputs else [])
 
 
 @_tool(writes=True)

@@ -92,6 +92,7 @@ class Folder:
         subject: Path | None = None,
         sprite: str | None = None,
         images: ImageOptions | None = None,
+        selection: Selection | None = None,
         roles: bool = False,
     ) -> Report[Seen]:
         """Write all of a report's outputs or none; then check and draw them, or the `subject` that they are about."""
@@ -108,7 +109,7 @@ class Folder:
             return result
         written = [output.path for output in result.outputs if output.path.suffix.lower() in ART_SUFFIXES]
         shown = [subject] if subject else written
-        checked = self.check([*shown, *written], Selection(), images or ImageOptions())
+        checked = self.check([*shown, *written], selection or Selection(), images or ImageOptions())
         seen = self.look(shown, sprite, images or ImageOptions(), roles=roles)
         result.data, result.remarks = seen.data, [*result.remarks, *seen.remarks]
         result.findings = distinct([*result.findings, *checked.findings, *(seen.findings if seen.stopped else [])])
