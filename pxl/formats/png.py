@@ -6,6 +6,7 @@ Pillow's writer holds every frame in memory, merges equal neighbours and pads a 
 import io
 import struct
 import zlib
+from base64 import b64encode
 from fractions import Fraction
 from typing import IO
 
@@ -31,6 +32,16 @@ def enlarged(pixels: Pixels, factor: int) -> Pixels:
     height, width = pixels.shape[:2]
     limits.check_size("the image", width * factor, height * factor, limits.IMAGE_SIDE, "use a smaller --scale")
     return pixels if factor == 1 else pixels.repeat(factor, 0).repeat(factor, 1)
+
+
+def thinned(pixels: Pixels, side: int) -> Pixels:
+    """With as many rows and columns left out as it takes to fit a square of this side."""
+    step = -(-max(pixels.shape[:2]) // side)
+    return np.ascontiguousarray(pixels[::step, ::step])
+
+
+def data_url(pixels: Pixels) -> str:
+    return f"data:image/png;base64,{b64encode(encode_png(pixels)).decode()}"
 
 
 def fits_mode(pixels: Pixels, metadata: Metadata) -> bool:

@@ -16,7 +16,7 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from pxl.diagnostics import PxlError, counted, json_path, quoted
+from pxl.diagnostics import PxlError, counted, json_path, listed, quoted
 from pxl.mcp.results import MOST_CHARACTERS, report_result, text_result
 from pxl.release import version
 from pxl.services.check.checker import summary
@@ -40,7 +40,18 @@ _INSTRUCTIONS = (
 _NUMBERS = {"points": 2, "flood": 2, "circle": 3, "rect": 4, "line": 4, "ellipse": 4}
 _UNWRITTEN = Run(dry_run=True)  # The folder writes, once it has seen where each output would go.
 
-server = MCPServer("pxl", instructions=_INSTRUCTIONS, version=version(), log_level="WARNING")
+
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would pass over a misspelt argument, and the tool would do something other than was asked."""
+        schema = next((tool.input_schema for tool in await self.list_tools() if tool.name == name), None)
+        if schema and (unknown := sorted(arguments.keys() - schema["properties"].keys())):
+            known = listed(schema["properties"], 12) or "none"
+            return text_result(f"{name} has no argument {listed(unknown)}; it takes {known}", failed=True)
+        return await super().call_tool(name, arguments, context)
+
+
+server = _Server("pxl", instructions=_INSTRUCTIONS, version=version(), log_level="WARNING")
 _folder = cache(Folder)
 _one_at_a_time = Lock()  # Tools run in threads, and a workspace is for one.
 Tool = Callable[..., CallToolResult]
@@ -130,7 +141,7 @@ def read(path: str, sprite: Sprite = None, grid: Grid = None) -> CallToolResult:
 
 @_tool(writes=False)
 def show(path: str, sprite: Sprite = None, roles: bool = False, grid: Grid = None) -> CallToolResult:
-    """An enlarged picture of a source file or an image. `roles` adds its tokens and roles, inferred for an image."""
+    """A picture of a source file, an image or a folder. `roles` adds tokens and roles, inferred for an image."""
     return report_result(_folder().look([_folder().path(path)], sprite, ImageOptions(grid), roles=roles))
 
 

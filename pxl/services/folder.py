@@ -8,7 +8,7 @@ from typing import Any
 
 from pxl.diagnostics import PxlError, Remark, counted, has_error, json_path, quoted
 from pxl.formats.files import check_distinct, encoded_like
-from pxl.formats.png import encode_png
+from pxl.formats.png import encode_png, thinned
 from pxl.formats.role_sheet import Row, draw_sheet
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
@@ -117,13 +117,14 @@ class Folder:
 
     def look(self, paths: Iterable[Path], name: str | None, images: ImageOptions, *, roles: bool) -> Report[Seen]:
         """`name` chooses a sprite or an animation. With `roles`, each sprite has its tokens and roles beside it."""
-        report, rows, paths = Report(Seen()), list[Row](), list(paths)
-        self.workspace.refresh()
+        report, rows = Report(Seen()), list[Row]()
+        paths = [one.path for one in self.workspace.gather(paths, ART_SUFFIXES, report.findings)]
         while paths and len(rows) < _MOST_ROWS:
             path = paths.pop(0)
             try:
                 asset = load(self.workspace, path, images, analyze=roles)
-                asset = asset if name is None or name in (one.name for one in asset.palettes) else only(asset, name)
+                if name is not None and (name in asset.names or name not in (one.name for one in asset.palettes)):
+                    asset = only(asset, name)
                 paths = [other for other in paths if other not in asset.layout.files]
                 report.findings += asset.findings
                 rows += _rows(asset, _MOST_ROWS - len(rows), roles, report)
@@ -149,6 +150,6 @@ def _rows(asset: Asset, most: int, roles: bool, report: Report[Seen]) -> list[Ro
             counts = zip(drawing.tokens, drawing.pixel_counts)
             entry["tokens"] = [plain_data.describe_token(token) | {"pixels": count} for token, count in counts if count]
         report.data.sprites.append(entry)
-        row, step = plain_data.sheet_row(drawing, roles=roles), -(-max(drawing.size) // _PANEL_SIDE)
-        rows.append(row._replace(panels=[panel[::step, ::step] for panel in row.panels]))
+        row = plain_data.sheet_row(drawing, roles=roles)
+        rows.append(row._replace(panels=[thinned(panel, _PANEL_SIDE) for panel in row.panels]))
     return rows

@@ -72,6 +72,7 @@ def test_the_example_of_the_guide_is_sound(call):
     assert (saved.failed, saved["errors"], saved["warnings"], saved["outputs"]) == (False, [], [], ["guide/frog.pxl"])
     assert (0x5C, 0xC0, 0x5A, 255) in saved.colors
     assert call("list_art", folder="guide").text == "guide/frog.pxl"
+    assert call("show", path="guide")["sprites"] == saved["sprites"]
 
 
 def test_source_with_errors_is_not_saved_and_nothing_is_replaced_unasked(call, root):
@@ -160,6 +161,8 @@ def test_nothing_outside_the_folder_is_read_or_written(call, root):
         ("check", {"select": ["everything"]}, "everything"),
         ("write", {"path": ".git/a.pxl", "text": GEM}, "hidden"),
         ("write", {"path": "run.sh", "text": GEM}, "end it in .pxl"),
+        ("scale", {"path": "a.png", "by": 2, "ouput": "b.png"}, 'no argument "ouput"'),
+        ("guide", {"brief": True}, "it takes none"),
         ("scale", {"path": "a.png", "by": -1}, "above 0"),
         ("edit", {"path": "a.pxl", "edits": [{"op": "paint"}]}, "cannot read these edits"),
         (

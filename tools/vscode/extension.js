@@ -60,7 +60,7 @@ async function start() {
   try {
     await client.start();
   } catch {
-    vscode.window.showErrorMessage('pxl did not start. Run pip install "pxl-toolkit[lsp]", or say where it is in the setting pxl.path.');
+    vscode.window.showErrorMessage("pxl did not start. Install it with its lsp extra, or say where it is in the setting pxl.path.");
   }
 }
 

@@ -1,6 +1,5 @@
 """Findings as one page that needs no other file: each enlarged, beside its fix."""
 
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pxl import limits
 from pxl.color.pixels import Pixels
 from pxl.diagnostics import Finding, Point, PxlError, json_path
 from pxl.formats.images import IMAGE_SUFFIXES, decode_image
-from pxl.formats.png import encode_png
+from pxl.formats.png import data_url
 from pxl.geometry.mask import Box, Mask
 from pxl.rules.sketch import PIXELS_LISTED
 from pxl.workspace.discovery import is_source
@@ -152,7 +151,6 @@ def _marks(points: Sequence[Point]) -> str:
 def _figure(pixels: Pixels, marks: str, caption: str) -> str:
     height, width = pixels.shape[:2]
     zoom = min(24, max(1, _SHOWN // max(width, height)))
-    data = b64encode(encode_png(pixels)).decode()
-    image = f'<image width="{width}" height="{height}" href="data:image/png;base64,{data}"/>'
+    image = f'<image width="{width}" height="{height}" href="{data_url(pixels)}"/>'
     svg = f'<svg width="{width * zoom}" height="{height * zoom}" viewBox="0 0 {width} {height}">{image}{marks}</svg>'
     return f"<figure>{svg}<figcaption>{caption}</figcaption></figure>"

@@ -1,6 +1,5 @@
 """Pictures of what is being typed: of one name, and of a whole file."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from pxl.color.rgba import to_hex
 from pxl.diagnostics import Span, counted, has_error
 from pxl.formats.cells import laid_out
 from pxl.formats.emoji import emoji_text
-from pxl.formats.png import encode_png
+from pxl.formats.png import data_url, thinned
 from pxl.formats.role_sheet import BACKDROP
 from pxl.geometry.mask import Mask
 from pxl.resolve.animations import animate
@@ -43,7 +42,7 @@ def tip(workspace: Workspace, use: TokenUse | ObjectUse) -> Tip:
         return Tip("{}: {}x{}".format(use.name, *drawing.size), (), drawing.pixels)
     if use.group == "animation" and (frames := animate(module, written, []).frames):
         title = f"{use.name}: {counted(len(frames), 'frame')}, {sum(frame.duration for frame in frames):,} ms"
-        shown = [_at_most(frame.drawing.pixels, _SIDE) for frame in frames[:_MOST_FRAMES]]
+        shown = [thinned(frame.drawing.pixels, _SIDE) for frame in frames[:_MOST_FRAMES]]
         return Tip(title, (), laid_out(shown, min(4, len(shown)), ""))
     return Tip(f"{use.name}: {use.group}")
 
@@ -73,28 +72,19 @@ def _swatches(palette: Palette) -> Pixels | None:
     return laid_out(cells, min(8, len(cells)), "") if cells else None
 
 
-def _at_most(pixels: Pixels, side: int) -> Pixels:
-    step = -(-max(pixels.shape[:2]) // side)
-    return pixels[::step, ::step]
-
-
-def _data_url(pixels: Pixels) -> str:
-    return f"data:image/png;base64,{b64encode(encode_png(pixels)).decode()}"
-
-
 def tip_image(pixels: Pixels) -> str:
     """A data URL. It is enlarged here, as a tooltip would blur it, and laid on grey, to show in any theme."""
-    pixels = _at_most(pixels, _SIDE)
+    pixels = thinned(pixels, _SIDE)
     zoom, share = min(24, _SIDE // max(pixels.shape[:2])), pixels[..., 3:] / 255
     shown = (pixels * share + np.array(BACKDROP) * (1 - share)).round().astype(np.uint8)
     shown[..., 3] = 255
-    return _data_url(shown.repeat(zoom, 0).repeat(zoom, 1))
+    return data_url(shown.repeat(zoom, 0).repeat(zoom, 1))
 
 
 def tip_text(pixels: Pixels) -> str:
     """For an editor in a terminal, where the empty margin would take too much room."""
     shows = Mask.of(pixels[..., 3] >= 128)
-    return emoji_text(_at_most(pixels[shows.box.slices], _TEXT_SIDE)) if shows else ""
+    return emoji_text(thinned(pixels[shows.box.slices], _TEXT_SIDE)) if shows else ""
 
 
 def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
@@ -106,7 +96,7 @@ def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
     for (kind, name, (width, height), frames), length in zip([*stills, *played], lengths):
         if (cost := width * height * length) <= room:
             room -= cost
-            shown = [{"image": _data_url(pixels), "duration": duration} for pixels, duration in frames]
+            shown = [{"image": data_url(pixels), "duration": duration} for pixels, duration in frames]
             items.append({"kind": kind, "name": name, "width": width, "height": height, "frames": shown})
     return {"items": items, "leftOut": len(lengths) - len(items), "broken": has_error(asset.findings)}
 

@@ -11,7 +11,7 @@ import numpy as np
 from pxl.color.names import color_name
 from pxl.color.oklab import lightness
 from pxl.color.rgba import TRANSPARENT, to_hex
-from pxl.formats.png import encode_png
+from pxl.formats.png import data_url, thinned
 from pxl.formats.role_sheet import ROLE_COLORS
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Token
@@ -71,5 +71,4 @@ def swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
 
 
 def thumbnail(pixels: Pixels) -> str:
-    step = -(-max(pixels.shape[:2]) // _THUMBNAIL_SIDE)
-    return "data:image/png;base64," + base64.b64encode(encode_png(pixels[::step, ::step].copy())).decode()
+    return data_url(thinned(pixels, _THUMBNAIL_SIDE))
