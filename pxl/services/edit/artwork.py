@@ -14,6 +14,7 @@ import numpy as np
 from pxl.analysis.marks import marks_for, with_marks
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Point, PxlError, Remark, counted, did_you_mean, json_path, listed, quoted, xy
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.geometry.mask import Mask
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_entries
@@ -26,7 +27,7 @@ from pxl.services.edit.draft import Draft, Object
 from pxl.services.edit.frames import Frames
 from pxl.services.edit.pieces import showing
 from pxl.workspace.cast import Cast
-from pxl.workspace.discovery import is_inside, is_same_place, is_source
+from pxl.workspace.discovery import is_inside, is_same_place, is_source, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_assets import load_images, options_for
 from pxl.workspace.image_options import ImageOptions
@@ -53,14 +54,8 @@ class ArtworkFrames(Frames):
 
     def _palette_object(self) -> Object:
         given, path = self.assets[0].origins.given, self.paths[0]
-        config = self.draft.workspace.config(path)
         if given and (given.roles or given.relationships) and is_source(file := Path(given.span.source.name)):
-            setting = config.artwork(path).get("palette")
-            users = [
-                name for name, table in config.get("artwork", default={}).items() if table.get("palette") == setting
-            ]
-            own = _globs(self.paths, config.root, self.draft.workspace) if config.root else []
-            self.is_palette_shared = not config.root or any(user not in own for user in users)
+            self.is_palette_shared = self._has_other_users()
             return Object(self.draft.spelt(file), "palette", given.name)
         # The palette that was given may be a team's list of colours, which has no place for one character's parts.
         name = sequence_name(self.paths) if len(self.paths) > 1 and frame_number(path) else path.stem
@@ -70,6 +65,16 @@ class ArtworkFrames(Frames):
         self.draft.note(f"{file} now says what the colours of {listed(self.paths, 3)} mean")
         self.options = replace(self.options, palette=None)
         return Object(file, "palette", palette.name)
+
+    def _has_other_users(self) -> bool:
+        """Whether other images may be read through the palette. Outside a project, that cannot be known."""
+        workspace = self.draft.workspace
+        config = workspace.config(self.paths[0])
+        if not config.root or not (setting := config.artwork(self.paths[0]).get("palette")):
+            return True
+        own = {os.path.realpath(file) for asset in self.assets for file in asset.layout.files or [asset.path]}
+        images = walk(config.root, IMAGE_SUFFIXES, [], workspace.is_output, workspace.files)
+        return any(config.artwork(one).get("palette") == setting and os.path.realpath(one) not in own for one in images)
 
     def _free_path(self, name: str) -> Path:
         path = self.paths[0]

@@ -91,7 +91,9 @@ class _Move:
                 totals[token.name] += drawing.pixel_counts[index]
                 moved[token.name] += int((drawing.token_map[mask.box.slices][mask.bits] == index).sum())
         order = [name for name, count in moved.most_common() if count and not self._is_of_part(name)]
-        order.sort(key=lambda name: name != pointed)
+        head = ancestors(self._palette, pointed)[-1]  # A ramp keeps its base, whichever shade is pointed at.
+        order.sort(key=lambda name: (name != head, name != pointed))
+        demoted = self._make_way(head, moved[head], totals) if head in order else None
         may_take_all = is_everywhere or not self.frames.is_palette_shared
         whole = {name for name in order if moved[name] == totals[name] and may_take_all}
         new_bases = {name: base for name in order if name in whole and (base := self._new_base(name, whole, totals))}
@@ -102,6 +104,8 @@ class _Move:
             heirs[name] = self._move(name, name in whole) if now == name else now
         for old, base in new_bases.items():
             self.tokens.rename(base, old)
+        if demoted:
+            self.tokens.set_parent(demoted, self.part)
         if heirs:
             pixels, frames = counted(sum(moved[name] for name in order), "pixel"), sum(map(bool, self.masks))
             where = f" in {frames} frames" if frames > 1 else ""
@@ -118,6 +122,19 @@ class _Move:
         if re.fullmatch(rf"{re.escape(self.part)}(-\d+)?(-shadow|-highlight|-outline)?(-\d+)?", token):
             return True
         return self.part in ancestors(self._palette, token) and self._palette.roles.get(token) is not Role.ANCHOR
+
+    def _make_way(self, base: str, pixels: int, totals: Counter[str]) -> str | None:
+        """A part of one colour becomes a shade of a larger base that joins it. Returns the name of that shade."""
+        palette, part = self._palette, self.part
+        are_bases = palette.roles.get(part) is Role.FILL and palette.roles.get(base) is Role.FILL
+        if not are_bases or palette.shades_of(part) or parent_of(palette, part) or self.frames.is_palette_shared:
+            return None
+        step = shade_step(palette, Relationship(part, Relation.DERIVES_FROM, base))
+        if not step or pixels <= totals[part]:
+            return None
+        name = Namer(palette.colors).claim(f"{part}-{Role.SHADOW if step < 0 else Role.HIGHLIGHT}")
+        self.tokens.rename(part, name)
+        return name
 
     def _new_base(self, token: str, leaving: set[str], totals: Counter[str]) -> str | None:
         """If a base leaves some of its shades behind, the most used of those takes its place."""

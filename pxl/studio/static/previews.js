@@ -7,6 +7,7 @@ import { change, currentClip, currentDrawing, ofView, on, saveShown, state } fro
 
 const panel = byId("previews");
 const FACTORS = [0.5, 0.75, 1, 1.5];
+const OUTDATED = 409;
 const [GAPS, TALLEST] = [44, 150];
 const canvases = FACTORS.map((factor) => make("canvas", { "data-factor": factor }));
 const captions = FACTORS.map((factor) => make("figcaption", {}, `×${factor}`));
@@ -53,7 +54,7 @@ const fetchSizes = oneAtATime(async () => {
   for (const [index, factor] of FACTORS.entries()) {
     if (factor === 1) continue;
     const size = await ask("scale", { ...shown, drawings, factor }).catch((error) => error);
-    if (!currentDrawing() || key !== wantedKey()) return;
+    if (!currentDrawing() || key !== wantedKey() || size.status === OUTDATED) return;
     const { losses = [], message = "" } = size;
     scaled.sizes.set(factor, new Map(message ? [] : unpacked(size).map((one, at) => [drawings[at], one])));
     byId("preview-note").textContent = message;
@@ -71,6 +72,7 @@ const fetchColors = oneAtATime(async () => {
     try {
       ({ colors } = await ask("recolor", { ...ofView(), colors: Object.fromEntries(state.colors), variant }));
     } catch (error) {
+      if (error.status === OUTDATED) return; // A newer view is on its way.
       byId("preview-note").textContent = error.message;
     }
   }
