@@ -15,7 +15,7 @@ from pxl.lsp.places import Places, path_of
 from pxl.lsp.protocol import Handler, Server, refusing
 from pxl.lsp.publisher import Publisher, diagnostic
 from pxl.services.editor import contents, names, previews
-from pxl.services.editor.completion import completions
+from pxl.services.editor.completion import completions, field_at
 from pxl.services.editor.findings import findings_of, quick_fixes
 
 _COMPLETION_KINDS = {
@@ -124,9 +124,13 @@ def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
 @_request(types.TEXT_DOCUMENT_HOVER)
 def hover(params: types.HoverParams) -> types.Hover | None:
     places, use = _use_at(params)
-    if not use:
+    path = path_of(params.text_document.uri)
+    if use:
+        span, tip = use.span, previews.tip(places.workspace, use)
+    elif field := field_at(places.workspace, path, places.offset(path, params.position)):
+        span, tip = field[0], previews.Tip(field[1])
+    else:
         return None
-    tip = previews.tip(places.workspace, use)
     wishes = server.client_capabilities.text_document and server.client_capabilities.text_document.hover
     has_markdown = not (wishes and wishes.content_format) or types.MarkupKind.Markdown in wishes.content_format
     has_images = has_markdown and not any(name in server.client_name.lower() for name in _IN_TERMINALS)
@@ -138,7 +142,7 @@ def hover(params: types.HoverParams) -> types.Hover | None:
     if tip.lines:
         blocks.append(_as_text(tip.lines, has_markdown))
     kind = types.MarkupKind.Markdown if has_markdown else types.MarkupKind.PlainText
-    return types.Hover(types.MarkupContent(kind, "\n\n".join(blocks)), places.range(use.span))
+    return types.Hover(types.MarkupContent(kind, "\n\n".join(blocks)), places.range(span))
 
 
 def _as_text(lines: Sequence[str], is_markdown: bool) -> str:

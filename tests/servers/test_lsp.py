@@ -195,6 +195,12 @@ async def test_hover_shows_the_token_in_its_picture(editor):
     assert np.argwhere((pixels == 255).all(-1)).tolist() == [[1, 1]]
 
 
+async def test_hover_says_what_a_field_means(editor):
+    editor.type("art/frog.pxl", FROG)
+    hover = await editor.client.text_document_hover_async(types.HoverParams(**editor.at("art/frog.pxl", "rect")))
+    assert "rect: [x, y, width, height]" in hover.contents.value and covered(FROG, hover.range) == "rect"
+
+
 async def test_definition_and_references_cross_files(editor):
     editor.type("art/frog.pxl", FROG)
     place = editor.at("art/frog.pxl", "skin")

@@ -8,6 +8,7 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Span
 from pxl.language.cursor import Cursor, cursor_at
 from pxl.language.layout import key_text, string_text
+from pxl.language.meanings import meaning
 from pxl.language.sprites import Reference
 from pxl.language.values import token_name
 from pxl.language.vocabulary import Named, Words, keys_at, values_at
@@ -22,7 +23,7 @@ _HAVE_TOKENS = ("colors", "palette", "ramps")
 class Completion(NamedTuple):
     label: str
     kind: Kind
-    detail: str  # A token's colour, or what a name is of.
+    detail: str  # A field's meaning, a token's colour, or what a name is of.
     span: Span
     text: str  # What replaces the span.
 
@@ -32,16 +33,32 @@ def completions(workspace: Workspace, path: Path, offset: int) -> list[Completio
     source = module.document.source
     if not (cursor := cursor_at(source.text, offset)):
         return []
-    place = (cursor.outermost.members.get("type", "").replace("_", "-"), *cursor.path)
+    place = _place(cursor)
     words = keys_at(place, cursor.bracket.members.get("op", "")) if cursor.is_key else values_at(place)
     span, after = Span(source, cursor.start, cursor.end), source.text[cursor.end : cursor.end + 20]
     typed = source.text[span.start : span.end]
     taken = cursor.bracket.members.keys() - {typed} if cursor.is_key else set()
     return [
-        Completion(label, kind, detail, span, _spelt(label, cursor, after))
+        Completion(
+            label, kind, meaning(place, label) if kind == "field" else detail, span, _spelt(label, cursor, after)
+        )
         for label, kind, detail in dict.fromkeys(_offered(words, cursor, module, workspace))
         if label and label not in taken
     ]
+
+
+def field_at(workspace: Workspace, path: Path, offset: int) -> tuple[Span, str] | None:
+    """The field that is written there, and what it means."""
+    source = workspace.shared(path).document.source
+    if not ((cursor := cursor_at(source.text, offset)) and cursor.is_key):
+        return None
+    key = source.text[cursor.start : cursor.end]
+    text = meaning(_place(cursor), key)
+    return (Span(source, cursor.start, cursor.end), f"{key}: {text}") if text else None
+
+
+def _place(cursor: Cursor) -> tuple[str, ...]:
+    return cursor.outermost.members.get("type", "").replace("_", "-"), *cursor.path
 
 
 def _spelt(word: str, cursor: Cursor, after: str) -> str:

@@ -65,6 +65,11 @@ def test_completion_leaves_out_written_fields_and_knows_the_project():
     assert [one.label for one in completions(*typed('{ type: "variant", base: "|'))] == ["dot"]
 
 
+def test_every_field_of_a_region_is_offered_with_its_meaning():
+    details = {one.label: one.detail for one in completions(*typed(SPRITE + "regions: { skin: { |"))}
+    assert "radius across" in details["ellipse"] and all(details.values())
+
+
 def test_every_field_of_the_examples_is_offered():
     def check(value, place):
         for node in value if isinstance(value, list) else [value]:
