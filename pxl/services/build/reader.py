@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted, told_once
+from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, has_error, quoted, told_once
 from pxl.semantics.asset import Asset
 from pxl.services.atlas_parts import Part, part_of
 from pxl.services.build.targets import Sizing
@@ -88,13 +88,17 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
 
 
 def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
-    """What the frames of an image lose alike is told once, with the way to mend it. Source may ignore each one."""
+    """An image gets one finding at each size, with the way to mend it. Source may ignore each loss."""
 
     def without_frame(loss: Finding) -> str | None:
         return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
 
     advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', f'{sizing.by:g}'])}`"
-    return (replace(loss, suggestion=advice) for loss in told_once(scaled.findings, without_frame))
+    losses = told_once(scaled.findings, without_frame)
+    if scaled.layout.is_image and len(losses) > 1:
+        others = counted(len(losses) - 1, "other promise")
+        losses = [replace(losses[0], message=f"{losses[0].message}; `pxl scale` lists {others} lost at this size")]
+    return (replace(loss, suggestion=advice) for loss in losses)
 
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:
