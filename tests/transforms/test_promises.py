@@ -113,6 +113,18 @@ def test_the_outline_stays_closed_and_connected_and_the_silhouette_whole_at_any_
         assert count(result.token_map >= 0) == count(result.has_role(Role.BOUNDARY)) == 1, (seed, result.size)
 
 
+def test_anchors_in_the_outline_and_of_its_colour_leave_it_closed():
+    for seed in range(1, 40, 2):
+        source = creature(seed)
+        flat, painted = source.flat.copy(), source.flat >= 0
+        on_rim = painted & ~ndimage.binary_erosion(painted)
+        flat[on_rim & (np.indices(flat.shape)[0] // 6 == 1)] = LEFT
+        for by in (0.75, 0.5):
+            pixels = scale_drawings([replace(source, flat=flat)], scaled_size(source.size, by))[0][0].pixels
+            solid = pixels[..., 3] > 0
+            assert (pixels[solid & ~ndimage.binary_erosion(solid)] == INK).all(), (seed, by)
+
+
 def test_relationships_still_hold_and_symmetry_stays():
     for seed in SEEDS:
         source, result, lost = case(seed, roomy=True)
