@@ -16,6 +16,7 @@ from pxl.geometry.mask import Mask
 from pxl.resolve.animations import animate
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette
+from pxl.services.edit.pieces import showing
 from pxl.services.editor.names import ObjectUse, TokenUse
 from pxl.workspace.loader import source_asset
 from pxl.workspace.workspace import Workspace
@@ -61,7 +62,7 @@ def _token_tip(workspace: Workspace, use: TokenUse) -> Tip:
     lines = [str(link) for link in palette.relationships if name in (link.subject, link.target)]
     if not drawing:
         return Tip(title, lines, np.array([[palette.colors[name]]], np.uint8))
-    shows = np.array([token.name == name for token in drawing.tokens] + [False])[drawing.token_map]
+    shows = showing(drawing, [name])
     faded = drawing.pixels.copy()
     faded[~shows, 3] //= 4
     return Tip(title, [*lines, f"{counted(int(shows.sum()), 'pixel')} in {drawing.name}"], faded)
