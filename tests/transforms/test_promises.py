@@ -125,6 +125,18 @@ def test_anchors_in_the_outline_and_of_its_colour_leave_it_closed():
             assert (pixels[solid & ~ndimage.binary_erosion(solid)] == INK).all(), (seed, by)
 
 
+def test_the_outer_of_two_outlines_stays_whole():
+    white = COLORS["button"]
+    palette = Palette("sticker", COLORS, ROLES | {"button": Role.BOUNDARY}, [])
+    for seed in range(1, 40, 2):
+        flat = np.pad(creature(seed).flat, 2, constant_values=-1)
+        flat[ndimage.binary_dilation(flat >= 0) & (flat < 0)] = BUTTON
+        source = Drawing("c", flat.shape[::-1], palette, flat=flat)
+        pixels = scale_drawings([source], scaled_size(source.size, 0.5))[0][0].pixels
+        solid = pixels[..., 3] > 0
+        assert (pixels[solid & ~ndimage.binary_erosion(solid)] == white).all(), seed
+
+
 def test_relationships_still_hold_and_symmetry_stays():
     for seed in SEEDS:
         source, result, lost = case(seed, roomy=True)

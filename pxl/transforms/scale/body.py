@@ -41,6 +41,8 @@ class Body:
         if not solid.any() and self.footprint.any():
             solid = (self.footprint > 0) & (self.cover == self.cover[self.footprint > 0].max())
         solid |= bridges(solid, self.footprint, self.footprint > 0)
+        if figure.is_closed and not np.ptp(outermost := layers.image[figure.rim & figure.ink]):
+            self.ink[rim(solid) | ~solid] = outermost[0]  # Of two rings, as on a sticker, the outer stays whole.
         self.must_close &= ~(core & rim(solid)) | figure.is_closed
         filling = elected(view, figure.background, figure.core, core, np.where(solid, self.ink, -1), layers)
         self.fill = spread(np.where(layers.is_ink[filling], -1, filling), 3)
@@ -61,7 +63,8 @@ class Body:
         # The canvas edge is a matter of its own, as an outline is often left open there.
         closes = self.must_close
         if figure.border.any():
-            inked, bare = (_near(self.view.share(figure.border & where)) for where in (figure.ink, ~figure.ink))
+            on_border = (figure.border & figure.looks_inked, figure.border & ~figure.looks_inked)
+            inked, bare = (_near(self.view.share(where)) for where in on_border)
             closes = np.where(bare > 0, inked > 2 * bare, self.must_close | (inked > 0))
         for side in BORDERS:
             self.closes_border[side] = closes[side]

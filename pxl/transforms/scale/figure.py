@@ -24,8 +24,10 @@ class Figure:
         self.rim = rim(self.painted)
         self.border = edge_of(np.ones_like(self.painted)) & self.painted  # What touches the end of the canvas.
         # A pupil at the edge, in the outline's colour, leaves no gap that anyone can see.
-        looks_inked = np.isin(layers.color_id, layers.color_id[layers.is_ink])[layers.image]
-        self.is_closed = bool((self.rim & self.ink).any() and not (self.rim & ~looks_inked).any())
+        self.looks_inked = np.isin(layers.color_id, layers.color_id[layers.is_ink])[layers.image]
+        self.is_closed = bool((self.rim & self.ink).any() and not (self.rim & ~self.looks_inked).any())
+        for detail in self.details:
+            detail.is_exposed &= not self.is_closed
         self.outline, self.thickness = outline_of(self.painted, self.ink)
         self.core: Bits = (self.background >= 0) & ~self.outline
         outlined = self.core
