@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pxl.geometry.contacts import EMPTY
-from pxl.geometry.flood import sides_of
-from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, grow
+from pxl.geometry.flood import label_alike, sides_of
+from pxl.geometry.mask import Box, Ints, Mask, framed, grow
 
 # These bound the work, whatever the input.
 _LONGEST_SIDE = 256  # Of a figure that has a frame to itself.
@@ -82,14 +82,6 @@ class Figures:
         return flats
 
 
-def _label(bits: Bits, connectivity: int) -> Ints:
-    from skimage.measure import label
-
-    # As bytes, since for booleans scikit-image first loads much of SciPy.
-    labels: Ints = label(bits.view(np.uint8), connectivity=connectivity).astype(np.int32)
-    return labels
-
-
 def _backdrop(frame: Ints) -> Mask:
     """In a frame with no transparency: a broad field of one colour that reaches most of the border."""
     nothing = Mask.of(np.zeros((1, 1), bool))
@@ -100,10 +92,11 @@ def _backdrop(frame: Ints) -> Mask:
     if 2 * counts.max() <= counts.sum():
         return nothing
     same = frame == counts.argmax()
-    fields = _label(same, 1)
+    fields = label_alike(same, corners=False)
     reached = np.isin(fields, fields[border & same])
     is_broad = (reached & ~grow(border)).sum() > 0.15 * reached.sum()  # Or it is a frame, which is an outline.
-    has_body = np.bincount(_label(~reached, 2).ravel())[1:].max() >= _SMALLEST_BODY  # Or it is a tile, with specks.
+    bodies = label_alike(~reached, corners=True)
+    has_body = np.bincount(bodies.ravel())[1:].max() >= _SMALLEST_BODY  # Or it is a tile, with specks.
     return Mask.of(reached) if is_broad and has_body else nothing
 
 
@@ -112,7 +105,7 @@ def _crowd(painted: Mask) -> list[Mask] | None:
     height, width = painted.bits.shape
     if max(height, width) <= 48 and 2 * width < 3 * height:
         return None
-    labels = _label(painted.bits, 2) - 1
+    labels = label_alike(painted.bits, corners=True) - 1
     sizes = np.bincount(labels[labels >= 0])
     if np.count_nonzero(4 * sizes >= sizes.max()) < 2 and max(height, width) <= _LONGEST_SIDE:
         return None

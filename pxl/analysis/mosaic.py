@@ -46,19 +46,18 @@ def number_rows(*columns: NDArray[Any]) -> Indexes:
 
 def sums(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
     """The sum of the rows of `values` in each group."""
-    count = count or int(groups.max(initial=-1)) + 1
     if values.ndim == 1:
-        return np.bincount(groups, values, count).astype(float)
+        return np.bincount(groups, values, count).astype(float, copy=False)
+    count = count or int(groups.max(initial=-1)) + 1
     width = values.shape[1]
     places = groups[:, None] * width + np.arange(width)
-    return np.bincount(places.ravel(), values.ravel(), count * width).astype(float).reshape(count, width)
+    return np.bincount(places.ravel(), values.ravel(), count * width).astype(float, copy=False).reshape(count, width)
 
 
 def means(groups: Indexes, values: NDArray[Any], weights: NDArray[Any] | None = None, count: int = 0) -> Floats:
     """The mean of the rows of `values` in each group. That of an empty group is 0."""
-    weights = np.ones(len(groups)) if weights is None else weights
-    totals = sums(groups, (values.T * weights).T, count)
-    result: Floats = (totals.T / np.maximum(sums(groups, weights, count), 1e-9)).T
+    totals = sums(groups, values if weights is None else (values.T * weights).T, count)
+    result: Floats = (totals.T / np.maximum(np.bincount(groups, weights, count), 1e-9)).T
     return result
 
 

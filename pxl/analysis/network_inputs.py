@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.flood import sides_of
+from pxl.geometry.flood import label_alike, sides_of
 from pxl.geometry.mask import framed
 
 Numbers = NDArray[np.int64]
@@ -31,8 +31,6 @@ class Inputs:
 
 def measure(pixels: NDArray[np.uint8]) -> Inputs:
     """The inputs for one RGBA figure, which is cropped to its painted pixels and has some."""
-    from skimage.measure import label
-
     painted = pixels[..., 3] > 0
     height, width = painted.shape
     ys, xs = painted.nonzero()
@@ -47,7 +45,7 @@ def measure(pixels: NDArray[np.uint8]) -> Inputs:
     on_rim = (window[:, _EDGES] == 0).any(axis=1)
 
     color_map = np.append(0, color + 1)[numbers]
-    piece_map = label(color_map, connectivity=1).astype(np.int32) - 1
+    piece_map = label_alike(color_map, corners=False) - 1
     piece = piece_map[painted].astype(np.int64)
     mirrored = color_map[ys, width - 1 - xs] - 1
 

@@ -11,7 +11,7 @@ from pxl.analysis.mosaic import Indexes, Mosaic, means, sums
 from pxl.analysis.network import PARTS, TONES, Prediction
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
-from pxl.geometry.flood import sides_of
+from pxl.geometry.flood import label_alike, sides_of
 
 OUTLINE, SKIN, EYE, MOUTH, OTHER = map(PARTS.index, ("outline", "skin", "eye", "mouth", "other"))
 # The columns of a table of beliefs: the probability of each part, of each tone, and of being a detail.
@@ -75,10 +75,9 @@ class Patches:
 
 def find_pieces(mosaic: Mosaic, beliefs: Floats) -> Patches:
     """The parts of each colour that edges connect. An eye that touches a large piece of its colour is cut out of it."""
-    from skimage.measure import label
 
     def numbered(values: Indexes) -> Indexes:
-        labels: Indexes = label(mosaic.spread(values) + 1, connectivity=1)[mosaic.painted].astype(np.intp) - 1
+        labels: Indexes = label_alike(mosaic.spread(values) + 1, corners=False)[mosaic.painted].astype(np.intp) - 1
         return labels
 
     whole = numbered(mosaic.color)

@@ -52,15 +52,16 @@ class Cast:
             return []
         from pxl.analysis.characters import Look, group_looks, look_of
         from pxl.analysis.mosaic import packed
+        from pxl.color.quantizer import looks_like_pixel_art
 
         looks: dict[Path, Look] = {}
         for path in paths:
             with suppress(PxlError):  # It is told when the file's turn comes.
                 options = options_for(self._workspace, path, self._options)
-                image = None if options.palette else read_image(self._workspace, path, options)
+                image = None if options.palette else read_image(self._workspace, path, options, hints=False)
                 if (
                     image
-                    and image.is_pixel_art
+                    and looks_like_pixel_art(image.picture.frames[0])
                     and not image.evidence
                     and sum(frame.size for frame in image.frames) <= 4 * _MOST_PIXELS
                 ):

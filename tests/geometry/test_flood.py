@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from skimage import measure, segmentation
 
-from pxl.geometry.flood import count_pieces, enclosed, label, pieces
+from pxl.geometry.flood import count_pieces, enclosed, is_one_piece, label, label_alike, pieces
 from pxl.geometry.mask import Mask
 
 
@@ -35,3 +35,16 @@ def test_enclosure():
         padded = np.pad(bits, 1)
         outside = segmentation.flood(padded.astype(np.uint8), (0, 0), connectivity=1)
         assert enclosed(Mask.of(bits, 4, -2)) == Mask.of(~outside & ~padded, 3, -3)
+
+
+@pytest.mark.parametrize("corners", [False, True])
+def test_labels_of_several_values(corners):
+    chance = np.random.default_rng(3)
+    for bits in [*noise(), chance.random((256, 256)) < 0.7]:
+        values = bits * chance.integers(1, chance.integers(2, 5), bits.shape)
+        assert np.array_equal(label_alike(values, corners=corners), measure.label(values, connectivity=1 + corners))
+
+
+def test_one_piece():
+    for bits in noise():
+        assert is_one_piece(bits) == (measure.label(bits, connectivity=2).max() == 1)

@@ -62,6 +62,8 @@ class _Axis:
             self.continued[1:] += np.count_nonzero(touching & (apart <= most), axis=0) / len(_NEAR)
         self.odds = self._odds()
         self.likeness = cache(self._likeness)
+        self._counts: list[int] = self.filled.tolist()  # A list is quicker for the many short sums.
+        self._art_end = int((self.filled > self.spill).nonzero()[0][-1]) + 1
 
     def _odds(self) -> Floats:
         """How much likelier each column's look is at a cut than anywhere."""
@@ -78,7 +80,7 @@ class _Axis:
         profile = (self.filled + self.continued)[self.first : self.end]
         if len(profile) - period < 3:
             return 0
-        one, other = (part - part.mean() for part in (profile[period:], profile[:-period]))
+        one, other = (part - part.sum() / len(part) for part in (profile[period:], profile[:-period]))
         return float(one @ other / (np.sqrt((one @ one) * (other @ other)) + 1e-9))
 
     def margins(self) -> range:
@@ -88,23 +90,34 @@ class _Axis:
         return bool((self.filled[self.first : self.end] <= self.spill).any())
 
     def divisions(self, margin: int, spacing: int) -> Iterator[_Division]:
+        filled = self._counts
         for size, cost in self._sizes(margin, spacing).items():
             period = size + spacing
             starts = range(margin, self.length - size + 1, period)
-            if not starts or self.filled[starts[-1] + size :].max(initial=0) > self.spill:
-                continue
-            gutters = (self.filled[margin + size + offset : self.end : period] for offset in range(spacing))
-            if any(gutter.sum() > self.spill * len(gutter) for gutter in gutters):
+            if not starts or starts[-1] + size < self._art_end or not self._has_gutters(margin + size, spacing, period):
                 continue
             cuts = range(margin + period * max(1, (self.first - margin) // period + 1), self.end, period)
             cuts = cuts[: max(0, (starts[-1] - cuts.start) // period + 1)]
             score = _roundness(size) - cost
-            meets_edge = self.filled[margin::period].any() or self.filled[margin + size - 1 :: period].any()
+            meets_edge = any(filled[margin::period]) or any(filled[margin + size - 1 :: period])
             if spacing and not meets_edge and not self.length % period:
                 score -= 0.5  # Nothing shows that the gutter is not just more of the cell.
-            if cuts:
-                score += self._support(cuts, spacing)
             yield _Division(score, size, cuts)
+
+    def best(self, divisions: list[_Division], spacing: int) -> list[_Division]:
+        """The few likeliest, once what the art shows at their cuts is added to their scores."""
+        scored = [
+            _Division(score + self._support(cuts, spacing) if cuts else score, size, cuts)
+            for score, size, cuts in divisions
+        ]
+        return sorted(scored, reverse=True)[:8]
+
+    def _has_gutters(self, first: int, spacing: int, period: int) -> bool:
+        for start in range(first, first + spacing):
+            gutter = self._counts[start : self.end : period]
+            if sum(gutter) > self.spill * len(gutter):
+                return False
+        return True
 
     def _support(self, cuts: range, spacing: int) -> float:
         # Art may spill into a gutter, so each is judged where it is cleanest.
@@ -167,9 +180,11 @@ def detect_grid(pixels: Pixels) -> Grid | None:
     spacings = range(_WIDEST_SPACING + 1 if across.has_gap() or down.has_gap() else 1)
     best, found = _CONVINCING, None
     for margin, spacing in product(margins, spacings):
-        columns = sorted(across.divisions(margin, spacing), reverse=True)[:8]
-        rows = sorted(down.divisions(margin, spacing), reverse=True)[:8] if columns else []
-        for x, y in product(columns, rows):
+        columns = list(across.divisions(margin, spacing))
+        rows = list(down.divisions(margin, spacing)) if columns else []
+        if not rows:
+            continue
+        for x, y in product(across.best(columns, spacing), down.best(rows, spacing)):
             shape = 1.2 if x.size == y.size else -max(0, max(x.size / y.size, y.size / x.size) - 2)
             score = x.score + y.score + shape - _layout_cost(margin, spacing)
             if score > best and (x.cuts or y.cuts):

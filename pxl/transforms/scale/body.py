@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.geometry.mask import Bits, Ints, grow, rim
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.neighbours import BORDERS, Floats, blur, bridges, edge_of, label, sides, spread
+from pxl.transforms.scale.neighbours import BORDERS, Floats, blur, bridges, edge_of, label, spread, sum_of_sides
 from pxl.transforms.scale.views import View
 from pxl.transforms.scale.votes import elected, majority
 
@@ -77,7 +77,7 @@ class Body:
         thin *= max(0, 1 / min(self.view.zoom) - 1)
         core = core_of(share, thin, self.cover, self.must_close) & ~self.closes_border
         # A pixel that barely tips the balance would put a bump or a dent in the outline.
-        neighbours = np.sum(sides(core), 0)
+        neighbours = sum_of_sides(core)
         core &= (neighbours > 1) | (share >= _BUMP) | (thin > 0)
         core |= (neighbours >= 3) & (share >= _DENT) & ~self.closes_border
         # A limb too thin for that is still no less than its outline shows.
@@ -108,6 +108,8 @@ class Body:
         for smallest_kept in (3, self.image.size):
             ink = self.layers.is_ink[self.image]
             labels, count = label(ink)
+            if count < 2:
+                return
             origins, sizes = np.zeros(count + 1, np.int32), np.bincount(labels.ravel(), minlength=count + 1)
             np.maximum.at(origins, labels[ink], self.ink_footprint[ink])
             if len(set(origins[1:].tolist())) == count:
@@ -124,8 +126,8 @@ class Body:
 
 def core_of(share: Floats, thin: Floats, cover: Floats, is_outlined: Bits | bool) -> Bits:
     """The pixels that see enough of the source's core. Sharpening lifts a thin limb, and sinks a narrow gap."""
-    spills = np.sum(sides(is_outlined * np.maximum(0, 0.5 - cover)), 0) * (thin == 0)
-    score = share + _SHARPEN * (share - blur(share, "nearest")) + _THIN * thin - _SPILL * spills
+    spills = sum_of_sides(is_outlined * np.maximum(0, 0.5 - cover)) * (thin == 0)
+    score = share + _SHARPEN * (share - blur(share, repeats_edge=True)) + _THIN * thin - _SPILL * spills
     return np.asarray(score.round(4) >= _HALF)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pxl.diagnostics import Point
-from pxl.geometry.flood import enclosed, pieces
+from pxl.geometry.flood import enclosed, label_alike, pieces
 from pxl.geometry.mask import Bits, Box, Ints, Mask, grow
 from pxl.semantics.palette import Match, Relation
 from pxl.semantics.parts import part_of
@@ -71,10 +71,11 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
         near = mask.box.grown(1) & layers.drawing.canvas
         own, area = mask.window(near), image[near.slices]
         halo = grow(own) & ~own
+        touches = sorted(set(layers.color_id[area[halo]].tolist()))
         around = area[halo & is_fill[near.slices]]
         patch = np.where(mask.bits, image[mask.box.slices], -1).astype(np.int32)
-        kinds = np.unique(patch[mask.bits]).tolist()
-        if len(at_home := around[np.isin(around, [home for kind in kinds for home in homes.get(kind, ())])]):
+        own_homes = [home for kind in set(patch[mask.bits].tolist()) for home in homes.get(kind, ())]
+        if own_homes and len(at_home := around[np.isin(around, own_homes)]):
             is_home = np.isin(area, at_home)
             around, halo = at_home, halo & (is_home | ~is_fill[near.slices])
         under = int(np.bincount(around).argmax()) if len(around) else int(area[halo].max(initial=-1))
@@ -85,7 +86,6 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
             background[near.slices][own] = under
         inner = _telling_pieces(patch, mask.box, layers)
         is_exposed = bool(exposed[mask.box.slices][mask.bits].any())
-        touches = np.unique(layers.color_id[area[grow(own) & ~own]]).tolist()
         details.append(Detail(mask, patch, under, is_exposed, inner, touches))
     # Many of a kind, such as seeds or studs, are a texture. One of them stands for all.
     kinds_seen = Counter(detail.pieces[0][0] for detail in details)
@@ -99,13 +99,11 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
 
 def _spots(layers: Layers, lifted: Bits) -> Bits:
     """Tiny islands that stand out from all round them. They may well be eyes that nobody has marked."""
-    from skimage.measure import label
-
     colors = layers.color_id[layers.image]
-    islands = label(colors + 1, connectivity=2)
-    contrast = np.full(islands.max() + 1, FAR)
-    for beside in sides(colors):
-        np.minimum.at(contrast, islands, np.where(beside == colors, FAR, layers.distance[colors, beside]))
+    islands = label_alike(colors + 1, corners=True)
+    contrast = np.full(islands.max() + 1, FAR, np.int32)
+    steps = [np.where(beside == colors, FAR, layers.distance[colors, beside]) for beside in sides(colors)]
+    np.minimum.at(contrast, islands.ravel(), np.minimum.reduce(steps).ravel())
     contrast[islands[edge_of(layers.image >= 0) | (layers.image < 0) | grow(lifted, corners=True)]] = 0
     contrast[np.bincount(islands.ravel()) > _LARGEST_SPOT] = 0
     too_many = np.sort(contrast)[::-1][_MOST_SPOTS:].max(initial=0)
@@ -119,9 +117,9 @@ def _is_eye(detail: Detail, layers: Layers) -> bool:
 
 def _telling_pieces(patch: Ints, box: Box, layers: Layers) -> list[tuple[int, Mask]]:
     """The pieces that a detail must keep. A faint tint of a larger layer may go, and so may a crumb of one."""
-    kinds, areas = np.unique(patch[patch >= 0], return_counts=True)
+    areas = Counter(patch[patch >= 0].tolist())
     found: list[tuple[int, Mask]] = []
-    for layer in kinds[np.argsort(-areas, kind="stable")].tolist():
+    for layer in sorted(areas, key=lambda layer: (-areas[layer], layer)):
         distances = (layers.distance[layers.color_id[layer], layers.color_id[kept]] for kept, _ in found)
         if not any(0 < distance <= _FAINT for distance in distances):
             own = list(pieces(Mask.of(patch == layer, box.left, box.top)))

@@ -7,41 +7,60 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.diagnostics import Point
+from pxl.geometry import flood
 from pxl.geometry.mask import Bits, Ints, grow, rim
 
 Floats = NDArray[np.floating[Any]]
 BORDERS = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
-_SQUARE, _CROSS = np.ones((3, 3), bool), np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
+_SMALL = 66 * 66  # Up to this many pixels, the Python loops of a flood are quickest.
 _MOST_SEARCHED = 20_000  # Pixels. A whole sheet or scene gets no bridges; what comes apart is reported.
 AROUND = ((0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1))
 
 
 def label(bits: Bits, *, corners: bool = True) -> tuple[Ints, int]:
     """Number the connected pieces from 1, and count them."""
-    from scipy import ndimage
-
-    labels, count = ndimage.label(bits, _SQUARE if corners else _CROSS)
-    return labels, count
+    if bits.size > _SMALL:
+        labels = flood.label_alike(bits, corners=corners)
+        return labels, int(labels.max())
+    if corners and flood.is_one_piece(bits):
+        return bits.astype(np.int32), 1
+    return flood.label(bits, corners=corners)
 
 
 def count_pieces(bits: Bits) -> int:
     return label(bits)[1]
 
 
-def blur(image: Floats, outside: str = "constant") -> Floats:
-    """Mix each pixel with its neighbours, 1:2:1 along each axis."""
-    from scipy import ndimage
+def blur(image: Floats, *, repeats_edge: bool = False) -> Floats:
+    """Mix each pixel with its neighbours, 1:2:1 along each axis. Beyond the edge is 0, unless it is repeated."""
+    padded = _padded(image)
+    if repeats_edge:
+        padded[..., 0, :], padded[..., -1, :] = padded[..., 1, :], padded[..., -2, :]
+        padded[..., 0], padded[..., -1] = padded[..., 1], padded[..., -2]
+    flat = padded.reshape(-1)
+    for step in (padded.shape[-1], 1):
+        mixed = np.add(flat[: -2 * step], flat[2 * step :], dtype=float)
+        mixed += 2 * flat[step:-step]
+        np.multiply(mixed, 0.25, out=flat[step:-step])
+    return padded[..., 1:-1, 1:-1]
 
-    for axis in (-2, -1):
-        image = ndimage.correlate1d(image, [0.25, 0.5, 0.25], axis, mode=outside)
-    return image
+
+def _padded(planes: NDArray[Any]) -> NDArray[Any]:
+    padded = np.zeros((*planes.shape[:-2], planes.shape[-2] + 2, planes.shape[-1] + 2), planes.dtype)
+    padded[..., 1:-1, 1:-1] = planes
+    return padded
 
 
 def sides(planes: NDArray[Any]) -> list[NDArray[Any]]:
     """For each pixel of each plane, the one above, below, to the left and to the right. Beyond the edge is 0."""
-    padded = np.zeros((*planes.shape[:-2], planes.shape[-2] + 2, planes.shape[-1] + 2), planes.dtype)
-    padded[..., 1:-1, 1:-1] = planes
+    padded = _padded(planes)
     return [padded[..., :-2, 1:-1], padded[..., 2:, 1:-1], padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]]
+
+
+def sum_of_sides(planes: NDArray[Any]) -> NDArray[Any]:
+    above, below, left, right = sides(planes.astype(int) if planes.dtype == bool else planes)
+    total: NDArray[Any] = above + below + left + right
+    return total
 
 
 def spread(values: Ints, steps: int | None = None) -> Ints:
@@ -49,7 +68,7 @@ def spread(values: Ints, steps: int | None = None) -> Ints:
     values = values.copy()
     for _ in range(sum(values.shape) if steps is None else steps):
         lacking = values < 0
-        if lacking.all() or not lacking.any():
+        if np.count_nonzero(lacking) in (0, lacking.size):
             break
         above, below, left, right = sides(values + 1)
         np.copyto(values, np.maximum(np.maximum(above, below), np.maximum(left, right)) - 1, where=lacking)
@@ -59,6 +78,8 @@ def spread(values: Ints, steps: int | None = None) -> Ints:
 def ranked_pieces(bits: Bits) -> Ints:
     """The pieces numbered from 1, the smallest first."""
     labels, count = label(bits)
+    if count < 2:
+        return labels
     ranks = np.zeros(count + 1, np.int32)
     ranks[np.argsort(np.bincount(labels.ravel())[1:], kind="stable") + 1] = np.arange(1, count + 1)
     return ranks[labels]
@@ -76,6 +97,8 @@ def bridges(kept: Bits, footprint: Ints, allowed: Bits) -> Bits:
     """The fewest allowed pixels that join the pieces of `kept` which came from one piece."""
     added = np.zeros(kept.shape, bool)
     labels, count = label(kept)
+    if count < 2:
+        return added
     origins = np.zeros(count + 1, np.int32)
     np.maximum.at(origins, labels[kept], footprint[kept])
     if len(set(origins[1:].tolist())) == count:

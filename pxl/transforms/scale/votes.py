@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.geometry.mask import Bits, Ints
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.neighbours import Floats, blur, sides
+from pxl.transforms.scale.neighbours import Floats, blur, sides, sum_of_sides
 from pxl.transforms.scale.views import View
 
 _ALIKE = 25  # Colours nearer than this lend each other some of their votes.
@@ -21,12 +21,11 @@ _MOST_VOTES = 1 << 21  # Layers times pixels. A larger picture has room to spare
 def majority(view: View, image: Ints, where: Bits, layers: Layers) -> Ints:
     """The layer with the most samples on `where`, or -1. A tie goes by colour, so that what is mirrored stays so."""
     seen, weights = view.samples(image), view.samples(where) * view.votes
-    best, most = np.full(seen.shape[1:], -1, np.int32), np.zeros(seen.shape[1:], np.uint8)
+    best, count = np.zeros(seen.shape[1:], np.int32), len(layers.rank)
     for layer in seen:
         votes = ((seen == layer) * weights).sum(0, np.uint8)
-        wins = (votes > most) | ((votes == most) & (votes > 0) & (layers.rank[layer] > layers.rank[best]))
-        best[wins], most[wins] = layer[wins], votes[wins]
-    return best
+        np.maximum(best, votes.astype(np.int32) * count + layers.rank.take(layer), out=best)
+    return np.where(best < count, np.int32(-1), layers.rank.argsort().astype(np.int32)[best % count])
 
 
 def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Ints, layers: Layers) -> Ints:
@@ -38,28 +37,36 @@ def elected(view: View, image: Ints, source_core: Bits, core: Bits, outline: Int
     places = (seen % count) * core.size + np.arange(core.size).reshape(core.shape)
     weights = view.samples(source_core) * view.votes / view.total
     areas = np.bincount(places.ravel(), weights.ravel(), count * core.size).reshape(count, *core.shape)
-    displaced = areas * ~core / np.maximum(1, np.sum(sides(core), 0))
-    shares = (areas + _DISPLACED * np.sum(sides(displaced), 0)) * core
+    displaced = areas * ~core / np.maximum(1, sum_of_sides(core))
+    shares = (areas + _DISPLACED * sum_of_sides(displaced)) * core
     shares /= np.maximum(shares.sum(0), 1e-9)
     has_votes = shares.any(0)
     distance = layers.distance[layers.color_id[:, None], layers.color_id]
     alike = np.maximum(0, 1 - distance / _ALIKE)
-    scores = _scores(shares, np.where(core, -1, outline), alike) - _INK * layers.is_ink[:, None, None]
+    # Only a layer that a pixel sees can win it. From here on there is a row for each such pair.
+    running = shares > 0
+    layer, pixel = np.divmod(np.flatnonzero(running), core.size)
+    scores = _scores(shares, running, np.where(core, -1, outline), alike) - _INK * layers.is_ink[layer]
+    order, precedence = layers.rank.argsort()[::-1].astype(np.int32), count - 1 - layers.rank[layer]
 
     def winners() -> Ints:
-        order = np.argsort(layers.rank)
-        return np.where(has_votes, order[scores[order].round(6).argmax(0)], -1).astype(np.int32)
+        """By the score to six places, and of equals the first in rank."""
+        best = np.full(core.size, np.iinfo(np.int64).min)
+        np.maximum.at(best, pixel, np.rint(scores * 1e6).astype(np.int64) * count + precedence)
+        return np.where(has_votes, order[best % count].reshape(core.shape), np.int32(-1))
 
-    first = winners()
+    first = leading = winners()
     is_line = _lines(np.where(core, first, outline), layers) & core
     due = alike @ areas.sum((1, 2)) * has_votes.sum() / max(areas.sum(), 1e-9)
     for _ in range(_ROUNDS):
-        got = alike @ np.bincount(winners()[has_votes], minlength=count)
-        scores += _BALANCE * np.clip(2 * (due - got) / (np.minimum(due, got) + 0.5), -0.4, 1)[:, None, None]
+        got = alike @ np.bincount(leading[has_votes], minlength=count)
+        scores += _BALANCE * (2 * (due - got) / (np.minimum(due, got) + 0.5)).clip(-0.4, 1)[layer]
+        leading = winners()
     looks = layers.appearance[:3]
-    now = looks[:, np.where(core, winners(), outline)]
-    lacking = blur(blur((looks[:, seen] * view.weights).sum(1) / view.total - now))
-    scores -= _TONE * np.linalg.norm(looks[:, :, None, None] - (now + _GAIN * lacking)[:, None], axis=0)
+    now = looks[:, np.where(core, leading, outline)]
+    lacking = blur(blur((looks.take(seen, 1) * view.weights).sum(1) / view.total - now))
+    wanted = (now + _GAIN * lacking).reshape(3, -1)
+    scores -= _TONE * np.linalg.norm(looks.take(layer, 1) - wanted.take(pixel, 1), axis=0)
     return np.where(is_line, first, winners())
 
 
@@ -72,10 +79,10 @@ def _lines(image: Ints, layers: Layers) -> Bits:
     return np.asarray(is_level | is_upright)
 
 
-def _scores(shares: Floats, outline: Ints, alike: Floats) -> Floats:
+def _scores(shares: Floats, running: Bits, outline: Ints, alike: Floats) -> Floats:
     seen = shares + (np.arange(len(shares))[:, None, None] == outline)
-    support = np.tensordot(alike, seen, 1)
-    above, below, left, right = sides(support)
+    supports = (alike @ seen.reshape(len(seen), -1)).reshape(seen.shape)
+    support, above, below, left, right = (planes[running] for planes in (supports, *sides(supports)))
     line = np.maximum(0, support - np.maximum(above, below)) + np.maximum(0, support - np.maximum(left, right))
-    scores = support + _OWN * shares + _LINE * line + _NEXT_DOOR * np.mean(sides(shares), 0)
-    return np.where(shares > 0, scores, -np.inf)
+    scores: Floats = support + _OWN * shares[running] + _LINE * line + _NEXT_DOOR * sum_of_sides(shares)[running] / 4
+    return scores
