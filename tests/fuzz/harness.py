@@ -71,11 +71,11 @@ def run_case(fuzzer, number, seconds, folder=None):
 _built = cache(lambda: typer.main.get_command(app))  # Building it takes longer than most cases.
 
 
-def command(*arguments):
+def command(*arguments, statuses=(0, 1)):
     log.info("pxl %s", " ".join(map(str, arguments)))
     with mock.patch("pxl.cli.app", _built()):
         run = pxl(*arguments)
-    assert run.status in (0, 1), run.said
+    assert run.status in statuses, run.said
     assert run.status == 0 or run.said, "it failed in silence"
     assert "not enough memory" not in run.err and "a fault in pxl" not in run.said, run.said
     return run

@@ -1,0 +1,146 @@
+"""What a project keeps beside its art: the baseline, settings, sequences, touch-ups, comments and corrections."""
+
+import json
+from pathlib import Path
+
+from fuzz.fuzz_text import VOCABULARY, WORD, toml_text
+from fuzz.game import BAT, FRAMES, INKS, game, tables, unchanged
+from fuzz.harness import command, damaged, reworded
+from fuzz.mutation import Mutator
+
+from pxl.diagnostics import Source
+from pxl.language.credit import credit_comment, read_credit
+from pxl.services.update.import_comment import imported_numbers, with_imported_numbers
+
+from helpers import rgba, save, write
+
+NUMBERINGS = ["1", "2", "3", "4", "0", "02", "003", "(4)", "f4", "4 copy", "-4", "999999999", "9" * 30, "٤", "4.0", ""]
+SIZES = ["2", "2.0", "02", "0", "0.0001", "1", "0.5", "3", "9" * 99, "2,5", "2x-2", "2x-0", "1e3", ""]
+IMPORTS = [
+    {"type": "import", "name": "a", "from": "./run_*.png", "as": "hero"},
+    {"type": "import", "name": "b", "from": "./bat.png", "sprites": ["bat-0"], "animations": ["fly"]},
+    {"type": "variant", "name": "pale", "base": "hero:run_1", "palette": {"hair": "#fff"}},
+    {"type": "animation", "name": "both", "frames": ["bat-0", "hero:run_2", "pale"]},
+]
+
+
+def retyped(text, chance, vocabulary=VOCABULARY):
+    if chance.random() < 0.2:
+        return damaged(text.encode(), chance)
+    return reworded(WORD.findall(text), vocabulary, chance).encode()
+
+
+def checked(*arguments):
+    run = command("validate", "--json", *arguments)
+    assert run.json["valid"] == (run.status == 0)
+    return run.status == 0
+
+
+def baselines(chance):
+    text = game("pxl", "bat")["pxl-baseline.txt"].decode()
+    write("pxl.toml", '[validate]\nselect = ["faint_pixel"]\n[artwork."*.png"]\ngrid = "4x4"')
+    head, _, lines = text.rpartition("again.\n")
+    words = [*VOCABULARY, "%00", "%ff", "../", "/", " within ", " at ", "=======\n", "# pxl baseline 2\n"]
+    write("pxl-baseline.txt", f"{head}\n".encode() + retyped(lines, chance, words))
+    was_held = checked("--strict", ".")
+    if command("validate", "--accept", ".").status == 0:
+        assert checked("--strict", ".")
+    return was_held
+
+
+def artwork_settings(chance):
+    art = {name: data for name, data in game().items() if name != "pxl.toml"}
+    settings = Mutator(tables()).mutated(tables(), chance)
+    write("pxl.toml", "\n".join(f"{toml_text(key)} = {toml_text(value)}" for key, value in settings.items()))
+    checked(".")
+    built = command("build", ".")
+    assert unchanged(art)
+    return built.status == 0
+
+
+def sequences(chance):
+    write("pxl.toml", '[artwork."art/**"]\nsequence = true')
+    stem = chance.choice(["run_", "run_", "run", "", "Run ", "é [a]-", "a.b.", "_", "-", "nul_", "f"])
+    frames = dict(zip("123", FRAMES))
+    for _ in range(chance.randrange(3)):
+        frames.pop(chance.choice("123456"), None)
+        frames[chance.choice(NUMBERINGS)] = chance.choice([*FRAMES, *FRAMES, BAT, "r", ".... .... .... ...."])
+    paths = [save(f"art/{stem}{number}.png", rows) for number, rows in frames.items() if stem or number]
+    art, one = {path: path.read_bytes() for path in paths}, chance.choice(paths)
+    match chance.randrange(4):
+        case 0:
+            run = command("import", one, "-o", "out/")
+        case 1:
+            run = command("scale", "art", "--by", 2, "--method", "nearest", "-o", "out/")
+            for path in art if run.status == 0 else ():
+                assert (rgba(Path("out", path.name))[::2, ::2] == rgba(path)).all()
+        case 2:
+            run = command("validate", "--select", "frame_size,blank_frame", "art")
+        case _:
+            run = command("build", ".")
+    assert unchanged(art)
+    return run.status == 0
+
+
+def touchups(chance):
+    files, name = game("run", "inks"), "run@2x.touchup"
+    write("pxl.toml", '[artwork."*.png"]\nsequence = true\n[atlases.a]\nsizes = [2]\nmethod = "nearest"')
+    painted, record = rgba(f"{name}.png"), json.loads(files[f"{name}.json"])
+    painted[0, 0] = 1, 2, 3, 255
+    save(f"{name}.png", painted)
+    match chance.randrange(6):
+        case 0:
+            write(f"{name}.json", retyped(files[f"{name}.json"].decode(), chance))
+        case 1:
+            save(f"{name}.png", painted[: chance.choice([1, 8]), : chance.choice([1, 8, 24])])
+        case 2:
+            old, name = name, f"{chance.choice(['run', 'run', 'run_1', 'inks', ''])}@{chance.choice(SIZES)}x.touchup"
+            for suffix in chance.choice([[".png"], [".png", ".json"]]):
+                Path(old + suffix).rename(name + suffix)
+        case _:
+            write(f"{name}.json", json.dumps(Mutator(record).mutated(record, chance)))
+    if chance.random() < 0.3:
+        save("run_1.png", FRAMES[2])
+    art = {path: path.read_bytes() for path in Path().glob("*.png")}
+    arguments = chance.choice([["validate", "--strict"], ["build"], ["touchup"], ["touchup", "--confirm"]])
+    run = command(*arguments, ".")
+    assert unchanged(art)
+    return run.status == 0
+
+
+def comments(chance):
+    lines = ["// pxl: imported with --grid 4x4\n", "// pxl: imported sprites 0-2, 3 (v1)\n", "// Author: Ada\n"]
+    at = chance.randrange(3)
+    lines[at] = reworded(WORD.findall(lines[at]), [*VOCABULARY, "99999", "0-99999,", "--split", "--key"], chance)
+    head = "".join(lines)
+    written = credit_comment(read_credit(head))
+    assert all(line.startswith("// ") for line in written.splitlines())
+    if numbers := imported_numbers(Source("a.pxl", head)):
+        assert imported_numbers(Source("a.pxl", with_imported_numbers("", numbers))) == numbers
+    assert command("import", save("bat.png", BAT), "--grid", "4x4").status == 0
+    text = Path("bat.pxl").read_text("utf-8")
+    before = write("bat.pxl", head + text[text.index("{") :]).read_bytes()
+    save("bat.png", BAT.replace("w", "r"))
+    run = command("import", "bat.png", "--update")
+    assert run.status == 0 or unchanged({"bat.pxl": before})
+    return run.status == 0
+
+
+def pieces(chance):
+    game("pxl.toml", "run_")
+    own = {"pieces": INKS["pieces"]}
+    write("inks.pxl", json.dumps(INKS | Mutator(own).mutated(own, chance)))
+    arguments = chance.choice([["mask"], ["mask"], ["edit", "--rename", "shoes=boots"], ["edit", "--piece", "1,0=hat"]])
+    return command(*arguments, "run_1.png", "-s", "run_1").status == 0
+
+
+def image_imports(chance):
+    game("pxl.toml", "run_", "bat", "inks")
+    objects = Mutator(IMPORTS).mutated(IMPORTS, chance)
+    write("scene.pxl", "\n".join(map(json.dumps, objects)))
+    if chance.random() < 0.2:
+        path = Path(chance.choice(["bat.png", "run_2.png"]))
+        write(path, damaged(path.read_bytes(), chance))
+    is_sound = checked("scene.pxl")
+    command("render", "scene.pxl", "-o", "out/")
+    return is_sound
