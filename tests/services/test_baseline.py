@@ -196,3 +196,12 @@ def test_chosen_findings_are_accepted_without_writing():
     assert len(failing()) == 2
     output.path.write_bytes(output.data)
     assert failing() == [("b.png", "faint_pixel")]
+
+
+def test_accepting_more_keeps_the_comments_and_line_ends():
+    text = BASELINE.read_text().replace("art/old.png", "# Ada wants these sparks.\nart/old.png", 1) + "# The end.\n"
+    write(BASELINE, text.replace("\n", "\r\n"))
+    paint("art/new.png", DUST, (2, 1))
+    assert pxl("validate", "--strict", "--accept").status == 0
+    lines = [line.partition(":")[0] for line in BASELINE.read_bytes().decode().split("\r\n")[2:]]
+    assert lines[-5:] == ["art/new.png", "# Ada wants these sparks.", "art/old.png", "# The end.", ""]

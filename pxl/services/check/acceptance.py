@@ -18,7 +18,7 @@ from pxl.rules.registry import RULES
 from pxl.semantics.palette import Palette
 from pxl.services.batch import Run
 from pxl.services.check.baseline import Baseline, by_project, project_of
-from pxl.services.check.baseline_file import BASELINE_NAME, Entry, baseline_text
+from pxl.services.check.baseline_file import BASELINE_NAME, Entry
 from pxl.services.check.checker import Checker, check_paths
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import is_inside, is_source
@@ -100,7 +100,7 @@ def _save(baseline: Baseline, entries: list[Entry], added: int, report: Report[N
     if added:
         report.remarks.append(Remark(f"accepted {counted(added, 'finding')}", file=str(path)))
     if baseline.damage or set(entries) != set(baseline.entries):
-        report.outputs.append(Output(path, baseline_text(entries).encode(), "the baseline", replaces_source=True))
+        report.outputs.append(Output(path, baseline.encoded(entries), "the baseline", replaces_source=True))
 
 
 def _add_colors(

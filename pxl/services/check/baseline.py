@@ -12,9 +12,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from pxl.diagnostics import ERROR_RULES, Finding, Point, PxlError, Span, json_path
+from pxl.formats.files import decode, encoded_like
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.geometry.mask import Mask, union
-from pxl.services.check.baseline_file import BASELINE_NAME, Entry, read_baseline
+from pxl.services.check.baseline_file import BASELINE_NAME, Entry, baseline_text, read_baseline
 from pxl.workspace.files import Files
 from pxl.workspace.workspace import Workspace
 
@@ -41,9 +42,16 @@ class Baseline:
         self.entries, self.damage = read_baseline(root, files)
         self.used: dict[Entry, str] = {}  # Each entry that holds a finding, and the file in which that is now.
         self._content = cache(lambda path: _content_of(Path(path), files))
+        self._is_file = cache(lambda name: files.is_file(root / name))
         self._alike: dict[tuple[str, str], list[Entry]] = {}
         for entry in self.entries:
             self._alike.setdefault((entry.rule, entry.subject), []).append(entry)
+
+    def encoded(self, entries: Iterable[Entry]) -> bytes:
+        """Its file with these entries, and with the comments, encoding and line ends that it has."""
+        path = self.root / BASELINE_NAME
+        old = self._files.read(path) if self._files.is_file(path) else b""
+        return encoded_like(baseline_text(entries, decode(old, path)), old)
 
     def name_of(self, path: str | Path) -> str:
         return normalize("NFC", json_path(os.path.relpath(path, self.root)))
@@ -103,7 +111,7 @@ class Baseline:
         }
 
     def _is_missing(self, entry: Entry) -> bool:
-        return not self._files.is_file(self.root / entry.path)
+        return not self._is_file(entry.path)
 
 
 def _covering(finding: Finding, moves: dict[Entry, Point]) -> list[Entry]:

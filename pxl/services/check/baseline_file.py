@@ -48,8 +48,29 @@ def _points(text: str | None) -> tuple[Point, ...]:
     return tuple((int(x), int(y)) for x, y in (point.split(",") for point in (text or "").split()))
 
 
-def baseline_text(entries: Iterable[Entry]) -> str:
-    return _HEADER + "".join(f"{entry}\n" for entry in sorted(set(entries)))
+def baseline_text(entries: Iterable[Entry], earlier: str = "") -> str:
+    """The comments that someone wrote into the `earlier` text stay above the lines of their file."""
+    notes, lines = _notes(earlier), []
+    for entry in sorted(set(entries)):
+        lines += [*notes.pop(entry.path, ()), str(entry)]
+    lines += [note for rest in notes.values() for note in rest]
+    return _HEADER + "".join(f"{line}\n" for line in lines)
+
+
+def _notes(text: str) -> dict[str, list[str]]:
+    notes: dict[str, list[str]] = {}
+    waiting: list[str] = []
+    for line in map(str.strip, text.split("\n")):
+        if line.startswith("#") and line not in _HEADER.splitlines():
+            waiting.append(line)
+        elif waiting and (found := _LINE.fullmatch(line)):
+            notes.setdefault(_path(found), []).extend(waiting)
+            waiting = []
+    return notes | {"": waiting}
+
+
+def _path(line: re.Match[str]) -> str:
+    return unquote(line["path"], errors="surrogateescape")
 
 
 def read_baseline(root: Path, files: Files) -> tuple[list[Entry], Finding | None]:
@@ -67,7 +88,7 @@ def read_baseline(root: Path, files: Files) -> tuple[list[Entry], Finding | None
         if not line or line.startswith("#"):
             continue
         if found := _LINE.fullmatch(line):
-            name = unquote(found["path"], errors="surrogateescape")
+            name = _path(found)
             pixels, box, corner = (_points(found[key]) for key in ("pixels", "box", "corner"))
             entries.append(Entry(name, found["rule"], pixels, box, found["subject"], found["content"], corner[0]))
         else:
