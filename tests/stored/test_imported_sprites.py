@@ -19,7 +19,14 @@ def test_only_the_listed_sprites_belong_to_the_picture():
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("0-1 (v2)", "upgrade pxl"), ("0-x (v1)", "cannot be read"), ("0", "cannot be read")]
+    ("line", "cause"),
+    [
+        ("0-1 (v2)", "upgrade pxl"),
+        ("0-x (v1)", "cannot be read"),
+        ("0", "cannot be read"),
+        ("1-0 (v1)", "cannot be read"),
+        ("0-999999 (v1)", "cannot be read"),
+    ],
 )
 def test_a_line_that_cannot_be_read_is_named(line, cause):
     write("pair.pxl", SAMPLE.read_text().replace("0-1 (v1)", line))

@@ -17,7 +17,7 @@ _OPENING = "// pxl: imported with"
 _LINE = re.compile(rf"^[ \t]*{_OPENING}\b(.*)\n?", re.MULTILINE)
 _NUMBERS_VERSION = 1
 _NUMBERS = re.compile(r"^[ \t]*// pxl: imported sprites\b(.*)\n?", re.MULTILINE)
-_RANGE = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
+_RANGE = re.compile(r"\s*([0-9]{1,6})\s*(?:[-–]\s*([0-9]{1,6})\s*)?")
 _FLAG = re.compile(
     r"""--split(?!\S)
     | --(margin|spacing|max-colors)[ =]+([0-9]{1,5})(?!\S)
@@ -67,15 +67,16 @@ def imported_numbers(source: Source) -> set[int] | None:
     if not (line := _NUMBERS.search(source.text)):
         return None
     listed, _, version = line[1].strip().removesuffix(")").partition("(v")
-    ranges = [_RANGE.fullmatch(one.strip()) for one in dict.fromkeys(listed.split(","))]
+    found = map(_RANGE.fullmatch, dict.fromkeys(listed.split(",")))
+    ranges = [range(int(one[1]), int(one[2] or one[1]) + 1) if one else range(0) for one in found]
     span = Span(source, *line.span(1))
     if version.isdecimal() and version != str(_NUMBERS_VERSION):
         raise PxlError(
             f"this comment is of version {version[:9]}, which this pxl does not know", "upgrade pxl", span=span
         )
-    if not (version.isdecimal() and all(ranges)) or len(ranges) > limits.FRAMES:
+    if not (version.isdecimal() and all(ranges)) or sum(map(len, ranges)) > limits.CELLS:
         raise PxlError("this comment cannot be read", "write it as 0-2, 5 (v1), or delete the line", span=span)
-    return {number for one in ranges if one for number in range(int(one[1]), int(one[2] or one[1]) + 1)}
+    return {number for one in ranges for number in one}
 
 
 def has_import_comment(source: Source) -> bool:
