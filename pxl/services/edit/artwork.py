@@ -83,18 +83,16 @@ class ArtworkFrames(Frames):
         return next(file for file in files if not self.draft.workspace.files.is_file(file))
 
     def _add_settings(self, palette_file: Path) -> None:
-        import tomlkit
+        from pxl.workspace.settings_edits import with_table
 
         path, config = self.paths[0], self.draft.workspace.config(self.paths[0])
         root = config.root or (Path() if not path.anchor and is_inside(path, Path()) else path.parent)
-        settings = tomlkit.parse(config.source.text if config.root else "")
-        artwork = settings.setdefault("artwork", tomlkit.table(is_super_table=True))
+        text, palette = config.source.text if config.root else "", json_path(os.path.relpath(palette_file, root))
         cutting = {key: value for key in _CUTTING if (value := getattr(self.options, key)) is not None}
         for pattern in (patterns := _globs(self.paths, root, self.draft.workspace)):
-            entry = artwork.setdefault(pattern, {})
-            entry.update(cutting | {"palette": json_path(os.path.relpath(palette_file, root))})
-        self.draft.write(root / FILE_NAME, tomlkit.dumps(settings))
-        if options_for(self.draft.workspace, path, ImageOptions()).palette != entry["palette"]:
+            text = with_table(text, "artwork", pattern, cutting | {"palette": palette})
+        self.draft.write(root / FILE_NAME, text)
+        if options_for(self.draft.workspace, path, ImageOptions()).palette != palette:
             message = f"a later [artwork] table of {FILE_NAME} gives {path} another palette"
             raise PxlError(message, f"move [artwork.{quoted(patterns[0])}] below it")
 
@@ -171,7 +169,7 @@ class ArtworkFrames(Frames):
 
 
 def _folder_of(path: Path, workspace: Workspace) -> list[Path]:
-    return [path.with_name(name) for name in workspace.files.file_names(path.parent)]
+    return [path.parent / name for name in workspace.files.file_names(path.parent)]
 
 
 def with_other_frames(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> list[Path]:

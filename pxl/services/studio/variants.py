@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import tomlkit
-
 from pxl.color.css import parse_color
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, json_path, quoted
@@ -17,6 +15,7 @@ from pxl.services.report import Output
 from pxl.services.studio.subject import Subject
 from pxl.services.transform.recolor import Recoloring
 from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.settings_edits import with_table
 from pxl.workspace.workspace import Workspace
 
 
@@ -55,13 +54,11 @@ def with_variant(workspace: Workspace, root: Path, subject: Subject, name: str, 
     is_new = name not in config.get("variants", default={})
     if not is_new and name not in variants_of(workspace, subject.path):
         raise PxlError(f"other art has a variant {quoted(name)}", "choose another name")
-    settings = tomlkit.parse(config.source.text)
-    variants = settings.setdefault("variants", tomlkit.table(is_super_table=True))
+    values: dict[str, object] = {"set": {key: to_hex(color) for key, color in chosen.items()}}
     if is_new:
         sources = [glob.escape(json_path(file.relative_to(path.parent))) for file in sorted(subject.files)]
-        variants[name] = {"sources": sources}
-    variants[name].setdefault("set", tomlkit.inline_table()).update({key: to_hex(chosen[key]) for key in chosen})
-    text = tomlkit.dumps(settings)
+        values = {"sources": sources} | values
+    text = with_table(config.source.text, "variants", name, values)
     return Output(path, encoded_like(text, workspace.files.read(path) if config.root else b""), "the variant")
 
 

@@ -1,0 +1,54 @@
+"""Adding to the text of `pxl.toml`, whose comments and layout stay."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from pxl.diagnostics import PxlError, quoted
+from pxl.workspace.settings import FILE_NAME
+
+
+def with_table(text: str, group: str, name: str, values: Mapping[str, Any]) -> str:
+    """`[group.name]` with these values, on top of those that it has."""
+    expected = tomllib.loads(text)
+    _merge(expected.setdefault(group, {}).setdefault(name, {}), values)
+    for attempt in _attempts(text, group, name, values):
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(attempt) == expected:
+                return attempt
+    message = f"{quoted(name)} cannot be written into {FILE_NAME} as that is laid out"
+    raise PxlError(message, f"give each entry of {group} a line [{group}.NAME] of its own")
+
+
+def _attempts(text: str, group: str, name: str, values: Mapping[str, Any]) -> Iterator[str]:
+    """Among dotted keys, tomlkit may put a new table where it takes in the lines that follow."""
+    values = {key: _inline(value) for key, value in values.items()}
+    with suppress(TOMLKitError, ValueError):
+        settings = tomlkit.parse(text)
+        tables = settings.setdefault(group, tomlkit.table(is_super_table=True))
+        if name in tables:
+            _merge(tables[name], values)
+        else:
+            tables[name] = values
+        yield tomlkit.dumps(settings)
+    yield f"{text.rstrip()}\n\n{tomlkit.dumps({group: {name: values}})}"
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table
+
+
+def _merge(table: Any, values: Mapping[str, Any]) -> None:
+    for key, value in values.items():
+        if isinstance(value, Mapping) and key in table:
+            _merge(table[key], value)
+        else:
+            table[key] = value
