@@ -59,7 +59,7 @@ def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
         token, value = _sides(text, "TOKEN=VALUE", flag)
         return {"token": token, _VALUE_FIELDS[name]: None if value == "none" and name in ("role", "parent") else value}
     words = list(map(_token, text.split(":")))
-    if len(words) > 3 or (name == "relate" and len(words) < 3):
+    if len(words) > 3 or not words[0] or (name == "relate" and (len(words) < 3 or not all(words))):
         raise UsageError(f"write TOKEN:TYPE:TARGET, as eye:contained-within:skin, and not {quoted(text)}", flag)
     return {field: word for field, word in zip(("token", "type", "target"), words) if word}
 

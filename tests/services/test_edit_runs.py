@@ -12,6 +12,8 @@ from pxl.services.edit import edits
 from pxl.services.edit.service import edit
 from pxl.services.requests import Unsaved, Workspace, load
 
+from helpers import pxl, save, write
+
 PALETTES = """// c1 the cast
 {
   type: "palette", name: "day", /* c2 */
@@ -100,3 +102,17 @@ def test_a_run_of_edits_keeps_pixels_and_comments(seed):
             is_named = any(f'"{old.name}"' in remark.text for remark in report.remarks if "computed" in remark.text)
             assert np.array_equal(old.pixels, new.pixels) or (is_named and old.name in ("dusk", "pale")), one
     assert made >= 3
+
+
+def test_a_folder_in_place_of_a_file_is_refused():
+    save("a.png", "rb")
+    run = pxl("edit", ".", "--piece", "0,0=hat")
+    assert (run.status, "not an ordinary file" in run.said) == (1, True)
+
+
+@pytest.mark.parametrize("arguments", [["edit", "--rename", "s=t"], ["draw", "-s", "a", "--erase", "0,0"]])
+def test_broken_settings_are_named(arguments):
+    write("pxl.toml", "[artwork")
+    path = write("a.pxl", '{ type: "sprite", name: "a", palette: { s: "red" }, legend: { s: "s" }, map: ["s"] }')
+    run = pxl(*arguments, path)
+    assert (run.status, run.err.startswith("pxl.toml:1:")) == (1, True)

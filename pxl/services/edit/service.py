@@ -43,6 +43,7 @@ def edit(
     """
     report = Report[Texts]({}, is_one_whole=True)
     with drafting(workspace, path, report) as draft:
+        workspace.sound_config(path)
         images = None
         if is_source(path):
             draft.gather([path, *filter(is_source, also)])
@@ -88,7 +89,6 @@ def drafting(workspace: Workspace, path: Path, report: Report[Texts]) -> Iterato
     workspace.refresh()
     draft = Draft(workspace)
     try:
-        workspace.sound_config(path)
         yield draft
         report.outputs, report.remarks = draft.outputs(), list(dict.fromkeys(draft.remarks))
         report.data = {output.path: draft.texts[output.path] for output in report.outputs}

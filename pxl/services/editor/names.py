@@ -87,6 +87,7 @@ def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: S
         return edit(workspace, path, [Rename(use.name, new)], sprite=use.owner.name, kinds=[use.owner.kind], also=also)
     report = Report[Texts]({}, is_one_whole=True)
     with drafting(workspace, path, report) as draft:
+        workspace.sound_config(path)
         draft.gather([path, *also])
         _rename_object(draft, use, new)
     return report
