@@ -28,8 +28,11 @@ def only(asset: Asset, name: str) -> Asset:
 
 
 def sole_sprite(workspace: Workspace, path: Path, options: ImageOptions | None = None) -> str:
-    """The name of a file's only sprite, for a command that was given none."""
-    names = [drawing.name for drawing in load(workspace, path, options, analyze=False).drawings]
+    """The name of a file's only sprite, or of the frame that a numbered file is, for a command that was given none."""
+    asset = load(workspace, path, options, analyze=False)
+    names = [drawing.name for drawing in asset.drawings]
+    if asset.layout.files and path.stem in names:
+        return path.stem
     if len(names) != 1:
         raise UsageError(f"name a sprite; there are {listed(names, 50) or 'none'}", "--sprite")
     return names[0]

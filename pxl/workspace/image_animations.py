@@ -34,17 +34,28 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config) -> Pic
                 raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_APART}")
             limits.check_frames(len(paths), *size_of(picture.frames[0]))
     _check_sizes(paths, pictures)
-    settings = config.artwork(paths[0])
     return Picture(
         [picture.frames[0] for picture in pictures],
-        _durations(settings, len(paths), sequence_name(paths), config.span_of_artwork(paths[0], "duration")),
-        settings.get("loop", True),
+        list(_own_durations(paths, config)),
+        all(config.artwork(path).get("loop", True) for path in paths),
         origins=[next(iter(picture.origins), None) for picture in pictures],
         boxes=[next(iter(picture.boxes), {}) for picture in pictures],
         borders=[next(iter(picture.borders), None) for picture in pictures],
         evidence=[picture.evidence[0] for picture in pictures] if all(one.evidence for one in pictures) else (),
         metadata=_shared([picture.metadata for picture in pictures]),
     )
+
+
+def _own_durations(paths: Sequence[Path], config: Config) -> Iterator[int]:
+    """A later table may give one frame a time of its own."""
+    for index, path in enumerate(paths):
+        duration = (settings := config.artwork(path)).get("duration", DEFAULT_DURATION)
+        if isinstance(duration, int):
+            yield duration
+        else:
+            yield _durations(settings, len(paths), sequence_name(paths), config.span_of_artwork(path, "duration"))[
+                index
+            ]
 
 
 def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:

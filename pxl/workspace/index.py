@@ -13,7 +13,7 @@ from pxl.language.references import definitions, split_include, uses
 from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_same_place, is_source, walk
 from pxl.workspace.files import Files, Within
-from pxl.workspace.sequences import frame_number, gaps
+from pxl.workspace.sequences import check_numbers, frame_number, gaps
 from pxl.workspace.settings import FILE_NAME, Config
 
 Name = tuple[str, str]  # Its kind, and its text.
@@ -91,6 +91,7 @@ def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
         raise PxlError(
             f"{quoted(reference)} has no frame {missing[0]}", "add it, or renumber the rest", rule="unresolved_import"
         )
+    check_numbers(paths, "or import each by its name")
     return paths
 
 

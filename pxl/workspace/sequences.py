@@ -31,16 +31,16 @@ def frame_number(path: Path) -> tuple[str, int] | None:
     >>> [frame_number(Path(name)) for name in ("run_10.png", "elf_f0.png", "elf2.png", "Run (3).png", "007.png")]
     [('run', 10), ('elf', 0), ('elf', 2), ('Run', 3), ('', 7)]
     """
-    match = _NUMBERED.fullmatch(path.stem) if path.suffix.lower() in IMAGE_SUFFIXES else None
+    match = _NUMBERED.fullmatch(path.stem.rstrip()) if path.suffix.lower() in IMAGE_SUFFIXES else None
     return (match[1], int(match[2])) if match else None
 
 
 def numbered_groups(paths: Iterable[Path]) -> list[list[Path]]:
-    """The files that share a folder, a stem and a format with another, in the order of their numbers."""
+    """The files that share a folder, a stem (in any case) and a format with another, in the order of their numbers."""
     groups: dict[object, list[tuple[int, Path]]] = {}
     for path in paths:
         if found := frame_number(path):
-            groups.setdefault((path.parent, found[0], path.suffix.lower()), []).append((found[1], path))
+            groups.setdefault((path.parent, found[0].casefold(), path.suffix.lower()), []).append((found[1], path))
     return [[path for _, path in sorted(group)] for group in groups.values() if len(group) > 1]
 
 
@@ -83,7 +83,8 @@ def sequence_of(workspace: Projects, path: Path, options: ImageOptions | None = 
 
     if not is_frame(path):
         return ()
-    alike = (path.with_name(name) for name in workspace.files.file_names(path.parent) if name.startswith(found[0]))
+    stem, names = found[0].casefold(), workspace.files.file_names(path.parent)
+    alike = (path.with_name(name) for name in names if name.casefold().startswith(stem))
     return next((tuple(group) for group in numbered_groups(filter(is_frame, alike)) if path in group), ())
 
 

@@ -145,7 +145,8 @@ class Sources:
         marks = [(file, self.digest(file)) for file in map(self._name, files)]
         path = self.paths[name]
         nearest = self.workspace.config(path)
-        artwork = None if is_source(path) else (self.config.artwork(path), nearest.artwork(path))
+        images = () if is_source(path) else self.pieces[name].files
+        artwork = [(self.config.artwork(image), nearest.artwork(image)) for image in images]
         return key_of(
             name, self.pieces[name].title, marks, self._settings, nearest.compat, artwork, self.variants_of(name)
         )

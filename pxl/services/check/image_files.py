@@ -99,7 +99,7 @@ class ImageReader:
     def __init__(self, workspace: Workspace, options: ImageOptions) -> None:
         self.workspace = workspace
         self.options = options
-        self._names = cache(workspace.files.file_names)
+        self._names = cache(lambda folder: sorted(workspace.files.file_names(folder), key=str.casefold))
         self._sequences: dict[Path, list[Path]] = {}
         self._recent: dict[Path, ImageFile | None] = {}
 
@@ -119,8 +119,9 @@ class ImageReader:
     def sequence(self, path: Path) -> list[Path]:
         """The numbered files that this is one of, or else the file alone."""
         if path not in self._sequences and (found := frame_number(path)):
-            stem, names = found[0], self._names(path.parent)
-            alike = takewhile(lambda name: name.startswith(stem), names[bisect_left(names, stem) :])
+            stem, names = found[0].casefold(), self._names(path.parent)
+            onward = names[bisect_left(names, stem, key=str.casefold) :]
+            alike = takewhile(lambda name: name.casefold().startswith(stem), onward)
             for group in numbered_groups(map(path.with_name, alike)):
                 self._sequences |= dict.fromkeys(group, group)
         return self._sequences.get(path, [path])

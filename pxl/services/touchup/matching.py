@@ -73,7 +73,8 @@ def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> li
     by_priority = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
 
     def take(match: Match, names: Iterable[str]) -> None:
-        if match.sprite is None and (name := next((name for name in names if name in free), None)) is not None:
+        fitting = (name for name in names if name in free and _fits(match, drawings[name]))
+        if match.sprite is None and (name := next(fitting, None)) is not None:
             del free[name]
             match.sprite, match.is_current = name, prints[name] == match.cell.original
 
@@ -83,13 +84,12 @@ def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> li
     for match in by_priority:
         take(match, (name for name, own in prints.items() if own == match.cell.original))
     for match in by_priority:
-        if _fits(match, drawings.get(match.cell.sprite)):
-            take(match, [match.cell.sprite])
+        take(match, [match.cell.sprite])
     return found
 
 
-def _fits(match: Match, drawing: Drawing | None) -> bool:
-    return drawing is not None and scaled_size(drawing.size, match.touchup.factor) == match.cell.rectangle[2:]
+def _fits(match: Match, drawing: Drawing) -> bool:
+    return scaled_size(drawing.size, match.touchup.factor) == match.cell.rectangle[2:]
 
 
 def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:
