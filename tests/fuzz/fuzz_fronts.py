@@ -7,11 +7,9 @@ from pathlib import Path
 from unittest import mock
 
 from fuzz.fuzz_text import VOCABULARY, WORD
-from fuzz.game import GEM, game, unchanged
+from fuzz.game import GEM, game, spoil, unchanged
 from fuzz.harness import command, reworded
 from fuzz.mutation import Mutator
-
-from helpers import write
 
 ARGUMENTS = {
     "edit": "--piece 1,1=hat --rename stone=jewel --role stone=fill --color stone=#f80 --parent glint=stone "
@@ -36,7 +34,11 @@ TOOLS = {
     "fix": {"path": "bat.png"},
     "write": {"path": "new.pxl", "text": GEM},
     "edit": {"path": "gem.pxl", "edits": EDITS[:2], "sprite": "gem"},
-    "draw": {"path": "gem.pxl", "sprite": "gem", "strokes": [{"kind": "circle", "numbers": [1, 1, 2], "token": "edge"}]},
+    "draw": {
+        "path": "gem.pxl",
+        "sprite": "gem",
+        "strokes": [{"kind": "circle", "numbers": [1, 1, 2], "token": "edge"}],
+    },
     "import_image": {"path": "bat.png", "output": "out/", "analyze": False},
     "scale": {"path": "gem.pxl", "by": 2, "output": "big.png", "sprite": "gem"},
     "recolor": {"path": "gem.pxl", "colors": {"stone": "#c33"}, "to_palette": "@pico8"},
@@ -50,12 +52,13 @@ def mutated(data, chance):
 
 def edit_arguments(chance):
     files, name = game("gem"), chance.choice(list(ARGUMENTS))
+    is_spoilt = spoil(files, chance)
     words = ARGUMENTS[name].split()
     flag, value = chance.choice(list(zip(words[::2], words[1::2])))
     vocabulary = chance.choice([VOCABULARY, ["0", "3", "4", "999999", "edge", "stone", "_", "none", "\udcff"]])
     value = reworded(WORD.findall(value), vocabulary, chance)
     run = command(name, "gem.pxl", "-s", chance.choice(["gem", "chip"]), f"{flag}={value}", statuses=(0, 1, 2))
-    assert unchanged(files) or (run.status == 0 and command("validate", "gem.pxl").status == 0)
+    assert unchanged(files) or (run.status == 0 and (is_spoilt or command("validate", "gem.pxl").status == 0))
     return run.status == 0
 
 
@@ -66,9 +69,10 @@ def studio_requests(chance):
     from pxl.studio.app import make_app
 
     files, name = game(), chance.choice(["gem.pxl", "gem.pxl", "run_1.png"])
+    is_spoilt = spoil(files, chance)
     app = make_app(Session(Path()), "token", 80)
     with TestClient(app, "http://localhost", headers={"X-Pxl-Token": "token"}) as client:
-        version = client.post("/api/view", json={"name": name}).json()["version"]
+        version = client.post("/api/view", json={"name": name}).json().get("version", "")
         colors = {"stone" if name == "gem.pxl" else "hair": "#c33"}
         requests = {
             "scale": {"drawings": [0, 1], "factor": 0.5},
@@ -85,7 +89,7 @@ def studio_requests(chance):
         answer = client.post(f"/api/{route}", content=json.dumps(body))
         assert answer.is_success or answer.json()["error"]
         if answer.is_success and route in ("edit", "keep") and answer.json()["saved"]:
-            assert command("build", ".").status == 0 or route == "edit"
+            assert command("build", ".").status == 0 or route == "edit" or is_spoilt
             assert client.post("/api/undo", json={}).is_success
     assert unchanged(files)
     return answer.is_success
@@ -99,6 +103,7 @@ def assistant_calls(chance):
     from pxl.services.folder import Folder
 
     files, tool = game("gem", "bat"), chance.choice(list(TOOLS))
+    spoil(files, chance)
     with mock.patch.object(server, "_folder", cache(Folder)):
         try:
             failed = asyncio.run(server.server.call_tool(tool, mutated(TOOLS[tool], chance))).is_error
@@ -117,13 +122,16 @@ def editor_requests(chance):
 
     from pxl.lsp.server import server
 
-    uri = write("gem.pxl", GEM).absolute().as_uri()
+    spoil(game("gem"), chance)
+    uri = Path("gem.pxl").absolute().as_uri()
     text = reworded(WORD.findall(GEM), [*VOCABULARY, *"{}'", "/*", "\ud83d", "\r\n"], chance)
     documents = Workspace(Path.cwd().as_uri())
     documents.put_text_document(types.TextDocumentItem(uri, "pxl", 1, text))
     answered = True
     with (
-        mock.patch.multiple(server.protocol, _workspace=documents, client_capabilities=types.ClientCapabilities(), create=True),
+        mock.patch.multiple(
+            server.protocol, _workspace=documents, client_capabilities=types.ClientCapabilities(), create=True
+        ),
         mock.patch.multiple(server, _latest=None, window_show_message=mock.DEFAULT),
     ):
         for method in [*chance.sample(AT_A_PLACE, 4), chance.choice(["formatting", "documentSymbol", "documentColor"])]:

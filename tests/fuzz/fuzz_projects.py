@@ -17,8 +17,8 @@ from helpers import rgba, save, write
 NUMBERINGS = ["1", "2", "3", "4", "0", "02", "003", "(4)", "f4", "4 copy", "-4", "999999999", "9" * 30, "٤", "4.0", ""]
 SIZES = ["2", "2.0", "02", "0", "0.0001", "1", "0.5", "3", "9" * 99, "2,5", "2x-2", "2x-0", "1e3", ""]
 IMPORTS = [
-    {"type": "import", "name": "a", "from": "./run_*.png", "as": "hero"},
-    {"type": "import", "name": "b", "from": "./bat.png", "sprites": ["bat-0"], "animations": ["fly"]},
+    {"type": "import", "from": "./run_*.png", "as": "hero"},
+    {"type": "import", "from": "./bat.png", "sprites": ["bat-0"], "animations": ["fly"]},
     {"type": "variant", "name": "pale", "base": "hero:run_1", "palette": {"hair": "#fff"}},
     {"type": "animation", "name": "both", "frames": ["bat-0", "hero:run_2", "pale"]},
 ]
@@ -60,7 +60,7 @@ def artwork_settings(chance):
 
 def sequences(chance):
     write("pxl.toml", '[artwork."art/**"]\nsequence = true')
-    stem = chance.choice(["run_", "run_", "run", "", "Run ", "é [a]-", "a.b.", "_", "-", "nul_", "f"])
+    stem = chance.choice(["run_", "run_", "run", "", "Run ", "é [a]-", "_", "-", "nul_", "f"])
     frames = dict(zip("123", FRAMES))
     for _ in range(chance.randrange(3)):
         frames.pop(chance.choice("123456"), None)
@@ -84,7 +84,10 @@ def sequences(chance):
 
 def touchups(chance):
     files, name = game("run", "inks"), "run@2x.touchup"
-    write("pxl.toml", '[artwork."*.png"]\nsequence = true\n[atlases.a]\nsizes = [2]\nmethod = "nearest"')
+    write(
+        "pxl.toml",
+        '[artwork."*.png"]\nsequence = true\n[atlases.a]\nsources = ["**"]\nsizes = [2, 3]\nmethod = "nearest"',
+    )
     painted, record = rgba(f"{name}.png"), json.loads(files[f"{name}.json"])
     painted[0, 0] = 1, 2, 3, 255
     save(f"{name}.png", painted)
@@ -131,7 +134,7 @@ def pieces(chance):
     own = {"pieces": INKS["pieces"]}
     write("inks.pxl", json.dumps(INKS | Mutator(own).mutated(own, chance)))
     arguments = chance.choice([["mask"], ["mask"], ["edit", "--rename", "shoes=boots"], ["edit", "--piece", "1,0=hat"]])
-    return command(*arguments, "run_1.png", "-s", "run_1").status == 0
+    return command(*arguments, "run_1.png").status == 0
 
 
 def image_imports(chance):

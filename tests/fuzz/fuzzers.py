@@ -1,6 +1,15 @@
 """Each fuzzer, with the number of cases that the suite runs."""
 
-from fuzz import fuzz_bundles, fuzz_fronts, fuzz_images, fuzz_language, fuzz_projects, fuzz_recordings, fuzz_replays, fuzz_text
+from fuzz import (
+    fuzz_bundles,
+    fuzz_fronts,
+    fuzz_images,
+    fuzz_language,
+    fuzz_projects,
+    fuzz_recordings,
+    fuzz_replays,
+    fuzz_text,
+)
 
 FUZZERS = {
     fuzz_language.language_bytes: 20,
@@ -23,11 +32,11 @@ FUZZERS = {
     fuzz_projects.artwork_settings: 8,
     fuzz_projects.sequences: 8,
     fuzz_projects.touchups: 8,
-    fuzz_projects.comments: 8,
+    fuzz_projects.comments: 14,
     fuzz_projects.pieces: 8,
     fuzz_projects.image_imports: 8,
     fuzz_fronts.edit_arguments: 8,
-    fuzz_fronts.studio_requests: 8,
-    fuzz_fronts.assistant_calls: 8,
+    fuzz_fronts.studio_requests: 14,
+    fuzz_fronts.assistant_calls: 25,
     fuzz_fronts.editor_requests: 8,
 }

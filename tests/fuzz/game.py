@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fuzz.harness import command
+from fuzz.harness import command, damaged
 
 from helpers import picture, save, write
 
@@ -100,6 +100,16 @@ def game(*names):
     for name, data in files.items():
         write(name, data)
     return files
+
+
+def spoil(files, chance):
+    """Now and then one of the files is broken, as while someone is typing in it."""
+    if chance.random() < 0.3:
+        name = chance.choice(["pxl.toml", chance.choice(sorted(files))])
+        files[name] = chance.choice([b"[artwork", b"", damaged(files.get(name, b"a = 1"), chance)])
+        write(name, files[name])
+        return True
+    return False
 
 
 def unchanged(files):
