@@ -14,7 +14,7 @@ from pxl.services.update.import_comment import imported_numbers, with_imported_n
 
 from helpers import rgba, save, write
 
-NUMBERINGS = ["1", "2", "3", "4", "0", "02", "003", "(4)", "f4", "4 copy", "-4", "999999999", "9" * 30, "٤", "4.0", ""]
+NUMBERINGS = ["1", "2", "3", "4", "0", "02", "003", "(4)", "f4", "4 copy", "-4", "999999999", "9" * 30, "٤", "4.0", "x"]
 SIZES = ["2", "2.0", "02", "0", "0.0001", "1", "0.5", "3", "9" * 99, "2,5", "2x-2", "2x-0", "1e3", ""]
 IMPORTS = [
     {"type": "import", "from": "./run_*.png", "as": "hero"},
@@ -65,7 +65,7 @@ def sequences(chance):
     for _ in range(chance.randrange(3)):
         frames.pop(chance.choice("123456"), None)
         frames[chance.choice(NUMBERINGS)] = chance.choice([*FRAMES, *FRAMES, BAT, "r", ".... .... .... ...."])
-    paths = [save(f"art/{stem}{number}.png", rows) for number, rows in frames.items() if stem or number]
+    paths = [save(f"art/{stem}{number}.png", rows) for number, rows in frames.items()]
     art, one = {path: path.read_bytes() for path in paths}, chance.choice(paths)
     match chance.randrange(4):
         case 0:
