@@ -14,6 +14,7 @@ TONES = ("outline", "shadow", "base", "highlight")
 KINDS = ("character", "creature", "thing")
 
 _WIDTH = 48  # Channels of each pixel.
+_FEW_GROUPS = 32  # So few are summed quickest by a matrix product.
 
 Activations = NDArray[np.float32]
 Tensor = Any  # An array of NumPy or of PyTorch, with its channels last.
@@ -138,9 +139,12 @@ class ExactArithmetic:
         return np.vstack([np.zeros_like(values[0]), values]).take(window, axis=0).reshape(len(values), -1)
 
     def means(self, values: Activations, groups: Numbers, count: int) -> Activations:
-        channels = values.shape[1]
-        places = np.arange(count * channels).reshape(count, channels).take(groups, axis=0)
-        sums = np.bincount(places.ravel(), values.ravel(), count * channels).reshape(count, channels)
+        if count <= _FEW_GROUPS:
+            sums = (np.arange(count)[:, None] == groups).astype(np.float64) @ values.astype(np.float64)
+        else:
+            channels = values.shape[1]
+            places = np.arange(count * channels).reshape(count, channels).take(groups, axis=0)
+            sums = np.bincount(places.ravel(), values.ravel(), count * channels).reshape(count, channels)
         return _divided(sums, np.maximum(np.bincount(groups, minlength=count), 1)[:, None])
 
     def blend(self, values: Activations, shares: Numbers) -> Activations:

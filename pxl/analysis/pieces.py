@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.mosaic import Indexes, Mosaic, means, sums
+from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
 from pxl.analysis.network import PARTS, TONES, Prediction
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import label_alike, sides_of
+from pxl.geometry.mask import Bits
 
 OUTLINE, SKIN, EYE, MOUTH, OTHER = map(PARTS.index, ("outline", "skin", "eye", "mouth", "other"))
 # The columns of a table of beliefs: the probability of each part, of each tone, and of being a detail.
 PART_COLUMNS, TONE_COLUMNS, DETAIL = slice(len(PARTS)), slice(len(PARTS), -1), len(PARTS) + len(TONES)
 
+MOSTLY = 0.6
 _STANDS_OUT = 0.3
 
 
@@ -44,6 +46,19 @@ class Patches:
     def mean(self, of_pixel: NDArray[Any]) -> Floats:
         mean: Floats = (sums(self.of_pixel, of_pixel).T / self.size).T
         return mean
+
+    def are_mostly(self, of_pixel: Bits) -> Bits:
+        return self.mean(of_pixel) > MOSTLY if of_pixel.any() else np.zeros(self.count, bool)
+
+    @cached_property
+    def share_of_figures(self) -> Floats:
+        """How much each patch covers of the figures that have it."""
+        figure, sizes = self.mosaic.figure, self.mosaic.figure_size
+        if len(sizes) == 1:
+            return self.size / int(sizes[0])
+        first = np.unique(number_rows(self.of_pixel, figure), return_index=True)[1]
+        share: Floats = self.size / sums(self.of_pixel[first], sizes[figure[first]])
+        return share
 
     def any_of(self, of_pixel: NDArray[Any]) -> NDArray[Any]:
         """A value that all the pixels of a patch share."""

@@ -4,11 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, means, sums
+from pxl.analysis.mosaic import Indexes, means, number_rows, sums
 from pxl.analysis.network import PARTS
 from pxl.analysis.pieces import DETAIL, OTHER, OUTLINE, PART_COLUMNS, SKIN, TONE_COLUMNS, Patches
 from pxl.analysis.scorers import Features, log_odds
-from pxl.analysis.swatches import share_of_figures
 from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits
 from pxl.semantics.parts import MATERIALS
@@ -52,7 +51,7 @@ def link_features(swatches: Patches, dark: Indexes, pale: Indexes, parts: Floats
     places = np.column_stack([mosaic.down, mosaic.across, np.abs(mosaic.across - 0.5)])
     middle = swatches.mean(places)
     spread = np.sqrt(np.maximum(0, swatches.mean(places**2) - middle**2)) + 0.03
-    share = np.log(100 * share_of_figures(swatches)) / 2
+    share = np.log(100 * swatches.share_of_figures) / 2
 
     # How alike they are, and how that compares with the best that each could have.
     unlike = turn * has_hue / 90 + tints / 0.15 + np.maximum(0, step - 0.15) / 0.3 + 0.5 * (shared == 0)
@@ -88,25 +87,28 @@ def link_features(swatches: Patches, dark: Indexes, pale: Indexes, parts: Floats
 
 def join_ramps(size: Indexes, dark: Indexes, pale: Indexes, probability: Floats, least: float) -> Indexes:
     """A ramp's number for each swatch. Two ramps join while the links between them are likely on the whole."""
-    ramp = np.arange(len(size))
+    ramp, members = list(range(len(size))), [[swatch] for swatch in range(len(size))]
     weight = np.sqrt(np.sqrt(size[dark] * size[pale]))
     between: dict[int, dict[int, list[float]]] = {swatch: {} for swatch in range(len(size))}
     for one, other, chance, mass in zip(dark.tolist(), pale.tolist(), probability.tolist(), weight.tolist()):
         between[one][other] = between[other][one] = [chance * mass, mass]
-    for link in np.argsort(-probability, kind="stable")[: np.count_nonzero(probability >= least)]:
-        one, other = int(ramp[dark[link]]), int(ramp[pale[link]])
+    likely = np.argsort(-probability, kind="stable")[: np.count_nonzero(probability >= least)]
+    for darker, paler in zip(dark[likely].tolist(), pale[likely].tolist()):
+        one, other = ramp[darker], ramp[paler]
         if one == other or between[one][other][0] < least * between[one][other][1]:
             continue
-        if np.count_nonzero((ramp == one) | (ramp == other)) > _LONGEST_RAMP:
+        if len(members[one]) + len(members[other]) > _LONGEST_RAMP:
             continue
-        ramp[ramp == other] = one
+        members[one] += members[other]
+        for swatch in members[other]:
+            ramp[swatch] = one
         for third, (support, mass) in between.pop(other).items():
             del between[third][other]
             if third != one:
                 totals = between[third][one] = between[one].setdefault(third, [0, 0])
                 totals[0] += support
                 totals[1] += mass
-    return np.unique(ramp, return_inverse=True)[1]
+    return number_rows(np.array(ramp))
 
 
 def base_features(swatches: Patches, ramp: Indexes, outline: Floats) -> Features:

@@ -23,7 +23,8 @@ def log_odds(probability: Floats) -> Floats:
 
 
 def table(features: Features) -> Floats:
-    rounded: Floats = np.rint(np.column_stack(list(features.values())).astype(float) * STEP) / STEP
+    rows = [values[None] if values.ndim == 1 else values.T for values in features.values()]
+    rounded: Floats = np.rint(np.concatenate(rows, dtype=float).T * STEP) / STEP
     return rounded
 
 
@@ -35,9 +36,9 @@ class Scorers:
 
     def probability(self, decision: str, features: Features) -> Floats:
         inputs = table(features)
-        inputs = np.column_stack([inputs, np.ones(len(inputs))])
+        inputs = np.concatenate([inputs, np.ones((len(inputs), 1))], 1)
         hidden = np.maximum(0, inputs @ self.weights[f"{decision}.hidden"])
-        odds = np.hstack([inputs, hidden]) @ self.weights[f"{decision}.output"]
+        odds = np.concatenate([inputs, hidden], 1) @ self.weights[f"{decision}.output"]
         probability: Floats = (1 / (1 + np.exp(-odds.clip(-4.6, 4.6)))).round(4)
         return probability
 

@@ -16,9 +16,9 @@ from pxl.analysis.clues import Clues
 from pxl.analysis.figures import Figures
 from pxl.analysis.kinds import kind_features
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
-from pxl.analysis.pieces import EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, Patches, find_pieces, pixel_beliefs
+from pxl.analysis.pieces import EYE, MOSTLY, MOUTH, OTHER, OUTLINE, PART_COLUMNS, Patches, find_pieces, pixel_beliefs
 from pxl.analysis.scorers import Features, Scorers, shipped_scorers
-from pxl.analysis.swatches import Splits, outline_features, share_of_figures
+from pxl.analysis.swatches import Splits, outline_features
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
@@ -39,7 +39,6 @@ DETAILS, EYES, LAYERS = len(network.PARTS), len(network.PARTS) + 1, len(network.
 _LEAST_SPLIT = 0.5
 _LEAST_SPLIT_SHARE = 0.012  # Of the character. A token too many is a chore to correct, so crumbs are not split off.
 _MOST_OUTLINE = 0.75  # More of a figure than this is its body, as in a silhouette.
-_MOSTLY = 0.6
 
 
 @dataclass
@@ -140,10 +139,12 @@ class Structure:
     def _piece_confidence(self, decision: str, is_possible: Bits, is_drawn_so: Bits) -> Floats:
         pieces, clues = self.pieces, self.clues
         candidates = anchors.could_be_anchors(pieces) & is_possible[pieces.any_of(self.mosaic.figure)]
-        candidates &= pieces.mean(clues.walls) <= _MOSTLY
-        probability = self._score(decision, self.anchor_features) * candidates
-        probability = anchors.steadied(pieces, self._lookalikes, probability)
-        return np.where(pieces.mean(is_drawn_so) > _MOSTLY, SURE, probability)
+        candidates &= ~pieces.are_mostly(clues.walls)
+        probability = np.zeros(pieces.count)
+        if candidates.any():
+            probability = self._score(decision, self.anchor_features) * candidates
+            probability = anchors.steadied(pieces, self._lookalikes, probability)
+        return np.where(pieces.are_mostly(is_drawn_so), SURE, probability)
 
     @cached_property
     def eye_confidence(self) -> Floats:
@@ -151,7 +152,7 @@ class Structure:
         on_eyes = self.clues.on_layers([layer.is_eyes for layer in self.clues.layers])
         confidence = self._piece_confidence("eye", ~self.is_thing, on_eyes)
         # A layer of eyes holds them all, and another layer of details holds none.
-        is_ruled_out = self.pieces.mean(~on_eyes if on_eyes.any() else self.clues.drawn_as(Role.ANCHOR)) > _MOSTLY
+        is_ruled_out = self.pieces.are_mostly(~on_eyes if on_eyes.any() else self.clues.drawn_as(Role.ANCHOR))
         return np.where(is_ruled_out, 0, confidence)
 
     @cached_property
@@ -198,8 +199,10 @@ class Structure:
         splits, clues, pieces, characters = self.splits, self.clues, self.pieces, self.character_of_pixel
         may_split = np.array([color not in self.unsplit for color in self.colors])[self.mosaic.color]
         share = sums(splits.of_pixel, may_split / np.bincount(characters)[characters]).round(6)
-        is_likely = self._score("split", splits.features(characters)) >= _LEAST_SPLIT
-        slots = splits.parts_with(is_likely & (share >= _LEAST_SPLIT_SHARE))
+        is_kept = splits.is_minor & (share >= _LEAST_SPLIT_SHARE)
+        if is_kept.any():
+            is_kept &= self._score("split", splits.features(characters)) >= _LEAST_SPLIT
+        slots = splits.parts_with(is_kept)
         is_named = clues.on_layers([not (layer.role or layer.is_broad) for layer in clues.layers])
         slots = np.where(is_named & may_split & (slots != OUTLINE), LAYERS + clues.layer, slots)
         of_piece = np.where(pieces.beliefs[:, MOUTH] >= self.anchor_confidence / 2, MOUTH, DETAILS)
@@ -232,9 +235,11 @@ class Structure:
     def commonest(self, of_pixel: Indexes) -> Indexes:
         """The number that most of each swatch's pixels have, or -1."""
         swatches = self.swatches
-        alike = number_rows(swatches.of_pixel, of_pixel)
-        is_most = np.bincount(alike)[alike] > _MOSTLY * swatches.size[swatches.of_pixel]
         found = np.full(swatches.count, -1)
+        if of_pixel.max() < 0:
+            return found
+        alike = number_rows(swatches.of_pixel, of_pixel)
+        is_most = np.bincount(alike)[alike] > MOSTLY * swatches.size[swatches.of_pixel]
         found[swatches.of_pixel[is_most]] = of_pixel[is_most]
         return found
 
@@ -248,9 +253,9 @@ class Structure:
         return outline_features(self.swatches, self.character)
 
     def _outline_confidence(self, decision: str) -> Floats:
-        is_drawn_so = self.swatches.mean(self._is_drawn_as_outline) > _MOSTLY
+        is_drawn_so = self.swatches.are_mostly(self._is_drawn_as_outline)
         confidence = np.where(is_drawn_so, SURE, self._score(decision, self.outline_features))
-        is_solid = share_of_figures(self.swatches).round(6) > _MOST_OUTLINE
+        is_solid = self.swatches.share_of_figures.round(6) > _MOST_OUTLINE
         return np.where(self.is_anchor | (is_solid & ~is_drawn_so), 0, confidence)
 
     @cached_property
@@ -264,6 +269,8 @@ class Structure:
 
     @cached_property
     def is_shared_outline(self) -> Bits:
+        if not self.is_outline.any():
+            return self.is_outline
         is_shared: Bits = self.is_outline & (self._outline_confidence("shared") >= self.outline_confidence / 2)
         return is_shared
 
@@ -331,5 +338,7 @@ class Structure:
     def part_confidence(self) -> Floats:
         """For each ramp, the probability that it is each of MATERIALS."""
         has_parts = sums(self.ramp[self.swatches.of_pixel], self.parts[:, 1:OTHER].sum(1)) > 0
+        if not has_parts.any():
+            return np.zeros((len(has_parts), len(MATERIALS)))
         confidence: Floats = self._score("part", self.part_features).reshape(-1, len(MATERIALS)) * has_parts[:, None]
         return confidence

@@ -52,19 +52,13 @@ class Splits:
 
     def parts_with(self, is_kept: Bits) -> Indexes:
         """Each pixel's part, when only these splits are made."""
+        if not is_kept.any():
+            return self.main[self.colors]
         is_open = np.zeros((len(self.main), len(PARTS)), bool)
         is_open[np.arange(len(self.main)), self.main] = True
         is_open[self.color[is_kept], self.part[is_kept]] = True
         parts: Indexes = ((self.parts + 1e-6) * is_open[self.colors]).argmax(1)
         return parts
-
-
-def share_of_figures(swatches: Patches) -> Floats:
-    """How much each swatch covers of the figures that have it."""
-    mosaic = swatches.mosaic
-    first = np.unique(number_rows(swatches.of_pixel, mosaic.figure), return_index=True)[1]
-    share: Floats = swatches.size / sums(swatches.of_pixel[first], mosaic.figure_size[mosaic.figure[first]])
-    return share
 
 
 def outline_features(swatches: Patches, characters: Indexes) -> Features:
@@ -84,7 +78,7 @@ def outline_features(swatches: Patches, characters: Indexes) -> Features:
         "on the rim": rim / swatches.size,
         "share of the rim": rim_share,
         "widest share of the rim": widest[characters],
-        "share of the figure": np.log(100 * share_of_figures(swatches)) / 2,
+        "share of the figure": np.log(100 * swatches.share_of_figures) / 2,
         "thinness": swatches.border / swatches.size / 2,
         "lightness": light,
         "above the darkest": light - darkest[characters],

@@ -74,6 +74,7 @@ def main() -> None:
     # pxl's arrays are small, and its batches use processes: a thread pool would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
+    bytes(4 << 20)  # Once a block this large is freed, glibc stops handing back the pages of each passing array.
     try:
         run(lambda arguments: app(arguments, prog_name="pxl"))
     finally:

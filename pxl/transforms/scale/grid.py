@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def even(cls, old: int, new: int) -> "Axis":
-        return cls(np.linspace(0, old, new + 1), old)
+        return cls(np.append(np.arange(new) * (old / new), old), old)
 
     @classmethod
     def of_picks(cls, picks: Picks, old: int) -> "Axis":
@@ -50,19 +50,25 @@ class Axis(NamedTuple):
 
 def telling_columns(colors: NDArray[np.intp], count: int) -> Picks | None:
     """The columns of a small patch that keep the most of its changes of colour. None, if even ones will do."""
-    width = colors.shape[1]
-    if not 1 < count < width <= _WIDEST_PATCH:
+    if not 1 < count < colors.shape[1] <= _WIDEST_PATCH:
         return None
-    columns = framed(colors, -1).T
-    changes = (columns[:, None] != columns).sum(2).tolist()
+    return _telling(tuple(map(tuple, colors.T.tolist())), count)
+
+
+@lru_cache(maxsize=256)
+def _telling(columns: tuple[tuple[int, ...], ...], count: int) -> Picks | None:
+    """Each detail is fitted to several grids."""
+    width = len(columns)
+    padded = framed(np.array(columns), -1)
+    changes = (padded[:, None] != padded).sum(2).tolist()
 
     def merit(picks: Picks) -> float:
         kept = sum(changes[one + 1][other + 1] for one, other in pairwise((-1, *picks, width)))
         return float(kept - sum(((pick + 0.5) * count / width - line - 0.5) ** 2 for line, pick in enumerate(picks)))
 
     options = list(combinations(range(width), count))
-    if np.array_equal(colors, colors[:, ::-1]):
-        options = [picks for picks in options if np.array_equal(colors[:, picks], colors[:, picks[::-1]])]
+    if columns == columns[::-1]:
+        options = [picks for picks in options if all(columns[a] == columns[b] for a, b in zip(picks, picks[::-1]))]
     return max(options, key=lambda picks: round(merit(picks), 6), default=None)
 
 
@@ -75,13 +81,14 @@ class Lines:
         if axis:
             image, core, weights = image.T, core.T, weights.T
         self.old = image.shape[1]
-        self.span, self.core_span = _span(image >= 0, (0, self.old)), _span(core, _span(image >= 0, (0, self.old)))
+        self.span = _span(image >= 0, (0, self.old))
+        self.core_span = _span(core, self.span)
         own = layers.color_id.astype(np.int16)[image]
         colors = framed(np.where(core, own, layers.color_id[-1].item()), layers.color_id[-1])[1:-1]
         steps = np.minimum(layers.distance, FAR // 2).astype(np.int16)[colors[:, :-1], colors[:, 1:]]
         thin = np.minimum(steps[:, :-1], steps[:, 1:])  # What a pixel has that neither neighbour has.
         self._colors, self._weights = own, weights
-        self._steps = np.clip(layers.distance - _TEXTURE, 0, FAR // 2)
+        self._steps = np.minimum(np.maximum(layers.distance - _TEXTURE, 0), FAR // 2)
         both = np.maximum(weights[:, :-1], weights[:, 1:])
         blurred, wiped_out = (both * steps[:, 1:-1]).sum(0), (both * np.minimum(thin[:, :-1], thin[:, 1:])).sum(0)
         self.merging: Floats = _STEP * blurred + wiped_out  # Of each line with the next.

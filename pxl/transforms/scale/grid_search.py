@@ -41,10 +41,12 @@ def best_candidate(figure: Figure, size: tuple[int, int]) -> Candidate:
     for index in np.argsort((errors + grid_costs).round(6), axis=None, kind="stable")[:_TRIED_IN_FULL].tolist():
         row, column = divmod(index, len(columns))
         candidate = Candidate(figure, GridView(picked_columns(column), picked_rows(row)))
-        tried.append((round(target.cost(candidate) + grid_costs[row, column], 6), candidate))
-        if len(tried) >= _ALWAYS_TRIED and min(_misfit(one) for _, one in tried) <= _FITS:
+        tried.append((candidate, grid_costs[row, column]))
+        if len(tried) >= _ALWAYS_TRIED and min(_misfit(one) for one, _ in tried) <= _FITS:
             break
-    return min(tried, key=lambda pair: pair[0])[1]
+    if len(tried) == 1:
+        return tried[0][0]
+    return min(tried, key=lambda pair: round(target.cost(pair[0]) + pair[1], 6))[0]
 
 
 class _Target:
@@ -125,13 +127,14 @@ def _lopsided(solid: Bits) -> int:
 
 def _averaged(planes: Sequence[NDArray[Any]], columns: Sequence[Axis], rows: Sequence[Axis]) -> Floats:
     """The mean of each plane in each pixel of each grid, `[plane, rows, columns, y, x]`."""
-    across, down = (np.concatenate([_overlaps(axis) for axis in axes]) for axes in (columns, rows))
+    across, down = _overlaps(columns), _overlaps(rows)
     means: Floats = (down @ np.array(planes) @ across.T).round(6)
     return means.reshape(len(planes), len(rows), -1, len(columns), len(across) // len(columns)).swapaxes(2, 3)
 
 
-def _overlaps(axis: Axis) -> Floats:
-    """The share that each source line has in each line of the result."""
-    edges = axis.edges[:, None]
-    shares: Floats = np.diff(np.clip(edges - np.arange(axis.old), 0, 1), axis=0) / np.diff(edges, axis=0)
-    return shares
+def _overlaps(axes: Sequence[Axis]) -> Floats:
+    """The share that each source line has in each line of the result, for one axis after another."""
+    edges, old = np.array([axis.edges for axis in axes])[..., None], axes[0].old
+    passed = (edges - np.arange(old)).clip(0, 1)
+    shares: Floats = (passed[:, 1:] - passed[:, :-1]) / (edges[:, 1:] - edges[:, :-1])
+    return shares.reshape(-1, old)

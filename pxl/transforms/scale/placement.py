@@ -20,7 +20,7 @@ _BLENDS = 16  # Colours nearer than this run into each other.
 
 
 class Placer:
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, details: list[Detail]) -> None:
         self.body = body
         self.layers = body.layers
         self.is_mirrored = 1 in body.layers.mirror_axes and not body.view.turns
@@ -28,6 +28,9 @@ class Placer:
         self.taken: Bits = np.zeros(body.image.shape, bool)
         self.gaps: Bits = np.zeros(body.image.shape, bool)  # Beside a detail, where no ink may come back.
         self._color_id: list[int] = self.layers.color_id.tolist()
+        left, top, right, bottom = np.array([detail.mask.box for detail in details]).reshape(-1, 4).T
+        xs, ys = body.view.forward((left + right) / 2, (top + bottom) / 2)
+        self._middles: dict[Detail, tuple[float, float]] = dict(zip(details, zip(xs.tolist(), ys.tolist())))
         self.find_edges()
 
     def find_edges(self) -> None:
@@ -77,9 +80,7 @@ class Placer:
 
     def _aim(self, detail: Detail) -> tuple[float, float]:
         """Where the stamp's corner belongs."""
-        box, view = detail.mask.box, self.body.view
-        middle = (box.left + box.right) / 2, (box.top + box.bottom) / 2
-        x, y = (float(place[0]) for place in view.forward(np.array(middle[:1]), np.array(middle[1:])))
+        x, y = self._middles[detail]
         return x - detail.stamp.shape[1] / 2, y - detail.stamp.shape[0] / 2
 
     def _options(self, detail: Detail, aim: tuple[float, float], reach: int) -> list[tuple[float, Point]]:

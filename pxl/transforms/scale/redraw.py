@@ -43,7 +43,7 @@ class Candidate:
         self.body = Body(figure, view)
         self.details = [replace(detail) for detail in figure.details]
         self.groups: list[list[Detail]] = find_pairs(self.details, self.layers, view.mirror[0] if view.mirror else None)
-        self.placer = Placer(self.body)
+        self.placer = Placer(self.body, self.details)
         copied = np.zeros(self.body.image.shape, bool)
         for copy in copies:
             copied |= self._take_over(copy, copied)

@@ -16,6 +16,7 @@ from pxl.transforms.scale.neighbours import Floats
 Window = tuple[slice, slice]  # Of the result.
 ALL: Window = slice(None), slice(None)
 LARGE = 512 * 512  # A result with more pixels has room to spare, and takes fewer samples.
+_SMALL = 128 * 128  # Up to this many pixels, the place of each sample is kept.
 _MOST_SAMPLES = 5  # Along each axis.
 _PICK = 0.25  # The share of the votes that goes to a picked line.
 _WHOLE = 12  # The weight of a whole line of the result, which is shared among its samples.
@@ -90,8 +91,13 @@ class GridView(View):
         self.weights = self.votes = _combined(across, down)
         if columns.picks is not None or rows.picks is not None:
             self.votes = _combined(_leaning(across, self._xs, columns), _leaning(down, self._ys, rows))
+        self._places: NDArray[np.intp] | None = None
+        if max(columns.old * rows.old, self.total.size) <= _SMALL:
+            self._places = self.samples(np.arange(columns.old * rows.old).reshape(rows.old, columns.old))
 
     def samples(self, values: NDArray[Any], window: Window = ALL) -> NDArray[Any]:
+        if self._places is not None:
+            return values.take(self._places if window is ALL else self._places[:, *window])
         ys, xs = self._ys[:, window[0]], self._xs[:, window[1]]
         seen = values.take(ys, 0, mode="clip").take(xs, 2, mode="clip").swapaxes(1, 2)
         return seen.reshape(-1, ys.shape[1], xs.shape[1])
