@@ -364,3 +364,17 @@ def test_a_spot_that_is_no_anchor_is_kept_where_it_fits():
         flat[y, x] = COAT
         result = scale_drawings([Drawing("spot", (16, 16), replace(PALETTE, relationships=[]), flat=flat)], (8, 8))[0]
         assert shows(result.drawing, "coat").sum() == 1
+
+
+@pytest.mark.parametrize("by", [0.75, 0.5])
+def test_twin_eyes_stay_alike_above_unlike_cheeks(by):
+    colors = {"outline": INK, "skin": COLORS["fur"], "eye": INK, "eye-white": (255,) * 4, "cheek": (220, 40, 40, 255)}
+    roles = dict(zip(colors, map(Role, ["boundary", "fill", "anchor", "anchor", "anchor"])))
+    flat = np.pad(np.ones((22, 22), np.int32), 1)
+    for left, cheek in ((7, 2), (13, 3)):
+        flat[8:11, left : left + 3], flat[9:11, left], flat[11, left : left + cheek] = 2, 3, 4
+    source = Drawing("face", (24, 24), Palette("face", colors, roles, []), flat=flat)
+    result = scale_drawings([source], scaled_size(source.size, by))[0][0]
+    eyes = label(shows(result, "eye") | shows(result, "eye-white"), connectivity=2)
+    one, other = (np.where(eyes > 0, result.token_map, -1)[place] for place in ndimage.find_objects(eyes))
+    assert np.array_equal(one, other)

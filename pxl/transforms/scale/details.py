@@ -1,6 +1,7 @@
 """Lifting details off a source, and ranking them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -62,7 +63,7 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
         return [], image
     background, details = image.copy(), []
     is_fill, exposed = (image >= 0) & ~lifted & ~layers.is_ink[image], grow(image < 0)
-    for mask in pieces(Mask.of(lifted)):
+    for mask in sorted(_eyes_apart(lifted, layers), key=lambda mask: mask.points(1)[0][::-1]):
         if not lifted[mask.box.slices][mask.bits].all():
             continue  # It went with the ring round it.
         if 0 < len(hole := enclosed(mask)) <= len(mask) and (image[hole.box.slices][hole.bits] >= 0).all():
@@ -95,6 +96,22 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
         is_texture = kinds_seen[kind] > _MOST_OF_A_KIND and not _is_eye(detail, layers)
         detail.is_optional = not is_detail[kind] or (is_texture and detail is not first_of_kind[kind])
     return details, background
+
+
+def _eyes_apart(lifted: Bits, layers: Layers) -> Iterator[Mask]:
+    """The pieces of `lifted`. Where twin eyes touch unlike brows or cheeks, they are cut free, to be drawn alike."""
+    is_eye = layers.where(lambda layer: part_of(layer.token) == "eye")[layers.image]
+    twins: dict[tuple[int, int, int], list[tuple[Mask, Mask]]] = {}
+    for mask in pieces(Mask.of(lifted)):
+        if len(rows := np.flatnonzero((mask.bits & is_eye[mask.box.slices]).any(1))):
+            eye = Mask.of(mask.bits[rows[0] : rows[-1] + 1], mask.box.left, mask.box.top + int(rows[0]))
+            twins.setdefault((eye.box.top, eye.box.bottom, len(eye)), []).append((eye, mask))
+        else:
+            yield mask
+    for alike in twins.values():
+        differ = len({len(mask) for _, mask in alike}) > 1
+        for eye, mask in alike:
+            yield from (*pieces(eye), *pieces(mask - eye)) if differ else [mask]
 
 
 def _spots(layers: Layers, lifted: Bits) -> Bits:
