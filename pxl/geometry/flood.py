@@ -75,8 +75,8 @@ def label_alike(values: NDArray[Any], *, corners: bool) -> Ints:
         lowers.append(runs[touching + step])
     firsts = _first_joined(int(runs[-1]) + 1, np.concatenate(uppers), np.concatenate(lowers))
     numbers = (firsts == np.arange(len(firsts))).cumsum(dtype=np.int32) - 1
-    labels = numbers[firsts][(runs * painted).reshape(-1, stride)[1:-1, 1:-1]]
-    return labels
+    found: Ints = numbers[firsts][(runs * painted).reshape(-1, stride)[1:-1, 1:-1]]
+    return found
 
 
 def _first_joined(count: int, ones: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.intp]:

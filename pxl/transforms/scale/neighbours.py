@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pxl.diagnostics import Point
 from pxl.geometry import flood
-from pxl.geometry.mask import Bits, Ints, grow, rim
+from pxl.geometry.mask import Bits, Ints, framed, grow, rim
 
 Floats = NDArray[np.floating[Any]]
 BORDERS = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
@@ -65,14 +65,17 @@ def sum_of_sides(planes: NDArray[Any]) -> NDArray[Any]:
 
 def spread(values: Ints, steps: int | None = None) -> Ints:
     """Give each -1 the value of a near pixel that has one; of several as near, the highest."""
-    values = values.copy()
+    padded, stride = framed(values, -1), values.shape[1] + 2
+    flat = padded.reshape(-1)
+    inner, lacking = flat[stride:-stride], framed(values < 0, False).reshape(-1)[stride:-stride]
     for _ in range(sum(values.shape) if steps is None else steps):
-        lacking = values < 0
-        if np.count_nonzero(lacking) in (0, lacking.size):
+        if np.count_nonzero(lacking) in (0, values.size):
             break
-        above, below, left, right = sides(values + 1)
-        np.copyto(values, np.maximum(np.maximum(above, below), np.maximum(left, right)) - 1, where=lacking)
-    return values
+        upright = np.maximum(flat[: -2 * stride], flat[2 * stride :])
+        level = np.maximum(flat[stride - 1 : -stride - 1], flat[stride + 1 : 1 - stride])
+        np.copyto(inner, np.maximum(upright, level), where=lacking)
+        lacking &= inner < 0
+    return padded[1:-1, 1:-1].copy()
 
 
 def ranked_pieces(bits: Bits) -> Ints:

@@ -41,7 +41,7 @@ class Placer:
     def place(self, group: list[Detail]) -> None:
         aims = [self._aim(detail) for detail in group]
         for reach in (1, 2):
-            options = [self._options(detail, aim, reach) for detail, aim in zip(group, aims)]
+            options = [self._options(detail, aim, reach, len(group) == 1) for detail, aim in zip(group, aims)]
             joint = ((self._joint_cost(group, aims, choice), choice) for choice in product(*options))
             cost, choice = min(joint, default=(_NEVER, ()))
             if group[0].is_optional and not self._has_room(group, choice, cost):
@@ -83,23 +83,28 @@ class Placer:
         x, y = self._middles[detail]
         return x - detail.stamp.shape[1] / 2, y - detail.stamp.shape[0] / 2
 
-    def _options(self, detail: Detail, aim: tuple[float, float], reach: int) -> list[tuple[float, Point]]:
+    def _options(
+        self, detail: Detail, aim: tuple[float, float], reach: int, is_alone: bool
+    ) -> list[tuple[float, Point]]:
         cells, beside, corners = _layout(detail)
         height, width = detail.stamp.shape
         xs, ys = (
             range(max(0, math.ceil(at - reach - 0.26)), min(room, math.floor(at + reach + 0.26)) + 1)
             for at, room in zip(aim, (self.width - width, self.height - height))
         )
-        options = []
-        for x, y in product(xs, ys):
-            cost = (x - aim[0]) ** 2 + (y - aim[1]) ** 2
+        options, bound = [], _TOO_COSTLY
+        for cost, x, y in sorted(((x - aim[0]) ** 2 + (y - aim[1]) ** 2, x, y) for x, y in product(xs, ys)):
+            if cost >= bound:
+                break
             cost += sum(self._cost_on(detail, x + dx, y + dy) for dx, dy in cells) / len(cells) ** 0.5
-            if cost < _TOO_COSTLY:
+            if cost < bound:
                 for around, is_corner in ((beside, False), (corners, True)):
                     for (dx, dy), layer in around.items():
                         cost += self._cost_beside(detail, layer, x + dx, y + dy, is_corner)
-            if cost < _TOO_COSTLY:
+            if cost < bound:
                 options.append((round(cost, 6), (x, y)))
+                if is_alone and not self.is_mirrored:  # Only the cheapest place and its equals can then win.
+                    bound = min(bound, cost + 1e-5)
         return options
 
     def _cost_on(self, detail: Detail, x: int, y: int) -> float:
