@@ -73,6 +73,16 @@ def test_a_moved_folder_is_held_to_the_same_palette_and_a_renamed_one_is_pointed
     run = pxl("validate")
     assert '"**/rat/**" names no image' in run.err
     assert run.status == 0
+    assert failing("art/mouse/run_1.png") == {"lost_palette"}
+    assert failing(save("art/moth.png", frame())) == set()
+    write("pxl.toml", Path("pxl.toml").read_text("utf-8").replace("/rat/", "/mouse/"))
+    assert failing("art/mouse/run_1.png") == set()
+
+
+def test_a_glob_that_lacks_its_outer_folder_is_told_what_would_match():
+    cycle("art/bat/fly_{}.png"), adopt()
+    write("pxl.toml", Path("pxl.toml").read_text("utf-8").replace('sources = ["**"]', 'sources = ["bat/**"]'))
+    assert 'write "**/bat/**" to take art/bat/fly_1.png' in pxl("build").err
 
 
 def test_erased_eyes_break_a_relationship():

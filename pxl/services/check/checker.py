@@ -24,6 +24,7 @@ from pxl.services.check.animation_settings import broken_animations
 from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.inspection import Checked, Inspection, distinct
+from pxl.services.check.renamed_images import renamed_images
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
@@ -176,6 +177,8 @@ def check_paths(
     groups = [files[start : start + step] for start in range(0, len(files), step)]
     for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
         _add(report, part)
+    for root in projects:
+        report.findings += renamed_images(workspace, root, files, checker.selection_for)
     report.findings += broken_animations(workspace, files, checker.images)
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
     touchups = (path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path))
