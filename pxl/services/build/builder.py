@@ -83,6 +83,8 @@ class _Build:
         for glob in (glob for glob in globs if not self.sources.matching([glob])):
             message = f"no art in {quoted(self.config.src)} matches {quoted(glob)}"
             advice = 'globs count from the source folder, and "name/**" takes all that is in a folder'
+            if deeper := self.sources.matching([f"**/{glob}"]):
+                advice = f"globs count from the source folder: write {quoted(f'**/{glob}')} to take {deeper[0]}"
             span = self.config.span_of(*keys, "sources")
             finding = Finding("unreadable_file" if is_error else "unknown_field", span, message, advice)
             self.report.findings += self.config.selection.sifted([finding])
