@@ -83,6 +83,15 @@ def test_keys_alone_name_a_piece_undo_it_and_redo_it(elf, visit):
     wait_for_pixel(page, STAGE, 1, 2, [255, 45, 120, 255])
 
 
+def test_a_name_typed_at_the_menu_needs_no_click_in_its_field(elf, visit):
+    page = visit()
+    page.mouse.click(*place(page, 1, 5))
+    expect(page.locator("#menu")).to_be_visible()
+    page.keyboard.type("legs\n")
+    expect(ramp(page, "legs")).to_be_visible()
+    assert token_at(elf, 1, 5) == "legs"
+
+
 def test_a_shade_is_dragged_to_another_ramp_and_a_stroke_takes_several_pieces(elf, visit):
     page = visit()
     page.get_by_label("The shade hair-shadow").drag_to(ramp(page, "shirt"))

@@ -11,8 +11,9 @@ let whenClosed = () => {};
 moveByArrows(menu);
 menu.addEventListener("beforetoggle", (event) => event.newState === "closed" && whenClosed());
 menu.addEventListener("keydown", (event) => {
-  const numbered = [...menu.querySelectorAll("[aria-keyshortcuts]")];
-  if (event.target.tagName !== "INPUT") numbered.find((one) => one.ariaKeyShortcuts === event.key)?.click();
+  if (event.target.tagName === "INPUT" || event.ctrlKey || event.metaKey) return;
+  if (/^\p{L}$/u.test(event.key)) menu.querySelector("input")?.focus(); // A letter begins a typed name.
+  [...menu.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.ariaKeyShortcuts === event.key)?.click();
 });
 
 export const isMenuOpen = () => menu.matches(":popover-open");
