@@ -53,7 +53,7 @@ def test_a_recoloured_shade_changes_one_value():
     corrected()
     before, pixels = text(), picture(SLIME)
     pixels[(pixels == INKS["d"]).all(-1)] = 0x20, 0x60, 0x50, 255
-    update(pixels)
+    assert "1 sprite changed" in update(pixels).said
     assert text() == before.replace("#327846", "#206050")
 
 

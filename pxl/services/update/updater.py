@@ -132,7 +132,8 @@ class _Update:
                 text = sprite_text(drawing, model["palette"], as_map="map" in model).rstrip()
                 editor.insert(*((last.end, f"\n\n{text}") if last else (editor.above(model), f"{text}\n\n")))
             elif before := old.get(drawing.name):
-                changed += redraw(node, document.sprites[drawing.name], before, drawing, editor, drawing.name in anew)
+                is_redrawn = redraw(node, document.sprites[drawing.name], before, drawing, editor, drawing.name in anew)
+                changed += is_redrawn or look(before.pixels) != look(drawing.pixels)
             last = node or last
         for other in self.gone:
             editor.remove_stretch(document.nodes["sprite", other].start, document.nodes["sprite", other].end)
