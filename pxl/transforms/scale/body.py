@@ -10,7 +10,7 @@ from pxl.transforms.scale.votes import elected, majority
 
 _HALF = 0.48  # A pixel is core from this share on, so that a tie goes to the core.
 _THIN = 0.8  # How much of what a thin limb loses by shrinking is made up to it.
-_SPILL = 0.7  # Against a pixel whose outline would fall where the source is empty.
+_SPILL = 1.2  # Against a pixel whose outline would fall where the source is empty.
 _SHARPEN = 0.5
 _SPUR, _OPEN = 0.15, 0.25  # The share that keeps a whisker, and a stretch of an outline that is not closed.
 _BUMP, _DENT = 0.6, 0.55  # The share that a lone pixel needs to stick out, and that fills a notch.

@@ -14,7 +14,7 @@ _DISPLACED = 0.5  # The vote of what lay where the outline now is, cast next doo
 _OWN, _LINE, _NEXT_DOOR = 0.5, 0.5, 0.15
 _INK = 0.1  # Taken from ink, of which the outline already makes too much.
 _BALANCE, _ROUNDS = 0.25, 2  # How far each round moves the votes towards the colours that fall short of their share.
-_TONE, _GAIN = 1.0, 5.0  # The weight of making up for what has grown darker or lighter nearby, and by how much.
+_TONE, _GAIN = 1.5, 5.0  # The weight of making up for what has grown darker or lighter nearby, and by how much.
 _MOST_VOTES = 1 << 21  # Layers times pixels. A larger picture has room to spare, and goes by the majority.
 
 
