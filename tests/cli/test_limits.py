@@ -28,7 +28,7 @@ def test_a_range_of_ids():
 
 
 def test_the_manual_gives_every_limit():
-    rows = [line for line in (ROOT / "docs/architecture.md").read_text("utf-8").splitlines() if line.startswith("|")]
+    rows = [line for line in (ROOT / "docs/limits.md").read_text("utf-8").splitlines() if line.startswith("|")]
     for name, limit in vars(limits).items():
         if name.isupper():
             forms = [f"{limit >> 20} MiB"] if name.endswith("BYTES") else [f"{limit:,}", f"{limit}×{limit}"]
