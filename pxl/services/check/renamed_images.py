@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from pxl.color.pixels import as_colors, channels, distinct_colors
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, PxlError, Span
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.rules.lost_palette import lost_palette
@@ -28,10 +30,14 @@ def renamed_images(
     if not (bare := [path for path in images if "palette" not in config.artwork(path)]):
         return
     everything = list(walk(root, IMAGE_SUFFIXES, [], workspace.is_output, workspace.files))
+    colors_of = cache(partial(_colors_of, workspace))
     for glob in (glob for glob in config.unused_globs(everything) if "palette" in tables[glob]):
         for path in bare:
             with suppress(PxlError):  # What cannot be read is for other checks to report.
                 palette = workspace.palette(tables[glob]["palette"], root)
-                image = read_image(workspace, path, options_for(workspace, path, ImageOptions()), hints=False)
-                colors = set(as_colors(channels(distinct_colors(image.frames))))
-                yield from selection.sifted(lost_palette(Span.of_file(path), colors, glob, palette))
+                yield from selection.sifted(lost_palette(Span.of_file(path), colors_of(path), glob, palette))
+
+
+def _colors_of(workspace: Workspace, path: Path) -> set[RGBA]:
+    image = read_image(workspace, path, options_for(workspace, path, ImageOptions()), hints=False)
+    return set(as_colors(channels(distinct_colors(image.frames))))
