@@ -10,7 +10,6 @@ from pxl.diagnostics import Point
 from pxl.geometry.flood import enclosed, label_alike, pieces
 from pxl.geometry.mask import Bits, Box, Ints, Mask, grow
 from pxl.semantics.palette import Match, Relation
-from pxl.semantics.parts import part_of
 from pxl.transforms.scale.layers import FAR, Layers
 from pxl.transforms.scale.neighbours import count_pieces, edge_of, sides, spread
 
@@ -100,7 +99,7 @@ def lift_details(layers: Layers) -> tuple[list[Detail], Ints]:
 
 def _eyes_apart(lifted: Bits, layers: Layers) -> Iterator[Mask]:
     """The pieces of `lifted`. Where twin eyes touch unlike brows or cheeks, they are cut free, to be drawn alike."""
-    is_eye = layers.where(lambda layer: part_of(layer.token) == "eye")[layers.image]
+    is_eye = layers.is_eye[layers.image]
     twins: dict[tuple[int, int, int], list[tuple[Mask, Mask]]] = {}
     for mask in pieces(Mask.of(lifted)):
         if len(rows := np.flatnonzero((mask.bits & is_eye[mask.box.slices]).any(1))):
@@ -129,7 +128,7 @@ def _spots(layers: Layers, lifted: Bits) -> Bits:
 
 
 def _is_eye(detail: Detail, layers: Layers) -> bool:
-    return any(part_of(layers.all[layer].token) == "eye" for layer, _ in detail.pieces)
+    return any(layers.is_eye[layer] for layer, _ in detail.pieces)
 
 
 def _telling_pieces(patch: Ints, box: Box, layers: Layers) -> list[tuple[int, Mask]]:

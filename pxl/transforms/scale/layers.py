@@ -14,6 +14,7 @@ from pxl.geometry.flood import masks_of, pieces
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, rim, union
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Relation, Relationship, Role
+from pxl.semantics.parts import part_of
 
 FAR = 100  # The distance from black to white, or to nothing, in `Layers.distance`.
 _MOST_COLORS = 1024
@@ -49,6 +50,7 @@ class Layers:
         self.image: Ints = np.where(drawing.token_map < 0, -1, image).astype(np.int32)
         self.is_ink = self.where(lambda layer: layer.role is Role.BOUNDARY)
         self.is_anchor = self.where(lambda layer: layer.role is Role.ANCHOR)
+        self.is_eye = self.where(lambda layer: part_of(layer.token) == "eye")
         if self.is_ink.any() and (border := self._border_round_ink()) is not None:
             self.is_ink = self.where(lambda layer: layer is border)
 
