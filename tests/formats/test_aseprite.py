@@ -76,10 +76,9 @@ def test_blend_modes(blend, expected):
 
 
 @pytest.mark.parametrize(
-    ("blend", "expected"), [(12, [128] * 3), (13, [217, 89, 89]), (14, [112, 112, 255]), (15, [28] * 3)]
+    ("blend", "expected"), [(12, [128] * 3), (13, [128] * 3), (14, [112, 112, 255]), (15, [28] * 3)]
 )
 def test_blue_over_grey_in_the_modes_of_hue_and_luminosity(blend, expected):
-    """Aseprite's saturation turns a grey red, where the formula of CSS leaves it grey."""
     chunks = [layer(), layer(blend=blend), cel(0, [[[128, 128, 128, 255]]]), cel(1, [[[0, 0, 255, 255]]])]
     assert read((1, 1), chunks).frames[0][0, 0, :3].tolist() == pytest.approx(expected, abs=1)
 
@@ -89,7 +88,16 @@ def test_blend_modes_match_the_exports_of_aseprite_exactly():
     paths = sorted(CORPUS.glob("blends/*.ase"))
     assert paths
     for path in paths:
-        assert_array_equal(read_image(path).frames[0], pixels_of(rgba(path.with_suffix(".png"))), path.name)
+        if "hue" not in path.name and "saturation" not in path.name:  # Those exports are older than 1.3.15.1.
+            assert_array_equal(read_image(path).frames[0], pixels_of(rgba(path.with_suffix(".png"))), path.name)
+
+
+@pytest.mark.parametrize("color", [(200, 60, 60), (60, 200, 60), (60, 60, 200), (200, 200, 60), (60, 200, 200)])
+@pytest.mark.parametrize("blend", [12, 13])
+def test_a_colour_with_two_equal_channels_keeps_its_own_hue_and_saturation(color, blend):
+    pixels = [[[*color, 255]]]
+    found = read((1, 1), [layer(), layer(blend=blend), cel(0, pixels), cel(1, pixels)])
+    assert found.frames[0][0, 0, :3].tolist() == pytest.approx(color, abs=1)
 
 
 def test_an_unknown_blend_mode_is_refused_unless_it_is_hidden():
@@ -110,6 +118,12 @@ def test_a_palette_chunk_may_be_empty():
 @pytest.mark.parametrize(("z", "top"), [(0, "b"), (1, "b"), (2, "r")])
 def test_z_index_moves_a_cel_past_that_many_layers(z, top):
     shows((2, 1), [layer(), layer(), layer(), cel(0, "rr", z=z), cel(1, "gg"), cel(2, "b")], top + "gr"[z > 0])
+
+
+@pytest.mark.parametrize(("flags", "z", "top"), [(3, 1, "b"), (3, 2, "r"), (1, 3, "b"), (1, 4, "r")])
+def test_z_index_counts_only_siblings_where_groups_are_composed(flags, z, top):
+    layers = [layer(), layer(group=True), layer(level=1), layer(level=1), layer()]
+    shows((1, 1), [*layers, cel(0, "r", z=z), cel(4, "b")], top, flags=flags)
 
 
 def test_linked_cels_durations_and_tags():

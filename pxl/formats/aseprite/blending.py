@@ -50,20 +50,11 @@ def _with_luminosity(colors: Colors, like: Colors) -> Any:
 
 
 def _with_saturation(colors: Colors, like: Colors) -> Colors:
-    """Where two channels are equal, Aseprite may take one of them for both ends and leave the other as it was."""
-    red, green, blue = colors.T
-    rows, saturation = np.arange(len(colors)), np.ptp(like, axis=1)
-    lowest, highest = 2 - colors[:, ::-1].argmin(1), 2 - colors[:, ::-1].argmax(1)
-    middle = np.where(
-        red > green,
-        np.where(green > blue, 1, np.where(red > blue, 2, 0)),
-        np.where(green > blue, np.where(blue > red, 2, 0), 1),
-    )
-    low, spread, result = colors.min(1), np.ptp(colors, axis=1), colors.copy()
-    result[rows, middle] = (colors[rows, middle] - low) * saturation / np.where(spread, spread, 1)
-    result[rows, highest] = np.where(spread, saturation, 0)
-    result[rows, lowest] = 0
-    return result
+    """As Aseprite has it since 1.3.15.1. Before that, a colour with two equal channels changed its hue."""
+    spread = np.ptp(colors, axis=1, keepdims=True)
+    saturation = np.ptp(like, axis=1, keepdims=True)
+    above_lowest = colors - colors.min(1, keepdims=True)
+    return np.asarray(above_lowest * saturation / np.where(spread, spread, 1))
 
 
 # Of the backdrop and the source, as bytes.

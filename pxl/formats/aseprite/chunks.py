@@ -47,6 +47,7 @@ class _Reader:
         self.frame_count = frame_count
         self.slices: dict[str, list[SliceKey]] = {}
         self.groups: list[Layer] = []  # Those that the next layer may be in, outermost first.
+        self.children: Counter[Layer | None] = Counter()
         self.has_new_palette = False
         self.repeats: Counter[tuple[str, str]] = Counter()
 
@@ -124,7 +125,10 @@ class _Reader:
         elif not (sprite.has_layer_opacity or is_group):
             opacity = 255
         tileset = chunk.read("I")[0] if kind == _TILEMAP else None
-        layer = Layer(len(sprite.layers), name, shows, is_background, is_group, blend, opacity, tileset, parent)
+        index = len(sprite.layers)
+        place = self.children[parent] if sprite.composes_groups else index
+        self.children[parent] += 1
+        layer = Layer(index, place, name, shows, is_background, is_group, blend, opacity, tileset, parent)
         sprite.layers.append(layer)
         if is_group:
             self.groups.append(layer)

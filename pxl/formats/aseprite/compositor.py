@@ -107,7 +107,7 @@ class _Flattener:
 
         def order(layer: Layer) -> tuple[int, int]:
             z = 0 if layer.is_group else cels[layer.index].z
-            return (-(1 << 20) if layer.is_background else layer.index + z), z
+            return (-(1 << 20) if layer.is_background else layer.place + z), z
 
         for layer in sorted(members[group], key=order):
             if layer.is_group:

@@ -17,6 +17,7 @@ ORIGIN_SLICE, BORDERS_SLICE = "sprite origin", "sprite borders"
 @dataclass(eq=False)
 class Layer:
     index: int
+    place: int  # What a z-index counts from: among its siblings if groups are composed, or else among all layers.
     name: str
     shows: bool  # Itself and all the groups that it is in.
     is_background: bool
