@@ -14,6 +14,8 @@ from typing import Any, Literal, NamedTuple
 
 Point = tuple[int, int]
 _MOST_COMPARED = 5000  # Names among which a misspelt one is sought.
+# Control characters, and those that reorder a line.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 STDIN = Path("<stdin>")  # The name of source on standard input.
 
 
@@ -278,6 +280,11 @@ def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]
     """The keys `errors` and `warnings` of every command's JSON."""
     found = list(findings)
     return {f"{level}s": [finding_json(one) for one in found if one.severity is level] for level in Severity}
+
+
+def plain(text: object) -> str:
+    """One line that cannot drive a terminal."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def quoted(text: Any) -> str:

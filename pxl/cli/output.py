@@ -2,23 +2,18 @@
 
 import json
 import os
-import re
 import sys
 from typing import Any, TextIO
 
-# Control characters, and those that reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from pxl.diagnostics import UNPRINTABLE
+from pxl.diagnostics import plain as plain
+
 _STYLES = {"error": "1;31", "warning": "1;33", "help": "1;36", "bold": "1", "dim": "2"}
-
-
-def plain(text: object) -> str:
-    """One line that cannot drive a terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def same_width(text: str) -> str:
     """As `plain`, but keeping each character in its column."""
-    return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "?", text)
+    return UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "?", text)
 
 
 def wants_color(stream: TextIO | None) -> bool:

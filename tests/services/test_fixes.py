@@ -98,3 +98,12 @@ def test_annotations_count_from_the_top_of_the_repository(monkeypatch):
     Path(".git").mkdir(), save("game/art/a.png", FLAWED)
     monkeypatch.chdir("game")
     assert "file=game/art/a.png," in validate("--format", "github").out
+
+
+def test_the_page_passes_no_control_character_to_the_terminal():
+    name = r"a\u001b[2J\n::error::\u202e"
+    fields = 'size: [1, 1], palette: {a: "red"}, regions: {a: {rect: [0, 0, 9, 9]}}'
+    write("a.pxl", f'{{type: "sprite", name: "{name}", {fields}}} // \x1b\x07')
+    page = validate("--format", "html").out
+    assert r"a\x1b[2J\n::error::\u202e" in page
+    assert page.replace("\n", "").isprintable()

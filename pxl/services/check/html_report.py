@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pxl import limits
 from pxl.color.pixels import Pixels
-from pxl.diagnostics import Finding, Point, PxlError, json_path
+from pxl.diagnostics import Finding, Point, PxlError, by_file, json_path, plain
 from pxl.formats.images import IMAGE_SUFFIXES, decode_image
 from pxl.formats.png import data_url
 from pxl.geometry.mask import Box, Mask
@@ -51,12 +51,9 @@ pre { margin: 0 0 8px; padding: 8px; overflow-x: auto; background: var(--page); 
 def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -> str:
     """In ASCII, so that it survives any shell's redirection."""
     frames_of = lru_cache(4)(partial(_frames, workspace))
-    by_file: dict[str, list[Finding]] = {}
-    for finding in findings:
-        by_file.setdefault(finding.file, []).append(finding)
     body, anchored = [], set[str]()
-    for file, own in by_file.items():
-        body.append(f"<h2>{escape(json_path(file))}</h2>")
+    for file, own in by_file(findings).items():
+        body.append(f"<h2>{_text(json_path(file))}</h2>")
         for finding in own:
             anchor = "" if finding.rule in anchored else f' id="{finding.rule}"'
             anchored.add(finding.rule)
@@ -66,7 +63,7 @@ def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>pxl validate</title>\n<style>{_STYLE}</style>\n<header><h1>pxl validate</h1>",
-        *(f"<p>{escape(line)}</p>" for line in summary.splitlines()),
+        *(f"<p>{_text(line)}</p>" for line in summary.splitlines()),
         "<nav>" + "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules) + "</nav>",
         "</header>",
         *body,
@@ -75,17 +72,22 @@ def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -
     return "\n".join(page).encode("ascii", "xmlcharrefreplace").decode()
 
 
+def _text(text: str) -> str:
+    """The page is printed, so a user's text must be harmless in a terminal as well as in a browser."""
+    return escape(plain(text.expandtabs(4)))
+
+
 def _words(finding: Finding) -> str:
     parts = [f'<h3 class="{finding.severity}">{finding.severity}: {finding.rule}</h3>']
-    parts.append(f"<p>{escape(finding.message)}</p>")
+    parts.append(f"<p>{_text(finding.message)}</p>")
     if finding.span.source.text:
         start = max(0, finding.column - 60)
-        parts.append(f"<pre>{finding.line}: {escape(finding.span.source.line_text(finding.line)[start:][:160])}</pre>")
-    parts += [f'<p class="help">{escape(words)}</p>' for _, words in finding.notes if words]
+        parts.append(f"<pre>{finding.line}: {_text(finding.span.source.line_text(finding.line)[start:][:160])}</pre>")
+    parts += [f'<p class="help">{_text(words)}</p>' for _, words in finding.notes if words]
     if finding.fix:
-        parts.append(f'<p class="fix">Fix: {escape(finding.fix.title)} (<code>pxl validate --fix</code>)</p>')
+        parts.append(f'<p class="fix">Fix: {_text(finding.fix.title)} (<code>pxl validate --fix</code>)</p>')
     elif finding.suggestion:
-        parts.append(f'<p class="help">Help: {escape(finding.suggestion)}</p>')
+        parts.append(f'<p class="help">Help: {_text(finding.suggestion)}</p>')
     return "".join(parts)
 
 
