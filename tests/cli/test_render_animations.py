@@ -1,6 +1,7 @@
 """Animations through `render`, `show` and `validate`."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -275,3 +276,13 @@ def test_pixelsrc_keyframes_render():
         assert all(animation["frames"] for animation in animations), path
         count += len(animations)
     assert count >= 42
+
+
+@pytest.mark.parametrize(("color", "duration"), [("#ff000060", 100), ("#ff0000", 33)])
+def test_strict_writes_no_gif_that_would_lose_something(color, duration):
+    sprite = f'{{type: "sprite", name: "a", size: [1, 1], palette: {{a: "{color}"}}, legend: {{a: "a"}}, map: ["a"]}}'
+    write("lossy.pxl", sprite + f'{{type: "animation", name: "x", frames: ["a", "a"], duration: {duration}}}')
+    run = pxl("render", "lossy.pxl", "--strict", "-o", "lossy.gif")
+    assert run.status == 1 and "lost_promise" in run.said and not Path("lossy.gif").exists()
+    assert pxl("render", "lossy.pxl", "--strict", "-o", "whole.apng").status == 0
+    assert pxl("render", "lossy.pxl", "-o", "lossy.gif").status == 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pxl import limits
-from pxl.diagnostics import Finding, PxlError, Remark, Span
+from pxl.diagnostics import Finding, PxlError, Span
 from pxl.formats.atlas.aseprite import aseprite_files, pixi_files
 from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import godot_json_files
@@ -57,7 +57,11 @@ class AtlasRenderer:
             report.findings = distinct(report.findings)
             # An engine would load an atlas with a hole in it, and fail later and less clearly.
             if whole.sprites and not report.failed:
-                report.outputs = self._outputs(source, whole, lambda text: report.remarks.append(Remark(text)))
+                losses: list[str] = []
+                outputs = self._outputs(source, whole, losses.append)
+                findings = [Finding("lost_promise", Span.of_file(source.path), loss) for loss in losses]
+                report.findings += self.checker.selection_for(source.path).sifted(findings)
+                report.outputs = [] if report.failed else outputs
         except PxlError as error:
             report.fail(error, source.path)
         return report

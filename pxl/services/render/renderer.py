@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, listed, quoted
 from pxl.formats.cells import laid_out
 from pxl.formats.emoji import emoji_text
-from pxl.formats.images import encode_picture
+from pxl.formats.images import encode_picture, left_out
 from pxl.formats.picture import Picture
 from pxl.formats.png import enlarged
 from pxl.resolve.animations import animate
@@ -76,10 +75,18 @@ class Renderer:
         is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
         for name, span in chosen:
             try:
-                data = self._encoded(module, name, inspection, partial(_note_loss, report, path, name))
+                picture = self._picture(module, name, inspection)
+                losses: list[str] = []
+                data = self._encoded(picture, losses.append) if picture else None
             except PxlError as error:
                 inspection.findings.append(error.finding(span, name))
                 continue
+            for loss in losses:
+                message = f"{quoted(name)}: {loss}"
+                inspection.findings.append(Finding("lost_promise", span, message, "choose another format", name))
+            # The source still holds its origin, boxes and tags, so an image without them is no loss.
+            if picture and not self.as_emoji and (omission := left_out(picture, self.suffix)):
+                report.remarks.append(Remark(f"{quoted(name)}: {omission}", file=str(path)))
             if data:
                 target = self.destination.path(
                     source,
@@ -115,41 +122,42 @@ class Renderer:
             del names[1:]
         return ((name, objects[name].span) for name in names)
 
-    def _encoded(self, module: Module, name: str, inspection: Inspection, warn: Callable[[str], None]) -> bytes | None:
+    def _picture(self, module: Module, name: str, inspection: Inspection) -> Picture | None:
         """None for an animation that is left with no frame; a finding says why."""
         metadata = source_metadata(module.document)
         if self.product is Product.STILLS:
             drawings = self._drawings(module, [name], inspection)
-            return self._file(still_picture(drawings[0], metadata), warn) if drawings else None
+            return still_picture(drawings[0], metadata) if drawings else None
         if self.product is Product.LAYERS:
-            return self._layered(module, inspection, warn)
+            return self._layered(module, inspection)
         if self._lays_out_sprites(module):
             if not (drawings := self._drawings(module, module.document.pictures, inspection)):
                 return None
             sheet = _rows([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.scale)
-            return self._file(replace(still_picture(drawings[0], metadata), frames=[sheet]), warn)
+            return replace(still_picture(drawings[0], metadata), frames=[sheet])
         animation = self.look.animation(module, _animation(module, name, inspection), inspection.findings)
         if not animation.frames:
             return None
         if self.product is Product.SHEET or self.as_emoji:
             sheet = _sheet(animation)
-            return self._file(replace(still_picture(animation.frames[0].drawing, metadata), frames=[sheet]), warn)
+            return replace(still_picture(animation.frames[0].drawing, metadata), frames=[sheet])
         limits.check_frames(len(animation.frames), *(side * self.scale for side in animation.size))
-        return self._file(animated_picture(animation, metadata), warn)
+        return animated_picture(animation, metadata)
 
     def _drawings(self, module: Module, names: Iterable[str], inspection: Inspection) -> list[Drawing]:
         drawings = filter(None, (inspection.picture(module, name) for name in names))
         return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings]
 
-    def _file(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
+    def _encoded(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
+        scale = 1 if self.product is Product.LAYERS else self.scale  # Layers are enlarged with their slices.
         distinct = {id(pixels): pixels for pixels in picture.frames}
-        large = {key: enlarged(pixels, self.scale) for key, pixels in distinct.items()}
+        large = {key: enlarged(pixels, scale) for key, pixels in distinct.items()}
         frames = [large[id(pixels)] for pixels in picture.frames]
         if self.as_emoji:
             return emoji_text(frames[0]).encode()
         return encode_picture(replace(picture, frames=frames), self.suffix, indexed=self.indexed, warn=warn)
 
-    def _layered(self, module: Module, inspection: Inspection, warn: Callable[[str], None]) -> bytes | None:
+    def _layered(self, module: Module, inspection: Inspection) -> Picture | None:
         from pxl.services.transform.resize import Scaling
 
         document = module.document
@@ -167,7 +175,7 @@ class Renderer:
         if not asset.names:
             return None
         asset = asset if self.scale == 1 else Scaling(self.scale, method="nearest")(asset)
-        return encode_picture(layered_picture(asset), self.suffix, indexed=self.indexed, warn=warn)
+        return layered_picture(asset)
 
 
 def _animation(module: Module, name: str, inspection: Inspection) -> Animation:
@@ -189,8 +197,3 @@ def _rows(cells: list[Pixels], widest: int) -> Pixels:
     """One row, or as many as it takes to keep within a width."""
     columns = min(len(cells), max(1, widest // max(cell.shape[1] for cell in cells)))
     return laid_out(cells, columns, "write an atlas")
-
-
-def _note_loss(report: Report[None], path: object, name: str, message: str) -> None:
-    """What a format cannot hold is no fault of the source, so it is no finding, and `--strict` lets it pass."""
-    report.remarks.append(Remark(f"{quoted(name)}: {message}", file=str(path)))
