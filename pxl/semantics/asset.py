@@ -35,6 +35,7 @@ class Layout:
     title: str = ""  # Their name without a number.
     grid: Grid | None = None
     key: RGBA | None = None  # The solid background that was taken out.
+    key_is_backdrop: bool = False  # Then it was left wherever the art encloses it, as in the white of an eye.
     pixel_size: int = 1
     max_colors: int | None = None
     text: str | None = None  # Source that was edited in place, to be written as it is.

@@ -71,11 +71,21 @@ def cut_picture(
     stored_size = size_of(picture.frames[0])
     with about(path):
         picture, pixel_size = _at_native_size(picture, options, remarks)
-        picture, key = _without_key(picture, options, remarks)
+        key = _key(picture, options, remarks)
+        is_backdrop = key is not None and options.key == AUTO and sheets.is_backdrop(key)
+        if key:
+            frames = [sheets.without_key(frame, key, outside_only=is_backdrop) for frame in picture.frames]
+            picture = replace(picture, frames=frames)
         if options.max_colors:
             picture = replace(picture, frames=sheets.reduce_colors(picture.frames, options.max_colors), evidence=())
-        height, width = picture.frames[0].shape[:2]
-        layout = Layout(True, (width, height), key=key, pixel_size=pixel_size, max_colors=options.max_colors or None)
+        layout = Layout(
+            is_image=True,
+            size=size_of(picture.frames[0]),
+            key=key,
+            key_is_backdrop=is_backdrop,
+            pixel_size=pixel_size,
+            max_colors=options.max_colors or None,
+        )
         image = ImageFrames(picture, picture.frames, picture.evidence, layout, (), stored_size)
         if options.grid or options.split:
             image = _cut_sheet(image, options, remarks)
@@ -117,9 +127,9 @@ def _at_native_size(picture: Picture, options: ImageOptions, remarks: list[Remar
     return replace(picture, frames=frames, origins=origins, boxes=boxes, evidence=(), borders=borders), size
 
 
-def _without_key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> tuple[Picture, RGBA | None]:
+def _key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> RGBA | None:
     if not options.key:
-        return picture, None
+        return None
     key = sheets.detect_key(picture.frames[0]) if options.key == AUTO else parse_color(options.key)
     if key and options.pixel_size and options.max_colors:  # Noise may have moved the background a little.
         colors = as_colors(distinct_colors(picture.frames).view(np.uint8))
@@ -127,10 +137,11 @@ def _without_key(picture: Picture, options: ImageOptions, remarks: list[Remark])
         key = nearest if distance <= _NOISE else key
     if not (key and any((frame == key).all(-1).any() for frame in picture.frames)):
         remarks.append(Remark(f"no pixel is {to_hex(key)}" if key else "found no solid background to key out"))
-        return picture, None
+        return None
     if options.key == AUTO:
-        remarks.append(Remark(f"the key is {to_hex(key)}"))
-    return replace(picture, frames=[sheets.without_key(frame, key) for frame in picture.frames]), key
+        exception = ", except where the art encloses it" if sheets.is_backdrop(key) else ""
+        remarks.append(Remark(f"the key is {to_hex(key)}{exception}"))
+    return key
 
 
 def _cut_sheet(whole: ImageFrames, options: ImageOptions, remarks: list[Remark]) -> ImageFrames:
@@ -144,7 +155,11 @@ def _cut_sheet(whole: ImageFrames, options: ImageOptions, remarks: list[Remark])
         grid = _grid(sheet, options)
         if options.grid == AUTO:
             remarks.append(Remark(f"found {grid_flags(grid)}"))
-        cells = [box for box in sheets.grid_cells(grid, *whole.layout.size) if sheet[box.slices].any()]
+        cells = list(sheets.grid_cells(grid, *whole.layout.size))
+        if whole.layout.key and whole.layout.key_is_backdrop:
+            for box in cells:  # Figures that touch each other shut in some of the backdrop between them.
+                sheet[box.slices] = sheets.without_key(sheet[box.slices], whole.layout.key, outside_only=True)
+        cells = [box for box in cells if sheet[box.slices].any()]
         frames = [sheet[box.slices] for box in cells]
         if lost := int(np.count_nonzero(sheet[..., 3]) - sum(np.count_nonzero(one[..., 3]) for one in frames)):
             remarks.append(Remark(f"{counted(lost, 'pixel')} between or beyond the cells left out", "loss"))
@@ -189,7 +204,7 @@ def _hints(image: ImageFrames, options: ImageOptions) -> list[Remark]:
     if image.layout.cells or len(image.frames) > 1:
         return []
     key = None if options.key or max(first.shape[:2]) <= _LARGEST_UNKEYED else sheets.detect_key(first)
-    keyed = ("--key", to_hex(key)) if key else ()
+    keyed = ("--key", AUTO if sheets.is_backdrop(key) else to_hex(key)) if key else ()
     if grid := sheets.detect_grid(sheets.without_key(first, key) if key else first):
         return [Remark("this looks like a sheet", "hint", (*grid_flags(grid).split(), *keyed))]
     return [Remark("this has a solid background", "hint", keyed)] if key else []

@@ -2,7 +2,7 @@
 
 from pxl.analysis.sheets.grid_detection import detect_grid
 from pxl.analysis.sheets.grids import Grid, grid_cells
-from pxl.analysis.sheets.keys import detect_key, without_key
+from pxl.analysis.sheets.keys import detect_key, is_backdrop, without_key
 from pxl.analysis.sheets.pixel_size import detect_pixel_size, native_frames
 from pxl.analysis.sheets.props import split_pieces
 from pxl.color.quantizer import looks_like_pixel_art, reduce_colors
@@ -13,6 +13,7 @@ __all__ = [
     "detect_key",
     "detect_pixel_size",
     "grid_cells",
+    "is_backdrop",
     "looks_like_pixel_art",
     "native_frames",
     "reduce_colors",

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import packed, size_of
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Bits, Mask
+from pxl.geometry.flood import enclosed
+from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.drawing import Pixels
 
 _CUSTOMARY: RGBA = (255, 0, 255, 255)
+_GREY_SPREAD = 12  # The channels of a grey differ by no more than this.
+_DARKEST, _LIGHTEST = 32, 208  # Beyond these on every channel, a colour is nearly black or nearly white.
 
 
 def _number(color: RGBA) -> int:
@@ -41,9 +44,23 @@ def _is_background(is_key: Bits, least: float) -> bool:
     return bool(has_gutter or not is_rectangle or art.size < 0.65 * is_key.size)
 
 
-def without_key(pixels: Pixels, key: RGBA) -> Pixels:
-    """A copy in which every pixel of this colour is transparent."""
+def is_backdrop(key: RGBA) -> bool:
+    """Whether the art may use this colour too. A key such as magenta is chosen because the art does not.
+
+    >>> is_backdrop((255, 255, 240, 255)), is_backdrop((255, 0, 255, 255))
+    (True, False)
+    """
+    low, high = min(key[:3]), max(key[:3])
+    return high - low <= _GREY_SPREAD or high < _DARKEST or low > _LIGHTEST
+
+
+def without_key(pixels: Pixels, key: RGBA, *, outside_only: bool = False) -> Pixels:
+    """A copy in which this colour is transparent: everywhere, or only where the art does not enclose it."""
     result = pixels.copy()
     colors = packed(result)
-    colors[colors == _number(key)] = 0
+    is_key = colors == _number(key)
+    if outside_only:
+        art = Mask.of(~is_key & (colors != 0))
+        is_key &= ~enclosed(art).window(Box(0, 0, *size_of(pixels)))
+    colors[is_key] = 0
     return result

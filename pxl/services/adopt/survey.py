@@ -141,7 +141,7 @@ def _same_places(frames: Sequence[Pixels]) -> float:
 
 def _look_for_cells(piece: Piece, pixels: Pixels) -> None:
     key = sheets.detect_key(pixels)
-    sheet = sheets.without_key(pixels, key) if key else pixels
+    sheet = sheets.without_key(pixels, key, outside_only=sheets.is_backdrop(key)) if key else pixels
     height, width = sheet.shape[:2]
     if not (grid := _grid_in_name(piece.paths[0], width, height) or sheets.detect_grid(sheet)):
         return
@@ -152,7 +152,7 @@ def _look_for_cells(piece: Piece, pixels: Pixels) -> None:
     piece.sprites, piece.reading = len(cells), {"grid": f"{grid.width}x{grid.height}"}
     piece.reading |= {name: value for name in ("margin", "spacing") if (value := getattr(grid, name))}
     if key:
-        piece.reading["key"] = to_hex(key)
+        piece.reading["key"] = "auto" if sheets.is_backdrop(key) else to_hex(key)
         piece.colors, piece.is_opaque = Counter(color_counts(sheet)), False
     if _rows_play(sheet, cells, piece.paths[0].stem):
         piece.reading["sequence"] = piece.is_animated = True

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-import numpy as np
-
 from pxl import limits
+from pxl.analysis.sheets import without_key
 from pxl.color.pixels import Pixels, size_of
 from pxl.diagnostics import Finding, PxlError, Span, listed
 from pxl.formats.cells import in_rows
@@ -98,13 +97,13 @@ def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iter
         if (size := size_of(picture)) != record.size:
             message = "this touch-up is {}x{}, and must be {}x{}".format(*size, *record.size)
             raise PxlError(message, "export it at the size that it had, without enlarging or cropping it")
-    if key := asset.layout.key:
-        picture = np.where((picture == key).all(-1, keepdims=True), 0, picture)
     for cell in record.cells:
         pixels = picture[cell.box.slices]
         if not pixels.size or size_of(pixels) != cell.rectangle[2:]:
             message = f"the rectangle of {listed([cell.sprite])} lies outside the picture"
             raise PxlError(message, "restore this record", span=Span.of_file(touchup.record_path))
+        if asset.layout.key:
+            pixels = without_key(pixels, asset.layout.key, outside_only=asset.layout.key_is_backdrop)
         yield Match(touchup, cell, pixels)
 
 

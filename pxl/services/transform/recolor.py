@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from pxl.analysis.sheets import without_key
 from pxl.color.css import parse_color
 from pxl.color.oklab import distances
 from pxl.color.rgba import RGBA, to_hex
@@ -191,7 +192,9 @@ def _following(palette: Palette, old: Mapping[PaletteKey, Palette], new: Mapping
 
 
 def _keyed_out(asset: Asset) -> Iterator[Finding]:
-    if (key := asset.layout.key) and any((drawing.pixels == key).all(-1).any() for drawing in asset.drawings):
+    key, outside_only = asset.layout.key, asset.layout.key_is_backdrop
+    frames = (drawing.pixels for drawing in asset.drawings)
+    if key and any((without_key(frame, key, outside_only=outside_only) != frame).any() for frame in frames):
         message = f"some of the art is now {to_hex(key)}, the key colour, and will be taken for background"
         yield Finding("lost_promise", Span.of_file(asset.path), message, "choose another colour")
 

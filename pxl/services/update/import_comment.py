@@ -34,7 +34,8 @@ def with_import_comment(text: str, layout: Layout) -> str:
         "grid": grid and f"{grid.width}x{grid.height}",
         "margin": grid and grid.margin,
         "spacing": grid and grid.spacing,
-        "key": layout.key and f'"{to_hex(layout.key)}"',  # Quoted for any shell, as the line may be pasted.
+        # A colour is quoted for any shell, as the line may be pasted.
+        "key": "auto" if layout.key_is_backdrop else layout.key and f'"{to_hex(layout.key)}"',
         "pixel-size": layout.pixel_size > 1 and layout.pixel_size,
         "max-colors": layout.max_colors,
     }
