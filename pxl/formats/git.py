@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from functools import cached_property
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
@@ -149,9 +150,15 @@ class Repository:
                 self._small_blobs[blob] = data
         if not (pointer := _LFS_POINTER.match(data[:_LONGEST_POINTER])):
             return data
-        name, folder = pointer[1].decode(), os.fsdecode(_git(self.top, "rev-parse", "--git-common-dir"))
-        stored = self.top / folder.rstrip("\n") / "lfs" / "objects" / name[:2] / name[2:4] / name
+        name = pointer[1].decode()
+        stored = self._lfs_objects / name[:2] / name[2:4] / name
         if not stored.is_file():
             message = "this clone holds only a Git LFS pointer to it"
             raise PxlError(message, "run git lfs fetch --all", rule="unreadable_file")
         return read_bytes(stored, limits.IMAGE_BYTES)
+
+    @cached_property
+    def _lfs_objects(self) -> Path:
+        """Git LFS takes a relative `lfs.storage` from the git folder that all worktrees share, and expands no "~"."""
+        common = os.fsdecode(_git(self.top, "rev-parse", "--git-common-dir")).rstrip("\n")
+        return self.top / common / (git_setting("lfs.storage", self.top) or "lfs") / "objects"

@@ -119,6 +119,23 @@ def test_versions_that_cannot_be_read_are_named_and_left_out():
     assert f"the picture has changed since commit {last}" in said
 
 
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not installed")
+@pytest.mark.parametrize("storage", ["store", "../../beside", "~/store", "{}/far away", ""])
+def test_git_lfs_objects_are_found_from_every_worktree(storage):
+    git("init", "-q", "game")
+    git("-C", "game", "lfs", "install", "--local")
+    git("-C", "game", "config", "lfs.storage", storage.format(Path.cwd()))
+    git("-C", "game", "lfs", "track", "*.png")
+    for rows in ("#.", "#g"):
+        save("game/art/hero.png", rows)
+        git("-C", "game", "add", "-A")
+        git("-C", "game", "commit", "-qm", "Draw")
+    git("-C", "game", "worktree", "add", "-q", "../second")
+    assert git("-C", "game", "show", "HEAD:art/hero.png").startswith("version https://git-lfs")
+    for tree in ("game", "second"):
+        assert shows(converted(f"{tree}/art/hero.png")[0], "#.", "#g")
+
+
 def test_source_is_drawn_with_the_palette_of_its_own_commit():
     palette = '{type: "palette", name: "ink", colors: {a: "%s"}}'
     sprite = (
