@@ -160,6 +160,16 @@ def test_only_errors_are_fetched_again(server):
     assert sorted((r["id"], "error" in r) for r in logged()) == [(n, n == 5) for n in range(1, 6)]
 
 
+def test_other_options_or_another_address_fetch_again(server):
+    scan(server, "1-2", "-o", "out.jsonl", "--no-pixels")
+    scan(server, "2-3", "-o", "out.jsonl")
+    assert [(record["id"], record["pixels"]) for record in logged()] == [(2, 2), (3, 2)]
+    server.url = server.url.replace("{shard}", "9")
+    scan(server, "3-4", "-o", "out.jsonl")
+    assert server.asked == {1: 1, 2: 2, 3: 2, 4: 1}
+    assert [record["id"] for record in logged()] == [2, 3, 4]
+
+
 def test_reviewed_ids_are_not_fetched(server):
     write("seen.txt", f"1\n{server.url.format(shard=3, id=3)}\n")
     scan(server, "1-3", "--reviewed", "seen.txt")

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import re
 import sys
 from html.parser import HTMLParser
@@ -78,6 +79,7 @@ def test_signals_leave_the_exit_status_and_errors_do_not_stop_the_scan():
     assert (run.status, "None is a verdict" in run.err) == (0, True)
     write("in/b.json", '[[{"x": 1}]]')
     _, bad, one, other = scanned("in", "--jobs", 2)
+    del bad["stamp"]
     assert bad == {"source": str(Path("in/b.json")), "error": 'op 1: "color" is missing', "signals": []}
     assert one["picture_sha256"] == other["picture_sha256"]
     run = pxl("replay", "scan", "in", "--json")
@@ -98,6 +100,28 @@ def test_a_log_cut_anywhere_is_completed_to_the_same_bytes(log):
         write(log, whole[:end])
         assert pxl("replay", "scan", *files, "-o", log).status == 0
         assert Path(log).read_bytes() == whole
+
+
+@pytest.mark.parametrize("log", ["out.jsonl", "out.csv"])
+@pytest.mark.parametrize("change", ["options", "content", "original", "deleted", "no stamps"])
+def test_a_resumed_scan_gives_what_a_fresh_one_does(log, change):
+    v0([DOT], "in/7/replay.json"), v1([put(0, 0, "r")], name="in/a.json")
+    pxl("replay", "scan", "in", "-o", log, *["--no-pixels"] * (change == "options"))
+    if change == "content":
+        before = Path("in/a.json").stat()
+        write("in/a.json", Path("in/a.json").read_text().replace('"x": 0', '"x": 1'))
+        os.utime("in/a.json", ns=(before.st_atime_ns, before.st_mtime_ns))
+    elif change == "original":
+        save("in/7/original.png", "... ...")
+    elif change == "deleted":
+        Path("in/a.json").unlink()
+    elif change == "no stamps":
+        write(log, re.sub(r',stamp|,( "stamp": )?"[0-9a-f]{16}"', "", Path(log).read_text()))
+    stale = sorted(Path(log).read_text().splitlines())
+    assert pxl("replay", "scan", "in", "-o", log).status == 0
+    pxl("replay", "scan", "in", "-o", f"fresh-{log}")
+    assert sorted(Path(log).read_text().splitlines()) == sorted(Path(f"fresh-{log}").read_text().splitlines()) != stale
+    assert "Scanned 0 replays" in pxl("replay", "scan", "in", "-o", log).err
 
 
 @pytest.mark.parametrize("text", ["my notes", '{"source": "x"}\n', '{"type": "sprite"}\n'])

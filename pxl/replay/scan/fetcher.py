@@ -76,7 +76,7 @@ class Archive:
         failures = 0
         try:
             for record, is_unavailable in self._in_order(ids):
-                yield record
+                yield record | {"stamp": self.scanner.stamp(record["source"])}
                 failures = failures + 1 if is_unavailable else 0
                 if failures == _FAILURES_IN_A_ROW:
                     message = f"the server failed for {failures} ids in a row"

@@ -15,13 +15,22 @@ from pxl.diagnostics import counted
 from pxl.formats.files import open_input, read_text, replacing, unreadable
 from pxl.replay.scan.scanner import Record
 
-Key = int | str  # An id where there is one, so that a scan can go on at another address; otherwise the source.
+Key = int | str  # An id where there is one, otherwise the source.
 
 _COLUMNS = (
     *("source", "id", "format", "version", "ops", "pixels", "width", "height", "size_guessed", "pasted_share"),
-    *("inherited_share", "picture_sha256", "severity", "signals", "missing", "error"),
+    *("inherited_share", "picture_sha256", "severity", "signals", "missing", "error", "stamp"),
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "'", " ")
+
+
+class Entry(NamedTuple):
+    """What a resumed scan needs to know of a line."""
+
+    key: Key
+    source: str
+    stamp: str | None
+    failed: bool
 
 
 def printable(text: str) -> str:
@@ -54,41 +63,43 @@ def _csv_line(record: Record) -> str:
     return line.getvalue()
 
 
-def _read_csv(line: str) -> tuple[Key, bool]:
-    row = dict(zip(_COLUMNS, next(csv.reader([line])), strict=True))
-    return int(row["id"]) if row["id"] else row["source"].removeprefix("'"), bool(row["error"])
+def _read_csv(line: str) -> Entry:
+    row = dict(zip(_COLUMNS, next(csv.reader([line]))))
+    source = row["source"].removeprefix("'")
+    return Entry(int(row["id"]) if row["id"] else source, source, row.get("stamp"), bool(row["error"]))
 
 
-def _read_json(line: str) -> tuple[Key, bool]:
+def _read_json(line: str) -> Entry:
     record = json.loads(line)
     severity(record)  # Other JSON lines have none.
-    return key_of(record["source"], int(record["id"]) if "id" in record else None), "error" in record
+    key = key_of(record["source"], int(record["id"]) if "id" in record else None)
+    return Entry(key, str(record["source"]), record.get("stamp"), "error" in record)
 
 
 class LineFormat(NamedTuple):
     header: str
     opening: str  # How every such file begins.
     line: Callable[[Record], str]
-    read: Callable[[str], tuple[Key, bool]]  # A line's key, and whether it ended in an error.
+    read: Callable[[str], Entry]
 
 
 JSON_LINES = LineFormat("", '{"source": ', lambda record: json.dumps(record) + "\n", _read_json)
-CSV = LineFormat(",".join(_COLUMNS) + "\n", ",".join(_COLUMNS), _csv_line, _read_csv)
+CSV = LineFormat(",".join(_COLUMNS) + "\n", "source,id,format,version,ops,", _csv_line, _read_csv)
 
 
-def resume(path: Path, form: LineFormat, is_due: Callable[[Key], bool], *, afresh: bool) -> set[Key]:
-    """Ready a log for appending, and return what it holds. A torn last line goes, as do errors that are tried again."""
+def resume(path: Path, form: LineFormat, keeps: Callable[[Entry], bool], *, afresh: bool) -> set[Key]:
+    """Ready a log for appending, and return what it still holds. A torn last line is dropped."""
     done: set[Key] = set()
     with replacing(path) as draft:
         draft.write(form.header.encode())
-        for line, key, failed in _entries(path, form) if path.exists() and not afresh else ():
-            if not (failed and is_due(key)):
+        for line, entry in _entries(path, form) if path.exists() and not afresh else ():
+            if keeps(entry):
                 draft.write(line)
-                done.add(key)
+                done.add(entry.key)
     return done
 
 
-def _entries(path: Path, form: LineFormat) -> Iterator[tuple[bytes, Key, bool]]:
+def _entries(path: Path, form: LineFormat) -> Iterator[tuple[bytes, Entry]]:
     remedy = "choose another -o, or add --force to start afresh"
     with open_input(path) as file:
         if not form.opening.encode().startswith(file.read(len(form.opening))):
@@ -97,10 +108,10 @@ def _entries(path: Path, form: LineFormat) -> Iterator[tuple[bytes, Key, bool]]:
         for number, line in enumerate(file, 1):
             if line.endswith(b"\n") and line.strip() and not (form.header and number == 1):
                 try:
-                    key, failed = form.read(line.decode())
+                    entry = form.read(line.decode())
                 except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
                     raise unreadable(path, f"line {number} is not from a scan", remedy) from None
-                yield line, key, failed
+                yield line, entry
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """One replay to one record of a scan."""
 
 import base64
+import json
 import struct
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +49,26 @@ class Scanner:
     pixels: bool = True
     thumbnails: bool = False
 
+    def stamp(self, *inputs: object) -> str:
+        """Stands for the options and the inputs that a record is made from, so that a stale one can be told."""
+        return sha256(json.dumps([self.pixels, self.thumbnails, *inputs]).encode()).hexdigest()[:16]
+
+    def file_stamp(self, source: str) -> str | None:
+        """None if the file cannot be read. Its times are not trusted: a copy can keep them."""
+        path = Path(source)
+        try:
+            return self.stamp(sha256(read_bytes(path, limits.REPLAY_BYTES)).hexdigest(), _size_beside(path))
+        except PxlError:
+            return None
+
     def __call__(self, source: str) -> Record:
         """Scan a file. Whatever is wrong with it becomes its record."""
+        # The stamp is taken first, so that a file which changes during the scan is scanned again next time.
+        stamp = self.file_stamp(source)
+        record = self._file(source)
+        return record | {"stamp": stamp} if stamp else record
+
+    def _file(self, source: str) -> Record:
         path = Path(source)
         try:
             if path.suffix.lower() == RECORDING_SUFFIX:

@@ -11,8 +11,9 @@ from pathlib import Path
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Remark, Span, checking, counted, json_path, quoted
 from pxl.replay import REPLAY_SUFFIXES
+from pxl.replay.scan import log as logs
 from pxl.replay.scan.fetcher import PIXIE_URL, Archive, checked_template
-from pxl.replay.scan.log import CSV, JSON_LINES, Key, LineFormat, Reviewed, Tally, appending, key_of, resume, whole_path
+from pxl.replay.scan.log import Entry, Key, LineFormat, Reviewed, Tally, appending, key_of, resume, whole_path
 from pxl.replay.scan.report import log_path, write_report
 from pxl.replay.scan.scanner import Record, Scanner
 from pxl.replay.scan.signals import DISCLAIMER
@@ -104,7 +105,7 @@ class Scan:
     def __init__(self, options: ScanOptions, style: str, output: Path | None, run: Run) -> None:
         self._style, self._output, self._run = style, output, run
         self._reviewed, self.report = Reviewed(options.reviewed), Report(Tally())
-        scanner = Scanner(options.reads_pixels, thumbnails=style == "html")
+        self._scanner = scanner = Scanner(options.reads_pixels, thumbnails=style == "html")
         if options.ids is None:
             sources = find_replays(options.paths, self.report.findings)
             self._work: LocalFiles | Ids = LocalFiles(sources, self._reviewed, scanner, run.jobs)
@@ -120,7 +121,7 @@ class Scan:
         """Each is also logged. The report is whole after the last."""
         output, form, report = self._output, log_form(self._style), self.report
         log = log_path(output) if output and self._style == "html" else output
-        if done := resume(log, form, self._work.is_due, afresh=self._run.force) if log else set():
+        if done := resume(log, form, self._keeps, afresh=self._run.force) if log else set():
             text = f"going on after {counted(len(done), 'replay')}; --force starts afresh"
             self._run.listener(Report(None, remarks=[Remark(text, file=str(log))]))
         total, records = self._work.scan(done)
@@ -136,6 +137,16 @@ class Scan:
         if output and self._style == "html":
             write_report(output, self._reviewed.holds)
 
+    def _keeps(self, entry: Entry) -> bool:
+        """A logged record stays only if this scan would make the same one. An error is tried again when it is due."""
+        is_due = self._work.is_due(entry.key)
+        if entry.failed and is_due:
+            return False
+        if isinstance(entry.key, str):
+            return entry.stamp is not None and entry.stamp == self._scanner.file_stamp(entry.source)
+        address = self._work.archive.address(entry.key) if is_due and isinstance(self._work, Ids) else entry.source
+        return entry.stamp == self._scanner.stamp(address)
+
 
 def log_form(style: str) -> LineFormat:
-    return CSV if style == "csv" else JSON_LINES
+    return logs.CSV if style == "csv" else logs.JSON_LINES
