@@ -147,13 +147,13 @@ def save(
 ) -> list[Path]:
     """Write in the format that the suffix names, and return the files written: one, or one for each sprite.
 
-    The input, or an existing source or Aseprite file, is replaced only with `force`. An `indexed` image keeps the
-    input's palette, in its order.
+    Only `force` replaces the input, a source, an Aseprite file, or a hand-made file that has a sprite's name. An
+    `indexed` image keeps the input's palette, in its order.
     """
     asset = _open(source, {})
     report = export(asset, Path(path), indexed=indexed)
     _report(report.findings, strict=strict, depth=3)
-    Writer(asset.inputs, force).write(*report.outputs)
+    Writer(asset.inputs, force, named=Path(path)).write(*report.outputs)
     return [output.path for output in report.outputs]
 
 

@@ -34,7 +34,7 @@ def build(
     src: Annotated[Path | None, typer.Option("--src", metavar="DIR", help="Another source folder.")] = None,
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Build again after every save.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
-    force: Annotated[bool, typer.Option("--force", "-f", help="Make everything anew.")] = False,
+    force: Annotated[bool, typer.Option("--force", "-f", help="Make all anew, over edited files too.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every output, changed or not.")] = False,
     jobs: options.Jobs = None,
     json: options.JsonReport = False,

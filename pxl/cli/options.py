@@ -81,7 +81,7 @@ FormatOption = Annotated[Format, format_flag("How to print the result.")]
 Indexed = Annotated[
     bool, typer.Option("--indexed", help="Write an indexed image, with the input's palette in its order.")
 ]
-Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input or an existing source.")]
+Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input, a source or a hand-made file.")]
 NoProject = Annotated[bool, typer.Option("--no-project", help="Ignore pxl.toml.")]
 SpriteName = Annotated[str | None, typer.Option("--sprite", "-s", metavar="NAME", help="Only this sprite.")]
 At = Annotated[int | None, typer.Option("--at", metavar="K", min=0, help="Stop a replay after K ops. [default: all]")]

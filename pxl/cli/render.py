@@ -61,6 +61,7 @@ def render(
     indexed: options.Indexed = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
+    force: options.Force = False,
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
 ) -> None:
@@ -90,7 +91,7 @@ def render(
         raise typer.BadParameter("it cannot be used with --emoji", param_hint="--json")
     if emoji:
         raise typer.Exit(service(Run(listener=_print_emoji)).failed)
-    run_batch(service, json=json, jobs=jobs)
+    run_batch(service, json=json, jobs=jobs, force=force)
 
 
 def _print_emoji(report: "Report[None]") -> None:

@@ -26,6 +26,7 @@ from pxl.formats.pillow import DECODING_ERRORS, read_with_pillow
 from pxl.formats.pillow import pixels_of as pixels_of
 from pxl.formats.png import LAYOUT_CHUNKS, encode_png, fits_mode, write_apng
 from pxl.formats.png_reader import read_png
+from pxl.formats.stamp import split_stamp
 from pxl.formats.webp import encode_webp, read_webp, write_webp
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
@@ -74,7 +75,7 @@ def decode_image(data: bytes, name: object) -> Picture:
     if found := format_of(data):
         with about(name):
             try:
-                picture = found.read(data)
+                picture = found.read(split_stamp(data)[0])
             except DECODING_ERRORS:
                 raise damaged("its pixels cannot be decoded") from None
         return replace(picture, metadata=replace(picture.metadata, format=found.name))

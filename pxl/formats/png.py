@@ -114,15 +114,6 @@ def _header(canvas: Box, metadata: Metadata) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(_chunk(name, body) for name, body in parts)
 
 
-def text_chunk(key: str, value: str) -> bytes:
-    return _chunk(*_text(key, value))
-
-
-def with_chunk(png: bytes, chunk: bytes) -> bytes:
-    """The chunk goes last before IEND, which has 12 bytes."""
-    return png[:-12] + chunk + png[-12:]
-
-
 def _text(key: str, value: str) -> tuple[bytes, bytes]:
     keyword = key.encode("latin-1", "replace") + b"\0"
     if key != XMP and max(value, default="") <= "\xff":

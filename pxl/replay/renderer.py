@@ -10,6 +10,7 @@ from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Finding
 from pxl.formats.files import about, replacing
 from pxl.formats.png import encode_png, enlarged
+from pxl.formats.stamp import Stamp, with_stamp
 from pxl.geometry.mask import Mask
 from pxl.replay.canvas import canvas_at, canvases, refitted
 from pxl.replay.findings import Kind
@@ -84,7 +85,7 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
         if suffix == ".png":
             pixels = enlarged(canvas_at(replay, options.at), options.scale or 1)
             with replacing(path) as file:
-                file.write(encode_png(pixels))
+                file.write(with_stamp(encode_png(pixels), Stamp("art")))
             return Rendered(size_of(pixels), 1, [])
         from pxl.formats import video
 

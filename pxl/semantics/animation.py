@@ -18,7 +18,7 @@ class Tag(NamedTuple):
     start: int
     end: int
     loop: bool | None = None
-    fps: float | None = None
+    fps: int | float | None = None  # A whole number stays one through the build's cache.
     direction: str = "forward"
     repeat: int | None = None  # How often it plays before it stops. In ping-pong, each way counts as once.
 

@@ -47,12 +47,13 @@ class Batch:
         worth: int = 20,
         at_once: bool = False,
         also_read: Path | None = None,
+        named: Path | None = None,
         makes_copies: bool = False,
         reads_settings: bool = True,
     ) -> Report[None]:
         """`worth` inputs take about as long as starting a process. A job that does all `at_once` is called once.
 
-        Copies of art draw a warning where a project would read them.
+        `named` is the file that `-o` gave. Copies of art draw a warning where a project would read them.
         """
         run, inputs = self._run, self.inputs[:1] if at_once else self.inputs
         configs = {id(config): config for one in self.inputs for config in [self._workspace.config(one.path)]}
@@ -61,10 +62,9 @@ class Batch:
         self._tell(self._opening)
         if has_error(faults):
             return self.report
-        writer, copies = (
-            Writer([also_read, *(path for one in self.inputs for path in one.files)], run.force),
-            list[Path](),
-        )
+        self.report.inputs = [path for source in self.inputs for path in source.files]
+        writer = Writer([also_read, *self.report.inputs], run.force, named)
+        copies: list[Path] = []
         parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
         for source, part in zip(inputs, parts, strict=True):
             part.input = source
@@ -84,6 +84,7 @@ class Batch:
 
 def save_pictures(report: Report[Any], workspace: Workspace, inputs: Iterable[Path | None], force: bool) -> None:
     """Write the outputs of `show` or `diff`."""
+    report.outputs = [output._replace(is_report=True) for output in report.outputs]
     Writer(inputs, force).commit(report)
     if warning := overlap_warning([output.path for output in report.outputs], workspace):
         report.remarks.insert(0, warning)

@@ -100,11 +100,9 @@ class Folder:
         if result.stopped:
             return result
         check_distinct((json_path(self.path(output.path)), output.origin) for output in report.outputs)
-        for output in report.outputs:
-            if output.path.exists() and not (overwrite or output.replaces_source):
-                raise PxlError(f"{quoted(output.path)} exists, so nothing was written", "name another, or overwrite it")
         result.outputs = report.outputs
-        Writer(force=True).commit(result)
+        # The caller cannot see the folder, so giving a file's name is no leave to replace it.
+        Writer(report.inputs, force=overwrite, advice="name another output, or set overwrite").commit(result)
         if result.stopped:
             return result
         written = [output.path for output in result.outputs if output.path.suffix.lower() in ART_SUFFIXES]

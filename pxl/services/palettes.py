@@ -57,5 +57,5 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     palette, source, suffix = find_palette(workspace, written), Input(Path(written)), destination.suffix or ".gpl"
     path = destination.path(source, palette.name or source.path.stem, suffix, beside="")
     report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
-    Writer([source.path], force).commit(report)
+    Writer([source.path], force, destination.file).commit(report)
     return report

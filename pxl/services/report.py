@@ -17,7 +17,8 @@ class Output(NamedTuple):
     path: Path
     data: bytes
     origin: str  # What it was made from, for a message.
-    replaces_source: bool = False  # The user asked for just that.
+    replaces_source: bool = False  # The user asked for just that, or the caller knows the file as its own.
+    is_report: bool = False  # It describes art, and so never takes the place of any.
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Report(Generic[Data]):
     remarks: list[Remark] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)  # To be written; after `Writer.commit`, those that were.
     input: "Input | None" = None  # In a batch: the file that this part is about.
+    inputs: list[Path] = field(default_factory=list)  # Of a whole batch: the files that its outputs must spare.
     is_one_whole: bool = False  # One output is of no use without the others, as with an atlas and its data.
     stopped: bool = False  # The work was not done, whatever the findings say.
     tolerated: Collection[str] = ()  # Rules whose errors do not fail this service.

@@ -1,15 +1,19 @@
 """Where outputs go, and writing them without losing anything."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pxl.diagnostics import PxlError, Span, UsageError
-from pxl.formats.files import replacing_all, safe_name
-from pxl.formats.images import LAYERED_SUFFIXES
+from pxl import limits
+from pxl.diagnostics import PxlError, Span, UsageError, listed
+from pxl.formats.files import read_bytes, replacing_all, safe_name
+from pxl.formats.images import LAYERED_SUFFIXES, STILL_SUFFIXES
+from pxl.formats.stamp import Stamp, split_stamp, text_digest, with_stamp
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import Input, is_source, is_touchup
+
+Contents = Mapping[Path, bytes | None]  # None where there is no file.
 
 
 class Destination(NamedTuple):
@@ -60,11 +64,27 @@ def is_among(path: Path, others: Iterable[Path]) -> bool:
     return (identity := _identity(path)) is not None and identity in map(_identity, others)
 
 
-class Writer:
-    """Writes one run's outputs. It replaces no input, no source, and nothing that it has just written."""
+class Outdated(PxlError):
+    """A request was made from files that have changed since."""
 
-    def __init__(self, inputs: Iterable[Path | None] = (), force: bool = False) -> None:
+
+class Writer:
+    """Writes one run's outputs, and alone decides whether a file may be replaced.
+
+    Without `force`, it replaces only pxl's own unedited output, and the file that the user `named` for a picture or a
+    palette. It spares inputs and sources even then. It never replaces a touch-up, or what it has just written.
+    """
+
+    def __init__(
+        self,
+        inputs: Iterable[Path | None] = (),
+        force: bool = False,
+        named: Path | None = None,
+        advice: str = "move it, choose another -o, or add --force",
+    ) -> None:
         self.force = force
+        self._advice = advice
+        self._named = named
         self._inputs = {_identity(path) for path in inputs if path}
         self._written: dict[object, str] = {}
 
@@ -81,21 +101,102 @@ class Writer:
 
     def write(self, *outputs: Output) -> None:
         """All of them, or none. Raises PxlError."""
-        for output in outputs:
-            self._check(output)
-        replacing_all({output.path: output.data for output in outputs})
+        self.check(*outputs)
+        replacing_all({output.path: output.data for output in stamped(outputs)})
         self._written |= {_identity(output.path): output.origin for output in outputs}
 
-    def _check(self, output: Output) -> None:
-        path, span = output.path, Span.of_file(output.path)
-        if not (identity := _identity(path)):
-            return
-        if earlier := self._written.get(identity):
+    def check(self, *outputs: Output) -> None:
+        """Raises PxlError if one of them would replace a file that must stay."""
+        companions: set[str] = set()
+        if not all(_is_image(output.path) for output in outputs):
+            for image in (output.path for output in outputs if _is_image(output.path)):
+                stamp = split_stamp(_content(image))[1]
+                companions.update(stamp.companions if stamp else ())
+        refused = []
+        for output in outputs:
+            if os.path.isfile(output.path):
+                self._check_always(output)
+                what = self._needs_force(output, companions)
+                if what and not self.force:
+                    refused.append((output.path, what))
+        if refused:
+            path, what = refused[0]
+            others = f", like {listed(other.name for other, _ in refused[1:])}" if len(refused) > 1 else ""
+            raise PxlError(f"this is {what}, and was left as it is{others}", self._advice, span=Span.of_file(path))
+
+    def _check_always(self, output: Output) -> None:
+        span = Span.of_file(output.path)
+        if earlier := self._written.get(_identity(output.path)):
             message = f"both {earlier} and {output.origin} would be written here"
             raise PxlError(message, "rename one, or send them to different folders", span=span)
-        if is_touchup(path):
+        if is_touchup(output.path):
             raise PxlError("this is a touch-up, which pxl never replaces", "choose another -o, or delete it", span=span)
-        is_original = is_source(path) or path.suffix.lower() in LAYERED_SUFFIXES
-        if not (self.force or output.replaces_source) and (identity in self._inputs or is_original):
-            what = "an input" if identity in self._inputs else "an existing source"
-            raise PxlError(f"this is {what}, and was left as it is", "choose another -o, or add --force", span=span)
+
+    def _needs_force(self, output: Output, companions: Collection[str]) -> str | None:
+        """What the existing file is, in words, if only `force` may replace it."""
+        path = output.path
+        if output.replaces_source:
+            return None
+        if _identity(path) in self._inputs:
+            return "an input"
+        if is_source(path) or path.suffix.lower() in LAYERED_SUFFIXES:
+            return "an existing source"
+        if path == self._named or _loses_nothing(_content(path), output, companions):
+            return None
+        return f"not pxl's own unedited {'report' if output.is_report else 'output'}"
+
+    @staticmethod
+    def exchange(expected: Contents, wanted: Contents) -> None:
+        """Change files in place, provided that each still holds what the caller saw in it."""
+        for path, content in expected.items():
+            if (_content(path) if os.path.lexists(path) else None) != content:
+                raise Outdated(f"{path} has been changed elsewhere, and was left as it is")
+        replacing_all({path: data for path, data in wanted.items() if data is not None})
+        for path, data in wanted.items():
+            if data is None:
+                path.unlink()
+
+
+def stamped(outputs: Sequence[Output]) -> list[Output]:
+    """The outputs as they are written. Each data file is listed in the stamp of the PNG that lies nearest above it."""
+    first_png_in: dict[Path, Path] = {}
+    for output in outputs:
+        if output.path.suffix.lower() == ".png":
+            first_png_in.setdefault(output.path.parent, output.path)
+    companions: dict[Path, list[str]] = {}
+    for output in outputs:
+        folders = [folder for folder in output.path.parents if folder in first_png_in]
+        if folders and not _is_image(output.path):
+            companions.setdefault(first_png_in[folders[0]], []).append(text_digest(output.data))
+    results = []
+    for output in outputs:
+        # A file that is changed in place stays the artist's. The build stamps its files before it compares them.
+        if not output.replaces_source and split_stamp(output.data)[1] is None:
+            stamp = Stamp("report" if output.is_report else "art", companions.get(output.path, ()))
+            output = output._replace(data=with_stamp(output.data, stamp))
+        results.append(output)
+    return results
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in STILL_SUFFIXES
+
+
+def _content(path: Path) -> bytes:
+    """Empty for a file that cannot be read."""
+    try:
+        return read_bytes(path, limits.IMAGE_BYTES)
+    except PxlError:
+        return b""
+
+
+def _loses_nothing(old: bytes, output: Output, companions: Collection[str]) -> bool:
+    """Whether the old file is pxl's own unedited output, or the same as the new one."""
+    if not old:
+        return False
+    stamp = split_stamp(old)[1]
+    if stamp:
+        return stamp.kind == "report" or not output.is_report
+    if _is_image(output.path):
+        return old == split_stamp(output.data)[0]
+    return text_digest(old) in (*companions, text_digest(output.data))

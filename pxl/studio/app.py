@@ -17,8 +17,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from pxl.diagnostics import PxlError
-from pxl.services.studio.project import NotOfProject, Outdated
+from pxl.services.studio.project import NotOfProject
 from pxl.services.studio.session import Session
+from pxl.services.writer import Outdated
 from pxl.studio.guard import Guard
 from pxl.studio.requests import REQUESTS, Plain, Since
 

@@ -46,6 +46,11 @@ def _check_sizes(value: Any) -> None:
         parse_size(str(size))
 
 
+def _check_cell_count(cells: Any) -> None:
+    if isinstance(cells, list) and not 1 <= len(cells) <= limits.FRAMES:
+        raise PxlError(f"cells must list from 1 to {limits.FRAMES:,} numbers")
+
+
 def _check_ignored(names: Any) -> None:
     rule_names(names, to_ignore=True)
 
@@ -54,7 +59,6 @@ _Text = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
 _Side = Annotated[int, Meta(ge=1, le=limits.IMAGE_SIDE)]
 _Factor = Annotated[float, Meta(ge=0.01, le=128)]
 _Frame = Annotated[int, Meta(ge=0, le=limits.FRAMES)]
-_Frames = Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1, max_length=limits.FRAMES)]
 _Duration = Annotated[int, Meta(ge=1, le=65_535)]
 
 TEXT = Setting(_Text, "text in quotes")
@@ -64,6 +68,10 @@ RULES = Setting(list[_Text], "a list of rule names", rule_names)
 UNUSED = Setting(Any, "")  # Pixelsrc's settings for things that pxl does not do.
 
 _SIZE = Setting(str | int, 'a size, as "8x8"', _check_sizes)
+# The text and the list get no Meta of their own: msgspec before 0.23 mixes those up in a union, and can crash.
+_CELLS = Setting(
+    str | list[Annotated[int, Meta(ge=0)]], 'ranges in quotes, as "0-3, 7", or a list of numbers', _check_cell_count
+)
 _COLORS = _whole(1, 65_536)
 _REQUIREMENTS = {
     "size": Setting(str | int | list[str], 'a size or a list of them, as ["16x16", "32x32"]', _check_sizes).meaning(
@@ -148,9 +156,7 @@ SCHEMA: dict[str, Any] = {
                 "*": {
                     "row": _whole(0, limits.IMAGE_SIDE).meaning("A row of the sheet, counted from 0."),
                     "column": _whole(0, limits.IMAGE_SIDE).meaning("A column."),
-                    "cells": Setting(_Text | _Frames, 'ranges in quotes, as "0-3, 7", or a list of numbers').meaning(
-                        'Cells of the sheet or the row, as `"0-3, 7"` or `[0, 1, 0]`.'
-                    ),
+                    "cells": _CELLS.meaning('Cells of the sheet or the row, as `"0-3, 7"` or `[0, 1, 0]`.'),
                     **_TIMING,
                 }
             },

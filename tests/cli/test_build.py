@@ -134,7 +134,8 @@ def test_an_output_that_cannot_be_written_holds_back_the_others():
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"{}")])
 def test_lost_outputs_and_lost_state_are_made_again(damage):
     before = two_atlases()
-    for files in ("*.png", ".pxl-build/*.part", ".pxl-build/*.json"):
+    Path("build/items.png").unlink()
+    for files in (".pxl-build/*.part", ".pxl-build/*.json"):
         for path in Path("build").glob(files):
             damage(path)
         Path("build/cast.png").unlink(missing_ok=True)
@@ -183,7 +184,7 @@ def test_art_in_the_output_folder_is_not_replaced():
     project(hero=WALK)
     save("art/old/game.png", "r")
     run = pxl("build", "--out", "art/old")
-    assert run.status == 1 and "no build wrote it" in run.err
+    assert run.status == 1 and "not pxl's own" in run.err
     assert np.array_equal(rgba("art/old/game.png"), picture("r"))
 
 

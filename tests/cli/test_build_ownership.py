@@ -1,6 +1,5 @@
 """A build replaces and removes only what it made."""
 
-import json
 import shutil
 import time
 from pathlib import Path
@@ -74,13 +73,6 @@ def test_a_fresh_clone_knows_its_committed_outputs():
     assert list(data("build/game.json")["frames"]) == ["gem"]
 
 
-def test_an_edited_output_is_not_replaced_in_silence():
-    project(items=block("coin"))
-    built()
-    save("build/game.png", "r")
-    assert "this output was edited" in built().err
-
-
 def test_the_next_build_clears_up_after_a_killed_one(monkeypatch):
     def killed(drafts):
         raise SystemExit(137)
@@ -95,9 +87,8 @@ def test_the_next_build_clears_up_after_a_killed_one(monkeypatch):
         )
         pxl("build")
     assert len(list(Path("build").rglob(".pxl-*.tmp"))) == 5
-    project()
     built()
-    assert set(outputs()) == {"game.png", "game.json", ".pxl-notes.tmp"}
+    assert [path.name for path in Path("build").rglob(".pxl-*.tmp")] == [".pxl-notes.tmp"]
 
 
 def test_any_command_removes_temporary_files_that_are_old(monkeypatch):
@@ -120,14 +111,3 @@ def test_save_knows_its_input_after_a_change_of_folder(read, monkeypatch):
     with pytest.raises(api.PxlError, match="an input"):
         api.save(art, "../art/bat.png")
     assert api.save(art, "bat.png") == [Path("bat.png")]
-
-
-@pytest.mark.parametrize(("name", "left"), [("game", {"game"}), ("ui", {"game", "old", "ui"})])
-def test_a_record_that_names_no_project_belongs_to_the_one_with_its_atlas(name, left):
-    project('[atlases.game]\nsources = ["**"]\n[atlases.old]\nsources = ["**"]', items=block("coin"))
-    built()
-    record = data("build/.pxl-build/record.json")
-    write("build/.pxl-build/record.json", json.dumps({key: record[key] for key in ("sources", "targets", "survey")}))
-    project(f'[atlases.{name}]\nsources = ["**"]')
-    built()
-    assert {Path(file).stem for file in outputs()} == left

@@ -34,8 +34,8 @@ WRITERS = {
     "recolor hero.pxl --set skin=#8d5524 -o out/a.png": "out/a.png",
     "build game -o out --force": "out/sprites.json",
     "init out": "out/pxl.toml",
-    "diff hero.pxl walk.pxl -o out/a.png": "out/a.png",
-    "show hero.pxl -o out/a.png": "out/a.png",
+    "diff hero.pxl walk.pxl -o out/a.png --force": "out/a.png",
+    "show hero.pxl -o out/a.png --force": "out/a.png",
     "palettes export pico8 -o out/a.gpl": "out/a.gpl",
     "palettes import red.hex -o out/a.pxl --force": "out/a.pxl",
     "replay render a.pxlr -o out/a.png": "out/a.png",
@@ -157,7 +157,7 @@ def test_a_read_only_folder(studio, command):
 @pytest.mark.parametrize("command", [one for one in WRITERS if "bundle" not in one and "init" not in one])
 def test_a_read_only_file_is_not_replaced(studio, command):
     if not Path(WRITERS[command]).exists():
-        write(WRITERS[command], "mine")
+        write(WRITERS[command], "")
     set_modes(0o777, 0o666)
     Path(WRITERS[command]).chmod(0o444)
     assert_refused(command, "it is read-only", drop_rights)

@@ -153,6 +153,16 @@ def test_the_rows_of_a_sheet():
     assert played == {"hero_row0": ["hero-0", "hero-1"], "hero_row2": ["hero-3", "hero-4", "hero-5"]}
 
 
+def test_cells_may_be_given_in_both_forms_many_times():
+    forms = ['"0-1"', '"0-1"', "[0, 1]"] * 4
+    project(SHEET + "".join(f"animations.a{number} = {{ cells = {form} }}\n" for number, form in enumerate(forms)))
+    save("art/hero.png", "rg")
+    built()
+    assert [played["frames"] for played in animations().values()] == [["hero-0", "hero-1"]] * 12
+    project(SHEET + "animations.none = { cells = [] }")
+    assert "cells must list from 1 to" in pxl("build").err
+
+
 def test_named_rows_columns_and_cells():
     project(
         SHEET + "duration = 60\nanimations.idle = { row = 0 }\nanimations.climb = { column = 0, loop = false }\n"

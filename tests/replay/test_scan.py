@@ -129,7 +129,8 @@ def test_another_file_is_not_taken_for_a_log(text):
     v1([]), write("out.jsonl", text)
     assert pxl("replay", "scan", "a.json", "-o", "out.jsonl").status == 1
     assert Path("out.jsonl").read_text() == text
-    assert pxl("replay", "scan", "a.json", "-o", "out.jsonl", "--force").status == 0
+    is_damaged_log = "source" in text
+    assert pxl("replay", "scan", "a.json", "-o", "out.jsonl", "--force").status == (0 if is_damaged_log else 1)
 
 
 @pytest.mark.parametrize(

@@ -79,9 +79,11 @@ def test_source_with_errors_is_not_saved_and_nothing_is_replaced_unasked(call, r
     assert not call("write", path="kept.pxl", text=GEM).failed
     broken = call("write", path="kept.pxl", text=GEM.replace("#c2f", "#c2"), overwrite=True)
     assert (broken.failed, broken["errors"][0]["type"], broken["outputs"]) == (True, "invalid_color", [])
-    assert "exists" in call("write", path="kept.pxl", text=GEM + "// More.").text
+    assert "set overwrite" in call("write", path="kept.pxl", text=GEM + "// More.").text
     save("kept.png", SLIME)
-    assert "exists" in call("scale", path="kept.pxl", by=2, output="kept.png").text
+    assert "set overwrite" in call("scale", path="kept.pxl", by=2, output="kept.png").text
+    assert not any(call("scale", path="kept.pxl", by=by, output="made.png").failed for by in (2, 3))
+    assert "an input" in call("scale", path="made.png", by=2, output="made.png").text
     assert call("read", path="kept.pxl").text == GEM
     assert np.array_equal(Image.open("kept.png"), picture(SLIME))
 

@@ -71,7 +71,7 @@ def test_credit_passes_through_source_into_images_and_atlases():
     done("render", "art/b.pxl", "-o", "b.png")
     built()
     assert text_of("b.png") == CREDIT | {"Credit": "Ada"}
-    assert text_of("build/game.png") == text_of("b.png") | {"Software": "pxl build"}
+    assert text_of("build/game.png") == text_of("b.png")
 
 
 def test_credit_stays_a_comment_in_source():

@@ -49,7 +49,7 @@ def render(
     preset: Annotated[
         Preset, typer.Option(metavar="NAME", help="MP4 effort, from ultrafast to veryslow.")
     ] = Preset.MEDIUM,
-    force: Annotated[bool, typer.Option("--force", "-f", help="Let -o replace the --parent or --image file.")] = False,
+    force: Annotated[bool, typer.Option("--force", "-f", help="Replace an input image or a hand-made file.")] = False,
     *,
     source: "ReplayFile",
     as_json: bool,

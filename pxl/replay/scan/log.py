@@ -90,6 +90,8 @@ CSV = LineFormat(",".join(_COLUMNS) + "\n", "source,id,format,version,ops,", _cs
 def resume(path: Path, form: LineFormat, keeps: Callable[[Entry], bool], *, afresh: bool) -> set[Key]:
     """Ready a log for appending, and return what it still holds. A torn last line is dropped."""
     done: set[Key] = set()
+    if path.exists():
+        _check_is_log(path, form)
     with replacing(path) as draft:
         draft.write(form.header.encode())
         for line, entry in _entries(path, form) if path.exists() and not afresh else ():
@@ -99,12 +101,16 @@ def resume(path: Path, form: LineFormat, keeps: Callable[[Entry], bool], *, afre
     return done
 
 
+def _check_is_log(path: Path, form: LineFormat) -> None:
+    """No flag lets a scan replace a file of another kind, such as source in a .jsonl file."""
+    with open_input(path) as file:
+        if not form.opening.encode().startswith(file.read(len(form.opening))):
+            raise unreadable(path, "this is not the output of a scan, and was left as it is", "choose another -o")
+
+
 def _entries(path: Path, form: LineFormat) -> Iterator[tuple[bytes, Entry]]:
     remedy = "choose another -o, or add --force to start afresh"
     with open_input(path) as file:
-        if not form.opening.encode().startswith(file.read(len(form.opening))):
-            raise unreadable(path, "this is not the output of a scan, and was left as it is", remedy)
-        file.seek(0)
         for number, line in enumerate(file, 1):
             if line.endswith(b"\n") and line.strip() and not (form.header and number == 1):
                 try:

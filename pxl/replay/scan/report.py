@@ -13,7 +13,8 @@ from urllib.parse import quote
 import numpy as np
 
 from pxl.diagnostics import counted
-from pxl.formats.files import open_input, write_text
+from pxl.formats.files import open_input, write_bytes
+from pxl.formats.stamp import Stamp, with_stamp
 from pxl.replay.scan.log import printable, severity
 from pxl.replay.scan.scanner import Record
 from pxl.replay.scan.signals import DISCLAIMER, SEVERITIES
@@ -93,7 +94,8 @@ class _Report:
     def write_pages(self, name: str) -> Iterator[str]:
         pages = max(1, -(-len(self.places[name]) // PAGE_SIZE))
         for page in range(1, pages + 1):
-            write_text(path := self._path(name, page), self._page(name, page, pages))
+            path = self._path(name, page)
+            write_bytes(path, with_stamp(self._page(name, page, pages).encode(errors="replace"), Stamp("report")))
             yield path.name
 
     def _page(self, name: str, page: int, pages: int) -> str:

@@ -10,15 +10,16 @@ from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run
-from pxl.services.build.delivery import Delivery, signed
+from pxl.services.build.delivery import Delivery
 from pxl.services.build.reader import PLAIN
 from pxl.services.build.sources import Sources
-from pxl.services.build.state import State, digest, file_digest, key_of
+from pxl.services.build.state import State, TargetRecord, digest, file_digest, key_of
 from pxl.services.build.targets import AtlasTarget, Sizing, Target, check_folders, targets
 from pxl.services.build.targets import open_project as open_project
 from pxl.services.build.variants import unknown_subject
 from pxl.services.report import Output, Report
 from pxl.services.touchup.staleness import stale_touchups
+from pxl.services.writer import stamped
 from pxl.workspace.settings import Config
 
 
@@ -60,10 +61,11 @@ class _Build:
         self.config, self.report, self.run, self.out = config, report, run, config.out
         wanted = list(targets(config))
         check_distinct((f"{target.name}.png", target.label) for target in wanted)
-        self.state = State.read(config, [target.name for target in wanted if isinstance(target, AtlasTarget)])
-        self.delivery = Delivery(self.out, self.state)
+        self.state = State(config)
+        self.record = self.state.record
+        self.delivery = Delivery(self.out, self.state, run.force)
         if run.force:
-            self.state.sources = {}
+            self.record.sources = {}
         self.sources = Sources(config, self.state, report.findings)
         report.data.folders = self.sources.folders
         self.plan = [self._job(target) for target in wanted]
@@ -96,29 +98,29 @@ class _Build:
         )
 
     def _is_fresh(self, job: _Job) -> bool:
-        known = self.state.targets.get(job.target.name)
-        if self.run.force or not known or known["key"] != self._key(job):
+        known = self.record.targets.get(job.target.name)
+        if self.run.force or not known or known.key != self._key(job):
             return False
-        return all(file_digest(self.out / name) == mark for name, mark in known["files"].items())
+        return all(file_digest(self.out / name) == mark for name, mark in known.files.items())
 
     def make(self) -> None:
-        report, state, sources = self.report, self.state, self.sources
+        report, record, sources = self.report, self.record, self.sources
         report.data.sources = len({name for job in self.plan for name in job.files})
         is_new = sources.review() | sources.find_characters(self._analysed())
         due = [job for job in self.plan if not self._is_fresh(job)]
         self._load(due)
         report.remarks = sources.remarks
         report.findings += self.config.selection.sifted(stale_touchups(sources.workspace, sources.touchup_paths))
-        needs = {self.config.src / need for known in state.sources.values() for need in known["needs"]}
+        needs = {self.config.src / need for known in record.sources.values() for need in known.needs}
         records = (path.with_suffix(".json") for path in sources.touchup_paths)
         report.data.inputs = {*sources.paths.values(), *sources.needs, *needs, *records}
-        earlier = state.targets
+        earlier = record.targets
         if not report.failed:
             self._check_variants()
         if not report.failed:
             self._deliver(due)
         if not self.run.dry_run:
-            if is_new or report.data.read or state.targets != earlier:
+            if is_new or report.data.read or record.targets != earlier:
                 self._save()
             self.delivery.sweep()
 
@@ -131,7 +133,7 @@ class _Build:
         used = {(name, job.target.sizing) for job in self.plan for name in job.pieces}
         used |= {(name, Sizing()) for job in self.plan for name in job.imported.values()}
         names = {name for name, _ in used}
-        self.state.sources = {name: known for name, known in self.state.sources.items() if name in names}
+        self.record.sources = {name: known for name, known in self.record.sources.items() if name in names}
         try:
             with self.delivery.locked():
                 self.state.save({key for name, sizing in used for key in self.sources.part_keys(name, sizing).values()})
@@ -169,8 +171,8 @@ class _Build:
         built = {name for job in self.plan for name in job.pieces if self.sources.key(name)}
         for variant, pieces in self.sources.variants:
             self._check_globs(variant.table.keys, variant.table.sources, is_error=not pieces)
-            known = {name: self.state.sources[name] for name in sorted(pieces & built)}
-            found = {name: one["subjects"][variant.name] for name, one in known.items() if one["subjects"]}
+            known = {name: self.record.sources[name] for name in sorted(pieces & built)}
+            found = {name: one.subjects[variant.name] for name, one in known.items() if one.subjects}
             if pieces and not found:
                 message = f"no atlas takes any sprite of the variant {quoted(variant.name)}"
                 finding = Finding("unknown_field", self.config.span_of(*variant.table.keys), message)
@@ -178,7 +180,7 @@ class _Build:
             for subject in variant.subjects:
                 lacking = [name for name in found if subject not in found[name]]
                 if found and len(lacking) == len(found):
-                    tokens = {name: tuple(color) for one in known.values() for name, color in one["tokens"].items()}
+                    tokens = {name: color for source in known.values() for name, color in source.tokens.items()}
                     self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
                 elif lacking and self.report.data.read:
                     text = f"the variant {quoted(variant.name)} finds no {quoted(subject)} in {listed(lacking)}"
@@ -186,33 +188,36 @@ class _Build:
 
     def _deliver(self, due: list[_Job]) -> None:
         report = self.report
-        made = [(job, [(path, signed(path, data)) for path, data in self._files(job)]) for job in due]
+        made = [(job, self._stamped_files(job)) for job in due]
         if report.failed:
             return
         names = {job.target.name for job in self.plan} - {job.target.name for job in due}
-        records = {name: record for name, record in self.state.targets.items() if name in names}
-        claims = [(path, name) for name, record in records.items() for path in record["files"]]
+        records = {name: record for name, record in self.record.targets.items() if name in names}
+        claims = [(path, name) for name, record in records.items() for path in record.files]
         claims += [(path, job.target.name) for job, files in made for path, _ in files]
         labels = {job.target.name: job.target.label for job in self.plan}
         check_distinct((path, labels[name]) for path, name in claims)
         changed: dict[str, bytes] = {}
         for job, files in made:
-            if not self.run.force:
-                self.delivery.check(dict(files), report.remarks)
             marks = {path: digest(data) for path, data in files}
-            records[job.target.name] = {"key": self._key(job), "files": marks}
+            records[job.target.name] = TargetRecord(self._key(job), marks)
             changed |= {
                 path: data for path, data in files if self.run.force or file_digest(self.out / path) != marks[path]
             }
-        now = [path for record in records.values() for path in record["files"]]
+        now = [path for record in records.values() for path in record.files]
         outdated = self.delivery.outdated(now)
+        outputs = self.delivery.checked(changed)
         if not self.run.dry_run:
-            if changed or outdated:
-                self.delivery.write(changed, outdated)
-            self.state.targets = records
-        report.outputs = [Output(self.out / path, data, "the build") for path, data in changed.items()]
+            if outputs or outdated:
+                self.delivery.write(outputs, outdated)
+            self.record.targets = records
+        report.outputs = outputs
         report.data.removed = [self.out / path for path in outdated]
         report.data.unchanged = [self.out / path for path in now if path not in changed]
+
+    def _stamped_files(self, job: _Job) -> list[File]:
+        outputs = [Output(Path(name), data, "the build") for name, data in self._files(job)]
+        return [(output.path.as_posix(), output.data) for output in stamped(outputs)]
 
     def _files(self, job: _Job) -> Iterator[File]:
         from pxl.services.build.products import Piece, atlas_files, sheet_files

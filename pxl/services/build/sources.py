@@ -12,7 +12,7 @@ from pxl.release import version
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run
 from pxl.services.build.reader import PLAIN, Loaded, Request, needed_files, read_sources
-from pxl.services.build.state import STATE_FOLDER, State, file_digest, key_of
+from pxl.services.build.state import STATE_FOLDER, Characters, SourceRecord, State, file_digest, key_of
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, read_variants
 from pxl.services.hints import as_setting
@@ -35,6 +35,7 @@ class Sources:
 
     def __init__(self, config: Config, state: State, findings: list[Finding]) -> None:
         self.config, self.state, self.findings = config, state, findings
+        self.record = state.record
         self.remarks: list[Remark] = []
         self.workspace = Workspace(compat=config.compat, project=config)
         self.folders = [config.src]
@@ -99,8 +100,8 @@ class Sources:
         """Report an image that its source, which is loaded, does not draw. Agreement holds until either changes."""
         from pxl.services.source_match import difference
 
-        known, mark, path = self.state.sources[source], self.own_key(image), self.paths[image]
-        if known.get(f"draws {image}") == mark:
+        known, mark, path = self.record.sources[source], self.own_key(image), self.paths[image]
+        if known.draws.get(image) == mark:
             return
         try:
             options = options_for(self.workspace, path, self._options(image))
@@ -110,20 +111,20 @@ class Sources:
         if fault:
             self.findings.append(fault.finding(Span.of_file(path)))
         else:
-            known[f"draws {image}"] = mark
+            known.draws[image] = mark
 
     def review(self) -> bool:
         """Forget each source whose names now lead to other files. Returns whether any source text is new."""
         texts = {name: self.digest(name) for name, path in self.paths.items() if is_source(path)}
         survey = key_of(texts)
-        is_new, self.state.survey = survey != self.state.survey, survey
-        for name in texts.keys() & self.state.sources.keys():
-            needs = self.state.sources[name]["needs"].keys()
+        is_new, self.record.survey = survey != self.record.survey, survey
+        for name in texts.keys() & self.record.sources.keys():
+            needs = self.record.sources[name].needs.keys()
             # The survey does not see a file that is added to an imported folder outside the project's own.
             if is_new or not needs <= texts.keys():
                 found = needed_files(self.workspace, self.paths[name])
                 if needs != set(map(self._name_of, found)) - {name}:
-                    del self.state.sources[name]
+                    del self.record.sources[name]
         return is_new
 
     def find_characters(self, names: Iterable[str]) -> bool:
@@ -131,11 +132,11 @@ class Sources:
         paths = {self.paths[name]: name for name in sorted(names)}
         images = [path for path in paths if not is_source(path) and self.workspace.config(path) is self.config]
         key = key_of([self.own_key(paths[path]) for path in images])
-        if is_new := key != self.state.characters["key"]:
+        if is_new := key != self.record.characters.key:
             groups = Cast(self.workspace, images, ImageOptions()).groups
-            self.state.characters = {"key": key, "groups": [[paths[path] for path in group] for group in groups]}
-        self._characters = {name: group for group in self.state.characters["groups"] for name in group}
-        return bool(is_new)
+            self.record.characters = Characters(key, [[paths[path] for path in group] for group in groups])
+        self._characters = {name: group for group in self.record.characters.groups for name in group}
+        return is_new
 
     def _own_key(self, name: str) -> str:
         """All that its pixels depend on, but for the files that it names and the others of its character."""
@@ -162,10 +163,10 @@ class Sources:
 
     def key(self, name: str) -> str | None:
         """What stands for the file's pixels, or None if it or a file that it needs has changed."""
-        known = self.state.sources.get(name)
-        if known and known["key"] == self._reading_key(name):
-            is_fresh = all(self._need_mark(need) == mark for need, mark in known["needs"].items())
-            return key_of(known["key"], known["needs"]) if is_fresh else None
+        known = self.record.sources.get(name)
+        if known and known.key == self._reading_key(name):
+            is_fresh = all(self._need_mark(need) == mark for need, mark in known.needs.items())
+            return key_of(known.key, known.needs) if is_fresh else None
         return None
 
     def part_keys(self, name: str, sizing: Sizing) -> dict[str, str]:
@@ -219,12 +220,12 @@ class Sources:
         self.findings += findings
         self.remarks += [Remark(as_setting(remark, name)) for remark in loaded.remarks]
         self.needs |= loaded.needs
-        self.state.sources.pop(name, None)
+        self.record.sources.pop(name, None)
         if has_error(findings):
             return
         needs = sorted({self._name_of(path) for path in loaded.needs} - {name})
-        known = {"key": self._reading_key(name), "needs": {need: self._need_mark(need) for need in needs}}
-        self.state.sources[name] = known | {"subjects": loaded.subjects, "tokens": loaded.tokens}
+        marks = {need: self._need_mark(need) for need in needs}
+        self.record.sources[name] = SourceRecord(self._reading_key(name), marks, loaded.subjects, loaded.tokens)
         for (sizing, variant), part in loaded.parts.items():
             self._parts[name, sizing, variant] = part
             if keep:

@@ -4,21 +4,19 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from pxl import limits
+from pxl.color.pixels import Pixels
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
-from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.atomic import make_folders, remove_if_empty
-from pxl.formats.files import open_input, write_bytes
-from pxl.semantics.animation import Tag
-from pxl.semantics.drawing import Borders
+from pxl.formats.files import open_input, read_bytes, write_bytes
 from pxl.services.atlas_parts import Part
 from pxl.workspace.settings import FILE_NAME, Config
 
@@ -46,133 +44,107 @@ def file_digest(path: Path) -> str:
         return ""
 
 
-@dataclass
-class State:
+class SourceRecord(msgspec.Struct):
+    key: str
+    needs: dict[str, str]  # The digests of the other files that it draws on.
+    subjects: dict[str, list[str]]  # For each variant, the parts and colours that it found here.
+    tokens: dict[str, RGBA]
+    draws: dict[str, str] = {}  # The keys of the images beside it that it was found to draw.
+
+
+class TargetRecord(msgspec.Struct):
+    key: str
+    files: dict[str, str]  # Their digests.
+
+
+class Characters(msgspec.Struct):
+    key: str = ""  # Stands for the images that were compared.
+    groups: list[list[str]] = []
+
+
+class Record(msgspec.Struct):
     """Sources are named from the source folder, and outputs from the output folder."""
 
-    out: Path
-    project: str  # Its folder, from the output folder. Each project that builds into this one has its own state.
-    # For each source: its "key", the digests of the other files that it "needs", and what variants found in it.
-    sources: dict[str, Any] = field(default_factory=dict)
-    # For each target: its "key", and the digests of its "files".
-    targets: dict[str, Any] = field(default_factory=dict)
-    # Stands for all the source text, as it was when each source's needs were last found.
-    survey: str = ""
-    # The "groups" of images that show one character, and the "key" of the images that were compared.
-    characters: dict[str, Any] = field(default_factory=lambda: {"key": "", "groups": []})
-
-    @classmethod
-    def read(cls, config: Config, atlases: Collection[str]) -> "State":
-        root, out = os.path.realpath(config.root or "."), os.path.realpath(config.out)
-        try:
-            project = Path(os.path.relpath(root, out)).as_posix()
-        except ValueError:  # On another drive.
-            project = root
-        empty = cls(config.out, project)
-        if (state := cls._at(config.out, empty.folder)).project == project:
-            return state
-        # A record that names no project is taken over by the one that builds the same atlas.
-        unnamed = cls._at(config.out, config.out / STATE_FOLDER)
-        is_own = not unnamed.project and not unnamed.targets.keys().isdisjoint(atlases)
-        return replace(empty, targets=unnamed.targets) if is_own else empty
-
-    @classmethod
-    def _at(cls, out: Path, folder: Path) -> "State":
-        with suppress(PxlError, OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            with open_input(folder / _RECORD) as file:
-                record = json.load(file)
-            if _is_sound(record["sources"], "needs") and _is_sound(record["targets"], "files"):
-                return cls(out, **{"project": "", **record})
-        return cls(out, "")
-
-    def neighbours(self) -> list["State"]:
-        """The states of the other projects that have built into this folder."""
-        top = self.out / STATE_FOLDER
-        folders = [top, *(record.parent for record in top.glob(f"*/{_RECORD}"))]
-        states = (self._at(self.out, folder) for folder in folders if folder != self.folder or not self.targets)
-        return [state for state in states if state.project != self.project]
-
-    @property
-    def is_alive(self) -> bool:
-        return bool(self.project) and os.path.isfile(os.path.join(os.path.realpath(self.out), self.project, FILE_NAME))
-
-    @cached_property
-    def folder(self) -> Path:
-        top = self.out / STATE_FOLDER
-        return top if self.project == ".." else top / key_of(self.project)[:8]
-
-    @property
-    def lock_path(self) -> Path:
-        return self.out / STATE_FOLDER / "lock"
+    project: str  # Its folder, from the output folder. Each project that builds into this one has its own record.
+    sources: dict[str, SourceRecord] = {}
+    targets: dict[str, TargetRecord] = {}
+    survey: str = ""  # Stands for all the source text, as it was when each source's needs were last found.
+    characters: Characters = msgspec.field(default_factory=Characters)
 
     @property
     def outputs(self) -> dict[str, str]:
-        return {path: mark for target in self.targets.values() for path, mark in target["files"].items() if mark}
+        return {name: mark for target in self.targets.values() for name, mark in target.files.items() if mark}
+
+
+def _read_record(path: Path) -> Record | None:
+    # Python's json reads and writes the lone surrogates of a name that is not UTF-8, which msgspec's refuses.
+    try:
+        return msgspec.convert(json.loads(read_bytes(path, limits.IMAGE_BYTES)), Record)
+    except (PxlError, ValueError, RecursionError, msgspec.ValidationError):
+        return None
+
+
+class State:
+    def __init__(self, config: Config) -> None:
+        self.out, self._top = config.out, config.out / STATE_FOLDER
+        root = os.path.realpath(config.root or ".")
+        try:
+            project = Path(os.path.relpath(root, os.path.realpath(self.out))).as_posix()
+        except ValueError:  # On another drive.
+            project = root
+        self.folder = self._top if project == ".." else self._top / key_of(project)[:8]
+        self.lock_path = self._top / "lock"
+        record = _read_record(self.folder / _RECORD)
+        self.record = record if record and record.project == project else Record(project)
+
+    def outputs_of_other_projects(self) -> dict[str, str]:
+        """Their names in lower case, each with the project's folder. A project that is gone has none."""
+        taken: dict[str, str] = {}
+        for path in [self._top / _RECORD, *self._top.glob(f"*/{_RECORD}")]:
+            other = None if path.parent == self.folder else _read_record(path)
+            if other and os.path.isfile(os.path.join(os.path.realpath(self.out), other.project, FILE_NAME)):
+                taken |= {name.casefold(): os.path.normpath(self.out / other.project) for name in other.outputs}
+        return taken
 
     def prepare(self) -> None:
         # Not atomic: another build would take a temporary file here for litter.
         made: list[Path] = []
         try:
             make_folders(self.folder, made)
-            if not (ignore := self.out / STATE_FOLDER / ".gitignore").exists():
-                ignore.write_bytes(b"*\n")
+            if not (self._top / ".gitignore").exists():
+                (self._top / ".gitignore").write_bytes(b"*\n")
         except OSError:  # Writing the outputs tells why.
             remove_if_empty(made)
 
-    def save_record(self) -> None:
-        self.prepare()
-        record = {key: getattr(self, key) for key in ("project", "sources", "targets", "survey", "characters")}
-        write_bytes(self.folder / _RECORD, json.dumps(record).encode())
-
     def save(self, kept_parts: set[str]) -> None:
-        self.save_record()
-        for name in os.listdir(self.folder):  # noqa: PTH208
-            if name.endswith(".part") and name.removesuffix(".part") not in kept_parts:
+        write_bytes(self.folder / _RECORD, json.dumps(msgspec.to_builtins(self.record)).encode())
+        for path in self.folder.glob("*.part"):
+            if path.stem not in kept_parts:
                 with suppress(OSError):
-                    (self.folder / name).unlink()
+                    path.unlink()
 
     def keep_part(self, key: str, part: Part) -> None:
         """Not atomic, for speed: a file that was cut short fails its checksum, and is made again."""
-        sprites = [
-            (
-                one.name,
-                one.size,
-                one.origin,
-                dict(one.boxes),
-                one.drawn_from,
-                one.borders,
-                dict(one.credit),
-                one.pixel_ratio,
-            )
-            for one in part.sprites
-        ]
-        head = json.dumps([sprites, part.clips]).encode()
-        data = zlib.compress(b"".join([head, b"\n", *(one.pixels.tobytes() for one in part.sprites)]), 1)
-        path = self.folder / f"{key}.part"
-        try:
-            path.write_bytes(data)
-        except OSError:
-            with suppress(OSError):
-                path.unlink()
+        with suppress(OSError, UnicodeError):
+            data = msgspec.msgpack.encode(part, enc_hook=_as_plain)
+            (self.folder / f"{key}.part").write_bytes(zlib.compress(data, 1))
 
     def part(self, key: str) -> Part | None:
         try:
-            head, _, data = zlib.decompress((self.folder / f"{key}.part").read_bytes()).partition(b"\n")
-            (sprites, clips), part, at = json.loads(head), Part([], []), 0
-            for name, (width, height), origin, boxes, drawn_from, borders, credit, ratio in sprites:
-                pixels = np.frombuffer(data, np.uint8, 4 * width * height, at).reshape(height, width, 4)
-                origin, borders = origin and tuple(origin), borders and Borders(*borders)
-                part.sprites.append(Sprite(name, pixels, origin, boxes, drawn_from, borders, credit, tuple(ratio)))
-                at += pixels.size
-            for name, frames, durations, loop, tags, repeat in clips:
-                part.clips.append(Clip(name, frames, durations, loop, {tag: Tag(*tags[tag]) for tag in tags}, repeat))
-        except (OSError, zlib.error, ValueError, TypeError):
+            return _PART_DECODER.decode(zlib.decompress((self.folder / f"{key}.part").read_bytes()))
+        except (OSError, zlib.error, msgspec.DecodeError):
             return None
-        return part
 
 
-def _is_sound(entries: Any, digests: str) -> bool:
-    return all(
-        isinstance(entry["key"], str) and all(isinstance(mark, str) for mark in entry[digests].values())
-        for entry in entries.values()
-    )
+def _as_plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    return value.item() if isinstance(value, np.generic) else dict(value)
+
+
+def _as_pixels(_: type, value: Any) -> Pixels:
+    shape, data = value
+    return np.frombuffer(data, np.uint8).reshape(shape)
+
+
+_PART_DECODER = msgspec.msgpack.Decoder(Part, dec_hook=_as_pixels)

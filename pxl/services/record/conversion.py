@@ -1,6 +1,5 @@
 """Files from replays: render, convert and merge. A history cannot be made again, so no flag replaces an input."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,16 +10,13 @@ from pxl.replay.model import Replay
 from pxl.replay.renderer import RENDER_SUFFIXES, render_replay
 from pxl.replay.renderer import RenderOptions as RenderOptions
 from pxl.services.record.inspection import Answer, ReplayFile
-from pxl.services.report import Report
-from pxl.services.writer import Destination, is_among
-
-_OR_FORCE = "choose another -o, or add --force"
+from pxl.services.report import Output, Report
+from pxl.services.writer import Destination, Writer, is_among
 
 
 def render(file: ReplayFile, output: str, options: RenderOptions, force: bool) -> Report[Answer]:
     path = _target(output, RENDER_SUFFIXES, ".png", [file.path])
-    if not force and is_among(path, filter(None, [file.parent, file.image])):
-        raise unreadable(path, "this is an input, and was left as it is", _OR_FORCE)
+    Writer([file.parent, file.image], force, Destination.of(output).file).check(Output(path, b"", str(file.path)))
     replay, warnings = file.open()
     result = render_replay(replay, path, options)
     facts = {"file": json_path(file.path), "output": json_path(path), "op": replay.position(options.at)}
@@ -64,8 +60,7 @@ def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None
     for written in [path, sidecar_of(path)] if checkpoints else [path]:
         if is_among(written, replays):
             raise unreadable(written, "this is an input, and was left as it is", "choose another -o")
-        if not force and os.path.lexists(written):
-            raise unreadable(written, "this exists already, and was left as it is", _OR_FORCE)
+        Writer(force=force).check(Output(written, b"", str(replays[0])))
     return path
 
 

@@ -18,7 +18,8 @@ from pxl.replay.scan.report import log_path, write_report
 from pxl.replay.scan.scanner import Record, Scanner
 from pxl.replay.scan.signals import DISCLAIMER
 from pxl.services.batch import Run
-from pxl.services.report import Report
+from pxl.services.report import Output, Report
+from pxl.services.writer import Writer
 from pxl.workspace.discovery import walk
 from pxl.workspace.workers import in_order
 
@@ -120,7 +121,10 @@ class Scan:
     def records(self) -> Iterator[Record]:
         """Each is also logged. The report is whole after the last."""
         output, form, report = self._output, log_form(self._style), self.report
-        log = log_path(output) if output and self._style == "html" else output
+        log = output
+        if output and self._style == "html":
+            Writer(force=self._run.force).check(Output(output, b"", "the scan", is_report=True))
+            log = log_path(output)
         if done := resume(log, form, self._keeps, afresh=self._run.force) if log else set():
             text = f"going on after {counted(len(done), 'replay')}; --force starts afresh"
             self._run.listener(Report(None, remarks=[Remark(text, file=str(log))]))

@@ -57,7 +57,7 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
             packing = packing_of(options.max_size, options.padding, options.power_of_two)
         together = batch.inputs if destination.file else []
         packer = AtlasRenderer(checker, destination, options.atlas, packing, options.names, options.scale, together)
-        report = batch.run(packer, worth=50, at_once=bool(together), makes_copies=True)
+        report = batch.run(packer, worth=50, at_once=bool(together), named=destination.file, makes_copies=True)
     else:
         job = Renderer(
             checker,
@@ -70,7 +70,7 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
             look,
             options.indexed,
         )
-        report = batch.run(job, worth=50, makes_copies=True)
+        report = batch.run(job, worth=50, named=destination.file, makes_copies=True)
     if not (report.outputs or report.failed):
         raise _nothing_drawn(workspace, batch, paths, options, product)
     return report

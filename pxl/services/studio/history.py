@@ -2,19 +2,15 @@
 
 import os
 from collections import deque
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pxl import limits
 from pxl.diagnostics import PxlError
-from pxl.formats.files import read_bytes, replacing_all
 from pxl.services.report import Output
-from pxl.services.studio.project import NotOfProject, Outdated, Reading
+from pxl.services.studio.project import NotOfProject, Reading
+from pxl.services.writer import Contents, Writer
 
 _STEPS_KEPT = 200
-
-Contents = Mapping[Path, bytes | None]  # None where there is no file.
 
 
 class Step(NamedTuple):
@@ -54,12 +50,7 @@ class History:
 
 
 def _replace(expected: Contents, wanted: Contents, reading: Reading) -> None:
-    for path, content in expected.items():
+    for path in expected:
         if not reading.admits(path):
             raise NotOfProject(f"{path} leads outside the project, so nothing was saved")
-        if (read_bytes(path, limits.IMAGE_BYTES) if os.path.lexists(path) else None) != content:
-            raise Outdated(f"{path} has been changed elsewhere, and was left as it is")
-    replacing_all({path: data for path, data in wanted.items() if data is not None})
-    for path, data in wanted.items():
-        if data is None:
-            path.unlink()
+    Writer.exchange(expected, wanted)

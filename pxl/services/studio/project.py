@@ -17,10 +17,6 @@ class NotOfProject(PxlError):
     """A request names a file that is not among the project's art."""
 
 
-class Outdated(PxlError):
-    """A request was made from files that have changed since."""
-
-
 class Reading(Within):
     """Keeps each file as it was first read, so that a later change to it can be told."""
 

@@ -19,9 +19,10 @@ from pxl.services.studio.changes import Changes
 from pxl.services.studio.findings import finding_key, findings_of
 from pxl.services.studio.history import History
 from pxl.services.studio.plain_data import VOCABULARY, Data, drawings_data, swatch_grid, thumbnail
-from pxl.services.studio.project import Outdated, Project, Reading
+from pxl.services.studio.project import Project, Reading
 from pxl.services.studio.subject import Subject, open_subject
 from pxl.services.studio.variants import tried_colors, variants_of, with_variant
+from pxl.services.writer import Outdated
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_frames import read_frames

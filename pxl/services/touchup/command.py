@@ -16,7 +16,7 @@ from pxl.services.build.targets import Sizing, sizings
 from pxl.services.lookup import only
 from pxl.services.report import Output, Report
 from pxl.services.touchup.matching import assumed_record, matches, new_record
-from pxl.services.touchup.record import Touchup, fingerprint
+from pxl.services.touchup.record import Record, Touchup, fingerprint
 from pxl.services.touchup.staleness import original_art, touchups_beside
 from pxl.services.writer import Writer
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, is_touchup
@@ -93,7 +93,7 @@ def _files(touchup: Touchup, asset: Asset, scaled: Asset, names: Sequence[str]) 
     for cell in record.cells:
         picture[cell.box.slices] = drawings[cell.sprite].pixels
     data, origin = encode_png(picture, Metadata(text=asset.metadata.credit)), str(asset.path)
-    return [Output(touchup.path, data, origin), Output(touchup.record_path, record.encoded(), origin)]
+    return [Output(touchup.path, data, origin), _record_output(touchup, record)]
 
 
 def confirm_touchups(workspace: Workspace, paths: Sequence[Path]) -> Report[None]:
@@ -135,4 +135,8 @@ def _confirmed(workspace: Workspace, touchup: Touchup, remarks: list[Remark]) ->
             )
         else:  # It still shows the old sprite, so painting it later must count as stale.
             cells.append(match.cell)
-    return Output(touchup.record_path, msgspec.structs.replace(record, cells=cells).encoded(), str(touchup.path))
+    return _record_output(touchup, msgspec.structs.replace(record, cells=cells))
+
+
+def _record_output(touchup: Touchup, record: Record) -> Output:
+    return Output(touchup.record_path, record.encoded(), str(touchup.path), replaces_source=True)

@@ -56,7 +56,8 @@ def transform_paths(
     if len(batch.inputs) > 1:
         changes = _for_batch(changes, _analyzed(workspace, batch.inputs, options.images, cast))
     job = _Transformer(workspace, changes, options, cast, is_only_input=len(batch.inputs) == 1)
-    report = batch.run(job, worth=30, also_read=options.images.parent, makes_copies=True)
+    named = options.destination.file
+    report = batch.run(job, worth=30, also_read=options.images.parent, named=named, makes_copies=True)
     if not (report.outputs or report.failed):
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)
