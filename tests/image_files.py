@@ -1,9 +1,10 @@
-"""Building PNG and Aseprite files byte by byte."""
+"""Building PNG, GIF and Aseprite files byte by byte."""
 
 import struct
 import zlib
 
 import numpy as np
+from PIL import GifImagePlugin, Image
 
 from helpers import picture
 
@@ -19,6 +20,34 @@ def scanlines(rows):
 def png(width, height, depth, kind, *chunks):
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + header + b"".join(png_chunk(*chunk) for chunk in chunks) + png_chunk(b"IEND")
+
+
+def png_chunks(data):
+    found, at = [], 8
+    while at < len(data):
+        length, name = struct.unpack_from(">I4s", data, at)
+        found.append((name, data[at + 8 : at + 8 + length]))
+        at += length + 12
+    return found
+
+
+def all_but_pixels(data):
+    return [(name, b"" if name in (b"IDAT", b"fdAT") else body) for name, body in png_chunks(data)]
+
+
+def gif_frame(indexes, x=0, y=0, disposal=0, clear=None, colors=()):
+    """`colors` are its own table, of 4 entries."""
+    array = np.array(indexes, np.uint8)
+    control = struct.pack("<3sBHBx", b"!\xf9\x04", disposal << 2 | (clear is not None), 10, clear or 0)
+    place = struct.pack("<c4HB", b",", x, y, *array.shape[::-1], 0x81 if colors else 0)
+    table = b"".join(bytes(color[:3]) for color in colors)
+    return control + place + table + b"".join(GifImagePlugin.getdata(Image.fromarray(array)))[10:]
+
+
+def gif(size, colors, *blocks):
+    """Its table has 4 entries, of which the last is the background."""
+    table = b"".join(bytes(color[:3]) for color in colors)
+    return b"GIF89a" + struct.pack("<HHBBB", *size, 0xF1, 3, 0) + table + b"".join(blocks) + b";"
 
 
 def _chunk(kind, body):
@@ -94,3 +123,7 @@ def slice_of(name, *keys):
     has_pivot = len(keys[0]) == 7
     body = b"".join(struct.pack("<IiiII" + "ii" * has_pivot, *key) for key in keys)
     return _chunk(0x2022, struct.pack("<II4x", len(keys), 2 * has_pivot) + _text(name) + body)
+
+
+def user_data(text):
+    return _chunk(0x2020, struct.pack("<I", 1) + _text(text))

@@ -3,7 +3,8 @@
 import re
 import struct
 import zlib
-from typing import IO, Any
+from collections.abc import Iterable
+from typing import IO, Any, NamedTuple
 
 from pxl.diagnostics import PxlError
 
@@ -23,6 +24,12 @@ def is_binary(data: bytes) -> bool:
         if is_plausible and len(_CONTROL.findall(text)) <= max(1, len(text) / 50):
             return False
     return True
+
+
+class Chunk(NamedTuple):
+    name: bytes
+    body: memoryview
+    place: slice  # Of the whole chunk, in its file.
 
 
 class Cursor:
@@ -64,3 +71,12 @@ def overwrite(file: IO[bytes], at: int, data: bytes) -> None:
     file.seek(at)
     file.write(data)
     file.seek(end)
+
+
+def spliced(data: bytes, edits: Iterable[tuple[slice, bytes]]) -> bytes:
+    """With new bytes in some places, and all others as they were."""
+    parts, at = [], 0
+    for place, new in sorted(edits, key=lambda edit: edit[0].start):
+        parts += [data[at : place.start], new]
+        at = place.stop
+    return b"".join([*parts, data[at:]])

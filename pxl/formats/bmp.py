@@ -6,9 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, packed, unpacked
 from pxl.diagnostics import PxlError
-from pxl.formats.picture import Picture
+from pxl.formats.binary import spliced
+from pxl.formats.picture import CannotRepaint, Change, Picture
 from pxl.formats.pillow import read_with_pillow
 from pxl.semantics.metadata import Metadata
 
@@ -20,6 +21,27 @@ def read_bmp(data: bytes) -> Picture:
     across, down = struct.unpack_from("<II", data, 38) if data[14] >= 40 else (0, 0)
     ratio = Fraction(down, across).limit_denominator(16) if across else 0
     return replace(picture, metadata=replace(picture.metadata, pixel_ratio=(ratio or 1).as_integer_ratio()))
+
+
+def repaint_bmp(data: bytes, change: Change) -> bytes:
+    start, header_size, width, height, depth, compression = struct.unpack_from("<10xIIii2xHI", data)
+    if header_size < 40 or compression not in (0, 3):
+        raise CannotRepaint("it is compressed, or of an old kind")
+    stride = (width * depth + 31) // 32 * 4
+    place = slice(start, start + stride * abs(height))
+    bits = np.unpackbits(np.frombuffer(data[place], np.uint8)).reshape(abs(height), -1)
+    rows = bits[::-1] if height > 0 else bits
+    values = rows[:, : width * depth].reshape(-1, width, depth).copy()
+    before, after = packed(change.before.frames[0]), packed(change.after[0])
+    old_values = values.copy()
+    for color in np.unique(after[before != after]):
+        red, green, blue, alpha = unpacked(color)
+        # Another pixel of that colour shows how it is stored, whatever the depth and the palette.
+        alike = old_values[before == color]
+        written_out = np.unpackbits(np.array([blue, green, red, alpha], np.uint8))[:depth]
+        values[(before != after) & (after == color)] = alike[0] if len(alike) else written_out
+    rows[:, : width * depth] = values.reshape(len(rows), -1)
+    return spliced(data, [(place, np.packbits(bits).tobytes())])
 
 
 def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:

@@ -2,7 +2,9 @@
 
 import io
 import re
+import struct
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
@@ -12,22 +14,25 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Pixels, cleared
-from pxl.diagnostics import PxlError, listed, quoted
+from pxl.color.pixels import Pixels
+from pxl.diagnostics import Point, PxlError, listed, quoted
 from pxl.formats.aseprite.compositor import read_aseprite
+from pxl.formats.aseprite.repaint import repaint_aseprite
 from pxl.formats.aseprite.writer import encode_aseprite
 from pxl.formats.binary import damaged
-from pxl.formats.bmp import encode_bmp, read_bmp
+from pxl.formats.bmp import encode_bmp, read_bmp, repaint_bmp
 from pxl.formats.files import about, read_bytes, unreadable
-from pxl.formats.gif import read_gif, write_gif
+from pxl.formats.gif import repaint_gif, write_gif
+from pxl.formats.gif_reader import read_gif
 from pxl.formats.indexed import MOST_COLORS, with_indexes
-from pxl.formats.picture import Frames, Picture, Warn
+from pxl.formats.picture import CannotRepaint, Change, Frames, Picture, Warn
 from pxl.formats.pillow import DECODING_ERRORS, read_with_pillow
 from pxl.formats.pillow import pixels_of as pixels_of
-from pxl.formats.png import LAYOUT_CHUNKS, encode_png, fits_mode, write_apng
+from pxl.formats.png import encode_png, fits_mode, repaint_png, write_apng
+from pxl.formats.png_chunks import MODE_CHUNKS, OFFSETS
 from pxl.formats.png_reader import read_png
 from pxl.formats.stamp import split_stamp
-from pxl.formats.webp import encode_webp, read_webp, write_webp
+from pxl.formats.webp import encode_webp, read_webp, repaint_webp, write_webp
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
 from pxl.semantics.metadata import XMP, Metadata
@@ -38,21 +43,39 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]  # What a folder is searched for, and what an output may be called.
     signature: bytes  # A regular expression for the start of the file.
     read: Callable[[bytes], Picture]
-    holds: Sequence[str] = ()  # Of a palette, credit and a pixel ratio.
+    holds: Sequence[str] = ()  # Of a palette, text and a pixel ratio.
+    repaint: Callable[[bytes, Change], bytes] | None = None
     encode_still: Callable[[Pixels, Metadata], bytes] | None = None
     # It is told how often the animation plays, which is 0 for a loop.
     write_animation: Callable[[IO[bytes], Frames, Box, Metadata, int, Warn], None] | None = None
     encode_whole: Callable[[Picture, Warn], bytes] | None = None  # With its layers, tags and slices.
 
 
-_ALL = ("palette", "credit", "pixel ratio")
+_ALL = ("palette", "text", "pixel ratio")
 _ASEPRITE = rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)"
+_BMP = rb"BM(?!..\xe0\xa5.{126}\xfa\xf1)"
 FORMATS = (
-    Format("PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, _ALL, encode_png, write_apng),
-    Format("GIF", (".gif",), rb"GIF8[79]a", read_gif, _ALL, write_animation=write_gif),
-    Format("WebP", (".webp",), rb"RIFF....WEBP", read_webp, ["credit"], encode_webp, write_webp),
-    Format("BMP", (".bmp",), rb"BM(?!..\xe0\xa5.{126}\xfa\xf1)", read_bmp, ["palette", "pixel ratio"], encode_bmp),
-    Format("Aseprite", (".aseprite", ".ase"), _ASEPRITE, read_aseprite, _ALL, encode_whole=encode_aseprite),
+    Format("PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, _ALL, repaint_png, encode_png, write_apng),
+    Format("GIF", (".gif",), rb"GIF8[79]a", read_gif, _ALL, repaint_gif, write_animation=write_gif),
+    Format("WebP", (".webp",), rb"RIFF....WEBP", read_webp, ["text"], repaint_webp, encode_webp, write_webp),
+    Format(
+        "BMP",
+        (".bmp",),
+        _BMP,
+        read_bmp,
+        ["palette", "pixel ratio"],
+        repaint_bmp,
+        encode_bmp,
+    ),
+    Format(
+        "Aseprite",
+        (".aseprite", ".ase"),
+        _ASEPRITE,
+        read_aseprite,
+        _ALL,
+        repaint_aseprite,
+        encode_whole=encode_aseprite,
+    ),
     Format("JPEG", (), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", count=1)),
 )
 _BY_SUFFIX = {suffix: one for one in FORMATS for suffix in one.suffixes}
@@ -73,12 +96,13 @@ def read_image(path: Path) -> Picture:
 def decode_image(data: bytes, name: object) -> Picture:
     """The format is told from the content. `name` is the file that a PxlError names."""
     if found := format_of(data):
+        data = split_stamp(data)[0]
         with about(name):
             try:
-                picture = found.read(split_stamp(data)[0])
+                picture = found.read(data)
             except DECODING_ERRORS:
                 raise damaged("its pixels cannot be decoded") from None
-        return replace(picture, metadata=replace(picture.metadata, format=found.name))
+        return replace(picture, metadata=replace(picture.metadata, format=found.name, source=data))
     if data.startswith(b"version https://git-lfs"):
         raise unreadable(name, "this is a Git LFS pointer, not the image itself", "run git lfs pull")
     if data.startswith(b"ASEF"):
@@ -87,83 +111,122 @@ def decode_image(data: bytes, name: object) -> Picture:
     raise unreadable(name, cause, "save it as PNG")
 
 
+def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
+    """The file that a picture was read from, showing `frames`, with all else as it was. Raises CannotRepaint."""
+    data = before.metadata.source
+    target = format_of(data)
+    if not (target and target.repaint):
+        raise CannotRepaint("pxl writes no JPEG")
+    if [frame.shape for frame in frames] != [frame.shape for frame in before.frames]:
+        raise CannotRepaint("its frames are not those of the new picture")
+    if all(map(np.array_equal, before.frames, frames)):
+        return data
+    try:
+        result = target.repaint(data, Change(before, frames))
+        # Each format makes the plain change. Only reading it back shows whether that was enough.
+        is_right = all(map(np.array_equal, target.read(result).frames, frames))
+    except (PxlError, *DECODING_ERRORS):  # Such as a damaged layer that is hidden, and so was not read before.
+        is_right = False
+    if not is_right:
+        raise CannotRepaint("its colour mode, or the way that it stores its frames, cannot hold the new pixels")
+    return result
+
+
+def repainted(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> bytes | None:
+    """The file that was read, showing `frames`. None if it is of another format, or cannot be repainted."""
+    if metadata.source and metadata.format == _BY_SUFFIX[suffix.lower()].name:
+        with suppress(CannotRepaint):
+            return repaint_image(decode_image(metadata.source, suffix), frames)
+    return None
+
+
 def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn: Warn | None = None) -> bytes:
     """A new file, with all that the picture says of itself but what `left_out` names. `warn` hears of any rounding."""
-    target, warn = _BY_SUFFIX[suffix.lower()], cache(warn or _ignore)
-    old = picture.metadata
-    chunks = [chunk for chunk in old.chunks if old.format == target.name and chunk[0] not in LAYOUT_CHUNKS]
-    metadata = _as_rgba(old)
+    target, warn, old = _BY_SUFFIX[suffix.lower()], cache(warn or _ignore), picture.metadata
+
+    def encoded(new: Metadata) -> bytes:
+        chunks = list(_chunks_for(picture, new, warn)) if old.format == target.name else []
+        return _encoded(replace(picture, metadata=replace(new, chunks=chunks)), target, suffix, warn)
+
     if indexed:
         if "palette" not in target.holds:
             raise PxlError(f"a {suffix} file cannot be indexed", "write a .png, or leave out --indexed")
         if not (found := with_indexes(old, picture.frames)):
             message = f"an indexed image holds {MOST_COLORS} colours, and this has more"
             raise PxlError(message, f"add --max-colors {MOST_COLORS - 1}, or leave out --indexed")
-        metadata = found
-    return _encoded(replace(picture, metadata=replace(metadata, chunks=chunks)), target, suffix, warn)
+        return encoded(found)
+    if old.format == target.name and old.mode != "P" and all(fits_mode(frame, old) for frame in picture.frames):
+        return encoded(old if target.encode_whole else replace(old, palette=()))
+    if old.format == target.name and old.mode == "P" and old.palette:
+        found = with_indexes(old, picture.frames)
+        if found:
+            with suppress(PxlError):  # Not every format has room in its palette for transparency.
+                return encoded(found)
+        warn("its palette cannot hold the new pixels, so it was left out")
+    return encoded(replace(old, mode="RGBA", depth=8, palette=(), indexes=(), key=None))
+
+
+def _chunks_for(picture: Picture, new: Metadata, warn: Warn) -> Iterator[tuple[bytes, bytes]]:
+    """The chunks that were read, for a file of the same format whose pixels are stored as `new` says."""
+    old = picture.metadata
+    is_same_mode = (new.mode, new.depth) == (old.mode, old.depth)
+    is_grown = new.mode == "P" and len(new.palette) != len(old.palette)
+    for name, body in old.chunks:
+        if name == OFFSETS:
+            if origin := _stored_origin(picture):
+                yield name, struct.pack(">ii", *origin)
+        elif (name in MODE_CHUNKS and not is_same_mode) or (name == b"hIST" and is_grown):
+            warn(f"the PNG chunk {quoted(name.decode())} does not fit the new colours, so it was left out")
+        else:
+            yield name, body
+
+
+def _stored_origin(picture: Picture) -> Point | None:
+    """A PNG that had offsets gets them back. They hold for all its frames."""
+    has_offsets = OFFSETS in dict(picture.metadata.chunks)
+    return picture.origins[0] if has_offsets and len(set(picture.origins)) == 1 else None
 
 
 def left_out(picture: Picture, suffix: str) -> str | None:
-    """A sentence on what the picture says of itself that the format cannot hold."""
+    """A sentence on what the picture says of itself that a new file of this format cannot hold."""
     lost = list(_losses(picture, _BY_SUFFIX[suffix.lower()]))
     return f"the {suffix} file leaves out {', '.join(lost)}" if lost else None
-
-
-def rewrite_image(data: bytes, frames: Sequence[Pixels], name: object) -> bytes:
-    """The file `data` with new pixels in its frames, and all else as it was.
-
-    Its mode is widened only if the pixels need it. Raises PxlError where anything would be lost.
-    """
-    picture, target = decode_image(data, name), format_of(data)
-    frames = [cleared(np.array(frame, np.uint8)) for frame in frames]
-
-    def refuse(cause: str) -> None:
-        with about(name):
-            raise PxlError(f"this file cannot be changed in place: {cause}", "change it in your editor")
-
-    if not (target and (target.encode_still or target.write_animation)):
-        refuse("its layers would be lost" if target and target.encode_whole else "pxl writes no JPEG")
-    assert target
-    metadata = picture.metadata
-    if metadata.unread:
-        refuse(f"it would lose {', '.join(metadata.unread)}")
-    kept = with_indexes(metadata, frames) if metadata.mode == "P" else None
-    if metadata.mode != "P" and all(fits_mode(frame, metadata) for frame in frames):
-        kept = metadata
-    if not kept or (kept.mode, kept.depth) != (metadata.mode, metadata.depth):
-        chunks = [chunk for chunk in metadata.chunks if chunk[0] not in LAYOUT_CHUNKS]
-        kept = replace(kept or _as_rgba(metadata), chunks=chunks)
-    return _encoded(replace(picture, frames=frames, metadata=kept), target, target.suffixes[0], refuse)
 
 
 def _ignore(message: str) -> None:
     pass
 
 
-def _as_rgba(metadata: Metadata) -> Metadata:
-    return replace(metadata, mode="RGBA", depth=8, palette=(), indexes=(), key=None)
-
-
 def _losses(picture: Picture, target: Format) -> Iterator[str]:
-    metadata, credit = picture.metadata, picture.metadata.credit
-    if target.name == "WebP" and XMP in metadata.text:  # Its one place for text is taken.
-        credit = {key: value for key, value in credit.items() if key in metadata.text and metadata.format != "WebP"}
-    elif "credit" in target.holds:
-        credit = {}
-    if credit:
-        yield f"the text {listed(list(credit))}"
+    metadata = picture.metadata
+    if metadata.format != target.name:
+        if keys := _lost_text(metadata, target):
+            yield f"the text {listed(keys)}"
+        yield from metadata.format_only
     if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
         yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
     if not target.encode_whole:
         if picture.tags:
             yield f"the tags {listed(list(picture.tags))}"
-        if any(picture.origins):
+        if any(picture.origins) and not (target.name == "PNG" and _stored_origin(picture)):
             yield "the origin"
         if names := list(dict.fromkeys(name for boxes in picture.boxes for name in boxes)):
             yield f"the boxes {listed(names)}"
         if any(picture.borders):
             yield "the nine-slice borders"
+    elif len(metadata.layers) > 1:
+        yield f"the layers {listed(metadata.layers)}"
     yield from metadata.unread
+
+
+def _lost_text(metadata: Metadata, target: Format) -> list[str]:
+    keys = [*metadata.credit, *metadata.notes]
+    if "text" not in target.holds:
+        return keys
+    if XMP not in metadata.text or target.name == "PNG":
+        return []
+    # XMP takes a WebP's one place for text. The other formats keep only the credit in it.
+    return [key for key in keys if key in metadata.text and key != XMP] if target.name == "WebP" else [XMP]
 
 
 def _encoded(picture: Picture, target: Format, suffix: str, warn: Warn) -> bytes:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, cleared, distinct_colors, packed
 from pxl.color.rgba import RGBA
+from pxl.formats.picture import CannotRepaint
 from pxl.semantics.metadata import Metadata
 
 MOST_COLORS = 256
@@ -33,19 +34,31 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     for place, color in enumerate(colors.tolist()):
         if equal := [entry for entry, other in enumerate(shown) if other == color]:
             entries[place] = max(equal, key=uses.__getitem__)
+    # Two entries may have one colour, and neither is free while a pixel still shows it.
+    still_shown = {entry for place, entry in np.argwhere(overlap).tolist() if shown[entry] == colors[place]}
     for place, color in enumerate(colors.tolist()):
         if place not in entries:
-            entry = entries[place] = _free_entry(palette, set(entries.values()), overlap[place])
+            entry = entries[place] = _free_entry(palette, set(entries.values()), still_shown, overlap[place])
             red, green, blue, alpha = color.to_bytes(4, "little")
             palette[entry : entry + 1] = [(red, green, blue, alpha)]
     lookup = np.array([entries[place] for place in range(len(colors))], np.uint8)
     indexes = [lookup[new] for new in places]
     for new, old, frame in zip(indexes, olds, frames):
-        # Two entries may have one colour, so a pixel that did not change keeps its own.
+        # A pixel that did not change keeps its own entry.
         np.copyto(new, old, where=_shown(palette).take(old, mode="clip") == packed(frame))
     least = metadata.depth if metadata.mode == "P" else 8
     depth = next(bits for bits in (1, 2, 4, 8) if bits >= least and len(palette) <= 1 << bits)
     return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
+
+
+def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Sequence[Pixels]) -> Metadata:
+    """The palette and the indexes of a file whose stored `indexes` now show `pixels`."""
+    if any(values.size and values.max() >= len(metadata.palette) for values in indexes):
+        raise CannotRepaint("a pixel uses a colour that its palette lacks")
+    result = with_indexes(replace(metadata, indexes=indexes), [cleared(values.copy()) for values in pixels])
+    if not result or result.depth != metadata.depth:
+        raise CannotRepaint("its palette has no room for the new colour")
+    return result
 
 
 def _resized(indexes: Pixels, frame: Pixels) -> Pixels:
@@ -57,11 +70,11 @@ def _shown(palette: Sequence[RGBA]) -> np.ndarray:
     return packed(cleared(np.array(palette, np.uint8).reshape(-1, 4)))
 
 
-def _free_entry(palette: Sequence[RGBA], taken: set[int], overlap: np.ndarray) -> int:
+def _free_entry(palette: Sequence[RGBA], taken: set[int], shown: set[int], overlap: np.ndarray) -> int:
     """The entry that the colour replaced; or else a new one; or else, in a full palette, the last that is not used."""
     replaced = int(overlap.argmax())
-    if overlap[replaced] and replaced not in taken and palette[replaced][3]:
+    if overlap[replaced] and replaced not in taken | shown and palette[replaced][3]:
         return replaced
     if len(palette) < MOST_COLORS:
         return len(palette)
-    return max(set(range(MOST_COLORS)) - taken)
+    return max(set(range(MOST_COLORS)) - taken, key=lambda entry: (entry not in shown, entry))

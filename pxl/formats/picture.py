@@ -31,6 +31,30 @@ class Picture:
     metadata: Metadata = field(default_factory=Metadata)
 
 
+class CannotRepaint(Exception):
+    """A file cannot take new pixels and stay as it is in every other way. The message says why."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """The picture that a file shows, and the frames that it should show."""
+
+    before: Picture
+    after: Sequence[Pixels]
+
+    def applied(self, stored: Pixels, frame: int, box: Box) -> Pixels:
+        """A copy of the rectangle that a file stores for a frame, with new colours where that frame changes.
+
+        Its transparent pixels stay as they are. They may hide a colour, or let an earlier frame show.
+        """
+        before, after = self.before.frames[frame][box.slices], self.after[frame][box.slices]
+        result = stored.copy()
+        on_canvas = result[: after.shape[0], : after.shape[1]]
+        changes = (packed(before) != packed(after)) & (on_canvas[..., 3] > 0)
+        on_canvas[changes] = after[changes]
+        return result
+
+
 def box_around(bits: Bits) -> Box:
     """One pixel at least, so that a frame in which nothing changes is still a frame."""
     return Mask.of(bits).box if bits.any() else Box(0, 0, 1, 1)

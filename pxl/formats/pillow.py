@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, OverflowError, struct.error)
 
 
-def read_with_pillow(data: bytes, kind: str, count: int | None = None, shortest_delay: int = 1) -> Picture:
+def read_with_pillow(data: bytes, kind: str, count: int | None = None) -> Picture:
     from PIL import Image
 
     frames, durations = [], []
@@ -40,12 +40,9 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None, shortest_
         loop, metadata = image.info.get("loop") == 0, _metadata(image)
         for index in range(count):
             image.seek(index)
-            frames.append(np.ascontiguousarray(_rgba(image)[:height, :width]))
-            delay = int(image.info.get("duration", 0))
-            durations.append(delay if delay >= shortest_delay else DEFAULT_DURATION)
-    if count == 1:
-        return Picture(frames, metadata=metadata)
-    return Picture(frames, durations, loop, metadata=replace(metadata, indexes=()))
+            frames.append(_rgba(image))
+            durations.append(int(image.info.get("duration", 0)) or DEFAULT_DURATION)
+    return Picture(frames, durations, loop, metadata=metadata) if count > 1 else Picture(frames, metadata=metadata)
 
 
 def _metadata(image: "Image") -> Metadata:
@@ -56,7 +53,10 @@ def _metadata(image: "Image") -> Metadata:
             text[name] = value.decode(errors="replace") if isinstance(value, bytes) else value
     chunks = [(name, info[key]) for name, key in ((b"ICCP", "icc_profile"), (b"EXIF", "exif")) if info.get(key)]
     mode = image.mode if image.mode in ("RGB", "L") else "RGBA"
-    metadata = Metadata(mode=mode, text=text, repeat=info.get("loop") or 1, chunks=chunks)
+    notable = ["the EXIF data"] if info.get("exif") else []
+    if info.get("icc_profile") and not is_srgb(info["icc_profile"]):
+        notable.append("the colour profile")
+    metadata = Metadata(mode=mode, text=text, repeat=info.get("loop") or 1, chunks=chunks, format_only=notable)
     if image.mode != "P":
         return metadata
     colors = image.copy()
@@ -65,6 +65,11 @@ def _metadata(image: "Image") -> Metadata:
     if indexes.max() >= len(palette):
         return metadata
     return replace(metadata, mode="P", palette=palette, indexes=[indexes])
+
+
+def is_srgb(profile: bytes) -> bool:
+    """Whether a colour profile calls itself sRGB, in ASCII or in UTF-16. A file without one means the same."""
+    return b"sRGB" in profile.replace(b"\0", b"")
 
 
 def exif_credit(data: bytes) -> dict[str, str]:

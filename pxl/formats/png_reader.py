@@ -1,213 +1,178 @@
 """PNG and APNG, as the values that they store.
 
-Pillow undoes the filters. The rest is done here, because Pillow drops the low byte that a 16-bit
-colour key depends on, checks no pixel data, and blends an APNG's frames without their alpha.
+Pillow unpacks the rows. It is not given the whole file, because it drops the low byte of 16-bit colours, misses
+the key of a 4-bit grey, takes missing rows for black, and blends an APNG's frames without their alpha.
 """
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
-from pxl.color.pixels import Pixels, as_colors, cleared
-from pxl.formats.binary import Cursor, damaged, inflated
+from pxl.color.pixels import Pixels, as_colors, cleared, packed, unpacked
+from pxl.color.rgba import RGBA, TRANSPARENT
+from pxl.formats.binary import Chunk, Cursor, damaged, inflated
 from pxl.formats.picture import Picture
-from pxl.formats.pillow import exif_credit
+from pxl.formats.png_chunks import PIXEL_CHUNKS, chunks, read_metadata, read_origin
+from pxl.geometry.mask import Box, grow
 from pxl.semantics.animation import DEFAULT_DURATION
-from pxl.semantics.metadata import Metadata
 
-_GREY, _RGB, _INDEXED, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
-_CHANNELS = {_GREY: 1, _RGB: 3, _INDEXED: 1, _GREY_ALPHA: 2, _RGBA: 4}
-_DEPTHS = {_GREY: (1, 2, 4, 8, 16), _RGB: (8, 16), _INDEXED: (1, 2, 4, 8), _GREY_ALPHA: (8, 16), _RGBA: (8, 16)}
-_MODES = {1: "P", 2: "LA", 3: "RGB", 4: "RGBA"}
-_PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
-_NEEDED = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"acTL", b"fcTL", b"fdAT")
-_MODE_NAMES = {_GREY: "L", _RGB: "RGB", _INDEXED: "P", _GREY_ALPHA: "LA", _RGBA: "RGBA"}
-_TEXT = (b"tEXt", b"zTXt", b"iTXt")
-_LONGEST_TEXT = 1 << 20
+MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA"}  # By the header's colour type. A letter is a channel.
+_DEPTHS = {"L": (1, 2, 4, 8, 16), "RGB": (8, 16), "P": (1, 2, 4, 8), "LA": (8, 16), "RGBA": (8, 16)}
+_BYTE_MODES = {1: "P", 2: "LA", 3: "RGB", 4: "RGBA"}
+_INTERLACED = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
 _CLEAR_AFTER, _RESTORE_AFTER = 1, 2
 
 
 @dataclass
-class _Patch:
+class Patch:
     """A frame as stored: a rectangle to put on the canvas."""
 
-    width: int
-    height: int
-    left: int = 0
-    top: int = 0
-    delay: int = 0
-    ticks: int = 0  # In a second.
+    box: Box
+    duration: int = DEFAULT_DURATION
     disposal: int = 0
-    blends: int = 0
-    parts: list[memoryview] = field(default_factory=list)
+    blends: bool = False
+    parts: list[Chunk] = field(default_factory=list)
 
 
-class _Decoder:
-    def __init__(self, chunks: dict[bytes, memoryview]) -> None:
-        header = Cursor(chunks.get(b"IHDR", b""), ">").read("IIBBxxB")
-        self.width, self.height, self.depth, self.kind, self.interlaced = header
-        if self.depth not in _DEPTHS.get(self.kind, ()) or self.interlaced > 1 or not self.width * self.height:
+def _patch(control: Chunk) -> Patch:
+    width, height, left, top, delay, ticks, disposal, blends = Cursor(control.body, ">").read("4xIIIIHHBB")
+    duration = max(1, round(1000 * delay / (ticks or 100))) if delay else DEFAULT_DURATION
+    return Patch(Box(0, 0, width, height).moved(left, top), duration, disposal, bool(blends))
+
+
+class PngFile:
+    def __init__(self, data: bytes) -> None:
+        self.chunks = list(chunks(data))
+        bodies = {chunk.name: chunk.body for chunk in reversed(self.chunks)}
+        width, height, self.depth, kind, self.interlaced = Cursor(bodies.get(b"IHDR", b""), ">").read("IIBBxxB")
+        self.mode, self.canvas = MODES.get(kind, ""), Box(0, 0, width, height)
+        if self.depth not in _DEPTHS.get(self.mode, ()) or self.interlaced > 1 or self.canvas.is_empty:
             raise damaged("its header is not that of a PNG")
-        self.channels = _CHANNELS[self.kind]
-        self.palette = chunks.get(b"PLTE", b"")
-        self.transparency = chunks.get(b"tRNS", b"")
-        self.table = np.full((len(self.palette) // 3, 4), 255, np.uint8)
-        self.table[:, :3] = np.frombuffer(self.palette, np.uint8, 3 * len(self.table)).reshape(-1, 3)
-        self.table[: len(self.transparency), 3] = list(self.transparency[: len(self.table)])
-        self.indexes: list[Pixels] = []  # Of each patch that has been decoded.
-        self.is_rounded = False
+        count, self.plays = Cursor(bodies[b"acTL"], ">").read("II") if b"acTL" in bodies else (0, 0)
+        limits.check_frames(count, width, height)
+        self.patches = self._frames(count) if count else [Patch(self.canvas, parts=self.named(b"IDAT"))]
+        self.has_cover = bool(self.named(b"IDAT")) and self.patches[0].parts != self.named(b"IDAT")
+        colors, transparency = bodies.get(b"PLTE", b""), bodies.get(b"tRNS", b"")
+        self.palette = np.full((len(colors) // 3, 4), 255, np.uint8)
+        self.palette[:, :3] = np.frombuffer(colors, np.uint8, 3 * len(self.palette)).reshape(-1, 3)
+        self.palette[: len(transparency), 3] = list(transparency[: len(self.palette)])
+        self.key = None
+        if self.mode in ("L", "RGB") and len(transparency) == 2 * len(self.mode):
+            self.key = tuple((np.frombuffer(transparency, ">u2") & (1 << self.depth) - 1).tolist())
 
-    @property
-    def key(self) -> tuple[int, ...] | None:
-        if self.kind not in (_GREY, _RGB) or len(self.transparency) != 2 * self.channels:
-            return None
-        return tuple((np.frombuffer(self.transparency, ">u2") & (1 << self.depth) - 1).tolist())
+    def named(self, name: bytes) -> list[Chunk]:
+        return [chunk for chunk in self.chunks if chunk.name == name]
 
-    def _stored_size(self, width: int, height: int) -> int:
-        passes = _PASSES if self.interlaced else ((0, 0, 1, 1),)
-        sizes = ((len(range(x, width, dx)), len(range(y, height, dy))) for x, y, dx, dy in passes)
-        return sum(rows * (1 + (columns * self.channels * self.depth + 7) // 8) for columns, rows in sizes if columns)
+    def _frames(self, count: int) -> list[Patch]:
+        patches: list[Patch] = []
+        for chunk in self.chunks:
+            if chunk.name == b"fcTL":
+                patches.append(_patch(chunk))
+            elif chunk.name in (b"IDAT", b"fdAT") and patches:
+                patches[-1].parts.append(chunk)
+        if count != len(patches):
+            raise damaged(f"it has {len(patches):,} of its {count:,} frames")
+        if any(patch.box.is_empty or not self.canvas.holds(patch.box) for patch in patches):
+            raise damaged("a frame lies outside the canvas")
+        return patches
 
-    def _samples(self, patch: _Patch) -> NDArray[Any]:
+    def passes(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """The smaller pictures that an interlaced one is stored as, or else the whole."""
+        views = [values[y::dy, x::dx] for x, y, dx, dy in _INTERLACED] if self.interlaced else [values]
+        return [view for view in views if view.size]
+
+    def samples(self, patch: Patch) -> NDArray[Any]:
+        """The stored numbers, by row, column and channel."""
         from PIL import Image
 
-        size, data = (patch.width, patch.height), b"".join(patch.parts)
-        inflated(data, self._stored_size(*size))
+        width, height, channels = patch.box.width, patch.box.height, len(self.mode)
+        data = b"".join(part.body[4:] if part.name == b"fdAT" else part.body for part in patch.parts)
+        shapes = [view.shape for view in self.passes(np.broadcast_to(0, (height, width)))]
+        inflated(data, sum(rows * (1 + (columns * channels * self.depth + 7) // 8) for rows, columns in shapes))
 
         def unfiltered(mode: str, layout: str) -> Pixels:
-            image = Image.frombytes(mode, size, data, "zip", layout, self.interlaced)
-            return np.asarray(image).reshape(patch.height, patch.width, -1)
+            image = Image.frombytes(mode, (width, height), data, "zip", layout, self.interlaced)
+            return np.asarray(image).reshape(height, width, -1)
 
-        mode = _MODES[self.channels]
+        mode = _BYTE_MODES[channels]
         if self.depth <= 8:
             return unfiltered(mode, mode if self.depth == 8 else f"P;{self.depth}")
-        if self.channels <= 2:  # Read each byte as a channel.
-            return unfiltered(_MODES[2 * self.channels], _MODES[2 * self.channels]).view(">u2")
+        if channels <= 2:  # Read each byte as a channel.
+            return unfiltered(_BYTE_MODES[2 * channels], _BYTE_MODES[2 * channels]).view(">u2")
         return unfiltered(mode, f"{mode};16B").astype(np.uint16) << 8 | unfiltered(mode, f"{mode};16L")
 
-    def pixels(self, patch: _Patch) -> Pixels:
-        samples = self._samples(patch)
-        if self.kind == _INDEXED:
-            if samples.max() >= len(self.table):
+    def colors(self, samples: NDArray[Any]) -> Pixels:
+        """As RGBA, still with the colour under alpha 0."""
+        if self.mode == "P":
+            if samples.max() >= len(self.palette):
                 raise damaged(f"a pixel uses colour {samples.max()}, which its palette lacks")
-            self.indexes.append(samples[..., 0])
-            return cleared(self.table.copy()).take(samples[..., 0], 0)
-        self.is_rounded |= self.depth == 16 and bool((samples % 257).any())
+            return self.palette.take(samples[..., 0], 0)
         most = (1 << self.depth) - 1
         values = samples if self.depth == 8 else np.rint(np.arange(most + 1) * 255 / most).astype(np.uint8)[samples]
-        pixels = np.full((patch.height, patch.width, 4), 255, np.uint8)
-        pixels[..., :3] = values[..., : 1 if self.channels <= 2 else 3]
-        if self.kind in (_GREY_ALPHA, _RGBA):
+        pixels = np.full((*samples.shape[:2], 4), 255, np.uint8)
+        pixels[..., :3] = values[..., : 3 if self.mode.startswith("RGB") else 1]
+        if self.mode.endswith("A"):
             pixels[..., 3] = values[..., -1]
         elif self.key:
             pixels[(samples == self.key).all(-1)] = 0
-        return cleared(pixels)
-
-
-def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    cursor, name = Cursor(data, ">"), b""
-    cursor.take(8)
-    while name != b"IEND":
-        length, name = cursor.read("I4s")
-        body, (checksum,) = cursor.take(length), cursor.read("I")
-        # A chunk that has no bearing on the pixels may be faulty. One whose name was hit may have had.
-        if zlib.crc32(body, zlib.crc32(name)) != checksum and (
-            name in _NEEDED or any(zlib.crc32(body, zlib.crc32(other)) == checksum for other in _NEEDED)
-        ):
-            raise damaged("a checksum is wrong")
-        if name in _NEEDED or zlib.crc32(body, zlib.crc32(name)) == checksum:
-            yield name, body
+        return pixels
 
 
 def read_png(data: bytes) -> Picture:
-    single: dict[bytes, memoryview] = {}
-    still: list[memoryview] = []
-    patches: list[_Patch] = []
-    extras: list[tuple[bytes, bytes]] = []
-    for name, body in chunks(data):
-        if name == b"fcTL":
-            patches.append(_Patch(*Cursor(body, ">").read("4xIIIIHHBB")))
-        elif name in (b"IDAT", b"fdAT"):
-            if name == b"IDAT":
-                still.append(body)
-            if patches:
-                patches[-1].parts.append(body if name == b"IDAT" else body[4:])
-        elif name in _NEEDED:
-            single.setdefault(name, body)
-        else:
-            extras.append((name, bytes(body)))
-    decoder = _Decoder(single)
-    count, plays = Cursor(single[b"acTL"], ">").read("II") if b"acTL" in single else (0, 0)
-    limits.check_frames(count, decoder.width, decoder.height)
-    if not count:
-        pixels = decoder.pixels(_Patch(decoder.width, decoder.height, parts=still))
-        return Picture([pixels], metadata=replace(_metadata(decoder, extras), indexes=decoder.indexes))
-    if count != len(patches):
-        raise damaged(f"it has {len(patches):,} of its {count:,} frames")
-    durations = [max(1, round(1000 * p.delay / (p.ticks or 100))) if p.delay else DEFAULT_DURATION for p in patches]
-    frames = list(_frames(decoder, patches))
-    metadata = replace(_metadata(decoder, extras), repeat=max(1, plays))
-    if still and not any(part is still[0] for part in patches[0].parts):
-        metadata = replace(metadata, unread=[*metadata.unread, "the cover image"])
-    return Picture(frames, durations if count > 1 else (), loop=not plays, metadata=metadata)
-
-
-def _metadata(decoder: _Decoder, extras: list[tuple[bytes, bytes]]) -> Metadata:
-    text: dict[str, str] = {}
-    ratio, room = Fraction(1), _LONGEST_TEXT
-    unread = ["the low 8 of its 16 bits"] if decoder.is_rounded else []
-    for name, body in extras:
-        if name in _TEXT:
-            try:
-                key, value = _text(name, body, room)
-            except (ValueError, IndexError, zlib.error):
-                unread.append("text that is damaged or longer than 1 MiB")
-                continue
-            text[key], room = f"{text[key]}\n{value}" if key in text else value, max(1, room - len(value))
-        elif name == b"pHYs" and len(body) == 9:
-            across, down = Cursor(body, ">").read("II")  # Pixels to the metre.
-            ratio = Fraction(down, across).limit_denominator(16) if across and down else ratio
-    return Metadata(
-        mode=_MODE_NAMES[decoder.kind],
-        depth=decoder.depth,
-        palette=as_colors(decoder.table) if decoder.kind == _INDEXED else (),
-        key=decoder.key,
-        text=exif_credit(dict(extras).get(b"eXIf", b"")) | text,
-        pixel_ratio=(ratio or Fraction(1)).as_integer_ratio(),
-        chunks=[(name, body) for name, body in extras if name not in _TEXT],
-        unread=list(dict.fromkeys(unread)),
+    file = PngFile(data)
+    samples = [file.samples(patch) for patch in file.patches]
+    stored = [file.colors(values) for values in samples]
+    extras = [(chunk.name, bytes(chunk.body)) for chunk in file.chunks if chunk.name not in PIXEL_CHUNKS]
+    said = read_metadata(extras)
+    unread = {
+        "the low 8 of its 16 bits": file.depth == 16 and any((values % 257).any() for values in samples),
+        "the cover image": file.has_cover,
+        "the data after its end": file.chunks[-1].place.stop < len(data),
+    }
+    metadata = replace(
+        said,
+        mode=file.mode,
+        depth=file.depth,
+        palette=as_colors(file.palette) if file.mode == "P" else (),
+        key=file.key,
+        unread=[*said.unread, *(what for what, is_there in unread.items() if is_there)],
     )
+    origin = read_origin(extras)
+    origins = [origin] * len(stored) if origin else []
+    if len(stored) == 1 and file.patches[0].box == file.canvas:
+        indexes = [samples[0][..., 0]] if file.mode == "P" else []
+        metadata = replace(metadata, indexes=indexes, backing=_backing(stored[0]))
+        return Picture([cleared(stored[0])], origins=origins, metadata=metadata)
+    durations = [patch.duration for patch in file.patches] if len(stored) > 1 else []
+    metadata = replace(metadata, repeat=max(1, file.plays))
+    return Picture(list(_shown(file, stored)), durations, not file.plays, origins=origins, metadata=metadata)
 
 
-def _text(name: bytes, body: bytes, most: int) -> tuple[str, str]:
-    key, value = body.split(b"\0", 1)
-    is_packed = name == b"zTXt" or (name == b"iTXt" and value[0])
-    if name != b"tEXt":
-        value = value[1:] if name == b"zTXt" else value[2:].split(b"\0", 2)[2]  # After the language and its keyword.
-    if is_packed:
-        unpacker = zlib.decompressobj()
-        value = unpacker.decompress(value, most)
-        if not unpacker.eof:
-            raise ValueError(key)
-    return key.decode("latin-1"), value.decode("utf-8" if name == b"iTXt" else "latin-1")
+def _backing(pixels: Pixels) -> RGBA | None:
+    """The colour under alpha 0. None if the art's own colours are bled into the pixels beside it."""
+    is_clear = pixels[..., 3] == 0
+    if not packed(pixels)[is_clear].any():
+        return TRANSPARENT
+    colors, counts = np.unique(packed(pixels)[is_clear], return_counts=True)
+    usual = colors[counts.argmax()]
+    beside = packed(pixels)[is_clear & grow(~is_clear)]
+    return None if 2 * np.count_nonzero(beside != usual) > beside.size else unpacked(usual)
 
 
-def _frames(decoder: _Decoder, patches: list[_Patch]) -> Iterator[Pixels]:
+def _shown(file: PngFile, stored: list[Pixels]) -> Iterator[Pixels]:
     from PIL import Image
 
-    canvas = np.zeros((decoder.height, decoder.width, 4), np.uint8)
-    for patch in patches:
-        window = canvas[patch.top : patch.top + patch.height, patch.left : patch.left + patch.width]
-        if not window.size or window.shape[:2] != (patch.height, patch.width):
-            raise damaged("a frame lies outside the canvas")
-        before, pixels = window.copy(), decoder.pixels(patch)
-        window[:] = Image.alpha_composite(Image.fromarray(before), Image.fromarray(pixels)) if patch.blends else pixels
+    canvas = np.zeros((file.canvas.height, file.canvas.width, 4), np.uint8)
+    for patch, pixels in zip(file.patches, map(cleared, stored)):
+        window = canvas[patch.box.slices]
+        before = window.copy()
+        if patch.blends:
+            pixels = np.asarray(Image.alpha_composite(Image.fromarray(before), Image.fromarray(pixels)))
+        window[:] = pixels
         yield canvas.copy()
         if patch.disposal in (_CLEAR_AFTER, _RESTORE_AFTER):
             window[:] = before if patch.disposal == _RESTORE_AFTER else 0

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
 from typing import IO
@@ -9,16 +10,18 @@ from typing import IO
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Pixels
-from pxl.formats.binary import overwrite
-from pxl.formats.picture import Frames, Picture, Warn, changed_boxes
+from pxl.color.pixels import Pixels, size_of
+from pxl.diagnostics import quoted
+from pxl.formats.binary import Chunk, Cursor, overwrite, spliced
+from pxl.formats.picture import CannotRepaint, Change, Frames, Picture, Warn, changed_boxes
 from pxl.formats.pillow import read_with_pillow
 from pxl.geometry.mask import Box
 from pxl.semantics.metadata import XMP, Metadata
 
 _OPTIONS = {b"ICCP": "icc_profile", b"EXIF": "exif", b"XMP ": "xmp"}
 _FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04}
-_ANIMATED_WITH_ALPHA = 0x12
+_PIXEL_CHUNKS = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ANIM", b"ANMF")
+_ANIMATED, _HAS_ALPHA = 0x02, 0x10
 _RIGHTS = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
     '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:rights><rdf:Alt>'
@@ -29,8 +32,44 @@ _RIGHTS = (
 def read_webp(data: bytes) -> Picture:
     if data[12:16] == b"VP8X":  # Merely opening it allocates the canvas.
         limits.check_frames(1, *(int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27)))
+        if int.from_bytes(data[20:21]) & _ANIMATED:
+            # What no frame covers is clear. Pillow makes it black, unless the header says that there is alpha.
+            data = spliced(data, [(slice(20, 21), bytes([data[20] | _HAS_ALPHA]))])
     picture = read_with_pillow(data, "WEBP")
-    return replace(picture, metadata=replace(picture.metadata, mode="RGBA"))
+    unknown = [chunk.name.decode("latin-1") for chunk in _chunks(data) if chunk.name not in (*_FLAGS, *_PIXEL_CHUNKS)]
+    unread = [f"the WebP chunk {quoted(name)}" for name in dict.fromkeys(unknown)]
+    return replace(picture, metadata=replace(picture.metadata, mode="RGBA", unread=unread))
+
+
+def _chunks(data: bytes) -> Iterator[Chunk]:
+    cursor = Cursor(data[: 8 + int.from_bytes(data[4:8], "little")])
+    cursor.take(12)
+    while cursor.left >= 8:
+        start = cursor.at
+        name, length = cursor.read("4sI")
+        body = cursor.take(length)
+        cursor.take(min(length % 2, cursor.left))
+        yield Chunk(name, body, slice(start, cursor.at))
+
+
+def repaint_webp(data: bytes, change: Change) -> bytes:
+    from PIL import Image
+
+    edits = []
+    for index, chunk in enumerate(chunk for chunk in _chunks(data) if chunk.name in (b"VP8 ", b"VP8L", b"ANMF")):
+        head = bytes(chunk.body[:16]) if chunk.name == b"ANMF" else b""
+        still = bytes(chunk.body[16:]) if head else data[chunk.place]
+        if not still.startswith(b"VP8L"):
+            raise CannotRepaint("it is compressed with loss")
+        stored = np.array(Image.open(io.BytesIO(_riff_chunk(b"RIFF", b"WEBP" + still))).convert("RGBA"))
+        left, top = (2 * int.from_bytes(head[at : at + 3], "little") for at in (0, 3))
+        painted = change.applied(stored, index, Box(0, 0, *size_of(stored)).moved(left, top))
+        if not np.array_equal(stored, painted):
+            still = _pixel_chunk(painted)
+            edits.append((chunk.place, _riff_chunk(b"ANMF", head + still) if head else still))
+    growth = sum(len(new) - len(data[place]) for place, new in edits)
+    length = int.from_bytes(data[4:8], "little") + growth
+    return spliced(data, [(slice(4, 8), struct.pack("<I", length)), *edits])
 
 
 def _extras(metadata: Metadata) -> dict[bytes, bytes]:
@@ -50,6 +89,11 @@ def encode_webp(pixels: Pixels, metadata: Metadata) -> bytes:
     return buffer.getvalue()
 
 
+def _pixel_chunk(pixels: Pixels) -> bytes:
+    still = encode_webp(pixels, Metadata())
+    return still[still.index(b"VP8L", 12) :]
+
+
 def _riff_chunk(kind: bytes, data: bytes) -> bytes:
     return kind + struct.pack("<I", len(data)) + data + bytes(len(data) % 2)
 
@@ -60,7 +104,7 @@ def _three_bytes(*numbers: int) -> bytes:
 
 def write_webp(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> None:
     start, extras, replaces, longest = file.tell(), _extras(metadata), b"\x02", 0xFFFFFF
-    flags = _ANIMATED_WITH_ALPHA + sum(_FLAGS[name] for name in extras)
+    flags = _ANIMATED + _HAS_ALPHA + sum(_FLAGS[name] for name in extras)
     file.write(b"RIFF\0\0\0\0WEBP")
     file.write(_riff_chunk(b"VP8X", struct.pack("<I", flags) + _three_bytes(canvas.width - 1, canvas.height - 1)))
     if b"ICCP" in extras:
@@ -71,8 +115,7 @@ def write_webp(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata,
         if duration > longest:
             warn("a WebP holds durations of up to 4.6 hours, so some were shortened")
         head = _three_bytes(box.left // 2, box.top // 2, box.width - 1, box.height - 1, min(duration, longest))
-        still = encode_webp(pixels[box.slices], Metadata())
-        file.write(_riff_chunk(b"ANMF", head + replaces + still[still.index(b"VP8L", 12) :]))
+        file.write(_riff_chunk(b"ANMF", head + replaces + _pixel_chunk(pixels[box.slices])))
         if file.tell() - start >= 1 << 32:
             raise limits.exceeded("a WebP file holds at most 4 GiB", "write fewer or smaller frames")
     file.write(b"".join(_riff_chunk(name, body) for name, body in extras.items() if name != b"ICCP"))

@@ -32,6 +32,7 @@ class Bitmap:
     frame: int | None = None  # In an animated file.
     drawing: Drawing | None = None  # Of source, so that a finding can point at the line that draws a pixel.
     others: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
+    declared: Sequence[RGBA] = ()  # The colours of its palette. They are meant, however like a slip they look.
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Bitmap":
@@ -82,6 +83,10 @@ class Bitmap:
     @cached_property
     def translucent(self) -> Bits:
         return (self.alpha > 0) & (self.alpha < 255)
+
+    @cached_property
+    def is_declared(self) -> Bits:
+        return np.isin(self.colors, packed(np.array(self.declared, np.uint8).reshape(-1, 4)))
 
     @cached_property
     def histogram(self) -> tuple[Colors, NDArray[np.intp]]:

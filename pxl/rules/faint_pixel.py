@@ -19,7 +19,8 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
 
     A soft eraser leaves these: an alpha of 32 or less, of 255. No editor shows them, but they enlarge
     the sprite's box, and an outline shader draws round them. Faint shadows and the ends of a soft
-    edge are left alone. `--fix` erases those that lie outside the figure.
+    edge are left alone, and so is a colour that an image's palette declares. `--fix`
+    erases those that lie outside the figure.
 
     Example:
         { type: "sprite", name: "s", palette: { ink: "#000", dust: "#00000005" },
@@ -33,7 +34,7 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
     patches, _ = label(faint, corners=True)
     is_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW
     is_meant[patches[grow(image.visible if has_soft_edges else soft, corners=True)]] |= has_soft_edges
-    strays = faint & ~is_meant[patches]
+    strays = faint & ~is_meant[patches] & ~image.is_declared
     if np.count_nonzero(strays) > (image.few if has_soft_edges else _MOST_IN_HARD_ART + image.few):
         return
     # Erasing a pixel within the figure would only make a hole of it.

@@ -21,7 +21,8 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
     """A few pixels have nearly, but not quite, a colour that is common.
 
     No eye can tell them apart, but a palette swap or a fill misses them. The colours differ by at most
-    3 of 255 on each channel. Art with smooth gradients is left alone. `--fix` uses the common colour.
+    3 of 255 on each channel. Art with smooth gradients is left alone, and so is a colour that an image's
+    palette declares. `--fix` uses the common colour.
 
     Example:
         { type: "sprite", name: "s", palette: { skin: "#ffd5b4", slip: "#fed5b5" },
@@ -42,7 +43,7 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
             is_slip = not image.others_have(colors[rare]) and image.others_have(colors[common])
         else:
             is_slip = not is_smooth and counts[common] >= _TIMES_AS_COMMON * counts[rare]
-        if is_slip:
+        if is_slip and unpacked(colors[rare]) not in image.declared:
             where, wanted = Mask.of(image.colors == colors[rare]), unpacked(colors[common])
             message = f"{to_hex(unpacked(colors[rare]))} is nearly {to_hex(wanted)}: {image.count_at(where)}"
             advice = f"paint it {to_hex(wanted)}"

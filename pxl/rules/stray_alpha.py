@@ -37,7 +37,7 @@ def stray_alpha(image: Bitmap) -> Iterator[Finding]:
     if count > most or 10 * count > image.area or np.count_nonzero(~is_rare) > _MOST_COMMON_LEVELS:
         return
     for color in np.unique(image.colors[strays]):
-        if image.others_have(color):
+        if image.others_have(color) or unpacked(color) in image.declared:
             continue
         where, (red, green, blue, alpha) = Mask.of(image.colors == color), unpacked(color)
         message = f"{to_hex(unpacked(color))} is half-transparent in hard-edged art: {image.count_at(where)}"

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from pxl.color.pixels import Pixels
-from pxl.color.rgba import RGBA
+from pxl.color.rgba import RGBA, TRANSPARENT
 
 XMP = "XML:com.adobe.xmp"
 _XMP_CREDIT = ("creator", "rights", "license", "attributionName", "Credit", "UsageTerms", "WebStatement")
 _CREDIT = re.compile(r"author|artist|creator|copyright|licen[cs]e|credit|attribution|source|rights|disclaimer", re.I)
+_STOCK_KEY = re.compile(r"Software|Creation Time|date:.*")
 _STOCK_COMMENT = re.compile(r"\W*(created|made|edited|optimi[sz]ed|resized|cropped) (with|using)\b", re.I)
 
 
@@ -24,8 +27,23 @@ class Metadata:
     text: Mapping[str, str] = field(default_factory=dict)  # By PNG's keywords, such as Author and Copyright.
     pixel_ratio: tuple[int, int] = (1, 1)  # A pixel's width to its height.
     repeat: int = 1  # How often it plays, if it does not loop.
-    chunks: Sequence[tuple[bytes, bytes]] = ()  # Kept unread, for a file of the same format: colour profile, EXIF.
-    unread: Sequence[str] = ()  # What the file has that pxl does not carry.
+    backing: RGBA | None = TRANSPARENT  # The colour under alpha 0. None where the art's own colours are bled there.
+    chunks: Sequence[tuple[bytes, bytes]] = ()  # Copied as they are into a new file of the same format.
+    format_only: Sequence[str] = ()  # What those hold that a file of another format would miss.
+    unread: Sequence[str] = ()  # What no new file gets. Only repainting `source` keeps it.
+    source: bytes = field(default=b"", repr=False)  # The file itself, as long as every pixel is in its place.
+    layers: Sequence[str] = ()  # The names of those that were flattened.
+    files: Sequence["Metadata"] = ()  # Of numbered frames: each file's own.
+
+    def reshaped(self, quarter_turns: int = 0) -> "Metadata":
+        """For pixels that were scaled, or turned clockwise."""
+        return replace(
+            self,
+            indexes=[np.rot90(indexes, -quarter_turns) for indexes in self.indexes],
+            pixel_ratio=self.pixel_ratio[::-1] if quarter_turns % 2 else self.pixel_ratio,
+            source=b"",
+            files=[own.reshaped(quarter_turns) for own in self.files],
+        )
 
     @property
     def plain_text(self) -> dict[str, str]:
@@ -39,6 +57,12 @@ class Metadata:
     def credit(self) -> dict[str, str]:
         """The text that may say who made it and on what terms, without what programs say of themselves."""
         return {key: value for key, value in self.plain_text.items() if value.strip() and _is_credit(key, value)}
+
+    @property
+    def notes(self) -> list[str]:
+        """The keys of the text that is neither credit nor what programs say of themselves."""
+        keys = (key for key in self.text if key != "Comment" and not _STOCK_KEY.fullmatch(key))
+        return [key for key in keys if key not in self.credit]
 
     def as_comment(self) -> str:
         """The text, for a format that holds only one."""

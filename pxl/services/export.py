@@ -16,6 +16,7 @@ from pxl.formats.images import (
     STILL_SUFFIXES,
     encode_picture,
     left_out,
+    repainted,
 )
 from pxl.formats.picture import Picture
 from pxl.language.credit import credit_comment
@@ -65,7 +66,8 @@ def export(asset: Asset, path: Path, *, indexed: bool = False) -> Report[None]:
 def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = False) -> list[Encoded]:
     """Artwork gives one image. Source gives a PNG for each sprite, or a GIF, APNG or WebP for each animation.
 
-    An Aseprite file holds everything. What the format cannot hold is added to the report.
+    An Aseprite file holds everything. An image whose pixels are all in their places is repainted, if the format is
+    its own, and so keeps all else. What the format cannot hold is added to the report.
     """
 
     def warn(message: str) -> None:
@@ -79,6 +81,11 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
         return [Encoded("", _source(asset, report).encode("utf-8", "surrogateescape"))]
     files = []
     for name, picture in _pictures(asset, suffix):
+        frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.source else picture.frames
+        keeps_mode = not indexed or picture.metadata.mode == "P"
+        if keeps_mode and (data := repainted(picture.metadata, frames, suffix)):
+            files.append(Encoded(name, data))
+            continue
         lost = left_out(picture, suffix)
         if lost and asset.layout.is_image:
             warn(lost)
@@ -91,7 +98,8 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
 def left_out_of_source(asset: Asset) -> str | None:
     metadata = asset.metadata
     ratio = [] if metadata.pixel_ratio == (1, 1) else ["the pixel ratio of {}:{}".format(*metadata.pixel_ratio)]
-    lost = [*ratio, *metadata.unread]
+    text = [f"the text {listed(metadata.notes)}"] if metadata.notes else []
+    lost = [*ratio, *text, *metadata.format_only, *metadata.unread]
     return f"the source leaves out {', '.join(lost)}" if lost else None
 
 
@@ -112,8 +120,8 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
     if suffix in LAYERED_SUFFIXES:
         yield "", layered_picture(asset)
     elif asset.layout.files and (suffix == asset.path.suffix.lower() or suffix in (".png", ".bmp")):
-        for index, (file, drawing) in enumerate(zip(asset.layout.files, asset.drawings, strict=True)):
-            still = still_picture(drawing, replace(metadata, indexes=metadata.indexes[index : index + 1]))
+        for file, drawing, own in zip(asset.layout.files, asset.drawings, metadata.files, strict=True):
+            still = still_picture(drawing, replace(own, palette=own.palette or metadata.palette))
             yield file.stem, replace(still, frames=[_keyed(asset, drawing.pixels)])
     elif asset.animations and not asset.layout.cells and (is_image or suffix not in (".png", ".bmp")):
         if suffix not in ANIMATION_SUFFIXES:
@@ -126,6 +134,11 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
         yield "", replace(still_picture(asset.drawings[0], metadata), frames=[still_image(asset)])
     else:
         yield from ((drawing.name, still_picture(drawing, metadata)) for drawing in asset.drawings)
+
+
+def _whole_frames(asset: Asset) -> list[Pixels]:
+    """The frames of an image as its file has them: a sheet is one."""
+    return [still_image(asset)] if asset.layout.cells else [_keyed(asset, drawing.pixels) for drawing in asset.drawings]
 
 
 def still_image(asset: Asset) -> Pixels:

@@ -145,7 +145,8 @@ class _Importer:
         hints, as_map = self._hints(asset), self.options.as_map
         with about(asset.path):
             if target.suffix.lower() in LAYERED_SUFFIXES:
-                data = encode(asset, target.suffix.lower(), report)[0].data
+                by_parts = replace(asset, metadata=asset.metadata.reshaped())  # Or it would keep its own layers.
+                data = encode(by_parts, target.suffix.lower(), report)[0].data
             else:
                 text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
                 text = with_import_comment(credit_comment(asset.metadata.credit) + text, asset.layout)

@@ -74,11 +74,15 @@ def _shared(each: Sequence[Metadata]) -> Metadata:
         for key, value in metadata.plain_text.items():
             texts.setdefault(key, {})[value] = None
     is_one_palette = all(one.indexes and list(one.palette) == list(each[0].palette) for one in each)
+    unread = [what for own in each for what in own.unread]
+    unread += [what for own in each if own.chunks != each[0].chunks for what in own.format_only]
     return replace(
         each[0],
         text={key: "\n".join(values) for key, values in texts.items()},
         indexes=[one.indexes[0] for one in each] if is_one_palette else (),
-        unread=list(dict.fromkeys(what for one in each for what in one.unread)),
+        unread=list(dict.fromkeys(unread)),
+        source=b"",
+        files=each,
     )
 
 

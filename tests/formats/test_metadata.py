@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from image_files import all_but_pixels
 from numpy.testing import assert_array_equal
 from PIL import Image, PngImagePlugin
 
 from pxl import PxlError
-from pxl.formats.images import decode_image, encode_picture, left_out, rewrite_image
-from pxl.formats.picture import Picture
+from pxl.formats.images import decode_image, encode_picture, left_out, repaint_image
+from pxl.formats.picture import CannotRepaint, Picture
 from pxl.semantics.animation import Tag
 from pxl.semantics.drawing import Borders
 from pxl.semantics.metadata import Metadata
@@ -39,15 +40,15 @@ def indexed(kind="PNG", **options):
 
 
 @pytest.mark.parametrize(("kind", "clear"), [("PNG", 0), ("GIF", 0), ("BMP", None)])
-def test_rewriting_keeps_the_palette_and_the_indexes_of_equal_entries(kind, clear):
+def test_repainting_keeps_the_palette_and_the_indexes_of_equal_entries(kind, clear):
     data = indexed(kind, transparency=clear)
-    pixels = decode_image(data, "a").frames[0].copy()
-    pixels[1, 1], pixels[1, 2] = (1, 2, 3, 255), INKS["b"]
-    result = opened(rewrite_image(data, [pixels], "a"))
+    before = decode_image(data, "a")
+    pixels = before.frames[0].copy()
+    pixels[1, 1] = INKS["r"]
+    result = opened(repaint_image(before, [pixels]))
     assert (result.format, result.mode, result.info.get("transparency")) == (kind, "P", clear)
-    assert result.getpalette()[:15] == opened(data).getpalette()[:15]
-    assert np.array(result).ravel()[:5].tolist() == [0, 1, 3, 4, 2]
-    assert result.convert("RGBA").getpixel((2, 1)) == INKS["b"]
+    assert result.getpalette() == opened(data).getpalette()
+    assert np.array(result).tolist() == [[0, 1, 3], [4, 1, 3]]
 
 
 def test_a_new_colour_takes_the_entry_of_the_one_it_replaced():
@@ -77,7 +78,8 @@ def test_too_many_colours_for_a_palette():
 @pytest.mark.parametrize(("mode", "ink", "after"), [("RGB", "r", "RGB"), ("RGB", ".", "RGBA"), ("L", "w", "L"),
                                                     ("L", "r", "RGBA"), ("LA", ".", "LA")])  # fmt: skip
 def test_a_mode_is_widened_only_when_the_pixels_need_it(mode, ink, after):
-    data = rewrite_image(saved(Image.new(mode, (1, 1))), [picture(ink)], "a")
+    found = decode_image(saved(Image.new(mode, (1, 1))), "a")
+    data = encode_picture(replace(found, frames=[picture(ink)]), ".png")
     assert (opened(data).mode, opened(data).convert("RGBA").getpixel((0, 0))) == (after, INKS[ink])
 
 
@@ -129,24 +131,22 @@ def test_what_a_format_cannot_hold_is_named():
     assert said[1] == f"the .webp file leaves out the pixel ratio of 2:1, {rest}"
 
 
-def test_layers_and_jpeg_are_not_rewritten():
-    for data in (encode_picture(Picture([picture("r")]), ".aseprite"), saved(Image.new("RGB", (1, 1)), "JPEG")):
-        with pytest.raises(PxlError, match="cannot be changed in place"):
-            rewrite_image(data, [picture("g")], "a")
+def test_a_file_that_cannot_hold_the_new_pixels_is_not_repainted():
+    black = Image.new("RGB", (1, 1))
+    for data in (saved(black, "JPEG"), saved(black, "WEBP"), saved(black.convert("L")), saved(black, "GIF")):
+        with pytest.raises(CannotRepaint):
+            repaint_image(decode_image(data, "a"), [picture("g")])
 
 
 @needs_corpus
-def test_published_files_are_rewritten_as_they_were():
+def test_published_files_are_repainted_with_all_else_as_it_was():
     paths = [*CORPUS.glob("pngsuite/[!x]*.png"), *CORPUS.glob("artwork/*.gif")]
     assert paths
     for path in paths:
         old = decode_image(path.read_bytes(), path)
-        if old.metadata.unread:
-            assert old.metadata.depth == 16
-            continue
-        new = decode_image(rewrite_image(path.read_bytes(), old.frames, path), path)
-        assert_array_equal(new.frames, old.frames, path.name)
-        for name in ("mode", "depth", "key", "text", "pixel_ratio", "repeat"):
-            assert getattr(new.metadata, name) == getattr(old.metadata, name), path.name
-        assert (new.durations, new.loop) == (old.durations, old.loop)
-        assert path.suffix == ".gif" or new.metadata.palette == old.metadata.palette
+        colors = np.unique(np.concatenate([frame[frame[..., 3] > 0] for frame in old.frames]), axis=0)
+        frames = [np.where((frame == colors[0]).all(-1, keepdims=True), colors[-1], frame) for frame in old.frames]
+        data = repaint_image(old, frames)
+        assert_array_equal(decode_image(data, path).frames, frames, path.name)
+        if path.suffix == ".png":
+            assert all_but_pixels(data) == all_but_pixels(path.read_bytes()), path.name

@@ -3,19 +3,22 @@
 import base64
 import io
 import re
+import struct
+import zlib
 from pathlib import Path
 
+import image_files as make
 import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
 from pxl.diagnostics import Finding, Fix, Source, Span
-from pxl.formats.images import encode_picture
+from pxl.formats.images import encode_picture, read_image
 from pxl.formats.picture import Picture
 from pxl.services.check.fixes import fix_findings
 from pxl.services.requests import Workspace
 
-from helpers import picture, pxl, rgba, save, write
+from helpers import INKS, needs_posix, picture, pxl, rgba, save, write
 
 BLOB = np.pad(picture("..####.. .#gggg#. #gllggd# #ggggdd# .#gddd#. ..####.."), ((3, 3), (3, 3), (0, 0)))
 FLAWED = BLOB.copy()
@@ -65,8 +68,122 @@ def test_only_the_flawed_frame_changes():
     moved = np.roll(BLOB, 1, 1)
     write("a.png", encode_picture(Picture([moved, FLAWED], [100, 200]), ".png"))
     assert (1, "erase it") in [(one["frame"], one.get("fix")) for one in validate("--json").json["errors"]]
+    before = Path("a.png").read_bytes()
     validate("--fix")
-    assert Path("a.png").read_bytes() == encode_picture(Picture([moved, BLOB], [100, 200]), ".png")
+    assert np.array_equal(read_image(Path("a.png")).frames, [moved, BLOB])
+    assert make.all_but_pixels(Path("a.png").read_bytes()) == make.all_but_pixels(before)
+
+
+EXTRAS = [
+    (b"grAb", struct.pack(">ii", 8, 15)),
+    (b"zTXt", b"Author\0\0" + zlib.compress(b"Ann")),
+    (b"iTXt", "Title\0\0\0fr\0Titre\0Gelée".encode()),
+    (b"prIV", b"private"),
+    (b"pHYs", struct.pack(">IIB", 2835, 5670, 1)),
+]
+
+
+def stored_png(samples, depth):
+    rows = samples.astype(">u2" if depth == 16 else np.uint8).reshape(len(samples), -1)
+    pixels = (b"IDAT", make.scanlines(row.tobytes() for row in rows))
+    return make.png(14, 12, depth, 6, *EXTRAS, pixels, (b"tEXt", b"Author\0Bo")) + b"after the end"
+
+
+@pytest.mark.parametrize(("depth", "scale"), [(8, 1), (16, 257)])
+def test_nothing_else_in_a_png_changes(depth, scale):
+    samples = FLAWED.astype(int) * scale
+    is_clear = FLAWED[..., 3] == 0
+    samples[is_clear, :3] = np.random.default_rng(0).integers(256 * scale - scale, size=(is_clear.sum(), 3))
+    samples[3, 5, 0] += depth == 16  # A low bit, which 8 bits cannot hold.
+    write("a.png", stored_png(samples, depth))
+    assert validate("--fix").status == 0
+    samples[1, 1], samples[6, 6] = 0, BLOB[6, 6].astype(int) * scale
+    assert Path("a.png").read_bytes() == stored_png(samples, depth)
+
+
+def test_nothing_else_in_a_gif_changes():
+    def animation(slip):
+        colors = [INKS["."], INKS["#"], INKS["g"], (91, 180, 80)]
+        body = np.pad(np.pad(np.full((6, 6), 2), 1, constant_values=1), 2)
+        flawed = body.copy()
+        flawed[5, 5] = slip
+        frames = [make.gif_frame(indexes, disposal=2, clear=0) for indexes in (body, flawed, body)]
+        return make.gif((12, 12), colors, frames[0], b"!\xfe\x04caf\xe9\0", *frames[1:])
+
+    write("a.gif", animation(3))
+    assert validate("--fix").status == 0 and Path("a.gif").read_bytes() == animation(2)
+
+
+def test_a_gif_frame_whose_own_palette_lacks_the_colour_gets_it():
+    body = make.gif_frame(np.full((6, 6), 2))
+    slip = make.gif_frame([[0]], x=2, y=2, colors=[(91, 180, 80)] * 4)
+    write("a.gif", make.gif((6, 6), [INKS["g"]] * 4, body, slip, body))
+    assert validate("--fix").status == 0 and (np.array(read_image(Path("a.gif")).frames) == INKS["g"]).all()
+
+
+def test_nothing_else_in_a_webp_changes():
+    def saved(pixels):
+        bled = pixels.copy()
+        bled[0] = (9, 8, 7, 0)
+        Image.fromarray(bled).save("a.webp", lossless=True, exact=True, xmp=b"<x>\xe9</x>")
+        return Path("a.webp").read_bytes()
+
+    wanted = saved(BLOB)
+    saved(FLAWED)
+    assert validate("--fix").status == 0 and Path("a.webp").read_bytes() == wanted
+
+
+@pytest.mark.parametrize("mode", ["RGB", "P"])
+def test_only_the_pixels_own_bytes_change_in_a_bmp(mode):
+    image = Image.fromarray(FLAWED[..., :3])
+    (image.quantize() if mode == "P" else image).save("a.bmp", dpi=(300, 300))
+    before = Path("a.bmp").read_bytes()
+    assert validate("--fix").status == 0 and (rgba("a.bmp")[..., :3] == BLOB[..., :3]).all()
+    assert sum(old != new for old, new in zip(before, Path("a.bmp").read_bytes(), strict=True)) == 1
+
+
+def declare(glob, *colors):
+    tokens = ", ".join(f'c{index}: "#{bytes(color).hex()}"' for index, color in enumerate(colors))
+    write("p.pxl", f'{{type: "palette", name: "p", colors: {{{tokens}}}}}')
+    write("pxl.toml", f'[artwork."{glob}"]\npalette = "p.pxl"\n')
+
+
+@pytest.mark.parametrize("color", [(91, 180, 80, 255), (90, 180, 80, 250), (0, 0, 0, 3)])
+def test_a_declared_colour_is_no_slip(color):
+    pixels = BLOB.copy()
+    pixels[(6, 6) if color[3] > 3 else (1, 1)] = color
+    before = save("a.png", pixels).read_bytes()
+    assert validate("--diff").status == 1
+    declare("a.png", *(INKS[ink] for ink in "#gdl"), color)
+    assert validate("--fix").status == 0 and Path("a.png").read_bytes() == before
+
+
+@needs_posix
+@pytest.mark.parametrize("name", ["a.png", "link.png"])
+def test_a_colour_is_declared_under_every_name_of_its_file(name):
+    before = save("a.png", FLAWED).read_bytes()
+    Path("link.png").symlink_to("a.png")
+    declare(name, *np.unique(FLAWED[FLAWED[..., 3] > 0], axis=0).tolist())
+    assert validate("--fix").status == validate("--fix", "link.png").status == 0
+    assert Path("a.png").read_bytes() == before
+
+
+@needs_posix
+def test_a_file_with_several_names_is_fixed_once():
+    save("art/a.png", FLAWED)
+    Path("link.png").symlink_to("art/a.png")
+    Path("folder").symlink_to("art")
+    run = validate("--fix", "link.png", "art/a.png", "folder/a.png", "art/../art/a.png")
+    assert run.status == 0 and run.err.count("fixed 2 findings") == 1
+    assert Path("link.png").is_symlink() and (rgba("art/a.png") == BLOB).all()
+
+
+def test_the_guides_of_a_nine_patch_stay():
+    pixels = np.pad(np.full((16, 16, 4), (1, 1, 1, 255), np.uint8), ((1, 1), (1, 1), (0, 0)))
+    pixels[0, 5:9] = pixels[5:9, 0] = (0, 0, 0, 255)
+    before = save("button.9.png", pixels).read_bytes()
+    validate("--fix")
+    assert Path("button.9.png").read_bytes() == before
 
 
 def test_a_layered_or_damaged_file_is_left_and_the_rest_are_fixed():

@@ -50,8 +50,8 @@ class CelReader:
         opacity = 255 if self.sprite.pixel_bytes == 1 else cel.opacity
         if tileset:
             return self._tiled(bitmap, tileset, layer, frame, part), box, opacity
-        values = self._unpacked(bitmap, self.sprite.pixel_bytes)
-        return self._colored(values[part.slices], layer, frame), box, opacity
+        values = self.unpacked(bitmap, self.sprite.pixel_bytes)
+        return self.colored(values[part.slices], layer.is_background, frame), box, opacity
 
     def _source(self, layer: Layer, frame: int) -> tuple[Cel, Bitmap]:
         """Linked cels share their place and opacity as well as their pixels."""
@@ -65,7 +65,7 @@ class CelReader:
             raise damaged(f"a cel of layer {quoted(layer.name)} is linked to one that is not there")
         return cel, cel.content
 
-    def _unpacked(self, bitmap: Bitmap, depth: int) -> Pixels:
+    def unpacked(self, bitmap: Bitmap, depth: int) -> Pixels:
         count = bitmap.width * bitmap.height
         if count > limits.IMAGE_SIDE**2:
             limits.check_size("a cel or tileset", bitmap.width, bitmap.height, limits.IMAGE_SIDE)
@@ -73,11 +73,11 @@ class CelReader:
         raw = inflated(bitmap.data, count * depth) if bitmap.is_packed else Cursor(bitmap.data).take(count * depth)
         return np.frombuffer(raw, np.uint8).reshape(bitmap.height, bitmap.width, depth)
 
-    def _colored(self, values: Pixels, layer: Layer, frame: int) -> Pixels:
+    def colored(self, values: Pixels, is_background: bool, frame: int) -> Pixels:
         if self.sprite.pixel_bytes > 1:
             return values.take([0, 1, 2, 3] if self.sprite.pixel_bytes == 4 else [0, 0, 0, 1], -1)
         palette = self.sprite.frames[frame].palette.copy()
-        if not layer.is_background:
+        if not is_background:
             palette[self.sprite.transparent_index] = 0
         return palette.take(values[..., 0], 0)
 
@@ -90,11 +90,11 @@ class CelReader:
                 message = f"the tileset {quoted(tileset.name)} is kept in another file"
                 raise PxlError(message, "convert the tilemap to an ordinary layer", rule="unreadable_file")
             column = Bitmap(tileset.width, tileset.height * tileset.tiles, tileset.data)
-            self._tiles[layer.tileset] = self._unpacked(column, self.sprite.pixel_bytes)
+            self._tiles[layer.tileset] = self.unpacked(column, self.sprite.pixel_bytes)
         return tileset
 
     def _tiled(self, bitmap: Bitmap, tileset: Tileset, layer: Layer, frame: int, part: Box) -> Pixels:
-        grid = self._unpacked(bitmap, bitmap.tile_bytes).view(f"<u{bitmap.tile_bytes}")[..., 0]
+        grid = self.unpacked(bitmap, bitmap.tile_bytes).view(f"<u{bitmap.tile_bytes}")[..., 0]
         self.spend(4 * part.width * part.height)
         pixels = np.zeros((part.height, part.width, 4), np.uint8)
         number_bits, flip_x, flip_y, flip_diagonal = bitmap.tile_masks
@@ -109,5 +109,5 @@ class CelReader:
             shows = (numbers < tileset.tiles) & (x < tileset.width) & (y < tileset.height)
             shows &= numbers != 0 if tileset.zero_is_empty else tiles != 0xFFFFFFFF
             values = self._tiles[layer.tileset][(numbers * tileset.height + y)[shows], x[shows]]
-            pixels[top - part.top :][:256][shows] = self._colored(values, layer, frame)
+            pixels[top - part.top :][:256][shows] = self.colored(values, layer.is_background, frame)
         return pixels

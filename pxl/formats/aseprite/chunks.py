@@ -10,12 +10,15 @@ from pxl import limits
 from pxl.formats.aseprite import model
 from pxl.formats.aseprite.model import Bitmap, Cel, Layer, SliceKey, Sprite, StoredFrame, Tileset
 from pxl.formats.binary import Cursor, damaged
+from pxl.formats.pillow import is_srgb
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 
 _VISIBLE, _BACKGROUND, _REFERENCE = 1, 8, 64
 _GROUP, _TILEMAP = 1, 2
 _RAW_CEL, _LINKED_CEL, _PACKED_CEL, _TILEMAP_CEL = range(4)
+_ICC_PROFILE = 2
+_DEFAULT_COLORS = ((0, 0, 0, 0), (0, 0, 0, 255), (0, 0, 255, 255))  # Of a layer, a tag and a slice.
 
 
 def read_sprite(data: bytes) -> Sprite:
@@ -25,7 +28,8 @@ def read_sprite(data: bytes) -> Sprite:
         raise damaged("its header is not that of an Aseprite sprite")
     limits.check_frames(count, width, height)
     ratio = Fraction(wide, high).as_integer_ratio() if wide and high else (1, 1)
-    reader = _Reader(Sprite(width, height, depth // 8, transparent, bool(flags & 1), bool(flags & 2), ratio), count)
+    options = bool(flags & 1), bool(flags & 2), bool(flags & 4)
+    reader = _Reader(Sprite(width, height, depth // 8, transparent, *options, ratio), count)
     for _ in range(count):
         size, mark, few_chunks, duration, chunks = file.read("IHHH2xI")
         if mark != model.FRAME_MARK:
@@ -56,25 +60,45 @@ class _Reader:
         frames.append(StoredFrame(duration, frames[-1].palette.copy() if frames else np.zeros((256, 4), np.uint8)))
         self.has_new_palette = False
         readers = {
-            0x0004: lambda chunk: self.old_palette(chunk, 255),
-            0x0011: lambda chunk: self.old_palette(chunk, 63),
+            model.OLD_PALETTE: lambda chunk: self.old_palette(chunk, 255),
+            model.OLDEST_PALETTE: lambda chunk: self.old_palette(chunk, 63),
             model.LAYER: self.layer,
             model.CEL: self.cel,
             model.TAGS: self.tags,
             model.PALETTE: self.palette,
             model.SLICE: self.slice,
             model.TILESET: self.tileset,
+            model.COLOR_PROFILE: self.color_profile,
         }
         before = None
         for _ in range(chunks):
             size, kind = body.read("IH")
             chunk = Cursor(body.take(size - 6))
+            frames[-1].chunks.append((kind, chunk.data))
             if kind in readers:
                 readers[kind](chunk)
             # User data belongs to the chunk before it. After the first palette, that is the sprite.
-            elif kind == model.USER_DATA and len(frames) == 1 and before in (model.PALETTE, 0x0004):
-                self.sprite.text = _text(chunk) if chunk.read("I")[0] & 1 else ""
+            elif kind == model.USER_DATA:
+                self.user_data(chunk, is_of_sprite=len(frames) == 1 and before in (model.PALETTE, model.OLD_PALETTE))
+            elif kind != model.CEL_EXTRA:
+                self.sprite.unread[f"the Aseprite chunk {kind:#06x}"] = None
             before = kind
+        if len(frames) > 1 and not np.array_equal(frames[-1].palette, frames[0].palette):
+            self.sprite.has_plain_palette = False
+
+    def user_data(self, chunk: Cursor, is_of_sprite: bool) -> None:
+        (flags,) = chunk.read("I")
+        text = _text(chunk) if flags & 1 else ""
+        has_color = flags & 2 and chunk.read("4B") not in _DEFAULT_COLORS
+        if is_of_sprite:
+            self.sprite.text = text
+        if (text and not is_of_sprite) or has_color or flags & 4:
+            self.sprite.unread["the user data"] = None
+
+    def color_profile(self, chunk: Cursor) -> None:
+        kind, has_gamma = chunk.read("HH")
+        if has_gamma or (kind == _ICC_PROFILE and not is_srgb(bytes(chunk.data))):
+            self.sprite.unread["the colour profile"] = None
 
     def unique(self, name: str, kind: str, taken: Container[str]) -> str:
         """Aseprite lets tags, and slices, share a name or have none."""
@@ -108,6 +132,8 @@ class _Reader:
             self.sprite.frames[-1].palette[index] = color
             if flags & 1:
                 _text(chunk)
+            if flags & 1 or size > 256:
+                self.sprite.has_plain_palette = False
 
     def layer(self, chunk: Cursor) -> None:
         flags, kind, level, blend, opacity = chunk.read("HHH4xHB3x")
@@ -119,7 +145,7 @@ class _Reader:
         del self.groups[level:]
         parent = self.groups[-1] if self.groups else None
         shows = flags & (_VISIBLE | _REFERENCE) == _VISIBLE and (parent is None or parent.shows)
-        is_background, is_group = bool(flags & _BACKGROUND), kind == _GROUP
+        is_reference, is_background, is_group = bool(flags & _REFERENCE), bool(flags & _BACKGROUND), kind == _GROUP
         if is_background or sprite.pixel_bytes == 1:  # Aseprite exports indexes, which cannot be blended.
             blend, opacity = 0, 255
         elif not (sprite.has_layer_opacity or is_group):
@@ -128,7 +154,19 @@ class _Reader:
         index = len(sprite.layers)
         place = self.children[parent] if sprite.composes_groups else index
         self.children[parent] += 1
-        layer = Layer(index, place, name, shows, is_background, is_group, blend, opacity, tileset, parent)
+        layer = Layer(
+            index,
+            place,
+            name,
+            shows,
+            is_reference,
+            is_background,
+            is_group,
+            blend,
+            opacity,
+            tileset,
+            parent,
+        )
         sprite.layers.append(layer)
         if is_group:
             self.groups.append(layer)

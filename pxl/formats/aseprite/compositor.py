@@ -1,16 +1,17 @@
 """From an Aseprite file to a Picture: each frame's cels laid over one another."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import as_colors, packed
-from pxl.diagnostics import Point, PxlError, quoted
+from pxl.diagnostics import Point, PxlError, listed, quoted
 from pxl.formats.aseprite.blending import MODES, blended, times
 from pxl.formats.aseprite.cels import CelReader
 from pxl.formats.aseprite.chunks import read_sprite
-from pxl.formats.aseprite.model import BORDERS_SLICE, ORIGIN_SLICE, Layer, Sprite
+from pxl.formats.aseprite.model import BORDERS_SLICE, ORIGIN_SLICE, Bitmap, Layer, Sprite
 from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box, Mask
 from pxl.semantics.drawing import Borders, Pixels
@@ -51,18 +52,36 @@ def _metadata(sprite: Sprite) -> Metadata:
     palette = sprite.frames[0].palette[: sprite.palette_size].copy()
     if sprite.pixel_bytes == 1 and not any(layer.is_background and layer.shows for layer in sprite.layers):
         palette[sprite.transparent_index :][:1, 3] = 0
-    unread = []
-    if sum(any(key.pivot for key in keys) for keys in sprite.slices.values()) > 1:
-        unread.append("the pivots of all slices but the first")
-    if sum(any(key.center for key in keys) for keys in sprite.slices.values()) > 1:
-        unread.append("the borders of all nine-patch slices but the first")
     return Metadata(
         mode={1: "P", 2: "LA", 4: "RGBA"}[sprite.pixel_bytes],
         palette=as_colors(palette),
         text={"Comment": sprite.text} if sprite.text else {},
         pixel_ratio=sprite.pixel_ratio,
-        unread=unread,
+        unread=list(_unread(sprite)),
+        layers=[layer.name for layer in sprite.layers if layer.shows],
     )
+
+
+def _unread(sprite: Sprite) -> Iterator[str]:
+    """What the file holds that its Picture does not."""
+    cels = [(sprite.layers[index], cel) for frame in sprite.frames for index, cel in frame.cels.items()]
+    if hidden := dict.fromkeys(layer.name for layer, _ in cels if not layer.shows):
+        yield f"the hidden layers {listed(hidden)}"
+    canvas = Box(0, 0, sprite.width, sprite.height)
+    bitmaps = [(cel, cel.content) for layer, cel in cels if layer.shows and isinstance(cel.content, Bitmap)]
+    if not all(canvas.holds(Box(0, 0, bitmap.width, bitmap.height).moved(cel.x, cel.y)) for cel, bitmap in bitmaps):
+        yield "what lies outside the canvas"
+    if sprite.tilesets:
+        yield "the tilesets"
+    if sprite.tags and len(sprite.frames) == 1:
+        yield f"the tags {listed(sprite.tags)}"
+    if sum(any(key.pivot for key in keys) for keys in sprite.slices.values()) > 1:
+        yield "the pivots of all slices but the first"
+    if sum(any(key.center for key in keys) for keys in sprite.slices.values()) > 1:
+        yield "the borders of all nine-patch slices but the first"
+    if not sprite.has_plain_palette:
+        yield "the palette's names, changes, or entries past 256"
+    yield from sprite.unread
 
 
 class _Canvas:
@@ -118,7 +137,7 @@ class _Flattener:
                 canvas.under[shows], canvas.names[shows] = under[shows], inner.names[shows]
             elif cel := self.cels.read(layer, frame):
                 pixels, box, opacity = cel
-                number, known = names.get(name := _layer_name(layer), (len(names) + 1, box))
+                number, known = names.get(name := layer_name(layer), (len(names) + 1, box))
                 names[name] = number, known | box
                 self.cels.spend((known | box).width * (known | box).height // 8)
                 under = canvas.pixels[box.slices].copy()
@@ -129,7 +148,7 @@ class _Flattener:
         return canvas
 
 
-def _layer_name(layer: Layer) -> str:
+def layer_name(layer: Layer) -> str:
     """A layer still called "Layer 3" goes by the name of its group."""
     named: Layer | None = layer
     while named and _UNNAMED.fullmatch(named.name):

@@ -10,6 +10,7 @@ from pxl.semantics.drawing import Pixels
 
 FILE_MARK, FRAME_MARK = 0xA5E0, 0xF1FA
 LAYER, CEL, TAGS, PALETTE, USER_DATA, SLICE, TILESET = 0x2004, 0x2005, 0x2018, 0x2019, 0x2020, 0x2022, 0x2023
+OLD_PALETTE, OLDEST_PALETTE, CEL_EXTRA, COLOR_PROFILE = 0x0004, 0x0011, 0x2006, 0x2007
 # Aseprite keeps pivots and borders only in slices. Those that pxl adds to carry them are not boxes.
 ORIGIN_SLICE, BORDERS_SLICE = "sprite origin", "sprite borders"
 
@@ -20,6 +21,7 @@ class Layer:
     place: int  # What a z-index counts from: among its siblings if groups are composed, or else among all layers.
     name: str
     shows: bool  # Itself and all the groups that it is in.
+    is_reference: bool
     is_background: bool
     is_group: bool
     blend: int
@@ -69,6 +71,7 @@ class StoredFrame:
     duration: int
     palette: Pixels
     cels: dict[int, Cel] = field(default_factory=dict)  # By layer.
+    chunks: list[tuple[int, memoryview]] = field(default_factory=list)  # The kind and the body of each.
 
 
 @dataclass(eq=False)
@@ -79,8 +82,11 @@ class Sprite:
     transparent_index: int
     has_layer_opacity: bool
     composes_groups: bool
+    has_layer_ids: bool
     pixel_ratio: tuple[int, int]
     palette_size: int = 0
+    has_plain_palette: bool = True  # One for all frames, of up to 256 entries without names.
+    unread: dict[str, None] = field(default_factory=dict)  # What the chunks hold that is in no other field.
     text: str = ""  # The sprite's own user data.
     layers: list[Layer] = field(default_factory=list)
     frames: list[StoredFrame] = field(default_factory=list)

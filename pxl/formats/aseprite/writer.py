@@ -16,6 +16,8 @@ from pxl.formats.picture import Picture, Warn
 from pxl.geometry.mask import Mask
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS
 
+Chunk = tuple[int, bytes]  # Its kind and its body.
+
 _LONGEST = 0xFFFF  # Of a duration, a text and a count.
 _VISIBLE_AND_EDITABLE, _HAS_LAYER_OPACITY, _PACKED_CEL = 3, 1, 2
 _NINE_PATCH, _PIVOT = 1, 2
@@ -38,10 +40,9 @@ def encode_aseprite(picture: Picture, warn: Warn) -> bytes:
     for index, frame in enumerate(masks):
         chunks = list(_first_chunks(picture, palette, list(layers), warn)) if not index else []
         values = metadata.indexes[index][..., None] if is_indexed else picture.frames[index]
-        chunks += [_cel(layers[name], values, frame[name], clear) for name in sorted(frame, key=layers.__getitem__)]
-        body, count = b"".join(chunks), len(chunks)
-        head = struct.pack("<IHHH2xI", 16 + len(body), model.FRAME_MARK, min(count, _LONGEST), durations[index], count)
-        frames.append(head + body)
+        for name in sorted(frame, key=layers.__getitem__):
+            chunks.append((model.CEL, cel_body(layers[name], values, frame[name], clear)))
+        frames.append(encode_frame(chunks, durations[index]))
     size, ratio = 128 + sum(map(len, frames)), metadata.pixel_ratio
     if max(ratio) > 255:
         warn("an Aseprite file cannot hold this pixel ratio, so it was left out")
@@ -70,8 +71,18 @@ def _durations(picture: Picture, warn: Warn) -> list[int]:
     return [min(max(1, one), _LONGEST) for one in durations]
 
 
-def _chunk(kind: int, body: bytes) -> bytes:
-    return struct.pack("<IH", 6 + len(body), kind) + body
+def encode_frame(chunks: Sequence[Chunk], duration: int) -> bytes:
+    data, count = b"".join(struct.pack("<IH", 6 + len(body), kind) + body for kind, body in chunks), len(chunks)
+    return struct.pack("<IHHH2xI", 16 + len(data), model.FRAME_MARK, min(count, _LONGEST), duration, count) + data
+
+
+def palette_body(palette: Sequence[RGBA]) -> bytes:
+    entries = b"".join(bytes((0, 0, *color)) for color in palette)
+    return struct.pack("<III8x", len(palette), 0, len(palette) - 1) + entries
+
+
+def layer_body(name: str) -> bytes:
+    return struct.pack("<H10xB3x", _VISIBLE_AND_EDITABLE, 255) + _text(name)
 
 
 def _text(text: str) -> bytes:
@@ -79,38 +90,37 @@ def _text(text: str) -> bytes:
     return struct.pack("<H", len(data)) + data
 
 
-def _first_chunks(picture: Picture, palette: list[RGBA], layers: list[str], warn: Warn) -> Iterator[bytes]:
-    entries = b"".join(bytes((0, 0, *color)) for color in palette)
-    yield _chunk(model.PALETTE, struct.pack("<III8x", len(palette), 0, len(palette) - 1) + entries)
+def _first_chunks(picture: Picture, palette: list[RGBA], layers: list[str], warn: Warn) -> Iterator[Chunk]:
+    yield model.PALETTE, palette_body(palette)
     if comment := picture.metadata.as_comment():
         if len(comment.encode(errors="replace")) > _LONGEST:
             warn("an Aseprite file holds 64 KiB of text, so the rest was cut off")
-        yield _chunk(model.USER_DATA, struct.pack("<I", 1) + _text(comment))
+        yield model.USER_DATA, struct.pack("<I", 1) + _text(comment)
     if picture.tags:
         yield _tags(picture)
     for name in layers or ["Layer 1"]:
-        yield _chunk(model.LAYER, struct.pack("<H10xB3x", _VISIBLE_AND_EDITABLE, 255) + _text(name))
+        yield model.LAYER, layer_body(name)
     yield from _slices(picture)
 
 
-def _tags(picture: Picture) -> bytes:
+def _tags(picture: Picture) -> Chunk:
     body = struct.pack("<H8x", len(picture.tags))
     for name, tag in picture.tags.items():
         once = 2 if tag.direction.startswith("pingpong") else 1
         repeat = tag.repeat or (once if tag.loop is False else 0)
         fields = tag.start, tag.end, DIRECTIONS.index(tag.direction), min(repeat, _LONGEST)
         body += struct.pack("<HHBH10x", *fields) + _text(name)
-    return _chunk(model.TAGS, body)
+    return model.TAGS, body
 
 
-def _cel(layer: int, values: Pixels, mask: Mask, clear: int) -> bytes:
+def cel_body(layer: int, values: Pixels, mask: Mask, clear: int) -> bytes:
     box = mask.box
     data = np.where(mask.bits[..., None], values[box.slices], np.uint8(clear)).tobytes()
     head = struct.pack("<HhhBH7xHH", layer, box.left, box.top, 255, _PACKED_CEL, box.width, box.height)
-    return _chunk(model.CEL, head + zlib.compress(data))
+    return head + zlib.compress(data)
 
 
-def _slices(picture: Picture) -> Iterator[bytes]:
+def _slices(picture: Picture) -> Iterator[Chunk]:
     height, width = picture.frames[0].shape[:2]
     whole = (0, 0, width, height)
     if any(picture.origins):
@@ -125,7 +135,7 @@ def _slices(picture: Picture) -> Iterator[bytes]:
         yield _slice(name, 0, [boxes.get(name) for boxes in picture.boxes])
 
 
-def _slice(name: str, flags: int, frames: Sequence[tuple[int, ...] | None]) -> bytes:
+def _slice(name: str, flags: int, frames: Sequence[tuple[int, ...] | None]) -> Chunk:
     """A key is written where the numbers change. One of no size hides the slice."""
     count = max(len(numbers) for numbers in frames if numbers)
     keys = [
@@ -133,4 +143,4 @@ def _slice(name: str, flags: int, frames: Sequence[tuple[int, ...] | None]) -> b
         for index, (before, numbers) in enumerate(zip([None, *frames], frames))
         if numbers != before
     ]
-    return _chunk(model.SLICE, struct.pack("<II4x", len(keys), flags) + _text(name) + b"".join(keys))
+    return model.SLICE, struct.pack("<II4x", len(keys), flags) + _text(name) + b"".join(keys)

@@ -51,6 +51,7 @@ class Checker:
 
     def __post_init__(self) -> None:
         self._selections: dict[Selection, Selection] = {}
+        self.names_of: dict[str, list[Path]] = {}  # By its real path, the names by which a file is being checked.
 
     def selection_for(self, path: Path) -> Selection:
         project = self.workspace.config(path).selection
@@ -68,7 +69,7 @@ class Checker:
         def reader() -> "ImageReader":
             from pxl.services.check.image_files import ImageReader
 
-            return ImageReader(self.workspace, self.images)
+            return ImageReader(self.workspace, self.images, self.names_of)
 
         return reader
 
@@ -171,6 +172,8 @@ def check_paths(
     if not projects and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
         inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
+    for path in files:
+        checker.names_of.setdefault(os.path.realpath(path), []).append(path)
     if piped_text is not None:
         _add(report, checker(STDIN, piped_text))
     step = min(50, len(files) // 40 + 1)

@@ -1,5 +1,6 @@
 """Making the safe fixes that findings carry."""
 
+import os
 from collections.abc import Iterable, Sequence
 from difflib import unified_diff
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import NamedTuple
 
 from pxl import limits
 from pxl.color.rgba import to_hex
-from pxl.diagnostics import Finding, PxlError, Remark, by_file, json_path, xy
+from pxl.diagnostics import Finding, PxlError, Remark, json_path, xy
 from pxl.formats.files import decode, encoded_like
-from pxl.formats.images import decode_image, rewrite_image
+from pxl.formats.images import decode_image, repaint_image
+from pxl.formats.picture import CannotRepaint
 from pxl.services.report import Output, Report
 from pxl.workspace.workspace import Workspace
 
@@ -23,9 +25,14 @@ class Mended(NamedTuple):
 def fix_findings(workspace: Workspace, findings: Iterable[Finding]) -> Report[list[Mended]]:
     """An output for each file in which any of these has a fix. A file that would lose something gets a remark."""
     report = Report(list[Mended]())
-    fixable = (finding for finding in findings if finding.fix and workspace.files.is_file(finding.file))
-    for file, own in by_file(fixable).items():
-        path = Path(file)
+    by_target: dict[str, dict[object, Finding]] = {}
+    for finding in findings:
+        if finding.fix and workspace.files.is_file(finding.file):
+            # A file that was reached by several names has each finding several times.
+            by_target.setdefault(os.path.realpath(finding.file), {}).setdefault((finding.frame, finding.fix), finding)
+    for distinct in by_target.values():
+        own = list(distinct.values())
+        path = Path(own[0].file)
         mend = _mend_source if own[0].span.source.text else _mend_image
         try:
             data, mended = mend(path, workspace.files.read(path, limits.IMAGE_BYTES), own)
@@ -38,7 +45,10 @@ def fix_findings(workspace: Workspace, findings: Iterable[Finding]) -> Report[li
 
 
 def _mend_image(path: Path, data: bytes, findings: list[Finding]) -> tuple[bytes, Mended]:
-    frames = [frame.copy() for frame in decode_image(data, path).frames]
+    picture = decode_image(data, path)
+    if picture.metadata.layers:
+        raise _not_in_place("only you can tell which layer to mend")
+    frames = [frame.copy() for frame in picture.frames]
     height, width = frames[0].shape[:2]
     diff = [f"--- {json_path(path)}", f"+++ {json_path(path)}"]
     for finding in findings:
@@ -51,7 +61,10 @@ def _mend_image(path: Path, data: bytes, findings: list[Finding]) -> tuple[bytes
             red, green, blue, alpha = frames[number][y, x].tolist()
             diff.append(f"{xy((x, y))} {to_hex((red, green, blue, alpha))} -> {to_hex(color)}")
             frames[number][y, x] = color
-    return rewrite_image(data, frames, path), Mended(path, findings, diff)
+    try:
+        return repaint_image(picture, frames), Mended(path, findings, diff)
+    except CannotRepaint as error:
+        raise _not_in_place(str(error)) from None
 
 
 def _mend_source(path: Path, data: bytes, findings: list[Finding]) -> tuple[bytes, Mended]:
@@ -70,6 +83,10 @@ def _mend_source(path: Path, data: bytes, findings: list[Finding]) -> tuple[byte
         new = new[:start] + text + new[end:]
     diff = unified_diff(old.split("\n"), new.split("\n"), json_path(path), json_path(path), lineterm="")
     return encoded_like(new, data), Mended(path, made, list(diff))
+
+
+def _not_in_place(cause: str) -> PxlError:
+    return PxlError(f"this file cannot be changed in place: {cause}", "change it in your editor")
 
 
 def _changed_since() -> PxlError:

@@ -1,13 +1,15 @@
 """An image as the rules on pixels see it: its frames or cells, each with the other frames of its animation."""
 
+import os
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import chain, groupby, islice, pairwise, takewhile
 from pathlib import Path
 
 from pxl.analysis.sheets import grid_cells
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, Point, PxlError, Span, xy
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
@@ -18,23 +20,25 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import frame_number, numbered_groups
 from pxl.workspace.workspace import Workspace
 
+_GUIDE: RGBA = (0, 0, 0, 255)  # The lines round a nine-patch image.
 _LARGEST_NUMBERED = 512  # Larger numbered files are pages of an atlas, or screens, and too large to keep.
 
 
 class ImageFile:
-    def __init__(self, path: Path, image: ImageFrames) -> None:
+    def __init__(self, path: Path, image: ImageFrames, declared: Sequence[RGBA] = ()) -> None:
         self.path = path
         self.image = image
         self.span = Span.of_file(path)
+        self.declared = declared
 
     @cached_property
     def pictures(self) -> list[Bitmap]:
         """The whole image, or each frame of an animated one."""
         frames, stem = self.image.picture.frames, self.path.stem
         if len(frames) == 1:
-            return [Bitmap(stem, frames[0], self.span)]
+            return [Bitmap(stem, frames[0], self.span, declared=self.declared)]
         return [
-            Bitmap(f"{stem}-{index}", pixels, self.span, label=f"frame {index}", frame=index)
+            Bitmap(f"{stem}-{index}", pixels, self.span, label=f"frame {index}", frame=index, declared=self.declared)
             for index, pixels in enumerate(frames)
         ]
 
@@ -42,7 +46,7 @@ class ImageFile:
     def sprites(self) -> list[Bitmap]:
         """The filled cells of a sheet, or else the pictures. They are named as the file's drawings are."""
         cells = [
-            Bitmap(f"{self.path.stem}-{index}", pixels, self.span, box[:2], f"cell {index}")
+            Bitmap(f"{self.path.stem}-{index}", pixels, self.span, box[:2], f"cell {index}", declared=self.declared)
             for index, (box, pixels) in enumerate(zip(self.image.layout.cells, self.image.frames))
         ]
         return cells or self.pictures
@@ -96,9 +100,11 @@ class ImageFile:
 class ImageReader:
     """Reads a batch of images, and keeps the last few, as each numbered file is compared with those beside it."""
 
-    def __init__(self, workspace: Workspace, options: ImageOptions) -> None:
+    def __init__(self, workspace: Workspace, options: ImageOptions, names_of: Mapping[str, list[Path]]) -> None:
         self.workspace = workspace
         self.options = options
+        self._names_of = names_of
+        self._palette = cache(workspace.palette)
         self._names = cache(lambda folder: sorted(workspace.files.file_names(folder), key=str.casefold))
         self._sequences: dict[Path, list[Path]] = {}
         self._recent: dict[Path, ImageFile | None] = {}
@@ -107,9 +113,23 @@ class ImageReader:
         if not hints and (known := self._recent.get(path)):
             return known
         options = options_for(self.workspace, path, self.options)
-        file = ImageFile(path, read_frames(path, self.workspace.files, options, hints=hints))
+        image = read_frames(path, self.workspace.files, options, hints=hints)
+        file = ImageFile(path, image, self.declared_colors(path))
         self._keep(path, file if file.is_one_sprite and max(file.image.layout.size) <= _LARGEST_NUMBERED else None)
         return file
+
+    def declared_colors(self, path: Path) -> list[RGBA]:
+        """Those of its palette. A file with several names may have a palette under any of them."""
+        colors = [_GUIDE] if path.name.lower().endswith(".9.png") else []
+        target = os.path.realpath(path)
+        names = {path, *self._names_of.get(target, ())}
+        if target != os.path.abspath(path):
+            names.add(Path(target))
+        for name in sorted(names):
+            options = options_for(self.workspace, name, self.options)
+            if options.palette:
+                colors += self._palette(options.palette, options.palette_folder).colors.values()
+        return colors
 
     def _keep(self, path: Path, file: ImageFile | None) -> None:
         self._recent[path] = file

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import get_args
 
-import numpy as np
-
 from pxl import limits
 from pxl.color.pixels import Size
 from pxl.diagnostics import Finding, PxlError, listed, quoted
@@ -110,12 +108,7 @@ class Rotation:
         turns, rest = divmod(self.degrees % 360, 90)
         zoom = (1, 1) if asset.layout.grid else None
         made = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
-        if rest:
-            return made
-        wide, high = asset.metadata.pixel_ratio
-        indexes = [np.rot90(one, -int(turns)) for one in asset.metadata.indexes]
-        ratio = (high, wide) if turns % 2 else (wide, high)
-        return replace(made, metadata=replace(asset.metadata, indexes=indexes, pixel_ratio=ratio))
+        return made if rest else replace(made, metadata=asset.metadata.reshaped(int(turns)))
 
     def _turned_borders(self, borders: Borders, old: Size, new: Size) -> Borders | None:
         turns, rest = divmod(self.degrees % 360, 90)
@@ -158,7 +151,7 @@ def _reshaped(
                     message = f"the nine-slice borders of {quoted(old.name)} do not fit the result, and are left out"
                     losses.append(Finding("lost_promise", old.span, message, sprite=old.name))
         made = with_drawings(asset, changed, zoom)
-    return replace(made, findings=[*asset.findings, *losses])
+    return replace(made, findings=[*asset.findings, *losses], metadata=asset.metadata.reshaped())
 
 
 def _groups(asset: Asset) -> list[list[Drawing]]:
