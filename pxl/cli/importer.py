@@ -40,7 +40,6 @@ def import_(
     ] = DEFAULT_CONFIDENCE,
     hints: Annotated[bool, typer.Option("--hints", help="Write each inference's reason as a comment.")] = False,
     style: Annotated[Style, typer.Option(help="Layered shapes, or rows of characters.")] = Style.REGIONS,
-    no_shapes: Annotated[bool, typer.Option("--no-shapes", hidden=True)] = False,  # Pixelsrc's spelling of a map.
     palette_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one palette for all inputs here; sprites only with -o.")
     ] = None,
@@ -61,7 +60,7 @@ def import_(
     from pxl.services.importer import ImportOptions, import_paths
     from pxl.services.requests import Destination
 
-    images, as_map = replace(images, max_colors=max_colors), style is Style.MAP or no_shapes
+    images, as_map = replace(images, max_colors=max_colors), style is Style.MAP
     asked = ImportOptions(images, Destination.of(output), name, analyze, confidence, hints, as_map, update, palette_out)
     service = partial(import_paths, options.workspace(no_project=no_project), paths, asked)
     run_batch(service, json=json, jobs=jobs, force=force, call=call)

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from pxl.diagnostics import Remark
-from pxl.workspace.image_options import ImageOptions
 
 
 def command(words: Iterable[str | PurePath]) -> str:
@@ -27,13 +26,6 @@ def _word(word: str | PurePath) -> str:
     if os.name != "nt":
         return shlex.quote(text)
     return text if re.fullmatch(r"[-\w.:/]+", text) else f'"{text}"'
-
-
-def flags_of(options: ImageOptions) -> list[str]:
-    """Those that say how an image is cut."""
-    given = {name: getattr(options, name) for name in ("grid", "margin", "spacing", "key", "pixel_size")}
-    words = [word for name, value in given.items() if value for word in (f"--{name.replace('_', '-')}", str(value))]
-    return words + ["--split"] * bool(options.split)
 
 
 def as_setting(remark: Remark, name: str) -> str:

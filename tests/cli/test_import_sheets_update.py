@@ -2,7 +2,6 @@
 
 import random
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -111,16 +110,6 @@ def test_without_the_line_nothing_is_wrecked_and_no_wrong_guess_is_printed():
     assert text().startswith(LINE)
 
 
-def test_a_guess_that_reproduces_most_sprites_is_printed():
-    save("a.png", np.hstack([picture(one) for one in (A, B, C)]))
-    assert pxl("import", "a.png", "--grid", "4").status == pxl("init").status == 0
-    write("a.pxl", text().partition("\n")[2])
-    built()
-    save("a.png", np.hstack([picture(one) for one in (A, B2, C)]))
-    assert pxl(*shlex.split(re.search("`pxl (.*?)`", pxl("build").err)[1])).status == 0
-    assert sprites() == {"a-0": A, "a-1": B2, "a-2": C}
-
-
 def test_force_lets_most_sprites_go():
     start(A, B, C)
     sheet(B)
@@ -180,25 +169,6 @@ def test_any_run_of_edits_ends_in_agreement(seed):
         update("--force")
         built()
         assert "Saved" not in update().said
-
-
-MERGING = """{ type: "palette", name: "p", colors: { skin: "#f6c9a0", red: "#dc3232" },
-  roles: { skin: "fill", hand: "anchor", lip: "anchor" },
-  relationships: { hand: { type: "derives-from", target: "skin" }, skin: { type: "adjacent-to", target: "lip" },
-    red: [{ type: "adjacent-to", target: "hand" }, { type: "adjacent-to", target: "skin" }] } }
-{ type: "sprite", name: "a", size: [5, 1], palette: "p", %s }
-"""
-REGIONS = """regions: { hand: { points: [[1, 0]] }, skin: { points: [[2, 0]], "adjacent-to": "hand" },
-  red: { points: [[3, 0]] }, lip: { points: [[4, 0]] } }"""
-
-
-@pytest.mark.parametrize("body", [REGIONS, 'legend: { h: "hand", s: "skin", r: "red", l: "lip" }, map: [".hsrl"]'])
-def test_two_tokens_are_merged_at_once_and_what_named_them_goes(body):
-    write("a.pxl", MERGING % body)
-    save("a.png", ".ssrr")
-    update()
-    assert "hand" not in text() and "lip" not in text() and 'target: "skin"' in text()
-    assert pxl("validate", "--strict", "a.pxl").status == 0
 
 
 def test_a_sprite_that_mending_gets_wrong_is_traced_anew(monkeypatch):

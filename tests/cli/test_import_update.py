@@ -193,18 +193,6 @@ def test_a_still_picture_updates_the_sprite_of_its_name_and_not_the_animation_th
     assert text().startswith(DOT) and frames() == ["dot", "a"]
 
 
-@pytest.mark.parametrize("z", [0, 2])
-def test_a_token_that_was_deleted_is_merged_into_the_other_of_its_colour(z):
-    regions = f"skin: {{ rect: [0, 0, 2, 1], z: 1 }}, hand: {{ rect: [2, 0, 1, 1], z: {z} }}"
-    write(
-        "a.pxl",
-        f'{{ type: "sprite", name: "a", size: [3, 1], palette: {{ skin: "#f6c9a0" }}, regions: {{ {regions} }} }}',
-    )
-    update(picture("sss"))
-    assert "hand" not in text()
-    assert pxl("validate", "--strict", "a.pxl").status == 0
-
-
 def test_a_sprite_with_no_regions_yet_gets_its_first():
     write("a.pxl", '{ type: "sprite", name: "a", size: [2, 1], palette: { skin: "#f6c9a0" } }')
     update(picture("s."))

@@ -91,6 +91,14 @@ def test_it_follows_a_frame_that_gets_another_number():
     assert rgba("art/run@0.5x-2.touchup.png").shape == (2, 2, 4)
 
 
+def test_it_follows_a_frame_that_was_both_renumbered_and_repainted():
+    started()
+    save("art/run_1.png", "bbbb bbbb rrrr grrr")
+    save("art/run_2.png", "rrrr rrrr bbbb gbbb")
+    assert 'warning[stale_touchup]: "run_1" changed' in built().err
+    assert (corner("run_1"), corner("run_2")) == (WHITE, RED)
+
+
 def test_it_survives_an_import():
     started()
     pxl("import", "art/run_1.png")

@@ -46,9 +46,11 @@ def test_mode_palette_and_text_are_kept():
     )
     image.putpalette(colors.tobytes(), "RGBA"), text.add_text("Author", "Ann")
     image.save("a.png", pnginfo=text)
+    with Image.open("a.png") as saved:
+        palette = saved.getpalette()
     assert validate("--fix").status == 0 and (rgba("a.png") == BLOB).all()
     with Image.open("a.png") as fixed:
-        assert (fixed.mode, fixed.getpalette(), fixed.text) == ("P", colors[:, :3].ravel().tolist(), {"Author": "Ann"})
+        assert (fixed.mode, fixed.getpalette(), fixed.text) == ("P", palette, {"Author": "Ann"})
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,61 @@ def test_an_update_that_would_break_another_file_changes_nothing():
     )
     before = text()
     run = pxl("import", save("a.png", np.pad(BODY, ((2, 0), (2, 0), (0, 0)))), "--update")
-    assert (run.status, "would leave a fault in b.pxl" in run.err, text()) == (1, True, before)
+    assert (run.status, "would break b.pxl" in run.err, text()) == (1, True, before)
+
+
+def give_box(name):
+    box = "metadata: { boxes: { hit: { x: 1, y: 1, w: 2, h: 2 } } },"
+    write("a.pxl", text().replace(f'name: "{name}",', f'name: "{name}", {box}'))
+
+
+def with_dot(pixels):
+    pixels = pixels.copy()
+    pixels[4, 2] = INKS["l"]
+    return pixels
+
+
+def shifted(pixels):
+    return np.roll(with_dot(pixels), 1, axis=0)
+
+
+def with_hat(pixels):
+    pixels = pixels.copy()
+    pixels[0, 1:5] = INKS["s"]
+    return pixels
+
+
+@pytest.mark.parametrize("kind", ["sheet", "animation"])
+@pytest.mark.parametrize("repaint", [with_dot, shifted, with_hat])
+@pytest.mark.parametrize("order", [(1, 0, 2), (2, 0, 1), (2, 1, 0), (0, 1, 2), (2, 0)])
+def test_a_box_stays_with_its_figure_when_cells_are_moved_and_repainted(kind, repaint, order):
+    poses = [pose(number) for number in (1, 3, 12)]
+    if repaint is shifted:
+        poses = [pixels * (np.arange(6) < 5)[:, None, None] for pixels in poses]
+    start(kind, poses)
+    give_box("a-0")
+    run = pxl("import", draw(kind, [repaint(poses[index]) for index in order]), "--update")
+    assert run.status == 0, run.said
+    for index in order:
+        assert np.array_equal(api.load("a.pxl", f"a-{index}").pixels, repaint(poses[index]))
+
+
+def test_frames_that_look_the_same_keep_their_places():
+    start("sheet", [pose(1)] * 3)
+    assert pxl("import", draw("sheet", [with_dot(pose(1)), pose(1), pose(1)]), "--update").status == 0
+    assert np.array_equal(api.load("a.pxl", "a-0").pixels, with_dot(pose(1)))
+
+
+@pytest.mark.parametrize("has_box", [True, False])
+def test_a_guess_is_refused_only_where_something_depends_on_it(has_box):
+    start("sheet", [pose(0), pose(15)])
+    if has_box:
+        give_box("a-0")
+    before = text()
+    image = draw("sheet", [pose(1), pose(2), pose(15)])  # Either of the first two may be the old first.
+    run = pxl("import", image, "--update")
+    assert (run.status, text() == before, 'where in this picture "a-0" went' in run.err) == (has_box,) * 3
+    assert pxl("import", image, "--update", "--force").status == 0
 
 
 def hand_edit(rng, step, kind, kept):

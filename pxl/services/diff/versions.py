@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Span, counted, listed, quoted
@@ -10,6 +11,7 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.describe.explain import load_with_nodes
 from pxl.services.lookup import unknown_name
+from pxl.services.pairing import Pairing
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.workspace import Workspace
 
@@ -53,20 +55,19 @@ def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
 
 
 def _in_order(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
-    return [*zip(old, new), *((one, None) for one in old[len(new) :]), *((None, one) for one in new[len(old) :])]
+    return list(zip_longest(old, new))
 
 
 def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
     """A sprite under a new name is known by its pixels, or by being the only one."""
     if len(old) == len(new) == 1:
         return _in_order(old, new)
-    left, names = {one.name: one for one in old}, {one.name for one in new}
-    gone = {(one.size, one.pixels.tobytes()): one.name for one in old if one.name not in names}
-    pairs: list[Pair] = []
-    for one in new:
-        name = one.name if one.name in left or not gone else gone.pop((one.size, one.pixels.tobytes()), one.name)
-        pairs.append((left.pop(name, None), one))
-    return [*pairs, *((one, None) for one in left.values())]
+    pairing = Pairing([drawing.pixels for drawing in old], [drawing.pixels for drawing in new])
+    pairing.by_key([drawing.name for drawing in old], [drawing.name for drawing in new])
+    pairing.by_look()
+    partners = {index: old[partner] for index, partner in pairing.old_of.items()}
+    kept = [(partners.get(index), drawing) for index, drawing in enumerate(new)]
+    return [*kept, *((old[index], None) for index in pairing.left()[0])]
 
 
 def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:

@@ -1,10 +1,13 @@
-"""Proving that an edit left the pictures as they were, and made no file worse."""
+"""Proving that an edit or an update left the pictures as they should be, and made no file worse."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from pxl.diagnostics import Finding, PxlError, Remark, Severity, listed, quoted, raise_first_error
 from pxl.resolve.animations import animate
+from pxl.semantics.drawing import Drawing
 from pxl.services.edit.draft import PICTURES, Draft, Object
 
 _UNDONE = "so nothing was changed"
@@ -40,11 +43,23 @@ def snapshot(draft: Draft) -> Snapshot:
     return taken._replace(faults=list(faults))
 
 
-def check_no_worse(before: Snapshot, after: Snapshot) -> None:
-    if more := Counter(one.rule for one in after.faults) - Counter(one.rule for one in before.faults):
-        known = {one.message for one in before.faults}
-        fault = min((one for one in after.faults if one.rule in more), key=lambda one: one.message in known)
-        raise PxlError(f"this edit would break {fault.file} ({fault.message}), {_UNDONE}", "make it by hand")
+def new_faults(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
+    """Those of each rule that has more findings than it had. Any whose message is new come first."""
+    more = Counter(fault.rule for fault in after) - Counter(fault.rule for fault in before)
+    known = {fault.message for fault in before}
+    return sorted((fault for fault in after if fault.rule in more), key=lambda fault: fault.message in known)
+
+
+def check_no_worse(before: Snapshot, after: Snapshot, advice: str = "make it by hand") -> None:
+    faults = new_faults(before.faults, after.faults)
+    if faults:
+        raise PxlError(f"this edit would break {faults[0].file} ({faults[0].message}), {_UNDONE}", advice)
+
+
+def misdrawn(taken: Snapshot, path: Path, wanted: Iterable[Drawing]) -> list[str]:
+    """The names of those that the sprites of this file do not draw."""
+    drawn = {sprite.name: pixels for sprite, pixels in taken.results.items() if sprite[:2] == (path, "sprite")}
+    return [drawing.name for drawing in wanted if drawn.get(drawing.name) != hash(drawing.pixels.tobytes())]
 
 
 def check_pixels(before: Snapshot, after: Snapshot, *, may_follow: bool) -> list[Remark]:

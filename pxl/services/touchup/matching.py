@@ -1,8 +1,10 @@
 """Which sprite each cell of a touch-up stands for, and whether that sprite has changed since."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
+
+import numpy as np
 
 from pxl import limits
 from pxl.analysis.sheets import without_key
@@ -11,9 +13,9 @@ from pxl.diagnostics import Finding, PxlError, Span, listed
 from pxl.formats.cells import in_rows
 from pxl.formats.files import about
 from pxl.semantics.asset import Asset
-from pxl.semantics.drawing import Drawing
 from pxl.services.atlas_parts import named_drawings
 from pxl.services.hints import command
+from pxl.services.pairing import Pairing
 from pxl.services.touchup.record import VERSION, Cell, Record, Touchup, fingerprint
 from pxl.transforms.scale.methods import scaled_size
 from pxl.workspace.files import Files
@@ -66,29 +68,34 @@ def assumed_record(touchup: Touchup, asset: Asset, scaled: Asset) -> Record:
 def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> list[Match]:
     """The touch-ups are of one size. A sprite is known by its pixels first, so it may be renamed or moved."""
     found = [match for touchup, record in records.items() for match in _cells(files, touchup, record, asset)]
+    if not found:
+        return found
+    cells = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
     drawings = named_drawings(asset)
-    prints = {name: fingerprint(drawing.pixels) for name, drawing in drawings.items()}
-    free = dict.fromkeys(drawings)
-    by_priority = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
-
-    def take(match: Match, names: Iterable[str]) -> None:
-        fitting = (name for name in names if name in free and _fits(match, drawings[name]))
-        if match.sprite is None and (name := next(fitting, None)) is not None:
-            del free[name]
-            match.sprite, match.is_current = name, prints[name] == match.cell.original
-
-    for match in by_priority:
-        if prints.get(match.cell.sprite) == match.cell.original:
-            take(match, [match.cell.sprite])
-    for match in by_priority:
-        take(match, (name for name, own in prints.items() if own == match.cell.original))
-    for match in by_priority:
-        take(match, [match.cell.sprite])
+    names, originals = list(drawings), [drawing.pixels for drawing in drawings.values()]
+    prints = [fingerprint(pixels) for pixels in originals]
+    samples = [_sampled(pixels, found[0].touchup.factor) for pixels in originals]
+    pairing = Pairing([match.pixels for match in cells], samples)
+    # A cell can only stand for a sprite that has its size.
+    old = [(match.pixels.shape, match.cell.original, match.cell.sprite) for match in cells]
+    new = [(sample.shape, print_, name) for sample, print_, name in zip(samples, prints, names)]
+    pairing.by_key(old, new)
+    pairing.by_key([(size, print_) for size, print_, _ in old], [(size, print_) for size, print_, _ in new])
+    pairing.by_likeness()
+    pairing.by_key([(size, name) for size, _, name in old], [(size, name) for size, _, name in new])
+    for sprite, cell in pairing.old_of.items():
+        match = cells[cell]
+        if match.pixels.shape == samples[sprite].shape:
+            match.sprite, match.is_current = names[sprite], prints[sprite] == match.cell.original
     return found
 
 
-def _fits(match: Match, drawing: Drawing) -> bool:
-    return scaled_size(drawing.size, match.touchup.factor) == match.cell.rectangle[2:]
+def _sampled(pixels: Pixels, factor: float) -> Pixels:
+    """A quick stand-in for what the scaler makes of it."""
+    width, height = scaled_size(size_of(pixels), factor)
+    rows = (2 * np.arange(height) + 1) * pixels.shape[0] // (2 * height)
+    columns = (2 * np.arange(width) + 1) * pixels.shape[1] // (2 * width)
+    return pixels.take(rows, axis=0).take(columns, axis=1)
 
 
 def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:

@@ -15,7 +15,7 @@ from pxl.language.writer import animation_fields
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.semantics.asset import Asset
-from pxl.services.update.cell_matching import look
+from pxl.services.pairing import look
 
 
 def imported_animation(module: Module, stem: str, *, is_still: bool) -> AnimationDef | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pxl import limits
 from pxl.color.rgba import to_hex
@@ -61,6 +62,12 @@ def with_imported_numbers(text: str, numbers: Iterable[int]) -> str:
         return text[: found.start()] + line + text[found.end() :]
     at = other.end() if (other := _LINE.search(text)) else 0
     return text[:at] + line + text[at:]
+
+
+def number_in(name: str, stem: str) -> int | None:
+    """Of a name such as `import` gives to cells and frames."""
+    found = re.fullmatch(rf"{re.escape(normalize('NFC', stem))}-([0-9]{{1,9}})", normalize("NFC", name))
+    return int(found[1]) if found else None
 
 
 def imported_numbers(source: Source) -> set[int] | None:

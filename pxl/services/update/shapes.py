@@ -26,7 +26,7 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
     """Whether anything had to change. With `anew`, no shape is kept as it is written."""
     colors = after.palette.colors
     now = replace(before, palette=replace(before.palette, colors={**before.palette.colors, **colors}))
-    if np.array_equal(now.pixels, after.pixels) and not (anew or _orphans(now)):
+    if np.array_equal(now.pixels, after.pixels) and not anew:
         return False
     is_map = before.flat is not None
     parts = [] if is_map else [Part(region.name, region.token, now.role_of(region)) for region in before.regions]
@@ -39,7 +39,7 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
         np.array([*(firsts.get(t.name, -1) for t in one.tokens), -1], np.int32)[one.token_map] for one in (after, now)
     )
     inks = [colors.get(part.token, (0, 0, 0, 0)) for part in parts]
-    # A merged token has no colour to be followed by.
+    # A token that the palette lacks has no colour to be followed by.
     heirs = np.array([*(index if part.token in colors else -1 for index, part in enumerate(parts)), -1], np.int32)
     top = follow(heirs[was if is_map else now.region_map], inks, after, guess)
     after = replace(after, flat=np.array([*(after.palette.indexes.get(p.token, -1) for p in parts), -1], np.int32)[top])
@@ -62,12 +62,6 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
         if key in node:
             editor.remove(node, key)
     return True
-
-
-def _orphans(drawing: Drawing) -> set[str]:
-    """The regions whose token was taken out of the palette, which is how two tokens are merged."""
-    known = {*drawing.palette.colors, "_"}
-    return {region.name for region in drawing.regions if region.token not in known}
 
 
 def _holding(before: Drawing, after: Drawing) -> list[Relationship]:
@@ -102,7 +96,7 @@ def _mend_regions(
 ) -> None:
     """Keep the paint order, and each region as it is written if it still serves."""
     shown = np.bincount(top.ravel() + 1, minlength=len(parts) + 1)[1:]
-    stale = _orphans(before)
+    stale: set[str] = set()
     for index, region in enumerate(before.regions):
         above = top[region.shape.box.slices][region.shape.bits]
         is_wrong = (above < index).any() or np.count_nonzero(above == index) < shown[index]

@@ -1,15 +1,13 @@
 """Bringing a source up to date with its edited artwork: the work of `pxl import --update`."""
 
 import os
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pxl.analysis.analyzer import apply_palette
 from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Span, counted, listed, quoted, raise_first_error
-from pxl.formats.files import encoded_like
 from pxl.language.animations import AnimationDef
 from pxl.language.document import Document
 from pxl.language.references import uses, uses_by
@@ -20,11 +18,12 @@ from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.check.inspection import Inspection
-from pxl.services.report import Output, Report
+from pxl.services.edit.draft import Draft
+from pxl.services.edit.proof import Snapshot, check_no_worse, misdrawn, new_faults, snapshot
+from pxl.services.pairing import look
+from pxl.services.report import Report
 from pxl.services.update.animations import following_frames, imported_animation, update_animation
-from pxl.services.update.cell_matching import look, number_in
-from pxl.services.update.import_comment import as_imported, with_import_comment, with_imported_numbers
-from pxl.services.update.merged_tokens import without_merged
+from pxl.services.update.import_comment import as_imported, number_in, with_import_comment, with_imported_numbers
 from pxl.services.update.ownership import find_ownership
 from pxl.services.update.palette import updated_palette
 from pxl.services.update.shapes import redraw
@@ -36,6 +35,7 @@ from pxl.workspace.workspace import Workspace
 
 # A picture may break a relationship, which the hook will say. Any other new finding would be the update's doing.
 _PICTURE_RULES = ("not_contained", "not_adjacent", "not_paired", "missing_partner", "shade_direction")
+_IMPORTED_FIELDS = {"type", "name", "size", "palette", "regions", "legend", "map"}
 
 
 def update_source(
@@ -52,28 +52,28 @@ def update_source(
     asset = replace(asset, animations=()) if asset.layout.cells else asset
     animation = None if asset.layout.cells else imported_animation(module, stem, is_still=len(asset.drawings) == 1)
     played = [frame.name for frame in animation.frames] if animation else []
-    names, erased, numbers = find_ownership(asset, module, stem, played)
+    names, erased, numbers, unsure = find_ownership(asset, module, stem, played)
     erased = [one for one in erased if one in old]
     _refuse_computed(module, old, dict(zip(names, asset.drawings)))
     if old.keys().isdisjoint(names):
         advice = f"it has {listed(old) or 'none'}: say which with --name"
         raise PxlError(f"there is no sprite {quoted(names[0])} to update", advice, span=Span(document.source))
+    used = _used_pictures(document, animation, users)
     if not force:
         _refuse_upheaval(asset, old, names, erased, target)
-    used = _used_pictures(document, animation, users)
+        at_stake = [name for name in unsure if name in used or _has_own_data(document, name, stem, animation)]
+        _refuse_guesses(at_stake, asset)
     staying = [one for one in erased if one in used]
     # One that an animation here plays goes once it is played no more. Any other is a person's own from now on.
     animated = {frame.name for one in document.animations.values() if one is not animation for frame in one.pictures}
     numbers |= {n for one in [*names, *animated.intersection(staying)] if (n := number_in(one, stem)) is not None}
     is_shared = any(one.kind in ("palette", "include") for user in users for one in uses(user.document))
     update = _Update(module, asset, names, old, [one for one in erased if one not in used], animation, is_shared)
-    texts, changed, report = _verified(update, workspace, users)
-    if texts[target] != document.source.text or not animated.issuperset(staying):
-        texts[target] = with_imported_numbers(texts[target], numbers)
-    for file, text in texts.items():
-        if text != workspace.files.text(file):
-            data = encoded_like(text, workspace.files.read(file))
-            report.outputs.append(Output(file, data, str(path), replaces_source=True))
+    draft, changed, report = _proven(update, workspace, users)
+    text = draft.texts[target]
+    if text != document.source.text or not animated.issuperset(staying):
+        draft.write(target, with_imported_numbers(text, numbers))
+    report.outputs = draft.outputs()
     added = sum(one not in document.pictures for one in names)
     notes = ["it keeps its own palette, so --palette is not used"] if options.palette else []
     if staying:
@@ -139,57 +139,65 @@ class _Update:
             editor.remove_stretch(document.nodes["sprite", other].start, document.nodes["sprite", other].end)
         playing = document.nodes["animation", self.animation.name] if self.animation else None
         update_animation(playing, asset, names, editor)
-        text = without_merged(editor.result(), self.module, [before for before, _ in kept])
-        return with_import_comment(text, asset.layout), drawings, changed
+        return with_import_comment(editor.result(), asset.layout), drawings, changed
 
     @property
     def placed_tags(self) -> list[tuple[str, str]]:
         return [(self.animation.name, tag) for one in self.asset.animations for tag in one.tags if self.animation]
 
 
-def _verified(
-    update: _Update, workspace: Workspace, users: Sequence[Module]
-) -> tuple[dict[Path, str], int, Report[None]]:
-    """The text of each file concerned. It must draw the picture exactly, and validate no worse than before.
-
-    Sprites that fail at first are traced anew.
-    """
-    target, modules, wrong = update.module.path, [update.module, *users], list[str]()
-    faults = Counter(map(_fault_key, _checked(modules)[1]))
+def _proven(update: _Update, workspace: Workspace, users: Sequence[Module]) -> tuple[Draft, int, Report[None]]:
+    """The new files, and how many sprites changed. They must draw the picture, and validate no worse than before."""
+    target, modules = update.module.path, [update.module, *users]
+    draft = Draft(workspace)
+    draft.paths = [draft.spelt(module.path) for module in modules]
+    before, findings_before = _validated(draft)
+    wrong: list[str] = []
+    # Sprites that come out wrong at first are traced anew.
     for _ in range(2):
         text, drawings, changed = update.written(anew=wrong)
         report = Report(None, is_one_whole=True, tolerated=ERROR_RULES)  # Any error in it was there before.
         redrawn = workspace.over(Unsaved({target: text}, workspace.files))
-        texts = {
-            old.path: following_frames(
-                old, redrawn.open(old.path), update.placed_tags if old is update.module else (), report.remarks
-            )
-            for old in modules
-        }
-        drawn, findings = _checked(list(map(workspace.over(Unsaved(texts, workspace.files)).open, texts)))
-        new = Counter(map(_fault_key, findings)) - faults
-        worse = [one for one in findings if one.rule not in _PICTURE_RULES and _fault_key(one) in new]
-        wrong = [drawing.name for drawing in drawings if drawn.get(drawing.name) != look(drawing.pixels)]
-        if not (wrong or worse):
-            report.findings += [one for one in findings if one.file == str(target) or _fault_key(one) in new]
-            return texts, changed, report
-        wrong += [one.sprite for one in worse if one.sprite in update.names]
-    if worse:
-        message = f"the update would leave a fault in {worse[0].file}, so no file was changed: {worse[0].message}"
-        raise PxlError(message, "change that first, so that it suits the new picture", span=Span.of_file(target))
-    message = f"sprite {quoted(wrong[0])} cannot be updated to match its picture, so the file was left as it is"
-    raise PxlError(message, "import it anew with --force", span=Span.of_file(target))
+        for module in modules:
+            placed = update.placed_tags if module is update.module else ()
+            draft.write(module.path, following_frames(module, redrawn.open(module.path), placed, report.remarks))
+        after, findings = _validated(draft)
+        wrong = misdrawn(after, target, drawings)
+        wrong += [fault.sprite for fault in new_faults(before.faults, after.faults) if fault.sprite in update.names]
+        if not wrong:
+            break
+    check_no_worse(before, after, "change that first, so that it suits the new picture")
+    if wrong:
+        message = f"sprite {quoted(wrong[0])} cannot be updated to match its picture, so the file was left as it is"
+        raise PxlError(message, "import it anew with --force", span=Span.of_file(target))
+    new = new_faults(findings_before, findings)
+    report.findings += [finding for finding in findings if finding.file == str(target) or finding in new]
+    return draft, changed, report
 
 
-def _checked(modules: Sequence[Module]) -> tuple[Mapping[str, object], list[Finding]]:
-    """What the first of them draws, and the findings of all."""
+def _validated(draft: Draft) -> tuple[Snapshot, list[Finding]]:
+    """A snapshot in which warnings count as faults too, and all that `pxl validate` finds."""
     inspection = Inspection(Selection())
-    drawn = [{one.name: look(one.pixels) for one in inspection.check_source(module)} for module in modules]
-    return drawn[0], inspection.report().findings
+    for path in draft.paths:
+        list(inspection.check_source(draft.module(path)))
+    findings = inspection.report().findings
+    faults = [finding for finding in findings if finding.rule not in _PICTURE_RULES]
+    return snapshot(draft)._replace(faults=faults), findings
 
 
-def _fault_key(finding: Finding) -> object:
-    return finding.file, finding.rule, finding.sprite
+def _has_own_data(document: Document, name: str, stem: str, animation: AnimationDef | None) -> bool:
+    """Whether a person gave this sprite, or the frames that it is among, anything that belongs to its figure."""
+    played = document.nodes["animation", animation.name] if animation else {}
+    has_marked_frames = "tags" in played or "frame_metadata" in played
+    has_more_fields = not _IMPORTED_FIELDS.issuperset(document.nodes.get(("sprite", name), ()))
+    return has_marked_frames or has_more_fields or number_in(name, stem) is None
+
+
+def _refuse_guesses(unsure: Sequence[str], asset: Asset) -> None:
+    if unsure:
+        message = f"pxl cannot tell where in this picture {listed(unsure)} went, so the source was left as it is"
+        advice = "move, add or erase cells in one update, and repaint them in another; or add --force to take its guess"
+        raise PxlError(message, advice, span=Span.of_file(asset.path))
 
 
 def _own_pixels(module: Module) -> dict[str, Drawing]:

@@ -1,0 +1,153 @@
+"""Which old picture each new one is: the one way in which cells, frames and sprites are paired."""
+
+from bisect import bisect
+from collections import Counter, deque
+from collections.abc import Hashable, Sequence
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from pxl.color.pixels import Pixels
+from pxl.services.likeness import RELATED, Scores, likeness
+
+Look = tuple[tuple[int, ...], bytes]
+
+_RETOUCHED = 0.65  # A picture that has moved must be this like its old self for pxl to be sure of it.
+_CLEAR = 0.3  # The share of what tells a picture from its rivals that must still show in its new self.
+_MARGIN = 0.02  # A pairing by place is in doubt if another has this much more likeness.
+_MOST_COMPARISONS = 1_000_000
+
+
+def look(pixels: Pixels) -> Look:
+    return pixels.shape, (pixels * (pixels[..., 3:] > 0)).tobytes()
+
+
+class Pairing:
+    """Pictures are known by their indexes. Each step pairs only those that the earlier steps have left."""
+
+    def __init__(self, old: Sequence[Pixels], new: Sequence[Pixels]) -> None:
+        self._old, self._new = old, new
+        self.old_of: dict[int, int] = {}  # For each new picture that has one, its old self.
+        self.unsure: set[int] = set()  # Old pictures that may belong with another new one.
+
+    def left(self) -> tuple[list[int], list[int]]:
+        """The old and the new pictures that have no partner."""
+        taken = set(self.old_of.values())
+        olds = [old for old in range(len(self._old)) if old not in taken]
+        return olds, [new for new in range(len(self._new)) if new not in self.old_of]
+
+    def by_key(self, old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]) -> None:
+        """Pair those with equal keys, such as names. Several with one key are paired in order. None pairs nothing."""
+        olds, news = self.left()
+        waiting: dict[Hashable, deque[int]] = {}
+        for old in olds:
+            waiting.setdefault(old_keys[old], deque()).append(old)
+        for new in news:
+            if new_keys[new] is not None and waiting.get(new_keys[new]):
+                self.old_of[new] = waiting[new_keys[new]].popleft()
+
+    def by_look(self) -> None:
+        self.by_key([look(pixels) for pixels in self._old], [look(pixels) for pixels in self._new])
+
+    def by_likeness(self) -> None:
+        """Pair two pictures if each is clearly more like the other than like any rival."""
+        olds, news = self.left()
+        if not len(olds) * len(news) > 0 or len(self._old) * max(len(olds), len(news)) > _MOST_COMPARISONS:
+            return
+        new_pictures = [self._new[new] for new in news]
+        across = likeness(self._old, new_pictures)
+        among_old = likeness([self._old[old] for old in olds], self._old)
+        among_new = likeness(new_pictures, new_pictures)
+        for row, old in enumerate(olds):
+            column = int(across[old].argmax())
+            is_likest_new = _stands_out(across[old], column, among_new[column])
+            if is_likest_new and _stands_out(across[:, column], old, among_old[row]):
+                self.old_of[news[column]] = old
+
+    def by_pixels_and_order(self) -> None:
+        """For pictures that have no names, and that may have been added, erased, moved and repainted all at once."""
+        was, now = [look(pixels) for pixels in self._old], [look(pixels) for pixels in self._new]
+        had, has = Counter(was), Counter(now)
+        self.by_key(was, [key if had[key] == has[key] == 1 else None for key in now])
+        # Of several that look the same, one that lies in the same place counts first, then one in the same gap.
+        for detail in (3, 1, 0):
+            old_places, new_places = self._places()
+            self.by_key(
+                [(key, place[:detail]) for key, place in zip(was, old_places)],
+                [(key, place[:detail]) for key, place in zip(now, new_places)],
+            )
+        olds, news = self.left()
+        if olds and news:
+            self._pair_repainted(olds, news)
+
+    def _pair_repainted(self, olds: list[int], news: list[int]) -> None:
+        self.by_likeness()
+        moved = set(self.old_of) - set(self._unmoved())
+        self.by_key(*self._places())
+        if len(olds) * len(news) > _MOST_COMPARISONS:
+            self.unsure.update(olds)
+            return
+        scores = likeness([self._old[old] for old in olds], [self._new[new] for new in news])
+        self._guess_within_gaps(olds, news, scores)
+        rows = {old: row for row, old in enumerate(olds)}
+        pairs = [(rows[self.old_of[new]], column) for column, new in enumerate(news) if new in self.old_of]
+        doubts = _in_doubt(scores, pairs)
+        doubts |= {row for row, column in pairs if news[column] in moved and scores[row, column] < _RETOUCHED}
+        self.unsure.update(olds[row] for row in doubts)
+
+    def _guess_within_gaps(self, olds: list[int], news: list[int], scores: Scores) -> None:
+        """Where a gap has gained or lost pictures, take the likest pairs first. These are only guesses."""
+        old_places, new_places = self._places()
+        free = set(self.left()[0])
+        for index in np.argsort(-scores, axis=None, kind="stable").tolist():
+            old, new = olds[index // len(news)], news[index % len(news)]
+            if old in free and new not in self.old_of and old_places[old][0] == new_places[new][0]:
+                self.old_of[new] = old
+                self.unsure.add(old)
+                free.remove(old)
+
+    def _unmoved(self) -> list[int]:
+        """The paired new pictures that have kept their order."""
+        news = sorted(self.old_of)
+        olds = [self.old_of[new] for new in news]
+        runs = SequenceMatcher(None, sorted(olds), olds, autojunk=False).get_matching_blocks()
+        return [new for _, start, length in runs for new in news[start : start + length]]
+
+    def _places(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
+        """For each old and new picture: its gap between the unmoved ones, how many are left there, and which it is."""
+        unmoved = self._unmoved()
+        olds, news = self.left()
+        old_places = _places_between([self.old_of[new] for new in unmoved], olds, len(self._old))
+        return old_places, _places_between(unmoved, news, len(self._new))
+
+
+def _places_between(posts: Sequence[int], left: Sequence[int], count: int) -> list[tuple[int, ...]]:
+    gaps: dict[int, list[int]] = {}
+    for index in left:
+        gaps.setdefault(bisect(posts, index), []).append(index)
+    places: list[tuple[int, ...]] = [()] * count
+    for gap, indexes in gaps.items():
+        for offset, index in enumerate(indexes):
+            places[index] = gap, len(indexes), offset
+    return places
+
+
+def _stands_out(scores: Scores, best: int, like_best: Scores) -> bool:
+    """Whether the best beats each rival by a clear share of the difference between the two.
+
+    The frames of a blink differ in two pixels, so a lead of two pixels settles which is which.
+    """
+    is_beaten = scores[best] - scores > _CLEAR * (1 - like_best)
+    return bool(scores[best] >= RELATED and np.delete(is_beaten, best).all())
+
+
+def _in_doubt(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]:
+    """The rows that would be more like their partners if two of them changed partners, or took a free one."""
+    padded = np.pad(scores, (0, 1))  # The last row and column stand for having no partner.
+    column_of, row_of = np.full(scores.shape[0], -1), np.full(scores.shape[1], -1)
+    for row, column in pairs:
+        column_of[row], row_of[column] = column, row
+    now = padded[np.arange(len(column_of)), column_of][:, None] + padded[row_of, np.arange(len(row_of))]
+    exchanged = scores + padded[np.ix_(row_of, column_of)].T
+    rows, columns = np.nonzero((scores >= RELATED) & (exchanged - now > _MARGIN))
+    return {*rows.tolist(), *row_of[columns].tolist()} - {-1}
