@@ -164,6 +164,7 @@ class Remark(NamedTuple):
     kind: Literal["news", "hint", "warning", "loss"] = "news"  # After a loss, a changed copy lacks something.
     flags: tuple[str, ...] = ()  # Those that look called for.
     file: str = ""
+    command: str = ""  # The only one that takes those flags, if not all do.
 
     @property
     def without_flags(self) -> str:
@@ -172,7 +173,8 @@ class Remark(NamedTuple):
 
     def __str__(self) -> str:
         flags = " ".join(f'"{word}"' if word.startswith("#") else word for word in self.flags)
-        return f"{self.without_flags}; try {flags}" if flags else self.without_flags
+        command = f"`pxl {self.command}` with " if self.command else ""
+        return f"{self.without_flags}; try {command}{flags}" if flags else self.without_flags
 
 
 class PxlError(Exception):

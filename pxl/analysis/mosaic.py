@@ -27,7 +27,7 @@ def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
     used = np.unique(np.concatenate([np.zeros(1, np.uint32), *map(np.unique, numbers)]))
     if len(used) - 1 > limits.COLORS:
         message = f"this has {len(used) - 1:,} colours; the limit is {limits.COLORS:,}"
-        raise limits.exceeded(message, "reduce them with --max-colors")
+        raise limits.exceeded(message, "reduce them with `pxl import --max-colors`")
     colors = [(r, g, b, a) for r, g, b, a in used[1:].astype("<u4").view(np.uint8).reshape(-1, 4).tolist()]
     return colors, [(used.searchsorted(frame) - 1).astype(np.int32) for frame in numbers]
 

@@ -153,7 +153,7 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
             raise PxlError(f"a {suffix} file cannot be indexed", "write a .png, or leave out --indexed")
         if not (found := with_indexes(old, picture.frames)):
             message = f"an indexed image holds {MOST_COLORS} colours, and this has more"
-            raise PxlError(message, f"add --max-colors {MOST_COLORS - 1}, or leave out --indexed")
+            raise PxlError(message, "leave out --indexed, or reduce them with `pxl recolor --to-palette`")
         return encoded(found)
     if old.format == target.name and old.mode != "P" and all(fits_mode(frame, old) for frame in picture.frames):
         return encoded(old if target.encode_whole else replace(old, palette=()))

@@ -1,5 +1,6 @@
 """What a front needs in order to ask for a service. Fronts import nothing from the layers below this one."""
 
+from pxl.formats.images import STILL_SUFFIXES
 from pxl.rules.selection import Selection, rule_names
 from pxl.services.batch import Run
 from pxl.services.writer import Destination
@@ -10,6 +11,6 @@ from pxl.workspace.loader import load, load_pixels
 from pxl.workspace.workspace import Workspace
 
 __all__ = [
-    "AUTO", "DISK", "Destination", "Files", "ImageOptions", "Input", "Run", "Selection", "Unsaved", "Workspace",
-    "is_source", "load", "load_pixels", "parse_size", "rule_names",
+    "AUTO", "DISK", "STILL_SUFFIXES", "Destination", "Files", "ImageOptions", "Input", "Run", "Selection", "Unsaved",
+    "Workspace", "is_source", "load", "load_pixels", "parse_size", "rule_names",
 ]  # fmt: skip

@@ -195,12 +195,13 @@ def _hints(image: ImageFrames, options: ImageOptions) -> list[Remark]:
     first = image.picture.frames[0]
     if not image.is_pixel_art:
         size = 1 if options.pixel_size or max(first.shape) > _LARGEST_GUESSED else round(guess_block_size([first]))
-        flags = ("--pixel-size", str(size)) if size > 1 else ()
+        flags = _reducing_flags(size, image.layout.grid)
         text = "this doesn't look like pixel art, so no roles are inferred"
-        return [Remark(text, "warning", (*flags, "--max-colors", "32"))]
+        return [Remark(text, "warning", (*flags, "--max-colors", "32"), command="import")]
     may_be_enlarged = not options.pixel_size and min(first.shape[:2]) >= _SMALLEST_ENLARGED
     if may_be_enlarged and (size := sheets.detect_pixel_size(image.picture.frames)) > 1:
-        return [Remark(f"this looks enlarged {size} times", "hint", ("--pixel-size", str(size)))]
+        flags = _reducing_flags(size, image.layout.grid)
+        return [Remark(f"this looks enlarged {size} times", "hint", flags)] if flags else []
     if image.layout.cells or len(image.frames) > 1:
         return []
     key = None if options.key or max(first.shape[:2]) <= _LARGEST_UNKEYED else sheets.detect_key(first)
@@ -208,3 +209,11 @@ def _hints(image: ImageFrames, options: ImageOptions) -> list[Remark]:
     if grid := sheets.detect_grid(sheets.without_key(first, key) if key else first):
         return [Remark("this looks like a sheet", "hint", (*grid_flags(grid).split(), *keyed))]
     return [Remark("this has a solid background", "hint", keyed)] if key else []
+
+
+def _reducing_flags(size: int, grid: Grid | None) -> tuple[str, ...]:
+    """A grid counts in the art's own pixels, so it must shrink with the picture."""
+    if size < 2 or any(length % size for length in grid or ()):
+        return ()
+    smaller = grid_flags(Grid(*(length // size for length in grid))).split() if grid else []
+    return "--pixel-size", str(size), *smaller

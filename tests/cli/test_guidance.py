@@ -64,6 +64,54 @@ def test_a_hint_from_scale_works_as_pasted():
     assert [one["size"] for one in sprites("b.pxl")] == [[8, 8]] * 16
 
 
+@pytest.mark.parametrize(
+    ("flags", "output", "side"),
+    [
+        ("--by 0.5", "a@0.5x.png", 32),
+        ("--by 2 --no-sequence", "a@2x.png", 128),
+        ("--by 3/8 -o out/", "out/a.png", 24),
+        ("--to 24x24", "a@24x24.png", 24),
+        ("--by 0.5 --grid 64x64", "a@0.5x.png", 32),
+    ],
+)
+def test_a_hint_for_enlarged_art_gives_the_size_and_the_file_that_were_asked_for(flags, output, side):
+    run = pxl("scale", save("a.png", BLOB.repeat(4, 0).repeat(4, 1)), *flags.split())
+    assert follow(run).out == run.out == f"Saved: {Path(output)}\n"
+    assert rgba(output).shape == (side, side, 4)
+
+
+@pytest.mark.parametrize("call", ["import -o b.aseprite", "scale --by 2 -o b.aseprite", "scale --by 2 --sprite a"])
+def test_a_hint_for_a_sheet_writes_the_same_file(call):
+    run = pxl(*call.split(), save("a.png", SHEET))
+    again = follow(run)
+    assert again.status == 0 and again.out == run.out
+
+
+@pytest.mark.parametrize(
+    ("call", "pixels"),
+    [
+        ("recolor --to-palette pico8", BLOB.repeat(4, 0).repeat(4, 1)),
+        ("rotate --degrees 90", BLOB.repeat(4, 0).repeat(4, 1)),
+        ("scale --to 32x32", SHEET),
+        ("scale --by 0.5", NOISE),
+    ],
+)
+def test_no_command_is_offered_that_would_fail_or_give_another_size(call, pixels):
+    run = pxl(*call.split(), save("a.png", pixels))
+    assert run.status == 0 and " --" in run.err and "try: pxl" not in run.err
+
+
+def test_a_hint_for_an_enlarged_sheet_shrinks_the_grid_that_was_given():
+    assert follow(pxl("import", save("a.png", SHEET.repeat(2, 0).repeat(2, 1)), "--grid", 32)).status == 0
+    assert [sprite["size"] for sprite in sprites("a.pxl")] == [[16, 16]] * 16
+
+
+def test_a_slip_in_the_settings_is_not_offered_for_acceptance():
+    save("a.png", BLOB), write("pxl.toml", "[bogus]")
+    run = pxl("validate", "--strict")
+    assert run.status == 1 and "--accept" not in run.out
+
+
 def test_a_hint_from_build_is_a_setting():
     save("a.png", SHEET), write("pxl.toml", "")
     assert 'try [artwork."a.png"] with grid = "16x16"' in built().err

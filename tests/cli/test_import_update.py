@@ -172,7 +172,7 @@ FLIPPED = '{type: "sprite", name: "left", source: "dot", transform: ["mirror-h"]
     [
         (DOT + FLIPPED.replace("left", "a"), 1, '"a" computes its pixels'),
         (DOT.replace('"dot"', '"a", transform: ["mirror-h"]'), 1, '"a" computes its pixels'),
-        (DOT + FLIPPED, 2, '"left" computes its pixels'),
+        (DOT + FLIPPED, 2, '"left" cannot be updated'),
         (DOT + FLIPPED + '{type: "animation", name: "a", frames: ["dot", "left", "dot"]}', 3, "computes its frames"),
         (DOT + '{type: "animation", name: "a", keyframes: {from: {sprite: "dot"}}}', 2, "computes its frames"),
         (DOT + '{type: "variant", name: "a", base: "dot", palette: {r: "#00f"}}', 1, '"a" computes its pixels'),

@@ -93,7 +93,8 @@ def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
     def without_frame(loss: Finding) -> str | None:
         return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
 
-    advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', f'{sizing.by:g}'])}`"
+    factor = str(sizing.by).removesuffix(".0")
+    advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', factor])}`"
     losses = told_once(scaled.findings, without_frame)
     if scaled.layout.is_image and len(losses) > 1:
         others = counted(len(losses) - 1, "other promise")

@@ -12,6 +12,7 @@ from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Checked
 from pxl.services.hints import command
 from pxl.services.report import Report
+from pxl.workspace.settings import FILE_NAME
 
 _MOST_NAMED = 12
 
@@ -30,7 +31,9 @@ def next_steps(
     fixable = [one for one in failing if one.fix and not one.file.lower().endswith(LAYERED_SUFFIXES)]
     if fixable := [one for one in fixable if checker.workspace.files.is_file(one.file)]:
         yield "To mend what is safe to mend", again("--fix", fixable)
-    if checker.use_baseline and (meant := [one for one in failing if project_of(one, checker.workspace)]):
+    # Naming the settings would accept all that is found anywhere in their project.
+    meant = [one for one in failing if project_of(one, checker.workspace) and Path(one.file).name != FILE_NAME]
+    if checker.use_baseline and meant:
         # Accepting a change in one file must not also accept a plain slip in another.
         slips = {one.file for one in fixable}
         meant = [one for one in meant if one.file not in slips] or meant

@@ -95,7 +95,7 @@ def _sampled(pixels: Pixels, factor: float) -> Pixels:
     width, height = scaled_size(size_of(pixels), factor)
     rows = (2 * np.arange(height) + 1) * pixels.shape[0] // (2 * height)
     columns = (2 * np.arange(width) + 1) * pixels.shape[1] // (2 * width)
-    return pixels.take(rows, axis=0).take(columns, axis=1)
+    return np.asarray(pixels[np.ix_(rows, columns)])
 
 
 def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:

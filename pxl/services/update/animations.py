@@ -17,6 +17,8 @@ from pxl.resolve.module import Module
 from pxl.semantics.asset import Asset
 from pxl.services.pairing import look
 
+IMPORT_ANEW = "import it anew, with --force in place of --update, which drops all that you wrote in the source"
+
 
 def imported_animation(module: Module, stem: str, *, is_still: bool) -> AnimationDef | None:
     """The animation that came from the picture: the one of its name, or one that plays every sprite in turn."""
@@ -25,7 +27,7 @@ def imported_animation(module: Module, stem: str, *, is_still: bool) -> Animatio
     found = document.animations.get(stem) or (None if is_still else next(renamed, None))
     if found and _is_computed(found, module):
         message = f"animation {quoted(found.name)} computes its frames, so a picture cannot update it"
-        raise PxlError(message, "import it anew with --force", span=found.span)
+        raise PxlError(message, IMPORT_ANEW, span=found.span)
     return found
 
 

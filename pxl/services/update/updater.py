@@ -22,7 +22,7 @@ from pxl.services.edit.draft import Draft
 from pxl.services.edit.proof import Snapshot, check_no_worse, misdrawn, new_faults, snapshot
 from pxl.services.pairing import look
 from pxl.services.report import Report
-from pxl.services.update.animations import following_frames, imported_animation, update_animation
+from pxl.services.update.animations import IMPORT_ANEW, following_frames, imported_animation, update_animation
 from pxl.services.update.import_comment import as_imported, number_in, with_import_comment, with_imported_numbers
 from pxl.services.update.ownership import find_ownership
 from pxl.services.update.palette import updated_palette
@@ -81,7 +81,9 @@ def update_source(
     if dropped := [one for one in dict.fromkeys(played) if one not in names and one not in erased]:
         notes.append(f"not in the picture, so kept but no longer played: {listed(dropped)}")
     notes.append(f"{counted(changed, 'sprite')} changed, {added} added, {len(update.gone)} removed")
-    report.remarks += [*asset.remarks, *(Remark(note, file=str(target)) for note in notes)]
+    # A hint would cut the picture in another way than the source that is being kept.
+    report.remarks += [remark for remark in asset.remarks if not remark.flags]
+    report.remarks += [Remark(note, file=str(target)) for note in notes]
     return report
 
 
@@ -169,7 +171,7 @@ def _proven(update: _Update, workspace: Workspace, users: Sequence[Module]) -> t
     check_no_worse(before, after, "change that first, so that it suits the new picture")
     if wrong:
         message = f"sprite {quoted(wrong[0])} cannot be updated to match its picture, so the file was left as it is"
-        raise PxlError(message, "import it anew with --force", span=Span.of_file(target))
+        raise PxlError(message, IMPORT_ANEW, span=Span.of_file(target))
     new = new_faults(findings_before, findings)
     report.findings += [finding for finding in findings if finding.file == str(target) or finding in new]
     return draft, changed, report
@@ -215,7 +217,7 @@ def _refuse_computed(module: Module, old: dict[str, Drawing], wanted: dict[str, 
             drawing = module.drawn(name).drawing
             if not (name in module.document.sprites and drawing and look(drawing.pixels) == look(wanted[name].pixels)):
                 message = f"{quoted(name)} computes its pixels, so a picture cannot update it"
-                raise PxlError(message, "update what it is made from, or import it anew with --force", span=made.span)
+                raise PxlError(message, f"update what it is made from, or {IMPORT_ANEW}", span=made.span)
 
 
 def _refuse_upheaval(asset: Asset, old: dict[str, Drawing], names: list[str], lost: list[str], target: Path) -> None:
