@@ -6,19 +6,38 @@ from pathlib import Path
 
 import numpy as np
 
+from pxl.color.pixels import picture_hash
 from pxl.formats import zstd
 from pxl.replay.canvas import canvases
-from pxl.replay.model import Put, Replay, Resize, Track
+from pxl.replay.model import Put, Replay, Resize, Source, Track
 from pxl.replay.reader import open_replay
 from pxl.replay.recording import write_recording
 
-from helpers import picture, pxl, write
+from helpers import INKS, picture, pxl, write
 
 NOON = 1_772_366_400_000  # Of 2026-03-01.
 DAY = 86_400_000
 BUNDLE = Path("out/quest-2026-03-01")
 INKER = {"author": "Head Inker", "address": "inker@example.org", "is_shared": True}
 COLORIST = {"author": "Guest Colorist", "address": "guest.c@example.org"}
+
+
+def figure(seed):
+    """A 16x16 picture that resembles no other seed's, in the same colours."""
+    pixels = np.zeros((16, 16, 4), np.uint8)
+    pixels[2:14, 2:14] = np.random.default_rng(seed).choice([INKS[ink] for ink in "#gdl"], (12, 12))
+    return pixels
+
+
+def touched(pixels, x=0):
+    """With one more pixel."""
+    pixels = pixels.copy()
+    pixels[0, x] = INKS["r"]
+    return pixels
+
+
+def recolored(pixels):
+    return pixels[..., [2, 0, 1, 3]]
 
 
 def record(name, saves, start=None, started=NOON, step=1000, artwork="hero.png"):
@@ -32,7 +51,8 @@ def record(name, saves, start=None, started=NOON, step=1000, artwork="hero.png")
         track.frames.append([Put(0, 0, shown) if shown.shape == before.shape else Resize(*shown.shape[1::-1], shown)])
         track.times.append(index * step)
         before = shown
-    write_recording(Replay(name, "test", start, list(tracks.values()), artwork=artwork), Path(name))
+    sources = [Source("it starts on a picture", picture_sha256=picture_hash(start))] if start.any() else []
+    write_recording(Replay(name, "test", start, list(tracks.values()), artwork=artwork, sources=sources), Path(name))
     return Path(name)
 
 

@@ -136,7 +136,7 @@ def ops(count):
 def bundled(count):
     frames = [[Put(0, 0, picture("rb"[n % 2]))] for n in range(count)]
     track = Track(frames, times=list(range(count)), started=NOON, **INKER)
-    write_recording(Replay("a", "test", np.zeros((4096, 4096, 4), np.uint8), [track]), write("a.pxlr", ""))
+    write_recording(Replay("a", "test", np.zeros((4096, 4096, 4), np.uint8), [track], sources=[]), write("a.pxlr", ""))
     return "replay bundle create a.pxlr -o out --project quest --secret key"
 
 

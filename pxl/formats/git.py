@@ -1,9 +1,11 @@
-"""Asking git: who the user is, the versions of one file, and their content. Nothing in a repository is changed."""
+"""Asking git: who the user is, the versions of files, and their content. Nothing in a repository is changed."""
 
 import os
 import re
 import subprocess
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
@@ -16,7 +18,7 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs.*?\noid sha256:([0-9a-f]{64
 _LONGEST_POINTER = 1024
 _LARGEST_KEPT = 16_384
 # So that the user's settings do not change what is listed.
-_LOG = ("-c", "log.follow=false", "log", "-1", "-z", "--raw", "-c", "--root", "--no-renames", "--no-abbrev")
+_LOG = ("-c", "log.follow=false", "log", "-z", "--raw", "-c", "--root", "--no-renames", "--no-abbrev")
 _FIELDS = ("--no-show-signature", "--no-color", "--encoding=UTF-8", "--format=%H%x00%P%x00%aN%x00%aE%x00%at%x00%B")
 
 
@@ -30,6 +32,16 @@ class Revision(NamedTuple):
     address: str
     time: int  # In milliseconds since 1970.
     message: str
+
+
+class Commit(NamedTuple):
+    name: str
+    parents: list[str]
+    changes: dict[Revision, list[str | None]]  # With the blob that each parent has at that path.
+
+
+class NotFetchedError(PxlError):
+    """The clone has a Git LFS pointer, but not the file that it points to."""
 
 
 class Blob(NamedTuple):
@@ -47,6 +59,26 @@ def _git(folder: Path, *arguments: str) -> bytes:
         cause = run.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
         raise PxlError(f"git cannot read its history: {cause}", rule="unreadable_file")
     return run.stdout
+
+
+def _log(folder: Path, *arguments: str) -> Iterator[Commit]:
+    """The output is six fields for each commit, followed by two for each file that it changed."""
+    fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments).split(b"\0"))
+    commit = None
+    for field in filter(None, map(bytes.strip, fields)):
+        if not field.startswith(b":"):
+            if commit:
+                yield commit
+            parents, author, address, seconds, message = (text.decode(errors="replace") for text in islice(fields, 5))
+            commit = Commit(field.decode(), parents.split(), {})
+            details = author or address, address, 1000 * int(seconds or 0), message.strip()
+        elif commit:
+            # A mode for each parent and for the commit, then a blob for each, and a letter.
+            words = field.decode().split()
+            *before, after = (blob if blob.strip("0") else None for blob in words[len(words) // 2 : -1])
+            commit.changes[Revision(commit.name, os.fsdecode(next(fields)), after, *details)] = before
+    if commit:
+        yield commit
 
 
 def _nearest_folder(path: Path) -> Path:
@@ -108,16 +140,31 @@ class Repository:
             waiting += reversed(earlier)
         return ordered
 
+    def checked_out(self) -> Revision | None:
+        """The commit that last changed the file, if the file is now just as HEAD has it, line ends aside."""
+        blob = _git(self.top, "rev-parse", "--verify", f"HEAD:{self._path}").decode().strip()
+        present = read_bytes(self.top / self._path, limits.IMAGE_BYTES)
+        if self.content(blob).replace(b"\r\n", b"\n") != present.replace(b"\r\n", b"\n"):
+            return None
+        change = self._last_change("HEAD", self._path)
+        return change[0] if change else None
+
+    def commits(self) -> list[Commit]:
+        """Parents first. Besides every branch, this has stashes, what was last fetched, and what the reflog recalls."""
+        starts = "--all", "--reflog", "--ignore-missing", "FETCH_HEAD"
+        return list(_log(self.top, "--topo-order", "--reverse", *starts, "--"))
+
+    def cut_off(self) -> list[str]:
+        """The commits at which a shallow clone ends. They seem to add every file."""
+        return _git(self.top, "rev-list", "--max-parents=0", "HEAD", "--").decode().split() if self.is_shallow else []
+
     def _last_change(self, start: str, path: str) -> tuple[Revision, list[tuple[str, bool]]] | None:
         """With the commit's parents, and whether each has a file of this name."""
-        fields = _git(self.top, *_LOG, *_FIELDS, start, "--", path).decode(errors="replace").split("\0")
-        if not (change := next((one.split() for one in fields[6:] if one.lstrip().startswith(":")), None)):
-            return None
-        commit, parents, author, address, seconds, message = fields[:6]
-        # A mode for each parent and for the commit, then a blob for each, and a letter.
-        *before, after = (blob if blob.strip("0") else None for blob in change[len(change) // 2 : -1])
-        revision = Revision(commit, path, after, author or address, address, 1000 * int(seconds or 0), message.strip())
-        return revision, [(parent, bool(blob)) for parent, blob in zip(parents.split(), before)]
+        for commit in _log(self.top, "-1", start, "--", path):
+            for revision, before in commit.changes.items():
+                had_it = map(bool, before)
+                return revision._replace(path=path), list(zip(commit.parents, had_it))
+        return None
 
     def _name_in(self, parent: str, revision: Revision) -> str:
         """Git cannot tell that a compressed image was both moved and edited, so a lone namesake that went counts."""
@@ -154,7 +201,7 @@ class Repository:
         stored = self._lfs_objects / name[:2] / name[2:4] / name
         if not stored.is_file():
             message = "this clone holds only a Git LFS pointer to it"
-            raise PxlError(message, "run git lfs fetch --all", rule="unreadable_file")
+            raise NotFetchedError(message, "run git lfs fetch --all", rule="unreadable_file")
         return read_bytes(stored, limits.IMAGE_BYTES)
 
     @cached_property

@@ -19,7 +19,7 @@ class Kind(StrEnum):
     DUPLICATE_RECORDING = "duplicate_recording"
     UNUSED_CONSENT = "unused_consent"
     STALE_BUNDLE = "stale_bundle"
-    HELD_BACK = "held_back"
+    LEFT_OUT = "left_out"
 
     def warning(self, file: object, message: str, suggestion: str | None = None) -> Finding:
         return Finding(self.value, Span.of_file(file), message, suggestion)

@@ -9,7 +9,7 @@ from pxl.color.pixels import packed, picture_hash, size_of
 from pxl.diagnostics import PxlError, Span, counted
 from pxl.replay.canvas import Canvas, edits_between, refitted
 from pxl.replay.findings import Kind
-from pxl.replay.model import Edit, Replay, Track
+from pxl.replay.model import Edit, Replay, Source, Track
 from pxl.semantics.drawing import Pixels
 
 
@@ -45,6 +45,15 @@ def track_identity(replay: Replay, track: Track) -> object:
     return replay.artwork, track.author, track.started, tuple(track.times[:1])
 
 
+def _sources(merged: Replay, later: Replay) -> list[Source] | None:
+    """The later start needs no source now: the earlier ops drew it, or it has become an op by nobody."""
+    if merged.sources is None or later.sources is None:
+        return None
+    start = picture_hash(later.start)
+    added = [source for source in later.sources if source.picture_sha256 != start]
+    return list(dict.fromkeys([*merged.sources, *added]))
+
+
 def merge(replays: Sequence[Replay], name: str) -> Replay:
     first, *others = sorted(replays, key=_start_of)
     merged = replace(first, name=name, warnings=[], keyframes={}, claims=None, is_closed=True)
@@ -60,7 +69,7 @@ def merge(replays: Sequence[Replay], name: str) -> Replay:
             tracks.append(Track([edits], None, [0], later.started))
             message = "it starts with changes that were not recorded; they are one op, by nobody"
             warnings.append(Kind.UNRECORDED_CHANGE.warning(later.name, message))
-        merged = replace(merged, tracks=[*tracks, *later.tracks], warnings=warnings)
+        merged = replace(merged, tracks=[*tracks, *later.tracks], warnings=warnings, sources=_sources(merged, later))
     if len(artworks := {replay.artwork for replay in replays} - {None}) > 1:
         mixed = f"these are recordings of {counted(len(artworks), 'file')}, now drawn on one canvas"
         merged = replace(merged, warnings=[*merged.warnings, Kind.MIXED_ARTWORK.warning(name, mixed)])

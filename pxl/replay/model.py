@@ -71,6 +71,15 @@ class Op(NamedTuple):
     note: str | None
 
 
+@dataclass(frozen=True)
+class Source:
+    """Work that a recording builds on, besides that of its authors. With only a reason, its origin is unknown."""
+
+    reason: str  # Such as "it resembles art/hero.png of commit 3f2a9c1".
+    person: str | None = None
+    picture_sha256: str | None = None  # A picture of no known author, which another recording may end in.
+
+
 class Figures(NamedTuple):
     """How a replay ends. A closed recording claims these, and `verify` checks them."""
 
@@ -93,6 +102,7 @@ class Replay:
     artwork: str | None = None  # The name of the file that was recorded, without its folder.
     claims: Figures | None = None
     is_closed: bool = True
+    sources: Sequence[Source] | None = None  # None if nobody looked for them.
 
     def __len__(self) -> int:
         return sum(len(track.frames) for track in self.tracks)
@@ -130,6 +140,11 @@ class Replay:
         time = self.lead(track) + int(track.times[index]) if len(track.times) else None
         return Op(number, track.author, time, track.frames[index], which, track.notes.get(index))
 
+    def clock(self, number: int) -> int:
+        """When the canvas after so many ops was saved, since 1970."""
+        elapsed = self.op(number).time if number else 0
+        return (self.started or 0) + (elapsed or 0)
+
     def ops(self, after: int = 0, until: int | None = None) -> Iterator[Op]:
         return map(self.op, range(after + 1, self.position(until) + 1))
 
@@ -154,4 +169,7 @@ class Replay:
             else:
                 resizes += [Resize(edit.width, edit.height) for edit in op.edits if isinstance(edit, Resize)]
         own = [replace(self.tracks[at], frames=kept) for at, kept in frames.items()]
-        return replace(self, tracks=own, keyframes={}, claims=None)
+        sources = self.sources
+        if sources is not None and len(own) < len(self.tracks):
+            sources = [*sources, Source("it is one author's part of a recording by several")]
+        return replace(self, tracks=own, keyframes={}, claims=None, sources=sources)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ def describe(replay: Replay, most_events: int | None = None) -> tuple[dict[str, 
         "picture_sha256": figures.picture_sha256,
         "artwork": replay.artwork,
         "contributions": [one._asdict() for one in contributions(replay)] if replay.authors else [],
+        "sources": None if replay.sources is None else list(map(asdict, replay.sources)),
         "events": kept,
     }
     return summary(replay, canvas.size) | details, more

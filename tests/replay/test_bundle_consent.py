@@ -1,6 +1,5 @@
 """Nothing of an author who did not opt in reaches a bundle, and nobody's name does."""
 
-import json
 import re
 from pathlib import Path
 
@@ -15,132 +14,113 @@ from bundle_files import (
     create,
     drawn,
     extracted,
+    figure,
     files_of,
     pictures,
+    recolored,
     record,
     stream,
+    touched,
     unpacked,
 )
 
-from pxl.color.pixels import picture_hash
-from pxl.replay.canvas import canvases, refitted
-from pxl.replay.reader import open_replay
-
-from helpers import INKS, picture, pxl, write
-
-either_mode = pytest.mark.parametrize("mode", [(), ("--common-palette",)])
+from helpers import INKS, ROOT, pxl, write
 
 
 def everything():
     return b"\n".join(name.encode() + b"\n" + data for name, data in unpacked("out").items())
 
 
-def assert_absent(colors):
-    whole = everything()
-    assert not re.search(rb"(?i)guest|colorist|inker|example\.org|hero", whole)
-    for color in colors:
-        assert bytes(color) not in whole and b"#" + bytes(color).hex().encode() not in whole
+def left_out(*arguments):
+    """The reason for each recording that is left out."""
+    run = create(*arguments, "--force")
+    return dict(re.findall(r"^(\S+): warning.*?: left out: ([^;]*)", run.err, re.MULTILINE))
 
 
-@either_mode
-def test_two_authors_one_of_whom_did_not_opt_in(mode):
-    saves = [
-        (INKER, "##.. .... ...b", "Start hero.png"),
-        (COLORIST, "#rr. .r.. ...b", "Blush"),
-        (INKER, "#rr# #r.. ...b", "Ink round what Guest Colorist <guest.c@example.org> did in C:\\Users\\gc\\a.png"),
-        (INKER, "#rr#g #r... ...b."),
-    ]
-    source = record("guest colorist.pxlr", saves, ".... .... ...b", artwork="guest-colorist-hero.png")
-    assert create(source, *mode).status == 0
-    assert_absent([INKS["r"], INKS["b"]])
-    assert bytes(INKS["g"]) in everything() and b"Blush" not in everything()
-    assert not any(picture_hash(real).encode() in everything() for _, real in canvases(open_replay(source)))
-    assert json.loads((BUNDLE / "bundle.json").read_bytes())["gaps"] == [{"first_tick": 2, "last_tick": 2}]
-    assert stream("census")[0]["colors"] == {"#181425ff": 4, "#5ab450ff": 1}
-    assert stream("notes")[1]["text"] == "Ink round what <name> <address> did in <path>"
-    assert pictures(*extracted()) == drawn(".... .... ....", "##.. .... ....", "##.# #... ....", "##.#g #.... .....")
+def test_a_recording_is_left_out_whole_and_leaves_no_trace():
+    record("mine.pxlr", [(INKER, figure(1), "A note")], artwork="mine.png")
+    record("ours.pxlr", [(INKER, figure(2)), (COLORIST, touched(figure(2)))])
+    run = create("mine.pxlr", "ours.pxlr")
+    assert "ours.pxlr: warning: left out: Guest Colorist <guest.c@example.org> has not opted in" in run.err
+    assert "(1 op by 1 author in 1 recording, 2 ops left out)" in run.out
+    create("mine.pxlr", output="alone")
+    assert files_of("out") == files_of("alone")
+    assert not re.search(rb"(?i)inker|example\.org|mine|a note", everything())
+    assert pictures(*extracted())[-1] == figure(1).tolist()
 
 
-def random_history(random):
-    """The inker paints in reds, and moves, copies, scales and restores anything. All else is in blues."""
-    own, others = ([(red, 7 + n, 255 - red, 255) for n in range(4)] for red in (250, 5))
-    canvas = np.zeros((8, 8, 4), np.uint8)
-    canvas[random.random((8, 8)) < 0.2] = others[0]
-    start, saves = canvas, []
-    for kind in [*random.integers(8, size=14), 2]:
-        canvas = canvas.copy()
-        if kind < 3:
-            canvas[random.random(canvas.shape[:2]) < 0.2] = (others if kind < 2 else own)[random.integers(4)]
-        elif kind == 3:
-            canvas = np.roll(np.rot90(canvas), 2, axis=0)
-        elif kind == 4:
-            canvas[-3:, -3:] = canvas[:3, :3]
-        elif kind == 5:
-            canvas = refitted(canvas.repeat(2, 0).repeat(2, 1), *random.integers(4, 12, 2))
-        elif kind == 6 and saves:
-            canvas = saves[random.integers(len(saves))][1]
-        else:
-            canvas[:2] = 0
-        saves.append((COLORIST if kind < 2 else INKER, canvas, "After guest_colorist, see art/hero.png"))
-    saves[-1][1][0, 0] = 1, 2, 3, 255
-    return start, saves, others
+def on_a_backdrop(pixels):
+    sheet = np.full((40, 50, 4), INKS["b"], np.uint8)
+    np.copyto(sheet[9:25, 21:37], pixels, where=pixels[..., 3:] > 0)
+    return sheet
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_no_history_lets_their_pixels_through(seed):
-    start, saves, others = random_history(np.random.default_rng(seed))
-    first = record("a.pxlr", saves[:9], start, step=DAY // 8)
-    second = record("b.pxlr", saves[9:], saves[8][1], NOON + 2 * DAY)
-    run = create(first, second, "--json")
-    assert_absent(others)
-    made = run.json["bundles"]
-    assert sum(bundle["ops"] for bundle in made) == sum(who is INKER for who, *_ in saves)
-    last = [extracted(bundle["bundle"]) for bundle in made][-1]
-    assert pictures(*last)[-1][0][0] == [1, 2, 3, 255]
+COPIES = {
+    "same": lambda pixels: pixels,
+    "moved": lambda pixels: np.roll(pixels, 2, axis=1),
+    "mirrored and recoloured": lambda pixels: recolored(pixels[:, ::-1]),
+    "turned": np.rot90,
+    "enlarged": lambda pixels: recolored(pixels.repeat(3, 0).repeat(3, 1)),
+    "cropped": lambda pixels: pixels[:11],
+    "pasted": on_a_backdrop,
+}
 
 
-@either_mode
-def test_a_bundle_is_the_same_whatever_they_drew(mode):
-    for name, theirs in [("one", "rr.. ...."), ("two", ".b.. bwb.")]:
-        then = picture(theirs)
-        then[:, 3] = INKS["g"]
-        record("a.pxlr", [(INKER, "#... ...."), (COLORIST | {"author": name}, theirs, name), (INKER, then)])
-        assert create("a.pxlr", *mode, output=name).status == 0
-    assert files_of("one") == files_of("two")
+@pytest.mark.parametrize("copy", COPIES)
+def test_a_copy_of_a_recording_that_is_left_out_is_left_out_and_its_original_is_not(copy):
+    record("theirs.pxlr", [(COLORIST, figure(1))], started=NOON + 10)
+    record("later.pxlr", [(INKER, touched(COPIES[copy](figure(1))))], started=NOON + 20)
+    record("own.pxlr", [(INKER, figure(2))], started=NOON)
+    record("remix.pxlr", [(COLORIST, touched(COPIES[copy](figure(2))))], started=NOON + 30)
+    record("more.pxlr", [(INKER, touched(figure(2), 15))], figure(2), started=NOON + 40)
+    reasons = left_out(".")
+    assert set(reasons) == {"theirs.pxlr", "later.pxlr", "remix.pxlr"}
+    assert reasons["later.pxlr"] == "it resembles earlier work in theirs.pxlr, which is left out"
 
 
-@either_mode
-@pytest.mark.parametrize("steps", [["..rb g..."], [".... ....", "..br g..."], [".... ....", "#... ....", "rb.. g..."]])
-def test_moving_and_putting_back_are_held_back(mode, steps):
-    run = create(record("a.pxlr", [(COLORIST, "rb.. ...."), *[(INKER, step) for step in steps]]), *mode)
-    assert "held back 2 pixels" in run.err
-    assert_absent([INKS["r"], INKS["b"]])
-    assert stream("edits")[-1]["partial"] and pictures(*extracted())[-1][1][0] == list(INKS["g"])
+def test_a_start_is_shared_only_if_a_shared_recording_drew_it():
+    record("a.pxlr", [(INKER, "#...")])
+    record("b.pxlr", [(INKER, "#g..")], "#...", NOON + DAY)
+    record("c.pxlr", [(INKER, "#gg.")], "#g..", NOON + 2 * DAY)
+    assert not left_out("c.pxlr", "b.pxlr", "a.pxlr", "--day", "2026-03-03")
+    assert [path.name for path in Path("out").iterdir()] == ["quest-2026-03-03"]
+    assert pictures(*extracted("out/quest-2026-03-03")) == drawn("#g..", "#gg.")
+    assert set(left_out("b.pxlr", "c.pxlr")) == {"b.pxlr", "c.pxlr"}
+    assert not left_out("b.pxlr", "c.pxlr", "--vouch", "b.pxlr")
+    record("a.pxlr", [(COLORIST, "#...")])
+    assert len(left_out("a.pxlr", "b.pxlr", "c.pxlr")) == 3
 
 
-def test_a_common_palette_keeps_their_colours_and_so_lets_a_copy_pass():
-    record("a.pxlr", [(COLORIST, "rb.."), (INKER, "rbrb")])
-    create("a.pxlr")
-    assert pictures(*extracted())[-1:] == drawn("....")
-    create("a.pxlr", "--common-palette", "--force")
-    assert pictures(*extracted())[-1:] == drawn("..rb")
+def test_returning_to_a_start_does_not_explain_it():
+    record("a.pxlr", [(INKER, "rb#")], "rb.")
+    record("b.pxlr", [(INKER, "rb.")], "rb#", NOON + 10)
+    assert len(left_out("a.pxlr", "b.pxlr")) == 2
 
 
-def test_their_colours_are_known_from_other_recordings():
-    record("mine.pxlr", [(INKER, "r..."), (INKER, "rrb#")], step=5000)
-    record("theirs.pxlr", [(COLORIST, "rb")], started=NOON + 1000, artwork="slime.png")
-    assert create(".", "--json").json["bundles"][0]["left_out"] == 1
-    assert pictures(*extracted()) == drawn("....", "r...", "r..#")
+def test_converting_and_merging_keep_the_origin():
+    record("a.pxlr", [(INKER, "#...")])
+    record("b.pxlr", [(INKER, "#g..")], "#...", NOON + 10)
+    record("c.pxlr", [(INKER, "#grb")], "#gr.", NOON + 20)
+    record("d.pxlr", [(COLORIST, "r."), (INKER, ".r")])
+    for call, reason in {
+        "convert a.pxlr": None,
+        "merge a.pxlr b.pxlr": None,
+        "convert b.pxlr": "it starts on a picture that is neither committed nor the end of a shared recording",
+        "merge a.pxlr b.pxlr c.pxlr": "it holds changes by an unknown author",
+    }.items():
+        pxl("replay", *call.split(), "-fo", "new.pxlr")
+        assert left_out("new.pxlr").get("new.pxlr") == reason
+    pxl("replay", "convert", "d.pxlr", "--track", "Head Inker", "-fo", "new.pxlr")
+    assert left_out("new.pxlr") == {"new.pxlr": "it is one author's part of a recording by several"}
 
 
-def test_a_start_is_kept_as_far_as_a_shared_track_drew_it():
-    record("a.pxlr", [(INKER, "#..."), (COLORIST, "#r..")])
-    record("b.pxlr", [(INKER, "#r#.")], "#r..", NOON + DAY)
-    create("b.pxlr", "a.pxlr", "--day", "2026-03-02")
-    assert [path.name for path in Path("out").iterdir()] == ["quest-2026-03-02"]
-    assert pictures(*extracted("out/quest-2026-03-02")) == drawn("#...", "#.#.")
-    create("b.pxlr", "--force")
-    assert pictures(*extracted("out/quest-2026-03-02")) == drawn("....", "....")
+def test_a_recording_that_does_not_state_its_origin_needs_vouching_and_still_needs_consent():
+    old = write("old.pxlr", (ROOT / "tests/stored/v1/slime.pxlr").read_bytes())
+    agreed = write("agreed.txt", "painter")
+    assert "does not say where its pixels came from" in left_out(old, "--consent", agreed)["old.pxlr"]
+    assert left_out(old, "--vouch", old) == {"old.pxlr": "painter has not opted in"}
+    assert "not one of the recordings" in create(old, "--vouch", ".").err
+    assert create(old, "--consent", agreed, "--vouch", old, "--json").json["bundles"][0]["ops"] == 1034
 
 
 @pytest.mark.parametrize(
@@ -155,27 +135,27 @@ def test_a_start_is_kept_as_far_as_a_shared_track_drew_it():
 )
 def test_the_consent_list(line, authors):
     write("agreed.txt", f"\ufeff# Asked in March\r\n\r\n{line}\r\n")
-    run = create(record("a.pxlr", [(INKER, "#."), (COLORIST, "#r")]), "--consent", "agreed.txt", "--json")
+    record("a.pxlr", [(INKER, "#.")]), record("b.pxlr", [(COLORIST, ".r")])
+    run = create("a.pxlr", "b.pxlr", "--consent", "agreed.txt", "--json")
     assert run.json["bundles"][0]["author_count"] == authors
     assert ("no op is by" in run.err) == (authors == 1)
 
 
 def test_a_co_author_must_agree_too():
     record("a.pxlr", [(INKER, "#."), (INKER, "#r", "Pair\n\nCo-authored-by: Guest Colorist <guest.c@example.org>")])
-    create("a.pxlr")
-    assert_absent([INKS["r"]])
-    create("a.pxlr", "--consent", write("agreed.txt", "guest.c@example.org"), "--force")
+    assert "its co-author Guest Colorist" in left_out("a.pxlr", "--vouch", "a.pxlr")["a.pxlr"]
+    create("a.pxlr", "--consent", write("agreed.txt", "guest.c@example.org"), "--notes")
     assert pictures(*extracted())[-1:] == drawn("#r")
     assert stream("notes")[0]["text"] == "Pair\n\nCo-authored-by: <name>"
 
 
 def test_without_consent_nothing_is_written():
     run = create(record("a.pxlr", [(COLORIST, "r")]))
-    assert run.status == 1 and "no op is by an author who opted in" in run.err and not Path("out").exists()
+    assert run.status == 1 and "nothing to share" in run.err and not Path("out").exists()
 
 
 def test_withdrawn_consent_names_the_bundle_that_must_go():
-    create(record("a.pxlr", [(COLORIST, "r."), (INKER, "r#")], step=DAY), "--consent", write("c", "Guest Colorist"))
+    create(record("a.pxlr", [(COLORIST, "r.")]), "--consent", write("c", "Guest Colorist"))
     assert f"{BUNDLE}: warning: nothing of this day may be shared now" in create("a.pxlr", "--force").err
 
 
@@ -221,5 +201,12 @@ NOTES = {
 
 def test_notes_are_scrubbed():
     others = [(who, "#") for who in (COLORIST, {"author": "Léttrice"}, {"author": "描き手"}, {"author": "R2"})]
-    create(record("a.pxlr", [*others, *[(INKER, "#", note) for note in NOTES]], artwork="Old Friend portrait.png"))
+    record("a.pxlr", [(INKER, "g", note) for note in NOTES], artwork="Old Friend portrait.png")
+    create("a.pxlr", record("b.pxlr", others), "--notes")
     assert [note["text"] for note in stream("notes")] == list(NOTES.values())
+
+
+def test_shared_notes_can_be_read_in_full():
+    create(record("a.pxlr", [(INKER, "#", "Draw\n\nCall 555 0134\x1b[2J\nand more")]), "--notes")
+    shown = pxl("replay", "info", extracted()[0].name, "-v").out
+    assert "Call 555 0134" in shown and "and more" in shown and "\x1b" not in shown

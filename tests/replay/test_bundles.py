@@ -75,8 +75,8 @@ def test_round_trip_over_several_segments(monkeypatch):
         pixels[dice.random(pixels.shape[:2]) < 0.3] = 0
         saves.append((SHARING if index % 3 else INKER, pixels, f"Step {index}"))
     before = record("a.pxlr", saves).read_bytes()
-    run = create("a.pxlr")
-    assert run == (0, f"Saved: {BUNDLE} (130 ops by 2 authors in 1 recording, 0 ops left out)\n", "")
+    run = create("a.pxlr", "--notes")
+    assert run == (0, f"Saved: {BUNDLE} (130 ops by 2 authors in 1 recording)\n", "")
     assert len(files_of(BUNDLE / "edits")) > 3 and [one["tick"] for one in stream("census")] == [100, 130]
     (back,), original = extracted(), open_replay(Path("a.pxlr"))
     assert pictures(back) == pictures(original) and back.started == NOON
@@ -92,7 +92,7 @@ def test_ops_of_one_moment_keep_their_order():
         return Track([[Put(0, 0, picture(ink))]], times=[time], started=NOON, **who)
 
     tracks = [track(INKER, "#", 0), track(SHARING, "r", 5), track(INKER, "g", 5)]
-    write_recording(Replay("a", "test", picture("."), tracks), Path("a.pxlr"))
+    write_recording(Replay("a", "test", picture("."), tracks, sources=[]), Path("a.pxlr"))
     create("a.pxlr")
     assert pictures(*extracted()) == drawn(".", "#", "r", "g")
 
@@ -141,8 +141,9 @@ def test_nothing_is_replaced_unasked_or_half_written():
 
 
 def test_a_recording_that_is_not_closed_leaves_the_streams_open():
-    write("a.pxlr", record("a.pxlr", [(INKER, "#")]).read_bytes()[:-10])
-    assert "was not closed" in create("a.pxlr").err
+    write("a.pxlr", record("a.pxlr", [(INKER, "#")]).read_bytes()[:-50])
+    assert "never closed" in create("a.pxlr").err
+    assert "was not closed" in create("a.pxlr", "--vouch", "a.pxlr").err
     run = verify(BUNDLE, "--json")
     assert run.json["valid"] and not run.json["closed"] and "was not closed" in run.err
 

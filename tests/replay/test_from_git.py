@@ -160,7 +160,7 @@ def test_a_shallow_clone_is_said_to_be_one():
     drew("##", "Two", by="colorist")
     git("clone", "-q", "--depth=1", Path.cwd().as_uri(), "copy")
     replay, said = converted("copy/hero.png")
-    assert shows(replay, "##")
+    assert shows(replay, "##") and replay.authors == []
     assert "git fetch --unshallow" in said
 
 

@@ -26,7 +26,7 @@ CALLS = {
     "scan": "scan b.pxlr",
     "convert": "convert a.json -o d.pxlr --checkpoints 1",
     "merge": "merge b.pxlr -o e.pxlr",
-    "bundle create": "bundle create b.pxlr -o out --project quest --secret key",
+    "bundle create": "bundle create b.pxlr --vouch b.pxlr -o out --project quest --secret key",
     "bundle verify": "bundle verify out/quest-2026-03-01",
     "bundle extract": "bundle extract out/quest-2026-03-01 -o back",
 }
@@ -57,7 +57,7 @@ def documented(name):
 @pytest.fixture
 def answers():
     v1([resize(5, 5), put(0, 0, "ggggg " * 5), put(0, 0, ".."), resize(5, 5, "rbw")])
-    record("b.pxlr", [(INKER, "#.", "begin")])
+    record("b.pxlr", [(INKER, "#.", "begin")], start=".g")
     write("key", "k" * 32)
     answer("convert a.json -o c.pxlr --checkpoints 1")
     return {name: answer(call) for name, call in CALLS.items()}
@@ -66,7 +66,7 @@ def answers():
 def test_the_page_has_each_commands_keys(answers):
     inherited = {
         "info": documented("list") - {"folder", "replays"},
-        "bundle verify": documented("bundle create") - {"bundles", "held_back"},
+        "bundle verify": documented("bundle create") - {"bundles"},
     }
     for name, printed in answers.items():
         assert (printed.pop("errors"), printed.pop("warnings")) == ([], []), name
@@ -132,11 +132,13 @@ def test_an_open_end_fails_verify_and_warns_elsewhere():
 def test_a_bundles_warnings_name_their_files():
     record("a.pxlr", [({"author": "guest"}, "r."), (INKER, "rr")])
     write("b.pxlr", Path("a.pxlr").read_bytes()), write("agreed.txt", "nobody")
-    found = create("a.pxlr", "b.pxlr", "--consent", "agreed.txt", "--json").json["warnings"]
+    found = create(
+        "a.pxlr", "b.pxlr", record("c.pxlr", [(INKER, "g")], artwork="c.png"), "--consent", "agreed.txt", "--json"
+    ).json["warnings"]
     assert [(one["file"], one["type"]) for one in found] == [
         ("b.pxlr", "duplicate_recording"),
+        ("a.pxlr", "left_out"),
         ("agreed.txt", "unused_consent"),
-        ("out/quest-2026-03-01", "held_back"),
     ]
 
 

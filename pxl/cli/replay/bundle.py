@@ -3,7 +3,7 @@
 import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +12,6 @@ from pxl.cli.output import example, plain, remark
 from pxl.cli.replay.options import BaseDir, present, print_warnings
 from pxl.diagnostics import PxlError, json_path
 from pxl.services.record.folder import located
-
-if TYPE_CHECKING:
-    pass
 
 _CREATE = "replay bundle create recordings/ -o bundles/ --project quest --secret quest.key"
 commands = typer.Typer(
@@ -48,10 +45,11 @@ def create(
         datetime.datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Only this day, in UTC. [default: all]"),
     ] = None,
-    common_palette: Annotated[
-        bool,
-        typer.Option("--common-palette", help="Keep colours that others used too. A copy of their work then passes."),
-    ] = False,
+    vouch: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", readable=False, help="A recording that you know holds only its authors' work."),
+    ] = None,
+    notes: Annotated[bool, typer.Option("--notes", help="Share notes and commit messages too.")] = False,
     force: Replace = False,
     base_dir: BaseDir = None,
     style: FormatOption = Format.TEXT,
@@ -63,7 +61,8 @@ def create(
     paths = [located(path, base_dir) for path in paths]
     if not project.strip() or plain(project) != project:
         raise typer.BadParameter("give a name, in printable characters", param_hint="--project")
-    creation = Creation(output, project, secret, consent, day.date() if day else None, common_palette, force)
+    vouched = [located(path, base_dir) for path in vouch or []]
+    creation = Creation(output, project, secret, consent, day.date() if day else None, vouched, notes, force)
     try:
         present(partial(creation, paths), wants_json(style, json), output)
     except PxlError:

@@ -78,7 +78,7 @@ def _row(one: dict[str, Any], root: Path) -> tuple[str, ...]:
 @reads_replay
 def info(
     verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help=f"Every event, not the first {_EVENTS_SHOWN}.")
+        bool, typer.Option("--verbose", "-v", help=f"Every event, not the first {_EVENTS_SHOWN}, and whole notes.")
     ] = False,
     *,
     source: "ReplayFile",
@@ -103,7 +103,7 @@ def info(
         _print_table([("AUTHOR", "OPS", "PIXELS", "SHARED"), *map(_author_row, header["contributions"])], right=(1, 2))
     if header["events"]:
         print()
-        _print_table([_event_row(event) for event in header["events"]], right=(0,))
+        _print_table([row for event in header["events"] for row in _event_rows(event, verbose)], right=(0,))
     if more:
         say(f"and {counted(more, 'more event')}; --verbose shows all")
 
@@ -121,13 +121,17 @@ def _print_header(header: dict[str, Any], *, is_blank: bool) -> None:
         "End": f"{size}, {counted(header['pixel_count'], 'pixel')} in {counted(header['color_count'], 'colour')}",
         "SHA-256": header["picture_sha256"],
     }
-    _print_table([(label, value) for label, value in lines.items() if value])
+    rows = [(label, value) for label, value in lines.items() if value]
+    for source in header["sources"] or ():
+        rows.append(("Source", source["reason"] + (f", by {source['person']}" if source["person"] else "")))
+    _print_table(rows)
 
 
 def _author_row(one: dict[str, Any]) -> tuple[str, ...]:
     return one["author"] or "(nobody)", f"{one['ops']:,}", f"{one['pixel_count']:,}", "yes" if one["shared"] else "no"
 
 
-def _event_row(event: dict[str, Any]) -> tuple[str, ...]:
+def _event_rows(event: dict[str, Any], verbose: bool) -> list[tuple[str, ...]]:
     when = " ".join(filter(None, ["" if event["time"] is None else clock(event["time"]), event["author"]]))
-    return f"{event['op']:,}", when, event["type"], event["text"]
+    further_lines = event.get("note", "").strip().split("\n")[1:] if verbose else []
+    return [(f"{event['op']:,}", when, event["type"], event["text"]), *(("", "", "", line) for line in further_lines)]

@@ -2,32 +2,17 @@
 
 import hmac
 import json
-import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pxl.replay.model import Op, Replay, Track
-
-_CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by:(.*)", re.IGNORECASE | re.MULTILINE)
-
-
-def folded(text: str | None) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
-
-
-def _identity(person: str) -> str:
-    """Names are shared, so an address counts alone where there is one.
-
-    >>> _identity("The  Inker"), _identity("The Inker <Inker@example.org>")
-    ('the inker', 'inker@example.org')
-    """
-    return folded(person.rpartition("<")[2].partition(">")[0])
+from pxl.replay.model import Track
+from pxl.replay.people import folded, identity, is_author, name_of
 
 
 class Consent:
     def __init__(self, people: Iterable[str] = ()) -> None:
         """Each is a name, an address, or "name <address>"."""
-        self.people = {identity: person for person in people if (identity := _identity(person))}
+        self.people = {identity(person): person for person in people if identity(person)}
         self._met: set[str] = set()
 
     def _lists(self, *identities: str) -> bool:
@@ -38,15 +23,14 @@ class Consent:
     def covers_track(self, track: Track) -> bool:
         return self._lists(folded(track.author), folded(track.address)) or track.is_shared
 
-    def covers(self, replay: Replay, op: Op) -> bool:
-        """A commit with co-authors needs their consent too: nothing says which pixels are whose."""
-        others = _CO_AUTHOR.findall(op.note or "")
-        agreed = [self._lists(_identity(other), folded(other.partition("<")[0])) for other in others]
-        return self.covers_track(replay.tracks[op.track]) and all(agreed)
+    def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
+        """Whether they are on the list, or shared one of this recording's tracks."""
+        is_listed = self._lists(identity(person), name_of(person))
+        return is_listed or any(is_author(person, track) and self.covers_track(track) for track in tracks)
 
     def unmet(self) -> list[str]:
         """Those on the list who have matched nobody so far."""
-        return [person for identity, person in self.people.items() if identity not in self._met]
+        return [person for key, person in self.people.items() if key not in self._met]
 
 
 class Pseudonyms:

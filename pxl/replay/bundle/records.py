@@ -61,7 +61,7 @@ class Start(Record, tag="pxl.start"):
     width: Annotated[Side, Meta(description="Of the canvas.")]
     height: Annotated[Side, Meta(description="Of the canvas.")]
     patch: Annotated[Patch | None, Meta(description="Its pixels. Null if it is blank.")]
-    partial: Annotated[bool, Meta(description="Whether it differs from the real canvas, for lack of consent.")]
+    partial: Annotated[bool, Meta(description="Whether it lacks pixels of the real canvas. pxl writes false.")]
 
 
 class Edit(Record, tag="pxl.edit"):
@@ -71,7 +71,7 @@ class Edit(Record, tag="pxl.edit"):
     width: Annotated[Side, Meta(description="Of the canvas. Its top left stays in place.")]
     height: Annotated[Side, Meta(description="Of the canvas.")]
     patch: Annotated[Patch | None, Meta(description="What changed. Null if nothing did.")]
-    partial: Annotated[bool, Meta(description="Whether pixels were held back, as they may be another's.")]
+    partial: Annotated[bool, Meta(description="Whether it lacks pixels of the real op. pxl writes false.")]
 
 
 class Census(Record, tag="pxl.census"):
@@ -100,7 +100,7 @@ class Note(Record, tag="pxl.note"):
 
 
 class Gap(_Object):
-    """A run of ops that were left out."""
+    """A run of ops that were left out. pxl reads these, and writes none."""
 
     first_tick: Annotated[Tick, Meta(description="The first of them.")]
     last_tick: Annotated[Tick, Meta(description="The last of them.")]
@@ -131,7 +131,7 @@ class Bundle(_Versioned, tag="pxl.bundle"):
 
     project: Annotated[str, Meta(description="As it was given.")]
     day: Annotated[datetime.date, Meta(description="In UTC, as `2026-03-01`.")]
-    ticks: Annotated[Tick, Meta(description="The ops of the day, with those left out.")]
+    ticks: Annotated[Tick, Meta(description="The ops of the day, with those in gaps.")]
     gaps: Annotated[list[Gap], Meta(description="Every tick that has no edit, in order.")]
     manifests: Annotated[dict[str, Hash], Meta(description="The SHA-256 of each stream's manifest.")]
     sha256: Annotated[

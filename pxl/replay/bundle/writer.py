@@ -13,7 +13,7 @@ from pxl.diagnostics import Finding
 from pxl.formats import zstd
 from pxl.replay.bundle import records
 from pxl.replay.bundle.pixels import color_counts, patch_between, role_counts
-from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Gap, Manifest, Note, Patch, Pin, Segment, Start
+from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Manifest, Note, Patch, Pin, Segment, Start
 from pxl.replay.canvas import blank, refitted
 from pxl.replay.findings import Kind
 from pxl.semantics.drawing import Pixels
@@ -64,51 +64,37 @@ class _Stream:
             self._segments.append(Segment(name, digest, len(data), len(ticks), ticks[0], ticks[-1], []))
             self._lines, self._ticks = bytearray(), []
 
-    def close(self, gaps: list[Gap], closed: bool) -> str:
+    def close(self, closed: bool) -> str:
         self._flush()
-        for segment in self._segments:
-            segment.gaps = records.gaps_between(gaps, segment.first_tick, segment.last_tick)
         manifest = Manifest(VERSION, self._folder.name, closed, self._segments)
         return _write_json(self._folder / records.MANIFEST, manifest)
 
 
 class BundleWriter:
-    """For each recording: `start`, an `edit` or a `skip` for each op, and `end`. Raises OSError."""
+    """For each recording: `start`, an `edit` for each op, and `end`. Raises OSError."""
 
     def __init__(self, folder: Path, project: str, day: datetime.date) -> None:
         self.folder, self._project, self._day = folder, project, day
         self._streams = {name: _Stream(folder / name) for name in records.STREAMS}
-        self._gaps: list[Gap] = []
         self._canvas: Pixels | None = None
         self._authors, self._all_authors = set[str](), set[str]()
-        self._ticks = self._recordings = self.ops = self._uncounted = self._work = 0
+        self._recordings = self.ops = self._uncounted = self._work = 0
         self._last = 0, 0  # The tick and the time of the last edit.
         self.closed = True
 
-    @property
-    def is_started(self) -> bool:
-        return self._canvas is not None
-
-    def skip(self) -> None:
-        self._ticks += 1
-        if self._gaps and self._gaps[-1].last_tick == self._ticks - 1:
-            self._gaps[-1].last_tick = self._ticks
-        else:
-            self._gaps.append(Gap(self._ticks, self._ticks))
-
-    def start(self, time: int, recording: str, artwork: str, canvas: Pixels, partial: bool) -> None:
+    def start(self, time: int, recording: str, artwork: str, canvas: Pixels) -> None:
         patch = self._change_to(canvas)
-        head = VERSION, self._ticks + 1, time
-        self._streams["edits"].add(Start(*head, recording, artwork, *size_of(canvas), patch, partial))
+        head = VERSION, self.ops + 1, time
+        self._streams["edits"].add(Start(*head, recording, artwork, *size_of(canvas), patch, partial=False))
         self._recordings += 1
 
-    def edit(self, time: int, author: str, canvas: Pixels, partial: bool, note: str | None) -> None:
-        self._ticks, self.ops, self._uncounted = self._ticks + 1, self.ops + 1, self._uncounted + 1
-        self._last = self._ticks, time
+    def edit(self, time: int, author: str, canvas: Pixels, note: str | None) -> None:
+        self.ops, self._uncounted = self.ops + 1, self._uncounted + 1
+        self._last = self.ops, time
         self._authors.add(author)
         limits.check_replay_length(self.ops, len(self._authors))
-        head = VERSION, self._ticks, time
-        self._streams["edits"].add(Edit(*head, author, *size_of(canvas), self._change_to(canvas), partial))
+        head = VERSION, self.ops, time
+        self._streams["edits"].add(Edit(*head, author, *size_of(canvas), self._change_to(canvas), partial=False))
         self._streams["pins"].add(Pin(*head, picture_hash(canvas), sorted(self._authors)))
         if note:
             self._streams["notes"].add(Note(*head, note[: limits.BUNDLE_NOTE_LENGTH]))
@@ -120,12 +106,13 @@ class BundleWriter:
         self._all_authors |= self._authors
         self._canvas, self._authors = None, set()
 
-    def close(self) -> Summary:
-        manifests = {name: stream.close(self._gaps, self.closed) for name, stream in self._streams.items()}
-        bundle = Bundle(VERSION, self._project, self._day, self._ticks, self._gaps, manifests, "")
+    def close(self, left_out: int) -> Summary:
+        """The bundle itself says nothing of what was left out, not even how much."""
+        manifests = {name: stream.close(self.closed) for name, stream in self._streams.items()}
+        bundle = Bundle(VERSION, self._project, self._day, self.ops, [], manifests, "")
         bundle.sha256 = bundle.own_hash()
         _write_json(self.folder / records.INDEX, bundle)
-        counts = self._recordings, len(self._all_authors), self.ops, self._ticks - self.ops
+        counts = self._recordings, len(self._all_authors), self.ops, left_out
         return Summary(self._project, self._day, *counts, self.closed)
 
     def _count(self) -> None:
@@ -138,7 +125,7 @@ class BundleWriter:
         self._work += canvas.size // 4
         limits.check_bundle_work(self._work)
         size = size_of(canvas)
-        old, self._canvas = blank(*size) if self._canvas is None else refitted(self._canvas, *size), canvas
+        old, self._canvas = blank(*size) if self._canvas is None else refitted(self._canvas, *size), canvas.copy()
         if (patch := patch_between(old, canvas)) is None:
             return None
         x, y, pixels = patch

@@ -4,6 +4,7 @@ import io
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -12,8 +13,8 @@ from pxl.color.pixels import picture_hash
 from pxl.formats.files import safe_name
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.canvas import edits_between
-from pxl.replay.model import Track
-from pxl.replay.recording import Writer
+from pxl.replay.model import Replay, Source, Track
+from pxl.replay.recording import Writer, read_recording
 from pxl.semantics.drawing import Pixels
 
 
@@ -32,20 +33,30 @@ class Journal:
         self.path = folder / f"{self._name}{RECORDING_SUFFIX}"
         self._data, self._stored_bytes, self._unstored = io.BytesIO(), 0, list[Entry]()
         self._writer = Writer(self._data, start, artwork.name)
-        self._writer.add_track(track)
+        self._tracks = {(track.author, track.address): self._writer.add_track(track)}
+        self._last_track = 0
         self.ops = self.stored_ops = 0
         self.is_closed = False
 
-    def add(self, pixels: Pixels, now: int) -> None:
+    def add(self, pixels: Pixels, now: int, track: Track) -> None:
         """Raises PxlError if a recording can hold no more."""
-        self._last_time = max(self._last_time, now - self._started)  # The wall clock may be set back.
-        self._writer.add(0, edits_between(self._writer.pixels, pixels), self._last_time)
+        who = track.author, track.address
+        if who not in self._tracks:
+            self._tracks[who] = self._writer.add_track(replace(track, started=self._started))
+        number = self._tracks[who]
+        # The wall clock may be set back, and ops of one moment would play in the order of their tracks.
+        earliest = self._last_time + (number < self._last_track)
+        self._last_time, self._last_track = max(earliest, now - self._started), number
+        self._writer.add(number, edits_between(self._writer.pixels, pixels), self._last_time)
         self._writer.flush()
         self.ops += 1
         self._unstored.append(Entry(self.ops, picture_hash(pixels)))
 
-    def close(self) -> None:
-        self._writer.close()
+    def replay(self) -> Replay:
+        return read_recording(self._data.getvalue(), str(self.path))
+
+    def close(self, sources: list[Source]) -> None:
+        self._writer.close(sources)
         self.is_closed = True
 
     def store(self) -> list[Entry]:

@@ -10,7 +10,7 @@ from typing import Any
 from pxl import limits
 from pxl.diagnostics import PxlError, counted
 from pxl.replay.findings import not_closed
-from pxl.replay.model import Edit, Figures, Frame, Replay, Track
+from pxl.replay.model import Edit, Figures, Frame, Replay, Source, Track
 from pxl.replay.recording.chunks import Chunk, chunks, damaged
 from pxl.replay.recording.edits import Unpacked
 from pxl.replay.recording.records import RECORDS, SEAL, Block, Claims, Header, Image, Keyframe, TrackHead, decoded
@@ -111,6 +111,7 @@ class _Contents:
     def __init__(self) -> None:
         self.header: Header | None = None
         self.claims: Figures | None = None
+        self.sources: list[Source] | None = None
         self.tracks: list[_Frames] = []
         self.keyframes, self.unpack, self.ops = _Keyframes(), _Unpacker(), 0
 
@@ -133,6 +134,7 @@ class _Contents:
             case Claims() as claims:
                 size = claims.width, claims.height
                 self.claims = Figures(claims.ops, size, claims.colors, claims.picture_sha256.hex())
+                self.sources = claims.sources
             case _:
                 raise PxlError("it refers to a track or an op that does not come before it")
 
@@ -169,4 +171,5 @@ def read_recording(data: bytes, name: str) -> Replay:
         artwork=contents.header.artwork,
         claims=contents.claims,
         is_closed=is_closed,
+        sources=contents.sources,
     )

@@ -9,6 +9,7 @@ from pxl import limits
 from pxl.color.pixels import cleared, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
+from pxl.replay.model import Source
 from pxl.replay.recording.chunks import damaged
 from pxl.semantics.drawing import Pixels
 
@@ -99,6 +100,7 @@ class Claims(Record):
     height: int
     colors: int
     picture_sha256: Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
+    sources: list[Source] | None = None
 
 
 RECORDS: dict[bytes, type[Record]] = {kind.KIND: kind for kind in (Header, TrackHead, Block, Keyframe, Claims)}

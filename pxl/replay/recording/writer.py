@@ -1,8 +1,8 @@
 """Writing a recording, all at once or as it happens. What a reader would refuse is refused here."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -13,7 +13,7 @@ from pxl.diagnostics import PxlError
 from pxl.formats import zstd
 from pxl.formats.files import replacing
 from pxl.replay.canvas import Canvas, at_op, figures_of
-from pxl.replay.model import Edit, Replay, Track
+from pxl.replay.model import Edit, Replay, Source, Track
 from pxl.replay.recording.chunks import OPENING, framed
 from pxl.replay.recording.edits import Shape, stored, work_of
 from pxl.replay.recording.records import LONGEST, SEAL, Block, Claims, Header, Image, Keyframe, Record, TrackHead
@@ -23,7 +23,8 @@ _BLOCK_OPS = 1024
 _BLOCK_WORK = 1 << 20
 _KEYFRAME_OPS = 1024
 _PIXELS_PER_OP = 256  # A large canvas's keyframe is as slow to unpack as many ops are to play, so it comes later.
-_SEALING_BYTES = 256
+_CLOSING_BYTES = 256
+_SEAL_BYTES = 45
 _LONGEST_SHAPE = 32
 
 
@@ -102,12 +103,14 @@ class Writer:
             self._keyframe_ops = self.ops
         self._file.flush()
 
-    def close(self) -> None:
+    def close(self, sources: Sequence[Source] | None = None) -> None:
         """Claim the figures and seal the whole. The file itself stays open."""
         self._write_blocks()
         ops, size, colors, picture = figures_of(self.ops, self.pixels)
-        claims = msgspec.msgpack.encode(Claims(ops, *size, colors, bytes.fromhex(picture)))
-        self._write(framed(Claims.KIND, claims))
+        claims = Claims(ops, *size, colors, bytes.fromhex(picture))
+        if sources is not None:
+            claims.sources = [replace(source, reason=_text(source.reason) or "") for source in sources]
+        self._append(claims, reserved=_SEAL_BYTES)
         self._write(framed(SEAL, self._digest.digest()))
         self._file.flush()
 
@@ -119,9 +122,9 @@ class Writer:
             del self._pending[track]
         self._flushed_ops, self._flushed_work = self.ops, self._work
 
-    def _append(self, record: Record) -> None:
+    def _append(self, record: Record, reserved: int = _CLOSING_BYTES) -> None:
         chunk = framed(record.KIND, msgspec.msgpack.encode(record))
-        if self._bytes + len(chunk) + _SEALING_BYTES > limits.REPLAY_BYTES:
+        if self._bytes + len(chunk) + reserved > limits.REPLAY_BYTES:
             raise limits.exceeded(f"the recording would be larger than the limit of {limits.REPLAY_BYTES >> 20} MiB")
         self._write(chunk)
 
@@ -147,4 +150,4 @@ def write_recording(replay: Replay, path: Path) -> None:
                 writer.add(op.track, op.edits, time, op.note)
             except PxlError as error:
                 raise at_op(error, op.number, replay.name) from None
-        writer.close()
+        writer.close(replay.sources)

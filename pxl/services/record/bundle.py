@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pxl.diagnostics import Finding, PxlError, counted, json_path, listed
 from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
@@ -26,15 +26,9 @@ from pxl.replay.bundle.writer import Summary
 from pxl.replay.findings import Kind
 from pxl.services.record.inspection import Answer, verdict
 from pxl.services.report import Report
-from pxl.workspace.discovery import gather, is_inside
+from pxl.workspace.discovery import gather, is_inside, is_same_place
 
 _SHORTEST_SECRET = 32
-
-
-class Made(NamedTuple):
-    path: Path
-    summary: Summary
-    held_back: int
 
 
 @contextmanager
@@ -100,17 +94,21 @@ class Creation:
     secret: Path
     consent: Path | None = None
     day: datetime.date | None = None
-    common_palette: bool = False
+    vouched: Sequence[Path] = ()
+    with_notes: bool = False
     force: bool = False
     warnings: list[Finding] = field(default_factory=list, init=False)
     is_secret_new: bool = field(default=False, init=False)
 
     def __call__(self, paths: Sequence[Path]) -> Report[Answer]:
-        """All or nothing: a recording that cannot be read may be the one that shows whose pixels to leave out."""
+        """All or nothing: a recording that cannot be read may be the one that shows whose work another copies."""
         findings: list[Finding] = []
         files = [file.path for file in gather(paths, [RECORDING_SUFFIX], findings)]
         if findings:
             raise PxlError.of(findings[0])
+        for path in self.vouched:
+            if not any(is_same_place(path, file) for file in files):
+                raise unreadable(path, "--vouch names this, but it is not one of the recordings", "name each file")
         for private in filter(None, [self.secret, self.consent, *files]):
             if is_inside(private, self.output):
                 raise unreadable(private, "this is private, and lies in the folder to be shared", "choose another -o")
@@ -118,37 +116,33 @@ class Creation:
         consent = Consent(line.strip() for line in lines if not line.lstrip().startswith("#"))
         pseudonyms = Pseudonyms(self._read_secret())
         with _draft_in(self.output) as draft:
-            bundler = Bundler(draft, self.project, consent, pseudonyms, self.day, self.common_palette)
+            bundler = Bundler(draft, self.project, consent, pseudonyms, self._is_vouched, self.day, self.with_notes)
             bundler.add_all(files)
             self.warnings += bundler.warnings
             if unmet := consent.unmet():
                 self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(unmet)}"))
-            made, moves = [], {}
-            for day, writer in sorted(bundler.writers.items()):
+            made, moves = dict[Path, Summary](), {}
+            for day in sorted({*bundler.writers, *bundler.ops_left_out}):
                 target = self.output / f"{safe_name(self.project)}-{day}"
-                if writer.ops:
-                    made.append(Made(target, writer.close(), bundler.held_back[day]))
-                    moves[writer.folder] = target
+                if day in bundler.writers:
+                    made[target] = bundler.writers[day].close(bundler.ops_left_out[day])
+                    moves[bundler.writers[day].folder] = target
                 elif os.path.lexists(target):
                     message = "nothing of this day may be shared now"
                     self.warnings.append(Kind.STALE_BUNDLE.warning(target, message, "delete this bundle"))
             if not made:
                 when = f" on {self.day}" if self.day else ""
-                if not bundler.writers:
+                if not bundler.ops_left_out:
                     raise PxlError(f"these recordings hold no op{when}")
-                advice = "record with --share, or list those who agreed in a --consent file"
-                raise PxlError(f"no op{when} is by an author who opted in", advice)
+                raise PxlError(f"there is nothing to share: every recording{when} is left out")
             _put_in_place(moves, self.force)
-        self.warnings += [warning for one in made for warning in self._warnings_on(one)]
-        facts = {"bundles": [_facts(path, summary) | {"held_back": held} for path, summary, held in made]}
-        return Report(Answer(facts, [f"Saved: {one.path} ({_in_words(one.summary)})" for one in made]), self.warnings)
+        self.warnings += [warning for path, summary in made.items() for warning in summary.warnings(path)]
+        facts = {"bundles": [_facts(path, summary) for path, summary in made.items()]}
+        lines = [f"Saved: {path} ({_in_words(summary)})" for path, summary in made.items()]
+        return Report(Answer(facts, lines), self.warnings)
 
-    def _warnings_on(self, made: Made) -> Iterator[Finding]:
-        yield from made.summary.warnings(made.path)
-        if made.held_back:
-            cause = "as moved or put back from" if self.common_palette else "in the colours of"
-            message = f"held back {counted(made.held_back, 'pixel')} {cause} work that is left out"
-            yield Kind.HELD_BACK.warning(made.path, message, None if self.common_palette else "see --common-palette")
+    def _is_vouched(self, file: Path) -> bool:
+        return any(is_same_place(path, file) for path in self.vouched)
 
     def _read_secret(self) -> bytes:
         if not os.path.lexists(self.secret):
@@ -171,7 +165,8 @@ def _facts(path: Path, summary: Summary) -> dict[str, Any]:
 
 def _in_words(summary: Summary) -> str:
     text = f"{counted(summary.ops, 'op')} by {counted(summary.author_count, 'author')}"
-    return f"{text} in {counted(summary.recording_count, 'recording')}, {counted(summary.left_out, 'op')} left out"
+    text += f" in {counted(summary.recording_count, 'recording')}"
+    return f"{text}, {counted(summary.left_out, 'op')} left out" if summary.left_out else text
 
 
 def verify(bundle: Path) -> Report[Answer]:

@@ -31,7 +31,13 @@ class _Step(NamedTuple):
     edits: list[Edit]
 
 
-def replay_from_git(path: Path) -> Replay:
+class History(NamedTuple):
+    replay: Replay
+    commits: list[str]  # The one that made each op.
+    contributions: list[Revision]  # Also those that made no op, as by drawing on a hidden layer.
+
+
+def history_of(path: Path) -> History:
     """Raises PxlError. A version that cannot be read is left out with a warning, and the next one has its changes."""
     if os.path.isdir(path):
         raise unreadable(path, "this is a folder", "name one image or source in it")
@@ -40,23 +46,34 @@ def replay_from_git(path: Path) -> Replay:
         if not (revisions := repository.revisions()):
             advice = "commit it first" if path.exists() else "check its name"
             raise unreadable(path, "no commit of this branch holds this file", advice)
-        versions = _Versions(repository)
-        canvas, start, steps = None, None, list[_Step]()
-        for revision, base, pixels in _pictures(revisions, versions):
-            if canvas is None:
-                canvas = Canvas(start := blank(*size_of(pixels)))
-            # Against its own base, so that a commit on one branch does not undo what another branch drew.
-            edits = edits_between(canvas.pixels if base is None else base, pixels)
-            for edit in edits:
-                canvas.apply(edit)
-            if edits or not steps:
-                # The clock orders the ops, and commits' dates can be equal or fall, as after a rebase.
-                steps.append(_Step(revision, max(revision.time, steps[-1].time + 1 if steps else 0), edits))
+        return read_history(path, repository, revisions)
+
+
+def read_history(path: Path, repository: Repository, revisions: Mapping[Revision, Sequence[Revision]]) -> History:
+    versions, cut_off = _Versions(repository), repository.cut_off()
+    canvas, start, steps, idle = None, None, list[_Step](), set[Revision]()
+    for revision, base, pixels, is_own_work in _pictures(revisions, versions):
+        if canvas is None:
+            canvas = Canvas(start := blank(*size_of(pixels)))
+        # Against its own base, so that a commit on one branch does not undo what another branch drew.
+        edits = edits_between(canvas.pixels if base is None else base, pixels)
+        for edit in edits:
+            canvas.apply(edit)
+        if edits or not steps:
+            if not is_own_work or revision.commit in cut_off:
+                revision = revision._replace(author="", address="")
+            # The clock orders the ops, and commits' dates can be equal or fall, as after a rebase.
+            steps.append(_Step(revision, max(revision.time, steps[-1].time + 1 if steps else 0), edits))
+        elif revision.path.lower().endswith(".png") or any(old.blob == revision.blob for old in revisions[revision]):
+            # The file was only moved or compressed. Other formats can hold work that does not show yet.
+            idle.add(revision)
     if canvas is None or start is None:
         raise unreadable(path, f"no version of it in git can be read: {[*versions.left_out][-1]}")
     warnings = [Kind.PARTLY_READ.warning(path, text) for text in _omissions(versions.left_out)]
     warnings += _shortfalls(path, repository, canvas.pixels, steps[-1].revision)
-    return Replay(str(path), "git", start, _tracks(steps), warnings, artwork=path.name)
+    replay = Replay(str(path), "git", start, _tracks(steps), warnings, artwork=path.name)
+    contributions = [revision for revision in revisions if revision.blob and revision not in idle]
+    return History(replay, [step.revision.commit for step in steps], contributions)
 
 
 class _Versions:
@@ -81,14 +98,22 @@ class _Versions:
 
 def _pictures(
     revisions: Mapping[Revision, Sequence[Revision]], versions: _Versions
-) -> Iterator[tuple[Revision, Pixels | None, Pixels]]:
-    """Each readable version, after the picture that it was made from. A first version and a merge have none."""
+) -> Iterator[tuple[Revision, Pixels | None, Pixels, bool]]:
+    """Each readable version, after the picture that it was made from. A first version and a merge have none.
+
+    The flag is false if it also holds what someone else drew in a version that cannot be read.
+    """
     uses = Counter(base for bases in revisions.values() for base in bases)
     kept: dict[Revision, Pixels | None] = {}
+    unread_by: dict[Revision, set[str]] = {}
     for revision, bases in revisions.items():
+        earlier = {address for old in bases for address in unread_by.get(old, ())}
+        author = {revision.address.casefold()} if revision.blob else set()
         base = kept[bases[0]] if len(bases) == 1 else None
         if (pixels := versions.picture(revision)) is not None:
-            yield revision, base, pixels
+            yield revision, base, pixels, earlier <= author
+        else:
+            unread_by[revision] = earlier | author
         kept[revision] = base if pixels is None else pixels
         for one in bases:
             uses[one] -= 1
@@ -120,13 +145,11 @@ def _omissions(left_out: Mapping[str, Sequence[Revision]]) -> Iterator[str]:
         yield f"{which} left out: {cause}"
     if rest := sum(len(revisions) for _, revisions in causes[_CAUSES_SHOWN:]):
         yield f"left out for other causes: {counted(rest, 'commit')}"
-    if any(revision.blob for revisions in left_out.values() for revision in revisions):
-        yield "what was drawn in a commit that is left out counts as the work of the next author"
 
 
 def _shortfalls(path: Path, repository: Repository, end: Pixels, last: Revision) -> Iterator[Finding]:
     if repository.is_shallow:
-        message = "this clone is shallow, so all older work counts as its first author's"
+        message = "this clone is shallow, so all older work counts as nobody's"
         yield Kind.PARTLY_READ.warning(path, message, "run git fetch --unshallow")
     with suppress(PxlError):
         if (present := read_canvas(path, Workspace())) is not None and not np.array_equal(present, end):

@@ -1,6 +1,7 @@
 """Files from replays: render, convert and merge. A history cannot be made again, so no flag replaces an input."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pxl.diagnostics import Finding, counted, json_path
@@ -28,10 +29,12 @@ def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool,
     path = _replay_target(output, [file.path], checkpoints, force)
     if not from_git:
         return _save(*file.open(closing=True), path, checkpoints)
-    from pxl.services.record.commits import replay_from_git
+    from pxl.services.record.commits import history_of
+    from pxl.services.record.provenance import sources_of_history
 
-    whole = replay_from_git(file.path)
+    history = history_of(file.path)
     with about(file.path):
+        whole = replace(history.replay, sources=sources_of_history(file.path, history))
         replay = whole if file.track is None else whole.only(file.track)
     return _save(replay, whole.warnings, path, checkpoints)
 

@@ -3,7 +3,7 @@
 import getpass
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,13 +14,16 @@ from typing import NamedTuple
 from pxl.color.pixels import size_of
 from pxl.diagnostics import PxlError, counted
 from pxl.formats.files import unreadable
-from pxl.formats.git import git_setting
+from pxl.formats.git import Repository, git_setting, top_of
 from pxl.replay.canvas import blank
+from pxl.replay.model import Source
 from pxl.replay.model import Track as Track
+from pxl.replay.people import is_author, written
 from pxl.replay.recording.journal import Journal
 from pxl.replay.recording.records import Image
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.canvas import read_canvas
+from pxl.services.record.provenance import sources_of_recordings
 from pxl.services.record.saves import RESTS, Saves
 from pxl.workspace.workspace import Workspace
 
@@ -86,6 +89,7 @@ class Recorder:
         self.stop = Event()
         self._saves, self._folder, self._track, self._tell = Saves(paths, self.stop), folder, track, tell
         self._subjects: dict[Path, _Subject] = {}
+        self._found: dict[Path, Image] = {}  # What each file held before recording began.
         self._unstored: dict[Journal, str | None] = {}  # With why the last try failed.
 
     def run(self) -> list[PxlError]:
@@ -103,8 +107,7 @@ class Recorder:
                 if not look:
                     self._tell(Watching(paths))
         finally:
-            for subject in self._subjects.values():
-                self._close(subject)
+            self._close(self._subjects.values())
             stored = self._stored()  # All of them before a word is printed: the terminal may be gone.
         for news in stored:
             self._tell(news)
@@ -140,28 +143,51 @@ class Recorder:
         if pixels is not None and (image := Image.of(pixels)) != subject.last:
             if not subject.is_inherited:
                 self._add(path, subject, pixels, now)
+            else:
+                self._found[path] = image
             subject.last, subject.since = image, now + 1
         subject.is_inherited = False
 
     def _add(self, path: Path, subject: _Subject, pixels: Pixels, now: int) -> None:
+        track = self._track_of(path)
         if subject.journal:
             try:
-                subject.journal.add(pixels, now)
+                subject.journal.add(pixels, now, track)
             except PxlError as error:
                 self._tell(Trouble(f"{subject.journal.path}: {error.message}; recording goes on in a new file"))
-                self._close(subject)
+                self._close([subject])
         if not subject.journal:
             start, since = (subject.last.unpacked(), subject.since) if subject.last else (blank(*size_of(pixels)), now)
             subject.journal = Journal(self._folder, path, start, replace(self._track, started=since))
-            subject.journal.add(pixels, now)
+            subject.journal.add(pixels, now, track)
         self._unstored.setdefault(subject.journal)
 
-    def _close(self, subject: _Subject) -> None:
-        if journal := subject.journal:
+    def _track_of(self, path: Path) -> Track:
+        """A version that git has put there, as a pull does, is by the author of its commit."""
+        with suppress(PxlError):  # Git does not have the file.
+            revision = Repository(path).checked_out() if top_of(path) else None
+            if revision and not is_author(written(revision.author, revision.address), self._track):
+                return Track([], revision.author, address=revision.address or None)
+        return self._track
+
+    def _close(self, subjects: Iterable[_Subject]) -> None:
+        """Sources are looked for only now, because in a large repository that would delay the saves."""
+        journals = []
+        for subject in subjects:
+            if subject.journal:
+                journals.append(subject.journal)
+                subject.journal = None
+        if not journals:
+            return
+        try:
+            sources = sources_of_recordings({journal.artwork: journal.replay() for journal in journals}, self._found)
+        except PxlError as error:
+            unknown = Source(f"its origin could not be traced: {error.message}")
+            sources = {journal.artwork: [unknown] for journal in journals}
+        for journal in journals:
             with suppress(PxlError):  # It has reached the largest size. It still opens, as one that was cut short.
-                journal.close()
+                journal.close(sources[journal.artwork])
             self._unstored.setdefault(journal)
-            subject.journal = None
 
     def _store(self, only_new: bool = False) -> None:
         for news in self._stored(only_new):

@@ -1,0 +1,40 @@
+"""Telling people apart. A person is written as a name, an address, or "name <address>"."""
+
+import re
+import unicodedata
+
+from pxl.replay.model import Track
+
+# The message of a squash merge names the author of each commit in it.
+_CO_AUTHOR = re.compile(r"^[ \t]*(?:co-authored-by|co-developed-by|author):[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE)
+
+
+def folded(text: str | None) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
+
+
+def written(name: str | None, address: str | None) -> str:
+    return " ".join(filter(None, [name, address and f"<{address}>"]))
+
+
+def name_of(person: str) -> str:
+    return folded(person.partition("<")[0])
+
+
+def identity(person: str) -> str:
+    """Names are shared, so an address counts alone where there is one.
+
+    >>> identity("The  Inker"), identity("The Inker <Inker@example.org>")
+    ('the inker', 'inker@example.org')
+    """
+    return folded(person.rpartition("<")[2].partition(">")[0])
+
+
+def is_author(person: str, track: Track) -> bool:
+    if track.address:
+        return identity(person) == folded(track.address)
+    return bool(track.author) and name_of(person) == folded(track.author)
+
+
+def co_authors(note: str) -> list[str]:
+    return [person.strip() for person in _CO_AUTHOR.findall(note)]
