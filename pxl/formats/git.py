@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -40,6 +40,10 @@ class Commit(NamedTuple):
     changes: dict[Revision, list[str | None]]  # With the blob that each parent has at that path.
 
 
+# Given a new file, and the paths that a parent commit had and it has not, the one that it was made from, if any.
+Closest = Callable[[Revision, str, list[str]], str | None]
+
+
 class NotFetchedError(PxlError):
     """The clone has a Git LFS pointer, but not the file that it points to."""
 
@@ -49,10 +53,10 @@ class Blob(NamedTuple):
     size: int
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
+def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
     try:
-        run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        run = subprocess.run(command, input=given, capture_output=True, check=False)
     except OSError as error:
         raise PxlError(f"cannot run git: {error.strerror}", "install git, and put it on PATH") from None
     if run.returncode:
@@ -61,9 +65,9 @@ def _git(folder: Path, *arguments: str) -> bytes:
     return run.stdout
 
 
-def _log(folder: Path, *arguments: str) -> Iterator[Commit]:
+def _log(folder: Path, *arguments: str, given: bytes = b"") -> Iterator[Commit]:
     """The output is six fields for each commit, followed by two for each file that it changed."""
-    fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments).split(b"\0"))
+    fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments, given=given).split(b"\0"))
     commit = None
     for field in filter(None, map(bytes.strip, fields)):
         if not field.startswith(b":"):
@@ -120,7 +124,7 @@ class Repository:
         self._small_blobs: dict[str, bytes] = {}  # Most files are the same from one commit to the next.
         self._path = prefix + Path(os.path.realpath(file)).relative_to(folder).as_posix()
 
-    def revisions(self) -> dict[Revision, list[Revision]]:
+    def revisions(self, closest: Closest) -> dict[Revision, list[Revision]]:
         """Each with those that it was made from, and after them. A branch stays together, before its merge.
 
         `git log --follow` would list a branch whose work was dropped, and not say which version came from which.
@@ -134,7 +138,9 @@ class Repository:
             if revision in bases:
                 ordered.setdefault(waiting.pop()[0], bases[revision])
                 continue
-            names = ((one, revision.path if had_it else self._name_in(one, revision)) for one, had_it in parents)
+            names = (
+                (one, revision.path if had_it else self._name_in(one, revision, closest)) for one, had_it in parents
+            )
             earlier = [found for parent, name in names if (found := self._last_change(parent, name))]
             bases[revision] = list(dict.fromkeys(base for base, _ in earlier))
             waiting += reversed(earlier)
@@ -150,9 +156,10 @@ class Repository:
         return change[0] if change else None
 
     def commits(self) -> list[Commit]:
-        """Parents first. Besides every branch, this has stashes, what was last fetched, and what the reflog recalls."""
-        starts = "--all", "--reflog", "--ignore-missing", "FETCH_HEAD"
-        return list(_log(self.top, "--topo-order", "--reverse", *starts, "--"))
+        """Every commit that the clone holds, parents first. A deleted branch or a popped stash has no ref."""
+        objects = _git(self.top, "cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)")
+        names = re.findall(rb"^commit (\w+\n)", objects, re.MULTILINE)
+        return list(_log(self.top, "--topo-order", "--reverse", "--stdin", given=b"".join(names))) if names else []
 
     def cut_off(self) -> list[str]:
         """The commits at which a shallow clone ends. They seem to add every file."""
@@ -166,8 +173,8 @@ class Repository:
                 return revision._replace(path=path), list(zip(commit.parents, had_it))
         return None
 
-    def _name_in(self, parent: str, revision: Revision) -> str:
-        """Git cannot tell that a compressed image was both moved and edited, so a lone namesake that went counts."""
+    def _name_in(self, parent: str, revision: Revision, closest: Closest) -> str:
+        """Git cannot tell that a compressed image was both moved and edited, so look among the files that went."""
 
         def changes(kind: str) -> list[str]:
             asked = ("diff-tree", "-r", "-z", "-M", f"--diff-filter={kind}", "--name-status", parent, revision.commit)
@@ -176,8 +183,9 @@ class Repository:
         renamed = changes("R")
         if old := dict(zip(renamed[2::3], renamed[1::3])).get(revision.path):
             return old
-        namesakes = [path for path in changes("D")[1::2] if basename(path) == basename(revision.path)]
-        return namesakes[0] if len(namesakes) == 1 else revision.path
+        deleted = changes("D")[1::2]
+        namesakes = [path for path in deleted if basename(path) == basename(revision.path)]
+        return namesakes[0] if len(namesakes) == 1 else closest(revision, parent, deleted) or revision.path
 
     def blobs(self, commit: str) -> dict[str, Blob]:
         """Each ordinary file of a commit, by its path."""

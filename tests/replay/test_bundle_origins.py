@@ -167,6 +167,13 @@ def test_git_brings_their_work_during_a_recording(command):
     assert needs_the_colorist("kept")
 
 
+def test_their_stash_is_popped_during_a_recording():
+    drew(OWN)
+    save("hero.png", figure(3))
+    git("stash", "-q", by="colorist")
+    assert needs_the_colorist(recorded(lambda: git("stash", "pop", "-q")))
+
+
 def test_a_pulled_version_is_the_work_of_its_author():
     their_branch()
     recorded(lambda: git("merge", "theirs"), lambda: save("hero.png", touched(touched(OWN), 9)))

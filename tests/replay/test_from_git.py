@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bundle_files import figure, recolored, touched
 from repositories import commit, git, needs_git
 
 from pxl.replay.canvas import canvas_at, canvases
@@ -72,6 +73,15 @@ def test_an_image_that_was_moved_and_edited_at_once_keeps_its_history():
     Path("hero.png").unlink()
     drew("#g bb", "Move", name="art/hero.png", by="colorist")
     assert shows(converted("art/hero.png")[0], "#.", "#g bb")
+
+
+def test_so_does_one_that_was_renamed_and_edited_at_once():
+    save("other.png", figure(2))
+    drew(figure(1), "Start", name="sketch.png")
+    git("rm", "-q", "sketch.png", "other.png")
+    drew(touched(recolored(figure(1))), "Rename", by="colorist")
+    replay, _ = converted("hero.png")
+    assert replay.authors == ["inker", "colorist"] and np.array_equal(canvas_at(replay, 1), figure(1))
 
 
 def test_branches_do_not_undo_each_other_and_dropped_work_is_left_out():

@@ -39,3 +39,12 @@ def test_it_has_its_authors_times_and_notes():
 @pytest.mark.parametrize("command", ["verify", "verify-checkpoints"])
 def test_it_and_its_sidecar_verify(command):
     assert pxl("replay", command, RECORDING).status == 0
+
+
+def test_a_recording_has_its_sources():
+    assert pxl("replay", "info", RECORDING, "--json").json["sources"] is None
+    sources = pxl("replay", "info", Path(__file__).parent / "v2" / "traced.pxlr", "--json").json["sources"]
+    assert [tuple(source.values()) for source in sources] == [
+        ("it builds on slime.png of commit 3f2a9c1", "painter <painter@example.org>", None),
+        ("it starts on a picture", None, "0" * 64),
+    ]

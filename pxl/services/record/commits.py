@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +16,12 @@ from pxl.formats.files import about, unreadable
 from pxl.formats.git import Repository, Revision
 from pxl.replay.canvas import Canvas, blank, edits_between
 from pxl.replay.findings import Kind
+from pxl.replay.likeness import ENOUGH, Hashes, fingerprints
 from pxl.replay.model import Edit, Replay, Track
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.canvas import read_canvas
-from pxl.workspace.discovery import is_source
-from pxl.workspace.files import GitRevision
+from pxl.workspace.discovery import ART_SUFFIXES, is_source
+from pxl.workspace.files import Files, GitRevision
 from pxl.workspace.workspace import Workspace
 
 _CAUSES_SHOWN = 5
@@ -29,6 +31,10 @@ class _Step(NamedTuple):
     revision: Revision
     time: int
     edits: list[Edit]
+
+
+class NoPictureError(PxlError):
+    """Git has the file, but no version of it that shows a picture."""
 
 
 class History(NamedTuple):
@@ -42,14 +48,17 @@ def history_of(path: Path) -> History:
     if os.path.isdir(path):
         raise unreadable(path, "this is a folder", "name one image or source in it")
     with about(path):
-        repository = Repository(path)
-        if not (revisions := repository.revisions()):
-            advice = "commit it first" if path.exists() else "check its name"
-            raise unreadable(path, "no commit of this branch holds this file", advice)
-        return read_history(path, repository, revisions)
+        history = read_history(path, Repository(path))
+    if history is None:
+        advice = "commit it first" if path.exists() else "check its name"
+        raise unreadable(path, "no commit of this branch holds this file", advice)
+    return history
 
 
-def read_history(path: Path, repository: Repository, revisions: Mapping[Revision, Sequence[Revision]]) -> History:
+def read_history(path: Path, repository: Repository) -> History | None:
+    revisions = repository.revisions(partial(_closest, repository))
+    if not revisions:
+        return None
     versions, cut_off = _Versions(repository), repository.cut_off()
     canvas, start, steps, idle = None, None, list[_Step](), set[Revision]()
     for revision, base, pixels, is_own_work in _pictures(revisions, versions):
@@ -68,12 +77,33 @@ def read_history(path: Path, repository: Repository, revisions: Mapping[Revision
             # The file was only moved or compressed. Other formats can hold work that does not show yet.
             idle.add(revision)
     if canvas is None or start is None:
-        raise unreadable(path, f"no version of it in git can be read: {[*versions.left_out][-1]}")
+        message = f"no version of it in git can be read: {[*versions.left_out][-1]}"
+        raise NoPictureError(message, rule="unreadable_file")
     warnings = [Kind.PARTLY_READ.warning(path, text) for text in _omissions(versions.left_out)]
     warnings += _shortfalls(path, repository, canvas.pixels, steps[-1].revision)
     replay = Replay(str(path), "git", start, _tracks(steps), warnings, artwork=path.name)
     contributions = [revision for revision in revisions if revision.blob and revision not in idle]
     return History(replay, [step.revision.commit for step in steps], contributions)
+
+
+def fingerprints_of(path: Path, files: Files) -> Hashes:
+    """There are none if it shows no picture."""
+    with suppress(PxlError):
+        pixels = read_canvas(path, Workspace(files))
+        if pixels is not None:
+            return fingerprints(pixels)
+    return np.zeros(0, np.uint64)
+
+
+def _closest(repository: Repository, revision: Revision, parent: str, deleted: list[str]) -> str | None:
+    candidates = [name for name in deleted if name.lower().endswith(ART_SUFFIXES)]
+    if not candidates:
+        return None
+    new = fingerprints_of(repository.top / revision.path, GitRevision(repository, revision.commit))
+    old_files = GitRevision(repository, parent)
+    common = {name: np.isin(new, fingerprints_of(repository.top / name, old_files)).sum() for name in candidates}
+    best = max(candidates, key=lambda name: common[name])
+    return best if common[best] >= ENOUGH else None
 
 
 class _Versions:

@@ -15,8 +15,7 @@ from pxl.replay.model import Replay, Source
 from pxl.replay.people import co_authors, identity, is_author, written
 from pxl.replay.recording.records import Image
 from pxl.semantics.drawing import Pixels
-from pxl.services.record.canvas import read_canvas
-from pxl.services.record.commits import History, read_history
+from pxl.services.record.commits import History, NoPictureError, fingerprints_of, read_history
 from pxl.workspace.discovery import ART_SUFFIXES, is_source
 from pxl.workspace.files import GitRevision, Unsaved
 from pxl.workspace.workspace import Workspace
@@ -63,9 +62,16 @@ class _Trace:
             self.sources.append(Source(reason, picture_sha256=name))
 
 
+def untraced(error: PxlError) -> Source:
+    return Source(f"its origin could not be traced: {error.message}")
+
+
 def sources_of_history(path: Path, history: History) -> list[Source]:
     trace = _Trace(path, history.replay, history)
-    _compare_with_repository([trace], was_drawn_here=False)
+    try:
+        _compare_with_repository([trace], was_drawn_here=False)
+    except PxlError as error:
+        return [untraced(error)]
     return trace.sources
 
 
@@ -93,12 +99,8 @@ def sources_of_recordings(replays: Mapping[Path, Replay], found: Mapping[Path, I
 
 
 def _history(path: Path) -> History | None:
-    if not top_of(path):
-        return None
-    repository = Repository(path)
-    revisions = repository.revisions()
-    with suppress(PxlError):  # No version that git has shows a picture.
-        return read_history(path, repository, revisions) if revisions else None
+    with suppress(NoPictureError):
+        return read_history(path, Repository(path)) if top_of(path) else None
     return None
 
 
@@ -161,13 +163,8 @@ def _new_art(commit: Commit) -> Iterator[Revision]:
             yield revision
 
 
-def _fingerprints_of(repository: Repository, revision: Revision) -> Hashes | None:
-    """None if it shows no picture."""
+def _fingerprints_of(repository: Repository, revision: Revision) -> Hashes:
     assert revision.blob
     path, content = repository.top / revision.path, repository.content(revision.blob)
     files = GitRevision(repository, revision.commit) if is_source(path) else Unsaved({path: content}, None)
-    try:
-        pixels = read_canvas(path, Workspace(files))
-    except PxlError:
-        return None
-    return None if pixels is None else fingerprints(pixels)
+    return fingerprints_of(path, files)

@@ -16,14 +16,13 @@ from pxl.diagnostics import PxlError, counted
 from pxl.formats.files import unreadable
 from pxl.formats.git import Repository, git_setting, top_of
 from pxl.replay.canvas import blank
-from pxl.replay.model import Source
 from pxl.replay.model import Track as Track
 from pxl.replay.people import is_author, written
 from pxl.replay.recording.journal import Journal
 from pxl.replay.recording.records import Image
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.canvas import read_canvas
-from pxl.services.record.provenance import sources_of_recordings
+from pxl.services.record.provenance import sources_of_recordings, untraced
 from pxl.services.record.saves import RESTS, Saves
 from pxl.workspace.workspace import Workspace
 
@@ -182,8 +181,7 @@ class Recorder:
         try:
             sources = sources_of_recordings({journal.artwork: journal.replay() for journal in journals}, self._found)
         except PxlError as error:
-            unknown = Source(f"its origin could not be traced: {error.message}")
-            sources = {journal.artwork: [unknown] for journal in journals}
+            sources = {journal.artwork: [untraced(error)] for journal in journals}
         for journal in journals:
             with suppress(PxlError):  # It has reached the largest size. It still opens, as one that was cut short.
                 journal.close(sources[journal.artwork])
