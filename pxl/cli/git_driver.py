@@ -31,8 +31,8 @@ def _print_file(arguments: Sequence[str], workspace: Workspace, images: ImageOpt
         return
     if len(arguments) not in (7, 8, 9) or not all(re.fullmatch(r"\.|[0-7]{6}", arguments[at]) for at in (3, 6)):
         raise typer.BadParameter("these are not the arguments that git gives a diff driver", param_hint="--git")
-    old = Side("old", Path(arguments[0]), Path(arguments[1]), arguments[3])
-    new = Side("new", Path(arguments[7 if len(arguments) > 7 else 0]), Path(arguments[4]), arguments[6])
+    old = Side("old", Path(arguments[0]), Path(arguments[1]), *arguments[2:4])
+    new = Side("new", Path(arguments[7 if len(arguments) > 7 else 0]), Path(arguments[4]), *arguments[5:7])
     say(f"diff --pxl a/{old.path.as_posix()} b/{new.path.as_posix()}")
     sys.stdout.flush()  # If nobody reads on, the work is saved.
     if ABSENT in (old.mode, new.mode):

@@ -95,15 +95,11 @@ def draft_name() -> str:
     return f".pxl-{os.urandom(6).hex()}.tmp"
 
 
-def is_draft(name: str) -> bool:
-    return bool(re.fullmatch(r"\.pxl-[0-9a-f]{12}\.tmp", name))
-
-
 @cache
 def _sweep(folder: Path) -> None:
     """Remove what a killed run left. A spare is a link, which keeps an old file's time of change but not its ctime."""
     with suppress(OSError), os.scandir(folder) as entries:
-        for entry in (entry for entry in entries if is_draft(entry.name)):
+        for entry in (entry for entry in entries if re.fullmatch(r"\.pxl-[0-9a-f]{12}\.tmp", entry.name)):
             if time.time() - max(entry.stat().st_mtime, entry.stat().st_ctime) > _ABANDONED_AFTER:
                 Path(entry.path).unlink()
 

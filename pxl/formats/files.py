@@ -130,10 +130,6 @@ def write_bytes(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8", "surrogateescape"))
-
-
 def encoded_like(text: str, original: bytes) -> bytes:
     """Text in the encoding and with the line ends of the file that it replaces."""
     encoding = json.detect_encoding(original)

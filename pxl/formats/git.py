@@ -197,6 +197,11 @@ class Repository:
                 blobs[path] = Blob(name, int(size) if size.isdecimal() else 0)
         return blobs
 
+    def first_commit_with(self, blob: str) -> str:
+        """The commit that brought this version of the file. Empty if it was never committed."""
+        asked = ("log", "--all", "--reverse", "--no-show-signature", "--format=%H", f"--find-object={blob}")
+        return _git(self.top, *asked, "--", self._path).decode().partition("\n")[0]
+
     def content(self, blob: str) -> bytes:
         """Of a Git LFS pointer, that of the file which it points to."""
         if (data := self._small_blobs.get(blob)) is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pxl.diagnostics import PxlError, Remark, counted, has_error, json_path, quoted
-from pxl.formats.files import check_distinct, encoded_like
+from pxl.formats.files import encoded_like
 from pxl.formats.png import encode_png, thinned
 from pxl.formats.role_sheet import Row, draw_sheet
 from pxl.rules.selection import Selection
@@ -99,7 +99,8 @@ class Folder:
         result = Report(Seen(), report.findings, report.remarks, is_one_whole=True, stopped=report.failed)
         if result.stopped:
             return result
-        check_distinct((json_path(self.path(output.path)), output.origin) for output in report.outputs)
+        for output in report.outputs:
+            self.path(output.path)  # It refuses one that leads outside the folder.
         result.outputs = report.outputs
         # The caller cannot see the folder, so giving a file's name is no leave to replace it.
         Writer(report.inputs, force=overwrite, advice="name another output, or set overwrite").commit(result)

@@ -83,28 +83,21 @@ class Pairing:
     def _pair_repainted(self, olds: list[int], news: list[int]) -> None:
         self.by_likeness()
         moved = set(self.old_of) - set(self._unmoved())
-        self.by_key(*self._places())
+        old_places, new_places = self._places()
+        self.by_key(old_places, new_places)
+        # What is left lies in gaps that have gained or lost pictures, so pairing it in order is a guess.
+        settled = set(self.old_of.values())
+        self.by_key([place[:1] for place in old_places], [place[:1] for place in new_places])
+        self.unsure.update(set(self.old_of.values()) - settled)
         if len(olds) * len(news) > _MOST_COMPARISONS:
             self.unsure.update(olds)
             return
         scores = likeness([self._old[old] for old in olds], [self._new[new] for new in news])
-        self._guess_within_gaps(olds, news, scores)
         rows = {old: row for row, old in enumerate(olds)}
         pairs = [(rows[self.old_of[new]], column) for column, new in enumerate(news) if new in self.old_of]
         doubts = _in_doubt(scores, pairs)
         doubts |= {row for row, column in pairs if news[column] in moved and scores[row, column] < _RETOUCHED}
         self.unsure.update(olds[row] for row in doubts)
-
-    def _guess_within_gaps(self, olds: list[int], news: list[int], scores: Scores) -> None:
-        """Where a gap has gained or lost pictures, take the likest pairs first. These are only guesses."""
-        old_places, new_places = self._places()
-        free = set(self.left()[0])
-        for index in np.argsort(-scores, axis=None, kind="stable").tolist():
-            old, new = olds[index // len(news)], news[index % len(news)]
-            if old in free and new not in self.old_of and old_places[old][0] == new_places[new][0]:
-                self.old_of[new] = old
-                self.unsure.add(old)
-                free.remove(old)
 
     def _unmoved(self) -> list[int]:
         """The paired new pictures that have kept their order."""

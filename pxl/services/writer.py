@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pxl import limits
-from pxl.diagnostics import PxlError, Span, UsageError, listed
-from pxl.formats.files import read_bytes, replacing_all, safe_name
+from pxl.diagnostics import PxlError, Span, UsageError, json_path, listed
+from pxl.formats.files import check_distinct, read_bytes, replacing_all, safe_name
 from pxl.formats.images import LAYERED_SUFFIXES, STILL_SUFFIXES
 from pxl.formats.stamp import Stamp, split_stamp, text_digest, with_stamp
 from pxl.services.report import Output, Report
@@ -107,6 +107,7 @@ class Writer:
 
     def check(self, *outputs: Output) -> None:
         """Raises PxlError if one of them would replace a file that must stay."""
+        check_distinct((json_path(output.path), output.origin) for output in outputs)
         companions: set[str] = set()
         if not all(_is_image(output.path) for output in outputs):
             for image in (output.path for output in outputs if _is_image(output.path)):

@@ -73,24 +73,6 @@ def test_a_fresh_clone_knows_its_committed_outputs():
     assert list(data("build/game.json")["frames"]) == ["gem"]
 
 
-def test_the_next_build_clears_up_after_a_killed_one(monkeypatch):
-    def killed(drafts):
-        raise SystemExit(137)
-
-    project("[export.libgdx]\nenabled = true", items=block("coin"))
-    write("build/.pxl-notes.tmp", "mine")
-    with monkeypatch.context() as patch:
-        put_in_place = atomic.Drafts.put_in_place
-        patch.setattr(atomic.Drafts, "clear", lambda drafts: None)
-        patch.setattr(
-            atomic.Drafts, "put_in_place", lambda one: (killed if len(one._drafts) > 1 else put_in_place)(one)
-        )
-        pxl("build")
-    assert len(list(Path("build").rglob(".pxl-*.tmp"))) == 5
-    built()
-    assert [path.name for path in Path("build").rglob(".pxl-*.tmp")] == [".pxl-notes.tmp"]
-
-
 def test_any_command_removes_temporary_files_that_are_old(monkeypatch):
     save("bat.png", "r")
     now = time.time()

@@ -231,6 +231,15 @@ def test_as_a_git_driver():
 
 
 @needs_git
+def test_an_old_version_is_drawn_with_the_palette_that_it_had():
+    write("p.pxl", '{type: "palette", name: "p", colors: {a: "#f00"}}')
+    write("s.pxl", '{type: "sprite", name: "s", palette: "@include:p.pxl", legend: {x: "a"}, map: ["x"]}')
+    commit_art()
+    assert pxl("edit", "s.pxl", "--rename", "a=b").status == 0
+    assert "pixels: 1 reassigned" in git("diff", "s.pxl")
+
+
+@needs_git
 @needs_posix
 def test_leaving_the_pager_does_not_stop_git():
     commit_art()

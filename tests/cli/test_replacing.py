@@ -115,6 +115,12 @@ def test_save_spares_a_hand_made_file_with_the_name_of_a_sprite():
     assert not Path("x_one.png").exists()
 
 
+def test_save_refuses_two_sprites_that_would_share_a_file():
+    sprite = '{type: "sprite", name: "%s", palette: {x: "#f00"}, legend: {x: "x"}, map: ["x"]}\n'
+    with pytest.raises(api.PxlError, match="would be written to"):
+        api.save(write("a.pxl", sprite % "up/left" + sprite % "up_left"), "x.png")
+
+
 EXPORTS = "".join(f"[export.{name}]\nenabled = true\n" for name in ("generic", "godot", "unity", "libgdx", "pixi"))
 
 

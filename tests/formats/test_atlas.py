@@ -102,8 +102,11 @@ def test_aseprite():
     assert sheet["frames"]["a.png"]["anchor"] == {"x": 0.25, "y": 1}
 
 
-def test_aseprite_warns_of_an_animation_on_several_pages():
-    assert '"walk" spans pages' in export("aseprite", "[defaults]\nmax_size = [4, 9]").err
+@pytest.mark.parametrize("name", ["aseprite", "pixi"])
+def test_an_animation_that_an_export_would_lack_fails_the_build(name):
+    project(f"[export.{name}]\nenabled = true\n[defaults]\nmax_size = [4, 9]", hero=WALK)
+    run = pxl("build")
+    assert run.status == 1 and '"walk" spans pages' in run.err
 
 
 def test_libgdx_on_several_pages():

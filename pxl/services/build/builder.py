@@ -119,10 +119,9 @@ class _Build:
             self._check_variants()
         if not report.failed:
             self._deliver(due)
-        if not self.run.dry_run:
-            if is_new or report.data.read or record.targets != earlier:
-                self._save()
-            self.delivery.sweep()
+        has_news = is_new or report.data.read or record.targets != earlier
+        if has_news and not self.run.dry_run:
+            self._save()
 
     def _analysed(self) -> set[str]:
         """The pieces whose pixels depend on roles."""

@@ -6,12 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Span, quoted
-from pxl.formats.atomic import is_draft
 from pxl.services.build.state import State, file_digest
 from pxl.services.report import Output
 from pxl.services.writer import Writer
 from pxl.workspace.discovery import is_inside
-from pxl.workspace.files import DISK
 
 _ADVICE = "move it, or add --force to replace it; `pxl touchup` gives you a copy to paint on that builds keep"
 
@@ -68,20 +66,6 @@ class Delivery:
                 path.unlink()
                 for folder in Path(name).parents[:-1]:
                     (self._out / folder).rmdir()
-
-    def sweep(self) -> None:
-        """Remove the temporary files of a build that was killed. One that is still writing holds the lock."""
-        places = {name.rpartition("/")[0] for name in [*self._own, *self._state.record.outputs]}
-        folders = {self._out, self._state.folder, *(self._out / place for place in places if self._is_inside(place))}
-        drafts = []
-        for folder in folders:
-            with suppress(OSError, ValueError):
-                drafts += [folder / name for name in DISK.entries(folder)[1] if is_draft(name)]
-        if drafts:
-            with self.locked():
-                for draft in drafts:
-                    with suppress(OSError):
-                        draft.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:

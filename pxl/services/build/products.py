@@ -69,7 +69,8 @@ def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findin
         images = atlas.images()
 
     def warn(message: str) -> None:
-        findings.append(Finding("lost_promise", span, message, "raise max_size"))
+        # A game would fail later, and less clearly, on asking for the animation that its atlas lacks.
+        findings.append(Finding("limit_exceeded", span, message, "raise max_size, or switch that export off"))
 
     findings += (Finding("lost_promise", span, loss) for loss in atlas.losses())
     if "generic" in target.exports or not target.exports:

@@ -107,7 +107,6 @@ class State:
         return taken
 
     def prepare(self) -> None:
-        # Not atomic: another build would take a temporary file here for litter.
         made: list[Path] = []
         try:
             make_folders(self.folder, made)

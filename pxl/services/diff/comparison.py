@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from pxl import limits
 from pxl.diagnostics import ERROR_RULES, PxlError, Remark, raise_first_error
+from pxl.formats.git import Repository
 from pxl.semantics.asset import Asset
 from pxl.services.diff.differences import Difference, compare
 from pxl.services.diff.versions import Version, open_version
 from pxl.services.report import Report
 from pxl.workspace.discovery import is_source
-from pxl.workspace.files import DISK, Unsaved
+from pxl.workspace.files import DISK, Files, GitRevision, Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.workspace import Workspace
 
@@ -47,6 +48,7 @@ class Side(NamedTuple):
     label: str
     path: Path
     copy: Path  # Where git has put its content.
+    blob: str  # Git's name for that content.
     mode: str
 
 
@@ -69,14 +71,27 @@ def _open(workspace: Workspace, side: Side, images: ImageOptions, remarks: list[
         return None
     try:
         # Its includes and its project are still found from its own place.
-        files = Unsaved({side.path: DISK.read(side.copy, limits.IMAGE_BYTES)}, workspace.files)
-        version = open_version(workspace.over(files), side.path, images)
+        content = {side.path: DISK.read(side.copy, limits.IMAGE_BYTES)}
+        version = open_version(workspace.over(Unsaved(content, workspace.files)), side.path, images)
+        if any(finding.rule in ("undefined_token", *ERROR_RULES) for finding in version.asset.findings):
+            # The palette that it was drawn with may have changed or moved since.
+            version = open_version(workspace.over(Unsaved(content, _files_of_its_time(side))), side.path, images)
         raise_first_error(version.asset.findings)
         return version
     except PxlError as error:
         cause = str(error).replace(str(side.copy), str(side.path))
         remarks.append(Remark(f"cannot read the {side.label} version: {cause}"))
         return None
+
+
+def _files_of_its_time(side: Side) -> Files:
+    """Those of the commit that brought this version, or else those of the working tree."""
+    with suppress(PxlError):
+        repository = Repository(side.path)
+        commit = repository.first_commit_with(side.blob)
+        if commit:
+            return GitRevision(repository, commit)
+    return DISK
 
 
 def changed_lines(old: Side, new: Side) -> list[str]:

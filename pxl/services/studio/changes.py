@@ -4,7 +4,6 @@ import os
 from collections import deque
 from threading import Event
 
-from pxl.formats.atomic import is_draft
 from pxl.services.studio.project import Project
 from pxl.workspace.folder_events import folder_events
 
@@ -41,4 +40,4 @@ class Changes:
 
 def _matters(change: object, path: str) -> bool:
     name = os.path.basename(path)  # noqa: PTH119
-    return not (name.startswith(".") or name.endswith("~") or is_draft(name))
+    return not (name.startswith(".") or name.endswith("~"))
