@@ -24,7 +24,7 @@ def png(width, height, depth, kind, *chunks):
 
 def png_chunks(data):
     found, at = [], 8
-    while at < len(data):
+    while at + 12 <= len(data):
         length, name = struct.unpack_from(">I4s", data, at)
         found.append((name, data[at + 8 : at + 8 + length]))
         at += length + 12

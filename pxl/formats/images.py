@@ -169,13 +169,18 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
 def _chunks_for(picture: Picture, new: Metadata, warn: Warn) -> Iterator[tuple[bytes, bytes]]:
     """The chunks that were read, for a file of the same format whose pixels are stored as `new` says."""
     old = picture.metadata
-    is_same_mode = (new.mode, new.depth) == (old.mode, old.depth)
-    is_grown = new.mode == "P" and len(new.palette) != len(old.palette)
+    misfits: list[bytes] = []
+    if (new.mode, new.depth) != (old.mode, old.depth):
+        misfits += MODE_CHUNKS
+    if new.mode != "P" or len(new.palette) != len(old.palette):
+        misfits.append(b"hIST")
+    if new.mode.startswith("L") != old.mode.startswith("L"):
+        misfits.append(b"iCCP")  # A profile is either for greys or for colours.
     for name, body in old.chunks:
         if name == OFFSETS:
             if origin := _stored_origin(picture):
                 yield name, struct.pack(">ii", *origin)
-        elif (name in MODE_CHUNKS and not is_same_mode) or (name == b"hIST" and is_grown):
+        elif name in misfits:
             warn(f"the PNG chunk {quoted(name.decode())} does not fit the new colours, so it was left out")
         else:
             yield name, body

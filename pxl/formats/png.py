@@ -68,7 +68,7 @@ def _samples(pixels: Pixels, metadata: Metadata) -> NDArray[np.uint16]:
 
 def encode_png(pixels: Pixels, metadata: Metadata | None = None) -> bytes:
     metadata, box = metadata or Metadata(), Box(0, 0, pixels.shape[1], pixels.shape[0])
-    rows = _rows(_backed(pixels, metadata.backing) if metadata.mode == "RGBA" else pixels, 0, box, metadata)
+    rows = _rows(_backed(pixels, metadata.backing) if metadata.mode.endswith("A") else pixels, 0, box, metadata)
     return _header(box, metadata) + encode_chunk(b"IDAT", rows) + encode_chunk(b"IEND", b"")
 
 

@@ -51,7 +51,8 @@ def read_metadata(extras: Extras) -> Metadata:
     kept, bound = [], []
     for name, body in extras:
         # By the case of its last letter, a chunk says whether it still holds once the pixels have changed.
-        if name in _COPYABLE or (name[3:].islower() and name not in _POSITIONS):
+        is_copyable = name in _COPYABLE or (name[3:].islower() and name not in _POSITIONS)
+        if is_copyable and (name != OFFSETS or read_origin(extras)):
             kept.append((name, body))
         elif name != DATA_INDEX:
             bound.append(name)

@@ -16,7 +16,7 @@ from pxl.color.pixels import Pixels, as_colors, cleared, packed, unpacked
 from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.formats.binary import Chunk, Cursor, damaged, inflated
 from pxl.formats.picture import Picture
-from pxl.formats.png_chunks import PIXEL_CHUNKS, chunks, read_metadata, read_origin
+from pxl.formats.png_chunks import PIXEL_CHUNKS, chunks, encode_chunk, read_metadata, read_origin
 from pxl.geometry.mask import Box, grow
 from pxl.semantics.animation import DEFAULT_DURATION
 
@@ -128,10 +128,12 @@ def read_png(data: bytes) -> Picture:
     stored = [file.colors(values) for values in samples]
     extras = [(chunk.name, bytes(chunk.body)) for chunk in file.chunks if chunk.name not in PIXEL_CHUNKS]
     said = read_metadata(extras)
+    after_end = data[file.chunks[-1].place.stop :]  # Some programs write the last chunk twice.
     unread = {
         "the low 8 of its 16 bits": file.depth == 16 and any((values % 257).any() for values in samples),
         "the cover image": file.has_cover,
-        "the data after its end": file.chunks[-1].place.stop < len(data),
+        "the suggested palette": file.mode != "P" and len(file.palette) > 0,
+        "the data after its end": bool(after_end.replace(encode_chunk(b"IEND", b""), b"").strip(b"\0 \r\n")),
     }
     metadata = replace(
         said,

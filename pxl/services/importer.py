@@ -145,7 +145,8 @@ class _Importer:
         hints, as_map = self._hints(asset), self.options.as_map
         with about(asset.path):
             if target.suffix.lower() in LAYERED_SUFFIXES:
-                by_parts = replace(asset, metadata=asset.metadata.reshaped())  # Or it would keep its own layers.
+                # An import gives a layer for each part, in place of any that the file had.
+                by_parts = replace(asset, metadata=replace(asset.metadata, source=b"", layers=()))
                 data = encode(by_parts, target.suffix.lower(), report)[0].data
             else:
                 text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, UsageError
+from pxl.diagnostics import PxlError, Remark, UsageError
 from pxl.formats.files import about
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette, palette_file_text
 from pxl.language.writer import palette_text
@@ -57,5 +57,13 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     palette, source, suffix = find_palette(workspace, written), Input(Path(written)), destination.suffix or ".gpl"
     path = destination.path(source, palette.name or source.path.stem, suffix, beside="")
     report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
+    omissions = {
+        "the names": suffix != ".gpl",
+        "the roles": bool(palette.roles),
+        "the relationships": bool(palette.relationships),
+        "the transparent tokens": not all(color[3] for name, color in palette.colors.items() if name != "_"),
+    }
+    if left_out := [what for what, is_lost in omissions.items() if is_lost]:
+        report.remarks.append(Remark(f"the {suffix} file leaves out {', '.join(left_out)}"))
     Writer([source.path], force, destination.file).commit(report)
     return report

@@ -63,12 +63,14 @@ def layered_picture(asset: Asset) -> Picture:
         frames.append(Frame(drawing, DEFAULT_DURATION))
     whole = Animation("", frames, tags=tags)
     limits.check_frames(len(frames), *whole.size)
-    layers = {drawing: _parts(drawing) for drawing in {frame.drawing for frame in frames}}
+    layers = {drawing: _layers(drawing, asset.metadata) for drawing in {frame.drawing for frame in frames}}
     return replace(animated_picture(whole, asset.metadata), evidence=[layers[frame.drawing] for frame in frames])
 
 
-def _parts(drawing: Drawing) -> Evidence:
-    """A token's part is the first word of its name, after any "left" or "right"."""
+def _layers(drawing: Drawing, metadata: Metadata) -> Evidence:
+    """The file's only layer, or else one for each part: the first word of a token, after any "left" or "right"."""
+    if len(metadata.layers) == 1:
+        return Evidence({metadata.layers[0]: Mask.of(drawing.pixels[..., 3] > 0)})
     tokens: dict[str, list[int]] = {}
     for index, token in enumerate(drawing.tokens):
         if drawing.pixel_counts[index]:

@@ -149,6 +149,19 @@ def test_a_recolour_changes_only_the_palette_of_an_indexed_aseprite_file(flags):
     assert recolored(sprite("r")).metadata.source[128:] == sprite("b")[128:]
 
 
+def test_a_hidden_layer_of_other_art_stays_as_it_is():
+    def sprite(color):
+        return make.aseprite((2, 1), [layer(), layer("sword", flags=HIDDEN), cel(0, color * 2), cel(1, "rw")])
+
+    assert recolored(sprite("r")).metadata.source[128:] == sprite("b")[128:]
+
+
+def test_a_scale_keeps_a_files_only_layer():
+    write("a.aseprite", make.aseprite((4, 3), [layer("slime"), cel(0, ART)]))
+    assert pxl("scale", "a.aseprite", "--by", 2, "--strict", "-o", "b.aseprite").status == 0
+    assert read_image(Path("b.aseprite")).metadata.layers == ["slime"]
+
+
 def test_tiles_are_recoloured_in_their_tileset():
     def sprite(color):
         return make.aseprite((4, 1), [make.tileset("..", color + "w"), layer(tileset=0), make.tilemap(0, [[1, 1]])])

@@ -135,3 +135,9 @@ def test_an_image_of_swatches_gives_its_colours_in_reading_order():
 def test_a_binary_file_is_not_blamed_on_its_encoding(data):
     with pytest.raises(PxlError, match="binary file"):
         read_palette_file(write("colors.act", data))
+
+
+def test_an_export_names_what_it_leaves_out():
+    write("p.pxl", '{type: "palette", name: "p", colors: {ink: "#000", air: "#0000"}, roles: {ink: "boundary"}}')
+    run = pxl("palettes", "export", "p.pxl", "-o", "p.hex")
+    assert run.status == 0 and "leaves out the names, the roles, the transparent tokens" in run.said

@@ -12,7 +12,8 @@ import numpy as np
 from fuzz.harness import command, damaged, samples
 from PIL import Image
 
-from pxl.formats.images import read_image
+from pxl.formats.images import decode_image, encode_picture, read_image, repaint_image
+from pxl.formats.picture import CannotRepaint
 
 from helpers import INKS, picture, write
 
@@ -34,23 +35,20 @@ def check_picture(path, chance):
     found = read_image(path)
     assert found.frames and len({frame.shape for frame in found.frames}) == 1 and found.frames[0].size
     assert all(0 <= tag.start <= tag.end < len(found.frames) for tag in found.tags.values())
+    if chance.random() < 0.3 and found.frames[0].size < 10_000:
+        wanted = [frame[..., [1, 2, 0, 3]].copy() for frame in found.frames]
+        with suppress(CannotRepaint):
+            assert np.array_equal(decode_image(repaint_image(found, wanted), path).frames, wanted)
+        encode_picture(found, path.suffix)
     if chance.random() < 0.05 and found.frames[0].size < 10_000:
         assert command("import", path, "--analyze", "-o", "a.pxl").status == 0 or not np.any(found.frames)
         assert not command("validate", "--json", ".").json["errors"]
     return found
 
 
-def png_chunks(data):
-    at = 8
-    while at + 12 <= len(data):
-        length, name = struct.unpack_from(">I4s", data, at)
-        yield name, data[at + 8 : at + 8 + length]
-        at += length + 12
-
-
 def png(chance):
     data = chance.choice(chance.choice([made_pngs(), [data for _, data in samples(".png")] or made_pngs()]))
-    chunks = list(png_chunks(data))
+    chunks = make.png_chunks(data)
     if chance.random() < 0.2 or not chunks:
         data = damaged(data, chance, "big")
     else:

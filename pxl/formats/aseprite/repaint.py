@@ -2,11 +2,11 @@
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from pxl.color.pixels import Colors, Pixels, as_colors, channels, packed
+from pxl.color.pixels import Colors, Pixels, as_colors, channels, color_counts, packed
 from pxl.color.rgba import RGBA
 from pxl.formats.aseprite import model, writer
 from pxl.formats.aseprite.cels import CelReader
@@ -63,23 +63,24 @@ def _swapped(pixels: Pixels, swaps: Swaps) -> Pixels:
 def _recolored(sprite: Sprite, change: Change, swaps: Swaps) -> tuple[Bitmaps, Bitmaps]:
     """Each cel and tileset as it is stored, and in its new colours.
 
-    A pixel that shows takes its colour from the new picture. One that is covered follows the rest of its layer.
-    Hidden layers and tiles follow the picture as a whole. References and layers in a blend mode stay as they are.
+    A pixel that shows takes its colour from the new picture, and one that is covered follows the rest of its layer.
     """
     reader = CelReader(sprite)
     old: Bitmaps = {}
     new: Bitmaps = {}
     for layer in sprite.layers:
-        own_swaps = {} if layer.is_reference or layer.blend else swaps | _swaps_on_top(layer, change)
+        boxes = {}
         for index, frame in enumerate(sprite.frames):
             cel = frame.cels.get(layer.index)
             if cel and isinstance(cel.content, Bitmap) and not cel.content.tile_bytes:
-                values = old[index, layer.index] = reader.unpacked(cel.content, sprite.pixel_bytes)
-                pixels = reader.colored(values, layer.is_background, index)
-                new[index, layer.index] = _swapped(pixels, own_swaps)
-                box = Box(0, 0, cel.content.width, cel.content.height).moved(cel.x, cel.y)
-                on_top = _on_top(layer, change, index).clipped(box)
-                _copy_shown(pixels, new[index, layer.index], on_top, box, change, index)
+                old[index, layer.index] = reader.unpacked(cel.content, sprite.pixel_bytes)
+                boxes[index] = Box(0, 0, cel.content.width, cel.content.height).moved(cel.x, cel.y)
+        cels = {index: reader.colored(old[index, layer.index], layer.is_background, index) for index in boxes}
+        own_swaps = _layer_swaps(layer, cels.values(), change, swaps)
+        for index, pixels in cels.items():
+            new[index, layer.index] = _swapped(pixels, own_swaps)
+            on_top = _on_top(layer, change, index).clipped(boxes[index])
+            _copy_shown(pixels, new[index, layer.index], on_top, boxes[index], change, index)
     for number, tileset in sprite.tilesets.items():
         if tileset.data is not None:
             column = Bitmap(tileset.width, tileset.height * tileset.tiles, tileset.data)
@@ -93,13 +94,19 @@ def _on_top(layer: Layer, change: Change, frame: int) -> Mask:
     return masks.get(layer_name(layer), EMPTY)
 
 
-def _swaps_on_top(layer: Layer, change: Change) -> Swaps:
+def _layer_swaps(layer: Layer, cels: Iterable[Pixels], change: Change, swaps: Swaps) -> Swaps:
+    """The swaps of the whole picture, corrected by those that this layer shows."""
+    if layer.is_reference or layer.blend:
+        return {}
+    if not layer.shows:
+        # With other colours too, it is other art, and would be left half recoloured where nobody looks.
+        return swaps if all(color_counts(pixels).keys() <= swaps.keys() for pixels in cels) else {}
     before, after = [], []
     for index, (old, new) in enumerate(zip(change.before.frames, change.after)):
         mask = _on_top(layer, change, index)
         before.append(packed(old)[mask.box.slices][mask.bits])
         after.append(packed(new)[mask.box.slices][mask.bits])
-    return _swaps(before, after)
+    return swaps | _swaps(before, after)
 
 
 def _copy_shown(old: Pixels, new: Pixels, on_top: Mask, box: Box, change: Change, frame: int) -> None:
