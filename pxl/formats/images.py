@@ -2,20 +2,19 @@
 
 import io
 import re
-import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 
 from pxl import limits
 from pxl.color.pixels import Pixels
-from pxl.diagnostics import Point, PxlError, listed, quoted
+from pxl.diagnostics import PxlError, listed, quoted
 from pxl.formats.aseprite.compositor import read_aseprite
 from pxl.formats.aseprite.repaint import repaint_aseprite
 from pxl.formats.aseprite.writer import encode_aseprite
@@ -25,31 +24,17 @@ from pxl.formats.files import about, read_bytes, unreadable
 from pxl.formats.gif import repaint_gif, write_gif
 from pxl.formats.gif_reader import read_gif
 from pxl.formats.indexed import MOST_COLORS, with_indexes
-from pxl.formats.picture import CannotRepaint, Change, Frames, Picture, Warn
+from pxl.formats.keeping import kept_chunks, losses
+from pxl.formats.picture import CannotRepaint, Change, Format, Frames, Picture, Warn
 from pxl.formats.pillow import DECODING_ERRORS, read_with_pillow
 from pxl.formats.pillow import pixels_of as pixels_of
 from pxl.formats.png import encode_png, fits_mode, repaint_png, write_apng
-from pxl.formats.png_chunks import MODE_CHUNKS, OFFSETS
 from pxl.formats.png_reader import read_png
 from pxl.formats.stamp import split_stamp
 from pxl.formats.webp import encode_webp, read_webp, repaint_webp, write_webp
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
-from pxl.semantics.metadata import XMP, Metadata
-
-
-class Format(NamedTuple):
-    name: str
-    suffixes: tuple[str, ...]  # What a folder is searched for, and what an output may be called.
-    signature: bytes  # A regular expression for the start of the file.
-    read: Callable[[bytes], Picture]
-    holds: Sequence[str] = ()  # Of a palette, text and a pixel ratio.
-    repaint: Callable[[bytes, Change], bytes] | None = None
-    encode_still: Callable[[Pixels, Metadata], bytes] | None = None
-    # It is told how often the animation plays, which is 0 for a loop.
-    write_animation: Callable[[IO[bytes], Frames, Box, Metadata, int, Warn], None] | None = None
-    encode_whole: Callable[[Picture, Warn], bytes] | None = None  # With its layers, tags and slices.
-
+from pxl.semantics.metadata import Metadata
 
 _ALL = ("palette", "text", "pixel ratio")
 _ASEPRITE = rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)"
@@ -145,7 +130,7 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
     target, warn, old = _BY_SUFFIX[suffix.lower()], cache(warn or _ignore), picture.metadata
 
     def encoded(new: Metadata) -> bytes:
-        chunks = list(_chunks_for(picture, new, warn)) if old.format == target.name else []
+        chunks = list(kept_chunks(picture, new, warn)) if old.format == target.name else []
         return _encoded(replace(picture, metadata=replace(new, chunks=chunks)), target, suffix, warn)
 
     if indexed:
@@ -166,72 +151,14 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
     return encoded(replace(old, mode="RGBA", depth=8, palette=(), indexes=(), key=None))
 
 
-def _chunks_for(picture: Picture, new: Metadata, warn: Warn) -> Iterator[tuple[bytes, bytes]]:
-    """The chunks that were read, for a file of the same format whose pixels are stored as `new` says."""
-    old = picture.metadata
-    misfits: list[bytes] = []
-    if (new.mode, new.depth) != (old.mode, old.depth):
-        misfits += MODE_CHUNKS
-    if new.mode != "P" or len(new.palette) != len(old.palette):
-        misfits.append(b"hIST")
-    if new.mode.startswith("L") != old.mode.startswith("L"):
-        misfits.append(b"iCCP")  # A profile is either for greys or for colours.
-    for name, body in old.chunks:
-        if name == OFFSETS:
-            if origin := _stored_origin(picture):
-                yield name, struct.pack(">ii", *origin)
-        elif name in misfits:
-            warn(f"the PNG chunk {quoted(name.decode())} does not fit the new colours, so it was left out")
-        else:
-            yield name, body
-
-
-def _stored_origin(picture: Picture) -> Point | None:
-    """A PNG that had offsets gets them back. They hold for all its frames."""
-    has_offsets = OFFSETS in dict(picture.metadata.chunks)
-    return picture.origins[0] if has_offsets and len(set(picture.origins)) == 1 else None
-
-
 def left_out(picture: Picture, suffix: str) -> str | None:
     """A sentence on what the picture says of itself that a new file of this format cannot hold."""
-    lost = list(_losses(picture, _BY_SUFFIX[suffix.lower()]))
+    lost = list(losses(picture, _BY_SUFFIX[suffix.lower()]))
     return f"the {suffix} file leaves out {', '.join(lost)}" if lost else None
 
 
 def _ignore(message: str) -> None:
     pass
-
-
-def _losses(picture: Picture, target: Format) -> Iterator[str]:
-    metadata = picture.metadata
-    if metadata.format != target.name:
-        if keys := _lost_text(metadata, target):
-            yield f"the text {listed(keys)}"
-        yield from metadata.format_only
-    if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
-        yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
-    if not target.encode_whole:
-        if picture.tags:
-            yield f"the tags {listed(list(picture.tags))}"
-        if any(picture.origins) and not (target.name == "PNG" and _stored_origin(picture)):
-            yield "the origin"
-        if names := list(dict.fromkeys(name for boxes in picture.boxes for name in boxes)):
-            yield f"the boxes {listed(names)}"
-        if any(picture.borders):
-            yield "the nine-slice borders"
-    elif len(metadata.layers) > 1:
-        yield f"the layers {listed(metadata.layers)}"
-    yield from metadata.unread
-
-
-def _lost_text(metadata: Metadata, target: Format) -> list[str]:
-    keys = [*metadata.credit, *metadata.notes]
-    if "text" not in target.holds:
-        return keys
-    if XMP not in metadata.text or target.name == "PNG":
-        return []
-    # XMP takes a WebP's one place for text. The other formats keep only the credit in it.
-    return [key for key in keys if key in metadata.text and key != XMP] if target.name == "WebP" else [XMP]
 
 
 def _encoded(picture: Picture, target: Format, suffix: str, warn: Warn) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import IO, NamedTuple
 
 from pxl.color.pixels import Pixels, packed
 from pxl.diagnostics import Point
@@ -53,6 +54,19 @@ class Change:
         changes = (packed(before) != packed(after)) & (on_canvas[..., 3] > 0)
         on_canvas[changes] = after[changes]
         return result
+
+
+class Format(NamedTuple):
+    name: str
+    suffixes: tuple[str, ...]  # What a folder is searched for, and what an output may be called.
+    signature: bytes  # A regular expression for the start of the file.
+    read: Callable[[bytes], Picture]
+    holds: Sequence[str] = ()  # Of a palette, text and a pixel ratio.
+    repaint: Callable[[bytes, Change], bytes] | None = None
+    encode_still: Callable[[Pixels, Metadata], bytes] | None = None
+    # It is told how often the animation plays, which is 0 for a loop.
+    write_animation: Callable[[IO[bytes], Frames, Box, Metadata, int, Warn], None] | None = None
+    encode_whole: Callable[[Picture, Warn], bytes] | None = None  # With its layers, tags and slices.
 
 
 def box_around(bits: Bits) -> Box:

@@ -226,3 +226,18 @@ def test_the_page_passes_no_control_character_to_the_terminal():
     page = validate("--format", "html").out
     assert r"a\x1b[2J\n::error::\u202e" in page
     assert page.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.gif", {}), ("a.png", {"blend": 1}), ("a.webp", {"lossless": True})])
+def test_a_slip_is_fixed_in_an_animation_that_stores_only_what_changes(name, options):
+    def frames(slip):
+        each = [BLOB.copy() for _ in range(4)]
+        for index, frame in enumerate(each):
+            frame[4, 5 + index] = INKS["l"]
+        each[2][6, 6] = slip
+        return each
+
+    first, *rest = map(Image.fromarray, frames(FLAWED[6, 6]))
+    first.save(name, save_all=True, append_images=rest, duration=100, **options)
+    assert validate("--fix").status == 0
+    assert np.array_equal(read_image(Path(name)).frames, frames(BLOB[6, 6]))
