@@ -68,7 +68,7 @@ EditData = Annotated[dict[str, Any], WithJsonSchema(_edit_schema())]
 Grid = Annotated[str | None, Field(description='Cuts a sheet into cells: "16x16" or "auto".')]
 Sprite = Annotated[str | None, Field(description="The name of one sprite or animation in the file.")]
 Output = Annotated[str | None, Field(description='A file, or a folder that ends in "/". By default beside the input.')]
-Overwrite = Annotated[bool, Field(description="Whether a file that exists may be replaced.")]
+Overwrite = Annotated[bool, Field(description="Whether a source or a hand-made file may be replaced.")]
 Select = Annotated[list[str], Field(description='Optional rules to add: names, "recommended" or "all".')]
 
 

@@ -52,7 +52,8 @@ class Pairing:
     def by_likeness(self) -> None:
         """Pair two pictures if each is clearly more like the other than like any rival."""
         olds, news = self.left()
-        if not len(olds) * len(news) > 0 or len(self._old) * max(len(olds), len(news)) > _MOST_COMPARISONS:
+        comparisons = len(self._old) * max(len(olds), len(news))
+        if not olds or not news or comparisons > _MOST_COMPARISONS:
             return
         new_pictures = [self._new[new] for new in news]
         across = likeness(self._old, new_pictures)
@@ -135,12 +136,13 @@ def _stands_out(scores: Scores, best: int, like_best: Scores) -> bool:
 
 
 def _in_doubt(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]:
-    """The rows that would be more like their partners if two of them changed partners, or took a free one."""
+    """The rows that would be more like their partners if two of them changed partners, or took a related one."""
     padded = np.pad(scores, (0, 1))  # The last row and column stand for having no partner.
     column_of, row_of = np.full(scores.shape[0], -1), np.full(scores.shape[1], -1)
     for row, column in pairs:
         column_of[row], row_of[column] = column, row
     now = padded[np.arange(len(column_of)), column_of][:, None] + padded[row_of, np.arange(len(row_of))]
     exchanged = scores + padded[np.ix_(row_of, column_of)].T
-    rows, columns = np.nonzero((scores >= RELATED) & (exchanged - now > _MARGIN))
+    is_plausible = (scores >= RELATED) | np.outer(column_of >= 0, row_of >= 0)
+    rows, columns = np.nonzero(is_plausible & (exchanged - now > _MARGIN))
     return {*rows.tolist(), *row_of[columns].tolist()} - {-1}

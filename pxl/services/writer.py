@@ -122,8 +122,10 @@ class Writer:
                     refused.append((output.path, what))
         if refused:
             path, what = refused[0]
-            others = f", like {listed(other.name for other, _ in refused[1:])}" if len(refused) > 1 else ""
-            raise PxlError(f"this is {what}, and was left as it is{others}", self._advice, span=Span.of_file(path))
+            message = f"this is {what}, and was left as it is"
+            if len(refused) > 1:
+                message += f"; the same goes for {listed(json_path(other) for other, _ in refused[1:])}"
+            raise PxlError(message, self._advice, span=Span.of_file(path))
 
     def _check_always(self, output: Output) -> None:
         span = Span.of_file(output.path)
