@@ -5,7 +5,7 @@ scored as anchors; the colours of each character are split into swatches by part
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -48,23 +48,12 @@ class Structure:
     evidence: Sequence[Evidence] = ()
     least: float = DEFAULT_CONFIDENCE
     unsplit: Collection[RGBA] = ()  # Colours that have a name already.
-    is_pooled: bool = True  # Whether the figures of a character have a say in each other's reading.
     # Fitting puts others in the place of these.
     predict: Callable[[Sequence[Pixels]], list[network.Prediction]] = network.predict
     scorers: Scorers | None = None
 
     def _score(self, decision: str, features: Features) -> Floats:
         return (self.scorers or shipped_scorers()).probability(decision, features)
-
-    def for_matching(self) -> "Structure":
-        """Each figure read alone, as a hook that is handed one frame must read it. None is ruled out as a thing."""
-        if self.least == DEFAULT_CONFIDENCE and len(self.figures.all) == 1 and not self.is_thing[0]:
-            return self
-        alone = replace(self, least=DEFAULT_CONFIDENCE, is_pooled=False)
-        # These cost most, and are the same for both.
-        for name in vars(self).keys() & {"figures", "mosaic", "clues", "_predictions", "pieces", "kind_features"}:
-            setattr(alone, name, getattr(self, name))
-        return alone
 
     # Figures and characters.
 
@@ -93,7 +82,7 @@ class Structure:
     @cached_property
     def _lookalikes(self) -> Indexes:
         figures = self.figures.all
-        if len(figures) == 1 or not self.is_pooled:
+        if len(figures) == 1:
             return np.arange(len(figures))
         looks = [look_of([figure.picture], empty=-1) for figure in figures]
         firsts = group_looks(looks, lambda one, other: not (figures[one].is_tile or figures[other].is_tile))
@@ -112,8 +101,6 @@ class Structure:
 
     @cached_property
     def is_thing(self) -> Bits:
-        if not self.is_pooled:
-            return np.array([figure.is_tile for figure in self.figures.all])
         return self.kinds[:, THING] > 0.5
 
     @cached_property

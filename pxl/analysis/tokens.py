@@ -1,7 +1,7 @@
 """Naming swatches. Those of different characters that would be alike in every way become one token."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,28 +15,10 @@ from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
 from pxl.semantics.palette import Role
-from pxl.semantics.parts import MATERIALS, part_of
+from pxl.semantics.parts import MATERIALS, Namer, part_of
 
 BACKDROP = "backdrop"
 _LEAST_OWN_BORDER = 0.55
-
-
-class Namer:
-    """Hands out each name once: green, green-2, green-3."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.taken = set(taken)
-        self._counts: dict[str, int] = {}
-
-    def claim(self, stem: str, *endings: str) -> str:
-        """A name after `stem` that is free with each of these endings."""
-        endings = endings or ("",)
-        while True:
-            count = self._counts[stem + endings[0]] = self._counts.get(stem + endings[0], 0) + 1
-            name = stem if count == 1 else f"{stem}-{count}"
-            if self.taken.isdisjoint(name + ending for ending in endings):
-                self.taken.update(name + ending for ending in endings)
-                return name
 
 
 class Inference(NamedTuple):

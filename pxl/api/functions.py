@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, overload
@@ -26,7 +26,7 @@ from pxl.services.writer import Writer
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Whole: TypeAlias = "AnyPath | Image | NDArray[Any] | Art"
+Whole: TypeAlias = "AnyPath | Sequence[AnyPath] | Image | NDArray[Any] | Art"
 
 
 def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
@@ -41,7 +41,10 @@ def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[
 
 
 def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
-    """Everything in `source`, with roles: inferred for an image, and as declared for source."""
+    """Everything in `source`, with roles: labelled or inferred for an image, and as declared for source.
+
+    A list of images is read as one character, whose frames share their tokens.
+    """
     art = _open(source, settings)
     _report(all_findings(art), strict=False, depth=3)
     return Art(art)
@@ -176,6 +179,9 @@ def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
     if isinstance(source, str | os.PathLike):
         asset = requests.load(Workspace(), Path(source), options)
         read = [asset.path, *asset.layout.files]
+    elif isinstance(source, list | tuple) and all(isinstance(path, str | os.PathLike) for path in source):
+        read = list(map(Path, source))
+        asset = requests.load_as_one(Workspace(), read, options)
     else:
         asset, read = requests.load_pixels(source, options), []
     # A script may change its folder before it saves.

@@ -35,7 +35,9 @@ class Drawing:
 
     def __init__(self, _held: drawings.Drawing, _whole: Asset) -> None:
         self._held = _held
-        self._alone = Asset(_whole.path, [_held], metadata=_whole.metadata, inputs=_whole.inputs)
+        self._alone = Asset(
+            _whole.path, [_held], origins=_whole.origins, metadata=_whole.metadata, inputs=_whole.inputs
+        )
 
     def __repr__(self) -> str:
         return repr(self._held)

@@ -50,11 +50,17 @@ def _sides(text: str, form: str, flag: str) -> tuple[str, str]:
 _VALUE_FIELDS = {"rename": "to", "role": "role", "color": "color", "parent": "parent", "merge": "into"}
 
 
-def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
+def _edit_fields(name: str, text: str, extent: str, box: str | None) -> dict[str, Any]:
     flag = f"--{name}"
     if name == "piece":
         point, part = _sides(text, "X,Y=PART", flag)
-        return dict(zip("xy", _numbers(point, "X,Y=PART", flag)), part=part, extent=extent)
+        corners = _numbers(box, "X,Y,W,H", "--box") if box else None
+        return dict(zip("xy", _numbers(point, "X,Y=PART", flag)), part=part, extent=extent, box=corners)
+    if name == "paint":
+        places, part = _sides(text, "X,Y=PART", flag)
+        places = re.sub(r"\s*,\s*", ",", places)
+        forms = {place: "X,Y,W,H=PART" if place.count(",") > 1 else "X,Y=PART" for place in places.split()}
+        return {"places": [_numbers(place, form, flag) for place, form in forms.items()], "part": part}
     if name in _VALUE_FIELDS:
         token, value = _sides(text, "TOKEN=VALUE", flag)
         return {"token": token, _VALUE_FIELDS[name]: None if value == "none" and name in ("role", "parent") else value}
@@ -68,6 +74,7 @@ def _edit_fields(name: str, text: str, extent: str) -> dict[str, Any]:
     epilog=example(
         "edit hero.pxl --rename hair=mane --role mane=fill",
         "edit hero.pxl --piece 12,5=hat --piece 12,20=shirt",
+        "edit hero.pxl --piece 12,9=hair --box 8,8,8,4",
         "edit hero.pxl --relate mouth:contained-within:skin --dry-run",
     )
 )
@@ -82,6 +89,12 @@ def edit(
         list[str] | None, _many("X,Y=PART", "The piece at this pixel is that part, in every frame.")
     ] = None,
     extent: Annotated[str, typer.Option(metavar="piece|token|ramp", help="How much --piece takes.")] = "piece",
+    box: Annotated[
+        str | None, typer.Option(metavar="X,Y,W,H", help="--piece takes only what lies in this box.")
+    ] = None,
+    paint: Annotated[
+        list[str] | None, _many("PLACES=PART", "Just these pixels are that part: X,Y or X,Y,W,H, parted by spaces.")
+    ] = None,
     rename: Annotated[list[str] | None, _many("TOKEN=NAME", "Rename a token wherever it is named.")] = None,
     role: Annotated[list[str] | None, _many("TOKEN=ROLE", "boundary, anchor, fill, shadow, highlight or none.")] = None,
     color: Annotated[list[str] | None, _many("TOKEN=COLOR", "Give a token of a source another colour.")] = None,
@@ -100,16 +113,18 @@ def edit(
     """Correct what the colours of a source or an image mean. Comments stay, and only --color changes pixels.
 
     Each flag may be repeated, and they apply in the order in which they first appear. An image is never changed:
-    its corrections go into its palette file, which is made if there is none.
+    its corrections go into its label file, which is made if there is none.
     """
     from pxl.services.edit import service
     from pxl.services.edit.edits import read_edits
 
+    if box and (not piece or extent != "piece"):
+        raise UsageError("it cuts a --piece, and does not go with --extent", "--box")
     edits = []
     for name, texts in call.params.items():
-        if name in ("piece", "relate", "unrelate", *_VALUE_FIELDS) and texts:
+        if name in ("piece", "paint", "relate", "unrelate", *_VALUE_FIELDS) and texts:
             with checking(f"--{name}"):
-                edits += read_edits([{"op": name, **_edit_fields(name, text, extent)} for text in texts])
+                edits += read_edits([{"op": name, **_edit_fields(name, text, extent, box)} for text in texts])
     if not edits:
         raise UsageError("say what to change, as with --piece 7,2=hair or --rename orange=skin", "FILE")
     workspace = options.workspace()
@@ -121,11 +136,16 @@ def _finish(workspace: "Workspace", report: "Report[Any]", *, dry_run: bool, jso
     from pxl.services.edit.service import differences
     from pxl.services.writer import Writer
 
-    changes = differences(workspace, report.data)
+    changes = differences(workspace, report.data.texts) if dry_run or json else {}
     if not dry_run:
         Writer(force=force).commit(report)
     if json:
-        print_json(report.as_json() | {"diffs": {json_path(path): lines for path, lines in changes.items()}})
+        moved = [
+            {"file": json_path(path), "sprite": name, "pixels": pixels.points()}
+            for path, name, pixels in report.data.pixels
+        ]
+        diffs = {json_path(path): lines for path, lines in changes.items()}
+        print_json(report.as_json() | {"diffs": diffs, "changed": moved})
         raise typer.Exit(report.failed)
     print_report(report, None)
     if dry_run:

@@ -3,7 +3,6 @@
 import sys
 from enum import StrEnum
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from textwrap import indent
 from typing import Annotated
@@ -11,12 +10,10 @@ from typing import Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.output import example, remark, say
-from pxl.cli.reports import print_report, with_progress
+from pxl.cli.output import example, remark
+from pxl.cli.reports import print_report, print_saved, with_progress
 
 app = typer.Typer()
-
-_FILES_LISTED = 3
 
 
 class Preset(StrEnum):
@@ -41,7 +38,7 @@ def init(
 ) -> None:
     """Start a project, or adopt the art of a game.
 
-    Art that is there gets settings that it already keeps to, palettes with named parts, and a baseline of its old
+    Art that is there gets settings that it already keeps to, a label file for each character, and a baseline of its old
     findings, so that `pxl validate --strict` passes. An empty folder gets a first sprite. No file is replaced.
     """
     from pxl.services.adopt.project import start_project
@@ -51,13 +48,7 @@ def init(
     print_report(report := start_project(folder, name, preset.value, run), verb=None)
     if report.failed:
         raise typer.Exit(1)
-    for parent, outputs in groupby(report.outputs, lambda output: output.path.parent):
-        paths = [output.path for output in outputs]
-        if parent != folder and len(paths) > _FILES_LISTED:
-            say(f"Saved: {len(paths):,} files in {parent}")
-        else:
-            for path in paths:
-                say(f"Saved: {path}")
+    print_saved([output.path for output in report.outputs])
     there = "" if folder == Path() else f" in {folder}"
     if not report.data.is_adopted:
         remark(f"Next, run `pxl build`{there}.")

@@ -1,8 +1,9 @@
 """Presenting a service's Report: as lines while it works, or as one JSON object at its end."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 _SHORTEST_WITH_BAR = 20
+_MOST_LABEL_FILES = 6
 
 
 def with_progress(items: Iterable[Item], total: int | None, description: str = "Working") -> Iterator[Item]:
@@ -58,3 +60,15 @@ def run_batch(
     if json:
         print_json(report.as_json())
     raise typer.Exit(report.failed)
+
+
+def print_saved(paths: Sequence[Path]) -> None:
+    """Many label files are counted, and every other file is named."""
+    from pxl.services.requests import is_label_file
+
+    label_files = [path for path in paths if is_label_file(path)]
+    for path in paths:
+        if len(label_files) <= _MOST_LABEL_FILES or not is_label_file(path):
+            say(f"Saved: {path}")
+    if len(label_files) > _MOST_LABEL_FILES:
+        say(f"Saved: {len(label_files):,} label files, each beside its images")

@@ -11,6 +11,7 @@ from pxl.language import values
 from pxl.language.animations import AnimationDef, read_animation
 from pxl.language.compositions import CompositionDef, read_composition
 from pxl.language.ignores import apply_ignores
+from pxl.language.labels import read_labels
 from pxl.language.nodes import Items, Node, Syntax, text_of
 from pxl.language.palettes import read_palette
 from pxl.language.parser import parse
@@ -57,6 +58,7 @@ _READERS: dict[str, Callable[[Node, str, Reader], Any]] = {
     "animation": read_animation,
     "state-rules": read_state_rules,
     "import": read_import,
+    "labels": read_labels,
 }
 _PICTURES = ("sprite", "variant", "composition")  # Where they share a name, the first of these counts.
 _UNSUPPORTED = ("transform", "particle")

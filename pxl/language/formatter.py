@@ -1,7 +1,7 @@
 """Laying out a whole file anew, and proving that nothing but its layout changed."""
 
+import re
 from bisect import bisect_left
-from contextlib import suppress
 from typing import NamedTuple
 
 from pxl import limits
@@ -10,6 +10,9 @@ from pxl.language.ignores import apply_ignores
 from pxl.language.nodes import Syntax
 from pxl.language.parser import parse, words
 from pxl.language.syntax_tree import Piece, holds_line, read_pieces
+
+_OBJECT_END = re.compile(r"(?<=\n}\n)\n")  # The empty line after an object that takes several lines.
+_OBJECTS_SAMPLED = 16
 
 
 class Formatted(NamedTuple):
@@ -45,14 +48,30 @@ def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
 
 
 def formatted_like(edited: str, original: str) -> str:
-    """An edited file, laid out anew if it was in pxl's layout before the edit."""
-    if edited != original and not (before := parse(Source("", original))).errors:
-        pieces = read_pieces(before)
-        for one_line in (False, True):
-            if _text(pieces, original, [], one_line) == original and not (syntax := parse(Source("", edited))).errors:
-                with suppress(PxlError):  # The edit itself is still good.
-                    return format_syntax(syntax, one_line=one_line).text
-    return edited
+    """An edited file, laid out anew if it was in pxl's layout before the edit.
+
+    A long file is judged by its first objects, and only the objects that have changed are laid out.
+    """
+    old, new = _OBJECT_END.split(original), _OBJECT_END.split(edited)
+    sample = "\n".join(old[:_OBJECTS_SAMPLED])
+    if edited == original or (before := parse(Source("", sample))).errors:
+        return edited
+    pieces = read_pieces(before)
+    one_line = _text(pieces, sample, [], one_line=False) != sample
+    if one_line and _text(pieces, sample, [], one_line=True) != sample:
+        return edited
+    unchanged = set(old) if len(old) > _OBJECTS_SAMPLED else set()
+    changed = [index for index, text in enumerate(new) if text not in unchanged]
+    syntax = parse(Source("", "\n".join(new[index] for index in changed)))
+    laid_out = syntax.source.text if syntax.errors else _formatted(syntax, one_line).text
+    if [word for word, _ in words(laid_out)] != [word for word, _ in words(syntax.source.text)]:
+        return edited
+    if not unchanged:
+        return laid_out
+    objects = _OBJECT_END.split(laid_out)
+    for index, text in zip(changed, objects) if len(objects) == len(changed) else ():
+        new[index] = text
+    return "\n".join(new)
 
 
 def _content(syntax: Syntax) -> tuple[list[str], str]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 WIDTH = 100
 # These members of a file's objects read best with one entry to a line, however short they are.
 ALWAYS_BROKEN = frozenset({"colors", "roles", "relationships", "regions", "map", "keyframes", "layers"})
-# Lists that are pictures, at any depth: their rows must stand under each other.
-_PICTURES = frozenset({"map", "grid"})
+# Lists whose items each take a line, at any depth: the rows of pictures, and a label file's images, to merge well.
+_PICTURES = frozenset({"map", "grid", "images"})
 # A list of up to this many integers, such as a point or a rect, is never broken.
 UNBROKEN_INTEGERS = 4
 _BARE_KEY = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")

@@ -8,6 +8,7 @@ from pxl.diagnostics import Span
 from pxl.language.animations import AnimationDef
 from pxl.language.compositions import CompositionDef
 from pxl.language.document import Document, ImportDef
+from pxl.language.labels import LabelsDef
 from pxl.language.sprites import Reference, SpriteDef, VariantDef
 
 INCLUDE = "@include:"
@@ -45,6 +46,8 @@ def uses_by(definition: object) -> Iterator[Name]:
         yield Name("import", *definition.path)
         for group, wanted in (definition.wanted or {}).items():
             yield from (Name(cast("Kind", group), name, span, definition.path.name) for name, span in wanted)
+    if isinstance(definition, LabelsDef) and definition.swap_of:
+        yield Name("include", *definition.swap_of)
     for kind, reference in _fields(definition):
         if not isinstance(reference, Reference):
             continue
@@ -72,6 +75,8 @@ def _fields(one: object) -> list[tuple[Kind, object]]:
     """Each field that may hold a name."""
     if isinstance(one, SpriteDef):
         return [("palette", one.palette), ("picture", one.source), ("state-rules", one.state_rules)]
+    if isinstance(one, LabelsDef):
+        return [("palette", one.palette)]
     if isinstance(one, VariantDef):
         return [("picture", one.base), ("palette", one.colors)]
     if isinstance(one, CompositionDef):

@@ -1,11 +1,12 @@
 """Changing which token a sprite's source paints on some pixels."""
 
 import string
+from collections.abc import Mapping
 from itertools import count, product
 
 import numpy as np
 
-from pxl.geometry.mask import Mask
+from pxl.geometry.mask import EMPTY, Mask, union
 from pxl.language.layout import one_line
 from pxl.language.nodes import Node
 from pxl.language.regions import SHAPES
@@ -30,22 +31,27 @@ class SpriteEditor:
         self.regions = table(node, "regions")
         self.keys = token_keys(self.regions)
         self.names = {*self.keys, *drawing.regions_by_name}
+        self._new_regions: dict[str, Definition] = {}  # Of a sprite that had none.
         self.needed = {name for region in sprite.regions for name in region.needs}
 
     def paint(self, token: str, mask: Mask, shape: Definition | None = None) -> None:
         """Paint over what is there. `shape` is how to write the mask, if there is a plainer way than tracing it."""
         covering = self._covering(mask)
         if self.sprite.map and not covering and mask and self.drawing.canvas.holds(mask.box):
-            self._paint_map(token, mask)
+            self._paint_map({token: mask})
         else:
             self._paint_region(token, shape or self._traced(mask), covering, is_exact=False)
 
-    def reassign(self, token: str, mask: Mask, *, renames: bool) -> None:
-        """Give pixels to another token of their colour. With `renames`, a region may take its new token's name."""
+    def reassign(self, moves: Mapping[str, Mask], *, renames: bool) -> None:
+        """Give each token these pixels, which have its colour. With `renames`, a region may take its token's name."""
+        on_map = Mask.of(self.drawing.region_map < 0) if self.sprite.map and not self.needed else EMPTY
+        if on_map & union(moves.values()):
+            self._paint_map({token: mask & on_map for token, mask in moves.items() if mask & on_map})
+        for token, mask in moves.items():
+            self._reassign_regions(token, mask - on_map, renames=renames)
+
+    def _reassign_regions(self, token: str, mask: Mask, *, renames: bool) -> None:
         top = self.drawing.region_map
-        if self.sprite.map and not self.needed and (on_map := mask & Mask.of(top < 0)):
-            self._paint_map(token, on_map)
-            mask -= on_map
         for index in np.unique(top[mask.box.slices][mask.bits]).tolist():
             region = self.drawing.regions[index] if index >= 0 else None
             if not region or not (node := self._node_of(region)):
@@ -83,21 +89,24 @@ class SpriteEditor:
             self.editor.remove(node, "role")
             self.editor.put(node, "z", region.z)
 
-    def _paint_map(self, token: str, mask: Mask) -> None:
+    def _paint_map(self, masks: Mapping[str, Mask]) -> None:
         assert self.sprite.map
         legend, rows = self.node["legend"], self.node["map"]
         width = len(next(iter(legend), "."))
         meanings = {"." * width: ERASER} | {key: (name or ERASER).strip("{}") for key, name in legend.items()}
-        key = next((key for key, name in meanings.items() if name == token), None)
-        if key is None:
-            letters = dict.fromkeys([token[0], token[0].upper()[0], *string.ascii_letters, *string.digits])
-            choices = map("".join, product([*letters, *map(chr, range(0xC0, 0x250))], repeat=width))
-            key = next(key for key in choices if key not in meanings)
-            self.editor.put(legend, key, token)
-        for y, bits in enumerate(mask.window(self.drawing.canvas)):
-            if bits.any():
-                cells = [key if is_set else rows[y][x * width : (x + 1) * width] for x, is_set in enumerate(bits)]
-                self.editor.put_text(self.sprite.map.row_spans[y], "".join(cells))
+        cells: dict[int, list[str]] = {}
+        for token, mask in masks.items():
+            key = next((key for key, name in meanings.items() if name == token), None)
+            if key is None:
+                letters = dict.fromkeys([token[0], token[0].upper()[0], *string.ascii_letters, *string.digits])
+                choices = map("".join, product([*letters, *map(chr, range(0xC0, 0x250))], repeat=width))
+                key = next(key for key in choices if key not in meanings)
+                meanings[key] = token
+                self.editor.put(legend, key, token)
+            for x, y in mask.points():
+                cells.setdefault(y, [rows[y][at : at + width] for at in range(0, len(rows[y]), width)])[x] = key
+        for y, row in cells.items():
+            self.editor.put_text(self.sprite.map.row_spans[y], "".join(row))
 
     def _paint_region(self, token: str, shape: Definition, covering: list[Region], *, is_exact: bool) -> None:
         """With `is_exact`, nothing that is made from a region may follow it."""
@@ -112,6 +121,7 @@ class SpriteEditor:
         names = (f"{token}-piece{f'-{number}' if number > 1 else ''}" for number in count(1))
         taken = self.names | self.needed | {one.name for one in self.drawing.tokens if one.name != token}
         name = token if token not in taken else next(name for name in names if name not in taken)
+        self.names.add(name)
         fields = shape if name == token else shape | {"token": token}
         # Of two regions at one height, the later is on top.
         if z := max((region.z for region in covering), default=0):
@@ -119,7 +129,8 @@ class SpriteEditor:
         if "regions" in self.node and isinstance(self.node["regions"], Node):
             self.editor.put(self.regions, name, fields)
         else:
-            self.editor.put(self.node, "regions", {name: fields})
+            self._new_regions[name] = fields
+            self.editor.put(self.node, "regions", self._new_regions)
 
     def _join(self, region: Node, shape: Definition) -> None:
         kind = next(key for key in region if key in SHAPES)

@@ -116,6 +116,10 @@ class Editor:
         self._edits.append((end, node.end - 1, f"{lines}\n{outer}"))
 
     def result(self) -> str:
+        """The new text, in pxl's layout if the old one was."""
+        return formatted_like(self.edited(), self.text)
+
+    def edited(self) -> str:
         for node, members in self._additions.values():
             self._add_members(node, members)
         parts: list[str] = []
@@ -123,7 +127,7 @@ class Editor:
         for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
             parts += self.text[done:start], text
             done = max(done, end)
-        return formatted_like("".join(parts) + self.text[done:], self.text)
+        return "".join(parts) + self.text[done:]
 
 
 def _quoted_like(old: Span, text: str) -> str:

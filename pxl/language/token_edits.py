@@ -47,6 +47,18 @@ def put_links(editor: Editor, owner: Node, links: Mapping[str, Sequence[Relation
     put_entries(editor, owner, "relationships", {token: fields[token] for token in links if token in fields})
 
 
+def put_additions(editor: Editor, owner: Node, old: Palette, new: Palette) -> list[str]:
+    """Write the tokens that a palette has gained, and the colours that have changed. Returns those tokens."""
+    colors = {name: color_text(color) for name, color in new.colors.items() if old.colors.get(name) != color}
+    put_entries(editor, owner, colors_field(owner), colors)
+    if old.roles:
+        added = [name for name in colors if name not in old.colors]
+        put_entries(editor, owner, "roles", {name: new.roles[name] for name in added if name in new.roles})
+        links = {link.subject: [link] for link in new.derivations if link.subject in added}
+        put_links(editor, owner, links, overrides=False)
+    return list(colors)
+
+
 def ramp_members(owner: Node, palette: Palette) -> dict[str, list[str]]:
     """The tokens that each key of `ramps` makes."""
     ramps, spans = table(owner, "ramps"), palette.color_spans.items()

@@ -5,7 +5,7 @@ from enum import Enum
 
 from pxl.color.blend import BLENDS
 from pxl.color.rgba import Shift
-from pxl.language import animations, compositions, keyframes, palettes, regions, sprites, states
+from pxl.language import animations, compositions, keyframes, labels, palettes, regions, sprites, states
 from pxl.language.document import GROUPS, IMPORT_FIELDS
 from pxl.language.operations import ARGUMENTS, FRAME_OPERATIONS
 from pxl.semantics.animation import DIRECTIONS, Tag
@@ -36,6 +36,7 @@ FIELDS: dict[str, Collection[str]] = {
     "animation": animations.FIELDS,
     "state-rules": states.FIELDS,
     "import": IMPORT_FIELDS,
+    "labels": labels.FIELDS,
 }
 
 

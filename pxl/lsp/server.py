@@ -184,7 +184,9 @@ def rename(params: types.RenameParams) -> types.WorkspaceEdit:
     for remark in report.remarks:
         if remark.kind == "warning":
             server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, remark.text))
-    return types.WorkspaceEdit({places.uri(path): _edits(places, path, text) for path, text in report.data.items()})
+    return types.WorkspaceEdit(
+        {places.uri(path): _edits(places, path, text) for path, text in report.data.texts.items()}
+    )
 
 
 def _edits(places: Places, path: Path, text: str) -> list[types.TextEdit]:

@@ -45,6 +45,7 @@ from pxl.rules import (  # noqa: F401, I001
     blank_frame,
     frame_size,
     frame_color,
+    lost_anchor,
     lost_detail,
     off_ground,
 )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pxl.color.pixels import Colors, Pixels, packed, size_of
 from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted, xy
+from pxl.geometry.alignment import Pattern
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, rim
 from pxl.rules.sketch import pixels_of, place, sketch
@@ -52,6 +53,12 @@ class Bitmap:
     @cached_property
     def colors(self) -> Colors:
         return packed(self.pixels)
+
+    @cached_property
+    def head(self) -> Pattern:
+        """The upper two thirds of the figure, in their place on the canvas."""
+        box = self.figure.box
+        return Pattern(self.colors[: box.top + (2 * box.height + 2) // 3])
 
     @cached_property
     def alpha(self) -> NDArray[np.uint8]:

@@ -3,18 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from pxl.labels.likeness import are_alike, likeness
 from pxl.rules.bitmap import Bitmap
 
 NEAREST = 8  # A frame is compared with this many others at most, so that a long animation costs no more for each.
-_ALIKE = 0.8
 _RELATED = 0.6
-
-
-def likeness(one: Bitmap, other: Bitmap) -> float:
-    """The share of their pixels that could be matched by colour. A figure that moves keeps most of them."""
-    a, b = one.color_counts, other.color_counts
-    shared = sum(min(count, b[color]) for color, count in a.items() if color in b)
-    return shared / max(sum(a.values()), sum(b.values()), 1)
 
 
 def nearest(index: int, count: int) -> list[int]:
@@ -33,14 +26,19 @@ def frames_alike(frame: Bitmap, candidates: Sequence[Bitmap], *, is_known: bool 
     With `is_known`, they are declared to be one animation, and need only be roughly alike.
     Otherwise tiles are left out, as the tiles of one terrain are as alike as frames are.
     """
-    least = _RELATED if is_known else _ALIKE
+
+    def follows(one: Bitmap, other: Bitmap) -> bool:
+        if is_known:
+            return likeness(one.color_counts, other.color_counts) >= _RELATED
+        return are_alike(one.color_counts, other.color_counts) and not (one.is_tile or other.is_tile)
+
     alike: dict[int, Bitmap] = {}
     for index, (one, other) in enumerate(pairwise(candidates)):
-        if likeness(one, other) >= least and (is_known or not (one.is_tile or other.is_tile)):
+        if follows(one, other):
             alike |= {index: one, index + 1: other}
     if 2 * len(alike) <= len(candidates):
         return []
-    belongs = any(other.size == frame.size or likeness(frame, other) >= least for other in alike.values())
+    belongs = any(other.size == frame.size or follows(frame, other) for other in alike.values())
     return list(alike.values()) if belongs else []
 
 

@@ -1,17 +1,18 @@
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 
 from pxl.color.oklab import distances
 from pxl.color.pixels import Colors, channels
 from pxl.diagnostics import Finding
+from pxl.geometry.alignment import Pattern, align, shifted
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Box, Mask, framed, grow, union
+from pxl.geometry.mask import Box, Mask, grow, union
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_REACH = 2  # How far a head may bob, against the box of its figure.
+_REACH = 2  # How far a detail may have slipped.
 _STEADY = 0.9  # The share of the rows round a detail that the other frames must have in common.
 _LARGEST_DETAIL, _LARGEST_PATCH = 8, 24
 _MOST_PATCHES = 12
@@ -37,39 +38,27 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     box = frame.figure.box
     if not frame.area or max(box.width, box.height) > _LARGEST_SIDE:
         return
-    upper = Box(box.left, box.top, box.right, box.top + (2 * box.height + 2) // 3)
-    own = frame.colors[upper.slices]
-    usual = _aligned(frame.others[0], own, upper, box)
+    own = frame.head.colors
+    usual = _aligned(frame.others[0], frame.head)
     is_steady = usual != 0
     for other in frame.others[1:]:
-        is_steady &= _aligned(other, own, upper, box) == usual
+        is_steady &= _aligned(other, frame.head) == usual
     changed = is_steady & (own != usual)
     lost = np.zeros(own.shape, bool)
     for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
         rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)
         is_same_head = is_steady[rows].sum() >= _STEADY * np.count_nonzero(own[rows] | usual[rows])
         if is_same_head and changed[rows].sum() <= 2 * _LARGEST_PATCH and _is_lost(patch, own, usual):
-            patch.stamp(lost, Box(0, 0, upper.width, upper.height))
-    if where := Mask.of(lost, upper.left, upper.top):
+            patch.stamp(lost, frame.head.canvas)
+    if where := Mask.of(lost):
         message = f"a detail that the other frames share is missing or has moved: {frame.count_at(where)}"
         yield frame.finding("lost_detail", where, message, "draw it as in the other frames")
 
 
-def _aligned(other: Bitmap, own: Colors, upper: Box, box: Box) -> Colors:
-    """The part of another frame that is most like `own`, near where its figure's top is."""
-    margin = max(own.shape) + _REACH
-    colors, theirs = framed(other.colors[other.figure.box.slices], width=margin), other.figure.box
-    lefts = {upper.left - theirs.left, 0, theirs.width - box.width}
-    columns = sorted({left + step for left in lefts for step in range(-_REACH, _REACH + 1) if abs(left) < own.shape[1]})
-    windows = (
-        colors[margin + y : margin + y + upper.height, margin + x : margin + x + upper.width]
-        for y, x in product(range(-_REACH, _REACH + 1), columns)
-    )
-    is_painted = own != 0
-    return max(
-        (window for window in windows if window.shape == own.shape),
-        key=lambda window: np.count_nonzero((window == own) & is_painted),
-    )
+def _aligned(other: Bitmap, head: Pattern) -> Colors:
+    """The part of another frame that is most like this head."""
+    shifts, _ = align(other.head, head)
+    return shifted(other.colors, shifts[0], 0, head.colors.shape)
 
 
 def _is_lost(patch: Mask, own: Colors, usual: Colors) -> bool:

@@ -1,8 +1,9 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pxl.color.oklab import distances
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, counted, xy
+from pxl.geometry.mask import union
 from pxl.rules.registry import rule
 from pxl.rules.sketch import pixels_of
 from pxl.semantics.drawing import Drawing
@@ -12,16 +13,17 @@ _MOST_LISTED = 10
 
 
 @rule("reading")
-def off_palette(sprite: Drawing, palette: Palette, added: Sequence[str]) -> Iterator[Finding]:
+def off_palette(sprite: Drawing, palette: Palette) -> Iterator[Finding]:
     """Artwork has a colour that its palette lacks.
 
     It often comes from a soft brush, a layer's opacity, or a colour picked by eye.
     """
-    drawn = set(sprite.drawn)
-    missing = [name for name in added if name in drawn]
+    missing = [name for name in sprite.drawn if sprite.palette.colors[name] not in palette.tokens_by_color]
     known = [token for token in palette.tokens if token.color[3]]
+    missing = list({sprite.palette.colors[name]: name for name in reversed(missing)}.values())[::-1]
     for name in missing[:_MOST_LISTED]:
-        color, shape = sprite.palette.colors[name], sprite.shape(name)
+        color = sprite.palette.colors[name]
+        shape = union(map(sprite.shape, sprite.palette.tokens_by_color[color]))
         where = f'{counted(len(shape), "pixel")} of sprite "{sprite.name}", first at {xy(shape.points(1)[0])}'
         advice = "add it to the palette"
         if known:

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, listed
@@ -8,11 +8,10 @@ from pxl.semantics.palette import Relationship
 
 
 @rule("reading")
-def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: set[str]) -> Iterator[Finding]:
+def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: Collection[str]) -> Iterator[Finding]:
     """A relationship could not be checked on artwork.
 
-    An image holds only colours. Where tokens share one, pxl tells an anchor from the
-    rest and left from right; it cannot tell two fills, or two anchors, apart. An image
+    An image holds only colours. Without a label file, pxl cannot tell two fills of one colour apart. An image
     with no palette gets the `recommended` rules, unless this rule is ignored or others are selected.
     """
     colors = sprite.palette.colors
@@ -21,7 +20,7 @@ def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: set[str
         sharers = listed(other for other, color in colors.items() if color == colors[name])
         message = f'"{link}" is not checked in sprite "{sprite.name}": {sharers} are all {to_hex(colors[name])}'
         advice = (
-            f'give "{name}" a colour of its own (one step on one channel is enough); '
+            f'run pxl label, which stores where "{name}" is; '
             "if they are one thing, declare that one derives-from the other"
         )
         yield Finding("unchecked", sprite.span, message, advice, sprite.name, notes=((link.span, "declared here"),))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, Remark
-from pxl.geometry.mask import Box
+from pxl.geometry.mask import EMPTY, Box, Mask
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.metadata import Metadata
@@ -42,14 +42,24 @@ class Layout:
     unwritable: Sequence[Finding] = ()  # What source that is written anew from the drawings would lack.
 
 
+class Doubt(NamedTuple):
+    """What is not certain about the tokens of one frame of an image."""
+
+    unsure: Mask = EMPTY  # Pixels that may well have another token.
+    unchecked: frozenset[str] = frozenset()  # Tokens whose place is a guess, so that no relationship can judge them.
+    ambiguous: frozenset[str] = frozenset()  # Those of them that a given palette offers no way to tell apart.
+    lost: Mapping[str, Mask] = {}  # The eyes that were painted over, and where they were.
+
+
 @dataclass(frozen=True)
 class TokenOrigins:
-    """How the tokens of an image were found: inferred, or matched to a given palette."""
+    """How the tokens of an image were found: in a label file, in a given palette, or by the network."""
 
     reasons: Mapping[str | Relationship, tuple[float, str]] = field(default_factory=dict)  # Confidence and reason.
     given: Palette | None = None
-    off_palette: Sequence[str] = ()  # The tokens added for colours that the given palette lacks.
-    unsettled: Sequence[set[str]] = ()  # For each drawing, the tokens of one colour that could not be told apart.
+    label_file: Path | None = None
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)  # By the name of a drawing.
+    character: Sequence[Drawing] = ()  # All the frames of its character, in this file and in others.
 
 
 @dataclass(frozen=True, eq=False)

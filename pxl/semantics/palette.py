@@ -62,7 +62,7 @@ class Token(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A piece of an image that a person gave to this token, whose colour other tokens have too."""
+    """An entry of a palette's `pieces`: pixels that a person gave to this token, before there were label files."""
 
     token: str
     shape: Mask
@@ -130,6 +130,30 @@ class Palette:
     def _has_chains(self) -> bool:
         """Whether some shade has a shade. Most palettes have none, and then networkx is never loaded."""
         return not {link.subject for link in self.derivations}.isdisjoint(link.target for link in self.derivations)
+
+    def parent_of(self, token: str) -> str | None:
+        return self._parents.get(token)
+
+    @cached_property
+    def _parents(self) -> dict[str, str]:
+        return {link.subject: link.target for link in reversed(self.derivations)}
+
+    def ancestors(self, token: str) -> list[str]:
+        """The token, its parent, that one's parent, and so on."""
+        chain = [token]
+        while (parent := self.parent_of(chain[-1])) and parent not in chain:
+            chain.append(parent)
+        return chain
+
+    def base_of(self, token: str) -> str:
+        return self.ancestors(token)[-1]
+
+    @cached_property
+    def tokens_by_color(self) -> dict[RGBA, list[str]]:
+        found: dict[RGBA, list[str]] = {}
+        for name, color in self.colors.items():
+            found.setdefault(color, []).append(name)
+        return found
 
     def shades_of(self, token: str) -> set[str]:
         """Every token that derives from `token`, directly or through others."""

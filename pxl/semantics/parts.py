@@ -1,4 +1,6 @@
-"""The parts of a character. A token's part is the first word of its name."""
+"""The parts of a character, and the names of tokens. A token's part is the first word of its name."""
+
+from collections.abc import Iterable
 
 # An inference that is less sure than this is left out. It is under a half because an eye that is lost, or a part
 # left unnamed, costs more than one too many.
@@ -15,3 +17,29 @@ def part_of(token: str) -> str | None:
     ['shirt', 'eye', 'eye', None]
     """
     return _PARTS.get(token.removeprefix("left-").removeprefix("right-").partition("-")[0])
+
+
+def other_side(token: str) -> str:
+    """
+    >>> [other_side(name) for name in ("eye-left", "right-eye", "bright")]
+    ['eye-right', 'left-eye', 'bright']
+    """
+    return "-".join({"left": "right", "right": "left"}.get(word, word) for word in token.split("-"))
+
+
+class Namer:
+    """Hands out each name once: green, green-2, green-3."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.taken = set(taken)
+        self._counts: dict[str, int] = {}
+
+    def claim(self, stem: str, *endings: str) -> str:
+        """A name after `stem` that is free with each of these endings."""
+        endings = endings or ("",)
+        while True:
+            count = self._counts[stem + endings[0]] = self._counts.get(stem + endings[0], 0) + 1
+            name = stem if count == 1 else f"{stem}-{count}"
+            if self.taken.isdisjoint(name + ending for ending in endings):
+                self.taken.update(name + ending for ending in endings)
+                return name

@@ -63,6 +63,10 @@ def judge(drawing: Drawing, link: Relationship) -> Verdict:
     return Verdict(link, Status.HOLDS if holds else Status.BROKEN, subject, target, outside)
 
 
+def fails(drawing: Drawing, link: Relationship) -> bool:
+    return judge(drawing, link).status in (Status.BROKEN, Status.MISSING_PARTNER)
+
+
 def _side(drawing: Drawing, name: str, regions_first: bool) -> Side:
     if regions_first and (region := drawing.regions_by_name.get(name)):
         return Side(name, [region], EMPTY, region.shape)

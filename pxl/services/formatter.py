@@ -10,7 +10,7 @@ from pxl.language.formatter import format_syntax
 from pxl.language.parser import parse
 from pxl.services.batch import Batch, Run
 from pxl.services.report import Output, Report
-from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
+from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, Input, is_source
 from pxl.workspace.files import Files
 from pxl.workspace.workspace import Workspace
 
@@ -23,7 +23,7 @@ _KEPT_LAYOUT = (
 def format_paths(workspace: Workspace, paths: Sequence[Path], run: Run, *, every_file: bool = False) -> Report[None]:
     """Its outputs are the files whose bytes change, or else `every_file`."""
     job = partial(_format_file, files=workspace.files, every_file=every_file)
-    return Batch(workspace, paths, SOURCE_SUFFIXES, run).run(job, worth=100, reads_settings=False)
+    return Batch(workspace, paths, (*SOURCE_SUFFIXES, LABELS_SUFFIX), run).run(job, worth=100, reads_settings=False)
 
 
 def _format_file(source: Input, files: Files, every_file: bool) -> Report[None]:

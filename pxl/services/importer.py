@@ -9,6 +9,7 @@ from pathlib import Path
 from pxl.diagnostics import PxlError, Remark, UsageError, counted
 from pxl.formats.files import about
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
+from pxl.labels.stored import map_in
 from pxl.language.credit import credit_comment
 from pxl.language.writer import Hints, palette_text, source_text
 from pxl.rules.off_palette import off_palette
@@ -18,12 +19,14 @@ from pxl.semantics.relations import Status, judge
 from pxl.services.batch import Batch, Run
 from pxl.services.export import encode, left_out_of_source
 from pxl.services.report import Output, Report
+from pxl.services.transform.sheet_layout import with_drawings
 from pxl.services.update.import_comment import with_import_comment, with_imported_numbers
 from pxl.services.writer import Destination
-from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import SOURCE_SUFFIXES, Input, is_source
-from pxl.workspace.image_assets import load_images
+from pxl.workspace.image_assets import load_together
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_tokens import Choices
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 
@@ -50,9 +53,7 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
         raise UsageError("it must be a name, and there must be one input", "--name")
     if palette_out and (options.update or not is_source(palette_out)):
         raise UsageError("it must end in .pxl, and does not go with --update", "--palette-out")
-    shares_readings = (options.analyze or options.hints) and not palette_out
-    cast = Cast(workspace, [one.path for one in batch.inputs if shares_readings], options.images)
-    importer = _Importer(workspace, options, cast, run.force)
+    importer = _Importer(workspace, options, run.force)
     if palette_out:
         return batch.run(lambda _: importer.with_shared_palette(batch.inputs, palette_out), at_once=True)
     return batch.run(importer, worth=40)
@@ -62,7 +63,6 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
 class _Importer:
     workspace: Workspace
     options: ImportOptions
-    cast: Cast
     force: bool
 
     def __call__(self, source: Input) -> Report[None]:
@@ -74,7 +74,7 @@ class _Importer:
                 from pxl.services.update.updater import update_source
 
                 return update_source(self.workspace, source.path, target, options.images, options.name, self.force)
-            asset = self._load([source])[0]
+            asset = _with_own_palette(self._load([source])[0], options.name)
             self._add_source(asset, target, self._given_palette_reference(asset, target), report)
         except PxlError as error:
             report.fail(error, source.path)
@@ -90,7 +90,7 @@ class _Importer:
         for source in sources:
             try:
                 if len(sources) > 1:
-                    load_images(self.workspace, [source.path], self.options.images, analyze=False)
+                    load(self.workspace, source.path, self.options.images, analyze=False)
                 readable.append(source)
             except PxlError as error:
                 report.fail(error, source.path)
@@ -116,16 +116,8 @@ class _Importer:
 
     def _load(self, sources: Sequence[Input]) -> list[Asset]:
         options = self.options
-        if sources[0].path in self.cast:
-            return [self.cast.load(sources[0].path, confidence=options.confidence)]
-        return load_images(
-            self.workspace,
-            [source.path for source in sources],
-            options.images,
-            analyze=options.analyze or options.hints,
-            confidence=options.confidence,
-            name=options.name,
-        )
+        choices = Choices(options.images, options.analyze or options.hints, options.confidence)
+        return load_together(self.workspace, [source.path for source in sources], choices, options.name)
 
     def _hints(self, asset: Asset) -> Hints:
         reasons = asset.origins.reasons if self.options.hints else {}
@@ -161,12 +153,27 @@ class _Importer:
             _compare_with_palette(asset, asset.origins.given, report)
 
 
+def _with_own_palette(asset: Asset, name: str | None) -> Asset:
+    """Without the tokens that only other files of its character draw. A given palette stays whole."""
+    shared, given = asset.drawings[0].palette, asset.origins.given
+    if given and shared.span is given.span:
+        return asset
+    used = {name for drawing in asset.drawings for token in drawing.drawn for name in shared.ancestors(token)}
+    palette = replace(
+        shared,
+        name=name or asset.stem,
+        colors={token: color for token, color in shared.colors.items() if token in used},
+        roles={token: role for token, role in shared.roles.items() if token in used},
+        relationships=[link for link in shared.relationships if {link.subject, link.target} <= used],
+    )
+    drawings = {old: replace(old, palette=palette, flat=map_in(palette, old)) for old in asset.drawings}
+    return replace(with_drawings(asset, drawings, (1, 1)), origins=asset.origins)
+
+
 def _compare_with_palette(asset: Asset, given: Palette, report: Report[None]) -> None:
     """Tell of the colours that it lacks, in the first drawing that has any, and of relationships that do not hold."""
-    known = set(given.colors.values())
-    added = [name for name, color in asset.drawings[0].palette.colors.items() if color not in known]
     for drawing in asset.drawings:
-        if findings := list(off_palette(drawing, given, added)):
+        if findings := list(off_palette(drawing, given)):
             report.findings += findings
             break
     links = ((drawing, link) for drawing in asset.drawings for link in drawing.relationships)

@@ -8,9 +8,9 @@ from pxl.services.atlas_parts import Part
 from pxl.services.hints import command
 from pxl.services.pairing import Pairing, look
 from pxl.services.update.import_comment import as_imported, has_import_comment, imported_numbers, number_in
-from pxl.workspace.image_assets import read_image
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import read_image
 from pxl.workspace.workspace import Workspace
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from pxl.services.edit.edits import Edit as OneEdit
+from pxl.services.edit.edits import NamePiece, PaintPart
 
 _Several = Meta(min_length=1, max_length=1024)
 
@@ -40,6 +41,11 @@ class Edit(OfView):
     edits: Annotated[list[OneEdit], _Several]
 
 
+class Preview(OfView):
+    drawing: int
+    edits: Annotated[list[NamePiece | PaintPart], _Several]
+
+
 class Findings(OfView):
     keys: Annotated[list[str], _Several]
 
@@ -60,6 +66,7 @@ REQUESTS: dict[str, type[Plain]] = {
     "view": View,
     "scale": Scale,
     "recolor": Recolor,
+    "preview": Preview,
     "edit": Edit,
     "fix": Findings,
     "accept": Findings,

@@ -14,6 +14,7 @@ from pxl.workspace.files import DISK, Files
 SOURCE_SUFFIXES = (".pxl", ".jsonl")
 ART_SUFFIXES = (*SOURCE_SUFFIXES, *IMAGE_SUFFIXES)
 TOUCHUP_SUFFIX = ".touchup.png"
+LABELS_SUFFIX = ".labels.pxl"
 _NEVER_SEARCHED = ("node_modules", "__pycache__")
 
 FolderTest = Callable[[Path], bool]
@@ -39,6 +40,10 @@ def is_source(path: Path) -> bool:
     return path.suffix.lower() in SOURCE_SUFFIXES
 
 
+def is_label_file(path: Path) -> bool:
+    return path.name.lower().endswith(LABELS_SUFFIX)
+
+
 def is_touchup(path: Path) -> bool:
     return path.name.lower().endswith(TOUCHUP_SUFFIX)
 
@@ -58,7 +63,8 @@ def gather(
             below = walk(path, suffixes, findings, skips, files)
             inputs = [Input(file, file.parent.relative_to(path), is_named=False) for file in below]
         if not inputs:
-            message = f"this folder holds no {', '.join(suffixes)} files"
+            kinds = ", ".join(suffix for suffix in suffixes if suffix != LABELS_SUFFIX)
+            message = f"this folder holds no {kinds} files"
             findings.append(Finding("unreadable_file", Span.of_file(path), message, "name another file or folder"))
         for one in inputs:
             found.setdefault(os.path.abspath(one.path), one)
@@ -68,7 +74,11 @@ def gather(
 def walk(
     top: Path, suffixes: Collection[str], findings: list[Finding], skips: FolderTest | None = None, files: Files = DISK
 ) -> Iterator[Path]:
-    """The files below a folder, sorted. Hidden ones and touch-ups are left out, and a linked folder is entered once."""
+    """The files below a folder, sorted. A linked folder is entered once.
+
+    Hidden files and touch-ups are left out. So are label files, unless their suffix is among those asked for.
+    """
+    left_out = (TOUCHUP_SUFFIX,) if LABELS_SUFFIX in suffixes else (TOUCHUP_SUFFIX, LABELS_SUFFIX)
     entered, waiting = {os.path.realpath(top)}, [top]
     while waiting:
         folder, below = waiting.pop(), []
@@ -83,7 +93,7 @@ def walk(
                 entered.add(real)
                 below.append(folder / name)
         waiting += reversed(below)
-        names = [name for name in names if name[0] != "." and not name.lower().endswith(TOUCHUP_SUFFIX)]
+        names = [name for name in names if name[0] != "." and not name.lower().endswith(left_out)]
         yield from (folder / name for name in names if os.path.splitext(name)[1].lower() in suffixes)
 
 

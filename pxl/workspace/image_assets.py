@@ -1,109 +1,75 @@
-"""Images as Assets, read through a palette or the analyser."""
+"""Images as Assets."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Protocol
 
-from pxl.color.names import hex_name
-from pxl.diagnostics import Span
-from pxl.formats.files import about
+from pxl.diagnostics import Remark, Span, counted, xy
 from pxl.semantics.animation import Animation, Frame
-from pxl.semantics.asset import DEFAULT_CONFIDENCE, Asset, TokenOrigins
-from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Palette
-from pxl.workspace.discovery import Input
+from pxl.semantics.asset import Asset
+from pxl.workspace.characters import Character, Characters
+from pxl.workspace.image_animations import sheet_animations
+from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.sequences import Projects, as_pieces, sequence_name, sequence_of
-from pxl.workspace.settings import Config
+from pxl.workspace.image_reading import Surroundings, options_for, read_image
+from pxl.workspace.image_tokens import Choices, Reading, joined_readings, read_together
+from pxl.workspace.label_files import LabelFile
 
-if TYPE_CHECKING:
-    from pxl.workspace.image_frames import ImageFrames
-
-
-class Surroundings(Projects, Protocol):
-    """What reading an image needs of a Workspace, which itself reads the images that source imports."""
-
-    def sound_config(self, path: Path) -> Config: ...
-    def palette(self, written: str, folder: Path = ...) -> Palette: ...
+_UNSURE_NAMED = 4
 
 
-def options_for(workspace: Surroundings, path: Path, options: ImageOptions) -> ImageOptions:
-    """These choices on top of the image's `[artwork]` settings."""
-    config = workspace.sound_config(path)
-    with about(config.source.name):
-        return options.under(config.artwork(path), config.root) if config.root else options
+class Readings(Surroundings, Protocol):
+    """What loading an image needs of a Workspace."""
+
+    def characters(self, options: ImageOptions) -> Characters: ...
+    def reading(self, character: Character, choices: Choices) -> Reading | None: ...
 
 
-def load_images(workspace: Surroundings, paths: Sequence[Path], options: ImageOptions, **choices: Any) -> list[Asset]:
-    """Images that share one palette and one analysis. The first one's settings choose the palette.
-
-    One numbered frame stands for its whole sequence. Where several of them are given, each stands for itself.
-    """
-    if len(as_pieces(workspace, map(Input, paths), options)) < len(paths):
-        options = replace(options, sequence=False)
-    images = [(path, read_image(workspace, path, options_for(workspace, path, options))) for path in paths]
-    assets = image_assets(workspace, images, options_for(workspace, paths[0], options), **choices)
-    return [_with_sheet_animations(workspace, asset, options) for asset in assets]
+def load_image(workspace: Readings, path: Path, choices: Choices, name: str | None = None) -> Asset:
+    """It is read with the other frames of its character. One numbered frame stands for its whole sequence."""
+    options = options_for(workspace, path, choices.options)
+    image = read_image(workspace, path, options)
+    asset = image_asset(path, image, reading_of(workspace, path, image, choices), name)
+    return _with_sheet_animations(workspace, asset, options)
 
 
-def read_image(workspace: Surroundings, path: Path, options: ImageOptions, *, hints: bool = True) -> "ImageFrames":
-    """Its pixels, and those of the other numbered frames if it is one of a sequence."""
-    from pxl.workspace.image_animations import sequence_picture
-    from pxl.workspace.image_frames import cut_picture, read_frames
+def reading_of(workspace: Readings, path: Path, image: ImageFrames, choices: Choices) -> Reading:
+    character = Character(image.layout.title or path.stem, (path,))
+    if choices.analyze or options_for(workspace, path, choices.options).palette:
+        character = workspace.characters(choices.options).of(path)
+    if len(character.images) > 1:
+        reading = workspace.reading(character, choices)
+        if reading and reading.has(image):
+            return reading
+    return read_together(workspace, [(path, image)], character, choices)
 
-    if not (files := sequence_of(workspace, path, options)):
-        return read_frames(path, workspace.files, options, hints=hints)
-    image = cut_picture(sequence_picture(files, workspace.files, workspace.config(path)), path, options, hints=hints)
-    return replace(image, layout=replace(image.layout, files=files, title=sequence_name(files)))
+
+def load_together(workspace: Readings, paths: Sequence[Path], choices: Choices, name: str | None = None) -> list[Asset]:
+    """Images with one palette. Those that have no labels are read as one character."""
+    if len(paths) == 1:
+        return [load_image(workspace, paths[0], choices, name)]
+    images = {path: read_image(workspace, path, options_for(workspace, path, choices.options)) for path in paths}
+    groups: dict[LabelFile | None, list[tuple[Path, ImageFrames]]] = {}
+    for path, image in images.items():
+        label_file = workspace.characters(choices.options).label_file(path) if choices.analyze else None
+        groups.setdefault(label_file, []).append((path, image))
+    title = name or paths[0].stem
+    readings = [read_together(workspace, own, Character(title, (), file), choices) for file, own in groups.items()]
+    reading = joined_readings(readings)
+    assets = [image_asset(path, image, reading) for path, image in images.items()]
+    return [_with_sheet_animations(workspace, one, options_for(workspace, one.path, choices.options)) for one in assets]
 
 
-def _with_sheet_animations(workspace: Surroundings, asset: Asset, options: ImageOptions) -> Asset:
-    from pxl.workspace.image_animations import sheet_animations
-
+def _with_sheet_animations(workspace: Readings, asset: Asset, options: ImageOptions) -> Asset:
     if not asset.layout.cells:
         return asset
-    by_rows = bool(options_for(workspace, asset.path, options).sequence)
-    return replace(asset, animations=list(sheet_animations(asset, workspace.config(asset.path), by_rows=by_rows)))
+    animations = sheet_animations(asset, workspace.config(asset.path), by_rows=bool(options.sequence))
+    return replace(asset, animations=list(animations))
 
 
-def image_assets(
-    workspace: Surroundings,
-    images: Sequence[tuple[Path, "ImageFrames"]],
-    options: ImageOptions,
-    *,
-    analyze: bool = True,
-    confidence: float = DEFAULT_CONFIDENCE,
-    name: str | None = None,
-) -> list[Asset]:
-    from pxl.analysis import analyzer, marks
-
-    frames = [frame for _, image in images for frame in image.frames]
-    has_evidence = all(image.evidence for _, image in images)
-    evidence = [one for _, image in images for one in image.evidence] if has_evidence else []
-    title = name or images[0][1].layout.title or images[0][0].stem
-    with about(images[0][0]):
-        given = workspace.palette(options.palette, options.palette_folder) if options.palette else None
-        if given and (given.roles or given.relationships or given.marks or not analyze):
-            analysis = analyzer.apply_palette(frames, given, evidence)
-            analysis.flats, analysis.unsettled = marks.corrected(analysis.flats, analysis.unsettled, analysis.palette)
-        elif analyze and all(image.is_pixel_art for _, image in images):
-            names = {color: token for token, color in reversed(list(given.colors.items()))} if given else {}
-            names = {color: token for color, token in names.items() if token != hex_name(color)}
-            analysis = analyzer.infer_roles(frames, title, evidence, confidence, names)
-        else:
-            analysis = analyzer.name_colors(frames, title)
-    reasons = {subject: (why.confidence, why.reason) for subject, why in analysis.reasons.items()}
-    assets, drawings, start = [], analysis.drawings(), 0
-    for path, image in images:
-        own = slice(start, start := start + len(image.frames))
-        origins = TokenOrigins(reasons, given, analysis.off_palette, analysis.unsettled[own])
-        stem = title if len(images) == 1 else image.layout.title or path.stem
-        assets.append(_image_asset(path, stem, image, drawings[own], origins))
-    return assets
-
-
-def _image_asset(path: Path, stem: str, image: "ImageFrames", drawings: list[Drawing], origins: TokenOrigins) -> Asset:
+def image_asset(path: Path, image: ImageFrames, reading: Reading, name: str | None = None) -> Asset:
+    stem, drawings, origins = name or image.layout.title or path.stem, reading.drawings(image), reading.origins
     picture, span, is_sheet = image.picture, Span.of_file(path), bool(image.layout.cells)
     named, animations, metadata = [], [], picture.metadata
     if is_sheet and (any(picture.origins) or any(picture.boxes)):
@@ -122,6 +88,19 @@ def _image_asset(path: Path, stem: str, image: "ImageFrames", drawings: list[Dra
     if len(picture.frames) > 1:
         frames = [Frame(drawing, max(1, duration)) for drawing, duration in zip(named, picture.durations)]
         animations.append(Animation(stem, frames, picture.loop, picture.tags, span, repeat=metadata.repeat))
-    return Asset(
-        path, named, animations, layout=image.layout, origins=origins, remarks=image.remarks, metadata=metadata
-    )
+    origins = replace(origins, doubts={drawing.name: doubt for drawing, doubt in zip(named, reading.doubts(image))})
+    asset = Asset(path, named, animations, layout=image.layout, origins=origins, metadata=metadata)
+    return replace(asset, remarks=[*image.remarks, *unsure_remarks(asset)])
+
+
+def unsure_remarks(asset: Asset) -> list[Remark]:
+    """One line that says which pixels were not in the labels, and could not be told from them."""
+    unsure = {name: doubt.unsure for name, doubt in asset.origins.doubts.items() if doubt.unsure}
+    if not unsure:
+        return []
+    name, first = next(iter(unsure.items()))
+    places = ", ".join(map(xy, first.points(_UNSURE_NAMED))) + (" and more" if len(first) > _UNSURE_NAMED else "")
+    where = f"{places} in {name}" if len(asset.drawings) > 1 else places
+    others = f", and others in {counted(len(unsure) - 1, 'frame')}" if len(unsure) > 1 else ""
+    count = counted(sum(map(len, unsure.values())), "changed pixel")
+    return [Remark(f"unsure of the part of {count}: {where}{others}", file=str(asset.path))]

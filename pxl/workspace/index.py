@@ -13,6 +13,7 @@ from pxl.language.references import definitions, split_include, uses
 from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_same_place, is_source, walk
 from pxl.workspace.files import Files, Within
+from pxl.workspace.label_files import LabelFiles
 from pxl.workspace.sequences import check_numbers, frame_number, gaps
 from pxl.workspace.settings import FILE_NAME, Config
 
@@ -101,8 +102,16 @@ class _Links(NamedTuple):
 
 
 class ProjectIndex:
-    def __init__(self, config: Config, files: Files, outline: Callable[[Path], Outline], skips: FolderTest) -> None:
+    def __init__(
+        self,
+        config: Config,
+        files: Files,
+        outline: Callable[[Path], Outline],
+        skips: FolderTest,
+        label_files: LabelFiles,
+    ) -> None:
         self._config, self._files, self._outline, self._skips = config, files, outline, skips
+        self._label_files = label_files
         self._links: dict[str, _Links] = {}
 
     def sources(self) -> Iterator[Path]:
@@ -167,6 +176,7 @@ class ProjectIndex:
         return self._links[real]
 
     def _image_targets(self, path: Path) -> Iterator[Path | None]:
+        yield from self._label_files.mentioning(path)
         palette = self._config.artwork(path).get("palette", "")
         if self._config.root and not self._files.is_file(self._config.root / palette):
             palette = split_include(palette)[0]

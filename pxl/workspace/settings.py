@@ -76,16 +76,6 @@ class Config:
         tables = self.get("artwork", default={}).items()
         return [(glob, _longest_text(glob), table) for glob, table in tables]
 
-    @cached_property
-    def named_tokens(self) -> set[str]:
-        """Those that the artwork must show, and those that a variant recolours."""
-        names = set[str]()
-        for table in self.get("artwork", default={}).values():
-            names.update(table.get("required_tokens", ()))
-        for table in self.get("variants", default={}).values():
-            names.update(table.get("set", ()), table.get("tokens", ()))
-        return names
-
     def excludes(self, path: Path) -> bool:
         return self.matches(path, self.get("validate", "exclude", default=[]))
 

@@ -52,3 +52,19 @@ def _merge(table: Any, values: Mapping[str, Any]) -> None:
             _merge(table[key], value)
         else:
             table[key] = value
+
+
+def with_token_renamed(text: str, keys: tuple[str, str], old: str, new: str, *, keeps_old: bool) -> str:
+    """A table of variants or of artwork with the new name wherever it has the old, or beside that."""
+    settings: Any = tomlkit.parse(text)
+    table = settings[keys[0]][keys[1]]
+    for names in (table.get("tokens", []), table.get("required_tokens", [])):
+        if old in names:
+            names.insert(names.index(old) + 1, new)
+            if not keeps_old:
+                names.remove(old)
+    if old in table.get("set", {}):
+        table["set"][new] = str(table["set"][old])
+        if not keeps_old:
+            del table["set"][old]
+    return tomlkit.dumps(settings)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pxl.diagnostics import Finding, PxlError, Source, Span, did_you_mean, raise_first_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette
-from pxl.language.document import read_document
+from pxl.language.document import Document, read_document
 from pxl.language.image_document import image_document
 from pxl.resolve.builtins import builtin_names, builtin_palette
 from pxl.resolve.module import Module
@@ -18,13 +19,18 @@ from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.palette import Palette
 from pxl.workspace.discovery import Input, gather, is_same_place
 from pxl.workspace.files import DISK, Files
-from pxl.workspace.image_assets import load_images
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
+from pxl.workspace.label_files import LabelFiles
 from pxl.workspace.sequences import as_pieces, sequence_name
 from pxl.workspace.settings import Config, find_config, read_config
 
+if TYPE_CHECKING:
+    from pxl.workspace.characters import Character, Characters
+    from pxl.workspace.image_tokens import Choices, Reading
+
 _SHARED_MODULES = 256
+_KEPT_READINGS = 8
 
 
 class Workspace:
@@ -38,6 +44,8 @@ class Workspace:
     ) -> None:
         self.files, self.compat, self.use_project, self.project = files, compat, use_project, project
         self._outlines: dict[Path, tuple[int, Outline]] = {}  # Each with the hash of the text that it was made from.
+        # A file is often outlined and then opened. Few are kept, so that memory stays flat.
+        self._parsed = lru_cache(2)(_parse)
         self.refresh()
 
     def refresh(self) -> None:
@@ -47,6 +55,9 @@ class Workspace:
         self._indexes: dict[Path | None, ProjectIndex] = {}
         self.shared: Callable[[Path], Module] = lru_cache(_SHARED_MODULES)(self.open)
         self._images = lru_cache(_SHARED_MODULES)(self._open_images)
+        self.label_files = LabelFiles(self.files, self.shared)
+        self._characters: dict[ImageOptions, Characters] = {}
+        self._readings = lru_cache(_KEPT_READINGS)(self._read_character)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process starts with empty caches."""
@@ -55,7 +66,7 @@ class Workspace:
     def over(self, files: Files, *, same_names: bool = False) -> "Workspace":
         """The same choices, on other files. With `same_names`, a project is not searched again for who defines what."""
         other = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
-        other._outlines = self._outlines
+        other._outlines, other._parsed = self._outlines, self._parsed
         if same_names:
             other._indexes = self._indexes
         return other
@@ -93,7 +104,7 @@ class Workspace:
 
     def open(self, path: Path, text: str | None = None) -> Module:
         """A source file, parsed and not yet drawn. `text` stands in for its content."""
-        document = read_document(Source(str(path), self.files.text(path) if text is None else text))
+        document = self._parsed(str(path), self.files.text(path) if text is None else text)
         return Module(document, path, self, self.compat or self.config(path).compat)
 
     def palette(self, written: str, folder: Path = Path()) -> Palette:
@@ -119,17 +130,35 @@ class Workspace:
         finally:  # What is wrong in the file says more than that the palette is missing.
             raise_first_error(findings)
 
+    def characters(self, options: ImageOptions) -> "Characters":
+        from pxl.workspace.characters import Characters
+
+        if options not in self._characters:
+            self._characters[options] = Characters(self, self.label_files, options)
+        return self._characters[options]
+
+    def reading(self, character: "Character", choices: "Choices") -> "Reading | None":
+        """The latest are kept, so that a character is read once for all its files."""
+        return self._readings(character, choices)
+
+    def _read_character(self, character: "Character", choices: "Choices") -> "Reading | None":
+        from pxl.workspace.image_tokens import read_character
+
+        return read_character(self, character, choices)
+
     def index(self, path: Path) -> ProjectIndex:
         config = self.config(path)
         if config.root not in self._indexes:
-            self._indexes[config.root] = ProjectIndex(config, self.files, self._outline, self.is_output)
+            self._indexes[config.root] = ProjectIndex(
+                config, self.files, self._outline, self.is_output, self.label_files
+            )
         return self._indexes[config.root]
 
     def _outline(self, path: Path) -> Outline:
         try:
             text = self.files.text(path)
             if path not in self._outlines or self._outlines[path][0] != hash(text):
-                self._outlines[path] = hash(text), Outline.of(read_document(Source(str(path), text)))
+                self._outlines[path] = hash(text), Outline.of(self._parsed(str(path), text))
         except PxlError:
             return Outline()
         return self._outlines[path][1]
@@ -147,9 +176,12 @@ class Workspace:
 
     def _open_images(self, paths: Sequence[Path]) -> Module:
         """One image, or numbered ones, which also make an animation."""
+        from pxl.workspace.image_assets import load_together
+        from pxl.workspace.image_tokens import Choices
+
         name = sequence_name(paths) if len(paths) > 1 else None
         pieces = [piece.path for piece in as_pieces(self, map(Input, paths))]
-        assets = load_images(self, pieces, ImageOptions(), name=name)
+        assets = load_together(self, pieces, Choices(ImageOptions()), name)
         drawings, span = [one for asset in assets for one in asset.drawings], Span.of_file(paths[0])
         animations = [one for asset in assets for one in asset.animations]
         if name and not animations:
@@ -162,3 +194,7 @@ class Workspace:
             with suppress(PxlError):
                 modules.append(self.shared(path))
         return modules
+
+
+def _parse(name: str, text: str) -> Document:
+    return read_document(Source(name, text))

@@ -32,7 +32,7 @@ HAIR, SHIRT, SKIN = (3, 3), (7, 14), (2, 16)
 
 def names(analysis, frame=0):
     """Each pixel's token, as `[x, y]`."""
-    return np.array([*analysis.palette.colors, ""])[analysis.flats[frame].T]
+    return np.array([*analysis.palette.colors, ""])[analysis.maps[frame].T]
 
 
 def links(analysis):
@@ -185,12 +185,10 @@ def test_eyes_in_the_colour_of_the_outline_are_missed_when_they_go(slip):
     assert failures(save("new.png", painted(slip(STEP))), "--palette", "p.pxl") & {"missing_partner", "not_contained"}
 
 
-def test_a_guessed_detail_of_an_earlier_import_is_not_held_against_the_art():
+def test_a_guessed_detail_is_not_held_against_the_art():
     colors = {"outline": "#", "red-detail": "H", "red": "H", "detail": "W"} | {f"c{ink}": ink for ink in "hGSsTtLlE"}
     inks = {name: BOY_INKS[ink] for name, ink in colors.items()}
     meaning = """roles: { "red-detail": "anchor" },
       relationships: { detail: { type: "contained-within", target: "red-detail" } }"""
     write("p.pxl", f'{{ type: "palette", name: "p", colors: {inks}, {meaning} }}')
     assert failures(save("boy.png", BOY), "--palette", "p.pxl") == set()
-    write("p.pxl", Path("p.pxl").read_text("utf-8").replace("red-detail", "badge"))
-    assert failures("boy.png", "--palette", "p.pxl") & {"missing_partner", "not_contained"}

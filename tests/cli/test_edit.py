@@ -133,10 +133,11 @@ def test_a_correction_to_an_image_holds_on_its_later_versions():
     assert "pxl recolor" in pxl("edit", image, "--color", "hair=blue").err
 
 
-def test_an_image_without_a_palette_gets_one():
+def test_an_image_without_labels_gets_a_label_file():
     image, _ = save("art/hero [1].png", STAND), write("pxl.toml", "# Mine.\n[validate]\nstrict = true\n")
     assert pxl("edit", image, "--piece", "1,5=flippers").status == 0
-    assert Path("pxl.toml").read_text().startswith("# Mine.\n[validate]\nstrict = true\n")
+    assert Path("pxl.toml").read_text() == "# Mine.\n[validate]\nstrict = true\n"
+    assert Path("art/hero [1].labels.pxl").exists()
     assert grid(image)[5][1] == "flippers" != grid(image)[0][2]
     assert pxl("validate").status == 0
 
@@ -145,18 +146,11 @@ def test_numbered_frames_are_corrected_together():
     for number, rows in enumerate((STAND, BOB), 1):
         save(f"art/run_{number}.png", rows)
     assert pxl("edit", "art/run_2.png", "--piece", "0,6=flippers").status == 0
-    assert Path("pxl.toml").read_text() == '[artwork."art/run_*.png"]\npalette = "art/run-palette.pxl"\n'
+    assert not Path("pxl.toml").exists()
     assert grid("art/run_1.png")[5][1] == "flippers"
     assert pxl("edit", "art/run_1.png", "--piece", "1,5=fins").status == 0
     assert grid("art/run_2.png")[6][0] == "fins"
-    assert "flippers" not in Path("art/run-palette.pxl").read_text()
-
-
-def test_a_setting_that_names_a_renamed_token_is_pointed_out(hero):
-    write("pxl.toml", '[artwork."*.png"]\nrequired_tokens = ["eye"]\n')
-    assert 'pxl.toml still names "eye"' in pxl("edit", hero, "--rename", "eye=pupil").err
-    write("pxl.toml", '[project]\nname = "pupil"')
-    assert "still names" not in pxl("edit", hero, "--rename", "pupil=eye").err
+    assert "flippers" not in Path("art/art.labels.pxl").read_text()
 
 
 def test_a_piece_whose_token_has_no_colour_is_refused(hero):

@@ -10,6 +10,7 @@ CROOKED = edited(SLIME, g=[(3, 4)], k=[(3, 5)])
 FACE_PALETTE = """{ type: "palette", name: "face",
   colors: { outline: "#181425", skin: "#f6c9a0", eye: "#fff", pupil: "#2850dc" },
   relationships: { pupil: { type: "contained-within", target: "eye" } } }"""
+TWO_WHITES = FACE_PALETTE.replace("skin:", 'tooth: "#fff", skin:').replace("eye", "patch")
 
 
 def found(*arguments):
@@ -44,12 +45,12 @@ def test_a_slip_is_caught_and_its_frame_named_where_other_frames_have_no_eyes():
 
 
 def test_tokens_that_cannot_be_told_apart_are_reported():
-    write("p.pxl", FACE_PALETTE.replace("skin:", 'tooth: "#fff", skin:'))
+    write("p.pxl", TWO_WHITES)
     assert found(save("a.png", FACE), "--palette", "p.pxl") == [("unchecked", "a")]
 
 
 def test_what_cannot_be_checked_is_told_once_for_a_sheet():
-    write("p.pxl", FACE_PALETTE.replace("skin:", 'tooth: "#fff", skin:'))
+    write("p.pxl", TWO_WHITES)
     run = pxl("validate", save("a.png", np.hstack([picture(FACE)] * 3)), "--grid", "16x12", "--palette", "p.pxl")
     assert run.out.count("[unchecked]") == 1
     assert "likewise in 2 other frames" in run.out

@@ -37,6 +37,10 @@ def adopt(*flags):
     return tomllib.loads(Path("pxl.toml").read_text("utf-8"))
 
 
+def label_files():
+    return sorted(path.as_posix() for path in Path().rglob("*.labels.pxl"))
+
+
 def failing(*paths):
     return {finding["type"] for finding in pxl("validate", "--strict", "--json", *paths).json["errors"]}
 
@@ -47,32 +51,27 @@ def test_a_character_gets_one_line_and_its_cycles_play():
     assert settings["validate"] == {"select": ["recommended"]}
     assert settings["artwork"] == {
         "**": {"partial_alpha": False},
-        "**/bat/**": {"palette": "palettes/bat.pxl", "sequence": True, "size": "16x16"},
-        "**/rat/**": {"palette": "palettes/rat.pxl", "sequence": True, "size": "16x16"},
+        "**/bat/**": {"sequence": True, "size": "16x16"},
+        "**/rat/**": {"sequence": True, "size": "16x16"},
     }
     assert len(data("build/sprites.json")["animations"]) == 3
-    assert "boundary" in Path("palettes/bat.pxl").read_text()
+    assert "boundary" in Path("art/bat/bat.labels.pxl").read_text()
+    assert label_files() == ["art/bat/bat.labels.pxl", "art/rat/rat.labels.pxl"]
 
 
 def test_characters_in_one_folder_are_told_apart_by_name():
     cycle("sprites/bat_idle_f{}.png"), cycle("sprites/bat_run_f{}.png"), cycle("sprites/rat_run_f{}.png", RAT)
-    palettes = {glob: table.get("palette") for glob, table in adopt()["artwork"].items() if glob != "**"}
-    assert palettes == {
-        "**/sprites/bat_*": "palettes/bat.pxl",
-        "**/sprites/rat_run_f*.png": "palettes/rat_run_f.pxl",
-    }
+    adopt()
+    assert label_files() == ["sprites/bat.labels.pxl", "sprites/rat.labels.pxl"]
 
 
-def test_a_moved_folder_is_held_to_the_same_palette_and_a_renamed_one_is_pointed_out():
-    cycle("art/bat/fly_{}.png"), cycle("art/rat/run_{}.png", RAT), adopt()
-    Path("enemies").mkdir()
-    shutil.move("art/bat", "enemies/bat")
-    assert failing() == set()
-    assert "off_palette" in failing(save("enemies/bat/fly_2.png", frame(BAT.replace("l", "s"))))
+def test_a_glob_that_gives_a_palette_is_pointed_out_when_its_folder_is_renamed():
+    cycle("art/rat/run_{}.png", RAT), adopt()
+    write("rat.hex", "181425\ndc3232\nffffff\n2850dc\n")
+    write("pxl.toml", Path("pxl.toml").read_text("utf-8").replace("{ sequence", '{ palette = "rat.hex", sequence'))
     shutil.move("art/rat", "art/mouse")
     run = pxl("validate")
-    assert '"**/rat/**" names no image' in run.err
-    assert run.status == 0
+    assert ('"**/rat/**" names no image' in run.err, run.status) == (True, 0)
     assert failing("art/mouse/run_1.png") == {"lost_palette"}
     assert failing(save("art/moth.png", frame())) == set()
     write("pxl.toml", Path("pxl.toml").read_text("utf-8").replace("/rat/", "/mouse/"))
@@ -85,17 +84,17 @@ def test_a_glob_that_lacks_its_outer_folder_is_told_what_would_match():
     assert 'write "**/bat/**" to take art/bat/fly_1.png' in pxl("build").err
 
 
-def test_erased_eyes_break_a_relationship():
+def test_erased_eyes_give_one_finding():
     pxl("render", EXAMPLES / "hero.pxl", "-o", "hero.png")
     whole = np.pad(rgba("hero.png"), ((0, 0), (1, 1), (0, 0)))
     Path("hero.png").unlink()
     for step in range(3):
         save(f"hero/walk_{step}.png", np.roll(whole, step - 1, 1))
     adopt()
-    drawing = load(Workspace(), Path("hero/walk_1.png")).drawings[0]
+    drawing = load(Workspace(), Path("hero/walk_1.png")).drawings[1]
     eyes = np.array([part_of(token.name) == "eye" for token in drawing.tokens] + [False])[drawing.token_map]
     whole[eyes] = drawing.palette.colors["skin"]
-    assert "missing_partner" in failing(save("hero/walk_1.png", whole))
+    assert failing(save("hero/walk_1.png", whole)) == {"lost_anchor"}
 
 
 @pytest.mark.parametrize(
@@ -116,7 +115,7 @@ def test_what_is_no_whole_cycle_is_built_as_stills(make):
 
 def test_a_strip_gets_its_grid():
     save("bat/Fly (16x16).png", np.hstack([frame(step=step) for step in range(4)]))
-    assert adopt()["artwork"]["**/bat/**"] == {"palette": "palettes/bat.pxl", "grid": "16x16", "sequence": True}
+    assert adopt()["artwork"]["**/bat/**"] == {"grid": "16x16", "sequence": True}
 
 
 @pytest.mark.parametrize("own", [None, "art/ours.hex"])
@@ -163,14 +162,16 @@ def test_no_file_is_replaced():
     own = {"palettes/bat.pxl": "// Mine.\n", ".gitattributes": "* -text\n", ".pre-commit-config.yaml": "repos: []\n"}
     for name, text in own.items():
         write(name, text)
-    assert adopt()["artwork"]["**/bat/**"]["palette"] == "palettes/bat-2.pxl"
+    adopt()
     assert {name: Path(name).read_text() for name in own} == own
     assert "faint_pixel" in pxl("validate", "--no-baseline").out
 
 
 def test_a_file_called_palettes_is_not_in_the_way():
-    cycle("bat/fly_{}.png"), write("palettes", "Mine.")
-    assert adopt()["artwork"]["**/bat/**"]["palette"] == "pxl-palettes/bat.pxl"
+    for index, name in enumerate("abcdefgh"):
+        save(f"{name}.png", frame(step=index % 3))
+    write("palettes", "Mine.")
+    assert adopt()["artwork"]["**"]["palette"] == "pxl-palettes/shared.pxl"
 
 
 def test_odd_names_stay_names():

@@ -94,7 +94,7 @@ def test_a_run_of_edits_keeps_pixels_and_comments(seed):
         report = edit(Workspace(Unsaved(texts, None)), HERO, [one], sprite=rng.choice(["stand", "step"]))
         # An edit that makes no sense is refused, but none fails in the making.
         assert "nothing was changed" not in "".join(finding.message for finding in report.findings), one
-        texts, made = texts | report.data, made + bool(report.data)
+        texts, made = texts | report.data.texts, made + bool(report.data.texts)
         before, asset = asset, load(Workspace(Unsaved(texts, None)), HERO)
         assert not [finding for finding in asset.findings if finding.severity == "error"], one
         assert comments(texts) == written, one

@@ -70,7 +70,7 @@ def test_a_link_that_leaves_the_project_is_neither_read_nor_written(client, elf)
     for name in ("link.pxl", "linked/secret.pxl"):
         assert ask(client, "view", name=name).status_code == 404
     save("game/gem.png", "rr rr")
-    Path("game/gem-palette.pxl").symlink_to(Path("elsewhere/new.pxl").absolute())
+    Path("game/gem.labels.pxl").symlink_to(Path("elsewhere/new.pxl").absolute())
     piece = {"op": "piece", "x": 0, "y": 0, "part": "item"}
     assert ask(client, "edit", **shown(client, "gem.png"), drawing=0, edits=[piece]).status_code == 404
     assert list(Path("elsewhere").iterdir()) == [outside]
@@ -93,12 +93,12 @@ def test_a_file_that_changed_is_not_overwritten_by_an_edit_an_undo_or_a_redo(cli
         assert elf.read_text() != ours
 
 
-def test_undoing_the_first_edit_of_an_image_removes_its_palette(client):
+def test_undoing_the_first_edit_of_an_image_removes_its_label_file(client):
     image = Path(shutil.copy(EXAMPLES / "game/art/cast/girl.png", "game"))
     before = {path: path.read_bytes() for path in Path("game").iterdir()}
     piece = {"op": "piece", "x": 9, "y": 21, "part": "legs"}
     answer = ask(client, "edit", **shown(client, image.name), drawing=0, edits=[piece]).json()
-    assert sorted(answer["saved"]) == ["girl-palette.pxl", "pxl.toml"]
+    assert sorted(answer["saved"]) == ["girl.labels.pxl"]
     assert "legs" in [token["name"] for token in ask(client, "view", name=image.name).json()["tables"][0]]
     assert ask(client, "undo").status_code == 200
     assert {path: path.read_bytes() for path in Path("game").iterdir()} == before

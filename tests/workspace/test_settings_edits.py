@@ -34,7 +34,7 @@ def test_only_that_variant_changes(text, name):
 def test_a_correction_leaves_dotted_settings_where_they_belong():
     text = 'artwork."a.png".max_colors = 4\nartwork."b.png".max_colors = 5\nvalidate.strict = true\n'
     write("pxl.toml", text)
-    assert pxl("edit", save("c.png", "rr bb"), "--piece", "0,0=hat").status == 0
+    assert pxl("edit", save("c.png", "rr bb"), "--grid", "2x1", "--piece", "0,0=hat").status == 0
     expected = tomllib.loads(text)
-    expected["artwork"]["c.png"] = {"palette": "c-palette.pxl"}
+    expected["artwork"]["c.png"] = {"grid": "2x1"}
     assert tomllib.loads(Path("pxl.toml").read_text()) == expected

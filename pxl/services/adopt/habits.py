@@ -12,38 +12,34 @@ from pxl.services.adopt.survey import Piece
 # A few pieces can agree by chance.
 _FEWEST_OF_A_SIZE, _FEWEST_FOR_A_HABIT = 4, 8
 _MOST_SHARED_COLORS = 256
-_MOST_CHARACTER_COLORS = 128
-_MOST_CHARACTER_PIXELS = 500_000
 _OWN_COLOR = 0.2  # In a shared palette, at most this share of the things has a colour that no other has.
-_SAME_FIGURE, _MOST_PIECES = 0.6, 0.75
 
 
 @dataclass
 class Table:
-    """One line under `[artwork]`. The palette of a character, or one that is shared, is yet to be made."""
+    """One line under `[artwork]`. A palette that is shared is yet to be made."""
 
     scope: Scope
     settings: dict[str, Any]
-    is_character: bool = False
     shares_palette: bool = False
 
 
-def tables(scope: Scope, with_stills: bool, above: Mapping[str, Any] | None = None) -> Iterator[Table]:
-    """Each habit is stated for the widest glob that keeps to it. `with_stills` takes any figure for a character."""
+def tables(scope: Scope, above: Mapping[str, Any] | None = None) -> Iterator[Table]:
+    """Each habit is stated for the widest glob that keeps to it."""
     above, pieces = dict(above or {}), scope.pieces
     if scope.glob and not any(piece.has_source for piece in pieces):
-        is_character = "character" not in above and scope.may_be_character and _is_one_figure(pieces, with_stills)
+        is_character = scope.may_be_character and len({piece.character for piece in pieces}) == 1
         is_shared = not (is_character or above.keys() & {"character", "shared"}) and scope.is_folder
         is_shared = is_shared and _share_a_palette(scope)
         settings = _reading(scope) | _sizes(scope, is_character, above)
         if scope.glob == "**" and _file_count(pieces) >= _FEWEST_FOR_A_HABIT and not _has_partial_alpha(pieces):
             settings["partial_alpha"] = False
         settings = {key: value for key, value in settings.items() if above.get(key) != value}
-        if settings or is_character or is_shared:
-            yield Table(scope, settings, is_character, is_shared)
+        if settings or is_shared:
+            yield Table(scope, settings, is_shared)
         above |= settings | ({"character": True} if is_character else {"shared": True} if is_shared else {})
     for child in scope.children:
-        yield from tables(child, with_stills, above)
+        yield from tables(child, above)
 
 
 def _file_count(pieces: Sequence[Piece]) -> int:
@@ -82,35 +78,16 @@ def _sizes(scope: Scope, is_character: bool, above: Mapping[str, Any]) -> dict[s
 
 def _share_a_palette(scope: Scope) -> bool:
     """Whether a new thing would most likely bring no new colour, as few of the old ones did."""
-    things = list(_colors_by_thing(scope))
+    things = _colors_by_character(scope.pieces)
     uses = Counter(color for colors in things for color in colors)
     with_own = sum(any(uses[color] == 1 for color in colors) for colors in things)
     is_habit = len(things) >= _FEWEST_FOR_A_HABIT and with_own <= _OWN_COLOR * len(things)
     return is_habit and 0 < len(uses) <= _MOST_SHARED_COLORS
 
 
-def _colors_by_thing(scope: Scope) -> Iterator[set[int]]:
-    """All the animations of a character are one thing: of course those share their colours."""
-    if not scope.children or (scope.may_be_character and _is_one_figure(scope.pieces, with_stills=False)):
-        yield set().union(*(piece.colors for piece in scope.pieces))
-    else:
-        for child in scope.children:
-            yield from _colors_by_thing(child)
-
-
-def _is_one_figure(pieces: Sequence[Piece], with_stills: bool) -> bool:
-    animated = [piece for piece in pieces if piece.is_animated]
-    stills = [piece for piece in pieces if with_stills and not piece.reading]
-    if not (animated or stills) or any(piece.is_opaque or not piece.colors for piece in pieces):
-        return False
-    main = max(animated or stills, key=lambda piece: piece.colors.total())
-    if sum(_likeness(piece, main) >= _SAME_FIGURE for piece in pieces) < _MOST_PIECES * len(pieces):
-        return False
-    is_small = sum(piece.colors.total() for piece in pieces) <= _MOST_CHARACTER_PIXELS
-    return is_small and len(set().union(*(piece.colors for piece in pieces))) <= _MOST_CHARACTER_COLORS
-
-
-def _likeness(one: Piece, other: Piece) -> float:
-    """How far their colours come in the same shares, however many frames each has."""
-    first, second = one.colors.total(), other.colors.total()
-    return sum(min(count / first, other.colors[color] / second) for color, count in one.colors.items())
+def _colors_by_character(pieces: Sequence[Piece]) -> list[set[int]]:
+    """All the animations of a character count once: of course those share their colours."""
+    colors: dict[object, set[int]] = {}
+    for piece in pieces:
+        colors.setdefault(piece.character, set()).update(piece.colors)
+    return list(colors.values())

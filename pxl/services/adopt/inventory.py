@@ -16,6 +16,7 @@ from pxl.services.adopt.settings_text import Atlas
 from pxl.services.adopt.survey import Piece, survey
 from pxl.services.batch import Run
 from pxl.workspace.discovery import ART_SUFFIXES, is_source, walk
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import numbered_groups, sequence_name
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
@@ -62,6 +63,9 @@ class Inventory:
         groups += [[path] for path in images if path not in known]
         for found in run.progress(in_order(survey, groups, run.jobs, worth=100), len(groups)):
             pieces += found
+        characters = Workspace(use_project=False).characters(ImageOptions())
+        for piece in pieces:
+            piece.character = characters.guessed(piece.paths[0])[0]
         return sorted(pieces, key=lambda piece: piece.paths[0].parts)
 
     def _leave_images_alone(self) -> None:

@@ -16,7 +16,7 @@ from pxl.semantics.palette import Palette
 from pxl.services.adopt import settings_text
 from pxl.services.adopt.habits import Table, tables
 from pxl.services.adopt.inventory import Inventory
-from pxl.services.adopt.palettes import character_palette, file_with_colors, shared_palette
+from pxl.services.adopt.palettes import file_with_colors, shared_palette
 from pxl.services.adopt.scopes import Scopes
 from pxl.services.adopt.starter import STARTER
 from pxl.services.batch import Run
@@ -24,17 +24,15 @@ from pxl.services.check.acceptance import can_accept
 from pxl.services.check.baseline import Baseline
 from pxl.services.check.baseline_file import BASELINE_NAME, baseline_text
 from pxl.services.check.checker import Checker, check_paths
+from pxl.services.edit.draft import Draft
+from pxl.services.label import Labelled, label_images, summary
 from pxl.services.report import Output, Report
-from pxl.services.requests import Selection, Unsaved, Workspace
+from pxl.services.requests import ImageOptions, Selection, Workspace
 from pxl.services.writer import Writer
 from pxl.workspace.settings import FILE_NAME
-from pxl.workspace.workers import in_order
 
 _PALETTES = "palettes"
 _HOOKS_FILE = ".pre-commit-config.yaml"
-_MOST_STILLS = 40  # Among more, a palette for each still figure would make the settings too long to read.
-_MOST_TRIALS = 3
-_EXCEPTIONS = 0.1  # This share of a character's frames may break a relationship, as a blink or a fall does.
 
 
 class Started(NamedTuple):
@@ -44,7 +42,7 @@ class Started(NamedTuple):
 
 
 def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Report[Started]:
-    """Write `pxl.toml`, and either a first sprite or the palettes and baseline of the art. No file is replaced."""
+    """Write `pxl.toml`, and either a first sprite or the labels and baseline of the art. No file is replaced."""
     if os.path.lexists(folder / FILE_NAME):
         raise PxlError(
             "this is a project already", "edit it, or run `pxl build`", span=Span.of_file(folder / FILE_NAME)
@@ -79,10 +77,8 @@ class _Adoption:
     def __init__(self, inventory: Inventory, run: Run, head: str, preset: str) -> None:
         self._inventory, self._root, self._run = inventory, inventory.root, run
         self._palettes: dict[Path, Palette] = {}
-        self._owners: dict[Path, Table] = {}  # Of those palettes.
         art = inventory.art
-        with_stills = sum(not piece.is_animated for piece in art) <= _MOST_STILLS
-        self._tables = list(tables(Scopes(self._root, inventory.pieces).of_folder(art), with_stills)) if art else []
+        self._tables = list(tables(Scopes(self._root, inventory.pieces).of_folder(art))) if art else []
         self._make_palettes()
         rows = [(str(table.scope.glob), table.settings) for table in self._tables if table.settings]
         self._settings = (
@@ -93,11 +89,6 @@ class _Adoption:
         )
 
     def _make_palettes(self) -> None:
-        characters = [table for table in self._tables if table.is_character]
-        made = in_order(character_palette, [table.scope.pieces for table in characters], self._run.jobs, worth=8)
-        for table, palette in zip(characters, self._run.progress(made, len(characters)), strict=True):
-            if palette:
-                self._give(table, palette)
         for table in self._tables:
             if not table.shares_palette:
                 continue
@@ -112,7 +103,7 @@ class _Adoption:
         numbers, folder = count(2), "pxl-palettes" if os.path.isfile(self._root / _PALETTES) else _PALETTES
         while (path := self._root / folder / f"{name}.pxl") in self._palettes or self._inventory.is_taken(path):
             name = f"{stem}-{next(numbers)}"
-        self._palettes[path], self._owners[path] = replace(palette, name=name), table
+        self._palettes[path] = replace(palette, name=name)
         table.settings = {"palette": f"{folder}/{name}.pxl"} | table.settings
 
     def _texts(self) -> dict[Path, str]:
@@ -120,8 +111,13 @@ class _Adoption:
         return {self._root / FILE_NAME: self._settings} | palettes
 
     def files(self, report: Report[Started]) -> dict[Path, str]:
-        findings, workspace = self._findings()
-        files, baseline = self._texts(), self._root / BASELINE_NAME
+        draft, labelled = Draft(Workspace()), Report(Labelled())
+        draft.write_all(self._texts())
+        images = [path for piece in self._inventory.art if not piece.has_source for path in piece.paths]
+        label_images(draft, images, ImageOptions(), self._run, labelled)
+        files, workspace, baseline = draft.texts, draft.workspace, self._root / BASELINE_NAME
+        checker = Checker(workspace, Selection())
+        findings = check_paths(checker, [self._root], self._run.jobs, progress=self._run.progress).findings
         old = [finding for finding in findings if can_accept(workspace, finding)]
         if os.path.lexists(baseline):
             old = []
@@ -132,43 +128,14 @@ class _Adoption:
         # These are for the owner to mend, and no reason to leave the project unmade.
         report.findings = [finding for finding in findings if not (old and can_accept(workspace, finding))]
         report.tolerated = {finding.rule for finding in report.findings}
-        report.remarks = [*map(Remark, [*self._inventory.summary(), *self._summary(old)])]
+        report.remarks = [
+            *map(Remark, self._inventory.summary()),
+            *summary(labelled.data),
+            *map(Remark, self._summary(old)),
+        ]
         return files
 
-    def _findings(self) -> tuple[list[Finding], Workspace]:
-        """What the hook will say. It sees each file alone, and a relationship that often fails there is taken back."""
-        findings: list[Finding] = []
-        paths = [self._root]
-        for trial in range(1, _MOST_TRIALS + 1):
-            workspace = Workspace(Unsaved(self._texts()))
-            checker = Checker(workspace, Selection())
-            findings += check_paths(checker, paths, self._run.jobs, progress=self._run.progress).findings
-            if trial == _MOST_TRIALS or not (paths := self._drop_failing_links(findings, workspace)):
-                break
-            redone = {*paths, *(file for path in paths for file in _files_of(self._owners[path]))}
-            findings = [finding for finding in findings if Path(finding.file) not in redone]
-        return findings, workspace
-
-    def _drop_failing_links(self, findings: Sequence[Finding], workspace: Workspace) -> list[Path]:
-        """Returns the palettes that have changed. A finding's notes say where its relationship is declared."""
-        failures = Counter(
-            place for one in findings for place in {(span.source.name, span.start) for span, _ in one.notes}
-        )
-        changed = []
-        for path in self._palettes.keys() & {Path(file) for file, _ in failures}:
-            most = _EXCEPTIONS * sum(piece.sprites for piece in self._owners[path].scope.pieces)
-            links = workspace.palette(str(path)).relationships
-            kept = [link for link in links if failures[link.span.source.name, link.span.start] <= most]
-            if len(kept) < len(links):
-                self._palettes[path] = replace(self._palettes[path], relationships=kept)
-                changed.append(path)
-        return sorted(changed)
-
     def _summary(self, old: Sequence[Finding]) -> Iterator[str]:
-        named = [palette for palette in self._palettes.values() if palette.roles]
-        if named:
-            links = sum(len(palette.relationships) for palette in named)
-            yield f"Named the parts in {counted(len(named), 'palette')}, with {counted(links, 'relationship')}."
         if shared := [table for table in self._tables if table.shares_palette]:
             images = counted(sum(len(_files_of(table)) for table in shared), "image")
             palettes = shared[0].settings["palette"] if len(shared) == 1 else f"{len(shared):,} shared palettes"

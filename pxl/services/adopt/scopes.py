@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import Path
 
-from pxl.services.adopt.survey import ACTIONS, Piece
+from pxl.services.adopt.survey import Piece
+from pxl.workspace.subjects import names_action, words_of
 
 _COMMON_NAMES = re.compile(
     r"((art|artwork|asset|sprite|spritesheet|sheet|image|img|gfx|graphic|texture|resource|re|content|data|png|src|source"
@@ -33,7 +34,11 @@ class Scope:
 
 def _is_telling(name: str) -> bool:
     """Whether no other character is likely to have a file or folder of this name."""
-    return not (_COMMON_NAMES.fullmatch(name.lower()) or ACTIONS.match(name.lower()))
+    return not (_COMMON_NAMES.fullmatch(name.lower()) or _begins_with_action(name))
+
+
+def _begins_with_action(name: str) -> bool:
+    return any(map(names_action, words_of(name)[:1]))
 
 
 def _head(piece: Piece) -> str:
@@ -97,7 +102,7 @@ class Scopes:
     def _folder_glob(self, folder: Path) -> str:
         parts = folder.parts
         for start in reversed(range(len(parts))):
-            if self._endings[parts[start:]] == 1 and not ACTIONS.match(parts[start].lower()):
+            if self._endings[parts[start:]] == 1 and not _begins_with_action(parts[start]):
                 return "**/" + "".join(f"{escape(part)}/" for part in parts[start:])
         return "".join(f"{escape(part)}/" for part in parts)
 

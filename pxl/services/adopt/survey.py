@@ -18,24 +18,19 @@ from pxl.color.pixels import Pixels, Size, color_counts, packed
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError
 from pxl.geometry.mask import Box
-from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import likeness
+from pxl.labels.likeness import are_alike, are_related
 from pxl.semantics.asset import Grid
 from pxl.workspace.files import DISK
 from pxl.workspace.sequences import frame_number, gaps, sequence_name
+from pxl.workspace.subjects import is_pose_folder, names_action
 
-ACTIONS = re.compile(
-    r"(?<![a-z])(idle|walk|run+|jump|fall|attack|hit+|hurt|die|death|dead|climb|swim+|fly|shoot|cast|crouch|dash|roll"
-    r"|spin+|move|explo[a-z]*|anim[a-z]*|cycle|loop|frame)(ing|s)?(?![a-z])"
-)
 _SCREENSHOT = re.compile(r"screen[-_ ]?(shot|cap)|mock[-_ ]?up", re.IGNORECASE)
 _SIZE_IN_NAME = re.compile(r"([0-9]{1,4})x([0-9]{1,4})")
 _LARGEST_SPRITE = 128  # A smaller image is art, however it is shaded.
 _SMALLEST_SCREEN = 400 * 200
 _SMALLEST_SHEET = 48
 _FEWEST_CELLS = 3
-# Shares of their pixels that frames which follow each other have in common.
-_SAME_COLORS, _SAME_COLORS_IF_NAMED, _SAME_PLACES = 0.8, 0.5, 0.7
+_SAME_PLACES = 0.7  # Two frames with no telling name must have this share of their pixels in common.
 
 
 @dataclass
@@ -51,6 +46,7 @@ class Piece:
     is_numbered: bool = False  # It is numbered like other files, whether or not they are its frames.
     reading: dict[str, Any] = field(default_factory=dict)  # The settings by which it is cut and played.
     left_alone: str | None = None  # Why it is no art to check.
+    character: Path | None = None  # The first image of its character.
     has_source: bool = False  # It was imported, and the source beside it says what it means.
 
     @property
@@ -111,23 +107,21 @@ def _why_no_art(path: Path, pixels: Pixels, is_opaque: bool) -> str | None:
 
 def _is_cycle(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
     """Files that were cut from a sheet keep its numbers, and frames count from the start."""
-    name, first = sequence_name(paths), frame_number(paths[0])
+    name, first = f"{paths[0].parent.name} {sequence_name(paths)}", frame_number(paths[0])
+    name = name if is_pose_folder(paths[0].parent.name) else sequence_name(paths)
     counts_frames = first and first[1] <= 1 and not gaps(paths)
-    return bool(counts_frames or _names_action(name)) and _shows_motion(frames, name)
-
-
-def _names_action(name: str) -> bool:
-    return bool(ACTIONS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return bool(counts_frames or names_action(name)) and _shows_motion(frames, name)
 
 
 def _shows_motion(frames: Sequence[Pixels], name: str) -> bool:
     """Whether these show one thing that moves. Tiles do not count, and two rocks need more than their colours."""
     if all(frame[..., 3].all() for frame in frames):
         return False
-    same_colors = median(likeness(*pair) for pair in pairwise(Bitmap("", frame) for frame in frames))
-    if _names_action(name):
-        return same_colors >= _SAME_COLORS_IF_NAMED
-    return same_colors >= _SAME_COLORS and (len(frames) > 2 or _same_places(frames) >= _SAME_PLACES)
+    follows = are_related if names_action(name) else are_alike
+    steps = [follows(one, other) for one, other in pairwise(map(color_counts, frames))]
+    if 2 * sum(steps) < len(steps):
+        return False
+    return names_action(name) or len(frames) > 2 or _same_places(frames) >= _SAME_PLACES
 
 
 def _same_places(frames: Sequence[Pixels]) -> float:

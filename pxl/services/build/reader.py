@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, has_error, quoted, told_once
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.semantics.asset import Asset
 from pxl.services.atlas_parts import Part, part_of
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, recolored
 from pxl.services.hints import command
 from pxl.services.touchup.record import Touchup
-from pxl.workspace.cast import load_together
 from pxl.workspace.discovery import is_source
-from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
 from pxl.workspace.index import locate
 from pxl.workspace.loader import load
 from pxl.workspace.sequences import sequence_of
@@ -32,7 +32,6 @@ class Request(NamedTuple):
     options: ImageOptions
     variants: Sequence[Variant]
     touchups: Sequence[Touchup]
-    character: Sequence[Path]  # The images that are read together with it, and itself; empty if there are none.
 
 
 @dataclass
@@ -47,17 +46,12 @@ class Loaded:
 
 def read_sources(workspace: Workspace, requests: Sequence[Request]) -> list[Loaded]:
     """The requests are for one file, or for files of one character."""
-    together: dict[Path, Asset] = {}
     results = [Loaded() for _ in requests]
     for request, loaded in zip(requests, results):
         try:
             loaded.needs = _needs(workspace, request)
             needs_roles = bool(request.variants) or any(sizing.needs_roles for sizing in request.sizings)
-            if needs_roles and request.character:
-                together = together or load_together(workspace, request.character, ImageOptions())
-                asset = together[request.path]
-            else:
-                asset = load(workspace, request.path, request.options, analyze=needs_roles)
+            asset = load(workspace, request.path, request.options, analyze=needs_roles)
             _draw(workspace, request, asset, loaded)
         except PxlError as error:
             loaded.findings.append(error.finding(Span.of_file(request.path)))
@@ -103,9 +97,15 @@ def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
 
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:
-    """What a source draws on. One numbered frame brings the others."""
+    """What a source draws on. An image brings the other frames of its character, and their labels."""
     needs = set(map(Path, workspace.index(source).needs(source)))
-    return needs | {frame for need in needs for frame in sequence_of(workspace, need)}
+    return needs | {
+        file for need in needs if need.suffix.lower() in IMAGE_SUFFIXES for file in _inputs(workspace, need)
+    }
+
+
+def _inputs(workspace: Workspace, image: Path) -> list[Path]:
+    return [*sequence_of(workspace, image), *workspace.characters(ImageOptions()).inputs(image)]
 
 
 def _needs(workspace: Workspace, request: Request) -> set[Path]:

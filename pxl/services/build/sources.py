@@ -17,10 +17,9 @@ from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, read_variants
 from pxl.services.hints import as_setting
 from pxl.services.touchup.record import Touchup, touchup_paths
-from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
-from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
 from pxl.workspace.sequences import as_pieces
 from pxl.workspace.settings import Config
 from pxl.workspace.workers import in_order
@@ -128,13 +127,23 @@ class Sources:
         return is_new
 
     def find_characters(self, names: Iterable[str]) -> bool:
-        """Group those of these images that show one character, as `pxl scale` does. Returns whether any is new."""
-        paths = {self.paths[name]: name for name in sorted(names)}
-        images = [path for path in paths if not is_source(path) and self.workspace.config(path) is self.config]
-        key = key_of([self.own_key(paths[path]) for path in images])
-        if is_new := key != self.record.characters.key:
-            groups = Cast(self.workspace, images, ImageOptions()).groups
-            self.record.characters = Characters(key, [[paths[path] for path in group] for group in groups])
+        """Find the files that each of these images is read with. Returns whether that may have changed."""
+        images = sorted(name for name in names if not is_source(self.paths[name]))
+        beside = [name for name, piece in self.pieces.items() if images and not is_source(piece.path)]
+        folders = dict.fromkeys(
+            above for name in images for above in self.workspace.label_files.folders_for(self.paths[name])
+        )
+        label_files = [
+            self._name_of(path) for folder in folders for path in self.workspace.label_files.mentions(folder)
+        ]
+        key = key_of(images, list(map(self.own_key, beside)), [(name, self.digest(name)) for name in label_files])
+        is_new = key != self.record.characters.key
+        if is_new:
+            characters, groups, seen = self.workspace.characters(ImageOptions()), [], set[str]()
+            for name in (name for name in images if name not in seen):
+                groups.append(list(dict.fromkeys([name, *map(self._name_of, characters.inputs(self.paths[name]))])))
+                seen.update(groups[-1])
+            self.record.characters = Characters(key, groups)
         self._characters = {name: group for group in self.record.characters.groups for name in group}
         return is_new
 
@@ -153,7 +162,7 @@ class Sources:
         )
 
     def _reading_key(self, name: str) -> str:
-        return key_of([self.own_key(one) for one in [name, *self._characters.get(name, ())]])
+        return key_of(self.own_key(name), sorted(map(self._need_mark, self._characters.get(name, ()))))
 
     def _need_mark(self, need: str) -> str:
         """An image that a source names is cut as the settings say."""
@@ -206,9 +215,8 @@ class Sources:
                 yield name, lacking
 
     def _request(self, name: str, sizings: list[Sizing]) -> Request:
-        character = [self.paths[other] for other in self._characters.get(name, ())]
         touchups = self._touchups.get(name, [])
-        return Request(self.paths[name], sizings, self._options(name), self.variants_of(name), touchups, character)
+        return Request(self.paths[name], sizings, self._options(name), self.variants_of(name), touchups)
 
     def _options(self, name: str) -> ImageOptions:
         assert self.config.root

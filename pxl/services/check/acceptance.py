@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pxl.analysis.tokens import Namer
 from pxl.color.names import color_name, hex_name
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding, PxlError, Remark, UsageError, by_file, counted, quoted
@@ -16,6 +15,7 @@ from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_entries
 from pxl.rules.registry import RULES
 from pxl.semantics.palette import Palette
+from pxl.semantics.parts import Namer
 from pxl.services.batch import Run
 from pxl.services.check.baseline import Baseline, by_project, project_of
 from pxl.services.check.baseline_file import BASELINE_NAME, Entry
@@ -23,8 +23,8 @@ from pxl.services.check.checker import Checker, check_paths
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import is_inside, is_source
 from pxl.workspace.files import Unsaved
-from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pxl.diagnostics import Finding, PxlError, Span
 from pxl.workspace.discovery import Input, is_source
-from pxl.workspace.image_assets import options_for, read_image
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for, read_image
 from pxl.workspace.loader import load
 from pxl.workspace.sequences import as_pieces
 from pxl.workspace.workspace import Workspace

@@ -6,19 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from pxl.diagnostics import Finding, Span, told_once, xy
+from pxl.geometry.mask import Box
 from pxl.rules.artwork import Artwork, Requirements
 from pxl.rules.cycles import frames_alike, with_others
+from pxl.rules.lost_anchor import lost_anchor
 from pxl.rules.off_palette import off_palette
 from pxl.rules.selection import RECOMMENDED
 from pxl.rules.similar_colors import similar_colors
 from pxl.rules.unchecked import unchecked
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.parts import part_of
 from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.services.check.inspection import Inspection
-from pxl.workspace.image_assets import image_assets, options_for
+from pxl.workspace.characters import Character
+from pxl.workspace.image_assets import image_asset, reading_of, unsure_remarks
 from pxl.workspace.image_options import parse_size
+from pxl.workspace.image_reading import options_for
+from pxl.workspace.image_tokens import Choices, read_together
+from pxl.workspace.label_files import LabelFile
 
+_ABOUT_EYES = ("lost_anchor", "not_paired", "not_contained", "lost_detail", "hole")
+_EYE_REACH = 2
 Settings = Mapping[str, Any]  # An image's table under [artwork].
 
 
@@ -26,20 +35,25 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
     settings = reader.workspace.config(path).artwork(path)
     options = options_for(reader.workspace, path, reader.options)
     ignored = settings.get("ignore", {})
-    # Only where the lack of a palette was itself a finding, so that no hook that passed gains a rule.
-    is_bare = not (options.palette or inspection.selection.select)
+    label_file = reader.workspace.characters(reader.options).label_file(path)
+    # An image that nothing is asked of gets the rules that need no set-up.
+    is_listed = options.palette or (label_file and reader.workspace.config(path).root)
+    is_bare = not (is_listed or inspection.selection.select)
     if is_bare and inspection.selection.is_on("unchecked") and not _is_ignored("unchecked", 0, ignored):
         inspection.selection = replace(inspection.selection, select=RECOMMENDED)
-    needs_tokens = bool(options.palette) or inspection.selection.needs_roles
+    has_tokens = bool(options.palette or label_file)
+    needs_tokens = has_tokens or inspection.selection.needs_roles
     is_described = not settings.keys().isdisjoint({"size", "sequence"})  # Then no hint is needed of how to cut it.
-    file = reader.read(path, hints=needs_tokens and not (is_described and options.palette))
+    file = reader.read(path, hints=needs_tokens and not (label_file or (is_described and options.palette)))
     inspection.remarks += [remark for remark in file.image.remarks if remark.kind in ("hint", "loss")]
     findings: list[Finding] = []
     drawings: Sequence[Drawing] = ()
     if needs_tokens:
-        asset = image_assets(reader.workspace, [(path, file.image)], options, analyze=not options.palette)[0]
-        findings += _token_findings(asset, file, inspection)
-        drawings = asset.drawings if options.palette else ()
+        asset = _with_tokens(file, label_file, reader, analyze=bool(label_file or not options.palette))
+        is_new = bool(label_file) and not reader.workspace.label_files.mentioning(path)
+        findings += _token_findings(asset, file, inspection, is_new=is_new)
+        inspection.remarks += unsure_remarks(asset)
+        drawings = asset.drawings if has_tokens else ()
     else:
         inspection.checked.sprites += len(file.sprites)
     wanted = _requirements(settings)
@@ -51,7 +65,43 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
         inspection.checked.no_rules += 1
     numbers = {sprite.name: index for index, sprite in enumerate(file.sprites)}
     kept = [one for one in findings if not _is_ignored(one.rule, numbers.get(one.sprite or "", 0), ignored)]
-    inspection.findings += map(file.as_stored, told_once(kept, _unchecked_relationship))
+    if label_file:
+        kept = [_sparing_labels(finding, file, label_file) for finding in kept]
+    inspection.findings += map(file.as_stored, _one_for_each_eye(told_once(kept, _unchecked_relationship), inspection))
+
+
+def _with_tokens(file: ImageFile, label_file: LabelFile | None, reader: ImageReader, *, analyze: bool) -> Asset:
+    """Stored labels need none of the character's other images, so a hook reads only the file that has changed."""
+    choices = Choices(reader.options, analyze)
+    if label_file:
+        character = Character(label_file.name, (file.path,), label_file)
+        reading = read_together(reader.workspace, [(file.path, file.image)], character, choices)
+    else:
+        reading = reading_of(reader.workspace, file.path, file.image, choices)
+    return image_asset(file.path, file.image, reading)
+
+
+def _one_for_each_eye(findings: Sequence[Finding], inspection: Inspection) -> Iterator[Finding]:
+    """An eye that is lost or has slipped may break several rules. Only the first of those is reported."""
+    reported: dict[str | None, list[Box]] = {}
+    for finding in findings:
+        if finding.rule not in _ABOUT_EYES or not finding.pixels:
+            yield finding
+            continue
+        place, earlier = Box.around(finding.pixels).grown(_EYE_REACH), reported.setdefault(finding.sprite, [])
+        if all((place & other).is_empty for other in earlier):
+            yield finding
+        if inspection.selection.is_on(finding.rule):
+            earlier.append(place)
+
+
+def _sparing_labels(finding: Finding, file: ImageFile, label_file: LabelFile) -> Finding:
+    """A label file holds every colour that its art had, slips too. So those are reported, but never painted over."""
+    if not finding.fix:
+        return finding
+    pixels = file.pictures[finding.frame or 0].pixels
+    touched = {tuple(pixels[y, x].tolist()) for x, y, _ in finding.fix.pixels}
+    return finding if touched.isdisjoint(label_file.token_colors.values()) else replace(finding, fix=None)
 
 
 def _is_ignored(rule: str, number: int, ignored: Mapping[str, str | list[int]]) -> bool:
@@ -100,13 +150,13 @@ def _artwork(file: ImageFile, drawings: Sequence[Drawing], reader: ImageReader) 
     )
 
 
-def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection) -> Iterator[Finding]:
+def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection, *, is_new: bool) -> Iterator[Finding]:
     if asset.origins.given:
         inspection.check_palette(asset.origins.given)
     elif inspection.selection.is_on("similar_colors"):
         yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))
     for index, sprite in enumerate(file.sprites):
-        drawing, findings = _checkable(asset, index)
+        drawing, findings = _checkable(asset, index, is_new=is_new)
         for finding in [*findings, *inspection.drawing_findings(drawing)]:
             notes = finding.notes
             if asset.layout.cells:
@@ -119,18 +169,22 @@ def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection) -> It
             yield replace(finding, frame=frames.get(finding.sprite or ""))
 
 
-def _checkable(asset: Asset, index: int) -> tuple[Drawing, list[Finding]]:
-    """A frame without the relationships that cannot be checked on it, and what matching it to its palette found."""
-    drawing, given = asset.drawings[index], asset.origins.given
-    if not given:
-        return drawing, []
-    findings, unsettled = list(off_palette(drawing, given, asset.origins.off_palette)), asset.origins.unsettled[index]
-    if not unsettled:
+def _checkable(asset: Asset, index: int, *, is_new: bool) -> tuple[Drawing, list[Finding]]:
+    """A frame without the relationships that cannot be checked on it, and what reading it found."""
+    drawing, origins = asset.drawings[index], asset.origins
+    palette, doubt = drawing.palette, origins.doubts[drawing.name]
+    findings = list(off_palette(drawing, origins.given)) if origins.given else []
+    # A new file that shows no eye at all is a blink.
+    if not is_new or any(part_of(token) == "eye" for token in drawing.drawn):
+        findings += lost_anchor(drawing, doubt.lost)
+    skipped = doubt.unchecked | doubt.lost.keys()
+    if not skipped:
         return drawing, findings
-    palette, present = drawing.palette, {*drawing.drawn, *unsettled}
+    present = {*drawing.drawn, *skipped}
     placed = dict.fromkeys(link for links in palette.placements.values() for link in links)
-    unsure = [link for link in placed if link.subject in present and unsettled & {link.subject, link.target}]
-    findings += unchecked(drawing, unsure, unsettled)
+    unsure = [link for link in placed if link.subject in present and skipped & {link.subject, link.target}]
+    ambiguous = [link for link in unsure if doubt.ambiguous & {link.subject, link.target}]
+    findings += unchecked(drawing, ambiguous, doubt.ambiguous)
     sure = [link for link in palette.relationships if link not in unsure]
     return replace(drawing, palette=replace(palette, relationships=sure)), findings
 

@@ -28,7 +28,17 @@ from pxl.services.check.renamed_images import renamed_images
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
-from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, Input, is_same_place, is_source, is_touchup, walk
+from pxl.workspace.discovery import (
+    ART_SUFFIXES,
+    LABELS_SUFFIX,
+    SOURCE_SUFFIXES,
+    Input,
+    is_label_file,
+    is_same_place,
+    is_source,
+    is_touchup,
+    walk,
+)
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
@@ -91,6 +101,8 @@ class Checker:
     def _open(self, path: Path, text: str | None = None) -> Module | PxlError | None:
         """None for artwork, which is read as it is checked."""
         try:
+            if is_label_file(path) and text is None:
+                self.workspace.label_files.open(path)
             is_artwork = path.suffix.lower() in (*IMAGE_SUFFIXES, ".jpg", ".jpeg") or is_replay(path)
             return None if is_artwork else self.workspace.open(path, text)
         except PxlError as error:
@@ -107,6 +119,8 @@ class Checker:
                 from pxl.services.check.artwork import check_artwork
 
                 check_artwork(path, reader(), inspection)
+            elif is_label_file(path):
+                inspection.check_labels(opened)
             else:
                 for _ in inspection.check_source(opened):
                     pass
@@ -136,6 +150,8 @@ class Checker:
         config = self.workspace.config(image.path)
         if self.selection_for(image.path).covers_all_images or self.images.palette or config.artwork(image.path):
             return True
+        if self.workspace.label_files.mentioning(image.path):
+            return True
         return image.is_named and not config.get("artwork")
 
     def finished(self, report: Report[Checked], roots: Iterable[Path] = ()) -> Report[Checked]:
@@ -158,13 +174,14 @@ def check_paths(
     """`piped` is source from standard input, which belongs to the project of the current folder."""
     workspace, report = checker.workspace, Report(Checked())
     piped_text = None if piped is None else decode(piped, STDIN)
-    inputs = workspace.gather(paths, ART_SUFFIXES, report.findings)
+    inputs = workspace.gather(paths, (*ART_SUFFIXES, LABELS_SUFFIX), report.findings)
     named = [file.path for file in inputs]
+    inputs += _labelled_by(workspace, named)
     configs = map(workspace.config, named if piped_text is None else [*named, STDIN])
     projects = {config.root: config for config in configs if config.root}
     for root, config in projects.items():
         report.findings += checker.selection_for(root / FILE_NAME).sifted(config.findings)
-        inputs += (Input(path, is_named=False) for path in _affected(workspace, root, named))
+        inputs += (Input(path, is_named=False) for path in _affected(workspace, root, [file.path for file in inputs]))
         if any(is_same_place(path, root) for path in paths):  # Or a renamed folder would lose its settings unnoticed.
             for glob in config.unused_globs(named):
                 text = f"in [artwork], {quoted(glob)} names no image; was its folder renamed?"
@@ -242,6 +259,14 @@ def _add(report: Report[Checked], part: Report[Checked]) -> None:
     report.data.add(part.data)
 
 
+def _labelled_by(workspace: Workspace, named: Sequence[Path]) -> list[Input]:
+    """The images of the named label files, unless they are named too."""
+    label_files = [path for path in named if is_label_file(path)]
+    images = (image for path in label_files for image in workspace.label_files.mentions(path.parent).get(path, ()))
+    known = set(map(os.path.abspath, named)) if label_files else set()
+    return [Input(image) for image in images if os.path.abspath(image) not in known and workspace.files.is_file(image)]
+
+
 def _affected(workspace: Workspace, root: Path, named: Sequence[Path]) -> Iterator[Path]:
     """The project's other files whose verdict the named ones can change. A hook is handed only what was staged."""
     changed, settings = {os.path.realpath(path) for path in named}, root / FILE_NAME
@@ -249,7 +274,7 @@ def _affected(workspace: Workspace, root: Path, named: Sequence[Path]) -> Iterat
     index = workspace.index(settings)
     if not (everything or any(map(is_source, named)) or index.is_any_used(named)):
         return
-    has_images = workspace.config(settings).get("artwork") or everything
+    has_images = workspace.config(settings).get("artwork") or everything or any(map(is_label_file, named))
     suffixes = ART_SUFFIXES if has_images else SOURCE_SUFFIXES
     for path in walk(root, suffixes, [], workspace.is_output, workspace.files):
         if os.path.realpath(path) not in changed and (everything or index.is_affected(path, changed)):

@@ -14,9 +14,10 @@ from pxl.diagnostics import Finding, Point, PxlError, Span, xy
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
 from pxl.rules.sketch import PIXELS_LISTED
-from pxl.workspace.image_assets import options_for
+from pxl.semantics.palette import Role
 from pxl.workspace.image_frames import ImageFrames, read_frames
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
 from pxl.workspace.sequences import frame_number, numbered_groups
 from pxl.workspace.workspace import Workspace
 
@@ -129,6 +130,10 @@ class ImageReader:
             options = options_for(self.workspace, name, self.options)
             if options.palette:
                 colors += self._palette(options.palette, options.palette_folder).colors.values()
+            # An eye is often given a colour just beside the outline's, and is then no slip.
+            if label_file := self.workspace.label_files.naming(name):
+                roles = label_file.labels.palette.roles
+                colors += [color for token, color in label_file.token_colors.items() if roles.get(token) is Role.ANCHOR]
         return colors
 
     def _keep(self, path: Path, file: ImageFile | None) -> None:

@@ -1,5 +1,6 @@
 """Checking one source file, object by object."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -74,6 +75,15 @@ class Inspection:
                 )
         for palette in module.document.palettes.values():
             self.check_palette(palette)
+
+    def check_labels(self, module: Module) -> None:
+        """The sprites of a label file are copies of images, which are checked themselves."""
+        self.begin(module)
+        self.checked.files = 0
+        for labels in module.document.objects["labels"].values():
+            if not any(os.path.isfile(module.path.parent / image) for image in labels.images):
+                text = "none of its images is there; if they were moved, move it to them"
+                self.remarks.append(Remark(text, "warning", file=str(module.path)))
 
     def check_palette(self, palette: Palette) -> None:
         if palette not in self._palettes:

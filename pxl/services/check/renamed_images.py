@@ -12,8 +12,8 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.rules.lost_palette import lost_palette
 from pxl.rules.selection import Selection
 from pxl.workspace.discovery import walk
-from pxl.workspace.image_assets import options_for, read_image
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for, read_image
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 

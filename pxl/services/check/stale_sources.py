@@ -11,8 +11,8 @@ from pxl.diagnostics import Finding, PxlError, Span, has_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.rules.selection import Selection
 from pxl.workspace.discovery import Input, is_source
-from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import SourceTable, tables_taking
 from pxl.workspace.sequences import as_pieces

@@ -53,7 +53,7 @@ def explain_file(
         asset, nodes = load_with_nodes(workspace, path, images, analyze=True)
         report.findings += asset.findings
         report.remarks += asset.remarks
-        if asset.layout.is_image and not asset.origins.given:
+        if asset.layout.is_image and not (asset.origins.given or asset.origins.label_file):
             report.remarks.append(Remark("its roles are inferred", file=str(path)))
         objects = objects_of(asset, nodes)
         if sprite is not None:

@@ -1,14 +1,14 @@
 """Opening files and choosing what to look at: the work of `pxl show`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pxl.diagnostics import PxlError, json_path
 from pxl.formats.role_sheet import Row, draw_sheet
 from pxl.semantics.animation import Animation
-from pxl.semantics.asset import Asset
+from pxl.semantics.asset import Asset, Doubt
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.services.describe import plain_data
@@ -16,7 +16,6 @@ from pxl.services.describe.onion import Onion, chosen_frames
 from pxl.services.lookup import unknown_name
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
-from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
@@ -45,6 +44,7 @@ class View:
     animations: Sequence[Animation] = ()
     palettes: Sequence[Palette] = ()
     frames: Sequence[int] = ()  # If the drawings are frames: their places in the one animation.
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)
 
     def titled(self) -> Sequence[Drawing]:
         """The drawings, with a frame named by its place and its time."""
@@ -58,6 +58,9 @@ class View:
 
     def as_data(self) -> dict[str, list[dict[str, Any]]]:
         sprites = [plain_data.describe(drawing) for drawing in self.drawings]
+        for sprite in sprites:
+            if unsure := self.doubts.get(sprite["name"], Doubt()).unsure:
+                sprite["unsure"] = unsure.points()
         for sprite, place in zip(sprites, self._places()):
             sprite |= place
         lists = {
@@ -82,14 +85,13 @@ def views_as_data(views: Sequence[View]) -> dict[str, list[dict[str, Any]]]:
 def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, images: ImageOptions) -> Report[list[View]]:
     report, known = Report(list[View]()), list[str]()
     sources = as_pieces(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings), images)
-    cast = Cast(workspace, [source.path for source in sources], images)
     for source in sources:
         try:
-            asset = cast.load(source.path) if source.path in cast else load(workspace, source.path, images)
+            asset = load(workspace, source.path, images)
             report.findings += asset.findings
             report.remarks += asset.remarks
             known += [one.name for one in (asset.animations if choice.is_of_frames else asset.drawings)]
-            report.data.append(_view(source, asset, choice))
+            report.data.append(replace(_view(source, asset, choice), doubts=asset.origins.doubts))
         except PxlError as error:
             report.fail(error, source.path)
             report.data.append(View(source))

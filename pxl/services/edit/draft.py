@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from pxl.diagnostics import Remark
 from pxl.formats.files import encoded_like
+from pxl.geometry.mask import Mask
+from pxl.language.formatter import formatted_like
 from pxl.language.nodes import Node
 from pxl.language.references import uses_by
 from pxl.language.sprites import SpriteDef
@@ -15,10 +17,11 @@ from pxl.language.text_edits import Editor
 from pxl.language.token_mentions import Mention, table, token_mentions
 from pxl.language.values import token_name
 from pxl.resolve.module import Module
+from pxl.resolve.pictures import Drawn
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.services.report import Output
-from pxl.workspace.discovery import SOURCE_SUFFIXES, is_source, walk
+from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_label_file, is_source, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.workspace import Workspace
 
@@ -34,6 +37,14 @@ class Object(NamedTuple):
     name: str
 
 
+class Changed(NamedTuple):
+    """Pixels of one frame or sprite that an edit gave to another token."""
+
+    path: Path
+    name: str
+    pixels: Mask
+
+
 class Draft:
     """A step reads the files, changes them through `editor`, and calls `commit`, after which they are read anew."""
 
@@ -42,7 +53,9 @@ class Draft:
         self.texts: dict[Path, str] = {}
         self.remarks: list[Remark] = []
         self.renames: list[Mapping[str, str]] = []  # Each rename and merge so far.
+        self.changed: list[Changed] = []
         self.paths: list[Path] = []
+        self._drawings: dict[Object, Drawn] = {}
         self._spellings: dict[str, Path] = {}
         self._editors: dict[Path, Editor] = {}
         self._palettes: dict[Object, list[Object]] = {}
@@ -66,7 +79,10 @@ class Draft:
         """The source files of its project. Outside one, those below the current folder, or else its own."""
         is_below = not path.anchor and ".." not in path.parts
         top = self.workspace.config(path).root or (Path() if is_below else path.parent)
-        return walk(top, SOURCE_SUFFIXES, [], self.workspace.is_output, self.workspace.files)
+        # No label file uses the palette of another, so those are read only if the palette is written elsewhere.
+        has_own_palette = is_label_file(path) and self.module(path).document.palettes
+        suffixes = SOURCE_SUFFIXES if has_own_palette else (*SOURCE_SUFFIXES, LABELS_SUFFIX)
+        return walk(top, suffixes, [], self.workspace.is_output, self.workspace.files)
 
     def module(self, path: Path) -> Module:
         return self.workspace.shared(path)
@@ -89,10 +105,15 @@ class Draft:
 
     def drawing(self, sprite: Object) -> Drawing:
         """A sprite that has shapes of its own, before its transforms."""
-        drawn = self.module(sprite.path).drawn(sprite.name)
+        drawn = self.drawn(sprite)
         drawing = drawn.drawing if self.definition(sprite).source else drawn.made_from or drawn.drawing
         assert drawing
         return drawing
+
+    def drawn(self, picture: Object) -> Drawn:
+        if picture not in self._drawings:
+            self._drawings[picture] = self.module(picture.path).drawn(picture.name)
+        return self._drawings[picture]
 
     def made_from(self, one: Object) -> list[Object]:
         """The objects that it names."""
@@ -169,14 +190,17 @@ class Draft:
         return self._editors[path]
 
     def write(self, path: Path, text: str) -> None:
-        self.texts[self.spelt(path)] = text
+        self.write_all({path: text})
+
+    def write_all(self, texts: Mapping[Path, str]) -> None:
+        self.texts |= {self.spelt(path): text for path, text in texts.items()}
         self.workspace = self.saved.over(Unsaved(self.texts, self.saved.files))
-        self._palettes = {}
+        self._palettes, self._drawings = {}, {}
 
     def commit(self) -> None:
         editors, self._editors = self._editors, {}
         for path, editor in editors.items():
-            if (text := editor.result()) != editor.text:
+            if (text := editor.edited()) != editor.text:
                 self.write(path, text)
 
     def renamed(self, token: str, since: int) -> str:
@@ -195,7 +219,9 @@ class Draft:
             if not files.is_file(path):
                 outputs.append(Output(path, text.encode(), str(path)))
             elif text != files.text(path):
-                outputs.append(Output(path, encoded_like(text, files.read(path)), str(path), replaces_source=True))
+                self.texts[path] = formatted_like(text, files.text(path)) if is_source(path) else text
+                data = encoded_like(self.texts[path], files.read(path))
+                outputs.append(Output(path, data, str(path), replaces_source=True))
         return outputs
 
 

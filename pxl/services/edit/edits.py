@@ -1,6 +1,6 @@
 """The edits, as plain data."""
 
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
@@ -68,15 +68,26 @@ class Merge(_Edit, tag="merge", frozen=True):
 
 
 class NamePiece(_Edit, tag="piece", frozen=True):
-    """Say that the piece at (x, y) is this part, such as "hair". `extent` widens that to its whole token or ramp."""
+    """Say that the piece at (x, y) is this part, such as "hair", in every frame.
+
+    `extent` widens that to its whole token or ramp. `box` (x, y, width, height) cuts off what lies in it.
+    """
 
     x: int
     y: int
     part: str
     extent: Extent = "piece"
+    box: tuple[int, int, int, int] | None = None
 
 
-Edit = Rename | SetRole | SetColor | SetParent | Relate | Unrelate | Merge | NamePiece
+class PaintPart(_Edit, tag="paint", frozen=True):
+    """Say that just these pixels are this part, in every frame. Each place is [x, y] or [x, y, width, height]."""
+
+    places: Annotated[list[Annotated[list[int], msgspec.Meta(min_length=2, max_length=4)]], msgspec.Meta(min_length=1)]
+    part: str
+
+
+Edit = Rename | SetRole | SetColor | SetParent | Relate | Unrelate | Merge | NamePiece | PaintPart
 
 
 def read_edits(data: Any) -> list[Edit]:

@@ -1,53 +1,80 @@
-"""The pictures that share the palette being edited: sprites of source files, or the frames of images."""
+"""The sprites in which a piece is sought and moved. An image's frames are sprites of its label file."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from pxl.diagnostics import Point, PxlError, quoted
-from pxl.geometry.mask import Mask
+from pxl.diagnostics import Point, PxlError, did_you_mean, listed, quoted, xy
+from pxl.geometry.mask import EMPTY, Mask
+from pxl.labels.pointing import showing
 from pxl.language.sprite_edits import SpriteEditor
 from pxl.semantics.drawing import Drawing
 from pxl.services.edit.draft import Draft, Object
-from pxl.services.edit.pieces import showing
+from pxl.services.edit.label_draft import ImageFrame, LabelDraft
+from pxl.workspace.discovery import is_label_file, is_same_place
 
 
-class Frames(ABC):
-    is_palette_shared = False  # With pictures that are not among these, so that a token may show elsewhere.
+class Frames(NamedTuple):
+    draft: Draft
+    # Each sprite, with the file and the name of each frame that it stands for.
+    sprites: Mapping[Object, Sequence[ImageFrame]]
+    is_palette_shared: bool  # With pictures that are not among these, so that a token may show elsewhere.
 
-    @abstractmethod
-    def drawings(self) -> Sequence[Drawing]:
+    def drawings(self) -> list[Drawing]:
         """As the edits so far have left them."""
+        return [self.draft.drawing(sprite) for sprite in self.sprites]
 
-    @abstractmethod
-    def pointed_at(self, point: Point) -> tuple[int, Point]:
-        """Which drawing a point is in, and where."""
+    def reassign(self, masks: Sequence[Mask], heirs: Mapping[str, str]) -> None:
+        """Within each sprite's mask, give the pixels of some tokens to others. The caller commits."""
+        draft = self.draft
+        for sprite, mask in zip(self.sprites, masks):
+            moves: dict[str, Mask] = {}
+            for old, new in heirs.items() if mask else ():
+                if pixels := mask & Mask.of(showing(draft.drawing(sprite), [old])):
+                    moves[new] = moves.get(new, EMPTY) | pixels
+            if moves:
+                sprite_editor(draft, sprite).reassign(moves, renames=not draft.changes_regions)
 
-    @abstractmethod
-    def reassign(self, masks: Sequence[Mask], old: str, new: str) -> None:
-        """Within each drawing's mask, give the pixels of one token to another."""
 
-    def declare(self, token: str) -> None:  # noqa: B027
-        """See that the palette has a token that the drawings show."""
+def source_frames(draft: Draft, palettes: Sequence[Object]) -> Frames:
+    """The sprites that draw with these palettes. A label file that uses one is corrected only through its images."""
+    objects = [one for one in draft.objects() if not set(palettes).isdisjoint(draft.palettes_of(one))]
+    own = [one for one in objects if one.kind == "sprite" and not is_label_file(one.path)]
+    sprites = {one: [ImageFrame(one.path, one.name, None, one.name)] for one in own if not draft.definition(one).source}
+    return Frames(draft, sprites, is_palette_shared=any(one.kind == "labels" for one in objects))
 
 
-class SpriteFrames(Frames):
-    def __init__(self, draft: Draft, palettes: Sequence[Object], pointed: Object | None) -> None:
-        self.draft, self.pointed = draft, pointed
-        own = [one for one in draft.objects() if one.kind == "sprite" and not draft.definition(one).source]
-        self.sprites = [one for one in own if not set(palettes).isdisjoint(draft.palettes_of(one))]
+def image_frames(draft: Draft, labels: LabelDraft, *, is_palette_shared: bool) -> Frames:
+    sprites: dict[Object, list[ImageFrame]] = {}
+    for frame in labels.frames:
+        if frame.sprite:
+            sprites.setdefault(Object(labels.path, "sprite", frame.sprite), []).append(frame)
+    return Frames(draft, sprites, is_palette_shared)
 
-    def drawings(self) -> Sequence[Drawing]:
-        return [self.draft.drawing(one) for one in self.sprites]
 
-    def pointed_at(self, point: Point) -> tuple[int, Point]:
-        assert self.pointed
-        return self.sprites.index(self.pointed), point
+def frame_at(labels: LabelDraft, image: Path, name: str | None, point: Point) -> tuple[Object, Point]:
+    """The sprite that is pointed at, and where its canvas begins.
 
-    def reassign(self, masks: Sequence[Mask], old: str, new: str) -> None:
-        for one, drawing, mask in zip(self.sprites, self.drawings(), masks):
-            if pixels := mask & Mask.of(showing(drawing, [old])):
-                sprite_editor(self.draft, one).reassign(new, pixels, renames=not self.draft.changes_regions)
-        self.draft.commit()
+    On a sheet, and with no cell chosen, the point is one of the whole sheet.
+    """
+    own = [frame for frame in labels.frames if is_same_place(frame.path, image)]
+    frame, origin = own[0], (0, 0)
+    if name is not None:
+        named = [frame for frame in (*own, *labels.frames) if frame.name == name]
+        if not named:
+            names = [frame.name for frame in labels.frames]
+            advice = did_you_mean(name, names) or f"it has {listed(names)}"
+            raise PxlError(f"{image} has no frame {quoted(name)}", advice, rule="unknown_reference")
+        frame = named[0]
+    elif frame.cell:
+        inside = [frame for frame in own if frame.cell and point in Mask.filled(frame.cell)]
+        if not inside or not inside[0].cell:
+            raise PxlError(f"{xy(point)} is in no cell of this sheet that has a picture")
+        frame, origin = inside[0], inside[0].cell[:2]
+    if not frame.sprite:
+        message = f"{quoted(frame.name)} is a swap with colours that stand for none of its original's"
+        raise PxlError(message, "point at the original, or delete the swap's label file and run pxl label")
+    return Object(labels.path, "sprite", frame.sprite), origin
 
 
 def sprite_editor(draft: Draft, sprite: Object) -> SpriteEditor:

@@ -1,191 +1,160 @@
-"""Giving the piece at a pixel to a part, such as the hair, whose ramp it joins or begins."""
+"""Giving pixels to a part: those that are pointed at, and the same piece in the other frames."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-from pxl.analysis.tokens import Namer
-from pxl.diagnostics import PxlError, counted, listed, quoted, xy
-from pxl.geometry.mask import EMPTY, Mask
-from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Palette, Relation, Relationship, Role
-from pxl.semantics.relations import shade_step
-from pxl.services.edit.edits import NamePiece
-from pxl.services.edit.frames import Frames
-from pxl.services.edit.pieces import mirror_twin, piece_at, recurrence, showing
-from pxl.services.edit.tokens import TokenEditor, ancestors, check_name, parent_of
+import numpy as np
 
-# Any other part is a material: a fill with its shades.
-_ROLES = {"outline": Role.BOUNDARY, "eye": Role.ANCHOR, "pupil": Role.ANCHOR, "mouth": Role.ANCHOR}
+from pxl.color.pixels import color_counts
+from pxl.diagnostics import Point, PxlError, Remark, counted, listed, quoted, xy
+from pxl.geometry.mask import EMPTY, Box, Mask, union
+from pxl.labels.correction import Correction, correction_for, is_of_part
+from pxl.labels.likeness import same_figures
+from pxl.labels.pointing import material_at, mirror_twin, piece_at, ramp_of, showing, token_at
+from pxl.labels.same_piece import find_in_frames
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Relation, Relationship, Role
+from pxl.services.edit.draft import Changed, Object
+from pxl.services.edit.edits import NamePiece, PaintPart
+from pxl.services.edit.frames import Frames
+from pxl.services.edit.label_draft import ImageFrame
+from pxl.services.edit.tokens import TokenEditor, check_name
+from pxl.workspace.discovery import is_source
+
 _PAIRED = ("eye", "pupil")
 _SIDES = ("-left", "-right")
 
 
-def name_piece(tokens: TokenEditor, frames: Frames, edit: NamePiece) -> dict[str, str]:
+def chosen_pixels(drawing: Drawing, edit: NamePiece | PaintPart, origin: Point = (0, 0)) -> list[Mask]:
+    """What an edit takes in the frame that is pointed at. Two masks are a piece and its twin, from left to right.
+
+    `origin` is where the frame begins on the sheet that the edit's points count from.
+    """
+    painted = Mask.of(drawing.token_map >= 0)
+    if isinstance(edit, PaintPart):
+        boxes = (_box(place).moved(-origin[0], -origin[1]) & drawing.canvas for place in edit.places)
+        chosen = union(Mask.filled(box) for box in boxes if not box.is_empty) & painted
+        if not chosen:
+            raise PxlError(
+                f"nothing is drawn there in {quoted(drawing.name)}", "pixels count from (0, 0), at the top left"
+            )
+        return [chosen]
+    point = edit.x - origin[0], edit.y - origin[1]
+    if point not in painted:
+        width, height = drawing.size
+        where = "is empty" if point in Mask.filled(drawing.canvas) else f"lies off the canvas of {width}x{height}"
+        message = f"{xy((edit.x, edit.y))} of {quoted(drawing.name)} {where}"
+        raise PxlError(message, "pixels count from (0, 0), at the top left")
+    if edit.extent != "piece":
+        return [Mask.of(showing(drawing, _whole_tokens(drawing, point, edit)))]
+    tokens = material_at(drawing, point, edit.part)
+    piece = piece_at(drawing, point, tokens)
+    if edit.box:
+        piece = piece.clipped(_box(edit.box).moved(-origin[0], -origin[1]))
+        if point not in piece:
+            raise PxlError(f"{xy((edit.x, edit.y))} lies outside the box", "point at a pixel that is to be cut off")
+        return [piece]
+    if edit.part in _PAIRED:
+        tokens = set(drawing.palette.tokens_by_color.get(drawing.palette.colors[token_at(drawing, point)], tokens))
+    twin = EMPTY if edit.part.endswith(_SIDES) else mirror_twin(drawing, piece, tokens)
+    return sorted(filter(None, (piece, twin)), key=lambda mask: mask.box.left)
+
+
+def _box(place: Sequence[int]) -> Box:
+    x, y, width, height = (*place, 1, 1)[:4]
+    return Box(x, y, x + width, y + height)
+
+
+def _whole_tokens(drawing: Drawing, point: Point, edit: NamePiece) -> set[str]:
+    token = token_at(drawing, point)
+    return ramp_of(drawing.palette, token) if edit.extent == "ramp" else {token}
+
+
+def name_pixels(
+    tokens: TokenEditor, frames: Frames, edit: NamePiece | PaintPart, sprite: Object, origin: Point
+) -> dict[str, str]:
     """Returns the token that each token gave pixels to."""
     check_name(edit.part)
-    index, (x, y) = frames.pointed_at((edit.x, edit.y))
-    drawing = frames.drawings()[index]
-    if (x, y) not in Mask.of(drawing.token_map >= 0):
-        width, height = drawing.size
-        where = "is empty" if 0 <= x < width and 0 <= y < height else f"lies off the canvas of {width}x{height}"
-        raise PxlError(
-            f"{xy((edit.x, edit.y))} of {quoted(drawing.name)} {where}", "pixels count from (0, 0), at the top left"
-        )
-    token, color, _ = drawing.tokens[drawing.token_map[y, x]]
-    is_detail = _role_of(edit.part, drawing.palette) is not Role.FILL
-    names = _meant_tokens(drawing.palette, token, edit, is_detail)
-    if edit.extent != "piece":
-        masks = [Mask.of(showing(one, names)) for one in frames.drawings()]
-        return _Move(tokens, frames, masks, edit.part).run(token, is_everywhere=True)
-    piece, twin = piece_at(showing(drawing, names), (x, y)), EMPTY
-    if edit.part in _PAIRED:
-        names = {one.name for one in drawing.tokens if one.color == color}
-    if not edit.part.endswith(_SIDES):
-        among = showing(drawing, names) & ~piece.window(drawing.canvas)
-        twin = mirror_twin(drawing, piece, among)
-    sides = {edit.part: piece | twin}
-    if twin and edit.part in _PAIRED:
-        sides = dict(zip((edit.part + side for side in _SIDES), sorted((piece, twin), key=lambda one: one.box.left)))
-    # All are sought before any is moved, which would change what the others are told apart from.
-    moves = [
-        _Move(tokens, frames, _in_frames(frames.drawings(), index, mask, part), part) for part, mask in sides.items()
-    ]
-    heirs = {old: new for move in moves for old, new in move.run(token).items()}
-    if len(sides) == 2 and heirs:
-        left, right = sides
-        tokens.relate(Relationship(left, Relation.PAIRED_WITH, right, optional=len(frames.drawings()) > 1))
+    shown = frames.draft.drawing(sprite)
+    chosen = chosen_pixels(shown, edit, origin)
+    if isinstance(edit, NamePiece) and edit.extent != "piece":
+        names = _whole_tokens(shown, (edit.x - origin[0], edit.y - origin[1]), edit)
+        masks = [Mask.of(showing(drawing, names)) for drawing in frames.drawings()]
+        return _move(tokens, frames._replace(is_palette_shared=False), masks, edit.part)
+
+    found = _found_in_frames(frames, sprite, chosen)
+    if len(chosen) == 1 or edit.part not in _PAIRED:
+        return _move(tokens, frames, [union(masks) for masks in found], edit.part)
+    left, right = (edit.part + side for side in _SIDES)
+    heirs = _move(tokens, frames, [masks[0] for masks in found], left)
+    heirs |= _move(tokens, frames, [masks[1] for masks in found], right)
+    if heirs:
+        tokens.relate(Relationship(left, Relation.PAIRED_WITH, right, optional=len(found) > 1))
     return heirs
 
 
-def _role_of(part: str, palette: Palette) -> Role:
-    if palette.roles.get(part) in (Role.ANCHOR, Role.BOUNDARY):
-        return palette.roles[part]
-    return _ROLES.get(part.partition("-")[0], Role.FILL)
+def _found_in_frames(frames: Frames, sprite: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
+    """The chosen pixels in each sprite. A sheet or a source may hold several figures, and only this one is searched."""
+    drawings = dict(zip(frames.sprites, frames.drawings()))
+    others = [other for other in drawings if not any(map(_has_own_file, frames.sprites[other]))]
+    colors = {other: color_counts(drawings[other].pixels) for other in (sprite, *others)}
+    strangers = set(others) - {sprite, *same_figures(colors[sprite], colors)}
+    searched = [other for other in drawings if other not in strangers]
+    found = dict(zip(searched, find_in_frames(drawings[sprite], chosen, [drawings[other] for other in searched])))
+    missed = [frame.name for other in searched if not any(found[other]) for frame in frames.sprites[other]]
+    if missed:
+        frames.draft.remarks.append(Remark(f"that piece was not found in {listed(missed, len(missed))}", "warning"))
+    return [found.get(other, [EMPTY] * len(chosen)) for other in drawings]
 
 
-def _meant_tokens(palette: Palette, token: str, edit: NamePiece, is_detail: bool) -> set[str]:
-    """The base of a ramp brings its shades along. A shade comes alone: it may be in the wrong ramp."""
-    if edit.extent == "ramp":
-        token = ancestors(palette, token)[-1]
-    elif edit.extent == "token" or is_detail or parent_of(palette, token):
-        return {token}
-    return {token, *(name for name in palette.shades_of(token) if palette.roles.get(name) is not Role.ANCHOR)}
+def _has_own_file(frame: ImageFrame) -> bool:
+    return not is_source(frame.path) and frame.name == frame.path.stem
 
 
-def _in_frames(drawings: Sequence[Drawing], index: int, piece: Mask, part: str) -> list[Mask]:
-    shown, may_mirror = drawings[index], not part.endswith(_SIDES)
-    return [piece if one is shown else recurrence(shown, piece, one, may_mirror=may_mirror) for one in drawings]
+def _move(tokens: TokenEditor, frames: Frames, masks: Sequence[Mask], part: str) -> dict[str, str]:
+    """Give a mask of each sprite to the part."""
+    draft, palette = frames.draft, frames.draft.palette(tokens.palettes[0])
+    moved, totals, changes = Counter[str](), Counter[str](), []
+    for places, drawing, mask in zip(frames.sprites.values(), frames.drawings(), masks):
+        counts = np.array(drawing.pixel_counts)
+        totals.update({drawing.tokens[index].name: int(counts[index]) for index in counts.nonzero()[0]})
+        own = Counter(drawing.tokens[index].name for index in drawing.token_map[mask.box.slices][mask.bits].tolist())
+        own = Counter({name: count for name, count in own.items() if not is_of_part(palette, name, part)})
+        if own:
+            moved += own
+            changes += [Changed(frame.path, frame.name, mask & Mask.of(showing(drawing, own))) for frame in places]
+    if not moved:
+        draft.note(f"that piece is {quoted(part)} already")
+        return {}
+    tokens = TokenEditor(draft, tokens.having(*moved))
+    correction = correction_for(palette, part, moved, None if frames.is_palette_shared else totals)
+    heirs = _apply(correction, tokens, frames, masks)
+    draft.changed += changes
+    pixels = counted(sum(len(change.pixels) for change in changes), "pixel")
+    where = f" in {len(changes)} frames" if len(changes) > 1 else ""
+    draft.note(f"{pixels} of {listed(heirs)}{where} became {listed(dict.fromkeys(heirs.values()))}")
+    return heirs
 
 
-class _Move:
-    """Gives a mask of each frame to a part, token by token."""
-
-    def __init__(self, tokens: TokenEditor, frames: Frames, masks: Sequence[Mask], part: str) -> None:
-        self.tokens, self.frames, self.masks, self.part = tokens, frames, masks, part
-
-    def run(self, pointed: str, *, is_everywhere: bool = False) -> dict[str, str]:
-        moved, totals = Counter[str](), Counter[str]()
-        for drawing, mask in zip(self.frames.drawings(), self.masks):
-            for index, token in enumerate(drawing.tokens):
-                totals[token.name] += drawing.pixel_counts[index]
-                moved[token.name] += int((drawing.token_map[mask.box.slices][mask.bits] == index).sum())
-        order = [name for name, count in moved.most_common() if count and not self._is_of_part(name)]
-        head = ancestors(self._palette, pointed)[-1]  # A ramp keeps its base, whichever shade is pointed at.
-        order.sort(key=lambda name: (name != head, name != pointed))
-        demoted = self._make_way(head, moved[head], totals) if head in order else None
-        may_take_all = is_everywhere or not self.frames.is_palette_shared
-        whole = {name for name in order if moved[name] == totals[name] and may_take_all}
-        new_bases = {name: base for name in order if name in whole and (base := self._new_base(name, whole, totals))}
-        draft, since = self.tokens.draft, len(self.tokens.draft.renames)  # A ramp's shades are renamed with its base.
-        heirs = {}
-        for name in order:
-            now = draft.renamed(name, since)
-            heirs[name] = self._move(name, name in whole) if now == name else now
-        for old, base in new_bases.items():
-            self.tokens.rename(base, old)
-        if demoted:
-            self.tokens.set_parent(demoted, self.part)
-        if heirs:
-            pixels, frames = counted(sum(moved[name] for name in order), "pixel"), sum(map(bool, self.masks))
-            where = f" in {frames} frames" if frames > 1 else ""
-            draft.note(f"{pixels} of {listed(order)}{where} became {listed(dict.fromkeys(heirs.values()))}")
-        else:
-            draft.note(f"that piece is {quoted(self.part)} already")
-        return heirs
-
-    @property
-    def _palette(self) -> Palette:
-        return self.tokens.draft.palette(self.tokens.palettes[0])
-
-    def _is_of_part(self, token: str) -> bool:
-        if re.fullmatch(rf"{re.escape(self.part)}(-\d+)?(-shadow|-highlight|-outline)?(-\d+)?", token):
-            return True
-        return self.part in ancestors(self._palette, token) and self._palette.roles.get(token) is not Role.ANCHOR
-
-    def _make_way(self, base: str, pixels: int, totals: Counter[str]) -> str | None:
-        """A part of one colour becomes a shade of a larger base that joins it. Returns the name of that shade."""
-        palette, part = self._palette, self.part
-        are_bases = palette.roles.get(part) is Role.FILL and palette.roles.get(base) is Role.FILL
-        if not are_bases or palette.shades_of(part) or parent_of(palette, part) or self.frames.is_palette_shared:
-            return None
-        step = shade_step(palette, Relationship(part, Relation.DERIVES_FROM, base))
-        if not step or pixels <= totals[part]:
-            return None
-        name = Namer(palette.colors).claim(f"{part}-{Role.SHADOW if step < 0 else Role.HIGHLIGHT}")
-        self.tokens.rename(part, name)
-        return name
-
-    def _new_base(self, token: str, leaving: set[str], totals: Counter[str]) -> str | None:
-        """If a base leaves some of its shades behind, the most used of those takes its place."""
-        shades = [link.subject for link in self._palette.derivations if link.target == token]
-        shades = [name for name in shades if name not in leaving and not self._is_of_part(name)]
-        bases = [name for name in shades if self._palette.roles.get(name) is not Role.ANCHOR]
-        base = max(bases, key=totals.__getitem__, default=None)
-        for name in sorted(shades, key=lambda name: name != base):
-            self.tokens.set_parent(name, None if name == base else base)
-        return base
-
-    def _move(self, old: str, is_whole: bool) -> str:
-        self.frames.declare(old)
-        self.tokens.having(old)
-        palette, tokens = self._palette, self.tokens
-        same = [name for name, color in palette.colors.items() if color == palette.colors[old] and name != old]
-        same = [name for name in same if self._is_of_part(name)]
-        new, role = (same[0], None) if same else self._new_token(old)
-        if is_whole and same:
-            tokens.merge(old, new)
-        elif is_whole:
-            tokens.rename(old, new)
-        else:
-            if not same:
-                tokens.copy(old, new)
-            self.frames.reassign(self.masks, old, new)
-        if not same:
-            if new in ancestors(self._palette, self.part)[1:]:
-                tokens.set_parent(self.part, None)
-            if is_whole and palette.roles.get(old) is Role.ANCHOR and role is not Role.ANCHOR:
-                self._drop_placements(new)
-            tokens.set_role(new, role)
-            is_material = _role_of(self.part, palette) is Role.FILL
-            tokens.set_parent(new, self.part if is_material and new != self.part else None)
-        return new
-
-    def _new_token(self, old: str) -> tuple[str, Role]:
-        """The part's base if it has none yet, and else a shade of that, or its own outline."""
-        palette, name, role = self._palette, self.part, _role_of(self.part, self._palette)
-        if name in palette.colors and role is Role.FILL:
-            is_darker = shade_step(palette, Relationship(old, Relation.DERIVES_FROM, name)) < 0
-            role = Role.SHADOW if is_darker else Role.HIGHLIGHT
-            if palette.roles.get(old) is Role.BOUNDARY and parent_of(palette, old):
-                role = Role.BOUNDARY
-            name += "-outline" if role is Role.BOUNDARY else f"-{role}"
-        return Namer(palette.colors).claim(name), role
-
-    def _drop_placements(self, token: str) -> None:
-        """What was declared of an anchor's place says nothing about a material."""
-        for subject in dict.fromkeys(link.subject for link in self._palette.placements.get(token, ())):
-            self.tokens.change_links(
-                subject,
-                lambda links: [link for link in links if link not in self._palette.placements.get(token, ())],
-            )
+def _apply(correction: Correction, tokens: TokenEditor, frames: Frames, masks: Sequence[Mask]) -> dict[str, str]:
+    """Make the changes in the text. Returns the heirs by the names that they have in the end."""
+    draft, before = frames.draft, frames.draft.palette(tokens.palettes[0])
+    for gone, kept in correction.merges.items():
+        tokens.merge(gone, kept)
+    since = len(draft.renames)
+    tokens.rename_all(correction.renames)
+    # A shade that `ramps` computes is renamed with its base, whatever was planned for it.
+    final = {new: draft.renamed(old, since) for old, new in correction.renames.items()}
+    roles = {final.get(name, name): role for name, role in correction.roles.items()}
+    parents = {final.get(name, name): parent for name, parent in correction.parents.items()}
+    # What was declared of an anchor's place says nothing about a material.
+    anchors = [final[new] for old, new in correction.renames.items() if before.roles.get(old) is Role.ANCHOR]
+    tokens.set_meanings(roles, parents, [name for name in anchors if roles.get(name) is not Role.ANCHOR])
+    tokens.copy_all({new: draft.renamed(old, since) for new, old in correction.copies.items()})
+    heirs = {old: final.get(new, new) for old, new in correction.heirs.items()}
+    whole = {
+        old for old, new in correction.heirs.items() if old in correction.merges or correction.renames.get(old) == new
+    }
+    frames.reassign(masks, {draft.renamed(old, since): new for old, new in heirs.items() if old not in whole})
+    draft.commit()
+    return heirs

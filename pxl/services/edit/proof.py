@@ -30,7 +30,7 @@ def snapshot(draft: Draft) -> Snapshot:
             frames = animate(module, definition, findings, poses=False).frames
             taken.results[one] = hash(tuple(frame.drawing.pixels.tobytes() for frame in frames))
         elif one.kind in PICTURES and module.document.pictures[one.name].span == definition.span:
-            findings += (drawn := module.drawn(one.name)).findings
+            findings += (drawn := draft.drawn(one)).findings
             if drawn.drawing:
                 taken.results[one] = hash(drawn.drawing.pixels.tobytes())
             if (

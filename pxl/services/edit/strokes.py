@@ -8,6 +8,8 @@ from pxl.diagnostics import PxlError, Remark, did_you_mean, listed, quoted, xy
 from pxl.formats.files import encoded_like
 from pxl.geometry.flood import label
 from pxl.geometry.mask import EMPTY, Mask
+from pxl.labels.pointing import showing
+from pxl.language.formatter import formatted_like
 from pxl.language.regions import Shape
 from pxl.language.sprite_edits import ERASER
 from pxl.language.tracer import Definition
@@ -15,9 +17,8 @@ from pxl.resolve.shapes import Painter
 from pxl.semantics.drawing import Drawing
 from pxl.services.edit.draft import PICTURES, Draft, Object
 from pxl.services.edit.frames import sprite_editor
-from pxl.services.edit.pieces import showing
 from pxl.services.edit.proof import check_no_worse, snapshot
-from pxl.services.edit.service import Texts, chosen_object, drafting
+from pxl.services.edit.service import Edited, chosen_object, drafting
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import is_same_place, is_source
 from pxl.workspace.workspace import Workspace
@@ -33,9 +34,9 @@ class Stroke(NamedTuple):
 
 def draw(
     workspace: Workspace, path: Path, sprite: str, strokes: Sequence[Stroke], output: Path | None = None
-) -> Report[Texts]:
+) -> Report[Edited]:
     """Paint each stroke over what is there by then. Nothing is written. The result is for `output`, if given."""
-    report = Report[Texts]({})
+    report = Report(Edited({}, []))
     with drafting(workspace, path, report) as draft:
         workspace.sound_config(path)
         if not is_source(path):
@@ -50,8 +51,15 @@ def draw(
             _paint(draft, one, stroke)
         check_no_worse(before, snapshot(draft))
         if output and not is_same_place(output, path):
-            copy = Output(output, encoded_like(draft.workspace.files.text(path), workspace.files.read(path)), str(path))
-            return Report(draft.texts, remarks=draft.remarks, outputs=[copy])
+            copy = Output(
+                output,
+                encoded_like(
+                    formatted_like(draft.workspace.files.text(path), workspace.files.text(path)),
+                    workspace.files.read(path),
+                ),
+                str(path),
+            )
+            return Report(Edited(draft.texts, []), remarks=draft.remarks, outputs=[copy])
     return report
 
 

@@ -19,10 +19,6 @@ Links = Sequence[Relationship]
 _OF_RAMPS = (None, Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
 
 
-def parent_of(palette: Palette, token: str) -> str | None:
-    return next((link.target for link in palette.derivations if link.subject == token), None)
-
-
 def check_name(name: str) -> None:
     if not name.strip() or name == "_" or name.startswith(("--", "#", "{")) or not name.isprintable():
         raise PxlError(f"{quoted(name)} cannot be the name of a token", 'use letters, digits and "-", as in hair-2')
@@ -53,22 +49,23 @@ class TokenEditor:
                 raise PxlError(message, "give it a palette of its own; `pxl palettes export` writes a built-in one")
         return self.draft.sharing(palettes, token)
 
-    def rename(self, old: str, new: str) -> None:
-        check_name(new)
-        users, names = self.users(old), {old: new}
-        if old == new:
-            return
-        for one in users:
-            if one.kind == "palette":
+    def rename_all(self, renames: Mapping[str, str]) -> None:
+        """All at once, so that one token may take the name of another."""
+        names = {old: new for old, new in renames.items() if old != new}
+        users = list(dict.fromkeys(one for old in renames for one in self.users(old)))
+        for old, new in list(names.items()):
+            check_name(new)
+            for one in (one for one in users if one.kind == "palette"):
                 for key, members in token_edits.ramp_members(self.draft.node(one), self.draft.palette(one)).items():
                     if key.strip("{}") == old:
                         names |= {member: new + member.removeprefix(old) for member in members}
-                    elif old in members:
+                    elif old in members and key.strip("{}") not in renames:
                         self._spell_out(one, [old])
         taken = {name for one in self._with_colors(users) for name in self._colors(one)} - names.keys()
         if clash := next((name for name in names.values() if name in taken), None):
             raise PxlError(f"there is a token {quoted(clash)} already", "choose another name, or merge the two")
-        self._respell(users, names)
+        if names:
+            self._respell(users, names)
 
     def merge(self, gone: str, kept: str) -> None:
         users = self.users(gone)
@@ -81,7 +78,7 @@ class TokenEditor:
                 raise PxlError(message, f"first set the colour of {quoted(gone)} to {color_text(colors[kept])}")
         owners = [one for one in users if one.kind in ("palette", "sprite")]
         for one in self.having(gone):
-            chain = ancestors(self.draft.palette(one), kept)
+            chain = self.draft.palette(one).ancestors(kept)
             self._spell_out(one, chain[: chain.index(gone) + 1] if gone in chain else [gone])
         for one in owners:
             self._redirect_links(one, gone, kept)
@@ -95,19 +92,45 @@ class TokenEditor:
         self.draft.commit()
         self._respell(users, {gone: kept})
 
-    def copy(self, old: str, new: str) -> None:
-        """Add a token that has the colour of `old` in every palette and variant."""
-        for one in self._with_colors(self.users(old)):
+    def copy_all(self, copies: Mapping[str, str]) -> None:
+        """Add each new token, with the colour that an old one has in every palette and variant. The caller commits."""
+        added: dict[Object, dict[str, str]] = {}
+        for new, old in copies.items():
+            for one in self._with_colors(self.users(old)):
+                node = self.draft.node(one)
+                colors = table(node, colors_field(node))
+                if (key := token_keys(colors).get(old)) and (one.kind == "variant" or type(colors[key]) is str):
+                    value = colors[key] if type(colors[key]) is str else Raw(text_of(colors.value_span(key)))
+                    added.setdefault(one, {})[new] = value
+                elif old in self._colors(one):
+                    added.setdefault(one, {})[new] = color_text(self.draft.palette(one).colors[old])
+        for one, values in added.items():
             node = self.draft.node(one)
-            colors = table(node, colors_field(node))
-            if (key := token_keys(colors).get(old)) and (one.kind == "variant" or type(colors[key]) is str):
-                value = colors[key] if type(colors[key]) is str else Raw(text_of(colors.value_span(key)))
-            elif old in self._colors(one):
-                value = color_text(self.draft.palette(one).colors[old])
-            else:
-                continue
-            put_entries(self.draft.editor(one.path), node, colors_field(node), {new: value})
-        self.draft.commit()
+            put_entries(self.draft.editor(one.path), node, colors_field(node), values)
+
+    def set_meanings(
+        self, roles: Mapping[str, Role], parents: Mapping[str, str | None], unplaced: Collection[str]
+    ) -> None:
+        """Give many tokens a role and a parent at once. The `unplaced` lose their relationships about shapes.
+
+        The tokens may be ones that are being added. The caller commits.
+        """
+        for one in self.palettes:
+            palette = self.draft.palette(one)
+            own_roles = {token: role for token, role in roles.items() if palette.roles.get(token) is not role}
+            own_parents = {token: parent for token, parent in parents.items() if palette.parent_of(token) != parent}
+            self._spell_out(one, own_parents)
+            stale = [link for token in unplaced for link in palette.placements.get(token, ())]
+            stale += [link for link in palette.derivations if link.subject in own_parents]
+            links = [
+                Relationship(token, Relation.DERIVES_FROM, parent) for token, parent in own_parents.items() if parent
+            ]
+            subjects = dict.fromkeys(link.subject for link in [*links, *stale])
+            links += [link for link in palette.relationships if link not in stale]
+            node, editor = self.draft.node(one), self.draft.editor(one.path)
+            put_entries(editor, node, "roles", own_roles)
+            by_subject = {subject: [link for link in links if link.subject == subject] for subject in subjects}
+            put_links(editor, node, by_subject, overrides=self._overrides(one))
 
     def set_color(self, token: str, color: str) -> None:
         self.users(token)
@@ -141,7 +164,7 @@ class TokenEditor:
         palette = self.draft.palette(self.having(token, parent or token)[0])
         new = [Relationship(token, Relation.DERIVES_FROM, parent)] if parent else []
         for one in self._owners("relationships", token, parent or token):
-            if parent and token in ancestors(self.draft.palette(one), parent):
+            if parent and token in self.draft.palette(one).ancestors(parent):
                 message = f"{quoted(token)} would derive from itself, by way of {quoted(parent)}"
                 raise PxlError(message, f"first make {quoted(parent)} a base", rule="circular_relationship")
         self.change_links(
@@ -182,9 +205,7 @@ class TokenEditor:
             old = [link for link in self.draft.palette(one).relationships if link.subject == token]
             if _spelt(new := change(old)) == _spelt(old):
                 continue
-            if not any(link.type is Relation.DERIVES_FROM for link in new) and parent_of(
-                self.draft.palette(one), token
-            ):
+            if not any(link.type is Relation.DERIVES_FROM for link in new) and self.draft.palette(one).parent_of(token):
                 self._spell_out(one, [token])
             put_links(self.draft.editor(one.path), self.draft.node(one), {token: new}, overrides=self._overrides(one))
             self.draft.commit()
@@ -244,20 +265,12 @@ class TokenEditor:
         for token in declared.keys() - {gone}:
             links = [link for link in palette.relationships if link.subject == token]
             senseless = {Relation.PAIRED_WITH, *(link.type for link in links if link.target == kept)}
-            if token in ancestors(palette, kept):
+            if token in palette.ancestors(kept):
                 senseless |= set(Relation) if token == kept else {Relation.DERIVES_FROM}
             if len(left := [link for link in links if link.target != gone or link.type not in senseless]) < len(links):
                 changed[token] = left
         put_links(editor, node, changed, overrides=self._overrides(one))
         remove_entry(editor, node, "relationships", gone)
-
-
-def ancestors(palette: Palette, token: str) -> list[str]:
-    """The token, its parent, that one's parent, and so on."""
-    chain = [token]
-    while (parent := parent_of(palette, chain[-1])) and parent not in chain:
-        chain.append(parent)
-    return chain
 
 
 def _spelt(links: Links) -> set[Relationship]:

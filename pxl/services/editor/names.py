@@ -14,7 +14,7 @@ from pxl.semantics.palette import Palette
 from pxl.services.edit.draft import Draft, Object
 from pxl.services.edit.edits import Rename
 from pxl.services.edit.proof import check_no_worse, snapshot
-from pxl.services.edit.service import Texts, drafting, edit
+from pxl.services.edit.service import Edited, drafting, edit
 from pxl.services.editor.findings import neighbors
 from pxl.services.report import Report
 from pxl.workspace.discovery import is_source
@@ -80,12 +80,12 @@ def references(workspace: Workspace, use: TokenUse | ObjectUse, folders: Sequenc
     return list({(span.source.name, span.start): span for span in spans}.values())
 
 
-def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: Sequence[Path]) -> Report[Texts]:
+def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: Sequence[Path]) -> Report[Edited]:
     path = Path(use.span.source.name)
     also = _linked(workspace, path, folders)
     if isinstance(use, TokenUse):
         return edit(workspace, path, [Rename(use.name, new)], sprite=use.owner.name, kinds=[use.owner.kind], also=also)
-    report = Report[Texts]({}, is_one_whole=True)
+    report = Report(Edited({}, []), is_one_whole=True)
     with drafting(workspace, path, report) as draft:
         workspace.sound_config(path)
         draft.gather([path, *also])

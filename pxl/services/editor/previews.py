@@ -13,10 +13,10 @@ from pxl.formats.emoji import emoji_text
 from pxl.formats.png import data_url, thinned
 from pxl.formats.role_sheet import BACKDROP
 from pxl.geometry.mask import Mask
+from pxl.labels.pointing import showing
 from pxl.resolve.animations import animate
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette
-from pxl.services.edit.pieces import showing
 from pxl.services.editor.names import ObjectUse, TokenUse
 from pxl.workspace.loader import source_asset
 from pxl.workspace.workspace import Workspace

@@ -16,7 +16,6 @@ from pxl.formats.role_sheet import ROLE_COLORS
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Token
 from pxl.semantics.parts import MATERIALS, part_of
-from pxl.services.edit.tokens import ancestors
 
 Data = dict[str, Any]
 
@@ -45,7 +44,7 @@ def drawings_data(drawings: Iterable[Drawing]) -> Data:
 
 
 def _token_data(token: Token, palette: Palette) -> Data:
-    base = ancestors(palette, token.name)[-1]
+    base = palette.base_of(token.name)
     return {
         "name": token.name,
         "color": to_hex(token.color, always_alpha=True),

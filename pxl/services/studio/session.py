@@ -7,12 +7,14 @@ from typing import Any
 
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, PxlError, Severity, Span, has_error, quoted, raise_first_error
+from pxl.geometry.mask import EMPTY, union
 from pxl.semantics.animation import Animation, Frame
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.services.check.acceptance import accept_findings, can_accept
 from pxl.services.check.fixes import fix_findings
-from pxl.services.edit.edits import Edit, NamePiece
+from pxl.services.edit.edits import Edit, NamePiece, PaintPart
+from pxl.services.edit.parts import chosen_pixels
 from pxl.services.edit.service import edit
 from pxl.services.report import Report
 from pxl.services.studio.changes import Changes
@@ -24,9 +26,9 @@ from pxl.services.studio.subject import Subject, open_subject
 from pxl.services.studio.variants import tried_colors, variants_of, with_variant
 from pxl.services.writer import Outdated
 from pxl.workspace.discovery import is_source
-from pxl.workspace.image_assets import options_for
 from pxl.workspace.image_frames import read_frames
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
 from pxl.workspace.loader import pictures
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
@@ -153,10 +155,19 @@ class Session:
             raise Outdated(f"{name} has changed since it was shown, and was left as it is")
         return subject, workspace, reading
 
+    def preview(self, name: str, version: str, drawing: int, edits: Sequence[NamePiece | PaintPart]) -> Data:
+        """The pixels of one drawing that these edits would take, and which of the edits are needed for that."""
+        shown, taken, needed = _numbered(self._seen(name, version), drawing), EMPTY, []
+        for index, one in enumerate(edits):
+            if not (isinstance(one, NamePiece) and (one.x, one.y) in taken):
+                taken = union([taken, *chosen_pixels(shown, one)])
+                needed.append(index)
+        return {"pixels": taken.points(), "needed": needed}
+
     def edit(self, name: str, version: str, drawing: int, edits: Sequence[Edit]) -> Data:
         subject, workspace, reading = self._current(name, version)
         chosen = _numbered(subject, drawing)
-        if chosen not in subject.pointable and any(isinstance(one, NamePiece) for one in edits):
+        if chosen not in subject.pointable and any(isinstance(one, NamePiece | PaintPart) for one in edits):
             raise PxlError("this frame is computed from a sprite", "point at the sprite itself")
         path = subject.home_of(chosen)
         is_named = chosen in subject.pointable and is_source(path) == is_source(subject.path)

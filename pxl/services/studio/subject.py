@@ -1,22 +1,21 @@
 """The art that is open: one file, with the other frames of its character if it is an image."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from pxl import limits
-from pxl.diagnostics import Finding, Point
+from pxl.diagnostics import Finding, Point, PxlError
 from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.asset import Asset, Layout
 from pxl.semantics.drawing import Drawing
-from pxl.services.edit.artwork import with_other_frames
-from pxl.workspace.discovery import is_source
-from pxl.workspace.image_assets import load_images
+from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
-from pxl.workspace.sequences import numbered_groups, sequence_name
+from pxl.workspace.sequences import as_pieces, numbered_groups, sequence_name
 from pxl.workspace.workspace import Workspace
 
 _MOST_PIXELS = 1 << 22
@@ -65,7 +64,7 @@ class Subject:
     def home_of(self, drawing: Drawing) -> Path:
         """The file through which it is edited. A frame may come from another."""
         written_in = Path(drawing.span.source.name)
-        return written_in if is_source(written_in) else self.path
+        return written_in if is_source(written_in) or not is_source(self.path) else self.path
 
     def place_of(self, finding: Finding) -> tuple[Drawing | None, list[Point]]:
         """The drawing that a finding is about, and its pixels there."""
@@ -92,11 +91,12 @@ def open_subject(workspace: Workspace, path: Path) -> Subject:
     if is_source(path):
         assets = [load(workspace, path)]
     else:
-        options = ImageOptions()
         _check_size(load(workspace, path, analyze=False).drawings)
-        paths = with_other_frames(workspace, [path], options)
-        numbered = next((group for group in numbered_groups(paths) if path in group), [path])
-        assets = [asset for asset in load_images(workspace, paths, options) if asset.path in numbered]
+        assets = [load(workspace, path)]
+        images = workspace.characters(ImageOptions()).of(path).images
+        for piece in as_pieces(workspace, map(Input, dict.fromkeys([path, *images])))[1:]:
+            with suppress(PxlError):  # That file shows its own error when it is opened.
+                assets.append(load(workspace, piece.path))
     subject = Subject(path, assets, _clips(assets))
     _check_size(subject.drawings)
     return subject
@@ -104,17 +104,17 @@ def open_subject(workspace: Workspace, path: Path) -> Subject:
 
 def _clips(assets: Sequence[Asset]) -> list[Clip]:
     animations = [animation for asset in assets for animation in asset.animations if animation.frames]
-    by_path = {asset.path: asset for asset in assets}
-    if len(assets) > 1 and not animations and all(len(asset.drawings) == 1 for asset in assets):
-        paths = numbered_groups(by_path)[0]
-        frames = [Frame(by_path[path].drawings[0], DEFAULT_DURATION) for path in paths]
+    stills_by_path = {asset.path: asset.drawings[0] for asset in assets if len(asset.drawings) == 1}
+    for paths in numbered_groups(stills_by_path):
+        frames = [Frame(stills_by_path[path], DEFAULT_DURATION) for path in paths]
         animations.append(Animation(sequence_name(paths), frames))
     played = {frame.drawing for animation in animations for frame in animation.frames}
     stills = [Frame(one, DEFAULT_DURATION) for asset in assets for one in asset.drawings if one not in played]
     clips = [Clip(animation.name, animation.frames, plays=len(animation.frames) > 1) for animation in animations]
     if stills:
         clips.append(Clip("cells" if assets[0].layout.cells else "sprites", stills, plays=False))
-    return clips
+    # The clip of the file that was opened comes first.
+    return sorted(clips, key=lambda clip: all(frame.drawing is not assets[0].drawings[0] for frame in clip.frames))
 
 
 def _check_size(drawings: Sequence[Drawing]) -> None:

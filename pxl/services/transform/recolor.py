@@ -89,7 +89,8 @@ class Recoloring:
             hints.append(Remark(f"it has no {listed(missing)} to recolour", "warning", file=str(asset.path)))
         with about(asset.path):
             for key, old in palettes.items():
-                new = self._recolored(old, users[key])
+                # All the frames of a character get the same colours, whichever of its files is asked for.
+                new = self._recolored(old, _in_palette(asset.origins.character, old) or users[key])
                 colors[key] = new.colors
                 findings += color_losses(old, new, users[key])
                 left = self._left_behind(old, new, users[key])
@@ -132,6 +133,11 @@ class Recoloring:
                     f"{quoted(token)} keeps {to_hex(color)}, which {quoted(changed[color])} had too; "
                     "to change it, name it as well, or declare that it derives-from that"
                 )
+
+
+def _in_palette(drawings: Sequence[Drawing], palette: Palette) -> Sequence[Drawing]:
+    """They count only while they still have this palette's colours."""
+    return drawings if drawings and drawings[0].palette.colors == palette.colors else ()
 
 
 def _palettes_of(asset: Asset) -> tuple[dict[PaletteKey, Palette], dict[PaletteKey, list[Drawing]]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pxl.analysis.tokens import Namer
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import NOWHERE, PxlError, has_error
 from pxl.language.nodes import Node
@@ -15,6 +14,7 @@ from pxl.language.values import token_name
 from pxl.language.writer import palette_text
 from pxl.semantics.asset import Asset
 from pxl.semantics.palette import Palette
+from pxl.semantics.parts import Namer
 from pxl.workspace.files import Unsaved
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace

@@ -17,7 +17,6 @@ from pxl.services.report import Output, Report
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
 from pxl.services.writer import Destination
-from pxl.workspace.cast import Cast
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
@@ -51,11 +50,9 @@ def transform_paths(
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
     batch.join_sequences(options.images)
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
-    needs_roles = any(change.needs_roles for change in changes)
-    cast = Cast(workspace, [one.path for one in batch.inputs if needs_roles], options.images)
     if len(batch.inputs) > 1:
-        changes = _for_batch(changes, _analyzed(workspace, batch.inputs, options.images, cast))
-    job = _Transformer(workspace, changes, options, cast, is_only_input=len(batch.inputs) == 1)
+        changes = _for_batch(changes, _analyzed(workspace, batch.inputs, options.images))
+    job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
     named = options.destination.file
     report = batch.run(job, worth=30, also_read=options.images.parent, named=named, makes_copies=True)
     if not (report.outputs or report.failed):
@@ -73,10 +70,10 @@ def _for_batch(changes: Sequence[Change], assets: Iterator[Asset]) -> Sequence[C
     return [replace(change, allows_missing=True) for change in recolorings]
 
 
-def _analyzed(workspace: Workspace, inputs: Sequence[Input], images: ImageOptions, cast: Cast) -> Iterator[Asset]:
+def _analyzed(workspace: Workspace, inputs: Sequence[Input], images: ImageOptions) -> Iterator[Asset]:
     for source in inputs:
         with suppress(PxlError):  # It is told when the file's turn comes.
-            yield cast.load(source.path) if source.path in cast else load(workspace, source.path, images)
+            yield load(workspace, source.path, images)
 
 
 def all_findings(asset: Asset) -> list[Finding]:
@@ -94,7 +91,6 @@ class _Transformer:
     workspace: Workspace
     changes: Sequence[Change]
     options: TransformOptions
-    cast: Cast
     is_only_input: bool
 
     def __call__(self, source: Input) -> Report[None]:
@@ -123,8 +119,6 @@ class _Transformer:
             one for one in self.changes if isinstance(one, Scaling | Rotation) and one.may_enlarge and one.needs_roles
         ]:
             self._check_limits(path, enlargements)
-        if path in self.cast:
-            return self.cast.load(path)
         keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *LAYERED_SUFFIXES)
         analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
         return load(self.workspace, path, self.options.images, analyze=analyze)

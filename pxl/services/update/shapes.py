@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pxl.analysis.region_tracking import follow
-from pxl.analysis.tokens import Namer
+from pxl.color.pixels import packed
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Ints
+from pxl.labels.carry import Frame, Reference, carry, match
+from pxl.labels.labelling import renumbered
 from pxl.language.layers import Part, paint_order, trace_parts
 from pxl.language.nodes import Node
 from pxl.language.sprites import SpriteDef
@@ -17,6 +18,7 @@ from pxl.language.values import token_name
 from pxl.language.writer import map_fields
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
+from pxl.semantics.parts import Namer
 from pxl.semantics.relations import Status, judge
 
 _KEPT_FIELDS = ("token", "role", "within", "adjacent-to", "z")
@@ -35,13 +37,12 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
     for token in (token for token in after.tokens if token.name not in firsts):
         firsts[token.name] = len(parts)
         parts.append(Part(namer.claim(token.name), token.name, token.role))
-    guess, was = (
-        np.array([*(firsts.get(t.name, -1) for t in one.tokens), -1], np.int32)[one.token_map] for one in (after, now)
-    )
-    inks = [colors.get(part.token, (0, 0, 0, 0)) for part in parts]
-    # A token that the palette lacks has no colour to be followed by.
-    heirs = np.array([*(index if part.token in colors else -1 for index, part in enumerate(parts)), -1], np.int32)
-    top = follow(heirs[was if is_map else now.region_map], inks, after, guess)
+    top = renumbered(after.token_map, [firsts[token.name] for token in after.tokens])
+    if not is_map:
+        # Where several regions have one colour, each pixel stays with the region that it was in.
+        frame = Frame(packed(after.pixels))
+        carried = carry(match(Reference(packed(now.pixels), now.region_map), frame), frame)
+        top = np.where(carried.labels >= 0, carried.labels, top)
     after = replace(after, flat=np.array([*(after.palette.indexes.get(p.token, -1) for p in parts), -1], np.int32)[top])
     if "size" in node:
         editor.put(node, "size", list(after.size))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pxl.analysis.analyzer import apply_palette
 from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Span, counted, listed, quoted, raise_first_error
 from pxl.language.animations import AnimationDef
 from pxl.language.document import Document
@@ -25,12 +24,13 @@ from pxl.services.report import Report
 from pxl.services.update.animations import IMPORT_ANEW, following_frames, imported_animation, update_animation
 from pxl.services.update.import_comment import as_imported, number_in, with_import_comment, with_imported_numbers
 from pxl.services.update.ownership import find_ownership
-from pxl.services.update.palette import updated_palette
+from pxl.services.update.palette import updated_tokens
 from pxl.services.update.shapes import redraw
 from pxl.workspace.discovery import is_source
 from pxl.workspace.files import Unsaved
-from pxl.workspace.image_assets import load_images, options_for
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
+from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 # A picture may break a relationship, which the hook will say. Any other new finding would be the update's doing.
@@ -46,7 +46,7 @@ def update_source(
     module = workspace.open(target)
     document, users = module.document, _users(workspace, target)
     recorded = as_imported(options_for(workspace, path, options), document.source)
-    asset = load_images(workspace, [path], replace(recorded, palette=None), analyze=False, name=name)[0]
+    asset = load(workspace, path, replace(recorded, palette=None), analyze=False, name=name)
     old, stem = _own_pixels(module), name or asset.stem
     # A sheet has no animation of its own: any that plays its cells is the source's to keep.
     asset = replace(asset, animations=()) if asset.layout.cells else asset
@@ -118,14 +118,13 @@ class _Update:
     def written(self, anew: Collection[str]) -> tuple[str, list[Drawing], int]:
         """The new text, what it must draw, and how many sprites changed. Those in `anew` keep none of their shapes."""
         document, asset, names, old = self.module.document, self.asset, self.names, self.old
-        kept = [(old[name], new) for name, new in zip(names, asset.drawings) if name in old]
-        editor, model = Editor(document.source.text, document.comments), document.nodes["sprite", kept[0][0].name]
+        kept = [old[name] for name in names if name in old]
+        editor, model = Editor(document.source.text, document.comments), document.nodes["sprite", kept[0].name]
         is_shared = self.is_palette_shared or len(kept) < len(document.sprites)
-        palette = updated_palette(self.module, kept, asset, editor, is_shared)
-        analysis = apply_palette([drawing.pixels for drawing in asset.drawings], palette)
+        labelling = updated_tokens(self.module, kept, asset, editor, is_shared)
         drawings = [
-            replace(new, name=name, palette=palette, flat=flat)
-            for name, new, flat in zip(names, asset.drawings, analysis.flats)
+            replace(new, name=name, palette=labelling.palette, flat=tokens)
+            for name, new, tokens in zip(names, asset.drawings, labelling.maps)
         ]
         changed, last = 0, None
         for drawing in drawings:

@@ -34,21 +34,23 @@ export function openMenu(title, box, children, onClose = () => {}) {
   (menu.querySelector(".choices [aria-current=true]") ?? menu.querySelector(".choices button"))?.focus();
 }
 
-export function choice(label, color, action, { key, isCurrent = false } = {}) {
+export function choice(label, color, action, { key, isCurrent = false, consider } = {}) {
   const onclick = () => {
     action();
     closeMenu();
   };
   const attributes = { onclick, "aria-keyshortcuts": key, "aria-current": isCurrent, "aria-label": label };
+  if (consider) Object.assign(attributes, { onpointerenter: consider, onfocus: consider });
   return make("button", attributes, dot(color), make("span", {}, label), key && make("kbd", {}, key));
 }
 
 export const choices = (buttons) => make("div", { class: "choices" }, ...buttons);
 
-export function partChoices(tokens, current, name) {
+export function partChoices(tokens, current, name, consider = () => {}) {
   const buttons = [...state.vocabulary.parts, ...ownParts(tokens)].map((part, index) => {
     const key = index < 9 ? String(index + 1) : undefined;
-    return choice(part, partColor(part, tokens), () => name(part), { key, isCurrent: part === current });
+    const options = { key, isCurrent: part === current, consider: () => consider(part) };
+    return choice(part, partColor(part, tokens), () => name(part), options);
   });
   const field = make("input", { placeholder: "Another name, then Enter", "aria-label": "Another name", required: "" });
   const onsubmit = (event) => {

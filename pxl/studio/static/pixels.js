@@ -75,22 +75,3 @@ export function pixelsOf(drawing, test) {
   drawing.map.forEach((number, at) => passes[number] && found.add(at));
   return found;
 }
-
-/** What pointing takes, as `pxl edit` does: a base brings its joined shades, and a shade comes alone. */
-export function pixelsMeant(drawing, point, extent) {
-  const pointed = tokenAt(drawing, point);
-  if (!pointed) return new Set();
-  const isRamp = extent === "ramp" || (extent === "piece" && pointed.base === pointed.name);
-  const among = pixelsOf(drawing, (token) =>
-    token.name === pointed.name || (isRamp && token.base === pointed.base && token.role !== "anchor"));
-  if (extent !== "piece") return among;
-  const piece = new Set([point.y * drawing.width + point.x]);
-  for (const at of piece) {
-    for (const dx of [-1, 0, 1]) {
-      const column = (at % drawing.width) + dx;
-      if (column < 0 || column >= drawing.width) continue;
-      for (const dy of [-drawing.width, 0, drawing.width]) if (among.has(at + dx + dy)) piece.add(at + dx + dy);
-    }
-  }
-  return piece;
-}

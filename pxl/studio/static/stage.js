@@ -1,12 +1,13 @@
 // The large picture, and pointing at it.
 
+import { ask, oneAtATime } from "./api.js";
 import { ARROWS, byId, dot, make } from "./dom.js";
 import { closeMenu, isMenuOpen, openMenu, partChoices, segments } from "./menu.js";
-import { fittingZoom, paint, partColor, pixelsMeant, pixelsOf, pointOfToken, shaded, tokenAt, tokensShown } from "./pixels.js";
+import { fittingZoom, paint, partColor, pixelsOf, pointOfToken, shaded, tokenAt, tokensShown } from "./pixels.js";
 import { change, currentClip, currentDrawing, edit, ofView, on, state } from "./state.js";
 
 const [stage, board, picture, overlay] = ["stage", "board", "picture", "overlay"].map(byId);
-const EXTENTS = { piece: "Piece", token: "Whole colour", ramp: "Whole ramp" };
+const EXTENTS = { pixels: "Pixels", piece: "Piece", token: "Whole colour", ramp: "Whole ramp" };
 const PADDING = 88;
 const LARGEST_ZOOM = 40;
 const LARGEST_SIDE = 6000;
@@ -15,7 +16,9 @@ let zoom = 1;
 let magnified = 1;
 let extent = "piece";
 let cursor = null; // The pixel under the mouse, or where the arrow keys have led.
-let chosen = []; // A point in each piece that a click or a stroke has gathered.
+let chosen = []; // The pixels that a click or a stroke has passed over.
+let considered = ""; // The part that is about to be chosen in the menu.
+let preview = { pixels: new Set(), points: [] }; // What the server says would be taken, and a point in each piece.
 let isStroking = false;
 let isByKeys = false;
 
@@ -38,8 +41,25 @@ function draw() {
   drawOverlay();
 }
 
-const gathered = (points, how = extent) =>
-  new Set(points.flatMap((point) => [...pixelsMeant(currentDrawing(), point, how)]));
+function editsFor(points, part) {
+  if (extent === "pixels") return [{ op: "paint", places: points.map(({ x, y }) => [x, y]), part }];
+  return points.map(({ x, y }) => ({ op: "piece", x, y, part, extent }));
+}
+
+/** The server works the pixels out with the code that will make the edit, so the two cannot differ. */
+const updatePreview = oneAtATime(async () => {
+  const drawing = currentDrawing();
+  const asked = chosen;
+  const points = (asked.length ? asked : [cursor]).filter((point) => point && drawing && tokenAt(drawing, point));
+  const fields = () => ({ ...ofView(), drawing: drawing.number, edits: editsFor(points, considered) });
+  const answer = points.length ? await ask("preview", fields()).catch(() => null) : null;
+  preview = {
+    pixels: new Set(answer?.pixels.map(([x, y]) => y * drawing.width + x)),
+    points: answer?.needed.map((index) => points[index]) ?? points,
+    chosen: asked,
+  };
+  drawOverlay();
+});
 
 function drawOverlay() {
   const drawing = currentDrawing();
@@ -75,10 +95,10 @@ function drawOverlay() {
     .filter(([x, y]) => x >= 0 && y >= 0 && x < drawing.width && y < drawing.height)
     .map(([x, y]) => y * drawing.width + x));
   const findings = state.view.findings.filter((one) => one.drawing === drawing.number && one.pixels.length);
-  if (chosen.length) spotlight(gathered(chosen), "#fff");
+  if (chosen.length) spotlight(preview.pixels, "#fff");
   else if (state.lit?.tokens) spotlight(pixelsOf(drawing, (token) => state.lit.tokens.has(token.name)), "#fff");
   else if (findings.includes(state.lit?.finding)) spotlight(placesOf(state.lit.finding), "#fff");
-  else if (cursor) outline(gathered([cursor]), "#fff");
+  else if (cursor) outline(preview.pixels, "#fff");
   for (const finding of findings) outline(placesOf(finding), finding.error ? "#ff6b7d" : "#ffc15e");
   if (cursor && isByKeys) outline(new Set([cursor.y * drawing.width + cursor.x]), "#7fe6f0");
   describeCursor(drawing);
@@ -113,9 +133,6 @@ function drawNotices() {
   );
 }
 
-const namePieces = (points, part, drawing, shown) =>
-  edit(points.map(({ x, y }) => ({ op: "piece", x, y, part, extent })), drawing, shown);
-
 /** Go on to the largest ramp that has no name yet, so that each further part takes one click. */
 function askNext(skipped = []) {
   const drawing = currentDrawing();
@@ -129,11 +146,11 @@ function askNext(skipped = []) {
 
 const isUnnamed = (token) => !token.part && token.role !== "anchor" && token.role !== "boundary";
 
-function askWhat(title = chosen.length > 1 ? `These ${chosen.length} pieces are` : "This is", asked = []) {
+function askWhat(title = "This is", asked = []) {
   const [drawing, points, shown] = [currentDrawing(), chosen, ofView()];
   if (!points.length) return;
   const { left, top } = board.getBoundingClientRect();
-  const columns = [...gathered(points)].map((at) => at % drawing.width);
+  const columns = [...points.map(({ x }) => x), ...[...preview.pixels].map((at) => at % drawing.width)];
   const y = top + points.at(-1).y * zoom;
   const box = {
     left: left + columns.reduce((a, b) => Math.min(a, b)) * zoom,
@@ -143,11 +160,16 @@ function askWhat(title = chosen.length > 1 ? `These ${chosen.length} pieces are`
   };
   const widen = (value) => {
     extent = value;
-    drawOverlay();
+    updatePreview();
+  };
+  const consider = (part) => {
+    considered = part;
+    updatePreview();
   };
   const token = tokenAt(drawing, points[0]);
   const name = async (part) => {
-    const isSaved = await namePieces(points, part, drawing, shown);
+    const needed = preview.chosen === points && extent !== "pixels" ? preview.points : points;
+    const isSaved = await edit(editsFor(needed, part), drawing, shown);
     if (isSaved && isUnnamed(token) && state.name === shown.name) askNext(asked.slice(0, -1));
   };
   const skip = () => {
@@ -157,18 +179,19 @@ function askWhat(title = chosen.length > 1 ? `These ${chosen.length} pieces are`
   const children = [
     asked.length > 0 && make("button", { class: "quiet skip", onclick: skip }, "Skip"),
     make("div", { class: "segments", role: "group", "aria-label": "How much" }, ...segments(EXTENTS, extent, widen)),
-    ...partChoices(drawing.tokens, token.part, name),
+    ...partChoices(drawing.tokens, token.part, name, consider),
   ];
   openMenu(title, box, children.filter(Boolean), () => {
-    [chosen, extent] = [[], "piece"];
-    drawOverlay();
+    [chosen, extent, considered] = [[], "piece", ""];
+    updatePreview();
   });
-  drawOverlay();
+  updatePreview();
 }
 
 function gather(point) {
   const drawing = currentDrawing();
-  if (tokenAt(drawing, point) && !gathered(chosen).has(point.y * drawing.width + point.x)) chosen = [...chosen, point];
+  const isNew = !chosen.some(({ x, y }) => x === point.x && y === point.y);
+  if (tokenAt(drawing, point) && isNew) chosen = [...chosen, point];
 }
 
 /** A quick stroke skips pixels. It passes over outlines, unless it began on one. */
@@ -198,7 +221,7 @@ board.addEventListener("pointerdown", (event) => {
   board.setPointerCapture(event.pointerId);
   [isStroking, isByKeys, chosen, cursor] = [true, false, [], pointOfEvent(event)];
   gather(cursor);
-  drawOverlay();
+  updatePreview();
 });
 board.addEventListener("pointermove", (event) => {
   const point = pointOfEvent(event);
@@ -206,7 +229,7 @@ board.addEventListener("pointermove", (event) => {
   const from = cursor ?? point;
   [cursor, isByKeys] = [point, false];
   if (isStroking) gatherAlong(from, point);
-  drawOverlay();
+  updatePreview();
 });
 board.addEventListener("click", () => {
   isStroking = false;
@@ -235,14 +258,14 @@ board.addEventListener("keydown", (event) => {
     gather(cursor);
     askWhat();
   }
-  drawOverlay();
+  updatePreview();
 });
 
 /** Name the piece under the cursor, with no menu. */
 export function nameAtCursor(part) {
   const drawing = currentDrawing();
   if (state.view?.name !== state.name || !drawing || !cursor) return;
-  if (tokenAt(drawing, cursor)) namePieces([cursor], part, drawing, ofView());
+  if (tokenAt(drawing, cursor)) edit(editsFor([cursor], part), drawing);
 }
 
 export function magnify(factor) {
@@ -263,4 +286,5 @@ on("view", closeMenu);
 on("view clip frame mode", draw);
 on("view clip frame mode", drawLegend);
 on("view facts", drawNotices);
+on("view clip frame", () => (cursor || chosen.length) && updatePreview());
 on("facts lit", drawOverlay);

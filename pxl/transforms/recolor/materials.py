@@ -10,10 +10,11 @@ import numpy as np
 from pxl.color.css import parse_color
 from pxl.color.names import color_name
 from pxl.color.oklab import Floats, lightness, oklab
-from pxl.color.oklch import polar
+from pxl.color.oklch import from_oklch, oklch, polar
 from pxl.color.rgba import RGBA
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
+from pxl.semantics.parts import MATERIALS
 from pxl.transforms.recolor.shade_model import fitted_weights, followed
 from pxl.transforms.recolor.shades import families, fitted_lightnesses, shifted_shades
 
@@ -36,10 +37,20 @@ class Materials:
         """The tokens that a name stands for, each in a ramp of its own; or none."""
         if name in self._palette.colors:
             return [name]
+        if others := self.other_ramps(name):
+            return others[:1]
         if name.startswith("#"):
             return self._with_color(parse_color(name))
         word = re.fullmatch(r"([a-z]+)(?:-([1-9][0-9]?))?", name)
         return self._with_color_word(word[1])[int(word[2] or 1) - 1 :][:1] if word else []
+
+    def other_ramps(self, part: str) -> list[str]:
+        """The bases that an import calls `shirt-2` and `shirt-detail`, for `shirt`. The largest comes first."""
+        if part not in MATERIALS:
+            return []
+        return self._largest_first(
+            base for base in self._ramps if re.fullmatch(rf"{part}(-detail)?(-[0-9]+)?", base) and base != part
+        )
 
     def base_of(self, token: str) -> str:
         return self._bases.get(token, token)
@@ -76,6 +87,10 @@ class Materials:
             for token in self.find(name):
                 head = token if name in old or self.base_of(token) in leaders else self.base_of(token)
                 leaders[head], new[token] = token, colors[name]
+        for name in colors:
+            main = self.find(name)[:1]
+            for base in (base for base in self.other_ramps(name) if base not in leaders):
+                leaders[base], new[base] = base, _dyed(old[base], old[main[0]], new[main[0]])
         for head, shades in families(self._palette, leaders).items():
             leader = leaders[head]
             following = [token for token in (head, *shades) if token not in leaders.values()]
@@ -104,3 +119,12 @@ class Materials:
         """Of the outline that the materials share."""
         outlines = self._largest_first(base for base in self._ramps if self._palette.roles.get(base) is Role.BOUNDARY)
         return lightness(self._palette.colors[outlines[0]]) if outlines else 0
+
+
+def _dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
+    """A second material of a part takes the new hue, and stays as much lighter or darker as there is room for."""
+    _, chroma, hue = oklch(new)
+    step = lightness(color) - lightness(old)
+    light = fitted_lightnesses(np.array([step]), lightness(new), lightness(color), 1 if step > 0 else -1)[0]
+    red, green, blue = from_oklch([(light, chroma, hue)])[0].tolist()
+    return red, green, blue, color[3]

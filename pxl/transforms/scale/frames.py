@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.diagnostics import Point
+from pxl.geometry.alignment import shifted
 from pxl.geometry.mask import grow
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.motion import Motion, Pose, likest, motion_between, shifted
+from pxl.transforms.scale.motion import Motion, Pose, likest, motion_between
 from pxl.transforms.scale.redraw import Candidate, Copy
 from pxl.transforms.scale.views import LARGE, View
 

@@ -1,23 +1,19 @@
 """Finding what has only moved from one frame to another."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from pxl.color.pixels import packed
 from pxl.diagnostics import Point
-from pxl.geometry.mask import Bits, Box, Mask, framed
+from pxl.geometry.alignment import Pattern, commonest_moves, patch_moves, shifted
+from pxl.geometry.mask import Bits
 from pxl.semantics.drawing import Drawing
 
 _LIKE = 0.4  # With this share of its upper half unchanged, a frame shows the same figure.
 _LEAST_PIXELS = 24  # Fewer may be equal by chance.
 _LEAST_PATCHES = 6
 _MOST_SHIFTS = 3
-# Odd multipliers, which hash the nine colours of a patch into one number.
-_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 10, dtype=np.uint64)
 
 
 class Motion(NamedTuple):
@@ -27,13 +23,11 @@ class Motion(NamedTuple):
     neck: int  # The row below the last that moves with the head.
 
 
-class Pose:
+class Pose(Pattern):
     """The colours of one frame, in the forms in which frames are compared."""
 
     def __init__(self, drawing: Drawing) -> None:
-        self.colors = drawing.pixels.view("<u4")[..., 0]
-        self.painted = drawing.token_map >= 0
-        self.box = Mask.of(self.painted).box
+        super().__init__(packed(drawing.pixels))
         self.crown: Point = int(self.painted[self.box.top].argmax()), self.box.top  # Its first pixel.
 
     @cached_property
@@ -44,16 +38,6 @@ class Pose:
             colors = row.tobytes().rstrip(b"\0")
             rows.append((len(colors) - 4 * self.crown[0] if colors else 0, colors.lstrip(b"\0")))
         return rows
-
-    @cached_property
-    def patches(self) -> dict[int, Point]:
-        """Where each 3x3 patch lies that occurs only once."""
-        ys, xs = self.painted.nonzero()
-        around = framed(self.colors).astype(np.uint64)
-        hashes = np.sum([around[ys + k // 3, xs + k % 3] * mixer for k, mixer in enumerate(_MIXERS)], 0)
-        values, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
-        once = firsts[counts == 1]
-        return dict(zip(values[counts == 1].tolist(), zip(xs[once].tolist(), ys[once].tolist())))
 
     def equal_rows(self, other: "Pose") -> int:
         """How many rows from the top are the same in both, wherever the two lie."""
@@ -66,20 +50,12 @@ class Pose:
         return same
 
 
-def shifted(values: NDArray[Any], shift: Point, outside: int) -> NDArray[Any]:
-    canvas = Box(0, 0, values.shape[1], values.shape[0])
-    result, overlap = np.full_like(values, outside), canvas & canvas.moved(*shift)
-    if not overlap.is_empty:
-        result[overlap.slices] = values[overlap.moved(-shift[0], -shift[1]).slices]
-    return result
-
-
 def likest(pose: Pose, earlier: Sequence[Pose]) -> int:
     """The index of the frame whose head is most like this one's; of several, the latest."""
 
     def likeness(index: int) -> tuple[int, int, int]:
         rows = pose.equal_rows(earlier[index])
-        shared = len(pose.patches.keys() & earlier[index].patches.keys())
+        shared = len(patch_moves(earlier[index], pose)[0])
         return rows if _is_head(pose, rows) else 0, shared, index
 
     return max(range(len(earlier)), key=likeness)
@@ -87,22 +63,18 @@ def likest(pose: Pose, earlier: Sequence[Pose]) -> int:
 
 def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
     """None, if the two do not show the same figure."""
-    votes: Counter[Point] = Counter()
-    upper_votes: Counter[Point] = Counter()
+    places, moves = patch_moves(earlier, pose)
     waist = (pose.box.top + pose.box.bottom + 1) // 2
-    for patch, (x, y) in pose.patches.items():
-        if was := earlier.patches.get(patch):
-            votes[x - was[0], y - was[1]] += 1
-            upper_votes[x - was[0], y - was[1]] += y < waist
+    votes, upper_votes = commonest_moves(moves, _MOST_SHIFTS), commonest_moves(moves[places[:, 1] < waist], 1)
     by_crown = pose.crown[0] - earlier.crown[0], pose.crown[1] - earlier.crown[1]
     has_same_head = _is_head(pose, pose.equal_rows(earlier))
-    head = upper_votes.most_common(1)[0][0] if votes and not has_same_head else by_crown
+    head = upper_votes[0][0] if upper_votes and not has_same_head else by_crown
     if pose.painted.all():  # A tile or a backdrop stays on its canvas.
-        head, votes = (0, 0), Counter()
+        head, votes = (0, 0), []
     kept, areas = (pose.unchanged(earlier, head) & pose.painted).sum(1), pose.painted.sum(1)
     if not has_same_head and kept[:waist].sum() <= _LIKE * areas[:waist].sum():
         return None
-    others = [shift for shift, count in votes.most_common(_MOST_SHIFTS) if count >= _LEAST_PATCHES and shift != head]
+    others = [shift for shift, count in votes if count >= _LEAST_PATCHES and shift != head]
     return Motion([head, *others], int((5 * kept - 3 * areas).cumsum().argmax()) + 1)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.diagnostics import Point
+from pxl.geometry.alignment import shifted
 from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import Status, judge
@@ -16,7 +17,6 @@ from pxl.transforms.result import Transformed
 from pxl.transforms.scale.body import Body
 from pxl.transforms.scale.details import Detail, find_pairs
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.motion import shifted
 from pxl.transforms.scale.placement import Placer
 from pxl.transforms.scale.promises import holding, loss, lost_shapes, without_broken
 from pxl.transforms.scale.repairs import Repairer

@@ -122,7 +122,7 @@ def test_a_sprite_is_renamed_behind_its_prefix_and_in_the_list_of_an_import():
     user = '{ type: "import", from: "./a", as: "x", sprites: ["dot"] }\n'
     user += '{ type: "variant", name: "v", base: "x:dot", palette: {} }'
     write("b.pxl", user)
-    texts = {path.name: text for path, text in renamed(PALETTE + DOT.replace("dot", "d|ot"), "spot").data.items()}
+    texts = {path.name: text for path, text in renamed(PALETTE + DOT.replace("dot", "d|ot"), "spot").data.texts.items()}
     assert texts == {"a.pxl": PALETTE + DOT.replace("dot", "spot"), "b.pxl": user.replace("dot", "spot")}
 
 
@@ -134,12 +134,12 @@ def test_a_rename_that_would_change_what_a_name_means_is_refused():
         + '{ type: "animation", name: "m", frames: ["dot"] }',
     )
     report = renamed(PALETTE + DOT.replace("dot", "d|ot"), "spot")
-    assert report.data == {} and "means something else" in report.findings[0].message
+    assert report.data.texts == {} and "means something else" in report.findings[0].message
 
 
 def test_a_token_is_renamed_in_its_palette_though_a_sprite_has_that_name():
     sprite = DOT.replace('"dot"', '"p"').replace('palette: "p"', 'palette: { skin: "red" }')
-    (text,) = renamed(PALETTE.replace("skin", "sk|in") + sprite, "hide").data.values()
+    (text,) = renamed(PALETTE.replace("skin", "sk|in") + sprite, "hide").data.texts.values()
     assert text == PALETTE.replace("skin", "hide") + sprite
 
 

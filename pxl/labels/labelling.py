@@ -1,0 +1,106 @@
+"""A Labelling: frames whose every pixel has a token of one palette."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from pxl import limits
+from pxl.color.names import color_name
+from pxl.color.pixels import Colors, Pixels, packed, unpacked
+from pxl.color.rgba import RGBA
+from pxl.geometry.mask import Ints
+from pxl.semantics.asset import Doubt
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette, Relationship, Role
+from pxl.semantics.parts import Namer
+
+
+@dataclass(frozen=True)
+class Labelling:
+    palette: Palette
+    maps: Sequence[Ints]  # Each frame as indexes into the palette, with -1 where it is empty.
+    doubts: Sequence[Doubt] = ()  # One for each frame, or none.
+    # For the network's guesses: the confidence in each token's role and in each relationship, and the reason.
+    reasons: Mapping[str | Relationship, tuple[float, str]] = field(default_factory=dict)
+
+    def drawings(self) -> list[Drawing]:
+        return [Drawing("", (tokens.shape[1], tokens.shape[0]), self.palette, flat=tokens) for tokens in self.maps]
+
+
+def renumbered(tokens: Ints, numbers: Sequence[int] | Ints) -> Ints:
+    """A map in which each index is replaced by its entry of `numbers`. Empty pixels stay -1."""
+    return np.append(numbers, -1).astype(np.int32)[tokens]
+
+
+def packed_colors(colors: Sequence[RGBA]) -> Colors:
+    return packed(np.array(colors, np.uint8).reshape(-1, 4))
+
+
+def named_by_color(frames: Sequence[Pixels], name: str, names: Mapping[RGBA, str] | None = None) -> Labelling:
+    """One token for each colour, the most used first, with no roles. `names` are those that some colours have."""
+    painted = np.concatenate([packed(frame)[frame[..., 3] > 0] for frame in frames])
+    colors, counts = np.unique(painted, return_counts=True)
+    if len(colors) > limits.COLORS:
+        message = f"this has {len(colors):,} colours; the limit is {limits.COLORS:,}"
+        raise limits.exceeded(message, "reduce them with --max-colors")
+    names = names or {}
+    namer, ordered = Namer(names.values()), map(unpacked, colors[np.argsort(-counts, kind="stable")])
+    palette = Palette(name, {names.get(color) or namer.claim(color_name(color)): color for color in ordered})
+    return Labelling(palette, by_color(palette, frames))
+
+
+def usual_token(palette: Palette, color: RGBA) -> str:
+    """The token that a colour stands for if nothing tells which: the first that is no anchor."""
+    names = palette.tokens_by_color[color]
+    return min(names, key=lambda name: palette.roles.get(name) is Role.ANCHOR)
+
+
+def by_color(palette: Palette, frames: Sequence[Pixels]) -> list[Ints]:
+    """Each frame with the usual token of each colour, and -1 where the palette lacks the colour."""
+    return [look_up(packed(frame), *_usual_tokens(palette), -1) for frame in frames]
+
+
+@lru_cache(maxsize=2)
+def _usual_tokens(palette: Palette) -> tuple[Colors, Ints]:
+    colors = [color for color in palette.tokens_by_color if color[3]]
+    return packed_colors(colors), np.array([palette.indexes[usual_token(palette, color)] for color in colors], np.int32)
+
+
+def look_up(colors: Colors, keys: Colors, values: Ints | Colors, missing: int) -> Ints:
+    """For each colour, the value that stands at its place in `keys`."""
+    if not len(keys):
+        return np.full(colors.shape, missing, np.int32)
+    order = keys.argsort()
+    places = order[np.minimum(keys.searchsorted(colors, sorter=order), len(keys) - 1)]
+    return np.where(keys[places] == colors, values[places], missing)
+
+
+def joined(labellings: Sequence[Labelling]) -> Labelling:
+    """Several characters with one palette. A name that is taken by another colour gets a number."""
+    if len(labellings) == 1:
+        return labellings[0]
+    colors: dict[str, RGBA] = {}
+    roles: dict[str, Role] = {}
+    links: dict[str, Relationship] = {}
+    maps, doubts = [], list[Doubt]()
+    namer = Namer(name for labelling in labellings for name in labelling.palette.colors)
+    for labelling in labellings:
+        own = labelling.palette
+        names = {
+            name: name if colors.get(name, color) == color else namer.claim(name) for name, color in own.colors.items()
+        }
+        colors |= {names[name]: color for name, color in own.colors.items()}
+        roles = {names[name]: role for name, role in own.roles.items() if name in names} | roles
+        for link in own.derivations:
+            if {link.subject, link.target} <= names.keys():
+                links.setdefault(
+                    names[link.subject], link._replace(subject=names[link.subject], target=names[link.target])
+                )
+        indexes = {name: index for index, name in enumerate(colors)}
+        maps += [renumbered(tokens, [indexes[names[name]] for name in own.colors]) for tokens in labelling.maps]
+        doubts += labelling.doubts or [Doubt()] * len(labelling.maps)
+    # A relationship about shapes holds for one character only, so none is kept.
+    palette = replace(labellings[0].palette, colors=colors, roles=roles, relationships=list(links.values()))
+    return Labelling(palette, maps, doubts)

@@ -1,0 +1,52 @@
+"""Opening the corrections that version 0.2.0 stored in a palette's `pieces`. `pxl label` turns them into labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pxl.geometry.flood import pieces
+from pxl.geometry.mask import Ints, Mask
+from pxl.semantics.palette import Mark, Palette
+
+_NEAR = 1.5  # A piece is the marked one if the pixels of each lie this near to the other's, on average.
+_SAMPLES = 500
+
+
+def with_pieces(tokens: Ints, palette: Palette) -> Ints:
+    """Each piece takes the token of the nearest mark of its colour. A mark that fits exactly takes its own pixels."""
+    result = tokens.copy()
+    for color in dict.fromkeys(palette.colors[mark.token] for mark in palette.marks):
+        indexes = [palette.indexes[name] for name in palette.tokens_by_color[color]]
+        has_color = Mask.of(np.isin(tokens, indexes))
+        marks = [mark for mark in palette.marks if palette.colors[mark.token] == color]
+        placed = [(mark.token, _placed(mark, tokens, has_color)) for mark in marks]
+        for piece in (piece for index in indexes if index in tokens for piece in pieces(Mask.of(tokens == index))):
+            distances = [_distance(piece, shape) for _, shape in placed]
+            # Of two marks that are as near, the later counts.
+            nearest = min(reversed(range(len(placed))), key=distances.__getitem__)
+            if distances[nearest] <= _NEAR:
+                result[piece.box.slices][piece.bits] = palette.indexes[placed[nearest][0]]
+        for token, shape in _exact(placed, has_color):
+            result[shape.box.slices][shape.bits] = palette.indexes[token]
+    return result
+
+
+def _placed(mark: Mark, tokens: Ints, has_color: Mask) -> Mask:
+    """The mark at its saved position, or shifted by how far the figure's feet have moved, whichever fits better."""
+    figure = Mask.of(tokens >= 0).box
+    moved = mark.shape.moved((figure.left + figure.right) // 2 - mark.feet[0], figure.bottom - mark.feet[1])
+    return max((mark.shape, moved), key=lambda shape: len(shape & has_color))
+
+
+def _exact(placed: Sequence[tuple[str, Mask]], has_color: Mask) -> list[tuple[str, Mask]]:
+    """The marks that are a whole piece of their colour."""
+    whole = list(pieces(has_color)) if has_color else []
+    return [(token, shape) for token, shape in placed if shape in whole]
+
+
+def _distance(one: Mask, other: Mask) -> float:
+    if (one.box.grown(2) & other.box).is_empty:
+        return np.inf
+    first, second = (np.array(mask.points()[:: len(mask) // _SAMPLES + 1]) for mask in (one, other))
+    gaps = np.abs(first[:, None] - second[None]).sum(-1)
+    return float(max(gaps.min(0).mean(), gaps.min(1).mean()))

@@ -1,0 +1,123 @@
+"""A swap is another character in other colours. It stores only which colours its own stand for."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pxl.color.pixels import Pixels, channels, packed, unpacked
+from pxl.color.rgba import RGBA
+from pxl.labels.labelling import Labelling, look_up, packed_colors
+from pxl.labels.stored import Labels
+from pxl.semantics.palette import Palette, Relation, Relationship
+from pxl.semantics.parts import Namer
+
+# For each colour of the swap that is not simply the original's: the original's colours that it stands for.
+SwapColors = Mapping[RGBA, Sequence[RGBA]]
+
+_MOST_FRAMES = 0.5  # At least this share of a swap's frames have the silhouette of one of the original's.
+# The shares of pixels that a table of colours must explain: in one direction, and in the other.
+_CONSISTENT, _MOSTLY_CONSISTENT = 0.98, 0.8
+
+
+def silhouette(frame: Pixels) -> tuple[int, bytes]:
+    return len(frame), np.packbits(frame[..., 3] > 0).tobytes()
+
+
+def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColors | None:
+    """None, unless the second frames are the first in other colours."""
+    by_silhouette: dict[object, list[Pixels]] = {}
+    for frame in original:
+        by_silhouette.setdefault(silhouette(frame), []).append(frame)
+    pairs, paired = Counter[tuple[int, int]](), 0
+    for frame in swap:
+        # A front and a back view may have one silhouette. The right one gives the fewest pairs of colours.
+        tables = [_color_pairs(other, frame) for other in by_silhouette.get(silhouette(frame), ())]
+        table = min(tables, key=len, default=None)
+        if table and _is_consistent(table):
+            pairs += table
+            paired += 1
+    if paired < _MOST_FRAMES * len(swap) or not _is_consistent(pairs) or all(old == new for old, new in pairs):
+        return None
+    sources: dict[RGBA, list[RGBA]] = {}
+    totals = Counter[int]()
+    for (old, _), count in pairs.items():
+        totals[old] += count
+    for (old, new), count in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
+        # A few pixels that were repainted by hand do not make two colours one.
+        if unpacked(new) not in sources or 2 * count > totals[old]:
+            sources.setdefault(unpacked(new), []).append(unpacked(old))
+    return {color: olds for color, olds in sources.items() if olds != [color]}
+
+
+def _color_pairs(old: Pixels, new: Pixels) -> Counter[tuple[int, int]]:
+    keys = (packed(old).astype(np.uint64) << np.uint64(32)) + packed(new)
+    pairs, counts = np.unique(keys[old[..., 3] > 0], return_counts=True)
+    return Counter({divmod(pair, 1 << 32): count for pair, count in zip(pairs.tolist(), counts.tolist())})
+
+
+def _is_consistent(pairs: Counter[tuple[int, int]]) -> bool:
+    """A swap may part one colour in two, or make two colours one. A different drawing does much of both."""
+    shares = []
+    for side in (0, 1):
+        largest: dict[int, int] = {}
+        for pair, count in pairs.items():
+            largest[pair[side]] = max(largest.get(pair[side], 0), count)
+        shares.append(sum(largest.values()) / max(1, pairs.total()))
+    return max(shares) >= _CONSISTENT and min(shares) >= _MOSTLY_CONSISTENT
+
+
+def recolored_original(colors: SwapColors, before: Palette, after: Palette) -> SwapColors:
+    """The table for a swap whose original has been given new colours, so that the swap keeps its labels."""
+    table = dict(colors)
+    became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
+    for name, old in before.colors.items():
+        own = became.get(old, old)
+        if after.colors[name] not in table.get(own, [own]) and after.colors[name] != old:
+            table[own] = [*table.get(own, [own]), after.colors[name]]
+    return table
+
+
+def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
+    """A swap's frames with the original's tokens, in the original's colours."""
+    # Colours that the swap has made one are one in the original too, while its labels are carried.
+    merged = {other: olds[0] for olds in colors.values() for other in olds[1:]}
+    table = merged | {color: merged.get(olds[0], olds[0]) for color, olds in colors.items()}
+    palette = labels.palette
+    simpler = replace(palette, colors={name: merged.get(color, color) for name, color in palette.colors.items()})
+    reader = Labels(simpler, [reference.labels for reference in labels.references.all]) if merged else labels
+    keys, values = packed_colors(list(table)), packed_colors(list(table.values()))
+    translated = []
+    for frame in frames:
+        own = packed(frame)
+        translated.append(channels(np.where(np.isin(own, keys), look_up(own, keys, values, 0), own).astype(np.uint32)))
+    labelling = reader.read(translated)
+    return replace(labelling, palette=replace(labelling.palette, colors={**labelling.palette.colors, **palette.colors}))
+
+
+def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
+    """The labelling of `read_as_original`, in the swap's colours. A token that shows in two gets a second token."""
+    palette, names = labelling.palette, list(labelling.palette.colors)
+    keys = [(tokens.astype(np.int64) << 32) + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
+    pairs, counts = np.unique(np.concatenate([key[key >= 0] for key in keys]), return_counts=True)
+    became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
+    own = {name: became.get(color, color) for name, color in palette.colors.items()}
+    roles, links, namer = dict(palette.roles), list(palette.relationships), Namer(names)
+    numbers, seen = np.empty(len(pairs) + 1, np.int32), set[int]()
+    for place in np.argsort(-counts, kind="stable").tolist():
+        index, color = divmod(int(pairs[place]), 1 << 32)
+        name = namer.claim(names[index]) if index in seen else names[index]
+        numbers[place] = len(own) if index in seen else index
+        seen.add(index)
+        own[name] = unpacked(color)
+        if name != names[index]:
+            roles |= {name: roles[names[index]]} if names[index] in roles else {}
+            links += _derivation(palette, names[index], name)
+    maps = [np.where(key < 0, -1, numbers[pairs.searchsorted(key)]).astype(np.int32) for key in keys]
+    return Labelling(replace(palette, colors=own, roles=roles, relationships=links), maps, labelling.doubts)
+
+
+def _derivation(palette: Palette, model: str, name: str) -> list[Relationship]:
+    parent = palette.parent_of(model)
+    return [Relationship(name, Relation.DERIVES_FROM, parent)] if parent else []

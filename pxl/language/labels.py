@@ -1,0 +1,53 @@
+"""The `labels` object of a label file: which images show a character, and where its tokens are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pxl.color.css import parse_color
+from pxl.color.rgba import RGBA, to_hex
+from pxl.diagnostics import PxlError, Span
+from pxl.language import values
+from pxl.language.nodes import Node
+from pxl.language.sprites import Reference, reference
+from pxl.language.values import Reader
+
+VERSION = 1
+FIELDS = frozenset({"type", "name", "version", "images", "palette", "swap_of", "colors"})
+
+
+@dataclass
+class LabelsDef:
+    name: str
+    span: Span
+    images: Sequence[str]  # Paths, counted from the label file's folder.
+    palette: Reference | None  # A swap has none.
+    swap_of: Reference | None  # The label file of its original.
+    colors: Mapping[RGBA, Sequence[RGBA]]  # Each colour of a swap, with those of the original that it stands for.
+
+
+def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
+    values.require(node, "version", "these labels", str(VERSION))
+    if values.whole(node, "version") != VERSION:
+        message = f"these labels have version {node['version']}, and this pxl reads version {VERSION}"
+        raise PxlError(message, "upgrade pxl", span=node.value_span("version"))
+    reader.expect_only(node, FIELDS, "a labels object")
+    values.require(node, "images", "these labels", '["hero.png"]')
+    images = [path.replace("\\", "/") for path, _ in values.rows(node, "images")]
+    if "swap_of" not in node:
+        values.require(node, "palette", "these labels", '"hero"')
+        return LabelsDef(name, values.head_span(node), images, reference(node, "palette"), None, {})
+    table = values.mapping(node, "colors") if "colors" in node else Node()
+    colors = {}
+    for key in table:
+        try:
+            colors[parse_color(key)] = [parse_color(text) for text in values.tokens(table, key)] or [parse_color(key)]
+        except PxlError as error:
+            raise PxlError(error.message, error.suggestion, rule=error.rule, span=table.key_span(key)) from None
+    return LabelsDef(name, values.head_span(node), images, None, reference(node, "swap_of"), colors)
+
+
+def swap_color_fields(colors: Mapping[RGBA, Sequence[RGBA]]) -> dict[str, Any]:
+    return {
+        to_hex(color): to_hex(olds[0]) if len(olds) == 1 else list(map(to_hex, olds)) for color, olds in colors.items()
+    }

@@ -1,0 +1,274 @@
+"""A character's label file in a draft: made or refreshed from its images as they are now."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pxl.diagnostics import PxlError, Remark, Span, json_path, listed, quoted
+from pxl.geometry.mask import Box, Ints
+from pxl.labels.labelling import Labelling
+from pxl.labels.stored import frames_to_store, storable_palette
+from pxl.labels.swaps import SwapColors, read_as_original, recolored_original
+from pxl.language.labels import VERSION, swap_color_fields
+from pxl.language.layout import object_text
+from pxl.language.references import INCLUDE
+from pxl.language.token_edits import put_additions, put_links
+from pxl.language.writer import map_fields, palette_text
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Relationship
+from pxl.semantics.parts import Namer
+from pxl.semantics.relations import fails
+from pxl.services.edit.draft import Draft, Object
+from pxl.workspace.characters import Character, in_order
+from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
+from pxl.workspace.image_frames import ImageFrames
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import given_palette
+from pxl.workspace.image_tokens import Choices, character_image, is_palette_of, read_together, says_meaning
+from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, identity
+from pxl.workspace.workspace import Workspace
+
+
+class ImageFrame(NamedTuple):
+    """A frame or a cell of an image."""
+
+    path: Path
+    name: str
+    cell: Box | None
+    sprite: str | None  # The sprite of the label file that shows it. None for a frame of a swap that has new colours.
+
+
+class LabelDraft:
+    """A swap has no labels of its own, so its draft is that of its original, with the frames of all the swaps."""
+
+    def __init__(self, draft: Draft, character: Character, options: ImageOptions) -> None:
+        self._draft, self._options = draft, options
+        self.frames: list[ImageFrame] = []
+        self._sprites: dict[tuple[int, bytes], tuple[str, Ints]] = {}
+        self._namer = Namer()
+        original, self._swaps = _family(draft, character, options)
+        self._label_file, self._images = original.label_file, original.images
+        self.path = draft.spelt(self._label_file.path if self._label_file else free_path(draft.saved, original, set()))
+
+        images = self._read(original)
+        self._given = given = given_palette(draft.saved, original.images[0], options)
+        if self._label_file and given and says_meaning(given) and not is_palette_of(self._label_file, given):
+            message = f"this image has labels in {self.path}, and is also given a palette with other tokens"
+            raise PxlError(message, "take that palette away, or delete the label file")
+        labelling = read_together(draft.saved, list(images.items()), original, Choices(options)).labelling
+        self._note_lost_eyes(images, labelling)
+        is_guess = not (self._label_file or says_meaning(self._given))
+        self._palette = storable_palette(labelling.palette) if is_guess else labelling.palette
+        self._outgrown = _outgrown(labelling) if self._label_file and self._label_file.owns_palette else []
+        self._add_frames(images, labelling.maps)
+        for swap in self._swaps:
+            self._add_swap(swap)
+
+    def _read(self, character: Character) -> dict[Path, ImageFrames]:
+        """Raises the error of any image, whose labels would otherwise be dropped."""
+        return {path: character_image(self._draft.saved, path, self._options) for path in character.images}
+
+    def _add_swap(self, swap: Character) -> None:
+        assert swap.label_file
+        images, labels = self._read(swap), swap.label_file.labels
+        frames = [frame for image in images.values() for frame in image.frames]
+        maps = read_as_original(labels, swap.label_file.colors, frames).maps
+        self._add_frames(images, [tokens if tokens.max() < len(labels.palette.colors) else None for tokens in maps])
+
+    def _add_frames(self, images: Mapping[Path, ImageFrames], maps: Sequence[Ints | None]) -> None:
+        for (path, name, cell), tokens in zip(_places(images), maps, strict=True):
+            sprite = None
+            if tokens is not None:
+                key = len(tokens), tokens.tobytes()
+                if key not in self._sprites:
+                    folders = Path(os.path.relpath(path.parent, self.path.parent)).parts
+                    self._sprites[key] = self._namer.claim("-".join([*folders, name])), tokens
+                sprite = self._sprites[key][0]
+            self.frames.append(ImageFrame(path, name, cell, sprite))
+
+    def _note_lost_eyes(self, images: Mapping[Path, ImageFrames], labelling: Labelling) -> None:
+        for (path, name, _), doubt in zip(_places(images), labelling.doubts):
+            if doubt.lost:
+                text = f"{quoted(name)} has lost {listed(doubt.lost)}, and is now labelled as it is"
+                self._draft.remarks.append(Remark(text, "warning", file=str(path)))
+
+    def write(self, *, every_frame: bool = False) -> None:
+        """With `every_frame`, each frame is a sprite, which can be edited like any other until `shrink` is called."""
+        drawings = [
+            Drawing(name, (tokens.shape[1], tokens.shape[0]), self._palette, flat=tokens)
+            for name, tokens in self._sprites.values()
+        ]
+        drawings = sorted(drawings, key=lambda drawing: drawing.name) if every_frame else frames_to_store(drawings)
+        if self._label_file:
+            self._refresh(drawings)
+        else:
+            self._create(drawings)
+        self._refresh_palette()
+        for swap in self._swaps:
+            self._write_swap(swap)
+        self._draft.commit()
+
+    def shrink(self) -> None:
+        """Take out the sprites that can be derived from the others."""
+        draft = self._draft
+        sprites = {one: draft.drawing(one) for one in draft.objects([self.path]) if one.kind == "sprite"}
+        needed = set(frames_to_store(list(sprites.values())))
+        for sprite, drawing in sprites.items():
+            if drawing not in needed:
+                self._remove(sprite)
+        draft.commit()
+
+    @property
+    def labels(self) -> Object:
+        return next(one for one in self._draft.objects([self.path]) if one.kind == "labels")
+
+    def _create(self, drawings: Sequence[Drawing]) -> None:
+        name, given = self.path.name.removesuffix(LABELS_SUFFIX), self._given
+        reference, palette = name, [palette_text(replace(self._palette, name=name))]
+        # A palette that a team has written stays the one place that says what its tokens mean.
+        if given and says_meaning(given) and is_source(Path(given.span.source.name)):
+            file = json_path(os.path.relpath(given.span.source.name, self.path.parent))
+            reference, palette = f"{INCLUDE}{file}#{given.name}", []
+        head = _labels_text(self.path, self._images, {"palette": reference})
+        self._draft.write(self.path, "\n".join([head, *palette, *(_sprite_text(one, reference) for one in drawings)]))
+
+    def _refresh(self, drawings: Sequence[Drawing]) -> None:
+        """A sprite that still shows its frame stays as it is written."""
+        draft, editor, wanted = self._draft, self._draft.editor(self.path), {one.name: one for one in drawings}
+        node = draft.node(self.labels)
+        editor.put(node, "images", _relative(self._images, self.path), breaks=True)
+        for sprite in (one for one in draft.objects([self.path]) if one.kind == "sprite"):
+            if sprite.name in wanted and np.array_equal(draft.drawing(sprite).token_map, wanted[sprite.name].token_map):
+                del wanted[sprite.name]
+            else:
+                self._remove(sprite)
+        editor.insert(len(editor.text), "".join(f"\n{_sprite_text(one, node['palette'])}" for one in wanted.values()))
+
+    def _remove(self, sprite: Object) -> None:
+        node, editor = self._draft.node(sprite), self._draft.editor(self.path)
+        editor.remove_stretch(len(editor.text[: node.start].rstrip("\n")) + 1, min(node.end + 1, len(editor.text)))
+
+    def _refresh_palette(self) -> None:
+        """Add the colours that the frames have gained, and drop the relationships that they have outgrown."""
+        draft, palette = self._draft, self._palette
+        if not (self._label_file or says_meaning(self._given)):
+            return
+        owner = draft.made_from(self.labels)[0]
+        stored, editor, node = draft.palette(owner), draft.editor(owner.path), draft.node(owner)
+        if changed := put_additions(editor, node, stored, palette):
+            draft.remarks.append(Remark(f"has new colours for {listed(changed)}", file=str(owner.path)))
+        kept = [link for link in stored.relationships if link not in self._outgrown]
+        links = {link.subject: [own for own in kept if own.subject == link.subject] for link in self._outgrown}
+        put_links(editor, node, links, overrides=False)
+        for link in self._outgrown:
+            draft.remarks.append(Remark(f'"{link}" does not hold in a new pose, and was dropped', file=str(owner.path)))
+
+    def _write_swap(self, swap: Character) -> None:
+        draft, file = self._draft, swap.label_file
+        assert file
+        colors = recolored_original(file.colors, file.labels.palette, self._palette)
+        if not draft.saved.files.is_file(file.path):
+            draft.write(file.path, swap_text(file.path, swap.images, self.path, colors))
+            return
+        node, editor = draft.node(draft.objects([file.path])[0]), draft.editor(file.path)
+        editor.put(node, "images", _relative(swap.images, file.path), breaks=True)
+        if colors != file.colors:
+            editor.put(node, "colors", swap_color_fields(colors), breaks=True)
+
+
+def _outgrown(labelling: Labelling) -> list[Relationship]:
+    """Those that a new pose breaks. They were not checked there, but would be once its labels are stored."""
+    broken = []
+    for drawing, doubt in zip(labelling.drawings(), labelling.doubts):
+        unchecked = [link for link in drawing.relationships if doubt.unchecked & {link.subject, link.target}]
+        broken += [link for link in unchecked if fails(drawing, link)]
+    return list(dict.fromkeys(broken))
+
+
+def joined_character(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> Character:
+    """The character of the first image or label file, with the other images as more of its frames."""
+    characters = []
+    for path in paths:
+        if is_label_file(path):
+            images = [image for image in workspace.label_files.open(path).images if workspace.files.is_file(image)]
+            if not images:
+                raise PxlError("none of the images that this file labels is there", "move it to them, or delete it")
+            path = images[0]
+        characters.append(workspace.characters(options).of(path))
+    labelled = {identity(one.label_file.path): one for one in characters if one.label_file}
+    if len(labelled) > 1:
+        files = listed(one.label_file.path for one in labelled.values() if one.label_file)
+        raise PxlError(
+            f"these images are different characters, by {files}", "name the images of one, or delete a label file"
+        )
+    images = list({identity(image): image for character in characters for image in character.images}.values())
+    return next(iter(labelled.values()), characters[0])._replace(images=in_order(images))
+
+
+def _family(draft: Draft, character: Character, options: ImageOptions) -> tuple[Character, list[Character]]:
+    """The original, and its swaps."""
+    workspace, file = draft.saved, character.label_file
+    if not file:
+        return character, []
+    original: LabelFile = file.original or file
+    members = {identity(file.path): character}
+    for other in [original, *workspace.label_files.swaps_of(original)]:
+        images = [image for image in other.images if workspace.files.is_file(image)]
+        if images and identity(other.path) not in members:
+            members[identity(other.path)] = workspace.characters(options).of(images[0])
+    if identity(original.path) not in members:
+        message = f"this is a swap of {original.path}, whose images are gone"
+        raise PxlError(message, f"restore them, or delete {file.path} and run pxl label")
+    return members.pop(identity(original.path)), list(members.values())
+
+
+def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Path:
+    """In the folder that holds all the images, under a name that no other has in any letter case. It joins `taken`."""
+    first = character.images[0]
+    folders = [Path(os.path.abspath(image.parent)) for image in character.images]
+    folder = Path(os.path.commonpath(folders))
+    if max(len(own.parts) for own in folders) > len(folder.parts) + MOST_FOLDERS_ABOVE:
+        message = "these images lie too far apart to share a label file"
+        raise PxlError(message, "move them into one folder", span=Span.of_file(first))
+    folder = folder if first.anchor else Path(os.path.relpath(folder))
+    existing = {identity(path).casefold() for path in workspace.label_files.mentions(folder)}
+    paths = (folder / f"{character.name}{f'-{number}' if number > 1 else ''}{LABELS_SUFFIX}" for number in count(1))
+    path = next(
+        path for path in paths if identity(path).casefold() not in taken and identity(path).casefold() not in existing
+    )
+    taken.add(identity(path).casefold())
+    return path
+
+
+def _places(images: Mapping[Path, ImageFrames]) -> list[tuple[Path, str, Box | None]]:
+    """Each frame's file, name and cell."""
+    places: list[tuple[Path, str, Box | None]] = []
+    for path, image in images.items():
+        is_numbered = image.layout.cells or len(image.frames) > 1
+        for index in range(len(image.frames)):
+            cell = image.layout.cells[index] if image.layout.cells else None
+            places.append((path, f"{path.stem}-{index}" if is_numbered else path.stem, cell))
+    return places
+
+
+def _relative(images: Sequence[Path], label_file: Path) -> list[str]:
+    return [json_path(os.path.relpath(image, label_file.parent)) for image in in_order(images)]
+
+
+def _labels_text(path: Path, images: Sequence[Path], fields: Mapping[str, Any]) -> str:
+    head = {"type": "labels", "name": path.name.removesuffix(LABELS_SUFFIX), "version": VERSION}
+    return object_text({**head, "images": _relative(images, path), **fields})
+
+
+def swap_text(path: Path, images: Sequence[Path], original: Path, colors: SwapColors) -> str:
+    fields = {"swap_of": json_path(os.path.relpath(original, path.parent)), "colors": swap_color_fields(colors)}
+    return _labels_text(path, images, fields)
+
+
+def _sprite_text(drawing: Drawing, palette: str) -> str:
+    return object_text({"type": "sprite", "name": drawing.name, "palette": palette, **map_fields(drawing)})

@@ -1,0 +1,247 @@
+"""Which images show one character. Every command and front asks here, so a file reads the same in any call.
+
+A label file names its images. Other images are grouped by their names, where their pixels bear that out.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from pxl.color.pixels import Pixels, color_counts
+from pxl.diagnostics import PxlError
+from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.labels.labelling import packed_colors
+from pxl.labels.likeness import ColorCounts, are_alike, are_related, has_colors_of
+from pxl.labels.swaps import swap_colors
+from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import Surroundings, options_for, read_file
+from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
+from pxl.workspace.sequences import numbered_groups, sequence_of
+from pxl.workspace.subjects import Subject, is_pose_folder, names_pose, subject_of, subject_words
+
+_MOST_COMPARED = 1024  # Among more files of one name, only the settings and label files join any.
+_MOST_PIXELS = 1 << 20  # A larger image is a character by itself.
+_KEPT = 4096
+
+
+class Character(NamedTuple):
+    name: str
+    images: tuple[Path, ...]
+    label_file: LabelFile | None = None  # For a swap that is recognised and not yet stored, its file does not exist.
+
+
+class Characters:
+    """Keeps what it has worked out, until its workspace is refreshed."""
+
+    def __init__(self, workspace: Surroundings, label_files: LabelFiles, options: ImageOptions) -> None:
+        self._workspace, self._label_files, self._options = workspace, label_files, options
+        self._by_subject = cache(self._images_by_subject)
+        self._groups = cache(self._guess_groups)
+        self._labels_by_word = cache(self._label_files_by_word)
+        self._with_lost_images = cache(self._label_files_with_lost_images)
+        self._adopter = cache(self._adopting_file)
+        self.colors = lru_cache(_KEPT)(self._colors)
+
+    def of(self, path: Path) -> Character:
+        """Raises PxlError if its label file is damaged."""
+        label_file = self.label_file(path)
+        if not label_file:
+            return Character(self._name(self.guessed(path)), self.guessed(path))
+        images = {identity(image): image for image in label_file.images if self._workspace.files.is_file(image)}
+        for image in (path, *self._newcomers(label_file)):
+            images.setdefault(identity(image), image)
+        return Character(label_file.name, in_order(list(images.values())), label_file)
+
+    def label_file(self, path: Path) -> LabelFile | None:
+        """The file that names the image, or else one whose character it is a new frame of, or a swap of."""
+        named = self._label_files.naming(path)
+        if named or not any(map(self._label_files.mentions, self._label_files.folders_for(path))):
+            return named
+        return self._adopter(self._subject(path), path) if self._related_files(path) else None
+
+    def inputs(self, path: Path) -> list[Path]:
+        """The files that an image's tokens depend on, but for its settings."""
+        try:
+            character = self.of(path)
+        except PxlError:
+            return [path, *self._label_files.mentioning(path)]
+        file = character.label_file
+        return [*character.images, *(file.sources if file else ())]
+
+    # Guessing, from names and pixels.
+
+    def guessed(self, path: Path) -> tuple[Path, ...]:
+        """The images that seem to show this one's character, whatever label files say."""
+        groups = self._groups(self._subject(path), path.suffix.lower())
+        return groups.get(identity(path)) or sequence_of(self._workspace, path, self._options) or (path,)
+
+    def _subject(self, path: Path) -> Subject:
+        return subject_of(path, self._workspace.config(path).root)
+
+    def _name(self, images: Sequence[Path]) -> str:
+        return self._subject(images[0]).name if len(images) > 1 else images[0].stem
+
+    def _images_by_subject(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
+        found: dict[tuple[str, ...], list[Path]] = {}
+        for path in self._images_in(folder, MOST_FOLDERS_ABOVE):
+            found.setdefault(subject_words(path.stem), []).append(path)
+        return found
+
+    def _images_in(self, folder: Path, depth: int) -> Iterator[Path]:
+        files = self._workspace.files
+        paths = map(folder.joinpath, files.file_names(folder))
+        yield from (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path))
+        with suppress(OSError, ValueError):
+            for name in filter(is_pose_folder, files.entries(folder)[0] if depth else ()):
+                yield from self._images_in(folder / name, depth - 1)
+
+    def _guess_groups(self, subject: Subject, suffix: str) -> dict[str, tuple[Path, ...]]:
+        """The group of each image of one subject and format."""
+        paths = [
+            path for path in self._by_subject(subject.folder).get(subject.words, ()) if path.suffix.lower() == suffix
+        ]
+        if not 1 < len(paths) <= _MOST_COMPARED:
+            return {}
+        groups: list[list[Sequence[Path]]] = []
+        for run in self._runs(in_order(paths)):
+            # The first and the latest run stand for a group, so that a long animation may change as it goes.
+            fitting = (group for group in reversed(groups) if self._fit(run, group[0]) or self._fit(run, group[-1]))
+            group = next(fitting, None)
+            if group is None:
+                groups.append([run])
+            else:
+                group.append(run)
+        joined = [in_order([path for run in group for path in run]) for group in groups]
+        return {identity(path): group for group in joined for path in group}
+
+    def _runs(self, paths: Sequence[Path]) -> Iterator[Sequence[Path]]:
+        """Each image alone, but together those that the settings or the name of an action make one animation."""
+        numbered = {path: group for group in numbered_groups(paths) for path in group}
+        done: set[Path] = set()
+        for path in paths:
+            if path not in done:
+                run = sequence_of(self._workspace, path, self._options) or self._named_run(numbered.get(path, [path]))
+                done.update(run or [path])
+                yield run or [path]
+
+    def _named_run(self, paths: Sequence[Path]) -> Sequence[Path]:
+        """One spoilt or blank frame does not leave its animation, if most of the others follow from each other."""
+        if len(paths) < 2 or not self._has_pose(paths[0]) or self._reading(paths[0]).sequence is False:
+            return ()
+        steps = [are_related(self.colors(one), self.colors(other)) for one, other in pairwise(paths)]
+        return paths if 2 * sum(steps) >= len(steps) else ()
+
+    def _has_pose(self, path: Path) -> bool:
+        return names_pose(path.stem) or self._subject(path).folder != path.parent
+
+    def _reading(self, path: Path) -> ImageOptions:
+        return options_for(self._workspace, path, self._options)
+
+    def _fit(self, run: Sequence[Path], other: Sequence[Path]) -> bool:
+        first, second = self._reading(run[0]), self._reading(other[0])
+        if first.palette != second.palette:
+            return False
+        if self._has_pose(run[0]) or self._has_pose(other[0]):
+            return are_related(self._all_colors(run), self._all_colors(other))
+        return first.sequence is not False and are_alike(self.colors(run[0]), self.colors(other[-1]))
+
+    def _all_colors(self, paths: Sequence[Path]) -> ColorCounts:
+        return self.colors(paths[0]) if len(paths) == 1 else sum(map(Counter, map(self.colors, paths)), Counter())
+
+    def _colors(self, path: Path) -> ColorCounts:
+        """Empty for what is no figure: a tile, a backdrop, or a file that cannot be read."""
+        frames = self.frames([path])
+        if sum(frame.size for frame in frames) > 4 * _MOST_PIXELS:
+            return {}
+        if all(frame[..., 3].all() for frame in frames) and not self._has_pose(path):
+            return {}
+        return sum((Counter(color_counts(frame)) for frame in frames), Counter())
+
+    def frames(self, paths: Sequence[Path]) -> list[Pixels]:
+        """A file that cannot be read is left out. Its error is reported when that file is loaded."""
+        frames: list[Pixels] = []
+        for path in paths:
+            with suppress(PxlError):
+                frames += read_file(self._workspace, path, self._reading(path), hints=False).frames
+        return frames
+
+    # Images that no label file names, beside labelled ones.
+
+    def _label_files_by_word(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
+        """By the first word of each subject that they name, and of their own name."""
+        found: dict[tuple[str, ...], list[Path]] = {}
+        for path, images in self._label_files.mentions(folder).items():
+            stems = [path.name[: -len(LABELS_SUFFIX)], *(image.stem for image in images)]
+            for word in {subject_words(stem)[:1] for stem in stems}:
+                found.setdefault(word, []).append(path)
+        return found
+
+    def _label_files_with_lost_images(self, folder: Path) -> list[Path]:
+        mentions = self._label_files.mentions(folder)
+        return [path for path, images in mentions.items() if not all(map(self._workspace.files.is_file, images))]
+
+    def _related_files(self, path: Path) -> list[Path]:
+        """The label files whose images are named like this one, or may have been renamed to it."""
+        subject = self._subject(path)
+        folders = dict.fromkeys([path.parent, subject.folder])
+        alike = [file for folder in folders for file in self._labels_by_word(folder).get(subject.words[:1], ())]
+        return list(dict.fromkeys([*alike, *(file for folder in folders for file in self._with_lost_images(folder))]))
+
+    def _newcomers(self, label_file: LabelFile) -> Iterator[Path]:
+        """The images that belong to a label file, though it does not name them."""
+        for folder in dict.fromkeys(self._subject(image).folder for image in label_file.images):
+            for paths in self._by_subject(folder).values():
+                for path in paths if label_file.path in self._related_files(paths[0]) else ():
+                    with suppress(PxlError):
+                        if not self._label_files.naming(path) and self.label_file(path) is label_file:
+                            yield path
+
+    def _adopting_file(self, subject: Subject, path: Path) -> LabelFile | None:
+        group = self.guessed(path)
+        if identity(path) != identity(group[0]) and not self._label_files.naming(group[0]):
+            return self._adopter(subject, group[0])
+        for other in group:
+            if named := self._label_files.naming(other):
+                return named
+        frames, colors = self.frames(group), self._all_colors(group)
+        for label_file in self._readable(self._related_files(path), self._name(group)):
+            original = label_file.original or label_file
+            if frames and (table := swap_colors(self.frames(original.images), frames)):
+                file = subject.folder / f"{self._name(group)}{LABELS_SUFFIX}"
+                return LabelFile(file, group, original.labels, original, table)
+            if self._continues(label_file, path, colors):
+                return label_file
+        return None
+
+    def _readable(self, paths: Sequence[Path], name: str) -> Iterator[LabelFile]:
+        """A damaged file stops only the character that it is named after."""
+        for path in paths:
+            try:
+                yield self._label_files.open(path)
+            except PxlError:
+                if path.name == name + LABELS_SUFFIX:
+                    raise
+
+    def _continues(self, label_file: LabelFile, path: Path, colors: ColorCounts) -> bool:
+        """Whether this is one of its images, renamed or in another format, or an action such as `hero_victory`."""
+        subject, words = self._subject(path), subject_words(label_file.name)
+        is_export = any(image.stem == path.stem and image.suffix != path.suffix for image in label_file.images)
+        is_longer = (
+            len(subject.words) == len(words) + 1 and subject.words[:-1] == words and "@" not in subject.words[-1]
+        )
+        is_renamed = label_file.path in self._with_lost_images(label_file.path.parent)
+        if not (is_export or is_longer or is_renamed):
+            return False
+        own = packed_colors(list(label_file.token_colors.values()))
+        return has_colors_of(colors, set(own.tolist()))
+
+
+def in_order(paths: Sequence[Path]) -> tuple[Path, ...]:
+    """By name, with `run_2` before `run_10`, on every system."""
+    return tuple(sorted(paths, key=lambda path: re.sub("[0-9]+", lambda number: number[0].zfill(9), path.as_posix())))

@@ -1,0 +1,143 @@
+"""Giving an image's pixels their tokens. Facts come first: a label file, then a given palette, then the network."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from pxl.color.names import hex_name
+from pxl.color.pixels import Pixels
+from pxl.color.quantizer import looks_like_pixel_art
+from pxl.diagnostics import PxlError
+from pxl.formats.files import about
+from pxl.labels.given_palette import read_through
+from pxl.labels.labelling import Labelling, joined, named_by_color
+from pxl.labels.swaps import in_own_colors, read_as_original
+from pxl.semantics.asset import DEFAULT_CONFIDENCE, Doubt, TokenOrigins
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.evidence import Evidence
+from pxl.semantics.palette import Palette
+from pxl.workspace.characters import Character
+from pxl.workspace.discovery import is_same_place
+from pxl.workspace.image_frames import ImageFrames
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import Surroundings, given_palette, options_for, read_file
+from pxl.workspace.label_files import LabelFile
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a caller asks of a reading."""
+
+    options: ImageOptions
+    analyze: bool = True  # Without it, only a given palette gives roles.
+    confidence: float = DEFAULT_CONFIDENCE
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Frames that were given their tokens together."""
+
+    frames: Sequence[Pixels]
+    labelling: Labelling
+    given: Palette | None
+    label_file: LabelFile | None
+
+    @cached_property
+    def _places(self) -> dict[tuple[int, bytes], int]:
+        return {_key(frame): index for index, frame in reversed(list(enumerate(self.frames)))}
+
+    @cached_property
+    def _drawings(self) -> list[Drawing]:
+        return self.labelling.drawings()
+
+    def has(self, image: ImageFrames) -> bool:
+        return all(_key(frame) in self._places for frame in image.frames)
+
+    def drawings(self, image: ImageFrames) -> list[Drawing]:
+        return [self._drawings[self._places[_key(frame)]] for frame in image.frames]
+
+    def doubts(self, image: ImageFrames) -> list[Doubt]:
+        doubts = self.labelling.doubts
+        return [doubts[self._places[_key(frame)]] if doubts else Doubt() for frame in image.frames]
+
+    @property
+    def origins(self) -> TokenOrigins:
+        label_file = self.label_file.path if self.label_file else None
+        return TokenOrigins(self.labelling.reasons, self.given, label_file, character=self._drawings)
+
+
+def _key(frame: Pixels) -> tuple[int, bytes]:
+    return len(frame), frame.tobytes()
+
+
+def says_meaning(palette: Palette | None) -> bool:
+    """Whether it is more than a list of colours."""
+    return bool(palette and (palette.roles or palette.relationships or palette.marks))
+
+
+def is_palette_of(label_file: LabelFile, palette: Palette) -> bool:
+    own = label_file.labels.palette
+    return own.name == palette.name and is_same_place(Path(own.span.source.name), Path(palette.span.source.name))
+
+
+def character_image(workspace: Surroundings, path: Path, options: ImageOptions) -> ImageFrames:
+    """One file of a character, as it is read with the others."""
+    image = read_file(workspace, path, options_for(workspace, path, options), hints=False)
+    return replace(image, is_pixel_art=looks_like_pixel_art(image.picture.frames[0]))
+
+
+def read_character(workspace: Surroundings, character: Character, choices: Choices) -> Reading | None:
+    """A file that cannot be read is left out. Its error is reported when that file is loaded."""
+    images = []
+    for path in character.images:
+        with suppress(PxlError):
+            images.append((path, character_image(workspace, path, choices.options)))
+    return read_together(workspace, images, character, choices) if images else None
+
+
+def read_together(
+    workspace: Surroundings, images: Sequence[tuple[Path, ImageFrames]], character: Character, choices: Choices
+) -> Reading:
+    """The first image's settings choose the palette."""
+    frames = [frame for _, image in images for frame in image.frames]
+    with about(images[0][0]):
+        given = given_palette(workspace, images[0][0], choices.options)
+    label_file = character.label_file if choices.analyze or says_meaning(given) else None
+
+    def guess(named_by: Palette | None = None) -> Labelling:
+        if label_file:
+            return labelled(label_file, frames)
+        if not any(image.is_pixel_art for _, image in images):
+            return named_by_color(frames, character.name)
+        return _inferred([image for _, image in images], character.name, choices.confidence, named_by)
+
+    if given and (says_meaning(given) or not choices.analyze) and not (label_file and is_palette_of(label_file, given)):
+        labelling = read_through(given, frames, guess)
+    elif choices.analyze or label_file:
+        labelling = guess(given)
+    else:
+        labelling = named_by_color(frames, character.name)
+    return Reading(frames, labelling, given, label_file)
+
+
+def labelled(label_file: LabelFile, frames: Sequence[Pixels]) -> Labelling:
+    if not label_file.original:
+        return label_file.labels.read(frames, label_file.labels.palette.colors if label_file.owns_palette else ())
+    return in_own_colors(read_as_original(label_file.labels, label_file.colors, frames), label_file.colors, frames)
+
+
+def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, named_by: Palette | None) -> Labelling:
+    from pxl.analysis.analyzer import infer_roles
+
+    frames = [frame for image in images for frame in image.frames]
+    evidence = [clues for image in images for clues in image.evidence or [Evidence()] * len(image.frames)]
+    names = {color: tokens[0] for color, tokens in named_by.tokens_by_color.items()} if named_by else {}
+    names = {color: token for color, token in names.items() if token != hex_name(color)}
+    return infer_roles(frames, name, evidence if any(image.evidence for image in images) else (), confidence, names)
+
+
+def joined_readings(readings: Sequence[Reading]) -> Reading:
+    frames = [frame for reading in readings for frame in reading.frames]
+    return replace(readings[0], frames=frames, labelling=joined([reading.labelling for reading in readings]))

@@ -1,0 +1,183 @@
+"""Finding and opening label files, which lie beside their images or in a folder above them."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import Finding, PxlError, Span, quoted
+from pxl.language.labels import LabelsDef
+from pxl.language.scalars import string_value
+from pxl.resolve.module import Module
+from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file
+from pxl.workspace.files import Files
+
+if TYPE_CHECKING:
+    from pxl.labels.stored import Labels
+    from pxl.labels.swaps import SwapColors
+
+MOST_FOLDERS_ABOVE = 2
+_KEPT_OPEN = 64
+_IMAGE_NAME = re.compile(r"""(["'])(?:(?!\1).)*\.(?:a?png|gif|webp|bmp|ase|aseprite)\1""", re.IGNORECASE)
+_CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+# In a label file these warnings mean that some label would be misread.
+_DAMAGE = ("undefined_token", "duplicate_name", "duplicate_key", "unknown_field", "unknown_type")
+_REMEDY = "mend it, restore it from git, or delete it and run pxl label"
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFile:
+    path: Path
+    images: Sequence[Path]  # Those that it names, which need not all exist.
+    labels: "Labels"
+    original: "LabelFile | None" = None  # Of a swap, which has its original's labels.
+    colors: "SwapColors" = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.path.name[: -len(LABELS_SUFFIX)]
+
+    @property
+    def token_colors(self) -> dict[str, RGBA]:
+        """For a swap, its own."""
+        became = {old: color for color, olds in reversed(list(self.colors.items())) for old in olds}
+        return {name: became.get(color, color) for name, color in self.labels.palette.colors.items()}
+
+    @property
+    def owns_palette(self) -> bool:
+        """Whether its palette is written in it, and not in a file that other art may use."""
+        return identity(Path(self.labels.palette.span.source.name)) == identity(self.path)
+
+    @property
+    def sources(self) -> list[Path]:
+        """The files that the labels are read from."""
+        palette_file = Path(self.labels.palette.span.source.name)
+        return list(dict.fromkeys([self.path, (self.original or self).path, palette_file]))
+
+
+def identity(path: Path) -> str:
+    """The same for each spelling of a path. macOS may store "é" as two characters."""
+    return normalize("NFC", os.path.abspath(path))
+
+
+def folder_above(folder: Path) -> Path:
+    return Path(os.path.normpath(folder / ".."))
+
+
+class LabelFiles:
+    """The label files as they were when each was first asked for."""
+
+    def __init__(self, files: Files, open_source: Callable[[Path], Module]) -> None:
+        self._files, self._open_source = files, open_source
+        self.open = lru_cache(_KEPT_OPEN)(self._open)
+        self.mentions = cache(self._mentions)
+        self._by_image = cache(self._index_by_image)
+
+    def _mentions(self, folder: Path) -> dict[Path, list[Path]]:
+        """Each label file of a folder, with the images whose names its text holds. None is parsed for this."""
+        found: dict[Path, list[Path]] = {}
+        for path in filter(is_label_file, map(folder.joinpath, self._files.file_names(folder))):
+            found[path] = []
+            with suppress(PxlError):
+                names = (string_value(name[0]) for name in _IMAGE_NAME.finditer(self._files.text(path)))
+                found[path] = [self._image_path(path, name.replace("\\", "/")) for name in names]
+        return found
+
+    def _index_by_image(self, folder: Path) -> dict[str, list[Path]]:
+        index: dict[str, list[Path]] = {}
+        for path, images in self.mentions(folder).items():
+            for image in dict.fromkeys(map(identity, images)):
+                index.setdefault(image, []).append(path)
+        return index
+
+    def folders_for(self, image: Path) -> list[Path]:
+        """Those in which a label file may name the image."""
+        folders = [image.parent]
+        for _ in range(MOST_FOLDERS_ABOVE):
+            folders.append(folder_above(folders[-1]))
+        return list(dict.fromkeys(folders))
+
+    def mentioning(self, image: Path) -> list[Path]:
+        name = identity(image)
+        return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(name, ())]
+
+    def readable_in(self, folder: Path) -> Iterator[LabelFile]:
+        for path in self.mentions(folder):
+            with suppress(PxlError):
+                yield self.open(path)
+
+    def swaps_of(self, original: LabelFile) -> list[LabelFile]:
+        """Those that lie in its folder, or in a folder beside that. A damaged one is reported when it is used."""
+        folders, above = [original.path.parent], folder_above(original.path.parent)
+        with suppress(OSError, ValueError):
+            folders += map(above.joinpath, self._files.entries(above)[0])
+        paths = {identity(path): path for folder in reversed(folders) for path in self.mentions(folder)}
+        swaps = []
+        for path in sorted(paths.values()):
+            with suppress(PxlError):
+                file = self.open(path) if original.path.name in self._files.text(path) else None
+                if file and file.original and identity(file.original.path) == identity(original.path):
+                    swaps.append(file)
+        return swaps
+
+    def naming(self, image: Path) -> LabelFile | None:
+        """Raises PxlError if the file that names the image is damaged, or if two name it."""
+        name = identity(image)
+        found = [file for file in map(self.open, self.mentioning(image)) if name in map(identity, file.images)]
+        if len(found) > 1:
+            message = f"both this and {found[0].path} label {image}"
+            raise PxlError(message, "take the image out of one of them", span=Span.of_file(found[1].path))
+        return found[0] if found else None
+
+    def _image_path(self, label_file: Path, written: str) -> Path:
+        return Path(self._files.as_stored(os.path.normpath(label_file.parent / written)))
+
+    def _open(self, path: Path) -> LabelFile:
+        """Raises one PxlError for a file that is damaged in any way."""
+        module, definition = self._parsed(path)
+        images = [self._image_path(path, written) for written in definition.images]
+        if not definition.swap_of:
+            return LabelFile(path, images, _labels(module, definition))
+        written, span = definition.swap_of
+        original = Path(os.path.normpath(path.parent / written))
+        if not (is_label_file(original) and self._files.is_file(original)) or self._parsed(original)[1].swap_of:
+            message = f"{quoted(written)} is not the label file of an original"
+            raise PxlError(message, _REMEDY, rule="unresolved_import", span=span)
+        return LabelFile(path, images, self.open(original).labels, self.open(original), definition.colors)
+
+    def _parsed(self, path: Path) -> tuple[Module, LabelsDef]:
+        module = self._open_source(path)
+        source = module.document.source
+        if conflict := _CONFLICT.search(source.text):
+            advice = "settle it, or take one side with git checkout --ours or --theirs"
+            raise PxlError("this label file has a merge conflict", advice, span=Span(source, *conflict.span(1)))
+        _raise_damage(module.document.findings)
+        definitions = list(module.document.objects["labels"].values())
+        if len(definitions) != 1:
+            message = 'this label file is damaged: it must hold one object of the type "labels"'
+            raise PxlError(message, _REMEDY, span=Span.of_file(path))
+        return module, definitions[0]
+
+
+def _labels(module: Module, definition: LabelsDef) -> "Labels":
+    from pxl.labels.stored import Labels, map_in
+
+    assert definition.palette
+    findings: list[Finding] = []
+    palette = module.palette(definition.palette, findings)
+    drawn = [module.drawn(name) for name in sorted(module.document.sprites)]
+    _raise_damage([*findings, *(finding for sprite in drawn for finding in sprite.findings)])
+    return Labels(palette, [map_in(palette, sprite.drawing) for sprite in drawn if sprite.drawing])
+
+
+def _raise_damage(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        if finding.severity == "error" or finding.rule in _DAMAGE:
+            rule = finding.rule if finding.severity == "error" else "invalid_value"
+            raise PxlError(f"these labels cannot be used: {finding.with_remedy}", _REMEDY, rule=rule, span=finding.span)

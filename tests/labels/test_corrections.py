@@ -1,0 +1,135 @@
+"""A correction changes what it says, in every view, and nothing else."""
+
+import random
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from characters import BOY_INKS, FRONT, painted
+from labelled import boy, crouching, errors, parts, tokens
+from projects import built
+
+from helpers import pxl, rgba, save, write
+
+
+def edit(*arguments):
+    run = pxl("edit", *arguments)
+    assert run.status == 0, run.said
+    return run
+
+
+def test_a_boot_is_named_with_its_twin_in_every_view_and_the_hair_stays():
+    right = [parts(image).tolist() for image in boy("right")]
+    images = boy(has_boots=False)
+    assert "not found" not in edit(images[0], "--piece", "5,22=shoes").err
+    assert [parts(image).tolist() for image in images] == right
+
+
+@pytest.mark.parametrize("point", ["8,3", "8,2", "15,4"], ids=["base", "highlight", "shadow"])
+def test_pointing_at_any_shade_corrects_the_material(point):
+    images = boy()
+    expected = [np.where(parts(image) == "hair", "hat", parts(image)).tolist() for image in images]
+    edit(images[0], "--piece", f"{point}=hat")
+    assert [parts(image).tolist() for image in images] == expected
+    assert tokens(images[1])[3, 8] == "hat"
+
+
+def test_a_frame_that_lacks_the_piece_is_named():
+    run = edit(boy()[0], "--piece", "5,8=mouth")
+    assert 'that piece was not found in "boy_back"' in run.err
+
+
+@pytest.mark.parametrize(
+    "flags", [["--piece", "8,2=hat", "--box", "0,0,18,4"], ["--paint", "3,2,12,1 5,1,8,1 2,3,14,1=hat"]]
+)
+def test_a_piece_can_be_cut(flags):
+    images = boy()
+    expected = [parts(image) for image in images]
+    edit(images[0], *flags)
+    for image, before in zip(images, expected):
+        before[:4][before[:4] == "hair"] = "hat"
+        assert parts(image).tolist() == before.tolist()
+    assert parts(save(images[0], crouching(rgba(images[0])))).tolist() == crouching(expected[0]).tolist()
+
+
+def test_a_second_ramp_is_dyed_with_its_part_and_can_be_joined_to_it():
+    front = boy()[0]
+    edit(front, "--rename", "legs-shadow=shirt-2-shadow", "--rename", "legs=shirt-2")
+    pxl("recolor", front, "--set", "shirt=#c02020", "-o", "red.png")
+    red, is_shirt = rgba("red.png").astype(int), parts(front) == "shirt"
+    assert np.array_equal((red != rgba(front)).any(-1), is_shirt)
+    assert (red[is_shirt, 0] > red[is_shirt, 1]).all() and len(np.unique(red[is_shirt], axis=0)) == 4
+    edit(front, "--piece", "5,19=shirt")
+    assert "shirt-2" not in Path("art/boy.labels.pxl").read_text()
+    assert np.array_equal(parts(front) == "shirt", is_shirt)
+
+
+def test_on_a_sheet_of_several_people_only_one_is_corrected():
+    others = [BOY_INKS | {"T": color, "t": color, "L": "#eee", "l": "#eee"} for color in ("#a040c0", "#40a040")]
+    sheet = save("people.png", np.hstack([painted(FRONT, inks) for inks in (BOY_INKS, BOY_INKS, *others)]))
+    changed = edit(sheet, "--grid", "18x24", "--paint", "8,3=feather", "--json").json["changed"]
+    assert [(one["sprite"], one["pixels"]) for one in changed] == [("people-0", [[8, 3]]), ("people-1", [[8, 3]])]
+    assert tokens(sheet)[3, 8] == "feather"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_corrections_and_redraws_change_only_the_reported_pixels(seed):
+    rng, images = random.Random(seed), boy(has_boots=seed % 2)
+    for _ in range(6):
+        image = rng.choice(images)
+        pixels = rgba(image)
+        spots = np.argwhere(pixels[..., 3]).tolist()
+        (y, x), (row, column) = rng.choice(spots), rng.choice(spots)
+        if rng.random() < 0.5:
+            pixels[row : row + 2, column : column + 2] = rng.choice(
+                [pixels[y, x].copy(), (rng.randrange(256), 9, 99, 255)]
+            )
+            save(image, rng.choice([pixels, pixels[:, ::-1].copy(), np.pad(pixels, ((2, 0), (1, 0), (0, 0)))]))
+            y, x = rng.choice(np.argwhere(rgba(image)[..., 3]).tolist())
+        part = rng.choice(["hair", "hat", "shirt", "skin", "shoes", "eye", "outline"])
+        box = f"{max(0, x - 2)},{max(0, y - 2)},5,4"
+        flags = rng.choice([[], ["--box", box], ["--extent", "token"], ["--extent", "ramp"]])
+        flags = ["--paint", f"{box}={part}"] if rng.random() < 0.2 else ["--piece", f"{x},{y}={part}", *flags]
+        expected = {other.as_posix(): (parts(other), other.read_bytes()) for other in images}
+        for change in edit(image, *flags, "--json").json["changed"]:
+            columns, rows = np.transpose(change["pixels"])
+            expected[change["file"]][0][rows, columns] = part
+        for other in images:
+            assert parts(other).tolist() == expected[other.as_posix()][0].tolist(), flags
+            assert other.read_bytes() == expected[other.as_posix()][1]
+        assert (parts(image)[y, x], errors("art/boy.labels.pxl", "--ignore", "recommended")) == (part, [])
+
+
+def variant():
+    return tomllib.loads(Path("pxl.toml").read_text())["variants"]["blue"]
+
+
+def test_a_rename_reaches_the_variants_and_the_required_tokens():
+    front = boy()[0]
+    tables = '[variants.blue] # Ours.\nset = { shirt = "#00f" }\nhue = 9\ntokens = ["shirt"]\n'
+    write("pxl.toml", f'{tables}[artwork."art/*.png"]\nrequired_tokens = ["shirt"]\n')
+    edit(front, "--rename", "shirt=robe")
+    assert variant() == {"set": {"robe": "#00f"}, "hue": 9, "tokens": ["robe"]}
+    assert (errors(), "# Ours." in Path("pxl.toml").read_text()) == ([], True)
+    built()
+
+
+def test_a_variant_keeps_the_old_name_for_other_art_and_never_reaches_more():
+    front = boy()[0]
+    write("pxl.toml", '[variants.blue]\nset = { shirt = "#00f" }\n')
+    write(
+        "girl.pxl",
+        '{type: "sprite", name: "girl", palette: {shirt: "red", cape: "tan"}, legend: {s: "shirt"}, map: ["s"]}',
+    )
+    run = pxl("edit", front, "--rename", "shirt=cape")
+    assert (run.status, 'other art that has "cape"' in run.err) == (1, True)
+    edit(front, "--rename", "shirt=robe")
+    assert variant() == {"set": {"shirt": "#00f", "robe": "#00f"}}
+
+
+def test_a_merge_does_not_take_a_token_from_under_a_variant():
+    front = boy()[0]
+    write("pxl.toml", '[variants.blue]\nset = { shoes = "#00f" }\n')
+    run = pxl("edit", front, "--merge", "shoes=hair")
+    assert (run.status, 'names "shoes"' in run.err) == (1, True)

@@ -1,0 +1,38 @@
+"""Label files as they were first written, and a project that version 0.2.0 adopted and corrected."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from labelled import errors, parts, tokens
+
+from helpers import pxl
+
+HERE = Path(__file__).parent
+
+
+def test_stored_derived_swapped_and_new_frames_have_the_same_tokens():
+    for name, rows in json.loads((HERE / "labels-1/tokens.json").read_text()).items():
+        assert [" ".join(token or "." for token in row) for row in tokens(HERE / "labels-1" / name)] == rows, name
+
+
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_an_adopted_project_keeps_its_corrections(is_migrated):
+    shutil.copytree(HERE / "adopted-0.2", ".", dirs_exist_ok=True)
+    if is_migrated:
+        assert pxl("label", ".").status == 0
+        palette = Path("palettes/boy.pxl")
+        palette.write_text(palette.read_text().partition("  pieces:")[0] + "}\n")
+    for name, corrected in json.loads(Path("corrected.json").read_text()).items():
+        for part, points in corrected.items():
+            assert np.argwhere(parts(f"boy/{name}") == part)[:, ::-1].tolist() == points
+    assert errors() == []
+
+
+def test_a_correction_of_an_adopted_project_goes_into_its_palette():
+    shutil.copytree(HERE / "adopted-0.2", ".", dirs_exist_ok=True)
+    assert pxl("edit", "boy/walk_2.png", "--piece", "6,23=boots").status == 0
+    assert ("boots" in Path("palettes/boy.pxl").read_text(), "clogs" in parts("boy/walk_1.png")) == (True, False)
+    assert ("gloves" in parts("boy/walk_1.png"), errors()) == (True, [])
