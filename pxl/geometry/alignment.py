@@ -79,7 +79,6 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
     # Where no colours agree, as in a repainted frame, the silhouettes decide.
     first = int((2 * equal.sum(1) + (moved != 0).sum(1)).argmax())
     chosen, explained = [shifts[first]], equal[first]
-    score = int(explained.sum())
     # In a flat area any shift explains pixels, so a further one must also have moved whole patches.
     is_voted = np.array([votes.get(shift, 0) >= _LEAST_VOTES for shift in shifts])
     while len(chosen) < _MOST_SHIFTS:
@@ -89,7 +88,7 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
             break
         chosen.append(shifts[best])
         explained = explained | equal[best]
-    return chosen, score
+    return chosen, int(explained.sum())
 
 
 def _shifts_by_box(before: Pattern, after: Pattern) -> list[Point]:

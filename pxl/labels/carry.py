@@ -66,7 +66,7 @@ class Match(NamedTuple):
 
     reference: Reference
     shifts: list[Point]
-    score: float  # The share of their pixels that the first shift explains.
+    score: float  # The share of their pixels that the shifts explain.
 
 
 class Carried(NamedTuple):
@@ -79,9 +79,9 @@ class Carried(NamedTuple):
 def match(reference: Reference, frame: Frame) -> Match:
     area = max(sum(reference.counts.values()), sum(frame.counts.values()), 1)
     shifts, equal = align(reference, frame)
-    if equal < area:
+    if equal < area or len(shifts) > 1:
         mirrored_shifts, mirrored_equal = align(reference.mirrored, frame)
-        if mirrored_equal > equal:
+        if (mirrored_equal, -len(mirrored_shifts)) > (equal, -len(shifts)):
             return Match(reference.mirrored, mirrored_shifts, mirrored_equal / area)
     return Match(reference, shifts, equal / area)
 
@@ -116,9 +116,9 @@ class References:
         matches = []
         for reference in self.likeliest(frame):
             matches.append(match(reference, frame))
-            if matches[-1].score == 1:
+            if matches[-1].score == 1 and len(matches[-1].shifts) == 1:
                 break
-        return sorted(matches, key=lambda found: -found.score)
+        return sorted(matches, key=lambda found: (-found.score, len(found.shifts)))
 
 
 def carry(found: Match, frame: Frame) -> Carried:

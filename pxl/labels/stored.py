@@ -20,13 +20,15 @@ from pxl.semantics.parts import other_side, part_of
 
 # One frame is stored even if the palette alone labels it, so that a repaint in new colours keeps its parts.
 _LARGEST_SAMPLE = 64 * 64
+_MOST_GUESSED = 0.1
 
 
 class _Derived(NamedTuple):
     tokens: Ints  # -1 where the palette lacks the colour.
     under: Ints  # The token that the most similar stored frame has at each pixel's place.
     doubt: Doubt
-    guarded: Mask  # The eyes that would be missed if they were painted over.
+    guarded: Mask = EMPTY  # The eyes that would be missed if they were painted over.
+    guessed: int = 0  # How many pixels of shared colours lie elsewhere than in the stored frame.
 
 
 class Labels:
@@ -82,7 +84,7 @@ class Labels:
         matches = self.references.best_matches(frame) if frame.counts else []
         if not matches:
             doubt = Doubt(Mask.of(self._is_shared[usual]), self._shared_anchors)
-            return _Derived(usual, np.full_like(usual, NONE), doubt, EMPTY)
+            return _Derived(usual, np.full_like(usual, NONE), doubt)
         carried = carry(matches[0], frame)
         tokens, unsure = carried.labels, carried.unsure
         # The most similar frame may lack a colour, as a back view lacks that of the eyes.
@@ -100,19 +102,23 @@ class Labels:
         # On the same face the anchors are known, even if one has slipped. On a new pose their places are guessed.
         unchecked = unchecked - self._shared_anchors if face.is_same else unchecked | self._shared_anchors
         lost = {names[index]: place for index, place in face.lost.items()}
-        return _Derived(tokens, carried.under, Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost), face.eyes)
+        doubt = Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost)
+        guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
+        return _Derived(tokens, carried.under, doubt, face.eyes, guessed)
 
     def gives(self, drawing: Drawing) -> bool:
         """Whether the frame is derived exactly and with no doubt, and would miss its eyes."""
         tokens = drawing.token_map
         derived = self._derive(Frame(self._inks[tokens]), by_color(self.palette, [drawing.pixels])[0])
-        is_certain = not (derived.doubt.unsure or derived.doubt.lost)
+        # A frame that is only derived by luck would lose its labels when it is next redrawn.
+        is_near = derived.guessed <= _MOST_GUESSED * np.count_nonzero(tokens >= 0)
+        is_certain = is_near and not (derived.doubt.unsure or derived.doubt.lost)
         is_guarded = derived.guarded.holds(Mask.of(self._kinds.is_eye[tokens]))
         return is_certain and is_guarded and np.array_equal(derived.tokens, tokens)
 
 
 def _unchanged(tokens: Ints) -> _Derived:
-    return _Derived(tokens, tokens, Doubt(), EMPTY)
+    return _Derived(tokens, tokens, Doubt())
 
 
 def storable_palette(guessed: Palette) -> Palette:

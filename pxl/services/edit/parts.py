@@ -48,7 +48,7 @@ def chosen_pixels(drawing: Drawing, edit: NamePiece | PaintPart, origin: Point =
     if edit.extent != "piece":
         return [Mask.of(showing(drawing, _whole_tokens(drawing, point, edit)))]
     tokens = material_at(drawing, point, edit.part)
-    piece = piece_at(drawing, point, tokens)
+    piece = piece_at(drawing, point, tokens, edit.part)
     if edit.box:
         piece = piece.clipped(_box(edit.box).moved(-origin[0], -origin[1]))
         if point not in piece:
