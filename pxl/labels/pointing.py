@@ -47,6 +47,10 @@ def material_at(drawing: Drawing, point: Point, part: str | None) -> set[str]:
     if part and role_of_part(part, palette) is not Role.FILL:
         return {token}
     ramp = {name for name in ramp_of(palette, token) if _may_be_shades(palette.colors[name], palette.colors[token])}
+    # If the part has this colour elsewhere, as hair has in the front view, the rest of the ramp is another material.
+    known = {color for name, color in palette.colors.items() if part and part_of(name) == part}
+    if palette.colors[token] in known and palette.colors[palette.base_of(token)] not in known:
+        ramp = {name for name in ramp if palette.colors[name] in known}
     # A face is hardly ever misnamed. A shade of it that is pointed at has been put into the wrong ramp.
     face = face_of(drawing)
     if part != "skin" and palette.parent_of(token) and face[point[1], point[0]]:
@@ -93,9 +97,8 @@ def _elsewhere(drawing: Drawing, point: Point, part: str) -> Bits:
         return drawing.canvas.blank()
     figure = Mask.of(drawing.token_map >= 0).box
     heights = (np.arange(drawing.size[1]) - figure.top + 0.5) / figure.height
-    suits_new, suits_present = (
-        (heights >= _HEIGHTS[name][0]) & (heights <= _HEIGHTS[name][1]) for name in (part, present)
-    )
+    suits_new = (heights >= _HEIGHTS[part][0]) & (heights <= _HEIGHTS[part][1])
+    suits_present = (heights >= _HEIGHTS[present][0]) & (heights <= _HEIGHTS[present][1])
     if not suits_new[point[1]]:
         return drawing.canvas.blank()
     patches = label_alike(drawing.token_map + 1, corners=False)
