@@ -11,7 +11,7 @@ from pxl.formats import zstd
 from pxl.replay.canvas import canvases
 from pxl.replay.model import Put, Replay, Resize, Source, Track
 from pxl.replay.reader import open_replay
-from pxl.replay.recording import write_recording
+from pxl.replay.recording.writer import write_recording
 
 from helpers import INKS, picture, pxl, write
 

@@ -14,7 +14,7 @@ from sources import sprite
 
 from pxl import limits
 from pxl.replay.model import Put, Replay, Track
-from pxl.replay.recording import write_recording
+from pxl.replay.recording.writer import write_recording
 
 from helpers import picture, save, write
 

@@ -1,4 +1,4 @@
-"""What lies round every command: its streams, its arguments on Windows, and how it ends."""
+"""What lies round every command: its streams, its arguments on Windows, its extras, and how it ends."""
 
 import errno
 import glob
@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from pxl import limits
@@ -106,3 +106,14 @@ def _allow_escapes(terminal: io.TextIOWrapper) -> None:
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(terminal.fileno()))
         if kernel.GetConsoleMode(handle, ctypes.byref(mode)):
             kernel.SetConsoleMode(handle, mode.value | virtual_terminal)
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Goes round the imports of the command of that name. They also fail if a library is too old."""
+    try:
+        yield
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] == "pxl":
+            raise
+        raise PxlError(f'pxl {extra} needs the "{extra}" extra', f'run pip install "pxl-toolkit[{extra}]"') from None

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli.extras import needing
 from pxl.cli.output import example
+from pxl.cli.process import needing
 
 app = typer.Typer()
 

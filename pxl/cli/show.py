@@ -51,8 +51,7 @@ def show(
     """Show sprites in the terminal, and what each pixel is for."""
     from pxl.color.css import parse_color
     from pxl.services.batch import save_pictures
-    from pxl.services.describe.onion import Onion
-    from pxl.services.describe.show import Choice, show_paths, view_pictures, views_as_data
+    from pxl.services.describe.show import Choice, Onion, show_paths, view_pictures, views_as_data
     from pxl.services.requests import Destination
 
     destination = Destination.of(output)

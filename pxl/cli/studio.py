@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli.extras import needing
 from pxl.cli.output import example, remark, say
+from pxl.cli.process import needing
 
 app = typer.Typer()
 

@@ -21,8 +21,7 @@ from pxl.formats.aseprite.writer import encode_aseprite
 from pxl.formats.binary import damaged
 from pxl.formats.bmp import encode_bmp, read_bmp, repaint_bmp
 from pxl.formats.files import about, read_bytes, unreadable
-from pxl.formats.gif import repaint_gif, write_gif
-from pxl.formats.gif_reader import read_gif
+from pxl.formats.gif import read_gif, repaint_gif, write_gif
 from pxl.formats.indexed import MOST_COLORS, with_indexes
 from pxl.formats.keeping import kept_chunks, losses
 from pxl.formats.picture import CannotRepaint, Change, Format, Frames, Picture, Warn

@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pxl.color.oklab import oklab
-from pxl.color.oklch import oklch
+from pxl.color.oklab import oklab, oklch
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Point
 from pxl.geometry.flood import label, label_alike, pieces

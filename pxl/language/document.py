@@ -16,10 +16,12 @@ from pxl.language.nodes import Items, Node, Syntax, text_of
 from pxl.language.palettes import read_palette
 from pxl.language.parser import parse
 from pxl.language.regions import SHAPES
-from pxl.language.sprites import Reference, SpriteDef, VariantDef, read_sprite, read_variant, reference
+from pxl.language.sprites import CharacterMap, Reference, SpriteDef, VariantDef, read_sprite, read_variant, reference
 from pxl.language.states import StateRulesDef, read_state_rules
 from pxl.language.values import Reader
-from pxl.semantics.palette import Palette
+from pxl.semantics.animation import Animation
+from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Meaning, Palette
 
 # The key that lists them, for each group of objects that shares its names.
 GROUPS = {"palettes": "palette", "sprites": "picture", "animations": "animation"}
@@ -188,3 +190,23 @@ def _repeated_keys(syntax: Syntax) -> list[Finding]:
         message = f"{quoted(key)} is written twice; the last counts"
         findings.append(Finding("duplicate_key", last, message, advice, notes=((first, "the first is here"),)))
     return findings
+
+
+def image_document(drawings: Sequence[Drawing], animations: Sequence[Animation], span: Span) -> Document:
+    """An image's frames as objects, so that source can import them. The drawings are flat, and share one palette."""
+    document = Document(Syntax(span.source))
+    for drawing in drawings:
+        palette = document.palettes.setdefault(drawing.palette.name, drawing.palette)
+        cells = CharacterMap([Reference(name, span) for name in palette.colors], drawing.token_map, ())
+        document.sprites[drawing.name] = SpriteDef(
+            drawing.name, drawing.span, drawing.size, palette, Meaning({}, {}, {}), regions=(), map=cells,
+            background=None, origin=drawing.origin, boxes=drawing.boxes, is_damaged=False, borders=drawing.borders,
+        )  # fmt: skip
+    for one in animations:
+        frames, durations = zip(*((Reference(drawing.name, span), duration) for drawing, duration in one.frames))
+        tags = {name: (tag, span) for name, tag in one.tags.items()}
+        document.animations[one.name] = AnimationDef(
+            one.name, span, frames, durations, keyframes=None, source=None, duration=None, loop=one.loop, tags=tags,
+            boxes=(), operations=(), cycles=(), repeat=one.repeat,
+        )  # fmt: skip
+    return document

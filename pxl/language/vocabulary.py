@@ -1,4 +1,7 @@
-"""What may be written where. A path is an object's type and the keys that lead into it; lists add nothing to it."""
+"""What may be written where, and what each field means.
+
+A path is an object's type and the keys that lead into it. Lists add nothing to it.
+"""
 
 from collections.abc import Collection, Sequence
 from enum import Enum
@@ -12,6 +15,72 @@ from pxl.semantics.animation import DIRECTIONS, Tag
 from pxl.semantics.drawing import Borders
 from pxl.semantics.easing import NAMED
 from pxl.semantics.palette import Match, Relation, Role
+
+_OF_REGIONS = {
+    "points": "[[x, y], …]: these pixels",
+    "line": "[[x, y], …]: the points, joined in order",
+    "rect": "[x, y, width, height]: a filled rectangle",
+    "stroke": "[x, y, width, height]: the outline of a rectangle",
+    "circle": "[centre x, centre y, radius]: filled, and 2 × radius + 1 across",
+    "ellipse": "[centre x, centre y, radius across, radius down]: filled",
+    "polygon": "[[x, y], …]: the corners of a filled shape",
+    "path": '"M0 0 h4 v4 Z": a filled SVG path of M, L, H, V and Z',
+    "fill": '"inside(name)": all that this region encloses',
+    "union": "[shape, …]: the pixels that are in any of them",
+    "intersect": "[shape, …]: the pixels that are in all of them",
+    "base": "a shape, from which those in subtract are taken",
+    "subtract": "[shape, …]: what is taken from base",
+    "auto-outline": 'a region, a list, or "*" for the whole figure: the pixels just outside it',
+    "auto-shadow": "a region: its shape, moved by offset",
+    "offset": "[x, y]: how far auto-shadow is moved; by default [1, 1]",
+    "round": "the radius of the corners of a rect or a stroke",
+    "thickness": "the width of a stroke, a line or an auto-outline",
+    "seed": "for fill, [x, y] of a pixel in the room to fill; for jitter, any number",
+    "transform": '"rotate(45deg) flip-x": steps about the centre of the shape',
+    "repeat": "[across, down]: how many copies",
+    "spacing": "[x, y]: the gaps between the copies",
+    "offset-alternate": "true moves every other row of copies by half a step",
+    "jitter": "{ x: [min, max], y: [min, max] }: moves each pixel at random",
+    "x": "[min, max]: a range across, both ends included",
+    "y": "[min, max]: a range down, both ends included",
+    "except": "regions whose shapes are taken out",
+    "symmetric": '"x", "y", "xy" or a column: adds the mirror image, about the centre of the canvas or that column',
+    "z": "the paint order: a higher number lies on top",
+    "token": "the token to paint with, if not that of the region's name",
+    "role": "boundary, anchor, fill, shadow or highlight, in place of the token's",
+    "within": "regions that this one must lie in",
+    "adjacent-to": "regions that this one must touch",
+    "move": "[x, y]: how far the source's region is moved",
+}
+_OF_OBJECTS = {
+    "type": "palette, sprite, variant, composition, animation, state-rules or import",
+    "name": "what other objects call it",
+    "colors": "{ token: a CSS colour }",
+    "ramps": "{ token: { base, steps } }: shades that are made from one colour",
+    "roles": "{ token: boundary, anchor, fill, shadow or highlight }",
+    "relationships": "{ token: { type, target } }: derives-from, contained-within, adjacent-to or paired-with",
+    "size": "[width, height]",
+    "palette": 'a name, "@pico8", "@include:file#name", or { token: colour }',
+    "regions": "{ token: shape }, painted by rising z and then in order",
+    "legend": "{ character: token }, for the map",
+    "map": 'rows of characters, with "." for an empty pixel',
+    "background": "the token for pixels that nothing else covers",
+    "source": "the picture or animation that this one starts from",
+    "base": "the picture that this one is made from",
+    "derive": "true lets the shades of a changed token follow it",
+    "transform": 'steps from left to right, such as ["mirror-h", "rotate:90"]',
+    "layers": "what is drawn, bottom first",
+    "sprites": "the pictures that it takes, by name",
+    "cell_size": "[width, height] of one character of a layer's map",
+    "frames": "the names of its pictures, in order",
+    "keyframes": '{ "50%": { sprite, transform, opacity, offset } }',
+    "duration": 'milliseconds, or "0.2s": of each frame, or with keyframes, of the whole',
+    "durations": "a time for each frame",
+    "fps": "frames a second",
+    "loop": "false plays it once",
+    "tags": "{ name: { start, end } }: stretches of frames, counted from 0",
+    "metadata": "your own data, and origin: [x, y] and boxes",
+}
 
 
 class Named(Enum):
@@ -131,3 +200,11 @@ def values_at(path: Sequence[str]) -> Words:
         case [kind, "transform"] | [kind, "transform", "op"] | [kind, "layers", "transform"]:
             return [name for name in ARGUMENTS if kind == "animation" or name not in FRAME_OPERATIONS]
     return ()
+
+
+def meaning(path: Sequence[str], key: str) -> str:
+    """Of a key in the object at `path`. Empty for a rare field, and for a key that is a name."""
+    fields = keys_at(path)
+    if isinstance(fields, Named) or key not in fields:
+        return ""
+    return (_OF_OBJECTS if len(path) == 1 else _OF_REGIONS if path[1] == "regions" else {}).get(key, "")

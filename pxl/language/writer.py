@@ -12,9 +12,8 @@ from pxl import limits
 from pxl.color.rgba import RGBA, to_hex
 from pxl.geometry.flood import boxes_of
 from pxl.geometry.mask import Ints
-from pxl.language.layers import Part, paint_order, trace_parts
 from pxl.language.layout import Noted, object_text
-from pxl.language.tracer import trace
+from pxl.language.tracer import Part, paint_order, trace, trace_parts
 from pxl.semantics.animation import Animation, Tag
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Mark, Match, Palette, Relation, Relationship

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from base64 import b64encode
 from collections.abc import Callable
 from functools import cache, wraps
 from importlib.resources import files
@@ -13,11 +14,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from mcp.server import MCPServer
-from mcp.types import CallToolResult, ToolAnnotations
+from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from pxl.diagnostics import PxlError, counted, json_path, listed, quoted
-from pxl.mcp.results import MOST_CHARACTERS, report_result, text_result
 from pxl.release import version
 from pxl.services.check.checker import summary
 from pxl.services.check.fixes import fix_findings
@@ -25,13 +25,16 @@ from pxl.services.edit import service as editing
 from pxl.services.edit import strokes as drawing
 from pxl.services.edit.edits import Edit, read_edits
 from pxl.services.edit.queries import token_rows
-from pxl.services.folder import Folder
+from pxl.services.folder import Folder, Seen
 from pxl.services.importer import ImportOptions, import_paths
+from pxl.services.report import Report
 from pxl.services.requests import ImageOptions, Run, Selection, is_source, rule_names
 from pxl.services.transform.recolor import recolorings
 from pxl.services.transform.resize import Method, Scaling
 from pxl.services.transform.transformer import Change, TransformOptions, transform_paths
 
+MOST_CHARACTERS = 100_000  # More would crowd out all else that an assistant has read.
+_MOST_LISTED = 50
 _INSTRUCTIONS = (
     "Pixel art in one folder: images, and .pxl source that says what each colour is for. Paths count from that folder. "
     "Call `guide` before writing source. A tool that changes files answers with their findings and their picture, read "
@@ -39,6 +42,25 @@ _INSTRUCTIONS = (
 )
 _NUMBERS = {"points": 2, "flood": 2, "circle": 3, "rect": 4, "line": 4, "ellipse": 4}
 _UNWRITTEN = Run(dry_run=True)  # The folder writes, once it has seen where each output would go.
+
+
+def text_result(text: str, *, failed: bool = False) -> CallToolResult:
+    sendable = text.encode(errors="replace").decode()  # A byte of a file may be no UTF-8.
+    return CallToolResult(content=[TextContent(text=sendable)], is_error=failed)
+
+
+def report_result(report: Report[Any], *, failed: bool | None = None, **more: Any) -> CallToolResult:
+    """The JSON of the commands, with long lists cut, and the picture if there is one."""
+    seen = report.data if isinstance(report.data, Seen) else Seen()
+    data = more | report.as_json() | ({"sprites": seen.sprites} if seen.sprites else {})
+    for key, value in list(data.items()):
+        if isinstance(value, list) and len(value) > _MOST_LISTED:
+            data |= {key: value[:_MOST_LISTED], f"{key}_left_out": len(value) - _MOST_LISTED}
+    result = text_result(json.dumps(data, ensure_ascii=False), failed=report.failed if failed is None else failed)
+    if seen.picture:
+        picture: ContentBlock = ImageContent(data=b64encode(seen.picture).decode(), mime_type="image/png")
+        result.content.append(picture)
+    return result
 
 
 class _Server(MCPServer):

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pxl.color.pixels import packed
+from pxl.color.pixels import Colors, packed
 from pxl.formats.files import about
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Box, grow
-from pxl.replay.canvas import Canvas
-from pxl.replay.changes import Change, Colors, carried, changes, distinct
+from pxl.replay.canvas import Canvas, Change, carried, changes, distinct
 from pxl.replay.model import Replay, Resize
 from pxl.semantics.drawing import Pixels
 from pxl.semantics.evidence import Evidence

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import packed
-from pxl.replay.canvas import Canvas, refitted
-from pxl.replay.changes import PASTE_COLORS, carried, changes
+from pxl.replay.canvas import PASTE_COLORS, Canvas, carried, changes, refitted
 from pxl.replay.model import Replay, Resize
 from pxl.semantics.drawing import Pixels
 

@@ -43,7 +43,7 @@ def _read(
     data: bytes, name: str, size: Size | None, parent: Path | None, saved: Callable[[], Pixels] | None, read: Read
 ) -> Replay:
     if data.startswith(b"\x89PXLR") or name.lower().endswith(RECORDING_SUFFIX):
-        from pxl.replay.recording import read_recording
+        from pxl.replay.recording.reader import read_recording
 
         return read_recording(data, name)
     pixie = read_pixie(data, name)

@@ -10,8 +10,7 @@ import numpy as np
 from pxl.color.pixels import Size, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import counted, json_path
-from pxl.replay.canvas import Canvas, canvas_at, figures_of
-from pxl.replay.changes import PASTE_COLORS, Change, changes
+from pxl.replay.canvas import PASTE_COLORS, Canvas, Change, canvas_at, changes, figures_of
 from pxl.replay.model import Op, Replay, Resize
 from pxl.replay.origins import contributions
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from pxl.diagnostics import Finding, PxlError, Source, Span, did_you_mean, raise_first_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette
-from pxl.language.document import Document, read_document
-from pxl.language.image_document import image_document
+from pxl.language.document import Document, image_document, read_document
 from pxl.resolve.builtins import builtin_names, builtin_palette
 from pxl.resolve.module import Module
 from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame

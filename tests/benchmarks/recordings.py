@@ -15,7 +15,7 @@ import numpy as np
 from pxl.replay.model import Put, Replay, Track
 from pxl.replay.playback import Seeker
 from pxl.replay.reader import open_replay
-from pxl.replay.recording import write_recording
+from pxl.replay.recording.writer import write_recording
 from pxl.replay.verifier import verify
 
 SEEKS = 200

@@ -1,7 +1,7 @@
 import numpy as np
 from coloraide import Color
 
-from pxl.color.oklch import from_oklch, oklch
+from pxl.color.oklab import from_oklch, oklch
 
 
 def test_every_colour_comes_back():

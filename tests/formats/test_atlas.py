@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 from projects import WALK, block, built, cut, data, project
 
-from pxl.formats.atlas.aseprite import pixi_files
-from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import GodotOptions, godot_files
+from pxl.formats.atlas.json_data import generic_files, pixi_files
 from pxl.formats.atlas.libgdx import libgdx_files
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.atlas.packer import Packing, pack

@@ -13,12 +13,12 @@ from fuzz.mutation import Mutator
 
 from pxl.formats import zstd
 from pxl.replay.canvas import canvas_at
-from pxl.replay.checkpoints import first_parting, read_checkpoints, sidecar_bytes
 from pxl.replay.model import Dots, Put, Resize, Track
 from pxl.replay.reader import open_replay
-from pxl.replay.recording import Writer, read_recording
-from pxl.replay.recording.chunks import OPENING, chunks, framed
-from pxl.replay.recording.records import SEAL
+from pxl.replay.recording.reader import read_recording
+from pxl.replay.recording.records import OPENING, SEAL, chunks, framed
+from pxl.replay.recording.writer import Writer
+from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_bytes
 
 from helpers import picture, write
 

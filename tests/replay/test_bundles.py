@@ -32,7 +32,7 @@ from pxl.replay.bundle import writer
 from pxl.replay.bundle.reader import Reader
 from pxl.replay.model import Put, Replay, Track
 from pxl.replay.reader import open_replay
-from pxl.replay.recording import write_recording
+from pxl.replay.recording.writer import write_recording
 
 from helpers import ROOT, needs_posix, picture, pxl, write
 

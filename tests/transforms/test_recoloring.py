@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import pxl as api
-from pxl.color.oklab import distances, lightness
-from pxl.color.oklch import oklch
+from pxl.color.oklab import distances, lightness, oklch
 from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.transforms.recolor.materials import Materials
 from pxl.transforms.recolor.shades import with_colors

@@ -10,7 +10,7 @@ from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 
 # Each has an `app`, whose commands are listed in this order.
-_MODULES = ("info", "play", "render", "verify", "scan", "record", "convert", "bundle")
+_MODULES = ("inspection", "convert", "scan", "record", "bundle")
 
 
 class _Deferred(TyperGroup):

@@ -9,9 +9,8 @@ import numpy as np
 from pxl.color.pixels import Colors, Pixels, as_colors, channels, color_counts, packed
 from pxl.color.rgba import RGBA
 from pxl.formats.aseprite import model, writer
-from pxl.formats.aseprite.cels import CelReader
 from pxl.formats.aseprite.chunks import read_sprite
-from pxl.formats.aseprite.compositor import layer_name, read_aseprite
+from pxl.formats.aseprite.compositor import CelReader, layer_name, read_aseprite
 from pxl.formats.aseprite.model import Bitmap, Layer, Sprite
 from pxl.formats.indexed import repainted_indexes
 from pxl.formats.picture import CannotRepaint, Change

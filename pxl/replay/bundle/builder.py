@@ -11,10 +11,9 @@ from pxl import limits
 from pxl.color.pixels import picture_hash
 from pxl.diagnostics import Finding, PxlError, Span
 from pxl.formats.files import about
-from pxl.replay.bundle.consent import Consent, Pseudonyms
 from pxl.replay.bundle.records import day_of
-from pxl.replay.bundle.scrubber import Scrubber, credited
-from pxl.replay.bundle.selection import Candidate, left_out, objections
+from pxl.replay.bundle.scrubber import Pseudonyms, Scrubber, credited
+from pxl.replay.bundle.selection import Candidate, Consent, left_out, objections
 from pxl.replay.bundle.writer import BundleWriter
 from pxl.replay.canvas import Canvas, canvas_at
 from pxl.replay.findings import Kind

@@ -1,9 +1,14 @@
-"""Replacing what points to a person in a note."""
+"""Replacing what points to a person: authors and files by pseudonyms, and the names in a note by placeholders."""
 
+import hmac
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
+
+from pxl.replay.model import Track
+from pxl.replay.people import folded
 
 _TRAILER = r"^[ \t]*(?:[a-z-]{1,30}-(?:by|to)|cc|author|from):"
 _CREDITED = re.compile(_TRAILER + "(.*)", re.IGNORECASE | re.MULTILINE)
@@ -78,3 +83,21 @@ class Scrubber:
         pieces = _WORD.findall(f"{plain} {_plain(_HUMP.sub(' ', word))}")
         is_known = plain in self._handles or not self._words.isdisjoint(pieces)
         return is_known or any(name in plain for name in self._anywhere)
+
+
+class Pseudonyms:
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+
+    def _of(self, kind: str, *facts: object) -> str:
+        return f"{kind}:{hmac.digest(self._secret, json.dumps([kind, *facts]).encode(), 'sha256')[:16].hex()}"
+
+    def author(self, track: Track) -> str:
+        # By the name first: git knows an address, and a recorder may not.
+        return self._of("p", folded(track.author) or folded(track.address))
+
+    def artwork(self, name: str | None) -> str:
+        return self._of("a", unicodedata.normalize("NFC", name or ""))
+
+    def recording(self, *facts: object) -> str:
+        return self._of("r", *facts)

@@ -1,20 +1,43 @@
 """Choosing the recordings that may be shared. Each is shared whole or left out whole, with a reason."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from pxl.formats.files import about
-from pxl.replay.bundle.consent import Consent
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Timeline
-from pxl.replay.model import Replay, Source
-from pxl.replay.people import co_authors, written
+from pxl.replay.model import Replay, Source, Track
+from pxl.replay.people import co_authors, folded, identity, is_author, name_of, written
 from pxl.replay.reader import open_replay
 
 _VOUCH = "if you know that it holds no one else's work, name it with --vouch"
+
+
+class Consent:
+    def __init__(self, people: Iterable[str] = ()) -> None:
+        """Each is a name, an address, or "name <address>"."""
+        self.people = {identity(person): person for person in people if identity(person)}
+        self._met: set[str] = set()
+
+    def _lists(self, *identities: str) -> bool:
+        found = self.people.keys() & identities
+        self._met |= found
+        return bool(found)
+
+    def covers_track(self, track: Track) -> bool:
+        return self._lists(folded(track.author), folded(track.address)) or track.is_shared
+
+    def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
+        """Whether they are on the list, or shared one of this recording's tracks."""
+        is_listed = self._lists(identity(person), name_of(person))
+        return is_listed or any(is_author(person, track) and self.covers_track(track) for track in tracks)
+
+    def unmet(self) -> list[str]:
+        """Those on the list who have matched nobody so far."""
+        return [person for key, person in self.people.items() if key not in self._met]
 
 
 class Objection(NamedTuple):

@@ -3,7 +3,9 @@
 The structure is checked on reading. Pixels are unpacked each time that an op is played, so one image is held at a time.
 """
 
+import base64
 import binascii
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,18 +14,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Size, cleared
+from pxl.color.pixels import Size, cleared, packed, size_of, unpacked
+from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, PxlError, counted, quoted
-from pxl.replay.canvas import at_op, blank
+from pxl.replay.canvas import NOWHERE, Canvas, at_op, blank, canvas_at
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Put, Replay, Resize, Track
-from pxl.replay.pixie.lzstring import decompress
+from pxl.replay.pixie.lzstring import compress, decompress
 from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole
 from pxl.semantics.drawing import Pixels
 
 _EDITOR_SIZE = (64, 64)
 _SMALL = 64  # Pixels. Dabs this small recur, and cost little to keep.
 _UNKNOWN_SHOWN = 5
+_PALETTE_COLORS = 32  # As many as the editor's own palette has.
 
 
 def _unpack(data: str, width: int, height: int) -> Pixels:
@@ -180,3 +184,54 @@ def read_history(file: dict[str, Any], source: str) -> History:
     if len(unknown) > _UNKNOWN_SHOWN:
         warnings.append(f"the same goes for {counted(len(unknown) - _UNKNOWN_SHOWN, 'more command')}")
     return History(start, entries, [Kind.PARTLY_READ.warning(source, text) for text in warnings])
+
+
+def _size_fields(size: Size) -> dict[str, int]:
+    return {"width": size[0], "height": size[1]}
+
+
+def _image_fields(pixels: Pixels) -> dict[str, Any]:
+    return {"data": compress(base64.b64encode(pixels.tobytes())), **_size_fields(size_of(pixels))}
+
+
+def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
+    if isinstance(edit, Resize):
+        command = {
+            "name": "Resize",
+            "size": _size_fields((edit.width, edit.height)),
+            "sizePrevious": _size_fields(canvas.size),
+        }
+        image = {} if edit.pixels is None else {"imageData": _image_fields(edit.pixels)}
+        before = _image_fields(canvas.pixels)
+        canvas.apply(edit)
+        return command | image | {"imageDataPrevious": before}
+    if (box := canvas.reach(edit)) is NOWHERE:
+        return None
+    before = _image_fields(canvas.pixels[box.slices])
+    canvas.apply(edit)
+    after = _image_fields(canvas.pixels[box.slices])
+    return {"name": "PutImageData", "x": box.left, "y": box.top, "imageData": after, "imageDataPrevious": before}
+
+
+def _palette(pixels: Pixels) -> list[str]:
+    colors, counts = np.unique(packed(pixels)[pixels[..., 3] == 255], return_counts=True)
+    return [to_hex(unpacked(color)) for color in colors[np.argsort(-counts, kind="stable")[:_PALETTE_COLORS]].tolist()]
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def pixie_text(replay: Replay) -> Iterator[str]:
+    """Any replay as a v1 file, an op at a time, with the fields that Pixie's editor needs for undo."""
+    yield f'{{"version":"1","palette":{_json(_palette(canvas_at(replay)))},"history":['
+    canvas = Canvas(replay.start)
+    for op in replay.ops():
+        try:
+            commands = [command for edit in op.edits if (command := _command(edit, canvas))]
+        except PxlError as error:
+            raise at_op(error, op.number, replay.name) from None
+        yield "," * (op.number > 1) + _json(
+            commands[0] if len(commands) == 1 else {"name": "Composite", "commands": commands}
+        )
+    yield f'],"initialState":{_json(_image_fields(replay.start))}}}\n'

@@ -14,7 +14,8 @@ from pxl.formats.files import safe_name
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.canvas import edits_between
 from pxl.replay.model import Replay, Source, Track
-from pxl.replay.recording import Writer, read_recording
+from pxl.replay.recording.reader import read_recording
+from pxl.replay.recording.writer import Writer
 from pxl.semantics.drawing import Pixels
 
 

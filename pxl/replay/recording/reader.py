@@ -11,9 +11,21 @@ from pxl import limits
 from pxl.diagnostics import PxlError, counted
 from pxl.replay.findings import not_closed
 from pxl.replay.model import Edit, Figures, Frame, Replay, Source, Track
-from pxl.replay.recording.chunks import Chunk, chunks, damaged
 from pxl.replay.recording.edits import Unpacked
-from pxl.replay.recording.records import RECORDS, SEAL, Block, Claims, Header, Image, Keyframe, TrackHead, decoded
+from pxl.replay.recording.records import (
+    RECORDS,
+    SEAL,
+    Block,
+    Chunk,
+    Claims,
+    Header,
+    Image,
+    Keyframe,
+    TrackHead,
+    chunks,
+    damaged,
+    decoded,
+)
 from pxl.semantics.drawing import Pixels
 
 FORMAT = "pxlr-v1"

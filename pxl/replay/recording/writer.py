@@ -14,9 +14,20 @@ from pxl.formats import zstd
 from pxl.formats.files import replacing
 from pxl.replay.canvas import Canvas, at_op, figures_of
 from pxl.replay.model import Edit, Replay, Source, Track
-from pxl.replay.recording.chunks import OPENING, framed
 from pxl.replay.recording.edits import Shape, stored, work_of
-from pxl.replay.recording.records import LONGEST, SEAL, Block, Claims, Header, Image, Keyframe, Record, TrackHead
+from pxl.replay.recording.records import (
+    LONGEST,
+    OPENING,
+    SEAL,
+    Block,
+    Claims,
+    Header,
+    Image,
+    Keyframe,
+    Record,
+    TrackHead,
+    framed,
+)
 from pxl.semantics.drawing import Pixels
 
 _BLOCK_OPS = 1024

@@ -15,8 +15,7 @@ from pxl import limits
 from pxl.color.pixels import Size
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.files import unreadable
-from pxl.replay.scan import signals
-from pxl.replay.scan.scanner import ORIGINAL, Record, Scanner, failure, listed_signals, png_size
+from pxl.replay.scan.scanner import ORIGINAL, Record, Scanner, absence_signals, failure, listed_signals, png_size
 
 PIXIE_URL = "https://{shard}.pixiecdn.com/sprites/{id}/replay.json"
 FIRST_PAUSE = 0.5  # Seconds. It doubles with each retry.
@@ -106,7 +105,7 @@ class Archive:
             return head | self.scanner.pixie(url, self._get(url), lambda: self._size_beside(url)), False
         except PxlError as error:
             if isinstance(error, _Refused) and error.status == 404:
-                return head | {"missing": True, "signals": listed_signals(signals.of_absence(sprite_id))}, False
+                return head | {"missing": True, "signals": listed_signals(absence_signals(sprite_id))}, False
             return head | failure(url, error), isinstance(error, _Unavailable)
 
     def _size_beside(self, url: str) -> Size | None:

@@ -16,8 +16,7 @@ from pxl.diagnostics import counted
 from pxl.formats.files import open_input, write_bytes
 from pxl.formats.stamp import Stamp, with_stamp
 from pxl.replay.scan.log import printable, severity
-from pxl.replay.scan.scanner import Record
-from pxl.replay.scan.signals import DISCLAIMER, SEVERITIES
+from pxl.replay.scan.scanner import DISCLAIMER, SEVERITIES, Record
 
 PAGE_SIZE = 100
 _ALL, _ERRORS = "all", "errors"

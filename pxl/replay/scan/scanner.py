@@ -1,13 +1,16 @@
-"""One replay to one record of a scan."""
+"""One replay to one record of a scan, with the signals that order a person's review. No signal is a verdict.
+
+The first seven signals are those of Pixie Engine's archive, by its names and rules. The last three are ours.
+"""
 
 import base64
 import json
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pxl import limits
 from pxl.color.pixels import Size, picture_hash, size_of
@@ -16,16 +19,75 @@ from pxl.formats.files import open_input, read_bytes
 from pxl.formats.png import encode_png
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.model import Replay
-from pxl.replay.origins import trace_origins
+from pxl.replay.origins import Origins, trace_origins
+from pxl.replay.pixie.v0 import Strokes
 from pxl.replay.pixie.v1 import History
 from pxl.replay.reader import open_replay, read_pixie
-from pxl.replay.scan import signals
 from pxl.semantics.drawing import Pixels
 
+SEVERITIES = {
+    "empty": 2,
+    "no-edits": 1,
+    "single-stroke": 1,
+    "single-op": 1,
+    "single-resize-upload": 1,
+    "large-canvas": 1,
+    "no-replay": 1,
+    "blank-result": 2,
+    "large-start": 1,
+    "mostly-pasted": 1,
+}
+DISCLAIMER = "Signals only order a person's review. None is a verdict, and nothing is removed."
+FIRST_ID_WITH_REPLAY = 110_000
+_LARGE_SIDE = 256
 Record = dict[str, Any]
 ORIGINAL = "original.png"  # In the archive, it lies beside each replay.json.
 _THUMBNAIL_SIDE = 96
 _PNG_HEADER = struct.Struct(">16sII")
+
+
+class Signal(NamedTuple):
+    name: str
+    reason: str
+
+
+def structure_signals(pixie: Strokes | History) -> Iterator[Signal]:
+    if isinstance(pixie, Strokes):
+        if len(pixie) == 0:
+            yield Signal("empty", "it has no strokes; it may be blank, or an unchanged copy of its parent")
+        elif len(pixie) == 1:
+            yield Signal("single-stroke", "it has one stroke")
+        return
+    if len(pixie) == 0:
+        yield Signal("no-edits", "it has no ops; a sprite may have been loaded and saved again")
+    elif len(pixie) == 1:
+        yield Signal("single-op", "it has one op")
+    resizes = [(number, entry.commands[0]) for number, entry in enumerate(pixie.entries, 1) if entry.name == "Resize"]
+    if resizes and len(pixie) == 1:
+        how = "with an image, as opening a file gives" if resizes[0][1].image else "without an image, so not an upload"
+        yield Signal("single-resize-upload", f"its only op is a resize {how}")
+    for number, (_, size, _, _) in resizes:
+        if size and max(size) > _LARGE_SIDE:
+            yield Signal("large-canvas", f"op {number} resizes it to {size[0]}x{size[1]}")
+            break
+
+
+def start_signals(size: Size) -> Iterator[Signal]:
+    if max(size) > _LARGE_SIDE:
+        yield Signal("large-start", f"it starts at {size[0]}x{size[1]}")
+
+
+def pixels_signals(origins: Origins) -> Iterator[Signal]:
+    if not origins.visible:
+        yield Signal("blank-result", "the last canvas is empty")
+    elif 10 * origins.pasted >= 9 * origins.visible:
+        share = origins.pasted / origins.visible
+        yield Signal("mostly-pasted", f"{share:.0%} of its pixels came from op {origins.paste_op}, in several colours")
+
+
+def absence_signals(sprite_id: int) -> Iterator[Signal]:
+    if sprite_id >= FIRST_ID_WITH_REPLAY:
+        yield Signal("no-replay", "the server has no replay, though sprites with such ids usually have one")
 
 
 def png_size(data: bytes) -> Size | None:
@@ -39,9 +101,9 @@ def failure(source: str, error: PxlError) -> Record:
     return {"source": source, "error": error.message, "signals": []}
 
 
-def listed_signals(found: Iterable[signals.Signal]) -> list[Record]:
-    records = [{"name": name, "severity": signals.SEVERITIES[name], "reason": reason} for name, reason in found]
-    return sorted(records, key=lambda record: -signals.SEVERITIES[str(record["name"])])
+def listed_signals(found: Iterable[Signal]) -> list[Record]:
+    records = [{"name": name, "severity": SEVERITIES[name], "reason": reason} for name, reason in found]
+    return sorted(records, key=lambda record: -SEVERITIES[str(record["name"])])
 
 
 @dataclass(frozen=True)
@@ -88,25 +150,25 @@ class Scanner:
         else:
             version, size = 0, (known := size_of_original()) or pixie.extent
             replay = pixie.replay(source, known, None) if self.pixels else None
-        found = [*signals.of_structure(pixie), *(signals.of_start(known) if known else ())]
+        found = [*structure_signals(pixie), *(start_signals(known) if known else ())]
         head = {"source": source, "format": f"pixie-v{version}", "version": version, "ops": len(pixie)}
         head |= {"size": list(size), "size_guessed": not known}
         return self._completed(head, replay, found, pixie.warnings)
 
     def _recording(self, source: str, replay: Replay) -> Record:
-        from pxl.replay.recording.chunks import VERSION
+        from pxl.replay.recording.records import VERSION
 
         head = {"source": source, "format": replay.format, "version": VERSION, "ops": len(replay), "size": None}
-        found = list(signals.of_start(size_of(replay.start)))
+        found = list(start_signals(size_of(replay.start)))
         return self._completed(head | {"size_guessed": False}, replay if self.pixels else None, found, replay.warnings)
 
     def _completed(
-        self, head: Record, replay: Replay | None, found: list[signals.Signal], warnings: Iterable[Finding]
+        self, head: Record, replay: Replay | None, found: list[Signal], warnings: Iterable[Finding]
     ) -> Record:
         record = head | dict.fromkeys(("pixels", "pasted_share", "inherited_share", "picture_sha256"))
         if replay is not None:
             origins = trace_origins(replay)
-            found = [*found, *signals.of_pixels(origins)]
+            found = [*found, *pixels_signals(origins)]
             record |= {
                 "size": list(size_of(origins.canvas)),
                 "pixels": origins.visible,

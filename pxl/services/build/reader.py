@@ -72,7 +72,7 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
     for sizing in request.sizings:
         scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
         if is_drawn and (touchups := [touchup for touchup in request.touchups if touchup.is_at(sizing.by)]):
-            from pxl.services.touchup.retouching import retouched
+            from pxl.services.touchup.matching import retouched
 
             scaled = retouched(workspace.files, touchups, asset, scaled)
         loaded.findings += _losses(scaled, sizing)

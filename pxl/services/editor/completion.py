@@ -8,10 +8,9 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Span
 from pxl.language.cursor import Cursor, cursor_at
 from pxl.language.layout import key_text, string_text
-from pxl.language.meanings import meaning
 from pxl.language.sprites import Reference
 from pxl.language.values import token_name
-from pxl.language.vocabulary import Named, Words, keys_at, values_at
+from pxl.language.vocabulary import Named, Words, keys_at, meaning, values_at
 from pxl.resolve.builtins import builtin_names
 from pxl.resolve.module import Module
 from pxl.workspace.workspace import Workspace

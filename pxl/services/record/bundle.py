@@ -17,11 +17,11 @@ from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
 from pxl.formats.files import about, read_text, safe_name, unreadable
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.builder import Bundler
-from pxl.replay.bundle.consent import Consent, Pseudonyms
-from pxl.replay.bundle.extractor import extract_bundle
-from pxl.replay.bundle.reader import verify_bundle
+from pxl.replay.bundle.reader import extract_bundle, verify_bundle
 from pxl.replay.bundle.records import INDEX
 from pxl.replay.bundle.reference import json_schema, reference_page
+from pxl.replay.bundle.scrubber import Pseudonyms
+from pxl.replay.bundle.selection import Consent
 from pxl.replay.bundle.writer import Summary
 from pxl.replay.findings import Kind
 from pxl.services.record.inspection import Answer, verdict

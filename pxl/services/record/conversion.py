@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pxl import limits
 from pxl.diagnostics import Finding, counted, json_path
-from pxl.formats.files import about, safe_name, unreadable
+from pxl.formats.files import about, replacing, safe_name, unreadable, write_bytes
 from pxl.replay import RECORDING_SUFFIX, REPLAY_SUFFIXES
+from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
+from pxl.replay.pixie.v1 import pixie_text
+from pxl.replay.recording.writer import write_recording
 from pxl.replay.renderer import RENDER_SUFFIXES, render_replay
 from pxl.replay.renderer import RenderOptions as RenderOptions
+from pxl.replay.verifier import sidecar_bytes, sidecar_of
 from pxl.services.record.inspection import Answer, ReplayFile
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination, Writer, is_among
@@ -57,7 +62,7 @@ def _target(output: str, suffixes: Sequence[str], usual: str, replays: Sequence[
 
 
 def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
-    from pxl.replay.checkpoints import sidecar_of
+    from pxl.replay.verifier import sidecar_of
 
     path = _target(output, REPLAY_SUFFIXES, RECORDING_SUFFIX, replays)
     for written in [path, sidecar_of(path)] if checkpoints else [path]:
@@ -68,8 +73,7 @@ def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None
 
 
 def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: int | None) -> Report[Answer]:
-    from pxl.replay.checkpoints import sidecar_of
-    from pxl.replay.converter import save_replay
+    from pxl.replay.verifier import sidecar_of
 
     warnings = [*warnings, *save_replay(replay, path, checkpoints)]
     size, by = path.stat().st_size, f" by {', '.join(replay.authors)}" if replay.authors else ""
@@ -79,3 +83,25 @@ def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: 
         facts["sidecar"] = json_path(sidecar_of(path))
         lines.append(f"Saved: {sidecar_of(path)}")
     return Report(Answer(facts, lines), warnings)
+
+
+def save_replay(replay: Replay, path: Path, checkpoints: int | None = None) -> list[Finding]:
+    """As a recording or a Pixie v1 file, by the suffix, with a sidecar if asked. Returns warnings."""
+    is_recording = path.suffix.lower() == RECORDING_SUFFIX
+    with about(path):
+        sidecar = sidecar_bytes(replay, checkpoints) if checkpoints else None
+        (write_recording if is_recording else _write_pixie)(replay, path)
+    if sidecar:
+        write_bytes(sidecar_of(path), sidecar)
+    is_lossy = not is_recording and any(track.author or len(track.times) or track.notes for track in replay.tracks)
+    message = "a Pixie file keeps the ops, but no authors, times or notes"
+    return [Kind.OUTPUT_FORMAT.warning(path, message)] if is_lossy else []
+
+
+def _write_pixie(replay: Replay, path: Path) -> None:
+    with replacing(path) as file:
+        for part in pixie_text(replay):
+            file.write(part.encode())
+            if file.tell() > limits.REPLAY_BYTES:
+                message = f"as a Pixie file, it would be larger than the limit of {limits.REPLAY_BYTES >> 20} MiB"
+                raise limits.exceeded(message, "keep it as a .pxlr")

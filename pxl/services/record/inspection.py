@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pxl.color.pixels import Pixels, picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, Span, checking, counted, json_path
 from pxl.formats.files import unreadable
 from pxl.replay import REPLAY_SUFFIXES
+from pxl.replay.canvas import Canvas, at_op
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
+from pxl.replay.pixie.v1 import unpack_small
 from pxl.replay.pixie.values import NoReplayError
 from pxl.replay.playback import FASTEST, SLOWEST
 from pxl.replay.playback import Player as Player
@@ -122,7 +125,7 @@ def verify_replay(file: ReplayFile, max_ops: int | None, trace: Callable[[int, s
 
 
 def verify_checkpoints(file: ReplayFile, sidecar: Path | None) -> Report[Answer]:
-    from pxl.replay.checkpoints import first_parting, read_checkpoints, sidecar_of
+    from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_of
 
     replay, findings = file.open()
     marks = read_checkpoints(sidecar := sidecar or sidecar_of(file.path))
@@ -141,7 +144,6 @@ def verify_checkpoints(file: ReplayFile, sidecar: Path | None) -> Report[Answer]
 
 
 def time_replay(file: ReplayFile, runs: int) -> Report[Answer]:
-    from pxl.replay.benchmark import best_timing
 
     replay, warnings = file.open()
     facts: dict[str, Any] = {"file": json_path(file.path), "ops": len(replay), "runs": runs}
@@ -151,3 +153,31 @@ def time_replay(file: ReplayFile, runs: int) -> Report[Answer]:
         facts[stage] = {"duration": round(1000 * seconds, 3), "ops_per_second": rate}
         lines.append(f"{stage:<6} {rate:>12,} ops/s {1000 * seconds:>10,.1f} ms")
     return Report(Answer(facts, lines), warnings)
+
+
+class Timing(NamedTuple):
+    """In seconds. Decoding is all that is not applying: reading the file, parsing it and unpacking pixels."""
+
+    decode: float
+    apply: float
+
+
+def best_timing(opener: Callable[[], Replay], runs: int) -> Timing:
+    """Each stage's best."""
+    return Timing(*map(min, zip(*(_time_once(opener) for _ in range(runs)))))
+
+
+def _time_once(opener: Callable[[], Replay]) -> Timing:
+    unpack_small.cache_clear()  # Or a later run would be spared work that a user's run is not.
+    began, applying = perf_counter(), 0.0
+    replay = opener()
+    canvas = Canvas(replay.start)
+    for op in replay.ops():
+        try:
+            for edit in op.edits:
+                decoded = perf_counter()
+                canvas.apply(edit)
+                applying += perf_counter() - decoded
+        except PxlError as error:
+            raise at_op(error, op.number, replay.name) from None
+    return Timing(perf_counter() - began - applying, applying)

@@ -15,8 +15,7 @@ from pxl.replay.scan import log as logs
 from pxl.replay.scan.fetcher import PIXIE_URL, Archive, checked_template
 from pxl.replay.scan.log import Entry, Key, LineFormat, Reviewed, Tally, appending, key_of, resume, whole_path
 from pxl.replay.scan.report import log_path, write_report
-from pxl.replay.scan.scanner import Record, Scanner
-from pxl.replay.scan.signals import DISCLAIMER
+from pxl.replay.scan.scanner import DISCLAIMER, Record, Scanner
 from pxl.services.batch import Run
 from pxl.services.report import Output, Report
 from pxl.services.writer import Writer

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Span
-from pxl.formats.atlas.aseprite import aseprite_files, pixi_files
-from pxl.formats.atlas.generic import generic_files
 from pxl.formats.atlas.godot import godot_json_files
+from pxl.formats.atlas.json_data import aseprite_files, generic_files, pixi_files
 from pxl.formats.atlas.libgdx import libgdx_files
 from pxl.formats.atlas.model import Atlas, File
 from pxl.formats.atlas.packer import Packing, pack

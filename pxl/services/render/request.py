@@ -10,8 +10,7 @@ from pxl.rules.selection import Selection
 from pxl.services.batch import Batch, Run
 from pxl.services.check.checker import Checker
 from pxl.services.lookup import readable_assets, unknown_name
-from pxl.services.render.renderer import Product, Renderer
-from pxl.services.render.states import Look
+from pxl.services.render.renderer import Look, Product, Renderer
 from pxl.services.report import Report
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import SOURCE_SUFFIXES

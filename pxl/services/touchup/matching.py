@@ -1,22 +1,25 @@
-"""Which sprite each cell of a touch-up stands for, and whether that sprite has changed since."""
+"""Which sprite each cell of a touch-up stands for, whether that has changed since, and using the cell for it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
 import numpy as np
 
 from pxl import limits
 from pxl.analysis.sheets import without_key
-from pxl.color.pixels import Pixels, size_of
+from pxl.color.pixels import Pixels, cleared, size_of
 from pxl.diagnostics import Finding, PxlError, Span, listed
 from pxl.formats.cells import in_rows
 from pxl.formats.files import about
+from pxl.labels.stored import Labels, map_in
 from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
 from pxl.services.atlas_parts import named_drawings
 from pxl.services.hints import command
 from pxl.services.pairing import Pairing
 from pxl.services.touchup.record import VERSION, Cell, Record, Touchup, fingerprint
+from pxl.services.transform.sheet_layout import with_drawings
 from pxl.transforms.scale.methods import scaled_size
 from pxl.workspace.files import Files
 
@@ -128,3 +131,24 @@ def stale_findings(found: Sequence[Match]) -> Iterator[Finding]:
 
 def stale_finding(touchup: Touchup, message: str, advice: str) -> Finding:
     return Finding("stale_touchup", Span.of_file(touchup.path), message, advice)
+
+
+def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: Asset) -> Asset:
+    """Put an artist's pixels in place of the scaler's, with tokens, so that variants can recolour them.
+
+    What the scaler could not keep in a sprite that was painted over is no longer reported.
+    """
+    records = {one: one.record(files) or assumed_record(one, asset, scaled) for one in touchups}
+    drawings, changed, painted = named_drawings(scaled), {}, set()
+    for match in matches(files, records, asset):
+        if match.is_used and match.sprite is not None:
+            changed[drawings[match.sprite]] = _repainted(drawings[match.sprite], match.pixels)
+            painted |= {match.sprite} if match.is_painted else set()
+    made = with_drawings(scaled, {one: changed.get(one, one) for one in drawings.values()}, (1, 1))
+    return replace(made, findings=[finding for finding in scaled.findings if finding.sprite not in painted])
+
+
+def _repainted(drawing: Drawing, pixels: Pixels) -> Drawing:
+    palette = replace(drawing.palette, colors={token.name: token.color for token in drawing.tokens})
+    labelling = Labels(palette, [map_in(palette, drawing)]).read([cleared(pixels.copy())])
+    return replace(drawing, palette=labelling.palette, flat=labelling.maps[0], regions=())

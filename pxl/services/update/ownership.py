@@ -7,8 +7,7 @@ from typing import NamedTuple
 from pxl.color.pixels import Pixels
 from pxl.resolve.module import Module
 from pxl.semantics.asset import Asset
-from pxl.services.likeness import RELATED, likeness
-from pxl.services.pairing import Pairing
+from pxl.services.pairing import RELATED, Pairing, likeness
 from pxl.services.update.import_comment import imported_numbers, number_in
 
 

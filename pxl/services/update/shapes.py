@@ -1,27 +1,53 @@
-"""Rewriting the shapes of one sprite in its source, so that it draws an edited picture."""
+"""Rewriting the palette and the shapes of a source, so that it draws an edited picture."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pxl.color.pixels import packed
+from pxl.color.rgba import to_hex
+from pxl.diagnostics import PxlError, listed, quoted
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Ints
 from pxl.labels.carry import Frame, Reference, carry, match
-from pxl.labels.labelling import renumbered
-from pxl.language.layers import Part, paint_order, trace_parts
+from pxl.labels.labelling import Labelling, renumbered
+from pxl.labels.stored import Labels, map_in
 from pxl.language.nodes import Node
 from pxl.language.sprites import SpriteDef
 from pxl.language.text_edits import Editor
+from pxl.language.token_edits import put_additions, token_keys
+from pxl.language.token_mentions import table
+from pxl.language.tracer import Part, paint_order, trace_parts
 from pxl.language.values import token_name
 from pxl.language.writer import map_fields
+from pxl.resolve.module import Module
+from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.semantics.parts import Namer
 from pxl.semantics.relations import Status, judge
 
 _KEPT_FIELDS = ("token", "role", "within", "adjacent-to", "z")
+
+
+def updated_tokens(module: Module, old: Sequence[Drawing], asset: Asset, editor: Editor, is_shared: bool) -> Labelling:
+    """Where other sprites use the palette too, a colour stays as it is, and the new one gets a token of its own."""
+    palette, sprite = old[0].palette, module.document.nodes["sprite", old[0].name]
+    written = sprite["palette"]
+    owner = sprite if isinstance(written, Node) else module.document.nodes.get(("palette", written), Node())
+    colors = written if isinstance(written, Node) else table(owner, "colors")
+    labels = Labels(palette, [map_in(palette, drawing) for drawing in old])
+    frames = [drawing.pixels for drawing in asset.drawings]
+    labelling = labels.read(frames, recolorable=() if is_shared else token_keys(colors))
+    lacking = [color for color in labelling.palette.tokens_by_color if color not in palette.tokens_by_color]
+    if lacking and not colors:
+        message = f"{asset.path} has colours that the palette {quoted(written)} lacks: {listed(map(to_hex, lacking))}"
+        raise PxlError(message, "add them to that palette; --update changes no other palette", span=old[0].span)
+    if lacking:
+        put_additions(editor, owner, palette, labelling.palette)
+    return labelling
 
 
 def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, editor: Editor, anew: bool) -> bool:

@@ -24,8 +24,7 @@ from pxl.services.report import Report
 from pxl.services.update.animations import IMPORT_ANEW, following_frames, imported_animation, update_animation
 from pxl.services.update.import_comment import as_imported, number_in, with_import_comment, with_imported_numbers
 from pxl.services.update.ownership import find_ownership
-from pxl.services.update.palette import updated_tokens
-from pxl.services.update.shapes import redraw
+from pxl.services.update.shapes import redraw, updated_tokens
 from pxl.workspace.discovery import is_source
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions

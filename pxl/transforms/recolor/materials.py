@@ -9,8 +9,7 @@ import numpy as np
 
 from pxl.color.css import parse_color
 from pxl.color.names import color_name
-from pxl.color.oklab import Floats, lightness, oklab
-from pxl.color.oklch import from_oklch, oklch, polar
+from pxl.color.oklab import Floats, from_oklch, lightness, oklab, oklch, polar
 from pxl.color.rgba import RGBA
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role

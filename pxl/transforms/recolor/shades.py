@@ -7,8 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from pxl.color.oklab import Floats, lightness, oklab
-from pxl.color.oklch import from_oklch, oklch, polar, purest
+from pxl.color.oklab import Floats, from_oklch, lightness, oklab, oklch, polar, purest
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 from pxl.semantics.palette import Palette, Role

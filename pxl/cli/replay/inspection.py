@@ -1,6 +1,7 @@
-"""`pxl replay list` and `info`."""
+"""The `pxl replay` commands that only look at a replay: `list`, `info`, `play`, the checks and `benchmark`."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -11,13 +12,14 @@ import typer
 from pxl.cli.findings import failing_in_json, print_findings
 from pxl.cli.options import Format, FormatOption, Json, wants_json
 from pxl.cli.output import example, plain, print_json, remark, say
-from pxl.cli.replay.options import BaseDir, clock, print_warnings, reads_replay
+from pxl.cli.replay.options import BaseDir, clock, present, print_warnings, reads_replay
 from pxl.cli.reports import with_progress
-from pxl.diagnostics import Severity, counted, finding_lists
+from pxl.diagnostics import Severity, counted, finding_lists, json_path
 from pxl.services.record.folder import replay_folder
 
 if TYPE_CHECKING:
-    from pxl.services.record.inspection import ReplayFile
+    from pxl.services.record.inspection import Answer, ReplayFile
+    from pxl.services.report import Report
 
 app = typer.Typer()
 _EVENTS_SHOWN = 30
@@ -135,3 +137,103 @@ def _event_rows(event: dict[str, Any], verbose: bool) -> list[tuple[str, ...]]:
     when = " ".join(filter(None, ["" if event["time"] is None else clock(event["time"]), event["author"]]))
     further_lines = event.get("note", "").strip().split("\n")[1:] if verbose else []
     return [(f"{event['op']:,}", when, event["type"], event["text"]), *(("", "", "", line) for line in further_lines)]
+
+
+@app.command(epilog=example("replay play replay.json --speed 4"))
+@reads_replay
+def play(
+    speed: Annotated[float, typer.Option(metavar="X", help="1 is the recorded pace, or ten ops a second.")] = 1,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
+) -> None:
+    """Watch a replay in the terminal.
+
+    You can pause, step, and seek both ways.
+    """
+    from rich.segment import SegmentLines
+
+    from pxl.cli import pictures
+    from pxl.cli.replay.screen import canvas_lines, watch
+    from pxl.services.record.inspection import player_facts, start_player
+
+    console = pictures.console()
+    is_live = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)) and not console.is_dumb_terminal
+    with failing_in_json(as_json, source.path):
+        report = start_player(source, speed)
+        print_warnings(report.findings)
+        player = report.data
+        if is_live:
+            watch(player, console)
+        else:
+            player.seeker.seek(len(player.replay))
+    if as_json:
+        print_json(player_facts(player) | finding_lists(report.findings))
+    elif is_live:
+        remark(f"Stopped at op {player.seeker.position:,} of {len(player.replay):,}")
+    else:
+        remark("This is not a terminal to play in, so here is the last canvas.")
+        lines, _ = canvas_lines(console, player.seeker.pixels, console.width, console.width)
+        console.print(SegmentLines(lines, new_lines=True))
+
+
+@app.command(epilog=example("replay verify replay.json --image original.png"))
+@reads_replay
+def verify(
+    image: Annotated[
+        Path | None, typer.Option(metavar="FILE", readable=False, help="The artwork or source that it should end in.")
+    ] = None,
+    max_ops: Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop after N ops.")] = None,
+    trace: Annotated[bool, typer.Option("--trace", help="Print the canvas's hash after each op.")] = False,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
+) -> None:
+    """Check a replay, and the picture that it ends in.
+
+    It is played through, and a recording's hash and claimed figures are checked.
+    """
+    from pxl.services.record.inspection import verify_replay
+
+    def service() -> "Report[Answer]":
+        hashes: list[str] = []
+        note: Callable[[int, str], object] = (lambda op, mark: hashes.append(mark)) if as_json else print
+        report = verify_replay(source, max_ops, note if trace else None)
+        report.data.facts.update({"trace": hashes} if trace else {})
+        return report
+
+    present(service, as_json, source.path, valid=False, file=json_path(source.path))
+
+
+@app.command("verify-checkpoints", epilog=example("replay verify-checkpoints hero.pxlr --checkpoints kept.chk"))
+@reads_replay
+def verify_checkpoints(
+    checkpoints: Annotated[
+        Path | None, typer.Option(metavar="PATH", readable=False, help="The sidecar. [default: FILE.chk]")
+    ] = None,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
+) -> None:
+    """Compare a replay with a sidecar of hashes.
+
+    The first place where they part is named.
+    """
+    from pxl.services.record import inspection
+
+    service = partial(inspection.verify_checkpoints, source, checkpoints)
+    present(service, as_json, source.path, valid=False, file=json_path(source.path))
+
+
+@app.command(epilog=example("replay benchmark replay.json --runs 10"))
+@reads_replay
+def benchmark(
+    runs: Annotated[int, typer.Option(min=1, metavar="N", help="The best of this many runs is given.")] = 5,
+    *,
+    source: "ReplayFile",
+    as_json: bool,
+) -> None:
+    """Measure ops a second, to decode and to apply."""
+    from pxl.services.record.inspection import time_replay
+
+    present(partial(time_replay, source, runs), as_json, source.path)
