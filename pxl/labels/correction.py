@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from pxl.color.oklab import lightness
+from pxl.color.rgba import RGBA
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import Namer
 
@@ -31,7 +32,7 @@ def role_of_part(part: str, palette: Palette) -> Role:
 
 
 def is_of_part(palette: Palette, token: str, part: str) -> bool:
-    """A second ramp of a material, such as `shirt-2`, is not: it can be joined to the first."""
+    """Whether the token belongs to the part. `shirt-2` does not belong to `shirt`, so it can be joined to it."""
     if role_of_part(part, palette) is not Role.FILL:
         return bool(re.fullmatch(rf"{re.escape(part)}(-\d+)?(-left|-right)?(-\d+)?", token))
     return token == part or (part in palette.ancestors(token) and palette.roles.get(token) is not Role.ANCHOR)
@@ -79,8 +80,10 @@ class _Planner:
         return is_lone and self.moved[head] > self.totals[part] and palette.colors[head] != palette.colors[part]
 
     def _demote_base(self) -> None:
-        color, self.base = self.palette.colors[self.part], self.palette.colors[self.incoming[0]]
-        self.tokens[color] = self.result.renames[self.part] = self._new_shade(self.part)
+        colors = self.palette.colors
+        shade = self._new_shade(self.part, base=colors[self.incoming[0]])
+        self.result.renames[self.part] = shade
+        self.tokens[colors[self.part]] = shade
         self.base = None
         self.namer.taken.discard(self.part)
 
@@ -106,28 +109,32 @@ class _Planner:
     def _move(self, old: str) -> None:
         color, result = self.palette.colors[old], self.result
         if color in self.tokens:
-            new = result.heirs[old] = self.tokens[color]
+            new = self.tokens[color]
+            result.heirs[old] = new
             if old in self.whole and new in result.copies:
                 del result.copies[new]
                 result.renames[old] = new
             elif old in self.whole:
-                result.merges[old] = next((name for name, renamed in result.renames.items() if renamed == new), new)
+                # Merges are made before renames, so they use the old names.
+                old_names = {renamed: name for name, renamed in result.renames.items()}
+                result.merges[old] = old_names.get(new, new)
             return
         if self.role is Role.FILL and self.base:
-            new = self._new_shade(old)
+            new = self._new_shade(old, self.base)
         else:
             new = self.namer.claim(self.part)
-            result.roles[new], result.parents[new], self.base = self.role, None, color
-        result.heirs[old] = self.tokens[color] = new
+            result.roles[new], result.parents[new] = self.role, None
+            self.base = color
+        result.heirs[old] = new
+        self.tokens[color] = new
         if old in self.whole:
             result.renames[old] = new
         else:
             result.copies[new] = old
 
-    def _new_shade(self, old: str) -> str:
+    def _new_shade(self, old: str, base: RGBA) -> str:
         """A shadow or a highlight of the part, or its own outline."""
-        assert self.base
-        role = Role.SHADOW if lightness(self.palette.colors[old]) < lightness(self.base) else Role.HIGHLIGHT
+        role = Role.SHADOW if lightness(self.palette.colors[old]) < lightness(base) else Role.HIGHLIGHT
         ending = str(role)
         if self.palette.roles.get(old) is Role.BOUNDARY and self.palette.parent_of(old):
             role, ending = Role.BOUNDARY, "outline"

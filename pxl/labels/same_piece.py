@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pxl.color.oklab import Floats
 from pxl.color.pixels import packed
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Ints, Mask, grow
@@ -14,7 +15,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
 _REACH = 1 / 8  # How far a piece may move between frames, as a share of the figure's size.
-_MOSTLY = 0.7
+_MOSTLY, _PARTLY = 0.7, 0.3
 
 
 def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Drawing]) -> list[list[Mask]]:
@@ -25,6 +26,7 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
     marked = np.zeros(shown.token_map.shape, np.int32)
     for number, mask in enumerate(chosen, 1):
         marked[mask.window(shown.canvas)] = number
+    # In a mirrored frame, the masks 1 and 2 change places.
     in_mirror = np.array([0, *range(len(chosen), 0, -1)], np.int32)
     first = Reference(packed(shown.pixels), marked, in_mirror)
     tokens = {shown.tokens[index].name for index in np.unique(shown.token_map[marked > 0]).tolist()}
@@ -60,26 +62,29 @@ def _tidied(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     marked, is_same = carried.labels > 0, showing(drawing, tokens)
     taken = marked & carried.in_place
 
-    for piece in _pieces(is_same):
-        share = np.count_nonzero(marked & piece) / np.count_nonzero(piece)
-        if (piece & carried.in_place & ~marked).any():
-            # Some of these joined pixels are known to lie outside the piece, so it was cut here too.
-            taken |= piece & marked & grow(place)
-        elif share >= _MOSTLY:
-            taken |= _touching(piece, near)
-        elif share > 1 - _MOSTLY or (piece & taken).any():
-            taken |= _touching(piece & marked, near)
+    pieces = label(is_same, corners=True)[0]
+    share = _share_of_piece(marked, pieces)
+    # Some of these joined pixels are known to lie outside the piece, so it was cut here too.
+    was_cut = _share_of_piece(carried.in_place & ~marked, pieces) > 0
+    is_whole = ~was_cut & (share >= _MOSTLY)
+    is_partial = ~was_cut & ~is_whole & ((share > _PARTLY) | (_share_of_piece(taken, pieces) > 0))
+    taken |= was_cut & marked & grow(place)
+    taken |= _touching(is_whole | (is_partial & marked), near)
+
     # Another view may have been read differently. There the piece must lie where it did.
     is_material = ~drawing.has_role(Role.ANCHOR, Role.BOUNDARY)
-    for piece in _pieces(marked & ~is_same & is_material):
-        if np.count_nonzero(piece & place) >= _MOSTLY * np.count_nonzero(piece):
-            taken |= piece
+    pieces = label(marked & ~is_same & is_material, corners=True)[0]
+    taken |= _share_of_piece(place, pieces) >= _MOSTLY
     return np.where(taken, np.maximum(carried.labels, 1), 0).astype(np.int32)
 
 
-def _pieces(bits: Bits) -> list[Bits]:
-    numbers, count = label(bits, corners=True)
-    return [numbers == number for number in range(1, count + 1)]
+def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:
+    """For each pixel, how much of its numbered piece is set. It is 0 outside the pieces."""
+    sizes = np.bincount(pieces.ravel())
+    shares = np.bincount(pieces[bits], minlength=len(sizes)) / np.maximum(sizes, 1)
+    shares[0] = 0
+    of_pixels: Floats = shares[pieces]
+    return of_pixels
 
 
 def _touching(bits: Bits, near: Bits) -> Bits:

@@ -15,11 +15,11 @@ from pxl.labels.labelling import Labelling, by_color, packed_colors, renumbered
 from pxl.labels.new_colors import with_new_colors
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Palette, Relation, Role
+from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import other_side, part_of
 
 # One frame is stored even if the palette alone labels it, so that a repaint in new colours keeps its parts.
-_LARGEST_SAMPLE = 64 * 64
+_MOST_SAMPLE_PIXELS, _LARGEST_SAMPLE_CANVAS = 64 * 64, 256 * 256
 _MOST_GUESSED = 0.1
 
 
@@ -56,8 +56,8 @@ class Labels:
     @cached_property
     def _is_shared(self) -> Bits:
         """For each token, and last for none: whether another token has its colour."""
-        by_color = self.palette.tokens_by_color
-        return np.array([len(by_color[color]) > 1 for color in self.palette.colors.values()] + [False])
+        tokens_by_color = self.palette.tokens_by_color
+        return np.array([len(tokens_by_color[color]) > 1 for color in self.palette.colors.values()] + [False])
 
     @cached_property
     def _shared_anchors(self) -> frozenset[str]:
@@ -100,18 +100,21 @@ class Labels:
         face = compare_face(matches[0], frame, tokens, self._kinds)
         unchecked = {names[index] for index in np.unique(tokens[unsure]).tolist()}
         # On the same face the anchors are known, even if one has slipped. On a new pose their places are guessed.
-        unchecked = unchecked - self._shared_anchors if face.is_same else unchecked | self._shared_anchors
+        if face.is_same:
+            unchecked -= self._shared_anchors
+        else:
+            unchecked |= self._shared_anchors
         lost = {names[index]: place for index, place in face.lost.items()}
         doubt = Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost)
         guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
         return _Derived(tokens, carried.under, doubt, face.eyes, guessed)
 
-    def gives(self, drawing: Drawing) -> bool:
-        """Whether the frame is derived exactly and with no doubt, and would miss its eyes."""
+    def can_derive(self, drawing: Drawing) -> bool:
+        """Whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
         tokens = drawing.token_map
         derived = self._derive(Frame(self._inks[tokens]), by_color(self.palette, [drawing.pixels])[0])
         # A frame that is only derived by luck would lose its labels when it is next redrawn.
-        is_near = derived.guessed <= _MOST_GUESSED * np.count_nonzero(tokens >= 0)
+        is_near = derived.guessed <= _MOST_GUESSED * int(np.count_nonzero(tokens >= 0))
         is_certain = is_near and not (derived.doubt.unsure or derived.doubt.lost)
         is_guarded = derived.guarded.holds(Mask.of(self._kinds.is_eye[tokens]))
         return is_certain and is_guarded and np.array_equal(derived.tokens, tokens)
@@ -122,19 +125,24 @@ def _unchanged(tokens: Ints) -> _Derived:
 
 
 def storable_palette(guessed: Palette) -> Palette:
-    """With only the guessed relationships that an honest new pose keeps: of ramps, and of eyes that both show."""
+    """Keep only the guessed relationships that survive a new pose: ramps, and those between eyes."""
     links = list(guessed.derivations)
     for link in guessed.relationships:
-        if link.type is not Relation.DERIVES_FROM and part_of(link.subject) == part_of(link.target) == "eye":
+        if is_between_eyes(link):
             links.append(link._replace(optional=True))
     return replace(guessed, relationships=links)
+
+
+def is_between_eyes(link: Relationship) -> bool:
+    return link.type is not Relation.DERIVES_FROM and part_of(link.subject) == part_of(link.target) == "eye"
 
 
 def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
     """Those of these distinct frames from which all can be derived, by name. They have one palette."""
     drawings, palette = sorted(drawings, key=lambda drawing: drawing.name), drawings[0].palette
     stored: set[Drawing] = set()
-    if drawings[0].token_map.size <= _LARGEST_SAMPLE:
+    sample = drawings[0].token_map
+    if np.count_nonzero(sample >= 0) <= _MOST_SAMPLE_PIXELS and sample.size <= _LARGEST_SAMPLE_CANVAS:
         stored.add(drawings[0])
     frames = {drawing: Frame(packed(drawing.pixels)) for drawing in drawings}
     derived_from: dict[Drawing, list[int]] = {}  # The stored frames that each was last compared with.
@@ -143,7 +151,7 @@ def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
         labels, count = Labels(palette, [drawing.token_map for drawing in drawings if drawing in stored]), len(stored)
         for drawing in (drawing for drawing in drawings if drawing not in stored):
             compared = [id(reference.labels) for reference in labels.references.likeliest(frames[drawing])]
-            if derived_from.get(drawing) != compared and not labels.gives(drawing):
+            if derived_from.get(drawing) != compared and not labels.can_derive(drawing):
                 stored.add(drawing)
                 labels.store(drawing.token_map)
             derived_from[drawing] = compared

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pxl.color.pixels import Pixels, channels, packed, unpacked
+from pxl.color.pixels import Pixels, channels, color_counts, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.labels.labelling import Labelling, look_up, packed_colors
+from pxl.labels.labelling import Labelling, look_up, packed_colors, renumbered
 from pxl.labels.stored import Labels
 from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.semantics.parts import Namer
@@ -68,15 +68,41 @@ def _is_consistent(pairs: Counter[tuple[int, int]]) -> bool:
     return max(shares) >= _CONSISTENT and min(shares) >= _MOSTLY_CONSISTENT
 
 
+def token_colors(original: Palette, colors: SwapColors) -> dict[str, RGBA]:
+    """The colour that each of the original's tokens has in the swap."""
+    became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
+    return {name: became.get(color, color) for name, color in original.colors.items()}
+
+
 def recolored_original(colors: SwapColors, before: Palette, after: Palette) -> SwapColors:
     """The table for a swap whose original has been given new colours, so that the swap keeps its labels."""
     table = dict(colors)
-    became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
-    for name, old in before.colors.items():
-        own = became.get(old, old)
-        if after.colors[name] not in table.get(own, [own]) and after.colors[name] != old:
-            table[own] = [*table.get(own, [own]), after.colors[name]]
+    for name, own in token_colors(before, colors).items():
+        stands_for = table.get(own, [own])
+        was_recolored = after.colors[name] != before.colors[name]
+        if was_recolored and after.colors[name] not in stands_for:
+            table[own] = [*stands_for, after.colors[name]]
     return table
+
+
+def with_new_swap_colors(
+    colors: SwapColors, palette: Palette, original: Sequence[Pixels], swap: Sequence[Pixels]
+) -> SwapColors:
+    """The table for a swap that has been given new colours. `palette` is the original's."""
+    known = {*colors, *token_colors(palette, colors).values()}
+    new = {unpacked(color) for frame in swap for color in color_counts(frame)} - known
+    if not new:
+        return colors
+    found = swap_colors(original, swap) or {}
+    added = {color: olds for color, olds in found.items() if color in new and olds[0] in palette.tokens_by_color}
+    return {**added, **colors}
+
+
+def in_tokens_of(palette: Palette, labelling: Labelling) -> Labelling:
+    """A swap's own shade counts as its base. Any other colour that the original lacks counts as empty."""
+    names = [name if name in palette.colors else labelling.palette.base_of(name) for name in labelling.palette.colors]
+    numbers = [palette.indexes.get(name, -1) for name in names]
+    return Labelling(palette, [renumbered(tokens, numbers) for tokens in labelling.maps], labelling.doubts)
 
 
 def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
@@ -101,23 +127,23 @@ def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pix
     palette, names = labelling.palette, list(labelling.palette.colors)
     keys = [(tokens.astype(np.int64) << 32) + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
     pairs, counts = np.unique(np.concatenate([key[key >= 0] for key in keys]), return_counts=True)
-    became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
-    own = {name: became.get(color, color) for name, color in palette.colors.items()}
+    own = token_colors(palette, colors)
     roles, links, namer = dict(palette.roles), list(palette.relationships), Namer(names)
     numbers, seen = np.empty(len(pairs) + 1, np.int32), set[int]()
     for place in np.argsort(-counts, kind="stable").tolist():
         index, color = divmod(int(pairs[place]), 1 << 32)
-        name = namer.claim(names[index]) if index in seen else names[index]
-        numbers[place] = len(own) if index in seen else index
-        seen.add(index)
-        own[name] = unpacked(color)
-        if name != names[index]:
-            roles |= {name: roles[names[index]]} if names[index] in roles else {}
-            links += _derivation(palette, names[index], name)
+        name = names[index]
+        if index not in seen:
+            seen.add(index)
+            numbers[place] = index
+            own[name] = unpacked(color)
+            continue
+        second = namer.claim(name)
+        numbers[place] = len(own)
+        own[second] = unpacked(color)
+        if name in roles:
+            roles[second] = roles[name]
+        if parent := palette.parent_of(name):
+            links.append(Relationship(second, Relation.DERIVES_FROM, parent))
     maps = [np.where(key < 0, -1, numbers[pairs.searchsorted(key)]).astype(np.int32) for key in keys]
     return Labelling(replace(palette, colors=own, roles=roles, relationships=links), maps, labelling.doubts)
-
-
-def _derivation(palette: Palette, model: str, name: str) -> list[Relationship]:
-    parent = palette.parent_of(model)
-    return [Relationship(name, Relation.DERIVES_FROM, parent)] if parent else []

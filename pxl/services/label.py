@@ -1,6 +1,6 @@
 """`pxl label`: a label file for each character, made once and refreshed as its art changes."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.labels.swaps import SwapColors, silhouette, swap_colors
 from pxl.services.batch import Run
 from pxl.services.edit.draft import Draft
-from pxl.services.edit.label_draft import LabelDraft, free_path, joined_character, swap_text
+from pxl.services.edit.label_draft import LabelDraft, Refresh, free_path, joined_character, swap_text
 from pxl.services.edit.settings import keep_cutting
 from pxl.services.report import Report
 from pxl.workspace.characters import Character
@@ -43,7 +43,7 @@ class _Job(NamedTuple):
 
 def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptions, run: Run) -> Report[Labelled]:
     """Nothing is written. A folder gives the images that its project checks, and that no source stands for."""
-    report, images = Report(Labelled()), list[Path]()
+    report, images, named = Report(Labelled()), list[Path](), set[str]()
     for found in workspace.gather(paths, IMAGE_SUFFIXES, report.findings):
         path = found.path
         try:
@@ -51,12 +51,15 @@ def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptio
                 images.append(joined_character(workspace, [path], options).images[0])
             elif is_source(path):
                 raise PxlError("source says what its pixels mean already", "name an image, or a folder")
-            elif found.is_named or not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
+            elif found.is_named:
+                images.append(path)
+                named.add(identity(path))
+            elif not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
                 images.append(path)
         except PxlError as error:
             report.fail(error, path)
     draft = Draft(workspace)
-    label_images(draft, images, options, run, report)
+    label_images(draft, images, options, run, report, named)
     report.outputs = draft.outputs()
     return report
 
@@ -66,7 +69,12 @@ def _has_source(workspace: Workspace, image: Path) -> bool:
 
 
 def label_images(
-    draft: Draft, images: Sequence[Path], options: ImageOptions, run: Run, report: Report[Labelled]
+    draft: Draft,
+    images: Sequence[Path],
+    options: ImageOptions,
+    run: Run,
+    report: Report[Labelled],
+    named: Collection[str] = (),
 ) -> None:
     """Put the label files of these images into the draft.
 
@@ -76,15 +84,16 @@ def label_images(
     new = [character for character in found if not character.label_file]
     too_large = [character for character in new if not _is_sprite_art(draft.workspace, character, options)]
     report.data.left_out = [image for character in too_large for image in character.images]
-    new = sorted((character for character in new if character not in too_large), key=lambda one: len(one.name))
+    new = sorted((character for character in new if character not in too_large), key=_shortest_name)
     taken: set[str] = set()
     paths = {character: free_path(draft.workspace, character, taken) for character in new}
 
     swaps = _swaps_among(draft.workspace, paths, options)
     originals = {original for original, _ in swaps.values()}
     later = {*swaps, *(one for one in _continuing_others(new) if paths[one] not in originals)}
+    job = partial(_label, options=options, refresh=Refresh(named))
     first = [_Job(character.images, paths[character]) for character in new if character not in later]
-    _run_jobs(draft, first, options, run, report)
+    _run_jobs(draft, first, job, run, report)
 
     texts = {}
     for character in found:
@@ -95,12 +104,17 @@ def label_images(
             texts[file.path] = swap_text(file.path, character.images, file.original.path, file.colors)
     draft.write_all(texts)
     rest = [character for character in found if character.label_file or character in later]
-    _run_jobs(draft, _family_jobs(draft.workspace, rest, paths, options), options, run, report)
+    _run_jobs(draft, _family_jobs(draft.workspace, rest, paths, options), job, run, report)
 
     labelled = [character for character in found if character not in too_large]
     keep_cutting(draft, [image for character in labelled for image in character.images], options)
     made = [path for path in draft.texts if is_label_file(path) and not draft.saved.files.is_file(path)]
     report.data.characters, report.data.swaps = len(made), len(texts)
+
+
+def _shortest_name(character: Character) -> tuple[int, str]:
+    """Of a character and its swaps, the first in this order is the original."""
+    return len(character.name), identity(character.images[0])
 
 
 def _characters(
@@ -146,10 +160,8 @@ def _swaps_among(
         for key in keys(path, images):
             lookalikes.setdefault(key, []).append((path, images))
 
-    for folder in dict.fromkeys(path.parent for path in paths.values()):
-        for file in workspace.label_files.readable_in(folder):
-            if not file.original:
-                offer(file.path, file.images)
+    for file in workspace.label_files.originals_near(dict.fromkeys(path.parent for path in paths.values())):
+        offer(file.path, file.images)
     swaps = {}
     for character, path in paths.items():
         others = {file: images for key in keys(path, character.images) for file, images in lookalikes.get(key, ())}
@@ -188,9 +200,15 @@ def _family_jobs(
     return list(jobs.values())
 
 
-def _run_jobs(draft: Draft, jobs: Sequence[_Job], options: ImageOptions, run: Run, report: Report[Labelled]) -> None:
+def _run_jobs(
+    draft: Draft,
+    jobs: Sequence[_Job],
+    label: Callable[..., Report[dict[Path, str]]],
+    run: Run,
+    report: Report[Labelled],
+) -> None:
     texts: dict[Path, str] = {}
-    parts = in_order(partial(_label, draft.workspace, options), jobs, run.jobs, worth=8)
+    parts = in_order(partial(label, draft.workspace), jobs, run.jobs, worth=8)
     for part in run.progress(parts, len(jobs)):
         report.add(part)
         for path, text in part.data.items():
@@ -201,14 +219,14 @@ def _run_jobs(draft: Draft, jobs: Sequence[_Job], options: ImageOptions, run: Ru
     draft.write_all(texts)
 
 
-def _label(workspace: Workspace, options: ImageOptions, job: _Job) -> Report[dict[Path, str]]:
+def _label(workspace: Workspace, job: _Job, options: ImageOptions, refresh: Refresh) -> Report[dict[Path, str]]:
     report, draft = Report(dict[Path, str]()), Draft(workspace)
     try:
         if job.path:
             character = Character(job.path.name.removesuffix(LABELS_SUFFIX), tuple(job.images))
         else:
             character = workspace.characters(options).of(job.images[0])
-        LabelDraft(draft, character, options).write()
+        LabelDraft(draft, character, options, refresh).write()
         report.data, report.remarks = draft.texts, draft.remarks
     except PxlError as error:
         report.fail(error, job.images[0])
@@ -221,5 +239,7 @@ def summary(labelled: Labelled) -> list[Remark]:
         swaps = f", of which {labelled.swaps:,} only in other colours" if labelled.swaps else ""
         remarks.append(Remark(f"Labelled the parts of {counted(labelled.characters, 'character')}{swaps}."))
     if labelled.left_out:
-        remarks.append(Remark(f"Did not label {listed(labelled.left_out, 4)}: too large, or of too many colours."))
+        remarks.append(
+            Remark(f"Did not label {listed(labelled.left_out, 4)}: blank, too large, or of too many colours.")
+        )
     return remarks

@@ -27,6 +27,7 @@ from pxl.workspace.subjects import Subject, is_pose_folder, names_pose, subject_
 
 _MOST_COMPARED = 1024  # Among more files of one name, only the settings and label files join any.
 _MOST_PIXELS = 1 << 20  # A larger image is a character by itself.
+_MOST_GROUPS_TRIED = 32  # An image is compared with so many of the characters that come before it by name.
 _KEPT = 4096
 
 
@@ -41,29 +42,32 @@ class Characters:
 
     def __init__(self, workspace: Surroundings, label_files: LabelFiles, options: ImageOptions) -> None:
         self._workspace, self._label_files, self._options = workspace, label_files, options
-        self._by_subject = cache(self._images_by_subject)
-        self._groups = cache(self._guess_groups)
-        self._labels_by_word = cache(self._label_files_by_word)
-        self._with_lost_images = cache(self._label_files_with_lost_images)
-        self._adopter = cache(self._adopting_file)
-        self.colors = lru_cache(_KEPT)(self._colors)
+        self._images_by_subject = cache(self._find_images_by_subject)
+        self._unnamed_images = cache(self._find_unnamed_images)
+        self._groups = cache(self._find_groups)
+        self._labels_by_word = cache(self._find_labels_by_word)
+        self._with_lost_images = cache(self._find_with_lost_images)
+        self._adopting_file = cache(self._find_adopting_file)
+        self._options_for = lru_cache(_KEPT)(lambda path: options_for(workspace, path, options))
+        self.colors = lru_cache(_KEPT)(self._find_colors)
 
     def of(self, path: Path) -> Character:
         """Raises PxlError if its label file is damaged."""
         label_file = self.label_file(path)
         if not label_file:
-            return Character(self._name(self.guessed(path)), self.guessed(path))
+            unlabelled = tuple(image for image in self.guessed(path) if image == path or self._is_unnamed(image))
+            return Character(self._name(unlabelled), unlabelled)
         images = {identity(image): image for image in label_file.images if self._workspace.files.is_file(image)}
         for image in (path, *self._newcomers(label_file)):
             images.setdefault(identity(image), image)
-        return Character(label_file.name, in_order(list(images.values())), label_file)
+        return Character(label_file.name, sorted_naturally(list(images.values())), label_file)
 
     def label_file(self, path: Path) -> LabelFile | None:
         """The file that names the image, or else one whose character it is a new frame of, or a swap of."""
         named = self._label_files.naming(path)
         if named or not any(map(self._label_files.mentions, self._label_files.folders_for(path))):
             return named
-        return self._adopter(self._subject(path), path) if self._related_files(path) else None
+        return self._adopting_file(self._subject(path), path) if self._related_files(path) else None
 
     def inputs(self, path: Path) -> list[Path]:
         """The files that an image's tokens depend on, but for its settings."""
@@ -87,7 +91,7 @@ class Characters:
     def _name(self, images: Sequence[Path]) -> str:
         return self._subject(images[0]).name if len(images) > 1 else images[0].stem
 
-    def _images_by_subject(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
+    def _find_images_by_subject(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
         found: dict[tuple[str, ...], list[Path]] = {}
         for path in self._images_in(folder, MOST_FOLDERS_ABOVE):
             found.setdefault(subject_words(path.stem), []).append(path)
@@ -97,27 +101,32 @@ class Characters:
         files = self._workspace.files
         paths = map(folder.joinpath, files.file_names(folder))
         yield from (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path))
+        if not depth:
+            return
         with suppress(OSError, ValueError):
-            for name in filter(is_pose_folder, files.entries(folder)[0] if depth else ()):
+            for name in filter(is_pose_folder, files.entries(folder)[0]):
                 yield from self._images_in(folder / name, depth - 1)
 
-    def _guess_groups(self, subject: Subject, suffix: str) -> dict[str, tuple[Path, ...]]:
+    def _find_groups(self, subject: Subject, suffix: str) -> dict[str, tuple[Path, ...]]:
         """The group of each image of one subject and format."""
         paths = [
-            path for path in self._by_subject(subject.folder).get(subject.words, ()) if path.suffix.lower() == suffix
+            path
+            for path in self._images_by_subject(subject.folder).get(subject.words, ())
+            if path.suffix.lower() == suffix
         ]
         if not 1 < len(paths) <= _MOST_COMPARED:
             return {}
         groups: list[list[Sequence[Path]]] = []
-        for run in self._runs(in_order(paths)):
+        for run in self._runs(sorted_naturally(paths)):
             # The first and the latest run stand for a group, so that a long animation may change as it goes.
-            fitting = (group for group in reversed(groups) if self._fit(run, group[0]) or self._fit(run, group[-1]))
+            latest = reversed(groups[-_MOST_GROUPS_TRIED:])
+            fitting = (group for group in latest if self._fit(run, group[0]) or self._fit(run, group[-1]))
             group = next(fitting, None)
             if group is None:
                 groups.append([run])
             else:
                 group.append(run)
-        joined = [in_order([path for run in group for path in run]) for group in groups]
+        joined = [sorted_naturally([path for run in group for path in run]) for group in groups]
         return {identity(path): group for group in joined for path in group}
 
     def _runs(self, paths: Sequence[Path]) -> Iterator[Sequence[Path]]:
@@ -132,7 +141,7 @@ class Characters:
 
     def _named_run(self, paths: Sequence[Path]) -> Sequence[Path]:
         """One spoilt or blank frame does not leave its animation, if most of the others follow from each other."""
-        if len(paths) < 2 or not self._has_pose(paths[0]) or self._reading(paths[0]).sequence is False:
+        if len(paths) < 2 or not self._has_pose(paths[0]) or self._options_for(paths[0]).sequence is False:
             return ()
         steps = [are_related(self.colors(one), self.colors(other)) for one, other in pairwise(paths)]
         return paths if 2 * sum(steps) >= len(steps) else ()
@@ -140,11 +149,8 @@ class Characters:
     def _has_pose(self, path: Path) -> bool:
         return names_pose(path.stem) or self._subject(path).folder != path.parent
 
-    def _reading(self, path: Path) -> ImageOptions:
-        return options_for(self._workspace, path, self._options)
-
     def _fit(self, run: Sequence[Path], other: Sequence[Path]) -> bool:
-        first, second = self._reading(run[0]), self._reading(other[0])
+        first, second = self._options_for(run[0]), self._options_for(other[0])
         if first.palette != second.palette:
             return False
         if self._has_pose(run[0]) or self._has_pose(other[0]):
@@ -154,7 +160,7 @@ class Characters:
     def _all_colors(self, paths: Sequence[Path]) -> ColorCounts:
         return self.colors(paths[0]) if len(paths) == 1 else sum(map(Counter, map(self.colors, paths)), Counter())
 
-    def _colors(self, path: Path) -> ColorCounts:
+    def _find_colors(self, path: Path) -> ColorCounts:
         """Empty for what is no figure: a tile, a backdrop, or a file that cannot be read."""
         frames = self.frames([path])
         if sum(frame.size for frame in frames) > 4 * _MOST_PIXELS:
@@ -168,12 +174,12 @@ class Characters:
         frames: list[Pixels] = []
         for path in paths:
             with suppress(PxlError):
-                frames += read_file(self._workspace, path, self._reading(path), hints=False).frames
+                frames += read_file(self._workspace, path, self._options_for(path), hints=False).frames
         return frames
 
     # Images that no label file names, beside labelled ones.
 
-    def _label_files_by_word(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
+    def _find_labels_by_word(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
         """By the first word of each subject that they name, and of their own name."""
         found: dict[tuple[str, ...], list[Path]] = {}
         for path, images in self._label_files.mentions(folder).items():
@@ -182,7 +188,7 @@ class Characters:
                 found.setdefault(word, []).append(path)
         return found
 
-    def _label_files_with_lost_images(self, folder: Path) -> list[Path]:
+    def _find_with_lost_images(self, folder: Path) -> list[Path]:
         mentions = self._label_files.mentions(folder)
         return [path for path, images in mentions.items() if not all(map(self._workspace.files.is_file, images))]
 
@@ -193,19 +199,27 @@ class Characters:
         alike = [file for folder in folders for file in self._labels_by_word(folder).get(subject.words[:1], ())]
         return list(dict.fromkeys([*alike, *(file for folder in folders for file in self._with_lost_images(folder))]))
 
+    def _is_unnamed(self, path: Path) -> bool:
+        return not self._label_files.mentioning(path)
+
+    def _find_unnamed_images(self, folder: Path) -> list[Path]:
+        return [path for paths in self._images_by_subject(folder).values() for path in paths if self._is_unnamed(path)]
+
     def _newcomers(self, label_file: LabelFile) -> Iterator[Path]:
         """The images that belong to a label file, though it does not name them."""
-        for folder in dict.fromkeys(self._subject(image).folder for image in label_file.images):
-            for paths in self._by_subject(folder).values():
-                for path in paths if label_file.path in self._related_files(paths[0]) else ():
-                    with suppress(PxlError):
-                        if not self._label_files.naming(path) and self.label_file(path) is label_file:
-                            yield path
+        folders = dict.fromkeys(self._subject(image).folder for image in label_file.images)
+        for path in (path for folder in folders for path in self._unnamed_images(folder)):
+            if label_file.path not in self._related_files(path):
+                continue
+            with suppress(PxlError):
+                adopter = self.label_file(path)
+                if adopter and identity(adopter.path) == identity(label_file.path):
+                    yield path
 
-    def _adopting_file(self, subject: Subject, path: Path) -> LabelFile | None:
+    def _find_adopting_file(self, subject: Subject, path: Path) -> LabelFile | None:
         group = self.guessed(path)
         if identity(path) != identity(group[0]) and not self._label_files.naming(group[0]):
-            return self._adopter(subject, group[0])
+            return self._adopting_file(subject, group[0])
         for other in group:
             if named := self._label_files.naming(other):
                 return named
@@ -242,6 +256,6 @@ class Characters:
         return has_colors_of(colors, set(own.tolist()))
 
 
-def in_order(paths: Sequence[Path]) -> tuple[Path, ...]:
+def sorted_naturally(paths: Sequence[Path]) -> tuple[Path, ...]:
     """By name, with `run_2` before `run_10`, on every system."""
     return tuple(sorted(paths, key=lambda path: re.sub("[0-9]+", lambda number: number[0].zfill(9), path.as_posix())))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -46,8 +46,9 @@ class LabelFile:
     @property
     def token_colors(self) -> dict[str, RGBA]:
         """For a swap, its own."""
-        became = {old: color for color, olds in reversed(list(self.colors.items())) for old in olds}
-        return {name: became.get(color, color) for name, color in self.labels.palette.colors.items()}
+        from pxl.labels.swaps import token_colors
+
+        return token_colors(self.labels.palette, self.colors)
 
     @property
     def owns_palette(self) -> bool:
@@ -68,6 +69,16 @@ def identity(path: Path) -> str:
 
 def folder_above(folder: Path) -> Path:
     return Path(os.path.normpath(folder / ".."))
+
+
+def written_name(image: Path, label_file: Path) -> str:
+    """An image's path in a label file. Raises PxlError if the image would never find that file."""
+    parts = Path(os.path.relpath(image, label_file.parent)).parts
+    if parts[0] == ".." or len(parts) > MOST_FOLDERS_ABOVE + 1:
+        message = f"{image} is too far from this label file"
+        advice = f"it must lie in the same folder, or at most {MOST_FOLDERS_ABOVE} folders down"
+        raise PxlError(message, advice, span=Span.of_file(label_file))
+    return "/".join(parts)
 
 
 class LabelFiles:
@@ -107,19 +118,25 @@ class LabelFiles:
         name = identity(image)
         return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(name, ())]
 
-    def readable_in(self, folder: Path) -> Iterator[LabelFile]:
-        for path in self.mentions(folder):
-            with suppress(PxlError):
-                yield self.open(path)
-
-    def swaps_of(self, original: LabelFile) -> list[LabelFile]:
-        """Those that lie in its folder, or in a folder beside that. A damaged one is reported when it is used."""
-        folders, above = [original.path.parent], folder_above(original.path.parent)
+    def _paths_near(self, folder: Path) -> list[Path]:
+        """The label files in a folder, and in the folders beside it. A swap lies so near to its original."""
+        folders, above = [folder], folder_above(folder)
         with suppress(OSError, ValueError):
             folders += map(above.joinpath, self._files.entries(above)[0])
         paths = {identity(path): path for folder in reversed(folders) for path in self.mentions(folder)}
+        return sorted(paths.values())
+
+    def originals_near(self, folders: Iterable[Path]) -> Iterator[LabelFile]:
+        paths = {identity(path): path for folder in folders for path in self._paths_near(folder)}
+        for path in paths.values():
+            with suppress(PxlError):
+                if not self.open(path).original:
+                    yield self.open(path)
+
+    def swaps_of(self, original: LabelFile) -> list[LabelFile]:
+        """A damaged one is left out, and is reported when it is used."""
         swaps = []
-        for path in sorted(paths.values()):
+        for path in self._paths_near(original.path.parent):
             with suppress(PxlError):
                 file = self.open(path) if original.path.name in self._files.text(path) else None
                 if file and file.original and identity(file.original.path) == identity(original.path):
@@ -142,13 +159,16 @@ class LabelFiles:
         """Raises one PxlError for a file that is damaged in any way."""
         module, definition = self._parsed(path)
         images = [self._image_path(path, written) for written in definition.images]
+        for image in images:
+            written_name(image, path)
         if not definition.swap_of:
             return LabelFile(path, images, _labels(module, definition))
         written, span = definition.swap_of
         original = Path(os.path.normpath(path.parent / written))
         if not (is_label_file(original) and self._files.is_file(original)) or self._parsed(original)[1].swap_of:
             message = f"{quoted(written)} is not the label file of an original"
-            raise PxlError(message, _REMEDY, rule="unresolved_import", span=span)
+            advice = "if the original has moved, write its new place in swap_of"
+            raise PxlError(message, advice, rule="unresolved_import", span=span)
         return LabelFile(path, images, self.open(original).labels, self.open(original), definition.colors)
 
     def _parsed(self, path: Path) -> tuple[Module, LabelsDef]:

@@ -1,41 +1,43 @@
 """Adding to the text of `pxl.toml`, whose comments and layout stay."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from pxl.diagnostics import PxlError, quoted
+from pxl.diagnostics import PxlError, listed
 from pxl.workspace.settings import FILE_NAME
 
 
-def with_table(text: str, group: str, name: str, values: Mapping[str, Any]) -> str:
-    """`[group.name]` with these values, on top of those that it has."""
+def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> str:
+    """Each `[group.name]` with these values, on top of those that it has."""
     expected = tomllib.loads(text)
-    _merge(expected.setdefault(group, {}).setdefault(name, {}), values)
-    for attempt in _attempts(text, group, name, values):
+    for name in names:
+        _merge(expected.setdefault(group, {}).setdefault(name, {}), values)
+    for attempt in _attempts(text, group, names, values):
         with suppress(tomllib.TOMLDecodeError):
             if tomllib.loads(attempt) == expected:
                 return attempt
-    message = f"{quoted(name)} cannot be written into {FILE_NAME} as that is laid out"
+    message = f"{listed(names)} cannot be written into {FILE_NAME} as that is laid out"
     raise PxlError(message, f"give each entry of {group} a line [{group}.NAME] of its own")
 
 
-def _attempts(text: str, group: str, name: str, values: Mapping[str, Any]) -> Iterator[str]:
+def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> Iterator[str]:
     """Among dotted keys, tomlkit may put a new table where it takes in the lines that follow."""
     values = {key: _inline(value) for key, value in values.items()}
     with suppress(TOMLKitError, ValueError):
         settings = tomlkit.parse(text)
         tables = settings.setdefault(group, tomlkit.table(is_super_table=True))
-        if name in tables:
-            _merge(tables[name], values)
-        else:
-            tables[name] = values
+        for name in names:
+            if name in tables:
+                _merge(tables[name], values)
+            else:
+                tables[name] = values
         yield tomlkit.dumps(settings)
-    yield f"{text.rstrip()}\n\n{tomlkit.dumps({group: {name: values}})}"
+    yield f"{text.rstrip()}\n\n{tomlkit.dumps({group: dict.fromkeys(names, values)})}"
 
 
 def _inline(value: Any) -> Any:

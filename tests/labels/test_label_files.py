@@ -259,3 +259,97 @@ def test_a_fix_paints_over_no_colour_that_is_labelled():
     before = image.read_bytes()
     assert "near_color" in pxl("validate", "--fix", image).out
     assert image.read_bytes() == before
+
+
+def test_a_second_action_folder_joins_the_first():
+    save("hero/run/1.png", painted(FRONT)), save("hero/run/2.png", painted(STEP))
+    assert pxl("label", "hero").status == 0
+    assert pxl("edit", "hero/run/1.png", "--paint", "5,14,3,2=bag").status == 0
+    save("hero/idle/1.png", crouching(painted(FRONT), 1))
+    assert pxl("label", "hero").status == 0
+    assert label_files() == ["hero/hero.labels.pxl"]
+    assert "bag" in parts("hero/idle/1.png")
+
+
+def test_an_image_that_a_label_file_cannot_reach_is_refused():
+    front = boy()[0]
+    before = Path("art/boy.labels.pxl").read_text()
+    run = pxl("edit", front, save("beside/other.png", painted(STEP)), "--rename", "hair=mane")
+    assert run.status == 1
+    assert "too far from this label file" in run.said
+    assert Path("art/boy.labels.pxl").read_text() == before
+
+
+def test_the_corrections_of_an_absent_image_outlast_an_edit():
+    front, back, *_ = boy()
+    assert pxl("edit", back, "--paint", "5,3,3,2=bow").status == 0
+    corrected = tokens(back) == "bow"
+    back.rename("away.bak")
+    assert pxl("edit", front, "--rename", "hair=mane").status == 0
+    Path("away.bak").rename(back)
+    assert corrected.any()
+    assert np.array_equal(tokens(back) == "bow", corrected)
+    back.unlink()
+    assert "no longer names" in pxl("label", "art").said
+    assert "boy_back" not in Path("art/boy.labels.pxl").read_text()
+
+
+def test_only_naming_its_image_accepts_an_erased_eye():
+    front, back, *_ = boy()
+    save(front, redrawn(FRONT, {"S": LEFT_EYE}))
+    assert "keeps its old labels" in pxl("label", "art").said
+    assert pxl("edit", back, "--rename", "shoes=boots").status == 0
+    assert errors(front) == ["lost_anchor"]
+    assert "boots" in parts(front)
+    assert "pxl label" in pxl("edit", front, "--piece", "8,3=hat").said
+    assert pxl("label", front).status == 0
+    assert errors(front) == []
+
+
+def test_a_stated_relationship_is_never_dropped_by_a_refresh():
+    front = boy()[0]
+    assert pxl("edit", front, "--relate", "pupil:adjacent-to:eye").status == 0
+    save("art/boy_front_jump.png", crouching(redrawn(FRONT, {"S": LEFT_EYE + RIGHT_EYE, "E": [(8, 11)]})))
+    assert pxl("label", "art").status == 0
+    assert "adjacent-to" in Path("art/boy.labels.pxl").read_text()
+
+
+@pytest.mark.parametrize("change", [{"T": "#3070d2", "t": "#2050a2"}, {}], ids=["retinted", "one new pixel"])
+def test_a_swap_with_new_colours_still_takes_part_in_corrections(change):
+    boy()
+    swap = save("art/blond_front.png", painted(FRONT, BLOND))
+    assert pxl("label", "art").status == 0
+    pixels = painted(FRONT, BLOND | change)
+    pixels[3, 8] = pixels[3, 8] if change else (32, 224, 208, 255)
+    save(swap, pixels)
+    run = pxl("edit", swap, "--piece", "8,15=coat")
+    assert run.status == 0, run.said
+    assert parts(swap)[15, 8] == parts("art/boy_front.png")[15, 8] == "coat"
+    assert all(color in Path("art/blond_front.labels.pxl").read_text() for color in change.values())
+
+
+@pytest.mark.parametrize("order", [["ann/ann.png", "bob/bob.png"], ["bob/bob.png", "ann/ann.png"]])
+def test_the_original_does_not_depend_on_the_order_of_the_arguments(order):
+    save("ann/ann.png", painted(FRONT)), save("bob/bob.png", painted(FRONT, BLOND))
+    assert pxl("label", *order).status == 0
+    assert "swap_of" in Path("bob/bob.labels.pxl").read_text()
+
+
+def test_a_swap_that_is_added_later_beside_its_original_is_recognised():
+    boy("blue")
+    save("green/lad.png", painted(FRONT, BLOND))
+    assert pxl("label", ".").status == 0
+    assert "../blue/boy.labels.pxl" in Path("green/lad.labels.pxl").read_text()
+
+
+def test_a_new_frame_is_corrected_among_many_label_files():
+    for number in range(70):
+        inks = {
+            key: f"#{(37 * number + 11 * place) % 256:02x}{place * 20:02x}{number * 3:02x}"
+            for place, key in enumerate(POTION_INKS)
+            if key != "."
+        }
+        save(f"art/boy_{number:03}_icon.png", np.roll(painted(POTION, POTION_INKS | inks), number % 3, 0))
+    front = boy(views=("front", "back"))[0]
+    save("art/boy_side.png", painted(SIDE))
+    assert "in 3 frames" in pxl("edit", front, "--piece", "8,15=coat").said

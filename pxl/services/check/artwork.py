@@ -26,8 +26,8 @@ from pxl.workspace.image_reading import options_for
 from pxl.workspace.image_tokens import Choices, read_together
 from pxl.workspace.label_files import LabelFile
 
-_ABOUT_EYES = ("lost_anchor", "not_paired", "not_contained", "lost_detail", "hole")
-_EYE_REACH = 2
+_ABOUT_EYES = ("lost_anchor", "not_contained", "not_paired", "lost_detail", "hole")
+_EYE_REACH, _LARGEST_EYE = 2, 32
 Settings = Mapping[str, Any]  # An image's table under [artwork].
 
 
@@ -84,10 +84,11 @@ def _with_tokens(file: ImageFile, label_file: LabelFile | None, reader: ImageRea
 def _one_for_each_eye(findings: Sequence[Finding], inspection: Inspection) -> Iterator[Finding]:
     """An eye that is lost or has slipped may break several rules. Only the first of those is reported."""
     reported: dict[str | None, list[Box]] = {}
-    for finding in findings:
-        if finding.rule not in _ABOUT_EYES or not finding.pixels:
-            yield finding
-            continue
+    about_eyes = [
+        finding for finding in findings if finding.rule in _ABOUT_EYES and 0 < len(finding.pixels) <= _LARGEST_EYE
+    ]
+    yield from (finding for finding in findings if finding not in about_eyes)
+    for finding in sorted(about_eyes, key=lambda finding: _ABOUT_EYES.index(finding.rule)):
         place, earlier = Box.around(finding.pixels).grown(_EYE_REACH), reported.setdefault(finding.sprite, [])
         if all((place & other).is_empty for other in earlier):
             yield finding

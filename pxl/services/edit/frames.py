@@ -11,6 +11,7 @@ from pxl.language.sprite_edits import SpriteEditor
 from pxl.semantics.drawing import Drawing
 from pxl.services.edit.draft import Draft, Object
 from pxl.services.edit.label_draft import ImageFrame, LabelDraft
+from pxl.services.hints import command
 from pxl.workspace.discovery import is_label_file, is_same_place
 
 
@@ -28,8 +29,10 @@ class Frames(NamedTuple):
         """Within each sprite's mask, give the pixels of some tokens to others. The caller commits."""
         draft = self.draft
         for sprite, mask in zip(self.sprites, masks):
+            if not mask:
+                continue
             moves: dict[str, Mask] = {}
-            for old, new in heirs.items() if mask else ():
+            for old, new in heirs.items():
                 if pixels := mask & Mask.of(showing(draft.drawing(sprite), [old])):
                     moves[new] = moves.get(new, EMPTY) | pixels
             if moves:
@@ -45,10 +48,10 @@ def source_frames(draft: Draft, palettes: Sequence[Object]) -> Frames:
 
 
 def image_frames(draft: Draft, labels: LabelDraft, *, is_palette_shared: bool) -> Frames:
-    sprites: dict[Object, list[ImageFrame]] = {}
+    sprites = {Object(labels.path, "sprite", name): list[ImageFrame]() for name in labels.sprite_names}
     for frame in labels.frames:
         if frame.sprite:
-            sprites.setdefault(Object(labels.path, "sprite", frame.sprite), []).append(frame)
+            sprites[Object(labels.path, "sprite", frame.sprite)].append(frame)
     return Frames(draft, sprites, is_palette_shared)
 
 
@@ -72,8 +75,8 @@ def frame_at(labels: LabelDraft, image: Path, name: str | None, point: Point) ->
             raise PxlError(f"{xy(point)} is in no cell of this sheet that has a picture")
         frame, origin = inside[0], inside[0].cell[:2]
     if not frame.sprite:
-        message = f"{quoted(frame.name)} is a swap with colours that stand for none of its original's"
-        raise PxlError(message, "point at the original, or delete the swap's label file and run pxl label")
+        advice = f"draw it again, or accept the frame as it is with {command(['label', frame.path])}"
+        raise PxlError(f"{quoted(frame.name)} has lost an eye", advice)
     return Object(labels.path, "sprite", frame.sprite), origin
 
 

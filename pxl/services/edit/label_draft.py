@@ -1,7 +1,7 @@
 """A character's label file in a draft: made or refreshed from its images as they are now."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -9,28 +9,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pxl.diagnostics import PxlError, Remark, Span, json_path, listed, quoted
+from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Box, Ints
 from pxl.labels.labelling import Labelling
-from pxl.labels.stored import frames_to_store, storable_palette
-from pxl.labels.swaps import SwapColors, read_as_original, recolored_original
+from pxl.labels.stored import frames_to_store, is_between_eyes, map_in, storable_palette
+from pxl.labels.swaps import SwapColors, in_tokens_of, read_as_original, recolored_original, with_new_swap_colors
 from pxl.language.labels import VERSION, swap_color_fields
 from pxl.language.layout import object_text
 from pxl.language.references import INCLUDE
 from pxl.language.token_edits import put_additions, put_links
 from pxl.language.writer import map_fields, palette_text
+from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relationship
 from pxl.semantics.parts import Namer
 from pxl.semantics.relations import fails
 from pxl.services.edit.draft import Draft, Object
-from pxl.workspace.characters import Character, in_order
-from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
+from pxl.workspace.characters import Character, sorted_naturally
+from pxl.workspace.discovery import LABELS_SUFFIX, is_inside, is_label_file, is_source
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette
 from pxl.workspace.image_tokens import Choices, character_image, is_palette_of, read_together, says_meaning
-from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, identity
+from pxl.workspace.label_files import LabelFile, identity, written_name
+from pxl.workspace.subjects import subject_of
 from pxl.workspace.workspace import Workspace
 
 
@@ -40,18 +42,26 @@ class ImageFrame(NamedTuple):
     path: Path
     name: str
     cell: Box | None
-    sprite: str | None  # The sprite of the label file that shows it. None for a frame of a swap that has new colours.
+    sprite: str | None  # The sprite of the label file that shows it. None for a frame that has lost an eye.
+
+
+class Refresh(NamedTuple):
+    """What `pxl label` may give up. An edit gives up nothing."""
+
+    named: Collection[str] = ()  # The identities of the images that are stored as they are, even without their eyes.
 
 
 class LabelDraft:
     """A swap has no labels of its own, so its draft is that of its original, with the frames of all the swaps."""
 
-    def __init__(self, draft: Draft, character: Character, options: ImageOptions) -> None:
-        self._draft, self._options = draft, options
+    def __init__(
+        self, draft: Draft, character: Character, options: ImageOptions, refresh: Refresh | None = None
+    ) -> None:
+        self._draft, self._options, self._refresh = draft, options, refresh
         self.frames: list[ImageFrame] = []
         self._sprites: dict[tuple[int, bytes], tuple[str, Ints]] = {}
         self._namer = Namer()
-        original, self._swaps = _family(draft, character, options)
+        original, swaps = _family(draft, character, options)
         self._label_file, self._images = original.label_file, original.images
         self.path = draft.spelt(self._label_file.path if self._label_file else free_path(draft.saved, original, set()))
 
@@ -61,41 +71,67 @@ class LabelDraft:
             message = f"this image has labels in {self.path}, and is also given a palette with other tokens"
             raise PxlError(message, "take that palette away, or delete the label file")
         labelling = read_together(draft.saved, list(images.items()), original, Choices(options)).labelling
-        self._note_lost_eyes(images, labelling)
         is_guess = not (self._label_file or says_meaning(self._given))
         self._palette = storable_palette(labelling.palette) if is_guess else labelling.palette
-        self._outgrown = _outgrown(labelling) if self._label_file and self._label_file.owns_palette else []
-        self._add_frames(images, labelling.maps)
-        for swap in self._swaps:
-            self._add_swap(swap)
+        self._broken = _broken_by_new_poses(labelling) if self._label_file else []
+        self._add_frames(images, labelling)
+        self._swaps = [self._add_swap(swap) for swap in swaps]
+        if self._label_file and not (refresh and all(frame.sprite for frame in self.frames)):
+            self._keep_other_sprites()
+
+    @property
+    def sprite_names(self) -> list[str]:
+        return [name for name, _ in self._sprites.values()]
 
     def _read(self, character: Character) -> dict[Path, ImageFrames]:
         """Raises the error of any image, whose labels would otherwise be dropped."""
         return {path: character_image(self._draft.saved, path, self._options) for path in character.images}
 
-    def _add_swap(self, swap: Character) -> None:
+    def _add_swap(self, swap: Character) -> Character:
+        """Returns it with the colours that it has now."""
         assert swap.label_file
-        images, labels = self._read(swap), swap.label_file.labels
+        images, file = self._read(swap), swap.label_file
         frames = [frame for image in images.values() for frame in image.frames]
-        maps = read_as_original(labels, swap.label_file.colors, frames).maps
-        self._add_frames(images, [tokens if tokens.max() < len(labels.palette.colors) else None for tokens in maps])
+        originals = self._draft.saved.characters(self._options).frames(self._images)
+        colors = with_new_swap_colors(file.colors, file.labels.palette, originals, frames)
+        labelling = read_as_original(file.labels, colors, frames)
+        self._add_frames(images, in_tokens_of(file.labels.palette, labelling))
+        return swap._replace(label_file=replace(file, colors=colors))
 
-    def _add_frames(self, images: Mapping[Path, ImageFrames], maps: Sequence[Ints | None]) -> None:
-        for (path, name, cell), tokens in zip(_places(images), maps, strict=True):
+    def _add_frames(self, images: Mapping[Path, ImageFrames], labelling: Labelling) -> None:
+        doubts = labelling.doubts or [Doubt()] * len(labelling.maps)
+        for (path, name, cell), tokens, doubt in zip(_places(images), labelling.maps, doubts, strict=True):
             sprite = None
-            if tokens is not None:
-                key = len(tokens), tokens.tobytes()
-                if key not in self._sprites:
-                    folders = Path(os.path.relpath(path.parent, self.path.parent)).parts
-                    self._sprites[key] = self._namer.claim("-".join([*folders, name])), tokens
-                sprite = self._sprites[key][0]
+            if not doubt.lost or self._accepts_loss(path, name, doubt):
+                folders = Path(os.path.relpath(path.parent, self.path.parent)).parts
+                sprite = self._add_sprite("-".join([*folders, name]), tokens)
+            if doubt.unsure and self._refresh:
+                self._warn(path, f"unsure of the part of {counted(len(doubt.unsure), 'pixel')} in {quoted(name)}")
             self.frames.append(ImageFrame(path, name, cell, sprite))
 
-    def _note_lost_eyes(self, images: Mapping[Path, ImageFrames], labelling: Labelling) -> None:
-        for (path, name, _), doubt in zip(_places(images), labelling.doubts):
-            if doubt.lost:
-                text = f"{quoted(name)} has lost {listed(doubt.lost)}, and is now labelled as it is"
-                self._draft.remarks.append(Remark(text, "warning", file=str(path)))
+    def _add_sprite(self, name: str, tokens: Ints) -> str:
+        """Equal frames share a sprite. Returns its name."""
+        key = len(tokens), tokens.tobytes()
+        if key not in self._sprites:
+            self._sprites[key] = self._namer.claim(name), tokens
+        return self._sprites[key][0]
+
+    def _accepts_loss(self, path: Path, name: str, doubt: Doubt) -> bool:
+        """Storing a frame ends its `lost_anchor`. That is done only for a new image, or one that is asked for."""
+        is_new = not self._draft.saved.label_files.mentioning(path)
+        is_accepted = is_new or bool(self._refresh and identity(path) in self._refresh.named)
+        outcome = "and is now labelled as it is" if is_accepted else "so it keeps its old labels"
+        self._warn(path, f"{quoted(name)} has lost {listed(doubt.lost)}, {outcome}")
+        return is_accepted
+
+    def _keep_other_sprites(self) -> None:
+        """Those of frames that are not here now, as in a sparse checkout. Their corrections must last."""
+        for sprite in self._draft.objects([self.path]):
+            if sprite.kind == "sprite" and sprite.name not in self._namer.taken:
+                self._add_sprite(sprite.name, map_in(self._palette, self._draft.drawing(sprite)))
+
+    def _warn(self, path: Path, text: str) -> None:
+        self._draft.remarks.append(Remark(text, "warning", file=str(path)))
 
     def write(self, *, every_frame: bool = False) -> None:
         """With `every_frame`, each frame is a sprite, which can be edited like any other until `shrink` is called."""
@@ -105,10 +141,10 @@ class LabelDraft:
         ]
         drawings = sorted(drawings, key=lambda drawing: drawing.name) if every_frame else frames_to_store(drawings)
         if self._label_file:
-            self._refresh(drawings)
+            self._update(drawings)
         else:
             self._create(drawings)
-        self._refresh_palette()
+        self._update_palette()
         for swap in self._swaps:
             self._write_swap(swap)
         self._draft.commit()
@@ -137,11 +173,11 @@ class LabelDraft:
         head = _labels_text(self.path, self._images, {"palette": reference})
         self._draft.write(self.path, "\n".join([head, *palette, *(_sprite_text(one, reference) for one in drawings)]))
 
-    def _refresh(self, drawings: Sequence[Drawing]) -> None:
+    def _update(self, drawings: Sequence[Drawing]) -> None:
         """A sprite that still shows its frame stays as it is written."""
         draft, editor, wanted = self._draft, self._draft.editor(self.path), {one.name: one for one in drawings}
         node = draft.node(self.labels)
-        editor.put(node, "images", _relative(self._images, self.path), breaks=True)
+        self._put_images(self.path, self._images)
         for sprite in (one for one in draft.objects([self.path]) if one.kind == "sprite"):
             if sprite.name in wanted and np.array_equal(draft.drawing(sprite).token_map, wanted[sprite.name].token_map):
                 del wanted[sprite.name]
@@ -149,12 +185,23 @@ class LabelDraft:
                 self._remove(sprite)
         editor.insert(len(editor.text), "".join(f"\n{_sprite_text(one, node['palette'])}" for one in wanted.values()))
 
+    def _put_images(self, label_file: Path, images: Sequence[Path]) -> None:
+        draft = self._draft
+        absent = [
+            path for path in draft.saved.label_files.open(label_file).images if not draft.saved.files.is_file(path)
+        ]
+        if absent and self._refresh:
+            draft.remarks.append(Remark(f"no longer names {listed(absent, 4)}: gone", file=str(label_file)))
+            absent = []
+        labels = next(one for one in draft.objects([label_file]) if one.kind == "labels")
+        draft.editor(label_file).put(draft.node(labels), "images", _names([*images, *absent], label_file), breaks=True)
+
     def _remove(self, sprite: Object) -> None:
         node, editor = self._draft.node(sprite), self._draft.editor(self.path)
         editor.remove_stretch(len(editor.text[: node.start].rstrip("\n")) + 1, min(node.end + 1, len(editor.text)))
 
-    def _refresh_palette(self) -> None:
-        """Add the colours that the frames have gained, and drop the relationships that they have outgrown."""
+    def _update_palette(self) -> None:
+        """Add the colours that the frames have gained, and drop the guessed relationships that they have outgrown."""
         draft, palette = self._draft, self._palette
         if not (self._label_file or says_meaning(self._given)):
             return
@@ -162,11 +209,14 @@ class LabelDraft:
         stored, editor, node = draft.palette(owner), draft.editor(owner.path), draft.node(owner)
         if changed := put_additions(editor, node, stored, palette):
             draft.remarks.append(Remark(f"has new colours for {listed(changed)}", file=str(owner.path)))
-        kept = [link for link in stored.relationships if link not in self._outgrown]
-        links = {link.subject: [own for own in kept if own.subject == link.subject] for link in self._outgrown}
+        # Any other relationship was stated by a person, whom `pxl validate` now asks to decide.
+        guessed = [link for link in self._broken if link.optional and is_between_eyes(link) and owner.path == self.path]
+        kept = [link for link in stored.relationships if link not in guessed]
+        links = {link.subject: [own for own in kept if own.subject == link.subject] for link in guessed}
         put_links(editor, node, links, overrides=False)
-        for link in self._outgrown:
-            draft.remarks.append(Remark(f'"{link}" does not hold in a new pose, and was dropped', file=str(owner.path)))
+        for link in self._broken:
+            outcome = "and was dropped" if link in guessed else "as pxl validate will show"
+            self._warn(owner.path, f'"{link}" does not hold in a new pose, {outcome}')
 
     def _write_swap(self, swap: Character) -> None:
         draft, file = self._draft, swap.label_file
@@ -175,18 +225,18 @@ class LabelDraft:
         if not draft.saved.files.is_file(file.path):
             draft.write(file.path, swap_text(file.path, swap.images, self.path, colors))
             return
-        node, editor = draft.node(draft.objects([file.path])[0]), draft.editor(file.path)
-        editor.put(node, "images", _relative(swap.images, file.path), breaks=True)
-        if colors != file.colors:
-            editor.put(node, "colors", swap_color_fields(colors), breaks=True)
+        self._put_images(file.path, swap.images)
+        if colors != draft.saved.label_files.open(file.path).colors:
+            node = draft.node(draft.objects([file.path])[0])
+            draft.editor(file.path).put(node, "colors", swap_color_fields(colors), breaks=True)
 
 
-def _outgrown(labelling: Labelling) -> list[Relationship]:
-    """Those that a new pose breaks. They were not checked there, but would be once its labels are stored."""
+def _broken_by_new_poses(labelling: Labelling) -> list[Relationship]:
+    """These were not checked in a new pose, but will be once its labels are stored."""
     broken = []
     for drawing, doubt in zip(labelling.drawings(), labelling.doubts):
         unchecked = [link for link in drawing.relationships if doubt.unchecked & {link.subject, link.target}]
-        broken += [link for link in unchecked if fails(drawing, link)]
+        broken += [link for link in unchecked if not doubt.lost and fails(drawing, link)]
     return list(dict.fromkeys(broken))
 
 
@@ -207,7 +257,7 @@ def joined_character(workspace: Workspace, paths: Sequence[Path], options: Image
             f"these images are different characters, by {files}", "name the images of one, or delete a label file"
         )
     images = list({identity(image): image for character in characters for image in character.images}.values())
-    return next(iter(labelled.values()), characters[0])._replace(images=in_order(images))
+    return next(iter(labelled.values()), characters[0])._replace(images=sorted_naturally(images))
 
 
 def _family(draft: Draft, character: Character, options: ImageOptions) -> tuple[Character, list[Character]]:
@@ -230,11 +280,13 @@ def _family(draft: Draft, character: Character, options: ImageOptions) -> tuple[
 def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Path:
     """In the folder that holds all the images, under a name that no other has in any letter case. It joins `taken`."""
     first = character.images[0]
-    folders = [Path(os.path.abspath(image.parent)) for image in character.images]
+    folders = [os.path.abspath(image.parent) for image in character.images]
+    # The labels of `hero/run/` lie in `hero/`, where `hero/idle/` will find them.
+    root = workspace.config(first).root
+    above_poses = subject_of(first, root).folder
+    if root or is_inside(above_poses, Path()):
+        folders.append(os.path.abspath(above_poses))
     folder = Path(os.path.commonpath(folders))
-    if max(len(own.parts) for own in folders) > len(folder.parts) + MOST_FOLDERS_ABOVE:
-        message = "these images lie too far apart to share a label file"
-        raise PxlError(message, "move them into one folder", span=Span.of_file(first))
     folder = folder if first.anchor else Path(os.path.relpath(folder))
     existing = {identity(path).casefold() for path in workspace.label_files.mentions(folder)}
     paths = (folder / f"{character.name}{f'-{number}' if number > 1 else ''}{LABELS_SUFFIX}" for number in count(1))
@@ -256,13 +308,13 @@ def _places(images: Mapping[Path, ImageFrames]) -> list[tuple[Path, str, Box | N
     return places
 
 
-def _relative(images: Sequence[Path], label_file: Path) -> list[str]:
-    return [json_path(os.path.relpath(image, label_file.parent)) for image in in_order(images)]
+def _names(images: Sequence[Path], label_file: Path) -> list[str]:
+    return [written_name(image, label_file) for image in sorted_naturally(images)]
 
 
 def _labels_text(path: Path, images: Sequence[Path], fields: Mapping[str, Any]) -> str:
     head = {"type": "labels", "name": path.name.removesuffix(LABELS_SUFFIX), "version": VERSION}
-    return object_text({**head, "images": _relative(images, path), **fields})
+    return object_text({**head, "images": _names(images, path), **fields})
 
 
 def swap_text(path: Path, images: Sequence[Path], original: Path, colors: SwapColors) -> str:

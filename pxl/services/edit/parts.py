@@ -73,7 +73,7 @@ def _whole_tokens(drawing: Drawing, point: Point, edit: NamePiece) -> set[str]:
 def name_pixels(
     tokens: TokenEditor, frames: Frames, edit: NamePiece | PaintPart, sprite: Object, origin: Point
 ) -> dict[str, str]:
-    """Returns the token that each token gave pixels to."""
+    """Returns, for each old token, the token that took its pixels."""
     check_name(edit.part)
     shown = frames.draft.drawing(sprite)
     chosen = chosen_pixels(shown, edit, origin)
@@ -96,14 +96,16 @@ def name_pixels(
 def _found_in_frames(frames: Frames, sprite: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
     """The chosen pixels in each sprite. A sheet or a source may hold several figures, and only this one is searched."""
     drawings = dict(zip(frames.sprites, frames.drawings()))
-    others = [other for other in drawings if not any(map(_has_own_file, frames.sprites[other]))]
-    colors = {other: color_counts(drawings[other].pixels) for other in (sprite, *others)}
-    strangers = set(others) - {sprite, *same_figures(colors[sprite], colors)}
+    without_file = [other for other in drawings if not any(map(_has_own_file, frames.sprites[other]))]
+    colors = {other: color_counts(drawings[other].pixels) for other in (sprite, *without_file)}
+    strangers = set(without_file) - {sprite, *same_figures(colors[sprite], colors)}
     searched = [other for other in drawings if other not in strangers]
     found = dict(zip(searched, find_in_frames(drawings[sprite], chosen, [drawings[other] for other in searched])))
     missed = [frame.name for other in searched if not any(found[other]) for frame in frames.sprites[other]]
     if missed:
         frames.draft.remarks.append(Remark(f"that piece was not found in {listed(missed, len(missed))}", "warning"))
+    if unsearched := [frame.name for other in drawings if other in strangers for frame in frames.sprites[other]]:
+        frames.draft.note(f"it was not sought in {listed(unsearched, 4)}, which seem to show other figures")
     return [found.get(other, [EMPTY] * len(chosen)) for other in drawings]
 
 

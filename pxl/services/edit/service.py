@@ -88,9 +88,8 @@ class _SourceTarget:
             # A sprite that names a palette is about that one, and not about its source's too.
             objects = [one for one in draft.made_from(chosen) if one.kind == "palette"] or objects
         palettes = list(dict.fromkeys(palette for one in objects for palette in draft.palettes_of(one)))
-        return TokenEditor(draft, palettes, chosen if is_sprite and not pointed else None), source_frames(
-            draft, palettes
-        )
+        overriding_sprite = chosen if is_sprite and not pointed else None
+        return TokenEditor(draft, palettes, overriding_sprite), source_frames(draft, palettes)
 
 
 class _ImageTarget:

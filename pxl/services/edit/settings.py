@@ -21,17 +21,25 @@ _CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 def keep_cutting(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
     """Labels belong to the frames as they were cut, so the flags that cut them go into the settings."""
     cutting = {key: getattr(options, key) for key in _CUTTING if getattr(options, key) is not None}
-    for path in images if cutting else ():
-        config = draft.workspace.config(path)
-        if not cutting.items() <= config.artwork(path).items():
-            from pxl.workspace.settings_edits import with_table
 
-            root = config.root or (Path() if not path.anchor and is_inside(path, Path()) else path.parent)
-            pattern = glob.escape(json_path(os.path.relpath(path, root)))
-            draft.write(root / FILE_NAME, with_table(config.source.text, "artwork", pattern, cutting))
-            if not cutting.items() <= draft.workspace.config(path).artwork(path).items():
-                message = f"a later [artwork] table of {FILE_NAME} cuts {path} in another way"
-                raise PxlError(message, f"move [artwork.{quoted(pattern)}] below it")
+    def cut_otherwise() -> list[Path]:
+        return [path for path in images if not cutting.items() <= draft.workspace.config(path).artwork(path).items()]
+
+    by_root: dict[Path, list[Path]] = {}
+    for path in cut_otherwise():
+        root = draft.workspace.config(path).root
+        by_root.setdefault(root or (Path() if not path.anchor and is_inside(path, Path()) else path.parent), []).append(
+            path
+        )
+    for root, paths in by_root.items():
+        from pxl.workspace.settings_edits import with_tables
+
+        patterns = [glob.escape(json_path(os.path.relpath(path, root))) for path in paths]
+        text = draft.workspace.config(paths[0]).source.text
+        draft.write(root / FILE_NAME, with_tables(text, "artwork", patterns, cutting))
+    if by_root and (left := cut_otherwise()):
+        message = f"a later [artwork] table of {FILE_NAME} cuts {left[0]} in another way"
+        raise PxlError(message, "move the table that names only this image below it")
 
 
 def follow_rename(draft: Draft, edited: Collection[Path], old: str, new: str) -> None:
@@ -49,9 +57,9 @@ def follow_rename(draft: Draft, edited: Collection[Path], old: str, new: str) ->
             continue
         art = walk(config.root or Path(), ART_SUFFIXES, [], draft.workspace.is_output, draft.workspace.files)
         others = _tokens_in(draft, [path for path in art if identity(path) not in own and takes(path)])
-        is_required = keys[0] == "artwork"
-        if (new in others and not is_required) or (old in others and is_required):
-            name = old if is_required else new
+        # Other art would fail `required_tokens` with its old name, or be dyed by a variant for having the new one.
+        name = old if keys[0] == "artwork" else new
+        if name in others:
             message = f"[{keys[0]}.{quoted(keys[1])}] names {quoted(old)}, and covers other art that has {quoted(name)}"
             raise PxlError(f"{message}, so nothing was changed", "give this art a table of its own first")
         text = with_token_renamed(text, keys, old, new, keeps_old=old in others)

@@ -15,7 +15,7 @@ from pxl.services.report import Output
 from pxl.services.studio.subject import Subject
 from pxl.services.transform.recolor import Recoloring
 from pxl.workspace.settings import FILE_NAME
-from pxl.workspace.settings_edits import with_table
+from pxl.workspace.settings_edits import with_tables
 from pxl.workspace.workspace import Workspace
 
 
@@ -58,7 +58,7 @@ def with_variant(workspace: Workspace, root: Path, subject: Subject, name: str, 
     if is_new:
         sources = [glob.escape(json_path(file.relative_to(path.parent))) for file in sorted(subject.files)]
         values = {"sources": sources} | values
-    text = with_table(config.source.text, "variants", name, values)
+    text = with_tables(config.source.text, "variants", [name], values)
     return Output(path, encoded_like(text, workspace.files.read(path) if config.root else b""), "the variant")
 
 
