@@ -1,14 +1,16 @@
 - id: pxl-validate
   name: pxl validate
-  description: Check the roles and relationships of .pxl sprites against their pixels.
-  entry: pxl validate --strict
+  description: Check the sprites, images and settings that a commit affects.
+  entry: pxl validate --strict --staged
   language: python
-  files: '(\.pxl|(^|/)pxl(\.toml|-baseline\.txt))$'
-  # One process sees all the files, so a shared palette is reported once. pxl uses the cores itself.
-  require_serial: true
+  # pxl asks git itself, as pre-commit would not name a deleted file.
+  always_run: true
+  pass_filenames: false
+  # Notes are shown although they pass.
+  verbose: true
 - id: pxl-validate-artwork
   name: pxl validate (artwork)
-  description: Check images for mistakes, and against what [artwork] in pxl.toml asks of them.
+  description: Check the committed images for mistakes, in a repository that has no pxl.toml.
   entry: pxl validate --strict
   language: python
   files: '(?i)\.(png|apng|gif|webp|bmp|ase|aseprite)$'

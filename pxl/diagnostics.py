@@ -81,10 +81,11 @@ NOWHERE = Span.of_file("<memory>")
 
 
 class Severity(StrEnum):
-    """An error fails a command. A warning does only under `--strict`."""
+    """An error fails a command. A warning does only under `--strict`. A note is only shown."""
 
     ERROR = "error"
     WARNING = "warning"
+    NOTE = "note"
 
 
 # Where one of these is found, the file cannot mean anything. Every other rule warns.
@@ -119,10 +120,15 @@ class Finding:
     frame: int | None = field(default=None, repr=False)  # Of an animated image, counted from 0.
     origin: Point = field(default=(0, 0), repr=False)  # `pixels` lie on the whole image, but are told from this cell.
     fix: Fix | None = field(default=None, repr=False)
+    is_note: bool = field(default=False, repr=False)  # It may well be meant, so --strict lets it pass.
+    # The colours, names and amounts that tell it from others of its rule at the same place. A baseline stores them.
+    about: tuple[str | int, ...] = field(default=(), repr=False)
 
     @property
     def severity(self) -> Severity:
-        return Severity.ERROR if self.promoted or self.rule in ERROR_RULES else Severity.WARNING
+        if self.promoted or self.rule in ERROR_RULES:
+            return Severity.ERROR
+        return Severity.NOTE if self.is_note else Severity.WARNING
 
     @property
     def pixels_from_origin(self) -> tuple[Point, ...]:
@@ -279,9 +285,11 @@ def finding_json(finding: Finding) -> dict[str, Any]:
 
 
 def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]]:
-    """The keys `errors` and `warnings` of every command's JSON."""
-    found = list(findings)
-    return {f"{level}s": [finding_json(one) for one in found if one.severity is level] for level in Severity}
+    """The keys `errors` and `warnings` of every command's JSON, and `notes` if there are any."""
+    lists: dict[str, list[dict[str, Any]]] = {"errors": [], "warnings": []}
+    for finding in findings:
+        lists.setdefault(f"{finding.severity}s", []).append(finding_json(finding))
+    return lists
 
 
 def plain(text: object) -> str:

@@ -13,7 +13,7 @@ def sprite(regions, size=(5, 5), more="", palette=PALETTE, name="s"):
 
 def findings(text, *flags):
     report = pxl("validate", "--json", write("art.pxl", text), *flags).json
-    return report["errors"] + report["warnings"]
+    return report["errors"] + report["warnings"] + report["notes"]
 
 
 def rules(text, *flags):

@@ -1,15 +1,18 @@
 """Findings as text, as JSON and as GitHub annotations."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TextIO
 
 from pxl.cli.output import plain, print_json, remark, same_width, styled, wants_color
-from pxl.diagnostics import Finding, PxlError, Span, UsageError, finding_lists
+from pxl.diagnostics import Finding, PxlError, Remark, Severity, Span, UsageError, counted, finding_lists
 
 _QUOTE_WIDTH = 100
+# With the summary, the command that settles it all and pre-commit's own lines, a blocked artist reads 40 at most.
+_MOST_LINES = 28
+_MOST_REMARKS, _MOST_FILES = 3, 4
 
 
 def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
@@ -17,6 +20,51 @@ def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) ->
     for finding in findings:
         lines = list(_text(finding, wants_color(stream)))
         print(*lines, sep="\n", end="\n\n" if len(lines) > 2 else "\n", file=stream)
+
+
+def print_briefly(findings: Sequence[Finding], remarks: Sequence[Remark]) -> None:
+    """All of it if it is short. Otherwise what fails comes first, and each rule's findings are told together."""
+    failing = [finding for finding in findings if finding.severity is not Severity.NOTE]
+    if len(remarks) + _length(findings) <= _MOST_LINES:
+        for text in remarks:
+            remark(text)
+        print_findings(findings, sys.stdout)
+        return
+    warnings = [text for text in remarks if text.kind in ("warning", "loss")]
+    for text in warnings[:_MOST_REMARKS]:
+        remark(text)
+    room = _MOST_LINES - _MOST_REMARKS - 1
+    if _length(failing) < room:
+        print_findings(failing, sys.stdout)
+        room -= _length(failing)
+        findings = [finding for finding in findings if finding.severity is Severity.NOTE]
+    groups: dict[tuple[int, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((list(Severity).index(finding.severity), finding.rule), []).append(finding)
+    for key in sorted(groups):
+        lines = _group_text(groups[key], wants_color(sys.stdout))
+        if len(lines) > room:
+            break
+        print(*lines, sep="\n")
+        room -= len(lines)
+    print("This report is shortened. Without --strict, pxl validate lists everything.")
+
+
+def _length(findings: Sequence[Finding]) -> int:
+    """In lines, with the blank one after each. It is not counted far past the limit."""
+    return sum(len(list(_text(finding, color=False))) + 1 for finding in findings[:_MOST_LINES])
+
+
+def _group_text(findings: Sequence[Finding], color: bool) -> list[str]:
+    first, *others = findings
+    lines = list(_text(replace(first, sketch=(), notes=()), color))
+    if first.severity is Severity.NOTE:
+        lines = lines[:1]
+    if others:
+        files = list(dict.fromkeys(plain(finding.file) for finding in others))
+        rest = f" and {counted(len(files) - _MOST_FILES, 'other file')}" if len(files) > _MOST_FILES else ""
+        lines.append(f"  and {len(others):,} more in {', '.join(files[:_MOST_FILES])}{rest}")
+    return lines
 
 
 def complain(error: PxlError) -> None:
@@ -73,4 +121,5 @@ def as_annotation(finding: Finding, path: str) -> str:
     lines = [finding.message, *finding.sketch, *([f"help: {finding.suggestion}"] if finding.suggestion else [])]
     message = "%0A".join(plain(line).replace("%", "%25") for line in lines)
     file = plain(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
-    return f"::{finding.severity} file={file},line={finding.line},col={finding.column},title={finding.rule}::{message}"
+    level = "notice" if finding.severity is Severity.NOTE else finding.severity
+    return f"::{level} file={file},line={finding.line},col={finding.column},title={finding.rule}::{message}"

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 from pxl.diagnostics import UNPRINTABLE
 from pxl.diagnostics import plain as plain
 
-_STYLES = {"error": "1;31", "warning": "1;33", "help": "1;36", "bold": "1", "dim": "2"}
+_STYLES = {"error": "1;31", "warning": "1;33", "note": "1;34", "help": "1;36", "bold": "1", "dim": "2"}
 
 
 def same_width(text: str) -> str:

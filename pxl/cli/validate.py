@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import as_annotation, failing_in_json, print_findings
+from pxl.cli.findings import as_annotation, failing_in_json, print_briefly, print_findings
 from pxl.cli.hints import given_options
 from pxl.cli.images import reads_images
 from pxl.cli.output import example, print_json, remark, say
@@ -43,12 +43,18 @@ def _rules_from(incomplete: str) -> list[str]:
     return [rule.name for rule in checker.rules() if rule.name.startswith(incomplete)]
 
 
-@app.command(epilog=example("validate --strict art/", "validate --fix --select recommended", "validate --format html"))
+@app.command(
+    epilog=example("validate --strict --staged", "validate --fix --select recommended", "validate --format html")
+)
 @reads_images
 def validate(
     call: typer.Context,
     paths: options.PathsOrHere = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too, and group a long report.")] = False,
+    staged: Annotated[bool, typer.Option("--staged", help="Check what the next git commit changes.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="REV", help="Check what has changed since this git revision.")
+    ] = None,
     stdin: Annotated[bool, typer.Option("--stdin", help="Read source from standard input.")] = False,
     select: Annotated[
         list[str] | None,
@@ -75,7 +81,7 @@ def validate(
     images: "ImageOptions",
 ) -> None:
     """Check sprites and images for mistakes."""
-    from pxl.services.check.checker import Checker, check_paths
+    from pxl.services.check.checker import Checker, check_paths, summary
     from pxl.services.requests import Run, Selection, rule_names
 
     with checking("--select"):
@@ -83,7 +89,9 @@ def validate(
     with checking("--ignore"):
         ignored = rule_names(ignore or (), to_ignore=True)
     style = ReportFormat.JSON if json else style
-    _refuse_clashes(stdin=stdin, accept=accept, fix=fix, diff=diff)
+    _refuse_clashes(stdin=stdin, accept=accept, diff=diff)
+    _refuse_clashes(stdin=stdin, fix=fix, diff=diff)
+    _refuse_clashes(stdin=stdin, staged=staged, since=since is not None)
     _refuse_clashes(diff=diff, format=style is not ReportFormat.TEXT)
     selection = Selection(selected, ignored, strict=strict)
     checker = Checker(options.workspace(compat, no_project), selection, images, use_baseline=accept or not no_baseline)
@@ -92,17 +100,21 @@ def validate(
         Run(jobs, progress=partial(with_progress, description="Checking")),
     )
     with failing_in_json(style is ReportFormat.JSON, STDIN, valid=False):
+        if staged or since is not None:
+            checker = checker.of_change(since, paths[0])
         if accept or fix or diff:
-            from pxl.services.check import changes
+            from pxl.services.check.settling import preview_fixes, settle
 
             if diff:
-                _print_diff(changes.preview_fixes(checker, paths, run))
-            report = (changes.accept_and_check if accept else changes.fix_and_check)(checker, paths, run)
+                _print_diff(preview_fixes(checker, paths, run))
+            report = settle(checker, paths, run, fix=fix, accept=accept)
         else:
             report = check_paths(checker, paths, jobs, piped_source() if stdin else None, run.progress)
-    for text in report.remarks:
-        remark(text)
-    _print(report, style, checker.workspace)
+    if style is ReportFormat.TEXT and strict and not report.outputs:
+        print_briefly(report.findings, report.remarks)
+        print(summary(report))
+    else:
+        _print(report, style, checker.workspace)
     if style is ReportFormat.TEXT and (report.failed or report.outputs):
         _print_next_steps(report, checker, paths, call)
     raise typer.Exit(report.failed)
@@ -125,6 +137,8 @@ def _print_diff(report: "Report[list[Mended]]") -> NoReturn:
 def _print(report: "Report[Checked]", style: ReportFormat, workspace: "Workspace") -> None:
     from pxl.services.check.checker import summary
 
+    for text in report.remarks:
+        remark(text)
     if style is ReportFormat.JSON:
         print_json(_as_json(report))
         return
@@ -136,7 +150,7 @@ def _print(report: "Report[Checked]", style: ReportFormat, workspace: "Workspace
         print(html_page(workspace, report.findings, summary(report)))
         return
     if style is ReportFormat.GITHUB:
-        from pxl.services.check.next_steps import repository_path
+        from pxl.services.check.change import repository_path
 
         print("".join(f"{as_annotation(one, repository_path(one.file))}\n" for one in report.findings), end="")
     else:
@@ -153,14 +167,15 @@ def _as_json(report: "Report[Checked]") -> dict[str, Any]:
         "outputs": [json_path(output.path) for output in report.outputs],
     }
     always = {"valid": not report.failed, **finding_lists(report.findings), "checked": checked}
+    always.setdefault("notes", [])
     return always | {key: value for key, value in at_times.items() if value}
 
 
 def _print_next_steps(report: "Report[Checked]", checker: "Checker", paths: list[Path], call: typer.Context) -> None:
-    from pxl.services.check.next_steps import next_steps
+    from pxl.services.check.settling import next_steps
 
     flags = [word for flag, words in given_options(call) if flag not in _NOT_REPEATED for word in words]
-    for purpose, command in next_steps(report, checker, paths, flags):
+    for purpose, command in next_steps(report, checker, paths, flags, has_fixed=call.params["fix"]):
         say(f"{purpose}:")
         say(f"    {command}")
 
@@ -181,12 +196,18 @@ def rules(
         print_json({"rules": [{key: getattr(rule, key) for key in keys} for rule in chosen]})
     elif not name:
         for rule in chosen:
-            print(f"{rule.name:<22} {'recommended' if rule.recommended else rule.level:<12} {rule.summary}")
+            print(f"{rule.name:<22} {_standing(rule.level, rule.recommended):<17} {rule.summary}")
         print("\nWarnings fail under --strict. Optional rules warn once selected by name, and recommended ones")
-        print("also with --select recommended. `pxl rules NAME` explains one.")
+        print("also with --select recommended. A note never fails. `pxl rules NAME` explains one.")
     else:
         rule = chosen[0]
-        print(f"{rule.name} ({'recommended' if rule.recommended else rule.level})\n\n{rule.explanation}")
+        print(f"{rule.name} ({_standing(rule.level, rule.recommended)})\n\n{rule.explanation}")
         if rule.example:
             print(f"\nExample:\n\n{indent(rule.example, '    ')}\n")
             print_findings(checker.example_findings(rule), sys.stdout)
+
+
+def _standing(level: str, is_recommended: bool) -> str:
+    if level == "note":
+        return "recommended note"
+    return "recommended" if is_recommended else level

@@ -1,9 +1,10 @@
-"""Asking git: who the user is, the versions of files, and their content. Nothing in a repository is changed."""
+"""Asking git: who the user is, the versions of files, and their content. Only `stage` changes a repository."""
 
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -53,6 +54,15 @@ class Blob(NamedTuple):
     size: int
 
 
+class Difference(NamedTuple):
+    """A file that was added, changed, renamed or deleted. Paths count from the repository's top."""
+
+    status: str  # As git has it: "A" for added, "U" for unmerged, and so on.
+    path: str
+    old_path: str
+    old_blob: str | None
+
+
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
     try:
@@ -61,7 +71,8 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
         raise PxlError(f"cannot run git: {error.strerror}", "install git, and put it on PATH") from None
     if run.returncode:
         cause = run.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        raise PxlError(f"git cannot read its history: {cause}", rule="unreadable_file")
+        task = "stage the result" if arguments[0] == "add" else "read its history"
+        raise PxlError(f"git cannot {task}: {cause}", rule="unreadable_file")
     return run.stdout
 
 
@@ -186,6 +197,42 @@ class Repository:
         deleted = changes("D")[1::2]
         namesakes = [path for path in deleted if basename(path) == basename(revision.path)]
         return namesakes[0] if len(namesakes) == 1 else closest(revision, parent, deleted) or revision.path
+
+    def commit_named(self, name: str) -> str | None:
+        """None if the clone has no such commit."""
+        with suppress(PxlError):
+            return self._line("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return None
+
+    def merge_base(self, commit: str) -> str | None:
+        """Where HEAD's history and this commit's part. None if the clone does not reach back so far."""
+        with suppress(PxlError):
+            return self._line("merge-base", commit, "HEAD")
+        return None
+
+    def _line(self, *arguments: str) -> str:
+        return _git(self.top, *arguments).decode().strip()
+
+    def differences(self, commit: str | None, *, staged: bool) -> list[Difference]:
+        """From a commit to the index or the working tree. With no commit, from HEAD to the index, or from that on."""
+        sides = [*(["--cached"] if staged else []), *([commit] if commit else [])]
+        asked = ("diff", "--raw", "-z", "-M", "--no-abbrev", "--ignore-submodules", *sides, "--")
+        fields = iter(os.fsdecode(_git(self.top, *asked)).split("\0")[:-1])
+        differences = []
+        for field in fields:
+            old_mode, _, blob, _, status = field.split()
+            old_path = next(fields)
+            path = next(fields) if status[0] in "RC" else old_path
+            was_file = old_mode.startswith(":100") and blob.strip("0")
+            differences.append(Difference(status[0], path, old_path, blob if was_file else None))
+        return differences
+
+    def listed(self, *flags: str) -> list[str]:
+        """The lines of `git ls-files`."""
+        return os.fsdecode(_git(self.top, "ls-files", "-z", *flags)).split("\0")[:-1]
+
+    def stage(self, paths: Iterable[Path]) -> None:
+        _git(self.top, "add", "--", *map(os.path.realpath, paths))
 
     def blobs(self, commit: str) -> dict[str, Blob]:
         """Each ordinary file of a commit, by its path."""

@@ -17,13 +17,19 @@ from pxl.services.editor.findings import draws_on, findings_of, neighbors
 _BEFORE_OWN, _BEFORE_OTHERS = 0.005, 0.3
 _MOST_SHOWN = 500  # In one file.
 
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.NOTE: types.DiagnosticSeverity.Information,
+}
+
 
 def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
     notes = [(span, text) for span, text in finding.notes if text and Path(span.source.name).is_absolute()]
     return types.Diagnostic(
         places.range(finding.span),
         finding.with_remedy,
-        types.DiagnosticSeverity.Error if finding.severity is Severity.ERROR else types.DiagnosticSeverity.Warning,
+        _SEVERITIES[finding.severity],
         code=finding.rule,
         source="pxl",
         related_information=[types.DiagnosticRelatedInformation(places.location(at), text) for at, text in notes],

@@ -13,7 +13,6 @@ from pxl.rules import (  # noqa: F401, I001
     empty_region,
     undefined_token,
     off_palette,
-    lost_palette,
     unchecked,
     circular_relationship,
     file_rules,

@@ -139,7 +139,14 @@ class Bitmap:
         return f"{counted(len(where), noun)}{' at' if len(where) == 1 else ', first at'} {self.at(where)}"
 
     def finding(
-        self, rule: str, where: Mask, message: str, advice: str, *, mend: tuple[str, RGBA] | None = None
+        self,
+        rule: str,
+        where: Mask,
+        message: str,
+        advice: str,
+        *,
+        mend: tuple[str, RGBA] | None = None,
+        about: tuple[str | int, ...] = (),
     ) -> Finding:
         """A finding that shows its pixels. `mend` is the title of a safe fix, and the colour that it gives them."""
         span, fix = self.span, None
@@ -154,7 +161,10 @@ class Bitmap:
             picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], (rule, fault))
         if self.label:
             message += f" ({self.label})"
-        return Finding(rule, span, message, advice, self.name, pixels_of(fault), picture, frame=self.frame, fix=fix)
+        pixels = pixels_of(fault)
+        if len(pixels) < len(fault):
+            about += (len(fault),)  # The list is cut short, so only this number shows that the fault has grown.
+        return Finding(rule, span, message, advice, self.name, pixels, picture, frame=self.frame, fix=fix, about=about)
 
 
 ERASE = "erase it", TRANSPARENT

@@ -17,7 +17,7 @@ _PLAIN_CONTRAST = 0.25  # In OKLab, where black to white is 1.
 _SHADING = 0.2  # How much lighter than its common colours an outline may be in places.
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def broken_outline(image: Bitmap) -> Iterator[Finding]:
     """An outline runs all round the figure, but for a pixel or two.
 

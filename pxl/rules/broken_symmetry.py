@@ -14,7 +14,7 @@ _LARGE_FIGURE = 200  # On a smaller one, one pixel of a colour that it has elsew
 _SHADING = 0.2  # In OKLab. A smaller difference between the sides is light falling from one of them.
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
     """The two halves of the figure mirror each other exactly, but for one pixel.
 

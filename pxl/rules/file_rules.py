@@ -91,7 +91,8 @@ _HELP = {
         """,
     "cell_mismatch": """A composition's sprites, map or size do not fit its cells, or a nine-slice its borders.
 
-        It is drawn all the same: a sprite spills over from the top left of its cell.
+        It is drawn all the same: a sprite spills over from the top left of its cell. On a sheet,
+        art that lies between or beyond the cells of its `grid` is left out.
 
         Example:
             { type: "sprite", name: "s", size: [3, 3], palette: "@1bit", background: "black" }
@@ -101,6 +102,11 @@ _HELP = {
 
         Example:
             { type: "particle", name: "sparks", sprite: "spark", emitter: { rate: 2 } }
+        """,
+    "lost_palette": """A glob in `[artwork]` names no image, so its palette and other settings apply to nothing.
+
+        If the art was renamed, rename the glob; if it was deleted, delete the line. Where the line
+        demands nothing, this is only a note.
         """,
     "stale_source": """An image and the source beside it differ, and the project's build takes both.
 

@@ -14,7 +14,7 @@ _MOST_NEW_COLORS = 2
 _LIKE_ANOTHER = 0.04  # In OKLab, where black to white is 1.
 
 
-@rule("frames", recommended=True)
+@rule("frames", recommended=True, note=True)
 def frame_color(frame: Bitmap) -> Iterator[Finding]:
     """A frame has a colour of its own, where the frames round it all share theirs.
 

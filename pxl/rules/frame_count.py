@@ -16,4 +16,4 @@ def frame_count(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
         message = f"this animation has {counted(image.frame_count, 'frame')}, and must have {wanted.frames:,}"
         verb = "add" if image.frame_count < wanted.frames else "remove"
         advice = f"{verb} {counted(abs(wanted.frames - image.frame_count), 'frame')}"
-        yield Finding("frame_count", image.first_frame, message, advice)
+        yield Finding("frame_count", image.first_frame, message, advice, about=(image.frame_count,))

@@ -6,7 +6,7 @@ from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 
-@rule("frames", recommended=True)
+@rule("frames", recommended=True, note=True)
 def frame_size(frame: Bitmap) -> Iterator[Finding]:
     """A frame's canvas is of another size than all those round it.
 
@@ -24,4 +24,4 @@ def frame_size(frame: Bitmap) -> Iterator[Finding]:
     wanted = "{}x{}".format(*frame.others[0].size)
     extra = Mask.filled(frame.canvas) - Mask.filled(Box(0, 0, *frame.others[0].size))
     message = "this frame is {}x{}".format(*frame.size) + f", and the others are {wanted}"
-    yield frame.finding("frame_size", extra, message, f"set its canvas to {wanted}")
+    yield frame.finding("frame_size", extra, message, f"set its canvas to {wanted}", about=frame.size)

@@ -11,7 +11,7 @@ _DEPTH = 2
 _EDGE_COLOR = 0.1  # A colour with this share of the figure's rim draws its edges.
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def hole(image: Bitmap) -> Iterator[Finding]:
     """A pixel is missing from the middle of the figure.
 

@@ -20,7 +20,7 @@ _PLAIN_CONTRAST = 0.2  # In OKLab, where black to white is 1.
 _LARGEST_SIDE = 256
 
 
-@rule("frames", recommended=True)
+@rule("frames", recommended=True, note=True)
 def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     """An eye, or another small detail, vanishes or slips in one frame.
 

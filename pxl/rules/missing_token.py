@@ -24,4 +24,6 @@ def missing_token(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
             continue
         for cell, drawing in zip(image.cells, image.drawings):
             if token not in drawing.drawn:
-                yield cell.finding("missing_token", EMPTY, f"{quoted(token)} must show, and is missing", "draw it")
+                yield cell.finding(
+                    "missing_token", EMPTY, f"{quoted(token)} must show, and is missing", "draw it", about=(token,)
+                )

@@ -16,7 +16,7 @@ _MOST_PAIRS = 3
 _MOST_COLORS = 256
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def near_color(image: Bitmap) -> Iterator[Finding]:
     """A few pixels have nearly, but not quite, a colour that is common.
 

@@ -17,7 +17,7 @@ _PAINTED, _PHOTO = 64, 1024  # With more colours than the first, even an eye has
 _SAME_HUE = 0.06  # In OKLab's a and b.
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def odd_color(image: Bitmap) -> Iterator[Finding]:
     """A colour is used for one or two pixels, where no detail would be.
 

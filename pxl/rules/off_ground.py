@@ -8,7 +8,7 @@ from pxl.rules.registry import rule
 _FEWEST_OTHERS = 3
 
 
-@rule("frames", recommended=True)
+@rule("frames", recommended=True, note=True)
 def off_ground(frame: Bitmap) -> Iterator[Finding]:
     """A frame lies above or below the ground line on which all those round it stand.
 

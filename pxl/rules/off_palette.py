@@ -30,7 +30,10 @@ def off_palette(sprite: Drawing, palette: Palette) -> Iterator[Finding]:
             nearest = known[int(distances(color, [token.color for token in known]).argmin())]
             advice = f'the nearest token is "{nearest.name}" ({to_hex(nearest.color)}): use that, or {advice}'
         message = f"{to_hex(color)} is not in the palette ({where})"
-        yield Finding("off_palette", sprite.span, message, advice, sprite.name, pixels_of(shape))
+        yield Finding(
+            "off_palette", sprite.span, message, advice, sprite.name, pixels_of(shape), about=(to_hex(color),)
+        )
     if rest := missing[_MOST_LISTED:]:
         message = f'sprite "{sprite.name}" has {counted(len(rest), "more colour")} that the palette lacks'
-        yield Finding("off_palette", sprite.span, message, "is this the right palette?", sprite.name)
+        colors = tuple(to_hex(sprite.palette.colors[name]) for name in rest)
+        yield Finding("off_palette", sprite.span, message, "is this the right palette?", sprite.name, about=colors)

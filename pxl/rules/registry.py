@@ -21,10 +21,15 @@ class Rule(NamedTuple):
     check: Any = None
     optional: bool = False
     recommended: bool = False  # An optional rule that needs no set-up, and is quiet on good art.
+    is_note: bool = False  # What it finds on published art is often meant. docs/figures.md has the rates.
 
     @property
     def level(self) -> str:
-        return "error" if self.name in ERROR_RULES else "optional" if self.optional else "warning"
+        if self.name in ERROR_RULES:
+            return "error"
+        if self.is_note:
+            return "note"
+        return "optional" if self.optional else "warning"
 
     @property
     def summary(self) -> str:
@@ -42,12 +47,14 @@ class Rule(NamedTuple):
 RULES: dict[str, Rule] = {}
 
 
-def rule(scope: Scope, *, optional: bool = False, recommended: bool = False) -> Callable[[Check], Check]:
+def rule(
+    scope: Scope, *, optional: bool = False, recommended: bool = False, note: bool = False
+) -> Callable[[Check], Check]:
     """Register a check. Its name is the rule's, and its docstring the user's help."""
 
     def register(check: Check) -> Check:
         name = check.__name__
-        RULES[name] = Rule(name, check.__doc__ or "", scope, check, optional or recommended, recommended)
+        RULES[name] = Rule(name, check.__doc__ or "", scope, check, optional or recommended, recommended, note)
         return check
 
     return register

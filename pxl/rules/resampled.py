@@ -19,7 +19,7 @@ _CHANCE = 1e-4
 _LARGEST_SIDE = 1024
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def resampled(image: Bitmap) -> Iterator[Finding]:
     """The art was resized with smoothing, or by a factor that is not whole.
 

@@ -86,7 +86,8 @@ class Selection:
         return kept
 
     def run(self, scope: Scope, *subject: Any) -> list[Finding]:
-        return [finding for check in self._checks.get(scope, ()) for finding in check(*subject)]
+        findings = [finding for check in self._checks.get(scope, ()) for finding in check(*subject)]
+        return [replace(finding, is_note=True) if RULES[finding.rule].is_note else finding for finding in findings]
 
     def check_drawing(self, drawing: Drawing) -> tuple[list[Finding], int]:
         """A drawing's findings, and how many relationships were checked."""
@@ -107,7 +108,8 @@ class Selection:
             if finding.rule in ERROR_RULES:
                 yield finding
             elif self.is_on(finding.rule) and not _has_ignore_comment(finding):
-                yield replace(finding, promoted=True) if self.strict or finding.rule in self.error else finding
+                must_fail = finding.rule in self.error or (self.strict and not finding.is_note)
+                yield replace(finding, promoted=True) if must_fail else finding
 
 
 def _has_open_boundary(drawing: Drawing) -> bool:

@@ -82,4 +82,5 @@ def broken(
     problem, advice = words
     message = f'{problem} in sprite "{drawing.name}"'
     notes = ((link.span, declared), *sides)
-    return Finding(rule, span, message, advice, drawing.name, pixels_of(fault), tuple(picture), notes)
+    about = (link.subject, link.type, link.target)
+    return Finding(rule, span, message, advice, drawing.name, pixels_of(fault), tuple(picture), notes, about=about)

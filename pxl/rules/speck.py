@@ -14,7 +14,7 @@ _SMALLEST_FIGURE = 16
 _LARGEST_PARTICLE = 9
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def speck(image: Bitmap) -> Iterator[Finding]:
     """A few pixels float apart from the figure.
 

@@ -14,7 +14,7 @@ _NEARLY_OPAQUE = 240
 _MOST_COMMON_LEVELS = 2
 
 
-@rule("pixels", recommended=True)
+@rule("pixels", recommended=True, note=True)
 def stray_alpha(image: Bitmap) -> Iterator[Finding]:
     """A few pixels are half-transparent, in art that is otherwise hard-edged.
 

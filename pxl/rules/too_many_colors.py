@@ -35,7 +35,7 @@ def too_many_colors(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
             yield from _excess(f"the tile at {xy(tile.origin)}", [tile], limit)
         if rest := sum(1 for _ in tiles):
             message = f"the limit of {counted(limit, 'colour')} is passed in {counted(rest, 'more tile')}"
-            yield Finding("too_many_colors", image.span, message, "is the art in line with the tiles?")
+            yield Finding("too_many_colors", image.span, message, "is the art in line with the tiles?", about=(rest,))
 
 
 def _excess(what: str, parts: Sequence[Bitmap], limit: int) -> Iterator[Finding]:

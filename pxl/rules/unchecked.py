@@ -23,4 +23,6 @@ def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: Collect
             f'run pxl label, which stores where "{name}" is; '
             "if they are one thing, declare that one derives-from the other"
         )
-        yield Finding("unchecked", sprite.span, message, advice, sprite.name, notes=((link.span, "declared here"),))
+        notes = ((link.span, "declared here"),)
+        about = (link.subject, link.type, link.target)
+        yield Finding("unchecked", sprite.span, message, advice, sprite.name, notes=notes, about=about)

@@ -16,8 +16,8 @@ def wrong_size(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
     if wanted.size and image.size not in wanted.size:
         sizes = " or ".join("{}x{}".format(*size) for size in wanted.size)
         message = f"this image is {width}x{height}, and must be {sizes}"
-        yield Finding("wrong_size", image.span, message, "change the size of its canvas")
+        yield Finding("wrong_size", image.span, message, "change the size of its canvas", about=image.size)
     elif width % across or height % down:
         message = f"this image is {width}x{height}, and must be a multiple of {across}x{down}"
         advice = f"enlarge its canvas to {width + -width % across}x{height + -height % down}"
-        yield Finding("wrong_size", image.span, message, advice)
+        yield Finding("wrong_size", image.span, message, advice, about=image.size)

@@ -106,7 +106,7 @@ def is_same_place(one: Path, other: Path) -> bool:
 
 
 def matches(glob: str, path: Path, base: Path) -> bool:
-    """`*` and `?` stay within a folder, `**` crosses folders, and a folder names all below it.
+    """`*` and `?` stay within a folder, `**` crosses folders, and a folder names all below it. A suffix has no case.
 
     >>> [matches(glob, Path("art/old/a.pxl"), Path("art")) for glob in ("old/**", "old", "*.pxl", "**/*.pxl")]
     [True, True, False, True]
@@ -115,8 +115,12 @@ def matches(glob: str, path: Path, base: Path) -> bool:
         names = [normalize("NFC", name) for name in _steps(base, path)]  # macOS may store "é" as two characters.
     except ValueError:  # On another drive.
         return False
+    *folders, last = normalize("NFC", glob).replace("\\", "/").split("/")
+    stem, suffix = os.path.splitext(last)
+    if suffix and suffix.lower() == path.suffix.lower():
+        last = stem + path.suffix
     reached = {0}
-    for part in normalize("NFC", glob).replace("\\", "/").split("/"):
+    for part in (*folders, last):
         if part == "**":
             reached = {end for start in reached for end in range(start, len(names) + 1) if ".." not in names[start:end]}
         elif part not in ("", "."):

@@ -1,4 +1,4 @@
-"""What pxl reads from: the disk, a git revision, or unsaved content over either."""
+"""What pxl reads from: the disk, a git revision, git's index, or unsaved content over any of them."""
 
 import errno
 import os
@@ -193,6 +193,89 @@ class GitRevision(_Listed):
 
     def _content(self, real: str) -> bytes:
         return self._repository.content(self._blobs[real].name)
+
+
+class Staged(Disk):
+    """The files as the next commit will record them.
+
+    Those that git finds unchanged on the disk are read from there, which is quicker, and has Git LFS files whole.
+    So is whatever lies outside the repository, or in a submodule.
+    """
+
+    def __init__(self, repository: "Repository") -> None:
+        self._repository = repository
+        self._top = os.path.join(repository.top, "")
+        self._blobs: dict[str, str] = {}  # By real path, the files that differ on the disk.
+        self._folders: dict[str, set[str]] = {str(repository.top): set()}  # The names in each.
+        self._submodules: tuple[str, ...] = ()
+        differences = repository.differences(None, staged=False)
+        unstaged = {change.old_path for change in differences}
+        announced = {change.path for change in differences if change.status in "AR"}  # With `git add -N`.
+        for line in repository.listed("--stage", "-v"):
+            entry, _, name = line.partition("\t")
+            tag, mode, blob, stage = entry.split()
+            if name in announced:
+                continue
+            path = self._top + name.replace("/", os.sep)
+            self._add(path)
+            if mode == "160000":
+                self._submodules += (path + os.sep,)
+            # Any tag but "H" means that git does not look at the file on the disk, as in a sparse checkout.
+            elif mode.startswith("100") and stage == "0" and (tag != "H" or name in unstaged):
+                self._blobs[path] = blob
+
+    def _add(self, path: str) -> None:
+        folder, _, name = path.rpartition(os.sep)
+        if folder not in self._folders and folder.startswith(self._top):
+            self._add(folder)
+        self._folders.setdefault(folder, set()).add(name)
+
+    def _is_elsewhere(self, real: str) -> bool:
+        inside = os.path.join(real, "")
+        return not inside.startswith(self._top) or inside.startswith(self._submodules)
+
+    def _is_tracked(self, real: str) -> bool:
+        folder, name = os.path.split(real)
+        return self._is_elsewhere(real) or name in self._folders.get(folder, ())
+
+    def differs_on_disk(self, path: Path) -> bool:
+        real = _real(path)
+        return real in self._blobs or (os.path.lexists(real) and not self._is_tracked(real))
+
+    def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        real = _real(path)
+        if not self._is_tracked(real):
+            raise unreadable(path, "there is no such file in this commit")
+        if real not in self._blobs:
+            return super().read(path, most)
+        with about(path):
+            data = self._repository.content(self._blobs[real])
+        if len(data) > most:
+            raise too_large(path, most)
+        return data
+
+    def entries(self, folder: Path) -> Entries:
+        real = _real(folder)
+        if self._is_elsewhere(real):
+            return super().entries(folder)
+        if real not in self._folders:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
+        folders, files = list[str](), list[str]()
+        for name in sorted(self._folders[real]):
+            path = f"{real}{os.sep}{name}"
+            is_folder = path in self._folders or (path not in self._blobs and os.path.isdir(path))
+            (folders if is_folder else files).append(name)
+        return folders, files
+
+    def is_file(self, path: str | Path) -> bool:
+        if not (self._blobs or super().is_file(path)):
+            return False
+        real = _real(path)
+        return real in self._blobs or (self._is_tracked(real) and super().is_file(path))
+
+    def is_folder(self, path: str | Path) -> bool:
+        real = _real(path)
+        return real in self._folders or (self._is_elsewhere(real) and super().is_folder(path))
 
 
 def _real(path: str | Path) -> str:

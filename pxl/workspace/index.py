@@ -11,7 +11,7 @@ from pxl.diagnostics import PxlError, did_you_mean, quoted
 from pxl.language.document import Document
 from pxl.language.references import definitions, split_include, uses
 from pxl.resolve.builtins import builtin_names
-from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_same_place, is_source, walk
+from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_label_file, is_same_place, is_source, walk
 from pxl.workspace.files import Files, Within
 from pxl.workspace.label_files import LabelFiles
 from pxl.workspace.sequences import check_numbers, frame_number, gaps
@@ -147,10 +147,13 @@ class ProjectIndex:
         return found.keys() - {os.path.realpath(path)}
 
     def is_affected(self, path: Path, changed: Collection[str]) -> bool:
-        """A name or a path that leads nowhere may have led to one of the changed files before."""
-        if not self.needs(path).isdisjoint(changed):
+        """A name or a path that leads nowhere may have led to a changed source before, or to a deleted file."""
+        needs = self.needs(path)
+        if not needs.isdisjoint(changed):
             return True
-        return self._links_of(path).has_dead_end and any(is_source(Path(other)) for other in changed)
+        if not any(self._links[real].has_dead_end for real in (os.path.realpath(path), *needs)):
+            return False
+        return any(is_source(Path(other)) or not self._files.is_file(other) for other in changed)
 
     def is_any_used(self, paths: Collection[Path]) -> bool:
         """Whether an image or a source may draw on these files, which are not source.
@@ -185,6 +188,9 @@ class ProjectIndex:
             yield self._located(palette, self._config.root)
 
     def _source_targets(self, path: Path) -> Iterator[Path | None]:
+        with suppress(PxlError):
+            if is_label_file(path) and "@include:" not in self._files.text(path):
+                return  # A game has a label file for each character, and parsing them all would be slow.
         outline = self._outline(path)
         yield from (self._located(reference, path.parent) for reference in outline.includes)
         for reference in outline.imports:

@@ -57,15 +57,20 @@ class Config:
         """The `[artwork]` settings of an image. Where several globs name it, later ones win key by key."""
         if not self._artwork_tables:
             return {}
-        name, settings = normalize("NFC", os.path.abspath(path)), dict[str, Any]()
-        for glob, needed, table in self._artwork_tables:
-            if needed in name and self.matches(path, [glob]):
-                settings |= table
-        return settings
+        return {key: value for table in self._tables_naming(path) for key, value in table.items()}
+
+    def demands(self, path: Path) -> dict[str, Any]:
+        """The same settings, without those that `pxl init` only inferred from the art."""
+        tables = (table for table in self._tables_naming(path) if not table.get("inferred"))
+        return {key: value for table in tables for key, value in table.items()}
+
+    def _tables_naming(self, path: Path) -> list[dict[str, Any]]:
+        name = _searchable(os.path.abspath(path))
+        return [table for glob, needed, table in self._artwork_tables if needed in name and self.matches(path, [glob])]
 
     def unused_globs(self, images: Sequence[Path]) -> Iterator[str]:
         """Those of `[artwork]` that name none of these."""
-        names = [normalize("NFC", os.path.abspath(path)) for path in images] if self._artwork_tables else []
+        names = [_searchable(os.path.abspath(path)) for path in images] if self._artwork_tables else []
         for glob, needed, _ in self._artwork_tables:
             if not any(needed in name and self.matches(path, [glob]) for path, name in zip(images, names)):
                 yield glob
@@ -95,8 +100,12 @@ class Config:
         return Span(self.source, start, end)
 
 
+def _searchable(text: str) -> str:
+    return normalize("NFC", text).casefold()
+
+
 def _longest_text(glob: str) -> str:
-    texts: list[str] = re.findall(r"[-\w ]+", normalize("NFC", glob).partition("[")[0])
+    texts: list[str] = re.findall(r"[-\w ]+", _searchable(glob).partition("[")[0])
     return max(texts, key=len, default="")
 
 

@@ -161,6 +161,7 @@ SCHEMA: dict[str, Any] = {
                 }
             },
             **_REQUIREMENTS,
+            "inferred": FLAG.meaning("`true` makes this table's palette and demands habits: breaking one is a note."),
             "ignore": Setting(
                 dict[str, Literal["all"] | list[_Frame]],
                 'a table of rules, each with frames or "all", as { not_paired = [3, 7] }',

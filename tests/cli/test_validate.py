@@ -33,8 +33,8 @@ def test_json():
     write("art.pxl", SLIPPED)
     lenient, strict = pxl("validate", "--json"), pxl("validate", "--format", "json", "--strict")
     assert (lenient.status, strict.status) == (0, 1)
-    assert lenient.json == {"valid": True, "errors": [], "warnings": [finding], "checked": checked}
-    assert strict.json == {"valid": False, "errors": [finding], "warnings": [], "checked": checked}
+    assert lenient.json == {"valid": True, "errors": [], "warnings": [finding], "notes": [], "checked": checked}
+    assert strict.json == {"valid": False, "errors": [finding], "warnings": [], "notes": [], "checked": checked}
 
 
 def test_github_annotations_are_one_line_each():

@@ -41,7 +41,7 @@ def hero(*changes):
 
 def found(*paths):
     report = pxl("validate", "--json", "--select", "recommended", *paths).json
-    return report["errors"] + report["warnings"]
+    return report["errors"] + report["warnings"] + report["notes"]
 
 
 def spots(*paths):
@@ -210,7 +210,7 @@ def test_any_pixels_at_all_can_be_checked(shape):
 def test_an_image_with_no_palette_gets_the_group_unasked():
     assert pxl("validate", "--strict", save("good.png", hero())).status == 0
     run = pxl("validate", "--strict", save("bad.png", hero((7, 9, CLEAR))))
-    assert run.status == 1 and "[hole]" in run.out
+    assert run.status == 0 and "note[hole]" in run.out
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,8 @@ def test_an_image_with_no_palette_gets_the_group_unasked():
 def test_a_hook_that_passed_gains_no_rule(settings):
     write("pxl.toml", settings)
     write("inks.hex", "".join(f"{bytes(color[:3]).hex()}\n" for color in INKS.values()))
-    assert pxl("validate", "--strict", save("bad.png", hero((7, 9, CLEAR)))).status == 0
+    run = pxl("validate", "--strict", save("bad.png", hero((7, 9, CLEAR))))
+    assert run.status == 0 and "[hole]" not in run.out
 
 
 def test_skipped_images_are_counted_and_never_called_sound():

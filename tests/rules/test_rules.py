@@ -20,14 +20,14 @@ def test_the_example_of_a_rule_triggers_it(name):
     assert set(rules(example, "--select", name)) == {name}
     assert f"[{name}]" in pxl("rules", name).out
     assert pxl("validate", "art.pxl").status == (RULES[name]["level"] == "error")
-    assert pxl("validate", "--strict", "art.pxl").status == (RULES[name]["level"] != "optional")
+    assert pxl("validate", "--strict", "art.pxl").status == (RULES[name]["level"] not in ("optional", "note"))
 
 
 @pytest.mark.parametrize("case", sorted(CASES.glob("*.pxl")), ids=lambda case: case.stem)
 def test_exact_output(case):
-    """To add a case, put NAME.pxl in cases/, and beside it NAME.txt from `pxl validate --strict NAME.pxl`."""
+    """To add a case, put NAME.pxl in cases/, and beside it NAME.txt from `pxl validate NAME.pxl`."""
     shutil.copy(case, case.name)
-    assert pxl("validate", "--strict", case.name).out == case.with_suffix(".txt").read_text("utf-8")
+    assert pxl("validate", case.name).out == case.with_suffix(".txt").read_text("utf-8")
 
 
 def related(kind, a, b, details="", size=(9, 9)):

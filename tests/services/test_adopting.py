@@ -1,7 +1,5 @@
 """`pxl init` on a game that has art already."""
 
-import re
-import shutil
 import subprocess
 import tomllib
 from pathlib import Path
@@ -50,9 +48,9 @@ def test_a_character_gets_one_line_and_its_cycles_play():
     settings = adopt()
     assert settings["validate"] == {"select": ["recommended"]}
     assert settings["artwork"] == {
-        "**": {"partial_alpha": False},
-        "**/bat/**": {"sequence": True, "size": "16x16"},
-        "**/rat/**": {"sequence": True, "size": "16x16"},
+        "**": {"partial_alpha": False, "inferred": True},
+        "**/bat/**": {"sequence": True, "size": "16x16", "inferred": True},
+        "**/rat/**": {"sequence": True, "size": "16x16", "inferred": True},
     }
     assert len(data("build/sprites.json")["animations"]) == 3
     assert "boundary" in Path("art/bat/bat.labels.pxl").read_text()
@@ -63,19 +61,6 @@ def test_characters_in_one_folder_are_told_apart_by_name():
     cycle("sprites/bat_idle_f{}.png"), cycle("sprites/bat_run_f{}.png"), cycle("sprites/rat_run_f{}.png", RAT)
     adopt()
     assert label_files() == ["sprites/bat.labels.pxl", "sprites/rat.labels.pxl"]
-
-
-def test_a_glob_that_gives_a_palette_is_pointed_out_when_its_folder_is_renamed():
-    cycle("art/rat/run_{}.png", RAT), adopt()
-    write("rat.hex", "181425\ndc3232\nffffff\n2850dc\n")
-    write("pxl.toml", Path("pxl.toml").read_text("utf-8").replace("{ sequence", '{ palette = "rat.hex", sequence'))
-    shutil.move("art/rat", "art/mouse")
-    run = pxl("validate")
-    assert ('"**/rat/**" names no image' in run.err, run.status) == (True, 0)
-    assert failing("art/mouse/run_1.png") == {"lost_palette"}
-    assert failing(save("art/moth.png", frame())) == set()
-    write("pxl.toml", Path("pxl.toml").read_text("utf-8").replace("/rat/", "/mouse/"))
-    assert failing("art/mouse/run_1.png") == set()
 
 
 def test_a_glob_that_lacks_its_outer_folder_is_told_what_would_match():
@@ -125,7 +110,8 @@ def test_a_shared_palette(own):
     if own:
         write(own, "5ab450\n327846\na0dc78\nffffff\n")
     assert adopt()["artwork"]["**"]["palette"] == (own or "palettes/shared.pxl")
-    assert failing(save("tiles/new.png", "gggg gggg rrrr rrrr")) == {"off_palette"}
+    run = pxl("validate", "--strict", save("tiles/new.png", "gggg gggg rrrr rrrr"))
+    assert run.status == 0 and "note[off_palette]" in run.out
 
 
 def test_a_shared_palette_leaves_the_parts_their_names():
@@ -187,11 +173,10 @@ def test_an_export_beside_its_original_is_packed_once():
     assert adopt()["atlases"]["sprites"]["exclude"] == ["bat.gif"]
 
 
-def test_the_hooks_are_handed_images_and_the_baseline():
+def test_the_hooks_ask_git_what_has_changed():
     subprocess.run(["git", "init", "-q"], check=True)
     cycle("bat/fly_{}.png")
-    assert "entry: pxl validate --strict" in pxl("init").err
+    assert "entry: pxl validate --strict --staged" in pxl("init").err
     for file in (".pre-commit-config.yaml", ROOT / ".pre-commit-hooks.yaml"):
-        patterns = re.findall(r"files: '(.*)'", Path(file).read_text())
-        for name in ("a/B.PNG", "a.aseprite", "pxl-baseline.txt", "game/pxl.toml", "palettes/bat.pxl"):
-            assert any(re.search(pattern, name) for pattern in patterns)
+        text = Path(file).read_text()
+        assert "--staged" in text and "always_run: true" in text and "pass_filenames: false" in text

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -89,12 +90,49 @@ def test_a_finding_about_a_whole_token_survives_its_repainting():
 
 
 def test_the_printed_command_accepts_the_change_and_no_other():
-    paint("art/it's new.png", DUST, (0, 0)), paint("art/other.png", DUST, (0, 0))
+    paint("art/it's new.png", DUST, (5, 5)), paint("art/other.png", DUST, (0, 0))
     command = pxl("validate", "--strict", "art/it's new.png").out.splitlines()[-1]
     assert pxl(*shlex.split(command)[1:]).status == 0
     assert failing() == [("art/other.png", "faint_pixel")]
     lines = BASELINE.read_text().splitlines()[2:]
     assert [line.partition(":")[0] for line in lines] == ["art/it's new.png", "art/old.png"]
+
+
+def test_a_swap_inherits_what_its_original_has_accepted_and_no_more():
+    save("art/swap.png", rgba("art/old.png")[..., [1, 0, 2, 3]])
+    assert failing() == []
+    assert failing(paint("art/swap.png", DUST, (12, 1))) == [("art/swap.png", "faint_pixel")]
+
+
+def test_a_deleted_file_excuses_no_other_art():
+    Path("art/old.png").unlink()
+    save("art/other.png", BLOB.repeat(2, 0))
+    assert failing(paint("art/other.png", DUST, (1, 1))) == [("art/other.png", "faint_pixel")]
+
+
+def test_a_large_finding_is_held_pixel_for_pixel():
+    write("pxl.toml", '[artwork."glass.png"]\npartial_alpha = false\n')
+    pane = np.full((20, 20, 4), 128, np.uint8)
+    pane[5:15, 5:15, 3] = 255
+    pxl("validate", "--accept", save("glass.png", pane))
+    assert failing(paint("glass.png", GREEN, (0, 0), (1, 0))) == []
+    assert failing(paint("glass.png", (1, 2, 3, 99), (9, 9))) == [("glass.png", "partial_alpha")]
+    write(BASELINE, BASELINE.read_text().replace(" eJ", " AA"))
+    assert ("pxl-baseline.txt", "unreadable_file") in failing()
+
+
+def test_an_accepted_size_hides_no_other():
+    write("pxl.toml", '[artwork."art/clean.png"]\nsize = "8x8"\n')
+    assert pxl("validate", "--strict", "--accept").status == 0
+    assert failing(shift("art/clean.png")) == [("art/clean.png", "wrong_size")]
+
+
+def test_a_finding_stays_accepted_when_its_wording_changes():
+    paint("a.png", DUST, (0, 0))
+    (finding,) = check_paths(Checker(Workspace(), Selection()), [Path("a.png")]).findings
+    (output,) = accept_findings(Workspace(), [replace(finding, message='"other" words, #123456 and 7')]).outputs
+    output.path.write_bytes(output.data)
+    assert failing() == []
 
 
 def test_accepting_follows_moves_and_drops_what_was_mended():
@@ -164,7 +202,7 @@ def test_a_damaged_baseline_gets_one_message_and_the_rest_holds(damage, said):
     assert pxl("validate", "--strict", "--accept").status == 0
 
 
-@pytest.mark.parametrize("content", ["# pxl baseline 2\n", b"\x89PNG\r\n\x1a\n\0\0\0\0"])
+@pytest.mark.parametrize("content", ["# pxl baseline 3\n", b"\x89PNG\r\n\x1a\n\0\0\0\0"])
 def test_a_baseline_that_cannot_be_read_is_not_replaced(content):
     before = write(BASELINE, content).read_bytes()
     assert failing() == [("art/old.png", "faint_pixel"), ("pxl-baseline.txt", "unreadable_file")]

@@ -101,13 +101,20 @@ def _commands_page() -> str:
 def _rules_page() -> str:
     groups = {
         "recommended": ["## Recommended", "These need no palette. `recommended` selects them together."],
+        "note": [
+            "## Notes",
+            "`recommended` selects these too. They [seldom stop a commit](checking.md#what-stops-a-commit).",
+        ],
         "optional": ["## Optional", "Select these by name, or with `all`."],
         "warning": ["## Warnings", "These are on, and fail under `--strict`."],
         "error": ["## Errors", "These always fail."],
     }
     lines: dict[str, list[str]] = {group: [] for group in groups}
     for rule in pxl("rules", "--json").json["rules"]:
-        lines["recommended" if rule["recommended"] else rule["level"]].append(f"- `{rule['name']}`: {rule['summary']}")
+        is_plainly_recommended = rule["recommended"] and rule["level"] != "note"
+        lines["recommended" if is_plainly_recommended else rule["level"]].append(
+            f"- `{rule['name']}`: {rule['summary']}"
+        )
     return _page(
         "Rules",
         "`pxl rules NAME` explains a rule with an example. [Checking](checking.md) says how to select and excuse them.",

@@ -35,8 +35,10 @@ def tables(scope: Scope, above: Mapping[str, Any] | None = None) -> Iterator[Tab
         if scope.glob == "**" and _file_count(pieces) >= _FEWEST_FOR_A_HABIT and not _has_partial_alpha(pieces):
             settings["partial_alpha"] = False
         settings = {key: value for key, value in settings.items() if above.get(key) != value}
-        if settings or is_shared:
-            yield Table(scope, settings, is_shared)
+        if is_shared or settings.keys() & {"size", "multiple_of", "partial_alpha"}:
+            yield Table(scope, settings | {"inferred": True}, is_shared)
+        elif settings:
+            yield Table(scope, settings)
         above |= settings | ({"character": True} if is_character else {"shared": True} if is_shared else {})
     for child in scope.children:
         yield from tables(child, above)

@@ -9,10 +9,11 @@ HOOKS = r"""repos:
     hooks:
       - id: pxl-validate
         name: pxl validate
-        entry: pxl validate --strict
+        entry: pxl validate --strict --staged
         language: system
-        files: '(?i)\.(pxl|png|apng|gif|webp|bmp|ase|aseprite|gpl|pal|hex)$|(^|/)pxl(\.toml|-baseline\.txt)$'
-        require_serial: true
+        always_run: true
+        pass_filenames: false
+        verbose: true
 """
 _PREVIEWS = """
 [animations]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pxl.color.names import color_name, hex_name
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import Finding, PxlError, Remark, UsageError, by_file, counted, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Severity, UsageError, by_file, counted, quoted
 from pxl.formats.files import decode, encoded_like
 from pxl.formats.palette_files import decode_palette, palette_file_text
 from pxl.language.text_edits import Editor
@@ -57,11 +57,11 @@ def accept_paths(checker: Checker, paths: Sequence[Path], run: Run) -> Report[No
         raise UsageError(f"a baseline belongs to a project, and there is no {FILE_NAME}; run pxl init", "--accept")
     if any(finding.file.endswith(FILE_NAME) and not can_accept(workspace, finding) for finding in checked.findings):
         return Report(None, checked.findings, stopped=True)  # Nothing was checked, so every entry would seem unused.
-    _add_colors(workspace, checked.findings, checker.images, report)
+    _add_colors(workspace, _to_accept(checked.findings, checker), checker.images, report)
     if report.outputs:  # A colour that is in the palette may be read in another way, so what is left is found anew.
         files = Unsaved({output.path: output.data for output in report.outputs}, workspace.files)
         checked = check_paths(replace(checker, workspace=workspace.over(files)), paths, run.jobs, progress=run.progress)
-    groups = by_project([*checked.data.accepted, *checked.findings], workspace)
+    groups = by_project([*checked.data.accepted, *_to_accept(checked.findings, checker)], workspace)
     unread = {finding.file for finding in checked.findings if not can_accept(workspace, finding)}
     for root in sorted({*groups, *filter(None, roots)}):
         try:
@@ -69,6 +69,11 @@ def accept_paths(checker: Checker, paths: Sequence[Path], run: Run) -> Report[No
         except PxlError as error:
             report.fail(error, root / BASELINE_NAME)
     return report
+
+
+def _to_accept(findings: Sequence[Finding], checker: Checker) -> list[Finding]:
+    """Settling a change leaves its notes alone: they stop nothing, and a reviewer should still see them."""
+    return [finding for finding in findings if not (checker.change and finding.severity is Severity.NOTE)]
 
 
 def _renew(
@@ -84,6 +89,8 @@ def _renew(
 
     def was_sought(entry: Entry) -> bool:
         """A file that is gone may have moved to any part of the project."""
+        if checker.change:
+            return False
         file = baseline.root / entry.path
         is_named = is_whole or (files.is_file(file) and any(is_inside(file, path) for path in paths))
         return is_named and str(file) not in unread and entry.rule in RULES and selection.is_on(entry.rule)
@@ -133,9 +140,8 @@ def _with_colors_of(
     lacking = [color for color in used if color not in palette.colors.values()]
     if len(lacking) > _MOST_NEW_COLORS:
         raise PxlError(f"there are more than {_MOST_NEW_COLORS}")
-    if all(finding.pixels for finding in findings):  # One without pixels stands for all those that are not listed.
-        named = {finding.message.partition(" ")[0] for finding in findings}
-        lacking = [color for color in lacking if to_hex(color) in named]
+    named = {color for finding in findings for color in finding.about}
+    lacking = [color for color in lacking if to_hex(color) in named]
     if not lacking:
         return {}
     namer, path = Namer(palette.colors), Path(palette.span.source.name)

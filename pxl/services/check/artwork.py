@@ -5,8 +5,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from pxl.diagnostics import Finding, Span, told_once, xy
-from pxl.geometry.mask import Box
+import numpy as np
+
+from pxl.diagnostics import Finding, PxlError, Remark, Span, told_once, xy
+from pxl.geometry.mask import Box, Mask
 from pxl.rules.artwork import Artwork, Requirements
 from pxl.rules.cycles import frames_alike, with_others
 from pxl.rules.lost_anchor import lost_anchor
@@ -17,6 +19,8 @@ from pxl.rules.unchecked import unchecked
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.parts import part_of
+from pxl.services.check.change import Change
+from pxl.services.check.earlier import changed_canvas, compared_findings, is_same_figure
 from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.services.check.inspection import Inspection
 from pxl.workspace.characters import Character
@@ -31,13 +35,14 @@ _EYE_REACH, _LARGEST_EYE = 2, 32
 Settings = Mapping[str, Any]  # An image's table under [artwork].
 
 
-def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> None:
-    settings = reader.workspace.config(path).artwork(path)
+def check_artwork(path: Path, reader: ImageReader, inspection: Inspection, change: Change | None) -> None:
+    config = reader.workspace.config(path)
+    settings = config.artwork(path)
     options = options_for(reader.workspace, path, reader.options)
     ignored = settings.get("ignore", {})
     label_file = reader.workspace.characters(reader.options).label_file(path)
     # An image that nothing is asked of gets the rules that need no set-up.
-    is_listed = options.palette or (label_file and reader.workspace.config(path).root)
+    is_listed = options.palette or (label_file and config.root)
     is_bare = not (is_listed or inspection.selection.select)
     if is_bare and inspection.selection.is_on("unchecked") and not _is_ignored("unchecked", 0, ignored):
         inspection.selection = replace(inspection.selection, select=RECOMMENDED)
@@ -45,8 +50,11 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
     needs_tokens = has_tokens or inspection.selection.needs_roles
     is_described = not settings.keys().isdisjoint({"size", "sequence"})  # Then no hint is needed of how to cut it.
     file = reader.read(path, hints=needs_tokens and not (label_file or (is_described and options.palette)))
-    inspection.remarks += [remark for remark in file.image.remarks if remark.kind in ("hint", "loss")]
-    findings: list[Finding] = []
+    inspection.remarks += [remark for remark in file.image.remarks if remark.kind == "hint"]
+    if not file.image.lost:
+        inspection.remarks += [remark for remark in file.image.remarks if remark.kind == "loss"]
+    earlier = _earlier(file, reader, inspection, change) if change else None
+    findings = list(_outside_cells(file))
     drawings: Sequence[Drawing] = ()
     if needs_tokens:
         asset = _with_tokens(file, label_file, reader, analyze=bool(label_file or not options.palette))
@@ -58,16 +66,59 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection) -> No
         inspection.checked.sprites += len(file.sprites)
     wanted = _requirements(settings)
     if wanted != Requirements():
-        findings += inspection.selection.run("artwork", _artwork(file, drawings, reader), wanted)
+        artwork = _artwork(file, drawings, reader)
+        demanded = inspection.selection.run("artwork", artwork, _requirements(config.demands(path)))
+        findings += demanded
+        if "inferred" in settings:
+            unusual = inspection.selection.run("artwork", artwork, wanted)
+            findings += _broken_habits(unusual, demanded, file, earlier)
     if inspection.selection.has("pixels", "frames"):
-        findings += _pixel_findings(file, reader, inspection, options.sequence)
+        findings += _pixel_findings(file, earlier, reader, inspection, options.sequence)
+        is_told = any(finding.rule in ("wrong_size", "frame_size") and not finding.is_note for finding in findings)
+        if earlier and earlier.image.stored_size != file.image.stored_size and not is_told:
+            findings += changed_canvas(file.pictures[0], earlier.pictures[0], reader.sizes_beside(path))
     elif not needs_tokens and wanted == Requirements():
         inspection.checked.no_rules += 1
+    if options.palette and not reader.options.palette and "palette" not in config.demands(path):
+        findings = [replace(found, is_note=True) if found.rule == "off_palette" else found for found in findings]
     numbers = {sprite.name: index for index, sprite in enumerate(file.sprites)}
     kept = [one for one in findings if not _is_ignored(one.rule, numbers.get(one.sprite or "", 0), ignored)]
     if label_file:
         kept = [_sparing_labels(finding, file, label_file) for finding in kept]
     inspection.findings += map(file.as_stored, _one_for_each_eye(told_once(kept, _unchecked_relationship), inspection))
+
+
+def _earlier(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change) -> ImageFile | None:
+    try:
+        data = change.earlier(file.path)
+        return reader.version(file, data) if data else None
+    except PxlError as error:
+        text = f"it was not compared with its last version: {error.finding(file.span).with_remedy}"
+        inspection.remarks.append(Remark(text, "warning", file=str(file.path)))
+        return None
+
+
+def _outside_cells(file: ImageFile) -> Iterator[Finding]:
+    if file.image.lost:
+        sheet = file.pictures[0]
+        outside = sheet.alpha > 0
+        for box in file.image.layout.cells:
+            outside[box.slices] = False
+        message = f"art between or beyond the cells is left out: {sheet.count_at(Mask.of(outside))}"
+        yield sheet.finding("cell_mismatch", Mask.of(outside), message, "enlarge the canvas, or correct the grid")
+
+
+def _broken_habits(
+    findings: Sequence[Finding], demanded: Sequence[Finding], file: ImageFile, earlier: ImageFile | None
+) -> Iterator[Finding]:
+    """Nobody asked for what `pxl init` inferred, so breaking it is a note, unless old art got another canvas."""
+    is_resized = False
+    if earlier and earlier.image.stored_size != file.image.stored_size:
+        is_resized = is_same_figure(file.pictures[0], earlier.pictures[0])
+    told = {finding.rule for finding in demanded}
+    for finding in findings:
+        if finding.rule not in told:
+            yield replace(finding, is_note=not (is_resized and finding.rule == "wrong_size"))
 
 
 def _with_tokens(file: ImageFile, label_file: LabelFile | None, reader: ImageReader, *, analyze: bool) -> Asset:
@@ -111,7 +162,7 @@ def _is_ignored(rule: str, number: int, ignored: Mapping[str, str | list[int]]) 
 
 
 def _pixel_findings(
-    file: ImageFile, reader: ImageReader, inspection: Inspection, is_sequence: bool | None
+    file: ImageFile, earlier: ImageFile | None, reader: ImageReader, inspection: Inspection, is_sequence: bool | None
 ) -> Iterator[Finding]:
     if is_sequence is False:
         sprites = iter(file.sprites)
@@ -122,8 +173,13 @@ def _pixel_findings(
     else:
         is_known = bool(is_sequence) or len(file.pictures) > 1
         sprites = (sprite for run in file.runs() for sprite in with_others(run, is_known=is_known))
+    versions = {(old.frame, old.origin): old for old in earlier.sprites} if earlier else {}
     for sprite in sprites:
-        yield from inspection.selection.check_pixels(sprite)
+        old = versions.get((sprite.frame, sprite.origin))
+        if old and not np.array_equal(old.pixels, sprite.pixels):
+            yield from compared_findings(sprite, old, inspection.selection)
+        else:
+            yield from inspection.selection.check_pixels(sprite)
         sprite.others = ()  # Or each kept file would hold on to all those before it.
 
 

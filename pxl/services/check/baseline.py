@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -19,19 +20,20 @@ from pxl.services.check.baseline_file import BASELINE_NAME, Entry, baseline_text
 from pxl.workspace.files import Files
 from pxl.workspace.workspace import Workspace
 
-_MOST_PIXELS = 48  # A finding with more is about the picture as a whole.
 # These mark a whole figure or token, and are no worse for a pixel more.
 _ABOUT_A_WHOLE = {"blank_frame", "frame_size", "missing_partner", "not_adjacent", "resampled", "solid_backdrop"}
-_NAMES = re.compile(r'"[^"]*"|#[0-9a-f]{6,8}\b')
-_NAMES_AND_NUMBERS = re.compile(rf"{_NAMES.pattern}|[0-9]+")
+# Accepting these would hide every later change of the same art, and the build would go on using what is stale.
+_NEVER_ACCEPTED = {*ERROR_RULES, "stale_source", "stale_touchup"}
+_FIRST_WORD = re.compile(r"[\w#-]+")
 
 
 class _Content(NamedTuple):
     digest: str
+    shape: str
     corner: Point = (0, 0)
 
 
-_BLANK = _Content("0")
+_BLANK = _Content("0", "0")
 
 
 class Baseline:
@@ -43,9 +45,9 @@ class Baseline:
         self.used: dict[Entry, str] = {}  # Each entry that holds a finding, and the file in which that is now.
         self._content = cache(lambda path: _content_of(Path(path), files))
         self._is_file = cache(lambda name: files.is_file(root / name))
-        self._alike: dict[tuple[str, str], list[Entry]] = {}
+        self._alike: dict[tuple[str, str], list[Entry]] = {}  # By rule and subject. Version 1 has no subject to go by.
         for entry in self.entries:
-            self._alike.setdefault((entry.rule, entry.subject), []).append(entry)
+            self._alike.setdefault((entry.rule, entry.subject if entry.shape else ""), []).append(entry)
 
     def encoded(self, entries: Iterable[Entry]) -> bytes:
         """Its file with these entries, and with the comments, encoding and line ends that it has."""
@@ -59,89 +61,98 @@ class Baseline:
     def entries_for(self, findings: Sequence[Finding]) -> list[Entry]:
         entries = []
         for finding, subject in zip(findings, _subjects(findings)):
-            name, pixels, box = self.name_of(finding.file), finding.pixels, tuple[Point, ...]()
-            if len(pixels) > _MOST_PIXELS or (pixels and finding.rule in _ABOUT_A_WHOLE):
-                xs, ys = zip(*pixels)
-                pixels, box = (), ((min(xs), min(ys)), (max(xs), max(ys)))
-            content = self._content(finding.file)
-            entries.append(Entry(name, finding.rule, tuple(sorted(pixels)), box, subject, *content))
+            name, pixels = self.name_of(finding.file), tuple(sorted(_own_pixels(finding)))
+            entries.append(Entry(name, finding.rule, pixels, subject, *self._content(finding.file)))
         return entries
 
     def held(self, findings: Sequence[Finding]) -> list[bool]:
         """Whether each is accepted. A file's own entries come first, so that no other file can take them."""
-        alike = [self._alike.get((one.rule, subject), []) for one, subject in zip(findings, _subjects(findings))]
+        alike = [
+            [*self._alike.get((finding.rule, subject), ()), *self._alike.get((finding.rule, ""), ())]
+            for finding, subject in zip(findings, _subjects(findings))
+        ]
         is_held = [False] * len(findings)
-        for choose in (self._own, self._of_same_art, self._of_missing_files):
+        for may_hold in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
             for index, finding in enumerate(findings):
                 if alike[index] and not is_held[index]:
-                    name = self.name_of(finding.file)
-                    chosen = _covering(finding, choose(finding, name, alike[index]))
-                    self.used |= dict.fromkeys(chosen, name)
+                    name, content = self.name_of(finding.file), self._content(finding.file)
+                    entries = [entry for entry in alike[index] if may_hold(entry, name, content)]
+                    chosen = self._covering(finding, entries, content)
+                    if may_hold != self._is_of_original:  # The original still needs its line.
+                        self.used |= dict.fromkeys(chosen, name)
                     is_held[index] = bool(chosen)
         return is_held
 
-    # Each of these gives entries that may stand for a finding, with how far their art has moved on its canvas.
+    # Each of these says whether an entry may stand for a finding in the file of this name and content.
 
-    def _own(self, finding: Finding, name: str, entries: list[Entry]) -> dict[Entry, Point]:
-        return {entry: (0, 0) for entry in entries if entry.path == name}
+    def _is_own(self, entry: Entry, name: str, content: _Content) -> bool:
+        return entry.path == name
 
-    def _of_same_art(self, finding: Finding, name: str, entries: list[Entry]) -> dict[Entry, Point]:
-        """The art was moved, renamed, or shifted on its canvas. A copy, whose original is still there, is new."""
-        digest, (x, y) = self._content(finding.file)
-        return {
-            entry: (x - entry.corner[0], y - entry.corner[1])
-            for entry in entries
-            if entry.content == digest and (entry.path == name or self._has_left(entry, name))
-        }
-
-    def _has_left(self, entry: Entry, name: str) -> bool:
-        if self._is_missing(entry):
+    def _is_of_same_art(self, entry: Entry, name: str, content: _Content) -> bool:
+        """The art was moved or renamed. A copy, whose original is still there, is new."""
+        if entry.content != content.digest:
+            return False
+        if not self._is_file(entry.path):
             return self.used.get(entry, name) == name
         # Frames may have been numbered anew. But one blank frame is like any other.
         return entry.content not in (_BLANK.digest, self._content(str(self.root / entry.path)).digest)
 
-    def _of_missing_files(self, finding: Finding, name: str, entries: list[Entry]) -> dict[Entry, Point]:
-        """The file was both moved and edited. With no pixels to go by, it must have kept its name."""
-        return {
-            entry: (0, 0)
-            for entry in entries
-            if (entry.pixels or basename(entry.path) == basename(name))
-            and self.used.get(entry, name) == name
-            and self._is_missing(entry)
-        }
+    def _is_of_missing_file(self, entry: Entry, name: str, content: _Content) -> bool:
+        """The file was both moved and edited. It must have kept its name or its silhouette."""
+        is_like = basename(entry.path) == basename(name) or (bool(entry.pixels) and entry.shape == content.shape)
+        return is_like and self.used.get(entry, name) == name and not self._is_file(entry.path)
 
-    def _is_missing(self, entry: Entry) -> bool:
-        return not self._is_file(entry.path)
+    def _is_of_original(self, entry: Entry, name: str, content: _Content) -> bool:
+        """The image is the entry's in other colours."""
+        if entry.shape not in ("", content.shape) or Path(name).suffix.lower() not in IMAGE_SUFFIXES:
+            return False
+        from pxl.labels.swaps import swap_colors
 
+        original = self.root / entry.path
+        if self._content(str(original)).shape != content.shape:
+            return False
+        with suppress(PxlError):
+            return bool(swap_colors(self._files.picture(original).frames, self._files.picture(self.root / name).frames))
+        return False
 
-def _covering(finding: Finding, moves: dict[Entry, Point]) -> list[Entry]:
-    """The entries that between them hold every pixel of the finding, or none. So one more pixel makes it new."""
-    if not finding.pixels:
-        return [entry for entry in moves if not (entry.pixels or entry.box)][:1]
-    pixels, chosen = set(finding.pixels), []
-    for entry, (dx, dy) in moves.items():
-        if entry.box and (len(finding.pixels) > _MOST_PIXELS // 2 or finding.rule in _ABOUT_A_WHOLE):
-            (left, top), (right, bottom) = entry.box
-            inside = sum(left <= x - dx <= right and top <= y - dy <= bottom for x, y in finding.pixels)
-            if 2 * inside > len(finding.pixels):
+    def _covering(self, finding: Finding, entries: list[Entry], content: _Content) -> list[Entry]:
+        """The entries that between them hold every pixel of the finding, or none. So one more pixel makes it new."""
+        pixels, chosen = set(_own_pixels(finding)), []
+        if not pixels:
+            # A line of version 1 does not say which finding of its rule it is, so it holds just one.
+            return [entry for entry in entries if not entry.pixels and (entry.shape or entry not in self.used)][:1]
+        for entry in entries:
+            is_same_art = entry.content == content.digest
+            if entry.box and is_same_art:
                 return [entry]
-        if shared := pixels.intersection((x + dx, y + dy) for x, y in entry.pixels):
-            pixels -= shared
-            chosen.append(entry)
-    return [] if pixels else chosen
+            dx, dy = content.corner[0] - entry.corner[0], content.corner[1] - entry.corner[1]
+            if shared := pixels.intersection(
+                ((x + dx, y + dy) for x, y in entry.pixels) if is_same_art else entry.pixels
+            ):
+                pixels -= shared
+                chosen.append(entry)
+        return [] if pixels else chosen
+
+
+def _own_pixels(finding: Finding) -> Sequence[Point]:
+    return () if finding.rule in _ABOUT_A_WHOLE else finding.pixels
 
 
 def _subjects(findings: Iterable[Finding]) -> list[str]:
-    """What each is about. The wording is left out, as it may change, and so is an image's name."""
+    """A digest of what each is about. The wording is left out, as it may change, and so is an image's name."""
     subjects, seen = [], Counter[object]()
     for finding in findings:
-        is_source = bool(finding.span.source.text)
-        message = finding.message if is_source else finding.message.replace(f'sprite "{finding.sprite}"', "")
-        facts: list[object] = (_NAMES if finding.pixels else _NAMES_AND_NUMBERS).findall(message)
-        facts += [finding.frame or 0, finding.sprite if is_source else ""]
-        if not finding.pixels:  # Only their number tells such findings apart.
-            seen[key := (finding.file, finding.rule, *facts)] += 1
-            facts.append(seen[key])
+        source, start, end = finding.span
+        facts = [*finding.about, finding.frame or 0]
+        if source.text:
+            facts.append(finding.sprite or "")
+        if not _own_pixels(finding):
+            # In source, this is the key or name that it points at. On a sheet, it is the number of the cell.
+            word = _FIRST_WORD.search(source.text, start, end)
+            facts.append(word[0] if word else (finding.sprite or "").removeprefix(Path(finding.file).stem))
+            key = (finding.file, finding.rule, *facts)
+            seen[key] += 1
+            facts.append(seen[key])  # Only their number tells the rest apart.
         subjects.append(_digest(" ".join(map(str, facts)).encode(errors="replace"))[:6])
     return subjects
 
@@ -154,7 +165,8 @@ def _content_of(path: Path, files: Files) -> _Content:
     """An image is known by its pixels, wherever they lie on the canvas and however they are encoded."""
     try:
         if path.suffix.lower() not in IMAGE_SUFFIXES:
-            return _Content(_digest(files.text(path).encode(errors="replace")))
+            digest = _digest(files.text(path).encode(errors="replace"))
+            return _Content(digest, digest[:6])
         frames = files.picture(path).frames
     except PxlError:
         return _BLANK
@@ -162,12 +174,13 @@ def _content_of(path: Path, files: Files) -> _Content:
         return _BLANK
     box = figure.box
     pixels = b"".join(frame[box.slices].tobytes() for frame in frames)
-    return _Content(_digest(b"%d %b" % (box.width, pixels)), (box.left, box.top))
+    shape = _digest(b"%d %b" % (box.width, figure.bits.tobytes()))[:6]
+    return _Content(_digest(b"%d %b" % (box.width, pixels)), shape, (box.left, box.top))
 
 
 def project_of(finding: Finding, workspace: Workspace) -> Path | None:
     """The root of the project whose baseline could hold it. None holds an error."""
-    if finding.rule in ERROR_RULES or not workspace.files.is_file(finding.file):
+    if finding.rule in _NEVER_ACCEPTED or not workspace.files.is_file(finding.file):
         return None
     return workspace.config(Path(finding.file)).root
 

@@ -3,12 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pxl.diagnostics import STDIN, Finding, PxlError, Remark, Severity, Span, counted, quoted
+from pxl.diagnostics import STDIN, Finding, PxlError, Severity, Span, counted, has_error
 from pxl.formats.files import decode
 from pxl.formats.images import IMAGE_SUFFIXES, pixels_of
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
@@ -20,24 +20,19 @@ from pxl.rules.selection import Selection, find_rule
 from pxl.rules.unused_token import unused_token
 from pxl.semantics.asset import Asset
 from pxl.services.batch import Progress, Run
-from pxl.services.check.animation_settings import broken_animations
 from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
+from pxl.services.check.build_settings import broken_animations, unmatched_settings
+from pxl.services.check.change import Change, open_change
 from pxl.services.check.inspection import Checked, Inspection, distinct
-from pxl.services.check.renamed_images import renamed_images
+from pxl.services.check.scope import changed_scope, named_scope, project_files
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
 from pxl.workspace.discovery import (
-    ART_SUFFIXES,
-    LABELS_SUFFIX,
-    SOURCE_SUFFIXES,
     Input,
     is_label_file,
-    is_same_place,
-    is_source,
     is_touchup,
-    walk,
 )
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
@@ -58,10 +53,16 @@ class Checker:
     selection: Selection
     images: ImageOptions = field(default_factory=ImageOptions)
     use_baseline: bool = True
+    change: Change | None = None  # Only what this affects is checked. The workspace must be on its files.
 
     def __post_init__(self) -> None:
         self._selections: dict[Selection, Selection] = {}
         self.names_of: dict[str, list[Path]] = {}  # By its real path, the names by which a file is being checked.
+
+    def of_change(self, since: str | None, folder: Path = Path()) -> "Checker":
+        """One that checks what has changed since a revision, or with None what is staged."""
+        change = open_change(since, folder)
+        return replace(self, workspace=self.workspace.over(change.files), change=change)
 
     def selection_for(self, path: Path) -> Selection:
         project = self.workspace.config(path).selection
@@ -118,7 +119,7 @@ class Checker:
             if opened is None:
                 from pxl.services.check.artwork import check_artwork
 
-                check_artwork(path, reader(), inspection)
+                check_artwork(path, reader(), inspection, self.change)
             elif is_label_file(path):
                 inspection.check_labels(opened)
             else:
@@ -174,20 +175,21 @@ def check_paths(
     """`piped` is source from standard input, which belongs to the project of the current folder."""
     workspace, report = checker.workspace, Report(Checked())
     piped_text = None if piped is None else decode(piped, STDIN)
-    inputs = workspace.gather(paths, (*ART_SUFFIXES, LABELS_SUFFIX), report.findings)
-    named = [file.path for file in inputs]
-    inputs += _labelled_by(workspace, named)
-    configs = map(workspace.config, named if piped_text is None else [*named, STDIN])
-    projects = {config.root: config for config in configs if config.root}
-    for root, config in projects.items():
-        report.findings += checker.selection_for(root / FILE_NAME).sifted(config.findings)
-        inputs += (Input(path, is_named=False) for path in _affected(workspace, root, [file.path for file in inputs]))
-        if any(is_same_place(path, root) for path in paths):  # Or a renamed folder would lose its settings unnoticed.
-            for glob in config.unused_globs(named):
-                text = f"in [artwork], {quoted(glob)} names no image; was its folder renamed?"
-                report.remarks.append(Remark(text, "warning", file=config.source.name))
-    if not projects and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
-        inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
+    change = checker.change
+    if change and change.paths is not None:
+        scope = changed_scope(workspace, paths, change, report.findings)
+    else:
+        scope = named_scope(workspace, paths, report.findings)
+    report.remarks += change.remarks if change else []
+    inputs, roots = scope.inputs, scope.roots
+    if piped_text is not None and (root := workspace.config(STDIN).root):
+        roots = [*roots, root]
+    for root in roots:
+        config = workspace.config(root / FILE_NAME)
+        findings = list(config.findings)
+        if root in scope.surveyed and not has_error(findings):
+            findings += unmatched_settings(workspace, config, project_files(workspace, root))
+        report.findings += checker.selection_for(root / FILE_NAME).sifted(findings)
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
     for path in files:
         checker.names_of.setdefault(os.path.realpath(path), []).append(path)
@@ -197,14 +199,26 @@ def check_paths(
     groups = [files[start : start + step] for start in range(0, len(files), step)]
     for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
         _add(report, part)
-    for root in projects:
-        report.findings += renamed_images(workspace, root, files, checker.selection_for)
-    report.findings += broken_animations(workspace, files, checker.images)
+    for finding in broken_animations(workspace, files, checker.images):
+        report.findings += checker.selection_for(Path(finding.file)).sifted([finding])
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
     touchups = (path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path))
     for finding in stale_touchups(workspace, touchups):
         report.findings += checker.selection_for(Path(finding.file)).sifted([finding])
-    return checker.finished(report, projects)
+    if change and change.paths is not None:  # The notes on other files are no news.
+        changed = {*map(os.path.realpath, change.paths), *(os.path.realpath(root / FILE_NAME) for root in roots)}
+        report.findings = [
+            finding
+            for finding in report.findings
+            if finding.severity is not Severity.NOTE or os.path.realpath(finding.file) in changed
+        ]
+    return checker.finished(report, roots)
+
+
+def check_since(revision: str, paths: Sequence[Path] = (Path(),), jobs: int | None = 1) -> Report[Checked]:
+    """What `pxl validate --strict --since REVISION` reports. Errors would stop the change, and notes would not."""
+    checker = Checker(Workspace(), Selection(strict=True))
+    return check_paths(checker.of_change(revision, paths[0]), paths, jobs)
 
 
 def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
@@ -257,25 +271,3 @@ def _add(report: Report[Checked], part: Report[Checked]) -> None:
     report.findings += part.findings
     report.remarks += part.remarks
     report.data.add(part.data)
-
-
-def _labelled_by(workspace: Workspace, named: Sequence[Path]) -> list[Input]:
-    """The images of the named label files, unless they are named too."""
-    label_files = [path for path in named if is_label_file(path)]
-    images = (image for path in label_files for image in workspace.label_files.mentions(path.parent).get(path, ()))
-    known = set(map(os.path.abspath, named)) if label_files else set()
-    return [Input(image) for image in images if os.path.abspath(image) not in known and workspace.files.is_file(image)]
-
-
-def _affected(workspace: Workspace, root: Path, named: Sequence[Path]) -> Iterator[Path]:
-    """The project's other files whose verdict the named ones can change. A hook is handed only what was staged."""
-    changed, settings = {os.path.realpath(path) for path in named}, root / FILE_NAME
-    everything = any(os.path.realpath(root / name) in changed for name in (FILE_NAME, BASELINE_NAME))
-    index = workspace.index(settings)
-    if not (everything or any(map(is_source, named)) or index.is_any_used(named)):
-        return
-    has_images = workspace.config(settings).get("artwork") or everything or any(map(is_label_file, named))
-    suffixes = ART_SUFFIXES if has_images else SOURCE_SUFFIXES
-    for path in walk(root, suffixes, [], workspace.is_output, workspace.files):
-        if os.path.realpath(path) not in changed and (everything or index.is_affected(path, changed)):
-            yield path

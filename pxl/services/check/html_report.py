@@ -37,7 +37,7 @@ article { display: flex; flex-wrap: wrap; gap: 20px; margin-bottom: 10px; paddin
   border: 1px solid var(--line); border-radius: 10px; content-visibility: auto; contain-intrinsic-size: auto 320px }
 article div { flex: 1 1 280px; min-width: 0 }
 h3 { margin: 0 0 4px; font: 600 14px ui-monospace, monospace }
-.error { color: var(--error) } .warning { color: var(--warning) } .fix { color: var(--fix) }
+.error { color: var(--error) } .warning { color: var(--warning) } .note { color: var(--dim) } .fix { color: var(--fix) }
 figure { margin: 0 } figcaption { font-size: 13px }
 svg { display: block; margin-bottom: 4px; border-radius: 4px;
   background: repeating-conic-gradient(var(--tile) 0 25%, var(--other-tile) 0 50%) 0 0 / 16px 16px }

@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import chain, groupby, islice, pairwise, takewhile
@@ -11,10 +12,12 @@ from pathlib import Path
 from pxl.analysis.sheets import grid_cells
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, Point, PxlError, Span, xy
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
 from pxl.rules.sketch import PIXELS_LISTED
 from pxl.semantics.palette import Role
+from pxl.workspace.files import Unsaved
 from pxl.workspace.image_frames import ImageFrames, read_frames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
@@ -118,6 +121,21 @@ class ImageReader:
         file = ImageFile(path, image, self.declared_colors(path))
         self._keep(path, file if file.is_one_sprite and max(file.image.layout.size) <= _LARGEST_NUMBERED else None)
         return file
+
+    def version(self, file: ImageFile, data: bytes) -> ImageFile:
+        """Another version of a file, read as that is."""
+        options = options_for(self.workspace, file.path, self.options)
+        image = read_frames(file.path, Unsaved({file.path: data}), options, hints=False)
+        return ImageFile(file.path, image, file.declared)
+
+    def sizes_beside(self, path: Path) -> list[tuple[int, int]]:
+        """Those of the images that come next to it by name."""
+        names = [name for name in self._names(path.parent) if name.lower().endswith(IMAGE_SUFFIXES)]
+        sizes = []
+        for place in nearest(names.index(path.name), len(names)):
+            with suppress(PxlError):
+                sizes.append(self.read(path.with_name(names[place])).pictures[0].size)
+        return sizes
 
     def declared_colors(self, path: Path) -> list[RGBA]:
         """Those of its palette. A file with several names may have a palette under any of them."""

@@ -150,6 +150,8 @@ class Inspection:
                 yield drawing
         for animation in module.document.animations.values():
             self.check_animation(animate(module, animation, self.findings, poses=False))
+            if animation.keyframes:  # A pose may pass a limit, which would stop a build.
+                animate(module, animation, self.findings)
 
     def report(self) -> Report[Checked]:
         findings = distinct(self.selection.sifted(self.findings))

@@ -1,0 +1,87 @@
+"""Settings that apply to nothing, and those that would stop a build."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import Finding, PxlError, Span, quoted
+from pxl.rules.artwork import Requirements
+from pxl.workspace.discovery import Input, is_label_file, is_source
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for, read_image
+from pxl.workspace.loader import load
+from pxl.workspace.project_art import SourceTable, source_tables
+from pxl.workspace.sequences import as_pieces
+from pxl.workspace.settings import Config
+from pxl.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pxl.services.build.variants import Variant
+
+DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))})
+
+
+def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
+    """Compare the settings with `files`, which are all those of the project."""
+    art = [path for path in files if not is_label_file(path)]
+    for glob in config.unused_globs(art):
+        table = config.get("artwork", glob)
+        is_demand = not table.get("inferred") and not DEMANDS.isdisjoint(table)
+        message, advice = f"in [artwork], {quoted(glob)} names no image", "rename it with its art, or delete it"
+        span = config.span_of("artwork", glob)
+        yield Finding("lost_palette", span, message, advice, is_note=not is_demand, about=(glob,))
+    for table in source_tables(config):
+        yield from _unmatched_sources(config, table, art)
+    if config.get("variants"):
+        from pxl.services.build.variants import read_variants
+
+        try:
+            for variant in read_variants(config, workspace, set()):
+                yield from _unmatched_sources(config, variant.table, art)
+                yield from _unknown_subjects(workspace, config, variant, art)
+        except PxlError as error:
+            yield error.finding(Span.of_file(config.source.name))
+
+
+def _unmatched_sources(config: Config, table: SourceTable, art: Sequence[Path]) -> Iterator[Finding]:
+    for glob in config.get(*table.keys, "sources", default=[]):
+        if not any(config.matches(path, [glob]) for path in art):
+            message, advice = f"in {table}, no art matches {quoted(glob)}", "globs count from the source folder"
+            yield Finding("unknown_field", config.span_of(*table.keys, "sources"), message, advice, about=(glob,))
+
+
+def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", art: Sequence[Path]) -> list[Finding]:
+    """Files are read only until each part or colour that the variant names has been seen."""
+    from pxl.services.build.variants import recolored, unknown_subject
+
+    missing = variant.subjects
+    tokens: dict[str, RGBA] = {}
+    for path in art:
+        if missing and variant.table.takes(path, config):
+            with suppress(PxlError):  # The file gets its own finding.
+                asset = load(workspace, path)
+                found = recolored(workspace, asset, variant).found if asset.drawings else []
+                missing = [subject for subject in missing if subject not in found]
+                tokens |= {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
+    return [unknown_subject(config, variant, subject, tokens) for subject in missing if tokens]
+
+
+def broken_animations(workspace: Workspace, paths: Iterable[Path], options: ImageOptions) -> Iterator[Finding]:
+    """The rules read each file by itself, and so cannot miss a frame."""
+    for piece in as_pieces(workspace, (Input(path) for path in paths if not is_source(path)), options):
+        config = workspace.config(piece.path)
+        settings = config.artwork(piece.path)
+        try:
+            if piece.frames:
+                read_image(workspace, piece.path, options_for(workspace, piece.path, options), hints=False)
+            elif "animations" in settings or "duration" in settings:
+                asset = load(workspace, piece.path, options, analyze=False)
+                if settings.get("animations") and not asset.layout.cells:
+                    message = f"these animations are not made, as {piece.path} is not cut into cells"
+                    span = config.span_of_artwork(piece.path, "animations")
+                    yield Finding("unknown_field", span, message, 'give it a grid, as in grid = "16x16"')
+        except PxlError as error:
+            yield error.finding(Span.of_file(piece.path))

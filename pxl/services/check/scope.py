@@ -1,0 +1,171 @@
+"""Which files a check looks at: those that were named or changed, and those whose verdict they can change."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pxl.diagnostics import Finding, PxlError
+from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.formats.palette_files import PALETTE_SUFFIXES
+from pxl.services.check.baseline_file import BASELINE_NAME, read_baseline
+from pxl.services.check.change import Change
+from pxl.services.touchup.record import touchup_paths
+from pxl.workspace.discovery import (
+    ART_SUFFIXES,
+    LABELS_SUFFIX,
+    Input,
+    is_label_file,
+    is_same_place,
+    is_source,
+    is_touchup,
+    walk,
+)
+from pxl.workspace.files import Unsaved
+from pxl.workspace.label_files import folder_above
+from pxl.workspace.sequences import frame_number
+from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.workspace import Workspace
+
+_CHECKED = (*ART_SUFFIXES, LABELS_SUFFIX)
+_RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, ".touchup.json", FILE_NAME)
+
+
+@dataclass
+class Scope:
+    inputs: list[Input]
+    roots: list[Path]  # Of the projects that are concerned.
+    surveyed: list[Path]  # The roots of those whose settings are to be compared with all their art.
+
+
+def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> Scope:
+    inputs = _gather(workspace, paths, findings)
+    named = [file.path for file in inputs]
+    roots = _roots(workspace, named)
+    if not roots and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
+        inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
+    wholes = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
+    surveyed = [root for root in roots if os.path.abspath(root) in wholes]
+    label_files = [file.path for file in inputs if file.is_named and is_label_file(file.path)]
+    others = [path for label_file in label_files for path in _labelled_by(workspace, label_file)]
+    for root in (root for root in roots if os.path.abspath(root) not in map(os.path.abspath, paths)):
+        is_all = any(path.name in (FILE_NAME, BASELINE_NAME) for path in named)
+        others += project_files(workspace, root) if is_all else _users(workspace, root, [*named, *others])
+    known = set(map(os.path.abspath, named))
+    more = {os.path.abspath(path): Input(path, is_named=False) for path in others}
+    return Scope([*inputs, *(file for name, file in more.items() if name not in known)], roots, surveyed)
+
+
+def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, findings: list[Finding]) -> Scope:
+    """The part of `named_scope` that the change affects."""
+    changed = [path for path in change.paths or () if path.name.lower().endswith(_RELEVANT)]
+    if not changed:
+        return Scope([], [], [])
+    whole = named_scope(workspace, paths, findings)
+    # A commit may well leave a folder with no art in it.
+    findings[:] = [finding for finding in findings if Path(finding.file) not in paths]
+    deleted = [path for path in changed if not workspace.files.is_file(path)]
+    affected = [*changed, *(path for gone in deleted for path in _numbered_like(workspace, gone))]
+    for path in changed:
+        if is_label_file(path):
+            affected += _labelled_by(workspace, path)
+        elif path.name == BASELINE_NAME:
+            affected += _no_longer_accepted(workspace, path, change)
+    roots = _roots(workspace, changed)
+    for root in roots:
+        affected += _users(workspace, root, affected)
+    real = set(map(os.path.realpath, affected))
+    names = {Path(path).name for path in real}
+    resettled = tuple(os.path.join(os.path.realpath(path.parent), "") for path in changed if path.name == FILE_NAME)
+
+    def is_affected(path: Path) -> bool:
+        if resettled and os.path.join(os.path.realpath(path.parent), "").startswith(resettled):
+            return True
+        return (path.name in names or path.is_symlink()) and os.path.realpath(path) in real
+
+    inputs = [file for file in whole.inputs if is_affected(file.path)]
+    # A touch-up may have changed alone, or lost its original.
+    folders = {path.parent for path in changed if path in deleted or is_touchup(path.with_suffix(".png"))}
+    searched = {os.path.realpath(file.path.parent) for file in whole.inputs} if folders else set()
+    for folder in sorted(folder for folder in folders if os.path.realpath(folder) in searched):
+        inputs += map(Input, touchup_paths(workspace.files, folder))
+    may_unsettle = deleted or any(path.suffix.lower() not in IMAGE_SUFFIXES for path in changed)
+    return Scope(inputs, roots, roots if may_unsettle else [])
+
+
+def project_files(workspace: Workspace, root: Path) -> list[Path]:
+    return [file.path for file in _with_source_folder(workspace, root, _walk(workspace, root))]
+
+
+def _walk(workspace: Workspace, folder: Path) -> list[Input]:
+    return [Input(path, is_named=False) for path in walk(folder, _CHECKED, [], workspace.is_output, workspace.files)]
+
+
+def _gather(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> list[Input]:
+    inputs = workspace.gather(paths, _CHECKED, findings)
+    for folder in filter(workspace.files.is_folder, paths):
+        found = _with_source_folder(workspace, folder, inputs)
+        if len(found) > len(inputs):  # So the folder is not empty after all.
+            findings[:] = [finding for finding in findings if Path(finding.file) != folder]
+        inputs = found
+    return inputs
+
+
+def _with_source_folder(workspace: Workspace, folder: Path, inputs: list[Input]) -> list[Input]:
+    """A build starts from `src`, and so also finds art in a hidden folder, within `out`, or by another link."""
+    config = workspace.config(folder / FILE_NAME)
+    if not config.root or Path(os.path.abspath(folder)) not in Path(os.path.abspath(config.src)).parents:
+        return inputs
+    known = {os.path.abspath(file.path) for file in inputs}
+    return [*inputs, *(file for file in _walk(workspace, config.src) if os.path.abspath(file.path) not in known)]
+
+
+def _roots(workspace: Workspace, paths: Sequence[Path]) -> list[Path]:
+    roots = dict.fromkeys(workspace.config(path).root for path in paths)
+    return [root for root in roots if root]
+
+
+def _users(workspace: Workspace, root: Path, changed: Sequence[Path]) -> list[Path]:
+    """The project's files that draw on the changed ones, or may have done so."""
+    index = workspace.index(root / FILE_NAME)
+    changed = [path for path in changed if not is_label_file(path) and path.name != BASELINE_NAME]
+    is_far_reaching = any(is_source(path) or not workspace.files.is_file(path) for path in changed)
+    if not changed or not (is_far_reaching or index.is_any_used(changed)):
+        return []
+    real = set(map(os.path.realpath, changed))
+    return [path for path in project_files(workspace, root) if index.is_affected(path, real)]
+
+
+def _labelled_by(workspace: Workspace, label_file: Path) -> Iterator[Path]:
+    """Its images, and its swaps with theirs. No label file is parsed for this, and it may itself be deleted."""
+    files, above = workspace.files, folder_above(label_file.parent)
+    folders = [label_file.parent]
+    with suppress(OSError):
+        beside = map(above.joinpath, files.entries(above)[0])
+        folders += [folder for folder in beside if not is_same_place(folder, label_file.parent)]
+    is_named = re.compile(rf"""["'/]{re.escape(label_file.name)}""").search
+    for folder in folders:
+        for other, images in workspace.label_files.mentions(folder).items():
+            with suppress(PxlError):
+                if other == label_file or is_named(files.text(other)):
+                    yield from (other, *filter(files.is_file, images))
+
+
+def _numbered_like(workspace: Workspace, deleted: Path) -> list[Path]:
+    """The frames that it may have been one of."""
+    own = frame_number(deleted)
+    if not own:
+        return []
+    paths = map(deleted.with_name, workspace.files.file_names(deleted.parent))
+    return [path for path in paths if (frame_number(path) or ("/",))[0].casefold() == own[0].casefold()]
+
+
+def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) -> list[Path]:
+    """The files whose lines the change took out of the baseline."""
+    with suppress(PxlError):  # A baseline that cannot be read gets its own finding.
+        before, _ = read_baseline(baseline.parent, Unsaved({baseline: change.earlier(baseline) or b""}))
+        after, _ = read_baseline(baseline.parent, workspace.files)
+        return [baseline.parent / entry.path for entry in set(before) - set(after)]
+    return []

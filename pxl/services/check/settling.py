@@ -1,0 +1,107 @@
+"""`pxl validate --fix`, `--diff` and `--accept`, and the one command that a failed check offers."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Severity, Span, counted
+from pxl.formats.git import top_of
+from pxl.formats.images import LAYERED_SUFFIXES
+from pxl.services.batch import Run
+from pxl.services.check.acceptance import accept_paths, can_accept
+from pxl.services.check.checker import Checker, check_paths
+from pxl.services.check.fixes import Mended, fix_findings
+from pxl.services.check.inspection import Checked, distinct
+from pxl.services.hints import command
+from pxl.services.report import Report
+from pxl.services.writer import Writer
+from pxl.workspace.files import Staged
+from pxl.workspace.settings import FILE_NAME
+
+_MOST_NAMED = 12
+
+
+def preview_fixes(checker: Checker, paths: Sequence[Path], run: Run) -> Report[list[Mended]]:
+    """Its findings are the errors, as a file that cannot be read may need fixes too."""
+    findings = check_paths(checker, paths, run.jobs, progress=run.progress).findings
+    report = _fixes(checker, findings)
+    report.findings += [finding for finding in findings if finding.rule in ERROR_RULES]
+    return report
+
+
+def settle(checker: Checker, paths: Sequence[Path], run: Run, *, fix: bool, accept: bool) -> Report[Checked]:
+    """Mend what is safe to mend, accept the rest, and tell what is wrong after that."""
+    done = Report(None)
+    if fix:
+        fixed = _fixes(checker, check_paths(checker, paths, run.jobs, progress=run.progress).findings)
+        checker = _save(fixed, checker)
+        done.add(fixed)
+        saved = {output.path for output in fixed.outputs}
+        for path, findings, _ in fixed.data:
+            if path in saved:
+                rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
+                done.remarks.append(Remark(f"fixed {counted(len(findings), 'finding')}: {rules}", file=str(path)))
+    if accept:
+        accepted = accept_paths(checker, paths, run)
+        checker = _save(accepted, checker)
+        done.add(accepted)
+    report = check_paths(checker, paths, run.jobs, progress=run.progress)
+    report.add(done)
+    report.findings = distinct(report.findings)
+    return report
+
+
+def _fixes(checker: Checker, findings: Sequence[Finding]) -> Report[list[Mended]]:
+    """Settling a change repaints only what stops it."""
+    if checker.change:
+        findings = [finding for finding in findings if finding.severity is not Severity.NOTE]
+    return fix_findings(checker.workspace, findings)
+
+
+def _save(report: Report[Any], checker: Checker) -> Checker:
+    """Write the outputs, and stage them if they were made from staged files. Returns a checker that sees them."""
+    change, files = checker.change, checker.workspace.files
+    for output in report.outputs:
+        if isinstance(files, Staged) and files.differs_on_disk(output.path):
+            message = "this has changes that are not staged, and they would be lost"
+            raise PxlError(message, "run git add on it, and try again", span=Span.of_file(output.path))
+    Writer().commit(report)
+    if not (change and change.repository and report.outputs):
+        return checker
+    if isinstance(files, Staged):
+        change.repository.stage(output.path for output in report.outputs)
+    return checker.of_change(change.since, change.repository.top)
+
+
+def next_steps(
+    report: Report[Checked], checker: Checker, paths: Sequence[Path], flags: Sequence[str], *, has_fixed: bool
+) -> Iterator[tuple[str, str]]:
+    """Each purpose with its command, ready to paste. `flags` are those that decided what was found."""
+    workspace = checker.workspace
+    failing = [finding for finding in report.findings if finding.severity is Severity.ERROR]
+    fixable = [finding for finding in failing if not has_fixed and _can_fix(finding, checker)]
+    meant = [finding for finding in failing if checker.use_baseline and can_accept(workspace, finding)]
+    meant = [finding for finding in meant if has_fixed or not _can_fix(finding, checker)]
+    files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *meant]))
+    # A change names its own files, and naming the settings would accept all that is found in their project.
+    if checker.change or len(files) > max(_MOST_NAMED, len(paths)) or any(file.name == FILE_NAME for file in files):
+        files = [] if list(paths) == [Path()] else list(paths)
+    if "--staged" in flags and Path(os.environ.get("GIT_INDEX_FILE", "")).suffix == ".lock":
+        # `git commit -a` stages into an index of its own, which is gone once the hook has failed.
+        flags = ["--since", "HEAD", *(flag for flag in flags if flag != "--staged")]
+    if fixable and meant:
+        purpose = "To mend what is safe to mend, and accept the rest as meant"
+        yield purpose, command(["validate", "--fix", "--accept", *flags, *files])
+    elif fixable:
+        yield "To mend it", command(["validate", "--fix", *flags, *files])
+    elif meant:
+        yield "If the change is meant, accept it", command(["validate", "--accept", *flags, *files])
+    if report.outputs and not isinstance(workspace.files, Staged) and top_of(report.outputs[0].path.parent):
+        staging = command(["add", *(output.path for output in report.outputs)])
+        yield "A hook sees only what is staged, so next", staging.replace("pxl", "git", 1)
+
+
+def _can_fix(finding: Finding, checker: Checker) -> bool:
+    is_layered = finding.file.lower().endswith(LAYERED_SUFFIXES)
+    return bool(finding.fix) and not is_layered and checker.workspace.files.is_file(finding.file)

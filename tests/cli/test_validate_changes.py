@@ -1,0 +1,264 @@
+"""`pxl validate --staged` and `--since`: what they look at, and what stops a commit."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from repositories import commit, git, needs_git
+
+from pxl.services.check.checker import check_since
+
+from helpers import INKS, needs_posix, picture, pxl, rgba, save, write
+
+pytestmark = needs_git
+
+SETTINGS = '[validate]\nselect = ["recommended"]\n'
+BLOB = np.pad(picture(".########. " + "#ggggggdd# " * 4 + "#gllgggdd# " * 4 + ".########."), ((3, 3), (3, 3), (0, 0)))
+DUST, CLEAR = (0, 0, 0, 3), (0, 0, 0, 0)
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 120\n"
+
+
+def painted(color, *points, on=BLOB):
+    pixels = on.copy()
+    for x, y in points:
+        pixels[y, x] = color
+    return pixels
+
+
+def recolored(pixels):
+    return pixels[..., [1, 0, 2, 3]]
+
+
+def found(*flags, level="errors"):
+    report = pxl("validate", "--strict", "--json", *flags).json
+    return sorted((finding["file"], finding["type"]) for finding in report[level])
+
+
+def staged(level="errors"):
+    git("add", "-A")
+    return found("--staged", level=level)
+
+
+def run_offered(output):
+    (line,) = [line for line in output.splitlines() if line.startswith("    pxl ")]
+    return pxl(*shlex.split(line)[1:])
+
+
+@pytest.fixture(autouse=True)
+def game(in_scratch_folder, monkeypatch):
+    for name in ("GIT_INDEX_FILE", "GIT_DIR", "PRE_COMMIT"):
+        monkeypatch.delenv(name, raising=False)
+    git("init", "-q", "-b", "main")
+    write("pxl.toml", SETTINGS)
+    for name in ("ant", "bat", "cat"):
+        save(f"art/{name}.png", BLOB)
+    commit("art")
+
+
+def blurred(pixels):
+    image = Image.fromarray(pixels)
+    return np.array(image.resize((32, 32), Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR))
+
+
+FLAWS = {
+    "hole": painted(CLEAR, (7, 6)),
+    "speck": painted(INKS["g"], (0, 0)),
+    "broken_outline": painted(INKS["g"], (3, 6)),
+    "near_color": painted((91, 180, 80, 255), (7, 6)),
+    "stray_alpha": painted((60, 40, 40, 90), (2, 6)),
+    "resampled": blurred(BLOB),
+}
+
+
+@pytest.mark.parametrize("rule", FLAWS)
+def test_a_flaw_stops_a_commit_only_in_an_image_that_lacked_it(rule):
+    save("art/bat.png", FLAWS[rule]), save("art/new.png", FLAWS[rule])
+    assert staged() == [("art/bat.png", rule)]
+    assert {file for file, _ in staged("notes")} >= {"art/new.png"}
+    assert found() == []
+    commit("flawed")
+    save("art/bat.png", painted(INKS["d"], (9, 10), on=FLAWS[rule]))
+    assert staged() == []
+
+
+def test_a_flaw_in_a_redrawn_image_is_a_note():
+    save("art/bat.png", recolored(FLAWS["hole"]))
+    assert (staged(), staged("notes")) == ([], [("art/bat.png", "hole")])
+
+
+def test_the_settings_can_make_a_note_fail():
+    write("pxl.toml", SETTINGS + 'error = ["hole"]\n'), save("art/new.png", FLAWS["hole"])
+    assert staged() == [("art/new.png", "hole")]
+
+
+def test_a_blanked_image_stops_a_commit():
+    save("art/bat.png", np.zeros_like(BLOB))
+    assert staged() == [("art/bat.png", "blank_frame")]
+
+
+def test_another_canvas_stops_a_commit_unless_those_beside_it_have_it_too():
+    wider = np.pad(BLOB, ((0, 0), (0, 1), (0, 0)))
+    save("art/bat.png", wider)
+    assert staged() == [("art/bat.png", "frame_size")]
+    save("art/ant.png", wider), save("art/cat.png", wider)
+    assert staged() == []
+
+
+def test_what_was_only_inferred_is_no_demand():
+    table = '[artwork."art/**"]\nsize = "16x16"\npalette = "p.hex"\n'
+    write("p.hex", "181425\n5ab450\n327846\na0dc78\n"), write("pxl.toml", SETTINGS + table + "inferred = true\n")
+    save("art/new.png", painted(INKS["r"], (6, 6), (7, 6), (8, 6), (9, 6))[1:])
+    broken = [("art/new.png", "off_palette"), ("art/new.png", "wrong_size")]
+    assert (staged(), staged("notes")) == ([], broken)
+    write("pxl.toml", SETTINGS + table)
+    assert staged() == broken
+
+
+def test_the_index_is_checked_and_not_the_disk():
+    save("art/bat.png", painted(DUST, (0, 0))), git("add", "-A")
+    save("art/bat.png", BLOB), save("art/cat.png", painted(DUST, (0, 0))), save("art/new.png", painted(DUST, (0, 0)))
+    git("add", "-N", "art/new.png")
+    assert found("--staged") == [("art/bat.png", "faint_pixel")]
+    assert found("--since", "HEAD") == [("art/cat.png", "faint_pixel"), ("art/new.png", "faint_pixel")]
+
+
+def test_a_palette_that_was_never_added_is_missing():
+    write("p.hex", "181425\n5ab450\n327846\na0dc78\n")
+    write("pxl.toml", '[artwork."art/bat.png"]\npalette = "p.hex"\n'), git("add", "pxl.toml")
+    run = pxl("validate", "--strict", "--staged")
+    assert run.status == 1 and 'git add: "p.hex"' in run.err
+    assert staged() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [("p.hex", "missing_palette"), ("art/run_2.png", "invalid_value"), ("art/bat.png", "lost_palette")],
+)
+def test_a_deleted_file_is_missed(name, rule):
+    write("p.hex", "181425\n5ab450\n327846\na0dc78\n")
+    write("pxl.toml", '[artwork]\n"art/bat.png".palette = "p.hex"\n"art/run_*".sequence = true\n')
+    for number in (1, 2, 3):
+        save(f"art/run_{number}.png", BLOB)
+    commit("more")
+    Path(name).unlink()
+    assert [rule for _, rule in staged()] == [rule] == [rule for _, rule in found()]
+
+
+def test_only_what_the_change_affects_and_a_plain_check_sees_is_checked():
+    save("art/old.png", painted(DUST, (0, 0))), commit("unchecked")
+    save(".github/logo.png", painted(DUST, (0, 0))), save("build/atlas.png", painted(DUST, (0, 0)))
+    save("art/-1.png", BLOB), write("notes.txt", "Hello"), git("add", "-A")
+    report = pxl("validate", "--strict", "--staged", "--json").json
+    assert (report["valid"], report["checked"]["files"]) == (True, 1)
+
+
+def test_a_line_that_leaves_the_baseline_has_its_file_checked():
+    save("art/old.png", painted(DUST, (0, 0))), pxl("validate", "--accept"), commit("accepted")
+    write("pxl-baseline.txt", "")
+    assert staged() == [("art/old.png", "faint_pixel")]
+
+
+@needs_posix
+def test_a_linked_folder_is_checked_by_the_name_that_the_build_uses():
+    save("lib/big.png", BLOB), Path("art/shared").symlink_to("../lib")
+    write("pxl.toml", '[project]\nsrc = "art"\n[artwork."shared/*"]\nsize = "16x16"\n'), commit("linked")
+    save("lib/big.png", BLOB[1:])
+    assert staged() == found() == [("art/shared/big.png", "wrong_size")]
+
+
+def test_a_label_file_costs_its_own_images_and_swaps():
+    shutil.copytree(Path(__file__).parent.parent / "stored/labels-1", "cast"), commit("cast")
+    for name, images in (("blond", 2), ("boy", 8)):
+        labels = Path(f"cast/{name}.labels.pxl")
+        write(labels, labels.read_text("utf-8") + "// Looked over.\n"), git("add", "-A")
+        assert pxl("validate", "--staged", "--json").json["checked"]["files"] == images
+    Path("cast/boy.labels.pxl").unlink()
+    assert staged() == [("cast/blond.labels.pxl", "unresolved_import")]
+
+
+def test_a_long_report_is_grouped_and_one_command_settles_it():
+    for number in range(30):
+        save(f"art/dusty{'x' * number}.png", painted(DUST, (0, 0)))
+    save("art/bat.png", FLAWS["hole"]), save("art/cat.png", FLAWS["speck"]), save("art/new.png", FLAWS["speck"])
+    git("add", "-A")
+    run = pxl("validate", "--strict", "--staged")
+    assert run.status == 1 and len(run.said.splitlines()) <= 33 and "and 29 more in" in run.out
+    assert run_offered(run.out).status == 0
+    assert (found("--staged"), found("--staged", level="notes")) == ([], [("art/new.png", "speck")])
+    assert np.array_equal(rgba("art/dusty.png"), BLOB)
+
+
+def test_the_command_that_commit_all_is_offered_needs_nothing_staged(monkeypatch):
+    save("art/bat.png", FLAWS["hole"]), git("add", "-A")
+    shutil.copy(".git/index", "temporary.lock"), git("reset", "-q")
+    with monkeypatch.context() as hook:
+        hook.setenv("GIT_INDEX_FILE", "temporary.lock")
+        output = pxl("validate", "--strict", "--staged").out
+    assert run_offered(output).status == 0 and staged() == []
+
+
+def test_mending_staged_files_never_loses_unstaged_work():
+    save("art/bat.png", painted(DUST, (0, 0))), git("add", "-A")
+    later = save("art/bat.png", painted(INKS["r"], (6, 6))).read_bytes()
+    run = pxl("validate", "--staged", "--fix")
+    assert run.status == 1 and "not staged" in run.err and Path("art/bat.png").read_bytes() == later
+
+
+def test_since_counts_from_where_the_branch_left():
+    git("checkout", "-qb", "topic"), save("art/bat.png", FLAWS["hole"]), commit("hole")
+    git("checkout", "-q", "main"), save("art/cat.png", recolored(BLOB)), commit("cat"), git("checkout", "-q", "topic")
+    report = check_since("main")
+    assert ([(finding.rule, finding.severity) for finding in report.findings], report.data.files) == (
+        [("hole", "error")],
+        1,
+    )
+    assert pxl("validate", "--since", "nowhere").status == 2
+
+
+def test_a_merge_is_not_blamed_for_the_other_branch():
+    git("checkout", "-qb", "topic"), save("art/bat.png", FLAWS["hole"]), commit("hole")
+    git("checkout", "-q", "main"), save("art/new.png", BLOB), commit("new"), git("merge", "-q", "--no-commit", "topic")
+    assert found("--staged") == []
+
+
+def test_an_unsettled_conflict_is_named():
+    git("checkout", "-qb", "topic"), save("art/bat.png", FLAWS["hole"]), commit("hole")
+    (
+        git("checkout", "-q", "main"),
+        save("art/bat.png", recolored(BLOB)),
+        commit("red"),
+        git("merge", "topic", check=False),
+    )
+    assert 'read from the disk: "art/bat.png"' in pxl("validate", "--staged").err
+
+
+@pytest.mark.parametrize(
+    ("state", "flags", "said"),
+    [
+        ("no git", ["--staged"], "not a git repository"),
+        ("no commit", ["--staged"], ""),
+        ("no commit", ["--since", "HEAD"], "no commit yet"),
+        ("shallow", ["--since", "HEAD~1"], "shallow clone lacks"),
+        ("all files", ["--staged"], "nothing is staged"),
+    ],
+)
+def test_without_history_every_file_is_checked(state, flags, said, monkeypatch):
+    save("art/bat.png", painted(DUST, (0, 0))), commit("dust")
+    if state == "shallow":
+        git("clone", "-q", "--depth", "1", Path.cwd().as_uri(), "clone"), monkeypatch.chdir("clone")
+    elif state == "all files":
+        monkeypatch.setenv("PRE_COMMIT", "1")
+    else:
+        Path(".git").rename(".old")
+    if state == "no commit":
+        git("init", "-q"), git("add", "art", "pxl.toml")
+    assert found(*flags) == [("art/bat.png", "faint_pixel")] and said in pxl("validate", *flags).err
+
+
+def test_a_version_that_git_lfs_has_not_fetched_is_named():
+    write("art/bat.png", POINTER), commit("pointer"), save("art/bat.png", BLOB), git("add", "-A")
+    run = pxl("validate", "--strict", "--staged")
+    assert run.status == 0 and "not compared with its last version" in run.err and "git lfs fetch" in run.err
