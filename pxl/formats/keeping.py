@@ -43,7 +43,7 @@ def losses(picture: Picture, target: Format) -> Iterator[str]:
         yield from metadata.format_only
     if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
         yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
-    if not target.encode_whole:
+    if not target.encode_whole and not metadata.is_described:
         if picture.tags:
             yield f"the tags {listed(list(picture.tags))}"
         if any(picture.origins) and not (target.name == "PNG" and _stored_origin(picture)):
@@ -52,7 +52,7 @@ def losses(picture: Picture, target: Format) -> Iterator[str]:
             yield f"the boxes {listed(names)}"
         if any(picture.borders):
             yield "the nine-slice borders"
-    elif len(metadata.layers) > 1:
+    elif target.encode_whole and len(metadata.layers) > 1:
         yield f"the layers {listed(metadata.layers)}"
     yield from metadata.unread
 

@@ -13,15 +13,8 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.metadata import Metadata
 from pxl.semantics.palette import Palette, Relationship
 from pxl.semantics.parts import DEFAULT_CONFIDENCE as DEFAULT_CONFIDENCE
-
-
-class Grid(NamedTuple):
-    """A cell's size, the space before the first cell, and the space between cells."""
-
-    width: int
-    height: int
-    margin: int = 0
-    spacing: int = 0
+from pxl.semantics.sheet import Grid as Grid
+from pxl.semantics.sheet import SheetData
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,7 @@ class Layout:
     files: Sequence[Path] = ()  # Of numbered frames: the file of each drawing.
     title: str = ""  # Their name without a number.
     grid: Grid | None = None
+    stated: SheetData | None = None  # If a file beside the sheet gave the cells. It has a frame for each.
     key: RGBA | None = None  # The solid background that was taken out.
     key_is_backdrop: bool = False  # Then it was left wherever the art encloses it, as in the white of an eye.
     pixel_size: int = 1

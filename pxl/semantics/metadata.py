@@ -30,6 +30,7 @@ class Metadata:
     backing: RGBA | None = TRANSPARENT  # The colour under alpha 0. None where the art's own colours are bled there.
     chunks: Sequence[tuple[bytes, bytes]] = ()  # Copied as they are into a new file of the same format.
     format_only: Sequence[str] = ()  # What those hold that a file of another format would miss.
+    is_described: bool = False  # Its origins, boxes and borders are kept in a file beside it, so no image loses them.
     unread: Sequence[str] = ()  # What no new file gets. Only repainting `source` keeps it.
     source: bytes = field(default=b"", repr=False)  # The file itself, as long as every pixel is in its place.
     layers: Sequence[str] = ()  # The names of those that were flattened.

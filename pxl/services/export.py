@@ -1,7 +1,7 @@
 """An Asset as the bytes of files, in the format that a suffix names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.metadata import Metadata
+from pxl.semantics.sheet import SheetData
 from pxl.services.report import Output, Report
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input, is_source
@@ -152,11 +153,29 @@ def still_image(asset: Asset) -> Pixels:
     """The whole sheet, or else the first drawing."""
     if not asset.layout.cells:
         return _keyed(asset, asset.drawings[0].pixels)
+    if asset.layout.stated:
+        return _keyed(asset, _repacked(asset.layout.stated, asset.drawings))
     sheet = np.zeros((*asset.layout.size[::-1], 4), np.uint8)
     for drawing, cell in zip(asset.drawings, asset.layout.cells):
         place = drawing.canvas.moved(cell.left, cell.top)
         np.copyto(sheet[place.slices], drawing.pixels, where=drawing.pixels[..., 3:] > 0)
     return _keyed(asset, sheet)
+
+
+def _repacked(stated: SheetData, drawings: Sequence[Drawing]) -> Pixels:
+    """What lies outside the frames stays, but a frame's extruded edge follows the pixel that it repeats."""
+    from scipy.ndimage import distance_transform_edt
+
+    assert stated.pixels is not None
+    sheet, is_outside = stated.pixels.copy(), np.ones(stated.pixels.shape[:2], bool)
+    for frame, drawing in zip(stated.frames, drawings, strict=True):
+        sheet[frame.cell.slices] = frame.packed(drawing.pixels)
+        is_outside[frame.cell.slices] = False
+    if sheet[is_outside].any():
+        nearest = tuple(distance_transform_edt(is_outside, return_distances=False, return_indices=True))
+        repeats = (stated.pixels == stated.pixels[nearest]).all(-1) & (stated.pixels[..., 3] > 0)
+        sheet[repeats] = sheet[nearest][repeats]
+    return sheet
 
 
 def _keyed(asset: Asset, pixels: Pixels) -> Pixels:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from pxl.diagnostics import Remark
+from pxl.workspace.discovery import escape_glob
 
 
 def command(words: Iterable[str | PurePath]) -> str:
@@ -36,5 +37,5 @@ def as_setting(remark: Remark, name: str) -> str:
     keys = [
         f"{flag[2:].replace('-', '_')} = {value if value.isdigit() else json.dumps(value)}" for flag, value in pairs
     ]
-    glob = json.dumps(re.sub(r"[*?[]", r"[\g<0>]", name), ensure_ascii=False)
+    glob = json.dumps(escape_glob(name), ensure_ascii=False)
     return f"{remark.without_flags}; in pxl.toml, try [artwork.{glob}] with {' and '.join(keys)}"

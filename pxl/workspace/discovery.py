@@ -1,8 +1,10 @@
 """Finding files: those that a command was given, those below a folder, and those that a glob names."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -105,7 +107,26 @@ def is_same_place(one: Path, other: Path) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
+def escape_glob(name: str) -> str:
+    return re.sub(r"[*?[{}]", r"[\g<0>]", name)
+
+
+@lru_cache(1024)
+def alternatives(glob: str) -> list[str]:
+    """The first pair of braces with a comma in it lists alternatives.
+
+    >>> alternatives("art/{bat,rat_*}.png"), alternatives("{a}.png"), alternatives(escape_glob("{a,b}.png"))
+    (['art/bat.png', 'art/rat_*.png'], ['{a}.png'], ['[{]a,b[}].png'])
+    """
+    found = re.search(r"\{(?!\])([^{},]*,[^{}]*)\}", glob)
+    return [glob[: found.start()] + name + glob[found.end() :] for name in found[1].split(",")] if found else [glob]
+
+
 def matches(glob: str, path: Path, base: Path) -> bool:
+    return any(_matches(alternative, path, base) for alternative in alternatives(glob))
+
+
+def _matches(glob: str, path: Path, base: Path) -> bool:
     """`*` and `?` stay within a folder, `**` crosses folders, and a folder names all below it. A suffix has no case.
 
     >>> [matches(glob, Path("art/old/a.pxl"), Path("art")) for glob in ("old/**", "old", "*.pxl", "**/*.pxl")]

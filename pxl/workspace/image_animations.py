@@ -17,8 +17,10 @@ from pxl.semantics.asset import Asset, Layout
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.metadata import Metadata
 from pxl.workspace.files import Files
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import check_numbers, sequence_name
 from pxl.workspace.settings import Config
+from pxl.workspace.stated_frames import read_described
 
 _APART = "or set sequence = false for these files under [artwork]"
 
@@ -29,7 +31,9 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config) -> Pic
     pictures: list[Picture] = []
     for path in paths:
         with about(path):
-            pictures.append(picture := files.picture(path))
+            options = ImageOptions().under(config.artwork(path), config.root or Path())
+            picture, _ = read_described(files, path, options)
+            pictures.append(picture)
             if len(picture.frames) > 1:
                 raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_APART}")
             limits.check_frames(len(paths), *size_of(picture.frames[0]))
@@ -97,8 +101,18 @@ def _durations(settings: Mapping[str, Any], count: int, name: str, span: Span) -
 
 
 def sheet_animations(asset: Asset, config: Config, *, by_rows: bool) -> Iterator[Animation]:
-    """Those that the settings name, or else `by_rows` one for each row."""
+    """Those that the settings name, or else those of the file beside it, or else `by_rows` one for each row."""
     settings, span = config.artwork(asset.path), Span.of_file(asset.path)
+    if asset.layout.stated and asset.layout.stated.clips and not settings.get("animations"):
+        for clip in asset.layout.stated.clips:
+            # The names of a project's animations must differ, and every sheet has a "walk".
+            name = clip.name if clip.name.startswith(asset.stem) else f"{asset.stem}_{clip.name}".removesuffix("_")
+            name = name.replace("/", "_")
+            place = config.span_of_artwork(asset.path, "duration")
+            times = clip.durations or _durations(settings, len(clip.frames), name, place)
+            played = [Frame(asset.drawings[index], max(1, time)) for index, time in zip(clip.frames, times)]
+            yield Animation(name, played, settings.get("loop", True), clip.tags, span)
+        return
     columns, places = _places(asset.layout)
     cells = dict(zip(places, asset.drawings))
     tables = settings.get("animations") or (_rows(asset.stem, places, columns) if by_rows else {})

@@ -80,6 +80,9 @@ def image_asset(path: Path, image: ImageFrames, reading: Reading, name: str | No
         origin = picture.origins[index] if picture.origins and not is_sheet else None
         boxes = picture.boxes[index] if picture.boxes and not is_sheet else {}
         borders = picture.borders[index] if picture.borders and not is_sheet else None
+        if image.layout.stated:
+            stated = image.layout.stated.frames[index]
+            origin, boxes, borders = stated.origin, stated.boxes, stated.borders
         name = f"{stem}-{index}" if is_sheet or len(drawings) > 1 else stem
         named.append(replace(drawing, name=name, span=span, origin=origin, boxes=boxes, borders=borders))
     for index, file in enumerate(image.layout.files):

@@ -16,13 +16,16 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, Remark, counted
 from pxl.formats.files import about
 from pxl.formats.picture import Picture
+from pxl.formats.sheet_data import WITHOUT_IT
 from pxl.geometry.mask import Box
 from pxl.replay import is_replay
 from pxl.semantics.asset import Grid, Layout
 from pxl.semantics.drawing import Borders
 from pxl.semantics.evidence import Evidence
+from pxl.semantics.sheet import SheetData
 from pxl.workspace.files import Files
 from pxl.workspace.image_options import AUTO, ImageOptions, grid_flags, parse_size
+from pxl.workspace.stated_frames import on_sheet, read_described
 
 _SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance.
 _LARGEST_GUESSED = 2048  # In a larger image, looking for noisy blocks takes too long for a hint.
@@ -44,16 +47,17 @@ class ImageFrames:
 
 def read_frames(path: Path, files: Files, options: ImageOptions, *, hints: bool = True) -> ImageFrames:
     with about(path):
-        picture, remarks = _read_picture(path, files, options)
-    return cut_picture(picture, path, options, remarks, hints=hints)
+        if is_replay(path):
+            picture, remarks = _read_replay(path, files, options)
+            return cut_picture(picture, path, options, remarks, hints=hints)
+        picture, stated = read_described(files, path, options)
+    unused = [flag for flag in ("at", "size", "parent") if getattr(options, flag) is not None]
+    remarks = [Remark(f"this is not a replay, so --{flag} is not used") for flag in unused]
+    return cut_picture(picture, path, options, remarks, hints=hints, stated=stated)
 
 
-def _read_picture(path: Path, files: Files, options: ImageOptions) -> tuple[Picture, list[Remark]]:
+def _read_replay(path: Path, files: Files, options: ImageOptions) -> tuple[Picture, list[Remark]]:
     """A replay is one more format: its canvas at one op, with the history as evidence."""
-    if not is_replay(path):
-        unused = [flag for flag in ("at", "size", "parent") if getattr(options, flag) is not None]
-        remarks = [Remark(f"this is not a replay, so --{flag} is not used") for flag in unused]
-        return files.picture(path), remarks
     from pxl.replay.evidence import picture_with_evidence
     from pxl.replay.reader import open_replay
 
@@ -64,13 +68,24 @@ def _read_picture(path: Path, files: Files, options: ImageOptions) -> tuple[Pict
 
 
 def cut_picture(
-    picture: Picture, path: Path, options: ImageOptions, remarks: Sequence[Remark] = (), *, hints: bool = True
+    picture: Picture,
+    path: Path,
+    options: ImageOptions,
+    remarks: Sequence[Remark] = (),
+    *,
+    hints: bool = True,
+    stated: SheetData | None = None,
 ) -> ImageFrames:
     """`path` is only its name."""
     remarks = list(remarks)
     stored_size = size_of(picture.frames[0])
     with about(path):
         picture, pixel_size = _at_native_size(picture, options, remarks)
+        if stated and pixel_size > 1:
+            message = f"{stated.file.name} counts the pixels as they are stored, so it cannot cut the smaller picture"
+            raise PxlError(message, f"give a grid, leave out the pixel size, {WITHOUT_IT}")
+        if stated and stated.key and not options.key:
+            options = replace(options, key=stated.key)
         key = _key(picture, options, remarks)
         is_backdrop = key is not None and options.key == AUTO and sheets.is_backdrop(key)
         if key:
@@ -87,8 +102,8 @@ def cut_picture(
             max_colors=options.max_colors or None,
         )
         image = ImageFrames(picture, picture.frames, picture.evidence, layout, (), stored_size)
-        if options.grid or options.split:
-            image = _cut_sheet(image, options, remarks)
+        if stated or options.grid or options.split:
+            image = _cut_sheet(image, options, stated, remarks)
         else:
             unused = [name for name in ("margin", "spacing") if getattr(options, name)]
             remarks += [Remark(f"there is no grid, so the {name} is not used", "warning") for name in unused]
@@ -144,11 +159,17 @@ def _key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> RGBA
     return key
 
 
-def _cut_sheet(whole: ImageFrames, options: ImageOptions, remarks: list[Remark]) -> ImageFrames:
+def _cut_sheet(
+    whole: ImageFrames, options: ImageOptions, stated: SheetData | None, remarks: list[Remark]
+) -> ImageFrames:
     if len(whole.frames) > 1:
         raise PxlError("this is an animation, and only a still picture can be cut into cells", "leave out the grid")
     sheet, grid, lost = whole.frames[0], None, 0
-    if options.split:
+    if stated:
+        stated = on_sheet(stated, sheet)
+        cells, frames = [frame.cell for frame in stated.frames], [frame.unpacked(sheet) for frame in stated.frames]
+        grid = stated.grid
+    elif options.split:
         masks = sheets.split_pieces(sheet)
         cells, frames = [mask.box for mask in masks], [sheet[mask.box.slices] * mask.bits[..., None] for mask in masks]
     else:
@@ -169,7 +190,7 @@ def _cut_sheet(whole: ImageFrames, options: ImageOptions, remarks: list[Remark])
         message = f"this gives {len(frames):,} cells; the limit is {limits.FRAMES:,}"
         raise limits.exceeded(message, "use a larger --grid")
     evidence = [_evidence_in(one, box) for one in whole.evidence for box in cells]
-    layout = replace(whole.layout, cells=cells, grid=grid)
+    layout = replace(whole.layout, cells=cells, grid=grid, stated=stated)
     return replace(whole, frames=frames, evidence=evidence, layout=layout, lost=lost)
 
 

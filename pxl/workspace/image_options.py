@@ -36,6 +36,7 @@ class ImageOptions:
     margin: int | None = None
     spacing: int | None = None
     split: bool | None = None
+    frames_from: str | bool | None = None  # The file that states a sheet's frames. False: read none.
     key: str | None = None
     pixel_size: str | None = None
     palette: str | None = None
@@ -63,6 +64,8 @@ class ImageOptions:
         """These choices on top of a project's."""
         names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette"}
         if not (self.grid or self.split):
-            names |= {"grid", "split"}
+            names |= {"grid", "split", "frames_from"}
         taken = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}
+        if isinstance(taken.get("frames_from"), str):
+            taken["frames_from"] = str(root / taken["frames_from"])
         return replace(self, **taken, palette_folder=root if "palette" in taken else self.palette_folder)

@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 from pxl.diagnostics import Finding, PxlError, Source, Span, mistyped
 from pxl.rules.selection import Selection, rule_names
-from pxl.workspace.discovery import matches
+from pxl.workspace.discovery import alternatives, matches
 from pxl.workspace.files import Files
 
 FILE_NAME = "pxl.toml"
@@ -79,7 +79,7 @@ class Config:
     def _artwork_tables(self) -> list[tuple[str, str, dict[str, Any]]]:
         """Each with its glob's longest plain text. A game may have hundreds, and looking for that rules out most."""
         tables = self.get("artwork", default={}).items()
-        return [(glob, _longest_text(glob), table) for glob, table in tables]
+        return [(glob, _longest_text(glob), table) for key, table in tables for glob in alternatives(key)]
 
     def excludes(self, path: Path) -> bool:
         return self.matches(path, self.get("validate", "exclude", default=[]))

@@ -146,6 +146,9 @@ SCHEMA: dict[str, Any] = {
             "margin": _whole(0, limits.IMAGE_SIDE).meaning("Pixels before the first cell."),
             "spacing": _whole(0, limits.IMAGE_SIDE).meaning("Pixels between cells."),
             "split": FLAG.meaning("`true` cuts a sheet into its separate pieces."),
+            "frames_from": Setting(str | bool, "a path or false").meaning(
+                "The [file that gives a sheet's frames](formats.md#frames-beside-a-sheet). `false`: read none."
+            ),
             "key": _image_option("key", 'a colour or "auto"').meaning('The transparent colour, or `"auto"`.'),
             "pixel_size": _image_option("pixel_size", 'a whole number or "auto"').meaning(
                 'How many times the art was enlarged, or `"auto"`.'

@@ -59,6 +59,14 @@ def test_grids_are_detected(grid, counts):
     assert sheets.detect_grid(sheet(grid, *counts)) == grid
 
 
+@pytest.mark.parametrize(("cell", "counts", "side"), [((12, 15), (17, 1), (256, 16)), ((25, 22), (9, 2), (256, 64))])
+def test_the_grid_of_a_sheet_that_is_padded_to_a_power_of_two(cell, counts, side):
+    art = np.tile(sheet(Grid(*cell), counts[0], 1), (counts[1], 1, 1))
+    grid, is_sure = sheets.guess_grid(np.pad(art, ((0, side[1] - len(art)), (0, side[0] - art.shape[1]), (0, 0))))
+    assert (is_sure, grid.width, grid.margin, grid.spacing) == (True, cell[0], 0, 0)
+    assert grid.height == cell[1] or (counts[1] == 1 and grid.height > cell[1])
+
+
 def test_the_grid_of_an_enlarged_sheet():
     assert sheets.detect_grid(enlarged(sheet(Grid(16, 16, 0, 1), 4, 3), 3)) == Grid(48, 48, 0, 3)
 

@@ -10,6 +10,7 @@ from PIL import Image
 from projects import built, data
 
 from pxl.semantics.parts import part_of
+from pxl.services.adopt.settings_text import Atlas, Line, settings_text
 from pxl.services.requests import Workspace, load
 
 from helpers import EXAMPLES, ROOT, picture, pxl, rgba, save, write
@@ -180,3 +181,44 @@ def test_the_hooks_ask_git_what_has_changed():
     for file in (".pre-commit-config.yaml", ROOT / ".pre-commit-hooks.yaml"):
         text = Path(file).read_text()
         assert "--staged" in text and "always_run: true" in text and "pass_filenames: false" in text
+
+
+def test_the_advice_names_the_folder():
+    flawed = frame()
+    flawed[0, 0] = 0, 0, 0, 3
+    save("my game/bat.png", flawed)
+    assert "To see them: pxl validate 'my game' --no-baseline" in pxl("init", "my game").err.replace('"', "'")
+
+
+def test_a_sheet_of_many_soft_colours_is_no_photo():
+    glow = np.random.default_rng(1).integers(1, 256, (160, 160, 4), np.uint8)
+    glow[::16] = glow[:, ::16] = 0
+    save("swarm.png", glow)
+    assert "exclude" not in adopt()["validate"]
+
+
+def test_an_unsure_sheet_stays_whole_and_gets_a_picture():
+    sheet = np.zeros((8, 64, 4), np.uint8)
+    sheet[:6, :40] = np.hstack([picture(RAT), picture(BAT)[::-1], picture(BAT), picture(RAT)[::-1], picture(RAT)])
+    save("art/rats.png", sheet)
+    run = pxl("init")
+    assert "Left 1 sheet whole" in run.err, run.err
+    assert "grid" not in Path("pxl.toml").read_text()
+    (shown,) = Path("build/likely-cuts/art").iterdir()
+    assert f'"art/rats.png" = {{ grid = "{shown.name.split(".")[-2]}" }}' in run.err
+    assert rgba(shown).shape == (48, 384, 4)
+    built()
+
+
+def test_the_settings_of_a_large_game_are_short_and_say_the_same():
+    tables = [Line(f"**/monsters/beast{n}_*.png", {"sequence": True, "size": f"{n}x16"}, 3) for n in range(250)]
+    tables += [Line(f"**/sheets/hero{n}.png", {"grid": f"{8 + n % 9}x16"}, 1) for n in range(200)]
+    copies = [f"monsters/beast{n}_1.gif" for n in range(50)]
+    write("pxl.toml", text := settings_text({"name": "a"}, [], {}, tables, Atlas(copies), "minimal"))
+    assert len(text.splitlines()) <= 100
+    assert max(map(len, text.splitlines())) <= 120
+    config = Workspace().config(Path("a.png"))
+    assert all(config.artwork(Path(f"sheets/hero{n}.png")) == {"grid": f"{8 + n % 9}x16"} for n in range(200))
+    assert all(config.artwork(Path(f"monsters/beast{n}_2.png")) == {"sequence": True} for n in range(250))
+    assert config.artwork(Path("monsters/beast250_1.png")) == {}
+    assert all(config.matches(Path(copy), config.get("atlases", "sprites", "exclude")) for copy in copies)

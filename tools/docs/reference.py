@@ -148,7 +148,8 @@ def _settings_page() -> str:
     return _page(
         "Settings",
         "The nearest `pxl.toml` in or above a file's folder applies to it. Defaults are in brackets. In a glob, `*` "
-        "stays within a folder and `**` crosses folders. Where several `[artwork]` globs name an image, the later "
+        "stays within a folder and `**` crosses folders; `{bat,rat}` names either. "
+        "Where several `[artwork]` globs name an image, the later "
         "wins, key by key. `[defaults]` applies to every atlas.",
         *sections,
     )

@@ -1,6 +1,6 @@
 """Art as it is published: in sheets, on a solid background, enlarged, or resampled."""
 
-from pxl.analysis.sheets.grid_detection import detect_grid
+from pxl.analysis.sheets.grid_detection import detect_grid, guess_grid
 from pxl.analysis.sheets.grids import Grid, grid_cells
 from pxl.analysis.sheets.keys import detect_key, is_backdrop, without_key
 from pxl.analysis.sheets.pixel_size import detect_pixel_size, native_frames
@@ -13,6 +13,7 @@ __all__ = [
     "detect_key",
     "detect_pixel_size",
     "grid_cells",
+    "guess_grid",
     "is_backdrop",
     "looks_like_pixel_art",
     "native_frames",

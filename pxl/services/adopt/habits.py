@@ -2,10 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import gcd
+from pathlib import Path
 from typing import Any
 
+from pxl.color.names import hex_name
+from pxl.color.pixels import unpacked
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import PxlError
+from pxl.formats.palette_files import read_palette_file
+from pxl.semantics.palette import Palette
 from pxl.services.adopt.scopes import Scope
 from pxl.services.adopt.survey import Piece
 
@@ -61,20 +69,20 @@ def _reading(scope: Scope) -> dict[str, Any]:
         return dict(pieces[0].reading)
     # A still that is neither numbered nor a sheet stays a still.
     others = [piece for piece in pieces if "sequence" not in piece.reading]
-    is_harmless = not any(piece.is_numbered or piece.reading for piece in others)
+    is_harmless = not any(piece.is_numbered or piece.is_sheet or piece.reading for piece in others)
     return {"sequence": True} if is_harmless and 2 * len(others) <= len(pieces) else {}
 
 
 def _sizes(scope: Scope, is_character: bool, above: Mapping[str, Any]) -> dict[str, Any]:
     pieces = scope.pieces
     sizes = set().union(*(piece.sizes for piece in pieces))
-    if "size" in above or not (scope.is_folder or is_character) or all("grid" in piece.reading for piece in pieces):
+    if "size" in above or not (scope.is_folder or is_character) or any(piece.is_sheet for piece in pieces):
         return {}
     fewest = _FEWEST_OF_A_SIZE if scope.may_be_character else _FEWEST_FOR_A_HABIT
     if len(sizes) == 1 and (len(pieces) >= fewest or (is_character and _file_count(pieces) > 1)):
         return {"size": "{}x{}".format(*sizes.pop())}
     step = gcd(16, *(side for size in sizes for side in size))
-    is_habit = step >= 8 and len(sizes) > 1 and len(pieces) >= _FEWEST_FOR_A_HABIT
+    is_habit = "multiple_of" not in above and step >= 8 and len(sizes) > 1 and len(pieces) >= _FEWEST_FOR_A_HABIT
     return {"multiple_of": step} if is_habit else {}
 
 
@@ -93,3 +101,24 @@ def _colors_by_character(pieces: Sequence[Piece]) -> list[set[int]]:
     for piece in pieces:
         colors.setdefault(piece.character, set()).update(piece.colors)
     return list(colors.values())
+
+
+def _colors(pieces: Sequence[Piece]) -> list[RGBA]:
+    """The most used first."""
+    counts = sum((piece.colors for piece in pieces), Counter[int]())
+    return [unpacked(color) for color, _ in counts.most_common()]
+
+
+def shared_palette(pieces: Sequence[Piece]) -> Palette:
+    """Its tokens have no names of their own, so that each image's parts are still inferred."""
+    return Palette("", {hex_name(color): color for color in _colors(pieces)})
+
+
+def file_with_colors(pieces: Sequence[Piece], palette_files: Sequence[Path]) -> Path | None:
+    """The team's own palette file, if one has all the colours of this art."""
+    colors = set(_colors(pieces))
+    for path in palette_files:
+        with suppress(PxlError):
+            if colors.issubset(read_palette_file(path).colors.values()):
+                return path
+    return None

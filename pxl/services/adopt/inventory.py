@@ -2,34 +2,39 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from glob import escape
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, counted
+from pxl.diagnostics import PxlError, counted, json_path
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
+from pxl.formats.sheet_data import read_sheet_data
 from pxl.services.adopt.foreign_folders import Foreign
 from pxl.services.adopt.settings_text import Atlas
 from pxl.services.adopt.survey import Piece, survey
 from pxl.services.batch import Run
-from pxl.workspace.discovery import ART_SUFFIXES, is_source, walk
+from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_source, walk
+from pxl.workspace.files import DISK
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import numbered_groups, sequence_name
+from pxl.workspace.stated_frames import image_of
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
 _ATLAS_SIDE, _ATLAS_BORDER = 1024, 8  # A page that no setting enlarges, and room for extruding and padding.
 _MOST_NAMED = 4
+_DESCRIPTIONS = (".json", ".atlas", ".tsx")  # These may name a sheet that has another name, or lies elsewhere.
 
 
 class Inventory:
     def __init__(self, root: Path, run: Run) -> None:
         self.root, self._foreign = root, Foreign(root)
         self._left_alone: dict[Path, str] = {}
-        found = list(walk(root, (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES), [], self._skips))
+        found = list(walk(root, (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES, *_DESCRIPTIONS), [], self._skips))
+        self._descriptions = _descriptions(path for path in found if path.suffix.lower() in _DESCRIPTIONS)
         self.palette_files = [path for path in found if path.suffix.lower() in PALETTE_ONLY_SUFFIXES]
         self.sources = [path for path in found if is_source(path) and self._is_source(path)]
         self.pieces = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
@@ -61,10 +66,14 @@ class Inventory:
         groups = numbered_groups(path for path in images if path not in known)
         known |= {path for group in groups for path in group}
         groups += [[path] for path in images if path not in known]
-        for found in run.progress(in_order(survey, groups, run.jobs, worth=100), len(groups)):
+        for found in run.progress(
+            in_order(partial(survey, self._descriptions), groups, run.jobs, worth=100), len(groups)
+        ):
             pieces += found
         characters = Workspace(use_project=False).characters(ImageOptions())
         for piece in pieces:
+            if piece.described_by and piece.reading:
+                piece.reading = {"frames_from": json_path(piece.described_by.relative_to(self.root))}
             piece.character = characters.guessed(piece.paths[0])[0]
         return sorted(pieces, key=lambda piece: piece.paths[0].parts)
 
@@ -96,8 +105,7 @@ class Inventory:
         return palette.stem in self._palette_names or any(map(os.path.lexists, files))
 
     def _glob(self, path: Path) -> str:
-        """A byte that is not UTF-8 cannot be written in TOML, but "?" stands for it."""
-        return escape(path.relative_to(self.root).as_posix()).encode(errors="replace").decode()
+        return escape_glob(path.relative_to(self.root).as_posix())
 
     @property
     def left_alone(self) -> dict[str, list[str]]:
@@ -131,19 +139,33 @@ class Inventory:
         sequences = [piece for piece in self.art if piece.is_sequence]
         frames = sum(len(piece.paths) for piece in sequences)
         kinds = [f"{frames:,} frames of {counted(len(sequences), 'animation')}"] if sequences else []
-        if sheets := sum("grid" in piece.reading for piece in self.art):
+        if sheets := sum(piece.is_sheet for piece in self.art):
             kinds.append(counted(sheets, "sheet"))
         among = " and ".join(kinds)
         images = counted(sum(len(piece.paths) for piece in self.art), "image")
         sources = f"{counted(len(self.sources), 'source file')} and " if self.sources else ""
         yield f"Found {sources}{images}" + (f", with {among}." if among else ".")
+        if described := sum(bool(piece.described_by) for piece in self.art):
+            yield f"Took the frames of {counted(described, 'sheet')} from the files that describe them."
         for piece in self.art:
+            if piece.remark:
+                yield piece.remark
             if len(piece.paths) > 1 and not piece.is_sequence:
                 cause = "differ in size" if len(piece.sizes) > 1 else "skip or repeat a number"
                 yield f"{piece.paths[0]} and its other frames {cause}, so they will be built as stills."
         for reason, globs in self.left_alone.items():
             more = f" and {len(globs) - _MOST_NAMED:,} more" if len(globs) > _MOST_NAMED else ""
             yield f"Left alone {', '.join(globs[:_MOST_NAMED])}{more} ({reason})."
+
+
+def _descriptions(paths: Iterable[Path]) -> dict[Path, Path]:
+    """For each image that one of these files describes, that file."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        with suppress(PxlError):  # It is told of if it has the name of an image.
+            for data in read_sheet_data(DISK.read(path), path, (0, 0)):
+                found.setdefault(Path(os.path.abspath(image_of(data))), path)
+    return found
 
 
 def _preference(piece: Piece) -> tuple[bool, bool, bool]:

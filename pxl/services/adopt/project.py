@@ -13,11 +13,11 @@ from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, json_path
 from pxl.formats.files import safe_name
 from pxl.language.writer import palette_text
 from pxl.semantics.palette import Palette
-from pxl.services.adopt import settings_text
-from pxl.services.adopt.habits import Table, tables
+from pxl.services.adopt.habits import Table, file_with_colors, shared_palette, tables
 from pxl.services.adopt.inventory import Inventory
-from pxl.services.adopt.palettes import file_with_colors, shared_palette
+from pxl.services.adopt.likely_cuts import likely_cuts
 from pxl.services.adopt.scopes import Scopes
+from pxl.services.adopt.settings_text import HOOKS, Atlas, Line, settings_text
 from pxl.services.adopt.starter import STARTER
 from pxl.services.batch import Run
 from pxl.services.check.acceptance import can_accept
@@ -25,6 +25,7 @@ from pxl.services.check.baseline import Baseline
 from pxl.services.check.baseline_file import BASELINE_NAME, baseline_text
 from pxl.services.check.checker import Checker, check_paths
 from pxl.services.edit.draft import Draft
+from pxl.services.hints import command
 from pxl.services.label import Labelled, label_images, summary
 from pxl.services.report import Output, Report
 from pxl.services.requests import ImageOptions, Selection, Workspace
@@ -37,7 +38,7 @@ _HOOKS_FILE = ".pre-commit-config.yaml"
 
 class Started(NamedTuple):
     is_adopted: bool = False  # There was art already.
-    hooks: str = settings_text.HOOKS  # For .pre-commit-config.yaml.
+    hooks: str = HOOKS  # For .pre-commit-config.yaml.
     has_hooks: bool = False  # That file was written.
 
 
@@ -52,21 +53,21 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
     out = "build/pxl" if (folder / "build").is_dir() else "pxl-build" if os.path.lexists(folder / "build") else "build"
     inventory, report = Inventory(folder, run), Report(Started(), is_one_whole=True)
     if inventory.art or inventory.sources:
-        adoption = _Adoption(inventory, run, settings_text.project_table(title, ".", out), preset)
+        adoption = _Adoption(inventory, run, {"name": title, "src": ".", "out": out}, preset)
         files = adoption.files(report)
         has_hooks = os.path.lexists(folder / ".git") and not os.path.lexists(folder / _HOOKS_FILE)
-        files |= {folder / _HOOKS_FILE: settings_text.HOOKS} if has_hooks else {}
+        files |= {folder / _HOOKS_FILE: HOOKS} if has_hooks else {}
         report.data = Started(is_adopted=True, has_hooks=has_hooks)
     else:
-        text = settings_text.project_table(title, "src/pxl", out)
-        text += settings_text.validate_table(["stray_pixel", "outline_gap"], inventory.left_alone)
-        text += settings_text.build_tables(settings_text.Atlas(), preset)
+        project = {"name": title, "src": "src/pxl", "out": out}
+        text = settings_text(project, ["stray_pixel", "outline_gap"], inventory.left_alone, [], Atlas(), preset)
         files = {folder / FILE_NAME: text, folder / "src/pxl/blob.pxl": STARTER}
     if not os.path.lexists(folder / ".gitignore"):
         files[folder / ".gitignore"] = f"/{out}/\n"
     elif not os.path.lexists(folder / out):
         files[folder / out / ".gitignore"] = "*\n"
     report.outputs = [Output(path, text.encode(), "init") for path, text in files.items()]
+    report.add(likely_cuts(inventory.art, folder, folder / out / "likely-cuts"))
     Writer().commit(report)
     if report.failed:
         report.remarks = []  # They tell of files that were not written.
@@ -74,19 +75,14 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
 
 
 class _Adoption:
-    def __init__(self, inventory: Inventory, run: Run, head: str, preset: str) -> None:
+    def __init__(self, inventory: Inventory, run: Run, project: dict[str, str], preset: str) -> None:
         self._inventory, self._root, self._run = inventory, inventory.root, run
         self._palettes: dict[Path, Palette] = {}
         art = inventory.art
         self._tables = list(tables(Scopes(self._root, inventory.pieces).of_folder(art))) if art else []
         self._make_palettes()
-        rows = [(str(table.scope.glob), table.settings) for table in self._tables if table.settings]
-        self._settings = (
-            head
-            + settings_text.validate_table(["recommended"], inventory.left_alone)
-            + settings_text.artwork_table(rows)
-            + settings_text.build_tables(inventory.atlas(), preset)
-        )
+        lines = [Line(str(table.scope.glob), table.settings, len(_files_of(table))) for table in self._tables]
+        self._settings = settings_text(project, ["recommended"], inventory.left_alone, lines, inventory.atlas(), preset)
 
     def _make_palettes(self) -> None:
         for table in self._tables:
@@ -144,7 +140,8 @@ class _Adoption:
             rules = Counter(finding.rule for finding in old).most_common()
             listing = ", ".join(f"{times:,} {rule}" for rule, times in rules)
             yield f"Put {counted(len(old), 'finding')} in the baseline, so that only new ones fail: {listing}."
-            yield "To see them: pxl validate --no-baseline --format html > findings.html"
+            folder = [] if self._root == Path() else [self._root]
+            yield f"To see them: {command(['validate', *folder, '--no-baseline', '--format', 'html'])} > findings.html"
 
 
 def _files_of(table: Table) -> list[Path]:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from glob import escape
 from pathlib import Path
 
 from pxl.services.adopt.survey import Piece
+from pxl.workspace.discovery import escape_glob
 from pxl.workspace.subjects import names_action, words_of
 
 _COMMON_NAMES = re.compile(
@@ -103,13 +103,13 @@ class Scopes:
         parts = folder.parts
         for start in reversed(range(len(parts))):
             if self._endings[parts[start:]] == 1 and not _begins_with_action(parts[start]):
-                return "**/" + "".join(f"{escape(part)}/" for part in parts[start:])
-        return "".join(f"{escape(part)}/" for part in parts)
+                return "**/" + "".join(f"{escape_glob(part)}/" for part in parts[start:])
+        return "".join(f"{escape_glob(part)}/" for part in parts)
 
     def _file_glob(self, pieces: Sequence[Piece], folder: Path, head: str, endings: Sequence[str]) -> str | None:
         own = {path.name for piece in pieces for path in piece.paths}
         alike = [name for name in self._names[folder] if name.startswith(head)]
-        for glob in (escape(head) + ending for ending in endings):
+        for glob in (escape_glob(head) + ending for ending in endings):
             if {name for name in alike if fnmatchcase(name, glob)} == own:
                 return self._folder_glob(folder) + glob
         return None

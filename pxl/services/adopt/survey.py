@@ -1,8 +1,9 @@
 """Looking at each image of a game: what it is, and what it is made of."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from operator import attrgetter
@@ -14,19 +15,23 @@ import numpy as np
 
 from pxl import limits
 from pxl.analysis import sheets
-from pxl.color.pixels import Pixels, Size, color_counts, packed
+from pxl.color.pixels import Pixels, Size, color_counts, distinct_colors, packed, size_of
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError
 from pxl.geometry.mask import Box
 from pxl.labels.likeness import are_alike, are_related
 from pxl.semantics.asset import Grid
 from pxl.workspace.files import DISK
+from pxl.workspace.image_frames import read_frames
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import frame_number, gaps, sequence_name
+from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.subjects import is_pose_folder, names_action
 
 _SCREENSHOT = re.compile(r"screen[-_ ]?(shot|cap)|mock[-_ ]?up", re.IGNORECASE)
 _SIZE_IN_NAME = re.compile(r"([0-9]{1,4})x([0-9]{1,4})")
 _LARGEST_SPRITE = 128  # A smaller image is art, however it is shaded.
+_MOST_DRAWN_COLORS = 1024
 _SMALLEST_SCREEN = 400 * 200
 _SMALLEST_SHEET = 48
 _FEWEST_CELLS = 3
@@ -40,13 +45,15 @@ class Piece:
     paths: Sequence[Path]
     sizes: set[Size] = field(default_factory=set)
     colors: Counter[int] = field(default_factory=Counter)  # Pixels of each packed colour, but for transparent.
-    sprites: int = 1  # Its frames or cells.
-    is_opaque: bool = False
     is_animated: bool = False
     is_numbered: bool = False  # It is numbered like other files, whether or not they are its frames.
     reading: dict[str, Any] = field(default_factory=dict)  # The settings by which it is cut and played.
     left_alone: str | None = None  # Why it is no art to check.
     character: Path | None = None  # The first image of its character.
+    is_sheet: bool = False  # It is cut, by a grid or by a file that describes it.
+    described_by: Path | None = None
+    likely_grid: Grid | None = None  # Of a sheet that is left whole, since pxl is unsure.
+    remark: str | None = None
     has_source: bool = False  # It was imported, and the source beside it says what it means.
 
     @property
@@ -54,27 +61,28 @@ class Piece:
         return len(self.paths) > 1 and "sequence" in self.reading
 
 
-def survey(paths: Sequence[Path]) -> list[Piece]:
-    """`paths` is one image, or a group that are numbered alike."""
+def survey(descriptions: Mapping[Path, Path], paths: Sequence[Path]) -> list[Piece]:
+    """`paths` is one image, or a group that are numbered alike. `descriptions` has the file that names each sheet."""
     pieces, stills = [], []
     for path in paths:
-        pieces.append(piece := Piece([path], is_numbered=len(paths) > 1))
-        frames = _look_at(piece)
-        stills.append(frames[0] if len(frames) == 1 else None)
+        piece = Piece([path], is_numbered=len(paths) > 1)
+        frames = _look_at(piece, descriptions.get(Path(os.path.abspath(path))))
+        pieces.append(piece)
+        stills.append(frames[0] if len(frames) == 1 and not piece.is_sheet else None)
     frames = [still for still in stills if still is not None]
     if len(frames) == len(paths) > 1 and _is_cycle(frames, paths):
         sizes = set().union(*(piece.sizes for piece in pieces))
         colors = sum((piece.colors for piece in pieces), Counter[int]())
         can_be_built = len(sizes) == 1 and not gaps(paths) and len({frame_number(path) for path in paths}) == len(paths)
         reading = {"sequence": True} if can_be_built else {}
-        return [Piece(paths, sizes, colors, len(paths), is_animated=True, is_numbered=True, reading=reading)]
+        return [Piece(paths, sizes, colors, is_animated=True, is_numbered=True, reading=reading)]
     for piece, still in zip(pieces, stills):
         if still is not None and max(still.shape[:2]) >= _SMALLEST_SHEET:
             _look_for_cells(piece, still)
     return pieces
 
 
-def _look_at(piece: Piece) -> Sequence[Pixels]:
+def _look_at(piece: Piece, description: Path | None) -> Sequence[Pixels]:
     """Its frames, if it is art."""
     path = piece.paths[0]
     try:
@@ -82,10 +90,10 @@ def _look_at(piece: Piece) -> Sequence[Pixels]:
     except PxlError as error:
         piece.left_alone = f"unreadable: {error.message}"
         return []
-    height, width = frames[0].shape[:2]
-    piece.sizes, piece.sprites, piece.is_animated = {(width, height)}, len(frames), len(frames) > 1
-    piece.is_opaque = bool(frames[0][..., 3].all())
-    piece.left_alone = _why_no_art(path, frames[0], piece.is_opaque)
+    frames = _stated_frames(piece, description) or frames
+    piece.sizes = set(map(size_of, frames))
+    piece.is_animated = len(frames) > 1
+    piece.left_alone = None if piece.is_sheet else _why_no_art(path, frames[0])
     if piece.left_alone:
         return []
     for frame in frames:
@@ -93,16 +101,48 @@ def _look_at(piece: Piece) -> Sequence[Pixels]:
     return frames
 
 
-def _why_no_art(path: Path, pixels: Pixels, is_opaque: bool) -> str | None:
-    height, width = pixels.shape[:2]
+def _stated_frames(piece: Piece, description: Path | None) -> Sequence[Pixels]:
+    """Those that a file of the image's own name gives, or else those of `description`."""
+    path = piece.paths[0]
+    choices = [ImageOptions(), ImageOptions(frames_from=str(description))] if description else [ImageOptions()]
+    for options in choices:
+        if not sheet_data_files(DISK, path, options):
+            continue
+        try:
+            image = read_frames(path, DISK, options, hints=False)
+        except PxlError as error:
+            piece.reading = {"frames_from": False}
+            piece.remark = f"{path} is read without the file that describes it: {error.message}."
+            return []
+        if image.layout.stated:
+            piece.is_sheet, piece.described_by = True, image.layout.stated.file
+            piece.reading = {"frames_from": description} if options.frames_from else {}
+            return image.frames
+    return []
+
+
+def _why_no_art(path: Path, pixels: Pixels) -> str | None:
+    width, height = size_of(pixels)
     if _SCREENSHOT.search(path.stem):
         return "screenshots"
     if max(width, height) > limits.SPRITE_SIDE:
         return "too large"
-    if max(width, height) > _LARGEST_SPRITE and not sheets.looks_like_pixel_art(pixels):
+    if _is_photo(pixels):
         return "photos or smooth art"
-    is_screen = is_opaque and width * height >= _SMALLEST_SCREEN and 1.2 < width / height < 2.5
+    is_screen = pixels[..., 3].all() and width * height >= _SMALLEST_SCREEN and 1.2 < width / height < 2.5
     return "screenshots" if is_screen and sheets.detect_pixel_size([pixels]) > 1 else None
+
+
+def _is_photo(pixels: Pixels) -> bool:
+    """Glows and gradients give pixel art many colours too, so a photo must also be one large thing."""
+    from scipy.ndimage import find_objects, label
+
+    if min(size_of(pixels)) <= _LARGEST_SPRITE or sheets.looks_like_pixel_art(pixels):
+        return False
+    if len(distinct_colors([pixels])) <= _MOST_DRAWN_COLORS or sheets.detect_pixel_size([pixels]) > 1:
+        return False
+    figures = find_objects(label(pixels[..., 3])[0])
+    return any(min(side.stop - side.start for side in figure) > _LARGEST_SPRITE for figure in figures)
 
 
 def _is_cycle(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
@@ -137,17 +177,23 @@ def _look_for_cells(piece: Piece, pixels: Pixels) -> None:
     key = sheets.detect_key(pixels)
     sheet = sheets.without_key(pixels, key, outside_only=sheets.is_backdrop(key)) if key else pixels
     height, width = sheet.shape[:2]
-    if not (grid := _grid_in_name(piece.paths[0], width, height) or sheets.detect_grid(sheet)):
+    named = _grid_in_name(piece.paths[0], width, height)
+    guess = (named, True) if named else sheets.guess_grid(sheet)
+    if not guess:
         return
+    grid, is_sure = guess
     cells = [box for box in sheets.grid_cells(grid, width, height) if sheet[box.slices].any()]
     is_whole = sum(np.count_nonzero(sheet[box.slices][..., 3]) for box in cells) == np.count_nonzero(sheet[..., 3])
     if not is_whole or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
         return
-    piece.sprites, piece.reading = len(cells), {"grid": f"{grid.width}x{grid.height}"}
+    if not is_sure:
+        piece.likely_grid = grid
+        return
+    piece.is_sheet, piece.reading = True, {"grid": f"{grid.width}x{grid.height}"}
     piece.reading |= {name: value for name in ("margin", "spacing") if (value := getattr(grid, name))}
     if key:
         piece.reading["key"] = "auto" if sheets.is_backdrop(key) else to_hex(key)
-        piece.colors, piece.is_opaque = Counter(color_counts(sheet)), False
+        piece.colors = Counter(color_counts(sheet))
     if _rows_play(sheet, cells, piece.paths[0].stem):
         piece.reading["sequence"] = piece.is_animated = True
 

@@ -21,6 +21,7 @@ from pxl.workspace.image_reading import options_for
 from pxl.workspace.index import locate
 from pxl.workspace.loader import load
 from pxl.workspace.sequences import sequence_of
+from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workspace import Workspace
 
 PLAIN = ""  # In place of a variant's name: the art in its own colours.
@@ -112,7 +113,8 @@ def _needs(workspace: Workspace, request: Request) -> set[Path]:
     """The other files that its pixels depend on."""
     if is_source(request.path):
         return needed_files(workspace, request.path)
-    options, needs = options_for(workspace, request.path, request.options), set()
+    options, needs = options_for(workspace, request.path, request.options), set[Path]()
+    needs.update(sheet_data_files(workspace.files, request.path, options))
     if options.palette:
         for written in {options.palette, options.palette.rpartition("#")[0]}:
             with suppress(PxlError):

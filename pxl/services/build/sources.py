@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.release import version
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run
@@ -22,6 +23,7 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.sequences import as_pieces
 from pxl.workspace.settings import Config
+from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
@@ -150,6 +152,7 @@ class Sources:
     def _own_key(self, name: str) -> str:
         """All that its pixels depend on, but for the files that it names and the others of its character."""
         files = [*self.pieces[name].files]
+        files += [data for file in self.pieces[name].files for data in self._sheet_data(file)]
         for touchup in self._touchups.get(name, ()):
             files += [touchup.path, touchup.record_path]
         marks = [(file, self.digest(file)) for file in map(self._name, files)]
@@ -168,7 +171,16 @@ class Sources:
         """An image that a source names is cut as the settings say."""
         path = self.config.src / need
         artwork = None if is_source(path) else self.workspace.config(path).artwork(path)
-        return key_of(self.digest(need), artwork) if artwork else str(self.digest(need))
+        stated = [self.digest(self._name(data)) for data in self._sheet_data(path)]
+        return key_of(self.digest(need), artwork, stated) if artwork or stated else str(self.digest(need))
+
+    def _sheet_data(self, path: Path) -> list[Path]:
+        """The files that may say where an image's frames lie."""
+        if path.suffix.lower() not in IMAGE_SUFFIXES:
+            return []
+        config = self.workspace.config(path)
+        options = ImageOptions().under(config.artwork(path), config.root or Path())
+        return sheet_data_files(self.workspace.files, path, options)
 
     def key(self, name: str) -> str | None:
         """What stands for the file's pixels, or None if it or a file that it needs has changed."""

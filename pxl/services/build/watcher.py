@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Severity
+from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES
 from pxl.services.batch import Run
 from pxl.services.build.builder import Built, build
 from pxl.services.report import Report
@@ -53,7 +54,7 @@ class _Watcher:
         if path in self._files or path in self._ways_there:
             return True
         is_searched = path.parent in self._searched and not path.name.startswith(".") and path != self._out
-        return is_searched and (path.suffix.lower() in ART_SUFFIXES or os.path.isdir(path))
+        return is_searched and (path.suffix.lower() in (*ART_SUFFIXES, *SHEET_DATA_SUFFIXES) or os.path.isdir(path))
 
     def changes(self) -> Iterator[bool]:
         """True after a change. False on starting to watch other folders, where a save may just have been missed."""

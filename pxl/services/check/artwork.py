@@ -218,7 +218,9 @@ def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection, *, is
             notes = finding.notes
             if asset.layout.cells:
                 notes = ((finding.span, f"this cell begins at {xy(sprite.origin)} of the sheet"), *notes)
-            pixels = tuple((x + sprite.origin[0], y + sprite.origin[1]) for x, y in finding.pixels)
+            stated = asset.layout.stated
+            in_cell = map(stated.frames[index].in_cell, finding.pixels) if stated else finding.pixels
+            pixels = tuple((x + sprite.origin[0], y + sprite.origin[1]) for x, y in in_cell)
             yield replace(finding, pixels=pixels, origin=sprite.origin, notes=notes, frame=sprite.frame)
     frames = {sprite.name: sprite.frame for sprite in file.sprites}
     for animation in asset.animations:

@@ -49,9 +49,12 @@ class ImageFile:
     @cached_property
     def sprites(self) -> list[Bitmap]:
         """The filled cells of a sheet, or else the pictures. They are named as the file's drawings are."""
+        layout, frames = self.image.layout, self.image.frames
+        if layout.stated:  # A fix is painted on the sheet, so a trimmed or turned frame is checked as it lies there.
+            frames = [self.image.picture.frames[0][box.slices] for box in layout.cells]
         cells = [
             Bitmap(f"{self.path.stem}-{index}", pixels, self.span, box[:2], f"cell {index}", declared=self.declared)
-            for index, (box, pixels) in enumerate(zip(self.image.layout.cells, self.image.frames))
+            for index, (box, pixels) in enumerate(zip(layout.cells, frames))
         ]
         return cells or self.pictures
 
@@ -62,7 +65,8 @@ class ImageFile:
     def runs(self) -> Iterator[list[Bitmap]]:
         """Every sprite once, in the runs that may each be an animation: a sheet's rows, or a file's tags."""
         layout = self.image.layout
-        if layout.grid:
+        whole = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
+        if layout.grid and not layout.stated:
             filled = {cell.origin: cell for cell in self.sprites}
             boxes = grid_cells(layout.grid, *layout.size)
             is_one_column = len({box.left for box in boxes}) == 1
@@ -74,12 +78,12 @@ class ImageFile:
                         filled.get(box[:2]) or replace(self.pictures[0].cut(box), label=f"the cell at {xy(box[:2])}")
                         for box in row[places[0] : places[-1] + 1]
                     ]
-        elif layout.cells:
+        elif layout.cells and not (layout.grid and whole):
             yield from ([cell] for cell in self.sprites)
         else:
-            tags = self.image.picture.tags.values()
-            ends = {0, len(self.pictures), *(tag.start for tag in tags), *(tag.end + 1 for tag in tags)}
-            yield from (self.pictures[start:end] for start, end in pairwise(sorted(ends)))
+            tags = (whole[0] if whole else self.image.picture).tags.values()
+            ends = {0, len(self.sprites), *(tag.start for tag in tags), *(tag.end + 1 for tag in tags)}
+            yield from (self.sprites[start:end] for start, end in pairwise(sorted(ends)))
 
     def as_stored(self, finding: Finding) -> Finding:
         """With its pixels and its fix in the terms of the file, which may be enlarged, or have a key colour."""

@@ -23,6 +23,9 @@ from pxl.workspace.discovery import (
     is_touchup,
     walk,
 )
+from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.stated_frames import sheet_data_names
 from pxl.workspace.files import Unsaved
 from pxl.workspace.label_files import folder_above
 from pxl.workspace.sequences import frame_number
@@ -30,7 +33,7 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
 _CHECKED = (*ART_SUFFIXES, LABELS_SUFFIX)
-_RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, ".touchup.json", FILE_NAME)
+_RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, *SHEET_DATA_SUFFIXES, FILE_NAME)
 
 
 @dataclass
@@ -73,6 +76,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
             affected += _labelled_by(workspace, path)
         elif path.name == BASELINE_NAME:
             affected += _no_longer_accepted(workspace, path, change)
+    affected += described_sheets(workspace, [file.path for file in whole.inputs], changed)
     roots = _roots(workspace, changed)
     for root in roots:
         affected += _users(workspace, root, affected)
@@ -93,6 +97,16 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
         inputs += map(Input, touchup_paths(workspace.files, folder))
     may_unsettle = deleted or any(path.suffix.lower() not in IMAGE_SUFFIXES for path in changed)
     return Scope(inputs, roots, roots if may_unsettle else [])
+
+
+def described_sheets(workspace: Workspace, art: Sequence[Path], changed: Sequence[Path]) -> Iterator[Path]:
+    """The images whose frames one of the changed files gives, or gave."""
+    descriptions = {os.path.abspath(path) for path in changed if path.suffix.lower() in SHEET_DATA_SUFFIXES}
+    for path in art if descriptions else ():
+        config = workspace.config(path)
+        names = sheet_data_names(path, ImageOptions().under(config.artwork(path), config.root or Path()))
+        if path.suffix.lower() in IMAGE_SUFFIXES and descriptions.intersection(map(os.path.abspath, names)):
+            yield path
 
 
 def project_files(workspace: Workspace, root: Path) -> list[Path]:

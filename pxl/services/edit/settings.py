@@ -1,6 +1,5 @@
 """What an edit changes in `pxl.toml`: how an image is cut, and the names of tokens that were renamed."""
 
-import glob
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from pxl.diagnostics import PxlError, Remark, json_path, listed, quoted
 from pxl.services.edit.draft import Draft
-from pxl.workspace.discovery import ART_SUFFIXES, is_inside, walk
+from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_inside, walk
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.label_files import identity
 from pxl.workspace.loader import load
@@ -34,7 +33,7 @@ def keep_cutting(draft: Draft, images: Sequence[Path], options: ImageOptions) ->
     for root, paths in by_root.items():
         from pxl.workspace.settings_edits import with_tables
 
-        patterns = [glob.escape(json_path(os.path.relpath(path, root))) for path in paths]
+        patterns = [escape_glob(json_path(os.path.relpath(path, root))) for path in paths]
         text = draft.workspace.config(paths[0]).source.text
         draft.write(root / FILE_NAME, with_tables(text, "artwork", patterns, cutting))
     if by_root and (left := cut_otherwise()):

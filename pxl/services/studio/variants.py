@@ -1,6 +1,5 @@
 """Trying colours on the open art, and keeping them as a variant in `pxl.toml`."""
 
-import glob
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +13,7 @@ from pxl.services.build.variants import Variant, read_variants
 from pxl.services.report import Output
 from pxl.services.studio.subject import Subject
 from pxl.services.transform.recolor import Recoloring
+from pxl.workspace.discovery import escape_glob
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.settings_edits import with_tables
 from pxl.workspace.workspace import Workspace
@@ -56,7 +56,7 @@ def with_variant(workspace: Workspace, root: Path, subject: Subject, name: str, 
         raise PxlError(f"other art has a variant {quoted(name)}", "choose another name")
     values: dict[str, object] = {"set": {key: to_hex(color) for key, color in chosen.items()}}
     if is_new:
-        sources = [glob.escape(json_path(file.relative_to(path.parent))) for file in sorted(subject.files)]
+        sources = [escape_glob(json_path(file.relative_to(path.parent))) for file in sorted(subject.files)]
         values = {"sources": sources} | values
     text = with_tables(config.source.text, "variants", [name], values)
     return Output(path, encoded_like(text, workspace.files.read(path) if config.root else b""), "the variant")

@@ -14,6 +14,7 @@ from pxl.geometry.mask import Box
 from pxl.semantics.animation import Frame
 from pxl.semantics.asset import Asset, Grid, Layout, TokenOrigins
 from pxl.semantics.drawing import Drawing, Pixels
+from pxl.semantics.sheet import PackedFrame
 from pxl.workspace.image_options import grid_flags
 
 Zoom = tuple[float, float]  # How the space between a sheet's cells grows, across and down.
@@ -31,15 +32,26 @@ def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom |
         for animation in asset.animations
     ]
     layout, remarks = replace(asset.layout, text=None), list(asset.remarks)
-    if layout.cells:
+    if layout.stated and not all(map(_fits, drawings, layout.stated.frames)):
+        text = f"{layout.stated.file.name} does not describe the result, which has only its frames"
+        remarks.append(Remark(text, "warning", file=str(asset.path)))
+        zoom = zoom if all(frame.is_plain for frame in layout.stated.frames) else None
+        layout = replace(layout, stated=None)
+    if layout.cells and not layout.stated:
         layout = _new_sheet(layout, [drawing.pixels for drawing in drawings], zoom)
         if layout.grid and layout.grid != asset.layout.grid:
             remarks.append(Remark(f"the result has {grid_flags(layout.grid)}", file=str(asset.path)))
-    elif layout.is_image:
+    elif layout.is_image and not layout.cells:
         layout = replace(layout, size=drawings[0].size)
     return replace(
         asset, drawings=drawings, animations=animations, layout=layout, origins=TokenOrigins(), remarks=remarks
     )
+
+
+def _fits(drawing: Drawing, frame: PackedFrame) -> bool:
+    """Whether all of it goes back into the cell that it came from."""
+    shows = drawing.pixels[..., 3] > 0
+    return drawing.size == frame.size and bool(shows[frame.kept.slices].sum() == shows.sum())
 
 
 def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:

@@ -30,7 +30,7 @@ _FLAG = re.compile(
 
 def with_import_comment(text: str, layout: Layout) -> str:
     """The source with a line that tells how this image was cut, in place of any that it had."""
-    grid = layout.grid
+    grid = None if layout.stated else layout.grid
     values = {
         "grid": grid and f"{grid.width}x{grid.height}",
         "margin": grid and grid.margin,
@@ -40,7 +40,7 @@ def with_import_comment(text: str, layout: Layout) -> str:
         "pixel-size": layout.pixel_size > 1 and layout.pixel_size,
         "max-colors": layout.max_colors,
     }
-    flags = ["--split"] if layout.cells and not grid else []
+    flags = ["--split"] if layout.cells and not (grid or layout.stated) else []
     flags += [f"--{name} {value}" for name, value in values.items() if value]
     line = " ".join([_OPENING, *flags]) + "\n" if flags else ""
     found = _LINE.search(text)

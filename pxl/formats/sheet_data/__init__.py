@@ -1,0 +1,40 @@
+"""The files that say where the frames of a sheet lie. Each format has a module with a `read` function."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from pxl import limits
+from pxl.color.pixels import Size
+from pxl.formats.files import decode, too_large, unreadable
+from pxl.semantics.sheet import SheetData
+
+# Other files have these suffixes too, such as a game's own JSON, or TypeScript. So each format has a telltale.
+_FORMATS = {
+    ".json": ("frame_json", "a sheet's JSON", rb'"frame"\s*:\s*\{\s*"[xywh]"'),
+    ".atlas": ("libgdx", "a libGDX atlas", rb"(?m)^[ \t]*(xy|bounds)[ \t]*:"),
+    ".tsx": ("tiled", "a Tiled tileset", rb"\A[\s\x80-\xff]*(<[?!][^>]*>\s*)*<tileset\s"),
+    ".meta": ("unity", "Unity's settings for a texture", rb"(?m)^TextureImporter:"),
+}
+SHEET_DATA_SUFFIXES = tuple(_FORMATS)
+WITHOUT_IT = "or set frames_from = false for the image under [artwork]"
+
+
+def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
+    """One entry for each image that the file describes, or none if it is some other file. `size` is the image's."""
+    if path.suffix.lower() not in _FORMATS:
+        return []
+    module, title, telltale = _FORMATS[path.suffix.lower()]
+    if content.startswith(b"version https://git-lfs"):
+        raise unreadable(path, "this is a Git LFS pointer, not the file itself", f"run git lfs pull, {WITHOUT_IT}")
+    if not re.search(telltale, content.replace(b"\0", b"")):
+        return []
+    if len(content) > limits.SHEET_DATA_BYTES:
+        raise too_large(path, limits.SHEET_DATA_BYTES)
+    text = decode(content, path)
+    try:
+        sheets: list[SheetData] = import_module(f"{__name__}.{module}").read(text, path, size)
+    except (ValueError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise unreadable(path, f"this cannot be read as {title}: {cause}", f"export it again, {WITHOUT_IT}") from None
+    return sheets

@@ -1,0 +1,62 @@
+"""A tileset of Tiled: its grid, its transparent colour, where its objects are held, and its animated tiles."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import msgspec
+
+from pxl import limits
+from pxl.color.pixels import Size
+from pxl.formats.sheet_data.fields import Length
+from pxl.geometry.mask import Box
+from pxl.semantics.sheet import Clip, Grid, PackedFrame, SheetData, pivot_point
+
+_ALIGNMENTS = {
+    "topleft": (0, 0), "top": (0.5, 0), "topright": (1, 0),
+    "left": (0, 0.5), "center": (0.5, 0.5), "right": (1, 0.5),
+    "bottomleft": (0, 1), "bottom": (0.5, 1), "bottomright": (1, 1),
+}  # fmt: skip
+
+
+class _Tileset(msgspec.Struct):
+    tilewidth: Length
+    tileheight: Length
+    margin: Length = 0
+    spacing: Length = 0
+    objectalignment: str = "unspecified"
+
+
+class _Step(msgspec.Struct):
+    tileid: Length
+    duration: Length
+
+
+def read(text: str, path: Path, size: Size) -> list[SheetData]:
+    if "<!ENTITY" in text:
+        raise ValueError("it declares entities, which Tiled never does")
+    try:
+        root = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise ValueError(error) from None
+    image = root.find("image")
+    if image is None:  # It is a collection of separate images.
+        return []
+    tileset = msgspec.convert(root.attrib, _Tileset, strict=False)
+    grid = Grid(tileset.tilewidth, tileset.tileheight, tileset.margin, tileset.spacing)
+    if not grid.width or not grid.height:
+        raise ValueError("its tiles have no size")
+    lefts = range(grid.margin, size[0] - grid.width + 1, grid.width + grid.spacing)
+    tops = range(grid.margin, size[1] - grid.height + 1, grid.height + grid.spacing)
+    if len(lefts) * len(tops) > limits.CELLS:
+        raise limits.exceeded(f"this tileset has {len(lefts) * len(tops):,} tiles; the limit is {limits.CELLS:,}")
+    tile, alignment = Box(0, 0, grid.width, grid.height), _ALIGNMENTS.get(tileset.objectalignment)
+    origin = pivot_point(*alignment, grid[:2]) if alignment else None
+    frames = [PackedFrame(tile.moved(left, top), grid[:2], origin=origin) for top in tops for left in lefts]
+    clips = [_clip(element) for element in root.iterfind("tile") if element.find("animation/frame") is not None]
+    key = "#" + image.attrib["trans"].lstrip("#") if image.get("trans") else None
+    return [SheetData(path, image.get("source", ""), frames, clips, grid, key)]
+
+
+def _clip(tile: ElementTree.Element) -> Clip:
+    steps = msgspec.convert([frame.attrib for frame in tile.iterfind("animation/frame")], list[_Step], strict=False)
+    return Clip(f"tile{tile.get('id', '')}", [step.tileid for step in steps], [step.duration for step in steps])

@@ -1,0 +1,88 @@
+"""The `.meta` of a texture in Unity: its sprites, with their pivots and borders. Unity counts from the bottom left."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import yaml
+from msgspec import Meta, Struct, field
+
+from pxl import limits
+from pxl.color.pixels import Size
+from pxl.formats.sheet_data.fields import Number
+from pxl.geometry.mask import Box
+from pxl.semantics.drawing import Borders
+from pxl.semantics.sheet import PackedFrame, SheetData, pivot_point
+
+_SINGLE, _MULTIPLE = 1, 2
+# The pivots of SpriteAlignment, in its order. The value after these is Custom.
+_PIVOTS = [(0.5, 0.5), (0, 1), (0.5, 1), (1, 1), (0, 0.5), (1, 0.5), (0, 0), (0.5, 0), (1, 0)]
+_Alignment = Annotated[int, Meta(ge=0, le=len(_PIVOTS))]
+
+
+class _Vector(Struct, frozen=True):
+    x: Number = 0
+    y: Number = 0
+    z: Number = 0
+    w: Number = 0
+
+
+class _Rect(Struct):
+    x: Number
+    y: Number
+    width: Number
+    height: Number
+
+
+class _Sprite(Struct):
+    rect: _Rect
+    alignment: _Alignment = 0
+    pivot: _Vector = _Vector()
+    border: _Vector = _Vector()
+
+
+class _Sheet(Struct):
+    sprites: list[_Sprite] = []
+
+
+class _Importer(Struct, rename="camel"):
+    sprite_mode: int = 0
+    alignment: _Alignment = 0
+    sprite_pivot: _Vector = _Vector()
+    sprite_border: _Vector = _Vector()
+    sprite_sheet: _Sheet = field(default_factory=_Sheet)
+
+
+class _File(Struct):
+    importer: _Importer = field(name="TextureImporter")
+
+
+def read(text: str, path: Path, size: Size) -> list[SheetData]:
+    importer = msgspec.convert(_load(text), _File, strict=False).importer
+    sprites = importer.sprite_sheet.sprites if importer.sprite_mode == _MULTIPLE else []
+    if importer.sprite_mode == _SINGLE and (importer.alignment or importer.sprite_border != _Vector()):
+        sprites = [_Sprite(_Rect(0, 0, *size), importer.alignment, importer.sprite_pivot, importer.sprite_border)]
+    return [SheetData(path, "", [_frame(sprite, size[1]) for sprite in sprites])] if sprites else []
+
+
+def _load(text: str) -> Any:
+    """Every scalar stays text. LibYAML's loader would overflow its stack on deep nesting, so that is counted first."""
+    depth = 0
+    try:
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.NESTING:
+                raise ValueError(f"it is nested deeper than the limit of {limits.NESTING} levels")
+        return yaml.load(text, yaml.CBaseLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(str(error).replace('in "<unicode string>", ', "at ")) from None
+
+
+def _frame(sprite: _Sprite, sheet_height: int) -> PackedFrame:
+    rect, border = sprite.rect, sprite.border
+    left, bottom = round(rect.x), sheet_height - round(rect.y)
+    size = round(rect.width), round(rect.height)
+    x, y = _PIVOTS[sprite.alignment] if sprite.alignment < len(_PIVOTS) else (sprite.pivot.x, sprite.pivot.y)
+    borders = Borders(left=round(border.x), bottom=round(border.y), right=round(border.z), top=round(border.w))
+    cell = Box(left, bottom - size[1], left + size[0], bottom)
+    return PackedFrame(cell, size, origin=pivot_point(x, 1 - y, size), borders=borders if any(borders) else None)

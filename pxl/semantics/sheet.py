@@ -1,0 +1,89 @@
+"""Where the frames of a sheet lie, as the file of an editor or an engine states it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pxl.color.pixels import Size
+from pxl.diagnostics import Point
+from pxl.geometry.mask import Box
+from pxl.semantics.animation import Tag
+from pxl.semantics.drawing import Borders, Pixels
+
+
+class Grid(NamedTuple):
+    """A cell's size, the space before the first cell, and the space between cells."""
+
+    width: int
+    height: int
+    margin: int = 0
+    spacing: int = 0
+
+
+class PackedFrame(NamedTuple):
+    """A packer may trim a frame's empty margins, and turn what is left."""
+
+    cell: Box  # On the sheet.
+    size: Size  # Of the whole frame.
+    offset: Point = (0, 0)  # Where the cell's pixels lie in the whole frame.
+    turns: int = 0  # The quarter turns anticlockwise with which it is stored.
+    origin: Point | None = None
+    borders: Borders | None = None
+    boxes: Mapping[str, tuple[int, int, int, int]] = {}
+
+    @property
+    def kept(self) -> Box:
+        """The part of the whole frame that is on the sheet."""
+        width, height = self.cell.width, self.cell.height
+        return (Box(0, 0, height, width) if self.turns % 2 else Box(0, 0, width, height)).moved(*self.offset)
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.turns and self.size == (self.cell.width, self.cell.height)
+
+    def unpacked(self, sheet: Pixels) -> Pixels:
+        frame = np.zeros((self.size[1], self.size[0], 4), np.uint8)
+        frame[self.kept.slices] = np.rot90(sheet[self.cell.slices], -self.turns)
+        return frame
+
+    def packed(self, frame: Pixels) -> Pixels:
+        return np.rot90(frame[self.kept.slices], self.turns)
+
+    def in_cell(self, point: Point) -> Point:
+        """Where a pixel of the whole frame lies in the cell."""
+        x, y = point[0] - self.offset[0], point[1] - self.offset[1]
+        width, height = self.kept.width, self.kept.height
+        for _ in range(self.turns % 4):
+            x, y, width, height = y, width - 1 - x, height, width
+        return x, y
+
+
+class Clip(NamedTuple):
+    """An animation of a sheet's frames. One with no name is called after the sheet."""
+
+    name: str
+    frames: Sequence[int]
+    durations: Sequence[int] = ()  # Milliseconds, if the file gives them.
+    tags: Mapping[str, Tag] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class SheetData:
+    file: Path
+    image: str  # The image that it describes, from the file's folder. Empty if it does not say.
+    frames: Sequence[PackedFrame] = ()
+    clips: Sequence[Clip] = ()
+    grid: Grid | None = None  # If the frames are the cells of one.
+    key: str | None = None  # The colour that stands for transparent.
+    size: Size | None = None  # Of the image, when the file was written.
+    pixels: Pixels | None = field(default=None, repr=False)  # Those of the sheet, once it is cut.
+
+
+def pivot_point(x: float, y: float, size: Size) -> Point | None:
+    """A pivot in shares of the size, from the top left. No origin means the centre, which may lie within a pixel."""
+    if (x, y) == (0.5, 0.5) and (size[0] % 2 or size[1] % 2):
+        return None
+    return round(x * size[0]), round(y * size[1])

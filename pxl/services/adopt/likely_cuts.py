@@ -1,0 +1,49 @@
+"""Pictures of the sheets that `pxl init` leaves whole, since it is unsure where to cut them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pxl.analysis.sheets import Grid, grid_cells
+from pxl.color.pixels import Pixels, size_of
+from pxl.diagnostics import Remark, counted, json_path, quoted
+from pxl.formats.png import encode_png
+from pxl.formats.role_sheet import BACKDROP
+from pxl.services.adopt.survey import Piece
+from pxl.services.report import Output, Report
+from pxl.workspace.discovery import escape_glob
+from pxl.workspace.files import DISK
+
+_CUT = (255, 45, 120, 255)
+_SHOWN_SIDE, _MOST_ZOOM = 2048, 6
+_MOST_NAMED = 5
+
+
+def likely_cuts(art: Sequence[Piece], root: Path, folder: Path) -> Report[None]:
+    """A picture of each in `folder`, and the lines that would cut them."""
+    report, lines = Report(None), []
+    for piece in art:
+        if not piece.likely_grid:
+            continue
+        grid, name = piece.likely_grid, piece.paths[0].relative_to(root)
+        size = f"{grid.width}x{grid.height}"
+        picture = _with_cuts(DISK.picture(piece.paths[0]).frames[0], grid)
+        report.outputs.append(Output(folder / f"{name}.{size}.png", encode_png(picture), "init"))
+        gaps = "".join(f", {key} = {getattr(grid, key)}" for key in ("margin", "spacing") if getattr(grid, key))
+        lines.append(f'    {quoted(escape_glob(json_path(name)))} = {{ grid = "{size}"{gaps} }}')
+    if lines:
+        unsure = f"Left {counted(len(lines), 'sheet')} whole, as the cuts are unsure. {folder} shows the likeliest."
+        advice = "If a picture is right, add its line under [artwork] in pxl.toml, and run `pxl label`:"
+        more = [f"    and {len(lines) - _MOST_NAMED:,} more"] if len(lines) > _MOST_NAMED else []
+        report.remarks = [Remark(text) for text in (unsure, advice, *lines[:_MOST_NAMED], *more)]
+    return report
+
+
+def _with_cuts(sheet: Pixels, grid: Grid) -> Pixels:
+    zoom = max(1, min(_MOST_ZOOM, _SHOWN_SIDE // max(size_of(sheet))))
+    picture = np.where(sheet[..., 3:] > 0, sheet, np.array(BACKDROP, np.uint8)).repeat(zoom, 0).repeat(zoom, 1)
+    for box in grid_cells(grid, *size_of(sheet)):
+        cell = picture[box.top * zoom : box.bottom * zoom, box.left * zoom : box.right * zoom]
+        cell[[0, -1]] = cell[:, [0, -1]] = _CUT
+    return picture
