@@ -31,7 +31,9 @@ def sheet_data_names(image: Path, options: ImageOptions) -> list[str]:
 
 def sheet_data_files(files: Files, image: Path, options: ImageOptions) -> list[Path]:
     """Those that are there. One that the settings name must be."""
-    return [Path(name) for name in sheet_data_names(image, options) if name == options.frames_from or files.is_file(name)]
+    return [
+        Path(name) for name in sheet_data_names(image, options) if name == options.frames_from or files.is_file(name)
+    ]
 
 
 def image_of(data: SheetData) -> Path:

@@ -168,7 +168,7 @@ def test_the_build_follows_a_file_that_comes_changes_and_goes():
 
 def test_a_commit_that_changes_only_the_file_checks_its_sheet():
     git("init", "-q")
-    strip(), aseprite_json(), write("pxl.toml", ""), commit("Add the hero")
+    strip(), aseprite_json(), write("pxl.toml", '[validate]\nselect = ["recommended"]'), commit("Add the hero")
     aseprite_json(count=4), git("add", "-A")
     run = pxl("validate", "--staged")
     assert (run.status, "frame 3 does not lie within hero.png" in run.said) == (1, True)

@@ -199,7 +199,8 @@ def test_a_sheet_of_many_soft_colours_is_no_photo():
 
 def test_an_unsure_sheet_stays_whole_and_gets_a_picture():
     sheet = np.zeros((8, 64, 4), np.uint8)
-    sheet[:6, :40] = np.hstack([picture(RAT), picture(BAT)[::-1], picture(BAT), picture(RAT)[::-1], picture(RAT)])
+    for left in (0, 12, 23, 36):
+        sheet[:6, left : left + 8] = picture(RAT)
     save("art/rats.png", sheet)
     run = pxl("init")
     assert "Left 1 sheet whole" in run.err, run.err

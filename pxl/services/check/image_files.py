@@ -65,6 +65,7 @@ class ImageFile:
     def runs(self) -> Iterator[list[Bitmap]]:
         """Every sprite once, in the runs that may each be an animation: a sheet's rows, or a file's tags."""
         layout = self.image.layout
+        # Aseprite's JSON makes all the cells one animation, which has no name.
         whole = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
         if layout.grid and not layout.stated:
             filled = {cell.origin: cell for cell in self.sprites}

@@ -10,6 +10,7 @@ from pathlib import Path
 from pxl.diagnostics import Finding, PxlError
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.palette_files import PALETTE_SUFFIXES
+from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES
 from pxl.services.check.baseline_file import BASELINE_NAME, read_baseline
 from pxl.services.check.change import Change
 from pxl.services.touchup.record import touchup_paths
@@ -23,13 +24,12 @@ from pxl.workspace.discovery import (
     is_touchup,
     walk,
 )
-from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES
-from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.stated_frames import sheet_data_names
 from pxl.workspace.files import Unsaved
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.label_files import folder_above
 from pxl.workspace.sequences import frame_number
 from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.stated_frames import sheet_data_names
 from pxl.workspace.workspace import Workspace
 
 _CHECKED = (*ART_SUFFIXES, LABELS_SUFFIX)
