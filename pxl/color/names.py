@@ -24,6 +24,7 @@ _BANDS = (
     (345, (("purple", 0.56, 1), ("mauve", 0.72, 0.11), ("magenta", 0.72, 1), ("pink", 2, 1))),
     (361, (("plum", 0.5, 0.12), ("maroon", 0.45, 1), ("mauve", 0.68, 0.1), ("magenta", 0.58, 1), ("pink", 2, 1))),
 )  # fmt: skip
+COLOR_WORDS = {"clear", "black", "white", "grey", *(name for _, band in _BANDS for name, _, _ in band)}
 
 
 @lru_cache(maxsize=4096)

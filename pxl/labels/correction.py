@@ -53,7 +53,7 @@ class _Planner:
         self.role = role_of_part(part, palette)
         self.incoming = [name for name, count in moved.most_common() if count and not is_of_part(palette, name, part)]
         # A ramp keeps its base, so the base comes first.
-        self.incoming.sort(key=lambda name: palette.parent_of(name) is not None)
+        self.incoming.sort(key=lambda name: (self._is_stray_outline(name), palette.parent_of(name) is not None))
         self.whole = {name for name in self.incoming if totals is not None and moved[name] == totals[name]}
         self.namer = Namer(palette.colors.keys() - self.whole)
         self.result = Correction()
@@ -70,6 +70,10 @@ class _Planner:
         for name in self.incoming:
             self._move(name)
         return self.result
+
+    def _is_stray_outline(self, token: str) -> bool:
+        """A box that is painted over a shoe takes some outline too, which must not become the shoe's base."""
+        return self.palette.roles.get(token) is Role.BOUNDARY and self.role is Role.FILL
 
     def _is_outweighed(self) -> bool:
         """A part of one colour becomes a shade of a larger base that joins it."""

@@ -45,9 +45,13 @@ def with_new_colors(
     else:
         was = np.concatenate([own.ravel() for own in under])
         frame_of = np.repeat(np.arange(len(frames)), [own.size for own in under])
+        replacing = {}
         for color in distinct:
             own = colors == color
-            replaced = _replaced_tokens(was[own], was[np.isin(frame_of, frame_of[own])])
+            replacing[color] = _replaced_tokens(was[own], was[np.isin(frame_of, frame_of[own])])
+        # Bases come first, so that their new shades can derive from them.
+        for color in sorted(distinct, key=lambda color: not any(map(builder.is_base, replacing[color]))):
+            own, replaced = colors == color, replacing[color]
             heirs = {token: builder.add_heir(token, unpacked(color)) for token in replaced}
             usual = heirs[replaced[0]] if replaced else builder.add_shade(unpacked(color), was[own].tolist())
             if not replaced and np.bincount(frame_of[own]).max() <= _LARGEST_DETAIL:
@@ -89,10 +93,14 @@ class _PaletteBuilder:
         self._old, self._names, self._recolorable = palette, list(palette.colors), recolorable
         self._colors, self._roles, self._links = dict(palette.colors), dict(palette.roles), list(palette.relationships)
         self._namer = Namer(palette.colors)
+        self._new_bases: dict[str, str] = {}  # For a base that a far colour has replaced in some frames.
         self.replaced: frozenset[str] = frozenset()  # The tokens whose place another token has taken.
 
     def palette(self) -> Palette:
         return replace(self._old, colors=self._colors, roles=self._roles, relationships=self._links)
+
+    def is_base(self, index: int) -> bool:
+        return self._old.parent_of(self._names[index]) is None
 
     def add_heir(self, index: int, color: RGBA) -> int:
         """For a colour that has replaced that of a token."""
@@ -102,11 +110,12 @@ class _PaletteBuilder:
             self._colors[name] = color
             return index
         self.replaced |= {name}
-        if self._is_material(name) and (
-            self._old.parent_of(name) or self._distances(color, [name])[0] <= _SHADE_DISTANCE
-        ):
-            return self._add_to_ramp(self._old.base_of(name), color)
-        return self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
+        base = self._old.base_of(name)
+        if self._is_material(name) and (base != name or self._distances(color, [name])[0] <= _SHADE_DISTANCE):
+            return self._add_to_ramp(self._new_bases.get(base, base), color)
+        heir = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
+        self._new_bases[name] = list(self._colors)[heir]
+        return heir
 
     def add_shade(self, color: RGBA, covered: Sequence[int]) -> int:
         """A shade of the nearest token, if one is near. Of several that are as near, one that it covers counts."""

@@ -123,9 +123,15 @@ def _characters(
     characters, seen = [], set[str]()
     for image in images:
         try:
-            if identity(image) not in seen:
-                characters.append(workspace.characters(options).of(image))
-                seen.update(map(identity, characters[-1].images))
+            if identity(image) in seen:
+                continue
+            character = workspace.characters(options).of(image)
+            seen.update(map(identity, character.images))
+            if not character.label_file and (old := workspace.label_files.left_behind_by(image)):
+                raise PxlError(
+                    f"its labels seem to have been left behind, in {old}", "move that file here, or delete it"
+                )
+            characters.append(character)
         except PxlError as error:
             report.fail(error, image)
     report.findings = list({str(finding): finding for finding in report.findings}.values())

@@ -23,7 +23,7 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import Surroundings, options_for, read_file
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
 from pxl.workspace.sequences import numbered_groups, sequence_of
-from pxl.workspace.subjects import Subject, is_pose_folder, names_pose, subject_of, subject_words
+from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
 
 _MOST_COMPARED = 1024  # Among more files of one name, only the settings and label files join any.
 _MOST_PIXELS = 1 << 20  # A larger image is a character by itself.
@@ -57,8 +57,12 @@ class Characters:
         if not label_file:
             unlabelled = tuple(image for image in self.guessed(path) if image == path or self._is_unnamed(image))
             return Character(self._name(unlabelled), unlabelled)
+        return self.labelled_by(label_file, path)
+
+    def labelled_by(self, label_file: LabelFile, *known: Path) -> Character:
+        """It has no images if they have all been deleted."""
         images = {identity(image): image for image in label_file.images if self._workspace.files.is_file(image)}
-        for image in (path, *self._newcomers(label_file)):
+        for image in (*known, *self._newcomers(label_file)):
             images.setdefault(identity(image), image)
         return Character(label_file.name, sorted_naturally(list(images.values())), label_file)
 
@@ -227,7 +231,8 @@ class Characters:
         for label_file in self._readable(self._related_files(path), self._name(group)):
             original = label_file.original or label_file
             if frames and (table := swap_colors(self.frames(original.images), frames)):
-                file = subject.folder / f"{self._name(group)}{LABELS_SUFFIX}"
+                folder = label_folder(group, self._workspace.config(path).root)
+                file = folder / f"{self._name(group)}{LABELS_SUFFIX}"
                 return LabelFile(file, group, original.labels, original, table)
             if self._continues(label_file, path, colors):
                 return label_file

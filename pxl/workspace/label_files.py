@@ -87,6 +87,8 @@ class LabelFiles:
     def __init__(self, files: Files, open_source: Callable[[Path], Module]) -> None:
         self._files, self._open_source = files, open_source
         self.open = lru_cache(_KEPT_OPEN)(self._open)
+        self._paths_near = cache(self._find_paths_near)
+        self._orphans_near = cache(self._find_orphans_near)
         self.mentions = cache(self._mentions)
         self._by_image = cache(self._index_by_image)
 
@@ -118,7 +120,7 @@ class LabelFiles:
         name = identity(image)
         return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(name, ())]
 
-    def _paths_near(self, folder: Path) -> list[Path]:
+    def _find_paths_near(self, folder: Path) -> list[Path]:
         """The label files in a folder, and in the folders beside it. A swap lies so near to its original."""
         folders, above = [folder], folder_above(folder)
         with suppress(OSError, ValueError):
@@ -132,6 +134,15 @@ class LabelFiles:
             with suppress(PxlError):
                 if not self.open(path).original:
                     yield self.open(path)
+
+    def left_behind_by(self, image: Path) -> Path | None:
+        """A label file nearby that names an image like this one, though none of its images is there."""
+        return self._orphans_near(image.parent).get(image.name)
+
+    def _find_orphans_near(self, folder: Path) -> dict[str, Path]:
+        named = {path: self.mentions(path.parent)[path] for path in self._paths_near(folder)}
+        orphans = [path for path, images in named.items() if not any(map(self._files.is_file, images))]
+        return {image.name: path for path in orphans for image in named[path]}
 
     def swaps_of(self, original: LabelFile) -> list[LabelFile]:
         """A damaged one is left out, and is reported when it is used."""
@@ -166,7 +177,7 @@ class LabelFiles:
         written, span = definition.swap_of
         original = Path(os.path.normpath(path.parent / written))
         if not (is_label_file(original) and self._files.is_file(original)) or self._parsed(original)[1].swap_of:
-            message = f"{quoted(written)} is not the label file of an original"
+            message = f"{quoted(written)} is missing, or is not the label file of an original"
             advice = "if the original has moved, write its new place in swap_of"
             raise PxlError(message, advice, rule="unresolved_import", span=span)
         return LabelFile(path, images, self.open(original).labels, self.open(original), definition.colors)

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pxl.workspace.discovery import is_inside
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, folder_above
 
 _ACTIONS = (
@@ -78,3 +80,15 @@ def subject_of(path: Path, root: Path | None = None) -> Subject:
         if is_pose_folder(os.path.basename(whole)) and not (root and whole == os.path.abspath(root)):  # noqa: PTH119
             folder = folder_above(folder)
     return Subject(folder, subject_words(path.stem))
+
+
+def label_folder(images: Sequence[Path], root: Path | None) -> Path:
+    """Where a character's label file lies. That of `hero/run/1.png` lies in `hero`, where `hero/idle` will find it."""
+    first = images[0]
+    folders = [os.path.abspath(image.parent) for image in images]
+    subject = subject_of(first, root)
+    is_named_after_subject = subject.words in ((), subject_words(os.path.basename(os.path.abspath(subject.folder))))  # noqa: PTH119
+    if is_named_after_subject and (root or is_inside(subject.folder, Path())):
+        folders.append(os.path.abspath(subject.folder))
+    folder = os.path.commonpath(folders)
+    return Path(folder if first.anchor else os.path.relpath(folder))

@@ -133,3 +133,20 @@ def test_a_merge_does_not_take_a_token_from_under_a_variant():
     write("pxl.toml", '[variants.blue]\nset = { shoes = "#00f" }\n')
     run = pxl("edit", front, "--merge", "shoes=hair")
     assert (run.status, 'names "shoes"' in run.err) == (1, True)
+
+
+def test_the_outline_in_a_painted_box_does_not_become_the_base():
+    front = boy(has_boots=False)[0]
+    assert pxl("edit", front, "--paint", "0,19,18,5=shoes").status == 0
+    assert pxl("recolor", front, "--set", "shoes=#00ffff", "-o", "cyan.png").status == 0
+    was_base = (rgba(front) == rgba(front)[3, 4]).all(-1) & (parts(front) == "shoes")
+    assert (rgba("cyan.png")[was_base] == (0, 255, 255, 255)).all()
+    assert was_base.any()
+
+
+def test_a_folder_is_recoloured_again_without_its_last_results():
+    boy()
+    assert pxl("recolor", "art", "--set", "hair=blue").status == 0
+    assert pxl("recolor", "art", "--set", "hair=#00ff00").status == 0
+    assert not list(Path("art").glob("*recolored_recolored*"))
+    assert (rgba("art/boy_back_recolored.png") == (0, 255, 0, 255)).all(-1).any()

@@ -353,3 +353,42 @@ def test_a_new_frame_is_corrected_among_many_label_files():
     front = boy(views=("front", "back"))[0]
     save("art/boy_side.png", painted(SIDE))
     assert "in 3 frames" in pxl("edit", front, "--piece", "8,15=coat").said
+
+
+def test_labels_lie_beside_their_images_in_a_folder_that_is_named_like_an_action():
+    save("art/cast/boy.png", painted(FRONT))
+    assert pxl("label", "art").status == 0
+    save("art/cast/boy_blond.png", painted(FRONT, BLOND))
+    assert pxl("label", "art").status == 0
+    assert label_files() == ["art/cast/boy.labels.pxl", "art/cast/boy_blond.labels.pxl"]
+
+
+@pytest.mark.parametrize("is_renamed", [True, False], ids=["renamed", "deleted"])
+def test_a_swap_outlives_the_images_of_its_original(is_renamed):
+    images = boy()
+    swap = save("art/blond_front.png", painted(FRONT, BLOND))
+    assert pxl("label", "art").status == 0
+    for image in images:
+        image.rename(image.with_name(image.name.replace("boy", "lad")) if is_renamed else image.with_suffix(".bak"))
+    assert pxl("label", "art").status == 0
+    assert pxl("edit", swap, "--rename", "shoes=boots").status == 0
+    assert "boots" in parts(swap)
+    assert label_files() == ["art/blond_front.labels.pxl", "art/boy.labels.pxl"]
+
+
+def test_images_that_were_moved_without_their_labels_get_no_new_guess():
+    Path("npc").mkdir()
+    for image in boy():
+        image.rename(Path("npc", image.name))
+    assert "left behind" in pxl("label", ".").said
+    assert label_files() == ["art/boy.labels.pxl"]
+
+
+def test_a_part_of_ones_own_is_dyed_in_a_view_where_it_was_repainted():
+    front, back, *_ = boy()
+    assert pxl("edit", front, "--rename", "hair=mane").status == 0
+    save(back, painted(BACK, BLOND))
+    assert pxl("recolor", back, "--set", "mane=#2040e0", "-o", "blue.png").status == 0
+    mane = rgba("blue.png")[parts(back) == "mane"].astype(int)
+    assert len(mane) > 50
+    assert (mane[:, 2] > mane[:, 0]).all()

@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+from labelled import boy, parts
 from playwright.sync_api import expect
 
 from helpers import EXAMPLES, pxl, rgba, save, write
@@ -190,3 +191,15 @@ def test_names_are_shown_as_text(elf, visit):
     expect(page.locator("#project")).to_have_text(markup)
     expect(page.locator("#ramps")).to_contain_text(markup)
     expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_the_preview_follows_a_typed_name_and_is_what_gets_saved(visit):
+    front = boy("game")[0]
+    page = visit(front)
+    page.mouse.click(*place(page, 8, 15))
+    with page.expect_response(lambda answer: '"part":"coat"' in (answer.request.post_data or "")) as previewed:
+        page.get_by_label("Another name").fill("coat")
+    shown = {tuple(point) for point in previewed.value.json()["pixels"]}
+    page.keyboard.press("Enter")
+    expect(ramp(page, "coat")).to_be_visible()
+    assert shown == {(x, y) for y, x in np.argwhere(parts(front) == "coat").tolist()}

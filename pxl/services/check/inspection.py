@@ -82,7 +82,7 @@ class Inspection:
         self.checked.files = 0
         for labels in module.document.objects["labels"].values():
             if not any(os.path.isfile(module.path.parent / image) for image in labels.images):
-                text = "none of its images is there; if they were moved, move it to them"
+                text = "none of its images is there; if they were moved, move it to them; if renamed, run pxl label"
                 self.remarks.append(Remark(text, "warning", file=str(module.path)))
 
     def check_palette(self, palette: Palette) -> None:

@@ -26,13 +26,13 @@ from pxl.semantics.parts import Namer
 from pxl.semantics.relations import fails
 from pxl.services.edit.draft import Draft, Object
 from pxl.workspace.characters import Character, sorted_naturally
-from pxl.workspace.discovery import LABELS_SUFFIX, is_inside, is_label_file, is_source
+from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette
 from pxl.workspace.image_tokens import Choices, character_image, is_palette_of, read_together, says_meaning
 from pxl.workspace.label_files import LabelFile, identity, written_name
-from pxl.workspace.subjects import subject_of
+from pxl.workspace.subjects import label_folder
 from pxl.workspace.workspace import Workspace
 
 
@@ -66,17 +66,20 @@ class LabelDraft:
         self.path = draft.spelt(self._label_file.path if self._label_file else free_path(draft.saved, original, set()))
 
         images = self._read(original)
-        self._given = given = given_palette(draft.saved, original.images[0], options)
+        self._given = given = given_palette(draft.saved, original.images[0], options) if images else None
         if self._label_file and given and says_meaning(given) and not is_palette_of(self._label_file, given):
             message = f"this image has labels in {self.path}, and is also given a palette with other tokens"
             raise PxlError(message, "take that palette away, or delete the label file")
-        labelling = read_together(draft.saved, list(images.items()), original, Choices(options)).labelling
+        if self._label_file and not images:  # Only its swaps are left.
+            labelling = Labelling(self._label_file.labels.palette, [])
+        else:
+            labelling = read_together(draft.saved, list(images.items()), original, Choices(options)).labelling
         is_guess = not (self._label_file or says_meaning(self._given))
         self._palette = storable_palette(labelling.palette) if is_guess else labelling.palette
         self._broken = _broken_by_new_poses(labelling) if self._label_file else []
         self._add_frames(images, labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
-        if self._label_file and not (refresh and all(frame.sprite for frame in self.frames)):
+        if self._label_file and not (refresh and images and all(frame.sprite for frame in self.frames)):
             self._keep_other_sprites()
 
     @property
@@ -190,7 +193,7 @@ class LabelDraft:
         absent = [
             path for path in draft.saved.label_files.open(label_file).images if not draft.saved.files.is_file(path)
         ]
-        if absent and self._refresh:
+        if absent and images and self._refresh:
             draft.remarks.append(Remark(f"no longer names {listed(absent, 4)}: gone", file=str(label_file)))
             absent = []
         labels = next(one for one in draft.objects([label_file]) if one.kind == "labels")
@@ -268,26 +271,13 @@ def _family(draft: Draft, character: Character, options: ImageOptions) -> tuple[
     original: LabelFile = file.original or file
     members = {identity(file.path): character}
     for other in [original, *workspace.label_files.swaps_of(original)]:
-        images = [image for image in other.images if workspace.files.is_file(image)]
-        if images and identity(other.path) not in members:
-            members[identity(other.path)] = workspace.characters(options).of(images[0])
-    if identity(original.path) not in members:
-        message = f"this is a swap of {original.path}, whose images are gone"
-        raise PxlError(message, f"restore them, or delete {file.path} and run pxl label")
-    return members.pop(identity(original.path)), list(members.values())
+        members.setdefault(identity(other.path), workspace.characters(options).labelled_by(other))
+    return members.pop(identity(original.path)), [swap for swap in members.values() if swap.images]
 
 
 def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Path:
     """In the folder that holds all the images, under a name that no other has in any letter case. It joins `taken`."""
-    first = character.images[0]
-    folders = [os.path.abspath(image.parent) for image in character.images]
-    # The labels of `hero/run/` lie in `hero/`, where `hero/idle/` will find them.
-    root = workspace.config(first).root
-    above_poses = subject_of(first, root).folder
-    if root or is_inside(above_poses, Path()):
-        folders.append(os.path.abspath(above_poses))
-    folder = Path(os.path.commonpath(folders))
-    folder = folder if first.anchor else Path(os.path.relpath(folder))
+    folder = label_folder(character.images, workspace.config(character.images[0]).root)
     existing = {identity(path).casefold() for path in workspace.label_files.mentions(folder)}
     paths = (folder / f"{character.name}{f'-{number}' if number > 1 else ''}{LABELS_SUFFIX}" for number in count(1))
     path = next(

@@ -49,6 +49,8 @@ def transform_paths(
     """With several changes, each result has the label of its change in its name."""
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
     batch.join_sequences(options.images)
+    if not (options.destination.file or options.destination.folder):
+        batch.inputs = _without_results(batch.inputs, changes)
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     if len(batch.inputs) > 1:
         changes = _for_batch(changes, _analyzed(workspace, batch.inputs, options.images))
@@ -59,6 +61,12 @@ def transform_paths(
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)
     return report
+
+
+def _without_results(inputs: Sequence[Input], changes: Sequence[Change]) -> list[Input]:
+    """A folder holds the results of the last run beside their inputs. They are made again, and are no inputs."""
+    results = {one.path.parent / (one.stem + change.label) for one in inputs for change in changes}
+    return [one for one in inputs if one.is_named or one.path.parent / one.stem not in results]
 
 
 def _for_batch(changes: Sequence[Change], assets: Iterator[Asset]) -> Sequence[Change]:

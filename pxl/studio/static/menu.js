@@ -53,6 +53,7 @@ export function partChoices(tokens, current, name, consider = () => {}) {
     return choice(part, partColor(part, tokens), () => name(part), options);
   });
   const field = make("input", { placeholder: "Another name, then Enter", "aria-label": "Another name", required: "" });
+  field.addEventListener("input", () => consider(field.value.trim()));
   const onsubmit = (event) => {
     event.preventDefault();
     name(field.value.trim());

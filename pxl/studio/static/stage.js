@@ -49,14 +49,15 @@ function editsFor(points, part) {
 /** The server works the pixels out with the code that will make the edit, so the two cannot differ. */
 const updatePreview = oneAtATime(async () => {
   const drawing = currentDrawing();
-  const asked = chosen;
+  const [asked, part] = [chosen, considered];
   const points = (asked.length ? asked : [cursor]).filter((point) => point && drawing && tokenAt(drawing, point));
-  const fields = () => ({ ...ofView(), drawing: drawing.number, edits: editsFor(points, considered) });
+  const fields = () => ({ ...ofView(), drawing: drawing.number, edits: editsFor(points, part) });
   const answer = points.length ? await ask("preview", fields()).catch(() => null) : null;
   preview = {
     pixels: new Set(answer?.pixels.map(([x, y]) => y * drawing.width + x)),
     points: answer?.needed.map((index) => points[index]) ?? points,
     chosen: asked,
+    part,
   };
   drawOverlay();
 });
@@ -168,7 +169,8 @@ function askWhat(title = "This is", asked = []) {
   };
   const token = tokenAt(drawing, points[0]);
   const name = async (part) => {
-    const needed = preview.chosen === points && extent !== "pixels" ? preview.points : points;
+    const isPreviewed = preview.chosen === points && preview.part === part;
+    const needed = isPreviewed && extent !== "pixels" ? preview.points : points;
     const isSaved = await edit(editsFor(needed, part), drawing, shown);
     if (isSaved && isUnnamed(token) && state.name === shown.name) askNext(asked.slice(0, -1));
   };

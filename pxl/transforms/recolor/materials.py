@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pxl.color.css import parse_color
-from pxl.color.names import color_name
+from pxl.color.names import COLOR_WORDS, color_name
 from pxl.color.oklab import Floats, from_oklch, lightness, oklab, oklch, polar
 from pxl.color.rgba import RGBA
 from pxl.semantics.drawing import Drawing
@@ -45,10 +45,13 @@ class Materials:
 
     def other_ramps(self, part: str) -> list[str]:
         """The bases that an import calls `shirt-2` and `shirt-detail`, for `shirt`. The largest comes first."""
-        if part not in MATERIALS:
+        # `grey-2` is another thing than `grey`, and an eye is no material.
+        if part in COLOR_WORDS or not (part in MATERIALS or self._palette.roles.get(part) is Role.FILL):
             return []
         return self._largest_first(
-            base for base in self._ramps if re.fullmatch(rf"{part}(-detail)?(-[0-9]+)?", base) and base != part
+            base
+            for base in self._ramps
+            if re.fullmatch(rf"{re.escape(part)}(-detail)?(-[0-9]+)?", base) and base != part
         )
 
     def base_of(self, token: str) -> str:
