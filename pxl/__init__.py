@@ -3,26 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pxl.api import (
-        Art,
-        Drawing,
-        Finding,
-        PxlError,
-        PxlWarning,
-        Relationship,
-        Role,
-        Severity,
-        Token,
-        analyze,
-        build,
-        load,
-        recolor,
-        rotate,
-        save,
-        scale,
-        validate,
-    )
+    from pxl.api import *  # noqa: F403
 
+# ruff: noqa: F405
 __all__ = [
     "Art", "Drawing", "Finding", "PxlError", "PxlWarning", "Relationship", "Role", "Severity", "Token",
     "analyze", "build", "load", "recolor", "rotate", "save", "scale", "validate",

@@ -1,11 +1,10 @@
 """`pxl explain`."""
 
 from collections.abc import Iterator
-from enum import StrEnum
 from json import dumps
 from pathlib import Path
 from textwrap import wrap
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -20,11 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-
-class ExplainFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    DOT = "dot"
+ExplainFormat = Literal["text", "json", "dot"]
 
 
 @app.command(epilog=example("explain hero.pxl", "explain hero.pxl --format dot | dot -Tsvg -o roles.svg"))
@@ -33,7 +28,7 @@ def explain(
     file: Annotated[Path, typer.Argument(help="A source or an image.", readable=False, show_default=False)],
     name: Annotated[str | None, typer.Option("--name", "-n", metavar="NAME", help="Only objects of this name.")] = None,
     sprite: options.SpriteName = None,
-    style: Annotated[ExplainFormat, options.format_flag("dot is the role graph.")] = ExplainFormat.TEXT,
+    style: Annotated[ExplainFormat, options.format_flag("dot is the role graph.")] = "text",
     json: options.Json = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
@@ -50,7 +45,7 @@ def explain(
     print_report(report)
     if options.wants_json(style, json):
         print_json({"objects": [objects.explain(one) for one in report.data], **finding_lists(report.findings)})
-    elif style is ExplainFormat.TEXT:
+    elif style == "text":
         for index, one in enumerate(report.data):
             if index:
                 print()

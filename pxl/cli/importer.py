@@ -1,10 +1,9 @@
 """`pxl import`."""
 
 from dataclasses import replace
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,10 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-
-class Style(StrEnum):
-    REGIONS = "regions"
-    MAP = "map"
+Style = Literal["regions", "map"]
 
 
 @app.command("import", epilog=example("import hero.png --analyze", "import sheet.png --grid 16x16 --analyze -o art/"))
@@ -39,7 +35,7 @@ def import_(
         float, typer.Option(metavar="C", min=0, max=1, help="Leave out inferences less sure than this.")
     ] = DEFAULT_CONFIDENCE,
     hints: Annotated[bool, typer.Option("--hints", help="Write each inference's reason as a comment.")] = False,
-    style: Annotated[Style, typer.Option(help="Layered shapes, or rows of characters.")] = Style.REGIONS,
+    style: Annotated[Style, typer.Option(help="Layered shapes, or rows of characters.")] = "regions",
     palette_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one palette for all inputs here; sprites only with -o.")
     ] = None,
@@ -60,7 +56,7 @@ def import_(
     from pxl.services.importer import ImportOptions, import_paths
     from pxl.services.requests import Destination
 
-    images, as_map = replace(images, max_colors=max_colors), style is Style.MAP
+    images, as_map = replace(images, max_colors=max_colors), style == "map"
     asked = ImportOptions(images, Destination.of(output), name, analyze, confidence, hints, as_map, update, palette_out)
     service = partial(import_paths, options.workspace(no_project=no_project), paths, asked)
     run_batch(service, json=json, jobs=jobs, force=force, call=call)

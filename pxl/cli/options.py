@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -15,10 +15,7 @@ if TYPE_CHECKING:
     from pxl.services.requests import Workspace
 
 Command = Callable[..., None]
-
-
-class Compat(StrEnum):
-    PIXELSRC = "pixelsrc"
+Compat = Literal["pixelsrc"]
 
 
 class Format(StrEnum):
@@ -52,7 +49,7 @@ def workspace(compat: Compat | None = None, no_project: bool = False) -> "Worksp
     return Workspace(compat=bool(compat), use_project=not no_project)
 
 
-def wants_json(style: StrEnum, json: bool) -> bool:
+def wants_json(style: str, json: bool) -> bool:
     """A clash between the two flags has been refused by now."""
     return json or style == "json"
 

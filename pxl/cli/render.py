@@ -1,8 +1,7 @@
 """`pxl render`."""
 
-from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -15,15 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-
-class Layout(StrEnum):
-    SPRITESHEET = "spritesheet"
-    ATLAS = "atlas"
-    ASEPRITE = "atlas-aseprite"
-    PIXI = "atlas-pixi"
-    GODOT = "atlas-godot"
-    UNITY = "atlas-unity"
-    LIBGDX = "atlas-libgdx"
+Layout = Literal["spritesheet", "atlas", "atlas-aseprite", "atlas-pixi", "atlas-godot", "atlas-unity", "atlas-libgdx"]
 
 
 @app.command(epilog=example("render hero.pxl --scale 8 -o out/", "render walk.pxl --animation walk -o walk.gif"))
@@ -74,8 +65,8 @@ def render(
         [name for name in (sprite, composition) if name],
         animation,
         gif,
-        as_sheet=spritesheet or layout is Layout.SPRITESHEET,
-        atlas=layout.value if layout and layout is not Layout.SPRITESHEET else None,
+        as_sheet=spritesheet or layout == "spritesheet",
+        atlas=None if layout == "spritesheet" else layout,
         max_size=max_size,
         padding=padding,
         power_of_two=power_of_two,

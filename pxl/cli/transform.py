@@ -1,9 +1,8 @@
 """`pxl scale`, `pxl rotate` and `pxl recolor`."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,14 +19,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Method = Literal["roles", "nearest", "smooth", "thin"]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail, and write nothing for a file, if anything is lost.")]
-
-
-class Method(StrEnum):
-    ROLES = "roles"
-    NEAREST = "nearest"
-    SMOOTH = "smooth"
-    THIN = "thin"
 
 
 @app.command(
@@ -45,7 +38,7 @@ def scale(
     output: options.Output = None,
     method: Annotated[
         Method, typer.Option(help="By roles, or plainly. To enlarge: with smoothed diagonals, or with thin lines too.")
-    ] = Method.ROLES,
+    ] = "roles",
     no_outline: Annotated[bool, typer.Option("--no-outline", help="Give the outline's room to the fill.")] = False,
     sprite: options.SpriteName = None,
     strict: Strict = False,
@@ -63,7 +56,7 @@ def scale(
     from pxl.services.transform.resize import Scaling
 
     with checking("--by / --to" if (by is None) == (to is None) else "--by" if to is None else "--to"):
-        scaling = Scaling(by, None if to is None else parse_size(to), method.value, outline=not no_outline)
+        scaling = Scaling(by, None if to is None else parse_size(to), method, outline=not no_outline)
     _run(call, options.workspace(compat, no_project), [scaling], images)
 
 

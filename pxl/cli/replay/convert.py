@@ -1,9 +1,8 @@
 """`pxl replay render`, `convert` and `merge`."""
 
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -16,24 +15,14 @@ if TYPE_CHECKING:
     from pxl.services.record.inspection import ReplayFile
 
 app = typer.Typer()
+
+Preset = Literal["ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow"]
 Target = Annotated[str, typer.Option("--output", "-o", metavar="PATH", help="A .pxlr recording, or a Pixie v1 .json.")]
 Every = Annotated[
     int | None,
     typer.Option("--checkpoints", metavar="N", min=1, help="Also write PATH.chk, with a canvas hash every N ops."),
 ]
 Replace = Annotated[bool, typer.Option("--force", "-f", help="Replace an existing output, but never an input.")]
-
-
-class Preset(StrEnum):
-    ULTRAFAST = "ultrafast"
-    SUPERFAST = "superfast"
-    VERYFAST = "veryfast"
-    FASTER = "faster"
-    FAST = "fast"
-    MEDIUM = "medium"
-    SLOW = "slow"
-    SLOWER = "slower"
-    VERYSLOW = "veryslow"
 
 
 @app.command(epilog=example("replay render replay.json --at 12 -o step.png", "replay render replay.json -o a.mp4"))
@@ -54,9 +43,7 @@ def render(
     crf: Annotated[
         int, typer.Option(min=0, max=51, metavar="N", help="MP4 quality: lower is better, and larger.")
     ] = 18,
-    preset: Annotated[
-        Preset, typer.Option(metavar="NAME", help="MP4 effort, from ultrafast to veryslow.")
-    ] = Preset.MEDIUM,
+    preset: Annotated[Preset, typer.Option(metavar="NAME", help="MP4 effort, from ultrafast to veryslow.")] = "medium",
     force: Annotated[bool, typer.Option("--force", "-f", help="Replace an input image or a hand-made file.")] = False,
     *,
     source: "ReplayFile",
@@ -67,7 +54,7 @@ def render(
 
     if seconds is not None and not 0 < seconds < 1e9:
         raise typer.BadParameter("give a length above 0", param_hint="--seconds")
-    asked = conversion.RenderOptions(at, scale, fps, seconds, crf, preset.value)
+    asked = conversion.RenderOptions(at, scale, fps, seconds, crf, preset)
     present(partial(conversion.render, source, output, asked, force), as_json, source.path)
 
 

@@ -2,11 +2,10 @@
 
 import sys
 from collections.abc import Iterable
-from enum import StrEnum
 from functools import partial
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,13 +19,8 @@ from pxl.services.record.folder import located
 
 app = typer.Typer()
 
-
-class Style(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    JSONL = "jsonl"
-    CSV = "csv"
-    HTML = "html"
+Style = Literal["text", "json", "jsonl", "csv", "html"]
+_SAVED_AS: dict[str, Style] = {".jsonl": "jsonl", ".csv": "csv", ".html": "html"}
 
 
 @app.command(epilog=example("replay scan archive/ -o review.html", "replay scan --ids 110000-110500 -o scan.jsonl"))
@@ -70,9 +64,9 @@ def scan(
         raise typer.BadParameter("name files or folders, or else give --ids, which --base-url goes with")
     if not 0 < timeout <= 3600:
         raise typer.BadParameter("give a time above 0, up to 3600", param_hint="--timeout")
-    style, path = _destination(Style.JSON if json else style, output)
+    style, path = _destination("json" if json else style, output)
     run = Run(jobs, force, progress=partial(with_progress, description="Scanning"), listener=print_report)
-    with failing_in_json(style is Style.JSON, reviewed):
+    with failing_in_json(style == "json", reviewed):
         work = Scan(ScanOptions(paths, ids, base_url, reviewed, not no_pixels, timeout, retries), style, path, run)
     print_findings(work.report.findings)
     if path:
@@ -90,15 +84,15 @@ def scan(
 def _destination(style: Style | None, output: str | None) -> tuple[Style, Path | None]:
     from pxl.services.requests import Destination
 
-    destination, saved = Destination.of(output), {f".{one}": one for one in (Style.JSONL, Style.CSV, Style.HTML)}
-    if output is None and style is not Style.HTML:
-        return style or Style.TEXT, None
-    if style in (Style.TEXT, Style.JSON):
+    destination = Destination.of(output)
+    if output is None and style != "html":
+        return style or "text", None
+    if style in ("text", "json"):
         raise typer.BadParameter(f"{style} goes to standard output; save jsonl, csv or html", param_hint="--output")
     if destination.folder:
-        style = style or Style.HTML
-        return style, destination.folder / ("index.html" if style is Style.HTML else f"scan.{style}")
-    named = saved.get(destination.suffix or "")
+        style = style or "html"
+        return style, destination.folder / ("index.html" if style == "html" else f"scan.{style}")
+    named = _SAVED_AS.get(destination.suffix or "")
     if not named or style not in (None, named):
         ending = f".{style}" if style else ".jsonl, .csv or .html"
         raise typer.BadParameter(f"give a file that ends in {ending}, or a folder", param_hint="--output")
@@ -108,12 +102,12 @@ def _destination(style: Style | None, output: str | None) -> tuple[Style, Path |
 def _print_records(records: Iterable[dict[str, Any]], style: Style, findings: list[Finding]) -> None:
     from pxl.services.record.scan import log_form
 
-    print({Style.CSV: log_form(style).header, Style.JSON: '{"replays": ['}.get(style, ""), end="")
+    print({"csv": log_form(style).header, "json": '{"replays": ['}.get(style, ""), end="")
     try:
         for index, record in enumerate(records):
-            if style is Style.TEXT:
+            if style == "text":
                 _print_text(record)
-            elif style is Style.JSON:
+            elif style == "json":
                 print((", " if index else "") + dumps(record), end="")
             else:
                 print(log_form(style).line(record), end="")
@@ -122,7 +116,7 @@ def _print_records(records: Iterable[dict[str, Any]], style: Style, findings: li
         findings = [*findings, error.finding(NOWHERE)]
         raise
     finally:
-        if style is Style.JSON:
+        if style == "json":
             print("], " + dumps(finding_lists(findings))[1:])
 
 
