@@ -18,35 +18,8 @@ def label(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
     >>> label(np.array([[1, 0], [0, 1]], dtype=bool), corners=False)[1]
     2
     """
-    height, width = bits.shape
-    stride = width + 2
-    padded = np.zeros((height, stride), bool)
-    padded[:, 1:-1] = bits
-    flat = padded.ravel()
-    edges = (flat[1:] != flat[:-1]).nonzero()[0] + 1
-    starts, ends = edges[::2], edges[1::2]
-    # For each run, the range of runs in the row above that touch it.
-    firsts = ends.searchsorted(starts - (stride + corners), "right").tolist()
-    lasts = starts.searchsorted(ends - (stride - corners), "left").tolist()
-    parents = list(range(len(firsts)))
-    for run, (first, last) in enumerate(zip(firsts, lasts)):
-        root = run
-        for other in range(first, last):
-            while parents[other] != other:
-                parents[other] = parents[parents[other]]
-                other = parents[other]
-            if other < root:
-                parents[root] = other
-                root = other
-            else:
-                parents[other] = root
-    count = 0
-    for run, parent in enumerate(parents):  # A parent always comes before its child.
-        count += parent == run
-        parents[run] = count if parent == run else parents[parent]
-    numbers = np.zeros(flat.size, np.int32)
-    numbers[flat] = np.array(parents, np.int32).repeat(ends - starts)
-    return numbers.reshape(height, stride)[:, 1:-1], count
+    labels = _flooded(bits, corners)
+    return labels, int(labels.max(initial=0))
 
 
 def label_alike(values: NDArray[Any], *, corners: bool) -> Ints:
@@ -62,6 +35,11 @@ def label_alike(values: NDArray[Any], *, corners: bool) -> Ints:
         whole = values.view(np.uint8) if values.dtype == bool else values
         labels: Ints = measure.label(whole, connectivity=1 + corners).astype(np.int32)
         return labels
+    return _flooded(values, corners)
+
+
+def _flooded(values: NDArray[Any], corners: bool) -> Ints:
+    """Find the runs of one value in each row, and join those that touch a run of that value in the next row."""
     flat, stride = framed(values).ravel(), values.shape[1] + 2
     painted = flat != 0
     begins = painted.copy()
