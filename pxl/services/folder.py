@@ -120,15 +120,13 @@ class Folder:
         paths = [one.path for one in self.workspace.gather(paths, ART_SUFFIXES, report.findings)]
         while paths and len(rows) < _MOST_ROWS:
             path = paths.pop(0)
-            try:
+            with report.catching(path):
                 asset = load(self.workspace, path, images, analyze=roles)
                 if name is not None and (name in asset.names or name not in (one.name for one in asset.palettes)):
                     asset = only(asset, name)
                 paths = [other for other in paths if other not in asset.layout.files]
                 report.findings += asset.findings
                 rows += _rows(asset, _MOST_ROWS - len(rows), roles, report)
-            except PxlError as error:
-                report.fail(error, path)
         if paths:
             report.remarks.append(Remark(f"the picture leaves out {counted(len(paths), 'file')}"))
         report.data.picture = encode_png(draw_sheet(rows)) if rows else None

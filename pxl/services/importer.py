@@ -67,7 +67,7 @@ class _Importer:
 
     def __call__(self, source: Input) -> Report[None]:
         report, target, options = Report(None), self._target(source), self.options
-        try:
+        with report.catching(source.path):
             if is_source(source.path):
                 raise PxlError("this is source already", "`pxl render` draws it; `pxl import` reads images")
             if options.update and self.workspace.files.is_file(target):
@@ -76,8 +76,6 @@ class _Importer:
                 return update_source(self.workspace, source.path, target, options.images, options.name, self.force)
             asset = _with_own_palette(self._load([source])[0], options.name)
             self._add_source(asset, target, self._given_palette_reference(asset, target), report)
-        except PxlError as error:
-            report.fail(error, source.path)
         return report
 
     def with_shared_palette(self, sources: Sequence[Input], palette_path: Path) -> Report[None]:
@@ -88,12 +86,10 @@ class _Importer:
             advice = "use it with --palette, choose another --palette-out, or add --force"
             return report.fail(PxlError("this is an existing source, and was left as it is", advice), palette_path)
         for source in sources:
-            try:
+            with report.catching(source.path):
                 if len(sources) > 1:
                     load(self.workspace, source.path, self.options.images, analyze=False)
                 readable.append(source)
-            except PxlError as error:
-                report.fail(error, source.path)
         if not readable:
             return report
         assets = self._load(readable)

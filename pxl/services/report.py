@@ -1,6 +1,7 @@
 """The Report, which every service returns and every front presents."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -42,6 +43,14 @@ class Report(Generic[Data]):
         self.findings.append(error.finding(Span.of_file(path)))
         self.stopped = True
         return self
+
+    @contextmanager
+    def catching(self, path: object) -> Iterator[None]:
+        """An error ends the block and fails the report. `path` is its place, if it has none."""
+        try:
+            yield
+        except PxlError as error:
+            self.fail(error, path)
 
     def add(self, part: "Report[Any]") -> None:
         self.findings += part.findings

@@ -38,12 +38,10 @@ class Built:
 def build(config: Config, run: Run) -> Report[Built]:
     """If anything fails, no output changes. With `run.force`, everything is made anew."""
     report = Report(Built(), list(config.selection.sifted(config.findings)))
-    try:
+    with report.catching(config.source.name):
         if not report.failed:
             check_folders(config)
             _Build(config, report, run).make()
-    except PxlError as error:
-        report.fail(error, config.source.name)
     # A fault in a shared palette comes up for every file that uses it, and at every size.
     report.findings = list({(str(finding), finding.sprite): finding for finding in report.findings}.values())
     return report

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pxl.diagnostics import PxlError, Remark
+from pxl.diagnostics import Remark
 from pxl.language.document import Document
 from pxl.language.nodes import Node
 from pxl.language.parser import parse
@@ -49,7 +49,7 @@ def explain_file(
 ) -> Report[list[Object]]:
     """The objects called `name`, or the picture called `sprite`, or with neither, all."""
     report = Report(list[Object]())
-    try:
+    with report.catching(path):
         asset, nodes = load_with_nodes(workspace, path, images, analyze=True)
         report.findings += asset.findings
         report.remarks += asset.remarks
@@ -61,8 +61,6 @@ def explain_file(
         report.data = [one for one in objects if name in (None, one.name)]
         if name is not None and not report.data:
             raise unknown_name("object" if sprite is None else "sprite", name, (one.name for one in objects), [path])
-    except PxlError as error:
-        report.fail(error, path)
     return report
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pxl import limits
-from pxl.diagnostics import Finding, PxlError, Span
+from pxl.diagnostics import Finding, Span
 from pxl.formats.atlas.godot import godot_json_files
 from pxl.formats.atlas.json_data import aseprite_files, generic_files, pixi_files
 from pxl.formats.atlas.libgdx import libgdx_files
@@ -50,7 +50,7 @@ class AtlasRenderer:
 
     def __call__(self, source: Input) -> Report[None]:
         report = Report(None, is_one_whole=True)
-        try:
+        with report.catching(source.path):
             paths = [one.path for one in self.together or [source]]
             whole = joined({str(path): self._part(path, report.findings) for path in paths}, report.findings)
             report.findings = distinct(report.findings)
@@ -61,8 +61,6 @@ class AtlasRenderer:
                 findings = [Finding("lost_promise", Span.of_file(source.path), loss) for loss in losses]
                 report.findings += self.checker.selection_for(source.path).sifted(findings)
                 report.outputs = [] if report.failed else outputs
-        except PxlError as error:
-            report.fail(error, source.path)
         return report
 
     def _part(self, path: Path, findings: list[Finding]) -> Part:

@@ -34,12 +34,10 @@ def start_touchups(workspace: Workspace, paths: Sequence[Path], by: float | None
         Sizing(1 if by is None else by).scaling()
     report = Report(None)
     for source in as_pieces(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings)):
-        try:
+        with report.catching(source.path):
             for outputs in _start(workspace, source, by, sprite, report.remarks):
                 Writer().write(*outputs)
                 report.outputs += outputs
-        except PxlError as error:
-            report.fail(error, source.path)
     return report
 
 
@@ -103,10 +101,8 @@ def confirm_touchups(workspace: Workspace, paths: Sequence[Path]) -> Report[None
     if not (found := touchups_beside(workspace, inputs)) and not report.failed:
         report.fail(PxlError("there is no touch-up here", "without --confirm, `pxl touchup` starts one"), paths[0])
     for path in found:
-        try:
+        with report.catching(path):
             report.outputs.append(_confirmed(workspace, Touchup.at(path), report.remarks))
-        except PxlError as error:
-            report.fail(error, path)
     Writer().commit(report)
     return report
 

@@ -104,7 +104,7 @@ class _Transformer:
     def __call__(self, source: Input) -> Report[None]:
         report, findings, name = Report(None), list[Finding](), self.options.sprite
         selection = Selection(strict=self.options.strict).under(self.workspace.config(source.path).selection)
-        try:
+        with report.catching(source.path):
             asset = self._load(source.path, selection)
             if name is not None:
                 if not self.is_only_input and name not in asset.names:
@@ -113,8 +113,6 @@ class _Transformer:
             findings += asset.findings
             if not has_error(findings):
                 report.outputs = list(self._outputs(source, asset, findings, report.remarks))
-        except PxlError as error:
-            report.fail(error, source.path)
         # A loss that several variants share is told once.
         distinct = {(str(finding), finding.sprite): finding for finding in findings}
         report.findings[:0] = selection.sifted(distinct.values())
