@@ -57,7 +57,8 @@ def render(
     json: options.JsonReport = False,
 ) -> None:
     """Draw sprites, variants, compositions and animations as images."""
-    from pxl.services.render.request import RenderOptions, render_paths
+    from pxl.services.render.renderer import RenderOptions
+    from pxl.services.render.request import render_paths
     from pxl.services.requests import Destination, Run
 
     asked = RenderOptions(

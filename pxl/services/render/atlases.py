@@ -1,6 +1,6 @@
 """Source to an atlas, with no project: the work of `pxl render --format atlas`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from pxl.formats.files import about
 from pxl.services.atlas_parts import Part, joined, part_of
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Inspection, distinct
+from pxl.services.render.renderer import RenderOptions
 from pxl.services.report import Output, Report
-from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input
 from pxl.workspace.image_options import parse_size
 from pxl.workspace.loader import pictures, source_asset
@@ -32,20 +32,17 @@ _DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]]
 }
 
 
-def packing_of(max_size: str | None, padding: int, power_of_two: bool) -> Packing:
-    size = parse_size(max_size) if max_size is not None else (4096, 4096)
+def packing_of(options: RenderOptions) -> Packing:
+    size = (4096, 4096) if options.max_size is None else parse_size(options.max_size)
     limits.check_size("a page", *size, limits.IMAGE_SIDE, "give a smaller size")
-    return Packing(size, padding, power_of_two=power_of_two)
+    return Packing(size, options.padding, power_of_two=options.power_of_two)
 
 
 @dataclass
 class AtlasRenderer:
     checker: Checker
-    destination: Destination
-    format: str
+    options: RenderOptions
     packing: Packing
-    names: Collection[str] = ()  # Of the pictures to pack; with none, all.
-    scale: int = 1
     together: Sequence[Input] = ()  # If any are given, these share the one atlas.
 
     def __call__(self, source: Input) -> Report[None]:
@@ -70,9 +67,9 @@ class AtlasRenderer:
             part = part_of(source_asset(module, drawn))
             list(inspection.check_source(module, drawn))
             findings += inspection.report().findings
-            if self.names:
-                part = part.only(self.names)
-            part = part.enlarged(self.scale)
+            if self.options.names:
+                part = part.only(self.options.names)
+            part = part.enlarged(self.options.scale)
         misfits = {one.name: reason for one in part.sprites if (reason := self.packing.misfit(one))}
         advice = "raise --max-size; until then it is left out, with any animation that shows it"
         losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in misfits.values()]
@@ -81,9 +78,9 @@ class AtlasRenderer:
 
     def _outputs(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Output]:
         name = f"{source.path.stem}_atlas"
-        image = self.destination.path(source, name, ".png", beside=name)
+        image = self.options.destination.path(source, name, ".png", beside=name)
         atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
         for loss in atlas.losses():
             warn(loss)
-        files = [*atlas.images(), *_DATA_FILES[self.format](atlas, warn)]
+        files = [*atlas.images(), *_DATA_FILES[self.options.atlas or "atlas"](atlas, warn)]
         return [Output(image.with_name(file), data, f"the atlas of {source.path}") for file, data in files]

@@ -1,16 +1,14 @@
 """One source file to images."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-
-import numpy as np
 
 from pxl import limits
 from pxl.diagnostics import Finding, Point, PxlError, Remark, Span, counted, did_you_mean, listed, quoted
 from pxl.formats.cells import laid_out
 from pxl.formats.emoji import emoji_text
-from pxl.formats.images import encode_picture, left_out
+from pxl.formats.images import LAYERED_SUFFIXES, encode_picture, left_out
 from pxl.formats.picture import Picture
 from pxl.formats.png import enlarged
 from pxl.language.states import StateRule
@@ -84,25 +82,48 @@ class Product(Enum):
     LAYERS = "layers"  # All in one file, for an editor.
 
 
-@dataclass
-class Renderer:
-    checker: Checker
-    destination: Destination
-    names: Collection[str] = ()  # With none: every picture, or the first animation.
+@dataclass(frozen=True)
+class RenderOptions:
+    destination: Destination = field(default_factory=Destination)
+    pictures: Sequence[str] = ()
+    animation: str | None = None
+    gif: bool = False
+    as_sheet: bool = False
+    atlas: str | None = None  # The format of its data.
+    max_size: str | None = None
+    padding: int = 0
+    power_of_two: bool = False
+    states: Sequence[str] = ()
+    nine_slice: str | None = None
+    emoji: bool = False  # Each output is text for the terminal, and is not written.
     scale: int = 1
-    is_only_input: bool = True
-    product: Product = Product.STILLS
-    as_emoji: bool = False  # Each result is text for the terminal.
-    look: Look = field(default_factory=Look)
+    strict: bool = False
     indexed: bool = False
 
     @property
-    def kind(self) -> str:
-        return "sprite" if self.product is Product.STILLS else "animation"
+    def names(self) -> Sequence[str]:
+        return [self.animation] if self.animation else self.pictures
 
     @property
-    def suffix(self) -> str:
-        return self.destination.suffix or (".gif" if self.product is Product.MOTION else ".png")
+    def product(self) -> Product:
+        """Flags say what to make. Where they do not, the suffix of `-o` does."""
+        suffix = self.destination.suffix
+        if suffix in LAYERED_SUFFIXES:
+            return Product.LAYERS
+        if self.gif:
+            return Product.MOTION
+        if self.as_sheet or (self.animation and suffix == ".png"):
+            return Product.SHEET
+        is_still = self.pictures or (not self.animation and suffix in (None, ".png"))
+        return Product.STILLS if is_still else Product.MOTION
+
+
+class Renderer:
+    def __init__(self, checker: Checker, options: RenderOptions, look: Look, is_only_input: bool) -> None:
+        self.checker, self.options, self.look, self.is_only_input = checker, options, look, is_only_input
+        self.names = options.names  # With none: every picture, or the first animation.
+        self.product = options.product
+        self.suffix = options.destination.suffix or (".gif" if self.product is Product.MOTION else ".png")
 
     def __call__(self, source: Input) -> Report[None]:
         report, path = Report(None, tolerated=_STILL_DRAWN), source.path
@@ -130,10 +151,10 @@ class Renderer:
                 message = f"{quoted(name)}: {loss}"
                 inspection.findings.append(Finding("lost_promise", span, message, "choose another format", name))
             # The source still holds its origin, boxes and tags, so an image without them is no loss.
-            if picture and not self.as_emoji and (omission := left_out(picture, self.suffix)):
+            if picture and not self.options.emoji and (omission := left_out(picture, self.suffix)):
                 report.remarks.append(Remark(f"{quoted(name)}: {omission}", file=str(path)))
             if data:
-                target = self.destination.path(
+                target = self.options.destination.path(
                     source,
                     name,
                     self.suffix,
@@ -157,7 +178,8 @@ class Renderer:
         objects = module.document.pictures if self.product is Product.STILLS else module.document.animations
         for name in self.names:
             if name not in objects and name not in module.document.lost and self.is_only_input:
-                error = unknown_name(self.kind, name, objects, [module.path])
+                kind = "sprite" if self.product is Product.STILLS else "animation"
+                error = unknown_name(kind, name, objects, [module.path])
                 inspection.findings.append(error.finding(Span.of_file(module.path)))
         names = [name for name in objects if not self.names or name in self.names]
         if self.product is not Product.STILLS and len(names) > 1:
@@ -178,15 +200,16 @@ class Renderer:
         if self._lays_out_sprites(module):
             if not (drawings := self._drawings(module, module.document.pictures, inspection)):
                 return None
-            sheet = _rows([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.scale)
+            sheet = _rows([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.options.scale)
             return replace(still_picture(drawings[0], metadata), frames=[sheet])
         animation = self.look.animation(module, _animation(module, name, inspection), inspection.findings)
         if not animation.frames:
             return None
-        if self.product is Product.SHEET or self.as_emoji:
-            sheet = _sheet(animation)
+        if self.product is Product.SHEET or self.options.emoji:
+            cells = [frame.drawing.pixels for frame in animation.frames]
+            sheet = laid_out(cells, len(cells), "write a GIF, APNG or WebP, or an atlas")
             return replace(still_picture(animation.frames[0].drawing, metadata), frames=[sheet])
-        limits.check_frames(len(animation.frames), *(side * self.scale for side in animation.size))
+        limits.check_frames(len(animation.frames), *(side * self.options.scale for side in animation.size))
         return animated_picture(animation, metadata)
 
     def _drawings(self, module: Module, names: Iterable[str], inspection: Inspection) -> list[Drawing]:
@@ -194,13 +217,13 @@ class Renderer:
         return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings]
 
     def _encoded(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
-        scale = 1 if self.product is Product.LAYERS else self.scale  # Layers are enlarged with their slices.
+        scale = 1 if self.product is Product.LAYERS else self.options.scale  # Layers are enlarged with their slices.
         distinct = {id(pixels): pixels for pixels in picture.frames}
         large = {key: enlarged(pixels, scale) for key, pixels in distinct.items()}
         frames = [large[id(pixels)] for pixels in picture.frames]
-        if self.as_emoji:
+        if self.options.emoji:
             return emoji_text(frames[0]).encode()
-        return encode_picture(replace(picture, frames=frames), self.suffix, indexed=self.indexed, warn=warn)
+        return encode_picture(replace(picture, frames=frames), self.suffix, indexed=self.options.indexed, warn=warn)
 
     def _layered(self, module: Module, inspection: Inspection) -> Picture | None:
         from pxl.services.transform.resize import Scaling
@@ -219,7 +242,7 @@ class Renderer:
         )
         if not asset.names:
             return None
-        asset = asset if self.scale == 1 else Scaling(self.scale, method="nearest")(asset)
+        asset = asset if self.options.scale == 1 else Scaling(self.options.scale, method="nearest")(asset)
         return layered_picture(asset)
 
 
@@ -228,14 +251,6 @@ def _animation(module: Module, name: str, inspection: Inspection) -> Animation:
     for picture in dict.fromkeys(one.name for one in written.pictures if one.name in module.document.pictures):
         inspection.picture(module, picture)
     return animate(module, written, inspection.findings)
-
-
-def _sheet(animation: Animation) -> Pixels:
-    """One row of cells, each the size of the largest frame."""
-    width, height = animation.size
-    advice = "write a GIF, APNG or WebP, or an atlas"
-    limits.check_size("the sheet", width * len(animation.frames), height, limits.IMAGE_SIDE, advice)
-    return np.hstack([pixels for pixels, _ in animation.pictures()])
 
 
 def _rows(cells: list[Pixels], widest: int) -> Pixels:

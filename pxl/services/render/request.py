@@ -1,7 +1,7 @@
 """`pxl render`: what its options ask for, and making it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, UsageError, checking
@@ -10,7 +10,7 @@ from pxl.rules.selection import Selection
 from pxl.services.batch import Batch, Run
 from pxl.services.check.checker import Checker
 from pxl.services.lookup import readable_assets, unknown_name
-from pxl.services.render.renderer import Look, Product, Renderer
+from pxl.services.render.renderer import Look, Product, Renderer, RenderOptions
 from pxl.services.report import Report
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import SOURCE_SUFFIXES
@@ -18,32 +18,9 @@ from pxl.workspace.image_options import ImageOptions, parse_size
 from pxl.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class RenderOptions:
-    destination: Destination = field(default_factory=Destination)
-    pictures: Sequence[str] = ()
-    animation: str | None = None
-    gif: bool = False
-    as_sheet: bool = False
-    atlas: str | None = None  # The format of its data.
-    max_size: str | None = None
-    padding: int = 0
-    power_of_two: bool = False
-    states: Sequence[str] = ()
-    nine_slice: str | None = None
-    emoji: bool = False  # Each output is text for the terminal, and is not written.
-    scale: int = 1
-    strict: bool = False
-    indexed: bool = False
-
-    @property
-    def names(self) -> Sequence[str]:
-        return [self.animation] if self.animation else self.pictures
-
-
 def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOptions, run: Run) -> Report[None]:
     _check_options(options)
-    product, destination = _product(options), options.destination
+    destination = options.destination
     with checking("--nine-slice"):
         states = [name.removeprefix(".") for text in options.states for name in text.replace(",", " ").split()]
         look = Look(states, parse_size(options.nine_slice) if options.nine_slice else None)
@@ -53,25 +30,15 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
         from pxl.services.render.atlases import AtlasRenderer, packing_of
 
         with checking("--max-size"):
-            packing = packing_of(options.max_size, options.padding, options.power_of_two)
+            packing = packing_of(options)
         together = batch.inputs if destination.file else []
-        packer = AtlasRenderer(checker, destination, options.atlas, packing, options.names, options.scale, together)
+        packer = AtlasRenderer(checker, options, packing, together)
         report = batch.run(packer, worth=50, at_once=bool(together), named=destination.file, makes_copies=True)
     else:
-        job = Renderer(
-            checker,
-            destination,
-            options.names,
-            options.scale,
-            is_only_input,
-            product,
-            options.emoji,
-            look,
-            options.indexed,
-        )
+        job = Renderer(checker, options, look, is_only_input)
         report = batch.run(job, worth=50, named=destination.file, makes_copies=True)
     if not (report.outputs or report.failed):
-        raise _nothing_drawn(workspace, batch, paths, options, product)
+        raise _nothing_drawn(workspace, batch, paths, options)
     return report
 
 
@@ -94,22 +61,8 @@ def _check_options(options: RenderOptions) -> None:
         raise UsageError("choose an animation with --animation alone", "--sprite, --composition")
 
 
-def _product(options: RenderOptions) -> Product:
-    """Flags say what to make. Where they do not, the suffix of `-o` does."""
-    suffix = options.destination.suffix
-    if suffix in LAYERED_SUFFIXES:
-        return Product.LAYERS
-    if options.gif:
-        return Product.MOTION
-    if options.as_sheet or (options.animation and suffix == ".png"):
-        return Product.SHEET
-    is_still = options.pictures or (not options.animation and suffix in (None, ".png"))
-    return Product.STILLS if is_still else Product.MOTION
-
-
-def _nothing_drawn(
-    workspace: Workspace, batch: Batch, paths: Sequence[Path], options: RenderOptions, product: Product
-) -> PxlError:
+def _nothing_drawn(workspace: Workspace, batch: Batch, paths: Sequence[Path], options: RenderOptions) -> PxlError:
+    product = options.product
     of_sprites = product is Product.STILLS or (product is not Product.MOTION and not options.animation)
     assets = readable_assets(workspace, batch.inputs, ImageOptions())
     known = [one.name for asset in assets for one in (asset.drawings if of_sprites else asset.animations)]
