@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
@@ -37,7 +38,7 @@ def about(path: object) -> Iterator[None]:
         raise
 
 
-def open_input(path: Path) -> IO[bytes]:
+def open_input(path: Path) -> BufferedReader:
     try:
         # A pipe or a device would block, or never end.
         if not stat.S_ISREG(path.stat().st_mode):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pxl.color.pixels import Pixels, cleared, distinct_colors, packed
+from pxl.color.pixels import Pixels, cleared, distinct_colors, packed, unpacked
 from pxl.color.rgba import RGBA
 from pxl.formats.picture import CannotRepaint
 from pxl.semantics.metadata import Metadata
@@ -39,8 +39,7 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     for place, color in enumerate(colors.tolist()):
         if place not in entries:
             entry = entries[place] = _free_entry(palette, set(entries.values()), still_shown, overlap[place])
-            red, green, blue, alpha = color.to_bytes(4, "little")
-            palette[entry : entry + 1] = [(red, green, blue, alpha)]
+            palette[entry : entry + 1] = [unpacked(color)]
     lookup = np.array([entries[place] for place in range(len(colors))], np.uint8)
     indexes = [lookup[new] for new in places]
     for new, old, frame in zip(indexes, olds, frames):

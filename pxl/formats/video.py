@@ -6,7 +6,6 @@ from typing import IO, Any
 
 import numpy as np
 
-from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.semantics.drawing import Pixels
 
@@ -49,11 +48,9 @@ def write_video(
     preset: str,
 ) -> None:
     """Each picture comes with the number of frames that it stays for. Transparency shows as white."""
-    require_video()
     import av
 
     width, height = size[0] * scale, size[1] * scale
-    limits.check_size("the video", width, height, limits.IMAGE_SIDE, "use a smaller --scale")
     layout: Any = "yuv444p" if scale % 2 else "yuv420p"
     try:
         with av.open(file, "w", format="mp4") as container:

@@ -173,13 +173,13 @@ def object_text(fields: dict[str, Any]) -> str:
     return _object(fields).text("", is_top=True) + "\n"
 
 
-def member_text(key: str, value: Any, indent: str, *, breaks: bool = False) -> str:
+def member_text(key: str, value: Any, indent: str) -> str:
     """`key: value,` as it stands after `indent`."""
     note = ""
     if isinstance(value, Noted):
         value, note = value.value, f" {_note(value)}"
     head = f"{key_text(key)}: "
-    return f"{head}{value_text(value, indent, len(head), breaks=breaks)},{note}"
+    return f"{head}{value_text(value, indent, len(head))},{note}"
 
 
 def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) -> str:

@@ -96,7 +96,7 @@ def canvas_at(replay: Replay, at: int | None = None) -> Pixels:
     with about(replay.name):
         end = replay.position(at)
         nearest = max((number for number in replay.keyframes if number <= end), default=0)
-        canvas = Canvas(replay.keyframes[nearest] if nearest else replay.start)
+        canvas = Canvas(replay.keyframes[nearest]() if nearest else replay.start)
         for op in replay.ops(nearest, end):
             canvas.play(replay, op)
     return canvas.pixels

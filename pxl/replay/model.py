@@ -4,7 +4,7 @@ Edits hold the pixels that resulted, never the tool that made them, so nothing i
 Every fully transparent pixel is (0, 0, 0, 0). Times are in milliseconds. A frame is what users call an op.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -97,8 +97,8 @@ class Replay:
     tracks: Sequence[Track]
     warnings: Sequence[Finding] = ()
     is_size_guessed: bool = False
-    # The canvas after so many ops, where the file stores it. A value is read only when playback starts from it.
-    keyframes: Mapping[int, Pixels] = field(default_factory=dict)
+    # Where the file stores the canvas after so many ops: a function that unpacks it.
+    keyframes: Mapping[int, Callable[[], Pixels]] = field(default_factory=dict)
     artwork: str | None = None  # The name of the file that was recorded, without its folder.
     claims: Figures | None = None
     is_closed: bool = True

@@ -40,7 +40,7 @@ class Seeker:
         stored = max((number for number in self.replay.keyframes if number <= target), default=0)
         if not max(own, stored) <= self.position <= target:
             self.position = max(own, stored)
-            self._canvas = Canvas(self.replay.keyframes[stored] if stored > own else self._keyframe(own))
+            self._canvas = Canvas(self.replay.keyframes[stored]() if stored > own else self._keyframe(own))
         for op in self.replay.ops(self.position, target):
             self._canvas.play(self.replay, op)
             self.position = op.number

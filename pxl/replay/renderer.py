@@ -8,7 +8,9 @@ from typing import IO, NamedTuple
 from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Finding
+from pxl.formats import video
 from pxl.formats.files import about, replacing
+from pxl.formats.images import write_animation
 from pxl.formats.png import encode_png, enlarged
 from pxl.formats.stamp import Stamp, with_stamp
 from pxl.geometry.mask import Mask
@@ -87,8 +89,6 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
             with replacing(path) as file:
                 file.write(with_stamp(encode_png(pixels), Stamp("art")))
             return Rendered(size_of(pixels), 1, [])
-        from pxl.formats import video
-
         if suffix == ".mp4":
             video.require_video()
         timelapse = Timelapse.of(replay, options.at, options.fps, options.seconds)
@@ -102,14 +102,11 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
 
 
 def _write_timelapse(file: IO[bytes], lapse: Timelapse, suffix: str, scale: int, options: RenderOptions) -> list[str]:
-    from pxl.formats.images import write_animation
-    from pxl.formats.video import write_video
-
     warnings: list[str] = []
     if suffix != ".mp4":
         write_animation(file, _timed(lapse, scale, options.fps), suffix, loop=True, warn=warnings.append)
         return warnings
-    write_video(
+    video.write_video(
         file, lapse.pictures(), lapse.size, scale=scale, fps=options.fps, crf=options.crf, preset=options.preset
     )
     if scale % 2 or options.crf == 0:

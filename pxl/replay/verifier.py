@@ -40,7 +40,7 @@ def verify(
     for number, pixels in canvases(replay, end):
         if trace:
             trace(number, pixels)
-        if number in replay.keyframes and not np.array_equal(replay.keyframes[number], pixels):
+        if number in replay.keyframes and not np.array_equal(replay.keyframes[number](), pixels):
             false_keyframes.append(number)
     false = [f"its keyframe at op {number:,} is not what its edits draw" for number in false_keyframes[:1]]
     figures = figures_of(end, pixels)

@@ -48,8 +48,10 @@ def unknown_name(kind: str, name: str | None, known: Iterable[str], inputs: Sequ
     return PxlError(f"there is no {kind} {quoted(name)}{where}", advice, rule="unknown_reference", span=span)
 
 
-def readable_assets(workspace: Workspace, inputs: Iterable[Input], options: ImageOptions) -> Iterator[Asset]:
-    """The inputs once more, for their names, after a batch has found nothing to do."""
+def readable_assets(
+    workspace: Workspace, inputs: Iterable[Input], options: ImageOptions, *, analyze: bool = False
+) -> Iterator[Asset]:
+    """The inputs of a batch, for the names in them. One that cannot be read is reported by the batch itself."""
     for source in inputs:
         with suppress(PxlError):
-            yield load(workspace, source.path, options, analyze=False)
+            yield load(workspace, source.path, options, analyze=analyze)

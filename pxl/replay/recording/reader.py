@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -19,7 +19,6 @@ from pxl.replay.recording.records import (
     Chunk,
     Claims,
     Header,
-    Image,
     Keyframe,
     TrackHead,
     chunks,
@@ -102,30 +101,14 @@ class _Frames(Sequence[Frame]):
         return Track(self, self.head.author, times, self.head.started, self.head.address, self.head.shared, notes)
 
 
-@dataclass(eq=False)
-class _Keyframes(Mapping[int, Pixels]):
-    images: dict[int, Image] = field(default_factory=dict)
-
-    def __getitem__(self, ops: int) -> Pixels:
-        return self.images[ops].unpacked()
-
-    def __contains__(self, ops: object) -> bool:
-        return ops in self.images
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.images)
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-
 class _Contents:
     def __init__(self) -> None:
         self.header: Header | None = None
         self.claims: Figures | None = None
         self.sources: list[Source] | None = None
         self.tracks: list[_Frames] = []
-        self.keyframes, self.unpack, self.ops = _Keyframes(), _Unpacker(), 0
+        self.keyframes: dict[int, Callable[[], Pixels]] = {}
+        self.unpack, self.ops = _Unpacker(), 0
 
     def add(self, chunk: Chunk) -> None:
         """The error gives the cause alone."""
@@ -142,7 +125,7 @@ class _Contents:
                 self.tracks[block.track].add(block)
                 self.ops += block.count
             case Keyframe() as keyframe if 0 < keyframe.ops <= self.ops:
-                self.keyframes.images[keyframe.ops] = keyframe.canvas
+                self.keyframes[keyframe.ops] = keyframe.canvas.unpacked
             case Claims() as claims:
                 size = claims.width, claims.height
                 self.claims = Figures(claims.ops, size, claims.colors, claims.picture_sha256.hex())

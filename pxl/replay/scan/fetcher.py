@@ -3,9 +3,9 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from urllib.parse import urljoin
 
 import urllib3
@@ -73,17 +73,15 @@ class Archive:
     def scan(self, ids: Iterable[int]) -> Iterator[Record]:
         """A record for each id, in their order."""
         failures = 0
-        try:
-            for record, is_unavailable in self._in_order(ids):
+        with closing(self._in_order(ids)) as results:
+            for record, is_unavailable in results:
                 yield record | {"stamp": self.scanner.stamp(record["source"])}
                 failures = failures + 1 if is_unavailable else 0
                 if failures == _FAILURES_IN_A_ROW:
                     message = f"the server failed for {failures} ids in a row"
                     raise unreadable(record["source"], message, "run the scan again later")
-        finally:
-            self._stopping.set()
 
-    def _in_order(self, ids: Iterable[int]) -> Iterator[tuple[Record, bool]]:
+    def _in_order(self, ids: Iterable[int]) -> Generator[tuple[Record, bool], None, None]:
         pool = ThreadPoolExecutor(self.connections)
         waiting: deque[Future[tuple[Record, bool]]] = deque()
         try:

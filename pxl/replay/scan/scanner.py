@@ -16,14 +16,13 @@ from pxl import limits
 from pxl.color.pixels import Size, picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, finding_json
 from pxl.formats.files import open_input, read_bytes
-from pxl.formats.png import encode_png
+from pxl.formats.png import encode_png, thinned
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.model import Replay
 from pxl.replay.origins import Origins, trace_origins
 from pxl.replay.pixie.v0 import Strokes
 from pxl.replay.pixie.v1 import History
 from pxl.replay.reader import open_replay, read_pixie
-from pxl.semantics.drawing import Pixels
 
 SEVERITIES = {
     "empty": 2,
@@ -177,7 +176,8 @@ class Scanner:
                 "picture_sha256": picture_hash(origins.canvas),
             }
             if self.thumbnails:
-                record["thumbnail"] = _thumbnail(origins.canvas)
+                thumbnail = encode_png(thinned(origins.canvas, _THUMBNAIL_SIDE))
+                record["thumbnail"] = base64.b64encode(thumbnail).decode()
         return record | {"signals": listed_signals(found), "warnings": list(map(finding_json, warnings))}
 
 
@@ -189,8 +189,3 @@ def _size_beside(path: Path) -> Size | None:
             return png_size(file.read(_PNG_HEADER.size))
     except (PxlError, OSError):
         return None
-
-
-def _thumbnail(pixels: Pixels) -> str:
-    step = -(-max(pixels.shape[:2]) // _THUMBNAIL_SIDE)
-    return base64.b64encode(encode_png(pixels[::step, ::step].copy())).decode()

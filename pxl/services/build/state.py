@@ -36,10 +36,7 @@ def file_digest(path: Path) -> str:
     """Empty for a file that cannot be read. Times are not trusted: a checkout resets them, and a copy keeps them."""
     try:
         with open_input(path) as file:
-            hashed = hashlib.sha256()
-            while block := file.read(1 << 16):
-                hashed.update(block)
-            return hashed.hexdigest()[:32]
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
     except (PxlError, OSError):
         return ""
 

@@ -18,7 +18,7 @@ _IN_A_ROW = 8
 
 def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
     """None for source that draws nothing. Raises PxlError, also for source with an error: half of it may be lost."""
-    pictures = _drawn_by(path, workspace) if is_source(path) else _frames(path, workspace)
+    pictures = _drawn_by(path, workspace) if is_source(path) else workspace.files.picture(path).frames
     with about(path):
         return _side_by_side(pictures) if pictures else None
 
@@ -26,14 +26,10 @@ def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
 def final_picture(path: Path, *, is_recorded: bool = False) -> Pixels:
     """What a replay that made this file ends in. One that was not recorded from a file draws a single frame."""
     if not (is_recorded or is_source(path)):
-        return _frames(path, Workspace())[0]
+        return Workspace().files.picture(path).frames[0]
     if (pixels := read_canvas(path, Workspace())) is None:
         raise unreadable(path, "it draws nothing")
     return pixels
-
-
-def _frames(path: Path, workspace: Workspace) -> Sequence[Pixels]:
-    return workspace.files.picture(path).frames
 
 
 def _drawn_by(path: Path, workspace: Workspace) -> list[Pixels]:

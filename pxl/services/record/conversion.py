@@ -7,7 +7,7 @@ from pathlib import Path
 from pxl import limits
 from pxl.diagnostics import Finding, counted, json_path
 from pxl.formats.files import about, replacing, safe_name, unreadable, write_bytes
-from pxl.replay import RECORDING_SUFFIX, REPLAY_SUFFIXES
+from pxl.replay import RECORDING_SUFFIX, REPLAY_SUFFIXES, merger
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.replay.pixie.v1 import pixie_text
@@ -45,8 +45,6 @@ def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool,
 
 
 def merge(files: Sequence[Path], output: str, checkpoints: int | None, force: bool) -> Report[Answer]:
-    from pxl.replay import merger
-
     path = _replay_target(output, files, checkpoints, force)
     opened = [ReplayFile(file).open(closing=True) for file in files]
     merged = merger.merge([replay for replay, _ in opened], str(path))
@@ -62,8 +60,6 @@ def _target(output: str, suffixes: Sequence[str], usual: str, replays: Sequence[
 
 
 def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
-    from pxl.replay.verifier import sidecar_of
-
     path = _target(output, REPLAY_SUFFIXES, RECORDING_SUFFIX, replays)
     for written in [path, sidecar_of(path)] if checkpoints else [path]:
         if is_among(written, replays):
@@ -73,8 +69,6 @@ def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None
 
 
 def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: int | None) -> Report[Answer]:
-    from pxl.replay.verifier import sidecar_of
-
     warnings = [*warnings, *save_replay(replay, path, checkpoints)]
     size, by = path.stat().st_size, f" by {', '.join(replay.authors)}" if replay.authors else ""
     facts = {"output": json_path(path), "ops": len(replay), "authors": replay.authors, "bytes": size, "sidecar": None}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pxl.color.pixels import Pixels, picture_hash, size_of
+from pxl.color.pixels import picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, Span, checking, counted, json_path
 from pxl.formats.files import unreadable
 from pxl.replay import REPLAY_SUFFIXES
@@ -20,13 +20,12 @@ from pxl.replay.playback import FASTEST, SLOWEST
 from pxl.replay.playback import Player as Player
 from pxl.replay.reader import open_replay
 from pxl.replay.summary import describe, summary
-from pxl.replay.verifier import verify
+from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_of, verify
+from pxl.services.batch import Progress
+from pxl.services.record.canvas import final_picture
 from pxl.services.report import Report
 from pxl.workspace.discovery import walk
 from pxl.workspace.image_options import parse_size
-
-if TYPE_CHECKING:
-    from pxl.services.batch import Progress
 
 
 class Answer(NamedTuple):
@@ -50,15 +49,9 @@ class ReplayFile:
         """With its warnings. `closing` is for services that deal with an open end."""
         with checking("--size"):
             size = None if self.size is None else parse_size(self.size)
-        saved = partial(_final_picture, self.image) if self.image else None
+        saved = partial(final_picture, self.image) if self.image else None
         replay = open_replay(self.path, size=size, parent=self.parent, saved=saved, track=self.track)
         return replay, [one for one in replay.warnings if not (closing and one.rule == Kind.NOT_CLOSED)]
-
-
-def _final_picture(image: Path, is_recorded: bool = False) -> Pixels:
-    from pxl.services.record.canvas import final_picture
-
-    return final_picture(image, is_recorded=is_recorded)
 
 
 def verdict(file: Path, findings: list[Finding], facts: dict[str, Any], summary: str) -> Report[Answer]:
@@ -66,7 +59,7 @@ def verdict(file: Path, findings: list[Finding], facts: dict[str, Any], summary:
     return Report(Answer({"valid": not failures} | facts, failures or [f"{file}: ok: {summary}"]), findings)
 
 
-def list_replays(folder: Path, progress: "Progress", *, may_be_missing: bool) -> Report[Answer]:
+def list_replays(folder: Path, progress: Progress, *, may_be_missing: bool) -> Report[Answer]:
     """Other JSON, such as an atlas, is passed over. A replay that is damaged is an error."""
     if not folder.is_dir() and (folder.exists() or not may_be_missing):
         raise unreadable(folder, "there is no such folder", "pxl replay info describes one file")
@@ -111,7 +104,7 @@ def player_facts(player: Player) -> dict[str, Any]:
 def verify_replay(file: ReplayFile, max_ops: int | None, trace: Callable[[int, str], object] | None) -> Report[Answer]:
     """`trace` is given the hash of the canvas after each op."""
     replay, warnings = file.open(closing=True)
-    expected = _final_picture(file.image, is_recorded=bool(replay.artwork)) if file.image else None
+    expected = final_picture(file.image, is_recorded=bool(replay.artwork)) if file.image else None
     played, errors = verify(
         replay, expected, max_ops, (lambda op, pixels: trace(op, picture_hash(pixels))) if trace else None
     )
@@ -125,8 +118,6 @@ def verify_replay(file: ReplayFile, max_ops: int | None, trace: Callable[[int, s
 
 
 def verify_checkpoints(file: ReplayFile, sidecar: Path | None) -> Report[Answer]:
-    from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_of
-
     replay, findings = file.open()
     marks = read_checkpoints(sidecar := sidecar or sidecar_of(file.path))
     if parting := first_parting(replay, marks):
@@ -148,29 +139,19 @@ def time_replay(file: ReplayFile, runs: int) -> Report[Answer]:
     replay, warnings = file.open()
     facts: dict[str, Any] = {"file": json_path(file.path), "ops": len(replay), "runs": runs}
     lines = [f"{file.path}: {counted(len(replay), 'op')}, the best of {counted(runs, 'run')}"]
-    for stage, seconds in best_timing(lambda: file.open()[0], runs)._asdict().items():
+    decoding, applying = zip(*(_time_once(file) for _ in range(runs)))
+    for stage, seconds in (("decode", min(decoding)), ("apply", min(applying))):
         rate = round(len(replay) / seconds) if seconds else 0
         facts[stage] = {"duration": round(1000 * seconds, 3), "ops_per_second": rate}
         lines.append(f"{stage:<6} {rate:>12,} ops/s {1000 * seconds:>10,.1f} ms")
     return Report(Answer(facts, lines), warnings)
 
 
-class Timing(NamedTuple):
-    """In seconds. Decoding is all that is not applying: reading the file, parsing it and unpacking pixels."""
-
-    decode: float
-    apply: float
-
-
-def best_timing(opener: Callable[[], Replay], runs: int) -> Timing:
-    """Each stage's best."""
-    return Timing(*map(min, zip(*(_time_once(opener) for _ in range(runs)))))
-
-
-def _time_once(opener: Callable[[], Replay]) -> Timing:
+def _time_once(file: ReplayFile) -> tuple[float, float]:
+    """The seconds that decoding and applying take. Decoding is reading the file, parsing it and unpacking pixels."""
     unpack_small.cache_clear()  # Or a later run would be spared work that a user's run is not.
     began, applying = perf_counter(), 0.0
-    replay = opener()
+    replay, _ = file.open()
     canvas = Canvas(replay.start)
     for op in replay.ops():
         try:
@@ -180,4 +161,4 @@ def _time_once(opener: Callable[[], Replay]) -> Timing:
                 applying += perf_counter() - decoded
         except PxlError as error:
             raise at_op(error, op.number, replay.name) from None
-    return Timing(perf_counter() - began - applying, applying)
+    return perf_counter() - began - applying, applying

@@ -1,7 +1,6 @@
 """A file in, changed files out: the work that `pxl scale`, `rotate` and `recolor` share."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -53,7 +52,7 @@ def transform_paths(
         batch.inputs = _without_results(batch.inputs, changes)
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     if len(batch.inputs) > 1:
-        changes = _for_batch(changes, _analyzed(workspace, batch.inputs, options.images))
+        changes = _for_batch(changes, readable_assets(workspace, batch.inputs, options.images, analyze=True))
     job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
     named = options.destination.file
     report = batch.run(job, worth=30, also_read=options.images.parent, named=named, makes_copies=True)
@@ -76,12 +75,6 @@ def _for_batch(changes: Sequence[Change], assets: Iterator[Asset]) -> Sequence[C
         return changes
     recolorings[0].check_names(assets)
     return [replace(change, allows_missing=True) for change in recolorings]
-
-
-def _analyzed(workspace: Workspace, inputs: Sequence[Input], images: ImageOptions) -> Iterator[Asset]:
-    for source in inputs:
-        with suppress(PxlError):  # It is told when the file's turn comes.
-            yield load(workspace, source.path, images)
 
 
 def all_findings(asset: Asset) -> list[Finding]:

@@ -45,6 +45,14 @@ def borders(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
     return lengths
 
 
+def token_areas(drawings: Sequence[Drawing]) -> Counter[str]:
+    areas: Counter[str] = Counter()
+    for drawing in drawings:
+        for token, count in zip(drawing.tokens, drawing.pixel_counts):
+            areas[token.name] += count
+    return areas
+
+
 def shown_with_role(drawings: Sequence[Drawing], role: Role) -> set[str]:
     return {one.tokens[index].name for one in drawings for index in np.unique(one.token_map[one.has_role(role)])}
 

@@ -1,7 +1,6 @@
 """Finding the material that a user names, by token, by colour or by colour word, and giving it a new colour."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from pxl.color.rgba import RGBA
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import MATERIALS
+from pxl.transforms.recolor.legibility import token_areas
 from pxl.transforms.recolor.shade_model import fitted_weights, followed
 from pxl.transforms.recolor.shades import families, fitted_lightnesses, shifted_shades
 
@@ -25,10 +25,7 @@ class Materials:
     """A palette's ramps, with how much of `drawings` each token covers."""
 
     def __init__(self, palette: Palette, drawings: Sequence[Drawing]) -> None:
-        self._palette, self._areas = palette, Counter[str]()
-        for drawing in drawings:
-            for token, count in zip(drawing.tokens, drawing.pixel_counts):
-                self._areas[token.name] += count
+        self._palette, self._areas = palette, token_areas(drawings)
         self._ramps = {base: [base, *shades] for base, shades in families(palette).items()}
         self._bases = {token: base for base, ramp in self._ramps.items() for token in ramp}
 

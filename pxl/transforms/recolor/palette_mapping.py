@@ -16,7 +16,7 @@ from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
-from pxl.transforms.recolor.legibility import READABLE, borders, ramp_steps, shown_with_role
+from pxl.transforms.recolor.legibility import READABLE, borders, ramp_steps, shown_with_role, token_areas
 from pxl.transforms.recolor.shade_model import NEUTRAL
 
 _CANDIDATES = 16  # The nearest colours, from which a token chooses.
@@ -39,7 +39,9 @@ def onto_colors(palette: Palette, colors: Iterable[RGBA], drawings: Sequence[Dra
     names = [name for name, color in palette.colors.items() if color[3]]
     if not names:
         return palette
-    is_on_palette, areas = np.array([palette.colors[name][:3] in targets for name in names]), _areas(names, drawings)
+    is_on_palette = np.array([palette.colors[name][:3] in targets for name in names])
+    counts = token_areas(drawings)
+    areas = np.array([counts[name] + 1.0 for name in names])
     if is_on_palette.all():
         return palette
     # In art that was drawn with this palette, any other colour is a stray, and nothing else is to move.
@@ -53,9 +55,8 @@ def onto_colors(palette: Palette, colors: Iterable[RGBA], drawings: Sequence[Dra
     if len(names) <= _MOST_WEIGHED and not has_only_strays:
         moves = _squared_distances(ideals[:, None], labs[candidates])
         pairs = _pair_costs(palette, names, own, labs[candidates], drawings)
-        weights = np.sqrt(areas / areas.max()).clip(
-            0.25
-        )  # Large areas keep their colour best, and small ones make way.
+        # Large areas keep their colour best, and small ones make way.
+        weights = np.sqrt(areas / areas.max()).clip(0.25)
         chosen = _cheapest(moves * weights[:, None], pairs)
     picks = (targets[index] for index in candidates[np.arange(len(names)), chosen])
     new = {name: (red, green, blue, palette.colors[name][3]) for name, (red, green, blue) in zip(names, picks)}
@@ -76,14 +77,6 @@ def _ideal_colors(own: Floats, targets: Floats) -> Floats:
 def _squared_distances(ones: Floats, others: Floats) -> Floats:
     squares: Floats = (((ones - others) * (1, _HUE_WEIGHT, _HUE_WEIGHT)) ** 2).sum(-1)
     return squares.round(9)
-
-
-def _areas(names: Sequence[str], drawings: Sequence[Drawing]) -> Floats:
-    counts: Counter[str] = Counter()
-    for drawing in drawings:
-        for token, count in zip(drawing.tokens, drawing.pixel_counts):
-            counts[token.name] += count
-    return np.array([counts[name] + 1.0 for name in names])
 
 
 def _pair_costs(

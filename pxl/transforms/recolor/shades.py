@@ -23,7 +23,6 @@ def with_colors(palette: Palette, colors: Mapping[str, RGBA]) -> Palette:
 
     Variants in source are drawn by this rule, so its pixels are part of the language, and are never refitted.
     """
-    check_tokens(colors, palette.colors)
     new = {**palette.colors, **colors}
     for head, shades in families(palette, colors).items():
         if shades and colors[head] != palette.colors[head]:
@@ -111,7 +110,6 @@ def _in_order(aims: Floats, last: float, sign: int) -> Iterator[list[int]]:
 
 def with_hue_turned(palette: Palette, degrees: float, tokens: Collection[str] = ()) -> Palette:
     """Turn these tokens round the colour wheel; by default all but anchors, greys and plain dark outlines."""
-    check_tokens(tokens, palette.colors)
     if degrees % 360 == 0:
         return palette
     heads = list(tokens) or [
