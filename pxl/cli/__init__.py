@@ -2,31 +2,32 @@
 
 import gc
 import os
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from pxl.cli import (
-    build,
-    diff,
-    edit,
-    explain,
-    fmt,
-    importer,
-    init,
-    label,
-    palettes,
-    render,
-    replay,
-    servers,
-    show,
-    studio,
-    transform,
-    validate,
-)
 from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 from pxl.cli.process import run
+
+# Each has an `app`, whose commands are listed in this order.
+_MODULES = (
+    "validate",
+    "importer",
+    "transform",
+    "render",
+    "show",
+    "init",
+    "label",
+    "build",
+    "edit",
+    "studio",
+    "fmt",
+    "diff",
+    "explain",
+    "servers",
+)
 
 app = typer.Typer(
     help="Pixel art with meaning: check, import and scale sprites by what each colour is for.",
@@ -36,25 +37,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (
-    validate.app,
-    importer.app,
-    transform.app,
-    render.app,
-    show.app,
-    init.app,
-    label.app,
-    build.app,
-    edit.app,
-    studio.app,
-    fmt.app,
-    diff.app,
-    explain.app,
-    servers.app,
-):
-    app.add_typer(commands)
-app.add_typer(palettes.app, name="palettes")
-app.add_typer(replay.app, name="replay")
+for name in _MODULES:
+    app.add_typer(import_module(f"pxl.cli.{name}").app)
+for name in ("palettes", "replay"):
+    app.add_typer(import_module(f"pxl.cli.{name}").app, name=name)
 with_plain_help(app)
 
 
