@@ -200,7 +200,7 @@ def write(path: str, text: str, overwrite: Overwrite = False) -> CallToolResult:
 def edit(path: str, edits: list[EditData], sprite: Sprite = None, grid: Grid = None) -> CallToolResult:
     """Correct what art means, in every file concerned, keeping comments. All the edits are made, or none.
 
-    Only "color" changes pixels. An image is never changed: its corrections go into a palette file that pxl.toml names.
+    Only "color" changes pixels. An image is never changed: its corrections go into the label file beside it.
     """
     folder, file, images = _folder(), _folder().path(path), ImageOptions(grid)
     report = editing.edit(folder.workspace, file, read_edits(edits), sprite=sprite, options=images)
