@@ -17,6 +17,7 @@ _INTEGER = re.compile("-?[0-9]+")
 _GAP = re.compile(r"\n[^\S\n]*\n")
 _OBJECT_END = re.compile(r"(?<=\n}\n)\n")  # The empty line after an object that takes several lines.
 _OBJECTS_SAMPLED = 16
+_LAYOUT_REMOVED = str.maketrans("", "", " \t\r\n,")
 
 
 class Piece(NamedTuple):
@@ -175,18 +176,19 @@ def formatted_like(edited: str, original: str) -> str:
     one_line = _text(pieces, sample, [], one_line=False) != sample
     if one_line and _text(pieces, sample, [], one_line=True) != sample:
         return edited
-    unchanged = set(old) if len(old) > _OBJECTS_SAMPLED else set()
-    changed = [index for index, text in enumerate(new) if text not in unchanged]
-    syntax = parse(Source("", "\n".join(new[index] for index in changed)))
-    laid_out = syntax.source.text if syntax.errors else _formatted(syntax, one_line).text
-    if [word for word, _ in words(laid_out)] != [word for word, _ in words(syntax.source.text)]:
-        return edited
-    if not unchanged:
-        return laid_out
-    objects = _OBJECT_END.split(laid_out)
-    for index, text in zip(changed, objects) if len(objects) == len(changed) else ():
-        new[index] = text
-    return "\n".join(new)
+    if len(old) <= _OBJECTS_SAMPLED:
+        return _laid_out(edited, one_line)
+    unchanged = set(old)
+    return "\n".join(text if text in unchanged else _laid_out(text, one_line) for text in new)
+
+
+def _laid_out(text: str, one_line: bool) -> str:
+    """The text as it is, if laying it out would change more than its spaces and commas."""
+    syntax = parse(Source("", text))
+    if syntax.errors:
+        return text
+    laid_out = _formatted(syntax, one_line).text
+    return laid_out if laid_out.translate(_LAYOUT_REMOVED) == text.translate(_LAYOUT_REMOVED) else text
 
 
 def _content(syntax: Syntax) -> tuple[list[str], str]:
