@@ -41,12 +41,16 @@ def print_briefly(findings: Sequence[Finding], remarks: Sequence[Remark]) -> Non
     groups: dict[tuple[int, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((list(Severity).index(finding.severity), finding.rule), []).append(finding)
-    for key in sorted(groups):
-        lines = _group_text(groups[key], wants_color(sys.stdout))
-        if len(lines) > room:
-            break
-        print(*lines, sep="\n")
-        room -= len(lines)
+    left_out: list[str] = []
+    for key, group in sorted(groups.items()):
+        lines = _group_text(group, wants_color(sys.stdout))
+        if left_out or len(lines) >= room:
+            left_out.append(f"{len(group):,} {key[1]}")
+        else:
+            print(*lines, sep="\n")
+            room -= len(lines)
+    if left_out:
+        print(f"Also found: {', '.join(left_out)}.")
     print("This report is shortened. Without --strict, pxl validate lists everything.")
 
 

@@ -7,8 +7,8 @@ json5    If it has a `type:` of an object, it must pass `pxl validate --strict`.
          line, it must give that finding and no other.
 toml     If its first line is `# pxl.toml`, it must be valid settings.
          `# Save as pxl.toml` and `# Add to pxl.toml` do as they say.
-sh       Lines that begin with `pxl`, `cp`, `cd` or `git init` are run, without a shell. `pxl` must exit with 0, or as
-         `# exits N` says. Lines with `# not run`, `--watch` or a URL are left out.
+sh       Lines that begin with `pxl`, `cp`, `cd` or `git init`, `add` or `commit` are run, without a shell. `pxl` must
+         exit with 0, or as `# exits N` says. Lines with `# not run`, `--watch` or a URL are left out.
 console  Lines that begin with `$ ` are run likewise, each followed by what it prints. Output that ends in a line
          `...` is cut to the length that it has.
 python   It is run.
@@ -18,8 +18,9 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
+
+from repositories import git
 
 from helpers import ROOT, pxl, write
 
@@ -76,8 +77,8 @@ def _run_line(line: str) -> str:
     if re.search(r"# not run|--watch|://", line):
         return ""
     match shlex.split(line, comments=True):
-        case ["git", "init"]:
-            subprocess.run(["git", "init", "-q"], check=True)
+        case ["git", "init" | "add" | "commit" as verb, *words]:
+            git(verb, *words)
         case ["cd", folder]:
             os.chdir(folder)
         case ["cp", "-r", source, target]:
