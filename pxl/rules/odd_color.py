@@ -55,8 +55,9 @@ def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
         rare = rare[~is_opaque[rare]] if len(rare) <= image.few else rare[:0]  # A detail that is meant is opaque.
     if not len(rare):
         return []
-    hues = oklab(channels(colors))[:, 1:]
-    pixels_alike = (np.linalg.norm(hues[rare, None] - hues, axis=-1) < _SAME_HUE) @ counts
+    _, a, b = oklab(channels(colors)).T
+    squared_distances = (a[rare, None] - a) ** 2 + (b[rare, None] - b) ** 2
+    pixels_alike = (squared_distances < _SAME_HUE**2) @ counts
     foreign: list[int] = rare[pixels_alike <= _RARE].tolist()
     if not 0 < len(foreign) <= image.few:
         return []

@@ -42,8 +42,10 @@ def _is_blurred(image: Bitmap) -> bool:
         return False
     if image.others:
         return 10 * count > image.area and count > 3 * max(len(other.color_counts) for other in image.others)
+    if not image.translucent.any() or max(image.size) > _LARGEST_BLURRED:
+        return False
     edge, opaque = rim(image.alpha > 0), np.count_nonzero(image.alpha == 255)
-    if not (edge.any() and opaque) or image.translucent[edge].mean() < _SOFT_EDGE or max(image.size) > _LARGEST_BLURRED:
+    if not (edge.any() and opaque) or image.translucent[edge].mean() < _SOFT_EDGE:
         return False
     # A glow softens the whole edge too, but it is wide, and the figure in it keeps its colours and its sharp lines.
     is_thin = np.count_nonzero(image.translucent) <= _BLUR_WIDTH * np.count_nonzero(edge)

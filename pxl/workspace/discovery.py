@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -97,6 +97,17 @@ def walk(
         waiting += reversed(below)
         names = [name for name in names if name[0] != "." and not name.lower().endswith(left_out)]
         yield from (folder / name for name in names if os.path.splitext(name)[1].lower() in suffixes)
+
+
+class RealPaths:
+    """`os.path.realpath` for many files. It follows the links of each folder only once."""
+
+    def __init__(self) -> None:
+        self._folder = cache(os.path.realpath)
+
+    def __call__(self, path: Path) -> str:
+        folder, name = os.path.split(path)
+        return os.path.realpath(path) if path.is_symlink() else os.path.join(self._folder(folder), name)
 
 
 def is_inside(path: Path, folder: Path) -> bool:

@@ -81,6 +81,14 @@ def written_name(image: Path, label_file: Path) -> str:
     return "/".join(parts)
 
 
+@lru_cache(_KEPT_OPEN)
+def _with_folders_above(folder: str) -> list[Path]:
+    folders = [Path(folder)]
+    for _ in range(MOST_FOLDERS_ABOVE):
+        folders.append(folder_above(folders[-1]))
+    return list(dict.fromkeys(folders))
+
+
 class LabelFiles:
     """The label files as they were when each was first asked for."""
 
@@ -111,10 +119,7 @@ class LabelFiles:
 
     def folders_for(self, image: Path) -> list[Path]:
         """Those in which a label file may name the image."""
-        folders = [image.parent]
-        for _ in range(MOST_FOLDERS_ABOVE):
-            folders.append(folder_above(folders[-1]))
-        return list(dict.fromkeys(folders))
+        return _with_folders_above(os.path.dirname(image))
 
     def mentioning(self, image: Path) -> list[Path]:
         name = identity(image)

@@ -191,6 +191,16 @@ def test_a_long_report_is_grouped_and_one_command_settles_it():
     assert np.array_equal(rgba("art/dusty.png"), BLOB)
 
 
+def test_accepting_a_gap_in_numbered_files_makes_stills_of_just_those():
+    write("pxl.toml", SETTINGS + '[artwork]\n"**" = { sequence = true }\n')
+    for name in ("rock_1", "rock_3", "rock_roll_1", "rock_roll_2"):
+        save(f"art/{name}.png", BLOB)
+    git("add", "-A")
+    assert run_offered(pxl("validate", "--strict", "--staged").out).status == 0 and found("--staged") == []
+    Path("art/rock_roll_2.png").rename("art/rock_roll_3.png")
+    assert staged() == [("art/rock_roll_3.png", "invalid_value")]
+
+
 def test_the_command_that_commit_all_is_offered_needs_nothing_staged(monkeypatch):
     save("art/bat.png", FLAWS["hole"]), git("add", "-A")
     shutil.copy(".git/index", "temporary.lock"), git("reset", "-q")

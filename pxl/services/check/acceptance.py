@@ -19,7 +19,9 @@ from pxl.semantics.parts import Namer
 from pxl.services.batch import Run
 from pxl.services.check.baseline import Baseline, by_project, project_of
 from pxl.services.check.baseline_file import BASELINE_NAME, Entry
+from pxl.services.check.build_settings import is_broken_sequence
 from pxl.services.check.checker import Checker, check_paths
+from pxl.services.check.inspection import Checked
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import is_inside, is_source
 from pxl.workspace.files import Unsaved
@@ -48,11 +50,26 @@ def accept_findings(workspace: Workspace, findings: Sequence[Finding]) -> Report
     return report
 
 
-def accept_paths(checker: Checker, paths: Sequence[Path], run: Run) -> Report[None]:
-    """Accept all that these files show. Their entries that no longer hold anything are dropped."""
+def part_sequences(workspace: Workspace, findings: Sequence[Finding]) -> Report[None]:
+    """To accept numbered files that make no animation, the settings must stop asking for one."""
+    from pxl.workspace.settings_edits import with_tables
+
+    report, texts = Report(None, is_one_whole=True), dict[Path, str]()
+    for finding in filter(is_broken_sequence, findings):
+        source, glob = workspace.config(Path(finding.file)).source, str(finding.about[0])
+        path = Path(source.name)
+        texts[path] = with_tables(texts.get(path, source.text), "artwork", [glob], {"sequence": False})
+        report.remarks.append(Remark(f"{quoted(glob)} is no longer an animation", "warning", file=source.name))
+    for path, text in texts.items():
+        data = encoded_like(text, workspace.files.read(path))
+        report.outputs.append(Output(path, data, "the settings", replaces_source=True))
+    return report
+
+
+def accept_paths(checker: Checker, paths: Sequence[Path], checked: Report[Checked], run: Run) -> Report[None]:
+    """Accept all that the check of these files found. Their entries that no longer hold anything are dropped."""
     workspace, report = checker.workspace, Report(None, is_one_whole=True)
     roots = {workspace.config(path / FILE_NAME if workspace.files.is_folder(path) else path).root for path in paths}
-    checked = check_paths(checker, paths, run.jobs, progress=run.progress)
     if roots == {None} and not by_project([*checked.findings, *checked.data.accepted], workspace):
         raise UsageError(f"a baseline belongs to a project, and there is no {FILE_NAME}; run pxl init", "--accept")
     if any(finding.file.endswith(FILE_NAME) and not can_accept(workspace, finding) for finding in checked.findings):

@@ -1,13 +1,16 @@
 """Settings that apply to nothing, and those that would stop a build."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
+from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import Finding, PxlError, Span, quoted
+from pxl.diagnostics import Finding, PxlError, Span, json_path, quoted
 from pxl.rules.artwork import Requirements
 from pxl.workspace.discovery import Input, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
@@ -84,4 +87,17 @@ def broken_animations(workspace: Workspace, paths: Iterable[Path], options: Imag
                     span = config.span_of_artwork(piece.path, "animations")
                     yield Finding("unknown_field", span, message, 'give it a grid, as in grid = "16x16"')
         except PxlError as error:
-            yield error.finding(Span.of_file(piece.path))
+            finding = error.finding(Span.of_file(piece.path))
+            is_misfit = finding.rule == "invalid_value" and Path(finding.file) in piece.frames
+            yield replace(finding, about=(_glob_of(piece.frames, config),)) if is_misfit and config.root else finding
+
+
+def is_broken_sequence(finding: Finding) -> bool:
+    """Numbered files that make no animation. The finding is about the glob that names them."""
+    return finding.rule == "invalid_value" and bool(finding.about)
+
+
+def _glob_of(frames: Sequence[Path], config: Config) -> str:
+    first = json_path(os.path.relpath(frames[0].with_suffix(""), config.root))
+    before_number = re.sub(r"[0-9]+[^0-9]*$", "", first)
+    return f"{escape(before_number)}[0-9]*{frames[0].suffix}"

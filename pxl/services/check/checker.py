@@ -31,6 +31,7 @@ from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
 from pxl.workspace.discovery import (
     Input,
+    RealPaths,
     is_label_file,
     is_touchup,
 )
@@ -191,8 +192,9 @@ def check_paths(
             findings += unmatched_settings(workspace, config, project_files(workspace, root))
         report.findings += checker.selection_for(root / FILE_NAME).sifted(findings)
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
+    real_path = RealPaths()
     for path in files:
-        checker.names_of.setdefault(os.path.realpath(path), []).append(path)
+        checker.names_of.setdefault(real_path(path), []).append(path)
     if piped_text is not None:
         _add(report, checker(STDIN, piped_text))
     step = min(50, len(files) // 40 + 1)

@@ -17,6 +17,7 @@ from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
 from pxl.rules.sketch import PIXELS_LISTED
 from pxl.semantics.palette import Role
+from pxl.workspace.discovery import RealPaths
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_frames import ImageFrames, read_frames
 from pxl.workspace.image_options import ImageOptions
@@ -113,6 +114,7 @@ class ImageReader:
         self.workspace = workspace
         self.options = options
         self._names_of = names_of
+        self._real_path = RealPaths()
         self._palette = cache(workspace.palette)
         self._names = cache(lambda folder: sorted(workspace.files.file_names(folder), key=str.casefold))
         self._sequences: dict[Path, list[Path]] = {}
@@ -145,7 +147,7 @@ class ImageReader:
     def declared_colors(self, path: Path) -> list[RGBA]:
         """Those of its palette. A file with several names may have a palette under any of them."""
         colors = [_GUIDE] if path.name.lower().endswith(".9.png") else []
-        target = os.path.realpath(path)
+        target = self._real_path(path)
         names = {path, *self._names_of.get(target, ())}
         if target != os.path.abspath(path):
             names.add(Path(target))

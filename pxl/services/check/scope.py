@@ -18,6 +18,7 @@ from pxl.workspace.discovery import (
     ART_SUFFIXES,
     LABELS_SUFFIX,
     Input,
+    RealPaths,
     is_label_file,
     is_same_place,
     is_source,
@@ -81,15 +82,14 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     for root in roots:
         affected += _users(workspace, root, affected)
     real = set(map(os.path.realpath, affected))
-    names = {Path(path).name for path in real}
+    real_path = RealPaths()
     resettled = tuple(os.path.join(os.path.realpath(path.parent), "") for path in changed if path.name == FILE_NAME)
 
-    def is_affected(path: Path) -> bool:
-        if resettled and os.path.join(os.path.realpath(path.parent), "").startswith(resettled):
-            return True
-        return (path.name in names or path.is_symlink()) and os.path.realpath(path) in real
-
-    inputs = [file for file in whole.inputs if is_affected(file.path)]
+    inputs = []
+    for file in whole.inputs:
+        target = real_path(file.path)
+        if target in real or target.startswith(resettled):
+            inputs.append(file)
     # A touch-up may have changed alone, or lost its original.
     folders = {path.parent for path in changed if path in deleted or is_touchup(path.with_suffix(".png"))}
     searched = {os.path.realpath(file.path.parent) for file in whole.inputs} if folders else set()

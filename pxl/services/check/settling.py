@@ -9,7 +9,8 @@ from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Severity, Sp
 from pxl.formats.git import top_of
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.services.batch import Run
-from pxl.services.check.acceptance import accept_paths, can_accept
+from pxl.services.check.acceptance import accept_paths, can_accept, part_sequences
+from pxl.services.check.build_settings import is_broken_sequence
 from pxl.services.check.checker import Checker, check_paths
 from pxl.services.check.fixes import Mended, fix_findings
 from pxl.services.check.inspection import Checked, distinct
@@ -33,23 +34,29 @@ def preview_fixes(checker: Checker, paths: Sequence[Path], run: Run) -> Report[l
 def settle(checker: Checker, paths: Sequence[Path], run: Run, *, fix: bool, accept: bool) -> Report[Checked]:
     """Mend what is safe to mend, accept the rest, and tell what is wrong after that."""
     done = Report(None)
+    checked = check_paths(checker, paths, run.jobs, progress=run.progress)
+
+    def carry_out(step: Report[Any]) -> None:
+        nonlocal checker, checked
+        checker = _save(step, checker)
+        done.add(step)
+        if step.outputs:
+            checked = check_paths(checker, paths, run.jobs, progress=run.progress)
+
     if fix:
-        fixed = _fixes(checker, check_paths(checker, paths, run.jobs, progress=run.progress).findings)
-        checker = _save(fixed, checker)
-        done.add(fixed)
+        fixed = _fixes(checker, checked.findings)
+        carry_out(fixed)
         saved = {output.path for output in fixed.outputs}
         for path, findings, _ in fixed.data:
             if path in saved:
                 rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
                 done.remarks.append(Remark(f"fixed {counted(len(findings), 'finding')}: {rules}", file=str(path)))
     if accept:
-        accepted = accept_paths(checker, paths, run)
-        checker = _save(accepted, checker)
-        done.add(accepted)
-    report = check_paths(checker, paths, run.jobs, progress=run.progress)
-    report.add(done)
-    report.findings = distinct(report.findings)
-    return report
+        carry_out(part_sequences(checker.workspace, checked.findings))
+        carry_out(accept_paths(checker, paths, checked, run))
+    checked.add(done)
+    checked.findings = distinct(checked.findings)
+    return checked
 
 
 def _fixes(checker: Checker, findings: Sequence[Finding]) -> Report[list[Mended]]:
@@ -81,8 +88,10 @@ def next_steps(
     workspace = checker.workspace
     failing = [finding for finding in report.findings if finding.severity is Severity.ERROR]
     fixable = [finding for finding in failing if not has_fixed and _can_fix(finding, checker)]
-    meant = [finding for finding in failing if checker.use_baseline and can_accept(workspace, finding)]
-    meant = [finding for finding in meant if has_fixed or not _can_fix(finding, checker)]
+    meant = [finding for finding in failing if has_fixed or not _can_fix(finding, checker)]
+    meant = [finding for finding in meant if can_accept(workspace, finding) or is_broken_sequence(finding)]
+    if not checker.use_baseline:
+        meant = []
     files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *meant]))
     # A change names its own files, and naming the settings would accept all that is found in their project.
     if checker.change or len(files) > max(_MOST_NAMED, len(paths)) or any(file.name == FILE_NAME for file in files):
