@@ -132,7 +132,7 @@ class ImageReader:
     def version(self, file: ImageFile, data: bytes) -> ImageFile:
         """Another version of a file, read as that is."""
         options = options_for(self.workspace, file.path, self.options)
-        image = read_frames(file.path, Unsaved({file.path: data}), options, hints=False)
+        image = read_frames(file.path, Unsaved({file.path: data}, self.workspace.files), options, hints=False)
         return ImageFile(file.path, image, file.declared)
 
     def sizes_beside(self, path: Path) -> list[tuple[int, int]]:
