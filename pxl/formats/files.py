@@ -17,6 +17,7 @@ from pxl.formats.binary import is_binary
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^\.|[. ]$')
 _DEVICES = re.compile(r"(?:con(?:in\$|out\$)?|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
+FETCH_FROM_LFS = "run git lfs pull"
 
 
 def unreadable(path: object, message: str, suggestion: str | None = None) -> PxlError:
@@ -78,7 +79,7 @@ def decode(data: bytes, name: object) -> str:
 
 def _check_plain(text: str, name: object) -> None:
     if text.startswith("version https://git-lfs"):
-        raise unreadable(name, "this is a Git LFS pointer, not the file itself", "run git lfs pull")
+        raise unreadable(name, "this is a Git LFS pointer, not the file itself", FETCH_FROM_LFS)
     if text.startswith("{\\rtf"):
         raise unreadable(name, "this is rich text (RTF)", "save it as plain text")
     if text.endswith("\0") and "\0" not in (kept := text.rstrip("\0")):

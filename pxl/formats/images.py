@@ -20,7 +20,7 @@ from pxl.formats.aseprite.repaint import repaint_aseprite
 from pxl.formats.aseprite.writer import encode_aseprite
 from pxl.formats.binary import damaged
 from pxl.formats.bmp import encode_bmp, read_bmp, repaint_bmp
-from pxl.formats.files import about, read_bytes, unreadable
+from pxl.formats.files import FETCH_FROM_LFS, about, read_bytes, unreadable
 from pxl.formats.gif import read_gif, repaint_gif, write_gif
 from pxl.formats.indexed import MOST_COLORS, with_indexes
 from pxl.formats.keeping import kept_chunks, losses
@@ -88,7 +88,7 @@ def decode_image(data: bytes, name: object) -> Picture:
                 raise damaged("its pixels cannot be decoded") from None
         return replace(picture, metadata=replace(picture.metadata, format=found.name, source=data))
     if data.startswith(b"version https://git-lfs"):
-        raise unreadable(name, "this is a Git LFS pointer, not the image itself", "run git lfs pull")
+        raise unreadable(name, "this is a Git LFS pointer, not the image itself", FETCH_FROM_LFS)
     if data.startswith(b"ASEF"):
         raise unreadable(name, "this is an Adobe swatch file, not an Aseprite sprite", "save the palette as .gpl")
     cause = "this is not a PNG, GIF, WebP, BMP, JPEG or Aseprite image" if data else "this file is empty"

@@ -68,12 +68,14 @@ class Config:
         name = _searchable(os.path.abspath(path))
         return [table for glob, needed, table in self._artwork_tables if needed in name and self.matches(path, [glob])]
 
-    def unused_globs(self, images: Sequence[Path]) -> Iterator[str]:
-        """Those of `[artwork]` that name none of these."""
+    def unused_globs(self, images: Sequence[Path]) -> Iterator[tuple[str, str]]:
+        """Those of `[artwork]` that name none of these, each after its key. A key with braces holds several."""
         names = [_searchable(os.path.abspath(path)) for path in images] if self._artwork_tables else []
-        for glob, needed, _ in self._artwork_tables:
-            if not any(needed in name and self.matches(path, [glob]) for path, name in zip(images, names)):
-                yield glob
+        for key in self.get("artwork", default={}):
+            for glob in alternatives(key):
+                needed = _longest_text(glob)
+                if not any(needed in name and self.matches(path, [glob]) for path, name in zip(images, names)):
+                    yield key, glob
 
     @cached_property
     def _artwork_tables(self) -> list[tuple[str, str, dict[str, Any]]]:

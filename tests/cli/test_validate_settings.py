@@ -18,6 +18,7 @@ def failing(*paths):
     [
         ('[artwork."heros/*"]\nsize = "4x4"', ["lost_palette"]),
         ('[artwork."heros/*"]\nsize = "4x4"\ninferred = true', []),
+        ('[artwork."{Tile,Tyle}.png"]\nsize = "4x4"', ["lost_palette"]),
         ('[artwork."*.png"]\nsize = "8x8"', ["wrong_size"]),
         ('[artwork."Tile.PNG"]\nanimations.fly = { row = 0 }', ["unknown_field"]),
         ('[artwork."Tile.PNG"]\ngrid = "3x4"', ["cell_mismatch"]),

@@ -141,6 +141,12 @@ def test_what_is_not_the_games_art_is_left_alone():
     assert len(data("build/sprites.json")["frames"]) == 4
 
 
+def test_an_image_that_git_lfs_has_not_fetched_is_named_and_not_excluded():
+    cycle("art/bat/fly_{}.png"), write("art/hero.png", "version https://git-lfs.github.com/spec/v1\n")
+    run = pxl("init")
+    assert run.status == 0 and "git lfs pull" in run.err and "hero" not in Path("pxl.toml").read_text()
+
+
 def test_no_file_is_replaced():
     subprocess.run(["git", "init", "-q"], check=True)
     flawed = frame()

@@ -79,11 +79,12 @@ class Inventory:
 
     def _leave_images_alone(self) -> None:
         """Several that are all that a folder holds are named by that folder."""
-        with_art = {folder for piece in self.art for folder in piece.paths[0].parents}
+        expected = [piece for piece in self.pieces if piece.is_unfetched or not piece.left_alone]
+        with_art = {folder for piece in expected for folder in piece.paths[0].parents}
         with_art |= {self.root, *(folder for path in self.sources for folder in path.parents)}
         groups: dict[Path, list[Piece]] = {}
         for piece in self.pieces:
-            if piece.left_alone:
+            if piece.left_alone and not piece.is_unfetched:
                 path = piece.paths[0]
                 widest = [path, *takewhile(lambda folder: folder not in with_art, path.parents)][-1]
                 groups.setdefault(widest, []).append(piece)

@@ -18,6 +18,7 @@ from pxl.analysis import sheets
 from pxl.color.pixels import Pixels, Size, color_counts, distinct_colors, packed, size_of
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError
+from pxl.formats.files import FETCH_FROM_LFS
 from pxl.geometry.mask import Box
 from pxl.labels.likeness import are_alike, are_related
 from pxl.semantics.asset import Grid
@@ -49,6 +50,7 @@ class Piece:
     is_numbered: bool = False  # It is numbered like other files, whether or not they are its frames.
     reading: dict[str, Any] = field(default_factory=dict)  # The settings by which it is cut and played.
     left_alone: str | None = None  # Why it is no art to check.
+    is_unfetched: bool = False  # It will be art once Git LFS has fetched it, so it is not excluded.
     character: Path | None = None  # The first image of its character.
     is_sheet: bool = False  # It is cut, by a grid or by a file that describes it.
     described_by: Path | None = None
@@ -89,6 +91,7 @@ def _look_at(piece: Piece, description: Path | None) -> Sequence[Pixels]:
         frames = DISK.picture(path).frames
     except PxlError as error:
         piece.left_alone = f"unreadable: {error.message}"
+        piece.is_unfetched = error.suggestion == FETCH_FROM_LFS
         return []
     frames = _stated_frames(piece, description) or frames
     piece.sizes = set(map(size_of, frames))

@@ -30,11 +30,11 @@ DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))}
 def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
     """Compare the settings with `files`, which are all those of the project."""
     art = [path for path in files if not is_label_file(path)]
-    for glob in config.unused_globs(art):
-        table = config.get("artwork", glob)
+    for key, glob in config.unused_globs(art):
+        table = config.get("artwork", key)
         is_demand = not table.get("inferred") and not DEMANDS.isdisjoint(table)
         message, advice = f"in [artwork], {quoted(glob)} names no image", "rename it with its art, or delete it"
-        span = config.span_of("artwork", glob)
+        span = config.span_of("artwork", key)
         yield Finding("lost_palette", span, message, advice, is_note=not is_demand, about=(glob,))
     for table in source_tables(config):
         yield from _unmatched_sources(config, table, art)
