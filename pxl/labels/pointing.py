@@ -45,7 +45,10 @@ def material_at(drawing: Drawing, point: Point, part: str | None) -> set[str]:
     palette, token = drawing.palette, token_at(drawing, point)
     if part and role_of_part(part, palette) is not Role.FILL:
         return {token}
-    ramp = {name for name in ramp_of(palette, token) if _may_be_shades(palette.colors[name], palette.colors[token])}
+    ramp = ramp_of(palette, token)
+    # Corrections may have joined two materials into one part, such as a red shirt and its green sleeves.
+    if part_of(token):
+        ramp = {name for name in ramp if _may_be_shades(palette.colors[name], palette.colors[token])}
     # If the part has this colour elsewhere, as hair has in the front view, the rest of the ramp is another material.
     known = {color for name, color in palette.colors.items() if part and part_of(name) == part}
     if palette.colors[token] in known and palette.colors[palette.base_of(token)] not in known:
@@ -60,7 +63,7 @@ def material_at(drawing: Drawing, point: Point, part: str | None) -> set[str]:
 
 
 def _may_be_shades(one: RGBA, other: RGBA) -> bool:
-    """Shades differ in lightness, and a little in hue. A ramp that corrections have joined may hold two materials."""
+    """Shades differ in lightness, and a little in hue."""
     hue, other_hue = oklch([one, other])[:, 2].round(3)
     turn = abs((hue - other_hue + 180) % 360 - 180)
     return bool(turn <= _MOST_TURN or np.linalg.norm((oklab(one) - oklab(other))[1:]).round(6) <= _NEAR_TINT)
