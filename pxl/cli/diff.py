@@ -1,5 +1,6 @@
 """`pxl diff`, also as git's diff driver."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,24 +8,44 @@ import typer
 
 from pxl.cli import options
 from pxl.cli.images import reads_images
-from pxl.cli.output import example, print_json, say
+from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.reports import print_report
 from pxl.diagnostics import finding_lists
 
 if TYPE_CHECKING:
-    from pxl.services.requests import ImageOptions
+    from pxl.services.requests import ImageOptions, Workspace
 
 app = typer.Typer()
 
 
-@app.command(epilog=example("diff old.pxl hero.pxl", "diff hero.pxl hero.png -o changes.png"))
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    HTML = "html"
+    MARKDOWN = "markdown"
+
+
+@app.command(
+    epilog=example(
+        "diff old.pxl hero.pxl", "diff hero.pxl hero.png -o changes.png", "diff --since main --format html > art.html"
+    )
+)
 @reads_images
 def diff(
-    files: Annotated[list[str], typer.Argument(metavar="OLD NEW", help="Sources or images.", show_default=False)],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="OLD NEW", help="Sources or images. With --since, any files or folders. [default: .]"),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option("--since", metavar="REV", help="Review all the art that has changed since this commit."),
+    ] = None,
     sprite: options.SpriteName = None,
     output: options.PictureOutput = None,
     force: options.Force = False,
-    style: options.FormatOption = options.Format.TEXT,
+    style: Annotated[
+        Format, options.format_flag("How to print the result. html and markdown need --since.")
+    ] = Format.TEXT,
     json: options.Json = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if the two differ.")] = False,
     git: Annotated[bool, typer.Option("--git", help="Take the arguments that git gives a diff driver.")] = False,
@@ -33,13 +54,26 @@ def diff(
     *,
     images: "ImageOptions",
 ) -> None:
-    """Say what changed between two sources or images. It compares pixels, tokens, roles and animations."""
+    """Say what changed between two sources or images, or in a project since a commit.
+
+    It compares pixels, tokens, roles and animations.
+    """
     from pxl.services.batch import save_pictures
     from pxl.services.diff.comparison import compare_files
     from pxl.services.diff.summaries import as_data, picture_of
     from pxl.services.requests import Destination
 
     workspace, json = options.workspace(compat, no_project), options.wants_json(style, json)
+    files = files or []
+    if since is not None:
+        if sprite or output or git:
+            raise typer.BadParameter(
+                "it takes no --sprite, --output or --git, and prints its result", param_hint="--since"
+            )
+        has_changes = _print_review(workspace, since, files, images, Format.JSON if json else style)
+        raise typer.Exit(exit_code and has_changes)
+    if style in (Format.HTML, Format.MARKDOWN):
+        raise typer.BadParameter(f"{style} needs --since REV", param_hint="--format")
     if git:
         from pxl.cli.git_driver import print_git_diff
 
@@ -48,7 +82,9 @@ def diff(
         print_git_diff(files, workspace, images)
         return
     if len(files) != 2:
-        raise typer.BadParameter("name two files, or add --git in a diff driver", param_hint="OLD NEW")
+        raise typer.BadParameter(
+            "name two files, or give --since REV, or add --git in a diff driver", param_hint="OLD NEW"
+        )
     (old, new), destination = map(Path, files), Destination.of(output)
     destination.check([".png"])
     report = compare_files(workspace, old, new, sprite, images)
@@ -65,3 +101,25 @@ def diff(
         if not report.data:
             say("No differences.")
     raise typer.Exit(report.failed or (exit_code and bool(report.data)))
+
+
+def _print_review(workspace: "Workspace", since: str, files: list[str], images: "ImageOptions", style: Format) -> bool:
+    """Returns whether any art has changed."""
+    from pxl.services.diff.review import review_since
+    from pxl.services.diff.review_page import review_page
+    from pxl.services.diff.review_text import review_data, review_lines, review_markdown
+    from pxl.services.requests import Run
+
+    report = review_since(workspace, since, [Path(file) for file in files or ["."]], images, Run(None))
+    for text in report.remarks:
+        remark(text)
+    if style is Format.JSON:
+        print_json(review_data(report))
+    elif style is Format.HTML:
+        print(review_page(workspace, report))
+    elif style is Format.MARKDOWN:
+        print(review_markdown(report))
+    else:
+        for line in review_lines(report):
+            say(line)
+    return any(character.status != "saved again" for character in report.data.characters)

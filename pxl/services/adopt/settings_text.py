@@ -83,8 +83,7 @@ def _atlas_table(atlas: Atlas) -> Item:
     table = tomlkit.table()
 
     def add(key: str, value: Any, comment: str) -> None:
-        table[key] = value
-        table.item(key).comment(comment)
+        table[key] = tomlkit.item(value).comment(comment)
 
     add("sources", ["**"], ".pxl, images and Aseprite files, counted from src")
     if atlas.exclude:

@@ -25,6 +25,7 @@ class Change:
     paths: list[Path] | None = None  # Those added, changed or deleted. None if git cannot tell.
     remarks: list[Remark] = field(default_factory=list)  # What could not be done.
     old_blobs: dict[str, str] = field(default_factory=dict)  # By the real path that each file has now.
+    base: str | None = None  # With `since`, the commit that it is compared with.
 
     def earlier(self, path: Path) -> bytes | None:
         """A changed file as it was, under whichever name. Raises PxlError if the clone lacks that version."""
@@ -80,8 +81,9 @@ def _since(repository: Repository, since: str) -> Change:
     if not base:
         text = f"this clone does not show where it left {quoted(since)}, so changes made there count too"
         change.remarks.append(Remark(text, "warning"))
+    change.base = base or commit
     added = [Difference("A", name, name, None) for name in _untracked(repository)]
-    _take(change, repository, [*repository.differences(base or commit, staged=False), *added])
+    _take(change, repository, [*repository.differences(change.base, staged=False), *added])
     return change
 
 

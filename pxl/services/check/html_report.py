@@ -49,45 +49,62 @@ pre { margin: 0 0 8px; padding: 8px; overflow-x: auto; background: var(--page); 
 
 
 def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -> str:
-    """In ASCII, so that it survives any shell's redirection."""
-    frames_of = lru_cache(4)(partial(_frames, workspace))
-    body, anchored = [], set[str]()
+    articles, body, anchored = Articles(workspace), [], set[str]()
     for file, own in by_file(findings).items():
-        body.append(f"<h2>{_text(json_path(file))}</h2>")
+        body.append(f"<h2>{html_text(json_path(file))}</h2>")
         for finding in own:
-            anchor = "" if finding.rule in anchored else f' id="{finding.rule}"'
+            body.append(articles.of(finding, is_anchor=finding.rule not in anchored))
             anchored.add(finding.rule)
-            body.append(f"<article{anchor}>{_figures(finding, frames_of)}<div>{_words(finding)}</div></article>")
     rules = Counter(finding.rule for finding in findings).most_common()
-    page = [
+    links = "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules)
+    header = [*(f"<p>{html_text(line)}</p>" for line in summary.splitlines()), f"<nav>{links}</nav>"]
+    return page("pxl validate", header, body)
+
+
+def page(title: str, header: Sequence[str], body: Sequence[str], style: str = "") -> str:
+    """In ASCII, so that it survives any shell's redirection."""
+    lines = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>pxl validate</title>\n<style>{_STYLE}</style>\n<header><h1>pxl validate</h1>",
-        *(f"<p>{_text(line)}</p>" for line in summary.splitlines()),
-        "<nav>" + "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules) + "</nav>",
+        f"<title>{title}</title>\n<style>{_STYLE}{style}</style>\n<header><h1>{title}</h1>",
+        *header,
         "</header>",
         *body,
         "</html>",
     ]
-    return "\n".join(page).encode("ascii", "xmlcharrefreplace").decode()
+    return "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _text(text: str) -> str:
+class Articles:
+    """Shows findings, and keeps the last few files that it has read for them."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._frames_of = lru_cache(4)(partial(_frames, workspace))
+
+    def of(self, finding: Finding, *, is_anchor: bool = False, names_file: bool = False) -> str:
+        anchor = f' id="{finding.rule}"' if is_anchor else ""
+        file = f'<p class="help">{html_text(json_path(finding.file))}</p>' if names_file else ""
+        return f"<article{anchor}>{_figures(finding, self._frames_of)}<div>{_words(finding)}{file}</div></article>"
+
+
+def html_text(text: str) -> str:
     """The page is printed, so a user's text must be harmless in a terminal as well as in a browser."""
     return escape(plain(text.expandtabs(4)))
 
 
 def _words(finding: Finding) -> str:
     parts = [f'<h3 class="{finding.severity}">{finding.severity}: {finding.rule}</h3>']
-    parts.append(f"<p>{_text(finding.message)}</p>")
+    parts.append(f"<p>{html_text(finding.message)}</p>")
     if finding.span.source.text:
         start = max(0, finding.column - 60)
-        parts.append(f"<pre>{finding.line}: {_text(finding.span.source.line_text(finding.line)[start:][:160])}</pre>")
-    parts += [f'<p class="help">{_text(words)}</p>' for _, words in finding.notes if words]
+        parts.append(
+            f"<pre>{finding.line}: {html_text(finding.span.source.line_text(finding.line)[start:][:160])}</pre>"
+        )
+    parts += [f'<p class="help">{html_text(words)}</p>' for _, words in finding.notes if words]
     if finding.fix:
-        parts.append(f'<p class="fix">Fix: {_text(finding.fix.title)} (<code>pxl validate --fix</code>)</p>')
+        parts.append(f'<p class="fix">Fix: {html_text(finding.fix.title)} (<code>pxl validate --fix</code>)</p>')
     elif finding.suggestion:
-        parts.append(f'<p class="help">Help: {_text(finding.suggestion)}</p>')
+        parts.append(f'<p class="help">Help: {html_text(finding.suggestion)}</p>')
     return "".join(parts)
 
 
@@ -113,7 +130,7 @@ def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[P
     caption = "{}x{}".format(*pixels.shape[1::-1]) + (f", frame {number}" if len(frames) > 1 else "")
     if (view.height, view.width) != pixels.shape[:2]:
         caption += f", from ({view.left}, {view.top})"
-    figures = _figure(pixels[view.slices], _marks(shown), caption)
+    figures = _figure(pixels[view.slices], outline(shown), caption)
     if finding.fix and finding.fix.pixels:
         mended = pixels.copy()
         for x, y, color in finding.fix.pixels:
@@ -136,7 +153,7 @@ def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
     return canvas & Box(left, top, left + width, top + height)
 
 
-def _marks(points: Sequence[Point]) -> str:
+def outline(points: Sequence[Point]) -> str:
     """A line round the pixels. A lone one gets a ring, which hides less of it."""
     inside, edges = set(points), []
     for x, y in points:

@@ -1,0 +1,313 @@
+"""`pxl diff --since`: all the art that has changed in a project, by character, with the findings of the change."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pxl.diagnostics import Finding, PxlError, counted, json_path, raise_first_error
+from pxl.rules.selection import Selection
+from pxl.semantics.animation import Animation
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
+from pxl.services.batch import Run
+from pxl.services.check.change import Change
+from pxl.services.check.checker import Checker, check_paths
+from pxl.services.check.scope import changed_scope, described_sheets, named_scope
+from pxl.services.diff.differences import Difference, compare
+from pxl.services.diff.summaries import change_text
+from pxl.services.diff.versions import Version, open_version, pair_drawings
+from pxl.services.diff.words import Sentence, in_words, sentences
+from pxl.services.pairing import Pairing
+from pxl.services.report import Report
+from pxl.workspace.discovery import ART_SUFFIXES, is_inside, is_label_file, is_source
+from pxl.workspace.files import GitRevision, Unsaved
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.loader import load
+from pxl.workspace.sequences import sequence_of
+from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.subjects import names_pose
+from pxl.workspace.workspace import Workspace
+
+_MOST_NAMED, _MOST_FACTS = 4, 8
+_WORDS_OF_FILES = {"added": "Added {}.", "removed": "Removed {}.", "saved again": "No pixel changed in {}."}
+_TOLD_BY_PIXELS = ("color", "size", "redrawn_frames", "frame_count")
+
+
+class FramePair(NamedTuple):
+    name: str
+    old: Drawing | None
+    new: Drawing | None
+
+
+class Motion(NamedTuple):
+    name: str
+    old: Animation | None
+    new: Animation | None
+
+
+@dataclass
+class FileChange:
+    path: Path
+    old_path: Path
+    old: Version | None
+    new: Version | None
+    problem: str | None = None  # Why its versions could not be compared. One of them may still be shown.
+    differences: list[Difference] = field(default_factory=list)
+    frames: list[FramePair] = field(default_factory=list)  # Those that differ.
+
+    @property
+    def status(self) -> str:
+        if self.problem:
+            return "not compared"
+        if self.old and self.new:
+            return "changed" if self.differences else "renamed" if self.old_path != self.path else "saved again"
+        return "added" if self.new else "removed"
+
+
+@dataclass
+class CharacterChange:
+    name: str
+    files: list[FileChange] = field(default_factory=list)
+    sentences: list[Sentence] = field(default_factory=list)
+    motions: list[Motion] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        statuses = {file.status for file in self.files} - {"saved again"}
+        return "changed" if len(statuses) > 1 else next(iter(statuses), "saved again")
+
+
+@dataclass
+class Review:
+    since: str
+    characters: list[CharacterChange] = field(default_factory=list)
+    other_findings: list[Finding] = field(default_factory=list)
+    other_files: list[Path] = field(default_factory=list)  # Changed settings and labels.
+
+    @property
+    def summary(self) -> str:
+        statuses = [character.status for character in self.characters]
+        counts = [f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses)]
+        if not counts:
+            return f"No art has changed since {self.since}."
+        return f"{counted(len(statuses), 'character')} since {self.since}: {in_words(counts)}."
+
+
+def review_since(
+    workspace: Workspace, since: str, paths: Sequence[Path], images: ImageOptions, run: Run
+) -> Report[Review]:
+    """Its findings are those that `pxl validate --strict --since` reports."""
+    checker = Checker(workspace, Selection(strict=True), images).of_change(since, paths[0])
+    change, now = checker.change, checker.workspace
+    assert change
+    checked = check_paths(checker, paths, run.jobs, progress=run.progress)
+    review = Review(since)
+    report = Report(review, findings=checked.findings, remarks=list(change.remarks))
+    then = _earlier_workspace(now, change, paths[0])
+    files = [_opened(then, now, path, images) for path in _art_paths(now, change, paths)]
+    changed = set(map(os.path.abspath, change.paths or ()))
+    characters: dict[object, CharacterChange] = {}
+    for file in _with_renames(files):
+        if not change.base:
+            file.problem = file.problem or "there is no earlier version to compare it with"
+        _compare(file, then, now, images)
+        if file.status != "saved again" or os.path.abspath(file.path) in changed:
+            key, name = _character(file, now if file.new or file.problem else then, images)
+            characters.setdefault(key, CharacterChange(name)).files.append(file)
+    for character in characters.values():
+        character.motions = list(_motions(character, then, now, images))
+        character.sentences = list(_sentences(character))
+    order = ["changed", "not compared", "added", "removed", "renamed", "saved again"]
+    review.characters = sorted(characters.values(), key=lambda character: order.index(character.status))
+    owners = {os.path.abspath(file.path): owner for owner in review.characters for file in owner.files}
+    for finding in report.findings:
+        owner = owners.get(os.path.abspath(finding.file))
+        (owner.findings if owner else review.other_findings).append(finding)
+    review.other_files = [
+        path for path in _changed_within(change, paths) if path.name == FILE_NAME or is_label_file(path)
+    ]
+    return report
+
+
+def _earlier_workspace(now: Workspace, change: Change, beside: Path) -> Workspace:
+    if not (change.repository and change.base):
+        return now.over(Unsaved({}, None))
+    then = now.over(GitRevision(change.repository, change.base))
+    settings = beside / FILE_NAME if beside.is_dir() else beside
+    config = now.config(settings)
+    if not config.root or then.config(settings).root:
+        return then
+    # The change itself starts the project, so the old art is read with the new settings and their palettes.
+    palettes = [table["palette"] for table in config.get("artwork", default={}).values() if "palette" in table]
+    needed = [config.root / name.partition("#")[0] for name in (FILE_NAME, *palettes)]
+    added = [path for path in needed if now.files.is_file(path) and not then.files.is_file(path)]
+    return now.over(Unsaved({path: now.files.read(path) for path in added}, then.files))
+
+
+def _changed_within(change: Change, paths: Sequence[Path]) -> list[Path]:
+    return [path for path in change.paths or () if any(is_inside(path, given) for given in paths)]
+
+
+def _art_paths(now: Workspace, change: Change, paths: Sequence[Path]) -> list[Path]:
+    """The art that was changed or deleted, and that which draws on a changed file."""
+    if change.paths is None:
+        found = [file.path for file in named_scope(now, paths, []).inputs]
+    else:
+        affected = [file.path for file in changed_scope(now, paths, change, []).inputs]
+        changed = set(map(os.path.realpath, change.paths))
+        found = [path for path in affected if is_source(path) or os.path.realpath(path) in changed]
+        found += described_sheets(now, affected, change.paths)
+        found += [path for path in _changed_within(change, paths) if not now.files.is_file(path)]
+    art = (path for path in found if path.suffix.lower() in ART_SUFFIXES and not is_label_file(path))
+    return sorted({path for path in art if not now.config(path).excludes(path)}, key=Path.as_posix)
+
+
+def _opened(then: Workspace, now: Workspace, path: Path, images: ImageOptions) -> FileChange:
+    versions: list[Version | None] = []
+    problems = []
+    for label, workspace in (("old", then), ("new", now)):
+        try:
+            version = open_version(workspace, path, images) if workspace.files.is_file(path) else None
+            raise_first_error(version.asset.findings if version else [])
+        except PxlError as error:
+            version = None
+            advice = f"; {error.suggestion}" if error.suggestion else ""
+            problems.append(f"the {label} version cannot be read: {error.message}{advice}")
+        versions.append(version)
+    return FileChange(path, path, versions[0], versions[1], ", and ".join(problems) or None)
+
+
+def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
+    """An image that went and one that came are the same if they look the same, or else have the same file name."""
+
+    def images(status: str) -> list[tuple[FileChange, Drawing]]:
+        sides = ((file, file.old or file.new) for file in files if file.status == status)
+        return [(file, side.asset.drawings[0]) for file, side in sides if side and side.is_image]
+
+    gone, come = images("removed"), images("added")
+    pairing = Pairing([drawing.pixels for _, drawing in gone], [drawing.pixels for _, drawing in come])
+    pairing.by_look()
+    pairing.by_key([file.path.name for file, _ in gone], [file.path.name for file, _ in come])
+    for new, old in pairing.old_of.items():
+        come[new][0].old, come[new][0].old_path = gone[old][0].old, gone[old][0].path
+    moved = {gone[old][0].path for old in pairing.old_of.values()}
+    return [file for file in files if file.path not in moved]
+
+
+def _compare(file: FileChange, then: Workspace, now: Workspace, images: ImageOptions) -> None:
+    old, new = file.old or Version(Asset(file.old_path)), file.new or Version(Asset(file.path))
+    if not file.problem:
+        file.differences = compare(old, new)
+    if file.old and file.new and new.is_image and file.differences:
+        old, new = _labelled(then, old, images), _labelled(now, new, images)
+    for before, after in pair_drawings(old, new, None):
+        shown = after or before
+        if shown and not (before and after and np.array_equal(before.pixels, after.pixels)):
+            file.frames.append(FramePair(shown.name, before, after))
+
+
+def _labelled(workspace: Workspace, version: Version, images: ImageOptions) -> Version:
+    """With the parts that its label file names. Without one no model is run, so the words name only colours."""
+    with suppress(PxlError):  # A damaged label file has a finding of its own.
+        if workspace.characters(images).label_file(version.asset.path):
+            return Version(load(workspace, version.asset.path, replace(images, sequence=False)))
+    return version
+
+
+def _character(file: FileChange, workspace: Workspace, images: ImageOptions) -> tuple[object, str]:
+    """What the files of one character have in common, and its name."""
+    if not is_source(file.path):
+        with suppress(PxlError):
+            character = workspace.characters(images).of(file.path)
+            return (character.name, os.path.abspath(character.images[0].parent)), character.name
+    return file.path, file.path.stem
+
+
+def _motions(character: CharacterChange, then: Workspace, now: Workspace, images: ImageOptions) -> Iterator[Motion]:
+    """The animations that play differently, whole: with the frames that have not changed."""
+    seen: set[Path] = set()
+    for file in character.files:
+        if file.path in seen or file.status in ("renamed", "saved again"):
+            continue
+        options = replace(images, sequence=True) if names_pose(file.path.stem) else images
+        frames = (
+            ()
+            if is_source(file.path)
+            else (*sequence_of(then, file.path, options), *sequence_of(now, file.path, options))
+        )
+        seen.update(frames)
+        sides = [_animations(then, file.old, frames, options), _animations(now, file.new, frames, options)]
+        for name in sides[1] | sides[0]:
+            motion = Motion(name, sides[0].get(name), sides[1].get(name))
+            if _played(motion.old) != _played(motion.new):
+                yield motion
+
+
+def _animations(
+    workspace: Workspace, version: Version | None, frames: Sequence[Path], options: ImageOptions
+) -> dict[str, Animation]:
+    """The file's own, or that of its numbered frames. Where this frame is new or gone, others may be there."""
+    animations = version.asset.animations if version else ()
+    present = next(filter(workspace.files.is_file, frames), None)
+    if present:
+        with suppress(PxlError):  # Frames that cannot be played together are still shown one by one.
+            animations = load(workspace, present, options, analyze=False).animations
+    return {animation.name: animation for animation in animations}
+
+
+def _played(animation: Animation | None) -> list[tuple[bytes, int]]:
+    return [(drawing.pixels.tobytes(), duration) for drawing, duration in animation.frames] if animation else []
+
+
+def _sentences(character: CharacterChange) -> Iterator[Sentence]:
+    def named(names: Sequence[str], noun: str) -> str:
+        return in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), noun)
+
+    files = character.files
+    compared = [file for file in files if file.old and file.new]
+    frames = [pair for file in compared for pair in file.frames]
+    is_one_frame = len(files) == 1 and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
+    pairs = [(name, old, new) for name, old, new in frames if old and new]
+    removed = [(name, old) for file in files for name, old, new in file.frames if old and not new]
+    yield from sentences(pairs, removed, names_frames=not is_one_frame)
+    added_frames = [name for name, old, _ in frames if not old]
+    removed_frames = [name for name, _, new in frames if not new]
+    for verb, names in (("Added", added_frames), ("Removed", removed_frames)):
+        if names:
+            yield Sentence(f"{verb} {named(names, 'frame')}.")
+    for status, words in _WORDS_OF_FILES.items():
+        names = [file.path.name for file in files if file.status == status]
+        if names:
+            yield Sentence(words.format(named(names, "file")))
+    by_lengths: dict[tuple[int, int], list[str]] = {}
+    for name, before, after in character.motions:
+        if before and after and len(before.frames) != len(after.frames):
+            by_lengths.setdefault((len(before.frames), len(after.frames)), []).append(name)
+    for (old_length, new_length), names in by_lengths.items():
+        yield Sentence(f"Went from {old_length} to {new_length} frames: {named(names, 'animation')}.")
+    facts = [Sentence(text) for file in files for text in _facts(file)]
+    yield from facts[:_MOST_FACTS]
+    if len(facts) > _MOST_FACTS:
+        yield Sentence(f"And {len(facts) - _MOST_FACTS:,} more; --json lists them.")
+
+
+def _facts(file: FileChange) -> Iterator[str]:
+    """What its pictures do not show."""
+    if file.problem:
+        yield f"{file.path.name} was not compared: {file.problem}."
+    if file.old_path != file.path:
+        yield f"Renamed {json_path(file.old_path)} to {json_path(file.path)}."
+    for difference in file.differences if file.old and file.new else ():
+        if difference.status == "changed":
+            changes = [change_text(change) for change in difference.changes if change.what not in _TOLD_BY_PIXELS]
+            if not changes and difference.pixels and not any(pair.name == difference.name for pair in file.frames):
+                changes = [f"{counted(difference.pixels.total, 'pixel')} changed"]
+            yield from (f"In {difference.type} {difference.name}: {change.removeprefix('~ ')}" for change in changes)
+        elif difference.type not in ("sprite", "variant", "composition"):
+            yield f"The {difference.type} {difference.name} was {difference.status}."
