@@ -67,8 +67,13 @@ def test_what_happened_to_art_with_no_labels(change, words):
     assert summaries() == {"gem": [words]}
 
 
+def test_a_frame_that_takes_the_place_of_another_is_not_called_redrawn():
+    start(), Path("art/elf_walk_2.png").replace("art/elf_walk_1.png")
+    assert summaries() == {"elf": ["The old picture of another frame is now in elf_walk_1.", "Removed elf_walk_2.png."]}
+
+
 def test_files_that_come_go_and_move():
-    start()
+    start(), save("art/gem.png", "ll ld"), commit("Cut the gem")
     shutil.move("art/gem.png", "art/ruby.png")
     save("art/key.png", "bb b."), Path("art/elf_walk_2.png").unlink()
     assert summaries() == {

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.diagnostics import Finding, PxlError, counted, json_path, raise_first_error
+from pxl.formats.files import unreadable
 from pxl.rules.selection import Selection
 from pxl.semantics.animation import Animation
 from pxl.semantics.asset import Asset
@@ -106,6 +107,9 @@ def review_since(
     checker = Checker(workspace, Selection(strict=True), images).of_change(since, paths[0])
     change, now = checker.change, checker.workspace
     assert change
+    for path in paths:
+        if not os.path.lexists(path) and not _changed_within(change, [path]):
+            raise unreadable(path, "there is no such file or folder")
     checked = check_paths(checker, paths, run.jobs, progress=run.progress)
     review = Review(since)
     report = Report(review, findings=checked.findings, remarks=list(change.remarks))

@@ -51,7 +51,7 @@ def sentences(
     events = []
     for name, old, new in pairs:
         if look(new.pixels) in old_names:
-            events.append((name, _Event("the art was taken unchanged from another frame")))
+            events.append((name, _Event("the old picture of another frame is now")))
         else:
             events += [(name, event) for event in _in_frame(old, new)]
     retouches = [event for _, event in events if event.is_retouch]
@@ -81,7 +81,8 @@ def _sentence(words: str, group: Sequence[tuple[str, _Event]], names_frames: boo
     if names_frames:
         names = list(dict.fromkeys(name for name, _ in group))
         text += f" in {in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), 'frame')}"
-    if count := sum(event.pixel_count for _, event in group):
+    count = sum(event.pixel_count for _, event in group)
+    if count:
         text += f" ({counted(count, 'pixel')})"
     return Sentence(text + ".", swatches)
 
