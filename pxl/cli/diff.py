@@ -25,11 +25,7 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
-@app.command(
-    epilog=example(
-        "diff old.pxl hero.pxl", "diff hero.pxl hero.png -o changes.png", "diff --since main --format html > art.html"
-    )
-)
+@app.command(epilog=example("diff old.pxl hero.pxl", "diff hero.pxl hero.png -o changes.png"))
 @reads_images
 def diff(
     files: Annotated[
@@ -56,7 +52,8 @@ def diff(
 ) -> None:
     """Say what changed between two sources or images, or in a project since a commit.
 
-    It compares pixels, tokens, roles and animations.
+    It compares pixels, tokens, roles and animations. For a page of a branch's changes, run
+    `pxl diff --since main --format html > art.html`.
     """
     from pxl.services.batch import save_pictures
     from pxl.services.diff.comparison import compare_files

@@ -79,6 +79,14 @@ class Maker:
                 pixels[top : top + grid.height, left : left + grid.width] = cell
         return pixels, grid
 
+    def padded(self):
+        """Poses with no gutters, at the top left of a sheet whose sides are powers of two."""
+        columns, rows = self.pick(range(4, 16)), self.pick([1, 1, 2, 3])
+        cells = self.poses(columns * rows)
+        art = np.vstack([np.hstack(cells[row * columns :][:columns]) for row in range(rows)])
+        room = [(0, (1 << (side - 1).bit_length()) - side) for side in art.shape[:2]]
+        return np.pad(art, [*room, (0, 0)]), Grid(*cells[0].shape[1::-1])
+
     def props(self):
         """Sprites strewn over a canvas, and the pixels of each."""
         pixels, masks = np.zeros((*self.random.integers(10, 20, 2) * 16, 4), np.uint8), []
@@ -108,9 +116,10 @@ def placed(sprite, height, width):
     return cell
 
 
-def cuts_alike(pixels, grid):
+def cuts_alike(pixels, grid, *, but_for_margins=False):
     def drawn(grid):
-        return [box for box in sheets.grid_cells(grid, *pixels.shape[1::-1]) if pixels[box.slices].any()]
+        boxes = [box for box in sheets.grid_cells(grid, *pixels.shape[1::-1]) if pixels[box.slices].any()]
+        return [Mask.of(pixels[box.slices][..., 3] > 0).bits.tolist() for box in boxes] if but_for_margins else boxes
 
     found = sheets.detect_grid(pixels)
     return found is not None and drawn(found) == drawn(grid)
@@ -155,6 +164,7 @@ def main(folder, seed=0):
         "pixel art: single sprites": [sheets.looks_like_pixel_art(sprite) for sprite in maker.sprites],
         "pixel art: sheets": [sheets.looks_like_pixel_art(maker.sheet(maker.cast)[0]) for _ in trials],
         "not pixel art: resampled": [not sheets.looks_like_pixel_art(resampled(maker, s)) for s in maker.sprites],
+        "grid: padded sheets": [cuts_alike(*maker.padded(), but_for_margins=True) for _ in trials],
     }
     for name, results in marks.items():
         print(f"{name:34} {sum(results):5} of {len(results):<5} {np.mean(results):.0%}")

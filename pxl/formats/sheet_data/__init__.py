@@ -12,9 +12,9 @@ from pxl.semantics.sheet import SheetData
 # Other files have these suffixes too, such as a game's own JSON, or TypeScript. So each format has a telltale.
 _FORMATS = {
     ".json": ("frame_json", "a sheet's JSON", rb'"frame"\s*:\s*\{\s*"[xywh]"'),
-    ".atlas": ("libgdx", "a libGDX atlas", rb"(?m)^[ \t]*(xy|bounds)[ \t]*:"),
+    ".atlas": ("libgdx", "a libGDX atlas", rb"[\r\n][ \t]*(xy|bounds)[ \t]*:"),
     ".tsx": ("tiled", "a Tiled tileset", rb"\A[\s\x80-\xff]*(<[?!][^>]*>\s*)*<tileset\s"),
-    ".meta": ("unity", "Unity's settings for a texture", rb"(?m)^TextureImporter:"),
+    ".meta": ("unity", "Unity's settings for a texture", rb"\bTextureImporter:"),
 }
 SHEET_DATA_SUFFIXES = tuple(_FORMATS)
 WITHOUT_IT = "or set frames_from = false for the image under [artwork]"
@@ -27,7 +27,7 @@ def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
     module, title, telltale = _FORMATS[path.suffix.lower()]
     if content.startswith(b"version https://git-lfs"):
         raise unreadable(path, "this is a Git LFS pointer, not the file itself", f"run git lfs pull, {WITHOUT_IT}")
-    if not re.search(telltale, content.replace(b"\0", b"")):
+    if not re.search(telltale, content.replace(b"\0", b"")):  # UTF-16 has zeros between its letters.
         return []
     if len(content) > limits.SHEET_DATA_BYTES:
         raise too_large(path, limits.SHEET_DATA_BYTES)

@@ -119,7 +119,7 @@ def review_since(
     characters: dict[object, CharacterChange] = {}
     for file in _with_renames(files):
         if not change.base:
-            file.problem = file.problem or "there is no earlier version to compare it with"
+            file.problem = file.problem or "there is no earlier version"
         _compare(file, then, now, images)
         if file.status != "saved again" or os.path.abspath(file.path) in changed:
             key, name = _character(file, now if file.new or file.problem else then, images)
@@ -278,7 +278,7 @@ def _sentences(character: CharacterChange) -> Iterator[Sentence]:
     frames = [pair for file in compared for pair in file.frames]
     is_one_frame = len(files) == 1 and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
     pairs = [(name, old, new) for name, old, new in frames if old and new]
-    removed = [(name, old) for file in files for name, old, new in file.frames if old and not new]
+    removed = [old for file in files for _, old, new in file.frames if old and not new]
     yield from sentences(pairs, removed, names_frames=not is_one_frame)
     added_frames = [name for name, old, _ in frames if not old]
     removed_frames = [name for name, _, new in frames if not new]
@@ -289,6 +289,9 @@ def _sentences(character: CharacterChange) -> Iterator[Sentence]:
         names = [file.path.name for file in files if file.status == status]
         if names:
             yield Sentence(words.format(named(names, "file")))
+    for problem in dict.fromkeys(file.problem for file in files if file.problem):
+        names = [file.path.name for file in files if file.problem == problem]
+        yield Sentence(f"Did not compare {named(names, 'file')}: {problem}.")
     by_lengths: dict[tuple[int, int], list[str]] = {}
     for name, before, after in character.motions:
         if before and after and len(before.frames) != len(after.frames):
@@ -303,8 +306,6 @@ def _sentences(character: CharacterChange) -> Iterator[Sentence]:
 
 def _facts(file: FileChange) -> Iterator[str]:
     """What its pictures do not show."""
-    if file.problem:
-        yield f"{file.path.name} was not compared: {file.problem}."
     if file.old_path != file.path:
         yield f"Renamed {json_path(file.old_path)} to {json_path(file.path)}."
     for difference in file.differences if file.old and file.new else ():

@@ -44,13 +44,14 @@ class _Event(NamedTuple):
 
 
 def sentences(
-    pairs: Sequence[tuple[str, Drawing, Drawing]], removed: Sequence[tuple[str, Drawing]], *, names_frames: bool
+    pairs: Sequence[tuple[str, Drawing, Drawing]], removed: Sequence[Drawing], *, names_frames: bool
 ) -> list[Sentence]:
     """Each pair is a frame's name, its old drawing and its new one. Parts are named where the tokens name them."""
-    old_names = {look(old.pixels): name for name, old, *_ in (*pairs, *removed) if old.pixels.any()}
+    old_frames = [*(old for _, old, _ in pairs), *removed]
+    old_looks = {look(old.pixels) for old in old_frames if old.pixels.any()}
     events = []
     for name, old, new in pairs:
-        if look(new.pixels) in old_names:
+        if look(new.pixels) in old_looks:
             events.append((name, _Event("the old picture of another frame is now")))
         else:
             events += [(name, event) for event in _in_frame(old, new)]
