@@ -14,7 +14,7 @@ from pxl.semantics.metadata import Metadata
 from pxl.semantics.palette import Palette, Relationship
 from pxl.semantics.parts import DEFAULT_CONFIDENCE as DEFAULT_CONFIDENCE
 from pxl.semantics.sheet import Grid as Grid
-from pxl.semantics.sheet import SheetData
+from pxl.semantics.sheet import PackedFrame, SheetData
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,12 @@ class Layout:
     max_colors: int | None = None
     text: str | None = None  # Source that was edited in place, to be written as it is.
     unwritable: Sequence[Finding] = ()  # What source that is written anew from the drawings would lack.
+
+    def packed_frames(self) -> Sequence[PackedFrame]:
+        """How each drawing lies in its cell. Only a file beside the sheet can trim or turn one."""
+        if self.stated:
+            return self.stated.frames
+        return [PackedFrame(cell, (cell.width, cell.height)) for cell in self.cells]
 
 
 class Doubt(NamedTuple):

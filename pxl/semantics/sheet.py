@@ -60,6 +60,16 @@ class PackedFrame(NamedTuple):
             x, y, width, height = y, width - 1 - x, height, width
         return x, y
 
+    def from_sheet(self, point: Point) -> Point | None:
+        """Where a pixel of the sheet lies in the whole frame. None if it is outside the cell."""
+        x, y = point[0] - self.cell.left, point[1] - self.cell.top
+        width, height = self.cell.width, self.cell.height
+        if not (0 <= x < width and 0 <= y < height):
+            return None
+        for _ in range(self.turns % 4):
+            x, y, width, height = height - 1 - y, x, height, width
+        return x + self.offset[0], y + self.offset[1]
+
 
 class Clip(NamedTuple):
     """An animation of a sheet's frames. One with no name is called after the sheet."""

@@ -112,7 +112,18 @@ def test_packed_frames_are_whole_and_upright(make):
     assert played(asset) == {"hero_run": [1, 0]}
     for drawing, frame in zip(asset.drawings, asset.layout.stated.frames):
         for y, x in np.argwhere(drawing.pixels[..., 3]).tolist():
-            assert_array_equal(rgba("hero.png")[frame.cell.slices][frame.in_cell((x, y))[::-1]], drawing.pixels[y, x])
+            left, top = frame.in_cell((x, y))
+            on_sheet = frame.cell.left + left, frame.cell.top + top
+            assert_array_equal(rgba("hero.png")[on_sheet[::-1]], drawing.pixels[y, x])
+            assert frame.from_sheet(on_sheet) == (x, y)
+
+
+def test_a_pixel_of_a_packed_sheet_can_be_pointed_at():
+    texture_packer()
+    assert pxl("edit", "hero.png", "--piece", "1,0=gem").status == 0
+    first = load(Workspace(), Path("hero.png")).drawings[0]
+    assert first.tokens[first.token_map[1, 2]].name == "gem"
+    assert "--sprite hero-1" in pxl("edit", "hero.png", "--piece", "4,0=boot").err
 
 
 @pytest.mark.parametrize("make", [texture_packer, old_atlas])

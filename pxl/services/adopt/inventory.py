@@ -9,17 +9,19 @@ from itertools import takewhile
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, counted, json_path
+from pxl.formats.git import ignored_paths
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.formats.sheet_data import read_sheet_data
-from pxl.services.adopt.foreign_folders import Foreign
 from pxl.services.adopt.settings_text import Atlas
 from pxl.services.adopt.survey import Piece, survey
 from pxl.services.batch import Run
+from pxl.services.build.state import STATE_FOLDER
 from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_source, walk
 from pxl.workspace.files import DISK
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import numbered_groups, sequence_name
+from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.stated_frames import image_of
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
@@ -27,11 +29,26 @@ from pxl.workspace.workspace import Workspace
 _ATLAS_SIDE, _ATLAS_BORDER = 1024, 8  # A page that no setting enlarges, and room for extruding and padding.
 _MOST_NAMED = 4
 _DESCRIPTIONS = (".json", ".atlas", ".tsx")  # These may name a sheet that has another name, or lies elsewhere.
+# Folders whose images are not the game's own art, by the reason.
+_ANYWHERE = {
+    "vendored": "vendor vendored third_party third-party thirdparty 3rdparty addons plugins site-packages",
+    "screenshots": "screenshots screenshot",
+    "photos": "photos",
+    "generated": "generated",
+}
+# Deeper down, these may well be the names of things in the game.
+_AT_THE_TOP = {
+    "vendored": "external extern deps",
+    "generated": "build builds dist out target bin",
+    "documentation": "doc docs",
+}
+_IN_UNITY = {"vendored": "packages", "generated": "library temp logs obj"}
+_MARKS = {".git": "vendored", "pyvenv.cfg": "vendored", STATE_FOLDER: "generated", FILE_NAME: "another project"}
 
 
 class Inventory:
     def __init__(self, root: Path, run: Run) -> None:
-        self.root, self._foreign = root, Foreign(root)
+        self.root, self._ignored = root, ignored_paths(root)
         self._left_alone: dict[Path, str] = {}
         found = list(walk(root, (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES, *_DESCRIPTIONS), [], self._skips))
         self._descriptions = _descriptions(path for path in found if path.suffix.lower() in _DESCRIPTIONS)
@@ -43,9 +60,22 @@ class Inventory:
         self._palette_names = self._defined_palettes()
 
     def _skips(self, folder: Path) -> bool:
-        if (reason := self._foreign.reason(folder)) and any(walk(folder, ART_SUFFIXES, [])):
+        reason = self._why_foreign(folder)
+        if reason and any(walk(folder, ART_SUFFIXES, [])):
             self._left_alone[folder] = reason
         return bool(reason)
+
+    def _why_foreign(self, folder: Path) -> str | None:
+        tables = [_ANYWHERE]
+        if folder.parent == self.root:
+            tables += [_AT_THE_TOP, _IN_UNITY] if os.path.isdir(self.root / "ProjectSettings") else [_AT_THE_TOP]
+        for table in tables:
+            for reason, names in table.items():
+                if folder.name.lower() in names.split():
+                    return reason
+        if folder in self._ignored:
+            return "ignored by git"
+        return next((reason for mark, reason in _MARKS.items() if os.path.lexists(folder / mark)), None)
 
     def _is_source(self, path: Path) -> bool:
         """A game may keep any other data in JSON Lines."""
@@ -58,7 +88,7 @@ class Inventory:
         stems = {path.with_suffix("") for path in self.sources}
         pieces = []
         for path in images:
-            if self._foreign.is_ignored(path):
+            if path in self._ignored:
                 pieces.append(Piece([path], left_alone="ignored by git"))
             elif path.with_suffix("") in stems:
                 pieces.append(Piece([path], has_source=True))

@@ -276,7 +276,8 @@ def _sentences(character: CharacterChange) -> Iterator[Sentence]:
     files = character.files
     compared = [file for file in files if file.old and file.new]
     frames = [pair for file in compared for pair in file.frames]
-    is_one_frame = len(files) == 1 and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
+    is_alone = [file.path.stem for file in files] == [character.name]
+    is_one_frame = is_alone and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
     pairs = [(name, old, new) for name, old, new in frames if old and new]
     removed = [old for file in files for _, old, new in file.frames if old and not new]
     yield from sentences(pairs, removed, names_frames=not is_one_frame)

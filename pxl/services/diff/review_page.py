@@ -145,7 +145,9 @@ def _pair(name: str, old: Drawing, new: Drawing) -> str:
         view &= changes.box.grown(max(8, (_LARGEST_WHOLE // 2 - min(changes.box.width, changes.box.height)) // 2))
         name += f", from ({view.left}, {view.top})"
     changed = Mask.of(changes.marks[view.slices] > 0)
-    marks = outline(changed.points(_MOST_OUTLINED)) if 0 < len(changed) <= _MOST_OUTLINED else ""
+    points = changed.points(_MOST_OUTLINED) if len(changed) <= _MOST_OUTLINED else []
+    # The line keeps a pixel away, so that it hides none of the change.
+    marks = outline(sorted({(x + dx, y + dy) for x, y in points for dx in (-1, 0, 1) for dy in (-1, 0, 1)}))
     counts = ", ".join(f"{changes.counts[mark]:,} {_verb(mark)}" for mark in _KINDS if changes.counts[mark])
     zoom = _zoom(view.width, view.height, _SHOWN)
     figures = []

@@ -70,10 +70,14 @@ def frame_at(labels: LabelDraft, image: Path, name: str | None, point: Point) ->
             raise PxlError(f"{image} has no frame {quoted(name)}", advice, rule="unknown_reference")
         frame = named[0]
     elif frame.cell:
-        inside = [frame for frame in own if frame.cell and point in Mask.filled(frame.cell)]
+        inside = [frame for frame in own if frame.cell and frame.cell.from_sheet(point)]
         if not inside or not inside[0].cell:
             raise PxlError(f"{xy(point)} is in no cell of this sheet that has a picture")
-        frame, origin = inside[0], inside[0].cell[:2]
+        frame, packed = inside[0], inside[0].cell
+        if packed.turns:
+            advice = f"choose it with --sprite {frame.name}, and count from its own top left"
+            raise PxlError(f"{xy(point)} is in a frame that is stored turned", advice)
+        origin = packed.cell.left - packed.offset[0], packed.cell.top - packed.offset[1]
     if not frame.sprite:
         advice = f"draw it again, or accept the frame as it is with {command(['label', frame.path])}"
         raise PxlError(f"{quoted(frame.name)} has lost an eye", advice)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
-from pxl.geometry.mask import Box, Ints
+from pxl.geometry.mask import Ints
 from pxl.labels.labelling import Labelling
 from pxl.labels.stored import frames_to_store, is_between_eyes, map_in, storable_palette
 from pxl.labels.swaps import SwapColors, in_tokens_of, read_as_original, recolored_original, with_new_swap_colors
@@ -24,6 +24,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relationship
 from pxl.semantics.parts import Namer
 from pxl.semantics.relations import fails
+from pxl.semantics.sheet import PackedFrame
 from pxl.services.edit.draft import Draft, Object
 from pxl.workspace.characters import Character, sorted_naturally
 from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
@@ -41,7 +42,7 @@ class ImageFrame(NamedTuple):
 
     path: Path
     name: str
-    cell: Box | None
+    cell: PackedFrame | None
     sprite: str | None  # The sprite of the label file that shows it. None for a frame that has lost an eye.
 
 
@@ -287,13 +288,14 @@ def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Pa
     return path
 
 
-def _places(images: Mapping[Path, ImageFrames]) -> list[tuple[Path, str, Box | None]]:
+def _places(images: Mapping[Path, ImageFrames]) -> list[tuple[Path, str, PackedFrame | None]]:
     """Each frame's file, name and cell."""
-    places: list[tuple[Path, str, Box | None]] = []
+    places: list[tuple[Path, str, PackedFrame | None]] = []
     for path, image in images.items():
-        is_numbered = image.layout.cells or len(image.frames) > 1
+        cells = image.layout.packed_frames()
+        is_numbered = cells or len(image.frames) > 1
         for index in range(len(image.frames)):
-            cell = image.layout.cells[index] if image.layout.cells else None
+            cell = cells[index] if cells else None
             places.append((path, f"{path.stem}-{index}" if is_numbered else path.stem, cell))
     return places
 

@@ -79,9 +79,9 @@ class Subject:
         pixels = list(dict.fromkeys((x // layout.pixel_size, y // layout.pixel_size) for x, y in finding.pixels))
         if not layout.cells:
             return own[min(finding.frame or 0, len(own) - 1)][1], pixels
-        for (_, drawing), cell in zip(own, layout.cells):
-            inside = [(x - cell.left, y - cell.top) for x, y in pixels]
-            if inside := [(x, y) for x, y in inside if 0 <= x < cell.width and 0 <= y < cell.height]:
+        for (_, drawing), packed in zip(own, layout.packed_frames()):
+            inside = [point for point in map(packed.from_sheet, pixels) if point]
+            if inside:
                 return drawing, inside
         return None, []
 
