@@ -89,6 +89,13 @@ def test_a_flaw_in_a_redrawn_image_is_a_note():
     assert (staged(), staged("notes")) == ([], [("art/bat.png", "hole")])
 
 
+def test_repainting_a_small_detail_in_one_frame_is_a_note():
+    for number in (1, 2, 3):
+        save(f"art/walk_{number}.png", painted(INKS["w"], (6, 5)))
+    commit("walk"), save("art/walk_2.png", BLOB)
+    assert (staged(), staged("notes")) == ([], [("art/walk_2.png", "lost_detail")])
+
+
 def test_the_settings_can_make_a_note_fail():
     write("pxl.toml", SETTINGS + 'error = ["hole"]\n'), save("art/new.png", FLAWS["hole"])
     assert staged() == [("art/new.png", "hole")]

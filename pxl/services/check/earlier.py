@@ -47,6 +47,8 @@ def _is_brought_in(finding: Finding, sprite: Bitmap, earlier: Bitmap, old: Seque
         return not alike and is_same_figure(sprite, earlier)
     if not finding.is_note:
         return not alike
+    if finding.rule == "lost_detail":  # Ordinary repainting covers small details too. Eyes are left to lost_anchor.
+        return False
     if sprite.size != earlier.size or set(finding.pixels) <= {pixel for other in alike for pixel in other.pixels}:
         return False
     flaw = Mask.of_points(finding.pixels).moved(-sprite.origin[0], -sprite.origin[1])

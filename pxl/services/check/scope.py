@@ -20,7 +20,6 @@ from pxl.workspace.discovery import (
     Input,
     RealPaths,
     is_label_file,
-    is_same_place,
     is_source,
     is_touchup,
     walk,
@@ -34,6 +33,7 @@ from pxl.workspace.stated_frames import sheet_data_names
 from pxl.workspace.workspace import Workspace
 
 _CHECKED = (*ART_SUFFIXES, LABELS_SUFFIX)
+_ORIGINAL_NAME = re.compile(r"""swap_of["']?\s*:\s*["'](?:[^"\n]*/)?([^"/\n]+?\.pxl)["']""")
 _RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, *SHEET_DATA_SUFFIXES, FILE_NAME)
 
 
@@ -52,8 +52,7 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
         inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
     wholes = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
     surveyed = [root for root in roots if os.path.abspath(root) in wholes]
-    label_files = [file.path for file in inputs if file.is_named and is_label_file(file.path)]
-    others = [path for label_file in label_files for path in _labelled_by(workspace, label_file)]
+    others = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
     for root in (root for root in roots if os.path.abspath(root) not in map(os.path.abspath, paths)):
         is_all = any(path.name in (FILE_NAME, BASELINE_NAME) for path in named)
         others += project_files(workspace, root) if is_all else _users(workspace, root, [*named, *others])
@@ -71,11 +70,10 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     # A commit may well leave a folder with no art in it.
     findings[:] = [finding for finding in findings if Path(finding.file) not in paths]
     deleted = [path for path in changed if not workspace.files.is_file(path)]
-    affected = [*changed, *(path for gone in deleted for path in _numbered_like(workspace, gone))]
+    affected = [*changed, *_numbered_like(workspace, deleted)]
+    affected += _labelled_by(workspace, changed)
     for path in changed:
-        if is_label_file(path):
-            affected += _labelled_by(workspace, path)
-        elif path.name == BASELINE_NAME:
+        if path.name == BASELINE_NAME:
             affected += _no_longer_accepted(workspace, path, change)
     affected += described_sheets(workspace, [file.path for file in whole.inputs], changed)
     roots = _roots(workspace, changed)
@@ -91,7 +89,8 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
         if target in real or target.startswith(resettled):
             inputs.append(file)
     # A touch-up may have changed alone, or lost its original.
-    folders = {path.parent for path in changed if path in deleted or is_touchup(path.with_suffix(".png"))}
+    folders = {path.parent for path in changed if is_touchup(path.with_suffix(".png"))}
+    folders.update(path.parent for path in deleted)
     searched = {os.path.realpath(file.path.parent) for file in whole.inputs} if folders else set()
     for folder in sorted(folder for folder in folders if os.path.realpath(folder) in searched):
         inputs += map(Input, touchup_paths(workspace.files, folder))
@@ -152,28 +151,33 @@ def _users(workspace: Workspace, root: Path, changed: Sequence[Path]) -> list[Pa
     return [path for path in project_files(workspace, root) if index.is_affected(path, real)]
 
 
-def _labelled_by(workspace: Workspace, label_file: Path) -> Iterator[Path]:
-    """Its images, and its swaps with theirs. No label file is parsed for this, and it may itself be deleted."""
-    files, above = workspace.files, folder_above(label_file.parent)
-    folders = [label_file.parent]
-    with suppress(OSError):
-        beside = map(above.joinpath, files.entries(above)[0])
-        folders += [folder for folder in beside if not is_same_place(folder, label_file.parent)]
-    is_named = re.compile(rf"""["'/]{re.escape(label_file.name)}""").search
-    for folder in folders:
+def _labelled_by(workspace: Workspace, paths: Sequence[Path]) -> Iterator[Path]:
+    """The images of the label files among these, and their swaps. None is parsed for this, and some may be deleted."""
+    files, label_files = workspace.files, set(filter(is_label_file, paths))
+    names = {path.name for path in label_files}
+    folders = {os.path.abspath(path.parent): path.parent for path in sorted(label_files)}
+    for above in dict.fromkeys(map(folder_above, folders.values())):
+        with suppress(OSError):
+            for folder in map(above.joinpath, files.entries(above)[0]):
+                folders.setdefault(os.path.abspath(folder), folder)
+    for folder in folders.values():
         for other, images in workspace.label_files.mentions(folder).items():
             with suppress(PxlError):
-                if other == label_file or is_named(files.text(other)):
+                if other in label_files or names.intersection(_ORIGINAL_NAME.findall(files.text(other))):
                     yield from (other, *filter(files.is_file, images))
 
 
-def _numbered_like(workspace: Workspace, deleted: Path) -> list[Path]:
-    """The frames that it may have been one of."""
-    own = frame_number(deleted)
-    if not own:
-        return []
-    paths = map(deleted.with_name, workspace.files.file_names(deleted.parent))
-    return [path for path in paths if (frame_number(path) or ("/",))[0].casefold() == own[0].casefold()]
+def _numbered_like(workspace: Workspace, deleted: Sequence[Path]) -> Iterator[Path]:
+    """The frames that these files may have belonged with."""
+    sequences = set(map(_sequence_key, deleted)) - {None}
+    for folder in dict.fromkeys(path.parent for path in deleted):
+        paths = map(folder.joinpath, workspace.files.file_names(folder))
+        yield from (path for path in paths if _sequence_key(path) in sequences)
+
+
+def _sequence_key(path: Path) -> tuple[Path, str] | None:
+    numbered = frame_number(path)
+    return (path.parent, numbered[0].casefold()) if numbered else None
 
 
 def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) -> list[Path]:
