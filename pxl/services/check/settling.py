@@ -89,9 +89,7 @@ def next_steps(
     failing = [finding for finding in report.findings if finding.severity is Severity.ERROR]
     fixable = [finding for finding in failing if not has_fixed and _can_fix(finding, checker)]
     meant = [finding for finding in failing if has_fixed or not _can_fix(finding, checker)]
-    meant = [finding for finding in meant if can_accept(workspace, finding) or is_broken_sequence(finding)]
-    if not checker.use_baseline:
-        meant = []
+    meant = [finding for finding in meant if _may_be_meant(finding, checker)]
     files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *meant]))
     # A change names its own files, and naming the settings would accept all that is found in their project.
     if checker.change or len(files) > max(_MOST_NAMED, len(paths)) or any(file.name == FILE_NAME for file in files):
@@ -109,6 +107,13 @@ def next_steps(
     if report.outputs and not isinstance(workspace.files, Staged) and top_of(report.outputs[0].path.parent):
         staging = command(["add", *(output.path for output in report.outputs)])
         yield "A hook sees only what is staged, so next", staging.replace("pxl", "git", 1)
+
+
+def _may_be_meant(finding: Finding, checker: Checker) -> bool:
+    is_slip_in_settings = Path(finding.file).name == FILE_NAME and finding.rule != "lost_palette"
+    if is_slip_in_settings or not checker.use_baseline:
+        return False
+    return can_accept(checker.workspace, finding) or is_broken_sequence(finding)
 
 
 def _can_fix(finding: Finding, checker: Checker) -> bool:
