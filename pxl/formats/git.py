@@ -20,7 +20,12 @@ _LONGEST_POINTER = 1024
 _LARGEST_KEPT = 16_384
 # So that the user's settings do not change what is listed.
 _LOG = ("-c", "log.follow=false", "log", "-z", "--raw", "-c", "--root", "--no-renames", "--no-abbrev")
-_FIELDS = ("--no-show-signature", "--no-color", "--encoding=UTF-8", "--format=%H%x00%P%x00%aN%x00%aE%x00%at%x00%B")
+_FIELDS = (
+    "--no-show-signature",
+    "--no-color",
+    "--encoding=UTF-8",
+    "--format=%H%x00%P%x00%aN%x00%aE%x00%at%x00%cN <%cE>%x00%B",
+)
 
 
 class Revision(NamedTuple):
@@ -33,6 +38,7 @@ class Revision(NamedTuple):
     address: str
     time: int  # In milliseconds since 1970.
     message: str
+    committer: str  # Someone who amends a commit leaves its author as it was.
 
 
 class Commit(NamedTuple):
@@ -77,16 +83,17 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
 
 
 def _log(folder: Path, *arguments: str, given: bytes = b"") -> Iterator[Commit]:
-    """The output is six fields for each commit, followed by two for each file that it changed."""
+    """The output is seven fields for each commit, followed by two for each file that it changed."""
     fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments, given=given).split(b"\0"))
     commit = None
     for field in filter(None, map(bytes.strip, fields)):
         if not field.startswith(b":"):
             if commit:
                 yield commit
-            parents, author, address, seconds, message = (text.decode(errors="replace") for text in islice(fields, 5))
+            texts = (text.decode(errors="replace") for text in islice(fields, 6))
+            parents, author, address, seconds, committer, message = texts
             commit = Commit(field.decode(), parents.split(), {})
-            details = author or address, address, 1000 * int(seconds or 0), message.strip()
+            details = author or address, address, 1000 * int(seconds or 0), message.strip(), committer
         elif commit:
             # A mode for each parent and for the commit, then a blob for each, and a letter.
             words = field.decode().split()
@@ -171,6 +178,11 @@ class Repository:
         objects = _git(self.top, "cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)")
         names = re.findall(rb"^commit (\w+\n)", objects, re.MULTILINE)
         return list(_log(self.top, "--topo-order", "--reverse", "--stdin", given=b"".join(names))) if names else []
+
+    def submodules(self) -> list["Repository"]:
+        """Those that are checked out."""
+        folders = _git(self.top, "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"')
+        return [Repository(self.top / os.fsdecode(name) / ".gitmodules") for name in folders.split(b"\0") if name]
 
     def cut_off(self) -> list[str]:
         """The commits at which a shallow clone ends. They seem to add every file."""

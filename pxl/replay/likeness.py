@@ -23,6 +23,7 @@ _RADIUS = 5
 _FEWEST_CORNERS = 2  # Surroundings with fewer are plain lines, which any two artists draw alike.
 _FEWEST_EDGES = 5  # Fewer lie on a grid by chance.
 _LARGEST_ZOOM = 16
+_FEWEST_COLORS = 6  # Two artists may well choose the same few colours of a team's palette.
 _INSIDE = np.s_[1:-1, 1:-1]
 _NEIGHBOURS = np.s_[:-2, 1:-1], np.s_[2:, 1:-1], np.s_[1:-1, :-2], np.s_[1:-1, 2:]
 
@@ -91,6 +92,10 @@ def _of_part(colors: NDArray[np.uint32], wanted: Bits, is_whole: bool) -> list[H
         found.append(_decisive(int(by_color[visible].sum())))
         if np.ptp(colors[visible]):
             found.append(_decisive(int(by_shape[visible].sum())))
+        # Resizing or turning by any amount changes all surroundings, but mostly keeps the colours.
+        distinct = np.unique(colors[visible]).astype(np.uint64)
+        if len(distinct) >= _FEWEST_COLORS:
+            found.append(_decisive(int(_mixed(distinct).sum())))
     return found
 
 

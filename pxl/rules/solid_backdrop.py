@@ -33,7 +33,7 @@ def solid_backdrop(image: Bitmap) -> Iterator[Finding]:
     has_clear_frames = bool(image.others) and not any(other.alpha.all() for other in image.others)
     if color := _behind_figure(image, image.others[0]) if has_clear_frames else _round_figure(image):
         hex_color = to_hex(unpacked(color))
-        advice = f'export it without its background, or if the game keys it out, set key = "{hex_color}" in [artwork]'
+        advice = 'export it without its background, or if the game keys it out, set key = "auto" in [artwork]'
         message = f"the figure stands on a solid {hex_color} backdrop"
         yield image.finding("solid_backdrop", Mask.of(image.colors == color), message, advice)
 

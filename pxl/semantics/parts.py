@@ -8,6 +8,7 @@ DEFAULT_CONFIDENCE = 0.35
 # In the order in which an import lists them.
 MATERIALS = ("skin", "hair", "hat", "shirt", "legs", "shoes", "cloak", "item")
 _PARTS = {word: word for word in (*MATERIALS, "outline", "eye", "mouth")} | {"eyes": "eye", "pupil": "eye"}
+SECOND_RAMP = "(-detail)?(-[0-9]+)?"  # How the names of a part's other materials end.
 
 
 def part_of(token: str) -> str | None:

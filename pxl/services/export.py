@@ -36,6 +36,8 @@ from pxl.workspace.discovery import Input, is_source
 
 OUTPUT_SUFFIXES = (".pxl", *IMAGE_SUFFIXES)
 
+_KEEP_ORIGINAL = "keep the original file, or try another format"
+
 
 class Encoded(NamedTuple):
     name: str  # Of the sprite or animation in it; empty where it holds everything.
@@ -79,7 +81,7 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
     """
 
     def warn(message: str) -> None:
-        report.findings.append(Finding("lost_promise", Span.of_file(asset.path), message, "choose another format"))
+        report.findings.append(Finding("lost_promise", Span.of_file(asset.path), message, _KEEP_ORIGINAL))
 
     # An animation whose sprites could not be read has no frame left, and its finding.
     asset = replace(asset, animations=[animation for animation in asset.animations if animation.frames])
@@ -118,7 +120,7 @@ def _source(asset: Asset, report: Report[Any]) -> str:
         return asset.layout.text
     report.findings += (finding for finding in asset.layout.unwritable if finding.sprite in (None, *asset.names))
     if lost := left_out_of_source(asset):
-        report.findings.append(Finding("lost_promise", Span.of_file(asset.path), lost, "choose another format"))
+        report.findings.append(Finding("lost_promise", Span.of_file(asset.path), lost, _KEEP_ORIGINAL))
     text = source_text(asset.drawings, asset.animations) or "\n".join(map(palette_text, asset.palettes))
     return credit_comment(asset.metadata.credit) + text
 

@@ -17,9 +17,9 @@ from pxl.services.edit.label_draft import LabelDraft, Refresh, free_path, joined
 from pxl.services.edit.settings import keep_cutting
 from pxl.services.report import Report
 from pxl.workspace.characters import Character
-from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_label_file, is_source
+from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_inside, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.label_files import folder_above, identity
+from pxl.workspace.label_files import identity
 from pxl.workspace.subjects import subject_words
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
@@ -158,16 +158,18 @@ def _swaps_among(
     lookalikes: dict[object, list[tuple[Path, Sequence[Path]]]] = {}
 
     def keys(path: Path, images: Sequence[Path]) -> list[object]:
-        return list(
-            dict.fromkeys((identity(folder_above(path.parent)), silhouette(frame)) for frame in frames_of(images))
-        )
+        area = workspace.label_files.swap_area(path.parent)
+        return list(dict.fromkeys((area, silhouette(frame)) for frame in frames_of(images)))
 
     def offer(path: Path, images: Sequence[Path]) -> None:
         for key in keys(path, images):
             lookalikes.setdefault(key, []).append((path, images))
 
-    for file in workspace.label_files.originals_near(dict.fromkeys(path.parent for path in paths.values())):
-        offer(file.path, file.images)
+    folders = dict.fromkeys(path.parent for path in paths.values())
+    for file in workspace.label_files.originals_near(folders):
+        # Outside a project, a folder beside the current one is someone else's business.
+        if workspace.config(file.path).root or file.path.parent in folders or is_inside(file.path, Path()):
+            offer(file.path, file.images)
     swaps = {}
     for character, path in paths.items():
         others = {file: images for key in keys(path, character.images) for file, images in lookalikes.get(key, ())}

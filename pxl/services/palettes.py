@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pxl.diagnostics import PxlError, Remark, UsageError
 from pxl.formats.files import about
-from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette, palette_file_text
+from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette, palette_file_text, read_palette_file
 from pxl.language.writer import palette_text
 from pxl.resolve.builtins import builtin_names, builtin_palette
 from pxl.semantics.palette import Palette
@@ -65,5 +65,13 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     }
     if left_out := [what for what, is_lost in omissions.items() if is_lost]:
         report.remarks.append(Remark(f"the {suffix} file leaves out {', '.join(left_out)}"))
-    Writer([source.path], force, destination.file).commit(report)
+    Writer([source.path], force, destination.file if _is_palette(path) else None).commit(report)
     return report
+
+
+def _is_palette(path: Path) -> bool:
+    """A `.txt` file may hold anything."""
+    try:
+        return bool(read_palette_file(path).colors)
+    except PxlError:
+        return False

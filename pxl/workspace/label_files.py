@@ -17,6 +17,7 @@ from pxl.language.scalars import string_value
 from pxl.resolve.module import Module
 from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file
 from pxl.workspace.files import Files
+from pxl.workspace.settings import FILE_NAME
 
 if TYPE_CHECKING:
     from pxl.labels.stored import Labels
@@ -97,6 +98,7 @@ class LabelFiles:
         self.open = lru_cache(_KEPT_OPEN)(self._open)
         self._paths_near = cache(self._find_paths_near)
         self._orphans_near = cache(self._find_orphans_near)
+        self._is_top = cache(self._find_is_top)
         self.mentions = cache(self._mentions)
         self._by_image = cache(self._index_by_image)
 
@@ -128,10 +130,20 @@ class LabelFiles:
     def _find_paths_near(self, folder: Path) -> list[Path]:
         """The label files in a folder, and in the folders beside it. A swap lies so near to its original."""
         folders, above = [folder], folder_above(folder)
-        with suppress(OSError, ValueError):
-            folders += map(above.joinpath, self._files.entries(above)[0])
+        if not self._is_top(folder):
+            with suppress(OSError, ValueError):
+                beside = map(above.joinpath, self._files.entries(above)[0])
+                folders += [other for other in beside if not self._is_top(other)]
         paths = {identity(path): path for folder in reversed(folders) for path in self.mentions(folder)}
         return sorted(paths.values())
+
+    def _find_is_top(self, folder: Path) -> bool:
+        """Whether a project or a repository begins here. Labels never link two of those."""
+        return self._files.is_file(folder / FILE_NAME) or os.path.lexists(folder / ".git")
+
+    def swap_area(self, folder: Path) -> str:
+        """The same for two folders between which a swap may refer to its original."""
+        return f"only {identity(folder)}" if self._is_top(folder) else f"below {identity(folder_above(folder))}"
 
     def originals_near(self, folders: Iterable[Path]) -> Iterator[LabelFile]:
         paths = {identity(path): path for folder in folders for path in self._paths_near(folder)}

@@ -69,7 +69,9 @@ def test_what_happened_to_art_with_no_labels(change, words):
 
 def test_a_frame_that_takes_the_place_of_another_is_not_called_redrawn():
     start(), Path("art/elf_walk_2.png").replace("art/elf_walk_1.png")
-    assert summaries() == {"elf": ["The old picture of another frame is now in elf_walk_1.", "Removed elf_walk_2.png."]}
+    assert summaries() == {
+        "elf": ["Earlier art was renumbered or copied, with nothing redrawn, in elf_walk_1.", "Removed elf_walk_2.png."]
+    }
 
 
 def test_files_that_come_go_and_move():

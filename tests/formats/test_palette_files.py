@@ -141,3 +141,10 @@ def test_an_export_names_what_it_leaves_out():
     write("p.pxl", '{type: "palette", name: "p", colors: {ink: "#000", air: "#0000"}, roles: {ink: "boundary"}}')
     run = pxl("palettes", "export", "p.pxl", "-o", "p.hex")
     assert run.status == 0 and "leaves out the names, the roles, the transparent tokens" in run.said
+
+
+def test_a_text_file_is_replaced_only_if_it_is_a_palette():
+    notes = write("notes.txt", "design notes")
+    assert pxl("palettes", "export", "pico8", "-o", notes).status == 1
+    assert notes.read_text() == "design notes"
+    assert [pxl("palettes", "export", name, "-o", "colors.txt").status for name in ("pico8", "gameboy")] == [0, 0]

@@ -88,3 +88,23 @@ def test_a_list_of_labelled_files_is_recoloured_by_its_labels():
     images = boy()
     for image, drawing in zip(images, api.recolor(images, {"hair": "#0f0"}).drawings, strict=True):
         assert np.array_equal((drawing.pixels != rgba(image)).any(-1), parts(image) == "hair")
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pxl"])
+def test_lookalikes_are_mapped_onto_a_palette_alike_whatever_their_names(suffix):
+    frames = {
+        "contact": painted(FRONT),
+        "passing": painted(STEP),
+        "recoil": painted(FRONT.replace("G", "H").replace("l", "t")),
+    }
+    for name, pixels in frames.items():
+        save(f"art/{name}.png", pixels)
+        assert pxl("import", f"art/{name}.png", "--analyze").status == 0
+    assert (
+        pxl("recolor", *(f"art/{name}{suffix}" for name in frames), "--to-palette", "gameboy", "-o", "out/").status == 0
+    )
+    pairs = set()
+    for name, pixels in frames.items():
+        mapped = api.load(f"out/{name}{suffix}").pixels
+        pairs |= set(zip(map(bytes, pixels.reshape(-1, 4)), map(bytes, mapped.reshape(-1, 4))))
+    assert len(pairs) == len({old for old, _ in pairs})

@@ -150,3 +150,10 @@ def test_a_folder_is_recoloured_again_without_its_last_results():
     assert pxl("recolor", "art", "--set", "hair=#00ff00").status == 0
     assert not list(Path("art").glob("*recolored_recolored*"))
     assert (rgba("art/boy_back_recolored.png") == (0, 255, 0, 255)).all(-1).any()
+
+
+def test_a_rename_names_the_ramp_that_a_variant_stops_dyeing():
+    front = boy()[0]
+    assert pxl("edit", front, "--rename", "legs=shirt-2").status == 0
+    write("pxl.toml", '[variants.red]\nset = { shirt = "#f00" }\n')
+    assert 'dyed "shirt-2" as "shirt", and no longer does' in pxl("edit", front, "--rename", "shirt=coat").said

@@ -392,3 +392,11 @@ def test_a_part_of_ones_own_is_dyed_in_a_view_where_it_was_repainted():
     mane = rgba("blue.png")[parts(back) == "mane"].astype(int)
     assert len(mane) > 50
     assert (mane[:, 2] > mane[:, 0]).all()
+
+
+def test_a_swap_never_refers_to_another_project():
+    write("one/pxl.toml", ""), write("two/pxl.toml", "")
+    boy("one")
+    save("two/boy.png", painted(FRONT, BLOND))
+    assert pxl("label", "one", "two").status == 0
+    assert "swap_of" not in Path("two/boy.labels.pxl").read_text()

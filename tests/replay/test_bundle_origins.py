@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bundle_files import create, figure, recolored, touched
+from PIL import Image
 from repositories import commit, git, needs_git
 
 from pxl.replay.model import Track
 from pxl.replay.reader import open_replay
 from pxl.services.record.record import Recorded, Recorder, Watching
 
-from helpers import pxl, save, write
+from helpers import EXAMPLES, pxl, rgba, save, write
 
 pytestmark = needs_git
 THEIRS, OWN = figure(1), figure(2)
@@ -200,3 +201,27 @@ def test_recording_without_git_from_a_plain_canvas():
     recorded(lambda: save("hero.png", OWN))
     recorded(lambda: save("hero.png", touched(OWN)), path=".")
     assert not refusal("kept")
+
+
+def test_a_resized_copy():
+    theirs = rgba(EXAMPLES / "game/art/cast/wizard.png")
+    drew(theirs, "wizard.png", by="colorist")
+    drew(np.array(Image.fromarray(theirs).resize((36, 36), Image.Resampling.NEAREST)))
+    assert needs_the_colorist(converted())
+
+
+def test_a_commit_that_they_amended():
+    drew(OWN)
+    save("hero.png", figure(3))
+    git("commit", "-qa", "--amend", "--no-edit", by="colorist")
+    assert needs_the_colorist(converted())
+
+
+def test_a_copy_from_a_submodule():
+    git("init", "-q", "vendor")
+    save("vendor/a.png", figure(3))
+    git("-C", "vendor", "add", "a.png")
+    git("-C", "vendor", "commit", "-qm", "Draw", by="colorist")
+    git("submodule", "add", "-q", "./vendor", "vendor")
+    drew(figure(3))
+    assert needs_the_colorist(converted())

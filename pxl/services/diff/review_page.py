@@ -59,7 +59,7 @@ def review_page(workspace: Workspace, report: Report[Review]) -> str:
         *(f'<p><b class="warning">{html_text(str(remark))}</b></p>' for remark in report.remarks),
         '<p><label><input type="checkbox" id="play" checked> Play animations</label>',
         '<label><input type="checkbox" id="outlines" checked> Outline small changes</label>',
-        f"Changed pixels: {legend}</p><nav>{''.join(links)}</nav>",
+        f"Changed pixels: {legend}; the others are faded.</p><nav>{''.join(links)}</nav>",
     ]
     body = [_section(character, f"c{index}", articles) for index, character in enumerate(review.characters)]
     if review.other_findings:
@@ -123,7 +123,9 @@ def _pictures(character: CharacterChange, anchor: str) -> Iterator[str]:
             elif not pair.new:
                 alone.setdefault("As it was" if file.problem else "Removed", []).append(pair)
         if file.status == "renamed" and file.new:
-            alone.setdefault("Renamed", []).append(FramePair(file.path.stem, None, file.new.asset.drawings[0]))
+            alone.setdefault("Renamed, with the same pixels", []).append(
+                FramePair(file.path.stem, None, file.new.asset.drawings[0])
+            )
     for title, own in alone.items():
         drawings = [(name, drawing) for name, *sides in own[:_MOST_FRAMES] for drawing in sides if drawing]
         figures = [_still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE) for name, drawing in drawings]

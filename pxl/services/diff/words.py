@@ -52,7 +52,7 @@ def sentences(
     events = []
     for name, old, new in pairs:
         if look(new.pixels) in old_looks:
-            events.append((name, _Event("the old picture of another frame is now")))
+            events.append((name, _Event("earlier art was renumbered or copied, with nothing redrawn,")))
         else:
             events += [(name, event) for event in _in_frame(old, new)]
     retouches = [event for _, event in events if event.is_retouch]

@@ -17,7 +17,7 @@ from pxl.services.edit.frames import Frames, frame_at, image_frames, source_fram
 from pxl.services.edit.label_draft import LabelDraft, joined_character
 from pxl.services.edit.parts import name_pixels
 from pxl.services.edit.proof import check_no_worse, check_pixels, snapshot
-from pxl.services.edit.settings import check_unnamed, follow_rename, keep_cutting, note_renamed
+from pxl.services.edit.settings import check_unnamed, follow_rename, keep_cutting, note_parted, note_renamed
 from pxl.services.edit.tokens import TokenEditor
 from pxl.services.report import Report
 from pxl.workspace.discovery import is_label_file, is_source, walk
@@ -192,6 +192,7 @@ def _apply(edit: ops.Edit, target: _SourceTarget | _ImageTarget) -> None:
             tokens.rename_all({token: to})
             for old, new in (pair for names in tokens.draft.renames[since:] for pair in names.items()):
                 follow_rename(tokens.draft, target.files, old, new)
+            note_parted(tokens.draft, target.files, token, tokens.draft.palette(tokens.palettes[0]))
         case ops.SetRole(token, role):
             tokens.set_role(token, role)
             tokens.note_overrides("roles", token)

@@ -1,11 +1,14 @@
 """What an edit changes in `pxl.toml`: how an image is cut, and the names of tokens that were renamed."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Remark, json_path, listed, quoted
+from pxl.semantics.palette import Palette
+from pxl.semantics.parts import SECOND_RAMP
 from pxl.services.edit.draft import Draft
 from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_inside, walk
 from pxl.workspace.image_options import ImageOptions
@@ -64,6 +67,17 @@ def follow_rename(draft: Draft, edited: Collection[Path], old: str, new: str) ->
         text = with_token_renamed(text, keys, old, new, keeps_old=old in others)
     if text != config.source.text:
         draft.write(Path(config.source.name), text)
+
+
+def note_parted(draft: Draft, edited: Collection[Path], old: str, palette: Palette) -> None:
+    """`shirt` dyes `shirt-2` too. After a rename of either, a variant dyes only one of them."""
+    part = re.sub(SECOND_RAMP + "$", "", old)
+    others = [name for name in palette.colors if re.fullmatch(re.escape(part) + SECOND_RAMP, name)]
+    left_out = others if part == old else [old]
+    for (group, name), takes in _tables_naming(draft.saved.config(next(iter(edited))), part):
+        if left_out and group == "variants" and any(map(takes, edited)):
+            text = f"the variant {quoted(name)} dyed {listed(left_out)} as {quoted(part)}, and no longer does"
+            draft.remarks.append(Remark(text, "warning"))
 
 
 def check_unnamed(draft: Draft, edited: Collection[Path], token: str) -> None:

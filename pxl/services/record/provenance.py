@@ -20,6 +20,8 @@ from pxl.workspace.discovery import ART_SUFFIXES, is_source
 from pxl.workspace.files import GitRevision, Unsaved
 from pxl.workspace.workspace import Workspace
 
+_WEB_COMMITTER = "noreply@github.com"  # It commits what is merged or uploaded on the site, and draws nothing.
+
 
 class _Trace:
     """The sources of one recording, as they are found. `history` is that of its file, if git has one."""
@@ -41,8 +43,11 @@ class _Trace:
 
     def uncredited(self, revision: Revision) -> list[str]:
         people = [written(revision.author, revision.address), *co_authors(revision.message)]
+        if identity(revision.committer) != _WEB_COMMITTER:
+            people.append(revision.committer)
         others = [person for person in people if not any(is_author(person, track) for track in self.replay.tracks)]
-        return [person for person in others if identity(person) not in self._credited]
+        by_identity = {identity(person): person for person in reversed(others)}
+        return [person for name, person in reversed(by_identity.items()) if name not in self._credited]
 
     def credit(self, revision: Revision, relation: str) -> None:
         for person in self.uncredited(revision):
@@ -107,6 +112,12 @@ def _history(path: Path) -> History | None:
 def _compare_with_repository(traces: Sequence[_Trace], *, was_drawn_here: bool) -> None:
     """Git does not say what was copied, pulled or squashed, so look for it in everyone else's art, on every branch."""
     repository = Repository(traces[0].path)
+    has_submodules = (repository.top / ".gitmodules").is_file()
+    for one in [repository, *(repository.submodules() if has_submodules else ())]:
+        _compare_with_commits(one, traces, was_drawn_here=was_drawn_here)
+
+
+def _compare_with_commits(repository: Repository, traces: Sequence[_Trace], *, was_drawn_here: bool) -> None:
     if repository.is_shallow:
         for trace in traces:
             trace.sources.append(Source("it was made in a shallow clone, which hides who drew the older art"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from pxl.analysis.sheets import without_key
 from pxl.color.css import parse_color
@@ -75,6 +76,8 @@ class Recoloring:
     tokens: Sequence[str] = ()  # Those whose hue turns, if not all. Both take tokens, colours and colour words.
     onto: Sequence[RGBA] | None = None
     allows_missing: bool = False  # A name that stands for nothing in a file is only remarked on.
+    # For some files, the colours that were chosen for them together with other frames.
+    settled: Mapping[Path, Mapping[RGBA, RGBA]] = field(default_factory=dict)
 
     needs_roles = True
 
@@ -113,6 +116,9 @@ class Recoloring:
             for key, old in palettes.items():
                 # All the frames of a character get the same colours, whichever of its files is asked for.
                 new = self._recolored(old, _in_palette(asset.origins.character, old) or users[key])
+                if settled := self.settled.get(asset.path):
+                    wanted = self._dyed(old, users[key]).colors
+                    new = replace(new, colors={name: settled.get(wanted[name], new.colors[name]) for name in wanted})
                 colors[key] = new.colors
                 findings += color_losses(old, new, users[key])
                 left = self._left_behind(old, new, users[key])
@@ -130,7 +136,21 @@ class Recoloring:
         text = recolored_text(made, colors, self.workspace) if is_source(asset.path) else None
         return replace(made, layout=replace(made.layout, text=text))
 
+    def color_table(self, asset: Asset) -> dict[RGBA, RGBA]:
+        """The colour of the target palette that each of its drawn colours is mapped to."""
+        palettes, users = _palettes_of(asset)
+        table: dict[RGBA, RGBA] = {}
+        for key, palette in palettes.items():
+            wanted, mapped = self._dyed(palette, users[key]).colors, self._recolored(palette, users[key]).colors
+            drawn = dict.fromkeys(token for drawing in users[key] for token in drawing.drawn if token in wanted)
+            table |= {wanted[token]: mapped[token] for token in drawn}
+        return table
+
     def _recolored(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
+        palette = self._dyed(palette, drawings)
+        return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
+
+    def _dyed(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
         materials = Materials(palette, drawings)
         # A colour names the whole of its material.
         found = ((name, token) for name in self.tokens for token in materials.find(name))
@@ -138,7 +158,7 @@ class Recoloring:
         palette = materials.recolored(self.colors) if self.colors else palette
         if self.hue and (tokens or not self.tokens):
             palette = with_hue_turned(palette, self.hue, tokens)
-        return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
+        return palette
 
     def _left_behind(self, old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[str]:
         """Other tokens of a changed colour stay as they are, which looks like a fault if they were one thing."""

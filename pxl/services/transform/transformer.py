@@ -13,6 +13,7 @@ from pxl.services.batch import Batch, Run
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
+from pxl.services.transform.lookalikes import mapping_alike
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
 from pxl.services.writer import Destination
@@ -53,6 +54,7 @@ def transform_paths(
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     if len(batch.inputs) > 1:
         changes = _for_batch(changes, readable_assets(workspace, batch.inputs, options.images, analyze=True))
+        changes = [_mapping_alike(change, batch.inputs, options.images) for change in changes]
     job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
     named = options.destination.file
     report = batch.run(job, worth=30, also_read=options.images.parent, named=named, makes_copies=True)
@@ -66,6 +68,10 @@ def _without_results(inputs: Sequence[Input], changes: Sequence[Change]) -> list
     """A folder holds the results of the last run beside their inputs. They are made again, and are no inputs."""
     results = {one.path.parent / (one.stem + change.label) for one in inputs for change in changes}
     return [one for one in inputs if one.is_named or one.path.parent / one.stem not in results]
+
+
+def _mapping_alike(change: Change, inputs: Sequence[Input], images: ImageOptions) -> Change:
+    return mapping_alike(change, inputs, images) if isinstance(change, Recoloring) and change.onto else change
 
 
 def _for_batch(changes: Sequence[Change], assets: Iterator[Asset]) -> Sequence[Change]:

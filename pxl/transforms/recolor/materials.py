@@ -12,7 +12,7 @@ from pxl.color.oklab import Floats, from_oklch, lightness, oklab, oklch, polar
 from pxl.color.rgba import RGBA
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
-from pxl.semantics.parts import MATERIALS
+from pxl.semantics.parts import MATERIALS, SECOND_RAMP
 from pxl.transforms.recolor.legibility import token_areas
 from pxl.transforms.recolor.shade_model import fitted_weights, followed
 from pxl.transforms.recolor.shades import families, fitted_lightnesses, shifted_shades
@@ -46,9 +46,7 @@ class Materials:
         if part in COLOR_WORDS or not (part in MATERIALS or self._palette.roles.get(part) is Role.FILL):
             return []
         return self._largest_first(
-            base
-            for base in self._ramps
-            if re.fullmatch(rf"{re.escape(part)}(-detail)?(-[0-9]+)?", base) and base != part
+            base for base in self._ramps if re.fullmatch(re.escape(part) + SECOND_RAMP, base) and base != part
         )
 
     def base_of(self, token: str) -> str:
