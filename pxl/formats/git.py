@@ -244,7 +244,7 @@ class Repository:
         return os.fsdecode(_git(self.top, "ls-files", "-z", *flags)).split("\0")[:-1]
 
     def stage(self, paths: Iterable[Path]) -> None:
-        _git(self.top, "add", "--", *map(os.path.realpath, paths))
+        _git(self.top, "add", "--force", "--", *map(os.path.realpath, paths))
 
     def blobs(self, commit: str) -> dict[str, Blob]:
         """Each ordinary file of a commit, by its path."""
@@ -267,6 +267,10 @@ class Repository:
             data = _git(self.top, "cat-file", "blob", blob)
             if len(data) <= _LARGEST_KEPT:
                 self._small_blobs[blob] = data
+        return self.behind_pointer(data)
+
+    def behind_pointer(self, data: bytes) -> bytes:
+        """Data that is no Git LFS pointer is returned as it is."""
         if not (pointer := _LFS_POINTER.match(data[:_LONGEST_POINTER])):
             return data
         name = pointer[1].decode()

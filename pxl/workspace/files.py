@@ -246,10 +246,11 @@ class Staged(Disk):
         real = _real(path)
         if not self._is_tracked(real):
             raise unreadable(path, "there is no such file in this commit")
-        if real not in self._blobs:
-            return super().read(path, most)
         with about(path):
-            data = self._repository.content(self._blobs[real])
+            if real in self._blobs:
+                data = self._repository.content(self._blobs[real])
+            else:
+                data = self._repository.behind_pointer(super().read(path, most))
         if len(data) > most:
             raise too_large(path, most)
         return data

@@ -31,6 +31,7 @@ _SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance
 _LARGEST_GUESSED = 2048  # In a larger image, looking for noisy blocks takes too long for a hint.
 _NOISE = 12  # How far a JPEG moves the colour of a flat area, in levels.
 _LARGEST_UNKEYED = 48  # In a smaller one, a solid background is more likely part of a tile.
+_MOST_EXTRUDED = 2
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,14 @@ def _key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> RGBA
     return key
 
 
+def _count_outside(sheet: Pixels, cells: Sequence[Box]) -> int:
+    """A packer may repeat each frame's edge around it, which is no art."""
+    outside = sheet[..., 3] > 0
+    for cell in cells:
+        outside[(cell.grown(_MOST_EXTRUDED) & Box(0, 0, *size_of(sheet))).slices] = False
+    return int(np.count_nonzero(outside))
+
+
 def _cut_sheet(
     whole: ImageFrames, options: ImageOptions, stated: SheetData | None, remarks: list[Remark]
 ) -> ImageFrames:
@@ -169,6 +178,10 @@ def _cut_sheet(
         stated = on_sheet(stated, sheet)
         cells, frames = [frame.cell for frame in stated.frames], [frame.unpacked(sheet) for frame in stated.frames]
         grid = stated.grid
+        if lost := _count_outside(sheet, cells):
+            remarks.append(
+                Remark(f"{counted(lost, 'pixel')} outside the frames of {stated.file.name} left out", "loss")
+            )
     elif options.split:
         masks = sheets.split_pieces(sheet)
         cells, frames = [mask.box for mask in masks], [sheet[mask.box.slices] * mask.bits[..., None] for mask in masks]

@@ -63,7 +63,7 @@ def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Pi
     """The picture, and what is said of it if it is a sheet. A lone sprite takes its pivot and borders with it."""
     picture = files.picture(image)
     data = _find(files, image, picture, options)
-    if not data:
+    if not data or not picture.frames[0].any():
         return picture, None
     picture = replace(picture, metadata=replace(picture.metadata, is_described=True))
     frame = data.frames[0]

@@ -279,3 +279,48 @@ def test_a_version_that_git_lfs_has_not_fetched_is_named():
     write("art/bat.png", POINTER), commit("pointer"), save("art/bat.png", BLOB), git("add", "-A")
     run = pxl("validate", "--strict", "--staged")
     assert run.status == 0 and "not compared with its last version" in run.err and "git lfs fetch" in run.err
+
+
+def test_a_palette_outside_the_project_is_followed():
+    git("mv", "pxl.toml", "art/pxl.toml")
+    write("art/pxl.toml", '[artwork."*.png"]\npalette = "../team.hex"\n')
+    colors = [bytes(color[:3]).hex() for color in np.unique(BLOB[BLOB[..., 3] > 0], axis=0)]
+    write("team.hex", "\n".join(colors))
+    commit("Demand a palette")
+    write("team.hex", "\n".join(colors[1:]))
+    assert ("art/ant.png", "off_palette") in staged()
+
+
+def test_moving_the_baseline_has_every_file_checked():
+    save("art/ant.png", painted(DUST, (0, 0)))
+    assert pxl("validate", "--accept").status == 0
+    commit("Accept")
+    git("mv", "pxl-baseline.txt", "art/")
+    assert ("art/ant.png", "faint_pixel") in staged()
+
+
+def test_a_swap_keeps_what_it_inherited_when_its_original_is_mended():
+    save("art/ant.png", painted(DUST, (0, 0)))
+    assert pxl("validate", "--accept").status == 0
+    save("art/ant_blue.png", recolored(painted(DUST, (0, 0))))
+    save("art/ant.png", BLOB)
+    assert found() == []
+
+
+def test_an_image_that_is_moved_and_edited_is_compared():
+    Path("art/ant.png").unlink()
+    save("other/ant.png", FLAWS["hole"])
+    assert staged() == [("other/ant.png", "hole")]
+
+
+def test_the_command_for_a_commit_of_one_file_leaves_other_work_alone(monkeypatch):
+    save("art/ant.png", painted(DUST, (0, 0)))
+    git("add", "-A")
+    unfinished = save("art/bat.png", painted(DUST, (0, 0))).read_bytes()
+    shutil.copy(".git/index", ".git/next-index-1.lock")
+    with monkeypatch.context() as hook:
+        hook.setenv("GIT_INDEX_FILE", str(Path(".git/next-index-1.lock").resolve()))
+        said = pxl("validate", "--strict", "--staged").said
+    assert run_offered(said).status == 0
+    assert np.array_equal(rgba("art/ant.png"), BLOB)
+    assert Path("art/bat.png").read_bytes() == unfinished

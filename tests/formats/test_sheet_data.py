@@ -217,7 +217,7 @@ def test_other_files_of_its_name_are_left_alone(name, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("hero.json", '{"frames": [{"frame": {"x": 0', "truncated"),
+        ("hero.json", '{"frames": [{"frame": {"x": 0', "line 1 column 30"),
         ("hero.json", '{"frames": [{"frame": {"x": 9, "y": 0, "w": 4, "h": 5}}]}', "does not lie within hero.png"),
         ("hero.json", '{"frames": [{"frame": {"x": 0, "y": 0, "w": -4, "h": 5}}]}', "$.frames[0].frame.w"),
         ("hero.atlas", "hero.png\nsize: 24,10\na\nbounds: 0,0,4,5", "is for a sheet of 24x10"),
@@ -234,4 +234,21 @@ def test_a_bad_file_gets_one_message_and_can_be_switched_off(name, text, message
     run = pxl("validate", "hero.png")
     assert (run.status, run.said.count("error["), name in run.said, message in run.said) == (1, 1, True, True), run.said
     write("pxl.toml", '[artwork]\n"hero.png" = { frames_from = false }')
+    assert pxl("validate", "hero.png").status == 0
+
+
+def test_frames_that_share_a_key_are_all_read():
+    strip()
+    write("hero.json", aseprite_json().read_text().replace("hero 1.ase", "hero 0.ase"))
+    assert len(load(Workspace(), Path("hero.png")).drawings) == 3
+
+
+def test_art_outside_the_stated_frames_is_named():
+    strip(), aseprite_json(count=2)
+    assert "outside the frames of hero.json left out" in pxl("import", "hero.png").said
+
+
+def test_a_blank_placeholder_is_left_whole():
+    save("hero.png", np.zeros((5, 12, 4), np.uint8))
+    write("hero.tsx", '<tileset tilewidth="4" tileheight="5"><image source="hero.png"/></tileset>')
     assert pxl("validate", "hero.png").status == 0

@@ -1,5 +1,6 @@
 """The JSON of Aseprite and TexturePacker, as a hash or an array, with what PixiJS and Phaser add to it."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -89,9 +90,17 @@ class _File(Struct):
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
-    file = msgspec.json.decode(text, type=_File, strict=False)
+    file = msgspec.convert(json.loads(text, object_pairs_hook=_with_repeats), _File, strict=False)
     pages = file.textures or [_Page(file.frames, file.meta.image, file.meta.size)]
     return [_sheet(page, file, path) for page in pages if page.frames]
+
+
+def _with_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Aseprite gives several frames one key, if their names lack the frame's number."""
+    found: dict[str, object] = {}
+    for place, (key, value) in enumerate(pairs):
+        found[f"{key} {place}" if key in found else key] = value
+    return found
 
 
 def _sheet(page: _Page, file: _File, path: Path) -> SheetData:

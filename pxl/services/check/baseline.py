@@ -110,7 +110,8 @@ class Baseline:
 
         original = self.root / entry.path
         if self._content(str(original)).shape != content.shape:
-            return False
+            # The original has been redrawn, and this image still has the shape that was accepted.
+            return bool(entry.shape and entry.pixels) and self._is_file(entry.path)
         with suppress(PxlError):
             return bool(swap_colors(self._files.picture(original).frames, self._files.picture(self.root / name).frames))
         return False

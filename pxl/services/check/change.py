@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from posixpath import basename
 
 from pxl.diagnostics import PxlError, Remark, UsageError, json_path, listed, quoted
 from pxl.formats.git import Difference, Repository, top_of
@@ -91,6 +92,11 @@ def _take(change: Change, repository: Repository, differences: Sequence[Differen
     names = dict.fromkeys(name for found in differences for name in (found.path, found.old_path))
     change.paths = [_typed(repository.top / name) for name in names]
     change.old_blobs = {str(repository.top / found.path): found.old_blob for found in differences if found.old_blob}
+    # Git cannot tell that a compressed image was both moved and edited, but its name does.
+    deleted = {basename(found.path): found.old_blob for found in differences if found.status == "D"}
+    for found in differences:
+        if found.status == "A" and (blob := deleted.get(basename(found.path))):
+            change.old_blobs[str(repository.top / found.path)] = blob
 
 
 def _typed(path: Path) -> Path:

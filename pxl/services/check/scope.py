@@ -77,7 +77,8 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
             affected += _no_longer_accepted(workspace, path, change)
     affected += described_sheets(workspace, [file.path for file in whole.inputs], changed)
     roots = _roots(workspace, changed)
-    for root in roots:
+    # A project may use a palette that lies outside it.
+    for root in dict.fromkeys([*roots, *whole.roots]):
         affected += _users(workspace, root, affected)
     real = set(map(os.path.realpath, affected))
     real_path = RealPaths()
@@ -181,9 +182,12 @@ def _sequence_key(path: Path) -> tuple[Path, str] | None:
 
 
 def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) -> list[Path]:
-    """The files whose lines the change took out of the baseline."""
+    """The files whose lines the change took out of the baseline, or all if some of those have moved."""
+    if not workspace.files.is_file(baseline):
+        return project_files(workspace, baseline.parent)
     with suppress(PxlError):  # A baseline that cannot be read gets its own finding.
         before, _ = read_baseline(baseline.parent, Unsaved({baseline: change.earlier(baseline) or b""}))
         after, _ = read_baseline(baseline.parent, workspace.files)
-        return [baseline.parent / entry.path for entry in set(before) - set(after)]
+        paths = [baseline.parent / entry.path for entry in set(before) - set(after)]
+        return paths if all(map(workspace.files.is_file, paths)) else project_files(workspace, baseline.parent)
     return []

@@ -10,6 +10,7 @@ from pxl.formats.git import top_of
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.services.batch import Run
 from pxl.services.check.acceptance import accept_paths, can_accept, part_sequences
+from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.build_settings import is_broken_sequence
 from pxl.services.check.checker import Checker, check_paths
 from pxl.services.check.fixes import Mended, fix_findings
@@ -72,7 +73,9 @@ def _save(report: Report[Any], checker: Checker) -> Checker:
     for output in report.outputs:
         if isinstance(files, Staged) and files.differs_on_disk(output.path):
             message = "this has changes that are not staged, and they would be lost"
-            raise PxlError(message, "run git add on it, and try again", span=Span.of_file(output.path))
+            raise PxlError(
+                message, "stage them with git add, or put them aside with git stash -k", span=Span.of_file(output.path)
+            )
     Writer().commit(report)
     if not (change and change.repository and report.outputs):
         return checker
@@ -91,12 +94,15 @@ def next_steps(
     meant = [finding for finding in failing if has_fixed or not _can_fix(finding, checker)]
     meant = [finding for finding in meant if _may_be_meant(finding, checker)]
     files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *meant]))
-    # A change names its own files, and naming the settings would accept all that is found in their project.
-    if checker.change or len(files) > max(_MOST_NAMED, len(paths)) or any(file.name == FILE_NAME for file in files):
-        files = [] if list(paths) == [Path()] else list(paths)
-    if "--staged" in flags and Path(os.environ.get("GIT_INDEX_FILE", "")).suffix == ".lock":
-        # `git commit -a` stages into an index of its own, which is gone once the hook has failed.
+    # `git commit -a` and `git commit FILE` stage into an index of their own, which is gone once the hook has failed.
+    index = Path(os.environ.get("GIT_INDEX_FILE", ""))
+    is_index_lost = "--staged" in flags and index.suffix == ".lock"
+    if is_index_lost:
         flags = ["--since", "HEAD", *(flag for flag in flags if flag != "--staged")]
+    # A change names its own files, and naming the settings would accept all that is found in their project.
+    is_too_many = len(files) > max(_MOST_NAMED, len(paths))
+    if (checker.change and not is_index_lost) or is_too_many or any(file.name == FILE_NAME for file in files):
+        files = [] if list(paths) == [Path()] else list(paths)
     if fixable and meant:
         purpose = "To mend what is safe to mend, and accept the rest as meant"
         yield purpose, command(["validate", "--fix", "--accept", *flags, *files])
@@ -104,6 +110,8 @@ def next_steps(
         yield "To mend it", command(["validate", "--fix", *flags, *files])
     elif meant:
         yield "If the change is meant, accept it", command(["validate", "--accept", *flags, *files])
+    if meant and is_index_lost and index.name.startswith("next-index"):
+        yield "Then name the baseline in the commit too", f"git commit FILES {BASELINE_NAME}"
     if report.outputs and not isinstance(workspace.files, Staged) and top_of(report.outputs[0].path.parent):
         staging = command(["add", *(output.path for output in report.outputs)])
         yield "A hook sees only what is staged, so next", staging.replace("pxl", "git", 1)
