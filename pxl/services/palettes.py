@@ -72,6 +72,6 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
 def _is_palette(path: Path) -> bool:
     """A `.txt` file may hold anything."""
     try:
-        return bool(read_palette_file(path).colors)
+        return path.suffix.lower() != ".txt" or bool(read_palette_file(path).colors)
     except PxlError:
         return False
