@@ -22,19 +22,23 @@ def infer_roles(
     evidence: Sequence[Evidence] = (),
     least: float = DEFAULT_CONFIDENCE,
     names: Mapping[RGBA, str] | None = None,
+    is_one_character: bool = False,
 ) -> Labelling:
-    """Tokens, roles and relationships, leaving out each inference whose confidence is under `least`."""
+    """Tokens, roles and relationships, leaving out each inference whose confidence is under `least`.
+
+    Unless the frames are known to show one character, those that look alike are taken for one.
+    """
     colors, indexed = index_colors(frames)
     if not 0 < len(colors) <= MOST_COLORS:
         return named_by_color(frames, name, names)
     names = names or {}
-    return interpret(Structure(colors, indexed, evidence, least, unsplit=names), name, names)
+    return interpret(Structure(colors, indexed, evidence, least, names, is_one_character), name, names)
 
 
 def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Labelling:
     naming = Naming(structure, names)
     tokens, maps = naming.tokens, naming.flats()
-    roles = {token.name: token.role for token in tokens if token.why.confidence >= structure.least}
+    roles = {token.name: token.role for token in tokens if structure.keeps(token.role, token.why.confidence)}
     palette = Palette(name, {token.name: structure.colors[token.color] for token in tokens}, roles)
     links = [Relationship(token.name, Relation.DERIVES_FROM, token.parent) for token in tokens if token.parent]
     links = [link for link in links if shade_runs_right(palette, link, roles.get(link.subject))]

@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, means, number_rows, sums
-from pxl.analysis.pieces import DETAIL, EYE, MOUTH, OUTLINE, SKIN, TONE_COLUMNS, Patches
-from pxl.analysis.scorers import Features, log_odds
+from pxl.analysis.beliefs import DETAIL, EYE
+from pxl.analysis.mosaic import Indexes, means, number_rows
+from pxl.analysis.pieces import Patches
 from pxl.color.oklab import Floats
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
 
 NO_EYE, ONLY, LEFT, RIGHT = range(4)
+_ODDS_BESIDE_AN_EYE = 8
+_SURELY_A_DETAIL = 0.8
 
 
 def could_be_anchors(pieces: Patches) -> Bits:
-    """The pieces worth scoring: small for their figure, and solid."""
+    """The pieces that may be anchors: small for their figure, and solid."""
     mosaic = pieces.mosaic
     figure_size = mosaic.figure_size[pieces.any_of(mosaic.figure)]
     is_small = (pieces.size <= np.maximum(3, figure_size // 6)) & (2 * pieces.size < figure_size)
@@ -23,52 +25,21 @@ def could_be_anchors(pieces: Patches) -> Bits:
     return candidates
 
 
-def anchor_features(pieces: Patches, kinds: Floats) -> Features:
-    """`kinds` gives the probability of each kind, for each figure."""
-    mosaic, beliefs, (piece, other, edges) = pieces.mosaic, pieces.beliefs, pieces.contacts
-    figure = pieces.any_of(mosaic.figure)
-    left, top, right, bottom = pieces.sides
-    first_row = np.array(mosaic.boxes)[figure, 1]
-    same_color = number_rows(figure, pieces.color)
-    same_rows = number_rows(same_color, top - first_row, bottom - top, pieces.size)
-    is_paired = np.bincount(same_rows)[same_rows] == 2
-    heads = beliefs[:, [EYE, DETAIL]]
-    best = np.zeros((len(kinds), 2))
-    np.maximum.at(best, figure, heads)
-    apart = np.linalg.norm(pieces.lab[piece] - pieces.lab[other], axis=1)
-    tints_apart = np.hypot(*(pieces.lab[piece, 1:] - pieces.lab[other, 1:]).T)
-    nearest = np.full(pieces.count, 0.4)
-    np.minimum.at(nearest, piece, apart)
-    longest = np.zeros(pieces.count)
-    np.maximum.at(longest, piece, edges)
-    return {
-        "eye, detail, mouth": log_odds(beliefs[:, [EYE, DETAIL, MOUTH]]),
-        "against the figure's best": heads / (best[figure] + 0.02),
-        "with its partner": log_odds(means(same_rows, heads)[same_rows]),
-        "of all its colour": log_odds(means(same_color, heads, pieces.size)[same_color]),
-        "of its surround": pieces.around(beliefs[other][:, [EYE, DETAIL, SKIN, OUTLINE]]),
-        "tones": beliefs[:, TONE_COLUMNS],
-        "kind": kinds[figure],
-        "paired": is_paired,
-        # The outline contrasts with everything, so it is left out.
-        "contrast": pieces.around(np.minimum(apart, 0.35) / 0.35, 1.01 - beliefs[other, OUTLINE]),
-        "contrast of tint": pieces.around(np.minimum(tints_apart, 0.15) / 0.15, 1.01 - beliefs[other, OUTLINE]),
-        "nearest beside it": nearest / 0.3,
-        "all of its colour": pieces.size * (1 + is_paired) / sums(same_color, pieces.size)[same_color],
-        "set in one piece": longest / np.maximum(1, pieces.border),
-        "on the rim": pieces.mean(mosaic.on_rim),
-        "pieces of its colour": np.log(np.bincount(same_color)[same_color] - is_paired) / 2,
-        "share of its colour": np.minimum(
-            1, 5 * sums(same_color, pieces.size)[same_color] / mosaic.figure_size[figure]
-        ),
-        "size": np.log(pieces.size) / 2,
-        "size of the figure": np.log(mosaic.figure_size[figure] / 250) / 2,
-        "elongated": np.abs(np.log((right - left) / (bottom - top))),
-        "lightness": pieces.lab[:, 0],
-        "chroma": np.hypot(*pieces.lab[:, 1:].T) / 0.2,
-        "down": pieces.mean(mosaic.down),
-        "aside": np.abs(2 * pieces.mean(mosaic.across) - 1),
-    }
+def favoured(probability: Floats, factor: float) -> Floats:
+    """The probability whose odds are this many times as good."""
+    return (factor * probability / (1 + (factor - 1) * probability)).round(4)
+
+
+def whole_eyes(pieces: Patches) -> Floats:
+    """For each piece, the probability that it is part of an eye. A detail beside a sure pupil is likelier to be."""
+    own = pieces.beliefs[:, EYE]
+    piece, beside, _ = pieces.contacts
+    surest_beside = np.zeros(pieces.count)
+    np.maximum.at(surest_beside, piece, own[beside])
+    is_detail = pieces.beliefs[:, DETAIL].round(6) >= _SURELY_A_DETAIL
+    beside_an_eye = np.minimum(surest_beside, favoured(own, _ODDS_BESIDE_AN_EYE))
+    probability: Floats = np.maximum(own, beside_an_eye * is_detail)
+    return probability
 
 
 def steadied(pieces: Patches, of_figure: Indexes, probability: Floats) -> Floats:

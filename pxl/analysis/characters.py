@@ -1,7 +1,8 @@
 """Telling which pictures show the same character, by their colours and where those lie."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ _LEAST_SHARED = 0.9  # Of either one's pixels, in colours that the other has. A 
 _LEAST_LIKENESS = 0.8
 _LEAST_LIKENESS_IF_TURNED = 0.88
 _MOST_SHIFT, _MOST_SHIFT_IF_TURNED = 0.06, 0.12
+# Long hair or a cloak hides much from behind. Many colours in common make up for that.
+_FEWEST_COLORS_OF_VIEWS, _LEAST_LIKENESS_OF_VIEWS, _MOST_SHIFT_OF_VIEWS = 6, 0.6, 0.15
+_MOST_STILL_VIEWS = 4  # Among more pictures that are each like no other, only near copies are one character.
 _REMEMBERED = 64  # Each picture is compared with so many characters before it.
 
 
@@ -28,7 +32,7 @@ def look_of(pictures: Sequence[NDArray[Any]], empty: int) -> Look:
     return dict(zip(used.tolist(), zip((counts / len(numbers)).tolist(), down.tolist())))
 
 
-def likeness(one: Look, other: Look) -> float:
+def likeness(one: Look, other: Look, may_be_views: bool) -> float:
     """From 0 to 1 if they may be one character, and otherwise 0."""
     common = sorted(one.keys() & other.keys())
     shared = max(math.fsum(look[color][0] for color in common) for look in (one, other))
@@ -40,17 +44,34 @@ def likeness(one: Look, other: Look) -> float:
     # A character that turns or bends moves its colours, but gains none.
     may_be_turned = len(common) == min(len(one), len(other)) and overlap >= _LEAST_LIKENESS_IF_TURNED
     is_same = overlap >= _LEAST_LIKENESS and shift <= (_MOST_SHIFT_IF_TURNED if may_be_turned else _MOST_SHIFT)
+    if may_be_views and len(common) >= _FEWEST_COLORS_OF_VIEWS:
+        is_same |= overlap >= _LEAST_LIKENESS_OF_VIEWS and shift <= _MOST_SHIFT_OF_VIEWS
     return overlap if is_same else 0
 
 
-def group_looks(looks: Sequence[Look], may_join: Callable[[int, int], bool] = lambda one, other: True) -> list[int]:
-    """For each look, the number of the first that shows its character."""
+def group_looks(looks: Sequence[Look], is_alone: Sequence[bool]) -> list[int]:
+    """For each look, the number of the first that shows its character.
+
+    Frames of one view are joined first, and then the views. A sheet of many people in one palette has neither.
+    """
+    views = _join(looks, is_alone, may_be_views=False)
+    frames = Counter(views)
+    is_crowd = len(frames) > _MOST_STILL_VIEWS
+    firsts = list(frames)
+    is_apart = [is_alone[first] or (is_crowd and frames[first] == 1) for first in firsts]
+    joined = _join([looks[first] for first in firsts], is_apart, may_be_views=True)
+    character = {view: firsts[number] for view, number in zip(firsts, joined)}
+    return [character[view] for view in views]
+
+
+def _join(looks: Sequence[Look], is_alone: Sequence[bool], may_be_views: bool) -> list[int]:
     firsts: list[int] = []
     members: dict[int, list[int]] = {}
     for index, look in enumerate(looks):
         # A character is known by its first picture and its latest.
         known = [other for group in list(members.values())[-_REMEMBERED:] for other in {group[0], group[-1]}]
-        scores = {other: likeness(look, looks[other]) for other in sorted(known) if may_join(index, other)}
+        candidates = [] if is_alone[index] else [other for other in sorted(known) if not is_alone[other]]
+        scores = {other: likeness(look, looks[other], may_be_views) for other in candidates}
         best = max(scores, key=scores.__getitem__, default=None)
         firsts.append(firsts[best] if best is not None and scores[best] else index)
         members.setdefault(firsts[-1], []).append(index)

@@ -31,6 +31,7 @@ class Figures:
         self.frames = frames
         self.backdrops = [_backdrop(frame) for frame in frames]
         self.unread: set[int] = set()  # Frames with pixels that are too large or too many to be figures.
+        self.has_crowd = False  # Whether some frame holds several figures.
         self._known: dict[tuple[int, bytes], Figure] = {}
         self._pixels = 0
         samples: list[Figure] = []
@@ -55,6 +56,7 @@ class Figures:
         pictures = [np.where(body.bits, frame[body.box.slices], EMPTY) for body in bodies]
         if not bodies or len({picture.tobytes() for picture in pictures}) > _LARGEST_CROWD:
             return False
+        self.has_crowd |= len(bodies) > 1
         added = [self._add(index, picture, body.box, False) for picture, body in zip(pictures, bodies)]
         return all(added)
 

@@ -1,4 +1,4 @@
-"""A small trained network that says what each pixel of a figure shows. tools/training makes its weights."""
+"""A small trained network that says what each pixel of a character shows. tools/training makes its weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.network_inputs import ONE, measure
-from pxl.analysis.network_layers import KINDS, PARTS, TONES, Activations, ExactArithmetic, scores
+from pxl.analysis.arithmetic import Activations, ExactArithmetic
+from pxl.analysis.network_inputs import ONE, Pixels, measure
+from pxl.analysis.network_layers import KINDS, PARTS, TONES, scores
 from pxl.color.oklab import Floats
 
 __all__ = ["KINDS", "PARTS", "TONES", "Prediction", "predict"]
@@ -18,56 +19,49 @@ LONGEST_SIDE = 64  # A larger figure is read from every second pixel, or third, 
 _STEP_IN_ODDS = 0.9844964370054085  # exp(-1 / ONE)
 _STEPS = 16 * ONE
 
-Pixels = NDArray[np.uint8]
-
 
 @dataclass(frozen=True)
 class Prediction:
-    """Probabilities for one figure, with the same bits on every platform. They are 0 at an empty pixel."""
+    """Probabilities for figures that were read together, with the same bits on every platform.
 
-    # (height, width, PARTS), as if the figure were a character. `outline` is the ink that materials share.
-    parts: Floats
-    tones: Floats  # (height, width, TONES)
-    detail: Floats  # (height, width): that the pixel is something an artist would mind losing, such as an eye.
-    kind: Floats  # (KINDS,)
+    `parts`, `tones`, `detail` and `color` have a row for each painted pixel: figure by figure, in reading order.
+    """
+
+    parts: Floats  # As if the figure were a character. `outline` is the ink that materials share.
+    tones: Floats
+    detail: Floats  # That the pixel is something an artist would mind losing, such as an eye.
+    color: NDArray[np.int64]  # The pixel's row and column in `same_ramp`.
+    same_ramp: Floats  # For each pair of colours, that some ramp has them both.
+    kinds: Floats  # A row for each figure.
 
 
-def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -> list[Prediction]:
-    """Read RGBA figures, each on its own and with any empty margin. Equal figures share one prediction."""
-    known: dict[tuple[int, bytes], Prediction] = {}
-    predictions = []
-    for figure in figures:
-        key = len(figure), figure.tobytes()
-        if key not in known:
-            known[key] = _predict(figure, network or _shipped_network())
-        predictions.append(known[key])
-    return predictions
+def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -> Prediction:
+    """Read the RGBA figures of one character together. Each has some painted pixels, and may have an empty margin."""
+    samples, rows = zip(*map(_sample, figures))
+    sizes = np.array([own.max() + 1 for own in rows])
+    row = np.concatenate([own + start for own, start in zip(rows, sizes.cumsum() - sizes)])
+    inputs = measure([samples])
+    found = {head: _probabilities(log_odds) for head, log_odds in scores(network or shipped_network(), inputs).items()}
+    same_ramp = found["ramp"][:, 1].reshape(len(inputs.colors), -1)
+    return Prediction(
+        parts=found["parts"][row],
+        tones=found["tones"][row],
+        detail=found["detail"][row, 1],
+        color=inputs.color_of_pixel[row],
+        same_ramp=(same_ramp + same_ramp.T) / 2,
+        kinds=found["kind"],
+    )
 
 
 @cache
-def _shipped_network() -> ExactArithmetic:
+def shipped_network() -> ExactArithmetic:
     with files("pxl.analysis").joinpath("network.npz").open("rb") as file:
         return ExactArithmetic(np.load(file))
 
 
-def _predict(figure: Pixels, network: ExactArithmetic) -> Prediction:
-    painted = figure[..., 3] > 0
-    parts, tones = np.zeros((*painted.shape, len(PARTS))), np.zeros((*painted.shape, len(TONES)))
-    detail = np.zeros(painted.shape)
-    if not painted.any():
-        return Prediction(parts, tones, detail, np.array([float(kind == "thing") for kind in KINDS]))
-    sample, rows = _sample(figure, painted)
-    inputs = measure(sample)
-    found = scores(network, inputs.features.astype(np.float32), inputs)
-    kind = _probabilities(found["kind"])[0]
-    parts[painted] = _probabilities(found["parts"])[rows]
-    tones[painted] = _probabilities(found["tones"])[rows]
-    detail[painted] = _probabilities(found["detail"])[rows, 1]
-    return Prediction(parts, tones, detail, kind)
-
-
-def _sample(figure: Pixels, painted: NDArray[np.bool_]) -> tuple[Pixels, NDArray[np.intp]]:
+def _sample(figure: Pixels) -> tuple[Pixels, NDArray[np.intp]]:
     """The figure, cropped and of bounded size; and which of its painted pixels stands for each of the original's."""
+    painted = figure[..., 3] > 0
     ys, xs = painted.nonzero()
     colors = figure[painted]
     ys, xs = ys - ys.min(), xs - xs.min()

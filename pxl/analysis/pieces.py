@@ -1,34 +1,20 @@
-"""What the network makes of each pixel, and the same summed up over sets of pixels of one colour."""
+"""What the network makes of each pixel, summed up over sets of pixels of one colour."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pxl.analysis.beliefs import DETAIL, EYE
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
-from pxl.analysis.network import PARTS, TONES, Prediction
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import label_alike, sides_of
 from pxl.geometry.mask import Bits
 
-OUTLINE, SKIN, EYE, MOUTH, OTHER = map(PARTS.index, ("outline", "skin", "eye", "mouth", "other"))
-# The columns of a table of beliefs: the probability of each part, of each tone, and of being a detail.
-PART_COLUMNS, TONE_COLUMNS, DETAIL = slice(len(PARTS)), slice(len(PARTS), -1), len(PARTS) + len(TONES)
-
 MOSTLY = 0.6
 _STANDS_OUT = 0.3
-
-
-def pixel_beliefs(mosaic: Mosaic, predictions: Sequence[Prediction]) -> Floats:
-    beliefs = np.empty((len(mosaic.color), DETAIL + 1))
-    rows = mosaic.spread(np.arange(len(beliefs)))
-    for box, one in zip(mosaic.boxes, predictions):
-        painted = mosaic.painted[box.slices]
-        beliefs[rows[box.slices][painted]] = np.dstack([one.parts, one.tones, one.detail])[painted]
-    return beliefs
 
 
 class Patches:
@@ -71,11 +57,6 @@ class Patches:
         """Each patch, each other patch beside it, and the number of edges that they share."""
         patch, other, edges = contacts(self.labels, self.labels)
         return patch[other >= 0], other[other >= 0], edges[other >= 0]
-
-    @cached_property
-    def border(self) -> Floats:
-        """The edges that each patch shares with others."""
-        return sums(self.contacts[0], self.contacts[2], self.count)
 
     def around(self, of_contact: NDArray[Any], weights: NDArray[Any] | float = 1) -> Floats:
         """The mean of a value of each contact, over each patch's edges."""

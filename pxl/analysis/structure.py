@@ -1,43 +1,47 @@
 """All that is inferred of a set of frames, step by step. Nothing here has a name yet.
 
-Frames hold figures, and figures that look alike are one character. The network reads each figure. Its pieces are
-scored as anchors; the colours of each character are split into swatches by part; and swatches are joined into ramps.
+Frames hold figures, and figures that look alike are one character. The network reads each character's figures
+together. Some pieces are anchors; each colour is split into swatches by part; and swatches are joined into ramps.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from pxl.analysis import anchors, network, ramps
+from pxl.analysis import anchors, ramps
+from pxl.analysis.arithmetic import ExactArithmetic
+from pxl.analysis.beliefs import DETAIL, EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Beliefs
 from pxl.analysis.characters import group_looks, look_of
 from pxl.analysis.clues import Clues
 from pxl.analysis.figures import Figures
-from pxl.analysis.kinds import kind_features
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
-from pxl.analysis.pieces import EYE, MOSTLY, MOUTH, OTHER, OUTLINE, PART_COLUMNS, Patches, find_pieces, pixel_beliefs
-from pxl.analysis.scorers import Features, Scorers, shipped_scorers
-from pxl.analysis.swatches import Splits, outline_features
+from pxl.analysis.network import KINDS, PARTS
+from pxl.analysis.parts import choose_parts
+from pxl.analysis.pieces import MOSTLY, Patches, find_pieces
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
-from pxl.semantics.drawing import Pixels
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Role
-from pxl.semantics.parts import MATERIALS
 
 # Past this many colours a picture is not indexed art, and its roles are not inferred.
 MOST_COLORS = 2048
 SURE = 0.99  # What a layer's name or a history says.
-CHARACTER, THING = range(2)
+CHARACTER, THING = KINDS.index("character"), KINDS.index("thing")
 
 # A swatch's slot is its part, or one of these, or a layer's number after LAYERS.
-DETAILS, EYES, LAYERS = len(network.PARTS), len(network.PARTS) + 1, len(network.PARTS) + 4
+DETAILS, EYES, LAYERS = len(PARTS), len(PARTS) + 1, len(PARTS) + 4
 
-_LEAST_SPLIT = 0.5
-_LEAST_SPLIT_SHARE = 0.012  # Of the character. A token too many is a chore to correct, so crumbs are not split off.
+# Parts that are left unnamed cost more than a creature that is given some. But a bone or a bottle must get none.
+_LEAST_CHARACTER, _LEAST_CHARACTER_WITH_EYES = 0.5, 0.15
+_LEAST_LINK = 0.3
+_LEAST_OUTLINE = 0.35
+_ENOUGH_IN_COMMON = 0.5
+_COAT_ODDS = 8  # How much likelier a colour is to be a shade of one that it was painted over.
+_DETAIL_ODDS = 1.5  # A detail that is lost costs more than one too many.
 _MOST_OUTLINE = 0.75  # More of a figure than this is its body, as in a silhouette.
 
 
@@ -48,12 +52,12 @@ class Structure:
     evidence: Sequence[Evidence] = ()
     least: float = DEFAULT_CONFIDENCE
     unsplit: Collection[RGBA] = ()  # Colours that have a name already.
-    # Fitting puts others in the place of these.
-    predict: Callable[[Sequence[Pixels]], list[network.Prediction]] = network.predict
-    scorers: Scorers | None = None
+    is_one_character: bool = False
+    network: ExactArithmetic | None = None  # Training tries others than the one that ships.
 
-    def _score(self, decision: str, features: Features) -> Floats:
-        return (self.scorers or shipped_scorers()).probability(decision, features)
+    def keeps(self, role: Role, confidence: float) -> bool:
+        """By default, a material keeps its best guess however unsure that is."""
+        return confidence >= self.least or (role is Role.FILL and self.least <= DEFAULT_CONFIDENCE)
 
     # Figures and characters.
 
@@ -70,34 +74,27 @@ class Structure:
         return Clues(self.mosaic, self.figures.all, self.evidence)
 
     @cached_property
-    def _predictions(self) -> tuple[Floats, Floats]:
-        inks = np.array([*self.colors, (0, 0, 0, 0)], np.uint8)
-        predictions = self.predict([inks[figure.picture] for figure in self.figures.all])
-        return pixel_beliefs(self.mosaic, predictions), np.array([prediction.kind for prediction in predictions])
-
-    @property
-    def beliefs(self) -> Floats:
-        return self._predictions[0]
-
-    @cached_property
     def _lookalikes(self) -> Indexes:
         figures = self.figures.all
-        if len(figures) == 1:
-            return np.arange(len(figures))
+        if self.is_one_character and not self.figures.has_crowd:
+            return number_rows(np.array([number if figure.is_tile else -1 for number, figure in enumerate(figures)]))
         looks = [look_of([figure.picture], empty=-1) for figure in figures]
-        firsts = group_looks(looks, lambda one, other: not (figures[one].is_tile or figures[other].is_tile))
-        return number_rows(np.array(firsts))
+        return number_rows(np.array(group_looks(looks, [figure.is_tile for figure in figures])))
 
     @cached_property
-    def kind_features(self) -> Features:
-        return kind_features(self.pieces, self._predictions[1])
+    def beliefs(self) -> Beliefs:
+        return Beliefs(self.mosaic, self._lookalikes, self.network)
 
     @cached_property
     def kinds(self) -> Floats:
-        """For each figure, the probability that it is a CHARACTER and a THING, which it shares with its lookalikes."""
-        kinds = np.column_stack([self._score(kind, self.kind_features) for kind in ("character", "thing")])
-        kinds[[figure.is_tile for figure in self.figures.all]] = 0, 1
-        return means(self._lookalikes, kinds)[self._lookalikes].round(6)
+        """For each figure, the probability of each kind, which it shares with its lookalikes.
+
+        From behind, a creature may look like a thing. So a view counts as far as it looks alive.
+        """
+        own = self.beliefs.kinds
+        kinds = means(self._lookalikes, own, 1.01 - own[:, THING])[self._lookalikes].round(6)
+        kinds[[figure.is_tile for figure in self.figures.all]] = np.eye(len(KINDS))[THING]
+        return kinds
 
     @cached_property
     def is_thing(self) -> Bits:
@@ -117,27 +114,20 @@ class Structure:
 
     @cached_property
     def pieces(self) -> Patches:
-        return find_pieces(self.mosaic, self.beliefs)
+        return find_pieces(self.mosaic, self.beliefs.of_pixel)
 
-    @cached_property
-    def anchor_features(self) -> Features:
-        return anchors.anchor_features(self.pieces, self.kinds)
-
-    def _piece_confidence(self, decision: str, is_possible: Bits, is_drawn_so: Bits) -> Floats:
+    def _piece_confidence(self, probability: Floats, is_possible: Bits, is_drawn_so: Bits) -> Floats:
         pieces, clues = self.pieces, self.clues
         candidates = anchors.could_be_anchors(pieces) & is_possible[pieces.any_of(self.mosaic.figure)]
         candidates &= ~pieces.are_mostly(clues.walls)
-        probability = np.zeros(pieces.count)
-        if candidates.any():
-            probability = self._score(decision, self.anchor_features) * candidates
-            probability = anchors.steadied(pieces, self._lookalikes, probability)
+        probability = anchors.steadied(pieces, self._lookalikes, probability.round(4) * candidates)
         return np.where(pieces.are_mostly(is_drawn_so), SURE, probability)
 
     @cached_property
     def eye_confidence(self) -> Floats:
         """For each piece."""
         on_eyes = self.clues.on_layers([layer.is_eyes for layer in self.clues.layers])
-        confidence = self._piece_confidence("eye", ~self.is_thing, on_eyes)
+        confidence = self._piece_confidence(anchors.whole_eyes(self.pieces), ~self.is_thing, on_eyes)
         # A layer of eyes holds them all, and another layer of details holds none.
         is_ruled_out = self.pieces.are_mostly(~on_eyes if on_eyes.any() else self.clues.drawn_as(Role.ANCHOR))
         return np.where(is_ruled_out, 0, confidence)
@@ -145,7 +135,8 @@ class Structure:
     @cached_property
     def anchor_confidence(self) -> Floats:
         may_have_anchors = np.array([not figure.is_sample for figure in self.figures.all])
-        confidence = self._piece_confidence("anchor", may_have_anchors, self.clues.drawn_as(Role.ANCHOR))
+        probability = anchors.favoured(self.pieces.beliefs[:, DETAIL], _DETAIL_ODDS)
+        confidence = self._piece_confidence(probability, may_have_anchors, self.clues.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
 
     @cached_property
@@ -162,34 +153,57 @@ class Structure:
     # Swatches.
 
     @cached_property
+    def _has_parts(self) -> Bits:
+        """For each pixel, whether its figure is a character."""
+        figure, characters = self.mosaic.figure, self.character_of_pixel
+        is_eye = (self.eye_confidence >= DEFAULT_CONFIDENCE)[self.pieces.of_pixel]
+        has_eyes = (sums(characters, is_eye) > 0)[characters]
+        least = np.where(has_eyes, _LEAST_CHARACTER_WITH_EYES, _LEAST_CHARACTER)
+        has_parts: Bits = ~self.is_thing[figure] & (self.kinds[figure, CHARACTER] >= least)
+        return has_parts
+
+    @cached_property
     def parts(self) -> Floats:
         """For each pixel, the probability of each part but the face's, evened out over its piece."""
-        parts = (self.beliefs + self.pieces.beliefs[self.pieces.of_pixel])[:, PART_COLUMNS] / 2
+        parts = (self.beliefs.of_pixel + self.pieces.beliefs[self.pieces.of_pixel])[:, PART_COLUMNS] / 2 + 1e-4
         parts[:, [EYE, MOUTH]] = 0
-        has_no_parts = (self.is_thing | (self.kinds[:, CHARACTER] < self.least / 2))[self.mosaic.figure]
-        parts[has_no_parts, OTHER] = parts[has_no_parts, 1:].sum(1)
-        parts[has_no_parts, 1:OTHER] = 0
-        parts[self._is_drawn_as_outline] = np.eye(len(network.PARTS))[OUTLINE]
-        return parts.round(6)
+        has_parts = self._has_parts
+        parts[~has_parts, OTHER] = parts[~has_parts, 1:].sum(axis=1)
+        parts[~has_parts, 1:OTHER] = 0
+        parts[has_parts & ~self.is_see_through, OTHER] = 0
+        parts[self._is_no_outline, OTHER] += parts[self._is_no_outline, OUTLINE]
+        parts[self._is_no_outline, OUTLINE] = 0
+        parts[self._is_drawn_as_outline] = np.eye(len(PARTS))[OUTLINE]
+        shares: Floats = parts / parts.sum(axis=1, keepdims=True)
+        return shares.round(6)
+
+    @cached_property
+    def _colors_of_characters(self) -> Patches:
+        numbers = number_rows(self.character_of_pixel, self.mosaic.color)
+        return Patches(self.mosaic, self.beliefs.of_pixel, numbers)
+
+    @cached_property
+    def is_see_through(self) -> Bits:
+        """For each pixel, whether it lets the ground show although most of its figure does not."""
+        is_clear = np.array(self.colors)[self.mosaic.color, 3] < 255
+        is_exception: Bits = is_clear & (means(self.mosaic.figure, is_clear) < 0.5)[self.mosaic.figure]
+        return is_exception
+
+    @cached_property
+    def _is_no_outline(self) -> Bits:
+        colors = self._colors_of_characters
+        return self.is_see_through | (colors.share_of_figures.round(6) > _MOST_OUTLINE)[colors.of_pixel]
 
     @cached_property
     def _is_drawn_as_outline(self) -> Bits:
         return self.clues.drawn_as(Role.BOUNDARY) | self.clues.walls
 
     @cached_property
-    def splits(self) -> Splits:
-        colors = number_rows(self.character_of_pixel, self.mosaic.color)
-        return Splits(self.pieces, self.parts, colors, ~self._is_anchor_pixel)
-
-    @cached_property
     def _slot_of_pixel(self) -> Indexes:
-        splits, clues, pieces, characters = self.splits, self.clues, self.pieces, self.character_of_pixel
+        clues, pieces, characters = self.clues, self.pieces, self.character_of_pixel
         may_split = np.array([color not in self.unsplit for color in self.colors])[self.mosaic.color]
-        share = sums(splits.of_pixel, may_split / np.bincount(characters)[characters]).round(6)
-        is_kept = splits.is_minor & (share >= _LEAST_SPLIT_SHARE)
-        if is_kept.any():
-            is_kept &= self._score("split", splits.features(characters)) >= _LEAST_SPLIT
-        slots = splits.parts_with(is_kept)
+        shares = (may_split & ~self._is_anchor_pixel) / np.bincount(characters)[characters]
+        slots = choose_parts(self.parts, self._colors_of_characters.of_pixel, shares)
         is_named = clues.on_layers([not (layer.role or layer.is_broad) for layer in clues.layers])
         slots = np.where(is_named & may_split & (slots != OUTLINE), LAYERS + clues.layer, slots)
         of_piece = np.where(pieces.beliefs[:, MOUTH] >= self.anchor_confidence / 2, MOUTH, DETAILS)
@@ -200,7 +214,7 @@ class Structure:
     def swatches(self) -> Patches:
         layer = np.where(self.clues.drawn_as(Role.ANCHOR), self.clues.layer, -1)
         numbers = number_rows(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, layer)
-        return Patches(self.mosaic, self.beliefs, numbers)
+        return Patches(self.mosaic, self.beliefs.of_pixel, numbers)
 
     @cached_property
     def slot(self) -> Indexes:
@@ -236,69 +250,54 @@ class Structure:
         return self.commonest(self.clues.under)
 
     @cached_property
-    def outline_features(self) -> Features:
-        return outline_features(self.swatches, self.character)
-
-    def _outline_confidence(self, decision: str) -> Floats:
-        is_drawn_so = self.swatches.are_mostly(self._is_drawn_as_outline)
-        confidence = np.where(is_drawn_so, SURE, self._score(decision, self.outline_features))
-        is_solid = self.swatches.share_of_figures.round(6) > _MOST_OUTLINE
-        return np.where(self.is_anchor | (is_solid & ~is_drawn_so), 0, confidence)
-
-    @cached_property
     def outline_confidence(self) -> Floats:
         """That it is an outline, shared or a material's own."""
-        return self._outline_confidence("outline")
+        swatches = self.swatches
+        confidence = np.maximum(swatches.beliefs[:, TONE_COLUMNS][:, 0], swatches.mean(self.parts[:, OUTLINE]))
+        confidence[self.is_anchor | swatches.are_mostly(self._is_no_outline)] = 0
+        confidence[~self.is_anchor & swatches.are_mostly(self._is_drawn_as_outline)] = SURE
+        return confidence.round(4)
 
     @cached_property
     def is_outline(self) -> Bits:
-        return self.outline_confidence >= max(0.5, self.least)
-
-    @cached_property
-    def is_shared_outline(self) -> Bits:
-        if not self.is_outline.any():
-            return self.is_outline
-        is_shared: Bits = self.is_outline & (self._outline_confidence("shared") >= self.outline_confidence / 2)
-        return is_shared
+        is_outline: Bits = (self.slot == OUTLINE) | (self.outline_confidence >= max(_LEAST_OUTLINE, self.least))
+        return is_outline
 
     # Ramps.
 
-    @cached_property
-    def links(self) -> tuple[Indexes, Indexes]:
-        return ramps.possible_links(self.swatches, self.character, ~(self.is_shared_outline | self.is_eye))
-
-    @cached_property
-    def link_features(self) -> Features:
-        return ramps.link_features(self.swatches, *self.links, self.swatches.mean(self.parts), self.is_anchor)
-
-    @cached_property
-    def link_confidence(self) -> Floats:
-        (dark, pale), color, slot = self.links, self.swatches.color, self.slot
-        confidence = self._score("link", self.link_features)
+    def same_ramp(self, ones: Indexes, others: Indexes) -> Floats:
+        """For pairs of one character's swatches, the probability that they are of one ramp."""
+        color = self.swatches.color
+        confidence = self.beliefs.same_ramp(self.character_of_figure, self.character[ones], color[ones], color[others])
         # Eyes and spots are painted over a base too, and that does not make them its shades.
-        is_coat = (self.under[dark] == color[pale]) | (self.under[pale] == color[dark])
-        is_coat &= ~(self.is_anchor[dark] | self.is_anchor[pale])
-        odds = 8 * confidence / (1 - confidence)
-        confidence = np.where(is_coat, np.minimum(SURE, odds / (1 + odds)).round(4), confidence)
-        on_two_layers = (np.minimum(slot[dark], slot[pale]) >= LAYERS) & (slot[dark] != slot[pale])
-        was_split = (color[dark] == color[pale]) & ~(self.is_anchor[dark] | self.is_anchor[pale])
-        return np.where(on_two_layers | was_split, 0, confidence)
+        is_coat = (self.under[ones] == color[others]) | (self.under[others] == color[ones])
+        is_coat &= ~(self.is_anchor[ones] | self.is_anchor[others])
+        return np.where(is_coat, np.minimum(SURE, anchors.favoured(confidence, _COAT_ODDS)), confidence)
+
+    @cached_property
+    def _links(self) -> tuple[Indexes, Indexes, Floats]:
+        is_material = ~self.is_anchor & (self.slot != OUTLINE)
+        ones, others = ramps.possible_links(self.swatches, self.character, is_material)
+        slot, color, parts = self.slot, self.swatches.color, self.swatches.mean(self.parts)
+        # A shade that was given another part than its base may join it, if the network is unsure of either.
+        in_common = np.minimum(parts[ones], parts[others]).sum(axis=1).round(6)
+        on_two_layers = np.minimum(slot[ones], slot[others]) >= LAYERS
+        may_cross = (in_common >= _ENOUGH_IN_COMMON) & (color[ones] != color[others]) & ~on_two_layers
+        may_join = (slot[ones] == slot[others]) | may_cross
+        return ones, others, may_join * self.same_ramp(ones, others)
 
     @cached_property
     def ramp(self) -> Indexes:
-        return ramps.join_ramps(self.swatches.size, *self.links, self.link_confidence, self.least)
+        least = self.least if self.least > DEFAULT_CONFIDENCE else _LEAST_LINK
+        return ramps.join_ramps(self.swatches.size, *self._links, least)
 
     @cached_property
     def shade_confidence(self) -> Floats:
         """That it belongs with the others of its ramp."""
-        (dark, pale), ramp = self.links, self.ramp
-        within = ramp[dark] == ramp[pale]
-        ends, others = np.append(dark[within], pale[within]), np.append(pale[within], dark[within])
-        return means(ends, np.tile(self.link_confidence[within], 2), self.swatches.size[others], len(ramp)).round(4)
-
-    @cached_property
-    def base_features(self) -> Features:
-        return ramps.base_features(self.swatches, self.ramp, self.outline_confidence)
+        (ones, others, confidence), ramp = self._links, self.ramp
+        within = ramp[ones] == ramp[others]
+        ends, far_ends = np.append(ones[within], others[within]), np.append(others[within], ones[within])
+        return means(ends, np.tile(confidence[within], 2), self.swatches.size[far_ends], len(ramp)).round(4)
 
     @cached_property
     def bases(self) -> Indexes:
@@ -310,22 +309,23 @@ class Structure:
             (number, own) in coats and (number, below) not in members
             for number, own, below in zip(ramp.tolist(), color.tolist(), self.under.tolist())
         ]
-        order = np.lexsort(
-            (self._score("base", self.base_features), np.array(is_ground), ~self.is_outline, ~self.is_anchor, ramp)
-        )
+        merit = ramps.merit_as_base(self.swatches, ramp, self.is_outline)
+        order = np.lexsort((merit, np.array(is_ground), ~self.is_outline, ramp))
         bases: Indexes = order[np.bincount(ramp).cumsum() - 1]
         return bases
 
     @cached_property
-    def part_features(self) -> Features:
-        kinds = self.swatches.mean(self.kinds[self.mosaic.figure])
-        return ramps.part_features(self.swatches, self.ramp, self.character, kinds)
+    def part_confidence(self) -> Floats:
+        """For each ramp, the probability of each part."""
+        return means(self.ramp[self.swatches.of_pixel], self.parts).round(4)
 
     @cached_property
-    def part_confidence(self) -> Floats:
-        """For each ramp, the probability that it is each of MATERIALS."""
-        has_parts = sums(self.ramp[self.swatches.of_pixel], self.parts[:, 1:OTHER].sum(1)) > 0
-        if not has_parts.any():
-            return np.zeros((len(has_parts), len(MATERIALS)))
-        confidence: Floats = self._score("part", self.part_features).reshape(-1, len(MATERIALS)) * has_parts[:, None]
-        return confidence
+    def material_of_detail(self) -> dict[int, int]:
+        """For a detail that is a shade of a material that it touches, such as a glint: that material's base."""
+        detail, beside, _ = self.swatches.contacts
+        is_fill = ~(self.is_anchor | self.is_outline)
+        is_candidate = (self.slot[detail] == DETAILS) & is_fill[beside]
+        detail, beside = detail[is_candidate], beside[is_candidate]
+        confidence = self.same_ramp(detail, beside)
+        surest_last = [pair for pair in np.argsort(confidence, kind="stable") if confidence[pair] >= _LEAST_LINK]
+        return {int(detail[pair]): int(self.bases[self.ramp[beside[pair]]]) for pair in surest_last}

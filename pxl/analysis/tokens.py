@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.analysis.anchors import ONLY, RIGHT
+from pxl.analysis.beliefs import MOUTH, OTHER
 from pxl.analysis.mosaic import sums
-from pxl.analysis.pieces import MOUTH
+from pxl.analysis.network import PARTS
 from pxl.analysis.structure import EYES, SURE, Structure
 from pxl.color.names import color_name
 from pxl.color.oklab import Floats
@@ -19,6 +20,7 @@ from pxl.semantics.parts import MATERIALS, Namer, part_of
 
 BACKDROP = "backdrop"
 _LEAST_OWN_BORDER = 0.55
+_GROUND = 0.75  # How far down a figure its shadow lies.
 
 
 class Inference(NamedTuple):
@@ -49,6 +51,9 @@ class Naming:
         if structure.figures.all:
             self.of_swatch = np.full(structure.swatches.count, -1)
             self._layer = structure.commonest(structure.clues.layer)
+            rim = sums(structure.swatches.of_pixel, structure.mosaic.on_rim)
+            self._share_of_rim = rim / sums(structure.character, rim)[structure.character]
+            self._down = structure.swatches.mean(structure.mosaic.down)
             self._name_swatches()
         self._by_color, self._backdrops = self._name_the_rest()
 
@@ -76,7 +81,8 @@ class Naming:
         size, ramp, bases = structure.swatches.size, structure.ramp, structure.bases
         has_fill = ~(structure.is_anchor | structure.is_outline)[bases]
         largest_first = np.argsort(-size, kind="stable")
-        is_shared = structure.is_outline & ~(has_fill[ramp] & self._lines_its_own_ramp())
+        is_own = has_fill[ramp] & ((structure.slot < OTHER) | self._lines_its_own_ramp())
+        is_shared = structure.is_outline & ~is_own
         for swatch in largest_first[is_shared[largest_first]].tolist():
             why = self._why(swatch, structure.outline_confidence[swatch], self._on_rim(swatch))
             self.of_swatch[swatch] = self._add(self._token(swatch, "outline", Role.BOUNDARY, why))
@@ -115,20 +121,21 @@ class Naming:
         return Inference(round(float(confidence), 4), reason)
 
     def _on_rim(self, swatch: int) -> str:
-        return f"an outline, on {self.structure.outline_features['share of the rim'][swatch]:.0%} of the rim"
+        return f"an outline, on {self._share_of_rim[swatch]:.0%} of the rim"
 
     def _ramp_name(self, number: int) -> tuple[str, Inference]:
         structure, base = self.structure, self.structure.bases[number]
         layer = structure.clues.layers[self._layer[base]] if self._layer[base] >= 0 else None
         if layer and not (layer.role or layer.is_broad):
             return layer.name, Inference(SURE, f'drawn on the layer "{layer.name}"')
-        confidence = structure.part_confidence[number]
-        part, chance = MATERIALS[confidence.argmax()], float(confidence.max())
-        if chance >= structure.least and chance > 0:
-            return part, Inference(chance, f"looks like {part}, by its colour, shape and place")
-        doubt = f"; perhaps {part} ({chance:.2f})" if chance >= 0.15 else ""
-        why = Inference(1 - float(structure.outline_confidence[base]), f"the base of a material{doubt}")
-        return color_name(structure.colors[structure.swatches.color[base]]), why
+        color = structure.colors[structure.swatches.color[base]]
+        part = int(structure.part_confidence[number, 1:].argmax()) + 1  # The first part is the outline.
+        chance = float(structure.part_confidence[number, part])
+        if part != OTHER and structure.keeps(Role.FILL, chance):
+            return PARTS[part], Inference(chance, f"looks like {PARTS[part]}, by its colour, shape and place")
+        if color[3] < 255 and self._down[base] > _GROUND:
+            return "shadow", Inference(1 - float(structure.outline_confidence[base]), "see-through, and on the ground")
+        return color_name(color), Inference(1 - float(structure.outline_confidence[base]), "the base of a material")
 
     def _name_broad_layers(self, stems: dict[int, tuple[str, Inference]]) -> None:
         """A layer that holds most of the picture names its largest ramp, unless that is one part among several."""
@@ -218,10 +225,8 @@ class Naming:
 
     def _name_detail(self, swatch: int, confidence: float) -> None:
         structure = self.structure
-        base, layer = structure.bases[structure.ramp[swatch]], self._layer[swatch]
-        material = (
-            None if structure.is_anchor[base] or structure.is_outline[base] else self.tokens[self.of_swatch[base]]
-        )
+        base, layer = structure.material_of_detail.get(swatch), self._layer[swatch]
+        material = None if base is None else self.tokens[self.of_swatch[base]]
         parent = material and (material.parent or material.name)
         if layer >= 0 and structure.clues.layers[layer].role is Role.ANCHOR:
             stem, parent = structure.clues.layers[layer].name, None

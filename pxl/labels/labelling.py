@@ -14,7 +14,7 @@ from pxl.geometry.mask import Ints
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship, Role
-from pxl.semantics.parts import Namer
+from pxl.semantics.parts import MATERIALS, Namer, part_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class Labelling:
 
     def drawings(self) -> list[Drawing]:
         return [Drawing("", (tokens.shape[1], tokens.shape[0]), self.palette, flat=tokens) for tokens in self.maps]
+
+    @property
+    def part_confidence(self) -> dict[str, float]:
+        """For the base of each material whose part was guessed, the chance that it is right. The least comes first."""
+        bases = [name for name, role in self.palette.roles.items() if role is Role.FILL and part_of(name) in MATERIALS]
+        guesses = sorted((round(self.reasons[name][0], 2), name) for name in bases if name in self.reasons)
+        return {name: confidence for confidence, name in guesses}
 
 
 def renumbered(tokens: Ints, numbers: Sequence[int] | Ints) -> Ints:

@@ -1,7 +1,7 @@
 """The `labels` object of a label file: which images show a character, and where its tokens are."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pxl.color.css import parse_color
@@ -13,7 +13,7 @@ from pxl.language.sprites import Reference, reference
 from pxl.language.values import Reader
 
 VERSION = 1
-FIELDS = frozenset({"type", "name", "version", "images", "palette", "swap_of", "colors"})
+FIELDS = frozenset({"type", "name", "version", "images", "palette", "confidence", "swap_of", "colors"})
 
 
 @dataclass
@@ -24,6 +24,7 @@ class LabelsDef:
     palette: Reference | None  # A swap has none.
     swap_of: Reference | None  # The label file of its original.
     colors: Mapping[RGBA, Sequence[RGBA]]  # Each colour of a swap, with those of the original that it stands for.
+    confidence: Mapping[str, float] = field(default_factory=dict)  # Of each part that the model guessed.
 
 
 def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
@@ -36,7 +37,9 @@ def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
     images = [path.replace("\\", "/") for path, _ in values.rows(node, "images")]
     if "swap_of" not in node:
         values.require(node, "palette", "these labels", '"hero"')
-        return LabelsDef(name, values.head_span(node), images, reference(node, "palette"), None, {})
+        guessed = values.mapping(node, "confidence") if "confidence" in node else Node()
+        confidence = {token: values.number(guessed, token, 0, 1) for token in guessed}
+        return LabelsDef(name, values.head_span(node), images, reference(node, "palette"), None, {}, confidence)
     table = values.mapping(node, "colors") if "colors" in node else Node()
     colors = {}
     for key in table:

@@ -58,6 +58,7 @@ class TokenOrigins:
     reasons: Mapping[str | Relationship, tuple[float, str]] = field(default_factory=dict)  # Confidence and reason.
     given: Palette | None = None
     label_file: Path | None = None
+    confidence: Mapping[str, float] = field(default_factory=dict)  # Of each guessed part, the least sure first.
     doubts: Mapping[str, Doubt] = field(default_factory=dict)  # By the name of a drawing.
     character: Sequence[Drawing] = ()  # All the frames of its character, in this file and in others.
 

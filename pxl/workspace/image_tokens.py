@@ -65,7 +65,9 @@ class Reading:
     @property
     def origins(self) -> TokenOrigins:
         label_file = self.label_file.path if self.label_file else None
-        return TokenOrigins(self.labelling.reasons, self.given, label_file, character=self._drawings)
+        stored = self.label_file and (self.label_file.original or self.label_file)
+        confidence = stored.confidence if stored else self.labelling.part_confidence
+        return TokenOrigins(self.labelling.reasons, self.given, label_file, confidence, character=self._drawings)
 
 
 def _key(frame: Pixels) -> tuple[int, bytes]:
@@ -135,7 +137,10 @@ def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, named
     evidence = [clues for image in images for clues in image.evidence or [Evidence()] * len(image.frames)]
     names = {color: tokens[0] for color, tokens in named_by.tokens_by_color.items()} if named_by else {}
     names = {color: token for color, token in names.items() if token != hex_name(color)}
-    return infer_roles(frames, name, evidence if any(image.evidence for image in images) else (), confidence, names)
+    # Files are read together because their names say so. A sheet may still show many figures.
+    is_one_character = len(images) > 1 and not any(image.layout.cells for image in images)
+    has_evidence = any(image.evidence for image in images)
+    return infer_roles(frames, name, evidence if has_evidence else (), confidence, names, is_one_character)
 
 
 def joined_readings(readings: Sequence[Reading]) -> Reading:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -39,6 +39,7 @@ class LabelFile:
     labels: "Labels"
     original: "LabelFile | None" = None  # Of a swap, which has its original's labels.
     colors: "SwapColors" = field(default_factory=dict)
+    confidence: Mapping[str, float] = field(default_factory=dict)  # Of each part that nobody has confirmed.
 
     @property
     def name(self) -> str:
@@ -190,7 +191,7 @@ class LabelFiles:
         for image in images:
             written_name(image, path)
         if not definition.swap_of:
-            return LabelFile(path, images, _labels(module, definition))
+            return LabelFile(path, images, _labels(module, definition), confidence=definition.confidence)
         written, span = definition.swap_of
         original = Path(os.path.normpath(path.parent / written))
         if not (is_label_file(original) and self._files.is_file(original)) or self._parsed(original)[1].swap_of:

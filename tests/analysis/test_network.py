@@ -1,14 +1,14 @@
 """The network that names parts, on art drawn here."""
 
 import hashlib
-from importlib.resources import files
+from itertools import combinations
 
 import numpy as np
 import pytest
 from artwork import SLIME
 
-from pxl.analysis.network import KINDS, PARTS, TONES, predict
-from pxl.analysis.network_layers import ExactArithmetic
+from pxl.analysis.arithmetic import ExactArithmetic
+from pxl.analysis.network import KINDS, PARTS, TONES, predict, shipped_network
 
 from helpers import picture
 
@@ -71,13 +71,9 @@ def boy():
     return pixels
 
 
-def shipped_weights():
-    with files("pxl.analysis").joinpath("network.npz").open("rb") as file:
-        return dict(np.load(file))
-
-
 def misread(prediction, letters=LETTERS):
     """The letters of the boy whose pixels, on average, are not given their part."""
+    letters = letters[letters != "."]
     return [
         letter
         for letter, (_, part, _) in INKS.items()
@@ -86,41 +82,33 @@ def misread(prediction, letters=LETTERS):
 
 
 def digest(predictions):
-    arrays = (array for found in predictions for array in (found.parts, found.tones, found.detail, found.kind))
+    arrays = (array for found in predictions for array in vars(found).values())
     return hashlib.sha256(b"".join(array.astype("<f8").tobytes() for array in arrays)).hexdigest()[:16]
 
 
-def test_a_boy_has_his_parts_and_their_tones():
-    (found,) = predict([boy()])
+def test_a_boy_has_his_parts_tones_and_ramps():
+    found, letters = predict([boy()]), LETTERS[LETTERS != "."]
     assert misread(found) == []
     for letter, (_, _, tone) in INKS.items():
-        assert tone in (None, TONES[found.tones[letter == LETTERS].mean(axis=0).argmax()]), letter
-    assert np.array_equal(found.detail > 0.5, LETTERS == "e")
+        assert tone in (None, TONES[found.tones[letter == letters].mean(axis=0).argmax()]), letter
+    assert np.array_equal(found.detail > 0.5, letters == "e")
+    color = dict(zip(letters, found.color))
+    pairs = [
+        one + other for one, other in combinations("HhSsTtL#", 2) if found.same_ramp[color[one], color[other]] > 0.5
+    ]
+    assert pairs == ["Hh", "Ss", "Tt"]
 
 
 def test_characters_creatures_and_things_are_told_apart():
-    found = predict([boy(), picture(SLIME), picture(POTION)])
-    assert [KINDS[each.kind.argmax()] for each in found] == ["character", "creature", "thing"]
-    assert [each.parts[..., PARTS.index("eye")].max() > 0.5 for each in found] == [True, True, False]
-
-
-@pytest.mark.parametrize("layer", ["pixel", "to_grid", "down16", "up16", "parts"])
-def test_a_damaged_network_misreads_the_boy(layer):
-    weights = shipped_weights()
-    weights[f"{layer}.weight"] = np.zeros_like(weights[f"{layer}.weight"])
-    assert misread(predict([boy()], ExactArithmetic(weights))[0])
-
-
-def test_every_layer_has_a_say():
-    weights, whole = shipped_weights(), digest(predict([boy()]))
-    for name in (name for name in weights if name.endswith(".weight")):
-        damaged = ExactArithmetic(weights | {name: np.zeros_like(weights[name])})
-        assert digest(predict([boy()], damaged)) != whole, name
+    found = [predict([figure]) for figure in (boy(), picture(SLIME), picture(POTION))]
+    assert [KINDS[each.kinds.argmax()] for each in found] == ["character", "creature", "thing"]
+    assert [each.parts[:, PARTS.index("eye")].max() > 0.5 for each in found] == [True, True, False]
 
 
 def test_every_platform_gives_these_very_bits():
     """After retraining, put the new digest here."""
-    assert digest(predict([boy(), picture(SLIME), picture(POTION)])) == "f1c40f7c358e48ea"
+    found = [predict([boy(), boy()[:-3, ::-1]]), predict([picture(SLIME)]), predict([picture(POTION)])]
+    assert digest(found) == "4e3eaf2dc307ef3f"
 
 
 @pytest.mark.parametrize("loudness", [1, 300])
@@ -136,22 +124,22 @@ def test_products_of_floats_equal_those_of_whole_numbers(loudness):
             checked.add(f"{name}.weight")
             return super()._product(name, values)
 
-    checked, weights = set(), shipped_weights()
-    weights["pixel.scale"] *= loudness
+    checked, weights = set(), dict(shipped_network().weights)
+    weights["pixel.scale"] = weights["pixel.scale"] * loudness
     predict([boy()], Checked(weights))
     assert checked == {name for name in weights if name.endswith(".weight")}
 
 
-def test_margins_hidden_colours_and_other_figures_change_nothing():
+def test_margins_hidden_colours_and_the_order_of_figures_change_nothing():
     framed = np.pad(boy(), ((3, 1), (0, 7), (0, 0)))
     framed[framed[..., 3] == 0] = 255, 0, 255, 0
-    (alone,), (_, found) = predict([boy()]), predict([picture(POTION), framed])
-    assert np.array_equal(found.parts[3:-1, :-7], alone.parts)
-    assert np.allclose(found.parts.sum(axis=2), framed[..., 3] > 0)
+    first, last = predict([boy(), boy()[:-3]]), predict([boy()[:-3], framed])
+    area = np.count_nonzero(LETTERS != ".")
+    assert np.array_equal(first.parts[:area], last.parts[-area:])
 
 
 def test_a_large_figure_is_read_reduced_and_keeps_its_eyes():
-    (found,) = predict([boy().repeat(9, axis=0).repeat(9, axis=1)])
+    found = predict([boy().repeat(9, axis=0).repeat(9, axis=1)])
     assert not {"e", "H", "S", "T"} & set(misread(found, LETTERS.repeat(9, axis=0).repeat(9, axis=1)))
 
 
@@ -159,12 +147,6 @@ def test_a_large_figure_is_read_reduced_and_keeps_its_eyes():
 def test_noise_of_any_shape_gets_probabilities_and_is_no_character(shape):
     pixels = np.random.default_rng(0).integers(256, size=(*shape, 4), dtype=np.uint8)
     pixels[..., 3] = 255
-    (found,) = predict([pixels])
-    assert np.allclose(found.parts.sum(axis=2), 1)
-    assert KINDS[found.kind.argmax()] != "character"
-
-
-def test_an_empty_picture_is_a_thing_with_no_parts():
-    (found,) = predict([np.zeros((4, 3, 4), np.uint8)])
-    assert KINDS[found.kind.argmax()] == "thing"
-    assert not found.parts.any()
+    found = predict([pixels])
+    assert np.allclose(found.parts.sum(axis=1), 1)
+    assert KINDS[found.kinds.argmax()] != "character"

@@ -1,6 +1,5 @@
-"""What the analyser makes of characters and things that its models never saw."""
+"""What the analyser makes of characters and things that its network never saw."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +8,7 @@ from artwork import SLIME, drawn, roles, save_gif, shown
 from characters import BACK, BOY_INKS, FRONT, GIRL_INKS, POTION, POTION_INKS, STEP, painted
 from image_files import aseprite, cel, layer
 
-from pxl.analysis import network
-from pxl.analysis.analyzer import infer_roles, interpret
-from pxl.analysis.mosaic import index_colors
-from pxl.analysis.scorers import Scorers, shipped_scorers
-from pxl.analysis.structure import Structure
+from pxl.analysis.analyzer import infer_roles
 from pxl.semantics.parts import part_of
 
 from helpers import picture, pxl, save, write
@@ -37,11 +32,6 @@ def names(analysis, frame=0):
 
 def links(analysis):
     return {str(link) for link in analysis.palette.relationships}
-
-
-def reading(pixels, **models):
-    analysis = interpret(Structure(*index_colors([pixels]), **models), "", {})
-    return names(analysis).tolist(), analysis.palette.roles, links(analysis)
 
 
 def failures(*arguments):
@@ -74,22 +64,8 @@ def test_a_coloured_outline_derives_from_its_material():
 def test_a_potion_keeps_colour_names_and_a_creature_gets_its_eyes():
     potion, slime = infer_roles([FLASK], ""), infer_roles([picture(SLIME)], "")
     assert {part_of(name) for name in potion.palette.colors} == {"outline", None}
-    assert (names(potion)[5, 9], potion.palette.roles[names(potion)[2, 8]]) == ("red", "anchor")
+    assert [names(potion)[point] for point in ((5, 9), (9, 9))] == ["red", "red-shadow"]
     assert [names(slime)[x, 4] for x in (0, 3, 5, 8)] == ["outline", "eye-left", "green", "eye-right"]
-
-
-@pytest.mark.parametrize("decision", sorted({name.split(".")[0] for name in shipped_scorers().weights}))
-def test_a_damaged_scorer_changes_a_reading(decision):
-    weights = dict(shipped_scorers().weights)
-    weights[f"{decision}.output"] = -weights[f"{decision}.output"]
-    assert reading(TINTED, scorers=Scorers(weights)) != reading(TINTED)
-
-
-def test_the_names_rest_on_the_network():
-    def upside_down(figures):
-        return [replace(one, parts=one.parts[::-1]) for one in network.predict(figures)]
-
-    assert reading(BOY, predict=upside_down)[0][HAIR[0]][HAIR[1]] != "hair"
 
 
 def test_the_frames_of_one_character_share_their_tokens_from_behind_too():

@@ -1,5 +1,7 @@
-"""A training example: a figure's pixels with the right answers for each, made from a labelled sprite."""
+"""A training example: the views of one character, with the right answers for each pixel."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 
 from pxl.analysis.network_layers import PARTS, TONES
 
-# A canvas is (height, width, 8). An answer is a set of bits, one for each choice that counts as right.
+# A canvas is (views, height, width, 8). An answer is a set of bits, one for each choice that counts as right.
 Canvas = NDArray[np.int16]
 RGB = slice(0, 3)
 ALPHA, PART, TONE, DETAIL, MATERIAL = range(3, 8)
@@ -17,6 +19,9 @@ CHANNELS = 8
 ANY_PART = (1 << len(PARTS)) - 1
 ANY_TONE = (1 << len(TONES)) - 1
 NO, YES, MAYBE = 1, 2, 3
+# A material's number is 0 if it has none, that of its part if it may be several ramps, and higher for a single ramp.
+# Those of a second sprite, of which a piece is borrowed, are counted on from this.
+MOST_MATERIALS = 64
 LUMA = np.array([0.299, 0.587, 0.114])
 
 
@@ -40,7 +45,7 @@ BODY = part_bits(*MATERIALS)
 
 
 def unanswered(pixels: NDArray[np.uint8]) -> Canvas:
-    """A canvas on which every answer is right. Material 0 is never recoloured."""
+    """One view, in which every answer is right. Material 0 is never recoloured."""
     canvas = np.zeros((*pixels.shape[:2], CHANNELS), np.int16)
     canvas[..., :4] = pixels
     canvas[..., PART:MATERIAL] = ANY_PART, ANY_TONE, MAYBE
@@ -49,11 +54,42 @@ def unanswered(pixels: NDArray[np.uint8]) -> Canvas:
 
 
 def cropped(canvas: Canvas) -> Canvas:
-    ys, xs = canvas[..., ALPHA].nonzero()
-    return canvas[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1]
+    """Without the rows and columns that are empty in every view."""
+    painted = canvas[..., ALPHA].any(axis=0)
+    ys, xs = painted.any(axis=1).nonzero()[0], painted.any(axis=0).nonzero()[0]
+    return canvas[:, ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
 
 
-def from_sprite(sprite: Sprite) -> Example:
+def figures_of(canvas: Canvas) -> list[Canvas]:
+    """Each view that shows anything, cropped."""
+    return [cropped(view[None])[0] for view in canvas if view[..., ALPHA].any()]
+
+
+def as_views(figures: Sequence[Canvas]) -> Canvas:
+    """The figures as the views of one canvas, centred and standing on its last row."""
+    height, width = np.max([figure.shape[:2] for figure in figures], axis=0)
+    canvas = np.zeros((len(figures), height, width, CHANNELS), np.int16)
+    for view, figure in zip(canvas, figures):
+        left = (width - figure.shape[1]) // 2
+        view[height - len(figure) :, left : left + figure.shape[1]] = figure
+    return canvas
+
+
+def by_character(sprites: Sequence[Sprite]) -> list[list[Sprite]]:
+    found = defaultdict(list)
+    for sprite in sprites:
+        found[sprite.pack, sprite.shows or sprite.path].append(sprite)
+    return list(found.values())
+
+
+def from_sprites(views: Sequence[Sprite]) -> Example:
+    numbers: dict[object, int] = {}
+    figures = [figures_of(_answered(sprite, numbers)[None])[0] for sprite in views]
+    return Example(views[0].pack, views[0].kind, as_views(figures))
+
+
+def _answered(sprite: Sprite, numbers: dict[object, int]) -> Canvas:
+    """`numbers` has the ramps of the character's other views, so that a ramp has one number in all of them."""
     canvas = unanswered(sprite.pixels)
     canvas[~sprite.mask("empty", "unknown"), DETAIL] = NO
     for part in PARTS:
@@ -71,9 +107,10 @@ def from_sprite(sprite: Sprite) -> Example:
 
     for number, part in enumerate(MATERIALS, 1):
         canvas[sprite.mask(part), MATERIAL] = number
-    for number, ramp in enumerate(sprite.ramps, len(MATERIALS) + 1):
+    for ramp in sprite.ramps:
         if ramp.part != "skin":  # A face and hands keep one colour.
-            canvas[ramp.mask, MATERIAL] = number
+            key = ramp.part, ramp.base or ramp.colors[-1]
+            canvas[ramp.mask, MATERIAL] = numbers.setdefault(key, len(MATERIALS) + 1 + len(numbers))
         inner = [color for color in ramp.colors if color not in ramp.outlines]
         base = ramp.base or (inner[0] if len(inner) == 1 else None)
         for rank, color in enumerate(ramp.colors):
@@ -85,4 +122,4 @@ def from_sprite(sprite: Sprite) -> Example:
             else:
                 above_base = np.sign(rank - ramp.colors.index(base))
                 canvas[where, TONE] = tone_bits(("shadow", "base", "highlight")[above_base + 1])
-    return Example(sprite.pack.split(".")[0], sprite.kind, cropped(canvas))
+    return canvas

@@ -23,12 +23,44 @@ def _middle(colors: Colors) -> Colors:
     return colors[np.argsort(colors @ LUMA, kind="stable")[len(colors) * 3 // 5]].astype(float)
 
 
+def _dark_to_light(colors: NDArray[np.int16]) -> tuple[Colors, NDArray[np.intp]]:
+    """The distinct colours, and the place of each given one among them."""
+    ramp, numbers = _distinct(colors)
+    order = np.argsort(ramp @ LUMA, kind="stable")
+    return ramp[order], order.argsort()[numbers]
+
+
+def _main_part(pixels: Canvas) -> int:
+    """Skin that may also be a mouth, or hair that may be outline, is still coloured as skin or hair."""
+    return int(np.bincount(pixels[:, PART] & BODY).argmax())
+
+
+def _ramp_key(part: int, ramp: Colors) -> tuple[int, int, int]:
+    """One ramp can stand in for another of a like part, with as many colours and about as much contrast."""
+    return part if part in (SKIN, HAIR) else 0, len(ramp), int((ramp[-1] - ramp[0]) @ LUMA) // 60
+
+
+def match_colors(layer: Canvas, model: Canvas) -> None:
+    """Give a layer the colours of another, from the darkest to the lightest."""
+    solid, wanted = layer[..., ALPHA] == 255, model[model[..., ALPHA] == 255]
+    if solid.any() and len(wanted):
+        ramp = _dark_to_light(wanted[:, RGB])[0]
+        own, places = _dark_to_light(layer[solid, RGB])
+        layer[solid, RGB] = ramp[np.linspace(0, len(ramp) - 1, len(own)).round().astype(int)[places]]
+
+
 class Colorist:
     """Knows which colours artists gave to each part."""
 
     def __init__(self, examples: Iterable[Example]) -> None:
         self.bases: dict[int, list[Colors]] = defaultdict(list)
+        self.ramps: dict[tuple[int, int, int], list[Colors]] = defaultdict(list)
         for example in examples:
+            materials = example.canvas[..., MATERIAL]
+            for material in np.unique(materials[materials > 0]):
+                pixels = example.canvas[materials == material]
+                ramp = _dark_to_light(pixels[:, RGB])[0]
+                self.ramps[_ramp_key(_main_part(pixels), ramp)].append(ramp)
             for part in (SKIN, HAIR, part_bits("shirt"), part_bits("legs"), part_bits("shoes"), part_bits("hat")):
                 if len(colors := example.canvas[example.canvas[..., PART] == part][:, RGB]):
                     self.bases[part].append(_middle(colors))
@@ -56,10 +88,15 @@ class Colorist:
             if rng.random() > chance:
                 continue
             where = materials == material
-            # Skin that may also be a mouth, or hair that may be outline, is still coloured as skin or hair.
-            part = int(np.bincount(pixels[where, PART] & BODY).argmax())
+            part = _main_part(pixels[where])
+            ramp, places = _dark_to_light(pixels[where, RGB])
+            borrowed = self.ramps.get(_ramp_key(part, ramp), ())
+            # A ramp that an artist made turns its hues as no formula does.
+            if len(borrowed) > 3 and rng.random() < 0.45:
+                pixels[where, RGB] = borrowed[rng.integers(len(borrowed))][places]
+                continue
             # Artists save colours: boots often have those of the hair, and a hat those of the shirt.
-            if used and part != SKIN and rng.random() < 0.2:
+            if used and part != SKIN and rng.random() < 0.15:
                 base = used[rng.integers(len(used))]
             else:
                 base = self.base(part, rng)
@@ -104,14 +141,16 @@ def repaint(canvas: Canvas, parts: int, model: Canvas, model_part: int) -> NDArr
 
 def grade(canvas: Canvas, turn: float, rng: Generator) -> None:
     """Change the whole figure's contrast and saturation, and turn its hues by about `turn` radians."""
-    colors = canvas[..., RGB] / 255
-    light = (colors @ LUMA)[..., None]
+    painted = canvas[..., ALPHA] > 0
+    palette, numbers = _distinct(canvas[painted, RGB])
+    colors = palette / 255
+    light = (colors @ LUMA)[:, None]
     tint, angle = colors - light, rng.normal(0, turn)
-    quarter_turned = (tint[..., [2, 0, 1]] - tint[..., [1, 2, 0]]) / 3**0.5
+    quarter_turned = (tint[:, [2, 0, 1]] - tint[:, [1, 2, 0]]) / 3**0.5
     tint = (tint * np.cos(angle) + quarter_turned * np.sin(angle)) * rng.uniform(0.65, 1.25)
-    black = rng.uniform(0, 0.22, 3) * rng.random() if rng.random() < 0.6 else 0
+    black = rng.uniform(0, 0.22, 3) * rng.random() if rng.random() < 0.5 else 0
     graded = (light ** rng.uniform(0.75, 1.25) + tint).clip(0, 1)
-    canvas[..., RGB] = 255 * (black + graded * (1 - black))
+    canvas[painted, RGB] = (255 * (black + graded * (1 - black)))[numbers]
 
 
 def merge_colors(canvas: Canvas, most: int) -> None:

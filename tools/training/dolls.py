@@ -1,5 +1,8 @@
 """Stacks paper dolls from folders of PACK/PART/NAME.png. Each layer's folder gives the part of its pixels."""
 
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +24,7 @@ from canvases import (
     tone_bits,
     unanswered,
 )
+from colorings import match_colors
 from labels import MATERIALS, read_pixels
 from numpy.random import Generator
 
@@ -39,6 +43,8 @@ LAYERS = {
     "held": ("item", 0.4),
 }
 INK = 30  # A colour darker than this may be a shared outline.
+DARKEST_INK = 45  # So may a layer's darkest colour, if it is darker than this.
+FACINGS = ("front", "back", "side", "side-walk", "diagonal")
 
 
 class Wardrobe:
@@ -58,27 +64,78 @@ class Wardrobe:
         return self.name.split("-")[0]
 
     def doll(self, rng: Generator) -> Example:
-        skin = rng.choice(list(self.layers["skin"]))
-        doll = self.layers["skin"][skin].copy()
-        for layer, drawn in self.layers.items():
-            if layer == "skin" or rng.random() > LAYERS[layer][1]:
-                continue
-            names = list(drawn)
-            if layer == "eyes":
-                names = [name for name in names if skin.startswith(f"{name}-")] or names
-            beards = [name for name in names if name.startswith("beard")]
-            if beards and rng.random() < 0.15:
-                _put_on(doll, drawn[rng.choice(beards)])
-            # A cloak that is drawn whole, in a pack with one facing, hangs behind the body.
-            _put_on(doll, drawn[rng.choice(names)], behind=layer == "cloak" and self.name == self.style)
-        return Example(self.style, "character", cropped(doll))
+        outfit = _outfit({layer: list(drawn) for layer, drawn in self.layers.items()}, rng)
+        # A cloak that is drawn whole, in a pack with one facing, hangs behind the body.
+        worn = [(self.layers[layer][name], layer == "cloak" and self.name == self.style) for layer, name in outfit]
+        return Example(self.style, "character", cropped(_dressed(worn)[None]))
 
     def garment(self, rng: Generator) -> Example:
         """A weapon or a garment that nobody wears is a thing, as in an inventory."""
         drawn = self.layers[rng.choice([layer for layer in ("top", "hat", "held") if layer in self.layers])]
-        canvas = cropped(drawn[rng.choice(list(drawn))]).copy()
+        canvas = cropped(drawn[rng.choice(list(drawn))][None]).copy()
         canvas[canvas[..., ALPHA] > 0, PART] = BODY | part_bits("outline")
         return Example(self.style, "thing", canvas)
+
+
+class Turntable:
+    """The wardrobes of one style that show it from the front, from behind and from the side."""
+
+    def __init__(self, facings: Sequence[Wardrobe]) -> None:
+        self.front, *self.others = facings
+        self.style = self.front.style
+        self.names = {layer: self._names(layer) for layer in self.front.layers}
+        self._turned = cache(self._turn)
+
+    def _names(self, layer: str) -> list[str]:
+        """Those that are drawn from behind too, if there are some."""
+        names = list(self.front.layers[layer])
+        return [name for name in names if name in self.others[0].layers.get(layer, ())] or names
+
+    def _turn(self, facing: Wardrobe, layer: str, name: str) -> Canvas | None:
+        """The layer of that name, or else the one whose name is most like it, in the colours of the front."""
+        drawn = facing.layers.get(layer, {})
+        if name in drawn or not drawn or name.startswith("beard"):
+            return drawn.get(name)
+        turned = drawn[get_close_matches(name, drawn, n=1, cutoff=0)[0]].copy()
+        match_colors(turned, self.front.layers[layer][name])
+        return turned
+
+    def doll(self, rng: Generator) -> Example:
+        outfit = _outfit(self.names, rng)
+        views = [[self.front.layers[layer][name] for layer, name in outfit]]
+        views += [[self._turned(facing, layer, name) for layer, name in outfit] for facing in self.others]
+        dolls = [_dressed([(layer, False) for layer in view if layer is not None]) for view in views]
+        return Example(self.style, "character", cropped(np.array(dolls)))
+
+
+def turntables(wardrobes: Sequence[Wardrobe]) -> list[Turntable]:
+    by_name = {wardrobe.name: wardrobe for wardrobe in wardrobes}
+    stems = [name.removesuffix("back") for name in by_name if name.endswith("-back")]
+    return [Turntable([by_name[stem + facing] for facing in FACINGS if stem + facing in by_name]) for stem in stems]
+
+
+def _outfit(choices: Mapping[str, list[str]], rng: Generator) -> list[tuple[str, str]]:
+    """Layers and their names, bottom first."""
+    skin = str(rng.choice(choices["skin"]))
+    outfit = [("skin", skin)]
+    for layer, names in choices.items():
+        if layer == "skin" or rng.random() > LAYERS[layer][1]:
+            continue
+        if layer == "eyes":
+            names = [name for name in names if skin.startswith(f"{name}-")] or names
+        beards = [name for name in names if name.startswith("beard")]
+        if beards and rng.random() < 0.15:
+            outfit.append((layer, beards[rng.integers(len(beards))]))
+        outfit.append((layer, names[rng.integers(len(names))]))
+    return outfit
+
+
+def _dressed(worn: Sequence[tuple[Canvas, bool]]) -> Canvas:
+    """Each layer comes with whether it goes behind those before it."""
+    doll = worn[0][0].copy()
+    for layer, behind in worn[1:]:
+        _put_on(doll, layer, behind)
+    return doll
 
 
 def _read_layer(path: Path) -> Canvas:
@@ -99,7 +156,7 @@ def _read_layer(path: Path) -> Canvas:
         # The body's layer may hold a mouth, and eyes too.
         darker = painted & ~rim(painted) & (light < 0.7 * np.median(light[painted]))
         canvas[darker, PART] |= part_bits("mouth", "eye")
-    ink = painted & (light < INK)
+    ink = painted & (light <= np.clip(light[painted].min(initial=255), INK, DARKEST_INK))
     canvas[ink, PART] |= part_bits("outline")
     if part == "skin":
         canvas[ink & rim(painted), PART : TONE + 1] = part_bits("outline"), tone_bits("outline")
@@ -107,7 +164,7 @@ def _read_layer(path: Path) -> Canvas:
     return canvas
 
 
-def _put_on(doll: Canvas, layer: Canvas, behind: bool = False) -> None:
+def _put_on(doll: Canvas, layer: Canvas, behind: bool) -> None:
     alpha, covered = layer[..., ALPHA], doll[..., ALPHA] > 0
     solid = (alpha == 255) & ~(covered & behind)
     doll[solid] = layer[solid]

@@ -52,6 +52,7 @@ class Sprite:
     ramps: list[Ramp] = field(default_factory=list)
     eyes: list[Mask] = field(default_factory=list)
     details: list[Mask] = field(default_factory=list)
+    shows: str | None = None  # The sprites of a pack that show one character have the same name here.
 
     def mask(self, *parts: str) -> Mask:
         """The pixels that belong to any of these parts."""
@@ -112,6 +113,9 @@ def apply_label(pack: str, path: Path, pixels: Pixels, lines: list[str]) -> Spri
     sprite = Sprite(pack, path, pixels, kind, (pixels[..., 3] > 0).astype(np.uint8))
     colors = dict(zip(LETTERS, palette(pixels), strict=False))
     for line in sorted(lines[1:], key=_paint_order):
+        if line.startswith("shows "):
+            sprite.shows = line.removeprefix("shows ")
+            continue
         try:
             _paint(sprite, colors, line)
         except LabelError as error:

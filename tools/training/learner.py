@@ -1,64 +1,73 @@
 """The network in PyTorch: its arithmetic, its optimiser, and the rounding of its weights for NumPy."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
 import torch
+from grouping import Bags, Means, Spread, Windows, padded
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from pxl.analysis.network_inputs import ONE, Inputs, Numbers
+from pxl.analysis.network_inputs import ONE, Groups, Inputs, Numbers
 from pxl.analysis.network_layers import scores
 
-HEADS = ("parts", "tones", "detail", "kind")
-# The share of channels that training hides from a layer. Without it, the layout's layers learn each sprite by heart.
-DROPOUT = {"whole": 0.2, "from_whole": 0.2, "summary": 0.1, "kind": 0.3, "from4": 0.2}
+HEADS = ("parts", "tones", "detail", "ramp", "kind")
+# The share of channels that training hides from a layer, by the end of its name. Else it learns each sprite by heart.
+DROPOUT = {"whole": 0.2, "from_whole": 0.2, "summary": 0.1, "kind": 0.3, "from4": 0.2, "from_color": 0.1}
 GRID_DROPOUT = 0.12
 
 
 class Learner:
     """Does in real numbers what ExactArithmetic does in whole ones. A layer's weights are made when it is first run."""
 
-    def __init__(self) -> None:
+    def __init__(self, precision: torch.dtype = torch.float32) -> None:
+        self.precision = precision
         self.weights: dict[str, Tensor] = {}
         self.biases: dict[str, Tensor] = {}
+        self._bags: dict[int, Bags] = {}
 
     def __call__(self, inputs: Inputs) -> dict[str, Tensor]:
-        return scores(self, torch.from_numpy(inputs.features).float() / ONE, inputs)
+        """The scores have more rows than the inputs: see `padded`."""
+        self._bags = {}
+        return scores(self, inputs)
 
     def _layer(self, name: str, inputs: int, width: int) -> tuple[Tensor, Tensor]:
         if name not in self.weights:
             gain = 0.3 if name.endswith(".out") or name in HEADS else 1
             self.weights[name] = (torch.randn(width, inputs) * gain / inputs**0.5).requires_grad_()
             self.biases[name] = torch.zeros(width, requires_grad=True)
-        return self.weights[name], self.biases[name]
+        return self.weights[name].to(self.precision), self.biases[name].to(self.precision)
 
-    def dense(self, name: str, values: Tensor, width: int) -> Tensor:
-        values = functional.dropout(values, DROPOUT.get(name, 0))
+    def _bags_of(self, groups: Groups) -> Bags:
+        if id(groups) not in self._bags:
+            self._bags[id(groups)] = Bags(groups, self.precision)
+        return self._bags[id(groups)]
+
+    def dense(self, name: str, values: Tensor | NDArray[np.int8], width: int) -> Tensor:
+        if isinstance(values, np.ndarray):
+            values = torch.from_numpy(padded(values)).to(self.precision) / ONE
+        values = functional.dropout(values, DROPOUT.get(name.rpartition(".")[2], 0))
         return functional.linear(values, *self._layer(name, values.shape[-1], width))
 
     def convolve(self, name: str, grids: Tensor, width: int) -> Tensor:
         weight, bias = self._layer(name, 9 * grids.shape[-1], width)
         kernel = weight.view(width, 3, 3, -1).permute(0, 3, 1, 2)
-        grids = grids * functional.dropout(torch.ones(len(grids), 1, 1, grids.shape[-1]), GRID_DROPOUT)
+        grids = grids * functional.dropout(grids.new_ones(len(grids), 1, 1, grids.shape[-1]), GRID_DROPOUT)
         return functional.conv2d(grids.permute(0, 3, 1, 2), kernel, bias, padding=1).permute(0, 2, 3, 1)
 
     def relu(self, values: Tensor) -> Tensor:
         return values.relu()
 
-    def take(self, values: Tensor, rows: Numbers) -> Tensor:
-        return values.index_select(0, torch.from_numpy(rows))
+    def spread(self, values: Tensor, groups: Groups) -> Tensor:
+        return Spread.apply(values, self._bags_of(groups))
+
+    def means(self, values: Tensor, groups: Groups) -> Tensor:
+        return Means.apply(values, self._bags_of(groups))
 
     def windows(self, values: Tensor, window: Numbers) -> Tensor:
-        return self.take(functional.pad(values, (0, 0, 1, 0)), window.ravel()).view(len(values), -1)
-
-    def means(self, values: Tensor, groups: Numbers, count: int) -> Tensor:
-        sizes = torch.from_numpy(np.maximum(np.bincount(groups, minlength=count), 1))
-        return values.new_zeros(count, values.shape[1]).index_add(0, torch.from_numpy(groups), values) / sizes[:, None]
-
-    def blend(self, values: Tensor, shares: Numbers) -> Tensor:
-        return torch.from_numpy(shares / shares.sum(axis=1, keepdims=True)).float() @ values
+        return Windows.apply(values, torch.from_numpy(padded(window)))
 
     def shrink(self, grids: Tensor, factor: int) -> Tensor:
         return functional.avg_pool2d(grids.permute(0, 3, 1, 2), factor).permute(0, 2, 3, 1)
@@ -79,27 +88,35 @@ class Learner:
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, made orthogonal. PyTorch's own works in bfloat16, which most processors only emulate."""
+    """Momentum, made orthogonal. PyTorch's own always works in bfloat16, which many processors only emulate."""
 
-    def __init__(self, weights: list[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(self, weights: list[Tensor], lr: float, weight_decay: float, precision: torch.dtype) -> None:
         super().__init__(weights, {"lr": lr, "weight_decay": weight_decay})
+        self.precision = precision
 
     @torch.no_grad()
     def step(self) -> None:
-        for group in self.param_groups:
-            for weight in group["params"]:
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                momentum.lerp_(weight.grad, 0.1)
+        (group,) = self.param_groups
+        by_shape = defaultdict(list)
+        for weight in group["params"]:
+            by_shape[weight.shape].append(weight)
+        for weights in by_shape.values():
+            slopes = torch.stack([weight.grad for weight in weights])
+            momentum = self.state[weights[0]].setdefault("momentum", torch.zeros_like(slopes))
+            momentum.lerp_(slopes, 0.1)
+            steps = _orthogonal(slopes.lerp(momentum, 0.9).to(self.precision)).float()
+            for weight, step in zip(weights, steps):
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(_orthogonal(weight.grad.lerp(momentum, 0.9)), alpha=group["lr"])
+                weight.sub_(step, alpha=group["lr"])
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
+def _orthogonal(matrices: Tensor) -> Tensor:
     """Newton-Schulz steps, with the coefficients that Keller Jordan published for Muon."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonal(matrices.mT.contiguous()).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(4):
-        square = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (-4.775 * square + 2.0315 * square @ square) @ matrix
-    return matrix
+        square = matrices @ matrices.mT
+        factor = torch.baddbmm(square, square, square, beta=-4.775, alpha=2.0315)
+        matrices = torch.baddbmm(matrices, factor, matrices, beta=3.4445)
+    return matrices

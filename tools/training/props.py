@@ -7,6 +7,7 @@ from canvases import ALPHA, ANY_TONE, BODY, CHANNELS, DETAIL, MAYBE, NO, RGB, Ca
 from numpy.random import Generator
 
 BOX = 20
+_RAMPS = 16  # Materials with a higher number than this are single ramps.
 
 
 class Shape(NamedTuple):
@@ -66,10 +67,10 @@ def prop(rng: Generator) -> Canvas:
         light += rng.choice([0, 0, 0.15, 0.4]) * rng.normal(size=light.shape)
         if rng.random() < 0.2:
             light[:: rng.integers(2, 6)] -= 0.8
-        canvas[inside] = 0, 0, 0, 255, BODY, ANY_TONE, MAYBE if inside.sum() < 16 else NO, shape.material
+        canvas[inside] = 0, 0, 0, 255, BODY, ANY_TONE, MAYBE if inside.sum() < 16 else NO, _RAMPS + shape.material
         canvas[inside, RGB] = 140 + 42 * np.rint(2 * light[inside, None]).clip(-2, 2)
     ys, xs = canvas[..., ALPHA].nonzero()
     for glint in rng.integers(len(ys), size=rng.integers(3)):
         canvas[ys[glint], xs[glint], RGB] = 250
         canvas[ys[glint], xs[glint], DETAIL] = MAYBE
-    return cropped(canvas).copy()
+    return cropped(canvas[None]).copy()

@@ -2,104 +2,63 @@
 
 import argparse
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
 import labels
 import numpy as np
 import torch
-from canvases import ALPHA, DETAIL, PART, TONE, YES, Example, from_sprite
+from analysis_scores import import_marks, part_marks, summary
+from canvases import by_character, from_sprites
 from dolls import Wardrobe
+from grouping import padded
 from learner import HEADS, Learner, Muon
-from marks import best_temperatures, marks
+from lessons import Lesson, lessons
 from torch import Tensor
 from variations import Supply
 
-from pxl.analysis.network import KINDS, predict
-from pxl.analysis.network_inputs import GRID, Inputs, measure
-from pxl.analysis.network_layers import ExactArithmetic
+from pxl.analysis.analyzer import interpret
+from pxl.analysis.arithmetic import ExactArithmetic
+from pxl.analysis.mosaic import index_colors
+from pxl.analysis.network import PARTS, predict
+from pxl.analysis.structure import Structure
 
 WEIGHTS = Path(__file__).parents[2] / "pxl" / "analysis" / "network.npz"
-STEPS = 3600
-BATCH = 16
-FRESH = 8  # Of each batch, this many examples are new. The others were made for an earlier one.
-KEPT = 4000  # How many examples are kept to be shown again.
-LOSS_WEIGHTS = {"parts": 1.0, "tones": 0.4, "detail": 1.0, "kind": 0.25}
-DETAIL_WEIGHT = 3  # Eyes and other details are few pixels, and would else be learnt last.
-THING_WEIGHT = 2  # Things are scarcer among the examples than in a game.
-# A run with --hold-out prints by how much to multiply these.
-TEMPERATURES = {"parts": 1.2, "tones": 0.9, "detail": 1.0, "kind": 1.8}
-
-Lesson = tuple[Inputs, dict[str, np.ndarray]]
+STEPS = 13_000
+LOSS_WEIGHTS = {"parts": 1.0, "tones": 0.4, "detail": 1.0, "ramp": 1.5, "kind": 0.2}
+# The network is too sure of styles that it never saw. These make the `sure` figures of --hold-out come true.
+TEMPERATURES = {"parts": 1.25, "kind": 1.6}
 
 
-def lesson(example: Example) -> Lesson:
-    """An example's inputs, and the right answers for each head."""
-    pixels = example.canvas[example.canvas[..., ALPHA] > 0]
-    kind = np.array([1 << KINDS.index(example.kind)])
-    answers = {"parts": pixels[:, PART], "tones": pixels[:, TONE], "detail": pixels[:, DETAIL], "kind": kind}
-    return measure(example.canvas[..., :4].astype(np.uint8)), answers
-
-
-def merged(figures: Sequence[Inputs]) -> Inputs:
-    """Several figures as one set of inputs, each numbered after those before it."""
-    columns: dict[str, list[np.ndarray]] = {field.name: [] for field in fields(Inputs)}
-    pixels = pieces = colors = 0
-    likeness = np.zeros([sum(len(figure.likeness) for figure in figures)] * 2, np.int64)
-    for number, figure in enumerate(figures):
-        columns["features"].append(figure.features)
-        columns["window"].append(np.where(figure.window > 0, figure.window + pixels, 0))
-        columns["cell"].append(figure.cell + number * GRID * GRID)
-        columns["piece"].append(figure.piece + pieces)
-        columns["color"].append(figure.color + colors)
-        columns["figure"].append(figure.figure + number)
-        own = slice(colors, colors + len(figure.likeness))
-        likeness[own, own] = figure.likeness
-        pixels, pieces, colors = pixels + len(figure.cell), pieces + figure.piece.max() + 1, own.stop
-    columns["likeness"].append(likeness)
-    return Inputs(**{name: np.concatenate(arrays) for name, arrays in columns.items()})
-
-
-def batches(supply: Supply) -> Iterator[Lesson]:
-    """Making an example costs nearly as much as learning from it, so some are shown twice."""
-    kept = [lesson(supply.draw()) for _ in range(BATCH)]
-    while True:
-        fresh = [lesson(supply.draw()) for _ in range(FRESH)]
-        chosen = fresh + [kept[index] for index in supply.rng.integers(len(kept), size=BATCH - FRESH)]
-        kept = (kept + fresh)[-KEPT:]
-        answers = {head: np.concatenate([answers[head] for _, answers in chosen]) for head in HEADS}
-        yield merged([inputs for inputs, _ in chosen]), answers
-
-
-def loss_of(found: dict[str, Tensor], inputs: Inputs, answers: dict[str, np.ndarray]) -> Tensor:
-    """How unlikely the right answers are. A small figure counts nearly as much as a large one."""
-    weights = np.bincount(inputs.figure)[inputs.figure] ** -0.75
-    weights = weights / weights.sum() * np.where(answers["detail"] == YES, DETAIL_WEIGHT, 1)
-    figure_weights = np.where(answers["kind"] == 1 << KINDS.index("thing"), THING_WEIGHT, 1) / BATCH
+def loss_of(found: dict[str, Tensor], lesson: Lesson) -> Tensor:
+    """How unlikely the right answers are."""
     total = torch.zeros(())
     for head, log_odds in found.items():
-        right = torch.from_numpy((answers[head] >> np.arange(log_odds.shape[1])[:, None] & 1).astype(np.float32))
-        # With the choices first, PyTorch works on many pixels at once.
-        losses = -((log_odds.T.contiguous().softmax(dim=0) * right).sum(dim=0) + 1e-6).log()
-        total += LOSS_WEIGHTS[head] * losses @ torch.from_numpy(figure_weights if head == "kind" else weights).float()
+        # With the choices first, PyTorch works on many rows at once.
+        probabilities = log_odds.T.float().contiguous().softmax(dim=0)
+        is_right = padded(lesson.answers[head]) >> np.arange(len(probabilities))[:, None] & 1
+        losses = -((probabilities * torch.from_numpy(is_right).float()).sum(dim=0) + 1e-6).log()
+        total += LOSS_WEIGHTS[head] * losses @ torch.from_numpy(padded(lesson.weights[head])).float()
     return total
 
 
-def train(supply: Supply, steps: int) -> Learner:
-    learner, lessons = Learner(), batches(supply)
-    learner(next(lessons)[0])
+def train(supply: Supply, steps: int, precision: torch.dtype) -> Learner:
+    learner, course = Learner(precision), lessons(supply)
+    learner(next(course).inputs)
     hidden = [weight for name, weight in learner.weights.items() if name not in HEADS]
     others = [*(learner.weights[head] for head in HEADS), *learner.biases.values()]
-    optimizers = [Muon(hidden, lr=0.012, weight_decay=0.08), torch.optim.Adam(others, lr=0.003, fused=True)]
+    optimizers = [
+        Muon(hidden, lr=0.009, weight_decay=0.08, precision=precision),
+        torch.optim.Adam(others, lr=0.00225, fused=True),
+    ]
     schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 30, 1, 1.4 * (1 - step / steps)))
+        torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 30, 1, 1.25 * (1 - step / steps)))
         for optimizer in optimizers
     ]
     losses = []
-    for step, (inputs, answers) in zip(range(1, steps + 1), lessons):
-        loss = loss_of(learner(inputs), inputs, answers)
+    for step, lesson in zip(range(1, steps + 1), course):
+        loss = loss_of(learner(lesson.inputs), lesson)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(hidden + others, 2, foreach=True)
         for optimizer, schedule in zip(optimizers, schedules):
@@ -112,6 +71,23 @@ def train(supply: Supply, steps: int) -> Learner:
     return learner
 
 
+def report(characters: Sequence[Sequence[labels.Sprite]], network: ExactArithmetic) -> None:
+    """Print the scores of each pixel's likeliest part, and those of the finished import."""
+    alone, finished = [], []
+    for views in characters:
+        frames = [sprite.pixels for sprite in views]
+        likeliest = iter(predict(frames, network).parts.argmax(axis=1))
+        found = [
+            np.array([[PARTS[next(likeliest)] if alpha else "" for alpha in row] for row in frame[..., 3]])
+            for frame in frames
+        ]
+        alone += part_marks(views, found) if views[0].kind == "character" else []
+        structure = Structure(*index_colors(frames), is_one_character=True, network=network)
+        finished += import_marks(views, interpret(structure, "", {}))
+    for title, marks in {"the network alone": alone, "the import": finished}.items():
+        print(f"{title}:", "; ".join(f"{name} {figure:.3f}" for name, figure in summary(marks).items()))
+
+
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sprites", type=Path, nargs="+", required=True, help="folders of the labelled sprites")
@@ -120,6 +96,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--hold-out", nargs="*", default=[], metavar="PACK", help="score on these; `*` is a wildcard")
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--bfloat16", action="store_true", help="much quicker, but only if the processor has it")
     parser.add_argument("-o", "--output", type=Path, help="by default pxl's own weights, if no pack is held out")
     return parser.parse_args()
 
@@ -133,28 +110,27 @@ def main() -> None:
     def is_held_out(pack: str) -> bool:
         return any(fnmatch(pack, pattern) for pattern in options.hold_out)
 
-    examples = [from_sprite(sprite) for sprite in labels.load(options.sprites, options.labels)]
-    shown = [example for example in examples if not is_held_out(example.pack)]
-    held_out = [example for example in examples if is_held_out(example.pack)]
+    sprites = labels.load(options.sprites, options.labels)
+    shown = [from_sprites(views) for views in by_character(sprites) if not is_held_out(views[0].pack)]
+    held_out = [views for views in by_character(sprites) if is_held_out(views[0].pack)]
     if not shown:
-        raise SystemExit(f"no sprite is left to train on: {len(examples)} have a label in {options.labels}")
+        raise SystemExit(f"no sprite is left to train on: {len(sprites)} have a label in {options.labels}")
     if options.hold_out and not held_out:
-        raise SystemExit(f"--hold-out names none of the packs: {', '.join(sorted({e.pack for e in examples}))}")
+        packs = sorted({sprite.pack for sprite in sprites})
+        raise SystemExit(f"--hold-out names none of the packs: {', '.join(packs)}")
     wardrobes = [Wardrobe(skin.parent) for folder in options.layers for skin in sorted(folder.glob("*/skin"))]
     wardrobes = [wardrobe for wardrobe in wardrobes if not is_held_out(wardrobe.style)]
-    print(f"{len(shown)} sprites and {len(wardrobes)} packs of layers; {len(held_out)} sprites held out", flush=True)
+    print(f"{len(shown)} characters and {len(wardrobes)} packs of layers; {len(held_out)} held out", flush=True)
 
-    learner = train(Supply(shown, wardrobes, np.random.default_rng(options.seed)), options.steps)
+    supply = Supply(shown, wardrobes, np.random.default_rng(options.seed))
+    learner = train(supply, options.steps, torch.bfloat16 if options.bfloat16 else torch.float32)
     weights = learner.rounded(TEMPERATURES)
-    if output := options.output or (None if held_out else WEIGHTS):
+    output = options.output or (None if held_out else WEIGHTS)
+    if output:
         np.savez_compressed(output, **weights)
         print(f"wrote {output}")
     if held_out:
-        figures = [example.canvas[..., :4].astype(np.uint8) for example in held_out]
-        predictions = predict(figures, ExactArithmetic(weights))
-        for name, mark in marks(held_out, predictions).items():
-            print(f"{name}: {mark:.3f}")
-        print("multiply the temperatures by", best_temperatures(held_out, predictions))
+        report(held_out, ExactArithmetic(weights))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Opening files and choosing what to look at: the work of `pxl show`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from pxl.diagnostics import PxlError, counted, json_path, quoted
 from pxl.formats.role_sheet import Row, draw_sheet
 from pxl.geometry.mask import Ints
 from pxl.semantics.animation import Animation
-from pxl.semantics.asset import Asset, Doubt
+from pxl.semantics.asset import Asset, Doubt, TokenOrigins
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.services.describe import plain_data
@@ -91,7 +91,7 @@ class View:
     animations: Sequence[Animation] = ()
     palettes: Sequence[Palette] = ()
     frames: Sequence[int] = ()  # If the drawings are frames: their places in the one animation.
-    doubts: Mapping[str, Doubt] = field(default_factory=dict)
+    origins: TokenOrigins = field(default_factory=TokenOrigins)
 
     def titled(self) -> Sequence[Drawing]:
         """The drawings, with a frame named by its place and its time."""
@@ -106,8 +106,10 @@ class View:
     def as_data(self) -> dict[str, list[dict[str, Any]]]:
         sprites = [plain_data.describe(drawing) for drawing in self.drawings]
         for sprite in sprites:
-            if unsure := self.doubts.get(sprite["name"], Doubt()).unsure:
+            if unsure := self.origins.doubts.get(sprite["name"], Doubt()).unsure:
                 sprite["unsure"] = unsure.points()
+            if self.origins.confidence:
+                sprite["confidence"] = dict(self.origins.confidence)
         for sprite, place in zip(sprites, self._places()):
             sprite |= place
         lists = {
@@ -138,7 +140,7 @@ def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, imag
             report.findings += asset.findings
             report.remarks += asset.remarks
             known += [one.name for one in (asset.animations if choice.is_of_frames else asset.drawings)]
-            report.data.append(replace(_view(source, asset, choice), doubts=asset.origins.doubts))
+            report.data.append(replace(_view(source, asset, choice), origins=asset.origins))
         except PxlError as error:
             report.fail(error, source.path)
             report.data.append(View(source))

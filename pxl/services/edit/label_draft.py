@@ -77,6 +77,7 @@ class LabelDraft:
             labelling = read_together(draft.saved, list(images.items()), original, Choices(options)).labelling
         is_guess = not (self._label_file or says_meaning(self._given))
         self._palette = storable_palette(labelling.palette) if is_guess else labelling.palette
+        self._confidence = labelling.part_confidence if is_guess else {}
         self._broken = _broken_by_new_poses(labelling) if self._label_file else []
         self._add_frames(images, labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
@@ -153,6 +154,21 @@ class LabelDraft:
             self._write_swap(swap)
         self._draft.commit()
 
+    def confirm(self, parts: Collection[str]) -> None:
+        """Drop the model's doubt of the parts that a person has named, and of tokens that are no longer as guessed."""
+        draft = self._draft
+        node, colors = draft.node(self.labels), draft.palette(draft.made_from(self.labels)[0]).colors
+        guessed = draft.definition(self.labels).confidence
+        kept = [name for name in guessed if name in colors and colors[name] == self._palette.colors.get(name)]
+        confidence = {name: guessed[name] for name in kept if name not in parts}
+        if confidence == guessed:
+            return
+        if confidence:
+            draft.editor(self.path).put(node, "confidence", confidence)
+        else:
+            draft.editor(self.path).remove(node, "confidence")
+        draft.commit()
+
     def shrink(self) -> None:
         """Take out the sprites that can be derived from the others."""
         draft = self._draft
@@ -174,7 +190,8 @@ class LabelDraft:
         if given and says_meaning(given) and is_source(Path(given.span.source.name)):
             file = json_path(os.path.relpath(given.span.source.name, self.path.parent))
             reference, palette = f"{INCLUDE}{file}#{given.name}", []
-        head = _labels_text(self.path, self._images, {"palette": reference})
+        guesses = {"confidence": self._confidence} if self._confidence else {}
+        head = _labels_text(self.path, self._images, {"palette": reference, **guesses})
         self._draft.write(self.path, "\n".join([head, *palette, *(_sprite_text(one, reference) for one in drawings)]))
 
     def _update(self, drawings: Sequence[Drawing]) -> None:

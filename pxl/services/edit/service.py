@@ -60,6 +60,7 @@ def edit(
             target = _ImageTarget(draft, [path, *(file for file in also if file not in sources)], sprite, options)
             draft.gather([target.labels.path, *sources])
             _apply_all(draft, edits, target)
+            target.labels.confirm([edit.part for edit in edits if isinstance(edit, ops.NamePiece | ops.PaintPart)])
             target.labels.shrink()
     return report
 
