@@ -23,8 +23,10 @@ def read_through(given: Palette, frames: Sequence[Pixels], guess: Callable[[], L
     shown = {palette.tokens[index].color for tokens in maps for index in np.unique(tokens[tokens >= 0]).tolist()}
     sharers = [palette.tokens_by_color[color] for color in shown if len(palette.tokens_by_color[color]) > 1]
     ambiguous: set[str] = set()
-    if any(tuple(names) not in pairs and tuple(names[::-1]) not in pairs for names in sharers):
+    told_apart: set[str] = set()
+    if not all(_is_pair(names, pairs) for names in sharers):
         guessed = guess()
+        told_apart = {name for names in sharers if not _is_pair(names, pairs) for name in names}
         choices = [_best_tokens(token, guessed.palette, palette) for token in guessed.palette.tokens]
         numbers = [palette.indexes[names[0]] if names else -1 for names in choices]
         maps = [renumbered(tokens, numbers) for tokens in guessed.maps]
@@ -40,8 +42,14 @@ def read_through(given: Palette, frames: Sequence[Pixels], guess: Callable[[], L
     paired = {name for pair in pairs for name in pair}
     details = {name for names in sharers for name in names if palette.roles.get(name) is Role.ANCHOR}
     details = {name for name in details - paired if part_of(name) != "eye"}
-    doubt = Doubt(unchecked=frozenset(ambiguous | details), ambiguous=frozenset(ambiguous))
+    # A palette is at fault only if it gives the network no role to go by.
+    without_role = frozenset(ambiguous - palette.roles.keys())
+    doubt = Doubt(unchecked=frozenset(ambiguous | details), ambiguous=without_role, guessed=frozenset(told_apart))
     return Labelling(palette, maps, [doubt] * len(maps))
+
+
+def _is_pair(names: Sequence[str], pairs: Sequence[tuple[str, str]]) -> bool:
+    return tuple(names) in pairs or tuple(names[::-1]) in pairs
 
 
 def _best_tokens(guessed: Token, guesses: Palette, palette: Palette) -> list[str]:

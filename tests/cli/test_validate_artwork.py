@@ -122,3 +122,10 @@ def test_pixels_of_a_cell_count_from_its_origin():
         "warnings"
     ]
     assert (finding["type"], finding["pixels"], finding["origin"]) == ("off_palette", [[1, 1]], [2, 0])
+
+
+def test_a_guess_fails_no_image_of_a_project_with_old_palettes():
+    pxl("import", save("a.png", SLIME), "--analyze", "--palette-out", "palettes/a.pxl")
+    write("pxl.toml", '[artwork]\n"a.png" = { palette = "palettes/a.pxl" }\n')
+    report = pxl("validate", "--strict", "--json", save("a.png", CROOKED)).json
+    assert (report["errors"], [note["type"] for note in report["notes"]]) == ([], ["not_paired"])

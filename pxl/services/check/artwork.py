@@ -1,6 +1,6 @@
 """Checking one image: its bare pixels, what the project requires of it, and its tokens against a palette."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from pxl.rules.similar_colors import similar_colors
 from pxl.rules.unchecked import unchecked
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Relation
 from pxl.semantics.parts import part_of
 from pxl.services.check.change import Change
 from pxl.services.check.earlier import changed_canvas, compared_findings, is_same_figure
@@ -31,6 +32,7 @@ from pxl.workspace.image_tokens import Choices, read_together
 from pxl.workspace.label_files import LabelFile
 
 _ABOUT_EYES = ("lost_anchor", "not_contained", "not_paired", "lost_detail", "hole")
+_OLD_PALETTES = "palettes/"  # Where the `pxl init` of 0.2.0 wrote what its own network had guessed.
 _EYE_REACH, _LARGEST_EYE = 2, 32
 Settings = Mapping[str, Any]  # An image's table under [artwork].
 
@@ -59,7 +61,8 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection, chang
     if needs_tokens:
         asset = _with_tokens(file, label_file, reader, analyze=bool(label_file or not options.palette))
         is_new = bool(label_file) and not reader.workspace.label_files.mentioning(path)
-        findings += _token_findings(asset, file, inspection, is_new=is_new)
+        has_old_palette = settings.get("palette", "").startswith(_OLD_PALETTES) and not reader.options.palette
+        findings += _token_findings(asset, file, inspection, is_new=is_new, has_old_palette=has_old_palette)
         inspection.remarks += unsure_remarks(asset)
         drawings = asset.drawings if has_tokens else ()
     else:
@@ -207,14 +210,18 @@ def _artwork(file: ImageFile, drawings: Sequence[Drawing], reader: ImageReader) 
     )
 
 
-def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection, *, is_new: bool) -> Iterator[Finding]:
+def _token_findings(
+    asset: Asset, file: ImageFile, inspection: Inspection, *, is_new: bool, has_old_palette: bool
+) -> Iterator[Finding]:
     if asset.origins.given:
         inspection.check_palette(asset.origins.given)
     elif inspection.selection.is_on("similar_colors"):
         yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))
     for index, sprite in enumerate(file.sprites):
         drawing, findings = _checkable(asset, index, is_new=is_new)
-        for finding in [*findings, *inspection.drawing_findings(drawing)]:
+        guessed = asset.origins.doubts[drawing.name].guessed if has_old_palette else frozenset()
+        findings += _as_notes_if_guessed(inspection.drawing_findings(drawing), drawing, guessed)
+        for finding in findings:
             notes = finding.notes
             if asset.layout.cells:
                 notes = ((finding.span, f"this cell begins at {xy(sprite.origin)} of the sheet"), *notes)
@@ -226,6 +233,17 @@ def _token_findings(asset: Asset, file: ImageFile, inspection: Inspection, *, is
     for animation in asset.animations:
         for finding in inspection.selection.run("animation", animation):
             yield replace(finding, frame=frames.get(finding.sprite or ""))
+
+
+def _as_notes_if_guessed(findings: Iterable[Finding], drawing: Drawing, guessed: frozenset[str]) -> Iterator[Finding]:
+    """The network that made an old palette guessed otherwise, and that must not fail art which has not changed."""
+    links = drawing.palette.relationships
+    declared = {link.span for link in links if guessed & {link.subject, link.target}}
+    # Whether a token lies inside another depends on its neighbours too.
+    declared |= {link.span for link in links if guessed and link.type is Relation.CONTAINED_WITHIN}
+    for finding in findings:
+        rests_on_guess = any(span in declared for span, _ in finding.notes)
+        yield replace(finding, is_note=True) if rests_on_guess else finding
 
 
 def _checkable(asset: Asset, index: int, *, is_new: bool) -> tuple[Drawing, list[Finding]]:
