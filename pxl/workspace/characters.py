@@ -22,12 +22,13 @@ from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import Surroundings, options_for, read_file
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
-from pxl.workspace.sequences import numbered_groups, sequence_of
+from pxl.workspace.sequences import frame_number, numbered_groups, sequence_of
 from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
 
 _MOST_COMPARED = 1024  # Among more files of one name, only the settings and label files join any.
 _MOST_PIXELS = 1 << 20  # A larger image is a character by itself.
 _MOST_GROUPS_TRIED = 32  # An image is compared with so many of the characters that come before it by name.
+_LARGEST_STEP = 2
 _KEPT = 4096
 
 
@@ -98,7 +99,8 @@ class Characters:
     def _find_images_by_subject(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
         found: dict[tuple[str, ...], list[Path]] = {}
         for path in self._images_in(folder, MOST_FOLDERS_ABOVE):
-            found.setdefault(subject_words(path.stem), []).append(path)
+            if path.parent == folder or identity(self._subject(path).folder) == identity(folder):
+                found.setdefault(subject_words(path.stem), []).append(path)
         return found
 
     def _images_in(self, folder: Path, depth: int) -> Iterator[Path]:
@@ -159,6 +161,10 @@ class Characters:
             return False
         if self._has_pose(run[0]) or self._has_pose(other[0]):
             return are_related(self._all_colors(run), self._all_colors(other))
+        # Things of one tileset may have the same colours, but only frames have numbers that follow on.
+        numbers = [numbered[1] for numbered in map(frame_number, (run[0], other[-1])) if numbered]
+        if len(numbers) == 2 and abs(numbers[0] - numbers[1]) > _LARGEST_STEP:
+            return False
         return first.sequence is not False and are_alike(self.colors(run[0]), self.colors(other[-1]))
 
     def _all_colors(self, paths: Sequence[Path]) -> ColorCounts:

@@ -74,12 +74,15 @@ def is_pose_folder(name: str) -> bool:
 
 def subject_of(path: Path, root: Path | None = None) -> Subject:
     """Its folder is never above `root`."""
-    folder = path.parent
+    folder, words = path.parent, subject_words(path.stem)
     for _ in range(MOST_FOLDERS_ABOVE):
         whole = os.path.abspath(folder)
-        if is_pose_folder(os.path.basename(whole)) and not (root and whole == os.path.abspath(root)):  # noqa: PTH119
+        name = os.path.basename(whole)  # noqa: PTH119
+        # `hero/cast/1.png` casts a spell, but `cast/hero.png` is one of the game's cast.
+        holds_people = name.lower() == "cast" and words
+        if is_pose_folder(name) and not holds_people and not (root and whole == os.path.abspath(root)):
             folder = folder_above(folder)
-    return Subject(folder, subject_words(path.stem))
+    return Subject(folder, words)
 
 
 def label_folder(images: Sequence[Path], root: Path | None) -> Path:

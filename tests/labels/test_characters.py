@@ -36,6 +36,13 @@ def test_names_that_differ_by_view_action_or_frame_are_one_character(names):
     assert groups() == [3]
 
 
+@pytest.mark.parametrize("folder", ["tiles", "art/cast"])
+def test_numbers_that_lie_far_apart_are_no_frames(folder):
+    for number, pixels in zip((87, 99, 110), FRAMES):
+        save(f"{folder}/tile-{number}.png", pixels)
+    assert groups() == [1, 1, 1]
+
+
 def test_different_people_with_like_names_and_colours_are_not():
     for number, shirt in enumerate([BOY_INKS["T"], BOY_INKS["S"], "#a040c0"], 1):
         rows = (FRONT, STEP, FRONT.replace("G", "H"))[number - 1]
