@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from characters import BACK, BOY_INKS, FRONT, STEP, painted
+from characters import BACK, BOY_INKS, FRONT, GIRL_INKS, STEP, painted
 
 from pxl.language.layout import object_text
 
@@ -22,6 +22,12 @@ TOKENS = {
     "T": "shirt", "t": "shirt-shadow", "L": "legs", "l": "legs-shadow", "W": "eye", "E": "pupil",
 }  # fmt: skip
 BOOTS = {"B": "shoes", "b": "shoes-shadow"}
+LEFT_EYE, RIGHT_EYE = [(5, 8), (6, 8), (5, 9), (6, 9)], [(11, 8), (12, 8), (11, 9), (12, 9)]
+BLOND = BOY_INKS | {key: GIRL_INKS[key] for key in "HhG"}
+
+
+def label_files():
+    return sorted(path.as_posix() for path in Path().rglob("*.labels.pxl"))
 
 
 def _role(name):

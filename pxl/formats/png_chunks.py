@@ -68,7 +68,10 @@ def read_metadata(extras: Extras) -> Metadata:
 
 def _described(names: list[bytes]) -> list[str]:
     distinct = dict.fromkeys(name.decode("latin-1") for name in names)
-    return [f"the PNG chunk{'s' if len(distinct) > 1 else ''} {listed(distinct)}"] if distinct else []
+    if not distinct:
+        return []
+    noun = "chunks" if len(distinct) > 1 else "chunk"
+    return [f"the PNG {noun} {listed(distinct)}"]
 
 
 def _is_routine(name: bytes, body: bytes) -> bool:

@@ -40,8 +40,9 @@ def read_through(given: Palette, frames: Sequence[Pixels], guess: Callable[[], L
         ambiguous -= {name for mark in palette.marks for name in palette.tokens_by_color[palette.colors[mark.token]]}
     # Which pixels of a shared colour are a detail is the network's guess, and a guess must not fail a picture.
     paired = {name for pair in pairs for name in pair}
-    details = {name for names in sharers for name in names if palette.roles.get(name) is Role.ANCHOR}
-    details = {name for name in details - paired if part_of(name) != "eye"}
+    sharing = {name for names in sharers for name in names}
+    anchors = {name for name in sharing if palette.roles.get(name) is Role.ANCHOR}
+    details = {name for name in anchors - paired if part_of(name) != "eye"}
     # A palette is at fault only if it gives the network no role to go by.
     without_role = frozenset(ambiguous - palette.roles.keys())
     doubt = Doubt(unchecked=frozenset(ambiguous | details), ambiguous=without_role, guessed=frozenset(told_apart))

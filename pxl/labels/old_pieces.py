@@ -1,6 +1,7 @@
 """Opening the corrections that version 0.2.0 stored in a palette's `pieces`. `pxl label` turns them into labels."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -20,7 +21,8 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
         has_color = Mask.of(np.isin(tokens, indexes))
         marks = [mark for mark in palette.marks if palette.colors[mark.token] == color]
         placed = [(mark.token, _placed(mark, tokens, has_color)) for mark in marks]
-        for piece in (piece for index in indexes if index in tokens for piece in pieces(Mask.of(tokens == index))):
+        shapes = [Mask.of(tokens == index) for index in indexes if index in tokens]
+        for piece in chain.from_iterable(map(pieces, shapes)):
             distances = [_distance(piece, shape) for _, shape in placed]
             # Of two marks that are as near, the later counts.
             nearest = min(reversed(range(len(placed))), key=distances.__getitem__)

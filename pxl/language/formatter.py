@@ -106,7 +106,8 @@ def _parts(pieces: list[Piece], has_keys: bool, text: str) -> list[Entry | Comme
         if key is None:
             leading = _take_leading(comments, piece) if comments else []
             parts += map(_comment, comments)
-            before, after_gap = "".join(f"{one.comment} " for one in leading), (leading or [piece])[0].after_gap
+            before = "".join(f"{one.comment} " for one in leading)
+            after_gap = leading[0].after_gap if leading else piece.after_gap
             comments = []
             if has_keys:
                 key = piece

@@ -201,9 +201,9 @@ def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship])
     """The definition of each part, in the order given, which is the paint order. `top` holds indexes into `parts`."""
     parents = {link.subject: link.target for link in links if link.type is Relation.DERIVES_FROM}
     placed = [link for link in links if link.type in (Relation.CONTAINED_WITHIN, Relation.PAIRED_WITH)]
-    # Where a relationship measures a shape, it must be no more than what shows.
-    exact = {link.subject for link in placed} | {link.target for link in placed if link.type is Relation.PAIRED_WITH}
     paired = {name for link in placed if link.type is Relation.PAIRED_WITH for name in (link.subject, link.target)}
+    # Where a relationship measures a shape, it must be no more than what shows.
+    exact = paired | {link.subject for link in placed}
     covers_all = np.array([part.role in (Role.BOUNDARY, Role.ANCHOR) for part in parts] + [False])
     families = np.unique([*(parents.get(part.token, part.token) for part in parts), ""], return_inverse=True)[1]
     boxes = list(boxes_of(top, len(parts)))

@@ -74,7 +74,8 @@ def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", 
 
 def broken_animations(workspace: Workspace, paths: Iterable[Path], options: ImageOptions) -> Iterator[Finding]:
     """The rules read each file by itself, and so cannot miss a frame."""
-    for piece in as_pieces(workspace, (Input(path) for path in paths if not is_source(path)), options):
+    images = [Input(path) for path in paths if not is_source(path)]
+    for piece in as_pieces(workspace, images, options):
         config = workspace.config(piece.path)
         settings = config.artwork(piece.path)
         try:

@@ -53,9 +53,11 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
     wholes = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
     surveyed = [root for root in roots if os.path.abspath(root) in wholes]
     others = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
-    for root in (root for root in roots if os.path.abspath(root) not in map(os.path.abspath, paths)):
-        is_all = any(path.name in (FILE_NAME, BASELINE_NAME) for path in named)
-        others += project_files(workspace, root) if is_all else _users(workspace, root, [*named, *others])
+    asked_for = set(map(os.path.abspath, paths))
+    has_settings = any(path.name in (FILE_NAME, BASELINE_NAME) for path in named)
+    for root in roots:
+        if os.path.abspath(root) not in asked_for:
+            others += project_files(workspace, root) if has_settings else _users(workspace, root, [*named, *others])
     known = set(map(os.path.abspath, named))
     more = {os.path.abspath(path): Input(path, is_named=False) for path in others}
     return Scope([*inputs, *(file for name, file in more.items() if name not in known)], roots, surveyed)

@@ -127,8 +127,10 @@ def _pictures(character: CharacterChange, anchor: str) -> Iterator[str]:
                 FramePair(file.path.stem, None, file.new.asset.drawings[0])
             )
     for title, own in alone.items():
-        drawings = [(name, drawing) for name, *sides in own[:_MOST_FRAMES] for drawing in sides if drawing]
-        figures = [_still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE) for name, drawing in drawings]
+        figures = []
+        for name, old, new in own[:_MOST_FRAMES]:
+            if drawing := new or old:
+                figures.append(_still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE))
         yield _row(title, figures) + _left_out(len(own) - _MOST_FRAMES, "frame")
 
 

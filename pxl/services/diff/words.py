@@ -175,7 +175,8 @@ def _in_part(part: str, before: Pixels, after: Pixels, changed: Bits, within: Bi
     """With no part, the pixels are named by their place."""
     was, now, changed = before[..., 3] > 0, after[..., 3] > 0, changed & within
     count, replaced = int(np.count_nonzero(changed)), _replaced(before, after, changed & was & now)
-    subject = f"{_part_name(part)} {'were' if part in _PLURALS else 'was'}" if part else "some of the art was"
+    noun = _part_name(part) if part else "some of the art"
+    subject = f"{noun} were" if part in _PLURALS else f"{noun} was"
     if replaced.total() >= _NEARLY_ALL * count and _is_recoloring(replaced, before, within):
         return _Event(f"{subject} recoloured", count, replaced, part=part)
     place = _place(Mask.of(changed).box, Mask.of(was | now).box)

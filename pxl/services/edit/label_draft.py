@@ -131,8 +131,8 @@ class LabelDraft:
 
     def _keep_other_sprites(self) -> None:
         """Those of frames that are not here now, as in a sparse checkout. Their corrections must last."""
-        for sprite in self._draft.objects([self.path]):
-            if sprite.kind == "sprite" and sprite.name not in self._namer.taken:
+        for sprite in self._written_sprites():
+            if sprite.name not in self._namer.taken:
                 self._add_sprite(sprite.name, map_in(self._palette, self._draft.drawing(sprite)))
 
     def _warn(self, path: Path, text: str) -> None:
@@ -172,7 +172,7 @@ class LabelDraft:
     def shrink(self) -> None:
         """Take out the sprites that can be derived from the others."""
         draft = self._draft
-        sprites = {one: draft.drawing(one) for one in draft.objects([self.path]) if one.kind == "sprite"}
+        sprites = {sprite: draft.drawing(sprite) for sprite in self._written_sprites()}
         needed = set(frames_to_store(list(sprites.values())))
         for sprite, drawing in sprites.items():
             if drawing not in needed:
@@ -181,7 +181,13 @@ class LabelDraft:
 
     @property
     def labels(self) -> Object:
-        return next(one for one in self._draft.objects([self.path]) if one.kind == "labels")
+        return self._labels_in(self.path)
+
+    def _labels_in(self, label_file: Path) -> Object:
+        return next(one for one in self._draft.objects([label_file]) if one.kind == "labels")
+
+    def _written_sprites(self) -> list[Object]:
+        return [one for one in self._draft.objects([self.path]) if one.kind == "sprite"]
 
     def _create(self, drawings: Sequence[Drawing]) -> None:
         name, given = self.path.name.removesuffix(LABELS_SUFFIX), self._given
@@ -199,7 +205,7 @@ class LabelDraft:
         draft, editor, wanted = self._draft, self._draft.editor(self.path), {one.name: one for one in drawings}
         node = draft.node(self.labels)
         self._put_images(self.path, self._images)
-        for sprite in (one for one in draft.objects([self.path]) if one.kind == "sprite"):
+        for sprite in self._written_sprites():
             if sprite.name in wanted and np.array_equal(draft.drawing(sprite).token_map, wanted[sprite.name].token_map):
                 del wanted[sprite.name]
             else:
@@ -214,7 +220,7 @@ class LabelDraft:
         if absent and images and self._refresh:
             draft.remarks.append(Remark(f"no longer names {listed(absent, 4)}: gone", file=str(label_file)))
             absent = []
-        labels = next(one for one in draft.objects([label_file]) if one.kind == "labels")
+        labels = self._labels_in(label_file)
         draft.editor(label_file).put(draft.node(labels), "images", _names([*images, *absent], label_file), breaks=True)
 
     def _remove(self, sprite: Object) -> None:

@@ -91,13 +91,13 @@ def check_unnamed(draft: Draft, edited: Collection[Path], token: str) -> None:
 def note_renamed(draft: Draft, edited: Collection[Path], tokens: Collection[str]) -> None:
     """A correction says that these tokens were misnamed, so a table that names one is not meant for its pixels."""
     config = draft.workspace.config(next(iter(edited)))
-    named = [token for token in tokens for _, takes in _tables_naming(config, token) if any(map(takes, edited))]
+    named = []
+    for token in dict.fromkeys(tokens):
+        if any(takes(path) for _, takes in _tables_naming(config, token) for path in edited):
+            named.append(token)
     if named:
-        draft.remarks.append(
-            Remark(
-                f"{config.source.name} names {listed(dict.fromkeys(named))}, which this art no longer has", "warning"
-            )
-        )
+        text = f"{config.source.name} names {listed(named)}, which this art no longer has"
+        draft.remarks.append(Remark(text, "warning"))
 
 
 def _tables_naming(config: Config, token: str) -> Iterator[tuple[tuple[str, str], Callable[[Path], bool]]]:

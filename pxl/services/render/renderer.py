@@ -67,7 +67,8 @@ class Look:
         return drawing
 
     def animation(self, module: Module, animation: Animation, findings: list[Finding]) -> Animation:
-        shown = {one: self.picture(module, one, findings) for one in dict.fromkeys(f.drawing for f in animation.frames)}
+        distinct = dict.fromkeys(frame.drawing for frame in animation.frames)
+        shown = {drawing: self.picture(module, drawing, findings) for drawing in distinct}
         return replace(animation, frames=[frame._replace(drawing=shown[frame.drawing]) for frame in animation.frames])
 
 
