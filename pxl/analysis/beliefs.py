@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pxl.analysis.arithmetic import ExactArithmetic
 from pxl.analysis.mosaic import Indexes, Mosaic, means
 from pxl.analysis.network import KINDS, PARTS, TONES, predict
 from pxl.color.oklab import Floats
+from pxl.networks import ExactArithmetic
 
 # The columns of Beliefs.of_pixel: the probability of each part, of each tone, and of being a detail.
 PART_COLUMNS, TONE_COLUMNS, DETAIL = slice(len(PARTS)), slice(len(PARTS), -1), len(PARTS) + len(TONES)

@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.arithmetic import Activations, ExactArithmetic
-from pxl.analysis.network_inputs import ONE, Pixels, measure
+from pxl.analysis.network_inputs import Pixels, measure
 from pxl.analysis.network_layers import KINDS, PARTS, TONES, scores
 from pxl.color.oklab import Floats
+from pxl.networks import Activations, ExactArithmetic, odds_of, shipped_weights
 
 __all__ = ["KINDS", "PARTS", "TONES", "Prediction", "predict"]
 
 LONGEST_SIDE = 64  # A larger figure is read from every second pixel, or third, and so on.
-_STEP_IN_ODDS = 0.9844964370054085  # exp(-1 / ONE)
-_STEPS = 16 * ONE
 
 
 @dataclass(frozen=True)
@@ -53,10 +49,8 @@ def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -
     )
 
 
-@cache
 def shipped_network() -> ExactArithmetic:
-    with files("pxl.analysis").joinpath("network.npz").open("rb") as file:
-        return ExactArithmetic(np.load(file))
+    return shipped_weights("pxl.analysis")
 
 
 def _sample(figure: Pixels) -> tuple[Pixels, NDArray[np.intp]]:
@@ -74,15 +68,7 @@ def _sample(figure: Pixels) -> tuple[Pixels, NDArray[np.intp]]:
     return sample, rows
 
 
-@cache
-def _odds() -> Floats:
-    """A table in place of exp, whose last bit differs between platforms."""
-    odds: Floats = np.rint(np.cumprod(np.append(2.0**30, np.full(_STEPS, _STEP_IN_ODDS))))
-    return odds
-
-
 def _probabilities(log_odds: Activations) -> Floats:
-    behind = log_odds.max(axis=1, keepdims=True) - log_odds
-    odds = _odds()[np.minimum(behind, _STEPS).astype(np.intp)]
+    odds = odds_of(log_odds)
     shares: Floats = odds / odds.sum(axis=1, keepdims=True)
     return shares

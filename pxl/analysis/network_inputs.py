@@ -7,24 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.geometry.flood import label_alike, sides_of
+from pxl.networks import ONE, Groups, Numbers
 
-Numbers = NDArray[np.int64]
 Pixels = NDArray[np.uint8]
 
-ONE = 64  # The feature or activation that stands for 1.
 GRID = 16  # A figure's layout is read on a grid of this many cells a side.
 BANDS = 8  # Each colour is also followed, through all the figures of its character, at this many heights.
 MOST_COLORS = 64  # Beyond this, near colours of a character count as one.
 _EDGES = [1, 3, 5, 7]  # Of the nine pixels of a 3x3 window, those above, left of, right of and below the middle one.
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Rows that belong together. Groups are numbered from 0, and some may be empty."""
-
-    of_row: Numbers
-    count: int
-    weights: Numbers | None = None  # How much each row counts in its group's mean.
 
 
 @dataclass(frozen=True)

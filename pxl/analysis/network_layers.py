@@ -1,8 +1,7 @@
 """The network's layers, written once for both NumPy and the training tool."""
 
-from typing import Any, Protocol
-
-from pxl.analysis.network_inputs import GRID, Groups, Inputs, Numbers
+from pxl.analysis.network_inputs import GRID, Inputs
+from pxl.networks import Arithmetic, Tensor
 
 PARTS = ("outline", "skin", "hair", "hat", "eye", "mouth", "shirt", "legs", "shoes", "cloak", "item", "other")
 TONES = ("outline", "shadow", "base", "highlight")
@@ -12,21 +11,6 @@ _PIXEL_WIDTH = 64  # The channels of each pixel.
 _COLOR_WIDTH = 128
 _PAIR_WIDTH = 96
 _POOLED_WIDTH = 32
-
-Tensor = Any  # An array of NumPy or of PyTorch, with its channels last.
-
-
-class Arithmetic(Protocol):
-    """The steps of which the network is made. A step with a name has weights, and gives `width` channels."""
-
-    def dense(self, name: str, values: Tensor, width: int) -> Tensor: ...
-    def convolve(self, name: str, grids: Tensor, width: int) -> Tensor: ...
-    def relu(self, values: Tensor) -> Tensor: ...
-    def spread(self, values: Tensor, groups: Groups) -> Tensor: ...
-    def means(self, values: Tensor, groups: Groups) -> Tensor: ...
-    def windows(self, values: Tensor, window: Numbers) -> Tensor: ...
-    def shrink(self, grids: Tensor, factor: int) -> Tensor: ...
-    def enlarge(self, grids: Tensor, factor: int) -> Tensor: ...
 
 
 def scores(do: Arithmetic, inputs: Inputs) -> dict[str, Tensor]:

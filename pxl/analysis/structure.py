@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from pxl.analysis import anchors, ramps
-from pxl.analysis.arithmetic import ExactArithmetic
 from pxl.analysis.beliefs import DETAIL, EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Beliefs
 from pxl.analysis.characters import group_looks, look_of
 from pxl.analysis.clues import Clues
@@ -23,6 +22,7 @@ from pxl.analysis.pieces import MOSTLY, Patches, find_pieces
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
+from pxl.networks import ExactArithmetic
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Role

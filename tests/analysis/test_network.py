@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from artwork import SLIME
 
-from pxl.analysis.arithmetic import ExactArithmetic
 from pxl.analysis.network import KINDS, PARTS, TONES, predict, shipped_network
+from pxl.networks import ExactArithmetic
 
 from helpers import picture
 

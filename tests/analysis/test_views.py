@@ -5,10 +5,10 @@ import pytest
 from characters import painted
 
 from pxl.analysis.analyzer import infer_roles, interpret
-from pxl.analysis.arithmetic import ExactArithmetic
 from pxl.analysis.mosaic import index_colors
 from pxl.analysis.network import shipped_network
 from pxl.analysis.structure import Structure
+from pxl.networks import ExactArithmetic
 from pxl.semantics.parts import part_of
 
 from helpers import pxl, rgba, save

@@ -10,8 +10,8 @@ import pytest
 from artwork import SLIME
 from characters import FRONT, painted
 
-from pxl.analysis.arithmetic import ExactArithmetic
 from pxl.analysis.network import PARTS, predict
+from pxl.networks import ExactArithmetic
 
 from helpers import ROOT, picture, save, write
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pxl.analysis.network_inputs import Groups
+from pxl.networks import Groups
 
 
 def padded_size(count: int) -> int:

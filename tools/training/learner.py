@@ -1,7 +1,8 @@
-"""The network in PyTorch: its arithmetic, its optimiser, and the rounding of its weights for NumPy."""
+"""A network in PyTorch: its arithmetic, its training, and the rounding of its weights for NumPy."""
 
+import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -10,32 +11,60 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from pxl.analysis.network_inputs import ONE, Groups, Inputs, Numbers
-from pxl.analysis.network_layers import scores
+from pxl.networks import ONE, Groups, Numbers
 
-HEADS = ("parts", "tones", "detail", "ramp", "kind")
-# The share of channels that training hides from a layer, by the end of its name. Else it learns each sprite by heart.
-DROPOUT = {"whole": 0.2, "from_whole": 0.2, "summary": 0.1, "kind": 0.3, "from4": 0.2, "from_color": 0.1}
-GRID_DROPOUT = 0.12
+REPORT_EVERY = 250
 
 
 class Learner:
     """Does in real numbers what ExactArithmetic does in whole ones. A layer's weights are made when it is first run."""
 
-    def __init__(self, precision: torch.dtype = torch.float32) -> None:
-        self.precision = precision
+    def __init__(
+        self,
+        heads: Sequence[str],
+        precision: torch.dtype = torch.float32,
+        dropout: Mapping[str, float] = {},
+        grid_dropout: float = 0,
+    ) -> None:
+        """`heads` are the layers that give answers. `dropout` goes by the end of a layer's name."""
+        self.heads, self.precision = heads, precision
+        self.dropout, self.grid_dropout = dropout, grid_dropout
         self.weights: dict[str, Tensor] = {}
         self.biases: dict[str, Tensor] = {}
         self._bags: dict[int, Bags] = {}
 
-    def __call__(self, inputs: Inputs) -> dict[str, Tensor]:
-        """The scores have more rows than the inputs: see `padded`."""
-        self._bags = {}
-        return scores(self, inputs)
+    def fit(self, loss_at: Callable[[int], Tensor], steps: int, rate: float, weight_decay: float) -> None:
+        """Train on the loss that `loss_at` gives for each step. Step 0 only makes the weights."""
+        loss_at(0)
+        hidden = [weight for name, weight in self.weights.items() if name not in self.heads]
+        others = [*(self.weights[head] for head in self.heads), *self.biases.values()]
+        optimizers = [
+            Muon(hidden, lr=rate, weight_decay=weight_decay, precision=self.precision),
+            torch.optim.Adam(others, lr=rate / 4, fused=True),
+        ]
+
+        def share_of_rate(step: int) -> float:
+            return min((step + 1) / 30, 1, 1.25 * (1 - step / steps))
+
+        schedules = [torch.optim.lr_scheduler.LambdaLR(optimizer, share_of_rate) for optimizer in optimizers]
+        losses = []
+        for step in range(1, steps + 1):
+            self._bags = {}
+            loss = loss_at(step)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(hidden + others, 2, foreach=True)
+            for optimizer, schedule in zip(optimizers, schedules):
+                optimizer.step()
+                optimizer.zero_grad()
+                schedule.step()
+            losses.append(loss.item())
+            if step % REPORT_EVERY == 0:
+                recent = np.mean(losses[-REPORT_EVERY:])
+                print(f"step {step} of {steps}: loss {recent:.3f}, {time.process_time():.0f} s", flush=True)
 
     def _layer(self, name: str, inputs: int, width: int) -> tuple[Tensor, Tensor]:
         if name not in self.weights:
-            gain = 0.3 if name.endswith(".out") or name in HEADS else 1
+            gain = 0.3 if name.endswith(".out") or name in self.heads else 1
             self.weights[name] = (torch.randn(width, inputs) * gain / inputs**0.5).requires_grad_()
             self.biases[name] = torch.zeros(width, requires_grad=True)
         return self.weights[name].to(self.precision), self.biases[name].to(self.precision)
@@ -48,13 +77,14 @@ class Learner:
     def dense(self, name: str, values: Tensor | NDArray[np.int8], width: int) -> Tensor:
         if isinstance(values, np.ndarray):
             values = torch.from_numpy(padded(values)).to(self.precision) / ONE
-        values = functional.dropout(values, DROPOUT.get(name.rpartition(".")[2], 0))
+        values = functional.dropout(values, self.dropout.get(name.rpartition(".")[2], 0))
         return functional.linear(values, *self._layer(name, values.shape[-1], width))
 
     def convolve(self, name: str, grids: Tensor, width: int) -> Tensor:
         weight, bias = self._layer(name, 9 * grids.shape[-1], width)
         kernel = weight.view(width, 3, 3, -1).permute(0, 3, 1, 2)
-        grids = grids * functional.dropout(grids.new_ones(len(grids), 1, 1, grids.shape[-1]), GRID_DROPOUT)
+        if self.grid_dropout:
+            grids = grids * functional.dropout(grids.new_ones(len(grids), 1, 1, grids.shape[-1]), self.grid_dropout)
         return functional.conv2d(grids.permute(0, 3, 1, 2), kernel, bias, padding=1).permute(0, 2, 3, 1)
 
     def relu(self, values: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Trains the network that names parts, and writes its weights. See docs/model.md."""
 
 import argparse
-import time
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -13,20 +12,24 @@ from analysis_scores import import_marks, part_marks, summary
 from canvases import by_character, from_sprites
 from dolls import Wardrobe
 from grouping import padded
-from learner import HEADS, Learner, Muon
+from learner import Learner
 from lessons import Lesson, lessons
 from torch import Tensor
 from variations import Supply
 
 from pxl.analysis.analyzer import interpret
-from pxl.analysis.arithmetic import ExactArithmetic
 from pxl.analysis.mosaic import index_colors
 from pxl.analysis.network import PARTS, predict
+from pxl.analysis.network_layers import scores
 from pxl.analysis.structure import Structure
+from pxl.networks import ExactArithmetic
 
 WEIGHTS = Path(__file__).parents[2] / "pxl" / "analysis" / "network.npz"
 STEPS = 13_000
 LOSS_WEIGHTS = {"parts": 1.0, "tones": 0.4, "detail": 1.0, "ramp": 1.5, "kind": 0.2}
+# The share of channels that training hides from a layer, by the end of its name. Else it learns each sprite by heart.
+DROPOUT = {"whole": 0.2, "from_whole": 0.2, "summary": 0.1, "kind": 0.3, "from4": 0.2, "from_color": 0.1}
+GRID_DROPOUT = 0.12
 # The network is too sure of styles that it never saw. These make the `sure` figures of --hold-out come true.
 TEMPERATURES = {"parts": 1.25, "kind": 1.6}
 
@@ -44,30 +47,14 @@ def loss_of(found: dict[str, Tensor], lesson: Lesson) -> Tensor:
 
 
 def train(supply: Supply, steps: int, precision: torch.dtype) -> Learner:
-    learner, course = Learner(precision), lessons(supply)
-    learner(next(course).inputs)
-    hidden = [weight for name, weight in learner.weights.items() if name not in HEADS]
-    others = [*(learner.weights[head] for head in HEADS), *learner.biases.values()]
-    optimizers = [
-        Muon(hidden, lr=0.009, weight_decay=0.08, precision=precision),
-        torch.optim.Adam(others, lr=0.00225, fused=True),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 30, 1, 1.25 * (1 - step / steps)))
-        for optimizer in optimizers
-    ]
-    losses = []
-    for step, lesson in zip(range(1, steps + 1), course):
-        loss = loss_of(learner(lesson.inputs), lesson)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(hidden + others, 2, foreach=True)
-        for optimizer, schedule in zip(optimizers, schedules):
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
-        losses.append(loss.item())
-        if step % 250 == 0:
-            print(f"step {step} of {steps}: loss {np.mean(losses[-250:]):.3f}, {time.process_time():.0f} s", flush=True)
+    learner = Learner(list(LOSS_WEIGHTS), precision, DROPOUT, GRID_DROPOUT)
+    course = lessons(supply)
+
+    def loss_at(step: int) -> Tensor:
+        lesson = next(course)
+        return loss_of(scores(learner, lesson.inputs), lesson)
+
+    learner.fit(loss_at, steps, rate=0.009, weight_decay=0.08)
     return learner
 
 

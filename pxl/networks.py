@@ -1,17 +1,45 @@
-"""The arithmetic that runs the network in NumPy, with the same bits on every platform."""
+"""Runs pxl's networks in NumPy, with the same bits on every platform. tools/training makes their weights."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from importlib.resources import files
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from pxl.analysis.network_inputs import Groups, Numbers
-
+ONE = 64  # The feature or activation that stands for 1.
 _FEW_GROUPS = 64  # So few are summed quickest by a matrix product.
+_STEP_IN_ODDS = 0.9844964370054085  # exp(-1 / ONE)
+_STEPS = 16 * ONE
 
 Activations = NDArray[np.float32]
+Numbers = NDArray[np.int64]
+Tensor = Any  # An array of NumPy or of PyTorch, with its channels last.
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows that belong together. Groups are numbered from 0, and some may be empty."""
+
+    of_row: Numbers
+    count: int
+    weights: Numbers | None = None  # How much each row counts in its group's mean.
+
+
+class Arithmetic(Protocol):
+    """The steps of which a network is made. A step with a name has weights, and gives `width` channels."""
+
+    def dense(self, name: str, values: Tensor, width: int) -> Tensor: ...
+    def convolve(self, name: str, grids: Tensor, width: int) -> Tensor: ...
+    def relu(self, values: Tensor) -> Tensor: ...
+    def spread(self, values: Tensor, groups: Groups) -> Tensor: ...
+    def means(self, values: Tensor, groups: Groups) -> Tensor: ...
+    def windows(self, values: Tensor, window: Numbers) -> Tensor: ...
+    def shrink(self, grids: Tensor, factor: int) -> Tensor: ...
+    def enlarge(self, grids: Tensor, factor: int) -> Tensor: ...
 
 
 class ExactArithmetic:
@@ -33,11 +61,14 @@ class ExactArithmetic:
         return self._product(name, self._bounded(name, values)).reshape(*values.shape[:-1], width)
 
     def convolve(self, name: str, grids: Activations, width: int) -> Activations:
-        count, side, _, channels = grids.shape
-        padded = np.zeros((count, side + 2, side + 2, channels), np.float32)
+        count, rows, columns, channels = grids.shape
+        padded = np.zeros((count, rows + 2, columns + 2, channels), np.float32)
         padded[:, 1:-1, 1:-1] = self._bounded(name, grids)
-        windows = padded.reshape(count, -1, channels).take(_grid_windows(side), axis=1)
-        return self._product(name, windows).reshape(count, side, side, width)
+        # The three cells in one row of a window lie side by side in memory, so they are copied as one run.
+        grid_step, row_step, column_step, channel_step = padded.strides
+        steps = grid_step, row_step, column_step, row_step, channel_step
+        windows = as_strided(padded, (count, rows, columns, 3, 3 * channels), steps)
+        return self._product(name, windows).reshape(count, rows, columns, width)
 
     def _bounded(self, name: str, values: NDArray[Any]) -> Activations:
         largest = self.largest_input[name]
@@ -83,10 +114,23 @@ class ExactArithmetic:
 
 
 @cache
-def _grid_windows(side: int) -> Numbers:
-    """For each cell of a grid, the places of the 3x3 cells around it in the grid with a border."""
-    places = np.arange((side + 2) ** 2).reshape(side + 2, side + 2)
-    return np.lib.stride_tricks.sliding_window_view(places, (3, 3)).reshape(side * side, 9)
+def shipped_weights(package: str) -> ExactArithmetic:
+    with files(package).joinpath("network.npz").open("rb") as file:
+        return ExactArithmetic(np.load(file))
+
+
+def odds_of(log_odds: Activations) -> NDArray[np.float64]:
+    """Whole numbers in proportion to the chances along the last axis. Their sums are exact too."""
+    behind = log_odds.max(axis=-1, keepdims=True) - log_odds
+    steps: NDArray[np.intp] = np.minimum(behind, _STEPS).astype(np.intp)
+    return _odds_table()[steps]
+
+
+@cache
+def _odds_table() -> NDArray[np.float64]:
+    """A table in place of exp, whose last bit differs between platforms."""
+    odds: NDArray[np.float64] = np.rint(np.cumprod(np.append(2.0**30, np.full(_STEPS, _STEP_IN_ODDS))))
+    return odds
 
 
 def _divided(sums: NDArray[Any], counts: NDArray[Any] | int) -> Activations:
