@@ -7,7 +7,7 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, cleared, distinct_colors, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.formats.picture import CannotRepaint
+from pxl.formats.picture import CannotRepaint, Picture
 from pxl.semantics.metadata import Metadata
 
 MOST_COLORS = 256
@@ -48,6 +48,25 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     least = metadata.depth if metadata.mode == "P" else 8
     depth = next(bits for bits in (1, 2, 4, 8) if bits >= least and len(palette) <= 1 << bits)
     return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
+
+
+def on_master(picture: Picture, master: Sequence[RGBA]) -> Picture:
+    """With this palette in place of its own, so that its indexes will be the master's.
+
+    A palette file seldom says which entry is transparent. It is the one that has the colour of the picture's own
+    transparent entry, or else its number, unless the art shows that colour.
+    """
+    palette = list(master)
+    own = picture.metadata.palette
+    clear = next((entry for entry, color in enumerate(own) if not color[3]), None)
+    if clear is not None and all(color[3] for color in palette):
+        shown = set(map(unpacked, distinct_colors(picture.frames).tolist()))
+        unused = [entry for entry, color in enumerate(palette) if color not in shown]
+        fitting = [entry for entry in unused if palette[entry][:3] == own[clear][:3]]
+        entry = fitting[0] if fitting else clear
+        if entry in unused:
+            palette[entry] = (*palette[entry][:3], 0)
+    return replace(picture, metadata=replace(picture.metadata, palette=palette, indexes=(), source=b""))
 
 
 def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Sequence[Pixels]) -> Metadata:

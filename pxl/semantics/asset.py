@@ -35,6 +35,10 @@ class Layout:
     text: str | None = None  # Source that was edited in place, to be written as it is.
     unwritable: Sequence[Finding] = ()  # What source that is written anew from the drawings would lack.
 
+    def frame_name(self, stem: str, index: int) -> str:
+        """The name of a cell or frame. The only one of `button.9.png` is `button`."""
+        return stem.removesuffix(".9") if self.stated and self.stated.is_nine_patch else f"{stem}-{index}"
+
     def packed_frames(self) -> Sequence[PackedFrame]:
         """How each drawing lies in its cell. Only a file beside the sheet can trim or turn one."""
         if self.stated:

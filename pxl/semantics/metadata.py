@@ -22,6 +22,7 @@ class Metadata:
     mode: str = "RGBA"  # As Pillow names them: RGBA, RGB, LA, L, or P for indexed.
     depth: int = 8  # Bits in a channel, or in an index.
     palette: Sequence[RGBA] = ()  # In the file's order, with unused entries and the colour under alpha 0.
+    master: Sequence[RGBA] = ()  # The palette that its colours were mapped onto, if they were.
     indexes: Sequence[Pixels] = ()  # Into the palette, for each frame, if they are known.
     key: tuple[int, ...] | None = None  # The samples that stand for transparent, in a mode with no alpha.
     text: Mapping[str, str] = field(default_factory=dict)  # By PNG's keywords, such as Author and Copyright.

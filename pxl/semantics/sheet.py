@@ -90,6 +90,7 @@ class SheetData:
     key: str | None = None  # The colour that stands for transparent.
     size: Size | None = None  # Of the image, when the file was written.
     pixels: Pixels | None = field(default=None, repr=False)  # Those of the sheet, once it is cut.
+    is_nine_patch: bool = False  # The image describes itself, by marks around its only frame.
 
 
 def pivot_point(x: float, y: float, size: Size) -> Point | None:

@@ -20,7 +20,7 @@ from pxl.formats.images import (
     left_out,
     repainted,
 )
-from pxl.formats.indexed import MOST_COLORS
+from pxl.formats.indexed import MOST_COLORS, on_master
 from pxl.formats.picture import Picture
 from pxl.geometry.mask import Mask
 from pxl.language.credit import credit_comment
@@ -91,6 +91,8 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
         return [Encoded("", _source(asset, report).encode("utf-8", "surrogateescape"))]
     files = []
     for name, picture in _pictures(asset, suffix):
+        if indexed and asset.metadata.master:
+            picture = on_master(picture, asset.metadata.master)
         frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.source else picture.frames
         keeps_mode = not indexed or picture.metadata.mode == "P"
         if keeps_mode and (data := repainted(picture.metadata, frames, suffix)):
@@ -173,7 +175,7 @@ def _repacked(stated: SheetData, drawings: Sequence[Drawing]) -> Pixels:
     for frame, drawing in zip(stated.frames, drawings, strict=True):
         sheet[frame.cell.slices] = frame.packed(drawing.pixels)
         is_outside[frame.cell.slices] = False
-    if sheet[is_outside].any():
+    if sheet[is_outside].any() and not stated.is_nine_patch:
         nearest = tuple(distance_transform_edt(is_outside, return_distances=False, return_indices=True))
         repeats = (stated.pixels == stated.pixels[nearest]).all(-1) & (stated.pixels[..., 3] > 0)
         sheet[repeats] = sheet[nearest][repeats]

@@ -83,7 +83,7 @@ def image_asset(path: Path, image: ImageFrames, reading: Reading, name: str | No
         if image.layout.stated:
             stated = image.layout.stated.frames[index]
             origin, boxes, borders = stated.origin, stated.boxes, stated.borders
-        name = f"{stem}-{index}" if is_sheet or len(drawings) > 1 else stem
+        name = image.layout.frame_name(stem, index) if is_sheet or len(drawings) > 1 else stem
         named.append(replace(drawing, name=name, span=span, origin=origin, boxes=boxes, borders=borders))
     for index, file in enumerate(image.layout.files):
         name = file.stem if stem == image.layout.title else named[index].name

@@ -12,6 +12,7 @@ from pxl.formats.files import about, unreadable
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.formats.picture import Picture
 from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES, WITHOUT_IT, read_sheet_data
+from pxl.formats.sheet_data.nine_patch import NINE_PATCH_SUFFIX, read_nine_patch
 from pxl.geometry.mask import Box
 from pxl.semantics.sheet import Grid, PackedFrame, SheetData
 from pxl.workspace.discovery import is_same_place
@@ -56,7 +57,14 @@ def _find(files: Files, image: Path, picture: Picture, options: ImageOptions) ->
                 return own[0]
         if isinstance(options.frames_from, str):
             raise unreadable(path, f"this gives no frames for {image.name}", "correct frames_from under [artwork]")
-    return None
+    return read_nine_patch(image, picture.frames[0]) if _may_be_nine_patch(files, image, options) else None
+
+
+def _may_be_nine_patch(files: Files, image: Path, options: ImageOptions) -> bool:
+    """`walk.9.png` is a frame if it follows `walk.8.png`."""
+    if not (image.name.lower().endswith(NINE_PATCH_SUFFIX) and sheet_data_names(image, options)):
+        return False
+    return not files.is_file(image.with_stem(image.stem.removesuffix("9") + "8"))
 
 
 def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Picture, SheetData | None]:

@@ -202,3 +202,23 @@ def test_published_aseprite_files_keep_their_layers():
         assert_array_equal(new.frames, frames, path.name)
         assert new.metadata.layers[: len(old.metadata.layers)] == old.metadata.layers
         assert (new.metadata.mode, new.metadata.unread) == (old.metadata.mode, old.metadata.unread)
+
+
+@pytest.mark.parametrize(
+    ("master", "indexes", "clear"),
+    [
+        ("ff00ff 0000ff 00ff00 ff0000", [0, 3, 1], 0),
+        ("0000ff 00ff00 ff00ff ff0000", [2, 3, 0], 2),
+        ("000000 0000ff ff0000", [0, 2, 1], 0),
+        ("0000ff ff0000", [2, 1, 0], 2),
+    ],
+)
+def test_indexes_follow_the_palette_that_the_colours_are_mapped_onto(master, indexes, clear):
+    write("master.hex", master.replace(" ", "\n"))
+    image = Image.frombytes("P", (3, 1), bytes([0, 1, 2]))
+    image.putpalette([255, 0, 255, 253, 0, 0, 0, 0, 253])
+    image.save("unit.png", transparency=0)
+    assert pxl("recolor", "unit.png", "--to-palette", "master.hex", "--indexed", "-o", "new.png").status == 0
+    with Image.open("new.png") as new:
+        assert (list(new.tobytes()), new.info["transparency"]) == (indexes, clear)
+        assert bytes(new.getpalette()).startswith(bytes.fromhex(master))

@@ -17,7 +17,7 @@ from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.semantics.animation import Tag
 from pxl.semantics.drawing import Borders
 
-from helpers import picture, pxl, rgba
+from helpers import picture, pxl, rgba, save
 
 COLORS = {(255, 0, 0): "a", (0, 0, 255): "b", (255, 215, 0): "c"}
 
@@ -245,3 +245,70 @@ def test_two_pixi_atlases_have_no_frame_key_in_common():
     assert not one["frames"].keys() & two["frames"].keys()
     played = [sprite_at("build/pixi/two.png", **two["frames"][key]["frame"]) for key in two["animations"]["walk"]]
     assert (played, two["timing"]["walk"]) == (list("abac"), {"durations": [100, 100, 100, 250], "loop": True})
+
+
+@pytest.mark.parametrize(("name", "default"), [("aseprite", 0.5), ("pixi", 0)])
+def test_if_one_frame_has_an_anchor_all_have(name, default):
+    export(name)
+    anchors = [frame["anchor"] for frame in data(f"build/{name}/game.json")["frames"].values()]
+    assert {(anchor["x"], anchor["y"]) for anchor in anchors} == {(0.25, 1), (default, default)}
+    project(f"[export.{name}]\nenabled = true", hero=block("a"))
+    built()
+    assert "anchor" not in Path(f"build/{name}/game.json").read_text()
+
+
+def test_godot_need_not_lengthen_a_short_frame():
+    atlas = pack("a", [Sprite("s", picture("r"))], [Clip("x", "sss", [8000, 8000, 40])], Packing((8, 8)))
+    text = dict(godot_files(atlas, GodotOptions()))["a_frames.tres"].decode()
+    speed = float(re.search(r'"speed": (.*)', text)[1])
+    ticks = map(float, re.findall(r'"duration": (.*),', text))
+    assert [1000 * max(0.01, count) / speed for count in ticks] == [8000, 8000, 40]
+
+
+def test_engines_import_the_index_texture_as_it_is():
+    export("unity", '[defaults]\nvariants = "indexed"\n[variants.x]\nhue = 90')
+    assert (rgba("build/unity/game.index.png")[..., 3] == 255).all()
+    for image in ("index", "palettes"):
+        meta = Path(f"build/unity/game.{image}.png.meta").read_text()
+        assert all(line in meta for line in ("sRGBTexture: 0", "filterMode: 0", "nPOTScale: 0", "Compression: 0"))
+
+
+BUTTON = "..KK... .gggggK Kgrrrg. .ggggg. .ggggg. ...KKK."
+
+
+def nine_patch(name, rows=BUTTON):
+    pixels = picture(rows.replace("K", "#"))
+    pixels[(pixels == picture("#")).all(-1)] = (0, 0, 0, 255)
+    return save(name, pixels)
+
+
+def test_a_nine_patch_png_is_packed_without_its_marks():
+    nine_patch("art/button.9.png")
+    project("[export.libgdx]\nenabled = true\n[defaults]\nsizes = [1, 2]")
+    built()
+    assert np.array_equal(rgba("build/game.png"), picture("ggggg grrrg ggggg ggggg"))
+    regions = Path("build/libgdx/game.atlas").read_text()
+    assert "\nbutton\n" in regions and "split: 1, 2, 1, 2\n  pad: 2, 0, 0, 3\n" in regions
+    assert "split: 2, 4, 2, 4\n  pad: 4, 0, 0, 6\n" in Path("build/libgdx/game@2x.atlas").read_text()
+
+
+def test_a_nine_patch_png_keeps_its_marks_and_its_source():
+    project()
+    before = rgba(nine_patch("art/button.9.png", BUTTON.replace("Kgr", "KKr")))
+    assert pxl("recolor", "art/button.9.png", "--set", "#000=#fff", "-o", "new.9.png").status == 0
+    assert np.argwhere((rgba("new.9.png") != before).any(-1)).tolist() == [[2, 1]]
+    assert pxl("import", "art/button.9.png").status == 0
+    nine_patch("art/button.9.png")
+    assert pxl("import", "art/button.9.png", "--update").status == 0
+    built()
+    assert list(data("build/game.json")["frames"]) == ["button"]
+    assert np.array_equal(rgba("build/game.png"), picture("ggggg grrrg ggggg ggggg"))
+
+
+@pytest.mark.parametrize(("rows", "others"), [(BUTTON, ["walk.8"]), (BUTTON.replace(".", "r", 1), [])])
+def test_other_files_that_end_in_9_are_packed_whole(rows, others):
+    project()
+    for name in ("walk.9", *others):
+        nine_patch(f"art/{name}.png", rows)
+    built()
+    assert data("build/game.json")["frames"]["walk.9"]["w"] == 7

@@ -1,7 +1,6 @@
 """Godot 4 text resources: an AtlasTexture for each sprite, and SpriteFrames and an AnimationLibrary for each atlas."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -89,8 +88,8 @@ def _offset(sprite: Sprite) -> str:
 
 
 def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
-    """Godot counts a frame's duration in ticks of the animation's speed."""
-    tick = Counter(clip.durations).most_common(1)[0][0]
+    """Godot counts a frame's duration in ticks of the animation's speed, and lengthens one of under 0.01 ticks."""
+    tick = min(clip.durations)
     frames = ", ".join(
         f'{{\n"duration": {round(duration / tick, 6)},\n"texture": SubResource("{ids[name]}")\n}}'
         for name, duration in zip(clip.frames, clip.durations)

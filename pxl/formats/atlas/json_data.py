@@ -52,33 +52,44 @@ def _tag(tag: Tag) -> dict[str, Any]:
 
 def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """Phaser finds the frames of a tag under the keys "0", "1" and so on, so those come ahead of the named sprites."""
+    anchor = _default_anchor(atlas, 0.5)
     for page in atlas.pages:
         frames: dict[str, Any] = {}
         tags, animations = [], {}
         for clip in _clips_on(page, atlas, "Aseprite JSON", warn):
             keys = range(len(frames), len(frames) + len(clip.frames))
             for key, name, duration in zip(keys, clip.frames, clip.durations):
-                frames[str(key)] = _frame(page.frames[name], duration)
+                frames[str(key)] = _frame(page.frames[name], anchor, duration)
             tag = {"name": clip.name, "from": keys[0], "to": keys[-1], "direction": "forward"}
             tags.append(tag if clip.loop else tag | {"repeat": "1"})
             animations[clip.name] = list(map(str, keys))
-        frames |= {f"{name}.png": _frame(placed, DEFAULT_DURATION) for name, placed in page.frames.items()}
+        frames |= {f"{name}.png": _frame(placed, anchor, DEFAULT_DURATION) for name, placed in page.frames.items()}
         meta = _meta(page) | {"frameTags": tags}
         yield json_file(f"{page.name}.json", {"frames": frames, "animations": animations, "meta": meta})
 
 
 def pixi_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """PixiJS keeps the frames of all atlases in one cache, so each key begins with the atlas's name."""
+    anchor = _default_anchor(atlas, 0)
     for page in atlas.pages:
         clips = list(_clips_on(page, atlas, "PixiJS JSON", warn))
         others = [f"{other.name}.json" for other in atlas.pages[1:]] if page is atlas.pages[0] else []
         data = {
-            "frames": {f"{atlas.name}/{name}": _frame(placed) for name, placed in page.frames.items()},
+            "frames": {f"{atlas.name}/{name}": _frame(placed, anchor) for name, placed in page.frames.items()},
             "animations": {clip.name: [f"{atlas.name}/{name}" for name in clip.frames] for clip in clips},
             "timing": {clip.name: {"durations": clip.durations, "loop": clip.loop} for clip in clips},
             "meta": _meta(page) | ({"related_multi_packs": others} if others else {}),
         }
         yield json_file(f"{page.name}.json", data)
+
+
+def _default_anchor(atlas: Atlas, share: float) -> dict[str, float] | None:
+    """Both engines keep the last anchor until a frame brings another. So if one frame has an anchor, all need one.
+
+    `share` is the engine's own default, which leaves a frame with no origin where it would be in any other atlas.
+    """
+    has_origins = any(placed.sprite.origin for placed in atlas.frames.values())
+    return {"x": share, "y": share} if has_origins else None
 
 
 def _clips_on(page: Page, atlas: Atlas, title: str, warn: Warn) -> Iterator[Clip]:
@@ -94,7 +105,7 @@ def _meta(page: Page) -> dict[str, Any]:
     return {"app": "pxl", "version": "1.0", "image": page.image, "format": "RGBA8888", "size": size, "scale": "1"}
 
 
-def _frame(placed: Placed, duration: int | None = None) -> dict[str, Any]:
+def _frame(placed: Placed, anchor: dict[str, float] | None, duration: int | None = None) -> dict[str, Any]:
     sprite, (width, height) = placed.sprite, placed.sprite.size
     frame: dict[str, Any] = {
         "frame": placed.rectangle,
@@ -106,7 +117,9 @@ def _frame(placed: Placed, duration: int | None = None) -> dict[str, Any]:
     if duration:
         frame["duration"] = duration
     if sprite.origin:
-        frame["anchor"] = {"x": sprite.origin[0] / width, "y": sprite.origin[1] / height}
+        anchor = {"x": sprite.origin[0] / width, "y": sprite.origin[1] / height}
+    if anchor:
+        frame["anchor"] = anchor
     if sprite.borders:
         left, right, top, bottom = sprite.borders
         frame["borders"] = sprite.borders._asdict()  # For PixiJS. Phaser takes the rectangle inside them.

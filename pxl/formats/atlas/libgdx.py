@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.model import Atlas, File, Placed, text_file
+from pxl.formats.sheet_data.nine_patch import CONTENT_BOX
 
 # The reader trims each line, and takes one with a colon for a field.
 _UNWRITABLE = re.compile(r"[:\x00-\x1f]|^ | $|^$")
@@ -32,9 +33,12 @@ def _region(name: str, placed: Placed, index: int) -> list[str]:
         advice = "use a name with no colon, control character or space at either end"
         raise PxlError(f"a libGDX atlas cannot hold the name {quoted(name)}", advice)
     fields = ["rotate: false", f"xy: {placed.x}, {placed.y}", f"size: {placed.width}, {placed.height}"]
+    width, height = placed.sprite.size
     if borders := placed.sprite.borders:
         fields.append(f"split: {borders.left}, {borders.right}, {borders.top}, {borders.bottom}")
-    width, height = placed.sprite.size
+        if CONTENT_BOX in placed.sprite.boxes:
+            x, y, across, down = placed.sprite.boxes[CONTENT_BOX]
+            fields.append(f"pad: {x}, {width - x - across}, {y}, {height - y - down}")
     below = height - placed.top - placed.height  # It counts y from the bottom.
     fields += [f"orig: {width}, {height}", f"offset: {placed.left}, {below}", f"index: {index}"]
     return [name, *(f"  {field}" for field in fields)]

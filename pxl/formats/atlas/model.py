@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from pxl import limits
+from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.diagnostics import Point, quoted
 from pxl.formats.png import encode_png
 from pxl.semantics.animation import Tag
@@ -14,6 +15,7 @@ from pxl.semantics.drawing import Borders, Pixels
 from pxl.semantics.metadata import Metadata
 
 File = tuple[str, bytes]  # A path with "/" between its parts, and what goes there.
+INDEX = "index"  # The companion that holds each pixel's place in a strip of palettes.
 
 
 class Sprite(NamedTuple):
@@ -25,6 +27,7 @@ class Sprite(NamedTuple):
     borders: Borders | None = None
     credit: Mapping[str, str] = {}
     pixel_ratio: tuple[int, int] = (1, 1)
+    companions: Mapping[str, Pixels] = {}  # Pictures of its size, such as a normal map, each for pages of its own.
 
     @property
     def size(self) -> tuple[int, int]:
@@ -102,6 +105,7 @@ class Page:
     name: str
     pixels: Pixels
     frames: dict[str, Placed] = field(default_factory=dict)
+    companions: dict[str, Pixels] = field(default_factory=dict)  # Each has the same layout as `pixels`.
 
     @property
     def image(self) -> str:
@@ -139,6 +143,14 @@ class Atlas:
 
     def images(self) -> list[File]:
         return [(page.image, page.png) for page in self.pages]
+
+    def companion_images(self, fills: Mapping[str, RGBA]) -> Iterator[File]:
+        """A companion that has a colour in `fills` shows that wherever it would be clear."""
+        for page in self.pages:
+            for name, pixels in page.companions.items():
+                filled = pixels.copy()
+                filled[pixels[..., 3] == 0] = fills.get(name, TRANSPARENT)
+                yield f"{page.name}.{name}.png", encode_png(filled)
 
     def losses(self) -> Iterator[str]:
         """What no export of it can hold."""

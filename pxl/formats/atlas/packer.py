@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Size
+from pxl.color.pixels import Pixels, Size
 from pxl.diagnostics import PxlError, quoted
-from pxl.formats.atlas.model import Atlas, Clip, Page, Placed, Sprite
+from pxl.formats.atlas.model import INDEX, Atlas, Clip, Page, Placed, Sprite
 from pxl.formats.picture import box_around
 from pxl.geometry.mask import Box
 
@@ -33,7 +33,9 @@ class Packing:
     def kept(self, sprite: Sprite) -> Box:
         """The part of a sprite that goes on the page. Engines measure a nine-slice's borders from that part's edges."""
         if self.trim and not sprite.borders:
-            return box_around(sprite.pixels[..., 3] > 0)
+            # A variant may colour a token that is clear in the art, and only the index shows where.
+            shown = sprite.companions.get(INDEX, sprite.pixels)
+            return box_around(shown[..., 3] > 0)
         return Box(0, 0, *sprite.size)
 
     def cell(self, kept: Box) -> Size:
@@ -69,7 +71,14 @@ def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: P
 def _look(sprite: Sprite, box: Box, packing: Packing) -> object:
     """Equal for sprites that can share a rectangle. Its extruded ring depends on which sides were trimmed."""
     sides = (box.left, box.top, box.right - sprite.size[0], box.bottom - sprite.size[1]) if packing.extrude else ()
-    return box.width, sprite.pixels[box.slices].tobytes(), *map(bool, sides)
+    companions = [(name, pixels[box.slices].tobytes()) for name, pixels in sprite.companions.items()]
+    return box.width, sprite.pixels[box.slices].tobytes(), *companions, *map(bool, sides)
+
+
+def _with_ring(pixels: Pixels, box: Box, ring: int) -> Pixels:
+    """The part in `box`, with its extruded ring. Where a margin was trimmed, the ring is that margin."""
+    whole = np.pad(pixels, ((ring, ring), (ring, ring), (0, 0)), "edge") if ring else pixels
+    return whole[box.top : box.bottom + 2 * ring, box.left : box.right + 2 * ring]
 
 
 def _packed(
@@ -91,19 +100,22 @@ def _packed(
     cells, ring = [packing.cell(box) for _, box in shown.values()], packing.extrude
     layouts = _lay_out(cells, list(groups.values()), packing.limit, packing.padding, packing.power_of_two)
     sizes = [layout.size(packing.power_of_two) for layout in layouts]
-    if (total := sum(width * height for width, height in sizes)) > limits.LAYER_PIXELS:
+    companions = sorted({companion for sprite in sprites for companion in sprite.companions})
+    total = sum(width * height for width, height in sizes) * (1 + len(companions))
+    if total > limits.LAYER_PIXELS:
         message = f"the pages of {quoted(name)} have {total:,} pixels; the limit is {limits.LAYER_PIXELS:,}"
         raise limits.exceeded(message, "split it into several atlases")
     pages, places = [], {}
     for number, (layout, (width, height)) in enumerate(zip(layouts, sizes)):
-        pages.append(Page(f"{name}_{number}" if number else name, np.zeros((height, width, 4), np.uint8)))
+        page = Page(f"{name}_{number}" if number else name, np.zeros((height, width, 4), np.uint8))
+        page.companions = {companion: np.zeros_like(page.pixels) for companion in companions}
+        pages.append(page)
         for slot, (x, y) in layout.places.items():
             sprite, box = shown[slot]
-            pixels = sprite.pixels[box.slices]
-            if ring:  # Where a margin was trimmed, the ring is that margin, and stays clear.
-                whole = np.pad(sprite.pixels, ((ring, ring), (ring, ring), (0, 0)), "edge")
-                pixels = whole[box.top : box.bottom + 2 * ring, box.left : box.right + 2 * ring]
-            pages[-1].pixels[y : y + cells[slot][1], x : x + cells[slot][0]] = pixels
+            cell = Box(0, 0, *cells[slot]).moved(x, y).slices
+            page.pixels[cell] = _with_ring(sprite.pixels, box, ring)
+            for companion, pixels in sprite.companions.items():
+                page.companions[companion][cell] = _with_ring(pixels, box, ring)
             places[slot] = number, x + ring, y + ring
     for sprite, box, slot in zip(sprites, boxes, slot_of):
         placed = Placed(sprite, *places[slot], box.width, box.height, box.left, box.top)

@@ -5,12 +5,13 @@ Identifiers come from names, so a scene keeps its sprites when they move on the 
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from math import gcd
 from typing import Any
 
+from pxl import limits
 from pxl.diagnostics import quoted
 from pxl.formats.atlas.model import Atlas, Clip, File, Page, Placed, json_file, text_file
 from pxl.formats.files import check_distinct, safe_name
@@ -25,7 +26,13 @@ class UnityOptions:
     generate_json: bool = True
 
 
-def unity_files(atlas: Atlas, options: UnityOptions, project: str = "") -> Iterator[File]:
+def unity_files(
+    atlas: Atlas, options: UnityOptions, project: str = "", data_images: Iterable[str] = ()
+) -> Iterator[File]:
+    """`data_images` are for shaders. Unity's defaults would resize, compress and filter them."""
+    for image in data_images if options.generate_meta else ():
+        settings = _texture_settings(_digest(f"{project}/{image}"), limits.IMAGE_SIDE, options, is_sprites=False)
+        yield text_file(f"{image}.meta", [settings])
     guids = [_digest(f"{project}/{page.name}") for page in atlas.pages]
     for page, guid in zip(atlas.pages, guids):
         if options.generate_json:
@@ -67,39 +74,41 @@ def _geometry(placed: Placed, page: Page) -> dict[str, Any]:
     return geometry
 
 
-def _import_settings(page: Page, guid: str, options: UnityOptions) -> list[str]:
-    largest = max(2048, 1 << (max(page.size) - 1).bit_length())  # Unity shrinks a texture that is larger.
-    head = f"""fileFormatVersion: 2
+def _texture_settings(guid: str, side: int, options: UnityOptions, *, is_sprites: bool) -> str:
+    largest = max(2048, 1 << (side - 1).bit_length())  # Unity shrinks a texture that is larger.
+    return f"""fileFormatVersion: 2
 guid: {guid}
 TextureImporter:
   serializedVersion: 12
   mipmaps:
     enableMipMap: 0
-    sRGBTexture: 1
+    sRGBTexture: {int(is_sprites)}
   maxTextureSize: {largest}
   textureSettings:
     serializedVersion: 2
-    filterMode: {int(options.filter_mode == "bilinear")}
+    filterMode: {int(is_sprites and options.filter_mode == "bilinear")}
     wrapU: 1
     wrapV: 1
     wrapW: 1
   nPOTScale: 0
-  spriteMode: 2
+  spriteMode: {2 if is_sprites else 0}
   spriteMeshType: 0
   spritePixelsToUnits: {options.pixels_per_unit:g}
   alphaUsage: 1
-  alphaIsTransparency: 1
-  textureType: 8
+  alphaIsTransparency: {int(is_sprites)}
+  textureType: {8 if is_sprites else 0}
   textureShape: 1
   platformSettings:
   - serializedVersion: 3
     buildTarget: DefaultTexturePlatform
     maxTextureSize: {largest}
     textureFormat: -1
-    textureCompression: 0
-  spriteSheet:
-    serializedVersion: 2
-    sprites:"""
+    textureCompression: 0"""
+
+
+def _import_settings(page: Page, guid: str, options: UnityOptions) -> list[str]:
+    head = _texture_settings(guid, max(page.size), options, is_sprites=True)
+    head += "\n  spriteSheet:\n    serializedVersion: 2\n    sprites:"
     sprites = [_sprite(name, **_geometry(placed, page)) for name, placed in page.frames.items()]
     return [head, *sprites, "    nameFileIdTable:", *(f"      {_string(name)}: {_id(name)}" for name in page.frames)]
 

@@ -16,7 +16,7 @@ from pxl.diagnostics import Finding, PxlError, Span, quoted
 from pxl.formats.atlas.godot import GodotOptions, godot_files
 from pxl.formats.atlas.json_data import aseprite_files, generic_files, pixi_files
 from pxl.formats.atlas.libgdx import libgdx_files
-from pxl.formats.atlas.model import Atlas, File, Page, Sprite, json_file
+from pxl.formats.atlas.model import INDEX, Atlas, File, Sprite, json_file
 from pxl.formats.atlas.packer import pack
 from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.formats.cells import cell_size, laid_out
@@ -30,40 +30,16 @@ from pxl.services.build.targets import AtlasTarget, SheetTarget
 from pxl.workspace.discovery import Input, is_source
 
 _MOST_COLUMNS = 2048  # Every WebGL 2 device takes a texture this wide.
+# Godot gives a clear pixel the colour of its neighbours, which would be another index. So no index is left clear.
+_INDEX_ZERO = (0, 0, 0, 255)
 
 
-class Indexed(NamedTuple):
-    """Variants as an index texture and a strip of palettes, for a shader to look colours up in.
+def indexed(sprites: Sequence[Sprite], variants: Mapping[str, Mapping[str, Pixels]]) -> tuple[list[Sprite], Pixels]:
+    """The sprites, each with its indexes as a companion, and the strip of palettes that a shader looks those up in.
 
-    An index is red + 256 * green. Index 0 is clear, in the texture and in every palette.
+    `variants` has each one's pixels by sprite, and the strip has a row for each after the art's own colours. Two pixels
+    share an index if they agree in every row. An index is red + 256 * green, and index 0 is clear in every row.
     """
-
-    sprites: list[Sprite]
-    names: list[str]  # Of the variants.
-    strip: Pixels  # The art's own colours, and then a row for each variant.
-
-    def colored(self, atlas: Atlas) -> Atlas:
-        """An atlas of these sprites, in the first palette."""
-        return replace(
-            atlas, pages=[Page(page.name, self._looked_up(page.pixels), page.frames) for page in atlas.pages]
-        )
-
-    def _looked_up(self, pixels: Pixels) -> Pixels:
-        colors: Pixels = self.strip[0][pixels[..., 0] + 256 * pixels[..., 1].astype(np.intp)]
-        return colors
-
-    def files(self, atlas: Atlas) -> list[File]:
-        image = f"{atlas.name}.palettes.png"
-        rows = {"image": image, "rows": {name: row for row, name in enumerate(self.names, 1)}}
-        return [
-            *((f"{page.name}.index.png", encode_png(page.pixels)) for page in atlas.pages),
-            (image, encode_png(self.strip)),
-            json_file(f"{atlas.name}.palettes.json", rows),
-        ]
-
-
-def indexed(sprites: Sequence[Sprite], variants: Mapping[str, Mapping[str, Pixels]]) -> Indexed:
-    """`variants` has each one's pixels by sprite. Two pixels share an index if they agree in every palette."""
     columns = {(0,) * (len(variants) + 1): 0}
     made = []
     for sprite in sprites:
@@ -76,9 +52,9 @@ def indexed(sprites: Sequence[Sprite], variants: Mapping[str, Mapping[str, Pixel
             raise limits.exceeded(message, 'split the atlas, or set variants = "copies"')
         index = own[places].reshape(sprite.pixels.shape[:2])
         pixels = np.stack([index % 256, index // 256, np.zeros_like(index), 255 * (index > 0)], -1)
-        made.append(sprite._replace(pixels=pixels.astype(np.uint8)))
+        made.append(sprite._replace(companions={**sprite.companions, INDEX: pixels.astype(np.uint8)}))
     strip = np.ascontiguousarray(np.array(list(columns), np.uint32).T)[..., None].view(np.uint8)
-    return Indexed(made, list(variants), strip)
+    return made, strip
 
 
 class Piece(NamedTuple):
@@ -109,14 +85,18 @@ def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findin
     pieces = [piece.changed(lambda part: part.enlarged(target.scale)) for piece in pieces]
     if not (whole := _whole(target, pieces, findings)):
         return
+    sprites = whole.sprites
+    for_shaders: list[File] = []
     if target.variants == "indexed":
-        swaps = indexed(whole.sprites, _variant_pixels(pieces))
-        indexes = pack(target.name, swaps.sprites, whole.clips, target.packing)
-        atlas = swaps.colored(indexes)
-        images = [*atlas.images(), *swaps.files(indexes)]
-    else:
-        atlas = pack(target.name, whole.sprites, whole.clips, target.packing)
-        images = atlas.images()
+        variants = _variant_pixels(pieces)
+        sprites, strip = indexed(sprites, variants)
+        image = f"{target.name}.palettes.png"
+        rows = {"image": image, "rows": {name: row for row, name in enumerate(variants, 1)}}
+        for_shaders += [(image, encode_png(strip)), json_file(f"{target.name}.palettes.json", rows)]
+    atlas = pack(target.name, sprites, whole.clips, target.packing)
+    for_shaders += atlas.companion_images({INDEX: _INDEX_ZERO})
+    data_images = [name for name, _ in for_shaders if name.endswith(".png")]
+    images = [*atlas.images(), *for_shaders]
 
     def warn(message: str) -> None:
         # A game would fail later, and less clearly, on asking for the animation that its atlas lacks.
@@ -129,7 +109,7 @@ def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findin
         if export == "generic":
             yield from generic_files(atlas)
         else:
-            for path, data in (*images, *_engine_files(export, atlas, target, warn)):
+            for path, data in (*images, *_engine_files(export, atlas, target, data_images, warn)):
                 yield f"{export}/{path}", data
 
 
@@ -166,7 +146,7 @@ def _with_path(piece: Piece, name: str) -> str:
     return "/".join([*(file.parent if has_stem else file.with_suffix("")).parts, name])
 
 
-def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, warn: Warn) -> Iterator[File]:
+def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, data_images: list[str], warn: Warn) -> Iterator[File]:
     table = {key: value for key, value in target.exports[export].items() if key != "atlas_format"}
     if export == "godot":
         return godot_files(atlas, GodotOptions(**table))
@@ -174,7 +154,7 @@ def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, warn: Warn) ->
         options = UnityOptions(**table)
         # At every size, a sprite takes the same room in the scene.
         options = replace(options, pixels_per_unit=options.pixels_per_unit * target.sizing.by)
-        return unity_files(atlas, options, target.project)
+        return unity_files(atlas, options, target.project, data_images)
     if export == "pixi":
         return pixi_files(atlas, warn)
     return libgdx_files(atlas) if export == "libgdx" else aseprite_files(atlas, warn)

@@ -53,8 +53,9 @@ class ImageFile:
         layout, frames = self.image.layout, self.image.frames
         if layout.stated:  # A fix is painted on the sheet, so a trimmed or turned frame is checked as it lies there.
             frames = [self.image.picture.frames[0][box.slices] for box in layout.cells]
+        names = [layout.frame_name(self.path.stem, index) for index in range(len(frames))]
         cells = [
-            Bitmap(f"{self.path.stem}-{index}", pixels, self.span, box[:2], f"cell {index}", declared=self.declared)
+            Bitmap(names[index], pixels, self.span, box[:2], f"cell {index}", declared=self.declared)
             for index, (box, pixels) in enumerate(zip(layout.cells, frames))
         ]
         return cells or self.pictures

@@ -131,8 +131,9 @@ class Recoloring:
         made = with_drawings(asset, {one: replace(one, palette=changed[one.palette]) for one in drawings}, (1, 1))
         made = replace(made, palettes=[changed[palette] for palette in asset.palettes], remarks=hints)
         made = replace(made, findings=[*findings, *_keyed_out(made)])
-        if self.onto and not asset.metadata.palette:
-            made = replace(made, metadata=replace(asset.metadata, palette=self.onto))
+        if self.onto:
+            metadata = replace(asset.metadata, palette=asset.metadata.palette or self.onto, master=self.onto)
+            made = replace(made, metadata=metadata)
         text = recolored_text(made, colors, self.workspace) if is_source(asset.path) else None
         return replace(made, layout=replace(made.layout, text=text))
 

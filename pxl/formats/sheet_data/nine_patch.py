@@ -1,0 +1,42 @@
+"""The `.9.png` of Android and libGDX: a sprite in a ring of one pixel, whose black marks say how it stretches."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pxl.color.pixels import Pixels
+from pxl.geometry.mask import Box
+from pxl.semantics.drawing import Borders
+from pxl.semantics.sheet import PackedFrame, SheetData
+
+NINE_PATCH_SUFFIX = ".9.png"
+CONTENT_BOX = "content"  # Where a label goes. The bottom and right edges mark it.
+_MARK = (0, 0, 0, 255)
+_OPTICAL_BOUND = (255, 0, 0, 255)  # Android's other mark, which no engine here reads.
+
+
+def read_nine_patch(path: Path, pixels: Pixels) -> SheetData | None:
+    """It is a sheet of one frame. None if the ring holds anything but marks, or none at the top or the left."""
+    ring = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    is_mark = (ring == _MARK).all(-1) | (ring == _OPTICAL_BOUND).all(-1)
+    top, left, bottom, right = pixels[0, 1:-1], pixels[1:-1, 0], pixels[-1, 1:-1], pixels[1:-1, -1]
+    width, height = len(top), len(left)
+    if ring[~is_mark].any() or not (width and height):
+        return None
+    across, down = _margins(top), _margins(left)
+    if not (across or down):
+        return None
+    borders = Borders(*(across or (0, 0)), *(down or (0, 0)))
+    boxes = {}
+    if _margins(bottom) or _margins(right):
+        x, after = _margins(bottom) or borders[:2]
+        y, below = _margins(right) or borders[2:]
+        boxes[CONTENT_BOX] = (x, y, width - x - after, height - y - below)
+    frame = PackedFrame(Box(1, 1, width + 1, height + 1), (width, height), borders=borders, boxes=boxes)
+    return SheetData(path, path.name, [frame], is_nine_patch=True)
+
+
+def _margins(edge: Pixels) -> tuple[int, int] | None:
+    """The pixels before the first mark and after the last. Engines stretch only one run, so several become one."""
+    marks = np.flatnonzero((edge == _MARK).all(-1)).tolist()
+    return (marks[0], len(edge) - 1 - marks[-1]) if marks else None
