@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.color.pixels import Colors
+from pxl.color.oklab import oklab
+from pxl.color.pixels import Colors, channels
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import shifted
 from pxl.geometry.flood import pieces
@@ -15,8 +16,8 @@ from pxl.semantics.parts import part_of
 
 _SAME_FACE = 0.8  # The share of the pixels around an eye that must be unchanged.
 _MOST_FEATURES = 64
-# The share of an eye that must be covered: if another eye is unchanged, and if none is.
-_SLIP, _ERASED = 1 / 4, 3 / 4
+_MOST_OF_AN_EYE, _MUCH_OF_AN_EYE = 3 / 4, 1 / 4
+_LARGEST_RETOUCH = 2  # Pixels of one eye, while the other is unchanged.
 
 
 class FaceTokens:
@@ -41,14 +42,26 @@ class Face(NamedTuple):
     is_same: bool  # The pixels around every eye are as they were.
     eyes: Mask  # Where the reference's eyes lie in this frame, as far as their surroundings were found.
     lost: dict[int, Mask]  # By token, what is painted over.
+    retouched: Mask = EMPTY  # What is painted over in eyes that still show, if none is lost.
 
 
 class _Eye(NamedTuple):
     token: int
     place: Mask
-    changed: float  # The share of its pixels.
-    is_covered: bool  # Those pixels now have one colour that the frame had before, and the eye has not moved.
+    changed: Mask
+    is_covered: bool  # The changed pixels have one colour that the frame had before, and the eye has not moved.
     has_lid: bool
+    has_pupil: bool  # Some of its darkest colour is left.
+
+    def is_lost(self, is_other_unchanged: bool) -> bool:
+        """Eyes that change together may close with a lid."""
+        if not self.is_covered or (self.has_lid and not is_other_unchanged):
+            return False
+        # An eye narrows from above. What is left above an erased eye is only its lashes or its brow.
+        keeps_lowest_row = self.changed.box.bottom < self.place.box.bottom
+        is_lopsided = is_other_unchanged and len(self.changed) > _LARGEST_RETOUCH
+        least = _MOST_OF_AN_EYE if keeps_lowest_row and not is_lopsided else _MUCH_OF_AN_EYE
+        return not self.has_pupil or len(self.changed) >= least * len(self.place)
 
 
 def compare_face(found: Match, frame: Frame, tokens: Ints, kinds: FaceTokens) -> Face:
@@ -62,16 +75,18 @@ def compare_face(found: Match, frame: Frame, tokens: Ints, kinds: FaceTokens) ->
         bits = feature.window(reference.canvas)
         around = grow(grow(bits, corners=True), corners=True) & ~kinds.is_anchor[reference.labels]
         shift = _shift_of(around, found, frame)
-        if shift is not None:
-            token = int(np.bincount(reference.labels[bits]).argmax())
-            before = shifted(reference.colors, shift, 0, tokens.shape)
-            eyes.append(_compared(token, feature.moved(*shift), before, frame, kinds.is_ink[tokens]))
-    if any(not eye.changed for eye in eyes):
-        lost = [eye for eye in eyes if eye.is_covered and eye.changed >= _SLIP]
-    else:
-        # Eyes that change together may squint, or close with a lid.
-        lost = [eye for eye in eyes if eye.is_covered and eye.changed >= _ERASED and not eye.has_lid]
-    return Face(len(eyes) == len(features), union(eye.place for eye in eyes), {eye.token: eye.place for eye in lost})
+        if shift is None:
+            continue
+        token = int(np.bincount(reference.labels[bits]).argmax())
+        before = shifted(reference.colors, shift, 0, tokens.shape)
+        # An eye may share a colour with the skin. Paint of that colour draws no lid, whichever token it was given.
+        face_colors = reference.colors[around & ~kinds.is_ink[reference.labels]]
+        is_ink = kinds.is_ink[tokens] & ~np.isin(frame.colors, face_colors)
+        eyes.append(_compared(token, feature.moved(*shift), before, frame, is_ink))
+    is_one_unchanged = any(not eye.changed for eye in eyes)
+    lost = {eye.token: eye.place for eye in eyes if eye.is_lost(is_one_unchanged)}
+    retouched = EMPTY if lost else union(eye.changed for eye in eyes if eye.is_covered and not eye.has_lid)
+    return Face(len(eyes) == len(features), union(eye.place for eye in eyes), lost, retouched)
 
 
 def _shift_of(around: Bits, found: Match, frame: Frame) -> Point | None:
@@ -85,9 +100,13 @@ def _shift_of(around: Bits, found: Match, frame: Frame) -> Point | None:
 
 
 def _compared(token: int, place: Mask, before: Colors, frame: Frame, is_ink: Bits) -> _Eye:
-    inside, changed = place.window(frame.canvas), frame.colors != before
-    colors = np.unique(frame.colors[changed & inside])
-    has_moved = (changed & is_ink & grow(inside, corners=True) & ~inside).any()
-    is_covered = len(colors) == 1 and colors[0] in before and not has_moved
-    share = np.count_nonzero(changed & inside) / len(place)
-    return _Eye(token, place, float(share), bool(is_covered), bool((changed & inside & is_ink).any()))
+    inside, differs = place.window(frame.canvas), frame.colors != before
+    changed = differs & inside
+    paints = np.unique(frame.colors[changed])
+    has_moved = (differs & is_ink & grow(inside, corners=True) & ~inside).any()
+    if len(paints) != 1 or paints[0] not in before or has_moved:
+        return _Eye(token, place, Mask.of(changed), is_covered=False, has_lid=False, has_pupil=True)
+    darkest = before[inside][oklab(channels(before[inside]))[:, 0].argmin()]
+    has_lid = bool((changed & is_ink).any())
+    has_pupil = darkest in frame.colors[inside]
+    return _Eye(token, place, Mask.of(changed), is_covered=True, has_lid=has_lid, has_pupil=has_pupil)

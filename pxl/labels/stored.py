@@ -104,8 +104,12 @@ class Labels:
             unchecked -= self._shared_anchors
         else:
             unchecked |= self._shared_anchors
+        if face.retouched:  # These are the relationships that were guessed, and an artist may narrow one eye.
+            unchecked |= {
+                link.subject for link in self.palette.relationships if link.optional and is_between_eyes(link)
+            }
         lost = {names[index]: place for index, place in face.lost.items()}
-        doubt = Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost)
+        doubt = Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost, retouched=face.retouched)
         guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
         return _Derived(tokens, carried.under, doubt, face.eyes, guessed)
 
@@ -115,7 +119,7 @@ class Labels:
         derived = self._derive(Frame(self._inks[tokens]), by_color(self.palette, [drawing.pixels])[0])
         # A frame that is only derived by luck would lose its labels when it is next redrawn.
         is_near = derived.guessed <= _MOST_GUESSED * int(np.count_nonzero(tokens >= 0))
-        is_certain = is_near and not (derived.doubt.unsure or derived.doubt.lost)
+        is_certain = is_near and not (derived.doubt.unsure or derived.doubt.lost or derived.doubt.retouched)
         is_guarded = derived.guarded.holds(Mask.of(self._kinds.is_eye[tokens]))
         return is_certain and is_guarded and np.array_equal(derived.tokens, tokens)
 

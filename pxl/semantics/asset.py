@@ -53,6 +53,7 @@ class Doubt(NamedTuple):
     unchecked: frozenset[str] = frozenset()  # Tokens whose place is a guess, so that no relationship can judge them.
     ambiguous: frozenset[str] = frozenset()  # Those of them that a given palette offers no way to tell apart.
     lost: Mapping[str, Mask] = {}  # The eyes that were painted over, and where they were.
+    retouched: Mask = EMPTY  # The pixels that were painted over in eyes that still show.
     guessed: frozenset[str] = frozenset()  # Tokens of a given palette that only the network tells apart.
 
 

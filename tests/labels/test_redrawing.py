@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from characters import BACK, FRONT, STEP, painted
+from characters import BACK, BOY_INKS, FRONT, STEP, painted
 from labelled import BLOND, LEFT_EYE, RIGHT_EYE, SIDE, boy, crouching, errors, parts, redrawn, tokens
 
 from helpers import pxl, rgba, save, write
@@ -82,6 +82,41 @@ def test_an_erased_eye_is_one_finding_in_any_view(view, rows, points):
 def test_honest_changes_to_the_eyes_pass(name, changes):
     boy()
     assert errors(save(f"art/{name}", redrawn(FRONT, changes)), "--ignore", "recommended") == []
+
+
+@pytest.mark.parametrize(
+    ("points", "level"),
+    [
+        ([(5, 8), (6, 8)], "notes"),
+        ([(5, 8), (6, 8), (11, 8), (12, 8)], "notes"),
+        ([(5, 9), (6, 9)], "errors"),
+        ([(6, 8), (6, 9), (11, 8), (11, 9)], "errors"),
+    ],
+    ids=["one narrowed", "both narrowed", "only lashes left", "no pupils left"],
+)
+def test_an_eye_that_still_shows_is_only_a_note(points, level):
+    image = save(boy()[0], redrawn(FRONT, {"S": points}))
+    report = pxl("validate", "--strict", "--json", image).json
+    assert [finding["type"] for finding in report[level]] == ["lost_anchor"]
+    assert report["valid"] == (level == "notes")
+
+
+@pytest.mark.parametrize(("optional", "expected"), [("true", []), ("false", ["not_paired"])])
+def test_a_narrowed_eye_breaks_only_a_pair_that_was_demanded(optional, expected):
+    inks = {"skin": BOY_INKS["S"], "eye-left": BOY_INKS["E"], "eye-right": BOY_INKS["E"]}
+    pair = f'{{ type: "paired-with", target: "eye-right", optional: {optional} }}'
+    write(
+        "face.labels.pxl",
+        f"""{{ type: "labels", name: "face", version: 1, images: ["face.png"], palette: "face" }}
+        {{ type: "palette", name: "face", colors: {inks}, roles: {{ "eye-left": "anchor", "eye-right": "anchor" }},
+           relationships: {{ "eye-left": {pair} }} }}
+        {{ type: "sprite", name: "face", palette: "face", legend: {{ s: "skin", l: "eye-left", r: "eye-right" }},
+           map: ["ssssssss", "sllssrrs", "sllssrrs", "ssssssss"] }}""",
+    )
+    image = save("face.png", painted("SSSSSSSS SSSSSEES SEESSEES SSSSSSSS"))
+    assert errors(image) == expected
+    assert pxl("label", image).status == 0
+    assert errors(image) == expected
 
 
 def test_views_that_are_added_later_need_no_refresh():

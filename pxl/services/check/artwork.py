@@ -136,18 +136,22 @@ def _with_tokens(file: ImageFile, label_file: LabelFile | None, reader: ImageRea
 
 
 def _one_for_each_eye(findings: Sequence[Finding], inspection: Inspection) -> Iterator[Finding]:
-    """An eye that is lost or has slipped may break several rules. Only the first of those is reported."""
+    """An eye that is lost or has slipped may break several rules. Only the gravest of those is reported."""
+    about_eyes = []
+    for finding in findings:
+        if finding.rule in _ABOUT_EYES and 0 < len(finding.pixels) <= _LARGEST_EYE:
+            about_eyes.append(finding)
+        else:
+            yield finding
+    about_eyes.sort(key=lambda finding: (finding.is_note, _ABOUT_EYES.index(finding.rule)))
     reported: dict[str | None, list[Box]] = {}
-    about_eyes = [
-        finding for finding in findings if finding.rule in _ABOUT_EYES and 0 < len(finding.pixels) <= _LARGEST_EYE
-    ]
-    yield from (finding for finding in findings if finding not in about_eyes)
-    for finding in sorted(about_eyes, key=lambda finding: _ABOUT_EYES.index(finding.rule)):
-        place, earlier = Box.around(finding.pixels).grown(_EYE_REACH), reported.setdefault(finding.sprite, [])
-        if all((place & other).is_empty for other in earlier):
+    for finding in about_eyes:
+        place = Box.around(finding.pixels).grown(_EYE_REACH)
+        places = reported.setdefault(finding.sprite, [])
+        if all((place & other).is_empty for other in places):
             yield finding
         if inspection.selection.is_on(finding.rule):
-            earlier.append(place)
+            places.append(place)
 
 
 def _sparing_labels(finding: Finding, file: ImageFile, label_file: LabelFile) -> Finding:
@@ -253,7 +257,7 @@ def _checkable(asset: Asset, index: int, *, is_new: bool) -> tuple[Drawing, list
     findings = list(off_palette(drawing, origins.given)) if origins.given else []
     # A new file that shows no eye at all is a blink.
     if not is_new or any(part_of(token) == "eye" for token in drawing.drawn):
-        findings += lost_anchor(drawing, doubt.lost)
+        findings += lost_anchor(drawing, doubt.lost, doubt.retouched)
     skipped = doubt.unchecked | doubt.lost.keys()
     if not skipped:
         return drawing, findings

@@ -225,7 +225,8 @@ class LabelDraft:
 
     def _remove(self, sprite: Object) -> None:
         node, editor = self._draft.node(sprite), self._draft.editor(self.path)
-        editor.remove_stretch(len(editor.text[: node.start].rstrip("\n")) + 1, min(node.end + 1, len(editor.text)))
+        start = min(len(editor.text[: node.start].rstrip()) + 1, node.start)  # The blank lines before it go too.
+        editor.remove_stretch(start, node.end + editor.text.startswith("\n", node.end))
 
     def _update_palette(self) -> None:
         """Add the colours that the frames have gained, and drop the guessed relationships that they have outgrown."""
