@@ -12,7 +12,7 @@ import numpy as np
 from pxl.color.css import parse_color
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
-from pxl.services.requests import AUTO, ImageOptions, parse_size
+from pxl.services.requests import AUTO, ImageOptions, check_layer_names, layered_files, parse_size
 
 AnyPath = str | os.PathLike[str]
 Color = str | Sequence[int]
@@ -29,6 +29,8 @@ class ImageSettings(TypedDict, total=False):
     key: Color
     pixel_size: str | int
     palette: AnyPath
+    layers: Iterable[str]
+    ignore_layers: Iterable[str]
     at: int
     size: str | int | tuple[int, int]
     parent: AnyPath
@@ -64,7 +66,7 @@ def names_of(value: Iterable[str]) -> list[str]:
     return [value] if isinstance(value, str) else list(value)
 
 
-def image_options(settings: Mapping[str, Any]) -> ImageOptions:
+def image_options(settings: Mapping[str, Any], sources: Iterable[object]) -> ImageOptions:
     for name in sorted(settings.keys() - (known := ImageSettings.__annotations__).keys()):
         raise TypeError(f"unexpected keyword argument {name!r}; {did_you_mean(name, known) or listed(known)}")
     given = {name: value for name, value in settings.items() if value is not None}
@@ -81,6 +83,10 @@ def image_options(settings: Mapping[str, Any]) -> ImageOptions:
             given[name] = str(value)
         elif name in ("split", "sequence"):
             given[name] = bool(value)
+        elif name in ("layers", "ignore_layers"):
+            given[name] = tuple(names_of(value))
+            paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+            check_layer_names(given[name], layered_files(paths))
         elif name == "palette":
             given[name] = os.fspath(value)
         elif name == "parent":

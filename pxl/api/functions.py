@@ -62,7 +62,7 @@ def validate(
     if any(isinstance(path, list | tuple) for path in paths):
         raise TypeError("give each path as an argument of its own, as in validate(*paths)")
     named = [Path(one) for one in paths or ["."] if isinstance(one, str | os.PathLike)]
-    options = image_options(settings)
+    options = image_options(settings, named)
     reports = [check_paths(Checker(Workspace(), selection, options), named)] if named else []
     for one in paths:
         if isinstance(one, Art | Drawing):
@@ -171,7 +171,7 @@ def build(folder: AnyPath = ".", *, out: AnyPath | None = None, force: bool = Fa
 
 
 def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
-    options = image_options(settings)
+    options = image_options(settings, source if isinstance(source, list | tuple) else [source])
     if isinstance(source, Art | Drawing):
         if settings:
             raise PxlError(f"{listed(settings)} can only be given where an image is read")

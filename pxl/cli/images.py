@@ -1,6 +1,7 @@
 """The flags of every command that reads images."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -24,13 +25,22 @@ _FLAGS = {
     "key": _flag(str, metavar="COLOR|auto", help="Take this colour of an image as transparent."),
     "pixel_size": _flag(str, metavar="N|auto", help="Bring art that was enlarged N times back to its own size."),
     "palette": _flag(str, metavar="FILE", help="Take an image's tokens and roles from this palette."),
+    "layers": _flag(list[str], "--layer", metavar="NAME", help="Show only this Aseprite layer or group. Repeatable."),
+    "ignore_layers": _flag(list[str], "--ignore-layer", metavar="NAME", help="Leave out this one. Repeatable."),
 }
 _REPLAY_FLAGS = {"at": At, "size": SizeOption, "parent": Parent}
+_INPUTS = ("paths", "path", "files", "file")  # What the commands call their inputs.
 
 
 def _image_options(**flags: Any) -> dict[str, Any]:
-    from pxl.services.requests import ImageOptions
+    from pxl.services.requests import ImageOptions, check_layer_names, layered_files
 
+    given = next(flags.pop(name) for name in _INPUTS if name in flags) or [Path()]
+    inputs = [given] if isinstance(given, Path) else list(map(Path, given))
+    for name, flag in (("layers", "--layer"), ("ignore_layers", "--ignore-layer")):
+        flags[name] = tuple(flags[name] or ()) or None
+        with checking(flag):
+            check_layer_names(flags[name] or (), layered_files(inputs))
     for name in (name for name in ("grid", "key", "pixel_size", "size") if name in flags):
         with checking(f"--{name.replace('_', '-')}"):
             ImageOptions(**{name: flags[name]})
@@ -39,7 +49,7 @@ def _image_options(**flags: Any) -> dict[str, Any]:
 
 
 def _with_flags(flags: dict[str, Any]) -> Callable[[Command], Command]:
-    return flag_group(["images"], {name: (flag, None) for name, flag in flags.items()}, _image_options)
+    return flag_group(["images"], {name: (flag, None) for name, flag in flags.items()}, _image_options, _INPUTS)
 
 
 # Each gives a command its flags in place of its parameter `images`.

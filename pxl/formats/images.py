@@ -33,7 +33,7 @@ from pxl.formats.stamp import split_stamp
 from pxl.formats.webp import encode_webp, read_webp, repaint_webp, write_webp
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
-from pxl.semantics.metadata import Metadata
+from pxl.semantics.metadata import AS_SAVED, LayerChoice, Metadata
 
 _ALL = ("palette", "text", "pixel ratio")
 _ASEPRITE = rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)"
@@ -77,13 +77,17 @@ def read_image(path: Path) -> Picture:
     return decode_image(read_bytes(path, limits.IMAGE_BYTES), path)
 
 
-def decode_image(data: bytes, name: object) -> Picture:
+def _read(target: Format, data: bytes, layers: LayerChoice) -> Picture:
+    return read_aseprite(data, layers) if target.read is read_aseprite else target.read(data)
+
+
+def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> Picture:
     """The format is told from the content. `name` is the file that a PxlError names."""
     if found := format_of(data):
         data = split_stamp(data)[0]
         with about(name):
             try:
-                picture = found.read(data)
+                picture = _read(found, data, layers)
             except DECODING_ERRORS:
                 raise damaged("its pixels cannot be decoded") from None
         return replace(picture, metadata=replace(picture.metadata, format=found.name, source=data))
@@ -108,7 +112,7 @@ def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
     try:
         result = target.repaint(data, Change(before, frames))
         # Each format makes the plain change. Only reading it back shows whether that was enough.
-        is_right = all(map(np.array_equal, target.read(result).frames, frames))
+        is_right = all(map(np.array_equal, _read(target, result, before.metadata.layer_choice).frames, frames))
     except (PxlError, *DECODING_ERRORS):  # Such as a damaged layer that is hidden, and so was not read before.
         is_right = False
     if not is_right:
@@ -120,7 +124,7 @@ def repainted(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> byte
     """The file that was read, showing `frames`. None if it is of another format, or cannot be repainted."""
     if metadata.source and metadata.format == _BY_SUFFIX[suffix.lower()].name:
         with suppress(CannotRepaint):
-            return repaint_image(decode_image(metadata.source, suffix), frames)
+            return repaint_image(decode_image(metadata.source, suffix, metadata.layer_choice), frames)
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,16 @@ _XMP_CREDIT = ("creator", "rights", "license", "attributionName", "Credit", "Usa
 _CREDIT = re.compile(r"author|artist|creator|copyright|licen[cs]e|credit|attribution|source|rights|disclaimer", re.I)
 _STOCK_KEY = re.compile(r"Software|Creation Time|date:.*")
 _STOCK_COMMENT = re.compile(r"\W*(created|made|edited|optimi[sz]ed|resized|cropped) (with|using)\b", re.I)
+
+
+class LayerChoice(NamedTuple):
+    """Layers and groups of an Aseprite file, each by its name or as `group/layer`."""
+
+    only: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+
+
+AS_SAVED = LayerChoice()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +46,8 @@ class Metadata:
     unread: Sequence[str] = ()  # What no new file gets. Only repainting `source` keeps it.
     source: bytes = field(default=b"", repr=False)  # The file itself, as long as every pixel is in its place.
     layers: Sequence[str] = ()  # The names of those that were flattened.
+    layer_choice: LayerChoice = AS_SAVED  # That by which they were picked.
+    events: Sequence[Sequence[str]] = ()  # The user data of each frame's cels.
     files: Sequence["Metadata"] = ()  # Of numbered frames: each file's own.
 
     def reshaped(self, quarter_turns: int = 0) -> "Metadata":

@@ -60,6 +60,9 @@ def part_of(asset: Asset) -> Part:
         Sprite(name, one.pixels, one.origin, one.boxes, None if one in own else one.name, one.borders, credit, ratio)
         for one, name in names.items()
     ]
+    if not asset.layout.cells:
+        for index, events in enumerate(asset.metadata.events):
+            sprites[index] = sprites[index]._replace(events=events)
     return Part(sprites, clips)
 
 

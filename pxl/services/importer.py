@@ -138,7 +138,7 @@ class _Importer:
                 data = encode(by_parts, target.suffix.lower(), report)[0].data
             else:
                 text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
-                text = with_import_comment(credit_comment(asset.metadata.credit) + text, asset.layout)
+                text = with_import_comment(credit_comment(asset.metadata.credit) + text, asset)
                 is_numbered = asset.layout.cells or len(asset.drawings) > 1
                 data = (with_imported_numbers(text, range(len(asset.drawings))) if is_numbered else text).encode()
                 if lost := left_out_of_source(asset):

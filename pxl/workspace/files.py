@@ -12,6 +12,7 @@ from pxl import limits
 from pxl.formats.files import about, decode, read_bytes, too_large, unreadable
 from pxl.formats.images import decode_image
 from pxl.formats.picture import Picture
+from pxl.semantics.metadata import AS_SAVED, LayerChoice
 
 if TYPE_CHECKING:
     from pxl.formats.git import Repository
@@ -37,8 +38,8 @@ class Files(ABC):
     def text(self, path: Path) -> str:
         return decode(self.read(path), path)
 
-    def picture(self, path: Path) -> Picture:
-        return decode_image(self.read(path, limits.IMAGE_BYTES), path)
+    def picture(self, path: Path, layers: LayerChoice = AS_SAVED) -> Picture:
+        return decode_image(self.read(path, limits.IMAGE_BYTES), path, layers)
 
     def admits(self, path: str | Path) -> bool:
         """Whether a file there may be read."""

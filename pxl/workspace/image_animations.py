@@ -25,14 +25,14 @@ from pxl.workspace.stated_frames import read_described
 _APART = "or set sequence = false for these files under [artwork]"
 
 
-def sequence_picture(paths: Sequence[Path], files: Files, config: Config) -> Picture:
+def sequence_picture(paths: Sequence[Path], files: Files, config: Config, options: ImageOptions) -> Picture:
     """Numbered files as if they were one animated image."""
     check_numbers(paths, _APART)
     pictures: list[Picture] = []
     for path in paths:
         with about(path):
-            options = ImageOptions().under(config.artwork(path), config.root or Path())
-            picture, _ = read_described(files, path, options)
+            own = ImageOptions(layers=options.layers, ignore_layers=options.ignore_layers)
+            picture, _ = read_described(files, path, own.under(config.artwork(path), config.root or Path()))
             pictures.append(picture)
             if len(picture.frames) > 1:
                 raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_APART}")
@@ -85,6 +85,7 @@ def _shared(each: Sequence[Metadata]) -> Metadata:
         text={key: "\n".join(values) for key, values in texts.items()},
         indexes=[one.indexes[0] for one in each] if is_one_palette else (),
         unread=list(dict.fromkeys(unread)),
+        events=[next(iter(own.events), ()) for own in each],
         source=b"",
         files=each,
     )

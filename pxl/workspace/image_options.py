@@ -8,8 +8,10 @@ from typing import Any
 from pxl.color.css import parse_color
 from pxl.diagnostics import PxlError, quoted
 from pxl.semantics.asset import Grid
+from pxl.semantics.metadata import LayerChoice
 
 AUTO = "auto"
+LAYER_KEYS = ("layers", "ignore_layers")
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -43,6 +45,8 @@ class ImageOptions:
     palette_folder: Path = Path()
     max_colors: int | None = None
     sequence: bool | None = None  # Whether numbered files are the frames of one animation.
+    layers: tuple[str, ...] | None = None  # Of an Aseprite file: the only ones to show.
+    ignore_layers: tuple[str, ...] | None = None
     # Of a replay: how many ops to play, and what a Pixie v0 file leaves out.
     at: int | None = None
     size: str | None = None
@@ -60,12 +64,17 @@ class ImageOptions:
         if self.grid and self.split:
             raise PxlError("a sheet is cut by --grid or by --split, not by both")
 
+    @property
+    def layer_choice(self) -> LayerChoice:
+        return LayerChoice(self.layers or (), self.ignore_layers or ())
+
     def under(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
         """These choices on top of a project's."""
-        names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette"}
+        names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette", *LAYER_KEYS}
         if not (self.grid or self.split):
             names |= {"grid", "split", "frames_from"}
         taken = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}
+        taken |= {key: tuple(taken[key]) for key in LAYER_KEYS if key in taken}
         if isinstance(taken.get("frames_from"), str):
             taken["frames_from"] = str(root / taken["frames_from"])
         return replace(self, **taken, palette_folder=root if "palette" in taken else self.palette_folder)

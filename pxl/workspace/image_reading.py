@@ -1,9 +1,11 @@
 """An image's pixels, read as its settings say. Nothing here gives them tokens."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from pxl.color.pixels import Pixels
 from pxl.formats.files import about
 from pxl.semantics.palette import Palette
 from pxl.workspace.image_options import ImageOptions
@@ -34,6 +36,13 @@ def given_palette(workspace: Surroundings, path: Path, options: ImageOptions) ->
     return workspace.palette(own.palette, own.palette_folder) if own.palette else None
 
 
+def whole_frames(workspace: Surroundings, path: Path) -> Sequence[Pixels]:
+    """The file's frames with the layers that its settings choose, but not keyed or cut."""
+    config = workspace.config(path)
+    options = ImageOptions().under(config.artwork(path), config.root or Path())
+    return workspace.files.picture(path, options.layer_choice).frames
+
+
 def read_file(workspace: Surroundings, path: Path, options: ImageOptions, *, hints: bool = True) -> "ImageFrames":
     """The frames or cells of this file alone."""
     from pxl.workspace.image_frames import read_frames
@@ -48,5 +57,6 @@ def read_image(workspace: Surroundings, path: Path, options: ImageOptions, *, hi
 
     if not (files := sequence_of(workspace, path, options)):
         return read_file(workspace, path, options, hints=hints)
-    image = cut_picture(sequence_picture(files, workspace.files, workspace.config(path)), path, options, hints=hints)
+    picture = sequence_picture(files, workspace.files, workspace.config(path), options)
+    image = cut_picture(picture, path, options, hints=hints)
     return replace(image, layout=replace(image.layout, files=files, title=sequence_name(files)))

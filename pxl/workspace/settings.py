@@ -14,6 +14,8 @@ from pxl.diagnostics import Finding, PxlError, Source, Span, mistyped
 from pxl.rules.selection import Selection, rule_names
 from pxl.workspace.discovery import alternatives, matches
 from pxl.workspace.files import Files
+from pxl.workspace.image_options import LAYER_KEYS
+from pxl.workspace.layer_names import check_layer_names, layered_files
 
 FILE_NAME = "pxl.toml"
 
@@ -139,7 +141,21 @@ def read_config(path: Path, files: Files) -> Config:
     usual = "src/pxl" if files.is_folder(path.parent / "src/pxl") else "."
     config.src = Path(files.as_stored(path.parent / config.get("project", "src", default=usual)))
     config.out = path.parent / config.get("project", "out", default="build")
+    config.findings += _unknown_layers(config, files)
     return config
+
+
+def _unknown_layers(config: Config, files: Files) -> Iterator[Finding]:
+    """A misspelt layer is an error in the settings, so that no command goes on to draw a guide into the art."""
+    for kind in ("artwork", "atlases"):
+        for name, table in config.get(kind, default={}).items():
+            globs = [name] if kind == "artwork" else table.get("sources", [])
+            for key in filter(table.get, LAYER_KEYS):
+                found = layered_files(dict.fromkeys([config.src, config.root or Path()]), files)
+                try:
+                    check_layer_names(table[key], (path for path in found if config.matches(path, globs)), files)
+                except PxlError as error:
+                    yield error.finding(config.span_of(kind, name, key))
 
 
 def _syntax_error(text: str, source: Source) -> Finding:

@@ -116,6 +116,11 @@ _PACKING = {
     "power_of_two": FLAG.meaning("`true` rounds each side of a page up."),
     "trim": FLAG.meaning("`true` cuts off empty margins."),
 }
+_NAMES = Setting(list[_Text], 'a list of names, as ["guide"]')
+_LAYERS = {
+    "layers": _NAMES.meaning("The only [Aseprite layers](formats.md#layers-and-events) to show, even if hidden."),
+    "ignore_layers": _NAMES.meaning("Layers to leave out."),
+}
 _FILES = {
     "sources": TEXTS.meaning("Globs of the files to take, counted from `src`."),
     "exclude": TEXTS.meaning("Globs to leave out."),
@@ -153,6 +158,7 @@ SCHEMA: dict[str, Any] = {
             "pixel_size": _image_option("pixel_size", 'a whole number or "auto"').meaning(
                 'How many times the art was enlarged, or `"auto"`.'
             ),
+            **_LAYERS,
             "sequence": FLAG.meaning("`true` makes numbered files, or each row, an animation. `false`: never frames."),
             **_TIMING,
             "animations": {
@@ -176,6 +182,7 @@ SCHEMA: dict[str, Any] = {
         "*": {
             **_FILES,
             **_PACKING,
+            **_LAYERS,
             "names": _one_of("sprite", "path").meaning('`"path"` puts the file\'s path before each name (`"sprite"`).'),
             "nine_slice": UNUSED,
         }

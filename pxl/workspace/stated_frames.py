@@ -69,7 +69,7 @@ def _may_be_nine_patch(files: Files, image: Path, options: ImageOptions) -> bool
 
 def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Picture, SheetData | None]:
     """The picture, and what is said of it if it is a sheet. A lone sprite takes its pivot and borders with it."""
-    picture = files.picture(image)
+    picture = files.picture(image, options.layer_choice)
     data = _find(files, image, picture, options)
     if not data or not picture.frames[0].any():
         return picture, None

@@ -13,6 +13,7 @@ from pxl.formats.binary import Cursor, damaged
 from pxl.formats.pillow import is_srgb
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
+from pxl.semantics.metadata import AS_SAVED, LayerChoice
 
 _VISIBLE, _BACKGROUND, _REFERENCE = 1, 8, 64
 _GROUP, _TILEMAP = 1, 2
@@ -21,7 +22,7 @@ _ICC_PROFILE = 2
 _DEFAULT_COLORS = ((0, 0, 0, 0), (0, 0, 0, 255), (0, 0, 255, 255))  # Of a layer, a tag and a slice.
 
 
-def read_sprite(data: bytes) -> Sprite:
+def read_sprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Sprite:
     file = Cursor(data)
     count, width, height, depth, flags, speed, transparent, wide, high = file.read("6xHHHHIH8xB5xBB92x")
     if depth not in (8, 16, 32) or not count * width * height:
@@ -29,7 +30,7 @@ def read_sprite(data: bytes) -> Sprite:
     limits.check_frames(count, width, height)
     ratio = Fraction(wide, high).as_integer_ratio() if wide and high else (1, 1)
     options = bool(flags & 1), bool(flags & 2), bool(flags & 4)
-    reader = _Reader(Sprite(width, height, depth // 8, transparent, *options, ratio), count)
+    reader = _Reader(Sprite(width, height, depth // 8, transparent, *options, ratio), count, choice)
     for _ in range(count):
         size, mark, few_chunks, duration, chunks = file.read("IHHH2xI")
         if mark != model.FRAME_MARK:
@@ -38,6 +39,8 @@ def read_sprite(data: bytes) -> Sprite:
     reader.sprite.slices = {name: sorted(keys, key=lambda key: key.frame) for name, keys in reader.slices.items()}
     if count * sum(map(len, reader.slices.values())) > limits.SLICE_KEYS:
         raise limits.exceeded(f"its slices, times its frames, are more than the limit of {limits.SLICE_KEYS:,}")
+    if sum(len(text) for frame in reader.sprite.frames for text in frame.events.values()) > limits.SOURCE_BYTES:
+        raise limits.exceeded(f"the user data of its cels is more than the limit of {limits.SOURCE_BYTES:,} characters")
     return reader.sprite
 
 
@@ -46,9 +49,11 @@ def _text(chunk: Cursor) -> str:
 
 
 class _Reader:
-    def __init__(self, sprite: Sprite, frame_count: int) -> None:
+    def __init__(self, sprite: Sprite, frame_count: int, choice: LayerChoice) -> None:
         self.sprite = sprite
         self.frame_count = frame_count
+        self.choice = choice
+        self.cel_layer = 0  # That of the last cel.
         self.slices: dict[str, list[SliceKey]] = {}
         self.groups: list[Layer] = []  # Those that the next layer may be in, outermost first.
         self.children: Counter[Layer | None] = Counter()
@@ -77,21 +82,24 @@ class _Reader:
             frames[-1].chunks.append((kind, chunk.data))
             if kind in readers:
                 readers[kind](chunk)
-            # User data belongs to the chunk before it. After the first palette, that is the sprite.
             elif kind == model.USER_DATA:
-                self.user_data(chunk, is_of_sprite=len(frames) == 1 and before in (model.PALETTE, model.OLD_PALETTE))
+                self.user_data(chunk, before)
             elif kind != model.CEL_EXTRA:
                 self.sprite.unread[f"the Aseprite chunk {kind:#06x}"] = None
             before = kind
         if len(frames) > 1 and not np.array_equal(frames[-1].palette, frames[0].palette):
             self.sprite.has_plain_palette = False
 
-    def user_data(self, chunk: Cursor, is_of_sprite: bool) -> None:
+    def user_data(self, chunk: Cursor, before: int | None) -> None:
+        """It belongs to the chunk before it. After the first palette, that is the sprite."""
+        is_of_sprite = len(self.sprite.frames) == 1 and before in (model.PALETTE, model.OLD_PALETTE)
         (flags,) = chunk.read("I")
         text = _text(chunk) if flags & 1 else ""
         has_color = flags & 2 and chunk.read("4B") not in _DEFAULT_COLORS
         if is_of_sprite:
             self.sprite.text = text
+        elif text and before in (model.CEL, model.CEL_EXTRA):
+            self.sprite.frames[-1].events[self.cel_layer] = text
         if (text and not is_of_sprite) or has_color or flags & 4:
             self.sprite.unread["the user data"] = None
 
@@ -144,7 +152,8 @@ class _Reader:
             raise limits.exceeded(f"its groups are nested deeper than the limit of {limits.NESTING}")
         del self.groups[level:]
         parent = self.groups[-1] if self.groups else None
-        shows = flags & (_VISIBLE | _REFERENCE) == _VISIBLE and (parent is None or parent.shows)
+        path = f"{parent.path}/{name}" if parent else name
+        shows, is_left_out = self.visibility({name, path}, flags, parent)
         is_reference, is_background, is_group = bool(flags & _REFERENCE), bool(flags & _BACKGROUND), kind == _GROUP
         if is_background or sprite.pixel_bytes == 1:  # Aseprite exports indexes, which cannot be blended.
             blend, opacity = 0, 255
@@ -158,7 +167,9 @@ class _Reader:
             index,
             place,
             name,
+            path,
             shows,
+            is_left_out,
             is_reference,
             is_background,
             is_group,
@@ -171,13 +182,28 @@ class _Reader:
         if is_group:
             self.groups.append(layer)
 
+    def visibility(self, names: set[str], flags: int, parent: Layer | None) -> tuple[bool, bool]:
+        """Whether a layer shows, and whether the choice leaves it out. One that is not named follows its group."""
+        only, ignored = self.choice
+        if names.intersection(only):
+            return not flags & _REFERENCE, False
+        if names.intersection(ignored) or (parent.is_left_out if parent else only):
+            return False, True
+        is_visible = flags & (_VISIBLE | _REFERENCE) == _VISIBLE
+        return is_visible and (parent is None or parent.shows), False
+
     def cel(self, chunk: Cursor) -> None:
         layer, x, y, opacity, kind, z = chunk.read("HhhBHh5x")
         if layer >= len(self.sprite.layers) or self.sprite.layers[layer].is_group or kind > _TILEMAP_CEL:
             raise damaged("a cel is of no known kind, or on no layer")
+        frames = self.sprite.frames
+        self.cel_layer = layer
         content: Bitmap | int
         if kind == _LINKED_CEL:
             (content,) = chunk.read("H")
+            # Linked cels share their user data, which is stored only with the first.
+            if content < len(frames) and layer in frames[content].events:
+                frames[-1].events[layer] = frames[content].events[layer]
         elif kind == _TILEMAP_CEL:
             width, height, bits, *masks = chunk.read("HHH4I10x")
             if bits not in (8, 16, 32):
@@ -186,7 +212,7 @@ class _Reader:
         else:
             width, height = chunk.read("HH")
             content = Bitmap(width, height, chunk.take(chunk.left), kind == _PACKED_CEL)
-        self.sprite.frames[-1].cels[layer] = Cel(x, y, opacity, z, content)
+        frames[-1].cels[layer] = Cel(x, y, opacity, z, content)
 
     def tags(self, chunk: Cursor) -> None:
         for _ in range(*chunk.read("H8x")):

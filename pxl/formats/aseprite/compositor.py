@@ -17,7 +17,7 @@ from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box, Mask
 from pxl.semantics.drawing import Borders, Pixels
 from pxl.semantics.evidence import Evidence
-from pxl.semantics.metadata import Metadata
+from pxl.semantics.metadata import AS_SAVED, LayerChoice, Metadata
 
 _UNNAMED = re.compile(r"(?:(?:Layer|Tilemap|Group) ?\d*)?")
 _BAND = 128  # Rows blended at a time, which bounds the memory that it takes.
@@ -126,14 +126,14 @@ class CelReader:
         return pixels
 
 
-def read_aseprite(data: bytes) -> Picture:
-    sprite = read_sprite(data)
+def read_aseprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Picture:
+    sprite = read_sprite(data, choice)
     frames, evidence = zip(*map(_Flattener(sprite).flatten, range(len(sprite.frames))))
     origins, boxes, borders = zip(*(_slices_at(sprite, index) for index in range(len(frames))))
     if not sprite.slices:
         origins = boxes = borders = ()
     durations = [frame.duration for frame in sprite.frames] if len(frames) > 1 else []
-    return Picture(frames, durations, True, sprite.tags, origins, boxes, evidence, borders, _metadata(sprite))
+    return Picture(frames, durations, True, sprite.tags, origins, boxes, evidence, borders, _metadata(sprite, choice))
 
 
 def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tuple[int, int, int, int]], Borders | None]:
@@ -152,7 +152,7 @@ def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tupl
     return origin, boxes, borders
 
 
-def _metadata(sprite: Sprite) -> Metadata:
+def _metadata(sprite: Sprite, choice: LayerChoice) -> Metadata:
     palette = sprite.frames[0].palette[: sprite.palette_size].copy()
     if sprite.pixel_bytes == 1 and not any(layer.is_background and layer.shows for layer in sprite.layers):
         palette[sprite.transparent_index :][:1, 3] = 0
@@ -163,13 +163,15 @@ def _metadata(sprite: Sprite) -> Metadata:
         pixel_ratio=sprite.pixel_ratio,
         unread=list(_unread(sprite)),
         layers=[layer.name for layer in sprite.layers if layer.shows],
+        layer_choice=choice,
+        events=[list(frame.events.values()) for frame in sprite.frames],
     )
 
 
 def _unread(sprite: Sprite) -> Iterator[str]:
     """What the file holds that its Picture does not."""
     cels = [(sprite.layers[index], cel) for frame in sprite.frames for index, cel in frame.cels.items()]
-    if hidden := dict.fromkeys(layer.name for layer, _ in cels if not layer.shows):
+    if hidden := dict.fromkeys(layer.name for layer, _ in cels if not (layer.shows or layer.is_left_out)):
         yield f"the hidden layers {listed(hidden)}"
     canvas = Box(0, 0, sprite.width, sprite.height)
     bitmaps = [(cel, cel.content) for layer, cel in cels if layer.shows and isinstance(cel.content, Bitmap)]
@@ -204,8 +206,8 @@ class _Flattener:
         # What is drawn straight onto the canvas (None), and onto each group that is composed by itself.
         members: dict[Layer | None, set[Layer]] = {None: set()}
         for index in self.sprite.frames[frame].cels:
-            layer: Layer | None = self.sprite.layers[index]
-            while layer and layer.shows:
+            layer = self.sprite.layers[index] if self.sprite.layers[index].shows else None
+            while layer:
                 group = layer.parent if self.sprite.composes_groups else None
                 members.setdefault(group, set()).add(layer)
                 layer = group

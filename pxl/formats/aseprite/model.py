@@ -20,7 +20,9 @@ class Layer:
     index: int
     place: int  # What a z-index counts from: among its siblings if groups are composed, or else among all layers.
     name: str
-    shows: bool  # Itself and all the groups that it is in.
+    path: str  # Its name after those of its groups, as `weapons/sword`.
+    shows: bool
+    is_left_out: bool  # By a choice of layers, and not only for being hidden in the file.
     is_reference: bool
     is_background: bool
     is_group: bool
@@ -71,6 +73,7 @@ class StoredFrame:
     duration: int
     palette: Pixels
     cels: dict[int, Cel] = field(default_factory=dict)  # By layer.
+    events: dict[int, str] = field(default_factory=dict)  # The text of each cel's user data, by layer.
     chunks: list[tuple[int, memoryview]] = field(default_factory=list)  # The kind and the body of each.
 
 

@@ -24,7 +24,8 @@ _LAST_LAYER = "recolored"
 
 
 def repaint_aseprite(data: bytes, change: Change) -> bytes:
-    sprite = read_sprite(data)
+    choice = change.before.metadata.layer_choice
+    sprite = read_sprite(data, choice)
     swaps = _swaps([packed(frame) for frame in change.before.frames], [packed(frame) for frame in change.after])
     old, new = _recolored(sprite, change, swaps)
     old_palette = sprite.frames[0].palette[: sprite.palette_size]
@@ -40,7 +41,7 @@ def repaint_aseprite(data: bytes, change: Change) -> bytes:
     frames = [list(_chunks(sprite, index, changed)) for index in range(len(sprite.frames))]
     if not np.array_equal(palette, old_palette):
         _replace_palette(sprite, frames[0], as_colors(palette))
-    flattened = read_aseprite(_file(data, sprite, frames))
+    flattened = read_aseprite(_file(data, sprite, frames), choice)
     if not np.array_equal(flattened.frames, change.after):
         _add_last_layer(sprite, frames, Change(flattened, change.after))
     return _file(data, sprite, frames)
@@ -95,7 +96,7 @@ def _on_top(layer: Layer, change: Change, frame: int) -> Mask:
 
 def _layer_swaps(layer: Layer, cels: Iterable[Pixels], change: Change, swaps: Swaps) -> Swaps:
     """The swaps of the whole picture, corrected by those that this layer shows."""
-    if layer.is_reference or layer.blend:
+    if layer.is_reference or layer.is_left_out or layer.blend:
         return {}
     if not layer.shows:
         # With other colours too, it is other art, and would be left half recoloured where nobody looks.

@@ -78,6 +78,8 @@ def _texture(placed: Placed) -> str:
         lines.append(f"margin = Rect2({placed.left}, {placed.top}, {lost_width}, {lost_height})")
     if sprite.origin:  # A texture has no origin, so a script has to read it.
         lines.append(f"metadata/origin = Vector2({sprite.origin[0]}, {sprite.origin[1]})")
+    if sprite.events:
+        lines.append(f"metadata/events = PackedStringArray({', '.join(map(_string, sprite.events))})")
     return "\n".join(lines)
 
 

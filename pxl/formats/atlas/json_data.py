@@ -30,6 +30,7 @@ def _metadata(placed: Placed) -> dict[str, Any]:
         "origin": sprite.origin,
         "boxes": {name: dict(zip("xywh", box)) for name, box in sprite.boxes.items()},
         "borders": sprite.borders and sprite.borders._asdict(),
+        "events": sprite.events,
         "source": placed.is_trimmed and dict(zip("xywh", (placed.left, placed.top, *sprite.size))),
     }
     return {key: value for key, value in data.items() if value}
@@ -120,6 +121,8 @@ def _frame(placed: Placed, anchor: dict[str, float] | None, duration: int | None
         anchor = {"x": sprite.origin[0] / width, "y": sprite.origin[1] / height}
     if anchor:
         frame["anchor"] = anchor
+    if sprite.events:
+        frame["events"] = sprite.events
     if sprite.borders:
         left, right, top, bottom = sprite.borders
         frame["borders"] = sprite.borders._asdict()  # For PixiJS. Phaser takes the rectangle inside them.

@@ -28,6 +28,7 @@ class Sprite(NamedTuple):
     credit: Mapping[str, str] = {}
     pixel_ratio: tuple[int, int] = (1, 1)
     companions: Mapping[str, Pixels] = {}  # Pictures of its size, such as a normal map, each for pages of its own.
+    events: Sequence[str] = ()  # What the game should do when this frame shows.
 
     @property
     def size(self) -> tuple[int, int]:

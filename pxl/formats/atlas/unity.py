@@ -37,6 +37,9 @@ def unity_files(
     for page, guid in zip(atlas.pages, guids):
         if options.generate_json:
             sprites = [{"name": name, **_geometry(placed, page)} for name, placed in page.frames.items()]
+            for entry, placed in zip(sprites, page.frames.values()):
+                if placed.sprite.events:
+                    entry["events"] = placed.sprite.events
             size = dict(zip(("width", "height"), page.size))
             yield json_file(f"{page.name}.json", {"texture": page.image, "textureSize": size, "sprites": sprites})
         if options.generate_meta:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, has_error, quoted, told_once
-from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.semantics.asset import Asset
+from pxl.semantics.metadata import AS_SAVED, LayerChoice
 from pxl.services.atlas_parts import Part, part_of
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, recolored
@@ -53,10 +54,28 @@ def read_sources(workspace: Workspace, requests: Sequence[Request]) -> list[Load
             loaded.needs = _needs(workspace, request)
             needs_roles = bool(request.variants) or any(sizing.needs_roles for sizing in request.sizings)
             asset = load(workspace, request.path, request.options, analyze=needs_roles)
-            _draw(workspace, request, asset, loaded)
+            doll_pieces = _by_layers(request)
+            _draw(workspace, request._replace(sizings=doll_pieces.pop(AS_SAVED, [])), asset, loaded)
+            for choice, sizings in doll_pieces.items():
+                ignored = (*request.options.layer_choice.ignored, *choice.ignored)
+                options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
+                asset = load(workspace, request.path, options, analyze=needs_roles)
+                # A touch-up shows the whole picture. What variants find is also judged by the whole.
+                piece = Loaded(loaded.parts)
+                _draw(workspace, request._replace(sizings=sizings, touchups=()), asset, piece)
+                loaded.findings += piece.findings
         except PxlError as error:
             loaded.findings.append(error.finding(Span.of_file(request.path)))
     return results
+
+
+def _by_layers(request: Request) -> dict[LayerChoice, list[Sizing]]:
+    """The sizes, by the layers that their atlases choose."""
+    is_layered = request.path.suffix.lower() in LAYERED_SUFFIXES
+    groups: dict[LayerChoice, list[Sizing]] = {}
+    for sizing in request.sizings:
+        groups.setdefault(sizing.layers if is_layered else AS_SAVED, []).append(sizing)
+    return groups
 
 
 def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.packer import Packing
 from pxl.formats.files import safe_name
+from pxl.semantics.metadata import AS_SAVED, LayerChoice
 from pxl.workspace.files import DISK
 from pxl.workspace.project_art import SourceTable, source_tables
 from pxl.workspace.settings import FILE_NAME, Config, find_config, read_config
@@ -26,6 +27,7 @@ class Sizing(NamedTuple):
     by: float = 1.0
     method: "Method" = "roles"
     outline: bool = True
+    layers: LayerChoice = AS_SAVED  # The atlas's own choice, as for one piece of a paper doll.
 
     def scaling(self) -> "Scaling":
         from pxl.services.transform.resize import Scaling
@@ -127,7 +129,8 @@ def targets(config: Config) -> Iterator[Target]:
         choices = {key: own[key] for key in ("extrude", "power_of_two", "trim") if key in own}
         packing = Packing((width, height), own.get("padding", 1), **choices)
         names, variants = own.get("names", "sprite"), own.get("variants", "copies")
+        layers = LayerChoice(tuple(own.get("layers", ())), tuple(own.get("ignore_layers", ())))
         for sizing in sizings(config, table):
-            yield AtlasTarget(table, sizing, scale, packing, names, variants, exports, project)
+            yield AtlasTarget(table, sizing._replace(layers=layers), scale, packing, names, variants, exports, project)
     sheets = config.get("animations", default={})
     yield SheetTarget(animations, scale, **{key: sheets[key] for key in sheets.keys() - {"sources", "exclude"}})

@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 from html import escape
 from pathlib import Path
 
-from pxl import limits
 from pxl.color.pixels import Pixels
 from pxl.diagnostics import Finding, Point, PxlError, by_file, json_path, plain
-from pxl.formats.images import IMAGE_SUFFIXES, decode_image
+from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.png import data_url
 from pxl.geometry.mask import Box, Mask
 from pxl.rules.sketch import PIXELS_LISTED
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_reading import whole_frames
 from pxl.workspace.workspace import Workspace
 
 _WINDOW = 40  # Of a larger picture, so many pixels round the finding are shown.
@@ -113,7 +113,7 @@ def _frames(workspace: Workspace, file: str, sprite: str | None) -> Sequence[Pix
     path = Path(file)
     with suppress(PxlError):
         if path.suffix.lower() in IMAGE_SUFFIXES:
-            return decode_image(workspace.files.read(path, limits.IMAGE_BYTES), path).frames
+            return whole_frames(workspace, path)
         if is_source(path) and sprite and sprite in (module := workspace.open(path)).document.pictures:
             return [drawing.pixels] if (drawing := module.drawn(sprite).drawing) else []
     return []

@@ -11,7 +11,7 @@ from pxl.semantics.palette import Palette
 from pxl.semantics.parts import SECOND_RAMP
 from pxl.services.edit.draft import Draft
 from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_inside, walk
-from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_options import LAYER_KEYS, ImageOptions
 from pxl.workspace.label_files import identity
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import SourceTable
@@ -23,6 +23,7 @@ _CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 def keep_cutting(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
     """Labels belong to the frames as they were cut, so the flags that cut them go into the settings."""
     cutting = {key: getattr(options, key) for key in _CUTTING if getattr(options, key) is not None}
+    cutting |= {key: list(getattr(options, key)) for key in LAYER_KEYS if getattr(options, key)}
 
     def cut_otherwise() -> list[Path]:
         return [path for path in images if not cutting.items() <= draft.workspace.config(path).artwork(path).items()]

@@ -10,6 +10,7 @@ from pxl.formats.files import about, unreadable
 from pxl.replay.canvas import blank
 from pxl.semantics.drawing import Pixels
 from pxl.workspace.discovery import is_source
+from pxl.workspace.image_reading import whole_frames
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
@@ -18,7 +19,7 @@ _IN_A_ROW = 8
 
 def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
     """None for source that draws nothing. Raises PxlError, also for source with an error: half of it may be lost."""
-    pictures = _drawn_by(path, workspace) if is_source(path) else workspace.files.picture(path).frames
+    pictures = _drawn_by(path, workspace) if is_source(path) else whole_frames(workspace, path)
     with about(path):
         return _side_by_side(pictures) if pictures else None
 

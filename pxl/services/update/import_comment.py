@@ -1,5 +1,6 @@
 """The comments that say how an image was cut, and which sprites came from it. Both are stored formats."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +12,7 @@ from unicodedata import normalize
 from pxl import limits
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError, Source, Span, quoted
-from pxl.semantics.asset import Layout
+from pxl.semantics.asset import Asset
 from pxl.workspace.image_options import ImageOptions
 
 _OPENING = "// pxl: imported with"
@@ -23,13 +24,15 @@ _FLAG = re.compile(
     r"""--split(?!\S)
     | --(margin|spacing|max-colors)[ =]+([0-9]{1,5})(?!\S)
     | --(grid|key|pixel-size)[ =]+['"]?([^\s'"]+)['"]?
+    | --(layer|ignore-layer)[ =]+("(?:[^"\\]|\\.)*"|\S+)
     | \S+""",
     re.VERBOSE,
 )
 
 
-def with_import_comment(text: str, layout: Layout) -> str:
+def with_import_comment(text: str, asset: Asset) -> str:
     """The source with a line that tells how this image was cut, in place of any that it had."""
+    layout = asset.layout
     grid = None if layout.stated else layout.grid
     values = {
         "grid": grid and f"{grid.width}x{grid.height}",
@@ -42,6 +45,8 @@ def with_import_comment(text: str, layout: Layout) -> str:
     }
     flags = ["--split"] if layout.cells and not (grid or layout.stated) else []
     flags += [f"--{name} {value}" for name, value in values.items() if value]
+    for flag, names in zip(("--layer", "--ignore-layer"), asset.metadata.layer_choice):
+        flags += [f"{flag} {json.dumps(name)}" for name in names]
     line = " ".join([_OPENING, *flags]) + "\n" if flags else ""
     found = _LINE.search(text)
     return text[: found.start()] + line + text[found.end() :] if found else line + text
@@ -100,14 +105,17 @@ def as_imported(options: ImageOptions, source: Source) -> ImageOptions:
         for flag in _FLAG.finditer(line[1]):
             if name := flag[1] or flag[3]:
                 recorded[name.replace("-", "_")] = int(flag[2]) if flag[1] else flag[4]
+            elif flag[5]:
+                layer = json.loads(flag[6]) if flag[6].startswith('"') else flag[6]
+                recorded.setdefault(f"{flag[5].replace('-', '_')}s", []).append(layer)
             elif flag[0] == "--split":
                 recorded["split"] = True
             else:
                 raise PxlError(f"{quoted(flag[0])} is not a flag for cutting with its value")
         ImageOptions(**recorded)
-    except PxlError as error:
+    except (PxlError, json.JSONDecodeError) as error:
         advice = "write the flags of the import, as in --grid 16x16 --spacing 1, or delete the line"
         span = Span(source, *line.span(1))
-        raise PxlError(f"this comment cannot be read: {error.message}", advice, span=span) from error
+        raise PxlError(f"this comment cannot be read: {error}", advice, span=span) from error
     merged = replace(options.under(recorded, Path()), max_colors=options.max_colors or recorded.get("max_colors"))
     return merged if merged.grid else replace(merged, margin=options.margin, spacing=options.spacing)

@@ -139,7 +139,7 @@ class _Update:
             editor.remove_stretch(document.nodes["sprite", other].start, document.nodes["sprite", other].end)
         playing = document.nodes["animation", self.animation.name] if self.animation else None
         update_animation(playing, asset, names, editor)
-        return with_import_comment(editor.result(), asset.layout), drawings, changed
+        return with_import_comment(editor.result(), asset), drawings, changed
 
     @property
     def placed_tags(self) -> list[tuple[str, str]]:

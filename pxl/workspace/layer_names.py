@@ -1,0 +1,39 @@
+"""Finding a slip in the name of an Aseprite layer. One file may lack a layer that others have."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pxl import limits
+from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
+from pxl.formats.aseprite.chunks import read_sprite
+from pxl.formats.images import LAYERED_SUFFIXES
+from pxl.workspace.discovery import walk
+from pxl.workspace.files import DISK, Files
+
+
+def layered_files(paths: Iterable[Path], files: Files = DISK) -> Iterator[Path]:
+    """The Aseprite files among these files, and below these folders."""
+    for path in paths:
+        if files.is_folder(path):
+            yield from walk(path, LAYERED_SUFFIXES, [], files=files)
+        elif path.suffix.lower() in LAYERED_SUFFIXES:
+            yield path
+
+
+def check_layer_names(names: Iterable[str], paths: Iterable[Path], files: Files = DISK) -> None:
+    """Raise for a name that none of these Aseprite files has. No more are read than it takes to tell."""
+    missing = list(names)
+    if not missing:
+        return
+    known: dict[str, None] = {}
+    for path in paths:
+        try:
+            layers = read_sprite(files.read(path, limits.IMAGE_BYTES)).layers
+        except PxlError:  # It may well have them. Its own error is reported when it is loaded.
+            return
+        known |= dict.fromkeys(name for layer in layers for name in (layer.name, layer.path))
+        missing = [name for name in missing if name not in known]
+        if not missing:
+            return
+    others = f"they have {listed(known, 20)}" if known else "only Aseprite files have layers"
+    raise PxlError(f"none of these files has a layer {quoted(missing[0])}", did_you_mean(missing[0], known) or others)
