@@ -33,6 +33,13 @@ def channels(colors: Colors) -> Pixels:
     return np.ascontiguousarray(colors, "<u4")[..., None].view(np.uint8)
 
 
+def channel_distances(colors: Colors, others: Colors) -> NDArray[np.int16]:
+    """For each colour and each of the others, by how much they differ in the channel where they differ most."""
+    own, theirs = (channels(side).T.astype(np.int16, order="C") for side in (colors, others))
+    distances: NDArray[np.int16] = np.abs(own[:, :, None] - theirs[:, None]).max(0)
+    return distances
+
+
 def as_colors(rows: Pixels) -> list[RGBA]:
     return [(red, green, blue, alpha) for red, green, blue, alpha in rows.reshape(-1, 4).tolist()]
 

@@ -91,7 +91,7 @@ class PngFile:
 
         width, height, channels = patch.box.width, patch.box.height, len(self.mode)
         data = b"".join(part.body[4:] if part.name == b"fdAT" else part.body for part in patch.parts)
-        shapes = [view.shape for view in self.passes(np.broadcast_to(0, (height, width)))]
+        shapes = [view.shape for view in self.passes(np.empty((height, width), bool))]
         inflated(data, sum(rows * (1 + (columns * channels * self.depth + 7) // 8) for rows, columns in shapes))
 
         def unfiltered(mode: str, layout: str) -> Pixels:

@@ -70,6 +70,8 @@ def _breaks(image: Bitmap) -> Iterator[Mask]:
 
 def _dark_inks(colors: Colors, counts: NDArray[np.intp], most: int) -> Colors:
     """The colours of a shaded outline, if at most `most` pixels of the rim are plainly lighter than all the rest."""
+    if counts.sum() < _LONG_RIM:
+        return colors[:0]
     lightness = oklab(channels(colors))[:, 0]
     is_ink = lightness < lightness[counts > most].max(initial=0) + _SHADING
-    return colors[is_ink] if 0 < counts[~is_ink].sum() <= most and counts.sum() >= _LONG_RIM else colors[:0]
+    return colors[is_ink] if 0 < counts[~is_ink].sum() <= most else colors[:0]

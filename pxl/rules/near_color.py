@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pxl.color.pixels import channels, unpacked
+from pxl.color.pixels import channel_distances, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
@@ -31,8 +31,7 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
     colors, counts = image.histogram
     if not 1 < len(colors) <= _MOST_COLORS:
         return
-    values = channels(colors).astype(np.int16)
-    apart = np.abs(values[:, None] - values).max(-1)
+    apart = channel_distances(colors, colors)
     np.fill_diagonal(apart, 255)
     if apart.min() > _NEAR:
         return

@@ -15,6 +15,7 @@ _BLUR_WIDTH = 2.5
 _SHARP_BEND, _FEW_SHARP = 120, 0.05  # The second difference along a row, of 255, and a share of the pixels.
 _LARGEST_BLURRED = 128  # A larger image with soft edges was probably painted so.
 _FEWEST_EDGES = 8
+_MOST_LINES_CHANGE = 0.9  # In art at its own size, at least this share of the lines differ from the one before.
 _CHANCE = 1e-4
 _LARGEST_SIDE = 1024
 
@@ -31,7 +32,9 @@ def resampled(image: Bitmap) -> Iterator[Finding]:
         blends = image.translucent if image.translucent.any() else image.visible
         message = f"this looks resized with smoothing: it has {len(image.histogram[0]):,} colours and blurred edges"
         yield image.finding("resampled", Mask.of(blends), message, advice)
-    elif max(image.size) <= _LARGEST_SIDE and (factor := _uneven_factor(image.colors)):
+        return
+    factor = _uneven_factor(image.colors) if max(image.size) <= _LARGEST_SIDE else None
+    if factor:
         message = f"this looks enlarged about {factor:.1f} times, so its pixels are of uneven size"
         yield image.finding("resampled", image.figure, message, advice)
 
@@ -57,14 +60,27 @@ def _is_blurred(image: Bitmap) -> bool:
 
 def _uneven_factor(colors: Colors) -> float | None:
     """The factor, not a whole one, of a resize that explains why colours change only at some columns and rows."""
-    xs = np.flatnonzero((colors[:, 1:] != colors[:, :-1]).any(0)) + 1
-    ys = np.flatnonzero((colors[1:] != colors[:-1]).any(1)) + 1
-    for edges in (xs, ys):
-        if not _FEWEST_EDGES <= len(edges) < 0.9 * (edges[-1:] - edges[:1]).sum() or np.gcd.reduce(np.diff(edges)) > 1:
-            return None
+    xs = _edges(colors.T)
+    if not _are_uneven(xs):
+        return None
+    ys = _edges(colors)
+    if not _are_uneven(ys):
+        return None
     across, down = _factor(xs, colors.shape[1]), _factor(ys, colors.shape[0])
     is_chance = across ** -len(xs) * down ** -len(ys) > _CHANCE
     return None if is_chance or abs(across - down) > 0.1 or across.is_integer() else across
+
+
+def _edges(colors: Colors) -> NDArray[np.intp]:
+    """The rows that differ from the row above."""
+    return (colors[1:] != colors[:-1]).any(1).nonzero()[0] + 1
+
+
+def _are_uneven(edges: NDArray[np.intp]) -> bool:
+    """Whether many lines repeat the one before, but not in blocks of one size."""
+    if len(edges) < _FEWEST_EDGES or len(edges) >= _MOST_LINES_CHANGE * int(edges[-1] - edges[0]):
+        return False
+    return bool(np.gcd.reduce(np.diff(edges)) == 1)
 
 
 def _factor(edges: NDArray[np.intp], length: int) -> float:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from pxl.diagnostics import Finding, Point, Span
 from pxl.geometry.mask import Box, Mask
 from pxl.language.sprites import cell_span
@@ -24,9 +26,11 @@ def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault: tuple[str, M
     xs = range(box.left, box.right)
     cell, margin = len(str(box.right - 1)) + 1, len(str(box.bottom - 1))
     lines = [" " * margin + "".join(f"{x:>{cell}}" for x in xs)]
-    for y in range(box.top, box.bottom):
-        marks = (next((mark for mark, _, mask in reversed(layers) if (x, y) in mask), ".") for x in xs)
-        lines.append(f"{y:>{margin}}" + "".join(f"{mark:>{cell}}" for mark in marks))
+    marks = np.full((box.height, box.width), ".")
+    for mark, _, mask in layers:
+        marks[mask.window(box)] = mark
+    for y, row in enumerate(marks.tolist(), box.top):
+        lines.append(f"{y:>{margin}}" + "".join(mark.rjust(cell) for mark in row))
     legend = [f"{mark} {name[:60]}" for mark, name, _ in layers if any(mark in line for line in lines)]
     lines += [" " * len(lines[0])] * (len(legend) + 1 - len(lines))
     for row, entry in enumerate(legend, 1):

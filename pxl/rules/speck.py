@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl.diagnostics import Finding
-from pxl.geometry.flood import pieces
+from pxl.geometry.flood import is_one_piece, pieces
 from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
@@ -12,6 +12,7 @@ _LARGEST = 2
 _FAR = 3  # With nothing this near it, a larger piece is a speck too.
 _SMALLEST_FIGURE = 16
 _LARGEST_PARTICLE = 9
+_SMALL_CANVAS = 128 * 128
 
 
 @rule("pixels", recommended=True, note=True)
@@ -25,6 +26,8 @@ def speck(image: Bitmap) -> Iterator[Finding]:
         { type: "sprite", name: "s", palette: "@1bit", legend: { o: "black" },
           map: ["oooo...", "oooo.oo", "oooo...", "oooo..."] }
     """
+    if image.visible.size <= _SMALL_CANVAS and is_one_piece(image.visible):
+        return  # Most sprites are, and this is far quicker than numbering their pieces.
     labels, sizes = image.islands
     if len(sizes) < 3 or sizes[1:].max() < _SMALLEST_FIGURE:
         return

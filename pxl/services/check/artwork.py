@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,8 @@ _EYE_REACH, _LARGEST_EYE = 2, 32
 Settings = Mapping[str, Any]  # An image's table under [artwork].
 
 
-def check_artwork(path: Path, reader: ImageReader, inspection: Inspection, change: Change | None) -> None:
+def check_artwork(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change | None) -> None:
+    path = file.path
     config = reader.workspace.config(path)
     settings = config.artwork(path)
     options = options_for(reader.workspace, path, reader.options)
@@ -51,7 +51,8 @@ def check_artwork(path: Path, reader: ImageReader, inspection: Inspection, chang
     has_tokens = bool(options.palette or label_file)
     needs_tokens = has_tokens or inspection.selection.needs_roles
     is_described = not settings.keys().isdisjoint({"size", "sequence"})  # Then no hint is needed of how to cut it.
-    file = reader.read(path, hints=needs_tokens and not (label_file or (is_described and options.palette)))
+    if needs_tokens and not label_file and not (is_described and options.palette):
+        file = reader.read(path, hints=True)
     inspection.remarks += [remark for remark in file.image.remarks if remark.kind == "hint"]
     if not file.image.lost:
         inspection.remarks += [remark for remark in file.image.remarks if remark.kind == "loss"]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -43,9 +43,11 @@ from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pxl.services.check.image_files import ImageReader
+    from pxl.services.check.image_files import ImageFile, ImageReader
 
-_READ_AHEAD = 50_000  # Characters of source.
+    Opened = Module | ImageFile | PxlError
+
+_READ_AHEAD = 50_000  # Characters of source, or pixels.
 
 
 @dataclass
@@ -72,7 +74,8 @@ class Checker:
         return self._selections[project]
 
     def __call__(self, path: Path, text: str | None = None) -> Report[Checked]:
-        return self._check(path, self._open(path, text), self._image_reader())
+        reader = self._image_reader()
+        return self._check(path, self._open(path, reader, text), reader)
 
     def _image_reader(self) -> "Callable[[], ImageReader]":
         """One for each batch, made at its first image, so that checking source loads no image library."""
@@ -87,40 +90,37 @@ class Checker:
 
     def together(self, paths: Sequence[Path]) -> Report[Checked]:
         """Read some files, then check them: a fifth quicker than by turns, as each step's code stays in the cache."""
-        report, rest, reader = Report(Checked()), iter(paths), self._image_reader()
-        while opened := list(self._read_ahead(rest)):
-            while opened:
-                _add(report, self._check(*opened.pop(0), reader))
+        report, reader = Report(Checked()), self._image_reader()
+        waiting: list[tuple[Path, Opened]] = []
+        size = 0
+        for number, path in enumerate(paths, 1):
+            opened = self._open(path, reader)
+            waiting.append((path, opened))
+            size += _size_of(opened)
+            if size >= _READ_AHEAD or number == len(paths):
+                while waiting:
+                    _add(report, self._check(*waiting.pop(0), reader))
+                size = 0
         return report
 
-    def _read_ahead(self, paths: Iterator[Path]) -> Iterator[tuple[Path, Module | PxlError | None]]:
-        room = _READ_AHEAD
-        while room > 0 and (path := next(paths, None)):
-            opened = self._open(path)
-            room -= len(opened.document.source.text) if isinstance(opened, Module) else 0
-            yield path, opened
-
-    def _open(self, path: Path, text: str | None = None) -> Module | PxlError | None:
-        """None for artwork, which is read as it is checked."""
+    def _open(self, path: Path, reader: "Callable[[], ImageReader]", text: str | None = None) -> "Opened":
         try:
             if is_label_file(path) and text is None:
                 self.workspace.label_files.open(path)
             is_artwork = path.suffix.lower() in (*IMAGE_SUFFIXES, ".jpg", ".jpeg") or is_replay(path)
-            return None if is_artwork else self.workspace.open(path, text)
+            return reader().read(path) if is_artwork else self.workspace.open(path, text)
         except PxlError as error:
             return error
 
-    def _check(
-        self, path: Path, opened: Module | PxlError | None, reader: "Callable[[], ImageReader]"
-    ) -> Report[Checked]:
+    def _check(self, path: Path, opened: "Opened", reader: "Callable[[], ImageReader]") -> Report[Checked]:
         inspection = Inspection(self.selection_for(path))
         try:
             if isinstance(opened, PxlError):
                 raise opened
-            if opened is None:
+            if not isinstance(opened, Module):
                 from pxl.services.check.artwork import check_artwork
 
-                check_artwork(path, reader(), inspection, self.change)
+                check_artwork(opened, reader(), inspection, self.change)
             elif is_label_file(path):
                 inspection.check_labels(opened)
             else:
@@ -267,6 +267,14 @@ def example_findings(rule: Rule) -> list[Finding]:
     checker = Checker(Workspace(use_project=False), Selection(frozenset([rule.name])))
     report = checker.finished(checker(Path("example.pxl"), rule.example))
     return [finding for finding in report.findings if finding.rule == rule.name]
+
+
+def _size_of(opened: "Opened") -> int:
+    if isinstance(opened, PxlError):
+        return 0
+    if isinstance(opened, Module):
+        return len(opened.document.source.text)
+    return sum(frame[..., 0].size for frame in opened.image.picture.frames)
 
 
 def _add(report: Report[Checked], part: Report[Checked]) -> None:
