@@ -31,7 +31,7 @@ def broken_outline(image: Bitmap) -> Iterator[Finding]:
     """
     breaks = list(_breaks(image))
     if breaks and 2 * sum(any(_breaks(other)) for other in image.others) <= len(image.others):
-        advice = "paint the pixels marked X, or the empty ones beside them, in the outline's colour"
+        advice = "paint the marked pixels, or the empty ones beside them, in the outline's colour"
         for where in breaks:
             yield image.finding("broken_outline", where, f"the outline is broken: {image.count_at(where)}", advice)
 

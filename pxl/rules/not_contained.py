@@ -41,4 +41,4 @@ def _advice(verdict: Verdict) -> str:
     if len(strays) <= 3 and all(move for _, move in moves):
         steps = " and ".join(f"the piece at {xy(start)} by {xy(move or ())}" for start, move in moves)
         return f'moving {steps} puts "{subject.name}" inside'
-    return f'no one move fits "{subject.name}" inside: remove the pixels marked X, or enlarge "{target.name}"'
+    return f'no one move fits "{subject.name}" inside: remove the marked pixels, or enlarge "{target.name}"'

@@ -77,7 +77,7 @@ def _shape_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
         fits.append((a - _overlay(b, a, (across, down), (right, bottom)), b - _overlay(a, b, (across, down), back)))
     extras = min(fits, key=lambda fit: len(fit[0]) + len(fit[1]))
     parts = [f'{counted(len(extra), "pixel")} of "{side.name}"' for extra, side in zip(extras, (one, other)) if extra]
-    advice = f"nothing on the other side matches {' and '.join(parts)}: remove those marked X, or draw their twins"
+    advice = f"nothing on the other side matches {' and '.join(parts)}: remove the marked pixels, or draw their twins"
     sizes = (f"{side.box.width}x{side.box.height}" for side in (a, b))
     return f"differ in shape ({' and '.join(sizes)})", advice, extras[0] | extras[1], "without a twin"
 

@@ -47,5 +47,5 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
         picture = sketch(
             sprite.canvas, [("inside", Mask.of(painted)), ("outline", Mask.of(outline))], ("uncovered", gap)
         )
-        advice = "paint the pixels marked X, or the empty ones beside them, in the outline's colour"
+        advice = "paint the marked pixels, or the empty ones beside them, in the outline's colour"
         yield Finding("outline_gap", place(sprite, first), message, advice, sprite.name, pixels_of(gap), picture)

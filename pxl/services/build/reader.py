@@ -90,15 +90,22 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
         loaded.subjects[one.variant.name] = one.found
         loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
     for sizing in request.sizings:
-        scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
-        if is_drawn and (touchups := [touchup for touchup in request.touchups if touchup.is_at(sizing.by)]):
-            from pxl.services.touchup.matching import retouched
-
-            scaled = retouched(workspace.files, touchups, asset, scaled)
+        scaled = resized(workspace, asset, sizing, request.touchups if is_drawn else ())
         loaded.findings += _losses(scaled, sizing)
         loaded.parts[sizing, PLAIN] = part_of(scaled)
         loaded.parts |= {(sizing, variant.name): Part([], []) for variant in request.variants}
         loaded.parts |= {(sizing, one.variant.name): one.part(scaled) for one in variants}
+
+
+def resized(workspace: Workspace, asset: Asset, sizing: Sizing, touchups: Sequence[Touchup]) -> Asset:
+    """The asset at one size, with the touch-ups that were painted for that size."""
+    scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
+    fitting = [touchup for touchup in touchups if touchup.is_at(sizing.by)]
+    if not fitting:
+        return scaled
+    from pxl.services.touchup.matching import retouched
+
+    return retouched(workspace.files, fitting, asset, scaled)
 
 
 def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
