@@ -23,7 +23,7 @@ def studio(
 ) -> None:
     """Look at a project's art in the browser, and correct it by pointing.
 
-    The page shows each sprite with its parts, findings, sizes and recolours, and follows every save. Only this
+    The page shows each character with its views, parts, findings, sizes and variants, and follows every save. Only this
     computer can open it, and only with the token in its address.
     """
     import webbrowser

@@ -19,6 +19,7 @@ from starlette.routing import Route
 from pxl.diagnostics import PxlError
 from pxl.services.studio.project import NotOfProject
 from pxl.services.studio.session import Session
+from pxl.services.studio.variants import NeedsConsent
 from pxl.services.writer import Outdated
 from pxl.studio.guard import Guard
 from pxl.studio.requests import REQUESTS, Plain, Since
@@ -27,7 +28,7 @@ _Body = TypeVar("_Body", bound=Plain)
 
 # Not from `mimetypes`: on Windows it asks the registry, which often calls a script plain text.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_STATUS: dict[type, int] = {NotOfProject: 404, Outdated: 409}
+_STATUS: dict[type, int] = {NotOfProject: 404, Outdated: 409, NeedsConsent: 428}
 _MOST_BYTES = 1 << 20
 _TICK, _LONGEST_WAIT = 0.025, 20  # Seconds.
 

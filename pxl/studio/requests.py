@@ -26,14 +26,11 @@ class OfView(View):
     version: str
 
 
-class Scale(OfView):
-    drawings: Annotated[list[int], _Several]
-    factor: Annotated[float, Meta(ge=0.25, le=2)]
-
-
-class Recolor(OfView):
-    colors: dict[str, str]
+class Pictures(OfView):
+    drawings: Annotated[list[int], Meta(min_length=1)]
+    size: Annotated[int, Meta(ge=0)] | None = None
     variant: str | None = None
+    colors: dict[str, str] = {}
 
 
 class Edit(OfView):
@@ -53,6 +50,9 @@ class Findings(OfView):
 class Keep(OfView):
     variant: str
     colors: dict[str, str]
+    based_on: str | None = None
+    also: list[str] = []
+    replace: bool = False
 
 
 class Since(Plain):
@@ -64,9 +64,9 @@ REQUESTS: dict[str, type[Plain]] = {
     "thumbnails": Names,
     "counts": Names,
     "view": View,
-    "scale": Scale,
-    "recolor": Recolor,
+    "pictures": Pictures,
     "preview": Preview,
+    "reach": Preview,
     "edit": Edit,
     "fix": Findings,
     "accept": Findings,

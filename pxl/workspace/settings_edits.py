@@ -13,7 +13,7 @@ from pxl.workspace.settings import FILE_NAME
 
 
 def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> str:
-    """Each `[group.name]` with these values, on top of those that it has."""
+    """Each `[group.name]` with these values, on top of those that it has. None takes a key out."""
     expected = tomllib.loads(text)
     for name in names:
         _merge(expected.setdefault(group, {}).setdefault(name, {}), values)
@@ -27,7 +27,6 @@ def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str
 
 def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> Iterator[str]:
     """Among dotted keys, tomlkit may put a new table where it takes in the lines that follow."""
-    values = {key: _inline(value) for key, value in values.items()}
     with suppress(TOMLKitError, ValueError):
         settings = tomlkit.parse(text)
         tables = settings.setdefault(group, tomlkit.table(is_super_table=True))
@@ -35,9 +34,15 @@ def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, 
             if name in tables:
                 _merge(tables[name], values)
             else:
-                tables[name] = values
+                tables[name] = _with_inline_tables(values)
         yield tomlkit.dumps(settings)
-    yield f"{text.rstrip()}\n\n{tomlkit.dumps({group: dict.fromkeys(names, values)})}"
+    with suppress(TOMLKitError):  # A key cannot be taken out in this way.
+        added = {group: dict.fromkeys(names, _with_inline_tables(values))}
+        yield f"{text.rstrip()}\n\n{tomlkit.dumps(added)}"
+
+
+def _with_inline_tables(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _inline(value) for key, value in values.items()}
 
 
 def _inline(value: Any) -> Any:
@@ -50,10 +55,12 @@ def _inline(value: Any) -> Any:
 
 def _merge(table: Any, values: Mapping[str, Any]) -> None:
     for key, value in values.items():
-        if isinstance(value, Mapping) and key in table:
+        if value is None:
+            del table[key]
+        elif isinstance(value, Mapping) and key in table:
             _merge(table[key], value)
         else:
-            table[key] = value
+            table[key] = _inline(value)
 
 
 def with_token_renamed(text: str, keys: tuple[str, str], old: str, new: str, *, keeps_old: bool) -> str:

@@ -19,7 +19,7 @@ from playwright.sync_api import sync_playwright
 
 ART = Path(__file__).resolve().parents[2] / "examples" / "game" / "art"
 IMAGES, IN_A_FOLDER, SAVES = 2000, 50, 10
-CORNER = "document.querySelector('#picture').getContext('2d').getImageData(0, 0, 1, 1).data[0]"
+CORNER = "document.querySelector('#views canvas').getContext('2d').getImageData(0, 0, 1, 1).data[0]"
 
 
 def make_game(folder):
@@ -57,7 +57,7 @@ if __name__ == "__main__":
                 page.wait_for_function("() => document.querySelectorAll('.card img').length >= 24")
                 print(f"a screen of pictures:  {time.perf_counter() - start:.2f} s")
                 page.wait_for_function("() => document.querySelector('#ramps li')")
-                print(f"first sprite's parts:  {time.perf_counter() - start:.2f} s")
+                print(f"first character:       {time.perf_counter() - start:.2f} s")
                 times = list(follow_times(page, min(game.rglob("*.png"))))
                 print(f"a save is shown after: {median(times):.2f} s at the median, {max(times):.2f} s at worst")
             finally:

@@ -75,8 +75,8 @@ def studio_requests(chance):
         version = client.post("/api/view", json={"name": name}).json().get("version", "")
         colors = {"stone" if name == "gem.pxl" else "hair": "#c33"}
         requests = {
-            "scale": {"drawings": [0, 1], "factor": 0.5},
-            "recolor": {"colors": colors, "variant": "blue"},
+            "pictures": {"drawings": [0, 1], "size": 0, "colors": colors, "variant": "blue"},
+            "reach": {"drawing": 0, "edits": [chance.choice(EDITS)]},
             "edit": {"drawing": 0, "edits": [chance.choice(EDITS)]},
             "keep": {"variant": chance.choice(["red", "blue", "dusk"]), "colors": colors},
             "accept": {"keys": ["a"]},

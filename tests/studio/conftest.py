@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 from threading import Thread
@@ -9,6 +10,8 @@ from pxl.studio.server import Studio
 
 from helpers import write
 
+# A request that is refused, and the tests' own reading of a canvas.
+HARMLESS = re.compile("Failed to load|willReadFrequently")
 ELF = """// An elf, with a comment.
 {
   type: "palette", name: "elf",
@@ -66,7 +69,7 @@ def page():
     expect.set_options(timeout=30_000)  # A busy machine is no fault.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])  # Emulating one is slow.
-        yield browser.new_page(viewport={"width": 1000, "height": 700}, reduced_motion="reduce")
+        yield browser.new_page(viewport={"width": 1366, "height": 650}, reduced_motion="reduce")
 
 
 @pytest.fixture
@@ -75,7 +78,7 @@ def visit(page, serve):
     faults, own = [], ["data:"]
     listeners = {
         "pageerror": lambda error: faults.append(error),
-        "console": lambda message: "Failed to load" in message.text or faults.append(message.text),
+        "console": lambda message: HARMLESS.search(message.text) or faults.append(message.text),
         "request": lambda request: request.url.startswith(tuple(own)) or faults.append(request.url),
     }
     for event, listener in listeners.items():
@@ -85,7 +88,8 @@ def visit(page, serve):
         address = serve(path)
         own.append(address.partition("?")[0])
         page.goto(address)
-        page.wait_for_selector("#ramps li")
+        page.wait_for_selector("#ramps li, #findings li")
+        page.wait_for_selector("body:not(.loading) #prompt:not(:empty)")
         return page
 
     yield start

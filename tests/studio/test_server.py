@@ -66,7 +66,7 @@ def test_a_link_that_leaves_the_project_is_neither_read_nor_written(client, elf)
     outside = write("elsewhere/secret.pxl", elf.read_text())
     Path("game/link.pxl").symlink_to(outside.absolute())
     Path("game/linked").symlink_to(outside.parent.absolute())
-    assert ask(client, "overview").json()["art"] == ["elf.pxl"]
+    assert [card["files"] for card in ask(client, "overview").json()["cards"]] == [["elf.pxl"]]
     for name in ("link.pxl", "linked/secret.pxl"):
         assert ask(client, "view", name=name).status_code == 404
     save("game/gem.png", "rr rr")
@@ -114,13 +114,46 @@ def test_a_finding_on_an_enlarged_sheet_is_placed_in_its_cell(client):
     assert [(one["drawing"], one["pixels"]) for one in findings] == [(1, [[2, 1]])]
 
 
-def test_a_variant_gains_colours_but_that_of_other_art_is_left_alone(client):
+def test_a_variant_gains_colours_only_with_consent_and_keeps_its_comment(client):
     other = '[variants.blue]\nsources = ["orc.pxl"]\nset = { hair = "blue" }\n'
     settings = write("game/pxl.toml", f'{other}\n[variants.red]\nset = {{ hair = "red" }}  # Fiery.\n')
-    assert ask(client, "keep", **shown(client), variant="blue", colors={"hair": "#123"}).status_code == 422
-    assert ask(client, "keep", **shown(client), variant="red", colors={"shirt": "#123"}).status_code == 200
+    assert ask(client, "keep", **shown(client), variant="blue", colors={"hair": "#123"}).status_code == 428
+    more = {"variant": "red", "based_on": "red", "colors": {"shirt": "#123"}}
+    assert ask(client, "keep", **shown(client), **more).status_code == 428
+    assert ask(client, "keep", **shown(client), **more, replace=True).status_code == 200
     assert other in settings.read_text() and "# Fiery." in settings.read_text()
     assert tomllib.loads(settings.read_text())["variants"]["red"] == {"set": {"hair": "red", "shirt": "#112233"}}
+
+
+@pytest.mark.parametrize(
+    "own, others, sources",
+    [
+        ("orc/walk_1 orc/walk_2", "", ["orc/**"]),
+        ("orc/run/1 orc/idle/1", "", ["orc/**"]),
+        ("art/Orc-front art/Orc-back", "art/orchid", ["art/Orc-*"]),
+        ("orc/orc_front orc/orc_back", "orc/axe", ["orc/orc_*"]),
+        ("orc_idle orc_run_1 orc_run_2", "orc_axe_big", ["orc_idle.png", "orc_run_[0-9]*.png"]),
+        ("[x]/orc", "", ["[[]x]/orc.png"]),
+    ],
+)
+def test_a_variant_names_its_character_by_the_widest_glob_that_takes_no_other_art(client, own, others, sources):
+    for name in own.split():
+        save(f"game/{name}.png", ".r. rrr")
+    for name in others.split():
+        save(f"game/{name}.png", ".b. bbb")
+    seen = shown(client, f"{own.split()[0]}.png")
+    token = ask(client, "view", name=seen["name"]).json()["tables"][0][0]["name"]
+    assert ask(client, "keep", **seen, variant="pale", colors={token: "#fee"}).status_code == 200
+    assert tomllib.loads(Path("game/pxl.toml").read_text())["variants"]["pale"]["sources"] == sources
+
+
+def test_an_image_is_on_the_card_of_the_source_that_a_build_takes_in_its_place(client):
+    pxl("import", save("game/gem.png", "rr rr"))
+    save("game/rock.png", "bb bb")
+    write("game/rock.pxl", '{ type: "palette", name: "rock", colors: { stone: "#00f" } }')
+    cards = [card["files"] for card in ask(client, "overview").json()["cards"]]
+    assert cards == [["elf.pxl"], ["gem.pxl", "gem.png"], ["rock.png"], ["rock.pxl"]]
+    assert shown(client, "gem.png")["version"] == shown(client, "gem.pxl")["version"]
 
 
 def test_a_bad_request_gets_a_reason(client, elf):
@@ -142,10 +175,12 @@ def test_a_bad_request_gets_a_reason(client, elf):
         ("edit", seen | {"drawing": 0, "edits": [piece | {"x": -1}]}, 422),
         ("edit", seen | {"drawing": 0, "edits": [piece | {"part": "\ud800"}]}, 422),
         ("edit", seen | {"drawing": 0, "edits": [{"op": "parent", "token": "hair", "parent": "hair"}]}, 422),
-        ("scale", seen | {"drawings": [7], "factor": 0.5}, 422),
-        ("scale", seen | {"drawings": [0], "factor": float("nan")}, 400),
-        ("recolor", seen | {"colors": {"hair": "no colour"}}, 422),
-        ("recolor", seen | {"colors": {"#z": "red"}}, 422),
+        ("pictures", seen | {"drawings": [7]}, 422),
+        ("pictures", seen | {"drawings": [0], "size": -1}, 400),
+        ("pictures", seen | {"drawings": [0], "size": 9}, 409),
+        ("pictures", seen | {"drawings": [0], "colors": {"hair": "no colour"}}, 422),
+        ("pictures", seen | {"drawings": [0], "colors": {"#z": "red"}}, 422),
+        ("keep", seen | {"variant": "red", "colors": {"hair": "red"}, "also": ["../elf.pxl"]}, 404),
         ("keep", seen | {"variant": "a]\n[b", "colors": {"hair": "red"}}, 422),
         ("keep", seen | {"variant": "red", "colors": {"tail": "red"}}, 422),
         ("keep", seen | {"variant": "red", "colors": {}}, 422),
@@ -165,7 +200,7 @@ def test_a_file_that_cannot_be_read_is_shown_with_its_error(client, name, conten
         write(f"game/{name}", content)
     name = name.replace("pxl.toml", "elf.pxl")
     view = ask(client, "view", name=name).json()
-    assert view["broken"] and view["findings"][0]["error"]
+    assert view["broken"] and view["findings"][0]["severity"] == "error"
     assert ask(client, "overview").status_code == ask(client, "thumbnails", names=[name]).status_code == 200
     assert ask(client, "counts", names=[name]).status_code == 200
 

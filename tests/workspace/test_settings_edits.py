@@ -26,8 +26,9 @@ GEM = '{ type: "sprite", name: "gem", palette: { stone: "#c2f" }, legend: { s: "
 def test_only_that_variant_changes(text, name):
     write("pxl.toml", text), write("gem.pxl", GEM)
     session, expected = Session(Path()), tomllib.loads(text)
-    session.keep("gem.pxl", session.view("gem.pxl")["version"], name, {"stone": "#c33"})
+    session.keep("gem.pxl", session.view("gem.pxl")["version"], name, {"stone": "#c33"}, replace=True)
     expected["variants"].setdefault(name, {"sources": ["gem.pxl"]})["set"] = {"stone": "#cc3333"}
+    expected["variants"][name].pop("hue", None)
     assert tomllib.loads(Path("pxl.toml").read_text()) == expected
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,7 +31,8 @@ from pxl.services.label import Labelled, label_images, summary
 from pxl.services.report import Output, Report
 from pxl.services.requests import ImageOptions, Selection, Workspace
 from pxl.services.writer import Writer
-from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.files import DISK
+from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, read_config
 
 _PALETTES = "palettes"
 _HOOKS_FILE = ".pre-commit-config.yaml"
@@ -43,11 +45,11 @@ class Started(NamedTuple):
 
 
 def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Report[Started]:
-    """Write `pxl.toml`, and either a first sprite or the labels and baseline of the art. No file is replaced."""
-    if os.path.lexists(folder / FILE_NAME):
-        raise PxlError(
-            "this is a project already", "edit it, or run `pxl build`", span=Span.of_file(folder / FILE_NAME)
-        )
+    """Write `pxl.toml`, and either a first sprite or the labels and baseline of the art.
+
+    No file is replaced, but for the settings that the studio has begun. Their variants are kept.
+    """
+    variants = _variants_kept_in(folder / FILE_NAME)
     title = name or Path(os.path.realpath(folder)).name or "game"
     # What is called build already belongs to something else.
     out = "build/pxl" if (folder / "build").is_dir() else "pxl-build" if os.path.lexists(folder / "build") else "build"
@@ -62,16 +64,30 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
         project = {"name": title, "src": "src/pxl", "out": out}
         text = settings_text(project, ["stray_pixel", "outline_gap"], inventory.left_alone, [], Atlas(), preset)
         files = {folder / FILE_NAME: text, folder / "src/pxl/blob.pxl": STARTER}
+    files[folder / FILE_NAME] += variants
     if not os.path.lexists(folder / ".gitignore"):
         files[folder / ".gitignore"] = f"/{out}/\n"
     elif not os.path.lexists(folder / out):
         files[folder / out / ".gitignore"] = "*\n"
-    report.outputs = [Output(path, text.encode(), "init") for path, text in files.items()]
+    report.outputs = [
+        Output(path, text.encode(), "init", replaces_source=path.name == FILE_NAME) for path, text in files.items()
+    ]
     report.add(likely_cuts(inventory.art, folder, folder / out / "likely-cuts"))
     Writer().commit(report)
     if report.failed:
         report.remarks = []  # They tell of files that were not written.
     return report
+
+
+def _variants_kept_in(settings: Path) -> str:
+    """The text that follows the studio's first settings. Raises PxlError for settings of any other kind."""
+    if not os.path.lexists(settings):
+        return ""
+    config = read_config(settings, DISK)
+    variants = config.source.text.removeprefix(FIRST_SETTINGS)
+    if config.findings or variants == config.source.text or tomllib.loads(variants).keys() - {"variants"}:
+        raise PxlError("this is a project already", "edit it, or run `pxl build`", span=Span.of_file(settings))
+    return variants
 
 
 class _Adoption:

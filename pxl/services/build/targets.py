@@ -1,7 +1,7 @@
 """What `pxl.toml` asks a build for."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -106,10 +106,12 @@ def _settings(config: Config, atlas: SourceTable) -> dict[str, Any]:
     return {**config.get("defaults", default={}), **config.get(*atlas.keys, default={})}
 
 
-def sizings(config: Config, atlas: SourceTable) -> list[Sizing]:
+def sizings(config: Config, atlas: SourceTable, sizes: Sequence[float] = ()) -> list[Sizing]:
+    """With `sizes`, those that it would have if these were its own."""
     own = _settings(config, atlas)
+    factors = dict.fromkeys(map(float, sizes or own.get("sizes", [1])))
     choices = {key: own[key] for key in ("method", "outline") if key in own}
-    return [Sizing() if by == 1 else Sizing(by, **choices) for by in dict.fromkeys(map(float, own.get("sizes", [1])))]
+    return [Sizing() if by == 1 else Sizing(by, **choices) for by in factors]
 
 
 def targets(config: Config) -> Iterator[Target]:

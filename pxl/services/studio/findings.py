@@ -1,21 +1,56 @@
-"""The findings of the files that are shown, and how the page tells one from another."""
+"""The findings that the page shows, and how it tells one from another."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pxl.diagnostics import Finding
+from pxl.diagnostics import Finding, has_error, json_path, listed
 from pxl.rules.selection import Selection
+from pxl.services.check.build_settings import unmatched_settings
 from pxl.services.check.checker import Checker
+from pxl.services.check.inspection import Checked
+from pxl.services.check.scope import project_files
+from pxl.services.hints import as_setting
+from pxl.services.report import Report
+from pxl.services.studio.subject import Subject
+from pxl.workspace.discovery import Input
+from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
 
-def findings_of(workspace: Workspace, paths: Sequence[Path]) -> list[Finding]:
-    """By the project's rules, without what its baseline holds."""
+def check_files(workspace: Workspace, paths: Sequence[Path]) -> Report[Checked]:
+    """By the project's rules. The data tells what the baseline holds, and how many files were checked."""
     checker = Checker(workspace, Selection())
-    report = checker.together([path for path in paths if not workspace.config(path).excludes(path)])
+    report = checker.together(checker.covered(map(Input, paths), Checked()))
     report.data.usage.clear()  # That a token is unused can only be told from the whole project.
-    return checker.finished(report).findings
+    return checker.finished(report)
+
+
+def notes_on(workspace: Workspace, subject: Subject) -> Iterator[str]:
+    """Which of its files no rule looks at, and the settings that it seems to lack."""
+    config = workspace.config(subject.path)
+    covered = Checker(workspace, Selection()).covered(map(Input, subject.files), Checked())
+    skipped = [path for path in subject.files if path not in covered]
+    names = listed((path.name for path in skipped), 3)
+    if skipped and config.excludes(skipped[0]):
+        yield f"Not checked: `exclude` in {FILE_NAME} leaves out {names}."
+    elif skipped:
+        yield f'Not checked: no rule covers {names}. In {FILE_NAME}, give `[validate]` `select = ["recommended"]`.'
+    for remark in subject.assets[0].remarks:
+        if remark.kind == "hint":
+            yield as_setting(remark, json_path(subject.path.relative_to(config.root or subject.path.parent)))
+
+
+def check_settings(workspace: Workspace, root: Path) -> list[Finding]:
+    """What is wrong with the project's own settings and baseline."""
+    config = workspace.config(root / FILE_NAME)
+    if not config.root:
+        return []
+    findings = list(config.findings)
+    if not has_error(findings):
+        findings += unmatched_settings(workspace, config, project_files(workspace, root))
+    report = Report(Checked(), list(config.selection.sifted(findings)))
+    return Checker(workspace, Selection()).finished(report, [root]).findings
 
 
 def finding_key(finding: Finding) -> str:

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ from pxl.formats.role_sheet import ROLE_COLORS
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Token
 from pxl.semantics.parts import MATERIALS, part_of
+from pxl.workspace.discovery import is_source
+from pxl.workspace.image_frames import read_frames
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for
+from pxl.workspace.loader import pictures
+from pxl.workspace.workspace import Workspace
 
 Data = dict[str, Any]
 
@@ -43,6 +50,11 @@ def drawings_data(drawings: Iterable[Drawing]) -> Data:
     return {"drawings": described, "tables": [json.loads(table) for table in tables]}
 
 
+def picture_data(pixels: Pixels) -> Data:
+    height, width = pixels.shape[:2]
+    return {"width": width, "height": height, "rgba": base64.b64encode(pixels.tobytes()).decode()}
+
+
 def _token_data(token: Token, palette: Palette) -> Data:
     base = palette.base_of(token.name)
     return {
@@ -51,23 +63,36 @@ def _token_data(token: Token, palette: Palette) -> Data:
         "lightness": round(lightness(token.color), 3),
         "role": token.role or "none",
         "base": base,
-        "part": part_of(token.name) or part_of(base) or _own_part(base, palette),
+        "part": part_of(token.name) or named_part(base, palette),
     }
 
 
-def _own_part(base: str, palette: Palette) -> str | None:
+def named_part(base: str, palette: Palette) -> str | None:
     """A ramp that is only called after its colour is no part yet."""
     is_colour_word = base in palette.colors and base.partition("-")[0] == color_name(palette.colors[base])
-    return None if is_colour_word else base
+    return None if is_colour_word else part_of(base) or base
 
 
-def swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
+def thumbnail(workspace: Workspace, path: Path) -> str | None:
+    pixels = _first_picture(workspace, path)
+    return None if pixels is None else data_url(thinned(pixels, _THUMBNAIL_SIDE))
+
+
+def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:
+    if not is_source(path):
+        image = read_frames(path, workspace.files, options_for(workspace, path, ImageOptions()), hints=False)
+        return image.frames[0] if image.frames else None
+    module = workspace.open(path)
+    if not module.document.pictures:
+        return _swatch_grid(module.document.palettes.values())
+    _, drawn = next(pictures(module))
+    return drawn.drawing.pixels if drawn.drawing and drawn.is_whole else None
+
+
+def _swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
     """A pixel for each colour, in a square."""
-    if not (colors := [color for palette in palettes for color in palette.colors.values()]):
+    colors = [color for palette in palettes for color in palette.colors.values()]
+    if not colors:
         return None
     side = math.ceil(math.sqrt(len(colors)))
     return np.array(colors + [TRANSPARENT] * (-len(colors) % side), np.uint8).reshape(-1, side, 4)
-
-
-def thumbnail(pixels: Pixels) -> str:
-    return data_url(thinned(pixels, _THUMBNAIL_SIDE))

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from pxl import limits
 from pxl.diagnostics import PxlError, Span, json_path, quoted
+from pxl.services.report import Output
 from pxl.workspace.discovery import ART_SUFFIXES, walk
-from pxl.workspace.files import DISK, Entries, Within
-from pxl.workspace.settings import find_config
+from pxl.workspace.files import DISK, Entries, Unsaved, Within
+from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, find_config
 from pxl.workspace.workspace import Workspace
 
 
@@ -63,9 +64,20 @@ class Project:
         reading = Reading(self.root)
         return self._workspace.over(reading), reading
 
-    def art(self) -> list[str]:
+    def art(self, folder: Path) -> list[Path]:
         workspace, reading = self.open()
-        return [self.name_of(path) for path in walk(self.shown, ART_SUFFIXES, [], workspace.is_output, reading)]
+        return list(walk(folder, ART_SUFFIXES, [], workspace.is_output, reading))
+
+    def first_settings(self, workspace: Workspace, path: Path) -> list[Output]:
+        """The settings that a file in no project needs, before a variant or a finding of it can be kept."""
+        if workspace.config(path).root:
+            return []
+        return [Output(self.root / FILE_NAME, FIRST_SETTINGS.encode(), "the settings")]
+
+    def with_settings(self, workspace: Workspace, path: Path) -> Workspace:
+        """The files as they will be once those are saved."""
+        unsaved = {output.path: output.data for output in self.first_settings(workspace, path)}
+        return workspace.over(Unsaved(unsaved, workspace.files)) if unsaved else workspace
 
     def folders(self) -> list[Path]:
         """Those in which a change can bear on the art."""

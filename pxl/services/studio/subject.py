@@ -1,59 +1,60 @@
-"""The art that is open: one file, with the other frames of its character if it is an image."""
+"""The character that is open, with all its views and animations."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from pxl import limits
 from pxl.diagnostics import Finding, Point, PxlError
-from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
-from pxl.semantics.asset import Asset, Layout
+from pxl.semantics.animation import DEFAULT_DURATION, Frame
+from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
+from pxl.services.build.targets import Sizing
+from pxl.services.studio.cards import files_of
 from pxl.workspace.discovery import Input, is_source
-from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
-from pxl.workspace.sequences import as_pieces, numbered_groups, sequence_name
+from pxl.workspace.sequences import as_pieces, numbered_groups
 from pxl.workspace.workspace import Workspace
 
 _MOST_PIXELS = 1 << 22
 _MOST_TOKENS = 4096
 
 
-class Clip(NamedTuple):
-    """An animation, or the pictures that are in none."""
-
-    name: str
-    frames: Sequence[Frame]
-    plays: bool
-
-
 @dataclass
 class Subject:
-    path: Path
-    assets: Sequence[Asset]  # That of `path` is the first.
-    clips: Sequence[Clip]
+    assets: Sequence[Asset]  # As a build reads them: one for each file, or for each sequence of files.
+    files: Sequence[Path]  # Also those that cannot be read, and the images that its source has replaced.
+    scaled: dict[tuple[Asset, Sizing], Asset] = field(default_factory=dict)  # Kept for previews.
+
+    @property
+    def path(self) -> Path:
+        return self.assets[0].path
 
     @cached_property
     def drawings(self) -> list[Drawing]:
-        return list(dict.fromkeys(frame.drawing for clip in self.clips for frame in clip.frames))
+        return list(dict.fromkeys(drawing for asset in self.assets for drawing in (*asset.drawings, *asset.frames())))
 
     @cached_property
     def numbers(self) -> dict[Drawing, int]:
         return {drawing: number for number, drawing in enumerate(self.drawings)}
 
-    @property
-    def files(self) -> list[Path]:
-        return list(dict.fromkeys(file for asset in self.assets for file in asset.layout.files or [asset.path]))
+    def numbered(self, number: int) -> Drawing:
+        if not 0 <= number < len(self.drawings):
+            raise PxlError(f"there is no picture {number} in {self.path}")
+        return self.drawings[number]
+
+    def first_number_in(self, path: Path) -> int:
+        return next((self.numbers[one] for one in self.drawings if one.span.source.name == str(path)), 0)
 
     @cached_property
-    def whole(self) -> Asset:
-        """All of it as one asset."""
-        if len(self.assets) == 1:
-            return self.assets[0]
-        return replace(self.assets[0], drawings=self.drawings, animations=[], layout=Layout(is_image=True))
+    def clips(self) -> list[Sequence[Frame]]:
+        """The frames of each animation. Numbered files play too."""
+        clips = [animation.frames for asset in self.assets for animation in asset.animations]
+        stills = {asset.path: asset.drawings[0] for asset in self.assets if len(asset.drawings) == 1}
+        for paths in numbered_groups(stills):
+            clips.append([Frame(stills[path], DEFAULT_DURATION) for path in paths])
+        return [clip for clip in clips if len(clip) > 1]
 
     @cached_property
     def pointable(self) -> set[Drawing]:
@@ -86,39 +87,30 @@ class Subject:
         return None, []
 
 
-def open_subject(workspace: Workspace, path: Path) -> Subject:
-    """An image is read just as an edit reads it, so that both have the same tokens."""
-    if is_source(path):
-        assets = [load(workspace, path)]
-    else:
-        _check_size(load(workspace, path, analyze=False).drawings)
-        assets = [load(workspace, path)]
-        images = workspace.characters(ImageOptions()).of(path).images
-        for piece in as_pieces(workspace, map(Input, dict.fromkeys([path, *images])))[1:]:
-            with suppress(PxlError):  # That file shows its own error when it is opened.
-                assets.append(load(workspace, piece.path))
-    subject = Subject(path, assets, _clips(assets))
-    _check_size(subject.drawings)
+def open_subject(workspace: Workspace, path: Path, most_pixels: int = _MOST_PIXELS) -> Subject:
+    """A view that cannot be read is left out, and is among the findings. Raises its error if no view is left."""
+    files = files_of(workspace, path)
+    assets, errors = [], []
+    for piece in as_pieces(workspace, map(Input, files[:1] if is_source(files[0]) else files)):
+        try:
+            if not is_source(piece.path):  # The size is known before the analyser is given the work.
+                _check_size(load(workspace, piece.path, analyze=False).drawings, most_pixels)
+            assets.append(load(workspace, piece.path))
+        except PxlError as error:
+            if error.rule == "limit_exceeded":
+                raise
+            errors.append(error)
+    if not assets:
+        raise errors[0]
+    subject = Subject(assets, files)
+    _check_size(subject.drawings, most_pixels)
     return subject
 
 
-def _clips(assets: Sequence[Asset]) -> list[Clip]:
-    animations = [animation for asset in assets for animation in asset.animations if animation.frames]
-    stills_by_path = {asset.path: asset.drawings[0] for asset in assets if len(asset.drawings) == 1}
-    for paths in numbered_groups(stills_by_path):
-        frames = [Frame(stills_by_path[path], DEFAULT_DURATION) for path in paths]
-        animations.append(Animation(sequence_name(paths), frames))
-    played = {frame.drawing for animation in animations for frame in animation.frames}
-    stills = [Frame(one, DEFAULT_DURATION) for asset in assets for one in asset.drawings if one not in played]
-    clips = [Clip(animation.name, animation.frames, plays=len(animation.frames) > 1) for animation in animations]
-    if stills:
-        clips.append(Clip("cells" if assets[0].layout.cells else "sprites", stills, plays=False))
-    # The clip of the file that was opened comes first.
-    return sorted(clips, key=lambda clip: all(frame.drawing is not assets[0].drawings[0] for frame in clip.frames))
-
-
-def _check_size(drawings: Sequence[Drawing]) -> None:
-    if (pixels := sum(one.size[0] * one.size[1] for one in drawings)) > _MOST_PIXELS:
-        raise limits.exceeded(f"this has {pixels:,} pixels, and the studio opens at most {_MOST_PIXELS:,}")
-    if (tokens := max((len(one.tokens) for one in drawings), default=0)) > _MOST_TOKENS:
+def _check_size(drawings: Sequence[Drawing], most_pixels: int) -> None:
+    pixels = sum(drawing.size[0] * drawing.size[1] for drawing in drawings)
+    if pixels > most_pixels:
+        raise limits.exceeded(f"this has {pixels:,} pixels, and the studio opens at most {most_pixels:,}")
+    tokens = max((len(drawing.tokens) for drawing in drawings), default=0)
+    if tokens > _MOST_TOKENS:
         raise limits.exceeded(f"this has {tokens:,} colours, and the studio opens at most {_MOST_TOKENS:,}")

@@ -1,66 +1,133 @@
-"""Trying colours on the open art, and keeping them as a variant in `pxl.toml`."""
+"""Trying colours on a character, and keeping them as a variant in `pxl.toml`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pxl.color.css import parse_color
-from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import PxlError, json_path, quoted
+from pxl.color.rgba import to_hex
+from pxl.diagnostics import PxlError, counted, json_path, listed, quoted
 from pxl.formats.files import encoded_like
-from pxl.services.build.variants import Variant, read_variants
+from pxl.services.build.variants import Variant, read_variants, recolored
 from pxl.services.report import Output
 from pxl.services.studio.subject import Subject
-from pxl.services.transform.recolor import Recoloring
-from pxl.workspace.discovery import escape_glob
-from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.discovery import escape_glob, is_source, matches
+from pxl.workspace.settings import Config
 from pxl.workspace.settings_edits import with_tables
+from pxl.workspace.subjects import subject_of, words_of
 from pxl.workspace.workspace import Workspace
 
-
-def variants_of(workspace: Workspace, path: Path) -> dict[str, Variant]:
-    config = workspace.config(path)
-    return {one.name: one for one in read_variants(config, workspace, set()) if one.table.takes(path, config)}
+Recipe = dict[str, Any]  # A variant's table, without the keys that choose its files.
 
 
-def tried_colors(
-    workspace: Workspace, subject: Subject, colors: Mapping[str, str], variant: str | None
-) -> list[dict[str, str]]:
-    """For each drawing, the tokens that change. `colors` go on top of those of the variant."""
-    recoloring = Recoloring(workspace, _parsed(colors), allows_missing=True)
-    if variant and (known := variants_of(workspace, subject.path).get(variant)):
-        both = {**known.colors, **recoloring.colors}
-        recoloring = replace(recoloring, colors=both, hue=known.hue, tokens=known.tokens, onto=known.onto)
-    old = subject.whole
-    new = recoloring(old)
-    made = dict(zip([*old.drawings, *old.frames()], [*new.drawings, *new.frames()], strict=True))
-    return [
-        {now.name: to_hex(now.color, always_alpha=True) for was, now in zip(one.tokens, made[one].tokens) if was != now}
-        for one in subject.drawings
-    ]
+class NeedsConsent(PxlError):
+    """The request would replace something. Its message is the question to ask."""
 
 
-def with_variant(workspace: Workspace, root: Path, subject: Subject, name: str, colors: Mapping[str, str]) -> Output:
-    """The settings with a new variant of this art, or with these colours added to one that it has."""
+def variants_of(workspace: Workspace, subject: Subject) -> dict[str, bool]:
+    """The project's variants, each with whether this character has it."""
+    config = workspace.config(subject.path)
+    variants = read_variants(config, workspace, set())
+    return {variant.name: any(variant.table.takes(file, config) for file in subject.files) for variant in variants}
+
+
+def recipe_of(config: Config, name: str | None, colors: Mapping[str, str]) -> Recipe:
+    """All that the variant of this name does, with these colours on top."""
+    table = config.get("variants", name, default={}) if name else {}
+    recipe = {key: value for key, value in table.items() if key not in ("sources", "exclude")}
+    if colors:
+        recipe["set"] = recipe.get("set", {}) | {token: to_hex(parse_color(color)) for token, color in colors.items()}
+    return recipe
+
+
+def as_variant(workspace: Workspace, config: Config, recipe: Recipe) -> Variant:
+    """The recipe as a build will read it, once it is kept."""
+    kept = replace(config, tables=config.tables | {"variants": {"being tried": recipe}})
+    return next(read_variants(kept, workspace, set()))
+
+
+def check_colors(workspace: Workspace, subject: Subject, colors: Mapping[str, str]) -> None:
+    """A variant that names a part which none of its art has would stop the build."""
+    config = workspace.config(subject.path)
+    variant = as_variant(workspace, config, recipe_of(config, None, colors))
+    found = {token for asset in subject.assets for token in recolored(workspace, asset, variant).found}
+    missing = [token for token in colors if token not in found]
+    if missing:
+        raise PxlError(f"this character has no {listed(missing)}")
+
+
+def with_variant(
+    workspace: Workspace, name: str, recipe: Recipe, files: Sequence[Path], art: Sequence[Path], may_replace: bool
+) -> Output:
+    """The settings, with a variant that follows the recipe and takes these files. `art` is all of the project's."""
     if not re.fullmatch(r"\w[-\w]{0,63}", name):
         raise PxlError(f"{quoted(name)} cannot be the name of a variant", 'use letters, digits and "-", as in red-team')
-    if not colors:
+    if not recipe:
         raise PxlError("this variant would change nothing", "choose a colour for a part first")
-    chosen = _parsed(colors)
-    Recoloring(workspace, chosen).check_names([subject.whole])
-    config = workspace.sound_config(subject.path)
-    path = (config.root or root) / FILE_NAME
-    is_new = name not in config.get("variants", default={})
-    if not is_new and name not in variants_of(workspace, subject.path):
-        raise PxlError(f"other art has a variant {quoted(name)}", "choose another name")
-    values: dict[str, object] = {"set": {key: to_hex(color) for key, color in chosen.items()}}
-    if is_new:
-        sources = [escape_glob(json_path(file.relative_to(path.parent))) for file in sorted(subject.files)]
-        values = {"sources": sources} | values
+    config = workspace.sound_config(files[0])
+    assert config.root
+    old = config.get("variants", name, default={})
+    sources = old.get("sources", ["**"]) if old else []
+    if config.matches(files[0], old.get("exclude", [])):
+        raise PxlError(f"the variant {quoted(name)} excludes this character", "choose another name")
+
+    old_recipe = recipe_of(config, name, {})
+    if old and recipe != old_recipe and not may_replace:
+        others = [path for path in art if path not in files and config.matches(path, sources)]
+        also = f", here and in {counted(len(others), 'other file')}" if others else ""
+        raise NeedsConsent(f"There is a variant {quoted(name)} already. Replace its colours{also}?")
+
+    values = _changes(old_recipe, recipe)
+    lacking = [file for file in files if not config.matches(file, sources)]
+    if lacking:
+        values = {"sources": [*sources, *_globs(lacking, set(art) - set(files), config.root)]} | values
+    path = Path(config.source.name)
     text = with_tables(config.source.text, "variants", [name], values)
-    return Output(path, encoded_like(text, workspace.files.read(path) if config.root else b""), "the variant")
+    return Output(path, encoded_like(text, workspace.files.read(path)), "the variant")
 
 
-def _parsed(colors: Mapping[str, str]) -> dict[str, RGBA]:
-    return {token: parse_color(color) for token, color in colors.items()}
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that turn one table into the other. None takes a key out."""
+    changes: dict[str, Any] = {key: None for key in old if key not in new}
+    for key, value in new.items():
+        if isinstance(value, Mapping) and key in old:
+            changes[key] = _changes(old[key], value)
+        elif value != old.get(key):
+            changes[key] = value
+    return changes
+
+
+def _globs(files: Sequence[Path], others: set[Path], root: Path) -> list[str]:
+    """For each file, the widest glob that names none of the others, so that a frame drawn later is taken too."""
+
+    @cache
+    def names_other_art(glob: str) -> bool:
+        return any(matches(glob, other, root) for other in others)
+
+    globs = []
+    for file in files:
+        wide = (glob for glob in _wide_globs(file, root) if matches(glob, file, root) and not names_other_art(glob))
+        globs.append(next(wide, _glob_of(file, root)))
+    return list(dict.fromkeys(globs))
+
+
+def _wide_globs(file: Path, root: Path) -> Iterator[str]:
+    """For `elf/elf_walk_1.png`: `elf/**`, then `elf/elf_*`, then `elf/elf_walk_[0-9]*.png`."""
+    if is_source(file):
+        return
+    subject = subject_of(file, root)
+    if subject.folder != root and subject.words in ((), tuple(words_of(subject.folder.name))):
+        yield f"{_glob_of(subject.folder, root)}/**"
+    name_and_separator = re.match("[-_. ]*".join(map(re.escape, subject.words)) + "[-_. ]", file.stem, re.IGNORECASE)
+    if subject.words and name_and_separator:
+        yield f"{_glob_of(file.parent / name_and_separator[0], root)}*"
+    numbered = re.fullmatch(r"(.*?[^0-9])[0-9]+", file.stem)
+    if numbered:
+        yield f"{_glob_of(file.parent / numbered[1], root)}[0-9]*{file.suffix}"
+
+
+def _glob_of(path: Path, root: Path) -> str:
+    return escape_glob(json_path(path.relative_to(root)))

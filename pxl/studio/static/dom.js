@@ -16,6 +16,29 @@ export function make(tag, { style = {}, ...attributes } = {}, ...children) {
 
 export const dot = (color) => make("i", { class: "dot", style: { "--color": color } });
 
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A message, with what it has between backticks set as code. */
+export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? make("code", {}, part) : part));
+
+export function makeSvg(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+/** Buttons of which one is pressed. `labels` has the text of each, by its value. */
+export function segments(labels, chosen, choose) {
+  const buttons = Object.entries(labels).map(([value, label]) => {
+    const onclick = () => {
+      for (const button of buttons) button.ariaPressed = String(button.value === value);
+      choose(value);
+    };
+    return make("button", { value, onclick, "aria-pressed": value === chosen, "data-key": value }, label);
+  });
+  return buttons;
+}
+
 /** Replace the children, and keep the focus on the one with the same `data-key`. */
 export function refill(parent, children) {
   const hadFocus = parent.contains(document.activeElement);
@@ -23,13 +46,13 @@ export function refill(parent, children) {
   parent.replaceChildren(...children);
   if (!hadFocus) return;
   const keyed = [...parent.querySelectorAll("[data-key]")];
-  (keyed.find((one) => one.dataset.key === key) ?? keyed[0])?.focus({ preventScroll: true });
+  keyed.find((element) => element.dataset.key === key)?.focus({ preventScroll: true });
 }
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** Arrow keys move the focus to the nearest button that way. */
-export function moveByArrows(parent, afterMove = () => {}) {
+export function moveByArrows(parent) {
   parent.addEventListener("keydown", (event) => {
     if (!ARROWS[event.key] || event.target.tagName !== "BUTTON") return;
     event.preventDefault();
@@ -44,9 +67,7 @@ export function moveByArrows(parent, afterMove = () => {}) {
       const distance = along + 3 * Math.abs(x * dy + y * dx);
       if (along > 4 && distance < least) [nearest, least] = [button, distance];
     }
-    if (!nearest) return;
-    nearest.focus();
-    afterMove(nearest);
+    nearest?.focus();
   });
 }
 
@@ -55,7 +76,7 @@ let toastTimer;
 
 export function toast(lines, isError = false) {
   const box = byId("toast");
-  box.replaceChildren(...lines.map((line) => make("p", {}, line)));
+  box.replaceChildren(...lines.map((line) => make("p", {}, ...withCode(line))));
   box.className = isError ? "shown error" : "shown";
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => box.classList.remove("shown"), TOAST_MS);

@@ -1,44 +1,73 @@
-// The project's art. A card gets its picture and its count of findings when it is scrolled to.
+// The project's characters. A card gets its picture when it is scrolled to, and then its findings and questions.
 
-import { ask, oneAtATime } from "./api.js";
-import { byId, make, moveByArrows } from "./dom.js";
+import { ask, oneAtATime, pause } from "./api.js";
+import { byId, counted, make, moveByArrows, segments } from "./dom.js";
 import { fittingZoom } from "./pixels.js";
-import { on, open, state } from "./state.js";
+import { change, isLoading, on, open, state } from "./state.js";
 
-const [gallery, search, onlyFindings] = ["gallery", "search", "only-findings"].map(byId);
-const [PICTURES_AT_ONCE, COUNTS_AT_ONCE, THUMBNAIL_SIDE] = [48, 8, 64];
+const gallery = byId("gallery");
+const search = byId("search");
+const PICTURES_AT_ONCE = 48;
+const COUNTS_AT_ONCE = 2; // Few, so that a click is not kept waiting.
+const MOST_COUNTED_UNSEEN = 100; // Of more cards, only those in sight are counted until a filter needs them all.
+const THUMBNAIL_SIDE = 64;
+const IMAGE_OR_LABELS = /\.(a?png|gif|webp|bmp|ase|aseprite|labels\.pxl)$/i;
+const FILTERS = { all: "All", questions: "Unsure", findings: "Findings" };
 
-let cards = new Map(); // By the name of the file.
-const inSight = new Set();
-const withPicture = new Set();
-const counted = new Set();
-const counts = new Map();
+// A card is { title, folder, files, labels } from the server, and { element, counts, hasPicture, isCounted }.
+let cards = [];
+let filter = "all";
 
-const names = new WeakMap();
+const inSight = new Set(); // Of elements.
 const watcher = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) inSight[isIntersecting ? "add" : "delete"](names.get(target));
-  fill();
+  for (const { target, isIntersecting } of entries) {
+    if (isIntersecting) inSight.add(target);
+    else inSight.delete(target);
+  }
+  fetchPictures();
+  fetchCounts();
 }, { root: gallery, rootMargin: "200px" });
 
-/** Fetch what the cards in sight lack, a few at a time, so that other requests get their turn. */
-async function fetchLacking(request, have, atOnce, show) {
-  let lacking;
-  while ((lacking = [...inSight].filter((name) => cards.has(name) && !have.has(name)).slice(0, atOnce)).length) {
-    lacking.forEach((name) => have.add(name));
-    const found = await ask(request, { names: lacking }).catch(() => ({}));
-    for (const [name, value] of Object.entries(found)) if (cards.has(name)) show(name, value);
-  }
+export const cardOf = (name) => cards.find((card) => card.files.includes(name));
+export const listedCards = () => cards.filter(isListed);
+
+export function openCard(card) {
+  if (card && card !== cardOf(state.name)) open(card.files[0]);
 }
 
-const fillCounts = oneAtATime(() => fetchLacking("counts", counted, COUNTS_AT_ONCE, showCount));
-const fill = oneAtATime(async () => {
-  await fetchLacking("thumbnails", withPicture, PICTURES_AT_ONCE, showPicture);
-  if (state.view) fillCounts();
+const fetchPictures = oneAtATime(async () => {
+  const batch = cards.filter((card) => !card.hasPicture && inSight.has(card.element)).slice(0, PICTURES_AT_ONCE);
+  if (!batch.length) return;
+  for (const card of batch) card.hasPicture = true;
+  const sources = await ask("thumbnails", { names: batch.map((card) => card.files[0]) }).catch(() => ({}));
+  for (const card of batch) showPicture(card, sources[card.files[0]]);
+  fetchPictures();
+});
+
+/** The open character is counted first, and then those in sight. */
+function uncountedCards() {
+  const uncounted = cards.filter((card) => !card.isCounted);
+  const needsAll = filter !== "all" || cards.length <= MOST_COUNTED_UNSEEN;
+  return [...new Set([
+    ...uncounted.filter((card) => card.files.includes(state.name)),
+    ...uncounted.filter((card) => inSight.has(card.element)),
+    ...(needsAll ? uncounted : []),
+  ])];
+}
+
+const fetchCounts = oneAtATime(async () => {
+  const batch = uncountedCards().slice(0, COUNTS_AT_ONCE);
+  if (!batch.length || isLoading() || state.pendingSaves) return;
+  for (const card of batch) card.isCounted = true;
+  const counts = await ask("counts", { names: batch.map((card) => card.files[0]) }).catch(() => ({}));
+  for (const card of batch) showCounts(card, counts[card.files[0]]);
+  showListed();
+  fetchCounts();
 });
 
 /** A file that has just become unreadable keeps its last picture. */
-function showPicture(name, source) {
-  const frame = cards.get(name).firstChild;
+function showPicture(card, source) {
+  const frame = card.element.querySelector(".thumbnail");
   frame.classList.add("loaded");
   if (!source) return;
   const image = make("img", { src: source, alt: "" });
@@ -49,96 +78,127 @@ function showPicture(name, source) {
   });
 }
 
-function showCount(name, { findings, broken }) {
-  const card = cards.get(name);
-  counts.set(name, findings);
-  card.lastChild.textContent = findings || "";
-  card.classList.toggle("broken", broken);
-  card.hidden = !isWanted(name);
+function showCounts(card, counts) {
+  if (!counts) return;
+  card.counts = counts;
+  card.element.querySelector(".badge.findings").textContent = counts.findings || "";
+  card.element.querySelector(".badge.questions").textContent = counts.chances.length ? `${counts.chances.length}?` : "";
+  card.element.classList.toggle("broken", counts.broken);
 }
 
-function isWanted(name) {
-  const fits = search.value.toLowerCase().split(" ").every((word) => name.toLowerCase().includes(word));
-  return fits && !(onlyFindings.ariaPressed === "true" && counts.get(name) === 0);
+function isListed(card) {
+  const text = [card.title, ...card.files].join(" ").toLowerCase();
+  if (!search.value.toLowerCase().split(" ").every((word) => text.includes(word))) return false;
+  if (filter === "findings") return card.counts?.findings > 0;
+  return filter === "all" || card.counts?.chances.length > 0;
 }
 
-function filter() {
-  for (const [name, card] of cards) card.hidden = !isWanted(name);
-  markOpen();
+function noteOnList() {
+  if (!cards.length) return "There is no art here yet. Save some, and it appears.";
+  const waiting = filter === "all" ? 0 : cards.filter((card) => !card.isCounted || !card.counts).length;
+  if (waiting) return `Checking ${counted(waiting, "character")}…`;
+  if (listedCards().length) return "";
+  return search.value || filter === "all" ? "Nothing fits." : `No character has ${filter}.`;
 }
 
-function makeCard(name) {
-  const label = name.slice(name.lastIndexOf("/") + 1).replace(/\.png$/i, "");
-  const card = make(
+function showListed() {
+  const openOne = cardOf(state.name);
+  const listed = new Set(listedCards());
+  // Tab comes to one card only, and the arrow keys lead on from there.
+  const focusable = listed.has(openOne) ? openOne : [...listed][0];
+  for (const card of cards) {
+    card.element.hidden = !listed.has(card);
+    card.element.tabIndex = card === focusable ? 0 : -1;
+    card.element.ariaCurrent = card === openOne ? "true" : null;
+  }
+  byId("gallery-note").textContent = noteOnList();
+  change("cards");
+}
+
+function makeCard(facts) {
+  const card = { ...facts, counts: null, hasPicture: false, isCounted: false };
+  card.element = make(
     "button",
-    { class: "card", title: name, tabindex: -1, onclick: () => open(name) },
+    { class: "card", onclick: () => openCard(card) },
     make("span", { class: "thumbnail" }),
-    make("span", { class: "label" }, label),
-    make("span", { class: "badge" }),
+    make("span", { class: "label" }, card.title),
+    make("span", { class: "badge questions", title: "Parts that pxl is unsure of" }),
+    make("span", { class: "badge findings", title: "Findings" }),
   );
-  names.set(card, name);
-  watcher.observe(card);
+  watcher.observe(card.element);
   return card;
 }
 
 /** `changed` names the files that were saved. Without it, any may have been. */
-export function showArt(art, changed) {
-  // An image bears on nothing but its neighbours' findings. Source and settings may bear on any picture.
-  const onlyImages = changed?.length && changed.every((name) => cards.has(name) && !/\.(pxl|jsonl)$/i.test(name));
-  if (onlyImages) changed.forEach((name) => withPicture.delete(name));
-  else withPicture.clear();
-  counted.clear();
-  if (art.join("\n") !== [...cards.keys()].join("\n") || !art.length) layOut(art);
-  fill();
-}
-
-function layOut(art) {
-  cards = new Map(art.map((name) => [name, cards.get(name) ?? makeCard(name)]));
-  const folders = new Map();
-  for (const [name, card] of cards) {
-    const folder = name.slice(0, Math.max(0, name.lastIndexOf("/")));
-    if (!folders.has(folder)) folders.set(folder, make("section", {}, folder && make("h2", {}, folder)));
-    folders.get(folder).append(card);
+export function showCards(described, changed) {
+  // An image or a label file bears only on the cards that read it. Source and settings may bear on any.
+  const mayAffectAll = !changed?.length || !changed.every((name) => IMAGE_OR_LABELS.test(name));
+  const saved = new Set(changed);
+  const earlier = cards;
+  const byFiles = new Map(earlier.map((card) => [card.files.join("\n"), card]));
+  cards = described.map((facts) => Object.assign(byFiles.get(facts.files.join("\n")) ?? makeCard(facts), facts));
+  for (const card of cards) {
+    const inputs = [...card.files, card.labels, ...(card.counts?.reads ?? [])];
+    if (mayAffectAll || inputs.some((name) => saved.has(name))) {
+      Object.assign(card, { hasPicture: false, isCounted: false });
+    }
+    card.element.title = card.files.slice(0, 12).join("\n");
   }
-  gallery.replaceChildren(...folders.values());
-  if (!art.length) gallery.append(make("p", { class: "note" }, "There is no art here yet. Save some, and it appears."));
-  search.placeholder = `Find in ${art.length.toLocaleString("en")} ${art.length === 1 ? "file" : "files"}`;
-  filter();
+  if (cards.length !== earlier.length || cards.some((card, index) => card !== earlier[index])) layOut();
+  search.placeholder = `Find among ${cards.length.toLocaleString("en")}`;
+  showListed();
+  fetchPictures();
+  fetchCounts();
 }
 
-/** Tab comes to one card only, and the arrow keys lead on from there. */
-function markOpen() {
-  for (const card of gallery.querySelectorAll("[tabindex='0']")) Object.assign(card, { tabIndex: -1, ariaCurrent: null });
-  const card = cards.get(state.name);
-  if (card) Object.assign(card, { tabIndex: 0, ariaCurrent: "true" });
-  if (!card || card.hidden) gallery.querySelector(".card:not([hidden])")?.setAttribute("tabindex", 0);
+function layOut() {
+  const sections = new Map();
+  for (const { folder, element } of cards) {
+    if (!sections.has(folder)) sections.set(folder, make("section", {}, folder && make("h2", {}, folder)));
+    sections.get(folder).append(element);
+  }
+  gallery.replaceChildren(...sections.values());
 }
 
-export function openNeighbour(by) {
-  const listed = [...cards.keys()].filter((name) => name === state.name || isWanted(name));
-  const name = listed[listed.indexOf(state.name) + by];
-  if (name) open(name);
+function neighbour(step) {
+  const openOne = cardOf(state.name);
+  const listed = cards.filter((card) => card === openOne || isListed(card));
+  return listed[listed.indexOf(openOne) + step];
 }
 
-search.addEventListener("input", filter);
-search.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter") return;
-  event.preventDefault();
-  const first = gallery.querySelector(".card:not([hidden])");
-  first?.focus();
-  first?.click();
-});
-onlyFindings.addEventListener("click", () => {
-  onlyFindings.ariaPressed = String(onlyFindings.ariaPressed !== "true");
-  filter();
-});
-moveByArrows(gallery);
-on("name", markOpen);
-on("name", () => cards.get(state.name)?.scrollIntoView({ block: "nearest", inline: "nearest" }));
-on("view facts", fillCounts);
+export const openNeighbour = (step) => openCard(neighbour(step));
+
+const visited = new Set(); // The first file of each card that has been open.
+
+/** Of the characters that the user has not seen, the least certain one, or else the first. */
+export function nextCard() {
+  const unseen = listedCards().filter((card) => !visited.has(card.files[0]));
+  const chanceOf = (card) => Math.min(1, ...(card.counts?.chances ?? []));
+  return unseen.toSorted((one, other) => chanceOf(one) - chanceOf(other))[0];
+}
 
 /** Resolves once the first cards have their pictures. */
 export async function firstPictures() {
-  await new Promise((resolve) => setTimeout(resolve, 50));
-  await fill();
+  await pause(50);
+  await fetchPictures();
 }
+
+search.addEventListener("input", showListed);
+search.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  openCard(listedCards()[0]);
+  search.blur();
+});
+byId("filters").append(...segments(FILTERS, filter, (value) => {
+  filter = value;
+  showListed();
+  fetchCounts();
+}));
+moveByArrows(gallery);
+on("name", () => {
+  const card = cardOf(state.name);
+  visited.add(card?.files[0]);
+  showListed();
+  card?.element.scrollIntoView({ block: "nearest", inline: "nearest" });
+});
+on("view facts saving", fetchCounts);

@@ -1,25 +1,44 @@
 // Starting the page, its keys, and following saves.
 
-import { ask } from "./api.js";
+import { ask, oneAtATime, pause } from "./api.js";
 import { byId, toast } from "./dom.js";
-import "./findings.js";
-import { firstPictures, openNeighbour, showArt } from "./gallery.js";
-import { isMenuOpen } from "./menu.js";
+import { magnify } from "./stage.js";
+import "./selection.js";
+import "./pointing.js";
+import { cardOf, firstPictures, openCard, openNeighbour, showCards } from "./gallery.js";
+import { dismiss, goOn, name, skipQuestion, takesLetters } from "./naming.js";
+import "./variants.js";
 import "./ramps.js";
-import { magnify, nameAtCursor } from "./stage.js";
-import { on, open, reload, save, state } from "./state.js";
-import { step, togglePlaying } from "./timeline.js";
+import { togglePlaying } from "./sizes.js";
+import "./findings.js";
+import { activate, change, isLoading, on, open, reload, save, state } from "./state.js";
 
 const RETRY_MS = 2000;
 
-const showAs = (mode) => () => byId("modes").querySelector(`[value=${mode}]`).click();
+const press = (group, value) => byId(group).querySelector(`[value=${value}]`).click();
+
+function stepThroughViews(step) {
+  const count = state.view?.drawings.length;
+  if (count) activate((state.active + step + count) % count);
+}
+
+/** The character that a step belongs to is opened, so that nothing changes out of sight. */
+async function takeBack(request) {
+  const answer = await save(request);
+  if (answer.open) openCard(cardOf(answer.open));
+}
+
 const KEYS = new Map(Object.entries({
-  c: showAs("colours"),
-  r: showAs("roles"),
-  p: showAs("parts"),
+  enter: goOn,
+  escape: dismiss,
+  s: skipQuestion,
+  b: () => press("tools", state.tool === "brush" ? "piece" : "brush"),
+  c: () => press("modes", "colours"),
+  r: () => press("modes", "roles"),
+  p: () => press("modes", "parts"),
   " ": togglePlaying,
-  ",": () => step(-1),
-  ".": () => step(1),
+  ",": () => stepThroughViews(-1),
+  ".": () => stepThroughViews(1),
   "[": () => openNeighbour(-1),
   "]": () => openNeighbour(1),
   "+": () => magnify(2),
@@ -31,11 +50,20 @@ const KEYS = new Map(Object.entries({
 
 function actionFor(event) {
   const key = event.key.toLowerCase();
-  if (event.target.matches("input:not([type=color]), select") || byId("menu").contains(event.target)) return null;
-  if (isMenuOpen() || (key === " " && event.target.matches("button, input"))) return null;
-  const isCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-  if (isCommand) return key === "z" ? () => save(event.shiftKey ? "redo" : "undo") : null;
-  return /^[1-9]$/.test(key) ? () => nameAtCursor(state.vocabulary.parts[key - 1]) : KEYS.get(key);
+  const isTyping = event.target.matches("input:not([type=color], [type=range])");
+  if ((event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph")) {
+    // A field that holds text has an undo of its own.
+    if ((key !== "z" && key !== "y") || (isTyping && event.target.value)) return null;
+    return () => takeBack(key === "y" || event.shiftKey ? "redo" : "undo");
+  }
+  if (key === "escape" && byId("keys").matches(":popover-open")) return null;
+  if (key === "escape") return dismiss;
+  if (isTyping || event.target.matches("select")) return null;
+  if ((key === " " || key === "enter") && event.target.matches("button, [type=color]")) return null;
+  if (/^\p{L}$/u.test(key) && takesLetters()) return null;
+  // A key that is held down must not answer questions that nobody has read.
+  if (event.repeat && /^(enter|s|[1-9])$/.test(key)) return null;
+  return /^[1-9]$/.test(key) ? () => name(state.vocabulary.parts[key - 1]) : KEYS.get(key);
 }
 
 document.addEventListener("keydown", (event) => {
@@ -45,32 +73,52 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
+// A button that the mouse has pressed gives up the focus, so that Enter answers the question and does not press it again.
+document.addEventListener("click", (event) => {
+  if (event.detail > 0) event.target.closest("button")?.blur();
+}, { capture: true });
+
 for (const request of ["undo", "redo"]) {
   const button = byId(request);
-  button.addEventListener("click", () => save(request));
+  button.addEventListener("click", () => takeBack(request));
   on("view facts", () => {
     button.disabled = !state.view[request];
     button.title = state.view[request] ? `${button.textContent} ${state.view[request]}` : "";
   });
 }
 
-on("name", () => {
-  byId("file").textContent = state.name;
-  document.title = `${state.name} · pxl studio`;
+on("cards", () => {
+  const title = cardOf(state.name)?.title ?? state.name;
+  byId("file").textContent = title;
+  document.title = title ? `${title} · pxl studio` : "pxl studio";
 });
-
-on("name view facts", () => document.body.classList.toggle("loading", state.view?.name !== state.name));
+on("name view facts", () => document.body.classList.toggle("loading", isLoading()));
+on("saving", () => (document.body.ariaBusy = String(state.pendingSaves > 0)));
 
 function showLink(isLive) {
   byId("link").textContent = isLive ? "Following saves" : "The studio has stopped";
   byId("link").className = isLive ? "" : "lost";
 }
 
-async function refreshArt(changed) {
-  const { art } = await ask("overview");
-  showArt(art, changed);
-  if (state.name === null && art.length) open(art[0]);
+function showOverview({ title, cards, findings }, changed) {
+  byId("project").textContent = title;
+  change("settings", { settingsFindings: findings });
+  showCards(cards, changed);
 }
+
+let unseenChanges = []; // The names of the files that were saved, or null if any may have been.
+
+const catchUp = oneAtATime(async () => {
+  const changed = unseenChanges;
+  unseenChanges = [];
+  const siblings = cardOf(state.name)?.files ?? [];
+  await reload();
+  const overview = await ask("overview");
+  showOverview(overview, changed);
+  // If the open file is gone, its character is shown by another of its files.
+  if (state.name === null) openCard(cardOf(overview.cards[0]?.files[0]));
+  else if (!cardOf(state.name)) openCard(siblings.map(cardOf).find(Boolean));
+});
 
 async function follow(seen) {
   for (;;) {
@@ -79,24 +127,24 @@ async function follow(seen) {
       showLink(true);
       if (count === seen) continue;
       seen = count;
-      reload().then(() => refreshArt(names)).catch(() => showLink(false));
+      unseenChanges = unseenChanges && names?.length ? [...unseenChanges, ...names] : null;
+      catchUp().catch((error) => toast([error.message], true));
     } catch {
       showLink(false);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await pause(RETRY_MS);
     }
   }
 }
 
 async function start() {
-  const { title, art, first, count, parts, roles } = await ask("overview");
-  state.vocabulary = { parts, roles };
-  byId("project").textContent = title;
-  showArt(art);
-  follow(count);
-  await firstPictures(); // The first sprite takes longer, as the analyser is loaded for it.
+  const overview = await ask("overview");
+  state.vocabulary = { parts: overview.parts, roles: overview.roles };
+  showOverview(overview, null);
+  follow(overview.count);
+  await firstPictures(); // The first character takes longer, as the analyser is loaded for it.
   const remembered = new URLSearchParams(location.hash.slice(1)).get("file");
-  const name = art.includes(remembered) ? remembered : first ?? art[0];
-  if (name && state.name === null) open(name);
+  const first = cardOf(remembered) ? remembered : overview.first ?? overview.cards[0]?.files[0];
+  if (first && state.name === null) open(first);
 }
 
 start().catch((error) => toast([error.message], true));

@@ -1,292 +1,217 @@
-// The large picture, and pointing at it.
+// The stage, which shows all the views of a character side by side.
 
-import { ask, oneAtATime } from "./api.js";
-import { ARROWS, byId, dot, make } from "./dom.js";
-import { closeMenu, isMenuOpen, openMenu, partChoices, segments } from "./menu.js";
-import { fittingZoom, paint, partColor, pixelsOf, pointOfToken, shaded, tokenAt, tokensShown } from "./pixels.js";
-import { change, currentClip, currentDrawing, edit, ofView, on, state } from "./state.js";
+import { byId, dot, make, makeSvg, segments } from "./dom.js";
+import {
+  boxAround, fittingZoom, outlinePath, paint, partColor, pictureOf, pixelsFrom, pixelsOf, placeOf, shaded, tokensShown,
+} from "./pixels.js";
+import { change, on, state } from "./state.js";
 
-const [stage, board, picture, overlay] = ["stage", "board", "picture", "overlay"].map(byId);
-const EXTENTS = { pixels: "Pixels", piece: "Piece", token: "Whole colour", ramp: "Whole ramp" };
-const PADDING = 88;
-const LARGEST_ZOOM = 40;
-const LARGEST_SIDE = 6000;
+const stage = byId("stage");
+const views = byId("views");
 
-let zoom = 1;
+// These lengths are in pixels of the page.
+const MARGIN = 12;
+const GAP = 10;
+const CAPTION = 20;
+const SMALLEST_VIEW = 120; // The stage scrolls rather than show a view that is too small to point in.
+const LARGEST_VIEW = 6000;
+const LARGEST_ZOOM = 24;
+const DIMMED = 0.55; // The opacity of what lies outside the spotlight.
+
+let tiles = []; // For each drawing: its elements, and the box of it that they show.
 let magnified = 1;
-let extent = "piece";
-let cursor = null; // The pixel under the mouse, or where the arrow keys have led.
-let chosen = []; // The pixels that a click or a stroke has passed over.
-let considered = ""; // The part that is about to be chosen in the menu.
-let preview = { pixels: new Set(), points: [] }; // What the server says would be taken, and a point in each piece.
-let isStroking = false;
-let isByKeys = false;
 
-function colorOf(token) {
-  if (state.mode === "roles") return state.vocabulary.roles[token.role];
-  return state.mode === "parts" ? partColor(token.part, currentDrawing().tokens) : token.color;
-}
-
-function draw() {
-  const drawing = currentDrawing();
-  board.hidden = !drawing;
-  if (!drawing) return;
-  const frames = currentClip().plays ? currentClip().frames.map((one) => state.view.drawings[one.drawing]) : [drawing];
-  const [width, height] = ["width", "height"].map((side) => Math.max(...frames.map((one) => one[side])));
-  const fitting = fittingZoom(width, height, stage.offsetWidth - PADDING / 2, stage.offsetHeight - PADDING);
-  zoom = Math.min(Math.min(fitting, LARGEST_ZOOM) * magnified, LARGEST_SIDE / Math.max(width, height));
-  board.style.width = `${drawing.width * zoom}px`;
-  board.style.height = `${drawing.height * zoom}px`;
-  paint(picture, drawing, state.mode === "parts" ? (token) => shaded(colorOf(token), token.role) : colorOf);
-  drawOverlay();
-}
-
-function editsFor(points, part) {
-  if (extent === "pixels") return [{ op: "paint", places: points.map(({ x, y }) => [x, y]), part }];
-  return points.map(({ x, y }) => ({ op: "piece", x, y, part, extent }));
-}
-
-/** The server works the pixels out with the code that will make the edit, so the two cannot differ. */
-const updatePreview = oneAtATime(async () => {
-  const drawing = currentDrawing();
-  const [asked, part] = [chosen, considered];
-  const points = (asked.length ? asked : [cursor]).filter((point) => point && drawing && tokenAt(drawing, point));
-  const fields = () => ({ ...ofView(), drawing: drawing.number, edits: editsFor(points, part) });
-  const answer = points.length ? await ask("preview", fields()).catch(() => null) : null;
-  preview = {
-    pixels: new Set(answer?.pixels.map(([x, y]) => y * drawing.width + x)),
-    points: answer?.needed.map((index) => points[index]) ?? points,
-    chosen: asked,
-    part,
-  };
-  drawOverlay();
-});
-
-function drawOverlay() {
-  const drawing = currentDrawing();
-  if (!drawing) return;
-  const cell = zoom * devicePixelRatio;
-  [overlay.width, overlay.height] = [drawing.width * cell, drawing.height * cell];
-  const pen = overlay.getContext("2d");
-  const corner = (at) => [(at % drawing.width) * cell, Math.floor(at / drawing.width) * cell];
-
-  function outline(pixels, color) {
-    const edges = new Path2D();
-    for (const at of pixels) {
-      const [x, y] = corner(at);
-      const column = at % drawing.width;
-      if (!pixels.has(at - drawing.width)) edges.rect(x, y, cell, 0);
-      if (!pixels.has(at + drawing.width)) edges.rect(x, y + cell, cell, 0);
-      if (column === 0 || !pixels.has(at - 1)) edges.rect(x, y, 0, cell);
-      if (column === drawing.width - 1 || !pixels.has(at + 1)) edges.rect(x + cell, y, 0, cell);
-    }
-    for (const [ink, width] of [["#120f18", 4], [color, 2]]) {
-      Object.assign(pen, { strokeStyle: ink, lineWidth: width * devicePixelRatio, lineJoin: "round" });
-      pen.stroke(edges);
+// A sheet may have thousands of cells, so only the tiles in sight are painted.
+const inSight = new Set();
+const watcher = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    const tile = tiles[target.dataset.number];
+    if (tile?.figure !== target) continue;
+    if (isIntersecting) {
+      inSight.add(tile);
+      paintTile(tile);
+    } else {
+      inSight.delete(tile);
     }
   }
+}, { root: stage, rootMargin: "100px" });
 
-  function spotlight(pixels, color) {
-    pen.fillStyle = "#2a263666";
-    for (const at of pixelsOf(drawing, () => true)) if (!pixels.has(at)) pen.fillRect(...corner(at), cell, cell);
-    outline(pixels, color);
-  }
-
-  const placesOf = (finding) => new Set(finding.pixels
-    .filter(([x, y]) => x >= 0 && y >= 0 && x < drawing.width && y < drawing.height)
-    .map(([x, y]) => y * drawing.width + x));
-  const findings = state.view.findings.filter((one) => one.drawing === drawing.number && one.pixels.length);
-  if (chosen.length) spotlight(preview.pixels, "#fff");
-  else if (state.lit?.tokens) spotlight(pixelsOf(drawing, (token) => state.lit.tokens.has(token.name)), "#fff");
-  else if (findings.includes(state.lit?.finding)) spotlight(placesOf(state.lit.finding), "#fff");
-  else if (cursor) outline(preview.pixels, "#fff");
-  for (const finding of findings) outline(placesOf(finding), finding.error ? "#ff6b7d" : "#ffc15e");
-  if (cursor && isByKeys) outline(new Set([cursor.y * drawing.width + cursor.x]), "#7fe6f0");
-  describeCursor(drawing);
+/** The names without the words that they all begin with: "front" and "back" for `elf_front` and `elf_back`. */
+function shortNames(drawings) {
+  let start = drawings.length > 1 ? drawings[0].name.match(/^.*[-_. ]/)?.[0] ?? "" : "";
+  while (!drawings.every(({ name }) => name.startsWith(start))) start = start.replace(/[^-_. ]*[-_. ]$/, "");
+  return drawings.map(({ name }) => name.slice(start.length));
 }
 
-function describeCursor(drawing) {
-  const token = cursor && tokenAt(drawing, cursor);
-  const hint = "Click a piece to say what it is";
-  const words = token
-    ? [dot(token.color), make("b", {}, token.name), `${token.role.replace("none", "")} at ${cursor.x}, ${cursor.y}`]
-    : [hint];
-  const line = byId("pointed");
-  if (token || line.textContent !== hint) line.replaceChildren(...words);
+function makeTile(drawing, box, caption) {
+  const canvas = make("canvas");
+  const lines = makeSvg("svg", { viewBox: `${box.left} ${box.top} ${box.width} ${box.height}` });
+  const figure = make(
+    "figure",
+    { "data-number": drawing.number, "data-name": drawing.name, style: { "--across": box.width, "--down": box.height } },
+    canvas,
+    lines,
+    make("figcaption", { title: drawing.name }, caption),
+  );
+  return { number: drawing.number, box, figure, canvas, lines };
+}
+
+function makeTiles() {
+  const { drawings } = state.view;
+  const sizeOf = (drawing) => `${drawing.width}x${drawing.height}`;
+  const boxes = new Map();
+  for (const size of new Set(drawings.map(sizeOf))) {
+    boxes.set(size, boxAround(drawings.filter((drawing) => sizeOf(drawing) === size)));
+  }
+  const captions = shortNames(drawings);
+  const made = drawings.map((drawing) => makeTile(drawing, boxes.get(sizeOf(drawing)), captions[drawing.number]));
+
+  // A correction changes no tile's shape. Keeping the tiles then spares a flicker, and a stroke that has begun.
+  const shapeOf = (tile) => `${tile.figure.dataset.name} ${Object.values(tile.box)}`;
+  if (made.map(shapeOf).join() === tiles.map(shapeOf).join()) return;
+  watcher.disconnect();
+  inSight.clear();
+  tiles = made;
+  views.replaceChildren(...tiles.map((tile) => tile.figure));
+  for (const tile of tiles) watcher.observe(tile.figure);
+  layOut();
+  showActive();
+}
+
+/** Choose the number of columns that lets the views be largest. */
+function layOut() {
+  if (!tiles.length) return;
+  const width = Math.max(...tiles.map((tile) => tile.box.width));
+  const height = Math.max(...tiles.map((tile) => tile.box.height));
+  function zoomFor(columns, rows) {
+    const roomWidth = (stage.offsetWidth - 2 * MARGIN + GAP) / columns - GAP;
+    const roomHeight = (stage.offsetHeight - 2 * MARGIN + GAP) / rows - GAP - CAPTION;
+    return fittingZoom(width, height, roomWidth, roomHeight);
+  }
+  let best = { columns: tiles.length, zoom: Math.min(zoomFor(1, 1), Math.ceil(SMALLEST_VIEW / Math.max(width, height))) };
+  for (let rows = 1; rows <= tiles.length; rows++) {
+    const columns = Math.ceil(tiles.length / rows);
+    const zoom = Math.min(zoomFor(columns, rows), LARGEST_ZOOM);
+    if (zoom > best.zoom) best = { columns, zoom };
+  }
+  const zoom = Math.min(best.zoom * magnified, LARGEST_VIEW / Math.max(width, height));
+  views.style.setProperty("--zoom", `${zoom}px`);
+  views.style.setProperty("--row", `${best.columns * (width * zoom + GAP)}px`);
+}
+
+function colorOf(token, drawing) {
+  return state.mode === "roles" ? state.vocabulary.roles[token.role] : partColor(token.part, drawing.tokens);
+}
+
+function freshPicture(drawing) {
+  if (state.mode === "roles") return pictureOf(drawing, (token) => colorOf(token, drawing));
+  if (state.mode === "parts") return pictureOf(drawing, (token) => shaded(colorOf(token, drawing), token.role));
+  const tried = state.tried?.[drawing.number];
+  return tried ? new ImageData(tried.data.slice(), tried.width) : pictureOf(drawing);
+}
+
+/** The pixels that stand out in this drawing, or null if all of it is shown alike. */
+function spotlightOn(drawing) {
+  const { tokens, finding } = state.lit ?? {};
+  if (tokens) return pixelsOf(drawing, (token) => tokens.has(token.name));
+  if (finding?.drawing != null && finding.pixels.length) {
+    return pixelsFrom(drawing, finding.drawing === drawing.number ? finding.pixels : []);
+  }
+  return state.selection ? state.selected[drawing.number] ?? new Set() : null;
+}
+
+function paintTile(tile) {
+  const drawing = state.view.drawings[tile.number];
+  const picture = freshPicture(drawing);
+  tile.spotlight = spotlightOn(drawing);
+  for (let place = 0; tile.spotlight && place < drawing.map.length; place++) {
+    if (!tile.spotlight.has(place)) picture.data[4 * place + 3] *= DIMMED;
+  }
+  paint(tile.canvas, picture, tile.box);
+  drawLines(tile);
+}
+
+function drawLines(tile) {
+  const drawing = state.view.drawings[tile.number];
+  const outlines = [["spotlight", tile.spotlight ?? new Set()]];
+  for (const finding of state.view.findings) {
+    if (finding.drawing === tile.number && !finding.accepted) {
+      outlines.push([finding.severity, pixelsFrom(drawing, finding.pixels)]);
+    }
+  }
+  if (state.cursor?.drawing === tile.number) {
+    outlines.push(["hovered", state.hovered]);
+    if (state.cursor.isByKeys) outlines.push(["cursor", new Set([placeOf(drawing, state.cursor.point)])]);
+  }
+  tile.lines.replaceChildren();
+  for (const [kind, pixels] of outlines.filter(([, pixels]) => pixels.size)) {
+    const d = outlinePath(drawing, pixels);
+    tile.lines.append(makeSvg("path", { d, class: "halo" }), makeSvg("path", { d, class: kind }));
+  }
+}
+
+function showActive() {
+  views.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const figure = tiles[state.active]?.figure;
+  figure?.setAttribute("aria-current", "true");
+  const isUnderMouse = state.cursor?.drawing === state.active && !state.cursor.isByKeys;
+  if (!isUnderMouse) figure?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function drawLegend() {
-  const drawing = currentDrawing();
-  const tokens = drawing && state.mode !== "colours" ? tokensShown([drawing]) : [];
-  const labelOf = (token) => (state.mode === "roles" ? token.role : token.part ?? "unnamed");
-  const entries = new Map(tokens.map((token) => [labelOf(token), colorOf(token)]));
-  byId("legend").replaceChildren(...[...entries].map(([label, color]) => make("span", {}, dot(color), label)));
+  const entries = new Map();
+  for (const drawing of state.mode === "colours" ? [] : state.view?.drawings ?? []) {
+    for (const token of tokensShown([drawing])) {
+      entries.set(state.mode === "roles" ? token.role : token.part ?? "unnamed", colorOf(token, drawing));
+    }
+  }
+  // The buttons below the stage have the colours of the named parts.
+  const shown = [...entries].filter(([label]) => state.mode === "roles" || label === "unnamed");
+  byId("legend").replaceChildren(...shown.map(([label, color]) => make("span", {}, dot(color), label)));
 }
 
 function drawNotices() {
   const { broken, drawings, swatches } = state.view;
   byId("broken").hidden = !(broken && drawings.length);
-  byId("broken").textContent = "This file has an error now. Here is the last picture that could be drawn.";
+  views.hidden = !drawings.length;
   byId("empty").hidden = drawings.length > 0;
   byId("empty").replaceChildren(
     make("div", { class: "swatches" }, ...swatches.map(dot)),
-    make("p", {}, broken ? "This file cannot be shown. Its findings say why." : "This file has no sprite."),
+    make("p", {}, broken ? "This cannot be shown. Its findings say why." : "This file has no sprite."),
   );
 }
 
-/** Go on to the largest ramp that has no name yet, so that each further part takes one click. */
-function askNext(skipped = []) {
-  const drawing = currentDrawing();
-  const unnamed = tokensShown([drawing]).filter((token) => isUnnamed(token) && !skipped.includes(token.base));
-  const areaOf = ({ base }) => pixelsOf(drawing, (token) => token.base === base).size;
-  const [next] = unnamed.map((token) => [token, areaOf(token)]).sort((a, b) => b[1] - a[1])[0] ?? [];
-  if (!next || isMenuOpen() || isStroking) return;
-  [chosen, extent] = [[pointOfToken(drawing, next)], "ramp"];
-  askWhat("And this is", [...skipped, next.base]);
-}
-
-const isUnnamed = (token) => !token.part && token.role !== "anchor" && token.role !== "boundary";
-
-function askWhat(title = "This is", asked = []) {
-  const [drawing, points, shown] = [currentDrawing(), chosen, ofView()];
-  if (!points.length) return;
-  const { left, top } = board.getBoundingClientRect();
-  const columns = [...points.map(({ x }) => x), ...[...preview.pixels].map((at) => at % drawing.width)];
-  const y = top + points.at(-1).y * zoom;
-  const box = {
-    left: left + columns.reduce((a, b) => Math.min(a, b)) * zoom,
-    right: left + (columns.reduce((a, b) => Math.max(a, b)) + 1) * zoom,
-    top: y,
-    bottom: y + zoom,
+/** The pixel of a drawing at which the mouse is. It may lie off the canvas. */
+export function pointOfEvent(event, number) {
+  const { box, canvas } = tiles[number];
+  const { left, top, width } = canvas.getBoundingClientRect();
+  const zoom = width / box.width;
+  return {
+    x: box.left + Math.floor((event.clientX - left) / zoom),
+    y: box.top + Math.floor((event.clientY - top) / zoom),
   };
-  const widen = (value) => {
-    extent = value;
-    updatePreview();
-  };
-  const consider = (part) => {
-    considered = part;
-    updatePreview();
-  };
-  const token = tokenAt(drawing, points[0]);
-  const name = async (part) => {
-    const isPreviewed = preview.chosen === points && preview.part === part;
-    const needed = isPreviewed && extent !== "pixels" ? preview.points : points;
-    const isSaved = await edit(editsFor(needed, part), drawing, shown);
-    if (isSaved && isUnnamed(token) && state.name === shown.name) askNext(asked.slice(0, -1));
-  };
-  const skip = () => {
-    closeMenu();
-    askNext(asked);
-  };
-  const children = [
-    asked.length > 0 && make("button", { class: "quiet skip", onclick: skip }, "Skip"),
-    make("div", { class: "segments", role: "group", "aria-label": "How much" }, ...segments(EXTENTS, extent, widen)),
-    ...partChoices(drawing.tokens, token.part, name, consider),
-  ];
-  openMenu(title, box, children.filter(Boolean), () => {
-    [chosen, extent, considered] = [[], "piece", ""];
-    updatePreview();
-  });
-  updatePreview();
 }
 
-function gather(point) {
-  const drawing = currentDrawing();
-  const isNew = !chosen.some(({ x, y }) => x === point.x && y === point.y);
-  if (tokenAt(drawing, point) && isNew) chosen = [...chosen, point];
-}
-
-/** A quick stroke skips pixels. It passes over outlines, unless it began on one. */
-function gatherAlong(from, to) {
-  const drawing = currentDrawing();
-  const takesOutlines = chosen.length > 0 && tokenAt(drawing, chosen[0]).part === "outline";
-  const steps = Math.max(Math.abs(to.x - from.x), Math.abs(to.y - from.y));
-  for (let step = 1; step <= steps; step++) {
-    const [x, y] = ["x", "y"].map((axis) => Math.round(from[axis] + ((to[axis] - from[axis]) * step) / steps));
-    if (takesOutlines || tokenAt(drawing, { x, y })?.part !== "outline") gather({ x, y });
-  }
-}
-
-function pointOfEvent(event) {
-  const { left, top } = board.getBoundingClientRect();
-  return { x: Math.floor((event.clientX - left) / zoom), y: Math.floor((event.clientY - top) / zoom) };
-}
-
-function pause() {
-  if (state.playing) change("frame", { playing: false });
-}
-
-board.addEventListener("pointerdown", (event) => {
-  if (event.button !== 0) return;
-  closeMenu();
-  pause();
-  board.setPointerCapture(event.pointerId);
-  [isStroking, isByKeys, chosen, cursor] = [true, false, [], pointOfEvent(event)];
-  gather(cursor);
-  updatePreview();
-});
-board.addEventListener("pointermove", (event) => {
-  const point = pointOfEvent(event);
-  if (isMenuOpen() || (point.x === cursor?.x && point.y === cursor?.y)) return;
-  const from = cursor ?? point;
-  [cursor, isByKeys] = [point, false];
-  if (isStroking) gatherAlong(from, point);
-  updatePreview();
-});
-board.addEventListener("click", () => {
-  isStroking = false;
-  askWhat();
-});
-board.addEventListener("pointercancel", () => ([isStroking, chosen] = [false, []]));
-board.addEventListener("pointerleave", () => {
-  if (!isByKeys) cursor = null;
-  drawOverlay();
-});
-board.addEventListener("blur", () => {
-  if (!isMenuOpen()) cursor = null;
-  drawOverlay();
-});
-board.addEventListener("keydown", (event) => {
-  const { width, height } = currentDrawing();
-  const step = ARROWS[event.key];
-  if (!step && event.key !== "Enter") return;
-  event.preventDefault();
-  pause();
-  isByKeys = true;
-  const { x, y } = cursor ?? { x: width >> 1, y: height >> 1 };
-  const [dx, dy] = step ?? [0, 0];
-  cursor = { x: Math.min(width - 1, Math.max(0, x + dx)), y: Math.min(height - 1, Math.max(0, y + dy)) };
-  if (!step) {
-    gather(cursor);
-    askWhat();
-  }
-  updatePreview();
-});
-
-/** Name the piece under the cursor, with no menu. */
-export function nameAtCursor(part) {
-  const drawing = currentDrawing();
-  if (state.view?.name !== state.name || !drawing || !cursor) return;
-  if (tokenAt(drawing, cursor)) edit(editsFor([cursor], part), drawing);
-}
+export const shownBox = (number) => tiles[number].box;
 
 export function magnify(factor) {
   magnified = Math.min(16, Math.max(1, magnified * factor));
-  draw();
+  layOut();
+  tiles[state.active]?.figure.scrollIntoView({ block: "center", inline: "center" });
 }
 
-const MODES = { colours: "Colours", roles: "Roles", parts: "Parts" };
+const MODES = { colours: "Colours", parts: "Parts", roles: "Roles" };
 byId("modes").append(...segments(MODES, state.mode, (mode) => change("mode", { mode })));
 
 const BACKDROPS = { dark: "", grey: "", light: "" };
 byId("backdrops").append(...segments(BACKDROPS, "grey", (shade) => (document.body.dataset.backdrop = shade)));
 for (const button of byId("backdrops").children) button.ariaLabel = button.title = `A ${button.value} backdrop`;
 
-new ResizeObserver(draw).observe(stage, { box: "border-box" });
-on("name", () => (magnified = 1));
-on("view", closeMenu);
-on("view clip frame mode", draw);
-on("view clip frame mode", drawLegend);
+new ResizeObserver(layOut).observe(stage, { box: "border-box" });
+on("name", () => magnify(0));
 on("view facts", drawNotices);
-on("view clip frame", () => (cursor || chosen.length) && updatePreview());
-on("facts lit", drawOverlay);
+on("view", makeTiles);
+on("active", showActive);
+on("view mode", drawLegend);
+on("view facts mode tried lit selected", () => inSight.forEach(paintTile));
+on("hovered", () => inSight.forEach(drawLines));

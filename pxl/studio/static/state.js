@@ -1,24 +1,31 @@
 // What the page shows, and the changes that its panels ask for.
 
-import { ask, oneAtATime } from "./api.js";
+import { NEEDS_CONSENT, ask, oneAtATime } from "./api.js";
 import { toast } from "./dom.js";
-import { unpacked } from "./pixels.js";
+import { unpackDrawings, unpackPicture } from "./pixels.js";
 
 export const state = {
   vocabulary: { parts: [], roles: {} },
-  name: null, // Of the file that is open.
-  view: null, // Its last good picture, with its newest findings.
-  clip: 0,
-  frame: 0,
-  playing: false,
+  settingsFindings: [],
+  name: null, // One file of the character that is open.
+  view: null, // Its last good pictures, with its newest findings.
+  active: 0, // The number of the drawing that was last pointed in, whose sizes are shown.
   mode: "colours",
+  tool: "piece",
   colors: new Map(), // Those being tried, by token.
-  variant: null,
+  variant: null, // The name of the one that is shown.
+  tried: null, // A picture of each drawing in that variant and those colours.
   lit: null, // The tokens or the finding that a panel points at.
+  cursor: null, // { drawing, point, isByKeys }: the pixel under the mouse, or where the arrow keys have led.
+  hovered: new Set(), // The pixels that a click there would choose.
+  selection: null, // { drawing, points, extent, question }: what is about to be named.
+  selected: [], // For each drawing, the pixels which that would change.
+  pendingSaves: 0,
 };
 
 const listeners = new EventTarget();
 
+/** A new `view` has other pictures. New `facts` are about the same pictures. */
 export function on(topics, listener) {
   for (const topic of topics.split(" ")) listeners.addEventListener(topic, () => listener());
 }
@@ -28,22 +35,17 @@ export function change(topic, values = {}) {
   listeners.dispatchEvent(new Event(topic));
 }
 
-export const currentClip = () => state.view?.clips[state.clip];
-export const currentDrawing = () => state.view?.drawings[currentClip()?.frames[state.frame].drawing];
+export const activeDrawing = () => state.view?.drawings[state.active];
+export const isLoading = () => state.view?.name !== state.name;
 export const ofView = () => ({ name: state.view.name, version: state.view.version });
 
-/** Stop on a drawing, in this clip if it is there. */
-export function showDrawing(number) {
-  const has = (clip) => clip.frames.some((frame) => frame.drawing === number);
-  const clip = has(currentClip()) ? state.clip : state.view.clips.findIndex(has);
-  const frame = state.view.clips[clip].frames.findIndex((one) => one.drawing === number);
-  change(clip === state.clip ? "frame" : "clip", { clip, frame, playing: false });
+export function activate(number) {
+  if (number !== state.active) change("active", { active: number });
 }
 
 export function open(name) {
-  state.name = name;
   history.replaceState(null, "", `#${new URLSearchParams({ file: name })}`);
-  change("name");
+  change("name", { name });
   return reload();
 }
 
@@ -52,51 +54,63 @@ export const reload = oneAtATime(async () => {
   if (name === null) return;
   const view = await ask("view", { name }).catch((error) => toast([error.message], true));
   if (!view || name !== state.name) return;
-  const old = state.view?.name === name ? state.view : null;
+  const old = isLoading() ? null : state.view;
   if (old?.drawings.length && (view.broken || view.version === old.version)) {
-    const { broken, findings, variants, undo, redo } = view;
-    const placed = broken ? findings.map((finding) => ({ ...finding, drawing: null })) : findings;
-    Object.assign(old, { broken, findings: placed, variants, undo, redo });
-    return change("facts");
+    const { broken, notes, variants, undo, redo } = view;
+    // The findings of a broken file do not lie on the old pictures.
+    const findings = broken ? view.findings.map((finding) => ({ ...finding, drawing: null })) : view.findings;
+    Object.assign(old, { broken, findings, notes, variants, undo, redo });
+    change("facts");
+    return;
   }
-  view.drawings = unpacked(view);
-  if (!old) Object.assign(state, { colors: new Map(), variant: null });
-  if (!old || !view.clips[state.clip]?.frames[state.frame]) {
-    const first = view.clips[0];
-    const frame = Math.max(0, first?.frames.findIndex((one) => one.drawing === view.first) ?? 0);
-    const isCalm = matchMedia("(prefers-reduced-motion)").matches;
-    Object.assign(state, { clip: 0, frame, playing: Boolean(first?.plays) && !isCalm });
-  }
-  change("view", { view, lit: null });
+  view.drawings = unpackDrawings(view);
+  const hasSameDrawings = old !== null && shapesOf(old) === shapesOf(view);
+  if (!old) state.colors = new Map();
+  if (!hasSameDrawings) Object.assign(state, { active: view.first, tried: null, cursor: null, selection: null });
+  change("view", { view, lit: null, selected: [], hovered: new Set() });
 });
 
-let saving = Promise.resolve();
+const shapesOf = (view) => view.drawings.map(({ name, width, height }) => `${name} ${width} ${height}`).join();
 
-/** Ask for a change to the files, after any that is under way. `fields` is a function, called when its turn comes. */
+/** Drawings as a build will make them. Unless `choices` say otherwise, they have the colours being tried. */
+export async function askForPictures(drawings, choices = {}) {
+  const fields = { ...ofView(), drawings, variant: state.variant, colors: Object.fromEntries(state.colors) };
+  const { pictures, losses } = await ask("pictures", { ...fields, ...choices });
+  return { pictures: pictures.map(unpackPicture), losses };
+}
+
+let lastSave = Promise.resolve();
+
+/**
+ * Ask for a change to the files, after any that is under way. `fields` is called when its turn comes.
+ * Resolves to the server's answer, or to the error, which has been shown unless it is a question for the user.
+ */
 export function save(request, fields = () => ({})) {
-  saving = saving.then(async () => {
-    document.body.setAttribute("aria-busy", "true");
-    let isSaved = false;
-    try {
-      const { news, saved } = await ask(request, fields());
-      isSaved = saved.length > 0;
-      toast([...news.slice(0, 4), isSaved ? `Saved ${saved.join(", ")}` : "Nothing was changed"]);
-    } catch (error) {
-      toast([error.message], true);
+  change("saving", { pendingSaves: state.pendingSaves + 1 });
+  lastSave = lastSave.then(async () => {
+    const answer = await ask(request, fields()).catch((error) => error);
+    if (answer.saved) {
+      const outcome = answer.saved.length ? `Saved ${answer.saved.join(", ")}` : "Nothing was changed";
+      toast([...answer.news.slice(0, 4), outcome]);
+    } else if (answer.status !== NEEDS_CONSENT) {
+      toast([answer.message], true);
     }
     await reload();
-    document.body.removeAttribute("aria-busy");
-    return isSaved;
+    change("saving", { pendingSaves: state.pendingSaves - 1 });
+    return answer;
   });
-  return saving;
+  return lastSave;
 }
 
 /** Ask for a change to the art that is shown now. A save from elsewhere makes the server refuse it. */
-export function saveShown(request, fields, shown = ofView()) {
-  // The page's own earlier changes are no conflict, so after one of those the newer version counts.
-  const isQueued = document.body.hasAttribute("aria-busy");
-  return save(request, () => ({ ...(isQueued && state.view.name === shown.name ? ofView() : shown), ...fields }));
+export function saveShown(request, fields) {
+  const shown = ofView();
+  const isQueued = state.pendingSaves > 0;
+  return save(request, () => {
+    // The page's own earlier changes are no conflict, so after one of those the newer version counts.
+    const version = isQueued && state.view.name === shown.name ? state.view.version : shown.version;
+    return { name: shown.name, version, ...fields };
+  });
 }
 
-export const edit = (edits, drawing = currentDrawing(), shown = ofView()) =>
-  saveShown("edit", { drawing: drawing.number, edits }, shown);
+export const edit = (drawing, edits) => saveShown("edit", { drawing, edits });

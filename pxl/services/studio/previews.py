@@ -1,0 +1,82 @@
+"""A character at the sizes and in the colours that a build will give it. The build's own code makes every pixel."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from pxl.color.pixels import Pixels
+from pxl.diagnostics import PxlError, quoted
+from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
+from pxl.services.atlas_parts import named_drawings, part_of
+from pxl.services.build.reader import resized
+from pxl.services.build.targets import Sizing, sizings
+from pxl.services.build.variants import Variant, recolored
+from pxl.services.studio.subject import Subject
+from pxl.services.touchup.record import Touchup, touchup_paths
+from pxl.workspace.project_art import tables_taking
+from pxl.workspace.workspace import Workspace
+
+_MOST_SCALED = 1 << 16  # Pixels. More would keep the page waiting.
+_OFFERED = (0.5, 0.75, 1.5)
+
+
+class Size(NamedTuple):
+    sizing: Sizing
+    is_built: bool
+
+
+def sizes_of(workspace: Workspace, subject: Subject) -> list[Size]:
+    """Those of the atlases that take it. If it is never scaled, also those that it could have, in the same way."""
+    config = workspace.config(subject.path)
+    atlases = [table for table in tables_taking(subject.path, config) if table.keys[0] == "atlases"]
+    built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
+    shown = built | {Sizing()}
+    if len(shown) == 1:
+        shown.update(sizings(config, atlases[0], _OFFERED) if atlases else map(Sizing, _OFFERED))
+    return [Size(sizing, sizing in built) for sizing in sorted(shown)]
+
+
+def built_pictures(
+    workspace: Workspace, subject: Subject, numbers: Sequence[int], sizing: Sizing, variant: Variant | None
+) -> tuple[list[Pixels], list[str]]:
+    """The pixels of these drawings, and the messages of what their files lose."""
+    drawings = [subject.numbered(number) for number in numbers]
+    wanted = set(drawings)
+    pictures: dict[Drawing, Pixels] = {}
+    losses: list[str] = []
+    for asset in subject.assets:
+        names = {drawing: name for name, drawing in named_drawings(asset).items()}
+        if wanted.isdisjoint(names):
+            continue
+        scaled = _scaled(workspace, subject, asset, sizing)
+        colored = recolored(workspace, asset, variant) if variant else None
+        part = colored.part(scaled) if colored else part_of(scaled)
+        pixels = {sprite.name: sprite.pixels for sprite in part.sprites}
+        pictures |= {drawing: pixels[name] for drawing, name in names.items()}
+        losses += [finding.message for finding in scaled.findings if finding.rule == "lost_promise"]
+        if colored:
+            named = f"in the variant {quoted(colored.variant.name)}, "
+            losses += [finding.message.removeprefix(named) for finding in colored.findings]
+    return [pictures[drawing] for drawing in drawings], list(dict.fromkeys(losses))
+
+
+def _scaled(workspace: Workspace, subject: Subject, asset: Asset, sizing: Sizing) -> Asset:
+    """It is kept while colours are tried, unless it has touch-ups, which may be painted on at any time."""
+    if sizing.by != 1 and sum(drawing.size[0] * drawing.size[1] for drawing in asset.drawings) > _MOST_SCALED:
+        raise PxlError("this is too large to scale as you watch", "`pxl build` makes its sizes")
+    touchups = list(_touchups_of(workspace, asset))
+    if touchups:
+        return resized(workspace, asset, sizing, touchups)
+    if (asset, sizing) not in subject.scaled:
+        subject.scaled[asset, sizing] = resized(workspace, asset, sizing, ())
+    return subject.scaled[asset, sizing]
+
+
+def _touchups_of(workspace: Workspace, asset: Asset) -> Iterator[Touchup]:
+    files = {asset.path, *asset.layout.files}
+    for path in touchup_paths(workspace.files, asset.path.parent):
+        with suppress(PxlError):  # A build leaves out a misnamed one too.
+            touchup = Touchup.at(path)
+            if files.intersection(touchup.originals(workspace)):
+                yield touchup
