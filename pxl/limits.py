@@ -8,6 +8,7 @@ COORDINATE = 1_000_000
 SPRITE_SIDE = 4096
 IMAGE_SIDE = 8192
 COLORS = 65_535
+EXAMPLE_COLORS = 1024
 FRAMES = 10_000
 IMAGE_BYTES = 512 << 20
 # All the frames of one image file together.

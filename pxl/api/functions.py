@@ -26,7 +26,10 @@ from pxl.services.writer import Writer
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from pxl.services.transform.examples import Example
+
 Whole: TypeAlias = "AnyPath | Sequence[AnyPath] | Image | NDArray[Any] | Art"
+Pair: TypeAlias = "tuple[Whole | Drawing, Whole | Drawing]"
 
 
 def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
@@ -111,11 +114,12 @@ def rotate(
 # fmt: off
 @overload
 def recolor(source: Drawing, colors: Mapping[str, Color] | None = None, *, hue: float | None = None,
-            tokens: Iterable[str] = (), to_palette: AnyPath | None = None, strict: bool = False) -> Drawing: ...
+            tokens: Iterable[str] = (), to_palette: AnyPath | None = None, like: "Pair | None" = None,
+            strict: bool = False) -> Drawing: ...
 @overload
 def recolor(source: Whole, colors: Mapping[str, Color] | None = None, *, hue: float | None = None,
-            tokens: Iterable[str] = (), to_palette: AnyPath | None = None, strict: bool = False,
-            **settings: Unpack[ImageSettings]) -> Art: ...
+            tokens: Iterable[str] = (), to_palette: AnyPath | None = None, like: "Pair | None" = None,
+            strict: bool = False, **settings: Unpack[ImageSettings]) -> Art: ...
 # fmt: on
 def recolor(
     source: "Whole | Drawing",
@@ -124,14 +128,18 @@ def recolor(
     hue: float | None = None,
     tokens: Iterable[str] = (),
     to_palette: AnyPath | None = None,
+    like: "Pair | None" = None,
     strict: bool = False,
     **settings: Unpack[ImageSettings],
 ) -> Art | Drawing:
-    """Set tokens' `colors`, then turn the `hue` (of `tokens`, or of all) by degrees, then map onto a palette."""
+    """Follow an example, set tokens' `colors`, turn the `hue` (of `tokens`, or of all), then map onto a palette.
+
+    The example is `like=(before, after)`: a frame, and the same frame recoloured.
+    """
     from pxl.services.transform.recolor import Recoloring
 
-    if colors is None and hue is None and to_palette is None:
-        raise PxlError("there is nothing to recolour by", "give colors, hue or to_palette")
+    if colors is None and hue is None and to_palette is None and like is None:
+        raise PxlError("there is nothing to recolour by", "give colors, like, hue or to_palette")
     if (names := names_of(tokens)) and hue is None:
         raise PxlError("tokens are those whose hue turns", "give hue too")
     workspace = Workspace()
@@ -141,8 +149,21 @@ def recolor(
         None if hue is None else number_of(hue, "hue"),
         names,
         None if to_palette is None else list(workspace.palette(os.fspath(to_palette)).colors.values()),
+        None if like is None else _example(workspace, like, source, settings),
     )
     return _changed(source, change, strict, settings)
+
+
+def _example(workspace: Workspace, like: "Pair", source: "Whole | Drawing", settings: Mapping[str, Any]) -> "Example":
+    from pxl.services.transform.examples import example_of, read_example
+
+    if not isinstance(like, list | tuple) or len(like) != 2:
+        raise PxlError("like must be a pair", "give (before, after)")
+    before, after = like
+    if isinstance(before, str | os.PathLike) and isinstance(after, str | os.PathLike):
+        return read_example(workspace, Path(before), Path(after), image_options(settings, [source, *like]))
+    old, new = (_open(side, {} if isinstance(side, Art | Drawing) else settings) for side in like)
+    return example_of(old, new)
 
 
 def save(

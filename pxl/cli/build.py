@@ -23,7 +23,7 @@ app = typer.Typer()
 _FILES_LISTED = 20
 
 
-@app.command(epilog=example("build", "build --watch"))
+@app.command(epilog=example("build", "build --watch", "build --sheet build/variants.png"))
 def build(
     folder: Annotated[
         Path, typer.Argument(metavar="[DIR]", help="A folder of the project. [default: .]", exists=True)
@@ -36,6 +36,7 @@ def build(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     force: Annotated[bool, typer.Option("--force", "-f", help="Make all anew, over edited files too.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every output, changed or not.")] = False,
+    sheet: options.VariantSheet = None,
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
 ) -> None:
@@ -48,12 +49,12 @@ def build(
     show = _print_json if json else partial(_print_build, dry_run=dry_run, verbose=verbose)
     if not watch:
         with failing_in_json(json, folder, outputs=[], remarks=[]):
-            show(report := builder.build(reopen(), run))
+            show(report := builder.build(reopen(), run, sheet))
         raise typer.Exit(report.failed)
     from pxl.services.build import watcher
 
     with suppress(KeyboardInterrupt):
-        for news in watcher.watch(reopen, run):
+        for news in watcher.watch(reopen, run, sheet):
             if isinstance(news, PxlError):
                 complain(news)
                 continue

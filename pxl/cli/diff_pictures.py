@@ -26,9 +26,9 @@ def print_differences(out: Console, differences: Sequence[Difference]) -> None:
     for index, difference in enumerate(differences):
         title = plain(f"{difference.type} {difference.name}".rstrip())
         out.print(Text.assemble("\n" * bool(index), (title, "bold"), f": {difference.status}"), soft_wrap=True)
-        for text, _, is_alarm in change_lines(difference):
-            style = "bold red" if is_alarm else _LINE_STYLES.get(text[0], "")
-            out.print(Text(f"  {plain(text)}", style), soft_wrap=True)
+        for line in change_lines(difference):
+            style = "bold red" if line.is_alarm else _LINE_STYLES.get(line.text[0], "")
+            out.print(Text(f"  {plain(line.text)}", style), soft_wrap=True)
         if difference.pixels:
             for text in pixel_lines(difference.pixels) if difference.status == "changed" else ():
                 out.print(Text(f"  {plain(text)}"), soft_wrap=True)

@@ -68,6 +68,8 @@ def given_options(call: typer.Context) -> Iterator[tuple[str, list[str]]]:
             continue
         if isinstance(value, bool):
             yield flag, [flag if value else option.secondary_opts[0]]
+        elif option.nargs > 1:
+            yield flag, [flag, *map(str, value or ())]
         else:
             values = value if isinstance(value, list | tuple) else [value]
             yield flag, [word for each in values for word in (flag, _written(each))]

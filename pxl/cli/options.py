@@ -43,6 +43,12 @@ def factor(written: str) -> float:
         raise typer.BadParameter(f"{quoted(written)} is not a factor; write it as 0.75, 3/4 or 75%") from None
 
 
+def _png(written: str) -> Path:
+    if Path(written).suffix.lower() != ".png":
+        raise typer.BadParameter("it must end in .png")
+    return Path(written)
+
+
 def workspace(compat: Compat | None = None, no_project: bool = False) -> "Workspace":
     from pxl.services.requests import Workspace
 
@@ -77,6 +83,15 @@ PictureOutput = Annotated[
 FormatOption = Annotated[Format, format_flag("How to print the result.")]
 Indexed = Annotated[
     bool, typer.Option("--indexed", help="Write an indexed image, with the input's palette in its order.")
+]
+VariantSheet = Annotated[
+    Path | None,
+    typer.Option(
+        "--sheet",
+        metavar="FILE.png",
+        parser=_png,
+        help="Also draw all on one picture, the most doubtful first.",
+    ),
 ]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input, a source or a hand-made file.")]
 NoProject = Annotated[bool, typer.Option("--no-project", help="Ignore pxl.toml.")]

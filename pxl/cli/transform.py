@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from pxl.cli import options
+from pxl.cli.findings import failing_in_json
 from pxl.cli.hints import suggesting
 from pxl.cli.images import reads_images
 from pxl.cli.output import example
@@ -92,6 +94,7 @@ def rotate(
 @app.command(
     epilog=example(
         'recolor hero.pxl --set "skin=#8d5524"',
+        "recolor hero/ --like hero/front.png red.png -o hero_red/",
         "recolor slime.png --hues 6 -o slimes/",
         "recolor art/ --to-palette pico8",
     )
@@ -103,6 +106,10 @@ def recolor(
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="TOKEN=COLOR", help="A token's new colour; its shades follow.")
     ] = None,
+    like: Annotated[
+        tuple[Path, Path] | None,
+        typer.Option(metavar="BEFORE AFTER", help="Do what you did to one frame, with your exact colours."),
+    ] = None,
     hues: Annotated[
         int | None, typer.Option(min=2, max=360, metavar="N", help="Make N variants, round the colour wheel.")
     ] = None,
@@ -113,6 +120,7 @@ def recolor(
         str | None, typer.Option(metavar="PALETTE", help="Use only the colours of this built-in palette or file.")
     ] = None,
     output: options.Output = None,
+    sheet: options.VariantSheet = None,
     sprite: options.SpriteName = None,
     strict: Strict = False,
     indexed: options.Indexed = False,
@@ -125,21 +133,30 @@ def recolor(
     images: "ImageOptions",
 ) -> None:
     """Make colour variants, in which shades follow their parent."""
+    from pxl.services.transform.examples import read_example
     from pxl.services.transform.recolor import recolorings
 
     workspace = options.workspace(compat, no_project)
-    changes = recolorings(workspace, assignments or (), hues, tokens or (), to_palette)
-    _run(call, workspace, changes, images)
+    with failing_in_json(json, ".", outputs=[], remarks=[]):
+        shown = read_example(workspace, *like, images) if like else None
+    changes = recolorings(workspace, assignments or (), hues, tokens or (), to_palette, shown)
+    _run(call, workspace, changes, images, sheet)
 
 
-def _run(call: typer.Context, workspace: "Workspace", changes: "Sequence[Change]", images: "ImageOptions") -> None:
+def _run(
+    call: typer.Context,
+    workspace: "Workspace",
+    changes: "Sequence[Change]",
+    images: "ImageOptions",
+    sheet: Path | None = None,
+) -> None:
     """The flags that the three commands share are taken from the `call`."""
     from pxl.services.requests import Destination
     from pxl.services.transform.transformer import TransformOptions, transform_paths
 
     flags = call.params
     asked = TransformOptions(
-        images, Destination.of(flags["output"]), flags["sprite"], flags["strict"], flags["indexed"]
+        images, Destination.of(flags["output"]), flags["sprite"], flags["strict"], flags["indexed"], sheet
     )
     service = partial(transform_paths, workspace, flags["paths"], changes, asked)
     run_batch(service, json=flags["json"], jobs=flags["jobs"], force=flags["force"], call=call)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, channels, color_counts, packed, unpacked
 from pxl.color.rgba import RGBA
+from pxl.geometry.mask import Bits
 from pxl.labels.labelling import Labelling, look_up, packed_colors, renumbered
 from pxl.labels.stored import Labels
 from pxl.semantics.palette import Palette, Relation, Relationship
@@ -72,6 +73,21 @@ def token_colors(original: Palette, colors: SwapColors) -> dict[str, RGBA]:
     """The colour that each of the original's tokens has in the swap."""
     became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
     return {name: became.get(color, color) for name, color in original.colors.items()}
+
+
+def redrawn_pixels(palette: Palette, colors: SwapColors, original: Pixels, swap: Pixels) -> Bits:
+    """Where a frame and its swap differ by more than colours. `palette` is the original's, as it was labelled."""
+    old, new = packed(original), packed(swap)
+    is_labelled = np.isin(old, packed_colors(list(palette.colors.values())))
+    redrawn: Bits = (old == 0) != (new == 0)
+    # A colour that the swap has gained since says nothing of the original.
+    for color in {*colors, *token_colors(palette, colors).values()}:
+        stands_for = packed_colors(list(colors.get(color, [color])))
+        differs = (new == packed_colors([color])) & (new != old) & ~np.isin(old, stands_for)
+        # If the original's hair has got a new colour, a swap that has its own is as right as before.
+        is_replaced = color in colors and not np.isin(old, stands_for).any()
+        redrawn |= differs & is_labelled if is_replaced else differs
+    return redrawn
 
 
 def recolored_original(colors: SwapColors, before: Palette, after: Palette) -> SwapColors:

@@ -29,6 +29,7 @@ from pxl.services.folder import Folder, Seen
 from pxl.services.importer import ImportOptions, import_paths
 from pxl.services.report import Report
 from pxl.services.requests import ImageOptions, Run, Selection, is_source, rule_names
+from pxl.services.transform.examples import read_example
 from pxl.services.transform.recolor import recolorings
 from pxl.services.transform.resize import Method, Scaling
 from pxl.services.transform.transformer import Change, TransformOptions, transform_paths
@@ -249,6 +250,7 @@ def scale(
 def recolor(
     path: str,
     colors: Annotated[dict[str, str], Field(description='By token, part or hex colour: {"hair": "#c33"}.')] = {},  # noqa: B006
+    like: Annotated[tuple[str, str] | None, Field(description="Follow an example: a frame, and it recoloured.")] = None,
     to_palette: Annotated[str | None, Field(description='Use only the colours of a file, or of "@pico8".')] = None,
     output: Output = None,
     sprite: Sprite = None,
@@ -256,10 +258,13 @@ def recolor(
     overwrite: Overwrite = False,
 ) -> CallToolResult:
     """Write a copy in other colours, in which shades follow their base. `show` with `roles` names the tokens."""
-    if not colors and to_palette is None:
-        raise PxlError("give `colors` or `to_palette`")
+    if not colors and to_palette is None and not like:
+        raise PxlError("give `colors`, `like` or `to_palette`")
+    folder = _folder()
+    folder.workspace.refresh()
+    example = like and read_example(folder.workspace, folder.path(like[0]), folder.path(like[1]), ImageOptions(grid))
     assignments = [f"{name}={color}" for name, color in colors.items()]
-    changes = recolorings(_folder().workspace, assignments, None, (), to_palette)
+    changes = recolorings(folder.workspace, assignments, None, (), to_palette, example)
     return _transform(path, list(changes), output, sprite, grid, overwrite)
 
 

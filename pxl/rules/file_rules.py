@@ -113,6 +113,11 @@ _HELP = {
         The build would fail. If the image was repainted, run `pxl import IMAGE --update`. If the
         source is the newer, list the image under `exclude` for its atlas, or delete it.
         """,
+    "stale_swap": """A character has been redrawn, or has a new frame, and a swap of it has not. This is a note.
+
+        If the original is the newer, run the `pxl recolor --like` that comes with the note. If the
+        swap is meant to differ, accept it.
+        """,
     "stale_touchup": """A sprite has changed since its touch-up was painted, or the touch-up has lost its original.
 
         The build goes on using it. Paint the change into it, or leave it as it is, and then run

@@ -46,7 +46,7 @@ class Batch:
         *,
         worth: int = 20,
         at_once: bool = False,
-        also_read: Path | None = None,
+        also_read: Sequence[Path | None] = (),
         named: Path | None = None,
         makes_copies: bool = False,
         reads_settings: bool = True,
@@ -62,8 +62,8 @@ class Batch:
         self._tell(self._opening)
         if has_error(faults):
             return self.report
-        self.report.inputs = [path for source in self.inputs for path in source.files]
-        writer = Writer([also_read, *self.report.inputs], run.force, named)
+        self.report.inputs = [*(path for source in self.inputs for path in source.files), *filter(None, also_read)]
+        writer = Writer(self.report.inputs, run.force, named)
         copies: list[Path] = []
         parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
         for source, part in zip(inputs, parts, strict=True):

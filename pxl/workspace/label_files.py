@@ -99,6 +99,7 @@ class LabelFiles:
         self.open = lru_cache(_KEPT_OPEN)(self._open)
         self._paths_near = cache(self._find_paths_near)
         self._orphans_near = cache(self._find_orphans_near)
+        self._swap_texts_by_area: dict[str, dict[Path, str]] = {}
         self._is_top = cache(self._find_is_top)
         self.mentions = cache(self._mentions)
         self._by_image = cache(self._index_by_image)
@@ -162,15 +163,27 @@ class LabelFiles:
         orphans = [path for path, images in named.items() if not any(map(self._files.is_file, images))]
         return {image.name: path for path in orphans for image in named[path]}
 
-    def swaps_of(self, original: LabelFile) -> list[LabelFile]:
+    def swaps_of(self, original: Path) -> list[LabelFile]:
         """A damaged one is left out, and is reported when it is used."""
         swaps = []
-        for path in self._paths_near(original.path.parent):
+        for path, text in self._swap_texts(original.parent).items():
             with suppress(PxlError):
-                file = self.open(path) if original.path.name in self._files.text(path) else None
-                if file and file.original and identity(file.original.path) == identity(original.path):
+                file = self.open(path) if original.name in text else None
+                if file and file.original and identity(file.original.path) == identity(original):
                     swaps.append(file)
         return swaps
+
+    def _swap_texts(self, folder: Path) -> dict[Path, str]:
+        """A game may have a thousand folders side by side. Their label files are read once for all of them."""
+        area = self.swap_area(folder)
+        if area not in self._swap_texts_by_area:
+            texts = self._swap_texts_by_area[area] = {}
+            for path in self._paths_near(folder):
+                with suppress(PxlError):
+                    text = self._files.text(path)
+                    if "swap_of" in text:
+                        texts[path] = text
+        return self._swap_texts_by_area[area]
 
     def naming(self, image: Path) -> LabelFile | None:
         """Raises PxlError if the file that names the image is damaged, or if two name it."""

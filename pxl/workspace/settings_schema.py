@@ -194,6 +194,9 @@ SCHEMA: dict[str, Any] = {
             "set": Setting(
                 dict[str, _Text], 'a table of parts or colours, as { hair = "#c33", "#5a3" = "#a00" }'
             ).meaning('As `pxl recolor --set`: `{ hair = "#c33", "#5a3" = "#a00" }`.'),
+            "like": Setting(tuple[_Text, _Text], 'two files, as ["art/hero.png", "red.png"]').meaning(
+                "As `pxl recolor --like`: `[BEFORE, AFTER]`, counted from the folder of `pxl.toml`."
+            ),
             "hue": Setting(Annotated[float, Meta(ge=-360, le=360)], "degrees from -360 to 360").meaning(
                 "Degrees to turn the hues."
             ),

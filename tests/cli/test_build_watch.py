@@ -40,6 +40,11 @@ def test_watching_survives_broken_saves_and_follows_what_the_build_reads():
             Path("art/v1.0").rename("outside/v1.0")
             until("2 saved")
             assert list(data("build/game.json")["frames"]) == ["coin"]
+            save("model/before.png", "r"), save("painted/after.png", "rr")
+            write("pxl.toml", settings + '[variants.new]\nlike = ["model/before.png", "painted/after.png"]')
+            until("this example is 2x1")
+            save("draft.png", "b").replace("painted/after.png")
+            until("2 saved")
         finally:
             patience.cancel()
             watcher.kill()

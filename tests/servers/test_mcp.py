@@ -110,6 +110,7 @@ def test_an_image_is_imported_scaled_and_recoloured(call):
     assert (scaled["outputs"], scaled["sprites"][0]["size"]) == (["slime@2x.png"], [12, 8])
     recolored = call("recolor", path="slime.png", colors={"#5ab450": "#c03040"}, output="red.png")
     assert (0xC0, 0x30, 0x40, 255) in recolored.colors and INKS["g"] not in recolored.colors
+    assert call("recolor", path="slime@2x.png", like=["slime.png", "red.png"]).colors == recolored.colors
 
 
 def test_a_finding_is_told_and_fixed(call):
@@ -147,6 +148,7 @@ def test_nothing_outside_the_folder_is_read_or_written(call, root):
         call("scale", path="way/gem.pxl", by=2, output="../"),
         call("scale", path="way/gem.pxl", by=2, overwrite=True),
         call("recolor", path="way/gem.pxl", to_palette="../secret.pxl"),
+        call("recolor", path="way/gem.pxl", like=["way/gem.pxl", "../secret.pxl"]),
     ]
     assert [one.text for one in answers if not (one.failed and "outside the folder" in one.text)] == []
     assert "secret" not in call("list_art", folder="way").text and "link" not in call("list_art", folder="way").text

@@ -9,7 +9,7 @@ from pxl.diagnostics import Finding, PxlError, Remark, listed, quoted
 from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
 from pxl.services.atlas_parts import Part
-from pxl.services.batch import Run
+from pxl.services.batch import Run, save_pictures
 from pxl.services.build.delivery import Delivery
 from pxl.services.build.reader import PLAIN
 from pxl.services.build.sources import Sources
@@ -19,7 +19,8 @@ from pxl.services.build.targets import open_project as open_project
 from pxl.services.build.variants import unknown_subject
 from pxl.services.report import Output, Report
 from pxl.services.touchup.staleness import stale_touchups
-from pxl.services.writer import stamped
+from pxl.services.writer import is_among, stamped
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.settings import Config
 
 
@@ -35,13 +36,21 @@ class Built:
     folders: list[Path] = field(default_factory=list)  # Those that were searched for sources.
 
 
-def build(config: Config, run: Run) -> Report[Built]:
-    """If anything fails, no output changes. With `run.force`, everything is made anew."""
+def build(config: Config, run: Run, sheet: Path | None = None) -> Report[Built]:
+    """If anything fails, no output changes. With `run.force`, everything is made anew.
+
+    `sheet` is for a picture of the variants, to judge them by.
+    """
     report = Report(Built(), list(config.selection.sifted(config.findings)))
     with report.catching(config.source.name):
         if not report.failed:
             check_folders(config)
-            _Build(config, report, run).make()
+            if sheet and not config.get("variants"):
+                raise PxlError("this project has no variants to draw on a sheet", "add a table such as [variants.red]")
+            work = _Build(config, report, run)
+            work.make()
+            if sheet and not report.failed:
+                work.draw_variants(sheet)
     # A fault in a shared palette comes up for every file that uses it, and at every size.
     report.findings = list({(str(finding), finding.sprite): finding for finding in report.findings}.values())
     return report
@@ -64,7 +73,7 @@ class _Build:
         self.delivery = Delivery(self.out, self.state, run.force)
         if run.force:
             self.record.sources = {}
-        self.sources = Sources(config, self.state, report.findings)
+        self.sources = Sources(config, self.state, report.findings, report.data.inputs)
         report.data.folders = self.sources.folders
         self.plan = [self._job(target) for target in wanted]
 
@@ -74,7 +83,7 @@ class _Build:
         is_empty = isinstance(target, AtlasTarget) and not files
         if is_empty or self.config.get(*table.keys, "sources"):
             self._check_globs(table.keys, table.sources, is_error=is_empty)
-        excluded = set(self.sources.matching(table.exclude))
+        excluded = {*self.sources.matching(table.exclude), *self.sources.remade_examples()}
         files = [name for name in files if name not in excluded]
         pieces = list(dict.fromkeys(self.sources.piece_of[name] for name in files))
         return _Job(target, files, pieces, self.sources.imported_images(pieces))
@@ -120,6 +129,26 @@ class _Build:
         has_news = is_new or report.data.read or record.targets != earlier
         if has_news and not self.run.dry_run:
             self._save()
+
+    def draw_variants(self, path: Path) -> None:
+        from pxl.services.transform.variant_sheet import variant_sheet
+
+        sources, workspace = self.sources, self.sources.workspace
+        names = dict.fromkeys(name for job in self.plan for name in job.pieces if name not in job.imported)
+        files = [
+            (
+                sources.paths[name],
+                {variant.name: variant.recoloring(workspace) for variant in sources.variants_of(name)},
+            )
+            for name in names
+            if sources.variants_of(name) and not is_among(path, [sources.paths[name]])
+        ]
+        sheet = variant_sheet(workspace, files, ImageOptions(), path)
+        # To write the same picture again might wake a watcher.
+        sheet.outputs = [output for output in stamped(sheet.outputs) if digest(output.data) != file_digest(path)]
+        if not self.run.dry_run:
+            save_pictures(sheet, workspace, (), self.run.force)
+        self.report.add(sheet)
 
     def _analysed(self) -> set[str]:
         """The pieces whose pixels depend on roles."""

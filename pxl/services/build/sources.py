@@ -34,7 +34,7 @@ class Sources:
     Numbered frames are one piece of art, which is known by one of its files.
     """
 
-    def __init__(self, config: Config, state: State, findings: list[Finding]) -> None:
+    def __init__(self, config: Config, state: State, findings: list[Finding], needs: set[Path]) -> None:
         self.config, self.state, self.findings = config, state, findings
         self.record = state.record
         self.remarks: list[Remark] = []
@@ -48,7 +48,7 @@ class Sources:
         self.digest = cache(lambda name: file_digest(config.src / name))
         self._name_of = cache(self._relative_name)
         self.own_key = cache(self._own_key)
-        self.needs: set[Path] = set()  # Also those of files that failed.
+        self.needs = needs  # It gains the files that are referred to, also by what then fails.
         self._settings = version(), config.compat, config.get("validate")
         self._parts: dict[tuple[str, Sizing, str], Part] = {}
         self._matching = cache(lambda glob: {name for name, path in self.paths.items() if config.matches(path, [glob])})
@@ -80,7 +80,17 @@ class Sources:
         """A glob that names an image also names the source that has taken its place."""
         pieces = {self.piece_of[name] for name in self.matching(variant.table.sources)}
         pieces |= {source for image, source in self.imported_images(list(self.pieces)).items() if image in pieces}
+        if variant.like:  # The recoloured example has the variant's colours already.
+            pieces.discard(self._name_of(variant.like.files[1]))
         return pieces - {self.piece_of[name] for name in self.matching(variant.table.exclude)}
+
+    def remade_examples(self) -> Iterator[str]:
+        """The recoloured examples that their variant makes anew under the same name, as `hero_red` from `hero`."""
+        for variant, pieces in self.variants:
+            if variant.like:
+                before, after = variant.like.files
+                if self.piece_of.get(self._name_of(before)) in pieces and after.stem == f"{before.stem}_{variant.name}":
+                    yield self._name_of(after)
 
     def variants_of(self, name: str) -> list[Variant]:
         return [variant for variant, pieces in self.variants if name in pieces]

@@ -1,21 +1,30 @@
 """The variants of `pxl.toml`: art in other colours, the same at every size."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from pxl.color.css import parse_color
 from pxl.color.oklab import distances
+from pxl.color.pixels import Pixels
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.atlas_parts import Part, named_drawings, part_of
+from pxl.workspace.discovery import is_source
+from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.project_art import SourceTable
 from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pxl.services.transform.examples import Example
+    from pxl.services.transform.recolor import Recoloring
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Variant:
     hue: float | None
     tokens: tuple[str, ...]
     onto: tuple[RGBA, ...] | None
+    like: "Example | None" = None
 
     @property
     def name(self) -> str:
@@ -35,20 +45,28 @@ class Variant:
         """The parts and colours that it names."""
         return [*self.colors, *self.tokens]
 
+    def recoloring(self, workspace: Workspace) -> "Recoloring":
+        """A file takes what applies to it: a back view has no eyes."""
+        from pxl.services.transform.recolor import Recoloring
+
+        return Recoloring(workspace, self.colors, self.hue, self.tokens, self.onto, self.like, allows_missing=True)
+
 
 def read_variants(config: Config, workspace: Workspace, needs: set[Path]) -> Iterator[Variant]:
-    """The palette files that they name are added to `needs`."""
+    """The palette files and examples that they name are added to `needs`."""
     for name, settings in config.get("variants", default={}).items():
         keys = ("variants", name)
         try:
             if not name:
                 raise PxlError("it needs a name", "write [variants.red]")
-            if not (settings.get("set") or "hue" in settings or "to_palette" in settings):
-                raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, hue or to_palette')
+            if not (settings.get("set") or settings.keys() & {"like", "hue", "to_palette"}):
+                raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, like, hue or to_palette')
             if "tokens" in settings and "hue" not in settings:
                 raise PxlError("tokens are those whose hue turns", "give it a hue too")
             colors = {key: parse_color(color) for key, color in settings.get("set", {}).items()}
-            onto = None
+            onto = like = None
+            if "like" in settings:
+                like = _read_like(config, workspace, settings["like"], needs)
             if "to_palette" in settings:
                 palette = workspace.palette(settings["to_palette"], config.root or Path())
                 onto = tuple(palette.colors.values())
@@ -57,27 +75,55 @@ def read_variants(config: Config, workspace: Workspace, needs: set[Path]) -> Ite
             message = f"the variant {quoted(name)}: {error.message}"
             raise PxlError(message, error.suggestion, span=error.span or config.span_of(*keys)) from None
         table = SourceTable(keys, settings.get("sources", ["**"]), settings.get("exclude", []))
-        yield Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), onto)
+        yield Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), onto, like)
+
+
+def _read_like(config: Config, workspace: Workspace, written: Sequence[str], needs: set[Path]) -> "Example":
+    from pxl.services.transform.examples import read_example
+
+    before, after = ((config.root or Path()) / name for name in written)
+    needs.update([before, after])  # A watcher must see the save that mends a faulty example.
+    if not is_source(before):
+        needs.update(workspace.characters(ImageOptions()).inputs(before))
+    example = read_example(workspace, before, after, ImageOptions())
+    if not example.changed_parts:
+        raise PxlError("it changes nothing", f"recolour {after}")
+    return example
 
 
 class Recolored(NamedTuple):
     """The colours of one file in one variant. They are chosen at full size, so every size gets the same."""
 
     variant: Variant
-    colors: dict[str, Mapping[str, RGBA]]  # For each sprite, by token.
+    originals: dict[str, Drawing]  # At full size, by the name of each sprite.
+    made: dict[str, Drawing]
     found: list[str]  # The variant's subjects that the file has.
     findings: list[Finding]
 
     def part(self, scaled: Asset) -> Part:
         drawings, part = named_drawings(scaled), part_of(scaled)
-        sprites = [one._replace(pixels=self._drawing(drawings[one.name], one.name).pixels) for one in part.sprites]
+        sprites = [one._replace(pixels=self._pixels(drawings[one.name], one.name)) for one in part.sprites]
         return part._replace(sprites=sprites)
+
+    def _pixels(self, scaled: Drawing, name: str) -> Pixels:
+        """Where an example gives a token several colours, a pixel follows the nearest of that token at full size."""
+        pixels, original, made = self._drawing(scaled, name).pixels.copy(), self.originals[name], self.made[name]
+        is_parted = made.token_map >= len(original.tokens)
+        for index in np.unique(original.token_map[is_parted]):
+            from scipy.ndimage import distance_transform_edt
+
+            nearest = distance_transform_edt(original.token_map != index, return_distances=False, return_indices=True)
+            ys, xs = (scaled.token_map == scaled.palette.indexes.get(original.tokens[index].name)).nonzero()
+            full_ys = (2 * ys + 1) * original.size[1] // (2 * scaled.size[1])
+            full_xs = (2 * xs + 1) * original.size[0] // (2 * scaled.size[0])
+            pixels[ys, xs] = made.pixels[tuple(nearest[:, full_ys, full_xs])]
+        return pixels
 
     def _drawing(self, drawing: Drawing, name: str) -> Drawing:
         from pxl.transforms.recolor.shades import with_colors
 
         palette, onto = drawing.palette, self.variant.onto
-        colors = {token: color for token, color in self.colors[name].items() if token in palette.colors}
+        colors = {token: color for token, color in self.made[name].palette.colors.items() if token in palette.colors}
         if added := palette.colors.keys() - colors.keys():  # In a touch-up. They follow what they are shades of.
             colors = dict(with_colors(palette, colors).colors)
             if onto:
@@ -86,14 +132,11 @@ class Recolored(NamedTuple):
 
 
 def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored:
-    """A file takes what applies to it: a back view has no eyes."""
-    from pxl.services.transform.recolor import Recoloring
-
-    recoloring = Recoloring(workspace, variant.colors, variant.hue, variant.tokens, variant.onto, allows_missing=True)
+    recoloring = variant.recoloring(workspace)
     made, missing = recoloring(asset), recoloring.missing(asset)
     found = [subject for subject in variant.subjects if subject not in missing]
     findings = [replace(one, message=f"in the variant {quoted(variant.name)}, {one.message}") for one in made.findings]
-    return Recolored(variant, {name: one.palette.colors for name, one in named_drawings(made).items()}, found, findings)
+    return Recolored(variant, named_drawings(asset), named_drawings(made), found, findings)
 
 
 def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapping[str, RGBA]) -> Finding:

@@ -15,7 +15,9 @@ from pxl.workspace.folder_events import QUIET_MS, folder_events
 from pxl.workspace.settings import Config
 
 
-def watch(open_project: Callable[[], Config], run: Run) -> Iterator[tuple[Config, Report[Built]] | PxlError]:
+def watch(
+    open_project: Callable[[], Config], run: Run, sheet: Path | None = None
+) -> Iterator[tuple[Config, Report[Built]] | PxlError]:
     """Build after every save. A build that was only a precaution, and found nothing new, is not told of."""
     watcher, errors = _Watcher(open_project()), None
     for has_changed in watcher.changes():
@@ -24,7 +26,7 @@ def watch(open_project: Callable[[], Config], run: Run) -> Iterator[tuple[Config
         except PxlError as error:
             yield error
             continue
-        report = build(config, replace(run, force=run.force and errors is None))
+        report = build(config, replace(run, force=run.force and errors is None), sheet)
         watcher.follow(config, report)
         before, errors = errors, [str(one) for one in report.findings if one.severity is Severity.ERROR]
         if has_changed or report.outputs or report.data.removed or errors != before:

@@ -27,6 +27,7 @@ from pxl.services.check.change import Change, open_change
 from pxl.services.check.inspection import Checked, Inspection, distinct
 from pxl.services.check.scope import changed_scope, named_scope, project_files
 from pxl.services.check.stale_sources import stale_sources
+from pxl.services.check.stale_swaps import stale_swaps
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
 from pxl.workspace.discovery import (
@@ -204,6 +205,7 @@ def check_paths(
     for finding in broken_animations(workspace, files, checker.images):
         report.findings += checker.selection_for(Path(finding.file)).sifted([finding])
     report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
+    report.findings += stale_swaps((file.path for file in inputs), workspace, checker.selection_for, change)
     touchups = (path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path))
     for finding in stale_touchups(workspace, touchups):
         report.findings += checker.selection_for(Path(finding.file)).sifted([finding])

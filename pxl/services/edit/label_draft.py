@@ -295,7 +295,7 @@ def _family(draft: Draft, character: Character, options: ImageOptions) -> tuple[
         return character, []
     original: LabelFile = file.original or file
     members = {identity(file.path): character}
-    for other in [original, *workspace.label_files.swaps_of(original)]:
+    for other in [original, *workspace.label_files.swaps_of(original.path)]:
         members.setdefault(identity(other.path), workspace.characters(options).labelled_by(other))
     return members.pop(identity(original.path)), [swap for swap in members.values() if swap.images]
 

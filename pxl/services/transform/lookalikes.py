@@ -23,12 +23,11 @@ def mapping_alike(change: Recoloring, inputs: Sequence[Input], images: ImageOpti
     """In each group of lookalikes, a colour keeps what it became in the first character that has it."""
     settled: dict[Path, dict[RGBA, RGBA]] = {}
     for characters in _lookalikes(change.workspace, inputs, images):
-        paths = [path for character in characters for path in character]
         table: dict[RGBA, RGBA] = {}
-        for path in paths:
-            with suppress(PxlError):  # It is told when the file's turn comes.
-                table = change.color_table(load(change.workspace, path, images)) | table
-        settled |= dict.fromkeys(paths, table)
+        for files in characters:
+            with suppress(PxlError):  # The error is reported later, when this file is recoloured.
+                table = change.color_table(load(change.workspace, files[0], images)) | table
+        settled |= {path: table for files in characters for path in files}
     return replace(change, settled=settled)
 
 

@@ -33,7 +33,9 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.semantics.parts import Namer, part_of
+from pxl.services.transform.imitation import character_of, imitation, with_mixed_tokens
 from pxl.services.transform.sheet_layout import with_drawings
+from pxl.transforms.recolor.example import Example
 from pxl.transforms.recolor.legibility import color_losses
 from pxl.transforms.recolor.materials import Materials
 from pxl.transforms.recolor.palette_mapping import onto_colors
@@ -68,13 +70,14 @@ def parse_assignments(written: Sequence[str]) -> dict[str, RGBA]:
 
 @dataclass(frozen=True)
 class Recoloring:
-    """Tokens are set, then hues are turned, and then all is mapped onto a palette's colours."""
+    """An example is followed, then tokens are set, then hues are turned, and then all is mapped onto a palette."""
 
     workspace: Workspace
     colors: Mapping[str, RGBA] = field(default_factory=dict)
     hue: float | None = None
     tokens: Sequence[str] = ()  # Those whose hue turns, if not all. Both take tokens, colours and colour words.
     onto: Sequence[RGBA] | None = None
+    like: Example | None = None
     allows_missing: bool = False  # A name that stands for nothing in a file is only remarked on.
     # For some files, the colours that were chosen for them together with other frames.
     settled: Mapping[Path, Mapping[RGBA, RGBA]] = field(default_factory=dict)
@@ -88,7 +91,7 @@ class Recoloring:
     def missing(self, asset: Asset) -> list[str]:
         """The names that stand for nothing in it."""
         names = list(dict.fromkeys([*self.colors, *self.tokens]))
-        palettes, users = _palettes_of(asset) if names else ({}, {})
+        palettes, users = self._starting_palettes(asset) if names else ({}, {})
         materials = [Materials(palette, users[key]) for key, palette in palettes.items()]
         return [name for name in names if not any(one.find(name) for one in materials)]
 
@@ -104,8 +107,16 @@ class Recoloring:
         if missing and read:
             raise _no_such_material(missing[0], read)
 
-    def __call__(self, asset: Asset) -> Asset:
+    def _starting_palettes(self, asset: Asset) -> tuple[dict[PaletteKey, Palette], dict[PaletteKey, list[Drawing]]]:
+        """Each palette in the example's colours, if there is one, and the drawings that use it."""
         palettes, users = _palettes_of(asset)
+        if self.like:
+            palettes = {key: imitation(self.like, asset, old, users[key]).palette for key, old in palettes.items()}
+        return palettes, users
+
+    def __call__(self, asset: Asset) -> Asset:
+        written, _ = _palettes_of(asset)
+        palettes, users = self._starting_palettes(asset)
         drawings = [drawing for own in users.values() for drawing in own]
         findings, colors, hints = list(asset.findings), {}, list(asset.remarks)
         if missing := self.missing(asset):
@@ -115,7 +126,7 @@ class Recoloring:
         with about(asset.path):
             for key, old in palettes.items():
                 # All the frames of a character get the same colours, whichever of its files is asked for.
-                new = self._recolored(old, _in_palette(asset.origins.character, old) or users[key])
+                new = self._recolored(old, character_of(asset, written[key]) or users[key])
                 if settled := self.settled.get(asset.path):
                     wanted = self._dyed(old, users[key]).colors
                     new = replace(new, colors={name: settled.get(wanted[name], new.colors[name]) for name in wanted})
@@ -125,12 +136,15 @@ class Recoloring:
                 hints += (Remark(hint, "hint", file=str(asset.path)) for hint in left)
         drawings += asset.frames()
         changed = {
-            old: replace(old, colors=colors.get(palette_key(old)) or _following(old, palettes, colors))
+            old: replace(old, colors=colors.get(palette_key(old)) or _following(old, written, colors))
             for old in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)])
         }
         made = with_drawings(asset, {one: replace(one, palette=changed[one.palette]) for one in drawings}, (1, 1))
         made = replace(made, palettes=[changed[palette] for palette in asset.palettes], remarks=hints)
-        made = replace(made, findings=[*findings, *_keyed_out(made)])
+        made = replace(made, findings=findings)
+        if self.like:
+            made = with_mixed_tokens(self.like, asset, made, [(written[key], users[key]) for key in written])
+        made = replace(made, findings=[*made.findings, *_keyed_out(made)])
         if self.onto:
             metadata = replace(asset.metadata, palette=asset.metadata.palette or self.onto, master=self.onto)
             made = replace(made, metadata=metadata)
@@ -138,12 +152,14 @@ class Recoloring:
         return replace(made, layout=replace(made.layout, text=text))
 
     def color_table(self, asset: Asset) -> dict[RGBA, RGBA]:
-        """The colour of the target palette that each of its drawn colours is mapped to."""
-        palettes, users = _palettes_of(asset)
+        """The colour of the target palette that each colour of its character is mapped to, in any of its files."""
+        written, _ = _palettes_of(asset)
+        palettes, users = self._starting_palettes(asset)
         table: dict[RGBA, RGBA] = {}
         for key, palette in palettes.items():
-            wanted, mapped = self._dyed(palette, users[key]).colors, self._recolored(palette, users[key]).colors
-            drawn = dict.fromkeys(token for drawing in users[key] for token in drawing.drawn if token in wanted)
+            frames = character_of(asset, written[key]) or users[key]
+            wanted, mapped = self._dyed(palette, frames).colors, self._recolored(palette, frames).colors
+            drawn = dict.fromkeys(token for drawing in frames for token in drawing.drawn if token in wanted)
             table |= {wanted[token]: mapped[token] for token in drawn}
         return table
 
@@ -178,11 +194,6 @@ class Recoloring:
                 )
 
 
-def _in_palette(drawings: Sequence[Drawing], palette: Palette) -> Sequence[Drawing]:
-    """They count only while they still have this palette's colours."""
-    return drawings if drawings and drawings[0].palette.colors == palette.colors else ()
-
-
 def _palettes_of(asset: Asset) -> tuple[dict[PaletteKey, Palette], dict[PaletteKey, list[Drawing]]]:
     """Each palette as it is written, and the drawings that use it."""
     users: dict[PaletteKey, list[Drawing]] = {palette_key(palette): [] for palette in asset.palettes}
@@ -211,11 +222,16 @@ def _no_such_material(name: str, assets: Sequence[Asset]) -> PxlError:
 
 
 def recolorings(
-    workspace: Workspace, assignments: Sequence[str], hues: int | None, tokens: Sequence[str], to_palette: str | None
+    workspace: Workspace,
+    assignments: Sequence[str],
+    hues: int | None,
+    tokens: Sequence[str],
+    to_palette: str | None,
+    like: Example | None = None,
 ) -> list[Recoloring]:
     """One for each variant that the flags of `pxl recolor` ask for."""
-    if not assignments and not hues and to_palette is None:
-        raise UsageError("give one of them", "--set / --hues / --to-palette")
+    if not assignments and not hues and to_palette is None and not like:
+        raise UsageError("give one of them", "--set / --like / --hues / --to-palette")
     if tokens and not hues:
         raise UsageError("it goes with --hues", "--token")
     with checking("--set"):
@@ -223,7 +239,7 @@ def recolorings(
     with checking("--to-palette"):
         onto = None if to_palette is None else list(workspace.palette(to_palette).colors.values())
     turns = [360 * step / hues for step in range(hues)] if hues else [None]
-    return [Recoloring(workspace, colors, turn, tokens, onto) for turn in turns]
+    return [Recoloring(workspace, colors, turn, tokens, onto, like) for turn in turns]
 
 
 def _following(palette: Palette, old: Mapping[PaletteKey, Palette], new: Mapping[PaletteKey, Colors]) -> Colors:

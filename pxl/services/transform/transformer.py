@@ -9,14 +9,14 @@ from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
-from pxl.services.batch import Batch, Run
+from pxl.services.batch import Batch, Run, save_pictures
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
 from pxl.services.transform.lookalikes import mapping_alike
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
-from pxl.services.writer import Destination
+from pxl.services.writer import Destination, is_among
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
@@ -41,6 +41,7 @@ class TransformOptions:
     sprite: str | None = None
     strict: bool = False
     indexed: bool = False
+    sheet: Path | None = None  # For a picture of the recolourings, to judge them by.
 
 
 def transform_paths(
@@ -51,17 +52,38 @@ def transform_paths(
     batch.join_sequences(options.images)
     if not (options.destination.file or options.destination.folder):
         batch.inputs = _without_results(batch.inputs, changes)
+    recolorings = [change for change in changes if isinstance(change, Recoloring)]
+    examples = recolorings[0].like.files if recolorings and recolorings[0].like else ()
+    # The recoloured example often lies among the frames, and is a result already.
+    batch.inputs = [source for source in batch.inputs if not is_among(source.path, examples[1:])] or batch.inputs
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     if len(batch.inputs) > 1:
         changes = _for_batch(changes, readable_assets(workspace, batch.inputs, options.images, analyze=True))
         changes = [_mapping_alike(change, batch.inputs, options.images) for change in changes]
     job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
     named = options.destination.file
-    report = batch.run(job, worth=30, also_read=options.images.parent, named=named, makes_copies=True)
+    # With --force the results may replace their inputs, so the sheet is drawn first.
+    sheet = _sheet(workspace, batch.inputs, changes, options)
+    report = batch.run(job, worth=30, also_read=[options.images.parent, *examples], named=named, makes_copies=True)
     if not (report.outputs or report.failed):
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)
+    if sheet and report.outputs:
+        save_pictures(sheet, workspace, report.inputs, run.force)
+        run.listener(sheet)
+        report.add(sheet)
     return report
+
+
+def _sheet(
+    workspace: Workspace, inputs: Sequence[Input], changes: Sequence[Change], options: TransformOptions
+) -> Report[None] | None:
+    if not options.sheet:
+        return None
+    from pxl.services.transform.variant_sheet import variant_sheet
+
+    variants = {change.label.lstrip("_"): change for change in changes if isinstance(change, Recoloring)}
+    return variant_sheet(workspace, [(source.path, variants) for source in inputs], options.images, options.sheet)
 
 
 def _without_results(inputs: Sequence[Input], changes: Sequence[Change]) -> list[Input]:

@@ -96,6 +96,24 @@ class Materials:
                 new |= {token: moved[old[token]] for token in following}
         return replace(self._palette, colors=new)
 
+    def completed(self, known: Mapping[str, RGBA]) -> Palette:
+        """Give some tokens these colours. The other steps of their ramps follow the steps beside them."""
+        old, new = self._palette.colors, {**self._palette.colors, **known}
+        for ramp in self._ramps.values():
+            steps = sorted((lightness(old[token]), old[token], known[token]) for token in ramp if token in known)
+            if all(was == now for _, was, now in steps):
+                continue
+            lights, olds, news = zip(*steps)
+            lacking = [token for token in ramp if token not in known]
+            darker = [old[token] for token in lacking if lightness(old[token]) < lights[0]]
+            lighter = [old[token] for token in lacking if lightness(old[token]) > lights[-1]]
+            moved: dict[RGBA, RGBA] = {}
+            for shades, was, now in ((darker, olds[0], news[0]), (lighter, olds[-1], news[-1])):
+                moved |= shifted_shades(shades, was, now, self._aims) if was != now else dict(zip(shades, shades))
+            for token in lacking:
+                new[token] = moved.get(old[token]) or _between(old[token], olds, news)
+        return replace(self._palette, colors=new)
+
     def _aims(self, side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
         """The OKLCH colours for the shades on one side of a base, the nearest first."""
         aims = polar(followed(oklab(side), oklab(old), oklab(new), fitted_weights()))
@@ -116,6 +134,14 @@ class Materials:
         """Of the outline that the materials share."""
         outlines = self._largest_first(base for base in self._ramps if self._palette.roles.get(base) is Role.BOUNDARY)
         return lightness(self._palette.colors[outlines[0]]) if outlines else 0
+
+
+def _between(color: RGBA, olds: Sequence[RGBA], news: Sequence[RGBA]) -> RGBA:
+    """A shade that lies between two steps of a ramp moves partly as each of them does. `olds` go from dark to light."""
+    moves = (oklab(news) - oklab(olds)).T
+    move = [np.interp(lightness(color), oklab(olds)[:, 0], channel) for channel in moves]
+    red, green, blue = from_oklch(polar(oklab([color]) + move))[0].tolist()
+    return red, green, blue, color[3]
 
 
 def _dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:

@@ -1,0 +1,115 @@
+"""The rule `stale_swap`: a character has been redrawn, and a swap of it that was made by hand has not."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pxl.diagnostics import Finding, PxlError, Span, counted, json_path, quoted
+from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
+from pxl.geometry.mask import Mask, union
+from pxl.rules.selection import Selection
+from pxl.services.check.change import Change
+from pxl.services.hints import command
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_reading import options_for, read_file
+from pxl.workspace.label_files import LabelFile, identity
+from pxl.workspace.sequences import sequence_of
+from pxl.workspace.subjects import names_pose, words_of
+from pxl.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pxl.color.pixels import Pixels
+
+
+def stale_swaps(
+    paths: Iterable[Path], workspace: Workspace, selection_for: Callable[[Path], Selection], change: Change | None
+) -> Iterator[Finding]:
+    """A note on each of these files that one of its character's swaps no longer matches."""
+    by_label_file: dict[Path, list[Path]] = {}
+    for image in paths:
+        is_checked = image.suffix.lower() in IMAGE_SUFFIXES and not workspace.config(image).excludes(image)
+        if is_checked and selection_for(image).is_on("stale_swap"):
+            for label_file in _label_files_of(workspace, image):
+                by_label_file.setdefault(label_file, []).append(image)
+    changed = None if not change or change.paths is None else set(map(identity, change.paths))
+    for original, images in by_label_file.items():
+        for file in workspace.label_files.swaps_of(original):
+            swap = _Swap(workspace, file)
+            for image in images:
+                # A swap may always have had fewer frames, so only a new frame is missed.
+                is_added = bool(change and changed and os.path.realpath(image) not in change.old_blobs)
+                is_new = is_added or not workspace.label_files.mentioning(image)
+                with suppress(PxlError):  # A file that cannot be read gets its own finding.
+                    yield from selection_for(image).sifted(swap.notes(image, is_new, changed or ()))
+
+
+def _label_files_of(workspace: Workspace, image: Path) -> list[Path]:
+    """None is parsed for an image that one names, so a game without swaps pays next to nothing."""
+    named = workspace.label_files.mentioning(image)
+    with suppress(PxlError):
+        adopter = None if named else workspace.characters(ImageOptions()).label_file(image)
+        if adopter:
+            return [adopter.path]
+    return named
+
+
+class _Swap:
+    def __init__(self, workspace: Workspace, file: LabelFile) -> None:
+        assert file.original
+        self._workspace, self._file, self._original = workspace, file, file.original
+        images = workspace.characters(ImageOptions()).labelled_by(file).images
+        self._by_pose = {_pose(image, file): image for image in images}
+        if len(images) == len(self._original.images) == 1:
+            self._by_pose = {_pose(self._original.images[0], self._original): images[0]}
+
+    def notes(self, image: Path, is_new: bool, changed: Collection[str]) -> Iterator[Finding]:
+        """On one image of the original. A frame of the swap that is among the `changed` has been seen to."""
+        counterpart = self._by_pose.get(_pose(image, self._original))
+        if counterpart and identity(counterpart) not in changed:
+            yield from self._differences(image, counterpart)
+        elif not counterpart and is_new and self._by_pose:
+            name = os.path.relpath(image, self._original.path.parent)
+            target = self._file.path.parent / name.replace(self._original.name, self._file.name, 1)
+            if not os.path.lexists(target):
+                yield self._note(image, target, f"this frame is new, and the swap {quoted(self._file.name)} lacks it")
+
+    def _differences(self, image: Path, counterpart: Path) -> Iterator[Finding]:
+        from pxl.labels.swaps import redrawn_pixels
+
+        frames, swapped = self._frames(image), self._frames(counterpart)
+        if [frame.shape for frame in frames] != [frame.shape for frame in swapped]:
+            yield self._note(image, counterpart, f"its swap {counterpart} has another size or number of frames")
+            return
+        palette, colors = self._original.labels.palette, self._file.colors
+        redrawn = union([Mask.of(redrawn_pixels(palette, colors, *pair)) for pair in zip(frames, swapped)])
+        if redrawn:
+            message = f"its swap {counterpart} is drawn differently in {counted(len(redrawn), 'pixel')}"
+            yield self._note(image, counterpart, message, redrawn)
+
+    def _frames(self, path: Path) -> "Sequence[Pixels]":
+        options = options_for(self._workspace, path, ImageOptions())
+        return read_file(self._workspace, path, options, hints=False).picture.frames
+
+    def _note(self, image: Path, target: Path, message: str, pixels: Mask | None = None) -> Finding:
+        words: list[str | Path] = ["recolor", image, "--like", self._original.path, self._file.path, "-o", target]
+        if sequence_of(self._workspace, image, ImageOptions()):
+            words += ["--sprite", image.stem]
+        if target.suffix.lower() in LAYERED_SUFFIXES:
+            words.append("--force")
+        advice = f"if this is the newer of the two, run `{command(words)}`"
+        about = (json_path(os.path.relpath(target, image.parent)),)
+        points = tuple(pixels.points()) if pixels else ()
+        return Finding("stale_swap", Span.of_file(image), message, advice, is_note=True, pixels=points, about=about)
+
+
+def _pose(image: Path, label_file: LabelFile) -> tuple[str, ...]:
+    """The words of its path that are not its character's name. `elf_walk_2` and `elf_red_walk_2` have the same."""
+    name, pose = Counter(word for word in words_of(label_file.name) if not names_pose(word)), []
+    for word in words_of(os.path.relpath(image, label_file.path.parent)):
+        name[word] -= 1
+        if name[word] < 0:
+            pose.append(word)
+    return tuple(pose)
