@@ -3,12 +3,29 @@
 import numpy as np
 
 from pxl.analysis.mosaic import Indexes, means, number_rows, sums
+from pxl.analysis.pieces import Patches
 from pxl.color.oklab import Floats
 
 # A token too many is a chore to correct. So a second part must put right this share of the character, by the
 # network's own reckoning, and its pixels must be this much likelier to have it than the colour's main part.
 _LEAST_GAIN = 0.004
 _LEAST_LEAD = 0.25
+_EDGES_PER_PIXEL = 0.4  # In a piece's vote, each of its own pixels counts as this many edges with its neighbours.
+_OWN_SAY = 0.25  # How much a pixel's own probabilities count against those of its piece.
+
+
+def evened_out(probabilities: Floats, pieces: Patches, are_shades: Floats) -> Floats:
+    """Each pixel's chances of the parts, drawn towards those of its piece and of the shades that touch that piece.
+
+    `are_shades` has, for each of the pieces' contacts, the probability that its two colours are of one ramp.
+    """
+    piece, beside, edges = pieces.contacts
+    own = pieces.mean(probabilities)
+    voters = np.append(np.arange(pieces.count), piece)
+    weights = np.append(_EDGES_PER_PIXEL * pieces.size, edges * are_shades)
+    of_pieces = means(voters, np.vstack([own, own[beside]]), weights)
+    evened: Floats = _OWN_SAY * probabilities + (1 - _OWN_SAY) * of_pieces[pieces.of_pixel]
+    return evened
 
 
 def choose_parts(probabilities: Floats, colors: Indexes, shares: Floats) -> Indexes:

@@ -13,6 +13,8 @@ from pxl.geometry.mask import Bits
 _MOST_COMPARED = 160  # In a group with more swatches, only those that touch are compared.
 # In doubt, a lighter colour is the base. Of two colours it nearly always is, however much lies in shadow.
 _LIGHTER_BASE, _LIGHTER_OF_TWO = 0.25, 1.3
+# A rare colour is seldom the base. Past this share, size tells nothing, so a frame that lies in shadow keeps its base.
+_COMMON_SHARE, _COMMON_BASE = 0.3, 1.5
 _LONGEST_RAMP = 12  # Or the colours of a whole tile set could run together.
 
 
@@ -62,8 +64,11 @@ def merit_as_base(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:
     # Sums that run on from the ramps before add the same to every swatch of a ramp.
     darker_are_shadows = shadow.cumsum() - shadow
     lighter_are_highlights = -highlight.cumsum()
+    fill_area = np.bincount(ramp, swatches.size * ~is_outline)
+    share = swatches.size / np.maximum(1, fill_area)[ramp]
+    is_common = np.minimum(1, share / _COMMON_SHARE)[order]
     is_pair = (np.bincount(ramp, ~is_outline) == 2)[ramp[order]]
     prior = np.where(is_pair, _LIGHTER_OF_TWO, _LIGHTER_BASE).cumsum()
     merit = np.empty(len(ramp))
-    merit[order] = darker_are_shadows + base + lighter_are_highlights + prior
+    merit[order] = darker_are_shadows + base + lighter_are_highlights + prior + _COMMON_BASE * is_common
     return merit.round(6)

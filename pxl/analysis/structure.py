@@ -17,7 +17,7 @@ from pxl.analysis.clues import Clues
 from pxl.analysis.figures import Figures
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
 from pxl.analysis.network import KINDS, PARTS
-from pxl.analysis.parts import choose_parts
+from pxl.analysis.parts import choose_parts, evened_out
 from pxl.analysis.pieces import MOSTLY, Patches, find_pieces
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
@@ -164,8 +164,14 @@ class Structure:
 
     @cached_property
     def parts(self) -> Floats:
-        """For each pixel, the probability of each part but the face's, evened out over its piece."""
-        parts = (self.beliefs.of_pixel + self.pieces.beliefs[self.pieces.of_pixel])[:, PART_COLUMNS] / 2 + 1e-4
+        """For each pixel, the probability of each part but the face's."""
+        pieces = self.pieces
+        piece, beside, _ = pieces.contacts
+        characters = pieces.any_of(self.character_of_pixel)[piece]
+        are_shades = self.beliefs.same_ramp(
+            self.character_of_figure, characters, pieces.color[piece], pieces.color[beside]
+        )
+        parts = evened_out(self.beliefs.of_pixel[:, PART_COLUMNS], pieces, are_shades) + 1e-4
         parts[:, [EYE, MOUTH]] = 0
         has_parts = self._has_parts
         parts[~has_parts, OTHER] = parts[~has_parts, 1:].sum(axis=1)

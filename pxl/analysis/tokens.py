@@ -235,7 +235,9 @@ class Naming:
         else:
             part = part_of(parent or self._host([swatch]))
             tint = color_name(structure.colors[structure.swatches.color[swatch]])
-            stem = f"{part if part in MATERIALS and part not in ('skin', 'hair') else tint}-detail"
+            # A gem in the hair must not be dyed with it, but a glint that is one of its shades must.
+            is_foreign = part in ("skin", "hair") and not parent
+            stem = f"{part if part in MATERIALS and not is_foreign else tint}-detail"
         why = self._why(swatch, confidence, "looks like a mouth" if stem == "mouth" else "a detail that stands out")
         self.of_swatch[swatch] = self._add(self._token(swatch, stem, Role.ANCHOR, why, parent))
 
