@@ -5,20 +5,22 @@ from collections.abc import Collection
 import numpy as np
 
 from pxl.color.oklab import oklab, oklch
+from pxl.color.pixels import packed
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Point
-from pxl.geometry.flood import label, label_alike, pieces
+from pxl.geometry.flood import label, pieces
 from pxl.geometry.mask import EMPTY, Bits, Mask, grow, rim
 from pxl.labels.correction import role_of_part
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
-from pxl.semantics.parts import part_of
+from pxl.semantics.parts import MATERIALS, part_of
 
-# Where each part may lie in an upright figure, from 0 at its top to 1 at its feet.
-_HEIGHTS = {
-    "hat": (0, 0.5), "hair": (0, 0.7), "skin": (0, 1), "cloak": (0.2, 1), "shirt": (0.35, 1), "legs": (0.62, 1),
-    "shoes": (0.75, 1),
-}  # fmt: skip
+# The usual height of each part in an upright figure, from 0 at its top to 1 at its feet. Skin may be anywhere.
+_HEIGHTS = {"hat": 0.15, "hair": 0.25, "cloak": 0.62, "shirt": 0.62, "legs": 0.82, "shoes": 0.95}
+_SAME_HEIGHT = 0.12  # Parts that are no farther apart, such as hair and a hat, cannot be told by their height.
+_KEPT_SHARE = 0.7
+_NEAR_BORDER = 2  # In pixels.
+_COLOR_MARGIN = 0.06  # In OKLab.
 _MOST_TURN, _NEAR_TINT = 55, 0.09  # In degrees of hue, and in OKLab's a and b.
 _TWIN_SIZE = 0.6
 _OFF_CENTER = 1 / 8  # How far a pair's middle may lie from the figure's, as a share of the figure's width.
@@ -49,41 +51,49 @@ def material_at(drawing: Drawing, point: Point, part: str | None) -> set[str]:
     # Corrections may have joined two materials into one part, such as a red shirt and its green sleeves.
     if part_of(token):
         ramp = {name for name in ramp if _may_be_shades(palette.colors[name], palette.colors[token])}
-    # If the part has this colour elsewhere, as hair has in the front view, the rest of the ramp is another material.
-    known = {color for name, color in palette.colors.items() if part and part_of(name) == part}
-    if palette.colors[token] in known and palette.colors[palette.base_of(token)] not in known:
-        ramp = {name for name in ramp if palette.colors[name] in known}
+    # The part may have this colour elsewhere, as hair has in the front view, and a character has only one skin.
+    # Then the shades that are less like the part belong to another material.
+    known = [color for name, color in palette.colors.items() if part and part_of(name) == part]
+    is_known = palette.colors[token] in known or (part == "skin" and bool(known))
+    if is_known and palette.colors[palette.base_of(token)] not in known:
+        farthest = _distance(palette.colors[token], known) + _COLOR_MARGIN
+        ramp = {name for name in ramp if _distance(palette.colors[name], known) <= farthest}
     # A face is hardly ever misnamed. A shade of it that is pointed at has been put into the wrong ramp.
     face = face_of(drawing)
     if part != "skin" and palette.parent_of(token) and face[point[1], point[0]]:
-        by_eyes = face & grow(_eyes(drawing))
+        by_eyes = face & grow(_part(drawing, "eye"))
         of_face = {drawing.tokens[index].name for index in drawing.token_map[by_eyes].tolist()}
         return {token} | (ramp - of_face - {palette.base_of(token)})
     return ramp
 
 
-def _may_be_shades(one: RGBA, other: RGBA) -> bool:
+def _distance(color: RGBA, others: list[RGBA]) -> float:
+    """From a colour to the nearest of the others."""
+    return float(np.linalg.norm(oklab(others) - oklab(color), axis=1).min().round(6))
+
+
+def _may_be_shades(color: RGBA, other: RGBA) -> bool:
     """Shades differ in lightness, and a little in hue."""
-    hue, other_hue = oklch([one, other])[:, 2].round(3)
+    hue, other_hue = oklch([color, other])[:, 2].round(3)
     turn = abs((hue - other_hue + 180) % 360 - 180)
-    return bool(turn <= _MOST_TURN or np.linalg.norm((oklab(one) - oklab(other))[1:]).round(6) <= _NEAR_TINT)
+    tints_apart = np.linalg.norm((oklab(color) - oklab(other))[1:]).round(6)
+    return bool(turn <= _MOST_TURN or tints_apart <= _NEAR_TINT)
 
 
-def _eyes(drawing: Drawing) -> Bits:
-    return showing(drawing, [name for name in drawing.drawn if part_of(name) == "eye"])
+def _part(drawing: Drawing, part: str) -> Bits:
+    return showing(drawing, [name for name in drawing.drawn if part_of(name) == part])
 
 
 def face_of(drawing: Drawing) -> Bits:
     """The skin that is joined to the eyes."""
-    skin = showing(drawing, [name for name in drawing.drawn if part_of(name) == "skin"])
+    skin = _part(drawing, "skin")
     numbers = label(skin, corners=True)[0]
-    return skin & np.isin(numbers, numbers[skin & grow(_eyes(drawing))])
+    return skin & np.isin(numbers, numbers[skin & grow(_part(drawing, "eye"))])
 
 
-def piece_at(drawing: Drawing, point: Point, tokens: Collection[str], part: str) -> Mask:
+def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:
     """The joined pixels of these tokens. Within a figure, the shared outline is taken without its outer rim."""
     among, token = showing(drawing, tokens), token_at(drawing, point)
-    among &= ~_elsewhere(drawing, point, part)
     is_outline = drawing.palette.roles.get(token) is Role.BOUNDARY and not drawing.palette.parent_of(token)
     outer = rim(drawing.token_map >= 0)
     if is_outline and not outer[point[1], point[0]]:
@@ -92,23 +102,38 @@ def piece_at(drawing: Drawing, point: Point, tokens: Collection[str], part: str)
     return Mask.of(numbers == numbers[point[1], point[0]])
 
 
-def _elsewhere(drawing: Drawing, point: Point, part: str) -> Bits:
-    """Patches that lie where their present part belongs and the new one does not: a shirt, when legs are pointed at."""
+def misnamed_share(drawing: Drawing, point: Point, piece: Mask, part: str) -> Mask:
+    """One ramp may cover two parts, as a suit does. Then only the new part's side of the piece is meant."""
     present = part_of(token_at(drawing, point))
-    if part not in _HEIGHTS or present not in _HEIGHTS:
-        return drawing.canvas.blank()
-    figure = Mask.of(drawing.token_map >= 0).box
-    heights = (np.arange(drawing.size[1]) - figure.top + 0.5) / figure.height
-    suits_new = (heights >= _HEIGHTS[part][0]) & (heights <= _HEIGHTS[part][1])
-    suits_present = (heights >= _HEIGHTS[present][0]) & (heights <= _HEIGHTS[present][1])
-    if not suits_new[point[1]]:
-        return drawing.canvas.blank()
-    patches = label_alike(drawing.token_map + 1, corners=False)
-    misplaced = np.broadcast_to((suits_present & ~suits_new)[:, None], patches.shape)
-    stays = 2 * np.bincount(patches.ravel(), misplaced.ravel()) >= np.bincount(patches.ravel())
-    stays[patches[point[1], point[0]]] = False
-    found: Bits = stays[patches]
-    return found
+    if present == part or present not in MATERIALS or part not in MATERIALS:
+        return piece
+    # Beside a border between the two parts in these very colours, the border moves only as far as the point.
+    colors = packed(drawing.pixels)
+    reached = _part(drawing, part) & np.isin(colors, colors[piece.window(drawing.canvas)])
+    for _ in range(_NEAR_BORDER):
+        reached = grow(reached, corners=True)
+        if reached[point[1], point[0]]:
+            return piece & Mask.of(reached)
+    if present not in _HEIGHTS or part not in _HEIGHTS or abs(_HEIGHTS[part] - _HEIGHTS[present]) <= _SAME_HEIGHT:
+        return piece
+    return _cut_by_height(drawing, point, piece, present, part)
+
+
+def _cut_by_height(drawing: Drawing, point: Point, piece: Mask, present: str, part: str) -> Mask:
+    """Leave the rows beyond the point in which the present part belongs: those above, if a shirt is called legs."""
+    figure, box = Mask.of(drawing.token_map >= 0).box, piece.box
+    present_row, new_row = (figure.top + _HEIGHTS[name] * figure.height for name in (present, part))
+    rows = _part(drawing, present).nonzero()[0]
+    # A piece that lies away from its present part's place, as boots that are called hair do, is wrong as a whole.
+    if not box.top - 1 <= np.clip(int(present_row), rows[0], rows[-1]) <= box.bottom:
+        return piece
+    # A figure with a large head has other proportions, so the present part also keeps most of its own pixels.
+    usual_border, kept = round((present_row + new_row) / 2), int(_KEPT_SHARE * len(rows))
+    if new_row > present_row:
+        border = max(usual_border, int(rows[kept]) + 1)
+        return piece.clipped(box._replace(top=min(point[1], border)))
+    border = min(usual_border, int(rows[-1 - kept]))
+    return piece.clipped(box._replace(bottom=max(point[1] + 1, border)))
 
 
 def mirror_twin(drawing: Drawing, piece: Mask, tokens: Collection[str]) -> Mask:

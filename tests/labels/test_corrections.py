@@ -35,6 +35,33 @@ def test_pointing_at_any_shade_corrects_the_material(point):
     assert tokens(images[1])[3, 8] == "hat"
 
 
+def suit(shirt_rows):
+    """A head over ten rows of one colour, of which the first are called shirt and the rest legs."""
+    rows = ["hhhh"] * 3 + ["ssss"] * 3 + ["tttt"] * shirt_rows + ["llll"] * (10 - shirt_rows)
+    colors = {"hair": "#c43", "skin": "#eb9", "shirt": "#46a", "legs": "#46a"}
+    legend = {"h": "hair", "s": "skin", "t": "shirt", "l": "legs"}
+    return write("suit.pxl", f'{{ type: "sprite", name: "suit", palette: {colors}, legend: {legend}, map: {rows} }}')
+
+
+@pytest.mark.parametrize(
+    ("before", "piece", "after"),
+    [(10, "1,12=legs", 6), (10, "1,15=legs", 8), (4, "1,10=shirt", 5), (4, "1,11=shirt", 6), (4, "1,15=shirt", 10)],
+)
+def test_where_one_colour_covers_two_parts_the_border_moves_as_far_as_the_point(before, piece, after):
+    edit(suit(before), "--piece", piece)
+    assert parts("suit.pxl")[6:].tolist() == [["shirt"] * 4] * after + [["legs"] * 4] * (10 - after)
+
+
+@pytest.mark.parametrize("point", ["8,1", "8,3", "15,7"])
+def test_a_piece_away_from_its_wrong_part_is_corrected_whole(point):
+    images = boy()
+    expected = [parts(image).tolist() for image in images]
+    names = ["hair=shirt-2", "hair-shadow=shirt-2-shadow", "hair-highlight=shirt-2-highlight"]
+    edit(images[0], *(flag for name in names for flag in ("--rename", name)))
+    edit(images[0], "--piece", f"{point}=hair")
+    assert [parts(image).tolist() for image in images] == expected
+
+
 def test_a_frame_that_lacks_the_piece_is_named():
     run = edit(boy()[0], "--piece", "5,8=mouth")
     assert 'that piece was not found in "boy_back"' in run.err

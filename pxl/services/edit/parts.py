@@ -10,7 +10,7 @@ from pxl.diagnostics import Point, PxlError, Remark, counted, listed, quoted, xy
 from pxl.geometry.mask import EMPTY, Box, Mask, union
 from pxl.labels.correction import Correction, correction_for, is_of_part
 from pxl.labels.likeness import same_figures
-from pxl.labels.pointing import material_at, mirror_twin, piece_at, ramp_of, showing, token_at
+from pxl.labels.pointing import material_at, mirror_twin, misnamed_share, piece_at, ramp_of, showing, token_at
 from pxl.labels.same_piece import find_in_frames
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
@@ -48,12 +48,13 @@ def chosen_pixels(drawing: Drawing, edit: NamePiece | PaintPart, origin: Point =
     if edit.extent != "piece":
         return [Mask.of(showing(drawing, _whole_tokens(drawing, point, edit)))]
     tokens = material_at(drawing, point, edit.part)
-    piece = piece_at(drawing, point, tokens, edit.part)
+    piece = piece_at(drawing, point, tokens)
     if edit.box:
         piece = piece.clipped(_box(edit.box).moved(-origin[0], -origin[1]))
         if point not in piece:
             raise PxlError(f"{xy((edit.x, edit.y))} lies outside the box", "point at a pixel that is to be cut off")
         return [piece]
+    piece = misnamed_share(drawing, point, piece, edit.part)
     if edit.part in _PAIRED:
         tokens = set(drawing.palette.tokens_by_color.get(drawing.palette.colors[token_at(drawing, point)], tokens))
     twin = EMPTY if edit.part.endswith(_SIDES) else mirror_twin(drawing, piece, tokens)
