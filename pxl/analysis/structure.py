@@ -202,7 +202,12 @@ class Structure:
 
     @cached_property
     def _is_drawn_as_outline(self) -> Bits:
-        return self.clues.drawn_as(Role.BOUNDARY) | self.clues.walls
+        """For each pixel. A colour that runs all round a figure, and lies nowhere else, is an outline in any hue."""
+        colors, on_rim = self._colors_of_characters, self.mosaic.on_rim
+        whole_rim = sums(self.character_of_pixel, on_rim)[colors.any_of(self.character_of_pixel)]
+        is_the_rim = (colors.size == whole_rim) & (colors.mean(on_rim) == 1)
+        is_ring: Bits = is_the_rim[colors.of_pixel] & ~self._is_no_outline
+        return is_ring | self.clues.drawn_as(Role.BOUNDARY) | self.clues.walls
 
     @cached_property
     def _slot_of_pixel(self) -> Indexes:

@@ -58,8 +58,8 @@ def test_the_four_plain_cases():
     assert {("green-shadow", "derives-from", "green"), ("eye-left", "paired-with", "eye-right")} <= links
 
 
-@pytest.mark.parametrize("ink", "#w")
-def test_a_dark_or_light_edge_is_a_boundary_and_a_lone_speck_an_anchor(ink):
+@pytest.mark.parametrize("ink", "#wr")
+def test_a_one_pixel_edge_of_any_colour_is_a_boundary_and_a_lone_speck_an_anchor(ink):
     box = "oooooooo oggggggo oggggggo oggbgggo oggggggo oggggggo oooooooo".replace("o", ink)
     sprite = shown(save("box.png", box))
     found = [sprite["tokens"][sprite["map"][y][x]]["role"] for x, y in ((0, 0), (1, 1), (3, 3))]

@@ -122,7 +122,7 @@ def test_a_pixel_of_a_packed_sheet_can_be_pointed_at():
     texture_packer()
     assert pxl("edit", "hero.png", "--piece", "1,0=gem").status == 0
     first = load(Workspace(), Path("hero.png")).drawings[0]
-    assert first.tokens[first.token_map[1, 2]].name.partition("-")[0] == "gem"
+    assert first.tokens[first.token_map[1, 2]].name == "gem"
     assert "--sprite hero-1" in pxl("edit", "hero.png", "--piece", "4,0=boot").err
 
 
