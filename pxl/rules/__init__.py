@@ -41,6 +41,8 @@ from pxl.rules import (  # noqa: F401, I001
     broken_outline,
     odd_color,
     broken_symmetry,
+    view_color,
+    uneven_swap,
     blank_frame,
     frame_size,
     frame_color,

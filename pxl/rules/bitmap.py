@@ -1,7 +1,7 @@
 """What the rules about pixels are handed: one frame, and the measures that several of them need."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,8 @@ class Bitmap:
     drawing: Drawing | None = None  # Of source, so that a finding can point at the line that draws a pixel.
     others: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
     declared: Sequence[RGBA] = ()  # The colours of its palette. They are meant, however like a slip they look.
+    frames_with_color: Mapping[int, int] = field(default_factory=dict)  # How many of its character's have each one.
+    original: Drawing | None = None  # Of a swap: the most similar frame of the character that it recolours.
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Bitmap":

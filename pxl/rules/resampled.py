@@ -73,7 +73,7 @@ def _uneven_factor(colors: Colors) -> float | None:
 
 def _edges(colors: Colors) -> NDArray[np.intp]:
     """The rows that differ from the row above."""
-    return (colors[1:] != colors[:-1]).any(1).nonzero()[0] + 1
+    return np.flatnonzero((colors[1:] != colors[:-1]).any(1)) + 1
 
 
 def _are_uneven(edges: NDArray[np.intp]) -> bool:

@@ -84,6 +84,61 @@ def test_a_flaw_stops_a_commit_only_in_an_image_that_lacked_it(rule):
     assert staged() == []
 
 
+PLAIN = np.pad(picture(".########. " + "#gggggggg# " * 8 + ".########."), ((3, 3), (3, 3), (0, 0)))
+OLD_FLAWS = {
+    "hole": painted(CLEAR, (6, 6), on=PLAIN),
+    "broken_outline": painted(INKS["g"], (3, 6), on=PLAIN),
+    "speck": painted(INKS["g"], (0, 7), on=PLAIN),
+}
+
+
+@pytest.mark.parametrize("rule", OLD_FLAWS)
+@pytest.mark.parametrize("is_edited", [False, True], ids=["as it was", "edited"])
+@pytest.mark.parametrize("change", ["mirrored", "moved", "renumbered"])
+def test_an_old_flaw_stops_no_commit_that_only_puts_it_elsewhere(change, is_edited, rule):
+    flawed = OLD_FLAWS[rule]
+    save("art/slime_1.png", PLAIN), save("art/slime_2.png", flawed), commit("slime")
+    if is_edited:
+        flawed = painted(INKS["#"], (10, 11), (11, 11), on=flawed)
+    if change == "renumbered":
+        save("art/slime_1.png", flawed), Path("art/slime_2.png").unlink()
+    else:
+        save("art/slime_2.png", flawed[:, ::-1] if change == "mirrored" else np.roll(flawed, 1, axis=0))
+    assert staged() == []
+    assert rule in [noted for _, noted in staged("notes")]
+
+
+def test_cells_may_change_places_but_gain_no_flaw():
+    write("pxl.toml", SETTINGS + '[artwork."art/sheet.png"]\ngrid = "16x16"\n')
+    save("art/sheet.png", np.hstack([PLAIN, OLD_FLAWS["hole"]])), commit("sheet")
+    save("art/sheet.png", np.hstack([OLD_FLAWS["hole"], PLAIN]))
+    assert staged() == []
+    save("art/sheet.png", np.hstack([OLD_FLAWS["hole"], painted(CLEAR, (9, 9), on=PLAIN)]))
+    assert staged().count(("art/sheet.png", "hole")) == 1
+
+
+def test_a_blank_frame_that_changes_too_excuses_no_flaw():
+    save("art/bat_1.png", np.zeros_like(BLOB)), commit("blank")
+    save("art/bat_1.png", BLOB), save("art/bat.png", FLAWS["hole"])
+    assert staged() == [("art/bat.png", "hole")]
+
+
+def test_frames_of_several_sizes_may_be_renumbered():
+    wider = np.pad(BLOB, ((0, 0), (0, 1), (0, 0)))
+    save("art/bee_1.png", BLOB), save("art/bee_2.png", wider), commit("bee")
+    save("art/bee_1.png", wider), save("art/bee_2.png", BLOB)
+    assert staged() == []
+
+
+def test_an_accepted_flaw_stays_accepted_in_the_mirror_and_hides_no_other():
+    dusty = painted(DUST, (1, 5), on=PLAIN)
+    save("art/bat.png", dusty), pxl("validate", "--accept"), commit("accepted")
+    save("art/bat.png", np.roll(dusty[:, ::-1], 1, axis=1))
+    assert staged() == found() == []
+    save("art/bat.png", painted(DUST, (14, 5), on=dusty))
+    assert staged() == [("art/bat.png", "faint_pixel")]
+
+
 def test_a_flaw_in_a_redrawn_image_is_a_note():
     save("art/bat.png", recolored(FLAWS["hole"]))
     assert (staged(), staged("notes")) == ([], [("art/bat.png", "hole")])

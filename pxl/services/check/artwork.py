@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
-
 from pxl.diagnostics import Finding, PxlError, Remark, Span, told_once, xy
 from pxl.geometry.mask import Box, Mask
 from pxl.rules.artwork import Artwork, Requirements
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import frames_alike, with_others
 from pxl.rules.lost_anchor import lost_anchor
 from pxl.rules.off_palette import off_palette
@@ -20,7 +19,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation
 from pxl.semantics.parts import part_of
 from pxl.services.check.change import Change
-from pxl.services.check.earlier import changed_canvas, compared_findings, is_same_figure
+from pxl.services.check.earlier import Earlier
 from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.services.check.inspection import Inspection
 from pxl.workspace.characters import Character
@@ -75,27 +74,32 @@ def check_artwork(file: ImageFile, reader: ImageReader, inspection: Inspection, 
         findings += demanded
         if "inferred" in settings:
             unusual = inspection.selection.run("artwork", artwork, wanted)
-            findings += _broken_habits(unusual, demanded, file, earlier)
+            findings += _broken_habits(unusual, demanded, is_resized=bool(earlier and earlier.is_resized(file)))
     if inspection.selection.has("pixels", "frames"):
-        findings += _pixel_findings(file, earlier, reader, inspection, options.sequence)
+        for sprite in _with_other_frames(file, reader, options.sequence):
+            if label_file:
+                reader.add_character(sprite, label_file)
+            selection = inspection.selection
+            findings += earlier.compared_findings(sprite, selection) if earlier else selection.check_pixels(sprite)
+            sprite.others = ()  # Or each kept file would hold on to all those before it.
         is_told = any(finding.rule in ("wrong_size", "frame_size") and not finding.is_note for finding in findings)
-        if earlier and earlier.image.stored_size != file.image.stored_size and not is_told:
-            findings += changed_canvas(file.pictures[0], earlier.pictures[0], reader.sizes_beside(path))
+        if earlier and not is_told:
+            findings += earlier.canvas_findings(file)
     elif not needs_tokens and wanted == Requirements():
         inspection.checked.no_rules += 1
     if options.palette and not reader.options.palette and "palette" not in config.demands(path):
         findings = [replace(found, is_note=True) if found.rule == "off_palette" else found for found in findings]
     numbers = {sprite.name: index for index, sprite in enumerate(file.sprites)}
-    kept = [one for one in findings if not _is_ignored(one.rule, numbers.get(one.sprite or "", 0), ignored)]
+    kept = [found for found in findings if not _is_ignored(found.rule, numbers.get(found.sprite or "", 0), ignored)]
     if label_file:
         kept = [_sparing_labels(finding, file, label_file) for finding in kept]
     inspection.findings += map(file.as_stored, _one_for_each_eye(told_once(kept, _unchecked_relationship), inspection))
 
 
-def _earlier(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change) -> ImageFile | None:
+def _earlier(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change) -> Earlier | None:
     try:
         data = change.earlier(file.path)
-        return reader.version(file, data) if data else None
+        return Earlier(reader.version(file.path, data), reader, change) if data else None
     except PxlError as error:
         text = f"it was not compared with its last version: {error.finding(file.span).with_remedy}"
         inspection.remarks.append(Remark(text, "warning", file=str(file.path)))
@@ -112,13 +116,8 @@ def _outside_cells(file: ImageFile) -> Iterator[Finding]:
         yield sheet.finding("cell_mismatch", Mask.of(outside), message, "enlarge the canvas, or correct the grid")
 
 
-def _broken_habits(
-    findings: Sequence[Finding], demanded: Sequence[Finding], file: ImageFile, earlier: ImageFile | None
-) -> Iterator[Finding]:
+def _broken_habits(findings: Sequence[Finding], demanded: Sequence[Finding], *, is_resized: bool) -> Iterator[Finding]:
     """Nobody asked for what `pxl init` inferred, so breaking it is a note, unless old art got another canvas."""
-    is_resized = False
-    if earlier and earlier.image.stored_size != file.image.stored_size:
-        is_resized = is_same_figure(file.pictures[0], earlier.pictures[0])
     told = {finding.rule for finding in demanded}
     for finding in findings:
         if finding.rule not in told:
@@ -169,33 +168,25 @@ def _is_ignored(rule: str, number: int, ignored: Mapping[str, str | list[int]]) 
     return any(isinstance(frames, str) or number in frames for frames in entries)
 
 
-def _pixel_findings(
-    file: ImageFile, earlier: ImageFile | None, reader: ImageReader, inspection: Inspection, is_sequence: bool | None
-) -> Iterator[Finding]:
+def _with_other_frames(file: ImageFile, reader: ImageReader, is_sequence: bool | None) -> Iterator[Bitmap]:
+    """Each sprite in turn, with its `others` set."""
     if is_sequence is False:
-        sprites = iter(file.sprites)
+        yield from file.sprites
     elif file.is_one_sprite:
         sprite = file.sprites[0]
         sprite.others = frames_alike(sprite, reader.neighbors(file.path), is_known=bool(is_sequence))
-        sprites = iter([sprite])
+        yield sprite
     else:
-        is_known = bool(is_sequence) or len(file.pictures) > 1
-        sprites = (sprite for run in file.runs() for sprite in with_others(run, is_known=is_known))
-    versions = {(old.frame, old.origin): old for old in earlier.sprites} if earlier else {}
-    for sprite in sprites:
-        old = versions.get((sprite.frame, sprite.origin))
-        if old and not np.array_equal(old.pixels, sprite.pixels):
-            yield from compared_findings(sprite, old, inspection.selection)
-        else:
-            yield from inspection.selection.check_pixels(sprite)
-        sprite.others = ()  # Or each kept file would hold on to all those before it.
+        for run in file.runs():
+            yield from with_others(run, is_known=bool(is_sequence) or len(file.pictures) > 1)
 
 
 def _requirements(settings: Settings) -> Requirements:
     values = {field.name: settings[field.name] for field in fields(Requirements) if field.name in settings}
     for key in values.keys() & {"multiple_of", "tile"}:
         values[key] = parse_size(str(values[key]))
-    if sizes := values.get("size"):
+    sizes = values.get("size")
+    if sizes:
         values["size"] = [parse_size(str(size)) for size in (sizes if isinstance(sizes, list) else [sizes])]
     return Requirements(**values)
 

@@ -31,6 +31,8 @@ class _Content(NamedTuple):
     digest: str
     shape: str
     corner: Point = (0, 0)
+    mirrored: str = "0"  # The digest of its mirror image.
+    right: int = 0  # The last column of the art.
 
 
 _BLANK = _Content("0", "0")
@@ -62,7 +64,8 @@ class Baseline:
         entries = []
         for finding, subject in zip(findings, _subjects(findings)):
             name, pixels = self.name_of(finding.file), tuple(sorted(_own_pixels(finding)))
-            entries.append(Entry(name, finding.rule, pixels, subject, *self._content(finding.file)))
+            content = self._content(finding.file)
+            entries.append(Entry(name, finding.rule, pixels, subject, content.digest, content.shape, content.corner))
         return entries
 
     def held(self, findings: Sequence[Finding]) -> list[bool]:
@@ -89,8 +92,8 @@ class Baseline:
         return entry.path == name
 
     def _is_of_same_art(self, entry: Entry, name: str, content: _Content) -> bool:
-        """The art was moved or renamed. A copy, whose original is still there, is new."""
-        if entry.content != content.digest:
+        """The art was moved or renamed, and perhaps mirrored. A copy, whose original is still there, is new."""
+        if entry.content not in (content.digest, content.mirrored):
             return False
         if not self._is_file(entry.path):
             return self.used.get(entry, name) == name
@@ -123,16 +126,24 @@ class Baseline:
             # A line of version 1 does not say which finding of its rule it is, so it holds just one.
             return [entry for entry in entries if not entry.pixels and (entry.shape or entry not in self.used)][:1]
         for entry in entries:
-            is_same_art = entry.content == content.digest
-            if entry.box and is_same_art:
+            if entry.box and entry.content in (content.digest, content.mirrored):
                 return [entry]
-            dx, dy = content.corner[0] - entry.corner[0], content.corner[1] - entry.corner[1]
-            if shared := pixels.intersection(
-                ((x + dx, y + dy) for x, y in entry.pixels) if is_same_art else entry.pixels
-            ):
+            shared = pixels.intersection(_pixels_now(entry, content))
+            if shared:
                 pixels -= shared
                 chosen.append(entry)
         return [] if pixels else chosen
+
+
+def _pixels_now(entry: Entry, content: _Content) -> Sequence[Point]:
+    """An entry's pixels move with its art, if that was only shifted or mirrored."""
+    left, top = entry.corner
+    down = content.corner[1] - top
+    if entry.content == content.digest:
+        return [(content.corner[0] + x - left, y + down) for x, y in entry.pixels]
+    if entry.content == content.mirrored:
+        return [(content.right - (x - left), y + down) for x, y in entry.pixels]
+    return entry.pixels
 
 
 def _own_pixels(finding: Finding) -> Sequence[Point]:
@@ -167,16 +178,19 @@ def _content_of(path: Path, files: Files) -> _Content:
     try:
         if path.suffix.lower() not in IMAGE_SUFFIXES:
             digest = _digest(files.text(path).encode(errors="replace"))
-            return _Content(digest, digest[:6])
+            return _Content(digest, digest[:6], mirrored=digest)
         frames = files.picture(path).frames
     except PxlError:
         return _BLANK
-    if not (figure := union(Mask.of(frame[..., 3] > 0) for frame in frames)):
+    figure = union(Mask.of(frame[..., 3] > 0) for frame in frames)
+    if not figure:
         return _BLANK
     box = figure.box
     pixels = b"".join(frame[box.slices].tobytes() for frame in frames)
+    mirrored = b"".join(frame[box.slices][:, ::-1].tobytes() for frame in frames)
     shape = _digest(b"%d %b" % (box.width, figure.bits.tobytes()))[:6]
-    return _Content(_digest(b"%d %b" % (box.width, pixels)), shape, (box.left, box.top))
+    digests = [_digest(b"%d %b" % (box.width, data)) for data in (pixels, mirrored)]
+    return _Content(digests[0], shape, (box.left, box.top), digests[1], box.right - 1)
 
 
 def project_of(finding: Finding, workspace: Workspace) -> Path | None:
@@ -189,7 +203,8 @@ def project_of(finding: Finding, workspace: Workspace) -> Path | None:
 def by_project(findings: Iterable[Finding], workspace: Workspace) -> dict[Path, list[Finding]]:
     groups: dict[Path, list[Finding]] = {}
     for finding in findings:
-        if root := project_of(finding, workspace):
+        root = project_of(finding, workspace)
+        if root:
             groups.setdefault(root, []).append(finding)
     return groups
 

@@ -33,6 +33,12 @@ class Change:
         blob = self.old_blobs.get(os.path.realpath(path))
         return self.repository.content(blob) if blob and self.repository else None
 
+    def paths_beside(self, path: Path) -> list[Path]:
+        """The other changed files of its folder."""
+        folder = os.path.realpath(path.parent)
+        beside = [Path(name) for name in self.old_blobs if os.path.dirname(name) == folder]
+        return [other for other in beside if other.name != path.name]
+
 
 def open_change(since: str | None, folder: Path = Path()) -> Change:
     """The staged change, or with `since` that of the working tree from where its history left that revision."""

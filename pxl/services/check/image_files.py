@@ -2,10 +2,11 @@
 
 import os
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain, groupby, islice, pairwise, takewhile
 from pathlib import Path
 
@@ -13,15 +14,18 @@ from pxl.analysis.sheets import grid_cells
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, Point, PxlError, Span, xy
 from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.labels.labelling import packed_colors
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
 from pxl.rules.sketch import PIXELS_LISTED
+from pxl.rules.view_color import has_near_colors
 from pxl.semantics.palette import Role
 from pxl.workspace.discovery import RealPaths
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_frames import ImageFrames, read_frames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
+from pxl.workspace.label_files import LabelFile
 from pxl.workspace.sequences import frame_number, numbered_groups
 from pxl.workspace.workspace import Workspace
 
@@ -76,7 +80,8 @@ class ImageFile:
             for _, group in groupby(boxes, lambda box: is_one_column or box.top):
                 row = list(group)
                 # A row may end early, so a blank cell is a frame only between filled ones.
-                if places := [place for place, box in enumerate(row) if box[:2] in filled]:
+                places = [place for place, box in enumerate(row) if box[:2] in filled]
+                if places:
                     yield [
                         filled.get(box[:2]) or replace(self.pictures[0].cut(box), label=f"the cell at {xy(box[:2])}")
                         for box in row[places[0] : places[-1] + 1]
@@ -118,11 +123,14 @@ class ImageReader:
         self._real_path = RealPaths()
         self._palette = cache(workspace.palette)
         self._names = cache(lambda folder: sorted(workspace.files.file_names(folder), key=str.casefold))
+        self._sprites_of = lru_cache(2)(self._read_sprites)
+        self._frames_with_color = cache(self._count_frames)
         self._sequences: dict[Path, list[Path]] = {}
         self._recent: dict[Path, ImageFile | None] = {}
 
     def read(self, path: Path, *, hints: bool = False) -> ImageFile:
-        if not hints and (known := self._recent.get(path)):
+        known = self._recent.get(path)
+        if known and not hints:
             return known
         options = options_for(self.workspace, path, self.options)
         image = read_frames(path, self.workspace.files, options, hints=hints)
@@ -130,11 +138,38 @@ class ImageReader:
         self._keep(path, file if file.is_one_sprite and max(file.image.layout.size) <= _LARGEST_NUMBERED else None)
         return file
 
-    def version(self, file: ImageFile, data: bytes) -> ImageFile:
+    def version(self, path: Path, data: bytes) -> ImageFile:
         """Another version of a file, read as that is."""
-        options = options_for(self.workspace, file.path, self.options)
-        image = read_frames(file.path, Unsaved({file.path: data}, self.workspace.files), options, hints=False)
-        return ImageFile(file.path, image, file.declared)
+        options = options_for(self.workspace, path, self.options)
+        return ImageFile(path, read_frames(path, Unsaved({path: data}, self.workspace.files), options, hints=False))
+
+    def _read_sprites(self, label_file: LabelFile) -> list[Bitmap]:
+        """An image that cannot be read is left out: it gets its message when it is checked."""
+        sprites: list[Bitmap] = []
+        for path in label_file.images:
+            with suppress(PxlError):
+                sprites += self.read(path).sprites
+        return sprites
+
+    def _count_frames(self, label_file: LabelFile) -> Counter[int]:
+        return Counter(color for sprite in self._sprites_of(label_file) for color in sprite.color_counts)
+
+    def add_character(self, sprite: Bitmap, label_file: LabelFile) -> None:
+        """Tell a sprite of its character's other views, and of the frame that it is a swap of."""
+        known = packed_colors(list(label_file.token_colors.values()))
+        if has_near_colors(sprite.histogram[0], known):  # Only then must the other views be read.
+            sprite.frames_with_color = self._frames_with_color(label_file)
+        if not label_file.original:
+            return
+        frames = [frame for frame in self._sprites_of(label_file.original) if frame.size == sprite.size]
+
+        def differences(frame: Bitmap) -> tuple[int, int]:
+            """A front and a back view may have one silhouette."""
+            return int((frame.visible != sprite.visible).sum()), int((frame.colors != sprite.colors).sum())
+
+        if frames:
+            closest = min(frames, key=differences)
+            sprite.original = replace(label_file.labels.read([closest.pixels]).drawings()[0], name=closest.name)
 
     def sizes_beside(self, path: Path) -> list[tuple[int, int]]:
         """Those of the images that come next to it by name."""
@@ -157,7 +192,8 @@ class ImageReader:
             if options.palette:
                 colors += self._palette(options.palette, options.palette_folder).colors.values()
             # An eye is often given a colour just beside the outline's, and is then no slip.
-            if label_file := self.workspace.label_files.naming(name):
+            label_file = self.workspace.label_files.naming(name)
+            if label_file:
                 roles = label_file.labels.palette.roles
                 colors += [color for token, color in label_file.token_colors.items() if roles.get(token) is Role.ANCHOR]
         return colors
@@ -169,8 +205,9 @@ class ImageReader:
 
     def sequence(self, path: Path) -> list[Path]:
         """The numbered files that this is one of, or else the file alone."""
-        if path not in self._sequences and (found := frame_number(path)):
-            stem, names = found[0].casefold(), self._names(path.parent)
+        numbered = frame_number(path)
+        if numbered and path not in self._sequences:
+            stem, names = numbered[0].casefold(), self._names(path.parent)
             onward = names[bisect_left(names, stem, key=str.casefold) :]
             alike = takewhile(lambda name: name.casefold().startswith(stem), onward)
             for group in numbered_groups(map(path.with_name, alike)):
@@ -188,6 +225,7 @@ class ImageReader:
                     self.read(other)
                 except PxlError:
                     self._keep(other, None)
-            if file := self._recent[other]:
+            file = self._recent[other]
+            if file:
                 found.append(file.pictures[0])
         return found
