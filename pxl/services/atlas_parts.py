@@ -7,7 +7,7 @@ from pxl.diagnostics import Finding, Span, quoted
 from pxl.formats.atlas.model import Clip, Sprite
 from pxl.formats.png import enlarged
 from pxl.semantics.asset import Asset
-from pxl.semantics.drawing import Borders, Drawing
+from pxl.semantics.drawing import Borders, Drawing, Pixels
 
 
 class Part(NamedTuple):
@@ -25,6 +25,9 @@ class Part(NamedTuple):
     def as_variant(self, name: str) -> "Part":
         sprites = [one._replace(drawn_from=one.drawn_from and f"{one.drawn_from}_{name}") for one in self.sprites]
         return Part(sprites, self.clips).renamed(lambda own: f"{own}_{name}")
+
+    def with_companions(self, by_sprite: Mapping[str, Mapping[str, Pixels]]) -> "Part":
+        return self._replace(sprites=[sprite._replace(companions=by_sprite[sprite.name]) for sprite in self.sprites])
 
     def renamed(self, rename: Callable[[str], str]) -> "Part":
         return Part(
@@ -106,4 +109,6 @@ def _enlarged(sprite: Sprite, factor: int) -> Sprite:
     origin = sprite.origin and (sprite.origin[0] * factor, sprite.origin[1] * factor)
     boxes = {name: [side * factor for side in box] for name, box in sprite.boxes.items()}
     borders = sprite.borders and Borders(*(side * factor for side in sprite.borders))
-    return sprite._replace(pixels=enlarged(sprite.pixels, factor), origin=origin, boxes=boxes, borders=borders)
+    companions = {name: enlarged(pixels, factor) for name, pixels in sprite.companions.items()}
+    pixels = enlarged(sprite.pixels, factor)
+    return sprite._replace(pixels=pixels, origin=origin, boxes=boxes, borders=borders, companions=companions)

@@ -22,6 +22,7 @@ from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import Surroundings, options_for, read_file
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
+from pxl.workspace.maps import art_of
 from pxl.workspace.sequences import frame_number, numbered_groups, sequence_of
 from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
 
@@ -106,7 +107,8 @@ class Characters:
     def _images_in(self, folder: Path, depth: int) -> Iterator[Path]:
         files = self._workspace.files
         paths = map(folder.joinpath, files.file_names(folder))
-        yield from (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path))
+        images = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path))
+        yield from (path for path in images if not art_of(self._workspace, path))
         if not depth:
             return
         with suppress(OSError, ValueError):

@@ -19,6 +19,11 @@ class SourceTable(NamedTuple):
     sources: list[str]
     exclude: list[str]
 
+    @classmethod
+    def of(cls, config: Config, *keys: str) -> "SourceTable":
+        """A variant or a companion, which takes all the art unless it says otherwise."""
+        return cls(keys, config.get(*keys, "sources", default=["**"]), config.get(*keys, "exclude", default=[]))
+
     def __str__(self) -> str:
         return f"[{'.'.join(self.keys)}]"
 

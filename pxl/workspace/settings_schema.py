@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from pxl import limits
+from pxl.color.css import parse_color
 from pxl.diagnostics import PxlError, did_you_mean, quoted
 from pxl.rules.selection import rule_names
 from pxl.workspace.image_options import ImageOptions, parse_size
@@ -202,6 +203,18 @@ SCHEMA: dict[str, Any] = {
             ),
             "tokens": Setting(list[_Text], 'a list of tokens, as ["shirt"]').meaning("`hue` turns only these."),
             "to_palette": TEXT.meaning("As `pxl recolor --to-palette`."),
+        }
+    },
+    "companions": {
+        "*": {
+            **_FILES,
+            "suffix": Setting(Annotated[str, Meta(pattern=r"\A[^\x00/\\]+\Z")], 'the end of a name, as "_n"').meaning(
+                '`"_n"` packs `hero_n.png` as the [map](building.md#maps-and-masks) of `hero.png`.'
+            ),
+            "mask": Setting(list[_Text], 'a list of parts or tokens, as ["hair"]').meaning(
+                "Instead of a map: the parts or tokens to show."
+            ),
+            "fill": TEXT._replace(check=parse_color).meaning("The colour wherever the page would be clear."),
         }
     },
     "animations": {

@@ -21,6 +21,7 @@ from pxl.workspace.files import DISK, Files
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
 from pxl.workspace.label_files import LabelFiles
+from pxl.workspace.maps import art_of
 from pxl.workspace.sequences import as_pieces, sequence_name
 from pxl.workspace.settings import Config, find_config, read_config
 
@@ -71,9 +72,10 @@ class Workspace:
         return other
 
     def gather(self, paths: Iterable[Path], suffixes: Collection[str], findings: list[Finding]) -> list[Input]:
-        """The inputs of a new request, which sees every file as it is now."""
+        """The inputs of a new request, which sees every file as it is now. A search leaves out maps."""
         self.refresh()
-        return gather(paths, suffixes, findings, self.is_output, self.files)
+        found = gather(paths, suffixes, findings, self.is_output, self.files)
+        return [file for file in found if file.is_named or not art_of(self, file.path)]
 
     def config(self, path: Path) -> Config:
         """The settings of the project that a file is in."""

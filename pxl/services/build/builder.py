@@ -10,6 +10,7 @@ from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run, save_pictures
+from pxl.services.build.companions import unknown_parts, unused_suffix
 from pxl.services.build.delivery import Delivery
 from pxl.services.build.reader import PLAIN
 from pxl.services.build.sources import Sources
@@ -124,6 +125,7 @@ class _Build:
         earlier = record.targets
         if not report.failed:
             self._check_variants()
+            self._check_companions()
         if not report.failed:
             self._deliver(due)
         has_news = is_new or report.data.read or record.targets != earlier
@@ -153,7 +155,7 @@ class _Build:
     def _analysed(self) -> set[str]:
         """The pieces whose pixels depend on roles."""
         own = ((job, name) for job in self.plan for name in job.pieces if name not in job.imported)
-        return {name for job, name in own if job.target.sizing.needs_roles or self.sources.variants_of(name)}
+        return {name for job, name in own if job.target.sizing.needs_roles or self.sources.names_parts(name)}
 
     def _save(self) -> None:
         used = {(name, job.target.sizing) for job in self.plan for name in job.pieces}
@@ -211,6 +213,15 @@ class _Build:
                 elif lacking and self.report.data.read:
                     text = f"the variant {quoted(variant.name)} finds no {quoted(subject)} in {listed(lacking)}"
                     self.report.remarks.append(Remark(text))
+
+    def _check_companions(self) -> None:
+        config, sources = self.config, self.sources
+        for companion, pieces in sources.companions:
+            self._check_globs(companion.table.keys, companion.table.sources, is_error=False)
+            tokens = {token for name in pieces if sources.key(name) for token in self.record.sources[name].tokens}
+            self.report.findings += unknown_parts(config, companion, tokens)
+            unused = unused_suffix(sources.workspace, config, companion, list(sources.paths.values()))
+            self.report.findings += config.selection.sifted(unused)
 
     def _deliver(self, due: list[_Job]) -> None:
         report = self.report

@@ -80,9 +80,7 @@ class Piece(NamedTuple):
 
 def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findings: list[Finding]) -> Iterator[File]:
     """Each engine gets a folder with all that it needs, images included."""
-    if target.names == "path":
-        pieces = [piece.changed(partial(Part.renamed, rename=partial(_with_path, piece))) for piece in pieces]
-    pieces = [piece.changed(lambda part: part.enlarged(target.scale)) for piece in pieces]
+    pieces = [piece.changed(lambda part: part.enlarged(target.scale)) for piece in named(target, pieces)]
     if not (whole := _whole(target, pieces, findings)):
         return
     sprites = whole.sprites
@@ -94,7 +92,7 @@ def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findin
         rows = {"image": image, "rows": {name: row for row, name in enumerate(variants, 1)}}
         for_shaders += [(image, encode_png(strip)), json_file(f"{target.name}.palettes.json", rows)]
     atlas = pack(target.name, sprites, whole.clips, target.packing)
-    for_shaders += atlas.companion_images({INDEX: _INDEX_ZERO})
+    for_shaders += atlas.companion_images(target.fills | {INDEX: _INDEX_ZERO})
     data_images = [name for name, _ in for_shaders if name.endswith(".png")]
     images = [*atlas.images(), *for_shaders]
 
@@ -120,15 +118,28 @@ def _whole(target: AtlasTarget, pieces: Sequence[Piece], findings: list[Finding]
             grid = "" if is_source(piece.source.path) else ", or give a sheet its grid under [artwork]"
             advice = f"raise max_size of the atlas {quoted(target.title)}{grid}"
             problems.append(Finding("limit_exceeded", Span.of_file(piece.source.path), reason, advice))
+    whole = joined_pieces(target, pieces, problems)
+    findings += problems
+    if not (problems or whole.sprites):
+        raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
+    return None if problems else whole
+
+
+def named(target: AtlasTarget, pieces: Sequence[Piece]) -> Sequence[Piece]:
+    """With the names that they have in the atlas."""
+    if target.names != "path":
+        return pieces
+    return [piece.changed(partial(Part.renamed, rename=partial(_with_path, piece))) for piece in pieces]
+
+
+def joined_pieces(target: AtlasTarget, pieces: Sequence[Piece], problems: list[Finding]) -> Part:
+    """All that the atlas holds. Each name that is used twice is added to `problems`."""
     by_paths = "" if target.names == "path" else ', or set names = "path"'
     advice = f"rename one, or list it under exclude{by_paths} for the atlas {quoted(target.title)}"
     whole = joined({str(piece.source.path): piece.part for piece in pieces}, problems, advice)
     if target.variants == "copies" and not problems and any(piece.variants for piece in pieces):
         whole = joined(dict(each for piece in pieces for each in piece.each()), problems, "rename it, or the variant")
-    findings += problems
-    if not (problems or whole.sprites):
-        raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
-    return None if problems else whole
+    return whole
 
 
 def _variant_pixels(pieces: Sequence[Piece]) -> dict[str, dict[str, Pixels]]:

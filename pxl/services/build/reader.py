@@ -12,6 +12,7 @@ from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.semantics.asset import Asset
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
 from pxl.services.atlas_parts import Part, part_of
+from pxl.services.build.companions import Companion, companion_pixels, read_maps
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, recolored
 from pxl.services.hints import command
@@ -34,6 +35,12 @@ class Request(NamedTuple):
     options: ImageOptions
     variants: Sequence[Variant]
     touchups: Sequence[Touchup]
+    companions: Sequence[Companion]
+    names_parts: bool  # Whether a variant or a mask does.
+
+    @property
+    def needs_roles(self) -> bool:
+        return self.names_parts or any(sizing.needs_roles for sizing in self.sizings)
 
 
 @dataclass
@@ -41,7 +48,7 @@ class Loaded:
     parts: dict[tuple[Sizing, str], Part] = field(default_factory=dict)
     needs: set[Path] = field(default_factory=set)
     subjects: dict[str, list[str]] = field(default_factory=dict)  # For each variant: what the file has of them.
-    tokens: dict[str, RGBA] = field(default_factory=dict)  # Only where there are variants.
+    tokens: dict[str, RGBA] = field(default_factory=dict)  # Only where a variant or a mask names parts.
     findings: list[Finding] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
 
@@ -52,14 +59,13 @@ def read_sources(workspace: Workspace, requests: Sequence[Request]) -> list[Load
     for request, loaded in zip(requests, results):
         try:
             loaded.needs = _needs(workspace, request)
-            needs_roles = bool(request.variants) or any(sizing.needs_roles for sizing in request.sizings)
-            asset = load(workspace, request.path, request.options, analyze=needs_roles)
+            asset = load(workspace, request.path, request.options, analyze=request.needs_roles)
             doll_pieces = _by_layers(request)
             _draw(workspace, request._replace(sizings=doll_pieces.pop(AS_SAVED, [])), asset, loaded)
             for choice, sizings in doll_pieces.items():
                 ignored = (*request.options.layer_choice.ignored, *choice.ignored)
                 options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
-                asset = load(workspace, request.path, options, analyze=needs_roles)
+                asset = load(workspace, request.path, options, analyze=request.needs_roles)
                 # A touch-up shows the whole picture. What variants find is also judged by the whole.
                 piece = Loaded(loaded.parts)
                 _draw(workspace, request._replace(sizings=sizings, touchups=()), asset, piece)
@@ -88,13 +94,17 @@ def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) 
     for one in variants:
         loaded.findings += one.findings
         loaded.subjects[one.variant.name] = one.found
+    if is_drawn and request.names_parts:
         loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
+    suffixes = [companion.suffix for companion in request.companions if companion.suffix and is_drawn]
+    maps = {suffix: read_maps(workspace, asset, suffix) for suffix in suffixes}
     for sizing in request.sizings:
         scaled = resized(workspace, asset, sizing, request.touchups if is_drawn else ())
         loaded.findings += _losses(scaled, sizing)
-        loaded.parts[sizing, PLAIN] = part_of(scaled)
-        loaded.parts |= {(sizing, variant.name): Part([], []) for variant in request.variants}
-        loaded.parts |= {(sizing, one.variant.name): one.part(scaled) for one in variants}
+        parts = {PLAIN: part_of(scaled)} | {variant.name: Part([], []) for variant in request.variants}
+        parts |= {one.variant.name: one.part(scaled) for one in variants}
+        companions = companion_pixels(request.companions, maps, asset, scaled)
+        loaded.parts |= {(sizing, name): part.with_companions(companions) for name, part in parts.items()}
 
 
 def resized(workspace: Workspace, asset: Asset, sizing: Sizing, touchups: Sequence[Touchup]) -> Asset:

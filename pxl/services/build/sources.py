@@ -12,6 +12,7 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.release import version
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run
+from pxl.services.build.companions import Companion, mapped_files, read_companions
 from pxl.services.build.reader import PLAIN, Loaded, Request, needed_files, read_sources
 from pxl.services.build.state import STATE_FOLDER, Characters, SourceRecord, State, file_digest, key_of
 from pxl.services.build.targets import Sizing
@@ -21,6 +22,8 @@ from pxl.services.touchup.record import Touchup, touchup_paths
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
+from pxl.workspace.maps import art_of, map_of
+from pxl.workspace.project_art import SourceTable
 from pxl.workspace.sequences import as_pieces
 from pxl.workspace.settings import Config
 from pxl.workspace.stated_frames import sheet_data_files
@@ -40,7 +43,8 @@ class Sources:
         self.remarks: list[Remark] = []
         self.workspace = Workspace(compat=config.compat, project=config)
         self.folders = [config.src]
-        self.paths = {self._name(path): path for path in walk(config.src, ART_SUFFIXES, findings, self._skips)}
+        found = walk(config.src, ART_SUFFIXES, findings, self._skips)
+        self.paths = {self._name(path): path for path in found if not art_of(self.workspace, path)}
         self.pieces = {self._name(one.path): one for one in as_pieces(self.workspace, map(Input, self.paths.values()))}
         self.piece_of = {self._name(path): name for name, piece in self.pieces.items() for path in piece.files}
         self.touchup_paths = [path for folder in self.folders for path in touchup_paths(self.workspace.files, folder)]
@@ -53,6 +57,7 @@ class Sources:
         self._parts: dict[tuple[str, Sizing, str], Part] = {}
         self._matching = cache(lambda glob: {name for name, path in self.paths.items() if config.matches(path, [glob])})
         self.variants = [(one, self._pieces_of(one)) for one in read_variants(config, self.workspace, self.needs)]
+        self.companions = [(companion, self._taken_by(companion.table)) for companion in read_companions(config)]
         self._characters: dict[str, list[str]] = {}
 
     def _name(self, path: Path) -> str:
@@ -73,16 +78,28 @@ class Sources:
             with suppress(PxlError):  # The check for stale ones tells of it.
                 touchup = Touchup.at(path)
                 for original in touchup.originals(self.workspace):
-                    found.setdefault(self.piece_of[self._name(original)], []).append(touchup)
+                    if piece := self.piece_of.get(self._name(original)):  # A map is no piece.
+                        found.setdefault(piece, []).append(touchup)
         return found
 
-    def _pieces_of(self, variant: Variant) -> set[str]:
+    def _taken_by(self, table: SourceTable) -> set[str]:
         """A glob that names an image also names the source that has taken its place."""
-        pieces = {self.piece_of[name] for name in self.matching(variant.table.sources)}
+        pieces = {self.piece_of[name] for name in self.matching(table.sources)}
         pieces |= {source for image, source in self.imported_images(list(self.pieces)).items() if image in pieces}
+        return pieces - {self.piece_of[name] for name in self.matching(table.exclude)}
+
+    def _pieces_of(self, variant: Variant) -> set[str]:
+        pieces = self._taken_by(variant.table)
         if variant.like:  # The recoloured example has the variant's colours already.
             pieces.discard(self._name_of(variant.like.files[1]))
-        return pieces - {self.piece_of[name] for name in self.matching(variant.table.exclude)}
+        return pieces
+
+    def companions_of(self, name: str) -> list[Companion]:
+        return [companion for companion, pieces in self.companions if name in pieces]
+
+    def names_parts(self, name: str) -> bool:
+        """Whether a variant or a mask needs the parts of this piece."""
+        return bool(self.variants_of(name)) or any(companion.mask for companion in self.companions_of(name))
 
     def remade_examples(self) -> Iterator[str]:
         """The recoloured examples that their variant makes anew under the same name, as `hero_red` from `hero`."""
@@ -170,9 +187,17 @@ class Sources:
         nearest = self.workspace.config(path)
         images = () if is_source(path) else self.pieces[name].files
         artwork = [(self.config.artwork(image), nearest.artwork(image)) for image in images]
-        return key_of(
-            name, self.pieces[name].title, marks, self._settings, nearest.compat, artwork, self.variants_of(name)
-        )
+        made = self.variants_of(name), self.companions_of(name), self._map_marks(name)
+        return key_of(name, self.pieces[name].title, marks, self._settings, nearest.compat, artwork, made)
+
+    def _map_marks(self, name: str) -> list[str]:
+        """For each of its maps, and for the image that the map belongs to."""
+        suffixes = [companion.suffix for companion in self.companions_of(name) if companion.suffix]
+        marks = []
+        for file in mapped_files(self.workspace, self.paths[name]) if suffixes else ():
+            for path in (file, *(map_of(self.workspace, file, suffix) for suffix in suffixes)):
+                marks.append(self._need_mark(self._name(path)) if path else "")
+        return marks
 
     def _reading_key(self, name: str) -> str:
         return key_of(self.own_key(name), sorted(map(self._need_mark, self._characters.get(name, ()))))
@@ -220,7 +245,7 @@ class Sources:
         if not run.dry_run:
             self.state.prepare()
         requests = [[self._request(name, missing[name]) for name in group] for group in groups.values()]
-        is_slow = bool(self.variants) or any(sizing.needs_roles for sizings in missing.values() for sizing in sizings)
+        is_slow = any(request.needs_roles for group in requests for request in group)
         results = in_order(partial(read_sources, self.workspace), requests, run.jobs, worth=8 if is_slow else 100)
         each = run.progress(chain.from_iterable(results), len(missing))
         for name, loaded in zip(chain.from_iterable(groups.values()), each, strict=True):
@@ -238,7 +263,8 @@ class Sources:
 
     def _request(self, name: str, sizings: list[Sizing]) -> Request:
         touchups = self._touchups.get(name, [])
-        return Request(self.paths[name], sizings, self._options(name), self.variants_of(name), touchups)
+        path, variants, companions = self.paths[name], self.variants_of(name), self.companions_of(name)
+        return Request(path, sizings, self._options(name), variants, touchups, companions, self.names_parts(name))
 
     def _options(self, name: str) -> ImageOptions:
         assert self.config.root

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.atlas.packer import Packing
 from pxl.formats.files import safe_name
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
+from pxl.services.build.companions import read_companions
 from pxl.workspace.files import DISK
 from pxl.workspace.project_art import SourceTable, source_tables
 from pxl.workspace.settings import FILE_NAME, Config, find_config, read_config
@@ -53,6 +55,7 @@ class AtlasTarget:
     variants: str
     exports: dict[str, dict[str, Any]]
     project: str
+    fills: dict[str, RGBA]  # By companion.
 
     @property
     def name(self) -> str:
@@ -118,6 +121,7 @@ def targets(config: Config) -> Iterator[Target]:
     project, scale = config.get("project", "name", default="atlas"), config.get("defaults", "scale", default=1)
     tables = {name: dict(config.get("export", name, default={})) for name in EXPORTS}
     exports = {name: table for name, table in tables.items() if table.pop("enabled", name == "generic")}
+    fills = {companion.name: companion.fill for companion in read_companions(config)}
     *atlases, animations = source_tables(config)
     for table in atlases:
         if not table.sources:
@@ -133,6 +137,7 @@ def targets(config: Config) -> Iterator[Target]:
         names, variants = own.get("names", "sprite"), own.get("variants", "copies")
         layers = LayerChoice(tuple(own.get("layers", ())), tuple(own.get("ignore_layers", ())))
         for sizing in sizings(config, table):
-            yield AtlasTarget(table, sizing._replace(layers=layers), scale, packing, names, variants, exports, project)
+            sizing = sizing._replace(layers=layers)
+            yield AtlasTarget(table, sizing, scale, packing, names, variants, exports, project, fills)
     sheets = config.get("animations", default={})
     yield SheetTarget(animations, scale, **{key: sheets[key] for key in sheets.keys() - {"sources", "exclude"}})

@@ -16,6 +16,7 @@ from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.atlas_parts import Part, named_drawings, part_of
+from pxl.transforms.following import followed
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.project_art import SourceTable
@@ -74,7 +75,7 @@ def read_variants(config: Config, workspace: Workspace, needs: set[Path]) -> Ite
         except PxlError as error:
             message = f"the variant {quoted(name)}: {error.message}"
             raise PxlError(message, error.suggestion, span=error.span or config.span_of(*keys)) from None
-        table = SourceTable(keys, settings.get("sources", ["**"]), settings.get("exclude", []))
+        table = SourceTable.of(config, *keys)
         yield Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), onto, like)
 
 
@@ -107,17 +108,13 @@ class Recolored(NamedTuple):
 
     def _pixels(self, scaled: Drawing, name: str) -> Pixels:
         """Where an example gives a token several colours, a pixel follows the nearest of that token at full size."""
-        pixels, original, made = self._drawing(scaled, name).pixels.copy(), self.originals[name], self.made[name]
+        pixels, original, made = self._drawing(scaled, name).pixels, self.originals[name], self.made[name]
         is_parted = made.token_map >= len(original.tokens)
-        for index in np.unique(original.token_map[is_parted]):
-            from scipy.ndimage import distance_transform_edt
-
-            nearest = distance_transform_edt(original.token_map != index, return_distances=False, return_indices=True)
-            ys, xs = (scaled.token_map == scaled.palette.indexes.get(original.tokens[index].name)).nonzero()
-            full_ys = (2 * ys + 1) * original.size[1] // (2 * scaled.size[1])
-            full_xs = (2 * xs + 1) * original.size[0] // (2 * scaled.size[0])
-            pixels[ys, xs] = made.pixels[tuple(nearest[:, full_ys, full_xs])]
-        return pixels
+        parted = {original.tokens[index].name for index in np.unique(original.token_map[is_parted])}
+        if not parted:
+            return pixels
+        follows = np.array([token.name in parted for token in scaled.tokens] + [False])[scaled.token_map]
+        return np.where(follows[..., None], followed(made.pixels, original, scaled), pixels)
 
     def _drawing(self, drawing: Drawing, name: str) -> Drawing:
         from pxl.transforms.recolor.shades import with_colors

@@ -16,7 +16,8 @@ from pxl.workspace.discovery import Input, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for, read_image
 from pxl.workspace.loader import load
-from pxl.workspace.project_art import SourceTable, source_tables
+from pxl.workspace.maps import art_of, map_of
+from pxl.workspace.project_art import SourceTable, source_tables, tables_taking
 from pxl.workspace.sequences import as_pieces
 from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
@@ -29,8 +30,8 @@ DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))}
 
 def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
     """Compare the settings with `files`, which are all those of the project."""
-    art = [path for path in files if not is_label_file(path)]
-    for key, glob in config.unused_globs(art):
+    art = [path for path in files if not (is_label_file(path) or art_of(workspace, path))]
+    for key, glob in config.unused_globs([path for path in files if not is_label_file(path)]):
         table = config.get("artwork", key)
         is_demand = not table.get("inferred") and not DEMANDS.isdisjoint(table)
         message, advice = f"in [artwork], {quoted(glob)} names no image", "rename it with its art, or delete it"
@@ -38,15 +39,53 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
         yield Finding("lost_palette", span, message, advice, is_note=not is_demand, about=(glob,))
     for table in source_tables(config):
         yield from _unmatched_sources(config, table, art)
-    if config.get("variants"):
-        from pxl.services.build.variants import read_variants
+    try:
+        if config.get("companions"):
+            yield from _unmatched_companions(workspace, config, art)
+        if config.get("variants"):
+            from pxl.services.build.variants import read_variants
 
-        try:
             for variant in read_variants(config, workspace, set()):
                 yield from _unmatched_sources(config, variant.table, art)
                 yield from _unknown_subjects(workspace, config, variant, art)
-        except PxlError as error:
-            yield error.finding(Span.of_file(config.source.name))
+    except PxlError as error:
+        yield error.finding(Span.of_file(config.source.name))
+
+
+def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Path]) -> Iterator[Finding]:
+    """Files are read only until each part that a mask names has been seen."""
+    from pxl.services.build.companions import read_companions, unknown_parts, unused_suffix
+
+    for companion in read_companions(config):
+        yield from _unmatched_sources(config, companion.table, art)
+        yield from unused_suffix(workspace, config, companion, art)
+        tokens: set[str] = set()
+        for path in art if companion.mask else ():
+            if companion.table.takes(path, config) and tables_taking(path, config):
+                with suppress(PxlError):  # The file gets its own finding.
+                    tokens.update(token.name for drawing in load(workspace, path).drawings for token in drawing.tokens)
+                if tokens and not any(unknown_parts(config, companion, tokens)):
+                    break
+        yield from unknown_parts(config, companion, tokens)
+
+
+def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding]:
+    """For the maps among these files, and those of the art among them."""
+    with_maps = [path for path in paths if workspace.config(path).get("companions")]
+    art = dict.fromkeys(file for path in with_maps for file in art_of(workspace, path) or [path])
+    for piece in as_pieces(workspace, map(Input, art)):
+        from pxl.services.build.companions import read_companions, read_maps
+
+        config = workspace.config(piece.path)
+        with suppress(PxlError):  # The settings and the art get their own findings.
+            for companion in read_companions(config):
+                has_map = companion.suffix and any(map_of(workspace, file, companion.suffix) for file in piece.files)
+                if has_map and companion.table.takes(piece.path, config):
+                    asset = load(workspace, piece.path, analyze=False)
+                    try:
+                        read_maps(workspace, asset, companion.suffix)
+                    except PxlError as error:
+                        yield error.finding(Span.of_file(piece.path))
 
 
 def _unmatched_sources(config: Config, table: SourceTable, art: Sequence[Path]) -> Iterator[Finding]:

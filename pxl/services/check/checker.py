@@ -22,9 +22,10 @@ from pxl.semantics.asset import Asset
 from pxl.services.batch import Progress, Run
 from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
-from pxl.services.check.build_settings import broken_animations, unmatched_settings
+from pxl.services.check.build_settings import broken_animations, misfit_maps, unmatched_settings
 from pxl.services.check.change import Change, open_change
 from pxl.services.check.inspection import Checked, Inspection, distinct
+from pxl.services.check.name_clashes import name_clashes
 from pxl.services.check.scope import changed_scope, named_scope, project_files
 from pxl.services.check.stale_sources import stale_sources
 from pxl.services.check.stale_swaps import stale_swaps
@@ -39,6 +40,7 @@ from pxl.workspace.discovery import (
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
+from pxl.workspace.maps import art_of
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
@@ -186,11 +188,16 @@ def check_paths(
     inputs, roots = scope.inputs, scope.roots
     if piped_text is not None and (root := workspace.config(STDIN).root):
         roots = [*roots, root]
+    wanted = [file.path for file in inputs if not workspace.config(file.path).excludes(file.path)]
+    report.findings += misfit_maps(workspace, wanted)
+    inputs = [file for file in inputs if not art_of(workspace, file.path)]
     for root in roots:
         config = workspace.config(root / FILE_NAME)
         findings = list(config.findings)
         if root in scope.surveyed and not has_error(findings):
             findings += unmatched_settings(workspace, config, project_files(workspace, root))
+        if not has_error(findings):
+            findings += name_clashes(workspace, config, wanted)
         report.findings += checker.selection_for(root / FILE_NAME).sifted(findings)
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
     real_path = RealPaths()

@@ -27,6 +27,7 @@ from pxl.workspace.discovery import (
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.label_files import folder_above
+from pxl.workspace.maps import art_of
 from pxl.workspace.sequences import frame_number
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.stated_frames import sheet_data_names
@@ -74,6 +75,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     deleted = [path for path in changed if not workspace.files.is_file(path)]
     affected = [*changed, *_numbered_like(workspace, deleted)]
     affected += _labelled_by(workspace, changed)
+    affected += [art for path in changed for art in art_of(workspace, path)]
     for path in changed:
         if path.name == BASELINE_NAME:
             affected += _no_longer_accepted(workspace, path, change)

@@ -10,6 +10,7 @@ from pxl.diagnostics import PxlError, Span, json_path, quoted
 from pxl.services.report import Output
 from pxl.workspace.discovery import ART_SUFFIXES, walk
 from pxl.workspace.files import DISK, Entries, Unsaved, Within
+from pxl.workspace.maps import art_of
 from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, find_config
 from pxl.workspace.workspace import Workspace
 
@@ -66,7 +67,8 @@ class Project:
 
     def art(self, folder: Path) -> list[Path]:
         workspace, reading = self.open()
-        return list(walk(folder, ART_SUFFIXES, [], workspace.is_output, reading))
+        found = walk(folder, ART_SUFFIXES, [], workspace.is_output, reading)
+        return [path for path in found if not art_of(workspace, path)]
 
     def first_settings(self, workspace: Workspace, path: Path) -> list[Output]:
         """The settings that a file in no project needs, before a variant or a finding of it can be kept."""
