@@ -10,13 +10,13 @@ from pxl.color.pixels import distinct_colors
 from pxl.color.quantizer import looks_like_pixel_art
 from pxl.diagnostics import PxlError, Remark, counted, listed
 from pxl.formats.images import IMAGE_SUFFIXES
-from pxl.labels.swaps import SwapColors, silhouette, swap_colors
+from pxl.labels.swaps import silhouette
 from pxl.services.batch import Run
 from pxl.services.edit.draft import Draft
 from pxl.services.edit.label_draft import LabelDraft, Refresh, free_path, joined_character, swap_text
 from pxl.services.edit.settings import keep_cutting
 from pxl.services.report import Report
-from pxl.workspace.characters import Character
+from pxl.workspace.characters import Character, Swap
 from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_inside, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.label_files import identity
@@ -98,7 +98,7 @@ def label_images(
     texts = {}
     for character in found:
         file = character.label_file
-        if character in swaps and draft.workspace.files.is_file(swaps[character][0]):
+        if character in swaps and draft.workspace.files.is_file(swaps[character].original):
             texts[paths[character]] = swap_text(paths[character], character.images, *swaps[character])
         elif file and file.original and not draft.workspace.files.is_file(file.path):
             texts[file.path] = swap_text(file.path, character.images, file.original.path, file.colors)
@@ -147,38 +147,36 @@ def _is_sprite_art(workspace: Workspace, character: Character, options: ImageOpt
     return is_small and looks_like_pixel_art(frames[0]) and 0 < len(distinct_colors(frames)) - 1 <= _MOST_COLORS
 
 
-def _swaps_among(
-    workspace: Workspace, paths: dict[Character, Path], options: ImageOptions
-) -> dict[Character, tuple[Path, SwapColors]]:
+def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: ImageOptions) -> dict[Character, Swap]:
     """The new characters that are another in other colours, each with the label file of that one.
 
     The original may be labelled already. It lies in the same folder as the swap, or in a folder beside that.
     """
-    frames_of = workspace.characters(options).frames
+    characters = workspace.characters(options)
     lookalikes: dict[object, list[tuple[Path, Sequence[Path]]]] = {}
 
     def keys(path: Path, images: Sequence[Path]) -> list[object]:
         area = workspace.label_files.swap_area(path.parent)
-        return list(dict.fromkeys((area, silhouette(frame)) for frame in frames_of(images)))
+        return list(dict.fromkeys((area, silhouette(frame)) for frame in characters.frames(images)))
 
-    def offer(path: Path, images: Sequence[Path]) -> None:
-        for key in keys(path, images):
+    def offer(path: Path, images: Sequence[Path], own_keys: Sequence[object]) -> None:
+        for key in own_keys:
             lookalikes.setdefault(key, []).append((path, images))
 
     folders = dict.fromkeys(path.parent for path in paths.values())
     for file in workspace.label_files.originals_near(folders):
         # Outside a project, a folder beside the current one is someone else's business.
         if workspace.config(file.path).root or file.path.parent in folders or is_inside(file.path, Path()):
-            offer(file.path, file.images)
+            offer(file.path, file.images, keys(file.path, file.images))
     swaps = {}
     for character, path in paths.items():
-        others = {file: images for key in keys(path, character.images) for file, images in lookalikes.get(key, ())}
-        for original in list(others)[-_MOST_LOOKALIKES:]:
-            if colors := swap_colors(frames_of(others[original]), frames_of(character.images)):
-                swaps[character] = original, colors
-                break
+        own_keys = keys(path, character.images)
+        others = {file: images for key in own_keys for file, images in lookalikes.get(key, ())}
+        swap = characters.original_among(dict(list(others.items())[-_MOST_LOOKALIKES:]), character.images)
+        if swap:
+            swaps[character] = swap
         else:
-            offer(path, character.images)
+            offer(path, character.images, own_keys)
     return swaps
 
 

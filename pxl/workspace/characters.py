@@ -5,7 +5,7 @@ A label file names its images. Other images are grouped by their names, where th
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -17,7 +17,7 @@ from pxl.diagnostics import PxlError
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.labels.labelling import packed_colors
 from pxl.labels.likeness import ColorCounts, are_alike, are_related, has_colors_of
-from pxl.labels.swaps import swap_colors
+from pxl.labels.swaps import SwapColors, swap_colors
 from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import Surroundings, options_for, read_file
@@ -37,6 +37,11 @@ class Character(NamedTuple):
     name: str
     images: tuple[Path, ...]
     label_file: LabelFile | None = None  # For a swap that is recognised and not yet stored, its file does not exist.
+
+
+class Swap(NamedTuple):
+    original: Path  # Its label file.
+    colors: SwapColors
 
 
 class Characters:
@@ -235,15 +240,23 @@ class Characters:
         for other in group:
             if named := self._label_files.naming(other):
                 return named
-        frames, colors = self.frames(group), self._all_colors(group)
-        for label_file in self._readable(self._related_files(path), self._name(group)):
-            original = label_file.original or label_file
-            if frames and (table := swap_colors(self.frames(original.images), frames)):
-                folder = label_folder(group, self._workspace.config(path).root)
-                file = folder / f"{self._name(group)}{LABELS_SUFFIX}"
-                return LabelFile(file, group, original.labels, original, table)
-            if self._continues(label_file, path, colors):
-                return label_file
+        related = list(self._readable(self._related_files(path), self._name(group)))
+        originals = [label_file.original or label_file for label_file in related]
+        swap = self.original_among({original.path: original.images for original in originals}, group)
+        if swap:
+            original = self._label_files.open(swap.original)
+            file = label_folder(group, self._workspace.config(path).root) / f"{self._name(group)}{LABELS_SUFFIX}"
+            return LabelFile(file, group, original.labels, original, swap.colors)
+        colors = self._all_colors(group)
+        return next((label_file for label_file in related if self._continues(label_file, path, colors)), None)
+
+    def original_among(self, candidates: Mapping[Path, Sequence[Path]], images: Sequence[Path]) -> Swap | None:
+        """The first character that these images show in other colours. Each is given by its label file and images."""
+        frames = self.frames(images) if candidates else []
+        for label_file, originals in candidates.items() if frames else ():
+            colors = swap_colors(self.frames(originals), frames)
+            if colors:
+                return Swap(label_file, colors)
         return None
 
     def _readable(self, paths: Sequence[Path], name: str) -> Iterator[LabelFile]:
