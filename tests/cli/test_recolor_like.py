@@ -120,6 +120,15 @@ def test_another_character_is_changed_by_its_parts_and_not_by_its_colours():
     assert np.array_equal(rgba("girl.png")[~is_hair], rgba("girl/boy_front.png")[~is_hair])
 
 
+def test_on_one_sheet_her_dress_is_not_taken_for_his_hair():
+    save("both.png", np.hstack([painted(FRONT), painted(FRONT, GIRL_INKS)]))
+    recolored("both.png", "--grid", "18x24", "--like", save("front.png", painted(FRONT)), "punk.png", "-o", "out.png")
+    his, hers = np.hsplit(rgba("out.png"), 2)
+    assert np.array_equal(his, punk())
+    assert np.array_equal(hers[13:19], painted(FRONT, GIRL_INKS)[13:19])
+    assert colors(hers[:5]).isdisjoint(colors(painted("HhG", GIRL_INKS)))
+
+
 def test_a_file_with_nothing_to_change_is_named():
     boy()
     save("gem.png", ".g. ggg")

@@ -13,16 +13,17 @@ from pxl.color.oklab import lightness
 from pxl.color.pixels import Pixels, color_counts, packed, picture_hash, unpacked
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import EMPTY, Ints, Mask
-from pxl.labels.likeness import are_related, same_figures
+from pxl.labels.likeness import are_related, same_figures, share_in
 from pxl.labels.stored import Labels, map_in
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.semantics.parts import MATERIALS, Namer, part_of
 from pxl.transforms.recolor.example_pixels import ExamplePixels
-from pxl.transforms.recolor.materials import Materials
+from pxl.transforms.recolor.materials import Materials, dyed
 
 _MOST_COMPARED = 8  # So many frames of an example are enough to tell whom it shows.
-_WHOLE_PART = 0.8
+_OWN_COLORS = 0.8  # A frame of the example's own figure has this share of its pixels in the example's colours.
+_WHOLE_PART = 0.8  # With this share of its pixels recoloured, a part was meant as a whole.
 _SAME_STEP = 0.08  # In lightness: two shades that are about as far from their bases do the same job.
 
 
@@ -96,10 +97,14 @@ class Imitation:
     def __init__(
         self, example: Example, palette: Palette, frames: Sequence[Drawing], guessed: Collection[str], may_part: bool
     ) -> None:
-        self._old, self._guessed = palette, guessed
+        self._old = palette
         self._figures = [color_counts(drawing.pixels) for drawing in example.before[:_MOST_COMPARED]]
         counts = {frame: color_counts(frame.pixels) for frame in frames}
         self.is_same_character = any(same_figures(figure, counts) for figure in self._figures)
+        # A sheet may show other people too, whose tokens are not to be judged by their colours.
+        colors = {color for figure in self._figures for color in figure}
+        own = {name for frame in frames if share_in(counts[frame], colors) >= _OWN_COLORS for name in frame.drawn}
+        self._by_color = {name for name in own if palette.base_of(name) in guessed and self.is_same_character}
         if self.is_same_character:
             # The example may be a copy of a frame, or a cell cut from a sheet. It must have this character's tokens.
             labels = Labels(palette, [map_in(palette, frame) for frame in frames])
@@ -121,7 +126,7 @@ class Imitation:
         own = self._example.outcomes.get((name, color), ())
         same_color = [token for token in self._example.outcomes if token[1] == color]
         # A guessed token is trusted only where the example bears it out.
-        if self.is_same_character and base in self._guessed and len(own) != 1:
+        if name in self._by_color and len(own) != 1:
             return same_color
         if own:
             return [(name, color)]
@@ -152,12 +157,13 @@ class Imitation:
     def _other_materials(self, materials: Materials, known: Mapping[str, RGBA]) -> dict[str, RGBA]:
         """Where the example recolours all of a part, those of its materials that it does not show are dyed too."""
         colors: dict[str, RGBA] = {}
-        shown = set(map(self._old.base_of, known))
+        old, shown = self._old.colors, set(map(self._old.base_of, known))
         for part in MATERIALS:
-            unseen = [base for base in materials.other_ramps(part) if base not in shown]
-            if unseen and part in known and self._example.changed_share(part) >= _WHOLE_PART:
-                dyed = materials.recolored({part: known[part]}).colors
-                colors |= {base: dyed[base] for base in unseen}
+            # On a sheet of many people, the shirt of the example may be `shirt-4`.
+            bases = [base for base in (part, *materials.other_ramps(part)) if base in old]
+            leader = next((base for base in bases if known.get(base, old[base]) != old[base]), None)
+            if leader and self._example.changed_share(part) >= _WHOLE_PART:
+                colors |= {base: dyed(old[base], old[leader], known[leader]) for base in bases if base not in shown}
         return colors
 
     def parted(self, drawing: Drawing) -> tuple[Ints, Mask]:

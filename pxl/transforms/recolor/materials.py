@@ -87,7 +87,7 @@ class Materials:
         for name in colors:
             main = self.find(name)[:1]
             for base in (base for base in self.other_ramps(name) if base not in leaders):
-                leaders[base], new[base] = base, _dyed(old[base], old[main[0]], new[main[0]])
+                leaders[base], new[base] = base, dyed(old[base], old[main[0]], new[main[0]])
         for head, shades in families(self._palette, leaders).items():
             leader = leaders[head]
             following = [token for token in (head, *shades) if token not in leaders.values()]
@@ -144,7 +144,7 @@ def _between(color: RGBA, olds: Sequence[RGBA], news: Sequence[RGBA]) -> RGBA:
     return red, green, blue, color[3]
 
 
-def _dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
+def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
     """A second material of a part takes the new hue, and stays as much lighter or darker as there is room for."""
     _, chroma, hue = oklch(new)
     step = lightness(color) - lightness(old)
