@@ -16,7 +16,7 @@ PREVIEW = "#previews canvas[data-factor='1']"
 HAIR, GREEN = [0xCC, 0x44, 0x33, 255], [0x20, 0xA0, 0x40, 255]
 CHECKED = '[validate]\nselect = ["recommended"]\n'
 GIRL = EXAMPLES / "game/art/cast/girl.png"
-FRONT, STEP, SIDE, BACK = range(4)  # The boy's views, in the order of the stage.
+FRONT, BACK = 0, 3  # The places of two of the boy's views on the stage.
 
 
 def figure(view):
@@ -238,12 +238,12 @@ def test_it_asks_about_the_least_certain_part_first_and_then_the_least_certain_c
     page.keyboard.press("Enter")
     expect(page.locator(prompt)).to_contain_text("Is this hair?40% sure")
     wait_for_spotlight(page, parts(front) == "hair", FRONT)
-    for key, question in (("3", "Is this shirt?"), ("Enter", "Is this legs?"), ("s", "Click a piece")):
+    for key, question in (("1", "Is this shirt?"), ("Enter", "Is this legs?"), ("s", "Click a piece")):
         page.keyboard.press(key)
         expect(page.locator(prompt)).to_contain_text(question)
     sprite = pxl("show", front, "--json").json["sprites"][0]
     assert sprite["confidence"] == {"skin": 0.99, "legs": 0.7}
-    assert "hat" in parts(front) and "hair" not in parts(front)
+    assert "skin-2-shadow" in tokens(front) and "hair" not in parts(front)
     button(page, "Unsure").click()
     expect(cards(page)).to_have_text(["boy"])
     expect(page.locator(".card:visible .badge.questions")).to_have_text("1?")
@@ -260,18 +260,18 @@ def test_it_asks_about_the_ramps_that_have_no_name(elf, visit):
 
 
 def test_it_asks_about_new_pixels_until_they_are_confirmed(visit):
-    front = boy("game")[0]
-    pixels = rgba(front).copy()
+    back = boy("game")[1]
+    pixels = rgba(back).copy()
     is_new = np.zeros(pixels.shape[:2], bool)
     is_new[15, 8:10] = True
     pixels[is_new] = pixels[15, 8] + (20, 20, 20, 0)
-    save(front, pixels)
+    save(back, pixels)
     page = visit()
     expect(page.locator("#prompt")).to_contain_text("Are these new pixels shirt?")
-    wait_for_spotlight(page, is_new, FRONT)
+    wait_for_spotlight(page, is_new, BACK)
     page.keyboard.press("Enter")
     expect(page.locator("#prompt")).to_contain_text("No questions")
-    assert "unsure of" not in pxl("show", front).said
+    assert "unsure of" not in pxl("show", back).said
 
 
 def test_the_brush_cuts_a_piece_in_several_strokes_and_keeps_to_its_ramp(elf, visit):
@@ -414,10 +414,10 @@ def test_keep_asks_before_it_replaces_a_variant(elf, visit):
 
 def test_a_variant_is_given_to_another_character_or_to_all_that_are_listed(elf, visit):
     for name in ("orc", "orc-chief"):
-        write(f"game/{name}.pxl", elf.read_text().replace('"elf"', f'"{name}"'))
+        write(f"game/orcs/{name}.pxl", elf.read_text().replace('"elf"', f'"{name}"'))
     page = visit()
     keep(page, "green", hair="#20a040")
-    page.locator(".card[title='orc.pxl']").click()
+    page.locator(".card[title='orcs/orc.pxl']").click()
     page.locator("#variants .foreign").click()
     wait_for_stage(page, 1, 0, GREEN)
     keep(page, "green")
@@ -425,8 +425,8 @@ def test_a_variant_is_given_to_another_character_or_to_all_that_are_listed(elf, 
     page.get_by_label("Keep it for").select_option("for all 2")
     keep(page, "pale", skin="#ffffff")
     assert variants() == {
-        "green": {"sources": ["elf.pxl", "orc.pxl"], "set": {"hair": "#20a040"}},
-        "pale": {"sources": ["orc.pxl", "orc-chief.pxl"], "set": {"skin": "#ffffff"}},
+        "green": {"sources": ["elf.pxl", "orcs/orc.pxl"], "set": {"hair": "#20a040"}},
+        "pale": {"sources": ["orcs/**"], "set": {"skin": "#ffffff"}},
     }
 
 

@@ -147,6 +147,15 @@ def test_a_variant_names_its_character_by_the_widest_glob_that_takes_no_other_ar
     assert tomllib.loads(Path("game/pxl.toml").read_text())["variants"]["pale"]["sources"] == sources
 
 
+def test_a_copy_of_a_variant_leaves_out_the_parts_that_would_stop_the_build(client, elf):
+    write("game/orc.pxl", elf.read_text().replace('"elf"', '"orc"').replace("shirt", "hat"))
+    table = 'sources = ["orc.pxl"]\nset = { hat = "red", skin = "tan" }\nhue = 30\ntokens = ["hat"]\n'
+    settings = write("game/pxl.toml", f"[variants.a]\n{table}")
+    assert ask(client, "keep", **shown(client), variant="b", based_on="a", colors={}).status_code == 200
+    assert tomllib.loads(settings.read_text())["variants"]["b"] == {"sources": ["elf.pxl"], "set": {"skin": "tan"}}
+    assert pxl("build", "game").status == 0
+
+
 def test_an_image_is_on_the_card_of_the_source_that_a_build_takes_in_its_place(client):
     pxl("import", save("game/gem.png", "rr rr"))
     save("game/rock.png", "bb bb")
@@ -154,6 +163,11 @@ def test_an_image_is_on_the_card_of_the_source_that_a_build_takes_in_its_place(c
     cards = [card["files"] for card in ask(client, "overview").json()["cards"]]
     assert cards == [["elf.pxl"], ["gem.pxl", "gem.png"], ["rock.png"], ["rock.pxl"]]
     assert shown(client, "gem.png")["version"] == shown(client, "gem.pxl")["version"]
+
+
+def test_a_picture_that_is_made_of_others_gets_no_question_as_it_could_not_be_corrected(client):
+    shutil.copytree(EXAMPLES, "game/meadow")
+    assert ask(client, "view", name="meadow/meadow.pxl").json()["questions"] == []
 
 
 def test_a_bad_request_gets_a_reason(client, elf):

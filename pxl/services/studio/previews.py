@@ -19,6 +19,7 @@ from pxl.workspace.workspace import Workspace
 
 _MOST_SCALED = 1 << 16  # Pixels. More would keep the page waiting.
 _OFFERED = (0.5, 0.75, 1.5)
+_MOST_OFFERED = 1 << 13  # Pixels. Sizes that nobody has asked for must not slow a correction down.
 
 
 class Size(NamedTuple):
@@ -27,12 +28,12 @@ class Size(NamedTuple):
 
 
 def sizes_of(workspace: Workspace, subject: Subject) -> list[Size]:
-    """Those of the atlases that take it. If it is never scaled, also those that it could have, in the same way."""
+    """Those of the atlases that take it. A small one that is never scaled also gets sizes that it could have."""
     config = workspace.config(subject.path)
     atlases = [table for table in tables_taking(subject.path, config) if table.keys[0] == "atlases"]
     built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
     shown = built | {Sizing()}
-    if len(shown) == 1:
+    if len(shown) == 1 and all(_area(asset) <= _MOST_OFFERED for asset in subject.assets):
         shown.update(sizings(config, atlases[0], _OFFERED) if atlases else map(Sizing, _OFFERED))
     return [Size(sizing, sizing in built) for sizing in sorted(shown)]
 
@@ -63,7 +64,7 @@ def built_pictures(
 
 def _scaled(workspace: Workspace, subject: Subject, asset: Asset, sizing: Sizing) -> Asset:
     """It is kept while colours are tried, unless it has touch-ups, which may be painted on at any time."""
-    if sizing.by != 1 and sum(drawing.size[0] * drawing.size[1] for drawing in asset.drawings) > _MOST_SCALED:
+    if sizing.by != 1 and _area(asset) > _MOST_SCALED:
         raise PxlError("this is too large to scale as you watch", "`pxl build` makes its sizes")
     touchups = list(_touchups_of(workspace, asset))
     if touchups:
@@ -71,6 +72,10 @@ def _scaled(workspace: Workspace, subject: Subject, asset: Asset, sizing: Sizing
     if (asset, sizing) not in subject.scaled:
         subject.scaled[asset, sizing] = resized(workspace, asset, sizing, ())
     return subject.scaled[asset, sizing]
+
+
+def _area(asset: Asset) -> int:
+    return sum(drawing.size[0] * drawing.size[1] for drawing in asset.drawings)
 
 
 def _touchups_of(workspace: Workspace, asset: Asset) -> Iterator[Touchup]:

@@ -41,7 +41,7 @@ def _doubtful_ramps(subject: Subject) -> Iterator[Data]:
     """Guesses that may well be wrong, and the materials of a figure that have no name yet."""
     largest: dict[str, tuple[int, Drawing]] = {}
     for drawing in subject.drawings:
-        if drawing in subject.pointable:
+        if drawing in subject.pointable and drawing.name not in subject.derived:
             for base, area in _ramp_areas(drawing).items():
                 if base not in largest or area > largest[base][0]:
                     largest[base] = area, drawing

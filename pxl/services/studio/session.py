@@ -25,7 +25,7 @@ from pxl.services.studio.previews import built_pictures, sizes_of
 from pxl.services.studio.project import Project, Reading
 from pxl.services.studio.questions import questions_about
 from pxl.services.studio.subject import Subject, open_subject
-from pxl.services.studio.variants import as_variant, check_colors, recipe_of, variants_of, with_variant
+from pxl.services.studio.variants import as_variant, recipe_of, recipe_to_keep, variants_of, with_variant
 from pxl.services.writer import Outdated
 from pxl.workspace.discovery import is_source
 from pxl.workspace.settings import FILE_NAME
@@ -221,7 +221,8 @@ class Session:
 
     def edit(self, name: str, version: str, drawing: int, edits: Sequence[Edit]) -> Data:
         subject, workspace, reading = self._current(name, version)
-        return self._save(f"an edit of {name}", name, _edited(workspace, subject, drawing, edits), reading)
+        report = _edited(workspace, subject, drawing, edits)
+        return self._save(f"a correction of {subject.numbered(drawing).name}", name, report, reading)
 
     def fix(self, name: str, version: str, keys: Sequence[str]) -> Data:
         subject, workspace, reading = self._current(name, version)
@@ -251,14 +252,13 @@ class Session:
     ) -> Data:
         """Keep the variant `based_on`, with `colors` on top, for this character and for the files `also`."""
         subject, workspace, reading = self._current(name, version)
-        if colors:
-            check_colors(workspace, subject, colors)
         workspace = self.project.with_settings(workspace, subject.path)
         config = workspace.config(subject.path)
         others = [path for path in map(self.project.path_of, also) if workspace.config(path) is config]
         files = list(dict.fromkeys([*subject.files, *others]))
-        recipe = recipe_of(config, based_on, colors)
-        output = with_variant(workspace, variant, recipe, files, self.project.art(self.project.root), replace)
+        recipe = recipe_to_keep(workspace, subject, variant, based_on, colors)
+        other_art = set(self.project.art(self.project.root)) - set(files)
+        output = with_variant(workspace, variant, recipe, files, other_art, may_replace=replace, is_for_many=bool(also))
         title = f"the variant {quoted(variant)}"
         return self._save(title, name, Report(None, outputs=[output]), reading, [f"kept {title}"])
 

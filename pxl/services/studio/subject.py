@@ -1,6 +1,6 @@
 """The character that is open, with all its views and animations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ _MOST_TOKENS = 4096
 class Subject:
     assets: Sequence[Asset]  # As a build reads them: one for each file, or for each sequence of files.
     files: Sequence[Path]  # Also those that cannot be read, and the images that its source has replaced.
+    derived: Collection[str] = ()  # The names of the pictures in its source that are made from others.
     scaled: dict[tuple[Asset, Sizing], Asset] = field(default_factory=dict)  # Kept for previews.
 
     @property
@@ -103,6 +104,10 @@ def open_subject(workspace: Workspace, path: Path, most_pixels: int = _MOST_PIXE
     if not assets:
         raise errors[0]
     subject = Subject(assets, files)
+    if is_source(subject.path):
+        document = workspace.open(subject.path).document
+        own = {name for name, sprite in document.sprites.items() if not sprite.source}
+        subject.derived = document.pictures.keys() - own
     _check_size(subject.drawings, most_pixels)
     return subject
 

@@ -49,20 +49,41 @@ def as_variant(workspace: Workspace, config: Config, recipe: Recipe) -> Variant:
     return next(read_variants(kept, workspace, set()))
 
 
-def check_colors(workspace: Workspace, subject: Subject, colors: Mapping[str, str]) -> None:
-    """A variant that names a part which none of its art has would stop the build."""
+def recipe_to_keep(
+    workspace: Workspace, subject: Subject, name: str, based_on: str | None, colors: Mapping[str, str]
+) -> Recipe:
+    """A variant that names a part which none of its art has stops the build, so a copy leaves such parts out."""
     config = workspace.config(subject.path)
-    variant = as_variant(workspace, config, recipe_of(config, None, colors))
+    recipe = recipe_of(config, based_on, colors)
+    if not recipe:
+        return recipe
+    variant = as_variant(workspace, config, recipe)
     found = {token for asset in subject.assets for token in recolored(workspace, asset, variant).found}
     missing = [token for token in colors if token not in found]
     if missing:
         raise PxlError(f"this character has no {listed(missing)}")
+    if name == based_on:
+        return recipe
+    fitting = {
+        "set": {token: color for token, color in recipe.get("set", {}).items() if token in found},
+        "tokens": [token for token in variant.tokens if token in found],
+    }
+    if variant.tokens and not fitting["tokens"]:  # Without its tokens, the hue would turn everywhere.
+        del recipe["hue"]
+    return {key: value for key, value in (recipe | fitting).items() if value not in ({}, [])}
 
 
 def with_variant(
-    workspace: Workspace, name: str, recipe: Recipe, files: Sequence[Path], art: Sequence[Path], may_replace: bool
+    workspace: Workspace,
+    name: str,
+    recipe: Recipe,
+    files: Sequence[Path],
+    other_art: set[Path],
+    *,
+    may_replace: bool,
+    is_for_many: bool,
 ) -> Output:
-    """The settings, with a variant that follows the recipe and takes these files. `art` is all of the project's."""
+    """The settings, with a variant that follows the recipe and takes these files, but no further art."""
     if not re.fullmatch(r"\w[-\w]{0,63}", name):
         raise PxlError(f"{quoted(name)} cannot be the name of a variant", 'use letters, digits and "-", as in red-team')
     if not recipe:
@@ -76,14 +97,14 @@ def with_variant(
 
     old_recipe = recipe_of(config, name, {})
     if old and recipe != old_recipe and not may_replace:
-        others = [path for path in art if path not in files and config.matches(path, sources)]
+        others = [path for path in other_art if config.matches(path, sources)]
         also = f", here and in {counted(len(others), 'other file')}" if others else ""
         raise NeedsConsent(f"There is a variant {quoted(name)} already. Replace its colours{also}?")
 
     values = _changes(old_recipe, recipe)
     lacking = [file for file in files if not config.matches(file, sources)]
     if lacking:
-        values = {"sources": [*sources, *_globs(lacking, set(art) - set(files), config.root)]} | values
+        values = {"sources": [*sources, *_globs(lacking, other_art, config.root, is_for_many)]} | values
     path = Path(config.source.name)
     text = with_tables(config.source.text, "variants", [name], values)
     return Output(path, encoded_like(text, workspace.files.read(path)), "the variant")
@@ -100,18 +121,21 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
     return changes
 
 
-def _globs(files: Sequence[Path], others: set[Path], root: Path) -> list[str]:
+def _globs(files: Sequence[Path], others: set[Path], root: Path, is_for_many: bool) -> list[str]:
     """For each file, the widest glob that names none of the others, so that a frame drawn later is taken too."""
 
     @cache
     def names_other_art(glob: str) -> bool:
         return any(matches(glob, other, root) for other in others)
 
-    globs = []
+    globs = set()
     for file in files:
-        wide = (glob for glob in _wide_globs(file, root) if matches(glob, file, root) and not names_other_art(glob))
-        globs.append(next(wide, _glob_of(file, root)))
-    return list(dict.fromkeys(globs))
+        # A folder may stand for many characters. It may not for one, who is only its first.
+        folders = reversed(file.relative_to(root).parents) if is_for_many else ()
+        candidates = [*(_all_below(root / folder, root) for folder in folders), *_wide_globs(file, root)]
+        fitting = (glob for glob in candidates if matches(glob, file, root) and not names_other_art(glob))
+        globs.add(next(fitting, _glob_of(file, root)))
+    return sorted(globs)
 
 
 def _wide_globs(file: Path, root: Path) -> Iterator[str]:
@@ -120,13 +144,17 @@ def _wide_globs(file: Path, root: Path) -> Iterator[str]:
         return
     subject = subject_of(file, root)
     if subject.folder != root and subject.words in ((), tuple(words_of(subject.folder.name))):
-        yield f"{_glob_of(subject.folder, root)}/**"
+        yield _all_below(subject.folder, root)
     name_and_separator = re.match("[-_. ]*".join(map(re.escape, subject.words)) + "[-_. ]", file.stem, re.IGNORECASE)
     if subject.words and name_and_separator:
         yield f"{_glob_of(file.parent / name_and_separator[0], root)}*"
     numbered = re.fullmatch(r"(.*?[^0-9])[0-9]+", file.stem)
     if numbered:
         yield f"{_glob_of(file.parent / numbered[1], root)}[0-9]*{file.suffix}"
+
+
+def _all_below(folder: Path, root: Path) -> str:
+    return "**" if folder == root else f"{_glob_of(folder, root)}/**"
 
 
 def _glob_of(path: Path, root: Path) -> str:

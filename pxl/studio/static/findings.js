@@ -1,7 +1,7 @@
 // The findings of the open character and of the settings, with Fix and Accept.
 
 import { byId, counted, make, refill, withCode } from "./dom.js";
-import { activate, change, on, saveShown, state } from "./state.js";
+import { change, on, saveShown, state } from "./state.js";
 
 const MOST_LISTED = 200;
 
@@ -23,7 +23,7 @@ function action(label, request, finding, title, kind) {
 function row(finding) {
   const light = () => change("lit", { lit: { finding } });
   const dim = () => change("lit", { lit: null });
-  const show = () => finding.drawing != null && activate(finding.drawing);
+  const show = () => finding.drawing != null && change("active", { active: finding.drawing });
   const kind = finding.accepted ? "accepted" : finding.severity;
   const details = [finding.accepted && "accepted", finding.place, finding.suggestion].filter(Boolean).join(" · ");
   return make(
@@ -40,6 +40,8 @@ function row(finding) {
   );
 }
 
+const noteRow = (note) => make("li", { class: "remark" }, make("p", {}, ...withCode(note)));
+
 function verdict(openCount, acceptedCount) {
   if (acceptedCount) return `${openCount ? "" : "Nothing new. "}${counted(acceptedCount, "finding")} accepted.`;
   const isChecked = state.view && !state.view.notes.some((note) => note.startsWith("Not checked"));
@@ -49,7 +51,7 @@ function verdict(openCount, acceptedCount) {
 function draw() {
   const findings = allFindings();
   const open = findings.filter((finding) => !finding.accepted);
-  const notes = (state.view?.notes ?? []).map((note) => make("li", { class: "remark" }, make("p", {}, ...withCode(note))));
+  const notes = state.view?.notes.map(noteRow) ?? [];
   byId("finding-count").textContent = open.length || "";
   byId("finding-count").className = open.some((finding) => finding.severity === "error") ? "error" : "";
   byId("verdict").textContent = verdict(open.length, findings.length - open.length);

@@ -59,7 +59,8 @@ function actionFor(event) {
   if (key === "escape" && byId("keys").matches(":popover-open")) return null;
   if (key === "escape") return dismiss;
   if (isTyping || event.target.matches("select")) return null;
-  if ((key === " " || key === "enter") && event.target.matches("button, [type=color]")) return null;
+  const canBePressed = event.target.matches("button:not(.card[aria-current]), [type=color]");
+  if (canBePressed && (key === " " || key === "enter")) return null;
   if (/^\p{L}$/u.test(key) && takesLetters()) return null;
   // A key that is held down must not answer questions that nobody has read.
   if (event.repeat && /^(enter|s|[1-9])$/.test(key)) return null;
@@ -73,7 +74,7 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
-// A button that the mouse has pressed gives up the focus, so that Enter answers the question and does not press it again.
+// A button that the mouse has pressed gives up the focus, so that Enter goes on to answer the question.
 document.addEventListener("click", (event) => {
   if (event.detail > 0) event.target.closest("button")?.blur();
 }, { capture: true });

@@ -10,6 +10,7 @@ const otherPart = byId("other-part");
 const EXTENTS = { piece: "Piece", token: "Whole colour", ramp: "Whole ramp" };
 
 const skipped = new Set(); // The questions about this character that the user has passed over, by their keys.
+let offeredCard; // The one that Enter opens.
 
 const keyOf = (question) => `${question.ramp} ${Boolean(question.pixels)}`;
 const openQuestions = () => state.view.questions.filter((question) => !skipped.has(keyOf(question)));
@@ -18,7 +19,8 @@ const isBusy = () => isLoading() || state.pendingSaves > 0;
 function selectionFor(question) {
   const { drawing, ramp, pixels } = question;
   if (pixels) return { drawing, points: pixels.map(([x, y]) => ({ x, y })), extent: "pixels", question };
-  const { point } = findToken([state.view.drawings[drawing]], (token) => token.base === ramp && token.role !== "anchor");
+  const isOfRamp = (token) => token.base === ramp && token.role !== "anchor";
+  const { point } = findToken([state.view.drawings[drawing]], isOfRamp);
   return { drawing, points: [point], extent: "ramp", question };
 }
 
@@ -48,6 +50,22 @@ function askAgain() {
   select(selectionFor(state.view.questions[0]));
 }
 
+/**
+ * A ramp that shares no colour with the shirt becomes `shirt-2`, which keeps its own shading and is dyed with the
+ * shirt. To say that `shirt-2` is shirt only confirms it.
+ */
+function rampForAnswer(selection, part) {
+  const { ramp, pixels } = selection.question;
+  if (tokensOf(selection)[0].part === part) return ramp;
+  const { tokens } = state.view.drawings[selection.drawing];
+  const colorsOf = (base) => tokens.filter((token) => token.base === base).map((token) => token.color);
+  const isMaterial = tokens.some((token) => token.name === part && token.role === "fill");
+  if (pixels || !isMaterial || colorsOf(ramp).some((color) => colorsOf(part).includes(color))) return part;
+  let number = 2;
+  while (tokens.some((token) => token.name === `${part}-${number}`)) number++;
+  return `${part}-${number}`;
+}
+
 /** Name what is chosen, or else the piece under the cursor. */
 export function name(part) {
   if (isLoading()) return;
@@ -57,9 +75,7 @@ export function name(part) {
   const mayUseCursor = isOnPiece && !(isBusy() && openQuestions().length);
   const selection = state.selection ?? (mayUseCursor && { ...cursor, points: [cursor.point], extent: "piece" });
   if (!selection) return;
-  // To say that `shirt-2` is shirt confirms it, and does not make it a shade of the first shirt.
-  const isConfirmed = selection.question && tokensOf(selection)[0].part === part;
-  edit(selection.drawing, editsFor(selection, isConfirmed ? selection.question.ramp : part));
+  edit(selection.drawing, editsFor(selection, selection.question ? rampForAnswer(selection, part) : part));
   if (selection.question?.pixels) skipped.add(keyOf(selection.question));
   select(null);
 }
@@ -85,9 +101,9 @@ function questionPrompt(selection) {
   const { part } = tokensOf(selection)[0];
   let words = ["What is this?"];
   if (part) words = [pixels ? "Are these new pixels " : "Is this ", make("b", {}, part), "?"];
-  const facts = [chance > 0 && `${Math.round(100 * chance)}% sure`, `${counted(openQuestions().length, "question")} left`];
+  const sureness = chance > 0 ? `${Math.round(100 * chance)}% sure · ` : "";
   return {
-    words: [...words, make("small", {}, facts.filter(Boolean).join(" · "))],
+    words: [...words, make("small", {}, `${sureness}${counted(openQuestions().length, "question")} left`)],
     actions: [part && action("Yes", "Enter", () => name(part), "primary"), action("Skip", "S", skipQuestion)],
   };
 }
@@ -117,8 +133,8 @@ function tokenSettings(token) {
 function selectionPrompt(selection) {
   const cancel = action("Cancel", "Esc", dismiss);
   if (selection.extent === "pixels") {
-    const words = [`${counted(selection.points.length, "pixel")} of`, make("small", {}, "Brush on, or name them")];
-    return { words, actions: [cancel] };
+    const hint = `${counted(selection.points.length, "pixel")}. Brush on, or name them`;
+    return { words: ["This is", make("small", {}, hint)], actions: [cancel] };
   }
   const widen = (extent) => {
     state.selected = [];
@@ -132,6 +148,7 @@ function selectionPrompt(selection) {
 function idlePrompt() {
   const { questions } = state.view;
   const next = nextCard();
+  offeredCard = next;
   const hint = state.tool === "brush" ? "Brush over what you want to cut off" : "Click a piece to say what it is";
   return {
     words: [hint, !questions.length && make("small", {}, "No questions")],
@@ -188,4 +205,6 @@ moveByArrows(byId("parts"));
 on("name", () => skipped.clear());
 on("colors", () => (state.colors.size || state.variant) && state.selection?.question && dismiss());
 on("view facts saving", askNext);
-on("view selection saving tool cards", draw);
+on("view selection saving tool", draw);
+// Cards are counted all the while, and a button that is replaced under the mouse would lose its click.
+on("cards", () => !state.selection && nextCard() !== offeredCard && draw());

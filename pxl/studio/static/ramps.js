@@ -90,7 +90,7 @@ function rampRow({ base, shades }) {
   });
   const name = make("button", {
     class: base.part ? "name" : "name unnamed",
-    title: "Say what this whole ramp is",
+    title: `Say what all of ${base.name} is`,
     "data-key": `ramp ${base.name}`,
     onclick: () => select(selectionOf(shades.find((shade) => shade.name === base.name) ?? shades[0], "ramp")),
     ...lighting(shades),

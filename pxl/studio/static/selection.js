@@ -65,7 +65,8 @@ const findPixels = oneAtATime(async () => {
   if (selection.isGrowing || view.drawings.length < 2 || view.drawings.length > MOST_VIEWS_SEARCHED) return;
   const all = await ask("reach", fields).catch(() => null);
   if (!all || !isStillWanted()) return;
-  change("selected", { selected: withOwn(view.drawings.map((drawing) => pixelsFrom(drawing, all.pixels[drawing.number]))) });
+  const everywhere = view.drawings.map((drawing) => pixelsFrom(drawing, all.pixels[drawing.number]));
+  change("selected", { selected: withOwn(everywhere) });
 });
 
 on("selection", showPixels);

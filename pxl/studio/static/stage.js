@@ -46,9 +46,10 @@ function shortNames(drawings) {
 function makeTile(drawing, box, caption) {
   const canvas = make("canvas");
   const lines = makeSvg("svg", { viewBox: `${box.left} ${box.top} ${box.width} ${box.height}` });
+  const style = { "--across": box.width, "--down": box.height };
   const figure = make(
     "figure",
-    { "data-number": drawing.number, "data-name": drawing.name, style: { "--across": box.width, "--down": box.height } },
+    { "data-number": drawing.number, "data-name": drawing.name, style },
     canvas,
     lines,
     make("figcaption", { title: drawing.name }, caption),
@@ -88,7 +89,8 @@ function layOut() {
     const roomHeight = (stage.offsetHeight - 2 * MARGIN + GAP) / rows - GAP - CAPTION;
     return fittingZoom(width, height, roomWidth, roomHeight);
   }
-  let best = { columns: tiles.length, zoom: Math.min(zoomFor(1, 1), Math.ceil(SMALLEST_VIEW / Math.max(width, height))) };
+  const leastZoom = Math.min(zoomFor(1, 1), Math.ceil(SMALLEST_VIEW / Math.max(width, height)));
+  let best = { columns: tiles.length, zoom: leastZoom };
   for (let rows = 1; rows <= tiles.length; rows++) {
     const columns = Math.ceil(tiles.length / rows);
     const zoom = Math.min(zoomFor(columns, rows), LARGEST_ZOOM);

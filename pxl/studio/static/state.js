@@ -30,9 +30,17 @@ export function on(topics, listener) {
   for (const topic of topics.split(" ")) listeners.addEventListener(topic, () => listener());
 }
 
+const topicsToTell = [];
+
+/** A change that a listener makes is told only after every panel has heard of the one before. */
 export function change(topic, values = {}) {
   Object.assign(state, values);
-  listeners.dispatchEvent(new Event(topic));
+  topicsToTell.push(topic);
+  if (topicsToTell.length > 1) return;
+  while (topicsToTell.length) {
+    listeners.dispatchEvent(new Event(topicsToTell[0]));
+    topicsToTell.shift();
+  }
 }
 
 export const activeDrawing = () => state.view?.drawings[state.active];
@@ -79,6 +87,9 @@ export async function askForPictures(drawings, choices = {}) {
   return { pictures: pictures.map(unpackPicture), losses };
 }
 
+/** The stage shows what has changed, so a long list of names is cut to its first. */
+const withShortLists = (text) => text.replace(/("[^"]*")(, ("[^"]*"|\.\.\.)){2,}/g, "$1…");
+
 let lastSave = Promise.resolve();
 
 /**
@@ -91,7 +102,7 @@ export function save(request, fields = () => ({})) {
     const answer = await ask(request, fields()).catch((error) => error);
     if (answer.saved) {
       const outcome = answer.saved.length ? `Saved ${answer.saved.join(", ")}` : "Nothing was changed";
-      toast([...answer.news.slice(0, 4), outcome]);
+      toast([...answer.news.slice(0, 4).map(withShortLists), outcome]);
     } else if (answer.status !== NEEDS_CONSENT) {
       toast([answer.message], true);
     }
