@@ -234,6 +234,7 @@ def test_an_example_that_has_the_name_of_its_variant_is_packed_once():
     save("art/boy_front_punk.png", punk())
     built()
     assert set(data("build/game.json")["frames"]) == {"boy_front", "boy_front_punk"}
+    assert pxl("validate").status == 0
 
 
 def test_a_hint_repeats_both_files():
