@@ -127,6 +127,20 @@ def test_the_page_holds_both_versions_and_the_findings():
     assert not re.search(r'<script|<link|(href|src)="(?!data:|#)', page)
 
 
+def test_frames_that_changed_alike_are_folded_away():
+    git("init", "-q", "-b", "main")
+    for number in range(1, 7):
+        save(f"elf_run_{number}.png", np.roll(picture(ELF), number % 2, 1))
+    commit("Start")
+    for number in range(1, 7):
+        art = ELF.replace("r", "b").replace("w", "s" if number == 5 else "w")
+        save(f"elf_run_{number}.png", np.roll(picture(art), number % 2, 1))
+    shown, _, folded = review("--format", "html").out.partition("<details>")
+    assert re.findall(r"<h3>elf_run_(\d)</h3>", shown) == ["1", "5"]
+    assert re.findall(r"<h3>elf_run_(\d)</h3>", folded) == ["2", "3", "4", "6"]
+    assert "4 more frames changed alike" in folded
+
+
 def test_names_stay_text():
     start(), save("art/[é](x) @all &amp; `_'.png", "bb b.")
     markdown, page = (review("--format", style).out for style in ("markdown", "html"))

@@ -7,7 +7,7 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, size_of
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import Finding, Severity, counted, json_path
+from pxl.diagnostics import Finding, Severity, counted, json_path, listed
 from pxl.formats.png import data_url
 from pxl.geometry.mask import Box, Mask
 from pxl.semantics.animation import Animation
@@ -20,10 +20,13 @@ from pxl.services.diff.words import Sentence
 from pxl.services.report import Report
 from pxl.workspace.workspace import Workspace
 
+_Changed = tuple[str, Drawing, Drawing]  # A frame's name, and the frame before and after.
+
 _SHOWN, _SHOWN_ALONE = 256, 160  # Pixels of the page, for each of a pair and for a frame that has no other version.
 _LARGEST_WHOLE = 128  # Of a larger frame, only the surroundings of the change are shown.
 _LARGEST_SHOWN = 1024
 _MOST_FRAMES, _MOST_MOTIONS, _MOST_FINDINGS = 48, 16, 8  # Of one character.
+_FEW_FRAMES, _MOST_NAMED = 3, 6
 _MOST_MOTION_PIXELS = 1 << 22
 _MOST_OUTLINED = 40  # A line round more pixels would hide the art.
 _KINDS = (Mark.ADDED, Mark.REMOVED, Mark.RECOLORED)
@@ -38,7 +41,8 @@ i { display: inline-block; width: 14px; height: 14px; border: 1px solid var(--di
 li span { margin-left: 10px; white-space: nowrap }
 .sides, .row { display: flex; flex-wrap: wrap; gap: 4px 12px; align-items: flex-start }
 .pictures { display: flex; flex-wrap: wrap; gap: 0 40px; flex: 1 1 800px; min-width: 0 }
-.pictures > * { max-width: 100% } .pictures > p { width: 100% } .pictures h3 { margin-top: 14px }
+.pictures > * { max-width: 100% } .pictures > :is(p, details) { width: 100% } .pictures h3 { margin-top: 14px }
+summary { margin-top: 14px; cursor: pointer }
 figcaption { width: 0; min-width: max(100%, 96px) }
 figure { max-width: 100%; overflow-x: auto } svg { border-radius: 0 }
 aside { flex: 1 1 320px; margin-top: 14px } aside article { gap: 4px; padding: 12px; content-visibility: visible }
@@ -113,8 +117,12 @@ def _pictures(character: CharacterChange, anchor: str) -> Iterator[str]:
     yield _left_out(len(character.motions) - _MOST_MOTIONS, "animation") or "<p></p>"  # The stills start a row.
     frames = [pair for file in character.files for pair in file.frames]
     pairs = [(name, old, new) for name, old, new in frames if old and new]
-    yield from (_pair(*pair) for pair in pairs[:_MOST_FRAMES])
-    yield _left_out(len(pairs) - _MOST_FRAMES, "changed frame")
+    shown, alike = _without_repeats(pairs)
+    yield _pairs(shown)
+    if alike:
+        names = listed([name for name, _, _ in alike], _MOST_NAMED)
+        summary = f"{counted(len(alike), 'more frame')} changed alike: {names}"
+        yield f'<details><summary>{html_text(summary)}</summary><div class="pictures">{_pairs(alike)}</div></details>'
     alone: dict[str, list[FramePair]] = {}
     for file in character.files:
         for pair in file.frames:
@@ -132,6 +140,25 @@ def _pictures(character: CharacterChange, anchor: str) -> Iterator[str]:
             if drawing := new or old:
                 figures.append(_still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE))
         yield _row(title, figures) + _left_out(len(own) - _MOST_FRAMES, "frame")
+
+
+def _without_repeats(pairs: Sequence[_Changed]) -> tuple[list[_Changed], list[_Changed]]:
+    """The frames that show something new, and those whose changes of colour and size the former all show."""
+    shown, alike = list[_Changed](), list[_Changed]()
+    seen: set[object] = set()
+    for name, old, new in pairs:
+        changes: set[object] = {(before, after) for before, after, _ in compare_pixels(old, new, {}).moves}
+        if old.size != new.size:
+            changes.add((old.size, new.size))
+        is_repeat = changes <= seen and len(pairs) > _FEW_FRAMES
+        (alike if is_repeat else shown).append((name, old, new))
+        seen |= changes
+    return shown, alike
+
+
+def _pairs(pairs: Sequence[_Changed]) -> str:
+    rows = "".join(_pair(*pair) for pair in pairs[:_MOST_FRAMES])
+    return rows + _left_out(len(pairs) - _MOST_FRAMES, "changed frame")
 
 
 def _size(drawing: Drawing) -> str:
