@@ -1,4 +1,4 @@
-"""Asking git: who the user is, the versions of files, and their content. Only `stage` changes a repository."""
+"""Asking git: who the user is, the versions of files, and their content. Only staging changes a repository."""
 
 import os
 import re
@@ -77,7 +77,7 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
         raise PxlError(f"cannot run git: {error.strerror}", "install git, and put it on PATH") from None
     if run.returncode:
         cause = run.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        task = "stage the result" if arguments[0] == "add" else "read its history"
+        task = "stage the result" if arguments[0] in ("add", "hash-object", "update-index") else "read its history"
         raise PxlError(f"git cannot {task}: {cause}", rule="unreadable_file")
     return run.stdout
 
@@ -245,6 +245,16 @@ class Repository:
 
     def stage(self, paths: Iterable[Path]) -> None:
         _git(self.top, "add", "--force", "--", *map(os.path.realpath, paths))
+
+    def stage_content(self, path: Path, data: bytes) -> None:
+        """Stage this as the file's content, and leave the file on the disk alone. Filters such as Git LFS apply."""
+        name = Path(os.path.realpath(path)).relative_to(self.top).as_posix()
+        entries = self.listed("--stage", "-t", "--", name)
+        tag, mode = entries[0].split()[:2] if entries else ("H", "100644")
+        blob = _git(self.top, "hash-object", "-w", "--stdin", f"--path={name}", given=data).decode().strip()
+        _git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
+        if tag == "S":  # It lies outside a sparse checkout, and must not seem deleted.
+            _git(self.top, "update-index", "--skip-worktree", "--", name)
 
     def blobs(self, commit: str) -> dict[str, Blob]:
         """Each ordinary file of a commit, by its path."""

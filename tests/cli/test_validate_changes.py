@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -272,11 +273,25 @@ def test_the_command_that_commit_all_is_offered_needs_nothing_staged(monkeypatch
     assert run_offered(output).status == 0 and staged() == []
 
 
-def test_mending_staged_files_never_loses_unstaged_work():
-    save("art/bat.png", painted(DUST, (0, 0))), git("add", "-A")
+def test_one_command_settles_partly_staged_files_and_loses_no_unstaged_work():
+    save("art/bat.png", painted(DUST, (0, 0))), save("art/cat.png", FLAWS["hole"]), git("add", "-A")
     later = save("art/bat.png", painted(INKS["r"], (6, 6))).read_bytes()
-    run = pxl("validate", "--staged", "--fix")
-    assert run.status == 1 and "not staged" in run.err and Path("art/bat.png").read_bytes() == later
+    write("pxl-baseline.txt", "# Not added yet.\n")
+    run = run_offered(pxl("validate", "--strict", "--staged").out)
+    assert run.status == 0 and run.err.count("only its staged version was changed") == 2
+    assert found("--staged") == []
+    assert Path("art/bat.png").read_bytes() == later
+    assert Path("pxl-baseline.txt").read_text() == "# Not added yet.\n"
+    git("checkout", "--", "art")
+    assert np.array_equal(rgba("art/bat.png"), BLOB)
+
+
+def test_mending_a_file_outside_a_sparse_checkout_does_not_delete_it():
+    save("art/bat.png", painted(DUST, (0, 0))), git("add", "-A")
+    git("update-index", "--skip-worktree", "art/bat.png"), Path("art/bat.png").unlink()
+    assert pxl("validate", "--strict", "--staged", "--fix").status == 0
+    git("add", "-u"), git("checkout-index", "--ignore-skip-worktree-bits", "art/bat.png")
+    assert np.array_equal(rgba("art/bat.png"), BLOB)
 
 
 def test_since_counts_from_where_the_branch_left():
@@ -334,6 +349,16 @@ def test_a_version_that_git_lfs_has_not_fetched_is_named():
     write("art/bat.png", POINTER), commit("pointer"), save("art/bat.png", BLOB), git("add", "-A")
     run = pxl("validate", "--strict", "--staged")
     assert run.status == 0 and "not compared with its last version" in run.err and "git lfs fetch" in run.err
+
+
+def test_a_staged_pointer_on_the_disk_is_read_from_the_store_of_git_lfs():
+    data = save("art/bat.png", painted(DUST, (0, 0))).read_bytes()
+    name = sha256(data).hexdigest()
+    write("art/bat.png", POINTER.replace("a" * 64, name)), git("add", "-A")
+    run = pxl("validate", "--strict", "--staged")
+    assert run.status == 1 and "git lfs fetch" in run.said
+    write(f".git/lfs/objects/{name[:2]}/{name[2:4]}/{name}", data)
+    assert found("--staged") == [("art/bat.png", "faint_pixel")]
 
 
 def test_a_palette_outside_the_project_is_followed():

@@ -13,7 +13,7 @@ HAIR, BESIDE_THE_ARM = (8, 3), (0, 15)
 
 @pytest.fixture(autouse=True)
 def project(in_scratch_folder):
-    write("pxl.toml", '[validate]\nselect = ["recommended"]\n')
+    write("pxl.toml", '[validate]\nselect = ["recommended"]\nignore = ["stale_swap"]\n')
     boy()
     save("art/blond_front.png", painted(FRONT, BLOND))
     save("art/blond_back.png", painted(BACK, BLOND))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Remark, Severity, Span, counted
+from pxl.diagnostics import ERROR_RULES, Finding, Remark, Severity, counted
 from pxl.formats.git import top_of
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.services.batch import Run
@@ -70,17 +70,19 @@ def _fixes(checker: Checker, findings: Sequence[Finding]) -> Report[list[Mended]
 def _save(report: Report[Any], checker: Checker) -> Checker:
     """Write the outputs, and stage them if they were made from staged files. Returns a checker that sees them."""
     change, files = checker.change, checker.workspace.files
-    for output in report.outputs:
-        if isinstance(files, Staged) and files.differs_on_disk(output.path):
-            message = "this has changes that are not staged, and they would be lost"
-            raise PxlError(
-                message, "stage them with git add, or put them aside with git stash -k", span=Span.of_file(output.path)
-            )
+    # Writing over a file that has unstaged changes would lose those.
+    index_only = [out for out in report.outputs if isinstance(files, Staged) and files.differs_on_disk(out.path)]
+    report.outputs = [output for output in report.outputs if output not in index_only]
     Writer().commit(report)
-    if not (change and change.repository and report.outputs):
+    if not (change and change.repository and (report.outputs or index_only)):
         return checker
     if isinstance(files, Staged):
         change.repository.stage(output.path for output in report.outputs)
+    for output in index_only:
+        change.repository.stage_content(output.path, output.data)
+        text = "only its staged version was changed, as the file has other changes; git add will undo this"
+        report.remarks.append(Remark(text, "warning", file=str(output.path)))
+    report.outputs += index_only
     return checker.of_change(change.since, change.repository.top)
 
 
