@@ -73,7 +73,7 @@ def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Pi
     data = _find(files, image, picture, options)
     if not data or not picture.frames[0].any():
         return picture, None
-    picture = replace(picture, metadata=replace(picture.metadata, is_described=True))
+    picture = replace(picture, metadata=replace(picture.metadata, is_described=not data.is_nine_patch))
     frame = data.frames[0]
     if len(data.frames) > 1 or not frame.is_plain or frame.size != size_of(picture.frames[0]):
         return picture, data

@@ -295,7 +295,7 @@ def test_a_nine_patch_png_is_packed_without_its_marks():
 def test_a_nine_patch_png_keeps_its_marks_and_its_source():
     project()
     before = rgba(nine_patch("art/button.9.png", BUTTON.replace("Kgr", "KKr")))
-    assert pxl("recolor", "art/button.9.png", "--set", "#000=#fff", "-o", "new.9.png").status == 0
+    assert pxl("recolor", "art/button.9.png", "--set", "#000=#fff", "-o", "new.9.png", "--strict").status == 0
     assert np.argwhere((rgba("new.9.png") != before).any(-1)).tolist() == [[2, 1]]
     assert pxl("import", "art/button.9.png").status == 0
     nine_patch("art/button.9.png")
@@ -312,3 +312,9 @@ def test_other_files_that_end_in_9_are_packed_whole(rows, others):
         nine_patch(f"art/{name}.png", rows)
     built()
     assert data("build/game.json")["frames"]["walk.9"]["w"] == 7
+
+
+@pytest.mark.parametrize(("call", "shape"), [("scale --by 2", (8, 10)), ("rotate --degrees 180", (4, 5))])
+def test_a_reshaped_nine_patch_png_names_the_borders_that_it_loses(call, shape):
+    run = pxl(*call.split(), nine_patch("button.9.png"), "-o", "new.png")
+    assert "the nine-slice borders" in run.err and rgba("new.png").shape[:2] == shape

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from pxl.diagnostics import Finding, PxlError, json_path
@@ -24,22 +25,26 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
     """Those that one of the checked files may have a part in."""
     if not (checked and any(config.get(*keys) for keys in _SIGNS_OF_BUILDING)):
         return
-    own = set(map(os.path.abspath, checked))
     variants = config.get("variants", default={})
     # A variant's recoloured example may be made anew under its own name.
-    examples = {(config.root or Path()) / table["like"][1] for table in variants.values() if "like" in table}
-    found = walk(config.src, ART_SUFFIXES, [], workspace.is_output, workspace.files)
-    stems = {path: _stems(workspace, config, path) for path in found if path not in examples}
-    sources = {path.with_suffix("") for path in stems if is_source(path)}
+    examples = [(config.root or Path()) / table["like"][1] for table in variants.values() if "like" in table]
+    own = set(map(os.path.abspath, checked))
+    folders = set(map(os.path.dirname, own))
+    found = list(walk(config.src, ART_SUFFIXES, [], workspace.is_output, workspace.files))
+    sources = {path.with_suffix("") for path in found if is_source(path)}
+    stems_of = cache(partial(_stems, workspace, config))
     for table in source_tables(config)[:-1]:
         by_paths = config.get(*table.keys, "names") == "path"
         groups: dict[object, list[Path]] = {}
-        for path in stems:
-            for stem in stems[path]:
-                groups.setdefault((by_paths and path.parent, stem), []).append(path)
+        for path in found:
+            folder = os.path.dirname(os.path.abspath(path)) if by_paths else None
+            if (folder is None or folder in folders) and path not in examples:
+                for stem in stems_of(path):
+                    groups.setdefault((folder, stem), []).append(path)
         suspects: set[Path] = set()
         for group in groups.values():
-            if len({_owner(path, sources) for path in group}) > 1 and own.intersection(map(os.path.abspath, group)):
+            is_concerned = len(group) > 1 and own.intersection(map(os.path.abspath, group))
+            if is_concerned and len({_owner(path, sources) for path in group}) > 1:
                 suspects.update(path for path in group if table.takes(path, config) and not art_of(workspace, path))
         if len(suspects) > 1:
             with suppress(PxlError):  # The settings and the art get their own findings.

@@ -32,6 +32,8 @@ def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom |
         for animation in asset.animations
     ]
     layout, remarks = replace(asset.layout, text=None), list(asset.remarks)
+    if layout.stated and layout.stated.is_nine_patch and _is_reshaped(drawings[0], asset.drawings[0]):
+        layout = replace(layout, stated=None, cells=(), grid=None)  # Its marks no longer fit, so it is a plain sprite.
     if layout.stated and not all(map(_fits, drawings, layout.stated.frames)):
         text = f"{layout.stated.file.name} does not describe the result, which has only its frames"
         remarks.append(Remark(text, "warning", file=str(asset.path)))
@@ -46,6 +48,10 @@ def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom |
     return replace(
         asset, drawings=drawings, animations=animations, layout=layout, origins=TokenOrigins(), remarks=remarks
     )
+
+
+def _is_reshaped(new: Drawing, old: Drawing) -> bool:
+    return (new.size, new.borders) != (old.size, old.borders)
 
 
 def _fits(drawing: Drawing, frame: PackedFrame) -> bool:
