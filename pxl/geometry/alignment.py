@@ -1,5 +1,6 @@
 """Aligning two frames: the shifts that lay the pixels of one over those of the other."""
 
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +30,7 @@ class Pattern:
 
     @cached_property
     def patches(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-        """The hash of each 3x3 patch that occurs only once, and its x and y."""
+        """The hash of each 3x3 patch that occurs only once, in rising order, and its x and y."""
         ys, xs = self.painted.nonzero()
         around = framed(self.colors).astype(np.uint64)
         hashes = np.zeros(len(xs), np.uint64)
@@ -55,15 +56,16 @@ def patch_moves(before: Pattern, after: Pattern) -> tuple[NDArray[np.intp], NDAr
     """For each patch that both frames have just once: where it lies in `after`, and how far it has moved."""
     old_hashes, old_places = before.patches
     new_hashes, new_places = after.patches
-    _, old, new = np.intersect1d(old_hashes, new_hashes, assume_unique=True, return_indices=True)
-    return new_places[new], new_places[new] - old_places[old]
+    old = old_hashes.searchsorted(new_hashes)
+    is_in_both = old_hashes.searchsorted(new_hashes, "right") > old
+    places = new_places[is_in_both]
+    return places, places - old_places[old[is_in_both]]
 
 
 def commonest_moves(moves: NDArray[np.intp], most: int) -> list[tuple[Point, int]]:
     """The moves that most patches made, each with how many made it."""
-    distinct, counts = np.unique(moves[:, 0] + 1j * moves[:, 1], return_counts=True)
-    order = np.argsort(-counts, kind="stable")[:most]
-    return [((int(move.real), int(move.imag)), count) for move, count in zip(distinct[order], counts[order].tolist())]
+    counts = Counter(zip(moves[:, 0].tolist(), moves[:, 1].tolist()))
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
 
 
 def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
@@ -71,10 +73,9 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
 
     A head that bobs and legs that stay have a shift each.
     """
-    shape = after.colors.shape
     votes = dict(commonest_moves(patch_moves(before, after)[1], _MOST_VOTED))
     shifts = list(dict.fromkeys([*votes, *_shifts_by_box(before, after)]))
-    moved = np.array([shifted(before.colors, shift, 0, shape)[after.painted] for shift in shifts])
+    moved = _moved_under(before, after, shifts)
     equal = moved == after.colors[after.painted]
     # Where no colours agree, as in a repainted frame, the silhouettes decide.
     first = int((2 * equal.sum(1) + (moved != 0).sum(1)).argmax())
@@ -89,6 +90,15 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
         chosen.append(shifts[best])
         explained = explained | equal[best]
     return chosen, int(explained.sum())
+
+
+def _moved_under(before: Pattern, after: Pattern, shifts: list[Point]) -> NDArray[np.uint32]:
+    """For each shift, the colours of `before` that come to lie under the painted pixels of `after`."""
+    acrosses, downs = zip(*shifts)
+    left, top = max(acrosses), max(downs)
+    height, width = after.colors.shape
+    wide = shifted(before.colors, (left, top), 0, (height + top - min(downs), width + left - min(acrosses)))
+    return np.array([wide[top - down :, left - across :][:height, :width][after.painted] for across, down in shifts])
 
 
 def _shifts_by_box(before: Pattern, after: Pattern) -> list[Point]:

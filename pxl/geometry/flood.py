@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, framed
 
 _SMALL = 66 * 66  # Up to this many pixels, flooding costs less than setting up the runs.
-_LARGE = 256 * 256  # From this many on, scikit-image is quicker by enough to be worth loading.
+_LARGE = 2048 * 2048  # From this many on, scikit-image is quicker by enough to be worth loading.
 
 
 def label(bits: Bits, *, corners: bool) -> tuple[Ints, int]:

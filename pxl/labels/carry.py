@@ -111,12 +111,12 @@ class References:
         likeness = shared / np.maximum(self._areas, max(1, sum(frame.counts.values())))
         return [self.all[index] for index in np.argsort(-likeness, kind="stable")[:_MOST_ALIGNED].tolist()]
 
-    def best_matches(self, frame: Frame) -> list[Match]:
-        """The most similar comes first."""
+    def best_matches(self, frame: Frame, good_enough: float = 1) -> list[Match]:
+        """The most similar comes first. The search ends when one shift explains a good enough share of the pixels."""
         matches = []
         for reference in self.likeliest(frame):
             matches.append(match(reference, frame))
-            if matches[-1].score == 1 and len(matches[-1].shifts) == 1:
+            if matches[-1].score >= good_enough and len(matches[-1].shifts) == 1:
                 break
         return sorted(matches, key=lambda found: (-found.score, len(found.shifts)))
 

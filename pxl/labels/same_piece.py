@@ -16,6 +16,7 @@ from pxl.semantics.palette import Role
 
 _REACH = 1 / 8  # How far a piece may move between frames, as a share of the figure's size.
 _MOSTLY, _PARTLY = 0.7, 0.3
+_SAME_POSE = 0.95  # With this share of its pixels in place, a frame need not be compared with any other.
 
 
 def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Drawing]) -> list[list[Mask]]:
@@ -41,7 +42,7 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
         frame = frames[drawing]
         key = len(frame.colors), frame.colors.tobytes()
         if key not in by_pixels and not colors.isdisjoint(frame.counts):
-            carried = carry(searched.best_matches(frame)[0], frame)
+            carried = carry(searched.best_matches(frame, _SAME_POSE)[0], frame)
             by_pixels[key] = _tidied(carried, drawing, tokens)
             # What was misread in a back view lies where the front view has its face.
             if not is_of_face:
