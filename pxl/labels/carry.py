@@ -4,6 +4,7 @@ Label files leave out every frame that this derives, so its results are part of 
 only, and gives the same result on every platform.
 """
 
+from array import array
 from functools import cached_property
 from typing import NamedTuple
 
@@ -91,12 +92,13 @@ class References:
 
     def __init__(self) -> None:
         self.all: list[Reference] = []
-        self._counts: dict[int, tuple[list[int], list[int]]] = {}  # By colour: who has it, and how many pixels of it.
+        # By colour: who has it, and how many pixels of it. NumPy reads these arrays far faster than lists.
+        self._counts: dict[int, tuple[array[int], array[int]]] = {}
         self._areas: list[int] = []
 
     def add(self, reference: Reference) -> None:
         for color, count in reference.counts.items():
-            owners, counts = self._counts.setdefault(color, ([], []))
+            owners, counts = self._counts.setdefault(color, (array("q"), array("q")))
             owners.append(len(self.all))
             counts.append(count)
         self._areas.append(sum(reference.counts.values()))
