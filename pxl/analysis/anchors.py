@@ -25,7 +25,7 @@ def could_be_anchors(pieces: Patches) -> Bits:
     return candidates
 
 
-def favoured(probability: Floats, factor: float) -> Floats:
+def favoured(probability: Floats, factor: Floats | float) -> Floats:
     """The probability whose odds are this many times as good."""
     return (factor * probability / (1 + (factor - 1) * probability)).round(4)
 

@@ -1,4 +1,4 @@
-"""What layer names and a drawing's history say of each pixel of the figures."""
+"""What layer names, a drawing's history and a character's swaps say of each pixel of the figures."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.analysis.figures import Figure
-from pxl.analysis.mosaic import Indexes, Mosaic, packed
+from pxl.analysis.mosaic import Indexes, Mosaic, number_rows, packed
+from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Role
@@ -22,7 +23,8 @@ _ROLE_WORDS = {
 _SAYS_NOTHING = re.compile(
     r"(layer|background|bg|base|main|flattened|tilemap|colou?rs?|fill|sprite|image)?[-\d]*(copy)?[-\d]*"
 )
-_MOST_LAYERS = 64
+_MOST_LAYERS, _MOST_SWAPS = 64, 8
+_ODDS_IF_CHANGED_TOGETHER, _ODDS_IF_CHANGED_APART = 3, 0.05
 _BROAD = 0.7  # A layer with more of the picture than this is no one part of it, whatever its name.
 
 
@@ -41,17 +43,32 @@ class Clues:
         self.layer: Indexes = np.full(len(mosaic.color), -1)
         self.under: Indexes = np.full(len(mosaic.color), -1)  # The colour that each was painted over.
         self.walls: Bits = np.zeros(len(mosaic.color), bool)
+        self.ink: Indexes = mosaic.color  # Pixels have one number here if they have one colour in every swap too.
+        self.changed_by: Indexes = np.zeros(len(mosaic.color), np.intp)  # A bit for each swap that changes the pixel.
         if not evidence:
             return
         places = [(evidence[figure.places[0][0]], figure.places[0][1]) for figure in figures]
-        for written in list(dict.fromkeys(name for frame in evidence for name in frame.layers))[:_MOST_LAYERS]:
-            masks = [one.layers[written].window(box) if written in one.layers else None for one, box in places]
-            self._add_layer(written, mosaic.gather(masks, bool))
-        self.walls = mosaic.gather([None if one.walls is None else one.walls[box.slices] for one, box in places], bool)
-        coats = [None if one.under is None else packed(one.under[box.slices]) for one, box in places]
+        names = dict.fromkeys(name for frame in evidence for name in frame.layers)
+        for name in list(names)[:_MOST_LAYERS]:
+            masks = [frame.layers[name].window(box) if name in frame.layers else None for frame, box in places]
+            self._add_layer(name, mosaic.gather(masks, bool))
+        walls = [None if frame.walls is None else frame.walls[box.slices] for frame, box in places]
+        self.walls = mosaic.gather(walls, bool)
+
+        coats = [None if frame.under is None else packed(frame.under[box.slices]) for frame, box in places]
         under, numbers = mosaic.gather(coats, np.uint32), packed(np.array(mosaic.colors, np.uint8))
         color = np.minimum(numbers.searchsorted(under), len(numbers) - 1)
         self.under = np.where((numbers[color] == under) & (color != mosaic.color), color, -1)
+
+        for swap in range(min(_MOST_SWAPS, len(evidence[0].swaps))):
+            swapped = mosaic.gather([packed(frame.swaps[swap][box.slices]) for frame, box in places], np.uint32)
+            self.ink = number_rows(self.ink, np.unique(swapped, return_inverse=True)[1])
+            self.changed_by = 2 * self.changed_by + (swapped != numbers[mosaic.color])
+
+    def odds_of_one_material(self, changed_by: Indexes, other_changed_by: Indexes) -> Floats:
+        """How much likelier two sets of pixels are to be one material, given which swaps change each."""
+        if_alike = np.where(changed_by > 0, _ODDS_IF_CHANGED_TOGETHER, 1)
+        return np.where(changed_by == other_changed_by, if_alike, _ODDS_IF_CHANGED_APART)
 
     def _add_layer(self, written: str, pixels: Bits) -> None:
         words = re.findall(r"[^\W_]+", written.lower())

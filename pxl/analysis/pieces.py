@@ -13,7 +13,7 @@ from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import label_alike, sides_of
 from pxl.geometry.mask import Bits
 
-MOSTLY = 0.6
+_MOSTLY = 0.6
 _STANDS_OUT = 0.3
 
 
@@ -34,7 +34,7 @@ class Patches:
         return mean
 
     def are_mostly(self, of_pixel: Bits) -> Bits:
-        return self.mean(of_pixel) > MOSTLY if of_pixel.any() else np.zeros(self.count, bool)
+        return self.mean(of_pixel) > _MOSTLY if of_pixel.any() else np.zeros(self.count, bool)
 
     @cached_property
     def share_of_figures(self) -> Floats:
@@ -51,6 +51,14 @@ class Patches:
         values = np.empty(self.count, of_pixel.dtype)
         values[self.of_pixel] = of_pixel
         return values
+
+    def commonest(self, of_pixel: Indexes) -> Indexes:
+        """The number that most of each patch's pixels have, or -1."""
+        alike = number_rows(self.of_pixel, of_pixel)
+        is_most = np.bincount(alike)[alike] > _MOSTLY * self.size[self.of_pixel]
+        found = np.full(self.count, -1)
+        found[self.of_pixel[is_most]] = of_pixel[is_most]
+        return found
 
     @cached_property
     def contacts(self) -> tuple[Indexes, Indexes, Indexes]:
@@ -69,15 +77,15 @@ class Patches:
         return sides_of(self.labels, self.count).astype(np.intp)
 
 
-def find_pieces(mosaic: Mosaic, beliefs: Floats) -> Patches:
-    """The parts of each colour that edges connect. An eye that touches a large piece of its colour is cut out of it."""
+def find_pieces(mosaic: Mosaic, inks: Indexes, beliefs: Floats) -> Patches:
+    """The parts of each ink that edges connect. An eye that touches a large piece of its ink is cut out of it."""
 
     def numbered(values: Indexes) -> Indexes:
         labels: Indexes = label_alike(mosaic.spread(values) + 1, corners=False)[mosaic.painted].astype(np.intp) - 1
         return labels
 
-    whole = numbered(mosaic.color)
+    whole = numbered(inks)
     standing_out = np.maximum(beliefs[:, DETAIL], beliefs[:, EYE])
     is_plain = means(whole, standing_out).round(6) < _STANDS_OUT
     is_cut_out = (standing_out >= _STANDS_OUT) & is_plain[whole]
-    return Patches(mosaic, beliefs, numbered(2 * mosaic.color + is_cut_out) if is_cut_out.any() else whole)
+    return Patches(mosaic, beliefs, numbered(2 * inks + is_cut_out) if is_cut_out.any() else whole)

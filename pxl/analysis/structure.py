@@ -18,7 +18,7 @@ from pxl.analysis.figures import Figures
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
 from pxl.analysis.network import KINDS, PARTS
 from pxl.analysis.parts import choose_parts, evened_out
-from pxl.analysis.pieces import MOSTLY, Patches, find_pieces
+from pxl.analysis.pieces import Patches, find_pieces
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
@@ -114,7 +114,7 @@ class Structure:
 
     @cached_property
     def pieces(self) -> Patches:
-        return find_pieces(self.mosaic, self.beliefs.of_pixel)
+        return find_pieces(self.mosaic, self.clues.ink, self.beliefs.of_pixel)
 
     def _piece_confidence(self, probability: Floats, is_possible: Bits, is_drawn_so: Bits) -> Floats:
         pieces, clues = self.pieces, self.clues
@@ -162,16 +162,19 @@ class Structure:
         has_parts: Bits = ~self.is_thing[figure] & (self.kinds[figure, CHARACTER] >= least)
         return has_parts
 
+    def _are_shades(self, patches: Patches, ones: Indexes, others: Indexes) -> Floats:
+        """For pairs of one character's patches, the probability that their colours are of one ramp."""
+        characters, color = patches.any_of(self.character_of_pixel), patches.color
+        probability = self.beliefs.same_ramp(self.character_of_figure, characters[ones], color[ones], color[others])
+        changed_by = patches.commonest(self.clues.changed_by)
+        return anchors.favoured(probability, self.clues.odds_of_one_material(changed_by[ones], changed_by[others]))
+
     @cached_property
     def parts(self) -> Floats:
         """For each pixel, the probability of each part but the face's."""
-        pieces = self.pieces
-        piece, beside, _ = pieces.contacts
-        characters = pieces.any_of(self.character_of_pixel)[piece]
-        are_shades = self.beliefs.same_ramp(
-            self.character_of_figure, characters, pieces.color[piece], pieces.color[beside]
-        )
-        parts = evened_out(self.beliefs.of_pixel[:, PART_COLUMNS], pieces, are_shades) + 1e-4
+        piece, beside, _ = self.pieces.contacts
+        are_shades = self._are_shades(self.pieces, piece, beside)
+        parts = evened_out(self.beliefs.of_pixel[:, PART_COLUMNS], self.pieces, are_shades) + 1e-4
         parts[:, [EYE, MOUTH]] = 0
         has_parts = self._has_parts
         parts[~has_parts, OTHER] = parts[~has_parts, 1:].sum(axis=1)
@@ -185,7 +188,7 @@ class Structure:
 
     @cached_property
     def _colors_of_characters(self) -> Patches:
-        numbers = number_rows(self.character_of_pixel, self.mosaic.color)
+        numbers = number_rows(self.character_of_pixel, self.clues.ink)
         return Patches(self.mosaic, self.beliefs.of_pixel, numbers)
 
     @cached_property
@@ -244,21 +247,10 @@ class Structure:
     def is_eye(self) -> Bits:
         return (self.slot >= EYES) & (self.slot < LAYERS)
 
-    def commonest(self, of_pixel: Indexes) -> Indexes:
-        """The number that most of each swatch's pixels have, or -1."""
-        swatches = self.swatches
-        found = np.full(swatches.count, -1)
-        if of_pixel.max() < 0:
-            return found
-        alike = number_rows(swatches.of_pixel, of_pixel)
-        is_most = np.bincount(alike)[alike] > MOSTLY * swatches.size[swatches.of_pixel]
-        found[swatches.of_pixel[is_most]] = of_pixel[is_most]
-        return found
-
     @cached_property
     def under(self) -> Indexes:
         """The colour that each was painted over, or -1."""
-        return self.commonest(self.clues.under)
+        return self.swatches.commonest(self.clues.under)
 
     @cached_property
     def outline_confidence(self) -> Floats:
@@ -279,7 +271,7 @@ class Structure:
     def same_ramp(self, ones: Indexes, others: Indexes) -> Floats:
         """For pairs of one character's swatches, the probability that they are of one ramp."""
         color = self.swatches.color
-        confidence = self.beliefs.same_ramp(self.character_of_figure, self.character[ones], color[ones], color[others])
+        confidence = self._are_shades(self.swatches, ones, others)
         # Eyes and spots are painted over a base too, and that does not make them its shades.
         is_coat = (self.under[ones] == color[others]) | (self.under[others] == color[ones])
         is_coat &= ~(self.is_anchor[ones] | self.is_anchor[others])

@@ -50,7 +50,7 @@ class Naming:
         self._known: dict[Hashable, int] = {}
         if structure.figures.all:
             self.of_swatch = np.full(structure.swatches.count, -1)
-            self._layer = structure.commonest(structure.clues.layer)
+            self._layer = structure.swatches.commonest(structure.clues.layer)
             rim = sums(structure.swatches.of_pixel, structure.mosaic.on_rim)
             self._share_of_rim = rim / sums(structure.character, rim)[structure.character]
             self._down = structure.swatches.mean(structure.mosaic.down)

@@ -26,20 +26,29 @@ def silhouette(frame: Pixels) -> tuple[int, bytes]:
     return len(frame), np.packbits(frame[..., 3] > 0).tobytes()
 
 
+def counterparts(frames: Sequence[Pixels], others: Sequence[Pixels]) -> dict[int, Pixels]:
+    """By the index of each frame: the one of the others that is this frame in other colours, if any is."""
+    by_silhouette: dict[object, list[Pixels]] = {}
+    for other in others:
+        by_silhouette.setdefault(silhouette(other), []).append(other)
+    found = {}
+    for index, frame in enumerate(frames):
+        candidates = by_silhouette.get(silhouette(frame), [])
+        tables = [_color_pairs(other, frame) for other in candidates]
+        if tables:
+            # A front and a back view may have one silhouette. The right one gives the fewest pairs of colours.
+            best = int(np.argmin([len(table) for table in tables]))
+            if _is_consistent(tables[best]):
+                found[index] = candidates[best]
+    return found
+
+
 def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColors | None:
     """None, unless the second frames are the first in other colours."""
-    by_silhouette: dict[object, list[Pixels]] = {}
-    for frame in original:
-        by_silhouette.setdefault(silhouette(frame), []).append(frame)
-    pairs, paired = Counter[tuple[int, int]](), 0
-    for frame in swap:
-        # A front and a back view may have one silhouette. The right one gives the fewest pairs of colours.
-        tables = [_color_pairs(other, frame) for other in by_silhouette.get(silhouette(frame), ())]
-        table = min(tables, key=len, default=None)
-        if table and _is_consistent(table):
-            pairs += table
-            paired += 1
-    if paired < _MOST_FRAMES * len(swap) or not _is_consistent(pairs) or all(old == new for old, new in pairs):
+    paired, pairs = counterparts(swap, original), Counter[tuple[int, int]]()
+    for index, frame in paired.items():
+        pairs += _color_pairs(frame, swap[index])
+    if len(paired) < _MOST_FRAMES * len(swap) or not _is_consistent(pairs) or all(old == new for old, new in pairs):
         return None
     sources: dict[RGBA, list[RGBA]] = {}
     totals = Counter[int]()

@@ -1,6 +1,6 @@
-"""What layers or a drawing history know about a picture, beyond its pixels."""
+"""What layers, a drawing history or swaps know about a picture, beyond its pixels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pxl.geometry.mask import Bits, Mask
@@ -17,3 +17,5 @@ class Evidence:
     under: Pixels | None = None
     # Thin closed strokes whose inside was flooded afterwards.
     walls: Bits | None = None
+    # The same picture in each of its character's swaps.
+    swaps: Sequence[Pixels] = ()

@@ -39,6 +39,7 @@ class Labelled:
 class _Job(NamedTuple):
     images: Sequence[Path]
     path: Path | None = None  # Of the label file, if it is to be made.
+    swaps: Sequence[Sequence[Path]] = ()  # The images of each character that will be its swap.
 
 
 def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptions, run: Run) -> Report[Labelled]:
@@ -89,10 +90,16 @@ def label_images(
     paths = {character: free_path(draft.workspace, character, taken) for character in new}
 
     swaps = _swaps_among(draft.workspace, paths, options)
-    originals = {original for original, _ in swaps.values()}
+    originals: dict[Path, list[Sequence[Path]]] = {}
+    for swap, (original, _) in swaps.items():
+        originals.setdefault(original, []).append(swap.images)
     later = {*swaps, *(one for one in _continuing_others(new) if paths[one] not in originals)}
     job = partial(_label, options=options, refresh=Refresh(named))
-    first = [_Job(character.images, paths[character]) for character in new if character not in later]
+    first = [
+        _Job(character.images, paths[character], originals.get(paths[character], ()))
+        for character in new
+        if character not in later
+    ]
     _run_jobs(draft, first, job, run, report)
 
     texts = {}
@@ -232,7 +239,8 @@ def _label(workspace: Workspace, job: _Job, options: ImageOptions, refresh: Refr
             character = Character(job.path.name.removesuffix(LABELS_SUFFIX), tuple(job.images))
         else:
             character = workspace.characters(options).of(job.images[0])
-        LabelDraft(draft, character, options, refresh).write()
+        swaps = [workspace.characters(options).frames(images) for images in job.swaps]
+        LabelDraft(draft, character, options, refresh, swaps).write()
         report.data, report.remarks = draft.texts, draft.remarks
     except PxlError as error:
         report.fail(error, job.images[0])

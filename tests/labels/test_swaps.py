@@ -92,3 +92,13 @@ def test_a_swap_never_refers_to_another_project():
     save("two/boy.png", painted(FRONT, BLOND))
     assert pxl("label", "one", "two").status == 0
     assert "swap_of" not in Path("two/boy.labels.pxl").read_text()
+
+
+@pytest.mark.parametrize("legs", [(BOY_INKS["T"], BOY_INKS["t"]), (BOY_INKS["t"], "#203878")], ids=["suit", "darker"])
+def test_what_a_swap_changes_apart_from_the_shirt_is_read_as_another_material(legs):
+    for name, (base, shadow) in {"boy": legs, "boy_red": ("#a03030", "#702020")}.items():
+        save(f"art/{name}.png", painted(FRONT, BOY_INKS | {"L": base, "l": shadow}))
+    pxl("label", "art")
+    found = tokens("art/boy.png")
+    assert [found[15, 7], found[17, 7], found[19, 5], found[19, 7]] == ["shirt", "shirt-shadow", "legs", "legs-shadow"]
+    assert tokens("art/boy_red.png").tolist() == found.tolist()

@@ -9,11 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pxl.color.pixels import Pixels
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Ints
 from pxl.labels.labelling import Labelling
 from pxl.labels.stored import frames_to_store, is_between_eyes, map_in, storable_palette
-from pxl.labels.swaps import SwapColors, in_tokens_of, read_as_original, recolored_original, with_new_swap_colors
+from pxl.labels.swaps import (
+    SwapColors,
+    counterparts,
+    in_tokens_of,
+    read_as_original,
+    recolored_original,
+    with_new_swap_colors,
+)
 from pxl.language.labels import VERSION, swap_color_fields
 from pxl.language.layout import object_text
 from pxl.language.references import INCLUDE
@@ -21,7 +29,8 @@ from pxl.language.token_edits import put_additions, put_links
 from pxl.language.writer import map_fields, palette_text
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Relationship
+from pxl.semantics.evidence import Evidence
+from pxl.semantics.palette import Palette, Relationship
 from pxl.semantics.parts import Namer
 from pxl.semantics.relations import fails
 from pxl.semantics.sheet import PackedFrame
@@ -52,11 +61,61 @@ class Refresh(NamedTuple):
     named: Collection[str] = ()  # The identities of the images that are stored as they are, even without their eyes.
 
 
+class _Reading(NamedTuple):
+    """What a character's images now show, by its label file, a given palette or the network."""
+
+    labelling: Labelling
+    given: Palette | None
+    confidence: Mapping[str, float] = {}  # Of each part, if the network has just guessed them.
+    broken: Sequence[Relationship] = ()
+
+
+def _read_labels(
+    workspace: Workspace, character: Character, images: Mapping[Path, ImageFrames], options: ImageOptions
+) -> _Reading:
+    file = character.label_file
+    if file and not images:  # Only its swaps are left.
+        return _Reading(Labelling(file.labels.palette, []), None)
+    given = given_palette(workspace, character.images[0], options)
+    if file and given and says_meaning(given) and not is_palette_of(file, given):
+        message = f"this image has labels in {file.path}, and is also given a palette with other tokens"
+        raise PxlError(message, "take that palette away, or delete the label file")
+    labelling = read_together(workspace, list(images.items()), character, Choices(options)).labelling
+    if file:
+        return _Reading(labelling, given, broken=_broken_by_new_poses(labelling))
+    if says_meaning(given):
+        return _Reading(labelling, given)
+    return _Reading(replace(labelling, palette=storable_palette(labelling.palette)), given, labelling.part_confidence)
+
+
+def _with_swaps(images: Mapping[Path, ImageFrames], swaps: Sequence[Sequence[Pixels]]) -> dict[Path, ImageFrames]:
+    """The images, each frame of which knows how it looks in those of the swaps that have every frame."""
+    frames = [frame for image in images.values() for frame in image.frames]
+    paired = [counterparts(frames, swap) for swap in swaps]
+    complete = [swap for swap in paired if len(swap) == len(frames)]
+    indexes, result = count(), {}
+    for path, image in images.items():
+        evidence = []
+        for known in image.evidence or [Evidence()] * len(image.frames):
+            index = next(indexes)
+            evidence.append(replace(known, swaps=[swap[index] for swap in complete]))
+        result[path] = replace(image, evidence=evidence) if complete else image
+    return result
+
+
 class LabelDraft:
-    """A swap has no labels of its own, so its draft is that of its original, with the frames of all the swaps."""
+    """A swap has no labels of its own, so its draft is that of its original, with the frames of all the swaps.
+
+    `new_swaps` are the frames of swaps that are about to be labelled. They help the network with a new character.
+    """
 
     def __init__(
-        self, draft: Draft, character: Character, options: ImageOptions, refresh: Refresh | None = None
+        self,
+        draft: Draft,
+        character: Character,
+        options: ImageOptions,
+        refresh: Refresh | None = None,
+        new_swaps: Sequence[Sequence[Pixels]] = (),
     ) -> None:
         self._draft, self._options, self._refresh = draft, options, refresh
         self.frames: list[ImageFrame] = []
@@ -66,20 +125,10 @@ class LabelDraft:
         self._label_file, self._images = original.label_file, original.images
         self.path = draft.spelt(self._label_file.path if self._label_file else free_path(draft.saved, original, set()))
 
-        images = self._read(original)
-        self._given = given = given_palette(draft.saved, original.images[0], options) if images else None
-        if self._label_file and given and says_meaning(given) and not is_palette_of(self._label_file, given):
-            message = f"this image has labels in {self.path}, and is also given a palette with other tokens"
-            raise PxlError(message, "take that palette away, or delete the label file")
-        if self._label_file and not images:  # Only its swaps are left.
-            labelling = Labelling(self._label_file.labels.palette, [])
-        else:
-            labelling = read_together(draft.saved, list(images.items()), original, Choices(options)).labelling
-        is_guess = not (self._label_file or says_meaning(self._given))
-        self._palette = storable_palette(labelling.palette) if is_guess else labelling.palette
-        self._confidence = labelling.part_confidence if is_guess else {}
-        self._broken = _broken_by_new_poses(labelling) if self._label_file else []
-        self._add_frames(images, labelling)
+        images = _with_swaps(self._read(original), new_swaps)
+        self._reading = _read_labels(draft.saved, original, images, options)
+        self._palette = self._reading.labelling.palette
+        self._add_frames(images, self._reading.labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
         if self._label_file and not (refresh and images and all(frame.sprite for frame in self.frames)):
             self._keep_other_sprites()
@@ -184,25 +233,27 @@ class LabelDraft:
         return self._labels_in(self.path)
 
     def _labels_in(self, label_file: Path) -> Object:
-        return next(one for one in self._draft.objects([label_file]) if one.kind == "labels")
+        return next(item for item in self._draft.objects([label_file]) if item.kind == "labels")
 
     def _written_sprites(self) -> list[Object]:
-        return [one for one in self._draft.objects([self.path]) if one.kind == "sprite"]
+        return [item for item in self._draft.objects([self.path]) if item.kind == "sprite"]
 
     def _create(self, drawings: Sequence[Drawing]) -> None:
-        name, given = self.path.name.removesuffix(LABELS_SUFFIX), self._given
+        name, given = self.path.name.removesuffix(LABELS_SUFFIX), self._reading.given
         reference, palette = name, [palette_text(replace(self._palette, name=name))]
         # A palette that a team has written stays the one place that says what its tokens mean.
         if given and says_meaning(given) and is_source(Path(given.span.source.name)):
             file = json_path(os.path.relpath(given.span.source.name, self.path.parent))
             reference, palette = f"{INCLUDE}{file}#{given.name}", []
-        guesses = {"confidence": self._confidence} if self._confidence else {}
+        guesses = {"confidence": self._reading.confidence} if self._reading.confidence else {}
         head = _labels_text(self.path, self._images, {"palette": reference, **guesses})
-        self._draft.write(self.path, "\n".join([head, *palette, *(_sprite_text(one, reference) for one in drawings)]))
+        sprites = [_sprite_text(drawing, reference) for drawing in drawings]
+        self._draft.write(self.path, "\n".join([head, *palette, *sprites]))
 
     def _update(self, drawings: Sequence[Drawing]) -> None:
         """A sprite that still shows its frame stays as it is written."""
-        draft, editor, wanted = self._draft, self._draft.editor(self.path), {one.name: one for one in drawings}
+        draft, editor = self._draft, self._draft.editor(self.path)
+        wanted = {drawing.name: drawing for drawing in drawings}
         node = draft.node(self.labels)
         self._put_images(self.path, self._images)
         for sprite in self._written_sprites():
@@ -210,7 +261,8 @@ class LabelDraft:
                 del wanted[sprite.name]
             else:
                 self._remove(sprite)
-        editor.insert(len(editor.text), "".join(f"\n{_sprite_text(one, node['palette'])}" for one in wanted.values()))
+        added = [_sprite_text(drawing, node["palette"]) for drawing in wanted.values()]
+        editor.insert(len(editor.text), "".join(f"\n{text}" for text in added))
 
     def _put_images(self, label_file: Path, images: Sequence[Path]) -> None:
         draft = self._draft
@@ -231,18 +283,21 @@ class LabelDraft:
     def _update_palette(self) -> None:
         """Add the colours that the frames have gained, and drop the guessed relationships that they have outgrown."""
         draft, palette = self._draft, self._palette
-        if not (self._label_file or says_meaning(self._given)):
+        if not (self._label_file or says_meaning(self._reading.given)):
             return
         owner = draft.made_from(self.labels)[0]
         stored, editor, node = draft.palette(owner), draft.editor(owner.path), draft.node(owner)
-        if changed := put_additions(editor, node, stored, palette):
+        changed = put_additions(editor, node, stored, palette)
+        if changed:
             draft.remarks.append(Remark(f"has new colours for {listed(changed)}", file=str(owner.path)))
         # Any other relationship was stated by a person, whom `pxl validate` now asks to decide.
-        guessed = [link for link in self._broken if link.optional and is_between_eyes(link) and owner.path == self.path]
+        guessed = [
+            link for link in self._reading.broken if link.optional and is_between_eyes(link) and owner.path == self.path
+        ]
         kept = [link for link in stored.relationships if link not in guessed]
         links = {link.subject: [own for own in kept if own.subject == link.subject] for link in guessed}
         put_links(editor, node, links, overrides=False)
-        for link in self._broken:
+        for link in self._reading.broken:
             outcome = "and was dropped" if link in guessed else "as pxl validate will show"
             self._warn(owner.path, f'"{link}" does not hold in a new pose, {outcome}')
 
@@ -278,9 +333,9 @@ def joined_character(workspace: Workspace, paths: Sequence[Path], options: Image
                 raise PxlError("none of the images that this file labels is there", "move it to them, or delete it")
             path = images[0]
         characters.append(workspace.characters(options).of(path))
-    labelled = {identity(one.label_file.path): one for one in characters if one.label_file}
+    labelled = {identity(found.label_file.path): found for found in characters if found.label_file}
     if len(labelled) > 1:
-        files = listed(one.label_file.path for one in labelled.values() if one.label_file)
+        files = listed(found.label_file.path for found in labelled.values() if found.label_file)
         raise PxlError(
             f"these images are different characters, by {files}", "name the images of one, or delete a label file"
         )
