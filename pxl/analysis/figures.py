@@ -25,6 +25,11 @@ class Figure:
     is_tile: bool = False  # It fills its frame, so it is no character.
     is_sample: bool = False  # A cutting of scenery, which only shows how its colours are used.
 
+    @property
+    def color_counts(self) -> dict[int, int]:
+        colors, counts = np.unique(self.picture[self.picture >= 0], return_counts=True)
+        return dict(zip(colors.tolist(), counts.tolist()))
+
 
 class Figures:
     def __init__(self, frames: Sequence[Ints]) -> None:

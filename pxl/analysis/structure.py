@@ -12,7 +12,7 @@ import numpy as np
 
 from pxl.analysis import anchors, ramps
 from pxl.analysis.beliefs import DETAIL, EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Beliefs
-from pxl.analysis.characters import group_looks, look_of
+from pxl.analysis.characters import group_figures
 from pxl.analysis.clues import Clues
 from pxl.analysis.figures import Figures
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
@@ -78,8 +78,8 @@ class Structure:
         figures = self.figures.all
         if self.is_one_character and not self.figures.has_crowd:
             return number_rows(np.array([number if figure.is_tile else -1 for number, figure in enumerate(figures)]))
-        looks = [look_of([figure.picture], empty=-1) for figure in figures]
-        return number_rows(np.array(group_looks(looks, [figure.is_tile for figure in figures])))
+        colors = [{} if figure.is_tile else figure.color_counts for figure in figures]
+        return number_rows(np.array(group_figures(colors)))
 
     @cached_property
     def beliefs(self) -> Beliefs:

@@ -10,7 +10,7 @@ _ALIKE = 0.8
 # Different people of one game share most of their colours, but each has some that the other lacks.
 _SAME_COLORS = 0.95
 # A back view lacks the face, and an attack brings a weapon.
-_RELATED = 0.6
+_RELATED, _COLORS_OF_A_VIEW = 0.6, 0.9
 _ONE_FIGURE = 0.75  # A sheet with this share of related cells shows one figure.
 
 
@@ -34,6 +34,11 @@ def are_related(one: ColorCounts, other: ColorCounts) -> bool:
     """Whether the pixels bear out a name or a setting which says that these show one figure."""
     least, most = sorted((share_in(one, other), share_in(other, one)))
     return least >= _RELATED or (most >= _SAME_COLORS and least >= _RELATED / 2)
+
+
+def may_be_views(one: ColorCounts, other: ColorCounts) -> bool:
+    """Whether the pixels alone suggest two sides of one figure: one of them has hardly any colours of its own."""
+    return are_related(one, other) and max(share_in(one, other), share_in(other, one)) >= _COLORS_OF_A_VIEW
 
 
 def same_figures(figure: ColorCounts, pictures: Mapping[Key, ColorCounts]) -> list[Key]:
