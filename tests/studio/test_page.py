@@ -1,12 +1,12 @@
 """The page, in Chromium."""
 
-import json
 import re
 import shutil
 import tomllib
 from pathlib import Path
 
 import numpy as np
+from built_sprites import built
 from labelled import boy, parts, tokens
 from playwright.sync_api import expect
 
@@ -112,11 +112,6 @@ def keep(page, name, **colors):
 
 def variants():
     return tomllib.loads(Path("game/pxl.toml").read_text())["variants"]
-
-
-def built(sprite, atlas="atlas"):
-    frame = json.loads(Path(f"game/build/{atlas}.json").read_text())["frames"][sprite]
-    return rgba(f"game/build/{atlas}.png")[frame["y"] :, frame["x"] :][: frame["h"], : frame["w"]]
 
 
 def spotted(path, *points):

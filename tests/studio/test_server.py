@@ -1,5 +1,6 @@
 """What the server refuses, and what it never overwrites."""
 
+import base64
 import json
 import shutil
 import signal
@@ -12,6 +13,8 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
+from built_sprites import built
+from labelled import boy, parts
 
 from helpers import EXAMPLES, needs_posix, pxl, rgba, save, write
 
@@ -154,6 +157,18 @@ def test_a_copy_of_a_variant_leaves_out_the_parts_that_would_stop_the_build(clie
     assert ask(client, "keep", **shown(client), variant="b", based_on="a", colors={}).status_code == 200
     assert tomllib.loads(settings.read_text())["variants"]["b"] == {"sources": ["elf.pxl"], "set": {"skin": "tan"}}
     assert pxl("build", "game").status == 0
+
+
+def test_a_variant_by_example_is_shown_in_another_view_as_it_is_built(client):
+    front, back = boy("game")[:2]
+    pixels = rgba(front).copy()
+    pixels[parts(front) == "hair"] //= np.array([2, 1, 1, 1], np.uint8)
+    save("game/example.png", pixels)
+    write("game/pxl.toml", '[variants.dark]\nsources = ["boy_*"]\nlike = ["boy_front.png", "example.png"]\n')
+    view = ask(client, "view", name=back.name).json()
+    answer = ask(client, "pictures", **shown(client, back.name), drawings=[view["first"]], variant="dark").json()
+    assert pxl("build", "game").status == 0
+    assert base64.b64decode(answer["pictures"][0]["rgba"]) == built("boy_back_dark").tobytes() != rgba(back).tobytes()
 
 
 def test_an_image_is_on_the_card_of_the_source_that_a_build_takes_in_its_place(client):
