@@ -37,7 +37,7 @@ DETAILS, EYES, LAYERS = len(PARTS), len(PARTS) + 1, len(PARTS) + 4
 
 # Parts that are left unnamed cost more than a creature that is given some. But a bone or a bottle must get none.
 _LEAST_CHARACTER, _LEAST_CHARACTER_WITH_EYES = 0.5, 0.15
-_LEAST_LINK = 0.3
+_LEAST_LINK = 0.2
 _LEAST_OUTLINE = 0.35
 _ENOUGH_IN_COMMON = 0.5
 _COAT_ODDS = 8  # How much likelier a colour is to be a shade of one that it was painted over.
