@@ -24,7 +24,7 @@ _SAYS_NOTHING = re.compile(
     r"(layer|background|bg|base|main|flattened|tilemap|colou?rs?|fill|sprite|image)?[-\d]*(copy)?[-\d]*"
 )
 _MOST_LAYERS, _MOST_SWAPS = 64, 8
-_ODDS_IF_CHANGED_TOGETHER, _ODDS_IF_CHANGED_APART = 3, 0.05
+_ODDS_IF_CHANGED_TOGETHER, _ODDS_IF_CHANGED_APART = 3, 0.01
 _BROAD = 0.7  # A layer with more of the picture than this is no one part of it, whatever its name.
 
 
