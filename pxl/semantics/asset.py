@@ -31,6 +31,7 @@ class Layout:
     key: RGBA | None = None  # The solid background that was taken out.
     key_is_backdrop: bool = False  # Then it was left wherever the art encloses it, as in the white of an eye.
     pixel_size: int = 1
+    seamless: str = ""  # The axes, "x" and "y", along which the settings say that each frame is tiled.
     max_colors: int | None = None
     text: str | None = None  # Source that was edited in place, to be written as it is.
     unwritable: Sequence[Finding] = ()  # What source that is written anew from the drawings would lack.

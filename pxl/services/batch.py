@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pxl.diagnostics import has_error
+from pxl.progress import Progress, shown_by
 from pxl.services.report import Report
 from pxl.services.writer import Writer
 from pxl.workspace.discovery import Input
@@ -16,7 +17,6 @@ from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
 Job = Callable[[Input], Report[None]]
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Passes on so many items, and may show how far it is.
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,11 @@ class Batch:
         self.report.inputs = [*(path for source in self.inputs for path in source.files), *filter(None, also_read)]
         writer = Writer(self.report.inputs, run.force, named)
         copies: list[Path] = []
-        parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
+        if len(inputs) == 1:
+            with shown_by(run.progress):
+                parts: Iterable[Report[None]] = [job(inputs[0])]
+        else:
+            parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
         for source, part in zip(inputs, parts, strict=True):
             part.input = source
             if not run.dry_run:

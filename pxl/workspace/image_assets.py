@@ -31,7 +31,7 @@ def load_image(workspace: Readings, path: Path, choices: Choices, name: str | No
     options = options_for(workspace, path, choices.options)
     image = read_image(workspace, path, options)
     asset = image_asset(path, image, reading_of(workspace, path, image, choices), name)
-    return _with_sheet_animations(workspace, asset, options)
+    return _with_settings(workspace, asset, options)
 
 
 def reading_of(workspace: Readings, path: Path, image: ImageFrames, choices: Choices) -> Reading:
@@ -58,14 +58,18 @@ def load_together(workspace: Readings, paths: Sequence[Path], choices: Choices, 
     readings = [read_together(workspace, own, Character(title, (), file), choices) for file, own in groups.items()]
     reading = joined_readings(readings)
     assets = [image_asset(path, image, reading) for path, image in images.items()]
-    return [_with_sheet_animations(workspace, one, options_for(workspace, one.path, choices.options)) for one in assets]
+    return [_with_settings(workspace, one, options_for(workspace, one.path, choices.options)) for one in assets]
 
 
-def _with_sheet_animations(workspace: Readings, asset: Asset, options: ImageOptions) -> Asset:
-    if not asset.layout.cells:
-        return asset
-    animations = sheet_animations(asset, workspace.config(asset.path), by_rows=bool(options.sequence))
-    return replace(asset, animations=list(animations))
+def _with_settings(workspace: Readings, asset: Asset, options: ImageOptions) -> Asset:
+    """With what `[artwork]` says of it besides how it is read."""
+    config = workspace.config(asset.path)
+    seamless = config.artwork(asset.path).get("seamless")
+    if seamless:
+        asset = replace(asset, layout=replace(asset.layout, seamless=seamless))
+    if asset.layout.cells:
+        asset = replace(asset, animations=list(sheet_animations(asset, config, by_rows=bool(options.sequence))))
+    return asset
 
 
 def image_asset(path: Path, image: ImageFrames, reading: Reading, name: str | None = None) -> Asset:

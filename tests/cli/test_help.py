@@ -60,6 +60,10 @@ def test_the_examples_work(command, art):
         Path("hero.pxl").unlink()
     if command == "build":
         pxl("init")
+        write("pxl.toml", Path("pxl.toml").read_text() + "\n[variants.dusk]\nhue = 40\n")
+    if command == "recolor":
+        save("hero/front.png", ".####. #gllg# #gggd# .####.")
+        save("red.png", ".####. #rllr# #rrrd# .####.")
     examples = re.findall(r"^ +pxl ([^|\n]*)", pxl(*command.split(), "-h").out.partition("Example:")[2], re.MULTILINE)
     runs = {example: pxl(*shlex.split(example)) for example in examples if "--watch" not in example}
     assert runs

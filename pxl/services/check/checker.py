@@ -13,13 +13,14 @@ from pxl.formats.files import decode
 from pxl.formats.images import IMAGE_SUFFIXES, pixels_of
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.formats.png import encode_png
+from pxl.progress import Progress
 from pxl.replay import is_replay
 from pxl.resolve.module import Module
 from pxl.rules.registry import RULES, Rule
 from pxl.rules.selection import Selection, find_rule
 from pxl.rules.unused_token import unused_token
 from pxl.semantics.asset import Asset
-from pxl.services.batch import Progress, Run
+from pxl.services.batch import Run
 from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.build_settings import broken_animations, misfit_maps, unmatched_settings

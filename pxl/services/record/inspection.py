@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pxl.color.pixels import picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, Span, checking, counted, json_path
 from pxl.formats.files import unreadable
+from pxl.progress import Progress
 from pxl.replay import REPLAY_SUFFIXES
 from pxl.replay.canvas import Canvas, at_op
 from pxl.replay.findings import Kind
@@ -21,7 +22,6 @@ from pxl.replay.playback import Player as Player
 from pxl.replay.reader import open_replay
 from pxl.replay.summary import describe, summary
 from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_of, verify
-from pxl.services.batch import Progress
 from pxl.services.record.canvas import final_picture
 from pxl.services.report import Report
 from pxl.workspace.discovery import walk

@@ -72,7 +72,9 @@ class Scaling:
 
         def scaled(group: Sequence[Drawing]) -> list[Transformed]:
             size, is_animation = self.size_for(group[0].size), not asset.layout.cells
-            return scale_drawings(group, size, self.method, share_grid=is_animation, outline=self.outline)
+            return scale_drawings(
+                group, size, self.method, share_grid=is_animation, outline=self.outline, seamless=asset.layout.seamless
+            )
 
         return _reshaped(asset, scaled, self._zoom(asset), _scaled_borders)
 

@@ -3,39 +3,43 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import Bits, Ints, Mask
+from pxl.geometry.mask import Bits, Ints
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.pixel_moves import with_metadata
 from pxl.transforms.scale.layers import Layers
+from pxl.transforms.scale.view import View
 
 
-def smoothed(drawing: Drawing) -> Drawing:
+def smoothed(drawing: Drawing, seamless: str = "") -> Drawing:
     """Twice the size. Anchors stay square."""
     layers = Layers(drawing)
-
-    def carry(shape: Mask) -> Mask:
-        return Mask.of(shape.bits.repeat(2, 0).repeat(2, 1), 2 * shape.box.left, 2 * shape.box.top)
-
-    image = layers.image[doubled(layers.image, layers.color_id, layers.is_anchor)]
-    return with_metadata(layers.rebuilt(image, carry), 2 * np.eye(2), drawing.size)
+    image = layers.image[doubled(layers.color_id[layers.image], layers.is_anchor[layers.image], seamless)]
+    view = View.even(drawing.size, (2 * drawing.size[0], 2 * drawing.size[1]))
+    return with_metadata(layers.rebuilt(image, view.carried), view.matrix, drawing.size)
 
 
-def doubled(image: Ints, color_id: NDArray[np.intp], is_crisp: Bits | None = None) -> tuple[Ints, Ints]:
+def doubled(colors: NDArray[np.integer], is_crisp: Bits | None = None, seamless: str = "") -> tuple[Ints, Ints]:
     """For each pixel of the doubled picture, the row and column of the source pixel that it shows.
 
-    A corner takes the colour of its two neighbours where they agree. Layers that are crisp neither give nor take.
+    A corner takes the colour of its two neighbours where they agree. Pixels that are crisp neither give nor take.
     """
-    both = np.indices(image.shape, np.int32)
-    ys, xs = both[0], both[1]
-    rows, columns = (places.repeat(2, 0).repeat(2, 1) for places in (ys, xs))
-    padded = np.pad(image, 1, "edge")
-    color_ids = color_id[padded]
-    upright, level = (color_ids[:-2, 1:-1], color_ids[2:, 1:-1]), (color_ids[1:-1, :-2], color_ids[1:-1, 2:])
+    height, width = colors.shape
+    above_and_below = _neighbours(height, wraps="y" in seamless)
+    left_and_right = _neighbours(width, wraps="x" in seamless)
+    upright = [colors[rows] for rows in above_and_below]
+    level = [colors[:, columns] for columns in left_and_right]
     is_slope = (upright[0] != upright[1]) & (level[0] != level[1])
-    for down in (0, 1):
-        for across in (0, 1):
-            takes = is_slope & (upright[down] == level[across])
-            if is_crisp is not None:
-                takes &= ~is_crisp[image] & ~is_crisp[padded[1:-1, 2 * across :][:, : image.shape[1]]]
-            columns[down::2, across::2][takes] = np.clip(xs + 2 * across - 1, 0, image.shape[1] - 1)[takes]
+
+    rows = np.arange(2 * height, dtype=np.int32)[:, None] // 2
+    columns = np.tile(np.arange(2 * width, dtype=np.int32) // 2, (2 * height, 1))
+    for across, beside in enumerate(left_and_right):
+        may_take = is_slope if is_crisp is None else is_slope & ~is_crisp & ~is_crisp[:, beside]
+        for down in (0, 1):
+            np.copyto(columns[down::2, across::2], beside, where=may_take & (upright[down] == level[across]))
     return rows, columns
+
+
+def _neighbours(count: int, *, wraps: bool) -> tuple[Ints, Ints]:
+    """The line before each line, and the one after it."""
+    lines = np.pad(np.arange(count, dtype=np.int32), 1, "wrap" if wraps else "edge")
+    return lines[:-2], lines[2:]

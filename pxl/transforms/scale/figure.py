@@ -1,61 +1,107 @@
-"""A source, sorted into its details, its outline and the core that the outline holds."""
+"""What is known of a source before any view of it is chosen."""
 
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pxl.geometry.mask import Bits, grow, rim
+from pxl.geometry.flood import label_alike
+from pxl.geometry.mask import Bits, Ints, Mask, framed, rim
 from pxl.semantics.drawing import Drawing
-from pxl.transforms.scale.details import lift_details
+from pxl.transforms.scale.details import find_details, in_groups
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.neighbours import edge_of, ranked_pieces, sides
+from pxl.transforms.scale.network import Features, source_features
+from pxl.transforms.scale.view import with_nothing
 
-_NEAR_DETAIL = 3
+LARGEST_SPRITE = 160  # A picture with a longer side is a sheet or a scene.
+_MOSTLY = 0.72  # A figure counts as mirrored when its shape and its colours agree this well, on average.
 
 
 class Figure:
-    """What is known of a source before any view is chosen. Ink is all that has the role of a boundary."""
-
     def __init__(self, drawing: Drawing) -> None:
         self.layers = layers = Layers(drawing)
-        self.details, self.background = lift_details(layers)
-        self.painted, self.ink = layers.image >= 0, layers.is_ink[layers.image]
+        self.size = drawing.size
+        self.painted: Bits = layers.image >= 0
+        self.colors = layers.color_id.astype(np.int16)[layers.image]
+        self.box = Mask.of(self.painted).box
         self.rim = rim(self.painted)
-        self.border = edge_of(np.ones_like(self.painted)) & self.painted  # What touches the end of the canvas.
-        # A pupil at the edge, in the outline's colour, leaves no gap that anyone can see.
-        self.looks_inked = np.isin(layers.color_id, layers.color_id[layers.is_ink])[layers.image]
-        self.is_closed = bool((self.rim & self.ink).any() and not (self.rim & ~self.looks_inked).any())
-        for detail in self.details:
-            detail.is_exposed &= not self.is_closed
-        self.outline, self.thickness = outline_of(self.painted, self.ink)
-        self.core: Bits = (self.background >= 0) & ~self.outline
-        outlined = self.core
-        for ring in range(self.thickness):
-            outlined = grow(outlined, corners=ring > 0)
-        self.spurs = self.outline & ~outlined  # Square corners, whiskers, and legs that are only a line.
-        above, below, left, right = sides(self.core)
-        self.thin: Bits = self.core & ~((above | below) & (left | right))  # Where the core is one pixel wide.
-        self.pieces, self.core_pieces = ranked_pieces(self.painted), ranked_pieces(self.core)
-        self.ink_pieces = ranked_pieces(self.ink)
+        # Twice the column, and twice the row, about which it is mirrored.
+        self.mirrors = self._mirror(0) or self._near_mirror(), self._mirror(1)
+        self.details = find_details(layers)
+        self.groups = in_groups(self.details, layers, self.mirrors[0])
 
     @cached_property
-    def importance(self) -> NDArray[np.int16]:
-        """The line between two eyes, or between an eye and the outline, matters as much as the eye."""
-        weights = np.ones(self.painted.shape, np.int16)
+    def is_outline(self) -> Bits:
+        """The layers that may close the figure's edge. An edge of one colour is an outline, whatever its role."""
+        layers, on_rim = self.layers, self.colors[self.rim]
+        if len(on_rim) and not np.ptp(on_rim):
+            is_alike: Bits = layers.color_id == on_rim[0]
+            return is_alike & layers.is_ink if (is_alike & layers.is_ink).any() else is_alike
+        return layers.is_ink
+
+    @cached_property
+    def is_bare(self) -> Bits:
+        """The pixels that do not look like outline. A pupil of its colour leaves no gap that anyone can see."""
+        color_id = self.layers.color_id
+        return self.painted & ~np.isin(color_id, color_id[self.is_outline])[self.layers.image]
+
+    @cached_property
+    def is_closed(self) -> bool:
+        return bool(self.rim.any() and not (self.rim & self.is_bare).any())
+
+    @cached_property
+    def pieces(self) -> Ints:
+        """The pieces of the silhouette, numbered from 1, the smallest first."""
+        labels = label_alike(self.painted, corners=True)
+        sizes = np.bincount(labels.ravel())
+        sizes[0] = 0
+        ranks: Ints = sizes.argsort(kind="stable").argsort().astype(np.int32)
+        return ranks[labels]
+
+    @cached_property
+    def features(self) -> Features:
+        return source_features(self.layers.image, self.layers.traits)
+
+    @cached_property
+    def choosable(self) -> Ints:
+        """The source with its anchors and pairs painted over. Once those are pinned, they must not be drawn twice."""
+        image = self.layers.image.copy()
         for detail in self.details:
-            weights[(detail.mask.box.grown(1) & self.layers.drawing.canvas).slices] = _NEAR_DETAIL
-        return weights
+            if not detail.is_optional or self.layers.is_anchor[detail.layer]:
+                image[detail.mask.box.slices][detail.mask.bits] = detail.background
+        return with_nothing(image, -1)
+
+    @cached_property
+    def is_choosable(self) -> Bits:
+        """The layers that `choosable` has."""
+        counts = np.bincount(self.choosable.ravel() + 1, minlength=len(self.layers.all) + 1)
+        return np.append(counts[1:] > 0, False)
+
+    def commonest(self, among: Bits) -> int:
+        """The layer with the most pixels among these, or -1."""
+        counts = np.bincount(self.layers.image[self.painted], minlength=len(among)) * among
+        return int(counts.argmax()) if counts.any() else -1
+
+    def is_mirrored(self, axis: int) -> bool:
+        return self._mirror(axis) is not None
+
+    def _mirror(self, axis: int) -> int | None:
+        within = self.colors[self.box.slices]
+        if self.box.is_empty or not np.array_equal(within, np.flip(within, 1 - axis)):
+            return None
+        return self.box[axis] + self.box[axis + 2]
+
+    def _near_mirror(self) -> int | None:
+        """A figure that faces us is mirrored but for its shading and what it holds."""
+        if max(self.size) > LARGEST_SPRITE or self.box.is_empty:
+            return None
+        both = self.painted[:, :, None] & self.painted[:, None, :]
+        same = both & (self.colors[:, :, None] == self.colors[:, None, :])
+        columns = np.arange(self.size[0])
+        twice_middles = columns[:, None] + columns + 1
+        agreement = np.bincount(twice_middles.ravel(), (both.sum(axis=0) + same.sum(axis=0)).ravel())
+        return int(agreement.argmax()) if agreement.max() >= 2 * _MOSTLY * self.painted.sum() else None
 
 
-def outline_of(painted: Bits, ink: Bits) -> tuple[Bits, int]:
-    """The outline without the lines that it draws inside the figure, and how thick it is."""
-    outline = ring = edge_of(painted) & ink
-    thickness = 1
-    while thickness < 64:
-        ring = grow(ring) & painted & ~outline
-        if (ring & ink).sum() < max(1, 0.7 * ring.sum()):
-            break
-        ring &= ink
-        outline, thickness = outline | ring, thickness + 1
-    return (grow(outline) & ink if thickness > 1 else outline), thickness
+def edge_of(solid: Bits) -> Bits:
+    """The pixels of `solid` beside one that is not, or beside the end of the canvas."""
+    return rim(framed(solid))[1:-1, 1:-1]

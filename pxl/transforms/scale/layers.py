@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from pxl.color.oklab import distances, oklab
 from pxl.color.rgba import MAGENTA, RGBA, TRANSPARENT
 from pxl.geometry.flood import masks_of, pieces
-from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, rim, union
+from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, union
+from pxl.networks import ONE
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.semantics.parts import part_of
 
 FAR = 100  # The distance from black to white, or to nothing, in `Layers.distance`.
 _MOST_COLORS = 1024
-_GREY, _CHANNEL_WEIGHTS = (0.6, 0, 0), (1, 2.2, 2.2)  # A wrong hue shows more than a wrong lightness.
 _DARKEST = (0.14, -1, -1)  # Near black, OKLab parts colours that a screen does not.
-_SOLIDITY = 0.15  # The error of a pixel painted where none should be.
+_GREY, _CHANNEL_WEIGHTS = (0.55, 0, 0), (3, 6, 6)  # A wrong hue shows more than a wrong lightness.
 
 
 class Layer(NamedTuple):
@@ -51,15 +51,6 @@ class Layers:
         self.is_ink = self.where(lambda layer: layer.role is Role.BOUNDARY)
         self.is_anchor = self.where(lambda layer: layer.role is Role.ANCHOR)
         self.is_eye = self.where(lambda layer: part_of(layer.token) == "eye")
-        if self.is_ink.any() and (border := self._border_round_ink()) is not None:
-            self.is_ink = self.where(lambda layer: layer is border)
-
-    def _border_round_ink(self) -> Layer | None:
-        """A border of one layer all round the outline, as on a sticker. It is then the edge to keep closed."""
-        outermost = rim(self.image >= 0)
-        if not outermost.any() or np.ptp(layers := self.image[outermost]) or self.is_ink[layers[0]]:
-            return None
-        return self.all[int(layers[0])] if 4 * len(layers) >= (self.image == layers[0]).sum() > 16 else None
 
     def where(self, test: Callable[[Layer], bool]) -> Bits:
         return np.array([*map(test, self.all), False])
@@ -103,34 +94,18 @@ class Layers:
         colors = self._colors[0]
         return np.minimum(FAR, np.ceil(FAR * distances(colors, colors).round(5))).astype(np.int32)
 
-    @cached_property
-    def rank(self) -> Ints:
-        """Each layer's place in the order of colours, which settles ties."""
-        return np.argsort(np.argsort(self.color_id, kind="stable")).astype(np.int32)
+    def apart(self, layer: int, other: int) -> int:
+        return int(self.distance[self.color_id[layer], self.color_id[other]])
 
     @cached_property
-    def appearance(self) -> NDArray[np.float64]:
-        """Each layer in OKLab over a middle grey, and how solid it is: `[channel, layer]`."""
+    def traits(self) -> NDArray[np.int8]:
+        """What the network is told of each layer: its look, and whether it is outline, anchor, eye or skin."""
         colors = np.array([*(layer.color for layer in self.all), TRANSPARENT])
-        looks = np.column_stack(
-            [(np.maximum(oklab(colors), _DARKEST) - _GREY) * _CHANNEL_WEIGHTS, np.full(len(colors), _SOLIDITY)]
-        )
-        return np.asarray(looks.T * colors[:, 3] / 255)
-
-    @cached_property
-    def mirror_axes(self) -> list[int]:
-        """The axes of the array along which the drawing is its own mirror image."""
-        colors = self.color_id.astype(np.int16)[self.image]
-        return [axis for axis in (1, 0) if np.array_equal(colors, np.flip(colors, axis))]
-
-    def mirror(self, image: Ints) -> None:
-        """Make a result as symmetric as the drawing: the second half takes the layers that stood opposite the first."""
-        for axis in self.mirror_axes:
-            source, result = (self.image, image) if axis == 0 else (self.image.T, image.T)
-            opposite = np.arange(len(self.color_id), dtype=np.int32)
-            opposite[source[: len(source) // 2]], opposite[-1] = source[::-1][: len(source) // 2], -1
-            first, second = opposite[result[: len(result) // 2]], result[::-1][: len(result) // 2]
-            np.copyto(second, first, where=self.color_id[first] != self.color_id[second])
+        alpha = colors[:, 3:] / 255
+        looks = (np.maximum(oklab(colors), _DARKEST) - _GREY) * _CHANNEL_WEIGHTS * alpha
+        is_skin = self.where(lambda layer: part_of(layer.token) == "skin")
+        traits = np.column_stack([looks, alpha, self.is_ink, self.is_anchor, self.is_eye, is_skin])
+        return np.asarray(np.rint(traits * ONE).clip(-127, 127), np.int8)
 
     def matching(self, other: "Layers") -> Ints:
         """For each layer of another frame, the one here of its name and colour, or else of its colour, or else -2."""

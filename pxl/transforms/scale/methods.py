@@ -1,27 +1,26 @@
 """Scaling: by roles, by nearest neighbour, or smoothed."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from pxl import limits
-from pxl.diagnostics import Point
+from pxl.color.pixels import Size, packed
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.pixel_moves import remapped, with_metadata
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.enlargement import smoothed
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.frames import Offset, redrawn
-from pxl.transforms.scale.grid import Lines
-from pxl.transforms.scale.grid_search import best_candidate
-from pxl.transforms.scale.motion import Motion
-from pxl.transforms.scale.outlines import thinned, without_outline
+from pxl.transforms.scale.frames import redrawn
+from pxl.transforms.scale.grid import axis_for
+from pxl.transforms.scale.outlines import without_outline
 from pxl.transforms.scale.promises import holding, loss, without_broken
-from pxl.transforms.scale.views import GridView, View
+from pxl.transforms.scale.redraw import Redrawing
+from pxl.transforms.scale.view import Beyond, View
 
 Method = Literal["roles", "nearest", "smooth", "thin"]
+_MOST_AT_ONCE = 2.2  # The network has learnt to enlarge by up to about this much.
 
 
 def scaled_size(size: tuple[int, int], factor: float) -> tuple[int, int]:
@@ -40,50 +39,54 @@ def scale_drawings(
     *,
     share_grid: bool = True,
     outline: bool = True,
+    seamless: str = "",
 ) -> list[Transformed]:
-    """Bring drawings of one size to another.
+    """Bring drawings of one size to another. `seamless` has the axes, "x" and "y", along which they are tiled.
 
     With `share_grid` they are frames of one animation. Without, only those that show the same figure count as such.
     """
     limits.check_size("the result", *size, limits.IMAGE_SIDE, "choose a smaller size")
-    old = drawings[0].size
     if not outline:
         drawings = [without_outline(drawing) for drawing in drawings]
-    is_larger, is_whole = size[0] > old[0] and size[1] > old[1], size[0] % old[0] == size[1] % old[1] == 0
-    if method == "thin" and is_larger and is_whole:
-        return [_thin(drawing, size) for drawing in drawings]
+    old = drawings[0].size
+    is_larger = size[0] > old[0] and size[1] > old[1]
     if method == "smooth" and is_larger:
-        return scale_drawings([smoothed(drawing) for drawing in drawings], size, method, share_grid=share_grid)
-    if method == "nearest" or is_whole:
-        return [_checked(drawing, _nearest(drawing, size), reports=method != "nearest") for drawing in drawings]
-    return redrawn(drawings, partial(best_candidate, size=size), _following, is_animation=share_grid)
+        larger = [smoothed(drawing, seamless) for drawing in drawings]
+        return scale_drawings(larger, size, method, share_grid=share_grid, seamless=seamless)
+    if method == "nearest":
+        return [_checked(drawing, _nearest(drawing, size), reports=False) for drawing in drawings]
+    if not (method == "thin" and is_larger) and all(_is_exact(drawing, size) for drawing in drawings):
+        return [_checked(drawing, _nearest(drawing, size), reports=True) for drawing in drawings]
+    if is_larger and min(size[0] / old[0], size[1] / old[1]) > _MOST_AT_ONCE:
+        doubled = scale_drawings(drawings, (2 * old[0], 2 * old[1]), "thin", share_grid=share_grid, seamless=seamless)
+        rest = scale_drawings(
+            [step.drawing for step in doubled], size, "thin", share_grid=share_grid, seamless=seamless
+        )
+        return [Transformed(last.drawing, first.losses + last.losses) for first, last in zip(doubled, rest)]
+    return redrawn(drawings, lambda figure: _started(figure, size, seamless), is_animation=share_grid)
 
 
-def _following(figure: Figure, earlier: View, motion: Motion, aim: Offset) -> tuple[View, Point] | None:
-    assert isinstance(earlier, GridView)
-    columns, rows = (
-        Lines(figure, axis).following(was, motion.shifts[0][axis], aim[axis], motion.neck)
-        for axis, was in enumerate((earlier.columns, earlier.rows))
-    )
-    if not columns or not rows:
-        return None
-    for axis, (edges, old, *_) in ((1, columns[0]), (0, rows[0])):
-        if axis in figure.layers.mirror_axes and not np.allclose(edges + edges[::-1], old):
-            return None
-    return GridView(columns[0], rows[0]), (columns[1], rows[1])
+def _is_exact(drawing: Drawing, size: Size) -> bool:
+    """Whether every change of colour falls between two pixels of the result, as when enlarged art is shrunk back."""
+    colors = packed(drawing.pixels)
+    for lines, new in ((colors.T, size[0]), (colors, size[1])):
+        changes = np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1
+        if (changes * new % len(lines)).any():
+            return False
+    return True
+
+
+def _started(figure: Figure, size: Size, seamless: str) -> Redrawing:
+    filling: Beyond = "same" if figure.painted.all() and figure.is_bare[0].any() else "nothing"
+    across, down = ("other end" if axis in seamless else filling for axis in "xy")
+    columns, rows = axis_for(figure, 0, size[0]), axis_for(figure, 1, size[1])
+    return Redrawing(figure, View(figure.size, columns, rows, beyond=(across, down)))
 
 
 def _nearest(drawing: Drawing, size: tuple[int, int]) -> Drawing:
     columns, rows = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(drawing.size, size))
     result = remapped(drawing, rows[:, None], columns[None, :])
     return with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size)
-
-
-def _thin(drawing: Drawing, size: tuple[int, int]) -> Transformed:
-    large = drawing
-    while large.size[0] < size[0] and large.size[1] < size[1]:
-        large = smoothed(large)
-    return _checked(drawing, thinned(_nearest(large, size), drawing), reports=True)
 
 
 def _checked(source: Drawing, result: Drawing, *, reports: bool) -> Transformed:

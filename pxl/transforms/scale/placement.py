@@ -1,221 +1,189 @@
-"""Setting details back into a result: near their places, pairs together, each clear of its own colour."""
+"""Pinning details into a result: near their places, pairs together, and each clear of its own colour."""
 
 import math
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
+from pxl.color.oklab import Floats
 from pxl.diagnostics import Point
-from pxl.geometry.mask import Bits, rim
-from pxl.transforms.scale.body import Body
+from pxl.geometry.mask import Bits, Ints, framed, grow
 from pxl.transforms.scale.details import Detail
-from pxl.transforms.scale.neighbours import AROUND
+from pxl.transforms.scale.figure import edge_of
+from pxl.transforms.scale.network import FREE
+from pxl.transforms.scale.painter import BLENDS, Guess
+from pxl.transforms.scale.pins import Pins
+from pxl.transforms.scale.stamps import Stamp, smallest_stamp, stamps_of, widened
 
-# What a place costs, where lying one pixel from the right one costs 1.
-_ON_OUTLINE, _BESIDE_OUTLINE, _OFF_BACKGROUND, _AT_CORNER, _BESIDE_OWN_COLOR = 3.0, 3.0, 3.0, 0.8, 0.25
-_OPTIONAL = 1.8  # The most that an optional detail may cost.
+_REACH = 2.3  # How far a detail may lie from its true place, in pixels.
+# What a place costs, where lying one pixel from the true one costs 1.
+_ON_EDGE, _ON_BARE_EDGE, _OUTSIDE = 3.0, 1.2, 6.0  # For each pixel for which the silhouette must grow.
+_OFF_BACKGROUND = 1.5  # An eye that lies on hair.
+_BESIDE_DETAIL = 0.5
+_TOUCHING = 14.0  # A detail that runs into the outline.
 _LEANING = 6.0  # A pair that lies a pixel off the middle of a mirrored figure.
-_TOO_COSTLY, _NEVER = 10.0, 1000.0
-_BLENDS = 16  # Colours nearer than this run into each other.
+_OPTIONAL = 1.8  # The most that an optional detail may cost.
+_NEVER = 1000.0
+
+
+class Placed(NamedTuple):
+    stamp: Stamp
+    corner: Point
+
+
+class _Options(NamedTuple):
+    """The places that a stamp's corner may have, and what each costs."""
+
+    xs: Ints
+    ys: Ints
+    costs: Floats
+    offsets: Floats  # How far to the right of its true place each lies.
 
 
 class Placer:
-    def __init__(self, body: Body, details: list[Detail]) -> None:
-        self.body = body
-        self.layers = body.layers
-        self.is_mirrored = 1 in body.layers.mirror_axes and not body.view.turns
-        self.width, self.height = body.view.size
-        self.taken: Bits = np.zeros(body.image.shape, bool)
-        self.gaps: Bits = np.zeros(body.image.shape, bool)  # Beside a detail, where no ink may come back.
-        self._color_id: list[int] = self.layers.color_id.tolist()
-        left, top, right, bottom = np.array([detail.mask.box for detail in details]).reshape(-1, 4).T
-        xs, ys = body.view.forward((left + right) / 2, (top + bottom) / 2)
-        self._middles: dict[Detail, tuple[float, float]] = dict(zip(details, zip(xs.tolist(), ys.tolist())))
-        self.find_edges()
+    """`sketch` is what the network draws when nothing is pinned."""
 
-    def find_edges(self) -> None:
-        """To be called whenever the silhouette has changed."""
-        solid = self.body.image >= 0
-        self._closing, self._edge = self.body.closing(solid), rim(solid)
+    def __init__(self, pins: Pins, sketch: Guess) -> None:
+        self.pins, self.figure, self.view = pins, pins.figure, pins.view
+        self.layers = pins.figure.layers
+        self.placed: dict[Detail, Placed] = {}
+        solid = sketch.solid >= 0.5
+        self._sketch = np.where(solid, sketch.layer, -1)
+        self._growth = np.where(solid, edge_of(solid) * np.where(pins.closes_rim, _ON_EDGE, _ON_BARE_EDGE), _OUTSIDE)
+        self._outline = self.figure.commonest(self.figure.is_outline)
+        self._leaning = _NEVER if pins.is_symmetric else _LEANING
+
+    @property
+    def changes_silhouette(self) -> bool:
+        """Whether some detail lies so near the edge of the sketch that the figure must be shaped round it."""
+        return bool(self._growth[self.pins.inside | self.pins.stamped].any())
 
     def place(self, group: list[Detail]) -> None:
-        aims = [self._aim(detail) for detail in group]
-        for reach in (1, 2):
-            options = [self._options(detail, aim, reach, len(group) == 1) for detail, aim in zip(group, aims)]
-            joint = ((self._joint_cost(group, aims, choice), choice) for choice in product(*options))
-            cost, choice = min(joint, default=(_NEVER, ()))
-            if group[0].is_optional and not self._has_room(group, choice, cost):
-                return
-            if cost < _NEVER:
-                for detail, (_, place) in zip(group, choice):
-                    self._put(detail, place)
-                    detail.cost = cost / len(group)
-                return
-        if any(detail.stamp.size > self._least_width(group) for detail in group):
-            for detail in group:  # One pixel at least, of the piece that stands out most.
-                own = self.layers.color_id[[layer for layer, _ in detail.pieces]]
-                contrasts = self.layers.distance[self._color_id[detail.background], own]
-                kept = int(contrasts.argmax())
-                detail.stamp = np.full((1, self._least_width(group)), detail.pieces[kept][0], np.int32)
-                detail.marks = [(0, 0) if index == kept else None for index in range(len(contrasts))]
-            self.place(group)
-        elif len(group) == 2 and not self.is_mirrored:
+        """As the sketch has it, if there is room. Else as one pixel, and at last each of a pair for itself."""
+        if self._place(group, stamps_of(group, self._sketch, self.layers, self.view)) or group[0].is_optional:
+            return
+        if self._place(group, [smallest_stamp(detail, self.layers) for detail in group]):
+            return
+        if len(group) == 2 and not self.pins.is_symmetric:
             for detail in group:
                 self.place([detail])
 
-    def _has_room(self, group: list[Detail], choice: tuple[tuple[float, Point], ...], cost: float) -> bool:
-        """Whether optional details fit here without crowding others, or covering the last of a layer."""
-        is_roomy = min(self.body.view.zoom) > 0.7
-        for detail, (_, (x, y)) in zip(group, choice):
-            height, width = detail.stamp.shape
-            covered = self.body.image[y : y + height, x : x + width]
-            if covered.flat[0] != detail.background and (self.body.image == covered.flat[0]).sum() <= 2 * covered.size:
-                return False
-            if not is_roomy and self.taken[max(0, y - 1) : y + height + 1, max(0, x - 1) : x + width + 1].any():
-                return False
-        return cost <= _OPTIONAL * len(group) * (1.5 if is_roomy else 1)
+    def _place(self, group: list[Detail], stamps: list[Stamp]) -> bool:
+        """Returns whether a place was found."""
+        twice_middle = self._twice_middle(group)
+        if len(group) == 1 and twice_middle is not None and (stamps[0].layers.shape[1] + twice_middle) % 2:
+            stamps = [widened(stamps[0])]
+        options = [self._options(detail, stamp) for detail, stamp in zip(group, stamps)]
+        left, right = options[0], options[-1]
+        if len(group) == 2:
+            costs = left.costs[:, None] + right.costs + self._pair_costs(stamps, left, right)
+            lefts = left.xs[:, None]
+        else:
+            costs, lefts = left.costs, left.xs
+        if twice_middle is not None:
+            costs = costs + self._leaning * abs(lefts + right.xs + stamps[-1].layers.shape[1] - twice_middle)
 
-    def _least_width(self, group: list[Detail]) -> int:
-        return 2 if self.is_mirrored and len(group) == 1 and self.width % 2 == 0 else 1
+        most = _OPTIONAL * len(group) if group[0].is_optional else _NEVER
+        if not costs.size or costs.min().round(6) >= most:
+            return False
+        chosen = np.unravel_index(costs.round(6).argmin(), costs.shape)
+        for detail, stamp, option, index in zip(group, stamps, options, chosen):
+            self.put(detail, Placed(stamp, (int(option.xs[index]), int(option.ys[index]))))
+        return True
 
-    def _aim(self, detail: Detail) -> tuple[float, float]:
-        """Where the stamp's corner belongs."""
-        x, y = self._middles[detail]
-        return x - detail.stamp.shape[1] / 2, y - detail.stamp.shape[0] / 2
+    def _twice_middle(self, group: list[Detail]) -> int | None:
+        """Twice the column of the result about which a group must lie, if it lay about the figure's middle."""
+        mirror = self.view.columns.mirror
+        return mirror[1] if mirror and group[0].mask.box.left + group[-1].mask.box.right == mirror[0] else None
 
-    def _options(
-        self, detail: Detail, aim: tuple[float, float], reach: int, is_alone: bool
-    ) -> list[tuple[float, Point]]:
-        cells, beside, corners = _layout(detail)
-        height, width = detail.stamp.shape
-        xs, ys = (
-            range(max(0, math.ceil(at - reach - 0.26)), min(room, math.floor(at + reach + 0.26)) + 1)
-            for at, room in zip(aim, (self.width - width, self.height - height))
-        )
-        options, bound = [], _TOO_COSTLY
-        for cost, x, y in sorted(((x - aim[0]) ** 2 + (y - aim[1]) ** 2, x, y) for x, y in product(xs, ys)):
-            if cost >= bound:
-                break
-            cost += sum(self._cost_on(detail, x + dx, y + dy) for dx, dy in cells) / len(cells) ** 0.5
-            if cost < bound:
-                for around, is_corner in ((beside, False), (corners, True)):
-                    for (dx, dy), layer in around.items():
-                        cost += self._cost_beside(detail, layer, x + dx, y + dy, is_corner)
-            if cost < bound:
-                options.append((round(cost, 6), (x, y)))
-                if is_alone and not self.is_mirrored:  # Only the cheapest place and its equals can then win.
-                    bound = min(bound, cost + 1e-5)
-        return options
+    def _options(self, detail: Detail, stamp: Stamp) -> _Options:
+        height, width = stamp.layers.shape
+        x, y = self.view.middle_of(detail.mask.box)
+        x, y = x + stamp.offset[0] - width / 2, y + stamp.offset[1] - height / 2
+        across, down = _within_reach(x, self.view.size[0] - width), _within_reach(y, self.view.size[1] - height)
+        xs, ys = np.tile(across, len(down)), down.repeat(len(across))
+        costs = (xs - x) ** 2 + (ys - y) ** 2
+        costs += self._costs_under(detail, stamp, xs[:, None], ys[:, None])
+        costs += self._costs_beside(detail, stamp, xs[:, None], ys[:, None])
+        return _Options(xs, ys, costs, xs - x)
 
-    def _cost_on(self, detail: Detail, x: int, y: int) -> float:
-        under = self.body.image.item(y, x)
-        if self.taken[y, x]:
-            return _NEVER * 100
-        if detail.is_exposed:
-            return 0.5 * bool(under < 0 <= detail.background) + 0.5 * bool(self._closing[y, x])
-        if under < 0 or self._closing[y, x]:
-            return _NEVER * 100 if self.body.closes_border[y, x] else _ON_OUTLINE * (1 + 2 * (under < 0))
-        if self._edge[y, x]:
-            return _ON_OUTLINE
-        return (
-            _OFF_BACKGROUND
-            * min(1, self.layers.distance.item(self._color_id[under], self._color_id[detail.background]) / 30)
-            / 2
-        )
+    def _costs_under(self, detail: Detail, stamp: Stamp, xs: Ints, ys: Ints) -> Floats:
+        """For each place of a stamp, the cost of what it would cover."""
+        pins, color_id = self.pins, self.layers.color_id
+        rows, columns = (stamp.layers >= 0).nonzero()
+        cells = ys + rows, xs + columns
+        if detail.is_exposed and not self.figure.is_closed:
+            costs = (self._growth[cells] == _OUTSIDE) / 2 + _NEVER * len(rows) * pins.stamped[cells]
+            return np.asarray(costs.sum(axis=1) / len(rows))
+        strangeness = np.minimum(1, self.layers.distance[color_id[detail.background]] / (2 * BLENDS))
+        strangeness[color_id[stamp.layers]] = 0
+        costs = _OFF_BACKGROUND * strangeness[color_id[self._sketch[cells]]] / len(rows)
+        costs += self._growth[cells] / math.sqrt(len(rows))
+        costs += _NEVER * (pins.stamped[cells] | pins.closes_border[cells])
+        return np.asarray(costs.sum(axis=1))
 
-    def _cost_beside(self, detail: Detail, layer: int, x: int, y: int, is_corner: bool) -> float:
-        if not (0 <= x < self.width and 0 <= y < self.height) or (other := self.body.image.item(y, x)) < 0:
-            return 0
-        distance = self.layers.distance.item(self._color_id[layer], self._color_id[other])
-        if distance >= 2 * _BLENDS or (distance >= _BLENDS and not self._closing[y, x]):
-            return 0
-        if distance and self._color_id[other] in detail.touches:
-            return 0
-        if self.taken[y, x]:
-            return (_NEVER if other == layer or not is_corner else 1) if distance == 0 else 0.5
-        likeness = min(1, 2 - distance / _BLENDS)
-        if is_corner:
-            return _AT_CORNER * likeness * (1 if self._closing[y, x] else 0.4)
-        if self._closing[y, x]:
-            return (4 if self.body.closes_border[y, x] and distance == 0 else 1) * _BESIDE_OUTLINE * likeness
-        return _BESIDE_OWN_COLOR
+    def _costs_beside(self, detail: Detail, stamp: Stamp, xs: Ints, ys: Ints) -> Floats:
+        """For each place of a stamp, the cost of what it would touch."""
+        pins, color_id, (width, height) = self.pins, self.layers.color_id, self.view.size
+        rows, columns, own = _halo(stamp.layers, corners=detail.is_optional)
+        halo = (ys + rows).clip(0, height - 1), (xs + columns).clip(0, width - 1)
+        # An optional detail must not crowd another.
+        would_merge = (color_id[pins.layers[halo]] == color_id[own]) | detail.is_optional
+        costs = pins.stamped[halo] * np.where(would_merge, _NEVER, _BESIDE_DETAIL)
+        needs_gap = self._needs_gap(detail, own) & pins.closes_rim[halo]
+        costs += needs_gap * np.where(pins.closes_border[halo], _TOUCHING, self._growth[halo] / 2)
+        return np.asarray(costs.sum(axis=1))
 
-    def _joint_cost(
-        self, group: list[Detail], aims: list[tuple[float, float]], choice: tuple[tuple[float, Point], ...]
-    ) -> float:
-        cost = sum(cost for cost, _ in choice)
-        left, right = choice[0][1][0], choice[-1][1][0] + group[-1].stamp.shape[1]
-        if self.is_mirrored and left + right != self.width:
-            return _NEVER
-        if len(group) == 1:
-            return cost
-        (_, (x0, y0)), (_, (x1, y1)) = choice
-        if self.body.view.turns:
-            (h0, w0), (h1, w1) = group[0].stamp.shape, group[1].stamp.shape
-            is_apart = x1 > x0 + w0 or x0 > x1 + w1 or y1 > y0 + h0 or y0 > y1 + h1
-            return cost if is_apart else _NEVER
-        if y0 != y1 or x1 <= x0 + group[0].stamp.shape[1]:
-            return _NEVER
-        return round(cost + (_LEANING if self.body.view.mirror else 0.5) * (x0 + x1 - aims[0][0] - aims[1][0]) ** 2, 6)
+    def _pair_costs(self, stamps: list[Stamp], left: _Options, right: _Options) -> Floats:
+        """For each place of the first and each of the second. The two stay apart, and level unless they are turned."""
+        (left_height, left_width), (right_height, right_width) = (stamp.layers.shape for stamp in stamps)
+        across, down = right.xs - left.xs[:, None], right.ys - left.ys[:, None]
+        if self.view.turn is not None:
+            is_apart = (across > left_width) | (-across > right_width) | (down > left_height) | (-down > right_height)
+            return np.asarray(_NEVER * ~is_apart)
+        moved_together = (left.offsets[:, None] + right.offsets) ** 2 / 2
+        return np.asarray(moved_together + _NEVER * ((down != 0) | (across <= left_width)))
 
-    def _put(self, detail: Detail, place: Point) -> None:
-        body, image, color_ids, (left, upper) = self.body, self.body.image, self._color_id, place
-        cells = {(left + x, upper + y): layer for (x, y), layer in _cells(detail).items()}
-        for (x, y), layer in cells.items():
-            image[y, x], self.taken[y, x] = layer, True
-        own_colors, gap = {color_ids[layer] for layer in detail.stamp.ravel().tolist()}, set()
-        for (x, y), layer in ((near, layer) for cell, layer in cells.items() for near in self._cross(*cell)):
-            self.gaps[y, x] |= self._distance(detail, layer, body.ink.item(y, x)) == 0
-            if self.taken[y, x] or body.closes_border[y, x] or (other := image.item(y, x)) < 0 or detail.background < 0:
-                continue
-            # The outline makes way only for a detail that would vanish in it.
-            blends = self._distance(detail, layer, other) < _BLENDS <= self._distance(detail, layer, detail.background)
-            if blends and (not self._closing[y, x] or color_ids[other] in own_colors):
-                gap.add((x, y))
-        for x, y in gap:
-            image[y, x] = detail.background
-        if not detail.is_exposed:
-            self._make_way(detail, [*cells, *gap])
-        detail.place = place
+    def _needs_gap(self, detail: Detail, own: Ints) -> Bits:
+        """Whether each of these layers of a detail would run into the outline, which it did not touch in the source."""
+        color_id = self.layers.color_id
+        if self._outline < 0 or color_id[self._outline] in detail.touches:
+            return np.zeros(len(own), bool)
+        return np.asarray(self.layers.distance[color_id[own], color_id[self._outline]] < BLENDS)
 
-    def _make_way(self, detail: Detail, covered: list[Point]) -> None:
-        """The outline moves outwards, where a detail and the gap round it have reached it."""
-        body, image = self.body, self.body.image
-        around = {near for cell in covered for near in self._cross(*cell)}
-        gaps = [(x, y) for x, y in around if image[y, x] < 0 and body.must_close[y, x]]
-        spill = {(x, y) for x, y in gaps if self.gaps[y, x] and not body.closes_border[y, x]}
-        for x, y in gaps:
-            image[y, x] = detail.background if (x, y) in spill else body.ink[y, x]
-        for x, y in {near for cell in spill for near in self._cross(*cell)}:
-            image[y, x] = body.ink[y, x] if image[y, x] < 0 else image[y, x]
-        if gaps:
-            self.find_edges()
+    def put(self, detail: Detail, placed: Placed) -> None:
+        """Pin a stamp, and keep its own colour away from the pixels beside it."""
+        pins, stamp, (left, top) = self.pins, placed.stamp.layers, placed.corner
+        self.placed[detail] = placed
+        own_rows, own_columns = (stamp >= 0).nonzero()
+        cells = top + own_rows, left + own_columns
+        pins.layers[cells] = stamp[own_rows, own_columns]
+        pins.stamped[cells] = True
+        pins.inside[cells] = not detail.is_exposed or self.figure.is_closed
+        if detail.background < 0:
+            return
 
-    def _cross(self, x: int, y: int) -> list[Point]:
-        """A pixel, and those on the canvas that share an edge with it."""
-        near = (x, y), (x, y - 1), (x - 1, y), (x + 1, y), (x, y + 1)
-        return [(x, y) for x, y in near if 0 <= x < self.width and 0 <= y < self.height]
-
-    def _distance(self, detail: Detail, layer: int, other: int) -> int:
-        """A colour that the detail touched in the source needs no gap."""
-        color_id = self._color_id[other]
-        return _BLENDS if color_id in detail.touches else self.layers.distance.item(self._color_id[layer], color_id)
+        rows, columns, own = _halo(stamp, corners=False)
+        is_open = ~framed(pins.stamped | pins.closes_border, True)[top + rows + 1, left + columns + 1]
+        halo, own = (top + rows[is_open], left + columns[is_open]), own[is_open]
+        # A detail that touched a colour like its own need not stand apart.
+        stood_apart = (self.layers.distance[self.layers.color_id[own]][:, detail.touches] >= BLENDS).all(axis=1)
+        needs_gap = self._needs_gap(detail, own) & pins.closes_rim[halo]
+        pins.avoided[halo] = np.where(stood_apart | needs_gap, own, pins.avoided[halo])
+        pins.inside[halo] |= needs_gap
+        # Where the sketch has its outline there, the gap is pinned, so that the network draws the outline further out.
+        is_pinned = needs_gap & (self._growth[halo] > 0) & (pins.layers[halo] == FREE)
+        pins.layers[halo[0][is_pinned], halo[1][is_pinned]] = detail.background
 
 
-def _cells(detail: Detail) -> dict[Point, int]:
-    return {(x, y): layer for y, row in enumerate(detail.stamp.tolist()) for x, layer in enumerate(row) if layer >= 0}
+def _within_reach(place: float, last: int) -> Ints:
+    return np.arange(max(0, math.ceil(place - _REACH)), min(last, math.floor(place + _REACH)) + 1, dtype=np.int32)
 
 
-def _layout(detail: Detail) -> tuple[list[Point], dict[Point, int], dict[Point, int]]:
-    """A stamp's pixels, and those at its edges and at its corners, each with the layer that it touches."""
-    cells = _cells(detail)
-    beside, corners = (
-        {
-            (x + dx, y + dy): layer
-            for (x, y), layer in cells.items()
-            for dx, dy in steps
-            if (x + dx, y + dy) not in cells
-        }
-        for steps in (AROUND[:4], AROUND[4:])
-    )
-    return list(cells), beside, {point: layer for point, layer in corners.items() if point not in beside}
+def _halo(stamp: Ints, *, corners: bool) -> tuple[Ints, Ints, Ints]:
+    """The rows and columns of the pixels round a stamp, and the layer that shares an edge with each of them, or -1."""
+    around = framed(stamp, -1, 2)
+    upright, level = np.maximum(around[:-2, 1:-1], around[2:, 1:-1]), np.maximum(around[1:-1, :-2], around[1:-1, 2:])
+    is_painted = around[1:-1, 1:-1] >= 0
+    rows, columns = (grow(is_painted, corners=corners) & ~is_painted).nonzero()
+    return rows.astype(np.int32) - 1, columns.astype(np.int32) - 1, np.maximum(upright, level)[rows, columns]

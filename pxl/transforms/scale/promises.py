@@ -1,19 +1,19 @@
 """Testing a result against what its roles promised, and naming what was lost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from pxl.diagnostics import Finding, Point, counted
-from pxl.geometry.mask import Ints, Mask
+from pxl.geometry.flood import label_alike
+from pxl.geometry.mask import Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship
-from pxl.semantics.relations import Status, judge
+from pxl.semantics.relations import Status, fails, judge
 from pxl.transforms.scale.details import Detail
-from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.neighbours import count_pieces, edge_of, label
-from pxl.transforms.scale.views import View
+from pxl.transforms.scale.pins import Pins
+from pxl.transforms.scale.placement import Placed
 
 
 def loss(drawing: Drawing, what: str, *, is_smaller: bool) -> Finding:
@@ -21,71 +21,68 @@ def loss(drawing: Drawing, what: str, *, is_smaller: bool) -> Finding:
     if is_smaller:
         message, advice = f"{sprite} has no room for {what}", "choose a larger size, or redraw that part by hand"
     else:
-        message, advice = (
-            f"{sprite} has lost {what}",
-            "redraw that part by hand",
-        )
+        message, advice = f"{sprite} has lost {what}", "redraw that part by hand"
     return Finding("lost_promise", drawing.span, message, advice, drawing.name)
 
 
-def _lost_pieces(layers: Layers, image: Ints, details: list[Detail]) -> Iterator[tuple[int, Mask]]:
-    """The pieces of details that have gone, or have run into another patch of their colour."""
-    colors = layers.color_id.astype(np.int16)[image]
-    marked: dict[int, list[tuple[int, Mask, Point]]] = {}
-    for detail in details:
-        if detail.is_optional:
-            continue
-        for (layer, piece), mark in zip(detail.pieces, detail.marks):
-            if detail.place and mark:
-                place = detail.place[0] + mark[0], detail.place[1] + mark[1]
-                marked.setdefault(int(layers.color_id[layer]), []).append((layer, piece, place))
-            else:
-                yield layer, piece
-    for color, pieces in marked.items():
-        is_color = colors == color
-        islands, count = label(is_color, corners=False)
-        lowest, highest = np.full(count + 1, len(layers.all), np.int32), np.full(count + 1, -1, np.int32)
-        np.minimum.at(lowest, islands[is_color], image[is_color])
-        np.maximum.at(highest, islands[is_color], image[is_color])
-        is_free = lowest == highest  # Of one layer, and not yet claimed by a piece.
-        for layer, piece, (x, y) in pieces:
-            if not is_color[y, x] or not (is_free[islands[y, x]] or _was_joined(layers, piece, layer)):
-                yield layer, piece
-            is_free[islands[y, x]] = False
-
-
-def _unseen_anchors(layers: Layers, image: Ints, view: View) -> int:
-    """Of anchors that were not lifted off, the pieces that no pixel shows."""
-    pieces, count = label(layers.is_anchor[layers.image])
-    shown = np.unique(view.highest(pieces)[layers.is_anchor[image]])
-    return count - int(np.count_nonzero(shown))
-
-
-def lost_shapes(layers: Layers, image: Ints, details: list[Detail], view: View) -> Iterator[str]:
+def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
     """What the anchors, the outline and the silhouette have lost."""
+    figure, layers = pins.figure, pins.figure.layers
     missing: dict[str, list[list[int]]] = {}
-    for layer, piece in _lost_pieces(layers, image, details):
+    for layer, piece in _lost_pieces(pins, placed):
         if layers.is_anchor[layer]:
             missing.setdefault(layers.all[layer].name, []).append(list(piece.points(1)[0]))
     for name, places in missing.items():
         yield f'{counted(len(places), "piece")} of the anchor "{name}", first at {places[0]} of the source'
-    if not details and layers.is_anchor.any() and (unseen := _unseen_anchors(layers, image, view)):
-        yield f"{counted(unseen, 'piece')} of its anchors"
-    before, after = layers.image >= 0, image >= 0
-    ink_before, ink_after = layers.is_ink[layers.image], layers.is_ink[image]
-    if ink_before.any():
-        if not (edge_of(before) & ~ink_before).any() and (edge_of(after) & ~ink_after).any():
-            yield "a closed outline"
-        if not 0 < count_pieces(ink_after) <= count_pieces(ink_before):
-            yield "a connected outline"
-    if count_pieces(after) > count_pieces(before) or before.any() != after.any():
+
+    if not figure.details and layers.is_anchor.any():
+        pieces = label_alike(layers.is_anchor[layers.image], corners=True)
+        shown = np.unique(pins.view.highest(pieces)[layers.is_anchor[pins.layers]])
+        unseen = int(pieces.max() - np.count_nonzero(shown))
+        if unseen:
+            yield f"{counted(unseen, 'piece')} of its anchors"
+
+    solid = pins.layers >= 0
+    on_edge = layers.color_id[pins.layers[pins.closing(solid)]]
+    if figure.is_closed and not np.isin(on_edge, layers.color_id[figure.is_outline]).all():
+        yield "a closed outline"
+    if label_alike(solid, corners=True).max() > figure.pieces.max():
         yield "a whole silhouette"
 
 
-def _was_joined(layers: Layers, piece: Mask, layer: int) -> bool:
-    """Whether a piece touched its own colour in the source too, and so cannot be said to melt into it."""
-    halo = piece.halo().clipped(layers.drawing.canvas)
-    return bool((layers.color_id[layers.image[halo.box.slices][halo.bits]] == layers.color_id[layer]).any())
+def _lost_pieces(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[tuple[int, Mask]]:
+    """The pieces of details that have gone, or have run into another patch of their colour."""
+    figure, layers = pins.figure, pins.figure.layers
+    if not figure.details:
+        return
+    colors = layers.color_id[pins.layers]
+    islands = label_alike(colors + 1, corners=False)
+    # An island is a piece's own if it is all of one layer, and no other piece has claimed it.
+    lowest, highest = np.full(islands.max() + 1, len(layers.all)), np.full(islands.max() + 1, -1)
+    np.minimum.at(lowest, islands, pins.layers)
+    np.maximum.at(highest, islands, pins.layers)
+    is_free = lowest == highest
+    for detail in figure.details:
+        for number, (layer, piece) in enumerate([] if detail.is_optional else detail.pieces):
+            place = _place_of(placed.get(detail), number)
+            is_shown = place and colors[place] == layers.color_id[layer]
+            if is_shown and (is_free[islands[place]] or _touched_its_color(pins, piece, layer)):
+                is_free[islands[place]] = False
+            else:
+                yield layer, piece
+
+
+def _place_of(placed: Placed | None, number: int) -> Point | None:
+    """The row and the column of a pixel that shows this piece of a detail."""
+    mark = placed.stamp.marks[number] if placed else None
+    return (placed.corner[1] + mark[1], placed.corner[0] + mark[0]) if placed and mark else None
+
+
+def _touched_its_color(pins: Pins, piece: Mask, layer: int) -> bool:
+    """A piece that touched its own colour in the source too cannot be said to melt into it."""
+    figure = pins.figure
+    halo = piece.halo().clipped(figure.layers.drawing.canvas)
+    return bool((figure.colors[halo.box.slices][halo.bits] == figure.layers.color_id[layer]).any())
 
 
 def holding(drawing: Drawing) -> list[Relationship]:
@@ -94,7 +91,7 @@ def holding(drawing: Drawing) -> list[Relationship]:
 
 def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, list[Relationship]]:
     """The relationships that no longer hold, and the result without them, so that as source it is sound."""
-    broken = [link for link in held if judge(result, link).status in (Status.BROKEN, Status.MISSING_PARTNER)]
+    broken = [link for link in held if fails(result, link)]
     names = {*result.regions_by_name, *result.palette.colors}
     regions = [
         region._replace(

@@ -1,0 +1,109 @@
+"""The network that draws a result. It only chooses among the layers that lie near each pixel, so no colour is new.
+
+It reads the source once. It is then asked several times, and each time sees the pixels that are pinned so far.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pxl.geometry.mask import Box, Ints, framed
+from pxl.networks import ONE, Arithmetic, Tensor
+from pxl.transforms.scale.view import SAMPLES, Places, View, by_pixel, with_nothing
+
+Features = NDArray[np.int8]
+
+FREE = -2  # In place of a layer: the pixel is not pinned. A pixel that is pinned as empty has -1.
+LOOKS = 4  # The first traits of a layer say how it looks: OKLab and alpha. The rest are roles and parts.
+HEADS = ("places", "taste")
+
+_WIDTH = 64
+_BLOCKS = 3
+# The samples among which a pixel chooses, along each axis: its own, and one from each neighbour.
+_NEAR = np.array([-2, 0, 1, 2, 3, 5])
+_AROUND = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1), (2, 2)]
+_CHOICES = len(_NEAR) ** 2 + len(_AROUND)  # It may also choose what a neighbour is pinned to.
+_TASTES = LOOKS + 2
+
+
+class Sight(NamedTuple):
+    """What the network sees of the source, for each pixel of a box of the result."""
+
+    features: Features
+    places: Places  # Of its samples, with those of one more pixel all round.
+
+
+def read_source(do: Arithmetic, features: Tensor) -> Tensor:
+    reading = do.convolve("source", do.relu(do.dense("samples", features, 96)), _WIDTH)
+    return _blocks(do, "read", reading)
+
+
+def judge_choices(do: Arithmetic, reading: Tensor, pins: Tensor) -> tuple[Tensor, Tensor]:
+    """For each pixel: the log-odds of each place that it may take its layer from, and its taste in colours."""
+    hidden = do.relu(_blocks(do, "draw", reading + do.convolve("pins", pins, _WIDTH)))
+    return do.dense("places", hidden, _CHOICES), do.dense("taste", hidden, _TASTES)
+
+
+def _blocks(do: Arithmetic, name: str, grids: Tensor) -> Tensor:
+    for number in range(_BLOCKS):
+        hidden = do.relu(do.convolve(f"{name}{number}", do.relu(grids), _WIDTH))
+        grids = grids + do.dense(f"{name}{number}.out", hidden, _WIDTH)
+    return grids
+
+
+def source_features(image: Ints, traits: Features) -> Features:
+    """The traits of each pixel's layer, how far it stands out as a line, and how far as a dot."""
+    looks = traits[:, :LOOKS].astype(np.int16).take(framed(image, -1), axis=0)
+    across = abs(looks[1:-1, 1:] - looks[1:-1, :-1]).sum(axis=2, dtype=np.int16)
+    down = abs(looks[1:, 1:-1] - looks[:-1, 1:-1]).sum(axis=2, dtype=np.int16)
+    narrow = np.minimum(across[:, 1:], across[:, :-1]).clip(0, 127)
+    flat = np.minimum(down[1:], down[:-1]).clip(0, 127)
+    features = np.dstack([traits.take(image, axis=0), np.maximum(narrow, flat), np.minimum(narrow, flat)])
+    return with_nothing(features.astype(np.int8), 0)
+
+
+def look(features: Features, view: View, box: Box) -> Sight:
+    places = view.places(box.grown(1), SAMPLES)
+    own = by_pixel(features[places][SAMPLES:-SAMPLES, SAMPLES:-SAMPLES])
+
+    grid = np.empty((box.height, box.width, 4))
+    grid[..., 0] = np.diff(view.columns.backward(np.arange(box.left, box.right + 1))) / view.columns.step - 1
+    grid[..., 1] = np.diff(view.rows.backward(np.arange(box.top, box.bottom + 1)))[:, None] / view.rows.step - 1
+    grid[..., 2] = 2 * (1 - view.zoom) / (1 + view.zoom) * 2
+    grid[..., 3] = view.turn is not None
+    grid_features = np.rint((grid * ONE).round(3)).clip(-127, 127).astype(np.int8)
+
+    return Sight(np.dstack([own, grid_features]), places)
+
+
+def near_layers(image: Ints, places: Places) -> Ints:
+    """For each pixel, the layers of the source among which it chooses. `image` is extended by `with_nothing`."""
+    samples = image[places]
+    rows, columns = (np.arange(SAMPLES, side - SAMPLES, SAMPLES)[:, None] + _NEAR for side in samples.shape)
+    near: Ints = samples[rows[:, None, :, None], columns[None, :, None, :]]
+    return near.reshape(len(rows), len(columns), -1)
+
+
+def pin_features(traits: Features) -> Features:
+    """A row for each layer, then one for FREE and one for nothing. So a map of pins can index it."""
+    table = np.insert(traits, -1, 0, axis=0)
+    is_pinned = np.full(len(table), ONE, np.int8)
+    is_pinned[FREE] = 0
+    return np.column_stack([table, is_pinned])
+
+
+def flavours(traits: Features) -> NDArray[np.float32]:
+    """What a pixel's taste is multiplied with, in the rows of `pin_features`. The square lets it aim at a colour."""
+    table = np.insert(traits, -1, 0, axis=0).astype(np.float32)
+    square = np.rint((table[:, :LOOKS] ** 2).sum(axis=1) / ONE)
+    return np.column_stack([table[:, : LOOKS + 1], -square / 2])
+
+
+def with_neighbours(choices: Ints, pins: Ints) -> Ints:
+    """All the choices of each pixel, `[..., y, x, choice]`. A neighbour that is FREE offers none."""
+    height, width = pins.shape[-2:]
+    around = np.full((*pins.shape[:-2], height + 2, width + 2), FREE, pins.dtype)
+    around[..., 1:-1, 1:-1] = pins
+    neighbours = np.stack([around[..., y : y + height, x : x + width] for y, x in _AROUND], axis=-1)
+    return np.concatenate([choices, neighbours], axis=-1)

@@ -1,0 +1,193 @@
+"""Where each pixel of a result lies in its source. Scaling and turning differ only in this."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pxl.color.oklab import Floats
+from pxl.color.pixels import Size
+from pxl.geometry.mask import Bits, Box, Ints, Mask
+from pxl.geometry.modifiers import Matrix
+
+SAMPLES = 4  # Each pixel of the result looks at this many places of the source, across and down.
+_FAR = 1 << 16  # Further than any canvas reaches.
+
+# What lies past the end of the source: nothing, more of its last pixel, or its other end.
+Beyond = Literal["nothing", "same", "other end"]
+Places = tuple[NDArray[np.intp], NDArray[np.intp]]  # Rows and columns of the source.
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Line i of the result shows the source from `edges[i]` to `edges[i + 1]`, which may lie off its canvas."""
+
+    edges: Floats
+    mirror: tuple[int, int] | None = None  # Twice the place about which the figure is mirrored, before and after.
+
+    @classmethod
+    def even(cls, start: float, end: float, count: int) -> "Axis":
+        return cls(start + np.arange(count + 1) * (end - start) / count)
+
+    @property
+    def count(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def step(self) -> float:
+        return float(self.edges[-1] - self.edges[0]) / self.count
+
+    @cached_property
+    def _extended(self) -> tuple[Floats, Floats]:
+        """The edges in the source and in the result, each continued far past both ends."""
+        places = np.concatenate([[self.edges[0] - _FAR * self.step], self.edges, [self.edges[-1] + _FAR * self.step]])
+        lines = np.concatenate([[-_FAR], np.arange(self.count + 1), [self.count + _FAR]])
+        return places, lines
+
+    def forward(self, places: Any) -> Floats:
+        # Rounded, so that the last bits of one platform's arithmetic decide nothing.
+        return np.asarray(np.interp(places, *self._extended)).round(6)
+
+    def backward(self, lines: Any) -> Floats:
+        return np.asarray(np.interp(lines, *self._extended[::-1])).round(6)
+
+
+@dataclass(frozen=True)
+class View:
+    """The source is first turned about its corner, if there is a `turn`. The axes then cut it into pixels."""
+
+    old: Size
+    columns: Axis
+    rows: Axis
+    turn: Matrix | None = None
+    beyond: tuple[Beyond, Beyond] = ("nothing", "nothing")
+
+    @classmethod
+    def even(cls, old: Size, new: Size) -> "View":
+        return cls(old, Axis.even(0, old[0], new[0]), Axis.even(0, old[1], new[1]))
+
+    @classmethod
+    def turned(cls, old: Size, new: Size, turn: Matrix) -> "View":
+        """The middle of the source lies on the middle of the result."""
+        x, y = _multiplied(turn, old[0] / 2, old[1] / 2)
+        width, height = new
+        columns = Axis.even(x - width / 2, x + width / 2, width)
+        rows = Axis.even(y - height / 2, y + height / 2, height)
+        return cls(old, columns, rows, turn)
+
+    @property
+    def size(self) -> Size:
+        return self.columns.count, self.rows.count
+
+    @property
+    def canvas(self) -> Box:
+        return Box(0, 0, *self.size)
+
+    @property
+    def matrix(self) -> Matrix:
+        """The map as a whole."""
+        return np.diag(np.divide(self.size, self.old)) if self.turn is None else self.turn
+
+    @cached_property
+    def zoom(self) -> float:
+        (a, b), (c, d) = self.matrix.tolist()
+        return round(float(np.sqrt(abs(a * d - b * c))), 6)
+
+    def after_turn(self, xs: Any, ys: Any) -> tuple[Any, Any]:
+        return (xs, ys) if self.turn is None else _multiplied(self.turn, xs, ys)
+
+    def forward(self, xs: Any, ys: Any) -> tuple[Floats, Floats]:
+        """Where places of the source come to lie."""
+        xs, ys = self.after_turn(xs, ys)
+        return self.columns.forward(xs), self.rows.forward(ys)
+
+    def places(self, box: Box, samples: int = 1) -> Places:
+        """The pixels of the source that a box of the result sees, at so many places across and down in each pixel.
+
+        They index an array that `with_nothing` has extended.
+        """
+        xs = self.columns.backward(box.left + (np.arange(box.width * samples) + 0.5) / samples)[None, :]
+        ys = self.rows.backward(box.top + (np.arange(box.height * samples) + 0.5) / samples)[:, None]
+        if self.turn is not None:
+            (a, b), (c, d) = self.turn.tolist()
+            xs, ys = _multiplied(np.array([[d, -b], [-c, a]]) / (a * d - b * c), xs, ys)
+        return _lines_at(ys, self.old[1], self.beyond[1]), _lines_at(xs, self.old[0], self.beyond[0])
+
+    @cached_property
+    def _middles(self) -> Places:
+        return self.places(self.canvas)
+
+    def at_middles(self, values: NDArray[Any], nothing: int) -> NDArray[Any]:
+        """What the middle of each pixel of the result sees of an array of the source's size."""
+        seen: NDArray[Any] = with_nothing(values, nothing)[self._middles]
+        return seen
+
+    def highest(self, labels: NDArray[Any]) -> NDArray[Any]:
+        """For each pixel of the result, the highest label among the pixels of the source that fall into it."""
+        found = self.at_middles(labels, 0)
+        ys, xs = labels.nonzero()
+        across, down = self.forward(xs + 0.5, ys + 0.5)
+        width, height = self.size
+        # A pixel whose middle lies on an edge falls to both sides, so that mirrored pixels fall alike.
+        for nudge in (-0.001, 0.001):
+            places = (down + nudge).astype(int).clip(0, height - 1), (across + nudge).astype(int).clip(0, width - 1)
+            np.maximum.at(found, places, labels[ys, xs])
+        return found
+
+    def reached(self, where: Bits) -> Bits:
+        """The pixels of the result that show any of `where`."""
+        return self.highest(where)
+
+    def middle_of(self, box: Box) -> tuple[float, float]:
+        x, y = self.forward((box.left + box.right) / 2, (box.top + box.bottom) / 2)
+        return float(x), float(y)
+
+    def box_around(self, box: Box) -> Box:
+        """The box of the result that holds a box of the source, with a pixel to spare."""
+        left, top, right, bottom = box
+        xs, ys = self.forward(np.array([left, right, left, right]), np.array([top, top, bottom, bottom]))
+        first = [min(math.floor(places.min()), side - 1) for places, side in zip((xs, ys), self.size)]
+        last = [max(math.ceil(places.max()), 1) for places in (xs, ys)]
+        return Box(*first, *last).grown(1) & self.canvas
+
+    def sampled(self, patch: Ints, source: Box, box: Box) -> Ints:
+        """What the middles of the pixels in `box` see of a patch that lies at `source`. Off the patch, that is -1."""
+        rows, columns = self.places(box)
+        within = (rows - source.top).clip(-1, source.height), (columns - source.left).clip(-1, source.width)
+        seen: Ints = with_nothing(patch, -1)[within]
+        return seen
+
+    def carried(self, shape: Mask) -> Mask:
+        """The pixels of the result whose middles lie on the shape."""
+        box = self.box_around(shape.box)
+        return Mask.of(self.sampled(shape.bits.astype(np.int8), shape.box, box) > 0, box.left, box.top)
+
+
+def with_nothing(values: NDArray[Any], nothing: int) -> NDArray[Any]:
+    """With one more row and column. The indexes just past either end, -1 too, then both find `nothing`."""
+    extended = np.full((values.shape[0] + 1, values.shape[1] + 1, *values.shape[2:]), nothing, values.dtype)
+    extended[:-1, :-1] = values
+    return extended
+
+
+def by_pixel(samples: NDArray[Any]) -> NDArray[Any]:
+    """Samples that lie as in a picture, regrouped as `[y, x, sample]`."""
+    height, width = samples.shape[0] // SAMPLES, samples.shape[1] // SAMPLES
+    return samples.reshape(height, SAMPLES, width, -1).swapaxes(1, 2).reshape(height, width, -1)
+
+
+def _multiplied(matrix: Matrix, xs: Any, ys: Any) -> tuple[Any, Any]:
+    (a, b), (c, d) = matrix.tolist()
+    return np.round(a * xs + b * ys, 6), np.round(c * xs + d * ys, 6)
+
+
+def _lines_at(places: Floats, count: int, beyond: Beyond) -> NDArray[np.intp]:
+    lines: NDArray[np.intp] = np.floor(places).astype(np.intp)
+    if beyond == "other end":
+        return lines % count
+    if beyond == "same":
+        return lines.clip(0, count - 1)
+    return lines.clip(-1, count)
