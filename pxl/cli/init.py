@@ -40,7 +40,7 @@ def init(
 
     Art that is there gets settings that it already keeps to, a label file for each character, and a baseline of its old
     findings, so that `pxl validate --strict` passes. An empty folder gets a first sprite. No file is replaced, but
-    settings that the studio has begun are completed.
+    settings that another command has begun are completed.
     """
     from pxl.services.adopt.project import start_project
     from pxl.services.requests import Run

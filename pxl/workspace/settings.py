@@ -18,7 +18,7 @@ from pxl.workspace.image_options import LAYER_KEYS
 from pxl.workspace.layer_names import check_layer_names, layered_files
 
 FILE_NAME = "pxl.toml"
-# How the settings begin that the studio makes for art in no project. They check what is checked without any.
+# A command that must save a setting outside a project begins with these. They check what is checked without any.
 FIRST_SETTINGS = '# `pxl init` completes these settings.\n[validate]\nselect = ["recommended"]\n'
 
 

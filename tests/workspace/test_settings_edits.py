@@ -3,11 +3,12 @@
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pxl.services.studio.session import Session
 
-from helpers import pxl, save, write
+from helpers import picture, pxl, save, write
 
 GEM = '{ type: "sprite", name: "gem", palette: { stone: "#c2f" }, legend: { s: "stone" }, map: ["s"] }'
 
@@ -39,3 +40,30 @@ def test_a_correction_leaves_dotted_settings_where_they_belong():
     expected = tomllib.loads(text)
     expected["artwork"]["c.png"] = {"grid": "2x1"}
     assert tomllib.loads(Path("pxl.toml").read_text()) == expected
+
+
+@pytest.mark.parametrize("command", [["edit", "--piece", "1,1=hat"], ["label"]])
+def test_a_cut_saved_outside_a_project_leaves_checking_on_and_init_keeps_it(command):
+    # From its name, init would cut this sheet in another way.
+    sheet = save("run 8x8.png", np.tile(picture("rrrr bbbb"), (4, 12, 1)))
+    faint = picture("rr rr")
+    faint[0, 0, 3] = 3
+    save("faint.png", faint)
+    assert pxl(command[0], sheet, "--grid", "16x8", *command[1:]).status == 0
+    assert "faint_pixel" in pxl("validate", ".").said
+    labelled = pxl("mask", sheet, "--sprite", "run 8x8-0", "--json").json
+
+    assert pxl("init").status == 0
+    settings = tomllib.loads(Path("pxl.toml").read_text())
+    assert settings["artwork"] == {"run 8x8.png": {"grid": "16x8"}} and "atlases" in settings
+    assert pxl("mask", sheet, "--sprite", "run 8x8-0", "--json").json == labelled
+    assert pxl("validate", "--strict").status == 0
+
+
+def test_init_leaves_begun_settings_that_clash_with_its_own():
+    save("run 8x8.png", np.tile(picture("rrrr bbbb"), (4, 12, 1)))
+    pxl("label", save("c.png", "rr bb"), "--grid", "2x1")
+    text = Path("pxl.toml").read_text() + '[artwork]\n"d.png" = { grid = "2x2" }\n'
+    write("pxl.toml", text)
+    assert "a project already" in pxl("init").err
+    assert Path("pxl.toml").read_text() == text

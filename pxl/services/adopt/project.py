@@ -32,7 +32,7 @@ from pxl.services.report import Output, Report
 from pxl.services.requests import ImageOptions, Selection, Workspace
 from pxl.services.writer import Writer
 from pxl.workspace.files import DISK
-from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, read_config
+from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, Config, read_config
 
 _PALETTES = "palettes"
 _HOOKS_FILE = ".pre-commit-config.yaml"
@@ -47,15 +47,15 @@ class Started(NamedTuple):
 def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Report[Started]:
     """Write `pxl.toml`, and either a first sprite or the labels and baseline of the art.
 
-    No file is replaced, but for the settings that the studio has begun. Their variants are kept.
+    No file is replaced, but for settings that another command has begun. Their tables are kept.
     """
-    variants = _variants_kept_in(folder / FILE_NAME)
+    begun = _begun_settings(folder / FILE_NAME)
     title = name or Path(os.path.realpath(folder)).name or "game"
     # What is called build already belongs to something else.
     out = "build/pxl" if (folder / "build").is_dir() else "pxl-build" if os.path.lexists(folder / "build") else "build"
     inventory, report = Inventory(folder, run), Report(Started(), is_one_whole=True)
     if inventory.art or inventory.sources:
-        adoption = _Adoption(inventory, run, {"name": title, "src": ".", "out": out}, preset)
+        adoption = _Adoption(inventory, run, {"name": title, "src": ".", "out": out}, preset, begun)
         files = adoption.files(report)
         has_hooks = os.path.lexists(folder / ".git") and not os.path.lexists(folder / _HOOKS_FILE)
         files |= {folder / _HOOKS_FILE: HOOKS} if has_hooks else {}
@@ -63,8 +63,7 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
     else:
         project = {"name": title, "src": "src/pxl", "out": out}
         text = settings_text(project, ["stray_pixel", "outline_gap"], inventory.left_alone, [], Atlas(), preset)
-        files = {folder / FILE_NAME: text, folder / "src/pxl/blob.pxl": STARTER}
-    files[folder / FILE_NAME] += variants
+        files = {folder / FILE_NAME: _with_begun_tables(text, begun), folder / "src/pxl/blob.pxl": STARTER}
     if not os.path.lexists(folder / ".gitignore"):
         files[folder / ".gitignore"] = f"/{out}/\n"
     elif not os.path.lexists(folder / out):
@@ -79,26 +78,47 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
     return report
 
 
-def _variants_kept_in(settings: Path) -> str:
-    """The text that follows the studio's first settings. Raises PxlError for settings of any other kind."""
-    if not os.path.lexists(settings):
-        return ""
-    config = read_config(settings, DISK)
-    variants = config.source.text.removeprefix(FIRST_SETTINGS)
-    if config.findings or variants == config.source.text or tomllib.loads(variants).keys() - {"variants"}:
-        raise PxlError("this is a project already", "edit it, or run `pxl build`", span=Span.of_file(settings))
-    return variants
+def _begun_settings(path: Path) -> Config:
+    """Return the settings that another command has begun, or empty ones. Raise PxlError for any other settings."""
+    if not os.path.lexists(path):
+        return Config()
+    config = read_config(path, DISK)
+    added = config.source.text.removeprefix(FIRST_SETTINGS)
+    if config.findings or added == config.source.text or tomllib.loads(added).keys() - {"variants", "artwork"}:
+        raise _project_exists(config)
+    return config
+
+
+def _with_begun_tables(text: str, begun: Config) -> str:
+    """Append the tables of the begun settings, so that they win over the tables in `text`."""
+    text += begun.source.text.removeprefix(FIRST_SETTINGS)
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:  # A person has added a table that is also in the new text.
+        raise _project_exists(begun) from None
+    return text
+
+
+def _project_exists(config: Config) -> PxlError:
+    span = Span.of_file(Path(config.source.name))
+    return PxlError("this is a project already", "edit it, or run `pxl build`", span=span)
 
 
 class _Adoption:
-    def __init__(self, inventory: Inventory, run: Run, project: dict[str, str], preset: str) -> None:
+    def __init__(self, inventory: Inventory, run: Run, project: dict[str, str], preset: str, begun: Config) -> None:
         self._inventory, self._root, self._run = inventory, inventory.root, run
         self._palettes: dict[Path, Palette] = {}
         art = inventory.art
+        for piece in art:
+            if stated := begun.artwork(piece.paths[0]):
+                # Labels belong to the frames as they were cut, so no guessed cut or size may be added.
+                piece.reading, piece.likely_grid = {}, None
+                piece.is_sheet |= stated.keys() != {"sequence"}
         self._tables = list(tables(Scopes(self._root, inventory.pieces).of_folder(art))) if art else []
         self._make_palettes()
         lines = [Line(str(table.scope.glob), table.settings, len(_files_of(table))) for table in self._tables]
-        self._settings = settings_text(project, ["recommended"], inventory.left_alone, lines, inventory.atlas(), preset)
+        text = settings_text(project, ["recommended"], inventory.left_alone, lines, inventory.atlas(), preset)
+        self._settings = _with_begun_tables(text, begun)
 
     def _make_palettes(self) -> None:
         for table in self._tables:

@@ -15,7 +15,7 @@ from pxl.workspace.image_options import LAYER_KEYS, ImageOptions
 from pxl.workspace.label_files import identity
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import SourceTable
-from pxl.workspace.settings import FILE_NAME, Config
+from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, Config
 
 _CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 
@@ -38,7 +38,8 @@ def keep_cutting(draft: Draft, images: Sequence[Path], options: ImageOptions) ->
         from pxl.workspace.settings_edits import with_tables
 
         patterns = [escape_glob(json_path(os.path.relpath(path, root))) for path in paths]
-        text = draft.workspace.config(paths[0]).source.text
+        config = draft.workspace.config(paths[0])
+        text = config.source.text if config.root else FIRST_SETTINGS
         draft.write(root / FILE_NAME, with_tables(text, "artwork", patterns, cutting))
     if by_root and (left := cut_otherwise()):
         message = f"a later [artwork] table of {FILE_NAME} cuts {left[0]} in another way"
