@@ -24,12 +24,13 @@ def anchor_flicker(animation: Animation) -> Iterator[Finding]:
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
     drawings = [frame.drawing for frame in animation.frames]
-    anchors = {drawing: _anchors(drawing) for drawing in set(drawings)}
+    anchors = {drawing: _anchor_names(drawing) for drawing in set(drawings)}
     count = len(drawings)
-    between_two = range(count) if animation.loop and count > 2 else range(1, count - 1)
-    for index in between_two:
-        before, drawing, after = (drawings[(index + step) % count] for step in (-1, 0, 1))
-        for name in sorted((anchors[before] & anchors[after]) - anchors[drawing]):
+    wraps_around = animation.loop and count > 2
+    for index in range(count) if wraps_around else range(1, count - 1):
+        before, drawing, after = drawings[index - 1], drawings[index], drawings[(index + 1) % count]
+        missing = (anchors[before] & anchors[after]) - anchors[drawing]
+        for name in sorted(missing):
             if _is_renamed(name, before, drawing):
                 continue
             where = f'frame {index} of "{animation.name}", sprite "{drawing.name}"'
@@ -39,11 +40,11 @@ def anchor_flicker(animation: Animation) -> Iterator[Finding]:
 
 
 def _is_renamed(name: str, before: Drawing, drawing: Drawing) -> bool:
-    """Whether the anchor's colour still shows about its place, as some other token than the outline."""
+    """Whether the anchor's colour still shows near its old position, in a token that is not the outline."""
     near = grow(grow(before.shape(name).window(drawing.canvas)))
-    is_alike = (drawing.pixels == before.palette.colors.get(name, MAGENTA)).all(-1)
-    return bool((near & is_alike & ~drawing.has_role(Role.BOUNDARY)).any())
+    has_color = (drawing.pixels == before.palette.colors.get(name, MAGENTA)).all(-1)
+    return bool((near & has_color & ~drawing.has_role(Role.BOUNDARY)).any())
 
 
-def _anchors(drawing: Drawing) -> set[str]:
+def _anchor_names(drawing: Drawing) -> set[str]:
     return {drawing.tokens[index].name for index in np.unique(drawing.token_map[drawing.has_role(Role.ANCHOR)])}

@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import Colors, Pixels, packed, size_of
-from pxl.color.rgba import RGBA, TRANSPARENT
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted, xy
 from pxl.geometry.alignment import Pattern
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, rim
-from pxl.rules.sketch import pixels_of, place, sketch
+from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 
 FAINT = 32  # A pixel with no more alpha than this, of 255, can hardly be seen.
-_MARGIN = 4
-_FEW, _FEW_ON_A_SHEET, _PIXELS_TO_ONE_MORE = 3, 10, 3000
+_MARGIN = 4  # The largest `reach` that `Bitmap.around` supports.
+_SLIPS_IN_A_SPRITE = 3
+_SLIPS_IN_A_SHEET = 10
+_PIXELS_PER_EXTRA_SLIP = 3000
 
 
 @dataclass(eq=False)
@@ -28,14 +30,15 @@ class Bitmap:
     name: str
     pixels: Pixels
     span: Span = NOWHERE
-    origin: Point = (0, 0)  # Of a cell: where it lies on its sheet.
-    label: str = ""  # How messages tell it from the rest of its file, as "cell 3".
-    frame: int | None = None  # In an animated file.
-    drawing: Drawing | None = None  # Of source, so that a finding can point at the line that draws a pixel.
-    others: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
-    declared: Sequence[RGBA] = ()  # The colours of its palette. They are meant, however like a slip they look.
-    frames_with_color: Mapping[int, int] = field(default_factory=dict)  # How many of its character's have each one.
-    original: Drawing | None = None  # Of a swap: the most similar frame of the character that it recolours.
+    origin: Point = (0, 0)  # Where a cell lies on its sheet.
+    label: str = ""  # What messages call this part of the file, such as "cell 3".
+    frame: int | None = None  # Its index in an animated file.
+    drawing: Drawing | None = None  # Set for source, so that a finding can point at the line that draws a pixel.
+    other_frames: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
+    declared: Sequence[RGBA] = ()  # The colours of its palette, which are never reported as slips.
+    # For each colour, the number of the character's frames that have it.
+    frames_with_color: Mapping[int, int] = field(default_factory=dict)
+    original: Drawing | None = None  # For a swap, the most similar frame of the original character.
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Bitmap":
@@ -108,21 +111,17 @@ class Bitmap:
 
     @cached_property
     def islands(self) -> tuple[Ints, NDArray[np.intp]]:
-        """The number of each visible pixel's connected piece, from 1, and the size of each number's piece."""
+        """A map that numbers the connected groups of visible pixels from 1, and the size of each group."""
         labels, _ = label(self.visible, corners=True)
         return labels, np.bincount(labels.ravel())
 
     @property
-    def few(self) -> int:
-        """How many of a kind can be accidents. More are the artist's style. A sheet has room for more."""
-        return min(_FEW + self.area // _PIXELS_TO_ONE_MORE, _FEW_ON_A_SHEET)
+    def max_slips(self) -> int:
+        """The most flaws of one kind that count as accidents. More than this are taken for the artist's style."""
+        return min(_SLIPS_IN_A_SPRITE + self.area // _PIXELS_PER_EXTRA_SLIP, _SLIPS_IN_A_SHEET)
 
-    @staticmethod
-    def is_visible(colors: Colors) -> Bits:
-        return colors >> 24 > FAINT
-
-    def others_have(self, color: np.uint32) -> bool:
-        return any(int(color) in other.color_counts for other in self.others)
+    def is_in_other_frames(self, color: np.uint32) -> bool:
+        return any(int(color) in other.color_counts for other in self.other_frames)
 
     @cached_property
     def _framed(self) -> Colors:
@@ -133,12 +132,14 @@ class Bitmap:
         x, y = x + _MARGIN, y + _MARGIN
         return self._framed[y - reach : y + reach + 1, x - reach : x + reach + 1]
 
-    def at(self, where: Mask) -> str:
-        """The place of the first pixel, as messages give it."""
-        return xy(where.moved(*self.origin).points(1)[0])
+    def edge_neighbors(self, x: int, y: int) -> Colors:
+        """The colours above, left of, right of and below a pixel, in that order."""
+        return self.around(x, y).ravel()[1::2]
 
-    def count_at(self, where: Mask, noun: str = "pixel") -> str:
-        return f"{counted(len(where), noun)}{' at' if len(where) == 1 else ', first at'} {self.at(where)}"
+    def describe(self, where: Mask) -> str:
+        """Say how many pixels these are and where they begin, as in "3 pixels, first at (1, 2)"."""
+        position = xy(where.moved(*self.origin).points(1)[0])
+        return f"1 pixel at {position}" if len(where) == 1 else f"{counted(len(where), 'pixel')}, first at {position}"
 
     def finding(
         self,
@@ -147,26 +148,31 @@ class Bitmap:
         message: str,
         advice: str,
         *,
-        mend: tuple[str, RGBA] | None = None,
+        fix: tuple[str, RGBA] | None = None,
         about: tuple[str | int, ...] = (),
     ) -> Finding:
-        """A finding that shows its pixels. `mend` is the title of a safe fix, and the colour that it gives them."""
-        span, fix = self.span, None
-        picture: tuple[str, ...] = ()
-        fault = where.moved(*self.origin)
+        """Make a finding about the pixels `where`. `fix` is the title of a safe fix, and the colour to paint them."""
+        span = self.span
+        repaint = None
+        on_sheet = where.moved(*self.origin)
         if where and self.drawing:
-            span = place(self.drawing, where.points(1)[0])
-        elif mend:
-            fix = Fix(mend[0], tuple((x, y, mend[1]) for x, y in fault.points()))
+            span = source_span(self.drawing, where.points(1)[0])
+        elif fix:
+            title, color = fix
+            repaint = Fix(title, tuple((x, y, color) for x, y in on_sheet.points()))
+        picture: tuple[str, ...] = ()
         if where:
             canvas = self.canvas.moved(*self.origin)
-            picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], (rule, fault))
+            picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], (rule, on_sheet))
         if self.label:
             message += f" ({self.label})"
-        pixels = pixels_of(fault)
-        if len(pixels) < len(fault):
-            about += (len(fault),)  # The list is cut short, so only this number shows that the fault has grown.
-        return Finding(rule, span, message, advice, self.name, pixels, picture, frame=self.frame, fix=fix, about=about)
+        pixels = pixels_of(on_sheet)
+        if len(pixels) < len(on_sheet):
+            about += (len(on_sheet),)  # The list is cut short, so a baseline needs the count to notice more pixels.
+        return Finding(
+            rule, span, message, advice, self.name, pixels, picture, frame=self.frame, fix=repaint, about=about
+        )
 
 
-ERASE = "erase it", TRANSPARENT
+def alpha_of(colors: Colors) -> Colors:
+    return colors >> 24

@@ -16,7 +16,8 @@ def blank_frame(frame: Bitmap) -> Iterator[Finding]:
         { type: "sprite", name: "b", palette: "@1bit", legend: { o: "black" }, map: ["..", ".."] }
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
-    areas = [other.area for other in frame.others]
-    if not frame.area and 2 * min(areas) > max(areas):
-        missing = frame.others[0].figure.clipped(frame.canvas)
+    areas = [other.area for other in frame.other_frames]
+    is_steady = min(areas) > max(areas) / 2
+    if not frame.area and is_steady:
+        missing = frame.other_frames[0].figure.clipped(frame.canvas)
         yield frame.finding("blank_frame", missing, "this frame is blank", "export it again, with its layers showing")

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pxl.color.oklab import distances, oklab
 from pxl.color.pixels import Colors, channels
@@ -11,7 +10,8 @@ from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_RIM_TO_ONE_BREAK, _LONG_RIM_TO_ONE_BREAK = 12, 35
+_RIM_PIXELS_PER_BREAK = 12
+_RIM_PIXELS_PER_BREAK_IF_LONG = 35  # A long outline of one colour may have more breaks, at this lower rate.
 _LONG_RIM = 100  # A small sprite with a shaded outline often leaves it open for lack of room.
 _PLAIN_CONTRAST = 0.25  # In OKLab, where black to white is 1.
 _SHADING = 0.2  # How much lighter than its common colours an outline may be in places.
@@ -30,48 +30,65 @@ def broken_outline(image: Bitmap) -> Iterator[Finding]:
           map: [".......", ".ooooo.", ".owwwo.", ".owwww.", ".owwwo.", ".ooooo.", "......."] }
     """
     breaks = list(_breaks(image))
-    if breaks and 2 * sum(any(_breaks(other)) for other in image.others) <= len(image.others):
+    if not breaks:
+        return
+    broken_frames = sum(any(_breaks(frame)) for frame in image.other_frames)
+    if broken_frames <= len(image.other_frames) / 2:
         advice = "paint the marked pixels, or the empty ones beside them, in the outline's colour"
         for where in breaks:
-            yield image.finding("broken_outline", where, f"the outline is broken: {image.count_at(where)}", advice)
+            yield image.finding("broken_outline", where, f"the outline is broken: {image.describe(where)}", advice)
 
 
 def _breaks(image: Bitmap) -> Iterator[Mask]:
-    colors, counts = np.unique(image.colors[image.rim], return_counts=True)
-    most = min(image.few - 1, counts.sum() // _RIM_TO_ONE_BREAK)
-    in_one_color = max(most, min(image.few + 1, counts.sum() // _LONG_RIM_TO_ONE_BREAK))
-    if len(colors) < 2 or counts.min() > in_one_color:
-        return
-    is_one_color = counts.sum() - counts.max() <= in_one_color
-    inks = colors[[counts.argmax()]] if is_one_color else _dark_inks(colors, counts, most)
+    """Yield each piece of the figure's outer rim that interrupts the outline."""
+    inks, is_one_color = _outline_colors(image)
     if not len(inks):
         return
     is_ink = np.isin(image.colors, inks)
     outside = ~image.visible & ~enclosed(image.figure).window(image.canvas)
-    breaks = image.rim & ~is_ink & grow(outside)
-    breaks[image.figure.box.bottom - 1] = False  # Feet are often left open to the ground.
-    in_figure = breaks[image.figure.box.slices]
-    if np.count_nonzero(breaks) > 1 and np.array_equal(in_figure, in_figure[:, ::-1]):
-        return  # Two fangs, or two hands.
-    for where in pieces(Mask.of(breaks)):
-        x, y = where.points(1)[0]
-        beside = image.around(x, y).ravel()[1::2]
-        above, left, right, below = np.isin(beside, inks)
-        is_in_line = (above and below) or (left and right)
-        is_plain = distances(image.pixels[y, x], channels(inks)).min() > _PLAIN_CONTRAST
-        is_leak = grow(image.visible & ~is_ink & ~image.rim)[y, x]
+    bare_rim = image.rim & ~is_ink & grow(outside)
+    bare_rim[image.figure.box.bottom - 1] = False  # Feet are often left open to the ground.
+    cropped = bare_rim[image.figure.box.slices]
+    if np.count_nonzero(bare_rim) > 1 and np.array_equal(cropped, cropped[:, ::-1]):
+        return  # Symmetric breaks are drawn on purpose, as two fangs or two hands are.
+    beside_fill = grow(image.visible & ~is_ink & ~image.rim)
+    for piece in pieces(Mask.of(bare_rim)):
+        x, y = piece.points(1)[0]
+        neighbors = image.edge_neighbors(x, y)
         if is_one_color:
-            is_break = (is_leak and is_plain) or (is_in_line and (is_leak or not is_plain))
+            above, left, right, below = np.isin(neighbors, inks)
+            is_between_inks = (above and below) or (left and right)
+            stands_out = distances(image.pixels[y, x], channels(inks)).min() > _PLAIN_CONTRAST
+            fill_shows = beside_fill[y, x] and (stands_out or is_between_inks)
+            is_wrong_ink = is_between_inks and not stands_out
+            is_break = fill_shows or is_wrong_ink
         else:
-            is_break = is_leak and np.count_nonzero(beside == 0) == 1
+            empty_neighbors = np.count_nonzero(neighbors == 0)
+            is_break = beside_fill[y, x] and empty_neighbors == 1
         if is_break:
-            yield where
+            yield piece
 
 
-def _dark_inks(colors: Colors, counts: NDArray[np.intp], most: int) -> Colors:
-    """The colours of a shaded outline, if at most `most` pixels of the rim are plainly lighter than all the rest."""
-    if counts.sum() < _LONG_RIM:
-        return colors[:0]
+def _outline_colors(image: Bitmap) -> tuple[Colors, bool]:
+    """Return the colours of an outline that is nearly whole, and whether it is drawn in one colour without shading.
+
+    No colours are returned if the outline is whole, or if the figure has none.
+    """
+    colors, counts = np.unique(image.colors[image.rim], return_counts=True)
+    no_colors = colors[:0]
+    rim_length = counts.sum()
+    # These are the most pixels that may interrupt a shaded outline, and an outline of one colour.
+    shaded_limit = min(image.max_slips - 1, rim_length // _RIM_PIXELS_PER_BREAK)
+    long_rim_limit = min(image.max_slips + 1, rim_length // _RIM_PIXELS_PER_BREAK_IF_LONG)
+    one_color_limit = max(shaded_limit, long_rim_limit)
+    if len(colors) < 2 or counts.min() > one_color_limit:
+        return no_colors, False
+    if rim_length - counts.max() <= one_color_limit:
+        return colors[[counts.argmax()]], True
+    if rim_length < _LONG_RIM:
+        return no_colors, False
     lightness = oklab(channels(colors))[:, 0]
-    is_ink = lightness < lightness[counts > most].max(initial=0) + _SHADING
-    return colors[is_ink] if 0 < counts[~is_ink].sum() <= most else colors[:0]
+    lightest_common = lightness[counts > shaded_limit].max(initial=0)
+    is_ink = lightness < lightest_common + _SHADING
+    is_nearly_whole = 0 < counts[~is_ink].sum() <= shaded_limit
+    return colors[is_ink] if is_nearly_whole else no_colors, False

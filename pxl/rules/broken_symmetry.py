@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.color.oklab import distances
 from pxl.color.pixels import channels
-from pxl.diagnostics import Finding
+from pxl.diagnostics import Finding, xy
 from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
@@ -33,10 +33,12 @@ def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
     if np.count_nonzero(differs) != 2:
         return
     where = Mask.of(differs, box.left, box.top)
-    is_one_off = any(image.color_counts.get(color, 1) == 1 for color in colors[differs].tolist())
-    if image.area < _LARGE_FIGURE and not is_one_off:
+    has_unique_color = any(image.color_counts.get(color, 1) == 1 for color in colors[differs].tolist())
+    if image.area < _LARGE_FIGURE and not has_unique_color:
         return
-    if where.box.width > 2 and distances(*channels(colors[differs]))[0, 0] > _SHADING:
-        left, right = (image.at(Mask.of_points([point])) for point in where.points())
+    is_at_middle = where.box.width <= 2
+    left_color, right_color = channels(colors[differs])
+    if not is_at_middle and distances(left_color, right_color).item() > _SHADING:
+        left, right = map(xy, where.moved(*image.origin).points())
         message = f"the figure is symmetric, but for the pixels at {left} and {right}"
         yield image.finding("broken_symmetry", where, message, "give both the same colour")

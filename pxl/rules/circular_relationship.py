@@ -4,6 +4,8 @@ from pxl.diagnostics import Finding, quoted
 from pxl.rules.registry import rule
 from pxl.semantics.palette import Palette
 
+_MOST_LISTED = 6
+
 
 @rule("palette")
 def circular_relationship(palette: Palette) -> Iterator[Finding]:
@@ -14,8 +16,11 @@ def circular_relationship(palette: Palette) -> Iterator[Finding]:
           a: { type: "derives-from", target: "b" }, b: { type: "derives-from", target: "a" } } }
     """
     for circle in palette.cycles():
-        names = [link.subject for link in circle[:6]] + (["..."] if len(circle) > 6 else [])
+        shown = circle[:_MOST_LISTED]
+        names = [link.subject for link in shown]
+        if len(circle) > _MOST_LISTED:
+            names.append("...")
         message = " derives from ".join(quoted(name) for name in [*names, names[0]])
         advice = "remove one of these relationships, so that the ramp has a base"
-        notes = tuple((link.span, f"{quoted(link.subject)} derives from {quoted(link.target)}") for link in circle[1:6])
+        notes = tuple((link.span, f"{quoted(link.subject)} derives from {quoted(link.target)}") for link in shown[1:])
         yield Finding("circular_relationship", circle[0].span, message, advice, notes=notes)

@@ -1,4 +1,4 @@
-"""Checking a picture that is made from another. What is wrong in that one is reported there, and only there."""
+"""Checking a picture that is made from another. Faults that the source picture has too are not repeated."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from pxl.diagnostics import Finding, quoted
 from pxl.rules.selection import Selection
 from pxl.semantics.drawing import Drawing
 
-# What a crop, a turn or a new colour does to these is the very thing that was asked for.
+# A crop, a turn or a new colour breaks these rules on purpose.
 _SHAPE_RULES = frozenset({"empty_region", "out_of_canvas", "open_boundary", "stray_pixel", "unchecked"})
 
 
@@ -27,7 +27,7 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 
 def _relocated(finding: Finding, source: Drawing, result: Drawing) -> Finding:
-    """The source's lines are not at fault, and a move that would mend the result means nothing there."""
+    """Point the finding at the derived picture, because the source's lines are not at fault."""
     if not finding.pixels:
         return replace(finding, span=result.span, sprite=result.name, notes=(*finding.notes, (finding.span, "")))
     where = "before the transform" if source.name == result.name else f"in {quoted(source.name)}"

@@ -13,7 +13,7 @@ def empty_region(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", size: [4, 4], palette: "@1bit", regions: { black: { line: [[1, 1]] } } }
     """
     for region in sprite.regions:
-        # One that is off the canvas, or fills an open outline, has a finding that says more.
+        # A region that is off the canvas, or fills an open outline, gets a more exact finding from another rule.
         if not (region.shape or region.overhang or region.open_walls):
             advice = (
                 "a size or radius must be 1 or more, a line needs 2 points, a polygon 3, and cuts must leave something"

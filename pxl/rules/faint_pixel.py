@@ -2,15 +2,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pxl.color.rgba import TRANSPARENT
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import label
-from pxl.geometry.mask import Mask, grow
-from pxl.rules.bitmap import ERASE, Bitmap
+from pxl.geometry.mask import Bits, Mask, grow
+from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _SMALLEST_SHADOW = 12  # A faint patch of this many pixels is a shadow or a glow.
 _SOFT_EDGE = 12  # With this many plainly half-transparent pixels, in several strengths, art has soft edges.
-_MOST_IN_HARD_ART = 24
+_SOFT_EDGE_STRENGTHS = 3
+_EXTRA_IN_HARD_ART = 24  # Without soft edges, this many more faint pixels still count as accidents.
 
 
 @rule("pixels", recommended=True)
@@ -30,17 +32,25 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
     if not faint.any() or not image.area:
         return
     soft = image.translucent & image.visible
-    has_soft_edges = np.count_nonzero(soft) >= _SOFT_EDGE and len(np.unique(image.alpha[soft])) > 2
+    has_soft_edges = np.count_nonzero(soft) >= _SOFT_EDGE and len(np.unique(image.alpha[soft])) >= _SOFT_EDGE_STRENGTHS
     patches, _ = label(faint, corners=True)
-    is_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW
-    is_meant[patches[grow(image.visible if has_soft_edges else soft, corners=True)]] |= has_soft_edges
-    strays = faint & ~is_meant[patches] & ~image.is_declared
-    if np.count_nonzero(strays) > (image.few if has_soft_edges else _MOST_IN_HARD_ART + image.few):
+    is_patch_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW
+    if has_soft_edges:  # A patch that touches the figure is then the end of a soft edge.
+        is_patch_meant[patches[grow(image.visible, corners=True)]] = True
+    strays = faint & ~is_patch_meant[patches] & ~image.is_declared
+    limit = image.max_slips if has_soft_edges else image.max_slips + _EXTRA_IN_HARD_ART
+    if np.count_nonzero(strays) > limit:
         return
-    # Erasing a pixel within the figure would only make a hole of it.
-    outside = strays & np.isin(patches, patches[strays & grow(image.alpha == 0)])
-    for bits, mend, advice in ((outside, ERASE, "erase it"), (strays & ~outside, None, "erase it, or paint it in")):
-        if where := Mask.of(bits):
-            strongest = int(image.alpha[bits].max())
-            message = f"all but invisible, with an alpha of {strongest} or less: {image.count_at(where)}"
-            yield image.finding("faint_pixel", where, message, advice, mend=mend)
+    # Erasing a pixel within the figure would make a hole, so only patches that touch empty space get a fix.
+    open_patches = patches[strays & grow(image.alpha == 0)]
+    outside = strays & np.isin(patches, open_patches)
+    inside = strays & ~outside
+    if outside.any():
+        fix = ("erase it", TRANSPARENT)
+        yield image.finding("faint_pixel", Mask.of(outside), _message(image, outside), "erase it", fix=fix)
+    if inside.any():
+        yield image.finding("faint_pixel", Mask.of(inside), _message(image, inside), "erase it, or paint it in")
+
+
+def _message(image: Bitmap, strays: Bits) -> str:
+    return f"all but invisible, with an alpha of {image.alpha[strays].max()} or less: {image.describe(Mask.of(strays))}"

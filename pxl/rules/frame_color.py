@@ -28,15 +28,18 @@ def frame_color(frame: Bitmap) -> Iterator[Finding]:
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
     colors, counts = frame.histogram
-    known, frames_with = np.unique(np.concatenate([other.histogram[0] for other in frame.others]), return_counts=True)
-    own = np.flatnonzero(~np.isin(colors, known))
-    if len(own) > _MOST_NEW_COLORS or (frames_with == 1).any():
+    all_others = np.concatenate([other.histogram[0] for other in frame.other_frames])
+    usual_colors, frames_per_color = np.unique(all_others, return_counts=True)
+    new_indexes = np.flatnonzero(~np.isin(colors, usual_colors))
+    others_vary_too = (frames_per_color == 1).any()
+    if len(new_indexes) > _MOST_NEW_COLORS or others_vary_too:
         return
-    for index in own:
+    for index in new_indexes:
         color = unpacked(colors[index])
-        apart = distances(color, channels(known))[0]
-        if counts[index] <= frame.few or apart.min() < _LIKE_ANOTHER:
+        distance_to_usual = distances(color, channels(usual_colors))[0]
+        if counts[index] <= frame.max_slips or distance_to_usual.min() < _LIKE_ANOTHER:
             where = Mask.of(frame.colors == colors[index])
-            message = f"{to_hex(color)} is in this frame alone: {frame.count_at(where)}"
-            advice = f"the nearest colour of the other frames is {to_hex(unpacked(known[apart.argmin()]))}"
+            nearest = unpacked(usual_colors[distance_to_usual.argmin()])
+            message = f"{to_hex(color)} is in this frame alone: {frame.describe(where)}"
+            advice = f"the nearest colour of the other frames is {to_hex(nearest)}"
             yield frame.finding("frame_color", where, message, advice)

@@ -17,11 +17,11 @@ def frame_size(frame: Bitmap) -> Iterator[Finding]:
         { type: "sprite", name: "b", palette: "@1bit", legend: { o: "black" }, map: ["oo..", "oo.."] }
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
-    sizes = {other.size for other in frame.others}
-    is_trimmed = all(one.figure.box == one.canvas for one in (frame, *frame.others))
+    sizes = {other.size for other in frame.other_frames}
+    is_trimmed = all(bitmap.figure.box == bitmap.canvas for bitmap in (frame, *frame.other_frames))
     if len(sizes) > 1 or frame.size in sizes or is_trimmed:
         return
-    wanted = "{}x{}".format(*frame.others[0].size)
-    extra = Mask.filled(frame.canvas) - Mask.filled(Box(0, 0, *frame.others[0].size))
-    message = "this frame is {}x{}".format(*frame.size) + f", and the others are {wanted}"
-    yield frame.finding("frame_size", extra, message, f"set its canvas to {wanted}", about=frame.size)
+    usual_size = "{}x{}".format(*frame.other_frames[0].size)
+    extra = Mask.filled(frame.canvas) - Mask.filled(Box(0, 0, *frame.other_frames[0].size))
+    message = "this frame is {}x{}".format(*frame.size) + f", and the others are {usual_size}"
+    yield frame.finding("frame_size", extra, message, f"set its canvas to {usual_size}", about=frame.size)

@@ -6,7 +6,7 @@ from pxl.diagnostics import Finding, xy
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Mask, union
 from pxl.rules.registry import rule
-from pxl.rules.sketch import pixels_of, place, sketch
+from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Role
 
@@ -22,43 +22,59 @@ def hidden_anchor(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", size: [3, 3], palette: "@1bit", roles: { black: "anchor" },
           regions: { black: { points: [[1, 1]] }, white: { rect: [0, 0, 3, 3] } } }
     """
+    for token, regions in _anchor_regions(sprite).items():
+        shape = union([sprite.flat_shape(token), *[region.shape for region in regions]])
+        # The region map gives the topmost region at each pixel, or -1 where no region covers the sprite's map.
+        region_map = sprite.region_map[shape.box.slices]
+        on_top = set(region_map[shape.bits].tolist())
+        own_on_top = [index for index in on_top if index < 0 or sprite.regions[index].token == token]
+        if len(own_on_top) == len(on_top):
+            continue
+        is_rectangle = len(shape) == shape.bits.size
+        if own_on_top and is_rectangle:  # A rectangle is one piece, and part of this one shows.
+            continue
+        showing = Mask.of(np.isin(region_map, own_on_top) & shape.bits, shape.box.left, shape.box.top)
+        hidden = union(piece for piece in pieces(shape) if not piece & showing)
+        if hidden:
+            yield _finding(sprite, token, regions, hidden)
+
+
+def _anchor_regions(sprite: Drawing) -> dict[str, list[Region]]:
+    """Return the regions that draw each anchor. An anchor that only the sprite's map draws has an empty list."""
     anchors: dict[str, list[Region]] = {}
     for region in sprite.regions:
         if region.shape and sprite.role_of(region) is Role.ANCHOR:
             anchors.setdefault(region.token, []).append(region)
     if sprite.flat is not None and sprite.regions:
-        anchors |= {
-            name: anchors.get(name, []) for name in sprite.drawn if sprite.palette.roles.get(name) is Role.ANCHOR
-        }
-    for token, regions in anchors.items():
-        shape = union([sprite.flat_shape(token), *[region.shape for region in regions]])
-        top_regions = sprite.region_map[shape.box.slices]
-        above = set(top_regions[shape.bits].tolist())
-        own = [index for index in above if index < 0 or sprite.regions[index].token == token]
-        if len(own) == len(above) or (own and len(shape) == shape.bits.size):  # A full rectangle is one piece.
-            continue
-        shows = np.isin(top_regions, own) & shape.bits
-        corner = -shape.box.left, -shape.box.top
-        covered = [part for part in pieces(shape) if not shows[part.box.moved(*corner).slices][part.bits].any()]
-        if hidden := union(covered):
-            yield _finding(sprite, token, regions, hidden)
+        for token in sprite.drawn:
+            if sprite.palette.roles.get(token) is Role.ANCHOR:
+                anchors.setdefault(token, [])
+    return anchors
 
 
 def _finding(sprite: Drawing, token: str, regions: list[Region], hidden: Mask) -> Finding:
-    x, y = first = hidden.points(1)[0]
-    above = sprite.regions[sprite.region_map[y, x]]
-    own = next((region for region in reversed(regions) if first in region.shape), None)
-    name = own.name if own else token
-    if own is None:
-        why, advice = "regions are painted over the map", f'give "{above.name}" except: ["{token}"]'
-    elif above.z == own.z:
-        why = "it is written later, at the same z"
-        advice = f'write "{name}" after it, or give "{name}" z: {above.z + 1:.12g}'
+    first = hidden.points(1)[0]
+    x, y = first
+    cover = sprite.regions[sprite.region_map[y, x]]
+    anchor = next((region for region in reversed(regions) if first in region.shape), None)
+    name = anchor.name if anchor else token
+    if anchor is None:
+        reason = "regions are painted over the map"
+        advice = f'give "{cover.name}" except: ["{token}"]'
+    elif cover.z == anchor.z:
+        reason = "it is written later, at the same z"
+        advice = f'write "{name}" after it, or give "{name}" z: {cover.z + 1:.12g}'
     else:
-        cause = "its z is" if above.z_is_given else f'its role "{above.role}" gives it z' if above.role else "it has z"
-        why, advice = f"{cause} {above.z:.12g}, against {own.z:.12g}", f'give "{name}" z: {above.z + 1:.12g}'
-    message = f'the anchor "{name}" at {xy(first)} is painted over by "{above.name}" in sprite "{sprite.name}"'
-    picture = sketch(sprite.canvas, [(above.name, above.shape)], (f"{name}, hidden", hidden))
-    span = own.span if own else place(sprite, first, token)
-    notes = ((above.span, f'"{above.name}" is above: {why}'),)
+        reason = f"{_origin_of_z(cover)} {cover.z:.12g}, against {anchor.z:.12g}"
+        advice = f'give "{name}" z: {cover.z + 1:.12g}'
+    message = f'the anchor "{name}" at {xy(first)} is painted over by "{cover.name}" in sprite "{sprite.name}"'
+    picture = sketch(sprite.canvas, [(cover.name, cover.shape)], (f"{name}, hidden", hidden))
+    span = anchor.span if anchor else source_span(sprite, first, token)
+    notes = ((cover.span, f'"{cover.name}" is above: {reason}'),)
     return Finding("hidden_anchor", span, message, advice, sprite.name, pixels_of(hidden), picture, notes)
+
+
+def _origin_of_z(region: Region) -> str:
+    if region.z_is_given:
+        return "its z is"
+    return f'its role "{region.role}" gives it z' if region.role else "it has z"

@@ -7,7 +7,8 @@ from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_DEPTH = 2
+_DEPTH = 2  # A hole is deep in the figure if every other pixel within this distance is painted.
+_EXTRA_PINHOLES = 2  # This many more than `max_slips` are allowed, as some may be gaps near the edge.
 _EDGE_COLOR = 0.1  # A colour with this share of the figure's rim draws its edges.
 
 
@@ -24,23 +25,28 @@ def hole(image: Bitmap) -> Iterator[Finding]:
           map: [".......", ".ooooo.", ".owwwo.", ".ow.wo.", ".owwwo.", ".ooooo.", "......."] }
     """
     pinholes = _pinholes(image)
-    deep = _deep(image, pinholes) if len(pinholes) <= image.few + 2 else []
-    if not deep:
+    if len(pinholes) > image.max_slips + _EXTRA_PINHOLES:
+        return
+    deep_holes = _deep(image, pinholes)
+    if not deep_holes:
         return
     outer_rim = image.rim & ~grow(Mask.of_points(pinholes).window(image.canvas))
     colors, counts = np.unique(image.colors[outer_rim], return_counts=True)
     edge_colors = colors[counts >= _EDGE_COLOR * counts.sum()].tolist()
-    is_outlined = 2 * counts.max(initial=0) >= counts.sum()
-    is_new = bool(image.others) and not any(_deep(other, _pinholes(other)) for other in image.others)
-    for x, y in deep:
-        above, left, right, below = beside = image.around(x, y).ravel()[1::2].tolist()
-        edges = sum(color in edge_colors for color in beside)
-        # Without an outline, nothing marks where two limbs meet, so only a break in one colour tells.
-        is_telling = is_outlined or above == below or left == right
-        # Art with other gaps is given the benefit of the doubt.
-        if is_new or (is_telling and edges <= (3 if len(pinholes) == 1 else 1)):
+    is_outlined = counts.max(initial=0) >= counts.sum() / 2
+    frames = image.other_frames
+    is_only_in_this_frame = bool(frames) and not any(_deep(frame, _pinholes(frame)) for frame in frames)
+    # A gap that is meant has edge colours on its sides. In art with several gaps, two such sides are enough.
+    sides_if_meant = 4 if len(pinholes) == 1 else 2
+    for x, y in deep_holes:
+        neighbors = image.edge_neighbors(x, y).tolist()
+        above, left, right, below = neighbors
+        looks_meant = sum(color in edge_colors for color in neighbors) >= sides_if_meant
+        # Without an outline, a gap between two different colours may be where two limbs meet.
+        may_be_between_limbs = not is_outlined and above != below and left != right
+        if is_only_in_this_frame or not (looks_meant or may_be_between_limbs):
             where = Mask.of_points([(x, y)])
-            yield image.finding("hole", where, f"the figure has a hole: {image.count_at(where)}", "paint it in")
+            yield image.finding("hole", where, f"the figure has a hole: {image.describe(where)}", "paint it in")
 
 
 def _deep(image: Bitmap, pinholes: list[Point]) -> list[Point]:
@@ -50,7 +56,8 @@ def _deep(image: Bitmap, pinholes: list[Point]) -> list[Point]:
 def _pinholes(image: Bitmap) -> list[Point]:
     """The transparent pixels whose eight neighbours are all painted."""
     painted = image.alpha > 0
-    sides = painted[:, :-2] & painted[:, 2:]
-    rows = sides & painted[:, 1:-1]
-    ys, xs = ((sides & ~rows)[1:-1] & rows[:-2] & rows[2:]).nonzero()
+    both_sides = painted[:, :-2] & painted[:, 2:]
+    three_in_a_row = both_sides & painted[:, 1:-1]
+    gap_in_row = both_sides & ~three_in_a_row
+    ys, xs = (three_in_a_row[:-2] & gap_in_row[1:-1] & three_in_a_row[2:]).nonzero()
     return list(zip((xs + 1).tolist(), (ys + 1).tolist()))

@@ -16,10 +16,11 @@ def lost_anchor(sprite: Drawing, lost: Mapping[str, Mask], retouched: Mask) -> I
     An eye that is only narrowed, and still shows, is a note.
     """
     if lost:
-        place = union(lost.values())
-        where = f"{counted(len(place), 'pixel')} at {xy(place.points(1)[0])}"
-        message = f'{listed(lost)} {"is" if len(lost) == 1 else "are"} painted over in sprite "{sprite.name}": {where}'
-        yield Finding("lost_anchor", sprite.span, message, "draw it again", sprite.name, pixels_of(place))
+        pixels = union(lost.values())
+        where = f"{counted(len(pixels), 'pixel')} at {xy(pixels.points(1)[0])}"
+        verb = "is" if len(lost) == 1 else "are"
+        message = f'{listed(lost)} {verb} painted over in sprite "{sprite.name}": {where}'
+        yield Finding("lost_anchor", sprite.span, message, "draw it again", sprite.name, pixels_of(pixels))
     if retouched:
         where = f"{counted(len(retouched), 'pixel')} at {xy(retouched.points(1)[0])}"
         message = f'an eye is partly painted over in sprite "{sprite.name}": {where}'

@@ -12,9 +12,11 @@ from pxl.geometry.mask import Box, Mask, grow, union
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_REACH = 2  # How far a detail may have slipped.
+_REACH = 3  # A detail that has slipped is looked for within this many pixels.
 _STEADY = 0.9  # The share of the rows round a detail that the other frames must have in common.
-_LARGEST_DETAIL, _LARGEST_PATCH = 8, 24
+_LARGEST_DETAIL = 8
+_LARGEST_PATCH = 24  # A patch is a connected group of changed pixels.
+_MOST_CHANGED_IN_ROWS = 2 * _LARGEST_PATCH  # Two eyes lie on the same rows.
 _MOST_PATCHES = 12
 _PLAIN_CONTRAST = 0.2  # In OKLab, where black to white is 1.
 _LARGEST_SIDE = 256
@@ -38,20 +40,21 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     box = frame.figure.box
     if not frame.area or max(box.width, box.height) > _LARGEST_SIDE:
         return
-    own = frame.head.colors
-    usual = _aligned(frame.others[0], frame.head)
-    is_steady = usual != 0
-    for other in frame.others[1:]:
-        is_steady &= _aligned(other, frame.head) == usual
-    changed = is_steady & (own != usual)
-    lost = np.zeros(own.shape, bool)
+    head = frame.head.colors
+    usual = _aligned(frame.other_frames[0], frame.head)
+    is_steady = usual != 0  # This will mark the painted pixels on which all the other frames agree.
+    for other_frame in frame.other_frames[1:]:
+        is_steady &= _aligned(other_frame, frame.head) == usual
+    changed = is_steady & (head != usual)
+    lost = []
     for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
         rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)
-        is_same_head = is_steady[rows].sum() >= _STEADY * np.count_nonzero(own[rows] | usual[rows])
-        if is_same_head and changed[rows].sum() <= 2 * _LARGEST_PATCH and _is_lost(patch, own, usual):
-            patch.stamp(lost, frame.head.canvas)
-    if where := Mask.of(lost):
-        message = f"a detail that the other frames share is missing or has moved: {frame.count_at(where)}"
+        painted_count = np.count_nonzero(head[rows] | usual[rows])
+        is_same_head = is_steady[rows].sum() >= _STEADY * painted_count
+        if is_same_head and changed[rows].sum() <= _MOST_CHANGED_IN_ROWS and _is_lost(patch, head, usual):
+            lost.append(patch)
+    if where := union(lost):
+        message = f"a detail that the other frames share is missing or has moved: {frame.describe(where)}"
         yield frame.finding("lost_detail", where, message, "draw it as in the other frames")
 
 
@@ -61,25 +64,27 @@ def _aligned(other: Bitmap, head: Pattern) -> Colors:
     return shifted(other.colors, shifts[0], 0, head.colors.shape)
 
 
-def _is_lost(patch: Mask, own: Colors, usual: Colors) -> bool:
-    """Whether a patch of changes, within the figure, takes away a detail that stood out."""
-    canvas = Box(0, 0, own.shape[1], own.shape[0])
+def _is_lost(patch: Mask, head: Colors, usual: Colors) -> bool:
+    """Return whether a patch of changes inside the figure takes away a detail that stands out in the usual head."""
+    canvas = Box(0, 0, head.shape[1], head.shape[0])
     if len(patch) > _LARGEST_PATCH or not canvas.holds(patch.box.grown(1)):
         return False
-    bits = patch.window(canvas)
-    ring = grow(bits) & ~bits
-    if not (own[bits | ring].all() and usual[bits | ring].all()):
+    in_patch = patch.window(canvas)
+    ring = grow(in_patch) & ~in_patch
+    is_inside_figure = head[in_patch | ring].all() and usual[in_patch | ring].all()
+    if not is_inside_figure:
         return False
-    old, new = channels(usual[bits]), channels(own[bits])
-    stood_out = distances(old, new).diagonal() > _PLAIN_CONTRAST
-    for color in np.unique(usual[bits][stood_out]):
+    old_colors, new_colors = channels(usual[in_patch]), channels(head[in_patch])
+    changed_plainly = distances(old_colors, new_colors).diagonal() > _PLAIN_CONTRAST
+    # A closed eye has a lid. An eye that was painted out is flat, in a colour of the face round it.
+    is_flat = distances(new_colors, new_colors).max() < _PLAIN_CONTRAST
+    is_painted_out = is_flat and np.isin(head[in_patch], head[ring]).any()
+    near = (patch.box.grown(_REACH) & canvas).slices
+    for color in np.unique(usual[in_patch][changed_plainly]):
         detail = union(piece for piece in pieces(Mask.of(usual == color), corners=False) if piece & patch)
-        if len(detail) > _LARGEST_DETAIL or 2 * len(detail & patch) < len(detail):
+        if len(detail) > _LARGEST_DETAIL or len(detail & patch) < len(detail) / 2:
             continue
-        near = (patch.box.grown(_REACH + 1) & canvas).slices
-        has_moved = np.count_nonzero(own[near] == color) == np.count_nonzero(usual[near] == color)
-        # A closed eye has a lid. One that was painted out is as even as the face round it.
-        is_painted_out = distances(new, new).max() < _PLAIN_CONTRAST and np.isin(own[bits], own[ring]).any()
+        has_moved = np.count_nonzero(head[near] == color) == np.count_nonzero(usual[near] == color)
         if has_moved or is_painted_out:
             return True
     return False

@@ -7,11 +7,12 @@ from pxl.diagnostics import Finding, xy
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Mask
 from pxl.rules.registry import rule
-from pxl.rules.sketch import pixels_of, place, sketch
+from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
 _LEAST_CONTRAST = 0.06  # In OKLab, where black to white is 1.
+_MOST_OF_SURROUND = 0.75
 
 
 @rule("sprite", optional=True)
@@ -24,17 +25,19 @@ def low_contrast_anchor(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", size: [3, 3], palette: { fur: "#333", eye: "#2c2c30" },
           regions: { fur: { rect: [0, 0, 3, 3] }, eye: { points: [[1, 1]], role: "anchor" } } }
     """
+    # The padding gives a piece at the edge of the canvas a full surround. It shifts every position by one pixel.
     padded = np.pad(sprite.pixels, ((1, 1), (1, 1), (0, 0)))
     for index in np.unique(sprite.token_map[sprite.has_role(Role.ANCHOR)]).tolist():
         token = sprite.tokens[index]
         for piece in pieces(Mask.of(sprite.token_map == index)):
             halo = piece.halo()
             surround = padded[halo.box.moved(1, 1).slices][halo.bits]
-            if (distances(token.color, surround) < _LEAST_CONTRAST).mean() >= 0.75:
+            is_alike = distances(token.color, surround) < _LEAST_CONTRAST
+            if is_alike.mean() >= _MOST_OF_SURROUND:
                 first = piece.points(1)[0]
                 message = f'the anchor "{token.name}" at {xy(first)} is lost in its surround in sprite "{sprite.name}"'
                 advice = "make it lighter or darker than the pixels round it"
                 picture = sketch(sprite.canvas, [("surround", halo)], (token.name, piece))
-                span = place(sprite, first)
+                span = source_span(sprite, first)
                 yield Finding("low_contrast_anchor", span, message, advice, sprite.name, pixels_of(piece), picture)
                 break

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from pxl.diagnostics import Finding
 from pxl.rules.registry import rule
-from pxl.rules.sketch import broken, side_place
+from pxl.rules.sketch import relationship_finding, side_span
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import Status, Verdict
 
@@ -23,9 +23,12 @@ def missing_partner(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         return
     drawn, absent = (verdict.subject, verdict.target) if verdict.subject.shape else (verdict.target, verdict.subject)
     if absent.name not in sprite.palette.colors and not absent.regions:
-        return  # A misspelt name, which has its own finding.
-    remedy = "add optional: true to the relationship, if some frames show only one of them"
-    advice = f'draw "{absent.name}", or {"remove the declaration" if verdict.link.of_region else remedy}'
+        return  # The name is misspelt, and another rule reports that.
+    if verdict.link.of_region:
+        alternative = "remove the declaration"
+    else:
+        alternative = "add optional: true to the relationship, if some frames show only one of them"
+    advice = f'draw "{absent.name}", or {alternative}'
     message = f'"{drawn.name}" is drawn without "{absent.name}"'
-    span = side_place(sprite, drawn, drawn.shape.points(1)[0])
-    yield broken("missing_partner", sprite, verdict, span, (message, advice), drawn.shape, ())
+    span = side_span(sprite, drawn, drawn.shape.points(1)[0])
+    yield relationship_finding("missing_partner", sprite, verdict, span, (message, advice), drawn.shape, ())

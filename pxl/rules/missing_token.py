@@ -7,23 +7,23 @@ from pxl.rules.registry import rule
 
 
 @rule("artwork")
-def missing_token(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
+def missing_token(image: Artwork, required: Requirements) -> Iterator[Finding]:
     """A token that must show is missing from a frame or a cell.
 
     In `[artwork]`, `required_tokens = ["eye"]` lists tokens of the image's `palette` that each frame must draw.
     Excuse a blink or a back view with `ignore = { missing_token = [3] }`.
     """
-    if wanted.required_tokens and not image.drawings:
+    if required.required_tokens and not image.drawings:
         message = "required_tokens cannot be checked, as this image has no palette"
         yield Finding("missing_token", image.span, message, "give it a palette in [artwork]")
         return
-    for token in wanted.required_tokens:
-        if token not in (known := image.drawings[0].palette.colors):
+    for token in required.required_tokens:
+        known = image.drawings[0].palette.colors
+        if token not in known:
             message = f"required_tokens names {quoted(token)}, which the palette lacks"
             yield Finding("missing_token", image.span, message, did_you_mean(token, known) or "add it to the palette")
             continue
         for cell, drawing in zip(image.cells, image.drawings):
             if token not in drawing.drawn:
-                yield cell.finding(
-                    "missing_token", EMPTY, f"{quoted(token)} must show, and is missing", "draw it", about=(token,)
-                )
+                message = f"{quoted(token)} must show, and is missing"
+                yield cell.finding("missing_token", EMPTY, message, "draw it", about=(token,))

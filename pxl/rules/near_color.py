@@ -6,13 +6,13 @@ from pxl.color.pixels import channel_distances, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap
+from pxl.rules.bitmap import FAINT, Bitmap, alpha_of
 from pxl.rules.registry import rule
 
 _NEAR = 3  # Of 255, on every channel.
 _GRADIENT_STEP = 8
 _TIMES_AS_COMMON = 8
-_MOST_PAIRS = 3
+_MOST_PAIRS = 3  # Art with more pairs of close colours has gradients. A small sprite may have only one pair.
 _MOST_COLORS = 256
 
 
@@ -31,19 +31,23 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
     colors, counts = image.histogram
     if not 1 < len(colors) <= _MOST_COLORS:
         return
-    apart = channel_distances(colors, colors)
-    np.fill_diagonal(apart, 255)
-    if apart.min() > _NEAR:
+    distance = channel_distances(colors, colors)
+    np.fill_diagonal(distance, 255)  # A colour must not count as near to itself.
+    is_near = distance <= _NEAR
+    if not is_near.any():
         return
-    is_smooth = np.count_nonzero((apart <= _GRADIENT_STEP).any(1)) > 2 * min(image.few - 2, _MOST_PAIRS)
-    for rare in np.flatnonzero((apart <= _NEAR).any(1) & image.is_visible(colors)):
-        common = np.where(apart[rare] <= _NEAR, counts, 0).argmax()
-        if image.others:  # A slip is in this frame alone, however smooth the art.
-            is_slip = not image.others_have(colors[rare]) and image.others_have(colors[common])
+    close_pairs = np.count_nonzero((distance <= _GRADIENT_STEP).any(axis=1)) / 2
+    has_gradients = close_pairs > min(image.max_slips - 2, _MOST_PAIRS)
+    for index in np.flatnonzero(is_near.any(axis=1) & (alpha_of(colors) > FAINT)):
+        common_index = np.where(is_near[index], counts, 0).argmax()
+        color, common = colors[index], colors[common_index]
+        if image.other_frames:  # In an animation, a colour that only this frame has is a slip even among gradients.
+            is_slip = not image.is_in_other_frames(color) and image.is_in_other_frames(common)
         else:
-            is_slip = not is_smooth and counts[common] >= _TIMES_AS_COMMON * counts[rare]
-        if is_slip and unpacked(colors[rare]) not in image.declared:
-            where, wanted = Mask.of(image.colors == colors[rare]), unpacked(colors[common])
-            message = f"{to_hex(unpacked(colors[rare]))} is nearly {to_hex(wanted)}: {image.count_at(where)}"
+            is_slip = not has_gradients and counts[common_index] >= _TIMES_AS_COMMON * counts[index]
+        if is_slip and unpacked(color) not in image.declared:
+            where = Mask.of(image.colors == color)
+            wanted = unpacked(common)
+            message = f"{to_hex(unpacked(color))} is nearly {to_hex(wanted)}: {image.describe(where)}"
             advice = f"paint it {to_hex(wanted)}"
-            yield image.finding("near_color", where, message, advice, mend=(advice, wanted))
+            yield image.finding("near_color", where, message, advice, fix=(advice, wanted))

@@ -4,7 +4,7 @@ from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.mask import Mask
 from pxl.geometry.repairs import nearest_pixels
 from pxl.rules.registry import rule
-from pxl.rules.sketch import broken, side_place, sketch
+from pxl.rules.sketch import relationship_finding, side_span, sketch
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation
 from pxl.semantics.relations import Status, Verdict
@@ -23,18 +23,21 @@ def not_adjacent(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     if verdict.status is not Status.BROKEN or verdict.link.type is not Relation.ADJACENT_TO:
         return
     subject, target = verdict.subject, verdict.target
-    near, far = nearest_pixels(subject.shape, target.shape)
-    move = [far[0] - near[0], far[1] - near[1]]
-    if abs(move[0]) == abs(move[1]) == 1:
-        message = f'"{subject.name}" meets "{target.name}" only at a corner, at {xy(near)} and {xy(far)},'
+    start, end = nearest_pixels(subject.shape, target.shape)
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    if abs(dx) == abs(dy) == 1:
+        message = f'"{subject.name}" meets "{target.name}" only at a corner, at {xy(start)} and {xy(end)},'
     else:
-        gap = counted(abs(move[0]) + abs(move[1]) - 1, "pixel")
-        message = f'a gap of {gap} parts "{subject.name}" at {xy(near)} from "{target.name}" at {xy(far)}'
-    shorter = 0 if move[0] and (not move[1] or abs(move[0]) <= abs(move[1])) else 1
-    move[shorter] -= 1 if move[shorter] > 0 else -1
-    advice = f'moving "{subject.name}" by {xy(move)} makes them share an edge'
-    ends = Mask.of_points([near, far])
-    picture = sketch(
-        sprite.canvas, [(target.name, target.shape), (subject.name, subject.shape)], ("the nearest two", ends)
-    )
-    yield broken("not_adjacent", sprite, verdict, side_place(sprite, subject, near), (message, advice), ends, picture)
+        gap = counted(abs(dx) + abs(dy) - 1, "pixel")
+        message = f'a gap of {gap} parts "{subject.name}" at {xy(start)} from "{target.name}" at {xy(end)}'
+    # Moving the whole way would make the two overlap, so the move stops a pixel short on its shorter axis.
+    if dy == 0 or 0 < abs(dx) <= abs(dy):
+        dx -= 1 if dx > 0 else -1
+    else:
+        dy -= 1 if dy > 0 else -1
+    advice = f'moving "{subject.name}" by {xy((dx, dy))} makes them share an edge'
+    ends = Mask.of_points([start, end])
+    context = [(target.name, target.shape), (subject.name, subject.shape)]
+    picture = sketch(sprite.canvas, context, ("the nearest two", ends))
+    span = side_span(sprite, subject, start)
+    yield relationship_finding("not_adjacent", sprite, verdict, span, (message, advice), ends, picture)

@@ -5,9 +5,12 @@ from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import pieces
 from pxl.geometry.repairs import move_into
 from pxl.rules.registry import rule
-from pxl.rules.sketch import broken, side_place, sketch
+from pxl.rules.sketch import relationship_finding, side_span, sketch
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import Verdict
+
+_MOST_PIECES = 200
+_MOST_MOVES = 3
 
 
 @rule("relationship")
@@ -21,24 +24,30 @@ def not_contained(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         { type: "sprite", name: "s", size: [5, 4], palette: "@1bit",
           regions: { white: { rect: [1, 1, 2, 2] }, black: { points: [[3, 2]], within: "white" } } }
     """
-    if not (outside := verdict.outside):
+    subject, target, outside = verdict.subject, verdict.target, verdict.outside
+    if not outside:
         return
-    subject, target, count = verdict.subject, verdict.target, len(outside)
-    message = f'{counted(count, "pixel")} of "{subject.name}" {"lies" if count == 1 else "lie"} outside "{target.name}"'
+    verb = "lies" if len(outside) == 1 else "lie"
+    message = f'{counted(len(outside), "pixel")} of "{subject.name}" {verb} outside "{target.name}"'
     context = [(target.name, target.shape), (subject.name, subject.shape)]
     picture = sketch(sprite.canvas, context, (f"{subject.name}, outside", outside))
-    span = side_place(sprite, subject, outside.points(1)[0])
-    yield broken("not_contained", sprite, verdict, span, (message, _advice(verdict)), outside, picture)
+    span = side_span(sprite, subject, outside.points(1)[0])
+    yield relationship_finding("not_contained", sprite, verdict, span, (message, _advice(verdict)), outside, picture)
 
 
 def _advice(verdict: Verdict) -> str:
-    subject, target, area = verdict.subject, verdict.target, verdict.target.area()
-    parts = list(islice(pieces(subject.shape), 200))
-    strays = [part for part in parts if part & verdict.outside]
-    if len(strays) == len(parts) and (move := move_into(subject.shape, area)):
-        return f'moving "{subject.name}" by {xy(move)} puts it inside'
-    moves = [(part.points(1)[0], move_into(part, area)) for part in strays[:3]]
-    if len(strays) <= 3 and all(move for _, move in moves):
-        steps = " and ".join(f"the piece at {xy(start)} by {xy(move or ())}" for start, move in moves)
-        return f'moving {steps} puts "{subject.name}" inside'
+    subject, target = verdict.subject, verdict.target
+    inside = target.area()
+    all_pieces = list(islice(pieces(subject.shape), _MOST_PIECES))
+    strays = [piece for piece in all_pieces if piece & verdict.outside]
+    if len(strays) == len(all_pieces):
+        move = move_into(subject.shape, inside)
+        if move:
+            return f'moving "{subject.name}" by {xy(move)} puts it inside'
+    steps = []
+    for piece in strays[:_MOST_MOVES]:
+        if move := move_into(piece, inside):
+            steps.append(f"the piece at {xy(piece.points(1)[0])} by {xy(move)}")
+    if len(steps) == len(strays):
+        return f'moving {" and ".join(steps)} puts "{subject.name}" inside'
     return f'no one move fits "{subject.name}" inside: remove the marked pixels, or enlarge "{target.name}"'

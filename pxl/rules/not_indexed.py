@@ -6,11 +6,11 @@ from pxl.rules.registry import rule
 
 
 @rule("artwork")
-def not_indexed(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
+def not_indexed(image: Artwork, required: Requirements) -> Iterator[Finding]:
     """An image stores each pixel's colour, and the project asks for indexes into a palette.
 
     In `[artwork]`, `indexed = true` asks for that. Engines that swap palettes need it.
     """
-    if wanted.indexed and not image.is_indexed:
+    if required.indexed and not image.is_indexed:
         advice = "set its colour mode to indexed in your editor, and save it again"
         yield Finding("not_indexed", image.span, "this file is not indexed", advice)

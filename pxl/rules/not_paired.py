@@ -1,15 +1,25 @@
 from collections.abc import Iterator
 from itertools import product
 from math import ceil
+from typing import NamedTuple
 
 from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import count_pieces
 from pxl.geometry.mask import Mask
 from pxl.rules.registry import rule
-from pxl.rules.sketch import broken, side_place, sketch
+from pxl.rules.sketch import relationship_finding, side_span, sketch
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Match, Relation
 from pxl.semantics.relations import Side, Status, Verdict, paired
+
+_LEAST_SIZE_RATIO = 3 / 4
+
+
+class _Mismatch(NamedTuple):
+    words: str
+    advice: str
+    marked: Mask
+    legend: str  # What the sketch calls the marked pixels.
 
 
 @rule("relationship")
@@ -28,61 +38,79 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     """
     if verdict.status is not Status.BROKEN or verdict.link.type is not Relation.PAIRED_WITH:
         return
-    one, other = verdict.subject, verdict.target
+    first, second = verdict.subject, verdict.target
     if verdict.link.match is Match.SIZE:
-        difference, advice, fault, marked = _size_difference(one, other)
-    elif paired(one.shape, other.shape, Match.SHAPE):
-        difference, advice, fault, marked = _place_difference(one, other)
+        mismatch = _size_mismatch(first, second)
+    elif paired(first.shape, second.shape, Match.SHAPE):
+        mismatch = _position_mismatch(first, second)
     else:
-        difference, advice, fault, marked = _shape_difference(one, other)
-    picture = sketch(sprite.canvas, [(one.name, one.shape), (other.name, other.shape)], (marked, fault))
-    first = fault.points(1)[0]
-    span = side_place(sprite, one if first in one.shape else other, first)
-    message = f'"{one.name}" and "{other.name}" {difference}'
-    yield broken("not_paired", sprite, verdict, span, (message, advice), fault, picture)
+        mismatch = _shape_mismatch(first, second)
+    context = [(first.name, first.shape), (second.name, second.shape)]
+    picture = sketch(sprite.canvas, context, (mismatch.legend, mismatch.marked))
+    point = mismatch.marked.points(1)[0]
+    span = side_span(sprite, first if point in first.shape else second, point)
+    message = f'"{first.name}" and "{second.name}" {mismatch.words}'
+    yield relationship_finding(
+        "not_paired", sprite, verdict, span, (message, mismatch.advice), mismatch.marked, picture
+    )
 
 
-def _size_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
-    small, large = sorted((one, other), key=lambda side: len(side.shape))
-    counts = count_pieces(one.shape), count_pieces(other.shape)
-    if counts[0] != counts[1]:
-        split = one if counts[0] > counts[1] else other
-        advice = f'join or remove pieces of "{split.name}" until it has {min(counts)}'
-        return f"have {counts[0]} and {counts[1]} pieces", advice, split.shape, split.name
-    lacking = ceil(0.75 * len(large.shape)) - len(small.shape)
+def _size_mismatch(first: Side, second: Side) -> _Mismatch:
+    first_pieces, second_pieces = count_pieces(first.shape), count_pieces(second.shape)
+    if first_pieces != second_pieces:
+        split = first if first_pieces > second_pieces else second
+        advice = f'join or remove pieces of "{split.name}" until it has {min(first_pieces, second_pieces)}'
+        return _Mismatch(f"have {first_pieces} and {second_pieces} pieces", advice, split.shape, split.name)
+    small, large = sorted((first, second), key=lambda side: len(side.shape))
+    lacking = ceil(_LEAST_SIZE_RATIO * len(large.shape)) - len(small.shape)
     advice = f'adding {counted(lacking, "pixel")} to "{small.name}" gives it 3/4 of the other'
-    return f"have {len(one.shape)} and {len(other.shape)} pixels", advice, small.shape, small.name
+    return _Mismatch(f"have {len(first.shape)} and {len(second.shape)} pixels", advice, small.shape, small.name)
 
 
-def _place_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
-    dx, dy = other.shape.box.left - one.shape.box.left, other.shape.box.top - one.shape.box.top
-    move, lines = ([0, dy], "rows") if abs(dy) <= abs(dx) else ([dx, 0], "columns")
-    looser = 'for a tilted view, declare match: "shape"'
-    if not paired(one.shape.moved(*move), other.shape, Match.SYMMETRIC):
-        return "are turned against each other", f"redraw one as the other's mirror image; {looser}", one.shape, one.name
-    back = [-step for step in move]
-    advice = f'moving "{one.name}" by {xy(move)}, or "{other.name}" by {xy(back)}, lines them up; {looser}'
-    return f"are not on the same {lines}", advice, one.shape, one.name
+def _position_mismatch(first: Side, second: Side) -> _Mismatch:
+    dx = second.shape.box.left - first.shape.box.left
+    dy = second.shape.box.top - first.shape.box.top
+    is_rows = abs(dy) <= abs(dx)
+    move = (0, dy) if is_rows else (dx, 0)
+    if paired(first.shape.moved(*move), second.shape, Match.SYMMETRIC):
+        words = "are not on the same rows" if is_rows else "are not on the same columns"
+        opposite_move = [-step for step in move]
+        advice = f'moving "{first.name}" by {xy(move)}, or "{second.name}" by {xy(opposite_move)}, lines them up'
+    else:
+        words = "are turned against each other"
+        advice = "redraw one as the other's mirror image"
+    return _Mismatch(words, f'{advice}; for a tilted view, declare match: "shape"', first.shape, first.name)
 
 
-def _shape_difference(one: Side, other: Side) -> tuple[str, str, Mask, str]:
-    """Lay one over the other, flipped and aligned in whichever way fits best, and mark what sticks out."""
-    a, b = one.shape, other.shape
-    fits = []
-    # Of equal fits the first is taken, so a shared bottom row goes before the top.
-    ends = (1, 0) if a.box.bottom == b.box.bottom else (0, 1)
-    for down, bottom, across, right in product((1, -1), ends, (-1, 1), (0, 1)):
-        # Flipped, the left side of one box lands on the right side of the other.
-        back = (1 - right if across < 0 else right, 1 - bottom if down < 0 else bottom)
-        fits.append((a - _overlay(b, a, (across, down), (right, bottom)), b - _overlay(a, b, (across, down), back)))
-    extras = min(fits, key=lambda fit: len(fit[0]) + len(fit[1]))
-    parts = [f'{counted(len(extra), "pixel")} of "{side.name}"' for extra, side in zip(extras, (one, other)) if extra]
-    advice = f"nothing on the other side matches {' and '.join(parts)}: remove the marked pixels, or draw their twins"
-    sizes = (f"{side.box.width}x{side.box.height}" for side in (a, b))
-    return f"differ in shape ({' and '.join(sizes)})", advice, extras[0] | extras[1], "without a twin"
+def _shape_mismatch(first: Side, second: Side) -> _Mismatch:
+    """Mark the pixels that stick out when the two shapes are laid on each other in the way that fits best."""
+    extras = min(_overlay_leftovers(first.shape, second.shape), key=lambda pair: len(pair[0]) + len(pair[1]))
+    sides = (first, second)
+    counts = [f'{counted(len(extra), "pixel")} of "{side.name}"' for extra, side in zip(extras, sides) if extra]
+    advice = f"nothing on the other side matches {' and '.join(counts)}: remove the marked pixels, or draw their twins"
+    sizes = " and ".join(f"{side.shape.box.width}x{side.shape.box.height}" for side in sides)
+    return _Mismatch(f"differ in shape ({sizes})", advice, extras[0] | extras[1], "without a twin")
 
 
-def _overlay(mask: Mask, onto: Mask, flips: tuple[int, int], corner: tuple[int, int]) -> Mask:
-    left = onto.box.left + corner[0] * (onto.box.width - mask.box.width)
-    top = onto.box.top + corner[1] * (onto.box.height - mask.box.height)
-    return Mask.of(mask.bits[:: flips[1], :: flips[0]], left, top)
+def _overlay_leftovers(first: Mask, second: Mask) -> Iterator[tuple[Mask, Mask]]:
+    """For each way to flip the shapes and align a corner, yield the pixels of each that the other does not cover."""
+    # The caller takes the first of equal fits, so shapes that stand on the same row are aligned there first.
+    bottom_choices = (True, False) if first.box.bottom == second.box.bottom else (False, True)
+    for flip_y, at_bottom, flip_x, at_right in product((False, True), bottom_choices, (True, False), (False, True)):
+        second_on_first = _aligned(_flipped(second, flip_x, flip_y), first, at_right, at_bottom)
+        # A flip puts the left side of one box on the right side of the other, so the way back uses that other side.
+        back_at_right = not at_right if flip_x else at_right
+        back_at_bottom = not at_bottom if flip_y else at_bottom
+        first_on_second = _aligned(_flipped(first, flip_x, flip_y), second, back_at_right, back_at_bottom)
+        yield first - second_on_first, second - first_on_second
+
+
+def _flipped(mask: Mask, flip_x: bool, flip_y: bool) -> Mask:
+    bits = mask.bits[:, ::-1] if flip_x else mask.bits
+    return Mask.of(bits[::-1] if flip_y else bits)
+
+
+def _aligned(mask: Mask, onto: Mask, at_right: bool, at_bottom: bool) -> Mask:
+    dx = onto.box.right - mask.box.right if at_right else onto.box.left - mask.box.left
+    dy = onto.box.bottom - mask.box.bottom if at_bottom else onto.box.top - mask.box.top
+    return mask.moved(dx, dy)

@@ -9,12 +9,14 @@ from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import count_pieces
 from pxl.geometry.mask import Mask
-from pxl.rules.bitmap import Bitmap
+from pxl.rules.bitmap import FAINT, Bitmap, alpha_of
 from pxl.rules.registry import rule
 
-_RARE = 2  # Pixels.
-_PAINTED, _PHOTO = 64, 1024  # With more colours than the first, even an eye has several shades.
+_RARE = 2  # A colour is rare if it has at most this many pixels.
+_COLORS_IF_PAINTED = 64  # In art with more colours, even an eye has several shades.
+_COLORS_IF_PHOTO = 1024
 _SAME_HUE = 0.06  # In OKLab's a and b.
+_OUTLINE_SHARE = 0.6  # A colour with this share of the rim is the outline.
 
 
 @rule("pixels", recommended=True, note=True)
@@ -29,49 +31,57 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
           legend: { o: "ink", s: "sky", x: "slip" }, map: ["ooxoo", "sssss", "sssss"] }
     """
     colors, counts = image.histogram
-    if len(colors) > _PHOTO:
+    if len(colors) > _COLORS_IF_PHOTO:
         return
-    rare = np.flatnonzero((counts <= _RARE) & image.is_visible(colors))
+    rare = np.flatnonzero((counts <= _RARE) & (alpha_of(colors) > FAINT))
     reasons = dict.fromkeys(_of_foreign_hue(image, rare), "has a hue that nothing else has")
-    for index in rare.tolist() if len(rare) <= image.few else ():
-        bits = image.colors == colors[index]
-        y, x = np.argwhere(bits)[0]
-        patch = image.around(x, y, reach=2)
-        if counts[index] == 1 and (_interrupts_row(patch) or _interrupts_row(patch.T)):
-            reasons[index] = "breaks a straight edge, and is used nowhere else"
-        elif len(rare) == 1 and image.rim[bits].all() and _lies_in_outline(image, patch[1:4, 1:4]):
-            reasons[index] = "lies in the outline, and is used nowhere else"
+    if len(rare) <= image.max_slips:
+        for index in rare.tolist():
+            has_color = image.colors == colors[index]
+            y, x = np.argwhere(has_color)[0]
+            patch = image.around(x, y, reach=2)
+            if counts[index] == 1 and (_interrupts_row(patch) or _interrupts_row(patch.T)):
+                reasons[index] = "breaks a straight edge, and is used nowhere else"
+            elif len(rare) == 1 and image.rim[has_color].all() and _lies_in_outline(image, x, y):
+                reasons[index] = "lies in the outline, and is used nowhere else"
     for index, reason in reasons.items():
-        if not image.others_have(colors[index]):
+        if not image.is_in_other_frames(colors[index]):
             where = Mask.of(image.colors == colors[index])
-            message = f"{to_hex(unpacked(colors[index]))} {reason}: {image.count_at(where)}"
+            message = f"{to_hex(unpacked(colors[index]))} {reason}: {image.describe(where)}"
             yield image.finding("odd_color", where, message, "give it one of the colours beside it")
 
 
 def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
+    """Return those of the rare colours whose hue the rest of the image lacks. Both are indexes into its histogram."""
     colors, counts = image.histogram
-    is_opaque = colors >> 24 == 255
-    if np.count_nonzero(is_opaque) <= _PAINTED:
-        rare = rare[~is_opaque[rare]] if len(rare) <= image.few else rare[:0]  # A detail that is meant is opaque.
+    is_opaque = alpha_of(colors) == 255
+    if np.count_nonzero(is_opaque) <= _COLORS_IF_PAINTED:
+        if len(rare) > image.max_slips:
+            return []
+        rare = rare[~is_opaque[rare]]  # In art with few colours, an opaque rare colour is usually a detail.
     if not len(rare):
         return []
     _, a, b = oklab(channels(colors)).T
-    squared_distances = (a[rare, None] - a) ** 2 + (b[rare, None] - b) ** 2
-    pixels_alike = (squared_distances < _SAME_HUE**2) @ counts
-    foreign: list[int] = rare[pixels_alike <= _RARE].tolist()
-    if not 0 < len(foreign) <= image.few:
+    squared_hue_distances = (a[rare, None] - a) ** 2 + (b[rare, None] - b) ** 2
+    has_same_hue = squared_hue_distances < _SAME_HUE**2
+    pixels_with_hue = has_same_hue @ counts
+    foreign: list[int] = rare[pixels_with_hue <= _RARE].tolist()
+    if not 0 < len(foreign) <= image.max_slips:
         return []
-    # Two shades side by side were chosen with care.
-    is_shaded = count_pieces(Mask.of(np.isin(image.colors, colors[foreign]))) < len(foreign)
-    return [] if is_shaded else foreign
+    # Foreign colours that touch each other are the shades of a detail that was drawn on purpose.
+    piece_count = count_pieces(Mask.of(np.isin(image.colors, colors[foreign])))
+    return [] if piece_count < len(foreign) else foreign
 
 
 def _interrupts_row(patch: Colors) -> bool:
-    """Whether the middle of a 5x5 patch is all that breaks three even rows, of which the outer two differ."""
-    above, row, below = patch[1, 1:4].tolist(), np.delete(patch[2], 2).tolist(), patch[3, 1:4].tolist()
-    return all(len(set(line)) == 1 for line in (above, row, below)) and row[0] != 0 and above != below
+    """Return whether the middle of a 5x5 patch interrupts a row of one colour that runs between two other colours."""
+    above = set(patch[1, 1:4].tolist())
+    row = set(np.delete(patch[2], 2).tolist())
+    below = set(patch[3, 1:4].tolist())
+    return len(above) == len(row) == len(below) == 1 and row != {0} and above != below
 
 
-def _lies_in_outline(image: Bitmap, around: Colors) -> bool:
+def _lies_in_outline(image: Bitmap, x: int, y: int) -> bool:
     colors, counts = np.unique(image.colors[image.rim], return_counts=True)
-    return bool(counts.max() >= 0.6 * counts.sum() and np.count_nonzero(around == colors[counts.argmax()]) >= 2)
+    outline_neighbors = np.count_nonzero(image.around(x, y) == colors[counts.argmax()])
+    return bool(counts.max() >= _OUTLINE_SHARE * counts.sum() and outline_neighbors >= 2)

@@ -19,19 +19,22 @@ def off_ground(frame: Bitmap) -> Iterator[Finding]:
         { type: "sprite", name: "b", palette: "@1bit", legend: { o: "black" }, map: ["o", "o", "o", "."] }
         { type: "animation", name: "idle", frames: ["a", "b", "a", "a"] }
     """
-    boxes, box = [other.figure.box for other in frame.others], frame.figure.box
-    if len(boxes) < _FEWEST_OTHERS or len({other.bottom for other in boxes}) > 1 or not frame.area:
+    box = frame.figure.box
+    bottoms = {other.figure.box.bottom for other in frame.other_frames}
+    if len(frame.other_frames) < _FEWEST_OTHERS or len(bottoms) > 1 or not frame.area:
         return
-    drop = box.bottom - boxes[0].bottom
-    if not drop or frame.size != frame.others[0].size:
+    drop = box.bottom - bottoms.pop()
+    if not drop or frame.size != frame.other_frames[0].size:
         return
-    # Moved back, the head must be where the others have theirs. Feet that merely reach down or tuck up are a pose.
-    tops = [other.top for other in boxes]
+    # The head must have moved with the feet. Feet that only reach down or tuck up are a pose.
+    tops = {other.figure.box.top for other in frame.other_frames}
     if not min(tops) <= box.top - drop <= max(tops):
         return
-    is_same_pose = any(other.figure.moved(0, drop) == frame.figure for other in frame.others)
-    if is_same_pose or (drop > 0 and box.top > max(tops)) or (abs(drop) > 1 and min(tops) == max(tops)):
+    is_same_pose = any(other.figure.moved(0, drop) == frame.figure for other in frame.other_frames)
+    has_sunk = drop > 0 and box.top > max(tops)
+    is_only_one_to_move = abs(drop) > 1 and len(tops) == 1
+    if is_same_pose or has_sunk or is_only_one_to_move:
         feet = frame.figure.clipped(Box(box.left, box.bottom - 1, box.right, box.bottom))
-        by = counted(abs(drop), "pixel")
-        message = f"this frame stands {by} {'below' if drop > 0 else 'above'} the ground line of the others"
-        yield frame.finding("off_ground", feet, message, f"move it {'up' if drop > 0 else 'down'} by {by}")
+        distance = counted(abs(drop), "pixel")
+        message = f"this frame stands {distance} {'below' if drop > 0 else 'above'} the ground line of the others"
+        yield frame.finding("off_ground", feet, message, f"move it {'up' if drop > 0 else 'down'} by {distance}")

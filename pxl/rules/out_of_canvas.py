@@ -17,10 +17,11 @@ def out_of_canvas(sprite: Drawing) -> Iterator[Finding]:
     """
     width, height = sprite.size
     for region in sprite.regions:
-        if not (box := region.overhang):
+        box = region.overhang
+        if not box:
             continue
         past = {"left": -box.left, "top": -box.top, "right": box.right - width, "bottom": box.bottom - height}
-        sides = " and ".join(f"{by:,} past the {side}" for side, by in past.items() if by > 0)
+        sides = " and ".join(f"{distance:,} past the {side}" for side, distance in past.items() if distance > 0)
         message = f'"{region.name}" reaches {sides} edge of the {width}x{height} sprite "{sprite.name}"'
         move = [max(0, past["left"]) - max(0, past["right"]), max(0, past["top"]) - max(0, past["bottom"])]
         if box.width <= width and box.height <= height:

@@ -7,12 +7,14 @@ from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Mask, grow, rim
 from pxl.rules.registry import rule
-from pxl.rules.sketch import pixels_of, place, sketch
+from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
 # An outline with more breaks than this, or with a long one, is open by design.
 _MOST_BREAKS = 2
+_LONGEST_BREAK = 2
+_OUTLINE_PIXELS_PER_BARE_PIXEL = 4
 _LIKE_INK = 0.2  # In OKLab lightness, where black to white is 1.
 
 
@@ -27,25 +29,31 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", palette: "@1bit", roles: { black: "boundary" },
           legend: { o: "black", w: "white" }, map: [".......", ".ooooo.", ".owwww.", ".ooooo.", "......."] }
     """
-    painted, outline = sprite.token_map >= 0, sprite.has_role(Role.BOUNDARY)
+    painted = sprite.token_map >= 0
+    outline = sprite.has_role(Role.BOUNDARY)
     edge = rim(painted)
-    parts, count = label(painted, corners=True)
-    outlined = np.bincount(parts[edge & outline], minlength=count + 1)
-    bare = edge & ~outline & (outlined[parts] > 0)  # A spark beside the figure needs no outline.
-    breaks, count = label(bare, corners=True)
-    sizes = np.bincount(breaks.ravel())[1:]
-    if not (0 < count <= _MOST_BREAKS and sizes.max() <= 2 and 4 * sizes.sum() < outlined.sum()):
+    islands, island_count = label(painted, corners=True)
+    outline_lengths = np.bincount(islands[edge & outline], minlength=island_count + 1)
+    has_outline = outline_lengths[islands] > 0  # A spark beside the figure needs no outline.
+    bare = edge & ~outline & has_outline
+    breaks, break_count = label(bare, corners=True)
+    break_sizes = np.bincount(breaks.ravel())[1:]
+    if not 0 < break_count <= _MOST_BREAKS or break_sizes.max() > _LONGEST_BREAK:
         return
-    leaks = bare & grow(painted & ~outline & ~edge)
-    leaks[[0, -1]] = leaks[:, [0, -1]] = False
-    ink = oklab(sprite.pixels[edge & outline])[:, 0].mean()
-    leaks[leaks] = np.abs(oklab(sprite.pixels[leaks])[:, 0] - ink) > _LIKE_INK
+    if _OUTLINE_PIXELS_PER_BARE_PIXEL * break_sizes.sum() >= outline_lengths.sum():
+        return
+    fill = painted & ~outline & ~edge
+    leaks = bare & grow(fill)
+    leaks[[0, -1], :] = False  # The edge of the canvas counts as outline.
+    leaks[:, [0, -1]] = False
+    ink_lightness = oklab(sprite.pixels[edge & outline])[:, 0].mean()
+    leak_lightness = oklab(sprite.pixels[leaks])[:, 0]
+    leaks[leaks] = np.abs(leak_lightness - ink_lightness) > _LIKE_INK
     if leaks.any():
         gap = Mask.of(np.isin(breaks, breaks[leaks]))
         first = gap.points(1)[0]
         message = f'the outline of sprite "{sprite.name}" is open for {counted(len(gap), "pixel")}, at {xy(first)}'
-        picture = sketch(
-            sprite.canvas, [("inside", Mask.of(painted)), ("outline", Mask.of(outline))], ("uncovered", gap)
-        )
+        context = [("inside", Mask.of(painted)), ("outline", Mask.of(outline))]
+        picture = sketch(sprite.canvas, context, ("uncovered", gap))
         advice = "paint the marked pixels, or the empty ones beside them, in the outline's colour"
-        yield Finding("outline_gap", place(sprite, first), message, advice, sprite.name, pixels_of(gap), picture)
+        yield Finding("outline_gap", source_span(sprite, first), message, advice, sprite.name, pixels_of(gap), picture)

@@ -6,17 +6,22 @@ from numpy.typing import NDArray
 from pxl.color.pixels import Colors
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import Mask, rim
-from pxl.rules.bitmap import Bitmap
+from pxl.rules.bitmap import Bitmap, alpha_of
 from pxl.rules.registry import rule
 
-_FEWEST_BLENDS = 24
-_SOFT_EDGE = 0.9
+_FEWEST_COLORS = 24
+_MOST_PIXELS_PER_COLOR = 10  # A blurred frame has fewer pixels than this for each of its colours.
+_TIMES_AS_MANY_COLORS = 3  # It also has this many times the colours of the other frames.
+_MOST_OPAQUE_PIXELS_PER_COLOR = 4
+_SOFT_EDGE = 0.9  # The share of a blurred figure's edge that is half-transparent.
 _BLUR_WIDTH = 2.5
-_SHARP_BEND, _FEW_SHARP = 120, 0.05  # The second difference along a row, of 255, and a share of the pixels.
+_SHARP_BEND = 120  # A pixel is sharp if the second difference along its row exceeds this, of 255.
+_FEW_SHARP = 0.05  # A blurred image has a smaller share of sharp pixels than this.
 _LARGEST_BLURRED = 128  # A larger image with soft edges was probably painted so.
 _FEWEST_EDGES = 8
 _MOST_LINES_CHANGE = 0.9  # In art at its own size, at least this share of the lines differ from the one before.
-_CHANCE = 1e-4
+_CHANCE = 1e-4  # Edges that are likelier than this to fit a factor by chance prove nothing.
+_SAME_FACTOR = 0.1
 _LARGEST_SIDE = 1024
 
 
@@ -40,35 +45,48 @@ def resampled(image: Bitmap) -> Iterator[Finding]:
 
 
 def _is_blurred(image: Bitmap) -> bool:
-    count = len(image.histogram[0])
-    if count < _FEWEST_BLENDS:
+    colors, _ = image.histogram
+    if len(colors) < _FEWEST_COLORS:
         return False
-    if image.others:
-        return 10 * count > image.area and count > 3 * max(len(other.color_counts) for other in image.others)
+    if image.other_frames:
+        usual_count = max(len(frame.color_counts) for frame in image.other_frames)
+        return image.area < _MOST_PIXELS_PER_COLOR * len(colors) and len(colors) > _TIMES_AS_MANY_COLORS * usual_count
     if not image.translucent.any() or max(image.size) > _LARGEST_BLURRED:
         return False
-    edge, opaque = rim(image.alpha > 0), np.count_nonzero(image.alpha == 255)
-    if not (edge.any() and opaque) or image.translucent[edge].mean() < _SOFT_EDGE:
+    edge = rim(image.alpha > 0)
+    opaque_pixels = np.count_nonzero(image.alpha == 255)
+    if not edge.any() or not opaque_pixels or image.translucent[edge].mean() < _SOFT_EDGE:
         return False
     # A glow softens the whole edge too, but it is wide, and the figure in it keeps its colours and its sharp lines.
     is_thin = np.count_nonzero(image.translucent) <= _BLUR_WIDTH * np.count_nonzero(edge)
-    is_blended = 4 * np.count_nonzero(image.histogram[0] >> 24 == 255) > opaque
-    bends = np.abs(np.diff(image.pixels[..., :3].astype(np.int16), 2, axis=1)).max(-1)
-    is_sharp = bends[image.visible[:, 2:] & image.visible[:, :-2]] > _SHARP_BEND
-    return bool((is_thin and is_blended) or np.count_nonzero(is_sharp) < _FEW_SHARP * is_sharp.size)
+    opaque_colors = np.count_nonzero(alpha_of(colors) == 255)
+    is_blended = opaque_pixels < _MOST_OPAQUE_PIXELS_PER_COLOR * opaque_colors
+    return bool(is_thin and is_blended) or _lacks_sharp_lines(image)
+
+
+def _lacks_sharp_lines(image: Bitmap) -> bool:
+    rgb = image.pixels[..., :3].astype(np.int16)
+    bends = np.abs(np.diff(rgb, n=2, axis=1)).max(axis=-1)
+    has_visible_neighbors = image.visible[:, 2:] & image.visible[:, :-2]
+    is_sharp = bends[has_visible_neighbors] > _SHARP_BEND
+    return bool(np.count_nonzero(is_sharp) < _FEW_SHARP * is_sharp.size)
 
 
 def _uneven_factor(colors: Colors) -> float | None:
     """The factor, not a whole one, of a resize that explains why colours change only at some columns and rows."""
-    xs = _edges(colors.T)
-    if not _are_uneven(xs):
+    column_edges = _edges(colors.T)
+    if not _are_uneven(column_edges):
         return None
-    ys = _edges(colors)
-    if not _are_uneven(ys):
+    row_edges = _edges(colors)
+    if not _are_uneven(row_edges):
         return None
-    across, down = _factor(xs, colors.shape[1]), _factor(ys, colors.shape[0])
-    is_chance = across ** -len(xs) * down ** -len(ys) > _CHANCE
-    return None if is_chance or abs(across - down) > 0.1 or across.is_integer() else across
+    height, width = colors.shape
+    x_factor, y_factor = _factor(column_edges, width), _factor(row_edges, height)
+    # An edge that lies anywhere fits a factor with a probability of 1 / factor.
+    chance = x_factor ** -len(column_edges) * y_factor ** -len(row_edges)
+    if chance > _CHANCE or abs(x_factor - y_factor) > _SAME_FACTOR or x_factor.is_integer():
+        return None
+    return x_factor
 
 
 def _edges(colors: Colors) -> NDArray[np.intp]:
@@ -84,11 +102,15 @@ def _are_uneven(edges: NDArray[np.intp]) -> bool:
 
 
 def _factor(edges: NDArray[np.intp], length: int) -> float:
-    """The most that a line of pixels can have been enlarged, if one pixel of the original ends at each edge."""
-    originals = np.arange(len(edges), length + 1)[:, None]
-    # Which original pixel lies under the centre of the pixel on either side. Programs differ on an exact tie.
-    before = ((2 * edges - 1) * originals - 1) // (2 * length)
-    after = (2 * edges + 1) * originals // (2 * length)
-    thin = edges[:-1][np.diff(edges) == 1]
-    is_tied = (2 * thin + 1) * originals % (2 * length) == 0  # A tied pixel joins one neighbour or the other.
-    return float(length / originals[((before != after).all(1) & ~is_tied.any(1)).argmax(), 0])
+    """Return the largest enlargement of a line of `length` pixels that puts the end of a source pixel at every edge."""
+    source_lengths = np.arange(len(edges), length + 1)[:, None]  # Each row of the arrays below tries one of these.
+    # Find the source pixel under the centre of the pixel on each side of an edge. Doubling keeps the centres whole.
+    # Programs differ on an exact tie, so a tie is rounded away from the edge.
+    source_before = ((2 * edges - 1) * source_lengths - 1) // (2 * length)
+    source_after = (2 * edges + 1) * source_lengths // (2 * length)
+    explains_edges = (source_before != source_after).all(axis=1)
+    # A tied pixel joins one of its neighbours, so it cannot have an edge on both sides.
+    single_pixels = edges[:-1][np.diff(edges) == 1]
+    is_tied = (2 * single_pixels + 1) * source_lengths % (2 * length) == 0
+    first_fit = (explains_edges & ~is_tied.any(axis=1)).argmax()
+    return float(length / source_lengths[first_fit, 0])

@@ -13,19 +13,20 @@ _LEEWAY = 1.1
 
 
 @rule("artwork")
-def seam(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
+def seam(image: Artwork, required: Requirements) -> Iterator[Finding]:
     """A tile's opposite edges do not join, so a seam shows where it repeats.
 
     In `[artwork]`, `seamless = "x"` asks that the left and right edges join, `"y"` the top and bottom, and
     `"xy"` both. They join if they differ no more than some two neighbouring lines within the tile do.
     """
     for cell in image.cells:
-        for axis in wanted.seamless:
+        for axis in required.seamless:
             steps = _steps(cell, 1 if axis == "x" else 0)
-            within = steps[1:].mean(1).max(initial=0)
-            if len(steps) > 2 and steps[0].mean() > _LEEWAY * within:
+            across_seam = steps[0]
+            largest_inner_step = steps[1:].mean(axis=1).max(initial=0)
+            if len(steps) > 2 and across_seam.mean() > _LEEWAY * largest_inner_step:
                 bits = np.zeros(steps.shape, bool)
-                bits[[0, -1]] = steps[0] > within
+                bits[[0, -1]] = across_seam > largest_inner_step  # Mark the first and the last line.
                 where = Mask.of(bits.T if axis == "x" else bits)
                 edges = "left and right" if axis == "x" else "top and bottom"
                 advice = "draw it in your editor's tiled mode, until no line shows"
@@ -33,7 +34,7 @@ def seam(image: Artwork, wanted: Requirements) -> Iterator[Finding]:
 
 
 def _steps(cell: Bitmap, axis: int) -> Floats:
-    """How far each line along `axis` looks from the one before, pixel by pixel. The last comes before the first."""
-    looks = np.dstack([oklab(cell.pixels), cell.alpha / 255]).swapaxes(0, axis)
-    steps: Floats = np.linalg.norm(looks - np.roll(looks, 1, 0), axis=-1)
+    """Return how much each pixel differs from the one before it along `axis`. The first line follows the last."""
+    lines = np.dstack([oklab(cell.pixels), cell.alpha / 255]).swapaxes(0, axis)
+    steps: Floats = np.linalg.norm(lines - np.roll(lines, 1, 0), axis=-1)
     return steps

@@ -22,9 +22,10 @@ def find_rule(name: str) -> Rule:
 
 
 def rule_names(written: Iterable[str], *, to_ignore: bool = False) -> frozenset[str]:
-    """Checked names, from entries that may each list several with commas. "all" and "recommended" are groups."""
+    """Return the rules that the entries name. An entry may list several with commas, or say "all" or "recommended"."""
     names = set()
-    for name in (part.strip() for entry in written for part in entry.split(",")):
+    parts = [part for entry in written for part in entry.split(",")]
+    for name in map(str.strip, parts):
         if name == "all" and not to_ignore:
             names |= {rule.name for rule in RULES.values() if rule.optional}
         elif name == "recommended":
@@ -44,7 +45,7 @@ class Selection:
     strict: bool = False
 
     def under(self, project: "Selection") -> "Selection":
-        """These choices on top of a project's."""
+        """Combine these choices with a project's. Where they disagree, these win."""
         ignore = (project.ignore - self.select) | self.ignore
         return Selection(
             project.select | self.select, ignore, project.error | self.error, project.strict or self.strict
@@ -74,14 +75,15 @@ class Selection:
         """Whether a rule was chosen that needs no set-up."""
         return not RECOMMENDED.isdisjoint(self.select | self.error)
 
-    def check_pixels(self, bitmap: Bitmap, *, alone: bool = True) -> list[Finding]:
-        """Each pixel is reported once. Without `alone`, the bitmap is only compared with its other frames."""
-        findings = self.run("pixels", bitmap) if alone else []
-        if bitmap.others:
+    def check_pixels(self, bitmap: Bitmap, *, only_between_frames: bool = False) -> list[Finding]:
+        """Run the rules on pixels and on frames. A finding whose pixels an earlier one already covers is dropped."""
+        findings = [] if only_between_frames else self.run("pixels", bitmap)
+        if bitmap.other_frames:
             findings += self.run("frames", bitmap)
         kept: list[Finding] = []
         for finding in findings:
-            if not (finding.pixels and any(set(other.pixels).issuperset(finding.pixels) for other in kept)):
+            is_covered = any(set(earlier.pixels).issuperset(finding.pixels) for earlier in kept)
+            if not finding.pixels or not is_covered:
                 kept.append(finding)
         return kept
 
@@ -90,15 +92,16 @@ class Selection:
         return [replace(finding, is_note=True) if RULES[finding.rule].is_note else finding for finding in findings]
 
     def check_drawing(self, drawing: Drawing) -> tuple[list[Finding], int]:
-        """A drawing's findings, and how many relationships were checked."""
-        findings, checked = self.run("sprite", drawing), 0
+        """Return a drawing's findings, and how many relationships were checked."""
+        findings = self.run("sprite", drawing)
+        checked = 0
         for link in drawing.relationships:
             verdict = judge(drawing, link)
-            checked += verdict.status is not Status.NOT_DRAWN
-            # Where a region is empty by mistake, that mistake is the one to report.
-            if verdict.status is Status.BROKEN or (
-                verdict.status is Status.MISSING_PARTNER and not _has_open_boundary(drawing)
-            ):
+            if verdict.status is not Status.NOT_DRAWN:
+                checked += 1
+            # An open outline leaves its fill empty. That is reported as an open boundary, and not as a missing partner.
+            lacks_partner = verdict.status is Status.MISSING_PARTNER and not _has_open_boundary(drawing)
+            if verdict.status is Status.BROKEN or lacks_partner:
                 findings += self.run("relationship", drawing, verdict)
         return findings, checked
 

@@ -21,14 +21,20 @@ def shade_direction(palette: Palette) -> Iterator[Finding]:
         role = palette.roles.get(link.subject)
         if shade_runs_right(palette, link, role):
             continue
-        step, wanted = shade_step(palette, link), "darker" if role is Role.SHADOW else "lighter"
-        found = "as light as" if step == 0 else "lighter than" if step > 0 else "darker than"
-        shade, parent = (f'"{name}" ({to_hex(palette.colors[name])})' for name in (link.subject, link.target))
+        lightness_step = shade_step(palette, link)
+        wanted = "darker" if role is Role.SHADOW else "lighter"
         advice = f'make "{link.subject}" {wanted} than "{link.target}"'
-        if step:
-            advice += f', or give it the role "{Role.HIGHLIGHT if step > 0 else Role.SHADOW}"'
+        if lightness_step > 0:
+            comparison = "lighter than"
+            advice += f', or give it the role "{Role.HIGHLIGHT}"'
+        elif lightness_step < 0:
+            comparison = "darker than"
+            advice += f', or give it the role "{Role.SHADOW}"'
+        else:
+            comparison = "as light as"
+        shade = f'"{link.subject}" ({to_hex(palette.colors[link.subject])})'
+        parent = f'"{link.target}" ({to_hex(palette.colors[link.target])})'
+        message = f"the {role} {shade} is {comparison} its parent {parent}"
         notes = ((link.span, f'"{link.subject}" is declared derives-from "{link.target}"'),)
         span = palette.color_spans.get(link.subject, link.span)
-        yield Finding(
-            "shade_direction", span, f"the {role} {shade} is {found} its parent {parent}", advice, notes=notes
-        )
+        yield Finding("shade_direction", span, message, advice, notes=notes)

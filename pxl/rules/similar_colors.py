@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from itertools import chain, islice, product
+from itertools import islice, product
 
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding
@@ -26,16 +26,21 @@ def similar_colors(palette: Palette) -> Iterator[Finding]:
 
 
 def _near_colors(palette: Palette) -> Iterator[Finding]:
-    cells: dict[tuple[int, ...], dict[RGBA, str]] = {}
+    """Yield a finding for each colour that is nearly the same as an earlier one."""
+    # Near colours fall into the same bucket or into adjacent ones, so a large palette needs few comparisons.
+    buckets: dict[tuple[int, ...], dict[RGBA, str]] = {}
     for name, color in palette.colors.items():
-        cell = tuple(channel // (_NEAR + 1) for channel in color)
-        if not color[3] or color in cells.setdefault(cell, {}):
+        bucket = tuple(channel // (_NEAR + 1) for channel in color)
+        is_transparent = color[3] == 0
+        if is_transparent or color in buckets.setdefault(bucket, {}):
             continue
-        around = (cells.get(other, {}) for other in product(*(range(part - 1, part + 2) for part in cell)))
-        for other, other_name in chain.from_iterable(found.items() for found in around):
-            if max(abs(a - b) for a, b in zip(other, color)) <= _NEAR:
-                message = f'"{name}" ({to_hex(color)}) is nearly the same as "{other_name}" ({to_hex(other)})'
+        candidates: dict[RGBA, str] = {}
+        for adjacent in product(*[(index - 1, index, index + 1) for index in bucket]):
+            candidates.update(buckets.get(adjacent, {}))
+        for earlier, earlier_name in candidates.items():
+            if max(abs(a - b) for a, b in zip(earlier, color)) <= _NEAR:
+                message = f'"{name}" ({to_hex(color)}) is nearly the same as "{earlier_name}" ({to_hex(earlier)})'
                 span = palette.color_spans.get(name, palette.span)
                 yield Finding("similar_colors", span, message, "make them equal, or plainly different")
                 break
-        cells[cell][color] = name
+        buckets[bucket][color] = name

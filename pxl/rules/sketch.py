@@ -11,35 +11,42 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import Side, Verdict
 
 _WIDEST, _TALLEST = 26, 14
-PIXELS_LISTED = 10_000
+_LONGEST_NAME = 60
+PIXELS_LISTED = 10_000  # A finding lists at most this many of its pixels.
 
 
 def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault: tuple[str, Mask]) -> tuple[str, ...]:
     """Draw the fault as X among named shapes, with rulers and a legend."""
-    layers: list[tuple[str, str, Mask]] = []
+    layers: dict[str, tuple[str, Mask]] = {}  # Each shape's name and mask, by the letter that draws it.
     for name, mask in context:
-        taken = [mark for mark, _, _ in layers]
-        letter = next(c for c in name.lower() + "abc" if "a" <= c <= "w" and c not in taken)
-        layers.append((letter, name, mask))
-    layers.append(("X", *fault))
-    box = _view([mask for _, _, mask in layers if mask], fault[1], canvas)
-    xs = range(box.left, box.right)
-    cell, margin = len(str(box.right - 1)) + 1, len(str(box.bottom - 1))
-    lines = [" " * margin + "".join(f"{x:>{cell}}" for x in xs)]
-    marks = np.full((box.height, box.width), ".")
-    for mark, _, mask in layers:
-        marks[mask.window(box)] = mark
-    for y, row in enumerate(marks.tolist(), box.top):
-        lines.append(f"{y:>{margin}}" + "".join(mark.rjust(cell) for mark in row))
-    legend = [f"{mark} {name[:60]}" for mark, name, _ in layers if any(mark in line for line in lines)]
-    lines += [" " * len(lines[0])] * (len(legend) + 1 - len(lines))
+        # The letters from x on are left out, because they look like the fault's X.
+        letter = next(letter for letter in name.lower() + "abc" if "a" <= letter < "x" and letter not in layers)
+        layers[letter] = (name, mask)
+    layers["X"] = fault
+    box = _view([mask for _, mask in layers.values() if mask], fault[1], canvas)
+    letters = np.full((box.height, box.width), ".")
+    for letter, (_, mask) in layers.items():
+        letters[mask.window(box)] = letter
+    lines = _with_rulers(letters.tolist(), box)
+    legend = [f"{letter} {name[:_LONGEST_NAME]}" for letter, (name, _) in layers.items() if letter in letters]
     for row, entry in enumerate(legend, 1):
+        if row == len(lines):
+            lines.append(" " * len(lines[0]))
         lines[row] = f"{lines[row]}    {entry}".rstrip()
     return tuple(lines)
 
 
+def _with_rulers(rows: list[list[str]], box: Box) -> list[str]:
+    column_width = len(str(box.right - 1)) + 1
+    margin = len(str(box.bottom - 1))
+    lines = [" " * margin + "".join(str(x).rjust(column_width) for x in range(box.left, box.right))]
+    for y, row in enumerate(rows, box.top):
+        lines.append(str(y).rjust(margin) + "".join(letter.rjust(column_width) for letter in row))
+    return lines
+
+
 def _view(masks: list[Mask], fault: Mask, canvas: Box) -> Box:
-    """All of the shapes if they fit, and otherwise the part round the fault's first pixel."""
+    """Return a box that shows all the shapes if they fit, and otherwise the part round the fault's first pixel."""
     box = masks[0].box
     for mask in masks:
         box |= mask.box
@@ -50,27 +57,30 @@ def _view(masks: list[Mask], fault: Mask, canvas: Box) -> Box:
     return box & Box(left, top, left + _WIDEST, top + _TALLEST)
 
 
-def place(drawing: Drawing, point: Point, token: str | None = None) -> Span:
-    """Where the source draws this pixel: with `token` if given, and otherwise on top."""
+def source_span(drawing: Drawing, point: Point, token: str | None = None) -> Span:
+    """Return where the source draws this pixel with `token`, or without a token, where it draws the topmost one."""
     for region in reversed(drawing.regions):
         if point in region.shape and token in (None, region.token):
             return region.span
     if not drawing.row_spans:
         return drawing.span
-    row = drawing.row_spans[point[1]]
-    return cell_span(row, point[0], max(1, (row.end - row.start - 2) // drawing.size[0]))
+    x, y = point
+    row = drawing.row_spans[y]
+    row_length = row.end - row.start - len('""')
+    characters_per_pixel = max(1, row_length // drawing.size[0])
+    return cell_span(row, x, characters_per_pixel)
 
 
-def side_place(drawing: Drawing, side: Side, point: Point) -> Span:
+def side_span(drawing: Drawing, side: Side, point: Point) -> Span:
     own = next((region.span for region in side.regions if point in region.shape), None)
-    return own or place(drawing, point if point in side.shape else side.shape.points(1)[0], side.name)
+    return own or source_span(drawing, point if point in side.shape else side.shape.points(1)[0], side.name)
 
 
 def pixels_of(mask: Mask) -> tuple[Point, ...]:
     return tuple(mask.points(PIXELS_LISTED))
 
 
-def broken(
+def relationship_finding(
     rule: str,
     drawing: Drawing,
     verdict: Verdict,
@@ -79,10 +89,11 @@ def broken(
     fault: Mask,
     picture: Sequence[str],
 ) -> Finding:
-    """The finding for a relationship, with its declaration. An ignore comment on either side silences it."""
+    """Make the finding for a broken relationship. `words` are the problem and the advice."""
     link = verdict.link
     declared = f'"{link.subject}" is declared {link.type} "{link.target}"'
-    sides = [(region.span, "") for side in (verdict.subject, verdict.target) for region in side.regions]
+    # These notes have no words. They let an ignore comment on either side silence the finding.
+    sides = [(region.span, "") for region in (*verdict.subject.regions, *verdict.target.regions)]
     problem, advice = words
     message = f'{problem} in sprite "{drawing.name}"'
     notes = ((link.span, declared), *sides)

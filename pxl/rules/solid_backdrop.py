@@ -30,32 +30,34 @@ def solid_backdrop(image: Bitmap) -> Iterator[Finding]:
     """
     if image.alpha.min() < 255:
         return
-    has_clear_frames = bool(image.others) and not any(other.alpha.all() for other in image.others)
-    if color := _behind_figure(image, image.others[0]) if has_clear_frames else _round_figure(image):
+    has_clear_frames = bool(image.other_frames) and not any(other.alpha.all() for other in image.other_frames)
+    color = _color_behind_figure(image, image.other_frames[0]) if has_clear_frames else _color_of_border(image)
+    if color:
         hex_color = to_hex(unpacked(color))
         advice = 'export it without its background, or if the game keys it out, set key = "auto" in [artwork]'
         message = f"the figure stands on a solid {hex_color} backdrop"
         yield image.finding("solid_backdrop", Mask.of(image.colors == color), message, advice)
 
 
-def _behind_figure(image: Bitmap, other: Bitmap) -> int | None:
+def _color_behind_figure(image: Bitmap, other: Bitmap) -> int | None:
     """The commonest colour where another frame is transparent, if this one shows the same figure."""
     shared = sum(min(count, image.color_counts.get(color, 0)) for color, count in other.color_counts.items())
     behind = image.colors[~other.figure.window(image.canvas)]
     return _commonest(behind) if behind.size and shared >= _SAME_FIGURE * other.area else None
 
 
-def _round_figure(image: Bitmap) -> int | None:
+def _color_of_border(image: Bitmap) -> int | None:
     colors = image.colors
     border = np.concatenate([colors[0], colors[-1], colors[:, 0], colors[:, -1]])
     color = _commonest(border)
     if unpacked(color) not in _BACKDROPS or np.mean(border == color) < _BORDER_SHARE:
         return None
     figure = colors != color
-    if Mask.of(figure).bits.all():  # Nothing, or a framed picture.
+    if Mask.of(figure).bits.all():  # An empty or rectangular figure is a plain tile or a framed picture.
         return None
-    # Snow has only faint marks on it.
-    return color if np.median(distances(unpacked(color), image.pixels[figure])) > _PLAIN_CONTRAST else None
+    # A figure that hardly stands out is texture, such as the marks on a tile of snow.
+    contrast = np.median(distances(unpacked(color), image.pixels[figure]))
+    return color if contrast > _PLAIN_CONTRAST else None
 
 
 def _commonest(colors: Colors) -> int:

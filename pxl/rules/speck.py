@@ -8,7 +8,7 @@ from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_LARGEST = 2
+_LARGEST_SPECK = 2
 _FAR = 3  # With nothing this near it, a larger piece is a speck too.
 _SMALLEST_FIGURE = 16
 _LARGEST_PARTICLE = 9
@@ -27,25 +27,34 @@ def speck(image: Bitmap) -> Iterator[Finding]:
           map: ["oooo...", "oooo.oo", "oooo...", "oooo..."] }
     """
     if image.visible.size <= _SMALL_CANVAS and is_one_piece(image.visible):
-        return  # Most sprites are, and this is far quicker than numbering their pieces.
+        return  # Most sprites are one piece, and this test is far quicker than numbering their pieces.
     labels, sizes = image.islands
-    if len(sizes) < 3 or sizes[1:].max() < _SMALLEST_FIGURE:
+    island_sizes = sizes[1:]  # Label 0 is the background.
+    if len(island_sizes) < 2 or island_sizes.max() < _SMALLEST_FIGURE:
         return
-    if image.others:
-        usual = max(map(_particles, image.others))
-        if not usual < _particles(image) <= usual + image.few:
-            return
-    elif _particles(image) > image.few - 2:
+    if not _has_few_extra_particles(image):
         return
-    for where in pieces(Mask.of(image.visible & (sizes <= _LARGEST_PARTICLE)[labels])):
+    is_particle = image.visible & (sizes[labels] <= _LARGEST_PARTICLE)
+    for where in pieces(Mask.of(is_particle)):
         x, y = where.points(1)[0]
-        if len(where) > _LARGEST and image.figure.clipped(where.box.grown(_FAR)) != where:
+        is_isolated = image.figure.clipped(where.box.grown(_FAR)) == where
+        if len(where) > _LARGEST_SPECK and not is_isolated:
             continue
         if image.translucent[y, x]:
-            continue  # Part of a soft edge, or else stray_alpha's to report.
-        message = f"a speck floats beside the figure: {image.count_at(where)}"
+            continue  # It is part of a soft edge, or else the rule stray_alpha reports it.
+        message = f"a speck floats beside the figure: {image.describe(where)}"
         yield image.finding("speck", where, message, "erase it, or join it to the rest")
 
 
-def _particles(image: Bitmap) -> int:
-    return int(np.count_nonzero(image.islands[1][1:] <= _LARGEST_PARTICLE))
+def _has_few_extra_particles(image: Bitmap) -> bool:
+    """Return whether the loose pieces are few enough to be slips. Those that other frames have too do not count."""
+    count = _count_particles(image)
+    if not image.other_frames:
+        return count <= image.max_slips - 2  # This allows one particle in a small sprite.
+    usual_count = max(map(_count_particles, image.other_frames))
+    return usual_count < count <= usual_count + image.max_slips
+
+
+def _count_particles(image: Bitmap) -> int:
+    _, sizes = image.islands
+    return int(np.count_nonzero(sizes[1:] <= _LARGEST_PARTICLE))

@@ -9,7 +9,9 @@ from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_MOST, _PIXELS_TO_ONE = 12, 30
+_MOST_STRAYS = 12
+_PIXELS_PER_STRAY = 30
+_FEWEST_PIXELS_PER_STRAY = 10  # This limits the strays of a tiny figure.
 _NEARLY_OPAQUE = 240
 _MOST_COMMON_LEVELS = 2
 
@@ -29,17 +31,19 @@ def stray_alpha(image: Bitmap) -> Iterator[Finding]:
     soft = image.translucent & image.visible
     if not soft.any():
         return
-    most = max(image.few, min(_MOST, image.area // _PIXELS_TO_ONE))
-    counts = np.bincount(image.alpha[soft], minlength=256)
-    is_rare = counts <= image.few  # A shadow has one strength all over.
-    strays = soft & is_rare[image.alpha]
-    count = np.count_nonzero(strays)
-    if count > most or 10 * count > image.area or np.count_nonzero(~is_rare) > _MOST_COMMON_LEVELS:
+    pixels_per_level = np.bincount(image.alpha[soft], minlength=256)
+    is_rare_level = pixels_per_level <= image.max_slips  # A shadow has one level of alpha all over.
+    if np.count_nonzero(~is_rare_level) > _MOST_COMMON_LEVELS:
+        return
+    strays = soft & is_rare_level[image.alpha]
+    limit = max(image.max_slips, min(_MOST_STRAYS, image.area // _PIXELS_PER_STRAY))
+    if np.count_nonzero(strays) > min(limit, image.area // _FEWEST_PIXELS_PER_STRAY):
         return
     for color in np.unique(image.colors[strays]):
-        if image.others_have(color) or unpacked(color) in image.declared:
+        if image.is_in_other_frames(color) or unpacked(color) in image.declared:
             continue
-        where, (red, green, blue, alpha) = Mask.of(image.colors == color), unpacked(color)
-        message = f"{to_hex(unpacked(color))} is half-transparent in hard-edged art: {image.count_at(where)}"
-        mend = ("make it opaque", (red, green, blue, 255)) if alpha >= _NEARLY_OPAQUE else None
-        yield image.finding("stray_alpha", where, message, "make it opaque, or erase it", mend=mend)
+        where = Mask.of(image.colors == color)
+        red, green, blue, alpha = unpacked(color)
+        message = f"{to_hex(unpacked(color))} is half-transparent in hard-edged art: {image.describe(where)}"
+        fix = ("make it opaque", (red, green, blue, 255)) if alpha >= _NEARLY_OPAQUE else None
+        yield image.finding("stray_alpha", where, message, "make it opaque, or erase it", fix=fix)

@@ -6,7 +6,7 @@ from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Mask
 from pxl.rules.registry import rule
-from pxl.rules.sketch import pixels_of, place, sketch
+from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 
 # More lone pixels than this are a pattern: sparks, stars, a dithered shadow.
@@ -25,10 +25,13 @@ def stray_pixel(sprite: Drawing) -> Iterator[Finding]:
     """
     painted = sprite.token_map >= 0
     labels, _ = label(painted, corners=True)
-    strays = Mask.of(painted & (np.bincount(labels.ravel())[labels] == 1))
+    island_sizes = np.bincount(labels.ravel())
+    strays = Mask.of(painted & (island_sizes[labels] == 1))
     if strays and len(strays) <= _MAX_STRAYS and len(strays) < painted.sum():
         first = strays.points(1)[0]
         message = f'sprite "{sprite.name}" has {counted(len(strays), "lone pixel")}, at {xy(first)}'
         picture = sketch(sprite.canvas, [("other pixels", Mask.of(painted))], ("alone", strays))
         advice = "erase it, or join it to the rest"
-        yield Finding("stray_pixel", place(sprite, first), message, advice, sprite.name, pixels_of(strays), picture)
+        yield Finding(
+            "stray_pixel", source_span(sprite, first), message, advice, sprite.name, pixels_of(strays), picture
+        )

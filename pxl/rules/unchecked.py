@@ -8,7 +8,7 @@ from pxl.semantics.palette import Relationship
 
 
 @rule("reading")
-def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: Collection[str]) -> Iterator[Finding]:
+def unchecked(sprite: Drawing, links: Sequence[Relationship], ambiguous: Collection[str]) -> Iterator[Finding]:
     """A relationship could not be checked on artwork.
 
     An image holds only colours. Without a label file, pxl cannot tell two fills of one colour apart. An image
@@ -16,8 +16,8 @@ def unchecked(sprite: Drawing, links: Sequence[Relationship], unsettled: Collect
     """
     colors = sprite.palette.colors
     for link in links:
-        name = link.subject if link.subject in unsettled else link.target
-        sharers = listed(other for other, color in colors.items() if color == colors[name])
+        name = link.subject if link.subject in ambiguous else link.target
+        sharers = listed(token for token, color in colors.items() if color == colors[name])
         message = f'"{link}" is not checked in sprite "{sprite.name}": {sharers} are all {to_hex(colors[name])}'
         advice = (
             f'run pxl label, which stores where "{name}" is; '

@@ -17,7 +17,7 @@ def undefined_token(palette: Palette) -> Iterator[Finding]:
     """
     named: list[tuple[str, Span, str]] = [(token, span, "role") for token, span in palette.role_spans.items()]
     for link in palette.relationships:
-        named += (link.subject, link.span, "relationship"), (link.target, link.span, "relationship")
+        named += [(token, link.span, "relationship") for token in (link.subject, link.target)]
     for token, span, what in named:
         if token not in palette.colors and token != "_":
             advice = did_you_mean(token, palette.colors) or "add it to the palette's colors"

@@ -6,6 +6,7 @@ from pxl.diagnostics import Finding, quoted
 from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
+from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
 _TIMES_AS_MANY = 8  # A material was meant to be recoloured whole, if so many pixels changed for each that did not.
@@ -20,25 +21,30 @@ def uneven_swap(image: Bitmap) -> Iterator[Finding]:
     """
     if not image.original:
         return
-    original, name = Bitmap.of(image.original), quoted(image.original.name)
+    original = Bitmap.of(image.original)
+    name = quoted(original.name)
     reshaped = Mask.of(image.visible != original.visible)
-    if len(reshaped) > image.few:
+    if len(reshaped) > image.max_slips:
         return
     if reshaped:
-        message = f"the silhouette differs from that of its original, {name}: {image.count_at(reshaped)}"
+        message = f"the silhouette differs from that of its original, {name}: {image.describe(reshaped)}"
         yield image.finding("uneven_swap", reshaped, message, "draw the two alike")
-    # Outlines and details are often left as they are on purpose.
-    ramps: dict[str, list[int]] = {}
-    for index, token in enumerate(image.original.tokens):
-        if token.role not in (Role.BOUNDARY, Role.ANCHOR):
-            ramps.setdefault(image.original.palette.base_of(token.name), []).append(index)
     is_same = image.colors == original.colors
-    for base, indexes in ramps.items():
+    for base, indexes in _materials(image.original).items():
         material = np.isin(image.original.token_map, indexes)
         kept, recolored = material & is_same, material & ~is_same
-        if kept.sum() > image.few or _TIMES_AS_MANY * kept.sum() > recolored.sum():
+        if kept.sum() > image.max_slips or _TIMES_AS_MANY * kept.sum() > recolored.sum():
             continue
         missed = Mask.of(kept & grow(recolored))  # A pixel that lies apart may belong to something else.
         if missed:
-            message = f"{quoted(base)} is recoloured, but still has a colour of {name}: {image.count_at(missed)}"
+            message = f"{quoted(base)} is recoloured, but still has a colour of {name}: {image.describe(missed)}"
             yield image.finding("uneven_swap", missed, message, "recolour it like the rest")
+
+
+def _materials(drawing: Drawing) -> dict[str, list[int]]:
+    """Return the indexes of each ramp's tokens, without outlines and anchors, which a swap often keeps on purpose."""
+    ramps: dict[str, list[int]] = {}
+    for index, token in enumerate(drawing.tokens):
+        if token.role not in (Role.BOUNDARY, Role.ANCHOR):
+            ramps.setdefault(drawing.palette.base_of(token.name), []).append(index)
+    return ramps

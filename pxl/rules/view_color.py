@@ -22,25 +22,27 @@ def view_color(image: Bitmap) -> Iterator[Finding]:
     frames have a colour within 8 of 255 on each channel, and this frame has its own in that colour's place.
     It needs a label file. Art with smooth gradients is left alone.
     """
-    frames_with = image.frames_with_color
-    if not frames_with or len(frames_with) > _MOST_COLORS:
+    frame_counts = image.frames_with_color
+    if not frame_counts or len(frame_counts) > _MOST_COLORS:
         return
-    known = np.array(sorted(frames_with), np.uint32)
-    has_near_color = (channel_distances(known, known) <= _NEAR).sum(1) > 1
+    character_colors = np.array(sorted(frame_counts), np.uint32)
+    is_near = channel_distances(character_colors, character_colors) <= _NEAR
+    has_near_color = is_near.sum(axis=1) > 1  # Every colour is near to itself.
     if np.count_nonzero(has_near_color) > _MOST_NEAR_COLORS:
         return
-    colors = image.histogram[0]
-    for own, other in np.argwhere(channel_distances(colors, known) <= _NEAR):
-        color, usual = int(colors[own]), int(known[other])
-        is_rarer = 2 * frames_with.get(color, 1) <= frames_with[usual]
+    colors, _ = image.histogram
+    for index, usual_index in np.argwhere(channel_distances(colors, character_colors) <= _NEAR):
+        color, usual = int(colors[index]), int(character_colors[usual_index])
+        is_rarer = frame_counts.get(color, 1) <= frame_counts[usual] / 2
         if is_rarer and usual not in image.color_counts and unpacked(color) not in image.declared:
-            where, wanted = Mask.of(image.colors == color), to_hex(unpacked(usual))
-            message = f"{to_hex(unpacked(color))} is nearly the {wanted} of the other views: {image.count_at(where)}"
+            where = Mask.of(image.colors == color)
+            wanted = to_hex(unpacked(usual))
+            message = f"{to_hex(unpacked(color))} is nearly the {wanted} of the other views: {image.describe(where)}"
             yield image.finding("view_color", where, message, f"paint it {wanted}")
 
 
 def has_near_colors(colors: Colors, known: Colors) -> bool:
-    """Whether any of these is nearly a known colour that is not among them."""
+    """Return whether any of `colors` is near to a known colour that `colors` lacks."""
     if max(len(colors), len(known)) > _MOST_COLORS:
         return False
     return bool((channel_distances(colors, known[~np.isin(known, colors)]) <= _NEAR).any())

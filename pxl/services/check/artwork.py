@@ -8,7 +8,7 @@ from pxl.diagnostics import Finding, PxlError, Remark, Span, told_once, xy
 from pxl.geometry.mask import Box, Mask
 from pxl.rules.artwork import Artwork, Requirements
 from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import frames_alike, with_others
+from pxl.rules.cycles import frames_alike, with_other_frames
 from pxl.rules.lost_anchor import lost_anchor
 from pxl.rules.off_palette import off_palette
 from pxl.rules.selection import RECOMMENDED
@@ -76,12 +76,12 @@ def check_artwork(file: ImageFile, reader: ImageReader, inspection: Inspection, 
             unusual = inspection.selection.run("artwork", artwork, wanted)
             findings += _broken_habits(unusual, demanded, is_resized=bool(earlier and earlier.is_resized(file)))
     if inspection.selection.has("pixels", "frames"):
-        for sprite in _with_other_frames(file, reader, options.sequence):
+        for sprite in _sprites_with_other_frames(file, reader, options.sequence):
             if label_file:
                 reader.add_character(sprite, label_file)
             selection = inspection.selection
             findings += earlier.compared_findings(sprite, selection) if earlier else selection.check_pixels(sprite)
-            sprite.others = ()  # Or each kept file would hold on to all those before it.
+            sprite.other_frames = ()  # Or each kept file would hold on to all those before it.
         is_told = any(finding.rule in ("wrong_size", "frame_size") and not finding.is_note for finding in findings)
         if earlier and not is_told:
             findings += earlier.canvas_findings(file)
@@ -112,7 +112,7 @@ def _outside_cells(file: ImageFile) -> Iterator[Finding]:
         outside = sheet.alpha > 0
         for box in file.image.layout.cells:
             outside[box.slices] = False
-        message = f"art between or beyond the cells is left out: {sheet.count_at(Mask.of(outside))}"
+        message = f"art between or beyond the cells is left out: {sheet.describe(Mask.of(outside))}"
         yield sheet.finding("cell_mismatch", Mask.of(outside), message, "enlarge the canvas, or correct the grid")
 
 
@@ -168,17 +168,17 @@ def _is_ignored(rule: str, number: int, ignored: Mapping[str, str | list[int]]) 
     return any(isinstance(frames, str) or number in frames for frames in entries)
 
 
-def _with_other_frames(file: ImageFile, reader: ImageReader, is_sequence: bool | None) -> Iterator[Bitmap]:
-    """Each sprite in turn, with its `others` set."""
+def _sprites_with_other_frames(file: ImageFile, reader: ImageReader, is_sequence: bool | None) -> Iterator[Bitmap]:
+    """Each sprite in turn, with its `other_frames` set."""
     if is_sequence is False:
         yield from file.sprites
     elif file.is_one_sprite:
         sprite = file.sprites[0]
-        sprite.others = frames_alike(sprite, reader.neighbors(file.path), is_known=bool(is_sequence))
+        sprite.other_frames = frames_alike(sprite, reader.neighbors(file.path), is_animation=bool(is_sequence))
         yield sprite
     else:
         for run in file.runs():
-            yield from with_others(run, is_known=bool(is_sequence) or len(file.pictures) > 1)
+            yield from with_other_frames(run, is_animation=bool(is_sequence) or len(file.pictures) > 1)
 
 
 def _requirements(settings: Settings) -> Requirements:

@@ -107,7 +107,7 @@ class Earlier:
             return _is_brought_in(finding, sprite, last, old) and not self._had_flaw(finding, sprite)
 
         # To the rules, the last version is one more frame: what it lacks is not the artist's habit.
-        beside_last = replace(sprite, others=[last])
+        beside_last = replace(sprite, other_frames=[last])
         more = selection.run("pixels", beside_last)
         if last.area:
             more += blank_frame(beside_last)

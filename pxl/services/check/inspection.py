@@ -10,7 +10,7 @@ from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.resolve.pictures import NO_PALETTE, Drawn
 from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import with_others
+from pxl.rules.cycles import with_other_frames
 from pxl.rules.derived import new_faults
 from pxl.rules.selection import Selection, rule_names
 from pxl.semantics.animation import Animation
@@ -131,8 +131,8 @@ class Inspection:
         self.findings += self.selection.run("animation", animation)
         if self.selection.has("frames"):
             bitmaps = {frame.drawing: Bitmap.of(frame.drawing) for frame in animation.frames}
-            for bitmap in with_others([bitmaps[frame.drawing] for frame in animation.frames], is_known=True):
-                self.findings += self.selection.check_pixels(bitmap, alone=False)
+            for bitmap in with_other_frames([bitmaps[frame.drawing] for frame in animation.frames], is_animation=True):
+                self.findings += self.selection.check_pixels(bitmap, only_between_frames=True)
 
     def _count(self, drawing: Drawing, relationships: int) -> None:
         self.checked.sprites += 1
