@@ -6,7 +6,7 @@ from dataclasses import replace
 from pxl.analysis.mosaic import index_colors
 from pxl.analysis.proposals import propose
 from pxl.analysis.structure import MOST_COLORS, Structure
-from pxl.analysis.tokens import Naming
+from pxl.analysis.tokens import Inference, Naming
 from pxl.color.rgba import RGBA
 from pxl.labels.labelling import Labelling, named_by_color
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
@@ -24,26 +24,37 @@ def infer_roles(
     names: Mapping[RGBA, str] | None = None,
     is_one_character: bool = False,
 ) -> Labelling:
-    """Tokens, roles and relationships, leaving out each inference whose confidence is under `least`.
+    """Guess tokens, roles and relationships, leaving out each guess whose confidence is under `least`.
 
-    Unless the frames are known to show one character, those that look alike are taken for one.
+    `names` has the colours that are named already. Unless `is_one_character` is set, frames that look alike are taken
+    to show one character.
     """
     colors, indexed = index_colors(frames)
     if not 0 < len(colors) <= MOST_COLORS:
         return named_by_color(frames, name, names)
     names = names or {}
-    return interpret(Structure(colors, indexed, evidence, least, names, is_one_character), name, names)
+    structure = Structure(colors, indexed, evidence, least, names, is_one_character)
+    return interpret(structure, name, names)
 
 
 def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Labelling:
+    """Name the structure's tokens, and build a palette called `name` with their roles and relationships."""
     naming = Naming(structure, names)
-    tokens, maps = naming.tokens, naming.flats()
-    roles = {token.name: token.role for token in tokens if structure.keeps(token.role, token.why.confidence)}
-    palette = Palette(name, {token.name: structure.colors[token.color] for token in tokens}, roles)
-    links = [Relationship(token.name, Relation.DERIVES_FROM, token.parent) for token in tokens if token.parent]
-    links = [link for link in links if shade_runs_right(palette, link, roles.get(link.subject))]
-    palette = replace(palette, relationships=links)
-    distinct = {(len(tokens), tokens.tobytes()): tokens for tokens in maps}
-    proposals = propose(naming, Labelling(palette, list(distinct.values())).drawings(), palette)
-    palette = replace(palette, relationships=[*links, *(link for link, _ in proposals)])
-    return Labelling(palette, maps, reasons=dict([*((token.name, token.why) for token in tokens), *proposals]))
+    tokens = naming.tokens
+    maps = naming.token_maps()
+    colors = {token.name: structure.colors[token.color] for token in tokens}
+    roles = {token.name: token.role for token in tokens if structure.keeps_role(token.role, token.why.confidence)}
+    palette = Palette(name, colors, roles)
+
+    shade_links = [Relationship(token.name, Relation.DERIVES_FROM, token.parent) for token in tokens if token.parent]
+    shade_links = [link for link in shade_links if shade_runs_right(palette, link, roles.get(link.subject))]
+    palette = replace(palette, relationships=shade_links)
+
+    distinct_maps = {(len(token_map), token_map.tobytes()): token_map for token_map in maps}
+    drawings = Labelling(palette, list(distinct_maps.values())).drawings()
+    proposals = propose(naming, drawings, palette)
+    palette = replace(palette, relationships=shade_links + [proposal.link for proposal in proposals])
+
+    reasons: dict[str | Relationship, Inference] = {token.name: token.why for token in tokens}
+    reasons.update(proposals)
+    return Labelling(palette, maps, reasons=reasons)

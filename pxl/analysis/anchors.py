@@ -2,86 +2,109 @@
 
 import numpy as np
 
-from pxl.analysis.beliefs import DETAIL, EYE
-from pxl.analysis.mosaic import Indexes, means, number_rows
+from pxl.analysis.mosaic import Indexes, first_rows, means, number_rows
 from pxl.analysis.pieces import Patches
+from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
 
-NO_EYE, ONLY, LEFT, RIGHT = range(4)
+NO_EYE, ONLY, LEFT, RIGHT = range(4)  # ONLY is the eye of a figure that shows just one.
 _ODDS_BESIDE_AN_EYE = 8
 _SURELY_A_DETAIL = 0.8
+_ALWAYS_SMALL = 3  # A piece of up to this many pixels is small in any figure.
+_LARGEST_SHARE_DIVISOR = 6  # A larger anchor covers at most a sixth of its figure.
+_SOLID_ALPHA = 128
+_LEAST_PLAUSIBLE = DEFAULT_CONFIDENCE / 4
+_LARGEST_SIZE_COMPARED = 255
+_VIEWS = 4  # A character is seen from up to four sides, so a true detail shows in at least a quarter of its figures.
 
 
 def could_be_anchors(pieces: Patches) -> Bits:
-    """The pieces that may be anchors: small for their figure, and solid."""
+    """Return which pieces may be anchors: those that are small for their figure, and solid."""
     mosaic = pieces.mosaic
-    figure_size = mosaic.figure_size[pieces.any_of(mosaic.figure)]
-    is_small = (pieces.size <= np.maximum(3, figure_size // 6)) & (2 * pieces.size < figure_size)
-    is_solid = np.array(mosaic.colors)[pieces.color, 3] >= 128
-    candidates: Bits = is_small & is_solid
+    figure_size = mosaic.figure_size[pieces.shared_value(mosaic.figure)]
+    largest = np.maximum(_ALWAYS_SMALL, figure_size // _LARGEST_SHARE_DIVISOR)
+    is_small = (pieces.size <= largest) & (pieces.size < figure_size / 2)
+    alpha = np.array(mosaic.colors)[pieces.color, 3]
+    candidates: Bits = is_small & (alpha >= _SOLID_ALPHA)
     return candidates
 
 
-def favoured(probability: Floats, factor: Floats | float) -> Floats:
-    """The probability whose odds are this many times as good."""
+def scale_odds(probability: Floats, factor: Floats | float) -> Floats:
+    """Return the probability whose odds are `factor` times those of `probability`."""
     return (factor * probability / (1 + (factor - 1) * probability)).round(4)
 
 
-def whole_eyes(pieces: Patches) -> Floats:
-    """For each piece, the probability that it is part of an eye. A detail beside a sure pupil is likelier to be."""
-    own = pieces.beliefs[:, EYE]
-    piece, beside, _ = pieces.contacts
-    surest_beside = np.zeros(pieces.count)
-    np.maximum.at(surest_beside, piece, own[beside])
-    is_detail = pieces.beliefs[:, DETAIL].round(6) >= _SURELY_A_DETAIL
-    beside_an_eye = np.minimum(surest_beside, favoured(own, _ODDS_BESIDE_AN_EYE))
-    probability: Floats = np.maximum(own, beside_an_eye * is_detail)
-    return probability
+def eye_probability(pieces: Patches) -> Floats:
+    """Return each piece's probability of being part of an eye. It is raised for a detail that touches an eye."""
+    predicted = pieces.predicted[:, EYE]
+    piece, neighbour, _ = pieces.contacts
+    best_neighbour = np.zeros(pieces.count)
+    np.maximum.at(best_neighbour, piece, predicted[neighbour])
+    is_detail = pieces.predicted[:, DETAIL].round(6) >= _SURELY_A_DETAIL
+    raised = np.minimum(best_neighbour, scale_odds(predicted, _ODDS_BESIDE_AN_EYE))
+    return np.where(is_detail, np.maximum(predicted, raised), predicted)
 
 
-def steadied(pieces: Patches, of_figure: Indexes, probability: Floats) -> Floats:
-    """Like pieces in a character's other frames have a say, so that an eye does not come and go, nor a speck."""
-    if len(of_figure) == of_figure.max() + 1:
+def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probability: Floats) -> Floats:
+    """Move each piece's probability towards the mean of similar pieces in its character's other figures.
+
+    This stops an eye from being found in one frame and missed in the next.
+    """
+    character_count = character_of_figure.max() + 1
+    if character_count == len(character_of_figure):  # No character has a second figure.
         return probability
     left, _, right, _ = pieces.sides
-    figure = pieces.any_of(pieces.mosaic.figure)
-    characters = of_figure[figure]
-    is_possible = probability >= DEFAULT_CONFIDENCE / 4
-    alike = number_rows(characters, pieces.color, np.minimum(pieces.size, 255), right - left, is_possible)
-    color = number_rows(characters, pieces.color, is_possible)
+    figure = pieces.shared_value(pieces.mosaic.figure)
+    character = character_of_figure[figure]
+    is_plausible = probability >= _LEAST_PLAUSIBLE
+    size = np.minimum(pieces.size, _LARGEST_SIZE_COMPARED)
+    shape_group = number_rows(character, pieces.color, size, right - left, is_plausible)
+    color_group = number_rows(character, pieces.color, is_plausible)
 
-    def frames_with(groups: Indexes) -> Indexes:
-        first = np.unique(number_rows(groups, figure), return_index=True)[1]
-        return np.bincount(groups[first])[groups]
+    def figure_count(groups: Indexes) -> Indexes:
+        """Return, for each piece, how many figures have a piece of its group."""
+        one_piece_per_figure = first_rows(number_rows(groups, figure))
+        return np.bincount(groups[one_piece_per_figure])[groups]
 
-    probability = probability + (1 - 1 / frames_with(alike)) * (means(alike, probability)[alike] - probability)
-    # Seen from four sides, a character shows any true detail in a quarter of its frames.
-    steady: Floats = (probability * np.minimum(1, 4 * frames_with(color) / frames_with(characters))).round(4)
-    return steady
+    group_mean = means(shape_group, probability)[shape_group]
+    weight_of_mean = 1 - 1 / figure_count(shape_group)
+    probability = probability + weight_of_mean * (group_mean - probability)
+    # A colour that shows in too few of the character's figures is more likely a stray speck.
+    commonness = np.minimum(1, _VIEWS * figure_count(color_group) / figure_count(character))
+    smoothed: Floats = (probability * commonness).round(4)
+    return smoothed
 
 
-def eye_sides(pieces: Patches, characters: Indexes, confidence: Floats, least: float) -> Indexes:
-    """For each piece: NO_EYE, or which of its figure's eyes it is part of. Only the surest two are eyes."""
-    mosaic, sides = pieces.mosaic, np.full(pieces.count, NO_EYE)
-    is_eye = (confidence >= least) & (confidence > 0)
+def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, min_confidence: float) -> Indexes:
+    """Return NO_EYE, ONLY, LEFT or RIGHT for each piece. Only the two surest eyes of a figure count."""
+    mosaic = pieces.mosaic
+    is_eye = (confidence >= min_confidence) & (confidence > 0)
     if not is_eye.any():
-        return sides
-    labels, _ = label(mosaic.spread(is_eye[pieces.of_pixel]) > 0, corners=True)
-    eye_of = pieces.any_of(labels[mosaic.painted])
-    members = np.flatnonzero(is_eye)
-    figure, eyes = pieces.any_of(mosaic.figure), dict[int, list[int]]()
-    for piece in members[np.argsort(-confidence[members], kind="stable")].tolist():
-        found = eyes.setdefault(figure[piece], [])
-        if len(found) < 2 and eye_of[piece] not in found:
-            found.append(eye_of[piece])
-    across = means(eye_of, pieces.mean(mosaic.across), pieces.size).round(6)
-    side_of = np.full(len(across), NO_EYE)
-    for found in eyes.values():
-        side_of[sorted(found, key=lambda eye: across[eye])] = [LEFT, RIGHT] if len(found) == 2 else ONLY
-    sides = side_of[eye_of]
-    # In a side view of a character that has two, the one eye is named for where it lies.
-    is_one_of_two = (sides == ONLY) & np.isin(characters, characters[sides == LEFT])
-    return np.where(is_one_of_two, np.where(across[eye_of] < 0.5, LEFT, RIGHT), sides)
+        return np.full(pieces.count, NO_EYE)
+    # Eye pieces that touch each other, such as a pupil and its white, form one eye.
+    eye_grid, _ = label(mosaic.to_grid(is_eye[pieces.of_pixel]) > 0, corners=True)
+    eye_of_piece = pieces.shared_value(eye_grid[mosaic.painted])
+    figure_of_piece = pieces.shared_value(mosaic.figure)
+
+    eye_pieces = np.flatnonzero(is_eye)
+    surest_first = eye_pieces[np.argsort(-confidence[eye_pieces], kind="stable")]
+    eyes_by_figure: dict[int, list[int]] = {}
+    for piece in surest_first.tolist():
+        eyes = eyes_by_figure.setdefault(figure_of_piece[piece], [])
+        if len(eyes) < 2 and eye_of_piece[piece] not in eyes:
+            eyes.append(eye_of_piece[piece])
+
+    x_of_eye = means(eye_of_piece, pieces.mean(mosaic.across), pieces.size).round(6)
+    side_of_eye = np.full(len(x_of_eye), NO_EYE)
+    for eyes in eyes_by_figure.values():
+        eyes.sort(key=lambda eye: x_of_eye[eye])
+        side_of_eye[eyes] = [LEFT, RIGHT] if len(eyes) == 2 else ONLY
+    sides = side_of_eye[eye_of_piece]
+
+    # A character with two eyes shows only one in a side view. That eye is named for the half in which it lies.
+    has_two_eyes = np.isin(character_of_piece, character_of_piece[sides == LEFT])
+    half = np.where(x_of_eye[eye_of_piece] < 0.5, LEFT, RIGHT)
+    return np.where((sides == ONLY) & has_two_eyes, half, sides)

@@ -1,29 +1,48 @@
-"""Finding the figures in frames: what the network is shown. The rest is backdrop, or scenery that goes by colour."""
+"""Finding the figures in frames, and which of them show the same character.
 
-from collections.abc import Sequence
+A figure is a cropped picture that the network is shown. Any other pixel is backdrop, or is labelled by its colour.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from pxl.geometry.contacts import EMPTY
 from pxl.geometry.flood import label_alike, sides_of
-from pxl.geometry.mask import Box, Ints, Mask, framed, grow
+from pxl.geometry.mask import Box, Ints, Mask, grow
+from pxl.labels.likeness import ColorCounts, are_alike, likeness, may_be_views
 
-# These bound the work, whatever the input.
-_LONGEST_SIDE = 256  # Of a figure that has a frame to itself.
+# These limits bound the work, whatever the input. A crowd is a frame with several figures, such as an uncut sheet.
+_LONGEST_SIDE = 256
 _LONGEST_IN_CROWD = 96
-_LARGEST_CROWD = 256  # Distinct figures in one frame.
+_MOST_FIGURES_IN_CROWD = 256
 _MOST_PIXELS = 600_000
-_SMALLEST_BODY = 16
-_MOST_SAMPLES, _SAMPLE_SIDE = 12, 32
+_LEAST_COST = 256  # However small a figure is, running the network on it costs as much as this many pixels.
+_CHARACTERS_COMPARED = 64  # Each figure is compared with this many characters before it.
+
+_SMALLEST_BODY = 16  # A body is a set of joined painted pixels. A smaller one is a speck.
+_BODY_SIZE_RATIO = 4  # A crowd has a second body that is at most this many times smaller than the largest.
+_LONGEST_LONE_SIDE = 48  # An upright picture that is no larger than this is never a crowd.
+_WIDEST_UPRIGHT = 1.5  # This is a ratio of width to height.
+_TILE_BORDER_SHARE = 0.25  # A tile paints more than this share of its frame's border.
+_BACKDROP_INNER_SHARE = 0.15  # More than this share of a backdrop lies away from the frame's border.
+_MOST_STILL_VIEWS = 4
+
+_MOST_SAMPLES = 12
+_SAMPLE_SIDE = 32
+_FULLY_SAMPLED_SIDE = 1024  # In a larger frame, the candidates for samples are spaced out.
+_ENOUGH_OF_A_COLOR = 4  # More pixels of one colour than this do not make a sample better.
+_SAMPLED_COLOR_DISCOUNT = 8  # A colour is worth this many times less once a sample has it.
 
 
 @dataclass
 class Figure:
-    picture: Ints  # Colour indexes, cropped.
+    picture: Ints  # It holds colour indexes.
     places: list[tuple[int, Box]] = field(default_factory=list)  # Each frame that shows it, and where.
-    is_tile: bool = False  # It fills its frame, so it is no character.
-    is_sample: bool = False  # A cutting of scenery, which only shows how its colours are used.
+    is_tile: bool = False  # It fills its frame, so it is not a character.
+    is_sample: bool = False  # It is cut from a large scene, only to show how the scene's colours are used.
 
     @property
     def color_counts(self) -> dict[int, int]:
@@ -32,121 +51,182 @@ class Figure:
 
 
 class Figures:
+    """The distinct figures of some frames, which hold colour indexes."""
+
     def __init__(self, frames: Sequence[Ints]) -> None:
         self.frames = frames
         self.backdrops = [_backdrop(frame) for frame in frames]
-        self.unread: set[int] = set()  # Frames with pixels that are too large or too many to be figures.
         self.has_crowd = False  # Whether some frame holds several figures.
-        self._known: dict[tuple[int, bytes], Figure] = {}
-        self._pixels = 0
+        self._by_picture: dict[tuple[int, bytes], Figure] = {}
+        self._cost = 0
         samples: list[Figure] = []
         for index, (frame, backdrop) in enumerate(zip(frames, self.backdrops)):
-            front = np.where(backdrop.window(Box(0, 0, *frame.shape[::-1])), EMPTY, frame) if backdrop else frame
-            if not self._add_frame(index, front, is_opaque=bool(frame.min() >= 0)):
-                self.unread.add(index)
-                samples += _samples(index, front, _MOST_SAMPLES - len(samples))
-        self.all = [*self._known.values(), *samples]
+            foreground = frame.copy()
+            foreground[backdrop.box.slices][backdrop.bits] = EMPTY
+            is_complete = self._add_frame(index, foreground, is_opaque=bool(frame.min() >= 0))
+            if not is_complete and len(samples) < _MOST_SAMPLES:
+                samples += _samples(index, foreground, _MOST_SAMPLES - len(samples))
+        self.all = [*self._by_picture.values(), *samples]
 
     def _add_frame(self, index: int, frame: Ints, is_opaque: bool) -> bool:
-        """Whether all that matters in the frame became figures."""
+        """Add the frame's figures. Return False if some were too large or too many to add."""
         painted = Mask.of(frame >= 0)
         if not painted:
             return True
-        bodies = _crowd(painted)
+        bodies = _bodies_of_crowd(painted)
         if bodies is None:
             border = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
-            is_tile = is_opaque and (border >= 0).mean() > 0.25
-            fits = max(painted.bits.shape) <= (_LONGEST_IN_CROWD if is_tile else _LONGEST_SIDE)
-            return fits and self._add(index, frame[painted.box.slices], painted.box, is_tile)
+            is_tile = is_opaque and (border >= 0).mean() > _TILE_BORDER_SHARE
+            longest_side = _LONGEST_IN_CROWD if is_tile else _LONGEST_SIDE
+            if max(painted.bits.shape) > longest_side:
+                return False
+            return self._add_figure(index, frame[painted.box.slices], painted.box, is_tile)
         pictures = [np.where(body.bits, frame[body.box.slices], EMPTY) for body in bodies]
-        if not bodies or len({picture.tobytes() for picture in pictures}) > _LARGEST_CROWD:
+        distinct = {picture.tobytes() for picture in pictures}
+        if not bodies or len(distinct) > _MOST_FIGURES_IN_CROWD:
             return False
         self.has_crowd |= len(bodies) > 1
-        added = [self._add(index, picture, body.box, False) for picture, body in zip(pictures, bodies)]
+        added = [self._add_figure(index, picture, body.box, is_tile=False) for picture, body in zip(pictures, bodies)]
         return all(added)
 
-    def _add(self, index: int, picture: Ints, box: Box, is_tile: bool) -> bool:
+    def _add_figure(self, index: int, picture: Ints, box: Box, is_tile: bool) -> bool:
+        """Record that frame `index` shows this picture. Return False if there is no room for a new figure."""
         key = len(picture), picture.tobytes()
-        if key not in self._known:
-            if self._pixels >= _MOST_PIXELS:
+        if key not in self._by_picture:
+            if self._cost >= _MOST_PIXELS:
                 return False
-            self._pixels += max(picture.size, 256)  # However small, a figure costs a run of the network.
-            self._known[key] = Figure(picture, is_tile=is_tile)
-        self._known[key].places.append((index, box))
+            self._cost += max(picture.size, _LEAST_COST)
+            self._by_picture[key] = Figure(picture, is_tile=is_tile)
+        self._by_picture[key].places.append((index, box))
         return True
 
     def paint(self, pictures: Sequence[Ints], by_color: Ints, backdrop_by_color: Ints) -> list[Ints]:
-        """The frames with each figure replaced by its picture here, and other pixels by their colour's number."""
+        """Return the frames with each figure replaced by its entry of `pictures`.
+
+        A backdrop's pixel gets its colour's entry of `backdrop_by_color`, and any other pixel that of `by_color`.
+        """
         table = np.append(by_color, EMPTY).astype(np.int32)
-        flats = [table[frame] for frame in self.frames]
-        for flat, frame, backdrop in zip(flats, self.frames, self.backdrops):
+        results = [table[frame] for frame in self.frames]
+        for result, frame, backdrop in zip(results, self.frames, self.backdrops):
             place = backdrop.box.slices
-            flat[place][backdrop.bits] = backdrop_by_color[frame[place][backdrop.bits]]
+            result[place][backdrop.bits] = backdrop_by_color[frame[place][backdrop.bits]]
         for figure, picture in zip(self.all, pictures):
             if not figure.is_sample:
                 for index, box in figure.places:
-                    np.copyto(flats[index][box.slices], picture, where=figure.picture >= 0)
-        return flats
+                    np.copyto(results[index][box.slices], picture, where=figure.picture >= 0)
+        return results
+
+    def colors_outside(self, color_count: int) -> tuple[list[int], list[int]]:
+        """Return the colours that show outside all figures and backdrops, and the colours of the backdrops."""
+        # Figures are painted as empty, and a backdrop as its colour plus `color_count`.
+        blanks = [np.full_like(figure.picture, EMPTY) for figure in self.all]
+        colors = np.arange(color_count, dtype=np.int32)
+        used = set()
+        for frame in self.paint(blanks, colors, colors + color_count):
+            used.update(np.flatnonzero(np.bincount(frame[frame >= 0])).tolist())
+        loose = sorted(number for number in used if number < color_count)
+        backdrops = sorted(number - color_count for number in used if number >= color_count)
+        return loose, backdrops
 
 
 def _backdrop(frame: Ints) -> Mask:
-    """In a frame with no transparency: a broad field of one colour that reaches most of the border."""
+    """Return the broad area of one colour that covers most of an opaque frame's border, or an empty mask."""
     nothing = Mask.of(np.zeros((1, 1), bool))
     if frame.min() < 0 or frame.min() == frame.max():
         return nothing
-    border = grow(framed(np.zeros(frame.shape, bool), True))[1:-1, 1:-1]
+    border = np.ones(frame.shape, bool)
+    border[1:-1, 1:-1] = False
     counts = np.bincount(frame[border])
-    if 2 * counts.max() <= counts.sum():
+    if counts.max() <= counts.sum() / 2:
         return nothing
-    same = frame == counts.argmax()
-    fields = label_alike(same, corners=False)
-    reached = np.isin(fields, fields[border & same])
-    is_broad = (reached & ~grow(border)).sum() > 0.15 * reached.sum()  # Or it is a frame, which is an outline.
-    bodies = label_alike(~reached, corners=True)
-    has_body = np.bincount(bodies.ravel())[1:].max() >= _SMALLEST_BODY  # Or it is a tile, with specks.
-    return Mask.of(reached) if is_broad and has_body else nothing
+    has_color = frame == counts.argmax()
+    areas = label_alike(has_color, corners=False)
+    backdrop = np.isin(areas, areas[border & has_color])
+    # A thin ring is an outline, and a colour that surrounds nothing but specks is the ground of a tile.
+    is_broad = (backdrop & ~grow(border)).sum() > _BACKDROP_INNER_SHARE * backdrop.sum()
+    body_sizes = np.bincount(label_alike(~backdrop, corners=True).ravel())[1:]
+    return Mask.of(backdrop) if is_broad and body_sizes.max() >= _SMALLEST_BODY else nothing
 
 
-def _crowd(painted: Mask) -> list[Mask] | None:
-    """The separate bodies of an uncut sheet: none if some are too large, and None if this is one figure."""
+def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
+    """Return the separate bodies of a crowd, an empty list if any is too large, or None if this is one figure."""
     height, width = painted.bits.shape
-    if max(height, width) <= 48 and 2 * width < 3 * height:
+    if max(height, width) <= _LONGEST_LONE_SIDE and width < _WIDEST_UPRIGHT * height:
         return None
     labels = label_alike(painted.bits, corners=True) - 1
     sizes = np.bincount(labels[labels >= 0])
-    if np.count_nonzero(4 * sizes >= sizes.max()) < 2 and max(height, width) <= _LONGEST_SIDE:
+    large_bodies = np.count_nonzero(_BODY_SIZE_RATIO * sizes >= sizes.max())
+    if large_bodies < 2 and max(height, width) <= _LONGEST_SIDE:
         return None
-    left, top, right, bottom = sides = sides_of(labels, len(sizes))
-    is_small = np.maximum(right - left, bottom - top) <= _LONGEST_IN_CROWD
-    if not is_small.all():
+    sides = sides_of(labels, len(sizes))
+    left, top, right, bottom = sides
+    if np.maximum(right - left, bottom - top).max() > _LONGEST_IN_CROWD:
         return []
     bodies = []
-    for number in np.flatnonzero(sizes >= min(_SMALLEST_BODY, sizes.max())).tolist():  # Crumbs go by their colour.
+    smallest = min(_SMALLEST_BODY, sizes.max())  # Specks are left out, unless there is nothing larger.
+    for number in np.flatnonzero(sizes >= smallest).tolist():
         box = Box(*sides[:, number].tolist())
-        bodies.append(Mask(labels[box.slices] == number, box.moved(*painted.box[:2])))
+        bodies.append(Mask(labels[box.slices] == number, box.moved(painted.box.left, painted.box.top)))
     return bodies
 
 
 def _samples(index: int, frame: Ints, most: int) -> list[Figure]:
-    """Cuttings of a frame, each chosen for the most pixels of colours that those before it lack."""
-    counts = np.bincount(frame.ravel() + 1)[1:]
+    """Cut up to `most` small squares from a frame. Each is chosen to show colours that the earlier squares lack."""
+    color_count = frame.max() + 1
+
+    def pixels_by_color(picture: Ints) -> Ints:
+        return np.bincount(picture[picture >= 0], minlength=color_count).astype(np.int32)
+
     height, width = frame.shape
-    step = _SAMPLE_SIDE * (max(height, width) // 1024 + 1)
+    step = _SAMPLE_SIDE * (max(height, width) // _FULLY_SAMPLED_SIDE + 1)
     boxes = [
         Box(x, y, min(width, x + _SAMPLE_SIDE), min(height, y + _SAMPLE_SIDE))
         for y in range(0, height, step)
         for x in range(0, width, step)
     ]
-    if most <= 0:
-        return []
-    shows = np.array([np.bincount(frame[box.slices].ravel() + 1, minlength=len(counts) + 1)[1:] for box in boxes])
-    samples, wanted = [], np.sqrt(counts).astype(np.int64)
+    counts_in_box = np.array([pixels_by_color(frame[box.slices]) for box in boxes])
+    worth_of_color = np.sqrt(pixels_by_color(frame)).astype(np.int64)
+    samples = []
     for _ in range(most):
-        worth = np.minimum(shows, 4) @ wanted
-        if not worth.any():
+        worth_of_box = np.minimum(counts_in_box, _ENOUGH_OF_A_COLOR) @ worth_of_color
+        if not worth_of_box.any():
             break
-        best = int(worth.argmax())
+        best = int(worth_of_box.argmax())
         samples.append(Figure(frame[boxes[best].slices], [(index, boxes[best])], is_tile=True, is_sample=True))
-        wanted = np.where(shows[best] > 0, wanted // 8, wanted)
-        shows[best] = 0
+        worth_of_color[counts_in_box[best] > 0] //= _SAMPLED_COLOR_DISCOUNT
+        counts_in_box[best] = 0
     return samples
+
+
+def group_by_character(figures: Sequence[ColorCounts]) -> list[int]:
+    """Return, for each figure, the index of the first figure that shows the same character.
+
+    Frames of one view are grouped first, and then the views. A figure with no colours stays alone.
+    """
+    view_of_figure = _group(figures, are_alike)  # A view is identified by its first figure.
+    frame_counts = Counter(view_of_figure)
+    views = list(frame_counts)
+    if len(views) > _MOST_STILL_VIEWS:
+        # Among so many views, one with a single frame is more likely another person in the same palette.
+        views = [view for view in views if frame_counts[view] > 1]
+    groups = _group([figures[view] for view in views], may_be_views)
+    character_of_view = {view: views[first] for view, first in zip(views, groups)}
+    return [character_of_view.get(view, view) for view in view_of_figure]
+
+
+def _group(figures: Sequence[ColorCounts], may_join: Callable[[ColorCounts, ColorCounts], bool]) -> list[int]:
+    """Put each figure in the group of the most similar earlier one. Return the first index of each figure's group."""
+    group_of: list[int] = []
+    latest_in_group: dict[int, int] = {}
+    for index, colors in enumerate(figures):
+        # Only the first and the latest figure of each recent group are compared.
+        recent = list(latest_in_group)[-_CHARACTERS_COMPARED:]
+        compared = set(recent) | {latest_in_group[group] for group in recent}
+        matches = [earlier for earlier in sorted(compared) if may_join(colors, figures[earlier])]
+        group = index
+        if matches:
+            best = max(matches, key=lambda earlier: likeness(colors, figures[earlier]))
+            group = group_of[best]
+        group_of.append(group)
+        latest_in_group[group] = index
+    return group_of

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pxl import limits
 from pxl.color.oklab import Floats, oklab
+from pxl.color.pixels import as_colors, channels, packed
 from pxl.color.rgba import RGBA
 from pxl.geometry.contacts import EMPTY, neighbours
 from pxl.geometry.mask import Box, Ints
@@ -15,49 +16,61 @@ from pxl.semantics.drawing import Pixels
 
 Indexes = NDArray[np.intp]
 
+_MOST_SPARSE = 16  # Counting is quicker than sorting while the range of keys is at most this many times their number.
 
-def packed(pixels: Pixels) -> NDArray[np.uint32]:
-    """Each pixel as one number, which is 0 if it is transparent."""
-    return np.where(pixels[..., 3] > 0, np.ascontiguousarray(pixels).view("<u4")[..., 0], np.uint32(0))
+
+def packed_or_zero(pixels: Pixels) -> NDArray[np.uint32]:
+    """Return each pixel as one number, which is 0 if the pixel is transparent."""
+    return np.where(pixels[..., 3] > 0, packed(pixels), np.uint32(0))
 
 
 def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
-    """The colours in use, and each frame as indexes into them."""
-    numbers = [packed(frame) for frame in frames]
-    used = np.unique(np.concatenate([np.zeros(1, np.uint32), *map(np.unique, numbers)]))
-    if len(used) - 1 > limits.COLORS:
-        message = f"this has {len(used) - 1:,} colours; the limit is {limits.COLORS:,}"
+    """Return the colours in use, and each frame as indexes into them, with -1 where it is transparent."""
+    packed_frames = [packed_or_zero(frame) for frame in frames]
+    used = np.unique(np.concatenate([np.unique(frame) for frame in packed_frames]))
+    used = used[used != 0]
+    if len(used) > limits.COLORS:
+        message = f"this has {len(used):,} colours; the limit is {limits.COLORS:,}"
         raise limits.exceeded(message, "reduce them with `pxl import --max-colors`")
-    colors = [(r, g, b, a) for r, g, b, a in used[1:].astype("<u4").view(np.uint8).reshape(-1, 4).tolist()]
-    return colors, [(used.searchsorted(frame) - 1).astype(np.int32) for frame in numbers]
+    indexed = [np.where(frame == 0, EMPTY, used.searchsorted(frame)).astype(np.int32) for frame in packed_frames]
+    return as_colors(channels(used)), indexed
 
 
 def number_rows(*columns: NDArray[Any]) -> Indexes:
-    """Number the distinct rows of these columns of small whole numbers (-1 or more), from 0 and in sorted order."""
+    """Give equal rows the same number, counting from 0 in sorted order. The columns hold small integers from -1 up."""
+    # Each row is encoded as one key, with a digit for each column.
     keys = columns[0].astype(np.int64)
     for column in columns[1:]:
-        keys = keys * (int(column.max()) + 2) + column
+        possible_values = int(column.max()) + 2
+        keys = keys * possible_values + column
     keys -= keys.min()
-    if keys.max() > 16 * len(keys):
+    if keys.max() > _MOST_SPARSE * len(keys):
         return np.unique(keys, return_inverse=True)[1]
-    numbers: Indexes = ((np.bincount(keys) > 0).cumsum() - 1)[keys]  # Quicker than sorting.
-    return numbers
+    number_of_key: Indexes = (np.bincount(keys) > 0).cumsum() - 1
+    return number_of_key[keys]
+
+
+def first_rows(groups: Indexes) -> Indexes:
+    """Return the index of the first row of each group."""
+    return np.unique(groups, return_index=True)[1]
 
 
 def sums(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
-    """The sum of the rows of `values` in each group."""
+    """Sum the rows of `values` by group. `groups` has each row's group, and `count` is the number of groups."""
     if values.ndim == 1:
         return np.bincount(groups, values, count).astype(float, copy=False)
     count = count or int(groups.max(initial=-1)) + 1
     width = values.shape[1]
-    places = groups[:, None] * width + np.arange(width)
-    return np.bincount(places.ravel(), values.ravel(), count * width).astype(float, copy=False).reshape(count, width)
+    cells = groups[:, None] * width + np.arange(width)  # This is where each value goes in the flattened result.
+    totals = np.bincount(cells.ravel(), values.ravel(), count * width)
+    return totals.astype(float, copy=False).reshape(count, width)
 
 
 def means(groups: Indexes, values: NDArray[Any], weights: NDArray[Any] | None = None, count: int = 0) -> Floats:
-    """The mean of the rows of `values` in each group. That of an empty group is 0."""
-    totals = sums(groups, values if weights is None else (values.T * weights).T, count)
-    result: Floats = (totals.T / np.maximum(np.bincount(groups, weights, count), 1e-9)).T
+    """Average the rows of `values` by group, as `sums` adds them. The mean of an empty group is 0."""
+    weighted = values if weights is None else (values.T * weights).T
+    total_weights = np.maximum(np.bincount(groups, weights, count), 1e-9)
+    result: Floats = (sums(groups, weighted, count).T / total_weights).T
     return result
 
 
@@ -66,25 +79,31 @@ class Mosaic:
 
     def __init__(self, colors: list[RGBA], pictures: Sequence[Ints]) -> None:
         self.colors = colors
-        self.lab: Floats = oklab(np.array(colors, np.uint8).reshape(-1, 4))
-        self.boxes = _shelved([picture.shape for picture in pictures])
-        shape = max(box.bottom for box in self.boxes) + 1, max(box.right for box in self.boxes) + 1
-        self.grid: Ints = np.full(shape, EMPTY, np.int32)
+        rgba = np.array(colors, np.uint8).reshape(-1, 4)
+        self.lab: Floats = oklab(rgba)
+        self.packed_colors = packed_or_zero(rgba)
+
+        self.boxes = _lay_out_in_rows([picture.shape for picture in pictures])
+        height = max(box.bottom for box in self.boxes) + 1
+        width = max(box.right for box in self.boxes) + 1
+        self.grid: Ints = np.full((height, width), EMPTY, np.int32)
         for box, picture in zip(self.boxes, pictures):
             self.grid[box.slices] = picture
         self.painted = self.grid >= 0
+
         self.color: Indexes = self.grid[self.painted].astype(np.intp)
         self.figure: Indexes = self.gather([np.array(index) for index in range(len(pictures))], np.intp)
         self.figure_size = np.bincount(self.figure)
-        self.on_rim = (np.minimum.reduce(neighbours(self.grid)) < 0)[self.painted[1:-1, 1:-1]]
+        has_empty_neighbour = np.minimum.reduce(neighbours(self.grid)) < 0  # It lacks the grid's empty border.
+        self.on_rim = has_empty_neighbour[self.painted[1:-1, 1:-1]]
+        # These give the position of each pixel's centre within its figure, from 0 to 1.
         left, top, right, bottom = np.array(self.boxes)[self.figure].T
         ys, xs = self.painted.nonzero()
-        # Within the figure, from 0 to 1.
         self.across: Floats = (xs - left + 0.5) / (right - left)
         self.down: Floats = (ys - top + 0.5) / (bottom - top)
 
     def gather(self, arrays: Sequence[NDArray[Any] | None], dtype: type) -> NDArray[Any]:
-        """From an array for each picture, the value at each painted pixel. None gives zeros."""
+        """Given an array for each picture, return the value at each painted pixel. None stands for zeros."""
         grid: NDArray[Any] = np.zeros(self.grid.shape, dtype)
         for box, array in zip(self.boxes, arrays):
             if array is not None:
@@ -92,20 +111,24 @@ class Mosaic:
         values: NDArray[Any] = grid[self.painted]
         return values
 
-    def spread(self, numbers: NDArray[Any]) -> Ints:
-        """A grid with a number at each painted pixel, and EMPTY elsewhere."""
+    def to_grid(self, numbers: NDArray[Any]) -> Ints:
+        """Return a grid that has one of these numbers at each painted pixel, and EMPTY elsewhere."""
         grid = np.full(self.grid.shape, EMPTY, np.int32)
         grid[self.painted] = numbers
         return grid
 
 
-def _shelved(shapes: list[tuple[int, ...]]) -> list[Box]:
-    """A box for each picture, one pixel apart, in rows that fill a roughly square mosaic."""
-    width = max(max(w for _, w in shapes), int(sum((h + 1) * (w + 1) for h, w in shapes) ** 0.5)) + 1
-    boxes, x, y, bottom = [], 1, 1, 1
-    for h, w in shapes:
-        if x + w > width:
+def _lay_out_in_rows(shapes: list[tuple[int, ...]]) -> list[Box]:
+    """Return a box for each picture. The boxes lie one pixel apart, in rows that fill a roughly square mosaic."""
+    area = sum((height + 1) * (width + 1) for height, width in shapes)
+    widest = max(width for _, width in shapes)
+    row_width = max(widest, int(area**0.5)) + 1
+    boxes = []
+    x = y = bottom = 1
+    for height, width in shapes:
+        if x + width > row_width:
             x, y = 1, bottom + 1
-        boxes.append(Box(x, y, x + w, y + h))
-        x, bottom = x + w + 1, max(bottom, y + h)
+        boxes.append(Box(x, y, x + width, y + height))
+        x += width + 1
+        bottom = max(bottom, y + height)
     return boxes

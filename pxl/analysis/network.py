@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.network_inputs import Pixels, measure
+from pxl.analysis.network_inputs import measure
 from pxl.analysis.network_layers import KINDS, PARTS, TONES, scores
 from pxl.color.oklab import Floats
+from pxl.color.pixels import Pixels
 from pxl.networks import Activations, ExactArithmetic, odds_of, shipped_weights
 
 __all__ = ["KINDS", "PARTS", "TONES", "Prediction", "predict"]
@@ -23,7 +24,7 @@ class Prediction:
     `parts`, `tones`, `detail` and `color` have a row for each painted pixel: figure by figure, in reading order.
     """
 
-    parts: Floats  # As if the figure were a character. `outline` is the ink that materials share.
+    parts: Floats  # These assume that the figure is a character. `outline` is the outline that materials share.
     tones: Floats
     detail: Floats  # That the pixel is something an artist would mind losing, such as an eye.
     color: NDArray[np.int64]  # The pixel's row and column in `same_ramp`.
@@ -33,19 +34,27 @@ class Prediction:
 
 def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -> Prediction:
     """Read the RGBA figures of one character together. Each has some painted pixels, and may have an empty margin."""
-    samples, rows = zip(*map(_sample, figures))
-    sizes = np.array([own.max() + 1 for own in rows])
-    row = np.concatenate([own + start for own, start in zip(rows, sizes.cumsum() - sizes)])
+    samples = []
+    rows_by_figure = []
+    first_row = 0
+    for figure in figures:
+        sample, rows = _sample(figure)
+        samples.append(sample)
+        rows_by_figure.append(first_row + rows)
+        first_row += rows.max() + 1
+    row = np.concatenate(rows_by_figure)  # For each painted pixel, this is its row in the network's output.
     inputs = measure([samples])
-    found = {head: _probabilities(log_odds) for head, log_odds in scores(network or shipped_network(), inputs).items()}
-    same_ramp = found["ramp"][:, 1].reshape(len(inputs.colors), -1)
+    log_odds = scores(network or shipped_network(), inputs)
+    outputs = {name: _probabilities(values) for name, values in log_odds.items()}
+    # The outputs "ramp" and "detail" have two columns: no and yes.
+    same_ramp = outputs["ramp"][:, 1].reshape(len(inputs.colors), -1)
     return Prediction(
-        parts=found["parts"][row],
-        tones=found["tones"][row],
-        detail=found["detail"][row, 1],
+        parts=outputs["parts"][row],
+        tones=outputs["tones"][row],
+        detail=outputs["detail"][row, 1],
         color=inputs.color_of_pixel[row],
         same_ramp=(same_ramp + same_ramp.T) / 2,
-        kinds=found["kind"],
+        kinds=outputs["kind"],
     )
 
 
@@ -54,7 +63,10 @@ def shipped_network() -> ExactArithmetic:
 
 
 def _sample(figure: Pixels) -> tuple[Pixels, NDArray[np.intp]]:
-    """The figure, cropped and of bounded size; and which of its painted pixels stands for each of the original's."""
+    """Crop the figure, and shrink it to at most LONGEST_SIDE a side.
+
+    Also return, for each painted pixel of the figure, the number of the result's painted pixel that stands for it.
+    """
     painted = figure[..., 3] > 0
     ys, xs = painted.nonzero()
     colors = figure[painted]
@@ -62,7 +74,8 @@ def _sample(figure: Pixels) -> tuple[Pixels, NDArray[np.intp]]:
     step = max(ys.max(), xs.max()) // LONGEST_SIDE + 1
     ys, xs = ys // step, xs // step
     # Each block gives its first painted pixel, so a thin line is never missed.
-    _, first, rows = np.unique(ys * LONGEST_SIDE + xs, return_index=True, return_inverse=True)
+    blocks = ys * LONGEST_SIDE + xs
+    _, first, rows = np.unique(blocks, return_index=True, return_inverse=True)
     sample = np.zeros((ys.max() + 1, xs.max() + 1, 4), np.uint8)
     sample[ys[first], xs[first]] = colors[first]
     return sample, rows

@@ -1,4 +1,8 @@
-"""What the network is told of some characters. All of it is whole numbers, which every platform computes alike."""
+"""The features that the network is given. All are integers, which every platform computes alike.
+
+ONE stands for 1.0. The factors and offsets in each list of features only bring a feature into the range of a byte,
+around zero. The shipped weights were trained with them, so none can change without retraining.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pxl.color.pixels import Pixels, packed
 from pxl.geometry.flood import label_alike, sides_of
 from pxl.networks import ONE, Groups, Numbers
-
-Pixels = NDArray[np.uint8]
 
 GRID = 16  # A figure's layout is read on a grid of this many cells a side.
 BANDS = 8  # Each colour is also followed, through all the figures of its character, at this many heights.
 MOST_COLORS = 64  # Beyond this, near colours of a character count as one.
 _EDGES = [1, 3, 5, 7]  # Of the nine pixels of a 3x3 window, those above, left of, right of and below the middle one.
+# These weigh the first eight columns of `_color_appearance` in the distance between two colours.
+_APPEARANCE_WEIGHTS = np.array([1, 3, 3, 0, 0, 0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -48,59 +53,64 @@ class _Stack:
 
     def __init__(self, figures: Sequence[Pixels]) -> None:
         self.heights, self.widths = np.array([figure.shape[:2] for figure in figures]).T
+        # An empty row lies above each figure, and an empty border around the grid.
         tops = (self.heights + 1).cumsum() - self.heights
         grid = np.zeros((tops[-1] + self.heights[-1] + 1, self.widths.max() + 2, 4), np.uint8)
         for top, figure in zip(tops, figures):
             grid[top : top + len(figure), 1 : 1 + figure.shape[1]] = figure
         self.painted = grid[..., 3] > 0
-        self.rgba = grid.view("<u4")[..., 0][self.painted]
+        self.rgba = packed(grid)[self.painted]
         self.rows, columns = self.painted.nonzero()
         self.figure = tops.searchsorted(self.rows, "right") - 1
         self.areas = np.bincount(self.figure)
-        self.ys, self.xs = self.rows - tops[self.figure], columns - 1
-        self.height, self.width = self.heights[self.figure], self.widths[self.figure]
+        # These give each pixel's position within its figure, and that figure's size.
+        self.ys = self.rows - tops[self.figure]
+        self.xs = columns - 1
+        self.height = self.heights[self.figure]
+        self.width = self.widths[self.figure]
 
+        # Pixels are numbered from 1. Each gets the numbers of its 3x3 window, and of its mirror image in the figure.
         stride = grid.shape[1]
-        numbers = self.spread(np.arange(1, len(self.rows) + 1)).ravel()
+        numbers = self.to_grid(np.arange(1, len(self.rows) + 1)).ravel()
         steps = (np.arange(-1, 2)[:, None] * stride + np.arange(-1, 2)).ravel()
         self.window = numbers[(self.rows * stride + columns)[:, None] + steps]
         self.mirrored = numbers[self.rows * stride + self.width - self.xs]
         self.on_rim = self.window[:, _EDGES].min(axis=1) == 0
 
-    def spread(self, values: Numbers) -> Numbers:
+    def to_grid(self, values: Numbers) -> Numbers:
         grid = np.zeros(self.painted.shape, np.int64)
         grid[self.painted] = values
         return grid
 
 
 def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
-    """The inputs for the RGBA figures of each character. A figure is cropped to its painted pixels, and has some."""
+    """Compute the inputs from each character's RGBA figures, which are cropped and not empty."""
     stack = _Stack([figure for figures in characters for figure in figures])
-    ends = stack.areas.cumsum()[np.cumsum([len(figures) for figures in characters]) - 1]
-    palettes, numbers = zip(*map(_palette, np.split(stack.rgba, ends[:-1])))
-    sizes = np.array([len(palette) for palette in palettes])
-    starts = sizes.cumsum() - sizes
-    palette = np.concatenate(palettes)
-    color = np.concatenate([own + start for own, start in zip(numbers, starts)])
-    pairs = _Pairs(sizes)
+    figure_counts = [len(figures) for figures in characters]
+    palette, color, palette_sizes = _joined_palettes(stack, figure_counts)
+    pairs = _Pairs(palette_sizes)
 
-    use = _groups(stack.figure * len(palette) + color)
-    piece_map = label_alike(stack.spread(color + 1), corners=False) - 1
+    use = _groups(stack.figure * len(palette) + color)  # A use is one colour in one figure.
+    piece_map = label_alike(stack.to_grid(color + 1), corners=False) - 1
     piece = piece_map[stack.painted].astype(np.int64)
-    use_of_piece = Groups(_any_of(piece, use.of_row), use.count)
+    use_of_piece = Groups(_shared_value(piece, use.of_row), use.count)
+    # This is the height of each pixel's centre, from -ONE at the top of its figure to ONE at the bottom.
     down = 2 * ONE * (2 * stack.ys + 1) // (2 * stack.height) - ONE
 
-    looks = _looks(palette)
-    colors = np.column_stack([looks, _color_use(looks[:, 0], color, pairs, stack.on_rim, down)])
-    color_window = np.append(-1, color)[stack.window]
+    appearance = _color_appearance(palette)
+    lightness = appearance[:, 0]
+    colors = np.column_stack([appearance, _color_use(lightness, color, pairs, stack.on_rim, down)])
+    color_by_number = np.append(-1, color)  # The number 0 is an empty pixel, whose colour is -1.
+    color_window = color_by_number[stack.window]
     pixels = np.column_stack([
-        _bytes(colors)[color],
-        _bytes(_piece_shapes(piece_map, piece, use_of_piece))[piece],
-        _places(stack, down),
-        _contrasts(palette, looks[:, 0], color, color_window, np.append(-1, color)[stack.mirrored]),
+        _clip_to_bytes(colors)[color],
+        _clip_to_bytes(_piece_shapes(piece_map, piece, use_of_piece))[piece],
+        _pixel_positions(stack, down),
+        _contrasts(palette, lightness, color, color_window, color_by_number[stack.mirrored]),
         np.int8(ONE) * stack.on_rim,
     ])  # fmt: skip
-    cell = (stack.figure * GRID + _cells(stack.ys, stack.height)) * GRID + _cells(stack.xs, stack.width)
+    cell_row = stack.figure * GRID + _cells(stack.ys, stack.height)
+    cell = cell_row * GRID + _cells(stack.xs, stack.width)
     pair_features, weights = _compare_colors(colors, pairs, color, color_window[:, _EDGES])
     return Inputs(
         pixels=pixels,
@@ -111,13 +121,27 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
         band=_groups(color * BANDS + stack.ys * BANDS // stack.height),
         use=use,
         use_of_piece=use_of_piece,
-        color_of_use=Groups(_any_of(use.of_row, color), len(palette)),
-        colors=_bytes(colors),
-        pairs=_bytes(pair_features),
+        color_of_use=Groups(_shared_value(use.of_row, color), len(palette)),
+        colors=_clip_to_bytes(colors),
+        pairs=_clip_to_bytes(pair_features),
         first=Groups(pairs.first, len(palette)),
         second=Groups(pairs.second, len(palette)),
         partners=tuple(Groups(pairs.first, len(palette), weight) for weight in weights),
     )
+
+
+def _joined_palettes(stack: _Stack, figure_counts: Sequence[int]) -> tuple[Numbers, Numbers, Numbers]:
+    """Return all characters' palettes as one table, each pixel's row in that table, and each palette's size."""
+    last_figures = np.cumsum(figure_counts) - 1
+    ends = stack.areas.cumsum()[last_figures]
+    palettes: list[Numbers] = []
+    rows = []
+    for rgba in np.split(stack.rgba, ends[:-1]):
+        palette, color = _reduced_palette(rgba)
+        rows.append(sum(map(len, palettes)) + color)
+        palettes.append(palette)
+    sizes = np.array([len(palette) for palette in palettes])
+    return np.concatenate(palettes), np.concatenate(rows), sizes
 
 
 class _Pairs:
@@ -132,21 +156,22 @@ class _Pairs:
         self.second = np.arange(len(self.first)) - self.offset[self.first]
 
     def sums(self, of_pair: Numbers) -> Numbers:
-        """For each colour, the sum over the pairs in which it is the first."""
+        """Return, for each colour, the sum over the pairs in which it is the first."""
         return np.add.reduceat(of_pair, self.starts)
 
 
-def _bytes(features: Numbers) -> NDArray[np.int8]:
+def _clip_to_bytes(features: Numbers) -> NDArray[np.int8]:
     return features.clip(-127, 127).astype(np.int8)
 
 
 def _groups(keys: Numbers) -> Groups:
+    """Group the rows that have equal keys."""
     numbers = (np.bincount(keys) > 0).cumsum()
     return Groups(numbers[keys] - 1, int(numbers[-1]))
 
 
-def _any_of(groups: Numbers, values: Numbers) -> Numbers:
-    """For each group, the value that all its rows share."""
+def _shared_value(groups: Numbers, values: Numbers) -> Numbers:
+    """Return, for each group, the value that all its rows share."""
     shared = np.zeros(groups.max() + 1, np.int64)
     shared[groups] = values
     return shared
@@ -156,10 +181,11 @@ def _sums(groups: Numbers, values: Numbers) -> Numbers:
     return np.bincount(groups, values).astype(np.int64)
 
 
-def _palette(rgba: NDArray[np.uint32]) -> tuple[Numbers, Numbers]:
-    """The colours, and each pixel's number among them."""
+def _reduced_palette(rgba: NDArray[np.uint32]) -> tuple[Numbers, Numbers]:
+    """Return at most MOST_COLORS colours, and each pixel's index among them. Low bits are ignored until they fit."""
     for dropped_bits in range(8):
-        kept_bits = np.uint32((255 >> dropped_bits << dropped_bits) * 0x01010101)
+        channel_mask = 256 - 2**dropped_bits
+        kept_bits = np.uint32(channel_mask * 0x01010101)  # The mask is repeated for all four channels.
         _, first, color = np.unique(rgba & kept_bits, return_index=True, return_inverse=True)
         if len(first) <= MOST_COLORS:
             break
@@ -167,140 +193,161 @@ def _palette(rgba: NDArray[np.uint32]) -> tuple[Numbers, Numbers]:
 
 
 def _cells(places: Numbers, lengths: Numbers) -> Numbers:
-    """A short side is centred on the grid, and a long one is squeezed into it."""
+    """Return each pixel's cell along one axis. A short side is centred on the grid, and a long one is squeezed."""
     return np.where(lengths <= GRID, places + (GRID - lengths) // 2, (2 * places + 1) * GRID // (2 * lengths))
 
 
-def _magnitude(counts: Numbers) -> Numbers:
-    """Like a logarithm: 0 for a count of 1, and a quarter of ONE more for each doubling."""
+def _log_scale(counts: Numbers) -> Numbers:
+    """Approximate a logarithm exactly: a count of 1 gives 0, and each doubling adds a quarter of ONE."""
     mantissa, exponent = np.frexp(counts)
     magnitudes: Numbers = ((exponent - 2 + 2 * mantissa) * (ONE // 4)).astype(np.int64)
     return magnitudes
 
 
-def _looks(palette: Numbers) -> Numbers:
-    """For each colour: lightness, two axes of hue, two of tint, chroma, saturation, darkness, and if it is clear."""
+def _color_appearance(palette: Numbers) -> Numbers:
+    """Return, for each RGBA colour, features that describe how it looks."""
     red, green, blue, alpha = palette.T
-    light = (77 * red + 150 * green + 29 * blue) >> 8
-    redness, yellowness = red - green, (red + green) // 2 - blue
+    light = (77 * red + 150 * green + 29 * blue) // 256  # These are the luma weights of BT.601.
+    redness = red - green
+    yellowness = (red + green) // 2 - blue
     brightest = palette[:, :3].max(axis=1)
     chroma = brightest - palette[:, :3].min(axis=1)
     return np.column_stack([
-        (light - 112) * 3 // 4,
-        3 * ONE * redness // (2 * chroma + 32),
+        (light - 112) * 3 // 4,  # Lightness.
+        3 * ONE * redness // (2 * chroma + 32),  # Hue, on two axes.
         3 * ONE * yellowness // (2 * chroma + 32),
-        redness * 2 // 3,
+        redness * 2 // 3,  # Tint, on two axes.
         yellowness * 2 // 3,
-        chroma // 2 - 32,
-        2 * ONE * chroma // (brightest + 24) - 48,
-        np.maximum(0, 96 - brightest),
-        ONE * (alpha < 255),
+        chroma // 2 - 32,  # Chroma.
+        2 * ONE * chroma // (brightest + 24) - 48,  # Saturation.
+        np.maximum(0, 96 - brightest),  # Darkness.
+        ONE * (alpha < 255),  # Whether it is translucent.
     ])  # fmt: skip
 
 
 def _color_use(light: Numbers, color: Numbers, pairs: _Pairs, on_rim: NDArray[np.bool_], down: Numbers) -> Numbers:
-    """For each colour: how light it is within its character, how common, how much of it is rim, and where it lies."""
+    """Return, for each colour, features that describe how its character uses it."""
     area = np.bincount(color)
     rim = np.bincount(color[on_rim], minlength=len(area))
     whole_area = pairs.sums(area[pairs.second])
-    darker_area = pairs.sums(area[pairs.second] * (light[pairs.first] > light[pairs.second]))
+    is_second_darker = light[pairs.second] < light[pairs.first]
+    darker_area = pairs.sums(np.where(is_second_darker, area[pairs.second], 0))
     darkest = np.minimum.reduceat(light[pairs.second], pairs.starts)
     lightest = np.maximum.reduceat(light[pairs.second], pairs.starts)
-    middle = _sums(color, down) // area
+    mean_height = _sums(color, down) // area
     return np.column_stack([
-        2 * ONE * (light - darkest) // (lightest - darkest + 1) - ONE,
-        ONE * (2 * darker_area + area) // whole_area - ONE,
-        ONE * (darker_area == 0),
-        _magnitude(1 + 512 * area // whole_area) - ONE,
-        2 * ONE * rim // area - ONE // 2,
-        2 * ONE * rim // pairs.sums(rim[pairs.second]),
-        _magnitude(pairs.palette_size) - ONE,
-        3 * middle // 2,
-        3 * _sums(color, abs(down - middle[color])) // area - ONE // 2,
+        2 * ONE * (light - darkest) // (lightest - darkest + 1) - ONE,  # Its lightness within the character's range.
+        ONE * (2 * darker_area + area) // whole_area - ONE,  # The share of the character that is darker.
+        ONE * (darker_area == 0),  # Whether it is the darkest colour.
+        _log_scale(1 + 512 * area // whole_area) - ONE,  # Its share of the character.
+        2 * ONE * rim // area - ONE // 2,  # The share of its pixels that lie on the rim.
+        2 * ONE * rim // pairs.sums(rim[pairs.second]),  # Its share of the character's rim.
+        _log_scale(pairs.palette_size) - ONE,  # The number of colours in the character.
+        3 * mean_height // 2,  # Its mean height.
+        3 * _sums(color, abs(down - mean_height[color])) // area - ONE // 2,  # How far its height varies.
     ])  # fmt: skip
 
 
 def _piece_shapes(piece_map: NDArray[np.int32], piece: Numbers, use_of_piece: Groups) -> Numbers:
-    """For each piece: its size and shape, its share of its colour, and whether it has a twin on the same rows."""
-    area, use = np.bincount(piece), use_of_piece.of_row
+    """Return, for each piece, features that describe its size and shape, and the other pieces of its colour."""
+    area = np.bincount(piece)
+    use = use_of_piece.of_row
     left, top, right, bottom = sides_of(piece_map, len(area)).astype(np.int64)
-    shape = np.ravel_multi_index((area, top, bottom, use), (len(piece) + 1, *[len(piece_map) + 1] * 2, len(area)))
-    _, alike, count = np.unique(shape, return_inverse=True, return_counts=True)
+    # Twins, such as eyes, are two pieces of one colour in one figure with the same area, top and bottom.
+    row_limit = len(piece_map) + 1
+    keys = np.ravel_multi_index((area, top, bottom, use), (len(piece) + 1, row_limit, row_limit, len(area)))
+    _, key_of_piece, key_counts = np.unique(keys, return_inverse=True, return_counts=True)
+    has_twin = key_counts[key_of_piece] == 2
     area_of_use = _sums(use, area)
     return np.column_stack([
-        _magnitude(area) - ONE // 2,
-        _magnitude(right - left),
-        _magnitude(bottom - top),
-        ONE * area // ((right - left) * (bottom - top)) - ONE // 2,
-        ONE * area // area_of_use[use],
-        _magnitude(area_of_use)[use] - ONE,
-        _magnitude(np.bincount(use))[use] - ONE // 2,
-        ONE * (count[alike] == 2),
+        _log_scale(area) - ONE // 2,
+        _log_scale(right - left),
+        _log_scale(bottom - top),
+        ONE * area // ((right - left) * (bottom - top)) - ONE // 2,  # How much of its box it fills.
+        ONE * area // area_of_use[use],  # Its share of its colour in the figure.
+        _log_scale(area_of_use)[use] - ONE,
+        _log_scale(np.bincount(use))[use] - ONE // 2,  # The number of pieces of its colour in the figure.
+        ONE * has_twin,
     ])  # fmt: skip
 
 
-def _places(stack: _Stack, down: Numbers) -> NDArray[np.int8]:
-    """For each pixel: where it lies in its figure and in its row, and how large the figure is."""
-    figure, rows = stack.figure, stack.rows
-    area, row_areas = stack.areas[figure], np.bincount(rows)
-    row_area = row_areas[rows]
-    before_row = (row_areas.cumsum() - row_areas)[rows]
-    starts = stack.areas.cumsum() - stack.areas
-    across = 2 * ONE * (stack.xs * area - _sums(figure, stack.xs)[figure]) // (area * stack.width)
-    along_row = (2 * (np.arange(len(rows)) - before_row) + 1) * ONE // row_area - ONE
-    height, width = _magnitude(stack.heights), _magnitude(stack.widths)
-    return _bytes(np.array([
+def _pixel_positions(stack: _Stack, down: Numbers) -> NDArray[np.int8]:
+    """Return, for each pixel, features that describe where it lies in its figure and in its row."""
+    figure = stack.figure
+    area = stack.areas[figure]
+    row_areas = np.bincount(stack.rows)
+    row_area = row_areas[stack.rows]
+    row_start = (row_areas.cumsum() - row_areas)[stack.rows]  # This is the number of the first pixel in the row.
+    figure_starts = stack.areas.cumsum() - stack.areas
+    area_above = row_start - figure_starts[figure]
+    widest_row = np.maximum.reduceat(row_area, figure_starts)[figure]
+    from_centroid = 2 * ONE * (stack.xs * area - _sums(figure, stack.xs)[figure]) // (area * stack.width)
+    place_in_row = np.arange(len(figure)) - row_start
+    along_row = (2 * place_in_row + 1) * ONE // row_area - ONE
+    height = _log_scale(stack.heights)
+    width = _log_scale(stack.widths)
+    return _clip_to_bytes(np.array([
         3 * down // 2,
-        3 * ONE * (2 * (before_row - starts[figure]) + row_area - area) // (2 * area),
-        across,
-        2 * abs(across) - ONE,
+        3 * ONE * (2 * area_above + row_area - area) // (2 * area),  # The share of the figure that lies above it.
+        from_centroid,
+        2 * abs(from_centroid) - ONE,
         2 * abs(along_row) - ONE,
-        2 * ONE * row_area // np.maximum.reduceat(row_area, starts)[figure] - ONE,
-        (3 * (height - 72))[figure],
-        (4 * (height - width))[figure],
+        2 * ONE * row_area // widest_row - ONE,  # The width of its row.
+        (3 * (height - 72))[figure],  # The figure's height.
+        (4 * (height - width))[figure],  # The figure's proportions.
     ])).T  # fmt: skip
 
 
 def _contrasts(
     palette: Numbers, light: Numbers, color: Numbers, color_window: Numbers, mirrored: Numbers
 ) -> NDArray[np.int8]:
-    """For each pixel: how it differs from those around it, and from the one across the figure."""
-    others = np.vstack([color_window[:, _EDGES].T, mirrored])  # An empty pixel has the colour -1.
-    distance = sum(abs(channel[color] - channel[others]) for channel in palette.T[:3].astype(np.int16))
-    distance = np.where(others < 0, 2 * ONE, distance // 3)
+    """Return, for each pixel, features that compare it with its neighbours and with its mirror image."""
+    # These five rows hold the colours of the four neighbours and of the mirror image. An empty pixel has -1.
+    compared = np.vstack([color_window[:, _EDGES].T, mirrored])
+    rgb = palette.T[:3].astype(np.int16)
+    distance = sum(abs(channel[color] - channel[compared]) for channel in rgb)
+    distance = np.where(compared < 0, 2 * ONE, distance // 3)
     around = np.ascontiguousarray(color_window.T)
-    lighter_by = (light[color] - light[around]) * (around >= 0)
-    return _bytes(np.vstack([
-        ONE * (others == color) - ONE // 2,
+    lighter_by = np.where(around >= 0, light[color] - light[around], 0)
+    return _clip_to_bytes(np.vstack([
+        ONE * (compared == color) - ONE // 2,
         distance - ONE // 2,
-        distance[:4].min(axis=0),
-        ONE * (around == color).sum(axis=0) // 4 - ONE,
+        distance[:4].min(axis=0),  # The distance to the most similar neighbour.
+        ONE * (around == color).sum(axis=0) // 4 - ONE,  # How much of the window has its colour.
         lighter_by.sum(axis=0) // 6,
     ])).T  # fmt: skip
 
 
 def _compare_colors(colors: Numbers, pairs: _Pairs, color: Numbers, beside: Numbers) -> tuple[Numbers, list[Numbers]]:
-    """For each pair of colours: how they differ and where they meet; and the weights of Inputs.partners."""
+    """Return features for each pair of colours, and the weights of `Inputs.partners`.
+
+    `beside` holds the colours of each pixel's four neighbours.
+    """
     first, second = pairs.first, pairs.second
-    is_other = first != second
-    above, left, right, below = (
-        np.bincount((pairs.offset[color] + other)[other >= 0], minlength=len(first)) * is_other for other in beside.T
-    )
+    is_same = first == second
+
+    def count_contacts(neighbour: Numbers) -> Numbers:
+        pair_rows = (pairs.offset[color] + neighbour)[neighbour >= 0]
+        return np.where(is_same, 0, np.bincount(pair_rows, minlength=len(first)))
+
+    above, left, right, below = map(count_contacts, beside.T)
     edges = above + left + right + below
     border = pairs.sums(edges) + 1
-    apart = colors[second] - colors[first]
-    distance = abs(apart[:, :8]) @ np.array([1, 3, 3, 0, 0, 0, 1, 1])
+    difference = colors[second] - colors[first]
+    distance = abs(difference[:, :8]) @ _APPEARANCE_WEIGHTS
     nearness = np.maximum(8, 320 - distance) // 8
     features = np.column_stack([
-        apart[:, :7],
-        2 * abs(apart[:, :7]) - ONE // 2,
-        2 * abs(apart[:, -2:]) - ONE // 2,
+        difference[:, :7],  # These columns are lightness, hue, tint, chroma and saturation.
+        2 * abs(difference[:, :7]) - ONE // 2,
+        2 * abs(difference[:, -2:]) - ONE // 2,  # These columns are the mean height and how far it varies.
         3 * nearness - ONE // 2,
-        ONE * ~is_other,
-        ONE * (edges > 0) - ONE // 2,
-        3 * ONE * edges // border[first],
+        ONE * is_same,
+        ONE * (edges > 0) - ONE // 2,  # Whether they touch.
+        3 * ONE * edges // border[first],  # The share of each colour's border that the other has.
         3 * ONE * edges // border[second],
-        2 * ONE * (above - below) // (edges + 1),
+        2 * ONE * (above - below) // (edges + 1),  # How much the second lies above the first.
     ])  # fmt: skip
-    size = np.sqrt(np.bincount(color)).astype(np.int64)[second]
-    return features, [size, 1 + 64 * edges // border[first], (1 + 32 * edges // border[first]) * nearness**2]
+    by_size = np.sqrt(np.bincount(color)).astype(np.int64)[second]
+    by_contact = 1 + 64 * edges // border[first]
+    by_similarity = (1 + 32 * edges // border[first]) * nearness**2
+    return features, [by_size, by_contact, by_similarity]

@@ -6,44 +6,49 @@ from pxl.analysis.mosaic import Indexes, means, number_rows, sums
 from pxl.analysis.pieces import Patches
 from pxl.color.oklab import Floats
 
-# A token too many is a chore to correct. So a second part must put right this share of the character, by the
-# network's own reckoning, and its pixels must be this much likelier to have it than the colour's main part.
+# An extra token is a chore to correct. So a colour gets a second part only if the network expects that to correct
+# this share of the character's pixels, and finds the second part this much likelier for them than the main part.
 _LEAST_GAIN = 0.004
 _LEAST_LEAD = 0.25
-_EDGES_PER_PIXEL = 0.4  # In a piece's vote, each of its own pixels counts as this many edges with its neighbours.
-_OWN_SAY = 0.25  # How much a pixel's own probabilities count against those of its piece.
+_EDGES_PER_PIXEL = 0.4  # In a piece's average, each of its own pixels counts as this many edges with its neighbours.
+_PIXEL_WEIGHT = 0.25  # A pixel's own probabilities have this weight, and those of its piece have the rest.
 
 
-def evened_out(probabilities: Floats, pieces: Patches, are_shades: Floats) -> Floats:
-    """Each pixel's chances of the parts, drawn towards those of its piece and of the shades that touch that piece.
+def smooth_parts(probabilities: Floats, pieces: Patches, same_ramp: Floats) -> Floats:
+    """Blend each pixel's part probabilities with those of its piece, and of the shades that touch that piece.
 
-    `are_shades` has, for each of the pieces' contacts, the probability that its two colours are of one ramp.
+    `same_ramp` has, for each of `pieces.contacts`, the probability that its two colours share a ramp.
     """
-    piece, beside, edges = pieces.contacts
-    own = pieces.mean(probabilities)
-    voters = np.append(np.arange(pieces.count), piece)
-    weights = np.append(_EDGES_PER_PIXEL * pieces.size, edges * are_shades)
-    of_pieces = means(voters, np.vstack([own, own[beside]]), weights)
-    evened: Floats = _OWN_SAY * probabilities + (1 - _OWN_SAY) * of_pieces[pieces.of_pixel]
-    return evened
+    piece, neighbour, edges = pieces.contacts
+    of_piece = pieces.mean(probabilities)
+    # Each piece averages one row for itself and one row for each neighbour.
+    groups = np.append(np.arange(pieces.count), piece)
+    rows = np.vstack([of_piece, of_piece[neighbour]])
+    weights = np.append(_EDGES_PER_PIXEL * pieces.size, edges * same_ramp)
+    with_neighbours = means(groups, rows, weights)
+    smoothed: Floats = _PIXEL_WEIGHT * probabilities + (1 - _PIXEL_WEIGHT) * with_neighbours[pieces.of_pixel]
+    return smoothed
 
 
-def choose_parts(probabilities: Floats, colors: Indexes, shares: Floats) -> Indexes:
-    """Each array has a row for each pixel: its chance of each part, its character's colour, and its weight.
+def choose_parts(probabilities: Floats, colors: Indexes, weights: Floats) -> Indexes:
+    """Return each pixel's part: the likeliest of the parts that its colour is allowed.
 
-    The weights of a character's pixels add up to 1 at most.
+    Each array has a row for each pixel. `colors` are numbered separately for each character, and the `weights` of a
+    character's pixels add up to at most 1.
     """
     pixels = np.arange(len(colors))
-    main = sums(colors, probabilities * (shares + 1e-9)[:, None]).round(12).argmax(axis=1)[colors]
+    # The tiny addition lets a colour whose weights are all 0 have a main part too.
+    totals_by_color = sums(colors, probabilities * (weights + 1e-9)[:, None]).round(12)
+    main_part = totals_by_color.argmax(axis=1)[colors]
     likeliest = probabilities.argmax(axis=1)
-    lead = probabilities[pixels, likeliest] - probabilities[pixels, main]
-    splits = number_rows(colors, likeliest)
-    is_worth_a_token = sums(splits, lead * shares).round(6) >= _LEAST_GAIN
-    is_sure = means(splits, lead).round(6) >= _LEAST_LEAD
-    is_kept = (is_worth_a_token & is_sure)[splits]
+    lead = probabilities[pixels, likeliest] - probabilities[pixels, main_part]
+    groups = number_rows(colors, likeliest)
+    is_worth_a_token = sums(groups, lead * weights).round(6) >= _LEAST_GAIN
+    is_sure = means(groups, lead).round(6) >= _LEAST_LEAD
+    has_second_part = (is_worth_a_token & is_sure)[groups]
 
-    is_open = np.zeros((colors.max() + 1, probabilities.shape[1]), bool)
-    is_open[colors, main] = True
-    is_open[colors[is_kept], likeliest[is_kept]] = True
-    parts: Indexes = ((probabilities + 1e-6) * is_open[colors]).argmax(axis=1)
+    is_allowed = np.zeros((colors.max() + 1, probabilities.shape[1]), bool)  # It is indexed by colour and part.
+    is_allowed[colors, main_part] = True
+    is_allowed[colors[has_second_part], likeliest[has_second_part]] = True
+    parts: Indexes = np.where(is_allowed[colors], probabilities, -1).argmax(axis=1)
     return parts

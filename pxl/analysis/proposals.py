@@ -1,7 +1,9 @@
-"""Proposing relationships about shapes, and keeping those that the validator upholds in every frame."""
+"""Proposing relationships about shapes, and keeping those that hold in every frame."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,129 +16,166 @@ from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import part_of
 from pxl.semantics.relations import Status, judge, paired
 
-Proposal = tuple[Relationship, Inference]
-
-# On a large uncut sheet, or in a large cast, a token is many figures' at once. Little holds, and judging is slow.
+# On a large uncut sheet, or with many characters, a token belongs to many figures. Little holds, and judging is slow.
 _LARGEST_FRAME = 256 * 256
 _MOST_CHARACTERS = 64
+_LEAST_SURROUND = 0.5  # A container has at least this share of an anchor's border.
 
 
-def upheld(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | None:
-    """The relationship, `optional` if some frame lacks a side, or None if it fails anywhere."""
-    seen = set()
-    for drawing in drawings:
-        if not {link.subject, link.target}.isdisjoint(drawing.drawn):
-            status = judge(drawing, link._replace(optional=False)).status
-            if status is Status.BROKEN:
-                return None
-            seen.add(status)
-    lacks = Status.MISSING_PARTNER in seen
-    # Such a link is there to miss its target, so an optional one says nothing.
-    if Status.HOLDS not in seen or (lacks and link.type is Relation.ADJACENT_TO and part_of(link.target) == "eye"):
-        return None
-    return link._replace(optional=link.optional or lacks)
+class Proposal(NamedTuple):
+    link: Relationship
+    why: Inference
 
 
 def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> list[Proposal]:
-    """For each token the first of its candidates that holds: one at most, since Pixelsrc reads no more."""
+    """Return each token's first candidate that holds. A token gets at most one, since Pixelsrc reads no more."""
     structure = naming.structure
     if not structure.figures.all or max(frame.size for frame in structure.frames) > _LARGEST_FRAME:
         return []
     if structure.character_of_figure.max() >= _MOST_CHARACTERS:
         return []
-    tokens, borders = naming.tokens, _borders(naming)
     is_animated = len(drawings) > 1
-    waiting = [list(_candidates(index, tokens, borders[index], is_animated)) for index in range(len(tokens))]
-    # Whether a pupil counts against its eye's lying in the skin depends on the pupil's own relationship.
+    queues = [_candidates(index, naming.tokens, border, is_animated) for index, border in enumerate(_borders(naming))]
+    # Whether an eye counts as inside the skin depends on its pupil's relationship. So the first candidates of all
+    # tokens are judged together, and each that fails is replaced by the token's next, until all hold.
     while True:
-        waiting = [candidates for candidates in waiting if candidates]
-        trial = replace(palette, relationships=[*palette.relationships, *(first[0] for first, *_ in waiting)])
-        tried = [replace(drawing, palette=trial) for drawing in drawings]
-        kept = [upheld(candidates[0][0], tried) for candidates in waiting]
-        if all(kept):
+        queues = [queue for queue in queues if queue]
+        first_links = [queue[0].link for queue in queues]
+        trial_palette = replace(palette, relationships=[*palette.relationships, *first_links])
+        trials = [replace(drawing, palette=trial_palette) for drawing in drawings]
+        results = [_relationship_that_holds(link, trials) for link in first_links]
+        if all(results):
             break
-        waiting = [candidates if link else candidates[1:] for candidates, link in zip(waiting, kept)]
-    links = [link for link in kept if link]
-    lopsided = {name for link in links if not _stays_paired(link, links, tried) for name in (link.subject, link.target)}
+        for queue, result in zip(queues, results):
+            if not result:
+                queue.pop(0)
+    links = [link for link in results if link]
+    broken_pairs = [link for link in links if not _stays_paired(link, links, trials)]
+    may_not_contain = {name for link in broken_pairs for name in (link.subject, link.target)}
     return [
-        (link, candidates[0][1])
-        for link, candidates in zip(links, waiting)
-        if link.type is not Relation.CONTAINED_WITHIN or link.target not in lopsided
+        Proposal(link, queue[0].why)
+        for link, queue in zip(links, queues)
+        if link.type is not Relation.CONTAINED_WITHIN or link.target not in may_not_contain
     ]
 
 
+def _relationship_that_holds(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | None:
+    """Return the relationship, made optional if some frame lacks one of its tokens, or None if it fails anywhere."""
+    statuses = set()
+    for drawing in drawings:
+        if link.subject in drawing.drawn or link.target in drawing.drawn:
+            status = judge(drawing, link).status
+            if status is Status.BROKEN:
+                return None
+            statuses.add(status)
+    if Status.HOLDS not in statuses:
+        return None
+    is_optional = Status.MISSING_PARTNER in statuses
+    # Adjacency to an eye is proposed only to report a missing eye, which an optional relationship would not do.
+    if is_optional and link.type is Relation.ADJACENT_TO and part_of(link.target) == "eye":
+        return None
+    return link._replace(optional=is_optional)
+
+
 def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: Sequence[Drawing]) -> bool:
-    """In source a container runs on beneath what it holds. That must not make a pair differ."""
+    """Return False for a pair that would no longer match in source, where a container extends under its contents."""
     if link.type is not Relation.PAIRED_WITH:
         return True
-    homes = {one.subject: one.target for one in links if one.type is Relation.CONTAINED_WITHIN}
-    sides = link.subject, link.target
+    containers = {inner.subject: inner.target for inner in links if inner.type is Relation.CONTAINED_WITHIN}
+    pair = {link.subject, link.target}
+    if pair.isdisjoint(containers.values()):
+        return True
 
-    def laid_out(name: str, drawing: Drawing, outer: tuple[str, ...]) -> Mask:
+    def shape_in_source(name: str, drawing: Drawing, visited: set[str]) -> Mask:
         shape = drawing.shape(name)
-        for inner in (inner for inner, home in homes.items() if home == name and inner not in outer):
-            held = laid_out(inner, drawing, (*outer, inner))
-            if shape and held and not (name in sides and enclosed(shape).holds(held)):
-                shape |= held
+        visited = visited | {name}
+        for inner, container in containers.items():
+            if container != name or inner in visited:
+                continue
+            contents = shape_in_source(inner, drawing, visited)
+            if not (shape and contents):
+                continue
+            # A token of the pair is not extended under contents that it already encloses.
+            if name not in pair or not enclosed(shape).holds(contents):
+                shape |= contents
         return shape
 
-    if set(sides).isdisjoint(homes.values()):
-        return True
     for drawing in drawings:
-        one, other = (laid_out(name, drawing, (name,)) for name in sides)
-        if one and other and not paired(one, other, link.match):
+        subject = shape_in_source(link.subject, drawing, set())
+        target = shape_in_source(link.target, drawing, set())
+        if subject and target and not paired(subject, target, link.match):
             return False
     return True
 
 
-def _borders(naming: Naming) -> list[dict[int, int]]:
-    """For each token, the edges that it shares with each other, and with -1 for nothing."""
-    structure = naming.structure
-    grid = structure.mosaic.spread(naming.of_swatch[structure.swatches.of_pixel])
-    borders: list[dict[int, int]] = [{} for _ in naming.tokens]
-    for token, other, edges in np.column_stack(contacts(grid, grid)).tolist():
-        borders[token][other] = edges
+def _borders(naming: Naming) -> list[Counter[int]]:
+    """Return, for each token, how many edges it shares with each other token. The key -1 stands for empty pixels."""
+    grid = naming.token_grid()
+    borders: list[Counter[int]] = [Counter() for _ in naming.tokens]
+    for token, neighbour, edges in np.column_stack(contacts(grid, grid)).tolist():
+        borders[token][neighbour] = edges
     return borders
 
 
-def _candidates(
-    index: int, tokens: Sequence[Inferred], border: dict[int, int], is_animated: bool
-) -> Iterator[Proposal]:
-    """What might hold for one token, the most telling first."""
+def _candidates(index: int, tokens: Sequence[Inferred], border: Counter[int], is_animated: bool) -> list[Proposal]:
+    """Return the relationships that might hold for the token at `index`, the most useful first."""
     token = tokens[index]
-    beside = [tokens[other] for other in sorted(border, key=lambda other: -border[other]) if other >= 0]
-
-    def proposal(relation: Relation, target: str, reason: str) -> Proposal:
-        return Relationship(token.name, relation, target), Inference(token.why.confidence, reason)
-
     if token.parent:
-        return
-    if token.role is Role.BOUNDARY and index == 0:
-        for fill in [other for other in beside if other.role is Role.FILL][:1]:
-            yield proposal(Relation.ADJACENT_TO, fill.name, "it runs round the main fill")
-    if token.role is Role.FILL and is_animated:
-        for eye in beside:
-            if eye.is_eye and part_of(token.name) in ("skin", None):
-                yield proposal(Relation.ADJACENT_TO, eye.name, "every frame that shows it shows the eye")
+        return []
+    neighbours = [tokens[neighbour] for neighbour, _ in border.most_common() if neighbour >= 0]
+    is_main_outline = token.role is Role.BOUNDARY and index == 0
+    if is_main_outline:
+        fills = [neighbour for neighbour in neighbours if neighbour.role is Role.FILL]
+        return [_proposal(token, Relation.ADJACENT_TO, fills[0].name, "it runs round the main fill")] if fills else []
+    if token.role is Role.FILL and is_animated and _may_be_skin(token.name):
+        reason = "every frame that shows it shows the eye"
+        eyes = [neighbour for neighbour in neighbours if neighbour.is_eye]
+        return [_proposal(token, Relation.ADJACENT_TO, eye.name, reason) for eye in eyes]
     if token.role is not Role.ANCHOR:
-        return
-    around: dict[str, int] = {}
-    for other, edges in border.items():
-        if other >= 0 and tokens[other].role is not Role.BOUNDARY:
-            name = (tokens[other].role is not Role.ANCHOR and tokens[other].parent) or tokens[other].name
-            around[name] = around.get(name, 0) + edges
-    under = [other.name for other in beside if other.color == token.under and other.name in around][:1]
-    anchors = {other.name for other in beside if other.role is Role.ANCHOR}
-    # A pupil must stay in its eye; the eyes themselves carry the pairing.
-    earlier = {other.name for other in tokens[:index]}
-    homes = [name for name in sorted(around, key=lambda name: -around[name]) if name in earlier]
-    inside = []
-    for home in under or homes:
-        share = around[home] / sum(border.values())
-        if share >= 0.5 or (token.is_eye and home not in anchors and part_of(home) in ("skin", None)):
-            reason = "it was painted over it" if home in under else f"it makes {share:.0%} of the surround"
-            inside.append(proposal(Relation.CONTAINED_WITHIN, home, reason))
-    yield from (one for one in inside if one[0].target in anchors)
+        return []
+    anchors = {neighbour.name for neighbour in neighbours if neighbour.role is Role.ANCHOR}
+    containments = list(_containments(index, tokens, border, anchors))
+    # Lying inside another anchor comes first, so that a pupil must stay in its eye and only the eyes are paired.
+    candidates = [proposal for proposal in containments if proposal.link.target in anchors]
     if token.partner:
-        yield proposal(Relation.PAIRED_WITH, token.partner, "mirror images on the same rows")
-    yield from [one for one in inside if one[0].target not in anchors][:1]
+        candidates.append(_proposal(token, Relation.PAIRED_WITH, token.partner, "mirror images on the same rows"))
+    in_materials = [proposal for proposal in containments if proposal.link.target not in anchors]
+    return candidates + in_materials[:1]
+
+
+def _containments(
+    index: int, tokens: Sequence[Inferred], border: Counter[int], anchors: set[str]
+) -> Iterator[Proposal]:
+    """Yield a proposal for each token that might contain the anchor at `index`. `anchors` are the anchors beside it."""
+    token = tokens[index]
+    edges_by_name: Counter[str] = Counter()  # The edges with a shade count for its base.
+    for neighbour_index, edges in border.items():
+        if neighbour_index < 0:
+            continue
+        neighbour = tokens[neighbour_index]
+        if neighbour.role is Role.ANCHOR:
+            edges_by_name[neighbour.name] += edges
+        elif neighbour.role is not Role.BOUNDARY:
+            edges_by_name[neighbour.base] += edges
+
+    neighbours = [tokens[neighbour] for neighbour, _ in border.most_common() if neighbour >= 0]
+    covered = [below.name for below in neighbours if below.color == token.under and below.name in edges_by_name]
+    if covered:
+        containers = covered[:1]
+    else:
+        earlier_names = {earlier.name for earlier in tokens[:index]}
+        containers = [name for name, _ in edges_by_name.most_common() if name in earlier_names]
+    for container in containers:
+        share = edges_by_name[container] / border.total()
+        is_eye_in_skin = token.is_eye and container not in anchors and _may_be_skin(container)
+        if share >= _LEAST_SURROUND or is_eye_in_skin:
+            reason = "it was painted over it" if covered else f"it makes {share:.0%} of the surround"
+            yield _proposal(token, Relation.CONTAINED_WITHIN, container, reason)
+
+
+def _may_be_skin(name: str) -> bool:
+    return part_of(name) in ("skin", None)
+
+
+def _proposal(token: Inferred, relation: Relation, target: str, reason: str) -> Proposal:
+    return Proposal(Relationship(token.name, relation, target), Inference(token.why.confidence, reason))

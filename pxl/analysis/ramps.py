@@ -1,74 +1,106 @@
-"""Joining swatches into ramps, and choosing each ramp's base."""
+"""Joining swatches into ramps, and choosing each ramp's base. A swatch is one colour of one part of a character."""
 
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from pxl.analysis.beliefs import TONE_COLUMNS
 from pxl.analysis.mosaic import Indexes, number_rows
 from pxl.analysis.pieces import Patches
+from pxl.analysis.predictions import TONE_COLUMNS
 from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits
 
 _MOST_COMPARED = 160  # In a group with more swatches, only those that touch are compared.
 # In doubt, a lighter colour is the base. Of two colours it nearly always is, however much lies in shadow.
-_LIGHTER_BASE, _LIGHTER_OF_TWO = 0.25, 1.3
+_LIGHTER_BONUS = 0.25
+_LIGHTER_OF_TWO_BONUS = 1.3
 # A rare colour is seldom the base. Past this share, size tells nothing, so a frame that lies in shadow keeps its base.
-_COMMON_SHARE, _COMMON_BASE = 0.3, 1.5
-_LONGEST_RAMP = 12  # Or the colours of a whole tile set could run together.
+_COMMON_SHARE = 0.3
+_COMMON_BONUS = 1.5
+_LONGEST_RAMP = 12  # Without a limit, the colours of a whole tile set could become one ramp.
+
+
+@dataclass
+class _Links:
+    """Totals over all the links between two ramps."""
+
+    weighted_probability: float = 0
+    weight: float = 0
 
 
 def possible_links(swatches: Patches, groups: Indexes, is_member: Bits) -> tuple[Indexes, Indexes]:
-    """The pairs of swatches that might be of one ramp: the members of one group."""
-    one, other, _ = swatches.contacts
-    sizes = np.bincount(groups, is_member)
-    is_wanted = (one < other) & is_member[one] & is_member[other] & (groups[one] == groups[other])
-    is_wanted &= sizes[groups[one]] > _MOST_COMPARED
-    pairs = list(zip(one[is_wanted].tolist(), other[is_wanted].tolist()))
-    for group in np.flatnonzero((sizes > 1) & (sizes <= _MOST_COMPARED)):
-        pairs += combinations(np.flatnonzero(is_member & (groups == group)).tolist(), 2)
-    one, other = np.array(pairs, np.intp).reshape(-1, 2).T
-    return one, other
+    """Return the pairs of swatches that might share a ramp, as two arrays. Both are members of the same group."""
+    member_counts = np.bincount(groups[is_member], minlength=groups.max() + 1)
+    first, second, _ = swatches.contacts
+    is_pair = (first < second) & is_member[first] & is_member[second] & (groups[first] == groups[second])
+    is_pair &= member_counts[groups[first]] > _MOST_COMPARED
+    pairs = list(zip(first[is_pair].tolist(), second[is_pair].tolist()))
+    for group in np.flatnonzero((member_counts > 1) & (member_counts <= _MOST_COMPARED)):
+        members = np.flatnonzero(is_member & (groups == group))
+        pairs += combinations(members.tolist(), 2)
+    firsts, seconds = np.array(pairs, np.intp).reshape(-1, 2).T
+    return firsts, seconds
 
 
-def join_ramps(size: Indexes, firsts: Indexes, seconds: Indexes, probability: Floats, least: float) -> Indexes:
-    """A ramp's number for each swatch. Two ramps join while the links between them are likely on the whole."""
-    ramp, members = list(range(len(size))), [[swatch] for swatch in range(len(size))]
-    weight = np.sqrt(np.sqrt(size[firsts] * size[seconds]))
-    between: dict[int, dict[int, list[float]]] = {swatch: {} for swatch in range(len(size))}
-    for one, other, chance, mass in zip(firsts.tolist(), seconds.tolist(), probability.tolist(), weight.tolist()):
-        between[one][other] = between[other][one] = [chance * mass, mass]
-    likely = np.argsort(-probability, kind="stable")[: np.count_nonzero(probability >= least)]
+def join_ramps(size: Indexes, firsts: Indexes, seconds: Indexes, probability: Floats, threshold: float) -> Indexes:
+    """Return a ramp's number for each swatch. Link i says how probably firsts[i] and seconds[i] share a ramp.
+
+    Each swatch begins as its own ramp. The links are taken from the likeliest down, and two ramps are joined if the
+    weighted mean of all the links between them reaches the threshold.
+    """
+    swatches = range(len(size))
+    ramp_of = list(swatches)
+    members = [[swatch] for swatch in swatches]
+    weights = np.sqrt(np.sqrt(size[firsts] * size[seconds]))  # A link between large swatches counts a little more.
+    between: dict[int, dict[int, _Links]] = {swatch: {} for swatch in swatches}
+    for first, second, chance, weight in zip(firsts.tolist(), seconds.tolist(), probability.tolist(), weights.tolist()):
+        between[first][second] = between[second][first] = _Links(chance * weight, weight)
+
+    likeliest_first = np.argsort(-probability, kind="stable")
+    likely = likeliest_first[probability[likeliest_first] >= threshold]
     for first, second in zip(firsts[likely].tolist(), seconds[likely].tolist()):
-        one, other = ramp[first], ramp[second]
-        if one == other or between[one][other][0] < least * between[one][other][1]:
+        kept, absorbed = ramp_of[first], ramp_of[second]
+        if kept == absorbed or len(members[kept]) + len(members[absorbed]) > _LONGEST_RAMP:
             continue
-        if len(members[one]) + len(members[other]) > _LONGEST_RAMP:
+        links = between[kept][absorbed]
+        if links.weighted_probability < threshold * links.weight:
             continue
-        members[one] += members[other]
-        for swatch in members[other]:
-            ramp[swatch] = one
-        for third, (support, mass) in between.pop(other).items():
-            del between[third][other]
-            if third != one:
-                totals = between[third][one] = between[one].setdefault(third, [0, 0])
-                totals[0] += support
-                totals[1] += mass
-    return number_rows(np.array(ramp))
+        members[kept] += members[absorbed]
+        for swatch in members[absorbed]:
+            ramp_of[swatch] = kept
+        _move_links(between, absorbed, kept)
+    return number_rows(np.array(ramp_of))
 
 
-def merit_as_base(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:
-    """For each swatch: were it the base of its ramp, how many of the ramp's tones the network expects to be right."""
-    order = np.lexsort((swatches.lab[:, 0], ramp))
-    _, shadow, base, highlight = swatches.beliefs[order, TONE_COLUMNS].T
-    # Sums that run on from the ramps before add the same to every swatch of a ramp.
-    darker_are_shadows = shadow.cumsum() - shadow
-    lighter_are_highlights = -highlight.cumsum()
-    fill_area = np.bincount(ramp, swatches.size * ~is_outline)
+def _move_links(between: dict[int, dict[int, _Links]], absorbed: int, kept: int) -> None:
+    """Add the links of the absorbed ramp to those of the kept ramp. Both directions of a link share one object."""
+    for neighbour, links in between.pop(absorbed).items():
+        del between[neighbour][absorbed]
+        if neighbour != kept:
+            totals = between[kept].setdefault(neighbour, _Links())
+            between[neighbour][kept] = totals
+            totals.weighted_probability += links.weighted_probability
+            totals.weight += links.weight
+
+
+def base_scores(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:
+    """Score each swatch as the base of its ramp. Only scores within one ramp can be compared.
+
+    A swatch scores well if the network takes it for a base, darker swatches for shadows, and lighter for highlights.
+    """
+    lightness = swatches.lab[:, 0]
+    order = np.lexsort((lightness, ramp))  # This sorts by ramp, and within each ramp from dark to light.
+    _, shadow, base, highlight = swatches.predicted[order, TONE_COLUMNS].T
+    # The running sums include earlier ramps, but that adds the same amount to every swatch of a ramp.
+    shadows_below = shadow.cumsum() - shadow
+    highlights_lost = highlight.cumsum()  # Neither the base nor a darker swatch can be a highlight.
+    is_fill = ~is_outline
+    fill_area = np.bincount(ramp, np.where(is_fill, swatches.size, 0))
     share = swatches.size / np.maximum(1, fill_area)[ramp]
-    is_common = np.minimum(1, share / _COMMON_SHARE)[order]
-    is_pair = (np.bincount(ramp, ~is_outline) == 2)[ramp[order]]
-    prior = np.where(is_pair, _LIGHTER_OF_TWO, _LIGHTER_BASE).cumsum()
-    merit = np.empty(len(ramp))
-    merit[order] = darker_are_shadows + base + lighter_are_highlights + prior + _COMMON_BASE * is_common
-    return merit.round(6)
+    commonness = np.minimum(1, share / _COMMON_SHARE)[order]
+    has_two_fills = (np.bincount(ramp, is_fill) == 2)[ramp[order]]
+    lighter_bonus = np.where(has_two_fills, _LIGHTER_OF_TWO_BONUS, _LIGHTER_BONUS).cumsum()
+    scores = np.empty(len(ramp))
+    scores[order] = shadows_below + base - highlights_lost + lighter_bonus + _COMMON_BONUS * commonness
+    return scores.round(6)

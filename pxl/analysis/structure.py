@@ -1,7 +1,8 @@
 """All that is inferred of a set of frames, step by step. Nothing here has a name yet.
 
 Frames hold figures, and figures that look alike are one character. The network reads each character's figures
-together. Some pieces are anchors; each colour is split into swatches by part; and swatches are joined into ramps.
+together. Some pieces are anchors. Each colour of a character is split by part into swatches, and swatches are joined
+into ramps. A link is a pair of swatches with the probability that they share a ramp.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,14 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from pxl.analysis import anchors, ramps
-from pxl.analysis.beliefs import DETAIL, EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Beliefs
-from pxl.analysis.characters import group_figures
-from pxl.analysis.clues import Clues
-from pxl.analysis.figures import Figures
+from pxl.analysis.figures import Figures, group_by_character
+from pxl.analysis.hints import Hints, odds_of_same_material
 from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
-from pxl.analysis.network import KINDS, PARTS
-from pxl.analysis.parts import choose_parts, evened_out
+from pxl.analysis.network import KINDS, PARTS, TONES
+from pxl.analysis.parts import choose_parts, smooth_parts
 from pxl.analysis.pieces import Patches, find_pieces
+from pxl.analysis.predictions import DETAIL, EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Predictions
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
@@ -29,20 +29,25 @@ from pxl.semantics.palette import Role
 
 # Past this many colours a picture is not indexed art, and its roles are not inferred.
 MOST_COLORS = 2048
-SURE = 0.99  # What a layer's name or a history says.
+SURE = 0.99  # This is the confidence in what a layer's name or a drawing's history says.
 CHARACTER, THING = KINDS.index("character"), KINDS.index("thing")
 
-# A swatch's slot is its part, or one of these, or a layer's number after LAYERS.
-DETAILS, EYES, LAYERS = len(PARTS), len(PARTS) + 1, len(PARTS) + 4
+# A swatch's slot says what it shows. It is an index into PARTS, or else one of these.
+DETAILS = len(PARTS)
+EYES = DETAILS + 1  # Three slots begin here: a lone eye, the left eye and the right eye.
+LAYERS = EYES + 3  # A slot for each named layer begins here.
 
-# Parts that are left unnamed cost more than a creature that is given some. But a bone or a bottle must get none.
-_LEAST_CHARACTER, _LEAST_CHARACTER_WITH_EYES = 0.5, 0.15
+# A figure gets parts if it is this likely to be a character. Giving parts to a creature does little harm, so a figure
+# with eyes needs less.
+_LEAST_CHARACTER = 0.5
+_LEAST_CHARACTER_WITH_EYES = 0.15
 _LEAST_LINK = 0.2
 _LEAST_OUTLINE = 0.35
 _ENOUGH_IN_COMMON = 0.5
-_COAT_ODDS = 8  # How much likelier a colour is to be a shade of one that it was painted over.
+_PAINTED_OVER_ODDS = 8  # How much likelier a colour is to be a shade of one that it was painted over.
 _DETAIL_ODDS = 1.5  # A detail that is lost costs more than one too many.
-_MOST_OUTLINE = 0.75  # More of a figure than this is its body, as in a silhouette.
+_MOST_OUTLINE = 0.75  # A colour that covers more of a figure is its body, as in a silhouette.
+_LEAST_PART_PROBABILITY = 1e-4  # This keeps a pixel's total above 0 when some parts are ruled out.
 
 
 @dataclass
@@ -50,14 +55,16 @@ class Structure:
     colors: list[RGBA]
     frames: Sequence[Ints]
     evidence: Sequence[Evidence] = ()
-    least: float = DEFAULT_CONFIDENCE
-    unsplit: Collection[RGBA] = ()  # Colours that have a name already.
+    min_confidence: float = DEFAULT_CONFIDENCE
+    named_colors: Collection[RGBA] = ()  # Each of these has a name already, so it is not split by part.
     is_one_character: bool = False
-    network: ExactArithmetic | None = None  # Training tries others than the one that ships.
+    network: ExactArithmetic | None = None  # Training passes a network here in place of the shipped one.
 
-    def keeps(self, role: Role, confidence: float) -> bool:
-        """By default, a material keeps its best guess however unsure that is."""
-        return confidence >= self.least or (role is Role.FILL and self.least <= DEFAULT_CONFIDENCE)
+    def keeps_role(self, role: Role, confidence: float) -> bool:
+        """Return whether a guess is sure enough. A fill always is, unless the user has raised the threshold."""
+        if role is Role.FILL and self.min_confidence <= DEFAULT_CONFIDENCE:
+            return True
+        return confidence >= self.min_confidence
 
     # Figures and characters.
 
@@ -70,30 +77,33 @@ class Structure:
         return Mosaic(self.colors, [figure.picture for figure in self.figures.all])
 
     @cached_property
-    def clues(self) -> Clues:
-        return Clues(self.mosaic, self.figures.all, self.evidence)
+    def hints(self) -> Hints:
+        return Hints(self.mosaic, self.figures.all, self.evidence)
 
     @cached_property
-    def _lookalikes(self) -> Indexes:
+    def _lookalike_group(self) -> Indexes:
+        """For each figure, the number of its group of figures that look like one character. A tile is alone."""
         figures = self.figures.all
         if self.is_one_character and not self.figures.has_crowd:
-            return number_rows(np.array([number if figure.is_tile else -1 for number, figure in enumerate(figures)]))
-        colors = [{} if figure.is_tile else figure.color_counts for figure in figures]
-        return number_rows(np.array(group_figures(colors)))
+            groups = [number if figure.is_tile else -1 for number, figure in enumerate(figures)]
+        else:
+            groups = group_by_character([{} if figure.is_tile else figure.color_counts for figure in figures])
+        return number_rows(np.array(groups))
 
     @cached_property
-    def beliefs(self) -> Beliefs:
-        return Beliefs(self.mosaic, self._lookalikes, self.network)
+    def predicted(self) -> Predictions:
+        return Predictions(self.mosaic, self._lookalike_group, self.network)
 
     @cached_property
     def kinds(self) -> Floats:
-        """For each figure, the probability of each kind, which it shares with its lookalikes.
-
-        From behind, a creature may look like a thing. So a view counts as far as it looks alive.
-        """
-        own = self.beliefs.kinds
-        kinds = means(self._lookalikes, own, 1.01 - own[:, THING])[self._lookalikes].round(6)
-        kinds[[figure.is_tile for figure in self.figures.all]] = np.eye(len(KINDS))[THING]
+        """For each figure, the probability of each kind, averaged over its group of lookalikes."""
+        predicted = self.predicted.kinds
+        # From behind, a creature may look like a thing. So a view weighs more the more alive it looks, and never 0.
+        weights = 1.01 - predicted[:, THING]
+        kinds = means(self._lookalike_group, predicted, weights)[self._lookalike_group].round(6)
+        is_tile = [figure.is_tile for figure in self.figures.all]
+        kinds[is_tile] = 0
+        kinds[is_tile, THING] = 1
         return kinds
 
     @cached_property
@@ -102,8 +112,9 @@ class Structure:
 
     @cached_property
     def character_of_figure(self) -> Indexes:
-        """Things have no parts to keep apart, so they are read together, and the tiles of a set share their ramps."""
-        return number_rows(np.where(self.is_thing, len(self.kinds), self._lookalikes))
+        """Each figure's character. All things count as one, so that the tiles of a set share their ramps."""
+        unused_group = len(self.figures.all)
+        return number_rows(np.where(self.is_thing, unused_group, self._lookalike_group))
 
     @cached_property
     def character_of_pixel(self) -> Indexes:
@@ -114,40 +125,42 @@ class Structure:
 
     @cached_property
     def pieces(self) -> Patches:
-        return find_pieces(self.mosaic, self.clues.ink, self.beliefs.of_pixel)
+        return find_pieces(self.mosaic, self.hints.color_group, self.predicted.of_pixel)
 
-    def _piece_confidence(self, probability: Floats, is_possible: Bits, is_drawn_so: Bits) -> Floats:
-        pieces, clues = self.pieces, self.clues
-        candidates = anchors.could_be_anchors(pieces) & is_possible[pieces.any_of(self.mosaic.figure)]
-        candidates &= ~pieces.are_mostly(clues.walls)
-        probability = anchors.steadied(pieces, self._lookalikes, probability.round(4) * candidates)
-        return np.where(pieces.are_mostly(is_drawn_so), SURE, probability)
+    def _piece_confidence(self, probability: Floats, is_figure_allowed: Bits, is_pixel_hinted: Bits) -> Floats:
+        """Turn each piece's probability of being an anchor into a confidence. A piece on a hinted layer is sure."""
+        pieces = self.pieces
+        is_candidate = anchors.could_be_anchors(pieces) & is_figure_allowed[pieces.shared_value(self.mosaic.figure)]
+        is_candidate &= ~pieces.are_mostly(self.hints.walls)
+        probability = np.where(is_candidate, probability.round(4), 0)
+        probability = anchors.smooth_across_figures(pieces, self._lookalike_group, probability)
+        return np.where(pieces.are_mostly(is_pixel_hinted), SURE, probability)
 
     @cached_property
     def eye_confidence(self) -> Floats:
-        """For each piece."""
-        on_eyes = self.clues.on_layers([layer.is_eyes for layer in self.clues.layers])
-        confidence = self._piece_confidence(anchors.whole_eyes(self.pieces), ~self.is_thing, on_eyes)
-        # A layer of eyes holds them all, and another layer of details holds none.
-        is_ruled_out = self.pieces.are_mostly(~on_eyes if on_eyes.any() else self.clues.drawn_as(Role.ANCHOR))
-        return np.where(is_ruled_out, 0, confidence)
+        """For each piece, the confidence that it is part of an eye."""
+        on_eye_layer = self.hints.on_layers([layer.is_eyes for layer in self.hints.layers])
+        confidence = self._piece_confidence(anchors.eye_probability(self.pieces), ~self.is_thing, on_eye_layer)
+        # If there is a layer of eyes, no eye lies elsewhere. If not, no eye lies on a layer of other details.
+        is_ruled_out = ~on_eye_layer if on_eye_layer.any() else self.hints.drawn_as(Role.ANCHOR)
+        return np.where(self.pieces.are_mostly(is_ruled_out), 0, confidence)
 
     @cached_property
     def anchor_confidence(self) -> Floats:
+        """For each piece, the confidence that it is an eye or another detail."""
         may_have_anchors = np.array([not figure.is_sample for figure in self.figures.all])
-        probability = anchors.favoured(self.pieces.beliefs[:, DETAIL], _DETAIL_ODDS)
-        confidence = self._piece_confidence(probability, may_have_anchors, self.clues.drawn_as(Role.ANCHOR))
+        probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], _DETAIL_ODDS)
+        confidence = self._piece_confidence(probability, may_have_anchors, self.hints.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
 
     @cached_property
     def eye_sides(self) -> Indexes:
-        return anchors.eye_sides(
-            self.pieces, self.pieces.any_of(self.character_of_pixel), self.eye_confidence, self.least
-        )
+        character_of_piece = self.pieces.shared_value(self.character_of_pixel)
+        return anchors.eye_sides(self.pieces, character_of_piece, self.eye_confidence, self.min_confidence)
 
     @cached_property
     def _is_anchor_pixel(self) -> Bits:
-        is_anchor: Bits = (self.anchor_confidence >= self.least) & (self.anchor_confidence > 0)
+        is_anchor: Bits = (self.anchor_confidence >= self.min_confidence) & (self.anchor_confidence > 0)
         return is_anchor[self.pieces.of_pixel]
 
     # Swatches.
@@ -155,93 +168,110 @@ class Structure:
     @cached_property
     def _has_parts(self) -> Bits:
         """For each pixel, whether its figure is a character."""
-        figure, characters = self.mosaic.figure, self.character_of_pixel
+        figure = self.mosaic.figure
+        characters = self.character_of_pixel
         is_eye = (self.eye_confidence >= DEFAULT_CONFIDENCE)[self.pieces.of_pixel]
         has_eyes = (sums(characters, is_eye) > 0)[characters]
-        least = np.where(has_eyes, _LEAST_CHARACTER_WITH_EYES, _LEAST_CHARACTER)
-        has_parts: Bits = ~self.is_thing[figure] & (self.kinds[figure, CHARACTER] >= least)
+        threshold = np.where(has_eyes, _LEAST_CHARACTER_WITH_EYES, _LEAST_CHARACTER)
+        has_parts: Bits = ~self.is_thing[figure] & (self.kinds[figure, CHARACTER] >= threshold)
         return has_parts
 
-    def _are_shades(self, patches: Patches, ones: Indexes, others: Indexes) -> Floats:
-        """For pairs of one character's patches, the probability that their colours are of one ramp."""
-        characters, color = patches.any_of(self.character_of_pixel), patches.color
-        probability = self.beliefs.same_ramp(self.character_of_figure, characters[ones], color[ones], color[others])
-        changed_by = patches.commonest(self.clues.changed_by)
-        return anchors.favoured(probability, self.clues.odds_of_one_material(changed_by[ones], changed_by[others]))
+    def _same_ramp_of_patches(self, patches: Patches, firsts: Indexes, seconds: Indexes) -> Floats:
+        """Return, for pairs of one character's patches, the probability that their colours share a ramp."""
+        characters = patches.shared_value(self.character_of_pixel)[firsts]
+        color = patches.color
+        probability = self.predicted.same_ramp(self.character_of_figure, characters, color[firsts], color[seconds])
+        changed_by = patches.commonest(self.hints.changed_by)
+        return anchors.scale_odds(probability, odds_of_same_material(changed_by[firsts], changed_by[seconds]))
 
     @cached_property
     def parts(self) -> Floats:
-        """For each pixel, the probability of each part but the face's."""
-        piece, beside, _ = self.pieces.contacts
-        are_shades = self._are_shades(self.pieces, piece, beside)
-        parts = evened_out(self.beliefs.of_pixel[:, PART_COLUMNS], self.pieces, are_shades) + 1e-4
+        """For each pixel, the probability of each part. Eyes and mouths get none, since they are found as anchors."""
+        piece, neighbour, _ = self.pieces.contacts
+        same_ramp = self._same_ramp_of_patches(self.pieces, piece, neighbour)
+        parts = smooth_parts(self.predicted.of_pixel[:, PART_COLUMNS], self.pieces, same_ramp)
+        parts += _LEAST_PART_PROBABILITY
         parts[:, [EYE, MOUTH]] = 0
+
+        # A figure without parts has only OUTLINE, which is the first column, and OTHER, which is the last.
         has_parts = self._has_parts
-        parts[~has_parts, OTHER] = parts[~has_parts, 1:].sum(axis=1)
-        parts[~has_parts, 1:OTHER] = 0
+        parts[~has_parts, OTHER] = parts[~has_parts, OUTLINE + 1 :].sum(axis=1)
+        parts[~has_parts, OUTLINE + 1 : OTHER] = 0
+        # In a character, only a see-through pixel, such as one of its shadow, may belong to no part.
         parts[has_parts & ~self.is_see_through, OTHER] = 0
-        parts[self._is_no_outline, OTHER] += parts[self._is_no_outline, OUTLINE]
-        parts[self._is_no_outline, OUTLINE] = 0
-        parts[self._is_drawn_as_outline] = np.eye(len(PARTS))[OUTLINE]
+
+        parts[self._cannot_be_outline, OTHER] += parts[self._cannot_be_outline, OUTLINE]
+        parts[self._cannot_be_outline, OUTLINE] = 0
+        parts[self._is_drawn_as_outline] = 0
+        parts[self._is_drawn_as_outline, OUTLINE] = 1
         shares: Floats = parts / parts.sum(axis=1, keepdims=True)
         return shares.round(6)
 
     @cached_property
     def _colors_of_characters(self) -> Patches:
-        numbers = number_rows(self.character_of_pixel, self.clues.ink)
-        return Patches(self.mosaic, self.beliefs.of_pixel, numbers)
+        numbers = number_rows(self.character_of_pixel, self.hints.color_group)
+        return Patches(self.mosaic, self.predicted.of_pixel, numbers)
 
     @cached_property
     def is_see_through(self) -> Bits:
         """For each pixel, whether it lets the ground show although most of its figure does not."""
         is_clear = np.array(self.colors)[self.mosaic.color, 3] < 255
-        is_exception: Bits = is_clear & (means(self.mosaic.figure, is_clear) < 0.5)[self.mosaic.figure]
+        is_figure_solid = means(self.mosaic.figure, is_clear) < 0.5
+        is_exception: Bits = is_clear & is_figure_solid[self.mosaic.figure]
         return is_exception
 
     @cached_property
-    def _is_no_outline(self) -> Bits:
+    def _cannot_be_outline(self) -> Bits:
         colors = self._colors_of_characters
         return self.is_see_through | (colors.share_of_figures.round(6) > _MOST_OUTLINE)[colors.of_pixel]
 
     @cached_property
     def _is_drawn_as_outline(self) -> Bits:
-        """For each pixel. A colour that runs all round a figure, and lies nowhere else, is an outline in any hue."""
-        colors, on_rim = self._colors_of_characters, self.mosaic.on_rim
-        whole_rim = sums(self.character_of_pixel, on_rim)[colors.any_of(self.character_of_pixel)]
-        is_the_rim = (colors.size == whole_rim) & (colors.mean(on_rim) == 1)
-        is_ring: Bits = is_the_rim[colors.of_pixel] & ~self._is_no_outline
-        return is_ring | self.clues.drawn_as(Role.BOUNDARY) | self.clues.walls
+        """For each pixel, whether a hint calls it an outline, or its colour covers exactly the character's rim."""
+        colors = self._colors_of_characters
+        on_rim = self.mosaic.on_rim
+        rim_size = sums(self.character_of_pixel, on_rim)[colors.shared_value(self.character_of_pixel)]
+        is_whole_rim = (colors.size == rim_size) & (colors.mean(on_rim) == 1)
+        is_ring: Bits = is_whole_rim[colors.of_pixel] & ~self._cannot_be_outline
+        return is_ring | self.hints.drawn_as(Role.BOUNDARY) | self.hints.walls
 
     @cached_property
     def _slot_of_pixel(self) -> Indexes:
-        clues, pieces, characters = self.clues, self.pieces, self.character_of_pixel
-        may_split = np.array([color not in self.unsplit for color in self.colors])[self.mosaic.color]
-        shares = (may_split & ~self._is_anchor_pixel) / np.bincount(characters)[characters]
-        slots = choose_parts(self.parts, self._colors_of_characters.of_pixel, shares)
-        is_named = clues.on_layers([not (layer.role or layer.is_broad) for layer in clues.layers])
-        slots = np.where(is_named & may_split & (slots != OUTLINE), LAYERS + clues.layer, slots)
-        of_piece = np.where(pieces.beliefs[:, MOUTH] >= self.anchor_confidence / 2, MOUTH, DETAILS)
-        of_piece = np.where(self.eye_sides == anchors.NO_EYE, of_piece, EYES + self.eye_sides - anchors.ONLY)
-        return np.where(self._is_anchor_pixel, of_piece[pieces.of_pixel], slots)
+        is_mouth = self.pieces.predicted[:, MOUTH] >= self.anchor_confidence / 2
+        detail_slot = np.where(is_mouth, MOUTH, DETAILS)
+        eye_slot = EYES + (self.eye_sides - anchors.ONLY)
+        anchor_slot = np.where(self.eye_sides == anchors.NO_EYE, detail_slot, eye_slot)
+        return np.where(self._is_anchor_pixel, anchor_slot[self.pieces.of_pixel], self._material_slots())
+
+    def _material_slots(self) -> Indexes:
+        """Return the slot that each pixel has if it is not an anchor: that of its named layer, or else its part."""
+        characters = self.character_of_pixel
+        may_split = np.array([color not in self.named_colors for color in self.colors])[self.mosaic.color]
+        share_of_character = 1 / np.bincount(characters)[characters]
+        weights = np.where(may_split & ~self._is_anchor_pixel, share_of_character, 0)
+        parts = choose_parts(self.parts, self._colors_of_characters.of_pixel, weights)
+        on_part_layer = self.hints.on_layers([layer.names_a_part for layer in self.hints.layers])
+        return np.where(on_part_layer & may_split & (parts != OUTLINE), LAYERS + self.hints.layer, parts)
 
     @cached_property
     def swatches(self) -> Patches:
-        layer = np.where(self.clues.drawn_as(Role.ANCHOR), self.clues.layer, -1)
+        layer = np.where(self.hints.drawn_as(Role.ANCHOR), self.hints.layer, -1)
         numbers = number_rows(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, layer)
-        return Patches(self.mosaic, self.beliefs.of_pixel, numbers)
+        return Patches(self.mosaic, self.predicted.of_pixel, numbers)
+
+    # The following arrays have a row for each swatch.
 
     @cached_property
     def slot(self) -> Indexes:
-        """This and all that follow have a row for each swatch."""
-        return self.swatches.any_of(self._slot_of_pixel)
+        return self.swatches.shared_value(self._slot_of_pixel)
 
     @cached_property
     def character(self) -> Indexes:
-        return self.swatches.any_of(self.character_of_pixel)
+        return self.swatches.shared_value(self.character_of_pixel)
 
     @cached_property
     def is_anchor(self) -> Bits:
-        return self.swatches.any_of(self._is_anchor_pixel)
+        return self.swatches.shared_value(self._is_anchor_pixel)
 
     @cached_property
     def is_eye(self) -> Bits:
@@ -249,72 +279,88 @@ class Structure:
 
     @cached_property
     def under(self) -> Indexes:
-        """The colour that each was painted over, or -1."""
-        return self.swatches.commonest(self.clues.under)
+        """For each swatch, the colour that it was painted over, or -1."""
+        return self.swatches.commonest(self.hints.under)
 
     @cached_property
     def outline_confidence(self) -> Floats:
-        """That it is an outline, shared or a material's own."""
+        """For each swatch, the confidence that it is an outline, whether shared or of a single material."""
         swatches = self.swatches
-        confidence = np.maximum(swatches.beliefs[:, TONE_COLUMNS][:, 0], swatches.mean(self.parts[:, OUTLINE]))
-        confidence[self.is_anchor | swatches.are_mostly(self._is_no_outline)] = 0
+        by_tone = swatches.predicted[:, TONE_COLUMNS][:, TONES.index("outline")]
+        by_part = swatches.mean(self.parts[:, OUTLINE])
+        confidence = np.maximum(by_tone, by_part)
+        confidence[self.is_anchor | swatches.are_mostly(self._cannot_be_outline)] = 0
         confidence[~self.is_anchor & swatches.are_mostly(self._is_drawn_as_outline)] = SURE
         return confidence.round(4)
 
     @cached_property
     def is_outline(self) -> Bits:
-        is_outline: Bits = (self.slot == OUTLINE) | (self.outline_confidence >= max(_LEAST_OUTLINE, self.least))
+        is_outline: Bits = (self.slot == OUTLINE) | (
+            self.outline_confidence >= max(_LEAST_OUTLINE, self.min_confidence)
+        )
         return is_outline
 
     # Ramps.
 
-    def same_ramp(self, ones: Indexes, others: Indexes) -> Floats:
-        """For pairs of one character's swatches, the probability that they are of one ramp."""
+    def same_ramp(self, firsts: Indexes, seconds: Indexes) -> Floats:
+        """Return, for pairs of one character's swatches, the probability that they share a ramp."""
         color = self.swatches.color
-        confidence = self._are_shades(self.swatches, ones, others)
+        confidence = self._same_ramp_of_patches(self.swatches, firsts, seconds)
         # Eyes and spots are painted over a base too, and that does not make them its shades.
-        is_coat = (self.under[ones] == color[others]) | (self.under[others] == color[ones])
-        is_coat &= ~(self.is_anchor[ones] | self.is_anchor[others])
-        return np.where(is_coat, np.minimum(SURE, anchors.favoured(confidence, _COAT_ODDS)), confidence)
+        is_painted_over = (self.under[firsts] == color[seconds]) | (self.under[seconds] == color[firsts])
+        is_painted_over &= ~(self.is_anchor[firsts] | self.is_anchor[seconds])
+        return np.where(
+            is_painted_over, np.minimum(SURE, anchors.scale_odds(confidence, _PAINTED_OVER_ODDS)), confidence
+        )
 
     @cached_property
-    def _links(self) -> tuple[Indexes, Indexes, Floats]:
-        is_material = ~self.is_anchor & (self.slot != OUTLINE)
-        ones, others = ramps.possible_links(self.swatches, self.character, is_material)
-        slot, color, parts = self.slot, self.swatches.color, self.swatches.mean(self.parts)
-        # A shade that was given another part than its base may join it, if the network is unsure of either.
-        in_common = np.minimum(parts[ones], parts[others]).sum(axis=1).round(6)
-        on_two_layers = np.minimum(slot[ones], slot[others]) >= LAYERS
-        may_cross = (in_common >= _ENOUGH_IN_COMMON) & (color[ones] != color[others]) & ~on_two_layers
-        may_join = (slot[ones] == slot[others]) | may_cross
-        return ones, others, may_join * self.same_ramp(ones, others)
+    def _ramp_links(self) -> tuple[Indexes, Indexes, Floats]:
+        """Three arrays with a row for each link: its two swatches, and the probability that they share a ramp."""
+        slot = self.slot
+        color = self.swatches.color
+        is_material = ~self.is_anchor & (slot != OUTLINE)
+        firsts, seconds = ramps.possible_links(self.swatches, self.character, is_material)
+        # Swatches of different parts may still join, if their probabilities of the parts overlap enough.
+        parts = self.swatches.mean(self.parts)
+        overlap = np.minimum(parts[firsts], parts[seconds]).sum(axis=1).round(6)
+        are_both_on_layers = (slot[firsts] >= LAYERS) & (slot[seconds] >= LAYERS)
+        may_cross_parts = (overlap >= _ENOUGH_IN_COMMON) & (color[firsts] != color[seconds]) & ~are_both_on_layers
+        may_join = (slot[firsts] == slot[seconds]) | may_cross_parts
+        return firsts, seconds, np.where(may_join, self.same_ramp(firsts, seconds), 0)
 
     @cached_property
     def ramp(self) -> Indexes:
-        least = self.least if self.least > DEFAULT_CONFIDENCE else _LEAST_LINK
-        return ramps.join_ramps(self.swatches.size, *self._links, least)
+        threshold = self.min_confidence if self.min_confidence > DEFAULT_CONFIDENCE else _LEAST_LINK
+        return ramps.join_ramps(self.swatches.size, *self._ramp_links, threshold)
 
     @cached_property
     def shade_confidence(self) -> Floats:
-        """That it belongs with the others of its ramp."""
-        (ones, others, confidence), ramp = self._links, self.ramp
-        within = ramp[ones] == ramp[others]
-        ends, far_ends = np.append(ones[within], others[within]), np.append(others[within], ones[within])
-        return means(ends, np.tile(confidence[within], 2), self.swatches.size[far_ends], len(ramp)).round(4)
+        """For each swatch, the mean of its links within its ramp, weighted by the size of the other swatch."""
+        firsts, seconds, probability = self._ramp_links
+        in_ramp = self.ramp[firsts] == self.ramp[seconds]
+        # Each link is listed twice, once from each of its ends.
+        swatch = np.append(firsts[in_ramp], seconds[in_ramp])
+        partner = np.append(seconds[in_ramp], firsts[in_ramp])
+        probability = np.tile(probability[in_ramp], 2)
+        return means(swatch, probability, self.swatches.size[partner], self.swatches.count).round(4)
 
     @cached_property
     def bases(self) -> Indexes:
-        """For each ramp, the swatch that was painted first, or else that looks most like its base."""
-        ramp, color = self.ramp, self.swatches.color
-        coats = set(zip(ramp.tolist(), self.under.tolist()))
-        members = set(zip(ramp.tolist(), color.tolist()))
-        is_ground = [
-            (number, own) in coats and (number, below) not in members
-            for number, own, below in zip(ramp.tolist(), color.tolist(), self.under.tolist())
+        """For each ramp, the swatch that was painted first, or else the swatch that looks most like a base."""
+        ramp_of = self.ramp.tolist()
+        ramp_and_color = list(zip(ramp_of, self.swatches.color.tolist()))
+        ramp_and_under = list(zip(ramp_of, self.under.tolist()))
+        in_ramp = set(ramp_and_color)
+        covered_by_ramp = set(ramp_and_under)
+        # A swatch was painted first if its ramp covers its colour, and it covers no colour of its ramp.
+        is_painted_first = [
+            color in covered_by_ramp and under not in in_ramp for color, under in zip(ramp_and_color, ramp_and_under)
         ]
-        merit = ramps.merit_as_base(self.swatches, ramp, self.is_outline)
-        order = np.lexsort((merit, np.array(is_ground), ~self.is_outline, ramp))
-        bases: Indexes = order[np.bincount(ramp).cumsum() - 1]
+        scores = ramps.base_scores(self.swatches, self.ramp, self.is_outline)
+        # The last key sorts first, so each ramp's swatches come together, and its best swatch comes last.
+        order = np.lexsort((scores, np.array(is_painted_first), ~self.is_outline, self.ramp))
+        last_of_ramp = np.bincount(self.ramp).cumsum() - 1
+        bases: Indexes = order[last_of_ramp]
         return bases
 
     @cached_property
@@ -324,11 +370,15 @@ class Structure:
 
     @cached_property
     def material_of_detail(self) -> dict[int, int]:
-        """For a detail that is a shade of a material that it touches, such as a glint: that material's base."""
-        detail, beside, _ = self.swatches.contacts
+        """For each detail that is a shade of a material beside it, such as a glint, that material's base swatch."""
+        swatch, neighbour, _ = self.swatches.contacts
         is_fill = ~(self.is_anchor | self.is_outline)
-        is_candidate = (self.slot[detail] == DETAILS) & is_fill[beside]
-        detail, beside = detail[is_candidate], beside[is_candidate]
-        confidence = self.same_ramp(detail, beside)
-        surest_last = [pair for pair in np.argsort(confidence, kind="stable") if confidence[pair] >= _LEAST_LINK]
-        return {int(detail[pair]): int(self.bases[self.ramp[beside[pair]]]) for pair in surest_last}
+        is_candidate = (self.slot[swatch] == DETAILS) & is_fill[neighbour]
+        details = swatch[is_candidate]
+        fills = neighbour[is_candidate]
+        confidence = self.same_ramp(details, fills)
+        base_of_detail = {}
+        for pair in np.argsort(confidence, kind="stable"):  # A surer pair comes later, and overwrites the earlier.
+            if confidence[pair] >= _LEAST_LINK:
+                base_of_detail[int(details[pair])] = int(self.bases[self.ramp[fills[pair]]])
+        return base_of_detail

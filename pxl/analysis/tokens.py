@@ -1,4 +1,8 @@
-"""Naming swatches. Those of different characters that would be alike in every way become one token."""
+"""Making a named token for each swatch, which is one colour of one part of a character.
+
+Swatches of different characters that would be alike in every way share a token. A stem is a name before a number is
+added to make it unique.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
@@ -7,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.analysis.anchors import ONLY, RIGHT
-from pxl.analysis.beliefs import MOUTH, OTHER
-from pxl.analysis.mosaic import sums
+from pxl.analysis.hints import Layer
+from pxl.analysis.mosaic import Indexes, sums
 from pxl.analysis.network import PARTS
+from pxl.analysis.predictions import MOUTH, OTHER
 from pxl.analysis.structure import EYES, SURE, Structure
 from pxl.color.names import color_name
 from pxl.color.oklab import Floats
@@ -19,8 +24,10 @@ from pxl.semantics.palette import Role
 from pxl.semantics.parts import MATERIALS, Namer, part_of
 
 BACKDROP = "backdrop"
-_LEAST_OWN_BORDER = 0.55
-_GROUND = 0.75  # How far down a figure its shadow lies.
+_LEAST_OWN_BORDER = 0.55  # An outline belongs to a ramp that has this share of its edges with materials.
+_GROUND = 0.75  # A figure's shadow lies below this share of its height.
+_EYE_WHITE_LIGHTNESS = 0.8
+_UNSURE = 0.5
 
 
 class Inference(NamedTuple):
@@ -35,230 +42,314 @@ class Inferred(NamedTuple):
     why: Inference
     parent: str | None = None
     is_eye: bool = False
-    partner: str | None = None  # Of a left eye: the right.
+    partner: str | None = None  # A left eye has the name of the right eye here.
     under: int = -1  # The colour that it was painted over.
+
+    @property
+    def base(self) -> str:
+        return self.parent or self.name
 
 
 class Naming:
-    """The tokens of a structure: outlines, then each ramp, then eyes and details. `given` names win."""
+    """The tokens of a structure: first outlines, then each ramp, then eyes and details. `given` names are kept."""
 
     def __init__(self, structure: Structure, given: Mapping[RGBA, str]) -> None:
         self.structure = structure
         self.tokens: list[Inferred] = []
-        self._unused = dict(given)
-        self._given, self._namer = given, Namer(given.values())
-        self._known: dict[Hashable, int] = {}
+        self._given = given
+        self._unused_given = dict(given)
+        self._namer = Namer(given.values())
+        self._index_by_key: dict[Hashable, int] = {}
         if structure.figures.all:
-            self.of_swatch = np.full(structure.swatches.count, -1)
-            self._layer = structure.swatches.commonest(structure.clues.layer)
-            rim = sums(structure.swatches.of_pixel, structure.mosaic.on_rim)
-            self._share_of_rim = rim / sums(structure.character, rim)[structure.character]
-            self._down = structure.swatches.mean(structure.mosaic.down)
-            self._name_swatches()
-        self._by_color, self._backdrops = self._name_the_rest()
+            swatches = structure.swatches
+            self._token_of_swatch = np.full(swatches.count, -1)
+            self._layer_of_swatch = swatches.commonest(structure.hints.layer)
+            rim_pixels = sums(swatches.of_pixel, structure.mosaic.on_rim)
+            self._share_of_rim = rim_pixels / sums(structure.character, rim_pixels)[structure.character]
+            self._mean_height = swatches.mean(structure.mosaic.down)
+            self._name_shared_outlines()
+            self._name_ramps()
+            self._name_anchors()
+        self._token_of_color, self._backdrop_of_color = self._name_pixels_outside_figures()
 
-    def flats(self) -> list[Ints]:
-        """Each frame as indexes into `tokens`."""
-        structure, pictures = self.structure, []
-        if structure.figures.all:
-            grid = structure.mosaic.spread(self.of_swatch[structure.swatches.of_pixel])
-            pictures = [grid[box.slices] for box in structure.mosaic.boxes]
-        return structure.figures.paint(pictures, self._by_color, self._backdrops)
+    def token_grid(self) -> Ints:
+        """Return the mosaic as indexes into `tokens`."""
+        return self.structure.mosaic.to_grid(self._token_of_swatch[self.structure.swatches.of_pixel])
 
-    def _add(self, token: Inferred, apart_by: Hashable = None) -> int:
-        """The index of a token whose name is still only a stem. It is added unless there is one like it."""
-        rgba, is_anchor = self.structure.colors[token.color], token.role is Role.ANCHOR
-        is_given = rgba in self._given and not is_anchor
-        key = rgba if is_given else (token.name, token.color, token.parent, apart_by)
-        if key not in self._known:
-            self._known[key] = len(self.tokens)
-            name = self._unused.pop(rgba, None) or self._namer.claim(token.name)
+    def token_maps(self) -> list[Ints]:
+        """Return each frame as indexes into `tokens`."""
+        pictures = []
+        if self.structure.figures.all:
+            grid = self.token_grid()
+            pictures = [grid[box.slices] for box in self.structure.mosaic.boxes]
+        return self.structure.figures.paint(pictures, self._token_of_color, self._backdrop_of_color)
+
+    def _add(self, token: Inferred, extra_key: Hashable = None) -> int:
+        """Add a token whose name is still a stem, unless it exists with the same `extra_key`. Return its index."""
+        rgba = self.structure.colors[token.color]
+        has_given_name = rgba in self._given and token.role is not Role.ANCHOR
+        key = rgba if has_given_name else (token.name, token.color, token.parent, extra_key)
+        if key not in self._index_by_key:
+            self._index_by_key[key] = len(self.tokens)
+            name = self._unused_given.pop(rgba, None) or self._namer.claim(token.name)
             self.tokens.append(token._replace(name=name))
-        return self._known[key]
-
-    def _name_swatches(self) -> None:
-        structure = self.structure
-        size, ramp, bases = structure.swatches.size, structure.ramp, structure.bases
-        has_fill = ~(structure.is_anchor | structure.is_outline)[bases]
-        largest_first = np.argsort(-size, kind="stable")
-        is_own = has_fill[ramp] & ((structure.slot < OTHER) | self._lines_its_own_ramp())
-        is_shared = structure.is_outline & ~is_own
-        for swatch in largest_first[is_shared[largest_first]].tolist():
-            why = self._why(swatch, structure.outline_confidence[swatch], self._on_rim(swatch))
-            self.of_swatch[swatch] = self._add(self._token(swatch, "outline", Role.BOUNDARY, why))
-
-        fills = np.argsort(-sums(ramp, size), kind="stable")
-        stems = {number: self._ramp_name(number) for number in fills[has_fill[fills]].tolist()}
-        self._name_broad_layers(stems)
-        order = {part: place for place, part in enumerate(MATERIALS)}
-        for number in sorted(stems, key=lambda number: order.get(stems[number][0], len(order))):
-            self._name_ramp(number, *stems[number])
-
-        confidence = structure.swatches.mean(structure.eye_confidence[structure.pieces.of_pixel]).round(4)
-        for character in np.unique(structure.character[structure.is_eye]):
-            self._name_eyes(np.flatnonzero(structure.is_eye & (structure.character == character)).tolist(), confidence)
-        confidence = structure.swatches.mean(structure.anchor_confidence[structure.pieces.of_pixel]).round(4)
-        for swatch in np.argsort(-confidence, kind="stable").tolist():
-            if self.of_swatch[swatch] < 0:
-                self._name_detail(swatch, confidence[swatch])
-
-    def _lines_its_own_ramp(self) -> Bits:
-        """An outline that runs round other materials too must not change colour with one of them."""
-        structure = self.structure
-        swatch, other, _ = structure.swatches.contacts
-        is_material = ~(structure.is_outline | structure.is_anchor)[other]
-        own = structure.swatches.around(structure.ramp[swatch] == structure.ramp[other], is_material)
-        return own.round(6) >= _LEAST_OWN_BORDER
+        return self._index_by_key[key]
 
     def _token(self, swatch: int, stem: str, role: Role, why: Inference, parent: str | None = None) -> Inferred:
-        structure = self.structure
-        return Inferred(stem, int(structure.swatches.color[swatch]), role, why, parent, under=structure.under[swatch])
+        color = int(self.structure.swatches.color[swatch])
+        return Inferred(stem, color, role, why, parent, under=self.structure.under[swatch])
 
-    def _why(self, swatch: int, confidence: float, reason: str) -> Inference:
-        layer = self._layer[swatch]
-        if layer >= 0 and self.structure.clues.layers[layer].role in (Role.ANCHOR, Role.BOUNDARY):
-            reason = f'drawn on the layer "{self.structure.clues.layers[layer].name}"'
+    def _layer(self, swatch: int) -> Layer | None:
+        index = int(self._layer_of_swatch[swatch])
+        return self.structure.hints.layers[index] if index >= 0 else None
+
+    def _inference(self, swatch: int, confidence: float, reason: str) -> Inference:
+        """If the swatch lies on a layer of anchors or outlines, that layer is given as the reason instead."""
+        layer = self._layer(swatch)
+        if layer and layer.role in (Role.ANCHOR, Role.BOUNDARY):
+            reason = _layer_reason(layer)
         return Inference(round(float(confidence), 4), reason)
 
-    def _on_rim(self, swatch: int) -> str:
+    def _outline_reason(self, swatch: int) -> str:
         return f"an outline, on {self._share_of_rim[swatch]:.0%} of the rim"
 
-    def _ramp_name(self, number: int) -> tuple[str, Inference]:
-        structure, base = self.structure, self.structure.bases[number]
-        layer = structure.clues.layers[self._layer[base]] if self._layer[base] >= 0 else None
-        if layer and not (layer.role or layer.is_broad):
-            return layer.name, Inference(SURE, f'drawn on the layer "{layer.name}"')
-        color = structure.colors[structure.swatches.color[base]]
-        part = int(structure.part_confidence[number, 1:].argmax()) + 1  # The first part is the outline.
-        chance = float(structure.part_confidence[number, part])
-        if part != OTHER and structure.keeps(Role.FILL, chance):
-            return PARTS[part], Inference(chance, f"looks like {PARTS[part]}, by its colour, shape and place")
-        if color[3] < 255 and self._down[base] > _GROUND:
-            return "shadow", Inference(1 - float(structure.outline_confidence[base]), "see-through, and on the ground")
-        return color_name(color), Inference(1 - float(structure.outline_confidence[base]), "the base of a material")
-
-    def _name_broad_layers(self, stems: dict[int, tuple[str, Inference]]) -> None:
-        """A layer that holds most of the picture names its largest ramp, unless that is one part among several."""
-        for index, layer in enumerate(self.structure.clues.layers):
-            held = [number for number in stems if self._layer[self.structure.bases[number]] == index]
-            if layer.is_broad and held and (len(held) == 1 or stems[held[0]][0] not in MATERIALS):
-                stems[held[0]] = layer.name, Inference(SURE, f'drawn on the layer "{layer.name}"')
-
-    def _name_ramp(self, number: int, stem: str, why: Inference) -> None:
+    def _ramp_has_fill(self) -> Bits:
+        """Return, for each ramp, whether its base is neither an anchor nor an outline."""
         structure = self.structure
-        base, light, color = structure.bases[number], structure.swatches.lab[:, 0], structure.swatches.color
-        fill = self._add(self._token(base, stem, Role.FILL, why))
-        parent = self.tokens[fill].parent or self.tokens[fill].name
-        members = np.flatnonzero((structure.ramp == number) & ~structure.is_anchor & (self.of_swatch < 0)).tolist()
-        for swatch in sorted(members, key=lambda one: (light[one] > light[base], abs(light[one] - light[base]))):
-            if color[swatch] == color[base]:
-                self.of_swatch[swatch] = fill
-                continue
-            if structure.is_outline[swatch]:
-                ending, role = "outline", Role.BOUNDARY
-                why = Inference(float(structure.outline_confidence[swatch]), f"{self._on_rim(swatch)}, of its own")
-            else:
-                role = Role.SHADOW if light[swatch] < light[base] else Role.HIGHLIGHT
-                how = "painted over it" if structure.under[swatch] == color[base] else f"in a ramp of {len(members)}"
-                way, ending = "darker" if role is Role.SHADOW else "lighter", role.value
-                # It joined on a link at least this sure, though the ramp may have grown away from it since.
-                confidence = max(structure.least, float(structure.shade_confidence[swatch]))
-                why = Inference(confidence, f"{way} than its base, and {how}")
-            self.of_swatch[swatch] = self._add(self._token(swatch, f"{parent}-{ending}", role, why, parent))
+        return ~(structure.is_anchor | structure.is_outline)[structure.bases]
 
-    def _borders(self, members: list[int]) -> dict[int, int]:
-        """The swatches beside these, with the edges that they share."""
-        swatch, other, edges = self.structure.swatches.contacts
+    def _name_shared_outlines(self) -> None:
+        """Name the outlines that do not belong to one ramp, and so must not change colour with any ramp."""
+        structure = self.structure
+        swatch, neighbour, _ = structure.swatches.contacts
+        is_material = ~(structure.is_outline | structure.is_anchor)[neighbour]
+        is_same_ramp = structure.ramp[swatch] == structure.ramp[neighbour]
+        share_in_own_ramp = structure.swatches.mean_over_edges(is_same_ramp, is_material).round(6)
+        has_named_part = structure.slot < OTHER
+        belongs_to_ramp = has_named_part | (share_in_own_ramp >= _LEAST_OWN_BORDER)
+        belongs_to_ramp &= self._ramp_has_fill()[structure.ramp]
+        is_shared = structure.is_outline & ~belongs_to_ramp
+        for outline in _highest_first(structure.swatches.size):
+            if is_shared[outline]:
+                why = self._inference(outline, structure.outline_confidence[outline], self._outline_reason(outline))
+                self._token_of_swatch[outline] = self._add(self._token(outline, "outline", Role.BOUNDARY, why))
+
+    def _name_ramps(self) -> None:
+        """Name the ramps in the order of MATERIALS, and otherwise from the largest down."""
+        areas = sums(self.structure.ramp, self.structure.swatches.size)
+        has_fill = self._ramp_has_fill()
+        stems: dict[int, str] = {}
+        reasons: dict[int, Inference] = {}
+        for ramp in _highest_first(areas):
+            if has_fill[ramp]:
+                stems[ramp], reasons[ramp] = self._ramp_stem(ramp)
+
+        # A layer that covers most of the picture names its largest ramp, unless that is one known part among several.
+        for index, layer in enumerate(self.structure.hints.layers):
+            on_layer = [ramp for ramp in stems if self._layer_of_swatch[self.structure.bases[ramp]] == index]
+            if layer.is_broad and on_layer:
+                largest = on_layer[0]
+                if len(on_layer) == 1 or stems[largest] not in MATERIALS:
+                    stems[largest] = layer.name
+                    reasons[largest] = Inference(SURE, _layer_reason(layer))
+
+        rank = {part: place for place, part in enumerate(MATERIALS)}
+        for ramp in sorted(stems, key=lambda ramp: rank.get(stems[ramp], len(rank))):
+            self._name_ramp(ramp, stems[ramp], reasons[ramp])
+
+    def _ramp_stem(self, ramp: int) -> tuple[str, Inference]:
+        """Return the stem for a ramp's name and the reason for it: its layer, its part, "shadow", or its colour."""
+        structure = self.structure
+        base = structure.bases[ramp]
+        layer = self._layer(base)
+        if layer and layer.names_a_part:
+            return layer.name, Inference(SURE, _layer_reason(layer))
+        part = int(structure.part_confidence[ramp, 1:].argmax()) + 1  # Part 0, the outline, is skipped.
+        chance = float(structure.part_confidence[ramp, part])
+        if part != OTHER and structure.keeps_role(Role.FILL, chance):
+            return PARTS[part], Inference(chance, f"looks like {PARTS[part]}, by its colour, shape and place")
+        color = structure.colors[structure.swatches.color[base]]
+        fill_confidence = 1 - float(structure.outline_confidence[base])
+        if color[3] < 255 and self._mean_height[base] > _GROUND:
+            return "shadow", Inference(fill_confidence, "see-through, and on the ground")
+        return color_name(color), Inference(fill_confidence, "the base of a material")
+
+    def _name_ramp(self, ramp: int, stem: str, why: Inference) -> None:
+        """Name the ramp's base, then its darker swatches, then its lighter ones, each from the nearest outwards."""
+        structure = self.structure
+        base = structure.bases[ramp]
+        color = structure.swatches.color
+        lightness = structure.swatches.lab[:, 0]
+        lighter_by = lightness - lightness[base]
+        base_token = self._add(self._token(base, stem, Role.FILL, why))
+        parent = self.tokens[base_token].base
+        is_unnamed = (structure.ramp == ramp) & ~structure.is_anchor & (self._token_of_swatch < 0)
+        members = np.flatnonzero(is_unnamed).tolist()
+        members.sort(key=lambda swatch: (lighter_by[swatch] > 0, abs(lighter_by[swatch])))
+        for swatch in members:
+            if color[swatch] == color[base]:
+                self._token_of_swatch[swatch] = base_token
+            elif structure.is_outline[swatch]:
+                reason = f"{self._outline_reason(swatch)}, of its own"
+                why = Inference(float(structure.outline_confidence[swatch]), reason)
+                outline = self._token(swatch, f"{parent}-outline", Role.BOUNDARY, why, parent)
+                self._token_of_swatch[swatch] = self._add(outline)
+            else:
+                self._token_of_swatch[swatch] = self._add(self._shade(swatch, base, parent, len(members)))
+
+    def _shade(self, swatch: int, base: int, parent: str, ramp_length: int) -> Inferred:
+        """Return the token for a shadow or highlight of the swatch `base`, whose token is named `parent`."""
+        structure = self.structure
+        lightness = structure.swatches.lab[:, 0]
+        is_darker = lightness[swatch] < lightness[base]
+        role = Role.SHADOW if is_darker else Role.HIGHLIGHT
+        comparison = "darker" if is_darker else "lighter"
+        is_over_base = structure.under[swatch] == structure.swatches.color[base]
+        evidence = "painted over it" if is_over_base else f"in a ramp of {ramp_length}"
+        # The swatch joined its ramp by a link that was sure enough, even if later members lowered its mean.
+        confidence = max(structure.min_confidence, float(structure.shade_confidence[swatch]))
+        why = Inference(confidence, f"{comparison} than its base, and {evidence}")
+        return self._token(swatch, f"{parent}-{role.value}", role, why, parent)
+
+    def _name_anchors(self) -> None:
+        """Name each character's eyes, and then the other details from the surest down."""
+        structure = self.structure
+        piece_of_pixel = structure.pieces.of_pixel
+        eye_confidence = structure.swatches.mean(structure.eye_confidence[piece_of_pixel]).round(4)
+        for character in np.unique(structure.character[structure.is_eye]):
+            eye_swatches = np.flatnonzero(structure.is_eye & (structure.character == character))
+            self._name_eyes(eye_swatches.tolist(), eye_confidence)
+        anchor_confidence = structure.swatches.mean(structure.anchor_confidence[piece_of_pixel]).round(4)
+        for swatch in _highest_first(anchor_confidence):
+            if self._token_of_swatch[swatch] < 0:
+                self._name_detail(swatch, anchor_confidence[swatch])
+
+    def _borders(self, members: list[int]) -> Counter[int]:
+        """Count the edges that these swatches share with each other swatch."""
+        swatch, neighbours, edges = self.structure.swatches.contacts
         counts: Counter[int] = Counter()
         for member in members:
-            own = slice(*swatch.searchsorted([member, member + 1]))
-            counts.update(dict(zip(other[own].tolist(), edges[own].tolist())))
-        return {beside: count for beside, count in counts.items() if beside not in members}
+            start, end = swatch.searchsorted([member, member + 1])  # The contacts are sorted by swatch.
+            for neighbour, count in zip(neighbours[start:end].tolist(), edges[start:end].tolist()):
+                if neighbour not in members:
+                    counts[neighbour] += count
+        return counts
 
-    def _host(self, members: list[int]) -> str:
-        """The material that these swatches lie in."""
-        around: dict[str, int] = {}
-        for beside, edges in self._borders(members).items():
-            token = self.tokens[self.of_swatch[beside]] if self.of_swatch[beside] >= 0 else None
-            if token and token.role not in (Role.BOUNDARY, Role.ANCHOR):
-                around[token.parent or token.name] = around.get(token.parent or token.name, 0) + edges
-        return max(around, key=around.__getitem__, default="")
+    def _surrounding_material(self, members: list[int]) -> str:
+        """Return the base of the ramp that shares the most edges with these swatches, or "" if none touches them."""
+        edges_by_base: Counter[str] = Counter()
+        for neighbour, edges in self._borders(members).items():
+            index = self._token_of_swatch[neighbour]
+            if index >= 0 and self.tokens[index].role not in (Role.BOUNDARY, Role.ANCHOR):
+                edges_by_base[self.tokens[index].base] += edges
+        return max(edges_by_base, key=lambda base: edges_by_base[base], default="")
 
     def _name_eyes(self, members: list[int], confidence: Floats) -> None:
-        """One character's. Its main colour is split into left and right, as is a pupil that lies within that."""
-        structure, swatches = self.structure, self.structure.swatches
-        side = structure.slot - EYES + ONLY
-        by_color: dict[int, list[int]] = {}
+        """Name one character's eye swatches. The main colour gets a left and a right token, as does a colour in it."""
+        structure = self.structure
+        by_color: dict[int, list[int]] = {}  # A colour has one swatch for each eye in which it shows.
         for swatch in members:
-            by_color.setdefault(int(swatches.color[swatch]), []).append(swatch)
+            by_color.setdefault(int(structure.swatches.color[swatch]), []).append(swatch)
 
-        def within(color: int, outer: int) -> bool:
-            borders = self._borders(by_color[color])
-            is_coat = all(structure.under[swatch] == outer for swatch in by_color[color])
-            return is_coat or 2 * sum(borders.get(swatch, 0) for swatch in by_color[outer]) >= sum(borders.values())
+        def rank_as_main(color: int) -> tuple[bool, bool, int, float]:
+            sizes = structure.swatches.size[by_color[color]]
+            is_in_both_eyes = len(sizes) == 2
+            is_symmetric = is_in_both_eyes and sizes[0] == sizes[1]
+            return is_in_both_eyes, is_symmetric, sizes.sum(), structure.mosaic.lab[color, 0]
 
-        def merit(color: int) -> tuple[bool, bool, int, float]:
-            sizes = swatches.size[by_color[color]]
-            return len(sizes) == 2, len(sizes) == 2 and sizes[0] == sizes[1], sizes.sum(), light[color]
-
-        light, host = structure.mosaic.lab[:, 0], self._host(members)
-        main, *others = sorted(by_color, key=merit, reverse=True)
-        for color in (main, *others):
-            own, layer = by_color[color], self._layer[by_color[color][0]]
-            if color == main:
-                stem = structure.clues.layers[layer].name if layer >= 0 and confidence[own[0]] >= SURE else "eye"
+        colors = sorted(by_color, key=rank_as_main, reverse=True)
+        main = colors[0]
+        material = self._surrounding_material(members)
+        for color in colors:
+            swatches = by_color[color]
+            first = swatches[0]
+            stem = self._eye_stem(first, main, confidence[first])
+            reason = "looks like an eye" if color == main else "part of an eye"
+            why = self._inference(first, confidence[swatches].mean(), reason)
+            token = self._token(first, stem, Role.ANCHOR, why)._replace(is_eye=True)
+            has_sides = len(swatches) == 2 and (color == main or self._lies_within(swatches, by_color[main]))
+            key = ("eye", stem, color, has_sides, material)
+            if has_sides:
+                self._add_eye_pair(token, key, swatches)
             else:
-                stem = "pupil" if light[color] < light[main] else "eye-white" if light[color] > 0.8 else "eye-iris"
-            has_sides = len(own) == 2 and (color == main or within(color, main))
-            key = ("eye", stem, color, has_sides, host)
-            why = self._why(own[0], confidence[own].mean(), "looks like an eye" if color == main else "part of an eye")
-            token = self._token(own[0], stem, Role.ANCHOR, why)._replace(is_eye=True)
-            if not has_sides:
-                self.of_swatch[own] = self._add(token, key)
-                continue
-            if key not in self._known:
-                self._known[key] = len(self.tokens)
-                name = self._namer.claim(stem, "-left", "-right")
-                self.tokens.append(token._replace(name=f"{name}-left", partner=f"{name}-right"))
-                self.tokens.append(token._replace(name=f"{name}-right"))
-            self.of_swatch[own] = self._known[key] + (side[own] == RIGHT)
+                self._token_of_swatch[swatches] = self._add(token, key)
+
+    def _eye_stem(self, swatch: int, main_color: int, confidence: float) -> str:
+        color = self.structure.swatches.color[swatch]
+        if color == main_color:
+            layer = self._layer(swatch)
+            return layer.name if layer and confidence >= SURE else "eye"
+        lightness = self.structure.mosaic.lab[:, 0]
+        if lightness[color] < lightness[main_color]:
+            return "pupil"
+        return "eye-white" if lightness[color] > _EYE_WHITE_LIGHTNESS else "eye-iris"
+
+    def _lies_within(self, inner: list[int], outer: list[int]) -> bool:
+        """Return whether the inner swatches were painted over the outer colour, or share half their edges with it."""
+        outer_color = self.structure.swatches.color[outer[0]]
+        if all(self.structure.under[swatch] == outer_color for swatch in inner):
+            return True
+        borders = self._borders(inner)
+        return sum(borders[swatch] for swatch in outer) >= borders.total() / 2
+
+    def _add_eye_pair(self, token: Inferred, key: Hashable, swatches: list[int]) -> None:
+        """Give these swatches a left and a right token, which are added unless a pair has this key already."""
+        if key not in self._index_by_key:
+            self._index_by_key[key] = len(self.tokens)
+            name = self._namer.claim(token.name, "-left", "-right")
+            self.tokens.append(token._replace(name=f"{name}-left", partner=f"{name}-right"))
+            self.tokens.append(token._replace(name=f"{name}-right"))
+        left_token = self._index_by_key[key]
+        is_right = self.structure.slot[swatches] == EYES + (RIGHT - ONLY)
+        self._token_of_swatch[swatches] = np.where(is_right, left_token + 1, left_token)
 
     def _name_detail(self, swatch: int, confidence: float) -> None:
         structure = self.structure
-        base, layer = structure.material_of_detail.get(swatch), self._layer[swatch]
-        material = None if base is None else self.tokens[self.of_swatch[base]]
-        parent = material and (material.parent or material.name)
-        if layer >= 0 and structure.clues.layers[layer].role is Role.ANCHOR:
-            stem, parent = structure.clues.layers[layer].name, None
+        base = structure.material_of_detail.get(swatch)
+        parent = None if base is None else self.tokens[self._token_of_swatch[base]].base
+        layer = self._layer(swatch)
+        if layer and layer.role is Role.ANCHOR:
+            stem = layer.name
+            parent = None
         elif structure.slot[swatch] == MOUTH:
             stem = "mouth"
         else:
-            part = part_of(parent or self._host([swatch]))
-            tint = color_name(structure.colors[structure.swatches.color[swatch]])
-            # A gem in the hair must not be dyed with it, but a glint that is one of its shades must.
-            is_foreign = part in ("skin", "hair") and not parent
-            stem = f"{part if part in MATERIALS and not is_foreign else tint}-detail"
-        why = self._why(swatch, confidence, "looks like a mouth" if stem == "mouth" else "a detail that stands out")
-        self.of_swatch[swatch] = self._add(self._token(swatch, stem, Role.ANCHOR, why, parent))
+            part = part_of(parent or self._surrounding_material([swatch]))
+            # A detail named after a part is recoloured with it. That suits a glint in the hair, but not a gem there.
+            is_accessory = part in ("skin", "hair") and not parent
+            if part in MATERIALS and not is_accessory:
+                stem = f"{part}-detail"
+            else:
+                stem = color_name(structure.colors[structure.swatches.color[swatch]]) + "-detail"
+        reason = "looks like a mouth" if stem == "mouth" else "a detail that stands out"
+        why = self._inference(swatch, confidence, reason)
+        self._token_of_swatch[swatch] = self._add(self._token(swatch, stem, Role.ANCHOR, why, parent))
 
-    def _name_the_rest(self) -> tuple[Ints, Ints]:
-        """For each colour, its token where it is in no figure, and its token as a backdrop."""
-        structure, count = self.structure, len(self.structure.colors)
-        by_color, backdrops = np.full((2, count), -1, np.int32)
-        for index, token in reversed(list(enumerate(self.tokens))):
-            if token.role is not Role.ANCHOR:
-                by_color[token.color] = index
-        # Pixels in a figure paint as -1 here, and those of a backdrop as their colour after `count`.
-        blanks = [np.full_like(figure.picture, -1) for figure in structure.figures.all]
-        numbers = np.arange(count, dtype=np.int32)
-        flats = structure.figures.paint(blanks, numbers, numbers + count)
-        used = sum(np.bincount(flat.ravel() + 1, minlength=2 * count + 1) for flat in flats)
-        for number in np.flatnonzero(np.asarray(used)[1:]).tolist():
-            color = number % count
-            if number >= count:
-                why = Inference(SURE, "one colour that reaches most of the border")
-                backdrops[color] = self._add(Inferred(BACKDROP, color, Role.FILL, why))
-            elif by_color[color] < 0:
-                why = Inference(0.5, "a colour of no figure")
-                by_color[color] = self._add(Inferred(color_name(structure.colors[color]), color, Role.FILL, why))
-        return by_color, backdrops
+    def _name_pixels_outside_figures(self) -> tuple[Ints, Ints]:
+        """Return two arrays: each colour's token outside figures and backdrops, and each colour's backdrop token."""
+        colors = self.structure.colors
+        token_of_color = np.full(len(colors), -1, np.int32)
+        backdrop_of_color = np.full(len(colors), -1, np.int32)
+        for index, token in enumerate(self.tokens):
+            if token.role is not Role.ANCHOR and token_of_color[token.color] < 0:
+                token_of_color[token.color] = index
+
+        loose_colors, backdrop_colors = self.structure.figures.colors_outside(len(colors))
+        for color in loose_colors:
+            if token_of_color[color] < 0:
+                why = Inference(_UNSURE, "a colour of no figure")
+                token_of_color[color] = self._add(Inferred(color_name(colors[color]), color, Role.FILL, why))
+        for color in backdrop_colors:
+            why = Inference(SURE, "one colour that reaches most of the border")
+            backdrop_of_color[color] = self._add(Inferred(BACKDROP, color, Role.FILL, why))
+        return token_of_color, backdrop_of_color
+
+
+def _layer_reason(layer: Layer) -> str:
+    return f'drawn on the layer "{layer.name}"'
+
+
+def _highest_first(values: Floats | Indexes) -> list[int]:
+    """Return the indexes of the values, from the highest value down. Equal values keep their order."""
+    indexes: list[int] = np.argsort(-values, kind="stable").tolist()
+    return indexes

@@ -1,13 +1,13 @@
 """Finding a sheet's grid.
 
-Each way of dividing the image is weighed, on a scale of log odds. A cut counts for a grid where little
-colour runs across it, compared with the other places where it could have fallen. So does art that
-repeats from cell to cell. Margins, gutters and unusual sizes have to earn their place.
+Each possible grid gets a score in log odds. A cut is a line between cells, and it raises the score if less colour runs
+across it than across other lines. Art that repeats from cell to cell raises it too. Margins, gutters and unusual sizes
+lower it. The weights in the scores were fitted to sheets that were laid out from real sprites.
 """
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate, product, takewhile
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +18,38 @@ from pxl.analysis.sheets.grids import Grid, grid_cells
 from pxl.analysis.sheets.pixel_size import detect_pixel_size
 from pxl.color.oklab import Floats
 from pxl.color.pixels import packed
-from pxl.geometry.mask import Mask
+from pxl.geometry.mask import Bits, Mask
 from pxl.semantics.drawing import Pixels
 
 _SMALLEST_CELL = 7
 _SMALLEST_SHEET = 24
 _WIDEST_MARGIN = 16
 _WIDEST_SPACING = 10
-_SPILL = 0.08  # How full a gutter may be, against the cells.
+_SPILL = 0.08  # A gutter may have this share of the painted pixels of an average column.
 _LOW_RANKS = 0.15  # A true cut is mostly among this share of the cleanest places.
-_NEAR = (0, 24, 64)  # Steps in a colour channel.
-_CONVINCING = 4.5
-_LIKELY, _SURE = 12, 20  # Of a grid's score, with how well its cells repeat.
-_CLEAR_LEAD = 1.0
-_MOST_LINES = 256  # That are compared for repeats.
+_COLOR_TOLERANCES = (0, 24, 64)  # Colours count as alike at each of these differences in a channel.
+_NEARBY = 16  # A column is compared with this many columns on each side.
+_DIVISIONS_KEPT = 8
+_PADDED_CELL_SIZES = range(8, 129)
+_MOST_LINES = 256  # Only this many lines are compared for repeats.
+_SMALLEST_ENLARGED = 12  # An enlarged sheet is reduced only if this many blocks are left on each side.
+
+_CONVINCING = 4.5  # The best grid must score more than this.
+_CLEAR_LEAD = 1.0  # A rival whose score is within this of the best makes the guess unsure.
+_REPEAT_WEIGHT = 100  # A grid's strength is its score, plus this many times how well its cells repeat.
+_LIKELY_STRENGTH = 12
+_SURE_STRENGTH = 20
+
+# A leak is how much runs across the cuts, as a share of what runs across an average column.
+_MOST_FIGURE_LEAK = 0.7
+_NEGLIGIBLE_LEAK = 0.02
+_LEAST_CORRELATION = 0.3
+_LEAST_TILE_LEAK = 0.4
+_MOST_SEAM_LEAK = 0.8
+_FEW_CELLS = 32
+_LEAST_SOLID_SHARE = 0.3
+_FEWEST_TILES = 6
+_LEAST_DISTINCT_TILES = 0.6
 
 
 class _Division(NamedTuple):
@@ -51,239 +69,314 @@ class _Candidate(NamedTuple):
 
 class GridGuess(NamedTuple):
     grid: Grid
-    is_sure: bool  # The evidence is strong, and no grid that parts the art in another way comes near it.
+    is_sure: bool  # The evidence is strong, and no grid that divides the art in another way scores nearly as well.
 
 
 class _Axis:
-    """What is known of each column. Rows are the columns of the transposed image."""
+    """Measurements of each column of an image. For rows, it is given the transposed image."""
 
-    def __init__(self, colors: NDArray[np.uint32], tones: Pixels) -> None:
-        shows = colors != 0
+    def __init__(self, colors: NDArray[np.uint32], rgb_planes: Pixels) -> None:
+        is_painted = colors != 0
         self.length = colors.shape[1]
-        self.filled = np.count_nonzero(shows, axis=0)
-        used = self.filled.nonzero()[0]
-        self.first, self.end = int(used[0]), int(used[-1]) + 1
+        self.filled = np.count_nonzero(is_painted, axis=0)
+        used = np.flatnonzero(self.filled)
+        self.first = int(used[0])
+        self.end = int(used[-1]) + 1
         self.inside = slice(self.first + 1, self.end)
-        self.usual = float(self.filled[used].mean())
-        self.spill = _SPILL * self.usual
-        # Pixels that touch one in the column before, and those that also go on in its colour, or nearly.
-        self.joined, self.continued = np.zeros((2, self.length))
-        touching = shows[:, 1:] & shows[:, :-1]
-        self.joined[1:] = np.count_nonzero(touching, axis=0)
-        apart = np.zeros_like(touching, np.uint8)
-        for one, other in zip(tones[..., 1:], tones[..., :-1]):
-            np.maximum(apart, np.maximum(one, other) - np.minimum(one, other), out=apart)
-        for most in _NEAR:
-            self.continued[1:] += np.count_nonzero(touching & (apart <= most), axis=0) / len(_NEAR)
-        self.odds = self._odds()
-        self._repeats = _repeats(colors)
-        self.peak = cache(self._peak)
-        self.likeness = cache(self._likeness)
-        self._counts: list[int] = self.filled.tolist()  # A list is quicker for the many short sums.
-        self._filled_before = [0, *accumulate(self._counts)]
-        self._art_end = int((self.filled > self.spill).nonzero()[0][-1]) + 1
+        self.mean_filled = float(self.filled[used].mean())
+        self.spill = _SPILL * self.mean_filled
+        self.touching, self.continuing = _crossings(is_painted, rgb_planes)
+        self._log_odds = self._cut_log_odds()
+        self._edge_repeats = _edge_repeats(colors)
+        self.repeat_peak = cache(self._repeat_peak)
+        self.correlation = cache(self._correlation)
+        self._filled_list: list[int] = self.filled.tolist()  # A list is quicker for the many short sums.
+        self._filled_before = [0, *accumulate(self._filled_list)]
+        art_columns = np.flatnonzero(self.filled > self.spill)
+        self._art_start = int(art_columns[0])
+        self._art_end = int(art_columns[-1]) + 1
 
-    def _odds(self) -> Floats:
-        """How much likelier each column's look is at a cut than anywhere."""
-        nearby = np.convolve(self.filled, np.ones(33))[16:-16] + 1
-        crossing = ((self.continued + self.joined / 4) / nearby)[self.inside]
+    def _cut_log_odds(self) -> Floats:
+        """Return the log odds that each column begins a cell, from its rank by how much art runs into it."""
+        filled_nearby = np.convolve(self.filled, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] + 1
+        crossing = ((self.continuing + self.touching / 4) / filled_nearby)[self.inside]
+        # Equal columns share a range of ranks, which run from 0 to 1.
         ranked = np.sort(crossing)
-        low, high = (ranked.searchsorted(crossing, side) / max(1, len(ranked)) for side in ("left", "right"))
-        odds = np.zeros(self.length)
-        odds[self.inside] = np.log(0.03 + (np.exp(-low / _LOW_RANKS) - np.exp(-high / _LOW_RANKS)) / (high - low))
-        return odds
+        low_rank = ranked.searchsorted(crossing, "left") / max(1, len(ranked))
+        high_rank = ranked.searchsorted(crossing, "right") / max(1, len(ranked))
+        # The ranks of true cuts fall off exponentially. This is their mean density over the range.
+        density = (np.exp(-low_rank / _LOW_RANKS) - np.exp(-high_rank / _LOW_RANKS)) / (high_rank - low_rank)
+        log_odds = np.zeros(self.length)
+        log_odds[self.inside] = np.log(0.03 + density)  # The addition limits what a single bad cut can cost.
+        return log_odds
 
-    def _likeness(self, period: int) -> float:
-        """The correlation between the art and itself, one cell on."""
-        profile = (self.filled + self.continued)[self.first : self.end]
+    def _correlation(self, period: int) -> float:
+        """Return the correlation between the columns and the columns one period later."""
+        profile = (self.filled + self.continuing)[self.first : self.end]
         if len(profile) - period < 3:
             return 0
-        one, other = (part - part.sum() / len(part) for part in (profile[period:], profile[:-period]))
-        return float(one @ other / (np.sqrt((one @ one) * (other @ other)) + 1e-9))
+        later = profile[period:] - profile[period:].mean()
+        earlier = profile[:-period] - profile[:-period].mean()
+        return float(later @ earlier / (np.sqrt((later @ later) * (earlier @ earlier)) + 1e-9))
 
-    def _peak(self, period: int) -> float:
-        """How much better the art's edges match one cell on than at distances near that, and than one pixel off."""
-        reach, own = max(2, period // 4), self._repeats[period]
-        above_nearby = own - self._repeats[max(1, period - reach) : period + reach + 1].mean()
-        above_beside = own - self._repeats[period - 1 : period + 2 : 2].max()
-        # Both are capped, since two cells on may match far better still.
-        return float(min(above_nearby, 0.15) + np.clip(above_beside, -0.05, 0.05))
+    def _repeat_peak(self, period: int) -> float:
+        """Return how much better the art's edges repeat at this period than at similar periods."""
+        repeats = self._edge_repeats
+        reach = max(2, period // 4)
+        nearby = repeats[max(1, period - reach) : period + reach + 1]
+        one_pixel_off = repeats[period - 1 : period + 2 : 2]
+        lead_over_nearby = repeats[period] - nearby.mean()
+        lead_over_adjacent = repeats[period] - one_pixel_off.max()
+        # Both are capped, since twice the true period may repeat far better still.
+        return float(min(lead_over_nearby, 0.15) + np.clip(lead_over_adjacent, -0.05, 0.05))
 
-    def margins(self) -> range:
-        return range(min(_WIDEST_MARGIN, int((self.filled > self.spill).argmax())) + 1)
+    def widest_margin(self) -> int:
+        return min(_WIDEST_MARGIN, self._art_start)
 
     def has_gap(self) -> bool:
         return bool((self.filled[self.first : self.end] <= self.spill).any())
 
     def divisions(self, margin: int, spacing: int) -> Iterator[_Division]:
-        filled = self._counts
-        for size, cost in self._sizes(margin, spacing).items():
+        """Yield each division whose cells cover the art and whose gutters are empty, scored by its sizes alone."""
+        filled = self._filled_list
+        for size, cost in self._cell_sizes(margin, spacing).items():
             period = size + spacing
             starts = range(margin, self.length - size + 1, period)
-            if not starts or starts[-1] + size < self._art_end or not self._has_gutters(margin + size, spacing, period):
+            covers_art = bool(starts) and starts[-1] + size >= self._art_end
+            if not covers_art or not self._are_gutters_empty(margin + size, spacing, period):
                 continue
-            cuts = range(margin + period * max(1, (self.first - margin) // period + 1), self.end, period)
-            cuts = cuts[: max(0, (starts[-1] - cuts.start) // period + 1)]
-            score = _roundness(size) - cost
-            meets_edge = any(filled[margin::period]) or any(filled[margin + size - 1 :: period])
-            if spacing and not meets_edge and not self.length % period:
-                score -= 0.5  # Nothing shows that the gutter is not just more of the cell.
+            first_cell_with_art = max(0, (self.first - margin) // period)
+            first_cut = margin + period * (first_cell_with_art + 1)
+            cuts = range(first_cut, min(self.end, starts[-1] + 1), period)
+            score = _round_size_bonus(size) - cost
+            art_meets_cell_edge = any(filled[margin::period]) or any(filled[margin + size - 1 :: period])
+            if spacing and not art_meets_cell_edge and self.length % period == 0:
+                score -= 0.5  # The gutter could just as well be part of the cell.
             yield _Division(score, size, cuts)
 
     def best(self, divisions: list[_Division], spacing: int) -> list[_Division]:
-        """The few likeliest, once what the art shows at their cuts is added to their scores."""
-        scored = [
-            _Division(score + self._support(cuts, spacing) if cuts else score, size, cuts)
-            for score, size, cuts in divisions
-        ]
-        return sorted(scored, reverse=True)[:8]
+        """Add the evidence at their cuts to the divisions' scores, and return the best few."""
+        scored = []
+        for score, size, cuts in divisions:
+            evidence = self._evidence(cuts, spacing) if cuts else 0
+            scored.append(_Division(score + evidence, size, cuts))
+        return sorted(scored, reverse=True)[:_DIVISIONS_KEPT]
 
-    def _has_gutters(self, first: int, spacing: int, period: int) -> bool:
+    def _are_gutters_empty(self, first: int, spacing: int, period: int) -> bool:
         for start in range(first, first + spacing):
-            gutter = self._counts[start : self.end : period]
+            gutter = self._filled_list[start : self.end : period]
             if sum(gutter) > self.spill * len(gutter):
                 return False
         return True
 
-    def _support(self, cuts: range, spacing: int) -> float:
-        """The weights were fitted to sheets that were laid out from real sprites."""
-        # Art may spill into a gutter, so each is judged where it is cleanest.
-        places = np.array(cuts) - np.arange(spacing + 1)[:, None]
-        count = len(self.parts(cuts))  # Several cuts in one empty gap say no more than one.
-        is_clean = not self.joined[places].min(0).any()
-        leak = self.continued[places].min(0).mean() / (self.continued[self.inside].mean() + 1e-9)
-        support = count * 1.4 * (self.odds[places].max(0).mean() + 1)
-        support += np.sqrt(count) * (15 * self.peak(cuts.step) - 5 * np.sqrt(leak))
-        support += 1.5 * is_clean + 0.6 * self.likeness(cuts.step)
+    def _evidence(self, cuts: range, spacing: int) -> float:
+        """Return how strongly the art suggests these cuts, as a weighted sum of measurements."""
+        # Art may spill into a gutter, so each cut is judged at the best of its gutter's columns.
+        columns = np.array(cuts) - np.arange(spacing + 1)[:, None]
+        log_odds = self._log_odds[columns].max(axis=0).mean()
+        leak = self.continuing[columns].min(axis=0).mean() / (self.continuing[self.inside].mean() + 1e-9)
+        is_clean = not self.touching[columns].min(axis=0).any()
+        count = len(self.art_before(cuts))  # Several cuts in one empty gap count as one.
+
+        evidence = count * 1.4 * (log_odds + 1)
+        evidence += np.sqrt(count) * (15 * self.repeat_peak(cuts.step) - 5 * np.sqrt(leak))
+        evidence += (1.5 if is_clean else 0) + 0.6 * self.correlation(cuts.step)
         if spacing:  # Art that ends abruptly on both sides of a gap shows that the gap is a gutter.
-            support += 1.2 * min(
-                1, self.filled[places[0]].mean() / self.usual, self.filled[places[-1] - 1].mean() / self.usual
-            )
-        return float(support)
+            filled_after = self.filled[columns[0]].mean() / self.mean_filled
+            filled_before = self.filled[columns[-1] - 1].mean() / self.mean_filled
+            evidence += 1.2 * min(1, filled_after, filled_before)
+        return float(evidence)
 
-    def _sizes(self, margin: int, spacing: int) -> dict[int, float]:
-        """The cell sizes that fit, each with the cost of the way in which the sheet then ends."""
-        sizes = {}
-        if not (margin or spacing) and self.end < self.length:  # A canvas with room to spare.
-            is_padded = self.length.bit_count() == 1  # To a power of two, which says nothing of the cells.
-            largest = self.length if is_padded else self.length // 3
-            sizes = dict.fromkeys(range(8, min(129, largest)), 0.5 if is_padded else 5.0)
-        for after, cost in ((0, 1.0), (spacing, 0.6), (margin + spacing, 0.6), (margin, 0.0)):
-            span = self.length - margin - after + spacing
-            sizes |= {period - spacing: cost for period in _divisors(span) if period - spacing >= _SMALLEST_CELL}
-        return sizes
+    def _cell_sizes(self, margin: int, spacing: int) -> dict[int, float]:
+        """Return the cell sizes that fit, each with a cost for the space that it leaves after the last cell."""
+        costs = {}
+        has_spare_room = self.end < self.length
+        if has_spare_room and not (margin or spacing):
+            # A length that is a power of two may be padding, and so says nothing about the cells.
+            is_power_of_two = self.length.bit_count() == 1
+            limit = self.length if is_power_of_two else self.length // 3
+            cost = 0.5 if is_power_of_two else 5.0
+            costs = {size: cost for size in _PADDED_CELL_SIZES if size < limit}
+        for space_after, cost in ((0, 1.0), (spacing, 0.6), (margin + spacing, 0.6), (margin, 0.0)):
+            for period in _divisors(self.length - margin - space_after + spacing):
+                if period - spacing >= _SMALLEST_CELL:
+                    costs[period - spacing] = cost
+        return costs
 
-    def parts(self, cuts: range) -> set[int]:
-        """The amounts of art before the cuts. Cuts that differ only within empty margins give the same ones."""
+    def art_before(self, cuts: range) -> set[int]:
+        """Return how many pixels lie before each cut. Cuts that divide the art in the same way give the same set."""
         return set(self._filled_before[cuts.start : cuts.stop : cuts.step])
 
-    def leak(self, profile: Floats, cuts: range) -> float:
-        """How much runs across the cuts, against how much runs across any column."""
-        return float(profile[cuts].mean() / (profile[self.inside].mean() + 1e-9))
+    def leak(self, crossings: Floats, cuts: range) -> float:
+        """Return how much runs across the cuts, as a share of what runs across an average column."""
+        return float(crossings[cuts].mean() / (crossings[self.inside].mean() + 1e-9))
 
 
-def _repeats(colors: NDArray[np.uint32]) -> Floats:
-    """For each distance along a row, the share of the edges that meet an edge there, whatever their colours."""
-    lines = np.flatnonzero(colors.any(axis=1))
-    lines = lines[:: len(lines) // _MOST_LINES + 1]
-    sample, length = colors[lines], colors.shape[1]
-    edges = np.concatenate([sample != np.roll(sample, 1, axis=1), sample != colors[lines - 1]])
-    spectrum = np.fft.rfft(edges, 2 * length)
-    matches = np.fft.irfft((np.abs(spectrum) ** 2).sum(0))[:length].round()
-    # Of the edges that have art so far before them, and those that have it so far after them, the fewer count.
-    counts = np.trim_zeros(edges.sum(0))
-    possible = np.minimum(counts.cumsum(), counts[::-1].cumsum())[::-1]
+def _crossings(is_painted: Bits, rgb_planes: Pixels) -> tuple[Floats, Floats]:
+    """Count each column's pixels that touch a pixel in the column before, and those that also continue its colour."""
+    touching, continuing = np.zeros((2, is_painted.shape[1]))
+    touches = is_painted[:, 1:] & is_painted[:, :-1]
+    touching[1:] = np.count_nonzero(touches, axis=0)
+    difference = np.zeros_like(touches, np.uint8)
+    for plane in rgb_planes:
+        left, right = plane[:, :-1], plane[:, 1:]
+        # The bytes are unsigned, so the smaller is subtracted from the larger.
+        np.maximum(difference, np.maximum(left, right) - np.minimum(left, right), out=difference)
+    for tolerance in _COLOR_TOLERANCES:
+        continuing[1:] += np.count_nonzero(touches & (difference <= tolerance), axis=0) / len(_COLOR_TOLERANCES)
+    return touching, continuing
+
+
+def _edge_repeats(colors: NDArray[np.uint32]) -> Floats:
+    """Return, for each distance along a row, the share of the edges that have another edge at that distance."""
+    length = colors.shape[1]
+    rows = np.flatnonzero(colors.any(axis=1))
+    rows = rows[:: len(rows) // _MOST_LINES + 1]
+    sample = colors[rows]
+    differs_from_left = sample != np.roll(sample, 1, axis=1)
+    differs_from_above = sample != colors[rows - 1]
+    edges = np.concatenate([differs_from_left, differs_from_above])
+    # The inverse transform of the power spectrum is the autocorrelation: the number of matches at each distance.
+    power = np.abs(np.fft.rfft(edges, 2 * length)) ** 2
+    matches = np.fft.irfft(power.sum(axis=0))[:length].round()
+    # An edge can match only if the art extends that far beyond it. The direction with fewer such edges counts.
+    edges_by_column = np.trim_zeros(edges.sum(axis=0))
+    possible = np.minimum(edges_by_column.cumsum(), edges_by_column[::-1].cumsum())[::-1]
     shares: Floats = np.zeros(length)
-    shares[: len(possible)] = matches[: len(possible)] / (possible + 10)
+    shares[: len(possible)] = matches[: len(possible)] / (possible + 10)  # The addition discounts a few lucky matches.
     return shares
 
 
 @cache
 def _divisors(number: int) -> list[int]:
-    return [divisor for divisor in range(1, number + 1) if not number % divisor]
+    return [divisor for divisor in range(1, number + 1) if number % divisor == 0]
 
 
-def _roundness(size: int) -> float:
-    return 0.9 if size % 16 == 0 else 0.7 if size % 8 == 0 else 0
+def _round_size_bonus(size: int) -> float:
+    if size % 16 == 0:
+        return 0.9
+    return 0.7 if size % 8 == 0 else 0
+
+
+def _shape_bonus(width: int, height: int) -> float:
+    """Square cells get a bonus, and cells more than twice as long as they are wide get a penalty."""
+    if width == height:
+        return 1.2
+    elongation = max(width / height, height / width)
+    return -max(0, elongation - 2)
 
 
 def _layout_cost(margin: int, spacing: int) -> float:
-    cost = (0.6 + 0.1 * margin if margin else 0) + (0.4 + 0.1 * spacing if spacing else 0)
-    return cost + (1 if margin and spacing not in (margin, 2 * margin) else 0)
+    cost = 0.0
+    if margin:
+        cost += 0.6 + 0.1 * margin
+    if spacing:
+        cost += 0.4 + 0.1 * spacing
+    if margin and spacing not in (margin, 2 * margin):
+        cost += 1
+    return cost
 
 
 def detect_grid(pixels: Pixels) -> Grid | None:
-    """The likeliest grid, however near its rivals come."""
+    """Return the likeliest grid, even if another is nearly as likely."""
     guess = guess_grid(pixels)
     return guess.grid if guess else None
 
 
 def guess_grid(pixels: Pixels) -> GridGuess | None:
-    """The grid of a sheet whose background is transparent. None for a lone sprite, a scene or loose props."""
-    if max(pixels.shape[:2]) < _SMALLEST_SHEET or not pixels[..., 3].any():
+    """Guess the grid of a sheet with a transparent background. Return None for one sprite, a scene or loose props."""
+    sides = pixels.shape[:2]
+    if max(sides) < _SMALLEST_SHEET or not pixels[..., 3].any():
         return None
     scale = detect_pixel_size([pixels])
-    if scale > 1 and not any(side % scale or side < 12 * scale for side in pixels.shape[:2]):
-        native = guess_grid(pixels[::scale, ::scale])
-        return native and native._replace(grid=Grid(*(scale * length for length in native.grid)))
+    is_enlarged = scale > 1 and all(side % scale == 0 and side >= _SMALLEST_ENLARGED * scale for side in sides)
+    if not is_enlarged:
+        return _guess_native_grid(pixels)
+    guess = guess_grid(pixels[::scale, ::scale])
+    if not guess:
+        return None
+    lengths = [scale * length for length in guess.grid]
+    return GridGuess(Grid(*lengths), guess.is_sure)
+
+
+def _guess_native_grid(pixels: Pixels) -> GridGuess | None:
+    """Do the work of `guess_grid` for art that is not enlarged."""
     colors = np.where(pixels[..., 3] > 0, packed(pixels), 0)
-    tones = np.ascontiguousarray(np.moveaxis(pixels[..., :3], 2, 0))
-    across, down = _Axis(colors, tones), _Axis(colors.T, tones.swapaxes(1, 2))
+    rgb_planes = np.ascontiguousarray(np.moveaxis(pixels[..., :3], 2, 0))
+    across = _Axis(colors, rgb_planes)
+    down = _Axis(colors.T, rgb_planes.swapaxes(1, 2))
     candidates = sorted(_candidates(across, down), key=lambda candidate: -candidate.score)
     if not candidates or candidates[0].score <= _CONVINCING:
         return None
     best = candidates[0]
-    # Loose props leave clean lanes by chance, but they do not repeat.
-    divided = [(axis, cuts) for axis, cuts in ((across, best.column_cuts), (down, best.row_cuts)) if cuts]
-    strength = best.score + 100 * max(axis.peak(cuts.step) for axis, cuts in divided)
-    if strength < _LIKELY or not _is_plausible(best.grid, colors, divided):
+    cut_axes = [(axis, cuts) for axis, cuts in ((across, best.column_cuts), (down, best.row_cuts)) if cuts]
+    # Loose props leave empty lanes by chance, but they do not repeat.
+    strength = best.score + _REPEAT_WEIGHT * max(axis.repeat_peak(cuts.step) for axis, cuts in cut_axes)
+    if strength < _LIKELY_STRENGTH or not _is_sheet(best.grid, colors, cut_axes):
         return None
-    parts = across.parts(best.column_cuts), down.parts(best.row_cuts)
-    close = takewhile(lambda rival: rival.score > best.score - _CLEAR_LEAD, candidates)
-    is_sure = all((across.parts(rival.column_cuts), down.parts(rival.row_cuts)) == parts for rival in close)
-    return GridGuess(best.grid, is_sure and strength >= _SURE)
+
+    def division_of_art(candidate: _Candidate) -> tuple[set[int], set[int]]:
+        return across.art_before(candidate.column_cuts), down.art_before(candidate.row_cuts)
+
+    rivals = [candidate for candidate in candidates if candidate.score > best.score - _CLEAR_LEAD]
+    rivals_agree = all(division_of_art(rival) == division_of_art(best) for rival in rivals)
+    return GridGuess(best.grid, is_sure=rivals_agree and strength >= _SURE_STRENGTH)
 
 
 def _candidates(across: _Axis, down: _Axis) -> Iterator[_Candidate]:
-    margins = min(across.margins(), down.margins(), key=len)
-    spacings = range(_WIDEST_SPACING + 1 if across.has_gap() or down.has_gap() else 1)
-    for margin, spacing in product(margins, spacings):
-        columns = list(across.divisions(margin, spacing))
-        rows = list(down.divisions(margin, spacing)) if columns else []
-        if not rows:
+    """Yield the best few grids for each possible margin and spacing."""
+    widest_margin = min(across.widest_margin(), down.widest_margin())
+    widest_spacing = _WIDEST_SPACING if across.has_gap() or down.has_gap() else 0
+    for margin, spacing in product(range(widest_margin + 1), range(widest_spacing + 1)):
+        column_divisions = list(across.divisions(margin, spacing))
+        if not column_divisions:
             continue
-        for x, y in product(across.best(columns, spacing), down.best(rows, spacing)):
-            shape = 1.2 if x.size == y.size else -max(0, max(x.size / y.size, y.size / x.size) - 2)
-            score = x.score + y.score + shape - _layout_cost(margin, spacing)
-            if x.cuts or y.cuts:
-                yield _Candidate(score, Grid(x.size, y.size, margin, spacing), x.cuts, y.cuts)
+        row_divisions = list(down.divisions(margin, spacing))
+        if not row_divisions:
+            continue
+        for columns, rows in product(across.best(column_divisions, spacing), down.best(row_divisions, spacing)):
+            if columns.cuts or rows.cuts:
+                score = columns.score + rows.score + _shape_bonus(columns.size, rows.size)
+                score -= _layout_cost(margin, spacing)
+                yield _Candidate(score, Grid(columns.size, rows.size, margin, spacing), columns.cuts, rows.cuts)
 
 
-def _is_plausible(grid: Grid, colors: NDArray[np.uint32], divided: list[tuple[_Axis, range]]) -> bool:
-    """Whether this is a sheet at all."""
+def _is_sheet(grid: Grid, colors: NDArray[np.uint32], cut_axes: list[tuple[_Axis, range]]) -> bool:
+    """Return whether this grid cuts the image into separate figures, or into the tiles of a tile set."""
     if colors.size > limits.CELLS * grid.width * grid.height:
         return False
-    joined = max(axis.leak(axis.joined, places) for axis, places in divided)
-    likeness = max(axis.likeness(places.step) for axis, places in divided)
-    # The more the cells touch, the more alike they must be. Loose props can leave a few lanes by chance.
-    if joined < 0.7 and likeness > (0.3 + joined / 3 if joined > 0.02 else 0):
+    leak = max(axis.leak(axis.touching, cuts) for axis, cuts in cut_axes)
+    correlation = max(axis.correlation(cuts.step) for axis, cuts in cut_axes)
+    # The more the cells touch, the more alike they must be to count as figures.
+    needed_correlation = _LEAST_CORRELATION + leak / 3 if leak > _NEGLIGIBLE_LEAK else 0
+    if leak < _MOST_FIGURE_LEAK and correlation > needed_correlation:
         return _holds_figures(colors, grid)
-    has_seams = max(axis.leak(axis.continued, places) for axis, places in divided) < 0.8
-    return joined > 0.4 and has_seams and _is_tileset(colors, grid)
+    has_seams = max(axis.leak(axis.continuing, cuts) for axis, cuts in cut_axes) < _MOST_SEAM_LEAK
+    return leak > _LEAST_TILE_LEAK and has_seams and _is_tileset(colors, grid)
+
+
+def _painted_cells(colors: NDArray[np.uint32], grid: Grid) -> list[NDArray[np.uint32]]:
+    height, width = colors.shape
+    cells = [colors[box.slices] for box in grid_cells(grid, width, height)]
+    return [cell for cell in cells if cell.any()]
 
 
 def _holds_figures(colors: NDArray[np.uint32], grid: Grid) -> bool:
-    """A few large cells, each with things strewn about in it, are no sheet."""
-    if colors.size > 32 * grid.width * grid.height:
+    """Return False if there are only a few cells, and at least half of them hold scattered things."""
+    if colors.size > _FEW_CELLS * grid.width * grid.height:
         return True
-    figures = [Mask.of(colors[box.slices] != 0).bits for box in grid_cells(grid, *colors.shape[::-1])]
-    solid = [bits.mean() > 0.3 or (bits.any(0).all() and bits.any(1).all()) for bits in figures if bits.size]
-    return sum(map(bool, solid)) > len(solid) / 2
+    cells = _painted_cells(colors, grid)
+    solid_count = 0
+    for cell in cells:
+        art = Mask.of(cell != 0).bits
+        has_no_gap = art.any(axis=0).all() and art.any(axis=1).all()
+        if has_no_gap or art.mean() > _LEAST_SOLID_SHARE:
+            solid_count += 1
+    return solid_count > len(cells) / 2
 
 
 def _is_tileset(colors: NDArray[np.uint32], grid: Grid) -> bool:
-    """Where cells are packed edge to edge, a tileset has each once, and a scene has the same few many times."""
-    cells = [colors[box.slices] for box in grid_cells(grid, *colors.shape[::-1])]
-    drawn = [cell.tobytes() for cell in cells if cell.any()]
-    is_packed = int(np.count_nonzero(colors)) >= 0.5 * len(drawn) * grid.width * grid.height
-    return is_packed and len(drawn) >= 6 and len(set(drawn)) >= 0.6 * len(drawn)
+    """Return whether the cells are well filled and mostly distinct. A scene repeats the same few tiles."""
+    tiles = [cell.tobytes() for cell in _painted_cells(colors, grid)]
+    is_half_filled = int(np.count_nonzero(colors)) >= len(tiles) * grid.width * grid.height / 2
+    return is_half_filled and len(tiles) >= _FEWEST_TILES and len(set(tiles)) >= _LEAST_DISTINCT_TILES * len(tiles)

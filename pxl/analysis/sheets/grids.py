@@ -7,7 +7,7 @@ from pxl.semantics.asset import Grid as Grid
 
 
 def grid_cells(grid: Grid, width: int, height: int) -> list[Box]:
-    """Every whole cell of an image of this size, in reading order."""
+    """Return every whole cell of an image of this size, in reading order."""
     if min(grid.width, grid.height) < 1 or min(grid.margin, grid.spacing) < 0:
         raise PxlError("a cell must be at least 1x1, and its margin and spacing 0 or more")
     lefts = range(grid.margin, width - grid.width + 1, grid.width + grid.spacing)

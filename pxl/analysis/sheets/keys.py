@@ -1,47 +1,56 @@
-"""A solid background that stands for transparency."""
+"""Finding and removing a key: a solid background colour that stands for transparency."""
 
 import numpy as np
 
-from pxl.color.pixels import packed, size_of
+from pxl.color.pixels import packed, size_of, unpacked
 from pxl.color.rgba import RGBA
 from pxl.geometry.flood import enclosed
 from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.drawing import Pixels
 
-_CUSTOMARY: RGBA = (255, 0, 255, 255)
+_MAGENTA: RGBA = (255, 0, 255, 255)
 _GREY_SPREAD = 12  # The channels of a grey differ by no more than this.
 _DARKEST, _LIGHTEST = 32, 208  # Beyond these on every channel, a colour is nearly black or nearly white.
+_LEAST_OF_EACH_SIDE = 0.1
+_LEAST_OF_BORDER = 0.5
+_LEAST_AREA = 0.1
+_LEAST_BLACK_AREA = 0.5  # A smaller share of black is more likely frames and outlines.
+_LEAST_MAGENTA_AREA = 0.05
+_RECTANGLE_BORDER = 0.6  # Art that fills more than this share of the border of its box is a rectangular picture.
+_FRAMED_AREA = 0.65  # A picture with a thin frame covers at least this share of the image.
 
 
-def _number(color: RGBA) -> int:
+def _packed_color(color: RGBA) -> int:
     return int.from_bytes(bytes(color), "little")
 
 
 def detect_key(pixels: Pixels) -> RGBA | None:
-    """The colour that surrounds the art of an opaque image. A sky does not: the ground cuts it off."""
+    """Return the colour that surrounds the art of an opaque image, if any. A sky that the ground cuts off does not."""
     if pixels[..., 3].min() < 255:
         return None
     colors = packed(pixels)
     sides = [colors[0], colors[-1], colors[:, 0], colors[:, -1]]
-    found, counts = np.unique(np.concatenate(sides), return_counts=True)
-    key = int(found[counts.argmax()])
-    shares = [np.mean(side == key) for side in sides]
-    red, green, blue, alpha = key.to_bytes(4, "little")
-    least = 0.5 if max(red, green, blue) < 32 else 0.1  # Less black than this is frames and outlines.
-    if min(shares) > 0.1 and np.mean(shares) >= 0.5 and _is_background(colors == key, least):
-        return red, green, blue, alpha
+    border_colors, counts = np.unique(np.concatenate(sides), return_counts=True)
+    commonest = int(border_colors[counts.argmax()])
+    shares = [np.mean(side == commonest) for side in sides]
+    surrounds_art = min(shares) > _LEAST_OF_EACH_SIDE and np.mean(shares) >= _LEAST_OF_BORDER
+    key = unpacked(commonest)
+    least_area = _LEAST_BLACK_AREA if max(key[:3]) < _DARKEST else _LEAST_AREA
+    if surrounds_art and _is_background(colors == commonest, least_area):
+        return key
     # Tiles can fill most of the border, but hardly any art has much pure magenta.
-    return _CUSTOMARY if 0.05 <= np.mean(colors == _number(_CUSTOMARY)) < 1 else None
+    magenta_area = np.mean(colors == _packed_color(_MAGENTA))
+    return _MAGENTA if _LEAST_MAGENTA_AREA <= magenta_area < 1 else None
 
 
-def _is_background(is_key: Bits, least: float) -> bool:
-    """Not so, if it is only a thin frame round one rectangular picture."""
+def _is_background(is_key: Bits, least_area: float) -> bool:
+    """Return whether these pixels cover enough of the image, and are more than a thin frame round one picture."""
     art = Mask.of(~is_key).bits
-    if not art.size or is_key.mean() < least:
+    if not art.size or is_key.mean() < least_area:
         return False
-    is_rectangle = np.concatenate([art[0], art[-1], art[:, 0], art[:, -1]]).mean() > 0.6
-    has_gutter = not (art.any(0).all() and art.any(1).all())
-    return bool(has_gutter or not is_rectangle or art.size < 0.65 * is_key.size)
+    is_rectangle = np.concatenate([art[0], art[-1], art[:, 0], art[:, -1]]).mean() > _RECTANGLE_BORDER
+    has_gutter = not (art.any(axis=0).all() and art.any(axis=1).all())
+    return bool(has_gutter or not is_rectangle or art.size < _FRAMED_AREA * is_key.size)
 
 
 def is_backdrop(key: RGBA) -> bool:
@@ -55,10 +64,10 @@ def is_backdrop(key: RGBA) -> bool:
 
 
 def without_key(pixels: Pixels, key: RGBA, *, outside_only: bool = False) -> Pixels:
-    """A copy in which this colour is transparent: everywhere, or only where the art does not enclose it."""
+    """Return a copy in which this colour is transparent: everywhere, or only where the art does not enclose it."""
     result = pixels.copy()
-    colors = packed(result)
-    is_key = colors == _number(key)
+    colors = packed(result)  # This is a view, so writing to it changes `result`.
+    is_key = colors == _packed_color(key)
     if outside_only:
         art = Mask.of(~is_key & (colors != 0))
         is_key &= ~enclosed(art).window(Box(0, 0, *size_of(pixels)))

@@ -16,119 +16,158 @@ _MOST_CLUSTERED = 1024
 _CONVINCING = 0.5  # Of the share of the edges that lie on a grid, beyond chance.
 _ON_THE_GRID = 0.9  # A regular grid is used if it meets this share of the edges that an uneven one can.
 _UNEVENNESS = 2.0  # The cost of a block of twice the size, in strong edges.
+_MOST_SAMPLED_LINES = 1024
+_FREQUENCIES_AT_ONCE = 256  # This bounds the memory.
+_MOST_CHANCE_FIT = 0.6  # If chance alone fits better than this, there are too few edges to judge.
+_GOOD_FIT = 0.85  # This is a share of the best fit.
+_PEAK_WIDTH = 1.2  # Frequencies within this factor of each other describe the same grid.
+_STRONG_EDGE_QUANTILE = 0.8
+_FAINTEST_EDGE = 0.05  # This is a share of a strong edge.
+_SHORTEST_STEP, _LONGEST_STEP = 0.7, 1.3  # These are shares of the block size.
 
 
 def _edges(frames: Sequence[Pixels]) -> tuple[Floats, Floats]:
-    """For each column, and each row, how sharply it differs from the one before. A blurred edge counts at its peak."""
+    """Return how sharply each column, and each row, differs from the one before. A blurred edge counts once."""
     height, width = frames[0].shape[:2]
     columns, rows = np.zeros(width), np.zeros(height)
     for frame in frames:
         for strengths, lines in ((columns, frame), (rows, frame.swapaxes(0, 1))):
-            sample = lines[:: len(lines) // 1024 + 1].astype(np.float32)
-            strengths[1:] += (np.diff(sample, axis=1) ** 2).sum((0, 2))  # Squared, so that noise counts for little.
+            sample = lines[:: len(lines) // _MOST_SAMPLED_LINES + 1].astype(np.float32)
+            # Differences are squared, so that noise counts for little.
+            strengths[1:] += (np.diff(sample, axis=1) ** 2).sum(axis=(0, 2))
     return _peaks(columns), _peaks(rows)
 
 
 def _peaks(strengths: Floats) -> Floats:
-    before, after = np.append(0, strengths[:-1]), np.append(strengths[1:], 0)
+    """Keep only the local maxima, less the level of the noise."""
+    before = np.append(0, strengths[:-1])
+    after = np.append(strengths[1:], 0)
     above_noise = np.maximum(0, strengths - np.quantile(strengths, 0.25))
     return np.where((strengths > before) & (strengths >= after), above_noise, 0)
 
 
 def guess_block_size(frames: Sequence[Pixels]) -> float:
-    """The size, whole or not, of the grid that the edges lie on. It is 1 if they lie on none."""
+    """Return the size, which may be fractional, of the grid that the edges lie on, or 1 if there is none."""
     axes = [(edges.nonzero()[0], edges[edges > 0]) for edges in _edges(frames) if edges.any()]
     largest = min(_LARGEST_BLOCK, min(frames[0].shape[:2]) / _FEWEST_BLOCKS)
     if len(axes) < 2 or largest < _SMALLEST_BLOCK:
         return 1
-    # In steps so fine that no line of the grid moves by more than a tenth of a block.
+    # A frequency is 1 / block size. They are so close that no line of the grid moves by more than a tenth of a block.
     frequencies = np.arange(1 / largest, 1 / (_SMALLEST_BLOCK - 0.05), 0.1 / max(frames[0].shape[:2]))
-    fit = np.zeros(len(frequencies))
-    for places, strengths in axes:
-        for start in range(0, len(fit), 256):
-            turns = np.exp(2j * np.pi * np.outer(frequencies[start : start + 256], places))
-            fit[start : start + 256] += np.abs(turns @ strengths) / strengths.sum() / 2
+    fit = (_grid_fit(frequencies, *axes[0]) + _grid_fit(frequencies, *axes[1])) / 2
     fit = fit.round(6)
-    # A few edges fit some grid by chance.
+    # A few edges fit some grid by chance. This is the fit that edges in random places would have.
     chance = np.mean([np.sqrt((strengths**2).sum()) / strengths.sum() for _, strengths in axes])
-    if fit.max() - chance < _CONVINCING * (1 - chance) or chance > 0.6:
+    if fit.max() - chance < _CONVINCING * (1 - chance) or chance > _MOST_CHANCE_FIT:
         return 1
-    # Edges on a grid are also on one of half its size, so the largest good one wins.
-    first = frequencies[(fit >= 0.85 * fit.max()).argmax()]
-    return float(1 / frequencies[np.where(frequencies < 1.2 * first, fit, 0).argmax()])
+    # Edges on a grid also lie on a grid of half its size, so the lowest frequency that fits well is chosen.
+    lowest_good = frequencies[fit >= _GOOD_FIT * fit.max()][0]
+    best = fit[frequencies < _PEAK_WIDTH * lowest_good].argmax()
+    return float(1 / frequencies[best])
+
+
+def _grid_fit(frequencies: Floats, places: NDArray[np.intp], strengths: Floats) -> Floats:
+    """Return, from 0 to 1, how well the edges repeat at each frequency: the size of their Fourier coefficient."""
+    fit = np.zeros(len(frequencies))
+    for start in range(0, len(fit), _FREQUENCIES_AT_ONCE):
+        batch = slice(start, start + _FREQUENCIES_AT_ONCE)
+        phases = np.exp(2j * np.pi * np.outer(frequencies[batch], places))
+        fit[batch] = np.abs(phases @ strengths) / strengths.sum()
+    return fit
 
 
 def denoised_frames(frames: Sequence[Pixels], size: int, most_colors: int) -> list[Pixels]:
-    """One pixel for each block of about this size: the median of its middle."""
+    """Reduce each block of about this size to one pixel, which has the median colour of the block's middle."""
     guess = guess_block_size(frames)
-    xs, ys = (_cuts(edges, guess if round(guess) == size else size) for edges in _edges(frames))
-    columns, rows = _middles(xs), _middles(ys)
+    exact_size = guess if round(guess) == size else size
+    column_edges, row_edges = _edges(frames)
+    columns = _middles(_cuts(column_edges, exact_size))
+    rows = _middles(_cuts(row_edges, exact_size))
     natives = []
     for frame in frames:
-        blocks = (frame[band][:, columns].swapaxes(0, 1).reshape(len(columns), -1, 4) for band in rows)
-        natives.append(cleared(np.array([np.quantile(row, 0.5, axis=1, method="lower") for row in blocks], np.uint8)))
+        medians = []
+        for ys in rows:
+            # The axes of `samples` are the blocks in this row, the samples in each block, and the channels.
+            samples = frame[ys][:, columns].swapaxes(0, 1).reshape(len(columns), -1, 4)
+            medians.append(np.quantile(samples, 0.5, axis=1, method="lower"))
+        natives.append(cleared(np.array(medians, np.uint8)))
     return _merged_colors(natives, most_colors)
 
 
 def _merged_colors(frames: Sequence[Pixels], most: int) -> list[Pixels]:
-    """The nearest colours are joined first, in sRGB, where noise is as strong in the dark as in the light."""
+    """Cluster the colours into at most `most`, and replace each by the member nearest to its cluster's mean.
+
+    Distances are in sRGB, where noise is as strong in dark colours as in light ones.
+    """
     from scipy.cluster.hierarchy import cut_tree, linkage
 
     stack = np.array(reduce_colors(frames, max(most, _MOST_CLUSTERED)))
-    shows = stack[..., 3] > 0
-    colors, places, counts = np.unique(stack[shows], axis=0, return_inverse=True, return_counts=True)
+    is_painted = stack[..., 3] > 0
+    colors, color_of_pixel, counts = np.unique(stack[is_painted], axis=0, return_inverse=True, return_counts=True)
     if len(colors) > most:
         groups = cut_tree(linkage(colors, "average"), most).ravel()
         for group in range(most):
             members = colors[groups == group]
             mean = np.average(members, axis=0, weights=counts[groups == group])
-            colors[groups == group] = members[((members - mean) ** 2).sum(1).round(6).argmin()]
-        stack[shows] = colors[places.ravel()]
+            distances = ((members - mean) ** 2).sum(axis=1).round(6)
+            colors[groups == group] = members[distances.argmin()]
+        stack[is_painted] = colors[color_of_pixel.ravel()]
     return list(stack)
 
 
 def _middles(cuts: Sequence[int]) -> NDArray[np.intp]:
-    """Five places in each block, away from its blurred edges."""
+    """Return five places in each block, away from its blurred edges."""
     shares = np.linspace(0.25, 0.74, 5)
     return np.array([start + (shares * (end - start)).astype(np.intp) for start, end in pairwise(cuts)])
 
 
 def _cuts(edges: Floats, size: float) -> list[int]:
-    """Where the blocks begin, and where the last one ends. A sliver at either end is left out."""
+    """Return where the blocks begin, and where the last ends. Less than half a block at either end is left out."""
     length = len(edges)
-    grids = (np.arange(offset, length - 0.5, round(size)).astype(int) for offset in range(min(length, round(size))))
+    step = round(size)
+    grids = [np.arange(offset, length, step) for offset in range(min(length, step))]
     regular = max(grids, key=lambda grid: edges[grid].sum()).tolist()
-    uneven = _following_edges(edges, size) if size >= _SMALLEST_BLOCK - 0.5 and edges.any() else regular
-    is_regular = abs(size - round(size)) * length / size**2 < 0.5  # It drifts by less than half a block.
-    cuts = regular if is_regular and edges[regular].sum() >= _ON_THE_GRID * edges[uneven].sum() else uneven
-    before = [0] if cuts[0] >= size / 2 else []
-    after = [length] if length - cuts[-1] >= size / 2 or len(before + cuts) == 1 else []
-    return before + cuts + after
+    cuts = regular
+    if size >= _SMALLEST_BLOCK - 0.5 and edges.any():
+        uneven = _cuts_at_edges(edges, size)
+        drift_in_blocks = abs(size - step) * length / size**2
+        if drift_in_blocks >= 0.5 or edges[regular].sum() < _ON_THE_GRID * edges[uneven].sum():
+            cuts = uneven
+    if cuts[0] >= size / 2:
+        cuts = [0, *cuts]
+    if length - cuts[-1] >= size / 2 or len(cuts) == 1:
+        cuts = [*cuts, length]
+    return cuts
 
 
-def _following_edges(edges: Floats, size: float) -> list[int]:
-    """Cuts about `size` apart that meet the strongest edges."""
-    gains = edges / np.quantile(edges[edges > 0], 0.8)
-    steps = np.arange(max(2, int(0.7 * size)), int(1.3 * size) + 2)
+def _cuts_at_edges(edges: Floats, size: float) -> list[int]:
+    """Return cuts about `size` apart that meet the strongest edges. They are found by dynamic programming."""
+    gains = edges / np.quantile(edges[edges > 0], _STRONG_EDGE_QUANTILE)
+    steps = np.arange(max(2, int(_SHORTEST_STEP * size)), int(_LONGEST_STEP * size) + 2)
     costs = _UNEVENNESS * ((steps - size) / size) ** 2
-    scores, previous = gains.copy(), np.full(len(edges), -1)
-    for at in range(int(np.ceil(size)), len(edges)):
-        starts = at - steps[steps <= at]
+    # For each place, these hold the best score of any cuts that end there, and the cut before it.
+    scores = gains.copy()
+    previous = np.full(len(edges), -1)
+    block = int(np.ceil(size))
+    for place in range(block, len(edges)):
+        starts = place - steps[steps <= place]
         options = scores[starts] - costs[: len(starts)]
-        previous[at] = starts[options.argmax()]
-        scores[at] += options.max()
-    tail = max(0, len(edges) - int(np.ceil(size)))
-    cuts = [tail + int(scores[tail:].argmax())]
+        previous[place] = starts[options.argmax()]
+        scores[place] += options.max()
+    last_block = max(0, len(edges) - block)
+    cuts = [last_block + int(scores[last_block:].argmax())]
     while previous[cuts[-1]] >= 0:
         cuts.append(int(previous[cuts[-1]]))
-    return _evened(cuts[::-1], gains, size)
+    return _respaced(cuts[::-1], gains, size)
 
 
-def _evened(cuts: list[int], gains: Floats, size: float) -> list[int]:
-    """Where no edge shows, as in a margin, whole steps would drift from a size that is not whole."""
-    firm = [cut for cut in cuts if gains[cut] > 0.05] or cuts[:1]
-    places = [*np.arange(firm[0], -0.5, -size)[:0:-1]]
-    for start, end in pairwise(firm):
-        places += [*np.linspace(start, end, max(1, round((end - start) / size)), endpoint=False)]
-    places += [*np.arange(firm[-1], len(gains) - 0.5, size)]
+def _respaced(cuts: list[int], gains: Floats, size: float) -> list[int]:
+    """Keep the cuts that lie on an edge, and space the others evenly, so that a fractional size does not drift."""
+    on_edges = [cut for cut in cuts if gains[cut] > _FAINTEST_EDGE] or cuts[:1]
+    backwards_from_first = np.arange(on_edges[0], -0.5, -size)
+    places = sorted(backwards_from_first[1:])
+    for start, end in pairwise(on_edges):
+        block_count = max(1, round((end - start) / size))
+        places.extend(np.linspace(start, end, block_count, endpoint=False))
+    places.extend(np.arange(on_edges[-1], len(gains) - 0.5, size))
     return [round(place) for place in places]

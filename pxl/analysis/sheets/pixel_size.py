@@ -11,11 +11,12 @@ from pxl.diagnostics import PxlError
 from pxl.semantics.drawing import Pixels
 
 # Fewer steps than this can share a factor by chance, as the sides of a plain rectangle do.
-_TELLING_STEPS = 8
+_ENOUGH_STEPS = 8
+_CLEAR_MAJORITY = 0.75
 
 
 def _changes(frames: Sequence[Pixels]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """For each column, and each row, how many of its pixels differ from the one before."""
+    """Count, for each column and for each row, the pixels that differ from those of the column or row before."""
     height, width = frames[0].shape[:2]
     columns, rows = np.zeros(width, np.intp), np.zeros(height, np.intp)
     for colors in map(packed, frames):
@@ -25,43 +26,61 @@ def _changes(frames: Sequence[Pixels]) -> tuple[NDArray[np.intp], NDArray[np.int
 
 
 def detect_pixel_size(frames: Sequence[Pixels]) -> int:
-    """The largest size of block that all the frames are made of. Blocks may be cut off by the image's edge."""
-    xs, ys = (changes.nonzero()[0] for changes in _changes(frames))
-    steps = [*np.diff(xs).tolist(), *np.diff(ys).tolist()]
-    if len(steps) >= _TELLING_STEPS:
+    """Return the largest size of block that all the frames are made of. The image's edge may cut blocks off."""
+    column_changes, row_changes = _changes(frames)
+    xs = np.flatnonzero(column_changes)
+    ys = np.flatnonzero(row_changes)
+    if not xs.size and not ys.size:
+        return 1
+    steps = np.diff(xs).tolist() + np.diff(ys).tolist()
+    if len(steps) >= _ENOUGH_STEPS:
         return math.gcd(*steps)
-    return math.gcd(*xs.tolist(), *ys.tolist(), *frames[0].shape[:2]) if xs.size or ys.size else 1
+    # With so little evidence, the blocks must also line up with the image's edges.
+    height, width = frames[0].shape[:2]
+    return math.gcd(*xs.tolist(), *ys.tolist(), height, width)
 
 
 def native_frames(frames: Sequence[Pixels], size: int) -> list[Pixels]:
-    """One pixel for each block, with the blocks in the same places in every frame."""
+    """Reduce each block of this size to one pixel. The blocks lie in the same places in every frame."""
     if size < 1:
         raise PxlError("the pixel size must be 1 or more")
     if size == 1:
         return list(frames)
-    xs, ys = (_block_starts(changes, size) for changes in _changes(frames))
+    column_changes, row_changes = _changes(frames)
+    xs = _block_starts(column_changes, size)
+    ys = _block_starts(row_changes, size)
     height, width = frames[0].shape[:2]
+    block_heights = np.diff(ys, append=height)
+    block_widths = np.diff(xs, append=width)
     natives = [frame[ys][:, xs] for frame in frames]
     for index, (frame, native) in enumerate(zip(frames, natives)):
-        again = packed(native).repeat(np.diff(ys, append=height), 0).repeat(np.diff(xs, append=width), 1)
-        differs = again != packed(frame)
+        enlarged = packed(native).repeat(block_heights, axis=0).repeat(block_widths, axis=1)
+        differs = enlarged != packed(frame)
         if differs.any():
-            blocks = np.logical_or.reduceat(np.logical_or.reduceat(differs, ys, 0), xs, 1)
-            row, column = divmod(int(blocks.argmax()), len(xs))
-            place = f"({xs[column]}, {ys[row]})" + (f" of frame {index}" if len(frames) > 1 else "")
-            exact = detect_pixel_size(frames)
-            advice = (
-                f"use --pixel-size {exact}"
-                if exact > 1
-                else "it is not an exact enlargement, so leave out --pixel-size, or import it with --max-colors"
-            )
-            raise PxlError(f"the {size}x{size} block at {place} is not one colour", advice)
+            differs_by_band = np.logical_or.reduceat(differs, ys, axis=0)
+            differs_by_block = np.logical_or.reduceat(differs_by_band, xs, axis=1)
+            row, column = np.argwhere(differs_by_block)[0]
+            place = f"({xs[column]}, {ys[row]})"
+            if len(frames) > 1:
+                place += f" of frame {index}"
+            raise PxlError(f"the {size}x{size} block at {place} is not one colour", _size_advice(frames))
     return [np.ascontiguousarray(native) for native in natives]
 
 
+def _size_advice(frames: Sequence[Pixels]) -> str:
+    size = detect_pixel_size(frames)
+    if size > 1:
+        return f"use --pixel-size {size}"
+    return "it is not an exact enlargement, so leave out --pixel-size, or import it with --max-colors"
+
+
 def _block_starts(changes: NDArray[np.intp], size: int) -> NDArray[np.intp]:
-    """Blocks are taken to start at 0, unless nearly all changes of colour say otherwise."""
-    step = min(size, len(changes))
-    votes = np.bincount(np.arange(len(changes)) % step, changes)
-    is_clear = votes.max() > 0.75 * votes.sum() and (np.count_nonzero(changes) > 1 or len(changes) % step > 0)
-    return np.union1d([0], np.arange(votes.argmax() if is_clear else 0, len(changes), step))
+    """Return where blocks begin on one axis: at multiples of `size`, unless most changes lie at another offset."""
+    length = len(changes)
+    step = min(size, length)
+    changes_by_offset = np.bincount(np.arange(length) % step, changes)
+    has_majority = changes_by_offset.max() > _CLEAR_MAJORITY * changes_by_offset.sum()
+    # A single change proves nothing about an image that whole blocks fill.
+    may_be_cropped = np.count_nonzero(changes) > 1 or length % step > 0
+    offset = changes_by_offset.argmax() if has_majority and may_be_cropped else 0
+    return np.union1d([0], np.arange(offset, length, step))

@@ -1,4 +1,4 @@
-"""The props of a sheet that has no grid."""
+"""Splitting a sheet that has no grid into props: separate objects, each with the fragments that lie around it."""
 
 import math
 from collections.abc import Iterator
@@ -11,6 +11,11 @@ from pxl.geometry.mask import Box, Ints, Mask, union
 from pxl.semantics.drawing import Pixels
 
 _FARTHEST = 16  # No fragment joins a prop across a wider gap.
+_LARGEST_SPECK = 64  # A speck has at most this many pixels, and is this many times smaller than a typical prop.
+_SPECK_RATIO = 12
+_SPECK_REACH = 4  # In pixels. Around a large prop, a third of its side is allowed.
+_OVERLAP_REACH = 2  # In pixels. Around a large prop, an eighth of its side is allowed.
+_MINOR_RATIO = 5  # A minor fragment is at least this many times smaller than its prop.
 
 
 @dataclass(eq=False)
@@ -21,74 +26,89 @@ class _Prop:
 
 
 def split_pieces(pixels: Pixels) -> list[Mask]:
-    """Each prop with the leaves and sparks that lie about it, in reading order."""
+    """Return a mask for each prop, with the leaves and sparks that lie around it, in reading order."""
     from skimage.measure import label, regionprops
 
     labels, count = label(pixels[..., 3] > 0, connectivity=2, return_num=True)
     if count > limits.CELLS:
         raise limits.exceeded(f"this image has {count:,} pieces; the limit is {limits.CELLS:,}", "use --grid")
-    parts, budget = [], limits.Budget()
+    parts = []
+    budget = limits.Budget()
     for piece in regionprops(labels, cache=False):
         top, left, bottom, right = piece.bbox
         budget.spend((bottom - top) * (right - left))
         parts.append(Mask(piece.image, Box(left, top, right, bottom)))
     if count < 2:
         return parts
-    props = [_Prop(part.box, len(part), [part]) for part in parts]
-    owners = list(range(count))
-    areas = np.sort([prop.area for prop in props])
-    typical = int(areas[areas.cumsum().searchsorted(areas.sum() / 4)])  # Specks are many, but cover little.
+    props = _join_fragments(parts, _neighbours(labels))
+    return list(_in_reading_order([union(prop.parts) for prop in props]))
 
-    def owner(index: int) -> int:
-        while owners[index] != index:
-            owners[index] = index = owners[owners[index]]
+
+def _join_fragments(parts: list[Mask], neighbours: list[tuple[int, int, int]]) -> list[_Prop]:
+    """Begin with a prop for each part, and merge each small prop into a larger neighbour to which it belongs."""
+    props = [_Prop(part.box, len(part), [part]) for part in parts]
+    merged_into = list(range(len(props)))
+    # Specks are many but cover little, so the typical area is that at which a quarter of all pixels is reached.
+    areas = np.sort([prop.area for prop in props])
+    typical_area = int(areas[areas.cumsum().searchsorted(areas.sum() / 4)])
+
+    def root(index: int) -> int:
+        while merged_into[index] != index:
+            merged_into[index] = merged_into[merged_into[index]]  # This shortens the path for later searches.
+            index = merged_into[index]
         return index
 
-    neighbours = _neighbours(labels)
-    for _ in range(2):  # A prop that has grown may now hold what it did not.
-        for gap, one, other in neighbours:
-            small, large = sorted((owner(one), owner(other)), key=lambda index: props[index].area)
-            if small != large and _belongs(props[small], props[large], gap, typical):
-                owners[small] = large
+    for _ in range(2):  # A prop that has grown in the first pass may take more fragments in the second.
+        for gap, first, second in neighbours:
+            small, large = sorted((root(first), root(second)), key=lambda index: props[index].area)
+            if small != large and _belongs(props[small], props[large], gap, typical_area):
+                merged_into[small] = large
                 props[large].box |= props[small].box
                 props[large].area += props[small].area
                 props[large].parts += props[small].parts
-    return list(_in_reading_order([union(prop.parts) for index, prop in enumerate(props) if owners[index] == index]))
+    return [prop for index, prop in enumerate(props) if merged_into[index] == index]
 
 
-def _belongs(small: _Prop, large: _Prop, gap: int, typical: int) -> bool:
+def _belongs(small: _Prop, large: _Prop, gap: int, typical_area: int) -> bool:
+    """Return whether the small prop is a fragment of the large prop, which lies `gap` pixels away."""
     shared = small.box & large.box
-    overlap = 0 if shared.is_empty else shared.width * shared.height / (small.box.width * small.box.height)
+    shared_area = 0 if shared.is_empty else shared.width * shared.height
+    overlap = shared_area / (small.box.width * small.box.height)
     side = math.sqrt(large.box.width * large.box.height)
-    if small.area <= min(typical / 12, 64):  # A speck is nothing by itself.
-        return overlap > 0 or gap <= max(4, side / 3)
-    is_minor = small.area <= large.area / 5 and small.area <= typical / 2
-    return (overlap >= 0.5 and gap <= max(2, side / 8)) or (is_minor and gap <= 1)
+    is_speck = small.area <= min(typical_area / _SPECK_RATIO, _LARGEST_SPECK)
+    if is_speck:
+        return overlap > 0 or gap <= max(_SPECK_REACH, side / 3)
+    if overlap >= 0.5 and gap <= max(_OVERLAP_REACH, side / 8):
+        return True
+    is_minor = small.area <= large.area / _MINOR_RATIO and small.area <= typical_area / 2
+    return is_minor and gap <= 1
 
 
 def _neighbours(labels: Ints) -> list[tuple[int, int, int]]:
-    """(Clear pixels between, one piece, another), nearest first. Pieces are spread until they meet."""
-    spread, reach = labels.copy(), np.zeros(labels.shape, np.uint8)
-    views = ((spread, reach), (spread.T, reach.T))
+    """Return (gap in pixels, first piece, second piece) for each pair of nearby pieces, the nearest first."""
+    # Every piece is grown into the empty pixels around it, one step at a time, until pieces meet.
+    grown = labels.copy()
+    distance = np.zeros(labels.shape, np.uint8)
     for step in range(1, _FARTHEST // 2 + 1):
-        was_clear = spread == 0
-        for owners, _ in views:
-            for into, source in ((owners[1:], owners[:-1]), (owners[:-1], owners[1:])):
-                np.copyto(into, source, where=into == 0)
-        reach[was_clear] = step
+        distance[grown == 0] = step
+        for rows in (grown, grown.T):
+            np.copyto(rows[1:], rows[:-1], where=rows[1:] == 0)
+            np.copyto(rows[:-1], rows[1:], where=rows[:-1] == 0)
+
     gaps: dict[tuple[int, int], int] = {}
-    for owners, steps in views:
-        meet = (owners[1:] != owners[:-1]) & (owners[1:] > 0) & (owners[:-1] > 0)
-        ones, others = owners[1:][meet].astype(np.int64) - 1, owners[:-1][meet].astype(np.int64) - 1
-        pairs = np.minimum(ones, others) << 32 | np.maximum(ones, others) << 8 | steps[1:][meet] + steps[:-1][meet]
-        for code in np.unique(pairs).tolist():
-            pair = code >> 32, code >> 8 & 0xFFFFFF
-            gaps[pair] = min(gaps.get(pair, 255), code & 255)
-    return sorted((gap, *pair) for pair, gap in gaps.items())
+    for rows, distances in ((grown, distance), (grown.T, distance.T)):
+        above, below = rows[:-1], rows[1:]
+        meet = (above != below) & (above > 0) & (below > 0)
+        firsts = np.minimum(above[meet], below[meet]) - 1  # Labels count from 1, and pieces from 0.
+        seconds = np.maximum(above[meet], below[meet]) - 1
+        widths = distances[:-1][meet] + distances[1:][meet]
+        for first, second, gap in set(zip(firsts.tolist(), seconds.tolist(), widths.tolist())):
+            gaps[first, second] = min(gap, gaps.get((first, second), gap))
+    return sorted((gap, first, second) for (first, second), gap in gaps.items())
 
 
 def _in_reading_order(props: list[Mask]) -> Iterator[Mask]:
-    """A row is the highest prop left, and all that are level with it for half of their height or of its."""
+    """Yield the props row by row. A prop is in a row if it overlaps the row's highest prop by half of either height."""
     row: list[Mask] = []
     for prop in sorted(props, key=lambda prop: (prop.box.top, prop.box.left)):
         if row and row[0].box.bottom - prop.box.top < min(row[0].box.height, prop.box.height) / 2:
