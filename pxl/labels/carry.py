@@ -19,15 +19,18 @@ from pxl.geometry.mask import Bits, Ints, framed
 from pxl.labels.likeness import ColorCounts
 
 NONE = -1
-_MOST_ALIGNED = 3  # Of the references whose colours are most alike, so many are aligned with a frame.
+_MOST_ALIGNED = 3  # Only this many references, those with the most similar colours, are aligned with a frame.
 
 # A pixel's surroundings are the 5x5 pixels around it. Its eight neighbours count double, which makes 32 in all.
 _OFFSETS = np.array([(x, y) for y in range(5) for x in range(5) if (x, y) != (2, 2)])
 _WEIGHTS = np.where(np.abs(_OFFSETS - 2).max(1) == 1, 2, 1).astype(np.int32)
-_FEW_DIFFERENCES = 5  # With no more differing pixels around it, a pixel is the one that lay there.
-_MANY_DIFFERENCES = 12  # With more, the shift that fits it best says nothing.
-# What it costs to match a pixel that lies a whole figure away. Height tells more: hair and a belt differ in that.
-_COST_ACROSS, _COST_DOWN, _MOST_DISTANCE_COST = 16, 48, 24
+_FEW_DIFFERENCES = 5  # A pixel with at most this many changed pixels around it keeps the label at its place.
+_MANY_DIFFERENCES = 12  # If more differ under its best shift, the pixel takes the frame's first shift.
+_NEAR_WEIGHT = 4  # In choosing a pixel's shift, its 5x5 square counts this many times as much as its 9x9 square.
+# These are the costs of matching a pixel a whole figure away. Height costs more, since it tells hair from a belt.
+_COST_ACROSS = 16
+_COST_DOWN = 48
+_MOST_DISTANCE_COST = 24
 _SURE_MARGIN = 4  # A label is sure if every other costs this much more.
 _MOST_CANDIDATES = 1024
 _PIXELS_AT_ONCE = 256
@@ -42,6 +45,7 @@ class Frame(Pattern):
         return dict(zip(colors.tolist(), counts.tolist()))
 
     def surroundings(self, xs: NDArray[np.intp], ys: NDArray[np.intp]) -> Colors:
+        """Return, for each of these pixels, the colours of the 24 pixels around it."""
         around: Colors = framed(self.colors, width=2)[ys[:, None] + _OFFSETS[:, 1], xs[:, None] + _OFFSETS[:, 0]]
         return around
 
@@ -58,6 +62,7 @@ class Reference(Frame):
     def mirrored(self) -> "Reference":
         labels = self.labels[:, ::-1]
         if self._in_mirror is not None:
+            # An empty pixel has the label -1, so it takes the appended entry.
             labels = np.append(self._in_mirror, NONE).astype(np.int32)[labels]
         return Reference(self.colors[:, ::-1], labels)
 
@@ -78,13 +83,16 @@ class Carried(NamedTuple):
 
 
 def match(reference: Reference, frame: Frame) -> Match:
+    """Align the reference with the frame. It is mirrored if that explains more pixels, or as many with fewer shifts."""
     area = max(sum(reference.counts.values()), sum(frame.counts.values()), 1)
-    shifts, equal = align(reference, frame)
-    if equal < area or len(shifts) > 1:
-        mirrored_shifts, mirrored_equal = align(reference.mirrored, frame)
-        if (mirrored_equal, -len(mirrored_shifts)) > (equal, -len(shifts)):
-            return Match(reference.mirrored, mirrored_shifts, mirrored_equal / area)
-    return Match(reference, shifts, equal / area)
+    shifts, explained = align(reference, frame)
+    is_perfect = explained >= area and len(shifts) <= 1
+    if not is_perfect:
+        mirrored_shifts, mirrored_explained = align(reference.mirrored, frame)
+        is_simpler = mirrored_explained == explained and len(mirrored_shifts) < len(shifts)
+        if mirrored_explained > explained or is_simpler:
+            return Match(reference.mirrored, mirrored_shifts, mirrored_explained / area)
+    return Match(reference, shifts, explained / area)
 
 
 class References:
@@ -92,7 +100,8 @@ class References:
 
     def __init__(self) -> None:
         self.all: list[Reference] = []
-        # By colour: who has it, and how many pixels of it. NumPy reads these arrays far faster than lists.
+        # For each colour, this holds the indexes of the references that have it, and how many pixels each has.
+        # NumPy reads such arrays far faster than lists.
         self._counts: dict[int, tuple[array[int], array[int]]] = {}
         self._areas: list[int] = []
 
@@ -105,16 +114,17 @@ class References:
         self.all.append(reference)
 
     def likeliest(self, frame: Frame) -> list[Reference]:
-        """The few whose colours are most like the frame's."""
+        """Return the few references whose colours are most like the frame's."""
         shared = np.zeros(len(self.all), np.int64)
         for color in frame.counts.keys() & self._counts.keys():
             owners, counts = self._counts[color]
             shared[owners] += np.minimum(counts, frame.counts[color])
         likeness = shared / np.maximum(self._areas, max(1, sum(frame.counts.values())))
-        return [self.all[index] for index in np.argsort(-likeness, kind="stable")[:_MOST_ALIGNED].tolist()]
+        best = np.argsort(-likeness, kind="stable")[:_MOST_ALIGNED]
+        return [self.all[index] for index in best.tolist()]
 
     def best_matches(self, frame: Frame, good_enough: float = 1) -> list[Match]:
-        """The most similar comes first. The search ends when one shift explains a good enough share of the pixels."""
+        """Match the likeliest references, and return the best first. The search stops at a good enough single shift."""
         matches = []
         for reference in self.likeliest(frame):
             matches.append(match(reference, frame))
@@ -124,79 +134,92 @@ class References:
 
 
 def carry(found: Match, frame: Frame) -> Carried:
-    """Give each pixel the label of a pixel of its colour: the one at its place, or else the one most like it."""
-    reference, shape = found.reference, frame.colors.shape
+    """Label each pixel like the reference's pixel at its place, or else like the most similar pixel of its colour."""
+    reference = found.reference
+    shape = frame.colors.shape
+    # These arrays have one layer for each shift.
     moved_colors = np.array([shifted(reference.colors, shift, 0, shape) for shift in found.shifts])
     moved_labels = np.array([shifted(reference.labels, shift, NONE, shape) for shift in found.shifts])
     differs = moved_colors != frame.colors
-    differences = _sums_around(differs, 2)
-    # In a flat area every shift fits, so the wider surroundings decide.
-    chosen = (4 * differences + _sums_around(differs, 4)).argmin(0)
-    chosen[_pick(differences, chosen) > _MANY_DIFFERENCES] = 0
+    near_differences = _sums_around(differs, reach=2)
+    far_differences = _sums_around(differs, reach=4)  # In a flat area every shift fits nearby, so these decide.
+    best_shift = (_NEAR_WEIGHT * near_differences + far_differences).argmin(axis=0)
+    best_shift[_pick(near_differences, best_shift) > _MANY_DIFFERENCES] = 0
 
-    under = _pick(moved_labels, chosen)
-    in_place = frame.painted & ~_pick(differs, chosen) & (_pick(differences, chosen) <= _FEW_DIFFERENCES)
-    carried = Carried(np.where(in_place, under, NONE).astype(np.int32), np.zeros(shape, bool), in_place, under)
-    rest = frame.painted & ~in_place
-    for color in np.unique(frame.colors[rest]).tolist():
+    under = _pick(moved_labels, best_shift)
+    has_same_color = frame.painted & ~_pick(differs, best_shift)
+    in_place = has_same_color & (_pick(near_differences, best_shift) <= _FEW_DIFFERENCES)
+    labels = np.where(in_place, under, NONE).astype(np.int32)
+    carried = Carried(labels, unsure=np.zeros(shape, bool), in_place=in_place, under=under)
+    unlabelled = frame.painted & ~in_place
+    shift_of_pixel = np.array(found.shifts)[best_shift]
+    for color in np.unique(frame.colors[unlabelled]).tolist():
         if color in reference.counts:
-            _carry_color(reference, frame, rest & (frame.colors == color), np.array(found.shifts)[chosen], carried)
+            _carry_color(reference, frame, unlabelled & (frame.colors == color), shift_of_pixel, carried)
     return carried
 
 
 def _pick(layers: NDArray[np.generic], chosen: NDArray[np.intp]) -> Ints:
-    """At each pixel, the value of the chosen layer."""
+    """Return, at each pixel, the value of the chosen layer."""
     picked: Ints = np.take_along_axis(layers, chosen[None], 0)[0]
     return picked
 
 
 def _sums_around(layers: Bits, reach: int) -> Ints:
-    """For each pixel of each layer, how many are set in the square around it."""
+    """Count, for each pixel of each layer, the set pixels within `reach` of it."""
     side = 2 * reach + 1
     count, height, width = layers.shape
-    totals = np.zeros((count, height + side, width + side), np.int32)
-    totals[:, reach + 1 : reach + 1 + height, reach + 1 : reach + 1 + width] = layers
-    totals = totals.cumsum(1, dtype=np.int32).cumsum(2, dtype=np.int32)
-    columns = totals[:, side:] - totals[:, :height]
-    sums: Ints = columns[..., side:] - columns[..., :width]
+    # This is a summed-area table: running sums over the padded layers, whose differences give the sum of any square.
+    padded = np.zeros((count, height + side, width + side), np.int32)
+    start = reach + 1
+    padded[:, start : start + height, start : start + width] = layers
+    running = padded.cumsum(axis=1, dtype=np.int32).cumsum(axis=2, dtype=np.int32)
+    bands = running[:, side:] - running[:, :height]
+    sums: Ints = bands[..., side:] - bands[..., :width]
     return sums
 
 
 def _carry_color(reference: Reference, frame: Frame, pixels: Bits, shifts: Ints, carried: Carried) -> None:
-    """Label these pixels, which have one colour. `shifts` says how far each pixel of the frame has moved."""
+    """Write labels into `carried` for these pixels of one colour. `shifts` says how far each pixel has moved."""
     ys, xs = pixels.nonzero()
     has_color = reference.colors == frame.colors[ys[0], xs[0]]
     labels = np.unique(reference.labels[has_color])
     if len(labels) == 1:
         carried.labels[pixels] = labels[0]
         return
-    places = np.column_stack([xs, ys]) - shifts[pixels]
+    old_places = np.column_stack([xs, ys]) - shifts[pixels]
     surroundings = frame.surroundings(xs, ys)
-    costs = np.column_stack(
-        [_least_costs(reference, has_color & (reference.labels == label), surroundings, places) for label in labels]
-    )
-    # Joined pixels mostly have one label, so each pixel also pays the mean cost of its piece.
+    costs = np.zeros((len(xs), len(labels)), np.int32)  # It has a row for each pixel and a column for each label.
+    for column, label in enumerate(labels):
+        candidates = has_color & (reference.labels == label)
+        costs[:, column] = _least_costs(reference, candidates, surroundings, old_places)
+
+    # Joined pixels mostly have one label, so the mean cost of its piece is added to each pixel's cost.
     piece = label_alike(pixels, corners=False)[pixels] - 1
-    totals = np.zeros((piece.max() + 1, len(labels)), np.int64)
-    np.add.at(totals, piece, costs)
-    costs += (totals[piece] // np.bincount(piece)[piece, None]).astype(np.int32)
-    carried.labels[pixels] = labels[costs.argmin(1)]
-    best, second = np.sort(costs, 1)[:, :2].T
-    carried.unsure[pixels] = second - best < _SURE_MARGIN
+    piece_totals = np.zeros((piece.max() + 1, len(labels)), np.int64)
+    np.add.at(piece_totals, piece, costs)
+    piece_means = piece_totals // np.bincount(piece)[:, None]
+    costs += piece_means[piece].astype(np.int32)
+
+    carried.labels[pixels] = labels[costs.argmin(axis=1)]
+    ranked = np.sort(costs, axis=1)
+    carried.unsure[pixels] = ranked[:, 1] - ranked[:, 0] < _SURE_MARGIN
 
 
 def _least_costs(reference: Reference, candidates: Bits, surroundings: Colors, places: NDArray[np.intp]) -> Ints:
-    """For each pixel, how unlike it the most similar candidate is, in its surroundings and in its place."""
+    """Return, for each pixel, the cost of its most similar candidate, judged by surroundings and by place."""
     ys, xs = candidates.nonzero()
     step = len(xs) // _MOST_CANDIDATES + 1
     xs, ys = xs[::step], ys[::step]
-    theirs = reference.surroundings(xs, ys)
-    side = max(reference.box.width, reference.box.height)
+    candidate_surroundings = reference.surroundings(xs, ys)
+    figure_size = max(reference.box.width, reference.box.height)
     least = []
     for start in range(0, len(places), _PIXELS_AT_ONCE):
-        part = slice(start, start + _PIXELS_AT_ONCE)
-        unlike = (surroundings[part, None] != theirs) @ _WEIGHTS
-        across, down = np.abs(places[part, :1] - xs), np.abs(places[part, 1:] - ys)
-        distance = np.minimum((_COST_ACROSS * across + _COST_DOWN * down) // side, _MOST_DISTANCE_COST)
-        least.append((unlike + distance).min(1))
+        batch = slice(start, start + _PIXELS_AT_ONCE)
+        # These arrays have a row for each pixel of the batch, and a column for each candidate.
+        color_cost = (surroundings[batch, None] != candidate_surroundings) @ _WEIGHTS
+        across = np.abs(places[batch, 0, None] - xs)
+        down = np.abs(places[batch, 1, None] - ys)
+        distance_cost = np.minimum((_COST_ACROSS * across + _COST_DOWN * down) // figure_size, _MOST_DISTANCE_COST)
+        least.append((color_cost + distance_cost).min(axis=1))
     return np.concatenate(least).astype(np.int32)

@@ -31,15 +31,21 @@ def role_of_part(part: str, palette: Palette) -> Role:
     return _ROLES.get(part.partition("-")[0], Role.FILL)
 
 
+def shade_role(color: RGBA, base: RGBA) -> Role:
+    return Role.SHADOW if lightness(color) < lightness(base) else Role.HIGHLIGHT
+
+
 def is_of_part(palette: Palette, token: str, part: str) -> bool:
     """Whether the token belongs to the part. `shirt-2` does not belong to `shirt`, so it can be joined to it."""
     if role_of_part(part, palette) is not Role.FILL:
+        # For the part `eye`, this matches `eye`, `eye-2`, `eye-left` and `eye-2-left`.
         return bool(re.fullmatch(rf"{re.escape(part)}(-\d+)?(-left|-right)?(-\d+)?", token))
-    return token == part or (part in palette.ancestors(token) and palette.roles.get(token) is not Role.ANCHOR)
+    is_shade = part in palette.ancestors(token) and palette.roles.get(token) is not Role.ANCHOR
+    return token == part or is_shade
 
 
 def correction_for(palette: Palette, part: str, moved: Counter[str], totals: Counter[str] | None) -> Correction:
-    """`moved` counts the pixels that go to the part, by token.
+    """Plan the changes to the palette. `moved` counts, by token, the pixels that go to the part.
 
     `totals` counts all the pixels of each token. It is None if other pictures use the palette too, and then no token
     is renamed.
@@ -49,24 +55,28 @@ def correction_for(palette: Palette, part: str, moved: Counter[str], totals: Cou
 
 class _Planner:
     def __init__(self, palette: Palette, part: str, moved: Counter[str], totals: Counter[str] | None) -> None:
-        self.palette, self.part, self.moved, self.totals = palette, part, moved, totals
+        self.palette = palette
+        self.part = part
+        self.moved = moved
+        self.totals = totals
         self.role = role_of_part(part, palette)
-        self.incoming = [name for name, count in moved.most_common() if count and not is_of_part(palette, name, part)]
-        # A ramp keeps its base, so the base comes first.
-        self.incoming.sort(key=lambda name: (self._is_stray_outline(name), palette.parent_of(name) is not None))
-        self.whole = {name for name in self.incoming if totals is not None and moved[name] == totals[name]}
-        self.namer = Namer(palette.colors.keys() - self.whole)
         self.result = Correction()
-        # The part's tokens by their colour, and the colour of its base.
-        own = [name for name in reversed(list(palette.colors)) if is_of_part(palette, name, part)]
-        self.tokens = {palette.colors[name]: name for name in own}
-        self.base = palette.colors.get(part)
+        # The first incoming token may become the part's base, so bases go before shades, and outlines go last.
+        self.incoming = [name for name, count in moved.most_common() if count and not is_of_part(palette, name, part)]
+        self.incoming.sort(key=lambda name: (self._is_stray_outline(name), palette.parent_of(name) is not None))
+        self.wholly_moved = {name for name in self.incoming if totals is not None and moved[name] == totals[name]}
+        self.namer = Namer(palette.colors.keys() - self.wholly_moved)
+        self.base_color = palette.colors.get(part)
+        self.token_by_color: dict[RGBA, str] = {}  # It holds only the part's tokens.
+        for name, color in palette.colors.items():
+            if is_of_part(palette, name, part):
+                self.token_by_color.setdefault(color, name)
 
     def plan(self) -> Correction:
-        if self.incoming and self._is_outweighed():
+        if self.incoming and self._should_demote_base():
             self._demote_base()
         for name in self.incoming:
-            self._leave_shades(name)
+            self._promote_remaining_shade(name)
         for name in self.incoming:
             self._move(name)
         return self.result
@@ -75,73 +85,92 @@ class _Planner:
         """A box that is painted over a shoe takes some outline too, which must not become the shoe's base."""
         return self.palette.roles.get(token) is Role.BOUNDARY and self.role is Role.FILL
 
-    def _is_outweighed(self) -> bool:
-        """A part of one colour becomes a shade of a larger base that joins it."""
-        palette, part, head = self.palette, self.part, self.incoming[0]
-        if self.totals is None or not (palette.roles.get(part) is palette.roles.get(head) is Role.FILL):
+    def _should_demote_base(self) -> bool:
+        """Return whether the part is a single colour, which a larger incoming fill should replace as the base."""
+        palette, part = self.palette, self.part
+        newcomer = self.incoming[0]
+        are_fills = palette.roles.get(part) is Role.FILL and palette.roles.get(newcomer) is Role.FILL
+        if self.totals is None or not are_fills:
             return False
-        is_lone = not (palette.shades_of(part) or palette.parent_of(part))
-        return is_lone and self.moved[head] > self.totals[part] and palette.colors[head] != palette.colors[part]
+        is_single_color = not palette.shades_of(part) and not palette.parent_of(part)
+        is_larger = self.moved[newcomer] > self.totals[part]
+        return is_single_color and is_larger and palette.colors[newcomer] != palette.colors[part]
 
     def _demote_base(self) -> None:
         colors = self.palette.colors
         shade = self._new_shade(self.part, base=colors[self.incoming[0]])
         self.result.renames[self.part] = shade
-        self.tokens[colors[self.part]] = shade
-        self.base = None
+        self.token_by_color[colors[self.part]] = shade
+        self.base_color = None
         self.namer.taken.discard(self.part)
 
-    def _leave_shades(self, token: str) -> None:
-        """If a base leaves some of its shades behind, the most used of those takes its place and its name."""
-        palette, totals = self.palette, self.totals or Counter()
-        shades = [link.subject for link in palette.derivations if link.target == token and token in self.whole]
-        left = [name for name in shades if name not in self.whole and not is_of_part(palette, name, self.part)]
-        fills = [name for name in left if palette.roles.get(name) not in (Role.ANCHOR, Role.BOUNDARY)]
+    def _promote_remaining_shade(self, token: str) -> None:
+        """If a base moves and some of its shades stay, the most used of those takes the base's place and name."""
+        palette, result = self.palette, self.result
+        if self.totals is None or token not in self.wholly_moved:
+            return
+        totals = self.totals
+        shades = [link.subject for link in palette.derivations if link.target == token]
+        staying = [
+            name for name in shades if name not in self.wholly_moved and not is_of_part(palette, name, self.part)
+        ]
+        fills = [name for name in staying if palette.roles.get(name) not in (Role.ANCHOR, Role.BOUNDARY)]
         if not fills:
             return
-        base = max(fills, key=totals.__getitem__)
+        new_base = max(fills, key=lambda name: totals[name])
         self.namer.taken.add(token)
-        self.result.renames[base] = token
-        self.result.roles[token], self.result.parents[token] = Role.FILL, None
-        for name in left:
-            if name != base:
-                self.result.parents[name] = token
-            if name != base and name in fills:
-                is_darker = lightness(palette.colors[name]) < lightness(palette.colors[base])
-                self.result.roles[name] = Role.SHADOW if is_darker else Role.HIGHLIGHT
+        result.renames[new_base] = token
+        result.roles[token] = Role.FILL
+        result.parents[token] = None
+        for name in staying:
+            if name == new_base:
+                continue
+            result.parents[name] = token
+            if name in fills:
+                result.roles[name] = shade_role(palette.colors[name], palette.colors[new_base])
 
     def _move(self, old: str) -> None:
-        color, result = self.palette.colors[old], self.result
-        if color in self.tokens:
-            new = self.tokens[color]
-            result.heirs[old] = new
-            if old in self.whole and new in result.copies:
-                del result.copies[new]
-                result.renames[old] = new
-            elif old in self.whole:
-                # Merges are made before renames, so they use the old names.
-                old_names = {renamed: name for name, renamed in result.renames.items()}
-                result.merges[old] = old_names.get(new, new)
+        """Choose the part's token for the pixels of `old`: the token that has their colour, or else a new token."""
+        color = self.palette.colors[old]
+        if color in self.token_by_color:
+            self._join(old, self.token_by_color[color])
             return
-        if self.role is Role.FILL and self.base:
-            new = self._new_shade(old, self.base)
+        if self.role is Role.FILL and self.base_color:
+            new = self._new_shade(old, self.base_color)
         else:
             new = self.namer.claim(self.part)
-            result.roles[new], result.parents[new] = self.role, None
-            self.base = color
+            self.result.roles[new] = self.role
+            self.result.parents[new] = None
+            self.base_color = color
+        self.result.heirs[old] = new
+        self.token_by_color[color] = new
+        if old in self.wholly_moved:
+            self.result.renames[old] = new
+        else:
+            self.result.copies[new] = old
+
+    def _join(self, old: str, new: str) -> None:
+        """Give the pixels of `old` to a token that the part has already. If no pixels are left, `old` goes too."""
+        result = self.result
         result.heirs[old] = new
-        self.tokens[color] = new
-        if old in self.whole:
+        if old not in self.wholly_moved:
+            return
+        if new in result.copies:  # Renaming `old` makes the planned copy unnecessary.
+            del result.copies[new]
             result.renames[old] = new
         else:
-            result.copies[new] = old
+            # Merges are made before renames, so they use the old names.
+            old_names = {renamed: name for name, renamed in result.renames.items()}
+            result.merges[old] = old_names.get(new, new)
 
     def _new_shade(self, old: str, base: RGBA) -> str:
-        """A shadow or a highlight of the part, or its own outline."""
-        role = Role.SHADOW if lightness(self.palette.colors[old]) < lightness(base) else Role.HIGHLIGHT
+        """Plan a shadow, highlight or outline of the part, with the colour of `old`. Return the new token's name."""
+        role = shade_role(self.palette.colors[old], base)
         ending = str(role)
         if self.palette.roles.get(old) is Role.BOUNDARY and self.palette.parent_of(old):
-            role, ending = Role.BOUNDARY, "outline"
+            role = Role.BOUNDARY
+            ending = "outline"
         name = self.namer.claim(f"{self.part}-{ending}")
-        self.result.roles[name], self.result.parents[name] = role, self.part
+        self.result.roles[name] = role
+        self.result.parents[name] = self.part
         return name

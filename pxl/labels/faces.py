@@ -16,8 +16,9 @@ from pxl.semantics.parts import part_of
 
 _SAME_FACE = 0.8  # The share of the pixels around an eye that must be unchanged.
 _MOST_FEATURES = 64
-_MOST_OF_AN_EYE, _MUCH_OF_AN_EYE = 3 / 4, 1 / 4
-_LARGEST_RETOUCH = 2  # Pixels of one eye, while the other is unchanged.
+_MOST_OF_AN_EYE = 3 / 4
+_MUCH_OF_AN_EYE = 1 / 4
+_LARGEST_RETOUCH = 2  # This many pixels of one eye may change while the other eye stays the same.
 
 
 class FaceTokens:
@@ -28,14 +29,18 @@ class FaceTokens:
         self.is_anchor = np.array([token.role is Role.ANCHOR for token in tokens] + [False])
         self.is_eye = self.is_anchor & np.array([part_of(token.name) == "eye" for token in tokens] + [False])
         self.is_skin = ~self.is_anchor & np.array([part_of(token.name) == "skin" for token in tokens] + [False])
+        # Ink is what a lid or an eye could be drawn with.
         self.is_ink = self.is_anchor | np.array([token.role is Role.BOUNDARY for token in tokens] + [False])
 
     def features(self, tokens: Ints) -> list[Mask]:
-        """Each eye. In a frame with none, each anchor in the skin, since the eyes may have been labelled as details."""
+        """Return each eye. If there is none, return each anchor beside the skin, which may be a mislabelled eye."""
         if self.is_eye[tokens].any():
             return list(pieces(Mask.of(self.is_eye[tokens])))
-        anchors, by_skin = Mask.of(self.is_anchor[tokens]), Mask.of(grow(self.is_skin[tokens]))
-        return [piece for piece in pieces(anchors) if piece & by_skin] if anchors and by_skin else []
+        anchors = Mask.of(self.is_anchor[tokens])
+        near_skin = Mask.of(grow(self.is_skin[tokens]))
+        if not anchors or not near_skin:
+            return []
+        return [piece for piece in pieces(anchors) if piece & near_skin]
 
 
 class Face(NamedTuple):
@@ -54,59 +59,70 @@ class _Eye(NamedTuple):
     has_pupil: bool  # Some of its darkest colour is left.
 
     def is_lost(self, is_other_unchanged: bool) -> bool:
-        """Eyes that change together may close with a lid."""
-        if not self.is_covered or (self.has_lid and not is_other_unchanged):
+        """Return whether this eye was painted over, rather than closed or narrowed."""
+        is_blinking = self.has_lid and not is_other_unchanged
+        if not self.is_covered or is_blinking:
             return False
         # An eye narrows from above. What is left above an erased eye is only its lashes or its brow.
         keeps_lowest_row = self.changed.box.bottom < self.place.box.bottom
         is_lopsided = is_other_unchanged and len(self.changed) > _LARGEST_RETOUCH
-        least = _MOST_OF_AN_EYE if keeps_lowest_row and not is_lopsided else _MUCH_OF_AN_EYE
-        return not self.has_pupil or len(self.changed) >= least * len(self.place)
+        lost_share = _MOST_OF_AN_EYE if keeps_lowest_row and not is_lopsided else _MUCH_OF_AN_EYE
+        return not self.has_pupil or len(self.changed) >= lost_share * len(self.place)
 
 
-def compare_face(found: Match, frame: Frame, tokens: Ints, kinds: FaceTokens) -> Face:
-    """`tokens` are those that the frame was given."""
+def compare_face(found: Match, frame: Frame, tokens: Ints, face_tokens: FaceTokens) -> Face:
+    """Find the reference's eyes in the frame, and say how they have changed. `tokens` are the frame's labels."""
     reference = found.reference
-    features = kinds.features(reference.labels)
+    features = face_tokens.features(reference.labels)
     if not 0 < len(features) <= _MOST_FEATURES:
         return Face(False, EMPTY, {})
     eyes = []
     for feature in features:
-        bits = feature.window(reference.canvas)
-        around = grow(grow(bits, corners=True), corners=True) & ~kinds.is_anchor[reference.labels]
-        shift = _shift_of(around, found, frame)
+        in_eye = feature.window(reference.canvas)
+        within_two_pixels = grow(grow(in_eye, corners=True), corners=True)
+        surroundings = within_two_pixels & ~face_tokens.is_anchor[reference.labels]
+        shift = _matching_shift(surroundings, found, frame)
         if shift is None:
             continue
-        token = int(np.bincount(reference.labels[bits]).argmax())
+        token = int(np.bincount(reference.labels[in_eye]).argmax())
         before = shifted(reference.colors, shift, 0, tokens.shape)
-        # An eye may share a colour with the skin. Paint of that colour draws no lid, whichever token it was given.
-        face_colors = reference.colors[around & ~kinds.is_ink[reference.labels]]
-        is_ink = kinds.is_ink[tokens] & ~np.isin(frame.colors, face_colors)
-        eyes.append(_compared(token, feature.moved(*shift), before, frame, is_ink))
-    is_one_unchanged = any(not eye.changed for eye in eyes)
-    lost = {eye.token: eye.place for eye in eyes if eye.is_lost(is_one_unchanged)}
-    retouched = EMPTY if lost else union(eye.changed for eye in eyes if eye.is_covered and not eye.has_lid)
-    return Face(len(eyes) == len(features), union(eye.place for eye in eyes), lost, retouched)
+        # An eye may share a colour with the skin. Paint of that colour is not a lid, whichever token it was given.
+        face_colors = reference.colors[surroundings & ~face_tokens.is_ink[reference.labels]]
+        is_ink = face_tokens.is_ink[tokens] & ~np.isin(frame.colors, face_colors)
+        eyes.append(_compare_eye(token, feature.moved(*shift), before, frame, is_ink))
+    is_any_unchanged = any(not eye.changed for eye in eyes)
+    lost = {eye.token: eye.place for eye in eyes if eye.is_lost(is_any_unchanged)}
+    retouched = EMPTY
+    if not lost:
+        retouched = union(eye.changed for eye in eyes if eye.is_covered and not eye.has_lid)
+    is_same = len(eyes) == len(features)
+    return Face(is_same, union(eye.place for eye in eyes), lost, retouched)
 
 
-def _shift_of(around: Bits, found: Match, frame: Frame) -> Point | None:
-    """The shift under which these pixels of the reference are nearly all in the frame."""
-    wanted = found.reference.colors[around]
+def _matching_shift(surroundings: Bits, found: Match, frame: Frame) -> Point | None:
+    """Return the first shift under which nearly all these pixels of the reference are found in the frame."""
+    wanted = found.reference.colors[surroundings]
     for dx, dy in found.shifts:
-        seen = shifted(frame.colors, (-dx, -dy), 0, around.shape)[around]
+        seen = shifted(frame.colors, (-dx, -dy), 0, surroundings.shape)[surroundings]
         if np.count_nonzero(seen == wanted) >= _SAME_FACE * len(wanted):
             return dx, dy
     return None
 
 
-def _compared(token: int, place: Mask, before: Colors, frame: Frame, is_ink: Bits) -> _Eye:
-    inside, differs = place.window(frame.canvas), frame.colors != before
+def _compare_eye(token: int, place: Mask, before: Colors, frame: Frame, is_ink: Bits) -> _Eye:
+    """Describe how the eye at `place` has changed. `before` is the reference's colours, shifted onto the frame."""
+    inside = place.window(frame.canvas)
+    differs = frame.colors != before
     changed = differs & inside
-    paints = np.unique(frame.colors[changed])
-    has_moved = (differs & is_ink & grow(inside, corners=True) & ~inside).any()
-    if len(paints) != 1 or paints[0] not in before or has_moved:
+    new_colors = np.unique(frame.colors[changed])
+    has_one_old_color = len(new_colors) == 1 and new_colors[0] in before
+    beside_eye = grow(inside, corners=True) & ~inside
+    has_moved = (differs & is_ink & beside_eye).any()
+    if not has_one_old_color or has_moved:
         return _Eye(token, place, Mask.of(changed), is_covered=False, has_lid=False, has_pupil=True)
-    darkest = before[inside][oklab(channels(before[inside]))[:, 0].argmin()]
+    eye_colors = before[inside]
+    lightness = oklab(channels(eye_colors))[:, 0]
+    darkest = eye_colors[lightness.argmin()]
     has_lid = bool((changed & is_ink).any())
     has_pupil = darkest in frame.colors[inside]
     return _Eye(token, place, Mask.of(changed), is_covered=True, has_lid=has_lid, has_pupil=has_pupil)

@@ -37,7 +37,7 @@ class Labelling:
 
 
 def renumbered(tokens: Ints, numbers: Sequence[int] | Ints) -> Ints:
-    """A map in which each index is replaced by its entry of `numbers`. Empty pixels stay -1."""
+    """Replace each index in a map by its entry of `numbers`. Empty pixels stay -1."""
     return np.append(numbers, -1).astype(np.int32)[tokens]
 
 
@@ -46,27 +46,33 @@ def packed_colors(colors: Sequence[RGBA]) -> Colors:
 
 
 def named_by_color(frames: Sequence[Pixels], name: str, names: Mapping[RGBA, str] | None = None) -> Labelling:
-    """One token for each colour, the most used first, with no roles. `names` are those that some colours have."""
+    """Make one token for each colour, the most used first, with no roles. `names` has colours that are named."""
     painted = np.concatenate([packed(frame)[frame[..., 3] > 0] for frame in frames])
     colors, counts = np.unique(painted, return_counts=True)
     if len(colors) > limits.COLORS:
         message = f"this has {len(colors):,} colours; the limit is {limits.COLORS:,}"
         raise limits.exceeded(message, "reduce them with --max-colors")
     names = names or {}
-    namer, ordered = Namer(names.values()), map(unpacked, colors[np.argsort(-counts, kind="stable")])
-    palette = Palette(name, {names.get(color) or namer.claim(color_name(color)): color for color in ordered})
+    namer = Namer(names.values())
+    commonest_first = colors[np.argsort(-counts, kind="stable")]
+    tokens = {}
+    for color in map(unpacked, commonest_first):
+        token = names.get(color) or namer.claim(color_name(color))
+        tokens[token] = color
+    palette = Palette(name, tokens)
     return Labelling(palette, by_color(palette, frames))
 
 
 def usual_token(palette: Palette, color: RGBA) -> str:
-    """The token that a colour stands for if nothing tells which: the first that is no anchor."""
+    """Return the token that a colour stands for by default: its first token that is not an anchor, if any."""
     names = palette.tokens_by_color[color]
     return min(names, key=lambda name: palette.roles.get(name) is Role.ANCHOR)
 
 
 def by_color(palette: Palette, frames: Sequence[Pixels]) -> list[Ints]:
-    """Each frame with the usual token of each colour, and -1 where the palette lacks the colour."""
-    return [look_up(packed(frame), *_usual_tokens(palette), -1) for frame in frames]
+    """Return each frame with the usual token of each colour, and -1 where the palette lacks the colour."""
+    colors, tokens = _usual_tokens(palette)
+    return [look_up(packed(frame), colors, tokens, missing=-1) for frame in frames]
 
 
 @lru_cache(maxsize=2)
@@ -76,7 +82,7 @@ def _usual_tokens(palette: Palette) -> tuple[Colors, Ints]:
 
 
 def look_up(colors: Colors, keys: Colors, values: Ints | Colors, missing: int) -> Ints:
-    """For each colour, the value that stands at its place in `keys`."""
+    """Map each colour through the table of `keys` and `values`. A colour that is not a key gives `missing`."""
     if not len(keys):
         return np.full(colors.shape, missing, np.int32)
     order = keys.argsort()
@@ -85,28 +91,31 @@ def look_up(colors: Colors, keys: Colors, values: Ints | Colors, missing: int) -
 
 
 def joined(labellings: Sequence[Labelling]) -> Labelling:
-    """Several characters with one palette. A name that is taken by another colour gets a number."""
+    """Combine several characters' labellings under one palette. A name that another colour has gets a number."""
     if len(labellings) == 1:
         return labellings[0]
     colors: dict[str, RGBA] = {}
     roles: dict[str, Role] = {}
     links: dict[str, Relationship] = {}
-    maps, doubts = [], list[Doubt]()
+    maps: list[Ints] = []
+    doubts: list[Doubt] = []
     namer = Namer(name for labelling in labellings for name in labelling.palette.colors)
     for labelling in labellings:
-        own = labelling.palette
-        names = {
-            name: name if colors.get(name, color) == color else namer.claim(name) for name, color in own.colors.items()
-        }
-        colors |= {names[name]: color for name, color in own.colors.items()}
-        roles = {names[name]: role for name, role in own.roles.items() if name in names} | roles
-        for link in own.derivations:
-            if {link.subject, link.target} <= names.keys():
-                links.setdefault(
-                    names[link.subject], link._replace(subject=names[link.subject], target=names[link.target])
-                )
+        new_names = {}
+        for name, color in labelling.palette.colors.items():
+            is_taken = name in colors and colors[name] != color
+            new_names[name] = namer.claim(name) if is_taken else name
+            colors[new_names[name]] = color
+        # Where characters share a token, the earlier character's role and base win.
+        new_roles = {new_names[name]: role for name, role in labelling.palette.roles.items() if name in new_names}
+        roles = new_roles | roles
+        for link in labelling.palette.derivations:
+            if link.subject in new_names and link.target in new_names:
+                renamed = link._replace(subject=new_names[link.subject], target=new_names[link.target])
+                links.setdefault(renamed.subject, renamed)
         indexes = {name: index for index, name in enumerate(colors)}
-        maps += [renumbered(tokens, [indexes[names[name]] for name in own.colors]) for tokens in labelling.maps]
+        numbers = [indexes[name] for name in new_names.values()]
+        maps += [renumbered(tokens, numbers) for tokens in labelling.maps]
         doubts += labelling.doubts or [Doubt()] * len(labelling.maps)
     # A relationship about shapes holds for one character only, so none is kept.
     palette = replace(labellings[0].palette, colors=colors, roles=roles, relationships=list(links.values()))

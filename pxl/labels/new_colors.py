@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from pxl.color.names import color_name
-from pxl.color.oklab import Floats, lightness, oklab
-from pxl.color.pixels import Pixels, packed, unpacked
+from pxl.color.oklab import Floats, oklab
+from pxl.color.pixels import Colors, Pixels, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Ints, Mask
+from pxl.geometry.mask import Bits, Ints, Mask
+from pxl.labels.correction import shade_role
 from pxl.labels.labelling import Labelling, by_color
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import Namer
@@ -19,7 +20,7 @@ _REPLACED = 0.7  # A colour that covers this share of a token's old place has re
 # A new colour this near to a token is a shade of it. Lightness counts half, as shades differ most in that.
 _SHADE_DISTANCE = 0.09
 _SHADE_WEIGHTS = (0.5, 1, 1)
-_LARGEST_DETAIL = 4  # So few pixels of a colour that is no shade are a detail, such as a gem.
+_LARGEST_DETAIL = 4  # A new colour with at most this many pixels in each frame is a detail, unless it is a shade.
 _MOST_STUDIED = 256  # More new colours than this come from a blur or a photo, and only get names.
 
 
@@ -31,69 +32,109 @@ def with_new_colors(
     A colour that has replaced a token's colour keeps that token's meaning. Any other becomes a shade of a token that
     is near it in colour, or else is named after its colour. Those pixels are unsure.
     """
+    # The pixels of all frames are put into one row.
     colors = np.concatenate([packed(frame).ravel() for frame in frames])
-    tokens = np.concatenate([own.ravel() for own in labelling.maps])
+    tokens = np.concatenate([token_map.ravel() for token_map in labelling.maps])
     is_new = (tokens < 0) & (colors != 0)
     if not is_new.any():
         return labelling
     shown = {labelling.palette.tokens[index].name for index in np.unique(tokens[tokens >= 0]).tolist()}
     builder = _PaletteBuilder(labelling.palette, set(recolorable) - shown)
-    distinct, numbers = np.unique(colors[is_new], return_inverse=True)
+    new_colors, color_numbers = np.unique(colors[is_new], return_inverse=True)
     is_unsure = is_new.copy()
-    if len(distinct) > _MOST_STUDIED:
-        tokens[is_new] = np.array([builder.add_plain(unpacked(color)) for color in distinct])[numbers]
+    if len(new_colors) > _MOST_STUDIED:
+        new_tokens = np.array([builder.add_plain(unpacked(color)) for color in new_colors])
+        tokens[is_new] = new_tokens[color_numbers]
     else:
-        was = np.concatenate([own.ravel() for own in under])
-        frame_of = np.repeat(np.arange(len(frames)), [own.size for own in under])
-        replacing = {}
-        for color in distinct:
-            own = colors == color
-            replacing[color] = _replaced_tokens(was[own], was[np.isin(frame_of, frame_of[own])])
-        # Bases come first, so that their new shades can derive from them.
-        for color in sorted(distinct, key=lambda color: not any(map(builder.is_base, replacing[color]))):
-            own, replaced = colors == color, replacing[color]
-            heirs = {token: builder.add_heir(token, unpacked(color)) for token in replaced}
-            usual = heirs[replaced[0]] if replaced else builder.add_shade(unpacked(color), was[own].tolist())
-            if not replaced and np.bincount(frame_of[own]).max() <= _LARGEST_DETAIL:
-                builder.make_anchor(usual)
-            tokens[own] = [heirs.get(token, usual) for token in was[own].tolist()]
-            is_unsure[own] = not replaced
+        is_unsure &= ~_assign_tokens(builder, new_colors, colors, under, tokens)
 
-    ends = np.cumsum([own.size for own in labelling.maps])[:-1]
-    maps = [flat.reshape(old.shape) for flat, old in zip(np.split(tokens, ends), labelling.maps)]
+    maps = []
     doubts = []
-    for flat, old, doubt in zip(np.split(is_unsure, ends), labelling.maps, labelling.doubts, strict=True):
-        unsure = doubt.unsure | Mask.of(flat.reshape(old.shape))
-        doubts.append(doubt._replace(unsure=unsure, unchecked=doubt.unchecked | builder.replaced))
+    start = 0
+    for old_map, doubt in zip(labelling.maps, labelling.doubts, strict=True):
+        end = start + old_map.size
+        maps.append(tokens[start:end].reshape(old_map.shape))
+        unsure = Mask.of(is_unsure[start:end].reshape(old_map.shape))
+        doubts.append(doubt._replace(unsure=doubt.unsure | unsure, unchecked=doubt.unchecked | builder.replaced))
+        start = end
     return Labelling(builder.palette(), maps, doubts)
 
 
-def _replaced_tokens(covered: Ints, all_places: Ints) -> list[int]:
-    """The tokens that a new colour has mostly covered, if it lies mostly on those. The largest comes first."""
+def _assign_tokens(
+    builder: "_PaletteBuilder", new_colors: Colors, colors: Colors, under: Sequence[Ints], tokens: Ints
+) -> Bits:
+    """Add tokens for the new colours, and write them into `tokens`. Return the pixels whose colour replaced a token's.
+
+    `colors` and `tokens` hold the pixels of all frames in one row.
+    """
+    old_tokens = np.concatenate([token_map.ravel() for token_map in under])
+    frame_of_pixel = np.repeat(np.arange(len(under)), [token_map.size for token_map in under])
+    replaced_by_color = {}
+    for color in new_colors:
+        has_color = colors == color
+        in_its_frames = np.isin(frame_of_pixel, frame_of_pixel[has_color])
+        replaced_by_color[color] = _replaced_tokens(old_tokens[has_color], old_tokens[in_its_frames])
+
+    def replaces_a_base(color: np.uint32) -> bool:
+        return any(builder.is_base(token) for token in replaced_by_color[color])
+
+    is_replacement = np.zeros(len(colors), bool)
+    # Bases come first, so that their new shades can derive from them.
+    for color in sorted(new_colors, key=replaces_a_base, reverse=True):
+        has_color = colors == color
+        covered = old_tokens[has_color].tolist()
+        replaced = replaced_by_color[color]
+        if replaced:
+            replacements = {token: builder.add_replacement(token, unpacked(color)) for token in replaced}
+            largest = replacements[replaced[0]]
+            tokens[has_color] = [replacements.get(token, largest) for token in covered]
+            is_replacement |= has_color
+        else:
+            token = builder.add_shade(unpacked(color), covered)
+            tokens[has_color] = token
+            if np.bincount(frame_of_pixel[has_color]).max() <= _LARGEST_DETAIL:
+                builder.make_anchor(token)
+    return is_replacement
+
+
+def _replaced_tokens(covered: Ints, old_tokens: Ints) -> list[int]:
+    """Return the tokens that a new colour has mostly covered, the largest first, if it lies mostly on those.
+
+    `covered` holds the old token at each pixel of the new colour, and `old_tokens` that at every pixel of its frames.
+    """
     counts = Counter(covered[covered >= 0].tolist())
-    replaced = [token for token, count in counts.most_common() if count >= _REPLACED * np.sum(all_places == token)]
-    return replaced if sum(counts[token] for token in replaced) >= _REPLACED * len(covered) else []
+    replaced = [token for token, count in counts.most_common() if count >= _REPLACED * np.sum(old_tokens == token)]
+    pixels_on_replaced = sum(counts[token] for token in replaced)
+    return replaced if pixels_on_replaced >= _REPLACED * len(covered) else []
 
 
 def with_all_colors(palette: Palette, frames: Sequence[Pixels]) -> Palette:
-    """The palette, with a token named after each colour of the frames that it lacks."""
-    namer, added = Namer(palette.colors), {}
-    lacking = [
-        packed(frame)[(tokens < 0) & (frame[..., 3] > 0)] for frame, tokens in zip(frames, by_color(palette, frames))
-    ]
+    """Return the palette with a token, named after its colour, for each colour of the frames that it lacks."""
+    lacking = []
+    for frame, tokens in zip(frames, by_color(palette, frames)):
+        has_no_token = (tokens < 0) & (frame[..., 3] > 0)
+        lacking.append(packed(frame)[has_no_token])
+    namer = Namer(palette.colors)
+    added = {}
     for color in map(unpacked, np.unique(np.concatenate(lacking))):
         added[namer.claim(color_name(color))] = color
     return replace(palette, colors={**palette.colors, **added}) if added else palette
 
 
 class _PaletteBuilder:
-    """Its methods return the index of the token that they add."""
+    """Adds tokens to a copy of a palette. Each method that adds a token returns that token's index."""
 
     def __init__(self, palette: Palette, recolorable: set[str]) -> None:
-        self._old, self._names, self._recolorable = palette, list(palette.colors), recolorable
-        self._colors, self._roles, self._links = dict(palette.colors), dict(palette.roles), list(palette.relationships)
+        self._old = palette
+        self._names = list(palette.colors)
+        self._recolorable = recolorable
+        self._colors = dict(palette.colors)
+        self._roles = dict(palette.roles)
+        self._links = list(palette.relationships)
         self._namer = Namer(palette.colors)
-        self._new_bases: dict[str, str] = {}  # For a base that a far colour has replaced in some frames.
+        self._new_bases: dict[
+            str, str
+        ] = {}  # It maps each base that a very different colour replaced to its new token.
         self.replaced: frozenset[str] = frozenset()  # The tokens whose place another token has taken.
 
     def palette(self) -> Palette:
@@ -102,8 +143,8 @@ class _PaletteBuilder:
     def is_base(self, index: int) -> bool:
         return self._old.parent_of(self._names[index]) is None
 
-    def add_heir(self, index: int, color: RGBA) -> int:
-        """For a colour that has replaced that of a token."""
+    def add_replacement(self, index: int, color: RGBA) -> int:
+        """Give a token to a colour that has replaced the token at `index`. A recolorable token is simply recoloured."""
         name = self._names[index]
         if name in self._recolorable:
             self._recolorable.remove(name)
@@ -111,20 +152,25 @@ class _PaletteBuilder:
             return index
         self.replaced |= {name}
         base = self._old.base_of(name)
-        if self._is_material(name) and (base != name or self._distances(color, [name])[0] <= _SHADE_DISTANCE):
+        is_shade = base != name or self._distances(color, [name])[0] <= _SHADE_DISTANCE
+        if self._is_material(name) and is_shade:
             return self._add_to_ramp(self._new_bases.get(base, base), color)
-        heir = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
-        self._new_bases[name] = list(self._colors)[heir]
-        return heir
+        replacement = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
+        self._new_bases[name] = list(self._colors)[replacement]
+        return replacement
 
     def add_shade(self, color: RGBA, covered: Sequence[int]) -> int:
-        """A shade of the nearest token, if one is near. Of several that are as near, one that it covers counts."""
-        names = [self._names[index] for index in dict.fromkeys(covered) if index >= 0] + self._names
-        names = [name for name in names if self._is_material(name) and self._old.colors[name][3]]
-        distances = self._distances(color, names) if names else np.array([np.inf])
+        """Add the colour as a shade of the nearest material, if any is near. In a tie, a token that it covers wins."""
+        covered_names = [self._names[index] for index in dict.fromkeys(covered) if index >= 0]
+        names = [name for name in covered_names + self._names if self._is_material(name)]
+        names = [name for name in names if self._old.colors[name][3] > 0]
+        if not names:
+            return self.add_plain(color)
+        distances = self._distances(color, names)
         if distances.min() > _SHADE_DISTANCE:
             return self.add_plain(color)
-        return self._add_to_ramp(self._old.base_of(names[int(distances.argmin())]), color)
+        nearest = names[int(distances.argmin())]
+        return self._add_to_ramp(self._old.base_of(nearest), color)
 
     def add_plain(self, color: RGBA) -> int:
         return self._add(color_name(color), color, Role.FILL if self._old.roles else None, None)
@@ -143,7 +189,7 @@ class _PaletteBuilder:
         return distances
 
     def _add_to_ramp(self, base: str, color: RGBA) -> int:
-        role = Role.SHADOW if lightness(color) < lightness(self._colors[base]) else Role.HIGHLIGHT
+        role = shade_role(color, self._colors[base])
         return self._add(f"{base}-{role}", color, role, base)
 
     def _add(self, stem: str, color: RGBA, role: Role | None, parent: str | None) -> int:

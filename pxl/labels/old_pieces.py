@@ -14,7 +14,10 @@ _SAMPLES = 500
 
 
 def with_pieces(tokens: Ints, palette: Palette) -> Ints:
-    """Each piece takes the token of the nearest mark of its colour. A mark that fits exactly takes its own pixels."""
+    """Apply the palette's marks, each of which is a saved shape with its token, and return the new map.
+
+    Each piece takes the token of the nearest mark of its colour. A mark that fits exactly takes its own pixels.
+    """
     result = tokens.copy()
     for color in dict.fromkeys(palette.colors[mark.token] for mark in palette.marks):
         indexes = [palette.indexes[name] for name in palette.tokens_by_color[color]]
@@ -25,10 +28,10 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
         for piece in chain.from_iterable(map(pieces, shapes)):
             distances = [_distance(piece, shape) for _, shape in placed]
             # Of two marks that are as near, the later counts.
-            nearest = min(reversed(range(len(placed))), key=distances.__getitem__)
+            nearest = min(reversed(range(len(placed))), key=lambda index: distances[index])
             if distances[nearest] <= _NEAR:
                 result[piece.box.slices][piece.bits] = palette.indexes[placed[nearest][0]]
-        for token, shape in _exact(placed, has_color):
+        for token, shape in _exact_marks(placed, has_color):
             result[shape.box.slices][shape.bits] = palette.indexes[token]
     return result
 
@@ -36,19 +39,22 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
 def _placed(mark: Mark, tokens: Ints, has_color: Mask) -> Mask:
     """The mark at its saved position, or shifted by how far the figure's feet have moved, whichever fits better."""
     figure = Mask.of(tokens >= 0).box
-    moved = mark.shape.moved((figure.left + figure.right) // 2 - mark.feet[0], figure.bottom - mark.feet[1])
+    old_x, old_y = mark.feet
+    moved = mark.shape.moved((figure.left + figure.right) // 2 - old_x, figure.bottom - old_y)
     return max((mark.shape, moved), key=lambda shape: len(shape & has_color))
 
 
-def _exact(placed: Sequence[tuple[str, Mask]], has_color: Mask) -> list[tuple[str, Mask]]:
+def _exact_marks(placed: Sequence[tuple[str, Mask]], has_color: Mask) -> list[tuple[str, Mask]]:
     """The marks that are a whole piece of their colour."""
     whole = list(pieces(has_color)) if has_color else []
     return [(token, shape) for token, shape in placed if shape in whole]
 
 
-def _distance(one: Mask, other: Mask) -> float:
-    if (one.box.grown(2) & other.box).is_empty:
+def _distance(first_mask: Mask, second_mask: Mask) -> float:
+    """Return the mean distance from a pixel of one mask to the nearest of the other, in the worse direction."""
+    if (first_mask.box.grown(2) & second_mask.box).is_empty:
         return np.inf
-    first, second = (np.array(mask.points()[:: len(mask) // _SAMPLES + 1]) for mask in (one, other))
+    first = np.array(first_mask.points()[:: len(first_mask) // _SAMPLES + 1])
+    second = np.array(second_mask.points()[:: len(second_mask) // _SAMPLES + 1])
     gaps = np.abs(first[:, None] - second[None]).sum(-1)
     return float(max(gaps.min(0).mean(), gaps.min(1).mean()))

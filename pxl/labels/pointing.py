@@ -21,13 +21,17 @@ _SAME_HEIGHT = 0.12  # Parts that are no farther apart, such as hair and a hat, 
 _KEPT_SHARE = 0.7
 _NEAR_BORDER = 2  # In pixels.
 _COLOR_MARGIN = 0.06  # In OKLab.
-_MOST_TURN, _NEAR_TINT = 55, 0.09  # In degrees of hue, and in OKLab's a and b.
-_TWIN_SIZE = 0.6
+_MOST_HUE_DIFFERENCE = 55  # In degrees.
+_NEAR_TINT = 0.09  # In OKLab's a and b.
+_TWIN_SIZE = 0.6  # The smaller of two twins has at least this share of the larger's pixels.
 _OFF_CENTER = 1 / 8  # How far a pair's middle may lie from the figure's, as a share of the figure's width.
+_LEAST_OFF_CENTER = 1.5  # This many pixels are allowed in any figure.
 
 
 def showing(drawing: Drawing, tokens: Collection[str]) -> Bits:
-    return np.array([token.name in tokens for token in drawing.tokens] + [False])[drawing.token_map]
+    """Return which pixels show one of these tokens."""
+    is_wanted = [token.name in tokens for token in drawing.tokens]
+    return np.array([*is_wanted, False])[drawing.token_map]  # An empty pixel, -1, takes the last entry.
 
 
 def token_at(drawing: Drawing, point: Point) -> str:
@@ -35,7 +39,7 @@ def token_at(drawing: Drawing, point: Point) -> str:
 
 
 def ramp_of(palette: Palette, token: str) -> set[str]:
-    """The token with its base and that base's shades. Details that derive from the base are no part of it."""
+    """Return the token with its base and that base's shades. Anchors that derive from the base are left out."""
     if palette.roles.get(token) is Role.ANCHOR:
         return {token}
     base = palette.base_of(token)
@@ -43,113 +47,134 @@ def ramp_of(palette: Palette, token: str) -> set[str]:
 
 
 def material_at(drawing: Drawing, point: Point, part: str | None) -> set[str]:
-    """The tokens that go to a part together with the one that is pointed at."""
-    palette, token = drawing.palette, token_at(drawing, point)
+    """Return the tokens that should move to `part` together with the token at this point."""
+    palette = drawing.palette
+    token = token_at(drawing, point)
     if part and role_of_part(part, palette) is not Role.FILL:
         return {token}
     ramp = ramp_of(palette, token)
     # Corrections may have joined two materials into one part, such as a red shirt and its green sleeves.
     if part_of(token):
         ramp = {name for name in ramp if _may_be_shades(palette.colors[name], palette.colors[token])}
-    # The part may have this colour elsewhere, as hair has in the front view, and a character has only one skin.
-    # Then the shades that are less like the part belong to another material.
-    known = [color for name, color in palette.colors.items() if part and part_of(name) == part]
-    is_known = palette.colors[token] in known or (part == "skin" and bool(known))
-    if is_known and palette.colors[palette.base_of(token)] not in known:
-        farthest = _distance(palette.colors[token], known) + _COLOR_MARGIN
-        ramp = {name for name in ramp if _distance(palette.colors[name], known) <= farthest}
-    # A face is hardly ever misnamed. A shade of it that is pointed at has been put into the wrong ramp.
+    if part:
+        ramp = _without_shades_unlike_part(ramp, token, part, palette)
+    # A face is hardly ever mislabelled. So a shade that is pointed at there moves without the face's own tokens.
+    x, y = point
     face = face_of(drawing)
-    if part != "skin" and palette.parent_of(token) and face[point[1], point[0]]:
-        by_eyes = face & grow(_part(drawing, "eye"))
-        of_face = {drawing.tokens[index].name for index in drawing.token_map[by_eyes].tolist()}
-        return {token} | (ramp - of_face - {palette.base_of(token)})
+    if part != "skin" and palette.parent_of(token) and face[y, x]:
+        beside_eyes = face & grow(_pixels_of_part(drawing, "eye"))
+        face_tokens = {drawing.tokens[index].name for index in drawing.token_map[beside_eyes].tolist()}
+        return {token} | (ramp - face_tokens - {palette.base_of(token)})
     return ramp
 
 
+def _without_shades_unlike_part(ramp: set[str], token: str, part: str, palette: Palette) -> set[str]:
+    """If the part's colours are known, drop the shades that are clearly farther from them than `token` is."""
+    part_colors = [color for name, color in palette.colors.items() if part_of(name) == part]
+    # The part may have this colour in another view, and a character has only one skin.
+    is_part_known = palette.colors[token] in part_colors or (part == "skin" and bool(part_colors))
+    if not is_part_known or palette.colors[palette.base_of(token)] in part_colors:
+        return ramp
+    farthest = _distance(palette.colors[token], part_colors) + _COLOR_MARGIN
+    return {name for name in ramp if _distance(palette.colors[name], part_colors) <= farthest}
+
+
 def _distance(color: RGBA, others: list[RGBA]) -> float:
-    """From a colour to the nearest of the others."""
+    """Return the distance from a colour to the nearest of the others."""
     return float(np.linalg.norm(oklab(others) - oklab(color), axis=1).min().round(6))
 
 
 def _may_be_shades(color: RGBA, other: RGBA) -> bool:
     """Shades differ in lightness, and a little in hue."""
     hue, other_hue = oklch([color, other])[:, 2].round(3)
-    turn = abs((hue - other_hue + 180) % 360 - 180)
+    hue_difference = abs((hue - other_hue + 180) % 360 - 180)
     tints_apart = np.linalg.norm((oklab(color) - oklab(other))[1:]).round(6)
-    return bool(turn <= _MOST_TURN or tints_apart <= _NEAR_TINT)
+    return bool(hue_difference <= _MOST_HUE_DIFFERENCE or tints_apart <= _NEAR_TINT)
 
 
-def _part(drawing: Drawing, part: str) -> Bits:
+def _pixels_of_part(drawing: Drawing, part: str) -> Bits:
     return showing(drawing, [name for name in drawing.drawn if part_of(name) == part])
 
 
 def face_of(drawing: Drawing) -> Bits:
-    """The skin that is joined to the eyes."""
-    skin = _part(drawing, "skin")
+    """Return the pixels of the skin that is joined to the eyes."""
+    skin = _pixels_of_part(drawing, "skin")
     numbers = label(skin, corners=True)[0]
-    return skin & np.isin(numbers, numbers[skin & grow(_part(drawing, "eye"))])
+    return skin & np.isin(numbers, numbers[skin & grow(_pixels_of_part(drawing, "eye"))])
 
 
 def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:
-    """The joined pixels of these tokens. Within a figure, the shared outline is taken without its outer rim."""
-    among, token = showing(drawing, tokens), token_at(drawing, point)
-    is_outline = drawing.palette.roles.get(token) is Role.BOUNDARY and not drawing.palette.parent_of(token)
-    outer = rim(drawing.token_map >= 0)
-    if is_outline and not outer[point[1], point[0]]:
-        among &= ~outer
-    numbers = label(among, corners=not is_outline or outer[point[1], point[0]])[0]
-    return Mask.of(numbers == numbers[point[1], point[0]])
+    """Return the joined pixels of these tokens at the point. An inner line is taken without the figure's outline."""
+    x, y = point
+    candidates = showing(drawing, tokens)
+    token = token_at(drawing, point)
+    is_shared_outline = drawing.palette.roles.get(token) is Role.BOUNDARY and not drawing.palette.parent_of(token)
+    outer_rim = rim(drawing.token_map >= 0)
+    is_inner_line = is_shared_outline and not outer_rim[y, x]
+    if is_inner_line:
+        candidates &= ~outer_rim
+    numbers, _ = label(candidates, corners=not is_inner_line)
+    return Mask.of(numbers == numbers[y, x])
 
 
-def misnamed_share(drawing: Drawing, point: Point, piece: Mask, part: str) -> Mask:
-    """One ramp may cover two parts, as a suit does. Then only the new part's side of the piece is meant."""
-    present = part_of(token_at(drawing, point))
-    if present == part or present not in MATERIALS or part not in MATERIALS:
+def misnamed_share(drawing: Drawing, point: Point, piece: Mask, new_part: str) -> Mask:
+    """Return the pixels of the piece that should move to the new part. One ramp may cover two parts, as a suit does."""
+    old_part = part_of(token_at(drawing, point))
+    if old_part == new_part or old_part not in MATERIALS or new_part not in MATERIALS:
         return piece
-    # Beside a border between the two parts in these very colours, the border moves only as far as the point.
+    # If the new part has the piece's colours close to the point, its border is moved only as far as the point.
     colors = packed(drawing.pixels)
-    reached = _part(drawing, part) & np.isin(colors, colors[piece.window(drawing.canvas)])
+    reached = _pixels_of_part(drawing, new_part) & np.isin(colors, colors[piece.window(drawing.canvas)])
     for _ in range(_NEAR_BORDER):
         reached = grow(reached, corners=True)
         if reached[point[1], point[0]]:
             return piece & Mask.of(reached)
-    if present not in _HEIGHTS or part not in _HEIGHTS or abs(_HEIGHTS[part] - _HEIGHTS[present]) <= _SAME_HEIGHT:
+    have_heights = old_part in _HEIGHTS and new_part in _HEIGHTS
+    if not have_heights or abs(_HEIGHTS[new_part] - _HEIGHTS[old_part]) <= _SAME_HEIGHT:
         return piece
-    return _cut_by_height(drawing, point, piece, present, part)
+    return _cut_by_height(drawing, point, piece, old_part, new_part)
 
 
-def _cut_by_height(drawing: Drawing, point: Point, piece: Mask, present: str, part: str) -> Mask:
-    """Leave the rows beyond the point in which the present part belongs: those above, if a shirt is called legs."""
-    figure, box = Mask.of(drawing.token_map >= 0).box, piece.box
-    present_row, new_row = (figure.top + _HEIGHTS[name] * figure.height for name in (present, part))
-    rows = _part(drawing, present).nonzero()[0]
-    # A piece that lies away from its present part's place, as boots that are called hair do, is wrong as a whole.
-    if not box.top - 1 <= np.clip(int(present_row), rows[0], rows[-1]) <= box.bottom:
+def _cut_by_height(drawing: Drawing, point: Point, piece: Mask, old_part: str, new_part: str) -> Mask:
+    """Return the piece without the rows where the old part belongs, such as the upper rows if a shirt becomes legs."""
+    _, y = point
+    figure = Mask.of(drawing.token_map >= 0).box
+    box = piece.box
+    usual_old_row = figure.top + _HEIGHTS[old_part] * figure.height
+    usual_new_row = figure.top + _HEIGHTS[new_part] * figure.height
+    rows, _ = _pixels_of_part(drawing, old_part).nonzero()  # This is the row of each pixel, from the top down.
+    # A piece that lies far from the old part's usual place, such as boots that are called hair, is wrong as a whole.
+    expected_row = np.clip(int(usual_old_row), rows[0], rows[-1])
+    if not box.top - 1 <= expected_row <= box.bottom:
         return piece
-    # A figure with a large head has other proportions, so the present part also keeps most of its own pixels.
-    usual_border, kept = round((present_row + new_row) / 2), int(_KEPT_SHARE * len(rows))
-    if new_row > present_row:
-        border = max(usual_border, int(rows[kept]) + 1)
-        return piece.clipped(box._replace(top=min(point[1], border)))
-    border = min(usual_border, int(rows[-1 - kept]))
-    return piece.clipped(box._replace(bottom=max(point[1] + 1, border)))
+    # A figure with a large head has other proportions, so the old part also keeps most of its own pixels.
+    usual_border = round((usual_old_row + usual_new_row) / 2)
+    kept_pixels = int(_KEPT_SHARE * len(rows))
+    if usual_new_row > usual_old_row:
+        border = max(usual_border, int(rows[kept_pixels]) + 1)
+        return piece.clipped(box._replace(top=min(y, border)))
+    border = min(usual_border, int(rows[-1 - kept_pixels]))
+    return piece.clipped(box._replace(bottom=max(y + 1, border)))
 
 
 def mirror_twin(drawing: Drawing, piece: Mask, tokens: Collection[str]) -> Mask:
-    """A piece of about its size and height on the figure's other side, such as the other boot."""
-    figure, box = Mask.of(drawing.token_map >= 0).box, piece.box
+    """Return a piece of about the same size and height on the figure's other side, such as the other boot."""
+    figure = Mask.of(drawing.token_map >= 0).box
+    box = piece.box
 
-    def off_center(other: Mask) -> float:
-        middle = (box.left + box.right + other.box.left + other.box.right) / 4
-        return abs(middle - (figure.left + figure.right) / 2)
+    def off_center(candidate: Mask) -> float:
+        pair_middle = (box.left + box.right + candidate.box.left + candidate.box.right) / 4
+        return abs(pair_middle - (figure.left + figure.right) / 2)
 
-    def is_alike(other: Mask) -> bool:
-        rows = min(box.bottom, other.box.bottom) - max(box.top, other.box.top)
-        small, large = sorted((len(piece), len(other)))
-        return 2 * rows >= max(box.height, other.box.height) and small >= _TWIN_SIZE * large
+    def is_alike(candidate: Mask) -> bool:
+        shared_rows = min(box.bottom, candidate.box.bottom) - max(box.top, candidate.box.top)
+        small, large = sorted((len(piece), len(candidate)))
+        return shared_rows >= max(box.height, candidate.box.height) / 2 and small >= _TWIN_SIZE * large
 
     others = Mask.of(showing(drawing, tokens)) - piece
-    alike = [other for other in pieces(others) if is_alike(other) and not other & piece.halo()] if others else []
-    centered = [other for other in alike if off_center(other) <= max(1.5, figure.width * _OFF_CENTER)]
-    return min(centered, key=off_center, default=EMPTY)
+    if not others:
+        return EMPTY
+    apart = [candidate for candidate in pieces(others) if not candidate & piece.halo()]
+    tolerance = max(_LEAST_OFF_CENTER, figure.width * _OFF_CENTER)
+    twins = [candidate for candidate in apart if is_alike(candidate) and off_center(candidate) <= tolerance]
+    return min(twins, key=off_center, default=EMPTY)

@@ -15,68 +15,78 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
 _REACH = 1 / 8  # How far a piece may move between frames, as a share of the figure's size.
-_MOSTLY, _PARTLY = 0.7, 0.3
+_MOSTLY = 0.7
+_PARTLY = 0.3
 _SAME_POSE = 0.95  # With this share of its pixels in place, a frame need not be compared with any other.
 
 
 def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Drawing]) -> list[list[Mask]]:
-    """For each drawing, what corresponds there to each chosen mask. Two masks are the left and the right of a pair.
+    """Return, for each drawing, the pixels that correspond to each chosen mask of `shown`. Two masks are a pair.
 
-    Each frame is compared with the most similar one that has been searched, so a piece is followed as a figure turns.
+    Each frame is compared with the most similar frame searched so far, so a piece is followed as a figure turns.
     """
-    marked = np.zeros(shown.token_map.shape, np.int32)
-    for number, mask in enumerate(chosen, 1):
-        marked[mask.window(shown.canvas)] = number
-    # In a mirrored frame, the masks 1 and 2 change places.
-    in_mirror = np.array([0, *range(len(chosen), 0, -1)], np.int32)
-    first = Reference(packed(shown.pixels), marked, in_mirror)
-    tokens = {shown.tokens[index].name for index in np.unique(shown.token_map[marked > 0]).tolist()}
-    colors = set(first.colors[marked > 0].tolist())
-    is_of_face = face_of(shown)[marked > 0].any()
+    # A map of marks has the number of a chosen mask at each of its pixels, counted from 1, and 0 elsewhere.
+    numbers = range(1, len(chosen) + 1)
+    first_marks = np.zeros(shown.token_map.shape, np.int32)
+    for number, mask in zip(numbers, chosen):
+        first_marks[mask.window(shown.canvas)] = number
+    in_mirror = np.array([0, *reversed(numbers)], np.int32)  # In a mirrored frame, left and right change places.
+    first = Reference(packed(shown.pixels), first_marks, in_mirror)
+    is_chosen = first_marks > 0
+    tokens = {shown.tokens[index].name for index in np.unique(shown.token_map[is_chosen]).tolist()}
+    colors = set(first.colors[is_chosen].tolist())
+    is_in_face = face_of(shown)[is_chosen].any()
 
     frames = {drawing: Frame(packed(drawing.pixels)) for drawing in drawings if drawing is not shown}
-    searched, found = References(), {shown: marked}
+    searched = References()
     searched.add(first)
-    by_pixels = {(len(first.colors), first.colors.tobytes()): marked}
+    marks_by_drawing = {shown: first_marks}
+    marks_by_pixels = {(len(first.colors), first.colors.tobytes()): first_marks}
+    no_marks = np.zeros((1, 1), np.int32)
     for drawing in sorted(frames, key=lambda drawing: -likeness(first.counts, frames[drawing].counts)):
         frame = frames[drawing]
         key = len(frame.colors), frame.colors.tobytes()
-        if key not in by_pixels and not colors.isdisjoint(frame.counts):
+        if key not in marks_by_pixels and not colors.isdisjoint(frame.counts):
             carried = carry(searched.best_matches(frame, _SAME_POSE)[0], frame)
-            by_pixels[key] = _tidied(carried, drawing, tokens)
-            # What was misread in a back view lies where the front view has its face.
-            if not is_of_face:
-                by_pixels[key][face_of(drawing) & ~carried.in_place] = 0
-            # A frame that lacks the piece would only teach the next that it lacks it too.
-            if by_pixels[key].any():
-                searched.add(Reference(frame.colors, by_pixels[key], in_mirror))
-        found[drawing] = by_pixels.get(key, np.zeros((1, 1), np.int32))
-    return [[Mask.of(found[drawing] == number) for number in range(1, len(chosen) + 1)] for drawing in drawings]
+            marks = _clean_marks(carried, drawing, tokens)
+            # Hair that is corrected in a back view must not be carried onto the face of a front view.
+            if not is_in_face:
+                marks[face_of(drawing) & ~carried.in_place] = 0
+            # A frame that lacks the piece is no use as a reference for the next frame.
+            if marks.any():
+                searched.add(Reference(frame.colors, marks, in_mirror))
+            marks_by_pixels[key] = marks
+        marks_by_drawing[drawing] = marks_by_pixels.get(key, no_marks)
+    return [[Mask.of(marks_by_drawing[drawing] == number) for number in numbers] for drawing in drawings]
 
 
-def _tidied(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
-    """The carried marks, without those that lie far from the piece's place or on something else."""
+def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
+    """Return the carried marks, extended to whole pieces, and without those that lie far from the piece's old place."""
     figure = Mask.of(drawing.token_map >= 0).box
-    place = near = carried.under > 0
-    for _ in range(max(1, round(_REACH * max(figure.width, figure.height)))):
-        near = grow(near, corners=True)
-    marked, is_same = carried.labels > 0, showing(drawing, tokens)
-    taken = marked & carried.in_place
+    old_place = carried.under > 0
+    reach = max(1, round(_REACH * max(figure.width, figure.height)))
+    near_old_place = old_place
+    for _ in range(reach):
+        near_old_place = grow(near_old_place, corners=True)
+    is_marked = carried.labels > 0
+    kept = is_marked & carried.in_place
 
-    pieces = label(is_same, corners=True)[0]
-    share = _share_of_piece(marked, pieces)
-    # Some of these joined pixels are known to lie outside the piece, so it was cut here too.
-    was_cut = _share_of_piece(carried.in_place & ~marked, pieces) > 0
-    is_whole = ~was_cut & (share >= _MOSTLY)
-    is_partial = ~was_cut & ~is_whole & ((share > _PARTLY) | (_share_of_piece(taken, pieces) > 0))
-    taken |= was_cut & marked & grow(place)
-    taken |= _touching(is_whole | (is_partial & marked), near)
+    has_same_token = showing(drawing, tokens)
+    pieces, _ = label(has_same_token, corners=True)
+    marked_share = _share_of_piece(is_marked, pieces)
+    has_sure_mark = _share_of_piece(kept, pieces) > 0
+    # If some pixels of a piece are known not to be marked, only a portion of it was chosen, so it is not extended.
+    was_cut = _share_of_piece(carried.in_place & ~is_marked, pieces) > 0
+    is_whole = ~was_cut & (marked_share >= _MOSTLY)
+    is_partial = ~was_cut & ~is_whole & ((marked_share > _PARTLY) | has_sure_mark)
+    kept |= was_cut & is_marked & grow(old_place)
+    kept |= _pieces_touching(is_whole | (is_partial & is_marked), near_old_place)
 
-    # Another view may have been read differently. There the piece must lie where it did.
+    # Another view may have other tokens for the piece. Those pixels count only if they lie mostly in the old place.
     is_material = ~drawing.has_role(Role.ANCHOR, Role.BOUNDARY)
-    pieces = label(marked & ~is_same & is_material, corners=True)[0]
-    taken |= _share_of_piece(place, pieces) >= _MOSTLY
-    return np.where(taken, np.maximum(carried.labels, 1), 0).astype(np.int32)
+    other_pieces, _ = label(is_marked & ~has_same_token & is_material, corners=True)
+    kept |= _share_of_piece(old_place, other_pieces) >= _MOSTLY
+    return np.where(kept, np.maximum(carried.labels, 1), 0).astype(np.int32)  # A pixel that was added gets mark 1.
 
 
 def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:
@@ -88,6 +98,6 @@ def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:
     return of_pixels
 
 
-def _touching(bits: Bits, near: Bits) -> Bits:
+def _pieces_touching(bits: Bits, near: Bits) -> Bits:
     numbers = label(bits, corners=True)[0]
     return bits & np.isin(numbers, numbers[near & bits])

@@ -10,7 +10,7 @@ import numpy as np
 from pxl.color.pixels import Pixels, packed
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask
 from pxl.labels.carry import NONE, Frame, Reference, References, carry
-from pxl.labels.faces import FaceTokens, compare_face
+from pxl.labels.faces import Face, FaceTokens, compare_face
 from pxl.labels.labelling import Labelling, by_color, packed_colors, renumbered
 from pxl.labels.new_colors import with_new_colors
 from pxl.semantics.asset import Doubt
@@ -19,8 +19,9 @@ from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import other_side, part_of
 
 # One frame is stored even if the palette alone labels it, so that a repaint in new colours keeps its parts.
-_MOST_SAMPLE_PIXELS, _LARGEST_SAMPLE_CANVAS = 64 * 64, 256 * 256
-_MOST_GUESSED = 0.1
+_MOST_SAMPLE_PIXELS = 64 * 64
+_LARGEST_SAMPLE_CANVAS = 256 * 256
+_MOST_GUESSED = 0.1  # A frame is stored if a larger share of its pixels would have to be guessed.
 
 
 class _Derived(NamedTuple):
@@ -35,27 +36,27 @@ class Labels:
     def __init__(self, palette: Palette, maps: Sequence[Ints] = ()) -> None:
         self.palette = palette
         self.references = References()
-        self._exact: dict[tuple[int, bytes], Ints] = {}
-        self._inks = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
-        self._kinds = FaceTokens(palette)
+        self._stored_by_pixels: dict[tuple[int, bytes], Ints] = {}
+        self._token_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
+        self._face_tokens = FaceTokens(palette)
         for tokens in maps:
             self.store(tokens)
 
     def store(self, tokens: Ints) -> None:
-        colors = self._inks[tokens]
+        colors = self._token_colors[tokens]
         self.references.add(Reference(colors, tokens, self._in_mirror))
-        self._exact.setdefault((len(colors), colors.tobytes()), tokens)
+        self._stored_by_pixels.setdefault((len(colors), colors.tobytes()), tokens)
 
     @cached_property
     def _in_mirror(self) -> Ints:
         """For each token, the one that it becomes in a mirrored frame."""
-        colors, indexes = self.palette.colors, self.palette.indexes
-        others = [other_side(name) if colors.get(other_side(name)) == colors[name] else name for name in colors]
-        return np.array([indexes[name] for name in others], np.int32)
+        colors = self.palette.colors
+        mirrored = [other_side(name) if colors.get(other_side(name)) == colors[name] else name for name in colors]
+        return np.array([self.palette.indexes[name] for name in mirrored], np.int32)
 
     @cached_property
     def _is_shared(self) -> Bits:
-        """For each token, and last for none: whether another token has its colour."""
+        """For each token, whether another token has its colour. A last entry stands for an empty pixel."""
         tokens_by_color = self.palette.tokens_by_color
         return np.array([len(tokens_by_color[color]) > 1 for color in self.palette.colors.values()] + [False])
 
@@ -73,96 +74,110 @@ class Labels:
         derived = []
         for frame, usual in zip(frames, by_color(self.palette, frames)):
             key = len(frame), frame.tobytes()
-            if key not in known:
-                is_stored = key in self._exact
-                known[key] = _unchanged(self._exact[key]) if is_stored else self._derive(Frame(packed(frame)), usual)
+            if key in self._stored_by_pixels:
+                tokens = self._stored_by_pixels[key]
+                known[key] = _Derived(tokens, under=tokens, doubt=Doubt())
+            elif key not in known:
+                known[key] = self._derive(Frame(packed(frame)), usual)
             derived.append(known[key])
         labelling = Labelling(self.palette, [frame.tokens for frame in derived], [frame.doubt for frame in derived])
         return with_new_colors(labelling, frames, [frame.under for frame in derived], recolorable)
 
     def _derive(self, frame: Frame, usual: Ints) -> _Derived:
+        """Label a frame that is not stored. `usual` holds the token that each pixel's colour has by default."""
+        has_shared_color = self._is_shared[usual]
         matches = self.references.best_matches(frame) if frame.counts else []
         if not matches:
-            doubt = Doubt(Mask.of(self._is_shared[usual]), self._shared_anchors)
+            doubt = Doubt(Mask.of(has_shared_color), self._shared_anchors)
             return _Derived(usual, np.full_like(usual, NONE), doubt)
         carried = carry(matches[0], frame)
-        tokens, unsure = carried.labels, carried.unsure
+        tokens = carried.labels
+        unsure = carried.unsure
         # The most similar frame may lack a colour, as a back view lacks that of the eyes.
-        for other in matches[1:]:
-            waiting = self._is_shared[usual] & (tokens == NONE)
-            if waiting.any():
-                more = carry(other, frame)
-                tokens, unsure = np.where(waiting, more.labels, tokens), np.where(waiting, more.unsure, unsure)
-        unsure = unsure | (self._is_shared[usual] & (tokens == NONE))
+        for next_match in matches[1:]:
+            undecided = has_shared_color & (tokens == NONE)
+            if undecided.any():
+                fallback = carry(next_match, frame)
+                tokens = np.where(undecided, fallback.labels, tokens)
+                unsure = np.where(undecided, fallback.unsure, unsure)
+        unsure = unsure | (has_shared_color & (tokens == NONE))
         tokens = np.where(tokens == NONE, usual, tokens)
 
+        face = compare_face(matches[0], frame, tokens, self._face_tokens)
+        guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
+        return _Derived(tokens, carried.under, self._doubt(tokens, unsure, face), face.eyes, guessed)
+
+    def _doubt(self, tokens: Ints, unsure: Bits, face: Face) -> Doubt:
+        """Return what is uncertain in a derived frame, including the tokens whose relationships are not checked."""
         names = list(self.palette.colors)
-        face = compare_face(matches[0], frame, tokens, self._kinds)
         unchecked = {names[index] for index in np.unique(tokens[unsure]).tolist()}
         # On the same face the anchors are known, even if one has slipped. On a new pose their places are guessed.
         if face.is_same:
             unchecked -= self._shared_anchors
         else:
             unchecked |= self._shared_anchors
-        if face.retouched:  # These are the relationships that were guessed, and an artist may narrow one eye.
-            unchecked |= {
-                link.subject for link in self.palette.relationships if link.optional and is_between_eyes(link)
-            }
+        if face.retouched:  # An artist may narrow one eye, which must not fail a relationship that was only guessed.
+            unchecked.update(link.subject for link in self.palette.relationships if is_guessed_eye_link(link))
         lost = {names[index]: place for index, place in face.lost.items()}
-        doubt = Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost, retouched=face.retouched)
-        guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
-        return _Derived(tokens, carried.under, doubt, face.eyes, guessed)
+        return Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost, retouched=face.retouched)
 
     def can_derive(self, drawing: Drawing) -> bool:
-        """Whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
+        """Return whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
         tokens = drawing.token_map
-        derived = self._derive(Frame(self._inks[tokens]), by_color(self.palette, [drawing.pixels])[0])
+        usual = by_color(self.palette, [drawing.pixels])[0]
+        derived = self._derive(Frame(self._token_colors[tokens]), usual)
         # A frame that is only derived by luck would lose its labels when it is next redrawn.
-        is_near = derived.guessed <= _MOST_GUESSED * int(np.count_nonzero(tokens >= 0))
-        is_certain = is_near and not (derived.doubt.unsure or derived.doubt.lost or derived.doubt.retouched)
-        is_guarded = derived.guarded.holds(Mask.of(self._kinds.is_eye[tokens]))
-        return is_certain and is_guarded and np.array_equal(derived.tokens, tokens)
-
-
-def _unchanged(tokens: Ints) -> _Derived:
-    return _Derived(tokens, tokens, Doubt())
+        has_few_guesses = derived.guessed <= _MOST_GUESSED * int(np.count_nonzero(tokens >= 0))
+        has_doubt = derived.doubt.unsure or derived.doubt.lost or derived.doubt.retouched
+        are_eyes_guarded = derived.guarded.holds(Mask.of(self._face_tokens.is_eye[tokens]))
+        return has_few_guesses and not has_doubt and are_eyes_guarded and np.array_equal(derived.tokens, tokens)
 
 
 def storable_palette(guessed: Palette) -> Palette:
     """Keep only the guessed relationships that survive a new pose: ramps, and those between eyes."""
     links = list(guessed.derivations)
     for link in guessed.relationships:
-        if is_between_eyes(link):
+        if _is_between_eyes(link):
             links.append(link._replace(optional=True))
     return replace(guessed, relationships=links)
 
 
-def is_between_eyes(link: Relationship) -> bool:
+def _is_between_eyes(link: Relationship) -> bool:
     return link.type is not Relation.DERIVES_FROM and part_of(link.subject) == part_of(link.target) == "eye"
 
 
+def is_guessed_eye_link(link: Relationship) -> bool:
+    """Return whether this is a relationship of the kind that `storable_palette` keeps from the network's guess."""
+    return link.optional and _is_between_eyes(link)
+
+
 def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
-    """Those of these distinct frames from which all can be derived, by name. They have one palette."""
-    drawings, palette = sorted(drawings, key=lambda drawing: drawing.name), drawings[0].palette
+    """Choose frames from which all the others can be derived, sorted by name. All are distinct, with one palette."""
+    palette = drawings[0].palette
+    drawings = sorted(drawings, key=lambda drawing: drawing.name)
     stored: set[Drawing] = set()
     sample = drawings[0].token_map
     if np.count_nonzero(sample >= 0) <= _MOST_SAMPLE_PIXELS and sample.size <= _LARGEST_SAMPLE_CANVAS:
         stored.add(drawings[0])
     frames = {drawing: Frame(packed(drawing.pixels)) for drawing in drawings}
-    derived_from: dict[Drawing, list[int]] = {}  # The stored frames that each was last compared with.
-    # A frame that is added may become the most similar one for another, so all are tried again until none is added.
+    last_references: dict[Drawing, list[int]] = {}
+    # A frame that is added may become the most similar reference for another, so all are tried until none is added.
     while True:
-        labels, count = Labels(palette, [drawing.token_map for drawing in drawings if drawing in stored]), len(stored)
-        for drawing in (drawing for drawing in drawings if drawing not in stored):
-            compared = [id(reference.labels) for reference in labels.references.likeliest(frames[drawing])]
-            if derived_from.get(drawing) != compared and not labels.can_derive(drawing):
+        labels = Labels(palette, [drawing.token_map for drawing in drawings if drawing in stored])
+        count_before = len(stored)
+        for drawing in drawings:
+            if drawing in stored:
+                continue
+            # A frame is derived again only if it would now be compared with other references.
+            references = [id(reference.labels) for reference in labels.references.likeliest(frames[drawing])]
+            if last_references.get(drawing) != references and not labels.can_derive(drawing):
                 stored.add(drawing)
                 labels.store(drawing.token_map)
-            derived_from[drawing] = compared
-        if len(stored) == count:
+            last_references[drawing] = references
+        if len(stored) == count_before:
             return [drawing for drawing in drawings if drawing in stored]
 
 
 def map_in(palette: Palette, drawing: Drawing) -> Ints:
-    """A drawing's tokens as indexes into a palette that has all of them."""
+    """Return a drawing's tokens as indexes into a palette that has all of them."""
     return renumbered(drawing.token_map, [palette.indexes.get(token.name, NONE) for token in drawing.tokens])

@@ -19,156 +19,188 @@ SwapColors = Mapping[RGBA, Sequence[RGBA]]
 
 _MOST_FRAMES = 0.5  # At least this share of a swap's frames have the silhouette of one of the original's.
 # The shares of pixels that a table of colours must explain: in one direction, and in the other.
-_CONSISTENT, _MOSTLY_CONSISTENT = 0.98, 0.8
+_CONSISTENT = 0.98
+_MOSTLY_CONSISTENT = 0.8
+_PAIR_BASE = 1 << 32  # Two 32-bit numbers are counted together as `first * _PAIR_BASE + second`.
 
 
 def silhouette(frame: Pixels) -> tuple[int, bytes]:
     return len(frame), np.packbits(frame[..., 3] > 0).tobytes()
 
 
-def counterparts(frames: Sequence[Pixels], others: Sequence[Pixels]) -> dict[int, Pixels]:
-    """By the index of each frame: the one of the others that is this frame in other colours, if any is."""
+def counterparts(frames: Sequence[Pixels], candidates: Sequence[Pixels]) -> dict[int, Pixels]:
+    """Return, by the index of each frame, the candidate that is this frame in other colours, if there is one."""
     by_silhouette: dict[object, list[Pixels]] = {}
-    for other in others:
-        by_silhouette.setdefault(silhouette(other), []).append(other)
+    for candidate in candidates:
+        by_silhouette.setdefault(silhouette(candidate), []).append(candidate)
     found = {}
     for index, frame in enumerate(frames):
-        candidates = by_silhouette.get(silhouette(frame), [])
-        tables = [_color_pairs(other, frame) for other in candidates]
-        if tables:
+        same_shape = by_silhouette.get(silhouette(frame), [])
+        color_pairs = [_color_pairs(candidate, frame) for candidate in same_shape]
+        if color_pairs:
             # A front and a back view may have one silhouette. The right one gives the fewest pairs of colours.
-            best = int(np.argmin([len(table) for table in tables]))
-            if _is_consistent(tables[best]):
-                found[index] = candidates[best]
+            best = int(np.argmin([len(pairs) for pairs in color_pairs]))
+            if _is_consistent(color_pairs[best]):
+                found[index] = same_shape[best]
     return found
 
 
 def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColors | None:
-    """None, unless the second frames are the first in other colours."""
-    paired, pairs = counterparts(swap, original), Counter[tuple[int, int]]()
-    for index, frame in paired.items():
+    """Return the swap's table of colours, or None if its frames are not the original's in other colours."""
+    originals = counterparts(swap, original)
+    pairs: Counter[tuple[int, int]] = Counter()
+    for index, frame in originals.items():
         pairs += _color_pairs(frame, swap[index])
-    if len(paired) < _MOST_FRAMES * len(swap) or not _is_consistent(pairs) or all(old == new for old, new in pairs):
+    is_unchanged = all(old == new for old, new in pairs)
+    if len(originals) < _MOST_FRAMES * len(swap) or not _is_consistent(pairs) or is_unchanged:
         return None
-    sources: dict[RGBA, list[RGBA]] = {}
-    totals = Counter[int]()
+    old_totals: Counter[int] = Counter()
     for (old, _), count in pairs.items():
-        totals[old] += count
-    for (old, new), count in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
-        # A few pixels that were repainted by hand do not make two colours one.
-        if unpacked(new) not in sources or 2 * count > totals[old]:
-            sources.setdefault(unpacked(new), []).append(unpacked(old))
-    return {color: olds for color, olds in sources.items() if olds != [color]}
+        old_totals[old] += count
+    table: dict[RGBA, list[RGBA]] = {}
+    for old, new in sorted(pairs, key=lambda pair: (-pairs[pair], pair)):
+        # A colour stands for a second old colour only if it took most of that colour's pixels, not just a few.
+        if unpacked(new) not in table or pairs[old, new] > old_totals[old] / 2:
+            table.setdefault(unpacked(new), []).append(unpacked(old))
+    return {color: old_colors for color, old_colors in table.items() if old_colors != [color]}
 
 
 def _color_pairs(old: Pixels, new: Pixels) -> Counter[tuple[int, int]]:
-    keys = (packed(old).astype(np.uint64) << np.uint64(32)) + packed(new)
+    """Count the painted pixels by their old and their new colour."""
+    keys = packed(old).astype(np.uint64) * np.uint64(_PAIR_BASE) + packed(new)
     pairs, counts = np.unique(keys[old[..., 3] > 0], return_counts=True)
-    return Counter({divmod(pair, 1 << 32): count for pair, count in zip(pairs.tolist(), counts.tolist())})
+    return Counter({divmod(pair, _PAIR_BASE): count for pair, count in zip(pairs.tolist(), counts.tolist())})
 
 
 def _is_consistent(pairs: Counter[tuple[int, int]]) -> bool:
-    """A swap may part one colour in two, or make two colours one. A different drawing does much of both."""
-    shares = []
-    for side in (0, 1):
-        largest: dict[int, int] = {}
-        for pair, count in pairs.items():
-            largest[pair[side]] = max(largest.get(pair[side], 0), count)
-        shares.append(sum(largest.values()) / max(1, pairs.total()))
+    """Return whether these pairs describe a swap, which may split colours or merge them, but does not do both much."""
+    # For each colour, only the pixels of its commonest partner count as explained.
+    explained_by_old: Counter[int] = Counter()
+    explained_by_new: Counter[int] = Counter()
+    for (old, new), count in pairs.items():
+        explained_by_old[old] = max(explained_by_old[old], count)
+        explained_by_new[new] = max(explained_by_new[new], count)
+    total = max(1, pairs.total())
+    shares = explained_by_old.total() / total, explained_by_new.total() / total
     return max(shares) >= _CONSISTENT and min(shares) >= _MOSTLY_CONSISTENT
 
 
 def token_colors(original: Palette, colors: SwapColors) -> dict[str, RGBA]:
-    """The colour that each of the original's tokens has in the swap."""
-    became = {old: color for color, olds in reversed(list(colors.items())) for old in olds}
-    return {name: became.get(color, color) for name, color in original.colors.items()}
+    """Return the colour that each of the original's tokens has in the swap."""
+    new_color: dict[RGBA, RGBA] = {}
+    for color, old_colors in colors.items():
+        for old in old_colors:
+            new_color.setdefault(old, color)
+    return {name: new_color.get(color, color) for name, color in original.colors.items()}
 
 
 def redrawn_pixels(palette: Palette, colors: SwapColors, original: Pixels, swap: Pixels) -> Bits:
-    """Where a frame and its swap differ by more than colours. `palette` is the original's, as it was labelled."""
+    """Return where a frame and its swap differ by more than colours. `palette` is the original's stored palette."""
     old, new = packed(original), packed(swap)
     is_labelled = np.isin(old, packed_colors(list(palette.colors.values())))
     redrawn: Bits = (old == 0) != (new == 0)
-    # A colour that the swap has gained since says nothing of the original.
+    # Only the swap's known colours are judged, since a colour that it has gained says nothing about the original.
     for color in {*colors, *token_colors(palette, colors).values()}:
-        stands_for = packed_colors(list(colors.get(color, [color])))
-        differs = (new == packed_colors([color])) & (new != old) & ~np.isin(old, stands_for)
-        # If the original's hair has got a new colour, a swap that has its own is as right as before.
-        is_replaced = color in colors and not np.isin(old, stands_for).any()
-        redrawn |= differs & is_labelled if is_replaced else differs
+        has_expected_color = np.isin(old, packed_colors(list(colors.get(color, [color]))))
+        differs = (new == packed_colors([color])) & (new != old) & ~has_expected_color
+        # If the original's hair was recoloured, a swap with its own hair colour is still right on the new colour.
+        was_original_recolored = color in colors and not has_expected_color.any()
+        if was_original_recolored:
+            differs &= is_labelled
+        redrawn |= differs
     return redrawn
 
 
 def recolored_original(colors: SwapColors, before: Palette, after: Palette) -> SwapColors:
-    """The table for a swap whose original has been given new colours, so that the swap keeps its labels."""
+    """Update a swap's table after its original's palette has changed, so that the swap keeps its labels."""
     table = dict(colors)
-    for name, own in token_colors(before, colors).items():
-        stands_for = table.get(own, [own])
+    for name, swap_color in token_colors(before, colors).items():
+        stands_for = table.get(swap_color, [swap_color])
         was_recolored = after.colors[name] != before.colors[name]
         if was_recolored and after.colors[name] not in stands_for:
-            table[own] = [*stands_for, after.colors[name]]
+            table[swap_color] = [*stands_for, after.colors[name]]
     return table
 
 
 def with_new_swap_colors(
     colors: SwapColors, palette: Palette, original: Sequence[Pixels], swap: Sequence[Pixels]
 ) -> SwapColors:
-    """The table for a swap that has been given new colours. `palette` is the original's."""
+    """Add to a swap's table the colours that its frames have gained. `palette` is the original's."""
     known = {*colors, *token_colors(palette, colors).values()}
     new = {unpacked(color) for frame in swap for color in color_counts(frame)} - known
     if not new:
         return colors
     found = swap_colors(original, swap) or {}
-    added = {color: olds for color, olds in found.items() if color in new and olds[0] in palette.tokens_by_color}
+    added = {
+        color: old_colors
+        for color, old_colors in found.items()
+        if color in new and old_colors[0] in palette.tokens_by_color
+    }
     return {**added, **colors}
 
 
 def in_tokens_of(palette: Palette, labelling: Labelling) -> Labelling:
-    """A swap's own shade counts as its base. Any other colour that the original lacks counts as empty."""
+    """Renumber a labelling for this palette. A shade that it lacks becomes its base, and any other token empty."""
     names = [name if name in palette.colors else labelling.palette.base_of(name) for name in labelling.palette.colors]
     numbers = [palette.indexes.get(name, -1) for name in names]
     return Labelling(palette, [renumbered(tokens, numbers) for tokens in labelling.maps], labelling.doubts)
 
 
 def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
-    """A swap's frames with the original's tokens, in the original's colours."""
+    """Label a swap's frames with the original's tokens, in the original's colours."""
     # Colours that the swap has made one are one in the original too, while its labels are carried.
-    merged = {other: olds[0] for olds in colors.values() for other in olds[1:]}
-    table = merged | {color: merged.get(olds[0], olds[0]) for color, olds in colors.items()}
+    merged: dict[RGBA, RGBA] = {}
+    for first, *rest in colors.values():
+        merged.update(dict.fromkeys(rest, first))
     palette = labels.palette
-    simpler = replace(palette, colors={name: merged.get(color, color) for name, color in palette.colors.items()})
-    reader = Labels(simpler, [reference.labels for reference in labels.references.all]) if merged else labels
-    keys, values = packed_colors(list(table)), packed_colors(list(table.values()))
+    if merged:
+        merged_colors = {name: merged.get(color, color) for name, color in palette.colors.items()}
+        stored_maps = [reference.labels for reference in labels.references.all]
+        labels = Labels(replace(palette, colors=merged_colors), stored_maps)
+
+    table = dict(merged)
+    for color, (first, *_) in colors.items():
+        table[color] = merged.get(first, first)
+    keys = packed_colors(list(table))
+    values = packed_colors(list(table.values()))
     translated = []
-    for frame in frames:
-        own = packed(frame)
-        translated.append(channels(np.where(np.isin(own, keys), look_up(own, keys, values, 0), own).astype(np.uint32)))
-    labelling = reader.read(translated)
-    return replace(labelling, palette=replace(labelling.palette, colors={**labelling.palette.colors, **palette.colors}))
+    for pixels in map(packed, frames):
+        recolored = np.where(np.isin(pixels, keys), look_up(pixels, keys, values, missing=0), pixels)
+        translated.append(channels(recolored.astype(np.uint32)))
+    labelling = labels.read(translated)
+    unmerged_colors = {**labelling.palette.colors, **palette.colors}
+    return replace(labelling, palette=replace(labelling.palette, colors=unmerged_colors))
 
 
 def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
-    """The labelling of `read_as_original`, in the swap's colours. A token that shows in two gets a second token."""
-    palette, names = labelling.palette, list(labelling.palette.colors)
-    keys = [(tokens.astype(np.int64) << 32) + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
-    pairs, counts = np.unique(np.concatenate([key[key >= 0] for key in keys]), return_counts=True)
-    own = token_colors(palette, colors)
-    roles, links, namer = dict(palette.roles), list(palette.relationships), Namer(names)
-    numbers, seen = np.empty(len(pairs) + 1, np.int32), set[int]()
-    for place in np.argsort(-counts, kind="stable").tolist():
-        index, color = divmod(int(pairs[place]), 1 << 32)
+    """Give the result of `read_as_original` the swap's colours. A token that shows in two colours is split."""
+    palette = labelling.palette
+    names = list(palette.colors)
+    # Each pixel's key holds its token and its colour. An empty pixel's key is negative.
+    key_maps = [tokens.astype(np.int64) * _PAIR_BASE + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
+    keys, counts = np.unique(np.concatenate([key_map[key_map >= 0] for key_map in key_maps]), return_counts=True)
+    new_colors = token_colors(palette, colors)
+    roles = dict(palette.roles)
+    links = list(palette.relationships)
+    namer = Namer(names)
+    token_of_key = np.empty(len(keys) + 1, np.int32)
+    colored: set[str] = set()
+    for position in np.argsort(-counts, kind="stable").tolist():  # Each token keeps its commonest colour.
+        index, color = divmod(int(keys[position]), _PAIR_BASE)
         name = names[index]
-        if index not in seen:
-            seen.add(index)
-            numbers[place] = index
-            own[name] = unpacked(color)
+        if name not in colored:
+            colored.add(name)
+            token_of_key[position] = index
+            new_colors[name] = unpacked(color)
             continue
-        second = namer.claim(name)
-        numbers[place] = len(own)
-        own[second] = unpacked(color)
+        second_name = namer.claim(name)
+        token_of_key[position] = len(new_colors)
+        new_colors[second_name] = unpacked(color)
         if name in roles:
-            roles[second] = roles[name]
+            roles[second_name] = roles[name]
         if parent := palette.parent_of(name):
-            links.append(Relationship(second, Relation.DERIVES_FROM, parent))
-    maps = [np.where(key < 0, -1, numbers[pairs.searchsorted(key)]).astype(np.int32) for key in keys]
-    return Labelling(replace(palette, colors=own, roles=roles, relationships=links), maps, labelling.doubts)
+            links.append(Relationship(second_name, Relation.DERIVES_FROM, parent))
+    maps = [
+        np.where(key_map < 0, -1, token_of_key[keys.searchsorted(key_map)]).astype(np.int32) for key_map in key_maps
+    ]
+    return Labelling(replace(palette, colors=new_colors, roles=roles, relationships=links), maps, labelling.doubts)

@@ -13,7 +13,7 @@ from pxl.color.pixels import Pixels
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Ints
 from pxl.labels.labelling import Labelling
-from pxl.labels.stored import frames_to_store, is_between_eyes, map_in, storable_palette
+from pxl.labels.stored import frames_to_store, is_guessed_eye_link, map_in, storable_palette
 from pxl.labels.swaps import (
     SwapColors,
     counterparts,
@@ -291,9 +291,7 @@ class LabelDraft:
         if changed:
             draft.remarks.append(Remark(f"has new colours for {listed(changed)}", file=str(owner.path)))
         # Any other relationship was stated by a person, whom `pxl validate` now asks to decide.
-        guessed = [
-            link for link in self._reading.broken if link.optional and is_between_eyes(link) and owner.path == self.path
-        ]
+        guessed = [link for link in self._reading.broken if is_guessed_eye_link(link) and owner.path == self.path]
         kept = [link for link in stored.relationships if link not in guessed]
         links = {link.subject: [own for own in kept if own.subject == link.subject] for link in guessed}
         put_links(editor, node, links, overrides=False)
