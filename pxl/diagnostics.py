@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Point = tuple[int, int]
-_MOST_COMPARED = 5000  # Names among which a misspelt one is sought.
+_MAX_NAMES_COMPARED = 5000  # The search for a misspelt name looks no further than this.
 # Control characters, and those that reorder a line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Curly quotes, no-break spaces, invisible characters and bytes that are not UTF-8.
+_MISTYPED = re.compile("[“”„‘’\xa0\u202f\u200b-\u200f\u2060\ufeff\udc80-\udcff]")
 STDIN = Path("<stdin>")  # The name of source on standard input.
 
 
@@ -88,7 +90,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-# Where one of these is found, the file cannot mean anything. Every other rule warns.
+# These rules give errors, because a file that breaks one cannot be drawn. Every other rule gives warnings.
 ERROR_RULES = frozenset({
     "json_syntax", "missing_type", "invalid_value", "invalid_color", "missing_palette", "unknown_reference",
     "unresolved_import", "circular_dependency", "circular_relationship", "limit_exceeded", "unreadable_file",
@@ -114,14 +116,14 @@ class Finding:
     sprite: str | None = None
     pixels: tuple[Point, ...] = ()
     sketch: tuple[str, ...] = field(default=(), repr=False)
-    # Other places that bear on it. One without words only lets an ignore comment there apply.
+    # Related places. A note with empty text is not shown, but an ignore comment at its place silences the finding.
     notes: tuple[tuple[Span, str], ...] = field(default=(), repr=False)
     promoted: bool = field(default=False, repr=False)  # A warning that must fail, as under --strict.
     frame: int | None = field(default=None, repr=False)  # Of an animated image, counted from 0.
-    origin: Point = field(default=(0, 0), repr=False)  # `pixels` lie on the whole image, but are told from this cell.
+    origin: Point = field(default=(0, 0), repr=False)  # The corner of the cell. Messages count `pixels` from here.
     fix: Fix | None = field(default=None, repr=False)
-    is_note: bool = field(default=False, repr=False)  # It may well be meant, so --strict lets it pass.
-    # The colours, names and amounts that tell it from others of its rule at the same place. A baseline stores them.
+    is_note: bool = field(default=False, repr=False)  # It may be intended, so --strict lets it pass.
+    # The colours, names and amounts that distinguish findings of one rule at one place. A baseline stores them.
     about: tuple[str | int, ...] = field(default=(), repr=False)
 
     @property
@@ -164,13 +166,13 @@ class Finding:
 
 
 class Remark(NamedTuple):
-    """News of how a file was read or changed. It is no fault in the file, so it has no rule and fails nothing."""
+    """A message about how a file was read or changed. It is not a fault, so it has no rule and fails nothing."""
 
     text: str
-    kind: Literal["news", "hint", "warning", "loss"] = "news"  # After a loss, a changed copy lacks something.
-    flags: tuple[str, ...] = ()  # Those that look called for.
+    kind: Literal["news", "hint", "warning", "loss"] = "news"  # A "loss" says what an output file lacks.
+    flags: tuple[str, ...] = ()  # The command-line flags to suggest.
     file: str = ""
-    command: str = ""  # The only one that takes those flags, if not all do.
+    command: str = ""  # The command that takes those flags, if not every command does.
 
     @property
     def without_flags(self) -> str:
@@ -212,7 +214,7 @@ class PxlError(Exception):
         return cls(finding.message, finding.suggestion, rule=finding.rule, span=finding.span)
 
     def finding(self, fallback: Span, sprite: str | None = None) -> Finding:
-        """Low layers know the cause but not the place, which the caller supplies."""
+        """Convert the error to a finding, which is placed at `fallback` if the error has no span."""
         return Finding(self.rule, self.span or fallback, self.message, self.suggestion, sprite)
 
     def __str__(self) -> str:
@@ -230,7 +232,7 @@ class UsageError(PxlError):
 
 @contextmanager
 def checking(option: str) -> Iterator[None]:
-    """Turn an error about an option's value into a wrong call."""
+    """Turn a PxlError that is raised in the block into a UsageError about `option`."""
     try:
         yield
     except PxlError as error:
@@ -254,16 +256,20 @@ def by_file(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return groups
 
 
-def told_once(findings: Iterable[Finding], fault_of: Callable[[Finding], object]) -> list[Finding]:
-    """Of the frames that have one fault, the first tells of the others. A finding whose fault is None stands alone."""
+def deduplicate_findings(findings: Iterable[Finding], fault_of: Callable[[Finding], object]) -> list[Finding]:
+    """Keep the first finding of each fault, and add to its message how many other frames have that fault.
+
+    Findings for which `fault_of` returns None are all kept.
+    """
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        groups.setdefault(fault_of(finding) or object(), []).append(finding)
-    told = []
-    for first, *others in groups.values():
-        likewise = f"; likewise in {counted(len(others), 'other frame')}" if others else ""
-        told.append(replace(first, message=first.message + likewise))
-    return told
+        unique_key = object()
+        groups.setdefault(fault_of(finding) or unique_key, []).append(finding)
+    kept = []
+    for first, *duplicates in groups.values():
+        suffix = f"; likewise in {counted(len(duplicates), 'other frame')}" if duplicates else ""
+        kept.append(replace(first, message=first.message + suffix))
+    return kept
 
 
 def json_path(path: object) -> str:
@@ -272,16 +278,18 @@ def json_path(path: object) -> str:
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
-    always = {"file": json_path(finding.file), "line": finding.line, "column": finding.column, "type": finding.rule}
-    at_times = {
+    fields = {"file": json_path(finding.file), "line": finding.line, "column": finding.column, "type": finding.rule}
+    fields["message"] = finding.message
+    if finding.frame is not None:
+        fields["frame"] = finding.frame
+    optional = {
         "suggestion": finding.suggestion,
         "sprite": finding.sprite,
         "pixels": finding.pixels_from_origin,
         "origin": finding.origin if any(finding.origin) else None,
-        "fix": finding.fix and finding.fix.title,
+        "fix": finding.fix.title if finding.fix else None,
     }
-    frame = {} if finding.frame is None else {"frame": finding.frame}
-    return always | {"message": finding.message} | frame | {key: value for key, value in at_times.items() if value}
+    return fields | {key: value for key, value in optional.items() if value}
 
 
 def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]]:
@@ -293,7 +301,7 @@ def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]
 
 
 def plain(text: object) -> str:
-    """One line that cannot drive a terminal."""
+    """Escape control characters, so that the text stays on one line and cannot drive a terminal."""
     return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -330,15 +338,17 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
 
 
 def mistyped(text: str) -> tuple[str, str] | None:
-    """The cause and the remedy, if `text` holds what a word processor or a wrong encoding leaves.
+    """Return a message and a suggestion if `text` has a character that a word processor or a wrong encoding leaves.
 
     >>> mistyped("a\\xa0b")
     ('a no-break space (U+00A0) is not allowed here', 'type a plain space')
     """
-    if not (found := re.search("[“”„‘’\xa0\u202f\u200b-\u200f\u2060\ufeff\udc80-\udcff]", text)):
+    match = _MISTYPED.search(text)
+    if not match:
         return None
-    letter, code = found[0], f"U+{ord(found[0]):04X}"
-    if "\udc80" <= letter <= "\udcff":
+    letter = match[0]
+    code = f"U+{ord(letter):04X}"
+    if "\udc80" <= letter <= "\udcff":  # Python decodes an invalid byte as a character of this range.
         return "a byte here is not UTF-8", "save the file as UTF-8"
     if letter in "\xa0\u202f":
         return f"a no-break space ({code}) is not allowed here", "type a plain space"
@@ -348,18 +358,19 @@ def mistyped(text: str) -> tuple[str, str] | None:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:
-    """
+    """Suggest the known name that is spelt most like `name`, or else the first that contains it.
+
     >>> did_you_mean("skni", ["hair", "skin"])
     'did you mean "skin"?'
     """
     from rapidfuzz import fuzz, process, utils
 
-    others, wanted = list(islice(known, _MOST_COMPARED)), name[:60].lower()
-    while name in others:
-        others.remove(name)
-    if nearest := process.extractOne(
-        wanted, others, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65
-    ):
+    candidates = [candidate for candidate in islice(known, _MAX_NAMES_COMPARED) if candidate != name]
+    query = name[:60].lower()
+    nearest = process.extractOne(query, candidates, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65)
+    if nearest:
         return f"did you mean {quoted(nearest[0])}?"
-    longer = next((other for other in others if len(name) > 3 and wanted in other.lower()), None)
-    return f"did you mean {quoted(longer)}?" if longer else None
+    for candidate in candidates:
+        if len(name) > 3 and query in candidate.lower():
+            return f"did you mean {quoted(candidate)}?"
+    return None

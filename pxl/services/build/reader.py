@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pxl.color.rgba import RGBA
-from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, has_error, quoted, told_once
+from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, deduplicate_findings, has_error, quoted
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.semantics.asset import Asset
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
@@ -126,7 +126,7 @@ def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
 
     factor = str(sizing.by).removesuffix(".0")
     advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', factor])}`"
-    losses = told_once(scaled.findings, without_frame)
+    losses = deduplicate_findings(scaled.findings, without_frame)
     if scaled.layout.is_image and len(losses) > 1:
         others = counted(len(losses) - 1, "other promise")
         losses = [replace(losses[0], message=f"{losses[0].message}; `pxl scale` lists {others} lost at this size")]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from pxl.diagnostics import Finding, PxlError, Remark, Span, told_once, xy
+from pxl.diagnostics import Finding, PxlError, Remark, Span, deduplicate_findings, xy
 from pxl.geometry.mask import Box, Mask
 from pxl.rules.artwork import Artwork, Requirements
 from pxl.rules.bitmap import Bitmap
@@ -93,7 +93,9 @@ def check_artwork(file: ImageFile, reader: ImageReader, inspection: Inspection, 
     kept = [found for found in findings if not _is_ignored(found.rule, numbers.get(found.sprite or "", 0), ignored)]
     if label_file:
         kept = [_sparing_labels(finding, file, label_file) for finding in kept]
-    inspection.findings += map(file.as_stored, _one_for_each_eye(told_once(kept, _unchecked_relationship), inspection))
+    inspection.findings += map(
+        file.as_stored, _one_for_each_eye(deduplicate_findings(kept, _unchecked_relationship), inspection)
+    )
 
 
 def _earlier(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change) -> Earlier | None:
