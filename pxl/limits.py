@@ -1,4 +1,4 @@
-"""Every limit. Each is set above what people bring, and refused by name before memory is spent."""
+"""Every limit. Each is set above what real art needs, and is checked before the memory is allocated."""
 
 from pxl.diagnostics import PxlError
 
@@ -85,10 +85,10 @@ def check_bundle_work(pixels: int) -> None:
 
 
 class Budget:
-    """Bounds the work of drawing one object, however its parts multiply."""
+    """Counts the pixels that drawing one object touches, and raises an error once they pass the limit."""
 
-    def __init__(self, pixels: int = DRAWING_WORK) -> None:
-        self.left = pixels
+    def __init__(self) -> None:
+        self.left = DRAWING_WORK
 
     def spend(self, pixels: int) -> None:
         self.left -= pixels

@@ -21,7 +21,7 @@ def _soft_light(b: Floats, s: Floats) -> Floats:
 
 
 def _divide(b: Floats, s: Floats) -> Floats:
-    """At most 1. Nothing divided by nothing is 0."""
+    """Divide, with a result of at most 1. Zero divided by zero is 0."""
     return np.minimum(1, b / np.maximum(s, 1e-9))
 
 

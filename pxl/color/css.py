@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from coloraide import Color
 
 _VAR = re.compile(r"\bvar\(", re.IGNORECASE)
+_DEPTH_CHANGE = {"(": 1, ")": -1}
 _SHARE = r"[+-]?(?:\d+\.?\d*|\.\d+)%"
-_STOP = re.compile(rf"(?:({_SHARE})\s+)?(.+?)(?:(?<=[\s)])({_SHARE}))?", re.DOTALL)
-_METHOD = re.compile(r"in\s+([a-z0-9-]+)(?:\s+(shorter|longer|increasing|decreasing)\s+hue)?")
+_STOP = re.compile(rf"(?:(?P<before>{_SHARE})\s+)?(?P<color>.+?)(?:(?<=[\s)])(?P<after>{_SHARE}))?", re.DOTALL)
+_METHOD = re.compile(r"in\s+(?P<space>[a-z0-9-]+)(?:\s+(?P<hue>shorter|longer|increasing|decreasing)\s+hue)?")
 
 
 def parse_color(text: str) -> RGBA:
@@ -24,7 +25,7 @@ def parse_color(text: str) -> RGBA:
     >>> parse_color("#f80"), parse_color("rgb(1 2 3 / 50%)")
     ((255, 136, 0, 255), (1, 2, 3, 128))
     """
-    return from_hex(text) or _parse_words(text.strip().lower())
+    return from_hex(text) or _parse_css(text.strip().lower())
 
 
 def _invalid(message: str, suggestion: str | None = None) -> PxlError:
@@ -32,7 +33,7 @@ def _invalid(message: str, suggestion: str | None = None) -> PxlError:
 
 
 @lru_cache(maxsize=1024)
-def _parse_words(text: str) -> RGBA:
+def _parse_css(text: str) -> RGBA:
     if text == "transparent":
         return TRANSPARENT
     if len(text) > limits.COLOR_TEXT or text.count("(") > limits.NESTING:
@@ -64,45 +65,57 @@ def _css_color(text: str) -> "Color":
 
 
 def _mix(arguments: list[str]) -> "Color":
+    """Evaluate the arguments of `color-mix(in oklch, red 70%, black)`."""
     method = _METHOD.fullmatch(arguments[0].strip())
-    stops = [stop for argument in arguments[1:] if (stop := _STOP.fullmatch(argument.strip()))]
-    if not method or len(stops) != 2 or len(arguments) != 3:
+    stops = [_STOP.fullmatch(argument.strip()) for argument in arguments[1:]]
+    if not (method and len(stops) == 2 and stops[0] and stops[1]):
         raise _invalid("color-mix() needs a space and two colours", 'write "color-mix(in oklch, red 70%, black)"')
-    space = "xyz-d65" if method[1] == "xyz" else method[1]
-    one, two = (_css_color(stop[2].strip()) for stop in stops)
-    if space not in one.CS_MAP:
+    space = "xyz-d65" if method["space"] == "xyz" else method["space"]
+    first = _css_color(stops[0]["color"].strip())
+    second = _css_color(stops[1]["color"].strip())
+    if space not in first.CS_MAP:
         advice = did_you_mean(space, ("srgb", "oklch", "oklab", "hsl", "hwb")) or "use srgb, oklch, oklab, hsl or hwb"
         raise _invalid(f"there is no colour space {quoted(space)}", advice)
-    first, second = (float(share[:-1]) / 100 if (share := stop[1] or stop[3]) else None for stop in stops)
-    first = first if first is not None else 0.5 if second is None else 1 - second
-    second = 1 - first if second is None else second
-    if not (0 <= first <= 1 and 0 <= second <= 1 and first + second):
+    first_share, second_share = _share(stops[0]), _share(stops[1])
+    if first_share is None:
+        first_share = 0.5 if second_share is None else 1 - second_share
+    if second_share is None:
+        second_share = 1 - first_share
+    total = first_share + second_share
+    if not (0 <= first_share <= 1 and 0 <= second_share <= 1 and total > 0):
         raise _invalid("the shares of color-mix() must lie from 0% to 100%, and not both be 0%")
     if space == "oklch":
-        one, two = _hueless_black(one), _hueless_black(two)
-    mixed = one.mix(two, second / (first + second), space=space, hue=method[2] or "shorter")
-    return mixed.set("alpha", mixed.alpha(nans=False) * min(1, first + second))
+        first, second = _without_black_hue(first), _without_black_hue(second)
+    mixed = first.mix(second, second_share / total, space=space, hue=method["hue"] or "shorter")
+    return mixed.set("alpha", mixed.alpha(nans=False) * min(1, total))
 
 
-def _hueless_black(color: "Color") -> "Color":
-    """As in Pixelsrc, black takes the other colour's chroma as well as its hue."""
+def _share(stop: re.Match[str]) -> float | None:
+    """Return the percentage that is written before or after a colour, as a fraction."""
+    percentage = stop["before"] or stop["after"]
+    return float(percentage.removesuffix("%")) / 100 if percentage else None
+
+
+def _without_black_hue(color: "Color") -> "Color":
+    """Convert to OKLCH. As in Pixelsrc, black has no chroma or hue, so a mix takes the other colour's."""
     polar = color.convert("oklch")
     return polar.set("c", math.nan).set("h", math.nan) if polar["l"] == 0 else polar
 
 
 def _arguments(text: str) -> list[str]:
-    """Split at the commas that are outside all brackets."""
-    parts, depth, start = [], 0, 0
+    """Split the text at the commas that are outside all brackets."""
+    parts = []
+    depth = start = 0
     for index, character in enumerate(text):
-        depth += (character == "(") - (character == ")")
-        if character == "," and not depth:
+        depth += _DEPTH_CHANGE.get(character, 0)
+        if character == "," and depth == 0:
             parts.append(text[start:index])
             start = index + 1
     return [*parts, text[start:]]
 
 
 class Variables:
-    """A palette's `--name` entries. Each is expanded once, so that the work follows the result."""
+    """A palette's `--name` entries. Each is expanded only once, however often it is used."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = values
@@ -111,42 +124,46 @@ class Variables:
     def color(self, text: str) -> RGBA:
         return from_hex(text) or parse_color(self.expand(text))
 
-    def expand(self, text: str, trail: tuple[str, ...] = ()) -> str:
-        """
+    def expand(self, text: str, chain: tuple[str, ...] = ()) -> str:
+        """Replace each `var()` with its value. `chain` holds the variables that are being expanded.
+
         >>> Variables({"--h": "150"}).expand("hsl(var(--h) var(--s, 40%) 35%)")
         'hsl(150 40% 35%)'
         """
-        if len(trail) > limits.VARIABLE_DEPTH:
+        if len(chain) > limits.VARIABLE_DEPTH:
             raise limits.exceeded(f"variables refer to each other more than {limits.VARIABLE_DEPTH} deep")
-        done = ""
-        while len(done) + len(text) <= limits.COLOR_TEXT:
-            if not (call := _VAR.search(text)):
-                return done + text
-            end = _closing(text, call.end())
-            done += text[: call.start()] + self._value(text[call.end() : end], trail)
+        expanded = ""
+        while len(expanded) + len(text) <= limits.COLOR_TEXT:
+            call = _VAR.search(text)
+            if not call:
+                return expanded + text
+            end = _closing_bracket(text, call.end())
+            expanded += text[: call.start()] + self._value(text[call.end() : end], chain)
             text = text[end + 1 :]
         raise limits.exceeded(f"this colour grows past the limit of {limits.COLOR_TEXT:,} characters")
 
-    def _value(self, call: str, trail: tuple[str, ...]) -> str:
-        name, comma, fallback = (part.strip() for part in call.partition(","))
-        name = name if name.startswith("--") else f"--{name}"
+    def _value(self, call: str, chain: tuple[str, ...]) -> str:
+        """Return the value of `var(call)`, where `call` is a name and an optional fallback."""
+        name, comma, fallback = call.partition(",")
+        name = "--" + name.strip().removeprefix("--")
         if name not in self._values:
             if comma:
-                return self.expand(fallback, (*trail, ""))
+                return self.expand(fallback.strip(), (*chain, ""))  # The empty name counts towards the depth limit.
             advice = did_you_mean(name, self._values) or f"add {quoted(name)} to this palette's colors"
             raise _invalid(f"the variable {quoted(name)} is not defined", advice)
-        if name in trail:
-            circle = " -> ".join(filter(None, [*trail[trail.index(name) :], name]))
+        if name in chain:
+            names = [*chain[chain.index(name) :], name]
+            circle = " -> ".join(filter(None, names))
             raise _invalid(f"variables refer to each other in a circle: {circle[:200]}", "give one of them a value")
         if name not in self._expanded:
-            self._expanded[name] = self.expand(self._values[name], (*trail, name))
+            self._expanded[name] = self.expand(self._values[name], (*chain, name))
         return self._expanded[name]
 
 
-def _closing(text: str, start: int) -> int:
+def _closing_bracket(text: str, start: int) -> int:
     depth = 1
     for index in range(start, len(text)):
-        depth += (text[index] == "(") - (text[index] == ")")
+        depth += _DEPTH_CHANGE.get(text[index], 0)
         if not depth:
             return index
     raise _invalid(f'var( in {quoted(text)} has no closing ")"')

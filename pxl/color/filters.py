@@ -13,9 +13,9 @@ from pxl.color.rgba import RGBA, to_byte
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 
 _CALL = re.compile(r"\s*([a-z-]+)\(((?:[^()]|\([^()]*\))*)\)\s*")
-_AMOUNT = re.compile(r"([+-]?(?:\d{1,6}(?:\.\d*)?|\.\d+))([a-z%]*)", re.ASCII)
+_AMOUNT = re.compile(r"(?P<number>[+-]?(?:\d{1,6}(?:\.\d*)?|\.\d+))(?P<unit>[a-z%]*)", re.ASCII)
 _OFFSET = re.compile(r"(?<!\S)([+-]?\d{1,6})(?:px)?(?!\S)(?![^(]*\))", re.ASCII)
-_ANGLES = {"": 1, "deg": 1, "rad": 180 / math.pi, "turn": 360, "grad": 0.9}
+ANGLE_UNITS = {"": 1, "deg": 1, "rad": 180 / math.pi, "turn": 360, "grad": 0.9}  # The degrees in each CSS unit.
 _NAMES = ("brightness", "contrast", "saturate", "hue-rotate", "invert", "grayscale", "sepia", "opacity", "drop-shadow")
 _GREY = np.tile([0.213, 0.715, 0.072], (3, 1))
 _SEPIA = np.array([[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]])
@@ -34,16 +34,20 @@ class DropShadow(NamedTuple):
 
 
 def read_filters(text: str) -> list[Filter | DropShadow]:
-    """
+    """Read a CSS `filter` value.
+
     >>> read_filters("brightness(150%) drop-shadow(1px 2px #f00)")
     [Filter(name='brightness', amount=1.5), DropShadow(x=1, y=2, color=(255, 0, 0, 255))]
     """
+    text = text.strip().lower()
     filters: list[Filter | DropShadow] = []
-    position, text = 0, text.strip().lower()
+    position = 0
     while position < len(text) and text != "none":
-        if not (call := _CALL.match(text, position)):
+        call = _CALL.match(text, position)
+        if not call:
             raise PxlError(f"cannot read the filter {quoted(text[position:])}", 'write it as "brightness(1.5)"')
-        filters.append(_drop_shadow(call[2]) if call[1] == "drop-shadow" else _filter(call[1], call[2].strip()))
+        name, arguments = call.groups()
+        filters.append(_drop_shadow(arguments) if name == "drop-shadow" else _filter(name, arguments.strip()))
         position = call.end()
     return filters
 
@@ -53,11 +57,13 @@ def _filter(name: str, argument: str) -> Filter:
         advice = did_you_mean(name, _NAMES) or f"use one of {listed(_NAMES, 9)}"
         raise PxlError(f"there is no filter {quoted(name)}", advice)
     is_angle = name == "hue-rotate"
-    units, amount = _ANGLES if is_angle else {"": 1, "%": 0.01}, _AMOUNT.fullmatch(argument or str(int(not is_angle)))
-    if not amount or amount[2] not in units or (float(amount[1]) < 0 and not is_angle):
+    units = ANGLE_UNITS if is_angle else {"": 1, "%": 0.01}
+    default = "0" if is_angle else "1"
+    amount = _AMOUNT.fullmatch(argument or default)
+    if not amount or amount["unit"] not in units or (float(amount["number"]) < 0 and not is_angle):
         advice = "give it an angle, such as 90deg" if is_angle else "give it a number of 0 or more, or a percentage"
         raise PxlError(f"{name} cannot take {quoted(argument)}", advice)
-    return Filter(name, float(amount[1]) * units[amount[2]])
+    return Filter(name, float(amount["number"]) * units[amount["unit"]])
 
 
 def _drop_shadow(arguments: str) -> DropShadow:
@@ -87,5 +93,8 @@ def _applied(rgb: Floats, name: str, amount: float) -> Floats:
     if name == "hue-rotate":
         angle = math.radians(amount)
         return np.asarray((_GREY + math.cos(angle) * (np.eye(3) - _GREY) + math.sin(angle) * _HUE_SINE) @ rgb)
-    goal = 1 - rgb if name == "invert" else (_SEPIA if name == "sepia" else _GREY) @ rgb
-    return np.asarray(rgb + (goal - rgb) * (1 - amount if name == "saturate" else min(1, amount)))
+    # The other filters move the colour some share of the way to its inverse, its sepia or its grey.
+    matrix = _SEPIA if name == "sepia" else _GREY
+    goal = 1 - rgb if name == "invert" else matrix @ rgb
+    share = 1 - amount if name == "saturate" else min(1, amount)
+    return np.asarray(rgb + (goal - rgb) * share)

@@ -34,19 +34,20 @@ def color_name(color: RGBA) -> str:
     >>> [color_name((*rgb, 255)) for rgb in [(24, 20, 27), (246, 201, 160), (120, 72, 40), (90, 180, 80)]]
     ['black', 'peach', 'brown', 'green']
     """
-    if not color[3]:
+    if color[3] == 0:
         return "clear"
     lightness, a, b = oklab(color).tolist()
-    chroma, hue = math.hypot(a, b), math.degrees(math.atan2(b, a)) % 360
+    chroma = math.hypot(a, b)
+    hue = math.degrees(math.atan2(b, a)) % 360
     if lightness < 0.15 or (lightness < 0.27 and chroma < 0.04):
         return "black"
-    if lightness > 0.93 and chroma < (0.035 if lightness > 0.97 else 0.025):
+    if (lightness > 0.93 and chroma < 0.025) or (lightness > 0.97 and chroma < 0.035):
         return "white"
-    # A cold tint passes for grey for longer than a warm one.
-    if chroma < (0.035 if 200 < hue < 310 else 0.022):
+    is_bluish = 200 < hue < 310  # A grey can take more of a blue tint than of a warm tint, and still look grey.
+    if chroma < 0.022 or (is_bluish and chroma < 0.035):
         return "grey"
-    band = next(names for end, names in _BANDS if hue < end)
-    return next(name for name, lighter, stronger in band if lightness < lighter and chroma < stronger)
+    band = next(names for last_hue, names in _BANDS if hue < last_hue)
+    return next(name for name, max_lightness, max_chroma in band if lightness < max_lightness and chroma < max_chroma)
 
 
 def hex_name(color: RGBA) -> str:

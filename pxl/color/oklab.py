@@ -46,11 +46,13 @@ def lightness(color: RGBA) -> float:
     return float(oklab(color)[0])
 
 
-def distances(ones: ArrayLike, others: ArrayLike) -> Floats:
-    """How far each of `ones` looks from each of `others`. Black to white is 1, as is clear to opaque."""
-    one, other = (np.asarray(colors).reshape(-1, 4) for colors in (ones, others))
-    apart = ((oklab(one)[:, None] - oklab(other)) ** 2).sum(-1)
-    result: Floats = np.sqrt(apart + (one[:, None, 3] / 255 - other[:, 3] / 255) ** 2)
+def distances(colors: ArrayLike, others: ArrayLike) -> Floats:
+    """How far each of `colors` looks from each of `others`. Black to white is 1, as is transparent to opaque."""
+    rows = np.asarray(colors).reshape(-1, 4)
+    columns = np.asarray(others).reshape(-1, 4)
+    lab_differences = oklab(rows)[:, None] - oklab(columns)
+    alpha_differences = rows[:, None, 3] / 255 - columns[:, 3] / 255
+    result: Floats = np.sqrt((lab_differences**2).sum(-1) + alpha_differences**2)
     return result
 
 
@@ -64,26 +66,30 @@ def polar(lab: Floats) -> Floats:
 
 
 def from_oklch(lch: ArrayLike) -> NDArray[np.uint8]:
-    """8-bit RGB. A colour outside sRGB keeps its lightness and hue, and gives up chroma.
+    """Convert to 8-bit RGB. A colour outside sRGB keeps its lightness and hue, and loses chroma until it fits.
 
     >>> from_oklch([0.628, 0.2577, 29.23]).tolist()
     [255, 0, 0]
     """
     light, chroma, hue = np.moveaxis(np.asarray(lch, float), -1, 0)
-    light, cos, sin = light.clip(0, 1), np.cos(np.radians(hue)), np.sin(np.radians(hue))
+    light = light.clip(0, 1)
+    cos, sin = np.cos(np.radians(hue)), np.sin(np.radians(hue))
 
     def linear(chroma: Floats) -> Floats:
         return linear_rgb(np.stack([light, chroma * cos, chroma * sin], -1))
 
-    def fits(chroma: Floats) -> NDArray[np.bool_]:
+    def is_in_gamut(chroma: Floats) -> NDArray[np.bool_]:
         return np.asarray((abs(linear(chroma) - 0.5) <= 0.5 + 1e-4).all(-1))
 
-    low, high = np.where(fits(chroma), chroma, 0), chroma
-    for _ in range(14 if (low < high).any() else 0):
-        middle = (low + high) / 2
-        inside = fits(middle)
-        low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+    # A binary search finds the highest chroma that sRGB can show.
+    low, high = np.where(is_in_gamut(chroma), chroma, 0), chroma
+    if (low < high).any():
+        for _ in range(14):
+            middle = (low + high) / 2
+            inside = is_in_gamut(middle)
+            low, high = np.where(inside, middle, low), np.where(inside, high, middle)
     shares = linear(low).clip(0, 1)
+    # This is the standard gamma curve of sRGB.
     encoded = np.where(shares <= 0.0031308, 12.92 * shares, 1.055 * shares ** (1 / 2.4) - 0.055)
     return np.asarray(np.floor(encoded * 255 + 0.5), np.uint8)
 

@@ -18,7 +18,7 @@ def size_of(pixels: Pixels) -> Size:
 
 
 def packed(pixels: Pixels) -> Colors:
-    """One number for each pixel: a view, where the channels lie side by side."""
+    """Pack each pixel into one number. The result is a view, if the channels are contiguous."""
     whole = pixels if pixels.strides[-1] == 1 else np.ascontiguousarray(pixels)
     return whole.view("<u4")[..., 0]
 
@@ -35,7 +35,8 @@ def channels(colors: Colors) -> Pixels:
 
 def channel_distances(colors: Colors, others: Colors) -> NDArray[np.int16]:
     """For each colour and each of the others, by how much they differ in the channel where they differ most."""
-    own, theirs = (channels(side).T.astype(np.int16, order="C") for side in (colors, others))
+    own = channels(colors).T.astype(np.int16, order="C")
+    theirs = channels(others).T.astype(np.int16, order="C")
     distances: NDArray[np.int16] = np.abs(own[:, :, None] - theirs[:, None]).max(0)
     return distances
 
@@ -45,7 +46,7 @@ def as_colors(rows: Pixels) -> list[RGBA]:
 
 
 def distinct_colors(frames: Sequence[Pixels]) -> Colors:
-    """Packed, and sorted."""
+    """Return the packed colours of the frames, sorted, each once."""
     return np.unique(np.concatenate([np.unique(packed(frame)) for frame in frames]))
 
 

@@ -1,98 +1,123 @@
-"""Telling pixel art from other pictures by its colours, and making do with fewer."""
+"""Recognising pixel art by its colours, and reducing the number of colours in a picture."""
 
 import heapq
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import Floats, oklab
-from pxl.color.pixels import Pixels, packed
+from pxl.color.pixels import Pixels, channels, packed
 from pxl.diagnostics import PxlError
 
 Indexes = NDArray[np.intp]
 
-_SAMPLE = 1 << 17  # Pixels looked at, and colours clustered.
+_SAMPLE = 1 << 17  # About this many pixels are looked at, and at most this many colours are clustered.
 _FEW_COLORS = 48
-
-
-def _channels(colors: NDArray[np.uint32]) -> Pixels:
-    return np.ascontiguousarray(colors, "<u4")[..., None].view(np.uint8)
+_FAINT_STEP = 6  # Neighbours whose channels all differ by this much or less look like a gradient.
+_BAND_ROWS = 256  # Large arrays are worked on in bands, to limit memory.
+_BAND_POINTS = 1024
 
 
 def looks_like_pixel_art(pixels: Pixels) -> bool:
-    """Pixel art reuses its colours and steps boldly between them. Photos and resampled art do neither."""
+    """Pixel art reuses its colours, and its neighbouring colours differ clearly. Photos and resampled art do not."""
     colors = packed(pixels)
-    # An odd step, so as not to keep meeting the same row of a sheet's cells.
-    rows = colors[:: (colors.size // _SAMPLE) | 1] if len(colors) <= 16 * colors.shape[1] else colors.T[:, :_SAMPLE]
-    changes = rows[:, 1:] != rows[:, :-1]
-    before, after = rows[:, :-1][changes], rows[:, 1:][changes]
-    counts = np.unique(after, return_counts=True)[1]
+    height, width = colors.shape
+    row_step = (colors.size // _SAMPLE) | 1  # An odd step does not land on the same row of every cell of a sheet.
+    is_tall_strip = height > 16 * width
+    lines = colors.T[:, :_SAMPLE] if is_tall_strip else colors[::row_step]
+    changes = lines[:, 1:] != lines[:, :-1]
+    before, after = lines[:, :-1][changes], lines[:, 1:][changes]
+    _, counts = np.unique(after, return_counts=True)
     if len(counts) <= _FEW_COLORS:
         return True
-    rare = counts[counts <= 2].sum() / len(after)
-    faint = np.mean(np.abs(_channels(before).astype(np.int16) - _channels(after)).max(-1) <= 6)
-    soft = np.mean((after >> 24 > 0) & (after >> 24 < 255))
-    return bool(rare < 0.3 and faint < 0.3 and len(counts) < (256 if soft > 0.2 else 4096))
+    rare_share = counts[counts <= 2].sum() / len(after)
+    steps = np.abs(channels(before).astype(np.int16) - channels(after)).max(-1)
+    faint_share = np.mean(steps <= _FAINT_STEP)
+    alphas = channels(after)[:, 3]
+    translucent_share = np.mean((alphas > 0) & (alphas < 255))
+    max_colors = 256 if translucent_share > 0.2 else 4096
+    return bool(rare_share < 0.3 and faint_share < 0.3 and len(counts) < max_colors)
 
 
 def reduce_colors(frames: Sequence[Pixels], most: int) -> list[Pixels]:
-    """Frames that share at most `most` of their own colours. Transparent is not counted, and stays where it is."""
+    """Repaint the frames with at most `most` of their own colours. Transparent pixels stay, and are not counted."""
     if most < 1:
         raise PxlError("at least one colour must be kept")
     tallies = [np.unique(packed(frame)[frame[..., 3] > 0], return_counts=True) for frame in frames]
-    colors, places = np.unique(np.concatenate([found for found, _ in tallies]), return_inverse=True)
+    frame_colors, frame_counts = zip(*tallies)
+    colors, color_indexes = np.unique(np.concatenate(frame_colors), return_inverse=True)
     if len(colors) <= most:
         return list(frames)
-    counts = np.bincount(places, np.concatenate([counts for _, counts in tallies]))
-    firsts, bins = _binned(colors)
-    channels = _channels(colors[firsts])
-    points = np.column_stack([oklab(channels), channels[:, 3] / 255])
-    # The root keeps a large flat area from outvoting a pair of eyes.
-    kept = colors[firsts][_representatives(points, np.sqrt(np.bincount(bins, counts)), most)][bins]
+    counts = np.bincount(color_indexes, np.concatenate(frame_counts))
+    bin_colors, bin_of_color = _binned(colors)
+    rgba = channels(bin_colors)
+    points = np.column_stack([oklab(rgba), rgba[:, 3] / 255])
+    # The square root keeps a large flat area from outweighing a pair of eyes.
+    weights = np.sqrt(np.bincount(bin_of_color, counts))
+    replacements = bin_colors[_representatives(points, weights, most)][bin_of_color]
     reduced = [frame.copy() for frame in frames]
     for frame in reduced:
-        for top in range(0, len(frame), 256):
-            band, shows = packed(frame[top : top + 256]), frame[top : top + 256, :, 3] > 0
-            found, where = np.unique(band[shows], return_inverse=True)
-            band[shows] = kept[colors.searchsorted(found)][where]
+        for top in range(0, len(frame), _BAND_ROWS):
+            band = frame[top : top + _BAND_ROWS]
+            is_visible = band[..., 3] > 0
+            band_colors, indexes = np.unique(packed(band)[is_visible], return_inverse=True)
+            packed(band)[is_visible] = replacements[colors.searchsorted(band_colors)][indexes]
     return reduced
 
 
-def _binned(colors: NDArray[np.uint32]) -> tuple[Indexes, Indexes]:
-    """Drop low bits until a photo's colours are few enough to cluster: each bin's first, and each colour's bin."""
-    firsts = bins = np.arange(len(colors))
-    for bits in (0xFEFEFEFE, 0xFCFCFCFC, 0xF8F8F8F8, 0xF0F0F0F0):
-        if len(firsts) > _SAMPLE:
-            _, chosen, merged = np.unique(colors[firsts] & np.uint32(bits), return_index=True, return_inverse=True)
-            firsts, bins = firsts[chosen], merged[bins]
-    return firsts, bins
+def _binned(colors: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Indexes]:
+    """Group colours by their high bits until few enough are left. Returns each bin's colour, and each colour's bin."""
+    bins = np.arange(len(colors))
+    for high_bits in (0xFEFEFEFE, 0xFCFCFCFC, 0xF8F8F8F8, 0xF0F0F0F0):
+        if len(colors) > _SAMPLE:
+            _, kept, new_bins = np.unique(colors & np.uint32(high_bits), return_index=True, return_inverse=True)
+            colors, bins = colors[kept], new_bins[bins]
+    return colors, bins
+
+
+class _Cluster(NamedTuple):
+    priority: tuple[float, int]  # The heap gives the most scattered cluster first. Its first member breaks a tie.
+    members: Indexes
+    offsets: Floats  # From the cluster's weighted mean to each member.
+
+
+def _cluster(points: Floats, weights: Floats, members: Indexes) -> _Cluster:
+    member_weights = weights[members, None]
+    offsets = points[members] - (points[members] * member_weights).sum(0) / member_weights.sum()
+    scatter = round(float((offsets**2 * member_weights).sum()), 9)
+    return _Cluster((-scatter, int(members[0])), members, offsets)
+
+
+def _clusters(points: Floats, weights: Floats, most: int) -> list[_Cluster]:
+    """Split the most scattered cluster at its mean, along its widest axis, until there are `most` clusters."""
+    heap = [_cluster(points, weights, np.arange(len(points)))]
+    unsplittable: list[_Cluster] = []
+    while heap and len(heap) + len(unsplittable) < most:
+        cluster = heapq.heappop(heap)
+        widest_axis = (cluster.offsets**2 * weights[cluster.members, None]).sum(0).argmax()
+        above_mean = cluster.offsets[:, widest_axis] > 1e-9
+        if above_mean.any() and not above_mean.all():
+            heapq.heappush(heap, _cluster(points, weights, cluster.members[above_mean]))
+            heapq.heappush(heap, _cluster(points, weights, cluster.members[~above_mean]))
+        else:
+            unsplittable.append(cluster)
+    return heap + unsplittable
 
 
 def _representatives(points: Floats, weights: Floats, most: int) -> Indexes:
-    """For each point, the one that stands for it. The most scattered group is halved until there are enough."""
-
-    def group(members: Indexes) -> tuple[float, int, Indexes, Floats]:
-        share = weights[members, None]
-        offsets = points[members] - (points[members] * share).sum(0) / share.sum()
-        return -round(float((offsets**2 * share).sum()), 9), int(members[0]), members, offsets
-
-    groups = [group(np.arange(len(points)))]
-    whole: list[tuple[float, int, Indexes, Floats]] = []
-    while groups and len(groups) + len(whole) < most:
-        _, _, members, offsets = entry = heapq.heappop(groups)
-        beyond = offsets[:, (offsets**2 * weights[members, None]).sum(0).argmax()] > 1e-9
-        if beyond.any() and not beyond.all():
-            heapq.heappush(groups, group(members[beyond]))
-            heapq.heappush(groups, group(members[~beyond]))
-        else:
-            whole.append(entry)
+    """Choose at most `most` points, and return for every point the index of the chosen point that replaces it."""
     chosen = np.empty(len(points), np.intp)
-    for _, _, members, offsets in groups + whole:
-        chosen[members] = members[(((offsets**2).sum(1) + 1e-4) / weights[members]).round(12).argmin()]
+    for _, members, offsets in _clusters(points, weights, most):
+        # The best member is near the mean and heavy. The small constant lets weight count at the mean itself.
+        costs = ((offsets**2).sum(1) + 1e-4) / weights[members]
+        chosen[members] = members[costs.round(12).argmin()]
     kept = np.unique(chosen)
-    if len(kept) * len(points) <= 256 * _SAMPLE:  # A point may lie nearer to another group's choice.
-        for start in range(0, len(points), 1024):
-            apart = ((points[start : start + 1024, None] - points[kept]) ** 2).sum(-1)
-            chosen[start : start + 1024] = kept[apart.argmin(1)]
+    # A point may lie nearer to another cluster's choice. It is given that choice, unless the search is too large.
+    if len(kept) * len(points) <= 256 * _SAMPLE:
+        for start in range(0, len(points), _BAND_POINTS):
+            band = slice(start, start + _BAND_POINTS)
+            distances = ((points[band, None] - points[kept]) ** 2).sum(-1)
+            chosen[band] = kept[distances.argmin(1)]
     return chosen

@@ -20,7 +20,9 @@ def from_hex(text: str) -> RGBA | None:
     """
     if not _HEX.fullmatch(text):
         return None
-    digits = text[1:] if len(text) > 5 else "".join(2 * digit for digit in text[1:])
+    digits = text[1:]
+    if len(digits) <= 4:
+        digits = "".join(2 * digit for digit in digits)
     red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))
     return red, green, blue, alpha
 
@@ -36,11 +38,13 @@ def to_byte(share: float) -> int:
 
 def over(top: RGBA, under: RGBA) -> RGBA:
     """The colour that shows when `top` lies on `under`."""
-    share, rest = top[3] / 255, under[3] / 255 * (1 - top[3] / 255)
-    if not share + rest:
+    top_share = top[3] / 255
+    under_share = under[3] / 255 * (1 - top_share)
+    alpha = top_share + under_share
+    if not alpha:
         return TRANSPARENT
-    red, green, blue = (to_byte((a * share + b * rest) / (share + rest) / 255) for a, b in zip(top[:3], under))
-    return red, green, blue, to_byte(share + rest)
+    red, green, blue = [to_byte((a * top_share + b * under_share) / alpha / 255) for a, b in zip(top[:3], under)]
+    return red, green, blue, to_byte(alpha)
 
 
 class Shift(NamedTuple):

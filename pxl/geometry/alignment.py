@@ -12,11 +12,11 @@ from pxl.geometry.mask import Box, Mask, framed
 
 # Odd multipliers, which hash the nine colours of a patch into one number.
 _MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 10, dtype=np.uint64)
-_MOST_VOTED = 8
-_MOST_SHIFTS = 5
+_MAX_CANDIDATES = 8
+_MAX_SHIFTS = 5
 # A further shift is kept if it explains this many pixels that the earlier ones do not.
-_LEAST_GAIN = 3
-_LEAST_VOTES = 3
+_MIN_GAIN = 3
+_MIN_VOTES = 3
 
 
 class Pattern:
@@ -30,19 +30,20 @@ class Pattern:
 
     @cached_property
     def patches(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-        """The hash of each 3x3 patch that occurs only once, in rising order, and its x and y."""
+        """The sorted hashes of the 3x3 patches that occur only once, and the x and y of each one's centre."""
         ys, xs = self.painted.nonzero()
-        around = framed(self.colors).astype(np.uint64)
+        padded = framed(self.colors).astype(np.uint64)
         hashes = np.zeros(len(xs), np.uint64)
         for index, mixer in enumerate(_MIXERS):
-            hashes += around[ys + index // 3, xs + index % 3] * mixer
-        values, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
-        once = firsts[counts == 1]
-        return values[counts == 1], np.column_stack([xs[once], ys[once]])
+            dy, dx = divmod(index, 3)
+            hashes += padded[ys + dy, xs + dx] * mixer
+        distinct, first_indexes, counts = np.unique(hashes, return_index=True, return_counts=True)
+        indexes = first_indexes[counts == 1]
+        return distinct[counts == 1], np.column_stack([xs[indexes], ys[indexes]])
 
 
 def shifted(values: NDArray[Any], shift: Point, outside: int, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """The values moved by `shift`, on a canvas of their own shape or of another."""
+    """Move the values by `shift` onto a canvas of `shape` (by default their own), filled with `outside`."""
     height, width = shape or values.shape
     moved = Box(0, 0, values.shape[1], values.shape[0]).moved(*shift)
     overlap = moved & Box(0, 0, width, height)
@@ -56,10 +57,10 @@ def patch_moves(before: Pattern, after: Pattern) -> tuple[NDArray[np.intp], NDAr
     """For each patch that both frames have just once: where it lies in `after`, and how far it has moved."""
     old_hashes, old_places = before.patches
     new_hashes, new_places = after.patches
-    old = old_hashes.searchsorted(new_hashes)
-    is_in_both = old_hashes.searchsorted(new_hashes, "right") > old
+    old_indexes = old_hashes.searchsorted(new_hashes)
+    is_in_both = old_hashes.searchsorted(new_hashes, "right") > old_indexes
     places = new_places[is_in_both]
-    return places, places - old_places[old[is_in_both]]
+    return places, places - old_places[old_indexes[is_in_both]]
 
 
 def commonest_moves(moves: NDArray[np.intp], most: int) -> list[tuple[Point, int]]:
@@ -69,42 +70,48 @@ def commonest_moves(moves: NDArray[np.intp], most: int) -> list[tuple[Point, int
 
 
 def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
-    """The shifts by which parts of `before` lie in `after`, the widest part's first, and how many pixels they explain.
+    """Find how the parts of `before` moved to make `after`. A head that bobs and legs that stay have a shift each.
 
-    A head that bobs and legs that stay have a shift each.
+    Returns the shifts, the largest part's first, and how many pixels of `after` they match.
     """
-    votes = dict(commonest_moves(patch_moves(before, after)[1], _MOST_VOTED))
+    _, moves = patch_moves(before, after)
+    votes = dict(commonest_moves(moves, _MAX_CANDIDATES))
     shifts = list(dict.fromkeys([*votes, *_shifts_by_box(before, after)]))
-    moved = _moved_under(before, after, shifts)
-    equal = moved == after.colors[after.painted]
-    # Where no colours agree, as in a repainted frame, the silhouettes decide.
-    first = int((2 * equal.sum(1) + (moved != 0).sum(1)).argmax())
-    chosen, explained = [shifts[first]], equal[first]
-    # In a flat area any shift explains pixels, so a further one must also have moved whole patches.
-    is_voted = np.array([votes.get(shift, 0) >= _LEAST_VOTES for shift in shifts])
-    while len(chosen) < _MOST_SHIFTS:
-        gains = (equal & ~explained).sum(1) * is_voted
+    shifted_colors = _shifted_colors(before, after, shifts)
+    matches = shifted_colors == after.colors[after.painted]
+    # Overlap counts too, so that the silhouettes decide when no colours match, as in a repainted frame.
+    overlaps = shifted_colors != 0
+    scores = 2 * matches.sum(axis=1) + overlaps.sum(axis=1)
+    best = int(scores.argmax())
+    chosen = [shifts[best]]
+    matched = matches[best]
+    # In an area of one colour any shift matches pixels, so a further shift must also have moved whole patches.
+    has_votes = np.array([votes.get(shift, 0) >= _MIN_VOTES for shift in shifts])
+    while len(chosen) < _MAX_SHIFTS:
+        gains = np.where(has_votes, (matches & ~matched).sum(axis=1), 0)
         best = int(gains.argmax())
-        if gains[best] < _LEAST_GAIN:
+        if gains[best] < _MIN_GAIN:
             break
         chosen.append(shifts[best])
-        explained = explained | equal[best]
-    return chosen, int(explained.sum())
+        matched = matched | matches[best]
+    return chosen, int(matched.sum())
 
 
-def _moved_under(before: Pattern, after: Pattern, shifts: list[Point]) -> NDArray[np.uint32]:
-    """For each shift, the colours of `before` that come to lie under the painted pixels of `after`."""
-    acrosses, downs = zip(*shifts)
-    left, top = max(acrosses), max(downs)
+def _shifted_colors(before: Pattern, after: Pattern, shifts: list[Point]) -> NDArray[np.uint32]:
+    """Return a row for each shift, with the colours of `before` that land on the painted pixels of `after`."""
+    dxs, dys = zip(*shifts)
+    left, top = max(dxs), max(dys)
     height, width = after.colors.shape
-    wide = shifted(before.colors, (left, top), 0, (height + top - min(downs), width + left - min(acrosses)))
-    return np.array([wide[top - down :, left - across :][:height, :width][after.painted] for across, down in shifts])
+    # `before` is padded once, so that every shift is a slice of the same array.
+    padded = shifted(before.colors, (left, top), 0, (height + top - min(dys), width + left - min(dxs)))
+    windows = [padded[top - dy :, left - dx :][:height, :width] for dx, dy in shifts]
+    return np.array([window[after.painted] for window in windows])
 
 
 def _shifts_by_box(before: Pattern, after: Pattern) -> list[Point]:
-    """Those that keep the figure's top or its feet in place, and none at all."""
+    """Return the shifts that line up the tops or the bottoms of the two figures, and the zero shift."""
     old, new = before.box, after.box
-    across = (new.left + new.right - old.left - old.right) // 2
-    downs = new.top - old.top, new.bottom - old.bottom
-    by_box = [(across + step, down) for step in (0, 1, -1) for down in downs]
+    dx = (new.left + new.right - old.left - old.right) // 2
+    dys = new.top - old.top, new.bottom - old.bottom
+    by_box = [(dx + step, dy) for step in (0, 1, -1) for dy in dys]
     return [*by_box, (0, 0)]

@@ -16,10 +16,17 @@ def neighbours(grid: NDArray[Any]) -> list[NDArray[Any]]:
 
 
 def contacts(labels: Ints, values: Ints) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """Each label, each other value that lies beside it (EMPTY and BEYOND too), and the edges that they share."""
-    own, span, keys = labels[1:-1, 1:-1], int(values.max()) + 1 - BEYOND, []
-    for other in neighbours(values):
-        meets = (own >= 0) & (other != values[1:-1, 1:-1])
-        keys.append(own[meets].astype(np.intp) * span + (other[meets] - BEYOND))
+    """Count the pixel edges between each label and each different value beside it, EMPTY and BEYOND included.
+
+    Returns three parallel arrays: the label, the neighbouring value, and the number of edges.
+    """
+    inner_labels = labels[1:-1, 1:-1]
+    inner_values = values[1:-1, 1:-1]
+    # Each (label, value) pair is packed into one number, so that np.unique can count the pairs.
+    value_count = int(values.max()) + 1 - BEYOND
+    keys = []
+    for beside in neighbours(values):
+        differs = (inner_labels >= 0) & (beside != inner_values)
+        keys.append(inner_labels[differs].astype(np.intp) * value_count + (beside[differs] - BEYOND))
     pairs, edges = np.unique(np.concatenate(keys), return_counts=True)
-    return pairs // span, pairs % span + BEYOND, edges
+    return pairs // value_count, pairs % value_count + BEYOND, edges

@@ -1,4 +1,4 @@
-"""Pieces and enclosure, by one small flood over runs, so that a hook need not load scikit-image."""
+"""Connected pieces and enclosed areas. They are found here so that a commit hook need not load scikit-image."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, framed
 
-_SMALL = 66 * 66  # Up to this many pixels, flooding costs less than setting up the runs.
+_SMALL = 66 * 66  # Up to this many pixels, a flood fill is quicker than labelling runs.
 _LARGE = 2048 * 2048  # From this many on, scikit-image is quicker by enough to be worth loading.
 
 
@@ -18,7 +18,7 @@ def label(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
     >>> label(np.array([[1, 0], [0, 1]], dtype=bool), corners=False)[1]
     2
     """
-    labels = _flooded(bits, corners)
+    labels = _label_runs(bits, corners)
     return labels, int(labels.max(initial=0))
 
 
@@ -31,54 +31,66 @@ def label_alike(values: NDArray[Any], *, corners: bool) -> Ints:
     if values.size >= _LARGE:
         from skimage import measure
 
-        # Booleans as bytes, since for them scikit-image first loads much of SciPy.
-        whole = values.view(np.uint8) if values.dtype == bool else values
-        labels: Ints = measure.label(whole, connectivity=1 + corners).astype(np.int32)
+        # Booleans are passed as bytes, because scikit-image would load much of SciPy to label booleans.
+        numbers = values.view(np.uint8) if values.dtype == bool else values
+        labels: Ints = measure.label(numbers, connectivity=2 if corners else 1).astype(np.int32)
         return labels
-    return _flooded(values, corners)
+    return _label_runs(values, corners)
 
 
-def _flooded(values: NDArray[Any], corners: bool) -> Ints:
-    """Find the runs of one value in each row, and join those that touch a run of that value in the next row."""
-    flat, stride = framed(values).ravel(), values.shape[1] + 2
-    painted = flat != 0
-    begins = painted.copy()
-    begins[1:] &= flat[1:] != flat[:-1]
-    runs = begins.cumsum()
-    uppers, lowers = [], []
-    for step in (stride - 1, stride, stride + 1) if corners else (stride,):
-        # Two runs that touch do so where one of them begins.
-        touching = ((flat[step:] == flat[:-step]) & (begins[step:] | begins[:-step])).nonzero()[0]
-        uppers.append(runs[touching])
-        lowers.append(runs[touching + step])
-    firsts = _first_joined(int(runs[-1]) + 1, np.concatenate(uppers), np.concatenate(lowers))
-    numbers = (firsts == np.arange(len(firsts))).cumsum(dtype=np.int32) - 1
-    found: Ints = numbers[firsts][(runs * painted).reshape(-1, stride)[1:-1, 1:-1]]
-    return found
+def _label_runs(values: NDArray[Any], corners: bool) -> Ints:
+    """Label connected parts: find the runs of equal values in each row, and join those that touch across rows."""
+    cells = framed(values).ravel()
+    stride = values.shape[1] + 2
+    painted = cells != 0
+    starts_run = painted.copy()
+    starts_run[1:] &= cells[1:] != cells[:-1]
+    run_numbers = starts_run.cumsum()
+    steps_down = (stride - 1, stride, stride + 1) if corners else (stride,)
+    upper_runs, lower_runs = [], []
+    for step in steps_down:
+        # If two runs touch, they touch where one of them starts, so only those cells are looked at.
+        is_contact = (cells[step:] == cells[:-step]) & (starts_run[step:] | starts_run[:-step])
+        contacts = is_contact.nonzero()[0]
+        upper_runs.append(run_numbers[contacts])
+        lower_runs.append(run_numbers[contacts + step])
+    roots = _roots(int(run_numbers[-1]) + 1, np.concatenate(upper_runs), np.concatenate(lower_runs))
+    is_root = roots == np.arange(len(roots))
+    root_labels = is_root.cumsum(dtype=np.int32) - 1
+    run_map = (run_numbers * painted).reshape(-1, stride)[1:-1, 1:-1]
+    labels: Ints = root_labels[roots][run_map]
+    return labels
 
 
-def _first_joined(count: int, ones: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.intp]:
-    """For each number, the lowest that a chain of these pairs joins it to."""
-    firsts = np.arange(count)
-    while len(ones):
-        np.minimum.at(firsts, np.maximum(ones, others), np.minimum(ones, others))
-        while np.count_nonzero((further := firsts[firsts]) != firsts):
-            firsts = further
-        ones, others = firsts[ones], firsts[others]
-        apart = ones != others
-        ones, others = ones[apart], others[apart]
-    return firsts
+def _roots(count: int, firsts: NDArray[np.intp], seconds: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Union-find on arrays: join each `firsts[i]` to `seconds[i]`, and return the lowest node of each node's set."""
+    roots = np.arange(count)
+    while len(firsts):
+        # Point the higher node of each pair at the lower, and then follow the pointers to their ends.
+        np.minimum.at(roots, np.maximum(firsts, seconds), np.minimum(firsts, seconds))
+        next_roots = roots[roots]
+        while np.count_nonzero(next_roots != roots):
+            roots = next_roots
+            next_roots = roots[roots]
+        firsts, seconds = roots[firsts], roots[seconds]
+        is_apart = firsts != seconds
+        firsts, seconds = firsts[is_apart], seconds[is_apart]
+    return roots
 
 
 def is_one_piece(bits: Bits) -> bool:
-    """Whether edges and corners connect all the pixels, of which there are some. For small arrays."""
-    unreached, width = _as_integer(framed(bits)), bits.shape[1] + 2
-    front = first = unreached & -unreached
+    """Whether the pixels form exactly one piece, joined by edges or corners. This is quick only on small arrays."""
+    # Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
+    unreached = _as_integer(framed(bits))
+    if not unreached:
+        return False
+    width = bits.shape[1] + 2
+    front = unreached & -unreached  # The flood starts at the lowest set bit.
     while front:
         unreached ^= front
         front |= front << 1 | front >> 1
         front = (front | front << width | front >> width) & unreached
-    return bool(first and not unreached)
+    return not unreached
 
 
 def _as_integer(bits: Bits) -> int:
@@ -91,7 +103,7 @@ def count_pieces(mask: Mask) -> int:
 
 def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
     """The connected parts of a mask, in reading order."""
-    if 0 < len(mask) == mask.bits.size:
+    if mask and len(mask) == mask.bits.size:  # A full rectangle is one piece.
         yield mask
         return
     labels, count = label(mask.bits, corners=corners)
@@ -102,47 +114,61 @@ def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
 
 
 def sides_of(numbers: Ints, count: int) -> Ints:
-    """The left, top, right and bottom of the box of each number from 0 up to `count`. An absent one's is empty."""
+    """Return the bounding box of each number below `count`, as four rows: lefts, tops, rights and bottoms.
+
+    A number that does not occur gets an empty box.
+    """
     painted = numbers >= 0
     height, width = numbers.shape
     ys = np.arange(height, dtype=np.int32).repeat(width)[painted.ravel()]
     xs = np.arange(width, dtype=np.int32)[None].repeat(height, 0)[painted]
-    sides, found = np.zeros((4, count), np.int32), numbers[painted]
-    sides[:2] = max(numbers.shape)
-    for side, extreme, places in zip(sides, (np.minimum, np.minimum, np.maximum, np.maximum), (xs, ys, xs + 1, ys + 1)):
-        extreme.at(side, found, places)
+    owners = numbers[painted]
+    sides = np.zeros((4, count), np.int32)
+    sides[:2] = max(numbers.shape)  # Lefts and tops start beyond every pixel.
+    np.minimum.at(sides[0], owners, xs)
+    np.minimum.at(sides[1], owners, ys)
+    np.maximum.at(sides[2], owners, xs + 1)
+    np.maximum.at(sides[3], owners, ys + 1)
     return sides
 
 
 def boxes_of(numbers: Ints, count: int) -> Iterator[Box | None]:
-    for side in sides_of(numbers, count).T if count else ():
-        box = Box(*side.tolist())
+    if not count:
+        return
+    for sides in sides_of(numbers, count).T:
+        box = Box(*sides.tolist())
         yield None if box.is_empty else box
 
 
 def masks_of(numbers: Ints, count: int) -> Iterator[Mask]:
-    """The pixels of each number, at a cost that follows their boxes and not the canvas."""
+    """Yield the mask of each number. Only the pixels in its bounding box are compared."""
     for number, box in enumerate(boxes_of(numbers, count)):
         yield Mask(numbers[box.slices] == number, box) if box else EMPTY
 
 
 def enclosed(mask: Mask) -> Mask:
-    """The pixels from which no walk by edge steps gets away without entering the mask."""
+    """Return the holes of the mask: the empty pixels that a flood by edges from outside cannot reach."""
     if min(mask.bits.shape) < 3:
         return EMPTY
     box = mask.box.grown(1)
     free = ~mask.window(box)
-    inside = _unreached(free) if free.size <= _SMALL else label(free, corners=False)[0] > 1
-    return Mask.of(inside, box.left, box.top)
+    if free.size <= _SMALL:
+        return Mask.of(_unreached(free), box.left, box.top)
+    labels, _ = label(free, corners=False)
+    return Mask.of(labels > 1, box.left, box.top)  # Label 1 is the outside.
 
 
 def _unreached(free: Bits) -> Bits:
-    """The free pixels that a flood from the border, which is all free, misses. Each pixel is a bit of one integer."""
+    """Return the free pixels that a flood from the border does not reach. The whole border must be free."""
+    # Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
     width = free.shape[1]
     unreached = _as_integer(free)
-    row = (1 << width) - 1
-    column = ((1 << free.size) - 1) // row
-    front = row | column | row << (free.size - width)  # A step off one side lands on the other, also border.
+    top_row = (1 << width) - 1
+    bottom_row = top_row << (free.size - width)
+    all_pixels = (1 << free.size) - 1
+    left_column = all_pixels // top_row  # This division leaves one set bit in every `width` bits.
+    # The right column need not be listed: a step left from the left column wraps round to it.
+    front = top_row | bottom_row | left_column
     while front:
         unreached ^= front
         front = (front << 1 | front >> 1 | front << width | front >> width) & unreached

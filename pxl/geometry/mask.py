@@ -79,15 +79,18 @@ class Mask:
 
     @classmethod
     def of(cls, bits: Bits, left: int = 0, top: int = 0) -> "Mask":
-        rows = np.logical_or.reduce(bits, 1).tobytes()
+        """Make a mask of an array whose corner is at (left, top), trimming its blank outer rows and columns."""
+        # Searching bytes for the first and last used row is quicker than NumPy on small arrays.
+        rows = np.logical_or.reduce(bits, axis=1).tobytes()
         y0, y1 = rows.find(1), rows.rfind(1) + 1
-        if not y1:
+        if y0 < 0:
             return EMPTY
-        columns = np.logical_or.reduce(bits[y0:y1], 0).tobytes()
+        columns = np.logical_or.reduce(bits[y0:y1], axis=0).tobytes()
         x0, x1 = columns.find(1), columns.rfind(1) + 1
-        cut = bits[y0:y1, x0:x1]
-        # A view would keep the whole array alive.
-        return cls(cut.copy() if 2 * cut.size < bits.size else cut, Box(left + x0, top + y0, left + x1, top + y1))
+        trimmed = bits[y0:y1, x0:x1]
+        if 2 * trimmed.size < bits.size:
+            trimmed = trimmed.copy()  # A view would keep the much larger array in memory.
+        return cls(trimmed, Box(left + x0, top + y0, left + x1, top + y1))
 
     @classmethod
     def filled(cls, box: Box) -> "Mask":
@@ -113,7 +116,8 @@ class Mask:
         return isinstance(other, Mask) and self.box == other.box and same_bits(self.bits, other.bits)
 
     def __contains__(self, point: Point) -> bool:
-        (x, y), box = point, self.box
+        x, y = point
+        box = self.box
         return box.left <= x < box.right and box.top <= y < box.bottom and bool(self.bits[y - box.top, x - box.left])
 
     def __or__(self, other: "Mask") -> "Mask":
@@ -176,8 +180,8 @@ class Mask:
 EMPTY = Mask(np.zeros((0, 0), bool), Box(0, 0, 0, 0))
 
 
-def same_bits(one: Bits, other: Bits) -> bool:
-    return one.shape == other.shape and one.tobytes() == other.tobytes()
+def same_bits(first: Bits, second: Bits) -> bool:
+    return first.shape == second.shape and first.tobytes() == second.tobytes()
 
 
 def union(masks: Iterable[Mask]) -> Mask:
@@ -202,14 +206,14 @@ def grow(bits: Bits, *, corners: bool = False) -> Bits:
     grown = bits.copy()
     grown[..., 1:, :] |= bits[..., :-1, :]
     grown[..., :-1, :] |= bits[..., 1:, :]
-    sideways = grown.copy() if corners else bits
+    sideways = grown.copy() if corners else bits  # Widening what has grown up and down adds the corners.
     grown[..., 1:] |= sideways[..., :-1]
     grown[..., :-1] |= sideways[..., 1:]
     return grown
 
 
 def framed(values: NDArray[Any], outside: Any = 0, width: int = 1) -> NDArray[Any]:
-    """With a margin all round. On small arrays, `np.pad` takes twenty times as long."""
+    """Add a margin all round. This is `np.pad`, but twenty times as quick on small arrays."""
     rows, columns = values.shape
     result = np.full((rows + 2 * width, columns + 2 * width), outside, values.dtype)
     result[width:-width, width:-width] = values

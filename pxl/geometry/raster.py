@@ -1,4 +1,4 @@
-"""The pixels of each shape. All are clipped to a window first, so cost never follows the coordinates."""
+"""The pixels of each shape. Shapes are clipped to a window first, so that large coordinates cost nothing."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -29,9 +29,10 @@ def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> M
     for (x0, y0), (x1, y1) in pairwise(vertices):
         dx, dy = x1 - x0, y1 - y0
         length = max(abs(dx), abs(dy), 1)
-        start, way, low, high = (x0, dx, box.left, box.right) if abs(dx) >= abs(dy) else (y0, dy, box.top, box.bottom)
-        first, last = (low - start, high - 1 - start) if way >= 0 else (start - high + 1, start - low)
-        steps = range(max(0, first), min(length, last) + 1)
+        if abs(dx) >= abs(dy):
+            steps = _steps_within(x0, dx, box.left, box.right)
+        else:
+            steps = _steps_within(y0, dy, box.top, box.bottom)
         budget.spend_steps(len(steps))
         for step in steps:
             x, y = x0 + _rounded(step * dx, length), y0 + _rounded(step * dy, length)
@@ -40,18 +41,27 @@ def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> M
     return _brushed(Mask.of(bits, box.left, box.top), thickness).clipped(window)
 
 
+def _steps_within(start: int, delta: int, low: int, high: int) -> range:
+    """Return the steps of a walk from `start` to `start + delta` that land at `low` or above, and below `high`."""
+    first, last = (low - start, high - 1 - start) if delta >= 0 else (start - high + 1, start - low)
+    length = max(abs(delta), 1)
+    return range(max(0, first), min(length, last) + 1)
+
+
 def _checked_blank(box: Box) -> Bits:
-    """Lines and polygons are drawn step by step, so a long thin one costs far more than its area."""
+    """Return a blank array. Its sides are limited, because a long thin line costs far more than its area."""
     check_size("the part of this shape that must be drawn", box.width, box.height, IMAGE_SIDE, "make it smaller")
     return box.blank()
 
 
 def _rounded(numerator: int, denominator: int) -> int:
+    """Divide, and round halves away from zero."""
     size = (2 * abs(numerator) + denominator) // (2 * denominator)
     return size if numerator >= 0 else -size
 
 
 def _brushed(mask: Mask, side: int) -> Mask:
+    """Replace each pixel with a square of this side. Each pass doubles the side that is covered."""
     covered = 1
     while covered < side:
         step = min(covered, side - covered)
@@ -62,19 +72,22 @@ def _brushed(mask: Mask, side: int) -> Mask:
 
 
 def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
-    """Fill closed rings by the even-odd rule. Vertices and level edges belong to the shape."""
+    """Fill closed rings by the even-odd rule. Vertices and horizontal edges belong to the shape."""
     rings = [ring for ring in rings if len(ring) >= 3]
-    box = Box.around([point for ring in rings for point in ring]) & window if rings else EMPTY.box
+    if not rings:
+        return EMPTY
+    box = Box.around([point for ring in rings for point in ring]) & window
     if box.is_empty:
         return EMPTY
     bits = _checked_blank(box)
     left, top, _, bottom = box
-    crossings: list[list[int]] = [[] for _ in range(top, bottom)]
-    spans = []
+    crossings: list[list[int]] = [[] for _ in range(top, bottom)]  # For each row, the x of each edge that crosses it.
+    spans = []  # The row, the first x and the last x of each stretch to fill.
     for ring in rings:
         for (x1, y1), (x2, y2) in pairwise([*ring, ring[0]]):
             if top <= y1 < bottom:
-                spans.append((y1 - top, min(x1, x2), max(x1, x2)) if y1 == y2 else (y1 - top, x1, x1))
+                end = x2 if y1 == y2 else x1  # A horizontal edge is filled whole. Of another, only its vertex is.
+                spans.append((y1 - top, min(x1, end), max(x1, end)))
             rows = range(max(top, min(y1, y2)), min(bottom, max(y1, y2)))
             budget.spend_steps(len(rows))
             for y in rows:
@@ -90,23 +103,27 @@ def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
 
 @lru_cache(maxsize=16)
 def half_widths(a: int, b: int, wide: bool = False) -> NDArray[np.int64]:
-    """An ellipse's reach on each row, from the middle out, by the midpoint rule.
+    """Return half the width of an ellipse with radii `a` and `b` on each row, from its middle row outwards.
 
-    `wide` repeats Pixelsrc's wrong starting error on the flank, for art that was drawn against it.
+    This is the midpoint algorithm. `wide` reproduces Pixelsrc's slightly wider ellipses, for art that was drawn there.
 
     >>> half_widths(4, 4).tolist(), half_widths(4, 4, wide=True).tolist()
     ([4, 4, 3, 3, 1], [5, 5, 4, 3, 1])
     """
     widths = [0] * (b + 1)
-    aa, bb, x, y = a * a, b * b, 0, b
+    aa, bb = a * a, b * b
+    x, y = 0, b
+    # Where the curve is flatter than 45 degrees, step along x, and change rows when the midpoint is outside.
     while bb * x < aa * y:
         x += 1
         if 4 * bb * x * x + aa * (2 * y - 1) ** 2 >= 4 * aa * bb:
             y -= 1
         widths[y] = x
-    slack = aa * bb - (bb * (x + 1) ** 2 // 4 - bb * x * (x + 1) if wide else bb // 4)
+    # Where it is steeper, step along y, and widen when the midpoint is inside.
+    starting_error = bb * (x + 1) ** 2 // 4 - bb * x * (x + 1) if wide else bb // 4
     for row in range(y - 1, -1, -1):
-        x += bb * x * (x + 1) + aa * row * row <= slack
+        if bb * x * (x + 1) + aa * row * row + starting_error <= aa * bb:
+            x += 1
         widths[row] = x
     if wide:
         return np.array(widths)
@@ -114,8 +131,8 @@ def half_widths(a: int, b: int, wide: bool = False) -> NDArray[np.int64]:
 
 
 def ellipse(cx: int, cy: int, widths: NDArray[np.int64], window: Box) -> Mask:
-    reach, b = int(widths.max()), len(widths) - 1
-    box = Box(cx - reach, cy - b, cx + reach + 1, cy + b + 1) & window
+    radius_x, radius_y = int(widths.max()), len(widths) - 1
+    box = Box(cx - radius_x, cy - radius_y, cx + radius_x + 1, cy + radius_y + 1) & window
     if box.is_empty:
         return EMPTY
     rows = widths[np.abs(np.arange(box.top, box.bottom) - cy)]
@@ -134,6 +151,7 @@ def rounded_rect(rect: Box, radius: int, window: Box) -> Mask:
 
 
 def stroke(rect: Box, thickness: int, radius: int, window: Box) -> Mask:
+    """Return the outline of a rectangle whose corners have this radius."""
     if thickness < 1 or (rect & window).is_empty:
         return EMPTY
     if radius <= 0 and window.holds(rect):
@@ -142,12 +160,15 @@ def stroke(rect: Box, thickness: int, radius: int, window: Box) -> Mask:
         return Mask(bits, rect)
     outer = rounded_rect(rect, radius, window.grown(1))
     radius = min(radius, rect.width // 2, rect.height // 2)
-    # Sparing the outer shape's own rim keeps the ring closed where the two curves meet.
-    inner = rounded_rect(rect.grown(-thickness), radius - thickness, window) - outer.halo().halo()
+    # The edge pixels of the outer shape are never cut out, so the ring stays closed where the two curves meet.
+    outer_edge = outer.halo().halo()
+    inner = rounded_rect(rect.grown(-thickness), radius - thickness, window) - outer_edge
     return (outer - inner).clipped(window)
 
 
 def _between(firsts: NDArray[np.int64], lasts: NDArray[np.int64], box: Box) -> Mask:
-    bits, xs = box.blank(), np.arange(box.left, box.right)
+    """Fill each row of the box from its first x to its last x."""
+    bits = box.blank()
+    xs = np.arange(box.left, box.right)
     bits |= (xs >= firsts[:, None]) & (xs <= lasts[:, None])
     return Mask.of(bits, box.left, box.top)

@@ -10,39 +10,45 @@ from pxl.geometry.flood import enclosed, label
 from pxl.geometry.mask import EMPTY, Bits, Box, Mask, grow
 
 _EFFORT = 50_000_000  # Past this many pixel operations, no advice is given.
+_FAR = 1 << 29  # A distance that is larger than any on a canvas.
+_MAX_GAP_PIXELS = 3000  # Only this many pixels beside an outline are tried as its gap.
 
 
-def edge_steps(bits: Bits) -> NDArray[np.int32]:
-    """For each pixel, the number of edge steps to the nearest pixel of `bits`."""
-    steps = np.where(bits, np.int32(0), np.int32(1 << 29))
-    for _ in range(2):
-        places = np.arange(steps.shape[1], dtype=np.int32)
-        forward = np.minimum.accumulate(steps - places, axis=1) + places
-        backward = np.minimum.accumulate((steps + places)[:, ::-1], axis=1)[:, ::-1] - places
-        steps = np.minimum(forward, backward).T
-    return steps
+def _distances(bits: Bits) -> NDArray[np.int32]:
+    """Return the Manhattan distance from each pixel to the nearest pixel of `bits`."""
+    distances = np.where(bits, np.int32(0), np.int32(_FAR))
+    for _ in range(2):  # The first pass runs along the rows. It transposes the array, so the second runs down.
+        xs = np.arange(distances.shape[1], dtype=np.int32)
+        from_left = np.minimum.accumulate(distances - xs, axis=1) + xs
+        from_right = np.fliplr(np.minimum.accumulate(np.fliplr(distances + xs), axis=1)) - xs
+        distances = np.minimum(from_left, from_right).T
+    return distances
 
 
-def nearest_pixels(one: Mask, other: Mask) -> tuple[Point, Point]:
-    """A pixel of each mask, as few edge steps apart as any."""
-    box = one.box | other.box
-    steps = edge_steps(other.window(box))[one.box.moved(-box.left, -box.top).slices]
-    y, x = divmod(int(np.where(one.bits, steps, 1 << 30).argmin()), one.box.width)
-    x, y = x + one.box.left, y + one.box.top
-    ys, xs = other.bits.nonzero()
-    best = (np.abs(xs + other.box.left - x) + np.abs(ys + other.box.top - y)).argmin()
-    return (x, y), (int(xs[best]) + other.box.left, int(ys[best]) + other.box.top)
+def nearest_pixels(first: Mask, second: Mask) -> tuple[Point, Point]:
+    """Return a pixel of each mask, such that the Manhattan distance between the two is smallest."""
+    box = first.box | second.box
+    distances = _distances(second.window(box))[first.box.moved(-box.left, -box.top).slices]
+    nearest = int(np.where(first.bits, distances, 2 * _FAR).argmin())
+    row, column = divmod(nearest, first.box.width)
+    x, y = column + first.box.left, row + first.box.top
+    rows, columns = second.bits.nonzero()
+    xs, ys = columns + second.box.left, rows + second.box.top
+    best = (np.abs(xs - x) + np.abs(ys - y)).argmin()
+    return (x, y), (int(xs[best]), int(ys[best]))
 
 
 def move_into(shape: Mask, area: Mask) -> Point | None:
     """The shortest move that puts all of `shape` inside `area`."""
     rows, columns = area.box.height - shape.box.height + 1, area.box.width - shape.box.width + 1
-    if rows < 1 or columns < 1 or len(shape) * (rows * columns + 1000) > _EFFORT:
+    work = len(shape) * (rows * columns + 1000)  # Each NumPy call costs about as much as 1000 pixels.
+    if rows < 1 or columns < 1 or work > _EFFORT:
         return None
-    fits = np.ones((rows, columns), bool)
+    fits = np.ones((rows, columns), bool)  # There is an entry for each position of the shape in the area's box.
     for y, x in np.argwhere(shape.bits).tolist():
         fits &= area.bits[y : y + rows, x : x + columns]
-    moves = np.argwhere(fits)[:, ::-1] + np.subtract(area.box[:2], shape.box[:2])
+    positions = np.fliplr(np.argwhere(fits))  # Each row is an x and a y.
+    moves = positions + np.array([area.box.left - shape.box.left, area.box.top - shape.box.top])
     if not len(moves):
         return None
     dx, dy = moves[(moves**2).sum(1).argmin()].tolist()
@@ -50,28 +56,35 @@ def move_into(shape: Mask, area: Mask) -> Point | None:
 
 
 def closing_pixels(outline: Mask, canvas: Box) -> Mask:
-    """The one or two pixels of the canvas whose addition would close `outline`."""
+    """Return the one or two pixels of the canvas whose addition would close `outline`."""
     box = outline.box.grown(3)
     bits = outline.window(box)
     beside = grow(bits, corners=True) & ~bits & Mask.filled(canvas & box).window(box)
-    singles = [(x, y) for y, x in np.argwhere(beside)[:3000].tolist()]
-    steps = ((1, 0), (0, 1), (1, 1), (-1, 1))
-    doubles = [[(x, y), (x + dx, y + dy)] for x, y in singles for dx, dy in steps if beside[y + dy, x + dx]]
+    singles, doubles = [], []
+    for y, x in np.argwhere(beside)[:_MAX_GAP_PIXELS].tolist():
+        singles.append([(x, y)])
+        for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1)):
+            if beside[y + dy, x + dx]:
+                doubles.append([(x, y), (x + dx, y + dy)])
+    affordable_tries = _EFFORT // (20 * bits.size)  # One flood costs about 20 operations for each pixel.
+    tries = max(4, min(400, affordable_tries))
     tried = []
-    for patches in ([[single] for single in singles], doubles):
+    for patches in (singles, doubles):
         bridges = (Mask.of_points(patch).moved(box.left, box.top) for patch in patches if _bridges(bits, patch))
-        tries = max(4, min(400, _EFFORT // (20 * bits.size)))
         tried += [(len(enclosed(outline | patch)), patch) for patch in islice(bridges, tries)]
-    largest = max((area for area, _ in tried), default=0)
-    # Of the patches that close the main area, take the smallest and the most in line. The others bulge outwards.
-    closing = [patch for area, patch in tried if area and area >= 0.7 * largest - 2]
+    # A patch closes the main area, and not just a small pocket, if it encloses nearly as much as the best patch.
+    main_area = 0.7 * max((area for area, _ in tried), default=0) - 2
+    closing = [patch for area, patch in tried if area and area >= main_area]
+    # Prefer the smallest patch, and then the patch that touches the outline most. The others bulge outwards.
     return min(closing, key=lambda patch: (len(patch), -len(patch.halo() & outline)), default=EMPTY)
 
 
 def _bridges(bits: Bits, patch: list[Point]) -> bool:
-    """Whether `patch` joins parts of the outline that do not already touch right there."""
+    """Whether the outline's pixels next to `patch` form several pieces, which the patch would join."""
     x, y = patch[0]
-    around = np.zeros((5, 5), bool)
+    beside_patch = np.zeros((5, 5), bool)  # This window is centred on the first pixel of the patch.
     for px, py in patch:
-        around[py - y + 1 : py - y + 4, px - x + 1 : px - x + 4] = True
-    return label(around & bits[y - 2 : y + 3, x - 2 : x + 3], corners=True)[1] > 1
+        row, column = py - y + 2, px - x + 2
+        beside_patch[row - 1 : row + 2, column - 1 : column + 2] = True
+    _, count = label(beside_patch & bits[y - 2 : y + 3, x - 2 : x + 3], corners=True)
+    return count > 1

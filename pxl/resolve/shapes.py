@@ -129,7 +129,9 @@ class Painter:
             raise PxlError("this spacing leaves no step between the copies", "make it less negative")
         tiling = modifiers.Tiling(box, shape.repeat, pitch, shape.staggered)
         if is_huge:
-            copies = (self._part(shape, window.moved(-dx, -dy)).moved(dx, dy) for dx, dy in tiling.in_sight(window))
+            copies = (
+                self._part(shape, window.moved(-dx, -dy)).moved(dx, dy) for dx, dy in tiling.visible_offsets(window)
+            )
             mask = reduce(or_, copies, EMPTY)
         else:
             mask = modifiers.tiled(tile, tiling, window, self.budget)

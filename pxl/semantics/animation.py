@@ -18,7 +18,7 @@ class Tag(NamedTuple):
     start: int
     end: int
     loop: bool | None = None
-    fps: int | float | None = None  # A whole number stays one through the build's cache.
+    fps: int | float | None = None  # `int` is listed so that the build's cache does not turn 12 into 12.0.
     direction: str = "forward"
     repeat: int | None = None  # How often it plays before it stops. In ping-pong, each way counts as once.
 
@@ -44,14 +44,13 @@ class Animation:
     @property
     def size(self) -> tuple[int, int]:
         """The canvas that holds every frame."""
-        width, height = (max((frame.drawing.size[axis] for frame in self.frames), default=1) for axis in (0, 1))
+        width = max((frame.drawing.size[0] for frame in self.frames), default=1)
+        height = max((frame.drawing.size[1] for frame in self.frames), default=1)
         return width, height
 
     def pictures(self) -> Iterator[tuple[Pixels, int]]:
         """Each frame at the top left of the canvas, with its duration."""
         width, height = self.size
         for drawing, duration in self.frames:
-            yield (
-                np.pad(drawing.pixels, ((0, height - drawing.size[1]), (0, width - drawing.size[0]), (0, 0))),
-                duration,
-            )
+            margins = (0, height - drawing.size[1]), (0, width - drawing.size[0]), (0, 0)
+            yield np.pad(drawing.pixels, margins), duration

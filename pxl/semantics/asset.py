@@ -81,7 +81,7 @@ class Asset:
     findings: Sequence[Finding] = ()
     remarks: Sequence[Remark] = ()
     metadata: Metadata = field(default_factory=Metadata)
-    inputs: Sequence[Path] = ()  # The files that it was read from, as absolute paths, where it outlives one request.
+    inputs: Sequence[Path] = ()  # The absolute paths that it was read from. Only set if it outlives a request.
 
     @property
     def stem(self) -> str:
@@ -89,8 +89,8 @@ class Asset:
 
     @property
     def names(self) -> list[str]:
-        return [one.name for one in self.drawings] + [one.name for one in self.animations]
+        return [drawing.name for drawing in self.drawings] + [animation.name for animation in self.animations]
 
     def frames(self) -> Iterator[Drawing]:
-        """The drawing of each frame of each animation. One that keyframes make is not among `drawings`."""
+        """Yield the drawing of every frame of every animation. Frames made by keyframes are not in `drawings`."""
         return (frame.drawing for animation in self.animations for frame in animation.frames)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import Pixels as Pixels
-from pxl.color.rgba import MAGENTA, TRANSPARENT
+from pxl.color.rgba import TRANSPARENT
 from pxl.diagnostics import NOWHERE, Point, Span
 from pxl.geometry.mask import EMPTY, Box, Ints, Mask, union
-from pxl.semantics.palette import Palette, Relation, Relationship, Role, Token
+from pxl.semantics.palette import Palette, Relation, Relationship, Role, Token, missing_color
 
 _Item = TypeVar("_Item", bound=np.generic)
 
@@ -37,7 +37,7 @@ class Region(NamedTuple):
     span: Span = NOWHERE
     relationships: Sequence[Relationship] = ()
     overhang: Box | None = None  # All that it would cover, if some of it lies off the canvas.
-    open_walls: Sequence[str] = ()  # Regions whose inside it fills, and that have none.
+    open_walls: Sequence[str] = ()  # The regions that it should fill, but that enclose nothing.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,40 +67,53 @@ class Drawing:
         return Box(0, 0, *self.size)
 
     def with_borders(self, borders: Borders | None) -> "Drawing":
-        """Borders that overlap are dropped."""
-        fits = borders and borders.left + borders.right <= self.size[0] and borders.top + borders.bottom <= self.size[1]
+        """Return a copy with these nine-slice borders, or with none if they overlap."""
+        width, height = self.size
+        fits = borders and borders.left + borders.right <= width and borders.top + borders.bottom <= height
         return replace(self, borders=borders if fits else None)
 
     def role_of(self, region: Region) -> Role | None:
         return region.role or self.palette.roles.get(region.token)
 
     @cached_property
-    def _inks(self) -> tuple[tuple[Token, ...], list[int]]:
-        """The tokens, and each region's index into them."""
+    def _token_table(self) -> tuple[tuple[Token, ...], list[int]]:
+        """The tokens, and each region's index into them.
+
+        The palette's tokens are extended if a region uses a token that the palette lacks, or has a role of its own.
+        """
         indexes = self.palette.indexes
         if all(region.token in indexes and not region.role for region in self.regions):
             return self.palette.tokens, [indexes[region.token] for region in self.regions]
         tokens = list(self.palette.tokens)
-        taken = {self.palette.tokens[index].name for index in self._flat_indexes}
-        taken |= {region.token for region in self.regions if not region.role}
-        places = {(token.name, token.role): index for index, token in enumerate(tokens) if token.name in taken}
+        in_use = {tokens[index].name for index in self._flat_indexes}
+        in_use |= {region.token for region in self.regions if not region.role}
+        index_of = {(token.name, token.role): index for index, token in enumerate(tokens) if token.name in in_use}
         for region in self.regions:
             name, role = region.token, self.role_of(region)
-            if (name, role) not in places:
-                token = Token(name, self.palette.colors.get(name, TRANSPARENT if name == "_" else MAGENTA), role)
-                place = places[name, role] = len(tokens) if name in taken else indexes.get(name, len(tokens))
-                tokens[place : place + 1] = [token]
-                taken.add(name)
-        return tuple(tokens), [places[region.token, self.role_of(region)] for region in self.regions]
+            if (name, role) in index_of:
+                continue
+            token = Token(name, self.palette.colors.get(name, missing_color(name)), role)
+            if name in indexes and name not in in_use:  # Nothing uses the palette's role, so its entry is replaced.
+                index_of[name, role] = indexes[name]
+                tokens[indexes[name]] = token
+            else:
+                index_of[name, role] = len(tokens)
+                tokens.append(token)
+            in_use.add(name)
+        return tuple(tokens), [index_of[region.token, self.role_of(region)] for region in self.regions]
 
     @property
     def tokens(self) -> tuple[Token, ...]:
         """The palette's tokens. One that regions draw in several roles is listed once for each."""
-        return self._inks[0]
+        return self._token_table[0]
 
     @cached_property
     def _flat_indexes(self) -> list[int]:
-        return [] if self.flat is None else np.flatnonzero(np.bincount(self.flat.ravel() + 1)[1:]).tolist()
+        """The palette indexes that occur in the flat layer."""
+        if self.flat is None:
+            return []
+        counts = np.bincount(self.flat.ravel() + 1)[1:]  # The first count is that of the empty pixels.
+        return np.flatnonzero(counts).tolist()
 
     @cached_property
     def _regions_by_token(self) -> dict[str, list[Region]]:
@@ -142,12 +155,13 @@ class Drawing:
     @cached_property
     def token_map(self) -> Ints:
         """The index into `tokens` of what shows at each pixel, `[y, x]`, or -1 where nothing does."""
-        tokens, of_region = self._inks
+        tokens, region_tokens = self._token_table
         painted = np.full(self.size[::-1], -1, np.int32) if self.flat is None else self.flat
         if self.regions:
-            painted = np.where(self.region_map < 0, painted, np.array(of_region, np.int32)[self.region_map])
-        seen = np.array([index if token.color[3] else -1 for index, token in enumerate(tokens)] + [-1], np.int32)
-        return _frozen(seen[painted])
+            painted = np.where(self.region_map < 0, painted, np.array(region_tokens, np.int32)[self.region_map])
+        # Transparent tokens become -1. The extra last entry is what the index -1 of an empty pixel picks.
+        visible = [index if token.color[3] else -1 for index, token in enumerate(tokens)]
+        return _frozen(np.array([*visible, -1], np.int32)[painted])
 
     @cached_property
     def pixels(self) -> Pixels:
@@ -165,16 +179,21 @@ class Drawing:
 
     @cached_property
     def relationships(self) -> list[Relationship]:
-        """The relationships about shapes that bear on what is drawn. A pair declared from both sides counts once."""
-        found: dict[object, Relationship] = {}
-        placements = self.palette.placements
+        """The relationships about the shapes that are drawn. A pair that is declared from both sides counts once."""
+        unique: dict[object, Relationship] = {}
         for token in self._regions_by_token:
-            for link in placements.get(token, ()):
+            for link in self.palette.placements.get(token, ()):
                 ends = (link.subject, link.target)
-                key = (frozenset(ends) if link.type is Relation.PAIRED_WITH else ends, link.type, link.match)
-                if key not in found or (found[key].optional and not link.optional):
-                    found[key] = link
-        return [*found.values(), *(link for region in self.regions if region.shape for link in region.relationships)]
+                is_unordered = link.type is Relation.PAIRED_WITH
+                key = (frozenset(ends) if is_unordered else ends, link.type, link.match)
+                # A required relationship replaces an optional duplicate.
+                if key not in unique or (unique[key].optional and not link.optional):
+                    unique[key] = link
+        links = list(unique.values())
+        for region in self.regions:
+            if region.shape:
+                links += region.relationships
+        return links
 
 
 def _frozen(array: NDArray[_Item]) -> NDArray[_Item]:

@@ -15,7 +15,8 @@ class Bezier:
     y2: float
 
     def __call__(self, time: float) -> float:
-        """
+        """Find by bisection the point of the curve whose x is `time`, and return its y.
+
         >>> round(Bezier(0.25, 0.1, 0.25, 1)(0.5), 4)
         0.8024
         """
@@ -41,8 +42,10 @@ class Steps:
         >>> [Steps(4)(time) for time in (0, 0.3, 0.99)]
         [0.0, 0.25, 0.75]
         """
-        jumps = self.stops - 1 + self.jumps_at_start + self.jumps_at_end
-        return min(jumps, math.floor(time * self.stops) + self.jumps_at_start) / jumps
+        first_jump = 1 if self.jumps_at_start else 0
+        last_jump = 1 if self.jumps_at_end else 0
+        jumps = first_jump + (self.stops - 1) + last_jump
+        return min(jumps, first_jump + math.floor(time * self.stops)) / jumps
 
 
 def linear(time: float) -> float:
@@ -51,16 +54,20 @@ def linear(time: float) -> float:
 
 def bounce(time: float) -> float:
     """A fall, and three hops that are each a quarter as high as the last."""
-    # In units of the time that the fall takes.
-    time *= 2.75
+    time *= 2.75  # The fall takes 1 unit of time, and the hops take 1, 0.5 and 0.25.
     if time < 1:
         return time**2
-    top, reach = (1.5, 0.5) if time < 2 else (2.25, 0.25) if time < 2.5 else (2.625, 0.125)
-    return 1 - reach**2 + (time - top) ** 2
+    if time < 2:
+        peak_time, height = 1.5, 1 / 4
+    elif time < 2.5:
+        peak_time, height = 2.25, 1 / 16
+    else:
+        peak_time, height = 2.625, 1 / 64
+    return 1 - height + (time - peak_time) ** 2
 
 
 def elastic(time: float) -> float:
-    """Overshoots, and swings about its end ever less."""
+    """Overshoot the end, and then swing about it less and less."""
     return 1 - math.pow(2, -10 * time) * math.cos(2 * math.pi * time / 0.3)
 
 

@@ -9,7 +9,7 @@ from pxl.semantics.drawing import Pixels
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Its arrays are the size of the picture."""
+    """Hints about one picture. Every array has the size of that picture."""
 
     # By layer name, the pixels where that layer is the topmost one that shows.
     layers: Mapping[str, Mask] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""What a file says of itself, beside its pixels."""
+"""What a file stores besides its pixels."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -41,30 +41,31 @@ class Metadata:
     repeat: int = 1  # How often it plays, if it does not loop.
     backing: RGBA | None = TRANSPARENT  # The colour under alpha 0. None where the art's own colours are bled there.
     chunks: Sequence[tuple[bytes, bytes]] = ()  # Copied as they are into a new file of the same format.
-    format_only: Sequence[str] = ()  # What those hold that a file of another format would miss.
+    format_only: Sequence[str] = ()  # Descriptions of what those chunks hold, which other formats lose.
     is_described: bool = False  # Its origins, boxes and borders are kept in a file beside it, so no image loses them.
-    unread: Sequence[str] = ()  # What no new file gets. Only repainting `source` keeps it.
+    unread: Sequence[str] = ()  # Content that pxl does not read. Only repainting `source` keeps it.
     source: bytes = field(default=b"", repr=False)  # The file itself, as long as every pixel is in its place.
     layers: Sequence[str] = ()  # The names of those that were flattened.
-    layer_choice: LayerChoice = AS_SAVED  # That by which they were picked.
+    layer_choice: LayerChoice = AS_SAVED  # How those layers were chosen.
     events: Sequence[Sequence[str]] = ()  # The user data of each frame's cels.
     files: Sequence["Metadata"] = ()  # Of numbered frames: each file's own.
 
     def reshaped(self, quarter_turns: int = 0) -> "Metadata":
-        """For pixels that were scaled, or turned clockwise."""
+        """Return the metadata for pixels that were scaled, or turned clockwise."""
         return replace(
             self,
             indexes=[np.rot90(indexes, -quarter_turns) for indexes in self.indexes],
             pixel_ratio=self.pixel_ratio[::-1] if quarter_turns % 2 else self.pixel_ratio,
             source=b"",
-            files=[own.reshaped(quarter_turns) for own in self.files],
+            files=[file.reshaped(quarter_turns) for file in self.files],
         )
 
     @property
     def plain_text(self) -> dict[str, str]:
-        """The text, with only the credit of any XMP."""
+        """The text entries, with any XMP replaced by the credit that it holds."""
         text = {key: value for key, value in self.text.items() if key != XMP}
-        if XMP in self.text and (credit := _xmp_credit(self.text[XMP])):
+        credit = _xmp_credit(self.text[XMP]) if XMP in self.text else ""
+        if credit:
             text["Credit"] = f"{text['Credit']}\n{credit}" if "Credit" in text else credit
         return text
 
@@ -80,7 +81,7 @@ class Metadata:
         return [key for key in keys if key not in self.credit]
 
     def as_comment(self) -> str:
-        """The text, for a format that holds only one."""
+        """Join the text entries, for a format that can store only one comment."""
         return "\n".join(value if key == "Comment" else f"{key}: {value}" for key, value in self.plain_text.items())
 
 
@@ -88,7 +89,12 @@ def _is_credit(key: str, value: str) -> bool:
     return not _STOCK_COMMENT.match(value) if key == "Comment" else bool(_CREDIT.search(key))
 
 
+def _is_credit_property(name: str) -> bool:
+    return name.rpartition("}")[2] in _XMP_CREDIT  # ElementTree writes a name as "{namespace}name".
+
+
 def _xmp_credit(xmp: str) -> str:
+    """Return the authors and licence terms in an XMP document, each on a line."""
     from xml.etree import ElementTree
 
     try:
@@ -97,7 +103,7 @@ def _xmp_credit(xmp: str) -> str:
         return ""
     found = []
     for element in root.iter():  # A property is an element, or an attribute of one.
-        if element.tag.rpartition("}")[2] in _XMP_CREDIT:
+        if _is_credit_property(element.tag):
             found += [*element.itertext(), *element.attrib.values()]
-        found += [value for name, value in element.attrib.items() if name.rpartition("}")[2] in _XMP_CREDIT]
+        found += [value for name, value in element.attrib.items() if _is_credit_property(name)]
     return "\n".join(dict.fromkeys(text.strip() for text in found if text.strip()))

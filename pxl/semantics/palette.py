@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from pxl.color.rgba import RGBA
+from pxl.color.rgba import MAGENTA, RGBA, TRANSPARENT
 from pxl.diagnostics import NOWHERE, Point, Span
 from pxl.geometry.mask import Mask
 
@@ -46,7 +47,7 @@ class Relationship(NamedTuple):
     match: Match = Match.SYMMETRIC
     optional: bool = False
     span: Span = NOWHERE
-    # Declared on a region: the subject is that region, and the target a region before it is a token.
+    # Whether a region declares it. If so, each name is looked up as a region first, and then as a token.
     of_region: bool = False
 
     def __str__(self) -> str:
@@ -59,6 +60,11 @@ class Token(NamedTuple):
     name: str
     color: RGBA
     role: Role | None = None
+
+
+def missing_color(token: str) -> RGBA:
+    """The colour of a token that its palette lacks. The token `_` is always available, as an eraser."""
+    return TRANSPARENT if token == "_" else MAGENTA
 
 
 class Mark(NamedTuple):
@@ -95,7 +101,7 @@ class Palette:
 
     @cached_property
     def placements(self) -> dict[str, list[Relationship]]:
-        """The relationships about shapes, under each token whose being drawn calls for a check."""
+        """The relationships about shapes, by subject. A pair is listed under both of its tokens."""
         found: dict[str, list[Relationship]] = {}
         for link in self.relationships:
             if link.type is not Relation.DERIVES_FROM:
@@ -122,8 +128,9 @@ class Palette:
 
         lineage: nx.DiGraph[str] = nx.DiGraph()
         lineage.add_nodes_from(self.graph)
-        edges = self.graph.edges(keys=True, data=True)
-        lineage.add_edges_from((b, a, data) for a, b, key, data in edges if key is Relation.DERIVES_FROM)
+        for subject, target, relation, data in self.graph.edges(keys=True, data=True):
+            if relation is Relation.DERIVES_FROM:
+                lineage.add_edge(target, subject, **data)
         return lineage
 
     @cached_property
@@ -141,8 +148,10 @@ class Palette:
     def ancestors(self, token: str) -> list[str]:
         """The token, its parent, that one's parent, and so on."""
         chain = [token]
-        while (parent := self.parent_of(chain[-1])) and parent not in chain:
+        parent = self.parent_of(token)
+        while parent and parent not in chain:
             chain.append(parent)
+            parent = self.parent_of(parent)
         return chain
 
     def base_of(self, token: str) -> str:
@@ -164,30 +173,30 @@ class Palette:
         return set(nx.descendants(self.lineage, token))
 
     def cycles(self) -> list[list[Relationship]]:
-        """One circle of derivations for each knot of them."""
+        """Return the shortest cycle of derivations in each group of tokens that derive from one another."""
         if not self._has_chains:
             return []
         import networkx as nx
 
-        knots = sorted(min(knot) for knot in nx.strongly_connected_components(self.lineage) if len(knot) > 1)
-        circles = []
-        for start in knots:
+        groups = nx.strongly_connected_components(self.lineage)
+        cycles = []
+        for start in sorted(min(group) for group in groups if len(group) > 1):
             paths = nx.single_source_shortest_path(self.lineage, start)
-            back = min((paths[last] for last in self.lineage.predecessors(start) if last in paths), key=len)
-            circles.append([self.lineage.edges[a, b]["link"] for a, b in zip(back, [*back[1:], start])][::-1])
-        return circles
+            paths_to_parents = [paths[parent] for parent in self.lineage.predecessors(start) if parent in paths]
+            tokens = [*min(paths_to_parents, key=len), start]
+            links = [self.lineage.edges[parent, shade]["link"] for parent, shade in pairwise(tokens)]
+            cycles.append(links[::-1])
+        return cycles
 
     def overridden(self, meaning: "Meaning") -> "Palette":
-        """This palette with a sprite's own roles and relationships put in, token by token."""
+        """Return this palette with a sprite's own roles and relationships replacing those of the same tokens."""
         if not (meaning.roles or meaning.relationships):
             return self
-        kept = [link for link in self.relationships if link.subject not in meaning.relationships]
-        return replace(
-            self,
-            roles={token: role for token, role in {**self.roles, **meaning.roles}.items() if role},
-            relationships=[*kept, *(link for links in meaning.relationships.values() for link in links)],
-            role_spans={**self.role_spans, **meaning.role_spans},
-        )
+        roles = {token: role for token, role in {**self.roles, **meaning.roles}.items() if role}
+        links = [link for link in self.relationships if link.subject not in meaning.relationships]
+        for own_links in meaning.relationships.values():
+            links += own_links
+        return replace(self, roles=roles, relationships=links, role_spans={**self.role_spans, **meaning.role_spans})
 
 
 class Meaning(NamedTuple):

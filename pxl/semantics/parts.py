@@ -1,5 +1,6 @@
 """The parts of a character, and the names of tokens. A token's part is the first word of its name."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 # An inference that is less sure than this is left out. It is under a half because an eye that is lost, or a part
@@ -33,13 +34,14 @@ class Namer:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.taken = set(taken)
-        self._counts: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
 
     def claim(self, stem: str, *endings: str) -> str:
-        """A name after `stem` that is free with each of these endings."""
+        """Return `stem`, numbered if need be, so that it is unused with each of these endings. Reserve those names."""
         endings = endings or ("",)
         while True:
-            count = self._counts[stem + endings[0]] = self._counts.get(stem + endings[0], 0) + 1
+            self._counts[stem + endings[0]] += 1
+            count = self._counts[stem + endings[0]]
             name = stem if count == 1 else f"{stem}-{count}"
             if self.taken.isdisjoint(name + ending for ending in endings):
                 self.taken.update(name + ending for ending in endings)

@@ -14,6 +14,8 @@ from pxl.geometry.mask import EMPTY, Mask, framed, grow, same_bits, union
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
 
+_MIN_SIZE_RATIO = 0.75  # Of the smaller side of a pair that is matched by size, to the larger.
+
 
 class Status(Enum):
     HOLDS = "holds"
@@ -46,12 +48,13 @@ class Verdict(NamedTuple):
 
 def judge(drawing: Drawing, link: Relationship) -> Verdict:
     """Test a relationship about shapes against a drawing's pixels."""
-    subject, target = _side(drawing, link.subject, link.of_region), _side(drawing, link.target, link.of_region)
+    subject = _side(drawing, link.subject, link.of_region)
+    target = _side(drawing, link.target, link.of_region)
     if not (subject.shape and target.shape):
-        begun = subject.shape or (target.shape and link.type is Relation.PAIRED_WITH)
-        return Verdict(
-            link, Status.MISSING_PARTNER if begun and not link.optional else Status.NOT_DRAWN, subject, target
-        )
+        # A drawn subject needs its target. In a pair, either side needs the other.
+        needs_partner = subject.shape or (target.shape and link.type is Relation.PAIRED_WITH)
+        status = Status.MISSING_PARTNER if needs_partner and not link.optional else Status.NOT_DRAWN
+        return Verdict(link, status, subject, target)
     outside = EMPTY
     if link.type is Relation.CONTAINED_WITHIN:
         outside = _outside(drawing, subject, target)
@@ -68,67 +71,79 @@ def fails(drawing: Drawing, link: Relationship) -> bool:
 
 
 def _side(drawing: Drawing, name: str, regions_first: bool) -> Side:
-    if regions_first and (region := drawing.regions_by_name.get(name)):
+    if regions_first and name in drawing.regions_by_name:
+        region = drawing.regions_by_name[name]
         return Side(name, [region], EMPTY, region.shape)
     regions, flat = drawing.regions_of(name), drawing.flat_shape(name)
     return Side(name, regions, flat, union([flat, *(region.shape for region in regions)]))
 
 
 def _outside(drawing: Drawing, subject: Side, target: Side) -> Mask:
+    """Return the pixels of the subject that are not contained within the target."""
     if target.shape.holds(subject.shape):
         return EMPTY
     outside = subject.shape - target.area()
     if not (outside and subject.flat and target.flat):
         return outside
-    # Flat pixels do not say what lies under them, so a piece is judged by its neighbours.
+    # A flat layer does not record what lies under a pixel, so each piece of the subject is judged by its neighbours.
     assert drawing.flat is not None
-    palette = drawing.palette
+    votes = _containment_votes(drawing.palette, subject.name, target.name)
+    return outside - _pieces_voted_inside(subject.flat, votes[drawing.flat])
+
+
+def _containment_votes(palette: Palette, subject: str, target: str) -> NDArray[np.int8]:
+    """Return each token's vote on whether a piece beside it lies within `target`. The last vote is for empty pixels.
+
+    The target and its shades vote 1. Tokens that lie within the subject or the target vote 0. All else votes -1.
+    """
     votes = np.full(len(palette.colors) + 1, -1, np.int8)
     for link in palette.relationships:
-        inner = link.type is Relation.CONTAINED_WITHIN and link.target in (subject.name, target.name)
-        if inner and link.subject in palette.indexes:
+        is_contained = link.type is Relation.CONTAINED_WITHIN and link.target in (subject, target)
+        if is_contained and link.subject in palette.indexes:
             votes[palette.indexes[link.subject]] = 0
-    votes[
-        [palette.indexes[name] for name in {target.name} | palette.shades_of(target.name) if name in palette.indexes]
-    ] = 1
-    return outside - _outvoting(subject.flat, votes[drawing.flat])
+    for name in {target} | palette.shades_of(target):
+        if name in palette.indexes:
+            votes[palette.indexes[name]] = 1
+    return votes
 
 
-def _outvoting(mask: Mask, votes: NDArray[np.int8]) -> Mask:
-    """The pieces whose neighbours' votes add up to 0 or more. A neighbour off the canvas votes against."""
+def _pieces_voted_inside(mask: Mask, votes: NDArray[np.int8]) -> Mask:
+    """Return the pieces of the mask whose neighbours' votes add up to 0 or more. A pixel off the canvas votes -1."""
     box = mask.box.grown(1)
-    labels, count = label(mask.window(box), corners=True)
-    numbers, around = labels.ravel(), framed(votes, -1)[box.moved(1, 1).slices].ravel()
-    own = np.flatnonzero(numbers)[:, None]
-    beside = own + np.array([-box.width, -1, 1, box.width])
-    piece, place = np.divmod(
-        np.unique((numbers[own] * np.int64(numbers.size) + beside)[numbers[beside] == 0]), numbers.size
-    )
-    is_settled = np.bincount(piece, around[place], count + 1) >= 0
-    settled = box.blank()
-    settled.ravel()[own] = is_settled[numbers[own]]
-    return Mask.of(settled, box.left, box.top)
+    label_map, count = label(mask.window(box), corners=True)
+    # From here on, a pixel is an index into the flattened box.
+    labels = label_map.ravel()
+    pixel_votes = framed(votes, -1)[box.moved(1, 1).slices].ravel()
+    pixels = np.flatnonzero(labels)[:, None]
+    neighbours = pixels + np.array([-box.width, -1, 1, box.width])
+    # Each (piece, neighbour) pair is packed into one number, so that a neighbour votes only once for a piece.
+    pairs = labels[pixels] * np.int64(labels.size) + neighbours
+    pieces, voters = np.divmod(np.unique(pairs[labels[neighbours] == 0]), labels.size)
+    is_inside = np.bincount(pieces, weights=pixel_votes[voters], minlength=count + 1) >= 0
+    inside = box.blank()
+    inside.ravel()[pixels] = is_inside[labels[pixels]]
+    return Mask.of(inside, box.left, box.top)
 
 
-def touching(one: Mask, other: Mask) -> bool:
+def touching(first: Mask, second: Mask) -> bool:
     """Whether the masks overlap or share an edge. A corner is not enough."""
-    box = one.box.grown(1) & other.box.grown(1)
-    return not box.is_empty and bool(np.count_nonzero(grow(one.window(box)) & other.window(box)))
+    box = first.box.grown(1) & second.box.grown(1)
+    return not box.is_empty and bool(np.count_nonzero(grow(first.window(box)) & second.window(box)))
 
 
-def paired(one: Mask, other: Mask, match: Match) -> bool:
+def paired(first: Mask, second: Mask, match: Match) -> bool:
+    """Whether two masks are as alike as `match` demands."""
     if match is Match.SIZE:
-        small, large = sorted((len(one), len(other)))
-        return 4 * small >= 3 * large and count_pieces(one) == count_pieces(other)
-    a, b = one.bits, other.bits
+        small, large = sorted((len(first), len(second)))
+        return small >= _MIN_SIZE_RATIO * large and count_pieces(first) == count_pieces(second)
+    a, b = first.bits, second.bits
     if match is Match.SHAPE:
         return any(same_bits(a, flipped) for flipped in (b, b[:, ::-1], b[::-1], b[::-1, ::-1]))
-    level, upright = one.box.top == other.box.top, one.box.left == other.box.left
-    return (
-        ((level or upright) and same_bits(a, b))
-        or (level and same_bits(a, b[:, ::-1]))
-        or (upright and same_bits(a, b[::-1]))
-    )
+    same_rows = first.box.top == second.box.top
+    same_columns = first.box.left == second.box.left
+    if same_rows and (same_bits(a, b) or same_bits(a, b[:, ::-1])):
+        return True
+    return same_columns and (same_bits(a, b) or same_bits(a, b[::-1]))
 
 
 def shade_step(palette: Palette, link: Relationship) -> float:

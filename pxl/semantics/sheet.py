@@ -24,7 +24,7 @@ class Grid(NamedTuple):
 
 
 class PackedFrame(NamedTuple):
-    """A packer may trim a frame's empty margins, and turn what is left."""
+    """One frame of a sheet. A packer may have trimmed its empty margins, and turned what is left."""
 
     cell: Box  # On the sheet.
     size: Size  # Of the whole frame.
@@ -57,7 +57,8 @@ class PackedFrame(NamedTuple):
         x, y = point[0] - self.offset[0], point[1] - self.offset[1]
         width, height = self.kept.width, self.kept.height
         for _ in range(self.turns % 4):
-            x, y, width, height = y, width - 1 - x, height, width
+            x, y = y, width - 1 - x
+            width, height = height, width
         return x, y
 
     def from_sheet(self, point: Point) -> Point | None:
@@ -67,7 +68,8 @@ class PackedFrame(NamedTuple):
         if not (0 <= x < width and 0 <= y < height):
             return None
         for _ in range(self.turns % 4):
-            x, y, width, height = height - 1 - y, x, height, width
+            x, y = height - 1 - y, x
+            width, height = height, width
         return x + self.offset[0], y + self.offset[1]
 
 
@@ -94,7 +96,7 @@ class SheetData:
 
 
 def pivot_point(x: float, y: float, size: Size) -> Point | None:
-    """A pivot in shares of the size, from the top left. No origin means the centre, which may lie within a pixel."""
+    """Convert a pivot from shares of the size to pixels. None stands for a centre that lies inside a pixel."""
     if (x, y) == (0.5, 0.5) and (size[0] % 2 or size[1] % 2):
         return None
     return round(x * size[0]), round(y * size[1])
