@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pxl import limits
 from pxl.diagnostics import Point
@@ -218,6 +218,11 @@ def framed(values: NDArray[Any], outside: Any = 0, width: int = 1) -> NDArray[An
     result = np.full((rows + 2 * width, columns + 2 * width), outside, values.dtype)
     result[width:-width, width:-width] = values
     return result
+
+
+def renumbered(indexes: Ints, new_indexes: ArrayLike) -> Ints:
+    """Replace each index i of a map with `new_indexes[i]`. The -1 of an empty pixel stays -1."""
+    return np.append(new_indexes, -1).astype(np.int32)[indexes]
 
 
 def rim(bits: Bits) -> Bits:

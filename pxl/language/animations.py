@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pxl import limits
 from pxl.diagnostics import PxlError, Span, did_you_mean, listed, quoted
 from pxl.language import values
-from pxl.language.keyframes import Keyframes, milliseconds, read_duration, read_keyframes
+from pxl.language.keyframes import Keyframes, milliseconds, read_duration, read_fps, read_keyframes
 from pxl.language.nodes import Node
 from pxl.language.operations import Operation, read_operations
 from pxl.language.sprites import Reference, read_boxes, reference
@@ -19,7 +19,7 @@ FIELDS = frozenset({
     "type", "name", "frames", "keyframes", "source", "sprite", "duration", "durations", "fps", "loop",
     "timing_function", "palette_cycle", "transform", "tags", "frame_metadata", "metadata", "repeat",
 })  # fmt: skip
-# Each of these has an effect only beside one of the others.
+# Each key has an effect only if the field named beside it is also given.
 _NEEDS = {"timing_function": "keyframes", "durations": "frames"}
 
 Boxes = Mapping[str, tuple[int, int, int, int] | None]  # None turns a sprite's box off.
@@ -33,7 +33,7 @@ class Cycle(NamedTuple):
 
 @dataclass
 class AnimationDef:
-    """It has `frames`, `keyframes` or a `source`. None leaves a choice to the source, or to the default."""
+    """An animation as written: from `frames`, `keyframes` or a `source`. A field that is None was not given."""
 
     name: str
     span: Span
@@ -52,49 +52,61 @@ class AnimationDef:
     @property
     def pictures(self) -> list[Reference]:
         """Every picture that it names."""
-        return [key.sprite for key in self.keyframes.keys if key.sprite] if self.keyframes else list(self.frames)
+        if self.keyframes:
+            return [key.sprite for key in self.keyframes.keys if key.sprite]
+        return list(self.frames)
 
 
 def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
-    reader.expect_only(node, FIELDS, "an animation", ["attachments"])
-    bases = [key for key in ("frames", "keyframes", "source") if key in node]
-    if "sprite" in node and bases != ["keyframes"]:
-        bases.append("sprite")
-    if not bases:
-        values.require(node, "frames", f"animation {quoted(name)}", '["a sprite", "another"]')
-    if len(bases) > 1:
-        message = f"an animation is made from {quoted(bases[0])} or from {quoted(bases[1])}, not from both"
-        raise PxlError(message, "remove one", span=node.key_span(bases[1]))
+    reader.expect_only(node, FIELDS, "an animation", unsupported=["attachments"])
+    content_key = _content_key(node, name)
     for key, needed in _NEEDS.items():
         if key in node and needed not in node:
             reader.note("unknown_field", node.key_span(key), f"{quoted(key)} has no effect without {quoted(needed)}")
-    frames, duration = _frames(node) if bases[0] in ("frames", "sprite") else [], read_duration(node)
+    frames = _frames(node) if content_key in ("frames", "sprite") else []
+    duration = read_duration(node)
+    frame_duration = duration or DEFAULT_DURATION
     loop, repeat = _looping(node, reader)
     return AnimationDef(
-        name,
-        values.head_span(node),
-        frames,
-        _durations(node, len(frames)) or [duration or DEFAULT_DURATION] * len(frames),
-        read_keyframes(node, reader) if "keyframes" in node else None,
-        reference(node, "source") if "source" in node else None,
-        duration,
-        loop,
-        reader.optional(node, "tags", _tags, {}, reader),
-        reader.optional(node, "frame_metadata", _frame_boxes, [], reader),
-        reader.optional(node, "transform", read_operations, [], reader),
-        reader.optional(node, "palette_cycle", _cycles, [], duration or DEFAULT_DURATION, reader),
-        repeat,
+        name=name,
+        span=values.head_span(node),
+        frames=frames,
+        durations=_durations(node, len(frames)) or [frame_duration] * len(frames),
+        keyframes=read_keyframes(node, reader) if "keyframes" in node else None,
+        source=reference(node, "source") if "source" in node else None,
+        duration=duration,
+        loop=loop,
+        tags=reader.optional(node, "tags", _tags, {}, reader),
+        boxes=reader.optional(node, "frame_metadata", _frame_boxes, [], reader),
+        operations=reader.optional(node, "transform", read_operations, [], reader),
+        cycles=reader.optional(node, "palette_cycle", _cycles, [], frame_duration, reader),
+        repeat=repeat,
     )
 
 
+def _content_key(node: Node, name: str) -> str:
+    """Return the key that the frames come from. An animation must have exactly one such key."""
+    keys = [key for key in ("frames", "keyframes", "source") if key in node]
+    if "sprite" in node and keys != ["keyframes"]:  # Beside keyframes, `sprite` is only their first picture.
+        keys.append("sprite")
+    if not keys:
+        values.require(node, "frames", f"animation {quoted(name)}", '["a sprite", "another"]')
+    if len(keys) > 1:
+        message = f"an animation is made from {quoted(keys[0])} or from {quoted(keys[1])}, not from both"
+        raise PxlError(message, "remove one", span=node.key_span(keys[1]))
+    return keys[0]
+
+
 def _looping(node: Node, reader: Reader) -> tuple[bool | None, int | None]:
-    """Its `loop` and its `repeat`. What plays a number of times does not loop."""
+    """Read `loop` and `repeat`. Giving `repeat` turns looping off."""
     loop = reader.optional(node, "loop", values.flag, None)
     repeat = reader.optional(node, "repeat", values.whole, None, 1, 1 << 31)
     if loop and repeat:
         reader.note("unknown_field", node.key_span("repeat"), '"repeat" has no effect with loop: true')
         return True, None
-    return False if repeat else loop, repeat
+    if repeat:
+        loop = False
+    return loop, repeat
 
 
 def _frames(node: Node) -> list[Reference]:
@@ -125,24 +137,27 @@ def _durations(node: Node, count: int) -> list[int]:
 
 
 def _direction(node: Node, directions: Sequence[str]) -> str:
-    if (direction := node.get("direction", "forward")) not in directions:
+    direction = node.get("direction", "forward")
+    if direction not in directions:
         raise values.wrong(node, "direction", f"one of {listed(directions)}", did_you_mean(str(direction), directions))
     return str(direction)
 
 
 def _tags(node: Node, key: str, reader: Reader) -> dict[str, tuple[Tag, Span]]:
-    written, tags = values.mapping(node, key), {}
+    """Read each tag by name, with the span of its `end`, where a range that is too long is reported."""
+    written = values.mapping(node, key)
+    tags = {}
     for name in written:
-        with reader.part(written, name):
-            tag = values.mapping(written, name)
-            reader.expect_only(tag, Tag._fields, "a tag")
-            for end in ("start", "end"):
-                values.require(tag, end, f"the tag {quoted(name)}", "0")
-            start = values.whole(tag, "start", 0)
-            loop, repeat = _looping(tag, reader)
-            fps = reader.optional(tag, "fps", values.number, None, 0.001, 1000)
-            found = Tag(start, values.whole(tag, "end", start), loop, fps, _direction(tag, DIRECTIONS), repeat)
-            tags[name] = found, tag.value_span("end")
+        with reader.catching(written, name):
+            fields = values.mapping(written, name)
+            reader.expect_only(fields, Tag._fields, "a tag")
+            for required in ("start", "end"):
+                values.require(fields, required, f"the tag {quoted(name)}", "0")
+            start = values.whole(fields, "start", least=0)
+            loop, repeat = _looping(fields, reader)
+            fps = reader.optional(fields, "fps", read_fps, None)
+            end = values.whole(fields, "end", least=start)
+            tags[name] = Tag(start, end, loop, fps, _direction(fields, DIRECTIONS), repeat), fields.value_span("end")
     return tags
 
 
@@ -152,6 +167,7 @@ def _frame_boxes(node: Node, key: str, reader: Reader) -> list[tuple[Boxes, Span
         reader.expect_only(entry, ["boxes"], "a frame's metadata")
         boxes: Boxes = {}
         if entry.get("boxes"):
+            # `read_boxes` skips a box that is null. Here it must stay, as None, to turn the sprite's box off.
             boxes = dict.fromkeys(values.mapping(entry, "boxes")) | read_boxes(entry, "boxes", reader)
         found.append((boxes, values.head_span(entry)))
     return found
@@ -159,10 +175,11 @@ def _frame_boxes(node: Node, key: str, reader: Reader) -> list[tuple[Boxes, Span
 
 def _cycles(node: Node, key: str, duration: int, reader: Reader) -> list[Cycle]:
     cycles = []
-    for cycle in [node[key]] if isinstance(node[key], Node) else values.mappings(node, key):
+    written = [node[key]] if isinstance(node[key], Node) else values.mappings(node, key)
+    for cycle in written:
         reader.expect_only(cycle, CYCLE_FIELDS, "a palette cycle")
         values.require(cycle, "tokens", "this palette cycle", '["a token", "another"]')
-        values.items(cycle, "tokens")  # One name alone is no cycle.
+        values.items(cycle, "tokens")  # This raises an error unless the value is a list.
         tokens = [Reference(*token) for token in values.token_spans(cycle, "tokens")]
         if not tokens:
             raise values.wrong(cycle, "tokens", "the names of one token or more")

@@ -16,7 +16,7 @@ LAYER_FIELDS = frozenset({"name", "map", "fill", "sprite", "x", "y", "position",
 
 
 class Layer(NamedTuple):
-    """Its fill is drawn first, then its map, then its sprite."""
+    """One layer of a composition. Its fill is drawn first, then its map, then its sprite."""
 
     span: Span
     fill: Reference | None = None
@@ -47,16 +47,13 @@ def read_composition(node: Node, name: str, reader: Reader) -> CompositionDef:
     reader.expect_only(node, FIELDS, "a composition")
     if "base" not in node:
         values.require(node, "layers", f"composition {quoted(name)}", '[{ sprite: "hero", x: 0, y: 0 }]')
-    return CompositionDef(
-        name,
-        values.head_span(node),
-        read_size(node, "size") if "size" in node else None,
-        read_size(node, "cell_size") if "cell_size" in node else (1, 1),
-        reader.optional(node, "base", reference, None),
-        _legend(values.mapping(node, "sprites")) if "sprites" in node else {},
-        [_layer(layer, reader) for layer in values.mappings(node, "layers")] if "layers" in node else [],
-        *read_metadata(node, reader),
-    )
+    size = read_size(node, "size") if "size" in node else None
+    cell = read_size(node, "cell_size") if "cell_size" in node else (1, 1)
+    base = reader.optional(node, "base", reference, None)
+    legend = _legend(values.mapping(node, "sprites")) if "sprites" in node else {}
+    layers = [_layer(layer, reader) for layer in values.mappings(node, "layers")] if "layers" in node else []
+    origin, boxes = read_metadata(node, reader)
+    return CompositionDef(name, values.head_span(node), size, cell, base, legend, layers, origin, boxes)
 
 
 def _legend(sprites: Node) -> dict[str, Reference | None]:
@@ -70,16 +67,17 @@ def _layer(node: Node, reader: Reader) -> Layer:
         reader.note("empty_region", span, "this layer draws nothing", "give it a map, a fill or a sprite")
     if "position" in node and ("x" in node or "y" in node):
         raise PxlError('this layer has both "position" and "x" or "y"', "remove one", span=node.key_span("position"))
-    x, y = (values.whole(node, axis) if axis in node else 0 for axis in "xy")
+    x = values.whole(node, "x") if "x" in node else 0
+    y = values.whole(node, "y") if "y" in node else 0
     return Layer(
         span,
-        reader.optional(node, "fill", reference, None),
-        values.rows(node, "map") if "map" in node else (),
-        reader.optional(node, "sprite", reference, None),
-        values.pair(node, "position") if "position" in node else (x, y),
-        reader.optional(node, "blend", reference, None),
-        reader.optional(node, "opacity", _as_text, None),
-        reader.optional(node, "transform", read_operations, [], reader),
+        fill=reader.optional(node, "fill", reference, None),
+        rows=values.rows(node, "map") if "map" in node else (),
+        sprite=reader.optional(node, "sprite", reference, None),
+        position=values.pair(node, "position") if "position" in node else (x, y),
+        blend=reader.optional(node, "blend", reference, None),
+        opacity=reader.optional(node, "opacity", _as_text, None),
+        operations=reader.optional(node, "transform", read_operations, [], reader),
     )
 
 

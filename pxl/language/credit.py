@@ -9,12 +9,15 @@ _LINE = re.compile(rf"^[ \t]*// *({'|'.join(_KEYS)}): *(\S.*)", re.MULTILINE)
 
 
 def read_credit(text: str) -> dict[str, str]:
-    """
+    """Read the credit from the comments at the top of a file.
+
     >>> read_credit("// A knight.\\n// Author: Ada\\n{}\\n// License: none")
     {'Author': 'Ada'}
     """
     lines: dict[str, list[str]] = {}
-    for key, value in _LINE.findall(top[0] if (top := _TOP.match(text)) else ""):
+    top_comments = _TOP.match(text)
+    assert top_comments  # The pattern also matches empty text.
+    for key, value in _LINE.findall(top_comments[0]):
         lines.setdefault(key, []).append(value.rstrip())
     return {key: "\n".join(values) for key, values in lines.items()}
 
@@ -24,6 +27,6 @@ def credit_comment(credit: Mapping[str, str]) -> str:
     for key, value in credit.items():
         for line in filter(str.strip, value.splitlines()):
             text = f"{key}: {line}" if key in _KEYS else f"Credit: {key}: {line}"
-            text = re.sub(r"(?i)(pxl)\s*:", r"\1 -", text)  # Or it could be read as a comment that ignores a rule.
+            text = re.sub(r"(?i)(pxl)\s*:", r"\1 -", text)  # "pxl:" could be taken for an ignore comment.
             lines.append("// " + "".join(letter if letter.isprintable() else " " for letter in text).rstrip() + "\n")
     return "".join(lines)

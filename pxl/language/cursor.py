@@ -1,4 +1,4 @@
-"""Where an offset lies in the objects of a file, which need not parse: it is being typed."""
+"""Finding what an editor's cursor is in. The file is being typed, so it need not parse."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pxl.language.parser import terminals
 
 _QUOTES = "\"'"
+_MAX_WORD_LENGTH = 200
 _WORD_END = re.compile(r"[\w+-]*")
 _WORD_START = re.compile(r"[\w@+-]*\Z")
 
@@ -19,7 +20,11 @@ class Bracket:
     path: tuple[str, ...]  # The keys that lead to it from the outermost object. Lists add none.
     members: dict[str, str] = field(default_factory=dict)  # Each key, with its value if that is text.
     inner: dict[str, "Bracket"] = field(default_factory=dict)
-    key: str | None = None  # Of the value that is being read.
+    key: str | None = None  # The key of the value that is being read.
+
+    @property
+    def value_path(self) -> tuple[str, ...]:
+        return self.path if self.key is None else (*self.path, self.key)
 
 
 class Cursor(NamedTuple):
@@ -33,44 +38,58 @@ class Cursor(NamedTuple):
 
 
 def cursor_at(text: str, offset: int) -> Cursor | None:
-    """None in a comment, and between objects."""
-    opened, cursor, last_word, unclosed = list[Bracket](), None, "", -1
-    is_placed = False
+    """Describe the place at `offset`. Returns None in a comment, and between objects."""
+    opened: list[Bracket] = []
+    cursor: Cursor | None = None
+    last_word = ""
+    unclosed_quote = -1
     for kind, word, start in terminals(text):
-        end = start + len(word)
-        if not is_placed and (end > offset or (end == offset and (kind == "NAME" or word.startswith("//")))):
-            if start < offset and kind == "COMMENT":
+        if cursor is None and _reaches(kind, word, start, offset):
+            is_inside = start < offset
+            if not opened or (is_inside and kind == "COMMENT"):
                 return None
-            is_in_string = start < offset and kind == "STRING"
-            cursor, is_placed = _placed(text, offset, opened, start if is_in_string else unclosed), True
+            quote_at = start if is_inside and kind == "STRING" else unclosed_quote
+            cursor = _cursor(text, offset, opened, quote_at)
         if kind in ("OPEN_OBJECT", "OPEN_ARRAY"):
-            if kind == "OPEN_OBJECT" and text.endswith("\n", 0, start):  # The object before may lack its end.
+            # A brace at the start of a line begins a new object, even if the previous object was never closed.
+            if kind == "OPEN_OBJECT" and text.endswith("\n", 0, start):
                 opened.clear()
             _open(opened, is_object=kind == "OPEN_OBJECT")
         elif kind in ("CLOSE_OBJECT", "CLOSE_ARRAY"):
             del opened[-1:]
         elif kind == "UNKNOWN" and word in _QUOTES:
-            unclosed = start
+            unclosed_quote = start
         elif opened and opened[-1].is_object:
-            _read(opened[-1], kind, word, last_word)
+            _read_member(opened[-1], kind, word, last_word)
         if kind in ("STRING", "NAME"):
             last_word = word.strip(_QUOTES)
-        if is_placed and not (cursor and opened and opened[0] is cursor.outermost):
+        # Reading goes on to the end of the cursor's object, so that the members after the cursor are known too.
+        if cursor and (not opened or opened[0] is not cursor.outermost):
             break
-    return cursor if is_placed else _placed(text, offset, opened, unclosed)
+    if cursor is None and opened:
+        return _cursor(text, offset, opened, unclosed_quote)
+    return cursor
+
+
+def _reaches(kind: str, word: str, start: int, offset: int) -> bool:
+    """Whether a terminal ends after `offset`. A name or a line comment that ends right there is still being typed."""
+    end = start + len(word)
+    can_continue = kind == "NAME" or word.startswith("//")
+    return end > offset or (end == offset and can_continue)
 
 
 def _open(opened: list[Bracket], is_object: bool) -> None:
-    if not opened:
-        opened += [Bracket(True, ())] if is_object else []  # A list round all the objects does not count.
-        return
-    outer = opened[-1]
-    opened.append(Bracket(is_object, outer.path if outer.key is None else (*outer.path, outer.key)))
-    if outer.key is not None:
-        outer.inner[outer.key] = opened[-1]
+    if opened:
+        outer = opened[-1]
+        bracket = Bracket(is_object, outer.value_path)
+        opened.append(bracket)
+        if outer.key is not None:
+            outer.inner[outer.key] = bracket
+    elif is_object:  # A list around all the objects of a file is ignored.
+        opened.append(Bracket(is_object, path=()))
 
 
-def _read(bracket: Bracket, kind: str, word: str, last_word: str) -> None:
+def _read_member(bracket: Bracket, kind: str, word: str, last_word: str) -> None:
     if kind == "_COLON":
         bracket.key = last_word
         bracket.members[last_word] = ""
@@ -80,14 +99,15 @@ def _read(bracket: Bracket, kind: str, word: str, last_word: str) -> None:
         bracket.members[bracket.key] = word[1:-1]
 
 
-def _placed(text: str, offset: int, opened: list[Bracket], quote_at: int) -> Cursor | None:
-    if not opened:
-        return None
+def _cursor(text: str, offset: int, opened: list[Bracket], quote_at: int) -> Cursor:
+    """Make the cursor inside these brackets. `quote_at` is the offset of the last quote that is still open, or -1."""
     line_start = text.rfind("\n", 0, offset) + 1
-    before, after = _WORD_START.search(text, max(line_start, offset - 200), offset), _WORD_END.match(text, offset)
-    assert before and after
+    word_before = _WORD_START.search(text, max(line_start, offset - _MAX_WORD_LENGTH), offset)
+    word_after = _WORD_END.match(text, offset)
+    assert word_before and word_after  # Both patterns also match empty text.
     quote = text[quote_at] if quote_at >= line_start else ""
-    innermost, nearest = opened[-1], next(one for one in reversed(opened) if one.is_object)
-    path = innermost.path if innermost.key is None else (*innermost.path, innermost.key)
+    start = quote_at + 1 if quote else word_before.start()
+    innermost = opened[-1]
+    nearest_object = next(bracket for bracket in reversed(opened) if bracket.is_object)
     is_key = innermost.is_object and innermost.key is None
-    return Cursor(opened[0], nearest, path, is_key, quote_at + 1 if quote else before.start(), after.end(), quote)
+    return Cursor(opened[0], nearest_object, innermost.value_path, is_key, start, word_after.end(), quote)

@@ -12,7 +12,7 @@ from pxl.language.animations import AnimationDef, read_animation
 from pxl.language.compositions import CompositionDef, read_composition
 from pxl.language.ignores import apply_ignores
 from pxl.language.labels import read_labels
-from pxl.language.nodes import Items, Node, Syntax, text_of
+from pxl.language.nodes import Items, Node, Syntax, member_spans, text_of
 from pxl.language.palettes import read_palette
 from pxl.language.parser import parse
 from pxl.language.regions import SHAPES
@@ -23,7 +23,7 @@ from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Meaning, Palette
 
-# The key that lists them, for each group of objects that shares its names.
+# A group is a namespace of objects. This maps each key of an import to the group that it lists.
 GROUPS = {"palettes": "palette", "sprites": "picture", "animations": "animation"}
 IMPORT_FIELDS = ("type", "from", "as", *GROUPS)
 
@@ -42,7 +42,8 @@ def read_import(node: Node, name: str, reader: Reader) -> ImportDef:
     if alias and (":" in alias.name or "/" in alias.name):
         raise values.wrong(node, "as", 'a name without ":" or "/"')
     wanted = {group: _names(node, key) for key, group in GROUPS.items() if key in node}
-    return ImportDef(reference(node, "from"), alias, wanted if wanted or "transforms" in node else None)
+    is_selective = bool(wanted) or "transforms" in node
+    return ImportDef(reference(node, "from"), alias, wanted if is_selective else None)
 
 
 def _names(node: Node, key: str) -> list[Reference]:
@@ -81,7 +82,7 @@ class Document:
         self.sprites: dict[str, SpriteDef] = self.objects["sprite"]
         self.animations: dict[str, AnimationDef] = self.objects["animation"]
         self.state_rules: dict[str, StateRulesDef] = self.objects["state-rules"]
-        # Names of objects that could not be read. They have their finding, so a reference to one needs none.
+        # The names of objects that could not be read. A reference to such a name is not reported a second time.
         self.lost = {name for span in syntax.unread for name in _NAME.findall(text_of(span))}
 
     @cached_property
@@ -89,8 +90,10 @@ class Document:
         """Sprites, variants and compositions, in file order."""
         if not (self.objects["variant"] or self.objects["composition"]):
             return self.objects["sprite"]
-        found = {name: one for kind in reversed(_PICTURES) for name, one in self.objects[kind].items()}
-        return dict(sorted(found.items(), key=lambda item: item[1].span.start))
+        pictures: dict[str, PictureDef] = {}
+        for kind in reversed(_PICTURES):
+            pictures |= self.objects[kind]
+        return dict(sorted(pictures.items(), key=lambda item: item[1].span.start))
 
     @cached_property
     def reuses_pictures(self) -> bool:
@@ -109,37 +112,36 @@ class Document:
 def read_document(source: Source) -> Document:
     syntax = parse(source)
     document = Document(syntax)
-    items = [
-        item
-        for value, span in syntax.values
-        for item in (zip(value, value.spans) if isinstance(value, Items) else [(value, span)])
-    ]
-    transforms = [item.get("name") for item, _ in items if isinstance(item, Node) and item.get("type") == "transform"]
-    for item, at in items:
+    items: list[tuple[Any, Span]] = []
+    for value, span in syntax.values:
+        # The objects of a file may be wrapped in a list.
+        items += zip(value, value.spans) if isinstance(value, Items) else [(value, span)]
+    nodes = [item for item, _ in items if isinstance(item, Node)]
+    transform_names: list[Any] = [node.get("name") for node in nodes if node.get("type") == "transform"]
+    for item, span in items:
         if isinstance(item, Node):
-            _add(document, item, Reader(transforms))  # type: ignore[arg-type]
+            _add_object(document, item, Reader(transform_names))
         elif item != []:
             message = f"expected an object, but found {values.described(item)}"
-            document.findings.append(Finding("missing_type", at, message, 'write { type: "sprite", ... }'))
-    document.findings += _shadowed(document)
+            document.findings.append(Finding("missing_type", span, message, 'write { type: "sprite", ... }'))
+    document.findings += _shadowed_pictures(document)
     if not (document.nodes or document.findings or document.lost):
         advice = "write a palette or a sprite, or delete the file"
         document.findings.append(Finding("empty_region", Span(source), "this file holds no objects", advice))
     return document
 
 
-def _add(document: Document, node: Node, reader: Reader) -> None:
-    made = None
+def _add_object(document: Document, node: Node, reader: Reader) -> None:
+    """Read one object, and add it and its findings to the document."""
+    definition = None
     try:
         if kind := _kind(node, reader):
-            if kind not in ("palette", "import"):
-                values.require(node, "name", f"this {kind}", '"hero"')
-            name = str(node.start) if kind == "import" else values.text(node, "name") if "name" in node else ""
-            made = _READERS[kind](node, name, reader)
+            name = _object_name(node, kind)
+            definition = _READERS[kind](node, name, reader)
     except PxlError as error:
         reader.fail(error, values.head_span(node))
     document.findings += reader.findings
-    if made is None:
+    if definition is None:
         document.lost.add(str(node.get("name")))
         return
     assert kind
@@ -148,22 +150,34 @@ def _add(document: Document, node: Node, reader: Reader) -> None:
         message = f"there are two {kind}s named {quoted(name)}; the last counts"
         notes = ((first, "the first is here"),)
         document.findings.append(Finding("duplicate_name", values.head_span(node), message, "rename one", notes=notes))
-    document.objects[kind][name] = made
+    document.objects[kind][name] = definition
     document.nodes[kind, name] = node
 
 
-def _shadowed(document: Document) -> list[Finding]:
+def _object_name(node: Node, kind: str) -> str:
+    if kind == "import":
+        return str(node.start)  # An import has no name, so its offset is its key.
+    if kind == "palette" and "name" not in node:
+        return ""
+    values.require(node, "name", f"this {kind}", '"hero"')
+    return values.text(node, "name")
+
+
+def _shadowed_pictures(document: Document) -> list[Finding]:
+    """Report each variant or composition whose name belongs to a picture of another type."""
     findings = []
-    for kind in _PICTURES[1:]:
-        for name, one in document.objects[kind].items():
-            if (other := document.pictures[name]) is not one:
+    for kind in ("variant", "composition"):
+        for name, picture in document.objects[kind].items():
+            winner = document.pictures[name]
+            if winner is not picture:
                 message = f"this {kind} is never drawn: {quoted(name)} names another picture"
-                notes = ((other.span, "that one is here"),)
-                findings.append(Finding("duplicate_name", one.span, message, "rename one", notes=notes))
+                notes = ((winner.span, "that one is here"),)
+                findings.append(Finding("duplicate_name", picture.span, message, "rename one", notes=notes))
     return findings
 
 
 def _kind(node: Node, reader: Reader) -> str | None:
+    """Return the object's type, or None with a finding if pxl cannot read that type."""
     if "type" not in node:
         message, advice = 'this object has no "type"', f"add type: with one of {listed(_READERS)}"
         raise PxlError(message, advice, rule="missing_type", span=Span(node.source, node.start, node.start + 1))
@@ -180,8 +194,10 @@ def _kind(node: Node, reader: Reader) -> str | None:
 
 def _repeated_keys(syntax: Syntax) -> list[Finding]:
     findings = []
-    for _, (_, _, earlier), (key, value, later) in syntax.repeats:
-        first, last = Span(syntax.source, *earlier[:2]), Span(syntax.source, *later[:2])
+    for node, earlier, later in syntax.repeats:
+        key, value, _ = later
+        first, _ = member_spans(node.source, earlier)
+        last, _ = member_spans(node.source, later)
         advice = "remove one"
         if isinstance(value, Node) and not value.keys().isdisjoint(SHAPES):
             advice = f"to draw both, rename one and give it token: {quoted(key)}, or join them with union: [ ... ]"
@@ -202,11 +218,12 @@ def image_document(drawings: Sequence[Drawing], animations: Sequence[Animation],
             drawing.name, drawing.span, drawing.size, palette, Meaning({}, {}, {}), regions=(), map=cells,
             background=None, origin=drawing.origin, boxes=drawing.boxes, is_damaged=False, borders=drawing.borders,
         )  # fmt: skip
-    for one in animations:
-        frames, durations = zip(*((Reference(drawing.name, span), duration) for drawing, duration in one.frames))
-        tags = {name: (tag, span) for name, tag in one.tags.items()}
-        document.animations[one.name] = AnimationDef(
-            one.name, span, frames, durations, keyframes=None, source=None, duration=None, loop=one.loop, tags=tags,
-            boxes=(), operations=(), cycles=(), repeat=one.repeat,
+    for animation in animations:
+        frames = [Reference(frame.drawing.name, span) for frame in animation.frames]
+        durations = [frame.duration for frame in animation.frames]
+        tags = {name: (tag, span) for name, tag in animation.tags.items()}
+        document.animations[animation.name] = AnimationDef(
+            animation.name, span, frames, durations, keyframes=None, source=None, duration=None, loop=animation.loop,
+            tags=tags, boxes=(), operations=(), cycles=(), repeat=animation.repeat,
         )  # fmt: skip
     return document

@@ -3,14 +3,14 @@
 import re
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from pxl import limits
 from pxl.diagnostics import PxlError, Source, Span
 from pxl.language.ignores import apply_ignores
 from pxl.language.layout import UNBROKEN_INTEGERS, Comment, Entry, Group
-from pxl.language.nodes import Member, Node, Syntax, item_spans, text_of
+from pxl.language.nodes import Member, Node, Syntax, item_spans, member_spans, text_of
 from pxl.language.parser import parse, words
 
 _INTEGER = re.compile("-?[0-9]+")
@@ -20,7 +20,7 @@ _OBJECTS_SAMPLED = 16
 _LAYOUT_REMOVED = str.maketrans("", "", " \t\r\n,")
 
 
-class Piece(NamedTuple):
+class Element(NamedTuple):
     """A value or a comment, with the space and punctuation before it."""
 
     value: Group | str
@@ -37,13 +37,13 @@ class Piece(NamedTuple):
         return bool(_GAP.search(self.space))
 
 
-def read_pieces(syntax: Syntax) -> list[Piece]:
+def _read_elements(syntax: Syntax) -> list[Element]:
     """The values and comments at the top of a file that has no syntax errors."""
-    return _Walker(syntax).pieces(syntax.values, 0, len(syntax.source.text))
+    return _Walker(syntax).elements(syntax.values, 0, len(syntax.source.text))
 
 
 class _Walker:
-    """Goes through the values in file order, and takes up each comment as it passes."""
+    """Turns parsed values into elements, in file order, with each comment in its place among them."""
 
     def __init__(self, syntax: Syntax) -> None:
         self.text, self.comments = syntax.source.text, deque(syntax.comments)
@@ -51,75 +51,87 @@ class _Walker:
         for node, earlier, _ in syntax.repeats:
             self.overwritten.setdefault(node.start, []).append(earlier)
 
-    def pieces(self, values: Iterable[tuple[Any, Span]], start: int, end: int) -> list[Piece]:
-        pieces: list[Piece] = []
+    def elements(self, values: Iterable[tuple[Any, Span]], start: int, end: int) -> list[Element]:
+        """Return these values, and the comments among them, which all lie between `start` and `end`."""
+        elements: list[Element] = []
 
         def add(value: Group | str, span: Span) -> None:
-            pieces.append(
-                Piece(value, self.text[pieces[-1].end if pieces else start : span.start], span.start, span.end)
-            )
+            previous_end = elements[-1].end if elements else start
+            elements.append(Element(value, self.text[previous_end : span.start], span.start, span.end))
 
         def add_comments(until: int) -> None:
-            while self.comments and (span := self.comments[0]).start < until:
-                add(text_of(self.comments.popleft()).rstrip(), span)
+            while self.comments and self.comments[0].start < until:
+                comment = self.comments.popleft()
+                add(text_of(comment).rstrip(), comment)
 
         for value, span in values:
             add_comments(span.start)
-            add(self._spelt(value, span), span)
+            add(self._layout_of(value, span), span)
         add_comments(end)
-        return pieces
+        return elements
 
-    def _spelt(self, value: Any, span: Span) -> Group | str:
+    def _layout_of(self, value: Any, span: Span) -> Group | str:
+        """Return a Group for an object or a list, and the text itself for a value that is never broken."""
         if isinstance(value, Node):
-            members = [(key, value[key], place) for key, place in value.places.items()]
-            keys_and_values = []
-            for key, one, place in sorted(members + self.overwritten.get(value.start, []), key=lambda one: one[2]):
-                keys_and_values += [(key, Span(span.source, *place[:2])), (one, Span(span.source, *place[2:]))]
-            return Group("{}", _parts(self.pieces(keys_and_values, span.start + 1, span.end), True, self.text))
+            inside = self.elements(self._keys_and_values(value), span.start + 1, span.end)
+            return Group("{}", _parts(inside, self.text, has_keys=True))
         if not isinstance(value, list) or (len(value) <= UNBROKEN_INTEGERS and _is_plain(value, span)):
             return text_of(span)
-        inside = self.pieces(zip(value, item_spans(value, span)), span.start + 1, span.end)
-        if len(inside) <= UNBROKEN_INTEGERS and all(_INTEGER.fullmatch(str(piece.value)) for piece in inside):
-            return f"[{', '.join(str(piece.value) for piece in inside)}]"
-        return Group("[]", _parts(inside, False, self.text))
+        inside = self.elements(zip(value, item_spans(value, span)), span.start + 1, span.end)
+        if len(inside) <= UNBROKEN_INTEGERS and all(_INTEGER.fullmatch(str(element.value)) for element in inside):
+            return f"[{', '.join(str(element.value) for element in inside)}]"
+        return Group("[]", _parts(inside, self.text, has_keys=False))
+
+    def _keys_and_values(self, node: Node) -> Iterator[tuple[Any, Span]]:
+        """Yield each key and then its value, in file order. Members that a repeated key overwrote are included."""
+        members = [(key, node[key], place) for key, place in node.places.items()]
+        members += self.overwritten.get(node.start, [])
+        for member in sorted(members, key=lambda member: member[2]):
+            key, value, _ = member
+            key_span, value_span = member_spans(node.source, member)
+            yield key, key_span
+            yield value, value_span
 
 
 def _is_plain(items: list[Any], span: Span) -> bool:
-    """Whether these are integers, spelt as the layout would. Most points are."""
+    """Whether the items are integers that are already written as pxl would write them. Most points are."""
     return all(type(item) is int for item in items) and text_of(span) == str(items)
 
 
-def holds_line(piece: Piece, following: Piece | None, text: str) -> bool:
+def _keeps_line(element: Element, following: Element | None, text: str) -> bool:
     """Whether a value is written on one line that ends in an ignore comment, which covers just that line."""
-    return bool(following and "pxl:" in following.comment and text.find("\n", piece.start, following.start) < 0)
+    return bool(following and "pxl:" in following.comment and text.find("\n", element.start, following.start) < 0)
 
 
-def _parts(pieces: list[Piece], has_keys: bool, text: str) -> list[Entry | Comment]:
+def _parts(elements: list[Element], text: str, *, has_keys: bool) -> list[Entry | Comment]:
+    """Group the elements of an object or a list into entries and free-standing comments."""
     parts: list[Entry | Comment] = []
-    key: Piece | None = None
-    comments: list[Piece] = []
-    before, after_gap = "", False
-    for piece, following in zip(pieces, [*pieces[1:], None]):
-        if piece.comment:
-            comments.append(piece)
+    key: Element | None = None  # A key that is waiting for its value.
+    comments: list[Element] = []  # The comments since the last key or value.
+    before = ""
+    after_gap = False
+    for element, following in zip(elements, [*elements[1:], None]):
+        if element.comment:
+            comments.append(element)
             continue
-        if key is None:
-            leading = _take_leading(comments, piece) if comments else []
+        if key is None:  # This element begins an entry.
+            leading = _take_leading(comments, element) if comments else []
             parts += map(_comment, comments)
-            before = "".join(f"{one.comment} " for one in leading)
-            after_gap = leading[0].after_gap if leading else piece.after_gap
+            before = "".join(f"{comment.comment} " for comment in leading)
+            after_gap = leading[0].after_gap if leading else element.after_gap
             comments = []
             if has_keys:
-                key = piece
+                key = element
                 continue
-        between = tuple(one.comment for one in comments)
-        keeps_line = holds_line(piece, following, text)
-        parts.append(Entry(piece.value, str(key.value) if key else "", before, between, after_gap, keeps_line))
-        key, comments = None, []
+        key_text = str(key.value) if key else ""
+        between = tuple(comment.comment for comment in comments)
+        parts.append(Entry(element.value, key_text, before, between, after_gap, _keeps_line(element, following, text)))
+        key = None
+        comments = []
     return [*parts, *map(_comment, comments)]
 
 
-def _take_leading(comments: list[Piece], entry: Piece) -> list[Piece]:
+def _take_leading(comments: list[Element], entry: Element) -> list[Element]:
     """Remove and return the comments that stand in front of an entry, on its line and past the comma."""
     leading, space = [], entry.space
     while comments and comments[-1].comment.startswith("/*") and "\n" not in space and "," not in space:
@@ -128,27 +140,29 @@ def _take_leading(comments: list[Piece], entry: Piece) -> list[Piece]:
     return leading[::-1]
 
 
-def _comment(piece: Piece) -> Comment:
-    return Comment(piece.comment, "\n" not in piece.space, piece.after_gap)
+def _comment(element: Element) -> Comment:
+    return Comment(element.comment, trails="\n" not in element.space, after_gap=element.after_gap)
 
 
 class Formatted(NamedTuple):
     text: str
-    # Ignore comments whose objects stay as written: laid out anew, they would cover something else.
+    # The ignore comments whose objects were left as written, because a new layout would change what they cover.
     held: list[Span]
 
 
-class _Cover(NamedTuple):
+class _IgnoreScope(NamedTuple):
+    """An ignore comment, and the stretch of text that it covers."""
+
     comment: Span
     start: int
     end: int
-    tokens: range  # Counted through the file, so the same in any layout.
+    word_indexes: range  # The indexes of the keys and values in that stretch, which are the same in any layout.
 
 
 def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
     """Lay out a file that has no syntax errors. With `one_line`, each object takes one line."""
     source = syntax.source
-    result = _formatted(syntax, one_line)
+    result = _format_keeping_ignores(syntax, one_line)
     if result.text == source.text:
         return result
     if len(result.text) > limits.SOURCE_BYTES:
@@ -156,7 +170,7 @@ def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
     again = parse(Source(source.name, result.text))
     if again.errors or _content(again) != _content(syntax):
         fault = "change what it says"
-    elif _formatted(again, one_line).text != result.text:
+    elif _format_keeping_ignores(again, one_line).text != result.text:
         fault = "change it again on the next run"
     else:
         return result
@@ -165,101 +179,122 @@ def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
 
 
 def formatted_like(edited: str, original: str) -> str:
-    """An edited file, laid out anew if it was in pxl's layout before the edit.
+    """Format an edited file, but only if the original was in pxl's layout.
 
-    A long file is judged by its first objects, and only the objects that have changed are laid out.
+    A long file is judged by its first objects, and only the objects that have changed are formatted.
     """
-    old, new = _OBJECT_END.split(original), _OBJECT_END.split(edited)
-    sample = "\n".join(old[:_OBJECTS_SAMPLED])
-    if edited == original or (before := parse(Source("", sample))).errors:
+    if edited == original:
         return edited
-    pieces = read_pieces(before)
-    one_line = _text(pieces, sample, [], one_line=False) != sample
-    if one_line and _text(pieces, sample, [], one_line=True) != sample:
+    old_objects = _OBJECT_END.split(original)
+    sample = "\n".join(old_objects[:_OBJECTS_SAMPLED])
+    syntax = parse(Source("", sample))
+    if syntax.errors:
         return edited
-    if len(old) <= _OBJECTS_SAMPLED:
+    elements = _read_elements(syntax)
+    if _file_text(elements, sample, [], one_line=False) == sample:
+        one_line = False
+    elif _file_text(elements, sample, [], one_line=True) == sample:
+        one_line = True
+    else:
+        return edited
+    if len(old_objects) <= _OBJECTS_SAMPLED:
         return _laid_out(edited, one_line)
-    unchanged = set(old)
-    return "\n".join(text if text in unchanged else _laid_out(text, one_line) for text in new)
+    unchanged = set(old_objects)
+    return "\n".join(text if text in unchanged else _laid_out(text, one_line) for text in _OBJECT_END.split(edited))
 
 
 def _laid_out(text: str, one_line: bool) -> str:
-    """The text as it is, if laying it out would change more than its spaces and commas."""
+    """Format the text, unless it does not parse or formatting would change more than spaces and commas."""
     syntax = parse(Source("", text))
     if syntax.errors:
         return text
-    laid_out = _formatted(syntax, one_line).text
+    laid_out = _format_keeping_ignores(syntax, one_line).text
     return laid_out if laid_out.translate(_LAYOUT_REMOVED) == text.translate(_LAYOUT_REMOVED) else text
 
 
 def _content(syntax: Syntax) -> tuple[list[str], str]:
-    """Each spelling and comment in order, and what the parser makes of them."""
+    """Return all that formatting must keep: the words and comments in order, and the parsed values."""
     return [word for word, _ in words(syntax.source.text)], repr([value for value, _ in syntax.values])
 
 
-def _formatted(syntax: Syntax, one_line: bool) -> Formatted:
-    name, original = syntax.source.name, syntax.source.text
-    pieces, covers = read_pieces(syntax), _covers(syntax)
-    held: list[_Cover] = []
+def _format_keeping_ignores(syntax: Syntax, one_line: bool) -> Formatted:
+    """Format a file. Where that changes what an ignore comment covers, keep that object as written and try again."""
+    original = syntax.source.text
+    elements = _read_elements(syntax)
+    scopes = _ignore_scopes(syntax)
+    held: list[_IgnoreScope] = []
     while True:
-        text = _text(pieces, original, held, one_line)
-        if text == original or not covers:
+        text = _file_text(elements, original, held, one_line)
+        if text == original or not scopes:
             break
-        moved = [old for old, new in zip(covers, _covers(parse(Source(name, text)))) if old.tokens != new.tokens]
-        if not moved:
+        new_scopes = _ignore_scopes(parse(Source(syntax.source.name, text)))
+        changed = [old for old, new in zip(scopes, new_scopes) if old.word_indexes != new.word_indexes]
+        if not changed:
             break
-        if not (more := set(moved).difference(held)):
-            return Formatted(original, [cover.comment for cover in moved])
-        held += [cover for cover in moved if cover in more]
-    return Formatted(text, list(dict.fromkeys(cover.comment for cover in held)))
+        newly_changed = set(changed).difference(held)
+        if not newly_changed:  # Holding the objects did not help, so the whole file stays as written.
+            return Formatted(original, [scope.comment for scope in changed])
+        held += [scope for scope in changed if scope in newly_changed]
+    return Formatted(text, list(dict.fromkeys(scope.comment for scope in held)))
 
 
-def _covers(syntax: Syntax) -> list[_Cover]:
+def _ignore_scopes(syntax: Syntax) -> list[_IgnoreScope]:
     source = syntax.source
     source.ignored.clear()
-    if not (named := apply_ignores(syntax)):
+    named = apply_ignores(syntax)
+    if not named:
         return []
+    # Comments and closing brackets are not counted as words.
     starts = [start for word, start in words(source.text) if word[0] not in "/]}"]
     return [
-        _Cover(comment, start, end, range(bisect_left(starts, start), bisect_left(starts, end)))
+        _IgnoreScope(comment, start, end, range(bisect_left(starts, start), bisect_left(starts, end)))
         for (_, comment), (start, end, _) in zip(named, source.ignored)
     ]
 
 
-def _text(pieces: list[Piece], original: str, held: list[_Cover], one_line: bool) -> str:
-    blocks: list[list[Piece]] = []  # Pieces that share lines.
-    for piece in pieces:
-        if "\n" in piece.space or not blocks:
+def _file_text(elements: list[Element], original: str, held: list[_IgnoreScope], one_line: bool) -> str:
+    """Lay out the top-level elements. Those that a `held` scope touches are copied from the original."""
+    blocks: list[list[Element]] = []  # The elements of a block share lines.
+    for element in elements:
+        if "\n" in element.space or not blocks:
             blocks.append([])
-        blocks[-1].append(piece)
-    starts, ends = [block[0].start for block in blocks], [block[-1].end for block in blocks]
-    kept: set[int] = set()
-    for cover in held:
-        start, end = min(cover.start, cover.comment.start), max(cover.end, cover.comment.end)
-        kept.update(range(bisect_left(ends, start), bisect_left(starts, end)))
+        blocks[-1].append(element)
+    starts = [block[0].start for block in blocks]
+    ends = [block[-1].end for block in blocks]
+    copied_blocks: set[int] = set()
+    for scope in held:
+        start, end = min(scope.start, scope.comment.start), max(scope.end, scope.comment.end)
+        copied_blocks.update(range(bisect_left(ends, start), bisect_left(starts, end)))
     texts: list[str] = []
     follows_value = False
     for index, block in enumerate(blocks):
-        texts.append("\n\n" if block[0].after_gap or (follows_value and not one_line) else "\n")
-        texts.append(original[starts[index] : ends[index]] if index in kept else _block(block, original, one_line))
-        follows_value = not all(piece.comment for piece in block)
-    return "".join(texts[1:]) + "\n" if texts else ""
+        if index > 0 and (block[0].after_gap or (follows_value and not one_line)):
+            texts.append("")
+        if index in copied_blocks:
+            texts.append(original[starts[index] : ends[index]])
+        else:
+            texts.append(_block_text(block, original, one_line))
+        follows_value = not all(element.comment for element in block)
+    return "".join(f"{text}\n" for text in texts)
 
 
-def _block(pieces: list[Piece], original: str, one_line: bool) -> str:
-    text, has_value, is_closed = "", False, False
-    for piece, following in zip(pieces, [*pieces[1:], None]):
-        value = piece.value
-        if is_closed or (has_value and not piece.comment):
-            text += "\n\n" if has_value and not one_line else "\n"
-            has_value = False
+def _block_text(elements: list[Element], original: str, one_line: bool) -> str:
+    """Lay out top-level elements that shared a line. Each value starts a new line, and comments stay beside it."""
+    text = ""
+    line_has_value = after_line_comment = False
+    for element, following in zip(elements, [*elements[1:], None]):
+        if after_line_comment or (line_has_value and not element.comment):
+            text += "\n\n" if line_has_value and not one_line else "\n"
+            line_has_value = False
         elif text:
             text += " "
+        value = element.value
         if isinstance(value, str):
             text += value
-        elif value.can_be_flat and (one_line or holds_line(piece, following, original)):
-            text += value.flat("" if one_line else " ")
+        elif value.can_be_flat and (one_line or _keeps_line(element, following, original)):
+            text += value.flat(padding="" if one_line else " ")
         else:
             text += value.text("", is_top=True)
-        has_value, is_closed = has_value or not piece.comment, piece.comment.startswith("//")
+        line_has_value = line_has_value or not element.comment
+        after_line_comment = element.comment.startswith("//")
     return text

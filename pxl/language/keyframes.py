@@ -17,7 +17,7 @@ from pxl.semantics.easing import NAMED, Bezier, Easing, Steps
 FIELDS = ("sprite", "transform", "opacity", "offset")
 _PERCENT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*%", re.ASCII)
 _ENDS = {"from": "0%", "to": "100%"}
-_SAMPLE_TIME = 50  # A GIF holds it exactly.
+_SAMPLE_TIME = 50  # Milliseconds between frames, unless `fps` is given. A GIF can store this time exactly.
 
 
 class Pose(NamedTuple):
@@ -35,7 +35,7 @@ class Pose(NamedTuple):
 
 
 class Key(NamedTuple):
-    """None stands for a property that the key leaves out."""
+    """One keyframe. A property that it leaves out is None."""
 
     share: float  # Of the whole duration.
     sprite: Reference | None
@@ -52,44 +52,50 @@ class Keyframes(NamedTuple):
 
 
 def read_keyframes(node: Node, reader: Reader) -> Keyframes:
-    written, by_share = values.mapping(node, "keyframes"), dict[float, Key]()
+    written = values.mapping(node, "keyframes")
+    by_share: dict[float, Key] = {}
     for label in written:
-        with reader.part(written, label):
+        with reader.catching(written, label):
             key = _key(written, label, reader)
             if key.share in by_share:
                 message = f"two keyframes lie at {key.share * 100:g}%, and the last counts"
                 reader.note("duplicate_key", written.key_span(label), message, "merge them")
             by_share[key.share] = key
     keys = [by_share[share] for share in sorted(by_share)]
-    first = reference(node, "sprite") if "sprite" in node else next((key.sprite for key in keys if key.sprite), None)
-    if not (keys and first):
+    first_sprite = next((key.sprite for key in keys if key.sprite), None)
+    if "sprite" in node:
+        first_sprite = reference(node, "sprite")
+    if not (keys and first_sprite):
         advice = 'begin with "0%": { sprite: "its name" }'
         raise PxlError("these keyframes name no sprite", advice, span=node.key_span("keyframes"))
-    keys[0] = keys[0]._replace(sprite=keys[0].sprite or first)
-    duration, sample_time = read_duration(node) or DEFAULT_DURATION, frame_time(node)
+    keys[0] = keys[0]._replace(sprite=keys[0].sprite or first_sprite)
+    duration = read_duration(node) or DEFAULT_DURATION
+    sample_time = _frame_time(node)
     if sample_time and "duration" not in node:
         duration = round(sample_time * len(keys))
-    easing = reader.optional(node, "timing_function", read_easing, NAMED["linear"])
+    easing = reader.optional(node, "timing_function", _read_easing, NAMED["linear"])
     return Keyframes(keys, duration, sample_time or _SAMPLE_TIME, easing)
 
 
 def _key(written: Node, label: str, reader: Reader) -> Key:
     text = label.strip().lower()
-    if not (percent := _PERCENT.fullmatch(_ENDS.get(text, text))):
+    percent = _PERCENT.fullmatch(_ENDS.get(text, text))
+    if not percent:
         advice = 'write a share of the duration, as "50%", or from, or to'
         raise PxlError(f"{quoted(label)} is no place for a keyframe", advice, span=written.key_span(label))
     node = values.mapping(written, label)
     reader.expect_only(node, FIELDS, "a keyframe")
     return Key(
-        min(1, max(0, float(percent[1]) / 100)),
-        reader.optional(node, "sprite", reference, None),
-        reader.optional(node, "transform", _pose, None),
-        reader.optional(node, "opacity", values.number, None, 0, 1),
-        reader.optional(node, "offset", values.pair, None),
+        share=min(1, max(0, float(percent[1]) / 100)),
+        sprite=reader.optional(node, "sprite", reference, None),
+        transform=reader.optional(node, "transform", _pose, None),
+        opacity=reader.optional(node, "opacity", values.fraction, None),
+        offset=reader.optional(node, "offset", values.pair, None),
     )
 
 
 def _pose(node: Node, key: str) -> Pose:
+    """Read a CSS transform, and add its steps up into one pose."""
     pose = Pose()
     for kind, x, y in read_steps(values.text(node, key)):
         if kind == "translate":
@@ -110,7 +116,7 @@ def _pose(node: Node, key: str) -> Pose:
 
 
 _TIME = re.compile(r"[\s\xa0]*(\d{1,9}(?:\.\d*)?|\.\d+)[\s\xa0]*(ms|s|)[\s\xa0]*", re.ASCII | re.IGNORECASE)
-_LONGEST = 86_400_000
+_LONGEST = 86_400_000  # A day, in milliseconds.
 _CALL = re.compile(r"(cubic-bezier|steps)\s*\(([^()]*)\)")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?", re.ASCII)
 # Whether there is a jump at the start, and at the end.
@@ -121,31 +127,40 @@ _POSITIONS = {
 
 
 def milliseconds(value: object, span: Span) -> int:
-    if type(value) is str and (time := _TIME.fullmatch(value)):
-        value = round(float(time[1]) * (1000 if time[2].lower() == "s" else 1), 6)
+    """Read a duration that is a number of milliseconds, or text such as "100ms" or "0.4s"."""
+    time = _TIME.fullmatch(value) if type(value) is str else None
+    if time:
+        number, unit = time.groups()
+        value = round(float(number) * (1000 if unit.lower() == "s" else 1), 6)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 1 <= value <= _LONGEST:
         message = f"a duration must be from 1 ms to a day, not {values.described(value)}"
         raise PxlError(message, 'write milliseconds, as 100 or "100ms", or seconds, as "0.4s"', span=span)
     return int(value)
 
 
-def frame_time(node: Node) -> float | None:
+def read_fps(node: Node, key: str) -> float:
+    return values.number(node, key, least=0.001, most=1000)
+
+
+def _frame_time(node: Node) -> float | None:
     """The milliseconds that `fps` gives each frame."""
-    return 1000 / values.number(node, "fps", 0.001, 1000) if "fps" in node else None
+    return 1000 / read_fps(node, "fps") if "fps" in node else None
 
 
 def read_duration(node: Node) -> int | None:
-    """From `duration`, or else from `fps`."""
+    """Read the milliseconds from `duration`, or else from `fps`."""
     if "duration" in node:
         return milliseconds(node["duration"], node.value_span("duration"))
-    return round(time) if (time := frame_time(node)) else None
+    time = _frame_time(node)
+    return round(time) if time else None
 
 
-def read_easing(node: Node, key: str) -> Easing:
+def _read_easing(node: Node, key: str) -> Easing:
     text = values.text(node, key).strip().lower()
     if text in NAMED:
         return NAMED[text]
-    if not (call := _CALL.fullmatch(text)):
+    call = _CALL.fullmatch(text)
+    if not call:
         advice = did_you_mean(text, NAMED) or f"use {listed(NAMED, 12)}, cubic-bezier(a, b, c, d) or steps(n)"
         raise PxlError(f"there is no timing function {quoted(text)}", advice)
     arguments = [argument.strip() for argument in call[2].split(",")]

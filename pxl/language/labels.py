@@ -38,19 +38,24 @@ def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
     if "swap_of" not in node:
         values.require(node, "palette", "these labels", '"hero"')
         guessed = values.mapping(node, "confidence") if "confidence" in node else Node()
-        confidence = {token: values.number(guessed, token, 0, 1) for token in guessed}
+        confidence = {token: values.fraction(guessed, token) for token in guessed}
         return LabelsDef(name, values.head_span(node), images, reference(node, "palette"), None, {}, confidence)
-    table = values.mapping(node, "colors") if "colors" in node else Node()
+    colors = _swap_colors(values.mapping(node, "colors")) if "colors" in node else {}
+    return LabelsDef(name, values.head_span(node), images, None, reference(node, "swap_of"), colors)
+
+
+def _swap_colors(table: Node) -> dict[RGBA, list[RGBA]]:
+    """Read each colour of a swap, with the original colours that it replaces. An empty list means the same colour."""
     colors = {}
     for key in table:
-        try:
-            colors[parse_color(key)] = [parse_color(text) for text in values.tokens(table, key)] or [parse_color(key)]
-        except PxlError as error:
-            raise PxlError(error.message, error.suggestion, rule=error.rule, span=table.key_span(key)) from None
-    return LabelsDef(name, values.head_span(node), images, None, reference(node, "swap_of"), colors)
+        with values.errors_at(table.key_span(key)):
+            originals = [parse_color(text) for text in values.tokens(table, key)]
+            colors[parse_color(key)] = originals or [parse_color(key)]
+    return colors
 
 
 def swap_color_fields(colors: Mapping[RGBA, Sequence[RGBA]]) -> dict[str, Any]:
     return {
-        to_hex(color): to_hex(olds[0]) if len(olds) == 1 else list(map(to_hex, olds)) for color, olds in colors.items()
+        to_hex(color): to_hex(originals[0]) if len(originals) == 1 else list(map(to_hex, originals))
+        for color, originals in colors.items()
     }

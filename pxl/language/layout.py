@@ -57,12 +57,15 @@ class Entry(NamedTuple):
 
 
 class Group:
-    """An object or a list. `width` is its length on one line, or WIDTH if it reads better on several."""
+    """An object or a list. `width` is its length on one line, or at least WIDTH if it should take several."""
 
     __slots__ = ("brackets", "can_be_flat", "parts", "width")
 
     def __init__(self, brackets: str, parts: list[Entry | Comment]) -> None:
-        self.brackets, self.parts, self.can_be_flat = brackets, parts, True
+        self.brackets = brackets
+        self.parts = parts
+        self.can_be_flat = True  # A comment that ends its line makes this false.
+        # Each entry counts 2 for its ", ", and the last entry's 2 pay for the brackets. Braces also have spaces inside.
         self.width = 2 if brackets == "{}" or not parts else 0
         for part in parts:
             if isinstance(part, Comment):
@@ -80,37 +83,48 @@ class Group:
                 self.can_be_flat &= not ("\n" in part.before or any(map(_ends_line, part.between)))
 
     def flat(self, padding: str = " ") -> str:
-        text, comma = "", ""
+        """Return the group on one line. `padding` goes just inside the braces of an object."""
+        text = comma = ""
         for part in self.parts:
             if isinstance(part, Comment):
                 text += f" {part.text}"
             else:
-                text += f"{comma} {part.head}{part.value if isinstance(part.value, str) else part.value.flat(padding)}"
+                value = part.value if isinstance(part.value, str) else part.value.flat(padding)
+                text += f"{comma} {part.head}{value}"
                 comma = ","
         edge = padding if text and self.brackets == "{}" else ""
-        return f"{self.brackets[0]}{edge}{text[1:]}{edge}{self.brackets[1]}"
+        return f"{self.brackets[0]}{edge}{text.removeprefix(' ')}{edge}{self.brackets[1]}"
 
     def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
-        """As it stands on a line that has `indent`, and `used` more characters, before it."""
+        """Lay the group out on a line that already holds `indent` and `used` more characters.
+
+        With `breaks`, or at the top level of a file (`is_top`), each entry takes a line of its own.
+        """
+        must_break = breaks or is_top
         fits = self.can_be_flat and len(indent) + used + self.width < WIDTH
-        if not self.parts or (fits and not (breaks or is_top)):
+        if not self.parts or (fits and not must_break):
             return self.flat()
-        inner, lines = indent + "  ", [self.brackets[0]]
-        can_run_on = is_closed = False
+        inner_indent = indent + "  "
+        lines = [self.brackets[0]]
+        previous_shares_line = after_line_comment = False
         for index, part in enumerate(self.parts):
             if isinstance(part, Comment):
-                text, runs_on, joins = part.text, False, part.trails and not is_closed
+                text = part.text
+                shares_line = False
+                joins_last_line = part.trails and not after_line_comment
             else:
-                text = self._entry_text(part, inner, is_top) + ","
-                # Points and names run on; objects and the rows of a map each take a line.
-                runs_on = not (breaks or is_top or part.key or part.before or text[0] == "{" or "\n" in text)
-                runs_on &= not part.keeps_line
-                joins = runs_on and can_run_on and not part.after_gap and len(lines[-1]) + len(text) < WIDTH
-            if joins:
+                text = self._entry_text(part, inner_indent, is_top) + ","
+                shares_line = not must_break and _can_share_line(part, text)
+                has_room = len(lines[-1]) + len(text) < WIDTH
+                joins_last_line = shares_line and previous_shares_line and has_room and not part.after_gap
+            if joins_last_line:
                 lines[-1] += f" {text}"
             else:
-                lines += ["", inner + text] if part.after_gap and index > 0 else [inner + text]
-            can_run_on, is_closed = runs_on, isinstance(part, Comment) and text.startswith("//")
+                if part.after_gap and index > 0:
+                    lines.append("")
+                lines.append(inner_indent + text)
+            previous_shares_line = shares_line
+            after_line_comment = isinstance(part, Comment) and text.startswith("//")
         return "\n".join([*lines, indent + self.brackets[1]])
 
     def _entry_text(self, entry: Entry, indent: str, is_top: bool) -> str:
@@ -128,7 +142,7 @@ class Group:
 
 
 class Rows(Group):
-    """Items of a list, one for each row of integers, laid out at once: a traced sheet has a million of them."""
+    """Many list items, each `template` filled with a row of integers. A traced sheet has a million of them."""
 
     __slots__ = ("rows", "template")
 
@@ -138,17 +152,25 @@ class Rows(Group):
 
     @classmethod
     def items(cls, template: str, rows: NDArray[Any]) -> list[Any]:
-        """So few that they might share a line with other things are left as plain items."""
+        """Return one Rows for many rows. A few rows might fit on a line with other things, so they stay separate."""
         if len(rows) > WIDTH // 4:
             return [cls(template, rows)]
         return [Raw(template % tuple(row)) for row in rows.tolist()]
 
     def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
-        gap, numbers = f",\n{indent}", tuple(self.rows.ravel().tolist())
-        if self.template[0] == "{":
-            return gap.join([self.template] * len(self.rows)) % numbers
+        separator = f",\n{indent}"
+        numbers = tuple(self.rows.ravel().tolist())
+        if self.template[0] == "{":  # Objects take a line each.
+            return separator.join([self.template] * len(self.rows)) % numbers
+        # Points are written on one long line, which is then cut after the last point that fits on each line.
+        long_line = (f"{self.template}, " * len(self.rows)) % numbers
         room = max(1, WIDTH - len(indent) - len("],"))
-        return gap.join(re.findall(rf"(.{{1,{room}}}\]|.+?\]), ", f"{self.template}, " * len(self.rows) % numbers))
+        return separator.join(re.findall(rf"(.{{1,{room}}}\]|.+?\]), ", long_line))
+
+
+def _can_share_line(entry: Entry, text: str) -> bool:
+    """Points and names in a list share lines. Members, objects and commented items each take their own."""
+    return not (entry.key or entry.before or entry.keeps_line or text[0] == "{" or "\n" in text)
 
 
 def _ends_line(comment: str) -> bool:
@@ -169,12 +191,12 @@ def key_text(key: str) -> str:
 
 
 def object_text(fields: dict[str, Any]) -> str:
-    """A whole object of a file."""
+    """Return the text of a top-level object."""
     return _object(fields).text("", is_top=True) + "\n"
 
 
 def member_text(key: str, value: Any, indent: str) -> str:
-    """`key: value,` as it stands after `indent`."""
+    """Return `key: value,` laid out for a line that begins with `indent`."""
     note = ""
     if isinstance(value, Noted):
         value, note = value.value, f" {_note(value)}"
@@ -192,7 +214,7 @@ def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) 
 
 
 def one_line(value: Any) -> str:
-    """Unless it is too long to be laid out on one."""
+    """Return the value on one line, or on several if it cannot be put on one."""
     laid_out = _laid_out(value)
     return laid_out.flat() if isinstance(laid_out, Group) and laid_out.can_be_flat else value_text(value, "")
 
@@ -212,6 +234,7 @@ def _object(fields: dict[str, Any]) -> Group:
 
 
 def _laid_out(value: Any) -> Group | str:
+    """Convert a Python value to a Group, or to text if it is never broken across lines."""
     if isinstance(value, str):
         return value if isinstance(value, Raw) else string_text(value)
     if isinstance(value, dict):

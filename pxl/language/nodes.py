@@ -14,7 +14,7 @@ _INTEGER_ITEM = re.compile(r"\[[^\]]*\]|-?\d+")
 
 
 class Node(dict[str, Any]):
-    """A JSON5 object. Of a key written twice it holds the last, in that one's position."""
+    """A JSON5 object. If a key is written twice, the later value and position are kept."""
 
     __slots__ = ("end", "places", "source", "start")
     source: Source
@@ -36,7 +36,7 @@ class Node(dict[str, Any]):
 
 
 class Items(list[Any]):
-    """A JSON5 array. One of integers alone is a plain list, which is quicker to make."""
+    """A JSON5 array, with the span of each item. An array of only integers is a plain list, for speed."""
 
     __slots__ = ("spans",)
     spans: list[Span]
@@ -48,6 +48,12 @@ def item_spans(items: list[Any], whole: Span) -> list[Span]:
         return items.spans
     matches = _INTEGER_ITEM.finditer(whole.source.text, whole.start + 1, whole.end)
     return [Span(whole.source, *match.span()) for match in matches]
+
+
+def member_spans(source: Source, member: Member) -> tuple[Span, Span]:
+    """Return the spans of a member's key and of its value."""
+    _, _, (key_start, key_end, value_start, value_end) = member
+    return Span(source, key_start, key_end), Span(source, value_start, value_end)
 
 
 def text_of(span: Span) -> str:
@@ -64,4 +70,4 @@ class Syntax:
     # Keys written twice in one object: the object, the earlier member and the later.
     repeats: list[tuple[Node, Member, Member]] = field(default_factory=list)
     errors: list[Finding] = field(default_factory=list)
-    unread: list[Span] = field(default_factory=list)  # What the errors cost.
+    unread: list[Span] = field(default_factory=list)  # The text that was skipped after each error.

@@ -1,7 +1,7 @@
 """Reading a `transform` list, whose items are `"op"`, `"op:arguments"` or `{ op, ... }`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from pxl import limits
@@ -11,7 +11,7 @@ from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:deg|px)?", re.ASCII)
-_NEEDED: Any = object()
+_REQUIRED: Any = object()
 
 
 class Operation(NamedTuple):
@@ -22,12 +22,15 @@ class Operation(NamedTuple):
 
 class _Kind(NamedTuple):
     description: str
-    read: Callable[[Any], Any]  # None for a value that will not do.
+    read: Callable[[Any], Any]  # It returns None for an invalid value.
 
 
 def _number(description: str, least: float, most: float = limits.COORDINATE, *, whole: bool = False) -> _Kind:
+    """Make the kind of a numeric argument. Text such as "90deg" counts as a number."""
+
     def read(value: Any) -> float | None:
-        if type(value) is str and (match := _NUMBER.fullmatch(value.lower())):
+        match = _NUMBER.fullmatch(value.lower()) if type(value) is str else None
+        if match:
             value = float(match[1])
         if type(value) not in (int, float) or not least <= value <= most or (whole and value % 1):
             return None
@@ -37,8 +40,8 @@ def _number(description: str, least: float, most: float = limits.COORDINATE, *, 
 
 
 def _tokens(value: Any) -> dict[str, str] | None:
-    if isinstance(value, Node) and all(type(one) is str for one in value.values()):
-        return {token_name(key): token_name(one) for key, one in value.items()}
+    if isinstance(value, Node) and all(type(token) is str for token in value.values()):
+        return {token_name(key): token_name(token) for key, token in value.items()}
     return None
 
 
@@ -53,20 +56,20 @@ _SWITCH = _Kind(
     "true or false",
     lambda value: {"true": True, "exclude_ends": True, "false": False}.get(str(value).lower()),
 )
-_X, _Y = ("x", _PLACE, _NEEDED), ("y", _PLACE, _NEEDED)
+_X, _Y = ("x", _PLACE, _REQUIRED), ("y", _PLACE, _REQUIRED)
 
 # Each operation's arguments, in the order of its text form: the key, the kind and the default.
 ARGUMENTS: dict[str, list[tuple[str, _Kind, Any]]] = {
     "mirror-h": [],
     "mirror-v": [],
-    "rotate": [("degrees", _ANGLE, _NEEDED)],
-    "scale": [("x", _FACTOR, _NEEDED), ("y", _FACTOR, None)],
+    "rotate": [("degrees", _ANGLE, _REQUIRED)],
+    "scale": [("x", _FACTOR, _REQUIRED), ("y", _FACTOR, None)],
     "shift": [_X, _Y],
-    "skew-x": [("degrees", _SLANT, _NEEDED)],
-    "skew-y": [("degrees", _SLANT, _NEEDED)],
-    "tile": [("w", _SIDE, _NEEDED), ("h", _SIDE, _NEEDED)],
-    "pad": [("size", _COUNT, _NEEDED)],
-    "crop": [_X, _Y, ("w", _COUNT, _NEEDED), ("h", _COUNT, _NEEDED)],
+    "skew-x": [("degrees", _SLANT, _REQUIRED)],
+    "skew-y": [("degrees", _SLANT, _REQUIRED)],
+    "tile": [("w", _SIDE, _REQUIRED), ("h", _SIDE, _REQUIRED)],
+    "pad": [("size", _COUNT, _REQUIRED)],
+    "crop": [_X, _Y, ("w", _COUNT, _REQUIRED), ("h", _COUNT, _REQUIRED)],
     "outline": [("token", _TOKEN, None), ("width", _COUNT, 1)],
     "shadow": [_X, _Y, ("token", _TOKEN, None)],
     "sel-out": [
@@ -76,8 +79,8 @@ ARGUMENTS: dict[str, list[tuple[str, _Kind, Any]]] = {
     ],
     "reverse": [],
     "pingpong": [("exclude_ends", _SWITCH, False)],
-    "frame-offset": [("offset", _PLACE, _NEEDED)],
-    "hold": [("frame", _COUNT, _NEEDED), ("count", _COUNT, _NEEDED)],
+    "frame-offset": [("offset", _PLACE, _REQUIRED)],
+    "hold": [("frame", _COUNT, _REQUIRED), ("count", _COUNT, _REQUIRED)],
 }
 FRAME_OPERATIONS = frozenset({"reverse", "pingpong", "frame-offset", "hold"})
 _UNSUPPORTED = frozenset({"dither", "dither-gradient", "subpixel", "sub-pixel", "squash", "stretch"})
@@ -101,32 +104,42 @@ def read_operations(node: Node, key: str, reader: Reader) -> list[Operation]:
 
 
 def _operation(item: Any, span: Span, reader: Reader) -> Operation:
+    given: dict[str, Any]
     if isinstance(item, Node):
         values.require(item, "op", "this transform", '"mirror-h"')
         name = _name(values.text(item, "op"), reader)
         reader.expect_only(item, ["op", *(key for key, _, _ in ARGUMENTS[name])], f"the transform {quoted(name)}")
-        given: dict[str, Any] = item
+        given = item
     elif type(item) is str:
-        head, _, rest = (item, "", "") if item.strip().lower() in _ALIASES else item.partition(":")
-        name = _name(head, reader)
-        given = _by_position(name, rest)
+        written_name, _, arguments = item.partition(":")
+        if item.strip().lower() in _ALIASES:  # An alias such as "flip:h" has a colon, but no arguments.
+            written_name, arguments = item, ""
+        name = _name(written_name, reader)
+        given = _by_position(name, arguments)
     else:
         raise PxlError(f'a transform must be text, such as "mirror-h", or an object, not {values.described(item)}')
-    arguments = []
+    return Operation(name, tuple(_arguments(name, given)), span)
+
+
+def _arguments(name: str, given: dict[str, Any]) -> Iterator[Any]:
+    """Yield the checked value or the default of each argument of an operation."""
     for key, kind, default in ARGUMENTS[name]:
-        if given.get(key) is None and default is _NEEDED:
-            raise PxlError(f"the transform {quoted(name)} has no {quoted(key)}", _usage(name))
-        value = default if given.get(key) is None else kind.read(given[key])
-        if value is None and given.get(key) is not None:
+        if given.get(key) is None:
+            if default is _REQUIRED:
+                raise PxlError(f"the transform {quoted(name)} has no {quoted(key)}", _usage(name))
+            yield default
+            continue
+        value = kind.read(given[key])
+        if value is None:
             message = f"{quoted(key)} of {quoted(name)} must be {kind.description}, not {values.described(given[key])}"
             raise PxlError(message, _usage(name))
-        arguments.append(value)
-    return Operation(name, tuple(arguments), span)
+        yield value
 
 
 def _name(written: str, reader: Reader) -> str:
     name = written.strip().lower().replace("_", "-")
-    if (name := _ALIASES.get(name, name)) in ARGUMENTS:
+    name = _ALIASES.get(name, name)
+    if name in ARGUMENTS:
         return name
     if name in _UNSUPPORTED or written in reader.own_transforms:
         raise PxlError(f"pxl does not draw the transform {quoted(written)}, so it is skipped", rule="unsupported")
@@ -135,7 +148,9 @@ def _name(written: str, reader: Reader) -> str:
 
 
 def _by_position(name: str, text: str) -> dict[str, str]:
-    parts = [part.strip() for part in re.split("[,xX]" if name == "tile" else "[,:]", text)] if text.strip() else []
+    """Split the text after the colon of "op:a,b", and give each part the key of its argument."""
+    separator = "[,xX]" if name == "tile" else "[,:]"
+    parts = [part.strip() for part in re.split(separator, text)] if text.strip() else []
     if name == "outline" and len(parts) == 1 and parts[0].isdecimal():
         return {"width": parts[0]}
     if len(parts) > len(ARGUMENTS[name]):

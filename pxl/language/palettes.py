@@ -29,23 +29,25 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
     if "ramps" not in node:
         values.require(node, "colors", f"palette {quoted(name)}", '{ skin: "#ffd5b4" }')
     builder = _Builder(reader)
-    builder.read(*(reader.optional(node, key, values.mapping, Node()) for key in ("colors", "ramps")))
+    builder.read(reader.table(node, "colors"), reader.table(node, "ramps"))
     meaning = read_meaning(node, reader)
-    # A token's own relationships add to the derivation that a ramp gave it, unless they name another parent.
+    # A ramp makes a token derive from its base. Writing another parent, or an empty list, cancels that.
     implied = {link.subject: link for link in builder.derivations}
+    written: list[Relationship] = []
     for subject, links in meaning.relationships.items():
+        written += links
         if not links or any(link.type is Relation.DERIVES_FROM for link in links):
             implied.pop(subject, None)
     return Palette(
         name,
         builder.colors,
-        {token: role for token, role in {**builder.roles, **meaning.roles}.items() if role},
-        [*implied.values(), *(link for links in meaning.relationships.values() for link in links)],
-        builder.variables,
-        values.head_span(node),
-        builder.spans,
-        meaning.role_spans,
-        reader.optional(node, "pieces", _marks, [], builder.colors, reader),
+        roles={token: role for token, role in {**builder.roles, **meaning.roles}.items() if role},
+        relationships=[*implied.values(), *written],
+        variables=builder.variables,
+        span=values.head_span(node),
+        color_spans=builder.spans,
+        role_spans=meaning.role_spans,
+        marks=reader.optional(node, "pieces", _marks, [], builder.colors, reader),
     )
 
 
@@ -59,7 +61,8 @@ def read_inline_palette(colors: Node, reader: Reader, inherited: Mapping[str, st
 
 def read_meaning(node: Node, reader: Reader) -> Meaning:
     """The `roles` and `relationships` of a palette or a sprite."""
-    roles, links = (reader.optional(node, key, values.mapping, Node()) for key in ("roles", "relationships"))
+    roles = reader.table(node, "roles")
+    links = reader.table(node, "relationships")
     return Meaning(
         {token_name(key): reader.optional(roles, key, _role, None) for key in roles},
         {token_name(key): reader.optional(links, key, _links, [], reader) for key in links},
@@ -73,8 +76,11 @@ def _marks(node: Node, key: str, colors: Mapping[str, RGBA], reader: Reader) -> 
         reader.expect_only(piece, PIECE_EXAMPLES, "a piece")
         for field, example in PIECE_EXAMPLES.items():
             values.require(piece, field, "this piece", example)
-        token, rows = values.token(piece, "token"), [row for row, _ in values.rows(piece, "map")]
-        if len(set(map(len, rows))) != 1 or set("".join(rows)) - {"."} != {"x"}:
+        token = values.token(piece, "token")
+        rows = [row for row, _ in values.rows(piece, "map")]
+        lengths = {len(row) for row in rows}
+        letters = set("".join(rows))
+        if len(lengths) != 1 or letters not in ({"x"}, {"x", "."}):
             raise values.wrong(piece, "map", 'rows of one length, with "x" for the piece and "." around it')
         if token in colors:
             shape = Mask.of(np.array([list(row) for row in rows]) == "x", *values.pair(piece, "at"))
@@ -113,7 +119,8 @@ def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
     if "match" in node and kind is not Relation.PAIRED_WITH:
         reader.note("unknown_field", node.key_span("match"), '"match" has no effect on ' + kind, "remove it")
     match = values.choice(node, "match", Match) if "match" in node else Match.SYMMETRIC
-    return Relationship(subject, kind, target, match, "optional" in node and values.flag(node, "optional"), span)
+    is_optional = "optional" in node and values.flag(node, "optional")
+    return Relationship(subject, kind, target, match, is_optional, span)
 
 
 class _Builder:
@@ -129,33 +136,38 @@ class _Builder:
         self.expander = Variables(self.variables)
 
     def read(self, colors: Node, ramps: Node) -> None:
+        count = len(colors.keys() - {"_", "{_}"})
+        if count > limits.COLORS:
+            raise limits.exceeded(f"this palette has {count:,} colours; the limit is {limits.COLORS:,}")
+        self._read_variables(colors)
         derived = self._read_colors(colors)
         for key in ramps:
-            with self.reader.part(ramps, key):
+            with self.reader.catching(ramps, key):
                 for token in self._read_ramp(values.mapping(ramps, key), token_name(key), ramps.key_span(key)):
-                    derived.pop(token, None)
-        if derived:
-            self._derive(derived)
+                    derived.pop(token, None)  # A ramp overrides a derived colour of the same name.
+        self._derive(derived)
 
-    def _read_colors(self, node: Node) -> dict[str, tuple[str, Shift]]:
-        if (count := len(node.keys() - {"_", "{_}"})) > limits.COLORS:
-            raise limits.exceeded(f"this palette has {count:,} colours; the limit is {limits.COLORS:,}")
+    def _read_variables(self, node: Node) -> None:
         for key, value in node.items():
             if key.startswith("--"):
-                with self.reader.part(node, key):
+                with self.reader.catching(node, key):
                     self.variables[key] = str(value) if type(value) in (int, float, str) else values.text(node, key)
+
+    def _read_colors(self, node: Node) -> dict[str, tuple[str, Shift]]:
+        """Read the colours. Returns the parent and the shift of each derived colour, which is worked out later."""
         derived = {}
         for key, value in node.items():
             if key.startswith("--"):
                 continue
             token, span = token_name(key), node.key_span(key)
             if token in self.spans:
-                message, first = f"the token {quoted(token)} is written twice; the last counts", self.spans[token]
-                self.reader.findings.append(Finding("duplicate_key", span, message, notes=((first, "first here"),)))
+                message = f"the token {quoted(token)} is written twice; the last counts"
+                notes = ((self.spans[token], "first here"),)
+                self.reader.findings.append(Finding("duplicate_key", span, message, notes=notes))
             self.spans[token] = span
             if isinstance(value, Node):
                 self.colors[token] = MAGENTA
-                with self.reader.part(node, key):
+                with self.reader.catching(node, key):
                     self.reader.expect_only(value, STEP_FIELDS, "a derived colour")
                     values.require(value, "from", f"the colour {quoted(token)}", '"another token"')
                     derived[token] = values.token(value, "from"), self._shift(value, "shift", Shift())
@@ -178,29 +190,34 @@ class _Builder:
             return default
         shift = values.mapping(node, key)
         self.reader.expect_only(shift, Shift._fields, "a shift")
-        return Shift(*(values.number(shift, part) if part in shift else 0 for part in Shift._fields))
+        return Shift(*(values.number(shift, field) if field in shift else 0 for field in Shift._fields))
 
     def _read_ramp(self, ramp: Node, name: str, span: Span) -> list[str]:
+        """Add the tokens of a ramp, from darkest to lightest, and return their names."""
         self.reader.expect_only(ramp, RAMP_FIELDS, "a ramp")
         values.require(ramp, "base", f"the ramp {quoted(name)}", '"#4080c0"')
-        steps = values.whole(ramp, "steps", 1) if "steps" in ramp else 3
-        if len(self.colors) - ("_" in self.colors) + steps > limits.COLORS:
+        steps = values.whole(ramp, "steps", least=1) if "steps" in ramp else 3
+        color_count = len(self.colors) - 1 if "_" in self.colors else len(self.colors)
+        if color_count + steps > limits.COLORS:
             raise limits.exceeded(f"this ramp takes its palette past the limit of {limits.COLORS:,} colours")
-        base, shadows = self._color(ramp, "base"), (steps - 1) // 2
+        base = self._color(ramp, "base")
         darker = self._shift(ramp, "shadow_shift", _SHADOW_SHIFT)
         lighter = self._shift(ramp, "highlight_shift", _HIGHLIGHT_SHIFT)
-        members = [(f"{name}_{step}", darker.applied(base, step), Role.SHADOW) for step in range(shadows, 0, -1)]
-        members.append((name, base, Role.FILL))
-        members += [
-            (f"{name}+{step}", lighter.applied(base, step), Role.HIGHLIGHT) for step in range(1, steps - shadows)
-        ]
-        for token, color, role in members:
-            self.colors[token], self.roles[token], self.spans[token] = color, role, span
+        shadows = (steps - 1) // 2
+        tokens = [(f"{name}_{step}", darker.applied(base, step), Role.SHADOW) for step in range(shadows, 0, -1)]
+        tokens.append((name, base, Role.FILL))
+        for step in range(1, steps - shadows):
+            tokens.append((f"{name}+{step}", lighter.applied(base, step), Role.HIGHLIGHT))
+        for token, color, role in tokens:
+            self.colors[token] = color
+            self.roles[token] = role
+            self.spans[token] = span
             if token != name:
                 self.derivations.append(Relationship(token, Relation.DERIVES_FROM, name, span=span))
-        return [member[0] for member in members]
+        return [token for token, _, _ in tokens]
 
     def _derive(self, derived: dict[str, tuple[str, Shift]]) -> None:
+        """Work out each derived colour from its parent, parents first."""
         children: dict[str, list[str]] = {}
         for token, (parent, _) in derived.items():
             if parent == token:
@@ -211,12 +228,12 @@ class _Builder:
             else:
                 message = f"{quoted(token)} is made from {quoted(parent)}, which this palette lacks"
                 self.reader.note("unknown_reference", self.spans[token], message, did_you_mean(parent, self.colors))
-        # Colours in a circle are reached from no root. They stay magenta, and the role graph reports them.
+        # The list grows as the loop runs. Colours in a cycle never join it: they stay magenta, and a rule reports them.
         ready = [token for token in children if token not in derived]
         for parent in ready:
             for token in children.get(parent, ()):
                 ready.append(token)
-                shift = derived[token][1]
+                _, shift = derived[token]
                 self.colors[token] = shift.applied(self.colors[parent])
                 step = lightness(self.colors[token]) - lightness(self.colors[parent])
                 if shift.lightness and step:

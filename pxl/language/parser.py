@@ -16,17 +16,18 @@ from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Source, Span, counted, quoted
 from pxl.language import scalars
 from pxl.language.nodes import Items, Member, Node, Syntax
-from pxl.language.syntax_errors import explain, next_object, unbalanced
+from pxl.language.syntax_errors import CONTEXT_LENGTH, explain, next_object, unbalanced
 
 if TYPE_CHECKING:
     from lark import Lark
 
-# Takes apart what the grammar's short cuts have matched: a key, and a string, an integer, integers or an object.
+# For speed, the grammar has PLAIN_ terminals that match many simple members at once. This pattern splits them up.
+# Group 1 is the key. The value is a string (group 2), an integer (3), a list of integers (4) or an object (5).
 _PLAIN_MEMBER = re.compile(
     r'("[^"]*+"|[\w$]++) *+: *+(?:("[^"]*+")|(-?\d++)|(\[[-\d\s,\[\]]*\])|(\{(?:[^"}]++|"[^"]*+")*+\}))'
 )
 _STRING, _INTEGER, _INTEGERS = 2, 3, 4
-# Short cuts to leave out. Taking members one at a time pins a mistake to the word that makes it.
+# The terminals to leave out of a scanner, so that it reads one member, or one word, at a time.
 _STEPWISE = ("PLAIN_MEMBERS",)
 _WORDWISE = (*_STEPWISE, "PLAIN_OBJECT", "PLAIN_KEY", "INTEGERS")
 
@@ -39,6 +40,9 @@ class Lexeme:
     value: Any
     start: int
     end: int
+
+    def span(self, source: Source) -> Span:
+        return Span(source, self.start, self.end)
 
 
 class _Builder:
@@ -72,21 +76,24 @@ class _Builder:
 
 
 def _node(syntax: Syntax, start: int, end: int, members: Iterable[Member]) -> Node:
+    """Make an object of these members. A key that is written twice is recorded in `syntax.repeats`."""
     node = Node()
     node.source, node.start, node.end = syntax.source, start, end
     places = node.places = {}
     for key, value, place in members:
         if key in node:
-            syntax.repeats.append((node, (key, node.pop(key), places[key]), (key, value, place)))
+            earlier = key, node.pop(key), places[key]
+            syntax.repeats.append((node, earlier, (key, value, place)))
         node[key] = value
         places[key] = place
     return node
 
 
 def _plain_members(syntax: Syntax, start: int, end: int) -> list[Member]:
+    """Read the members that a PLAIN_MEMBERS or PLAIN_OBJECT terminal matched between `start` and `end`."""
     members = []
     for member in _PLAIN_MEMBER.finditer(syntax.source.text, start, end):
-        kind: Any = member.lastindex
+        kind: Any = member.lastindex  # The number of the group that holds the value.
         place: Any = member.span(1) + member.span(kind)
         if kind == _STRING:
             value = member[kind][1:-1]
@@ -95,7 +102,8 @@ def _plain_members(syntax: Syntax, start: int, end: int) -> list[Member]:
         elif kind == _INTEGERS:
             value = scalars.integers_value(member[kind])
         else:
-            value = _node(syntax, place[2], place[3], _plain_members(syntax, place[2], place[3]))
+            inner_start, inner_end = member.span(kind)
+            value = _node(syntax, inner_start, inner_end, _plain_members(syntax, inner_start, inner_end))
         members.append((member[1].strip('"'), value, place))
     return members
 
@@ -110,17 +118,19 @@ def _parser() -> "Lark":
 
 @cache
 def _scanner(without: tuple[str, ...] = ()) -> re.Pattern[str]:
-    terminals = sorted(_parser().terminals, key=lambda one: (one.name != "PLAIN_MEMBERS", -one.priority))
-    patterns = {one.name: one.pattern.to_regexp() for one in terminals if one.name not in without}
+    """Join the grammar's terminals, except those in `without`, into one pattern with a named group for each."""
+    terminals = sorted(_parser().terminals, key=lambda terminal: (terminal.name != "PLAIN_MEMBERS", -terminal.priority))
+    patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in terminals if terminal.name not in without}
     space = patterns.pop("SPACE")
     choices = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
     return re.compile(rf"(?:{space})?(?:{choices}|(?P<END>\Z)|(?P<UNKNOWN>[\s\S]))")
 
 
 def terminals(text: str) -> Iterator[tuple[str, str, int]]:
-    """Each one's name in the grammar, spelling and offset, also in text that does not parse."""
+    """Yield the name, the text and the offset of each terminal. The text need not parse."""
     for match in _scanner(_WORDWISE).finditer(text):
-        if (kind := match.lastgroup) and kind != "END":
+        kind = match.lastgroup
+        if kind and kind != "END":
             yield kind, match[kind], match.start(kind)
 
 
@@ -134,7 +144,9 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
     from lark import UnexpectedToken
 
     feed = cast(Any, _parser().parse_interactive("").parser_state).feed_token
-    source, opened, start = syntax.source, [], position
+    source = syntax.source
+    opened = []  # The offsets of the brackets that are still open.
+    start = position
     previous = lexeme = Lexeme("", None, position, position)
     try:
         for match in scanner.finditer(source.text, position):
@@ -144,8 +156,9 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
             if kind == "PLAIN_MEMBERS":
                 value = _plain_members(syntax, start, end)
             elif kind == "PLAIN_KEY":
-                text = match[kind][:-1].rstrip()
-                value, end = text.strip('"'), start + len(text)
+                key_text = match[kind].removesuffix(":").rstrip()
+                value = key_text.strip('"')
+                end = start + len(key_text)
             elif kind == "PLAIN_OBJECT":
                 value = _node(syntax, start, end, _plain_members(syntax, start, end))
             elif kind in _SCALARS:
@@ -167,15 +180,14 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
             if just_one and not opened:
                 break
         previous, lexeme = lexeme, Lexeme("$END", None, lexeme.end, lexeme.end)
-        return cast("list[Lexeme]", feed(lexeme, True))
+        return cast("list[Lexeme]", feed(lexeme, is_end=True))
     except UnexpectedToken:
         if lexeme.type in ("OPEN_OBJECT", "OPEN_ARRAY"):
             opened.pop()
-        found, before = Span(source, lexeme.start, lexeme.end), Span(source, previous.start, previous.end)
-        raise explain(found, before, opened) from None
+        raise explain(lexeme.span(source), previous.span(source), opened) from None
     except scalars.BadScalar as bad:
-        at, message, suggestion = bad.args
-        span = Span(source, at.start, at.end) if isinstance(at, Lexeme) else Span(source, start + at, start + at + 1)
+        at, message, suggestion = bad.args  # `at` is a whole lexeme, or an offset into the current one.
+        span = at.span(source) if isinstance(at, Lexeme) else Span(source, start + at, start + at + 1)
         raise PxlError(message, suggestion, rule="json_syntax", span=span) from None
 
 
@@ -188,7 +200,7 @@ _SCALARS = {
 
 
 def parse(source: Source) -> Syntax:
-    """Read a stream of JSON5 values. A mistake costs only the object that it is in."""
+    """Read a stream of JSON5 values. After a syntax error, only the object that holds it is lost."""
     syntax = Syntax(source)
     try:
         values = _read(syntax, 0, _scanner())
@@ -200,45 +212,72 @@ def parse(source: Source) -> Syntax:
                 _read(Syntax(source), 0, _scanner(_STEPWISE))
             except PxlError as error:
                 syntax.errors = [error.finding(Span(source))]
-    syntax.values = [(value.value, Span(source, value.start, value.end)) for value in values]
+    syntax.values = [(value.value, value.span(source)) for value in values]
     return syntax
 
 
 def _recover(syntax: Syntax) -> list[Lexeme]:
-    """Read the objects one at a time, stepping over each that is damaged."""
-    source, scanner = syntax.source, _scanner(_STEPWISE)
+    """Read the objects one at a time. Each object that has an error is reported and skipped."""
+    source = syntax.source
     values: list[Lexeme] = []
-    between = {"COMMENT"}
+    is_in_list = False  # The objects of a file may be wrapped in one list.
     position = 0
-    while (match := scanner.match(source.text, position)) and (kind := match.lastgroup) and kind != "END":
-        start = match.start(kind)
-        if kind == "OPEN_ARRAY" and len(between) == 1 and not (values or syntax.errors):
-            between |= {"_COMMA", "CLOSE_ARRAY"}
-            position = match.end()
-        elif kind in between:
-            if kind == "COMMENT":
-                syntax.comments.append(Span(source, start, match.end()))
-            position = match.end()
-        else:
-            repeats = len(syntax.repeats)
-            try:
-                if kind not in ("OPEN_OBJECT", "PLAIN_OBJECT", "OPEN_ARRAY"):
-                    follows_object = values and values[-1].end == position
-                    if follows_object and (early := unbalanced(source, values[-1].start, start + 200)):
-                        start = values.pop().start  # It ended too soon, so it is not what its author meant.
-                        raise early
-                    raise explain(Span(source, start, match.end()), Span(source, start, start), [])
-                values += _read(syntax, start, scanner, just_one=True)
-                position = values[-1].end
-            except PxlError as error:
-                del syntax.repeats[repeats:]
-                syntax.errors.append(error.finding(Span(source)))
-                gives_up = len(syntax.errors) == limits.SYNTAX_ERRORS_SURVIVED
-                position = len(source.text) if gives_up else next_object(source.text, start)
-                syntax.unread.append(Span(source, start, position))
+    while match := _scanner(_STEPWISE).match(source.text, position):
+        kind: Any = match.lastgroup
+        if kind == "END":
+            break
+        found = Span(source, *match.span(kind))
+        if kind == "COMMENT":
+            syntax.comments.append(found)
+        elif kind == "OPEN_ARRAY" and not (is_in_list or values or syntax.errors):
+            is_in_list = True
+        elif kind in ("OPEN_OBJECT", "PLAIN_OBJECT", "OPEN_ARRAY"):
+            position = _read_or_skip(syntax, found.start, values)
+            continue
+        elif not (is_in_list and kind in ("_COMMA", "CLOSE_ARRAY")):
+            position = _skip_stray_text(syntax, found, position, values)
+            continue
+        position = found.end
+    _summarize_errors(syntax)
+    return values
+
+
+def _read_or_skip(syntax: Syntax, start: int, values: list[Lexeme]) -> int:
+    """Add the value at `start` to `values`, or report its error. Returns the offset at which to read on."""
+    repeat_count = len(syntax.repeats)
+    try:
+        values += _read(syntax, start, _scanner(_STEPWISE), just_one=True)
+    except PxlError as error:
+        del syntax.repeats[repeat_count:]
+        return _skip_object(syntax, start, error)
+    return values[-1].end
+
+
+def _skip_stray_text(syntax: Syntax, found: Span, previous_end: int, values: list[Lexeme]) -> int:
+    """Report text that stands where an object should begin. Returns the offset at which to read on."""
+    if values and values[-1].end == previous_end:
+        # The previous object may have been closed too early by an extra brace. Then that object is the faulty one.
+        error = unbalanced(syntax.source, values[-1].start, found.start + CONTEXT_LENGTH)
+        if error:
+            return _skip_object(syntax, values.pop().start, error)
+    nothing_before = Span(syntax.source, found.start, found.start)
+    return _skip_object(syntax, found.start, explain(found, nothing_before, opened=[]))
+
+
+def _skip_object(syntax: Syntax, start: int, error: PxlError) -> int:
+    """Record an error in the object at `start`, and return where the next object begins."""
+    source = syntax.source
+    syntax.errors.append(error.finding(Span(source)))
+    gives_up = len(syntax.errors) == limits.SYNTAX_ERRORS_SURVIVED
+    end = len(source.text) if gives_up else next_object(source.text, start)
+    syntax.unread.append(Span(source, start, end))
+    return end
+
+
+def _summarize_errors(syntax: Syntax) -> None:
+    """Replace all but the first few errors with one finding that counts them."""
     if rest := syntax.errors[limits.SYNTAX_ERRORS_SHOWN :]:
         message = f"{counted(len(rest), 'more syntax error')} from here on"
         if len(syntax.errors) == limits.SYNTAX_ERRORS_SURVIVED:
             message += f"; reading stopped at line {rest[-1].line}"
         syntax.errors[limits.SYNTAX_ERRORS_SHOWN :] = [Finding("json_syntax", rest[0].span, message)]
-    return values

@@ -29,8 +29,8 @@ class Name(NamedTuple):
 def definitions(document: Document) -> Iterator[Name]:
     kinds: tuple[Kind, ...] = "palette", "picture", "animation", "state-rules"
     for kind in kinds:
-        for name, one in document.defined(kind).items():
-            yield Name(kind, name, one.span)
+        for name, definition in document.defined(kind).items():
+            yield Name(kind, name, definition.span)
 
 
 def uses(document: Document) -> Iterator[Name]:
@@ -41,7 +41,7 @@ def uses(document: Document) -> Iterator[Name]:
 
 
 def uses_by(definition: object) -> Iterator[Name]:
-    """Those of one object of a document."""
+    """Yield the names and paths that one object uses."""
     if isinstance(definition, ImportDef):
         yield Name("import", *definition.path)
         for group, wanted in (definition.wanted or {}).items():
@@ -56,7 +56,7 @@ def uses_by(definition: object) -> Iterator[Name]:
             yield Name("include", path, reference.span)
             if name:
                 yield Name("palette", name, reference.span, path)
-        elif kind != "palette" or not reference.name.startswith("@"):
+        elif not (kind == "palette" and reference.name.startswith("@")):  # "@" marks a built-in palette.
             yield Name(kind, *reference)
 
 
@@ -71,16 +71,21 @@ def split_include(text: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else (text, "")
 
 
-def _fields(one: object) -> list[tuple[Kind, object]]:
-    """Each field that may hold a name."""
-    if isinstance(one, SpriteDef):
-        return [("palette", one.palette), ("picture", one.source), ("state-rules", one.state_rules)]
-    if isinstance(one, LabelsDef):
-        return [("palette", one.palette)]
-    if isinstance(one, VariantDef):
-        return [("picture", one.base), ("palette", one.colors)]
-    if isinstance(one, CompositionDef):
-        return [("picture", name) for name in (one.base, *one.legend.values(), *(layer.sprite for layer in one.layers))]
-    if isinstance(one, AnimationDef):
-        return [("animation", one.source), *(("picture", name) for name in one.pictures)]
+def _fields(definition: object) -> list[tuple[Kind, object]]:
+    """Return the value of each field that may hold a name, with the kind of thing that it would name."""
+    if isinstance(definition, SpriteDef):
+        return [
+            ("palette", definition.palette),
+            ("picture", definition.source),
+            ("state-rules", definition.state_rules),
+        ]
+    if isinstance(definition, LabelsDef):
+        return [("palette", definition.palette)]
+    if isinstance(definition, VariantDef):
+        return [("picture", definition.base), ("palette", definition.colors)]
+    if isinstance(definition, CompositionDef):
+        layer_sprites = [layer.sprite for layer in definition.layers]
+        return [("picture", name) for name in (definition.base, *definition.legend.values(), *layer_sprites)]
+    if isinstance(definition, AnimationDef):
+        return [("animation", definition.source), *(("picture", name) for name in definition.pictures)]
     return []

@@ -19,35 +19,44 @@ _PATH_ARGUMENTS = {"M": 2, "L": 2, "H": 1, "V": 1}
 
 
 def read_path(text: str) -> list[list[list[int]]]:
-    """The rings of a path. Coordinates are cut towards zero.
+    """Read an SVG path into rings of points. Coordinates are truncated to integers.
 
     >>> read_path("M1 1 h3 v2.9 Z")
     [[[1, 1], [4, 1], [4, 3]]]
     """
     rings: list[list[tuple[float, float]]] = []
-    numbers: list[float] = []
-    command, x, y, is_closed = "", 0.0, 0.0, False
+    command = ""
+    numbers: list[float] = []  # The arguments that the command has been given so far.
+    x = y = 0.0
+    is_closed = False
     for part in _PATH_PART.finditer(" ".join(text.split())):
-        if letter := part[2]:
+        number, letter = part.groups()
+        if letter:
             if numbers:
-                break
+                break  # The previous command lacks a number, which is reported below.
             if letter not in "MLHVZmlhvz":
                 raise PxlError(f"a path cannot use {quoted(letter)}", "use only M, L, H, V and Z; curves are not drawn")
             command = letter
         if not rings and command not in ("M", "m"):
             raise PxlError("a path must begin with M")
         if command in "Zz":
-            if not letter:
+            if number:
                 raise PxlError("Z in a path takes no numbers")
-            (x, y), is_closed = rings[-1][0], True
-        elif not letter:
-            numbers.append(float(part[1]))
-            if len(numbers) == _PATH_ARGUMENTS[command.upper()]:
-                if command in "Mm" or is_closed:
-                    rings.append([] if command in "Mm" else [(x, y)])
-                x, y = _moved(command, numbers, x, y)
-                rings[-1].append((x, y))
-                command, numbers, is_closed = {"M": "L", "m": "l"}.get(command, command), [], False
+            x, y = rings[-1][0]
+            is_closed = True
+        elif number:
+            numbers.append(float(number))
+            if len(numbers) < _PATH_ARGUMENTS[command.upper()]:
+                continue
+            if command in "Mm":
+                rings.append([])
+            elif is_closed:  # A line after Z begins a new ring where the last ring began.
+                rings.append([(x, y)])
+            x, y = _moved(command, numbers, x, y)
+            rings[-1].append((x, y))
+            command = {"M": "L", "m": "l"}.get(command, command)  # In SVG, further numbers after a move draw lines.
+            numbers = []
+            is_closed = False
     if numbers:
         raise PxlError(f"{quoted(command)} in this path needs both an x and a y")
     return [[[int(x), int(y)] for x, y in ring] for ring in rings]
@@ -65,7 +74,7 @@ def _moved(command: str, numbers: list[float], x: float, y: float) -> tuple[floa
 
 
 class Shape(NamedTuple):
-    """A definition. `kind` is its shape key, and `value` what that key holds, checked."""
+    """A shape as written. `kind` is its key, such as "rect", and `value` is what that key holds."""
 
     kind: str
     value: Any = None
@@ -100,18 +109,18 @@ class RegionDef(NamedTuple):
 
 
 def _inside(node: Node, key: str) -> str:
-    if not (match := _INSIDE.fullmatch(node[key]) if type(node[key]) is str else None):
+    match = _INSIDE.fullmatch(node[key]) if type(node[key]) is str else None
+    if not match:
         raise values.wrong(node, key, '"inside(name)"', "a region takes its colour from its name, or from token:")
     return token_name(match[1].strip())
 
 
 def _text_in(read: Callable[[str], Any]) -> Callable[[Node, str], Any]:
+    """Turn a function that reads text into a function that reads a field holding that text."""
+
     def read_field(node: Node, key: str) -> Any:
-        try:
+        with values.errors_at(node.value_span(key)):
             return read(values.text(node, key))
-        except PxlError as error:
-            error.span = node.value_span(key)
-            raise
 
     return read_field
 
@@ -132,14 +141,14 @@ def _symmetric(node: Node, key: str) -> str | float:
     raise values.wrong(node, key, '"x", "y", "xy" or the mirror column')
 
 
-# In Pixelsrc's order: of several on one region, the first counts.
+# Each shape's reader, or None if it is made of other shapes. If a region has several, the first listed here counts.
 SHAPES: dict[str, Callable[[Node, str], Any] | None] = {
     "points": values.point_list,
     "line": values.point_list,
-    "rect": lambda node, key: values.wholes(node, key, "[x, y, w, h]", 2),
-    "stroke": lambda node, key: values.wholes(node, key, "[x, y, w, h]", 2),
-    "ellipse": lambda node, key: values.wholes(node, key, "[cx, cy, rx, ry]", 2),
-    "circle": lambda node, key: values.wholes(node, key, "[cx, cy, r]", 2),
+    "rect": lambda node, key: values.wholes(node, key, "[x, y, w, h]", unsigned_from=2),
+    "stroke": lambda node, key: values.wholes(node, key, "[x, y, w, h]", unsigned_from=2),
+    "ellipse": lambda node, key: values.wholes(node, key, "[cx, cy, rx, ry]", unsigned_from=2),
+    "circle": lambda node, key: values.wholes(node, key, "[cx, cy, r]", unsigned_from=2),
     "polygon": lambda node, key: [values.point_list(node, key)],
     "path": _text_in(read_path),
     "fill": _inside,
@@ -173,7 +182,7 @@ CHANGE_FIELDS = FIELDS | {"move"}
 
 
 def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) -> list[RegionDef]:
-    """Among the changes to a source's regions, one that is null has the shape "removed"."""
+    """Read a sprite's regions. If they are changes to a source, a null region gets the shape "removed"."""
     found: dict[str, RegionDef] = {}
     for key in regions:
         try:
@@ -182,15 +191,16 @@ def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) ->
             reader.fail(error, regions.value_span(key))
             continue
         if found.pop(region.name, None):
-            reader.note(
-                "duplicate_key", region.span, f"the region {quoted(region.name)} is written twice; the last counts"
-            )
+            message = f"the region {quoted(region.name)} is written twice; the last counts"
+            reader.note("duplicate_key", region.span, message)
         found[region.name] = region
     return list(found.values())
 
 
 def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionDef:
-    name, node, span = token_name(key), regions[key], regions.key_span(key)
+    name = token_name(key)
+    node = regions[key]
+    span = regions.key_span(key)
     if not name:
         raise PxlError("a region's name cannot be empty", "name it after its token", span=span)
     if not isinstance(node, Node):
@@ -203,45 +213,48 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
     shape = _shape(node, needs, reader, CHANGE_FIELDS if is_change else FIELDS, is_nested=False)
     links = []
     for field, relation in _DECLARATIONS.items():
-        for target, at in values.token_spans(node, field):
+        for target, target_span in values.token_spans(node, field):
             if target == name:
                 message = f"{quoted(name)} is declared {relation} itself"
-                raise PxlError(message, "name another region", rule="circular_relationship", span=at)
-            links.append(Relationship(name, relation, target, span=at, of_region=True))
+                raise PxlError(message, "name another region", rule="circular_relationship", span=target_span)
+            links.append(Relationship(name, relation, target, span=target_span, of_region=True))
     return RegionDef(
         name,
-        values.token(node, "token") if "token" in node else name,
-        shape,
-        span,
-        needs,
-        values.number(node, "z", -(2**31), 2**31) if "z" in node else None,
-        values.choice(node, "role", Role) if "role" in node else None,
-        links,
-        "token" in node,
-        values.pair(node, "move") if is_change and "move" in node else None,
+        token=values.token(node, "token") if "token" in node else name,
+        shape=shape,
+        span=span,
+        needs=needs,
+        z=values.number(node, "z", -(2**31), 2**31) if "z" in node else None,
+        role=values.choice(node, "role", Role) if "role" in node else None,
+        relationships=links,
+        names_token="token" in node,
+        move=values.pair(node, "move") if is_change and "move" in node else None,
     )
 
 
 def _shape(
     node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = FIELDS, *, is_nested: bool = True
 ) -> Shape:
+    """Read a shape and its modifiers. The regions that it is made from are added to `needs`."""
     kinds = [key for key in node if key in SHAPES]
     kind = kinds[0] if len(kinds) == 1 else min(kinds, key=list(SHAPES).index, default="nothing")
-    if not node.keys() <= known:
+    if not known.issuperset(node):
         reader.expect_only(node, known, "a region")
-        reader.is_damaged |= not kinds
+        if not kinds:  # The unknown key is probably a misspelt shape.
+            reader.is_damaged = True
     fields: dict[str, Any] = {}
     for key in node:
         if key in _MODIFIERS:
             field, read, partners = _MODIFIERS[key]
-            if partners and not any(other == kind or (other in node and other not in SHAPES) for other in partners):
-                _ignored(node, key, f"without {' or '.join(map(quoted, partners))}", "remove it", reader)
+            if partners and not any(_is_in_effect(partner, node, kind) for partner in partners):
+                _note_no_effect(node, key, f"without {' or '.join(map(quoted, partners))}", "remove it", reader)
             else:
                 fields[field] = read(node, key) if read else _compound_modifier(node, key, needs, reader)
         elif key != kind and key in SHAPES:
-            _ignored(node, key, f"beside {quoted(kind)}", "to draw both, list them in union: [ ... ]", reader)
+            _note_no_effect(node, key, f"beside {quoted(kind)}", "to draw both, list them in union: [ ... ]", reader)
         elif is_nested and key in REGION_ONLY:
-            _ignored(node, key, "inside another shape", "move it out to the region", reader)
+            _note_no_effect(node, key, "inside another shape", "move it out to the region", reader)
+    value: Any
     if read := SHAPES.get(kind):
         value = read(node, kind)
     elif kinds:
@@ -249,7 +262,7 @@ def _shape(
         value = [_shape(part, needs, reader) for part in parts]
     else:
         value = None
-    if type(value) is str:
+    if kind in ("fill", "auto-shadow"):
         needs[value] = node.value_span(kind)
     elif kind == "auto-outline":
         needs.update(values.token_spans(node, kind))
@@ -258,7 +271,13 @@ def _shape(
     return Shape(kind, value, **fields)
 
 
+def _is_in_effect(key: str, node: Node, kind: str) -> bool:
+    """Whether the node has this key. Of its shape keys, only `kind` counts."""
+    return key == kind if key in SHAPES else key in node
+
+
 def _compound_modifier(node: Node, key: str, needs: dict[str, Span], reader: Reader) -> Any:
+    """Read `subtract`, `seed` or `jitter`, which need more than their own field to be read."""
     if key == "subtract":
         return [_shape(part, needs, reader) for part in values.mappings(node, key)]
     if key == "seed":
@@ -269,5 +288,5 @@ def _compound_modifier(node: Node, key: str, needs: dict[str, Span], reader: Rea
     return tuple(_range(jitter, axis) if axis in jitter else (0, 0) for axis in "xy")
 
 
-def _ignored(node: Node, key: str, where: str, suggestion: str, reader: Reader) -> None:
+def _note_no_effect(node: Node, key: str, where: str, suggestion: str, reader: Reader) -> None:
     reader.note("unknown_field", node.key_span(key), f"{quoted(key)} has no effect {where}", suggestion)

@@ -14,6 +14,7 @@ _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0
 _ESCAPED |= dict.fromkeys("\n\u2028\u2029", "")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _TRAILING_COMMA = re.compile(r",\s*\]")
+_MAX_INTEGER_LENGTH = 200  # Longer numbers are read as floats, because huge integers are slow to convert.
 _decode_json = json.JSONDecoder().raw_decode
 
 
@@ -27,17 +28,21 @@ def string_value(text: str) -> str:
 
 def name_value(text: str) -> str:
     name = _unescaped(text)
-    plain = re.sub("[$\u200c\u200d]", "_", name)
-    if not plain.isidentifier():
-        at = next(index for index in range(len(plain)) if not ("_"[:index] + plain[index]).isidentifier())
-        raise BadScalar(at, *(mistyped(name[at]) or (f"unexpected {name[at]!r}", "put text in quotes")))
+    # JSON5 allows three characters in a name that Python does not.
+    python_name = re.sub("[$\u200c\u200d]", "_", name)
+    if not python_name.isidentifier():
+        for index, letter in enumerate(python_name):
+            prefix = "_" if index else ""  # A digit is allowed only after another character.
+            if not (prefix + letter).isidentifier():
+                message, advice = mistyped(name[index]) or (f"unexpected {name[index]!r}", "put text in quotes")
+                raise BadScalar(index, message, advice)
     return name
 
 
 def number_value(text: str) -> int | float:
     digits = text.lstrip("+-")
     is_hex = digits[:2] in ("0x", "0X")
-    if len(text) < 200 and (is_hex or digits.isdigit()):
+    if len(text) < _MAX_INTEGER_LENGTH and (is_hex or digits.isdigit()):
         return int(text, 16 if is_hex else 10)
     return math.inf if is_hex else float(text)
 
@@ -50,7 +55,8 @@ def integers_value(text: str) -> Any:
 
 
 def _unescaped(text: str) -> str:
-    if not text.isascii() and (stray := _STRAY_BYTE.search(text)):
+    stray = None if text.isascii() else _STRAY_BYTE.search(text)
+    if stray:
         raise BadScalar(stray.start(), "this byte is not UTF-8", "save the file as UTF-8")
     if "\\" not in text:
         return text
@@ -62,8 +68,10 @@ def _unescaped(text: str) -> str:
 
 
 def _escaped(match: re.Match[str]) -> str:
-    if code := match[1] or match[2]:
-        return chr(int(code, 16))
-    if match[3] is None:
+    """Return the character that one escape stands for."""
+    four_digits, two_digits, letter = match.groups()
+    if four_digits or two_digits:
+        return chr(int(four_digits or two_digits, 16))
+    if letter is None:
         raise BadScalar(match.start(), f"{match[0]} does not begin a valid escape", "write \\\\ for a backslash")
-    return _ESCAPED.get(match[3], match[3])
+    return _ESCAPED.get(letter, letter)

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Mapping
-from itertools import count, product
+from itertools import product
 
 import numpy as np
 
@@ -10,28 +10,42 @@ from pxl.geometry.mask import EMPTY, Mask, union
 from pxl.language.layout import one_line
 from pxl.language.nodes import Node
 from pxl.language.regions import SHAPES
-from pxl.language.sprites import SpriteDef
+from pxl.language.sprites import SpriteDef, split_row
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import token_keys
 from pxl.language.token_mentions import table
 from pxl.language.tracer import Definition, trace
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Role
+from pxl.semantics.parts import Namer
 
 ERASER = "_"
 # What a region says besides its shape.
 _DECLARATIONS = ("token", "role", "within", "adjacent-to", "z")
 
 
+def _unused_key(token: str, length: int, taken: Mapping[str, str]) -> str:
+    """Choose a legend key for a token: its initial if that is free, or else another letter or digit."""
+    initial = token[0]
+    accented_letters = map(chr, range(0xC0, 0x250))
+    letters = dict.fromkeys([initial, initial.upper()[0], *string.ascii_letters, *string.digits])
+    keys = map("".join, product([*letters, *accented_letters], repeat=length))
+    return next(key for key in keys if key not in taken)
+
+
 class SpriteEditor:
     """Makes one change to one sprite. `drawing` is the sprite before its transforms."""
 
     def __init__(self, editor: Editor, node: Node, sprite: SpriteDef, drawing: Drawing) -> None:
-        self.editor, self.node, self.sprite, self.drawing = editor, node, sprite, drawing
+        self.editor = editor
+        self.node = node
+        self.sprite = sprite
+        self.drawing = drawing
         self.regions = table(node, "regions")
         self.keys = token_keys(self.regions)
         self.names = {*self.keys, *drawing.regions_by_name}
-        self._new_regions: dict[str, Definition] = {}  # Of a sprite that had none.
+        self._new_regions: dict[str, Definition] = {}  # The regions added to a sprite that had no `regions` field.
+        # The regions that other regions are made from. Changing such a region would change those too.
         self.needed = {name for region in sprite.regions for name in region.needs}
 
     def paint(self, token: str, mask: Mask, shape: Definition | None = None) -> None:
@@ -51,16 +65,20 @@ class SpriteEditor:
             self._reassign_regions(token, mask - on_map, renames=renames)
 
     def _reassign_regions(self, token: str, mask: Mask, *, renames: bool) -> None:
-        top = self.drawing.region_map
-        for index in np.unique(top[mask.box.slices][mask.bits]).tolist():
-            region = self.drawing.regions[index] if index >= 0 else None
-            if not region or not (node := self._node_of(region)):
+        """Change the token of each region whose visible pixels all lie in `mask`, and paint over the other pixels."""
+        region_map = self.drawing.region_map
+        indexes = np.unique(region_map[mask.box.slices][mask.bits])
+        for index in indexes[indexes >= 0].tolist():
+            region = self.drawing.regions[index]
+            node = self._node_of(region)
+            if not node:
                 continue
-            if mask.holds(shown := Mask.of(top == index)):
+            visible = Mask.of(region_map == index)
+            if mask.holds(visible):
                 self._set_token(region, node, token, renames=renames)
-                mask -= shown
+                mask -= visible
             elif self.drawing.role_of(region) is Role.ANCHOR and not self.needed and not region.overhang:
-                # An anchor that is left beneath its new token would count as hidden.
+                # The pixels are cut out of an anchor, because an anchor that is painted over is reported as hidden.
                 declared = {key: node[key] for key in _DECLARATIONS if key in node}
                 self.editor.put(self.regions, self.keys[region.name], self._traced(region.shape - mask) | declared)
         if mask:
@@ -73,66 +91,80 @@ class SpriteEditor:
         return trace(mask, mask.window(self.drawing.canvas))
 
     def _covering(self, mask: Mask) -> list[Region]:
-        """The regions that have some of these pixels, in paint order. A background only takes what is left."""
+        """Return the regions that overlap the mask, in paint order, without the backgrounds."""
         backgrounds = {region.name for region in self.sprite.regions if region.shape.kind == "background"}
-        regions = (one for one in self.drawing.regions if not one.name.endswith(" (background)"))
+        regions = (region for region in self.drawing.regions if not region.name.endswith(" (background)"))
         return [region for region in regions if region.name not in backgrounds and region.shape & mask]
 
     def _set_token(self, region: Region, node: Node, token: str, *, renames: bool) -> None:
-        is_named = any(link.target == region.name for one in self.sprite.regions for link in one.relationships)
-        if renames and "token" not in node and token not in self.names and not (is_named or region.name in self.needed):
+        """Make a region paint `token`: by renaming the region if nothing refers to it, or else by a `token` field."""
+        targets = {link.target for written in self.sprite.regions for link in written.relationships}
+        is_referred_to = region.name in targets or region.name in self.needed
+        if renames and "token" not in node and token not in self.names and not is_referred_to:
             self.editor.rename(self.regions, self.keys[region.name], token)
             self.names.add(token)
         else:
             self.editor.put(node, "token", token)
-        if region.role:  # It gave the region its height too.
+        if region.role:  # The role also set the region's z, which must now be written out.
             self.editor.remove(node, "role")
             self.editor.put(node, "z", region.z)
 
     def _paint_map(self, masks: Mapping[str, Mask]) -> None:
+        """Write each token into the rows of the sprite's map, and add it to the legend if it is not there."""
         assert self.sprite.map
         legend, rows = self.node["legend"], self.node["map"]
-        width = len(next(iter(legend), "."))
-        meanings = {"." * width: ERASER} | {key: (name or ERASER).strip("{}") for key, name in legend.items()}
-        cells: dict[int, list[str]] = {}
+        key_length = len(next(iter(legend), "."))
+        token_of = {"." * key_length: ERASER} | {key: (name or ERASER).strip("{}") for key, name in legend.items()}
+        changed_rows: dict[int, list[str]] = {}
         for token, mask in masks.items():
-            key = next((key for key, name in meanings.items() if name == token), None)
+            key = next((key for key, name in token_of.items() if name == token), None)
             if key is None:
-                letters = dict.fromkeys([token[0], token[0].upper()[0], *string.ascii_letters, *string.digits])
-                choices = map("".join, product([*letters, *map(chr, range(0xC0, 0x250))], repeat=width))
-                key = next(key for key in choices if key not in meanings)
-                meanings[key] = token
+                key = _unused_key(token, key_length, token_of)
+                token_of[key] = token
                 self.editor.put(legend, key, token)
             for x, y in mask.points():
-                cells.setdefault(y, [rows[y][at : at + width] for at in range(0, len(rows[y]), width)])[x] = key
-        for y, row in cells.items():
+                if y not in changed_rows:
+                    changed_rows[y] = split_row(rows[y], key_length)
+                changed_rows[y][x] = key
+        for y, row in changed_rows.items():
             self.editor.put_text(self.sprite.map.row_spans[y], "".join(row))
 
     def _paint_region(self, token: str, shape: Definition, covering: list[Region], *, is_exact: bool) -> None:
-        """With `is_exact`, nothing that is made from a region may follow it."""
+        """Paint `shape` above the `covering` regions, by extending a region of this token or by adding a region.
+
+        With `is_exact`, a region that others are made from is never extended, because they would change with it.
+        """
         regions = list(self.drawing.regions)
         lowest = regions.index(covering[-1]) if covering else 0
         for region in regions[lowest:]:
             node = self._node_of(region)
-            is_plain = len(node.keys() - _DECLARATIONS) == 1 and not node.keys().isdisjoint(SHAPES)
-            if region.token == token and is_plain and not (is_exact and region.name in self.needed):
+            has_no_modifiers = len(node.keys() - _DECLARATIONS) == 1 and not node.keys().isdisjoint(SHAPES)
+            if region.token == token and has_no_modifiers and not (is_exact and region.name in self.needed):
                 self._join(node, shape)
                 return
-        names = (f"{token}-piece{f'-{number}' if number > 1 else ''}" for number in count(1))
-        taken = self.names | self.needed | {one.name for one in self.drawing.tokens if one.name != token}
-        name = token if token not in taken else next(name for name in names if name not in taken)
-        self.names.add(name)
-        fields = shape if name == token else shape | {"token": token}
-        # Of two regions at one height, the later is on top.
+        name = self._claim_region_name(token)
+        fields = dict(shape)
+        if name != token:
+            fields["token"] = token
+        # An equal z is enough, because the region that is written later lies on top.
         if z := max((region.z for region in covering), default=0):
-            fields = fields | {"z": z}
-        if "regions" in self.node and isinstance(self.node["regions"], Node):
+            fields["z"] = z
+        if isinstance(self.node.get("regions"), Node):
             self.editor.put(self.regions, name, fields)
         else:
             self._new_regions[name] = fields
             self.editor.put(self.node, "regions", self._new_regions)
 
+    def _claim_region_name(self, token: str) -> str:
+        """Return the first unused name of `token`, `token-piece`, `token-piece-2` and so on."""
+        other_tokens = {entry.name for entry in self.drawing.tokens} - {token}
+        taken = self.names | self.needed | other_tokens
+        name = Namer(taken).claim(f"{token}-piece") if token in taken else token
+        self.names.add(name)
+        return name
+
     def _join(self, region: Node, shape: Definition) -> None:
+        """Add `shape` to a region, turning the region's own shape into a union if need be."""
         kind = next(key for key in region if key in SHAPES)
         parts = shape["union"] if shape.keys() == {"union"} else [shape]
         if kind == "points" and region[kind] and shape.keys() == {"points"}:

@@ -1,5 +1,6 @@
 """Reading sprites, and variants of them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -69,35 +70,35 @@ def read_size(node: Node, key: str) -> Point:
     width, height = values.pair(node, key, "[width, height]")
     if width < 1 or height < 1:
         raise values.wrong(node, key, "[width, height], each 1 or more")
-    try:
+    with values.errors_at(node.value_span(key)):
         limits.check_size("this canvas", width, height, limits.SPRITE_SIDE)
-    except PxlError as error:
-        error.span = node.value_span(key)
-        raise
     return width, height
 
 
 def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
-    reader.sprite, owner = name, f"sprite {quoted(name)}"
+    """Read a sprite. Returns None for a sprite with a `grid`, which is reported as unsupported."""
+    reader.sprite = name
+    owner = f"sprite {quoted(name)}"
     reader.expect_only(node, FIELDS, "a sprite", _UNSUPPORTED)
     if "grid" in node:
         return None
     source = reference(node, "source") if "source" in node else None
-    if source and (key := next((key for key in _OWN_SHAPES if node.get(key)), None)):
-        raise PxlError(f'{owner} has both "source" and {quoted(key)}', "remove one", span=node.key_span(key))
-    written = reader.optional(node, "regions", values.mapping, None)
-    regions = read_regions(written, reader, are_changes=bool(source)) if written else []
-    picture = _read_map(node, reader) if "map" in node else None
-    if picture is None and source is None:
+    for key in _OWN_SHAPES:
+        if source and node.get(key):
+            raise PxlError(f'{owner} has both "source" and {quoted(key)}', "remove one", span=node.key_span(key))
+    regions = read_regions(reader.table(node, "regions"), reader, are_changes=bool(source))
+    character_map = _read_map(node) if "map" in node else None
+    if character_map is None and source is None:
         values.require(node, "size", owner, "[16, 16]")
         if "legend" in node:
             reader.note("unknown_field", node.key_span("legend"), '"legend" has no effect without "map"')
         if "regions" not in node and "background" not in node:
             reader.note("empty_region", values.head_span(node), f"{owner} draws nothing", "give it regions or a map")
     size = read_size(node, "size") if "size" in node else None
-    if picture and size not in (None, picture.cells.shape[::-1]):
-        height, width = picture.cells.shape
-        raise values.wrong(node, "size", f"that of the map, [{width}, {height}]", "correct it or leave it out")
+    if character_map and size:
+        height, width = character_map.cells.shape
+        if size != (width, height):
+            raise values.wrong(node, "size", f"that of the map, [{width}, {height}]", "correct it or leave it out")
     palette: Palette | Reference | None = None
     if isinstance(node.get("palette"), Node):
         palette = read_inline_palette(node["palette"], reader)
@@ -107,16 +108,19 @@ def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     borders = reader.optional(node, "nine_slice", _borders, None, reader)
     state_rules = reader.optional(node, "state-rules" if "state-rules" in node else "state_rules", reference, None)
     background = reader.optional(node, "background", values.token, None)
+    meaning = read_meaning(node, reader)
+    origin, boxes = read_metadata(node, reader)
     return SpriteDef(
         name,
         values.head_span(node),
         size,
         palette,
-        read_meaning(node, reader),
+        meaning,
         regions,
-        picture,
+        character_map,
         Reference(background, node.value_span("background")) if background else None,
-        *read_metadata(node, reader),
+        origin,
+        boxes,
         reader.is_damaged,
         source,
         operations,
@@ -134,15 +138,16 @@ def _borders(node: Node, key: str, reader: Reader) -> Borders:
 
 
 def read_metadata(node: Node, reader: Reader) -> tuple[Point | None, Boxes]:
-    """An object's origin and boxes."""
-    metadata = reader.optional(node, "metadata", values.mapping, None)
-    origin = reader.optional(metadata if metadata and "origin" in metadata else node, "origin", values.pair, None)
-    return origin, reader.optional(metadata, "boxes", read_boxes, {}, reader) if metadata else {}
+    """Read an object's origin and boxes. The origin may stand in `metadata` or on the object itself."""
+    metadata = reader.table(node, "metadata")
+    origin = reader.optional(metadata if "origin" in metadata else node, "origin", values.pair, None)
+    return origin, reader.optional(metadata, "boxes", read_boxes, {}, reader)
 
 
 def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int, int, int]]:
     """Named boxes. One that is null is left out."""
-    boxes, found = values.mapping(node, key), {}
+    boxes = values.mapping(node, key)
+    found = {}
     for name in boxes:
         if boxes[name] is not None:
             box = values.mapping(boxes, name)
@@ -150,7 +155,7 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
             for side in "xywh":
                 values.require(box, side, f"the box {quoted(name)}", "0")
             x, y = values.whole(box, "x"), values.whole(box, "y")
-            found[name] = x, y, values.whole(box, "w", 0), values.whole(box, "h", 0)
+            found[name] = x, y, values.whole(box, "w", least=0), values.whole(box, "h", least=0)
     return found
 
 
@@ -160,37 +165,56 @@ def cell_span(row: Span, index: int, width: int = 1) -> Span:
     return Span(row.source, start, start + width)
 
 
-def _read_map(node: Node, reader: Reader) -> CharacterMap:
+def _read_map(node: Node) -> CharacterMap:
     values.require(node, "legend", "a sprite with a map", '{ o: "outline" }')
-    legend, rows = values.mapping(node, "legend"), values.rows(node, "map")
-    # All keys have one length, so that a picture may have more tokens than there are letters.
-    step = len(next(iter(legend), ".")) or 1
-    indexes = {"." * step: -1}
-    tokens: list[Reference] = []
-    for key in legend:
-        if len(key) != step:
-            message = f"the legend's keys must all have the same length, and {quoted(key)} has {len(key)}, not {step}"
-            raise PxlError(message, span=legend.key_span(key))
-        indexes[key] = -1 if legend[key] is None else len(tokens)
-        if legend[key] is not None:
-            tokens.append(Reference(values.token(legend, key), legend.value_span(key)))
-    if not rows or not rows[0][0]:
+    legend = values.mapping(node, "legend")
+    rows = values.rows(node, "map")
+    # Keys may be longer than one character, so that a picture may have more tokens than there are letters.
+    key_length = len(next(iter(legend), ".")) or 1
+    tokens, indexes = _read_legend(legend, key_length)
+    row_length = len(rows[0][0]) if rows else 0
+    if not row_length:
         raise values.wrong(node, "map", "one row or more, of one pixel or more")
-    length = len(rows[0][0])
-    limits.check_size("this map", length // step, len(rows), limits.SPRITE_SIDE)
-    cells = np.empty((len(rows), length // step), np.int32)
+    width = row_length // key_length
+    limits.check_size("this map", width, len(rows), limits.SPRITE_SIDE)
+    cells = np.empty((len(rows), width), np.int32)
     for y, (row, span) in enumerate(rows):
-        if len(row) != length or length % step:
-            message = f"this row has {len(row)} characters, where {-(-length // step) * step} are needed"
+        if len(row) != row_length or row_length % key_length:
+            needed = math.ceil(row_length / key_length) * key_length
+            message = f"this row has {len(row)} characters, where {needed} are needed"
             raise PxlError(message, 'all rows must be as long as the first; "." is an empty pixel', span=span)
-        keys = row if step == 1 else [row[at : at + step] for at in range(0, length, step)]
+        keys = split_row(row, key_length)
         try:
             cells[y] = [indexes[key] for key in keys]
         except KeyError as error:
-            message = f"{quoted(error.args[0])} is not in the legend"
-            at = cell_span(span, keys.index(error.args[0]), step)
+            unknown_key = error.args[0]
+            message = f"{quoted(unknown_key)} is not in the legend"
+            at = cell_span(span, keys.index(unknown_key), key_length)
             raise PxlError(message, f"add it, or use {listed(indexes)}", rule="unknown_reference", span=at) from None
     return CharacterMap(tokens, cells, [span for _, span in rows])
+
+
+def split_row(row: str, key_length: int) -> list[str]:
+    """Split a row of a map into the keys of its pixels."""
+    if key_length == 1:
+        return list(row)
+    return [row[start : start + key_length] for start in range(0, len(row), key_length)]
+
+
+def _read_legend(legend: Node, key_length: int) -> tuple[list[Reference], dict[str, int]]:
+    """Return the legend's tokens, and each key's index into them. The key of an empty pixel has the index -1."""
+    tokens: list[Reference] = []
+    indexes = {"." * key_length: -1}
+    for key in legend:
+        if len(key) != key_length:
+            detail = f"{quoted(key)} has {len(key)}, not {key_length}"
+            raise PxlError(f"the legend's keys must all have the same length, and {detail}", span=legend.key_span(key))
+        if legend[key] is None:
+            indexes[key] = -1
+        else:
+            indexes[key] = len(tokens)
+            tokens.append(Reference(values.token(legend, key), legend.value_span(key)))
+    return tokens, indexes
 
 
 @dataclass
@@ -205,7 +229,8 @@ class VariantDef:
 
 
 def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
-    reader.sprite, owner = name, f"variant {quoted(name)}"
+    reader.sprite = name
+    owner = f"variant {quoted(name)}"
     reader.expect_only(node, VARIANT_FIELDS, "a variant")
     values.require(node, "base", owner, '"the name of a sprite"')
     if "transform" not in node:
@@ -214,8 +239,8 @@ def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
     return VariantDef(
         name,
         values.head_span(node),
-        reference(node, "base"),
-        colors if colors is None or isinstance(colors, Node) else reference(node, "palette"),
-        reader.optional(node, "derive", values.flag, False),
-        reader.optional(node, "transform", read_operations, [], reader),
+        base=reference(node, "base"),
+        colors=colors if colors is None or isinstance(colors, Node) else reference(node, "palette"),
+        derive=reader.optional(node, "derive", values.flag, False),
+        operations=reader.optional(node, "transform", read_operations, [], reader),
     )

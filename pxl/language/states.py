@@ -14,14 +14,17 @@ from pxl.language.sprites import reference
 from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Role, Token
 
-SELECTOR_PART = re.compile(r"""\s*(?:\.([\w-]+)|\[\s*(token|role)\s*(?:(\*?=)\s*["']?([^\]"']+)["']?\s*)?\])""")
+SELECTOR_PART = re.compile(
+    r"""\s*(?:\.(?P<state>[\w-]+)"""
+    r"""|\[\s*(?P<field>token|role)\s*(?:(?P<operator>\*?=)\s*["']?(?P<value>[^\]"']+)["']?\s*)?\])"""
+)
 FIELDS = ("type", "name", "rules", "metadata")
 RULE_FIELDS = ("selector", "apply")
 EFFECTS = {
     "color": reference,
     "visible": values.flag,
     "z": values.number,
-    "opacity": lambda node, key: values.number(node, key, 0, 1),
+    "opacity": values.fraction,
     "filter": lambda node, key: read_filters(values.text(node, key)),
     "transform": lambda node, key: read_steps(values.text(node, key)),
 }
@@ -34,7 +37,9 @@ class Test(NamedTuple):
 
     def passes(self, token: Token) -> bool:
         actual = token.name if self.field == "token" else token.role
-        return actual is not None and (actual == self.value if self.operator == "=" else self.value in actual)
+        if actual is None:
+            return False
+        return actual == self.value if self.operator == "=" else self.value in actual
 
 
 class StateRule(NamedTuple):
@@ -58,35 +63,39 @@ def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
     reader.expect_only(node, FIELDS, "a set of state rules")
     values.require(node, "rules", f"state rules {quoted(name)}", '{ ".hurt [role=fill]": { color: "red" } }')
     rules = []
-    if isinstance(written := node["rules"], Node):
+    written = node["rules"]
+    if isinstance(written, Node):  # The rules are either { selector: effects } or [{ selector, apply }].
         for selector in written:
-            with reader.part(written, selector):
+            with reader.catching(written, selector):
                 rules.append(_rule(selector, written.key_span(selector), values.mapping(written, selector), reader))
     else:
         for rule in values.mappings(node, "rules"):
             reader.expect_only(rule, RULE_FIELDS, "a state rule")
             values.require(rule, "selector", "this state rule", '".hurt [role=fill]"')
             values.require(rule, "apply", "this state rule", '{ color: "red" }')
-            with reader.part(rule, "selector"):
+            with reader.catching(rule, "selector"):
                 rules.append(_rule(*reference(rule, "selector"), values.mapping(rule, "apply"), reader))
     return StateRulesDef(name, values.head_span(node), rules)
 
 
 def _rule(selector: str, span: Span, written: Node, reader: Reader) -> StateRule:
-    states, tests, position = [], [], 0
+    states, tests = [], []
+    position = 0
     while position < len(selector.rstrip()):
-        if not (part := SELECTOR_PART.match(selector, position)):
+        part = SELECTOR_PART.match(selector, position)
+        if not part:
             advice = "write parts such as .hurt, [token=eye], [token*=skin] or [role=fill]"
             raise PxlError(f"cannot read the selector {quoted(selector[position:].strip())}", advice, span=span)
         position = part.end()
-        if part[1]:
-            states.append(part[1])
+        if part["state"]:
+            states.append(part["state"])
             continue
-        test = Test(part[2], part[3] or "", token_name((part[4] or "").strip()))
+        value = (part["value"] or "").strip()
+        test = Test(part["field"], part["operator"] or "", token_name(value))
         if test.field == "role" and test.operator == "=" and test.value not in list(Role):
             advice = did_you_mean(test.value, Role) or f"use one of {listed(Role)}"
             raise PxlError(f"there is no role {quoted(test.value)}", advice, span=span)
         tests.append(test)
-    reader.expect_only(written, EFFECTS, "a state rule", ("animation",))
+    reader.expect_only(written, EFFECTS, "a state rule", unsupported=["animation"])
     effects = {key: reader.optional(written, key, read, None) for key, read in EFFECTS.items()}
     return StateRule(states, tests, {key: effect for key, effect in effects.items() if effect is not None}, span)

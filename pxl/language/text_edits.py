@@ -8,7 +8,7 @@ from typing import Any
 from pxl.diagnostics import Span
 from pxl.language.formatter import formatted_like
 from pxl.language.layout import Noted, key_text, member_text, one_line, string_text, value_text
-from pxl.language.nodes import Node, item_spans, text_of
+from pxl.language.nodes import Node, Place, item_spans, text_of
 
 _COMMA_BEFORE = re.compile(r", *$")
 _TO_COMMA = re.compile(r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+,")
@@ -29,22 +29,24 @@ class Editor:
         return line[: len(line) - len(line.lstrip())]
 
     def _comments_in(self, start: int, end: int, indent: str) -> str:
-        """The comments in a stretch that is replaced, each on a line of its own."""
+        """Return the comments between `start` and `end`, each on a line, so that an edit can keep them."""
         inside = self._comments[bisect_left(self._comments, (start,)) : bisect_left(self._comments, (end,))]
         return "".join(f"{self.text[first:last]}\n{indent}" for first, last in inside)
 
     def above(self, node: Node) -> int:
-        """Where an object begins, with the comments on the lines just over it. The file's first line stays first."""
+        """Return where an object begins, counting the comments directly above it, but not one on the first line."""
         start = node.start
-        for first, last in reversed(self._comments):
-            if last <= start and self.text[last:start] == "\n" and self.text[first - 1 : first] == "\n":
-                start = first
+        for comment_start, comment_end in reversed(self._comments):
+            is_directly_above = comment_end == start - 1 and self.text[comment_end] == "\n"
+            if is_directly_above and self.text.endswith("\n", 0, comment_start):
+                start = comment_start
         return start
 
     def put(self, node: Node, key: str, value: Any, *, breaks: bool = False) -> None:
         """Give a member this value, adding it if the object lacks it."""
         if key not in node:
-            self._additions.setdefault(node.start, (node, {}))[1][key] = value
+            _, members = self._additions.setdefault(node.start, (node, {}))
+            members[key] = value
         elif node[key] != value:
             key_start, _, start, end = node.places[key]
             indent = self._indent(key_start)
@@ -52,23 +54,24 @@ class Editor:
             self._edits.append((start, end, value_text(value, indent, start - key_start, breaks=breaks)))
 
     def remove(self, node: Node, key: str) -> None:
+        """Remove a member, and the comma that separates it from the others."""
         start, _, _, end = node.places[key]
         self._removed.add((node.start, key))
-        if comma := _TO_COMMA.match(self.text, end):
-            end = comma.end()
+        if comma_after := _TO_COMMA.match(self.text, end):
+            end = comma_after.end()
         if self._is_one_line(node):
-            if comma:
-                end += len(self.text[end : node.end]) - len(self.text[end : node.end].lstrip(" "))
-            elif before := _COMMA_BEFORE.search(self.text, node.start, start):
-                start = before.start()
+            if comma_after:
+                while self.text[end] == " ":
+                    end += 1
+            elif comma_before := _COMMA_BEFORE.search(self.text, node.start, start):
+                start = comma_before.start()
         self.remove_stretch(start, end)
 
     def rename(self, node: Node, key: str, name: str) -> None:
         """Give a member another key, in quotes if it had them."""
         span = node.key_span(key)
-        self.replace(
-            span, name if key_text(name) == name and text_of(span)[0] not in "\"'" else _quoted_like(span, name)
-        )
+        needs_quotes = key_text(name) != name or text_of(span)[0] in "\"'"
+        self.replace(span, _quoted_like(span, name) if needs_quotes else name)
 
     def put_text(self, span: Span, text: str) -> None:
         """Give the string at `span` this text."""
@@ -85,11 +88,15 @@ class Editor:
         self._edits.append((span.start, span.end, text))
 
     def remove_stretch(self, start: int, end: int) -> None:
+        """Remove text, but keep the comments in it. Lines that become empty are removed too."""
         indent = self._indent(start)
-        kept = self._comments_in(start, end, indent)
-        line_end = start - len(indent) - 1
-        fills_its_lines = self.text.startswith(f"\n{indent}", max(0, line_end)) and self.text.startswith("\n", end)
-        self._edits.append((line_end, end, "") if fills_its_lines and not kept else (start, end, kept))
+        comments = self._comments_in(start, end, indent)
+        previous_line_end = start - len(indent) - 1
+        begins_line = self.text.startswith(f"\n{indent}", max(0, previous_line_end))
+        ends_line = self.text.startswith("\n", end)
+        if begins_line and ends_line and not comments:
+            start = previous_line_end
+        self._edits.append((start, end, comments))
 
     def insert(self, at: int, text: str) -> None:
         self._edits.append((at, at, text))
@@ -98,38 +105,54 @@ class Editor:
         return self.text.find("\n", node.start, node.end) < 0
 
     def _add_members(self, node: Node, members: dict[str, Any]) -> None:
-        kept = [key for key in node if (node.start, key) not in self._removed]
-        if self._is_one_line(node) and not any(isinstance(value, Noted) for value in members.values()):
-            texts = [f"{key_text(key)}: {one_line(value)}" for key, value in members.items()]
-            if kept:
-                self.insert(node.places[kept[-1]][3], "".join(f", {text}" for text in texts))
-            else:
-                self.insert(node.start + 1, f" {', '.join(texts)}{'' if node else ' '}")
-            return
-        if kept and not _TO_COMMA.match(self.text, node.places[kept[-1]][3]):
-            self.insert(node.places[kept[-1]][3], ",")
-        outer = self._indent(node.start)
-        indent = self._indent(node.places[kept[-1]][0]) if kept else outer
-        indent = indent if len(indent) > len(outer) else outer + "  "
+        """Write new members after the last member of the object that is not being removed."""
+        kept = [node.places[key] for key in node if (node.start, key) not in self._removed]
+        last = kept[-1] if kept else None
+        has_comments = any(isinstance(value, Noted) for value in members.values())
+        if self._is_one_line(node) and not has_comments:
+            self._add_on_same_line(node, last, members)
+        else:
+            self._add_on_new_lines(node, last, members)
+
+    def _add_on_same_line(self, node: Node, last: Place | None, members: dict[str, Any]) -> None:
+        text = ", ".join(f"{key_text(key)}: {one_line(value)}" for key, value in members.items())
+        if last:
+            _, _, _, last_end = last
+            self.insert(last_end, f", {text}")
+        else:
+            self.insert(node.start + 1, f" {text}" if node else f" {text} ")
+
+    def _add_on_new_lines(self, node: Node, last: Place | None, members: dict[str, Any]) -> None:
+        outer_indent = self._indent(node.start)
+        indent = outer_indent + "  "
+        if last:
+            last_start, _, _, last_end = last
+            if not _TO_COMMA.match(self.text, last_end):
+                self.insert(last_end, ",")
+            if len(self._indent(last_start)) > len(outer_indent):
+                indent = self._indent(last_start)
         lines = "".join(f"\n{indent}{member_text(key, value, indent)}" for key, value in members.items())
-        end = node.start + len(self.text[node.start : node.end - 1].rstrip())
-        self._edits.append((end, node.end - 1, f"{lines}\n{outer}"))
+        closing_brace = node.end - 1
+        content_end = node.start + len(self.text[node.start : closing_brace].rstrip())
+        self._edits.append((content_end, closing_brace, f"{lines}\n{outer_indent}"))
 
     def result(self) -> str:
         """The new text, in pxl's layout if the old one was."""
         return formatted_like(self.edited(), self.text)
 
     def edited(self) -> str:
+        """Apply the edits, and return the new text without formatting it."""
         for node, members in self._additions.values():
             self._add_members(node, members)
         parts: list[str] = []
-        done = 0
+        copied_up_to = 0
         for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
-            parts += self.text[done:start], text
-            done = max(done, end)
-        return "".join(parts) + self.text[done:]
+            parts += self.text[copied_up_to:start], text
+            copied_up_to = max(copied_up_to, end)
+        return "".join(parts) + self.text[copied_up_to:]
 
 
 def _quoted_like(old: Span, text: str) -> str:
-    spelt = string_text(text)
-    return f"'{spelt[1:-1]}'" if text_of(old)[0] == "'" and "'" not in text else spelt
+    """Quote the text with the kind of quotes that the string at `old` has, if that is possible."""
+    double_quoted = string_text(text)
+    return f"'{double_quoted[1:-1]}'" if text_of(old)[0] == "'" and "'" not in text else double_quoted

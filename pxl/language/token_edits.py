@@ -12,7 +12,7 @@ from pxl.semantics.palette import Palette, Relationship
 
 
 def colors_field(owner: Node) -> str:
-    """The owner of colours is a palette, or a sprite or variant that lists its own."""
+    """Return the field that holds the colours of a palette, or of a sprite or variant that lists its own."""
     return "colors" if owner["type"] == "palette" else "palette"
 
 
@@ -22,8 +22,9 @@ def token_keys(node: Node) -> dict[str, str]:
 
 
 def put_entries(editor: Editor, owner: Node, field: str, values: Mapping[str, Any]) -> None:
-    """Write into a table by token, such as `roles`, which is made if need be."""
-    if isinstance(node := owner.get(field), Node):
+    """Write values by token into a table such as `roles`. The table is added if `owner` lacks it."""
+    node = owner.get(field)
+    if isinstance(node, Node):
         keys = token_keys(node)
         for token, value in values.items():
             editor.put(node, keys.get(token, token), value)
@@ -37,8 +38,8 @@ def remove_entry(editor: Editor, owner: Node, field: str, token: str) -> None:
 
 
 def put_links(editor: Editor, owner: Node, links: Mapping[str, Sequence[Relationship]], *, overrides: bool) -> None:
-    """Give each token just these relationships. Where they override a palette's, having none must be written too."""
-    fields = relationship_fields([link for own in links.values() for link in own], {})
+    """Replace each token's relationships. With `overrides`, having none is written as `[]`, to cancel a palette's."""
+    fields = relationship_fields([link for token_links in links.values() for link in token_links], {})
     for token in links.keys() - fields.keys():
         if overrides:
             fields[token] = []
@@ -66,14 +67,17 @@ def ramp_members(owner: Node, palette: Palette) -> dict[str, list[str]]:
 
 
 def computed_tokens(owner: Node, palette: Palette) -> set[str]:
-    """Those whose colour, role and parent come from a ramp or from a step."""
+    """Return the tokens whose colour, role and parent come from a ramp or from a derived colour."""
     colors = table(owner, colors_field(owner))
-    steps = {token for token, key in token_keys(colors).items() if isinstance(colors[key], Node)}
-    return steps.union(*ramp_members(owner, palette).values())
+    derived = {token for token, key in token_keys(colors).items() if isinstance(colors[key], Node)}
+    return derived.union(*ramp_members(owner, palette).values())
 
 
 def spell_out(editor: Editor, owner: Node, palette: Palette, tokens: Collection[str]) -> None:
-    """Write down all that is computed of these tokens, and of the others of their ramps, with `palette`'s colours."""
+    """Write these tokens as plain colours from `palette`, with the roles and parents that were computed for them.
+
+    A ramp that makes any of the tokens is removed, and all of its tokens are written out too.
+    """
     ramps = {key: members for key, members in ramp_members(owner, palette).items() if set(members) & set(tokens)}
     if ramps and len(ramps) == len(owner["ramps"]):
         editor.remove(owner, "ramps")
@@ -81,29 +85,38 @@ def spell_out(editor: Editor, owner: Node, palette: Palette, tokens: Collection[
         for key in ramps:
             editor.remove(owner["ramps"], key)
     wanted = set(tokens).union(*ramps.values())
-    spelt = [token for token in palette.colors if token in wanted]
-    put_entries(editor, owner, colors_field(owner), {token: color_text(palette.colors[token]) for token in spelt})
+    colors = {token: color_text(color) for token, color in palette.colors.items() if token in wanted}
+    put_entries(editor, owner, colors_field(owner), colors)
+    if owner["type"] == "variant":  # A variant has no roles or relationships of its own.
+        return
     computed = wanted & computed_tokens(owner, palette)
     roles = {token: role for token, role in palette.roles.items() if token in computed}
     links = relationship_fields([link for link in palette.relationships if link.subject in computed], {})
     for field, values in (("roles", roles), ("relationships", links)):
-        # What a sprite says itself counts over its own list of colours.
-        own = token_keys(table(owner, field)) if owner["type"] != "palette" else {}
-        if owner["type"] != "variant":
-            put_entries(editor, owner, field, {token: value for token, value in values.items() if token not in own})
+        # A sprite's own roles and relationships override the computed ones, so they are left as they are.
+        overridden = token_keys(table(owner, field)) if owner["type"] != "palette" else {}
+        put_entries(editor, owner, field, {token: value for token, value in values.items() if token not in overridden})
 
 
 def rename_mentions(
     editor: Editor, mentions: Iterable[Mention], names: Mapping[str, str], taken: Collection[str]
 ) -> None:
-    """A region is renamed with its token, unless the name is among the regions that are `taken`."""
+    """Give each mentioned token its new name from `names`.
+
+    A region that is named after its token is renamed too. If the new name is `taken`, it gets a `token` field instead.
+    """
     mentions = [mention for mention in mentions if mention.token in names]
-    staying = {one.token for one in mentions if one.use == "region" and names[one.token] in taken}
-    for token, use, span, before, after, member in mentions:
-        if token in staying and use in ("region", "shape"):
-            if member and isinstance(region := member[0][member[1]], Node):
-                editor.put(region, "token", names[token])
-        elif member:
-            editor.rename(*member, before + names[token] + after)
+    regions = {mention.token for mention in mentions if mention.use == "region"}
+    for mention in mentions:
+        new_name = names[mention.token]
+        new_text = mention.before + new_name + mention.after
+        region_keeps_name = mention.token in regions and new_name in taken
+        if region_keeps_name and mention.use in ("region", "shape"):
+            if mention.member:
+                node, key = mention.member
+                if isinstance(node[key], Node):
+                    editor.put(node[key], "token", new_name)
+        elif mention.member:
+            editor.rename(*mention.member, new_text)
         else:
-            editor.put_text(span, before + names[token] + after)
+            editor.put_text(mention.span, new_text)

@@ -27,30 +27,37 @@ class Mention(NamedTuple):
 
     @property
     def name_span(self) -> Span:
-        """Of the name alone, unless it is written with escapes."""
+        """The span of the name alone, or of the whole string if that has escapes."""
         text = text_of(self.span)
         if "\\" in text:
             return self.span
-        start = self.span.start + len(self.before) + (text[0] in "\"'")
+        quote_length = 1 if text[0] in "\"'" else 0
+        start = self.span.start + quote_length + len(self.before)
         return Span(self.span.source, start, start + len(self.token))
 
 
 def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> Iterator[Mention]:
-    """Those of one of `Document.nodes`. `inherited` are regions of a sprite's source that have a `token` field."""
+    """Yield every mention of a token in a top-level object of this type.
+
+    `inherited` names the regions of a sprite's source that have a `token` field, so that their names are not tokens.
+    """
     if kind == "palette":
         yield from _colors(table(node, "colors"))
         yield from _keys(table(node, "ramps"), "color")
-        yield from (mention for piece in objects(node, "pieces") for mention in _values(piece, "token"))
+        for piece in objects(node, "pieces"):
+            yield from _values(piece, "token")
     if kind in ("sprite", "variant"):
         yield from _colors(table(node, "palette"))
     if kind in ("palette", "sprite"):
         yield from _keys(table(node, "roles"), "entry")
-        yield from _keys(links := table(node, "relationships"), "entry")
+        links = table(node, "relationships")
+        yield from _keys(links, "entry")
         for subject in links:
-            yield from (mention for link in objects(links, subject) for mention in _values(link, "target"))
+            for link in objects(links, subject):
+                yield from _values(link, "target")
     if kind == "sprite":
         yield from _values(node, "background")
-        yield from (mention for key in table(node, "legend") for mention in _values(node["legend"], key))
+        yield from _all_values(table(node, "legend"))
         yield from _regions(table(node, "regions"), inherited)
     if kind == "state-rules":
         yield from _state_rules(node)
@@ -62,13 +69,15 @@ def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> It
 
 def table(node: Node, key: str) -> Node:
     """The object that a field holds, or an empty one."""
-    return value if isinstance(value := node.get(key), Node) else Node()
+    value = node.get(key)
+    return value if isinstance(value, Node) else Node()
 
 
 def objects(node: Node, key: str) -> list[Node]:
     """The object that a field holds, or those of its list."""
     value = node.get(key)
-    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, Node)]
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, Node)]
 
 
 def _mention(text: str, token: str, use: Use, span: Span, member: tuple[Node, str] | None = None) -> Mention:
@@ -85,12 +94,17 @@ def _keys(node: Node, use: Use) -> Iterator[Mention]:
 
 
 def _values(node: Node, key: str, use: Use = "value") -> Iterator[Mention]:
-    """Of a field that holds a name or a list of names."""
+    """Yield the mentions in a field that holds a name or a list of names."""
     if key not in node:
         return
     value, span = node[key], node.value_span(key)
     items: Any = zip(value, item_spans(value, span)) if isinstance(value, list) else [(value, span)]
     yield from (_mention(text, token_name(text), use, at) for text, at in items if text and type(text) is str)
+
+
+def _all_values(node: Node) -> Iterator[Mention]:
+    for key in node:
+        yield from _values(node, key)
 
 
 def _colors(colors: Node) -> Iterator[Mention]:
@@ -100,30 +114,37 @@ def _colors(colors: Node) -> Iterator[Mention]:
 
 
 def _regions(regions: Node, inherited: Collection[str]) -> Iterator[Mention]:
-    other_names = {*inherited, *(token_name(key) for key in regions if "token" in table(regions, key))}
+    # The name of a region that has a `token` field is not the name of a token.
+    not_tokens = set(inherited) | {token_name(key) for key in regions if "token" in table(regions, key)}
     for key in regions:
-        if key and token_name(key) not in other_names:
+        if key and token_name(key) not in not_tokens:
             yield _key(regions, key, "region")
         yield from _values(table(regions, key), "token")
-        yield from (mention for mention in _shape(table(regions, key)) if mention.token not in other_names)
+        yield from (mention for mention in _shape(table(regions, key)) if mention.token not in not_tokens)
 
 
 def _shape(shape: Node) -> Iterator[Mention]:
     for key in _NAMES_REGIONS:
         yield from _values(shape, key, "shape")
-    if type(text := shape.get("fill")) is str and (inside := text.strip().removeprefix("inside(")[:-1].strip()):
-        yield _mention(text, token_name(inside), "shape", shape.value_span("fill"))
+    fill = shape.get("fill")
+    if type(fill) is str:
+        name = fill.strip().removeprefix("inside(")[:-1].strip()
+        if name:
+            yield _mention(fill, token_name(name), "shape", shape.value_span("fill"))
     for key in ("union", "intersect", "base", "subtract"):
-        yield from (mention for part in objects(shape, key) for mention in _shape(part))
+        for part in objects(shape, key):
+            yield from _shape(part)
 
 
 def _operations(owner: Node) -> Iterator[Mention]:
     if not isinstance(owner.get("transform"), str | list):
         return
     for operation in objects(owner, "transform"):
-        yield from (*_values(operation, "token"), *_values(operation, "fallback"))
-        mapping = table(operation, "mapping")
-        yield from (*_keys(mapping, "entry"), *(mention for key in mapping for mention in _values(mapping, key)))
+        yield from _values(operation, "token")
+        yield from _values(operation, "fallback")
+        yield from _keys(table(operation, "mapping"), "entry")
+        yield from _all_values(table(operation, "mapping"))
+    # In an operation that is written as text, such as "outline:ink", every text argument is a token.
     for _, arguments, span in read_operations(owner, "transform", Reader()):
         if not text_of(span).startswith("{"):
             text = string_value(text_of(span))
@@ -143,6 +164,8 @@ def _state_rules(node: Node) -> Iterator[Mention]:
 
 def _selected(selector: str, span: Span) -> Iterator[Mention]:
     for part in SELECTOR_PART.finditer(selector):
-        if part[2] == "token" and part[3] == "=" and (token := token_name(part[4].strip())):
-            start = selector.index(token, part.start(4))
+        if part["field"] != "token" or part["operator"] != "=":
+            continue
+        if token := token_name(part["value"].strip()):
+            start = selector.index(token, part.start("value"))
             yield Mention(token, "value", span, selector[:start], selector[start + len(token) :])

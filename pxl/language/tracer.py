@@ -4,35 +4,44 @@ A flat picture is laid out in layers, as an artist would: the fill runs on benea
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.flood import boxes_of, enclosed
-from pxl.geometry.mask import EMPTY, Bits, Ints, Mask
+from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask
 from pxl.language.layout import Rows
 from pxl.semantics.palette import Relation, Relationship, Role
 
-Definition = dict[str, Any]
+Definition = dict[str, Any]  # A shape as source writes it, such as {"rect": [0, 0, 2, 2]}.
+# A row of pixels is held as an integer, whose bit x stands for column x. A _Rect is such columns, a top and a bottom.
+_Rect = tuple[int, int, int]
 
 # Past this many pixels in its box, a shape is described by runs alone, which is many times quicker.
 _CAREFUL_UP_TO = 96 * 96
+_MIN_RECT_PIXELS = 3  # Fewer pixels are shorter to write as points.
+_MAX_UNDERPAINTED = 1 << 16  # A shape whose box has this many pixels or more does not run on beneath others.
+_LAYER_OF_ROLE: dict[Role | None, int] = {Role.BOUNDARY: 1, Role.ANCHOR: 2}  # Other roles are painted first, as 0.
+# The steps along an edge come before the diagonal steps.
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 
 
 def trace(needed: Mask, allowed: Bits) -> Definition:
-    """A definition that covers `needed`, and nothing outside `allowed`, which is the size of the canvas."""
+    """Return a definition that covers `needed`, and nothing outside `allowed`, which is the size of the canvas."""
+    box = needed.box
     if needed.bits.size > 1 and needed.bits.all():
-        return {"rect": [*needed.box[:2], needed.box.width, needed.box.height]}
+        return {"rect": [box.left, box.top, box.width, box.height]}
     if needed.bits.size > _CAREFUL_UP_TO:
         return _joined(_runs(needed))
     whole = _joined(_shapes(needed, allowed))
-    width, box = allowed.shape[1], needed.box
-    # Pixelsrc mirrors an odd width one pixel off, so only an even one is used.
-    if width % 2 == 0 and box.left + box.right == width and np.array_equal(needed.bits, needed.bits[:, ::-1]):
-        half = needed.clipped(box._replace(right=width // 2))
-        mirrored = _joined(_shapes(half, allowed & allowed[:, ::-1])) | {"symmetric": "x"}
+    canvas_width = allowed.shape[1]
+    is_symmetric = box.left + box.right == canvas_width and np.array_equal(needed.bits, np.fliplr(needed.bits))
+    # Pixelsrc mirrors a canvas of odd width one pixel off, so symmetry is used only on even widths.
+    if is_symmetric and canvas_width % 2 == 0:
+        left_half = needed.clipped(box._replace(right=canvas_width // 2))
+        mirrored = _joined(_shapes(left_half, allowed & np.fliplr(allowed))) | {"symmetric": "x"}
         return min(whole, mirrored, key=lambda definition: len(str(definition)))
     return whole
 
@@ -42,136 +51,181 @@ def _joined(shapes: list[Any]) -> Definition:
 
 
 def _shapes(needed: Mask, allowed: Bits) -> list[Definition]:
-    left, top = needed.box[:2]
-    todo = {(x - left, y - top) for x, y in needed.points()}
-    rows = [int.from_bytes(row.tobytes(), "little") for row in np.packbits(allowed[needed.box.slices], 1, "little")]
+    """Cover `needed` with a stroke, then thick rectangles, lines, thin rectangles and at last single points."""
+    box = needed.box
+    left, top = box.left, box.top
+    todo = {(x - left, y - top) for x, y in needed.points()}  # The pixels that no shape covers yet.
     shapes: list[Definition] = []
-    if ring := _ring(needed.bits):
-        shapes.append(
-            {"stroke": [left, top, needed.box.width, needed.box.height]} | ({"thickness": ring} if ring > 1 else {})
-        )
-        todo = {(x, y) for x, y in todo if ring <= x < needed.box.width - ring and ring <= y < needed.box.height - ring}
-    maximal = list(_maximal(rows)) if len(todo) > 2 else []
-    for is_thin in (False, True):
-        if len(todo) > 2:
-            shapes += [{"rect": [x + left, y + top, w, h]} for x, y, w, h in _rects(todo, maximal, len(rows), is_thin)]
-        if not is_thin and len(todo) > 3:
-            shapes += [{"line": [[x + left, y + top] for x, y in line]} for line in _lines(todo)]
+    if thickness := _stroke_thickness(needed.bits):
+        shapes.append({"stroke": [left, top, box.width, box.height]})
+        if thickness > 1:
+            shapes[0]["thickness"] = thickness
+        inside = Box(0, 0, box.width, box.height).grown(-thickness)
+        todo = {(x, y) for x, y in todo if inside.left <= x < inside.right and inside.top <= y < inside.bottom}
+    if len(todo) >= _MIN_RECT_PIXELS:
+        packed_rows = np.packbits(allowed[box.slices], axis=1, bitorder="little")
+        candidates = list(_maximal_rects([int.from_bytes(row.tobytes(), "little") for row in packed_rows]))
+        thick_rects = _take_rects(todo, candidates, box.height, allow_thin=False)
+        lines = list(_take_lines(todo))
+        thin_rects = _take_rects(todo, candidates, box.height, allow_thin=True)
+        shapes += [{"rect": [x + left, y + top, w, h]} for x, y, w, h in thick_rects]
+        shapes += [{"line": [[x + left, y + top] for x, y in line]} for line in lines]
+        shapes += [{"rect": [x + left, y + top, w, h]} for x, y, w, h in thin_rects]
     if todo:
-        shapes.append({"points": [[x + left, y + top] for x, y in sorted(todo, key=lambda point: point[::-1])]})
+        shapes.append({"points": [[x + left, y + top] for x, y in sorted(todo, key=_reading_order)]})
     return shapes
 
 
-def _ring(bits: Bits) -> int:
-    """How many whole rings of the box are set, if it is hollow inside them."""
-    depth = 0
+def _reading_order(point: Point) -> Point:
+    return point[1], point[0]
+
+
+def _stroke_thickness(bits: Bits) -> int:
+    """Return how many outer rings of the array are fully set, or 0 if what they surround is not mostly empty."""
+    thickness = 0
     while min(bits.shape) > 2 and bits[0, 0] and bits[[0, -1]].all() and bits[:, [0, -1]].all():
-        bits, depth = bits[1:-1, 1:-1], depth + 1
-    return depth if depth and bits.mean() < 0.5 else 0
+        bits = bits[1:-1, 1:-1]
+        thickness += 1
+    return thickness if thickness and bits.mean() < 0.5 else 0
 
 
-def _rects(
-    todo: set[Point], maximal: list[tuple[int, int, int]], height: int, is_thin: bool
-) -> list[tuple[int, int, int, int]]:
-    """Take from `todo`, largest first, the rectangles that shorten the text. Rows are sets of bits."""
-    wanted = [0] * height
+def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow_thin: bool) -> list[Sequence[int]]:
+    """Choose rectangles greedily, and remove their pixels from `todo`. Returns the x, y, width and height of each."""
+    if len(todo) < _MIN_RECT_PIXELS:
+        return []
+    rows = [0] * height
     for x, y in todo:
-        wanted[y] |= 1 << x
-    found = []
-    candidates = sorted([(-_gain(wanted, *rect), rect) for rect in maximal])
-    for floor in (24, 12, 6, 4, 3):
-        for first_gain, (span, top, bottom) in candidates:
-            if -first_gain < floor:
+        rows[y] |= 1 << x
+    first_gains = {rect: _gain(rows, rect) for rect in candidates}
+    candidates = sorted(candidates, key=lambda rect: (-first_gains[rect], rect))
+    chosen: list[Sequence[int]] = []
+    # Gains fall as rectangles are chosen. Passes with a falling threshold avoid sorting again after each choice.
+    for min_gain in (24, 12, 6, 4, _MIN_RECT_PIXELS):
+        for rect in candidates:
+            if first_gains[rect] < min_gain:
                 break
-            if _gain(wanted, span, top, bottom) < floor:
+            gain = _gain(rows, rect)
+            if gain < min_gain:
                 continue
-            used = [y for y in range(top, bottom) if wanted[y] & span]
-            columns = 0
-            for y in used:
-                columns |= wanted[y] & span
-            x = (columns & -columns).bit_length() - 1
-            w, h = columns.bit_length() - x, used[-1] - used[0] + 1
-            # A stretch of a thin line reads better as part of that line, and a sparse box as points.
-            if is_thin or (min(w, h) > 1 and _gain(wanted, span, top, bottom) >= max(4, w + h)):
-                found.append((x, used[0], w, h))
-                for y in used:
-                    wanted[y] &= ~span
-    if found:
-        todo -= {(x, y) for x, y in todo if not wanted[y] >> x & 1}
-    return found
+            x, y, w, h = _trimmed(rows, rect)
+            # A stretch of a thin line reads better as part of that line, and a sparse box reads better as points.
+            if allow_thin or (min(w, h) > 1 and gain >= w + h):
+                chosen.append((x, y, w, h))
+                columns, _, _ = rect
+                rows[y : y + h] = [row & ~columns for row in rows[y : y + h]]
+    if chosen:
+        todo -= {(x, y) for x, y in todo if not rows[y] & (1 << x)}
+    return chosen
 
 
-def _gain(wanted: list[int], span: int, top: int, bottom: int) -> int:
-    return sum([(row & span).bit_count() for row in wanted[top:bottom]])
+def _trimmed(rows: list[int], rect: _Rect) -> tuple[int, int, int, int]:
+    """Return the x, y, width and height of the smallest box around the pixels of `rows` that lie in `rect`."""
+    columns, top, bottom = rect
+    ys = [y for y in range(top, bottom) if rows[y] & columns]
+    used_columns = 0
+    for y in ys:
+        used_columns |= rows[y] & columns
+    lowest_bit = used_columns & -used_columns
+    left = lowest_bit.bit_length() - 1
+    return left, ys[0], used_columns.bit_length() - left, ys[-1] - ys[0] + 1
 
 
-def _maximal(rows: list[int]) -> Iterator[tuple[int, int, int]]:
-    """The rectangles that cannot grow, each as its columns, its top and its bottom."""
-    for top, common in enumerate(rows):
+def _gain(rows: list[int], rect: _Rect) -> int:
+    """Count the pixels of `rows` that lie in `rect`."""
+    columns, top, bottom = rect
+    return sum([(row & columns).bit_count() for row in rows[top:bottom]])
+
+
+def _maximal_rects(rows: list[int]) -> Iterator[_Rect]:
+    """Yield the fully set rectangles that cannot grow in any direction."""
+    for top, shared in enumerate(rows):  # `shared` holds the columns that are set in every row from top to bottom.
         above = rows[top - 1] if top else 0
         for bottom in range(top + 1, len(rows) + 1):
             below = rows[bottom] if bottom < len(rows) else 0
-            rest = common if common & ~below else 0
-            while rest:
-                span = rest & ~(rest + (rest & -rest))
-                rest ^= span
-                if span & ~below and span & ~above and span.bit_count() * (bottom - top) >= 3:
-                    yield span, top, bottom
-            common &= below
-            if not common & ~above:
+            remaining = shared if shared & ~below else 0  # If every column goes on below, no rectangle ends here.
+            while remaining:
+                # Adding the lowest set bit carries through the lowest run of set bits, and so clears just that run.
+                lowest_bit = remaining & -remaining
+                run = remaining & ~(remaining + lowest_bit)
+                remaining ^= run
+                cannot_grow = run & ~below and run & ~above
+                if cannot_grow and run.bit_count() * (bottom - top) >= _MIN_RECT_PIXELS:
+                    yield run, top, bottom
+            shared &= below
+            if not shared & ~above:  # Whatever is left could grow upwards, so it was found from a higher row.
                 break
 
 
-def _lines(todo: set[Point]) -> Iterator[list[Point]]:
-    """Take from `todo` the chains of pixels that are shorter to write as their corners."""
+def _take_lines(todo: set[Point]) -> Iterator[list[Point]]:
+    """Yield the vertices of each chain of pixels that is shorter to write as a line, and remove it from `todo`."""
     free = set(todo)
-    for start in sorted(todo, key=lambda point: point[::-1]):
+    for start in sorted(todo, key=_reading_order):
         if start not in free:
             continue
         free.remove(start)
-        ahead, behind = _walk(start, free), _walk(start, free)
-        chain = [*behind[::-1], start, *ahead]
-        turns = [
-            b for a, b, c in zip(chain, chain[1:], chain[2:]) if (2 * b[0], 2 * b[1]) != (a[0] + c[0], a[1] + c[1])
-        ]
-        is_straight = not turns and (chain[0][0] == chain[-1][0] or chain[0][1] == chain[-1][1])
-        if len(chain) >= len(turns) + 4 and not is_straight:
+        ahead = _walk(start, free)
+        behind = _walk(start, free)
+        chain = [*reversed(behind), start, *ahead]
+        steps = [(x2 - x1, y2 - y1) for (x1, y1), (x2, y2) in pairwise(chain)]
+        corners = [point for point, (step_in, step_out) in zip(chain[1:], pairwise(steps)) if step_in != step_out]
+        vertices = [chain[0], *corners, chain[-1]]
+        saves_text = len(chain) >= len(vertices) + 2
+        # A single row or column is left to become a thin rectangle.
+        if saves_text and (corners or _is_diagonal(steps[0])):
             todo.difference_update(chain)
-            yield [chain[0], *turns, chain[-1]]
+            yield vertices
+
+
+def _is_diagonal(step: Point) -> bool:
+    return 0 not in step
 
 
 def _walk(point: Point, free: set[Point]) -> list[Point]:
+    """Follow neighbouring pixels of `free` from `point` until there are none, and remove them from `free`."""
     path: list[Point] = []
-    way = _STEPS[0]
-    while True:
-        ways = [step for step in _STEPS if (point[0] + step[0], point[1] + step[1]) in free]
-        if not ways:
-            return path
-        # Straight on, unless a diagonal would skip a pixel that lies beside it.
-        way = way if way in ways and (0 in way or 0 not in ways[0]) else ways[0]
-        point = point[0] + way[0], point[1] + way[1]
+    direction = _STEPS[0]
+    while options := [step for step in _STEPS if (point[0] + step[0], point[1] + step[1]) in free]:
+        # Go straight on if possible, unless a diagonal step would skip a pixel that shares an edge.
+        skips_neighbour = _is_diagonal(direction) and not _is_diagonal(options[0])
+        if direction not in options or skips_neighbour:
+            direction = options[0]
+        point = point[0] + direction[0], point[1] + direction[1]
         free.remove(point)
         path.append(point)
+    return path
 
 
 def _runs(mask: Mask) -> list[Any]:
-    """Level runs, with equal ones in neighbouring rows joined."""
-    padded = np.zeros((mask.box.height, mask.box.width + 2), bool)
-    padded[:, 1:-1] = mask.bits
-    ys, xs = np.divmod(np.flatnonzero(np.diff(padded.ravel())).astype(np.int32), mask.box.width + 2)
-    y, x, w = ys[::2] + mask.box.top, xs[::2] + mask.box.left, xs[1::2] - xs[::2]
-    order = np.lexsort((y, w, x))
-    y, x, w = y[order], x[order], w[order]
-    firsts = np.flatnonzero(np.append(True, (np.diff(x) != 0) | (np.diff(w) != 0) | (np.diff(y) != 1)))
-    rects = np.column_stack([x[firsts], y[firsts], w[firsts], np.diff(firsts, append=len(x))])
-    rects = rects[np.lexsort((rects[:, 0], rects[:, 1]))]
+    """Describe a mask as rectangles, and those of one or two pixels as points."""
+    rects = _stacked_runs(mask)
     is_small = rects[:, 2] * rects[:, 3] <= 2
-    small = rects[is_small]
-    points = np.concatenate([small[:, :2], (small[:, :2] + small[:, 2:] - 1)[small[:, 2] != small[:, 3]]])
+    corners, sizes = rects[is_small, :2], rects[is_small, 2:]
+    has_two_pixels = sizes.max(axis=1) == 2
+    second_pixels = (corners + sizes - 1)[has_two_pixels]
+    points = np.concatenate([corners, second_pixels])
     shapes = Rows.items("{ rect: [%d, %d, %d, %d] }", rects[~is_small])
     if len(points):
-        shapes.append({"points": Rows.items("[%d, %d]", points[np.lexsort(points.T)])})
+        reading_order = np.lexsort(points.T)
+        shapes.append({"points": Rows.items("[%d, %d]", points[reading_order])})
     return shapes
+
+
+def _stacked_runs(mask: Mask) -> Ints:
+    """Join equal horizontal runs of neighbouring rows. Returns rows of x, y, width and height, in reading order."""
+    padded = np.zeros((mask.box.height, mask.box.width + 2), bool)
+    padded[:, 1:-1] = mask.bits
+    changes = np.flatnonzero(np.diff(padded.ravel())).astype(np.int32)  # The starts and ends of runs alternate.
+    starts, ends = changes[::2], changes[1::2]
+    rows, columns = np.divmod(starts, mask.box.width + 2)
+    xs, ys, widths = columns + mask.box.left, rows + mask.box.top, ends - starts
+    # Sorted by x, width and y, the runs of one rectangle follow each other.
+    order = np.lexsort((ys, widths, xs))
+    xs, ys, widths = xs[order], ys[order], widths[order]
+    continues_rect = (np.diff(xs) == 0) & (np.diff(widths) == 0) & (np.diff(ys) == 1)
+    first_runs = np.flatnonzero(np.append(True, ~continues_rect))
+    heights = np.diff(first_runs, append=len(xs))
+    rects = np.column_stack([xs[first_runs], ys[first_runs], widths[first_runs], heights])
+    return rects[np.lexsort((rects[:, 0], rects[:, 1]))]
 
 
 class Part(NamedTuple):
@@ -183,70 +237,82 @@ class Part(NamedTuple):
 
 
 def paint_order(parts: Sequence[Part], links: Sequence[Relationship]) -> list[int]:
-    """Fills with their shades, then the outline, then the details; a container always before what it holds."""
+    """Order the indexes of the parts: fills and shades, then outlines, then anchors. Containers precede contents."""
     container_of = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
-    ranks = {part.token: {Role.BOUNDARY: 1, Role.ANCHOR: 2}.get(part.role, 0) for part in parts}  # type: ignore[arg-type]
-    parents = {link.subject for link in links if link.type is Relation.DERIVES_FROM}
+    layer_of = {part.token: _LAYER_OF_ROLE.get(part.role, 0) for part in parts}
+    shades = {link.subject for link in links if link.type is Relation.DERIVES_FROM}
 
-    def place(index: int) -> tuple[int, int, bool, int]:
-        chain = [parts[index].token]
-        while (container := container_of.get(chain[-1])) and container not in chain:
-            chain.append(container)
-        return max(ranks.get(token, 0) for token in chain), len(chain), parts[index].token in parents, index
+    def sort_key(index: int) -> tuple[int, int, bool]:
+        token = parts[index].token
+        nesting = [token]  # The token, its container, that container's container, and so on.
+        container = container_of.get(token)
+        while container and container not in nesting:
+            nesting.append(container)
+            container = container_of.get(container)
+        layer = max(layer_of.get(name, 0) for name in nesting)
+        return layer, len(nesting), token in shades
 
-    return sorted(range(len(parts)), key=place)
+    return sorted(range(len(parts)), key=sort_key)
 
 
 def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship]) -> Iterator[tuple[int, Definition]]:
-    """The definition of each part, in the order given, which is the paint order. `top` holds indexes into `parts`."""
+    """Yield the index and definition of each part. `parts` is in paint order, and `top` maps pixels to its indexes.
+
+    A fill or a shade may run on beneath later outlines, anchors and parts of its own ramp, if that is shorter to write.
+    """
     parents = {link.subject: link.target for link in links if link.type is Relation.DERIVES_FROM}
-    placed = [link for link in links if link.type in (Relation.CONTAINED_WITHIN, Relation.PAIRED_WITH)]
-    paired = {name for link in placed if link.type is Relation.PAIRED_WITH for name in (link.subject, link.target)}
-    # Where a relationship measures a shape, it must be no more than what shows.
-    exact = paired | {link.subject for link in placed}
-    covers_all = np.array([part.role in (Role.BOUNDARY, Role.ANCHOR) for part in parts] + [False])
-    families = np.unique([*(parents.get(part.token, part.token) for part in parts), ""], return_inverse=True)[1]
-    boxes = list(boxes_of(top, len(parts)))
-    containers: dict[int, Mask] = {}  # Only these shapes are kept: on a sheet, each is as large as the canvas.
-
-    def shape(index: int) -> Mask:
-        box = boxes[index]
-        return containers.get(index) or (Mask(top[box.slices] == index, box) if box else EMPTY)
-
-    for index, inner in _nestings(parts, placed):
-        if (outer := shape(index)) and (held := shape(inner)):
-            is_kept_apart = parts[index].token in paired and enclosed(outer).holds(held)
-            containers[index] = outer if is_kept_apart else outer | held
+    pairs = [link for link in links if link.type is Relation.PAIRED_WITH]
+    paired = {link.subject for link in pairs} | {link.target for link in pairs}
+    # A relationship measures the shapes of these tokens, so they must not run on beneath others.
+    exact = paired | {link.subject for link in links if link.type is Relation.CONTAINED_WITHIN}
+    # These two arrays have an extra last entry, which the index -1 of an empty pixel picks.
+    is_outline_or_anchor = np.array([part.role in (Role.BOUNDARY, Role.ANCHOR) for part in parts] + [False])
+    _, ramps = np.unique([parents.get(part.token, part.token) for part in parts] + [""], return_inverse=True)
     allowed = np.zeros(top.shape, bool)
-    for index, part in enumerate(parts):
-        if not (needed := shape(index)):
+    for index, (part, needed) in enumerate(zip(parts, _part_shapes(top, parts, links, paired))):
+        if not needed:
             continue
-        place = needed.box.slices
-        allowed[place] = needed.bits
-        if (
-            part.token not in exact
-            and part.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
-            and needed.bits.size < 1 << 16
-        ):
-            may_cover = (covers_all | (families == families[index])) & (np.arange(len(parts) + 1) > index)
-            allowed[place] |= may_cover[top[place]]
+        window = needed.box.slices
+        allowed[window] = needed.bits
+        can_underpaint = part.token not in exact and part.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
+        if can_underpaint and needed.bits.size < _MAX_UNDERPAINTED:
+            hides_part = is_outline_or_anchor | (ramps == ramps[index])
+            hides_part[: index + 1] = False  # Only later parts are painted over this part.
+            allowed[window] |= hides_part[top[window]]
         definition = trace(needed, allowed)
-        allowed[place] = False
+        allowed[window] = False
         yield index, definition
 
 
+def _part_shapes(top: Ints, parts: Sequence[Part], links: Sequence[Relationship], paired: set[str]) -> Iterator[Mask]:
+    """Yield the pixels that each part must cover: those where it shows, and those of the parts within it."""
+    boxes = list(boxes_of(top, len(parts)))
+    containers: dict[int, Mask] = {}  # Only these masks are stored, because on a sheet each mask is very large.
+
+    def shape(index: int) -> Mask:
+        if index in containers:
+            return containers[index]
+        box = boxes[index]
+        return Mask(top[box.slices] == index, box) if box else EMPTY
+
+    for outer_index, inner_index in _nestings(parts, links):
+        outer, inner = shape(outer_index), shape(inner_index)
+        if outer and inner:
+            # A paired container keeps its visible shape if it already surrounds the inner part.
+            keeps_shape = parts[outer_index].token in paired and enclosed(outer).holds(inner)
+            containers[outer_index] = outer if keeps_shape else outer | inner
+    return map(shape, range(len(parts)))
+
+
 def _nestings(parts: Sequence[Part], links: Sequence[Relationship]) -> list[tuple[int, int]]:
-    """Each part with each later one that lies within it, the topmost container first."""
-    named: dict[str, list[int]] = {}
+    """Return the index of each container with that of each later part within it, the topmost container first."""
+    indexes_of: dict[str, list[int]] = {}
     for index, part in enumerate(parts):
         for name in {part.token, part.name}:
-            named.setdefault(name, []).append(index)
-    nestings = [
-        (outer, inner)
-        for link in links
-        if link.type is Relation.CONTAINED_WITHIN
-        for outer in named.get(link.target, ())
-        for inner in named.get(link.subject, ())
-        if inner > outer
-    ]
+            indexes_of.setdefault(name, []).append(index)
+    nestings = []
+    for link in links:
+        if link.type is Relation.CONTAINED_WITHIN:
+            pairs = product(indexes_of.get(link.target, ()), indexes_of.get(link.subject, ()))
+            nestings += [(outer, inner) for outer, inner in pairs if inner > outer]
     return sorted(nestings, key=lambda pair: -pair[0])

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Span, did_you_mean, listed, quoted
-from pxl.language.nodes import Node, item_spans
+from pxl.language.nodes import Items, Node, item_spans
 
 Choice = TypeVar("Choice", bound=StrEnum)
 Value = TypeVar("Value")
-_FAR = limits.COORDINATE
+_MAX = limits.COORDINATE
 
 
 def token_name(text: str) -> str:
@@ -28,6 +28,7 @@ def token_name(text: str) -> str:
 
 
 def described(value: Any) -> str:
+    """Describe a value briefly, for an error message."""
     if isinstance(value, dict):
         return "an object"
     if isinstance(value, list) and (len(value) > 8 or any(isinstance(item, dict | list) for item in value)):
@@ -37,6 +38,7 @@ def described(value: Any) -> str:
 
 
 def wrong(node: Node, key: str, wanted: str, suggestion: str | None = None) -> PxlError:
+    """Make the error for a field whose value is not what is `wanted`."""
     return PxlError(
         f"{quoted(key)} must be {wanted}, not {described(node[key])}", suggestion, span=node.value_span(key)
     )
@@ -45,6 +47,16 @@ def wrong(node: Node, key: str, wanted: str, suggestion: str | None = None) -> P
 def require(node: Node, key: str, owner: str, example: str) -> None:
     if key not in node:
         raise PxlError(f"{owner} has no {quoted(key)}", f"add {key}: {example}", span=head_span(node))
+
+
+@contextmanager
+def errors_at(span: Span) -> Iterator[None]:
+    """Make any PxlError that is raised in the block point at `span`."""
+    try:
+        yield
+    except PxlError as error:
+        error.span = span
+        raise
 
 
 def head_span(node: Node) -> Span:
@@ -75,8 +87,9 @@ def token_spans(node: Node, key: str) -> list[tuple[str, Span]]:
     """The names of `tokens`, if the field is there, each with its place."""
     if key not in node:
         return []
-    names, whole = tokens(node, key), node.value_span(key)
-    return list(zip(names, item_spans(node[key], whole) if isinstance(node[key], list) else [whole]))
+    span = node.value_span(key)
+    spans = item_spans(node[key], span) if isinstance(node[key], list) else [span]
+    return list(zip(tokens(node, key), spans))
 
 
 def flag(node: Node, key: str) -> bool:
@@ -97,8 +110,8 @@ def items(node: Node, key: str) -> list[tuple[Any, Span]]:
     value = node[key]
     if not isinstance(value, list):
         raise wrong(node, key, "a list, [ ... ]")
-    whole = node.value_span(key)
-    return list(zip(value, getattr(value, "spans", None) or [whole] * len(value)))
+    spans = value.spans if isinstance(value, Items) else [node.value_span(key)] * len(value)
+    return list(zip(value, spans))
 
 
 def rows(node: Node, key: str) -> list[tuple[str, Span]]:
@@ -124,31 +137,35 @@ def choice(node: Node, key: str, options: type[Choice]) -> Choice:
         raise wrong(node, key, f"one of {listed(options, 12)}", did_you_mean(str(value), options)) from None
 
 
-def number(node: Node, key: str, least: float = -_FAR, most: float = _FAR) -> float:
+def number(node: Node, key: str, least: float = -_MAX, most: float = _MAX) -> float:
     value = node[key]
     if type(value) not in (int, float) or not least <= value <= most:
         raise wrong(node, key, f"a number from {least:,} to {most:,}")
     return value  # type: ignore[no-any-return]
 
 
-def whole(node: Node, key: str, least: int = -_FAR, most: int = _FAR) -> int:
+def fraction(node: Node, key: str) -> float:
+    return number(node, key, least=0, most=1)
+
+
+def whole(node: Node, key: str, least: int = -_MAX, most: int = _MAX) -> int:
     value = node[key]
     if type(value) not in (int, float) or not least <= value <= most or value % 1:
         raise wrong(node, key, f"a whole number from {least:,} to {most:,}")
     return int(value)
 
 
-def wholes(node: Node, key: str, form: str, unsigned_from: int = 9) -> list[int]:
+def wholes(node: Node, key: str, form: str, unsigned_from: int | None = None) -> list[int]:
     """A list such as `[x, y, w, h]`, in which the items from index `unsigned_from` on may not be negative."""
-    value = _wholes(node[key], form.count(",") + 1)
+    value = _as_wholes(node[key], form.count(",") + 1)
     if value is None:
-        raise _not_wholes(node[key], f"{quoted(key)} must be {form}", node.value_span(key))
-    if min(value[unsigned_from:], default=0) < 0:
+        raise _wholes_error(node[key], f"{quoted(key)} must be {form}", node.value_span(key))
+    if unsigned_from is not None and min(value[unsigned_from:]) < 0:
         raise wrong(node, key, f"{form} with no negative size")
     return value
 
 
-def pair(node: Node, key: str, form: str = "[x, y]", unsigned_from: int = 9) -> tuple[int, int]:
+def pair(node: Node, key: str, form: str = "[x, y]", unsigned_from: int | None = None) -> tuple[int, int]:
     first, second = wholes(node, key, form, unsigned_from)
     return first, second
 
@@ -159,26 +176,29 @@ def point_list(node: Node, key: str) -> list[list[int]]:
         raise wrong(node, key, "a list of points, [[x, y], ...]")
     points = []
     for index, item in enumerate(value):
-        if (point := _wholes(item, 2)) is None:
+        point = _as_wholes(item, 2)
+        if point is None:
             span = item_spans(value, node.value_span(key))[index]
-            raise _not_wholes(item, f"each point of {quoted(key)} must be [x, y]", span)
+            raise _wholes_error(item, f"each point of {quoted(key)} must be [x, y]", span)
         points.append(point)
     return points
 
 
-def _wholes(value: Any, count: int) -> list[int] | None:
+def _as_wholes(value: Any, count: int) -> list[int] | None:
+    """Return the value as a list of `count` integers within the limit, or None if it is not one."""
     if not isinstance(value, list) or len(value) != count:
         return None
     for item in value:
-        if type(item) is not int or not -_FAR <= item <= _FAR:
-            fits = all(type(item) in (int, float) and -_FAR <= item <= _FAR and not item % 1 for item in value)
+        if type(item) is not int or not -_MAX <= item <= _MAX:
+            # A float such as 2.0 is accepted too. That is rare, so it is checked only here.
+            fits = all(type(item) in (int, float) and -_MAX <= item <= _MAX and not item % 1 for item in value)
             return [int(item) for item in value] if fits else None
     return value
 
 
-def _not_wholes(value: Any, demand: str, span: Span) -> PxlError:
-    if isinstance(value, list) and any(type(item) in (int, float) and _FAR < abs(item) < math.inf for item in value):
-        return PxlError(f"{demand}, each within the limit of ±{_FAR:,}", rule="limit_exceeded", span=span)
+def _wholes_error(value: Any, demand: str, span: Span) -> PxlError:
+    if isinstance(value, list) and any(type(item) in (int, float) and _MAX < abs(item) < math.inf for item in value):
+        return PxlError(f"{demand}, each within the limit of ±{_MAX:,}", rule="limit_exceeded", span=span)
     return PxlError(f"{demand} in whole numbers, not {described(value)}", span=span)
 
 
@@ -186,7 +206,7 @@ class Reader:
     """Collects the findings about one object, so that one mistake does not hide the next."""
 
     def __init__(self, own_transforms: Collection[str] = ()) -> None:
-        self.own_transforms = own_transforms  # Those that the file defines, which are not drawn.
+        self.own_transforms = own_transforms  # The names of the file's "transform" objects, which pxl does not draw.
         self.findings: list[Finding] = []
         self.sprite: str | None = None
         self.is_damaged = False  # Some part was dropped, so what remains would mislead the rules.
@@ -199,7 +219,7 @@ class Reader:
         self.is_damaged = True
 
     @contextmanager
-    def part(self, node: Node, key: str) -> Iterator[None]:
+    def catching(self, node: Node, key: str) -> Iterator[None]:
         """Report an error in this field, and carry on after the block."""
         try:
             yield
@@ -207,12 +227,17 @@ class Reader:
             self.fail(error, node.value_span(key))
 
     def optional(self, node: Node, key: str, read: Callable[..., Value], default: Value, *details: Any) -> Value:
+        """Return `read(node, key, *details)`, or `default` if the field is absent, null or reported as invalid."""
         if node.get(key) is not None:
             try:
                 return read(node, key, *details)
             except PxlError as error:
                 self.fail(error, node.value_span(key))
         return default
+
+    def table(self, node: Node, key: str) -> Node:
+        """Return the object in an optional field, or an empty object."""
+        return self.optional(node, key, mapping, Node())
 
     def expect_only(self, node: Node, known: Collection[str], owner: str, unsupported: Collection[str] = ()) -> None:
         for key in node:

@@ -16,7 +16,7 @@ from pxl.semantics.drawing import Borders
 from pxl.semantics.easing import NAMED
 from pxl.semantics.palette import Match, Relation, Role
 
-_OF_REGIONS = {
+_REGION_HELP = {
     "points": "[[x, y], …]: these pixels",
     "line": "[[x, y], …]: the points, joined in order",
     "rect": "[x, y, width, height]: a filled rectangle",
@@ -52,7 +52,7 @@ _OF_REGIONS = {
     "adjacent-to": "regions that this one must touch",
     "move": "[x, y]: how far the source's region is moved",
 }
-_OF_OBJECTS = {
+_OBJECT_HELP = {
     "type": "palette, sprite, variant, composition, animation, state-rules or import",
     "name": "what other objects call it",
     "colors": "{ token: a CSS colour }",
@@ -110,7 +110,7 @@ FIELDS: dict[str, Collection[str]] = {
 
 
 def keys_at(path: Sequence[str], operation: str = "") -> Words:
-    """`operation` is the object's `op`, if it has one."""
+    """Return the keys that may be written in the object at `path`. `operation` is its `op`, if it has one."""
     match path:
         case [kind]:
             return FIELDS.get(kind, ("type",))
@@ -156,6 +156,7 @@ def keys_at(path: Sequence[str], operation: str = "") -> Words:
 
 
 def values_at(path: Sequence[str]) -> Words:
+    """Return the values that may be written at `path`."""
     match path:
         case [_, "type"]:
             return FIELDS
@@ -203,8 +204,10 @@ def values_at(path: Sequence[str]) -> Words:
 
 
 def meaning(path: Sequence[str], key: str) -> str:
-    """Of a key in the object at `path`. Empty for a rare field, and for a key that is a name."""
+    """Return the help for a key of the object at `path`. It is empty for a rare field, and for a user's own name."""
     fields = keys_at(path)
     if isinstance(fields, Named) or key not in fields:
         return ""
-    return (_OF_OBJECTS if len(path) == 1 else _OF_REGIONS if path[1] == "regions" else {}).get(key, "")
+    if len(path) == 1:
+        return _OBJECT_HELP.get(key, "")
+    return _REGION_HELP.get(key, "") if path[1] == "regions" else ""

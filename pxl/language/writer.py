@@ -3,7 +3,7 @@
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from pxl import limits
 from pxl.color.rgba import RGBA, to_hex
 from pxl.geometry.flood import boxes_of
-from pxl.geometry.mask import Ints
+from pxl.geometry.mask import Ints, renumbered
 from pxl.language.layout import Noted, object_text
 from pxl.language.tracer import Part, paint_order, trace, trace_parts
 from pxl.semantics.animation import Animation, Tag
@@ -19,7 +19,10 @@ from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Mark, Match, Palette, Relation, Relationship
 from pxl.semantics.relations import Status, judge
 
-# Comments to write, by the token whose role, or the relationship, that each explains.
+_MAX_REGIONS = 4096
+_ALPHABET = string.ascii_letters + string.digits
+
+# The comments to write. Each is keyed by the token whose role it explains, or by the relationship that it explains.
 Hints = Mapping[str | Relationship, str]
 
 
@@ -38,12 +41,11 @@ def relationship_fields(links: Sequence[Relationship], hints: Hints) -> dict[str
     by_subject: dict[str, list[Relationship]] = {}
     for link in links:
         by_subject.setdefault(link.subject, []).append(link)
-    return {
-        subject: _noted(
-            link_fields(own[0]) if len(own) == 1 else [link_fields(link) for link in own], hints.get(own[0])
-        )
-        for subject, own in by_subject.items()
-    }
+    fields = {}
+    for subject, subject_links in by_subject.items():
+        written = [link_fields(link) for link in subject_links]
+        fields[subject] = _noted(written[0] if len(written) == 1 else written, hints.get(subject_links[0]))
+    return fields
 
 
 def mark_fields(mark: Mark) -> dict[str, Any]:
@@ -69,64 +71,83 @@ def _noted(value: Any, comment: str | None) -> Any:
 
 
 def sprite_text(drawing: Drawing, palette: str, *, as_map: bool = False) -> str:
-    """A sprite that draws what `drawing` shows. `palette` is how it names its palette."""
+    """Return the source of a sprite that draws what `drawing` shows. `palette` is the name to give its palette."""
     limits.check_size(f'sprite "{drawing.name}"', *drawing.size, limits.SPRITE_SIDE, "cut it into cells with --grid")
     fields: dict[str, Any] = {"type": "sprite", "name": drawing.name, "size": list(drawing.size), "palette": palette}
-    if any(
-        abs(number) > limits.COORDINATE for place in (drawing.origin or (), *drawing.boxes.values()) for number in place
-    ):
-        raise limits.exceeded(f'the origin or a box of "{drawing.name}" would pass the limit of ±{limits.COORDINATE:,}')
-    boxes = {name: dict(zip("xywh", box)) for name, box in drawing.boxes.items()}
-    if metadata := {key: value for key, value in (("origin", drawing.origin), ("boxes", boxes)) if value}:
+    if metadata := _metadata_fields(drawing):
         fields["metadata"] = metadata
     if drawing.borders:
         fields["nine_slice"] = drawing.borders._asdict()
-    used, top = used_tokens(drawing)
-    # So many regions, each with a box of its own, would be neither readable nor within the limit on drawing.
-    is_crowded = len(used) > 4096 or (
-        len(used) * top.size > limits.DRAWING_WORK // 4
-        and sum(box.width * box.height for box in boxes_of(top, len(used)) if box) > limits.DRAWING_WORK // 4
-    )
-    if drawing.regions and drawing.flat is not None and not as_map:
+    if as_map or _has_too_many_regions(drawing):
+        return object_text(fields | map_fields(drawing))
+    if drawing.regions and drawing.flat is not None:  # The flat layer under the regions is written as a map.
         fields |= map_fields(replace(drawing, regions=()))
-    return object_text(fields | (map_fields(drawing) if as_map or is_crowded else {"regions": region_fields(drawing)}))
+    return object_text(fields | {"regions": region_fields(drawing)})
+
+
+def _metadata_fields(drawing: Drawing) -> dict[str, Any]:
+    numbers = chain(drawing.origin or (), *drawing.boxes.values())
+    if any(abs(number) > limits.COORDINATE for number in numbers):
+        raise limits.exceeded(f'the origin or a box of "{drawing.name}" would pass the limit of ±{limits.COORDINATE:,}')
+    fields = {"origin": drawing.origin, "boxes": {name: dict(zip("xywh", box)) for name, box in drawing.boxes.items()}}
+    return {key: value for key, value in fields.items() if value}
+
+
+def _has_too_many_regions(drawing: Drawing) -> bool:
+    """Whether a region for each token would be unreadable, or would come near the limit on drawing."""
+    used, top = used_tokens(drawing)
+    if len(used) > _MAX_REGIONS:
+        return True
+    max_area = limits.DRAWING_WORK // 4
+    if len(used) * top.size <= max_area:  # The boxes need not be measured, as even the largest would fit.
+        return False
+    return sum(box.width * box.height for box in boxes_of(top, len(used)) if box) > max_area
 
 
 def used_tokens(drawing: Drawing) -> tuple[list[int], Ints]:
     """The indexes of the tokens that show, and the picture as indexes into that list."""
     is_used = np.array(drawing.pixel_counts, bool)
-    return np.flatnonzero(is_used).tolist(), np.append(is_used.cumsum() - 1, -1).astype(np.int32)[drawing.token_map]
+    return np.flatnonzero(is_used).tolist(), renumbered(drawing.token_map, is_used.cumsum() - 1)
 
 
 def region_fields(drawing: Drawing) -> dict[str, Any]:
-    """The regions that a drawing has, or for a flat one, layers made from its tokens."""
-    if drawing.regions:
-        return {
-            region.name.replace(" (background)", "-background"): _traced_region(region, z, drawing)
-            for z, region in enumerate(drawing.regions)
-            if region.shape
-        }
+    """Return the `regions` of a sprite: the drawing's own, or for a flat drawing, a region for each token."""
+    if not drawing.regions:
+        return _regions_from_tokens(drawing)
+    fields = {}
+    for z, region in enumerate(drawing.regions):
+        if region.shape:
+            fields[region.name.replace(" (background)", "-background")] = _traced_region(region, z, drawing)
+    return fields
+
+
+def _regions_from_tokens(drawing: Drawing) -> dict[str, Any]:
     used, top = used_tokens(drawing)
-    tokens, roles = [drawing.tokens[index] for index in used], drawing.palette.roles
-    parts = [Part(name if role == roles.get(name) else f"{name}-{role}", name, role) for name, _, role in tokens]
-    links = drawing.palette.derivations + [
-        link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS
-    ]
+    parts = []
+    for index in used:
+        token, _, role = drawing.tokens[index]
+        has_own_role = role != drawing.palette.roles.get(token)
+        parts.append(Part(f"{token}-{role}" if has_own_role else token, token, role))
+    holding = [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
+    links = drawing.palette.derivations + holding
     order = paint_order(parts, links)
-    top = np.append(np.argsort(order), -1).astype(np.int32)[top]
     parts = [parts[index] for index in order]
-    return {
-        parts[z].name: definition
-        | ({} if parts[z].name == parts[z].token else {"token": parts[z].token, "role": parts[z].role})
-        | {"z": z}
-        for z, definition in trace_parts(top, parts, links)
-    }
+    top = renumbered(top, np.argsort(order))
+    fields = {}
+    for z, definition in trace_parts(top, parts, links):
+        part = parts[z]
+        if part.name != part.token:
+            definition |= {"token": part.token, "role": part.role}
+        fields[part.name] = definition | {"z": z}
+    return fields
 
 
 def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
     fields = trace(region.shape, region.shape.window(drawing.canvas))
-    fields |= {"token": region.token} if region.token != region.name else {}
-    fields |= {"role": region.role} if region.role else {}
+    if region.token != region.name:
+        fields["token"] = region.token
+    if region.role:
+        fields["role"] = region.role
     for key, relation in (("within", Relation.CONTAINED_WITHIN), ("adjacent-to", Relation.ADJACENT_TO)):
         if targets := [link.target for link in region.relationships if link.type is relation]:
             fields[key] = targets if len(targets) > 1 else targets[0]
@@ -134,36 +155,48 @@ def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
 
 
 def map_fields(drawing: Drawing, known: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """A legend and rows. `known` gives the characters that tokens already have."""
+    """Return the `legend` and `map` of a sprite. `known` gives the keys that some tokens already have."""
     used, top = used_tokens(drawing)
-    alphabet = string.ascii_letters + string.digits
-    width = next(width for width in (1, 2, 3) if len(drawing.tokens) <= len(alphabet) ** width)
-    free = dict.fromkeys(map("".join, product(alphabet, repeat=width))) if width == 1 else None
-    keys = {name: key for name, key in (known or {}).items() if len(key) == width}
-    # Every token of the palette is given its key, so that all frames spell a token alike.
-    for index, token in enumerate(drawing.tokens):
-        if free is None:
-            keys[token.name] = "".join(alphabet[index // len(alphabet) ** at % len(alphabet)] for at in range(width))
-        elif token.name not in keys:
-            hints = [word[0] for word in token.name.split("-")[::-1] if word] + list(token.name)
-            choices = (
-                key for key in (*(case for hint in hints for case in (hint, hint.upper())), *free) if key in free
-            )
-            keys[token.name] = next(key for key in choices if key not in keys.values())
-    names = [drawing.tokens[index].name for index in used]
-    cells = np.array([*(keys[name] for name in names), "." * width])[top]
-    rows = np.ascontiguousarray(cells).view(f"U{width * top.shape[1]}")
+    # Every token of the palette gets a key, used or not, so that a token has the same key in all frames.
+    all_names = [token.name for token in drawing.tokens]
+    key_length = next(length for length in (1, 2, 3) if len(all_names) <= len(_ALPHABET) ** length)
+    if key_length == 1:
+        keys = _letter_keys(all_names, known or {})
+    else:  # Longer keys count upwards, with the first letter changing fastest.
+        keys = dict(zip(all_names, ("".join(reversed(key)) for key in product(_ALPHABET, repeat=key_length))))
+    names = [all_names[index] for index in used]
+    empty_key = "." * key_length  # It comes last, so that the index -1 of an empty pixel picks it.
+    cells = np.array([*(keys[name] for name in names), empty_key])[top]
+    # Viewing a whole row of cells as one string joins them without a loop.
+    rows = np.ascontiguousarray(cells).view(f"U{key_length * top.shape[1]}")
     return {"legend": {keys[name]: name for name in names}, "map": rows.ravel().tolist()}
 
 
+def _letter_keys(names: Sequence[str], known: Mapping[str, str]) -> dict[str, str]:
+    """Give each name an unused letter: the initial of one of its words, or else another of its letters, or else any."""
+    keys = {name: key for name, key in known.items() if len(key) == 1}
+    for name in names:
+        if name in keys:
+            continue
+        initials = [word[0] for word in reversed(name.split("-")) if word]
+        choices = []
+        for letter in [*initials, *name]:
+            choices += [letter, letter.upper()]
+        unused = set(_ALPHABET).difference(keys.values())
+        keys[name] = next(key for key in [*choices, *_ALPHABET] if key in unused)
+    return keys
+
+
 def animation_fields(animation: Animation) -> dict[str, Any]:
+    names = [frame.drawing.name for frame in animation.frames]
     durations = [frame.duration for frame in animation.frames]
-    fields = {"type": "animation", "name": animation.name, "frames": [frame.drawing.name for frame in animation.frames]}
-    timing: dict[str, Any] = {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
-    tags = {name: _tag_fields(tag) for name, tag in animation.tags.items()}
+    fields: dict[str, Any] = {"type": "animation", "name": animation.name, "frames": names}
+    fields |= {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
     if not animation.loop:
-        timing |= {"repeat": animation.repeat} if animation.repeat > 1 else {"loop": False}
-    return fields | timing | ({"tags": tags} if tags else {})
+        fields |= {"repeat": animation.repeat} if animation.repeat > 1 else {"loop": False}
+    if animation.tags:
+        fields["tags"] = {name: _tag_fields(tag) for name, tag in animation.tags.items()}
+    return fields
 
 
 def _tag_fields(tag: Tag) -> dict[str, Any]:
@@ -174,6 +207,24 @@ def _tag_fields(tag: Tag) -> dict[str, Any]:
     }
 
 
+def _palette_texts(drawings: Sequence[Drawing], hints: Hints | None) -> tuple[list[str], dict[Palette, str]]:
+    """Return the source of the drawings' palettes, and the name that each got. Equal palettes are written once."""
+    names: dict[Palette, str] = {}
+    texts: dict[str, str] = {}
+    for drawing in drawings:
+        palette = drawing.palette
+        stem = palette.name or drawing.name
+        number = 1
+        while palette not in names:
+            name = stem if number == 1 else f"{stem}-{number}"
+            text = palette_text(replace(palette, name=name), hints)
+            if name not in texts or texts[name] == text:
+                texts[name] = text
+                names[palette] = name
+            number += 1
+    return list(texts.values()), names
+
+
 def source_text(
     drawings: Sequence[Drawing],
     animations: Sequence[Animation] = (),
@@ -182,19 +233,13 @@ def source_text(
     included: str | None = None,
     as_map: bool = False,
 ) -> str:
-    """A whole file. With `included`, the sprites name that palette, and none is written."""
-    drawings = list(dict.fromkeys([*drawings, *(frame.drawing for one in animations for frame in one.frames)]))
-    names: dict[Palette, str] = {}
-    texts: dict[str, str] = {}
-    for palette in dict.fromkeys(drawing.palette for drawing in drawings if not included):
-        stem = palette.name or next(drawing.name for drawing in drawings if drawing.palette is palette)
-        for name in (stem, *(f"{stem}-{count}" for count in range(2, len(texts) + 3))):
-            text = palette_text(replace(palette, name=name), hints)
-            if texts.setdefault(name, text) == text:
-                names[palette] = name
-                break
-    sprites = [sprite_text(drawing, included or names[drawing.palette], as_map=as_map) for drawing in drawings]
-    text = "\n".join([*texts.values(), *sprites, *(object_text(animation_fields(one)) for one in animations)])
+    """Return the source of a whole file. With `included`, the sprites name that palette, and no palette is written."""
+    frames = [frame.drawing for animation in animations for frame in animation.frames]
+    drawings = list(dict.fromkeys([*drawings, *frames]))
+    texts, palette_names = ([], {}) if included else _palette_texts(drawings, hints)
+    texts += [sprite_text(drawing, included or palette_names[drawing.palette], as_map=as_map) for drawing in drawings]
+    texts += [object_text(animation_fields(animation)) for animation in animations]
+    text = "\n".join(texts)
     if len(text) > limits.SOURCE_BYTES:
         if not as_map:
             return source_text(drawings, animations, hints=hints, included=included, as_map=True)

@@ -1,4 +1,4 @@
-"""An animation as written, to its frames."""
+"""Turning a written animation into its frames."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,7 +12,7 @@ from pxl.diagnostics import Finding, PxlError, quoted
 from pxl.language.animations import AnimationDef, Boxes
 from pxl.language.operations import FRAME_OPERATIONS, Operation
 from pxl.language.sprites import Reference
-from pxl.resolve.beats import Beat, cycled, out_of_range, redrawn, reordered, unknown_tokens
+from pxl.resolve.beats import Beat, all_frames, cycled, out_of_range, redrawn, reordered, unknown_tokens
 from pxl.resolve.keyframes import moments
 from pxl.resolve.module import Module
 from pxl.semantics.animation import Animation, Frame, Tag
@@ -22,25 +22,29 @@ from pxl.semantics.drawing import Drawing
 class _Timeline(NamedTuple):
     beats: list[Beat]
     loop: bool = True
-    tags: Mapping[str, Tag] = {}  # They count beats.
-    is_keyed: bool = False  # Then a `duration` is that of the whole.
+    tags: Mapping[str, Tag] = {}  # Their starts and ends are indexes of beats, not of frames.
+    is_keyed: bool = False  # Whether it is made of keyframes, for which `duration` is the total time.
     repeat: int = 1
 
 
 def animate(module: Module, written: AnimationDef, findings: list[Finding], *, poses: bool = True) -> Animation:
-    """What cannot be drawn is left out, with a finding. Without `poses`, keyframes show their sprites as they are."""
+    """Make an animation's frames. What cannot be drawn is left out, with a finding.
+
+    Without `poses`, keyframes show their sprites untransformed.
+    """
     animator = _Animator(findings, poses)
     try:
         timeline = animator.timeline(module, written)
     except PxlError as error:
         findings.append(error.finding(written.span))
         return Animation(written.name, [], span=written.span)
-    starts = [0, *accumulate(map(len, timeline.beats))]
-    tags = {
-        name: tag._replace(start=starts[tag.start], end=starts[tag.end + 1] - 1) for name, tag in timeline.tags.items()
-    }
-    frames = _named([frame for beat in timeline.beats for frame in beat], written.name, animator.pictures, module)
-    tags = {name: tag for name, tag in tags.items() if tag.start <= tag.end}
+    beat_starts = [0, *accumulate(map(len, timeline.beats))]  # The index of each beat's first frame.
+    tags = {}
+    for name, tag in timeline.tags.items():
+        start, end = beat_starts[tag.start], beat_starts[tag.end + 1] - 1
+        if start <= end:
+            tags[name] = tag._replace(start=start, end=end)
+    frames = _with_names(all_frames(timeline.beats), written.name, animator.pictures, module)
     return Animation(written.name, frames, timeline.loop, tags, written.span, list(animator.pictures), timeline.repeat)
 
 
@@ -48,20 +52,23 @@ def animate(module: Module, written: AnimationDef, findings: list[Finding], *, p
 class _Animator:
     findings: list[Finding]
     poses: bool
-    pictures: dict[Drawing, None] = field(default_factory=dict)  # Those that were asked for by name.
-    path: list[AnimationDef] = field(default_factory=list)  # Each is the source of the one before.
+    pictures: dict[Drawing, None] = field(default_factory=dict)  # The pictures that the animation names, in order.
+    chain: list[AnimationDef] = field(default_factory=list)  # The animation, its source, that one's source, and so on.
 
     def timeline(self, module: Module, written: AnimationDef) -> _Timeline:
-        self.path.append(written)
-        made = self._inherited(module, written, written.source) if written.source else self._own(module, written)
-        beats, tags = self._with_boxes(made.beats, written), dict(made.tags)
-        for is_about_frames, group in groupby(written.operations, lambda one: one.name in FRAME_OPERATIONS):
-            if is_about_frames:
-                for operation in group:
-                    beats, tags = reordered(beats, operation, self.findings), {}
+        """Take the animation's own or inherited beats, and apply its boxes, transforms, tags and palette cycles."""
+        self.chain.append(written)
+        base = self._inherited(module, written, written.source) if written.source else self._own(module, written)
+        beats = self._with_boxes(base.beats, written)
+        tags = dict(base.tags)
+        for reorders_frames, operations in groupby(written.operations, lambda step: step.name in FRAME_OPERATIONS):
+            if reorders_frames:
+                tags = {}  # Inherited tags would now point at the wrong frames.
+                for operation in operations:
+                    beats = reordered(beats, operation, self.findings)
             else:
-                beats = redrawn(beats, self._transformer(module, list(group)))
-        if any(made.beats) and not any(beats):
+                beats = redrawn(beats, self._transformer(module, list(operations)))
+        if any(base.beats) and not any(beats):
             raise PxlError(f"the transform of {quoted(written.name)} leaves it no frame", "hold a frame once or more")
         for name, (tag, span) in written.tags.items():
             if tag.end < len(beats):
@@ -70,44 +77,47 @@ class _Animator:
                 self.findings.append(out_of_range(f"the tag {quoted(name)} ends at", tag.end, len(beats), span))
         if written.cycles:
             self.findings += unknown_tokens(beats, written.cycles)
-            beats = cycled(beats, written.cycles, loop=made.loop)
-        _check_pixels(sum(math.prod(one.size) for one in {frame.drawing for beat in beats for frame in beat}))
-        return made._replace(beats=beats, tags=tags, repeat=written.repeat or made.repeat)
+            beats = cycled(beats, written.cycles, loop=base.loop)
+        drawings = {frame.drawing for frame in all_frames(beats)}
+        _check_pixels(sum(math.prod(drawing.size) for drawing in drawings))
+        return base._replace(beats=beats, tags=tags, repeat=written.repeat or base.repeat)
 
     def _own(self, module: Module, written: AnimationDef) -> _Timeline:
-        found = [(reference.name, module.picture(reference, self.findings)) for reference in written.pictures]
-        pictures, loop = {name: drawing for name, drawing in found if drawing}, written.loop is not False
+        """Make the beats of an animation that has its own frames or keyframes. A missing picture leaves a gap."""
+        drawings = [module.picture(reference, self.findings) for reference in written.pictures]
+        pictures = {reference.name: drawing for reference, drawing in zip(written.pictures, drawings) if drawing}
         self.pictures |= dict.fromkeys(pictures.values())
+        loop = written.loop is not False
         if not written.keyframes:
-            times = zip(found, written.durations)
-            return _Timeline([[Frame(drawing, time)] if drawing else [] for (_, drawing), time in times], loop)
-        timed = moments(written.keyframes, loop=loop)
-        if self.poses:
-            from pxl.resolve.poses import posed
+            return _Timeline(_single_frames(drawings, written.durations), loop)
+        key_moments = moments(written.keyframes, loop=loop)
+        key_drawings = [pictures.get(samples[0].sprite) if samples else None for samples in key_moments]
+        if not self.poses:
+            durations = [sum(moment.duration for moment in samples) for samples in key_moments]
+            return _Timeline(_single_frames(key_drawings, durations), loop, is_keyed=True)
+        from pxl.resolve.poses import posed
 
-            # A key's boxes are drawn on its sprite, and move with it.
-            boxes = [*(boxes for boxes, _ in written.boxes), *[dict[str, None]()] * len(timed)]
-            shown = [pictures.get(beat[0].sprite) if beat else None for beat in timed]
-            shown = [drawing and _boxed(own, drawing) for drawing, own in zip(shown, boxes)]
-            return _Timeline(posed(timed, shown), loop, is_keyed=True)
-        beats: list[Beat] = []
-        for beat in timed:
-            drawing = pictures.get(beat[0].sprite) if beat else None
-            beats.append([Frame(drawing, sum(one.duration for one in beat))] if drawing else [])
-        return _Timeline(beats, loop, is_keyed=True)
+        # A keyframe's boxes are put on its sprite before it is posed, so that they move with it.
+        for index, (drawing, (boxes, _)) in enumerate(zip(key_drawings, written.boxes)):
+            if drawing:
+                key_drawings[index] = _with_frame_boxes(boxes, drawing)
+        return _Timeline(posed(key_moments, key_drawings), loop, is_keyed=True)
 
     def _inherited(self, module: Module, written: AnimationDef, source: Reference) -> _Timeline:
-        if not (found := module.find_animation(source, self.findings)):
+        """Make the beats of an animation that is made from another animation."""
+        found = module.find_animation(source, self.findings)
+        if not found:
             return _Timeline([])
-        if any(found[1] is one for one in self.path):
+        source_module, source_animation = found
+        if any(source_animation is animation for animation in self.chain):
             message = f"animation {quoted(written.name)} is made from itself, by way of {quoted(source.name)}"
             raise PxlError(message, "give one of them its own frames", rule="circular_dependency", span=source.span)
-        if len(self.path) >= limits.DERIVATIONS:
+        if len(self.chain) >= limits.DERIVATIONS:
             raise limits.exceeded(f"animations are made from each other past the limit of {limits.DERIVATIONS} levels")
-        made = self.timeline(*found)
+        timeline = self.timeline(source_module, source_animation)
         if written.duration:
-            made = made._replace(beats=_retimed(made, written.duration))
-        return made if written.loop is None else made._replace(loop=written.loop, repeat=1)
+            timeline = timeline._replace(beats=_retimed(timeline, written.duration))
+        return timeline if written.loop is None else timeline._replace(loop=written.loop, repeat=1)
 
     def _with_boxes(self, beats: list[Beat], written: AnimationDef) -> list[Beat]:
         entries = written.boxes
@@ -115,10 +125,11 @@ class _Animator:
             self.findings.append(out_of_range("this describes", len(beats), len(beats), entries[len(beats)][1]))
         if written.keyframes:
             return beats
-        changed = [redrawn([beat], partial(_boxed, boxes))[0] for beat, (boxes, _) in zip(beats, entries)]
+        changed = [redrawn([beat], partial(_with_frame_boxes, boxes))[0] for beat, (boxes, _) in zip(beats, entries)]
         return [*changed, *beats[len(changed) :]]
 
     def _transformer(self, module: Module, operations: Sequence[Operation]) -> Callable[[Drawing], Drawing]:
+        """Return a function that transforms a frame, and that limits the pixels of all its results."""
         from pxl.resolve.operations import transformed
 
         pixels = 0
@@ -126,10 +137,15 @@ class _Animator:
         def transform(drawing: Drawing) -> Drawing:
             nonlocal pixels
             result = transformed(drawing, operations, module.compat, self.findings)
-            _check_pixels(pixels := pixels + math.prod(result.size))
+            pixels += math.prod(result.size)
+            _check_pixels(pixels)
             return result
 
         return transform
+
+
+def _single_frames(drawings: Sequence[Drawing | None], durations: Sequence[int]) -> list[Beat]:
+    return [[Frame(drawing, duration)] if drawing else [] for drawing, duration in zip(drawings, durations)]
 
 
 def _check_pixels(count: int) -> None:
@@ -138,23 +154,25 @@ def _check_pixels(count: int) -> None:
         raise limits.exceeded(message, "use fewer or smaller frames")
 
 
-def _boxed(boxes: Boxes, drawing: Drawing) -> Drawing:
+def _with_frame_boxes(boxes: Boxes, drawing: Drawing) -> Drawing:
     merged = {name: box for name, box in {**drawing.boxes, **boxes}.items() if box}
     return drawing if merged == drawing.boxes else replace(drawing, boxes=merged)
 
 
 def _retimed(timeline: _Timeline, duration: int) -> list[Beat]:
-    """`duration` means what it would in the source: each frame's time, or that of all the keyframes."""
-    old = [frame.duration for beat in timeline.beats for frame in beat]
-    new = [duration] * len(old)
-    if timeline.is_keyed and (total := sum(old)):
-        new = [max(1, b - a) for a, b in pairwise(round(time * duration / total) for time in [0, *accumulate(old)])]
-    times = iter(new)
-    return [[Frame(frame.drawing, next(times)) for frame in beat] for beat in timeline.beats]
+    """Give every frame this duration. Keyframes are instead stretched, so that together they last this long."""
+    old_durations = [frame.duration for frame in all_frames(timeline.beats)]
+    total = sum(old_durations)
+    durations = [duration] * len(old_durations)
+    if timeline.is_keyed and total:
+        times = [round(time * duration / total) for time in [0, *accumulate(old_durations)]]
+        durations = [max(1, end - start) for start, end in pairwise(times)]
+    remaining = iter(durations)
+    return [[Frame(frame.drawing, next(remaining)) for frame in beat] for beat in timeline.beats]
 
 
-def _named(frames: Sequence[Frame], stem: str, pictures: Collection[Drawing], module: Module) -> list[Frame]:
-    """A frame that is no longer the picture that was named is called after the animation."""
+def _with_names(frames: Sequence[Frame], stem: str, pictures: Collection[Drawing], module: Module) -> list[Frame]:
+    """Name each frame that is not one of the original `pictures` after the animation, as `stem-3`."""
     named = {drawing: drawing for drawing in pictures}
     taken = {drawing.name for drawing in pictures}
     for index, (drawing, _) in enumerate(frames):

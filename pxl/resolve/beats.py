@@ -8,7 +8,7 @@ meaning through both.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from pxl import limits
@@ -23,10 +23,14 @@ Beat = Sequence[Frame]
 _ADVICE = "give the cycles and the frames durations that divide each other"
 
 
+def all_frames(beats: Sequence[Beat]) -> list[Frame]:
+    return [frame for beat in beats for frame in beat]
+
+
 def redrawn(beats: Sequence[Beat], change: Callable[[Drawing], Drawing]) -> list[Beat]:
-    """A picture that is shown twice is changed once."""
-    once = cache(change)
-    return [[Frame(once(drawing), duration) for drawing, duration in beat] for beat in beats]
+    """Apply `change` to the drawing of every frame. A drawing that is shown twice is changed only once."""
+    cached_change = cache(change)
+    return [[Frame(cached_change(drawing), duration) for drawing, duration in beat] for beat in beats]
 
 
 def out_of_range(what: str, index: int, count: int, span: Span) -> Finding:
@@ -41,19 +45,20 @@ def reordered(beats: list[Beat], operation: Operation, findings: list[Finding]) 
         if not 0 <= index < len(beats):
             findings.append(out_of_range("this holds", index, len(beats), operation.span))
             return beats
-        limits.check_frame_count(_length(beats) + (count - 1) * _length([beats[index]]))
-        return [*beats[:index], *[beats[index]] * count, *beats[index + 1 :]]
+        limits.check_frame_count(_frame_count(beats) + (count - 1) * _frame_count([beats[index]]))
+        return beats[:index] + [beats[index]] * count + beats[index + 1 :]
     if operation.name == "frame-offset":
         start = operation.arguments[0] % max(1, len(beats))
         return [*beats[start:], *beats[:start]]
     if operation.name == "reverse":
         return _backwards(beats)
-    back = _without_first(_backwards(_without_first(beats))) if operation.arguments[0] else _backwards(beats)
-    limits.check_frame_count(_length(beats) + _length(back))
+    exclude_ends = operation.arguments[0]  # The way back of a ping-pong may skip the first and the last frame.
+    back = _without_first(_backwards(_without_first(beats))) if exclude_ends else _backwards(beats)
+    limits.check_frame_count(_frame_count(beats) + _frame_count(back))
     return [*beats, *back]
 
 
-def _length(beats: Sequence[Beat]) -> int:
+def _frame_count(beats: Sequence[Beat]) -> int:
     return sum(len(beat) or 1 for beat in beats)
 
 
@@ -69,7 +74,7 @@ def _without_first(beats: Sequence[Beat]) -> list[Beat]:
 
 
 def unknown_tokens(beats: Sequence[Beat], cycles: Sequence[Cycle]) -> Iterator[Finding]:
-    palettes = dict.fromkeys(frame.drawing.palette for beat in beats for frame in beat)
+    palettes = dict.fromkeys(frame.drawing.palette for frame in all_frames(beats))
     known = dict.fromkeys(token for palette in palettes for token in palette.colors)
     for name, span in (token for cycle in cycles for token in cycle.tokens):
         if known and name not in known:
@@ -78,40 +83,57 @@ def unknown_tokens(beats: Sequence[Beat], cycles: Sequence[Cycle]) -> Iterator[F
 
 
 def cycled(beats: Sequence[Beat], cycles: Sequence[Cycle], *, loop: bool) -> list[Beat]:
-    """A loop is repeated until its frames and every cycle end together. A lone picture lasts as long as the cycles."""
-    frames = [frame for beat in beats for frame in beat]
-    if not frames:
+    """Cut the frames wherever a palette cycle takes a step, and give each cut the colours of its time.
+
+    A loop is repeated until its frames and every cycle end together. A single frame lasts as long as the cycles.
+    """
+    frame_count = len(all_frames(beats))
+    if frame_count == 0:
         return list(beats)
     period = math.lcm(*(len(cycle.tokens) * cycle.duration for cycle in cycles))
-    if len(frames) == 1:
+    if frame_count == 1:
         beats = [[Frame(frame.drawing, period) for frame in beat] for beat in beats]
-    length = sum(frame.duration for beat in beats for frame in beat)
-    total = math.lcm(length, period) if loop else length
-    paces = {cycle.duration for cycle in cycles}
-    if max(total // min(paces), total // length * len(beats)) > limits.FRAMES:
+    loop_time = sum(frame.duration for frame in all_frames(beats))
+    total_time = math.lcm(loop_time, period) if loop else loop_time
+    repeats = total_time // loop_time
+    step_times = {cycle.duration for cycle in cycles}
+    if max(total_time // min(step_times), repeats * len(beats)) > limits.FRAMES:
         raise limits.exceeded(f"these palette cycles need more than the limit of {limits.FRAMES:,} frames", _ADVICE)
-
-    @cache
-    def shown(drawing: Drawing, steps: tuple[int, ...]) -> Drawing:
-        return _stepped(drawing, cycles, steps)
-
-    made: list[Beat] = []
-    now = count = 0
-    for beat in list(beats) * (total // length):
-        cut = []
+    recolored = cache(partial(_with_cycled_colors, cycles))
+    new_beats: list[Beat] = []
+    now = new_frame_count = 0
+    for beat in list(beats) * repeats:
+        frames = []
         for drawing, duration in beat:
-            turns = {time for pace in paces for time in range(now - now % pace + pace, now + duration, pace)}
-            limits.check_frame_count(count := count + len(turns) + 1, _ADVICE)
-            for start, end in pairwise([now, *sorted(turns), now + duration]):
-                steps = tuple(start // cycle.duration * cycle.stride % len(cycle.tokens) for cycle in cycles)
-                cut.append(Frame(shown(drawing, steps), end - start))
+            cuts = _multiples_between(now, now + duration, step_times)
+            new_frame_count += len(cuts) + 1
+            limits.check_frame_count(new_frame_count, _ADVICE)
+            for start, end in pairwise([now, *cuts, now + duration]):
+                steps = tuple(_step_at(cycle, start) for cycle in cycles)
+                frames.append(Frame(recolored(drawing, steps), end - start))
             now += duration
-        made.append(cut)
-    return made
+        new_beats.append(frames)
+    return new_beats
 
 
-def _stepped(drawing: Drawing, cycles: Sequence[Cycle], steps: Sequence[int]) -> Drawing:
-    colors, changed = drawing.palette.colors, dict[str, RGBA]()
+def _multiples_between(start: int, end: int, factors: set[int]) -> list[int]:
+    """Return, in order, the multiples of any of the factors that lie strictly between `start` and `end`."""
+    multiples: set[int] = set()
+    for factor in factors:
+        first = (start // factor + 1) * factor
+        multiples.update(range(first, end, factor))
+    return sorted(multiples)
+
+
+def _step_at(cycle: Cycle, time: int) -> int:
+    steps_taken = time // cycle.duration
+    return (steps_taken * cycle.stride) % len(cycle.tokens)
+
+
+def _with_cycled_colors(cycles: Sequence[Cycle], drawing: Drawing, steps: Sequence[int]) -> Drawing:
+    """Rotate the colours of each cycle's tokens by that cycle's step."""
+    colors = drawing.palette.colors
+    changed: dict[str, RGBA] = {}
     for cycle, step in zip(cycles, steps):
         names = [name for name, _ in cycle.tokens if name in colors]
         changed |= {name: colors[names[(place + step) % len(names)]] for place, name in enumerate(names)}

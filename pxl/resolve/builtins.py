@@ -20,7 +20,7 @@ def builtin_palette(name: str) -> Palette:
     """The palette of this name, with or without its "@"."""
     name = name.removeprefix("@")
     if name not in builtin_names():
-        known = [f"@{other}" for other in builtin_names()]
+        known = [f"@{builtin}" for builtin in builtin_names()]
         advice = did_you_mean(f"@{name}", known) or f"there are {listed(known)}"
         raise PxlError(f"there is no built-in palette {quoted('@' + name)}", advice, rule="missing_palette")
     text = files("pxl_palettes").joinpath(f"{name}.pxl").read_text("utf-8")

@@ -1,16 +1,18 @@
-"""A composition's layers to one Drawing."""
+"""Drawing the layers of a composition into one Drawing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
 from pxl import limits
 from pxl.color.blend import BLENDS
 from pxl.color.css import Variables
+from pxl.color.pixels import as_colors, channels, packed
 from pxl.color.rgba import RGBA, TRANSPARENT, to_hex
 from pxl.diagnostics import Finding, Point, PxlError, Span, did_you_mean, listed, quoted
-from pxl.geometry.mask import Box, Ints
+from pxl.geometry.mask import Box, Ints, renumbered
 from pxl.language.compositions import CompositionDef, Layer
 from pxl.language.sprites import Reference, cell_span
 from pxl.resolve.operations import transformed
@@ -19,7 +21,7 @@ from pxl.semantics.palette import Palette, Relationship, Token
 
 _BLEND_ALIASES = {"additive": "add", "subtractive": "subtract"}
 _BLANKS = " ."  # Empty cells, unless `sprites` gives them a meaning.
-_BLENDED = -2
+_BLENDED = -2  # The token index of a pixel whose colour is a blend.
 _BAND = 1 << 18  # Pixels blended at a time, to bound memory.
 
 
@@ -36,34 +38,40 @@ class Collage:
         self._parents: dict[int, tuple[int, Relationship]] = {}
 
     def solid(self, color: RGBA) -> Ints:
+        """Return a token map that fills the canvas with one colour."""
         index = self._tokens.setdefault(Token(to_hex(color), color), len(self._tokens)) if color[3] else -1
         return np.broadcast_to(np.int32(index), self._indexes.shape)
 
     def numbered(self, drawing: Drawing) -> Ints:
-        """A drawing's token map, in this collage's numbering."""
+        """Add a drawing's visible tokens to this collage, and return its token map in the collage's numbering."""
         self.budget.spend(drawing.token_map.size)
-        numbers = np.full(len(drawing.tokens) + 1, -1, np.int32)
-        named = {}
+        numbers = np.full(len(drawing.tokens), -1, np.int32)
+        number_of = {}
         for index in np.unique(drawing.token_map[drawing.token_map >= 0]).tolist():
             token = drawing.tokens[index]
-            numbers[index] = named[token.name] = self._tokens.setdefault(token, len(self._tokens))
+            number = self._tokens.setdefault(token, len(self._tokens))
+            numbers[index] = number_of[token.name] = number
         for link in drawing.palette.derivations:
-            if link.subject in named and link.target in named:
-                self._parents.setdefault(named[link.subject], (named[link.target], link))
-        return numbers[drawing.token_map]
+            if link.subject in number_of and link.target in number_of:
+                self._parents.setdefault(number_of[link.subject], (number_of[link.target], link))
+        return renumbered(drawing.token_map, numbers)
 
     def lay(self, indexes: Ints, at: Point, blend: str = "normal", opacity: float = 1) -> None:
-        box = Box(0, 0, *indexes.shape[::-1]).moved(*at) & self.box
+        """Paint a token map, in this collage's numbering, with its top left corner at `at`."""
+        height, width = indexes.shape
+        box = Box(0, 0, width, height).moved(*at) & self.box
         self.budget.spend_steps(25)
         if box.is_empty or not opacity:
             return
         self.budget.spend(box.width * box.height)
-        if len(self._colors) != len(self._tokens) + 1:
+        if len(self._colors) != len(self._tokens) + 1:  # Tokens have been added since the table was made.
             self._colors = np.array([*(token.color for token in self._tokens), TRANSPARENT], np.uint8)
         indexes = indexes[box.moved(-at[0], -at[1]).slices]
         above, below = self._colors[indexes], self._pixels[box.slices]
         shows = indexes >= 0
-        covers = shows & ((below[..., 3] == 0) | ((above[..., 3] == 255) & (blend == "normal"))) & (opacity == 1)
+        # A pixel is copied, and keeps its token, if nothing lies under it or it hides what does. Others are blended.
+        hides_below = (above[..., 3] == 255) & (blend == "normal")
+        covers = shows & (hides_below | (below[..., 3] == 0)) & (opacity == 1)
         np.copyto(below, above, where=covers[..., None])
         np.copyto(self._indexes[box.slices], indexes, where=covers)
         ys, xs = np.nonzero(shows & ~covers)
@@ -74,40 +82,48 @@ class Collage:
             self._indexes[box.slices][places] = _BLENDED
 
     def drawing(self, name: str, span: Span) -> Drawing:
-        """Tokens of one name and two colours are numbered apart. A blended colour is named by its hex."""
-        indexes, tokens = np.where(self._pixels[..., 3] > 0, self._indexes, -1), dict(self._tokens)
-        mixed, inverse = np.unique(self._pixels[indexes == _BLENDED].view(np.uint32)[:, 0], return_inverse=True)
-        if len(mixed) + len(tokens) > limits.COLORS:
+        """Return the collage as a flat Drawing. Each blended colour becomes a token that is named by its hex code."""
+        indexes = np.where(self._pixels[..., 3] > 0, self._indexes, -1)
+        tokens = dict(self._tokens)
+        is_blended = indexes == _BLENDED
+        blends, blend_indexes = np.unique(packed(self._pixels)[is_blended], return_inverse=True)
+        if len(blends) + len(tokens) > limits.COLORS:
             raise limits.exceeded(f"this composition has more than the limit of {limits.COLORS:,} colours")
-        colors = [(r, g, b, a) for r, g, b, a in mixed.view(np.uint8).reshape(-1, 4).tolist()]
-        numbers = [tokens.setdefault(Token(to_hex(color), color), len(tokens)) for color in colors]
-        indexes[indexes == _BLENDED] = np.array(numbers, np.int32)[inverse]
-        named: dict[str, Token] = {}
-        counts: dict[str, int] = {}
-        for token in tokens:
-            label = token.name
-            while label in named:
-                counts[token.name] = counts.get(token.name, 1) + 1
-                label = f"{token.name}_{counts[token.name]}"
-            named[label] = token
-        labels = list(named)
-        palette = Palette(
-            name,
-            {label: token.color for label, token in named.items()},
-            {label: token.role for label, token in named.items() if token.role},
-            [link._replace(subject=labels[a], target=labels[b]) for a, (b, link) in self._parents.items()],
-            span=span,
-        )
+        numbers = [tokens.setdefault(Token(to_hex(color), color), len(tokens)) for color in as_colors(channels(blends))]
+        indexes[is_blended] = np.array(numbers, np.int32)[blend_indexes]
+        named = _with_unique_names(tokens)
+        names = list(named)
+        links = []
+        for shade, (parent, link) in self._parents.items():
+            links.append(link._replace(subject=names[shade], target=names[parent]))
+        colors = {key: token.color for key, token in named.items()}
+        roles = {key: token.role for key, token in named.items() if token.role}
+        palette = Palette(name, colors, roles, links, span=span)
         return Drawing(name, (self.box.width, self.box.height), palette, flat=indexes.astype(np.int32), span=span)
 
 
+def _with_unique_names(tokens: Iterable[Token]) -> dict[str, Token]:
+    """Key the tokens by name. Different tokens of one name become `skin`, `skin_2` and so on."""
+    named: dict[str, Token] = {}
+    counts: dict[str, int] = {}
+    for token in tokens:
+        name = token.name
+        while name in named:
+            counts[token.name] = counts.get(token.name, 1) + 1
+            name = f"{token.name}_{counts[token.name]}"
+        named[name] = token
+    return named
+
+
 def _blended(below: Pixels, above: Pixels, blend: str, opacity: float) -> Pixels:
-    """The W3C formula, in which a mode acts only as far as there is a backdrop."""
-    b, s = below[:, :3] / 255, above[:, :3] / 255
-    d, a = below[:, 3:] / 255, above[:, 3:] / 255 * opacity
-    alpha = a + d * (1 - a)
-    color = (((1 - d) * s + d * BLENDS[blend](b, s)) * a + b * d * (1 - a)) / np.maximum(alpha, 1e-12)
-    return np.floor((np.hstack([color, alpha]) * 255).round(6) + 0.5).astype(np.uint8)
+    """Blend two lists of pixels by the W3C formula, in which a blend mode acts only as far as there is a backdrop."""
+    backdrop, backdrop_alpha = below[:, :3] / 255, below[:, 3:] / 255
+    source, source_alpha = above[:, :3] / 255, above[:, 3:] / 255 * opacity
+    mixed = (1 - backdrop_alpha) * source + backdrop_alpha * BLENDS[blend](backdrop, source)
+    alpha = source_alpha + backdrop_alpha * (1 - source_alpha)
+    color = (mixed * source_alpha + backdrop * backdrop_alpha * (1 - source_alpha)) / np.maximum(alpha, 1e-12)
+    rgba = (np.hstack([color, alpha]) * 255).round(6)
+    return np.floor(rgba + 0.5).astype(np.uint8)
 
 
 class Composer:
@@ -119,53 +135,70 @@ class Composer:
         compat: bool,
         findings: list[Finding],
     ) -> None:
-        self.written, self.picture, self.compat, self.findings = written, picture, compat, findings
+        self.written = written
+        self.compat = compat
+        self.findings = findings
         self.variables = Variables(variables)
-        self.legend = {key: name and picture(name) for key, name in written.legend.items()}
-        self.base = written.base and picture(written.base)
-        self.placed = [layer.sprite and self._placed(layer, picture(layer.sprite)) for layer in written.layers]
+        self.legend = {key: picture(name) if name else None for key, name in written.legend.items()}
+        self.base = picture(written.base) if written.base else None
+        self.layer_sprites = [
+            self._transformed(layer, picture(layer.sprite)) if layer.sprite else None for layer in written.layers
+        ]
 
     def drawing(self) -> Drawing:
-        """Raises PxlError past a limit."""
-        written, collage = self.written, Collage(self._size())
+        """Draw the base, and then each layer. Raises PxlError if that passes a limit."""
+        written = self.written
+        collage = Collage(self._size())
         if self.base:
             collage.lay(collage.numbered(self.base), (0, 0))
-        for layer, placed in zip(written.layers, self.placed):
+        for layer, sprite in zip(written.layers, self.layer_sprites):
             style = self._blend(layer), self._opacity(layer)
             if layer.fill and layer.fill.name in self.legend:
-                columns, rows = (-(-side // cell) for side, cell in zip(collage.box[2:], written.cell))
-                keys = [layer.fill.name]
-                self._lay_cells(collage, np.zeros((rows, columns), np.int32), keys, layer, style)
+                columns, rows = self._grid_size(collage.box)  # Every cell shows the same sprite.
+                self._lay_cells(collage, np.zeros((rows, columns), np.int32), [layer.fill.name], layer, style)
             elif layer.fill:
                 self._fill(collage, layer.fill, style)
             if layer.rows:
                 self._lay_cells(collage, self._cells(layer, collage.box), list(self.legend), layer, style)
-            if placed:
-                collage.lay(collage.numbered(placed), layer.position, *style)
+            if sprite:
+                collage.lay(collage.numbered(sprite), layer.position, *style)
         return replace(collage.drawing(written.name, written.span), origin=written.origin, boxes=written.boxes)
 
     def _note(self, rule: str, span: Span, message: str, advice: str | None) -> None:
         self.findings.append(Finding(rule, span, message, advice, self.written.name))
 
-    def _placed(self, layer: Layer, drawing: Drawing | None) -> Drawing | None:
+    def _transformed(self, layer: Layer, drawing: Drawing | None) -> Drawing | None:
         return drawing and transformed(drawing, layer.operations, self.compat, self.findings)
 
     def _size(self) -> Point:
-        written, (across, down) = self.written, self.written.cell
-        if size := written.size or (self.base and self.base.size):
-            if (size[0] % across or size[1] % down) and any(layer.rows for layer in written.layers):
-                message = f"the size, {size[0]}x{size[1]}, is no whole number of {across}x{down} cells"
+        """Return the size that is given, or else that of the base, or else the size that holds all the layers."""
+        written = self.written
+        cell_width, cell_height = written.cell
+        size = written.size
+        if size is None and self.base:
+            size = self.base.size
+        if size:
+            width, height = size
+            if (width % cell_width or height % cell_height) and any(layer.rows for layer in written.layers):
+                message = f"the size, {width}x{height}, is no whole number of {cell_width}x{cell_height} cells"
                 self._note("cell_mismatch", written.span, message, "change size or cell_size")
             return size
         extent = Box(0, 0, 0, 0)
-        for layer, placed in zip(written.layers, self.placed):
-            extent |= Box(0, 0, across * max((len(row) for row, _ in layer.rows), default=0), down * len(layer.rows))
-            extent |= placed.canvas.moved(*layer.position) if placed else extent
+        for layer, sprite in zip(written.layers, self.layer_sprites):
+            columns = max((len(row) for row, _ in layer.rows), default=0)
+            extent |= Box(0, 0, columns * cell_width, len(layer.rows) * cell_height)
+            if sprite:
+                extent |= sprite.canvas.moved(*layer.position)
         if extent.right < 1 or extent.bottom < 1:
             self._note("empty_region", written.span, "nothing gives this composition a size", "add size: [16, 16]")
             return 1, 1
         limits.check_size("this composition", extent.right, extent.bottom, limits.SPRITE_SIDE)
         return extent.right, extent.bottom
+
+    def _grid_size(self, canvas: Box) -> Point:
+        """Return how many columns and rows of cells it takes to cover the canvas."""
+        cell_width, cell_height = self.written.cell
+        return ceil(canvas.width / cell_width), ceil(canvas.height / cell_height)
 
     def _expanded(self, written: Reference | None, default: str) -> str:
         try:
@@ -177,7 +210,8 @@ class Composer:
 
     def _blend(self, layer: Layer) -> str:
         mode = self._expanded(layer.blend, "normal")
-        if layer.blend and (mode := _BLEND_ALIASES.get(mode, mode)) not in BLENDS:
+        mode = _BLEND_ALIASES.get(mode, mode)
+        if layer.blend and mode not in BLENDS:
             advice = did_you_mean(mode, BLENDS) or f"use one of {listed(BLENDS, 20)}"
             self._note("invalid_value", layer.blend.span, f"there is no blend mode {quoted(mode)}", advice)
             return "normal"
@@ -205,46 +239,56 @@ class Composer:
             collage.lay(collage.solid(color), (0, 0), *style)
 
     def _cells(self, layer: Layer, canvas: Box) -> Ints:
-        """The index into the legend of each cell that is on the canvas, or -1."""
-        (across, down), rows = self.written.cell, layer.rows
-        columns, count = -(-canvas.width // across), -(-canvas.height // down)
-        longest = max(len(row) for row, _ in rows)
-        if (across, down) != (1, 1) and (longest > columns or len(rows) > count):
-            message = f"this map has {longest}x{len(rows)} cells, and the canvas holds {columns}x{count}"
-            self._note("cell_mismatch", rows[0][1], message, "enlarge the composition, or shorten the map")
-        numbers = dict.fromkeys(_BLANKS, -1) | {key: index for index, key in enumerate(self.legend)}
-        cells = np.full((min(count, len(rows)), min(columns, longest)), -1, np.int32)
-        for y, (row, span) in enumerate(rows):
-            for key in sorted(set(row) - numbers.keys()):
-                numbers[key], advice = -1, f"add it, or use {listed(self.legend, 20) or 'a dot'}"
-                at = cell_span(span, row.index(key))
-                self._note("unknown_reference", at, f'{quoted(key)} is not in "sprites"', advice)
-            if y < count:
-                cells[y, : len(row[:columns])] = [numbers[key] for key in row[:columns]]
+        """Return the index into the legend, or -1, of each cell of the layer's map that is on the canvas."""
+        columns, rows = self._grid_size(canvas)
+        map_columns, map_rows = max(len(row) for row, _ in layer.rows), len(layer.rows)
+        if self.written.cell != (1, 1) and (map_columns > columns or map_rows > rows):
+            _, first_row_span = layer.rows[0]
+            message = f"this map has {map_columns}x{map_rows} cells, and the canvas holds {columns}x{rows}"
+            self._note("cell_mismatch", first_row_span, message, "enlarge the composition, or shorten the map")
+        index_of = dict.fromkeys(_BLANKS, -1) | {key: index for index, key in enumerate(self.legend)}
+        cells = np.full((min(rows, map_rows), min(columns, map_columns)), -1, np.int32)
+        for y, (row, span) in enumerate(layer.rows):
+            for key in sorted(set(row) - index_of.keys()):
+                index_of[key] = -1  # From now on it counts as blank, so it is reported only once.
+                message = f'{quoted(key)} is not in "sprites"'
+                advice = f"add it, or use {listed(self.legend, 20) or 'a dot'}"
+                self._note("unknown_reference", cell_span(span, row.index(key)), message, advice)
+            if y < rows:
+                keys = row[:columns]
+                cells[y, : len(keys)] = [index_of[key] for key in keys]
         return cells
 
     def _lay_cells(
         self, collage: Collage, cells: Ints, keys: Sequence[str], layer: Layer, style: tuple[str, float]
     ) -> None:
-        across, down = self.written.cell
+        """Lay a sprite in each cell. `cells` holds indexes into `keys`, and `style` is the blend mode and opacity."""
+        cell_width, cell_height = self.written.cell
         tiles: dict[int, Ints] = {}
         for index in np.unique(cells[cells >= 0]).tolist():
-            if drawing := self._placed(layer, self.legend[keys[index]]):
+            if drawing := self._transformed(layer, self.legend[keys[index]]):
                 tiles[index] = collage.numbered(drawing)
-        large = [index for index, tile in tiles.items() if tile.shape[1] > across or tile.shape[0] > down]
-        for index in large:
-            name, (height, width) = self.written.legend[keys[index]], tiles[index].shape
-            if name and (across, down) != (1, 1):
-                message = f"{quoted(name.name)} is {width}x{height}, so it spills out of its {across}x{down} cell"
-                advice = "enlarge cell_size, or place it in a layer with sprite:"
-                self._note("cell_mismatch", name.span, message, advice)
-        if large:  # Tiles overlap, so their order matters.
-            for y, x in np.argwhere(np.isin(cells, list(tiles))).tolist():
-                collage.lay(tiles[cells[y, x]], (x * across, y * down), *style)
-            return
-        collage.budget.spend(cells.size * (across * down + len(tiles)))
-        sheet = np.full((len(cells), down, cells.shape[1], across), -1, np.int32)
+        tiles_overlap = False
         for index, tile in tiles.items():
+            height, width = tile.shape
+            if width > cell_width or height > cell_height:
+                tiles_overlap = True
+                self._note_spill(self.written.legend[keys[index]], width, height)
+        if tiles_overlap:  # Then their order matters, so they are laid one at a time.
+            for y, x in np.argwhere(np.isin(cells, list(tiles))).tolist():
+                collage.lay(tiles[cells[y, x]], (x * cell_width, y * cell_height), *style)
+            return
+        collage.budget.spend(cells.size * (cell_width * cell_height + len(tiles)))
+        rows, columns = cells.shape
+        sheet = np.full((rows, cell_height, columns, cell_width), -1, np.int32)
+        for index, tile in tiles.items():
+            height, width = tile.shape
             ys, xs = np.nonzero(cells == index)
-            sheet[ys, : tile.shape[0], xs, : tile.shape[1]] = tile
-        collage.lay(sheet.reshape(len(cells) * down, cells.shape[1] * across), (0, 0), *style)
+            sheet[ys, :height, xs, :width] = tile
+        collage.lay(sheet.reshape(rows * cell_height, columns * cell_width), (0, 0), *style)
+
+    def _note_spill(self, sprite: Reference | None, width: int, height: int) -> None:
+        if sprite and self.written.cell != (1, 1):
+            cell = "{}x{}".format(*self.written.cell)
+            message = f"{quoted(sprite.name)} is {width}x{height}, so it spills out of its {cell} cell"
+            self._note("cell_mismatch", sprite.span, message, "enlarge cell_size, or place it in a layer with sprite:")

@@ -1,4 +1,4 @@
-"""Keyframes to moments: when the picture changes, and how it stands then. Nothing is drawn here."""
+"""Sampling keyframes into moments: which sprite shows, in what pose, and for how long. Nothing is drawn here."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -21,79 +21,101 @@ class Moment(NamedTuple):
 
 
 class _Track:
-    """One property. It runs between the keys that give it; the first and the last key give its default."""
+    """One property over time. Keyframes that omit it are skipped, but the first and last then give its default."""
 
     def __init__(self, times: Sequence[int], given: Sequence[Numbers | None], default: Numbers) -> None:
         kept = [index for index, value in enumerate(given) if value or index in (0, len(given) - 1)]
         self.times = [times[index] for index in kept]
         self.values = [given[index] or default for index in kept]
 
-    def moves(self, time: float) -> tuple[int, int] | None:
-        """The start and the end of the change that is under way."""
+    def change_at(self, time: float) -> tuple[int, int] | None:
+        """Return the start and end time of the change that is under way, or None if the value is steady."""
         index = bisect_right(self.times, time)
         if 0 < index < len(self.times) and self.values[index - 1] != self.values[index]:
             return self.times[index - 1], self.times[index]
         return None
 
-    def held(self, time: float) -> Numbers:
+    def last_value(self, time: float) -> Numbers:
         return self.values[max(0, bisect_right(self.times, time) - 1)]
 
     def at(self, time: float, easing: Easing) -> Numbers:
-        if not (change := self.moves(time)):
-            return self.held(time)
+        change = self.change_at(time)
+        if not change:
+            return self.last_value(time)
         start, end = change
         progress = easing((time - start) / (end - start))
-        return [round(old + (new - old) * progress, 6) for old, new in zip(self.held(start), self.held(end))]
+        return [
+            round(old + (new - old) * progress, 6) for old, new in zip(self.last_value(start), self.last_value(end))
+        ]
 
 
 def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
-    """A list for each key. The durations add up to that of the whole."""
+    """Return the moments of each keyframe, up to the next keyframe. Their durations add up to the whole duration."""
     keys, total, easing = keyframes.keys, keyframes.duration, keyframes.easing
     limits.check_frame_count(len(keys))
     times = [round(key.share * total) for key in keys]
-    tracks = transform, opacity, offset = (
-        _Track(times, [key.transform for key in keys], Pose()),
-        _Track(times, [None if key.opacity is None else (key.opacity,) for key in keys], (1,)),
-        _Track(times, [key.offset for key in keys], (0, 0)),
-    )
+    transform = _Track(times, [key.transform for key in keys], Pose())
+    opacity = _Track(times, [None if key.opacity is None else (key.opacity,) for key in keys], (1,))
+    offset = _Track(times, [key.offset for key in keys], (0, 0))
     sprites: list[str] = []
     for key in keys:
         sprites.append(key.sprite.name if key.sprite else sprites[-1])
 
     def moment(index: int, time: float, duration: int) -> Moment:
-        pose, held = Pose(*transform.at(time, easing)), Pose(*transform.held(time))
+        pose = Pose(*transform.at(time, easing))
+        last_pose = Pose(*transform.last_value(time))  # A flip is not eased: it happens at its keyframe.
         dx, dy = offset.at(time, easing)
-        pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=held.flip_x, flip_y=held.flip_y)
-        return Moment(sprites[index], pose, min(1, max(0, opacity.at(time, easing)[0])), duration)
+        pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=last_pose.flip_x, flip_y=last_pose.flip_y)
+        alpha = opacity.at(time, easing)[0]
+        return Moment(sprites[index], pose, min(1, max(0, alpha)), duration)
 
-    # A key at 100% has no time of its own. It is given some where it would otherwise never be seen.
-    ends, last = [*times[1:], total], len(keys) - 1
-    rest = 0
-    if last and times[last] == total and (not loop or sprites[last] not in (sprites[0], sprites[last - 1])):
-        rest = min(round(keyframes.sample_time), (total - times[last - 1]) // 2)
-    made: list[list[Moment]] = []
-    count = 0
-    for index, (start, end) in enumerate(zip([0, *times[1:]], ends)):
-        stop = end - rest if index == last - 1 else end
-        cuts = sorted({start, stop, *(cut for cut in _cuts(keyframes, tracks, start, end) if start < cut < stop)})
-        limits.check_frame_count(count := count + len(cuts) - 1, _ADVICE)
-        # A step is read in its middle, as its start was rounded to a whole millisecond.
-        made.append([moment(index, (a + b) / 2 if isinstance(easing, Steps) else a, b - a) for a, b in pairwise(cuts)])
-    if rest:
-        made[last] = [moment(last, total, rest)]
-    return made
+    last = len(keys) - 1
+    final_duration = _final_duration(keyframes, times, sprites, loop)
+    result: list[list[Moment]] = []
+    frame_count = 0
+    for index, (start, end) in enumerate(pairwise([0, *times[1:], total])):
+        stop = end - final_duration if index == last - 1 else end
+        samples = _sample_times(keyframes, (transform, opacity, offset), start, end)
+        cuts = sorted({start, stop} | {time for time in samples if start < time < stop})
+        frame_count += len(cuts) - 1
+        limits.check_frame_count(frame_count, _ADVICE)
+        result.append([])
+        for cut, next_cut in pairwise(cuts):
+            # A step is sampled in its middle, because its start was rounded to a whole millisecond.
+            time = (cut + next_cut) / 2 if isinstance(easing, Steps) else cut
+            result[-1].append(moment(index, time, next_cut - cut))
+    if final_duration:
+        result[last] = [moment(last, total, final_duration)]
+    return result
 
 
-def _cuts(keyframes: Keyframes, tracks: Sequence[_Track], start: int, end: int) -> Iterator[int]:
-    """The times from one key to the next at which a new frame may begin."""
-    for change in filter(None, (track.moves(max(start, track.times[0])) for track in tracks)):
+def _final_duration(keyframes: Keyframes, times: Sequence[int], sprites: Sequence[str], loop: bool) -> int:
+    """Return the time that a keyframe at 100% takes from the keyframe before it, or 0.
+
+    Such a keyframe has no time of its own. It gets some only if it would otherwise never be seen.
+    """
+    if len(times) < 2 or times[-1] != keyframes.duration:
+        return 0
+    if loop and sprites[-1] in (sprites[0], sprites[-2]):
+        return 0
+    return min(round(keyframes.sample_time), (times[-1] - times[-2]) // 2)
+
+
+def _sample_times(keyframes: Keyframes, tracks: Sequence[_Track], start: int, end: int) -> Iterator[int]:
+    """Yield the times at which a new frame may begin, between the keyframes at `start` and `end`."""
+    for track in tracks:
+        change = track.change_at(max(start, track.times[0]))
+        if not change:
+            continue
+        first, last = change
         if isinstance(keyframes.easing, Steps):
-            (first, last), count = change, keyframes.easing.stops
-            steps = range(
-                max(0, (start - first) * count // (last - first)), (end - first) * count // (last - first) + 1
-            )
+            # The steps divide the whole change, which may span several keyframes. Only those near here are needed.
+            count = keyframes.easing.stops
+            first_step = (start - first) * count // (last - first)
+            last_step = (end - first) * count // (last - first)
+            steps = range(max(0, first_step), last_step + 1)
         else:
-            first, last = max(start, change[0]), end
+            first, last = max(start, first), end
             count = max(1, round((last - first) / keyframes.sample_time))
             limits.check_frame_count(count, _ADVICE)
             steps = range(count)

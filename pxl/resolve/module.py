@@ -19,11 +19,12 @@ from pxl.language.sprites import Reference
 from pxl.language.states import StateRule
 from pxl.resolve.builtins import builtin_palette
 from pxl.resolve.pictures import NO_PALETTE, Drawn, draw_picture
+from pxl.resolve.sprites import MAX_CYCLE_SHOWN
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 
 _NOUNS = {"picture": "sprite", "state-rules": "set of state rules"}
-# The pictures that this thread is drawing, each for the one before.
+# The pictures that this thread is in the middle of drawing. Each is needed by the picture before it.
 _TRAIL: ContextVar[tuple["Found", ...]] = ContextVar("trail", default=())
 
 
@@ -33,12 +34,14 @@ class Found(NamedTuple):
 
 
 class Names:
+    """Looks up a name of one file: in that file, then in its imports, and then in the rest of its project."""
+
     def __init__(self, module: "Module") -> None:
         self.module = module
         self.findings: list[Finding] = []  # About the imports, once `imported` has been read.
 
     def find(self, group: str, reference: Reference, findings: list[Finding]) -> Found | None:
-        """`group` is "picture", "palette", "animation" or "state-rules"."""
+        """Find the object that `reference` names. `group` is "picture", "palette", "animation" or "state-rules"."""
         name, module = reference.name, self.module
         if name in module.document.defined(group):
             return Found(module, name)
@@ -67,6 +70,7 @@ class Names:
 
     @cached_property
     def imported(self) -> dict[tuple[str, str], Found]:
+        """What the imports bring in, by group and by the name that it has in this file."""
         table: dict[tuple[str, str], Found] = {}
         for written in self.module.document.imports:
             try:
@@ -74,43 +78,50 @@ class Names:
             except PxlError as error:
                 self.findings.append(path_finding(error, written.path.span))
                 continue
-            for key, found in offered.items():
-                first = table.setdefault(key, found)
-                if first != found and key[1] not in self.module.document.defined(key[0]):
-                    message = f"{quoted(key[1])} is imported twice; that of {first.module.path} counts"
+            for (group, name), found in offered.items():
+                first = table.setdefault((group, name), found)
+                if first != found and name not in self.module.document.defined(group):
+                    message = f"{quoted(name)} is imported twice; that of {first.module.path} counts"
                     advice = 'give one import a prefix with as: "name", or list what it should bring'
                     self.findings.append(Finding("duplicate_name", written.path.span, message, advice))
         return table
 
     def _offered(self, written: ImportDef) -> Iterator[tuple[tuple[str, str], Found]]:
-        own, alias = self.module.document, written.alias
-        if alias and any(alias.name in own.defined(group) for group in GROUPS.values()):
+        """Yield the group, the local name and the object of everything that one import brings in."""
+        alias = written.alias
+        if alias and any(alias.name in self.module.document.defined(group) for group in GROUPS.values()):
             message = f"the prefix {quoted(alias.name)} is also the name of an object here"
             self.findings.append(Finding("duplicate_name", alias.span, message, "rename one"))
-        others = self.module.loader.imported(written.path.name, self.module.path)
-        is_folder = written.path.name.endswith(("/", "\\"))
-        for other in others:  # What could not be read there would otherwise be missed here in silence.
-            self.findings += [finding for finding in other.document.findings if finding.rule == "json_syntax"]
+        modules = self.module.loader.imported(written.path.name, self.module.path)
+        for module in modules:  # A syntax error there may be the reason why a name is missing here.
+            self.findings += [finding for finding in module.document.findings if finding.rule == "json_syntax"]
         for group in GROUPS.values():
-            items = {
-                f"{other.path.stem}:{name}" if is_folder else name: Found(other, name)
-                for other in others
-                for name in other.document.defined(group)
-            }
-            wanted = dict((written.wanted or {}).get(group, ()))
-            for name, found in items.items():
+            available = _objects_in(modules, group, is_folder=written.path.name.endswith(("/", "\\")))
+            wanted = dict(written.wanted.get(group, ())) if written.wanted else {}
+            for name, found in available.items():
                 if written.wanted is None or name in wanted or found.name in wanted:
-                    yield (group, f"{alias.name}:{name}" if alias else name), found
-            there = {*items, *(found.name for found in items.values())}
-            for name in [name for name in wanted if name not in there]:
-                message = f"{quoted(written.path.name)} has no {group.replace('picture', 'sprite')} {quoted(name)}"
-                self.findings.append(Finding("unresolved_import", wanted[name], message, did_you_mean(name, items)))
+                    local_name = f"{alias.name}:{name}" if alias else name
+                    yield (group, local_name), found
+            plain_names = {found.name for found in available.values()}
+            for name, span in wanted.items():
+                if name not in available and name not in plain_names:
+                    message = f"{quoted(written.path.name)} has no {_NOUNS.get(group, group)} {quoted(name)}"
+                    self.findings.append(Finding("unresolved_import", span, message, did_you_mean(name, available)))
+
+
+def _objects_in(modules: Sequence["Module"], group: str, *, is_folder: bool) -> dict[str, Found]:
+    """Return the objects of one group by name. Those of a folder's files are named `file:name`."""
+    objects = {}
+    for module in modules:
+        prefix = f"{module.path.stem}:" if is_folder else ""
+        objects |= {prefix + name: Found(module, name) for name in module.document.defined(group)}
+    return objects
 
 
 def path_finding(error: PxlError, span: Span) -> Finding:
     """The finding for a path that is written at `span`."""
     finding = error.finding(span)
-    if error.rule == "unresolved_import" and "\\" in span.source.text[span.start : span.end].replace("\\\\", ""):
+    if error.rule == "unresolved_import" and "\\" in text_of(span).replace("\\\\", ""):
         return replace(finding, suggestion="a single \\ begins an escape: write paths with /")
     return finding
 
@@ -138,7 +149,9 @@ class Module:
         self._drawn: dict[str, Drawn] = {}
 
     def _find(self, group: str, reference: Reference, findings: list[Finding]) -> Found | None:
-        found, (name, span) = self.names.find(group, reference, findings), reference
+        """Find what a name leads to. Report a missing name, or the faults of an object in another file."""
+        name, span = reference
+        found = self.names.find(group, reference, findings)
         if not found and name not in self.document.lost:
             rule, advice = "unknown_reference", "define it in this file, or import it"
             if group == "palette":
@@ -150,31 +163,40 @@ class Module:
         return found
 
     def definition(self, name: Name) -> Found | None:
-        """The object that a name of this file leads to. An include without a name leads to the first palette."""
+        """Return the object that a name in this file leads to, or None. Nothing is reported."""
+        if name.kind == "import":
+            return None
+        if name.kind != "include" and not name.file:
+            return self.names.find(name.kind, Reference(name.text, name.span), [])
         try:
-            if name.kind == "include":
-                other = self.loader.find(name.text, self.path)
-                text = split_include(string_value(text_of(name.span)))[1] or next(iter(other.document.palettes), "")
-                return Found(other, text) if text in other.document.palettes else None
-            if name.file:
-                is_include = INCLUDE in text_of(name.span)
-                others = (
-                    [self.loader.find(name.file, self.path)]
-                    if is_include
-                    else self.loader.imported(name.file, self.path)
-                )
-                return next(
-                    (Found(one, name.text) for one in others if name.text in one.document.defined(name.kind)), None
-                )
+            return self._included_palette(name) if name.kind == "include" else self._in_named_file(name)
         except PxlError:
             return None
-        return None if name.kind == "import" else self.names.find(name.kind, Reference(name.text, name.span), [])
+
+    def _included_palette(self, include: Name) -> Found | None:
+        """Return the palette that an include names. If it names only a file, that is the file's first palette."""
+        module = self.loader.find(include.text, self.path)
+        _, name = split_include(string_value(text_of(include.span)))
+        name = name or next(iter(module.document.palettes), "")
+        return Found(module, name) if name in module.document.palettes else None
+
+    def _in_named_file(self, name: Name) -> Found | None:
+        is_include = INCLUDE in text_of(name.span)
+        modules = [self.loader.find(name.file, self.path)] if is_include else self.loader.imported(name.file, self.path)
+        for module in modules:
+            if name.text in module.document.defined(name.kind):
+                return Found(module, name.text)
+        return None
 
     def findings_in(self, name: str) -> list[Finding]:
-        """What reading found in the objects of this name."""
+        """Return the findings from reading this file that lie in the objects of this name."""
         document = self.document
-        nodes = [node for kind in document.objects if (node := document.nodes.get((kind, name)))]
-        return [one for one in document.findings if any(node.start <= one.span.start < node.end for node in nodes)]
+        nodes = [document.nodes[kind, name] for kind in document.objects if (kind, name) in document.nodes]
+        return [
+            finding
+            for finding in document.findings
+            if any(node.start <= finding.span.start < node.end for node in nodes)
+        ]
 
     def palette(self, written: Palette | Reference, findings: list[Finding]) -> Palette:
         """The palette that a sprite names, or NO_PALETTE with a finding."""
@@ -196,10 +218,10 @@ class Module:
         return NO_PALETTE
 
     def exported_palette(self, name: str, findings: list[Finding]) -> Palette:
-        """A palette for use in another file (the first, if `name` is empty), with what is wrong in it."""
+        """Return a palette for use in another file, and report its faults. No name means the first palette."""
         document = self.document
         chosen = name or next(iter(document.palettes), None)
-        if not name:  # The first may be the very object that could not be read.
+        if not name:  # A syntax error may have hidden the palette that was meant to be first.
             findings += [finding for finding in document.findings if finding.rule == "json_syntax"]
         if chosen in document.palettes:
             findings += self.findings_in(chosen)
@@ -211,29 +233,32 @@ class Module:
         raise PxlError(message, advice, rule="missing_palette")
 
     def drawn(self, name: str) -> Drawn:
-        """One of this file's own pictures."""
+        """Draw one of this file's own pictures."""
         if name in self._drawn:
             return self._drawn[name]
-        outer = _TRAIL.set((*_TRAIL.get(), Found(self, name)))
+        previous_trail = _TRAIL.set((*_TRAIL.get(), Found(self, name)))
         try:
             drawn = draw_picture(self, self.document.pictures[name])
         finally:
-            _TRAIL.reset(outer)
-        # In a file of plain sprites, each is let go once it is checked, so memory stays flat.
+            _TRAIL.reset(previous_trail)
+        # A picture is cached only if it may be needed again, so that a file of many plain sprites takes little memory.
         if _TRAIL.get() or self.document.reuses_pictures:
             self._drawn[name] = drawn
         return drawn
 
     def named(self, reference: Reference, findings: list[Finding]) -> Drawn:
         """The sprite, variant or composition of this name, here or in another file."""
-        if not (found := self._find("picture", reference, findings)):
+        found = self._find("picture", reference, findings)
+        if not found:
             return Drawn()
         trail = _TRAIL.get()
-        starts = [index for index, one in enumerate(trail) if one.name == found.name and _same_file(one, found)]
-        if starts:
-            chain = " is made from ".join(quoted(one.name) for one in [*trail[starts[0] :][:6], found])
-            findings.append(Finding("circular_dependency", reference.span, chain, "give one of them shapes of its own"))
-            return Drawn()
+        for index, earlier in enumerate(trail):
+            if earlier.name == found.name and _same_file(earlier, found):
+                cycle = [*trail[index : index + MAX_CYCLE_SHOWN], found]
+                message = " is made from ".join(quoted(picture.name) for picture in cycle)
+                advice = "give one of them shapes of its own"
+                findings.append(Finding("circular_dependency", reference.span, message, advice))
+                return Drawn()
         if len(trail) >= limits.DERIVATIONS:
             message = f"pictures are made from each other past the limit of {limits.DERIVATIONS} levels"
             findings.append(Finding("limit_exceeded", reference.span, message, "derive from an earlier one"))
@@ -247,12 +272,12 @@ class Module:
 
     def find_animation(self, reference: Reference, findings: list[Finding]) -> tuple["Module", AnimationDef] | None:
         found = self._find("animation", reference, findings)
-        return found and (found.module, found.module.document.animations[found.name])
+        return (found.module, found.module.document.animations[found.name]) if found else None
 
     def state_rules(self, reference: Reference, findings: list[Finding]) -> Sequence[StateRule]:
         found = self._find("state-rules", reference, findings)
         return found.module.document.state_rules[found.name].rules if found else ()
 
 
-def _same_file(one: Found, other: Found) -> bool:
-    return one.module is other.module or os.path.realpath(one.module.path) == os.path.realpath(other.module.path)
+def _same_file(first: Found, second: Found) -> bool:
+    return first.module is second.module or os.path.realpath(first.module.path) == os.path.realpath(second.module.path)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError
 from pxl.geometry.mask import Box
-from pxl.geometry.modifiers import turn
+from pxl.geometry.modifiers import slope, turn
 from pxl.language.operations import FRAME_OPERATIONS, Operation
 from pxl.language.sprites import Borders
 from pxl.semantics.drawing import Drawing
@@ -18,16 +19,19 @@ from pxl.transforms import edges
 from pxl.transforms.pixel_moves import reframed, remapped, with_metadata
 from pxl.transforms.result import Transformed
 
+_MIRRORS = {"mirror-h": [-1.0, 1.0], "mirror-v": [1.0, -1.0]}
+_MIN_LAYER_COST = 1000  # However small a layer is, transforming it is charged as this many pixels.
+
 
 def transformed(drawing: Drawing, operations: Sequence[Operation], compat: bool, findings: list[Finding]) -> Drawing:
-    """Left to right. A step that fails is skipped, with a finding; those on lists of frames are passed over."""
+    """Apply the operations in order. A failing one is skipped with a finding, and frame operations are ignored."""
     budget = limits.Budget()
     for operation in operations:
         if operation.name in FRAME_OPERATIONS:
             continue
         try:
-            by_roles = not compat and any(token.role for token in drawing.tokens)
-            result, losses = _applied(drawing, operation, by_roles, budget)
+            uses_roles = not compat and any(token.role for token in drawing.tokens)
+            result, losses = _applied(drawing, operation, uses_roles, budget)
         except PxlError as error:
             findings.append(error.finding(operation.span, drawing.name))
             if budget.left < 0:
@@ -38,44 +42,55 @@ def transformed(drawing: Drawing, operations: Sequence[Operation], compat: bool,
     return drawing
 
 
-def _applied(drawing: Drawing, operation: Operation, by_roles: bool, budget: limits.Budget) -> Transformed:
-    (width, height), (name, arguments, _) = drawing.size, operation
+def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: limits.Budget) -> Transformed:
+    """Apply one operation. With `uses_roles`, scaling and skewing protect details instead of just sampling pixels."""
+    width, height = drawing.size
+    name, arguments, _ = operation
 
-    def checked_size(across: int, down: int) -> tuple[int, int]:
-        limits.check_size(f'the result of "{name}"', across, down, limits.SPRITE_SIDE)
-        budget.spend(max(1000, across * down, width * height) * (1 + len(drawing.regions)))
-        return across, down
+    def checked_size(new_width: int, new_height: int) -> tuple[int, int]:
+        limits.check_size(f'the result of "{name}"', new_width, new_height, limits.SPRITE_SIDE)
+        layer_cost = max(_MIN_LAYER_COST, new_width * new_height, width * height)
+        budget.spend(layer_cost * (1 + len(drawing.regions)))
+        return new_width, new_height
 
     if name in ("mirror-h", "mirror-v", "rotate"):
         from pxl.transforms.scale.rotation import warp, warped_size
 
-        matrix = turn(*arguments) if name == "rotate" else np.diag([-1.0, 1] if name == "mirror-h" else [1.0, -1])
+        matrix = turn(*arguments) if name == "rotate" else np.diag(_MIRRORS[name])
         return warp(drawing, matrix, checked_size(*warped_size(drawing.size, matrix)))
     if name == "scale":
-        factors = arguments[0], arguments[1] or arguments[0]
-        size = checked_size(*(max(1, int(side * factor + 0.5 + 1e-9)) for side, factor in zip(drawing.size, factors)))
-        return _scaled(drawing, size, by_roles)
+        factor_x, factor_y = arguments
+        size = checked_size(_scaled_side(width, factor_x), _scaled_side(height, factor_y or factor_x))
+        return _scaled(drawing, size, uses_roles)
     if name in ("skew-x", "skew-y"):
-        slope, is_across = round(math.tan(math.radians(arguments[0])), 12), name == "skew-x"
-        more = math.ceil((height if is_across else width) * abs(slope))
-        size = checked_size(width + more, height) if is_across else checked_size(width, height + more)
-        return _skewed(drawing, slope, is_across, size, by_roles)
+        skew = slope(arguments[0])
+        if name == "skew-x":
+            size = checked_size(width + math.ceil(height * abs(skew)), height)
+        else:
+            size = checked_size(width, height + math.ceil(width * abs(skew)))
+        return _skewed(drawing, skew, name == "skew-x", size, uses_roles)
     if name == "tile":
-        return Transformed(_tiled(drawing, checked_size(width * arguments[0], height * arguments[1])), [])
+        columns, rows = arguments
+        return Transformed(_tiled(drawing, checked_size(width * columns, height * rows)), [])
     box = _window(drawing.canvas, operation)
     checked_size(box.width, box.height)
     drawing = reframed(drawing, box)
     if name == "outline":
         drawing = edges.outlined(drawing, *arguments)
     elif name == "shadow":
-        drawing = edges.shadowed(drawing, arguments[:2], arguments[2])
+        x, y, token = arguments
+        drawing = edges.shadowed(drawing, (x, y), token)
     elif name == "sel-out":
         drawing = edges.selectively_outlined(drawing, *arguments)
     return Transformed(drawing, [])
 
 
+def _scaled_side(side: int, factor: float) -> int:
+    return max(1, int(side * factor + 0.5 + 1e-9))  # Halves round up, even if floating point falls just short.
+
+
 def _window(canvas: Box, operation: Operation) -> Box:
-    """The part of the plane that the result shows."""
+    """Return the canvas of the operation's result, in the coordinates of the old canvas."""
     name, arguments, _ = operation
     if name == "shift":
         return canvas.moved(-arguments[0], -arguments[1])
@@ -86,36 +101,44 @@ def _window(canvas: Box, operation: Operation) -> Box:
     if name == "crop":
         x, y, width, height = arguments
         box = Box(x, y, x + width, y + height) & canvas
-        return Box(-1, -1, 0, 0) if box.is_empty else box
+        return Box(-1, -1, 0, 0) if box.is_empty else box  # Cropping away everything leaves one empty pixel.
     return canvas
 
 
-def _scaled(drawing: Drawing, size: tuple[int, int], by_roles: bool) -> Transformed:
-    if by_roles and (size[0] % drawing.size[0] or size[1] % drawing.size[1]):
+def _scaled(drawing: Drawing, size: tuple[int, int], uses_roles: bool) -> Transformed:
+    if uses_roles and (size[0] % drawing.size[0] or size[1] % drawing.size[1]):
         from pxl.transforms.scale.methods import scale_drawings
 
         return scale_drawings([drawing], size)[0]
-    columns, rows = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(drawing.size, size))
+    columns = _nearest_samples(drawing.size[0], size[0])
+    rows = _nearest_samples(drawing.size[1], size[1])
     result = remapped(drawing, rows[:, None], columns[None, :])
     return Transformed(with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size), [])
 
 
-def _skewed(drawing: Drawing, slope: float, is_across: bool, size: tuple[int, int], by_roles: bool) -> Transformed:
-    """A positive slope moves the top to the right, or the left side down."""
-    matrix = np.array([[1, -slope], [0, 1]] if is_across else [[1, 0], [-slope, 1]])
-    if by_roles:
+def _nearest_samples(old_length: int, new_length: int) -> NDArray[np.intp]:
+    """Return, for each new pixel along one axis, the old pixel that lies under its centre."""
+    return (2 * np.arange(new_length) + 1) * old_length // (2 * new_length)
+
+
+def _skewed(drawing: Drawing, skew: float, along_x: bool, size: tuple[int, int], uses_roles: bool) -> Transformed:
+    """Skew by this slope. A positive slope moves the top to the right, or the left side down."""
+    matrix = np.array([[1, -skew], [0, 1]] if along_x else [[1, 0], [-skew, 1]])
+    if uses_roles:
         from pxl.transforms.scale.rotation import warp
 
         return warp(drawing, matrix, size)
-    rows, columns = np.arange(size[1])[:, None], np.arange(size[0])[None, :]
-    along, count = (rows, size[1]) if is_across else (columns, size[0])
-    moves = np.floor((count - along if slope > 0 else along) * abs(slope) + 0.5).astype(int)
-    result = remapped(drawing, rows, columns - moves) if is_across else remapped(drawing, rows - moves, columns)
+    width, height = size
+    rows, columns = np.arange(height)[:, None], np.arange(width)[None, :]
+    lines, line_count = (rows, height) if along_x else (columns, width)
+    from_fixed_edge = line_count - lines if skew > 0 else lines
+    moves = np.floor(from_fixed_edge * abs(skew) + 0.5).astype(int)
+    result = remapped(drawing, rows, columns - moves) if along_x else remapped(drawing, rows - moves, columns)
     return Transformed(with_metadata(result, matrix, drawing.size), [])
 
 
 def _tiled(drawing: Drawing, size: tuple[int, int]) -> Drawing:
-    """Paired tokens mirror each other within a copy, and not across all of them."""
+    """Repeat the drawing to fill `size`. Pairs are dropped, because they hold within a copy but not across copies."""
     width, height = drawing.size
     result = remapped(drawing, np.arange(size[1])[:, None] % height, np.arange(size[0])[None, :] % width)
     links = [link for link in drawing.palette.relationships if link.type is not Relation.PAIRED_WITH]
@@ -123,15 +146,21 @@ def _tiled(drawing: Drawing, size: tuple[int, int]) -> Drawing:
 
 
 def nine_sliced(drawing: Drawing, borders: Borders, size: tuple[int, int]) -> Drawing:
-    """The corners stay as they are, and the edges and the middle stretch."""
+    """Resize a drawing so that its corners stay as they are, and its edges and its middle stretch."""
     limits.check_size("the stretched sprite", *size, limits.SPRITE_SIDE)
-    reads = []
-    for old, new, first, last in zip(drawing.size, size, (borders.left, borders.top), (borders.right, borders.bottom)):
-        if (first + last >= old and new != old) or first + last > new:
-            which, (width, height) = ("sprite", drawing.size) if first + last >= old else ("size asked for", size)
-            message = f"the nine-slice borders of {first} and {last} leave no room in the {which}, {width}x{height}"
+
+    def source_pixels(axis: int, first: int, last: int) -> NDArray[np.intp]:
+        """Return the old position of each new pixel along an axis whose borders have these widths."""
+        old_middle = drawing.size[axis] - first - last
+        new_middle = size[axis] - first - last
+        if new_middle < 0 or (old_middle <= 0 and new_middle != old_middle):
+            culprit = "sprite" if old_middle <= 0 else "size asked for"
+            width, height = drawing.size if old_middle <= 0 else size
+            message = f"the nine-slice borders of {first} and {last} leave no room in the {culprit}, {width}x{height}"
             raise PxlError(message, "it is drawn at its own size", rule="cell_mismatch")
-        span = new - first - last
-        middle = first + np.arange(span) * (old - first - last) // max(1, span)
-        reads.append(np.concatenate([np.arange(first), middle, np.arange(old - last, old)]))
-    return remapped(drawing, reads[1][:, None], reads[0][None, :])
+        middle = first + np.arange(new_middle) * old_middle // max(1, new_middle)
+        return np.concatenate([np.arange(first), middle, first + old_middle + np.arange(last)])
+
+    columns = source_pixels(0, borders.left, borders.right)
+    rows = source_pixels(1, borders.top, borders.bottom)
+    return remapped(drawing, rows[:, None], columns[None, :])

@@ -1,14 +1,11 @@
-"""A sprite, variant or composition as it is written, to its Drawing."""
+"""Drawing a written sprite, variant or composition."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-import numpy as np
-
-from pxl.color.rgba import MAGENTA, TRANSPARENT
 from pxl.diagnostics import ERROR_RULES, Finding, PxlError, Span, did_you_mean, quoted
-from pxl.geometry.mask import Box
+from pxl.geometry.mask import Box, renumbered
 from pxl.language.compositions import CompositionDef
 from pxl.language.document import Document, PictureDef
 from pxl.language.nodes import Node
@@ -20,7 +17,7 @@ from pxl.resolve.compositions import Composer
 from pxl.resolve.operations import transformed
 from pxl.resolve.sprites import draw_sprite, with_changed_regions
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Meaning, Palette
+from pxl.semantics.palette import Meaning, Palette, missing_color
 from pxl.transforms.pixel_moves import reframed
 from pxl.transforms.recolor.shades import with_colors
 
@@ -35,12 +32,12 @@ class Drawn:
     drawing: Drawing | None = None  # None if its source is missing, or it is past a limit.
     findings: list[Finding] = field(default_factory=list)
     palette: Palette = NO_PALETTE  # As it is written, before any sprite's own roles.
-    meanings: Sequence[Meaning] = ()  # Those roles: of the sprite that has the shapes, then of each derived one.
+    meanings: Sequence[Meaning] = ()  # The own roles of the original sprite, and then of each sprite derived from it.
     made_from: Drawing | None = None  # Before transforms and new colours.
     is_whole: bool = True  # If not, some part was not understood, and the rules would mislead.
     borders: Borders | None = None
     state_rules: Sequence[StateRule] | None = None  # The set that it names.
-    shapes: SpriteDef | None = None  # What draws it, unless a transform or a new size came after.
+    shapes: SpriteDef | None = None  # The sprite whose shapes it shows. None once it is transformed or resized.
 
 
 class Scope(Protocol):
@@ -62,25 +59,27 @@ def draw_picture(module: Scope, written: PictureDef) -> Drawn:
         elif isinstance(written, VariantDef):
             drawn = _variant(module, written, findings)
         else:
-            drawn = (_derived if written.source else _sprite)(module, written, findings)
+            drawn = _derived(module, written, findings) if written.source else _sprite(module, written, findings)
             drawn.borders = written.borders or drawn.borders
             if drawn.drawing and drawn.borders:
                 drawn.drawing = drawn.drawing.with_borders(drawn.borders)
             if written.state_rules:
                 drawn.state_rules = module.state_rules(written.state_rules, findings)
-            drawn.is_whole &= not written.is_damaged
+            if written.is_damaged:
+                drawn.is_whole = False
     except PxlError as error:
         drawn = Drawn()
         findings.append(error.finding(written.span, written.name))
     drawn.findings = list(dict.fromkeys(findings))
-    drawn.is_whole &= not any(one.rule in ERROR_RULES and one.sprite == written.name for one in findings)
+    if any(finding.rule in ERROR_RULES and finding.sprite == written.name for finding in findings):
+        drawn.is_whole = False
     return drawn
 
 
 def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     if sprite.palette is None:
-        message, advice = f"sprite {quoted(sprite.name)} has no palette", 'add palette: "its name"'
-        findings.append(Finding("missing_palette", sprite.span, message, advice, sprite.name))
+        message = f"sprite {quoted(sprite.name)} has no palette"
+        findings.append(Finding("missing_palette", sprite.span, message, 'add palette: "its name"', sprite.name))
     palette = written = module.palette(sprite.palette, findings) if sprite.palette else NO_PALETTE
     if written is not NO_PALETTE:
         palette = written.overridden(sprite.meaning)
@@ -88,7 +87,8 @@ def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     drawing = draw_sprite(sprite, palette, module.compat, findings)
     drawn = Drawn(drawing, palette=written, meanings=[sprite.meaning], is_whole=written is not NO_PALETTE)
     if sprite.operations:
-        drawn.drawing, drawn.made_from = transformed(drawing, sprite.operations, module.compat, findings), drawing
+        drawn.made_from = drawing
+        drawn.drawing = transformed(drawing, sprite.operations, module.compat, findings)
     else:
         drawn.shapes = sprite
     return drawn
@@ -96,7 +96,10 @@ def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
 
 def _undefined_tokens(sprite: SpriteDef, palette: Palette) -> Iterator[Finding]:
     used = [Reference(region.token, region.span) for region in sprite.regions if region.token not in palette.colors]
-    used += [*(sprite.map.legend if sprite.map else ()), *filter(None, [sprite.background])]
+    if sprite.map:
+        used += sprite.map.legend
+    if sprite.background:
+        used.append(sprite.background)
     for name, span in used:
         if name not in palette.colors and name != "_":
             advice = did_you_mean(name, palette.colors) or 'add it to the palette, or say token: "another" here'
@@ -105,14 +108,15 @@ def _undefined_tokens(sprite: SpriteDef, palette: Palette) -> Iterator[Finding]:
 
 
 def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
+    """Draw a sprite that has a `source`: apply its palette, then its changes to regions, and then its transforms."""
     assert sprite.source
     source = module.named(sprite.source, findings)
     palette = module.palette(sprite.palette, findings) if sprite.palette else source.palette
-    if not (drawing := source.drawing):
+    drawing = source.drawing
+    if not drawing:
         return Drawn()
     drawn = replace(source, palette=palette, meanings=[*source.meanings, sprite.meaning], made_from=drawing)
-    # A second opening of one file gives another object for the same palette.
-    if sprite.palette and (str(palette.span), palette.colors) != (str(source.palette.span), source.palette.colors):
+    if sprite.palette and not _is_same_palette(palette, source.palette):
         if palette is NO_PALETTE:
             drawn.is_whole = False
         else:
@@ -123,10 +127,11 @@ def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn
             message = f"{quoted(sprite.source.name)} is composed or transformed, so its regions cannot be changed"
             advice = "take the sprite that has the shapes as the source, and write the transform here"
             raise PxlError(message, advice, span=sprite.source.span)
-        drawn.shapes = with_changed_regions(replace(source.shapes, name=sprite.source.name), sprite.regions, findings)
-        drawn.shapes = replace(drawn.shapes, name=sprite.name, origin=drawing.origin, boxes=drawing.boxes)
-        own = [region for region in drawn.shapes.regions if any(region.span == one.span for one in sprite.regions)]
-        findings += _undefined_tokens(replace(sprite, regions=own), drawing.palette)
+        shapes = with_changed_regions(replace(source.shapes, name=sprite.source.name), sprite.regions, findings)
+        drawn.shapes = replace(shapes, name=sprite.name, origin=drawing.origin, boxes=drawing.boxes)
+        own_spans = {region.span for region in sprite.regions}
+        own_regions = [region for region in shapes.regions if region.span in own_spans]
+        findings += _undefined_tokens(replace(sprite, regions=own_regions), drawing.palette)
         drawing = draw_sprite(drawn.shapes, drawing.palette, module.compat, findings)
     drawn.drawing = _transformed_source(sprite, drawing, module.compat, findings)
     if sprite.operations or drawn.drawing.size != drawing.size:
@@ -134,19 +139,25 @@ def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn
     return drawn
 
 
+def _is_same_palette(first: Palette, second: Palette) -> bool:
+    """Compare by place and colours, because opening a file twice gives two objects for the same palette."""
+    return str(first.span) == str(second.span) and first.colors == second.colors
+
+
 def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Drawn:
-    base, own = module.named(variant.base, findings), NO_PALETTE
+    base = module.named(variant.base, findings)
+    overrides = NO_PALETTE
     if isinstance(variant.colors, Node):
         reader = Reader()
         reader.sprite = variant.name
-        own = read_inline_palette(variant.colors, reader, base.palette.variables)
+        overrides = read_inline_palette(variant.colors, reader, base.palette.variables)
         if base.drawing:
             findings += reader.findings
     elif variant.colors:
-        own = module.palette(variant.colors, findings)
+        overrides = module.palette(variant.colors, findings)
     if not base.drawing:
         return Drawn()
-    drawing = _recolored(variant, base.drawing, own, module.compat, findings)
+    drawing = _recolored(variant, base.drawing, overrides, module.compat, findings)
     return replace(base, drawing=drawing, made_from=base.drawing, shapes=None if variant.operations else base.shapes)
 
 
@@ -158,26 +169,27 @@ def _composition(module: Scope, written: CompositionDef, findings: list[Finding]
 
 
 def _transformed_source(sprite: SpriteDef, source: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
-    """`size` is the canvas before the transforms, unless it is just what they make of the source."""
+    """Apply a derived sprite's own roles, size and transforms to the drawing of its source."""
     palette = source.palette.overridden(sprite.meaning)
     source = replace(source, name=sprite.name, span=sprite.span, palette=palette)
-    found: list[Finding] = []
-    result = transformed(source, sprite.operations, compat, found)
-    if sprite.size not in (None, source.size, result.size):
-        assert sprite.size
-        found = []
-        result = transformed(reframed(source, Box(0, 0, *sprite.size)), sprite.operations, compat, found)
-    findings += found
+    transform_findings: list[Finding] = []
+    result = transformed(source, sprite.operations, compat, transform_findings)
+    # A `size` that matches neither the source nor the result sets the canvas that the transforms start from.
+    if sprite.size and sprite.size not in (source.size, result.size):
+        transform_findings.clear()
+        result = transformed(reframed(source, Box(0, 0, *sprite.size)), sprite.operations, compat, transform_findings)
+    findings += transform_findings
     return replace(result, origin=sprite.origin or result.origin, boxes={**result.boxes, **sprite.boxes})
 
 
 def _with_palette(source: Drawing, palette: Palette, meanings: Sequence[Meaning]) -> Drawing:
-    """The same shapes in another palette. One that says nothing of roles takes those of the source."""
+    """Give the drawing another palette. If that has no roles or relationships, those of the source are kept."""
     old = source.palette
-    # Tokens named by their hex were made by a transform or a blend, and belong to the picture.
-    lacking = [name for name in source.drawn if name not in palette.colors]
-    extra = {name: old.colors[name] if name[0] == "#" and name in old.colors else MAGENTA for name in lacking}
-    colors = {**palette.colors, **extra, **({"_": TRANSPARENT} if "_" in extra else {})}
+    colors = dict(palette.colors)
+    for name in source.drawn:
+        # A token that is named by its hex code was made by a transform or a blend, and keeps its colour.
+        keeps_color = name.startswith("#") and name in old.colors
+        colors.setdefault(name, old.colors[name] if keeps_color else missing_color(name))
     if palette.roles or palette.relationships:
         for meaning in meanings:
             palette = palette.overridden(meaning)
@@ -190,8 +202,8 @@ def _with_palette(source: Drawing, palette: Palette, meanings: Sequence[Meaning]
     palette = replace(palette, colors=colors)
     if source.flat is None:
         return replace(source, palette=palette)
-    indexes = np.array([*(palette.indexes.get(name, -1) for name in old.colors), -1], np.int32)
-    return replace(source, palette=palette, flat=indexes[source.flat])
+    new_indexes = [palette.indexes.get(name, -1) for name in old.colors]
+    return replace(source, palette=palette, flat=renumbered(source.flat, new_indexes))
 
 
 def _lacking_tokens(source: Drawing, palette: Palette, span: Span, name: str) -> Iterator[Finding]:
@@ -202,16 +214,23 @@ def _lacking_tokens(source: Drawing, palette: Palette, span: Span, name: str) ->
             yield Finding("undefined_token", span, message, advice, name)
 
 
-def _recolored(variant: VariantDef, base: Drawing, own: Palette, compat: bool, findings: list[Finding]) -> Drawing:
+def _recolored(
+    variant: VariantDef, base: Drawing, overrides: Palette, compat: bool, findings: list[Finding]
+) -> Drawing:
+    """Give the base the variant's colours, and then apply the variant's transforms."""
     palette = base.palette
-    if not own.name and not variant.operations:
-        for token in (token for token in own.colors if token not in palette.colors and token not in base.drawn):
+    # A named palette may be shared, and a transform may add tokens, so in those cases unused colours are no mistake.
+    if not overrides.name and not variant.operations:
+        unused = [token for token in overrides.colors if token not in palette.colors and token not in base.drawn]
+        for token in unused:
             message = f"{quoted(base.name)} has no token {quoted(token)}, so this colour has no effect"
             advice = did_you_mean(token, palette.colors) or "remove it"
-            findings.append(Finding("undefined_token", own.color_spans[token], message, advice, variant.name))
+            findings.append(Finding("undefined_token", overrides.color_spans[token], message, advice, variant.name))
     if variant.derive:
-        palette = with_colors(palette, {name: color for name, color in own.colors.items() if name in palette.colors})
-    spans = {**palette.color_spans, **own.color_spans}
-    palette = replace(palette, colors={**palette.colors, **own.colors}, color_spans=spans)
+        palette = with_colors(
+            palette, {name: color for name, color in overrides.colors.items() if name in palette.colors}
+        )
+    spans = {**palette.color_spans, **overrides.color_spans}
+    palette = replace(palette, colors={**palette.colors, **overrides.colors}, color_spans=spans)
     result = replace(base, name=variant.name, span=variant.span, palette=palette)
     return transformed(result, variant.operations, compat, findings)

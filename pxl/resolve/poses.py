@@ -1,9 +1,9 @@
-"""Moments to frames: each picture turned, scaled, moved and faded, on one canvas that holds them all."""
+"""Drawing the moments of keyframes: each picture is turned, scaled, moved and faded, on one shared canvas."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, reduce
+from functools import partial, reduce
 from itertools import groupby
 from operator import or_
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from pxl import limits
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Box, Mask
-from pxl.geometry.modifiers import Matrix, turn
+from pxl.geometry.modifiers import Matrix, slope, turn
 from pxl.resolve.beats import Beat
 from pxl.resolve.keyframes import Moment
 from pxl.semantics.animation import Frame
@@ -23,7 +23,10 @@ from pxl.transforms.scale.methods import scale_drawings
 from pxl.transforms.scale.rotation import warp, warped_size
 
 # Redrawing by roles looks at each pixel many times, and costs something however small the picture is.
-_WORK_PER_PIXEL, _WORK_PER_SHAPE = 64, 500_000
+_WORK_PER_PIXEL = 64
+_WORK_PER_SHAPE = 500_000
+_IDENTITY = (1, 0, 0, 1)
+_MAX_SKEW = 88  # Degrees. Easing may overshoot the skew that was written.
 
 
 class _Shape(NamedTuple):
@@ -41,74 +44,81 @@ class _Placed(NamedTuple):
 
 
 def posed(moments: Sequence[Sequence[Moment]], pictures: Sequence[Drawing | None]) -> list[Beat]:
-    """Each key has its moments and its picture. One whose picture is missing is left out."""
-    beats = [
-        [(_placed(one, drawing), one.duration) for one in beat if drawing] for beat, drawing in zip(moments, pictures)
-    ]
-    places = dict.fromkeys(place for beat in beats for place, _ in beat)
-    if not places:
+    """Draw the moments of each keyframe with its picture. A keyframe whose picture is missing gets no frames."""
+    # Consecutive moments that come out the same are merged into one frame.
+    beats: list[list[tuple[_Placed, int]]] = []
+    for key_moments, picture in zip(moments, pictures):
+        beats.append([])
+        if picture:
+            for placed, run in groupby(key_moments, partial(_placed, picture)):
+                beats[-1].append((placed, sum(moment.duration for moment in run)))
+    placements = list(dict.fromkeys(placed for beat in beats for placed, _ in beat))
+    if not placements:
         return [[] for _ in beats]
-    home = reduce(or_, (drawing.canvas for drawing in pictures if drawing))
-    _check_work(list(places), home)
-    shaped = {shape: _drawn(shape) for shape in dict.fromkeys(place.shape for place in places)}
-    seen = {shape: Mask.of(drawing.token_map >= 0) for shape, drawing in shaped.items()}
-    # The empty corners of a turned picture do not make the canvas grow.
-    canvas = reduce(or_, (seen[shape].box.moved(*box[:2]) for shape, box, _ in places if seen[shape]), home)
-
-    @cache
-    def frame(place: _Placed) -> Drawing:
-        return _faded(_on_canvas(shaped[place.shape], place, canvas), place.alpha)
-
-    return [
-        [Frame(frame(place), sum(time for _, time in run)) for place, run in groupby(beat, lambda one: one[0])]
-        for beat in beats
-    ]
+    canvas = reduce(or_, (picture.canvas for picture in pictures if picture))
+    _check_work(placements, canvas)
+    drawings = {shape: _drawn(shape) for shape in dict.fromkeys(placed.shape for placed in placements)}
+    # Only visible pixels make the canvas grow. The empty corners of a turned picture do not.
+    visible = {shape: Mask.of(drawing.token_map >= 0) for shape, drawing in drawings.items()}
+    for shape, box, _ in placements:
+        if visible[shape]:
+            canvas |= visible[shape].box.moved(box.left, box.top)
+    frames = {placed: _faded(_on_canvas(drawings[placed.shape], placed, canvas), placed.alpha) for placed in placements}
+    return [[Frame(frames[placed], duration) for placed, duration in beat] for beat in beats]
 
 
-def _placed(moment: Moment, drawing: Drawing) -> _Placed:
-    pose, old = moment.pose, drawing.size
-    slant_x, slant_y = (
-        round(math.tan(math.radians(min(88, max(-88, round(a))))), 12) for a in (pose.skew_x, pose.skew_y)
-    )
-    matrix: Matrix = turn(round(pose.angle, 1)) @ np.diag([pose.scale_x, pose.scale_y])
-    matrix = matrix @ np.array([[1, slant_x], [slant_y, 1]]) @ np.diag([pose.flip_x, pose.flip_y])
+def _placed(drawing: Drawing, moment: Moment) -> _Placed:
+    """Work out the shape, position and alpha that a moment gives a drawing. Angles are rounded, so poses repeat."""
+    pose = moment.pose
+    skew = np.array([[1, _skew_slope(pose.skew_x)], [_skew_slope(pose.skew_y), 1]])
+    scale = np.diag([pose.scale_x, pose.scale_y])
+    matrix: Matrix = turn(round(pose.angle, 1)) @ scale @ skew @ np.diag([pose.flip_x, pose.flip_y])
     (a, b), (c, d) = matrix.tolist()
-    if not (b or c):
-        size = _nearest(abs(a) * old[0]), _nearest(abs(d) * old[1])
+    old_width, old_height = drawing.size
+    if b == c == 0:  # It is only scaled and flipped. The size records the scale, and the matrix only the flips.
+        width, height = _nearest(abs(a) * old_width), _nearest(abs(d) * old_height)
         matrix = np.sign(matrix)
-    elif abs(a * d - b * c) < 1e-6:
-        size = 0, 0
+    elif abs(a * d - b * c) < 1e-6:  # It is flattened to a line.
+        width = height = 0
     else:
-        size = warped_size(old, matrix)
-        if a or d:  # Equal margins on both sides, so that the middle stays in its place.
-            size = size[0] + (size[0] - old[0]) % 2, size[1] + (size[1] - old[1]) % 2
-    left, top = (_nearest(by) + int((was - side) / 2) for by, was, side in zip((pose.x, pose.y), old, size))
-    shape = _Shape(drawing, tuple(matrix.ravel().tolist()), size)
-    return _Placed(shape, Box(0, 0, *size).moved(left, top), _nearest(255 * moment.opacity))
+        width, height = warped_size(drawing.size, matrix)
+        is_quarter_turn = a == d == 0
+        if not is_quarter_turn:  # Each side grows by an even number of pixels, so that the centre stays in place.
+            width += (width - old_width) % 2
+            height += (height - old_height) % 2
+    left = _nearest(pose.x) + int((old_width - width) / 2)
+    top = _nearest(pose.y) + int((old_height - height) / 2)
+    shape = _Shape(drawing, tuple(matrix.ravel().tolist()), (width, height))
+    return _Placed(shape, Box(left, top, left + width, top + height), _nearest(255 * moment.opacity))
+
+
+def _skew_slope(degrees: float) -> float:
+    return slope(min(_MAX_SKEW, max(-_MAX_SKEW, round(degrees))))
 
 
 def _nearest(number: float) -> int:
-    """Halves go away from 0, so that a move to the left mirrors one to the right."""
+    """Round halves away from 0, so that a move to the left mirrors a move to the right."""
     return int(number + math.copysign(0.5 + 1e-9, number))
 
 
-def _check_work(places: Sequence[_Placed], home: Box) -> None:
-    reach = reduce(or_, (place.box for place in places), home)
+def _check_work(placements: Sequence[_Placed], canvas: Box) -> None:
+    """Raise an error if these poses need too large a canvas, too many frames or too much redrawing."""
+    extent = reduce(or_, (placed.box for placed in placements), canvas)
     advice = "move or scale it less"
-    limits.check_size("the canvas of these keyframes", reach.width, reach.height, limits.SPRITE_SIDE, advice)
-    limits.check_frames(len(places), reach.width, reach.height)
-    redrawn = {place.shape for place in places if place.shape[1:] != ((1, 0, 0, 1), place.shape.drawing.size)}
-    work = sum(
-        _WORK_PER_SHAPE + _WORK_PER_PIXEL * max(math.prod(one.size), math.prod(one.drawing.size)) for one in redrawn
-    )
-    if work > limits.DRAWING_WORK:
+    limits.check_size("the canvas of these keyframes", extent.width, extent.height, limits.SPRITE_SIDE, advice)
+    limits.check_frames(len(placements), extent.width, extent.height)
+    shapes = {placed.shape for placed in placements}
+    redrawn = [shape for shape in shapes if shape.matrix != _IDENTITY or shape.size != shape.drawing.size]
+    pixels = sum(max(math.prod(shape.size), math.prod(shape.drawing.size)) for shape in redrawn)
+    if _WORK_PER_SHAPE * len(redrawn) + _WORK_PER_PIXEL * pixels > limits.DRAWING_WORK:
         message = f"redrawing {len(redrawn):,} poses would touch more than the limit of {limits.DRAWING_WORK:,} pixels"
         raise limits.exceeded(message, "shorten the animation, lower its fps, or use a smaller sprite")
 
 
 def _drawn(shape: _Shape) -> Drawing:
-    """What a passing pose has no room for is not reported: the sprite itself keeps its promises."""
-    drawing, matrix = shape.drawing, np.reshape(shape.matrix, (2, 2))
+    """Draw a shape. Details that are lost in a passing pose are not reported."""
+    drawing = shape.drawing
+    matrix = np.reshape(shape.matrix, (2, 2))
     if not all(shape.size):
         return replace(drawing, regions=(), flat=None, boxes={})
     if matrix[0, 1] or matrix[1, 0]:
@@ -118,12 +128,13 @@ def _drawn(shape: _Shape) -> Drawing:
     return warp(drawing, matrix).drawing if matrix.min() < 0 else drawing
 
 
-def _on_canvas(drawing: Drawing, place: _Placed, canvas: Box) -> Drawing:
-    """Boxes move with the picture. The origin stays, or an engine would undo the movement."""
-    origin = place.shape.drawing.origin
-    origin = origin and (origin[0] - canvas.left, origin[1] - canvas.top)
-    dx, dy = place.box.left - canvas.left, place.box.top - canvas.top
-    if (dx, dy, origin, drawing.size) == (0, 0, drawing.origin, (canvas.width, canvas.height)):
+def _on_canvas(drawing: Drawing, placed: _Placed, canvas: Box) -> Drawing:
+    """Put a posed drawing on the shared canvas. Its boxes move with it. Its origin must not, or nothing would move."""
+    origin = placed.shape.drawing.origin
+    if origin:
+        origin = origin[0] - canvas.left, origin[1] - canvas.top
+    dx, dy = placed.box.left - canvas.left, placed.box.top - canvas.top
+    if dx == dy == 0 and origin == drawing.origin and drawing.size == (canvas.width, canvas.height):
         return drawing
     moved = remapped(drawing, np.arange(canvas.height)[:, None] - dy, np.arange(canvas.width)[None, :] - dx)
     boxes = {name: (x + dx, y + dy, w, h) for name, (x, y, w, h) in drawing.boxes.items()}

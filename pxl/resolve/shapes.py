@@ -1,9 +1,8 @@
-"""A definition's pixels: its shape, then each modifier in turn."""
+"""Drawing a written shape, and applying each of its modifiers in turn."""
 
-import math
 from collections.abc import Sequence
 from functools import reduce
-from operator import and_, or_
+from operator import and_
 
 import numpy as np
 
@@ -17,6 +16,8 @@ from pxl.language.regions import Shape
 
 EVERYWHERE = Box(0, 0, 0, 0).grown(1 << 40)
 _NOTHING = Box(0, 0, 0, 0).grown(-1 << 50)  # Joined with any box, it gives that box.
+_SHAPE_COST = 2000  # The fixed cost of drawing a shape, counted in pixels.
+_COPY_COST = 20_000  # The same for a shape that is transformed or repeated.
 
 
 def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
@@ -28,8 +29,7 @@ def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
         elif kind == "rotate":
             matrix = modifiers.turn(x) @ matrix
         elif kind == "skew":
-            across, down = (round(math.tan(math.radians(angle)), 12) for angle in (x, y))
-            matrix = np.array([[1, across], [down, 1]]) @ matrix
+            matrix = np.array([[1, modifiers.slope(x)], [modifiers.slope(y), 1]]) @ matrix
         else:
             matrix = np.diag([x, y]) @ matrix
         if np.abs(matrix).max() > limits.COORDINATE:
@@ -38,21 +38,21 @@ def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
 
 
 class Painter:
-    """Draws definitions through a window, and notes how far they reach beyond it."""
+    """Draws shapes. Only the pixels inside a window are made, and `reach` records how far a shape goes beyond it."""
 
     def __init__(self, canvas: Box, compat: bool) -> None:
         self.canvas = canvas
         self.compat = compat
         self.budget = limits.Budget()
         self.shapes: dict[str, Mask] = {}  # The regions drawn so far, on the canvas.
-        self.overhangs: dict[str, Mask | Box] = {}  # Those that leave it: whole, or their box if too large.
-        # What the regions made from those need: the whole of each, or its definition to draw a part from.
+        self.overhangs: dict[str, Mask | Box] = {}  # The regions that leave the canvas: each mask, or its box if huge.
+        # The regions with pixels off the canvas, for regions that are made from them: each mask, or a shape to redraw.
         self.beyond: dict[str, Mask | Shape] = {}
-        self.reach = canvas
-        self.is_cut = False  # Whether there may be pixels outside `reach`, which no warning is to mention.
+        self.reach = canvas  # A box around the canvas and all that the current region has tried to draw.
+        self.is_cut = False  # Whether the region may have pixels outside `reach`, as an outline may without a warning.
         self._depth = 0
-        self.open_walls: list[str] = []
-        self.excepts = True
+        self.open_walls: list[str] = []  # The regions that it should fill, but that enclose nothing.
+        self.applies_except = True  # Whether the `except` modifier is applied.
 
     def draw(self, shape: Shape, window: Box) -> Mask:
         if self._depth == limits.DERIVATIONS:
@@ -60,20 +60,27 @@ class Painter:
         self._depth += 1
         try:
             if shape.symmetric is None:
-                return self._half(shape, window)
+                return self._unmirrored(shape, window)
             return self._mirrored(shape, window, self._mirrors(shape.symmetric))
         finally:
             self._depth -= 1
 
     def _mirrors(self, symmetric: str | float) -> list[tuple[int, int]]:
+        """Return the axis (0 is x) of each mirror that `symmetric` asks for, and twice the mirror's position."""
         if not isinstance(symmetric, str):
             return [(0, round(2 * symmetric))]
-        sides = ((axis, side) for axis, side in enumerate(self.canvas[2:]) if "xy"[axis] in symmetric)
-        return [(axis, side // 2 * 2 - 1 if self.compat else side - 1) for axis, side in sides]
+        mirrors = []
+        for axis, side in enumerate((self.canvas.right, self.canvas.bottom)):
+            if "xy"[axis] in symmetric:
+                if self.compat:  # Pixelsrc rounds an odd side down before it mirrors.
+                    side -= side % 2
+                mirrors.append((axis, side - 1))
+        return mirrors
 
     def _mirrored(self, shape: Shape, window: Box, mirrors: list[tuple[int, int]]) -> Mask:
+        """Draw the shape together with its image in each mirror."""
         if not mirrors:
-            return self._half(shape, window)
+            return self._unmirrored(shape, window)
         mirror, *rest = mirrors
         opposite = window if window == EVERYWHERE else modifiers.mirrored_box(window, *mirror)
         near = self._mirrored(shape, window, rest)
@@ -82,7 +89,8 @@ class Painter:
             self.reach |= modifiers.mirrored_box(near.box, *mirror)
         return near | modifiers.mirrored(far, *mirror)
 
-    def _half(self, shape: Shape, window: Box) -> Mask:
+    def _unmirrored(self, shape: Shape, window: Box) -> Mask:
+        """Draw the shape with every modifier but `symmetric`."""
         if shape.x or shape.y:
             left, right = shape.x or (EVERYWHERE.left, EVERYWHERE.right)
             top, bottom = shape.y or (EVERYWHERE.top, EVERYWHERE.bottom)
@@ -91,36 +99,38 @@ class Painter:
             mask = self._rearranged(shape, window)
         else:
             mask = self._plain(shape, window)
-        if self.excepts:
+        if self.applies_except:
             for name in shape.excepted:
                 self.budget.spend(mask.bits.size)
                 mask -= self._region(name, mask.box)
-        self.budget.spend(mask.bits.size + 2000)
+        self.budget.spend(mask.bits.size + _SHAPE_COST)
         return mask
 
     def _rearranged(self, shape: Shape, window: Box) -> Mask:
-        """Each of these modifiers asks the one before it for just those pixels that can land in its window."""
-        reach, self.reach, spread = self.reach, _NOTHING, window
-        if shape.jitter and window != EVERYWHERE:
-            (left, right), (top, bottom) = shape.jitter
-            spread = Box(window.left - right, window.top - bottom, window.right - left, window.bottom - top)
-        mask = self._repeated(shape, spread) if shape.repeat else self._transformed(shape, spread)
+        """Apply `transform`, `repeat` and `jitter`, in that order. Each draws only the pixels that the next can use."""
+        outer_reach = self.reach
+        self.reach = _NOTHING
+        (min_dx, max_dx), (min_dy, max_dy) = shape.jitter or ((0, 0), (0, 0))
+        source = window  # The pixels that jitter could move into the window.
+        if window != EVERYWHERE:
+            source = Box(window.left - max_dx, window.top - max_dy, window.right - min_dx, window.bottom - min_dy)
+        mask = self._repeated(shape, source) if shape.repeat else self._transformed(shape, source)
         if shape.jitter:
-            mask = modifiers.jittered(
-                mask, shape.jitter, shape.seed if type(shape.seed) is int else 0, window, self.budget
-            )
+            seed = shape.seed if type(shape.seed) is int else 0
+            mask = modifiers.jittered(mask, shape.jitter, seed, window, self.budget)
             if not self.reach.is_empty:
-                (left, right), (top, bottom) = shape.jitter
-                self.reach = self.reach.moved(left, top) | self.reach.moved(right, bottom)
-        self.reach = reach if self.reach.is_empty else reach | self.reach
+                self.reach = self.reach.moved(min_dx, min_dy) | self.reach.moved(max_dx, max_dy)
+        self.reach = outer_reach if self.reach.is_empty else outer_reach | self.reach
         return mask
 
     def _repeated(self, shape: Shape, window: Box) -> Mask:
+        """Draw the copies of a shape. A shape much larger than the window is redrawn for each copy that shows."""
         assert shape.repeat
         box = None if shape.transform else self._known_box(shape)
-        is_huge = box is not None and box.width * box.height > 4 * window.width * window.height
-        tile = EMPTY if is_huge else self._transformed(shape, EVERYWHERE)
-        box = box if box and is_huge else tile.box
+        tile = None
+        if box is None or box.width * box.height <= 4 * window.width * window.height:
+            tile = self._transformed(shape, EVERYWHERE)
+            box = tile.box
         if box.is_empty:
             self.reach = _NOTHING
             return EMPTY
@@ -128,11 +138,10 @@ class Painter:
         if min(pitch) < 1:
             raise PxlError("this spacing leaves no step between the copies", "make it less negative")
         tiling = modifiers.Tiling(box, shape.repeat, pitch, shape.staggered)
-        if is_huge:
-            copies = (
-                self._part(shape, window.moved(-dx, -dy)).moved(dx, dy) for dx, dy in tiling.visible_offsets(window)
-            )
-            mask = reduce(or_, copies, EMPTY)
+        if tile is None:
+            mask = EMPTY
+            for dx, dy in tiling.visible_offsets(window):
+                mask |= self._charged_plain(shape, window.moved(-dx, -dy)).moved(dx, dy)
         else:
             mask = modifiers.tiled(tile, tiling, window, self.budget)
         self.reach = tiling.box
@@ -140,22 +149,23 @@ class Painter:
 
     def _transformed(self, shape: Shape, window: Box) -> Mask:
         if not shape.transform:
-            return self._part(shape, window)
+            return self._charged_plain(shape, window)
         matrix, shift = matrix_of(shape.transform)
         if box := self._known_box(shape):
-            mask = self._part(shape, modifiers.unmapped_box(box, matrix, shift, window))
-        else:  # Only drawing it tells where its centre is.
-            box = (mask := self._part(shape, EVERYWHERE)).box
+            mask = self._charged_plain(shape, modifiers.unmapped_box(box, matrix, shift, window))
+        else:  # The whole shape must be drawn to find its centre.
+            mask = self._charged_plain(shape, EVERYWHERE)
+            box = mask.box
         self.reach = _NOTHING if box.is_empty else modifiers.mapped_box(box, matrix, shift)
         return modifiers.mapped(mask, box, matrix, shift, window, self.budget)
 
-    def _part(self, shape: Shape, window: Box) -> Mask:
+    def _charged_plain(self, shape: Shape, window: Box) -> Mask:
         mask = self._plain(shape, window)
-        self.budget.spend(mask.bits.size + 20_000)
+        self.budget.spend(mask.bits.size + _COPY_COST)
         return mask
 
     def _known_box(self, shape: Shape) -> Box | None:
-        """The box of a shape before its modifiers, where its numbers alone tell."""
+        """Return the box of a shape before its modifiers, or None if only drawing it can tell."""
         kind, value = shape.kind, shape.value
         if kind in ("rect", "stroke"):
             x, y, width, height = value
@@ -165,34 +175,40 @@ class Painter:
         if kind == "line":
             if len(value) < 2 or not shape.thickness:
                 return EMPTY.box
-            box, before, after = Box.around(value), (shape.thickness - 1) // 2, shape.thickness // 2
+            box = Box.around(value)
+            before, after = (shape.thickness - 1) // 2, shape.thickness // 2  # How far the brush sticks out.
             return Box(box.left - before, box.top - before, box.right + after, box.bottom + after)
         if kind in ("polygon", "path"):
-            corners = [point for ring in value if len(ring) >= 3 for point in ring]
+            rings = [ring for ring in value if len(ring) >= 3]
+            corners = [point for ring in rings for point in ring]
             return Box.around(corners) if corners else EMPTY.box
         if kind in ("circle", "ellipse"):
-            cx, cy, a, b = value[0], value[1], value[2], value[-1]
-            if not (a and b):
+            cx, cy, rx, ry = _ellipse_numbers(value)
+            if not (rx and ry):
                 return EMPTY.box
-            self.budget.spend_steps(a + b)
-            reach = int(raster.half_widths(a, b, self.compat).max())
-            return Box(cx - reach, cy - b, cx + reach + 1, cy + b + 1)
+            self.budget.spend_steps(rx + ry)
+            half_width = int(raster.half_widths(rx, ry, self.compat).max())
+            return Box(cx - half_width, cy - ry, cx + half_width + 1, cy + ry + 1)
         return None
 
     def _plain(self, shape: Shape, window: Box) -> Mask:
+        """Draw a shape without its modifiers."""
         kind, value = shape.kind, shape.value
         if kind in ("union", "base"):
             mask = union([self.draw(part, window) for part in value])
-            return reduce(lambda left, part: left - self.draw(part, window), shape.subtract, mask)
+            for part in shape.subtract:
+                mask -= self.draw(part, window)
+            return mask
         if kind == "intersect":
             return reduce(and_, (self.draw(part, window) for part in value)) if value else EMPTY
         if not value:
             return EMPTY
-        if (box := self._known_box(shape)) is None:
-            return self._derived(shape, window)
+        box = self._known_box(shape)
+        if box is None:
+            return self._from_regions(shape, window)
         if box.is_empty:
             return EMPTY
-        self._note(box)
+        self._extend_reach(box)
         if shape.round:
             self.budget.spend_steps(2 * min(shape.round, box.width, box.height))
         if kind == "rect":
@@ -205,49 +221,56 @@ class Painter:
             return raster.line(value, window, self.budget, shape.thickness)
         if kind in ("polygon", "path"):
             return raster.polygon(value, window, self.budget)
-        return raster.ellipse(value[0], value[1], raster.half_widths(value[2], value[-1], self.compat), window)
+        cx, cy, rx, ry = _ellipse_numbers(value)
+        return raster.ellipse(cx, cy, raster.half_widths(rx, ry, self.compat), window)
 
-    def _note(self, box: Box) -> None:
+    def _extend_reach(self, box: Box) -> None:
         if not self.reach.holds(box) and not box.is_empty:
             self.reach |= box
 
     def _region(self, name: str, window: Box) -> Mask:
-        """Another region, with what of it lies off the canvas and in `window`."""
+        """Return the pixels of an earlier region, including any that lie off the canvas but in `window`."""
         if name not in self.beyond or self.canvas.holds(window):
             return self.shapes.get(name, EMPTY)
-        if isinstance(whole := self.beyond[name], Mask):
-            return whole
-        noted = self.reach, self.open_walls, self.excepts, self.is_cut
-        self.open_walls, self.excepts = [], True
+        region = self.beyond[name]
+        if isinstance(region, Mask):
+            return region
+        # Redrawing the earlier region must not change what has been recorded about the current one.
+        saved = self.reach, self.open_walls, self.applies_except, self.is_cut
+        self.open_walls = []
+        self.applies_except = True
         try:
-            return self.draw(whole, window)
+            return self.draw(region, window)
         finally:
-            self.reach, self.open_walls, self.excepts, self.is_cut = noted
+            self.reach, self.open_walls, self.applies_except, self.is_cut = saved
 
-    def _derived(self, shape: Shape, window: Box) -> Mask:
+    def _from_regions(self, shape: Shape, window: Box) -> Mask:
+        """Draw a `fill`, an `auto-outline` or an `auto-shadow`, which are made from other regions."""
         if shape.kind == "fill":
-            self._note((interior := self._inside(shape)).box)
+            interior = self._inside(shape)
+            self._extend_reach(interior.box)
             return interior.clipped(window)
         if shape.kind == "auto-outline":
-            seen = union([self.shapes.get(name, EMPTY) for name in shape.value])
-            box = seen.box.grown(shape.thickness) if seen else EMPTY.box
-            # An outline may run off the canvas without a warning.
-            self._note(box & self.canvas)
-            self.is_cut |= not self.beyond.keys().isdisjoint(shape.value) or not self.canvas.holds(box)
+            on_canvas = union([self.shapes.get(name, EMPTY) for name in shape.value])
+            box = on_canvas.box.grown(shape.thickness) if on_canvas else EMPTY.box
+            self._extend_reach(box & self.canvas)  # An outline may run off the canvas without a warning.
+            if not self.canvas.holds(box) or any(name in self.beyond for name in shape.value):
+                self.is_cut = True
             inner = union([self._region(name, window.grown(shape.thickness)) for name in shape.value])
             return modifiers.outlined(inner, shape.thickness, window, self.budget)
         name = shape.value
-        seen = self.shapes.get(name, EMPTY)
         dx, dy = shape.offset
-        self._note(seen.moved(dx, dy).box)
-        self.is_cut |= name in self.beyond
+        self._extend_reach(self.shapes.get(name, EMPTY).moved(dx, dy).box)
+        if name in self.beyond:
+            self.is_cut = True
         return self._region(name, window.moved(-dx, -dy)).moved(dx, dy).clipped(window)
 
     def _inside(self, shape: Shape) -> Mask:
-        other = self.shapes.get(shape.value, EMPTY)
-        self.budget.spend(8 * other.bits.size)
-        interior = _interior(other, self.overhangs.get(shape.value), self.canvas)
-        if other and not interior:
+        """Return what the named region encloses. With a seed pixel, return only the hole that holds the seed."""
+        wall = self.shapes.get(shape.value, EMPTY)
+        self.budget.spend(8 * wall.bits.size)
+        interior = _interior(wall, self.overhangs.get(shape.value), self.canvas)
+        if wall and not interior:
             self.open_walls.append(shape.value)
         if not (interior and isinstance(shape.seed, tuple)):
             return interior
@@ -257,14 +280,22 @@ class Painter:
         return next(piece for piece in pieces(interior, corners=False) if shape.seed in piece)
 
 
+def _ellipse_numbers(numbers: Sequence[int]) -> tuple[int, int, int, int]:
+    """Return the centre and both radii of an ellipse, or of a circle, which is written with one radius."""
+    cx, cy, *radii = numbers
+    return cx, cy, radii[0], radii[-1]
+
+
 def _interior(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
-    """What `wall` encloses. Each side of the canvas that cuts it off counts as part of it."""
+    """Return what `wall` encloses on the canvas. `overhang` is the whole wall, or its box, if it leaves the canvas."""
     if overhang is None:
         return enclosed(wall)
     if isinstance(overhang, Mask):
-        # Closed beyond the canvas, it says itself which corners are outside.
-        if (whole := enclosed(overhang).clipped(canvas)) and whole != enclosed(wall):
-            return whole
+        # A wall that closes off the canvas is filled as a whole.
+        interior = enclosed(overhang).clipped(canvas)
+        if interior and interior != enclosed(wall):
+            return interior
         overhang = overhang.box
-    frame = (overhang | canvas) & canvas.grown(1)
-    return enclosed(wall | (Mask.filled(frame) - Mask.filled(canvas))).clipped(canvas)
+    # Otherwise each side of the canvas that the wall crosses counts as part of the wall.
+    crossed_sides = Mask.filled((overhang | canvas) & canvas.grown(1)) - Mask.filled(canvas)
+    return enclosed(wall | crossed_sides).clipped(canvas)

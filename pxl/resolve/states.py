@@ -24,21 +24,24 @@ from pxl.transforms.pixel_moves import reframed
 
 
 def in_state(drawing: Drawing, rules: Sequence[StateRule], states: Collection[str], findings: list[Finding]) -> Drawing:
-    """For each token and effect, the last rule that selects it wins."""
-    effects: dict[str, dict[str, Any]] = {}
+    """Apply the rules for these states. If several rules give a token the same effect, the last of them wins."""
+    effects_of: dict[str, dict[str, Any]] = {}
     for rule in rules:
         for token in drawing.tokens:
             if rule.selects(token, states):
-                effects.setdefault(token.name, {}).update(rule.effects)
-    colors, shadows = dict(drawing.palette.colors), dict[DropShadow, None]()
-    for name in (name for name in effects if name in colors):
-        own = effects[name]
-        filters = [one for one in own.get("filter", ()) if isinstance(one, Filter)]
-        shadows |= dict.fromkeys(one for one in own.get("filter", ()) if isinstance(one, DropShadow))
-        color = _color(own["color"], drawing.palette, findings) if "color" in own else colors[name]
-        colors[name] = filtered(color, [*filters, Filter("opacity", own.get("opacity", 1))])
-    drawing = replace(_rearranged(drawing, effects), palette=replace(drawing.palette, colors=colors))
-    for x, y, color in shadows:
+                effects_of.setdefault(token.name, {}).update(rule.effects)
+    colors = dict(drawing.palette.colors)
+    shadows: list[DropShadow] = []
+    for name, effects in effects_of.items():
+        if name not in colors:
+            continue
+        steps = effects.get("filter", ())
+        filters = [step for step in steps if isinstance(step, Filter)]
+        shadows += [step for step in steps if isinstance(step, DropShadow)]
+        color = _color(effects["color"], drawing.palette, findings) if "color" in effects else colors[name]
+        colors[name] = filtered(color, [*filters, Filter("opacity", effects.get("opacity", 1))])
+    drawing = replace(_rearranged(drawing, effects_of), palette=replace(drawing.palette, colors=colors))
+    for x, y, color in dict.fromkeys(shadows):  # A shadow is cast by the whole sprite, so it is drawn only once.
         drawing = shadowed(reframed(drawing, _with_shadow(drawing, x, y)), (x, y), color)
     return drawing
 
@@ -57,20 +60,26 @@ def _color(written: Reference, palette: Palette, findings: list[Finding]) -> RGB
         return MAGENTA
 
 
-def _rearranged(drawing: Drawing, effects: dict[str, dict[str, Any]]) -> Drawing:
-    """Hide, lift and move tokens. Those of a map become regions for that."""
-    budget = limits.Budget()
-    moved = [name for name, own in effects.items() if not own.keys().isdisjoint(("visible", "z", "transform"))]
-    lifted = [Region(name, name, shape, shape) for name in moved if (shape := drawing.flat_shape(name))]
+def _rearranged(drawing: Drawing, effects_of: dict[str, dict[str, Any]]) -> Drawing:
+    """Apply the effects `visible`, `z` and `transform`. Affected tokens of the flat layer first become regions."""
+    from_flat = []
+    for name, effects in effects_of.items():
+        is_affected = "visible" in effects or "z" in effects or "transform" in effects
+        shape = drawing.flat_shape(name) if is_affected else None
+        if shape:
+            from_flat.append(Region(name, name, shape, shape))
     flat = drawing.flat
     if flat is not None:
-        flat = np.where(np.isin(flat, [drawing.palette.indexes[one.token] for one in lifted]), np.int32(-1), flat)
+        removed_indexes = [drawing.palette.indexes[region.token] for region in from_flat]
+        flat = np.where(np.isin(flat, removed_indexes), np.int32(-1), flat)
+    budget = limits.Budget()
     regions = []
-    for region in (*lifted, *drawing.regions):
-        own = effects.get(region.token, {})
-        if "transform" in own and region.shape:
-            shape = mapped(region.shape, region.shape.box, *matrix_of(own["transform"]), drawing.canvas, budget)
+    for region in (*from_flat, *drawing.regions):
+        effects = effects_of.get(region.token, {})
+        if "transform" in effects and region.shape:
+            matrix, shift = matrix_of(effects["transform"])
+            shape = mapped(region.shape, region.shape.box, matrix, shift, drawing.canvas, budget)
             region = region._replace(shape=shape, uncut=shape)
-        if own.get("visible", True):
-            regions.append(region._replace(z=own.get("z", region.z)))
+        if effects.get("visible", True):
+            regions.append(region._replace(z=effects.get("z", region.z)))
     return replace(drawing, regions=sorted(regions, key=lambda region: region.z), flat=flat)
