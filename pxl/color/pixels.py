@@ -17,6 +17,11 @@ def size_of(pixels: Pixels) -> Size:
     return pixels.shape[1], pixels.shape[0]
 
 
+def array_key(array: NDArray[np.generic]) -> tuple[int, bytes]:
+    """Return a hashable key that two frames, or two token maps, share if they are equal."""
+    return len(array), array.tobytes()
+
+
 def packed(pixels: Pixels) -> Colors:
     """Pack each pixel into one number. The result is a view, if the channels are contiguous."""
     whole = pixels if pixels.strides[-1] == 1 else np.ascontiguousarray(pixels)
