@@ -1,14 +1,22 @@
 """What a front needs in order to ask for a service. Fronts import nothing from the layers below this one."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pxl.diagnostics import PxlError
 from pxl.formats.images import STILL_SUFFIXES
+from pxl.formats.pillow import picture_of
 from pxl.rules.selection import Selection, rule_names
+from pxl.semantics.asset import Asset
 from pxl.services.batch import Run
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input, is_label_file, is_source
 from pxl.workspace.files import DISK, Files, Unsaved
 from pxl.workspace.image_options import AUTO, ImageOptions, parse_size
 from pxl.workspace.layer_names import check_layer_names, layered_files
-from pxl.workspace.loader import load, load_as_one, load_pixels
+from pxl.workspace.loader import IN_MEMORY, load
+from pxl.workspace.sequences import as_pieces
 from pxl.workspace.workspace import Workspace
 
 __all__ = [
@@ -16,3 +24,34 @@ __all__ = [
     "Workspace", "check_layer_names", "is_label_file", "is_source", "layered_files", "load", "load_as_one",
     "load_pixels", "parse_size", "rule_names",
 ]  # fmt: skip
+
+
+def load_as_one(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> Asset:
+    """Load a list of images from the Python API as the frames of one character."""
+    from pxl.workspace.image_assets import load_together
+    from pxl.workspace.image_tokens import Choices
+
+    if not paths or any(map(is_source, paths)):
+        raise PxlError("a list must name one image or more, and no source")
+    inputs = as_pieces(workspace, map(Input, dict.fromkeys(paths)), options)
+    assets = load_together(workspace, [file.path for file in inputs], Choices(options))
+    first = assets[0]
+    if len(assets) == 1:
+        return first
+    drawings = [drawing for asset in assets for drawing in asset.drawings]
+    animations = [animation for asset in assets for animation in asset.animations]
+    remarks = [remark for asset in assets for remark in asset.remarks]
+    return Asset(paths[0], drawings, animations, origins=first.origins, remarks=remarks, metadata=first.metadata)
+
+
+def load_pixels(image: Any, options: ImageOptions) -> Asset:
+    """Load a Pillow image or an array from the Python API."""
+    from pxl.workspace.characters import Character
+    from pxl.workspace.image_assets import image_asset
+    from pxl.workspace.image_frames import cut_picture
+    from pxl.workspace.image_tokens import Choices, read_together
+
+    frames = cut_picture(picture_of(image), IN_MEMORY, options)
+    workspace = Workspace(use_project=False)
+    reading = read_together(workspace, [(IN_MEMORY, frames)], Character("sprite", ()), Choices(options))
+    return image_asset(IN_MEMORY, frames, reading, "sprite")

@@ -1,6 +1,6 @@
 """Which images show one character. Every command and front asks here, so a file reads the same in any call.
 
-A label file names its images. Other images are grouped by their names, where their pixels bear that out.
+A label file names its images. Other images are grouped by their names, if their pixels agree with that.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,62 +26,64 @@ from pxl.workspace.maps import art_of
 from pxl.workspace.sequences import frame_number, numbered_groups, sequence_of
 from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
 
-_MOST_COMPARED = 1024  # Among more files of one name, only the settings and label files join any.
+_MOST_COMPARED = 1024  # If more files than this have one subject, only settings and label files group them.
 _MOST_PIXELS = 1 << 20  # A larger image is a character by itself.
-_MOST_GROUPS_TRIED = 32  # An image is compared with so many of the characters that come before it by name.
-_LARGEST_STEP = 2
-_KEPT = 4096
+_MOST_GROUPS_TRIED = 32  # An image is compared with at most this many of the groups before it.
+_LARGEST_NUMBER_STEP = 2  # The numbers of two consecutive frames differ by no more than this.
+_CACHED_IMAGES = 4096
 
 
 class Character(NamedTuple):
     name: str
     images: tuple[Path, ...]
-    label_file: LabelFile | None = None  # For a swap that is recognised and not yet stored, its file does not exist.
+    label_file: LabelFile | None = None  # For a swap that is not yet stored, this file is not on the disk.
 
 
 class Swap(NamedTuple):
-    original: Path  # Its label file.
+    original: Path  # The label file of the original character.
     colors: SwapColors
 
 
 class Characters:
-    """Keeps what it has worked out, until its workspace is refreshed."""
+    """Groups images into characters. The answers are cached until the workspace is refreshed."""
 
     def __init__(self, workspace: Surroundings, label_files: LabelFiles, options: ImageOptions) -> None:
         self._workspace, self._label_files, self._options = workspace, label_files, options
         self._images_by_subject = cache(self._find_images_by_subject)
-        self._unnamed_images = cache(self._find_unnamed_images)
+        self._unlisted_images = cache(self._find_unlisted_images)
         self._groups = cache(self._find_groups)
         self._labels_by_word = cache(self._find_labels_by_word)
-        self._with_lost_images = cache(self._find_with_lost_images)
+        self._files_with_missing_images = cache(self._find_files_with_missing_images)
         self._adopting_file = cache(self._find_adopting_file)
-        self._options_for = lru_cache(_KEPT)(lambda path: options_for(workspace, path, options))
-        self.colors = lru_cache(_KEPT)(self._find_colors)
+        self._options_for = lru_cache(_CACHED_IMAGES)(lambda path: options_for(workspace, path, options))
+        self.colors = lru_cache(_CACHED_IMAGES)(self._find_colors)
 
     def of(self, path: Path) -> Character:
-        """Raises PxlError if its label file is damaged."""
+        """Return the character that an image shows. Raises PxlError if its label file is damaged."""
         label_file = self.label_file(path)
         if not label_file:
-            unlabelled = tuple(image for image in self.guessed(path) if image == path or self._is_unnamed(image))
+            unlabelled = tuple(image for image in self.guessed(path) if image == path or self._is_unlisted(image))
             return Character(self._name(unlabelled), unlabelled)
         return self.labelled_by(label_file, path)
 
     def labelled_by(self, label_file: LabelFile, *known: Path) -> Character:
-        """It has no images if they have all been deleted."""
+        """Return a label file's character, including the `known` images. Deleted images are left out."""
         images = {identity(image): image for image in label_file.images if self._workspace.files.is_file(image)}
-        for image in (*known, *self._newcomers(label_file)):
+        for image in (*known, *self._adopted_images(label_file)):
             images.setdefault(identity(image), image)
         return Character(label_file.name, sorted_naturally(list(images.values())), label_file)
 
     def label_file(self, path: Path) -> LabelFile | None:
-        """The file that names the image, or else one whose character it is a new frame of, or a swap of."""
-        named = self._label_files.naming(path)
-        if named or not any(map(self._label_files.mentions, self._label_files.folders_for(path))):
-            return named
-        return self._adopting_file(self._subject(path), path) if self._related_files(path) else None
+        """Return the label file that lists the image, or else the one that adopts it as a new frame or a swap."""
+        if listing_file := self._label_files.naming(path):
+            return listing_file
+        has_labels_nearby = any(map(self._label_files.mentions, self._label_files.folders_for(path)))
+        if has_labels_nearby and self._related_files(path):
+            return self._adopting_file(path)
+        return None
 
     def inputs(self, path: Path) -> list[Path]:
-        """The files that an image's tokens depend on, but for its settings."""
+        """Return the files that an image's tokens depend on, apart from pxl.toml."""
         try:
             character = self.of(path)
         except PxlError:
@@ -92,7 +94,7 @@ class Characters:
     # Guessing, from names and pixels.
 
     def guessed(self, path: Path) -> tuple[Path, ...]:
-        """The images that seem to show this one's character, whatever label files say."""
+        """Return the images that seem to show the same character as this image, ignoring label files."""
         groups = self._groups(self._subject(path), path.suffix.lower())
         return groups.get(identity(path)) or sequence_of(self._workspace, path, self._options) or (path,)
 
@@ -103,6 +105,7 @@ class Characters:
         return self._subject(images[0]).name if len(images) > 1 else images[0].stem
 
     def _find_images_by_subject(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
+        """Group the images of a folder, and of its pose folders such as `run/`, by their subject's words."""
         found: dict[tuple[str, ...], list[Path]] = {}
         for path in self._images_in(folder, MOST_FOLDERS_ABOVE):
             if path.parent == folder or identity(self._subject(path).folder) == identity(folder):
@@ -110,94 +113,101 @@ class Characters:
         return found
 
     def _images_in(self, folder: Path, depth: int) -> Iterator[Path]:
+        """Yield the art in a folder and in its pose folders, down to `depth` levels."""
         files = self._workspace.files
-        paths = map(folder.joinpath, files.file_names(folder))
-        images = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path))
-        yield from (path for path in images if not art_of(self._workspace, path))
+        for path in map(folder.joinpath, files.file_names(folder)):
+            if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path) and not art_of(self._workspace, path):
+                yield path
         if not depth:
             return
         with suppress(OSError, ValueError):
-            for name in filter(is_pose_folder, files.entries(folder)[0]):
+            subfolders, _ = files.entries(folder)
+            for name in filter(is_pose_folder, subfolders):
                 yield from self._images_in(folder / name, depth - 1)
 
     def _find_groups(self, subject: Subject, suffix: str) -> dict[str, tuple[Path, ...]]:
-        """The group of each image of one subject and format."""
-        paths = [
-            path
-            for path in self._images_by_subject(subject.folder).get(subject.words, ())
-            if path.suffix.lower() == suffix
-        ]
+        """Sort the images of one subject and format into characters. Return each image's group, by its `identity`."""
+        candidates = self._images_by_subject(subject.folder).get(subject.words, ())
+        paths = [path for path in candidates if path.suffix.lower() == suffix]
         if not 1 < len(paths) <= _MOST_COMPARED:
             return {}
         groups: list[list[Sequence[Path]]] = []
-        for run in self._runs(sorted_naturally(paths)):
-            # The first and the latest run stand for a group, so that a long animation may change as it goes.
-            latest = reversed(groups[-_MOST_GROUPS_TRIED:])
-            fitting = (group for group in latest if self._fit(run, group[0]) or self._fit(run, group[-1]))
-            group = next(fitting, None)
-            if group is None:
-                groups.append([run])
+        for animation in self._animations(sorted_naturally(paths)):
+            for group in reversed(groups[-_MOST_GROUPS_TRIED:]):
+                # Matching the latest member is enough, because a character may change gradually from frame to frame.
+                if self._is_same_character(animation, group[0]) or self._is_same_character(animation, group[-1]):
+                    group.append(animation)
+                    break
             else:
-                group.append(run)
-        joined = [sorted_naturally([path for run in group for path in run]) for group in groups]
-        return {identity(path): group for group in joined for path in group}
+                groups.append([animation])
+        characters = [sorted_naturally(list(chain.from_iterable(group))) for group in groups]
+        return {identity(path): images for images in characters for path in images}
 
-    def _runs(self, paths: Sequence[Path]) -> Iterator[Sequence[Path]]:
-        """Each image alone, but together those that the settings or the name of an action make one animation."""
+    def _animations(self, paths: Sequence[Path]) -> Iterator[Sequence[Path]]:
+        """Yield the files of each animation together, and every other image alone."""
         numbered = {path: group for group in numbered_groups(paths) for path in group}
         done: set[Path] = set()
         for path in paths:
-            if path not in done:
-                run = sequence_of(self._workspace, path, self._options) or self._named_run(numbered.get(path, [path]))
-                done.update(run or [path])
-                yield run or [path]
+            if path in done:
+                continue
+            frames: Sequence[Path] = sequence_of(self._workspace, path, self._options)
+            if not frames:
+                frames = numbered[path] if path in numbered and self._is_animation(numbered[path]) else [path]
+            done.update(frames)
+            yield frames
 
-    def _named_run(self, paths: Sequence[Path]) -> Sequence[Path]:
-        """One spoilt or blank frame does not leave its animation, if most of the others follow from each other."""
-        if len(paths) < 2 or not self._has_pose(paths[0]) or self._options_for(paths[0]).sequence is False:
-            return ()
-        steps = [are_related(self.colors(one), self.colors(other)) for one, other in pairwise(paths)]
-        return paths if 2 * sum(steps) >= len(steps) else ()
+    def _is_animation(self, numbered: Sequence[Path]) -> bool:
+        """Whether numbered files are named after a pose, and at least half have colours related to the next file's."""
+        if not self._has_pose(numbered[0]) or self._options_for(numbered[0]).sequence is False:
+            return False
+        # Half is enough, so that a damaged or blank frame does not break up its animation.
+        steps = [are_related(self.colors(path), self.colors(following)) for path, following in pairwise(numbered)]
+        return steps.count(True) >= len(steps) / 2
 
     def _has_pose(self, path: Path) -> bool:
+        """Whether the image's name or folder names a view or an action."""
         return names_pose(path.stem) or self._subject(path).folder != path.parent
 
-    def _fit(self, run: Sequence[Path], other: Sequence[Path]) -> bool:
-        first, second = self._options_for(run[0]), self._options_for(other[0])
-        if first.palette != second.palette:
+    def _is_same_character(self, images: Sequence[Path], earlier: Sequence[Path]) -> bool:
+        """Whether an image or animation shows the same character as one whose name sorts earlier."""
+        options = self._options_for(images[0])
+        if options.palette != self._options_for(earlier[0]).palette:
             return False
-        if self._has_pose(run[0]) or self._has_pose(other[0]):
-            return are_related(self._all_colors(run), self._all_colors(other))
-        # Things of one tileset may have the same colours, but only frames have numbers that follow on.
-        numbers = [numbered[1] for numbered in map(frame_number, (run[0], other[-1])) if numbered]
-        if len(numbers) == 2 and abs(numbers[0] - numbers[1]) > _LARGEST_STEP:
+        if self._has_pose(images[0]) or self._has_pose(earlier[0]):
+            return are_related(self._all_colors(images), self._all_colors(earlier))
+        # The tiles of a tileset may share their colours too, so frames must also have nearly consecutive numbers.
+        current, previous = frame_number(images[0]), frame_number(earlier[-1])
+        if current and previous and abs(current.number - previous.number) > _LARGEST_NUMBER_STEP:
             return False
-        return first.sequence is not False and are_alike(self.colors(run[0]), self.colors(other[-1]))
+        return options.sequence is not False and are_alike(self.colors(images[0]), self.colors(earlier[-1]))
 
     def _all_colors(self, paths: Sequence[Path]) -> ColorCounts:
-        return self.colors(paths[0]) if len(paths) == 1 else sum(map(Counter, map(self.colors, paths)), Counter())
+        if len(paths) == 1:
+            return self.colors(paths[0])
+        return sum((Counter(self.colors(path)) for path in paths), Counter())
 
     def _find_colors(self, path: Path) -> ColorCounts:
-        """Empty for what is no figure: a tile, a backdrop, or a file that cannot be read."""
+        """Count the pixels of each colour. The result is empty for a tile, a backdrop or an unreadable file."""
         frames = self.frames([path])
-        if sum(frame.size for frame in frames) > 4 * _MOST_PIXELS:
+        if sum(frame[..., 3].size for frame in frames) > _MOST_PIXELS:
             return {}
-        if all(frame[..., 3].all() for frame in frames) and not self._has_pose(path):
+        is_opaque = all(frame[..., 3].all() for frame in frames)
+        if is_opaque and not self._has_pose(path):
             return {}
         return sum((Counter(color_counts(frame)) for frame in frames), Counter())
 
     def frames(self, paths: Sequence[Path]) -> list[Pixels]:
-        """A file that cannot be read is left out. Its error is reported when that file is loaded."""
+        """Return the frames of these files. An unreadable file is skipped here, and reported when it is loaded."""
         frames: list[Pixels] = []
         for path in paths:
             with suppress(PxlError):
                 frames += read_file(self._workspace, path, self._options_for(path), hints=False).frames
         return frames
 
-    # Images that no label file names, beside labelled ones.
+    # A label file adopts an image that it does not list, if that is a new frame of its character or a swap of it.
 
     def _find_labels_by_word(self, folder: Path) -> dict[tuple[str, ...], list[Path]]:
-        """By the first word of each subject that they name, and of their own name."""
+        """Index a folder's label files by the first word of their own name, and of each image that they list."""
         found: dict[tuple[str, ...], list[Path]] = {}
         for path, images in self._label_files.mentions(folder).items():
             stems = [path.name[: -len(LABELS_SUFFIX)], *(image.stem for image in images)]
@@ -205,27 +215,31 @@ class Characters:
                 found.setdefault(word, []).append(path)
         return found
 
-    def _find_with_lost_images(self, folder: Path) -> list[Path]:
+    def _find_files_with_missing_images(self, folder: Path) -> list[Path]:
         mentions = self._label_files.mentions(folder)
         return [path for path, images in mentions.items() if not all(map(self._workspace.files.is_file, images))]
 
     def _related_files(self, path: Path) -> list[Path]:
-        """The label files whose images are named like this one, or may have been renamed to it."""
+        """Return the label files whose images are named like this image, or may have been renamed to it."""
         subject = self._subject(path)
         folders = dict.fromkeys([path.parent, subject.folder])
-        alike = [file for folder in folders for file in self._labels_by_word(folder).get(subject.words[:1], ())]
-        return list(dict.fromkeys([*alike, *(file for folder in folders for file in self._with_lost_images(folder))]))
+        related: list[Path] = []
+        for folder in folders:
+            related += self._labels_by_word(folder).get(subject.words[:1], ())
+        for folder in folders:
+            related += self._files_with_missing_images(folder)
+        return list(dict.fromkeys(related))
 
-    def _is_unnamed(self, path: Path) -> bool:
+    def _is_unlisted(self, path: Path) -> bool:
         return not self._label_files.mentioning(path)
 
-    def _find_unnamed_images(self, folder: Path) -> list[Path]:
-        return [path for paths in self._images_by_subject(folder).values() for path in paths if self._is_unnamed(path)]
+    def _find_unlisted_images(self, folder: Path) -> list[Path]:
+        return list(filter(self._is_unlisted, chain.from_iterable(self._images_by_subject(folder).values())))
 
-    def _newcomers(self, label_file: LabelFile) -> Iterator[Path]:
-        """The images that belong to a label file, though it does not name them."""
+    def _adopted_images(self, label_file: LabelFile) -> Iterator[Path]:
+        """Yield the images that belong to a label file, though it does not list them."""
         folders = dict.fromkeys(self._subject(image).folder for image in label_file.images)
-        for path in (path for folder in folders for path in self._unnamed_images(folder)):
+        for path in chain.from_iterable(map(self._unlisted_images, folders)):
             if label_file.path not in self._related_files(path):
                 continue
             with suppress(PxlError):
@@ -233,34 +247,38 @@ class Characters:
                 if adopter and identity(adopter.path) == identity(label_file.path):
                     yield path
 
-    def _find_adopting_file(self, subject: Subject, path: Path) -> LabelFile | None:
+    def _find_adopting_file(self, path: Path) -> LabelFile | None:
+        """Return the label file whose labels apply to an image that no label file lists."""
         group = self.guessed(path)
+        # The first image decides for its whole group, so that they all get the same answer.
         if identity(path) != identity(group[0]) and not self._label_files.naming(group[0]):
-            return self._adopting_file(subject, group[0])
-        for other in group:
-            if named := self._label_files.naming(other):
-                return named
-        related = list(self._readable(self._related_files(path), self._name(group)))
+            return self._adopting_file(group[0])
+        for image in group:
+            if listing_file := self._label_files.naming(image):
+                return listing_file
+        related = list(self._open_readable(self._related_files(path), self._name(group)))
         originals = [label_file.original or label_file for label_file in related]
         swap = self.original_among({original.path: original.images for original in originals}, group)
         if swap:
             original = self._label_files.open(swap.original)
-            file = label_folder(group, self._workspace.config(path).root) / f"{self._name(group)}{LABELS_SUFFIX}"
-            return LabelFile(file, group, original.labels, original, swap.colors)
+            swap_path = label_folder(group, self._workspace.config(path).root) / (self._name(group) + LABELS_SUFFIX)
+            return LabelFile(swap_path, group, original.labels, original, swap.colors)
         colors = self._all_colors(group)
-        return next((label_file for label_file in related if self._continues(label_file, path, colors)), None)
+        return next((label_file for label_file in related if self._belongs_to(label_file, path, colors)), None)
 
     def original_among(self, candidates: Mapping[Path, Sequence[Path]], images: Sequence[Path]) -> Swap | None:
-        """The first character that these images show in other colours. Each is given by its label file and images."""
+        """Return the first candidate that `images` show in other colours. `candidates` maps label files to images."""
         frames = self.frames(images) if candidates else []
-        for label_file, originals in candidates.items() if frames else ():
+        if not frames:
+            return None
+        for label_file, originals in candidates.items():
             colors = swap_colors(self.frames(originals), frames)
             if colors:
                 return Swap(label_file, colors)
         return None
 
-    def _readable(self, paths: Sequence[Path], name: str) -> Iterator[LabelFile]:
-        """A damaged file stops only the character that it is named after."""
+    def _open_readable(self, paths: Sequence[Path], name: str) -> Iterator[LabelFile]:
+        """Open label files. A damaged file is skipped, unless it is named after the character `name`."""
         for path in paths:
             try:
                 yield self._label_files.open(path)
@@ -268,20 +286,19 @@ class Characters:
                 if path.name == name + LABELS_SUFFIX:
                     raise
 
-    def _continues(self, label_file: LabelFile, path: Path, colors: ColorCounts) -> bool:
-        """Whether this is one of its images, renamed or in another format, or an action such as `hero_victory`."""
-        subject, words = self._subject(path), subject_words(label_file.name)
+    def _belongs_to(self, label_file: LabelFile, path: Path, colors: ColorCounts) -> bool:
+        """Whether an image has the label file's colours, and is an export, a renamed image or a new action."""
         is_export = any(image.stem == path.stem and image.suffix != path.suffix for image in label_file.images)
-        is_longer = (
-            len(subject.words) == len(words) + 1 and subject.words[:-1] == words and "@" not in subject.words[-1]
-        )
-        is_renamed = label_file.path in self._with_lost_images(label_file.path.parent)
-        if not (is_export or is_longer or is_renamed):
+        # A new action adds one word to the name, as `hero_victory` does. `hero@2x` is a scaled copy instead.
+        words = self._subject(path).words
+        is_new_action = bool(words) and words[:-1] == subject_words(label_file.name) and "@" not in words[-1]
+        may_be_renamed = label_file.path in self._files_with_missing_images(label_file.path.parent)
+        if not (is_export or is_new_action or may_be_renamed):
             return False
-        own = packed_colors(list(label_file.token_colors.values()))
-        return has_colors_of(colors, set(own.tolist()))
+        labelled_colors = packed_colors(list(label_file.token_colors.values()))
+        return has_colors_of(colors, set(labelled_colors.tolist()))
 
 
 def sorted_naturally(paths: Sequence[Path]) -> tuple[Path, ...]:
-    """By name, with `run_2` before `run_10`, on every system."""
+    """Sort by name, with `run_2` before `run_10`, in the same order on every system."""
     return tuple(sorted(paths, key=lambda path: re.sub("[0-9]+", lambda number: number[0].zfill(9), path.as_posix())))

@@ -23,11 +23,13 @@ FolderTest = Callable[[Path], bool]
 
 
 class Input(NamedTuple):
+    """A file that a command works on."""
+
     path: Path
-    subfolder: Path = Path()  # Where it lies below the folder that was named, to be mirrored in the output.
-    is_named: bool = True
-    frames: tuple[Path, ...] = ()  # The numbered files that it stands for.
-    title: str = ""  # Their name without a number.
+    subfolder: Path = Path()  # Where the file lies below the searched folder. The output mirrors this.
+    is_named: bool = True  # False if a search of a folder found the file.
+    frames: tuple[Path, ...] = ()  # All the files of its sequence, if it is a numbered frame.
+    title: str = ""  # The name of that sequence.
 
     @property
     def stem(self) -> str:
@@ -57,7 +59,7 @@ def gather(
     skips: FolderTest | None = None,
     files: Files = DISK,
 ) -> list[Input]:
-    """Each file once, in the order given. A folder with nothing to read is a finding, not a silent pass."""
+    """Return each file once, in the order given, searching folders. A folder with nothing to read adds a finding."""
     found: dict[str, Input] = {}
     for path in paths:
         inputs = [Input(path)]
@@ -68,35 +70,41 @@ def gather(
             kinds = ", ".join(suffix for suffix in suffixes if suffix != LABELS_SUFFIX)
             message = f"this folder holds no {kinds} files"
             findings.append(Finding("unreadable_file", Span.of_file(path), message, "name another file or folder"))
-        for one in inputs:
-            found.setdefault(os.path.abspath(one.path), one)
+        for file in inputs:
+            found.setdefault(os.path.abspath(file.path), file)
     return list(found.values())
 
 
 def walk(
     top: Path, suffixes: Collection[str], findings: list[Finding], skips: FolderTest | None = None, files: Files = DISK
 ) -> Iterator[Path]:
-    """The files below a folder, sorted. A linked folder is entered once.
+    """Yield the files below a folder, sorted. A linked folder is entered once.
 
     Hidden files and touch-ups are left out. So are label files, unless their suffix is among those asked for.
     """
     left_out = (TOUCHUP_SUFFIX,) if LABELS_SUFFIX in suffixes else (TOUCHUP_SUFFIX, LABELS_SUFFIX)
-    entered, waiting = {os.path.realpath(top)}, [top]
-    while waiting:
-        folder, below = waiting.pop(), []
+    visited = {os.path.realpath(top)}
+    stack = [top]
+    while stack:
+        folder = stack.pop()
         try:
-            folders, names = files.entries(folder)
+            folder_names, file_names = files.entries(folder)
         except OSError as error:
             findings.append(Finding("unreadable_file", Span.of_file(folder), f"cannot search it: {error.strerror}"))
             continue
-        for name in folders:
-            real = os.path.realpath(folder / name)
-            if not (name[0] == "." or name in _NEVER_SEARCHED or real in entered or (skips and skips(folder / name))):
-                entered.add(real)
-                below.append(folder / name)
-        waiting += reversed(below)
-        names = [name for name in names if name[0] != "." and not name.lower().endswith(left_out)]
-        yield from (folder / name for name in names if os.path.splitext(name)[1].lower() in suffixes)
+        subfolders = []
+        for name in folder_names:
+            real_path = os.path.realpath(folder / name)
+            if name.startswith(".") or name in _NEVER_SEARCHED or real_path in visited:
+                continue
+            if not (skips and skips(folder / name)):
+                visited.add(real_path)
+                subfolders.append(folder / name)
+        stack += reversed(subfolders)
+        for name in file_names:
+            suffix = os.path.splitext(name)[1].lower()
+            if suffix in suffixes and not name.startswith(".") and not name.lower().endswith(left_out):
+                yield folder / name
 
 
 class RealPaths:
@@ -114,8 +122,8 @@ def is_inside(path: Path, folder: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
-def is_same_place(one: Path, other: Path) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other)
+def is_same_place(first: Path, second: Path) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def escape_glob(name: str) -> str:
@@ -124,13 +132,15 @@ def escape_glob(name: str) -> str:
 
 @lru_cache(1024)
 def alternatives(glob: str) -> list[str]:
-    """The first pair of braces with a comma in it lists alternatives.
+    """Expand the first pair of braces that has a comma in it.
 
     >>> alternatives("art/{bat,rat_*}.png"), alternatives("{a}.png"), alternatives(escape_glob("{a,b}.png"))
     (['art/bat.png', 'art/rat_*.png'], ['{a}.png'], ['[{]a,b[}].png'])
     """
-    found = re.search(r"\{(?!\])([^{},]*,[^{}]*)\}", glob)
-    return [glob[: found.start()] + name + glob[found.end() :] for name in found[1].split(",")] if found else [glob]
+    braces = re.search(r"\{(?!\])([^{},]*,[^{}]*)\}", glob)
+    if not braces:
+        return [glob]
+    return [glob[: braces.start()] + name + glob[braces.end() :] for name in braces[1].split(",")]
 
 
 def matches(glob: str, path: Path, base: Path) -> bool:
@@ -138,32 +148,53 @@ def matches(glob: str, path: Path, base: Path) -> bool:
 
 
 def _matches(glob: str, path: Path, base: Path) -> bool:
-    """`*` and `?` stay within a folder, `**` crosses folders, and a folder names all below it. A suffix has no case.
+    """Whether a glob without braces matches a path, counted from `base`.
+
+    `*` and `?` stay within a folder, `**` crosses folders, and a folder's plain name matches all below it.
 
     >>> [matches(glob, Path("art/old/a.pxl"), Path("art")) for glob in ("old/**", "old", "*.pxl", "**/*.pxl")]
     [True, True, False, True]
     """
     try:
-        names = [normalize("NFC", name) for name in _steps(base, path)]  # macOS may store "é" as two characters.
-    except ValueError:  # On another drive.
+        parts = _relative_parts(path, base)
+    except ValueError:  # The path is on another drive.
         return False
-    *folders, last = normalize("NFC", glob).replace("\\", "/").split("/")
-    stem, suffix = os.path.splitext(last)
-    if suffix and suffix.lower() == path.suffix.lower():
-        last = stem + path.suffix
-    reached = {0}
-    for part in (*folders, last):
-        if part == "**":
-            reached = {end for start in reached for end in range(start, len(names) + 1) if ".." not in names[start:end]}
-        elif part not in ("", "."):
-            fitting = (at for at in reached if at < len(names) and fnmatchcase(names[at], part))
-            reached = {at + 1 for at in fitting if (names[at] == "..") == (part == "..")}
-    is_plain = not any(wild in glob.rstrip("/").rpartition("/")[2] for wild in "*?[")
-    return len(names) in reached or (is_plain and any(".." not in names[at:] for at in reached))
+    names = [normalize("NFC", part) for part in parts]  # macOS may store "é" as two characters.
+    *folder_patterns, file_pattern = normalize("NFC", glob).replace("\\", "/").split("/")
+    stem, suffix = os.path.splitext(file_pattern)
+    if suffix and suffix.lower() == path.suffix.lower():  # A suffix matches in either case.
+        file_pattern = stem + path.suffix
+    lengths = _matching_lengths([*folder_patterns, file_pattern], names)
+    if len(names) in lengths:
+        return True
+    last_pattern = glob.rstrip("/").rpartition("/")[2]
+    if any(wildcard in last_pattern for wildcard in "*?["):
+        return False
+    # The glob may name a folder that holds the file.
+    return any(".." not in names[length:] for length in lengths)
 
 
-def _steps(base: Path, path: Path) -> tuple[str, ...]:
+def _matching_lengths(patterns: list[str], names: list[str]) -> set[int]:
+    """Return each `length` for which the patterns match `names[:length]`. No wildcard matches ".."."""
+    lengths = {0}
+    for pattern in patterns:
+        if pattern in ("", "."):
+            continue
+        extended: set[int] = set()
+        for start in lengths:
+            if pattern == "**":
+                extended.update(end for end in range(start, len(names) + 1) if ".." not in names[start:end])
+            elif start < len(names):
+                name = names[start]
+                is_match = pattern == ".." if name == ".." else fnmatchcase(name, pattern)
+                if is_match:
+                    extended.add(start + 1)
+        lengths = extended
+    return lengths
+
+
+def _relative_parts(path: Path, base: Path) -> tuple[str, ...]:
     depth, parts = len(base.parts), path.parts
     if path.anchor == base.anchor and parts[:depth] == base.parts and ".." not in parts[depth:]:
-        return parts[depth:]  # What `relpath` would give, in a tenth of its time.
+        return parts[depth:]  # `relpath` gives the same, but takes ten times as long.
     return Path(os.path.relpath(path, base)).parts

@@ -19,15 +19,21 @@ if TYPE_CHECKING:
 
 Entries = tuple[list[str], list[str]]  # The names of a folder's folders, and of its files.
 
+# How `git ls-files --stage -v` describes an entry of the index.
+_SUBMODULE_MODE = "160000"
+_FILE_MODES = ("100644", "100755", "100664")
+_NO_CONFLICT_STAGE = "0"
+_ON_DISK_TAG = "H"  # With any other tag git ignores the file on the disk, as in a sparse checkout.
+
 
 class Files(ABC):
     @abstractmethod
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
-        """Raises PxlError, also for a file of more than `most` bytes."""
+        """Raises PxlError if the file cannot be read, or has more than `most` bytes."""
 
     @abstractmethod
     def entries(self, folder: Path) -> Entries:
-        """Both lists are sorted. Raises OSError."""
+        """Return the sorted names of a folder's folders, and of its files. Raises OSError."""
 
     @abstractmethod
     def is_file(self, path: str | Path) -> bool: ...
@@ -42,27 +48,27 @@ class Files(ABC):
         return decode_image(self.read(path, limits.IMAGE_BYTES), path, layers)
 
     def admits(self, path: str | Path) -> bool:
-        """Whether a file there may be read."""
+        """Whether pxl is allowed to read at this path."""
         return True
 
     def as_stored(self, path: str | Path) -> str:
-        """A typed path, with its accents as the folders have them: macOS stores "é" as two characters."""
+        """Return a path with its accents encoded as on the disk. macOS stores "é" as two characters."""
         text = str(path)
         if text.isascii() or self.is_file(text) or self.is_folder(text):
             return text
-        above, name = os.path.split(text)
+        parent, name = os.path.split(text)
         if not name:
             return text
-        above = self.as_stored(above)
+        parent = self.as_stored(parent)
         try:
-            folders, files = self.entries(Path(above))
+            folders, files = self.entries(Path(parent))
         except (OSError, ValueError):
             return text
-        same = (other for other in folders + files if normalize("NFC", other) == normalize("NFC", name))
-        return os.path.join(above, next(same, name))
+        matching = (entry for entry in folders + files if normalize("NFC", entry) == normalize("NFC", name))
+        return os.path.join(parent, next(matching, name))
 
     def file_names(self, folder: Path) -> list[str]:
-        """Those that are not hidden, and none if the folder cannot be read."""
+        """Return the names of a folder's files that are not hidden. An unreadable folder has none."""
         try:
             return [name for name in self.entries(folder)[1] if not name.startswith(".")]
         except (OSError, ValueError):
@@ -74,11 +80,15 @@ class Disk(Files):
         return read_bytes(path, most)
 
     def entries(self, folder: Path) -> Entries:
-        folders, files = list[str](), list[str]()
+        folders, files = [], []
         with os.scandir(folder) as found:
             for entry in found:
+                # A link is followed by `is_folder`, which a subclass may restrict.
                 is_folder = self.is_folder(entry.path) if entry.is_symlink() else entry.is_dir()
-                (folders if is_folder else files).append(entry.name)
+                if is_folder:
+                    folders.append(entry.name)
+                else:
+                    files.append(entry.name)
         return sorted(folders), sorted(files)
 
     def is_file(self, path: str | Path) -> bool:
@@ -121,15 +131,18 @@ class Within(Disk):
 
 
 class _Listed(Files):
-    """Files that are known from a list of their real paths, over those of `below`."""
+    """Files that are known from a list of real paths. Any other path is looked up in `below`."""
 
     def __init__(self, paths: Iterable[str], below: Files | None) -> None:
-        self._paths, self._below = set(paths), below
-        self._folders: dict[str, tuple[set[str], set[str]]] = {}
+        self._paths = set(paths)
+        self._below = below
+        # These give the names in each folder, by its real path.
+        self._file_names: dict[str, set[str]] = {}
+        self._folder_names: dict[str, set[str]] = {}
         for path in map(Path, self._paths):
-            self._folders.setdefault(str(path.parent), (set(), set()))[1].add(path.name)
+            self._file_names.setdefault(str(path.parent), set()).add(path.name)
             for folder in path.parents[:-1]:
-                self._folders.setdefault(str(folder.parent), (set(), set()))[0].add(folder.name)
+                self._folder_names.setdefault(str(folder.parent), set()).add(folder.name)
 
     @abstractmethod
     def _size(self, real: str) -> int: ...
@@ -138,7 +151,8 @@ class _Listed(Files):
     def _content(self, real: str) -> bytes: ...
 
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
-        if (real := _real(path)) in self._paths:
+        real = _real(path)
+        if real in self._paths:
             if self._size(real) > most:
                 raise too_large(path, most)
             with about(path):
@@ -150,9 +164,14 @@ class _Listed(Files):
     def entries(self, folder: Path) -> Entries:
         if not self.is_folder(folder):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
-        own = self._folders.get(_real(folder), ((), ()))
-        others = self._below.entries(folder) if self._below and self._below.is_folder(folder) else ([], [])
-        return sorted({*own[0], *others[0]}), sorted({*own[1], *others[1]})
+        real = _real(folder)
+        folders = set(self._folder_names.get(real, ()))
+        files = set(self._file_names.get(real, ()))
+        if self._below and self._below.is_folder(folder):
+            folders_below, files_below = self._below.entries(folder)
+            folders.update(folders_below)
+            files.update(files_below)
+        return sorted(folders), sorted(files)
 
     def admits(self, path: str | Path) -> bool:
         return not self._below or self._below.admits(path)
@@ -161,11 +180,13 @@ class _Listed(Files):
         return _real(path) in self._paths or bool(self._below and self._below.is_file(path))
 
     def is_folder(self, path: str | Path) -> bool:
-        return _real(path) in self._folders or bool(self._below and self._below.is_folder(path))
+        real = _real(path)
+        is_listed = real in self._file_names or real in self._folder_names
+        return is_listed or bool(self._below and self._below.is_folder(path))
 
 
 class Unsaved(_Listed):
-    """Content that is in no file, such as an editor's. With `below` as None, there is nothing else."""
+    """Content that is not saved, such as an editor's. If `below` is None, no other file exists."""
 
     def __init__(self, contents: Mapping[Path, str | bytes], below: Files | None = DISK) -> None:
         self._contents = {
@@ -199,53 +220,55 @@ class GitRevision(_Listed):
 class Staged(Disk):
     """The files as the next commit will record them.
 
-    Those that git finds unchanged on the disk are read from there, which is quicker, and has Git LFS files whole.
-    So is whatever lies outside the repository, or in a submodule.
+    A file that is unchanged on the disk is read from there, which is quicker and gives Git LFS files their content.
+    So is any file outside the repository, or in a submodule.
     """
 
     def __init__(self, repository: "Repository") -> None:
         self._repository = repository
-        self._top = os.path.join(repository.top, "")
-        self._blobs: dict[str, str] = {}  # By real path, the files that differ on the disk.
-        self._folders: dict[str, set[str]] = {str(repository.top): set()}  # The names in each.
+        self._top = os.path.join(repository.top, "")  # The path ends in a separator.
+        self._blobs: dict[str, str] = {}  # The staged blob of each file that differs on the disk, by real path.
+        self._folders: dict[str, set[str]] = {str(repository.top): set()}  # The names in each tracked folder.
         self._submodules: tuple[str, ...] = ()
         differences = repository.differences(None, staged=False)
         unstaged = {change.old_path for change in differences}
-        announced = {change.path for change in differences if change.status in "AR"}  # With `git add -N`.
+        # A file that was added with `git add -N` is in the index, but will not be committed.
+        intended_to_add = {change.path for change in differences if change.status in ("A", "R")}
         for line in repository.listed("--stage", "-v"):
             entry, _, name = line.partition("\t")
             tag, mode, blob, stage = entry.split()
-            if name in announced:
+            if name in intended_to_add:
                 continue
             path = self._top + name.replace("/", os.sep)
             self._add(path)
-            if mode == "160000":
+            may_differ_on_disk = tag != _ON_DISK_TAG or name in unstaged
+            if mode == _SUBMODULE_MODE:
                 self._submodules += (path + os.sep,)
-            # Any tag but "H" means that git does not look at the file on the disk, as in a sparse checkout.
-            elif mode.startswith("100") and stage == "0" and (tag != "H" or name in unstaged):
+            elif mode in _FILE_MODES and stage == _NO_CONFLICT_STAGE and may_differ_on_disk:
                 self._blobs[path] = blob
 
     def _add(self, path: str) -> None:
+        """List a path in its folder, and each new folder in the folder above."""
         folder, _, name = path.rpartition(os.sep)
         if folder not in self._folders and folder.startswith(self._top):
             self._add(folder)
         self._folders.setdefault(folder, set()).add(name)
 
-    def _is_elsewhere(self, real: str) -> bool:
-        inside = os.path.join(real, "")
-        return not inside.startswith(self._top) or inside.startswith(self._submodules)
+    def _is_outside_repository(self, real: str) -> bool:
+        with_separator = os.path.join(real, "")
+        return not with_separator.startswith(self._top) or with_separator.startswith(self._submodules)
 
-    def _is_tracked(self, real: str) -> bool:
+    def _is_visible(self, real: str) -> bool:
         folder, name = os.path.split(real)
-        return self._is_elsewhere(real) or name in self._folders.get(folder, ())
+        return self._is_outside_repository(real) or name in self._folders.get(folder, ())
 
     def differs_on_disk(self, path: Path) -> bool:
         real = _real(path)
-        return real in self._blobs or (os.path.lexists(real) and not self._is_tracked(real))
+        return real in self._blobs or (os.path.lexists(real) and not self._is_visible(real))
 
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
         real = _real(path)
-        if not self._is_tracked(real):
+        if not self._is_visible(real):
             raise unreadable(path, "there is no such file in this commit")
         with about(path):
             if real in self._blobs:
@@ -258,27 +281,30 @@ class Staged(Disk):
 
     def entries(self, folder: Path) -> Entries:
         real = _real(folder)
-        if self._is_elsewhere(real):
+        if self._is_outside_repository(real):
             return super().entries(folder)
         if real not in self._folders:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
-        folders, files = list[str](), list[str]()
+        folders, files = [], []
         for name in sorted(self._folders[real]):
             path = f"{real}{os.sep}{name}"
-            is_folder = path in self._folders or (path not in self._blobs and os.path.isdir(path))
-            (folders if is_folder else files).append(name)
+            if path in self._folders or (path not in self._blobs and os.path.isdir(path)):
+                folders.append(name)
+            else:
+                files.append(name)
         return folders, files
 
     def is_file(self, path: str | Path) -> bool:
         if not (self._blobs or super().is_file(path)):
             return False
         real = _real(path)
-        return real in self._blobs or (self._is_tracked(real) and super().is_file(path))
+        return real in self._blobs or (self._is_visible(real) and super().is_file(path))
 
     def is_folder(self, path: str | Path) -> bool:
         real = _real(path)
-        return real in self._folders or (self._is_elsewhere(real) and super().is_folder(path))
+        return real in self._folders or (self._is_outside_repository(real) and super().is_folder(path))
 
 
 def _real(path: str | Path) -> str:
+    """Return the path with its links followed. A path with a NUL character, which `realpath` refuses, gives ""."""
     return "" if "\0" in str(path) else os.path.realpath(path)

@@ -8,11 +8,12 @@ from threading import Event
 from typing import NamedTuple
 
 QUIET_MS = 100
-_LONGEST_WAIT_MS = 1600  # For files that never stop changing.
+_LONGEST_WAIT_MS = 1600  # Files that never stop changing are reported after this time.
+_POLL_MS = 100
 
 
 class Events(NamedTuple):
-    names: set[str]  # Of what has changed.
+    names: set[str]  # The paths that have changed.
     is_first: bool  # Watching has just begun, or begun anew, so a save may have been missed.
 
 
@@ -22,20 +23,20 @@ def folder_events(
     quiet_ms: Callable[[], int] = lambda: QUIET_MS,
     stop: Event | None = None,
 ) -> Iterator[Events]:
-    """Also gives empty ones, several times a second. `folders` and `quiet_ms` are asked again after any other.
+    """Yield the changes in some folders, and an empty `Events` several times a second while nothing changes.
 
-    Each folder is watched by itself, as a game's root may hold a vast tree of other things. Files are never
-    watched: one that is saved by renaming another is a new file.
+    `folders` and `quiet_ms` are called again after each change. Subfolders are not watched, because a game's root may
+    hold a vast tree of other things. Nor are single files, because many editors save by replacing the file.
     """
     import watchfiles
 
-    def wanted() -> tuple[set[Path], int]:
-        """In place of a folder that is not there yet, the nearest one above it."""
-        return {next(filter(os.path.isdir, (one, *one.parents)), Path()) for one in folders()}, quiet_ms()
+    def current_settings() -> tuple[set[Path], int]:
+        return {_nearest_existing(folder) for folder in folders()}, quiet_ms()
 
     while not (stop and stop.is_set()):
-        (watched, quiet), is_first = wanted(), True
-        with suppress(FileNotFoundError):  # A folder went before it could be watched.
+        watched, quiet = current_settings()
+        is_first = True
+        with suppress(FileNotFoundError):  # A folder was deleted before it could be watched.
             for changed in watchfiles.watch(
                 *watched,
                 recursive=False,
@@ -43,13 +44,19 @@ def folder_events(
                 step=quiet,
                 debounce=max(_LONGEST_WAIT_MS, 4 * quiet),
                 stop_event=stop,
-                rust_timeout=100,
+                rust_timeout=_POLL_MS,
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
             ):
                 names = {name for _, name in changed}
                 yield Events(names, is_first)
-                # A folder that was replaced under its old name must be watched anew too.
-                if (names or is_first) and (wanted() != (watched, quiet) or not watched.isdisjoint(map(Path, names))):
-                    break
+                if names or is_first:
+                    # A folder that was replaced under its old name must be watched anew too.
+                    was_replaced = any(Path(name) in watched for name in names)
+                    if current_settings() != (watched, quiet) or was_replaced:
+                        break
                 is_first = False
+
+
+def _nearest_existing(folder: Path) -> Path:
+    return next(filter(os.path.isdir, (folder, *folder.parents)), Path())

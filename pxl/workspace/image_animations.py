@@ -16,50 +16,53 @@ from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.asset import Asset, Layout
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.metadata import Metadata
+from pxl.semantics.sheet import SheetData
 from pxl.workspace.files import Files
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import check_numbers, sequence_name
 from pxl.workspace.settings import Config
 from pxl.workspace.stated_frames import read_described
 
-_APART = "or set sequence = false for these files under [artwork]"
+_SEQUENCE_ADVICE = "or set sequence = false for these files under [artwork]"
 
 
 def sequence_picture(paths: Sequence[Path], files: Files, config: Config, options: ImageOptions) -> Picture:
-    """Numbered files as if they were one animated image."""
-    check_numbers(paths, _APART)
+    """Read numbered files as if they were one animated image."""
+    check_numbers(paths, _SEQUENCE_ADVICE)
     pictures: list[Picture] = []
     for path in paths:
         with about(path):
-            own = ImageOptions(layers=options.layers, ignore_layers=options.ignore_layers)
-            picture, _ = read_described(files, path, own.under(config.artwork(path), config.root or Path()))
+            layer_options = ImageOptions(layers=options.layers, ignore_layers=options.ignore_layers)
+            file_options = layer_options.under(config.artwork(path), config.root or Path())
+            picture, _ = read_described(files, path, file_options)
             pictures.append(picture)
             if len(picture.frames) > 1:
-                raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_APART}")
+                raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_SEQUENCE_ADVICE}")
             limits.check_frames(len(paths), *size_of(picture.frames[0]))
     _check_sizes(paths, pictures)
+    has_evidence = all(picture.evidence for picture in pictures)
     return Picture(
         [picture.frames[0] for picture in pictures],
-        list(_own_durations(paths, config)),
-        all(config.artwork(path).get("loop", True) for path in paths),
-        origins=[next(iter(picture.origins), None) for picture in pictures],
-        boxes=[next(iter(picture.boxes), {}) for picture in pictures],
-        borders=[next(iter(picture.borders), None) for picture in pictures],
-        evidence=[picture.evidence[0] for picture in pictures] if all(one.evidence for one in pictures) else (),
-        metadata=_shared([picture.metadata for picture in pictures]),
+        list(_file_durations(paths, config)),
+        loop=all(config.artwork(path).get("loop", True) for path in paths),
+        origins=[picture.origins[0] if picture.origins else None for picture in pictures],
+        boxes=[picture.boxes[0] if picture.boxes else {} for picture in pictures],
+        borders=[picture.borders[0] if picture.borders else None for picture in pictures],
+        evidence=[picture.evidence[0] for picture in pictures] if has_evidence else (),
+        metadata=_merged_metadata([picture.metadata for picture in pictures]),
     )
 
 
-def _own_durations(paths: Sequence[Path], config: Config) -> Iterator[int]:
-    """A later table may give one frame a time of its own."""
+def _file_durations(paths: Sequence[Path], config: Config) -> Iterator[int]:
+    """Yield each file's duration from its own settings, which may differ from those of the other frames."""
     for index, path in enumerate(paths):
-        duration = (settings := config.artwork(path)).get("duration", DEFAULT_DURATION)
+        settings = config.artwork(path)
+        duration = settings.get("duration", DEFAULT_DURATION)
         if isinstance(duration, int):
             yield duration
         else:
-            yield _durations(settings, len(paths), sequence_name(paths), config.span_of_artwork(path, "duration"))[
-                index
-            ]
+            span = config.span_of_artwork(path, "duration")
+            yield _durations(settings, len(paths), sequence_name(paths), span)[index]
 
 
 def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:
@@ -67,27 +70,31 @@ def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:
     usual = Counter(sizes).most_common(1)[0][0]
     for path, size in zip(paths, sizes):
         if size != usual:
-            message = "this frame is {}x{}, but {} is {}x{}".format(*size, paths[sizes.index(usual)].name, *usual)
-            raise PxlError(message, f"give every frame the same canvas, {_APART}", span=Span.of_file(path))
+            usual_file = paths[sizes.index(usual)]
+            message = f"this frame is {size[0]}x{size[1]}, but {usual_file.name} is {usual[0]}x{usual[1]}"
+            raise PxlError(message, f"give every frame the same canvas, {_SEQUENCE_ADVICE}", span=Span.of_file(path))
 
 
-def _shared(each: Sequence[Metadata]) -> Metadata:
-    """The first frame's, with what any of them says. Indexes count only if all have one palette."""
-    texts: dict[str, dict[str, None]] = {}
-    for metadata in each:
+def _merged_metadata(files: Sequence[Metadata]) -> Metadata:
+    """Return the first file's metadata, with the text, events and unread features of all the files."""
+    first = files[0]
+    texts: dict[str, list[str]] = {}
+    for metadata in files:
         for key, value in metadata.plain_text.items():
-            texts.setdefault(key, {})[value] = None
-    is_one_palette = all(one.indexes and list(one.palette) == list(each[0].palette) for one in each)
-    unread = [what for own in each for what in own.unread]
-    unread += [what for own in each if own.chunks != each[0].chunks for what in own.format_only]
+            texts.setdefault(key, []).append(value)
+    unread = [feature for metadata in files for feature in metadata.unread]
+    for metadata in files:
+        if metadata.chunks != first.chunks:  # Only the first file's chunks are kept.
+            unread += metadata.format_only
+    share_palette = all(metadata.indexes and list(metadata.palette) == list(first.palette) for metadata in files)
     return replace(
-        each[0],
-        text={key: "\n".join(values) for key, values in texts.items()},
-        indexes=[one.indexes[0] for one in each] if is_one_palette else (),
+        first,
+        text={key: "\n".join(dict.fromkeys(values)) for key, values in texts.items()},
+        indexes=[metadata.indexes[0] for metadata in files] if share_palette else (),
         unread=list(dict.fromkeys(unread)),
-        events=[next(iter(own.events), ()) for own in each],
+        events=[metadata.events[0] if metadata.events else () for metadata in files],
         source=b"",
-        files=each,
+        files=files,
     )
 
 
@@ -102,84 +109,106 @@ def _durations(settings: Mapping[str, Any], count: int, name: str, span: Span) -
 
 
 def sheet_animations(asset: Asset, config: Config, *, by_rows: bool) -> Iterator[Animation]:
-    """Those that the settings name, or else those of the file beside it, or else `by_rows` one for each row."""
-    settings, span = config.artwork(asset.path), Span.of_file(asset.path)
+    """Yield the animations that the settings name, or else those of the file that describes the sheet.
+
+    If there are neither and `by_rows` is set, each row becomes an animation.
+    """
+    settings = config.artwork(asset.path)
     if asset.layout.stated and asset.layout.stated.clips and not settings.get("animations"):
-        for clip in asset.layout.stated.clips:
-            # The names of a project's animations must differ, and every sheet has a "walk".
-            name = clip.name if clip.name.startswith(asset.stem) else f"{asset.stem}_{clip.name}".removesuffix("_")
-            name = name.replace("/", "_")
-            place = config.span_of_artwork(asset.path, "duration")
-            times = clip.durations or _durations(settings, len(clip.frames), name, place)
-            played = [Frame(asset.drawings[index], max(1, time)) for index, time in zip(clip.frames, times)]
-            yield Animation(name, played, settings.get("loop", True), clip.tags, span)
+        yield from _stated_animations(asset, asset.layout.stated, config)
         return
-    columns, places = _places(asset.layout)
-    cells = dict(zip(places, asset.drawings))
-    tables = settings.get("animations") or (_rows(asset.stem, places, columns) if by_rows else {})
+    columns, numbers = _numbered_cells(asset.layout)
+    cells = dict(zip(numbers, asset.drawings))
+    tables = settings.get("animations", {})
+    if by_rows and not tables:
+        tables = _row_tables(asset.stem, numbers, columns)
     for name, table in tables.items():
-        place = config.span_of_artwork(asset.path, "animations", name)
+        setting_span = config.span_of_artwork(asset.path, "animations", name)
         try:
-            drawings = _chosen(table, cells, columns, is_grid=bool(asset.layout.grid))
+            drawings = _chosen_cells(table, cells, columns, is_grid=bool(asset.layout.grid))
         except PxlError as error:
             message = f"the animation {quoted(name)} of {asset.path} {error.message}"
-            raise PxlError(message, error.suggestion, span=place) from None
+            raise PxlError(message, error.suggestion, span=setting_span) from None
         timing: dict[str, Any] = settings | table
-        durations = _durations(timing, len(drawings), name, place)
-        frames = [Frame(*frame) for frame in zip(drawings, durations)]
-        yield Animation(name, frames, timing.get("loop", True), span=span)
+        durations = _durations(timing, len(drawings), name, setting_span)
+        frames = [Frame(drawing, duration) for drawing, duration in zip(drawings, durations)]
+        yield Animation(name, frames, timing.get("loop", True), span=Span.of_file(asset.path))
 
 
-def _places(layout: Layout) -> tuple[int, list[int]]:
-    """How many cells a row has, and the number of each filled one. Loose pieces count as one row."""
-    if not (grid := layout.grid):
+def _stated_animations(asset: Asset, stated: SheetData, config: Config) -> Iterator[Animation]:
+    """Yield the animations of the file that describes a sheet."""
+    settings = config.artwork(asset.path)
+    setting_span = config.span_of_artwork(asset.path, "duration")
+    for clip in stated.clips:
+        # The sheet's name is put in front, because many sheets have a "walk" and a project's names must differ.
+        name = clip.name if clip.name.startswith(asset.stem) else f"{asset.stem}_{clip.name}".removesuffix("_")
+        name = name.replace("/", "_")
+        durations = clip.durations or _durations(settings, len(clip.frames), name, setting_span)
+        frames = [Frame(asset.drawings[index], max(1, duration)) for index, duration in zip(clip.frames, durations)]
+        yield Animation(name, frames, settings.get("loop", True), clip.tags, Span.of_file(asset.path))
+
+
+def _numbered_cells(layout: Layout) -> tuple[int, list[int]]:
+    """Return the count of columns, and each filled cell's number in reading order. With no grid there is one row."""
+    grid = layout.grid
+    if not grid:
         return len(layout.cells), list(range(len(layout.cells)))
-    across, down = grid.width + grid.spacing, grid.height + grid.spacing
-    columns = (layout.size[0] - grid.margin + grid.spacing) // across
-    return columns, [
-        (box.top - grid.margin) // down * columns + (box.left - grid.margin) // across for box in layout.cells
-    ]
+    step_x, step_y = grid.width + grid.spacing, grid.height + grid.spacing
+    columns = (layout.size[0] - grid.margin + grid.spacing) // step_x
+    numbers = []
+    for cell in layout.cells:
+        row = (cell.top - grid.margin) // step_y
+        column = (cell.left - grid.margin) // step_x
+        numbers.append(row * columns + column)
+    return columns, numbers
 
 
-def _rows(stem: str, places: Sequence[int], columns: int) -> dict[str, dict[str, int]]:
-    """A sheet that is one cell wide plays downwards."""
+def _row_tables(stem: str, numbers: Sequence[int], columns: int) -> dict[str, dict[str, int]]:
+    """Return the settings of an animation for each row with several cells. A single column plays downwards."""
     if columns == 1:
-        return {stem: {"column": 0}} if len(places) > 1 else {}
-    filled = Counter(place // columns for place in places)
-    return {
-        stem if len(filled) == 1 else f"{stem}_row{row}": {"row": row} for row, count in filled.items() if count > 1
-    }
+        return {stem: {"column": 0}} if len(numbers) > 1 else {}
+    cells_per_row = Counter(number // columns for number in numbers)
+    rows = [row for row, count in cells_per_row.items() if count > 1]
+    if len(cells_per_row) == 1 and rows:
+        return {stem: {"row": rows[0]}}
+    return {f"{stem}_row{row}": {"row": row} for row in rows}
 
 
-def _chosen(table: Mapping[str, Any], cells: Mapping[int, Drawing], columns: int, *, is_grid: bool) -> list[Drawing]:
-    lines = [key for key in ("row", "column") if key in table]
-    if len(lines) > 1 or not (lines or "cells" in table):
+def _chosen_cells(
+    table: Mapping[str, Any], cells: Mapping[int, Drawing], columns: int, *, is_grid: bool
+) -> list[Drawing]:
+    """Return the drawings that an animation's settings choose. `cells` has the filled cells, by their numbers."""
+    axes = [key for key in ("row", "column") if key in table]
+    if len(axes) > 1 or not (axes or "cells" in table):
         raise PxlError("must name a row, a column or cells", 'write { row = 0 }, { column = 0 } or { cells = "0-3" }')
-    if lines and not is_grid:
-        raise PxlError(f"names a {lines[0]}, and the sheet has no grid", 'give it a grid, or write cells = "0-3"')
+    if axes and not is_grid:
+        raise PxlError(f"names a {axes[0]}, and the sheet has no grid", 'give it a grid, or write cells = "0-3"')
+    # Within a row or a column, the cells are numbered from 0 again.
     if "row" in table:
-        cells = {place % columns: one for place, one in cells.items() if place // columns == table["row"]}
+        cells = {number % columns: cell for number, cell in cells.items() if number // columns == table["row"]}
     elif "column" in table:
-        cells = {place // columns: one for place, one in cells.items() if place % columns == table["column"]}
+        cells = {number // columns: cell for number, cell in cells.items() if number % columns == table["column"]}
     if not cells:
-        raise PxlError(f"names {lines[0]} {table[lines[0]]}, in which nothing is drawn", f"{lines[0]}s count from 0")
-    numbers = _cell_numbers(table["cells"]) if "cells" in table else list(cells)
+        axis = axes[0]
+        raise PxlError(f"names {axis} {table[axis]}, in which nothing is drawn", f"{axis}s count from 0")
+    numbers = _parse_cell_numbers(table["cells"]) if "cells" in table else list(cells)
     if missing := [number for number in numbers if number not in cells]:
         advice = f"cells count from 0, empty ones too; the last that is drawn is {max(cells)}"
         raise PxlError(f"names cell {missing[0]}, in which nothing is drawn", advice)
     return [cells[number] for number in numbers]
 
 
-def _cell_numbers(written: str | list[int]) -> list[int]:
+def _parse_cell_numbers(written: str | list[int]) -> list[int]:
     """
-    >>> _cell_numbers("0-2, 5, 4-3")
+    >>> _parse_cell_numbers("0-2, 5, 4-3")
     [0, 1, 2, 5, 4, 3]
     """
     if isinstance(written, list):
         return written
     numbers: list[int] = []
     for part in written.split(","):
-        if not (match := re.fullmatch(r"\s*([0-9]{1,5})\s*(?:[-–]\s*([0-9]{1,5})\s*)?", part)):
+        match = re.fullmatch(r"\s*([0-9]{1,5})\s*(?:[-–]\s*([0-9]{1,5})\s*)?", part)
+        if not match:
             raise PxlError(f"has {quoted(part)} for its cells", 'write numbers and ranges, as "0-3, 7"')
         first, last = int(match[1]), int(match[2] or match[1])
         numbers += range(first, last + 1) if first <= last else range(first, last - 1, -1)

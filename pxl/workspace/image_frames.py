@@ -1,4 +1,4 @@
-"""An image file to the frames that become sprites: keyed, brought to its native size, and cut into cells."""
+"""Turning an image file into frames: bringing it to its native size, removing its key, and cutting it into cells."""
 
 import math
 from collections.abc import Sequence
@@ -31,18 +31,18 @@ _SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance
 _LARGEST_GUESSED = 2048  # In a larger image, looking for noisy blocks takes too long for a hint.
 _NOISE = 12  # How far a JPEG moves the colour of a flat area, in levels.
 _LARGEST_UNKEYED = 48  # In a smaller one, a solid background is more likely part of a tile.
-_MOST_EXTRUDED = 2
+_MOST_EXTRUDED = 2  # A packer may repeat each frame's edge this many pixels outwards.
 
 
 @dataclass(frozen=True)
 class ImageFrames:
-    picture: Picture  # Whole, at its native size and without its key.
+    picture: Picture  # The uncut picture, at its native size and with its key colour made transparent.
     frames: Sequence[Pixels]  # Those of the picture, or the cells of a sheet.
     evidence: Sequence[Evidence]
     layout: Layout
     remarks: Sequence[Remark]
-    stored_size: tuple[int, int]  # Of the file, which may be enlarged.
-    lost: int = 0  # Pixels between or beyond the cells.
+    stored_size: tuple[int, int]  # The size in the file, which may be enlarged.
+    lost: int = 0  # How many visible pixels lie between or beyond the cells.
     is_pixel_art: bool = True
 
 
@@ -58,14 +58,14 @@ def read_frames(path: Path, files: Files, options: ImageOptions, *, hints: bool 
 
 
 def _read_replay(path: Path, files: Files, options: ImageOptions) -> tuple[Picture, list[Remark]]:
-    """A replay is one more format: its canvas at one op, with the history as evidence."""
+    """Return a replay's canvas after `options.at` ops, with its history as evidence."""
     from pxl.replay.evidence import picture_with_evidence
     from pxl.replay.reader import open_replay
 
     size = parse_size(options.size) if options.size else None
     replay = open_replay(path, size=size, parent=options.parent, read=files.read)
     pixels, evidence = picture_with_evidence(replay, options.at)
-    return Picture([pixels], evidence=[evidence]), [Remark(one.with_remedy, "loss") for one in replay.warnings]
+    return Picture([pixels], evidence=[evidence]), [Remark(warning.with_remedy, "loss") for warning in replay.warnings]
 
 
 def cut_picture(
@@ -77,7 +77,10 @@ def cut_picture(
     hints: bool = True,
     stated: SheetData | None = None,
 ) -> ImageFrames:
-    """`path` is only its name."""
+    """Apply the options to a picture, and cut it if it is a sheet. `path` is used only in messages.
+
+    `stated` is what a file beside the sheet says of its frames. With `hints`, remarks suggest flags that seem needed.
+    """
     remarks = list(remarks)
     stored_size = size_of(picture.frames[0])
     with about(path):
@@ -87,7 +90,8 @@ def cut_picture(
             raise PxlError(message, f"give a grid, leave out the pixel size, {WITHOUT_IT}")
         if stated and stated.key and not options.key:
             options = replace(options, key=stated.key)
-        key = _key(picture, options, remarks)
+        key = _key_color(picture, options, remarks)
+        # A detected background colour may also be used in the art, so it is removed only around the figures.
         is_backdrop = key is not None and options.key == AUTO and sheets.is_backdrop(key)
         if key:
             frames = [sheets.without_key(frame, key, outside_only=is_backdrop) for frame in picture.frames]
@@ -102,13 +106,14 @@ def cut_picture(
             pixel_size=pixel_size,
             max_colors=options.max_colors or None,
         )
-        image = ImageFrames(picture, picture.frames, picture.evidence, layout, (), stored_size)
+        image = ImageFrames(picture, picture.frames, picture.evidence, layout, remarks=(), stored_size=stored_size)
         if stated or options.grid or options.split:
             image = _cut_sheet(image, options, stated, remarks)
         else:
             unused = [name for name in ("margin", "spacing") if getattr(options, name)]
             remarks += [Remark(f"there is no grid, so the {name} is not used", "warning") for name in unused]
-        height, width = (max(frame.shape[axis] for frame in image.frames) for axis in (0, 1))
+        height = max(frame.shape[0] for frame in image.frames)
+        width = max(frame.shape[1] for frame in image.frames)
         limits.check_size("this sprite", width, height, limits.SPRITE_SIDE, "cut it into cells with --grid")
         if hints:
             image = replace(image, is_pixel_art=sheets.looks_like_pixel_art(picture.frames[0]))
@@ -116,43 +121,58 @@ def cut_picture(
     return replace(image, remarks=[remark._replace(file=str(path)) for remark in remarks])
 
 
+def _pixel_size(frames: Sequence[Pixels], options: ImageOptions, remarks: list[Remark]) -> int:
+    """Return how many times the art was enlarged, as the options say or as detected."""
+    if options.pixel_size != AUTO:
+        return int(options.pixel_size or 1)
+    size = sheets.detect_pixel_size(frames)
+    # More colours than were asked for, besides the transparent one, may be noise that hides the blocks.
+    if size == 1 and options.max_colors and len(distinct_colors(frames)) > options.max_colors + 1:
+        size = round(guess_block_size(frames))
+    remarks.append(Remark(f"each pixel is {size}x{size}" if size > 1 else "no exact pixel size above 1 fits"))
+    return size
+
+
 def _at_native_size(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> tuple[Picture, int]:
-    frames, most_colors = picture.frames, options.max_colors
-    if options.pixel_size == AUTO:
-        size = sheets.detect_pixel_size(frames)
-        if size == 1 and most_colors and len(distinct_colors(frames)) > most_colors + 1:
-            size = round(guess_block_size(frames))
-        remarks.append(Remark(f"each pixel is {size}x{size}" if size > 1 else "no exact pixel size above 1 fits"))
-    else:
-        size = int(options.pixel_size or 1)
+    """Shrink an enlarged picture to one pixel for each block. Return it with the size that the blocks had."""
+    size = _pixel_size(picture.frames, options, remarks)
     if size == 1:
         return picture, 1
     try:
-        frames = sheets.native_frames(frames, size)
+        frames = sheets.native_frames(picture.frames, size)
     except PxlError:
-        if not most_colors:
+        if not options.max_colors:
             raise
-        frames = denoised_frames(frames, size, most_colors + bool(options.key))  # A key is not counted.
+        # The key colour does not count towards max_colors.
+        most_colors = options.max_colors + 1 if options.key else options.max_colors
+        frames = denoised_frames(picture.frames, size, most_colors)
         remarks.append(Remark("the blocks are not quite one colour, so each got the one in its middle"))
-    borders = [one and Borders(*(side // size for side in one)) for one in picture.borders]
-    origins = [origin and (origin[0] // size, origin[1] // size) for origin in picture.origins]
-    boxes = [
-        {name: (x // size, y // size, -(-w // size), -(-h // size)) for name, (x, y, w, h) in found.items()}
-        for found in picture.boxes
-    ]
+    borders = [Borders(*(side // size for side in sides)) if sides else None for sides in picture.borders]
+    origins = [(origin[0] // size, origin[1] // size) if origin else None for origin in picture.origins]
+    boxes = [{name: _shrunk_box(box, size) for name, box in frame_boxes.items()} for frame_boxes in picture.boxes]
     return replace(picture, frames=frames, origins=origins, boxes=boxes, evidence=(), borders=borders), size
 
 
-def _key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> RGBA | None:
+def _shrunk_box(box: Sequence[int], factor: int) -> tuple[int, int, int, int]:
+    x, y, width, height = box
+    return x // factor, y // factor, math.ceil(width / factor), math.ceil(height / factor)
+
+
+def _key_color(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> RGBA | None:
+    """Return the colour to make transparent, if the options ask for one and the picture has it."""
     if not options.key:
         return None
     key = sheets.detect_key(picture.frames[0]) if options.key == AUTO else parse_color(options.key)
-    if key and options.pixel_size and options.max_colors:  # Noise may have moved the background a little.
+    if not key:
+        remarks.append(Remark("found no solid background to key out"))
+        return None
+    if options.pixel_size and options.max_colors:  # The image is noisy, so the background's colour may be a little off.
         colors = as_colors(distinct_colors(picture.frames).view(np.uint8))
         distance, nearest = min((math.dist(color, key), color) for color in colors)
-        key = nearest if distance <= _NOISE else key
-    if not (key and any((frame == key).all(-1).any() for frame in picture.frames)):
-        remarks.append(Remark(f"no pixel is {to_hex(key)}" if key else "found no solid background to key out"))
+        if distance <= _NOISE:
+            key = nearest
+    if not any((frame == key).all(axis=-1).any() for frame in picture.frames):
+        remarks.append(Remark(f"no pixel is {to_hex(key)}"))
         return None
     if options.key == AUTO:
         exception = ", except where the art encloses it" if sheets.is_backdrop(key) else ""
@@ -161,53 +181,63 @@ def _key(picture: Picture, options: ImageOptions, remarks: list[Remark]) -> RGBA
 
 
 def _count_outside(sheet: Pixels, cells: Sequence[Box]) -> int:
-    """A packer may repeat each frame's edge around it, which is no art."""
+    """Count the visible pixels that are neither in a cell nor in the edge that a packer may have added around it."""
     outside = sheet[..., 3] > 0
+    whole_sheet = Box(0, 0, *size_of(sheet))
     for cell in cells:
-        outside[(cell.grown(_MOST_EXTRUDED) & Box(0, 0, *size_of(sheet))).slices] = False
+        covered = cell.grown(_MOST_EXTRUDED) & whole_sheet
+        outside[covered.slices] = False
     return int(np.count_nonzero(outside))
 
 
 def _cut_sheet(
     whole: ImageFrames, options: ImageOptions, stated: SheetData | None, remarks: list[Remark]
 ) -> ImageFrames:
+    """Cut a still image into cells: as the file that describes it states, into its separate figures, or by a grid."""
     if len(whole.frames) > 1:
         raise PxlError("this is an animation, and only a still picture can be cut into cells", "leave out the grid")
-    sheet, grid, lost = whole.frames[0], None, 0
+    sheet = whole.frames[0]
+    grid = None
+    lost = 0
     if stated:
         stated = on_sheet(stated, sheet)
-        cells, frames = [frame.cell for frame in stated.frames], [frame.unpacked(sheet) for frame in stated.frames]
         grid = stated.grid
-        if lost := _count_outside(sheet, cells):
-            remarks.append(
-                Remark(f"{counted(lost, 'pixel')} outside the frames of {stated.file.name} left out", "loss")
-            )
+        cells = [frame.cell for frame in stated.frames]
+        frames = [frame.unpacked(sheet) for frame in stated.frames]
+        lost = _count_outside(sheet, cells)
     elif options.split:
         masks = sheets.split_pieces(sheet)
-        cells, frames = [mask.box for mask in masks], [sheet[mask.box.slices] * mask.bits[..., None] for mask in masks]
+        cells = [mask.box for mask in masks]
+        frames = [sheet[mask.box.slices] * mask.bits[..., None] for mask in masks]
     else:
-        grid = _grid(sheet, options)
-        if options.grid == AUTO:
-            remarks.append(Remark(f"found {grid_flags(grid)}"))
-        cells = list(sheets.grid_cells(grid, *whole.layout.size))
-        if whole.layout.key and whole.layout.key_is_backdrop:
-            for box in cells:  # Figures that touch each other shut in some of the backdrop between them.
-                sheet[box.slices] = sheets.without_key(sheet[box.slices], whole.layout.key, outside_only=True)
-        cells = [box for box in cells if sheet[box.slices].any()]
-        frames = [sheet[box.slices] for box in cells]
-        if lost := int(np.count_nonzero(sheet[..., 3]) - sum(np.count_nonzero(one[..., 3]) for one in frames)):
-            remarks.append(Remark(f"{counted(lost, 'pixel')} between or beyond the cells left out", "loss"))
+        grid = _grid(sheet, options, remarks)
+        cells = _filled_cells(sheet, grid, whole.layout)
+        frames = [sheet[cell.slices] for cell in cells]
+        lost = int(np.count_nonzero(sheet[..., 3]) - sum(np.count_nonzero(frame[..., 3]) for frame in frames))
+    if lost:
+        where = f"outside the frames of {stated.file.name}" if stated else "between or beyond the cells"
+        remarks.append(Remark(f"{counted(lost, 'pixel')} {where} left out", "loss"))
     if not frames:
         raise PxlError("every cell of this sheet is empty")
     if len(frames) > limits.FRAMES:
         message = f"this gives {len(frames):,} cells; the limit is {limits.FRAMES:,}"
         raise limits.exceeded(message, "use a larger --grid")
-    evidence = [_evidence_in(one, box) for one in whole.evidence for box in cells]
+    evidence = [_cropped_evidence(whole.evidence[0], cell) for cell in cells] if whole.evidence else []
     layout = replace(whole.layout, cells=cells, grid=grid, stated=stated)
     return replace(whole, frames=frames, evidence=evidence, layout=layout, lost=lost)
 
 
-def _evidence_in(whole: Evidence, box: Box) -> Evidence:
+def _filled_cells(sheet: Pixels, grid: Grid, layout: Layout) -> list[Box]:
+    """Return the cells that are not empty. What is left of a backdrop is first cleared from `sheet`, in place."""
+    cells = list(sheets.grid_cells(grid, *layout.size))
+    if layout.key and layout.key_is_backdrop:
+        # Figures that touch each other enclose some backdrop, which can be reached only from a cell's own edge.
+        for cell in cells:
+            sheet[cell.slices] = sheets.without_key(sheet[cell.slices], layout.key, outside_only=True)
+    return [cell for cell in cells if sheet[cell.slices].any()]
+
+
+def _cropped_evidence(whole: Evidence, box: Box) -> Evidence:
     return Evidence(
         {name: mask.clipped(box).moved(-box.left, -box.top) for name, mask in whole.layers.items()},
         None if whole.under is None else whole.under[box.slices],
@@ -215,39 +245,56 @@ def _evidence_in(whole: Evidence, box: Box) -> Evidence:
     )
 
 
-def _grid(sheet: Pixels, options: ImageOptions) -> Grid:
+def _grid(sheet: Pixels, options: ImageOptions, remarks: list[Remark]) -> Grid:
     if options.grid != AUTO:
         return Grid(*parse_size(str(options.grid)), options.margin or 0, options.spacing or 0)
-    if not (grid := sheets.detect_grid(sheet)):
-        keyed = "; its solid background needs --key" if sheets.detect_key(sheet) else ""
-        raise PxlError("found no regular grid in this picture", f"give --grid WxH, or use --split{keyed}")
+    grid = sheets.detect_grid(sheet)
+    if not grid:
+        key_advice = "; its solid background needs --key" if sheets.detect_key(sheet) else ""
+        raise PxlError("found no regular grid in this picture", f"give --grid WxH, or use --split{key_advice}")
+    remarks.append(Remark(f"found {grid_flags(grid)}"))
     return grid
 
 
 def _hints(image: ImageFrames, options: ImageOptions) -> list[Remark]:
-    """The flags that look called for. Nothing is changed unasked."""
+    """Return at most one remark, which suggests flags that the image seems to need."""
     first = image.picture.frames[0]
     if not image.is_pixel_art:
-        size = 1 if options.pixel_size or max(first.shape) > _LARGEST_GUESSED else round(guess_block_size([first]))
-        flags = _reducing_flags(size, image.layout.grid)
+        can_guess_size = not options.pixel_size and max(size_of(first)) <= _LARGEST_GUESSED
+        size = round(guess_block_size([first])) if can_guess_size else 1
+        flags = _shrinking_flags(size, image.layout.grid)
         text = "this doesn't look like pixel art, so no roles are inferred"
         return [Remark(text, "warning", (*flags, "--max-colors", "32"), command="import")]
-    may_be_enlarged = not options.pixel_size and min(first.shape[:2]) >= _SMALLEST_ENLARGED
-    if may_be_enlarged and (size := sheets.detect_pixel_size(image.picture.frames)) > 1:
-        flags = _reducing_flags(size, image.layout.grid)
-        return [Remark(f"this looks enlarged {size} times", "hint", flags)] if flags else []
+    if not options.pixel_size and min(size_of(first)) >= _SMALLEST_ENLARGED:
+        size = sheets.detect_pixel_size(image.picture.frames)
+        if size > 1:
+            flags = _shrinking_flags(size, image.layout.grid)
+            return [Remark(f"this looks enlarged {size} times", "hint", flags)] if flags else []
     if image.layout.cells or len(image.frames) > 1:
         return []
-    key = None if options.key or max(first.shape[:2]) <= _LARGEST_UNKEYED else sheets.detect_key(first)
-    keyed = ("--key", AUTO if sheets.is_backdrop(key) else to_hex(key)) if key else ()
-    if grid := sheets.detect_grid(sheets.without_key(first, key) if key else first):
-        return [Remark("this looks like a sheet", "hint", (*grid_flags(grid).split(), *keyed))]
-    return [Remark("this has a solid background", "hint", keyed)] if key else []
+    return _sheet_hints(first, options)
 
 
-def _reducing_flags(size: int, grid: Grid | None) -> tuple[str, ...]:
-    """A grid counts in the art's own pixels, so it must shrink with the picture."""
-    if size < 2 or any(length % size for length in grid or ()):
+def _sheet_hints(pixels: Pixels, options: ImageOptions) -> list[Remark]:
+    """Suggest --grid if a still image looks like a sheet, and --key if it has a solid background."""
+    may_need_key = not options.key and max(size_of(pixels)) > _LARGEST_UNKEYED
+    key = sheets.detect_key(pixels) if may_need_key else None
+    key_flags: tuple[str, ...] = ()
+    if key:
+        key_flags = ("--key", AUTO if sheets.is_backdrop(key) else to_hex(key))
+        pixels = sheets.without_key(pixels, key)
+    if grid := sheets.detect_grid(pixels):
+        return [Remark("this looks like a sheet", "hint", (*grid_flags(grid).split(), *key_flags))]
+    return [Remark("this has a solid background", "hint", key_flags)] if key else []
+
+
+def _shrinking_flags(size: int, grid: Grid | None) -> tuple[str, ...]:
+    """Return the flags that undo an enlargement by `size`. There are none if the grid cannot shrink by as much."""
+    if size < 2:
         return ()
-    smaller = grid_flags(Grid(*(length // size for length in grid))).split() if grid else []
-    return "--pixel-size", str(size), *smaller
+    if not grid:
+        return "--pixel-size", str(size)
+    if any(length % size for length in grid):
+        return ()
+    smaller_grid = Grid(*(length // size for length in grid))
+    return "--pixel-size", str(size), *grid_flags(smaller_grid).split()

@@ -26,28 +26,29 @@ def parse_size(text: str) -> tuple[int, int]:
 
 
 def grid_flags(grid: Grid) -> str:
-    extras = "".join(f" --{name} {value}" for name in ("margin", "spacing") if (value := getattr(grid, name)))
+    gaps = {"margin": grid.margin, "spacing": grid.spacing}
+    extras = "".join(f" --{name} {value}" for name, value in gaps.items() if value)
     return f"--grid {grid.width}x{grid.height}{extras}"
 
 
 @dataclass(frozen=True)
 class ImageOptions:
-    """None leaves a choice to `pxl.toml`. With none made, nothing in the image is changed."""
+    """How to read an image. An option that is None is left to `pxl.toml`. By default, the image is read as it is."""
 
     grid: str | None = None
     margin: int | None = None
     spacing: int | None = None
     split: bool | None = None
-    frames_from: str | bool | None = None  # The file that states a sheet's frames. False: read none.
+    frames_from: str | bool | None = None  # The file that states a sheet's frames, or False to read no such file.
     key: str | None = None
     pixel_size: str | None = None
     palette: str | None = None
     palette_folder: Path = Path()
     max_colors: int | None = None
     sequence: bool | None = None  # Whether numbered files are the frames of one animation.
-    layers: tuple[str, ...] | None = None  # Of an Aseprite file: the only ones to show.
+    layers: tuple[str, ...] | None = None  # The only layers of an Aseprite file to show.
     ignore_layers: tuple[str, ...] | None = None
-    # Of a replay: how many ops to play, and what a Pixie v0 file leaves out.
+    # These apply to a replay: how many ops to play, and the size and parent that a Pixie v0 file does not store.
     at: int | None = None
     size: str | None = None
     parent: Path | None = None
@@ -69,12 +70,15 @@ class ImageOptions:
         return LayerChoice(self.layers or (), self.ignore_layers or ())
 
     def under(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
-        """These choices on top of a project's."""
+        """Return these options, with each one that is None filled in from an image's `[artwork]` settings."""
         names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette", *LAYER_KEYS}
-        if not (self.grid or self.split):
+        if not (self.grid or self.split):  # A flag that cuts the sheet overrides every setting that does.
             names |= {"grid", "split", "frames_from"}
-        taken = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}
-        taken |= {key: tuple(taken[key]) for key in LAYER_KEYS if key in taken}
-        if isinstance(taken.get("frames_from"), str):
-            taken["frames_from"] = str(root / taken["frames_from"])
-        return replace(self, **taken, palette_folder=root if "palette" in taken else self.palette_folder)
+        values = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}
+        for key in values.keys() & LAYER_KEYS:
+            values[key] = tuple(values[key])
+        if isinstance(values.get("frames_from"), str):
+            values["frames_from"] = str(root / values["frames_from"])
+        if "palette" in values:
+            values["palette_folder"] = root
+        return replace(self, **values)

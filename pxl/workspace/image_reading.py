@@ -17,45 +17,46 @@ if TYPE_CHECKING:
 
 
 class Surroundings(Projects, Protocol):
-    """What reading an image needs of a Workspace, which itself reads the images that source imports."""
+    """The part of a Workspace that reading an image needs. Importing Workspace here would be circular."""
 
     def sound_config(self, path: Path) -> Config: ...
     def palette(self, written: str, folder: Path = ...) -> Palette: ...
 
 
 def options_for(workspace: Surroundings, path: Path, options: ImageOptions) -> ImageOptions:
-    """These choices on top of the image's `[artwork]` settings."""
+    """Return the options, completed by the image's `[artwork]` settings."""
     config = workspace.sound_config(path)
     with about(config.source.name):
         return options.under(config.artwork(path), config.root) if config.root else options
 
 
 def given_palette(workspace: Surroundings, path: Path, options: ImageOptions) -> Palette | None:
-    """The one that a flag or the settings give the image."""
-    own = options_for(workspace, path, options)
-    return workspace.palette(own.palette, own.palette_folder) if own.palette else None
+    """Return the palette that a flag or the settings give the image."""
+    settings = options_for(workspace, path, options)
+    return workspace.palette(settings.palette, settings.palette_folder) if settings.palette else None
 
 
 def whole_frames(workspace: Surroundings, path: Path) -> Sequence[Pixels]:
-    """The file's frames with the layers that its settings choose, but not keyed or cut."""
+    """Return the file's frames with the layers that its settings choose, but not keyed or cut."""
     config = workspace.config(path)
     options = ImageOptions().under(config.artwork(path), config.root or Path())
     return workspace.files.picture(path, options.layer_choice).frames
 
 
 def read_file(workspace: Surroundings, path: Path, options: ImageOptions, *, hints: bool = True) -> "ImageFrames":
-    """The frames or cells of this file alone."""
+    """Read the frames or cells of this file alone, even if it is part of a sequence."""
     from pxl.workspace.image_frames import read_frames
 
     return read_frames(path, workspace.files, options, hints=hints)
 
 
 def read_image(workspace: Surroundings, path: Path, options: ImageOptions, *, hints: bool = True) -> "ImageFrames":
-    """Its pixels, and those of the other numbered frames if it is one of a sequence."""
+    """Read an image, together with the other numbered frames if it is part of a sequence."""
     from pxl.workspace.image_animations import sequence_picture
     from pxl.workspace.image_frames import cut_picture
 
-    if not (files := sequence_of(workspace, path, options)):
+    files = sequence_of(workspace, path, options)
+    if not files:
         return read_file(workspace, path, options, hints=hints)
     picture = sequence_picture(files, workspace.files, workspace.config(path), options)
     image = cut_picture(picture, path, options, hints=hints)

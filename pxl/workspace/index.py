@@ -1,4 +1,4 @@
-"""Which files of a project define a name, and which files each one draws on."""
+"""Which files of a project define a name, and which files each file depends on."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -17,7 +17,7 @@ from pxl.workspace.label_files import LabelFiles
 from pxl.workspace.sequences import check_numbers, frame_number, gaps
 from pxl.workspace.settings import FILE_NAME, Config
 
-Name = tuple[str, str]  # Its kind, and its text.
+Name = tuple[str, str]  # The kind of object, and its name.
 _KINDS = ("palette", "picture", "animation", "state-rules")
 
 
@@ -25,80 +25,95 @@ class Outline(NamedTuple):
     """All that the index keeps of a parsed file."""
 
     defined: frozenset[Name] = frozenset()
-    used: frozenset[Name] = frozenset()  # Those that it does not define.
+    used: frozenset[Name] = frozenset()  # Only the names that the file does not define itself.
     includes: frozenset[str] = frozenset()
     imports: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, document: Document) -> "Outline":
         defined: set[Name] = {(name.kind, name.text) for name in definitions(document)}
+        # An object that failed to parse has no known kind, so its name counts for every kind.
         defined |= {(kind, text) for text in document.lost for kind in _KINDS}
         used: set[Name] = {(name.kind, name.text) for name in uses(document) if not name.file}
         return cls(
             frozenset(defined),
-            frozenset(name for name in used - defined if name[0] in _KINDS),
+            frozenset((kind, text) for kind, text in used - defined if kind in _KINDS),
             frozenset(text for kind, text in used if kind == "include"),
             frozenset(text for kind, text in used if kind == "import"),
         )
 
 
 def locate(reference: str, folder: Path, files: Files) -> Path:
-    """The file that a source names: as written, or with an extension added."""
-    written = os.path.join(folder, reference.replace("\\", "/"))  # Keeps "..", which may cross a link.
-    for candidate in (files.as_stored(written + suffix) for suffix in ("", *SOURCE_SUFFIXES)):
+    """Find the file that a source refers to, as written or with a source suffix added. Raises PxlError."""
+    written = os.path.join(folder, reference.replace("\\", "/"))
+    for suffix in ("", *SOURCE_SUFFIXES):
+        candidate = files.as_stored(written + suffix)
         if files.is_file(candidate):
-            tidy = Path(os.path.normpath(candidate))
-            return tidy if is_same_place(tidy, Path(candidate)) else Path(candidate)
+            # Resolving ".." in the text gives another file if the path crosses a link.
+            normalized = Path(os.path.normpath(candidate))
+            return normalized if is_same_place(normalized, Path(candidate)) else Path(candidate)
     if "\0" not in written and not files.admits(written):
         raise PxlError(f"{quoted(reference)} {Within.REFUSAL}", "copy it into that folder", rule="unresolved_import")
-    place, name = os.path.split(written)
-    advice = did_you_mean(name, files.file_names(Path(place))) or f"the path counts from the folder {quoted(folder)}"
+    parent, name = os.path.split(written)
+    advice = did_you_mean(name, files.file_names(Path(parent))) or f"the path counts from the folder {quoted(folder)}"
     if files.is_folder(written):
         advice = 'that is a folder; an import takes all its files if the path ends in "/"'
     raise PxlError(f"there is no file {quoted(reference)}", advice, rule="unresolved_import")
 
 
 def imported_paths(reference: str, beside: Path, config: Config, files: Files) -> list[Path]:
-    """A path counts from the file if it starts with a dot, and else from the project's source folder."""
+    """Return the files that an import in the file `beside` names: one file, numbered images, or a folder's sources.
+
+    A path that starts with a dot counts from that file, and any other from the project's source folder.
+    """
     reference = reference.replace("\\", "/")
-    if not (is_relative := reference.startswith(("./", "../"))) and not config.root:
+    is_relative = reference.startswith(("./", "../"))
+    if not is_relative and not config.root:
         message = f"{quoted(reference)} counts from a project's source folder, and there is no {FILE_NAME}"
         raise PxlError(message, f"write {quoted('./' + reference)}", rule="unresolved_import")
     folder = beside.parent if is_relative else config.src
-    if "*" in (pattern := folder / reference).name and not files.is_file(pattern):
-        return _numbered_images(reference, pattern, files)
+    target = folder / reference
+    if "*" in target.name and not files.is_file(target):
+        return _numbered_images(reference, target, files)
     if not reference.endswith("/"):
-        if is_same_place(path := locate(reference, folder, files), beside):
+        path = locate(reference, folder, files)
+        if is_same_place(path, beside):
             raise PxlError("this file imports itself", "remove the import", rule="circular_dependency")
         return [path]
-    if not files.is_folder(imported := Path(files.as_stored(folder / reference))):
+    target = Path(files.as_stored(target))
+    if not files.is_folder(target):
         advice = f"the path counts from the folder {quoted(folder)}"
         raise PxlError(f"there is no folder {quoted(reference)}", advice, rule="unresolved_import")
-    paths = (imported / name for name in files.file_names(imported))
+    paths = (target / name for name in files.file_names(target))
     return [path for path in paths if is_source(path) and not is_same_place(path, beside)]
 
 
 def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
-    """The `*` of the pattern stands for the number."""
-    before, _, after = pattern.name.partition("*")
-    names = (name for name in files.file_names(pattern.parent) if name.startswith(before) and name.endswith(after))
-    numbers = {pattern.with_name(name): name.removeprefix(before).removesuffix(after) for name in names}
-    paths = [path for path, number in numbers.items() if number.isdecimal() and frame_number(path)]
-    if not paths:
+    """Return the images that have a number in place of the pattern's `*`, in order. Raises PxlError for a gap."""
+    prefix, _, suffix = pattern.name.partition("*")
+    numbers: dict[Path, int] = {}
+    for name in files.file_names(pattern.parent):
+        if name.startswith(prefix) and name.endswith(suffix):
+            path = pattern.with_name(name)
+            digits = name.removeprefix(prefix).removesuffix(suffix)
+            if digits.isdecimal() and frame_number(path):
+                numbers[path] = int(digits)
+    if not numbers:
         advice = 'a "*" stands for the number of a frame, as in "./run_*.png"'
         raise PxlError(f"there are no images {quoted(reference)}", advice, rule="unresolved_import")
-    paths.sort(key=lambda path: int(numbers[path]))
+    paths = sorted(numbers, key=lambda path: numbers[path])
     if missing := gaps(paths):
-        raise PxlError(
-            f"{quoted(reference)} has no frame {missing[0]}", "add it, or renumber the rest", rule="unresolved_import"
-        )
+        message = f"{quoted(reference)} has no frame {missing[0]}"
+        raise PxlError(message, "add it, or renumber the rest", rule="unresolved_import")
     check_numbers(paths, "or import each by its name")
     return paths
 
 
 class _Links(NamedTuple):
+    """The files that a file refers to directly."""
+
     files: dict[str, Path]  # By their real paths.
-    has_dead_end: bool  # Some name or path leads to no file.
+    has_unresolved: bool  # Some name or path leads to no file.
 
 
 class ProjectIndex:
@@ -115,7 +130,7 @@ class ProjectIndex:
         self._links: dict[str, _Links] = {}
 
     def sources(self) -> Iterator[Path]:
-        """Those that share their names."""
+        """Yield the project's source files, which can all use each other's names."""
         if self._config.root:
             found = walk(self._config.src, SOURCE_SUFFIXES, [], self._skips, self._files)
             yield from (path for path in found if not self._config.excludes(path))
@@ -129,65 +144,73 @@ class ProjectIndex:
         return homes
 
     def homes(self, name: Name, beside: Path) -> list[Path]:
-        """The project's other files in which something has this name."""
+        """Return the files that define this name, apart from the file `beside`."""
         return [path for path in self._homes.get(name, ()) if not is_same_place(path, beside)]
 
     def names(self, kind: str, beside: Path) -> list[str]:
-        """Those of this kind that the project's other files define."""
-        return [name[1] for name in self._homes if name[0] == kind and self.homes(name, beside)]
+        """Return the names of this kind that are defined in files other than `beside`."""
+        return [text for name_kind, text in self._homes if name_kind == kind and self.homes((kind, text), beside)]
 
     def needs(self, path: Path) -> set[str]:
-        """The real path of each file that this one draws on, directly or through others."""
+        """Return the real path of each file that `path` depends on, directly or through others."""
         found: dict[str, Path] = {}
         waiting = [path]
         while waiting:
-            more = self._links_of(waiting.pop()).files
-            waiting += [more[real] for real in more.keys() - found.keys()]
-            found |= more
+            linked = self._links_of(waiting.pop()).files
+            waiting += [linked[real] for real in linked.keys() - found.keys()]
+            found |= linked
         return found.keys() - {os.path.realpath(path)}
 
     def is_affected(self, path: Path, changed: Collection[str]) -> bool:
-        """A name or a path that leads nowhere may have led to a changed source before, or to a deleted file."""
+        """Whether a change to the files `changed`, given by their real paths, may affect `path`."""
         needs = self.needs(path)
         if not needs.isdisjoint(changed):
             return True
-        if not any(self._links[real].has_dead_end for real in (os.path.realpath(path), *needs)):
+        if not any(self._links[real].has_unresolved for real in (os.path.realpath(path), *needs)):
             return False
-        return any(is_source(Path(other)) or not self._files.is_file(other) for other in changed)
+        # A reference that finds nothing now may have led to a changed source before, or to a deleted file.
+        return any(is_source(Path(file)) or not self._files.is_file(file) for file in changed)
 
     def is_any_used(self, paths: Collection[Path]) -> bool:
-        """Whether an image or a source may draw on these files, which are not source.
+        """Whether an image or a source may depend on any of these files, which are not source themselves.
 
-        Such a file is named with its suffix, so only the sources whose text holds that are parsed.
+        A reference to such a file includes its suffix, so only the sources whose text has that suffix are parsed.
         """
-        real = {os.path.realpath(path) for path in paths}
-        suffixes = {path.suffix.lower() for path in [*paths, *map(Path, real)]}
+        real_paths = {os.path.realpath(path) for path in paths}
+        suffixes = {path.suffix.lower() for path in [*paths, *map(Path, real_paths)]}
         tables = self._config.get("artwork", default={}).values()
         if any(Path(table["palette"]).suffix.lower() in suffixes for table in tables if "palette" in table):
             return True
         for source in walk(self._config.root or Path(), SOURCE_SUFFIXES, [], self._skips, self._files):
             with suppress(PxlError):
                 text = self._files.text(source).lower()
-                if any(suffix in text for suffix in suffixes) and not self.needs(source).isdisjoint(real):
+                if any(suffix in text for suffix in suffixes) and not self.needs(source).isdisjoint(real_paths):
                     return True
         return False
 
     def _links_of(self, path: Path) -> _Links:
-        if (real := os.path.realpath(path)) not in self._links:
-            paths = list(self._source_targets(path) if is_source(path) else self._image_targets(path))
-            self._links[real] = _Links({os.path.realpath(one): one for one in paths if one}, None in paths)
+        real = os.path.realpath(path)
+        if real not in self._links:
+            targets = list(self._source_targets(path) if is_source(path) else self._image_targets(path))
+            files = {os.path.realpath(target): target for target in targets if target}
+            self._links[real] = _Links(files, has_unresolved=None in targets)
         return self._links[real]
 
     def _image_targets(self, path: Path) -> Iterator[Path | None]:
+        """Yield an image's label files and its palette file. None stands for a palette file that is missing."""
         yield from self._label_files.mentioning(path)
+        root = self._config.root
+        if not root:
+            return
         palette = self._config.artwork(path).get("palette", "")
-        if self._config.root and not self._files.is_file(self._config.root / palette):
-            palette = split_include(palette)[0]
+        if not self._files.is_file(root / palette):
+            palette = split_include(palette)[0]  # This drops the "#name" of "file.pxl#name".
         is_builtin = not Path(palette).suffix and palette.lstrip("@") in builtin_names()
-        if self._config.root and palette and not is_builtin:
-            yield self._located(palette, self._config.root)
+        if palette and not is_builtin:
+            yield self._located(palette, root)
 
     def _source_targets(self, path: Path) -> Iterator[Path | None]:
+        """Yield the files that a source refers to, and None for each reference that finds no file."""
         with suppress(PxlError):
             if is_label_file(path) and "@include:" not in self._files.text(path):
                 return  # A game has a label file for each character, and parsing them all would be slow.
@@ -199,8 +222,9 @@ class ProjectIndex:
             except PxlError:
                 yield None
         for name in outline.used:
-            yield from (homes := self.homes(name, path))
-            if not (homes or outline.imports):
+            homes = self.homes(name, path)
+            yield from homes
+            if not homes and not outline.imports:  # An import may supply a name that the project does not define.
                 yield None
 
     def _located(self, reference: str, folder: Path) -> Path | None:

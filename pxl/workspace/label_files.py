@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from pxl.labels.swaps import SwapColors
 
 MOST_FOLDERS_ABOVE = 2
-_KEPT_OPEN = 64
+_CACHE_SIZE = 64
+# This matches a quoted string that ends in an image's suffix.
 _IMAGE_NAME = re.compile(r"""(["'])(?:(?!\1).)*\.(?:a?png|gif|webp|bmp|ase|aseprite)\1""", re.IGNORECASE)
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 # In a label file these warnings mean that some label would be misread.
@@ -35,11 +36,11 @@ _REMEDY = "mend it, restore it from git, or delete it and run pxl label"
 @dataclass(frozen=True, eq=False)
 class LabelFile:
     path: Path
-    images: Sequence[Path]  # Those that it names, which need not all exist.
+    images: Sequence[Path]  # The images that the file lists, which need not all exist.
     labels: "Labels"
-    original: "LabelFile | None" = None  # Of a swap, which has its original's labels.
+    original: "LabelFile | None" = None  # Only a swap has an original, whose labels it shares.
     colors: "SwapColors" = field(default_factory=dict)
-    confidence: Mapping[str, float] = field(default_factory=dict)  # Of each part that nobody has confirmed.
+    confidence: Mapping[str, float] = field(default_factory=dict)  # For each part that nobody has confirmed.
 
     @property
     def name(self) -> str:
@@ -47,7 +48,7 @@ class LabelFile:
 
     @property
     def token_colors(self) -> dict[str, RGBA]:
-        """For a swap, its own."""
+        """The colour of each token. A swap gives its own colours, not its original's."""
         from pxl.labels.swaps import token_colors
 
         return token_colors(self.labels.palette, self.colors)
@@ -65,7 +66,7 @@ class LabelFile:
 
 
 def identity(path: Path) -> str:
-    """The same for each spelling of a path. macOS may store "é" as two characters."""
+    """Return a text that is the same for each spelling of a path. macOS may store "é" as two characters."""
     return normalize("NFC", os.path.abspath(path))
 
 
@@ -74,7 +75,7 @@ def folder_above(folder: Path) -> Path:
 
 
 def written_name(image: Path, label_file: Path) -> str:
-    """An image's path in a label file. Raises PxlError if the image would never find that file."""
+    """Return an image's path as a label file lists it. Raises PxlError if the two lie too far apart."""
     parts = Path(os.path.relpath(image, label_file.parent)).parts
     if parts[0] == ".." or len(parts) > MOST_FOLDERS_ABOVE + 1:
         message = f"{image} is too far from this label file"
@@ -83,7 +84,7 @@ def written_name(image: Path, label_file: Path) -> str:
     return "/".join(parts)
 
 
-@lru_cache(_KEPT_OPEN)
+@lru_cache(_CACHE_SIZE)
 def _with_folders_above(folder: str) -> list[Path]:
     folders = [Path(folder)]
     for _ in range(MOST_FOLDERS_ABOVE):
@@ -92,26 +93,27 @@ def _with_folders_above(folder: str) -> list[Path]:
 
 
 class LabelFiles:
-    """The label files as they were when each was first asked for."""
+    """Finds and opens label files. Each is read when it is first asked for, and then cached."""
 
     def __init__(self, files: Files, open_source: Callable[[Path], Module]) -> None:
         self._files, self._open_source = files, open_source
-        self.open = lru_cache(_KEPT_OPEN)(self._open)
+        self.open = lru_cache(_CACHE_SIZE)(self._open)
         self._paths_near = cache(self._find_paths_near)
         self._orphans_near = cache(self._find_orphans_near)
         self._swap_texts_by_area: dict[str, dict[Path, str]] = {}
-        self._is_top = cache(self._find_is_top)
+        self._is_project_root = cache(self._find_is_project_root)
         self.mentions = cache(self._mentions)
         self._by_image = cache(self._index_by_image)
 
     def _mentions(self, folder: Path) -> dict[Path, list[Path]]:
-        """Each label file of a folder, with the images whose names its text holds. None is parsed for this."""
+        """Return each label file of a folder, with the images that its text mentions. No file is parsed for this."""
         found: dict[Path, list[Path]] = {}
         for path in filter(is_label_file, map(folder.joinpath, self._files.file_names(folder))):
-            found[path] = []
-            with suppress(PxlError):
-                names = (string_value(name[0]) for name in _IMAGE_NAME.finditer(self._files.text(path)))
+            try:
+                names = [string_value(match[0]) for match in _IMAGE_NAME.finditer(self._files.text(path))]
                 found[path] = [self._image_path(path, name.replace("\\", "/")) for name in names]
+            except PxlError:
+                found[path] = []
         return found
 
     def _index_by_image(self, folder: Path) -> dict[str, list[Path]]:
@@ -122,7 +124,7 @@ class LabelFiles:
         return index
 
     def folders_for(self, image: Path) -> list[Path]:
-        """Those in which a label file may name the image."""
+        """Return the folders in which the image's label file may lie."""
         return _with_folders_above(os.path.dirname(image))
 
     def mentioning(self, image: Path) -> list[Path]:
@@ -130,22 +132,27 @@ class LabelFiles:
         return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(name, ())]
 
     def _find_paths_near(self, folder: Path) -> list[Path]:
-        """The label files in a folder, and in the folders beside it. A swap lies so near to its original."""
-        folders, above = [folder], folder_above(folder)
-        if not self._is_top(folder):
+        """Return the label files in a folder and in its sibling folders. A swap and its original lie this near."""
+        folders = [folder]
+        if not self._is_project_root(folder):
+            parent = folder_above(folder)
             with suppress(OSError, ValueError):
-                beside = map(above.joinpath, self._files.entries(above)[0])
-                folders += [other for other in beside if not self._is_top(other)]
-        paths = {identity(path): path for folder in reversed(folders) for path in self.mentions(folder)}
+                folder_names, _ = self._files.entries(parent)
+                siblings = [parent / name for name in folder_names]
+                folders += [sibling for sibling in siblings if not self._is_project_root(sibling)]
+        # `folder` is also among the siblings. It is read last, so that its files keep the caller's spelling.
+        paths = {identity(path): path for nearby in reversed(folders) for path in self.mentions(nearby)}
         return sorted(paths.values())
 
-    def _find_is_top(self, folder: Path) -> bool:
+    def _find_is_project_root(self, folder: Path) -> bool:
         """Whether a project or a repository begins here. Labels never link two of those."""
         return self._files.is_file(folder / FILE_NAME) or os.path.lexists(folder / ".git")
 
     def swap_area(self, folder: Path) -> str:
-        """The same for two folders between which a swap may refer to its original."""
-        return f"only {identity(folder)}" if self._is_top(folder) else f"below {identity(folder_above(folder))}"
+        """Return a key that two folders share if a swap in one may have its original in the other."""
+        return (
+            f"only {identity(folder)}" if self._is_project_root(folder) else f"below {identity(folder_above(folder))}"
+        )
 
     def originals_near(self, folders: Iterable[Path]) -> Iterator[LabelFile]:
         paths = {identity(path): path for folder in folders for path in self._paths_near(folder)}
@@ -155,38 +162,42 @@ class LabelFiles:
                     yield self.open(path)
 
     def left_behind_by(self, image: Path) -> Path | None:
-        """A label file nearby that names an image like this one, though none of its images is there."""
+        """Return a nearby label file that lists an image of this name, though all its images are missing."""
         return self._orphans_near(image.parent).get(image.name)
 
     def _find_orphans_near(self, folder: Path) -> dict[str, Path]:
-        named = {path: self.mentions(path.parent)[path] for path in self._paths_near(folder)}
-        orphans = [path for path, images in named.items() if not any(map(self._files.is_file, images))]
-        return {image.name: path for path in orphans for image in named[path]}
+        images_of = {path: self.mentions(path.parent)[path] for path in self._paths_near(folder)}
+        orphans = [path for path, images in images_of.items() if not any(map(self._files.is_file, images))]
+        return {image.name: path for path in orphans for image in images_of[path]}
 
     def swaps_of(self, original: Path) -> list[LabelFile]:
-        """A damaged one is left out, and is reported when it is used."""
+        """Return the label files of an original's swaps. A damaged file is skipped here, and reported when used."""
         swaps = []
         for path, text in self._swap_texts(original.parent).items():
+            if original.name not in text:
+                continue
             with suppress(PxlError):
-                file = self.open(path) if original.name in text else None
-                if file and file.original and identity(file.original.path) == identity(original):
+                file = self.open(path)
+                if file.original and identity(file.original.path) == identity(original):
                     swaps.append(file)
         return swaps
 
     def _swap_texts(self, folder: Path) -> dict[Path, str]:
-        """A game may have a thousand folders side by side. Their label files are read once for all of them."""
+        """Return the text of each nearby label file that may be a swap."""
+        # A game may have a thousand folders side by side, so their label files are read once for all of them.
         area = self.swap_area(folder)
         if area not in self._swap_texts_by_area:
-            texts = self._swap_texts_by_area[area] = {}
+            texts = {}
             for path in self._paths_near(folder):
                 with suppress(PxlError):
                     text = self._files.text(path)
                     if "swap_of" in text:
                         texts[path] = text
+            self._swap_texts_by_area[area] = texts
         return self._swap_texts_by_area[area]
 
     def naming(self, image: Path) -> LabelFile | None:
-        """Raises PxlError if the file that names the image is damaged, or if two name it."""
+        """Return the label file that lists the image. Raises PxlError if it is damaged, or if two files list it."""
         name = identity(image)
         found = [file for file in map(self.open, self.mentioning(image)) if name in map(identity, file.images)]
         if len(found) > 1:
@@ -198,22 +209,30 @@ class LabelFiles:
         return Path(self._files.as_stored(os.path.normpath(label_file.parent / written)))
 
     def _open(self, path: Path) -> LabelFile:
-        """Raises one PxlError for a file that is damaged in any way."""
+        """Read a label file, and its original if it is a swap. Raises PxlError if either is damaged."""
         module, definition = self._parsed(path)
         images = [self._image_path(path, written) for written in definition.images]
         for image in images:
-            written_name(image, path)
+            written_name(image, path)  # This refuses an image that lies too far away.
         if not definition.swap_of:
             return LabelFile(path, images, _labels(module, definition), confidence=definition.confidence)
         written, span = definition.swap_of
-        original = Path(os.path.normpath(path.parent / written))
-        if not (is_label_file(original) and self._files.is_file(original)) or self._parsed(original)[1].swap_of:
+        original_path = Path(os.path.normpath(path.parent / written))
+        if not self._is_original(original_path):
             message = f"{quoted(written)} is missing, or is not the label file of an original"
             advice = "if the original has moved, write its new place in swap_of"
             raise PxlError(message, advice, rule="unresolved_import", span=span)
-        return LabelFile(path, images, self.open(original).labels, self.open(original), definition.colors)
+        original = self.open(original_path)
+        return LabelFile(path, images, original.labels, original, definition.colors)
+
+    def _is_original(self, path: Path) -> bool:
+        if not (is_label_file(path) and self._files.is_file(path)):
+            return False
+        _, definition = self._parsed(path)
+        return not definition.swap_of
 
     def _parsed(self, path: Path) -> tuple[Module, LabelsDef]:
+        """Return a label file's module and its "labels" object. Raises PxlError if the text is damaged."""
         module = self._open_source(path)
         source = module.document.source
         if conflict := _CONFLICT.search(source.text):
@@ -234,7 +253,8 @@ def _labels(module: Module, definition: LabelsDef) -> "Labels":
     findings: list[Finding] = []
     palette = module.palette(definition.palette, findings)
     drawn = [module.drawn(name) for name in sorted(module.document.sprites)]
-    _raise_damage([*findings, *(finding for sprite in drawn for finding in sprite.findings)])
+    findings += [finding for sprite in drawn for finding in sprite.findings]
+    _raise_damage(findings)
     return Labels(palette, [map_in(palette, sprite.drawing) for sprite in drawn if sprite.drawing])
 
 

@@ -1,4 +1,4 @@
-"""Finding a slip in the name of an Aseprite layer. One file may lack a layer that others have."""
+"""Finding a misspelt name of an Aseprite layer. One file may lack a layer that others have."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ from pxl.workspace.files import DISK, Files
 
 
 def layered_files(paths: Iterable[Path], files: Files = DISK) -> Iterator[Path]:
-    """The Aseprite files among these files, and below these folders."""
+    """Yield the Aseprite files among these files, and below these folders."""
     for path in paths:
         if files.is_folder(path):
             yield from walk(path, LAYERED_SUFFIXES, [], files=files)
@@ -21,7 +21,7 @@ def layered_files(paths: Iterable[Path], files: Files = DISK) -> Iterator[Path]:
 
 
 def check_layer_names(names: Iterable[str], paths: Iterable[Path], files: Files = DISK) -> None:
-    """Raise for a name that none of these Aseprite files has. No more are read than it takes to tell."""
+    """Raise PxlError for a name that none of these Aseprite files has. Reading stops once all names are found."""
     missing = list(names)
     if not missing:
         return
@@ -29,11 +29,12 @@ def check_layer_names(names: Iterable[str], paths: Iterable[Path], files: Files 
     for path in paths:
         try:
             layers = read_sprite(files.read(path, limits.IMAGE_BYTES)).layers
-        except PxlError:  # It may well have them. Its own error is reported when it is loaded.
+        except PxlError:  # The unreadable file may have the layers. Its error is reported when it is loaded.
             return
         known |= dict.fromkeys(name for layer in layers for name in (layer.name, layer.path))
         missing = [name for name in missing if name not in known]
         if not missing:
             return
-    others = f"they have {listed(known, 20)}" if known else "only Aseprite files have layers"
-    raise PxlError(f"none of these files has a layer {quoted(missing[0])}", did_you_mean(missing[0], known) or others)
+    available = f"they have {listed(known, 20)}" if known else "only Aseprite files have layers"
+    advice = did_you_mean(missing[0], known) or available
+    raise PxlError(f"none of these files has a layer {quoted(missing[0])}", advice)

@@ -1,4 +1,4 @@
-"""The artist's own maps, such as `hero_n.png`. A map lies beside its art, and is no art itself."""
+"""The artist's own maps, such as the normal map `hero_n.png`. A map lies beside its art, and is not art itself."""
 
 from pathlib import Path
 
@@ -8,22 +8,22 @@ from pxl.workspace.sequences import Projects
 
 
 def map_of(workspace: Projects, art: Path, ending: str) -> Path | None:
-    """The image that has this ending after the art's name. One of the art's own format comes first."""
+    """Return the image whose name is the art's with this ending. An image in the art's own format is preferred."""
     suffixes = sorted(IMAGE_SUFFIXES, key=lambda suffix: suffix != art.suffix.lower())
     return next(iter(_existing(workspace, art, art.stem + ending, suffixes)), None)
 
 
 def art_of(workspace: Projects, path: Path) -> list[Path]:
-    """The files whose map this is. With no `walk.png` beside it, `walk_n.png` is art like any other."""
+    """Return the art that this image is a map of. With no `walk.png` beside it, `walk_n.png` is ordinary art."""
     config = workspace.config(path)
     found = []
-    for table in config.get("companions", default={}).values():
-        ending = table.get("suffix")
-        if ending and path.stem.endswith(ending) and path.suffix.lower() in IMAGE_SUFFIXES:
-            for art in _existing(workspace, path, path.stem.removesuffix(ending), list(ART_SUFFIXES)):
-                is_taken = config.matches(art, table.get("sources", ["**"]))
-                if is_taken and not config.matches(art, table.get("exclude", [])):
-                    found.append(art)
+    for companion in config.get("companions", default={}).values():
+        ending = companion.get("suffix")
+        if not (ending and path.stem.endswith(ending) and path.suffix.lower() in IMAGE_SUFFIXES):
+            continue
+        sources, exclude = companion.get("sources", ["**"]), companion.get("exclude", [])
+        candidates = _existing(workspace, path, path.stem.removesuffix(ending), list(ART_SUFFIXES))
+        found += [art for art in candidates if config.matches(art, sources) and not config.matches(art, exclude)]
     return found
 
 

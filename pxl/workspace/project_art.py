@@ -21,26 +21,24 @@ class SourceTable(NamedTuple):
 
     @classmethod
     def of(cls, config: Config, *keys: str) -> "SourceTable":
-        """A variant or a companion, which takes all the art unless it says otherwise."""
+        """Read the table of a variant or a companion, which takes all the art unless it says otherwise."""
         return cls(keys, config.get(*keys, "sources", default=["**"]), config.get(*keys, "exclude", default=[]))
 
     def __str__(self) -> str:
         return f"[{'.'.join(self.keys)}]"
 
     def takes(self, path: Path, config: Config) -> bool:
-        """`path` is one that a build's search comes to."""
+        """Whether the globs choose this file. The caller makes sure that it lies in the source folder."""
         return config.matches(path, self.sources) and not config.matches(path, self.exclude)
 
 
 def source_tables(config: Config) -> list[SourceTable]:
-    """Each atlas, and then `[animations]`. A project that names no atlas gets one, called after it, with everything."""
-    atlases = config.get("atlases") or {config.get("project", "name", default="atlas"): {"sources": ["**"]}}
+    """Return the table of each atlas, and then `[animations]`. A project with no atlas gets one of all its art."""
+    default_atlas = {config.get("project", "name", default="atlas"): {"sources": ["**"]}}
+    atlases = config.get("atlases") or default_atlas
     tables: dict[tuple[str, ...], Any] = {("atlases", name): table for name, table in atlases.items()}
-    sheets = {"sources": ["animations/**"]} | config.get("animations", default={})
-    return [
-        SourceTable(keys, table.get("sources", []), table.get("exclude", []))
-        for keys, table in {**tables, ("animations",): sheets}.items()
-    ]
+    tables[("animations",)] = {"sources": ["animations/**"]} | config.get("animations", default={})
+    return [SourceTable(keys, table.get("sources", []), table.get("exclude", [])) for keys, table in tables.items()]
 
 
 def tables_taking(path: Path, config: Config) -> list[SourceTable]:
@@ -50,8 +48,9 @@ def tables_taking(path: Path, config: Config) -> list[SourceTable]:
 
 
 def overlap_warning(results: Iterable[Path], workspace: Workspace) -> Remark | None:
-    """One line for a whole run, if its results lie where a project would take them for its own art."""
-    taken = [(path, use) for path in results if (use := _use(path, workspace.config(path)))]
+    """Return one warning for a whole run, if its results lie where a project would take them for its own art."""
+    uses = [(path, _use_as_art(path, workspace.config(path))) for path in results]
+    taken = [(path, use) for path, use in uses if use]
     if not taken:
         return None
     path, use = taken[0]
@@ -61,7 +60,8 @@ def overlap_warning(results: Iterable[Path], workspace: Workspace) -> Remark | N
     return Remark(f"{config.source.name} takes this for art, {use}; {remedy}", "warning", file=f"{path}{more}")
 
 
-def _use(path: Path, config: Config) -> str | None:
+def _use_as_art(path: Path, config: Config) -> str | None:
+    """Describe what the project would do with a file at this path, or return None if it would ignore the file."""
     if is_touchup(path) or not config.root or path.suffix.lower() not in ART_SUFFIXES or _lies_below(path, config.out):
         return None
     if path.suffix.lower() in IMAGE_SUFFIXES and _lies_below(path, config.root):
@@ -75,9 +75,9 @@ def _use(path: Path, config: Config) -> str | None:
 
 
 def _lies_below(path: Path, folder: Path) -> bool:
-    """Whether a search of the folder comes to this file, which it also does through a link."""
-    for spelt in (os.path.abspath, os.path.realpath):
-        file, top = Path(spelt(path)), spelt(folder)
+    """Whether a search of the folder would find this file, directly or through a link."""
+    for resolve in (os.path.abspath, os.path.realpath):
+        file, top = Path(resolve(path)), resolve(folder)
         if file.is_relative_to(top):
             return not any(part.startswith(".") for part in file.relative_to(top).parts)
     return False

@@ -18,8 +18,9 @@ from pxl.workspace.image_options import LAYER_KEYS
 from pxl.workspace.layer_names import check_layer_names, layered_files
 
 FILE_NAME = "pxl.toml"
-# A command that must save a setting outside a project begins with these. They check what is checked without any.
+# A command that saves a setting outside a project begins pxl.toml with this text, which selects the default checks.
 FIRST_SETTINGS = '# `pxl init` completes these settings.\n[validate]\nselect = ["recommended"]\n'
+_LONGEST_CAUSE = 200
 
 
 @dataclass
@@ -47,9 +48,9 @@ class Config:
 
     @cached_property
     def selection(self) -> Selection:
-        select, ignore, error = (
-            rule_names(self.get("validate", key, default=())) for key in ("select", "ignore", "error")
-        )
+        select = rule_names(self.get("validate", "select", default=()))
+        ignore = rule_names(self.get("validate", "ignore", default=()))
+        error = rule_names(self.get("validate", "error", default=()))
         return Selection(select, ignore, error, self.get("validate", "strict", default=False))
 
     def matches(self, path: Path, globs: list[str]) -> bool:
@@ -58,51 +59,55 @@ class Config:
         return any(matches(glob, path, base) for base in bases for glob in globs)
 
     def artwork(self, path: Path) -> dict[str, Any]:
-        """The `[artwork]` settings of an image. Where several globs name it, later ones win key by key."""
+        """Return the `[artwork]` settings of an image. Where several globs match it, later ones win key by key."""
         if not self._artwork_tables:
             return {}
         return {key: value for table in self._tables_naming(path) for key, value in table.items()}
 
     def demands(self, path: Path) -> dict[str, Any]:
-        """The same settings, without those that `pxl init` only inferred from the art."""
+        """Return the `[artwork]` settings of an image, without those that `pxl init` only inferred from the art."""
         tables = (table for table in self._tables_naming(path) if not table.get("inferred"))
         return {key: value for table in tables for key, value in table.items()}
 
     def _tables_naming(self, path: Path) -> list[dict[str, Any]]:
         name = _searchable(os.path.abspath(path))
-        return [table for glob, needed, table in self._artwork_tables if needed in name and self.matches(path, [glob])]
+        return [
+            table for glob, literal, table in self._artwork_tables if literal in name and self.matches(path, [glob])
+        ]
 
     def unused_globs(self, images: Sequence[Path]) -> Iterator[tuple[str, str]]:
-        """Those of `[artwork]` that name none of these, each after its key. A key with braces holds several."""
+        """Yield each key of `[artwork]` with each of its globs that matches no image. Braces give several globs."""
         names = [_searchable(os.path.abspath(path)) for path in images] if self._artwork_tables else []
         for key in self.get("artwork", default={}):
             for glob in alternatives(key):
-                needed = _longest_text(glob)
-                if not any(needed in name and self.matches(path, [glob]) for path, name in zip(images, names)):
+                literal = _longest_literal(glob)
+                if not any(literal in name and self.matches(path, [glob]) for path, name in zip(images, names)):
                     yield key, glob
 
     @cached_property
     def _artwork_tables(self) -> list[tuple[str, str, dict[str, Any]]]:
-        """Each with its glob's longest plain text. A game may have hundreds, and looking for that rules out most."""
+        """Each glob, its longest literal text, and its table. Looking for that text is quicker than matching."""
         tables = self.get("artwork", default={}).items()
-        return [(glob, _longest_text(glob), table) for key, table in tables for glob in alternatives(key)]
+        return [(glob, _longest_literal(glob), table) for key, table in tables for glob in alternatives(key)]
 
     def excludes(self, path: Path) -> bool:
         return self.matches(path, self.get("validate", "exclude", default=[]))
 
     def span_of_artwork(self, path: Path, *keys: str) -> Span:
-        """Where the `[artwork]` key that counts for this image is written."""
+        """Return where the `[artwork]` key that applies to this image is written."""
         tables = self.get("artwork", default={})
         globs = [glob for glob, table in tables.items() if keys[0] in table and self.matches(path, [glob])]
         return self.span_of("artwork", globs[-1], *keys) if globs else Span.of_file(path)
 
     def span_of(self, *keys: str) -> Span:
-        """Where a key is written. tomllib keeps no places, so each part of its path is sought after the last."""
+        """Return where a key is written. tomllib keeps no positions, so each key is sought after its parent."""
         start = end = 0
         for key in keys:
+            # The key must be outside comments, be a whole word, and be followed by "=", "." or "]".
             pattern = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""")
-            if found := pattern.search(self.source.text, self.source.text.rfind("\n", 0, start) + 1):
-                start, end = found.span(1)
+            line_start = self.source.text.rfind("\n", 0, start) + 1
+            if match := pattern.search(self.source.text, line_start):
+                start, end = match.span(1)
         return Span(self.source, start, end)
 
 
@@ -110,13 +115,13 @@ def _searchable(text: str) -> str:
     return normalize("NFC", text).casefold()
 
 
-def _longest_text(glob: str) -> str:
+def _longest_literal(glob: str) -> str:
     texts: list[str] = re.findall(r"[-\w ]+", _searchable(glob).partition("[")[0])
     return max(texts, key=len, default="")
 
 
 def find_config(folder: Path, files: Files) -> Path | None:
-    """The nearest `pxl.toml` in or above `folder`, spelt relative to the current folder if `folder` is."""
+    """Return the nearest `pxl.toml` in or above `folder`. The path is relative if `folder` is."""
     absolute = Path(os.path.abspath(folder))  # Links are not followed: a linked folder stays in its project.
     for above in (absolute, *absolute.parents):
         if files.is_file(above / FILE_NAME):
@@ -125,9 +130,14 @@ def find_config(folder: Path, files: Files) -> Path | None:
 
 
 def read_config(path: Path, files: Files) -> Config:
+    """Read a `pxl.toml`. Its errors are not raised, but kept in the result's findings."""
     from pxl.workspace.settings_schema import sound_tables
 
     config = Config(path.parent)
+
+    def refuse(keys: tuple[str, ...], error: PxlError) -> None:
+        config.findings.append(error.finding(config.span_of(*keys)))
+
     try:
         config.source = Source(str(path), files.text(path))
         tables = tomllib.loads(config.source.text)
@@ -136,40 +146,43 @@ def read_config(path: Path, files: Files) -> Config:
     except (ValueError, RecursionError) as error:
         config.findings.append(_syntax_error(str(error), config.source))
     else:
-        config.tables = sound_tables(
-            tables, lambda keys, error: config.findings.append(error.finding(config.span_of(*keys)))
-        )
-    # With no src: Pixelsrc's default if it is there, else the whole project.
-    usual = "src/pxl" if files.is_folder(path.parent / "src/pxl") else "."
-    config.src = Path(files.as_stored(path.parent / config.get("project", "src", default=usual)))
+        config.tables = sound_tables(tables, refuse)
+    # The source folder defaults to Pixelsrc's if that exists, and else to the whole project.
+    default_src = "src/pxl" if files.is_folder(path.parent / "src/pxl") else "."
+    config.src = Path(files.as_stored(path.parent / config.get("project", "src", default=default_src)))
     config.out = path.parent / config.get("project", "out", default="build")
     config.findings += _unknown_layers(config, files)
     return config
 
 
 def _unknown_layers(config: Config, files: Files) -> Iterator[Finding]:
-    """A misspelt layer is an error in the settings, so that no command goes on to draw a guide into the art."""
+    """Yield an error for each misspelt layer, since a command could otherwise draw a guide layer into the art."""
     for kind in ("artwork", "atlases"):
         for name, table in config.get(kind, default={}).items():
             globs = [name] if kind == "artwork" else table.get("sources", [])
             for key in filter(table.get, LAYER_KEYS):
-                found = layered_files(dict.fromkeys([config.src, config.root or Path()]), files)
+                folders = dict.fromkeys([config.src, config.root or Path()])
+                paths = (path for path in layered_files(folders, files) if config.matches(path, globs))
                 try:
-                    check_layer_names(table[key], (path for path in found if config.matches(path, globs)), files)
+                    check_layer_names(table[key], paths, files)
                 except PxlError as error:
                     yield error.finding(config.span_of(kind, name, key))
 
 
-def _syntax_error(text: str, source: Source) -> Finding:
-    cause, _, where = text.partition(" (at ")
-    place = re.match(r"line (\d+), column (\d+)", where)
-    at = source.line_starts[int(place[1]) - 1] + int(place[2]) - 1 if place else len(source.text.rstrip())
-    line = source.line_text(source.line_at(at))
-    if odd := mistyped(source.text[at : at + 1]):
-        return Finding("invalid_value", Span(source, at, at + 1), *odd)
-    advice = (
-        "write paths with / in place of \\" if "\\" in line else 'write key = "value", with text in straight quotes'
-    )
-    return Finding(
-        "invalid_value", Span(source, at, at + 1), f"this is not TOML: {cause[:1].lower()}{cause[1:200]}", advice
-    )
+def _syntax_error(message: str, source: Source) -> Finding:
+    """Turn tomllib's message, such as "Invalid value (at line 2, column 7)", into a finding."""
+    cause, _, where = message.partition(" (at ")
+    if position := re.match(r"line (\d+), column (\d+)", where):
+        line, column = map(int, position.groups())
+        offset = source.line_starts[line - 1] + column - 1
+    else:
+        offset = len(source.text.rstrip())
+    span = Span(source, offset, offset + 1)
+    if message_and_advice := mistyped(source.text[offset : offset + 1]):
+        return Finding("invalid_value", span, *message_and_advice)
+    if "\\" in source.line_text(source.line_at(offset)):
+        advice = "write paths with / in place of \\"
+    else:
+        advice = 'write key = "value", with text in straight quotes'
+    cause = cause[:1].lower() + cause[1:_LONGEST_CAUSE]
+    return Finding("invalid_value", span, f"this is not TOML: {cause}", advice)

@@ -13,7 +13,7 @@ from pxl.workspace.settings import FILE_NAME
 
 
 def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> str:
-    """Each `[group.name]` with these values, on top of those that it has. None takes a key out."""
+    """Return the settings with `values` merged into `[group.name]` for each name. A value of None removes its key."""
     expected = tomllib.loads(text)
     for name in names:
         _merge(expected.setdefault(group, {}).setdefault(name, {}), values)
@@ -26,7 +26,10 @@ def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str
 
 
 def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> Iterator[str]:
-    """Among dotted keys, tomlkit may put a new table where it takes in the lines that follow."""
+    """Yield two ways to make the edit: through tomlkit, and by appending the tables to the text.
+
+    The second is needed because, among dotted keys, tomlkit may put a new table where it captures the following lines.
+    """
     with suppress(TOMLKitError, ValueError):
         settings = tomlkit.parse(text)
         tables = settings.setdefault(group, tomlkit.table(is_super_table=True))
@@ -36,7 +39,7 @@ def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, 
             else:
                 tables[name] = _with_inline_tables(values)
         yield tomlkit.dumps(settings)
-    with suppress(TOMLKitError):  # A key cannot be taken out in this way.
+    with suppress(TOMLKitError):  # Appending cannot remove a key, so a value of None fails here.
         added = {group: dict.fromkeys(names, _with_inline_tables(values))}
         yield f"{text.rstrip()}\n\n{tomlkit.dumps(added)}"
 
@@ -64,9 +67,10 @@ def _merge(table: Any, values: Mapping[str, Any]) -> None:
 
 
 def with_token_renamed(text: str, keys: tuple[str, str], old: str, new: str, *, keeps_old: bool) -> str:
-    """A table of variants or of artwork with the new name wherever it has the old, or beside that."""
+    """Rename a token in the variant or artwork table at `keys`. With `keeps_old`, the old name stays beside the new."""
     settings: Any = tomlkit.parse(text)
-    table = settings[keys[0]][keys[1]]
+    group, name = keys
+    table = settings[group][name]
     for names in (table.get("tokens", []), table.get("required_tokens", [])):
         if old in names:
             names.insert(names.index(old) + 1, new)

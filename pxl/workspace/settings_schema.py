@@ -256,26 +256,28 @@ SCHEMA: dict[str, Any] = {
 def sound_tables(
     table: dict[str, Any], refuse: Callable[[Keys, PxlError], None], schema: dict[str, Any] = SCHEMA, path: Keys = ()
 ) -> dict[str, Any]:
-    """The values that pass. Each key is checked by itself, so that one run tells of every fault."""
-    sound = {}
+    """Return the values that pass their checks. `refuse` is called for each other key, so one run reports them all."""
+    valid = {}
     for key, value in table.items():
-        keys, wanted = (*path, key), schema.get(key, schema.get("*"))
+        keys = (*path, key)
+        expected = schema.get(key, schema.get("*"))
         try:
-            if wanted is None:
+            if expected is None:
                 where = f"[{'.'.join(path)}]" if path else "pxl.toml"
                 advice = did_you_mean(key, schema) or f"it takes {', '.join(schema)}"
                 raise PxlError(f"{where} has no key {quoted(key)}", advice, rule="unknown_field")
-            _check_texts([key, *(value if isinstance(value, list) else [value])])
-            if isinstance(wanted, Setting):
-                _check_value(value, wanted, keys)
-                sound[key] = value
+            items = value if isinstance(value, list) else [value]
+            _check_texts([key, *items])
+            if isinstance(expected, Setting):
+                _check_value(value, expected, keys)
+                valid[key] = value
             elif isinstance(value, dict):
-                sound[key] = sound_tables(value, refuse, wanted, keys)
+                valid[key] = sound_tables(value, refuse, expected, keys)
             else:
                 raise PxlError(f"{quoted(key)} must be a table", f"write [{'.'.join(keys)}] on a line of its own")
         except PxlError as error:
             refuse(keys, error)
-    return sound
+    return valid
 
 
 def _check_value(value: Any, setting: Setting, keys: Keys) -> None:
@@ -288,7 +290,7 @@ def _check_value(value: Any, setting: Setting, keys: Keys) -> None:
 
 
 def _check_texts(values: list[Any]) -> None:
-    """TOML lets both of these through, and each would name another file than was meant."""
+    """Refuse bytes that are not UTF-8, and control characters. TOML accepts both, but they would spoil a path."""
     for text in (value for value in values if isinstance(value, str)):
         if re.search("[\udc80-\udcff]", text):
             raise PxlError("a byte here is not UTF-8", "save the file as UTF-8")

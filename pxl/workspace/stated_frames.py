@@ -21,7 +21,7 @@ from pxl.workspace.image_options import ImageOptions
 
 
 def sheet_data_names(image: Path, options: ImageOptions) -> list[str]:
-    """The files that may describe this image: the one that its settings name, or else those of its own name."""
+    """Return the files that may describe this image: the one that its settings name, or else those of its name."""
     if options.frames_from is False or options.grid or options.split or image.suffix.lower() in LAYERED_SUFFIXES:
         return []
     if isinstance(options.frames_from, str):
@@ -31,46 +31,49 @@ def sheet_data_names(image: Path, options: ImageOptions) -> list[str]:
 
 
 def sheet_data_files(files: Files, image: Path, options: ImageOptions) -> list[Path]:
-    """Those that are there. One that the settings name must be."""
-    return [
-        Path(name) for name in sheet_data_names(image, options) if name == options.frames_from or files.is_file(name)
-    ]
+    """Return the descriptions that exist. The one that the settings name is returned even if it is missing."""
+    names = sheet_data_names(image, options)
+    return [Path(name) for name in names if name == options.frames_from or files.is_file(name)]
 
 
 def image_of(data: SheetData) -> Path:
     return Path(os.path.normpath(data.file.parent / data.image.replace("\\", "/").replace("\0", "")))
 
 
-def _find(files: Files, image: Path, picture: Picture, options: ImageOptions) -> SheetData | None:
+def _find_description(files: Files, image: Path, picture: Picture, options: ImageOptions) -> SheetData | None:
+    """Return the frames that a file beside a still image states, or that the image states as a nine-patch."""
     if len(picture.frames) > 1:
         return None
     size = size_of(picture.frames[0])
     for path in sheet_data_files(files, image, options):
         with about(path):
             sheets = read_sheet_data(files.read(path), path, size)
-            own = [data for data in sheets if is_same_place(image_of(data), image)]
+            matching = [data for data in sheets if is_same_place(image_of(data), image)]
             # A file that was renamed with its image still has the old name inside.
             if len(sheets) == 1 and not files.is_file(image_of(sheets[0])):
-                own = sheets
-            if own:
-                _check(own[0], image, size)
-                return own[0]
+                matching = sheets
+            if matching:
+                _check_fits(matching[0], image, size)
+                return matching[0]
         if isinstance(options.frames_from, str):
             raise unreadable(path, f"this gives no frames for {image.name}", "correct frames_from under [artwork]")
     return read_nine_patch(image, picture.frames[0]) if _may_be_nine_patch(files, image, options) else None
 
 
 def _may_be_nine_patch(files: Files, image: Path, options: ImageOptions) -> bool:
-    """`walk.9.png` is a frame if it follows `walk.8.png`."""
+    """Whether the image is named like a nine-patch. `walk.9.png` is a frame instead if `walk.8.png` exists."""
     if not (image.name.lower().endswith(NINE_PATCH_SUFFIX) and sheet_data_names(image, options)):
         return False
     return not files.is_file(image.with_stem(image.stem.removesuffix("9") + "8"))
 
 
 def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Picture, SheetData | None]:
-    """The picture, and what is said of it if it is a sheet. A lone sprite takes its pivot and borders with it."""
+    """Return the picture, with the description of its frames if it is a sheet.
+
+    If the description has a single frame that is the whole picture, its origin, borders and boxes go into the picture.
+    """
     picture = files.picture(image, options.layer_choice)
-    data = _find(files, image, picture, options)
+    data = _find_description(files, image, picture, options)
     if not data or not picture.frames[0].any():
         return picture, None
     picture = replace(picture, metadata=replace(picture.metadata, is_described=not data.is_nine_patch))
@@ -80,7 +83,8 @@ def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Pi
     return replace(picture, origins=[frame.origin], borders=[frame.borders], boxes=[frame.boxes]), None
 
 
-def _check(data: SheetData, image: Path, size: Size) -> None:
+def _check_fits(data: SheetData, image: Path, size: Size) -> None:
+    """Raise PxlError if the description does not fit an image of this size, or exceeds a limit."""
     advice = f"export the two again, {WITHOUT_IT}"
     actual = f"{image.name}, which is {size[0]}x{size[1]}"
     if data.size and data.size != size:
@@ -93,9 +97,11 @@ def _check(data: SheetData, image: Path, size: Size) -> None:
             raise PxlError(f"frame {index} does not lie within {actual}", advice)
         if not Box(0, 0, *frame.size).holds(frame.kept):
             raise PxlError(f"frame {index} is larger than the size from which it was trimmed", advice)
-        borders = frame.borders
-        if borders and (min(borders) < 0 or sum(borders[:2]) > frame.size[0] or sum(borders[2:]) > frame.size[1]):
-            raise PxlError(f"the borders of frame {index} do not fit in it", advice)
+        if frame.borders:
+            left, right, top, bottom = frame.borders
+            width, height = frame.size
+            if min(frame.borders) < 0 or left + right > width or top + bottom > height:
+                raise PxlError(f"the borders of frame {index} do not fit in it", advice)
     if sum(frame.size[0] * frame.size[1] for frame in data.frames) > limits.PICTURE_PIXELS:
         raise limits.exceeded(f"its frames are more than the limit of {limits.PICTURE_PIXELS:,} pixels")
     for clip in data.clips:
@@ -105,23 +111,30 @@ def _check(data: SheetData, image: Path, size: Size) -> None:
 
 
 def on_sheet(data: SheetData, sheet: Pixels) -> SheetData:
-    """Without its empty frames, unless an animation plays them."""
+    """Return the description with the sheet's pixels, and without the empty frames that no animation plays."""
     played = {index for clip in data.clips for index in clip.frames}
     kept = [index for index, frame in enumerate(data.frames) if index in played or sheet[frame.cell.slices].any()]
-    places = {index: place for place, index in enumerate(kept)}
-    clips = [clip._replace(frames=[places[index] for index in clip.frames]) for clip in data.clips]
+    new_indexes = {old: new for new, old in enumerate(kept)}
+    clips = [clip._replace(frames=[new_indexes[index] for index in clip.frames]) for clip in data.clips]
     frames = [data.frames[index] for index in kept]
     return replace(data, frames=frames, clips=clips, grid=data.grid or _grid_of(data.frames), pixels=sheet)
 
 
 def _grid_of(frames: Sequence[PackedFrame]) -> Grid | None:
-    """The grid whose cells these are, if each is whole and has a cell of its own."""
-    (width, height), cells = frames[0].size, [frame.cell for frame in frames]
-    if len(set(cells)) < len(cells) or not all(frame.is_plain and frame.size == (width, height) for frame in frames):
+    """Return the grid that the frames lie on, if they are all of one size, untrimmed, and in cells of their own."""
+    width, height = frames[0].size
+    cells = {frame.cell for frame in frames}
+    if len(cells) < len(frames) or not all(frame.is_plain and frame.size == (width, height) for frame in frames):
         return None
-    lefts, tops = sorted({cell.left for cell in cells}), sorted({cell.top for cell in cells})
-    gaps = [starts[1] - starts[0] - side for starts, side in ((lefts, width), (tops, height)) if len(starts) > 1]
-    margin, spacing = min(lefts[0], tops[0]), min(gaps, default=0)
+    lefts = sorted({cell.left for cell in cells})
+    tops = sorted({cell.top for cell in cells})
+    gaps = []
+    if len(lefts) > 1:
+        gaps.append(lefts[1] - lefts[0] - width)
+    if len(tops) > 1:
+        gaps.append(tops[1] - tops[0] - height)
+    margin = min(lefts[0], tops[0])
+    spacing = min(gaps, default=0)
     if spacing < 0:
         return None
     fits_across = all((left - margin) % (width + spacing) == 0 for left in lefts)

@@ -18,6 +18,8 @@ _ACTION = re.compile(
 )
 _VIEWS = "front back side left right up down north south east west ne nw se sw"
 _FILLERS = "f sheet strip"
+# These are also nouns: `hero/cast/1.png` shows an action, but `cast/hero.png` is one of the game's characters.
+_AMBIGUOUS_ACTIONS = ("cast",)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
 
 
@@ -29,7 +31,7 @@ class Subject(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "_".join(self.words) or Path(os.path.abspath(self.folder)).name or "sprite"
+        return "_".join(self.words) or _folder_name(self.folder) or "sprite"
 
 
 def words_of(name: str) -> list[str]:
@@ -53,19 +55,26 @@ def names_pose(name: str) -> bool:
 
 
 def subject_words(stem: str) -> tuple[str, ...]:
-    """The words without poses, their numbers, a size in brackets and the frame's number. A scaled copy keeps its @.
+    """Return a name's words without poses, their numbers, a size in brackets and the frame's number. "@2x" is kept.
 
     >>> [subject_words(stem) for stem in ("monk_red_front_walk.001", "ninja_14_run2_7", "Run (32x32)", "elf_3@2x")]
     [('monk', 'red'), ('ninja', '14'), (), ('elf', '@2x')]
     """
-    name, at, scale = re.sub(r"\([0-9]+x[0-9]+\)", "", stem).partition("@")
-    words, kept, follows_pose = words_of(name), [], False
+    name, at_sign, scale = re.sub(r"\([0-9]+x[0-9]+\)", "", stem).partition("@")
+    words = words_of(name)
+    kept = []
+    previous_was_dropped = False
     for index, word in enumerate(words):
-        is_number_of_pose = word.isdecimal() and (follows_pose or index == len(words) - 1)
-        follows_pose = is_number_of_pose or _is_pose_word(word)
-        if not follows_pose:
+        is_last = index == len(words) - 1
+        is_pose_number = word.isdecimal() and (previous_was_dropped or is_last)
+        is_dropped = is_pose_number or _is_pose_word(word)
+        if not is_dropped:
             kept.append(word)
-    return (*kept, at + re.sub(r"[-_ ]+[0-9]+$", "", scale)) if at else tuple(kept)
+        previous_was_dropped = is_dropped
+    if at_sign:
+        scale_without_frame = re.sub(r"[-_ ]+[0-9]+$", "", scale)
+        kept.append(f"@{scale_without_frame}")
+    return tuple(kept)
 
 
 def is_pose_folder(name: str) -> bool:
@@ -73,25 +82,33 @@ def is_pose_folder(name: str) -> bool:
 
 
 def subject_of(path: Path, root: Path | None = None) -> Subject:
-    """Its folder is never above `root`."""
-    folder, words = path.parent, subject_words(path.stem)
+    """Return an image's subject. Its folder is the first above any pose folders, but is never above `root`."""
+    words = subject_words(path.stem)
+    folder = path.parent
     for _ in range(MOST_FOLDERS_ABOVE):
-        whole = os.path.abspath(folder)
-        name = os.path.basename(whole)  # noqa: PTH119
-        # `hero/cast/1.png` casts a spell, but `cast/hero.png` is one of the game's cast.
-        holds_people = name.lower() == "cast" and words
-        if is_pose_folder(name) and not holds_people and not (root and whole == os.path.abspath(root)):
-            folder = folder_above(folder)
+        name = _folder_name(folder)
+        holds_characters = words and name.lower() in _AMBIGUOUS_ACTIONS
+        if not is_pose_folder(name) or holds_characters:
+            break
+        if root and os.path.abspath(folder) == os.path.abspath(root):
+            break
+        folder = folder_above(folder)
     return Subject(folder, words)
 
 
+def _folder_name(folder: Path) -> str:
+    """Return a folder's real name, also if its path is "." or ends in ".."."""
+    return os.path.basename(os.path.abspath(folder))  # noqa: PTH119
+
+
 def label_folder(images: Sequence[Path], root: Path | None) -> Path:
-    """Where a character's label file lies. That of `hero/run/1.png` lies in `hero`, where `hero/idle` will find it."""
-    first = images[0]
+    """Return the folder for a character's label file. For `hero/run/1.png` it is `hero`, where `hero/idle` finds it."""
     folders = [os.path.abspath(image.parent) for image in images]
-    subject = subject_of(first, root)
-    is_named_after_subject = subject.words in ((), subject_words(os.path.basename(os.path.abspath(subject.folder))))  # noqa: PTH119
-    if is_named_after_subject and (root or is_inside(subject.folder, Path())):
+    subject = subject_of(images[0], root)
+    is_own_folder = not subject.words or subject.words == subject_words(_folder_name(subject.folder))
+    # Outside a project, a label file is never put above the current folder for this reason.
+    may_write_there = root or is_inside(subject.folder, Path())
+    if is_own_folder and may_write_there:
         folders.append(os.path.abspath(subject.folder))
     folder = os.path.commonpath(folders)
-    return Path(folder if first.anchor else os.path.relpath(folder))
+    return Path(folder if images[0].anchor else os.path.relpath(folder))

@@ -18,37 +18,44 @@ Result = TypeVar("Result")
 Job = Callable[[Any], Any]
 Pipe = Any  # Its class differs between systems.
 
-_AHEAD = 4  # Parts done, for each worker, that may wait for their reader.
+_CHUNKS_AHEAD = 4  # Each worker may run this many chunks ahead of the caller, which bounds the memory used.
 _MOST_WORKERS = 61  # Windows allows no more.
 
 
 def in_order(job: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, worth: int) -> Iterator[Result]:
     """Yield `job(item)` for each item. `worth` items take about as long as starting a process."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(jobs or min(cores, len(items) // worth), len(items), _MOST_WORKERS)
+    wanted = jobs or min(cores, len(items) // worth)
+    workers = min(wanted, len(items), _MOST_WORKERS)
     if workers <= 1:
         yield from map(job, items)
         return
-    step = max(1, min(worth // 4, len(items) // workers))
-    yield from _in_workers(job, [items[start : start + step] for start in range(0, len(items), step)], workers)
+    # Chunks are small enough that the workers finish at about the same time.
+    chunk_size = max(1, min(worth // 4, len(items) // workers))
+    chunks = [items[start : start + chunk_size] for start in range(0, len(items), chunk_size)]
+    yield from _in_workers(job, chunks, workers)
 
 
-def _in_workers(job: Job, parts: Sequence[Sequence[Any]], count: int) -> Iterator[Any]:
-    """Yield `job(item)` for each item of each part."""
+def _in_workers(job: Job, chunks: Sequence[Sequence[Any]], count: int) -> Iterator[Any]:
+    """Yield `job(item)` for each item of each chunk, in order, using `count` worker processes."""
     from multiprocessing.connection import wait
 
-    with _started(job, count) as idle:
-        busy: dict[Pipe, int] = {}
-        done: dict[int, list[Any] | Exception] = {}
-        given = 0
-        for due in range(len(parts)):
+    with _worker_pipes(job, count) as idle:
+        busy: dict[Pipe, int] = {}  # The index of the chunk that each worker has.
+        done: dict[int, list[Any] | Exception] = {}  # The results that are not yet yielded, by the chunk's index.
+        sent = 0
+        for current in range(len(chunks)):
+            most_sent = min(len(chunks), current + _CHUNKS_AHEAD * count)
             try:
                 while True:
-                    while idle and given < min(len(parts), due + _AHEAD * count):
-                        busy[pipe := idle.pop()] = given
-                        pipe.send(parts[given])
-                        given += 1
-                    ready: list[Pipe] = wait(list(busy), 0 if due in done else None) if busy else []
+                    while idle and sent < most_sent:
+                        pipe = idle.pop()
+                        pipe.send(chunks[sent])
+                        busy[pipe] = sent
+                        sent += 1
+                    # Once the current chunk is done, collect what else is ready, but do not wait for more.
+                    timeout = 0 if current in done else None
+                    ready: list[Pipe] = wait(list(busy), timeout) if busy else []
                     if not ready:
                         break
                     for pipe in ready:
@@ -56,27 +63,29 @@ def _in_workers(job: Job, parts: Sequence[Sequence[Any]], count: int) -> Iterato
                         idle.append(pipe)
             except (EOFError, OSError):
                 raise PxlError("a worker process was killed, perhaps for want of memory", "try --jobs 1") from None
-            if isinstance(results := done.pop(due), Exception):
+            results = done.pop(current)
+            if isinstance(results, Exception):
                 raise results
             yield from results
 
 
 @contextmanager
-def _started(job: Job, count: int) -> Iterator[list[Pipe]]:
+def _worker_pipes(job: Job, count: int) -> Iterator[list[Pipe]]:
+    """Start worker processes and give a pipe to each. The workers are killed when the block ends."""
     import multiprocessing
 
-    # From another thread, a fork would copy the locks that the main one holds.
-    context: Any = multiprocessing.get_context(
-        None if threading.current_thread() is threading.main_thread() else "spawn"
-    )
+    # A fork from another thread would copy the locks that the main thread holds.
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    context: Any = multiprocessing.get_context(None if is_main_thread else "spawn")
     processes, pipes = [], []
     try:
         for _ in range(count):
             try:
-                ours, theirs = context.Pipe()
-                pipes.append(ours)
-                with theirs, _ignoring_interrupts():
-                    (process := context.Process(target=_serve, args=(job, theirs), daemon=True)).start()
+                parent_end, worker_end = context.Pipe()
+                pipes.append(parent_end)
+                with worker_end, _ignoring_interrupts():
+                    process = context.Process(target=_serve, args=(job, worker_end), daemon=True)
+                    process.start()
                     processes.append(process)
             except (EOFError, OSError) as error:
                 raise PxlError(f"cannot start a worker process: {error}", "try --jobs 1") from None
@@ -92,8 +101,8 @@ def _started(job: Job, count: int) -> Iterator[list[Pipe]]:
 
 @contextmanager
 def _ignoring_interrupts() -> Iterator[None]:
-    """A worker inherits this, and so prints nothing for a Ctrl-C that comes while it starts."""
-    if threading.current_thread() is not threading.main_thread():  # Only that one may set a handler.
+    """Ignore Ctrl-C within the block. A worker inherits this, and so prints nothing for a Ctrl-C while it starts."""
+    if threading.current_thread() is not threading.main_thread():  # Only the main thread may set a handler.
         yield
         return
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -104,6 +113,7 @@ def _ignoring_interrupts() -> Iterator[None]:
 
 
 def _serve(job: Job, pipe: Pipe) -> None:
+    """Run in a worker: receive chunks of items, and send back each chunk's results or its exception."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C, once.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()

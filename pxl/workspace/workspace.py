@@ -1,7 +1,6 @@
 """The Workspace: files, with the project that each is in and the files that it refers to."""
 
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -34,17 +33,21 @@ _KEPT_READINGS = 8
 
 
 class Workspace:
-    """Only files that others refer to are kept, so memory stays flat. One thread uses it at a time.
+    """Opens files, and knows the project of each. Only one thread may use it at a time.
 
-    `project` takes the place of that project's own settings, as when a build is given other folders.
+    To bound memory, it caches only the files that others refer to. If `project` is given, it replaces the pxl.toml of
+    that project, as when a build is given other folders.
     """
 
     def __init__(
         self, files: Files = DISK, *, compat: bool = False, use_project: bool = True, project: Config | None = None
     ) -> None:
-        self.files, self.compat, self.use_project, self.project = files, compat, use_project, project
-        self._outlines: dict[Path, tuple[int, Outline]] = {}  # Each with the hash of the text that it was made from.
-        # A file is often outlined and then opened. Few are kept, so that memory stays flat.
+        self.files = files
+        self.compat = compat
+        self.use_project = use_project
+        self.project = project
+        self._outlines: dict[Path, tuple[int, Outline]] = {}  # Each has the hash of the text that it was made from.
+        # A file is often outlined and then opened at once, so a very small cache saves parsing it twice.
         self._parsed = lru_cache(2)(_parse)
         self.refresh()
 
@@ -64,21 +67,21 @@ class Workspace:
         return partial(Workspace, compat=self.compat, use_project=self.use_project, project=self.project), (self.files,)
 
     def over(self, files: Files, *, same_names: bool = False) -> "Workspace":
-        """The same choices, on other files. With `same_names`, a project is not searched again for who defines what."""
-        other = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
-        other._outlines, other._parsed = self._outlines, self._parsed
+        """Return a workspace like this one on other files. With `same_names`, it reuses the index of names."""
+        copy = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
+        copy._outlines, copy._parsed = self._outlines, self._parsed
         if same_names:
-            other._indexes = self._indexes
-        return other
+            copy._indexes = self._indexes
+        return copy
 
     def gather(self, paths: Iterable[Path], suffixes: Collection[str], findings: list[Finding]) -> list[Input]:
-        """The inputs of a new request, which sees every file as it is now. A search leaves out maps."""
+        """Refresh the workspace and return the inputs of a new request. Searching a folder leaves out maps."""
         self.refresh()
         found = gather(paths, suffixes, findings, self.is_output, self.files)
         return [file for file in found if file.is_named or not art_of(self, file.path)]
 
     def config(self, path: Path) -> Config:
-        """The settings of the project that a file is in."""
+        """Return the settings of the project that a file is in."""
         folder = os.path.dirname(path)  # Text is far quicker to look up than a new Path.
         if folder not in self._by_folder:
             self._by_folder[folder] = self._nearest_config(path.parent)
@@ -93,7 +96,7 @@ class Workspace:
         return self._configs[path]
 
     def sound_config(self, path: Path) -> Config:
-        """Raises the first error in them: without its settings a file would be read in another way, and no one told."""
+        """Return a file's settings, or raise their first error, since faulty settings would silently misread it."""
         config = self.config(path)
         raise_first_error(config.findings)
         return config
@@ -104,18 +107,20 @@ class Workspace:
         return bool(config.root) and is_same_place(config.out, folder)
 
     def open(self, path: Path, text: str | None = None) -> Module:
-        """A source file, parsed and not yet drawn. `text` stands in for its content."""
+        """Parse a source file without drawing it. If `text` is given, it is used in place of the file's content."""
         document = self._parsed(str(path), self.files.text(path) if text is None else text)
         return Module(document, path, self, self.compat or self.config(path).compat)
 
     def palette(self, written: str, folder: Path = Path()) -> Palette:
-        """The palette "@pico8", "pico8", "file.pxl", "file.pxl#name" or "file.gpl". Paths count from `folder`."""
+        """Return the palette "@pico8", "pico8", "file.pxl", "file.pxl#name" or "file.gpl", counted from `folder`."""
         reference, name = written, ""
         if not self.files.is_file(folder / written):
             if written in builtin_names() or (written.startswith("@") and not Path(written).suffix):
                 return builtin_palette(written)
-            if re.search(r"#(?![/\\])[^#]*\Z", written):  # One at a folder's end is part of the path.
-                reference, _, name = written.rpartition("#")
+            before, hash_sign, after = written.rpartition("#")
+            # In a path such as "C#/file.pxl", the "#" belongs to the folder's name.
+            if hash_sign and not after.startswith(("/", "\\")):
+                reference, name = before, after
         try:
             path = locate(reference, folder, self.files)
         except PxlError as error:
@@ -128,7 +133,8 @@ class Workspace:
         findings: list[Finding] = []
         try:
             return self.shared(path).exported_palette(name, findings)
-        finally:  # What is wrong in the file says more than that the palette is missing.
+        finally:
+            # An error in the file replaces any "missing palette" error, because it is the likelier cause.
             raise_first_error(findings)
 
     def characters(self, options: ImageOptions) -> "Characters":
@@ -139,7 +145,7 @@ class Workspace:
         return self._characters[options]
 
     def reading(self, character: "Character", choices: "Choices") -> "Reading | None":
-        """The latest are kept, so that a character is read once for all its files."""
+        """Give tokens to a character's frames. The result is cached, since each of its files asks for it."""
         return self._readings(character, choices)
 
     def _read_character(self, character: "Character", choices: "Choices") -> "Reading | None":
@@ -158,13 +164,15 @@ class Workspace:
     def _outline(self, path: Path) -> Outline:
         try:
             text = self.files.text(path)
-            if path not in self._outlines or self._outlines[path][0] != hash(text):
-                self._outlines[path] = hash(text), Outline.of(self._parsed(str(path), text))
+            text_hash, outline = self._outlines.get(path, (None, Outline()))
+            if text_hash != hash(text):
+                outline = Outline.of(self._parsed(str(path), text))
+                self._outlines[path] = hash(text), outline
         except PxlError:
             return Outline()
-        return self._outlines[path][1]
+        return outline
 
-    # The rest is how a Module reaches other files.
+    # A Module reaches other files through the methods below.
 
     def find(self, reference: str, beside: Path) -> Module:
         return self.shared(locate(reference, beside.parent, self.files))
@@ -176,18 +184,18 @@ class Workspace:
         return [self.shared(path) for path in paths]
 
     def _open_images(self, paths: Sequence[Path]) -> Module:
-        """One image, or numbered ones, which also make an animation."""
+        """Return a module for an imported image, or for numbered images, which also make an animation."""
         from pxl.workspace.image_assets import load_together
         from pxl.workspace.image_tokens import Choices
 
         name = sequence_name(paths) if len(paths) > 1 else None
         pieces = [piece.path for piece in as_pieces(self, map(Input, paths))]
         assets = load_together(self, pieces, Choices(ImageOptions()), name)
-        drawings, span = [one for asset in assets for one in asset.drawings], Span.of_file(paths[0])
-        animations = [one for asset in assets for one in asset.animations]
+        drawings = [drawing for asset in assets for drawing in asset.drawings]
+        animations = [animation for asset in assets for animation in asset.animations]
         if name and not animations:
             animations.append(Animation(name, [Frame(drawing, DEFAULT_DURATION) for drawing in drawings]))
-        return Module(image_document(drawings, animations, span), paths[0], self)
+        return Module(image_document(drawings, animations, Span.of_file(paths[0])), paths[0], self)
 
     def mentioning(self, group: str, name: str, beside: Path) -> list[Module]:
         modules = []
