@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pxl.diagnostics import has_error
+from pxl.diagnostics import Finding, has_error
 from pxl.progress import Progress, shown_by
 from pxl.services.report import Report
 from pxl.services.writer import Writer
@@ -27,17 +27,21 @@ class Run:
     force: bool = False
     dry_run: bool = False  # Nothing is written, and the report keeps the bytes of its outputs.
     progress: Progress = lambda items, total: items
-    listener: Callable[[Report[None]], object] = lambda part: None  # Is given each part of the report, once it is done.
+    listener: Callable[[Report[None]], object] = lambda part: (
+        None
+    )  # It is called with each finished part of the report.
 
 
 class Batch:
     def __init__(self, workspace: Workspace, paths: Sequence[Path], suffixes: Collection[str], run: Run) -> None:
-        self._workspace, self._run = workspace, run
-        self._opening, self.report = Report(None), Report(None)
-        self.inputs = workspace.gather(paths, suffixes, self._opening.findings)
+        self._workspace = workspace
+        self._run = run
+        self.report = Report(None)
+        self._setup_report = Report(None)  # It holds the findings that come before any job.
+        self.inputs = workspace.gather(paths, suffixes, self._setup_report.findings)
 
     def join_sequences(self, options: ImageOptions) -> None:
-        """The numbered frames of one animation become one input."""
+        """Merge the numbered frames of each animation into one input."""
         self.inputs = as_pieces(self._workspace, self.inputs, options)
 
     def run(
@@ -51,37 +55,48 @@ class Batch:
         makes_copies: bool = False,
         reads_settings: bool = True,
     ) -> Report[None]:
-        """`worth` inputs take about as long as starting a process. A job that does all `at_once` is called once.
+        """Run the job on each input, write its outputs, and return the whole report.
 
-        `named` is the file that `-o` gave. Copies of art draw a warning where a project would read them.
+        `worth` is how many inputs take about as long as starting a process. With `at_once`, the job handles all inputs
+        in a single call. `also_read` are further files that must not be overwritten, and `named` is the file that `-o`
+        gave. With `makes_copies`, there is a warning if a project would take the outputs for its own art.
         """
-        run, inputs = self._run, self.inputs[:1] if at_once else self.inputs
-        configs = {id(config): config for one in self.inputs for config in [self._workspace.config(one.path)]}
-        faults = [finding for config in configs.values() for finding in config.findings if reads_settings]
-        self._opening.findings += faults
-        self._tell(self._opening)
-        if has_error(faults):
+        run = self._run
+        settings_findings = self._settings_findings() if reads_settings else []
+        self._setup_report.findings += settings_findings
+        self._add_part(self._setup_report)
+        if has_error(settings_findings):
             return self.report
-        self.report.inputs = [*(path for source in self.inputs for path in source.files), *filter(None, also_read)]
+        self.report.inputs = [path for source in self.inputs for path in source.files]
+        self.report.inputs += [path for path in also_read if path]
         writer = Writer(self.report.inputs, run.force, named)
-        copies: list[Path] = []
+        inputs = self.inputs[:1] if at_once else self.inputs
         if len(inputs) == 1:
-            with shown_by(run.progress):
+            with shown_by(run.progress):  # With a single input, the progress within the job is shown.
                 parts: Iterable[Report[None]] = [job(inputs[0])]
         else:
             parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
+        new_files: list[Path] = []
         for source, part in zip(inputs, parts, strict=True):
             part.input = source
             if not run.dry_run:
                 writer.commit(part)
-                part.outputs = [output._replace(data=b"") for output in part.outputs]  # So that memory stays flat.
-                copies += [output.path for output in part.outputs if output.path not in source.files]
-            self._tell(part)
-        if makes_copies and (warning := overlap_warning(copies, self._workspace)):
-            self._tell(Report(None, remarks=[warning]))
+                # The written bytes are dropped, so that memory does not grow with the batch.
+                part.outputs = [output._replace(data=b"") for output in part.outputs]
+                new_files += [output.path for output in part.outputs if output.path not in source.files]
+            self._add_part(part)
+        warning = overlap_warning(new_files, self._workspace) if makes_copies else None
+        if warning:
+            self._add_part(Report(None, remarks=[warning]))
         return self.report
 
-    def _tell(self, part: Report[None]) -> None:
+    def _settings_findings(self) -> list[Finding]:
+        """Return the findings in the pxl.toml of each project that the inputs are in."""
+        configs = [self._workspace.config(source.path) for source in self.inputs]
+        distinct = {id(config): config for config in configs}
+        return [finding for config in distinct.values() for finding in config.findings]
+
+    def _add_part(self, part: Report[None]) -> None:
         self._run.listener(part)
         self.report.add(part)
 

@@ -40,12 +40,12 @@ _KEEP_ORIGINAL = "keep the original file, or try another format"
 
 
 class Encoded(NamedTuple):
-    name: str  # Of the sprite or animation in it; empty where it holds everything.
+    name: str  # The sprite or animation that the file holds. It is empty if the file holds everything.
     data: bytes
 
 
 def own_suffix(asset: Asset) -> str:
-    """The format of a result when none is asked for."""
+    """Return the suffix that a result gets when no format is asked for."""
     suffix = asset.path.suffix.lower()
     if suffix in STILL_SUFFIXES:
         return suffix
@@ -53,6 +53,7 @@ def own_suffix(asset: Asset) -> str:
 
 
 def with_sprites(asset: Asset) -> Asset:
+    """Return the asset, or raise PxlError if it has no sprite."""
     if not asset.drawings:
         raise_first_error(asset.findings)
         raise PxlError(f"{asset.path} has no sprite")
@@ -60,13 +61,15 @@ def with_sprites(asset: Asset) -> Asset:
 
 
 def export(asset: Asset, path: Path, *, indexed: bool = False) -> Report[None]:
-    """The files for `path`: one, or one for each sprite. Nothing is written."""
+    """Return the outputs for `path`: a single file, or a file for each sprite. Nothing is written."""
     destination = Destination(file=path)
-    if (suffix := destination.suffix) is None or suffix not in OUTPUT_SUFFIXES:
+    suffix = destination.suffix
+    if suffix is None or suffix not in OUTPUT_SUFFIXES:
         raise PxlError(f"cannot tell a format from the name {quoted(path)}", f"end it in {', '.join(OUTPUT_SUFFIXES)}")
     report = Report(None, list(asset.findings))
-    whole = asset if asset.palettes and suffix == ".pxl" else with_sprites(asset)
-    files = encode(whole, suffix, report, indexed=indexed)
+    if not (asset.palettes and suffix == ".pxl"):  # Source may hold palettes alone, but an image needs a sprite.
+        asset = with_sprites(asset)
+    files = encode(asset, suffix, report, indexed=indexed)
     for name, data in files:
         target = destination.path(Input(asset.path), name, suffix, beside=name, is_alone=len(files) == 1)
         report.outputs.append(Output(target, data, quoted(name)))
@@ -74,16 +77,16 @@ def export(asset: Asset, path: Path, *, indexed: bool = False) -> Report[None]:
 
 
 def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = False) -> list[Encoded]:
-    """Artwork gives one image. Source gives a PNG for each sprite, or a GIF, APNG or WebP for each animation.
+    """Encode an asset as the files of a format. What the format cannot hold is added to the report.
 
-    An Aseprite file holds everything. An image whose pixels are all in their places is repainted, if the format is
-    its own, and so keeps all else. What the format cannot hold is added to the report.
+    An image gives one file. Source gives a PNG for each sprite, or a GIF, APNG or WebP for each animation. An Aseprite
+    file holds everything. Where possible, the original file is repainted, so that it keeps all but its colours.
     """
 
     def warn(message: str) -> None:
         report.findings.append(Finding("lost_promise", Span.of_file(asset.path), message, _KEEP_ORIGINAL))
 
-    # An animation whose sprites could not be read has no frame left, and its finding.
+    # An animation whose sprites could not be read has no frames, and has been reported already.
     asset = replace(asset, animations=[animation for animation in asset.animations if animation.frames])
     if suffix == ".pxl":
         if indexed:
@@ -93,25 +96,32 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
     for name, picture in _pictures(asset, suffix):
         if indexed and asset.metadata.master:
             picture = on_master(picture, asset.metadata.master)
+        # The frames of an Aseprite picture are laid out anew, so repainting needs them as the original file has them.
         frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.source else picture.frames
-        keeps_mode = not indexed or picture.metadata.mode == "P"
-        if keeps_mode and (data := repainted(picture.metadata, frames, suffix)):
+        must_become_indexed = indexed and picture.metadata.mode != "P"
+        data = None if must_become_indexed else repainted(picture.metadata, frames, suffix)
+        if data:
             files.append(Encoded(name, data))
             continue
-        lost = left_out(picture, suffix)
-        if lost and asset.layout.is_image:
-            warn(lost)
-        elif lost and (remark := Remark(lost, file=str(asset.path))) not in report.remarks:
-            report.remarks.append(remark)  # An image of source is only a view of it, so --strict lets this pass.
+        if lost := left_out(picture, suffix):
+            remark = Remark(lost, file=str(asset.path))
+            if asset.layout.is_image:
+                warn(lost)
+            elif remark not in report.remarks:
+                report.remarks.append(remark)  # The source still has everything, so this is no warning.
         files.append(Encoded(name, encode_picture(picture, suffix, indexed=indexed, warn=warn)))
     return files
 
 
 def left_out_of_source(asset: Asset) -> str | None:
+    """Describe what an image holds that source cannot, if there is any such thing."""
     metadata = asset.metadata
-    ratio = [] if metadata.pixel_ratio == (1, 1) else ["the pixel ratio of {}:{}".format(*metadata.pixel_ratio)]
-    text = [f"the text {listed(metadata.notes)}"] if metadata.notes else []
-    lost = [*ratio, *text, *metadata.format_only, *metadata.unread]
+    lost = []
+    if metadata.pixel_ratio != (1, 1):
+        lost.append("the pixel ratio of {}:{}".format(*metadata.pixel_ratio))
+    if metadata.notes:
+        lost.append(f"the text {listed(metadata.notes)}")
+    lost += [*metadata.format_only, *metadata.unread]
     return f"the source leaves out {', '.join(lost)}" if lost else None
 
 
@@ -128,20 +138,25 @@ def _source(asset: Asset, report: Report[Any]) -> str:
 
 
 def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
+    """Yield the picture for each output file, with its name. The name is empty if the picture holds everything."""
     is_image, metadata = asset.layout.is_image, asset.metadata
+    is_still_format = suffix in (".png", ".bmp")
     if suffix in LAYERED_SUFFIXES:
         yield "", layered_picture(asset)
-    elif asset.layout.files and (suffix == asset.path.suffix.lower() or suffix in (".png", ".bmp")):
-        for file, drawing, own in zip(asset.layout.files, asset.drawings, metadata.files, strict=True):
-            still = still_picture(drawing, replace(own, palette=own.palette or metadata.palette))
-            yield file.stem, replace(still, frames=[_keyed(asset, drawing.pixels)])
-    elif asset.animations and not asset.layout.cells and (is_image or suffix not in (".png", ".bmp")):
+    elif asset.layout.files and (suffix == asset.path.suffix.lower() or is_still_format):
+        # Numbered files stay numbered files.
+        for file, drawing, file_metadata in zip(asset.layout.files, asset.drawings, metadata.files, strict=True):
+            palette = file_metadata.palette or metadata.palette
+            still = still_picture(drawing, replace(file_metadata, palette=palette))
+            yield file.stem, replace(still, frames=[_on_key_color(asset, drawing.pixels)])
+    elif asset.animations and not asset.layout.cells and (is_image or not is_still_format):
         if suffix not in ANIMATION_SUFFIXES:
             raise PxlError(f"a {suffix} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
         for animation in asset.animations:
             picture = animated_picture(animation, metadata)
-            frames = [_keyed(asset, pixels) for pixels in picture.frames]
-            yield "" if is_image and len(asset.animations) == 1 else animation.name, replace(picture, frames=frames)
+            frames = [_on_key_color(asset, pixels) for pixels in picture.frames]
+            name = "" if is_image and len(asset.animations) == 1 else animation.name
+            yield name, replace(picture, frames=frames)
     elif is_image:
         yield "", replace(still_picture(asset.drawings[0], metadata), frames=[still_image(asset)])
     else:
@@ -149,41 +164,49 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
 
 
 def _whole_frames(asset: Asset) -> list[Pixels]:
-    """The frames of an image as its file has them: a sheet is one."""
-    return [still_image(asset)] if asset.layout.cells else [_keyed(asset, drawing.pixels) for drawing in asset.drawings]
+    """Return an image's frames as its file has them, so a whole sheet is a single frame."""
+    return (
+        [still_image(asset)]
+        if asset.layout.cells
+        else [_on_key_color(asset, drawing.pixels) for drawing in asset.drawings]
+    )
 
 
 def still_image(asset: Asset) -> Pixels:
-    """The whole sheet, or else the first drawing."""
+    """Return the whole sheet, or the first drawing if the asset is not a sheet."""
     if not asset.layout.cells:
-        return _keyed(asset, asset.drawings[0].pixels)
+        return _on_key_color(asset, asset.drawings[0].pixels)
     if asset.layout.stated:
-        return _keyed(asset, _repacked(asset.layout.stated, asset.drawings))
-    sheet = np.zeros((*asset.layout.size[::-1], 4), np.uint8)
+        return _on_key_color(asset, _repacked(asset.layout.stated, asset.drawings))
+    width, height = asset.layout.size
+    sheet = np.zeros((height, width, 4), np.uint8)
     for drawing, cell in zip(asset.drawings, asset.layout.cells):
         place = drawing.canvas.moved(cell.left, cell.top)
         np.copyto(sheet[place.slices], drawing.pixels, where=drawing.pixels[..., 3:] > 0)
-    return _keyed(asset, sheet)
+    return _on_key_color(asset, sheet)
 
 
 def _repacked(stated: SheetData, drawings: Sequence[Drawing]) -> Pixels:
-    """What lies outside the frames stays, but a frame's extruded edge follows the pixel that it repeats."""
+    """Put the drawings back into the sheet that they were cut from, and update the extruded edges around them."""
     from scipy.ndimage import distance_transform_edt
 
-    assert stated.pixels is not None
-    sheet, is_outside = stated.pixels.copy(), np.ones(stated.pixels.shape[:2], bool)
+    original = stated.pixels
+    assert original is not None
+    sheet = original.copy()
+    is_outside = np.ones(original.shape[:2], bool)
     for frame, drawing in zip(stated.frames, drawings, strict=True):
         sheet[frame.cell.slices] = frame.packed(drawing.pixels)
         is_outside[frame.cell.slices] = False
     if sheet[is_outside].any() and not stated.is_nine_patch:
+        # A visible pixel that had the colour of the nearest pixel in a frame is extruded, and takes its new colour.
         nearest = tuple(distance_transform_edt(is_outside, return_distances=False, return_indices=True))
-        repeats = (stated.pixels == stated.pixels[nearest]).all(-1) & (stated.pixels[..., 3] > 0)
-        sheet[repeats] = sheet[nearest][repeats]
+        is_extruded = (original == original[nearest]).all(axis=-1) & (original[..., 3] > 0)
+        sheet[is_extruded] = sheet[nearest][is_extruded]
     return sheet
 
 
-def _keyed(asset: Asset, pixels: Pixels) -> Pixels:
-    """On the solid background that was taken out when the image was read."""
+def _on_key_color(asset: Asset, pixels: Pixels) -> Pixels:
+    """Put back the solid background that was removed when the image was read."""
     key = asset.layout.key
     return np.where(pixels[..., 3:] > 0, pixels, np.array(key, np.uint8)) if key else pixels
 
@@ -193,43 +216,53 @@ def still_picture(drawing: Drawing, metadata: Metadata) -> Picture:
 
 
 def animated_picture(animation: Animation, metadata: Metadata) -> Picture:
-    """Each frame lies at the top left of a canvas that holds them all."""
-    drawings, (width, height) = [frame.drawing for frame in animation.frames], animation.size
-    pixels = {one: one.pixels for one in drawings}
-    for one in (one for one in pixels if one.size != (width, height)):
-        pixels[one] = np.pad(one.pixels, ((0, height - one.size[1]), (0, width - one.size[0]), (0, 0)))
+    """Return an animation as a Picture. Each frame lies at the top left of a canvas that is large enough for all."""
+    width, height = animation.size
+    drawings = [frame.drawing for frame in animation.frames]
+    pixels = {drawing: _padded(drawing, width, height) for drawing in dict.fromkeys(drawings)}
     metadata = replace(metadata, repeat=animation.repeat)
-    if not (metadata.palette or metadata.format):  # Source has a palette too.
-        colors = {(token.name, token.color): None for one in pixels for token in one.tokens}
-        metadata = replace(metadata, palette=[color for _, color in colors] if len(colors) < MOST_COLORS else ())
+    if not (metadata.palette or metadata.format):  # The art is source, so its tokens give the file's palette.
+        tokens = dict.fromkeys((token.name, token.color) for drawing in pixels for token in drawing.tokens)
+        colors = [color for _, color in tokens]
+        metadata = replace(metadata, palette=colors if len(colors) < MOST_COLORS else ())
     return Picture(
-        [pixels[one] for one in drawings],
+        [pixels[drawing] for drawing in drawings],
         [frame.duration for frame in animation.frames],
         animation.loop,
         animation.tags,
-        origins=[one.origin for one in drawings],
-        boxes=[one.boxes for one in drawings],
-        borders=[one.borders for one in drawings],
+        origins=[drawing.origin for drawing in drawings],
+        boxes=[drawing.boxes for drawing in drawings],
+        borders=[drawing.borders for drawing in drawings],
         metadata=metadata,
     )
 
 
+def _padded(drawing: Drawing, width: int, height: int) -> Pixels:
+    if drawing.size == (width, height):
+        return drawing.pixels
+    extra_width, extra_height = width - drawing.size[0], height - drawing.size[1]
+    return np.pad(drawing.pixels, ((0, extra_height), (0, extra_width), (0, 0)))
+
+
 def layered_picture(asset: Asset) -> Picture:
-    """For an editor: each animation under a tag, then the sprites that none shows, with a layer for each part."""
+    """Lay out an asset for Aseprite: each animation under a tag, then the other sprites, with a layer for each part."""
     frames: list[Frame] = []
     tags: dict[str, Tag] = {}
+    # An animated image needs no tag for the whole file, unless it must say that the animation does not loop.
+    is_whole_file = asset.layout.is_image and len(asset.animations) == 1 and not asset.layout.cells
     for animation in asset.animations:
         start = len(frames)
         frames += animation.frames
-        # An image's only animation is the file itself, and its tags are the artist's own.
-        is_whole_file = asset.layout.is_image and len(asset.animations) == 1 and not asset.layout.cells
         if not (is_whole_file and animation.loop):
             tags[animation.name] = Tag(start, len(frames) - 1, repeat=None if animation.loop else animation.repeat)
         for name, tag in animation.tags.items():
             moved = tag._replace(start=start + tag.start, end=start + tag.end)
             tags[name if is_whole_file else f"{animation.name}.{name}"] = moved
-    shown = {one.name for one in asset.frames()} | {one.name for each in asset.animations for one in each.made_from}
-    for drawing in (drawing for drawing in asset.drawings if drawing.name not in shown):
+    animated = {drawing.name for drawing in asset.frames()}
+    animated |= {drawing.name for animation in asset.animations for drawing in animation.made_from}
+    for drawing in asset.drawings:
+        if drawing.name in animated:
+            continue
         if len(asset.drawings) > 1 and not asset.layout.is_image:
             tags.setdefault(drawing.name, Tag(len(frames), len(frames)))
         frames.append(Frame(drawing, DEFAULT_DURATION))
@@ -240,7 +273,7 @@ def layered_picture(asset: Asset) -> Picture:
 
 
 def _layers(drawing: Drawing, metadata: Metadata) -> Evidence:
-    """The file's only layer, or else one for each part: the first word of a token, after any "left" or "right"."""
+    """Return the file's only layer, or else a layer for each part, which is a token's first word after any side."""
     if len(metadata.layers) == 1:
         return Evidence({metadata.layers[0]: Mask.of(drawing.pixels[..., 3] > 0)})
     tokens: dict[str, list[int]] = {}
@@ -248,4 +281,4 @@ def _layers(drawing: Drawing, metadata: Metadata) -> Evidence:
         if drawing.pixel_counts[index]:
             word = re.search(r"(?:(?:left|right)[-_ ])?([^\W_]+)", token.name)
             tokens.setdefault(word[1] if word else token.name, []).append(index)
-    return Evidence({part: Mask.of(np.isin(drawing.token_map, own)) for part, own in tokens.items()})
+    return Evidence({part: Mask.of(np.isin(drawing.token_map, indexes)) for part, indexes in tokens.items()})

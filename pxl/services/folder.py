@@ -1,4 +1,4 @@
-"""Work on one folder for a caller who cannot see it: no path leads out, and each change is read back and shown."""
+"""Working in one folder for a remote caller: no path may lead outside it, and each change is read back and shown."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -25,31 +25,31 @@ from pxl.workspace.loader import load
 from pxl.workspace.settings import find_config
 from pxl.workspace.workspace import Workspace
 
-_MOST_ROWS = 12  # Sprites in one picture.
+_MOST_ROWS = 12  # The most sprites in one picture.
 _PANEL_SIDE = 512  # A larger sprite is shown with pixels left out.
 
 
 @dataclass
 class Seen:
-    """Some files, as they are on the disk."""
+    """What the caller is shown of some files."""
 
     picture: bytes | None = None  # A PNG.
     sprites: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Folder:
-    """The current folder. Paths count from it, in arguments and in findings alike."""
+    """The current folder. Paths in arguments and in findings are relative to it."""
 
     def __init__(self) -> None:
         self.workspace = Workspace(Within(Path()))
 
     def outer_settings(self) -> Path | None:
-        """Those of a project that holds the folder. They lie outside it, so they do not apply."""
+        """Return the pxl.toml of a project that holds this folder. It lies outside, so it is not applied."""
         found = find_config(Path(), DISK)
         return found if found and not self.workspace.files.admits(found) else None
 
     def path(self, written: str | Path) -> Path:
-        """Where it really leads, after links."""
+        """Return the relative path, with links followed. Raises PxlError if it leads outside or is hidden."""
         if "\0" in str(written):
             raise PxlError("text with a NUL character cannot be a path")
         if not self.workspace.files.admits(written):
@@ -62,7 +62,8 @@ class Folder:
     def destination(self, written: str | None) -> Destination:
         if written is None:
             return Destination()
-        return Destination.of(f"{self.path(written)}{'/' if written.endswith(('/', os.sep)) else ''}")
+        slash = "/" if written.endswith(("/", os.sep)) else ""
+        return Destination.of(f"{self.path(written)}{slash}")
 
     def art(self, below: Path) -> list[Path]:
         if not self.workspace.files.is_folder(below):
@@ -74,12 +75,14 @@ class Folder:
         return check_paths(Checker(self.workspace, selection, images), paths)
 
     def source(self, path: Path, text: str) -> Report[None]:
-        """A source file with this text, unless it has errors. Nothing is written."""
+        """Check a source text, and return it as an output if it has no errors. Nothing is written."""
         files = self.workspace.files
         if not is_source(path):
             raise PxlError(f"{quoted(path)} is not the name of a source file", "end it in .pxl")
-        data = encoded_like(text.replace("\r\n", "\n"), files.read(path) if files.is_file(path) else b"")
-        findings = Checker(self.workspace.over(Unsaved({path: data}, files)), Selection())(path).findings
+        old_data = files.read(path) if files.is_file(path) else b""
+        data = encoded_like(text.replace("\r\n", "\n"), old_data)
+        checker = Checker(self.workspace.over(Unsaved({path: data}, files)), Selection())
+        findings = checker(path).findings
         if has_error(findings):
             return Report(None, findings)
         return Report(None, outputs=[Output(path, data, "this text")])
@@ -95,47 +98,54 @@ class Folder:
         selection: Selection | None = None,
         roles: bool = False,
     ) -> Report[Seen]:
-        """Write all of a report's outputs or none; then check and draw them, or the `subject` that they are about."""
+        """Write all of a report's outputs or none. Then check them, and draw them or else the file `subject`."""
         result = Report(Seen(), report.findings, report.remarks, is_one_whole=True, stopped=report.failed)
         if result.stopped:
             return result
         for output in report.outputs:
-            self.path(output.path)  # It refuses one that leads outside the folder.
+            self.path(output.path)  # This refuses a path that leads outside the folder.
         result.outputs = report.outputs
-        # The caller cannot see the folder, so giving a file's name is no leave to replace it.
+        # The caller cannot see the folder, so naming a file is not taken as permission to replace it.
         Writer(report.inputs, force=overwrite, advice="name another output, or set overwrite").commit(result)
         if result.stopped:
             return result
         written = [output.path for output in result.outputs if output.path.suffix.lower() in ART_SUFFIXES]
         shown = [subject] if subject else written
-        checked = self.check([*shown, *written], selection or Selection(), images or ImageOptions())
-        seen = self.look(shown, sprite, images or ImageOptions(), roles=roles)
-        result.data, result.remarks = seen.data, [*result.remarks, *seen.remarks]
-        result.findings = distinct([*result.findings, *checked.findings, *(seen.findings if seen.stopped else [])])
+        images = images or ImageOptions()
+        checked = self.check([*shown, *written], selection or Selection(), images)
+        seen = self.look(shown, sprite, images, roles=roles)
+        result.data = seen.data
+        result.remarks = [*result.remarks, *seen.remarks]
+        drawing_errors = seen.findings if seen.stopped else []
+        result.findings = distinct([*result.findings, *checked.findings, *drawing_errors])
         return result
 
     def look(self, paths: Iterable[Path], name: str | None, images: ImageOptions, *, roles: bool) -> Report[Seen]:
-        """`name` chooses a sprite or an animation. With `roles`, each sprite has its tokens and roles beside it."""
-        report, rows = Report(Seen()), list[Row]()
-        paths = [one.path for one in self.workspace.gather(paths, ART_SUFFIXES, report.findings)]
-        while paths and len(rows) < _MOST_ROWS:
-            path = paths.pop(0)
+        """Draw files into one picture. `name` chooses a sprite or an animation, and `roles` adds tokens and roles."""
+        report = Report(Seen())
+        rows: list[Row] = []
+        remaining = [file.path for file in self.workspace.gather(paths, ART_SUFFIXES, report.findings)]
+        while remaining and len(rows) < _MOST_ROWS:
+            path = remaining.pop(0)
             with report.catching(path):
                 asset = load(self.workspace, path, images, analyze=roles)
-                if name is not None and (name in asset.names or name not in (one.name for one in asset.palettes)):
+                names_palette = name not in asset.names and any(palette.name == name for palette in asset.palettes)
+                if name is not None and not names_palette:
                     asset = only(asset, name)
-                paths = [other for other in paths if other not in asset.layout.files]
+                # The other frames of a sequence have been loaded with this file.
+                remaining = [file for file in remaining if file not in asset.layout.files]
                 report.findings += asset.findings
                 rows += _rows(asset, _MOST_ROWS - len(rows), roles, report)
-        if paths:
-            report.remarks.append(Remark(f"the picture leaves out {counted(len(paths), 'file')}"))
+        if remaining:
+            report.remarks.append(Remark(f"the picture leaves out {counted(len(remaining), 'file')}"))
         report.data.picture = encode_png(draw_sheet(rows)) if rows else None
         return report
 
 
 def _rows(asset: Asset, most: int, roles: bool, report: Report[Seen]) -> list[Row]:
+    """Return at most `most` rows of the picture for an asset, and list their sprites in the report."""
     if not asset.drawings:
-        return [plain_data.palette_row(one) for one in asset.palettes[:most]]
+        return [plain_data.palette_row(palette) for palette in asset.palettes[:most]]
     if left_out := asset.drawings[most:]:
         report.remarks.append(
             Remark(f"the picture leaves out {counted(len(left_out), 'sprite')}", file=str(asset.path))

@@ -1,4 +1,4 @@
-"""`pxl fmt`: laying out source files alike."""
+"""`pxl fmt`: formatting source files."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -21,7 +21,7 @@ _KEPT_LAYOUT = (
 
 
 def format_paths(workspace: Workspace, paths: Sequence[Path], run: Run, *, every_file: bool = False) -> Report[None]:
-    """Its outputs are the files whose bytes change, or else `every_file`."""
+    """Format source files. The outputs are the files that change, or with `every_file`, all of them."""
     job = partial(_format_file, files=workspace.files, every_file=every_file)
     return Batch(workspace, paths, (*SOURCE_SUFFIXES, LABELS_SUFFIX), run).run(job, worth=100, reads_settings=False)
 

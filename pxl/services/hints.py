@@ -20,7 +20,7 @@ def command(words: Iterable[str | PurePath]) -> str:
 
 
 def _word(word: str | PurePath) -> str:
-    """Paths get forward slashes, which every shell on Windows takes. In Git Bash a backslash would vanish."""
+    """Quote a word for the shell. Paths get forward slashes, because Git Bash would drop a backslash."""
     text = word.as_posix() if isinstance(word, PurePath) else word
     if isinstance(word, PurePath) and text.startswith("-"):
         text = f"./{text}"
@@ -30,12 +30,12 @@ def _word(word: str | PurePath) -> str:
 
 
 def as_setting(remark: Remark, name: str) -> str:
-    """A hint for a build, which takes no flags for images. `name` is the image's path from the source folder."""
+    """Reword a hint's flags as settings, for a build. `name` is the image's path from the source folder."""
     if remark.kind != "hint" or not remark.flags:
         return remark.without_flags
-    pairs = zip(remark.flags[::2], remark.flags[1::2])
-    keys = [
-        f"{flag[2:].replace('-', '_')} = {value if value.isdigit() else json.dumps(value)}" for flag, value in pairs
-    ]
+    keys = []
+    for flag, value in zip(remark.flags[::2], remark.flags[1::2]):
+        key = flag.removeprefix("--").replace("-", "_")
+        keys.append(f"{key} = {value if value.isdigit() else json.dumps(value)}")
     glob = json.dumps(escape_glob(name), ensure_ascii=False)
     return f"{remark.without_flags}; in pxl.toml, try [artwork.{glob}] with {' and '.join(keys)}"

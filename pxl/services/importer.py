@@ -44,12 +44,14 @@ class ImportOptions:
 
 
 def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOptions, run: Run) -> Report[None]:
-    batch, palette_out = Batch(workspace, paths, IMAGE_SUFFIXES, run), options.palette_out
+    palette_out = options.palette_out
+    batch = Batch(workspace, paths, IMAGE_SUFFIXES, run)
     batch.join_sequences(options.images)
     options.destination.check((*SOURCE_SUFFIXES, *LAYERED_SUFFIXES), len(batch.inputs))
     if options.update and options.destination.suffix in LAYERED_SUFFIXES:
         raise UsageError("it rewrites source, not an Aseprite file", "--update")
-    if options.name is not None and (not options.name or (len(batch.inputs) > 1 and not palette_out)):
+    makes_several_things = len(batch.inputs) > 1 and not palette_out
+    if options.name == "" or (options.name and makes_several_things):
         raise UsageError("it must be a name, and there must be one input", "--name")
     if palette_out and (options.update or not is_source(palette_out)):
         raise UsageError("it must end in .pxl, and does not go with --update", "--palette-out")
@@ -66,7 +68,9 @@ class _Importer:
     force: bool
 
     def __call__(self, source: Input) -> Report[None]:
-        report, target, options = Report(None), self._target(source), self.options
+        options = self.options
+        target = self._target(source)
+        report = Report(None)
         with report.catching(source.path):
             if is_source(source.path):
                 raise PxlError("this is source already", "`pxl render` draws it; `pxl import` reads images")
@@ -79,15 +83,16 @@ class _Importer:
         return report
 
     def with_shared_palette(self, sources: Sequence[Input], palette_path: Path) -> Report[None]:
-        """One analysis of all the inputs, whose palette goes into a file of its own."""
-        report, readable = Report(None), []
-        # Or the sprites would include a palette that is not theirs.
+        """Analyse all the inputs together, and write their palette into a file of its own."""
+        report = Report(None)
+        readable = []
+        # This stops everything, since the sprites would otherwise include a palette that is not theirs.
         if self.workspace.files.is_file(palette_path) and not self.force:
             advice = "use it with --palette, choose another --palette-out, or add --force"
             return report.fail(PxlError("this is an existing source, and was left as it is", advice), palette_path)
         for source in sources:
             with report.catching(source.path):
-                if len(sources) > 1:
+                if len(sources) > 1:  # Each file is tried alone first, so that a bad file does not stop the others.
                     load(self.workspace, source.path, self.options.images, analyze=False)
                 readable.append(source)
         if not readable:
@@ -102,7 +107,8 @@ class _Importer:
             else:
                 target = self._target(source)
                 self._add_source(asset, target, _include(palette_path, "", target), report)
-        if len(sources) > 1:  # A command for one input alone would not give the same palette.
+        # Suggested commands are reduced to text, since a command for one input would not give the same palette.
+        if len(sources) > 1:
             report.remarks = [Remark(str(remark)) for remark in report.remarks]
         return report
 
@@ -120,27 +126,30 @@ class _Importer:
         return {subject: f"{confidence:.2f}: {reason}" for subject, (confidence, reason) in reasons.items()}
 
     def _given_palette_reference(self, asset: Asset, target: Path) -> str | None:
-        """How the source can name the palette that was given, if that serves as it is."""
+        """Return the reference by which the source can use the given palette, unless the import had to change it."""
         given = asset.origins.given
         if not given or asset.drawings[0].palette is not given:
             return None
         file = given.span.source.name
         if file.startswith("@") and not self.workspace.files.is_file(file):
             return file
-        return _include(Path(file), given.name, target) if is_source(Path(file)) and Path(file) != target else None
+        path = Path(file)
+        return _include(path, given.name, target) if is_source(path) and path != target else None
 
     def _add_source(self, asset: Asset, target: Path, included: str | None, report: Report[None]) -> None:
-        hints, as_map = self._hints(asset), self.options.as_map
+        """Add an asset's source, or its Aseprite file, to the report. `included` refers to a palette elsewhere."""
         with about(asset.path):
             if target.suffix.lower() in LAYERED_SUFFIXES:
                 # An import gives a layer for each part, in place of any that the file had.
                 by_parts = replace(asset, metadata=replace(asset.metadata, source=b"", layers=()))
                 data = encode(by_parts, target.suffix.lower(), report)[0].data
             else:
+                hints, as_map = self._hints(asset), self.options.as_map
                 text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
                 text = with_import_comment(credit_comment(asset.metadata.credit) + text, asset)
-                is_numbered = asset.layout.cells or len(asset.drawings) > 1
-                data = (with_imported_numbers(text, range(len(asset.drawings))) if is_numbered else text).encode()
+                if asset.layout.cells or len(asset.drawings) > 1:
+                    text = with_imported_numbers(text, range(len(asset.drawings)))
+                data = text.encode()
                 if lost := left_out_of_source(asset):
                     report.remarks.append(Remark(lost, "warning", file=str(asset.path)))
         report.outputs.append(Output(target, data, str(asset.path)))
@@ -150,11 +159,13 @@ class _Importer:
 
 
 def _with_own_palette(asset: Asset, name: str | None) -> Asset:
-    """Without the tokens that only other files of its character draw. A given palette stays whole."""
-    shared, given = asset.drawings[0].palette, asset.origins.given
-    if given and shared.span is given.span:
+    """Drop the tokens that only other files of the asset's character use. A given palette is kept whole."""
+    shared = asset.drawings[0].palette
+    given = asset.origins.given
+    if given and shared.span is given.span:  # The palette is the given one, perhaps with colours added.
         return asset
-    used = {name for drawing in asset.drawings for token in drawing.drawn for name in shared.ancestors(token)}
+    drawn = {token for drawing in asset.drawings for token in drawing.drawn}
+    used = {ancestor for token in drawn for ancestor in shared.ancestors(token)}
     palette = replace(
         shared,
         name=name or asset.stem,
@@ -163,35 +174,38 @@ def _with_own_palette(asset: Asset, name: str | None) -> Asset:
         relationships=[link for link in shared.relationships if {link.subject, link.target} <= used],
     )
     drawings = {old: replace(old, palette=palette, flat=map_in(palette, old)) for old in asset.drawings}
-    return replace(with_drawings(asset, drawings, (1, 1)), origins=asset.origins)
+    return replace(with_drawings(asset, drawings, (1, 1)), origins=asset.origins)  # (1, 1) leaves the scale as it is.
 
 
 def _compare_with_palette(asset: Asset, given: Palette, report: Report[None]) -> None:
-    """Tell of the colours that it lacks, in the first drawing that has any, and of relationships that do not hold."""
+    """Report the relationships that do not hold, and the first drawing that has colours outside the palette."""
     for drawing in asset.drawings:
         if findings := list(off_palette(drawing, given)):
             report.findings += findings
             break
-    links = ((drawing, link) for drawing in asset.drawings for link in drawing.relationships)
-    for link in sorted({str(link) for drawing, link in links if judge(drawing, link).status is Status.BROKEN}):
+    broken: set[str] = set()
+    for drawing in asset.drawings:
+        broken.update(str(link) for link in drawing.relationships if judge(drawing, link).status is Status.BROKEN)
+    for link in sorted(broken):
         report.remarks.append(Remark(f'"{link}" does not hold in this picture', "warning", file=str(asset.path)))
 
 
 def _summary(asset: Asset) -> Remark:
     drawings, palette = asset.drawings, asset.drawings[0].palette
     count = counted(len(drawings), "frame" if asset.animations else "sprite")
-    size = " of {}x{}".format(*drawings[0].size) if len({one.size for one in drawings}) == 1 else ""
-    drawn = {name for one in drawings for name in one.drawn}  # The palette may be that of many files.
+    size = " of {}x{}".format(*drawings[0].size) if len({drawing.size for drawing in drawings}) == 1 else ""
+    drawn = {name for drawing in drawings for name in drawing.drawn}  # The palette may be that of many files.
     colors = counted(len({color for name, color in palette.colors.items() if name in drawn and color[3]}), "colour")
-    return Remark(f"{count}{size}, {colors}{_meaning(palette, drawn)}", file=str(asset.path))
+    return Remark(f"{count}{size}, {colors}{_roles_summary(palette, drawn)}", file=str(asset.path))
 
 
-def _meaning(palette: Palette, drawn: set[str]) -> str:
+def _roles_summary(palette: Palette, drawn: set[str]) -> str:
+    """Count the roles and relationships of the drawn tokens, as in "; 1 boundary, 2 fill; 3 derives-from"."""
     roles = Counter(role for name, role in palette.roles.items() if name in drawn)
     links = Counter(link.type for link in palette.relationships if {link.subject, link.target} <= drawn)
     parts = [
         ", ".join(f"{roles[role]} {role}" for role in Role if roles[role]),
-        ", ".join(f"{n} {kind}" for kind, n in links.items()),
+        ", ".join(f"{count} {kind}" for kind, count in links.items()),
     ]
     return "".join(f"; {part}" for part in parts if part)
 
@@ -199,6 +213,6 @@ def _meaning(palette: Palette, drawn: set[str]) -> str:
 def _include(palette_path: Path, name: str, target: Path) -> str:
     try:
         path = os.path.relpath(palette_path, target.parent)
-    except ValueError:  # On another drive.
+    except ValueError:  # The palette is on another drive.
         path = str(palette_path.absolute())
     return f"@include:{Path(path).as_posix()}" + (f"#{name}" if name else "")

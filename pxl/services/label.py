@@ -25,8 +25,9 @@ from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
 # Past these, a picture is scenery or a painting. Its labels would be too large to keep in git.
-_MOST_COLORS, _MOST_PIXELS = 256, 1 << 20
-_MOST_LOOKALIKES = 16  # A character is tried as a swap of so many others with its silhouette.
+_MOST_COLORS = 256
+_MOST_PIXELS = 1 << 20
+_MOST_LOOKALIKES = 16  # A character is tried as a swap of at most this many others that have its silhouette.
 
 
 @dataclass
@@ -38,27 +39,30 @@ class Labelled:
 
 class _Job(NamedTuple):
     images: Sequence[Path]
-    path: Path | None = None  # Of the label file, if it is to be made.
+    path: Path | None = None  # The label file to make, if the character has none yet.
     swaps: Sequence[Sequence[Path]] = ()  # The images of each character that will be its swap.
 
 
 def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptions, run: Run) -> Report[Labelled]:
-    """Nothing is written. A folder gives the images that its project checks, and that no source stands for."""
-    report, images, named = Report(Labelled()), list[Path](), set[str]()
-    for found in workspace.gather(paths, IMAGE_SUFFIXES, report.findings):
-        path = found.path
-        try:
+    """Return the label files of these images and folders as outputs. Nothing is written.
+
+    In a folder, images are skipped if their project excludes them, or if they have a source beside them.
+    """
+    report = Report(Labelled())
+    images: list[Path] = []
+    named: set[str] = set()
+    for file in workspace.gather(paths, IMAGE_SUFFIXES, report.findings):
+        path = file.path
+        with report.catching(path):
             if is_label_file(path):
                 images.append(joined_character(workspace, [path], options).images[0])
             elif is_source(path):
                 raise PxlError("source says what its pixels mean already", "name an image, or a folder")
-            elif found.is_named:
+            elif file.is_named:
                 images.append(path)
                 named.add(identity(path))
             elif not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
                 images.append(path)
-        except PxlError as error:
-            report.fail(error, path)
     draft = Draft(workspace)
     label_images(draft, images, options, run, report, named)
     report.outputs = draft.outputs()
@@ -77,132 +81,149 @@ def label_images(
     report: Report[Labelled],
     named: Collection[str] = (),
 ) -> None:
-    """Put the label files of these images into the draft.
-
-    New originals come first. Swaps, and actions such as `hero_victory`, then take their labels from those.
-    """
-    found = _characters(draft.workspace, images, options, report)
-    new = [character for character in found if not character.label_file]
-    too_large = [character for character in new if not _is_sprite_art(draft.workspace, character, options)]
-    report.data.left_out = [image for character in too_large for image in character.images]
-    new = sorted((character for character in new if character not in too_large), key=_shortest_name)
+    """Put the label files of these images into the draft. `named` are the images that the user named one by one."""
+    characters = _characters(draft.workspace, images, options, report)
+    new = [character for character in characters if not character.label_file]
+    left_out = [character for character in new if not _is_sprite_art(draft.workspace, character, options)]
+    report.data.left_out = [image for character in left_out for image in character.images]
+    new = sorted((character for character in new if character not in left_out), key=_shortest_name)
     taken: set[str] = set()
     paths = {character: free_path(draft.workspace, character, taken) for character in new}
 
+    # New originals are labelled first, because swaps and actions such as `hero_victory` take their labels from those.
     swaps = _swaps_among(draft.workspace, paths, options)
-    originals: dict[Path, list[Sequence[Path]]] = {}
-    for swap, (original, _) in swaps.items():
-        originals.setdefault(original, []).append(swap.images)
-    later = {*swaps, *(one for one in _continuing_others(new) if paths[one] not in originals)}
-    job = partial(_label, options=options, refresh=Refresh(named))
-    first = [
-        _Job(character.images, paths[character], originals.get(paths[character], ()))
+    swap_images: dict[Path, list[Sequence[Path]]] = {}  # By the original's label file.
+    for character, swap in swaps.items():
+        swap_images.setdefault(swap.original, []).append(character.images)
+    dependents = set(swaps)
+    dependents.update(character for character in _named_after_others(new) if paths[character] not in swap_images)
+    label = partial(_label, options=options, refresh=Refresh(named))
+    original_jobs = [
+        _Job(character.images, paths[character], swap_images.get(paths[character], ()))
         for character in new
-        if character not in later
+        if character not in dependents
     ]
-    _run_jobs(draft, first, job, run, report)
+    _run_jobs(draft, original_jobs, label, run, report)
 
-    texts = {}
-    for character in found:
-        file = character.label_file
-        if character in swaps and draft.workspace.files.is_file(swaps[character].original):
-            texts[paths[character]] = swap_text(paths[character], character.images, *swaps[character])
-        elif file and file.original and not draft.workspace.files.is_file(file.path):
-            texts[file.path] = swap_text(file.path, character.images, file.original.path, file.colors)
-    draft.write_all(texts)
-    rest = [character for character in found if character.label_file or character in later]
-    _run_jobs(draft, _family_jobs(draft.workspace, rest, paths, options), job, run, report)
+    swap_texts = _swap_texts(draft.workspace, characters, swaps, paths)
+    draft.write_all(swap_texts)
+    remaining = [character for character in characters if character.label_file or character in dependents]
+    _run_jobs(draft, _family_jobs(draft.workspace, remaining, paths, options), label, run, report)
 
-    labelled = [character for character in found if character not in too_large]
+    labelled = [character for character in characters if character not in left_out]
     keep_cutting(draft, [image for character in labelled for image in character.images], options)
-    made = [path for path in draft.texts if is_label_file(path) and not draft.saved.files.is_file(path)]
-    report.data.characters, report.data.swaps = len(made), len(texts)
+    new_files = [path for path in draft.texts if is_label_file(path) and not draft.saved.files.is_file(path)]
+    report.data.characters = len(new_files)
+    report.data.swaps = len(swap_texts)
+
+
+def _swap_texts(
+    workspace: Workspace, characters: Sequence[Character], swaps: dict[Character, Swap], paths: dict[Character, Path]
+) -> dict[Path, str]:
+    """Return the text of a label file for each swap that has none on the disk."""
+    texts = {}
+    for character in characters:
+        swap, file = swaps.get(character), character.label_file
+        if swap and workspace.files.is_file(swap.original):
+            path = paths[character]
+            texts[path] = swap_text(path, character.images, swap.original, swap.colors)
+        elif file and file.original and not workspace.files.is_file(file.path):
+            texts[file.path] = swap_text(file.path, character.images, file.original.path, file.colors)
+    return texts
 
 
 def _shortest_name(character: Character) -> tuple[int, str]:
-    """Of a character and its swaps, the first in this order is the original."""
+    """Return a sort key. Among a character and its swaps, the first in this order is taken as the original."""
     return len(character.name), identity(character.images[0])
 
 
 def _characters(
     workspace: Workspace, images: Iterable[Path], options: ImageOptions, report: Report[Labelled]
 ) -> list[Character]:
-    characters, seen = [], set[str]()
+    """Return the characters that the images show, each once. Errors go into the report."""
+    characters = []
+    seen: set[str] = set()
     for image in images:
-        try:
-            if identity(image) in seen:
-                continue
+        if identity(image) in seen:
+            continue
+        with report.catching(image):
             character = workspace.characters(options).of(image)
             seen.update(map(identity, character.images))
-            if not character.label_file and (old := workspace.label_files.left_behind_by(image)):
-                raise PxlError(
-                    f"its labels seem to have been left behind, in {old}", "move that file here, or delete it"
-                )
+            orphan = None if character.label_file else workspace.label_files.left_behind_by(image)
+            if orphan:
+                message = f"its labels seem to have been left behind, in {orphan}"
+                raise PxlError(message, "move that file here, or delete it")
             characters.append(character)
-        except PxlError as error:
-            report.fail(error, image)
+    # A damaged label file gives the same error for each of its images, so repeats are dropped.
     report.findings = list({str(finding): finding for finding in report.findings}.values())
     return characters
 
 
 def _is_sprite_art(workspace: Workspace, character: Character, options: ImageOptions) -> bool:
-    """A file that cannot be read counts, so that its error is reported."""
+    """Whether a character is worth labelling: it is pixel art, and is not blank, too large or too colourful."""
     frames = workspace.characters(options).frames(character.images)
     if not frames:
-        return True
-    is_small = max(frame.size for frame in frames) <= 4 * _MOST_PIXELS
-    return is_small and looks_like_pixel_art(frames[0]) and 0 < len(distinct_colors(frames)) - 1 <= _MOST_COLORS
+        return True  # Its files cannot be read, and labelling them will report that.
+    if any(frame[..., 3].size > _MOST_PIXELS for frame in frames) or not looks_like_pixel_art(frames[0]):
+        return False
+    color_count = len(distinct_colors(frames)) - 1  # Transparent is not counted.
+    return 0 < color_count <= _MOST_COLORS
 
 
 def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: ImageOptions) -> dict[Character, Swap]:
-    """The new characters that are another in other colours, each with the label file of that one.
+    """Find the new characters that are another character in other colours. `paths` has their future label files.
 
-    The original may be labelled already. It lies in the same folder as the swap, or in a folder beside that.
+    The original may be new, or labelled already. It lies in the same folder as the swap, or in a sibling folder.
     """
     characters = workspace.characters(options)
-    lookalikes: dict[object, list[tuple[Path, Sequence[Path]]]] = {}
+    originals_by_key: dict[object, list[tuple[Path, Sequence[Path]]]] = {}
 
-    def keys(path: Path, images: Sequence[Path]) -> list[object]:
+    def silhouette_keys(path: Path, images: Sequence[Path]) -> list[object]:
         area = workspace.label_files.swap_area(path.parent)
         return list(dict.fromkeys((area, silhouette(frame)) for frame in characters.frames(images)))
 
-    def offer(path: Path, images: Sequence[Path], own_keys: Sequence[object]) -> None:
-        for key in own_keys:
-            lookalikes.setdefault(key, []).append((path, images))
+    def add_original(path: Path, images: Sequence[Path], keys: Sequence[object]) -> None:
+        for key in keys:
+            originals_by_key.setdefault(key, []).append((path, images))
 
     folders = dict.fromkeys(path.parent for path in paths.values())
     for file in workspace.label_files.originals_near(folders):
-        # Outside a project, a folder beside the current one is someone else's business.
+        # Outside a project, a sibling of the current folder may hold unrelated work, so it is ignored.
         if workspace.config(file.path).root or file.path.parent in folders or is_inside(file.path, Path()):
-            offer(file.path, file.images, keys(file.path, file.images))
+            add_original(file.path, file.images, silhouette_keys(file.path, file.images))
     swaps = {}
     for character, path in paths.items():
-        own_keys = keys(path, character.images)
-        others = {file: images for key in own_keys for file, images in lookalikes.get(key, ())}
-        swap = characters.original_among(dict(list(others.items())[-_MOST_LOOKALIKES:]), character.images)
-        if swap:
+        keys = silhouette_keys(path, character.images)
+        lookalikes: dict[Path, Sequence[Path]] = {}
+        for key in keys:
+            lookalikes.update(originals_by_key.get(key, ()))
+        latest = list(lookalikes.items())[-_MOST_LOOKALIKES:]
+        if swap := characters.original_among(dict(latest), character.images):
             swaps[character] = swap
         else:
-            offer(path, character.images, own_keys)
+            add_original(path, character.images, keys)
     return swaps
 
 
-def _continuing_others(characters: Collection[Character]) -> list[Character]:
-    """Those whose name is another's with one more word, or is the same in another format."""
+def _named_after_others(characters: Collection[Character]) -> list[Character]:
+    """Return the characters whose name is another's plus one word, or that repeat a file in another format."""
     names = {(character.images[0].parent, subject_words(character.name)) for character in characters}
-    stems, found = set[Path](), []
+    earlier_stems: set[Path] = set()
+    found = []
     for character in characters:
-        first, words = character.images[0], subject_words(character.name)
-        if first.with_suffix("") in stems or (len(words) > 1 and (first.parent, words[:-1]) in names):
+        image = character.images[0]
+        words = subject_words(character.name)
+        extends_a_name = len(words) > 1 and (image.parent, words[:-1]) in names
+        if extends_a_name or image.with_suffix("") in earlier_stems:
             found.append(character)
-        stems.add(first.with_suffix(""))
+        earlier_stems.add(image.with_suffix(""))
     return found
 
 
 def _family_jobs(
     workspace: Workspace, characters: Sequence[Character], paths: dict[Character, Path], options: ImageOptions
 ) -> list[_Job]:
-    """One job for each original with all its swaps, and one for each character that joined no other."""
+    """Return a job for each original, which covers its swaps, and a job for each character that is still unlabelled."""
     jobs: dict[str, _Job] = {}
     for character in characters:
         file = workspace.characters(options).label_file(character.images[0])
@@ -220,12 +241,14 @@ def _run_jobs(
     run: Run,
     report: Report[Labelled],
 ) -> None:
+    """Run the jobs, and put their files into the draft unless two of them change the same file differently."""
     texts: dict[Path, str] = {}
     parts = in_order(partial(label, draft.workspace), jobs, run.jobs, worth=8)
     for part in run.progress(parts, len(jobs)):
         report.add(part)
         for path, text in part.data.items():
-            if texts.setdefault(path, text) != text:
+            first_text = texts.setdefault(path, text)
+            if first_text != text:
                 advice = "accept their new colours first, with pxl validate --accept"
                 report.fail(PxlError("several characters would each add colours to this palette", advice), path)
                 return
@@ -233,17 +256,18 @@ def _run_jobs(
 
 
 def _label(workspace: Workspace, job: _Job, options: ImageOptions, refresh: Refresh) -> Report[dict[Path, str]]:
-    report, draft = Report(dict[Path, str]()), Draft(workspace)
-    try:
+    """Label one character, and return the text of each file that this changes."""
+    report: Report[dict[Path, str]] = Report({})
+    draft = Draft(workspace)
+    with report.catching(job.images[0]):
         if job.path:
             character = Character(job.path.name.removesuffix(LABELS_SUFFIX), tuple(job.images))
         else:
             character = workspace.characters(options).of(job.images[0])
         swaps = [workspace.characters(options).frames(images) for images in job.swaps]
         LabelDraft(draft, character, options, refresh, swaps).write()
-        report.data, report.remarks = draft.texts, draft.remarks
-    except PxlError as error:
-        report.fail(error, job.images[0])
+        report.data = draft.texts
+        report.remarks = draft.remarks
     return report
 
 

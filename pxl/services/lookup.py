@@ -14,21 +14,23 @@ from pxl.workspace.workspace import Workspace
 
 
 def only(asset: Asset, name: str) -> Asset:
-    """One sprite, or else one animation with its frames. A cell or a frame becomes a picture of its own."""
+    """Narrow an asset to the sprite of this name, or else to the animation of this name and its frames."""
     drawings = [drawing for drawing in asset.drawings if drawing.name == name]
-    animations = [] if drawings else [animation for animation in asset.animations if animation.name == name]
-    drawings += dict.fromkeys(frame.drawing for animation in animations for frame in animation.frames)
+    animations = []
+    if not drawings:
+        animations = [animation for animation in asset.animations if animation.name == name]
+        drawings = list(dict.fromkeys(frame.drawing for animation in animations for frame in animation.frames))
     if not drawings:
         raise unknown_name("sprite", name, asset.names, [asset.path])
-    layout = replace(asset.layout, cells=(), grid=None, text=None)
-    if not animations:
-        layout = replace(layout, files=())
-    findings = [finding for finding in asset.findings if finding.sprite in {None, *(one.name for one in drawings)}]
+    # What is left is no longer a sheet, nor the source as it was written.
+    layout = replace(asset.layout, cells=(), grid=None, text=None, files=asset.layout.files if animations else ())
+    kept_names = {drawing.name for drawing in drawings}
+    findings = [finding for finding in asset.findings if finding.sprite is None or finding.sprite in kept_names]
     return replace(asset, drawings=drawings, animations=animations, palettes=(), layout=layout, findings=findings)
 
 
 def sole_sprite(workspace: Workspace, path: Path, options: ImageOptions | None = None) -> str:
-    """The name of a file's only sprite, or of the frame that a numbered file is, for a command that was given none."""
+    """Return the sprite that is meant when none is named: the file's only sprite, or the frame of a numbered file."""
     asset = load(workspace, path, options, analyze=False)
     names = [drawing.name for drawing in asset.drawings]
     if asset.layout.files and path.stem in names:
@@ -39,8 +41,9 @@ def sole_sprite(workspace: Workspace, path: Path, options: ImageOptions | None =
 
 
 def unknown_name(kind: str, name: str | None, known: Iterable[str], inputs: Sequence[object]) -> PxlError:
-    """`known` are the names that could have been chosen. With no `name`, any one would have done."""
-    names, span = dict.fromkeys(known), Span.of_file(inputs[0])
+    """Return the error for a name that is not among those `known`. If `name` is None, any would have done."""
+    names = dict.fromkeys(known)
+    span = Span.of_file(inputs[0])
     where = " here or in any other input" if len(inputs) > 1 else ""
     if name is None:
         return PxlError(f"there is no {kind}{where}", "name another file or folder", span=span)
@@ -51,7 +54,7 @@ def unknown_name(kind: str, name: str | None, known: Iterable[str], inputs: Sequ
 def readable_assets(
     workspace: Workspace, inputs: Iterable[Input], options: ImageOptions, *, analyze: bool = False
 ) -> Iterator[Asset]:
-    """The inputs of a batch, for the names in them. One that cannot be read is reported by the batch itself."""
+    """Load the inputs of a batch, skipping those that cannot be read, which the batch itself reports."""
     for source in inputs:
         with suppress(PxlError):
             yield load(workspace, source.path, options, analyze=analyze)

@@ -1,10 +1,10 @@
-"""Which old picture each new one is: the one way in which cells, frames and sprites are paired."""
+"""Pairing each new picture with the old picture that it was, for cells, frames and sprites alike."""
 
 from bisect import bisect
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,79 +13,105 @@ from pxl.color.pixels import Pixels, packed
 from pxl.formats.png import thinned
 
 Scores = NDArray[np.float64]
+Look = tuple[tuple[int, ...], bytes]
 
 RELATED = 0.5  # Pictures that are less alike are different figures.
 _LONGEST_SIDE = 64  # A larger picture is compared with rows and columns left out.
-_SHIFTED = 0.95  # Likeness counts a little less if a figure has to be shifted or mirrored to show it.
-Look = tuple[tuple[int, ...], bytes]
-
-_RETOUCHED = 0.65  # A picture that has moved must be this like its old self for pxl to be sure of it.
-_CLEAR = 0.3  # The share of what tells a picture from its rivals that must still show in its new self.
-_MARGIN = 0.02  # A pairing by place is in doubt if another has this much more likeness.
+_SHIFTED_WEIGHT = 0.95  # Likeness counts a little less if a figure has to be shifted or mirrored to show it.
+_SURE_IF_MOVED = 0.65  # A pair that changed its place in the order is sure only with this much likeness.
+_CLEAR_LEAD = 0.3  # The best match must lead each rival by this share of the difference between the two.
+_MARGIN = 0.02  # A pairing by place is in doubt if another pairing has this much more likeness.
 _MOST_COMPARISONS = 1_000_000
+# In a feature, these take the place of a colour. No visible colour packs to so small a number.
+_RIGHT_EDGE, _BOTTOM_EDGE = 1, 2
+
+
+class _Place(NamedTuple):
+    """Where an unpaired picture lies among the paired pictures that have kept their order."""
+
+    gap: int  # How many of those come before it.
+    gap_size: int  # How many unpaired pictures lie in the same gap.
+    offset: int  # Its index among the pictures of that gap.
 
 
 def likeness(first: Sequence[Pixels], second: Sequence[Pixels]) -> Scores:
-    """From 0 to 1, with a row for each of `first`. Silhouette, colours and the edges between colours all count."""
+    """Score each picture of `first` (rows) against each of `second` (columns), from 0 to 1.
+
+    Silhouette, colours and the edges between colours all count. The best of several alignments is taken.
+    """
     scores = np.zeros((len(first), len(second)))
     if not scores.size:
         return scores
-    first, second = ([thinned(pixels, _LONGEST_SIDE) for pixels in side] for side in (first, second))
+    first = [thinned(pixels, _LONGEST_SIDE) for pixels in first]
+    second = [thinned(pixels, _LONGEST_SIDE) for pixels in second]
     mirrored = [pixels[:, ::-1] for pixels in first]
-    ways = [(first, None, 1), (first, np.min, _SHIFTED), (first, np.max, _SHIFTED), (mirrored, np.max, _SHIFTED)]
-    for pictures, corner, weight in ways:
-        traits = [_traits(pixels, corner) for pixels in (*pictures, *second)]
-        scores = np.maximum(scores, weight * _shared(traits, len(first)))
+    alignments = [
+        (first, None, 1),  # The canvases are aligned.
+        (first, np.min, _SHIFTED_WEIGHT),  # The figures' top left corners are aligned.
+        (first, np.max, _SHIFTED_WEIGHT),  # Their bottom right corners are aligned.
+        (mirrored, np.max, _SHIFTED_WEIGHT),
+    ]
+    for pictures, corner, weight in alignments:
+        features = [_features(pixels, corner) for pixels in (*pictures, *second)]
+        scores = np.maximum(scores, weight * _overlap(features, len(first)))
     return scores
 
 
-def _traits(pixels: Pixels, corner: Callable[..., Any] | None) -> NDArray[np.int64]:
-    """A number for each fact about a pixel. Places count from the canvas, or from a corner of the figure."""
-    colors = np.pad(np.where(pixels[..., 3] > 0, packed(pixels), 0).astype(np.int64), (0, 1))
+def _features(pixels: Pixels, corner: Callable[..., Any] | None) -> NDArray[np.int64]:
+    """Describe a picture as a set of numbers: each visible pixel's position, alone, with its colour and with its edges.
+
+    If `corner` is `np.min` or `np.max`, positions count from that corner of the figure, and not from the canvas.
+    """
+    colors = np.where(pixels[..., 3] > 0, packed(pixels), 0).astype(np.int64)
+    colors = np.pad(colors, (0, 1))  # This gives the last row and column a transparent neighbour.
     rows, columns = np.nonzero(colors)
-    own = colors[rows, columns]
-    right, below = colors[rows, columns + 1], colors[rows + 1, columns]
-    if corner and len(own):
+    color = colors[rows, columns]
+    right = colors[rows, columns + 1]
+    below = colors[rows + 1, columns]
+    if corner and len(color):
         rows, columns = rows - corner(rows), columns - corner(columns)
-    places = (rows * 4 * _LONGEST_SIDE + columns) << 32
-    # A visible colour is never as small as 1 or 2, so those can stand for the edges.
-    edges = [places[(right != own) & (right > 0)] + 1, places[(below != own) & (below > 0)] + 2]
-    return np.concatenate([places, places + own, *edges])
+    row_stride = 4 * _LONGEST_SIDE  # This is wide enough that negative columns never reach another row.
+    positions = (rows * row_stride + columns) << 32  # The low 32 bits are left for a colour or an edge.
+    right_edges = positions[(right != color) & (right > 0)] + _RIGHT_EDGE
+    bottom_edges = positions[(below != color) & (below > 0)] + _BOTTOM_EDGE
+    return np.concatenate([positions, positions + color, right_edges, bottom_edges])
 
 
-def _shared(traits: Sequence[NDArray[np.int64]], count: int) -> Scores:
-    """The share of their traits that each of the first `count` pictures has in common with each of the others."""
+def _overlap(features: Sequence[NDArray[np.int64]], count: int) -> Scores:
+    """Return the Dice coefficient of each of the first `count` sets of features with each of the remaining sets."""
     from scipy.sparse import csr_array
 
-    sizes = np.array([len(own) for own in traits])
-    kinds, columns = np.unique(np.concatenate(traits), return_inverse=True)
-    rows = np.repeat(np.arange(len(traits)), sizes)
-    table = csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=(len(traits), len(kinds)))
+    # The table has a row for each picture and a column for each distinct feature.
+    sizes = np.array([len(picture_features) for picture_features in features])
+    distinct, columns = np.unique(np.concatenate(features), return_inverse=True)
+    rows = np.repeat(np.arange(len(features)), sizes)
+    table = csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=(len(features), len(distinct)))
     shared = (table[:count] @ table[count:].T).toarray()
-    totals = sizes[:count, None] + sizes[None, count:]
-    return np.where(totals > 0, 2 * shared / np.maximum(totals, 1), 1.0)
+    totals = np.add.outer(sizes[:count], sizes[count:])
+    return np.where(totals > 0, 2 * shared / np.maximum(totals, 1), 1.0)  # Two blank pictures are fully alike.
 
 
 def look(pixels: Pixels) -> Look:
+    """Return a key that is equal for pictures that look the same, whatever colour their transparent pixels hold."""
     return pixels.shape, (pixels * (pixels[..., 3:] > 0)).tobytes()
 
 
 class Pairing:
-    """Pictures are known by their indexes. Each step pairs only those that the earlier steps have left."""
+    """Pairs old and new pictures, by their indexes. Each `by_` method pairs only those that are still unpaired."""
 
     def __init__(self, old: Sequence[Pixels], new: Sequence[Pixels]) -> None:
         self._old, self._new = old, new
-        self.old_of: dict[int, int] = {}  # For each new picture that has one, its old self.
-        self.unsure: set[int] = set()  # Old pictures that may belong with another new one.
+        self.old_of: dict[int, int] = {}  # The old partner of each paired new picture.
+        self.unsure: set[int] = set()  # The old pictures whose partner may be wrong.
 
     def left(self) -> tuple[list[int], list[int]]:
-        """The old and the new pictures that have no partner."""
+        """Return the old and the new pictures that have no partner."""
         taken = set(self.old_of.values())
         olds = [old for old in range(len(self._old)) if old not in taken]
         return olds, [new for new in range(len(self._new)) if new not in self.old_of]
 
     def by_key(self, old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]) -> None:
-        """Pair those with equal keys, such as names. Several with one key are paired in order. None pairs nothing."""
+        """Pair pictures with equal keys, such as names. Repeated keys are paired in order, and None never matches."""
         olds, news = self.left()
         waiting: dict[Hashable, deque[int]] = {}
         for old in olds:
@@ -98,99 +124,118 @@ class Pairing:
         self.by_key([look(pixels) for pixels in self._old], [look(pixels) for pixels in self._new])
 
     def by_likeness(self) -> None:
-        """Pair two pictures if each is clearly more like the other than like any rival."""
+        """Pair two pictures if each is clearly more like the other than like any other picture."""
         olds, news = self.left()
         comparisons = len(self._old) * max(len(olds), len(news))
         if not olds or not news or comparisons > _MOST_COMPARISONS:
             return
         new_pictures = [self._new[new] for new in news]
-        across = likeness(self._old, new_pictures)
-        among_old = likeness([self._old[old] for old in olds], self._old)
-        among_new = likeness(new_pictures, new_pictures)
+        old_to_new = likeness(self._old, new_pictures)
+        old_to_old = likeness([self._old[old] for old in olds], self._old)
+        new_to_new = likeness(new_pictures, new_pictures)
         for row, old in enumerate(olds):
-            column = int(across[old].argmax())
-            is_likest_new = _stands_out(across[old], column, among_new[column])
-            if is_likest_new and _stands_out(across[:, column], old, among_old[row]):
+            column = int(old_to_new[old].argmax())
+            is_clearly_best_new = _stands_out(old_to_new[old], column, new_to_new[column])
+            if is_clearly_best_new and _stands_out(old_to_new[:, column], old, old_to_old[row]):
                 self.old_of[news[column]] = old
 
     def by_pixels_and_order(self) -> None:
-        """For pictures that have no names, and that may have been added, erased, moved and repainted all at once."""
-        was, now = [look(pixels) for pixels in self._old], [look(pixels) for pixels in self._new]
-        had, has = Counter(was), Counter(now)
-        self.by_key(was, [key if had[key] == has[key] == 1 else None for key in now])
-        # Of several that look the same, one that lies in the same place counts first, then one in the same gap.
-        for detail in (3, 1, 0):
-            old_places, new_places = self._places()
-            self.by_key(
-                [(key, place[:detail]) for key, place in zip(was, old_places)],
-                [(key, place[:detail]) for key, place in zip(now, new_places)],
-            )
+        """Pair pictures that have no names, and that may have been added, erased, moved and repainted all at once."""
+        old_looks = [look(pixels) for pixels in self._old]
+        new_looks = [look(pixels) for pixels in self._new]
+        old_counts, new_counts = Counter(old_looks), Counter(new_looks)
+        unique_looks = [key if old_counts[key] == new_counts[key] == 1 else None for key in new_looks]
+        self.by_key(old_looks, unique_looks)
+        # Repeated pictures are paired first if they are in the same place, then if in the same gap, then anywhere.
+        old_places, new_places = self._places()
+        self.by_key(list(zip(old_looks, old_places)), list(zip(new_looks, new_places)))
+        old_places, new_places = self._places()
+        self.by_key(list(zip(old_looks, _gaps(old_places))), list(zip(new_looks, _gaps(new_places))))
+        self.by_key(old_looks, new_looks)
         olds, news = self.left()
         if olds and news:
             self._pair_repainted(olds, news)
 
     def _pair_repainted(self, olds: list[int], news: list[int]) -> None:
+        """Pair pictures whose pixels have changed, by likeness and then by place, and note which pairs are unsure."""
         self.by_likeness()
         moved = set(self.old_of) - set(self._unmoved())
         old_places, new_places = self._places()
         self.by_key(old_places, new_places)
-        # What is left lies in gaps that have gained or lost pictures, so pairing it in order is a guess.
+        # The rest lie in gaps that have gained or lost pictures, so pairing them in order is a guess.
         settled = set(self.old_of.values())
-        self.by_key([place[:1] for place in old_places], [place[:1] for place in new_places])
+        self.by_key(_gaps(old_places), _gaps(new_places))
         self.unsure.update(set(self.old_of.values()) - settled)
         if len(olds) * len(news) > _MOST_COMPARISONS:
             self.unsure.update(olds)
             return
+        # `scores` has a row for each of `olds`, and a column for each of `news`.
         scores = likeness([self._old[old] for old in olds], [self._new[new] for new in news])
-        rows = {old: row for row, old in enumerate(olds)}
-        pairs = [(rows[self.old_of[new]], column) for column, new in enumerate(news) if new in self.old_of]
-        doubts = _in_doubt(scores, pairs)
-        doubts |= {row for row, column in pairs if news[column] in moved and scores[row, column] < _RETOUCHED}
-        self.unsure.update(olds[row] for row in doubts)
+        row_of = {old: row for row, old in enumerate(olds)}
+        pairs = [(row_of[self.old_of[new]], column) for column, new in enumerate(news) if new in self.old_of]
+        self.unsure.update(olds[row] for row in _doubtful_rows(scores, pairs))
+        for row, column in pairs:
+            if news[column] in moved and scores[row, column] < _SURE_IF_MOVED:
+                self.unsure.add(olds[row])
 
     def _unmoved(self) -> list[int]:
-        """The paired new pictures that have kept their order."""
+        """Return the paired new pictures that have kept their order."""
         news = sorted(self.old_of)
         olds = [self.old_of[new] for new in news]
-        runs = SequenceMatcher(None, sorted(olds), olds, autojunk=False).get_matching_blocks()
-        return [new for _, start, length in runs for new in news[start : start + length]]
+        blocks = SequenceMatcher(None, sorted(olds), olds, autojunk=False).get_matching_blocks()
+        return [new for _, start, length in blocks for new in news[start : start + length]]
 
-    def _places(self) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]]]:
-        """For each old and new picture: its gap between the unmoved ones, how many are left there, and which it is."""
-        unmoved = self._unmoved()
+    def _places(self) -> tuple[list[_Place | None], list[_Place | None]]:
+        """Return the place of each old picture, and of each new picture. A paired picture has None."""
+        unmoved_news = self._unmoved()
+        unmoved_olds = [self.old_of[new] for new in unmoved_news]
         olds, news = self.left()
-        old_places = _places_between([self.old_of[new] for new in unmoved], olds, len(self._old))
-        return old_places, _places_between(unmoved, news, len(self._new))
+        return _places_between(unmoved_olds, olds, len(self._old)), _places_between(unmoved_news, news, len(self._new))
 
 
-def _places_between(posts: Sequence[int], left: Sequence[int], count: int) -> list[tuple[int, ...]]:
+def _places_between(unmoved: Sequence[int], unpaired: Sequence[int], count: int) -> list[_Place | None]:
+    """Return a list of `count` items, with the place of each unpaired picture at its index."""
     gaps: dict[int, list[int]] = {}
-    for index in left:
-        gaps.setdefault(bisect(posts, index), []).append(index)
-    places: list[tuple[int, ...]] = [()] * count
+    for index in unpaired:
+        gaps.setdefault(bisect(unmoved, index), []).append(index)
+    places: list[_Place | None] = [None] * count
     for gap, indexes in gaps.items():
         for offset, index in enumerate(indexes):
-            places[index] = gap, len(indexes), offset
+            places[index] = _Place(gap, len(indexes), offset)
     return places
 
 
-def _stands_out(scores: Scores, best: int, like_best: Scores) -> bool:
-    """Whether the best beats each rival by a clear share of the difference between the two.
+def _gaps(places: Sequence[_Place | None]) -> list[int | None]:
+    return [place.gap if place else None for place in places]
+
+
+def _stands_out(scores: Scores, best: int, likeness_to_best: Scores) -> bool:
+    """Whether the candidate `best` leads each rival by a clear share of the difference between the two.
 
     The frames of a blink differ in two pixels, so a lead of two pixels settles which is which.
     """
-    is_beaten = scores[best] - scores > _CLEAR * (1 - like_best)
-    return bool(scores[best] >= RELATED and np.delete(is_beaten, best).all())
+    leads = scores[best] - scores
+    differences = 1 - likeness_to_best
+    is_clear_lead = leads > _CLEAR_LEAD * differences
+    return bool(scores[best] >= RELATED and np.delete(is_clear_lead, best).all())
 
 
-def _in_doubt(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]:
-    """The rows that would be more like their partners if two of them changed partners, or took a related one."""
-    padded = np.pad(scores, (0, 1))  # The last row and column stand for having no partner.
-    column_of, row_of = np.full(scores.shape[0], -1), np.full(scores.shape[1], -1)
+def _doubtful_rows(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]:
+    """Return the rows for which an exchange of partners would raise the total score. `pairs` are (row, column)."""
+    row_count, column_count = scores.shape
+    # The index -1 means "no partner". It reaches the row and the column of zeros that are added here.
+    padded = np.pad(scores, (0, 1))
+    column_of = np.full(row_count, -1)
+    row_of = np.full(column_count, -1)
     for row, column in pairs:
-        column_of[row], row_of[column] = column, row
-    now = padded[np.arange(len(column_of)), column_of][:, None] + padded[row_of, np.arange(len(row_of))]
+        column_of[row] = column
+        row_of[column] = row
+    # For each row and column, compare their present pairs with pairing the two, and pairing their former partners.
+    row_scores = padded[np.arange(row_count), column_of]
+    column_scores = padded[row_of, np.arange(column_count)]
+    present = np.add.outer(row_scores, column_scores)
     exchanged = scores + padded[np.ix_(row_of, column_of)].T
-    is_plausible = (scores >= RELATED) | np.outer(column_of >= 0, row_of >= 0)
-    rows, columns = np.nonzero(is_plausible & (exchanged - now > _MARGIN))
+    both_are_paired = np.outer(column_of >= 0, row_of >= 0)
+    is_plausible = (scores >= RELATED) | both_are_paired
+    rows, columns = np.nonzero(is_plausible & (exchanged - present > _MARGIN))
     return {*rows.tolist(), *row_of[columns].tolist()} - {-1}

@@ -32,6 +32,7 @@ def find_palette(workspace: Workspace, written: str) -> Palette:
 def import_palettes(
     workspace: Workspace, paths: Sequence[Path], destination: Destination, name: str | None, run: Run
 ) -> Report[None]:
+    """Convert the palette files of paint programs to source."""
     destination.check([".pxl"])
     batch = Batch(workspace, paths, _SEARCHED_SUFFIXES, run)
     if name is not None and len(batch.inputs) > 1:
@@ -53,8 +54,11 @@ def import_palettes(
 
 
 def export_palette(workspace: Workspace, written: str, destination: Destination, force: bool) -> Report[None]:
+    """Write a palette as a paint program's file, with a remark on what that format cannot hold."""
     destination.check(PALETTE_SUFFIXES)
-    palette, source, suffix = find_palette(workspace, written), Input(Path(written)), destination.suffix or ".gpl"
+    palette = find_palette(workspace, written)
+    source = Input(Path(written))
+    suffix = destination.suffix or ".gpl"
     path = destination.path(source, palette.name or source.path.stem, suffix, beside="")
     report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
     omissions = {
@@ -65,12 +69,14 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     }
     if left_out := [what for what, is_lost in omissions.items() if is_lost]:
         report.remarks.append(Remark(f"the {suffix} file leaves out {', '.join(left_out)}"))
-    Writer([source.path], force, destination.file if _is_palette(path) else None).commit(report)
+    # Naming the output allows an old palette to be replaced, but not some other text file.
+    replaceable = destination.file if _is_palette(path) else None
+    Writer([source.path], force, replaceable).commit(report)
     return report
 
 
 def _is_palette(path: Path) -> bool:
-    """A `.txt` file may hold anything."""
+    """Whether a file is a palette. Only a `.txt` file has to be read for this, since it may hold anything."""
     try:
         return path.suffix.lower() != ".txt" or bool(read_palette_file(path).colors)
     except PxlError:

@@ -18,8 +18,8 @@ class Output(NamedTuple):
     path: Path
     data: bytes
     origin: str  # What it was made from, for a message.
-    replaces_source: bool = False  # The user asked for just that, or the caller knows the file as its own.
-    is_report: bool = False  # It describes art, and so never takes the place of any.
+    replaces_source: bool = False  # True if the file is meant to be changed in place, so it needs no --force.
+    is_report: bool = False  # True if the output only describes art, and so must never replace any.
 
 
 @dataclass
@@ -27,26 +27,26 @@ class Report(Generic[Data]):
     data: Data
     findings: list[Finding] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
-    outputs: list[Output] = field(default_factory=list)  # To be written; after `Writer.commit`, those that were.
-    input: "Input | None" = None  # In a batch: the file that this part is about.
-    inputs: list[Path] = field(default_factory=list)  # Of a whole batch: the files that its outputs must spare.
-    is_one_whole: bool = False  # One output is of no use without the others, as with an atlas and its data.
+    outputs: list[Output] = field(default_factory=list)  # The files to write. `Writer.commit` drops those that fail.
+    input: "Input | None" = None  # For a part of a batch's report: the file that it is about.
+    inputs: list[Path] = field(default_factory=list)  # For a whole batch: the files that no output may replace.
+    is_one_whole: bool = False  # True if all outputs must be written or none, as with an atlas and its data.
     stopped: bool = False  # The work was not done, whatever the findings say.
     tolerated: Collection[str] = ()  # Rules whose errors do not fail this service.
 
     @property
     def failed(self) -> bool:
-        return self.stopped or has_error(one for one in self.findings if one.rule not in self.tolerated)
+        return self.stopped or has_error(finding for finding in self.findings if finding.rule not in self.tolerated)
 
     def fail(self, error: PxlError, path: object) -> "Report[Data]":
-        """`path` is the place of an error that has none."""
+        """Record an error and mark the work as stopped. `path` is used if the error has no location."""
         self.findings.append(error.finding(Span.of_file(path)))
         self.stopped = True
         return self
 
     @contextmanager
     def catching(self, path: object) -> Iterator[None]:
-        """An error ends the block and fails the report. `path` is its place, if it has none."""
+        """Pass a PxlError that is raised in the block to `fail`."""
         try:
             yield
         except PxlError as error:
@@ -60,6 +60,6 @@ class Report(Generic[Data]):
         self.tolerated = self.tolerated or part.tolerated
 
     def as_json(self) -> dict[str, Any]:
-        """All but the data."""
+        """Return everything but `data`, as plain values."""
         outputs = [json_path(output.path) for output in self.outputs]
         return {"outputs": outputs, "remarks": list(map(str, self.remarks)), **finding_lists(self.findings)}

@@ -1,4 +1,4 @@
-"""An image and the source of the same stem beside it are one piece of art. Do they still agree?"""
+"""Checking that an image still agrees with the source of the same stem beside it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +17,10 @@ from pxl.workspace.workspace import Workspace
 def difference(
     workspace: Workspace, path: Path, options: ImageOptions, written: Path, source: Part, tables: Iterable[object]
 ) -> PxlError | None:
-    """How the image parts from the source in `written`, and the remedy. `tables` are those that take both."""
+    """Return an error if the image at `path` differs from the source file `written`, whose sprites are `source`.
+
+    `tables` are the tables of pxl.toml that take both files.
+    """
     text = Source(str(written), workspace.files.text(written))
     image = read_image(workspace, path, as_imported(options, text))
     where = _first_difference(image.layout.title or path.stem, image, source, imported_numbers(text))
@@ -25,8 +28,9 @@ def difference(
         return None
     output: list[str | Path] = [] if written.suffix == ".pxl" else ["-o", written]
     update = f"run `{command(['import', path, '--update', *output])}`"
-    shapes = {sprite.pixels.shape for sprite in source.sprites}
-    if not has_import_comment(text) and shapes.isdisjoint(frame.shape for frame in image.frames):
+    sprite_shapes = {sprite.pixels.shape for sprite in source.sprites}
+    has_other_sizes = sprite_shapes.isdisjoint(frame.shape for frame in image.frames)
+    if not has_import_comment(text) and has_other_sizes:
         update += " with the flags of its import, if it had any (--grid, --key and the like)"
     advice = (
         f"if the image is the newer, {update}; to pack only one, list the other under exclude for"
@@ -36,29 +40,43 @@ def difference(
 
 
 def _first_difference(stem: str, image: ImageFrames, source: Part, imported: set[int] | None) -> str | None:
-    """Sprites are known by their pixels, as they keep their names when cells come and go, and may be renamed."""
-    frames = [look(frame) for frame in image.frames]
-    looks = {sprite.name: look(sprite.pixels) for sprite in source.sprites}
-    is_still = len(frames) == 1 and not image.layout.cells
-    played = {name for clip in source.clips if not (is_still and clip.name == stem) for name in clip.frames}
-    # Of sprites that look the same, those that would be missed in the picture take their cells first.
+    """Describe where an image first differs from its source, if it does. `imported` are the cells that were imported.
+
+    Sprites are matched by their pixels, because a sprite may be renamed, and keeps its name when its cell moves.
+    """
+    frame_looks = [look(frame) for frame in image.frames]
+    sprite_looks = {sprite.name: look(sprite.pixels) for sprite in source.sprites}
+    is_still = len(frame_looks) == 1 and not image.layout.cells
+    played: set[str] = set()
+    for clip in source.clips:
+        if not (is_still and clip.name == stem):  # An animation named after a still image does not count.
+            played.update(clip.frames)
+
+    # Among equal sprites, those that must have a cell are paired first: the numbered ones, and the unplayed ones.
     sprites = sorted(source.sprites, key=lambda sprite: (number_in(sprite.name, stem) is None, sprite.name in played))
     pairing = Pairing([sprite.pixels for sprite in sprites], image.frames)
-    pairing.by_key([looks[sprite.name] for sprite in sprites], frames)
-    spare_sprites, spare_cells = pairing.left()
-    spare = [sprites[index].name for index in spare_sprites]
-    spare = [name for name in spare if _is_imported(name, stem, imported) or (is_still and name == stem)]
-    # An erased cell's sprite stays while an animation plays it. A repeated frame needs no sprite of its own.
-    drawn = set(looks.values())
-    lacking = [cell for cell in spare_cells if spare or frames[cell] not in drawn]
-    wrong = [name for name in spare if lacking or name not in played]
-    if wrong:
-        return f"first in {quoted(wrong[0])}"
-    if lacking:
-        return "in their pixels" if is_still else f"first in {'cell' if image.layout.cells else 'frame'} {lacking[0]}"
-    timed = list(zip(frames, (max(1, duration) for duration in image.picture.durations)))
-    clips = [list(zip(map(looks.get, clip.frames), clip.durations)) for clip in source.clips]
-    return None if len(image.picture.frames) == 1 or timed in clips else "in the order or timing of frames"
+    pairing.by_key([sprite_looks[sprite.name] for sprite in sprites], frame_looks)
+    unpaired_sprites, new_cells = pairing.left()
+    unpaired_names = [sprites[index].name for index in unpaired_sprites]
+    stale = [name for name in unpaired_names if _is_imported(name, stem, imported) or (is_still and name == stem)]
+    if not stale:  # A cell that repeats another needs no sprite of its own.
+        known_looks = set(sprite_looks.values())
+        new_cells = [cell for cell in new_cells if frame_looks[cell] not in known_looks]
+    if not new_cells:  # The sprite of an erased cell may stay while an animation plays it.
+        stale = [name for name in stale if name not in played]
+    if stale:
+        return f"first in {quoted(stale[0])}"
+    if new_cells:
+        kind = "cell" if image.layout.cells else "frame"
+        return "in their pixels" if is_still else f"first in {kind} {new_cells[0]}"
+
+    if len(image.picture.frames) == 1:
+        return None
+    timeline = [(frame, max(1, duration)) for frame, duration in zip(frame_looks, image.picture.durations)]
+    for clip in source.clips:
+        if timeline == [(sprite_looks.get(name), duration) for name, duration in zip(clip.frames, clip.durations)]:
+            return None
+    return "in the order or timing of frames"
 
 
 def _is_imported(name: str, stem: str, imported: set[int] | None) -> bool:

@@ -41,7 +41,7 @@ class Destination(NamedTuple):
             raise UsageError(f"{inputs} inputs need a folder, which ends in /", "--output")
 
     def path(self, source: Input, name: str, suffix: str, *, beside: str, is_alone: bool = True) -> Path:
-        """The path for the result `name`. With no `-o`, it is called `beside` and lies next to its input."""
+        """Return the path for the result `name`. With no `-o`, its stem is `beside` and it lies next to its input."""
         if self.folder:
             return self.folder / source.subfolder / f"{safe_name(name)}{suffix}"
         if self.file:
@@ -51,7 +51,7 @@ class Destination(NamedTuple):
 
 
 def _identity(path: Path) -> object:
-    """The same for two spellings of one file, also where the file system ignores case."""
+    """Return a key that is equal for all paths to one file, or None if there is no such file."""
     try:
         status = path.stat()
     except (OSError, ValueError):
@@ -60,8 +60,9 @@ def _identity(path: Path) -> object:
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:
-    """Whether it exists, and is one of them under any name."""
-    return (identity := _identity(path)) is not None and identity in map(_identity, others)
+    """Whether the file exists and is among `others`, under any name."""
+    identity = _identity(path)
+    return identity is not None and identity in map(_identity, others)
 
 
 class Outdated(PxlError):
@@ -71,8 +72,8 @@ class Outdated(PxlError):
 class Writer:
     """Writes one run's outputs, and alone decides whether a file may be replaced.
 
-    Without `force`, it replaces only pxl's own unedited output, and the file that the user `named` for a picture or a
-    palette. It spares inputs and sources even then. It never replaces a touch-up, or what it has just written.
+    Without `force`, it replaces only pxl's own unedited output, and the file that the user `named` with `-o` unless
+    that is an input or a source. Even with `force`, it never replaces a touch-up, or a file that it has just written.
     """
 
     def __init__(
@@ -89,7 +90,7 @@ class Writer:
         self._written: dict[object, str] = {}
 
     def commit(self, report: Report[Any]) -> None:
-        """An output that cannot be written leaves the report's list, and fails it."""
+        """Write a report's outputs. An output that cannot be written is dropped from the report, and fails it."""
         groups = [report.outputs] if report.is_one_whole else [[output] for output in report.outputs]
         report.outputs = []
         for outputs in groups:
@@ -100,34 +101,30 @@ class Writer:
                 report.fail(error, outputs[0].path)
 
     def write(self, *outputs: Output) -> None:
-        """All of them, or none. Raises PxlError."""
+        """Write all of the outputs, or none. Raises PxlError."""
         self.check(*outputs)
         replacing_all({output.path: output.data for output in stamped(outputs)})
         self._written |= {_identity(output.path): output.origin for output in outputs}
 
     def check(self, *outputs: Output) -> None:
-        """Raises PxlError if one of them would replace a file that must stay."""
+        """Raise PxlError if any output would replace a file that must stay."""
         check_distinct((json_path(output.path), output.origin) for output in outputs)
-        companions: set[str] = set()
-        if not all(_is_image(output.path) for output in outputs):
-            for image in (output.path for output in outputs if _is_image(output.path)):
-                stamp = split_stamp(_content(image))[1]
-                companions.update(stamp.companions if stamp else ())
-        refused = []
+        companions = _stamped_companions(outputs)
+        refused: dict[Path, str] = {}
         for output in outputs:
             if os.path.isfile(output.path):
-                self._check_always(output)
-                what = self._needs_force(output, companions)
-                if what and not self.force:
-                    refused.append((output.path, what))
+                self._check_even_with_force(output)
+                description = self._needs_force(output, companions)
+                if description and not self.force:
+                    refused[output.path] = description
         if refused:
-            path, what = refused[0]
-            message = f"this is {what}, and was left as it is"
-            if len(refused) > 1:
-                message += f"; the same goes for {listed(json_path(other) for other, _ in refused[1:])}"
+            path, *other_paths = refused
+            message = f"this is {refused[path]}, and was left as it is"
+            if other_paths:
+                message += f"; the same goes for {listed(map(json_path, other_paths))}"
             raise PxlError(message, self._advice, span=Span.of_file(path))
 
-    def _check_always(self, output: Output) -> None:
+    def _check_even_with_force(self, output: Output) -> None:
         span = Span.of_file(output.path)
         if earlier := self._written.get(_identity(output.path)):
             message = f"both {earlier} and {output.origin} would be written here"
@@ -136,7 +133,7 @@ class Writer:
             raise PxlError("this is a touch-up, which pxl never replaces", "choose another -o, or delete it", span=span)
 
     def _needs_force(self, output: Output, companions: Collection[str]) -> str | None:
-        """What the existing file is, in words, if only `force` may replace it."""
+        """Describe the file that the output would replace, if only `force` allows that."""
         path = output.path
         if output.replaces_source:
             return None
@@ -150,9 +147,10 @@ class Writer:
 
     @staticmethod
     def exchange(expected: Contents, wanted: Contents) -> None:
-        """Change files in place, provided that each still holds what the caller saw in it."""
+        """Change files in place. Raises Outdated if any file no longer holds its `expected` content."""
         for path, content in expected.items():
-            if (_content(path) if os.path.lexists(path) else None) != content:
+            actual = _content(path) if os.path.lexists(path) else None
+            if actual != content:
                 raise Outdated(f"{path} has been changed elsewhere, and was left as it is")
         replacing_all({path: data for path, data in wanted.items() if data is not None})
         for path, data in wanted.items():
@@ -161,24 +159,43 @@ class Writer:
 
 
 def stamped(outputs: Sequence[Output]) -> list[Output]:
-    """The outputs as they are written. Each data file is listed in the stamp of the PNG that lies nearest above it."""
+    """Return the outputs with pxl's stamp, by which a later run knows that it may replace them.
+
+    A data file cannot hold a stamp, so its digest goes into the stamp of the nearest PNG in or above its folder.
+    """
     first_png_in: dict[Path, Path] = {}
     for output in outputs:
         if output.path.suffix.lower() == ".png":
             first_png_in.setdefault(output.path.parent, output.path)
-    companions: dict[Path, list[str]] = {}
+    digests: dict[Path, list[str]] = {}
     for output in outputs:
-        folders = [folder for folder in output.path.parents if folder in first_png_in]
-        if folders and not _is_image(output.path):
-            companions.setdefault(first_png_in[folders[0]], []).append(text_digest(output.data))
+        pngs = [first_png_in[folder] for folder in output.path.parents if folder in first_png_in]
+        if pngs and not _is_image(output.path):
+            digests.setdefault(pngs[0], []).append(text_digest(output.data))
     results = []
     for output in outputs:
-        # A file that is changed in place stays the artist's. The build stamps its files before it compares them.
-        if not output.replaces_source and split_stamp(output.data)[1] is None:
-            stamp = Stamp("report" if output.is_report else "art", companions.get(output.path, ()))
+        # A file that is changed in place stays the artist's, so it gets no stamp. A build's files have one already.
+        if not output.replaces_source and not _stamp_of(output.data):
+            stamp = Stamp("report" if output.is_report else "art", digests.get(output.path, ()))
             output = output._replace(data=with_stamp(output.data, stamp))
         results.append(output)
     return results
+
+
+def _stamped_companions(outputs: Sequence[Output]) -> set[str]:
+    """Return the digests of data files that are listed in the stamps of the images that the outputs would replace."""
+    images = [output.path for output in outputs if _is_image(output.path)]
+    if len(images) == len(outputs):  # There is no data file to look up.
+        return set()
+    digests: set[str] = set()
+    for image in images:
+        if stamp := _stamp_of(_content(image)):
+            digests.update(stamp.companions)
+    return digests
+
+
+def _stamp_of(data: bytes) -> Stamp | None:
+    return split_stamp(data)[1]
 
 
 def _is_image(path: Path) -> bool:
@@ -186,7 +203,7 @@ def _is_image(path: Path) -> bool:
 
 
 def _content(path: Path) -> bytes:
-    """Empty for a file that cannot be read."""
+    """Return a file's bytes, or no bytes if it cannot be read."""
     try:
         return read_bytes(path, limits.IMAGE_BYTES)
     except PxlError:
@@ -197,9 +214,9 @@ def _loses_nothing(old: bytes, output: Output, companions: Collection[str]) -> b
     """Whether the old file is pxl's own unedited output, or the same as the new one."""
     if not old:
         return False
-    stamp = split_stamp(old)[1]
-    if stamp:
-        return stamp.kind == "report" or not output.is_report
+    if stamp := _stamp_of(old):
+        return stamp.kind == "report" or not output.is_report  # A report never replaces art.
     if _is_image(output.path):
-        return old == split_stamp(output.data)[0]
+        unstamped, _ = split_stamp(output.data)
+        return old == unstamped
     return text_digest(old) in (*companions, text_digest(output.data))

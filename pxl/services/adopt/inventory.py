@@ -1,8 +1,7 @@
-"""All the art below a folder, and what is there but is not to be taken for art."""
+"""Listing all the art below a folder, and the images there that should not be taken for art."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
@@ -26,10 +25,11 @@ from pxl.workspace.stated_frames import image_of
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
-_ATLAS_SIDE, _ATLAS_BORDER = 1024, 8  # A page that no setting enlarges, and room for extruding and padding.
+_ATLAS_SIDE = 1024  # The default largest side of an atlas page.
+_ATLAS_BORDER = 8  # The room that a sprite needs for extruding and padding.
 _MOST_NAMED = 4
 _DESCRIPTIONS = (".json", ".atlas", ".tsx")  # These may name a sheet that has another name, or lies elsewhere.
-# Folders whose images are not the game's own art, by the reason.
+# These folders hold images that are not the game's own art. Each reason is followed by the folders' names.
 _ANYWHERE = {
     "vendored": "vendor vendored third_party third-party thirdparty 3rdparty addons plugins site-packages",
     "screenshots": "screenshots screenshot",
@@ -43,95 +43,107 @@ _AT_THE_TOP = {
     "documentation": "doc docs",
 }
 _IN_UNITY = {"vendored": "packages", "generated": "library temp logs obj"}
-_MARKS = {".git": "vendored", "pyvenv.cfg": "vendored", STATE_FOLDER: "generated", FILE_NAME: "another project"}
+# A folder that holds one of these files is left alone too.
+_MARKER_FILES = {".git": "vendored", "pyvenv.cfg": "vendored", STATE_FOLDER: "generated", FILE_NAME: "another project"}
 
 
 class Inventory:
     def __init__(self, root: Path, run: Run) -> None:
-        self.root, self._ignored = root, ignored_paths(root)
-        self._left_alone: dict[Path, str] = {}
+        self.root = root
+        self._ignored = ignored_paths(root)
+        self._left_alone: dict[Path, str] = {}  # The reason for each file or folder that is not taken for art.
         found = list(walk(root, (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES, *_DESCRIPTIONS), [], self._skips))
         self._descriptions = _descriptions(path for path in found if path.suffix.lower() in _DESCRIPTIONS)
         self.palette_files = [path for path in found if path.suffix.lower() in PALETTE_ONLY_SUFFIXES]
         self.sources = [path for path in found if is_source(path) and self._is_source(path)]
         self.pieces = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
         self.art = [piece for piece in self.pieces if not piece.left_alone]
-        self._leave_images_alone()
+        self._record_images_left_alone()
         self._palette_names = self._defined_palettes()
 
     def _skips(self, folder: Path) -> bool:
+        """Whether the search should skip a folder. If that hides any art, the reason is recorded."""
         reason = self._why_foreign(folder)
         if reason and any(walk(folder, ART_SUFFIXES, [])):
             self._left_alone[folder] = reason
         return bool(reason)
 
     def _why_foreign(self, folder: Path) -> str | None:
+        """Return the reason why a folder's images are not the game's own art, if there is one."""
         tables = [_ANYWHERE]
         if folder.parent == self.root:
-            tables += [_AT_THE_TOP, _IN_UNITY] if os.path.isdir(self.root / "ProjectSettings") else [_AT_THE_TOP]
+            tables.append(_AT_THE_TOP)
+            if os.path.isdir(self.root / "ProjectSettings"):
+                tables.append(_IN_UNITY)
         for table in tables:
             for reason, names in table.items():
                 if folder.name.lower() in names.split():
                     return reason
         if folder in self._ignored:
             return "ignored by git"
-        return next((reason for mark, reason in _MARKS.items() if os.path.lexists(folder / mark)), None)
+        return next((reason for marker, reason in _MARKER_FILES.items() if os.path.lexists(folder / marker)), None)
 
     def _is_source(self, path: Path) -> bool:
-        """A game may keep any other data in JSON Lines."""
+        """Whether a file with a source suffix is really source. A game may keep other data in a .jsonl file."""
         with suppress(PxlError):
             if path.suffix.lower() == ".jsonl" and not Workspace(use_project=False).open(path).document.nodes:
                 self._left_alone[path] = "other data"
         return path not in self._left_alone
 
     def _surveyed(self, images: list[Path], run: Run) -> list[Piece]:
-        stems = {path.with_suffix("") for path in self.sources}
+        """Turn the images into pieces, sorted by path. Images that git ignores or that have a source are not read."""
+        source_stems = {path.with_suffix("") for path in self.sources}
         pieces = []
+        to_read = []
         for path in images:
             if path in self._ignored:
                 pieces.append(Piece([path], left_alone="ignored by git"))
-            elif path.with_suffix("") in stems:
+            elif path.with_suffix("") in source_stems:
                 pieces.append(Piece([path], has_source=True))
-        known = {piece.paths[0] for piece in pieces}
-        groups = numbered_groups(path for path in images if path not in known)
-        known |= {path for group in groups for path in group}
-        groups += [[path] for path in images if path not in known]
-        for found in run.progress(
-            in_order(partial(survey, self._descriptions), groups, run.jobs, worth=100), len(groups)
-        ):
-            pieces += found
+            else:
+                to_read.append(path)
+        groups = numbered_groups(to_read)
+        numbered = {path for group in groups for path in group}
+        groups += [[path] for path in to_read if path not in numbered]
+        results = in_order(partial(survey, self._descriptions), groups, run.jobs, worth=100)
+        for group_pieces in run.progress(results, len(groups)):
+            pieces += group_pieces
         characters = Workspace(use_project=False).characters(ImageOptions())
         for piece in pieces:
-            if piece.described_by and piece.reading:
+            if piece.described_by and piece.reading:  # The settings must name the description, counted from the root.
                 piece.reading = {"frames_from": json_path(piece.described_by.relative_to(self.root))}
             piece.character = characters.guessed(piece.paths[0])[0]
         return sorted(pieces, key=lambda piece: piece.paths[0].parts)
 
-    def _leave_images_alone(self) -> None:
-        """Several that are all that a folder holds are named by that folder."""
-        expected = [piece for piece in self.pieces if piece.is_unfetched or not piece.left_alone]
-        with_art = {folder for piece in expected for folder in piece.paths[0].parents}
-        with_art |= {self.root, *(folder for path in self.sources for folder in path.parents)}
-        groups: dict[Path, list[Piece]] = {}
+    def _record_images_left_alone(self) -> None:
+        """Record why each image is not art. A folder with no art is recorded whole if its images share one reason."""
+        art_paths = [piece.paths[0] for piece in self.pieces if piece.is_unfetched or not piece.left_alone]
+        folders_with_art = {folder for path in [*art_paths, *self.sources] for folder in path.parents}
+        folders_with_art.add(self.root)
+        groups: dict[Path, dict[Path, str]] = {}
         for piece in self.pieces:
             if piece.left_alone and not piece.is_unfetched:
                 path = piece.paths[0]
-                widest = [path, *takewhile(lambda folder: folder not in with_art, path.parents)][-1]
-                groups.setdefault(widest, []).append(piece)
-        for place, pieces in groups.items():
-            reasons = {piece.paths[0]: str(piece.left_alone) for piece in pieces}
-            is_one_kind = len(pieces) > 1 and len(set(reasons.values())) == 1
-            self._left_alone |= {place: str(pieces[0].left_alone)} if is_one_kind else reasons
+                artless_folders = list(takewhile(lambda folder: folder not in folders_with_art, path.parents))
+                widest = artless_folders[-1] if artless_folders else path
+                groups.setdefault(widest, {})[path] = piece.left_alone
+        for widest, reasons in groups.items():
+            distinct_reasons = set(reasons.values())
+            if len(reasons) > 1 and len(distinct_reasons) == 1:
+                self._left_alone[widest] = distinct_reasons.pop()
+            else:
+                self._left_alone |= reasons
 
     def _defined_palettes(self) -> set[str]:
-        workspace, names = Workspace(use_project=False), set[str]()
+        workspace = Workspace(use_project=False)
+        names: set[str] = set()
         for path in self.sources:
             with suppress(PxlError):
                 names.update(workspace.open(path).document.palettes)
         return names
 
     def is_taken(self, palette: Path) -> bool:
-        """An image of the same stem would be taken for the picture of that source."""
+        """Whether a new palette file's name is in use: by a palette, or by art that would be paired with the file."""
         files = (palette.with_suffix(suffix) for suffix in ART_SUFFIXES)
         return palette.stem in self._palette_names or any(map(os.path.lexists, files))
 
@@ -140,44 +152,54 @@ class Inventory:
 
     @property
     def left_alone(self) -> dict[str, list[str]]:
-        """Globs, under the reason."""
+        """The globs of what is not taken for art, grouped by the reason."""
         groups: dict[str, list[str]] = {}
         for path, reason in sorted(self._left_alone.items()):
             groups.setdefault(reason, []).append(self._glob(path))
         return groups
 
     def atlas(self) -> Atlas:
-        """Of `hero.aseprite`, `hero.gif` and `hero.png`, one is packed: they would take each other's names."""
+        """Choose the settings of an atlas that can hold all the art."""
         by_name: dict[Path, list[Piece]] = {}
         for piece in self.art:
             path = piece.paths[0]
             name = path.with_name(sequence_name(piece.paths)) if piece.is_sequence else path.with_suffix("")
             if not piece.has_source:
                 by_name.setdefault(name, []).append(piece)
-        copies = []
-        for first, *others in (sorted(pieces, key=_preference) for pieces in by_name.values()):
-            copies += [piece for piece in others if piece.is_animated or not first.is_sequence]
+        excluded = [*self._left_alone]
+        for pieces in by_name.values():
+            excluded += _clashing_files(pieces)
         files = [*self.sources, *(path for piece in self.art for path in piece.paths)]
-        names = Counter(place.name for place in {*by_name, *(path.with_suffix("") for path in files)})
-        side = max(
-            (max(size) for piece in self.art if not piece.reading.get("grid") for size in piece.sizes), default=0
-        )
-        max_side = 1 << (side + _ATLAS_BORDER).bit_length()
-        exclude = [self._glob(path) for path in sorted([*self._left_alone, *(p for one in copies for p in one.paths)])]
-        return Atlas(exclude, max(names.values()) > 1, max_side if max_side > _ATLAS_SIDE else None)
+        stems = set(by_name) | {path.with_suffix("") for path in files}
+        names_clash = len({stem.name for stem in stems}) < len(stems)
+        return Atlas([self._glob(path) for path in sorted(excluded)], names_clash, self._page_side())
 
-    def summary(self) -> Iterator[str]:
+    def _page_side(self) -> int | None:
+        """Return the power of two that a page needs for the largest sprite, if the default page is too small."""
+        uncut = [piece for piece in self.art if not piece.reading.get("grid")]
+        longest_side = max((max(size) for piece in uncut for size in piece.sizes), default=0)
+        page_side = 2 ** (longest_side + _ATLAS_BORDER).bit_length()
+        return page_side if page_side > _ATLAS_SIDE else None
+
+    def _counts(self) -> str:
+        """Return the sentence that says how much art was found."""
         sequences = [piece for piece in self.art if piece.is_sequence]
-        frames = sum(len(piece.paths) for piece in sequences)
-        kinds = [f"{frames:,} frames of {counted(len(sequences), 'animation')}"] if sequences else []
-        if sheets := sum(piece.is_sheet for piece in self.art):
-            kinds.append(counted(sheets, "sheet"))
-        among = " and ".join(kinds)
+        sheets = [piece for piece in self.art if piece.is_sheet]
+        kinds = []
+        if sequences:
+            frame_count = sum(len(piece.paths) for piece in sequences)
+            kinds.append(f"{frame_count:,} frames of {counted(len(sequences), 'animation')}")
+        if sheets:
+            kinds.append(counted(len(sheets), "sheet"))
         images = counted(sum(len(piece.paths) for piece in self.art), "image")
         sources = f"{counted(len(self.sources), 'source file')} and " if self.sources else ""
-        yield f"Found {sources}{images}" + (f", with {among}." if among else ".")
-        if described := sum(bool(piece.described_by) for piece in self.art):
-            yield f"Took the frames of {counted(described, 'sheet')} from the files that describe them."
+        details = f", with {' and '.join(kinds)}" if kinds else ""
+        return f"Found {sources}{images}{details}."
+
+    def summary(self) -> Iterator[str]:
+        yield self._counts()
+        if described := [piece for piece in self.art if piece.described_by]:
+            yield f"Took the frames of {counted(len(described), 'sheet')} from the files that describe them."
         for piece in self.art:
             if piece.remark:
                 yield piece.remark
@@ -190,15 +212,25 @@ class Inventory:
 
 
 def _descriptions(paths: Iterable[Path]) -> dict[Path, Path]:
-    """For each image that one of these files describes, that file."""
+    """Map each image that any of these files describes to that file."""
     found: dict[Path, Path] = {}
     for path in paths:
-        with suppress(PxlError):  # It is told of if it has the name of an image.
+        with suppress(PxlError):  # A damaged file is reported later, if it is named after an image.
             for data in read_sheet_data(DISK.read(path), path, (0, 0)):
                 found.setdefault(Path(os.path.abspath(image_of(data))), path)
     return found
 
 
+def _clashing_files(pieces: Sequence[Piece]) -> Iterator[Path]:
+    """Of pieces with one name, such as `hero.aseprite` and `hero.png`, yield the files that must not be packed."""
+    preferred, *others = sorted(pieces, key=_preference)
+    for piece in others:
+        # The frames of a sequence have numbered names, so a still of the same name does not clash with them.
+        if piece.is_animated or not preferred.is_sequence:
+            yield from piece.paths
+
+
 def _preference(piece: Piece) -> tuple[bool, bool, bool]:
+    """Return a sort key that puts a sequence first, then a PNG, then an Aseprite file."""
     suffix = piece.paths[0].suffix.lower()
     return not piece.is_sequence, suffix != ".png", suffix not in LAYERED_SUFFIXES

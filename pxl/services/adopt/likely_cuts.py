@@ -15,18 +15,21 @@ from pxl.services.report import Output, Report
 from pxl.workspace.discovery import escape_glob
 from pxl.workspace.files import DISK
 
-_CUT = (255, 45, 120, 255)
-_SHOWN_SIDE, _MOST_ZOOM = 2048, 6
+_CUT_COLOR = (255, 45, 120, 255)
+_SHOWN_SIDE = 2048
+_MOST_ZOOM = 6
 _MOST_NAMED = 5
 
 
 def likely_cuts(art: Sequence[Piece], root: Path, folder: Path) -> Report[None]:
-    """A picture of each in `folder`, and the lines that would cut them."""
-    report, lines = Report(None), []
+    """Return a picture in `folder` of each unsure sheet, with remarks that give the settings that would cut it."""
+    report = Report(None)
+    lines = []
     for piece in art:
         if not piece.likely_grid:
             continue
-        grid, name = piece.likely_grid, piece.paths[0].relative_to(root)
+        grid = piece.likely_grid
+        name = piece.paths[0].relative_to(root)
         size = f"{grid.width}x{grid.height}"
         picture = _with_cuts(DISK.picture(piece.paths[0]).frames[0], grid)
         report.outputs.append(Output(folder / f"{name}.{size}.png", encode_png(picture), "init"))
@@ -41,9 +44,11 @@ def likely_cuts(art: Sequence[Piece], root: Path, folder: Path) -> Report[None]:
 
 
 def _with_cuts(sheet: Pixels, grid: Grid) -> Pixels:
+    """Return the sheet, enlarged, with a line around each cell."""
     zoom = max(1, min(_MOST_ZOOM, _SHOWN_SIDE // max(size_of(sheet))))
-    picture = np.where(sheet[..., 3:] > 0, sheet, np.array(BACKDROP, np.uint8)).repeat(zoom, 0).repeat(zoom, 1)
+    on_backdrop = np.where(sheet[..., 3:] > 0, sheet, np.array(BACKDROP, np.uint8))
+    picture = on_backdrop.repeat(zoom, axis=0).repeat(zoom, axis=1)
     for box in grid_cells(grid, *size_of(sheet)):
         cell = picture[box.top * zoom : box.bottom * zoom, box.left * zoom : box.right * zoom]
-        cell[[0, -1]] = cell[:, [0, -1]] = _CUT
+        cell[0] = cell[-1] = cell[:, 0] = cell[:, -1] = _CUT_COLOR
     return picture

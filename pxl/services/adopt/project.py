@@ -14,7 +14,7 @@ from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, json_path
 from pxl.formats.files import safe_name
 from pxl.language.writer import palette_text
 from pxl.semantics.palette import Palette
-from pxl.services.adopt.habits import Table, file_with_colors, shared_palette, tables
+from pxl.services.adopt.inferred_settings import Table, file_with_colors, shared_palette, tables
 from pxl.services.adopt.inventory import Inventory
 from pxl.services.adopt.likely_cuts import likely_cuts
 from pxl.services.adopt.scopes import Scopes
@@ -36,12 +36,13 @@ from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, Config, read_confi
 
 _PALETTES = "palettes"
 _HOOKS_FILE = ".pre-commit-config.yaml"
+_LONGEST_PALETTE_NAME = 80
 
 
 class Started(NamedTuple):
-    is_adopted: bool = False  # There was art already.
-    hooks: str = HOOKS  # For .pre-commit-config.yaml.
-    has_hooks: bool = False  # That file was written.
+    is_adopted: bool = False  # True if the folder had art already.
+    hooks: str = HOOKS  # The text for .pre-commit-config.yaml.
+    has_hooks: bool = False  # True if that file was written.
 
 
 def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Report[Started]:
@@ -51,14 +52,15 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
     """
     begun = _begun_settings(folder / FILE_NAME)
     title = name or Path(os.path.realpath(folder)).name or "game"
-    # What is called build already belongs to something else.
-    out = "build/pxl" if (folder / "build").is_dir() else "pxl-build" if os.path.lexists(folder / "build") else "build"
-    inventory, report = Inventory(folder, run), Report(Started(), is_one_whole=True)
+    out = _build_folder(folder)
+    inventory = Inventory(folder, run)
+    report = Report(Started(), is_one_whole=True)
     if inventory.art or inventory.sources:
         adoption = _Adoption(inventory, run, {"name": title, "src": ".", "out": out}, preset, begun)
         files = adoption.files(report)
         has_hooks = os.path.lexists(folder / ".git") and not os.path.lexists(folder / _HOOKS_FILE)
-        files |= {folder / _HOOKS_FILE: HOOKS} if has_hooks else {}
+        if has_hooks:
+            files[folder / _HOOKS_FILE] = HOOKS
         report.data = Started(is_adopted=True, has_hooks=has_hooks)
     else:
         project = {"name": title, "src": "src/pxl", "out": out}
@@ -74,8 +76,15 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
     report.add(likely_cuts(inventory.art, folder, folder / out / "likely-cuts"))
     Writer().commit(report)
     if report.failed:
-        report.remarks = []  # They tell of files that were not written.
+        report.remarks = []  # The remarks describe files that were not written.
     return report
+
+
+def _build_folder(root: Path) -> str:
+    """Choose the build's folder. If something called "build" exists, it belongs to another tool."""
+    if (root / "build").is_dir():
+        return "build/pxl"
+    return "pxl-build" if os.path.lexists(root / "build") else "build"
 
 
 def _begun_settings(path: Path) -> Config:
@@ -105,77 +114,98 @@ def _project_exists(config: Config) -> PxlError:
 
 
 class _Adoption:
+    """Makes the settings, palettes, labels and baseline for a folder that has art already."""
+
     def __init__(self, inventory: Inventory, run: Run, project: dict[str, str], preset: str, begun: Config) -> None:
-        self._inventory, self._root, self._run = inventory, inventory.root, run
+        self._inventory = inventory
+        self._root = inventory.root
+        self._run = run
         self._palettes: dict[Path, Palette] = {}
         art = inventory.art
         for piece in art:
             if stated := begun.artwork(piece.paths[0]):
                 # Labels belong to the frames as they were cut, so no guessed cut or size may be added.
-                piece.reading, piece.likely_grid = {}, None
-                piece.is_sheet |= stated.keys() != {"sequence"}
-        self._tables = list(tables(Scopes(self._root, inventory.pieces).of_folder(art))) if art else []
+                piece.reading = {}
+                piece.likely_grid = None
+                if stated.keys() != {"sequence"}:  # Any other setting may cut the image.
+                    piece.is_sheet = True
+        self._tables: list[Table] = []
+        if art:
+            root_scope = Scopes(self._root, inventory.pieces).of_folder(art)
+            self._tables = list(tables(root_scope))
         self._make_palettes()
         lines = [Line(str(table.scope.glob), table.settings, len(_files_of(table))) for table in self._tables]
         text = settings_text(project, ["recommended"], inventory.left_alone, lines, inventory.atlas(), preset)
         self._settings = _with_begun_tables(text, begun)
 
     def _make_palettes(self) -> None:
+        """Give a palette to each table that shares one: the team's own palette file if one fits, or else a new file."""
         for table in self._tables:
-            if not table.shares_palette:
-                continue
-            if path := file_with_colors(table.scope.pieces, self._inventory.palette_files):
+            if table.shares_palette:
+                path = file_with_colors(table.scope.pieces, self._inventory.palette_files)
+                if not path:
+                    path = self._free_palette_path(table.scope.name)
+                    self._palettes[path] = replace(shared_palette(table.scope.pieces), name=path.stem)
                 table.settings = {"palette": json_path(path.relative_to(self._root))} | table.settings
-            else:
-                self._give(table, shared_palette(table.scope.pieces))
 
-    def _give(self, table: Table, palette: Palette) -> None:
-        """Under a name that no file and no other palette has."""
-        stem = name = safe_name("-".join(re.findall(r"\w+", table.scope.name.lower()))[:80] or "shared")
-        numbers, folder = count(2), "pxl-palettes" if os.path.isfile(self._root / _PALETTES) else _PALETTES
-        while (path := self._root / folder / f"{name}.pxl") in self._palettes or self._inventory.is_taken(path):
-            name = f"{stem}-{next(numbers)}"
-        self._palettes[path] = replace(palette, name=name)
-        table.settings = {"palette": f"{folder}/{name}.pxl"} | table.settings
-
-    def _texts(self) -> dict[Path, str]:
-        palettes = {path: palette_text(palette).rstrip() + "\n" for path, palette in self._palettes.items()}
-        return {self._root / FILE_NAME: self._settings} | palettes
+    def _free_palette_path(self, title: str) -> Path:
+        """Return a path, named after `title`, whose stem no file and no other palette has."""
+        words = re.findall(r"\w+", title.lower())
+        stem = safe_name("-".join(words)[:_LONGEST_PALETTE_NAME] or "shared")
+        folder = self._root / ("pxl-palettes" if os.path.isfile(self._root / _PALETTES) else _PALETTES)
+        path = folder / f"{stem}.pxl"
+        numbers = count(2)
+        while path in self._palettes or self._inventory.is_taken(path):
+            path = folder / f"{stem}-{next(numbers)}.pxl"
+        return path
 
     def files(self, report: Report[Started]) -> dict[Path, str]:
-        draft, labelled = Draft(Workspace()), Report(Labelled())
-        draft.write_all(self._texts())
-        images = [path for piece in self._inventory.art if not piece.has_source for path in piece.paths]
+        """Label and check the art. Return the text of each file to write, and put the rest into the report."""
+        draft = Draft(Workspace())
+        palettes = {path: palette_text(palette).rstrip() + "\n" for path, palette in self._palettes.items()}
+        draft.write_all({self._root / FILE_NAME: self._settings} | palettes)
+        without_source = [piece for piece in self._inventory.art if not piece.has_source]
+        images = [path for piece in without_source for path in piece.paths]
+        labelled = Report(Labelled())
         label_images(draft, images, ImageOptions(), self._run, labelled)
-        files, workspace, baseline = draft.texts, draft.workspace, self._root / BASELINE_NAME
+
+        files, workspace = draft.texts, draft.workspace
         checker = Checker(workspace, Selection())
         findings = check_paths(checker, [self._root], self._run.jobs, progress=self._run.progress).findings
-        old = [finding for finding in findings if can_accept(workspace, finding)]
-        if os.path.lexists(baseline):
-            old = []
-        elif old:
-            files[baseline] = baseline_text(Baseline(self._root, workspace.files).entries_for(old))
-            if not os.path.lexists(attributes := self._root / ".gitattributes"):
-                files[attributes] = f"{BASELINE_NAME} merge=union\n"
-        # These are for the owner to mend, and no reason to leave the project unmade.
-        report.findings = [finding for finding in findings if not (old and can_accept(workspace, finding))]
-        report.tolerated = {finding.rule for finding in report.findings}
+        accepted = []
+        if not os.path.lexists(self._root / BASELINE_NAME):
+            accepted = [finding for finding in findings if can_accept(workspace, finding)]
+        if accepted:
+            files |= self._baseline_files(workspace, accepted)
+            findings = [finding for finding in findings if not can_accept(workspace, finding)]
+        # The remaining findings are for the owner to mend, and do not stop the project from being made.
+        report.findings = findings
+        report.tolerated = {finding.rule for finding in findings}
         report.remarks = [
             *map(Remark, self._inventory.summary()),
             *summary(labelled.data),
-            *map(Remark, self._summary(old)),
+            *map(Remark, self._summary(accepted)),
         ]
         return files
 
-    def _summary(self, old: Sequence[Finding]) -> Iterator[str]:
+    def _baseline_files(self, workspace: Workspace, accepted: list[Finding]) -> dict[Path, str]:
+        entries = Baseline(self._root, workspace.files).entries_for(accepted)
+        files = {self._root / BASELINE_NAME: baseline_text(entries)}
+        attributes = self._root / ".gitattributes"
+        if not os.path.lexists(attributes):
+            files[attributes] = f"{BASELINE_NAME} merge=union\n"
+        return files
+
+    def _summary(self, accepted: Sequence[Finding]) -> Iterator[str]:
+        """Yield the lines that describe the shared palettes and the baseline."""
         if shared := [table for table in self._tables if table.shares_palette]:
             images = counted(sum(len(_files_of(table)) for table in shared), "image")
             palettes = shared[0].settings["palette"] if len(shared) == 1 else f"{len(shared):,} shared palettes"
             yield f"{images} keep to the colours of {palettes}."
-        if old:
-            rules = Counter(finding.rule for finding in old).most_common()
+        if accepted:
+            rules = Counter(finding.rule for finding in accepted).most_common()
             listing = ", ".join(f"{times:,} {rule}" for rule, times in rules)
-            yield f"Put {counted(len(old), 'finding')} in the baseline, so that only new ones fail: {listing}."
+            yield f"Put {counted(len(accepted), 'finding')} in the baseline, so that only new ones fail: {listing}."
             folder = [] if self._root == Path() else [self._root]
             yield f"To see them: {command(['validate', *folder, '--no-baseline', '--format', 'html'])} > findings.html"
 

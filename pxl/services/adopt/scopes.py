@@ -15,11 +15,13 @@ _COMMON_NAMES = re.compile(
     r"((art|artwork|asset|sprite|spritesheet|sheet|image|img|gfx|graphic|texture|resource|re|content|data|png|src|source"
     r"|static|public|character|char|actor|npc|monster|mob|item|object|prop|effect|fx|spr)s?|enemies|entities|[0-9]*)"
 )
-_WORD = re.compile(r"[^-_. ]*[-_. ]+")
+_WORD_AND_SEPARATOR = re.compile(r"[^-_. ]*[-_. ]+")
 
 
 @dataclass
 class Scope:
+    """Some pieces of art, and the glob that matches exactly their files."""
+
     glob: str | None  # None if no glob names just these files.
     name: str
     pieces: Sequence[Piece]
@@ -28,11 +30,11 @@ class Scope:
 
     @property
     def may_be_character(self) -> bool:
-        """A folder called "sprites" may hold one character today, but it will hold others."""
+        """Whether the scope may be one character's. A folder called "sprites" is not, even if it holds only one."""
         return self.glob != "**" and not (self.children and _COMMON_NAMES.fullmatch(self.name.lower()))
 
 
-def _is_telling(name: str) -> bool:
+def _is_distinctive(name: str) -> bool:
     """Whether no other character is likely to have a file or folder of this name."""
     return not (_COMMON_NAMES.fullmatch(name.lower()) or _begins_with_action(name))
 
@@ -41,75 +43,89 @@ def _begins_with_action(name: str) -> bool:
     return any(map(names_action, words_of(name)[:1]))
 
 
-def _head(piece: Piece) -> str:
-    """What the names of its files begin with."""
+def _prefix(piece: Piece) -> str:
+    """Return what the names of a piece's files begin with: the stem, without any frame number."""
     stem = piece.paths[0].stem
     return re.sub(r"[0-9]+\)?$", "", stem) if len(piece.paths) > 1 else stem
 
 
 class Scopes:
-    """Where it can, a glob leaves out the folders above, so that it still holds after they are rearranged."""
+    """Builds the tree of scopes. Globs omit the upper folders if they can, so they still match after a move."""
 
     def __init__(self, root: Path, pieces: Sequence[Piece]) -> None:
         self._root = root
-        self._names: dict[Path, list[str]] = {}
-        for path in (path for piece in pieces for path in piece.paths):
-            self._names.setdefault(path.parent.relative_to(root), []).append(path.name)
-        folders = {above.parts for folder in self._names for above in (folder, *folder.parents)}
-        self._endings = Counter(parts[start:] for parts in folders for start in range(len(parts)))
+        self._file_names: dict[Path, list[str]] = {}  # By folder, counted from the root.
+        for piece in pieces:
+            for path in piece.paths:
+                self._file_names.setdefault(path.parent.relative_to(root), []).append(path.name)
+        folders = {ancestor.parts for folder in self._file_names for ancestor in (folder, *folder.parents)}
+        # This counts the folders whose paths end in each run of names, such as ("hero", "run") or ("run",).
+        self._ending_counts = Counter(parts[start:] for parts in folders for start in range(len(parts)))
 
     def of_folder(self, pieces: Sequence[Piece], folder: Path = Path()) -> Scope:
-        below: dict[str, list[Piece]] = {}
-        here, depth = [], len((self._root / folder).parts)
+        """Return the scope of a folder, counted from the root. `pieces` are all those in or below it."""
+        depth = len((self._root / folder).parts)
+        in_folder = []
+        by_subfolder: dict[str, list[Piece]] = {}
         for piece in pieces:
-            if names := piece.paths[0].parts[depth:-1]:
-                below.setdefault(names[0], []).append(piece)
+            if subfolders := piece.paths[0].parts[depth:-1]:
+                by_subfolder.setdefault(subfolders[0], []).append(piece)
             else:
-                here.append(piece)
-        children = [*self._by_words(here, folder, ""), *(self.of_folder(below[name], folder / name) for name in below)]
-        if len(children) == 1 and children[0].is_folder and _is_telling(children[0].name) and folder.parts:
+                in_folder.append(piece)
+        children = list(self._by_next_word(in_folder, folder, ""))
+        children += [self.of_folder(group, folder / name) for name, group in by_subfolder.items()]
+        # A folder that holds nothing but one well-named subfolder adds no scope of its own, unless it is the root.
+        if folder.parts and len(children) == 1 and children[0].is_folder and _is_distinctive(children[0].name):
             return children[0]
         return Scope(self._folder_glob(folder) + "**", self._title(folder, ""), pieces, children, is_folder=True)
 
-    def _by_words(self, pieces: Sequence[Piece], folder: Path, start: str) -> Iterator[Scope]:
-        groups: dict[object, list[Piece]] = {}
-        for piece in pieces:
-            word = _WORD.match(_head(piece), len(start))
-            groups.setdefault(start + word[0] if word else id(piece), []).append(piece)
-        for longer, group in groups.items():
+    def _by_next_word(self, pieces: Sequence[Piece], folder: Path, prefix: str) -> Iterator[Scope]:
+        """Group pieces whose names begin with `prefix` by the word that follows, and yield a scope for each group."""
+        groups: dict[str | int, list[Piece]] = {}
+        for index, piece in enumerate(pieces):
+            word = _WORD_AND_SEPARATOR.match(_prefix(piece), len(prefix))
+            key = prefix + word[0] if word else index  # A piece with no further word is a group by itself.
+            groups.setdefault(key, []).append(piece)
+        for key, group in groups.items():
             if len(group) == 1:
                 yield self._of_piece(group[0], folder)
-            elif len(children := list(self._by_words(group, folder, str(longer)))) == 1:
+                continue
+            longer_prefix = str(key)
+            children = list(self._by_next_word(group, folder, longer_prefix))
+            if len(children) == 1:
                 yield children[0]
             else:
-                glob = self._file_glob(group, folder, str(longer), ["*"])
-                yield Scope(glob, self._title(folder, str(longer)), group, children)
+                glob = self._file_glob(group, folder, longer_prefix, ["*"])
+                yield Scope(glob, self._title(folder, longer_prefix), group, children)
 
     def _of_piece(self, piece: Piece, folder: Path) -> Scope:
-        head, suffix = _head(piece), piece.paths[0].suffix
+        prefix, suffix = _prefix(piece), piece.paths[0].suffix
         endings = [suffix] if len(piece.paths) == 1 else [f"{digits}{suffix}" for digits in ("*", "[0-9]*", "[0-9]")]
-        return Scope(self._file_glob([piece], folder, head, endings), self._title(folder, head), [piece])
+        return Scope(self._file_glob([piece], folder, prefix, endings), self._title(folder, prefix), [piece])
 
-    def _title(self, folder: Path, head: str) -> str:
-        """A name such as "run" means little without that of its folder."""
-        words = [head.rstrip("-_. (")] if head else []
+    def _title(self, folder: Path, prefix: str) -> str:
+        """Name a scope. A name such as "run" means little, so it gets its folders' names in front: "hero-run"."""
+        words = [prefix.rstrip("-_. (")] if prefix else []
         for name in reversed(folder.parts):
-            if words and (_is_telling(words[0]) or _COMMON_NAMES.fullmatch(name.lower())):
+            if words and (_is_distinctive(words[0]) or _COMMON_NAMES.fullmatch(name.lower())):
                 break
             words.insert(0, name)
         return "-".join(words)
 
     def _folder_glob(self, folder: Path) -> str:
+        """Return the shortest glob, such as "**/hero/", that matches only this folder. It never starts at an action."""
         parts = folder.parts
         for start in reversed(range(len(parts))):
-            if self._endings[parts[start:]] == 1 and not _begins_with_action(parts[start]):
+            if self._ending_counts[parts[start:]] == 1 and not _begins_with_action(parts[start]):
                 return "**/" + "".join(f"{escape_glob(part)}/" for part in parts[start:])
         return "".join(f"{escape_glob(part)}/" for part in parts)
 
-    def _file_glob(self, pieces: Sequence[Piece], folder: Path, head: str, endings: Sequence[str]) -> str | None:
-        own = {path.name for piece in pieces for path in piece.paths}
-        alike = [name for name in self._names[folder] if name.startswith(head)]
-        for glob in (escape_glob(head) + ending for ending in endings):
-            if {name for name in alike if fnmatchcase(name, glob)} == own:
+    def _file_glob(self, pieces: Sequence[Piece], folder: Path, prefix: str, endings: Sequence[str]) -> str | None:
+        """Return the first glob of `prefix` and an ending that matches exactly the pieces' files, if any does."""
+        wanted = {path.name for piece in pieces for path in piece.paths}
+        candidates = [name for name in self._file_names[folder] if name.startswith(prefix)]
+        for ending in endings:
+            glob = escape_glob(prefix) + ending
+            if {name for name in candidates if fnmatchcase(name, glob)} == wanted:
                 return self._folder_glob(folder) + glob
         return None

@@ -24,7 +24,7 @@ _MOST_PLAIN_TABLES, _MOST_PLAIN_GLOBS = 30, 8  # Beyond these, globs are joined 
 _MOST_TABLES = 60
 _WIDTH = 120
 _WORDS = re.compile(r"[^\W_]+|.", re.DOTALL)  # A word, or any other single character.
-_HABITS = ("size", "multiple_of")
+_SIZE_KEYS = ("size", "multiple_of")
 
 
 class Atlas(NamedTuple):
@@ -49,9 +49,13 @@ def settings_text(
     atlas: Atlas,
     preset: str,
 ) -> str:
+    """Return the text of a new pxl.toml. `select` are the rules to switch on, and `left_alone` has globs by reason."""
     document = tomlkit.document()
     document["project"] = {key: _writable(text) for key, text in project.items()}
-    document["validate"] = {"select": select} | ({"exclude": _glob_list(left_alone)} if left_alone else {})
+    validate: dict[str, Any] = {"select": select}
+    if left_alone:
+        validate["exclude"] = _glob_list(left_alone)
+    document["validate"] = validate
     if tables:
         artwork = tomlkit.table()
         artwork.add(tomlkit.comment("What the art keeps to. Where several globs name a file, the later one wins."))
@@ -69,14 +73,15 @@ def settings_text(
 
 
 def _writable(text: str) -> str:
-    """A byte that is not UTF-8 cannot be written in TOML, but in a glob "?" stands for it."""
+    """Replace each byte that is not UTF-8 with "?". TOML cannot hold such a byte, and in a glob "?" matches it."""
     return text.encode(errors="replace").decode()
 
 
 def _inline(settings: Mapping[str, Any]) -> Item:
     table = tomlkit.inline_table()
     table.update(settings)
-    return tomlkit.value(f"{{ {table.as_string()[1:-1]} }}")  # With the spaces that the manual writes.
+    without_braces = table.as_string()[1:-1]
+    return tomlkit.value(f"{{ {without_braces} }}")  # The manual writes a space inside each brace.
 
 
 def _atlas_table(atlas: Atlas) -> Item:
@@ -98,17 +103,13 @@ def _atlas_table(atlas: Atlas) -> Item:
 
 
 def _glob_list(groups: Mapping[str, Sequence[str]]) -> Item:
-    """The globs under each reason, several to a line."""
+    """Return a TOML array of globs. Each group follows a comment that gives its reason, unless that is empty."""
     array = tomlkit.array()
     for reason, globs in groups.items():
+        lines = _wrapped(globs)
         if reason:
             array.add_line(comment=_writable(" ".join(reason.split())), indent="  ")
-        lines: list[list[str]] = []
-        for glob in globs if len(globs) <= _MOST_PLAIN_GLOBS else _joined(globs, _WIDTH - len('  "",')):
-            if not lines or len(str([*lines[-1], glob])) >= _WIDTH:
-                lines.append([])
-            lines[-1].append(_writable(glob))
-        if not reason and len(lines) == 1:
+        elif len(lines) == 1:
             return tomlkit.item(lines[0])
         for line in lines:
             array.add_line(*line, indent="  ")
@@ -116,64 +117,81 @@ def _glob_list(groups: Mapping[str, Sequence[str]]) -> Item:
     return array
 
 
+def _wrapped(globs: Sequence[str]) -> list[list[str]]:
+    """Split globs into lines that fit the width. Many globs are first joined with braces."""
+    if len(globs) > _MOST_PLAIN_GLOBS:
+        globs = _joined(globs, _WIDTH - len('  "",'))
+    lines: list[list[str]] = []
+    for glob in globs:
+        # Python's text for a list is as long as TOML's.
+        if not lines or len(str([*lines[-1], glob])) >= _WIDTH:
+            lines.append([])
+        lines[-1].append(_writable(glob))
+    return lines
+
+
 def _few_tables(tables: Sequence[Line]) -> Sequence[Line]:
-    """Those that say the same share a line. If that is not enough, the sizes that fewest files keep to are left out."""
+    """Shorten a long list of tables by joining equal ones, and then by dropping the sizes that cover fewest files."""
     if len(tables) <= _MOST_PLAIN_TABLES:
         return tables
     fewest_files = 1
     while True:
-        joined = _joined_tables([table if table.file_count >= fewest_files else _bare(table) for table in tables])
+        trimmed = [table if table.file_count >= fewest_files else _without_sizes(table) for table in tables]
+        joined = _joined_tables(trimmed)
         if len(joined) <= _MOST_TABLES or all(table.file_count < fewest_files for table in tables):
             return joined
         fewest_files *= 2
 
 
-def _bare(table: Line) -> Line:
-    settings = {key: value for key, value in table.settings.items() if key not in _HABITS}
-    if not settings.keys() & {"palette", "partial_alpha"}:
+def _without_sizes(table: Line) -> Line:
+    settings = {key: value for key, value in table.settings.items() if key not in _SIZE_KEYS}
+    if not settings.keys() & {"palette", "partial_alpha"}:  # No other key is affected by "inferred".
         settings.pop("inferred", None)
     return table._replace(settings=settings)
 
 
 def _joined_tables(tables: Sequence[Line]) -> list[Line]:
-    """No table overrides another's value for a file, so their order does not matter."""
+    """Join the tables that have equal settings. This reorders them, which is safe because none overrides another."""
     groups: dict[str, list[Line]] = {}
     for table in tables:
         if table.settings:
             groups.setdefault(str(table.settings), []).append(table)
     joined = []
     for settings, group in groups.items():
-        room = max(_WIDTH // 2, _WIDTH - len(settings) - len('"" =   '))
+        line_without_glob = len(settings) + len('"" =   ')
+        room = max(_WIDTH // 2, _WIDTH - line_without_glob)
         joined += [group[0]._replace(glob=glob) for glob in _joined([table.glob for table in group], room)]
     return joined
 
 
 def _joined(globs: Sequence[str], width: int) -> list[str]:
-    """Fewer globs that name the same files, each at most this wide where that can be.
+    """Join globs with braces, into fewer that match the same files. Each result is at most `width` long if possible.
 
     >>> _joined(["art/bat_*.png", "art/rat_*.png", "a,b.png"], 80)
     ['a,b.png', 'art/{bat,rat}_*.png']
     """
-    kept, runs = [], list[list[str]]()
+    unjoinable = []
+    groups: list[list[str]] = []
     for glob in sorted(globs):
         if re.search("[{},]", glob):
-            kept.append(glob)
-        elif runs and len(_in_braces([*runs[-1], glob])) <= width:
-            runs[-1].append(glob)
+            unjoinable.append(glob)
+        elif groups and len(_in_braces([*groups[-1], glob])) <= width:
+            groups[-1].append(glob)
         else:
-            runs.append([glob])
-    return kept + [_in_braces(run) for run in runs]
+            groups.append([glob])
+    return unjoinable + [_in_braces(group) for group in groups]
 
 
 def _in_braces(globs: Sequence[str]) -> str:
-    """What they share stays outside the braces, in whole words."""
+    """Join globs into one. The whole words that they all begin and end with stay outside the braces."""
     if len(globs) == 1:
         return globs[0]
     start = "".join(_shared_start([_WORDS.findall(glob) for glob in globs]))
     rests = [glob[len(start) :] for glob in globs]
-    end = "".join(reversed(_shared_start([_WORDS.findall(rest)[::-1] for rest in rests])))
+    words_backwards = [_WORDS.findall(rest)[::-1] for rest in rests]
+    end = "".join(reversed(_shared_start(words_backwards)))
     middles = [rest[: len(rest) - len(end)] for rest in rests]
-    return f"{start}{{{','.join(middles)}}}{end}"
+    return start + "{" + ",".join(middles) + "}" + end
 
 
 def _shared_start(lists: Sequence[Sequence[str]]) -> list[str]:

@@ -5,8 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
-from operator import attrgetter
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -34,9 +33,11 @@ _SIZE_IN_NAME = re.compile(r"([0-9]{1,4})x([0-9]{1,4})")
 _LARGEST_SPRITE = 128  # A smaller image is art, however it is shaded.
 _MOST_DRAWN_COLORS = 1024
 _SMALLEST_SCREEN = 400 * 200
+_NARROWEST_SCREEN, _WIDEST_SCREEN = 1.2, 2.5  # Width divided by height.
 _SMALLEST_SHEET = 48
+_SMALLEST_CELL = 8
 _FEWEST_CELLS = 3
-_SAME_PLACES = 0.7  # Two frames with no telling name must have this share of their pixels in common.
+_LEAST_OVERLAP = 0.7  # Two frames whose name has no action must have this share of their pixels in common.
 
 
 @dataclass
@@ -45,16 +46,16 @@ class Piece:
 
     paths: Sequence[Path]
     sizes: set[Size] = field(default_factory=set)
-    colors: Counter[int] = field(default_factory=Counter)  # Pixels of each packed colour, but for transparent.
+    colors: Counter[int] = field(default_factory=Counter)  # The count of pixels for each packed, visible colour.
     is_animated: bool = False
     is_numbered: bool = False  # It is numbered like other files, whether or not they are its frames.
     reading: dict[str, Any] = field(default_factory=dict)  # The settings by which it is cut and played.
-    left_alone: str | None = None  # Why it is no art to check.
+    left_alone: str | None = None  # The reason why it is not taken for art.
     is_unfetched: bool = False  # It will be art once Git LFS has fetched it, so it is not excluded.
     character: Path | None = None  # The first image of its character.
     is_sheet: bool = False  # It is cut, by a grid or by a file that describes it.
     described_by: Path | None = None
-    likely_grid: Grid | None = None  # Of a sheet that is left whole, since pxl is unsure.
+    likely_grid: Grid | None = None  # The best guess for a sheet that is left uncut, because pxl is unsure.
     remark: str | None = None
     has_source: bool = False  # It was imported, and the source beside it says what it means.
 
@@ -64,28 +65,33 @@ class Piece:
 
 
 def survey(descriptions: Mapping[Path, Path], paths: Sequence[Path]) -> list[Piece]:
-    """`paths` is one image, or a group that are numbered alike. `descriptions` has the file that names each sheet."""
-    pieces, stills = [], []
+    """Examine one image, or a group of numbered images, which become a single piece if they are an animation.
+
+    `descriptions` maps the absolute path of each sheet to the file that describes it.
+    """
+    pieces = []
+    stills: dict[Path, Pixels] = {}
     for path in paths:
         piece = Piece([path], is_numbered=len(paths) > 1)
-        frames = _look_at(piece, descriptions.get(Path(os.path.abspath(path))))
+        frames = _examine(piece, descriptions.get(Path(os.path.abspath(path))))
         pieces.append(piece)
-        stills.append(frames[0] if len(frames) == 1 and not piece.is_sheet else None)
-    frames = [still for still in stills if still is not None]
-    if len(frames) == len(paths) > 1 and _is_cycle(frames, paths):
-        sizes = set().union(*(piece.sizes for piece in pieces))
+        if len(frames) == 1 and not piece.is_sheet:
+            stills[path] = frames[0]
+    if len(paths) > 1 and len(stills) == len(paths) and _is_animation(list(stills.values()), paths):
+        sizes = {size for piece in pieces for size in piece.sizes}
         colors = sum((piece.colors for piece in pieces), Counter[int]())
-        can_be_built = len(sizes) == 1 and not gaps(paths) and len({frame_number(path) for path in paths}) == len(paths)
+        numbers_repeat = len({frame_number(path) for path in paths}) < len(paths)
+        can_be_built = len(sizes) == 1 and not gaps(paths) and not numbers_repeat
         reading = {"sequence": True} if can_be_built else {}
         return [Piece(paths, sizes, colors, is_animated=True, is_numbered=True, reading=reading)]
-    for piece, still in zip(pieces, stills):
-        if still is not None and max(still.shape[:2]) >= _SMALLEST_SHEET:
-            _look_for_cells(piece, still)
+    for path, piece in zip(paths, pieces):
+        if path in stills and max(size_of(stills[path])) >= _SMALLEST_SHEET:
+            _detect_sheet(piece, stills[path])
     return pieces
 
 
-def _look_at(piece: Piece, description: Path | None) -> Sequence[Pixels]:
-    """Its frames, if it is art."""
+def _examine(piece: Piece, description: Path | None) -> Sequence[Pixels]:
+    """Read a piece's image and fill in the piece's fields. Return its frames, or none if it is not art."""
     path = piece.paths[0]
     try:
         frames = DISK.picture(path).frames
@@ -96,7 +102,7 @@ def _look_at(piece: Piece, description: Path | None) -> Sequence[Pixels]:
     frames = _stated_frames(piece, description) or frames
     piece.sizes = set(map(size_of, frames))
     piece.is_animated = len(frames) > 1
-    piece.left_alone = None if piece.is_sheet else _why_no_art(path, frames[0])
+    piece.left_alone = None if piece.is_sheet else _why_not_art(path, frames[0])
     if piece.left_alone:
         return []
     for frame in frames:
@@ -105,9 +111,11 @@ def _look_at(piece: Piece, description: Path | None) -> Sequence[Pixels]:
 
 
 def _stated_frames(piece: Piece, description: Path | None) -> Sequence[Pixels]:
-    """Those that a file of the image's own name gives, or else those of `description`."""
+    """Return a sheet's frames as stated by a file of its name, or else by `description`. Note this in `piece`."""
     path = piece.paths[0]
-    choices = [ImageOptions(), ImageOptions(frames_from=str(description))] if description else [ImageOptions()]
+    choices = [ImageOptions()]
+    if description:
+        choices.append(ImageOptions(frames_from=str(description)))
     for options in choices:
         if not sheet_data_files(DISK, path, options):
             continue
@@ -124,7 +132,7 @@ def _stated_frames(piece: Piece, description: Path | None) -> Sequence[Pixels]:
     return []
 
 
-def _why_no_art(path: Path, pixels: Pixels) -> str | None:
+def _why_not_art(path: Path, pixels: Pixels) -> str | None:
     width, height = size_of(pixels)
     if _SCREENSHOT.search(path.stem):
         return "screenshots"
@@ -132,90 +140,115 @@ def _why_no_art(path: Path, pixels: Pixels) -> str | None:
         return "too large"
     if _is_photo(pixels):
         return "photos or smooth art"
-    is_screen = pixels[..., 3].all() and width * height >= _SMALLEST_SCREEN and 1.2 < width / height < 2.5
-    return "screenshots" if is_screen and sheets.detect_pixel_size([pixels]) > 1 else None
+    has_screen_shape = width * height >= _SMALLEST_SCREEN and _NARROWEST_SCREEN < width / height < _WIDEST_SCREEN
+    if has_screen_shape and pixels[..., 3].all() and sheets.detect_pixel_size([pixels]) > 1:
+        return "screenshots"
+    return None
 
 
 def _is_photo(pixels: Pixels) -> bool:
-    """Glows and gradients give pixel art many colours too, so a photo must also be one large thing."""
+    """Whether an image has very many colours and one large figure. Colours alone may just be glows or gradients."""
     from scipy.ndimage import find_objects, label
 
     if min(size_of(pixels)) <= _LARGEST_SPRITE or sheets.looks_like_pixel_art(pixels):
         return False
     if len(distinct_colors([pixels])) <= _MOST_DRAWN_COLORS or sheets.detect_pixel_size([pixels]) > 1:
         return False
-    figures = find_objects(label(pixels[..., 3])[0])
-    return any(min(side.stop - side.start for side in figure) > _LARGEST_SPRITE for figure in figures)
+    figure_numbers, _ = label(pixels[..., 3])
+    for rows, columns in find_objects(figure_numbers):
+        if min(rows.stop - rows.start, columns.stop - columns.start) > _LARGEST_SPRITE:
+            return True
+    return False
 
 
-def _is_cycle(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
-    """Files that were cut from a sheet keep its numbers, and frames count from the start."""
-    name, first = f"{paths[0].parent.name} {sequence_name(paths)}", frame_number(paths[0])
-    name = name if is_pose_folder(paths[0].parent.name) else sequence_name(paths)
-    counts_frames = first and first[1] <= 1 and not gaps(paths)
-    return bool(counts_frames or names_action(name)) and _shows_motion(frames, name)
+def _is_animation(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
+    """Whether numbered images are the frames of one animation."""
+    name = sequence_name(paths)
+    folder_name = paths[0].parent.name
+    if is_pose_folder(folder_name):
+        name = f"{folder_name} {name}"
+    # Frames are numbered from 0 or 1, whereas tiles that were cut from a sheet keep the numbers of their cells.
+    first = frame_number(paths[0])
+    is_numbered_like_frames = first is not None and first.number <= 1 and not gaps(paths)
+    return (is_numbered_like_frames or names_action(name)) and _shows_motion(frames, name)
 
 
 def _shows_motion(frames: Sequence[Pixels], name: str) -> bool:
-    """Whether these show one thing that moves. Tiles do not count, and two rocks need more than their colours."""
-    if all(frame[..., 3].all() for frame in frames):
+    """Whether the frames show one thing that moves."""
+    if all(frame[..., 3].all() for frame in frames):  # Fully opaque images are tiles.
         return False
-    follows = are_related if names_action(name) else are_alike
-    steps = [follows(one, other) for one, other in pairwise(map(color_counts, frames))]
-    if 2 * sum(steps) < len(steps):
+    colors_match = are_related if names_action(name) else are_alike  # An action's name allows the looser test.
+    steps = [colors_match(colors, following) for colors, following in pairwise(map(color_counts, frames))]
+    if steps.count(True) < len(steps) / 2:
         return False
-    return names_action(name) or len(frames) > 2 or _same_places(frames) >= _SAME_PLACES
+    # Just two images with the same colours may be two different rocks, so their pixels must overlap too.
+    return names_action(name) or len(frames) > 2 or _mean_overlap(frames) >= _LEAST_OVERLAP
 
 
-def _same_places(frames: Sequence[Pixels]) -> float:
-    shares = [0.0]
-    for one, other in pairwise(map(packed, frames)):
-        if one.shape == other.shape:
-            same = int(np.count_nonzero((one == other) & (one != 0)))
-            shares.append(same / max(1, int(np.count_nonzero(one | other))))
+def _mean_overlap(frames: Sequence[Pixels]) -> float:
+    """Return the mean share of visible pixels that stay the same from each frame to the next."""
+    shares = []
+    for frame, following in pairwise(map(packed, frames)):
+        if frame.shape == following.shape:
+            unchanged = int(np.count_nonzero((frame == following) & (frame != 0)))
+            visible_in_either = int(np.count_nonzero(frame | following))
+            shares.append(unchanged / max(1, visible_in_either))
     return sum(shares) / max(1, len(frames) - 1)
 
 
-def _look_for_cells(piece: Piece, pixels: Pixels) -> None:
+def _detect_sheet(piece: Piece, pixels: Pixels) -> None:
+    """If the image is a sheet, give the piece the settings that cut it. If unsure, only note the likely grid."""
     key = sheets.detect_key(pixels)
     sheet = sheets.without_key(pixels, key, outside_only=sheets.is_backdrop(key)) if key else pixels
     height, width = sheet.shape[:2]
-    named = _grid_in_name(piece.paths[0], width, height)
-    guess = (named, True) if named else sheets.guess_grid(sheet)
+    named_grid = _grid_in_name(piece.paths[0], width, height)
+    guess = (named_grid, True) if named_grid else sheets.guess_grid(sheet)
     if not guess:
         return
     grid, is_sure = guess
     cells = [box for box in sheets.grid_cells(grid, width, height) if sheet[box.slices].any()]
-    is_whole = sum(np.count_nonzero(sheet[box.slices][..., 3]) for box in cells) == np.count_nonzero(sheet[..., 3])
-    if not is_whole or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
+    pixels_in_cells = sum(np.count_nonzero(sheet[box.slices][..., 3]) for box in cells)
+    if pixels_in_cells != np.count_nonzero(sheet[..., 3]) or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
         return
     if not is_sure:
         piece.likely_grid = grid
         return
-    piece.is_sheet, piece.reading = True, {"grid": f"{grid.width}x{grid.height}"}
-    piece.reading |= {name: value for name in ("margin", "spacing") if (value := getattr(grid, name))}
+    piece.is_sheet = True
+    piece.reading = {"grid": f"{grid.width}x{grid.height}"}
+    if grid.margin:
+        piece.reading["margin"] = grid.margin
+    if grid.spacing:
+        piece.reading["spacing"] = grid.spacing
     if key:
         piece.reading["key"] = "auto" if sheets.is_backdrop(key) else to_hex(key)
         piece.colors = Counter(color_counts(sheet))
-    if _rows_play(sheet, cells, piece.paths[0].stem):
-        piece.reading["sequence"] = piece.is_animated = True
+    if _rows_are_animations(sheet, cells, piece.paths[0].stem):
+        piece.reading["sequence"] = True
+        piece.is_animated = True
 
 
 def _grid_in_name(path: Path, width: int, height: int) -> Grid | None:
-    """As in "Run (32x32).png"."""
-    across, down = map(int, found.groups()) if (found := _SIZE_IN_NAME.search(path.stem)) else (0, 0)
-    fits = min(across, down) >= 8 and not width % across and not height % down
-    return Grid(across, down) if fits else None
+    """Return the grid that a name such as "Run (32x32).png" gives, if it divides an image of this size."""
+    match = _SIZE_IN_NAME.search(path.stem)
+    if not match:
+        return None
+    grid = Grid(int(match[1]), int(match[2]))
+    fits = min(grid.width, grid.height) >= _SMALLEST_CELL and width % grid.width == 0 and height % grid.height == 0
+    return grid if fits else None
 
 
-def _rows_play(sheet: Pixels, cells: Sequence[Box], name: str) -> bool:
+def _rows_are_animations(sheet: Pixels, cells: Sequence[Box], name: str) -> bool:
     """Whether each row is an animation. On some sheets the columns are, and a row shows one pose from every side."""
-
-    def lines(side: str) -> list[list[Pixels]]:
-        groups = groupby(sorted(cells, key=attrgetter(side)), attrgetter(side))
-        return [line for _, boxes in groups if len(line := [sheet[box.slices] for box in boxes]) > 1]
-
-    rows, columns = lines("top"), lines("left")
+    rows = _aligned_frames(sheet, cells, "top")
+    columns = _aligned_frames(sheet, cells, "left")
     if not rows or not all(_shows_motion(row, name) for row in rows):
         return False
-    return not columns or median(map(_same_places, rows)) >= median(map(_same_places, columns))
+    return not columns or median(map(_mean_overlap, rows)) >= median(map(_mean_overlap, columns))
+
+
+def _aligned_frames(sheet: Pixels, cells: Sequence[Box], edge: str) -> list[list[Pixels]]:
+    """Group the cells' pixels by their "top" or their "left" edge. A cell that is alone in its group is left out."""
+    groups: dict[int, list[Pixels]] = {}
+    for cell in cells:
+        groups.setdefault(getattr(cell, edge), []).append(sheet[cell.slices])
+    return [frames for frames in groups.values() if len(frames) > 1]

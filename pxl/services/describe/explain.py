@@ -40,14 +40,14 @@ Nodes = dict[tuple[str, str], Node]  # By type and name.
 class Object(NamedTuple):
     type: str
     name: str
-    made: Palette | Drawing | Animation | None
+    made: Palette | Drawing | Animation | None  # What the object resolves to, if pxl can draw it.
     node: Node | None = None  # An image has none.
 
 
 def explain_file(
     workspace: Workspace, path: Path, images: ImageOptions, name: str | None, sprite: str | None
 ) -> Report[list[Object]]:
-    """The objects called `name`, or the picture called `sprite`, or with neither, all."""
+    """Return the objects called `name`, or the picture called `sprite`. If both are None, return all the objects."""
     report = Report(list[Object]())
     with report.catching(path):
         asset, nodes = load_with_nodes(workspace, path, images, analyze=True)
@@ -57,15 +57,17 @@ def explain_file(
             report.remarks.append(Remark("its roles are inferred", file=str(path)))
         objects = objects_of(asset, nodes)
         if sprite is not None:
-            objects, name = [one for one in objects if one.type in _PICTURES], sprite
-        report.data = [one for one in objects if name in (None, one.name)]
+            objects = [item for item in objects if item.type in _PICTURES]
+            name = sprite
+        report.data = [item for item in objects if name is None or item.name == name]
         if name is not None and not report.data:
-            raise unknown_name("object" if sprite is None else "sprite", name, (one.name for one in objects), [path])
+            kind = "object" if sprite is None else "sprite"
+            raise unknown_name(kind, name, (item.name for item in objects), [path])
     return report
 
 
 def load_with_nodes(workspace: Workspace, path: Path, images: ImageOptions, analyze: bool) -> tuple[Asset, Nodes]:
-    """A file, and its objects as they are written."""
+    """Load a file, and return it with its objects as they are written. An image has no such objects."""
     if not is_source(path):
         return load(workspace, path, images, analyze=analyze), {}
     workspace.sound_config(path)
@@ -74,100 +76,117 @@ def load_with_nodes(workspace: Workspace, path: Path, images: ImageOptions, anal
 
 
 def written_objects(document: Document) -> Nodes:
-    """Those that pxl cannot draw are among them, so that a change to one is not missed."""
+    """Return a source's objects, including those that pxl cannot draw, so that a diff misses no change."""
     found = list(document.nodes.values())
     if any(finding.rule in ("unsupported", "unknown_type") for finding in document.findings):
-        known = {node.start for node in found}
+        # The document has dropped those objects, so the text is parsed again to find them.
+        known_starts = {node.start for node in found}
         for value, _ in parse(document.source).values:
             nodes = value if isinstance(value, list) else [value]
-            found += [node for node in nodes if isinstance(node, Node) and node.start not in known]
+            found += [node for node in nodes if isinstance(node, Node) and node.start not in known_starts]
     named: Nodes = {}
     repeats: Counter[tuple[str, str]] = Counter()
     for node in found:
         kind = str(node.get("type", "object")).replace("_", "-")
-        # An import has no name, and its place in the file changes with any edit above it.
+        # An import has no name, so it is known by the file that it imports.
         name = str(node.get("from" if kind == "import" else "name", ""))
         repeats[kind, name] += 1
-        named[kind, name if repeats[kind, name] == 1 else f"{name} ({repeats[kind, name]})"] = node
+        if repeats[kind, name] > 1:
+            name = f"{name} ({repeats[kind, name]})"
+        named[kind, name] = node
     return named
 
 
 def picture_kind(name: str, *objects: Nodes) -> str:
-    """Where kinds share a name, the one that is drawn."""
-    return next((kind for nodes in objects for kind in _PICTURES if (kind, name) in nodes), "sprite")
+    """Return whether a picture is a sprite, a variant or a composition. Of several, that order decides."""
+    for nodes in objects:
+        for kind in _PICTURES:
+            if (kind, name) in nodes:
+                return kind
+    return "sprite"
 
 
 def objects_of(asset: Asset, nodes: Nodes) -> list[Object]:
-    """In file order. `nodes` are those of a source."""
+    """Return an asset's objects in the order of its file. `nodes` is empty for an image."""
     if asset.layout.is_image:
+        palettes = dict.fromkeys(drawing.palette for drawing in asset.drawings)
         return [
-            *(Object("palette", one.name, one) for one in dict.fromkeys(one.palette for one in asset.drawings)),
-            *(Object("sprite", one.name, one) for one in asset.drawings),
-            *(Object("animation", one.name, one) for one in asset.animations),
+            *(Object("palette", palette.name, palette) for palette in palettes),
+            *(Object("sprite", drawing.name, drawing) for drawing in asset.drawings),
+            *(Object("animation", animation.name, animation) for animation in asset.animations),
         ]
-    made: dict[tuple[str, str], Palette | Drawing | Animation] = {("palette", one.name): one for one in asset.palettes}
-    made |= {("animation", one.name): one for one in asset.animations}
-    made |= {(picture_kind(one.name, nodes), one.name): one for one in asset.drawings}
-    return [Object(*key, made.get(key), node) for key, node in sorted(nodes.items(), key=lambda item: item[1].start)]
+    made: dict[tuple[str, str], Palette | Drawing | Animation] = {}
+    made |= {("palette", palette.name): palette for palette in asset.palettes}
+    made |= {("animation", animation.name): animation for animation in asset.animations}
+    made |= {(picture_kind(drawing.name, nodes), drawing.name): drawing for drawing in asset.drawings}
+    keys = sorted(nodes, key=lambda key: nodes[key].start)
+    return [Object(kind, name, made.get((kind, name)), nodes[kind, name]) for kind, name in keys]
 
 
 def written_fields(node: Node) -> dict[str, str]:
-    """An object's values, each as one line of text that is the same in any layout."""
+    """Return an object's values, each as one line of JSON, which does not depend on the source's layout."""
     return {key: json.dumps(value, ensure_ascii=False) for key, value in node.items() if key not in ("type", "name")}
 
 
 def field_value(text: str) -> Any:
-    """One of `written_fields` as a value again. JSON has no NaN or Infinity, so those become null."""
+    """Parse a value of `written_fields`. JSON has no NaN or Infinity, so those become null."""
     return json.loads(text, parse_constant=lambda _: None)
 
 
 def graphs_of(objects: Sequence[Object]) -> list[RoleGraph]:
-    """An animation that stands alone is drawn by its frames."""
-    made = [one.made for one in objects]
-    drawings = [one for one in made if isinstance(one, Drawing)]
-    played = [frame.drawing for one in made if isinstance(one, Animation) for frame in one.frames]
-    is_one_name = len({one.name for one in objects}) == 1
-    return role_graphs(
-        [one for one in made if isinstance(one, Palette)], drawings + played if is_one_name else drawings
-    )
+    """Return the role graphs of these objects. If they all have one name, an animation's frames are included."""
+    palettes = [item.made for item in objects if isinstance(item.made, Palette)]
+    drawings = [item.made for item in objects if isinstance(item.made, Drawing)]
+    if len({item.name for item in objects}) == 1:
+        animations = [item.made for item in objects if isinstance(item.made, Animation)]
+        drawings += [frame.drawing for animation in animations for frame in animation.frames]
+    return role_graphs(palettes, drawings)
 
 
-def explain(one: Object) -> dict[str, Any]:
-    data: dict[str, Any] = {"type": one.type, "name": one.name}
-    if one.node:
-        data |= {"line": one.node.span.line, "uses": list(dict.fromkeys(_references(one.node)))}
-    if isinstance(one.made, Palette):
-        return data | describe_palette(one.made)
-    if isinstance(one.made, Drawing):
-        return data | _drawing(one.made)
-    if isinstance(one.made, Animation):
-        return data | describe_animation(one.made)
-    written = written_fields(one.node) if one.node else {}
+def explain(item: Object) -> dict[str, Any]:
+    """Describe an object as plain data. An object that pxl cannot draw is described by its written fields."""
+    data: dict[str, Any] = {"type": item.type, "name": item.name}
+    if item.node:
+        data |= {"line": item.node.span.line, "uses": list(dict.fromkeys(_references(item.node)))}
+    if isinstance(item.made, Palette):
+        return data | describe_palette(item.made)
+    if isinstance(item.made, Drawing):
+        return data | _describe_drawing(item.made)
+    if isinstance(item.made, Animation):
+        return data | describe_animation(item.made)
+    written = written_fields(item.node) if item.node else {}
     return data | {"fields": {key: field_value(text) for key, text in written.items()}}
 
 
 def _references(node: Node) -> Iterator[str]:
+    """Yield the names of the other objects that an object refers to."""
     for key in _REFERENCES:
         value = node.get(key)
-        named: Sequence[Any] = value if isinstance(value, list) else [value]
-        if isinstance(value, dict) and key != "palette":  # There, it is the colours themselves.
-            named = list(value.values())
-        for item in named:
-            names = [item.get(inner) for inner in ("sprite", "source")] if isinstance(item, dict) else [item]
+        if isinstance(value, list):
+            items = value
+        elif isinstance(value, dict) and key != "palette":  # The values of an inline palette are colours, not names.
+            items = list(value.values())
+        else:
+            items = [value]
+        for item in items:
+            names = [item.get("sprite"), item.get("source")] if isinstance(item, dict) else [item]
             yield from (name for name in names if isinstance(name, str))
 
 
-def _drawing(drawing: Drawing) -> dict[str, Any]:
+def _describe_drawing(drawing: Drawing) -> dict[str, Any]:
     drawn = set(drawing.drawn)
-    data = {
+    data: dict[str, Any] = {
         "size": list(drawing.size),
         "tokens": [
             describe_token(token) | {"pixel_count": count}
             for token, count in zip(drawing.tokens, drawing.pixel_counts)
-            if count or (token.name in drawn and token.color[3])
+            if count or (token.name in drawn and token.color[3])  # A visible token that is painted over is listed too.
         ],
         "regions": [{"name": region.name, "token": region.token} for region in drawing.regions],
         "relationships": [describe_link(link, holds) for link, holds in verdicts(drawing)],
     }
-    boxes = {name: describe_box(box) for name, box in drawing.boxes.items()}
-    return data | {key: value for key, value in (("origin", drawing.origin), ("boxes", boxes)) if value}
+    if drawing.origin:
+        data["origin"] = drawing.origin
+    if drawing.boxes:
+        data["boxes"] = {name: describe_box(box) for name, box in drawing.boxes.items()}
+    return data

@@ -14,7 +14,8 @@ from pxl.semantics.relations import Status, judge, shade_runs_right
 
 
 def derivation_verdicts(palette: Palette) -> list[tuple[Relationship, bool]]:
-    circular = {link for circle in palette.cycles() for link in circle}
+    """Return each derives-from relationship of a palette, and whether it holds."""
+    circular = {link for cycle in palette.cycles() for link in cycle}
     return [
         (link, link not in circular and shade_runs_right(palette, link, palette.roles.get(link.subject)))
         for link in palette.derivations
@@ -23,7 +24,7 @@ def derivation_verdicts(palette: Palette) -> list[tuple[Relationship, bool]]:
 
 
 def verdicts(drawing: Drawing) -> list[tuple[Relationship, bool]]:
-    """Each relationship that bears on a drawing, and whether it holds."""
+    """Return each relationship that applies to a drawing, and whether it holds."""
     drawn = set(drawing.drawn)
     judged = [(link, judge(drawing, link).status) for link in drawing.relationships]
     return [
@@ -43,14 +44,15 @@ def describe(drawing: Drawing) -> dict[str, Any]:
 
 
 def sheet_row(drawing: Drawing, *, roles: bool) -> Row:
+    """Return a drawing's row of the `pxl show` picture. With `roles`, it also has the roles and their captions."""
     title = f"{drawing.name}  {drawing.size[0]}x{drawing.size[1]}"
     if not roles:
         return Row(title, [drawing.pixels])
     counts = drawing.pixel_counts
     captions = [_token_caption(token, f"{count:>5} px") for token, count in zip(drawing.tokens, counts) if count]
-    captions += [
-        Caption(f"{'holds ' if holds else 'BROKEN'} {link}", (), not holds) for link, holds in verdicts(drawing)
-    ]
+    for link, holds in verdicts(drawing):
+        verdict = "holds " if holds else "BROKEN"
+        captions.append(Caption(f"{verdict} {link}", (), not holds))
     return Row(title, [drawing.pixels, role_pixels(drawing)], captions)
 
 
@@ -77,10 +79,13 @@ def describe_token(token: Token) -> dict[str, Any]:
 
 
 def describe_link(link: Relationship, holds: bool | None) -> dict[str, Any]:
-    """`holds` is None where only pixels can tell."""
+    """Describe a relationship. `holds` is None if that cannot be judged without pixels."""
     data: dict[str, Any] = {"subject": link.subject, "type": link.type, "target": link.target, "holds": holds}
-    data |= {"match": link.match} if link.match is not Match.SYMMETRIC else {}
-    return data | ({"optional": True} if link.optional else {})
+    if link.match is not Match.SYMMETRIC:
+        data["match"] = link.match
+    if link.optional:
+        data["optional"] = True
+    return data
 
 
 def describe_box(box: Sequence[int]) -> dict[str, int]:

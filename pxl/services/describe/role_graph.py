@@ -24,10 +24,16 @@ _LINES = {
     Relation.PAIRED_WITH: "style=dotted, dir=both",
 }
 _LONGEST_LABEL = 80
+_WHITE = (255, 255, 255, 255)
+_LIGHT_FILL = 0.6  # A fill of greater lightness gets black text.
 
 
 def link_options(link: Relationship) -> str:
-    options = [f"match {link.match}"] * (link.match is not Match.SYMMETRIC) + ["optional"] * link.optional
+    options = []
+    if link.match is not Match.SYMMETRIC:
+        options.append(f"match {link.match}")
+    if link.optional:
+        options.append("optional")
     return f" ({', '.join(options)})" if options else ""
 
 
@@ -48,39 +54,45 @@ class RoleGraph:
     tokens: Sequence[Token]
     edges: dict[str, Edge]  # By `link_text`.
 
-    def mark(self, judged: list[tuple[Relationship, bool]], name: str) -> None:
-        for text, link in {link_text(link): link for link, holds in judged if not holds}.items():
-            self.edges.setdefault(text, Edge(link, [name])).broken_in.append(name)
+    def mark_broken(self, judged: list[tuple[Relationship, bool]], name: str) -> None:
+        broken = {link_text(link): link for link, holds in judged if not holds}
+        for text, link in broken.items():
+            self.edges.setdefault(text, Edge(link, only_in=[name])).broken_in.append(name)
 
 
 def role_graphs(palettes: Sequence[Palette], drawings: Sequence[Drawing]) -> list[RoleGraph]:
-    """One for each palette, which its pictures share, and for each picture that has colours or roles of its own."""
+    """Return a graph for each palette, which its pictures share, and for each picture with tokens of its own."""
     graphs: dict[object, RoleGraph] = {}
 
     def graph_of(palette: Palette, tokens: Sequence[Token], title: str) -> RoleGraph:
+        """Return the graph that has these tokens and the palette's relationships, adding it if it is new."""
         edges = {link_text(link): Edge(link) for link in palette.relationships}
         return graphs.setdefault((tuple(tokens), frozenset(edges)), RoleGraph(title, tokens, edges))
 
     for palette in palettes:
-        graph_of(palette, palette.tokens, f"palette {palette.name}").mark(derivation_verdicts(palette), palette.name)
+        graph = graph_of(palette, palette.tokens, f"palette {palette.name}")
+        graph.mark_broken(derivation_verdicts(palette), palette.name)
     for drawing in drawings:
         palette = drawing.palette
         is_shared = palette.name and drawing.tokens == palette.tokens
         graph = graph_of(palette, drawing.tokens, f"palette {palette.name}" if is_shared else drawing.name)
-        for text, link in {link_text(one): one for region in drawing.regions for one in region.relationships}.items():
-            if text not in graph.edges or graph.edges[text].only_in:
+        region_links = {link_text(link): link for region in drawing.regions for link in region.relationships}
+        for text, link in region_links.items():
+            is_in_palette = text in graph.edges and not graph.edges[text].only_in
+            if not is_in_palette:
                 graph.edges.setdefault(text, Edge(link)).only_in.append(drawing.name)
-        graph.mark(verdicts(drawing), drawing.name)
+        graph.mark_broken(verdicts(drawing), drawing.name)
     return list(graphs.values())
 
 
 def _label(*lines: str) -> str:
-    r"""A DOT string in ASCII, in which no user's text is an escape or an entity.
+    r"""Join lines into a DOT string in ASCII, escaped so that Graphviz shows them literally.
 
     >>> print(_label('a"\\N', "é"))
     "a\"\\N\n&#233;"
     """
-    return '"' + "\\n".join("".join(map(_escaped, _clipped(line))) for line in lines if line) + '"'
+    escaped_lines = ["".join(map(_escaped, _clipped(line))) for line in lines if line]
+    return '"' + "\\n".join(escaped_lines) + '"'
 
 
 def _clipped(line: str) -> str:
@@ -90,7 +102,7 @@ def _clipped(line: str) -> str:
 def _escaped(letter: str) -> str:
     if letter in '"\\':
         return f"\\{letter}"
-    if not letter.isprintable() or letter > "\uffff":  # Older Graphviz writes the latter as broken UTF-8.
+    if not letter.isprintable() or letter > "\uffff":  # Older Graphviz writes characters above U+FFFF as broken UTF-8.
         return "?"
     return letter if letter.isascii() and letter != "&" else f"&#{ord(letter)};"
 
@@ -99,29 +111,41 @@ def dot_text(graphs: Sequence[RoleGraph]) -> str:
     lines = ["digraph roles {", "  rankdir=RL;", '  fontname="Helvetica";']
     lines += ['  node [fontname="Helvetica", style=filled];', '  edge [fontname="Helvetica", fontsize=10];']
     for number, graph in enumerate(graphs):
-        lines += [f"  subgraph cluster_{number} {{", *(f"    {line};" for line in _statements(graph, number)), "  }"]
+        lines.append(f"  subgraph cluster_{number} {{")
+        lines += [f"    {statement};" for statement in _statements(graph, number)]
+        lines.append("  }")
     return "\n".join([*lines, "}\n"])
 
 
 def _statements(graph: RoleGraph, number: int) -> Iterator[str]:
+    """Yield the DOT statements of a graph: its title, its nodes and its edges. `number` keeps its node ids unique."""
     yield f"label={_label(graph.title)}"
-    ends = dict.fromkeys(end for edge in graph.edges.values() for end in (edge.link.subject, edge.link.target))
+    linked = dict.fromkeys(name for edge in graph.edges.values() for name in (edge.link.subject, edge.link.target))
     by_name: dict[str, list[Token]] = {}
     for token in graph.tokens:
-        if token.color[3] or token.role or token.name in ends:
+        is_visible = token.color[3] > 0
+        if is_visible or token.role or token.name in linked:
             by_name.setdefault(token.name, []).append(token)
-    ids = {name: f"n{number}_{index}" for index, name in enumerate(dict.fromkeys([*by_name, *ends]))}
-    for name, node in ids.items():
-        if not (tokens := by_name.get(name)):  # A region, or a name that the palette lacks.
-            yield f"{node} [label={_label(name)}, shape=box, style=dashed]"
-            continue
-        fill = over(tokens[0].color, (255, 255, 255, 255))
-        label = _label(name, ", ".join(token.role for token in tokens if token.role))
-        ink = "black" if lightness(fill) > 0.6 else "white"
-        yield f'{node} [label={label}, {_SHAPES[tokens[0].role]}, fillcolor="{to_hex(fill)}", fontcolor={ink}]'
+    names = dict.fromkeys([*by_name, *linked])
+    node_ids = {name: f"n{number}_{index}" for index, name in enumerate(names)}
+    for name, node_id in node_ids.items():
+        yield f"{node_id} [{_node_attributes(name, by_name.get(name, []))}]"
     for edge in graph.edges.values():
-        link, places = edge.link, {"in": edge.only_in, "broken in": edge.broken_in}
-        notes = [f"{word} {', '.join(dict.fromkeys(names))}" for word, names in places.items() if names]
-        label = _label(link.type, link_options(link).strip(), *notes)
-        alarm = ", color=red, fontcolor=red" if edge.broken_in else ""
-        yield f"{ids[link.subject]} -> {ids[link.target]} [label={label}, {_LINES[link.type]}{alarm}]"
+        yield f"{node_ids[edge.link.subject]} -> {node_ids[edge.link.target]} [{_edge_attributes(edge)}]"
+
+
+def _node_attributes(name: str, tokens: Sequence[Token]) -> str:
+    if not tokens:  # The name is a region's, or is missing from the palette.
+        return f"label={_label(name)}, shape=box, style=dashed"
+    fill = over(tokens[0].color, _WHITE)
+    label = _label(name, ", ".join(token.role for token in tokens if token.role))
+    font_color = "black" if lightness(fill) > _LIGHT_FILL else "white"
+    return f'label={label}, {_SHAPES[tokens[0].role]}, fillcolor="{to_hex(fill)}", fontcolor={font_color}'
+
+
+def _edge_attributes(edge: Edge) -> str:
+    pictures = {"in": edge.only_in, "broken in": edge.broken_in}
+    notes = [f"{heading} {', '.join(dict.fromkeys(names))}" for heading, names in pictures.items() if names]
+    label = _label(edge.link.type, link_options(edge.link).strip(), *notes)
+    color = ", color=red, fontcolor=red" if edge.broken_in else ""
+    return f"label={label}, {_LINES[edge.link.type]}{color}"

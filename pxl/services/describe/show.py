@@ -30,44 +30,58 @@ from pxl.workspace.workspace import Workspace
 class Onion:
     """How the neighbours of a frame are shown as ghosts behind it."""
 
-    reach: int  # Frames on each side.
+    reach: int  # How many frames are shown on each side.
     opacity: float
     before: RGBA
     after: RGBA
     fades: bool
 
     def around(self, animation: Animation, index: int) -> Drawing:
-        """Each ghost is a token of its own. A nearer one hides a farther one, and a loop wraps round."""
-        frames, count = animation.frames, len(animation.frames)
-        drawing, ghosts = frames[index].drawing, dict[int, RGBA]()
-        for distance in range(1, min(self.reach, count - 1) + 1):
-            share = self.opacity * (1 - (distance - 1) / self.reach if self.fades else 1)
-            for other, (r, g, b, a) in ((index - distance, self.before), (index + distance, self.after)):
-                if animation.loop or 0 <= other < count:
-                    ghosts.setdefault(other % count, (r, g, b, round(a * share)))
+        """Return frame `index` with its neighbours behind it. Each ghost is drawn in a token of its own."""
+        drawing = animation.frames[index].drawing
+        ghosts = self._ghost_colors(animation, index)
         colors = {token.name: token.color for token in drawing.tokens}
-        colors |= {f"frame {other}": color for other, color in ghosts.items()}
+        colors |= {f"frame {number}": color for number, color in ghosts.items()}
         palette = Palette(drawing.palette.name, colors, drawing.palette.roles)
-        flat = np.full(animation.size[::-1], -1, np.int32)
-        for other in reversed(ghosts):
-            _paint(flat, frames[other].drawing, [palette.indexes[f"frame {other}"]] * len(frames[other].drawing.tokens))
+        width, height = animation.size
+        flat = np.full((height, width), -1, np.int32)  # -1 is a pixel with no token.
+        for number in reversed(ghosts):  # The nearest ghosts are painted last, so that they hide the farther ones.
+            ghost = animation.frames[number].drawing
+            _paint(flat, ghost, [palette.indexes[f"frame {number}"]] * len(ghost.tokens))
         _paint(flat, drawing, [palette.indexes[token.name] for token in drawing.tokens])
         return Drawing(drawing.name, animation.size, palette, flat=flat, origin=drawing.origin, boxes=drawing.boxes)
 
+    def _ghost_colors(self, animation: Animation, index: int) -> dict[int, RGBA]:
+        """Return the colour for each neighbour of a frame, by its number, the nearest first. A loop wraps round."""
+        count = len(animation.frames)
+        colors: dict[int, RGBA] = {}
+        for distance in range(1, min(self.reach, count - 1) + 1):
+            opacity = self.opacity
+            if self.fades:
+                opacity *= 1 - (distance - 1) / self.reach
+            for number, color in ((index - distance, self.before), (index + distance, self.after)):
+                if animation.loop or 0 <= number < count:
+                    red, green, blue, alpha = color
+                    colors.setdefault(number % count, (red, green, blue, round(alpha * opacity)))
+        return colors
+
 
 def _paint(flat: Ints, drawing: Drawing, indexes: list[int]) -> None:
-    shows = drawing.token_map >= 0
-    flat[drawing.canvas.slices][shows] = np.array(indexes, np.int32)[drawing.token_map[shows]]
+    """Paint a drawing onto a token map. `indexes` gives the number to paint for each of the drawing's tokens."""
+    is_drawn = drawing.token_map >= 0
+    flat[drawing.canvas.slices][is_drawn] = np.array(indexes, np.int32)[drawing.token_map[is_drawn]]
 
 
 def chosen_frames(animation: Animation, frame: int | None, onion: Onion | None) -> dict[int, Drawing]:
-    """One frame, or with neither `frame` nor `onion`, all, by their places."""
+    """Return the frames to show, by their numbers: all of them, or only one if `frame` or `onion` is given."""
     count = len(animation.frames)
     if frame is not None and frame >= count:
         message = f"there is no frame {frame}: {quoted(animation.name)} has {counted(count, 'frame')}"
         raise PxlError(message, "frames are counted from 0")
-    indexes = range(count) if frame is None and not onion else [frame or 0][:count]
-    return {index: onion.around(animation, index) if onion else animation.frames[index].drawing for index in indexes}
+    if not count or (frame is None and not onion):
+        return dict(enumerate(drawing for drawing, _ in animation.frames))
+    index = frame or 0
+    return {index: onion.around(animation, index) if onion else animation.frames[index].drawing}
 
 
 class Choice(NamedTuple):
@@ -90,18 +104,18 @@ class View:
     drawings: Sequence[Drawing] = ()
     animations: Sequence[Animation] = ()
     palettes: Sequence[Palette] = ()
-    frames: Sequence[int] = ()  # If the drawings are frames: their places in the one animation.
+    frames: Sequence[int] = ()  # If the drawings are frames of `animations[0]`, these are their numbers.
     origins: TokenOrigins = field(default_factory=TokenOrigins)
 
     def titled(self) -> Sequence[Drawing]:
-        """The drawings, with a frame named by its place and its time."""
-        titles = ["{animation}, frame {frame}, {duration} ms".format_map(place) for place in self._places()]
-        return [replace(one, name=title) for one, title in zip(self.drawings, titles)] or self.drawings
+        """Return the drawings. Frames are renamed after their animation, number and duration."""
+        titles = ["{animation}, frame {frame}, {duration} ms".format_map(details) for details in self._frame_details()]
+        return [replace(drawing, name=title) for drawing, title in zip(self.drawings, titles)] or self.drawings
 
-    def _places(self) -> Iterator[dict[str, Any]]:
+    def _frame_details(self) -> Iterator[dict[str, Any]]:
         for index in self.frames:
-            played = self.animations[0]
-            yield {"animation": played.name, "frame": index, "duration": played.frames[index].duration}
+            animation = self.animations[0]
+            yield {"animation": animation.name, "frame": index, "duration": animation.frames[index].duration}
 
     def as_data(self) -> dict[str, list[dict[str, Any]]]:
         sprites = [plain_data.describe(drawing) for drawing in self.drawings]
@@ -110,36 +124,39 @@ class View:
                 sprite["unsure"] = unsure.points()
             if self.origins.confidence:
                 sprite["confidence"] = dict(self.origins.confidence)
-        for sprite, place in zip(sprites, self._places()):
-            sprite |= place
-        lists = {
-            "sprites": sprites,
-            "animations": [plain_data.describe_animation(one) for one in self.animations],
-            "palettes": [plain_data.describe_palette(one) for one in self.palettes],
+        for sprite, details in zip(sprites, self._frame_details()):
+            sprite.update(details)
+        file = {"file": json_path(self.source.path)}
+        return {
+            "sprites": [file | sprite for sprite in sprites],
+            "animations": [file | plain_data.describe_animation(animation) for animation in self.animations],
+            "palettes": [file | plain_data.describe_palette(palette) for palette in self.palettes],
         }
-        return {key: [{"file": json_path(self.source.path)} | one for one in found] for key, found in lists.items()}
 
     def rows(self, *, roles: bool) -> list[Row]:
         return [
             *map(plain_data.palette_row, self.palettes),
-            *(plain_data.sheet_row(one, roles=roles) for one in self.titled()),
+            *(plain_data.sheet_row(drawing, roles=roles) for drawing in self.titled()),
         ]
 
 
 def views_as_data(views: Sequence[View]) -> dict[str, list[dict[str, Any]]]:
     files = [view.as_data() for view in views]
-    return {key: [one for file in files for one in file[key]] for key in ("sprites", "animations", "palettes")}
+    return {key: [item for file in files for item in file[key]] for key in ("sprites", "animations", "palettes")}
 
 
 def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, images: ImageOptions) -> Report[list[View]]:
-    report, known = Report(list[View]()), list[str]()
+    """Return a view of each file. The report fails if no file has what `choice` asks for."""
+    report: Report[list[View]] = Report([])
+    known: list[str] = []
     sources = as_pieces(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings), images)
     for source in sources:
         try:
             asset = load(workspace, source.path, images)
             report.findings += asset.findings
             report.remarks += asset.remarks
-            known += [one.name for one in (asset.animations if choice.is_of_frames else asset.drawings)]
+            candidates = asset.animations if choice.is_of_frames else asset.drawings
+            known += [candidate.name for candidate in candidates]
             report.data.append(replace(_view(source, asset, choice), origins=asset.origins))
         except PxlError as error:
             report.fail(error, source.path)
@@ -153,11 +170,13 @@ def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, imag
 
 
 def view_pictures(views: Sequence[View], destination: Destination, *, roles: bool) -> Iterator[Output]:
-    """A file takes one picture of everything, and a folder one for each input."""
+    """Yield one picture of everything if the destination is a file, and otherwise a picture for each input."""
     from pxl.formats.png import encode_png
 
-    for group in [views] if destination.file else [[view] for view in views]:
-        if rows := [row for view in group for row in view.rows(roles=roles)]:
+    groups = [views] if destination.file else [[view] for view in views]
+    for group in groups:
+        rows = [row for view in group for row in view.rows(roles=roles)]
+        if rows:
             source = group[0].source
             path = destination.path(source, f"{source.stem}_show", ".png", beside="")
             yield Output(path, encode_png(draw_sheet(rows)), str(source.path))
@@ -165,9 +184,11 @@ def view_pictures(views: Sequence[View], destination: Destination, *, roles: boo
 
 def _view(source: Input, asset: Asset, choice: Choice) -> View:
     if choice.is_of_frames:
-        played = [one for one in asset.animations if choice.animation in (None, one.name)][:1]
-        frames = chosen_frames(played[0], choice.frame, choice.onion) if played else {}
-        return View(source, list(frames.values()), played, frames=list(frames))
+        matching = [animation for animation in asset.animations if choice.animation in (None, animation.name)]
+        if not matching:
+            return View(source)
+        frames = chosen_frames(matching[0], choice.frame, choice.onion)
+        return View(source, list(frames.values()), [matching[0]], frames=list(frames))
     if choice.sprite is not None:
-        return View(source, [one for one in asset.drawings if one.name == choice.sprite])
+        return View(source, [drawing for drawing in asset.drawings if drawing.name == choice.sprite])
     return View(source, asset.drawings, asset.animations, [] if asset.drawings else asset.palettes)

@@ -22,6 +22,7 @@ from pxl.workspace.discovery import Input
 from pxl.workspace.image_options import parse_size
 from pxl.workspace.loader import pictures, source_asset
 
+_DEFAULT_PAGE_SIZE = (4096, 4096)
 _DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]] = {
     "atlas": lambda atlas, _: generic_files(atlas),
     "atlas-aseprite": aseprite_files,
@@ -33,7 +34,7 @@ _DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]]
 
 
 def packing_of(options: RenderOptions) -> Packing:
-    size = (4096, 4096) if options.max_size is None else parse_size(options.max_size)
+    size = _DEFAULT_PAGE_SIZE if options.max_size is None else parse_size(options.max_size)
     limits.check_size("a page", *size, limits.IMAGE_SIDE, "give a smaller size")
     return Packing(size, options.padding, power_of_two=options.power_of_two)
 
@@ -43,15 +44,15 @@ class AtlasRenderer:
     checker: Checker
     options: RenderOptions
     packing: Packing
-    together: Sequence[Input] = ()  # If any are given, these share the one atlas.
+    together: Sequence[Input] = ()  # If this is not empty, all these inputs go into a single atlas.
 
     def __call__(self, source: Input) -> Report[None]:
         report = Report(None, is_one_whole=True)
         with report.catching(source.path):
-            paths = [one.path for one in self.together or [source]]
-            whole = joined({str(path): self._part(path, report.findings) for path in paths}, report.findings)
+            parts = {str(file.path): self._part(file.path, report.findings) for file in self.together or [source]}
+            whole = joined(parts, report.findings)
             report.findings = distinct(report.findings)
-            # An engine would load an atlas with a hole in it, and fail later and less clearly.
+            # After an error nothing is written, since an engine would load the incomplete atlas and fail less clearly.
             if whole.sprites and not report.failed:
                 losses: list[str] = []
                 outputs = self._outputs(source, whole, losses.append)
@@ -61,20 +62,23 @@ class AtlasRenderer:
         return report
 
     def _part(self, path: Path, findings: list[Finding]) -> Part:
+        """Draw and check a source, and return its sprites and animations, without the sprites that fit no page."""
+        selection = self.checker.selection_for(path)
         with about(path):
-            module, inspection = self.checker.workspace.open(path), Inspection(self.checker.selection_for(path))
+            module = self.checker.workspace.open(path)
             drawn = list(pictures(module))
             part = part_of(source_asset(module, drawn))
-            list(inspection.check_source(module, drawn))
+            inspection = Inspection(selection)
+            list(inspection.check_source(module, drawn))  # The checks run as this generator is consumed.
             findings += inspection.report().findings
             if self.options.names:
                 part = part.only(self.options.names)
             part = part.enlarged(self.options.scale)
-        misfits = {one.name: reason for one in part.sprites if (reason := self.packing.misfit(one))}
+        reasons = {sprite.name: self.packing.misfit(sprite) for sprite in part.sprites}
         advice = "raise --max-size; until then it is left out, with any animation that shows it"
-        losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in misfits.values()]
-        findings += self.checker.selection_for(path).sifted(losses)
-        return part.only({one.name for one in part.sprites} - misfits.keys())
+        losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in reasons.values() if reason]
+        findings += selection.sifted(losses)
+        return part.only({name for name, reason in reasons.items() if not reason})
 
     def _outputs(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Output]:
         name = f"{source.path.stem}_atlas"

@@ -1,6 +1,6 @@
 """One source file to images."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
@@ -41,18 +41,19 @@ class Look:
     stretched_to: Point | None = None
 
     def check(self, module: Module, findings: list[Finding]) -> None:
-        """A flag that would change nothing in the only input is a mistake."""
+        """Add a finding for each state, or a nine-slice size, that would change nothing in this module."""
         known = dict.fromkeys(state for rule in _all_rules(module) for state in rule.states)
-        for state in (state for state in self.states if state not in known):
-            advice = did_you_mean(state, known) or f"its state rules have {listed(known) or 'none'}"
-            findings.append(
-                Finding("unknown_reference", Span.of_file(module.path), f"there is no state {quoted(state)}", advice)
-            )
+        for state in self.states:
+            if state not in known:
+                message = f"there is no state {quoted(state)}"
+                advice = did_you_mean(state, known) or f"its state rules have {listed(known) or 'none'}"
+                findings.append(Finding("unknown_reference", Span.of_file(module.path), message, advice))
         if self.stretched_to and not any(module.drawn(name).borders for name in module.document.pictures):
             message, advice = "no sprite here has a nine-slice", "add nine_slice: { left, right, top, bottom }"
             findings.append(Finding("invalid_value", Span.of_file(module.path), message, advice))
 
     def picture(self, module: Module, drawing: Drawing, findings: list[Finding]) -> Drawing:
+        """Return the drawing in these states, and stretched if it has a nine-slice."""
         if not (self.states or self.stretched_to):
             return drawing
         drawn = module.drawn(drawing.name) if drawing.name in module.document.pictures else Drawn()
@@ -107,7 +108,7 @@ class RenderOptions:
 
     @property
     def product(self) -> Product:
-        """Flags say what to make. Where they do not, the suffix of `-o` does."""
+        """What to make. The flags decide this, and where they do not, the suffix of `-o` does."""
         suffix = self.destination.suffix
         if suffix in LAYERED_SUFFIXES:
             return Product.LAYERS
@@ -121,77 +122,95 @@ class RenderOptions:
 
 class Renderer:
     def __init__(self, checker: Checker, options: RenderOptions, look: Look, is_only_input: bool) -> None:
-        self.checker, self.options, self.look, self.is_only_input = checker, options, look, is_only_input
-        self.names = options.names  # With none: every picture, or the first animation.
+        self.checker = checker
+        self.options = options
+        self.look = look
+        self.is_only_input = is_only_input
+        self.names = options.names  # If this is empty, every picture is drawn, or the first animation.
         self.product = options.product
         self.suffix = options.destination.suffix or (".gif" if self.product is Product.MOTION else ".png")
 
     def __call__(self, source: Input) -> Report[None]:
-        report, path = Report(None, tolerated=_STILL_DRAWN), source.path
+        """Draw what the options choose from one source file."""
+        path = source.path
+        report = Report(None, tolerated=_STILL_DRAWN)
         inspection = Inspection(self.checker.selection_for(path))
         try:
             module = self.checker.workspace.open(path)
         except PxlError as error:
             return report.fail(error, path)
         inspection.begin(module)
-        mistakes: list[Finding] = []
-        if self.is_only_input:
-            self.look.check(module, mistakes)
-        inspection.findings += mistakes
-        chosen = [] if mistakes else list(self._chosen(module, inspection, report))
+        flag_errors: list[Finding] = []
+        if self.is_only_input:  # In a batch, a state or a nine-slice may be meant for another file.
+            self.look.check(module, flag_errors)
+        inspection.findings += flag_errors
+        chosen = {} if flag_errors else self._chosen(module, inspection, report)
         is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
-        for name, span in chosen:
-            try:
-                picture = self._picture(module, name, inspection)
-                losses: list[str] = []
-                data = self._encoded(picture, losses.append) if picture else None
-            except PxlError as error:
-                inspection.findings.append(error.finding(span, name))
-                continue
-            for loss in losses:
-                message = f"{quoted(name)}: {loss}"
-                inspection.findings.append(Finding("lost_promise", span, message, "choose another format", name))
-            # The source still holds its origin, boxes and tags, so an image without them is no loss.
-            if picture and not self.options.emoji and (omission := left_out(picture, self.suffix)):
-                report.remarks.append(Remark(f"{quoted(name)}: {omission}", file=str(path)))
-            if data:
+        for name, span in chosen.items():
+            if data := self._file_data(module, name, span, inspection, report):
+                label = "sheet" if self._lays_out_sprites(module) else name
+                default_stem = f"{path.stem}_{label}"
                 target = self.options.destination.path(
-                    source,
-                    name,
-                    self.suffix,
-                    beside=f"{path.stem}_{'sheet' if self._lays_out_sprites(module) else name}",
-                    is_alone=is_alone,
+                    source, name, self.suffix, beside=default_stem, is_alone=is_alone
                 )
                 report.outputs.append(Output(target, data, f"{quoted(name)} of {path}"))
         report.findings = inspection.report().findings
-        report.stopped = bool(module.document.lost)
+        report.stopped = bool(module.document.lost)  # Some objects could not be parsed.
         if any(finding.promoted or inspection.selection.strict for finding in report.findings):
-            report.outputs, report.stopped = [], True
+            report.outputs = []
+            report.stopped = True
         return report
 
+    def _file_data(
+        self, module: Module, name: str, span: Span, inspection: Inspection, report: Report[None]
+    ) -> bytes | None:
+        """Draw and encode one output, and report what its format loses. Return None if it cannot be drawn."""
+        losses: list[str] = []
+        try:
+            picture = self._picture(module, name, inspection)
+            if not picture:
+                return None
+            data = self._encoded(picture, losses.append)
+        except PxlError as error:
+            inspection.findings.append(error.finding(span, name))
+            return None
+        for loss in losses:
+            message = f"{quoted(name)}: {loss}"
+            inspection.findings.append(Finding("lost_promise", span, message, "choose another format", name))
+        # The source still holds its origin, boxes and tags, so an image without them gets only a remark.
+        omission = None if self.options.emoji else left_out(picture, self.suffix)
+        if omission:
+            report.remarks.append(Remark(f"{quoted(name)}: {omission}", file=str(module.path)))
+        return data
+
     def _lays_out_sprites(self, module: Module) -> bool:
+        """Whether to make a sheet of all the sprites, as happens when there is no animation to make it from."""
         document = module.document
         return self.product is Product.SHEET and bool(document.pictures) and not (self.names or document.animations)
 
-    def _chosen(self, module: Module, inspection: Inspection, report: Report[None]) -> Iterator[tuple[str, Span]]:
+    def _chosen(self, module: Module, inspection: Inspection, report: Report[None]) -> dict[str, Span]:
+        """Return the name of each output to make, with the place in the source that its findings point at."""
         if self._lays_out_sprites(module) or self.product is Product.LAYERS:
-            return iter([(module.path.stem, Span.of_file(module.path))])
+            return {module.path.stem: Span.of_file(module.path)}
         objects = module.document.pictures if self.product is Product.STILLS else module.document.animations
         for name in self.names:
             if name not in objects and name not in module.document.lost and self.is_only_input:
                 kind = "sprite" if self.product is Product.STILLS else "animation"
                 error = unknown_name(kind, name, objects, [module.path])
                 inspection.findings.append(error.finding(Span.of_file(module.path)))
-        names = [name for name in objects if not self.names or name in self.names]
+        names = self._wanted(objects)
         if self.product is not Product.STILLS and len(names) > 1:
             count = counted(len(names), "animation")
             text = f"drew the first of {count}; --animation chooses from {listed(names)}"
             report.remarks.append(Remark(text, file=str(module.path)))
-            del names[1:]
-        return ((name, objects[name].span) for name in names)
+            names = names[:1]
+        return {name: objects[name].span for name in names}
+
+    def _wanted(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not self.names or name in self.names]
 
     def _picture(self, module: Module, name: str, inspection: Inspection) -> Picture | None:
-        """None for an animation that is left with no frame; a finding says why."""
+        """Draw the picture of one output. Return None if nothing could be drawn, which a finding then explains."""
         metadata = source_metadata(module.document)
         if self.product is Product.STILLS:
             drawings = self._drawings(module, [name], inspection)
@@ -199,11 +218,12 @@ class Renderer:
         if self.product is Product.LAYERS:
             return self._layered(module, inspection)
         if self._lays_out_sprites(module):
-            if not (drawings := self._drawings(module, module.document.pictures, inspection)):
+            drawings = self._drawings(module, module.document.pictures, inspection)
+            if not drawings:
                 return None
-            sheet = _rows([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.options.scale)
+            sheet = _wrapped_sheet([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.options.scale)
             return replace(still_picture(drawings[0], metadata), frames=[sheet])
-        animation = self.look.animation(module, _animation(module, name, inspection), inspection.findings)
+        animation = self._animation(module, name, inspection)
         if not animation.frames:
             return None
         if self.product is Product.SHEET or self.options.emoji:
@@ -218,43 +238,41 @@ class Renderer:
         return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings]
 
     def _encoded(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
-        scale = 1 if self.product is Product.LAYERS else self.options.scale  # Layers are enlarged with their slices.
+        scale = 1 if self.product is Product.LAYERS else self.options.scale  # `_layered` has enlarged its own picture.
+        # A frame that is repeated is enlarged only once.
         distinct = {id(pixels): pixels for pixels in picture.frames}
-        large = {key: enlarged(pixels, scale) for key, pixels in distinct.items()}
-        frames = [large[id(pixels)] for pixels in picture.frames]
+        enlarged_by_id = {key: enlarged(pixels, scale) for key, pixels in distinct.items()}
+        frames = [enlarged_by_id[id(pixels)] for pixels in picture.frames]
         if self.options.emoji:
             return emoji_text(frames[0]).encode()
         return encode_picture(replace(picture, frames=frames), self.suffix, indexed=self.options.indexed, warn=warn)
 
     def _layered(self, module: Module, inspection: Inspection) -> Picture | None:
+        """Draw the chosen sprites and animations into one picture with layers, for an Aseprite file."""
         from pxl.services.transform.resize import Scaling
 
         document = module.document
-        pictures, played = (
-            [name for name in every if name in self.names or not self.names]
-            for every in (document.pictures, document.animations)
-        )
-        drawings = self._drawings(module, pictures, inspection)
-        animations = [
-            self.look.animation(module, _animation(module, name, inspection), inspection.findings) for name in played
-        ]
-        asset = Asset(
-            module.path, drawings, [one for one in animations if one.frames], metadata=source_metadata(document)
-        )
+        drawings = self._drawings(module, self._wanted(document.pictures), inspection)
+        animations = [self._animation(module, name, inspection) for name in self._wanted(document.animations)]
+        animations = [animation for animation in animations if animation.frames]
+        asset = Asset(module.path, drawings, animations, metadata=source_metadata(document))
         if not asset.names:
             return None
-        asset = asset if self.options.scale == 1 else Scaling(self.options.scale, method="nearest")(asset)
+        if self.options.scale != 1:
+            asset = Scaling(self.options.scale, method="nearest")(asset)
         return layered_picture(asset)
 
+    def _animation(self, module: Module, name: str, inspection: Inspection) -> Animation:
+        """Check the pictures that an animation uses, and then draw it."""
+        definition = module.document.animations[name]
+        for picture_name in dict.fromkeys(reference.name for reference in definition.pictures):
+            if picture_name in module.document.pictures:
+                inspection.picture(module, picture_name)
+        animation = animate(module, definition, inspection.findings)
+        return self.look.animation(module, animation, inspection.findings)
 
-def _animation(module: Module, name: str, inspection: Inspection) -> Animation:
-    written = module.document.animations[name]
-    for picture in dict.fromkeys(one.name for one in written.pictures if one.name in module.document.pictures):
-        inspection.picture(module, picture)
-    return animate(module, written, inspection.findings)
 
-
-def _rows(cells: list[Pixels], widest: int) -> Pixels:
-    """One row, or as many as it takes to keep within a width."""
+def _wrapped_sheet(cells: list[Pixels], widest: int) -> Pixels:
+    """Lay out the cells in one row, or in as many rows as it takes to stay within `widest` pixels."""
     columns = min(len(cells), max(1, widest // max(cell.shape[1] for cell in cells)))
     return laid_out(cells, columns, "write an atlas")

@@ -19,13 +19,14 @@ from pxl.workspace.workspace import Workspace
 
 
 def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOptions, run: Run) -> Report[None]:
+    """Render source files as images, or as atlases. Raises PxlError if there is nothing to draw."""
     _check_options(options)
     destination = options.destination
     with checking("--nine-slice"):
         states = [name.removeprefix(".") for text in options.states for name in text.replace(",", " ").split()]
         look = Look(states, parse_size(options.nine_slice) if options.nine_slice else None)
     batch = Batch(workspace, paths, SOURCE_SUFFIXES, replace(run, dry_run=True) if options.emoji else run)
-    checker, is_only_input = Checker(workspace, Selection(strict=options.strict)), len(batch.inputs) == 1
+    checker = Checker(workspace, Selection(strict=options.strict))
     if options.atlas:
         from pxl.services.render.atlases import AtlasRenderer, packing_of
 
@@ -35,7 +36,7 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
         packer = AtlasRenderer(checker, options, packing, together)
         report = batch.run(packer, worth=50, at_once=bool(together), named=destination.file, makes_copies=True)
     else:
-        job = Renderer(checker, options, look, is_only_input)
+        job = Renderer(checker, options, look, is_only_input=len(batch.inputs) == 1)
         report = batch.run(job, worth=50, named=destination.file, makes_copies=True)
     if not (report.outputs or report.failed):
         raise _nothing_drawn(workspace, batch, paths, options)
@@ -43,6 +44,7 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
 
 
 def _check_options(options: RenderOptions) -> None:
+    """Raise UsageError for options that do not go together."""
     if options.emoji and options.destination != Destination():
         raise UsageError("--emoji prints, and writes no file", "--output")
     if options.atlas:
@@ -62,9 +64,15 @@ def _check_options(options: RenderOptions) -> None:
 
 
 def _nothing_drawn(workspace: Workspace, batch: Batch, paths: Sequence[Path], options: RenderOptions) -> PxlError:
+    """Return the error for a request that drew nothing."""
     product = options.product
-    of_sprites = product is Product.STILLS or (product is not Product.MOTION and not options.animation)
-    assets = readable_assets(workspace, batch.inputs, ImageOptions())
-    known = [one.name for asset in assets for one in (asset.drawings if of_sprites else asset.animations)]
-    kind, missing = "sprite" if of_sprites else "animation", [name for name in options.names if name not in known]
-    return unknown_name(kind if missing else f"{kind} to draw", missing[0] if missing else None, known, paths)
+    wants_animation = product is Product.MOTION or (product is not Product.STILLS and bool(options.animation))
+    kind = "animation" if wants_animation else "sprite"
+    known = []
+    for asset in readable_assets(workspace, batch.inputs, ImageOptions()):
+        candidates = asset.animations if wants_animation else asset.drawings
+        known += [candidate.name for candidate in candidates]
+    for name in options.names:
+        if name not in known:
+            return unknown_name(kind, name, known, paths)
+    return unknown_name(f"{kind} to draw", None, known, paths)
