@@ -1,1 +1,1 @@
-"""Other people's files, and bytes on disk."""
+"""Reading and writing the files of other programs, and writing any file safely."""

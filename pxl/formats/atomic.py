@@ -1,4 +1,4 @@
-"""Files that are written beside their places, and put there together once all are whole."""
+"""Atomic writes. Each file is written as a temporary draft beside its target, and then all drafts are renamed."""
 
 import errno
 import os
@@ -20,26 +20,27 @@ _ABANDONED_AFTER = 3600  # Seconds.
 
 
 class _Draft(NamedTuple):
-    path: Path  # As the user spelt it.
+    path: Path  # The path that the user gave, for messages.
     target: Path
     file: Path
-    mode: int | None  # Of the file that it replaces.
+    mode: int | None  # The permissions of the target, or None if the target does not exist yet.
 
 
 class Drafts:
     def __init__(self) -> None:
         self._drafts: list[_Draft] = []
-        self._folders: list[Path] = []
-        self._litter: list[Path] = []
+        self._new_folders: list[Path] = []
+        self._temporary_files: list[Path] = []
 
     @contextmanager
     def open(self, path: Path) -> Iterator[IO[bytes]]:
-        with _writing(path):
-            target = Path(os.path.realpath(path))  # Through a link, not over it.
-            make_folders(target.parent, self._folders)
-            _sweep(target.parent)
+        with _reporting_write_errors(path):
+            target = Path(os.path.realpath(path))  # A symbolic link is followed, so that the link survives.
+            make_folders(target.parent, self._new_folders)
+            _remove_abandoned_drafts(target.parent)
             mode = _mode_to_keep(target)
-            self._drafts.append(draft := _Draft(path, target, self._beside(target), mode))
+            draft = _Draft(path, target, self._temporary_path(target), mode)
+            self._drafts.append(draft)
             with draft.file.open("x+b") as file:
                 yield file
             if mode is not None:
@@ -47,37 +48,40 @@ class Drafts:
                     draft.file.chmod(mode)
 
     def put_in_place(self) -> None:
-        """If one cannot be replaced, those before it are put back."""
-        undo: list[tuple[Path, Path | None]] = []
+        """Rename each draft to its target. If a rename fails, restore the targets that were already replaced."""
+        backups: list[tuple[Path, Path | None]] = []
         try:
             for draft in self._drafts:
-                with _writing(draft.path):
+                with _reporting_write_errors(draft.path):
+                    # The last target needs no backup, because no rename follows it that could fail.
                     if draft is not self._drafts[-1]:
-                        undo.append((draft.target, None if draft.mode is None else self._spare(draft.target)))
+                        backup = None if draft.mode is None else self._back_up(draft.target)
+                        backups.append((draft.target, backup))
                     _replace(draft.file, draft.target)
         except BaseException:
-            for target, spare in reversed(undo) if self._drafts[-1].file.exists() else ():
-                with suppress(OSError):
-                    _replace(spare, target) if spare else target.unlink()
+            is_unfinished = self._drafts[-1].file.exists()
+            if is_unfinished:
+                for target, backup in reversed(backups):
+                    _restore(target, backup)
             raise
 
     def clear(self) -> None:
-        for path in self._litter:
+        for path in self._temporary_files:
             with suppress(OSError):
                 path.unlink()
-        remove_if_empty(self._folders)
+        remove_if_empty(self._new_folders)
 
-    def _beside(self, target: Path) -> Path:
-        self._litter.append(target.with_name(draft_name()))
-        return self._litter[-1]
+    def _temporary_path(self, target: Path) -> Path:
+        self._temporary_files.append(target.with_name(draft_name()))
+        return self._temporary_files[-1]
 
-    def _spare(self, target: Path) -> Path:
-        spare = self._beside(target)
+    def _back_up(self, target: Path) -> Path:
+        backup = self._temporary_path(target)
         try:
-            spare.hardlink_to(target)
+            backup.hardlink_to(target)
         except OSError:  # FAT has no links.
-            spare.write_bytes(target.read_bytes())
-        return spare
+            backup.write_bytes(target.read_bytes())
+        return backup
 
 
 @contextmanager
@@ -90,22 +94,34 @@ def drafting() -> Iterator[Drafts]:
         drafts.clear()
 
 
+def _restore(target: Path, backup: Path | None) -> None:
+    """Put the backup in the target's place. A target without a backup was new, so it is deleted."""
+    with suppress(OSError):
+        if backup:
+            _replace(backup, target)
+        else:
+            target.unlink()
+
+
 def draft_name() -> str:
-    """Hidden, so that no search for art finds it."""
+    """Return a random file name. It starts with a dot, so that no search for art finds the file."""
     return f".pxl-{os.urandom(6).hex()}.tmp"
 
 
 @cache
-def _sweep(folder: Path) -> None:
-    """Remove what a killed run left. A spare is a link, which keeps an old file's time of change but not its ctime."""
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Delete the old temporary files that a killed process left in the folder."""
     with suppress(OSError), os.scandir(folder) as entries:
-        for entry in (entry for entry in entries if re.fullmatch(r"\.pxl-[0-9a-f]{12}\.tmp", entry.name)):
-            if time.time() - max(entry.stat().st_mtime, entry.stat().st_ctime) > _ABANDONED_AFTER:
-                Path(entry.path).unlink()
+        for entry in entries:
+            if re.fullmatch(r"\.pxl-[0-9a-f]{12}\.tmp", entry.name):
+                # A backup is a hard link, so it has its original's mtime. Only its ctime shows that it is recent.
+                last_change = max(entry.stat().st_mtime, entry.stat().st_ctime)
+                if time.time() - last_change > _ABANDONED_AFTER:
+                    Path(entry.path).unlink()
 
 
-def make_folders(folder: Path, made: list[Path]) -> None:
-    """Adds those that are new to `made`, outermost first, even if a later one fails."""
+def make_folders(folder: Path, created: list[Path]) -> None:
+    """Create a folder and its parents. Each new folder is appended to `created`, so that the caller can undo this."""
     missing = []
     while not os.path.isdir(folder) and folder != folder.parent:
         missing.append(folder)
@@ -113,25 +129,25 @@ def make_folders(folder: Path, made: list[Path]) -> None:
     for folder in reversed(missing):
         try:
             folder.mkdir()
-            made.append(folder)
+            created.append(folder)
         except FileExistsError:
             if not os.path.isdir(folder):
                 raise OSError(errno.ENOTDIR, f'"{folder.name}" is not a folder') from None
 
 
-def remove_if_empty(made: Sequence[Path]) -> None:
-    for folder in reversed(made):
+def remove_if_empty(created: Sequence[Path]) -> None:
+    for folder in reversed(created):
         with suppress(OSError):
             folder.rmdir()
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _reporting_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_held = isinstance(error, PermissionError) and error.filename2 and _PAUSES
-        advice = "close it in the program that has it open" if is_held else None
+        is_locked_on_windows = isinstance(error, PermissionError) and error.filename2 and _PAUSES
+        advice = "close it in the program that has it open" if is_locked_on_windows else None
         message = f"cannot write it: {error.strerror or error}"
         raise PxlError(message, advice, rule="unreadable_file", span=Span.of_file(path)) from None
 
@@ -143,7 +159,7 @@ def _mode_to_keep(target: Path) -> int | None:
         return None
     if not stat.S_ISREG(mode):
         raise OSError(0, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
-    # Renaming would get past this mark, by which Perforce, for one, says that a file is not checked out.
+    # A rename would ignore the read-only flag, which tools such as Perforce set on files that are not checked out.
     if not os.access(target, os.W_OK):
         raise OSError(0, "it is read-only")
     return stat.S_IMODE(mode)

@@ -16,12 +16,14 @@ def damaged(cause: str) -> PxlError:
 
 
 def is_binary(data: bytes) -> bool:
-    """Whether its start is text in no encoding. Text has some ASCII, and hardly a control character."""
+    """Return True if the start of the data does not look like text in any Unicode encoding."""
     start = data[:1024].rstrip(b"\0")
     for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
         text = start.decode(encoding, "replace")
-        is_plausible = encoding == "utf-8" or len(text.encode("ascii", "ignore")) > len(text) / 10
-        if is_plausible and len(_CONTROL.findall(text)) <= max(1, len(text) / 50):
+        # Almost any bytes decode as UTF-16 or UTF-32, but real text in those encodings has some ASCII.
+        has_some_ascii = len(text.encode("ascii", "ignore")) > len(text) / 10
+        has_few_controls = len(_CONTROL.findall(text)) <= max(1, len(text) / 50)
+        if has_few_controls and (has_some_ascii or encoding == "utf-8"):
             return False
     return True
 
@@ -29,7 +31,7 @@ def is_binary(data: bytes) -> bool:
 class Chunk(NamedTuple):
     name: bytes
     body: memoryview
-    place: slice  # Of the whole chunk, in its file.
+    place: slice  # Where the whole chunk lies in its file.
 
 
 class Cursor:
@@ -38,17 +40,17 @@ class Cursor:
     def __init__(self, data: bytes | memoryview, order: str = "<") -> None:
         self.data = memoryview(data)
         self.order = order
-        self.at = 0
+        self.position = 0
 
     @property
     def left(self) -> int:
-        return len(self.data) - self.at
+        return len(self.data) - self.position
 
     def take(self, count: int) -> memoryview:
         if not 0 <= count <= self.left:
             raise damaged("it is cut short")
-        self.at += count
-        return self.data[self.at - count : self.at]
+        self.position += count
+        return self.data[self.position - count : self.position]
 
     def read(self, fields: str) -> tuple[Any, ...]:
         layout = self.order + fields
@@ -56,9 +58,9 @@ class Cursor:
 
 
 def inflated(data: bytes | memoryview, size: int) -> bytes:
-    """The first `size` bytes of a zlib stream. No more is unpacked, whatever it holds."""
+    """Decompress the first `size` bytes of a zlib stream, and ignore the rest."""
     try:
-        raw = zlib.decompressobj().decompress(data, size + 1)  # One more, so that the checksum is reached.
+        raw = zlib.decompressobj().decompress(data, size + 1)  # The extra byte makes zlib read the checksum.
     except zlib.error:
         raise damaged("its pixels cannot be unpacked") from None
     if len(raw) < size:
@@ -66,17 +68,18 @@ def inflated(data: bytes | memoryview, size: int) -> bytes:
     return raw[:size]
 
 
-def overwrite(file: IO[bytes], at: int, data: bytes) -> None:
+def overwrite(file: IO[bytes], position: int, data: bytes) -> None:
     end = file.tell()
-    file.seek(at)
+    file.seek(position)
     file.write(data)
     file.seek(end)
 
 
 def spliced(data: bytes, edits: Iterable[tuple[slice, bytes]]) -> bytes:
-    """With new bytes in some places, and all others as they were."""
-    parts, at = [], 0
-    for place, new in sorted(edits, key=lambda edit: edit[0].start):
-        parts += [data[at : place.start], new]
-        at = place.stop
-    return b"".join([*parts, data[at:]])
+    """Return the data with each edit's slice replaced by that edit's bytes."""
+    parts = []
+    position = 0
+    for place, replacement in sorted(edits, key=lambda edit: edit[0].start):
+        parts += [data[position : place.start], replacement]
+        position = place.stop
+    return b"".join([*parts, data[position:]])

@@ -1,47 +1,61 @@
-"""BMP. Pillow writes an old header, whose alpha readers ignore, so it only reads here."""
+"""BMP files. Pillow only reads them here, because it writes an old header for which readers ignore alpha."""
 
 import struct
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
 from pxl.color.pixels import Pixels, packed, unpacked
 from pxl.diagnostics import PxlError
 from pxl.formats.binary import spliced
-from pxl.formats.picture import CannotRepaint, Change, Picture
+from pxl.formats.picture import CannotRepaint, Change, Picture, pixel_ratio_of
 from pxl.formats.pillow import read_with_pillow
 from pxl.semantics.metadata import Metadata
 
 _DENSITY = 2835  # Pixels to the metre, at 72 to the inch.
+_FILE_HEADER_SIZE, _INFO_HEADER_SIZE = 14, 40
+_UNCOMPRESSED, _BIT_FIELDS = 0, 3  # Values of the header's compression field. Neither compresses the pixels.
+_BGRA = [2, 1, 0, 3]
+# Alpha needs a version 4 header, which ends with a bit mask for each channel and the colour space.
+_VERSION_4_FIELDS = struct.pack("<4I4s48x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000, b"BGRs")
 
 
 def read_bmp(data: bytes) -> Picture:
     picture = read_with_pillow(data, "BMP", 1)
-    across, down = struct.unpack_from("<II", data, 38) if data[14] >= 40 else (0, 0)
-    ratio = Fraction(down, across).limit_denominator(16) if across else 0
-    return replace(picture, metadata=replace(picture.metadata, pixel_ratio=(ratio or 1).as_integer_ratio()))
+    has_densities = data[_FILE_HEADER_SIZE] >= _INFO_HEADER_SIZE
+    densities = struct.unpack_from("<38xII", data) if has_densities else (0, 0)
+    return replace(picture, metadata=replace(picture.metadata, pixel_ratio=pixel_ratio_of(*densities)))
 
 
 def repaint_bmp(data: bytes, change: Change) -> bytes:
+    """Return the file with the changed pixels overwritten, and every other byte as it was."""
     start, header_size, width, height, depth, compression = struct.unpack_from("<10xIIii2xHI", data)
-    if header_size < 40 or compression not in (0, 3):
+    if header_size < _INFO_HEADER_SIZE or compression not in (_UNCOMPRESSED, _BIT_FIELDS):
         raise CannotRepaint("it is compressed, or of an old kind")
-    stride = (width * depth + 31) // 32 * 4
-    place = slice(start, start + stride * abs(height))
+    row_bytes = (width * depth + 31) // 32 * 4  # Each row is padded to a multiple of 32 bits.
+    place = slice(start, start + row_bytes * abs(height))
     bits = np.unpackbits(np.frombuffer(data[place], np.uint8)).reshape(abs(height), -1)
+    # A positive height means that the bottom row is stored first. Writing to `rows` also changes `bits`.
     rows = bits[::-1] if height > 0 else bits
-    values = rows[:, : width * depth].reshape(-1, width, depth).copy()
-    before, after = packed(change.before.frames[0]), packed(change.after[0])
-    old_values = values.copy()
-    for color in np.unique(after[before != after]):
-        red, green, blue, alpha = unpacked(color)
-        # Another pixel of that colour shows how it is stored, whatever the depth and the palette.
-        alike = old_values[before == color]
-        written_out = np.unpackbits(np.array([blue, green, red, alpha], np.uint8))[:depth]
-        values[(before != after) & (after == color)] = alike[0] if len(alike) else written_out
-    rows[:, : width * depth] = values.reshape(len(rows), -1)
+    old_bits = rows[:, : width * depth].reshape(-1, width, depth)
+    new_bits = _repainted_bits(old_bits, change)
+    rows[:, : width * depth] = new_bits.reshape(len(rows), -1)
     return spliced(data, [(place, np.packbits(bits).tobytes())])
+
+
+def _repainted_bits(old_bits: Pixels, change: Change) -> Pixels:
+    """Return the stored bits of each pixel, by row and column, after the change."""
+    before, after = packed(change.before.frames[0]), packed(change.after[0])
+    is_changed = before != after
+    new_bits = old_bits.copy()
+    depth = old_bits.shape[2]
+    for color in np.unique(after[is_changed]):
+        red, green, blue, alpha = unpacked(color)
+        bgra_bits = np.unpackbits(np.array([blue, green, red, alpha], np.uint8))[:depth]
+        # Copying a pixel that already has the colour works for every depth and palette, so it is preferred.
+        examples = old_bits[before == color]
+        new_bits[is_changed & (after == color)] = examples[0] if len(examples) else bgra_bits
+    return new_bits
 
 
 def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:
@@ -52,14 +66,17 @@ def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:
             raise PxlError("an indexed BMP holds no transparency", "write a .png")
         samples = metadata.indexes[0] if metadata.mode == "P" else pixels[..., 0]
     else:
-        samples = pixels[..., [2, 1, 0, 3][: len(metadata.mode)]].reshape(height, -1)
-    rows = np.pad(samples[::-1], ((0, 0), (0, -samples.shape[1] % 4))).tobytes()
-    bits = 8 * samples.shape[1] // width
-    # Alpha needs a version 4 header, which says where each channel lies.
-    masks = struct.pack("<4I4s48x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000, b"BGRs") if bits == 32 else b""
-    wide, high = (0, 0) if metadata.pixel_ratio == (1, 1) else metadata.pixel_ratio
-    header = struct.pack("<IiiHHII", 40 + len(masks), width, height, 1, bits, 3 if masks else 0, len(rows))
-    header += struct.pack("<III4x", _DENSITY * high, _DENSITY * wide, len(palette)) + masks
+        channel_count = len(metadata.mode)  # The mode is "RGB" or "RGBA".
+        samples = pixels[..., _BGRA[:channel_count]].reshape(height, -1)
+    # Rows are stored from the bottom up, each padded to a multiple of four bytes.
+    padding = -samples.shape[1] % 4
+    rows = np.pad(samples[::-1], ((0, 0), (0, padding))).tobytes()
+    depth = 8 * samples.shape[1] // width
+    compression, extra_fields = (_BIT_FIELDS, _VERSION_4_FIELDS) if depth == 32 else (_UNCOMPRESSED, b"")
+    pixel_width, pixel_height = (0, 0) if metadata.pixel_ratio == (1, 1) else metadata.pixel_ratio
+    header_size = _INFO_HEADER_SIZE + len(extra_fields)
+    header = struct.pack("<IiiHHII", header_size, width, height, 1, depth, compression, len(rows))
+    header += struct.pack("<III4x", _DENSITY * pixel_height, _DENSITY * pixel_width, len(palette)) + extra_fields
     header += b"".join(bytes((blue, green, red, 0)) for red, green, blue, _ in palette)
-    start = 14 + len(header)
+    start = _FILE_HEADER_SIZE + len(header)
     return struct.pack("<2sI4xI", b"BM", start + len(rows), start) + header + rows

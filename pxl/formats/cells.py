@@ -10,12 +10,13 @@ from pxl.semantics.drawing import Pixels
 
 
 def cell_size(pictures: Sequence[Pixels]) -> tuple[int, int]:
-    return max(one.shape[1] for one in pictures), max(one.shape[0] for one in pictures)
+    return max(picture.shape[1] for picture in pictures), max(picture.shape[0] for picture in pictures)
 
 
 def in_rows(width: int, heights: Sequence[int], columns: int, gap: int = 0) -> tuple[list[Point], tuple[int, int]]:
-    """The corner of each cell, in reading order, and the size of the whole. A row is as high as its highest cell."""
-    corners, top = [], 0
+    """Return the top left corner of each cell, and the size of the grid. A row is as high as its highest cell."""
+    corners = []
+    top = 0
     for start in range(0, len(heights), columns):
         row = heights[start : start + columns]
         corners += [(column * (width + gap), top) for column in range(len(row))]
@@ -24,7 +25,7 @@ def in_rows(width: int, heights: Sequence[int], columns: int, gap: int = 0) -> t
 
 
 def laid_out(pictures: Sequence[Pixels], columns: int, advice: str) -> Pixels:
-    """Each at the top left of a cell as large as the largest. `advice` is for a sheet that is too large."""
+    """Return a sheet of equal cells with a picture at the top left of each. If it is too large, suggest `advice`."""
     width, height = cell_size(pictures)
     corners, size = in_rows(width, [height] * len(pictures), columns)
     limits.check_size("the sheet", *size, limits.IMAGE_SIDE, advice)

@@ -16,6 +16,11 @@ def emoji_text(pixels: Pixels) -> str:
     >>> emoji_text(np.array([[[255, 0, 0, 255], [0, 0, 200, 255]]], np.uint8))
     '🟥🟦'
     """
-    marks, colors = np.array([*_SQUARES, _CLEAR]), np.array(list(_SQUARES.values()))
-    nearest = (((row[:, None, :3] - colors) ** 2).sum(-1).argmin(-1) for row in pixels)
-    return "\n".join("".join(marks[np.where(row[:, 3] < 128, -1, found)]) for row, found in zip(pixels, nearest))
+    marks = np.array(list(_SQUARES))
+    colors = np.array(list(_SQUARES.values()))
+    lines = []
+    for row in pixels:
+        distances = ((row[:, None, :3] - colors) ** 2).sum(-1)
+        is_clear = row[:, 3] < 128
+        lines.append("".join(np.where(is_clear, _CLEAR, marks[distances.argmin(-1)])))
+    return "\n".join(lines)

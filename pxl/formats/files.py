@@ -24,14 +24,14 @@ def unreadable(path: object, message: str, suggestion: str | None = None) -> Pxl
     return PxlError(message, suggestion, rule="unreadable_file", span=Span.of_file(path))
 
 
-def too_large(path: object, most: int) -> PxlError:
-    message = f"this file is larger than the limit of {most >> 20} MiB"
+def too_large(path: object, max_bytes: int) -> PxlError:
+    message = f"this file is larger than the limit of {max_bytes >> 20} MiB"
     return PxlError(message, rule="limit_exceeded", span=Span.of_file(path))
 
 
 @contextmanager
 def about(path: object) -> Iterator[None]:
-    """Give the errors raised inside a file's name, if they have no place of their own."""
+    """Attach this file to any PxlError that the block raises without a location."""
     try:
         yield
     except PxlError as error:
@@ -51,10 +51,10 @@ def open_input(path: Path) -> BufferedReader:
         raise unreadable(path, f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_bytes(path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+def read_bytes(path: Path, max_bytes: int = limits.SOURCE_BYTES) -> bytes:
     with open_input(path) as file:
-        if os.fstat(file.fileno()).st_size > most:
-            raise too_large(path, most)
+        if os.fstat(file.fileno()).st_size > max_bytes:
+            raise too_large(path, max_bytes)
         try:
             return file.read()
         except OSError as error:
@@ -62,28 +62,31 @@ def read_bytes(path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
 
 
 def decode(data: bytes, name: object) -> str:
-    """Text with "\\n" line ends. A byte that is not UTF-8 becomes a lone surrogate, and can be written back."""
+    """Return the text with "\\n" line ends. A byte that is not UTF-8 becomes a surrogate, and can be written back."""
     if is_binary(data):
         raise unreadable(name, "this is a binary file, not text", "check its name, or export it as PNG if it is art")
     encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"
-    if encoding.endswith(("-le", "-be")):
-        raise unreadable(name, f"this looks like {encoding[:6].upper()} without a byte order mark", "save it as UTF-8")
+    if encoding.endswith(("-le", "-be")):  # The byte order is only named where the file has no mark for it.
+        family = encoding.rpartition("-")[0].upper()
+        raise unreadable(name, f"this looks like {family} without a byte order mark", "save it as UTF-8")
     try:
         text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "strict")
     except UnicodeError:
         raise unreadable(name, f"this is marked as {encoding.upper()}, but is not", "save it as UTF-8") from None
-    text = text.lstrip("\ufeff").rstrip("\x1a")  # A tool may add a second mark; DOS ends a file with Ctrl-Z.
-    _check_plain(text, name)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    # Some tools add a second byte order mark, and DOS programs end a file with Ctrl-Z.
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    _check_is_plain_text(text, name)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _check_plain(text: str, name: object) -> None:
+def _check_is_plain_text(text: str, name: object) -> None:
     if text.startswith("version https://git-lfs"):
         raise unreadable(name, "this is a Git LFS pointer, not the file itself", FETCH_FROM_LFS)
     if text.startswith("{\\rtf"):
         raise unreadable(name, "this is rich text (RTF)", "save it as plain text")
-    if text.endswith("\0") and "\0" not in (kept := text.rstrip("\0")):
-        message = f"this file ends in {counted(len(text) - len(kept), 'NUL byte')}, as when a save was cut short"
+    content = text.rstrip("\0")
+    if text.endswith("\0") and "\0" not in content:
+        message = f"this file ends in {counted(len(text) - len(content), 'NUL byte')}, as when a save was cut short"
         raise unreadable(name, message, "restore it, or delete them if nothing is missing")
 
 
@@ -92,7 +95,7 @@ def read_text(path: Path) -> str:
 
 
 def safe_name(name: str) -> str:
-    """A user's name as one file name, valid on every system.
+    """Turn a name that a user chose into a file name that is valid on every system.
 
     >>> safe_name("../up"), safe_name("nul")
     ('_._up', '_nul')
@@ -103,7 +106,7 @@ def safe_name(name: str) -> str:
 
 
 def check_distinct(claims: Iterable[tuple[str, str]]) -> None:
-    """Each claim is a path and what is to be written there. Names that differ in case are one file on Windows."""
+    """Refuse two claims on one path, ignoring case as Windows does. A claim is a path and its content's description."""
     owners: dict[str, str] = {}
     for path, owner in claims:
         if earlier := owners.get(path.casefold()):
@@ -120,7 +123,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def replacing_all(files: Mapping[Path, bytes]) -> None:
-    """All the files are written, or none is changed."""
+    """Write all the files. If any cannot be written, none is changed."""
     with drafting() as drafts:
         for path, data in files.items():
             with drafts.open(path) as file:
@@ -133,12 +136,14 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def encoded_like(text: str, original: bytes) -> bytes:
-    """Text in the encoding and with the line ends of the file that it replaces."""
+    """Encode the text with the encoding and the most common line end of the original file."""
     encoding = json.detect_encoding(original)
     old = original.decode(encoding, "ignore")
-    pairs = old.count("\r\n")
-    counts = {"\n": old.count("\n") - pairs, "\r\n": pairs, "\r": old.count("\r") - pairs}
-    text = text.replace("\n", max(counts, key=counts.__getitem__))
-    if encoding in ("utf-16", "utf-32"):  # These would write this machine's byte order.
-        return f"\ufeff{text}".encode(f"{encoding}-{'le' if original[0] == 0xFF else 'be'}")
+    crlf_count = old.count("\r\n")
+    counts = {"\n": old.count("\n") - crlf_count, "\r\n": crlf_count, "\r": old.count("\r") - crlf_count}
+    commonest = max(counts, key=lambda line_end: counts[line_end])
+    text = text.replace("\n", commonest)
+    if encoding in ("utf-16", "utf-32"):  # These codecs would use this machine's byte order, and not the original's.
+        byte_order = "le" if original.startswith(b"\xff") else "be"
+        return f"\ufeff{text}".encode(f"{encoding}-{byte_order}")
     return text.encode(encoding, "surrogateescape")

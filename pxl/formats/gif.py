@@ -28,9 +28,16 @@ from pxl.semantics.metadata import XMP, Metadata
 SHORTEST_DELAY = 2  # In hundredths of a second. Browsers slow a shorter one down.
 COMMENT, APPLICATION, CONTROL, _PLAIN_TEXT = b"\xfe", b"\xff", b"\xf9", b"\x01"
 LOOPING = (b"\x0bNETSCAPE2.0", b"\x0bANIMEXTS1.0")
-HAS_TABLE, INTERLACED = 0x80, 0x40
+_REPEAT_COUNT = b"\x03\x01"  # In a looping extension, the number of repeats follows these bytes.
+HAS_TABLE, INTERLACED, _EIGHT_BIT_CHANNELS = 0x80, 0x40, 0x70
+_IMAGE, _EXTENSION, _TRAILER = b",", b"!", b";"  # The first byte of each part of the file.
 _XMP, _GAMMA = b"\x0bXMP DataXMP", b"\x0bImageMagick"
-_CLEAR_AFTER, _RESTORE_AFTER = (2,), (3, 4)  # Some old programs wrote 4 for 3.
+_CLEAR_AFTER, _RESTORE_AFTER = (2,), (3, 4)  # These are disposal methods. Some old programs wrote 4 for 3.
+_KEEP, _CLEAR = 1, 2  # The disposal methods that pxl writes.
+_NO_CONTROL = bytes(5)
+_XMP_TRAILER_SIZE = 258
+_LONGEST_BLOCK = 255
+_MS_PER_DELAY = 10
 _GIF_COLORS = 255  # One index is kept for "transparent".
 
 
@@ -40,12 +47,12 @@ class Patch:
 
     box: Box
     flags: int
-    table: bytes  # Its own, or else the file's.
+    table: bytes  # The frame's own colour table, or else the file's.
     data: bytes
-    place: slice  # In the file.
+    place: slice  # Where the frame lies in the file.
     delay: int
     disposal: int
-    clear: int | None  # The index that leaves the canvas as it is.
+    transparent_index: int | None  # The index that leaves the canvas as it is.
 
     def indexes(self) -> Pixels:
         from PIL import Image
@@ -53,37 +60,27 @@ class Patch:
         size = self.box.width, self.box.height
         if self.box.is_empty:
             return np.zeros(size[::-1], np.uint8)
+        # Pillow is given a GIF of this frame alone, so that it only decompresses the indexes.
         head = struct.pack("<6sHH3xc4xHHB", b"GIF89a", *size, b",", *size, self.flags & INTERLACED)
         return np.asarray(Image.open(io.BytesIO(head + self.data + b";"), formats=["GIF"]))
 
     def palette(self) -> Pixels:
-        """Of 256 entries. Those beyond the table are black."""
+        """Return 256 RGBA colours. The entries beyond the end of the colour table are black."""
         palette = np.full((256, 4), 255, np.uint8)
         palette[:, :3] = np.frombuffer(self.table.ljust(3 * 256, b"\0"), np.uint8).reshape(-1, 3)
-        if self.clear is not None:
-            palette[self.clear, 3] = 0
+        if self.transparent_index is not None:
+            palette[self.transparent_index, 3] = 0
         return palette
 
 
 class GifFile:
     def __init__(self, data: bytes) -> None:
         self.patches: list[Patch] = []
-        self.extensions: list[tuple[bytes, bytes]] = []  # The label and the blocks of each, but for the frames' own.
-        cursor, control = Cursor(data), bytes(5)
+        self.extensions: list[tuple[bytes, bytes]] = []  # The label and blocks of each, except for frame controls.
+        cursor = Cursor(data)
         width, height, flags, self.aspect = cursor.read("6xHHBxB")
-        self.table = _table(cursor, flags)
-        while (kind := bytes(cursor.take(1))) != b";":
-            if kind == b",":
-                self.patches.append(self._patch(cursor, control))
-                control = bytes(5)
-            elif kind == b"!":
-                label, blocks = bytes(cursor.take(1)), _blocks(cursor)
-                if label == CONTROL:
-                    control = blocks
-                else:
-                    self.extensions.append((label, blocks))
-            elif kind != b"\0":  # Some writers pad between blocks.
-                raise damaged("it holds a block of no known kind")
+        self.table = _read_color_table(cursor, flags)
+        self._read_frames_and_extensions(cursor)
         if not self.patches:
             raise damaged("it has no frames")
         # The first frame enlarges a canvas that is too small for it. Later ones are cut off.
@@ -95,29 +92,51 @@ class GifFile:
         highest = max(self.canvas.height, *(patch.box.height for patch in self.patches))
         limits.check_frames(len(self.patches), widest, highest)
 
-    def _patch(self, cursor: Cursor, control: bytes) -> Patch:
-        start = cursor.at - 1
+    def _read_frames_and_extensions(self, cursor: Cursor) -> None:
+        control = _NO_CONTROL  # A control extension holds the delay, disposal and transparency of the next frame.
+        while True:
+            kind = bytes(cursor.take(1))
+            if kind == _TRAILER:
+                return
+            if kind == _IMAGE:
+                self.patches.append(self._read_patch(cursor, control))
+                control = _NO_CONTROL
+            elif kind == _EXTENSION:
+                label = bytes(cursor.take(1))
+                blocks = _read_blocks(cursor)
+                if label == CONTROL:
+                    control = blocks
+                else:
+                    self.extensions.append((label, blocks))
+            elif kind != b"\0":  # Some writers pad between blocks.
+                raise damaged("it holds a block of no known kind")
+
+    def _read_patch(self, cursor: Cursor, control: bytes) -> Patch:
+        start = cursor.position - len(_IMAGE)
         left, top, width, height, flags = cursor.read("HHHHB")
-        table = _table(cursor, flags) or self.table
-        data = bytes(cursor.take(1)) + _blocks(cursor)
-        options, delay, clear = Cursor(control).read("xBHB")
-        box, place = Box(0, 0, width, height).moved(left, top), slice(start, cursor.at)
-        return Patch(box, flags, table, data, place, delay, options >> 2 & 7, clear if options & 1 else None)
+        table = _read_color_table(cursor, flags) or self.table
+        data = bytes(cursor.take(1)) + _read_blocks(cursor)  # The first byte is the size of the LZW codes.
+        options, delay, index = Cursor(control).read("xBHB")
+        # The lowest bit of the options says whether the index is transparent, and bits 2 to 4 hold the disposal.
+        transparent_index = index if options & 1 else None
+        disposal = (options >> 2) & 0b111
+        box = Box(left, top, left + width, top + height)
+        return Patch(box, flags, table, data, slice(start, cursor.position), delay, disposal, transparent_index)
 
 
-def _table(cursor: Cursor, flags: int) -> bytes:
+def _read_color_table(cursor: Cursor, flags: int) -> bytes:
     return bytes(cursor.take(6 << (flags & 7) if flags & HAS_TABLE else 0))
 
 
-def _blocks(cursor: Cursor) -> bytes:
-    """A run of blocks as it is stored: each after its length, and then a zero."""
-    start = cursor.at
+def _read_blocks(cursor: Cursor) -> bytes:
+    """Return a run of blocks as it is stored. Each block starts with its length, and a zero ends the run."""
+    start = cursor.position
     while length := cursor.take(1)[0]:
         cursor.take(length)
-    return bytes(cursor.data[start : cursor.at])
+    return bytes(cursor.data[start : cursor.position])
 
 
-def _joined(blocks: bytes) -> bytes:
+def _block_contents(blocks: bytes) -> bytes:
     cursor, parts = Cursor(blocks), []
     while length := cursor.take(1)[0]:
         parts.append(cursor.take(length))
@@ -126,13 +145,14 @@ def _joined(blocks: bytes) -> bytes:
 
 def read_gif(data: bytes) -> Picture:
     file = GifFile(data)
-    durations = [10 * patch.delay if patch.delay >= SHORTEST_DELAY else DEFAULT_DURATION for patch in file.patches]
-    frames = list(_shown(file))
-    return Picture(frames, durations if len(frames) > 1 else (), _plays(file) == 0, metadata=_metadata(file))
+    delays = [patch.delay for patch in file.patches]
+    durations = [_MS_PER_DELAY * delay if delay >= SHORTEST_DELAY else DEFAULT_DURATION for delay in delays]
+    frames = list(_composited_frames(file))
+    return Picture(frames, durations if len(frames) > 1 else (), _play_count(file) == 0, metadata=_metadata(file))
 
 
-def _shown(file: GifFile) -> Iterator[Pixels]:
-    """The canvas begins clear, and disposal clears it: browsers never show the file's background colour."""
+def _composited_frames(file: GifFile) -> Iterator[Pixels]:
+    """Yield the canvas after each frame. As in browsers, the background is transparent, whatever the file says."""
     canvas = np.zeros((file.canvas.height, file.canvas.width, 4), np.uint8)
     for patch in file.patches:
         window = canvas[patch.box.slices]
@@ -144,87 +164,119 @@ def _shown(file: GifFile) -> Iterator[Pixels]:
             window[:] = before if patch.disposal in _RESTORE_AFTER else 0
 
 
-def _plays(file: GifFile) -> int:
-    """0 for a loop. The file counts how often it plays again."""
+def _play_count(file: GifFile) -> int:
+    """Return how often the animation plays, or 0 if it loops for ever. The file stores the number of repeats."""
     for label, blocks in file.extensions:
-        if label == APPLICATION and blocks.startswith(LOOPING) and blocks[12:14] == b"\x03\x01":
-            again = int.from_bytes(blocks[14:16], "little")
-            return again + 1 if again else 0
+        if label == APPLICATION and blocks.startswith(LOOPING) and blocks[12:14] == _REPEAT_COUNT:
+            repeats = int.from_bytes(blocks[14:16], "little")
+            return repeats + 1 if repeats else 0
     return 1
 
 
 def _metadata(file: GifFile) -> Metadata:
     kept = [(label, body) for label, body in file.extensions if label != _PLAIN_TEXT and not body.startswith(LOOPING)]
-    comments = [_joined(body).decode(errors="replace") for label, body in kept if label == COMMENT]
-    text = {"Comment": "\n".join(comments)} if comments else {}
-    for _, body in kept:
-        if body.startswith(_XMP):  # It is stored as it is, and then 258 bytes lead any reader of blocks to its end.
-            text[XMP] = body[len(_XMP) : -258].decode(errors="replace")
-    has_own_data = any(label != COMMENT and not body.startswith((_XMP, _GAMMA)) for label, body in kept)
+    has_application_data = any(label != COMMENT and not body.startswith((_XMP, _GAMMA)) for label, body in kept)
+    has_plain_text = any(label == _PLAIN_TEXT for label, _ in file.extensions)
     first = file.patches[0]
-    palette = first.palette()[: len(first.table) // 3] if len({patch.table for patch in file.patches}) == 1 else None
-    indexes = [first.indexes()] if len(file.patches) == 1 and first.box == file.canvas else []
+    color_count = len(first.table) // 3
+    has_one_table = all(patch.table == first.table for patch in file.patches)
+    is_one_full_frame = len(file.patches) == 1 and first.box == file.canvas
+    indexes = [first.indexes()] if is_one_full_frame else []
     return Metadata(
         mode="P",
-        palette=() if palette is None else as_colors(palette),
-        indexes=[values for values in indexes if values.max() < len(first.table) // 3],
-        text=text,
-        pixel_ratio=Fraction(file.aspect + 15, 64).limit_denominator(16).as_integer_ratio() if file.aspect else (1, 1),
-        repeat=max(1, _plays(file)),
+        palette=as_colors(first.palette()[:color_count]) if has_one_table else (),
+        indexes=[values for values in indexes if values.max() < color_count],
+        text=_text(kept),
+        pixel_ratio=_pixel_ratio(file.aspect).as_integer_ratio(),
+        repeat=max(1, _play_count(file)),
         chunks=kept,
-        format_only=["the GIF's application data"] if has_own_data else [],
-        unread=["the GIF's plain text"] if any(label == _PLAIN_TEXT for label, _ in file.extensions) else [],
+        format_only=["the GIF's application data"] if has_application_data else [],
+        unread=["the GIF's plain text"] if has_plain_text else [],
     )
 
 
-def _header(canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> bytes:
-    # With no palette, a global table of two colours that is never used: some readers need one to find a background.
-    bits, table = _color_table(np.array(metadata.palette or [(0, 0, 0, 0)], np.uint8))
-    ratio = Fraction(*metadata.pixel_ratio)
+def _text(extensions: list[tuple[bytes, bytes]]) -> dict[str, str]:
+    comments = [_block_contents(body).decode(errors="replace") for label, body in extensions if label == COMMENT]
+    text = {"Comment": "\n".join(comments)} if comments else {}
+    for _, body in extensions:
+        if body.startswith(_XMP):  # XMP is not split into blocks. It is stored whole, followed by a fixed trailer.
+            text[XMP] = body[len(_XMP) : -_XMP_TRAILER_SIZE].decode(errors="replace")
+    return text
+
+
+def _pixel_ratio(aspect: int) -> Fraction:
+    """Decode the header's aspect byte by the formula of the GIF specification. Zero means square pixels."""
+    return Fraction(aspect + 15, 64).limit_denominator(16) if aspect else Fraction(1)
+
+
+def _aspect_byte(ratio: Fraction, warn: Warn) -> int:
     aspect = 0 if ratio == 1 else min(255, max(1, round(64 * ratio) - 15))
-    if aspect and Fraction(aspect + 15, 64).limit_denominator(16) != ratio:
+    if _pixel_ratio(aspect) != ratio:
         warn("a GIF cannot hold this pixel ratio, so it was rounded")
-    header = b"GIF89a" + struct.pack("<HHBBB", canvas.width, canvas.height, 0xF0 | (bits - 1), 0, aspect) + table
+    return aspect
+
+
+def _header(canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> bytes:
+    """Return everything that comes before the first frame."""
+    # A global colour table is written even without a palette, because some readers need it to find a background.
+    bits, table = _color_table(np.array(metadata.palette or [(0, 0, 0, 0)], np.uint8))
+    flags = HAS_TABLE | _EIGHT_BIT_CHANNELS | (bits - 1)
+    aspect = _aspect_byte(Fraction(*metadata.pixel_ratio), warn)
+    header = b"GIF89a" + struct.pack("<HHBxB", canvas.width, canvas.height, flags, aspect) + table
     if plays != 1:
-        header += b"!" + APPLICATION + LOOPING[0] + struct.pack("<BBHx", 3, 1, min(0xFFFF, max(0, plays - 1)))
+        repeats = min(0xFFFF, max(0, plays - 1))
+        header += _EXTENSION + APPLICATION + LOOPING[0] + _REPEAT_COUNT + struct.pack("<Hx", repeats)
     comment = metadata.as_comment().encode(errors="replace")
     if comment and not metadata.chunks:  # The chunks of a GIF that was read hold its text already.
-        parts = (comment[at : at + 255] for at in range(0, len(comment), 255))
-        header += b"!" + COMMENT + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
-    return header + b"".join(b"!" + kind + body for kind, body in metadata.chunks)
+        blocks = (comment[start : start + _LONGEST_BLOCK] for start in range(0, len(comment), _LONGEST_BLOCK))
+        header += _EXTENSION + COMMENT + b"".join(bytes([len(block)]) + block for block in blocks) + b"\0"
+    return header + b"".join(_EXTENSION + label + body for label, body in metadata.chunks)
 
 
 def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> None:
-    if any(0 < color[3] < 255 for color in metadata.palette):
+    """Write an animation. Each frame after the first stores only the box in which the canvas has to change."""
+    has_translucent_entry = any(0 < color[3] < 255 for color in metadata.palette)
+    if has_translucent_entry:
         metadata = replace(metadata, palette=(), indexes=())
     file.write(_header(canvas, metadata, plays, warn))
-    clear = next((entry for entry, color in enumerate(metadata.palette) if not color[3]), None)
-    shown = np.zeros((canvas.height, canvas.width, 4), np.uint8)
-    fitted = frames if metadata.palette else ((_fit_for_gif(pixels, warn), duration) for pixels, duration in frames)
-    rounding_error = 0
-    # After the last frame the canvas is wiped, so that it does not show through the first.
-    for index, ((pixels, duration), (following, _)) in enumerate(pairwise(chain(fitted, [(shown.copy(), 0)]))):
-        # A frame cannot paint a pixel clear. The one before it must cover that pixel, and be wiped.
-        changed, to_wipe = packed(pixels) != packed(shown), pixels[..., 3] > following[..., 3]
-        box, wipes = box_around(changed | to_wipe) if index else canvas, bool(to_wipe.any())
-        delay = min(0xFFFF, max(SHORTEST_DELAY, (rounding_error + duration + 5) // 10))
-        rounding_error += duration - 10 * delay
-        if 10 * delay != duration:
+    transparent_index = next((entry for entry, color in enumerate(metadata.palette) if color[3] == 0), None)
+    if not metadata.palette:
+        frames = ((_fit_for_gif(pixels, warn), duration) for pixels, duration in frames)
+    on_canvas = np.zeros((canvas.height, canvas.width, 4), np.uint8)
+    # The last frame is compared with a blank frame, so that it is cleared before the animation starts again.
+    blank_frame = (np.zeros_like(on_canvas), 0)
+    rounding_error = 0  # In milliseconds. It is made up for in the next frame.
+    for index, ((pixels, duration), (next_pixels, _)) in enumerate(pairwise(chain(frames, [blank_frame]))):
+        changed = packed(pixels) != packed(on_canvas)
+        # A frame cannot make a pixel transparent. So the frame before must cover that pixel, and then be cleared.
+        vanishing = pixels[..., 3] > next_pixels[..., 3]
+        disposal = _CLEAR if vanishing.any() else _KEEP
+        box = canvas if index == 0 else box_around(changed | vanishing)
+        delay = _nearest_delay(duration + rounding_error)
+        rounding_error += duration - _MS_PER_DELAY * delay
+        if _MS_PER_DELAY * delay != duration:
             warn("a GIF holds only durations from 20 ms to 655 s in steps of 10 ms, so some were rounded")
         if metadata.palette:
-            indexes = np.where(pixels[..., 3], metadata.indexes[index], clear or 0)[box.slices]
-            file.write(_control(delay, wipes, clear) + _image(indexes, box))
+            indexes = np.where(pixels[..., 3] > 0, metadata.indexes[index], transparent_index or 0)
+            file.write(_encode_control(delay, disposal, transparent_index) + _encode_image(indexes[box.slices], box))
         else:
-            new = pixels[box.slices] * changed[box.slices][..., None]
-            colors = _colors_of(new)
-            file.write(_control(delay, wipes, 0) + _image(colors.searchsorted(packed(new)), box, channels(colors)))
-        shown = pixels
-        if wipes:
-            shown[box.slices] = 0
-    file.write(b";")
+            changed_pixels = pixels[box.slices] * changed[box.slices][..., None]  # The others become transparent.
+            colors = _colors_of(changed_pixels)
+            indexes = colors.searchsorted(packed(changed_pixels))
+            file.write(_encode_control(delay, disposal, 0) + _encode_image(indexes, box, channels(colors)))
+        on_canvas = pixels
+        if disposal == _CLEAR:
+            on_canvas[box.slices] = 0
+    file.write(_TRAILER)
+
+
+def _nearest_delay(milliseconds: int) -> int:
+    delay = (milliseconds + _MS_PER_DELAY // 2) // _MS_PER_DELAY
+    return min(0xFFFF, max(SHORTEST_DELAY, delay))
 
 
 def repaint_gif(data: bytes, change: Change) -> bytes:
+    """Return the file with only the changed frames encoded again."""
     edits = []
     for index, patch in enumerate(GifFile(data).patches):
         indexes, palette = patch.indexes(), patch.palette()
@@ -232,16 +284,20 @@ def repaint_gif(data: bytes, change: Change) -> bytes:
         painted = change.applied(stored, index, patch.box)
         if np.array_equal(stored, painted):
             continue
-        colors = as_colors(palette[: max(len(patch.table) // 3, (patch.clear or 0) + 1)])
+        # The transparent index may lie beyond the end of the colour table.
+        color_count = max(len(patch.table) // 3, (patch.transparent_index or 0) + 1)
+        colors = as_colors(palette[:color_count])
         indexed = repainted_indexes(Metadata(mode="P", palette=colors), [indexes], [painted])
-        if indexed.palette != colors and not patch.flags & HAS_TABLE:
+        has_own_table = patch.flags & HAS_TABLE
+        if indexed.palette != colors and not has_own_table:
             raise CannotRepaint("the palette that its frames share lacks the new colour")
-        table = np.array(indexed.palette, np.uint8) if patch.flags & HAS_TABLE else None
-        edits.append((patch.place, _image(indexed.indexes[0], patch.box, table, patch.flags & INTERLACED)))
+        table = np.array(indexed.palette, np.uint8) if has_own_table else None
+        edits.append((patch.place, _encode_image(indexed.indexes[0], patch.box, table, patch.flags & INTERLACED)))
     return spliced(data, edits)
 
 
 def _fit_for_gif(pixels: Pixels, warn: Warn) -> Pixels:
+    """Make each pixel opaque or transparent, in place, and return the frame with no more colours than a GIF holds."""
     alpha = pixels[..., 3]
     if ((alpha > 0) & (alpha < 255)).any():
         warn("a GIF holds no translucency, so such pixels became opaque or clear")
@@ -255,9 +311,10 @@ def _fit_for_gif(pixels: Pixels, warn: Warn) -> Pixels:
 
 
 def _colors_of(pixels: Pixels) -> NDArray[np.uint32]:
-    """Sorted, with 0 for clear always first. Only the first pixel of each run is sorted."""
+    """Return the distinct packed colours, sorted. The first is always 0, which is transparent."""
     flat = packed(pixels).ravel()
-    return np.unique(np.concatenate([np.zeros(1, flat.dtype), flat[:1], flat[1:][flat[1:] != flat[:-1]]]))
+    run_starts = flat[1:][flat[1:] != flat[:-1]]  # Sorting only the first pixel of each run is much quicker.
+    return np.unique(np.concatenate([np.zeros(1, flat.dtype), flat[:1], run_starts]))
 
 
 def _color_table(colors: Pixels) -> tuple[int, bytes]:
@@ -265,19 +322,22 @@ def _color_table(colors: Pixels) -> tuple[int, bytes]:
     return bits, colors[:, :3].tobytes().ljust(3 << bits, b"\0")
 
 
-def _control(delay: int, wipes: bool, clear: int | None) -> bytes:
-    return struct.pack("<3sBHBx", b"!\xf9\x04", (2 if wipes else 1) << 2 | (clear is not None), delay, clear or 0)
+def _encode_control(delay: int, disposal: int, transparent_index: int | None) -> bytes:
+    has_transparency = 0 if transparent_index is None else 1
+    options = (disposal << 2) | has_transparency
+    return _EXTENSION + CONTROL + struct.pack("<BBHBx", 4, options, delay, transparent_index or 0)
 
 
-def _image(indexes: NDArray[Any], box: Box, own_colors: Pixels | None = None, flags: int = 0) -> bytes:
+def _encode_image(indexes: NDArray[Any], box: Box, own_colors: Pixels | None = None, flags: int = 0) -> bytes:
     from PIL import GifImagePlugin, Image
 
     table = b""
     if own_colors is not None:
         bits, table = _color_table(own_colors)
         flags |= HAS_TABLE | (bits - 1)
-    if flags & INTERLACED:
+    if flags & INTERLACED:  # The rows are stored in four passes.
         indexes = np.vstack([indexes[0::8], indexes[4::8], indexes[2::4], indexes[1::2]])
-    place = struct.pack("<c4HB", b",", box.left, box.top, box.width, box.height, flags)
-    compressed = b"".join(GifImagePlugin.getdata(Image.fromarray(indexes.astype(np.uint8))))[len(place) :]
-    return place + table + compressed
+    descriptor = _IMAGE + struct.pack("<4HB", box.left, box.top, box.width, box.height, flags)
+    from_pillow = b"".join(GifImagePlugin.getdata(Image.fromarray(indexes.astype(np.uint8))))
+    compressed = from_pillow[len(descriptor) :]  # Pillow's own descriptor is dropped.
+    return descriptor + table + compressed

@@ -18,7 +18,7 @@ from pxl.formats.files import read_bytes
 _LFS_POINTER = re.compile(rb"version https://git-lfs.*?\noid sha256:([0-9a-f]{64})\s", re.DOTALL)
 _LONGEST_POINTER = 1024
 _LARGEST_KEPT = 16_384
-# So that the user's settings do not change what is listed.
+# These flags keep the user's settings from changing what git lists.
 _LOG = ("-c", "log.follow=false", "log", "-z", "--raw", "-c", "--root", "--no-renames", "--no-abbrev")
 _FIELDS = (
     "--no-show-signature",
@@ -32,7 +32,7 @@ class Revision(NamedTuple):
     """A commit that changed the file."""
 
     commit: str
-    path: str  # From the repository's top, as it was then.
+    path: str  # The file's path in this commit, from the top of the repository.
     blob: str | None  # None where the commit deleted the file.
     author: str
     address: str
@@ -44,10 +44,10 @@ class Revision(NamedTuple):
 class Commit(NamedTuple):
     name: str
     parents: list[str]
-    changes: dict[Revision, list[str | None]]  # With the blob that each parent has at that path.
+    changes: dict[Revision, list[str | None]]  # Each changed file, with its blob in each parent commit.
 
 
-# Given a new file, and the paths that a parent commit had and it has not, the one that it was made from, if any.
+# Takes a new file, a parent commit and the paths deleted since. Returns the path that the file was made from, if any.
 Closest = Callable[[Revision, str, list[str]], str | None]
 
 
@@ -69,10 +69,10 @@ class Difference(NamedTuple):
     old_blob: str | None
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
     try:
-        run = subprocess.run(command, input=given, capture_output=True, check=False)
+        run = subprocess.run(command, input=stdin, capture_output=True, check=False)
     except OSError as error:
         raise PxlError(f"cannot run git: {error.strerror}", "install git, and put it on PATH") from None
     if run.returncode:
@@ -82,35 +82,45 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     return run.stdout
 
 
-def _log(folder: Path, *arguments: str, given: bytes = b"") -> Iterator[Commit]:
-    """The output is seven fields for each commit, followed by two for each file that it changed."""
-    fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments, given=given).split(b"\0"))
+def _log(folder: Path, *arguments: str, stdin: bytes = b"") -> Iterator[Commit]:
+    """Run `git log`, and parse its output: seven fields for each commit, and then two for each changed file."""
+    fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments, stdin=stdin).split(b"\0"))
     commit = None
-    for field in filter(None, map(bytes.strip, fields)):
-        if not field.startswith(b":"):
+    for raw_field in fields:
+        field = raw_field.strip().decode()
+        if not field:
+            continue
+        if not field.startswith(":"):  # The field is the hash of the next commit.
             if commit:
                 yield commit
-            texts = (text.decode(errors="replace") for text in islice(fields, 6))
+            texts = [text.decode(errors="replace") for text in islice(fields, 6)]
             parents, author, address, seconds, committer, message = texts
-            commit = Commit(field.decode(), parents.split(), {})
-            details = author or address, address, 1000 * int(seconds or 0), message.strip(), committer
+            commit = Commit(field, parents.split(), {})
+            milliseconds = 1000 * int(seconds or 0)
+            details = (author or address, address, milliseconds, message.strip(), committer)
         elif commit:
-            # A mode for each parent and for the commit, then a blob for each, and a letter.
-            words = field.decode().split()
-            *before, after = (blob if blob.strip("0") else None for blob in words[len(words) // 2 : -1])
-            commit.changes[Revision(commit.name, os.fsdecode(next(fields)), after, *details)] = before
+            *parent_blobs, blob = _blobs_of_change(field)
+            path = os.fsdecode(next(fields))
+            commit.changes[Revision(commit.name, path, blob, *details)] = parent_blobs
     if commit:
         yield commit
 
 
+def _blobs_of_change(line: str) -> list[str | None]:
+    """Return a file's blob in each parent and then in the commit, with None where the file is absent."""
+    # The line has a mode for each of those, then a blob for each, and then a status. An absent blob is all zeros.
+    words = line.split()
+    return [blob if blob.strip("0") else None for blob in words[len(words) // 2 : -1]]
+
+
 def _nearest_folder(path: Path) -> Path:
-    """The file, and its folder, may have been deleted."""
+    """Return the nearest existing folder at or above the path, which may have been deleted."""
     real = Path(os.path.realpath(path))
     return next(filter(os.path.isdir, (real, *real.parents)), Path())
 
 
 def git_setting(name: str, beside: Path) -> str | None:
-    """None if it is not set, or git is not installed."""
+    """Return a value of git's configuration, or None if it is not set or git is not installed."""
     try:
         return _git(_nearest_folder(beside), "config", "--get", name).decode(errors="replace").strip() or None
     except PxlError:
@@ -118,13 +128,13 @@ def git_setting(name: str, beside: Path) -> str | None:
 
 
 def top_of(folder: Path) -> Path | None:
-    """The top of the repository that holds a folder, if any does."""
+    """Return the top folder of the repository that holds this folder, or None."""
     real = Path(os.path.realpath(folder))
     return next((above for above in (real, *real.parents) if os.path.lexists(above / ".git")), None)
 
 
 def ignored_paths(folder: Path) -> set[Path]:
-    """The files and whole folders below it that git ignores. There are none outside a repository."""
+    """Return the files and whole folders below this folder that git ignores. There are none outside a repository."""
     try:
         listing = _git(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     except PxlError:
@@ -133,39 +143,46 @@ def ignored_paths(folder: Path) -> set[Path]:
 
 
 class Repository:
-    """The one that holds `file`."""
+    """The git repository that holds `file`. Methods that speak of "the file" mean that file."""
 
     def __init__(self, file: Path) -> None:
-        folder, asked = _nearest_folder(file), ("--show-toplevel", "--show-prefix", "--is-shallow-repository")
-        top, prefix, shallow = os.fsdecode(_git(folder, "rev-parse", *asked)).split("\n")[:3]
-        self.top, self.is_shallow = Path(os.path.realpath(top)), shallow == "true"
+        folder = _nearest_folder(file)
+        answer = _git(folder, "rev-parse", "--show-toplevel", "--show-prefix", "--is-shallow-repository")
+        top, prefix, shallow = os.fsdecode(answer).split("\n")[:3]
+        self.top = Path(os.path.realpath(top))
+        self.is_shallow = shallow == "true"
         self._small_blobs: dict[str, bytes] = {}  # Most files are the same from one commit to the next.
         self._path = prefix + Path(os.path.realpath(file)).relative_to(folder).as_posix()
 
     def revisions(self, closest: Closest) -> dict[Revision, list[Revision]]:
-        """Each with those that it was made from, and after them. A branch stays together, before its merge.
+        """Map each revision of the file to the revisions that it was made from, which come earlier in the result.
 
-        `git log --follow` would list a branch whose work was dropped, and not say which version came from which.
+        The revisions of a branch stay together, before their merge. `git log --follow` is not used, because it
+        lists branches whose work was dropped, and does not say which version came from which.
         """
         has_commits = _git(self.top, "rev-list", "-1", "--ignore-missing", "HEAD", "--")
-        waiting = [newest] if has_commits and (newest := self._last_change("HEAD", self._path)) else []
+        newest = self._last_change("HEAD", self._path) if has_commits else None
+        stack = [newest] if newest else []
         bases: dict[Revision, list[Revision]] = {}
         ordered: dict[Revision, list[Revision]] = {}
-        while waiting:
-            revision, parents = waiting[-1]
+        # The search is depth-first. A revision stays on the stack until all its bases are in the result.
+        while stack:
+            revision, parents = stack[-1]
             if revision in bases:
-                ordered.setdefault(waiting.pop()[0], bases[revision])
+                stack.pop()
+                ordered.setdefault(revision, bases[revision])
                 continue
-            names = (
-                (one, revision.path if had_it else self._name_in(one, revision, closest)) for one, had_it in parents
-            )
-            earlier = [found for parent, name in names if (found := self._last_change(parent, name))]
-            bases[revision] = list(dict.fromkeys(base for base, _ in earlier))
-            waiting += reversed(earlier)
+            earlier_changes = []
+            for parent, has_same_path in parents:
+                path = revision.path if has_same_path else self._path_in_parent(parent, revision, closest)
+                if change := self._last_change(parent, path):
+                    earlier_changes.append(change)
+            bases[revision] = list(dict.fromkeys(base for base, _ in earlier_changes))
+            stack += reversed(earlier_changes)
         return ordered
 
     def checked_out(self) -> Revision | None:
-        """The commit that last changed the file, if the file is now just as HEAD has it, line ends aside."""
+        """Return the file's last revision, or None if the file differs from HEAD in more than its line ends."""
         blob = _git(self.top, "rev-parse", "--verify", f"HEAD:{self._path}").decode().strip()
         present = read_bytes(self.top / self._path, limits.IMAGE_BYTES)
         if self.content(blob).replace(b"\r\n", b"\n") != present.replace(b"\r\n", b"\n"):
@@ -174,50 +191,54 @@ class Repository:
         return change[0] if change else None
 
     def commits(self) -> list[Commit]:
-        """Every commit that the clone holds, parents first. A deleted branch or a popped stash has no ref."""
+        """Return every commit in the clone, parents first. That includes those of deleted branches and stashes."""
         objects = _git(self.top, "cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)")
         names = re.findall(rb"^commit (\w+\n)", objects, re.MULTILINE)
-        return list(_log(self.top, "--topo-order", "--reverse", "--stdin", given=b"".join(names))) if names else []
+        return list(_log(self.top, "--topo-order", "--reverse", "--stdin", stdin=b"".join(names))) if names else []
 
     def submodules(self) -> list["Repository"]:
-        """Those that are checked out."""
+        """Return the submodules that are checked out."""
         folders = _git(self.top, "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"')
         return [Repository(self.top / os.fsdecode(name) / ".gitmodules") for name in folders.split(b"\0") if name]
 
     def cut_off(self) -> list[str]:
-        """The commits at which a shallow clone ends. They seem to add every file."""
+        """Return the commits at which a shallow clone ends. Git shows them as if they added every file."""
         return _git(self.top, "rev-list", "--max-parents=0", "HEAD", "--").decode().split() if self.is_shallow else []
 
     def _last_change(self, start: str, path: str) -> tuple[Revision, list[tuple[str, bool]]] | None:
-        """With the commit's parents, and whether each has a file of this name."""
+        """Return a path's last revision up to `start`, and each of its parents with whether it has that path."""
         for commit in _log(self.top, "-1", start, "--", path):
-            for revision, before in commit.changes.items():
-                had_it = map(bool, before)
-                return revision._replace(path=path), list(zip(commit.parents, had_it))
+            for revision, parent_blobs in commit.changes.items():
+                parents = [(parent, blob is not None) for parent, blob in zip(commit.parents, parent_blobs)]
+                return revision._replace(path=path), parents
         return None
 
-    def _name_in(self, parent: str, revision: Revision, closest: Closest) -> str:
-        """Git cannot tell that a compressed image was both moved and edited, so look among the files that went."""
+    def _path_in_parent(self, parent: str, revision: Revision, closest: Closest) -> str:
+        """Return the path that a moved file had in the parent commit."""
 
-        def changes(kind: str) -> list[str]:
-            asked = ("diff-tree", "-r", "-z", "-M", f"--diff-filter={kind}", "--name-status", parent, revision.commit)
-            return os.fsdecode(_git(self.top, *asked, "--")).split("\0")
+        def changes(status: str) -> list[str]:
+            arguments = ("-r", "-z", "-M", f"--diff-filter={status}", "--name-status", parent, revision.commit, "--")
+            return os.fsdecode(_git(self.top, "diff-tree", *arguments)).split("\0")
 
-        renamed = changes("R")
-        if old := dict(zip(renamed[2::3], renamed[1::3])).get(revision.path):
-            return old
-        deleted = changes("D")[1::2]
-        namesakes = [path for path in deleted if basename(path) == basename(revision.path)]
-        return namesakes[0] if len(namesakes) == 1 else closest(revision, parent, deleted) or revision.path
+        renames = changes("R")  # Each rename has three fields: a status, the old path and the new path.
+        old_paths = dict(zip(renames[2::3], renames[1::3]))
+        if revision.path in old_paths:
+            return old_paths[revision.path]
+        # Git cannot tell that a compressed image was both moved and edited, so search the deleted files.
+        deleted = changes("D")[1::2]  # Each deletion has two fields: a status and the path.
+        same_name = [path for path in deleted if basename(path) == basename(revision.path)]
+        if len(same_name) == 1:
+            return same_name[0]
+        return closest(revision, parent, deleted) or revision.path
 
     def commit_named(self, name: str) -> str | None:
-        """None if the clone has no such commit."""
+        """Return the hash of the commit with this name, or None if the clone has no such commit."""
         with suppress(PxlError):
             return self._line("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return None
 
     def merge_base(self, commit: str) -> str | None:
-        """Where HEAD's history and this commit's part. None if the clone does not reach back so far."""
+        """Return the last common ancestor of HEAD and this commit, or None if the clone does not hold it."""
         with suppress(PxlError):
             return self._line("merge-base", commit, "HEAD")
         return None
@@ -226,62 +247,68 @@ class Repository:
         return _git(self.top, *arguments).decode().strip()
 
     def differences(self, commit: str | None, *, staged: bool) -> list[Difference]:
-        """From a commit to the index or the working tree. With no commit, from HEAD to the index, or from that on."""
-        sides = [*(["--cached"] if staged else []), *([commit] if commit else [])]
-        asked = ("diff", "--raw", "-z", "-M", "--no-abbrev", "--ignore-submodules", *sides, "--")
-        fields = iter(os.fsdecode(_git(self.top, *asked)).split("\0")[:-1])
+        """Return the files that `git diff [--cached] [commit]` lists."""
+        arguments = ["diff", "--raw", "-z", "-M", "--no-abbrev", "--ignore-submodules"]
+        if staged:
+            arguments.append("--cached")
+        if commit:
+            arguments.append(commit)
+        fields = iter(os.fsdecode(_git(self.top, *arguments, "--")).split("\0")[:-1])
         differences = []
         for field in fields:
-            old_mode, _, blob, _, status = field.split()
+            old_mode, _, old_blob, _, status = field.split()
             old_path = next(fields)
-            path = next(fields) if status[0] in "RC" else old_path
-            was_file = old_mode.startswith(":100") and blob.strip("0")
-            differences.append(Difference(status[0], path, old_path, blob if was_file else None))
+            path = next(fields) if status[0] in "RC" else old_path  # Only renames and copies have a second path.
+            # The mode of an ordinary file starts with 100. A blob of zeros means that there was no file.
+            was_file = old_mode.startswith(":100") and old_blob.strip("0") != ""
+            differences.append(Difference(status[0], path, old_path, old_blob if was_file else None))
         return differences
 
     def listed(self, *flags: str) -> list[str]:
-        """The lines of `git ls-files`."""
+        """Return the lines that `git ls-files` prints with these flags."""
         return os.fsdecode(_git(self.top, "ls-files", "-z", *flags)).split("\0")[:-1]
 
     def stage(self, paths: Iterable[Path]) -> None:
         _git(self.top, "add", "--force", "--", *map(os.path.realpath, paths))
 
     def stage_content(self, path: Path, data: bytes) -> None:
-        """Stage this as the file's content, and leave the file on the disk alone. Filters such as Git LFS apply."""
+        """Stage the data as a file's content, and leave the file on disk alone. Filters such as Git LFS apply."""
         name = Path(os.path.realpath(path)).relative_to(self.top).as_posix()
         entries = self.listed("--stage", "-t", "--", name)
         tag, mode = entries[0].split()[:2] if entries else ("H", "100644")
-        blob = _git(self.top, "hash-object", "-w", "--stdin", f"--path={name}", given=data).decode().strip()
+        blob = _git(self.top, "hash-object", "-w", "--stdin", f"--path={name}", stdin=data).decode().strip()
         _git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
-        if tag == "S":  # It lies outside a sparse checkout, and must not seem deleted.
+        if tag == "S":  # The file lies outside a sparse checkout, and must not seem deleted.
             _git(self.top, "update-index", "--skip-worktree", "--", name)
 
     def blobs(self, commit: str) -> dict[str, Blob]:
-        """Each ordinary file of a commit, by its path."""
+        """Return the blob of each ordinary file of a commit, by the file's path."""
         blobs = {}
         for line in os.fsdecode(_git(self.top, "ls-tree", "-rlz", commit)).split("\0"):
             entry, _, path = line.partition("\t")
-            if entry.startswith("100"):
+            if entry.startswith("100"):  # The entry is a mode, a type, a hash and a size. Links have other modes.
                 name, size = entry.split()[2:]
                 blobs[path] = Blob(name, int(size) if size.isdecimal() else 0)
         return blobs
 
     def first_commit_with(self, blob: str) -> str:
-        """The commit that brought this version of the file. Empty if it was never committed."""
-        asked = ("log", "--all", "--reverse", "--no-show-signature", "--format=%H", f"--find-object={blob}")
-        return _git(self.top, *asked, "--", self._path).decode().partition("\n")[0]
+        """Return the first commit with this version of the file, or "" if it was never committed."""
+        arguments = ("log", "--all", "--reverse", "--no-show-signature", "--format=%H", f"--find-object={blob}")
+        return _git(self.top, *arguments, "--", self._path).decode().partition("\n")[0]
 
     def content(self, blob: str) -> bytes:
-        """Of a Git LFS pointer, that of the file which it points to."""
-        if (data := self._small_blobs.get(blob)) is None:
+        """Return a blob's bytes. For a Git LFS pointer, return those of the file that it points to."""
+        data = self._small_blobs.get(blob)
+        if data is None:
             data = _git(self.top, "cat-file", "blob", blob)
             if len(data) <= _LARGEST_KEPT:
                 self._small_blobs[blob] = data
         return self.behind_pointer(data)
 
     def behind_pointer(self, data: bytes) -> bytes:
-        """Data that is no Git LFS pointer is returned as it is."""
-        if not (pointer := _LFS_POINTER.match(data[:_LONGEST_POINTER])):
+        """Return the file that a Git LFS pointer points to. Any other data is returned unchanged."""
+        pointer = _LFS_POINTER.match(data[:_LONGEST_POINTER])
+        if not pointer:
             return data
         name = pointer[1].decode()
         stored = self._lfs_objects / name[:2] / name[2:4] / name

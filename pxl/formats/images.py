@@ -35,42 +35,35 @@ from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION
 from pxl.semantics.metadata import AS_SAVED, LayerChoice, Metadata
 
-_ALL = ("palette", "text", "pixel ratio")
+_HOLDS_ALL = ("palette", "text", "pixel ratio")
+# An Aseprite file has a magic number after its 4-byte size, and another in its first frame, unless it is cut short.
 _ASEPRITE = rb"....\xe0\xa5(.{126}\xfa\xf1|.{,126}\Z)"
-_BMP = rb"BM(?!..\xe0\xa5.{126}\xfa\xf1)"
+_BMP = rb"BM(?!..\xe0\xa5.{126}\xfa\xf1)"  # The size of an Aseprite file can happen to spell "BM".
 FORMATS = (
-    Format("PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, _ALL, repaint_png, encode_png, write_apng),
-    Format("GIF", (".gif",), rb"GIF8[79]a", read_gif, _ALL, repaint_gif, write_animation=write_gif),
+    Format("PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", read_png, _HOLDS_ALL, repaint_png, encode_png, write_apng),
+    Format("GIF", (".gif",), rb"GIF8[79]a", read_gif, _HOLDS_ALL, repaint_gif, write_animation=write_gif),
     Format("WebP", (".webp",), rb"RIFF....WEBP", read_webp, ["text"], repaint_webp, encode_webp, write_webp),
-    Format(
-        "BMP",
-        (".bmp",),
-        _BMP,
-        read_bmp,
-        ["palette", "pixel ratio"],
-        repaint_bmp,
-        encode_bmp,
-    ),
+    Format("BMP", (".bmp",), _BMP, read_bmp, ["palette", "pixel ratio"], repaint_bmp, encode_bmp),
     Format(
         "Aseprite",
         (".aseprite", ".ase"),
         _ASEPRITE,
         read_aseprite,
-        _ALL,
+        _HOLDS_ALL,
         repaint_aseprite,
         encode_whole=encode_aseprite,
     ),
     Format("JPEG", (), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", count=1)),
 )
-_BY_SUFFIX = {suffix: one for one in FORMATS for suffix in one.suffixes}
+_BY_SUFFIX = {suffix: image_format for image_format in FORMATS for suffix in image_format.suffixes}
 IMAGE_SUFFIXES = tuple(_BY_SUFFIX)
-LAYERED_SUFFIXES = tuple(suffix for suffix, one in _BY_SUFFIX.items() if one.encode_whole)
+LAYERED_SUFFIXES = tuple(suffix for suffix, image_format in _BY_SUFFIX.items() if image_format.encode_whole)
 STILL_SUFFIXES = tuple(suffix for suffix in IMAGE_SUFFIXES if suffix not in LAYERED_SUFFIXES)
 ANIMATION_SUFFIXES = (".gif", ".apng", ".png", ".webp")
 
 
 def format_of(data: bytes) -> Format | None:
-    return next((one for one in FORMATS if re.match(one.signature, data, re.DOTALL)), None)
+    return next((image_format for image_format in FORMATS if re.match(image_format.signature, data, re.DOTALL)), None)
 
 
 def read_image(path: Path) -> Picture:
@@ -82,15 +75,15 @@ def _read(target: Format, data: bytes, layers: LayerChoice) -> Picture:
 
 
 def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> Picture:
-    """The format is told from the content. `name` is the file that a PxlError names."""
-    if found := format_of(data):
-        data = split_stamp(data)[0]
+    """Decode an image, whose format is recognised by its content. `name` is the file to name in errors."""
+    if image_format := format_of(data):
+        data, _ = split_stamp(data)
         with about(name):
             try:
-                picture = _read(found, data, layers)
+                picture = _read(image_format, data, layers)
             except DECODING_ERRORS:
                 raise damaged("its pixels cannot be decoded") from None
-        return replace(picture, metadata=replace(picture.metadata, format=found.name, source=data))
+        return replace(picture, metadata=replace(picture.metadata, format=image_format.name, source=data))
     if data.startswith(b"version https://git-lfs"):
         raise unreadable(name, "this is a Git LFS pointer, not the image itself", FETCH_FROM_LFS)
     if data.startswith(b"ASEF"):
@@ -100,7 +93,7 @@ def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> P
 
 
 def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
-    """The file that a picture was read from, showing `frames`, with all else as it was. Raises CannotRepaint."""
+    """Return the picture's source file with `frames` as its pixels and nothing else changed, or raise CannotRepaint."""
     data = before.metadata.source
     target = format_of(data)
     if not (target and target.repaint):
@@ -111,9 +104,10 @@ def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
         return data
     try:
         result = target.repaint(data, Change(before, frames))
-        # Each format makes the plain change. Only reading it back shows whether that was enough.
-        is_right = all(map(np.array_equal, _read(target, result, before.metadata.layer_choice).frames, frames))
-    except (PxlError, *DECODING_ERRORS):  # Such as a damaged layer that is hidden, and so was not read before.
+        # A format's repaint function does not check its result, so the result is read back and compared.
+        read_back = _read(target, result, before.metadata.layer_choice)
+        is_right = all(map(np.array_equal, read_back.frames, frames))
+    except (PxlError, *DECODING_ERRORS):  # For example, a hidden layer that was not read before may be damaged.
         is_right = False
     if not is_right:
         raise CannotRepaint("its colour mode, or the way that it stores its frames, cannot hold the new pixels")
@@ -121,7 +115,7 @@ def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
 
 
 def repainted(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> bytes | None:
-    """The file that was read, showing `frames`. None if it is of another format, or cannot be repainted."""
+    """Return the source file with `frames` as its pixels, or None if it has another format or cannot be repainted."""
     if metadata.source and metadata.format == _BY_SUFFIX[suffix.lower()].name:
         with suppress(CannotRepaint):
             return repaint_image(decode_image(metadata.source, suffix, metadata.layer_choice), frames)
@@ -129,33 +123,42 @@ def repainted(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> byte
 
 
 def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn: Warn | None = None) -> bytes:
-    """A new file, with all that the picture says of itself but what `left_out` names. `warn` hears of any rounding."""
-    target, warn, old = _BY_SUFFIX[suffix.lower()], cache(warn or _ignore), picture.metadata
+    """Encode a new file with all the metadata that its format can hold. `warn` is called for anything rounded."""
+    target = _BY_SUFFIX[suffix.lower()]
+    warn_once = cache(warn or _ignore)
+    original = picture.metadata
+    is_same_format = original.format == target.name
 
-    def encoded(new: Metadata) -> bytes:
-        chunks = list(kept_chunks(picture, new, warn)) if old.format == target.name else []
-        return _encoded(replace(picture, metadata=replace(new, chunks=chunks)), target, suffix, warn)
+    def encode_with(metadata: Metadata) -> bytes:
+        chunks = list(kept_chunks(picture, metadata, warn_once)) if is_same_format else []
+        return _encoded(replace(picture, metadata=replace(metadata, chunks=chunks)), target, suffix, warn_once)
 
     if indexed:
-        if "palette" not in target.holds:
-            raise PxlError(f"a {suffix} file cannot be indexed", "write a .png, or leave out --indexed")
-        if not (found := with_indexes(old, picture.frames)):
-            message = f"an indexed image holds {MOST_COLORS} colours, and this has more"
-            raise PxlError(message, "leave out --indexed, or reduce them with `pxl recolor --to-palette`")
-        return encoded(found)
-    if old.format == target.name and old.mode != "P" and all(fits_mode(frame, old) for frame in picture.frames):
-        return encoded(old if target.encode_whole else replace(old, palette=()))
-    if old.format == target.name and old.mode == "P" and old.palette:
-        found = with_indexes(old, picture.frames)
-        if found:
+        return encode_with(_require_indexes(picture, target, suffix))
+    # A file of the same format keeps its colour mode, if the new pixels fit that mode.
+    if is_same_format and original.mode != "P" and all(fits_mode(frame, original) for frame in picture.frames):
+        return encode_with(original if target.encode_whole else replace(original, palette=()))
+    if is_same_format and original.mode == "P" and original.palette:
+        if indexed_metadata := with_indexes(original, picture.frames):
             with suppress(PxlError):  # Not every format has room in its palette for transparency.
-                return encoded(found)
-        warn("its palette cannot hold the new pixels, so it was left out")
-    return encoded(replace(old, mode="RGBA", depth=8, palette=(), indexes=(), key=None))
+                return encode_with(indexed_metadata)
+        warn_once("its palette cannot hold the new pixels, so it was left out")
+    return encode_with(replace(original, mode="RGBA", depth=8, palette=(), indexes=(), key=None))
+
+
+def _require_indexes(picture: Picture, target: Format, suffix: str) -> Metadata:
+    """Return the picture's metadata as an indexed image, or raise PxlError if it cannot be indexed."""
+    if "palette" not in target.holds:
+        raise PxlError(f"a {suffix} file cannot be indexed", "write a .png, or leave out --indexed")
+    metadata = with_indexes(picture.metadata, picture.frames)
+    if not metadata:
+        message = f"an indexed image holds {MOST_COLORS} colours, and this has more"
+        raise PxlError(message, "leave out --indexed, or reduce them with `pxl recolor --to-palette`")
+    return metadata
 
 
 def left_out(picture: Picture, suffix: str) -> str | None:
-    """A sentence on what the picture says of itself that a new file of this format cannot hold."""
+    """Return a sentence that lists the metadata which a new file of this format would lose, or None."""
     lost = list(losses(picture, _BY_SUFFIX[suffix.lower()]))
     return f"the {suffix} file leaves out {', '.join(lost)}" if lost else None
 
@@ -183,18 +186,23 @@ def write_animation(
     warn: Warn | None = None,
     metadata: Metadata | None = None,
 ) -> None:
-    """Write frames of one size to a seekable file. `warn` hears once of each thing that the format cannot hold."""
+    """Write frames of one size to a seekable file. `warn` is called once for each thing that the format loses."""
     target = _BY_SUFFIX.get(suffix.lower())
     if not (target and target.write_animation):
         raise PxlError(f"a {quoted(suffix)} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
-    rest = iter(frames)
-    if (first := next(rest, None)) is None:
+    remaining = iter(frames)
+    first = next(remaining, None)
+    if first is None:
         raise PxlError("an animation needs one frame or more")
-    height, width = first[0].shape[:2]
+    first_pixels, _ = first
+    height, width = first_pixels.shape[:2]
     limits.check_size("the image", width, height, limits.IMAGE_SIDE)
-    canvas, metadata = Box(0, 0, width, height), metadata or Metadata()
-    plays = 0 if loop else metadata.repeat
-    target.write_animation(file, _copied(chain([first], rest), canvas), canvas, metadata, plays, cache(warn or _ignore))
+    canvas = Box(0, 0, width, height)
+    metadata = metadata or Metadata()
+    plays = 0 if loop else metadata.repeat  # In every format, 0 means an endless loop.
+    copies = _checked_copies(chain([first], remaining), canvas)
+    warn_once = cache(warn or _ignore)
+    target.write_animation(file, copies, canvas, metadata, plays, warn_once)
 
 
 def encode_animation(
@@ -205,8 +213,8 @@ def encode_animation(
     return buffer.getvalue()
 
 
-def _copied(frames: Frames, canvas: Box) -> Iterator[tuple[Pixels, int]]:
-    """Copies, as the caller may go on painting on the array that it gave."""
+def _checked_copies(frames: Frames, canvas: Box) -> Iterator[tuple[Pixels, int]]:
+    """Yield a copy of each frame, because the caller may go on painting on the array that it gave."""
     for pixels, duration in frames:
         if pixels.shape != (canvas.height, canvas.width, 4):
             raise PxlError(f"every frame must be {canvas.width}x{canvas.height}, as the first is")

@@ -1,4 +1,4 @@
-"""Pixels as indexes into a palette, which keeps the order that the input's had."""
+"""Turning pixels into indexes into a palette, while keeping the order of the input's palette."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,63 +14,77 @@ MOST_COLORS = 256
 
 
 def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | None:
-    """The metadata of these frames as an indexed image. None if they have too many colours.
+    """Return the metadata of these frames as an indexed image, or None if they have too many colours.
 
-    No entry moves. A colour that took another's place, as after a recolouring, takes its entry.
+    No palette entry moves. A colour that replaced another, as after a recolouring, takes over the other's entry.
     """
     colors = distinct_colors(frames)
     if len(colors) > MOST_COLORS:
         return None
-    palette = list(metadata.palette[:MOST_COLORS])
-    olds = list(map(_resized, metadata.indexes, frames)) if len(metadata.indexes) == len(frames) else []
-    places = [colors.searchsorted(packed(frame)).astype(np.uint8) for frame in frames]
-    # How many pixels of each colour lie where each entry was.
+    has_old_indexes = len(metadata.indexes) == len(frames)
+    old_indexes = list(map(_resized, metadata.indexes, frames)) if has_old_indexes else []
+    color_numbers = [colors.searchsorted(packed(frame)).astype(np.uint8) for frame in frames]
+    # overlap[number, entry] counts the pixels that now have colors[number] and used to have that entry.
     overlap = np.zeros((len(colors), MOST_COLORS), int)
-    for new, old in zip(places, olds):
-        np.add.at(overlap, (new, old), 1)
-    uses = sum((np.bincount(old.ravel(), minlength=MOST_COLORS) for old in metadata.indexes), np.zeros(MOST_COLORS))
-    shown = _shown(palette).tolist()
-    entries: dict[int, int] = {}
-    for place, color in enumerate(colors.tolist()):
-        if equal := [entry for entry, other in enumerate(shown) if other == color]:
-            entries[place] = max(equal, key=uses.__getitem__)
-    # Two entries may have one colour, and neither is free while a pixel still shows it.
-    still_shown = {entry for place, entry in np.argwhere(overlap).tolist() if shown[entry] == colors[place]}
-    for place, color in enumerate(colors.tolist()):
-        if place not in entries:
-            entry = entries[place] = _free_entry(palette, set(entries.values()), still_shown, overlap[place])
-            palette[entry : entry + 1] = [unpacked(color)]
-    lookup = np.array([entries[place] for place in range(len(colors))], np.uint8)
-    indexes = [lookup[new] for new in places]
-    for new, old, frame in zip(indexes, olds, frames):
-        # A pixel that did not change keeps its own entry.
-        np.copyto(new, old, where=_shown(palette).take(old, mode="clip") == packed(frame))
-    least = metadata.depth if metadata.mode == "P" else 8
-    depth = next(bits for bits in (1, 2, 4, 8) if bits >= least and len(palette) <= 1 << bits)
+    for numbers, old in zip(color_numbers, old_indexes):
+        np.add.at(overlap, (numbers, old), 1)
+    palette, entries = _assign_entries(metadata, colors.tolist(), overlap)
+    indexes = [entries[numbers] for numbers in color_numbers]
+    for new, old, frame in zip(indexes, old_indexes, frames):
+        # Two entries may have the same colour, so a pixel that did not change keeps its old entry.
+        is_unchanged = _packed_palette(palette).take(old, mode="clip") == packed(frame)
+        np.copyto(new, old, where=is_unchanged)
+    least_depth = metadata.depth if metadata.mode == "P" else 8
+    depth = next(bits for bits in (1, 2, 4, 8) if bits >= least_depth and len(palette) <= 2**bits)
     return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
 
 
-def on_master(picture: Picture, master: Sequence[RGBA]) -> Picture:
-    """With this palette in place of its own, so that its indexes will be the master's.
+def _assign_entries(metadata: Metadata, colors: list[int], overlap: np.ndarray) -> tuple[list[RGBA], Pixels]:
+    """Return the palette with any missing colours added, and the entry of each of the packed `colors`.
 
-    A palette file seldom says which entry is transparent. It is the one that has the colour of the picture's own
-    transparent entry, or else its number, unless the art shows that colour.
+    `overlap` has a row for each colour, which counts the pixels of that colour that used to have each entry.
+    """
+    palette = list(metadata.palette[:MOST_COLORS])
+    old_colors = _packed_palette(palette).tolist()
+    pixel_counts = np.zeros(MOST_COLORS)
+    for indexes in metadata.indexes:
+        pixel_counts += np.bincount(indexes.ravel(), minlength=MOST_COLORS)
+    entry_of: dict[int, int] = {}
+    for color in colors:
+        matches = [entry for entry, old_color in enumerate(old_colors) if old_color == color]
+        if matches:
+            entry_of[color] = max(matches, key=lambda entry: pixel_counts[entry])
+    # An entry is still in use if any pixel that had it still has its colour.
+    in_use = {entry for row, entry in np.argwhere(overlap).tolist() if old_colors[entry] == colors[row]}
+    for color, color_overlap in zip(colors, overlap):
+        if color not in entry_of:
+            entry = _free_entry(palette, set(entry_of.values()), in_use, color_overlap)
+            entry_of[color] = entry
+            palette[entry : entry + 1] = [unpacked(color)]  # This appends if the entry is new.
+    return palette, np.array([entry_of[color] for color in colors], np.uint8)
+
+
+def on_master(picture: Picture, master: Sequence[RGBA]) -> Picture:
+    """Return the picture with the master palette in place of its own.
+
+    A palette file seldom marks an entry as transparent. So the entry with the RGB of the picture's own transparent
+    entry is made transparent, or else the entry at the same index. An entry whose colour the art uses is left alone.
     """
     palette = list(master)
-    own = picture.metadata.palette
-    clear = next((entry for entry, color in enumerate(own) if not color[3]), None)
-    if clear is not None and all(color[3] for color in palette):
-        shown = set(map(unpacked, distinct_colors(picture.frames).tolist()))
-        unused = [entry for entry, color in enumerate(palette) if color not in shown]
-        fitting = [entry for entry in unused if palette[entry][:3] == own[clear][:3]]
-        entry = fitting[0] if fitting else clear
+    own_palette = picture.metadata.palette
+    transparent_entry = next((entry for entry, color in enumerate(own_palette) if color[3] == 0), None)
+    if transparent_entry is not None and all(color[3] > 0 for color in palette):
+        used_colors = set(map(unpacked, distinct_colors(picture.frames).tolist()))
+        unused = [entry for entry, color in enumerate(palette) if color not in used_colors]
+        same_rgb = [entry for entry in unused if palette[entry][:3] == own_palette[transparent_entry][:3]]
+        entry = same_rgb[0] if same_rgb else transparent_entry
         if entry in unused:
             palette[entry] = (*palette[entry][:3], 0)
     return replace(picture, metadata=replace(picture.metadata, palette=palette, indexes=(), source=b""))
 
 
 def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Sequence[Pixels]) -> Metadata:
-    """The palette and the indexes of a file whose stored `indexes` now show `pixels`."""
+    """Return metadata with the palette and indexes that show `pixels`, for a file that now stores `indexes`."""
     if any(values.size and values.max() >= len(metadata.palette) for values in indexes):
         raise CannotRepaint("a pixel uses a colour that its palette lacks")
     result = with_indexes(replace(metadata, indexes=indexes), [cleared(values.copy()) for values in pixels])
@@ -80,19 +94,21 @@ def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Seq
 
 
 def _resized(indexes: Pixels, frame: Pixels) -> Pixels:
-    rows, columns = (np.arange(new) * old // new for old, new in zip(indexes.shape, frame.shape))
+    """Scale the indexes to the frame's size, by nearest neighbour."""
+    rows = np.arange(frame.shape[0]) * indexes.shape[0] // frame.shape[0]
+    columns = np.arange(frame.shape[1]) * indexes.shape[1] // frame.shape[1]
     return np.asarray(indexes[rows][:, columns])
 
 
-def _shown(palette: Sequence[RGBA]) -> np.ndarray:
+def _packed_palette(palette: Sequence[RGBA]) -> np.ndarray:
     return packed(cleared(np.array(palette, np.uint8).reshape(-1, 4)))
 
 
-def _free_entry(palette: Sequence[RGBA], taken: set[int], shown: set[int], overlap: np.ndarray) -> int:
-    """The entry that the colour replaced; or else a new one; or else, in a full palette, the last that is not used."""
+def _free_entry(palette: Sequence[RGBA], taken: set[int], in_use: set[int], overlap: np.ndarray) -> int:
+    """Choose an entry for a new colour: the entry that it replaced, else a new entry, else the last unused entry."""
     replaced = int(overlap.argmax())
-    if overlap[replaced] and replaced not in taken | shown and palette[replaced][3]:
+    if overlap[replaced] and replaced not in taken | in_use and palette[replaced][3]:
         return replaced
     if len(palette) < MOST_COLORS:
         return len(palette)
-    return max(set(range(MOST_COLORS)) - taken, key=lambda entry: (entry not in shown, entry))
+    return max(set(range(MOST_COLORS)) - taken, key=lambda entry: (entry not in in_use, entry))

@@ -23,7 +23,8 @@ PALETTE_ONLY_SUFFIXES = (".gpl", ".pal", ".hex")
 PALETTE_SUFFIXES = (*PALETTE_ONLY_SUFFIXES, ".txt")
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
-# A binary palette can be too short to tell by its control characters. A text one has words or digits.
+_LINE = re.compile(r"[^\s\x1a][^\n\x1a]*")  # A line that is not blank. DOS programs end a file with Ctrl-Z.
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _PALETTE_TEXT = re.compile(rb"(?:[-0-9A-Za-z]\0{0,3}){6}")
 _HEX_LINE = re.compile(r"(?:#|0x)?([0-9a-f]{8}|[0-9a-f]{6})\s*(?:(?:;|//).*)?", re.IGNORECASE)
 # What programs put where a colour has no name: a stock word, a number, or its own value.
@@ -36,7 +37,7 @@ class _Line(NamedTuple):
     text: str
     span: Span
 
-    def wrong(self, expected: str) -> PxlError:
+    def not_a_color(self, expected: str) -> PxlError:
         cause, remedy = mistyped(self.text) or (f"{quoted(self.text)} is not a colour", f"write {expected}")
         return PxlError(cause, remedy, rule="invalid_color", span=self.span)
 
@@ -52,20 +53,35 @@ def read_palette_file(path: Path) -> Palette:
 
 
 def decode_palette(data: bytes, path: Path) -> Palette:
-    """A palette named after the file, with its colours in the file's order. Raises PxlError."""
+    """Return a palette named after the file, with its colours in the file's order. Raise PxlError for a bad file."""
     name = path.stem.lstrip("@") or "palette"
-    if (kind := format_of(data)) and (kind.name != "BMP" or b"\0" in data):  # Text, too, can begin with "BM".
-        entries, span = _swatches(data, path), Span.of_file(path)
-    elif is_binary(data) or data.startswith(b"RIFF") or not (data.isascii() or _PALETTE_TEXT.search(data)):
+    if _is_image(data):
+        entries = _swatches(data, path)
+        span = Span.of_file(path)
+    elif _is_binary_palette(data):
         raise unreadable(path, "this is a binary file, not a text palette or an image", "save it as .gpl or .png")
     else:
+        # Text that was copied from a web page can hold no-break spaces and zero-width spaces.
         source = Source(str(path), decode(data, path).replace("\xa0", " ").replace("\u200b", ""))
-        entries, span = _text_entries(source, path), Span(source)
-    named = _named(_within_limit(entries))
+        entries = _text_entries(source, path)
+        span = Span(source)
+    named = _entries_by_name(_within_limit(entries))
     if not named:
         raise unreadable(path, "this palette has no colours")
     colors = {token: entry.color for token, entry in named.items()}
     return Palette(name, colors, span=span, color_spans={token: entry.span for token, entry in named.items()})
+
+
+def _is_image(data: bytes) -> bool:
+    image_format = format_of(data)
+    # Text can also begin with "BM", but it has no zero bytes.
+    return image_format is not None and (image_format.name != "BMP" or b"\0" in data)
+
+
+def _is_binary_palette(data: bytes) -> bool:
+    # A binary palette can be too short for `is_binary` to recognise, but it has no run of letters or digits.
+    has_text = data.isascii() or _PALETTE_TEXT.search(data)
+    return is_binary(data) or data.startswith(b"RIFF") or not has_text
 
 
 def _within_limit(entries: Iterator[_Entry]) -> list[_Entry]:
@@ -77,42 +93,47 @@ def _within_limit(entries: Iterator[_Entry]) -> list[_Entry]:
 
 
 def _swatches(data: bytes, path: Path) -> Iterator[_Entry]:
-    """The visible colours of an image, in reading order."""
+    """Return the visible colours of an image, in reading order."""
     pixels = np.concatenate([frame[frame[..., 3] > 0] for frame in decode_image(data, path).frames])
-    firsts, span = np.sort(np.unique(packed(pixels), return_index=True)[1]), Span.of_file(path)
-    return (_Entry(tuple(pixels[index].tolist()), span) for index in firsts)
+    _, first_positions = np.unique(packed(pixels), return_index=True)
+    span = Span.of_file(path)
+    return (_Entry(tuple(pixels[position].tolist()), span) for position in np.sort(first_positions))
 
 
 def _text_entries(source: Source, path: Path) -> Iterator[_Entry]:
-    found = re.finditer(r"[^\s\x1a][^\n\x1a]*", source.text)  # DOS programs end a file with Ctrl-Z.
-    lines = (_Line(match[0].rstrip(), Span(source, *match.span())) for match in found)
-    heading, suffix = source.text.lstrip()[:20].lower(), path.suffix.lower()
+    """Recognise the format of a text palette by its heading or its suffix, and return its entries."""
+    lines = (_Line(match[0].rstrip(), Span(source, *match.span())) for match in _LINE.finditer(source.text))
+    heading = source.text.lstrip()[:20].lower()
+    suffix = path.suffix.lower()
     if heading.startswith("gimp palette"):
-        return _gimp(lines)
+        return _gimp_entries(lines)
     if heading.startswith("jasc-pal"):
-        return _jasc(lines, path)
+        return _jasc_entries(lines, path)
     if suffix in (".gpl", ".pal"):
-        cause = f"this does not begin with {quoted('GIMP Palette' if suffix == '.gpl' else 'JASC-PAL')}"
-        raise unreadable(path, *(mistyped(heading.partition("\n")[0]) or (cause, None)))
-    return _hex(lines, alpha_first=suffix == ".txt" or "paint.net" in heading)
+        expected = "GIMP Palette" if suffix == ".gpl" else "JASC-PAL"
+        first_line = heading.partition("\n")[0]
+        cause, remedy = mistyped(first_line) or (f"this does not begin with {quoted(expected)}", None)
+        raise unreadable(path, cause, remedy)
+    return _hex_entries(lines, alpha_first=suffix == ".txt" or "paint.net" in heading)
 
 
-def _color(words: Sequence[str], counts: Sequence[int], line: _Line) -> RGBA:
-    if len(words) not in counts or not all(_NUMBER.fullmatch(word) and int(word) < 256 for word in words):
-        raise line.wrong(f"{counts[0]} numbers from 0 to 255")
-    red, green, blue, alpha = [*map(int, words), 255][:4]
+def _color(words: Sequence[str], allowed_counts: Sequence[int], line: _Line) -> RGBA:
+    if len(words) not in allowed_counts or not all(_NUMBER.fullmatch(word) and int(word) < 256 for word in words):
+        raise line.not_a_color(f"{allowed_counts[0]} numbers from 0 to 255")
+    red, green, blue = map(int, words[:3])
+    alpha = int(words[3]) if len(words) == 4 else 255
     return red, green, blue, alpha
 
 
-def _gimp(lines: Iterator[_Line]) -> Iterator[_Entry]:
-    next(lines)
+def _gimp_entries(lines: Iterator[_Line]) -> Iterator[_Entry]:
+    next(lines)  # Skip the heading.
     channels = 3
     for line in lines:
         key, _, value = line.text.lower().partition(":")
-        if key == "channels":  # Aseprite's extension.
+        if key == "channels":  # Aseprite adds this line to the format.
             channels = 4 if value.strip() == "rgba" else 3
         elif key not in ("name", "columns") and not line.text.startswith("#"):
-            if re.search("[\udc80-\udcff]", line.text):  # Its token would lose a letter.
+            if _UNDECODED_BYTE.search(line.text):  # The colour's name would lose a letter.
                 raise PxlError(
                     "a byte here is not UTF-8", "save the file as UTF-8", rule="unreadable_file", span=line.span
                 )
@@ -120,8 +141,9 @@ def _gimp(lines: Iterator[_Line]) -> Iterator[_Entry]:
             yield _Entry(_color(words[:channels], [channels], line), line.span, " ".join(words[channels:]))
 
 
-def _jasc(lines: Iterator[_Line], path: Path) -> Iterator[_Entry]:
-    _, _, declared = (next(lines, None) for _ in range(3))
+def _jasc_entries(lines: Iterator[_Line], path: Path) -> Iterator[_Entry]:
+    header = list(islice(lines, 3))  # The header is the heading, the version and the number of colours.
+    declared = header[2] if len(header) == 3 else None
     if declared is None or not _NUMBER.fullmatch(declared.text):
         raise unreadable(path, "the third line of a JASC palette must be its number of colours")
     count = 0
@@ -133,27 +155,36 @@ def _jasc(lines: Iterator[_Line], path: Path) -> Iterator[_Entry]:
         raise PxlError(message, "correct the number, or copy the file again", span=declared.span)
 
 
-def _hex(lines: Iterator[_Line], alpha_first: bool) -> Iterator[_Entry]:
+def _hex_entries(lines: Iterator[_Line], alpha_first: bool) -> Iterator[_Entry]:
     for line in lines:
         if line.text.startswith((";", "//", "# ")):
             continue
-        digits = match[1] if (match := _HEX_LINE.fullmatch(line.text)) else ""
-        color = from_hex("#" + (digits[2:] + digits[:2] if alpha_first and len(digits) == 8 else digits))
+        match = _HEX_LINE.fullmatch(line.text)
+        digits = match[1] if match else ""
+        if alpha_first and len(digits) == 8:
+            digits = digits[2:] + digits[:2]
+        color = from_hex(f"#{digits}")
         if color is None:
-            raise line.wrong("AARRGGBB, one to a line" if alpha_first else "RRGGBB or RRGGBBAA, one to a line")
+            raise line.not_a_color("AARRGGBB, one to a line" if alpha_first else "RRGGBB or RRGGBBAA, one to a line")
         yield _Entry(color, line.span)
 
 
-def _named(entries: Sequence[_Entry]) -> dict[str, _Entry]:
-    """A label that occurs once is kept as it is. Other names are numbered, and give way to those."""
+def _entries_by_name(entries: Sequence[_Entry]) -> dict[str, _Entry]:
+    """Give each entry a unique token name: its label, or else the name of its colour, with a number if needed."""
     labels = [_token_name(entry.label) for entry in entries]
-    taken, numbers, named = {"_", *labels}, Counter[str](), {}
+    reserved = set(labels) - {"_"}  # An entry may not take a name that is another entry's label.
+    repeats = Counter[str]()
+    named: dict[str, _Entry] = {}
     for label, entry in zip(labels, entries):
-        name = base = label or (color_name(entry.color) if entry.color[3] else "_")
-        while name in named or (name in taken and name not in (label, "_")):
-            numbers[base] += 1
-            name = f"{'clear' if base == '_' else base}-{numbers[base] + 1}"
-        named[name] = entry if entry.color[3] else entry._replace(color=TRANSPARENT)
+        is_visible = entry.color[3] > 0
+        default_name = color_name(entry.color) if is_visible else "_"
+        base = label or default_name
+        name = base
+        while name in named or (name in reserved and name != label):
+            repeats[base] += 1
+            prefix = "clear" if base == "_" else base
+            name = f"{prefix}-{repeats[base] + 1}"
+        named[name] = entry if is_visible else entry._replace(color=TRANSPARENT)
     return named
 
 
@@ -167,7 +198,7 @@ def _token_name(label: str) -> str:
 
 
 def palette_file_text(palette: Palette, suffix: str) -> str:
-    """The visible colours, in order. Raises PxlError if the format cannot hold them."""
+    """Return the text of a palette file with the visible colours, in order. Raise PxlError if that is impossible."""
     colors = {name: color for name, color in palette.colors.items() if color[3]}
     if not colors:
         raise PxlError(f"palette {quoted(palette.name)} has no visible colours")
@@ -175,10 +206,9 @@ def palette_file_text(palette: Palette, suffix: str) -> str:
     match suffix.lower():
         case ".gpl":
             lines = ["GIMP Palette", "Channels: RGBA" if channels == 4 else f"Name: {_one_line(palette.name)}", "#"]
-            lines += [
-                " ".join(f"{value:3}" for value in color[:channels]) + f"\t{_one_line(name)}"
-                for name, color in colors.items()
-            ]
+            for name, color in colors.items():
+                numbers = " ".join(f"{value:3}" for value in color[:channels])
+                lines.append(f"{numbers}\t{_one_line(name)}")
         case ".pal":
             rows = (" ".join(map(str, color[:channels])) for color in colors.values())
             return "\r\n".join(["JASC-PAL", "0100", str(len(colors)), *rows, ""])

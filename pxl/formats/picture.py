@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import IO, NamedTuple
 
 from pxl.color.pixels import Pixels, packed
@@ -12,7 +13,7 @@ from pxl.semantics.drawing import Borders
 from pxl.semantics.evidence import Evidence
 from pxl.semantics.metadata import Metadata
 
-Frames = Iterable[tuple[Pixels, int]]  # Each with its duration in milliseconds.
+Frames = Iterable[tuple[Pixels, int]]  # Each frame comes with its duration in milliseconds.
 Warn = Callable[[str], None]
 
 
@@ -24,7 +25,7 @@ class Picture:
     durations: Sequence[int] = ()  # Milliseconds for each frame; empty for a still picture.
     loop: bool = True
     tags: Mapping[str, Tag] = field(default_factory=dict)
-    # From slices. Each of these, like `evidence`, is empty or has one entry for each frame.
+    # Each of the next four fields is either empty or has one entry for each frame.
     origins: Sequence[Point | None] = ()
     boxes: Sequence[Mapping[str, tuple[int, int, int, int]]] = ()
     evidence: Sequence[Evidence] = ()
@@ -44,9 +45,9 @@ class Change:
     after: Sequence[Pixels]
 
     def applied(self, stored: Pixels, frame: int, box: Box) -> Pixels:
-        """A copy of the rectangle that a file stores for a frame, with new colours where that frame changes.
+        """Return a copy of `stored` with the frame's new colours. The file keeps `stored` for `box` of that frame.
 
-        Its transparent pixels stay as they are. They may hide a colour, or let an earlier frame show.
+        Transparent pixels are not changed, because they may hide a colour or let an earlier frame show through.
         """
         before, after = self.before.frames[frame][box.slices], self.after[frame][box.slices]
         result = stored.copy()
@@ -61,22 +62,31 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]  # What a folder is searched for, and what an output may be called.
     signature: bytes  # A regular expression for the start of the file.
     read: Callable[[bytes], Picture]
-    holds: Sequence[str] = ()  # Of a palette, text and a pixel ratio.
+    holds: Sequence[str] = ()  # Which of "palette", "text" and "pixel ratio" the format can store.
     repaint: Callable[[bytes, Change], bytes] | None = None
     encode_still: Callable[[Pixels, Metadata], bytes] | None = None
-    # It is told how often the animation plays, which is 0 for a loop.
+    # The integer is how often the animation plays, which is 0 for an endless loop.
     write_animation: Callable[[IO[bytes], Frames, Box, Metadata, int, Warn], None] | None = None
-    encode_whole: Callable[[Picture, Warn], bytes] | None = None  # With its layers, tags and slices.
+    encode_whole: Callable[[Picture, Warn], bytes] | None = None  # This writes layers, tags and slices too.
+
+
+def pixel_ratio_of(horizontal_density: int, vertical_density: int) -> tuple[int, int]:
+    """Return a pixel's width to its height, from the pixels to the metre. A missing density means square pixels."""
+    if not horizontal_density:
+        return 1, 1
+    ratio = Fraction(vertical_density, horizontal_density).limit_denominator(16)
+    return ratio.as_integer_ratio() if ratio else (1, 1)
 
 
 def box_around(bits: Bits) -> Box:
-    """One pixel at least, so that a frame in which nothing changes is still a frame."""
+    """Return the box around the true pixels. If there are none it has one pixel, because no frame may be empty."""
     return Mask.of(bits).box if bits.any() else Box(0, 0, 1, 1)
 
 
 def changed_boxes(frames: Frames, canvas: Box) -> Iterator[tuple[Pixels, Box, int]]:
-    """Each frame with the box in which it differs from the one before, and its duration."""
+    """Yield each frame, the box in which it differs from the frame before, and its duration."""
     before = None
     for pixels, duration in frames:
-        yield pixels, canvas if before is None else box_around(packed(pixels) != packed(before)), duration
+        box = canvas if before is None else box_around(packed(pixels) != packed(before))
+        yield pixels, box, duration
         before = pixels

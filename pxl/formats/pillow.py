@@ -1,4 +1,4 @@
-"""Pixels from Pillow: of the formats that it decodes well, and of images in memory."""
+"""Getting pixels from Pillow, for the formats that it decodes well and for images in memory."""
 
 import io
 import struct
@@ -29,15 +29,16 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None) -> Pictur
 
     frames, durations = [], []
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Of large images and odd metadata; the limits here are lower.
+        warnings.simplefilter("ignore")  # Pillow warns of odd metadata, and of sizes that pxl refuses anyway.
         try:
             image = Image.open(io.BytesIO(data), formats=[kind])
         except Image.DecompressionBombError:
             side = limits.IMAGE_SIDE
             raise limits.exceeded(f"this image is larger than the limit of {side}x{side}") from None
-        count, (width, height) = count or int(getattr(image, "n_frames", 1)), image.size
-        limits.check_frames(count, width, height)
-        loop, metadata = image.info.get("loop") == 0, _metadata(image)
+        count = count or int(getattr(image, "n_frames", 1))
+        limits.check_frames(count, *image.size)
+        loop = image.info.get("loop") == 0
+        metadata = _metadata(image)
         for index in range(count):
             image.seek(index)
             frames.append(_rgba(image))
@@ -46,46 +47,51 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None) -> Pictur
 
 
 def _metadata(image: "Image") -> Metadata:
+    """Return an image's text, colour profile and EXIF data, and its palette and indexes if it has them."""
     info = image.info
     text = exif_credit(info.get("exif", b""))
-    for key, name in (("comment", "Comment"), ("xmp", XMP)):
-        if isinstance(value := info.get(name) or info.get(key), bytes | str):
-            text[name] = value.decode(errors="replace") if isinstance(value, bytes) else value
+    for pillow_key, key in (("comment", "Comment"), ("xmp", XMP)):
+        value = info.get(key) or info.get(pillow_key)
+        if isinstance(value, bytes | str):
+            text[key] = value.decode(errors="replace") if isinstance(value, bytes) else value
     chunks = [(name, info[key]) for name, key in ((b"ICCP", "icc_profile"), (b"EXIF", "exif")) if info.get(key)]
     mode = image.mode if image.mode in ("RGB", "L") else "RGBA"
-    notable = ["the EXIF data"] if info.get("exif") else []
+    format_only = ["the EXIF data"] if info.get("exif") else []
     if info.get("icc_profile") and not is_srgb(info["icc_profile"]):
-        notable.append("the colour profile")
-    metadata = Metadata(mode=mode, text=text, repeat=info.get("loop") or 1, chunks=chunks, format_only=notable)
+        format_only.append("the colour profile")
+    metadata = Metadata(mode=mode, text=text, repeat=info.get("loop") or 1, chunks=chunks, format_only=format_only)
     if image.mode != "P":
         return metadata
-    colors = image.copy()
-    colors.apply_transparency()
-    indexes, palette = np.array(image), as_colors(np.array(colors.getpalette("RGBA") or [], np.uint8))
+    with_alpha = image.copy()
+    with_alpha.apply_transparency()
+    palette = as_colors(np.array(with_alpha.getpalette("RGBA") or [], np.uint8))
+    indexes = np.array(image)
     if indexes.max() >= len(palette):
         return metadata
     return replace(metadata, mode="P", palette=palette, indexes=[indexes])
 
 
 def is_srgb(profile: bytes) -> bool:
-    """Whether a colour profile calls itself sRGB, in ASCII or in UTF-16. A file without one means the same."""
+    """Return whether a colour profile is named sRGB, in ASCII or UTF-16. sRGB is what files have by default."""
     return b"sRGB" in profile.replace(b"\0", b"")
 
 
 def exif_credit(data: bytes) -> dict[str, str]:
+    """Return the author and the copyright from EXIF data. Damaged data is ignored, as the pixels do not need it."""
     if not data:
         return {}
     from PIL import ExifTags, Image
 
-    exif, tags = Image.Exif(), {"Author": ExifTags.Base.Artist, "Copyright": ExifTags.Base.Copyright}
-    with warnings.catch_warnings(action="ignore"), suppress(*DECODING_ERRORS):  # The pixels are no worse for it.
+    exif = Image.Exif()
+    tags = {"Author": ExifTags.Base.Artist, "Copyright": ExifTags.Base.Copyright}
+    with warnings.catch_warnings(action="ignore"), suppress(*DECODING_ERRORS):
         exif.load(data)
         return {key: exif[tag] for key, tag in tags.items() if isinstance(exif.get(tag), str)}
     return {}
 
 
 def picture_of(image: "Image | NDArray[Any]") -> Picture:
-    """An image in memory, with the palette and the text that Pillow knows of."""
+    """Return a Picture of an image in memory, with the palette and the text that Pillow knows of."""
     pixels = pixels_of(image)
     if isinstance(image, np.ndarray) or not hasattr(image, "convert"):
         return Picture([pixels])
@@ -95,13 +101,13 @@ def picture_of(image: "Image | NDArray[Any]") -> Picture:
 
 
 def pixels_of(image: "Image | NDArray[Any]") -> Pixels:
-    """A new RGBA array, from a Pillow image or an array of RGB or RGBA bytes."""
+    """Return a new RGBA array, from a Pillow image or an array of RGB or RGBA bytes."""
     if isinstance(image, np.ndarray) or not hasattr(image, "convert"):
         return _from_array(np.asarray(image))
     limits.check_frames(1, *image.size)
     try:
         return _rgba(image)
-    except (*DECODING_ERRORS, AssertionError, AttributeError) as error:  # The last two, if its file was closed.
+    except (*DECODING_ERRORS, AssertionError, AttributeError) as error:  # A closed file causes the last two.
         cause = str(error) if isinstance(error, DECODING_ERRORS) else "its file is closed"
         advice = "pass an image that is whole, and call its load() before its file is closed"
         raise PxlError(f"Pillow cannot read this image: {cause}", advice, rule="unreadable_file") from None
@@ -113,11 +119,12 @@ def _rgba(image: "Image") -> Pixels:
         raise PxlError("this image holds floating-point numbers", "scale them to 0-255, and convert it to RGBA")
     if not image.mode.startswith("I"):
         return _from_array(np.asarray(image.convert("RGBA")))
-    deep = np.asarray(image)  # Pillow would clip these, not scale them.
-    if image.mode == "I" and deep.size and not 0 <= deep.min() <= deep.max() <= 255:
+    # Mode "I" has 32-bit greys, and the modes "I;16..." have 16-bit greys. Pillow would clip them, and not scale them.
+    values = np.asarray(image)
+    if image.mode == "I" and values.size and not 0 <= values.min() <= values.max() <= 255:
         raise PxlError("this image holds 32-bit numbers outside 0-255", "scale them to 0-255, and convert it to RGBA")
-    grey = deep if image.mode == "I" else np.rint(deep / 257)
-    alpha = 255 * (deep != image.info.get("transparency", -1))
+    grey = values if image.mode == "I" else np.rint(values / (0xFFFF / 255))
+    alpha = np.where(values == image.info.get("transparency", -1), 0, 255)
     return _from_array(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))
 
 

@@ -1,9 +1,11 @@
 """Writing and repainting PNG and APNG.
 
-Pillow's writer holds every frame in memory, merges equal neighbours and pads a palette. So it only compresses here.
+Pillow only compresses here, because its writer holds every frame in memory, merges equal frames and pads palettes.
 """
 
 import io
+import itertools
+import math
 import struct
 import zlib
 from base64 import b64encode
@@ -18,7 +20,7 @@ from pxl import limits
 from pxl.color.pixels import Pixels, packed
 from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.formats import png_chunks
-from pxl.formats.binary import overwrite, spliced
+from pxl.formats.binary import Chunk, overwrite, spliced
 from pxl.formats.indexed import repainted_indexes
 from pxl.formats.picture import CannotRepaint, Change, Frames, Warn, changed_boxes
 from pxl.formats.png_chunks import BEFORE_PALETTE, TEXT_CHUNKS, chunks, encode_chunk
@@ -26,7 +28,7 @@ from pxl.formats.png_reader import MODES, PngFile
 from pxl.geometry.mask import Box
 from pxl.semantics.metadata import XMP, Metadata
 
-_KINDS = {mode: kind for kind, mode in MODES.items()}
+_COLOR_TYPES = {mode: color_type for color_type, mode in MODES.items()}
 _CHANNELS = {"L": [0], "RGB": [0, 1, 2], "LA": [0, 3], "RGBA": [0, 1, 2, 3]}
 
 
@@ -37,8 +39,8 @@ def enlarged(pixels: Pixels, factor: int) -> Pixels:
 
 
 def thinned(pixels: Pixels, side: int) -> Pixels:
-    """With as many rows and columns left out as it takes to fit a square of this side."""
-    step = -(-max(pixels.shape[:2]) // side)
+    """Return the picture with enough rows and columns skipped for it to fit a square of this side."""
+    step = math.ceil(max(pixels.shape[:2]) / side)
     return np.ascontiguousarray(pixels[::step, ::step])
 
 
@@ -47,33 +49,37 @@ def data_url(pixels: Pixels) -> str:
 
 
 def fits_mode(pixels: Pixels, metadata: Metadata) -> bool:
-    """Whether a mode that is not indexed holds these pixels exactly."""
-    visible = pixels[pixels[..., 3] > 0] if metadata.key else pixels
-    if metadata.key and (_samples(visible, metadata) == metadata.key).all(-1).any():
-        return False
-    step = 255 // ((1 << min(8, metadata.depth)) - 1)
-    has_alpha = metadata.mode.endswith("A") or (visible[..., 3] == 255).all()
-    has_color = metadata.mode.startswith("RGB") or (visible[..., :2] == visible[..., 1:3]).all()
-    return bool(has_alpha and has_color and not (visible % step).any())
+    """Return whether the metadata's colour mode, which must not be indexed, can store these pixels exactly."""
+    if metadata.key:  # The key is the stored colour that stands for transparent, so no visible pixel may have it.
+        pixels = pixels[pixels[..., 3] > 0]
+        if (_samples(pixels, metadata) == metadata.key).all(-1).any():
+            return False
+    alpha_fits = metadata.mode.endswith("A") or (pixels[..., 3] == 255).all()
+    color_fits = metadata.mode.startswith("RGB") or (pixels[..., :2] == pixels[..., 1:3]).all()  # Or all are grey.
+    step = 255 // (2 ** min(8, metadata.depth) - 1)  # With fewer than 8 bits, only multiples of this can be stored.
+    return bool(alpha_fits and color_fits and not (pixels % step).any())
 
 
 def _samples(pixels: Pixels, metadata: Metadata) -> NDArray[np.uint16]:
-    """The numbers that a mode which is not indexed stores."""
-    most = (1 << metadata.depth) - 1
-    samples = (pixels[..., _CHANNELS[metadata.mode]].astype(np.uint32) * most // 255).astype(np.uint16)
+    """Return the numbers that the file stores for these pixels. The mode must not be indexed."""
+    largest = (1 << metadata.depth) - 1
+    samples = (pixels[..., _CHANNELS[metadata.mode]].astype(np.uint32) * largest // 255).astype(np.uint16)
     if metadata.key:
         samples[pixels[..., 3] == 0] = metadata.key
     return samples
 
 
 def encode_png(pixels: Pixels, metadata: Metadata | None = None) -> bytes:
-    metadata, box = metadata or Metadata(), Box(0, 0, pixels.shape[1], pixels.shape[0])
-    rows = _rows(_backed(pixels, metadata.backing) if metadata.mode.endswith("A") else pixels, 0, box, metadata)
+    metadata = metadata or Metadata()
+    box = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    if metadata.mode.endswith("A"):
+        pixels = _with_hidden_colors(pixels, metadata.backing)
+    rows = _compressed_box(pixels, 0, box, metadata)
     return _header(box, metadata) + encode_chunk(b"IDAT", rows) + encode_chunk(b"IEND", b"")
 
 
-def _backed(pixels: Pixels, backing: RGBA | None) -> Pixels:
-    """With a colour under alpha 0, as its file had: the one given, or else that of the nearest visible pixel."""
+def _with_hidden_colors(pixels: Pixels, backing: RGBA | None) -> Pixels:
+    """Give the transparent pixels the RGB of `backing`, or that of the nearest visible pixel if `backing` is None."""
     if backing == TRANSPARENT:
         return pixels
     is_clear = pixels[..., 3] == 0
@@ -86,61 +92,81 @@ def _backed(pixels: Pixels, backing: RGBA | None) -> Pixels:
 
 
 def write_apng(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> None:
+    """Write an animation. Each frame after the first stores only the box in which it changes."""
     file.write(_header(canvas, metadata))
-    count_at, count, sequence = file.tell(), 0, 0
+    # The acTL chunk holds the number of frames, which is not known yet. It is overwritten at the end.
+    control_position = file.tell()
     file.write(encode_chunk(b"acTL", bytes(8)))
+    sequence_numbers = itertools.count()  # The fcTL and fdAT chunks are numbered together.
+    frame_count = 0
     for pixels, box, duration in changed_boxes(frames, canvas):
-        seconds = Fraction(duration, 1000)
-        if seconds.numerator > 0xFFFF:
-            warn("an APNG holds long durations only in whole seconds, up to 18 hours, so some were rounded")
-            seconds = Fraction(min(0xFFFF, round(seconds)))
-        place = (box.width, box.height, box.left, box.top)
-        # The last two bytes: the frame stays, and replaces what lies under it.
-        file.write(encode_chunk(b"fcTL", struct.pack(">5I2H2x", sequence, *place, *seconds.as_integer_ratio())))
-        rows = _rows(pixels, count, box, metadata)
-        name, number = (b"fdAT", struct.pack(">I", sequence + 1)) if count else (b"IDAT", b"")
-        file.write(encode_chunk(name, number + rows))
-        sequence += 2 if count else 1
-        count += 1
+        file.write(_frame_control(next(sequence_numbers), box, duration, warn))
+        rows = _compressed_box(pixels, frame_count, box, metadata)
+        if frame_count == 0:
+            file.write(encode_chunk(b"IDAT", rows))
+        else:
+            file.write(encode_chunk(b"fdAT", struct.pack(">I", next(sequence_numbers)) + rows))
+        frame_count += 1
     file.write(encode_chunk(b"IEND", b""))
-    overwrite(file, count_at, encode_chunk(b"acTL", struct.pack(">II", count, plays)))
+    overwrite(file, control_position, encode_chunk(b"acTL", struct.pack(">II", frame_count, plays)))
+
+
+def _frame_control(sequence_number: int, box: Box, duration: int, warn: Warn) -> bytes:
+    seconds = Fraction(duration, 1000)
+    if seconds.numerator > 0xFFFF:
+        warn("an APNG holds long durations only in whole seconds, up to 18 hours, so some were rounded")
+        seconds = Fraction(min(0xFFFF, round(seconds)))
+    fields = (sequence_number, box.width, box.height, box.left, box.top, seconds.numerator, seconds.denominator)
+    # The two zero bytes at the end say that the frame stays on the canvas, and replaces the pixels under it.
+    return encode_chunk(b"fcTL", struct.pack(">5I2H2x", *fields))
 
 
 def repaint_png(data: bytes, change: Change) -> bytes:
+    """Return the file with new data for the frames that changed, and with a new palette if that changed."""
     file = PngFile(data)
     if file.has_cover:
         raise CannotRepaint("its cover image would no longer match")
-    layout = change.before.metadata
-    old = [file.samples(patch) for patch in file.patches]
-    stored = [file.colors(samples) for samples in old]
+    metadata = change.before.metadata
+    old_samples = [file.samples(patch) for patch in file.patches]
+    stored = [file.colors(samples) for samples in old_samples]
     painted = [change.applied(stored[index], index, patch.box) for index, patch in enumerate(file.patches)]
-    edits = [(chunk.place, b"") for chunk in file.named(png_chunks.DATA_INDEX)]
+    edits = [(chunk.place, b"") for chunk in file.named(png_chunks.DATA_INDEX)]  # These would be outdated.
     if file.mode == "P":
-        indexed = repainted_indexes(layout, [samples[..., 0] for samples in old], painted)
-        new = [indexes[..., None] for indexes in indexed.indexes]
-        bodies, old_bodies = dict(_palette_chunks(indexed.palette)), dict(_palette_chunks(layout.palette))
-        for name, body in old_bodies.items():
-            if bodies[name] != body:
-                edits += [(chunk.place, encode_chunk(name, bodies[name] or b"\xff")) for chunk in file.named(name)]
+        indexed = repainted_indexes(metadata, [samples[..., 0] for samples in old_samples], painted)
+        new_samples = [indexes[..., None] for indexes in indexed.indexes]
+        edits += _palette_edits(file, metadata.palette, indexed.palette)
     else:
-        new = [
-            np.where((packed(before) != packed(after))[..., None], _samples(after, layout), samples)
-            for samples, before, after in zip(old, stored, painted)
-        ]
-    for patch, old_samples, samples in zip(file.patches, old, new):
-        if not np.array_equal(old_samples, samples):
-            rows = np.frombuffer(_compressed(file.passes(samples), file.depth), np.uint8)
-            # As many chunks as before, because those of an animation are numbered.
-            for part, piece in zip(patch.parts, np.array_split(rows, len(patch.parts))):
-                number = bytes(part.body[:4]) if part.name == b"fdAT" else b""
-                edits.append((part.place, encode_chunk(part.name, number + piece.tobytes())))
+        new_samples = []
+        for samples, before, after in zip(old_samples, stored, painted):
+            is_changed = packed(before) != packed(after)
+            new_samples.append(np.where(is_changed[..., None], _samples(after, metadata), samples))
+    for patch, old, new in zip(file.patches, old_samples, new_samples):
+        if not np.array_equal(old, new):
+            edits += _data_edits(patch.parts, _compressed(file.passes(new), file.depth))
     return spliced(data, edits)
 
 
+def _palette_edits(file: PngFile, old: Sequence[RGBA], new: Sequence[RGBA]) -> Iterator[tuple[slice, bytes]]:
+    for (name, old_body), (_, new_body) in zip(_palette_chunks(old), _palette_chunks(new)):
+        if new_body != old_body:
+            for chunk in file.named(name):
+                yield chunk.place, encode_chunk(name, new_body or b"\xff")  # A tRNS chunk may not be empty.
+
+
+def _data_edits(old_chunks: Sequence[Chunk], data: bytes) -> Iterator[tuple[slice, bytes]]:
+    """Spread a frame's data over as many chunks as it had, because the chunks of an animation are numbered."""
+    parts = np.array_split(np.frombuffer(data, np.uint8), len(old_chunks))
+    for chunk, part in zip(old_chunks, parts):
+        sequence_number = bytes(chunk.body[:4]) if chunk.name == b"fdAT" else b""
+        yield chunk.place, encode_chunk(chunk.name, sequence_number + part.tobytes())
+
+
 def _header(canvas: Box, metadata: Metadata) -> bytes:
-    """All that comes before the pixels."""
-    extras = list(_extras(metadata))
-    parts = [(b"IHDR", struct.pack(">IIBB3x", canvas.width, canvas.height, metadata.depth, _KINDS[metadata.mode]))]
+    """Return the signature and all the chunks that come before the pixels."""
+    extras = list(_extra_chunks(metadata))
+    parts = [
+        (b"IHDR", struct.pack(">IIBB3x", canvas.width, canvas.height, metadata.depth, _COLOR_TYPES[metadata.mode]))
+    ]
     parts += [(name, body) for name, body in extras if name in BEFORE_PALETTE]
     if metadata.mode == "P":
         parts += [(name, body) for name, body in _palette_chunks(metadata.palette) if body]
@@ -155,29 +181,32 @@ def _palette_chunks(palette: Sequence[RGBA]) -> list[tuple[bytes, bytes]]:
     return [(b"PLTE", colors), (b"tRNS", bytes(color[3] for color in palette).rstrip(b"\xff"))]
 
 
-def _extras(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:
-    """The chunks that were read, as they were. Those that the metadata now contradicts are written anew."""
+def _extra_chunks(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the chunks that were read. If the text or the pixel ratio has changed, yield new chunks for it instead."""
     is_new_ratio = metadata.pixel_ratio != png_chunks.read_pixel_ratio(metadata.chunks)
     is_new_text = metadata.text != png_chunks.read_text(metadata.chunks)
     for name, body in metadata.chunks:
-        if not ((is_new_ratio and name == b"pHYs") or (is_new_text and name in TEXT_CHUNKS)):
+        is_outdated = (is_new_ratio and name == b"pHYs") or (is_new_text and name in TEXT_CHUNKS)
+        if not is_outdated:
             yield name, body
     if is_new_ratio:
-        yield b"pHYs", struct.pack(">IIx", *metadata.pixel_ratio[::-1])
+        pixel_width, pixel_height = metadata.pixel_ratio
+        yield b"pHYs", struct.pack(">IIx", pixel_height, pixel_width)  # The chunk holds densities, and not sizes.
     if is_new_text:
-        yield from (_text(key, value) for key, value in metadata.text.items())
+        yield from (_text_chunk(key, value) for key, value in metadata.text.items())
 
 
-def _text(key: str, value: str) -> tuple[bytes, bytes]:
+def _text_chunk(key: str, value: str) -> tuple[bytes, bytes]:
     keyword = key.encode("latin-1", "replace") + b"\0"
-    if key != XMP and max(value, default="") <= "\xff":
+    is_latin_1 = max(value, default="") <= "\xff"
+    if key != XMP and is_latin_1:
         return b"tEXt", keyword + value.encode("latin-1")
     return b"iTXt", keyword + bytes(4) + value.encode(errors="replace")
 
 
-def _rows(pixels: Pixels, frame: int, box: Box, metadata: Metadata) -> bytes:
-    """One box of a frame, compressed."""
-    if (metadata.mode, metadata.depth) == ("RGBA", 8):
+def _compressed_box(pixels: Pixels, frame: int, box: Box, metadata: Metadata) -> bytes:
+    """Return the compressed PNG data of one box of a frame."""
+    if (metadata.mode, metadata.depth) == ("RGBA", 8):  # Pillow compresses these better, as it filters the rows.
         from PIL import Image
 
         buffer = io.BytesIO()
@@ -188,10 +217,11 @@ def _rows(pixels: Pixels, frame: int, box: Box, metadata: Metadata) -> bytes:
 
 
 def _compressed(passes: Sequence[NDArray[Any]], depth: int) -> bytes:
+    """Return compressed PNG data, from the samples of each pass of an interlaced image or from one whole image."""
     lines = []
     for samples in passes:
         rows = np.ascontiguousarray(samples, ">u2" if depth == 16 else np.uint8).reshape(len(samples), -1)
-        if depth < 8:
+        if depth < 8:  # Several samples share a byte, so keep only the low bits of each.
             bits = np.unpackbits(rows[..., None], axis=-1)[..., -depth:]
             rows = np.packbits(bits.reshape(len(samples), -1), axis=-1)
         lines += [b"\0" + row.tobytes() for row in rows]  # The 0 stands for no filter.

@@ -1,14 +1,14 @@
-"""The chunks of a PNG, and what those beside the pixels say."""
+"""Splitting a PNG into chunks, and reading the metadata from them."""
 
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
 
 from pxl import limits
 from pxl.diagnostics import Point, listed
 from pxl.formats.binary import Chunk, Cursor, damaged
+from pxl.formats.picture import pixel_ratio_of
 from pxl.formats.pillow import exif_credit, is_srgb
 from pxl.semantics.metadata import Metadata
 
@@ -22,47 +22,55 @@ OFFSETS = b"grAb"  # Where Doom's engines put the origin.
 DATA_INDEX = b"iDOT"  # Apple's index into the compressed data, which is wrong once that has changed.
 _POSITIONS = (b"oFFs", b"vpAg", b"caNv", b"npTc", b"npLb", b"npOl")
 _COPYABLE = (*BEFORE_PALETTE, *MODE_CHUNKS, b"tIME", b"sPLT")
-# Editors add these unasked, or the Metadata has what they say. Another format does not miss them.
+# Losing these is not worth a warning, because editors add them unasked or their content is in the Metadata.
 _ROUTINE = (*TEXT_CHUNKS, *MODE_CHUNKS, OFFSETS, b"tIME", b"pHYs", b"sRGB", b"cHRM")
 _SRGB_GAMMAS = (struct.pack(">I", 45454), struct.pack(">I", 45455))
 _LONGEST_TEXT = 1 << 20
+_SIGNATURE_SIZE = 8
 
 
 def chunks(data: bytes) -> Iterator[Chunk]:
-    """A chunk with a wrong checksum is left out, or refused if the pixels may depend on it."""
-    cursor, name = Cursor(data, ">"), b""
-    cursor.take(8)
+    """Yield a PNG's chunks. A chunk with a wrong checksum is skipped, or is an error if the pixels depend on it."""
+    cursor = Cursor(data, ">")
+    cursor.take(_SIGNATURE_SIZE)
+    name = b""
     while name != b"IEND":
-        start = cursor.at
+        start = cursor.position
         length, name = cursor.read("I4s")
-        body, (checksum,) = cursor.take(length), cursor.read("I")
-        if zlib.crc32(body, zlib.crc32(name)) == checksum:
-            yield Chunk(name, body, slice(start, cursor.at))
-        # The damage may have hit the name itself.
-        elif name in PIXEL_CHUNKS or any(zlib.crc32(body, zlib.crc32(other)) == checksum for other in PIXEL_CHUNKS):
+        body = cursor.take(length)
+        (checksum,) = cursor.read("I")
+        if _checksum(name, body) == checksum:
+            yield Chunk(name, body, slice(start, cursor.position))
+        # If the checksum fits the name of a pixel chunk, then this is that chunk with a damaged name.
+        elif name in PIXEL_CHUNKS or any(_checksum(true_name, body) == checksum for true_name in PIXEL_CHUNKS):
             raise damaged("a checksum is wrong")
 
 
+def _checksum(name: bytes, body: bytes | memoryview) -> int:
+    return zlib.crc32(body, zlib.crc32(name))
+
+
 def encode_chunk(name: bytes, body: bytes) -> bytes:
-    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", _checksum(name, body))
 
 
 def read_metadata(extras: Extras) -> Metadata:
-    kept, bound = [], []
+    """Return the metadata in these chunks. Chunks that would be wrong once the pixels have changed are not kept."""
+    kept, dropped = [], []
     for name, body in extras:
-        # By the case of its last letter, a chunk says whether it still holds once the pixels have changed.
+        # A name that ends in a lower-case letter marks a chunk as safe to copy after the pixels have changed.
         is_copyable = name in _COPYABLE or (name[3:].islower() and name not in _POSITIONS)
         if is_copyable and (name != OFFSETS or read_origin(extras)):
             kept.append((name, body))
         elif name != DATA_INDEX:
-            bound.append(name)
+            dropped.append(name)
     notable = [name for name, body in kept if not _is_routine(name, body)]
     return Metadata(
         text=read_text(extras),
         pixel_ratio=read_pixel_ratio(extras),
         chunks=kept,
         format_only=_described(notable),
-        unread=_described(bound),
+        unread=_described(dropped),
     )
 
 
@@ -92,32 +100,35 @@ def read_origin(extras: Extras) -> Point | None:
 
 def read_pixel_ratio(extras: Extras) -> tuple[int, int]:
     body = dict(extras).get(b"pHYs", b"")
-    across, down = struct.unpack(">IIx", body) if len(body) == 9 else (0, 0)  # Pixels to the metre.
-    ratio = Fraction(down, across).limit_denominator(16) if across else 0
-    return (ratio or 1).as_integer_ratio()
+    return pixel_ratio_of(*struct.unpack(">IIx", body)) if len(body) == 9 else (1, 1)
 
 
 def read_text(extras: Extras) -> dict[str, str]:
-    """Text that is damaged, or that unpacks to more than 1 MiB in all, is not read."""
+    """Return the text of the chunks, by keyword. Text that is damaged, or unpacks to over 1 MiB in all, is skipped."""
     text: dict[str, str] = {}
-    room = _LONGEST_TEXT
+    bytes_left = _LONGEST_TEXT
     for name, body in extras:
         if name in TEXT_CHUNKS:
             with suppress(ValueError, IndexError, zlib.error):
-                key, value = _text(name, body, room)
+                key, value = _decode_text_chunk(name, body, bytes_left)
                 text[key] = f"{text[key]}\n{value}" if key in text else value
-                room = max(1, room - len(value))
+                bytes_left = max(1, bytes_left - len(value))
     return exif_credit(dict(extras).get(b"eXIf", b"")) | text
 
 
-def _text(name: bytes, body: bytes, most: int) -> tuple[str, str]:
+def _decode_text_chunk(name: bytes, body: bytes, max_bytes: int) -> tuple[str, str]:
+    """Return the keyword and the text of a tEXt, zTXt or iTXt chunk. Raise ValueError if the text is too long."""
     key, value = body.split(b"\0", 1)
-    is_packed = name == b"zTXt" or (name == b"iTXt" and value[0])
-    if name != b"tEXt":
-        value = value[1:] if name == b"zTXt" else value[2:].split(b"\0", 2)[2]  # After the language and its keyword.
-    if is_packed:
+    is_compressed = name == b"zTXt"
+    if name == b"zTXt":
+        value = value[1:]  # Skip the compression method.
+    elif name == b"iTXt":
+        is_compressed = value[0] != 0
+        # Skip the compression flag and method. The text follows its language and its translated keyword.
+        _, _, value = value[2:].split(b"\0", 2)
+    if is_compressed:
         unpacker = zlib.decompressobj()
-        value = unpacker.decompress(value, most)
+        value = unpacker.decompress(value, max_bytes)
         if not unpacker.eof:
             raise ValueError(key)
     return key.decode("latin-1"), value.decode("utf-8" if name == b"iTXt" else "latin-1")

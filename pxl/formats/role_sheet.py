@@ -1,7 +1,7 @@
 """A picture of drawings beside their roles, with a legend."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from pxl.formats.cells import in_rows
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Role
 
+if TYPE_CHECKING:
+    from PIL.ImageDraw import ImageDraw as Pen
+
 BACKDROP: RGBA = (128, 134, 146, 255)
-# Told apart by lightness as well as by hue.
+# The colours differ in lightness as well as in hue.
 ROLE_COLORS: dict[Role | None, RGBA] = {
     Role.BOUNDARY: (22, 22, 30, 255),
     Role.ANCHOR: (255, 45, 120, 255),
@@ -22,14 +25,16 @@ ROLE_COLORS: dict[Role | None, RGBA] = {
     None: (190, 190, 190, 255),
 }
 _PAPER = (244, 244, 240, 255)
-_GAP, _LINE, _PANEL, _LETTER, _MOST_LETTERS, _MOST_LINES = 12, 16, 256, 6, 80, 48
+_ALARM_COLOR = "#c00020"
+_GAP, _LINE_HEIGHT, _LETTER_WIDTH, _SWATCH_SIDE, _PANEL_SIDE = 12, 16, 6, 12, 256  # In pixels.
+_MOST_LETTERS, _MOST_LINES = 80, 48
 
 
 class Caption(NamedTuple):
     text: str
     swatches: Sequence[RGBA] = ()
     is_alarm: bool = False
-    beside: int = 0  # It lies no higher than this row of the panels' pixels.
+    beside: int = 0  # The caption is drawn no higher than this row of the panels' pixels.
 
 
 class Row(NamedTuple):
@@ -44,49 +49,74 @@ def role_pixels(drawing: Drawing) -> Pixels:
 
 
 def draw_sheet(rows: Sequence[Row], advice: str = "choose one with --sprite") -> Pixels:
-    """Each row's panels side by side, enlarged alike, with its captions to their right. `advice` is for too many."""
+    """Draw each row's title, enlarged panels and captions. If the picture is too large, suggest `advice`."""
     from PIL import Image, ImageDraw, ImageFont
 
-    rows = [
-        row._replace(captions=[*row.captions[:_MOST_LINES], *[Caption("...")] * (len(row.captions) > _MOST_LINES)])
-        for row in rows
-    ]
-    sides = [max((max(panel.shape[:2]) for panel in row.panels), default=1) for row in rows]
-    zooms = [row.zoom or max(1, _PANEL // side) for row, side in zip(rows, sides)]
-    widths = [sum(panel.shape[1] * zoom + _GAP for panel in row.panels) for row, zoom in zip(rows, zooms)]
-    heights = [
-        _LINE + _GAP + max([_LINE * len(row.captions), *(len(panel) * zoom for panel in row.panels)])
-        for row, zoom in zip(rows, zooms)
-    ]
-    column_width = _GAP + max(map(_width_with_text, rows, widths))
-    most_columns = max(1, min(len(rows), limits.IMAGE_SIDE // column_width))
-    layouts = (in_rows(column_width, heights, columns) for columns in range(1, most_columns + 1))
-    corners, (width, height) = min(layouts, key=lambda layout: max(layout[1][0], layout[1][1] + _GAP))  # The squarest.
-    size = width, height + _GAP
+    rows = [_fitted(row) for row in rows]
+    corners, size = _squarest_layout(rows)
     limits.check_size("the picture", *size, limits.IMAGE_SIDE, advice)
     sheet = Image.new("RGBA", size, _PAPER)
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default_imagefont()
-
-    def write(x: int, y: int, text: str, color: str = "black") -> None:
-        letters = text.encode("latin-1", "replace").decode("latin-1")[:_MOST_LETTERS]
-        pen.text((x, y), letters.replace("\n", " "), color, font)
-
-    for row, zoom, (left, top) in zip(rows, zooms, corners):
+    pen = ImageDraw.Draw(sheet)
+    pen.font = ImageFont.load_default_imagefont()
+    for row, (left, top) in zip(rows, corners):
         left, top = left + _GAP, top + _GAP
-        write(left, top, row.title)
+        _write(pen, left, top, row.title)
         for panel in row.panels:
-            large = Image.fromarray(panel.repeat(zoom, 0).repeat(zoom, 1))
-            sheet.paste(Image.alpha_composite(Image.new("RGBA", large.size, BACKDROP), large), (left, top + _LINE))
+            large = Image.fromarray(panel.repeat(row.zoom, 0).repeat(row.zoom, 1))
+            backdrop = Image.new("RGBA", large.size, BACKDROP)
+            sheet.paste(Image.alpha_composite(backdrop, large), (left, top + _LINE_HEIGHT))
             left += large.width + _GAP
-        y = top
-        for caption in row.captions:
-            y = max(y, top + caption.beside * zoom) + _LINE
-            for place, color in enumerate(caption.swatches):
-                pen.rectangle((left + place * _LINE, y, left + place * _LINE + 12, y + 12), color[:3], "black")
-            write(left + _LINE * len(caption.swatches), y + 1, caption.text, "#c00020" if caption.is_alarm else "black")
+        _draw_captions(pen, row, left, top)
     return np.asarray(sheet)
 
 
-def _width_with_text(row: Row, panels_width: int) -> int:
-    captions = [_LINE * len(caption.swatches) + _LETTER * len(caption.text[:_MOST_LETTERS]) for caption in row.captions]
-    return max(panels_width + max(captions, default=0), _LETTER * len(row.title[:_MOST_LETTERS])) + _GAP
+def _fitted(row: Row) -> Row:
+    """Return the row with its zoom chosen, and with too long a list of captions cut short."""
+    longest_side = max((max(panel.shape[:2]) for panel in row.panels), default=1)
+    if len(row.captions) > _MOST_LINES:
+        row = row._replace(captions=[*row.captions[:_MOST_LINES], Caption("...")])
+    return row._replace(zoom=row.zoom or max(1, _PANEL_SIDE // longest_side))
+
+
+def _squarest_layout(rows: Sequence[Row]) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+    """Arrange the rows in the columns that give the squarest sheet. Return each row's corner and the sheet's size."""
+    column_width = _GAP + max(map(_width, rows))
+    heights = [_height(row) for row in rows]
+    most_columns = max(1, min(len(rows), limits.IMAGE_SIDE // column_width))
+
+    def layout(columns: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+        corners, (width, height) = in_rows(column_width, heights, columns)
+        return corners, (width, height + _GAP)
+
+    return min(map(layout, range(1, most_columns + 1)), key=lambda corners_and_size: max(corners_and_size[1]))
+
+
+def _width(row: Row) -> int:
+    panels = sum(panel.shape[1] * row.zoom + _GAP for panel in row.panels)
+    captions = [_LINE_HEIGHT * len(caption.swatches) + _text_width(caption.text) for caption in row.captions]
+    return max(panels + max(captions, default=0), _text_width(row.title)) + _GAP
+
+
+def _height(row: Row) -> int:
+    panels = max((panel.shape[0] * row.zoom for panel in row.panels), default=0)
+    return _LINE_HEIGHT + _GAP + max(panels, _LINE_HEIGHT * len(row.captions))
+
+
+def _text_width(text: str) -> int:
+    return _LETTER_WIDTH * min(len(text), _MOST_LETTERS)
+
+
+def _draw_captions(pen: "Pen", row: Row, left: int, top: int) -> None:
+    y = top
+    for caption in row.captions:
+        y = max(y, top + caption.beside * row.zoom) + _LINE_HEIGHT
+        x = left
+        for color in caption.swatches:
+            pen.rectangle((x, y, x + _SWATCH_SIDE, y + _SWATCH_SIDE), color[:3], "black")
+            x += _LINE_HEIGHT
+        _write(pen, x, y + 1, caption.text, _ALARM_COLOR if caption.is_alarm else "black")
+
+
+def _write(pen: "Pen", x: int, y: int, text: str, color: str = "black") -> None:
+    letters = text.encode("latin-1", "replace").decode("latin-1")  # The font has no other letters.
+    pen.text((x, y), letters[:_MOST_LETTERS].replace("\n", " "), color)

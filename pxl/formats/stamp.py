@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _TEXT = re.compile(rb"pxl stamp 1 (art|report)((?: [0-9a-f]{8})+)")
+_PNG_END_SIZE = 12
 _TEXT_STARTS = (b"GIMP Palette", b"<!doctype html>")
 
 
@@ -25,47 +26,52 @@ def short_digest(data: bytes) -> str:
 
 
 def text_digest(data: bytes) -> str:
-    """The same for either kind of line end, since git may change those in a checkout."""
+    """Return a digest that ignores the kind of line end, because git may change those in a checkout."""
     return short_digest(data.replace(b"\r\n", b"\n"))
 
 
 def with_stamp(data: bytes, stamp: Stamp) -> bytes:
-    """The data comes back unchanged if its format has no room for a stamp."""
+    """Return the file with the stamp added, or unchanged if its format has no room for a stamp."""
     text = " ".join(["pxl stamp 1", stamp.kind, short_digest(data), *stamp.companions]).encode()
-    parts = _parts(data, text)
+    parts = _stamp_block(data, text)
     if parts is None:
         return data
-    block, place = parts
-    return _with_true_size(data[:place] + block + data[place:])
+    block, position = parts
+    return _with_true_size(data[:position] + block + data[position:])
 
 
 def split_stamp(data: bytes) -> tuple[bytes, Stamp | None]:
-    """The file without its stamp, and the stamp. That is None if the file has none, or was edited since."""
-    whole = data.replace(b"\r\n", b"\n") if data.startswith(_TEXT_STARTS) else data
-    found = _TEXT.match(whole, max(0, whole.rfind(b"pxl stamp 1 ")))
-    if not found:
+    """Return the file without its stamp, and the stamp. The stamp is None if the file has none or has been edited."""
+    stamped = data.replace(b"\r\n", b"\n") if data.startswith(_TEXT_STARTS) else data
+    last_start = max(0, stamped.rfind(b"pxl stamp 1 "))
+    match = _TEXT.match(stamped, last_start)
+    block_and_end = _stamp_block(stamped, match[0]) if match else None
+    if not match or not block_and_end:
         return data, None
-    digest, *companions = found[2].decode().split()
-    parts = _parts(whole, found[0])
-    if parts is None:
-        return data, None
-    block, end = parts
+    block, end = block_and_end
     start = end - len(block)
-    if start < 0 or whole[start:end] != block:
+    if start < 0 or stamped[start:end] != block:
         return data, None
-    plain = _with_true_size(whole[:start] + whole[end:])
-    return plain, Stamp(found[1].decode(), companions) if short_digest(plain) == digest else None
+    unstamped = _with_true_size(stamped[:start] + stamped[end:])
+    digest, *companions = match[2].decode().split()
+    is_unedited = short_digest(unstamped) == digest
+    stamp = Stamp(match[1].decode(), companions) if is_unedited else None
+    return unstamped, stamp
 
 
-def _parts(data: bytes, text: bytes) -> tuple[bytes, int] | None:
-    """The text as a block that readers of this format skip, and the place of the file's closing bytes."""
+def _stamp_block(data: bytes, text: bytes) -> tuple[bytes, int] | None:
+    """Wrap the text in a block that readers of the file's format skip, or return None if the format has none.
+
+    The block is returned with the position where it belongs, which is before any bytes that must end the file.
+    """
     if data.startswith(b"\x89PNG"):
-        # The name's last capital tells editors to drop the chunk when they change the pixels.
+        # The capital at the end of the name tells editors to drop the chunk when they change the pixels.
         body = b"pxLS" + text
-        return struct.pack(">I", len(text)) + body + struct.pack(">I", zlib.crc32(body)), len(data) - 12
-    if data.startswith(b"GIF8") and len(text) < 256:
+        chunk = struct.pack(">I", len(text)) + body + struct.pack(">I", zlib.crc32(body))
+        return chunk, len(data) - _PNG_END_SIZE
+    if data.startswith(b"GIF8") and len(text) < 256:  # A GIF's application extension holds the text in one block.
         return b"!\xff\x0bPXLSTAMP1.0" + bytes([len(text)]) + text + b"\0", len(data) - 1
-    if data.startswith(b"RIFF"):
+    if data.startswith(b"RIFF"):  # A WebP chunk is padded to an even length.
         return b"pxLS" + struct.pack("<I", len(text)) + text + bytes(len(text) % 2), len(data)
     if data.startswith(b"BM"):
         return text, len(data)
@@ -77,7 +83,7 @@ def _parts(data: bytes, text: bytes) -> tuple[bytes, int] | None:
 
 
 def _with_true_size(data: bytes) -> bytes:
-    """WebP and BMP files state their own size."""
+    """Correct the size that a WebP or BMP file states in its header."""
     if data.startswith(b"RIFF") and len(data) >= 8:
         return data[:4] + struct.pack("<I", len(data) - 8) + data[8:]
     if data.startswith(b"BM"):

@@ -1,5 +1,6 @@
 """Writing H.264 in MP4, frame by frame, with hard pixel edges. PyAV is an optional extra."""
 
+import math
 from collections.abc import Iterable
 from importlib.util import find_spec
 from typing import IO, Any
@@ -22,18 +23,21 @@ def require_video() -> None:
 
 
 def watchable_scale(width: int, height: int) -> int:
-    """Players smooth what they enlarge, so a video starts large. Even, as colour is stored for 2x2 blocks."""
-    return 2 * -(-_WATCHABLE_SIDE // (2 * max(width, height)))
+    """Return a scale at which the video is large enough, because players blur what they enlarge."""
+    scale = math.ceil(_WATCHABLE_SIDE / max(width, height))
+    return scale + scale % 2  # The scale is made even, because colour is stored for blocks of 2x2 pixels.
 
 
 def _planes(pixels: Pixels, scale: int) -> Pixels:
-    """Converted before it is enlarged, so that no colour bleeds into its neighbour."""
+    """Return the enlarged YUV planes. Converting before enlarging keeps colours from bleeding into each other."""
     alpha = pixels[..., 3:] / np.float32(255)
     on_white = pixels[..., :3] * alpha + 255 * (1 - alpha)
     planes: Pixels = np.rint(on_white @ _TO_YUV.T + _BLACK).astype(np.uint8).transpose(2, 0, 1)
     if scale % 2:
         return planes.repeat(scale, 1).repeat(scale, 2)
-    luma, chroma = planes[0].repeat(scale, 0).repeat(scale, 1), planes[1:].repeat(scale // 2, 1).repeat(scale // 2, 2)
+    # With an even scale, the two colour planes are stored at half the size, after the brightness plane.
+    luma = planes[0].repeat(scale, 0).repeat(scale, 1)
+    chroma = planes[1:].repeat(scale // 2, 1).repeat(scale // 2, 2)
     return np.concatenate([luma.ravel(), chroma.ravel()]).reshape(-1, luma.shape[1])
 
 
@@ -47,7 +51,7 @@ def write_video(
     crf: int,
     preset: str,
 ) -> None:
-    """Each picture comes with the number of frames that it stays for. Transparency shows as white."""
+    """Write an MP4. Each picture comes with the number of video frames that it lasts. Transparency shows as white."""
     import av
 
     width, height = size[0] * scale, size[1] * scale
@@ -63,9 +67,10 @@ def write_video(
             written = 0
             for pixels, count in pictures:
                 frame = av.VideoFrame.from_ndarray(_planes(pixels, scale), format=layout)
-                for frame.pts in range(written, written + count):
+                for timestamp in range(written, written + count):
+                    frame.pts = timestamp
                     container.mux(stream.encode(frame))
                 written += count
-            container.mux(stream.encode())
+            container.mux(stream.encode())  # This flushes the frames that the encoder still holds.
     except (av.FFmpegError, av.codec.codec.UnknownCodecError) as error:
         raise PxlError(f"the video could not be encoded: {error}", "write .gif or .webp") from None

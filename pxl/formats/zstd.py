@@ -1,4 +1,4 @@
-"""Zstandard, unpacked within a bound."""
+"""Zstandard compression, with a limit on the size of what is decompressed."""
 
 import sys
 
@@ -18,7 +18,7 @@ def compress(data: bytes | bytearray | memoryview) -> bytes:
 
 
 def decompress(data: bytes | memoryview, most: int) -> bytes:
-    """One frame, which may hold `most` bytes. The error gives the cause alone, for the caller to place.
+    """Decompress one Zstandard frame of at most `most` bytes. Errors name no file, so the caller must add it.
 
     >>> decompress(compress(b"pxl"), 3)
     b'pxl'

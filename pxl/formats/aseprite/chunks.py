@@ -1,4 +1,4 @@
-"""From the bytes of an Aseprite file to its layers, cels, tags and slices."""
+"""Parsing the bytes of an Aseprite file into its layers, cels, tags and slices."""
 
 from collections import Counter
 from collections.abc import Container
@@ -15,233 +15,275 @@ from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
 
-_VISIBLE, _BACKGROUND, _REFERENCE = 1, 8, 64
-_GROUP, _TILEMAP = 1, 2
-_RAW_CEL, _LINKED_CEL, _PACKED_CEL, _TILEMAP_CEL = range(4)
+_GROUP, _TILEMAP = 1, 2  # The kinds of layer, after 0 for an ordinary layer.
 _ICC_PROFILE = 2
-_DEFAULT_COLORS = ((0, 0, 0, 0), (0, 0, 0, 255), (0, 0, 255, 255))  # Of a layer, a tag and a slice.
+_HAS_NAME = 1  # The flag of a palette entry.
+_LINKS_TO_FILE, _HAS_TILES, _ZERO_IS_EMPTY = 1, 2, 4  # The flags of a tileset.
+_DEFAULT_COLORS = ((0, 0, 0, 0), (0, 0, 0, 255), (0, 0, 255, 255))  # Aseprite gives these to layers, tags and slices.
 
 
 def read_sprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Sprite:
     file = Cursor(data)
-    count, width, height, depth, flags, speed, transparent, wide, high = file.read("6xHHHHIH8xB5xBB92x")
-    if depth not in (8, 16, 32) or not count * width * height:
+    frame_count, width, height, depth, flags, default_duration = file.read("6xHHHHIH")
+    transparent_index, pixel_width, pixel_height = file.read("8xB5xBB92x")
+    if depth not in (8, 16, 32) or 0 in (frame_count, width, height):
         raise damaged("its header is not that of an Aseprite sprite")
-    limits.check_frames(count, width, height)
-    ratio = Fraction(wide, high).as_integer_ratio() if wide and high else (1, 1)
-    options = bool(flags & 1), bool(flags & 2), bool(flags & 4)
-    reader = _Reader(Sprite(width, height, depth // 8, transparent, *options, ratio), count, choice)
-    for _ in range(count):
-        size, mark, few_chunks, duration, chunks = file.read("IHHH2xI")
+    limits.check_frames(frame_count, width, height)
+    sprite = Sprite(
+        width,
+        height,
+        pixel_bytes=depth // 8,
+        transparent_index=transparent_index,
+        has_layer_opacity=bool(flags & model.HAS_LAYER_OPACITY),
+        composes_groups=bool(flags & model.COMPOSES_GROUPS),
+        has_layer_ids=bool(flags & model.HAS_LAYER_IDS),
+        pixel_ratio=Fraction(pixel_width, pixel_height).as_integer_ratio() if pixel_width and pixel_height else (1, 1),
+    )
+    reader = _Reader(sprite, frame_count, choice)
+    for _ in range(frame_count):
+        size, mark, old_chunk_count, duration, chunk_count = file.read("IHHH2xI")
         if mark != model.FRAME_MARK:
             raise damaged("a frame does not begin where it should")
-        reader.frame(Cursor(file.take(size - 16)), chunks or few_chunks, duration or speed or DEFAULT_DURATION)
-    reader.sprite.slices = {name: sorted(keys, key=lambda key: key.frame) for name, keys in reader.slices.items()}
-    if count * sum(map(len, reader.slices.values())) > limits.SLICE_KEYS:
+        body = Cursor(file.take(size - model.FRAME_HEADER_SIZE))
+        reader.read_frame(body, chunk_count or old_chunk_count, duration or default_duration or DEFAULT_DURATION)
+    if frame_count * sum(map(len, sprite.slices.values())) > limits.SLICE_KEYS:
         raise limits.exceeded(f"its slices, times its frames, are more than the limit of {limits.SLICE_KEYS:,}")
-    if sum(len(text) for frame in reader.sprite.frames for text in frame.events.values()) > limits.SOURCE_BYTES:
+    if sum(len(text) for frame in sprite.frames for text in frame.events.values()) > limits.SOURCE_BYTES:
         raise limits.exceeded(f"the user data of its cels is more than the limit of {limits.SOURCE_BYTES:,} characters")
-    return reader.sprite
+    return sprite
 
 
-def _text(chunk: Cursor) -> str:
-    return bytes(chunk.take(*chunk.read("H"))).decode(errors="replace")
+def _read_text(chunk: Cursor) -> str:
+    (length,) = chunk.read("H")
+    return bytes(chunk.take(length)).decode(errors="replace")
 
 
 class _Reader:
+    """Adds what each chunk holds to `sprite`. Chunks must be read in the order of the file."""
+
     def __init__(self, sprite: Sprite, frame_count: int, choice: LayerChoice) -> None:
         self.sprite = sprite
         self.frame_count = frame_count
         self.choice = choice
-        self.cel_layer = 0  # That of the last cel.
-        self.slices: dict[str, list[SliceKey]] = {}
-        self.groups: list[Layer] = []  # Those that the next layer may be in, outermost first.
-        self.children: Counter[Layer | None] = Counter()
-        self.has_new_palette = False
-        self.repeats: Counter[tuple[str, str]] = Counter()
+        self.layer_of_last_cel = 0
+        self.open_groups: list[Layer] = []  # The groups that the next layer may be in, outermost first.
+        self.child_counts: Counter[Layer | None] = Counter()
+        self.frame_has_palette_chunk = False
+        self.name_repeats: Counter[tuple[str, str]] = Counter()
 
-    def frame(self, body: Cursor, chunks: int, duration: int) -> None:
+    def read_frame(self, body: Cursor, chunk_count: int, duration: int) -> None:
         frames = self.sprite.frames
-        frames.append(StoredFrame(duration, frames[-1].palette.copy() if frames else np.zeros((256, 4), np.uint8)))
-        self.has_new_palette = False
+        palette = frames[-1].palette.copy() if frames else np.zeros((256, 4), np.uint8)
+        frame = StoredFrame(duration, palette)
+        frames.append(frame)
+        self.frame_has_palette_chunk = False
         readers = {
-            model.OLD_PALETTE: lambda chunk: self.old_palette(chunk, 255),
-            model.OLDEST_PALETTE: lambda chunk: self.old_palette(chunk, 63),
-            model.LAYER: self.layer,
-            model.CEL: self.cel,
-            model.TAGS: self.tags,
-            model.PALETTE: self.palette,
-            model.SLICE: self.slice,
-            model.TILESET: self.tileset,
-            model.COLOR_PROFILE: self.color_profile,
+            model.OLD_PALETTE: lambda chunk: self.read_old_palette(chunk, has_6_bit_channels=False),
+            model.OLDEST_PALETTE: lambda chunk: self.read_old_palette(chunk, has_6_bit_channels=True),
+            model.LAYER: self.read_layer,
+            model.CEL: self.read_cel,
+            model.TAGS: self.read_tags,
+            model.PALETTE: self.read_palette,
+            model.SLICE: self.read_slice,
+            model.TILESET: self.read_tileset,
+            model.COLOR_PROFILE: self.read_color_profile,
         }
-        before = None
-        for _ in range(chunks):
+        previous_kind = None
+        for _ in range(chunk_count):
             size, kind = body.read("IH")
-            chunk = Cursor(body.take(size - 6))
-            frames[-1].chunks.append((kind, chunk.data))
+            chunk = Cursor(body.take(size - model.CHUNK_HEADER_SIZE))
+            frame.chunks.append((kind, chunk.data))
             if kind in readers:
                 readers[kind](chunk)
             elif kind == model.USER_DATA:
-                self.user_data(chunk, before)
+                self.read_user_data(chunk, previous_kind)
             elif kind != model.CEL_EXTRA:
-                self.sprite.unread[f"the Aseprite chunk {kind:#06x}"] = None
-            before = kind
-        if len(frames) > 1 and not np.array_equal(frames[-1].palette, frames[0].palette):
+                self.note_unread(f"the Aseprite chunk {kind:#06x}")
+            previous_kind = kind
+        if not np.array_equal(frame.palette, frames[0].palette):
             self.sprite.has_plain_palette = False
 
-    def user_data(self, chunk: Cursor, before: int | None) -> None:
-        """It belongs to the chunk before it. After the first palette, that is the sprite."""
-        is_of_sprite = len(self.sprite.frames) == 1 and before in (model.PALETTE, model.OLD_PALETTE)
+    def note_unread(self, phrase: str) -> None:
+        self.sprite.unread[phrase] = None
+
+    def read_user_data(self, chunk: Cursor, previous_kind: int | None) -> None:
+        """User data belongs to the chunk before it. After the first frame's palette, it belongs to the sprite."""
+        is_of_sprite = len(self.sprite.frames) == 1 and previous_kind in (model.PALETTE, model.OLD_PALETTE)
         (flags,) = chunk.read("I")
-        text = _text(chunk) if flags & 1 else ""
-        has_color = flags & 2 and chunk.read("4B") not in _DEFAULT_COLORS
+        text = _read_text(chunk) if flags & model.HAS_TEXT else ""
+        has_color = flags & model.HAS_COLOR and chunk.read("4B") not in _DEFAULT_COLORS
         if is_of_sprite:
             self.sprite.text = text
-        elif text and before in (model.CEL, model.CEL_EXTRA):
-            self.sprite.frames[-1].events[self.cel_layer] = text
-        if (text and not is_of_sprite) or has_color or flags & 4:
-            self.sprite.unread["the user data"] = None
+        elif text and previous_kind in (model.CEL, model.CEL_EXTRA):
+            self.sprite.frames[-1].events[self.layer_of_last_cel] = text
+        if (text and not is_of_sprite) or has_color or flags & model.HAS_PROPERTIES:
+            self.note_unread("the user data")
 
-    def color_profile(self, chunk: Cursor) -> None:
+    def read_color_profile(self, chunk: Cursor) -> None:
         kind, has_gamma = chunk.read("HH")
         if has_gamma or (kind == _ICC_PROFILE and not is_srgb(bytes(chunk.data))):
-            self.sprite.unread["the colour profile"] = None
+            self.note_unread("the colour profile")
 
-    def unique(self, name: str, kind: str, taken: Container[str]) -> str:
-        """Aseprite lets tags, and slices, share a name or have none."""
-        base = name = name or kind
+    def unique_name(self, name: str, kind: str, taken: Container[str]) -> str:
+        """Number a name that is taken. Aseprite lets tags and slices share a name or have none."""
+        base = name or kind
+        name = base
         while name in taken:
-            self.repeats[kind, base] += 1
-            name = f"{base}-{self.repeats[kind, base] + 1}"
+            self.name_repeats[kind, base] += 1
+            name = f"{base}-{self.name_repeats[kind, base] + 1}"
         return name
 
-    def old_palette(self, chunk: Cursor, most: int) -> None:
-        if self.has_new_palette:
+    def read_old_palette(self, chunk: Cursor, has_6_bit_channels: bool) -> None:
+        """Read a palette chunk of an old kind, unless the frame has one of the current kind."""
+        if self.frame_has_palette_chunk:
             return
+        (run_count,) = chunk.read("H")
         index = 0
-        for _ in range(*chunk.read("H")):
+        for _ in range(run_count):
             skipped, count = chunk.read("BB")
-            colors = np.frombuffer(chunk.take(3 * (count or 256)), np.uint8).reshape(-1, 3)
-            entries = self.sprite.frames[-1].palette[index + skipped :][: len(colors)]
-            entries[:, :3] = (colors if most == 255 else colors << 2 | colors >> 4)[: len(entries)]
+            count = count or 256
+            index += skipped
+            colors = np.frombuffer(chunk.take(3 * count), np.uint8).reshape(-1, 3)
+            if has_6_bit_channels:
+                colors = (colors << 2) | (colors >> 4)  # This stretches 0-63 to 0-255.
+            entries = self.sprite.frames[-1].palette[index : index + count]
+            entries[:, :3] = colors[: len(entries)]
             entries[:, 3] = 255
-            index += skipped + len(colors)
+            index += count
         self.sprite.palette_size = max(self.sprite.palette_size, index)
 
-    def palette(self, chunk: Cursor) -> None:
+    def read_palette(self, chunk: Cursor) -> None:
         size, first, last = chunk.read("III8x")
         if not size:
             return
-        self.has_new_palette = True
+        self.frame_has_palette_chunk = True
         self.sprite.palette_size = max(self.sprite.palette_size, size)
-        for index in range(first, min(last, 255) + 1):  # A pixel can refer to no more.
+        for index in range(first, min(last, 255) + 1):  # A pixel is one byte, so it cannot use a later entry.
             flags, *color = chunk.read("H4B")
             self.sprite.frames[-1].palette[index] = color
-            if flags & 1:
-                _text(chunk)
-            if flags & 1 or size > 256:
+            if flags & _HAS_NAME:
+                _read_text(chunk)  # The name is skipped.
+            if flags & _HAS_NAME or size > 256:
                 self.sprite.has_plain_palette = False
 
-    def layer(self, chunk: Cursor) -> None:
+    def read_layer(self, chunk: Cursor) -> None:
         flags, kind, level, blend, opacity = chunk.read("HHH4xHB3x")
-        name, sprite = _text(chunk), self.sprite
-        if level > len(self.groups) or kind > _TILEMAP:
+        name = _read_text(chunk)
+        if level > len(self.open_groups) or kind > _TILEMAP:
             raise damaged("a layer is of no known kind, or in no group")
         if level > limits.NESTING:
             raise limits.exceeded(f"its groups are nested deeper than the limit of {limits.NESTING}")
-        del self.groups[level:]
-        parent = self.groups[-1] if self.groups else None
+        del self.open_groups[level:]
+        parent = self.open_groups[-1] if self.open_groups else None
         path = f"{parent.path}/{name}" if parent else name
         shows, is_left_out = self.visibility({name, path}, flags, parent)
-        is_reference, is_background, is_group = bool(flags & _REFERENCE), bool(flags & _BACKGROUND), kind == _GROUP
-        if is_background or sprite.pixel_bytes == 1:  # Aseprite exports indexes, which cannot be blended.
+        is_background = bool(flags & model.BACKGROUND)
+        if is_background or self.sprite.is_indexed:  # Aseprite exports indexes, which cannot be blended.
             blend, opacity = 0, 255
-        elif not (sprite.has_layer_opacity or is_group):
+        elif not self.sprite.has_layer_opacity and kind != _GROUP:
             opacity = 255
-        tileset = chunk.read("I")[0] if kind == _TILEMAP else None
-        index = len(sprite.layers)
-        place = self.children[parent] if sprite.composes_groups else index
-        self.children[parent] += 1
+        index = len(self.sprite.layers)
         layer = Layer(
-            index,
-            place,
-            name,
-            path,
-            shows,
-            is_left_out,
-            is_reference,
-            is_background,
-            is_group,
-            blend,
-            opacity,
-            tileset,
-            parent,
+            index=index,
+            place=self.child_counts[parent] if self.sprite.composes_groups else index,
+            name=name,
+            path=path,
+            shows=shows,
+            is_left_out=is_left_out,
+            is_reference=bool(flags & model.REFERENCE),
+            is_background=is_background,
+            is_group=kind == _GROUP,
+            blend=blend,
+            opacity=opacity,
+            tileset=chunk.read("I")[0] if kind == _TILEMAP else None,
+            parent=parent,
         )
-        sprite.layers.append(layer)
-        if is_group:
-            self.groups.append(layer)
+        self.child_counts[parent] += 1
+        self.sprite.layers.append(layer)
+        if layer.is_group:
+            self.open_groups.append(layer)
 
     def visibility(self, names: set[str], flags: int, parent: Layer | None) -> tuple[bool, bool]:
-        """Whether a layer shows, and whether the choice leaves it out. One that is not named follows its group."""
-        only, ignored = self.choice
-        if names.intersection(only):
-            return not flags & _REFERENCE, False
-        if names.intersection(ignored) or (parent.is_left_out if parent else only):
+        """Return whether a layer shows, and whether the user's choice of layers leaves it out."""
+        chosen, ignored = self.choice
+        is_reference = flags & model.REFERENCE
+        if names.intersection(chosen):
+            return not is_reference, False
+        # A layer that is not chosen follows its group. Outside a group, it is left out if other layers are chosen.
+        is_left_out_by_default = parent.is_left_out if parent else bool(chosen)
+        if names.intersection(ignored) or is_left_out_by_default:
             return False, True
-        is_visible = flags & (_VISIBLE | _REFERENCE) == _VISIBLE
+        is_visible = bool(flags & model.VISIBLE) and not is_reference
         return is_visible and (parent is None or parent.shows), False
 
-    def cel(self, chunk: Cursor) -> None:
+    def read_cel(self, chunk: Cursor) -> None:
         layer, x, y, opacity, kind, z = chunk.read("HhhBHh5x")
-        if layer >= len(self.sprite.layers) or self.sprite.layers[layer].is_group or kind > _TILEMAP_CEL:
+        if layer >= len(self.sprite.layers) or self.sprite.layers[layer].is_group or kind > model.TILEMAP_CEL:
             raise damaged("a cel is of no known kind, or on no layer")
         frames = self.sprite.frames
-        self.cel_layer = layer
+        self.layer_of_last_cel = layer
         content: Bitmap | int
-        if kind == _LINKED_CEL:
-            (content,) = chunk.read("H")
-            # Linked cels share their user data, which is stored only with the first.
-            if content < len(frames) and layer in frames[content].events:
-                frames[-1].events[layer] = frames[content].events[layer]
-        elif kind == _TILEMAP_CEL:
+        if kind == model.LINKED_CEL:
+            (linked_frame,) = chunk.read("H")
+            content = linked_frame
+            # Linked cels share their user data, which is stored only with the first of them.
+            if linked_frame < len(frames) and layer in frames[linked_frame].events:
+                frames[-1].events[layer] = frames[linked_frame].events[layer]
+        elif kind == model.TILEMAP_CEL:
             width, height, bits, *masks = chunk.read("HHH4I10x")
             if bits not in (8, 16, 32):
                 raise damaged(f"a tilemap has tiles of {bits} bits")
-            content = Bitmap(width, height, chunk.take(chunk.left), True, bits // 8, tuple(masks))
+            content = Bitmap(width, height, chunk.take(chunk.left), tile_bytes=bits // 8, tile_masks=tuple(masks))
         else:
             width, height = chunk.read("HH")
-            content = Bitmap(width, height, chunk.take(chunk.left), kind == _PACKED_CEL)
+            content = Bitmap(width, height, chunk.take(chunk.left), is_packed=kind == model.PACKED_CEL)
         frames[-1].cels[layer] = Cel(x, y, opacity, z, content)
 
-    def tags(self, chunk: Cursor) -> None:
-        for _ in range(*chunk.read("H8x")):
-            start, end, direction, repeats = chunk.read("HHBH10x")
-            name = self.unique(_text(chunk), "tag", self.sprite.tags)
-            end = min(end, self.frame_count - 1)
-            if start <= end:
-                way = DIRECTIONS[direction if direction < len(DIRECTIONS) else 0]
-                usual = 2 if way.startswith("pingpong") else 1  # What not looping means, with no count.
-                repeat = repeats if repeats not in (0, usual) else None
-                self.sprite.tags[name] = Tag(start, end, False if repeats else None, direction=way, repeat=repeat)
-
-    def slice(self, chunk: Cursor) -> None:
-        count, flags = chunk.read("II4x")
-        keys = self.slices.setdefault(self.unique(_text(chunk), "slice", self.slices), [])
+    def read_tags(self, chunk: Cursor) -> None:
+        (count,) = chunk.read("H8x")
         for _ in range(count):
-            frame, x, y, width, height = chunk.read("IiiII")
-            left, top, across, down = chunk.read("iiII") if flags & 1 else (0, 0, 0, 0)
-            center = Box(left, top, left + across, top + down).moved(x, y) if flags & 1 else None
-            dx, dy = chunk.read("ii") if flags & 2 else (0, 0)
-            if max(map(abs, (x, y, width, height, x + dx, y + dy))) > limits.COORDINATE:
-                raise damaged("a slice lies far outside the canvas")
-            keys.append(SliceKey(frame, (x, y, width, height), (x + dx, y + dy) if flags & 2 else None, center))
+            start, end, direction_number, repeats = chunk.read("HHBH10x")
+            name = self.unique_name(_read_text(chunk), "tag", self.sprite.tags)
+            end = min(end, self.frame_count - 1)
+            if start > end:
+                continue
+            direction = DIRECTIONS[direction_number] if direction_number < len(DIRECTIONS) else "forward"
+            # With 0 repeats the tag loops. Playing a ping-pong once takes 2 repeats: one forward and one back.
+            repeats_for_once = 2 if direction.startswith("pingpong") else 1
+            loop = False if repeats else None
+            repeat = None if repeats in (0, repeats_for_once) else repeats
+            self.sprite.tags[name] = Tag(start, end, loop, direction=direction, repeat=repeat)
 
-    def tileset(self, chunk: Cursor) -> None:
+    def read_slice(self, chunk: Cursor) -> None:
+        count, flags = chunk.read("II4x")
+        name = self.unique_name(_read_text(chunk), "slice", self.sprite.slices)
+        keys = [_read_slice_key(chunk, flags) for _ in range(count)]
+        self.sprite.slices[name] = sorted(keys, key=lambda key: key.frame)
+
+    def read_tileset(self, chunk: Cursor) -> None:
         number, flags, tiles, width, height = chunk.read("IIIHH16x")
-        name = _text(chunk)
-        if not width * height:
+        name = _read_text(chunk)
+        if not width or not height:
             raise damaged("a tileset's tiles have no size")
-        chunk.take(8 if flags & 1 else 0)  # A link to another file.
-        data = chunk.take(*chunk.read("I")) if flags & 2 else None
-        self.sprite.tilesets[number] = Tileset(name, tiles, width, height, data, bool(flags & 4))
+        if flags & _LINKS_TO_FILE:
+            chunk.read("II")  # The link is skipped.
+        data = None
+        if flags & _HAS_TILES:
+            (length,) = chunk.read("I")
+            data = chunk.take(length)
+        self.sprite.tilesets[number] = Tileset(name, tiles, width, height, data, bool(flags & _ZERO_IS_EMPTY))
+
+
+def _read_slice_key(chunk: Cursor, flags: int) -> SliceKey:
+    """The file counts the centre and the pivot from the slice's corner. The result counts them on the canvas."""
+    frame, x, y, width, height = chunk.read("IiiII")
+    center = pivot = None
+    if flags & model.NINE_PATCH:
+        left, top, center_width, center_height = chunk.read("iiII")
+        center = Box(left, top, left + center_width, top + center_height).moved(x, y)
+    if flags & model.PIVOT:
+        dx, dy = chunk.read("ii")
+        pivot = (x + dx, y + dy)
+    if any(abs(number) > limits.COORDINATE for number in (x, y, width, height, *(pivot or ()))):
+        raise damaged("a slice lies far outside the canvas")
+    return SliceKey(frame, (x, y, width, height), pivot, center)

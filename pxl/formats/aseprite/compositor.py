@@ -1,5 +1,6 @@
-"""From an Aseprite file to a Picture: each frame's cels laid over one another."""
+"""Turning an Aseprite file into a Picture, by drawing each frame's cels over one another."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -11,7 +12,18 @@ from pxl.color.pixels import as_colors, packed
 from pxl.diagnostics import Point, PxlError, listed, quoted
 from pxl.formats.aseprite.blending import MODES, blended, times
 from pxl.formats.aseprite.chunks import read_sprite
-from pxl.formats.aseprite.model import BORDERS_SLICE, ORIGIN_SLICE, Bitmap, Cel, Layer, Sprite, Tileset
+from pxl.formats.aseprite.model import (
+    BORDERS_SLICE,
+    GREY,
+    INDEXED,
+    ORIGIN_SLICE,
+    RGBA,
+    Bitmap,
+    Cel,
+    Layer,
+    Sprite,
+    Tileset,
+)
 from pxl.formats.binary import Cursor, damaged, inflated
 from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box, Mask
@@ -20,7 +32,11 @@ from pxl.semantics.evidence import Evidence
 from pxl.semantics.metadata import AS_SAVED, LayerChoice, Metadata
 
 _UNNAMED = re.compile(r"(?:(?:Layer|Tilemap|Group) ?\d*)?")
-_BAND = 128  # Rows blended at a time, which bounds the memory that it takes.
+_BAND = 128  # Pixels are worked on in bands of this many rows, which bounds the memory that is needed.
+# Work is counted in pixels, and limited. These are the costs of what is not a pixel of a cel.
+_WORK_PER_CEL, _WORK_PER_TILED_PIXEL, _NESTED_GROUP_FACTOR = 2000, 4, 4
+_MASK_PIXELS_PER_WORK = 8  # Recording which layer is on top costs an eighth as much as drawing.
+_EMPTY_TILE = 0xFFFFFFFF  # Old files mark an empty tile with this, and newer files with 0.
 
 
 def _check_work(pixels: int) -> None:
@@ -37,40 +53,40 @@ class CelReader:
         self._tiles: dict[int | None, Pixels] = {}
         _check_work(self._least_work())
 
-    def spend(self, pixels: int) -> None:
-        self.work += pixels + 2000  # What handling even the smallest cel costs.
+    def count_work(self, pixels: int) -> None:
+        self.work += pixels + _WORK_PER_CEL
         _check_work(self.work)
 
     def _least_work(self) -> int:
-        """From the cels' sizes alone, so that a file which is plainly too large is refused at once."""
+        """Estimate the work from the cels' sizes, so that a file which is plainly too large is refused at once."""
         pixels = 0
         for frame in self.sprite.frames:
             for index, cel in frame.cels.items():
-                if self.sprite.layers[index].shows and isinstance(bitmap := cel.content, Bitmap):
-                    box = Box(0, 0, bitmap.width, bitmap.height).moved(cel.x, cel.y) & self.canvas
+                if self.sprite.layers[index].shows and isinstance(cel.content, Bitmap):
+                    box = cel.box(cel.content.width, cel.content.height) & self.canvas
                     pixels += 0 if box.is_empty else box.width * box.height
-        return pixels + pixels // 8  # Noting which layer is on top adds an eighth.
+        return pixels + pixels // _MASK_PIXELS_PER_WORK
 
     def read(self, layer: Layer, frame: int) -> tuple[Pixels, Box, int] | None:
-        """The part of a cel that is on the canvas, where it lies, and its opacity."""
+        """Return the pixels of a cel that are on the canvas, their box and their opacity, or None if there are none."""
         cel, bitmap = self._source(layer, frame)
         tileset = self._tileset(layer) if bitmap.tile_bytes else None
-        across, down = (tileset.width, tileset.height) if tileset else (1, 1)
-        box = Box(0, 0, bitmap.width * across, bitmap.height * down).moved(cel.x, cel.y) & self.canvas
+        tile_width, tile_height = (tileset.width, tileset.height) if tileset else (1, 1)
+        box = cel.box(bitmap.width * tile_width, bitmap.height * tile_height) & self.canvas
         if box.is_empty:
             return None
         part = box.moved(-cel.x, -cel.y)
-        opacity = 255 if self.sprite.pixel_bytes == 1 else cel.opacity
+        opacity = 255 if self.sprite.is_indexed else cel.opacity
         if tileset:
             return self._tiled(bitmap, tileset, layer, frame, part), box, opacity
         values = self.unpacked(bitmap, self.sprite.pixel_bytes)
         return self.colored(values[part.slices], layer.is_background, frame), box, opacity
 
     def _source(self, layer: Layer, frame: int) -> tuple[Cel, Bitmap]:
-        """Linked cels share their place and opacity as well as their pixels."""
+        """Follow links to the cel that has the pixels. Linked cels share its position and opacity too."""
         cel: Cel | None = self.sprite.frames[frame].cels[layer.index]
         while cel and isinstance(cel.content, int):
-            self.spend(0)
+            self.count_work(pixels=0)  # Even following a link counts, as a chain of links can be long.
             earlier = cel.content
             cel = self.sprite.frames[earlier].cels.get(layer.index) if earlier < frame else None
             frame = earlier
@@ -82,19 +98,22 @@ class CelReader:
         count = bitmap.width * bitmap.height
         if count > limits.IMAGE_SIDE**2:
             limits.check_size("a cel or tileset", bitmap.width, bitmap.height, limits.IMAGE_SIDE)
-        self.spend(count)
+        self.count_work(count)
         raw = inflated(bitmap.data, count * depth) if bitmap.is_packed else Cursor(bitmap.data).take(count * depth)
         return np.frombuffer(raw, np.uint8).reshape(bitmap.height, bitmap.width, depth)
 
     def colored(self, values: Pixels, is_background: bool, frame: int) -> Pixels:
-        if self.sprite.pixel_bytes > 1:
-            return values.take([0, 1, 2, 3] if self.sprite.pixel_bytes == 4 else [0, 0, 0, 1], -1)
+        """Convert stored pixels to RGBA."""
+        if not self.sprite.is_indexed:
+            # A grey pixel has two channels: its value and its alpha.
+            return values.take([0, 0, 0, 1] if self.sprite.pixel_bytes == GREY else [0, 1, 2, 3], -1)
         palette = self.sprite.frames[frame].palette.copy()
         if not is_background:
             palette[self.sprite.transparent_index] = 0
         return palette.take(values[..., 0], 0)
 
     def _tileset(self, layer: Layer) -> Tileset:
+        """Return a layer's tileset. On first use its tiles are unpacked, as one column, into `self._tiles`."""
         tileset = None if layer.tileset is None else self.sprite.tilesets.get(layer.tileset)
         if tileset is None:
             raise damaged(f"layer {quoted(layer.name)} has no tileset")
@@ -107,29 +126,36 @@ class CelReader:
         return tileset
 
     def _tiled(self, bitmap: Bitmap, tileset: Tileset, layer: Layer, frame: int, part: Box) -> Pixels:
+        """Return the RGBA pixels of one part of a tilemap."""
         grid = self.unpacked(bitmap, bitmap.tile_bytes).view(f"<u{bitmap.tile_bytes}")[..., 0]
-        self.spend(4 * part.width * part.height)
+        self.count_work(_WORK_PER_TILED_PIXEL * part.width * part.height)
         pixels = np.zeros((part.height, part.width, 4), np.uint8)
         number_bits, flip_x, flip_y, flip_diagonal = bitmap.tile_masks
-        columns, across = np.divmod(np.arange(part.left, part.right), tileset.width)
-        for top in range(part.top, part.bottom, 256):  # In bands, to keep the index arrays small.
-            rows, down = np.divmod(np.arange(top, min(top + 256, part.bottom))[:, None], tileset.height)
+        columns, x_in_tile = np.divmod(np.arange(part.left, part.right), tileset.width)
+        for top in range(0, part.height, _BAND):
+            band = pixels[top : top + _BAND]
+            ys = part.top + top + np.arange(len(band))
+            rows, y_in_tile = np.divmod(ys[:, None], tileset.height)
+            # For each pixel of the band, find its tile, and its position in that tile after the tile's flips.
             tiles = grid[rows, columns].astype(np.uint32)
-            x = np.where(tiles & flip_x, tileset.width - 1 - across, across)
-            y = np.where(tiles & flip_y, tileset.height - 1 - down, down)
+            x = np.where(tiles & flip_x, tileset.width - 1 - x_in_tile, x_in_tile)
+            y = np.where(tiles & flip_y, tileset.height - 1 - y_in_tile, y_in_tile)
             x, y = np.where(tiles & flip_diagonal, (y, x), (x, y))
             numbers = (tiles & number_bits).astype(np.int64)
-            shows = (numbers < tileset.tiles) & (x < tileset.width) & (y < tileset.height)
-            shows &= numbers != 0 if tileset.zero_is_empty else tiles != 0xFFFFFFFF
-            values = self._tiles[layer.tileset][(numbers * tileset.height + y)[shows], x[shows]]
-            pixels[top - part.top :][:256][shows] = self.colored(values, layer.is_background, frame)
+            is_empty = (numbers == 0) if tileset.zero_is_empty else (tiles == _EMPTY_TILE)
+            shows = ~is_empty & (numbers < tileset.tiles) & (x < tileset.width) & (y < tileset.height)
+            y_in_tileset = numbers * tileset.height + y  # The tiles are stored one below the other.
+            values = self._tiles[layer.tileset][y_in_tileset[shows], x[shows]]
+            band[shows] = self.colored(values, layer.is_background, frame)
         return pixels
 
 
 def read_aseprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Picture:
     sprite = read_sprite(data, choice)
-    frames, evidence = zip(*map(_Flattener(sprite).flatten, range(len(sprite.frames))))
-    origins, boxes, borders = zip(*(_slices_at(sprite, index) for index in range(len(frames))))
+    cels = CelReader(sprite)
+    frame_numbers = range(len(sprite.frames))
+    frames, evidence = zip(*(_Flattener(cels, number).flatten() for number in frame_numbers))
+    origins, boxes, borders = zip(*(_slices_at(sprite, number) for number in frame_numbers))
     if not sprite.slices:
         origins = boxes = borders = ()
     durations = [frame.duration for frame in sprite.frames] if len(frames) > 1 else []
@@ -137,27 +163,32 @@ def read_aseprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Picture:
 
 
 def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tuple[int, int, int, int]], Borders | None]:
-    """The first pivot, each slice's (x, y, width, height), and the first nine-patch. A key holds until the next."""
-    origin, boxes, borders = None, {}, None
+    """Return a frame's first pivot, the (x, y, width, height) of each slice, and its first nine-patch's borders."""
+    origin = borders = None
+    boxes = {}
     for name, keys in sprite.slices.items():
+        # A key describes its slice from its frame until the next key. A key of no size hides the slice.
         key = next((key for key in reversed(keys) if key.frame <= frame), None)
-        if key and key.box[2] and key.box[3]:
-            if name not in (ORIGIN_SLICE, BORDERS_SLICE):
-                boxes[name] = key.box
-            origin = origin or key.pivot
-            if key.center and not borders:
-                center = key.center & Box(0, 0, sprite.width, sprite.height)
-                sides = center.left, sprite.width - center.right, center.top, sprite.height - center.bottom
-                borders = None if center.is_empty else Borders(*sides)
+        if not key or 0 in key.box[2:]:
+            continue
+        if name not in (ORIGIN_SLICE, BORDERS_SLICE):
+            boxes[name] = key.box
+        origin = origin or key.pivot
+        if key.center and not borders:
+            center = key.center & Box(0, 0, sprite.width, sprite.height)
+            if not center.is_empty:
+                borders = Borders(center.left, sprite.width - center.right, center.top, sprite.height - center.bottom)
     return origin, boxes, borders
 
 
 def _metadata(sprite: Sprite, choice: LayerChoice) -> Metadata:
     palette = sprite.frames[0].palette[: sprite.palette_size].copy()
-    if sprite.pixel_bytes == 1 and not any(layer.is_background and layer.shows for layer in sprite.layers):
-        palette[sprite.transparent_index :][:1, 3] = 0
+    # On a background layer, the transparent index shows its colour like any other.
+    has_background = any(layer.is_background and layer.shows for layer in sprite.layers)
+    if sprite.is_indexed and not has_background and sprite.transparent_index < len(palette):
+        palette[sprite.transparent_index, 3] = 0
     return Metadata(
-        mode={1: "P", 2: "LA", 4: "RGBA"}[sprite.pixel_bytes],
+        mode={INDEXED: "P", GREY: "LA", RGBA: "RGBA"}[sprite.pixel_bytes],
         palette=as_colors(palette),
         text={"Comment": sprite.text} if sprite.text else {},
         pixel_ratio=sprite.pixel_ratio,
@@ -169,21 +200,23 @@ def _metadata(sprite: Sprite, choice: LayerChoice) -> Metadata:
 
 
 def _unread(sprite: Sprite) -> Iterator[str]:
-    """What the file holds that its Picture does not."""
+    """Yield a phrase for each thing that the file holds and its Picture does not."""
     cels = [(sprite.layers[index], cel) for frame in sprite.frames for index, cel in frame.cels.items()]
     if hidden := dict.fromkeys(layer.name for layer, _ in cels if not (layer.shows or layer.is_left_out)):
         yield f"the hidden layers {listed(hidden)}"
     canvas = Box(0, 0, sprite.width, sprite.height)
     bitmaps = [(cel, cel.content) for layer, cel in cels if layer.shows and isinstance(cel.content, Bitmap)]
-    if not all(canvas.holds(Box(0, 0, bitmap.width, bitmap.height).moved(cel.x, cel.y)) for cel, bitmap in bitmaps):
+    if not all(canvas.holds(cel.box(bitmap.width, bitmap.height)) for cel, bitmap in bitmaps):
         yield "what lies outside the canvas"
     if sprite.tilesets:
         yield "the tilesets"
     if sprite.tags and len(sprite.frames) == 1:
         yield f"the tags {listed(sprite.tags)}"
-    if sum(any(key.pivot for key in keys) for keys in sprite.slices.values()) > 1:
+    slices_with_pivots = [keys for keys in sprite.slices.values() if any(key.pivot for key in keys)]
+    if len(slices_with_pivots) > 1:
         yield "the pivots of all slices but the first"
-    if sum(any(key.center for key in keys) for keys in sprite.slices.values()) > 1:
+    nine_patches = [keys for keys in sprite.slices.values() if any(key.center for key in keys)]
+    if len(nine_patches) > 1:
         yield "the borders of all nine-patch slices but the first"
     if not sprite.has_plain_palette:
         yield "the palette's names, changes, or entries past 256"
@@ -193,93 +226,114 @@ def _unread(sprite: Sprite) -> Iterator[str]:
 class _Canvas:
     def __init__(self, box: Box) -> None:
         self.pixels = np.zeros((box.height, box.width, 4), np.uint8)
-        self.under = np.zeros_like(self.pixels)
-        self.names = np.zeros((box.height, box.width), np.uint16)  # Of the topmost layer, numbered from 1.
+        self.under = np.zeros_like(self.pixels)  # What each pixel would show without its topmost layer.
+        self.top_layers = np.zeros((box.height, box.width), np.uint16)  # The number of that layer's name, or 0.
 
 
 class _Flattener:
-    def __init__(self, sprite: Sprite) -> None:
-        self.sprite = sprite
-        self.cels = CelReader(sprite)
+    """Draws the cels of one frame, and records which layer is on top at each pixel."""
 
-    def flatten(self, frame: int) -> tuple[Pixels, Evidence]:
-        # What is drawn straight onto the canvas (None), and onto each group that is composed by itself.
-        members: dict[Layer | None, set[Layer]] = {None: set()}
+    def __init__(self, cels: CelReader, frame: int) -> None:
+        self.cels = cels
+        self.sprite = cels.sprite
+        self.frame = frame
+        self.name_numbers: dict[str, int] = {}  # The layers' names are numbered from 1.
+        self.name_boxes: dict[str, Box] = {}  # The box around all the cels that were drawn under each name.
+        # The layers of each group that is drawn on a canvas of its own. Those of the main canvas are under None.
+        self.members: dict[Layer | None, set[Layer]] = {None: set()}
         for index in self.sprite.frames[frame].cels:
             layer = self.sprite.layers[index] if self.sprite.layers[index].shows else None
             while layer:
                 group = layer.parent if self.sprite.composes_groups else None
-                members.setdefault(group, set()).add(layer)
+                self.members.setdefault(group, set()).add(layer)
                 layer = group
-        names: dict[str, tuple[int, Box]] = {}
-        canvas = self._compose(None, members, frame, names)
-        masks = {name: Mask.of(canvas.names[box.slices] == n, *box[:2]) for name, (n, box) in names.items()}
-        layers = {name: mask for name, mask in masks.items() if mask}
-        return canvas.pixels, Evidence(layers, canvas.under if canvas.under.any() else None)
 
-    def _compose(
-        self,
-        group: Layer | None,
-        members: dict[Layer | None, set[Layer]],
-        frame: int,
-        names: dict[str, tuple[int, Box]],
-    ) -> _Canvas:
-        whole, cels = self.cels.canvas, self.sprite.frames[frame].cels
-        # Groups within groups are all held at once, so those count for more than a layer.
+    def flatten(self) -> tuple[Pixels, Evidence]:
+        canvas = self._compose(None)
+        masks = {}
+        for name, box in self.name_boxes.items():
+            is_on_top = canvas.top_layers[box.slices] == self.name_numbers[name]
+            if mask := Mask.of(is_on_top, box.left, box.top):
+                masks[name] = mask
+        return canvas.pixels, Evidence(masks, canvas.under if canvas.under.any() else None)
+
+    def _compose(self, group: Layer | None) -> _Canvas:
+        """Draw the layers of a group, or of the whole sprite, on a new canvas."""
+        box = self.cels.canvas
         if group:
-            self.cels.spend(whole.width * whole.height * (4 if group.parent else 1))
-        canvas = _Canvas(whole)
-
-        def order(layer: Layer) -> tuple[int, int]:
-            z = 0 if layer.is_group else cels[layer.index].z
-            return (-(1 << 20) if layer.is_background else layer.place + z), z
-
-        for layer in sorted(members[group], key=order):
+            # The canvases of nested groups are all in memory at once, so they count for more.
+            factor = _NESTED_GROUP_FACTOR if group.parent else 1
+            self.cels.count_work(box.width * box.height * factor)
+        canvas = _Canvas(box)
+        for layer in sorted(self.members[group], key=self._drawing_order):
             if layer.is_group:
-                inner, mode = self._compose(layer, members, frame, names), _mode(layer, self.sprite)
-                under = canvas.pixels.copy()
-                _paint(under, inner.under, layer.opacity, mode)
-                shows = _paint(canvas.pixels, inner.pixels, layer.opacity, mode)
-                canvas.under[shows], canvas.names[shows] = under[shows], inner.names[shows]
-            elif cel := self.cels.read(layer, frame):
-                pixels, box, opacity = cel
-                number, known = names.get(name := layer_name(layer), (len(names) + 1, box))
-                names[name] = number, known | box
-                self.cels.spend((known | box).width * (known | box).height // 8)
-                under = canvas.pixels[box.slices].copy()
-                mode = _mode(layer, self.sprite)
-                shows = _paint(canvas.pixels[box.slices], pixels, times(opacity, layer.opacity), mode)
-                np.copyto(packed(canvas.under)[box.slices], packed(under), where=shows)
-                canvas.names[box.slices][shows] = min(number, 0xFFFF)
+                self._draw_group(canvas, layer)
+            else:
+                self._draw_cel(canvas, layer)
         return canvas
+
+    def _drawing_order(self, layer: Layer) -> tuple[float, int]:
+        z = 0 if layer.is_group else self.sprite.frames[self.frame].cels[layer.index].z
+        position = -math.inf if layer.is_background else layer.place + z
+        return position, z
+
+    def _draw_group(self, canvas: _Canvas, group: Layer) -> None:
+        inner = self._compose(group)
+        mode = _blend_mode(group, self.sprite)
+        under = canvas.pixels.copy()
+        _paint(under, inner.under, group.opacity, mode)
+        shows = _paint(canvas.pixels, inner.pixels, group.opacity, mode)
+        canvas.under[shows] = under[shows]
+        canvas.top_layers[shows] = inner.top_layers[shows]
+
+    def _draw_cel(self, canvas: _Canvas, layer: Layer) -> None:
+        cel = self.cels.read(layer, self.frame)
+        if not cel:
+            return
+        pixels, box, opacity = cel
+        name = layer_name(layer)
+        number = self.name_numbers.setdefault(name, len(self.name_numbers) + 1)
+        name_box = self.name_boxes.get(name, box) | box
+        self.name_boxes[name] = name_box
+        self.cels.count_work(name_box.width * name_box.height // _MASK_PIXELS_PER_WORK)
+        under = canvas.pixels[box.slices].copy()
+        mode = _blend_mode(layer, self.sprite)
+        shows = _paint(canvas.pixels[box.slices], pixels, times(opacity, layer.opacity), mode)
+        np.copyto(packed(canvas.under)[box.slices], packed(under), where=shows)
+        canvas.top_layers[box.slices][shows] = min(number, np.iinfo(np.uint16).max)
 
 
 def layer_name(layer: Layer) -> str:
-    """A layer still called "Layer 3" goes by the name of its group."""
+    """Return the layer's name. If that is a default such as "Layer 3", return its nearest named group's name."""
     named: Layer | None = layer
     while named and _UNNAMED.fullmatch(named.name):
         named = named.parent
     return (named or layer).name
 
 
-def _mode(layer: Layer, sprite: Sprite) -> str:
+def _blend_mode(layer: Layer, sprite: Sprite) -> str:
     if layer.blend >= len(MODES):
         message = f"layer {quoted(layer.name)} has the blend mode number {layer.blend}, which pxl does not draw"
         raise PxlError(message, "merge it down or hide it, or export a PNG", rule="unreadable_file")
     mode = MODES[layer.blend]
-    if sprite.pixel_bytes == 1:
+    if sprite.is_indexed:
         return "replace"
-    return "normal" if sprite.pixel_bytes == 2 and mode in ("hue", "saturation", "color", "luminosity") else mode
+    needs_color = mode in ("hue", "saturation", "color", "luminosity")
+    return "normal" if needs_color and sprite.pixel_bytes == GREY else mode
 
 
 def _paint(canvas: Pixels, source: Pixels, opacity: int, mode: str) -> NDArray[np.bool_]:
-    """Lay `source` on `canvas`, and tell where it shows."""
+    """Draw `source` on `canvas`, in place. Return where the source is visible."""
     alpha = source[..., 3] if opacity == 255 else times(source[..., 3].astype(np.uint16), opacity)
     shows: NDArray[np.bool_] = alpha > 0
-    covers = shows if mode == "replace" else (alpha == 255) & (mode == "normal")
+    # Pixels that hide the canvas completely are copied, which is much quicker than blending them.
+    is_opaque = (alpha == 255) & (mode == "normal")
+    covers = shows if mode == "replace" else is_opaque
     np.copyto(packed(canvas), packed(source), where=covers)
     mixes = shows & ~covers
-    for top in range(0, len(canvas) if mixes.any() else 0, _BAND):
+    if not mixes.any():
+        return shows
+    for top in range(0, len(canvas), _BAND):
         rows = slice(top, top + _BAND)
         where = mixes[rows]
         canvas[rows][where] = blended(canvas[rows][where], source[rows][where], alpha[rows][where], mode)

@@ -11,18 +11,25 @@ from pxl.semantics.drawing import Pixels
 FILE_MARK, FRAME_MARK = 0xA5E0, 0xF1FA
 LAYER, CEL, TAGS, PALETTE, USER_DATA, SLICE, TILESET = 0x2004, 0x2005, 0x2018, 0x2019, 0x2020, 0x2022, 0x2023
 OLD_PALETTE, OLDEST_PALETTE, CEL_EXTRA, COLOR_PROFILE = 0x0004, 0x0011, 0x2006, 0x2007
-# Aseprite keeps pivots and borders only in slices. Those that pxl adds to carry them are not boxes.
+VISIBLE, EDITABLE, BACKGROUND, REFERENCE = 1, 2, 8, 64  # The flags of a layer.
+RAW_CEL, LINKED_CEL, PACKED_CEL, TILEMAP_CEL = range(4)
+HAS_LAYER_OPACITY, COMPOSES_GROUPS, HAS_LAYER_IDS = 1, 2, 4  # The flags of the file.
+HAS_TEXT, HAS_COLOR, HAS_PROPERTIES = 1, 2, 4  # The flags of user data.
+NINE_PATCH, PIVOT = 1, 2  # The flags of a slice.
+HEADER_SIZE, FRAME_HEADER_SIZE, CHUNK_HEADER_SIZE = 128, 16, 6
+INDEXED, GREY, RGBA = 1, 2, 4  # The bytes of a pixel in each colour mode.
+# Aseprite stores pivots and borders only in slices, so pxl writes slices with these names. They are not read as boxes.
 ORIGIN_SLICE, BORDERS_SLICE = "sprite origin", "sprite borders"
 
 
 @dataclass(eq=False)
 class Layer:
     index: int
-    place: int  # What a z-index counts from: among its siblings if groups are composed, or else among all layers.
+    place: int  # The layer's position among its siblings if groups are composed, or else among all layers.
     name: str
-    path: str  # Its name after those of its groups, as `weapons/sword`.
+    path: str  # The names of the layer's groups and its own, such as `weapons/sword`.
     shows: bool
-    is_left_out: bool  # By a choice of layers, and not only for being hidden in the file.
+    is_left_out: bool  # Whether the user's choice of layers excludes this layer.
     is_reference: bool
     is_background: bool
     is_group: bool
@@ -33,7 +40,7 @@ class Layer:
 
 
 class Bitmap(NamedTuple):
-    """Pixels or, in a tilemap, tiles."""
+    """The stored pixels of a cel, or the stored tile numbers of a tilemap's cel."""
 
     width: int
     height: int
@@ -49,7 +56,11 @@ class Cel(NamedTuple):
     y: int
     opacity: int
     z: int
-    content: Bitmap | int  # A number links to that frame's cel.
+    content: Bitmap | int  # For a linked cel, this is the number of the frame whose cel it repeats.
+
+    def box(self, width: int, height: int) -> Box:
+        """Return where content of this size lies on the canvas."""
+        return Box(self.x, self.y, self.x + width, self.y + height)
 
 
 class Tileset(NamedTuple):
@@ -65,7 +76,7 @@ class SliceKey(NamedTuple):
     frame: int
     box: tuple[int, int, int, int]
     pivot: Point | None
-    center: Box | None  # Of a nine-patch, on the canvas.
+    center: Box | None  # The centre of a nine-patch, in the coordinates of the canvas.
 
 
 @dataclass(eq=False)
@@ -81,18 +92,22 @@ class StoredFrame:
 class Sprite:
     width: int
     height: int
-    pixel_bytes: int  # 4 for RGBA, 2 for grey, 1 for indexed.
+    pixel_bytes: int  # INDEXED, GREY or RGBA.
     transparent_index: int
     has_layer_opacity: bool
     composes_groups: bool
     has_layer_ids: bool
     pixel_ratio: tuple[int, int]
     palette_size: int = 0
-    has_plain_palette: bool = True  # One for all frames, of up to 256 entries without names.
-    unread: dict[str, None] = field(default_factory=dict)  # What the chunks hold that is in no other field.
+    has_plain_palette: bool = True  # Whether all frames share a palette of up to 256 entries without names.
+    unread: dict[str, None] = field(default_factory=dict)  # An ordered set of phrases for what is not read.
     text: str = ""  # The sprite's own user data.
     layers: list[Layer] = field(default_factory=list)
     frames: list[StoredFrame] = field(default_factory=list)
     tilesets: dict[int, Tileset] = field(default_factory=dict)
     tags: dict[str, Tag] = field(default_factory=dict)
     slices: dict[str, list[SliceKey]] = field(default_factory=dict)
+
+    @property
+    def is_indexed(self) -> bool:
+        return self.pixel_bytes == INDEXED

@@ -1,4 +1,4 @@
-"""New colours in an Aseprite file, on the artist's own layers."""
+"""Recolouring an Aseprite file on the artist's own layers."""
 
 import struct
 import zlib
@@ -17,53 +17,59 @@ from pxl.formats.picture import CannotRepaint, Change
 from pxl.geometry.mask import EMPTY, Box, Mask
 from pxl.semantics.metadata import Metadata
 
-Swaps = dict[int, int]  # From each packed colour to the one that it becomes.
+Replacements = dict[int, int]  # From each packed colour to the one that it becomes.
 Bitmaps = dict[tuple[int, int] | int, Pixels]  # By the frame and the layer of a cel, or the number of a tileset.
-_CHANNELS = {2: [0, 3], 4: [0, 1, 2, 3]}  # By the bytes of a pixel: grey, and RGBA.
+_CHANNELS = {model.GREY: [0, 3], model.RGBA: [0, 1, 2, 3]}  # The channels of RGBA that each mode stores.
 _LAST_LAYER = "recolored"
+_LAYER_ID_SIZE = 16
 
 
 def repaint_aseprite(data: bytes, change: Change) -> bytes:
+    """Return the file with its cels, tilesets and palette recoloured, so that it shows the changed frames."""
     choice = change.before.metadata.layer_choice
     sprite = read_sprite(data, choice)
-    swaps = _swaps([packed(frame) for frame in change.before.frames], [packed(frame) for frame in change.after])
-    old, new = _recolored(sprite, change, swaps)
+    replacements = _replacements(list(map(packed, change.before.frames)), list(map(packed, change.after)))
+    old_bitmaps, recolored = _recolored(sprite, change, replacements)
     old_palette = sprite.frames[0].palette[: sprite.palette_size]
-    if sprite.pixel_bytes == 1:
-        stored, palette = _as_indexes(sprite, old_palette, old, new)
+    if sprite.is_indexed:
+        new_bitmaps, palette = _as_indexes(sprite, old_palette, old_bitmaps, recolored)
     else:
-        # The palette is only the artist's swatches here, but it should go on matching the art.
-        palette = _swapped(old_palette, swaps if sprite.has_plain_palette else {})
-        if not all((pixels[..., :2] == pixels[..., 1:3]).all() for pixels in new.values()):
-            sprite.pixel_bytes = 4
-        stored = {place: pixels[..., _CHANNELS[sprite.pixel_bytes]] for place, pixels in new.items()}
-    changed = {place: values for place, values in stored.items() if values.tobytes() != old[place].tobytes()}
-    frames = [list(_chunks(sprite, index, changed)) for index in range(len(sprite.frames))]
+        # No pixel depends on the palette here, but the artist's swatches should go on matching the art.
+        palette = _replaced(old_palette, replacements if sprite.has_plain_palette else {})
+        is_all_grey = all((pixels[..., :2] == pixels[..., 1:3]).all() for pixels in recolored.values())
+        if not is_all_grey:
+            sprite.pixel_bytes = model.RGBA
+        new_bitmaps = {key: pixels[..., _CHANNELS[sprite.pixel_bytes]] for key, pixels in recolored.items()}
+    changed = {key: values for key, values in new_bitmaps.items() if values.tobytes() != old_bitmaps[key].tobytes()}
+    frames = [list(_frame_chunks(sprite, index, changed)) for index in range(len(sprite.frames))]
     if not np.array_equal(palette, old_palette):
         _replace_palette(sprite, frames[0], as_colors(palette))
-    flattened = read_aseprite(_file(data, sprite, frames), choice)
+    flattened = read_aseprite(_encode_file(data, sprite, frames), choice)
     if not np.array_equal(flattened.frames, change.after):
         _add_last_layer(sprite, frames, Change(flattened, change.after))
-    return _file(data, sprite, frames)
+    return _encode_file(data, sprite, frames)
 
 
-def _swaps(before: Sequence[Colors], after: Sequence[Colors]) -> Swaps:
-    """What each visible colour most often became."""
-    old, new = (np.concatenate([colors.ravel() for colors in side]).astype(np.uint64) for side in (before, after))
-    pairs, counts = np.unique((old << 32 | new)[old != 0], return_counts=True)
-    return {pair >> 32: pair & 0xFFFFFFFF for pair in pairs[counts.argsort(kind="stable")].tolist()}
+def _replacements(before: Sequence[Colors], after: Sequence[Colors]) -> Replacements:
+    """Map each visible colour to the colour that most often replaced it."""
+    old = np.concatenate([colors.ravel() for colors in before]).astype(np.uint64)
+    new = np.concatenate([colors.ravel() for colors in after]).astype(np.uint64)
+    # Each pixel's two colours are joined into one 64-bit number, so that the pairs can be counted.
+    pairs, counts = np.unique(((old << 32) | new)[old != 0], return_counts=True)
+    rarest_first = pairs[counts.argsort(kind="stable")].tolist()
+    return dict(divmod(pair, 2**32) for pair in rarest_first)  # A commoner pair overwrites a rarer pair.
 
 
-def _swapped(pixels: Pixels, swaps: Swaps) -> Pixels:
+def _replaced(pixels: Pixels, replacements: Replacements) -> Pixels:
     colors, places = np.unique(packed(pixels), return_inverse=True)
-    swapped = np.array([swaps.get(color, color) for color in colors.tolist()], np.uint32)
-    return channels(swapped[places]).reshape(pixels.shape)
+    new_colors = np.array([replacements.get(color, color) for color in colors.tolist()], np.uint32)
+    return channels(new_colors[places]).reshape(pixels.shape)
 
 
-def _recolored(sprite: Sprite, change: Change, swaps: Swaps) -> tuple[Bitmaps, Bitmaps]:
-    """Each cel and tileset as it is stored, and in its new colours.
+def _recolored(sprite: Sprite, change: Change, replacements: Replacements) -> tuple[Bitmaps, Bitmaps]:
+    """Return each cel and tileset twice: as it is stored, and as RGBA in its new colours.
 
-    A pixel that shows takes its colour from the new picture, and one that is covered follows the rest of its layer.
+    A visible pixel takes its colour from the new picture. A covered pixel changes as the rest of its layer does.
     """
     reader = CelReader(sprite)
     old: Bitmaps = {}
@@ -74,80 +80,92 @@ def _recolored(sprite: Sprite, change: Change, swaps: Swaps) -> tuple[Bitmaps, B
             cel = frame.cels.get(layer.index)
             if cel and isinstance(cel.content, Bitmap) and not cel.content.tile_bytes:
                 old[index, layer.index] = reader.unpacked(cel.content, sprite.pixel_bytes)
-                boxes[index] = Box(0, 0, cel.content.width, cel.content.height).moved(cel.x, cel.y)
+                boxes[index] = cel.box(cel.content.width, cel.content.height)
         cels = {index: reader.colored(old[index, layer.index], layer.is_background, index) for index in boxes}
-        own_swaps = _layer_swaps(layer, cels.values(), change, swaps)
+        layer_replacements = _layer_replacements(layer, cels.values(), change, replacements)
         for index, pixels in cels.items():
-            new[index, layer.index] = _swapped(pixels, own_swaps)
-            on_top = _on_top(layer, change, index).clipped(boxes[index])
+            new[index, layer.index] = _replaced(pixels, layer_replacements)
+            on_top = _where_on_top(layer, change, index).clipped(boxes[index])
             _copy_shown(pixels, new[index, layer.index], on_top, boxes[index], change, index)
     for number, tileset in sprite.tilesets.items():
         if tileset.data is not None:
             column = Bitmap(tileset.width, tileset.height * tileset.tiles, tileset.data)
             old[number] = reader.unpacked(column, sprite.pixel_bytes)
-            new[number] = _swapped(reader.colored(old[number], False, 0), swaps)
+            new[number] = _replaced(reader.colored(old[number], is_background=False, frame=0), replacements)
     return old, new
 
 
-def _on_top(layer: Layer, change: Change, frame: int) -> Mask:
+def _where_on_top(layer: Layer, change: Change, frame: int) -> Mask:
     masks = change.before.evidence[frame].layers if layer.shows else {}
     return masks.get(layer_name(layer), EMPTY)
 
 
-def _layer_swaps(layer: Layer, cels: Iterable[Pixels], change: Change, swaps: Swaps) -> Swaps:
-    """The swaps of the whole picture, corrected by those that this layer shows."""
+def _layer_replacements(
+    layer: Layer, cels: Iterable[Pixels], change: Change, replacements: Replacements
+) -> Replacements:
+    """Return the colour replacements for one layer. Those seen where the layer is on top override the picture's."""
     if layer.is_reference or layer.is_left_out or layer.blend:
         return {}
     if not layer.shows:
-        # With other colours too, it is other art, and would be left half recoloured where nobody looks.
-        return swaps if all(color_counts(pixels).keys() <= swaps.keys() for pixels in cels) else {}
+        # A hidden layer that has colours of its own is left alone, because it would be only half recoloured.
+        return replacements if all(color_counts(pixels).keys() <= replacements.keys() for pixels in cels) else {}
     before, after = [], []
     for index, (old, new) in enumerate(zip(change.before.frames, change.after)):
-        mask = _on_top(layer, change, index)
+        mask = _where_on_top(layer, change, index)
         before.append(packed(old)[mask.box.slices][mask.bits])
         after.append(packed(new)[mask.box.slices][mask.bits])
-    return swaps | _swaps(before, after)
+    return replacements | _replacements(before, after)
 
 
 def _copy_shown(old: Pixels, new: Pixels, on_top: Mask, box: Box, change: Change, frame: int) -> None:
-    """Give the cel at `box` the new picture's colour wherever the old picture showed the cel's own."""
+    """Copy the new picture's colours into the cel `new` at `box`, wherever the old picture showed the cel's colour."""
     if not on_top:
         return
     part = on_top.box.moved(-box.left, -box.top).slices
     before, after = change.before.frames[frame][on_top.box.slices], change.after[frame][on_top.box.slices]
-    is_own = on_top.bits & (old[part][..., 3] > 0) & (old[part][..., :3] == before[..., :3]).all(-1)
-    new[part][is_own] = after[is_own]
-    is_faded = is_own & (old[part][..., 3] != before[..., 3])  # By the layer's opacity, which still applies.
-    new[part][is_faded, 3] = old[part][is_faded, 3]
+    old_part, new_part = old[part], new[part]
+    was_shown = on_top.bits & (old_part[..., 3] > 0) & (old_part[..., :3] == before[..., :3]).all(-1)
+    new_part[was_shown] = after[was_shown]
+    # Where the layer's opacity made the picture's alpha differ from the cel's, the cel keeps its own alpha.
+    is_faded = was_shown & (old_part[..., 3] != before[..., 3])
+    new_part[is_faded, 3] = old_part[is_faded, 3]
 
 
 def _as_indexes(sprite: Sprite, palette: Pixels, old: Bitmaps, new: Bitmaps) -> tuple[Bitmaps, Pixels]:
-    """The new pixels of an indexed sprite, and its new palette."""
-    clear, usable = sprite.transparent_index, palette.copy()
-    usable[clear : clear + 1] = 0  # Its colour shows only on the background, so no new pixel may take it.
-    indexes = [values[..., 0] for values in old.values()]
-    wanted = []
-    for values, pixels in zip(indexes, new.values()):
-        is_still_clear = (values == clear) & (pixels == sprite.frames[0].palette[clear]).all(-1)
-        wanted.append(pixels * ~is_still_clear[..., None])
-    indexed = repainted_indexes(Metadata(mode="P", palette=as_colors(usable)), indexes, wanted)
+    """Convert the RGBA bitmaps `new` of an indexed sprite to indexes. Return those, and the new palette."""
+    transparent_index = sprite.transparent_index
+    has_transparent_entry = transparent_index < len(palette)
+    # The transparent entry shows its colour only on a background layer, so no recoloured pixel may be given it.
+    usable_palette = palette.copy()
+    if has_transparent_entry:
+        usable_palette[transparent_index] = 0
+    old_indexes = [values[..., 0] for values in old.values()]
+    new_pixels = []
+    for indexes, pixels in zip(old_indexes, new.values()):
+        keeps_entry = (indexes == transparent_index) & (pixels == sprite.frames[0].palette[transparent_index]).all(-1)
+        new_pixels.append(np.where(keeps_entry[..., None], np.uint8(0), pixels))
+    indexed = repainted_indexes(Metadata(mode="P", palette=as_colors(usable_palette)), old_indexes, new_pixels)
     new_palette = np.array(indexed.palette, np.uint8)
-    new_palette[: len(palette)][clear : clear + 1] = palette[clear : clear + 1]
+    if has_transparent_entry:
+        new_palette[transparent_index] = palette[transparent_index]
     return dict(zip(new, indexed.indexes)), new_palette
 
 
-def _chunks(sprite: Sprite, index: int, changed: Bitmaps) -> Iterator[writer.Chunk]:
-    """Those of one frame. A cel or a tileset ends in its pixels, so only that end is replaced."""
+def _frame_chunks(sprite: Sprite, index: int, changed: Bitmaps) -> Iterator[writer.Chunk]:
+    """Yield the chunks of one frame, with new pixels at the end of each cel and tileset that has changed."""
     frame = sprite.frames[index]
     for kind, body in frame.chunks:
-        number = int.from_bytes(body[: 4 if kind == model.TILESET else 2], "little")
+        # A tileset begins with its 4-byte number, and a cel with the 2-byte number of its layer.
+        number = int.from_bytes(body[:4] if kind == model.TILESET else body[:2], "little")
         if kind == model.CEL and (index, number) in changed:
-            bitmap, data = frame.cels[number].content, changed[index, number].tobytes()
+            bitmap = frame.cels[number].content
             assert isinstance(bitmap, Bitmap)
+            data = changed[index, number].tobytes()
             yield kind, bytes(body[: -len(bitmap.data)]) + (zlib.compress(data) if bitmap.is_packed else data)
         elif kind == model.TILESET and number in changed:
-            length, data = len(sprite.tilesets[number].data or b""), zlib.compress(changed[number].tobytes())
-            yield kind, bytes(body[: -4 - length]) + struct.pack("<I", len(data)) + data
+            old_size = 4 + len(sprite.tilesets[number].data or b"")  # The pixels follow their 4-byte length.
+            data = zlib.compress(changed[number].tobytes())
+            yield kind, bytes(body[:-old_size]) + struct.pack("<I", len(data)) + data
         else:
             yield kind, bytes(body)
 
@@ -160,28 +178,30 @@ def _replace_palette(sprite: Sprite, chunks: list[writer.Chunk], palette: Sequen
             chunks[place] = kind, writer.palette_body(palette)
         elif kind == model.OLD_PALETTE:
             colors = b"".join(bytes(color[:3]) for color in palette)
-            chunks[place] = kind, struct.pack("<HBB", 1, 0, len(palette) % 256) + colors
+            chunks[place] = kind, struct.pack("<HBB", 1, 0, len(palette) % 256) + colors  # A count of 0 means 256.
     sprite.palette_size = len(palette)
 
 
 def _add_last_layer(sprite: Sprite, frames: list[list[writer.Chunk]], change: Change) -> None:
-    """A layer over all others, with the pixels that no one layer can give, such as those under a blended shadow."""
+    """Add a top layer with the pixels that recolouring the layers got wrong, such as those under a blended shadow."""
     kinds = [kind for kind, _ in frames[0]]
-    place = kinds.index(model.CEL) if model.CEL in kinds else len(kinds)
-    frames[0].insert(place, (model.LAYER, writer.layer_body(_LAST_LAYER) + bytes(16 * sprite.has_layer_ids)))
+    before_first_cel = kinds.index(model.CEL) if model.CEL in kinds else len(kinds)
+    layer_id = bytes(_LAYER_ID_SIZE) if sprite.has_layer_ids else b""
+    frames[0].insert(before_first_cel, (model.LAYER, writer.layer_body(_LAST_LAYER) + layer_id))
+    empty_value = sprite.transparent_index if sprite.is_indexed else 0
     for chunks, before, after in zip(frames, change.before.frames, change.after):
         if mask := Mask.of(packed(before) != packed(after)):
-            if sprite.pixel_bytes == 1:
-                indexed = repainted_indexes(change.before.metadata, [], [after])
-                values, clear = indexed.indexes[0][..., None], sprite.transparent_index
+            if sprite.is_indexed:
+                values = repainted_indexes(change.before.metadata, [], [after]).indexes[0][..., None]
             else:
-                values, clear = after[..., _CHANNELS[sprite.pixel_bytes]], 0
-            chunks.append((model.CEL, writer.cel_body(len(sprite.layers), values, mask, clear)))
+                values = after[..., _CHANNELS[sprite.pixel_bytes]]
+            chunks.append((model.CEL, writer.cel_body(len(sprite.layers), values, mask, empty_value)))
 
 
-def _file(data: bytes, sprite: Sprite, frames: list[list[writer.Chunk]]) -> bytes:
+def _encode_file(data: bytes, sprite: Sprite, frames: list[list[writer.Chunk]]) -> bytes:
     body = b"".join(writer.encode_frame(chunks, frame.duration) for chunks, frame in zip(frames, sprite.frames))
-    header = bytearray(data[:128])
+    header = bytearray(data[: model.HEADER_SIZE])
+    # The header's file size, bits to a pixel and palette size may have changed.
     struct.pack_into("<I", header, 0, len(header) + len(body))
     struct.pack_into("<H", header, 12, 8 * sprite.pixel_bytes)
     struct.pack_into("<H", header, 32, min(sprite.palette_size, 0xFFFF))

@@ -12,46 +12,58 @@ from pxl.formats.files import check_distinct, safe_name
 
 @dataclass(frozen=True)
 class GodotOptions:
-    resource_path: str | None = None  # With none, a resource finds its image by a relative path.
+    resource_path: str | None = None  # Without this, a resource refers to its image by a relative path.
     sprite_frames: bool = True
     animation_player: bool = True
 
 
 def godot_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
-    def images(numbers: Iterable[int], up: str = "") -> list[str]:
-        folder = options.resource_path.removesuffix("/") + "/" if options.resource_path else up
-        paths = {number: _string(folder + atlas.pages[number].image) for number in sorted(set(numbers))}
-        return [f'[ext_resource type="Texture2D" path={path} id="{number + 1}"]' for number, path in paths.items()]
+    yield from _sprite_files(atlas, options)
+    if atlas.clips:
+        yield from _animation_files(atlas, options)
 
-    files = {name: f"{atlas.name}/{safe_name(name)}.tres" for name in atlas.frames}
-    styles = {name: f"{atlas.name}/{safe_name(name)}.style.tres" for name in files if atlas.frames[name].sprite.borders}
-    check_distinct((path, f"the sprite {quoted(name)}") for name, path in (*files.items(), *styles.items()))
+
+def _page_references(atlas: Atlas, page_numbers: Iterable[int], options: GodotOptions, to_pages: str = "") -> list[str]:
+    """Return a block that refers to each page's image. `to_pages` leads from the resource's folder to the images."""
+    folder = options.resource_path.removesuffix("/") + "/" if options.resource_path else to_pages
+    paths = {number: _string(folder + atlas.pages[number].image) for number in sorted(set(page_numbers))}
+    return [f'[ext_resource type="Texture2D" path={path} id="{number + 1}"]' for number, path in paths.items()]
+
+
+def _sprite_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
+    """Yield an AtlasTexture for each sprite, and also a StyleBoxTexture for each sprite that has borders."""
+    paths = {name: f"{atlas.name}/{safe_name(name)}.tres" for name in atlas.frames}
+    bordered = [name for name, placed in atlas.frames.items() if placed.sprite.borders]
+    style_paths = {name: f"{atlas.name}/{safe_name(name)}.style.tres" for name in bordered}
+    check_distinct((path, f"the sprite {quoted(name)}") for name, path in (*paths.items(), *style_paths.items()))
     for name, placed in atlas.frames.items():
-        blocks = images([placed.page], "../")
-        yield _resource(files[name], "AtlasTexture", blocks, _texture(placed))
+        blocks = _page_references(atlas, [placed.page], options, to_pages="../")
+        yield _resource(paths[name], "AtlasTexture", blocks, _texture(placed))
         if borders := placed.sprite.borders:
             lines = [f'texture = ExtResource("{placed.page + 1}")', f"region_rect = {_region(placed)}"]
             lines += [f"texture_margin_{side} = {width}.0" for side, width in borders._asdict().items()]
-            yield _resource(styles[name], "StyleBoxTexture", blocks, "\n".join(lines))
-    if not atlas.clips:
-        return
-    used = dict.fromkeys(name for clip in atlas.clips for name in clip.frames)
+            yield _resource(style_paths[name], "StyleBoxTexture", blocks, "\n".join(lines))
+
+
+def _animation_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
+    """Yield the atlas's animations as SpriteFrames and as an AnimationLibrary, as far as the options ask for them."""
+    used = {name: atlas.frames[name] for clip in atlas.clips for name in clip.frames}
     ids = {name: f"AtlasTexture_{index}" for index, name in enumerate(used)}
-    blocks = images(atlas.frames[name].page for name in used)
-    blocks += [f'[sub_resource type="AtlasTexture" id="{ids[name]}"]\n{_texture(atlas.frames[name])}' for name in used]
+    blocks = _page_references(atlas, (placed.page for placed in used.values()), options)
+    blocks += [f'[sub_resource type="AtlasTexture" id="{ids[name]}"]\n{_texture(used[name])}' for name in used]
     if options.sprite_frames:
         animations = ", ".join(_sprite_frames(clip, ids) for clip in atlas.playable)
         yield _resource(f"{atlas.name}_frames.tres", "SpriteFrames", blocks, f"animations = [{animations}]")
     if options.animation_player:
-        # Once one animation moves the sprite to its origin, every other has to say where its own lies.
-        has_origins = any(atlas.frames[name].sprite.origin for name in used)
-        offsets = {name: _offset(atlas.frames[name].sprite) for name in used} if has_origins else {}
+        # A node keeps its offset between animations. So if any frame has an origin, every frame must set an offset.
+        has_origins = any(placed.sprite.origin for placed in used.values())
+        offsets = {name: _offset(placed.sprite) for name, placed in used.items()} if has_origins else {}
         blocks += [_animation(index, clip, ids, offsets) for index, clip in enumerate(atlas.playable)]
         yield _resource(f"{atlas.name}_animations.tres", "AnimationLibrary", blocks, _library(atlas.playable))
 
 
 def godot_json_files(atlas: Atlas) -> Iterator[File]:
-    """What Pixelsrc calls its Godot format. Godot itself does not read it."""
+    """Yield the JSON that Pixelsrc calls its Godot format. Godot itself does not read it."""
     for page in atlas.pages:
         sprites = [{"name": name, "region": placed.rectangle} for name, placed in page.frames.items()]
         texture = {"image": page.image, "size": dict(zip("wh", page.size)), "sprites": sprites}
@@ -72,11 +84,12 @@ def _region(placed: Placed) -> str:
 
 
 def _texture(placed: Placed) -> str:
-    sprite, lines = placed.sprite, [f'atlas = ExtResource("{placed.page + 1}")', f"region = {_region(placed)}"]
+    sprite = placed.sprite
+    lines = [f'atlas = ExtResource("{placed.page + 1}")', f"region = {_region(placed)}"]
     if placed.is_trimmed:
         lost_width, lost_height = sprite.size[0] - placed.width, sprite.size[1] - placed.height
         lines.append(f"margin = Rect2({placed.left}, {placed.top}, {lost_width}, {lost_height})")
-    if sprite.origin:  # A texture has no origin, so a script has to read it.
+    if sprite.origin:  # Godot's textures have no origin, so it is stored as metadata for the game's scripts.
         lines.append(f"metadata/origin = Vector2({sprite.origin[0]}, {sprite.origin[1]})")
     if sprite.events:
         lines.append(f"metadata/events = PackedStringArray({', '.join(map(_string, sprite.events))})")
@@ -84,13 +97,15 @@ def _texture(placed: Placed) -> str:
 
 
 def _offset(sprite: Sprite) -> str:
-    """What puts the origin of a centred Sprite2D at its position."""
-    x, y = (side / 2 - at for side, at in zip(sprite.size, sprite.pivot))
+    """Return the offset that puts the sprite's origin at the position of a centred Sprite2D."""
+    x = sprite.size[0] / 2 - sprite.pivot[0]
+    y = sprite.size[1] / 2 - sprite.pivot[1]
     return f"Vector2({x:g}, {y:g})"
 
 
 def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
-    """Godot counts a frame's duration in ticks of the animation's speed, and lengthens one of under 0.01 ticks."""
+    """Return one animation of a SpriteFrames resource."""
+    # Godot counts durations in ticks, and lengthens any below 0.01 ticks. So the shortest frame is made one tick.
     tick = min(clip.durations)
     frames = ", ".join(
         f'{{\n"duration": {round(duration / tick, 6)},\n"texture": SubResource("{ids[name]}")\n}}'
@@ -101,8 +116,9 @@ def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
 
 
 def _animation(index: int, clip: Clip, ids: dict[str, str], offsets: dict[str, str]) -> str:
-    """It sets the texture of a node called Sprite2D in steps, and its offset if there are any."""
-    *starts, length = (time / 1000 for time in accumulate(clip.durations, initial=0))
+    """Return an Animation that sets the texture of a node called Sprite2D, and its offset if `offsets` has any."""
+    times = [milliseconds / 1000 for milliseconds in accumulate(clip.durations, initial=0)]
+    *starts, length = times
     tracks = [_track(0, "texture", starts, [f'SubResource("{ids[name]}")' for name in clip.frames])]
     if offsets:
         tracks.append(_track(1, "offset", starts, [offsets[name] for name in clip.frames]))
@@ -127,12 +143,12 @@ tracks/{number}/keys = {{
 
 def _library(clips: list[Clip]) -> str:
     entries: dict[str, str] = {}
-    owners: dict[str, str] = {}
+    original_names: dict[str, str] = {}
     for index, clip in enumerate(clips):
-        name = re.sub(r"[/:,\[]", "_", clip.name)  # A library refuses these.
-        if name in owners:
-            both = f"the animations {quoted(owners[name])} and {quoted(clip.name)}"
+        name = re.sub(r"[/:,\[]", "_", clip.name)  # Godot refuses these characters in an animation's name.
+        if name in original_names:
+            both = f"the animations {quoted(original_names[name])} and {quoted(clip.name)}"
             raise PxlError(f"{both} would both be called {quoted(name)} in Godot", "rename one")
-        owners[name] = clip.name
+        original_names[name] = clip.name
         entries[name] = f'&{_string(name)}: SubResource("Animation_{index}")'
     return "_data = {\n" + ",\n".join(entries.values()) + "\n}"

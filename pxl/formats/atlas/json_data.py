@@ -1,7 +1,7 @@
 """An atlas's data as JSON.
 
-pxl's own extends Pixelsrc's with durations, looping and tags. Phaser and PixiJS load the "hash" JSON of Aseprite and
-TexturePacker.
+pxl's own JSON extends Pixelsrc's with durations, looping and tags. Phaser and PixiJS load the "hash" JSON of
+Aseprite and TexturePacker.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from pxl.semantics.animation import DEFAULT_DURATION, Tag
 
 
 def generic_files(atlas: Atlas) -> Iterator[File]:
-    """pxl's own JSON. An animation is listed on the page that has its first frame."""
+    """Yield pxl's own JSON for each page. An animation is listed on the page that has its first frame."""
     for page in atlas.pages:
         frames = {name: placed.rectangle | _metadata(placed) for name, placed in page.frames.items()}
         data: dict[str, Any] = {"image": page.image, "size": page.size, "frames": frames}
@@ -24,14 +24,14 @@ def generic_files(atlas: Atlas) -> Iterator[File]:
 
 
 def _metadata(placed: Placed) -> dict[str, Any]:
-    """The origin and the boxes are measured in the whole sprite, trimmed or not."""
+    """Return the optional fields that a sprite has. Its origin and boxes are measured in the untrimmed sprite."""
     sprite = placed.sprite
     data = {
         "origin": sprite.origin,
         "boxes": {name: dict(zip("xywh", box)) for name, box in sprite.boxes.items()},
-        "borders": sprite.borders and sprite.borders._asdict(),
+        "borders": sprite.borders._asdict() if sprite.borders else None,
         "events": sprite.events,
-        "source": placed.is_trimmed and dict(zip("xywh", (placed.left, placed.top, *sprite.size))),
+        "source": dict(zip("xywh", (placed.left, placed.top, *sprite.size))) if placed.is_trimmed else None,
     }
     return {key: value for key, value in data.items() if value}
 
@@ -41,7 +41,9 @@ def _animation(clip: Clip) -> dict[str, Any]:
     data = {"frames": clip.frames, "fps": fps, "durations": clip.durations, "loop": clip.loop}
     if clip.repeat > 1 and not clip.loop:
         data["repeat"] = clip.repeat
-    return data | ({"tags": {name: _tag(tag) for name, tag in clip.tags.items()}} if clip.tags else {})
+    if clip.tags:
+        data["tags"] = {name: _tag(tag) for name, tag in clip.tags.items()}
+    return data
 
 
 def _tag(tag: Tag) -> dict[str, Any]:
@@ -52,11 +54,12 @@ def _tag(tag: Tag) -> dict[str, Any]:
 
 
 def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
-    """Phaser finds the frames of a tag under the keys "0", "1" and so on, so those come ahead of the named sprites."""
-    anchor = _default_anchor(atlas, 0.5)
+    """Yield Aseprite's JSON for each page. Animation frames come first, under the keys "0", "1"... that Phaser uses."""
+    anchor = _default_anchor(atlas, 0.5)  # Phaser's own default is the centre.
     for page in atlas.pages:
         frames: dict[str, Any] = {}
-        tags, animations = [], {}
+        tags = []
+        animations = {}
         for clip in _clips_on(page, atlas, "Aseprite JSON", warn):
             keys = range(len(frames), len(frames) + len(clip.frames))
             for key, name, duration in zip(keys, clip.frames, clip.durations):
@@ -70,24 +73,26 @@ def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
 
 
 def pixi_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
-    """PixiJS keeps the frames of all atlases in one cache, so each key begins with the atlas's name."""
-    anchor = _default_anchor(atlas, 0)
+    """Yield PixiJS's JSON for each page. Keys begin with the atlas's name, as PixiJS caches all frames together."""
+    anchor = _default_anchor(atlas, 0)  # PixiJS's own default is the top left corner.
     for page in atlas.pages:
         clips = list(_clips_on(page, atlas, "PixiJS JSON", warn))
-        others = [f"{other.name}.json" for other in atlas.pages[1:]] if page is atlas.pages[0] else []
+        meta = _meta(page)
+        if page is atlas.pages[0] and len(atlas.pages) > 1:
+            meta["related_multi_packs"] = [f"{later_page.name}.json" for later_page in atlas.pages[1:]]
         data = {
             "frames": {f"{atlas.name}/{name}": _frame(placed, anchor) for name, placed in page.frames.items()},
             "animations": {clip.name: [f"{atlas.name}/{name}" for name in clip.frames] for clip in clips},
             "timing": {clip.name: {"durations": clip.durations, "loop": clip.loop} for clip in clips},
-            "meta": _meta(page) | ({"related_multi_packs": others} if others else {}),
+            "meta": meta,
         }
         yield json_file(f"{page.name}.json", data)
 
 
 def _default_anchor(atlas: Atlas, share: float) -> dict[str, float] | None:
-    """Both engines keep the last anchor until a frame brings another. So if one frame has an anchor, all need one.
+    """Return the anchor for frames without an origin, or None if no frame has an origin. `share` is its x and y.
 
-    `share` is the engine's own default, which leaves a frame with no origin where it would be in any other atlas.
+    Phaser and PixiJS keep the last anchor until a frame sets another. So if any frame has an anchor, all need one.
     """
     has_origins = any(placed.sprite.origin for placed in atlas.frames.values())
     return {"x": share, "y": share} if has_origins else None
@@ -107,7 +112,8 @@ def _meta(page: Page) -> dict[str, Any]:
 
 
 def _frame(placed: Placed, anchor: dict[str, float] | None, duration: int | None = None) -> dict[str, Any]:
-    sprite, (width, height) = placed.sprite, placed.sprite.size
+    sprite = placed.sprite
+    width, height = sprite.size
     frame: dict[str, Any] = {
         "frame": placed.rectangle,
         "rotated": False,
@@ -125,6 +131,6 @@ def _frame(placed: Placed, anchor: dict[str, float] | None, duration: int | None
         frame["events"] = sprite.events
     if sprite.borders:
         left, right, top, bottom = sprite.borders
-        frame["borders"] = sprite.borders._asdict()  # For PixiJS. Phaser takes the rectangle inside them.
+        frame["borders"] = sprite.borders._asdict()  # PixiJS reads the borders, and Phaser the rectangle inside them.
         frame["scale9Borders"] = {"x": left, "y": top, "w": width - left - right, "h": height - top - bottom}
     return frame

@@ -23,11 +23,11 @@ class Sprite(NamedTuple):
     pixels: Pixels
     origin: Point | None = None
     boxes: Mapping[str, Sequence[int]] = {}
-    drawn_from: str | None = None  # Of a frame that is none of its file's sprites: the one that it was made from.
+    drawn_from: str | None = None  # For a frame that an animation generated, the sprite that it was made from.
     borders: Borders | None = None
     credit: Mapping[str, str] = {}
     pixel_ratio: tuple[int, int] = (1, 1)
-    companions: Mapping[str, Pixels] = {}  # Pictures of its size, such as a normal map, each for pages of its own.
+    companions: Mapping[str, Pixels] = {}  # Pictures of the same size, such as a normal map, packed on own pages.
     events: Sequence[str] = ()  # What the game should do when this frame shows.
 
     @property
@@ -36,7 +36,7 @@ class Sprite(NamedTuple):
 
     @property
     def pivot(self) -> tuple[float, float]:
-        """Its origin, or else its centre, from the top left."""
+        """The sprite's origin, or else its centre, counted from the top left."""
         return self.origin or (self.size[0] / 2, self.size[1] / 2)
 
 
@@ -51,33 +51,49 @@ class Clip(NamedTuple):
     repeat: int = 1  # How often it plays, if it does not loop.
 
     def with_tagged(self) -> Iterator["Clip"]:
-        """Itself, then each tag, as clips that play forward once or for ever: engines have no tags and no counts."""
+        """Yield this clip and a clip for each tag. All play forward, once or for ever, as engines can do no more."""
+        last_frame = len(self.frames) - 1
         if self.loop or self.repeat == 1:
             yield self
         else:
-            yield self._played(self.name, Tag(0, len(self.frames) - 1, repeat=self.repeat))
+            yield self._unrolled(self.name, Tag(0, last_frame, repeat=self.repeat))
         for name, tag in self.tags.items():
-            if tag.start <= (end := min(tag.end, len(self.frames) - 1)):
-                yield self._played(f"{self.name}.{name}", tag._replace(end=end))
+            end = min(tag.end, last_frame)
+            if tag.start <= end:
+                yield self._unrolled(f"{self.name}.{name}", tag._replace(end=end))
 
-    def _played(self, name: str, tag: Tag) -> "Clip":
-        run, turns = list(range(tag.start, tag.end + 1)), tag.direction.startswith("pingpong")
-        if tag.direction.endswith("reverse"):
-            run.reverse()
-        loop = _is_too_long(tag) if tag.repeat else self.loop if tag.loop is None else tag.loop
-        order = run.copy()
-        if loop:
-            order += run[-2:0:-1] if turns else []
-        else:
-            for _ in range((tag.repeat or 1 + turns) - 1):
-                run = run[::-1] if turns else run
-                order += run[1:] if turns else run  # The frame at a turn shows once.
+    def _unrolled(self, name: str, tag: Tag) -> "Clip":
+        """Return a clip that lists the tag's frames in the order in which they play, with every repeat."""
+        loop = self.loop if tag.loop is None else tag.loop
+        if tag.repeat:
+            loop = _is_too_long(tag)
+        order = _play_order(tag, loop)
         durations = [max(1, round(1000 / tag.fps)) if tag.fps else self.durations[index] for index in order]
         return Clip(name, [self.frames[index] for index in order], durations, loop)
 
 
+def _play_order(tag: Tag, loop: bool) -> list[int]:
+    """Return the numbers of a tag's frames as they play. For a loop, return one round."""
+    run = list(range(tag.start, tag.end + 1))
+    if tag.direction.endswith("reverse"):
+        run.reverse()
+    if not tag.direction.startswith("pingpong"):
+        return run if loop else run * (tag.repeat or 1)
+    # A ping-pong plays back and forth, and shows the frame at each turn only once.
+    if loop:
+        return run + run[1:-1][::-1]
+    order = run.copy()
+    run_count = tag.repeat or 2
+    for _ in range(run_count - 1):
+        run.reverse()
+        order += run[1:]
+    return order
+
+
 def _is_too_long(tag: Tag) -> bool:
-    return (tag.repeat or 1) > 1 and (tag.repeat or 1) * (tag.end + 1 - tag.start) > limits.FRAMES
+    """Return whether a tag repeats too often for all its frames to be listed."""
+    repeat = tag.repeat or 1
+    return repeat > 1 and repeat * (tag.end + 1 - tag.start) > limits.FRAMES
 
 
 class Placed(NamedTuple):
@@ -118,14 +134,15 @@ class Page:
 
     @cached_property
     def png(self) -> bytes:
-        """With the credit of every sprite, and their pixel ratio if they agree."""
-        credits: dict[str, dict[str, None]] = {}
+        """The page as a PNG, with the credit of every sprite, and their pixel ratio if they all have the same."""
+        credits: dict[str, dict[str, None]] = {}  # The inner dicts are ordered sets.
         for placed in self.frames.values():
             for key, value in placed.sprite.credit.items():
                 credits.setdefault(key, {})[value] = None
         text = {key: "\n".join(values) for key, values in credits.items()}
-        ratio, *others = {placed.sprite.pixel_ratio for placed in self.frames.values()}
-        return encode_png(self.pixels, Metadata(text=text, pixel_ratio=(1, 1) if others else ratio))
+        ratios = {placed.sprite.pixel_ratio for placed in self.frames.values()}
+        ratio = ratios.pop() if len(ratios) == 1 else (1, 1)
+        return encode_png(self.pixels, Metadata(text=text, pixel_ratio=ratio))
 
 
 @dataclass
@@ -140,13 +157,13 @@ class Atlas:
 
     @cached_property
     def playable(self) -> list[Clip]:
-        return [one for clip in self.clips for one in clip.with_tagged()]
+        return [playable for clip in self.clips for playable in clip.with_tagged()]
 
     def images(self) -> list[File]:
         return [(page.image, page.png) for page in self.pages]
 
     def companion_images(self, fills: Mapping[str, RGBA]) -> Iterator[File]:
-        """A companion that has a colour in `fills` shows that wherever it would be clear."""
+        """Yield a PNG for each companion of each page. Its transparent pixels get its colour in `fills`, if any."""
         for page in self.pages:
             for name, pixels in page.companions.items():
                 filled = pixels.copy()
@@ -154,26 +171,31 @@ class Atlas:
                 yield f"{page.name}.{name}.png", encode_png(filled)
 
     def losses(self) -> Iterator[str]:
-        """What no export of it can hold."""
-        if any(len({one.sprite.pixel_ratio for one in page.frames.values()}) > 1 for page in self.pages):
+        """Yield a sentence for each thing that no export of the atlas can hold."""
+        if any(len({placed.sprite.pixel_ratio for placed in page.frames.values()}) > 1 for page in self.pages):
             yield f"the sprites of {quoted(self.name)} differ in their pixel ratio, so it is left out"
         for clip in self.clips:
-            counted = {clip.name: Tag(0, len(clip.frames) - 1, repeat=clip.repeat), **clip.tags}
-            for name in (name for name, tag in counted.items() if _is_too_long(tag)):
-                yield f"{quoted(name)} repeats for more than {limits.FRAMES:,} frames, so it loops"
+            whole_clip = Tag(0, len(clip.frames) - 1, repeat=clip.repeat)
+            for name, tag in {clip.name: whole_clip, **clip.tags}.items():
+                if _is_too_long(tag):
+                    yield f"{quoted(name)} repeats for more than {limits.FRAMES:,} frames, so it loops"
 
 
 def json_file(name: str, data: Mapping[str, Any]) -> File:
-    """One frame or animation to a line, so that a change reads well in a diff."""
+    """Return a JSON file with one frame or animation to a line, so that a change reads well in a diff."""
+    members = [f"  {json.dumps(key)}: {_json_value(value)}" for key, value in data.items()]
+    return text_file(name, ["{", ",\n".join(members), "}"])
 
-    def value(item: Any) -> str:
-        if isinstance(item, dict) and item and all(isinstance(inner, dict | list) for inner in item.values()):
-            return "{\n" + ",\n".join(f"    {json.dumps(key)}: {json.dumps(item[key])}" for key in item) + "\n  }"
-        if isinstance(item, list) and item and isinstance(item[0], dict):
-            return "[\n" + ",\n".join(f"    {json.dumps(inner)}" for inner in item) + "\n  ]"
-        return json.dumps(item)
 
-    return text_file(name, ["{", ",\n".join(f"  {json.dumps(key)}: {value(data[key])}" for key in data), "}"])
+def _json_value(value: Any) -> str:
+    """Write a collection of records with one record to a line, and any other value on one line."""
+    if isinstance(value, dict) and value and all(isinstance(record, dict | list) for record in value.values()):
+        lines = [f"    {json.dumps(key)}: {json.dumps(record)}" for key, record in value.items()]
+        return "{\n" + ",\n".join(lines) + "\n  }"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        lines = [f"    {json.dumps(record)}" for record in value]
+        return "[\n" + ",\n".join(lines) + "\n  ]"
+    return json.dumps(value)
 
 
 def text_file(name: str, lines: Sequence[str]) -> File:

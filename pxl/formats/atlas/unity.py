@@ -29,28 +29,33 @@ class UnityOptions:
 def unity_files(
     atlas: Atlas, options: UnityOptions, project: str = "", data_images: Iterable[str] = ()
 ) -> Iterator[File]:
-    """`data_images` are for shaders. Unity's defaults would resize, compress and filter them."""
-    for image in data_images if options.generate_meta else ():
-        settings = _texture_settings(_digest(f"{project}/{image}"), limits.IMAGE_SIDE, options, is_sprites=False)
-        yield text_file(f"{image}.meta", [settings])
+    """Yield the files that the options ask for. `data_images` names the images that only shaders read."""
+    if options.generate_meta:
+        for image in data_images:  # Without settings, Unity would resize, compress and filter these.
+            settings = _texture_settings(_digest(f"{project}/{image}"), limits.IMAGE_SIDE, options, is_sprites=False)
+            yield text_file(f"{image}.meta", [settings])
     guids = [_digest(f"{project}/{page.name}") for page in atlas.pages]
     for page, guid in zip(atlas.pages, guids):
         if options.generate_json:
-            sprites = [{"name": name, **_geometry(placed, page)} for name, placed in page.frames.items()]
-            for entry, placed in zip(sprites, page.frames.values()):
-                if placed.sprite.events:
-                    entry["events"] = placed.sprite.events
-            size = dict(zip(("width", "height"), page.size))
-            yield json_file(f"{page.name}.json", {"texture": page.image, "textureSize": size, "sprites": sprites})
+            yield _page_json(page)
         if options.generate_meta:
             yield text_file(f"{page.image}.meta", _import_settings(page, guid, options))
-    # A clip finds its sprites by the identifiers in the .meta file.
+    # A clip finds its sprites by the identifiers in the .meta file, so it is useless without that file.
     clips = atlas.playable if options.generate_anim and options.generate_meta else []
     paths = [f"{atlas.name}/{safe_name(clip.name)}.anim" for clip in clips]
     check_distinct((path, f"the animation {quoted(clip.name)}") for path, clip in zip(paths, clips))
     for path, clip in zip(paths, clips):
         frames = [f"{{fileID: {_id(name)}, guid: {guids[atlas.frames[name].page]}, type: 3}}" for name in clip.frames]
         yield text_file(path, _clip(clip, frames))
+
+
+def _page_json(page: Page) -> File:
+    sprites = []
+    for name, placed in page.frames.items():
+        events = {"events": placed.sprite.events} if placed.sprite.events else {}
+        sprites.append({"name": name, **_geometry(placed, page), **events})
+    size = dict(zip(("width", "height"), page.size))
+    return json_file(f"{page.name}.json", {"texture": page.image, "textureSize": size, "sprites": sprites})
 
 
 def _digest(name: str) -> str:
@@ -66,11 +71,12 @@ def _string(text: str) -> str:
 
 
 def _geometry(placed: Placed, page: Page) -> dict[str, Any]:
-    """Unity counts y from the bottom, and a pivot in fractions of the rectangle."""
-    y, (across, down) = page.size[1] - placed.y - placed.height, placed.sprite.pivot
+    """Return a sprite's rectangle, pivot and border. Unity counts y from the bottom, and a pivot in fractions."""
+    y = page.size[1] - placed.y - placed.height
+    pivot_x, pivot_y = placed.sprite.pivot
     geometry: dict[str, Any] = {
         "rect": {"x": placed.x, "y": y, "width": placed.width, "height": placed.height},
-        "pivot": {"x": (across - placed.left) / placed.width, "y": 1 - (down - placed.top) / placed.height},
+        "pivot": {"x": (pivot_x - placed.left) / placed.width, "y": 1 - (pivot_y - placed.top) / placed.height},
     }
     if borders := placed.sprite.borders:
         geometry["border"] = {"x": borders.left, "y": borders.bottom, "z": borders.right, "w": borders.top}
@@ -78,7 +84,9 @@ def _geometry(placed: Placed, page: Page) -> dict[str, Any]:
 
 
 def _texture_settings(guid: str, side: int, options: UnityOptions, *, is_sprites: bool) -> str:
-    largest = max(2048, 1 << (side - 1).bit_length())  # Unity shrinks a texture that is larger.
+    """Return the start of a texture's .meta file. `side` is the texture's longer side."""
+    # Unity shrinks a texture that exceeds maxTextureSize, which must be a power of two and is 2048 by default.
+    largest = max(2048, 1 << (side - 1).bit_length())
     return f"""fileFormatVersion: 2
 guid: {guid}
 TextureImporter:
@@ -134,10 +142,11 @@ def _sprite(name: str, rect: dict[str, int], pivot: dict[str, float], border: di
 
 
 def _clip(clip: Clip, frames: list[str]) -> list[str]:
-    """Unity shows the last key for one sample, so a last frame that is longer gets a second key."""
-    sample = gcd(*clip.durations)
+    """Return the text of an AnimationClip. `frames` holds Unity's reference to the sprite of each frame."""
+    sample_duration = gcd(*clip.durations)
     *starts, length = accumulate(clip.durations, initial=0)
-    keys = dict(zip(starts, frames)) | {length - sample: frames[-1]}
+    # Unity shows the last key for one sample only, so a last frame that is longer gets a second key.
+    keys = dict(zip(starts, frames)) | {length - sample_duration: frames[-1]}
     curve = "\n".join(f"    - time: {time / 1000}\n      value: {frame}" for time, frame in keys.items())
     mapping = "\n".join(f"    - {frame}" for frame in keys.values())
     text = f"""%YAML 1.1
@@ -154,7 +163,7 @@ AnimationClip:
     path: ""
     classID: 212
     script: {{fileID: 0}}
-  m_SampleRate: {round(1000 / sample, 6)}
+  m_SampleRate: {round(1000 / sample_duration, 6)}
   m_ClipBindingConstant:
     genericBindings:
     - serializedVersion: 2

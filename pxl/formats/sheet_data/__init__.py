@@ -9,7 +9,8 @@ from pxl.color.pixels import Size
 from pxl.formats.files import decode, too_large, unreadable
 from pxl.semantics.sheet import SheetData
 
-# Other files have these suffixes too, such as a game's own JSON, or TypeScript. So each format has a telltale.
+# Other files have these suffixes too, such as a game's own JSON, or TypeScript. So each format has a
+# signature to search for. The fields are the module that reads the format, its title, and its signature.
 _FORMATS = {
     ".json": ("frame_json", "a sheet's JSON", rb'"frame"\s*:\s*\{\s*"[xywh]"'),
     ".atlas": ("libgdx", "a libGDX atlas", rb"[\r\n][ \t]*(xy|bounds)[ \t]*:"),
@@ -21,13 +22,13 @@ WITHOUT_IT = "or set frames_from = false for the image under [artwork]"
 
 
 def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
-    """One entry for each image that the file describes, or none if it is some other file. `size` is the image's."""
+    """Return an entry for each image that the file describes, if it describes any. `size` is the image's size."""
     if path.suffix.lower() not in _FORMATS:
         return []
-    module, title, telltale = _FORMATS[path.suffix.lower()]
+    module, title, signature = _FORMATS[path.suffix.lower()]
     if content.startswith(b"version https://git-lfs"):
         raise unreadable(path, "this is a Git LFS pointer, not the file itself", f"run git lfs pull, {WITHOUT_IT}")
-    if not re.search(telltale, content.replace(b"\0", b"")):  # UTF-16 has zeros between its letters.
+    if not re.search(signature, content.replace(b"\0", b"")):  # UTF-16 has zeros between its letters.
         return []
     if len(content) > limits.SHEET_DATA_BYTES:
         raise too_large(path, limits.SHEET_DATA_BYTES)

@@ -27,7 +27,7 @@ class _Rectangle(_Size):
     y: Position
 
     def borders_in(self, size: Size) -> Borders:
-        """Those of a nine-slice whose centre this is."""
+        """Return the borders of a nine-slice of this size that has this rectangle as its centre."""
         return Borders(self.x, size[0] - self.x - self.w, self.y, size[1] - self.y - self.h)
 
 
@@ -90,17 +90,17 @@ class _File(Struct):
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
-    file = msgspec.convert(json.loads(text, object_pairs_hook=_with_repeats), _File, strict=False)
+    file = msgspec.convert(json.loads(text, object_pairs_hook=_with_unique_keys), _File, strict=False)
     pages = file.textures or [_Page(file.frames, file.meta.image, file.meta.size)]
     return [_sheet(page, file, path) for page in pages if page.frames]
 
 
-def _with_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Aseprite gives several frames one key, if their names lack the frame's number."""
-    found: dict[str, object] = {}
+def _with_unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Build a JSON object, and rename repeated keys. Aseprite repeats a key if frame names lack the frame's number."""
+    members: dict[str, object] = {}
     for place, (key, value) in enumerate(pairs):
-        found[f"{key} {place}" if key in found else key] = value
-    return found
+        members[f"{key} {place}" if key in members else key] = value
+    return members
 
 
 def _sheet(page: _Page, file: _File, path: Path) -> SheetData:
@@ -108,7 +108,7 @@ def _sheet(page: _Page, file: _File, path: Path) -> SheetData:
         names, entries = list(page.frames), list(page.frames.values())
     else:
         names, entries = [str(entry.filename) for entry in page.frames], page.frames
-    if len(entries) * sum(len(piece.keys) for piece in file.meta.slices) > limits.SLICE_KEYS:
+    if len(entries) * sum(len(named_slice.keys) for named_slice in file.meta.slices) > limits.SLICE_KEYS:
         raise limits.exceeded(f"its slice keys times its frames are more than the limit of {limits.SLICE_KEYS:,}")
     frames = [_with_slices(_frame(entry), index, file.meta.slices) for index, entry in enumerate(entries)]
     size = (page.size.w, page.size.h) if page.size else None
@@ -132,14 +132,15 @@ def _frame(entry: _Frame) -> PackedFrame:
 
 
 def _with_slices(frame: PackedFrame, index: int, slices: Sequence[_Slice]) -> PackedFrame:
-    """As in an Aseprite file, a key holds until the next one, and the first pivot is the origin."""
-    for piece in slices:
-        earlier = [key for key in piece.keys if key.frame <= index]
+    """Add the slices' boxes to the frame with this index. The first pivot and centre give its origin and borders."""
+    for named_slice in slices:
+        # A key describes its slice from its frame until the next key. A key of no size hides the slice.
+        earlier = [key for key in named_slice.keys if key.frame <= index]
         key = max(earlier, key=lambda key: key.frame, default=None)
         if not key or not key.bounds.w or not key.bounds.h:
             continue
         box = key.bounds
-        frame = frame._replace(boxes={**frame.boxes, piece.name: (box.x, box.y, box.w, box.h)})
+        frame = frame._replace(boxes={**frame.boxes, named_slice.name: (box.x, box.y, box.w, box.h)})
         if key.pivot and not frame.origin:
             frame = frame._replace(origin=(box.x + round(key.pivot.x), box.y + round(key.pivot.y)))
         if key.center and not frame.borders:
@@ -148,21 +149,30 @@ def _with_slices(frame: PackedFrame, index: int, slices: Sequence[_Slice]) -> Pa
     return frame
 
 
-def _clips(names: Sequence[str], entries: Sequence[_Frame], file: _File) -> Iterator[Clip]:
+def _tags(stored_tags: Sequence[_Tag], frame_count: int) -> dict[str, Tag]:
+    """Return the tags by name. A name that is taken gets a number."""
     tags: dict[str, Tag] = {}
-    for tag in file.meta.frame_tags:
-        if not tag.start <= tag.end < len(entries):
-            raise ValueError(f"the tag {tag.name!r} has frames {tag.start} to {tag.end}, of {len(entries)}")
-        name, copies = tag.name, 1
+    for tag in stored_tags:
+        if not tag.start <= tag.end < frame_count:
+            raise ValueError(f"the tag {tag.name!r} has frames {tag.start} to {tag.end}, of {frame_count}")
+        name = tag.name
+        copies = 1
         while name in tags:
             copies += 1
             name = f"{tag.name}-{copies}"
         loop = False if tag.repeat else None
         tags[name] = Tag(tag.start, tag.end, loop, direction=tag.direction, repeat=tag.repeat or None)
-    if tags or (len(entries) > 1 and entries[0].duration and not file.animations):
+    return tags
+
+
+def _clips(names: Sequence[str], entries: Sequence[_Frame], file: _File) -> Iterator[Clip]:
+    """Yield an unnamed clip of all frames if the file has Aseprite's tags or durations, and then PixiJS's clips."""
+    tags = _tags(file.meta.frame_tags, len(entries))
+    has_durations = len(entries) > 1 and entries[0].duration
+    if tags or (has_durations and not file.animations):
         yield Clip("", range(len(entries)), [entry.duration or DEFAULT_DURATION for entry in entries], tags)
-    places = {name: index for index, name in enumerate(names)}
+    index_of = {name: index for index, name in enumerate(names)}
     for name, members in file.animations.items():
         # An animation that goes on to another page cannot be played from this one.
-        if members and all(member in places for member in members):
-            yield Clip(name, [places[member] for member in members])
+        if members and all(member in index_of for member in members):
+            yield Clip(name, [index_of[member] for member in members])

@@ -32,6 +32,7 @@ class _Entry(msgspec.Struct):
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
+    """Return an entry for each page. Blank lines separate the pages."""
     sheets = []
     for has_text, lines in groupby(map(str.strip, text.split("\n")), bool):
         entries = _entries(list(lines)) if has_text else []
@@ -44,7 +45,7 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
 
 
 def _entries(lines: Sequence[str]) -> list[_Entry]:
-    """A line with no colon is a name, and the lines that follow it are its fields."""
+    """Parse the lines of one page. A line with no colon names an entry, and the lines that follow are its fields."""
     entries: list[dict[str, Any]] = []
     for line in lines:
         key, colon, value = line.partition(":")
@@ -58,7 +59,8 @@ def _entries(lines: Sequence[str]) -> list[_Entry]:
 
 def _frame(region: _Entry) -> PackedFrame:
     x, y, width, height = region.bounds or (*region.xy, *region.size)
-    left, below, whole_width, whole_height = region.offsets or (*region.offset, *(region.orig or (width, height)))
+    untrimmed_size = region.orig or (width, height)
+    left, below, whole_width, whole_height = region.offsets or (*region.offset, *untrimmed_size)
     turns = _TURNS[region.rotate]
     cell = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
     offset = left, whole_height - below - height
@@ -67,11 +69,11 @@ def _frame(region: _Entry) -> PackedFrame:
 
 
 def _clips(regions: Sequence[_Entry]) -> Iterator[Clip]:
-    """Regions that share a name are an animation, in the order of their indexes."""
+    """Yield a clip for each name that several numbered regions share, in the order of their indexes."""
     places: dict[str, list[int]] = {}
     for place, region in enumerate(regions):
         if region.index >= 0:
             places.setdefault(region.name, []).append(place)
-    for name, own in places.items():
-        if len(own) > 1:
-            yield Clip(name, sorted(own, key=lambda place: regions[place].index))
+    for name, members in places.items():
+        if len(members) > 1:
+            yield Clip(name, sorted(members, key=lambda place: regions[place].index))

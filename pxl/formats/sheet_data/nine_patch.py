@@ -10,33 +10,34 @@ from pxl.semantics.drawing import Borders
 from pxl.semantics.sheet import PackedFrame, SheetData
 
 NINE_PATCH_SUFFIX = ".9.png"
-CONTENT_BOX = "content"  # Where a label goes. The bottom and right edges mark it.
+CONTENT_BOX = "content"  # The box for a button's text, which the marks on the bottom and right edges give.
 _MARK = (0, 0, 0, 255)
 _OPTICAL_BOUND = (255, 0, 0, 255)  # Android's other mark, which no engine here reads.
 
 
 def read_nine_patch(path: Path, pixels: Pixels) -> SheetData | None:
-    """It is a sheet of one frame. None if the ring holds anything but marks, or none at the top or the left."""
+    """Return the sprite inside the ring as a sheet of one frame, or None if the ring is not that of a nine-patch."""
     ring = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     is_mark = (ring == _MARK).all(-1) | (ring == _OPTICAL_BOUND).all(-1)
     top, left, bottom, right = pixels[0, 1:-1], pixels[1:-1, 0], pixels[-1, 1:-1], pixels[1:-1, -1]
     width, height = len(top), len(left)
     if ring[~is_mark].any() or not (width and height):
         return None
-    across, down = _margins(top), _margins(left)
-    if not (across or down):
+    horizontal, vertical = _margins(top), _margins(left)
+    if not (horizontal or vertical):
         return None
-    borders = Borders(*(across or (0, 0)), *(down or (0, 0)))
+    borders = Borders(*(horizontal or (0, 0)), *(vertical or (0, 0)))
     boxes = {}
     if _margins(bottom) or _margins(right):
-        x, after = _margins(bottom) or borders[:2]
-        y, below = _margins(right) or borders[2:]
-        boxes[CONTENT_BOX] = (x, y, width - x - after, height - y - below)
+        # Along an edge without marks, the content box spans the part that stretches.
+        x, right_margin = _margins(bottom) or (borders.left, borders.right)
+        y, bottom_margin = _margins(right) or (borders.top, borders.bottom)
+        boxes[CONTENT_BOX] = (x, y, width - x - right_margin, height - y - bottom_margin)
     frame = PackedFrame(Box(1, 1, width + 1, height + 1), (width, height), borders=borders, boxes=boxes)
     return SheetData(path, path.name, [frame], is_nine_patch=True)
 
 
 def _margins(edge: Pixels) -> tuple[int, int] | None:
-    """The pixels before the first mark and after the last. Engines stretch only one run, so several become one."""
+    """Count the pixels before the first mark and after the last. Engines stretch one run only, so gaps are ignored."""
     marks = np.flatnonzero((edge == _MARK).all(-1)).tolist()
     return (marks[0], len(edge) - 1 - marks[-1]) if marks else None

@@ -1,4 +1,4 @@
-"""A tileset of Tiled: its grid, its transparent colour, where its objects are held, and its animated tiles."""
+"""A tileset of Tiled: its grid, its transparent colour, its objects' alignment, and its animated tiles."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -39,22 +39,27 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
     except ElementTree.ParseError as error:
         raise ValueError(error) from None
     image = root.find("image")
-    if image is None:  # It is a collection of separate images.
+    if image is None:  # The tileset is a collection of separate images.
         return []
     tileset = msgspec.convert(root.attrib, _Tileset, strict=False)
     grid = Grid(tileset.tilewidth, tileset.tileheight, tileset.margin, tileset.spacing)
     if not grid.width or not grid.height:
         raise ValueError("its tiles have no size")
-    lefts = range(grid.margin, size[0] - grid.width + 1, grid.width + grid.spacing)
-    tops = range(grid.margin, size[1] - grid.height + 1, grid.height + grid.spacing)
-    if len(lefts) * len(tops) > limits.CELLS:
-        raise limits.exceeded(f"this tileset has {len(lefts) * len(tops):,} tiles; the limit is {limits.CELLS:,}")
-    tile, alignment = Box(0, 0, grid.width, grid.height), _ALIGNMENTS.get(tileset.objectalignment)
-    origin = pivot_point(*alignment, grid[:2]) if alignment else None
-    frames = [PackedFrame(tile.moved(left, top), grid[:2], origin=origin) for top in tops for left in lefts]
+    frames = _frames(grid, size, tileset.objectalignment)
     clips = [_clip(element) for element in root.iterfind("tile") if element.find("animation/frame") is not None]
     key = "#" + image.attrib["trans"].lstrip("#") if image.get("trans") else None
     return [SheetData(path, image.get("source", ""), frames, clips, grid, key)]
+
+
+def _frames(grid: Grid, image_size: Size, alignment: str) -> list[PackedFrame]:
+    lefts = range(grid.margin, image_size[0] - grid.width + 1, grid.width + grid.spacing)
+    tops = range(grid.margin, image_size[1] - grid.height + 1, grid.height + grid.spacing)
+    if len(lefts) * len(tops) > limits.CELLS:
+        raise limits.exceeded(f"this tileset has {len(lefts) * len(tops):,} tiles; the limit is {limits.CELLS:,}")
+    tile_size = (grid.width, grid.height)
+    tile = Box(0, 0, *tile_size)
+    origin = pivot_point(*_ALIGNMENTS[alignment], tile_size) if alignment in _ALIGNMENTS else None
+    return [PackedFrame(tile.moved(left, top), tile_size, origin=origin) for top in tops for left in lefts]
 
 
 def _clip(tile: ElementTree.Element) -> Clip:

@@ -66,11 +66,14 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
 
 
 def _load(text: str) -> Any:
-    """Every scalar stays text. LibYAML's loader would overflow its stack on deep nesting, so that is counted first."""
+    """Parse YAML, with every scalar as text. The nesting is checked first, as LibYAML would overflow its stack."""
     depth = 0
     try:
         for event in yaml.parse(text, yaml.CBaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if depth > limits.NESTING:
                 raise ValueError(f"it is nested deeper than the limit of {limits.NESTING} levels")
         return yaml.load(text, yaml.CBaseLoader)
