@@ -14,9 +14,10 @@ from pxl.geometry.mask import Box, Mask
 from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Resize
 from pxl.semantics.drawing import Pixels
 
-NOWHERE = Box(0, 0, 0, 0)
+EMPTY_BOX = Box(0, 0, 0, 0)
 Places = NDArray[np.integer]
-PASTE_COLORS = 3
+PASTE_COLORS = 3  # An op that paints at least this many colours is taken to be a paste.
+_FEW_PIXELS = 200
 
 
 def blank(width: int, height: int) -> Pixels:
@@ -24,19 +25,26 @@ def blank(width: int, height: int) -> Pixels:
     return np.zeros((height, width, 4), np.uint8)
 
 
-def refitted(pixels: Pixels, width: int, height: int) -> Pixels:
-    """A copy, cropped or padded at the right and the bottom."""
+def resized_canvas(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Return a copy of the pixels, cropped or padded at the right and the bottom."""
     result, kept = blank(width, height), pixels[:height, :width]
     result[: kept.shape[0], : kept.shape[1]] = kept
     return result
 
 
 def figures_of(ops: int, pixels: Pixels) -> Figures:
-    return Figures(ops, size_of(pixels), int(np.count_nonzero(np.unique(packed(pixels)))), picture_hash(pixels))
+    color_count = int(np.count_nonzero(np.unique(packed(pixels))))  # Transparent is 0, and is not counted.
+    return Figures(ops, size_of(pixels), color_count, picture_hash(pixels))
+
+
+def dots_within(dots: Dots, width: int, height: int) -> Dots:
+    """Return the dots that lie on a canvas of this size."""
+    inside = (dots.xs >= 0) & (dots.xs < width) & (dots.ys >= 0) & (dots.ys < height)
+    return Dots(dots.xs[inside], dots.ys[inside], dots.colors[inside])
 
 
 class Canvas:
-    """`pixels` is painted on in place, and replaced by a resize. Copy it to keep it."""
+    """A picture that edits are applied to. Edits change `pixels` in place, so copy it to keep it."""
 
     def __init__(self, start: Pixels) -> None:
         self.pixels = np.array(start, np.uint8, order="C")
@@ -45,27 +53,28 @@ class Canvas:
     def size(self) -> Size:
         return size_of(self.pixels)
 
-    def reach(self, edit: Put | Dots) -> Box:
-        """The part of the canvas that an edit can change."""
+    def affected_box(self, edit: Put | Dots) -> Box:
+        """Return the part of the canvas that an edit can change."""
         if isinstance(edit, Put):
             box = Box(edit.x, edit.y, edit.x + edit.pixels.shape[1], edit.y + edit.pixels.shape[0])
         elif len(edit.xs):
             box = Box(int(edit.xs.min()), int(edit.ys.min()), int(edit.xs.max()) + 1, int(edit.ys.max()) + 1)
         else:
-            return NOWHERE
+            return EMPTY_BOX
         box &= Box(0, 0, *self.size)
-        return NOWHERE if box.is_empty else box
+        return EMPTY_BOX if box.is_empty else box
 
     def apply(self, edit: Edit) -> None:
         if isinstance(edit, Put):
-            if (box := self.reach(edit)) is not NOWHERE:
+            box = self.affected_box(edit)
+            if box is not EMPTY_BOX:
                 self.pixels[box.slices] = edit.pixels[box.moved(-edit.x, -edit.y).slices]
         elif isinstance(edit, Dots):
-            width, height = self.size
-            on = (edit.xs >= 0) & (edit.xs < width) & (edit.ys >= 0) & (edit.ys < height)
-            self.pixels[edit.ys[on], edit.xs[on]] = edit.colors[on]
+            xs, ys, colors = dots_within(edit, *self.size)
+            self.pixels[ys, xs] = colors
         else:
-            self.pixels = refitted(self.pixels if edit.pixels is None else edit.pixels, edit.width, edit.height)
+            content = self.pixels if edit.pixels is None else edit.pixels
+            self.pixels = resized_canvas(content, edit.width, edit.height)
 
     def play(self, replay: Replay, op: Op) -> None:
         try:
@@ -76,12 +85,13 @@ class Canvas:
 
 
 def at_op(error: PxlError, number: int, name: str | None = None) -> PxlError:
+    """Return the error with the op's number before its message. `name` is the file, if the error names none."""
     span = error.span or (None if name is None else Span.of_file(name))
     return PxlError(f"op {number}: {error.message}", error.suggestion, rule=error.rule, span=span)
 
 
 def canvases(replay: Replay, until: int | None = None) -> Iterator[tuple[int, Pixels]]:
-    """The canvas after 0, 1, 2... ops, from the edits alone. Each is painted over by the next."""
+    """Yield each op's number and the canvas after it, starting at 0. The array is reused, so copy it to keep it."""
     canvas = Canvas(replay.start)
     yield 0, canvas.pixels
     with about(replay.name):
@@ -92,7 +102,7 @@ def canvases(replay: Replay, until: int | None = None) -> Iterator[tuple[int, Pi
 
 
 def canvas_at(replay: Replay, at: int | None = None) -> Pixels:
-    """The canvas after `at` ops, or after all."""
+    """Return the canvas after op `at`, or after the last op. Playing starts from the nearest keyframe."""
     with about(replay.name):
         end = replay.position(at)
         nearest = max((number for number in replay.keyframes if number <= end), default=0)
@@ -103,11 +113,11 @@ def canvas_at(replay: Replay, at: int | None = None) -> Pixels:
 
 
 def edits_between(old: Pixels, new: Pixels) -> list[Edit]:
-    """They hold no pixel that stayed as it was: that one may be another author's."""
+    """Return the edits that turn `old` into `new`. They omit unchanged pixels, which may be another author's."""
     edits: list[Edit] = []
     if size_of(old) != size_of(new):
         edits.append(Resize(*size_of(new)))
-        old = refitted(old, *size_of(new))
+        old = resized_canvas(old, *size_of(new))
     differs = packed(old) != packed(new)
     if not differs.any():
         return edits
@@ -119,65 +129,70 @@ def edits_between(old: Pixels, new: Pixels) -> list[Edit]:
 
 
 class Change(NamedTuple):
+    """The pixels that one edit changed, with their colours before and after it."""
+
     op: Op
     edit: Edit
-    places: tuple[Places, Places]  # Their y and x, to index with.
+    places: tuple[Places, Places]  # The rows and the columns of the changed pixels.
     before: Colors
     after: Colors
 
     def colors(self) -> list[int]:
-        """Those that it painted, without transparent."""
-        return [color for color in distinct(self.after) if color]
+        """Return the distinct colours that the edit painted, without transparent."""
+        return [color for color in distinct_colors(self.after) if color]
 
 
-def distinct(colors: Colors) -> list[int]:
-    """Each colour once, in order. Most edits are dabs, for which numpy's overhead is most of the cost."""
-    if colors.size <= 200:
+def distinct_colors(colors: Colors) -> list[int]:
+    """Return each colour once, sorted."""
+    if colors.size <= _FEW_PIXELS:  # Most edits are small, and a set is quicker than NumPy for those.
         return sorted(set(colors.tolist()))
-    found: list[int] = (colors[:1] if (colors == colors[0]).all() else np.unique(colors)).tolist()
+    if (colors == colors[0]).all():
+        return [int(colors[0])]
+    found: list[int] = np.unique(colors).tolist()
     return found
 
 
-def carried(known: NDArray[np.uint32], resize: Resize) -> NDArray[np.uint32]:
-    """A number for each pixel, cropped or padded as the canvas is."""
-    as_pixels: Pixels = known.view(np.uint8).reshape(*known.shape, 4)
-    return packed(refitted(as_pixels, resize.width, resize.height))
+def resized_map(numbers: NDArray[np.uint32], resize: Resize) -> NDArray[np.uint32]:
+    """Return a map of one number per pixel, cropped or padded as the resize crops or pads the canvas."""
+    as_pixels: Pixels = numbers.view(np.uint8).reshape(*numbers.shape, 4)
+    return packed(resized_canvas(as_pixels, resize.width, resize.height))
 
 
 def changes(replay: Replay, canvas: Canvas, until: int | None = None) -> Iterator[Change]:
-    """Play on `canvas`, and give each edit's change once it is made.
+    """Play the replay on `canvas`, and yield each edit's change just after it is applied.
 
     A change leaves out the pixels that a stored rectangle left as they were, and those that a resize crops.
     """
     for op in replay.ops(until=until):
         try:
             for edit in op.edits:
-                yield _make(op, edit, canvas)
+                yield _apply_with_change(op, edit, canvas)
         except PxlError as error:
             raise at_op(error, op.number, replay.name) from None
 
 
-def _make(op: Op, edit: Edit, canvas: Canvas) -> Change:
-    old = packed(canvas.pixels)
+def _apply_with_change(op: Op, edit: Edit, canvas: Canvas) -> Change:
+    """Apply the edit to the canvas, and return the pixels that it changed."""
+    colors = packed(canvas.pixels)  # This is a view, so it shows what the edit paints.
     if isinstance(edit, Dots):
-        on = (edit.xs >= 0) & (edit.xs < old.shape[1]) & (edit.ys >= 0) & (edit.ys < old.shape[0])
-        ys, xs = edit.ys[on], edit.xs[on]
-        before = old[ys, xs]
+        xs, ys, _ = dots_within(edit, *canvas.size)
+        before = colors[ys, xs]
         canvas.apply(edit)
-        differs = before != old[ys, xs]
-        places = ys[differs], xs[differs]
-        return Change(op, edit, places, before[differs], old[places])
+        after = colors[ys, xs]
+        differs = before != after
+        return Change(op, edit, (ys[differs], xs[differs]), before[differs], after[differs])
     if isinstance(edit, Resize):
-        left, top, was = 0, 0, carried(old, edit)
+        box = Box(0, 0, edit.width, edit.height)
+        before = resized_map(colors, edit)
         canvas.apply(edit)
-        now = packed(canvas.pixels)
+        after = packed(canvas.pixels)
     else:
-        box = canvas.reach(edit)
-        left, top, now = box.left, box.top, old[box.slices]
-        was = now.copy()
+        box = canvas.affected_box(edit)
+        before = colors[box.slices].copy()
         canvas.apply(edit)
-    differs = was != now
+        after = colors[box.slices]
+    differs = before != after
     rows, columns = differs.nonzero()
-    rows += top
-    columns += left
-    return Change(op, edit, (rows, columns), was[differs], now[differs])
+    rows += box.top
+    columns += box.left
+    return Change(op, edit, (rows, columns), before[differs], after[differs])

@@ -1,6 +1,4 @@
-"""What a history tells the analyser: what each pixel was painted over, and which strokes were walls for a flood."""
-
-from collections.abc import Iterator
+"""What a replay tells the analyser: the colour under each pixel, and the walls (lines that bounded a flood fill)."""
 
 import numpy as np
 
@@ -8,85 +6,107 @@ from pxl.color.pixels import Colors, packed
 from pxl.formats.files import about
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Box, grow
-from pxl.replay.canvas import Canvas, Change, carried, changes, distinct
+from pxl.replay.canvas import Canvas, Change, changes, distinct_colors, resized_map
 from pxl.replay.model import Replay, Resize
 from pxl.semantics.drawing import Pixels
 from pxl.semantics.evidence import Evidence
 
 _SMALLEST_FLOOD = 4
-_WALL_SHARE = 0.75  # Of the pixels round a flood, so many must be one thin stroke.
-_MARGIN = 4  # Enough to see across a stroke, and tell it from the edge of a larger shape.
-_MOST_RETIRED = 8
+_SPARSEST_FLOOD = 64  # A flood fills at least one in this many pixels of its bounding box.
+_WALL_SHARE = 0.75  # This share of the pixels round a flood must belong to one thin line.
+_MARGIN = 4  # This many pixels are enough to see across a line, and to tell it from the edge of a larger shape.
+_MOST_REPLACED = 8  # An edit that paints over more colours than this is not a recolouring.
 
 
 def picture_with_evidence(replay: Replay, at: int | None = None) -> tuple[Pixels, Evidence]:
+    """Return the picture after op `at`, with the colour that each pixel was painted over, and the walls of floods."""
     with about(replay.name):
         at = replay.position(at)
-    last, known, heirs = _heirs(replay, at)
+    picture, known_colors, final_colors = _final_colors(replay, at)
 
-    def as_it_ends(colors: Colors) -> Colors:
-        found = np.minimum(known.searchsorted(colors), len(known) - 1)
-        return np.where(known[found] == colors, heirs[found], 0).astype(np.uint32)
+    def to_final(colors: Colors) -> Colors:
+        indexes = np.minimum(known_colors.searchsorted(colors), len(known_colors) - 1)
+        return np.where(known_colors[indexes] == colors, final_colors[indexes], 0).astype(np.uint32)
 
     canvas = Canvas(replay.start)
-    under, walls = np.zeros((2, *replay.start.shape[:2]), np.uint32)
+    under = np.zeros(replay.start.shape[:2], np.uint32)
+    walls = np.zeros_like(under)
     for change in changes(replay, canvas, at):
         if isinstance(change.edit, Resize):
-            under, walls = carried(under, change.edit), carried(walls, change.edit)
-            under[change.places] = walls[change.places] = 0  # What a pasted picture replaces is not its base.
+            under, walls = resized_map(under, change.edit), resized_map(walls, change.edit)
+            # A pasted picture was not painted on what it replaces, so the evidence there is cleared.
+            under[change.places] = walls[change.places] = 0
             continue
-        before, after = as_it_ends(change.before), as_it_ends(change.after)
-        # Recolouring a part leaves it the same part.
+        before, after = to_final(change.before), to_final(change.after)
+        # A pixel that is only recoloured stays the same part, so it keeps its evidence.
         is_new = (before != after) | (after == 0)
-        places = change.places[0][is_new], change.places[1][is_new]
-        under[places], walls[places] = np.where(change.after == 0, 0, before)[is_new], 0
-        for box, stroke in _walls_of(change, packed(canvas.pixels)):
-            walls[box.slices] |= stroke
-    return last, Evidence(under=np.ascontiguousarray(under).view(np.uint8).reshape(last.shape), walls=walls > 0)
+        rows, columns = change.places
+        places = rows[is_new], columns[is_new]
+        under[places] = np.where(change.after == 0, 0, before)[is_new]  # Nothing is under an erased pixel.
+        walls[places] = 0
+        if wall := _wall_round_flood(change, packed(canvas.pixels)):
+            box, line = wall
+            walls[box.slices] |= line
+    under_pixels = np.ascontiguousarray(under).view(np.uint8).reshape(picture.shape)
+    return picture, Evidence(under=under_pixels, walls=walls > 0)
 
 
-def _heirs(replay: Replay, at: int) -> tuple[Pixels, Colors, Colors]:
-    """The last picture, colours in order, and what each ends as: itself, or what was painted over the last of it."""
+def _final_colors(replay: Replay, at: int) -> tuple[Pixels, Colors, Colors]:
+    """Return the picture after op `at`, a sorted array of colours, and what each of them becomes in that picture.
+
+    A colour that is in the picture stays itself. Any other becomes the colour that last painted over it, or else 0.
+    """
     canvas = Canvas(replay.start)
-    replaced: dict[int, int] = {}
+    replaced_by: dict[int, int] = {}
     for change in changes(replay, canvas, at):
-        if change.before.size and not isinstance(change.edit, Resize):
-            colors, olds = change.colors(), distinct(change.before)
-            for old in olds if len(olds) <= _MOST_RETIRED else ():
-                if old:
-                    replaced.pop(old, None)  # To keep them in the order of their going.
-                    replaced[old] = colors[0] if len(colors) == 1 else 0
-    ends = {color: color for color in np.unique(packed(canvas.pixels)).tolist()}
-    for old, new in reversed(replaced.items()):
-        ends.setdefault(old, ends.get(new, 0))
-    known = sorted(ends)
-    return canvas.pixels, np.array(known, np.uint32), np.array([ends[color] for color in known], np.uint32)
+        if not change.before.size or isinstance(change.edit, Resize):
+            continue
+        old_colors, new_colors = distinct_colors(change.before), change.colors()
+        if len(old_colors) > _MOST_REPLACED:
+            continue
+        for old in filter(None, old_colors):
+            replaced_by.pop(old, None)  # This keeps the dict in the order in which colours were last replaced.
+            replaced_by[old] = new_colors[0] if len(new_colors) == 1 else 0
+    final = {color: color for color in np.unique(packed(canvas.pixels)).tolist()}
+    # The latest replacement comes first, so that a chain of replacements is followed to its end.
+    for old, new in reversed(replaced_by.items()):
+        final.setdefault(old, final.get(new, 0))
+    known = sorted(final)
+    return canvas.pixels, np.array(known, np.uint32), np.array([final[color] for color in known], np.uint32)
 
 
-def _walls_of(change: Change, canvas: Colors) -> Iterator[tuple[Box, Bits]]:
-    """If this change filled a closed room with one colour, the thin stroke round it."""
-    (ys, xs), before, after = change.places, change.before, change.after
-    if after.size < _SMALLEST_FLOOD or not after[0] or (after != after[0]).any() or (before != before[0]).any():
-        return
-    room = Box(int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
-    whole = Box(0, 0, canvas.shape[1], canvas.shape[0])
-    if not whole.holds(room.grown(1)) or room.width * room.height > 64 * after.size:
-        return
-    box = room.grown(_MARGIN) & whole
-    view, flooded = canvas[box.slices], box.blank()
+def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None:
+    """If the change flooded a closed area with one colour, return a box and the thin line round the area within it."""
+    if change.after.size < _SMALLEST_FLOOD:
+        return None
+    old_color, new_color = change.before[0], change.after[0]
+    if new_color == 0 or (change.after != new_color).any() or (change.before != old_color).any():
+        return None
+    ys, xs = change.places
+    flood_box = Box(int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
+    canvas_box = Box(0, 0, canvas.shape[1], canvas.shape[0])
+    touches_edge = not canvas_box.holds(flood_box.grown(1))
+    if touches_edge or flood_box.width * flood_box.height > _SPARSEST_FLOOD * change.after.size:
+        return None
+    box = flood_box.grown(_MARGIN) & canvas_box
+    colors = canvas[box.slices]
+    flooded = box.blank()
     flooded[ys - box.top, xs - box.left] = True
-    shore = grow(flooded) & ~flooded
-    if (view[shore] == before[0]).any():  # A flood would have run on.
-        return
-    # Islands, such as eyes drawn before the flood, do not hold it in.
-    parts = label(~flooded, corners=True)[0]
-    shore &= parts == parts[0, 0]
-    colors, counts = np.unique(view[shore], return_counts=True)
-    ink = colors[counts.argmax()]
-    if ink in (0, after[0]):
-        return
-    drawn = view == ink
-    thin = drawn & ~grow(~grow(~drawn, corners=True), corners=True)
-    if np.count_nonzero(shore & thin) >= _WALL_SHARE * np.count_nonzero(shore):
-        near = grow(shore & thin, corners=True) & thin
-        yield box, grow(near) & thin
+    border = grow(flooded) & ~flooded
+    if (colors[border] == old_color).any():  # A flood would have filled these pixels too.
+        return None
+    # Keep only the outer border. Islands, such as eyes drawn before the flood, do not bound it.
+    pieces = label(~flooded, corners=True)[0]
+    border &= pieces == pieces[0, 0]
+    border_colors, counts = np.unique(colors[border], return_counts=True)
+    line_color = border_colors[counts.argmax()]
+    if line_color in (0, new_color):
+        return None
+    line = colors == line_color
+    interior = ~grow(~line, corners=True)
+    thin = line & ~grow(interior, corners=True)
+    if np.count_nonzero(border & thin) < _WALL_SHARE * np.count_nonzero(border):
+        return None
+    # The wall takes in the line's corners, and a second row of pixels where the line has one.
+    wall = grow(border & thin, corners=True) & thin
+    return box, grow(wall) & thin

@@ -3,50 +3,49 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from pxl.color.pixels import packed, picture_hash, size_of
 from pxl.diagnostics import PxlError, Span, counted
-from pxl.replay.canvas import Canvas, edits_between, refitted
+from pxl.replay.canvas import Canvas, edits_between, resized_canvas
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Replay, Source, Track
-from pxl.semantics.drawing import Pixels
 
 
 def _start_of(replay: Replay) -> int:
-    if replay.started is None or any(
-        track.started is None or len(track.times) < len(track.frames) for track in replay.tracks
-    ):
+    is_timed = all(track.started is not None and len(track.times) >= len(track.frames) for track in replay.tracks)
+    if replay.started is None or not is_timed:
         message = "it has no times, so it cannot be aligned with another"
         raise PxlError(message, "only what record and convert --git made can be merged", span=Span.of_file(replay.name))
     return replay.started
 
 
-def _unrecorded(merged: Replay, later: Replay) -> list[Edit]:
-    """What the later one starts with that nobody was recorded drawing. It rubs out nothing drawn meanwhile."""
-    wanted, canvas = picture_hash(later.start), Canvas(merged.start)
-    gap = _start_of(later) - _start_of(merged)
+def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
+    """Return edits that add whatever `later` starts with and `merged` did not draw. They erase no recorded work."""
+    later_start_hash = picture_hash(later.start)
+    delay = _start_of(later) - _start_of(merged)
+    canvas = Canvas(merged.start)
     for op in merged.ops():
-        if picture_hash(canvas.pixels) == wanted or (op.time or 0) >= gap:
+        if picture_hash(canvas.pixels) == later_start_hash or (op.time or 0) >= delay:
             break
         canvas.play(merged, op)
-    if picture_hash(canvas.pixels) == wanted:
+    if picture_hash(canvas.pixels) == later_start_hash:
         return []
-    size = size_of(later.start)
-    if size == size_of(merged.start):
-        size = canvas.size
-    first, now, theirs = (refitted(pixels, *size) for pixels in (merged.start, canvas.pixels, later.start))
-    joined: Pixels = np.where((packed(theirs) == packed(first))[..., None], now, theirs)
-    return edits_between(canvas.pixels, joined)
+    # If the two starts have the same size, keep any resize that was recorded in between.
+    size = canvas.size if size_of(later.start) == size_of(merged.start) else size_of(later.start)
+    first_start = resized_canvas(merged.start, *size)
+    later_start = resized_canvas(later.start, *size)
+    differs = packed(later_start) != packed(first_start)
+    wanted = resized_canvas(canvas.pixels, *size)
+    wanted[differs] = later_start[differs]
+    return edits_between(canvas.pixels, wanted)
 
 
 def track_identity(replay: Replay, track: Track) -> object:
-    """The same for a track in any copy of its recording, merged or cut short."""
+    """Return a key that is the same for a track in any copy of its recording, even one merged or cut short."""
     return replay.artwork, track.author, track.started, tuple(track.times[:1])
 
 
-def _sources(merged: Replay, later: Replay) -> list[Source] | None:
-    """The later start needs no source now: the earlier ops drew it, or it has become an op by nobody."""
+def _merged_sources(merged: Replay, later: Replay) -> list[Source] | None:
+    """Return the sources of both. The start of `later` is dropped from them, as merged ops now draw it."""
     if merged.sources is None or later.sources is None:
         return None
     start = picture_hash(later.start)
@@ -55,22 +54,26 @@ def _sources(merged: Replay, later: Replay) -> list[Source] | None:
 
 
 def merge(replays: Sequence[Replay], name: str) -> Replay:
+    """Return one replay with the tracks of all. Raises PxlError if two of them hold the same track."""
     first, *others = sorted(replays, key=_start_of)
-    merged = replace(first, name=name, warnings=[], keyframes={}, claims=None, is_closed=True)
-    sources = {track_identity(first, track): first.name for track in first.tracks}
+    merged = replace(first, name=name, keyframes={}, claims=None, is_closed=True)
+    warnings = []
+    file_of_track = {track_identity(first, track): first.name for track in first.tracks}
     for later in others:
-        own = {track_identity(later, track): later.name for track in later.tracks if len(track.frames)}
-        if twice := next((sources[key] for key in own if key in sources), None):
-            message = f"it holds a track that {twice} holds too"
-            raise PxlError(message, "leave one of them out", span=Span.of_file(later.name))
-        sources |= own
-        tracks, warnings = list(merged.tracks), list(merged.warnings)
-        if edits := _unrecorded(merged, later):
-            tracks.append(Track([edits], None, [0], later.started))
+        identities = [track_identity(later, track) for track in later.tracks if len(track.frames)]
+        for identity in identities:
+            if identity in file_of_track:
+                message = f"it holds a track that {file_of_track[identity]} holds too"
+                raise PxlError(message, "leave one of them out", span=Span.of_file(later.name))
+        file_of_track |= dict.fromkeys(identities, later.name)
+        tracks = list(merged.tracks)
+        if edits := _unrecorded_edits(merged, later):
+            tracks.append(Track([edits], author=None, times=[0], started=later.started))
             message = "it starts with changes that were not recorded; they are one op, by nobody"
             warnings.append(Kind.UNRECORDED_CHANGE.warning(later.name, message))
-        merged = replace(merged, tracks=[*tracks, *later.tracks], warnings=warnings, sources=_sources(merged, later))
-    if len(artworks := {replay.artwork for replay in replays} - {None}) > 1:
-        mixed = f"these are recordings of {counted(len(artworks), 'file')}, now drawn on one canvas"
-        merged = replace(merged, warnings=[*merged.warnings, Kind.MIXED_ARTWORK.warning(name, mixed)])
-    return merged
+        merged = replace(merged, tracks=[*tracks, *later.tracks], sources=_merged_sources(merged, later))
+    artworks = {replay.artwork for replay in replays} - {None}
+    if len(artworks) > 1:
+        message = f"these are recordings of {counted(len(artworks), 'file')}, now drawn on one canvas"
+        warnings.append(Kind.MIXED_ARTWORK.warning(name, message))
+    return replace(merged, warnings=warnings)

@@ -1,7 +1,7 @@
-"""The one model of a replay: a starting canvas, and tracks of frames, each holding edits.
+"""The model of a replay in any format: a starting canvas, and tracks of frames, each holding edits.
 
 Edits hold the pixels that resulted, never the tool that made them, so nothing is blended on playback.
-Every fully transparent pixel is (0, 0, 0, 0). Times are in milliseconds. A frame is what users call an op.
+Every fully transparent pixel is (0, 0, 0, 0). Times are in milliseconds. Here a frame is the edits of one op.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -31,11 +31,11 @@ class Dots(NamedTuple):
 
     xs: Ints
     ys: Ints
-    colors: NDArray[np.uint8]  # One row of RGBA for each.
+    colors: NDArray[np.uint8]  # One row of RGBA for each pixel.
 
 
 class Resize(NamedTuple):
-    """A new canvas, with `pixels` (or else the old canvas) at its top left."""
+    """Replace the canvas with one of this size, with `pixels` (or else the old canvas) at its top left."""
 
     width: int
     height: int
@@ -43,7 +43,7 @@ class Resize(NamedTuple):
 
 
 Edit = Put | Dots | Resize
-# It can be gone through many times. A reader may decode it only then, and raise PxlError.
+# A frame can be iterated many times. It may be decoded only when it is iterated, which can raise PxlError.
 Frame = Iterable[Edit]
 
 
@@ -53,7 +53,7 @@ class Track:
 
     frames: Sequence[Frame]
     author: str | None = None
-    times: Sequence[int] = ()  # Of each frame, since `started`, never falling. Empty if none were recorded.
+    times: Sequence[int] = ()  # Each frame's time since `started`, in order. Empty if none were recorded.
     started: int | None = None  # On the wall clock, since 1970 in UTC.
     address: str | None = None  # The author's e-mail.
     is_shared: bool = False  # The author opted in to bundles.
@@ -63,7 +63,7 @@ class Track:
 class Op(NamedTuple):
     """A frame in its place among those of all tracks."""
 
-    number: int  # From 1, so that the canvas "at K" is the one that op K left.
+    number: int  # Ops are numbered from 1, so the canvas "at K" is the canvas after op K.
     author: str | None
     time: int | None  # Since the replay started.
     edits: Frame
@@ -81,7 +81,7 @@ class Source:
 
 
 class Figures(NamedTuple):
-    """How a replay ends. A closed recording claims these, and `verify` checks them."""
+    """The figures of a replay's last canvas. A closed recording claims these, and `verify` checks them."""
 
     ops: int
     size: Size
@@ -97,7 +97,7 @@ class Replay:
     tracks: Sequence[Track]
     warnings: Sequence[Finding] = ()
     is_size_guessed: bool = False
-    # Where the file stores the canvas after so many ops: a function that unpacks it.
+    # The canvases that the file stores: for an op's number, a function that unpacks the canvas after that op.
     keyframes: Mapping[int, Callable[[], Pixels]] = field(default_factory=dict)
     artwork: str | None = None  # The name of the file that was recorded, without its folder.
     claims: Figures | None = None
@@ -117,31 +117,38 @@ class Replay:
 
     @property
     def duration(self) -> int | None:
-        return max((self.lead(track) + int(track.times[-1]) for track in self.tracks if len(track.times)), default=None)
+        ends = [self.start_offset(track) + int(track.times[-1]) for track in self.tracks if len(track.times)]
+        return max(ends, default=None)
 
-    def lead(self, track: Track) -> int:
-        """How long after the replay this track started."""
+    def start_offset(self, track: Track) -> int:
+        """Return how long after the replay this track started."""
         return 0 if track.started is None or self.started is None else track.started - self.started
 
     @cached_property
-    def _order(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """For each op, its track and its frame there: by the shared clock, and on a tie by track."""
-        counts = [len(track.frames) for track in self.tracks]
-        clocks = [
-            np.array(track.times if len(track.times) else [0] * count, np.int64) + self.lead(track)
-            for track, count in zip(self.tracks, counts)
-        ]
-        order = np.concatenate(clocks).argsort(kind="stable")
-        return np.repeat(np.arange(len(counts)), counts)[order], np.concatenate([np.arange(n) for n in counts])[order]
+    def _play_order(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return each op's track index and frame index. Ops play in order of time, and on a tie in order of track."""
+        times, track_indexes, frame_indexes = [], [], []
+        for track_index, track in enumerate(self.tracks):
+            count = len(track.frames)
+            own_times = track.times if len(track.times) else [0] * count
+            times.append(np.array(own_times, np.int64) + self.start_offset(track))
+            track_indexes.append(np.full(count, track_index))
+            frame_indexes.append(np.arange(count))
+        order = np.concatenate(times).argsort(kind="stable")
+        return np.concatenate(track_indexes)[order], np.concatenate(frame_indexes)[order]
 
     def op(self, number: int) -> Op:
-        which, index = (0, number - 1) if len(self.tracks) == 1 else (int(part[number - 1]) for part in self._order)
-        track = self.tracks[which]
-        time = self.lead(track) + int(track.times[index]) if len(track.times) else None
-        return Op(number, track.author, time, track.frames[index], which, track.notes.get(index))
+        if len(self.tracks) == 1:
+            track_index, index = 0, number - 1
+        else:
+            track_indexes, frame_indexes = self._play_order
+            track_index, index = int(track_indexes[number - 1]), int(frame_indexes[number - 1])
+        track = self.tracks[track_index]
+        time = self.start_offset(track) + int(track.times[index]) if len(track.times) else None
+        return Op(number, track.author, time, track.frames[index], track_index, track.notes.get(index))
 
     def clock(self, number: int) -> int:
-        """When the canvas after so many ops was saved, since 1970."""
+        """Return when the canvas after op `number` was saved, in milliseconds since 1970."""
         elapsed = self.op(number).time if number else 0
         return (self.started or 0) + (elapsed or 0)
 
@@ -149,27 +156,29 @@ class Replay:
         return map(self.op, range(after + 1, self.position(until) + 1))
 
     def position(self, at: int | None) -> int:
-        """`at` if the replay gets that far, and its end for None."""
+        """Return `at`, or the last op's number if it is None. Raises PxlError if there is no such op."""
         if at is not None and not 0 <= at <= len(self):
             raise PxlError(f"there is no op {at:,}: it has {counted(len(self), 'op')}", f"use --at 0 to {len(self)}")
         return len(self) if at is None else at
 
     def only(self, author: str) -> "Replay":
-        """One author's ops, on the starting canvas."""
+        """Return a replay of one author's ops, on the same starting canvas."""
         if author not in self.authors:
             known = f"its tracks are {listed(self.authors)}" if self.authors else "this replay names no authors"
             raise PxlError(f"no track is by {quoted(author)}", known)
         # The others' changes of size are kept, or this author's pixels could fall off the canvas.
-        frames: dict[int, list[Frame]] = {at: [] for at, track in enumerate(self.tracks) if track.author == author}
+        frames_by_track: dict[int, list[Frame]] = {
+            index: [] for index, track in enumerate(self.tracks) if track.author == author
+        }
         resizes: list[Edit] = []
         for op in self.ops():
-            if op.track in frames:
-                frames[op.track].append([*resizes, *op.edits] if resizes else op.edits)
+            if op.track in frames_by_track:
+                frames_by_track[op.track].append([*resizes, *op.edits] if resizes else op.edits)
                 resizes = []
             else:
                 resizes += [Resize(edit.width, edit.height) for edit in op.edits if isinstance(edit, Resize)]
-        own = [replace(self.tracks[at], frames=kept) for at, kept in frames.items()]
+        own_tracks = [replace(self.tracks[index], frames=own_frames) for index, own_frames in frames_by_track.items()]
         sources = self.sources
-        if sources is not None and len(own) < len(self.tracks):
+        if sources is not None and len(own_tracks) < len(self.tracks):
             sources = [*sources, Source("it is one author's part of a recording by several")]
-        return replace(self, tracks=own, keyframes={}, claims=None, sources=sources)
+        return replace(self, tracks=own_tracks, keyframes={}, claims=None, sources=sources)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import packed
-from pxl.replay.canvas import PASTE_COLORS, Canvas, carried, changes, refitted
+from pxl.replay.canvas import PASTE_COLORS, Canvas, changes, resized_canvas, resized_map
 from pxl.replay.model import Replay, Resize
 from pxl.semantics.drawing import Pixels
 
@@ -15,7 +15,7 @@ from pxl.semantics.drawing import Pixels
 class Contribution(NamedTuple):
     author: str | None
     ops: int
-    pixel_count: int  # The visible ones of the last canvas that this author painted last.
+    pixel_count: int  # How many visible pixels of the last canvas this author painted last.
     shared: bool  # Every track of theirs may go into a bundle.
 
 
@@ -24,39 +24,50 @@ class Origins(NamedTuple):
 
     canvas: Pixels
     visible: int
-    inherited: int
-    pasted: int  # By the one op of several colours that left the most.
-    paste_op: int
+    inherited: int  # How many are the same as on the starting canvas.
+    pasted: int  # How many the largest paste left. A paste is an op that paints several colours.
+    paste_op: int  # The number of that op.
     left_by_op: NDArray[np.intp]  # How many of the visible pixels each op painted last, by its number.
 
 
 def trace_origins(replay: Replay) -> Origins:
+    """Play the replay, and count the pixels of its last canvas by the op that painted them last."""
     canvas = Canvas(replay.start)
     last_op = np.zeros(replay.start.shape[:2], np.uint32)
-    is_paste, number = np.zeros(len(replay) + 1, bool), 0
-    colors: set[int] = set()
+    is_paste = np.zeros(len(replay) + 1, bool)  # Indexed by op number.
+    number = 0
+    op_colors: set[int] = set()
     for change in changes(replay, canvas):
         if change.op.number != number:
-            number, colors = change.op.number, set()
+            number = change.op.number
+            op_colors = set()
         if isinstance(change.edit, Resize):
-            last_op = carried(last_op, change.edit)
+            last_op = resized_map(last_op, change.edit)
         last_op[change.places] = number
-        colors.update(change.colors()[:PASTE_COLORS])
-        is_paste[number] = len(colors) >= PASTE_COLORS
-    last = packed(canvas.pixels)
-    visible = last != 0
-    inherited = visible & (last == packed(refitted(replay.start, *canvas.size)))
-    left = np.bincount(last_op[visible & ~inherited], minlength=len(is_paste)) * is_paste
-    by_op = np.bincount(last_op[visible], minlength=len(is_paste))
-    return Origins(canvas.pixels, int(visible.sum()), int(inherited.sum()), int(left.max()), int(left.argmax()), by_op)
+        op_colors.update(change.colors()[:PASTE_COLORS])
+        is_paste[number] = len(op_colors) >= PASTE_COLORS
+    colors = packed(canvas.pixels)
+    visible = colors != 0
+    inherited = visible & (colors == packed(resized_canvas(replay.start, *canvas.size)))
+    pasted_by_op = np.bincount(last_op[visible & ~inherited], minlength=len(is_paste))
+    pasted_by_op[~is_paste] = 0
+    return Origins(
+        canvas.pixels,
+        visible=int(visible.sum()),
+        inherited=int(inherited.sum()),
+        pasted=int(pasted_by_op.max()),
+        paste_op=int(pasted_by_op.argmax()),
+        left_by_op=np.bincount(last_op[visible], minlength=len(is_paste)),
+    )
 
 
 def contributions(replay: Replay) -> list[Contribution]:
-    left = trace_origins(replay).left_by_op.tolist()
-    ops, pixels = Counter[str | None](), Counter[str | None]()
+    """Return how many ops each author made, and how many pixels of the last canvas are theirs."""
+    left_by_op = trace_origins(replay).left_by_op.tolist()
+    op_counts, pixel_counts = Counter[str | None](), Counter[str | None]()
     for op in replay.ops():
-        ops[op.author] += 1
-        pixels[op.author] += left[op.number]
+        op_counts[op.author] += 1
+        pixel_counts[op.author] += left_by_op[op.number]
     private = {track.author for track in replay.tracks if not track.is_shared}
     authors = dict.fromkeys(track.author for track in replay.tracks)
-    return [Contribution(author, ops[author], pixels[author], author not in private) for author in authors]
+    return [Contribution(author, op_counts[author], pixel_counts[author], author not in private) for author in authors]

@@ -10,11 +10,14 @@ _CO_AUTHOR = re.compile(r"^[ \t]*(?:co-authored-by|co-developed-by|author):[ \t]
 
 
 def folded(text: str | None) -> str:
+    """Return the text in a form for comparing, without differences of case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
 
 
-def written(name: str | None, address: str | None) -> str:
-    return " ".join(filter(None, [name, address and f"<{address}>"]))
+def person_text(name: str | None, address: str | None) -> str:
+    """Return "name <address>", without whichever part is missing."""
+    bracketed = f"<{address}>" if address else None
+    return " ".join(filter(None, [name, bracketed]))
 
 
 def name_of(person: str) -> str:
@@ -22,7 +25,7 @@ def name_of(person: str) -> str:
 
 
 def identity(person: str) -> str:
-    """Names are shared, so an address counts alone where there is one.
+    """Return the person's address, or else their name. Two people may have the same name.
 
     >>> identity("The  Inker"), identity("The Inker <Inker@example.org>")
     ('the inker', 'inker@example.org')
@@ -31,6 +34,7 @@ def identity(person: str) -> str:
 
 
 def is_author(person: str, track: Track) -> bool:
+    """Return whether the person is the track's author. If the track has an address, only that is compared."""
     if track.address:
         return identity(person) == folded(track.address)
     return bool(track.author) and name_of(person) == folded(track.author)

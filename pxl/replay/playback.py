@@ -10,105 +10,132 @@ from pxl.replay.canvas import Canvas
 from pxl.replay.model import Replay
 from pxl.semantics.drawing import Pixels
 
-_KEPT_BYTES = 128 << 20
+_KEYFRAME_BYTES = 128 << 20
 SLOWEST, FASTEST = 0.01, 10_000
 _UNTIMED_GAP = 0.1  # Seconds between ops that have no times.
-_LONGEST_GAP = 1.0  # An artist's breaks are cut short.
+_LONGEST_GAP = 1.0  # Seconds. An artist's breaks are shortened to this.
 
 
 class Seeker:
-    """Keeps a packed keyframe every `stride` ops. When they outgrow `most_bytes`, every other one is dropped."""
+    """Moves to any op. It saves a keyframe every `stride` ops, and doubles `stride` if they exceed `most_bytes`."""
 
-    def __init__(self, replay: Replay, stride: int = 64, most_bytes: int = _KEPT_BYTES) -> None:
-        self.replay, self.stride, self._most_bytes = replay, stride, most_bytes
-        self.position, self._canvas = 0, Canvas(replay.start)
+    def __init__(self, replay: Replay, stride: int = 64, most_bytes: int = _KEYFRAME_BYTES) -> None:
+        self.replay = replay
+        self.stride = stride
+        self.position = 0
+        self._most_bytes = most_bytes
+        self._canvas = Canvas(replay.start)
         self._keyframes: dict[int, tuple[tuple[int, ...], bytes]] = {}
         self._bytes = 0
         # A file that stores keyframes needs none made ahead.
-        self._scouted, self._scout = len(replay) if replay.keyframes else 0, Canvas(replay.start)
+        self._lookahead_position = len(replay) if replay.keyframes else 0
+        self._lookahead_canvas = Canvas(replay.start)
 
     @property
     def pixels(self) -> Pixels:
         return self._canvas.pixels
 
     def seek(self, target: int) -> None:
-        """Go to the canvas after `target` ops, or to the nearer end."""
+        """Go to the canvas after op `target`, which is clamped to the replay's length."""
         target = max(0, min(target, len(self.replay)))
-        own = target - target % self.stride
-        while own and own not in self._keyframes:
-            own -= self.stride
+        # Find the last keyframe up to the target, among those saved here and those that the file stores.
+        saved = target - target % self.stride
+        while saved and saved not in self._keyframes:
+            saved -= self.stride
         stored = max((number for number in self.replay.keyframes if number <= target), default=0)
-        if not max(own, stored) <= self.position <= target:
-            self.position = max(own, stored)
-            self._canvas = Canvas(self.replay.keyframes[stored]() if stored > own else self._keyframe(own))
+        nearest = max(saved, stored)
+        if not nearest <= self.position <= target:
+            self.position = nearest
+            pixels = self.replay.keyframes[stored]() if stored > saved else self._load_keyframe(saved)
+            self._canvas = Canvas(pixels)
         for op in self.replay.ops(self.position, target):
             self._canvas.play(self.replay, op)
             self.position = op.number
-            self._keep(op.number, self._canvas.pixels)
+            self._save_keyframe(op.number, self._canvas.pixels)
 
     def look_ahead(self, seconds: float) -> bool:
-        """Spend idle time on making keyframes. Returns whether any are still to be made."""
+        """Spend up to this long on saving keyframes ahead. Return whether any are still to be saved."""
         deadline = time.monotonic() + seconds
         try:
-            for op in self.replay.ops(self._scouted):
-                self._scout.play(self.replay, op)
-                self._scouted = op.number
-                self._keep(op.number, self._scout.pixels)
+            for op in self.replay.ops(self._lookahead_position):
+                self._lookahead_canvas.play(self.replay, op)
+                self._lookahead_position = op.number
+                self._save_keyframe(op.number, self._lookahead_canvas.pixels)
                 if time.monotonic() > deadline:
                     return True
         except PxlError:
-            self._scouted = len(self.replay)  # `seek` reports the damage, if playback gets that far.
+            self._lookahead_position = len(self.replay)  # `seek` reports the damage, if playback gets that far.
         return False
 
-    def _keyframe(self, number: int) -> Pixels:
+    def _load_keyframe(self, number: int) -> Pixels:
         if not number:
             return self.replay.start
         shape, data = self._keyframes[number]
         return np.frombuffer(zlib.decompress(data), np.uint8).reshape(shape)
 
-    def _keep(self, number: int, pixels: Pixels) -> None:
-        if number % self.stride or number in self._keyframes:
+    def _save_keyframe(self, number: int, pixels: Pixels) -> None:
+        """Save the canvas after op `number` if a keyframe is due there. If memory runs short, drop every other one."""
+        if number % self.stride != 0 or number in self._keyframes:
             return
-        self._keyframes[number] = pixels.shape, (data := zlib.compress(pixels.data, 1))
+        data = zlib.compress(pixels.data, level=1)
+        self._keyframes[number] = pixels.shape, data
         self._bytes += len(data)
         while self._bytes > self._most_bytes:
             self.stride *= 2
-            self._keyframes = {at: frame for at, frame in self._keyframes.items() if not at % self.stride}
+            self._keyframes = {op: saved for op, saved in self._keyframes.items() if op % self.stride == 0}
             self._bytes = sum(len(data) for _, data in self._keyframes.values())
 
 
 class Player:
     def __init__(self, replay: Replay, speed: float) -> None:
-        self.replay, self.seeker, self.speed = replay, Seeker(replay), speed
+        self.replay = replay
+        self.seeker = Seeker(replay)
+        self.speed = speed
         self.is_playing = True
-        self._banked = 0.0  # Replay time that has passed towards the next op.
+        self._waited = 0.0  # Seconds of replay time since the last op was shown.
 
     def press(self, key: str) -> None:
-        at, end = self.seeker.position, len(self.replay)
+        """Act on a key: space pauses or plays, + and - change the speed, and the other keys seek."""
+        position, end = self.seeker.position, len(self.replay)
         tenth = max(1, end // 10)
         steps = {"right": 1, "left": -1, "up": 10, "down": -10, "page-up": tenth, "page-down": -tenth}
-        places = {"home": 0, "end": end} | {str(digit): end * digit // 10 for digit in range(10)}
+        targets = {name: position + step for name, step in steps.items()}
+        targets |= {str(digit): end * digit // 10 for digit in range(10)}
+        targets |= {"home": 0, "end": end}
         if key == " ":
             self.is_playing = not self.is_playing
-            self.seeker.seek(0 if self.is_playing and at == end else at)
+            if self.is_playing and position == end:
+                self.seeker.seek(0)
         elif key in ("+", "=", "-"):
-            self.speed = min(FASTEST, max(SLOWEST, self.speed * (0.5 if key == "-" else 2)))
-        elif key in steps or key in places:
-            self.is_playing &= key not in ("left", "right")
-            self._banked = 0
-            self.seeker.seek(places[key] if key in places else at + steps[key])
+            factor = 0.5 if key == "-" else 2
+            self.speed = min(FASTEST, max(SLOWEST, self.speed * factor))
+        elif key in targets:
+            if key in ("left", "right"):
+                self.is_playing = False
+            self._waited = 0
+            self.seeker.seek(targets[key])
 
     def advance(self, seconds: float) -> None:
+        """Play the ops whose time comes within this many seconds of real time."""
         if not self.is_playing:
             return
-        self._banked += seconds * self.speed
+        self._waited += seconds * self.speed
         target, end = self.seeker.position, len(self.replay)
-        while target < end and self._banked >= (gap := self._gap_before(target + 1)):
-            target, self._banked = target + 1, self._banked - gap
+        while target < end:
+            gap = self._seconds_before(target + 1)
+            if self._waited < gap:
+                break
+            self._waited -= gap
+            target += 1
         self.seeker.seek(target)
         if target == end:
-            self.is_playing, self._banked = False, 0
+            self.is_playing = False
+            self._waited = 0
 
-    def _gap_before(self, number: int) -> float:
-        now, before = self.replay.op(number).time, self.replay.op(number - 1).time if number > 1 else 0
-        return _UNTIMED_GAP if now is None or before is None else min(_LONGEST_GAP, max(1, now - before) / 1000)
+    def _seconds_before(self, number: int) -> float:
+        op_time = self.replay.op(number).time
+        previous_time = self.replay.op(number - 1).time if number > 1 else 0
+        if op_time is None or previous_time is None:
+            return _UNTIMED_GAP
+        milliseconds = max(1, op_time - previous_time)
+        return min(_LONGEST_GAP, milliseconds / 1000)

@@ -1,4 +1,4 @@
-"""The one way in: a file of any replay format to the model."""
+"""Opening a file of any replay format as a `Replay`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +17,7 @@ from pxl.replay.pixie.v1 import History, read_history
 from pxl.replay.pixie.values import broken, parse_json
 from pxl.semantics.drawing import Pixels
 
-Read = Callable[[Path, int], bytes]  # A file, if it has no more than so many bytes.
+Read = Callable[[Path, int], bytes]  # Reads a file, given the most bytes that it may have.
 
 
 def open_replay(
@@ -29,43 +29,46 @@ def open_replay(
     track: str | None = None,
     read: Read = read_bytes,
 ) -> Replay:
-    """Raises PxlError. `size`, `parent` and the size of the `saved` picture supply what a Pixie v0 file leaves out."""
+    """Read a replay, or raise PxlError. With `track`, keep only that author's ops.
+
+    A Pixie v0 file stores no size and no starting picture. Its size is `size`, or that of the picture which `saved`
+    loads, and its starting picture is the image `parent`.
+    """
     data = read(path, limits.REPLAY_BYTES)
+    name = str(path)
     with about(path):
-        replay = _read(data, str(path), size, parent, saved, read)
-        if replay.format != "pixie-v0" and (size or parent):
+        contents = _read_any(data, name)
+        if isinstance(contents, Strokes):
+            if not size and saved:
+                size = size_of(saved())
+            start = decode_image(read(parent, limits.IMAGE_BYTES), parent).frames[0] if parent else None
+            replay = contents.replay(name, size, start)
+        elif size or parent:
             unused = "it stores its own starting canvas, so --size and --parent are not used"
-            replay = replace(replay, warnings=[*replay.warnings, Kind.UNUSED_FLAG.warning(path, unused)])
+            replay = replace(contents, warnings=[*contents.warnings, Kind.UNUSED_FLAG.warning(path, unused)])
+        else:
+            replay = contents
         return replay if track is None else replay.only(track)
 
 
-def _read(
-    data: bytes, name: str, size: Size | None, parent: Path | None, saved: Callable[[], Pixels] | None, read: Read
-) -> Replay:
+def _read_any(data: bytes, name: str) -> Replay | Strokes:
+    """Return the file's replay. A Pixie v0 file gives only its strokes, as it stores no canvas."""
     if data.startswith(b"\x89PXLR") or name.lower().endswith(RECORDING_SUFFIX):
         from pxl.replay.recording.reader import read_recording
 
         return read_recording(data, name)
     pixie = read_pixie(data, name)
-    if isinstance(pixie, History):
-        return pixie.replay(name)
-    size = size or (size_of(saved()) if saved else None)
-    start = decode_image(read(parent, limits.IMAGE_BYTES), parent).frames[0] if parent else None
-    return pixie.replay(name, size, start)
+    return pixie.replay(name) if isinstance(pixie, History) else pixie
 
 
 def read_pixie(data: bytes, name: str) -> Strokes | History:
-    """A Pixie file's structure, with no image unpacked."""
+    """Return a Pixie file's structure, with no image unpacked."""
     try:
         value = parse_json(data, name)
         return read_strokes(value, name) if isinstance(value, list) else read_history(value, name)
     except PxlError:
-        _refuse_art(name)
-        raise
-
-
-def _refuse_art(name: str) -> None:
-    if Path(name).suffix.lower() in (*IMAGE_SUFFIXES, ".pxl", ".jsonl"):
+        if Path(name).suffix.lower() not in (*IMAGE_SUFFIXES, ".pxl", ".jsonl"):
+            raise
         advice = (
             "`pxl replay record FILE` records its saves from now on,"
             " and `pxl replay convert FILE --git -o OUT.pxlr` makes a replay of its commits"

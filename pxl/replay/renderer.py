@@ -14,56 +14,61 @@ from pxl.formats.images import write_animation
 from pxl.formats.png import encode_png, enlarged
 from pxl.formats.stamp import Stamp, with_stamp
 from pxl.geometry.mask import Mask
-from pxl.replay.canvas import canvas_at, canvases, refitted
+from pxl.replay.canvas import canvas_at, canvases, resized_canvas
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.semantics.drawing import Pixels
 
-LONGEST_UNASKED = 30  # Seconds.
+_DEFAULT_MOST_SECONDS = 30
 RENDER_SUFFIXES = (".png", ".gif", ".apng", ".webp", ".mp4")
 
 
 def schedule(ops: int, fps: int, seconds: float | None) -> Counter[int]:
-    """For how many frames to show the canvas after each op. The finished picture stays for up to a second.
+    """Return how many video frames show the canvas after each op. The finished picture stays for up to a second.
 
     >>> dict(schedule(2, 4, None)), dict(schedule(100, 4, 1))
     ({0: 1, 1: 1, 2: 4}, {0: 1, 33: 1, 66: 1, 100: 1})
     """
     if seconds is None:
-        moving, held = min(ops, (LONGEST_UNASKED - 1) * fps), fps
+        final_frames = fps
+        moving_frames = min(ops, _DEFAULT_MOST_SECONDS * fps - final_frames)
     else:
         total = max(1, round(seconds * fps))
-        held = max(1, min(fps, total // 4))
-        moving = total - held
-    if moving + held > limits.FRAMES:
-        message = f"this timelapse would have {moving + held:,} frames; the limit is {limits.FRAMES:,}"
+        final_frames = max(1, min(fps, total // 4))  # This is at most a quarter of the timelapse.
+        moving_frames = total - final_frames
+    if moving_frames + final_frames > limits.FRAMES:
+        message = f"this timelapse would have {moving_frames + final_frames:,} frames; the limit is {limits.FRAMES:,}"
         raise limits.exceeded(message, "use a lower --fps or fewer --seconds")
-    shown = Counter(frame * ops // moving for frame in range(moving))
-    shown[ops] += held
-    return shown
+    frame_counts = Counter(frame * ops // moving_frames for frame in range(moving_frames))
+    frame_counts[ops] += final_frames
+    return frame_counts
 
 
 class Timelapse(NamedTuple):
     replay: Replay
-    shown: Counter[int]
+    frame_counts: Counter[int]
     size: Size
 
     @classmethod
     def of(cls, replay: Replay, at: int | None, fps: int, seconds: float | None) -> "Timelapse":
-        """Its size holds the last canvas and all that is drawn on the way, but not a blank canvas that was left."""
+        """Plan a timelapse that is large enough for the last canvas and for the visible pixels of earlier ones."""
         end = replay.position(at)
-        shown, width, height = schedule(end, fps, seconds), 1, 1
+        frame_counts = schedule(end, fps, seconds)
+        width = height = 1
         for number, pixels in canvases(replay, end):
-            if number in shown and (pixels.shape[1] > width or pixels.shape[0] > height):
-                right, bottom = size_of(pixels) if number == end else Mask.of(pixels[..., 3] > 0).box[2:]
-                width, height = max(width, right), max(height, bottom)
-        return cls(replay, shown, (width, height))
+            needed_width, needed_height = size_of(pixels)
+            if number in frame_counts and (needed_width > width or needed_height > height):
+                if number != end:
+                    visible = Mask.of(pixels[..., 3] > 0).box
+                    needed_width, needed_height = visible.right, visible.bottom
+                width, height = max(width, needed_width), max(height, needed_height)
+        return cls(replay, frame_counts, (width, height))
 
     def pictures(self) -> Iterator[tuple[Pixels, int]]:
-        """Each with the number of frames that it stays for."""
-        for number, pixels in canvases(self.replay, max(self.shown)):
-            if number in self.shown:
-                yield refitted(pixels, *self.size), self.shown[number]
+        """Yield each picture with the number of video frames that it stays for."""
+        for number, pixels in canvases(self.replay, max(self.frame_counts)):
+            if number in self.frame_counts:
+                yield resized_canvas(pixels, *self.size), self.frame_counts[number]
 
 
 class RenderOptions(NamedTuple):
@@ -82,6 +87,7 @@ class Rendered(NamedTuple):
 
 
 def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendered:
+    """Write the replay as a still picture or a timelapse, depending on the path's suffix."""
     suffix = path.suffix.lower()
     with about(replay.name):
         if suffix == ".png":
@@ -92,31 +98,37 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
         if suffix == ".mp4":
             video.require_video()
         timelapse = Timelapse.of(replay, options.at, options.fps, options.seconds)
-        scale = options.scale or (video.watchable_scale(*timelapse.size) if suffix == ".mp4" else 1)
+        default_scale = video.watchable_scale(*timelapse.size) if suffix == ".mp4" else 1
+        scale = options.scale or default_scale
         size = timelapse.size[0] * scale, timelapse.size[1] * scale
         limits.check_size("the timelapse", *size, limits.IMAGE_SIDE, "use a smaller --scale")
         with replacing(path) as file:
             notes = _write_timelapse(file, timelapse, suffix, scale, options)
         warnings = [Kind.OUTPUT_FORMAT.warning(path, text) for text in notes]
-        return Rendered(size, timelapse.shown.total() if suffix == ".mp4" else len(timelapse.shown), warnings)
+        # A video repeats a picture to hold it, whereas an animation gives it a longer duration.
+        frame_count = timelapse.frame_counts.total() if suffix == ".mp4" else len(timelapse.frame_counts)
+        return Rendered(size, frame_count, warnings)
 
 
-def _write_timelapse(file: IO[bytes], lapse: Timelapse, suffix: str, scale: int, options: RenderOptions) -> list[str]:
+def _write_timelapse(
+    file: IO[bytes], timelapse: Timelapse, suffix: str, scale: int, options: RenderOptions
+) -> list[str]:
+    """Write an animation or a video, and return the texts of any warnings."""
     warnings: list[str] = []
     if suffix != ".mp4":
-        write_animation(file, _timed(lapse, scale, options.fps), suffix, loop=True, warn=warnings.append)
+        write_animation(file, _with_durations(timelapse, scale, options.fps), suffix, loop=True, warn=warnings.append)
         return warnings
     video.write_video(
-        file, lapse.pictures(), lapse.size, scale=scale, fps=options.fps, crf=options.crf, preset=options.preset
+        file, timelapse.pictures(), timelapse.size, scale=scale, fps=options.fps, crf=options.crf, preset=options.preset
     )
     if scale % 2 or options.crf == 0:
         warnings.append("an odd --scale, or --crf 0, needs a form of H.264 that some players and browsers lack")
     return warnings
 
 
-def _timed(timelapse: Timelapse, scale: int, fps: int) -> Iterator[tuple[Pixels, int]]:
-    """Durations in whole milliseconds, whose rounding does not add up."""
-    done = 0
+def _with_durations(timelapse: Timelapse, scale: int, fps: int) -> Iterator[tuple[Pixels, int]]:
+    """Yield each picture with its duration in milliseconds. Rounding errors do not accumulate."""
+    frames_before = 0
     for pixels, count in timelapse.pictures():
-        yield enlarged(pixels, scale), (done + count) * 1000 // fps - done * 1000 // fps
-        done += count
+        yield enlarged(pixels, scale), (frames_before + count) * 1000 // fps - frames_before * 1000 // fps
+        frames_before += count

@@ -14,12 +14,13 @@ from pxl.replay.canvas import PASTE_COLORS, Canvas, Change, canvas_at, changes, 
 from pxl.replay.model import Op, Replay, Resize
 from pxl.replay.origins import contributions
 
-_LARGE_SHARE = 0.05  # Of the canvas.
-_LARGE_LEAST = 16
+# An edit is large if it paints at least this share of the canvas, and at least this many pixels.
+_LARGE_SHARE = 0.05
+_LARGE_PIXELS = 16
 
 
 def summary(replay: Replay, size: Size | None = None) -> dict[str, Any]:
-    """`size` is that of the last canvas, if the caller has played to it."""
+    """Return the facts that `list` shows. Give `size`, that of the last canvas, to save playing the replay."""
     return {
         "file": json_path(replay.name),
         "format": replay.format,
@@ -33,13 +34,17 @@ def summary(replay: Replay, size: Size | None = None) -> dict[str, Any]:
 
 
 def describe(replay: Replay, most_events: int | None = None) -> tuple[dict[str, Any], int]:
-    """The description, and how many events it leaves out."""
-    canvas, kept, more = Canvas(replay.start), list[dict[str, Any]](), 0
+    """Return the facts that `info` shows, and how many events past `most_events` they leave out."""
+    canvas = Canvas(replay.start)
+    shown_events: list[dict[str, Any]] = []
+    omitted = 0
     for op, kind, text, facts in events(replay, canvas):
-        if len(kept) == most_events:
-            more += 1
+        if len(shown_events) == most_events:
+            omitted += 1
         else:
-            kept.append({"op": op.number, "time": op.time, "author": op.author, "type": kind, "text": text} | facts)
+            shown_events.append(
+                {"op": op.number, "time": op.time, "author": op.author, "type": kind, "text": text, **facts}
+            )
     figures = figures_of(len(replay), canvas.pixels)
     details = {
         "start_size": size_of(replay.start),
@@ -48,11 +53,11 @@ def describe(replay: Replay, most_events: int | None = None) -> tuple[dict[str, 
         "color_count": figures.colors,
         "picture_sha256": figures.picture_sha256,
         "artwork": replay.artwork,
-        "contributions": [one._asdict() for one in contributions(replay)] if replay.authors else [],
+        "contributions": [share._asdict() for share in contributions(replay)] if replay.authors else [],
         "sources": None if replay.sources is None else list(map(asdict, replay.sources)),
-        "events": kept,
+        "events": shown_events,
     }
-    return summary(replay, canvas.size) | details, more
+    return summary(replay, canvas.size) | details, omitted
 
 
 class Event(NamedTuple):
@@ -63,40 +68,50 @@ class Event(NamedTuple):
 
 
 def events(replay: Replay, canvas: Canvas) -> Iterator[Event]:
-    """Play on `canvas`, which ends as the last picture."""
-    used, size = set(np.unique(packed(canvas.pixels)).tolist()), canvas.size
-    noted = deque(op for op in replay.ops() if op.note) if any(track.notes for track in replay.tracks) else deque()
+    """Play the replay on `canvas`, and yield its events in order."""
+    used_colors = set(np.unique(packed(canvas.pixels)).tolist())
+    size = canvas.size
+    ops_with_notes: deque[Op] = deque()
+    if any(track.notes for track in replay.tracks):
+        ops_with_notes.extend(op for op in replay.ops() if op.note)
     for change in changes(replay, canvas):
-        while noted and noted[0].number <= change.op.number:
-            yield _note(noted.popleft())
+        while ops_with_notes and ops_with_notes[0].number <= change.op.number:
+            yield _note_event(ops_with_notes.popleft())
         if canvas.size != size:
             text = "from {}x{} to {}x{}".format(*size, *canvas.size)
-            yield Event(change.op, "resize", text, {"size": (size := canvas.size)})
-        yield from _painting(change, used, size[0] * size[1])
-    yield from map(_note, noted)
+            size = canvas.size
+            yield Event(change.op, "resize", text, {"size": size})
+        yield from _paint_events(change, used_colors, size[0] * size[1])
+    yield from map(_note_event, ops_with_notes)
 
 
-def _note(op: Op) -> Event:
-    return Event(op, "note", (op.note or "").strip().partition("\n")[0], {"note": op.note})
+def _note_event(op: Op) -> Event:
+    first_line = (op.note or "").strip().partition("\n")[0]
+    return Event(op, "note", first_line, {"note": op.note})
 
 
-def _colored(op: Op, kind: str, what: str, color: int, facts: dict[str, Any]) -> Event:
+def _color_event(op: Op, kind: str, what: str, color: int, facts: dict[str, Any]) -> Event:
     rgba = unpacked(color)
     return Event(op, kind, f"{what} of {to_hex(rgba)}", facts | {"color": to_hex(rgba, always_alpha=True)})
 
 
-def _painting(change: Change, used: set[int], area: int) -> Iterator[Event]:
-    op, colors, painted = change.op, change.colors(), int(np.count_nonzero(change.after))
-    is_large = painted >= max(_LARGE_LEAST, _LARGE_SHARE * area)
-    if colors and (isinstance(change.edit, Resize) or (is_large and len(colors) >= PASTE_COLORS)):
+def _paint_events(change: Change, used_colors: set[int], canvas_area: int) -> Iterator[Event]:
+    """Yield the paste, new colours, fill and erasure of one change, and add its colours to `used_colors`."""
+    op = change.op
+    colors = change.colors()
+    painted = int(np.count_nonzero(change.after))
+    erased = change.after.size - painted
+    is_large = painted >= max(_LARGE_PIXELS, _LARGE_SHARE * canvas_area)
+    is_paste = isinstance(change.edit, Resize) or (is_large and len(colors) >= PASTE_COLORS)
+    if colors and is_paste:
         text = f"{counted(painted, 'pixel')} in {counted(len(colors), 'colour')}"
         yield Event(op, "paste", text, {"pixel_count": painted, "color_count": len(colors)})
     else:
         for color in colors:
-            if color not in used:
-                yield _colored(op, "color", "first use", color, {})
+            if color not in used_colors:
+                yield _color_event(op, "color", "first use", color, {})
         if is_large and len(colors) == 1:
-            yield _colored(op, "fill", counted(painted, "pixel"), colors[0], {"pixel_count": painted})
-    used.update(colors)
-    if erased := change.after.size - painted:
+            yield _color_event(op, "fill", counted(painted, "pixel"), colors[0], {"pixel_count": painted})
+    used_colors.update(colors)
+    if erased:
         yield Event(op, "erase", counted(erased, "pixel"), {"pixel_count": erased})

@@ -1,6 +1,6 @@
 """Playing a replay from its edits alone, and comparing what results with its claims, a picture or a sidecar.
 
-A sidecar holds periodic canvas hashes. Kept apart from a replay, it shows where another copy goes its own way.
+A sidecar holds periodic canvas hashes. It shows at which op another copy of the replay begins to differ.
 """
 
 from collections.abc import Callable
@@ -23,62 +23,73 @@ from pxl.replay.findings import Kind, not_closed
 from pxl.replay.model import Figures, Replay
 from pxl.semantics.drawing import Pixels
 
-_ROUNDING = 2
+_ROUNDING = 2  # Browsers' rounding of a translucent pixel can change a channel by this much.
 VERSION = 1
 
 
 class Verdict(NamedTuple):
-    figures: Figures  # Of what was played.
+    figures: Figures  # These describe the canvas at which playing stopped.
     errors: list[Finding]
 
 
 def verify(
-    replay: Replay, image: Pixels | None, max_ops: int | None, trace: Callable[[int, Pixels], object] | None
+    replay: Replay, image: Pixels | None, max_ops: int | None, trace: Callable[[int, str], object] | None
 ) -> Verdict:
+    """Play the replay, and check its keyframes, its claims and that it ends in `image`. `trace` gets each hash."""
     end = len(replay) if max_ops is None else min(max_ops, len(replay))
     false_keyframes = []
     for number, pixels in canvases(replay, end):
         if trace:
-            trace(number, pixels)
+            trace(number, picture_hash(pixels))
         if number in replay.keyframes and not np.array_equal(replay.keyframes[number](), pixels):
             false_keyframes.append(number)
-    false = [f"its keyframe at op {number:,} is not what its edits draw" for number in false_keyframes[:1]]
+    false_claims = []
+    if false_keyframes:
+        false_claims.append(f"its keyframe at op {false_keyframes[0]:,} is not what its edits draw")
     figures = figures_of(end, pixels)
     if replay.claims and end == len(replay):
-        false += _false_claims(replay.claims, figures)
+        false_claims += _false_claims(replay.claims, figures)
     errors = [] if replay.is_closed else [replace(not_closed(replay.name), promoted=True)]
-    errors += [Kind.FALSE_CLAIM.error(replay.name, text) for text in false]
-    if image is not None and (differs := _difference(pixels, image)):
-        errors.append(Kind.PICTURE_MISMATCH.error(replay.name, differs))
+    errors += [Kind.FALSE_CLAIM.error(replay.name, text) for text in false_claims]
+    difference = None if image is None else _difference(pixels, image)
+    if difference:
+        errors.append(Kind.PICTURE_MISMATCH.error(replay.name, difference))
     return Verdict(figures, errors)
 
 
-def _false_claims(claimed: Figures, true: Figures) -> list[str]:
-    def words(figures: Figures) -> list[str]:
-        size, last = "a size of {}x{}".format(*figures.size), f"the picture {figures.picture_sha256}"
-        return [counted(figures.ops, "op"), size, counted(figures.colors, "colour"), last]
+def _false_claims(claimed: Figures, actual: Figures) -> list[str]:
+    pairs = zip(_figures_in_words(claimed), _figures_in_words(actual))
+    return [f"it claims {claim}, and has {truth}" for claim, truth in pairs if claim != truth]
 
+
+def _figures_in_words(figures: Figures) -> list[str]:
+    size = "a size of {}x{}".format(*figures.size)
     return [
-        f"it claims {claim}, and has {truth}" for claim, truth in zip(words(claimed), words(true)) if claim != truth
+        counted(figures.ops, "op"),
+        size,
+        counted(figures.colors, "colour"),
+        f"the picture {figures.picture_sha256}",
     ]
 
 
 def _difference(canvas: Pixels, image: Pixels) -> str | None:
-    """What differs, in words, or None if nothing does."""
+    """Describe how the canvas and the image differ, or return None if they are the same."""
     if canvas.shape != image.shape:
         return "the canvas is {}x{}, and the image {}x{}".format(*size_of(canvas), *size_of(image))
     differs = packed(canvas) != packed(image)
-    if not (count := int(np.count_nonzero(differs))):
+    count = int(np.count_nonzero(differs))
+    if not count:
         return None
-    y, x = divmod(int(differs.argmax()), differs.shape[1])
-    drawn, given = (to_hex(unpacked(int(packed(pixels)[y, x]))) for pixels in (canvas, image))
+    y, x = np.unravel_index(differs.argmax(), differs.shape)  # This is the first pixel that differs.
+    drawn = to_hex(unpacked(int(packed(canvas)[y, x])))
+    given = to_hex(unpacked(int(packed(image)[y, x])))
     box = Mask.of(differs).box
     text = f"the image differs in {counted(count, 'pixel')}"
     if count > 1:
         text += f", from ({box.left}, {box.top}) to ({box.right - 1}, {box.bottom - 1})"
     text += f": at ({x}, {y}) the canvas has {drawn} and the image {given}"
-    ours, theirs = canvas[differs].astype(np.int16), image[differs]
-    if ours[:, 3].max() < 255 and np.abs(ours - theirs).max() <= _ROUNDING:
+    canvas_pixels, image_pixels = canvas[differs].astype(np.int16), image[differs]
+    if canvas_pixels[:, 3].max() < 255 and np.abs(canvas_pixels - image_pixels).max() <= _ROUNDING:
         text += "; all are translucent and nearly equal, as when another browser has rounded them"
     return text
 
@@ -88,16 +99,16 @@ class Checkpoint(msgspec.Struct):
     picture_sha256: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
 
 
-class _Label(msgspec.Struct):
+class _SidecarHeader(msgspec.Struct):
     format: Literal["pxl-checkpoints"]
     version: Annotated[int, msgspec.Meta(ge=1)]
 
 
-class _Sidecar(_Label):
+class _Sidecar(_SidecarHeader):
     checkpoints: Annotated[list[Checkpoint], msgspec.Meta(min_length=1)]
 
 
-class Parting(NamedTuple):
+class Divergence(NamedTuple):
     last_match: int | None
     first_mismatch: int
     text: str
@@ -108,45 +119,49 @@ def sidecar_of(replay: Path) -> Path:
 
 
 def sidecar_bytes(replay: Replay, every: int) -> bytes:
-    """The start, the canvas after every so many ops, and the end."""
+    """Return a sidecar with hashes of the starting canvas, the canvas after every `every` ops, and the last."""
     end = len(replay)
-    marks = [Checkpoint(op, picture_hash(pixels)) for op, pixels in canvases(replay) if op % every == 0 or op == end]
-    return msgspec.json.format(msgspec.json.encode(_Sidecar("pxl-checkpoints", VERSION, marks)), indent=1) + b"\n"
+    checkpoints = [
+        Checkpoint(op, picture_hash(pixels)) for op, pixels in canvases(replay) if op % every == 0 or op == end
+    ]
+    return msgspec.json.format(msgspec.json.encode(_Sidecar("pxl-checkpoints", VERSION, checkpoints)), indent=1) + b"\n"
 
 
 def read_checkpoints(path: Path) -> list[Checkpoint]:
     text = decode(read_bytes(path, limits.REPLAY_BYTES), path)
     remedy = "pxl replay convert --checkpoints N writes one"
     try:
-        if (version := msgspec.json.decode(text, type=_Label).version) > VERSION:
+        version = msgspec.json.decode(text, type=_SidecarHeader).version
+        if version > VERSION:
             message = f"this is a version {version} sidecar, and this pxl reads up to version {VERSION}"
             raise unreadable(path, message, "upgrade pxl")
-        marks = msgspec.json.decode(text, type=_Sidecar).checkpoints
+        checkpoints = msgspec.json.decode(text, type=_Sidecar).checkpoints
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise unreadable(path, f"this is not a sidecar of checkpoints, or is damaged ({error})", remedy) from None
-    if any(earlier.op >= later.op for earlier, later in pairwise(marks)):
+    if any(earlier.op >= later.op for earlier, later in pairwise(checkpoints)):
         raise unreadable(path, "this sidecar is damaged: its checkpoints are not in order", remedy)
-    return marks
+    return checkpoints
 
 
-def first_parting(replay: Replay, marks: list[Checkpoint]) -> Parting | None:
-    """The last checkpoint is where the replay should end."""
-    hashes, last_match, end = {mark.op: mark.picture_sha256 for mark in marks}, None, marks[-1].op
+def first_divergence(replay: Replay, checkpoints: list[Checkpoint]) -> Divergence | None:
+    """Return where the replay first differs from the checkpoints. It must end at the last checkpoint."""
+    hashes = {checkpoint.op: checkpoint.picture_sha256 for checkpoint in checkpoints}
+    end = checkpoints[-1].op
+    last_match = None
     for op, pixels in canvases(replay, min(end, len(replay))):
         if op not in hashes:
             continue
         if picture_hash(pixels) == hashes[op]:
             last_match = op
-        elif not op:
-            return Parting(None, 0, "the starting canvas differs")
+        elif op == 0:
+            return Divergence(None, 0, "the starting canvas differs")
         else:
             earliest = 0 if last_match is None else last_match + 1
-            return Parting(
-                last_match,
-                op,
-                f"they part at op {op:,}" if earliest == op else f"they part between ops {earliest:,} and {op:,}",
-            )
+            where = f"at op {op:,}" if earliest == op else f"between ops {earliest:,} and {op:,}"
+            return Divergence(last_match, op, f"they part {where}")
     if end == len(replay):
         return None
-    beyond = next((mark.op for mark in marks if mark.op > len(replay)), end + 1)
-    return Parting(last_match, beyond, f"it has {counted(len(replay), 'op')}, and the checkpoints end at op {end:,}")
+    # A shorter replay fails at the first checkpoint that it lacks, and a longer one at its first extra op.
+    mismatch = next((op for op in hashes if op > len(replay)), end + 1)
+    text = f"it has {counted(len(replay), 'op')}, and the checkpoints end at op {end:,}"
+    return Divergence(last_match, mismatch, text)

@@ -18,7 +18,7 @@ from pxl.replay.reader import open_replay
 from pxl.replay.recording.reader import read_recording
 from pxl.replay.recording.records import OPENING, SEAL, chunks, framed
 from pxl.replay.recording.writer import Writer
-from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_bytes
+from pxl.replay.verifier import first_divergence, read_checkpoints, sidecar_bytes
 
 from helpers import picture, write
 
@@ -110,4 +110,4 @@ def sidecars(chance):
         command("replay", "verify", write("a.pxlr", recording()))
     true = read_checkpoints(write("true.chk", sidecar_bytes(replay, 1)))
     marks = read_checkpoints(path)
-    assert (first_parting(replay, marks) is None) == (marks[-1] == true[-1] and all(mark in true for mark in marks))
+    assert (first_divergence(replay, marks) is None) == (marks[-1] == true[-1] and all(mark in true for mark in marks))

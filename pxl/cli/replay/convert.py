@@ -18,7 +18,7 @@ app = typer.Typer()
 
 Preset = Literal["ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow"]
 Target = Annotated[str, typer.Option("--output", "-o", metavar="PATH", help="A .pxlr recording, or a Pixie v1 .json.")]
-Every = Annotated[
+Checkpoints = Annotated[
     int | None,
     typer.Option("--checkpoints", metavar="N", min=1, help="Also write PATH.chk, with a canvas hash every N ops."),
 ]
@@ -54,8 +54,8 @@ def render(
 
     if seconds is not None and not 0 < seconds < 1e9:
         raise typer.BadParameter("give a length above 0", param_hint="--seconds")
-    asked = conversion.RenderOptions(at, scale, fps, seconds, crf, preset)
-    present(partial(conversion.render, source, output, asked, force), as_json, source.path)
+    options = conversion.RenderOptions(at, scale, fps, seconds, crf, preset)
+    present(partial(conversion.render, source, output, options, force), as_json, source.path)
 
 
 @app.command(
@@ -67,7 +67,7 @@ def render(
 def convert(
     output: Target,
     git: Annotated[bool, typer.Option("--git", help="FILE is artwork or source: convert its history in git.")] = False,
-    checkpoints: Every = None,
+    checkpoints: Checkpoints = None,
     force: Replace = False,
     *,
     source: "ReplayFile",
@@ -91,7 +91,7 @@ def merge(
         typer.Argument(metavar="FILE...", help="Recordings of one picture.", readable=False, show_default=False),
     ],
     output: Target,
-    checkpoints: Every = None,
+    checkpoints: Checkpoints = None,
     force: Replace = False,
     base_dir: BaseDir = None,
     style: FormatOption = Format.TEXT,

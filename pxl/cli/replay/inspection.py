@@ -1,7 +1,7 @@
 """The `pxl replay` commands that only look at a replay: `list`, `info`, `play`, the checks and `benchmark`."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -26,21 +26,27 @@ _EVENTS_SHOWN = 30
 
 
 def _date(milliseconds: int | None) -> str | None:
+    if milliseconds is None:
+        return None
     try:
-        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=milliseconds or 0)
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=milliseconds)
     except OverflowError:
         return None
-    return None if milliseconds is None else moment.isoformat(timespec="seconds")
+    return moment.isoformat(timespec="seconds")
 
 
 def _print_table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
+    """Print rows in aligned columns. The columns whose indexes are in `right` are aligned to the right."""
     from rich.cells import cell_len
 
     cells = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells)]
     for row in cells:
-        padded = [(cell, " " * (width - cell_len(cell))) for cell, width in zip(row, widths)]
-        print("  ".join(pad + cell if at in right else cell + pad for at, (cell, pad) in enumerate(padded)).rstrip())
+        padded = []
+        for column, cell in enumerate(row):
+            padding = " " * (widths[column] - cell_len(cell))
+            padded.append(padding + cell if column in right else cell + padding)
+        print("  ".join(padded).rstrip())
 
 
 @app.command("list", epilog=example("replay list archive/"))
@@ -56,24 +62,26 @@ def list_(
     """List the replays in a folder."""
     from pxl.services.record.inspection import list_replays
 
-    root, json = folder or replay_folder(base_dir), wants_json(style, json)
+    root = folder or replay_folder(base_dir)
+    json = wants_json(style, json)
     with failing_in_json(json, root):
         report = list_replays(root, partial(with_progress, description="Reading"), may_be_missing=not folder)
-    print_findings(one for one in report.findings if one.severity is Severity.ERROR)
+    print_findings(finding for finding in report.findings if finding.severity is Severity.ERROR)
     if json:
         print_json(report.data.facts | finding_lists(report.findings))
-    elif rows := [_row(one, root) for one in report.data.facts["replays"]]:
+    elif replays := report.data.facts["replays"]:
+        rows = [_replay_row(replay, root) for replay in replays]
         _print_table([("NAME", "FORMAT", "SIZE", "OPS", "AUTHORS", "LENGTH"), *rows], right=(3, 5))
     elif not report.failed:
         remark(f"There are no replays in {root}")
     raise typer.Exit(report.failed)
 
 
-def _row(one: dict[str, Any], root: Path) -> tuple[str, ...]:
-    name = Path(one["file"]).relative_to(root).as_posix()
-    size = "{}x{}".format(*one["size"]) + ("?" if one["size_guessed"] else "")
-    length = "-" if one["duration"] is None else clock(one["duration"])
-    return name, one["format"], size, f"{one['ops']:,}", ", ".join(one["authors"]) or "-", length
+def _replay_row(replay: dict[str, Any], root: Path) -> tuple[str, ...]:
+    name = Path(replay["file"]).relative_to(root).as_posix()
+    size = "{}x{}".format(*replay["size"]) + ("?" if replay["size_guessed"] else "")
+    length = "-" if replay["duration"] is None else clock(replay["duration"])
+    return name, replay["format"], size, f"{replay['ops']:,}", ", ".join(replay["authors"]) or "-", length
 
 
 @app.command(epilog=example("replay info replay.json --verbose"))
@@ -95,48 +103,59 @@ def info(
     with failing_in_json(as_json, source.path):
         report = describe_replay(source, None if verbose or as_json else _EVENTS_SHOWN)
     print_warnings(report.findings)
-    header, more, is_blank = report.data
+    facts, omitted_events, starts_blank = report.data
     if as_json:
-        print_json(header | finding_lists(report.findings))
+        print_json(facts | finding_lists(report.findings))
         return
-    _print_header(header, is_blank=is_blank)
-    if header["contributions"]:
+    _print_header(facts, starts_blank=starts_blank)
+    if facts["contributions"]:
         print()
-        _print_table([("AUTHOR", "OPS", "PIXELS", "SHARED"), *map(_author_row, header["contributions"])], right=(1, 2))
-    if header["events"]:
+        author_rows = map(_author_row, facts["contributions"])
+        _print_table([("AUTHOR", "OPS", "PIXELS", "SHARED"), *author_rows], right=(1, 2))
+    if facts["events"]:
         print()
-        _print_table([row for event in header["events"] for row in _event_rows(event, verbose)], right=(0,))
-    if more:
-        say(f"and {counted(more, 'more event')}; --verbose shows all")
+        _print_table([row for event in facts["events"] for row in _event_rows(event, verbose)], right=(0,))
+    if omitted_events:
+        say(f"and {counted(omitted_events, 'more event')}; --verbose shows all")
 
 
-def _print_header(header: dict[str, Any], *, is_blank: bool) -> None:
-    size = "{}x{}".format(*header["size"]) + (" (the drawn extent)" if header["size_guessed"] else "")
+def _print_header(facts: dict[str, Any], *, starts_blank: bool) -> None:
+    size = "{}x{}".format(*facts["size"]) + (" (the drawn extent)" if facts["size_guessed"] else "")
     lines = {
-        "File": header["file"],
-        "Format": header["format"] + ("" if header["closed"] else ", not closed"),
-        "Artwork": header["artwork"],
-        "Ops": f"{header['ops']:,}",
-        "Started": _date(header["started"]),
-        "Length": header["duration"] is not None and clock(header["duration"]),
-        "Start": "{}x{}, {}".format(*header["start_size"], "blank" if is_blank else "with a picture"),
-        "End": f"{size}, {counted(header['pixel_count'], 'pixel')} in {counted(header['color_count'], 'colour')}",
-        "SHA-256": header["picture_sha256"],
+        "File": facts["file"],
+        "Format": facts["format"] + ("" if facts["closed"] else ", not closed"),
+        "Artwork": facts["artwork"],
+        "Ops": f"{facts['ops']:,}",
+        "Started": _date(facts["started"]),
+        "Length": None if facts["duration"] is None else clock(facts["duration"]),
+        "Start": "{}x{}, {}".format(*facts["start_size"], "blank" if starts_blank else "with a picture"),
+        "End": f"{size}, {counted(facts['pixel_count'], 'pixel')} in {counted(facts['color_count'], 'colour')}",
+        "SHA-256": facts["picture_sha256"],
     }
     rows = [(label, value) for label, value in lines.items() if value]
-    for source in header["sources"] or ():
+    for source in facts["sources"] or ():
         rows.append(("Source", source["reason"] + (f", by {source['person']}" if source["person"] else "")))
     _print_table(rows)
 
 
-def _author_row(one: dict[str, Any]) -> tuple[str, ...]:
-    return one["author"] or "(nobody)", f"{one['ops']:,}", f"{one['pixel_count']:,}", "yes" if one["shared"] else "no"
+def _author_row(contribution: dict[str, Any]) -> tuple[str, ...]:
+    return (
+        contribution["author"] or "(nobody)",
+        f"{contribution['ops']:,}",
+        f"{contribution['pixel_count']:,}",
+        "yes" if contribution["shared"] else "no",
+    )
 
 
 def _event_rows(event: dict[str, Any], verbose: bool) -> list[tuple[str, ...]]:
-    when = " ".join(filter(None, ["" if event["time"] is None else clock(event["time"]), event["author"]]))
-    further_lines = event.get("note", "").strip().split("\n")[1:] if verbose else []
-    return [(f"{event['op']:,}", when, event["type"], event["text"]), *(("", "", "", line) for line in further_lines)]
+    """Return the event's row of the timeline. With `verbose`, each further line of a note gets a row too."""
+    time = None if event["time"] is None else clock(event["time"])
+    time_and_author = " ".join(filter(None, [time, event["author"]]))
+    rows: list[tuple[str, ...]] = [(f"{event['op']:,}", time_and_author, event["type"], event["text"])]
+    if verbose:
+        note_lines = event.get("note", "").strip().split("\n")
+        rows += [("", "", "", line) for line in note_lines[1:]]
+    return rows
 
 
 @app.command(epilog=example("replay play replay.json --speed 4"))
@@ -196,10 +215,11 @@ def verify(
     from pxl.services.record.inspection import verify_replay
 
     def service() -> "Report[Answer]":
+        if not (trace and as_json):
+            return verify_replay(source, max_ops, print if trace else None)
         hashes: list[str] = []
-        note: Callable[[int, str], object] = (lambda op, mark: hashes.append(mark)) if as_json else print
-        report = verify_replay(source, max_ops, note if trace else None)
-        report.data.facts.update({"trace": hashes} if trace else {})
+        report = verify_replay(source, max_ops, lambda op, canvas_hash: hashes.append(canvas_hash))
+        report.data.facts["trace"] = hashes
         return report
 
     present(service, as_json, source.path, valid=False, file=json_path(source.path))

@@ -31,12 +31,13 @@ BaseDir = Annotated[
 
 
 def clock(milliseconds: int) -> str:
-    """
+    """Format a duration as minutes and seconds, with hours if it has any.
     >>> clock(61_500), clock(3_600_000)
     ('1:01', '1:00:00')
     """
     minutes, seconds = divmod(milliseconds // 1000, 60)
-    return f"{minutes}:{seconds:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
 def _replay_file(file: Path, base_dir: Path | None, git: bool = False, **flags: Any) -> dict[str, Any]:
@@ -46,11 +47,14 @@ def _replay_file(file: Path, base_dir: Path | None, git: bool = False, **flags: 
     return {"source": ReplayFile(file if git else located(file, base_dir), **flags), "as_json": json}
 
 
-# Gives a command these in place of its parameters `source` and `as_json`.
+# This decorator gives a command these flags in place of its parameters `source` and `as_json`.
 reads_replay = flag_group(
     ("source", "as_json"),
-    {"file": (File, ...), "track": (TrackName, None), "size": (SizeOption, None), "parent": (Parent, None)}
-    | {
+    {
+        "file": (File, ...),
+        "track": (TrackName, None),
+        "size": (SizeOption, None),
+        "parent": (Parent, None),
         "image": (SizeImage, None),
         "base_dir": (BaseDir, None),
         "style": (FormatOption, Format.TEXT),
@@ -68,7 +72,7 @@ def print_warnings(findings: Iterable[Finding]) -> None:
 
 
 def present(service: Callable[[], "Report[Answer]"], as_json: bool, subject: object, /, **if_failed: Any) -> NoReturn:
-    """An error that ends the service is printed as JSON too, with the keys in `if_failed`."""
+    """Run a service, print its report and exit. In JSON, an error is printed with the keys in `if_failed`."""
     with failing_in_json(as_json, subject, **if_failed):
         report = service()
     print_warnings(report.findings)

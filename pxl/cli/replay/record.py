@@ -24,14 +24,17 @@ app = typer.Typer()
 
 @contextmanager
 def _stopping_on_signals(stop: Event) -> Iterator[None]:
-    """Not by an exception, which could part a save in the middle. `nohup` keeps its effect."""
+    """Make the signals that end a program set `stop`. An exception could interrupt the writing of a save."""
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-    heeded = [one for one in numbers if one.name != "SIGHUP" or signal.getsignal(one) != signal.SIG_IGN]
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in heeded}
+    old_handlers = {}
+    for number in numbers:
+        is_under_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        if not is_under_nohup:
+            old_handlers[number] = signal.signal(number, lambda *_: stop.set())
     try:
         yield
     finally:
-        for number, handler in before.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)
 
 
@@ -42,15 +45,19 @@ def _print_news(news: "News", track: "Track", folder: Path, as_json: bool) -> No
         case Trouble(text):
             remark(f"warning: {text}")
         case Watching(files) if as_json:
-            who = {"author": track.author, "address": track.address, "shared": track.is_shared}
-            print_json({"event": "watching", "files": list(map(json_path, files)), "folder": json_path(folder)} | who)
+            author_facts = {"author": track.author, "address": track.address, "shared": track.is_shared}
+            print_json(
+                {"event": "watching", "files": list(map(json_path, files)), "folder": json_path(folder)} | author_facts
+            )
         case Watching(files):
             what = str(files[0]) if len(files) == 1 else counted(len(files), "file")
-            who_is = f"{track.author} <{track.address}>" if track.address else f"{track.author}"
-            who_is += ", shared," if track.is_shared else ""
-            for missing in (file for file in files if not file.exists()):
-                remark(f"{missing} is not there yet. Its first save will be recorded.")
-            remark(f"Recording {what} as {who_is} into {folder}. Ctrl-C stops.")
+            author = f"{track.author} <{track.address}>" if track.address else f"{track.author}"
+            if track.is_shared:
+                author += ", shared,"
+            for file in files:
+                if not file.exists():
+                    remark(f"{file} is not there yet. Its first save will be recorded.")
+            remark(f"Recording {what} as {author} into {folder}. Ctrl-C stops.")
         case Recorded(file, output) | Closed(file, output) if as_json:
             event = "recorded" if isinstance(news, Recorded) else "closed"
             print_json({"event": event} | news._asdict() | {"file": json_path(file), "output": json_path(output)})
@@ -83,17 +90,19 @@ def record(
 
     if author is not None and not author.strip():
         raise typer.BadParameter("the name is empty", param_hint="--author")
-    folder, track, kinds = replay_folder(base_dir), author_track(author, share, paths[0]), set[type]()
+    folder = replay_folder(base_dir)
+    track = author_track(author, share, paths[0])
+    kinds_of_news: set[type] = set()
 
-    def tell(news: "News") -> None:
-        kinds.add(type(news))
+    def notify(news: "News") -> None:
+        kinds_of_news.add(type(news))
         _print_news(news, track, folder, wants_json(style, json))
 
-    recorder = Recorder(paths, folder, track, tell)
+    recorder = Recorder(paths, folder, track, notify)
     with _stopping_on_signals(recorder.stop):
         losses = recorder.run()
     for loss in losses:
         complain(loss)
-    if not losses and Closed not in kinds:
+    if not losses and Closed not in kinds_of_news:
         remark("No save changed a pixel, so there is no recording.")
     raise typer.Exit(bool(losses))

@@ -60,7 +60,8 @@ def scan(
     from pxl.services.requests import Run
 
     paths = [located(path, base_dir) for path in paths or []]
-    if bool(paths) == (ids is not None) or (paths and base_url is not None):
+    has_one_kind_of_input = bool(paths) != (ids is not None)
+    if not has_one_kind_of_input or (paths and base_url is not None):
         raise typer.BadParameter("name files or folders, or else give --ids, which --base-url goes with")
     if not 0 < timeout <= 3600:
         raise typer.BadParameter("give a time above 0, up to 3600", param_hint="--timeout")
@@ -70,7 +71,7 @@ def scan(
         work = Scan(ScanOptions(paths, ids, base_url, reviewed, not no_pixels, timeout, retries), style, path, run)
     print_findings(work.report.findings)
     if path:
-        for _ in work.records():
+        for _ in work.records():  # Taking the records runs the scan, which logs them.
             pass
     else:
         _print_records(work.records(), style, work.report.findings)
@@ -82,6 +83,7 @@ def scan(
 
 
 def _destination(style: Style | None, output: str | None) -> tuple[Style, Path | None]:
+    """Return the format and the file to write, from `--format` and `-o`. The file is None for standard output."""
     from pxl.services.requests import Destination
 
     destination = Destination.of(output)
@@ -92,17 +94,21 @@ def _destination(style: Style | None, output: str | None) -> tuple[Style, Path |
     if destination.folder:
         style = style or "html"
         return style, destination.folder / ("index.html" if style == "html" else f"scan.{style}")
-    named = _SAVED_AS.get(destination.suffix or "")
-    if not named or style not in (None, named):
+    suffix_style = _SAVED_AS.get(destination.suffix or "")
+    if not suffix_style or style not in (None, suffix_style):
         ending = f".{style}" if style else ".jsonl, .csv or .html"
         raise typer.BadParameter(f"give a file that ends in {ending}, or a folder", param_hint="--output")
-    return named, destination.file
+    return suffix_style, destination.file
 
 
 def _print_records(records: Iterable[dict[str, Any]], style: Style, findings: list[Finding]) -> None:
-    from pxl.services.record.scan import log_form
+    """Print each record as soon as it is scanned. JSON is closed properly even if the scan fails."""
+    from pxl.services.record.scan import log_format
 
-    print({"csv": log_form(style).header, "json": '{"replays": ['}.get(style, ""), end="")
+    if style == "csv":
+        print(log_format(style).header, end="")
+    elif style == "json":
+        print('{"replays": [', end="")
     try:
         for index, record in enumerate(records):
             if style == "text":
@@ -110,14 +116,14 @@ def _print_records(records: Iterable[dict[str, Any]], style: Style, findings: li
             elif style == "json":
                 print((", " if index else "") + dumps(record), end="")
             else:
-                print(log_form(style).line(record), end="")
+                print(log_format(style).line(record), end="")
             sys.stdout.flush()
     except PxlError as error:
         findings = [*findings, error.finding(NOWHERE)]
         raise
     finally:
         if style == "json":
-            print("], " + dumps(finding_lists(findings))[1:])
+            print("], " + dumps(finding_lists(findings)).removeprefix("{"))  # Their keys join the open object.
 
 
 def _print_text(record: dict[str, Any]) -> None:
@@ -126,4 +132,5 @@ def _print_text(record: dict[str, Any]) -> None:
     for signal in record["signals"]:
         say(f"{record['source']}: {signal['name']} ({signal['severity']}): {signal['reason']}")
     for warning in record.get("warnings", ()):
-        say(f"{record['source']}: warning: {'; '.join(filter(None, [warning['message'], warning.get('suggestion')]))}")
+        text = "; ".join(filter(None, [warning["message"], warning.get("suggestion")]))
+        say(f"{record['source']}: warning: {text}")

@@ -1,5 +1,6 @@
 """The player's screen: a canvas in half blocks, or without colour in characters by lightness, and its keys."""
 
+import math
 import os
 import re
 import sys
@@ -21,14 +22,14 @@ from pxl.cli.replay.options import clock
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.inspection import Player
 
-ReadKeys = Callable[[float], list[str]]  # Waits for up to so many seconds.
+ReadKeys = Callable[[float], list[str]]  # Returns the keys pressed, after waiting for up to the given seconds.
 
 _KEY = re.compile(r"\x1b(?:\[[0-9;]*|O)[A-Za-z~]|.", re.DOTALL)
 _ESCAPES = {
     **{"A": "up", "B": "down", "C": "right", "D": "left", "5~": "page-up", "6~": "page-down"},
     **{"H": "home", "1~": "home", "7~": "home", "F": "end", "4~": "end", "8~": "end"},
 }
-_WINDOWS = {
+_WINDOWS_KEYS = {
     "H": "up",
     "P": "down",
     "M": "right",
@@ -38,16 +39,19 @@ _WINDOWS = {
     "G": "home",
     "O": "end",
 }
-_CHECKS = (188, 218)  # Greys that a terminal of 256 colours also keeps apart.
+_CHECKER_GREYS = (188, 218)  # Even a terminal of 256 colours keeps these two apart.
 _SHADES = np.array(list("@#%*+=-:"))
+_LUMA_WEIGHTS = (0.3, 0.59, 0.11)
 _LARGEST_ZOOM = 4
 _TICK = 1 / 30
+_LONGEST_STEP = 0.25  # Seconds. After a slow seek or a slow terminal, playback does not rush to catch up.
+_FOOTER_ROWS = 3
 _QUIT = ("q", "Q", "\x1b", "\x03", "\x04")
 _HELP = "space pause | left/right step | up/down 10 | 0-9 home end seek | +/- speed | q"
 
 
 def parse_keys(typed: str) -> list[str]:
-    r"""
+    r"""Split terminal input into keys. An escape sequence becomes its key's name, or "" if it is unknown.
     >>> parse_keys("q\x1b[D\x1bOF\x1b[15~")
     ['q', 'left', 'end', '']
     """
@@ -60,12 +64,15 @@ if sys.platform == "win32":
     @contextmanager
     def keyboard() -> Iterator[ReadKeys]:
         def read(seconds: float) -> list[str]:
-            deadline, keys = time.monotonic() + seconds, []
+            deadline = time.monotonic() + seconds
+            keys = []
             while not msvcrt.kbhit() and time.monotonic() < deadline:
                 time.sleep(0.005)
             while msvcrt.kbhit():
                 key = msvcrt.getwch()
-                keys.append(_WINDOWS.get(msvcrt.getwch(), "") if key in "\0\xe0" else key)
+                if key in "\0\xe0":  # Either prefix announces a special key, whose code follows.
+                    key = _WINDOWS_KEYS.get(msvcrt.getwch(), "")
+                keys.append(key)
             return keys
 
         yield read
@@ -80,10 +87,11 @@ else:
         terminal = sys.stdin.fileno()
 
         def read(seconds: float) -> list[str]:
-            if not select.select([terminal], [], [], seconds)[0]:
+            readable, _, _ = select.select([terminal], [], [], seconds)
+            if not readable:
                 return []
             typed = os.read(terminal, 4096)
-            return parse_keys(typed.decode(errors="ignore")) if typed else ["q"]
+            return parse_keys(typed.decode(errors="ignore")) if typed else ["q"]  # The end of input quits.
 
         settings = termios.tcgetattr(terminal)
         try:
@@ -105,68 +113,98 @@ def _cell(top: tuple[int, ...], bottom: tuple[int, ...] | None) -> tuple[str, St
 
 
 def canvas_lines(console: Console, pixels: Pixels, columns: int, rows: int) -> tuple[list[list[Segment]], int]:
-    """The lines, and the step between the pixels that are shown: above 1, the canvas did not fit."""
+    """Return the lines that show the canvas, and a step: if it does not fit, only every step-th pixel is shown."""
     has_blocks = bool(console.color_system) and console.encoding.startswith("utf")
-    across, down = (max(1, columns), 2 * max(1, rows)) if has_blocks else (max(1, columns // 2), max(1, rows))
+    if has_blocks:  # A character shows two pixels, one above the other.
+        most_width, most_height = max(1, columns), 2 * max(1, rows)
+    else:  # A pixel takes two characters, side by side.
+        most_width, most_height = max(1, columns // 2), max(1, rows)
     height, width = pixels.shape[:2]
-    step = max(-(-width // across), -(-height // down))
+    step = math.ceil(max(width / most_width, height / most_height))
     pixels = pixels[::step, ::step]
     if not has_blocks:
-        shades = _SHADES[(pixels[..., :3] @ (0.3, 0.59, 0.11)).astype(int) * len(_SHADES) // 256]
-        shades[pixels[..., 3] == 0] = "."
-        return [[Segment("".join(". " if mark == "." else 2 * mark for mark in row))] for row in shades.tolist()], step
-    zoom = max(1, min(across // width, down // height, _LARGEST_ZOOM))
+        return _character_lines(pixels), step
+    zoom = max(1, min(most_width // width, most_height // height, _LARGEST_ZOOM))
+    return _block_lines(pixels, zoom), step
+
+
+def _character_lines(pixels: Pixels) -> list[list[Segment]]:
+    lightness = (pixels[..., :3] @ _LUMA_WEIGHTS).astype(int)
+    shades = _SHADES[lightness * len(_SHADES) // 256]
+    shades[pixels[..., 3] == 0] = "."
+    return [[Segment("".join(". " if shade == "." else 2 * shade for shade in row))] for row in shades.tolist()]
+
+
+def _block_lines(pixels: Pixels, zoom: int) -> list[list[Segment]]:
+    """Return lines of half blocks that show the pixels over a chequerboard, enlarged `zoom` times."""
     ys, xs = np.indices(pixels.shape[:2])
-    behind, alpha = np.array(_CHECKS)[(ys // 2 + xs // 2) % 2][..., None], pixels[..., 3:] / 255
-    seen = np.rint(pixels[..., :3] * alpha + behind * (1 - alpha)).astype(int).repeat(zoom, 0).repeat(zoom, 1)
-    colors = [list(map(tuple, row)) for row in seen.tolist()]
+    square_parity = (ys // 2 + xs // 2) % 2
+    background = np.array(_CHECKER_GREYS)[square_parity][..., None]
+    alpha = pixels[..., 3:] / 255
+    blended = np.rint(pixels[..., :3] * alpha + background * (1 - alpha)).astype(int)
+    enlarged = blended.repeat(zoom, axis=0).repeat(zoom, axis=1)
+    rows = [list(map(tuple, row)) for row in enlarged.tolist()]
     lines = []
-    for upper, lower in zip_longest(colors[::2], colors[1::2], fillvalue=()):
-        runs = ((*_cell(*pair), len(list(run))) for pair, run in groupby(zip_longest(upper, lower)))
-        lines.append([Segment(mark * count, style) for mark, style, count in runs])
-    return lines, step
+    for upper, lower in zip_longest(rows[::2], rows[1::2], fillvalue=()):
+        segments = []
+        for (top, bottom), run in groupby(zip_longest(upper, lower)):
+            character, style = _cell(top, bottom)
+            segments.append(Segment(character * len(list(run)), style))
+        lines.append(segments)
+    return lines
 
 
 def _status(player: Player, step: int) -> str:
-    at, end = player.seeker.position, len(player.replay)
+    """Return the status line: the position, the state, the speed, the size, and the last op's time and author."""
+    position, end = player.seeker.position, len(player.replay)
     height, width = player.seeker.pixels.shape[:2]
-    parts = [f"op {at:,}/{end:,}", "playing" if player.is_playing else "end" if at == end else "paused"]
-    parts += [f"x{player.speed:g}", f"{width}x{height}" + (f" at 1/{step}" if step > 1 else "")]
-    if at:
-        op = player.replay.op(at)
-        parts += filter(None, ["" if op.time is None else clock(op.time), op.author])
+    stopped_state = "end" if position == end else "paused"
+    state = "playing" if player.is_playing else stopped_state
+    size = f"{width}x{height} at 1/{step}" if step > 1 else f"{width}x{height}"
+    parts = [f"op {position:,}/{end:,}", state, f"x{player.speed:g}", size]
+    if position:
+        op = player.replay.op(position)
+        if op.time is not None:
+            parts.append(clock(op.time))
+        if op.author:
+            parts.append(op.author)
     return plain("  ".join([*parts, player.replay.name]))
 
 
 def watch(player: Player, console: Console) -> None:
-    """Until the user quits."""
+    """Play the replay on the whole screen, and obey the keys, until the user quits."""
     with keyboard() as read_keys, console.screen():
-        shown: tuple[object, ...] = ()
-        last = time.monotonic()
+        shown_state = shown_size = None
+        last_tick = time.monotonic()
         while True:
-            if (state := (player.seeker.position, player.is_playing, player.speed, console.size)) != shown:
-                if shown and shown[-1] != state[-1]:
+            state = player.seeker.position, player.is_playing, player.speed
+            size = console.size
+            if state != shown_state or size != shown_size:
+                if shown_size is not None and size != shown_size:
                     console.clear()
                 _draw(player, console)
-                shown = state
-            for key in read_keys(0 if player.seeker.look_ahead(_TICK) else _TICK):
+                shown_state, shown_size = state, size
+            used_up_tick = player.seeker.look_ahead(_TICK)
+            for key in read_keys(0 if used_up_tick else _TICK):
                 if key in _QUIT:
                     return
                 player.press(key)
             now = time.monotonic()
-            # After a slow seek or a slow terminal, it does not rush to catch up.
-            player.advance(min(now - last, 0.25))
-            last = now
+            player.advance(min(now - last_tick, _LONGEST_STEP))
+            last_tick = now
 
 
 def _draw(player: Player, console: Console) -> None:
+    """Draw the canvas, and below it a progress bar, the status and the keys."""
     columns, rows = console.size
-    lines, step = canvas_lines(console, player.seeker.pixels, columns - 1, rows - 3)
-    done = (columns - 1) * player.seeker.position // max(1, len(player.replay))
-    footer = [[Segment(text)] for text in (("=" * done).ljust(columns - 1, "-"), _status(player, step), _HELP)]
-    lines = [*lines, *[[]] * (rows - 3 - len(lines)), *footer][-rows:]
+    width = columns - 1  # Some terminals scroll when the last column is written.
+    canvas_rows = rows - _FOOTER_ROWS
+    lines, step = canvas_lines(console, player.seeker.pixels, width, canvas_rows)
+    lines += [[] for _ in range(canvas_rows - len(lines))]
+    played_width = width * player.seeker.position // max(1, len(player.replay))
+    progress_bar = ("=" * played_width).ljust(width, "-")
+    lines += [[Segment(text)] for text in (progress_bar, _status(player, step), _HELP)]
     with console:
-        for row, line in enumerate(lines):
-            # Short of the last column, where some terminals scroll.
+        for row, line in enumerate(lines[-rows:]):  # In a very short terminal, the top lines are dropped.
             console.control(Control.move_to(0, row))
-            console.print(Segments(Segment.adjust_line_length(line, columns - 1)), end="", crop=False)
+            console.print(Segments(Segment.adjust_line_length(line, width)), end="", crop=False)

@@ -13,7 +13,7 @@ from pxl.diagnostics import Finding, PxlError, Span
 from pxl.formats.files import about
 from pxl.replay.bundle.records import day_of
 from pxl.replay.bundle.scrubber import Pseudonyms, Scrubber, credited
-from pxl.replay.bundle.selection import Candidate, Consent, left_out, objections
+from pxl.replay.bundle.selection import Candidate, Consent, Objection, left_out, objections
 from pxl.replay.bundle.writer import BundleWriter
 from pxl.replay.canvas import Canvas, canvas_at
 from pxl.replay.findings import Kind
@@ -37,59 +37,75 @@ class Bundler:
     writers: dict[datetime.date, BundleWriter] = field(default_factory=dict, init=False)
     warnings: list[Finding] = field(default_factory=list, init=False)
     ops_left_out: Counter[datetime.date] = field(default_factory=Counter, init=False)
-    _people: set[str] = field(default_factory=set, init=False)
+    _known_people: set[str] = field(default_factory=set, init=False)
 
     def add_all(self, paths: Sequence[Path]) -> None:
-        candidates = self._distinct(paths)
-        refused, twins = left_out(candidates), Counter[object]()
-        scrub = Scrubber([*self._people, *self.consent.people.values()], [other.artwork for other in candidates])
+        """Write the recordings that may be shared, and warn of those that are left out."""
+        candidates = self._distinct_candidates(paths)
+        refused = left_out(candidates)
+        people = [*self._known_people, *self.consent.people.values()]
+        scrub = Scrubber(people, [candidate.artwork for candidate in candidates])
+        # Recordings that start alike are numbered, so that each gets a pseudonym of its own.
+        count_by_start: Counter[object] = Counter()
         for candidate in candidates:
             replay = open_replay(candidate.path)
-            facts = candidate.started, candidate.artwork, candidate.start_hash
-            twins[facts] += 1
-            if candidate.path not in refused:
+            start = candidate.started, candidate.artwork, candidate.start_hash
+            count_by_start[start] += 1
+            if candidate.path in refused:
+                self._leave_out(replay, candidate.path, refused[candidate.path])
+            else:
+                pseudonym = self.pseudonyms.recording(*start, count_by_start[start])
                 with about(candidate.path):
-                    self._add(replay, candidate.ops, self.pseudonyms.recording(*facts, twins[facts]), scrub)
-                continue
-            days = [day_of(replay.clock(op.number)) for op in replay.ops()]
-            days = [day for day in days if self.day in (None, day)]
-            if days:
-                self.ops_left_out.update(days)
-                reason, remedy = refused[candidate.path]
-                self.warnings.append(Kind.LEFT_OUT.warning(candidate.path, f"left out: {reason}", remedy))
+                    self._write_recording(replay, candidate.ops, pseudonym, scrub)
 
-    def _distinct(self, paths: Sequence[Path]) -> list[Candidate]:
-        """Work is shared once, though a merged recording is given beside its parts, or a copy beside its original."""
-        surveyed, distinct, holders = [], list[Candidate](), dict[object, Path]()
+    def _is_wanted(self, day: datetime.date) -> bool:
+        return self.day is None or day == self.day
+
+    def _leave_out(self, replay: Replay, path: Path, objection: Objection) -> None:
+        op_days = [day_of(replay.clock(op.number)) for op in replay.ops()]
+        if wanted_days := list(filter(self._is_wanted, op_days)):
+            self.ops_left_out.update(wanted_days)
+            self.warnings.append(Kind.LEFT_OUT.warning(path, f"left out: {objection.reason}", objection.remedy))
+
+    def _distinct_candidates(self, paths: Sequence[Path]) -> list[Candidate]:
+        """Return the candidates without duplicates, such as a copy of a recording, or the parts of a merged one."""
+        track_keys = {}
+        candidates = []
         for path in paths:
             with about(path):
                 replay = open_replay(path)
-                tracks = [track_identity(replay, track) for track in replay.tracks if len(track.frames)]
-                surveyed.append((self._survey(replay, path), tracks))
-        # The longest comes first. Of two that are as long, an objection to either must hold.
-        surveyed.sort(key=lambda pair: (-pair[0].ops, pair[0].objection is None, pair[0]))
-        for candidate, tracks in surveyed:
-            others = [holders[track] for track in tracks if track in holders]
-            if not others:
+                track_keys[path] = [track_identity(replay, track) for track in replay.tracks if len(track.frames)]
+                candidates.append(self._candidate(replay, path))
+        # The first copy is kept: the longest, and on a tie one with an objection, so that the objection is not lost.
+        candidates.sort(key=lambda candidate: (-candidate.ops, candidate.objection is None, candidate))
+        distinct = []
+        file_of_track: dict[object, Path] = {}
+        for candidate in candidates:
+            tracks = track_keys[candidate.path]
+            other_files = [file_of_track[track] for track in tracks if track in file_of_track]
+            if not other_files:
                 distinct.append(candidate)
-                holders |= dict.fromkeys(tracks, candidate.path)
-            elif len(others) == len(tracks):
-                message = f"all that it holds is in {others[0]} too, and is taken once"
+                file_of_track |= dict.fromkeys(tracks, candidate.path)
+            elif len(other_files) == len(tracks):
+                message = f"all that it holds is in {other_files[0]} too, and is taken once"
                 self.warnings.append(Kind.DUPLICATE_RECORDING.warning(candidate.path, message))
             else:
-                message = f"it holds a track that {others[0]} holds too, and others besides"
+                message = f"it holds a track that {other_files[0]} holds too, and others besides"
                 advice = "give the recordings that they were merged from"
                 raise PxlError(message, advice, span=Span.of_file(candidate.path))
         return sorted(distinct)
 
-    def _survey(self, replay: Replay, path: Path) -> Candidate:
-        if any(len(track.frames) and (track.started is None or not len(track.times)) for track in replay.tracks):
-            raise PxlError("it has no times, so it belongs to no day", "bundle what record or convert --git made")
+    def _candidate(self, replay: Replay, path: Path) -> Candidate:
+        """Describe a recording for the choice of what to share, and note the people whom it names."""
         for track in replay.tracks:
-            self._people.update(filter(None, [track.author, track.address]), *map(credited, track.notes.values()))
-        self._people.update(source.person for source in replay.sources or () if source.person)
+            if len(track.frames) and (track.started is None or not len(track.times)):
+                raise PxlError("it has no times, so it belongs to no day", "bundle what record or convert --git made")
+            self._known_people.update(filter(None, [track.author, track.address]))
+            for note in track.notes.values():
+                self._known_people.update(credited(note))
+        self._known_people.update(source.person for source in replay.sources or () if source.person)
         _check_work(replay)
-        # All of them are gone through, so that the consent list learns whom it has met.
+        # Only the first objection is kept. All are looked for, as that marks which people on the consent list occur.
         found = list(objections(replay, self.consent, self.is_vouched(path)))
         return Candidate(
             started=replay.started or 0,
@@ -104,13 +120,15 @@ class Bundler:
             objection=found[0] if found else None,
         )
 
-    def _add(self, replay: Replay, surveyed: int, recording: str, scrub: Scrubber) -> None:
-        """Ops that a recorder has added since the survey wait for the next bundle."""
-        authors, artwork = list(map(self.pseudonyms.author, replay.tracks)), self.pseudonyms.artwork(replay.artwork)
+    def _write_recording(self, replay: Replay, checked_ops: int, recording: str, scrub: Scrubber) -> None:
+        """Write the first `checked_ops` ops into their days' bundles. Any that were recorded since are not shared."""
+        authors = [self.pseudonyms.author(track) for track in replay.tracks]
+        artwork = self.pseudonyms.artwork(replay.artwork)
+        is_complete = replay.is_closed and checked_ops == len(replay)
         canvas = Canvas(replay.start)
-        for day, group in groupby(replay.ops(until=surveyed), lambda op: day_of(replay.clock(op.number))):
+        for day, group in groupby(replay.ops(until=checked_ops), lambda op: day_of(replay.clock(op.number))):
             ops = list(group)
-            if self.day not in (None, day):
+            if not self._is_wanted(day):
                 for op in ops:
                     canvas.play(replay, op)
                 continue
@@ -122,16 +140,21 @@ class Bundler:
                 canvas.play(replay, op)
                 note = scrub(op.note) if op.note and self.with_notes else None
                 writer.edit(replay.clock(op.number), authors[op.track], canvas.pixels, note)
-            writer.closed &= ops[-1].number < surveyed or (replay.is_closed and surveyed == len(replay))
+            is_last_day = ops[-1].number == checked_ops
+            if is_last_day and not is_complete:
+                writer.closed = False
             writer.end()
 
 
 def _check_work(replay: Replay) -> None:
-    """From sizes alone. The writer counts too, but would refuse only after minutes of hashing."""
-    area, work = replay.start.size // 4, dict[datetime.date, int]()
+    """Refuse a day whose canvases have too many pixels in all. The writer would notice only minutes later."""
+    area = replay.start.shape[0] * replay.start.shape[1]
+    work_by_day: dict[datetime.date, int] = {}
     for op in replay.ops():
-        before, day = area, day_of(replay.clock(op.number))
+        day = day_of(replay.clock(op.number))
+        work_by_day.setdefault(day, area)  # Each day stores the canvas that it starts on.
         for edit in op.edits:
-            area = edit.width * edit.height if isinstance(edit, Resize) else area
-        work[day] = work.get(day, before) + area
-        limits.check_bundle_work(work[day])
+            if isinstance(edit, Resize):
+                area = edit.width * edit.height
+        work_by_day[day] += area
+        limits.check_bundle_work(work_by_day[day])

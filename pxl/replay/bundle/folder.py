@@ -1,4 +1,4 @@
-"""The files of a bundle, which came from a stranger: nothing outside it is read, and nothing unpacks without bound."""
+"""Reading the files of an untrusted bundle: nothing outside it is read, and nothing unpacks without a limit."""
 
 import io
 import os
@@ -24,6 +24,8 @@ from pxl.semantics.drawing import Pixels
 _FILE_NAME = re.compile(r"[0-9A-Za-z][0-9A-Za-z_.-]{0,99}")
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _MALFORMED = msgspec.MsgspecError, UnicodeError, RecursionError
+_LARGEST_VERSION = (1 << 32) - 1  # A larger number is damage, and not a future version.
+_BLOB_OVERHEAD = 1 << 20  # A compressed blob may be this many bytes larger than twice its pixels.
 
 
 class _AnyVersion(msgspec.Struct):
@@ -32,16 +34,18 @@ class _AnyVersion(msgspec.Struct):
 
 class Folder:
     def __init__(self, path: Path) -> None:
+        """Open the bundle, and check its index and manifests."""
         self.path = path
         if not os.path.lexists(path / records.INDEX):
             cause = f"this is not a bundle: it holds no {records.INDEX}"
             if not os.path.lexists(path):
                 raise unreadable(path, "there is no such folder")
-            if inner := min(path.glob(f"*/{records.INDEX}"), default=None):
-                raise unreadable(path, cause, f"name one day's folder, such as {inner.parent}")
+            if inner_indexes := sorted(path.glob(f"*/{records.INDEX}")):
+                raise unreadable(path, cause, f"name one day's folder, such as {inner_indexes[0].parent}")
             raise unreadable(path, cause, "name a folder that pxl replay bundle create made")
-        self._root, self._read = Path(os.path.realpath(path)), set[str]()
-        self.index: Bundle = self._decoded(records.INDEX, self._bytes(records.INDEX), Bundle)
+        self._root = Path(os.path.realpath(path))
+        self._files_read: set[str] = set()
+        self.index: Bundle = self._decoded(records.INDEX, self._read_file(records.INDEX), Bundle)
         if self.index.sha256 != self.index.own_hash():
             raise self.damaged(records.INDEX, "its SHA-256 does not match")
         if self.index.manifests.keys() != records.STREAMS.keys():
@@ -51,20 +55,22 @@ class Folder:
     def damaged(self, name: str, cause: str) -> PxlError:
         return unreadable(self.path / name, f"this bundle is damaged: {cause}", "copy it again from where it was made")
 
-    def _bytes(self, name: str, most: int = limits.SOURCE_BYTES) -> bytes:
-        place = self._root / name
-        if Path(os.path.realpath(place)) != place or os.path.islink(place):  # noqa: PTH114 (never raises)
+    def _read_file(self, name: str, most: int = limits.SOURCE_BYTES) -> bytes:
+        """Return the bytes of a file of the bundle, if it has at most `most` and is not reached by a link."""
+        full_path = self._root / name
+        if Path(os.path.realpath(full_path)) != full_path or os.path.islink(full_path):  # noqa: PTH114 (never raises)
             raise unreadable(
                 self.path / name,
                 "this is reached by a link, which may lead outside the bundle",
                 "a bundle holds only ordinary files",
             )
-        if not os.path.lexists(place):
+        if not os.path.lexists(full_path):
             raise self.damaged(name, "this file is missing")
-        self._read.add(name)
+        self._files_read.add(name)
         return read_bytes(self.path / name, most)
 
     def _decoded(self, name: str, data: bytes, kind: Any, where: str = "it") -> Any:
+        """Decode JSON as the type `kind`. If that fails, report either a newer version or damage."""
         try:
             return msgspec.json.decode(data, type=kind)
         except _MALFORMED as error:
@@ -73,13 +79,15 @@ class Folder:
             version = msgspec.json.decode(data, type=_AnyVersion).version
         except _MALFORMED:
             version = records.VERSION
-        if records.VERSION < version < 1 << 32:
+        if records.VERSION < version <= _LARGEST_VERSION:
             message = f"this is a version {version} bundle, and this pxl reads up to version {records.VERSION}"
             raise unreadable(self.path / name, message, "upgrade pxl")
         raise self.damaged(name, cause)
 
     def _manifest(self, stream: str) -> Manifest:
-        data = self._bytes(name := f"{stream}/{records.MANIFEST}")
+        """Read a stream's manifest, and check its paths, its hash and its name."""
+        name = f"{stream}/{records.MANIFEST}"
+        data = self._read_file(name)
         manifest: Manifest = self._decoded(name, data, Manifest)
         for segment in manifest.segments:
             if not _FILE_NAME.fullmatch(segment.path):
@@ -104,27 +112,31 @@ class Folder:
             yield from self._segment(f"{stream}/{segment.path}", segment, records.STREAMS[stream])
 
     def _segment(self, name: str, claimed: Segment, kind: Any) -> Iterator[Any]:
-        data = self._bytes(name, 2 * limits.SEGMENT_BYTES)
+        """Yield the records of one segment's file, checking it against what its manifest claims."""
+        data = self._read_file(name, 2 * limits.SEGMENT_BYTES)
         if len(data) != claimed.bytes:
             raise self.damaged(name, f"it has {counted(len(data), 'byte')}, which is not what its manifest says")
         if sha256(data).hexdigest() != claimed.sha256:
             raise self.damaged(name, "its SHA-256 is not the one in its manifest")
         text = self._unpacked(name, data, limits.SEGMENT_BYTES)
-        if (count := text.count(b"\n")) != claimed.records or not text.endswith(b"\n"):
+        count = text.count(b"\n")
+        if count != claimed.records or not text.endswith(b"\n"):
             raise self.damaged(name, f"it holds {counted(count, 'whole record')}, which is not what its manifest says")
         if claimed.gaps != records.gaps_between(self.index.gaps, claimed.first_tick, claimed.last_tick):
             raise self.damaged(name, f"its gaps are not those in {records.INDEX}")
         for number, line in enumerate(io.BytesIO(text), 1):
             record = self._decoded(name, line, kind, f"line {number:,}")
-            if (number == 1 and record.tick != claimed.first_tick) or (
-                number == count and record.tick != claimed.last_tick
-            ):
+            is_wrong_first = number == 1 and record.tick != claimed.first_tick
+            is_wrong_last = number == count and record.tick != claimed.last_tick
+            if is_wrong_first or is_wrong_last:
                 raise self.damaged(name, "its first or last tick is not the one in its manifest")
             yield record
 
     def pixels(self, patch: Patch) -> Pixels:
-        name, size = f"{records.BLOBS}/{patch.blob}.zst", 4 * patch.width * patch.height
-        raw = self._unpacked(name, self._bytes(name, 2 * size + (1 << 20)), size)
+        """Read and check the blob of a patch, and return its pixels."""
+        name = f"{records.BLOBS}/{patch.blob}.zst"
+        size = 4 * patch.width * patch.height
+        raw = self._unpacked(name, self._read_file(name, 2 * size + _BLOB_OVERHEAD), size)
         if sha256(raw).hexdigest() != patch.blob:
             raise self.damaged(name, "its SHA-256 is not its name")
         if len(raw) != size:
@@ -136,13 +148,15 @@ class Folder:
         return pixels
 
     def check_nothing_else(self) -> None:
-        """Once all has been read. A file that no hash covers could hold anything."""
+        """Refuse any file that was not read, as no hash covers it. Call this after everything has been read."""
         folders = [*records.STREAMS, records.BLOBS]
-        known = {*self._read, *folders}
+        known = {*self._files_read, *folders}
         for folder in [self._root, *(self._root / name for name in folders)]:
             if Path(os.path.realpath(folder)) != folder:
                 raise unreadable(self.path / folder.name, "this is a link, which may lead outside the bundle")
-            for path in sorted(folder.iterdir()) if os.path.lexists(folder) else ():
+            if not os.path.lexists(folder):
+                continue
+            for path in sorted(folder.iterdir()):
                 name = path.relative_to(self._root).as_posix()
                 if name not in known and path.name not in _LEFT_BY_FILE_MANAGERS:
                     raise unreadable(self.path / name, "nothing in the bundle refers to this", "move it out")

@@ -12,7 +12,7 @@ UNCHANGED = int.from_bytes(bytes([255, 0, 255, 0]), "little")  # No canvas holds
 
 
 def patch_between(old: Pixels, new: Pixels) -> tuple[int, int, Pixels] | None:
-    """Its left, top and pixels. The two pictures are of one size."""
+    """Return the left, top and pixels of what changed between two pictures of one size, or None."""
     differs = packed(old) != packed(new)
     if not differs.any():
         return None
@@ -23,14 +23,15 @@ def patch_between(old: Pixels, new: Pixels) -> tuple[int, int, Pixels] | None:
 
 
 def paint(canvas: Pixels, x: int, y: int, patch: Pixels) -> None:
+    height, width = patch.shape[:2]
     colors = packed(patch)
-    np.copyto(packed(canvas)[y : y + len(colors), x : x + colors.shape[1]], colors, where=colors != UNCHANGED)
+    np.copyto(packed(canvas)[y : y + height, x : x + width], colors, where=colors != UNCHANGED)
 
 
 def color_counts(pixels: Pixels) -> tuple[int, dict[str, int]]:
-    """The visible pixels, and how many each of the commonest colours has."""
+    """Return the number of visible pixels, and how many of them each of the commonest colours has."""
     visible = packed(pixels)[packed(pixels) != 0]
-    colors, counts = np.unique(visible.byteswap(), return_counts=True)
+    colors, counts = np.unique(visible.byteswap(), return_counts=True)  # Swapped, a colour reads as 0xRRGGBBAA.
     commonest = np.argsort(-counts, kind="stable")[:CENSUS_COLORS]
     return len(visible), {f"#{colors[index]:08x}": int(counts[index]) for index in commonest}
 
@@ -42,4 +43,5 @@ def role_counts(pixels: Pixels) -> dict[str, int]:
     if not pixels.any() or len(np.unique(packed(pixels))) > MOST_COLORS:
         return {}
     drawing = infer_roles([pixels], "census").drawings()[0]
-    return {role.value: count for role in Role if (count := int(drawing.has_role(role).sum()))}
+    counts = {role.value: int(drawing.has_role(role).sum()) for role in Role}
+    return {role: count for role, count in counts.items() if count}

@@ -146,7 +146,7 @@ STREAMS: dict[str, Any] = {"edits": Start | Edit, "census": Census, "pins": Pin,
 
 
 def day_of(time: int) -> datetime.date:
-    """
+    """Return the day, in UTC, of a time in milliseconds since 1970.
     >>> day_of(86_399_999).isoformat(), day_of(86_400_000).isoformat()
     ('1970-01-01', '1970-01-02')
     """
@@ -161,4 +161,6 @@ def times_of(day: datetime.date) -> range:
 
 
 def gaps_between(gaps: Sequence[Gap], first: int, last: int) -> list[Gap]:
-    return list(gaps[slice(*(bisect(gaps, tick, key=lambda gap: gap.first_tick) for tick in (first, last)))])
+    start = bisect(gaps, first, key=lambda gap: gap.first_tick)
+    end = bisect(gaps, last, key=lambda gap: gap.first_tick)
+    return list(gaps[start:end])

@@ -27,9 +27,9 @@ premultiplied. A transparent pixel is `00 00 00 00`. The pixel `ff 00 ff 00` lea
 
 
 def json_schema() -> dict[str, Any]:
-    """It accepts `bundle.json`, a manifest, or one line of any stream."""
+    """Return a JSON Schema that accepts `bundle.json`, a manifest, or one line of any stream."""
     schema = msgspec.json.schema(Bundle | Manifest | Start | Edit | Census | Pin | Note)
-    schema.pop("discriminator")  # That is OpenAPI's, and strict validators refuse it.
+    schema.pop("discriminator")  # This key belongs to OpenAPI, and strict validators refuse it.
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema
 
 
@@ -38,6 +38,7 @@ def _link(name: str) -> str:
 
 
 def _type_of(field: dict[str, Any]) -> str:
+    """Describe the type of a field of the JSON Schema, in Markdown."""
     match field:
         case {"$ref": reference}:
             return _link(reference.rpartition("/")[2])
@@ -59,13 +60,15 @@ def _type_of(field: dict[str, Any]) -> str:
 
 
 def reference_page() -> str:
+    """Return the format's Markdown page: a table of its files, and a table of fields for each kind of object."""
     lines = [_OPENING.rstrip()]
-    for stream, kinds in STREAMS.items():
-        held = " and ".join(_link(kind.__name__) for kind in get_args(kinds) or [kinds])
-        lines.append(f"| `{stream}/000000.jsonl.zst` and on | {held} records |")
-    for name, kind in json_schema()["$defs"].items():
-        lines += ["", f"## {name}", "", kind["description"], "", "| Field | Type | Meaning |", "|---|---|---|"]
-        for key, field in kind["properties"].items():
+    for stream, record_type in STREAMS.items():
+        members = get_args(record_type) or [record_type]  # The type may be a union.
+        links = " and ".join(_link(member.__name__) for member in members)
+        lines.append(f"| `{stream}/000000.jsonl.zst` and on | {links} records |")
+    for name, definition in json_schema()["$defs"].items():
+        lines += ["", f"## {name}", "", definition["description"], "", "| Field | Type | Meaning |", "|---|---|---|"]
+        for key, field in definition["properties"].items():
             meaning = "What kind of object this is." if key == "schema" else field["description"]
             lines.append(f"| `{key}` | {_type_of(field)} | {meaning} |")
     return "\n".join(lines) + "\n"

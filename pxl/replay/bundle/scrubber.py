@@ -15,89 +15,118 @@ _CREDITED = re.compile(_TRAILER + "(.*)", re.IGNORECASE | re.MULTILINE)
 _QUOTED_PATH = re.compile(r"""(?<!\w)(["'`])(?=[^"'`\n]{0,300}[/\\])[^"'`\n]{1,300}\1""")
 # A folder's name may hold spaces, as in C:\Users\The Head Inker\art.
 _ROOTED_PATH = re.compile(r"(?<![^\s(])(?:[A-Za-z]:|~|\\)?[/\\](?:[^\s/\\][^\n/\\]{0,60}[/\\])+\S*")
-_KINDS = {
+_PLACEHOLDER_PATTERNS = {
     "<address>": re.compile(r"\w@\w"),
     "<name>": re.compile(r"@\w"),
     "<path>": re.compile(r"[/\\]|[\w)]\.[^\W\d_]\w"),
     "<hash>": re.compile(r"(?<![#\w])(?=[a-f]{0,63}\d)[0-9a-f]{7,64}\b", re.IGNORECASE),
 }
-_PLACEHOLDER = re.compile(f"({'|'.join(_KINDS)})")
+_PLACEHOLDER = re.compile(f"({'|'.join(_PLACEHOLDER_PATTERNS)})")
 _WORD = re.compile(r"[^\W\d_]+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_FOUND_ANYWHERE = 5  # A shorter name is too often a part of some other word.
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SHORTEST_EMBEDDED_NAME = 5  # A shorter name is too often a part of some other word.
+_MATCHES_NOTHING = "(?!)"
 
 
-def _plain(text: str) -> str:
-    """Without case and accents, which people drop when they type a name."""
-    return "".join(part for part in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(part))
+def _without_accents(text: str) -> str:
+    """Return the text without case and accents, which people drop when they type a name."""
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
 
 
-def _visible(text: str) -> str:
-    return "".join(part for part in unicodedata.normalize("NFKC", text) if unicodedata.category(part) != "Cf")
+def _without_invisibles(text: str) -> str:
+    """Return the text in normal form, without format characters such as a zero-width space."""
+    return "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
 
 
 def credited(note: str) -> list[str]:
-    """Those whom lines such as "Reviewed-by:" name."""
+    """Return the people whom lines such as "Reviewed-by:" name."""
     return _CREDITED.findall(note)
+
+
+def _file_name_pattern(files: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern for these file names and their stems. One of a single word, such as "hero", is not matched."""
+    names = set()
+    for file in files:
+        stem = file.rpartition(".")[0]
+        names |= {_without_invisibles(file), _without_invisibles(stem)}
+    compound_names = [name for name in names if len(_WORD.findall(name)) > 1]
+    compound_names.sort(key=lambda name: (-len(name), name))  # A regular expression takes the first that matches.
+    alternatives = "|".join(map(re.escape, compound_names)) or _MATCHES_NOTHING
+    # A name must start the text, or follow a space, a bracket or a quote. It must not run on into a word.
+    return re.compile(rf"(?<![^\s(\"'`])(?:{alternatives})(?!\w)", re.IGNORECASE)
+
+
+def _is_word_character(char: str) -> bool:
+    r"""Return whether it is a letter, a mark, a number or "_". `\w` would end a word at each Indic vowel sign."""
+    return char == "_" or unicodedata.category(char)[0] in "LMN"
 
 
 class Scrubber:
     def __init__(self, people: Iterable[str], files: Iterable[str]) -> None:
         """`people` are names and addresses. `files` are names of artwork, which may hold spaces."""
-        local_parts = [_plain(re.sub(r"@\S*", "", _visible(person))) for person in people]
-        self._words = {word for part in local_parts for word in _WORD.findall(part) if len(word) > 1}
-        # A name such as "R2" or "4711" has no word to be known by.
-        self._handles = {handle for part in local_parts for handle in re.findall(r"\w+", part) if not handle.isalpha()}
-        # Scripts without case are often written without spaces.
-        self._anywhere = [word for word in self._words if len(word) >= _FOUND_ANYWHERE or word == word.upper()]
-        # A file is also called by its stem. One of a single word, such as "hero", is left as the word that it is.
-        names = {_visible(name) for file in files for name in (file, file.rpartition(".")[0])}
-        compound = sorted((name for name in names if len(_WORD.findall(name)) > 1), key=lambda name: (-len(name), name))
-        self._files = re.compile(rf"(?<![^\s(\"'`])(?:{'|'.join(map(re.escape, compound)) or '(?!)'})(?!\w)", re.I)
+        self._words: set[str] = set()
+        self._handles: set[str] = set()  # These are names such as "R2" or "4711", which are not only letters.
+        for person in people:
+            without_domain = re.sub(r"@\S*", "", _without_invisibles(person))
+            name = _without_accents(without_domain)
+            self._words.update(word for word in _WORD.findall(name) if len(word) > 1)
+            self._handles.update(handle for handle in re.findall(r"\w+", name) if not handle.isalpha())
+        # Long names are found even inside other words. So are names in scripts without case, which often lack spaces.
+        self._embedded_names = [
+            word for word in self._words if len(word) >= _SHORTEST_EMBEDDED_NAME or word == word.upper()
+        ]
+        self._files = _file_name_pattern(files)
 
     def __call__(self, note: str) -> str:
-        r"""
+        r"""Return the note with placeholders for names, addresses, paths and commit ids.
         >>> Scrubber(["Head Inker"], [])("Head Inker's fix of art/hero.png\nCc: Letterer <l@example.org>")
         "<name>'s fix of <path>\nCc: <name>"
         """
-        text = _CREDITED.sub(lambda line: line[0].partition(":")[0] + ": <name>", _visible(note))
-        for path in (_QUOTED_PATH, _ROOTED_PATH, self._files):
-            text = path.sub("<path>", text)
-        text = re.sub(r"\S+", self._token, text)
+        text = _CREDITED.sub(lambda line: line[0].partition(":")[0] + ": <name>", _without_invisibles(note))
+        for path_pattern in (_QUOTED_PATH, _ROOTED_PATH, self._files):
+            text = path_pattern.sub("<path>", text)
+        text = re.sub(r"\S+", self._scrub_token, text)
         return re.sub(r"<name>(?: <name>)+", "<name>", text)
 
-    def _token(self, token: re.Match[str]) -> str:
+    def _scrub_token(self, token: re.Match[str]) -> str:
+        """Scrub a run of text without spaces. An address, path or hash is replaced whole, except for punctuation."""
         text = token[0]
-        if placeholder := next((name for name, sign in _KINDS.items() if sign.search(text)), None):
-            return text[: len(text) - len(text.lstrip("(["))] + placeholder + text[len(text.rstrip(".,;:!?)]")) :]
+        for placeholder, pattern in _PLACEHOLDER_PATTERNS.items():
+            if pattern.search(text):
+                opening = text.removesuffix(text.lstrip("(["))
+                closing = text.removeprefix(text.rstrip(".,;:!?)]"))
+                return opening + placeholder + closing
+        # A placeholder that an earlier step put in is left alone, even if someone is called "Path".
         parts = _PLACEHOLDER.split(text)
-        return "".join(part if part in _KINDS else self._without_names(part) for part in parts)
+        return "".join(part if part in _PLACEHOLDER_PATTERNS else self._without_names(part) for part in parts)
 
     def _without_names(self, text: str) -> str:
-        # Not \w, which ends a word at each vowel sign of an Indic script.
-        runs = groupby(text, lambda part: part == "_" or unicodedata.category(part)[0] in "LMN")
-        return "".join("<name>" if self._is_name(word) else word for word in ("".join(run) for _, run in runs))
+        runs = ["".join(chars) for _, chars in groupby(text, _is_word_character)]
+        return "".join("<name>" if self._is_name(run) else run for run in runs)
 
     def _is_name(self, word: str) -> bool:
-        plain = _plain(word)
-        pieces = _WORD.findall(f"{plain} {_plain(_HUMP.sub(' ', word))}")
-        is_known = plain in self._handles or not self._words.isdisjoint(pieces)
-        return is_known or any(name in plain for name in self._anywhere)
+        plain = _without_accents(word)
+        split_at_capitals = _without_accents(_CAMEL_CASE_BOUNDARY.sub(" ", word))
+        parts = _WORD.findall(plain) + _WORD.findall(split_at_capitals)
+        if plain in self._handles or any(part in self._words for part in parts):
+            return True
+        return any(name in plain for name in self._embedded_names)
 
 
 class Pseudonyms:
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
 
-    def _of(self, kind: str, *facts: object) -> str:
-        return f"{kind}:{hmac.digest(self._secret, json.dumps([kind, *facts]).encode(), 'sha256')[:16].hex()}"
+    def _pseudonym(self, kind: str, *facts: object) -> str:
+        digest = hmac.digest(self._secret, json.dumps([kind, *facts]).encode(), "sha256")
+        return f"{kind}:{digest[:16].hex()}"
 
     def author(self, track: Track) -> str:
-        # By the name first: git knows an address, and a recorder may not.
-        return self._of("p", folded(track.author) or folded(track.address))
+        # The name is preferred, as the same person's recordings may have an address or lack one.
+        return self._pseudonym("p", folded(track.author) or folded(track.address))
 
     def artwork(self, name: str | None) -> str:
-        return self._of("a", unicodedata.normalize("NFC", name or ""))
+        return self._pseudonym("a", unicodedata.normalize("NFC", name or ""))
 
     def recording(self, *facts: object) -> str:
-        return self._of("r", *facts)
+        return self._pseudonym("r", *facts)

@@ -10,34 +10,36 @@ from pxl.formats.files import about
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Timeline
 from pxl.replay.model import Replay, Source, Track
-from pxl.replay.people import co_authors, folded, identity, is_author, name_of, written
+from pxl.replay.people import co_authors, folded, identity, is_author, name_of, person_text
 from pxl.replay.reader import open_replay
 
 _VOUCH = "if you know that it holds no one else's work, name it with --vouch"
+_ASK = "if they agree, list them in a --consent file"
 
 
 class Consent:
     def __init__(self, people: Iterable[str] = ()) -> None:
-        """Each is a name, an address, or "name <address>"."""
+        """Each person is a name, an address, or "name <address>"."""
         self.people = {identity(person): person for person in people if identity(person)}
-        self._met: set[str] = set()
+        self._matched: set[str] = set()
 
-    def _lists(self, *identities: str) -> bool:
+    def _match_any(self, *identities: str) -> bool:
+        """Return whether any of these identities is on the list, and remember those that are."""
         found = self.people.keys() & identities
-        self._met |= found
+        self._matched |= found
         return bool(found)
 
     def covers_track(self, track: Track) -> bool:
-        return self._lists(folded(track.author), folded(track.address)) or track.is_shared
+        return self._match_any(folded(track.author), folded(track.address)) or track.is_shared
 
     def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
-        """Whether they are on the list, or shared one of this recording's tracks."""
-        is_listed = self._lists(identity(person), name_of(person))
+        """Return whether the person is on the list, or is the author of one of these tracks that may be shared."""
+        is_listed = self._match_any(identity(person), name_of(person))
         return is_listed or any(is_author(person, track) and self.covers_track(track) for track in tracks)
 
-    def unmet(self) -> list[str]:
-        """Those on the list who have matched nobody so far."""
-        return [person for key, person in self.people.items() if key not in self._met]
+    def unmatched(self) -> list[str]:
+        """Return the people on the list who have matched nobody so far."""
+        return [person for key, person in self.people.items() if key not in self._matched]
 
 
 class Objection(NamedTuple):
@@ -46,7 +48,7 @@ class Objection(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """The fields sort by what a recording holds, so that the order of the arguments does not matter."""
+    """A recording that may be shared. Candidates sort by their contents, so the order of the inputs does not matter."""
 
     started: int
     artwork: str
@@ -57,20 +59,19 @@ class Candidate(NamedTuple):
     path: Path
     is_vouched: bool
     sources: Sequence[Source]
-    objection: Objection | None  # What can be told from this recording alone.
+    objection: Objection | None  # The first objection that this recording shows by itself.
 
 
 def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[Objection]:
-    """Vouching stands in for the recording's sources, and never for the consent of its authors."""
+    """Yield the reasons not to share a recording. Vouching waives those about its sources, never its authors'."""
     tracks = [track for track in replay.tracks if len(track.frames)]
-    ask = "if they agree, list them in a --consent file"
     for track in tracks:
         if track.author and not consent.covers_track(track):
-            yield Objection(f"{written(track.author, track.address)} has not opted in", ask)
+            yield Objection(f"{person_text(track.author, track.address)} has not opted in", _ASK)
         for note in track.notes.values():
             for person in co_authors(note):
                 if not consent.covers_person(person, tracks):
-                    yield Objection(f"its co-author {person} has not opted in", ask)
+                    yield Objection(f"its co-author {person} has not opted in", _ASK)
     if is_vouched:
         return
     if replay.sources is None:
@@ -78,7 +79,7 @@ def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[O
         yield Objection(reason, f"convert it from git again; or {_VOUCH}")
     for source in replay.sources or ():
         if source.person and not consent.covers_person(source.person, tracks):
-            yield Objection(f"{source.reason}, by {source.person}, who has not opted in", f"{ask}; or {_VOUCH}")
+            yield Objection(f"{source.reason}, by {source.person}, who has not opted in", f"{_ASK}; or {_VOUCH}")
         elif not source.person and not source.picture_sha256:
             yield Objection(source.reason, _VOUCH)
     if not all(track.author for track in tracks):
@@ -86,49 +87,55 @@ def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[O
 
 
 def left_out(candidates: Sequence[Candidate]) -> dict[Path, Objection]:
-    """Leaving one recording out may leave out those that go on from it or copy it, and so on."""
+    """Return the recordings that may not be shared, each with the reason."""
     refused = {candidate.path: candidate.objection for candidate in candidates if candidate.objection}
-    copies = None
+    copy_finder = None
+    # Leaving one recording out may leave out those that continue or copy it, so repeat until nothing changes.
     while True:
-        undecided = [other for other in candidates if other.path not in refused and not other.is_vouched]
-        shared = [other for other in candidates if other.path not in refused]
-        if refused and undecided and copies is None:
-            copies = _Copies(candidates)
-        count = len(refused)
+        shared = [candidate for candidate in candidates if candidate.path not in refused]
+        undecided = [candidate for candidate in shared if not candidate.is_vouched]
+        if refused and undecided and copy_finder is None:  # It is slow to build, so it waits until it is needed.
+            copy_finder = _CopyFinder(candidates)
+        refused_before = len(refused)
         for candidate in undecided:
-            objection = _unexplained_picture(candidate, shared) or (copies and copies.objection(candidate, refused))
+            objection = _unexplained_picture(candidate, shared)
+            if not objection and copy_finder:
+                objection = copy_finder.objection(candidate, refused)
             if objection:
                 refused[candidate.path] = objection
-        if len(refused) == count:
+        if len(refused) == refused_before:
             return refused
 
 
 def _unexplained_picture(candidate: Candidate, shared: Sequence[Candidate]) -> Objection | None:
+    """Return an objection if the recording builds on an unknown picture that no earlier shared recording made."""
+    earlier_ends = {earlier.end_hash for earlier in shared if earlier.started < candidate.started}
     for source in candidate.sources:
-        if source.picture_sha256:
-            makers = (other for other in shared if other.end_hash == source.picture_sha256)
-            if not any(other.started < candidate.started for other in makers):
-                return Objection(f"{source.reason} that is neither committed nor the end of a shared recording", _VOUCH)
+        if source.picture_sha256 and source.picture_sha256 not in earlier_ends:
+            return Objection(f"{source.reason} that is neither committed nor the end of a shared recording", _VOUCH)
     return None
 
 
-class _Copies:
-    """A fingerprint belongs to the recording in which it appeared first."""
+class _CopyFinder:
+    """Finds copies of work that is left out. A fingerprint is owned by the recording in which it appeared first."""
 
     def __init__(self, candidates: Sequence[Candidate]) -> None:
         self._paths = [candidate.path for candidate in candidates]
         self._timelines = {path: _timeline(path) for path in self._paths}
         timelines = self._timelines.values()
+        # List every fingerprint of every recording, with the index of that recording, in order of time.
         by_time = np.concatenate([timeline.moments for timeline in timelines]).argsort(kind="stable")
         prints = np.concatenate([timeline.prints for timeline in timelines])[by_time]
-        holders = np.repeat(np.arange(len(timelines)), [len(timeline.prints) for timeline in timelines])[by_time]
-        self._prints, firsts = np.unique(prints, return_index=True)
-        self._owners = holders[firsts]
+        counts = [len(timeline.prints) for timeline in timelines]
+        recording_indexes = np.repeat(np.arange(len(timelines)), counts)[by_time]
+        self._prints, first_occurrences = np.unique(prints, return_index=True)
+        self._owners = recording_indexes[first_occurrences]
 
     def objection(self, candidate: Candidate, refused: Mapping[Path, Objection]) -> Objection | None:
         prints = self._timelines[candidate.path].prints
         is_refused = np.array([path in refused for path in self._paths])
-        borrowed = prints[is_refused[self._owners[self._prints.searchsorted(prints)]]]
+        owners = self._owners[self._prints.searchsorted(prints)]
+        borrowed = prints[is_refused[owners]]
         for path in refused:
             if self._timelines[path].holds_copy(borrowed):
                 return Objection(f"it resembles earlier work in {path}, which is left out", _VOUCH)

@@ -14,7 +14,7 @@ from pxl.formats import zstd
 from pxl.replay.bundle import records
 from pxl.replay.bundle.pixels import color_counts, patch_between, role_counts
 from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Manifest, Note, Patch, Pin, Segment, Start
-from pxl.replay.canvas import blank, refitted
+from pxl.replay.canvas import blank, resized_canvas
 from pxl.replay.findings import Kind
 from pxl.semantics.drawing import Pixels
 
@@ -32,10 +32,11 @@ class Summary(NamedTuple):
 
     def warnings(self, bundle: Path) -> list[Finding]:
         message = "it is made from a recording that was not closed, so the day may have more ops"
-        return [Kind.NOT_CLOSED.warning(bundle, message)] * (not self.closed)
+        return [] if self.closed else [Kind.NOT_CLOSED.warning(bundle, message)]
 
 
 def _write(path: Path, data: bytes) -> str:
+    """Write the file, and return its SHA-256."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return sha256(data).hexdigest()
@@ -47,7 +48,8 @@ def _write_json(path: Path, value: Bundle | Manifest) -> str:
 
 class _Stream:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._lines = folder, bytearray()
+        self._folder = folder
+        self._lines = bytearray()
         self._ticks: list[int] = []
         self._segments: list[Segment] = []
 
@@ -58,11 +60,16 @@ class _Stream:
             self._flush()
 
     def _flush(self) -> None:
-        if ticks := self._ticks:
-            name, data = f"{len(self._segments):06}.jsonl.zst", zstd.compress(self._lines)
-            digest = _write(self._folder / name, data)
-            self._segments.append(Segment(name, digest, len(data), len(ticks), ticks[0], ticks[-1], []))
-            self._lines, self._ticks = bytearray(), []
+        """Write the waiting records as one segment."""
+        ticks = self._ticks
+        if not ticks:
+            return
+        name = f"{len(self._segments):06}.jsonl.zst"
+        data = zstd.compress(self._lines)
+        digest = _write(self._folder / name, data)
+        self._segments.append(Segment(name, digest, len(data), len(ticks), ticks[0], ticks[-1], gaps=[]))
+        self._lines = bytearray()
+        self._ticks = []
 
     def close(self, closed: bool) -> str:
         self._flush()
@@ -71,65 +78,78 @@ class _Stream:
 
 
 class BundleWriter:
-    """For each recording: `start`, an `edit` for each op, and `end`. Raises OSError."""
+    """For each recording, call `start`, then `edit` for each op, and then `end`. Raises OSError."""
 
     def __init__(self, folder: Path, project: str, day: datetime.date) -> None:
-        self.folder, self._project, self._day = folder, project, day
+        self.folder = folder
+        self._project = project
+        self._day = day
         self._streams = {name: _Stream(folder / name) for name in records.STREAMS}
         self._canvas: Pixels | None = None
-        self._authors, self._all_authors = set[str](), set[str]()
-        self._recordings = self.ops = self._uncounted = self._work = 0
-        self._last = 0, 0  # The tick and the time of the last edit.
+        self._authors: set[str] = set()  # Of the current recording.
+        self._all_authors: set[str] = set()
+        self._recordings = self.ops = self._edits_since_census = self._work = 0
+        self._last_time = 0
         self.closed = True
 
     def start(self, time: int, recording: str, artwork: str, canvas: Pixels) -> None:
-        patch = self._change_to(canvas)
+        patch = self._store_patch(canvas)
         head = VERSION, self.ops + 1, time
         self._streams["edits"].add(Start(*head, recording, artwork, *size_of(canvas), patch, partial=False))
         self._recordings += 1
 
     def edit(self, time: int, author: str, canvas: Pixels, note: str | None) -> None:
-        self.ops, self._uncounted = self.ops + 1, self._uncounted + 1
-        self._last = self.ops, time
+        """Add the next op, given the canvas after it. Its number in the bundle is its tick."""
+        self.ops += 1
+        self._edits_since_census += 1
+        self._last_time = time
         self._authors.add(author)
         limits.check_replay_length(self.ops, len(self._authors))
-        head = VERSION, self.ops, time
-        self._streams["edits"].add(Edit(*head, author, *size_of(canvas), self._change_to(canvas), partial=False))
+        patch = self._store_patch(canvas)
+        head = VERSION, self.ops, time  # Every record starts with these fields.
+        self._streams["edits"].add(Edit(*head, author, *size_of(canvas), patch, partial=False))
         self._streams["pins"].add(Pin(*head, picture_hash(canvas), sorted(self._authors)))
         if note:
             self._streams["notes"].add(Note(*head, note[: limits.BUNDLE_NOTE_LENGTH]))
-        if self._uncounted == records.CENSUS_OPS:
-            self._count()
+        if self._edits_since_census == records.CENSUS_OPS:
+            self._add_census()
 
     def end(self) -> None:
-        self._count()
+        self._add_census()
         self._all_authors |= self._authors
-        self._canvas, self._authors = None, set()
+        self._canvas = None
+        self._authors = set()
 
     def close(self, left_out: int) -> Summary:
-        """The bundle itself says nothing of what was left out, not even how much."""
+        """Write the manifests and the index. `left_out` goes only into the summary: the bundle must not reveal it."""
         manifests = {name: stream.close(self.closed) for name, stream in self._streams.items()}
-        bundle = Bundle(VERSION, self._project, self._day, self.ops, [], manifests, "")
+        bundle = Bundle(VERSION, self._project, self._day, ticks=self.ops, gaps=[], manifests=manifests, sha256="")
         bundle.sha256 = bundle.own_hash()
         _write_json(self.folder / records.INDEX, bundle)
         counts = self._recordings, len(self._all_authors), self.ops, left_out
         return Summary(self._project, self._day, *counts, self.closed)
 
-    def _count(self) -> None:
-        if self._uncounted and self._canvas is not None:
-            (tick, time), (visible, colors) = self._last, color_counts(self._canvas)
-            self._streams["census"].add(Census(VERSION, tick, time, visible, colors, role_counts(self._canvas)))
-        self._uncounted = 0
+    def _add_census(self) -> None:
+        if self._edits_since_census and self._canvas is not None:
+            visible, colors = color_counts(self._canvas)
+            roles = role_counts(self._canvas)
+            self._streams["census"].add(Census(VERSION, self.ops, self._last_time, visible, colors, roles))
+        self._edits_since_census = 0
 
-    def _change_to(self, canvas: Pixels) -> Patch | None:
-        self._work += canvas.size // 4
+    def _store_patch(self, canvas: Pixels) -> Patch | None:
+        """Write a blob of what changed since the last canvas, and return its patch, or None if nothing changed."""
+        width, height = size_of(canvas)
+        self._work += width * height
         limits.check_bundle_work(self._work)
-        size = size_of(canvas)
-        old, self._canvas = blank(*size) if self._canvas is None else refitted(self._canvas, *size), canvas.copy()
-        if (patch := patch_between(old, canvas)) is None:
+        old = blank(width, height) if self._canvas is None else resized_canvas(self._canvas, width, height)
+        self._canvas = canvas.copy()
+        change = patch_between(old, canvas)
+        if change is None:
             return None
-        x, y, pixels = patch
-        digest = sha256(raw := pixels.tobytes()).hexdigest()
-        if not (path := self.folder / records.BLOBS / f"{digest}.zst").exists():
-            _write(path, zstd.compress(raw))
+        x, y, pixels = change
+        data = pixels.tobytes()
+        digest = sha256(data).hexdigest()
+        path = self.folder / records.BLOBS / f"{digest}.zst"
+        if not path.exists():
+            _write(path, zstd.compress(data))
         return Patch(x, y, *size_of(pixels), digest)

@@ -6,12 +6,16 @@ from itertools import chain
 
 from pxl.replay.pixie.values import broken
 
-_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # Each byte with its bits in reverse order.
+# Codes 0 and 1 announce a new character of 8 or 16 bits. Code 2 ends the data. Higher codes are words of the table.
 _END = 2
+_LAST_ASCII = 127
+_LONGEST_STEP = 48  # These many bits hold the widest code and a character.
+_READ_BYTES = 16
 
 
 def _bit_stream(text: str) -> bytes:
-    """Values are packed low bit first into characters that are read high bit first; mirroring each byte undoes that."""
+    """Decode the base64, and mirror each byte: lz-string writes values low bit first, from a byte's high end."""
     digits = text.rstrip("=")
     try:
         return binascii.a2b_base64(digits + "A" * (-len(digits) % 4), strict_mode=True).translate(_MIRRORED)
@@ -20,39 +24,44 @@ def _bit_stream(text: str) -> bytes:
 
 
 def decompress(text: str, most: int) -> bytes:
-    """The ASCII text that was packed. Stops with an error as soon as it is longer than `most`.
+    """Return the ASCII text that was packed. Raises PxlError as soon as it is longer than `most`.
 
     >>> decompress("IZA=", 2)
     b'a'
     """
     stream = _bit_stream(text)
-    table, previous = [b"", b"", b""], b""
+    table = [b"", b"", b""]  # The first three codes are reserved.
+    previous = b""
     parts: list[bytes] = []
-    bits = held = at = 0
+    bits = 0  # The bits that have been read but not yet used, with the next one lowest.
+    bit_count = offset = 0
     while True:
-        if held < 48:  # Enough for the widest code and a character.
-            more = stream[at : at + 16]
-            bits |= int.from_bytes(more, "little") << held
-            held += 8 * len(more)
-            at += 16
-        known = len(table)
-        width = known.bit_length()
+        if bit_count < _LONGEST_STEP:
+            more = stream[offset : offset + _READ_BYTES]
+            bits |= int.from_bytes(more, "little") << bit_count
+            bit_count += 8 * len(more)
+            offset += _READ_BYTES
+        table_size = len(table)
+        width = table_size.bit_length()
         code = bits & ((1 << width) - 1)
+        # A width above `bit_count` means that the data ran out, which is reported below in place of other errors.
         if code < _END:
-            character = (bits >> width) & (0xFFFF if code else 0xFF)
-            width += 16 if code else 8
-            if character > 127 and width <= held:
+            character_width = 16 if code else 8
+            character = (bits >> width) & ((1 << character_width) - 1)
+            width += character_width
+            if character > _LAST_ASCII and width <= bit_count:
                 raise broken("its data does not unpack to pixels")
-            table.append(entry := bytes((character & 127,)))
-        elif code < known:
+            entry = bytes([character & _LAST_ASCII])
+            table.append(entry)
+        elif code < table_size:
             entry = table[code]
-        elif code == known and previous:
+        elif code == table_size and previous:  # As in LZW, a code may name the word that this very step adds.
             entry = previous + previous[:1]
-        elif width <= held:
+        elif width <= bit_count:
             raise broken("its data cannot be unpacked")
         bits >>= width
-        held -= width
-        if held < 0:
+        bit_count -= width
+        if bit_count < 0:
             raise broken("its data is cut short")
         if code == _END:
             return b"".join(parts)
@@ -65,43 +74,56 @@ def decompress(text: str, most: int) -> bytes:
         previous = entry
 
 
-def _words(text: bytes) -> Iterator[int]:
-    """The code of each longest known word. A character's first use is its value, negated."""
-    characters: dict[int, int] = {}
-    longer: dict[int, int] = {}  # By a word's code and the next character.
-    word, first_use, count = 0, 0, _END + 1
+def _word_codes(text: bytes) -> Iterator[int]:
+    """Yield the code of each longest known word. For a character's first use, yield its negated value instead."""
+    character_codes: dict[int, int] = {}
+    extended_codes: dict[int, int] = {}  # The key packs a word's code and the character that follows the word.
+    next_code = _END + 1
+    word = 0  # The code of the word that is being matched, or 0 at the start.
+    first_use = 0  # The negated character, if that word is a character's first use.
     for character in text:
-        if is_new := character not in characters:
-            characters[character] = count
-            count += 1
+        is_new = character not in character_codes
+        if is_new:
+            character_codes[character] = next_code
+            next_code += 1
         if word:
-            if known := longer.get(key := word << 8 | character):
-                word = known
+            key = word << 8 | character
+            if longer_word := extended_codes.get(key):
+                word = longer_word
                 continue
             yield first_use or word
-            longer[key] = count
-            count += 1
-        word, first_use = characters[character], -character * is_new
+            extended_codes[key] = next_code
+            next_code += 1
+        word = character_codes[character]
+        first_use = -character if is_new else 0
     if word:
         yield first_use or word
 
 
 def compress(text: bytes) -> str:
-    """ASCII text without NUL, packed exactly as lz-string packs it.
+    """Pack ASCII text without NUL, exactly as lz-string packs it.
 
     >>> compress(b"a")
     'IZA='
     """
-    stream, bits, held, known = bytearray(), 0, 0, _END + 1
-    for index, code in enumerate(chain(_words(text), [_END])):
-        width = known.bit_length()
-        if code < 0:
-            code, width, known = -code << width, width + 8, known + 1
-        bits |= code << held
-        whole, held = divmod(held + width, 8)
-        stream += (bits & ((1 << 8 * whole) - 1)).to_bytes(whole, "little")
-        bits >>= 8 * whole
-        known += index > 0
-    digits = (8 * len(stream) + held) // 6 + 1
-    packed = binascii.b2a_base64((stream + bytes([bits, 0, 0])).translate(_MIRRORED), newline=False)[:digits].decode()
-    return packed + "=" * (-digits % 4)
+    stream = bytearray()
+    bits = bit_count = 0  # These are the bits that do not yet fill a byte.
+    table_size = _END + 1
+    for index, code in enumerate(chain(_word_codes(text), [_END])):
+        width = table_size.bit_length()
+        if code < 0:  # A new character is written as the code 0, followed by its 8 bits.
+            code = -code << width
+            width += 8
+            table_size += 1
+        bits |= code << bit_count
+        byte_count, bit_count = divmod(bit_count + width, 8)
+        full_bytes = bits & ((1 << 8 * byte_count) - 1)
+        stream += full_bytes.to_bytes(byte_count, "little")
+        bits >>= 8 * byte_count
+        if index > 0:  # Every code after the first adds a word to the decoder's table.
+            table_size += 1
+    # A base64 digit holds 6 bits. lz-string always ends with a partly filled or empty digit.
+    digit_count = (8 * len(stream) + bit_count) // 6 + 1
+    stream += bytes([bits, 0, 0])
+    digits = binascii.b2a_base64(stream.translate(_MIRRORED), newline=False)[:digit_count].decode()
+    return digits + "=" * (-digit_count % 4)

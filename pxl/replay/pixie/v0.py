@@ -13,10 +13,10 @@ from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.color.rgba import from_hex
 from pxl.diagnostics import Finding, PxlError, quoted
-from pxl.replay.canvas import at_op, blank, refitted
+from pxl.replay.canvas import at_op, blank, resized_canvas
 from pxl.replay.findings import Kind
 from pxl.replay.model import Dots, Edit, Replay, Track
-from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole
+from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole_number
 from pxl.semantics.drawing import Pixels
 
 _CHANNEL = r"\s*([0-9]{1,3})\s*"
@@ -25,34 +25,45 @@ _COLOR = re.compile(rf"rgba?\({_CHANNEL},{_CHANNEL},{_CHANNEL}(?:,{_ALPHA})?\)")
 
 
 def as_stored(pixels: Pixels) -> Pixels:
-    """What a browser's canvas gives back, having kept each channel multiplied by alpha. Halves round up."""
-    result, translucent = pixels.copy(), pixels[..., 3] < 255
-    some = pixels[translucent].astype(np.int32)
-    alpha = some[:, 3:]
-    kept = (2 * some[:, :3] * alpha + 255) // 510
-    some[:, :3] = (510 * kept + alpha) // np.maximum(2 * alpha, 1)
-    result[translucent] = some
+    """Return the pixels as a browser's canvas gives them back. It stores colours multiplied by alpha, losing detail."""
+    is_translucent = pixels[..., 3] < 255
+    translucent = pixels[is_translucent].astype(np.int32)
+    alpha = translucent[:, 3:]
+    premultiplied = _divide_rounding(translucent[:, :3] * alpha, 255)
+    translucent[:, :3] = _divide_rounding(premultiplied * 255, np.maximum(alpha, 1))
+    result = pixels.copy()
+    result[is_translucent] = translucent
     return result
+
+
+def _divide_rounding(dividend: Any, divisor: Any) -> Any:
+    """Divide whole numbers, rounding halves up."""
+    return (2 * dividend + divisor) // (2 * divisor)
 
 
 @lru_cache(maxsize=4096)
 def _color(text: str) -> bytes:
+    """Return the RGBA bytes of a CSS colour, as a browser's canvas stores it."""
     if text == "transparent":
         return bytes(4)
+    color: tuple[int, ...] | None
     if match := _COLOR.fullmatch(text):
-        alpha = math.floor(min(1, float(match[4] or 1)) * 255 + 0.5)
-        color = (*(min(255, int(channel)) for channel in match.groups()[:3]), alpha)
-    elif not (color := from_hex(text) or ()):
+        rgb = [min(255, int(channel)) for channel in match.groups()[:3]]
+        opacity = min(1, float(match[4] or 1))
+        color = (*rgb, math.floor(opacity * 255 + 0.5))
+    else:
+        color = from_hex(text)
+    if not color:
         raise broken(f"{quoted(text)} is not a colour")
     return as_stored(np.array([[color]], np.uint8)).tobytes()
 
 
 @dataclass(frozen=True, eq=False)
 class Strokes:
-    """The whole file. All its pixels lie in one `Dots`, as arrays for each stroke would outweigh a short one."""
+    """A whole v0 file. All strokes share one `Dots`, as separate arrays would take far more memory."""
 
     dots: Dots
-    ends: list[int]
+    ends: list[int]  # For each stroke, the index in `dots` after its last pixel.
     warnings: list[Finding]
 
     def __len__(self) -> int:
@@ -60,20 +71,21 @@ class Strokes:
 
     @property
     def extent(self) -> Size:
-        on = (self.dots.xs >= 0) & (self.dots.ys >= 0)
-        return int(self.dots.xs[on].max(initial=0)) + 1, int(self.dots.ys[on].max(initial=0)) + 1
+        on_canvas = (self.dots.xs >= 0) & (self.dots.ys >= 0)
+        return int(self.dots.xs[on_canvas].max(initial=0)) + 1, int(self.dots.ys[on_canvas].max(initial=0)) + 1
 
     def replay(self, name: str, size: Size | None, parent: Pixels | None) -> Replay:
-        known = size or (None if parent is None else size_of(parent))
-        width, height = known or self.extent
+        """Return the replay. Its size is `size`, or that of the `parent` picture, or else what was drawn on."""
+        known_size = size or (None if parent is None else size_of(parent))
+        width, height = known_size or self.extent
         warnings = list(self.warnings)
-        if not known:
+        if not known_size:
             limits.check_size("the drawn extent", width, height, limits.SPRITE_SIDE, "give the true size with --size")
             message = f"a v0 file stores no size, so the drawn extent, {width}x{height}, is used"
             warnings.append(Kind.GUESSED_SIZE.warning(name, message, "give --size"))
-        start = blank(width, height) if parent is None else as_stored(refitted(parent, width, height))
+        start = blank(width, height) if parent is None else as_stored(resized_canvas(parent, width, height))
         frames = [_Stroke(self.dots, first, end) for first, end in zip([0, *self.ends], self.ends)]
-        return Replay(name, "pixie-v0", start, [Track(frames)], warnings, is_size_guessed=not known)
+        return Replay(name, "pixie-v0", start, [Track(frames)], warnings, is_size_guessed=not known_size)
 
 
 @dataclass(eq=False, slots=True)
@@ -88,28 +100,36 @@ class _Stroke:
 
 
 def read_strokes(strokes: list[Any], source: str) -> Strokes:
-    if strokes and not any(type(stroke) is list and (not stroke or dict in map(type, stroke)) for stroke in strokes):
+    """Check the JSON of a v0 file, and return its strokes. `source` names the file in warnings."""
+    if strokes and not any(map(_looks_like_stroke, strokes)):
         raise NoReplayError("this is not a Pixie replay: it holds no list of pixels")
     limits.check_replay_length(len(strokes))
     places: list[tuple[int, int]] = []
-    colors, ends, sheets = bytearray(), [], set()
+    colors = bytearray()
+    ends = []
+    layers_and_frames = set()
     for number, stroke in enumerate(strokes, 1):
-        last = {}
+        color_at = {}  # If a stroke paints a pixel twice, the last colour counts.
         try:
             if type(stroke) is not list:
                 raise broken(f"it is {described(stroke)}, not a list of pixels")
             for dot in stroke:
                 if type(dot) is not dict:
                     raise broken(f"it holds {described(dot)} where a pixel should be")
-                last[whole(dot, "x"), whole(dot, "y")] = _color(member(dot, "color", str, "a colour"))
-                if len(dot) > 3:
-                    sheets.add((described(dot.get("z")), described(dot.get("f"))))
+                color = _color(member(dot, "color", str, "a colour"))
+                color_at[whole_number(dot, "x"), whole_number(dot, "y")] = color
+                if len(dot) > 3:  # Besides x, y and color, it may have a layer (z) and a frame (f).
+                    layers_and_frames.add((described(dot.get("z")), described(dot.get("f"))))
         except PxlError as error:
             raise at_op(error, number) from None
-        places += last
-        colors += b"".join(last.values())
+        places.extend(color_at.keys())
+        colors += b"".join(color_at.values())
         ends.append(len(places))
     xs, ys = np.array(places, np.int32).reshape(-1, 2).T
-    flattened = "it was drawn on several layers or frames, which are played on one canvas"
-    warnings = [Kind.PARTLY_READ.warning(source, flattened)] * (len(sheets) > 1)
+    message = "it was drawn on several layers or frames, which are played on one canvas"
+    warnings = [Kind.PARTLY_READ.warning(source, message)] if len(layers_and_frames) > 1 else []
     return Strokes(Dots(xs, ys, np.frombuffer(colors, np.uint8).reshape(-1, 4)), ends, warnings)
+
+
+def _looks_like_stroke(value: Any) -> bool:
+    return type(value) is list and (not value or any(type(item) is dict for item in value))

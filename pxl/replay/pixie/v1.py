@@ -6,6 +6,7 @@ The structure is checked on reading. Pixels are unpacked each time that an op is
 import base64
 import binascii
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,23 +18,26 @@ from pxl import limits
 from pxl.color.pixels import Size, cleared, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, PxlError, counted, quoted
-from pxl.replay.canvas import NOWHERE, Canvas, at_op, blank, canvas_at
+from pxl.replay.canvas import EMPTY_BOX, Canvas, at_op, blank, canvas_at
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Put, Replay, Resize, Track
 from pxl.replay.pixie.lzstring import compress, decompress
-from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole
+from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole_number
 from pxl.semantics.drawing import Pixels
 
 _EDITOR_SIZE = (64, 64)
-_SMALL = 64  # Pixels. Dabs this small recur, and cost little to keep.
+_SMALL = 64  # Images of up to this many pixels are cached, as the same brush marks recur.
 _UNKNOWN_SHOWN = 5
 _PALETTE_COLORS = 32  # As many as the editor's own palette has.
 
 
 def _unpack(data: str, width: int, height: int) -> Pixels:
+    """Return the read-only pixels of an image, whose data is base64 that was then packed by lz-string."""
     size = 4 * width * height
+    base64_length = 4 * math.ceil(size / 3)
+    compressed = data.split(";", 1)[-1]  # A label before a semicolon is ignored.
     try:
-        raw = binascii.a2b_base64(decompress(data[data.find(";") + 1 :], -(-size // 3) * 4), strict_mode=True)
+        raw = binascii.a2b_base64(decompress(compressed, base64_length), strict_mode=True)
         if len(raw) != size:
             raise broken(f"its data unpacks to {counted(len(raw), 'byte')}, not {size:,}")
     except binascii.Error:
@@ -97,8 +101,12 @@ class History:
 
     @property
     def size(self) -> Size:
-        sizes = (command.size for entry in reversed(self.entries) for command in reversed(entry.commands))
-        return next(filter(None, sizes), self.start_size)
+        """Return the size of the last canvas."""
+        for entry in reversed(self.entries):
+            for command in reversed(entry.commands):
+                if command.size:
+                    return command.size
+        return self.start_size
 
     def replay(self, name: str) -> Replay:
         limits.check_size("the starting canvas", *self.start_size, limits.SPRITE_SIDE)
@@ -106,10 +114,11 @@ class History:
         try:
             start = self.start.pixels() if self.start else blank(*_EDITOR_SIZE)
         except PxlError as error:
-            raise _in_start(error) from None
+            raise _in_initial_state(error) from None
         return Replay(name, "pixie-v1", start, [Track(self.entries)], self.warnings)
 
     def _check_limits(self) -> None:
+        """Refuse a history whose images are too large, or that would write too many pixels in all."""
         work = 0
         for number, entry in enumerate(self.entries, 1):
             try:
@@ -125,16 +134,19 @@ class History:
                 raise at_op(error, number) from None
 
 
-def _in_start(error: PxlError) -> PxlError:
+def _in_initial_state(error: PxlError) -> PxlError:
     return PxlError(f"initialState: {error.message}", rule=error.rule)
 
 
 def _image(owner: dict[str, Any], key: str, least: int = 0) -> Packed:
     image = member(owner, key, dict, "an image")
-    return Packed(member(image, "data", str, "text"), whole(image, "width", least), whole(image, "height", least))
+    return Packed(
+        member(image, "data", str, "text"), whole_number(image, "width", least), whole_number(image, "height", least)
+    )
 
 
-def _collect(op: Any, commands: list[Command], skipped: list[str], depth: int = 0) -> None:
+def _collect_commands(op: Any, commands: list[Command], skipped: list[str], depth: int = 0) -> None:
+    """Add the op's commands to `commands`, flattening nested ones. Add the names of unknown ones to `skipped`."""
     if type(op) is not dict:
         raise broken(f"it is {described(op)}, not a command")
     name = op.get("name")
@@ -142,39 +154,49 @@ def _collect(op: Any, commands: list[Command], skipped: list[str], depth: int = 
         if depth >= limits.NESTING:
             raise limits.exceeded(f"it is nested deeper than the limit of {limits.NESTING} levels")
         for inner in member(op, "commands", list, "a list"):
-            _collect(inner, commands, skipped, depth + 1)
+            _collect_commands(inner, commands, skipped, depth + 1)
     elif name == "Resize":
-        size, image = member(op, "size", dict, "a size"), op.get("imageData")
-        sides = whole(size, "width", 1), whole(size, "height", 1)
-        commands.append(Command(None if image is None else _image(op, "imageData"), sides))
+        size = member(op, "size", dict, "a size")
+        sides = whole_number(size, "width", least=1), whole_number(size, "height", least=1)
+        image = None if op.get("imageData") is None else _image(op, "imageData")
+        commands.append(Command(image, sides))
     elif name == "PutImageData" or all(op.get(key) is not None for key in ("imageData", "x", "y")):
-        commands.append(Command(_image(op, "imageData"), None, whole(op, "x"), whole(op, "y")))
+        commands.append(Command(_image(op, "imageData"), None, whole_number(op, "x"), whole_number(op, "y")))
     else:
         skipped.append(quoted(name) if isinstance(name, str) else "a command without a name")
 
 
 def read_history(file: dict[str, Any], source: str) -> History:
+    """Check the JSON of a v1 file, and return its history. `source` names the file in warnings."""
     if "history" not in file:
-        refusal = broken if "initialState" in file else NoReplayError
-        raise refusal('this is not a Pixie replay: it has no "history"')
+        message = 'this is not a Pixie replay: it has no "history"'
+        raise broken(message) if "initialState" in file else NoReplayError(message)
     history = member(file, "history", list, "a list")
     limits.check_replay_length(len(history))
-    warnings, entries, start = [], [], None
+    warnings = []
+    start = None
     if file.get("version", "1") not in ("1", 1):
         warnings.append(f"its version is {described(file['version'])}, and it is read as version 1")
     if file.get("initialState") is None:
         warnings.append('it has no "initialState", so it starts from a blank 64x64 canvas')
     else:
         try:
-            start = _image(file, "initialState", 1)
+            start = _image(file, "initialState", least=1)
         except PxlError as error:
-            raise _in_start(error) from None
+            raise _in_initial_state(error) from None
+    entries, entry_warnings = _read_entries(history)
+    return History(start, entries, [Kind.PARTLY_READ.warning(source, text) for text in warnings + entry_warnings])
+
+
+def _read_entries(history: list[Any]) -> tuple[list[Entry], list[str]]:
+    """Return the entries of a history, and warnings about its unknown commands."""
+    entries, warnings = [], []
     unknown: list[tuple[int, str]] = []
     for number, op in enumerate(history, 1):
         commands: list[Command] = []
         skipped: list[str] = []
         try:
-            _collect(op, commands, skipped)
+            _collect_commands(op, commands, skipped)
         except PxlError as error:
             raise at_op(error, number) from None
         unknown += [(number, name) for name in skipped]
@@ -183,7 +205,7 @@ def read_history(file: dict[str, Any], source: str) -> History:
         warnings.append(f"op {number}: {name} is unknown and has no image with a place, so it changes nothing")
     if len(unknown) > _UNKNOWN_SHOWN:
         warnings.append(f"the same goes for {counted(len(unknown) - _UNKNOWN_SHOWN, 'more command')}")
-    return History(start, entries, [Kind.PARTLY_READ.warning(source, text) for text in warnings])
+    return entries, warnings
 
 
 def _size_fields(size: Size) -> dict[str, int]:
@@ -195,6 +217,7 @@ def _image_fields(pixels: Pixels) -> dict[str, Any]:
 
 
 def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
+    """Apply the edit to the canvas, and return it as a Pixie command, or None if it lies off the canvas."""
     if isinstance(edit, Resize):
         command = {
             "name": "Resize",
@@ -205,7 +228,8 @@ def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
         before = _image_fields(canvas.pixels)
         canvas.apply(edit)
         return command | image | {"imageDataPrevious": before}
-    if (box := canvas.reach(edit)) is NOWHERE:
+    box = canvas.affected_box(edit)
+    if box is EMPTY_BOX:
         return None
     before = _image_fields(canvas.pixels[box.slices])
     canvas.apply(edit)
@@ -214,8 +238,10 @@ def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
 
 
 def _palette(pixels: Pixels) -> list[str]:
+    """Return the commonest opaque colours."""
     colors, counts = np.unique(packed(pixels)[pixels[..., 3] == 255], return_counts=True)
-    return [to_hex(unpacked(color)) for color in colors[np.argsort(-counts, kind="stable")[:_PALETTE_COLORS]].tolist()]
+    commonest = np.argsort(-counts, kind="stable")[:_PALETTE_COLORS]
+    return [to_hex(unpacked(color)) for color in colors[commonest].tolist()]
 
 
 def _json(value: Any) -> str:
@@ -223,15 +249,15 @@ def _json(value: Any) -> str:
 
 
 def pixie_text(replay: Replay) -> Iterator[str]:
-    """Any replay as a v1 file, an op at a time, with the fields that Pixie's editor needs for undo."""
+    """Yield the text of a v1 file, an op at a time, with the fields that Pixie's editor needs for undo."""
     yield f'{{"version":"1","palette":{_json(_palette(canvas_at(replay)))},"history":['
     canvas = Canvas(replay.start)
     for op in replay.ops():
         try:
-            commands = [command for edit in op.edits if (command := _command(edit, canvas))]
+            commands = list(filter(None, [_command(edit, canvas) for edit in op.edits]))
         except PxlError as error:
             raise at_op(error, op.number, replay.name) from None
-        yield "," * (op.number > 1) + _json(
-            commands[0] if len(commands) == 1 else {"name": "Composite", "commands": commands}
-        )
-    yield f'],"initialState":{_json(_image_fields(replay.start))}}}\n'
+        entry = commands[0] if len(commands) == 1 else {"name": "Composite", "commands": commands}
+        separator = "," if op.number > 1 else ""
+        yield separator + _json(entry)
+    yield '],"initialState":' + _json(_image_fields(replay.start)) + "}\n"

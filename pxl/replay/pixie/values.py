@@ -20,13 +20,15 @@ def broken(cause: str, suggestion: str | None = None) -> PxlError:
 
 
 def parse_json(data: bytes, name: str) -> Any:
-    # Each of these becomes an object, many times the size of its text.
+    """Return the file's JSON. Raises NoReplayError if it is not JSON at all, and PxlError if it is damaged."""
+    # Count the values by their brackets and commas first, as each becomes an object many times the size of its text.
     if len(data) > limits.REPLAY_VALUES and sum(map(data.count, b"[{,")) > limits.REPLAY_VALUES:
         raise limits.exceeded(f"this file holds more than the limit of {limits.REPLAY_VALUES:,} values")
     text = decode(data, name)
-    if not (first := text.lstrip()[:1]):
+    first_character = text.lstrip()[:1]
+    if not first_character:
         raise broken("this file is empty")
-    if first not in "[{\u200b":
+    if first_character not in "[{\u200b":  # A zero-width space is let through, so that the error below can name it.
         raise NoReplayError("this is not a replay")
     try:
         return json.loads(text)
@@ -42,22 +44,26 @@ def parse_json(data: bytes, name: str) -> Any:
 
 
 def described(value: Any) -> str:
+    """Return a short description of a JSON value, for a message."""
     if isinstance(value, str):
         return quoted(value)
-    return "a list" if isinstance(value, list) else "an object" if isinstance(value, dict) else json.dumps(value)[:30]
+    if isinstance(value, list):
+        return "a list"
+    return "an object" if isinstance(value, dict) else json.dumps(value)[:30]
 
 
 def member(owner: dict[str, Any], key: str, kind: type, what: str) -> Any:
-    if type(value := owner.get(key)) is not kind:
+    """Return `owner[key]`, which must be of the type `kind`. `what` names that type in the error."""
+    value = owner.get(key)
+    if type(value) is not kind:
         raise broken(f'"{key}" is {described(value)}, not {what}' if key in owner else f'"{key}" is missing')
     return value
 
 
-def whole(owner: dict[str, Any], key: str, least: int = -limits.COORDINATE) -> int:
+def whole_number(owner: dict[str, Any], key: str, least: int = -limits.COORDINATE) -> int:
     value = owner.get(key)
-    number: int = (
-        int(value) if type(value) is float and value.is_integer() else member(owner, key, int, "a whole number")
-    )
+    is_whole_float = type(value) is float and value.is_integer()
+    number: int = int(owner[key]) if is_whole_float else member(owner, key, int, "a whole number")
     if abs(number) > limits.COORDINATE:
         raise limits.exceeded(f'"{key}" is {described(value)}; the limit is {limits.COORDINATE:,} either way')
     if number < least:

@@ -1,4 +1,7 @@
-"""Edits as they are stored: their shapes in one list, and their pixels one after another."""
+"""Edits as they are stored: their shapes in one list, and their data one after another.
+
+A shape is an edit's kind, place and size. The data is counted in cells of four bytes, which hold one pixel each.
+"""
 
 from typing import Annotated, NamedTuple
 
@@ -6,16 +9,17 @@ import msgspec
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import cleared
+from pxl.color.pixels import cleared, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
+from pxl.replay.canvas import dots_within
 from pxl.replay.model import Dots, Edit, Put, Resize
 from pxl.replay.recording.records import Block, Side, decoded, unpacked_exactly
 from pxl.semantics.drawing import Pixels
 
 _Extent = Annotated[int, msgspec.Meta(ge=0, le=limits.SPRITE_SIDE)]
 _Place = Annotated[int, msgspec.Meta(ge=-limits.SPRITE_SIDE, le=limits.SPRITE_SIDE)]
-_LEAST_WORK = 256  # An edit of no pixels still takes time.
+_LEAST_WORK = 256  # Work is counted in pixels, but an edit of no pixels still takes time.
 
 
 class _Shape(msgspec.Struct, array_like=True, gc=False):
@@ -43,66 +47,73 @@ Shape = PutShape | DotsShape | ResizeShape
 
 
 def cells_of(shape: Shape) -> int:
-    """How many groups of four bytes it takes from the pixel data."""
+    """Return how many cells of data the edit has."""
     if isinstance(shape, PutShape):
         return shape.width * shape.height
     if isinstance(shape, DotsShape):
-        return 2 * shape.count
+        return 2 * shape.count  # A dot has a colour, and two coordinates of 16 bits.
     return shape.image[0] * shape.image[1] if shape.image else 0
 
 
 def work_of(shape: Shape) -> int:
-    return max(_LEAST_WORK, cells_of(shape) + (shape.width * shape.height if isinstance(shape, ResizeShape) else 0))
+    new_canvas = shape.width * shape.height if isinstance(shape, ResizeShape) else 0
+    return max(_LEAST_WORK, cells_of(shape) + new_canvas)
 
 
-def stored(edit: Edit) -> tuple[Shape, bytes]:
-    """What no canvas is large enough to show is moved nearer, or left out."""
+def encode_edit(edit: Edit) -> tuple[Shape, bytes]:
+    """Return the edit's shape and data. Beyond the largest canvas, a rectangle is clamped and dots are dropped."""
     side = limits.SPRITE_SIDE
     if isinstance(edit, Put):
-        x, y = (max(-side, min(int(place), side)) for place in (edit.x, edit.y))
-        return PutShape(x, y, edit.pixels.shape[1], edit.pixels.shape[0]), edit.pixels.tobytes()
+        x = max(-side, min(int(edit.x), side))
+        y = max(-side, min(int(edit.y), side))
+        return PutShape(x, y, *size_of(edit.pixels)), edit.pixels.tobytes()
     if isinstance(edit, Dots):
-        on = (edit.xs >= 0) & (edit.xs < side) & (edit.ys >= 0) & (edit.ys < side)
-        places = np.concatenate([edit.xs[on], edit.ys[on]]).astype("<u2")
-        return DotsShape(len(places) // 2), places.tobytes() + edit.colors[on].tobytes()
+        xs, ys, colors = dots_within(edit, side, side)
+        places = np.concatenate([xs, ys]).astype("<u2")
+        return DotsShape(len(xs)), places.tobytes() + colors.tobytes()
     if edit.pixels is None:
         return ResizeShape(edit.width, edit.height, None), b""
-    return ResizeShape(edit.width, edit.height, (edit.pixels.shape[1], edit.pixels.shape[0])), edit.pixels.tobytes()
+    return ResizeShape(edit.width, edit.height, size_of(edit.pixels)), edit.pixels.tobytes()
 
 
 class Unpacked(NamedTuple):
     """The frames of one block."""
 
     shapes: list[list[Shape]]
-    starts: list[int]  # Each frame's first cell.
-    cells: Pixels  # One row of four bytes for each.
+    starts: list[int]  # The index of each frame's first cell.
+    cells: Pixels  # One row of four bytes for each cell.
     work: int
 
     @classmethod
     def of(cls, block: Block) -> "Unpacked":
-        """The error gives the cause alone."""
+        """Decompress and check a block. A PxlError gives only the cause, and the caller adds the place."""
         shapes = decoded(zstd.decompress(block.edits, limits.CHUNK_EDIT_BYTES), list[list[Shape]])
         if len(shapes) != block.count:
             raise PxlError(f"it holds {len(shapes):,} frames, not {block.count:,}")
-        starts, total, work = [], 0, 0
+        starts = []
+        cell_count = work = 0
         for frame in shapes:
-            starts.append(total)
+            starts.append(cell_count)
             for shape in frame:
-                total += cells_of(shape)
+                cell_count += cells_of(shape)
                 work += work_of(shape)
-        if 4 * total > limits.CHUNK_PIXEL_BYTES:
+        if 4 * cell_count > limits.CHUNK_PIXEL_BYTES:
             raise PxlError(f"its pixels would take more than {limits.CHUNK_PIXEL_BYTES >> 20} MiB")
-        cells = np.frombuffer(unpacked_exactly(block.pixels, 4 * total), np.uint8).reshape(-1, 4)
+        cells = np.frombuffer(unpacked_exactly(block.pixels, 4 * cell_count), np.uint8).reshape(-1, 4)
         return cls(shapes, starts, cells, work)
 
     def edits(self, index: int) -> list[Edit]:
+        """Return the edits of the block's frame at `index`."""
         edits: list[Edit] = []
         start = self.starts[index]
         for shape in self.shapes[index]:
-            cells = self.cells[start : (start := start + cells_of(shape))].copy()
+            end = start + cells_of(shape)
+            cells = self.cells[start:end].copy()
+            start = end
             if isinstance(shape, PutShape):
                 edits.append(Put(shape.x, shape.y, cleared(cells).reshape(shape.height, shape.width, 4)))
             elif isinstance(shape, DotsShape):
+                # The first half of the cells holds every x and then every y. The second half holds the colours.
                 xs, ys = cells[: shape.count].view("<u2").astype(np.int32).reshape(2, shape.count)
                 edits.append(Dots(xs, ys, cleared(cells[shape.count :])))
             else:

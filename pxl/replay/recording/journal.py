@@ -19,39 +19,46 @@ from pxl.replay.recording.writer import Writer
 from pxl.semantics.drawing import Pixels
 
 
-class Entry(NamedTuple):
+class Save(NamedTuple):
     op: int
     picture_sha256: str
 
 
 class Journal:
-    """Its bytes stay in memory too, so that a full disk only delays a save. No file is held open between saves."""
+    """A recording that is kept in memory too, so a full disk only delays a save. No file stays open between saves."""
 
     def __init__(self, folder: Path, artwork: Path, start: Pixels, track: Track) -> None:
         assert track.started is not None
-        self.artwork, self._started, self._last_time = artwork, track.started, 0
-        self._name = f"{safe_name(artwork.stem)}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(track.started // 1000))}"
+        self.artwork = artwork
+        self._started = track.started
+        timestamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(track.started // 1000))
+        self._name = f"{safe_name(artwork.stem)}-{timestamp}"
         self.path = folder / f"{self._name}{RECORDING_SUFFIX}"
-        self._data, self._stored_bytes, self._unstored = io.BytesIO(), 0, list[Entry]()
+        self._data = io.BytesIO()
+        self._stored_bytes = 0
+        self._unstored_saves: list[Save] = []
         self._writer = Writer(self._data, start, artwork.name)
-        self._tracks = {(track.author, track.address): self._writer.add_track(track)}
-        self._last_track = 0
+        self._track_numbers = {(track.author, track.address): self._writer.add_track(track)}
+        self._last_time = self._last_track = 0
         self.ops = self.stored_ops = 0
         self.is_closed = False
 
     def add(self, pixels: Pixels, now: int, track: Track) -> None:
-        """Raises PxlError if a recording can hold no more."""
-        who = track.author, track.address
-        if who not in self._tracks:
-            self._tracks[who] = self._writer.add_track(replace(track, started=self._started))
-        number = self._tracks[who]
-        # The wall clock may be set back, and ops of one moment would play in the order of their tracks.
-        earliest = self._last_time + (number < self._last_track)
-        self._last_time, self._last_track = max(earliest, now - self._started), number
+        """Add a save in memory. Raises PxlError if a recording can hold no more."""
+        author = track.author, track.address
+        if author not in self._track_numbers:
+            self._track_numbers[author] = self._writer.add_track(replace(track, started=self._started))
+        number = self._track_numbers[author]
+        # The wall clock may be set back, but the ops must play in the order of the saves.
+        earliest = self._last_time
+        if number < self._last_track:  # Ops of the same time would play in the order of their tracks.
+            earliest += 1
+        self._last_time = max(earliest, now - self._started)
+        self._last_track = number
         self._writer.add(number, edits_between(self._writer.pixels, pixels), self._last_time)
         self._writer.flush()
         self.ops += 1
-        self._unstored.append(Entry(self.ops, picture_hash(pixels)))
+        self._unstored_saves.append(Save(self.ops, picture_hash(pixels)))
 
     def replay(self) -> Replay:
         return read_recording(self._data.getvalue(), str(self.path))
@@ -60,50 +67,57 @@ class Journal:
         self._writer.close(sources)
         self.is_closed = True
 
-    def store(self) -> list[Entry]:
-        """The saves that are on the disk only now. After an OSError, it can be called again."""
+    def store(self) -> list[Save]:
+        """Write to the disk, and return the saves that were not there before. It can be retried after an OSError."""
         data = self._data.getvalue()
-        if not (self._stored_bytes and self._append(data)):
+        was_appended = self._stored_bytes > 0 and self._append(data)
+        if not was_appended:
             self._create(data)
-        self._stored_bytes, self.stored_ops = len(data), self.ops
-        entries, self._unstored = self._unstored, []
-        return entries
+        self._stored_bytes = len(data)
+        self.stored_ops = self.ops
+        saves = self._unstored_saves
+        self._unstored_saves = []
+        return saves
 
     def _append(self, data: bytes) -> bool:
-        """False if the file was moved or cut meanwhile. What a failed write left is written over."""
+        """Write the new end of `data` to the file. Return False if the file was moved or changed in size."""
         with suppress(FileNotFoundError), self.path.open("r+b") as file:
-            if self._stored_bytes <= file.seek(0, os.SEEK_END) <= len(data):
+            size = file.seek(0, os.SEEK_END)
+            # A failed write may have left part of the new bytes, which are then written again.
+            if self._stored_bytes <= size <= len(data):
                 file.seek(self._stored_bytes)
-                _write_through(file, data[self._stored_bytes :])
+                _write_and_sync(file, data[self._stored_bytes :])
                 return True
         return False
 
     def _create(self, data: bytes) -> None:
+        """Write `data` to a new file. A number is added to its name if the name is taken."""
         folder = self.path.parent
         folder.mkdir(parents=True, exist_ok=True)
         for number in count(1):
-            path = folder / (self._name + f"-{number}" * (number > 1) + RECORDING_SUFFIX)
+            name = self._name if number == 1 else f"{self._name}-{number}"
+            path = folder / f"{name}{RECORDING_SUFFIX}"
             with suppress(FileExistsError):
                 file = path.open("xb")
                 break
         try:
             with file:
-                _write_through(file, data)
+                _write_and_sync(file, data)
         except OSError:
             path.unlink(missing_ok=True)
             raise
         self.path = path
-        _keep_names(folder)
+        _sync_folder(folder)
 
 
-def _write_through(file: IO[bytes], data: bytes) -> None:
+def _write_and_sync(file: IO[bytes], data: bytes) -> None:
     file.write(data)
     file.flush()
     os.fsync(file.fileno())
 
 
-def _keep_names(folder: Path) -> None:
-    """So that a new file outlasts a power cut. Windows cannot open a folder, and some file systems refuse."""
+def _sync_folder(folder: Path) -> None:
+    """Make the folder's new files outlast a power cut. Windows and some file systems refuse, which is ignored."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""A recording to the model. Opening reads its structure; a block's pixels are unpacked when it is played."""
+"""Reading a recording. Opening it reads only its structure; a block's pixels are unpacked when it is played."""
 
 import hashlib
 from bisect import bisect_right
@@ -28,99 +28,109 @@ from pxl.replay.recording.records import (
 from pxl.semantics.drawing import Pixels
 
 FORMAT = "pxlr-v1"
-_KEPT_WORK = 8 << 20  # About 32 MB of unpacked blocks.
+_CACHED_WORK = 8 << 20  # About 32 MB of unpacked blocks.
 
 
-class _Unpacker:
-    """Keeps the blocks used last, since tracks take turns, and bounds the work that all of them ask for."""
+class _BlockCache:
+    """Unpacks blocks, and keeps the most recently used, as tracks take turns. It enforces the limit on work."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, Unpacked] = {}
-        self._seen: set[int] = set()
-        self._kept_work = self._all_work = 0
+        self._cached: dict[int, Unpacked] = {}  # The least recently used block comes first.
+        self._counted: set[int] = set()
+        self._cached_work = self._total_work = 0
 
-    def __call__(self, block: Block) -> Unpacked:
+    def unpack(self, block: Block) -> Unpacked:
         key = id(block)
-        if unpacked := self._kept.pop(key, None):
-            self._kept[key] = unpacked
+        if unpacked := self._cached.pop(key, None):
+            self._cached[key] = unpacked  # This moves it to the end.
             return unpacked
         try:
             unpacked = Unpacked.of(block)
         except PxlError as error:
             raise damaged(f"a block of frames: {error.message}") from None
-        if key not in self._seen:
-            limits.check_replay_work(self._all_work + unpacked.work)
-            self._all_work += unpacked.work
-            self._seen.add(key)
-        while self._kept_work > _KEPT_WORK and len(self._kept) > 1:
-            self._kept_work -= self._kept.pop(next(iter(self._kept))).work
-        self._kept[key] = unpacked
-        self._kept_work += unpacked.work
+        if key not in self._counted:
+            limits.check_replay_work(self._total_work + unpacked.work)
+            self._total_work += unpacked.work
+            self._counted.add(key)
+        while self._cached_work > _CACHED_WORK and len(self._cached) > 1:
+            oldest = next(iter(self._cached))
+            self._cached_work -= self._cached.pop(oldest).work
+        self._cached[key] = unpacked
+        self._cached_work += unpacked.work
         return unpacked
 
 
 @dataclass(eq=False, slots=True)
 class _Frame:
-    unpack: _Unpacker
+    cache: _BlockCache
     block: Block
     index: int
 
     def __iter__(self) -> Iterator[Edit]:
-        return iter(self.unpack(self.block).edits(self.index))
+        return iter(self.cache.unpack(self.block).edits(self.index))
 
 
 @dataclass(eq=False)
-class _Frames(Sequence[Frame]):
-    """One track, as its blocks arrive."""
+class _TrackFrames(Sequence[Frame]):
+    """The frames of one track, which are spread over its blocks."""
 
     head: TrackHead
-    unpack: _Unpacker
+    cache: _BlockCache
     blocks: list[Block] = field(default_factory=list)
-    firsts: list[int] = field(default_factory=list)
+    block_starts: list[int] = field(default_factory=list)  # The index of each block's first frame.
     length: int = 0
 
     def __len__(self) -> int:
         return self.length
 
     def __getitem__(self, index: Any) -> Any:
-        index = range(self.length)[index]
-        which = bisect_right(self.firsts, index) - 1
-        return _Frame(self.unpack, self.blocks[which], index - self.firsts[which])
+        index = range(self.length)[index]  # This resolves a negative index, and raises IndexError as a list does.
+        block_index = bisect_right(self.block_starts, index) - 1
+        return _Frame(self.cache, self.blocks[block_index], index - self.block_starts[block_index])
 
     def add(self, block: Block) -> None:
-        is_timed = bool((self.blocks[0] if self.blocks else block).delays)
-        if len(block.delays) != block.count * is_timed or any(index >= block.count for index in block.notes):
+        first_block = self.blocks[0] if self.blocks else block
+        expected_delays = block.count if first_block.delays else 0  # Either all frames have times, or none has.
+        if len(block.delays) != expected_delays or any(index >= block.count for index in block.notes):
             raise PxlError("its times or notes do not match its frames")
         self.blocks.append(block)
-        self.firsts.append(self.length)
+        self.block_starts.append(self.length)
         self.length += block.count
 
     def track(self) -> Track:
         times = list(accumulate(delay for block in self.blocks for delay in block.delays))
-        notes = {first + at: note for first, block in zip(self.firsts, self.blocks) for at, note in block.notes.items()}
+        notes: dict[int, str] = {}
+        for start, block in zip(self.block_starts, self.blocks):
+            notes |= {start + index: note for index, note in block.notes.items()}
         return Track(self, self.head.author, times, self.head.started, self.head.address, self.head.shared, notes)
 
 
 class _Contents:
+    """What the chunks of a recording have said so far."""
+
     def __init__(self) -> None:
         self.header: Header | None = None
         self.claims: Figures | None = None
         self.sources: list[Source] | None = None
-        self.tracks: list[_Frames] = []
+        self.tracks: list[_TrackFrames] = []
         self.keyframes: dict[int, Callable[[], Pixels]] = {}
-        self.unpack, self.ops = _Unpacker(), 0
+        self.cache = _BlockCache()
+        self.ops = 0
 
     def add(self, chunk: Chunk) -> None:
-        """The error gives the cause alone."""
+        """Take in the next chunk. A PxlError gives only the cause, and the caller adds the place."""
         if chunk.kind not in RECORDS:
             raise PxlError("it is of no known kind")
-        match decoded(chunk.payload, RECORDS[chunk.kind]):
-            case record if self.claims or isinstance(record, Header) != (self.header is None):
-                raise PxlError("it is out of place")
+        record = decoded(chunk.payload, RECORDS[chunk.kind])
+        is_first = self.header is None
+        # The header must come first and only there, and nothing may follow the claims.
+        if isinstance(record, Header) != is_first or self.claims:
+            raise PxlError("it is out of place")
+        match record:
             case Header() as header:
                 self.header = header
             case TrackHead() as head:
-                self.tracks.append(_Frames(head, self.unpack))
+                self.tracks.append(_TrackFrames(head, self.cache))
             case Block() as block if block.track < len(self.tracks):
                 self.tracks[block.track].add(block)
                 self.ops += block.count
@@ -144,10 +154,13 @@ def _check_seal(seal: Chunk, data: bytes, contents: _Contents) -> None:
 
 
 def read_recording(data: bytes, name: str) -> Replay:
-    contents, is_closed = _Contents(), False
+    """Return the replay that a recording's bytes hold. A recording without a seal opens, with a warning."""
+    contents = _Contents()
+    is_closed = False
     for chunk in chunks(data):
-        if is_closed := chunk.kind == SEAL:
+        if chunk.kind == SEAL:
             _check_seal(chunk, data, contents)
+            is_closed = True
             break
         try:
             contents.add(chunk)

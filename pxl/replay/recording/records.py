@@ -23,14 +23,14 @@ VERSION = 1
 OPENING = MAGIC + VERSION.to_bytes(2, "little")
 # The length has a checksum of its own, so that a damaged one is not taken for a file that was cut short.
 _HEAD = struct.Struct("<cI")
-_SUM = 4
-SEAL = b"S"
+_CHECKSUM_BYTES = 4
+SEAL = b"S"  # The kind of the last chunk of a closed recording. It holds the SHA-256 of all before it.
 _T = TypeVar("_T")
 # Times stay far enough inside 64 bits that a million of them can be added up.
-LONGEST = 1 << 42
+LONGEST_DELAY = 1 << 42
 Side = Annotated[int, msgspec.Meta(ge=1, le=limits.SPRITE_SIDE)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=limits.REPLAY_OPS)]
-Delay = Annotated[int, msgspec.Meta(ge=0, le=LONGEST)]
+Delay = Annotated[int, msgspec.Meta(ge=0, le=LONGEST_DELAY)]
 Moment = Annotated[int, msgspec.Meta(ge=-(1 << 47), le=1 << 47)]
 
 
@@ -46,7 +46,7 @@ def damaged(cause: str, suggestion: str = "copy it again from where it was made"
 
 
 def _checksum(data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(_SUM, "little")
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES, "little")
 
 
 def framed(kind: bytes, payload: bytes) -> bytes:
@@ -55,8 +55,9 @@ def framed(kind: bytes, payload: bytes) -> bytes:
 
 
 def _check_opening(data: bytes) -> None:
+    """Raise PxlError unless the data starts with the magic and a version that this pxl reads."""
     if not data.startswith(MAGIC):
-        if data.startswith(MAGIC[:5]) and len(data) >= len(MAGIC):
+        if data.startswith(b"\x89PXLR") and len(data) >= len(MAGIC):
             raise damaged("its line ends were converted", 'copy it as binary; for git, add "*.pxlr binary"')
         raise PxlError("this is not a pxl recording" if data else "this file is empty", rule="unreadable_file")
     version = int.from_bytes(data[len(MAGIC) : len(OPENING)], "little")
@@ -68,27 +69,34 @@ def _check_opening(data: bytes) -> None:
 
 
 def chunks(data: bytes) -> Iterator[Chunk]:
-    """The whole chunks. They stop quietly at one that was being written when the recorder ended."""
+    """Yield the complete chunks. Stop quietly at a last chunk that was still being written."""
     _check_opening(data)
-    view, start = memoryview(data), len(OPENING)
+    view = memoryview(data)
     # After a power cut, a file system may leave zeros in place of the last bytes.
-    written = len(data.rstrip(b"\0"))
-    while (body := start + _HEAD.size + _SUM) <= len(data):
+    written_length = len(data.rstrip(b"\0"))
+    start = len(OPENING)
+    while start + _HEAD.size + _CHECKSUM_BYTES <= len(data):
         kind, length = _HEAD.unpack_from(data, start)
-        is_sound = view[body - _SUM : body] == _checksum(view[start : body - _SUM])
-        end = body + length + _SUM if is_sound else body
-        payload = view[body : end - _SUM]
-        if not (is_sound and view[end - _SUM : end] == _checksum(payload)):
-            if end > written:
+        payload_start = start + _HEAD.size + _CHECKSUM_BYTES
+        is_head_sound = _has_checksum(view, start, _HEAD.size)
+        end = payload_start + length + _CHECKSUM_BYTES if is_head_sound else payload_start
+        if not (is_head_sound and _has_checksum(view, payload_start, length)):
+            if end > written_length:
                 return
             remedy = f"copy it again, or keep only its first {start:,} bytes, which are whole"
             raise damaged(f"the chunk at byte {start:,} fails its checksum", remedy)
-        yield Chunk(kind, payload, start, end)
+        yield Chunk(kind, view[payload_start : payload_start + length], start, end)
         start = end
 
 
+def _has_checksum(view: memoryview, start: int, length: int) -> bool:
+    """Return whether the `length` bytes at `start` are followed by their checksum."""
+    end = start + length
+    return view[end : end + _CHECKSUM_BYTES] == _checksum(view[start:end])
+
+
 def decoded(data: bytes | memoryview, kind: type[_T]) -> _T:
-    """The error gives the cause alone."""
+    """Decode MessagePack as the type `kind`. A PxlError gives only the cause, and the caller adds the place."""
     try:
         return msgspec.msgpack.decode(data, type=kind)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
@@ -109,7 +117,7 @@ class Record(msgspec.Struct, omit_defaults=True):
 class Image(Record):
     width: Side
     height: Side
-    pixels: bytes = b""  # Left out where all are transparent.
+    pixels: bytes = b""  # Empty if every pixel is transparent.
 
     @classmethod
     def of(cls, pixels: Pixels) -> "Image":
@@ -140,7 +148,7 @@ class TrackHead(Record):
 
 
 class Block(Record):
-    """Frames of one track. All but `edits` and `pixels` is read on opening."""
+    """Some frames of one track. `edits` and `pixels` are compressed, and are unpacked only to be played."""
 
     KIND = b"F"
     track: Count

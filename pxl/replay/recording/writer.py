@@ -14,9 +14,9 @@ from pxl.formats import zstd
 from pxl.formats.files import replacing
 from pxl.replay.canvas import Canvas, at_op, figures_of
 from pxl.replay.model import Edit, Replay, Source, Track
-from pxl.replay.recording.edits import Shape, stored, work_of
+from pxl.replay.recording.edits import Shape, encode_edit, work_of
 from pxl.replay.recording.records import (
-    LONGEST,
+    LONGEST_DELAY,
     OPENING,
     SEAL,
     Block,
@@ -34,22 +34,39 @@ _BLOCK_OPS = 1024
 _BLOCK_WORK = 1 << 20
 _KEYFRAME_OPS = 1024
 _PIXELS_PER_OP = 256  # A large canvas's keyframe is as slow to unpack as many ops are to play, so it comes later.
-_CLOSING_BYTES = 256
+_CLOSING_BYTES = 256  # This much of the size limit is kept free for the claims and the seal.
 _SEAL_BYTES = 45
-_LONGEST_SHAPE = 32
+_LONGEST_SHAPE = 32  # An edit's shape takes at most this many bytes.
 
 
-def _text(text: str | None) -> str | None:
-    """A file name or a commit may hold bytes that are not UTF-8."""
+def _valid_utf8(text: str | None) -> str | None:
+    """Replace whatever cannot be written as UTF-8, which a file name or a commit may hold."""
     return None if text is None else text.encode("utf-8", "replace").decode()
 
 
 @dataclass
-class _Pending:
+class _PendingBlock:
     shapes: list[list[Shape]] = field(default_factory=list)
     pixels: bytearray = field(default_factory=bytearray)
     delays: list[int] = field(default_factory=list)
     notes: dict[int, str] = field(default_factory=dict)
+
+
+def _encode_frame(edits: Iterable[Edit]) -> tuple[list[Edit], list[Shape], bytearray]:
+    """Return the edits as a list, their shapes and their data. Raise PxlError once they are too large for a block."""
+    # The block may already hold other frames, so room is left for them.
+    most_bytes = limits.CHUNK_PIXEL_BYTES - 4 * _BLOCK_WORK
+    most_shapes = limits.CHUNK_EDIT_BYTES // _LONGEST_SHAPE
+    checked_edits, shapes = [], []
+    pixels = bytearray()
+    for edit in edits:
+        shape, data = encode_edit(edit)
+        checked_edits.append(edit)
+        shapes.append(shape)
+        pixels += data
+        if len(pixels) > most_bytes or len(shapes) > most_shapes:
+            raise limits.exceeded("it is too large for one frame of a recording")
+    return checked_edits, shapes, pixels
 
 
 class Writer:
@@ -57,71 +74,71 @@ class Writer:
 
     def __init__(self, file: IO[bytes], start: Pixels, artwork: str | None = None) -> None:
         limits.check_size("the canvas", start.shape[1], start.shape[0], limits.SPRITE_SIDE)
-        self._file, self._canvas, self._digest = file, Canvas(start), hashlib.sha256()
-        self._pending: dict[int, _Pending] = {}
-        self._last_times: list[int] = []
-        self.ops = self._flushed_ops = self._keyframe_ops = self._work = self._flushed_work = self._bytes = 0
-        self._is_torn = False
+        self._file = file
+        self._canvas = Canvas(start)
+        self._digest = hashlib.sha256()
+        self._pending: dict[int, _PendingBlock] = {}  # The frames that are not yet written, by track.
+        self._last_times: list[int] = []  # The time of each track's last op.
+        self.ops = self._flushed_ops = self._keyframe_ops = 0
+        self._work = self._flushed_work = 0  # Work is the number of pixels that playing the ops writes.
+        self._bytes = 0
+        self._has_failed_write = False
         self._write(OPENING)
-        self._append(Header(Image.of(start), _text(artwork)))
+        self._write_record(Header(Image.of(start), _valid_utf8(artwork)))
 
     @property
     def pixels(self) -> Pixels:
         return self._canvas.pixels
 
     def add_track(self, track: Track) -> int:
-        """Its frames are not looked at."""
+        """Write the track's author and start, but none of its frames. Return the track's number."""
         limits.check_replay_length(self.ops, len(self._last_times) + 1)
-        self._append(TrackHead(_text(track.author), _text(track.address), track.is_shared, track.started))
+        self._write_record(
+            TrackHead(_valid_utf8(track.author), _valid_utf8(track.address), track.is_shared, track.started)
+        )
         self._last_times.append(0)
         return len(self._last_times) - 1
 
     def add(self, track: int, edits: Iterable[Edit], time: int | None = None, note: str | None = None) -> None:
-        """`time` counts from the track's start."""
+        """Add one op to a track. `time` counts from the track's start. If the op is refused, nothing changes."""
         limits.check_replay_length(self.ops + 1)
-        kept, shapes, pixels = list[Edit](), list[Shape](), bytearray()
-        for edit in edits:
-            shape, data = stored(edit)
-            kept.append(edit)
-            shapes.append(shape)
-            pixels += data
-            if (
-                len(pixels) > limits.CHUNK_PIXEL_BYTES - 4 * _BLOCK_WORK
-                or len(shapes) > limits.CHUNK_EDIT_BYTES // _LONGEST_SHAPE
-            ):
-                raise limits.exceeded("it is too large for one frame of a recording")
-        limits.check_replay_work(work := self._work + sum(map(work_of, shapes)))
-        if time is not None and not 0 <= time - self._last_times[track] <= LONGEST:
+        checked_edits, shapes, pixels = _encode_frame(edits)
+        work = self._work + sum(map(work_of, shapes))
+        limits.check_replay_work(work)
+        if time is not None and not 0 <= time - self._last_times[track] <= LONGEST_DELAY:
             raise PxlError("its time lies before that of the op before it, or over a century after")
-        for edit in kept:
+        for edit in checked_edits:
             self._canvas.apply(edit)
-        pending = self._pending.setdefault(track, _Pending())
-        if text := _text(note):
+        pending = self._pending.setdefault(track, _PendingBlock())
+        if text := _valid_utf8(note):
             pending.notes[len(pending.shapes)] = text
         if time is not None:
             pending.delays.append(time - self._last_times[track])
             self._last_times[track] = time
         pending.shapes.append(shapes)
         pending.pixels += pixels
-        self.ops, self._work = self.ops + 1, work
+        self.ops += 1
+        self._work = work
         if self.ops - self._flushed_ops >= _BLOCK_OPS or work - self._flushed_work >= _BLOCK_WORK:
             self.flush()
 
     def flush(self) -> None:
         self._write_blocks()
-        if self.ops - self._keyframe_ops >= max(_KEYFRAME_OPS, self.pixels.size // 4 // _PIXELS_PER_OP):
-            self._append(Keyframe(self.ops, Image.of(self.pixels)))
+        width, height = self._canvas.size
+        keyframe_interval = max(_KEYFRAME_OPS, width * height // _PIXELS_PER_OP)
+        if self.ops - self._keyframe_ops >= keyframe_interval:
+            self._write_record(Keyframe(self.ops, Image.of(self.pixels)))
             self._keyframe_ops = self.ops
         self._file.flush()
 
     def close(self, sources: Sequence[Source] | None = None) -> None:
-        """Claim the figures and seal the whole. The file itself stays open."""
+        """Write the claimed figures and the seal. The file itself stays open."""
         self._write_blocks()
         ops, size, colors, picture = figures_of(self.ops, self.pixels)
         claims = Claims(ops, *size, colors, bytes.fromhex(picture))
         if sources is not None:
-            claims.sources = [replace(source, reason=_text(source.reason) or "") for source in sources]
-        self._append(claims, reserved=_SEAL_BYTES)
+            claims.sources = [replace(source, reason=_valid_utf8(source.reason) or "") for source in sources]
+        self._write_record(claims, reserved=_SEAL_BYTES)
         self._write(framed(SEAL, self._digest.digest()))
         self._file.flush()
 
@@ -129,25 +146,25 @@ class Writer:
         for track, pending in sorted(self._pending.items()):
             edits = zstd.compress(msgspec.msgpack.encode(pending.shapes))
             pixels = zstd.compress(pending.pixels) if pending.pixels else b""
-            self._append(Block(track, len(pending.shapes), edits, pixels, pending.delays, pending.notes))
+            self._write_record(Block(track, len(pending.shapes), edits, pixels, pending.delays, pending.notes))
             del self._pending[track]
         self._flushed_ops, self._flushed_work = self.ops, self._work
 
-    def _append(self, record: Record, reserved: int = _CLOSING_BYTES) -> None:
+    def _write_record(self, record: Record, reserved: int = _CLOSING_BYTES) -> None:
         chunk = framed(record.KIND, msgspec.msgpack.encode(record))
         if self._bytes + len(chunk) + reserved > limits.REPLAY_BYTES:
             raise limits.exceeded(f"the recording would be larger than the limit of {limits.REPLAY_BYTES >> 20} MiB")
         self._write(chunk)
 
     def _write(self, data: bytes) -> None:
-        # A chunk after half a chunk would turn a file that is only unfinished into a damaged one.
-        if self._is_torn:
+        # A failed write may leave half a chunk. That file still opens, but it would not with another chunk after it.
+        if self._has_failed_write:
             raise PxlError("an earlier write failed, so nothing more is added", rule="unreadable_file")
-        self._is_torn = True
+        self._has_failed_write = True  # This stays set if the write raises.
         self._file.write(data)
         self._digest.update(data)
         self._bytes += len(data)
-        self._is_torn = False
+        self._has_failed_write = False
 
 
 def write_recording(replay: Replay, path: Path) -> None:
@@ -156,7 +173,8 @@ def write_recording(replay: Replay, path: Path) -> None:
         for track in replay.tracks:
             writer.add_track(track)
         for op in replay.ops():
-            time = None if op.time is None else op.time - replay.lead(replay.tracks[op.track])
+            # An op's time counts from the start of the replay, but it is stored from the start of its track.
+            time = None if op.time is None else op.time - replay.start_offset(replay.tracks[op.track])
             try:
                 writer.add(op.track, op.edits, time, op.note)
             except PxlError as error:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from http import HTTPStatus
 from urllib.parse import urljoin
 
 import urllib3
@@ -20,9 +21,11 @@ from pxl.replay.scan.scanner import ORIGINAL, Record, Scanner, absence_signals, 
 PIXIE_URL = "https://{shard}.pixiecdn.com/sprites/{id}/replay.json"
 FIRST_PAUSE = 0.5  # Seconds. It doubles with each retry.
 _LONGEST_PAUSE = 120
-_TIMEOUTS_FOR_A_BODY = 4  # A body that keeps trickling in is given up after this many time-outs' worth.
+_TIMEOUTS_FOR_A_BODY = 4  # A body that keeps trickling in is given up after this many times the time-out.
 _FAILURES_IN_A_ROW = 50
 _SHARDS = 4
+_QUEUED_PER_CONNECTION = 8
+_READ_BYTES = 1 << 16
 
 
 class _Refused(PxlError):
@@ -38,14 +41,15 @@ class _Unavailable(PxlError):
 
 
 def checked_template(template: str) -> str:
-    """
+    """Check a template of addresses, and add `replay.json` if it names a folder.
     >>> checked_template("http://localhost/{shard}/{id}/")
     'http://localhost/{shard}/{id}/replay.json'
     """
-    if "{id}" not in template or {"{", "}"} & set(_filled(template, 1)):
+    sample = _address_of(template, 1)
+    if "{id}" not in template or "{" in sample or "}" in sample:
         raise PxlError(f"{quoted(template)} must hold {{id}}, and may hold {{shard}}")
     try:
-        url = urllib3.util.parse_url(_filled(template, 1))
+        url = urllib3.util.parse_url(sample)
     except HTTPError:
         url = urllib3.util.Url()
     if url.scheme not in ("http", "https") or not url.host or url.auth:
@@ -53,27 +57,30 @@ def checked_template(template: str) -> str:
     return f"{template.rstrip('/')}/replay.json" if template.endswith(("/", "/{id}")) else template
 
 
-def _filled(template: str, sprite_id: int) -> str:
+def _address_of(template: str, sprite_id: int) -> str:
     return template.replace("{shard}", str(sprite_id % _SHARDS)).replace("{id}", str(sprite_id))
 
 
 class Archive:
     def __init__(self, template: str, scanner: Scanner, *, connections: int, timeout: float, retries: int) -> None:
-        self.template, self.scanner = template, scanner
-        self.connections, self.timeout, self.retries = connections, timeout, retries
+        self.template = template
+        self.scanner = scanner
+        self.connections = connections
+        self.timeout = timeout
+        self.retries = retries
         self._http = urllib3.PoolManager(
             maxsize=connections, timeout=timeout, retries=False, headers={"User-Agent": "pxl replay scan"}
         )
         self._stopping = threading.Event()
-        self._quiet_until = 0.0  # When one request is told to slow down, all do.
+        self._paused_until = 0.0  # When the server asks one request to slow down, every request waits.
 
     def address(self, sprite_id: int) -> str:
-        return _filled(self.template, sprite_id)
+        return _address_of(self.template, sprite_id)
 
     def scan(self, ids: Iterable[int]) -> Iterator[Record]:
-        """A record for each id, in their order."""
+        """Yield a record for each id, in order. Raises PxlError if the server fails for many ids in a row."""
         failures = 0
-        with closing(self._in_order(ids)) as results:
+        with closing(self._scan_in_parallel(ids)) as results:
             for record, is_unavailable in results:
                 yield record | {"stamp": self.scanner.stamp(record["source"])}
                 failures = failures + 1 if is_unavailable else 0
@@ -81,13 +88,14 @@ class Archive:
                     message = f"the server failed for {failures} ids in a row"
                     raise unreadable(record["source"], message, "run the scan again later")
 
-    def _in_order(self, ids: Iterable[int]) -> Generator[tuple[Record, bool], None, None]:
+    def _scan_in_parallel(self, ids: Iterable[int]) -> Generator[tuple[Record, bool], None, None]:
+        """Yield the results of `_scan_one` in order, while fetching a limited number of ids ahead."""
         pool = ThreadPoolExecutor(self.connections)
         waiting: deque[Future[tuple[Record, bool]]] = deque()
         try:
             for sprite_id in ids:
                 waiting.append(pool.submit(self._scan_one, sprite_id))
-                if len(waiting) > 8 * self.connections:
+                if len(waiting) > _QUEUED_PER_CONNECTION * self.connections:
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
@@ -97,21 +105,23 @@ class Archive:
             self._http.clear()
 
     def _scan_one(self, sprite_id: int) -> tuple[Record, bool]:
+        """Return the sprite's record, and whether the server was unavailable."""
         url = self.address(sprite_id)
         head = {"source": url, "id": sprite_id}
         try:
-            return head | self.scanner.pixie(url, self._get(url), lambda: self._size_beside(url)), False
+            record = self.scanner.pixie(url, self._get(url), lambda: self._original_size(url))
         except PxlError as error:
-            if isinstance(error, _Refused) and error.status == 404:
+            if isinstance(error, _Refused) and error.status == HTTPStatus.NOT_FOUND:
                 return head | {"missing": True, "signals": listed_signals(absence_signals(sprite_id))}, False
             return head | failure(url, error), isinstance(error, _Unavailable)
+        return head | record, False
 
-    def _size_beside(self, url: str) -> Size | None:
+    def _original_size(self, url: str) -> Size | None:
         try:
             return png_size(self._get(urljoin(url, ORIGINAL)))
         except _Unavailable as error:
             raise _Unavailable(f"{ORIGINAL}: {error.message}") from None
-        except PxlError:  # A JPEG or a GIF has another name.
+        except PxlError:  # The original may be a JPEG or a GIF, which has another name.
             return None
 
     def _get(self, url: str) -> bytes:
@@ -122,12 +132,14 @@ class Archive:
         return self._attempt(url)
 
     def _attempt(self, url: str) -> bytes:
-        if self._stopping.wait(max(0, self._quiet_until - time.monotonic())):
+        """Request the address once, after any pause that the server asked for, and return the body."""
+        pause = max(0, self._paused_until - time.monotonic())
+        if self._stopping.wait(pause):
             raise PxlError("the scan was stopped")
         try:
             response = self._http.request("GET", url, preload_content=False, redirect=False)
             try:
-                return self._answer(response)
+                return self._read_answer(response)
             finally:
                 response.close()  # This drops the connection only if some of the body is unread.
                 response.release_conn()
@@ -143,32 +155,43 @@ class Archive:
         except (HTTPError, OSError) as error:
             raise _Unavailable(f"the answer cannot be read: {type(error).__name__}") from None
 
-    def _answer(self, response: urllib3.BaseHTTPResponse) -> bytes:
+    def _read_answer(self, response: urllib3.BaseHTTPResponse) -> bytes:
+        """Return the body of a successful answer. Raise `_Unavailable` if a retry may help, and else `_Refused`."""
         status = response.status
-        if status == 200:
-            return self._body(response)
+        if status == HTTPStatus.OK:
+            return self._read_body(response)
         with suppress(HTTPError):
-            response.read1(1 << 16)  # A short page of excuses; once it is read, the connection can be used again.
-        if status == 429 or status >= 500:
-            asked = None
-            with suppress(InvalidHeader, ValueError, OverflowError):
-                asked = urllib3.Retry().get_retry_after(response)
-            pause = min(_LONGEST_PAUSE, asked or FIRST_PAUSE * (status == 429))
-            self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
-            raise _Unavailable(f"HTTP {status}: the server {'asks for fewer requests' if status == 429 else 'failed'}")
-        if status == 403:
+            response.read1(_READ_BYTES)  # Once the short error page is read, the connection can be used again.
+        if status == HTTPStatus.TOO_MANY_REQUESTS:
+            self._pause_all(response, default_seconds=FIRST_PAUSE)
+            raise _Unavailable(f"HTTP {status}: the server asks for fewer requests")
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            self._pause_all(response, default_seconds=0)
+            raise _Unavailable(f"HTTP {status}: the server failed")
+        if status == HTTPStatus.FORBIDDEN:
             raise _Refused(status, "HTTP 403: forbidden, which some stores also answer for a missing file")
-        if place := response.get_redirect_location():
-            raise _Refused(status, f"HTTP {status}: moved to {quoted(place)}, and a scan follows no redirect")
+        if location := response.get_redirect_location():
+            raise _Refused(status, f"HTTP {status}: moved to {quoted(location)}, and a scan follows no redirect")
         raise _Refused(status, f"HTTP {status}")
 
-    def _body(self, response: urllib3.BaseHTTPResponse) -> bytes:
-        body, allowed = bytearray(), _TIMEOUTS_FOR_A_BODY * self.timeout
-        deadline = time.monotonic() + allowed
+    def _pause_all(self, response: urllib3.BaseHTTPResponse, default_seconds: float) -> None:
+        """Hold back every request for as long as the answer's Retry-After header asks."""
+        asked_seconds = None
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            asked_seconds = urllib3.Retry().get_retry_after(response)
+        pause = min(_LONGEST_PAUSE, asked_seconds or default_seconds)
+        self._paused_until = max(self._paused_until, time.monotonic() + pause)
+
+    def _read_body(self, response: urllib3.BaseHTTPResponse) -> bytes:
+        """Return the body, unless it exceeds the size limit or takes too long to arrive."""
+        body = bytearray()
+        allowed_seconds = _TIMEOUTS_FOR_A_BODY * self.timeout
+        deadline = time.monotonic() + allowed_seconds
         while len(body) + (response.length_remaining or 0) <= limits.FETCH_BYTES:
-            if not (more := response.read1(1 << 16)):
+            more = response.read1(_READ_BYTES)
+            if not more:
                 return bytes(body)
             body += more
             if time.monotonic() > deadline or self._stopping.is_set():
-                raise _Unavailable(f"timed out: the answer was still arriving after {allowed:g} s")
+                raise _Unavailable(f"timed out: the answer was still arriving after {allowed_seconds:g} s")
         raise limits.exceeded(f"the answer is larger than the limit of {limits.FETCH_BYTES >> 20} MiB")

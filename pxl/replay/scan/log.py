@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,10 +17,11 @@ from pxl.replay.scan.scanner import Record
 
 Key = int | str  # An id where there is one, otherwise the source.
 
-_COLUMNS = (
-    *("source", "id", "format", "version", "ops", "pixels", "width", "height", "size_guessed", "pasted_share"),
-    *("inherited_share", "picture_sha256", "severity", "signals", "missing", "error", "stamp"),
+_CSV_HEADER = (
+    "source,id,format,version,ops,pixels,width,height,size_guessed,pasted_share,"
+    "inherited_share,picture_sha256,severity,signals,missing,error,stamp"
 )
+_COLUMNS = _CSV_HEADER.split(",")
 _FORMULA_STARTS = ("=", "+", "-", "@", "'", " ")
 
 
@@ -34,8 +35,10 @@ class Entry(NamedTuple):
 
 
 def printable(text: str) -> str:
-    """On one line, with nothing that reorders or hides what follows."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """Return the text with line breaks and other unprintable characters escaped, so that they can hide nothing."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def severity(record: Record) -> int:
@@ -47,8 +50,10 @@ def key_of(source: str, sprite_id: int | None = None) -> Key:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str):  # A spreadsheet would run a name that looks like a formula.
-        return "'" * value.startswith(_FORMULA_STARTS) + printable(value)
+    if isinstance(value, str):
+        # A spreadsheet would run a name that looks like a formula, unless an apostrophe comes first.
+        prefix = "'" if value.startswith(_FORMULA_STARTS) else ""
+        return prefix + printable(value)
     return str(value).lower() if isinstance(value, bool) else value
 
 
@@ -56,10 +61,10 @@ def _csv_line(record: Record) -> str:
     width, height = record.get("size") or (None, None)
     names = " ".join(signal["name"] for signal in record["signals"])
     row = record | {"width": width, "height": height, "severity": severity(record), "signals": names}
-    # Text is always quoted: where ";" parts columns, the rest of a name could otherwise become a cell.
-    csv.writer(line := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerow(
-        _cell(row.get(column)) for column in _COLUMNS
-    )
+    line = io.StringIO()
+    # Text is always quoted. Otherwise, a spreadsheet that splits columns at ";" could split a name into two cells.
+    writer = csv.writer(line, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_cell(row.get(column)) for column in _COLUMNS)
     return line.getvalue()
 
 
@@ -71,7 +76,7 @@ def _read_csv(line: str) -> Entry:
 
 def _read_json(line: str) -> Entry:
     record = json.loads(line)
-    severity(record)  # Other JSON lines have none.
+    severity(record)  # This raises for a line that is not from a scan, as that has no signals.
     key = key_of(record["source"], int(record["id"]) if "id" in record else None)
     return Entry(key, str(record["source"]), record.get("stamp"), "error" in record)
 
@@ -84,59 +89,68 @@ class LineFormat(NamedTuple):
 
 
 JSON_LINES = LineFormat("", '{"source": ', lambda record: json.dumps(record) + "\n", _read_json)
-CSV = LineFormat(",".join(_COLUMNS) + "\n", "source,id,format,version,ops,", _csv_line, _read_csv)
+CSV = LineFormat(_CSV_HEADER + "\n", "source,id,format,version,ops,", _csv_line, _read_csv)
 
 
-def resume(path: Path, form: LineFormat, keeps: Callable[[Entry], bool], *, afresh: bool) -> set[Key]:
-    """Ready a log for appending, and return what it still holds. A torn last line is dropped."""
+def resume(path: Path, line_format: LineFormat, should_keep: Callable[[Entry], bool], *, afresh: bool) -> set[Key]:
+    """Rewrite the log with only the complete lines that `should_keep` accepts, and return their keys."""
     done: set[Key] = set()
+    old_entries: Iterable[tuple[bytes, Entry]] = ()
     if path.exists():
-        _check_is_log(path, form)
+        _check_is_log(path, line_format)
+        if not afresh:
+            old_entries = _entries(path, line_format)
     with replacing(path) as draft:
-        draft.write(form.header.encode())
-        for line, entry in _entries(path, form) if path.exists() and not afresh else ():
-            if keeps(entry):
+        draft.write(line_format.header.encode())
+        for line, entry in old_entries:
+            if should_keep(entry):
                 draft.write(line)
                 done.add(entry.key)
     return done
 
 
-def _check_is_log(path: Path, form: LineFormat) -> None:
-    """No flag lets a scan replace a file of another kind, such as source in a .jsonl file."""
+def _check_is_log(path: Path, line_format: LineFormat) -> None:
+    """Refuse a file of another kind, such as source in a .jsonl file. No flag lets a scan replace that."""
     with open_input(path) as file:
-        if not form.opening.encode().startswith(file.read(len(form.opening))):
+        first_bytes = file.read(len(line_format.opening))
+        if not line_format.opening.encode().startswith(first_bytes):  # An empty or very short log passes too.
             raise unreadable(path, "this is not the output of a scan, and was left as it is", "choose another -o")
 
 
-def _entries(path: Path, form: LineFormat) -> Iterator[tuple[bytes, Entry]]:
+def _entries(path: Path, line_format: LineFormat) -> Iterator[tuple[bytes, Entry]]:
+    """Yield each complete line of the log with its entry. A last line that was cut short is skipped."""
     remedy = "choose another -o, or add --force to start afresh"
     with open_input(path) as file:
         for number, line in enumerate(file, 1):
-            if line.endswith(b"\n") and line.strip() and not (form.header and number == 1):
+            is_header = number == 1 and line_format.header
+            if line.endswith(b"\n") and line.strip() and not is_header:
                 try:
-                    entry = form.read(line.decode())
+                    entry = line_format.read(line.decode())
                 except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
                     raise unreadable(path, f"line {number} is not from a scan", remedy) from None
                 yield line, entry
 
 
 @contextmanager
-def appending(path: Path, form: LineFormat) -> Iterator[Callable[[Record], None]]:
+def appending(path: Path, line_format: LineFormat) -> Iterator[Callable[[Record], None]]:
+    """Open the log, and give a function that appends one record to it, unbuffered."""
+
     def append(record: Record) -> None:
-        rest = memoryview(line := form.line(record).encode())
+        line = line_format.line(record).encode()
+        written = 0
         try:
-            while rest:
-                rest = rest[file.write(rest) :]
+            while written < len(line):  # An unbuffered write may take only part of the line.
+                written += file.write(line[written:])
         except OSError as error:
-            with suppress(OSError):  # Other programs could not read past half a line.
-                file.truncate(file.tell() - len(line) + len(rest))
+            with suppress(OSError):  # Remove the half line, as other programs could not read past it.
+                file.truncate(file.tell() - written)
             raise unreadable(path, f"cannot write it: {error.strerror}", "run the scan again to go on") from None
 
     with path.open("ab", buffering=0) as file:
         yield append
 
 
-def whole_path(path: str) -> str:
+def normalized_path(path: str) -> str:
     return os.path.normcase(os.path.abspath(path))
 
 
@@ -144,14 +158,17 @@ class Reviewed:
     """A list of sources or ids, one to a line."""
 
     def __init__(self, path: Path | None) -> None:
-        lines = filter(None, map(str.strip, read_text(path).split("\n"))) if path else ()
-        self._names = {name for line in lines for name in (line, whole_path(line))}
+        self._names: set[str] = set()
+        text = read_text(path) if path else ""
+        for line in text.split("\n"):
+            if name := line.strip():
+                self._names |= {name, normalized_path(name)}
 
     def holds(self, source: str, sprite_id: int | None = None) -> bool:
         if not self._names:
             return False
-        other = whole_path(source) if sprite_id is None else str(sprite_id)
-        return printable(source) in self._names or other in self._names
+        other_name = normalized_path(source) if sprite_id is None else str(sprite_id)
+        return printable(source) in self._names or other_name in self._names
 
 
 @dataclass
@@ -163,8 +180,10 @@ class Tally:
 
     def add(self, record: Record) -> None:
         self.replays += 1
-        self.flagged += bool(record["signals"])
-        self.errors += "error" in record
+        if record["signals"]:
+            self.flagged += 1
+        if "error" in record:
+            self.errors += 1
         self.signals.update(signal["name"] for signal in record["signals"])
 
     def __str__(self) -> str:

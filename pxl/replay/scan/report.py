@@ -1,6 +1,7 @@
-"""A scan's log to static, paged HTML. Only each record's place in the log is held in memory."""
+"""Writing a scan's log as static, paged HTML. Only each record's offset in the log is held in memory."""
 
 import json
+import math
 import re
 from array import array
 from collections import defaultdict
@@ -46,69 +47,97 @@ b.s2 { background: #fbc9b4; color: #5e1a00 }
 
 
 def log_path(front_page: Path) -> Path:
-    """The log lies with the further pages, in a folder beside the first."""
+    """Return the path of the log, which lies with the later pages in a folder beside the front page."""
     return front_page.with_name(f"{front_page.stem}_files") / "scan.jsonl"
 
 
 def write_report(front_page: Path, is_reviewed: Callable[[str, int | None], bool]) -> None:
+    """Write every page of the report from its log, and delete pages that an earlier report left."""
     with open_input(log_path(front_page)) as log:
         report = _Report(front_page, log, is_reviewed)
-        written = {page for name in report.places for page in report.write_pages(name)}
+        written = {page for name in report.offsets for page in report.write_pages(name)}
     for old in report.folder.iterdir():
         if _OUR_PAGE.fullmatch(old.name) and old.name not in written:
             old.unlink()
 
 
-def _text(value: object) -> str:
+def _html_text(value: object) -> str:
     return escape(printable(str(value)))
 
 
-def _fingerprint(record: Record) -> int:
+def _picture_key(record: Record) -> int:
+    """Return 60 bits of the picture's hash, by which to count duplicates, or 0 if the picture is blank or unread."""
     return int(record["picture_sha256"][:15], 16) if record.get("pixels") else 0
 
 
 class _Report:
     def __init__(self, front_page: Path, log: IO[bytes], is_reviewed: Callable[[str, int | None], bool]) -> None:
-        self.front_page, self.folder, self.log = front_page, log_path(front_page).parent, log
-        ranked: dict[str, dict[tuple[int, ...], array[int]]] = defaultdict(lambda: defaultdict(lambda: array("q")))
-        fingerprints, offset = array("q"), 0
+        """Index the log: for each filter, the offsets of its records, with the most severe first."""
+        self.front_page = front_page
+        self.folder = log_path(front_page).parent
+        self.log = log
+        # The key is a filter's name, a severity and a count of signals. Arrays take far less memory than lists.
+        groups: dict[tuple[str, int, int], array[int]] = defaultdict(lambda: array("q"))
+        picture_keys = array("q")
+        offset = 0
         for line in log:
             record = json.loads(line)
-            fingerprints.append(_fingerprint(record))
+            picture_keys.append(_picture_key(record))
             if not is_reviewed(record["source"], record.get("id")):
-                names = [signal["name"] for signal in record["signals"]] + [_ERRORS] * ("error" in record)
+                names = [signal["name"] for signal in record["signals"]]
+                if "error" in record:
+                    names.append(_ERRORS)
                 for name in (_ALL, *names):
-                    ranked[name][severity(record), len(names)].append(offset)
+                    groups[name, severity(record), len(names)].append(offset)
             offset += len(line)
-        self.fingerprints = np.sort(fingerprints)
-        self.places = {
-            name: sum((ranked[name][rank] for rank in sorted(ranked[name], reverse=True)), array("q"))
-            for name in _FILTERS
-            if name == _ALL or name in ranked
-        }
+        self.picture_keys = np.sort(picture_keys)
+        offsets = {name: array("q") for name in _FILTERS}
+        for (name, _, _), group in sorted(groups.items(), reverse=True):
+            if name in offsets:
+                offsets[name] += group
+        self.offsets = {name: offsets[name] for name in _FILTERS if offsets[name] or name == _ALL}
 
     def _path(self, name: str, page: int) -> Path:
         return self.front_page if (name, page) == (_ALL, 1) else self.folder / f"{name}-{page}.html"
 
     def write_pages(self, name: str) -> Iterator[str]:
-        pages = max(1, -(-len(self.places[name]) // PAGE_SIZE))
+        pages = max(1, math.ceil(len(self.offsets[name]) / PAGE_SIZE))
         for page in range(1, pages + 1):
             path = self._path(name, page)
             write_bytes(path, with_stamp(self._page(name, page, pages).encode(errors="replace"), Stamp("report")))
             yield path.name
 
-    def _page(self, name: str, page: int, pages: int) -> str:
-        def link(label: str, to_name: str, to_page: int, is_current: bool) -> str:
-            here, there = self._path(name, page).parent, self._path(to_name, to_page)
-            step = "" if there.parent == here else ".." if here == self.folder else self.folder.name
-            href = quote(f"{step}/{there.name}".lstrip("/"), errors="surrogateescape")
-            return f'<a href="{href}"{" aria-current=page" * is_current}>{label}</a>'
+    def _link(self, from_page: Path, to_page: Path, label: str, is_current: bool) -> str:
+        if to_page.parent == from_page.parent:
+            address = to_page.name
+        elif to_page == self.front_page:
+            address = f"../{to_page.name}"
+        else:
+            address = f"{self.folder.name}/{to_page.name}"
+        current = " aria-current=page" if is_current else ""
+        return f'<a href="{quote(address, errors="surrogateescape")}"{current}>{label}</a>'
 
-        filters = [link(f"{one} {len(places):,}", one, 1, one == name) for one, places in self.places.items()]
-        near = {1, pages, *(page + sign * step for step in (0, 1, 2, 10, 100) for sign in (1, -1))}
-        numbers = [link(f"{number:,}", name, number, number == page) for number in sorted(near) if 0 < number <= pages]
-        pager = f'<nav aria-label="Pages">Page {" ".join(numbers)}</nav>' if pages > 1 else ""
-        cards = "\n".join(map(self._card, self.places[name][(page - 1) * PAGE_SIZE : page * PAGE_SIZE]))
+    def _pager(self, name: str, page: int, pages: int) -> str:
+        """Return links to the first page, the last page and some pages round this one."""
+        if pages == 1:
+            return ""
+        numbers = {1, pages} | {page + step for step in (-100, -10, -2, -1, 0, 1, 2, 10, 100)}
+        links = [
+            self._link(self._path(name, page), self._path(name, number), f"{number:,}", number == page)
+            for number in sorted(numbers)
+            if 1 <= number <= pages
+        ]
+        return f'<nav aria-label="Pages">Page {" ".join(links)}</nav>'
+
+    def _page(self, name: str, page: int, pages: int) -> str:
+        """Return the HTML of one page of the filter `name`."""
+        filters = [
+            self._link(self._path(name, page), self._path(target, 1), f"{target} {len(offsets):,}", target == name)
+            for target, offsets in self.offsets.items()
+        ]
+        pager = self._pager(name, page, pages)
+        first = (page - 1) * PAGE_SIZE
+        cards = "\n".join(map(self._card, self.offsets[name][first : first + PAGE_SIZE]))
         return (
             f'<!doctype html>\n<html lang="en"><meta charset="utf-8">\n'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
@@ -120,29 +149,38 @@ class _Report:
         )
 
     def _card(self, offset: int) -> str:
+        """Return the HTML for the record at this offset in the log."""
         self.log.seek(offset)
         record = json.loads(self.log.readline())
         picture = "<span>no picture</span>"
         if "thumbnail" in record:
-            picture = f'<img alt="The last canvas" src="data:image/png;base64,{_text(record["thumbnail"])}">'
-        lines = [f"<small>{_text(' · '.join(self._facts(record)))}</small>"]
+            picture = f'<img alt="The last canvas" src="data:image/png;base64,{_html_text(record["thumbnail"])}">'
+        lines = [f"<small>{_html_text(' · '.join(self._facts(record)))}</small>"]
         for signal in record["signals"]:
-            lines.append(f'<b class="s{int(signal["severity"])}">{_text(signal["name"])}</b> {_text(signal["reason"])}')
-        lines += [f"<b>error</b> {_text(record['error'])}"] if "error" in record else []
-        lines += [f"<small>{_text(warning['message'])}</small>" for warning in record.get("warnings", ())]
+            lines.append(
+                f'<b class="s{int(signal["severity"])}">{_html_text(signal["name"])}</b> {_html_text(signal["reason"])}'
+            )
+        if "error" in record:
+            lines.append(f"<b>error</b> {_html_text(record['error'])}")
+        lines += [f"<small>{_html_text(warning['message'])}</small>" for warning in record.get("warnings", ())]
         body = "".join(f"<p>{line}</p>" for line in lines)
-        return f"<article>{picture}<div><h2>{_text(record['source'])}</h2>{body}</div></article>"
+        return f"<article>{picture}<div><h2>{_html_text(record['source'])}</h2>{body}</div></article>"
 
     def _facts(self, record: Record) -> Iterator[str]:
+        """Yield the short phrases that describe a record under its heading."""
         if "ops" not in record:
             yield "no replay" if record.get("missing") else "not scanned"
             return
         yield f"v{record['version']}" if isinstance(record["version"], int) else record["version"]
         yield counted(record["ops"], "op")
         if record["size"]:
-            yield "{}×{}".format(*record["size"]) + " (drawn extent)" * record["size_guessed"]
-        yield from (f"{share:.0%} {kind}" for kind in ("pasted", "inherited") if (share := record[f"{kind}_share"]))
-        if mark := _fingerprint(record):
-            first, end = self.fingerprints.searchsorted([mark, mark + 1])
-            if others := int(end - first) - 1:
-                yield f"the same picture as {counted(others, 'other')} ({record['picture_sha256'][:8]})"
+            size = "{}×{}".format(*record["size"])
+            yield f"{size} (drawn extent)" if record["size_guessed"] else size
+        for kind in ("pasted", "inherited"):
+            if share := record[f"{kind}_share"]:
+                yield f"{share:.0%} {kind}"
+        if key := _picture_key(record):
+            first, end = self.picture_keys.searchsorted([key, key + 1])
+            duplicates = int(end - first) - 1
+            if duplicates:
+                yield f"the same picture as {counted(duplicates, 'other')} ({record['picture_sha256'][:8]})"

@@ -1,4 +1,4 @@
-"""One replay to one record of a scan, with the signals that order a person's review. No signal is a verdict.
+"""Making a scan's record of one replay, with the signals that order a person's review. No signal is a verdict.
 
 The first seven signals are those of Pixie Engine's archive, by its names and rules. The last three are ours.
 """
@@ -39,6 +39,7 @@ SEVERITIES = {
 DISCLAIMER = "Signals only order a person's review. None is a verdict, and nothing is removed."
 FIRST_ID_WITH_REPLAY = 110_000
 _LARGE_SIDE = 256
+_MOSTLY_PASTED_PERCENT = 90
 Record = dict[str, Any]
 ORIGINAL = "original.png"  # In the archive, it lies beside each replay.json.
 _THUMBNAIL_SIDE = 96
@@ -51,6 +52,7 @@ class Signal(NamedTuple):
 
 
 def structure_signals(pixie: Strokes | History) -> Iterator[Signal]:
+    """Yield the signals that need no pixels to be unpacked."""
     if isinstance(pixie, Strokes):
         if len(pixie) == 0:
             yield Signal("empty", "it has no strokes; it may be blank, or an unchanged copy of its parent")
@@ -63,9 +65,11 @@ def structure_signals(pixie: Strokes | History) -> Iterator[Signal]:
         yield Signal("single-op", "it has one op")
     resizes = [(number, entry.commands[0]) for number, entry in enumerate(pixie.entries, 1) if entry.name == "Resize"]
     if resizes and len(pixie) == 1:
-        how = "with an image, as opening a file gives" if resizes[0][1].image else "without an image, so not an upload"
+        _, resize = resizes[0]
+        how = "with an image, as opening a file gives" if resize.image else "without an image, so not an upload"
         yield Signal("single-resize-upload", f"its only op is a resize {how}")
-    for number, (_, size, _, _) in resizes:
+    for number, resize in resizes:
+        size = resize.size
         if size and max(size) > _LARGE_SIDE:
             yield Signal("large-canvas", f"op {number} resizes it to {size[0]}x{size[1]}")
             break
@@ -79,7 +83,7 @@ def start_signals(size: Size) -> Iterator[Signal]:
 def pixels_signals(origins: Origins) -> Iterator[Signal]:
     if not origins.visible:
         yield Signal("blank-result", "the last canvas is empty")
-    elif 10 * origins.pasted >= 9 * origins.visible:
+    elif 100 * origins.pasted >= _MOSTLY_PASTED_PERCENT * origins.visible:
         share = origins.pasted / origins.visible
         yield Signal("mostly-pasted", f"{share:.0%} of its pixels came from op {origins.paste_op}, in several colours")
 
@@ -92,16 +96,16 @@ def absence_signals(sprite_id: int) -> Iterator[Signal]:
 def png_size(data: bytes) -> Size | None:
     if len(data) < _PNG_HEADER.size:
         return None
-    mark, width, height = _PNG_HEADER.unpack_from(data)
-    return (width, height) if mark == b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" and width and height else None
+    signature, width, height = _PNG_HEADER.unpack_from(data)
+    return (width, height) if signature == b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" and width and height else None
 
 
 def failure(source: str, error: PxlError) -> Record:
     return {"source": source, "error": error.message, "signals": []}
 
 
-def listed_signals(found: Iterable[Signal]) -> list[Record]:
-    records = [{"name": name, "severity": SEVERITIES[name], "reason": reason} for name, reason in found]
+def listed_signals(signals: Iterable[Signal]) -> list[Record]:
+    records = [{"name": name, "severity": SEVERITIES[name], "reason": reason} for name, reason in signals]
     return sorted(records, key=lambda record: -SEVERITIES[str(record["name"])])
 
 
@@ -111,63 +115,73 @@ class Scanner:
     thumbnails: bool = False
 
     def stamp(self, *inputs: object) -> str:
-        """Stands for the options and the inputs that a record is made from, so that a stale one can be told."""
+        """Return a hash of the options and the inputs that a record is made from, to detect a stale record."""
         return sha256(json.dumps([self.pixels, self.thumbnails, *inputs]).encode()).hexdigest()[:16]
 
     def file_stamp(self, source: str) -> str | None:
-        """None if the file cannot be read. Its times are not trusted: a copy can keep them."""
+        """Return the stamp of a file's contents, or None if it is unreadable. File times are not trusted."""
         path = Path(source)
         try:
-            return self.stamp(sha256(read_bytes(path, limits.REPLAY_BYTES)).hexdigest(), _size_beside(path))
+            return self.stamp(sha256(read_bytes(path, limits.REPLAY_BYTES)).hexdigest(), _original_size(path))
         except PxlError:
             return None
 
     def __call__(self, source: str) -> Record:
-        """Scan a file. Whatever is wrong with it becomes its record."""
+        """Scan a file. An error is returned in the record, and is not raised."""
         # The stamp is taken first, so that a file which changes during the scan is scanned again next time.
         stamp = self.file_stamp(source)
-        record = self._file(source)
+        record = self._scan_file(source)
         return record | {"stamp": stamp} if stamp else record
 
-    def _file(self, source: str) -> Record:
+    def _scan_file(self, source: str) -> Record:
         path = Path(source)
         try:
             if path.suffix.lower() == RECORDING_SUFFIX:
-                return self._recording(source, open_replay(path))
-            return self.pixie(source, read_bytes(path, limits.REPLAY_BYTES), lambda: _size_beside(path))
+                return self._scan_recording(source, open_replay(path))
+            return self.pixie(source, read_bytes(path, limits.REPLAY_BYTES), lambda: _original_size(path))
         except PxlError as error:
             return failure(source, error)
         except MemoryError:
             return failure(source, PxlError("there is not enough memory for this"))
 
     def pixie(self, source: str, data: bytes, size_of_original: Callable[[], Size | None]) -> Record:
+        """Scan the bytes of a Pixie file. A v0 file stores no size, so `size_of_original` is asked for it."""
         pixie = read_pixie(data, source)
+        start_size: Size | None
         if isinstance(pixie, History):
-            version, start, size = 1, pixie.start_size, pixie.size
+            version = 1
+            start_size = pixie.start_size
+            size = pixie.size
             replay = pixie.replay(source) if self.pixels else None
-            known: Size | None = start
         else:
-            version, size = 0, (known := size_of_original()) or pixie.extent
-            replay = pixie.replay(source, known, None) if self.pixels else None
-        found = [*structure_signals(pixie), *(start_signals(known) if known else ())]
+            version = 0
+            start_size = size_of_original()
+            size = start_size or pixie.extent
+            replay = pixie.replay(source, start_size, None) if self.pixels else None
+        signals = list(structure_signals(pixie))
+        if start_size:
+            signals += start_signals(start_size)
         head = {"source": source, "format": f"pixie-v{version}", "version": version, "ops": len(pixie)}
-        head |= {"size": list(size), "size_guessed": not known}
-        return self._completed(head, replay, found, pixie.warnings)
+        head |= {"size": list(size), "size_guessed": start_size is None}
+        return self._complete_record(head, replay, signals, pixie.warnings)
 
-    def _recording(self, source: str, replay: Replay) -> Record:
+    def _scan_recording(self, source: str, replay: Replay) -> Record:
         from pxl.replay.recording.records import VERSION
 
         head = {"source": source, "format": replay.format, "version": VERSION, "ops": len(replay), "size": None}
-        found = list(start_signals(size_of(replay.start)))
-        return self._completed(head | {"size_guessed": False}, replay if self.pixels else None, found, replay.warnings)
+        signals = list(start_signals(size_of(replay.start)))
+        return self._complete_record(
+            head | {"size_guessed": False}, replay if self.pixels else None, signals, replay.warnings
+        )
 
-    def _completed(
-        self, head: Record, replay: Replay | None, found: list[Signal], warnings: Iterable[Finding]
+    def _complete_record(
+        self, head: Record, replay: Replay | None, signals: list[Signal], warnings: Iterable[Finding]
     ) -> Record:
+        """Return `head` with the signals and warnings, and with the facts about pixels if a replay is given."""
         record = head | dict.fromkeys(("pixels", "pasted_share", "inherited_share", "picture_sha256"))
         if replay is not None:
             origins = trace_origins(replay)
-            found = [*found, *pixels_signals(origins)]
+            signals = [*signals, *pixels_signals(origins)]
             record |= {
                 "size": list(size_of(origins.canvas)),
                 "pixels": origins.visible,
@@ -178,10 +192,10 @@ class Scanner:
             if self.thumbnails:
                 thumbnail = encode_png(thinned(origins.canvas, _THUMBNAIL_SIDE))
                 record["thumbnail"] = base64.b64encode(thumbnail).decode()
-        return record | {"signals": listed_signals(found), "warnings": list(map(finding_json, warnings))}
+        return record | {"signals": listed_signals(signals), "warnings": list(map(finding_json, warnings))}
 
 
-def _size_beside(path: Path) -> Size | None:
+def _original_size(path: Path) -> Size | None:
     if path.name != "replay.json":
         return None
     try:

@@ -1,4 +1,4 @@
-"""The files round a bundle: its inputs, its secret, and putting results in place only once they are whole."""
+"""The services for bundles: checking the inputs, keeping the secret, and putting results in place once complete."""
 
 import datetime
 import filecmp
@@ -32,18 +32,19 @@ _SHORTEST_SECRET = 32
 
 
 @contextmanager
-def _draft_in(folder: Path) -> Iterator[Path]:
-    """On the same disk as the results, so that they can be renamed into place."""
-    # Not from `tempfile`: on Windows, what is moved out of such a folder stays closed to other users.
-    draft, made = folder / draft_name(), list[Path]()
+def _draft_folder_in(folder: Path) -> Iterator[Path]:
+    """Give a temporary folder inside `folder`, so that its contents can be renamed into place."""
+    # `tempfile` is not used: on Windows, what is moved out of its folders stays closed to other users.
+    draft = folder / draft_name()
+    new_folders: list[Path] = []
     try:
-        make_folders(draft, made)
+        make_folders(draft, new_folders)
         yield draft
     except OSError as error:
         raise unreadable(folder, f"cannot write in it: {error.strerror or error}") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-        remove_if_empty(made)
+        remove_if_empty(new_folders)
 
 
 def _is_same(draft: Path, target: Path) -> bool:
@@ -55,36 +56,45 @@ def _is_same(draft: Path, target: Path) -> bool:
 
 
 def _put_in_place(moves: dict[Path, Path], force: bool) -> None:
-    """Drafts to their targets. None moves unless all may."""
+    """Move each draft to its target, unless the target is the same already. Nothing moves if any target is refused."""
     moves = {draft: target for draft, target in moves.items() if not _is_same(draft, target)}
-    taken = [draft for draft, target in moves.items() if os.path.lexists(target)]
-    for draft in taken:
-        if not (moves[draft] / INDEX if draft.is_dir() else moves[draft]).is_file():
-            raise unreadable(moves[draft], "this is in the way, and was left as it is", "choose another -o")
+    occupied = {draft: target for draft, target in moves.items() if os.path.lexists(target)}
+    for draft, target in occupied.items():
+        # A bundle may only replace a bundle, and a file may only replace a file.
+        is_same_kind = (target / INDEX).is_file() if draft.is_dir() else target.is_file()
+        if not is_same_kind:
+            raise unreadable(target, "this is in the way, and was left as it is", "choose another -o")
         if not force:
             advice = "choose another -o, or add --force"
-            raise unreadable(moves[draft], "this exists with other contents, and was left as it is", advice)
+            raise unreadable(target, "this exists with other contents, and was left as it is", advice)
     for draft, target in moves.items():
-        old = draft.with_suffix(".old")
-        if is_swap := draft in taken and draft.is_dir():
-            target.rename(old)
-        try:
+        if draft in occupied and draft.is_dir():
+            _replace_folder(draft, target)
+        else:
             draft.replace(target)
-        except BaseException:
-            if is_swap:
-                old.rename(target)
-            raise
+
+
+def _replace_folder(draft: Path, target: Path) -> None:
+    """Move the old folder aside and the draft into its place, as a folder cannot be renamed over another."""
+    old = draft.with_suffix(".old")
+    target.rename(old)
+    try:
+        draft.replace(target)
+    except BaseException:
+        old.rename(target)
+        raise
 
 
 def _write_new_secret(path: Path) -> None:
-    made: list[Path] = []
+    """Write a random secret that only its owner can read. On failure, remove whatever was created."""
+    new_folders: list[Path] = []
     with ExitStack() as undo:
-        undo.callback(remove_if_empty, made)
-        make_folders(path.parent, made)
+        undo.callback(remove_if_empty, new_folders)
+        make_folders(path.parent, new_folders)
         path.touch(0o600, exist_ok=False)
         undo.callback(path.unlink)
         path.write_bytes(f"{secrets.token_hex(32)}\n".encode())
-        undo.pop_all()
+        undo.pop_all()  # It succeeded, so nothing is undone.
 
 
 @dataclass
@@ -101,10 +111,29 @@ class Creation:
     is_secret_new: bool = field(default=False, init=False)
 
     def __call__(self, paths: Sequence[Path]) -> Report[Answer]:
-        """All or nothing: a recording that cannot be read may be the one that shows whose work another copies."""
+        """Make a bundle for each day from the recordings in `paths`."""
+        files = self._checked_inputs(paths)
+        lines = read_text(self.consent).split("\n") if self.consent else []
+        consent = Consent(line.strip() for line in lines if not line.lstrip().startswith("#"))
+        pseudonyms = Pseudonyms(self._read_secret())
+        with _draft_folder_in(self.output) as draft:
+            bundler = Bundler(draft, self.project, consent, pseudonyms, self._is_vouched, self.day, self.with_notes)
+            bundler.add_all(files)
+            self.warnings += bundler.warnings
+            if unmatched := consent.unmatched():
+                self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(unmatched)}"))
+            summaries = self._save_bundles(bundler)
+        for path, summary in summaries.items():
+            self.warnings += summary.warnings(path)
+        facts = {"bundles": [_facts(path, summary) for path, summary in summaries.items()]}
+        lines = [f"Saved: {path} ({_in_words(summary)})" for path, summary in summaries.items()]
+        return Report(Answer(facts, lines), self.warnings)
+
+    def _checked_inputs(self, paths: Sequence[Path]) -> list[Path]:
+        """Return the recordings in `paths`. Raise PxlError for a wrong path, or a private file in the output."""
         findings: list[Finding] = []
         files = [file.path for file in gather(paths, [RECORDING_SUFFIX], findings)]
-        if findings:
+        if findings:  # No recording may be skipped: it could be the one that shows whose work another copies.
             raise PxlError.of(findings[0])
         for path in self.vouched:
             if not any(is_same_place(path, file) for file in files):
@@ -112,46 +141,39 @@ class Creation:
         for private in filter(None, [self.secret, self.consent, *files]):
             if is_inside(private, self.output):
                 raise unreadable(private, "this is private, and lies in the folder to be shared", "choose another -o")
-        lines = read_text(self.consent).split("\n") if self.consent else []
-        consent = Consent(line.strip() for line in lines if not line.lstrip().startswith("#"))
-        pseudonyms = Pseudonyms(self._read_secret())
-        with _draft_in(self.output) as draft:
-            bundler = Bundler(draft, self.project, consent, pseudonyms, self._is_vouched, self.day, self.with_notes)
-            bundler.add_all(files)
-            self.warnings += bundler.warnings
-            if unmet := consent.unmet():
-                self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(unmet)}"))
-            made, moves = dict[Path, Summary](), {}
-            for day in sorted({*bundler.writers, *bundler.ops_left_out}):
-                target = self.output / f"{safe_name(self.project)}-{day}"
-                if day in bundler.writers:
-                    made[target] = bundler.writers[day].close(bundler.ops_left_out[day])
-                    moves[bundler.writers[day].folder] = target
-                elif os.path.lexists(target):
-                    message = "nothing of this day may be shared now"
-                    self.warnings.append(Kind.STALE_BUNDLE.warning(target, message, "delete this bundle"))
-            if not made:
-                when = f" on {self.day}" if self.day else ""
-                if not bundler.ops_left_out:
-                    raise PxlError(f"these recordings hold no op{when}")
-                raise PxlError(f"there is nothing to share: every recording{when} is left out")
-            _put_in_place(moves, self.force)
-        self.warnings += [warning for path, summary in made.items() for warning in summary.warnings(path)]
-        facts = {"bundles": [_facts(path, summary) for path, summary in made.items()]}
-        lines = [f"Saved: {path} ({_in_words(summary)})" for path, summary in made.items()]
-        return Report(Answer(facts, lines), self.warnings)
+        return files
+
+    def _save_bundles(self, bundler: Bundler) -> dict[Path, Summary]:
+        """Finish each day's bundle, and move them all into the output folder. Return their summaries by path."""
+        summaries, moves = {}, {}
+        for day in sorted({*bundler.writers, *bundler.ops_left_out}):
+            target = self.output / f"{safe_name(self.project)}-{day}"
+            if writer := bundler.writers.get(day):
+                summaries[target] = writer.close(bundler.ops_left_out[day])
+                moves[writer.folder] = target
+            elif os.path.lexists(target):
+                message = "nothing of this day may be shared now"
+                self.warnings.append(Kind.STALE_BUNDLE.warning(target, message, "delete this bundle"))
+        if not summaries:
+            when = f" on {self.day}" if self.day else ""
+            if not bundler.ops_left_out:
+                raise PxlError(f"these recordings hold no op{when}")
+            raise PxlError(f"there is nothing to share: every recording{when} is left out")
+        _put_in_place(moves, self.force)
+        return summaries
 
     def _is_vouched(self, file: Path) -> bool:
         return any(is_same_place(path, file) for path in self.vouched)
 
     def _read_secret(self) -> bytes:
+        """Return the secret, after making its file if there is none."""
         if not os.path.lexists(self.secret):
             try:
                 _write_new_secret(self.secret)
             except OSError as error:
                 raise unreadable(self.secret, f"cannot write it: {error.strerror}") from None
             self.is_secret_new = True
-        # As text, so that an editor's line end or byte order mark changes nobody's pseudonym.
+        # It is read as text, so that an editor's line end or byte order mark changes nobody's pseudonym.
         secret = read_text(self.secret).strip().encode("utf-8", "surrogateescape")
         if len(secret) < _SHORTEST_SECRET:
             message = f"this secret has under {_SHORTEST_SECRET} characters, so it could be guessed"
@@ -175,14 +197,15 @@ def verify(bundle: Path) -> Report[Answer]:
 
 
 def schema(as_json: bool) -> str:
-    """The JSON Schema, or else the reference page."""
+    """Return the JSON Schema, or else the reference page."""
     return f"{json.dumps(json_schema(), indent=2)}\n" if as_json else reference_page()
 
 
 def extract(bundle: Path, output: Path, force: bool) -> Report[Answer]:
+    """Verify a bundle, and write its recordings into `output`. Nothing is written if it is damaged."""
     if is_inside(output, bundle):
         raise unreadable(output, "this lies in the bundle, which is left as it is", "choose another -o")
-    with _draft_in(output) as draft:
+    with _draft_folder_in(output) as draft:
         with about(bundle):
             extract_bundle(bundle, draft)
         moves = {path: output / path.name for path in sorted(draft.iterdir(), key=str)}

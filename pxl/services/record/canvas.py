@@ -7,6 +7,7 @@ from pxl import limits
 from pxl.color.pixels import picture_hash, size_of
 from pxl.diagnostics import raise_first_error
 from pxl.formats.files import about, unreadable
+from pxl.geometry.mask import Box
 from pxl.replay.canvas import blank
 from pxl.semantics.drawing import Pixels
 from pxl.workspace.discovery import is_source
@@ -14,49 +15,57 @@ from pxl.workspace.image_reading import whole_frames
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
-_IN_A_ROW = 8
+_PICTURES_IN_A_ROW = 8
 
 
 def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
-    """None for source that draws nothing. Raises PxlError, also for source with an error: half of it may be lost."""
+    """Return all that the file shows, or None if it draws nothing. Source with any error raises PxlError."""
     pictures = _drawn_by(path, workspace) if is_source(path) else whole_frames(workspace, path)
     with about(path):
         return _side_by_side(pictures) if pictures else None
 
 
 def final_picture(path: Path, *, is_recorded: bool = False) -> Pixels:
-    """What a replay that made this file ends in. One that was not recorded from a file draws a single frame."""
+    """Return the picture in which a replay of this file should end. For a Pixie replay, that is the first frame."""
     if not (is_recorded or is_source(path)):
         return Workspace().files.picture(path).frames[0]
-    if (pixels := read_canvas(path, Workspace())) is None:
+    pixels = read_canvas(path, Workspace())
+    if pixels is None:
         raise unreadable(path, "it draws nothing")
     return pixels
 
 
 def _drawn_by(path: Path, workspace: Workspace) -> list[Pixels]:
-    """Its pictures, and then each frame of its animations that shows something else, as a keyframe's pose does."""
+    """Return a source's pictures, and then each frame of its animations that differs from all of them."""
     asset = load(workspace, path)
     raise_first_error(asset.findings)
     pictures = [drawing.pixels for drawing in asset.drawings]
-    posed = dict.fromkeys(asset.frames())
-    shown = set(map(picture_hash, pictures)) if posed else set()
-    frames = {picture_hash(drawing.pixels): drawing.pixels for drawing in posed}
-    return pictures + [pixels for name, pixels in frames.items() if name not in shown]
+    frames = {picture_hash(drawing.pixels): drawing.pixels for drawing in dict.fromkeys(asset.frames())}
+    picture_hashes = set(map(picture_hash, pictures)) if frames else set()
+    return pictures + [pixels for frame_hash, pixels in frames.items() if frame_hash not in picture_hashes]
 
 
 def _side_by_side(pictures: Sequence[Pixels]) -> Pixels:
-    """In order and not packed, so that adding one at the end moves no other. Rows are longer only if they must be."""
-    for most in (_IN_A_ROW, len(pictures)):
-        places, x, y, width, height, in_row = [], 0, 0, 0, 0, 0
-        for across, down in map(size_of, pictures):
-            if in_row == most or x + across > limits.SPRITE_SIDE:
-                x, y, in_row = 0, height, 0
-            places.append((slice(y, y + down), slice(x, x + across)))
-            x, in_row = x + across, in_row + 1
-            width, height = max(width, x), max(height, y + down)
-        if height <= limits.SPRITE_SIDE:
-            break
-    canvas = blank(width, height)
-    for place, pixels in zip(places, pictures):
-        canvas[place] = pixels
+    """Lay the pictures out in rows. They stay in order, so that adding one at the end moves no other."""
+    boxes = _layout(pictures, _PICTURES_IN_A_ROW)
+    if max(box.bottom for box in boxes) > limits.SPRITE_SIDE:
+        boxes = _layout(pictures, len(pictures))
+    canvas = blank(max(box.right for box in boxes), max(box.bottom for box in boxes))
+    for box, pixels in zip(boxes, pictures):
+        canvas[box.slices] = pixels
     return canvas
+
+
+def _layout(pictures: Sequence[Pixels], most_in_a_row: int) -> list[Box]:
+    """Return a box for each picture, filling rows from left to right."""
+    boxes = []
+    x = y = bottom = count_in_row = 0
+    for width, height in map(size_of, pictures):
+        if count_in_row == most_in_a_row or x + width > limits.SPRITE_SIDE:
+            x = count_in_row = 0
+            y = bottom
+        boxes.append(Box(x, y, x + width, y + height))
+        x += width
+        count_in_row += 1
+        bottom = max(bottom, y + height)
+    return boxes

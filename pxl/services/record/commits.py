@@ -16,7 +16,7 @@ from pxl.formats.files import about, unreadable
 from pxl.formats.git import Repository, Revision
 from pxl.replay.canvas import Canvas, blank, edits_between
 from pxl.replay.findings import Kind
-from pxl.replay.likeness import ENOUGH, Hashes, fingerprints
+from pxl.replay.likeness import COPY_THRESHOLD, Hashes, fingerprints
 from pxl.replay.model import Edit, Replay, Track
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.canvas import read_canvas
@@ -27,10 +27,17 @@ from pxl.workspace.workspace import Workspace
 _CAUSES_SHOWN = 5
 
 
-class _Step(NamedTuple):
+class _CommitOp(NamedTuple):
     revision: Revision
     time: int
     edits: list[Edit]
+
+
+class _Version(NamedTuple):
+    revision: Revision
+    base: Pixels | None  # The picture that it was made from. A first version and a merge have none.
+    pixels: Pixels
+    is_own_work: bool  # False if it also holds what someone else drew in a version that cannot be read.
 
 
 class NoPictureError(PxlError):
@@ -39,12 +46,12 @@ class NoPictureError(PxlError):
 
 class History(NamedTuple):
     replay: Replay
-    commits: list[str]  # The one that made each op.
-    contributions: list[Revision]  # Also those that made no op, as by drawing on a hidden layer.
+    commits: list[str]  # The commit that made each op.
+    contributions: list[Revision]  # Every revision that added work, even if none shows, as on a hidden layer.
 
 
 def history_of(path: Path) -> History:
-    """Raises PxlError. A version that cannot be read is left out with a warning, and the next one has its changes."""
+    """Return the file's history, or raise PxlError. A version that cannot be read is left out with a warning."""
     if os.path.isdir(path):
         raise unreadable(path, "this is a folder", "name one image or source in it")
     with about(path):
@@ -56,38 +63,49 @@ def history_of(path: Path) -> History:
 
 
 def read_history(path: Path, repository: Repository) -> History | None:
-    revisions = repository.revisions(partial(_closest, repository))
+    """Return the file's history with an op for each commit that changed its picture, or None if git has none."""
+    revisions = repository.revisions(partial(_most_similar, repository))
     if not revisions:
         return None
-    versions, cut_off = _Versions(repository), repository.cut_off()
-    canvas, start, steps, idle = None, None, list[_Step](), set[Revision]()
-    for revision, base, pixels, is_own_work in _pictures(revisions, versions):
+    reader = _VersionReader(repository)
+    cut_off = repository.cut_off()  # These are the oldest commits of a shallow clone.
+    canvas = start = None
+    ops: list[_CommitOp] = []
+    without_work: set[Revision] = set()
+    for revision, base, pixels, is_own_work in _readable_versions(revisions, reader):
         if canvas is None:
-            canvas = Canvas(start := blank(*size_of(pixels)))
-        # Against its own base, so that a commit on one branch does not undo what another branch drew.
+            start = blank(*size_of(pixels))
+            canvas = Canvas(start)
+        # A version is compared with its own base, so that a commit does not undo what another branch drew.
         edits = edits_between(canvas.pixels if base is None else base, pixels)
         for edit in edits:
             canvas.apply(edit)
-        if edits or not steps:
+        if edits or not ops:
             if not is_own_work or revision.commit in cut_off:
                 revision = revision._replace(author="", address="")
-            # The clock orders the ops, and commits' dates can be equal or fall, as after a rebase.
-            steps.append(_Step(revision, max(revision.time, steps[-1].time + 1 if steps else 0), edits))
-        elif revision.path.lower().endswith(".png") or any(old.blob == revision.blob for old in revisions[revision]):
-            # The file was only moved or compressed. Other formats can hold work that does not show yet.
-            idle.add(revision)
+            # Ops play in order of time, but commits' dates can be equal or go back, as after a rebase.
+            earliest = ops[-1].time + 1 if ops else 0
+            ops.append(_CommitOp(revision, max(revision.time, earliest), edits))
+        elif _hides_no_work(revision, revisions[revision]):
+            without_work.add(revision)
     if canvas is None or start is None:
-        message = f"no version of it in git can be read: {[*versions.left_out][-1]}"
-        raise NoPictureError(message, rule="unreadable_file")
-    warnings = [Kind.PARTLY_READ.warning(path, text) for text in _omissions(versions.left_out)]
-    warnings += _shortfalls(path, repository, canvas.pixels, steps[-1].revision)
-    replay = Replay(str(path), "git", start, _tracks(steps), warnings, artwork=path.name)
-    contributions = [revision for revision in revisions if revision.blob and revision not in idle]
-    return History(replay, [step.revision.commit for step in steps], contributions)
+        last_cause = list(reader.left_out)[-1]
+        raise NoPictureError(f"no version of it in git can be read: {last_cause}", rule="unreadable_file")
+    warnings = [Kind.PARTLY_READ.warning(path, text) for text in _left_out_messages(reader.left_out)]
+    warnings += _incompleteness_warnings(path, repository, canvas.pixels, ops[-1].revision)
+    replay = Replay(str(path), "git", start, _tracks(ops), warnings, artwork=path.name)
+    contributions = [revision for revision in revisions if revision.blob and revision not in without_work]
+    return History(replay, [op.revision.commit for op in ops], contributions)
+
+
+def _hides_no_work(revision: Revision, bases: Sequence[Revision]) -> bool:
+    """Return whether a revision that changed no pixel surely added no work. Any format but PNG has hidden parts."""
+    was_only_moved = any(base.blob == revision.blob for base in bases)
+    return was_only_moved or revision.path.lower().endswith(".png")
 
 
 def fingerprints_of(path: Path, files: Files) -> Hashes:
-    """There are none if it shows no picture."""
+    """Return the fingerprints of the file's picture. There are none if it shows no picture."""
     with suppress(PxlError):
         pixels = read_canvas(path, Workspace(files))
         if pixels is not None:
@@ -95,80 +113,86 @@ def fingerprints_of(path: Path, files: Files) -> Hashes:
     return np.zeros(0, np.uint64)
 
 
-def _closest(repository: Repository, revision: Revision, parent: str, deleted: list[str]) -> str | None:
+def _most_similar(repository: Repository, revision: Revision, parent: str, deleted: list[str]) -> str | None:
+    """Return the deleted file that the new one is a copy of, if any. That is taken to be a rename."""
     candidates = [name for name in deleted if name.lower().endswith(ART_SUFFIXES)]
     if not candidates:
         return None
-    new = fingerprints_of(repository.top / revision.path, GitRevision(repository, revision.commit))
+    new_prints = fingerprints_of(repository.top / revision.path, GitRevision(repository, revision.commit))
     old_files = GitRevision(repository, parent)
-    common = {name: np.isin(new, fingerprints_of(repository.top / name, old_files)).sum() for name in candidates}
-    best = max(candidates, key=lambda name: common[name])
-    return best if common[best] >= ENOUGH else None
+    shared_prints = {
+        name: np.isin(new_prints, fingerprints_of(repository.top / name, old_files)).sum() for name in candidates
+    }
+    best = max(candidates, key=lambda name: shared_prints[name])
+    return best if shared_prints[best] >= COPY_THRESHOLD else None
 
 
-class _Versions:
+class _VersionReader:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self.left_out: dict[str, list[Revision]] = {}  # By the cause.
+        self.left_out: dict[str, list[Revision]] = {}  # The revisions that could not be read, by the cause.
 
     def picture(self, revision: Revision) -> Pixels | None:
+        """Return the revision's picture. If it has none, add it to `left_out` and return None."""
         top = self._repository.top
         try:
             if revision.blob is None:
                 raise PxlError("the file was deleted")
             workspace = Workspace(GitRevision(self._repository, revision.commit))
-            if (pixels := read_canvas(top / revision.path, workspace)) is None:
+            pixels = read_canvas(top / revision.path, workspace)
+            if pixels is None:
                 raise PxlError("it draws nothing")
             return pixels
         except PxlError as error:
+            # The place of an error is useful only in source, where it is a line.
             cause = str(error) if is_source(Path(revision.path)) else str(PxlError(error.message, error.suggestion))
-            self.left_out.setdefault(cause.replace(f"{top}{os.sep}", ""), []).append(revision)
+            cause = cause.replace(f"{top}{os.sep}", "")
+            self.left_out.setdefault(cause, []).append(revision)
             return None
 
 
-def _pictures(
-    revisions: Mapping[Revision, Sequence[Revision]], versions: _Versions
-) -> Iterator[tuple[Revision, Pixels | None, Pixels, bool]]:
-    """Each readable version, after the picture that it was made from. A first version and a merge have none.
-
-    The flag is false if it also holds what someone else drew in a version that cannot be read.
-    """
-    uses = Counter(base for bases in revisions.values() for base in bases)
-    kept: dict[Revision, Pixels | None] = {}
-    unread_by: dict[Revision, set[str]] = {}
+def _readable_versions(revisions: Mapping[Revision, Sequence[Revision]], reader: _VersionReader) -> Iterator[_Version]:
+    """Yield each version that can be read. `revisions` maps each revision to those that it was made from."""
+    uses_left = Counter(base for bases in revisions.values() for base in bases)
+    pictures: dict[Revision, Pixels | None] = {}  # A picture is kept only while a later revision needs it.
+    # For an unreadable revision, the addresses of all who worked on it since the last readable one.
+    unseen_authors: dict[Revision, set[str]] = {}
     for revision, bases in revisions.items():
-        earlier = {address for old in bases for address in unread_by.get(old, ())}
-        author = {revision.address.casefold()} if revision.blob else set()
-        base = kept[bases[0]] if len(bases) == 1 else None
-        if (pixels := versions.picture(revision)) is not None:
-            yield revision, base, pixels, earlier <= author
+        earlier_authors = {address for base in bases for address in unseen_authors.get(base, ())}
+        own_author = {revision.address.casefold()} if revision.blob else set()
+        base_picture = pictures[bases[0]] if len(bases) == 1 else None
+        pixels = reader.picture(revision)
+        if pixels is None:
+            unseen_authors[revision] = earlier_authors | own_author
+            pictures[revision] = base_picture
         else:
-            unread_by[revision] = earlier | author
-        kept[revision] = base if pixels is None else pixels
-        for one in bases:
-            uses[one] -= 1
-            if not uses[one]:
-                del kept[one]
+            yield _Version(revision, base_picture, pixels, is_own_work=earlier_authors.issubset(own_author))
+            pictures[revision] = pixels
+        for base in bases:
+            uses_left[base] -= 1
+            if not uses_left[base]:
+                del pictures[base]
 
 
-def _tracks(steps: Sequence[_Step]) -> list[Track]:
-    by_author: dict[tuple[str, str], list[_Step]] = {}
-    for step in steps:
-        by_author.setdefault((step.revision.author, step.revision.address.casefold()), []).append(step)
+def _tracks(ops: Sequence[_CommitOp]) -> list[Track]:
+    """Group the ops into a track for each author and address, with the commit messages as notes."""
+    by_author: dict[tuple[str, str], list[_CommitOp]] = {}
+    for op in ops:
+        by_author.setdefault((op.revision.author, op.revision.address.casefold()), []).append(op)
     return [
         Track(
-            [step.edits for step in own],
-            author or None,
-            [step.time - own[0].time for step in own],
-            own[0].time,
-            own[0].revision.address or None,
-            notes={index: step.revision.message for index, step in enumerate(own) if step.revision.message},
+            frames=[op.edits for op in own_ops],
+            author=author or None,
+            times=[op.time - own_ops[0].time for op in own_ops],
+            started=own_ops[0].time,
+            address=own_ops[0].revision.address or None,
+            notes={index: op.revision.message for index, op in enumerate(own_ops) if op.revision.message},
         )
-        for (author, _), own in by_author.items()
+        for (author, _), own_ops in by_author.items()
     ]
 
 
-def _omissions(left_out: Mapping[str, Sequence[Revision]]) -> Iterator[str]:
+def _left_out_messages(left_out: Mapping[str, Sequence[Revision]]) -> Iterator[str]:
     causes = list(left_out.items())
     for cause, (first, *more) in causes[:_CAUSES_SHOWN]:
         which = f"commit {first.commit[:7]}" + (f" and {len(more):,} more are" if more else " is")
@@ -177,11 +201,13 @@ def _omissions(left_out: Mapping[str, Sequence[Revision]]) -> Iterator[str]:
         yield f"left out for other causes: {counted(rest, 'commit')}"
 
 
-def _shortfalls(path: Path, repository: Repository, end: Pixels, last: Revision) -> Iterator[Finding]:
+def _incompleteness_warnings(path: Path, repository: Repository, end: Pixels, last: Revision) -> Iterator[Finding]:
+    """Warn if the history lacks its beginning, or does not end in the picture that the file has now."""
     if repository.is_shallow:
         message = "this clone is shallow, so all older work counts as nobody's"
         yield Kind.PARTLY_READ.warning(path, message, "run git fetch --unshallow")
     with suppress(PxlError):
-        if (present := read_canvas(path, Workspace())) is not None and not np.array_equal(present, end):
+        present = read_canvas(path, Workspace())
+        if present is not None and not np.array_equal(present, end):
             message = f"the picture has changed since commit {last.commit[:7]}, where the recording ends"
             yield Kind.UNRECORDED_CHANGE.warning(path, message)

@@ -1,4 +1,4 @@
-"""Files from replays: render, convert and merge. A history cannot be made again, so no flag replaces an input."""
+"""Render, convert and merge replays. A history cannot be made again, so no flag replaces an input."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,9 +31,11 @@ def render(file: ReplayFile, output: str, options: RenderOptions, force: bool) -
 
 
 def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool, *, from_git: bool) -> Report[Answer]:
+    """Write a replay in another format. With `from_git`, the replay is made from the file's commits."""
     path = _replay_target(output, [file.path], checkpoints, force)
     if not from_git:
-        return _save(*file.open(closing=True), path, checkpoints)
+        replay, warnings = file.open(warn_if_unclosed=False)
+        return _save(replay, warnings, path, checkpoints)
     from pxl.services.record.commits import history_of
     from pxl.services.record.provenance import sources_of_history
 
@@ -46,14 +48,21 @@ def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool,
 
 def merge(files: Sequence[Path], output: str, checkpoints: int | None, force: bool) -> Report[Answer]:
     path = _replay_target(output, files, checkpoints, force)
-    opened = [ReplayFile(file).open(closing=True) for file in files]
-    merged = merger.merge([replay for replay, _ in opened], str(path))
-    return _save(merged, [*(one for _, warnings in opened for one in warnings), *merged.warnings], path, checkpoints)
+    replays, warnings = [], []
+    for file in files:
+        replay, own_warnings = ReplayFile(file).open(warn_if_unclosed=False)
+        replays.append(replay)
+        warnings += own_warnings
+    merged = merger.merge(replays, str(path))
+    return _save(merged, [*warnings, *merged.warnings], path, checkpoints)
 
 
-def _target(output: str, suffixes: Sequence[str], usual: str, replays: Sequence[Path]) -> Path:
-    (destination := Destination.of(output)).check(suffixes)
-    path = destination.file or (destination.folder or Path()) / (safe_name(replays[0].stem) + usual)
+def _target(output: str, suffixes: Sequence[str], default_suffix: str, replays: Sequence[Path]) -> Path:
+    """Return the file to write. If `output` is a folder, the file is named after the first replay."""
+    destination = Destination.of(output)
+    destination.check(suffixes)
+    default_name = safe_name(replays[0].stem) + default_suffix
+    path = destination.file or (destination.folder or Path()) / default_name
     if is_among(path, replays):
         raise unreadable(path, "this is an input, and was left as it is", "choose another -o")
     return path
@@ -61,7 +70,8 @@ def _target(output: str, suffixes: Sequence[str], usual: str, replays: Sequence[
 
 def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
     path = _target(output, REPLAY_SUFFIXES, RECORDING_SUFFIX, replays)
-    for written in [path, sidecar_of(path)] if checkpoints else [path]:
+    outputs = [path, sidecar_of(path)] if checkpoints else [path]
+    for written in outputs:
         if is_among(written, replays):
             raise unreadable(written, "this is an input, and was left as it is", "choose another -o")
         Writer(force=force).check(Output(written, b"", str(replays[0])))
@@ -69,27 +79,25 @@ def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None
 
 
 def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: int | None) -> Report[Answer]:
-    warnings = [*warnings, *save_replay(replay, path, checkpoints)]
-    size, by = path.stat().st_size, f" by {', '.join(replay.authors)}" if replay.authors else ""
+    """Write a recording or a Pixie v1 file, depending on the suffix, and a sidecar if `checkpoints` is given."""
+    is_recording = path.suffix.lower() == RECORDING_SUFFIX
+    write = write_recording if is_recording else _write_pixie
+    with about(path):
+        sidecar = sidecar_bytes(replay, checkpoints) if checkpoints else None
+        write(replay, path)
+    if sidecar:
+        write_bytes(sidecar_of(path), sidecar)
+    warnings = list(warnings)
+    if not is_recording and any(track.author or len(track.times) or track.notes for track in replay.tracks):
+        warnings.append(Kind.OUTPUT_FORMAT.warning(path, "a Pixie file keeps the ops, but no authors, times or notes"))
+    size = path.stat().st_size
+    by_authors = f" by {', '.join(replay.authors)}" if replay.authors else ""
     facts = {"output": json_path(path), "ops": len(replay), "authors": replay.authors, "bytes": size, "sidecar": None}
-    lines = [f"Saved: {path} ({counted(len(replay), 'op')}{by}, {counted(size, 'byte')})"]
+    lines = [f"Saved: {path} ({counted(len(replay), 'op')}{by_authors}, {counted(size, 'byte')})"]
     if checkpoints:
         facts["sidecar"] = json_path(sidecar_of(path))
         lines.append(f"Saved: {sidecar_of(path)}")
     return Report(Answer(facts, lines), warnings)
-
-
-def save_replay(replay: Replay, path: Path, checkpoints: int | None = None) -> list[Finding]:
-    """As a recording or a Pixie v1 file, by the suffix, with a sidecar if asked. Returns warnings."""
-    is_recording = path.suffix.lower() == RECORDING_SUFFIX
-    with about(path):
-        sidecar = sidecar_bytes(replay, checkpoints) if checkpoints else None
-        (write_recording if is_recording else _write_pixie)(replay, path)
-    if sidecar:
-        write_bytes(sidecar_of(path), sidecar)
-    is_lossy = not is_recording and any(track.author or len(track.times) or track.notes for track in replay.tracks)
-    message = "a Pixie file keeps the ops, but no authors, times or notes"
-    return [Kind.OUTPUT_FORMAT.warning(path, message)] if is_lossy else []
 
 
 def _write_pixie(replay: Replay, path: Path) -> None:

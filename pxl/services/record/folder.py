@@ -6,11 +6,12 @@ from pathlib import Path
 
 
 def replay_folder(base_dir: Path | None = None) -> Path:
-    """`base_dir`, or else a folder among the user's application data. It may not exist yet."""
+    """Return `base_dir`, or else a folder among the user's application data. It may not exist yet."""
     if base_dir is not None:
         return base_dir
-    if (chosen := Path(os.environ.get("XDG_DATA_HOME", ""))).is_absolute():
-        data = chosen
+    xdg_folder = Path(os.environ.get("XDG_DATA_HOME", ""))
+    if xdg_folder.is_absolute():
+        data = xdg_folder
     elif sys.platform == "win32":
         data = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
     elif sys.platform == "darwin":
@@ -21,8 +22,8 @@ def replay_folder(base_dir: Path | None = None) -> Path:
 
 
 def located(file: Path, base_dir: Path | None = None) -> Path:
-    """A name that is nothing here may be one of those that `replay list` prints."""
+    """Return the path of a replay that the user named, looking in the replay folder if it does not exist here."""
     if file.anchor or ".." in file.parts or os.path.lexists(file):
         return file
-    kept = replay_folder(base_dir) / file
-    return kept if os.path.lexists(kept) or base_dir else file
+    in_replay_folder = replay_folder(base_dir) / file
+    return in_replay_folder if os.path.lexists(in_replay_folder) or base_dir else file

@@ -21,7 +21,7 @@ from pxl.replay.playback import FASTEST, SLOWEST
 from pxl.replay.playback import Player as Player
 from pxl.replay.reader import open_replay
 from pxl.replay.summary import describe, summary
-from pxl.replay.verifier import first_parting, read_checkpoints, sidecar_of, verify
+from pxl.replay.verifier import first_divergence, read_checkpoints, sidecar_of, verify
 from pxl.services.record.canvas import final_picture
 from pxl.services.report import Report
 from pxl.workspace.discovery import walk
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
     """The data of a replay service."""
 
     facts: dict[str, Any]
-    lines: list[str]  # The same in words.
+    lines: list[str]  # The same facts in words, for the terminal.
 
 
 @dataclass(frozen=True)
@@ -45,42 +45,46 @@ class ReplayFile:
     image: Path | None = None
     track: str | None = None
 
-    def open(self, *, closing: bool = False) -> tuple[Replay, list[Finding]]:
-        """With its warnings. `closing` is for services that deal with an open end."""
+    def open(self, *, warn_if_unclosed: bool = True) -> tuple[Replay, list[Finding]]:
+        """Return the replay and its warnings."""
         with checking("--size"):
             size = None if self.size is None else parse_size(self.size)
         saved = partial(final_picture, self.image) if self.image else None
         replay = open_replay(self.path, size=size, parent=self.parent, saved=saved, track=self.track)
-        return replay, [one for one in replay.warnings if not (closing and one.rule == Kind.NOT_CLOSED)]
+        return replay, [warning for warning in replay.warnings if warn_if_unclosed or warning.rule != Kind.NOT_CLOSED]
 
 
 def verdict(file: Path, findings: list[Finding], facts: dict[str, Any], summary: str) -> Report[Answer]:
-    failures = [f"{file}: failed: {one.with_remedy}" for one in findings if one.promoted]
+    failures = [f"{file}: failed: {finding.with_remedy}" for finding in findings if finding.promoted]
     return Report(Answer({"valid": not failures} | facts, failures or [f"{file}: ok: {summary}"]), findings)
 
 
 def list_replays(folder: Path, progress: Progress, *, may_be_missing: bool) -> Report[Answer]:
-    """Other JSON, such as an atlas, is passed over. A replay that is damaged is an error."""
-    if not folder.is_dir() and (folder.exists() or not may_be_missing):
+    """Summarise each replay in a folder. Other JSON, such as an atlas, is skipped. A damaged replay is an error."""
+    is_allowed_missing = may_be_missing and not folder.exists()
+    if not folder.is_dir() and not is_allowed_missing:
         raise unreadable(folder, "there is no such folder", "pxl replay info describes one file")
-    findings, found = list[Finding](), []
+    findings: list[Finding] = []
+    summaries = []
     paths = list(walk(folder, REPLAY_SUFFIXES, findings)) if folder.is_dir() else []
     for path in progress(paths, len(paths)):
         try:
             replay = open_replay(path)
-            found.append(summary(replay))
+            summaries.append(summary(replay))
             findings += replay.warnings
         except NoReplayError:
             continue
         except PxlError as error:
             findings.append(error.finding(Span.of_file(path)))
-    return Report(Answer({"folder": json_path(folder), "replays": found}, []), findings)
+    return Report(Answer({"folder": json_path(folder), "replays": summaries}, []), findings)
 
 
 def describe_replay(file: ReplayFile, most_events: int | None) -> Report[tuple[dict[str, Any], int, bool]]:
-    """Its facts, how many events they leave out, and whether it starts blank."""
+    """Report the replay's facts, how many events they leave out, and whether it starts blank."""
     replay, warnings = file.open()
-    return Report((*describe(replay, most_events), not replay.start.any()), warnings)
+    facts, omitted_events = describe(replay, most_events)
+    starts_blank = not replay.start.any()
+    return Report((facts, omitted_events, starts_blank), warnings)
 
 
 def start_player(file: ReplayFile, speed: float) -> Report[Player]:
@@ -92,73 +96,79 @@ def start_player(file: ReplayFile, speed: float) -> Report[Player]:
 
 
 def player_facts(player: Player) -> dict[str, Any]:
-    pixels, place = player.seeker.pixels, {"op": player.seeker.position, "ops": len(player.replay)}
+    pixels = player.seeker.pixels
     return {
         "file": json_path(player.replay.name),
-        **place,
+        "op": player.seeker.position,
+        "ops": len(player.replay),
         "size": size_of(pixels),
         "picture_sha256": picture_hash(pixels),
     }
 
 
 def verify_replay(file: ReplayFile, max_ops: int | None, trace: Callable[[int, str], object] | None) -> Report[Answer]:
-    """`trace` is given the hash of the canvas after each op."""
-    replay, warnings = file.open(closing=True)
+    """Play a replay through and check it. `trace` is given each op's number and the hash of the canvas after it."""
+    replay, warnings = file.open(warn_if_unclosed=False)  # `verify` reports that as an error.
     expected = final_picture(file.image, is_recorded=bool(replay.artwork)) if file.image else None
-    played, errors = verify(
-        replay, expected, max_ops, (lambda op, pixels: trace(op, picture_hash(pixels))) if trace else None
-    )
+    played, errors = verify(replay, expected, max_ops, trace)
     facts = {"file": json_path(file.path), "op": played.ops, "ops": len(replay), "size": played.size}
     facts |= {"color_count": played.colors, "picture_sha256": played.picture_sha256}
     is_whole = played.ops == len(replay)
-    words = [counted(played.ops, "op") + ("" if is_whole else f" of {len(replay):,}"), "{}x{}".format(*played.size)]
-    words += ["as it claims"] if replay.claims and is_whole else []
-    words += [f"the same as {file.image}"] if file.image else []
+    ops_played = counted(played.ops, "op")
+    words = [ops_played if is_whole else f"{ops_played} of {len(replay):,}", "{}x{}".format(*played.size)]
+    if replay.claims and is_whole:
+        words.append("as it claims")
+    if file.image:
+        words.append(f"the same as {file.image}")
     return verdict(file.path, [*warnings, *errors], facts, ", ".join(words))
 
 
 def verify_checkpoints(file: ReplayFile, sidecar: Path | None) -> Report[Answer]:
+    """Compare the replay with a sidecar's hashes, and report where they first differ."""
     replay, findings = file.open()
-    marks = read_checkpoints(sidecar := sidecar or sidecar_of(file.path))
-    if parting := first_parting(replay, marks):
-        findings.append(Kind.CHECKPOINT_MISMATCH.error(file.path, parting.text))
+    sidecar = sidecar or sidecar_of(file.path)
+    checkpoints = read_checkpoints(sidecar)
+    if divergence := first_divergence(replay, checkpoints):
+        findings.append(Kind.CHECKPOINT_MISMATCH.error(file.path, divergence.text))
     facts = {
         "file": json_path(file.path),
         "sidecar": json_path(sidecar),
         "ops": len(replay),
-        "checkpoint_count": len(marks),
-        "last_match": parting.last_match if parting else marks[-1].op,
-        "first_mismatch": parting and parting.first_mismatch,
+        "checkpoint_count": len(checkpoints),
+        "last_match": divergence.last_match if divergence else checkpoints[-1].op,
+        "first_mismatch": divergence.first_mismatch if divergence else None,
     }
-    words = f"{counted(len(replay), 'op')}, the same at {counted(len(marks), 'checkpoint')}"
+    words = f"{counted(len(replay), 'op')}, the same at {counted(len(checkpoints), 'checkpoint')}"
     return verdict(file.path, findings, facts, words)
 
 
 def time_replay(file: ReplayFile, runs: int) -> Report[Answer]:
-
+    """Report how fast the replay decodes and applies, in the best of several runs."""
     replay, warnings = file.open()
     facts: dict[str, Any] = {"file": json_path(file.path), "ops": len(replay), "runs": runs}
     lines = [f"{file.path}: {counted(len(replay), 'op')}, the best of {counted(runs, 'run')}"]
-    decoding, applying = zip(*(_time_once(file) for _ in range(runs)))
-    for stage, seconds in (("decode", min(decoding)), ("apply", min(applying))):
+    timings = [_time_once(file) for _ in range(runs)]
+    for stage in ("decode", "apply"):
+        seconds = min(timing[stage] for timing in timings)
         rate = round(len(replay) / seconds) if seconds else 0
         facts[stage] = {"duration": round(1000 * seconds, 3), "ops_per_second": rate}
         lines.append(f"{stage:<6} {rate:>12,} ops/s {1000 * seconds:>10,.1f} ms")
     return Report(Answer(facts, lines), warnings)
 
 
-def _time_once(file: ReplayFile) -> tuple[float, float]:
-    """The seconds that decoding and applying take. Decoding is reading the file, parsing it and unpacking pixels."""
-    unpack_small.cache_clear()  # Or a later run would be spared work that a user's run is not.
-    began, applying = perf_counter(), 0.0
+def _time_once(file: ReplayFile) -> dict[str, float]:
+    """Return the seconds that decoding and applying take. Decoding is reading, parsing and unpacking pixels."""
+    unpack_small.cache_clear()  # A user's run starts with an empty cache, so each timed run must too.
+    began = perf_counter()
+    apply_seconds = 0.0
     replay, _ = file.open()
     canvas = Canvas(replay.start)
     for op in replay.ops():
         try:
             for edit in op.edits:
-                decoded = perf_counter()
+                edit_began = perf_counter()
                 canvas.apply(edit)
-                applying += perf_counter() - decoded
+                apply_seconds += perf_counter() - edit_began
         except PxlError as error:
             raise at_op(error, op.number, replay.name) from None
-    return perf_counter() - began - applying, applying
+    return {"decode": perf_counter() - began - apply_seconds, "apply": apply_seconds}

@@ -12,7 +12,7 @@ from pxl.formats.git import Commit, NotFetchedError, Repository, Revision, top_o
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Hashes, Timeline, fingerprints, is_blank
 from pxl.replay.model import Replay, Source
-from pxl.replay.people import co_authors, identity, is_author, written
+from pxl.replay.people import co_authors, identity, is_author, person_text
 from pxl.replay.recording.records import Image
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.commits import History, NoPictureError, fingerprints_of, read_history
@@ -23,31 +23,41 @@ from pxl.workspace.workspace import Workspace
 _WEB_COMMITTER = "noreply@github.com"  # It commits what is merged or uploaded on the site, and draws nothing.
 
 
-class _Trace:
-    """The sources of one recording, as they are found. `history` is that of its file, if git has one."""
+class _SourceSearch:
+    """The search for one recording's sources. `history` is the history of its file, if git has one."""
 
     def __init__(self, path: Path, replay: Replay, history: History | None) -> None:
-        self.path, self.replay, self.sources = path, replay, list[Source]()
+        self.path = path
+        self.replay = replay
+        self.sources: list[Source] = []
         self.commits = history.commits if history else []
         self._credited: set[str] = set()
         self._history = history
-        self.start_moment = len(self.commits) + 1 if history else 0
+        self.start_moment = len(self.commits) + 1 if history else 0  # In `timeline`, this is where recording began.
         if history:
             self.add_history(history)
 
     @cached_property
     def timeline(self) -> Timeline:
-        """A moment is a position among the pictures: first those in git, and then the recorded ones."""
-        replays = dict.fromkeys([self._history.replay, self.replay] if self._history else [self.replay])
-        return Timeline.of(enumerate(pixels for replay in replays for _, pixels in canvases(replay)))
+        """Return the fingerprints of the file's pictures, numbered in order: those in git, then the recorded ones."""
+        replays = [self.replay]
+        if self._history and self._history.replay is not self.replay:
+            replays.insert(0, self._history.replay)
+        pictures = (pixels for replay in replays for _, pixels in canvases(replay))
+        return Timeline.of(enumerate(pictures))
 
     def uncredited(self, revision: Revision) -> list[str]:
-        people = [written(revision.author, revision.address), *co_authors(revision.message)]
+        """Return the revision's people who are neither authors of the recording nor among its sources yet."""
+        people = [person_text(revision.author, revision.address), *co_authors(revision.message)]
         if identity(revision.committer) != _WEB_COMMITTER:
             people.append(revision.committer)
-        others = [person for person in people if not any(is_author(person, track) for track in self.replay.tracks)]
-        by_identity = {identity(person): person for person in reversed(others)}
-        return [person for name, person in reversed(by_identity.items()) if name not in self._credited]
+        by_identity: dict[str, str] = {}
+        # Someone who is named twice keeps their first spelling, and is listed at their last mention.
+        for person in people:
+            if not any(is_author(person, track) for track in self.replay.tracks):
+                first_spelling = by_identity.pop(identity(person), person)
+                by_identity[identity(person)] = first_spelling
+        return [person for key, person in by_identity.items() if key not in self._credited]
 
     def credit(self, revision: Revision, relation: str) -> None:
         for person in self.uncredited(revision):
@@ -59,12 +69,12 @@ class _Trace:
             self.credit(revision, "it builds on")
 
     def add_found_picture(self, pixels: Pixels, history: History | None, reason: str) -> None:
-        """A picture that was there before recording began has a known origin if it was committed."""
-        name = picture_hash(pixels)
-        if history and any(picture_hash(version) == name for _, version in canvases(history.replay)):
+        """Credit a picture that existed before recording began: to its committers, or else to nobody known."""
+        wanted_hash = picture_hash(pixels)
+        if history and any(picture_hash(version) == wanted_hash for _, version in canvases(history.replay)):
             self.add_history(history)
         else:
-            self.sources.append(Source(reason, picture_sha256=name))
+            self.sources.append(Source(reason, picture_sha256=wanted_hash))
 
 
 def untraced(error: PxlError) -> Source:
@@ -72,35 +82,40 @@ def untraced(error: PxlError) -> Source:
 
 
 def sources_of_history(path: Path, history: History) -> list[Source]:
-    trace = _Trace(path, history.replay, history)
+    search = _SourceSearch(path, history.replay, history)
     try:
-        _compare_with_repository([trace], was_drawn_here=False)
+        _compare_with_repository([search], was_drawn_here=False)
     except PxlError as error:
         return [untraced(error)]
-    return trace.sources
+    return search.sources
 
 
 def sources_of_recordings(replays: Mapping[Path, Replay], found: Mapping[Path, Image]) -> dict[Path, list[Source]]:
-    """`found` is what each watched file held when recording began. Raises PxlError if git fails."""
-    traces = []
+    """Return each recording's sources. `found` has each watched file's first picture. Raises PxlError if git fails."""
+    searches = []
     for path, replay in replays.items():
         history = _history(path)
-        trace = _Trace(path, replay, history)
+        search = _SourceSearch(path, replay, history)
         if not is_blank(replay.start):
-            trace.add_found_picture(replay.start, history, "it starts on a picture")
-        traces.append(trace)
+            search.add_found_picture(replay.start, history, "it starts on a picture")
+        searches.append(search)
     for path, image in found.items():
-        others = [trace for trace in traces if trace.path != path]
-        if not others:
-            continue
-        pixels = image.unpacked()
-        prints = fingerprints(pixels)
-        for trace in others:
-            if trace.timeline.holds_copy(prints, trace.start_moment):
-                trace.add_found_picture(pixels, _history(path), f"it resembles {path.name}, a picture")
-    for top in {top_of(path) for path in replays} - {None}:
-        _compare_with_repository([trace for trace in traces if top_of(trace.path) == top], was_drawn_here=True)
-    return {trace.path: trace.sources for trace in traces}
+        _compare_with_found_picture(path, image, [search for search in searches if search.path != path])
+    repository_tops = {top_of(path) for path in replays} - {None}
+    for top in repository_tops:
+        _compare_with_repository([search for search in searches if top_of(search.path) == top], was_drawn_here=True)
+    return {search.path: search.sources for search in searches}
+
+
+def _compare_with_found_picture(path: Path, image: Image, searches: Sequence[_SourceSearch]) -> None:
+    """Credit the picture that `path` held when recording began, in each recording that copies it."""
+    if not searches:
+        return
+    pixels = image.unpacked()
+    prints = fingerprints(pixels)
+    for search in searches:
+        if search.timeline.holds_copy(prints, after=search.start_moment):
+            search.add_found_picture(pixels, _history(path), f"it resembles {path.name}, a picture")
 
 
 def _history(path: Path) -> History | None:
@@ -109,65 +124,70 @@ def _history(path: Path) -> History | None:
     return None
 
 
-def _compare_with_repository(traces: Sequence[_Trace], *, was_drawn_here: bool) -> None:
-    """Git does not say what was copied, pulled or squashed, so look for it in everyone else's art, on every branch."""
-    repository = Repository(traces[0].path)
-    has_submodules = (repository.top / ".gitmodules").is_file()
-    for one in [repository, *(repository.submodules() if has_submodules else ())]:
-        _compare_with_commits(one, traces, was_drawn_here=was_drawn_here)
+def _compare_with_repository(searches: Sequence[_SourceSearch], *, was_drawn_here: bool) -> None:
+    """Look for copies of others' art in every branch and submodule. Git does not say what was copied or squashed."""
+    main = Repository(searches[0].path)
+    submodules = main.submodules() if (main.top / ".gitmodules").is_file() else ()
+    for repository in [main, *submodules]:
+        _compare_with_commits(repository, searches, was_drawn_here=was_drawn_here)
 
 
-def _compare_with_commits(repository: Repository, traces: Sequence[_Trace], *, was_drawn_here: bool) -> None:
+def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSearch], *, was_drawn_here: bool) -> None:
+    """Credit the people of each commit whose art a recording builds on or resembles."""
     if repository.is_shallow:
-        for trace in traces:
-            trace.sources.append(Source("it was made in a shallow clone, which hides who drew the older art"))
+        for search in searches:
+            search.sources.append(Source("it was made in a shallow clone, which hides who drew the older art"))
         return
     commits = repository.commits()
-    followed = {trace: _followed(commits, trace.commits) for trace in traces}
-    related = {trace: _related_paths(repository, commits, trace) for trace in traces}
+    last_ops = {search: _last_op_before(commits, search.commits) for search in searches}
+    related_paths = {search: _related_paths(repository, commits, search) for search in searches}
     for revision in chain.from_iterable(map(_new_art, commits)):
-        waiting = [trace for trace in traces if trace.uncredited(revision)]
-        if not waiting:
+        uncredited = [search for search in searches if search.uncredited(revision)]
+        if not uncredited:
             continue
         try:
             prints = _fingerprints_of(repository, revision)
         except NotFetchedError:
-            # What this clone lacks was not copied in it, but a commit may have been made in another clone.
+            # A recording made in this clone cannot copy what the clone lacks. A commit may come from another clone.
             if not was_drawn_here:
-                waiting[0].credit(revision, "without git lfs fetch --all, it cannot be compared with")
+                uncredited[0].credit(revision, "without git lfs fetch --all, it cannot be compared with")
             prints = None
-        for trace in waiting:
-            if repository.top / revision.path in related[trace]:
-                trace.credit(revision, "it builds on")
-            elif prints is not None and trace.timeline.holds_copy(prints, followed[trace][revision.commit]):
-                trace.credit(revision, "it resembles")
+        for search in uncredited:
+            if repository.top / revision.path in related_paths[search]:
+                search.credit(revision, "it builds on")
+            elif prints is not None and search.timeline.holds_copy(prints, after=last_ops[search][revision.commit]):
+                search.credit(revision, "it resembles")
 
 
-def _followed(commits: Sequence[Commit], own: Sequence[str]) -> dict[str, int]:
-    """For each commit, the last of the file's own ops that it comes after. Those cannot have been copied from it."""
-    ops = {name: number for number, name in enumerate(own, 1)}
-    followed: dict[str, int] = {}
+def _last_op_before(commits: Sequence[Commit], op_commits: Sequence[str]) -> dict[str, int]:
+    """Map each commit to the file's last op in its ancestry, or -1. Ops up to that one cannot be copies of its art."""
+    op_of_commit = {name: number for number, name in enumerate(op_commits, 1)}
+    last_op: dict[str, int] = {}
     for commit in commits:
-        followed[commit.name] = max([ops.get(commit.name, -1), *(followed[parent] for parent in commit.parents)])
-    return followed
+        parents_ops = [last_op[parent] for parent in commit.parents]
+        last_op[commit.name] = max([op_of_commit.get(commit.name, -1), *parents_ops])
+    return last_op
 
 
-def _related_paths(repository: Repository, commits: Sequence[Commit], trace: _Trace) -> set[Path]:
-    """The files that a source draws on, and art that was deleted as this file appeared: it may have been renamed."""
+def _related_paths(repository: Repository, commits: Sequence[Commit], search: _SourceSearch) -> set[Path]:
+    """Return the files that a source uses, and those deleted as this file appeared, which may be its old names."""
     related = set()
-    if is_source(trace.path):
+    if is_source(search.path):
         with suppress(PxlError):
-            related = set(map(Path, Workspace().index(trace.path).needs(trace.path)))
+            related = set(map(Path, Workspace().index(search.path).needs(search.path)))
+    first_commit = search.commits[0] if search.commits else None
     for commit in commits:
-        if commit.name in trace.commits[:1]:
-            added = {revision.blob for revision in commit.changes}
-            deleted = {revision.path: old for revision, old in commit.changes.items() if revision.blob is None}
-            related |= {repository.top / path for path, old in deleted.items() if added.isdisjoint(old)}
+        if commit.name == first_commit:
+            new_blobs = {revision.blob for revision in commit.changes}
+            for revision, old_blobs in commit.changes.items():
+                # A file whose contents reappear in the commit was only moved, so it is accounted for.
+                if revision.blob is None and new_blobs.isdisjoint(old_blobs):
+                    related.add(repository.top / revision.path)
     return related
 
 
 def _new_art(commit: Commit) -> Iterator[Revision]:
-    """A file that the commit only moved is not its author's work."""
+    """Yield the art that the commit added or changed. A file that it only moved is not its author's work."""
     old_blobs = set(chain.from_iterable(commit.changes.values()))
     for revision in commit.changes:
         if revision.blob and revision.blob not in old_blobs and revision.path.lower().endswith(ART_SUFFIXES):
@@ -176,6 +196,7 @@ def _new_art(commit: Commit) -> Iterator[Revision]:
 
 def _fingerprints_of(repository: Repository, revision: Revision) -> Hashes:
     assert revision.blob
-    path, content = repository.top / revision.path, repository.content(revision.blob)
+    path = repository.top / revision.path
+    content = repository.content(revision.blob)
     files = GitRevision(repository, revision.commit) if is_source(path) else Unsaved({path: content}, None)
     return fingerprints_of(path, files)

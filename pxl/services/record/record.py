@@ -17,16 +17,16 @@ from pxl.formats.files import unreadable
 from pxl.formats.git import Repository, git_setting, top_of
 from pxl.replay.canvas import blank
 from pxl.replay.model import Track as Track
-from pxl.replay.people import is_author, written
+from pxl.replay.people import is_author, person_text
 from pxl.replay.recording.journal import Journal
 from pxl.replay.recording.records import Image
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.canvas import read_canvas
 from pxl.services.record.provenance import sources_of_recordings, untraced
-from pxl.services.record.saves import RESTS, Saves
+from pxl.services.record.saves import IDLE_FACTOR, Saves
 from pxl.workspace.workspace import Workspace
 
-_PATIENCE_SECONDS = 1  # A file that is unreadable for less was only being written.
+_PATIENCE_SECONDS = 1  # A file that is unreadable for less than this was only being written.
 
 
 class Watching(NamedTuple):
@@ -54,7 +54,7 @@ News = Watching | Recorded | Closed | Trouble
 
 
 def author_track(name: str | None, is_shared: bool, beside: Path) -> Track:
-    """A name that was given gets no address: it may be a pen name."""
+    """Return an empty track for the user. A name that was given gets no address, as it may be a pen name."""
     if name is not None:
         return Track([], name, is_shared=is_shared)
     try:
@@ -69,53 +69,59 @@ def _now() -> int:
 
 
 @dataclass
-class _Subject:
+class _WatchedFile:
     """A file that is watched. Most of a folder is never touched, so a journal is begun only by a change."""
 
-    since: int  # Just after `last` was first seen.
-    is_inherited: bool  # It held something before recording began, which is not this author's work.
-    last: Image | None = None
+    since: int  # The time just after `last_picture` was first seen.
+    is_inherited: bool  # The next picture that is read was there before recording began, so it is not a save.
+    last_picture: Image | None = None
     journal: Journal | None = None
-    fault: str | None = None
-    faulty_since: float = 0
-    is_fault_told: bool = False
+    error: str | None = None
+    error_since: float = 0
+    is_error_reported: bool = False
 
 
 class Recorder:
-    """`tell` hears of a save only once it is on the disk."""
+    """Watches files, and records their saves. `notify` is called for a save only once it is on the disk."""
 
-    def __init__(self, paths: Sequence[Path], folder: Path, track: Track, tell: Callable[[News], None]) -> None:
+    def __init__(self, paths: Sequence[Path], folder: Path, track: Track, notify: Callable[[News], None]) -> None:
         self.stop = Event()
-        self._saves, self._folder, self._track, self._tell = Saves(paths, self.stop), folder, track, tell
-        self._subjects: dict[Path, _Subject] = {}
+        self._saves = Saves(paths, self.stop)
+        self._folder = folder
+        self._track = track
+        self._notify = notify
+        self._watched: dict[Path, _WatchedFile] = {}
         self._found: dict[Path, Image] = {}  # What each file held before recording began.
-        self._unstored: dict[Journal, str | None] = {}  # With why the last try failed.
+        self._unstored: dict[Journal, str | None] = {}  # The journals to write, with why the last attempt failed.
 
     def run(self) -> list[PxlError]:
-        """Until `stop` is set. Returns what could not be written."""
+        """Record until `stop` is set. Return an error for each recording that could not be written."""
         self._check_folder()
         try:
-            for look, paths in enumerate(self._saves):
+            is_first = True
+            for paths in self._saves:
                 workspace = Workspace()
                 for path in paths:
-                    if not look and self.stop.is_set():
+                    if is_first and self.stop.is_set():
                         return []
-                    self._look_at(path, workspace, is_first=not look)
-                    self._store(only_new=True)
-                self._store()
-                if not look:
-                    self._tell(Watching(paths))
+                    self._read_save(path, workspace, is_first)
+                    self._write_and_notify(retry_failed=False)
+                self._write_and_notify(retry_failed=True)
+                if is_first:
+                    self._notify(Watching(paths))
+                is_first = False
         finally:
-            self._close(self._subjects.values())
-            stored = self._stored()  # All of them before a word is printed: the terminal may be gone.
-        for news in stored:
-            self._tell(news)
-        for subject in self._subjects.values():
-            self._tell_fault(subject)
-        return [_loss(journal, cause) for journal, cause in self._unstored.items()]
+            self._close(self._watched.values())
+            # Everything is written before anything is printed, as printing fails if the terminal is gone.
+            last_news = self._write_journals(retry_failed=True)
+        for news in last_news:
+            self._notify(news)
+        for watched in self._watched.values():
+            self._report_error(watched)
+        return [_lost_saves_error(journal, cause) for journal, cause in self._unstored.items()]
 
     def _check_folder(self) -> None:
-        """Now, and not after an hour of drawing."""
+        """Check that the folder is writable, so that the user learns it now and not after an hour of drawing."""
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=self._folder).close()
@@ -123,59 +129,76 @@ class Recorder:
             cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
             raise unreadable(self._folder, f"cannot record into it: {cause}", "choose another --base-dir") from None
 
-    def _look_at(self, path: Path, workspace: Workspace, is_first: bool) -> None:
-        now, began = _now(), time.monotonic()
-        subject = self._subjects.setdefault(path, _Subject(now, is_first))
+    def _read_save(self, path: Path, workspace: Workspace, is_first: bool) -> None:
+        """Read a file that may have changed, and record its picture if that is new."""
+        now = _now()
+        began = time.monotonic()
+        watched = self._watched.setdefault(path, _WatchedFile(since=now, is_inherited=is_first))
         try:
-            # Between the steps of a save, the file may be gone or empty. Neither rubs out the picture.
-            pixels = None if _holds_nothing(path) else read_canvas(path, workspace)
+            # Between the steps of a save, the file may be gone or empty. Neither counts as erasing the picture.
+            pixels = None if _is_empty_or_missing(path) else read_canvas(path, workspace)
         except PxlError as error:
-            self._saves.retry(path, max(_PATIENCE_SECONDS, RESTS * (time.monotonic() - began)))
-            if str(error) != subject.fault:
-                subject.fault, subject.faulty_since, subject.is_fault_told = str(error), began, False
-            elif began - subject.faulty_since >= _PATIENCE_SECONDS:
-                self._tell_fault(subject)
+            self._saves.retry(path, max(_PATIENCE_SECONDS, IDLE_FACTOR * (time.monotonic() - began)))
+            self._note_error(watched, str(error), began)
             return
-        subject.fault = None
-        if not self._saves.is_settled(path):  # What was read may be parts of two saves.
+        watched.error = None
+        if not self._saves.is_unchanged(path):  # It changed while it was read, so the pixels may mix two saves.
             return
-        if pixels is not None and (image := Image.of(pixels)) != subject.last:
-            if not subject.is_inherited:
-                self._add(path, subject, pixels, now)
-            else:
-                self._found[path] = image
-            subject.last, subject.since = image, now + 1
-        subject.is_inherited = False
+        if pixels is not None:
+            image = Image.of(pixels)
+            if image != watched.last_picture:
+                if watched.is_inherited:
+                    self._found[path] = image
+                else:
+                    self._record_save(path, watched, pixels, now)
+                watched.last_picture = image
+                watched.since = now + 1
+        watched.is_inherited = False
 
-    def _add(self, path: Path, subject: _Subject, pixels: Pixels, now: int) -> None:
+    def _note_error(self, watched: _WatchedFile, error: str, now: float) -> None:
+        """Remember why a file cannot be read, and report that once it has lasted a while."""
+        if error != watched.error:
+            watched.error = error
+            watched.error_since = now
+            watched.is_error_reported = False
+        elif now - watched.error_since >= _PATIENCE_SECONDS:
+            self._report_error(watched)
+
+    def _record_save(self, path: Path, watched: _WatchedFile, pixels: Pixels, now: int) -> None:
+        """Add the picture to the file's journal. A new journal is begun if there is none, or if it is full."""
         track = self._track_of(path)
-        if subject.journal:
+        if watched.journal:
             try:
-                subject.journal.add(pixels, now, track)
+                watched.journal.add(pixels, now, track)
             except PxlError as error:
-                self._tell(Trouble(f"{subject.journal.path}: {error.message}; recording goes on in a new file"))
-                self._close([subject])
-        if not subject.journal:
-            start, since = (subject.last.unpacked(), subject.since) if subject.last else (blank(*size_of(pixels)), now)
-            subject.journal = Journal(self._folder, path, start, replace(self._track, started=since))
-            subject.journal.add(pixels, now, track)
-        self._unstored.setdefault(subject.journal)
+                self._notify(Trouble(f"{watched.journal.path}: {error.message}; recording goes on in a new file"))
+                self._close([watched])
+        if not watched.journal:
+            if watched.last_picture:
+                start = watched.last_picture.unpacked()
+                since = watched.since
+            else:
+                start = blank(*size_of(pixels))
+                since = now
+            watched.journal = Journal(self._folder, path, start, replace(self._track, started=since))
+            watched.journal.add(pixels, now, track)
+        self._unstored.setdefault(watched.journal)
 
     def _track_of(self, path: Path) -> Track:
-        """A version that git has put there, as a pull does, is by the author of its commit."""
+        """Return the track for a save. A version that git put there, as a pull does, is by its commit's author."""
         with suppress(PxlError):  # Git does not have the file.
             revision = Repository(path).checked_out() if top_of(path) else None
-            if revision and not is_author(written(revision.author, revision.address), self._track):
+            if revision and not is_author(person_text(revision.author, revision.address), self._track):
                 return Track([], revision.author, address=revision.address or None)
         return self._track
 
-    def _close(self, subjects: Iterable[_Subject]) -> None:
-        """Sources are looked for only now, because in a large repository that would delay the saves."""
+    def _close(self, watched_files: Iterable[_WatchedFile]) -> None:
+        """Find the sources of these files' journals, and seal them. Finding them earlier would delay the saves."""
         journals = []
-        for subject in subjects:
-            if subject.journal:
-                journals.append(subject.journal)
-                subject.journal = None
+        for watched in watched_files:
+            if watched.journal:
+                journals.append(watched.journal)
+                watched.journal = None
         if not journals:
             return
         try:
@@ -183,23 +206,25 @@ class Recorder:
         except PxlError as error:
             sources = {journal.artwork: [untraced(error)] for journal in journals}
         for journal in journals:
-            with suppress(PxlError):  # It has reached the largest size. It still opens, as one that was cut short.
+            with suppress(PxlError):  # A journal that is too full to seal still opens, as an unclosed recording.
                 journal.close(sources[journal.artwork])
             self._unstored.setdefault(journal)
 
-    def _store(self, only_new: bool = False) -> None:
-        for news in self._stored(only_new):
-            self._tell(news)
+    def _write_and_notify(self, *, retry_failed: bool) -> None:
+        for news in self._write_journals(retry_failed=retry_failed):
+            self._notify(news)
 
-    def _stored(self, only_new: bool = False) -> list[News]:
+    def _write_journals(self, *, retry_failed: bool) -> list[News]:
+        """Write the journals that have unstored saves to the disk, and return the news of that."""
         news: list[News] = []
         for journal, last_cause in list(self._unstored.items()):
-            if only_new and last_cause:
+            if last_cause and not retry_failed:
                 continue
             try:
-                news += [Recorded(journal.artwork, journal.path, *entry) for entry in journal.store()]
+                news += [Recorded(journal.artwork, journal.path, *save) for save in journal.store()]
             except OSError as error:
-                self._unstored[journal] = cause = error.strerror or str(error)
+                cause = error.strerror or str(error)
+                self._unstored[journal] = cause
                 if cause != last_cause and not self.stop.is_set():
                     news.append(Trouble(f"{journal.path}: cannot write it: {cause}; saves wait in memory until it can"))
                 continue
@@ -208,20 +233,20 @@ class Recorder:
                 news.append(Closed(journal.artwork, journal.path, journal.ops))
         return news
 
-    def _tell_fault(self, subject: _Subject) -> None:
-        if subject.fault and not subject.is_fault_told:
-            subject.is_fault_told = True
-            self._tell(Trouble(f"this save is not recorded: {subject.fault}"))
+    def _report_error(self, watched: _WatchedFile) -> None:
+        if watched.error and not watched.is_error_reported:
+            watched.is_error_reported = True
+            self._notify(Trouble(f"this save is not recorded: {watched.error}"))
 
 
-def _holds_nothing(path: Path) -> bool:
+def _is_empty_or_missing(path: Path) -> bool:
     try:
         return not os.path.getsize(path)  # noqa: PTH202
     except OSError as error:
         return isinstance(error, FileNotFoundError)
 
 
-def _loss(journal: Journal, cause: str | None) -> PxlError:
+def _lost_saves_error(journal: Journal, cause: str | None) -> PxlError:
     lost = counted(journal.ops - journal.stored_ops, "save")
     message = f"cannot write it: {cause}; it holds {counted(journal.stored_ops, 'save')}, and lost {lost}"
     return unreadable(journal.path, message, "pxl replay convert makes a closed copy" if journal.stored_ops else None)

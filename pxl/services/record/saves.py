@@ -13,8 +13,8 @@ from pxl.workspace.discovery import ART_SUFFIXES, gather, is_source
 from pxl.workspace.folder_events import folder_events
 from pxl.workspace.workspace import Workspace
 
-_LOOK_ANYWAY_SECONDS = 2  # A network drive sends no events.
-RESTS = 20  # Work that no event asked for waits this many times as long as it took.
+_POLL_SECONDS = 2  # A network drive sends no events.
+IDLE_FACTOR = 20  # Polls and retries wait this many times as long as they last took, to spare the processor.
 
 Stamp = tuple[int, ...] | None
 
@@ -28,60 +28,71 @@ def _stamp(path: str | Path) -> Stamp:
 
 
 class Saves:
-    """Events only say when to look. What has changed is told from the files, so a lost event loses no save."""
+    """Iterates over batches of saved files. Events only prompt a check of the files, so a lost event loses no save."""
 
     def __init__(self, paths: Sequence[Path], stop: Event) -> None:
         for path in paths:
             if not os.path.isdir(path) and path.suffix.lower() not in ART_SUFFIXES:
-                if _stamp(path):
+                if _stamp(path) is not None:  # It exists.
                     raise unreadable(path, "this kind of file cannot be recorded", f"use {', '.join(ART_SUFFIXES)}")
                 raise unreadable(path, "there is no such file or folder")
-        self._paths, self._stop = paths, stop
-        self._stamps: dict[Path, dict[str, Stamp]] = {}  # Of each file, and of those that it draws on.
-        self._retries: dict[Path, float] = {}
+        self._paths = paths
+        self._stop = stop
+        # For each file, its own stamp and the stamps of the files that it uses.
+        self._stamps: dict[Path, dict[str, Stamp]] = {}
+        self._retry_times: dict[Path, float] = {}
         self._folders = {Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) for path in paths}
 
     def __iter__(self) -> Iterator[list[Path]]:
-        """First every file, and then those that may have changed. There is a last look after `stop` is set."""
-        due = 0.0
+        """Yield every file first, and then those that may have changed. One last batch follows `stop`."""
+        next_poll = 0.0
         for names, is_first in folder_events(lambda: self._folders, stop=self._stop):
-            if (began := time.monotonic()) >= due or names or is_first:
+            began = time.monotonic()
+            if began >= next_poll or names or is_first:
                 changed = self._changed(names)
-                due = began + max(_LOOK_ANYWAY_SECONDS, RESTS * (time.monotonic() - began))
+                next_poll = began + max(_POLL_SECONDS, IDLE_FACTOR * (time.monotonic() - began))
                 yield changed
         yield self._changed(set())
 
-    def is_settled(self, path: Path) -> bool:
-        """Whether it is still as it was when it was last given out. If not, it will be given out again."""
+    def is_unchanged(self, path: Path) -> bool:
+        """Return whether the file is as it was when it was last yielded. If not, it will be yielded again."""
         return all(_stamp(name) == stamp for name, stamp in self._stamps[path].items())
 
     def retry(self, path: Path, seconds: float) -> None:
-        """Give it out again even if it stays as it is: an editor may have locked it, or an include may be to come."""
-        self._retries[path] = time.monotonic() + seconds
+        """Yield the file again later, even if unchanged: an editor may have locked it, or an include may appear."""
+        self._retry_times[path] = time.monotonic() + seconds
 
     def _changed(self, touched: set[str]) -> list[Path]:
-        workspace, changed = Workspace(), []
+        """Return the files that may have changed, and take new stamps of them. `touched` has the paths of events."""
+        workspace = Workspace()
+        changed = []
 
         def is_output(folder: Path) -> bool:
             with suppress(PxlError):  # Its pxl.toml is being edited.
                 return workspace.is_output(folder)
             return False
 
-        for path, *_ in gather(self._paths, ART_SUFFIXES, [], is_output):
-            if path.suffix.lower() in ART_SUFFIXES and self._is_due(path, touched):
-                names = {os.path.realpath(path)}
-                with suppress(PxlError):
-                    names |= workspace.index(path).needs(path) if is_source(path) else set()
-                self._stamps[path] = {name: _stamp(name) for name in {*names, str(path), *self._stamps.get(path, ())}}
-                self._folders |= {Path(name).parent for name in names}
-                self._retries.pop(path, None)
-                changed.append(path)
+        for file in gather(self._paths, ART_SUFFIXES, [], is_output):
+            if file.path.suffix.lower() in ART_SUFFIXES and self._may_have_changed(file.path, touched):
+                self._take_stamps(file.path, workspace)
+                self._retry_times.pop(file.path, None)
+                changed.append(file.path)
         return changed
 
-    def _is_due(self, path: Path, touched: set[str]) -> bool:
+    def _take_stamps(self, path: Path, workspace: Workspace) -> None:
+        """Stamp the file and every file that it uses or once used, and watch their folders."""
+        used = {os.path.realpath(path)}
+        if is_source(path):
+            with suppress(PxlError):
+                used |= workspace.index(path).needs(path)
+        names = {str(path), *used, *self._stamps.get(path, ())}
+        self._stamps[path] = {name: _stamp(name) for name in names}
+        self._folders |= {Path(name).parent for name in used}
+
+    def _may_have_changed(self, path: Path, touched: set[str]) -> bool:
         return (
             path not in self._stamps
-            or not self.is_settled(path)
+            or not self.is_unchanged(path)
             or not touched.isdisjoint(self._stamps[path])  # A disk's clock may be too coarse to tell two saves apart.
-            or self._retries.get(path, float("inf")) <= time.monotonic()
+            or self._retry_times.get(path, float("inf")) <= time.monotonic()
         )

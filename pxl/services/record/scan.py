@@ -13,7 +13,7 @@ from pxl.diagnostics import Finding, PxlError, Remark, Span, checking, counted, 
 from pxl.replay import REPLAY_SUFFIXES
 from pxl.replay.scan import log as logs
 from pxl.replay.scan.fetcher import PIXIE_URL, Archive, checked_template
-from pxl.replay.scan.log import Entry, Key, LineFormat, Reviewed, Tally, appending, key_of, resume, whole_path
+from pxl.replay.scan.log import Entry, Key, LineFormat, Reviewed, Tally, appending, key_of, normalized_path, resume
 from pxl.replay.scan.report import log_path, write_report
 from pxl.replay.scan.scanner import DISCLAIMER, Record, Scanner
 from pxl.services.batch import Run
@@ -23,16 +23,20 @@ from pxl.workspace.discovery import walk
 from pxl.workspace.workers import in_order
 
 _CONNECTIONS = 4
+_FILES_WORTH_WORKERS = 100  # Fewer files are scanned sooner than worker processes start.
 
 
 def find_replays(paths: Sequence[Path], findings: list[Finding]) -> list[str]:
-    """As `gather`, but as text: for a whole archive, Paths would take several times the memory."""
+    """Return the replays in `paths`, each once. They are strings, as Paths take several times the memory."""
     found: dict[str, str] = {}
     for path in paths:
         is_empty = True
-        for file in walk(path, REPLAY_SUFFIXES, findings) if os.path.isdir(path) else [path]:
-            name, is_empty = json_path(file), False
-            found.setdefault(whole_path(name) if len(paths) > 1 else name, name)
+        files = walk(path, REPLAY_SUFFIXES, findings) if os.path.isdir(path) else [path]
+        for file in files:
+            is_empty = False
+            name = json_path(file)
+            key = normalized_path(name) if len(paths) > 1 else name  # Only several paths can name a file twice.
+            found.setdefault(key, name)
         if is_empty:
             findings.append(Finding("unreadable_file", Span.of_file(path), "this folder holds no replays"))
     return list(found.values())
@@ -49,22 +53,28 @@ class LocalFiles:
     def _keys(self) -> set[Key]:
         return {key_of(source) for source in self.sources if not self.reviewed.holds(source)}
 
-    def is_due(self, key: Key) -> bool:
+    def is_wanted(self, key: Key) -> bool:
         return key in self._keys
 
     def scan(self, done: set[Key]) -> tuple[int, Iterator[Record]]:
-        """How many are left to do, and their records."""
-        left = [source for source in self.sources if key_of(source) not in done and not self.reviewed.holds(source)]
-        return len(left), in_order(self.scanner, left, self.jobs, worth=100)
+        """Return how many files are left to scan, and an iterator that scans them."""
+        remaining = [
+            source for source in self.sources if key_of(source) not in done and not self.reviewed.holds(source)
+        ]
+        return len(remaining), in_order(self.scanner, remaining, self.jobs, worth=_FILES_WORTH_WORKERS)
 
 
 def parse_ids(text: str) -> range:
-    """
+    """Return the ids that "A-B" or "A" names.
     >>> parse_ids("3-5"), parse_ids("7")
     (range(3, 6), range(7, 8))
     """
     match = re.fullmatch(r"([0-9]{1,12})(?:-([0-9]{1,12}))?", text.strip())
-    if not match or not (ids := range(int(match[1]), int(match[2] or match[1]) + 1)):
+    ids = range(0)
+    if match:
+        first, last = match[1], match[2] or match[1]
+        ids = range(int(first), int(last) + 1)
+    if not ids:
         raise PxlError(f"{quoted(text)} is not a range of ids", "write the first and the last, as 110000-110500")
     if len(ids) > limits.SCAN_IDS:
         raise limits.exceeded(f"these are {len(ids):,} ids; the limit is {limits.SCAN_IDS:,}")
@@ -77,15 +87,16 @@ class Ids:
     reviewed: Reviewed
     archive: Archive
 
-    def is_due(self, key: Key) -> bool:
-        is_in_range = isinstance(key, int) and key in self.ids
-        return is_in_range and not self.reviewed.holds(self.archive.address(int(key)), int(key))
+    def is_wanted(self, key: Key) -> bool:
+        if not isinstance(key, int) or key not in self.ids:
+            return False
+        return not self.reviewed.holds(self.archive.address(key), key)
 
     def scan(self, done: set[Key]) -> tuple[int, Iterator[Record]]:
-        def left() -> Iterator[int]:
-            return (sprite_id for sprite_id in self.ids if sprite_id not in done and self.is_due(sprite_id))
+        def remaining() -> Iterator[int]:
+            return (sprite_id for sprite_id in self.ids if sprite_id not in done and self.is_wanted(sprite_id))
 
-        return sum(1 for _ in left()), self.archive.scan(left())
+        return sum(1 for _ in remaining()), self.archive.scan(remaining())
 
 
 @dataclass(frozen=True)
@@ -103,9 +114,12 @@ class Scan:
     """`style` is a format of `--format`. With an `output`, records are appended to a log, from which a scan resumes."""
 
     def __init__(self, options: ScanOptions, style: str, output: Path | None, run: Run) -> None:
-        self._style, self._output, self._run = style, output, run
-        self._reviewed, self.report = Reviewed(options.reviewed), Report(Tally())
+        self._style = style
+        self._output = output
+        self._run = run
+        self._reviewed = Reviewed(options.reviewed)
         self._scanner = scanner = Scanner(options.reads_pixels, thumbnails=style == "html")
+        self.report = Report(Tally())
         if options.ids is None:
             sources = find_replays(options.paths, self.report.findings)
             self._work: LocalFiles | Ids = LocalFiles(sources, self._reviewed, scanner, run.jobs)
@@ -118,38 +132,47 @@ class Scan:
             self._work = Ids(parse_ids(options.ids), self._reviewed, archive)
 
     def records(self) -> Iterator[Record]:
-        """Each is also logged. The report is whole after the last."""
-        output, form, report = self._output, log_form(self._style), self.report
-        log = output
-        if output and self._style == "html":
-            Writer(force=self._run.force).check(Output(output, b"", "the scan", is_report=True))
-            log = log_path(output)
-        if done := resume(log, form, self._keeps, afresh=self._run.force) if log else set():
-            text = f"going on after {counted(len(done), 'replay')}; --force starts afresh"
-            self._run.listener(Report(None, remarks=[Remark(text, file=str(log))]))
+        """Scan, and yield each record after logging it. `report` is complete after the last record."""
+        html_page = self._output if self._style == "html" else None
+        log = self._output
+        if html_page:
+            Writer(force=self._run.force).check(Output(html_page, b"", "the scan", is_report=True))
+            log = log_path(html_page)
+        done = self._resume(log) if log else set()
         total, records = self._work.scan(done)
-        with appending(log, form) if log else nullcontext(lambda record: None) as append:
+        tally = self.report.data
+        log_writer = appending(log, log_format(self._style)) if log else nullcontext(lambda record: None)
+        with log_writer as append:
             for record in self._run.progress(records, total):
                 append(record)
-                report.data.add(record)
+                tally.add(record)
                 yield record
-        report.remarks.append(Remark(str(report.data)))
-        if report.data.flagged:
-            report.remarks.append(Remark(DISCLAIMER))
-        report.stopped = bool(report.data.errors)
-        if output and self._style == "html":
-            write_report(output, self._reviewed.holds)
+        self.report.remarks.append(Remark(str(tally)))
+        if tally.flagged:
+            self.report.remarks.append(Remark(DISCLAIMER))
+        self.report.stopped = bool(tally.errors)
+        if html_page:
+            write_report(html_page, self._reviewed.holds)
 
-    def _keeps(self, entry: Entry) -> bool:
-        """A logged record stays only if this scan would make the same one. An error is tried again when it is due."""
-        is_due = self._work.is_due(entry.key)
-        if entry.failed and is_due:
+    def _resume(self, log: Path) -> set[Key]:
+        done = resume(log, log_format(self._style), self._should_keep, afresh=self._run.force)
+        if done:
+            text = f"going on after {counted(len(done), 'replay')}; --force starts afresh"
+            self._run.listener(Report(None, remarks=[Remark(text, file=str(log))]))
+        return done
+
+    def _should_keep(self, entry: Entry) -> bool:
+        """Return whether a logged record is still what a scan would make. An error is dropped if it will be retried."""
+        is_wanted = self._work.is_wanted(entry.key)
+        if entry.failed and is_wanted:
             return False
-        if isinstance(entry.key, str):
+        if isinstance(entry.key, str):  # The key of a local file is its path, and that of a fetched replay is its id.
             return entry.stamp is not None and entry.stamp == self._scanner.file_stamp(entry.source)
-        address = self._work.archive.address(entry.key) if is_due and isinstance(self._work, Ids) else entry.source
+        address = entry.source
+        if is_wanted and isinstance(self._work, Ids):
+            address = self._work.archive.address(entry.key)
         return entry.stamp == self._scanner.stamp(address)
 
 
-def log_form(style: str) -> LineFormat:
+def log_format(style: str) -> LineFormat:
     return logs.CSV if style == "csv" else logs.JSON_LINES
