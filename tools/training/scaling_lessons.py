@@ -125,7 +125,7 @@ class Course:
 
     def lesson(self, source: Picture, view: View, box: Box, answer: Ints) -> Lesson:
         traits = self._recolored(source.traits)
-        sight = look(source_features(source.image, traits), view, box)
+        sight = look(source_features(source.image, traits, view), view, box)
         choices = near_layers(with_nothing(source.image.astype(np.int16), -1), sight.places)
         return Lesson(sight.features, choices, traits, answer.astype(np.int16))
 

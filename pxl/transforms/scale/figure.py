@@ -9,7 +9,6 @@ from pxl.geometry.mask import Bits, Ints, Mask, framed, rim
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.scale.details import find_details, in_groups
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.network import Features, source_features
 from pxl.transforms.scale.view import with_nothing
 
 LARGEST_SPRITE = 160  # A picture with a longer side is a sheet or a scene.
@@ -56,10 +55,6 @@ class Figure:
         sizes[0] = 0
         ranks: Ints = sizes.argsort(kind="stable").argsort().astype(np.int32)
         return ranks[labels]
-
-    @cached_property
-    def features(self) -> Features:
-        return source_features(self.layers.image, self.layers.traits)
 
     @cached_property
     def choosable(self) -> Ints:

@@ -32,35 +32,49 @@ _LARGEST_FOLLOWED = 256  # Larger frames would take too much memory to remember.
 def redrawn(
     drawings: Sequence[Drawing], start: Callable[[Figure], Redrawing], *, is_animation: bool
 ) -> list[Transformed]:
-    """`start` begins a frame that follows none. Unless it `is_animation`, a frame follows only the same figure."""
+    """`start` redraws a frame that follows none. Unless it `is_animation`, a frame follows only the same figure."""
     if len(drawings) == 1:
         return [start(Figure(drawings[0])).result_for(drawings[0])]
-    equals: dict[object, list[int]] = defaultdict(list)
-    for index, drawing in enumerate(drawings):
-        equals[index if drawing.regions else (drawing.palette, drawing.token_map.tobytes())].append(index)
-    distinct = list(equals.values())
-
-    def turn_of(number: int) -> tuple[int, bool]:
-        pixels = drawings[distinct[number][0]].pixels
-        return number // _BATCH, not np.array_equal(pixels, pixels[:, ::-1])
-
     results: dict[int, Transformed] = {}
     earlier: deque[tuple[Pose, Redrawing]] = deque(maxlen=_REMEMBERED)
-    for number in tracked(sorted(range(len(distinct)), key=turn_of)):
-        drawing = drawings[distinct[number][0]]
-        figure, pose = Figure(drawing), Pose(drawing)
-        redrawing = None
-        if earlier and pose.rows:
-            leading_pose, leader = earlier[likest(pose, [pose for pose, _ in earlier])]
-            motion = motion_between(leading_pose, pose)
-            if motion or is_animation:
-                redrawing = _following(leader, leading_pose, figure, pose, motion or Motion([(0, 0)], figure.size[1]))
-        redrawing = redrawing or start(figure)
-        with shown_by(None):
-            results |= {index: redrawing.result_for(drawings[index]) for index in distinct[number]}
-        if pose.rows and max(drawing.size) <= _LARGEST_FOLLOWED:
-            earlier.append((pose, redrawing))
+    groups = tracked(_equal_frames(drawings))
+    with shown_by(None):  # The frames are counted, and not the work within each.
+        for indexes in groups:
+            drawing = drawings[indexes[0]]
+            figure, pose = Figure(drawing), Pose(drawing)
+            redrawing = _after(earlier, figure, pose, is_animation) or start(figure)
+            results |= {index: redrawing.result_for(drawings[index]) for index in indexes}
+            if pose.rows and max(drawing.size) <= _LARGEST_FOLLOWED:
+                earlier.append((pose, redrawing))
     return [results[index] for index in range(len(drawings))]
+
+
+def _equal_frames(drawings: Sequence[Drawing]) -> list[list[int]]:
+    """The indexes of equal frames together, in the order in which they are to be drawn."""
+    by_pixels: dict[object, list[int]] = defaultdict(list)
+    for index, drawing in enumerate(drawings):
+        # Regions may differ where they are hidden.
+        by_pixels[index if drawing.regions else (drawing.palette, drawing.token_map.tobytes())].append(index)
+    groups = list(by_pixels.values())
+
+    def batch_and_asymmetry(number: int) -> tuple[int, bool]:
+        pixels = drawings[groups[number][0]].pixels
+        return number // _BATCH, not np.array_equal(pixels, pixels[:, ::-1])
+
+    return [groups[number] for number in sorted(range(len(groups)), key=batch_and_asymmetry)]
+
+
+def _after(
+    earlier: Sequence[tuple[Pose, Redrawing]], figure: Figure, pose: Pose, is_animation: bool
+) -> Redrawing | None:
+    """The frame redrawn to follow the earlier one that is most like it. None, if it can follow none."""
+    if not (earlier and pose.rows):
+        return None
+    leading_pose, leader = earlier[likest(pose, [earlier_pose for earlier_pose, _ in earlier])]
+    motion = motion_between(leading_pose, pose)
+    if not (motion or is_animation):
+        return None
+    return _following(leader, leading_pose, figure, pose, motion or Motion([(0, 0)], figure.size[1]))
 
 
 def _following(leader: Redrawing, leading_pose: Pose, figure: Figure, pose: Pose, motion: Motion) -> Redrawing | None:

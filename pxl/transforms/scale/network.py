@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import Box, Ints, framed
+from pxl.geometry.mask import Box, Ints
 from pxl.networks import ONE, Arithmetic, Tensor
 from pxl.transforms.scale.view import SAMPLES, Places, View, by_pixel, with_nothing
 
@@ -52,9 +52,9 @@ def _blocks(do: Arithmetic, name: str, grids: Tensor) -> Tensor:
     return grids
 
 
-def source_features(image: Ints, traits: Features) -> Features:
+def source_features(image: Ints, traits: Features, view: View) -> Features:
     """The traits of each pixel's layer, how far it stands out as a line, and how far as a dot."""
-    looks = traits[:, :LOOKS].astype(np.int16).take(framed(image, -1), axis=0)
+    looks = traits[:, :LOOKS].astype(np.int16).take(view.surrounded(image, -1, 1), axis=0)
     across = abs(looks[1:-1, 1:] - looks[1:-1, :-1]).sum(axis=2, dtype=np.int16)
     down = abs(looks[1:, 1:-1] - looks[:-1, 1:-1]).sum(axis=2, dtype=np.int16)
     narrow = np.minimum(across[:, 1:], across[:, :-1]).clip(0, 127)

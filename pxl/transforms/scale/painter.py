@@ -1,24 +1,27 @@
 """Asking the network what the free pixels of a result should be."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import Floats
-from pxl.geometry.mask import Bits, Box, Ints, Mask, framed
+from pxl.geometry.mask import Bits, Box, Ints, Mask
 from pxl.networks import ONE, Activations, ExactArithmetic, odds_of
 from pxl.progress import tracked
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.network import (
     FREE,
     LOOKS,
+    Features,
     flavours,
     judge_choices,
     look,
     near_layers,
     pin_features,
     read_source,
+    source_features,
     with_neighbours,
 )
 from pxl.transforms.scale.view import SAMPLES, Places, View, with_nothing
@@ -61,6 +64,10 @@ class Painter:
         # Only the figure and one pixel round it are drawn. All else is empty.
         self._box = Mask.of(view.reached(figure.painted)).box.grown(1) & view.canvas
 
+    @cached_property
+    def _features(self) -> Features:
+        return source_features(self.figure.layers.image, self.figure.layers.traits, self.view)
+
     def sketch(self) -> Guess:
         """With nothing pinned, and with the details among the choices."""
         pins = np.full(self.view.size[::-1], FREE, np.int32)
@@ -72,8 +79,7 @@ class Painter:
 
     def fill(self, pins: Ints, avoided: Ints) -> Guess:
         """Within a pinned silhouette. `avoided` holds, for each pixel, a layer that it must not look like, or -1."""
-        outside = -1 if self.view.beyond == ("nothing", "nothing") else FREE
-        return self._guess(pins, outside, self.figure.choosable, avoided)
+        return self._guess(pins, -1, self.figure.choosable, avoided)
 
     def _guess(self, pins: Ints, outside: int, source: Ints, avoided: Ints | None) -> Guess:
         if pins.size > MOST_PIXELS:
@@ -82,7 +88,7 @@ class Painter:
             return Guess(is_painted, seen, is_painted, np.where(self.figure.is_outline[seen], seen, -1))
         nothing = np.full(pins.shape, -1, np.int32)
         guess = Guess(np.zeros(pins.shape), nothing, np.zeros(pins.shape), nothing.copy())
-        around = framed(pins, outside, _CONTEXT)
+        around = self.view.surrounded(pins, outside, _CONTEXT)
         for tile in tracked(self._tiles()):
             free = Mask.of(pins[tile.slices] == FREE, tile.left, tile.top)
             if not free:
@@ -102,9 +108,9 @@ class Painter:
 
     def _read(self, box: Box) -> _Reading:
         if not self._reading or self._reading.box != box:
-            sight = look(self.figure.features, self.view, box)
+            sight = look(self._features, self.view, box)
             features = sight.features.astype(np.float32)
-            count = self.figure.features.shape[2]
+            count = self._features.shape[2]
             samples = features[..., : count * SAMPLES**2].reshape(box.height, box.width, SAMPLES**2, count)
             mean = np.rint(samples[..., :LOOKS].sum(axis=2) / SAMPLES**2)
             self._reading = _Reading(box, read_source(self.network, features[None]), sight.places, mean)

@@ -116,6 +116,13 @@ class View:
             xs, ys = _multiplied(np.array([[d, -b], [-c, a]]) / (a * d - b * c), xs, ys)
         return _lines_at(ys, self.old[1], self.beyond[1]), _lines_at(xs, self.old[0], self.beyond[0])
 
+    def surrounded(self, values: Ints, nothing: int, margin: int) -> Ints:
+        """An array of the source or of the result, with a margin of what lies beyond it."""
+        height, width = values.shape
+        rows = _lines_at(np.arange(-margin, height + margin), height, self.beyond[1])
+        columns = _lines_at(np.arange(-margin, width + margin), width, self.beyond[0])
+        return with_nothing(values, nothing).take(rows, axis=0).take(columns, axis=1)
+
     @cached_property
     def _middles(self) -> Places:
         return self.places(self.canvas)
@@ -184,7 +191,7 @@ def _multiplied(matrix: Matrix, xs: Any, ys: Any) -> tuple[Any, Any]:
     return np.round(a * xs + b * ys, 6), np.round(c * xs + d * ys, 6)
 
 
-def _lines_at(places: Floats, count: int, beyond: Beyond) -> NDArray[np.intp]:
+def _lines_at(places: NDArray[Any], count: int, beyond: Beyond) -> NDArray[np.intp]:
     lines: NDArray[np.intp] = np.floor(places).astype(np.intp)
     if beyond == "other end":
         return lines % count
