@@ -10,8 +10,6 @@ import pytest
 from PIL import Image
 from repositories import commit, git, needs_git
 
-from pxl.services.check.checker import check_since
-
 from helpers import INKS, needs_posix, picture, pxl, rgba, save, write
 
 pytestmark = needs_git
@@ -297,11 +295,9 @@ def test_mending_a_file_outside_a_sparse_checkout_does_not_delete_it():
 def test_since_counts_from_where_the_branch_left():
     git("checkout", "-qb", "topic"), save("art/bat.png", FLAWS["hole"]), commit("hole")
     git("checkout", "-q", "main"), save("art/cat.png", recolored(BLOB)), commit("cat"), git("checkout", "-q", "topic")
-    report = check_since("main")
-    assert ([(finding.rule, finding.severity) for finding in report.findings], report.data.files) == (
-        [("hole", "error")],
-        1,
-    )
+    run = pxl("validate", "--strict", "--since", "main", "--json")
+    assert [(finding["type"], finding["file"]) for finding in run.json["errors"]] == [("hole", "art/bat.png")]
+    assert "Checked 1 file," in pxl("validate", "--strict", "--since", "main").said
     assert pxl("validate", "--since", "nowhere").status == 2
 
 

@@ -31,6 +31,7 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
 _MOST_NEW_COLORS = 32  # An image with more is not drawn in this palette, and would swamp it.
+_PAL_HEADER = re.compile(r"\A(?P<start>\s*\S+\s+\S+\s+)(?P<count>[0-9]+)")  # The third line counts the colours.
 
 
 def can_accept(workspace: Workspace, finding: Finding) -> bool:
@@ -38,25 +39,28 @@ def can_accept(workspace: Workspace, finding: Finding) -> bool:
 
 
 def accept_findings(workspace: Workspace, findings: Sequence[Finding]) -> Report[None]:
-    """The outputs that make just these findings pass."""
+    """Return the changes to palettes and baselines that accept just these findings."""
     report = Report(None, is_one_whole=True)
     rest = _add_colors(workspace, findings, ImageOptions(), report)
-    for root, own in by_project(rest, workspace).items():
+    for root, project_findings in by_project(rest, workspace).items():
         try:
             baseline = Baseline(root, workspace.files)
-            _save(baseline, [*baseline.entries, *baseline.entries_for(own)], len(own), report)
+            entries = [*baseline.entries, *baseline.entries_for(project_findings)]
+            _add_baseline_output(baseline, entries, len(project_findings), report)
         except PxlError as error:
             report.fail(error, root / BASELINE_NAME)
     return report
 
 
-def part_sequences(workspace: Workspace, findings: Sequence[Finding]) -> Report[None]:
-    """To accept numbered files that make no animation, the settings must stop asking for one."""
+def accept_broken_sequences(workspace: Workspace, findings: Sequence[Finding]) -> Report[None]:
+    """Set `sequence = false` in the settings for numbered files that do not make an animation."""
     from pxl.workspace.settings_edits import with_tables
 
-    report, texts = Report(None, is_one_whole=True), dict[Path, str]()
+    report = Report(None, is_one_whole=True)
+    texts: dict[Path, str] = {}
     for finding in filter(is_broken_sequence, findings):
-        source, glob = workspace.config(Path(finding.file)).source, str(finding.about[0])
+        source = workspace.config(Path(finding.file)).source
+        glob = str(finding.about[0])
         path = Path(source.name)
         texts[path] = with_tables(texts.get(path, source.text), "artwork", [glob], {"sequence": False})
         report.remarks.append(Remark(f"{quoted(glob)} is no longer an animation", "warning", file=source.name))
@@ -67,57 +71,63 @@ def part_sequences(workspace: Workspace, findings: Sequence[Finding]) -> Report[
 
 
 def accept_paths(checker: Checker, paths: Sequence[Path], checked: Report[Checked], run: Run) -> Report[None]:
-    """Accept all that the check of these files found. Their entries that no longer hold anything are dropped."""
-    workspace, report = checker.workspace, Report(None, is_one_whole=True)
+    """Accept everything that the check of these paths found, and drop their baseline entries that match nothing."""
+    workspace = checker.workspace
     roots = {workspace.config(path / FILE_NAME if workspace.files.is_folder(path) else path).root for path in paths}
     if roots == {None} and not by_project([*checked.findings, *checked.data.accepted], workspace):
         raise UsageError(f"a baseline belongs to a project, and there is no {FILE_NAME}; run pxl init", "--accept")
     if any(finding.file.endswith(FILE_NAME) and not can_accept(workspace, finding) for finding in checked.findings):
-        return Report(None, checked.findings, stopped=True)  # Nothing was checked, so every entry would seem unused.
-    _add_colors(workspace, _to_accept(checked.findings, checker), checker.images, report)
-    if report.outputs:  # A colour that is in the palette may be read in another way, so what is left is found anew.
+        # With broken settings nothing was checked, so every entry would seem unused.
+        return Report(None, checked.findings, stopped=True)
+    report = Report(None, is_one_whole=True)
+    _add_colors(workspace, findings_to_settle(checked.findings, checker), checker.images, report)
+    if report.outputs:  # A larger palette can change how an image is read, so check again with it.
         files = Unsaved({output.path: output.data for output in report.outputs}, workspace.files)
         checked = check_paths(replace(checker, workspace=workspace.over(files)), paths, run.jobs, progress=run.progress)
-    groups = by_project([*checked.data.accepted, *_to_accept(checked.findings, checker)], workspace)
-    unread = {finding.file for finding in checked.findings if not can_accept(workspace, finding)}
-    for root in sorted({*groups, *filter(None, roots)}):
+    to_accept = by_project([*checked.data.accepted, *findings_to_settle(checked.findings, checker)], workspace)
+    failed_files = {finding.file for finding in checked.findings if not can_accept(workspace, finding)}
+    for root in sorted({*to_accept, *filter(None, roots)}):
         try:
-            _renew(Baseline(root, workspace.files), groups.get(root, []), checker, paths, unread, report)
+            baseline = Baseline(root, workspace.files)
+            _renew_baseline(baseline, to_accept.get(root, []), checker, paths, failed_files, report)
         except PxlError as error:
             report.fail(error, root / BASELINE_NAME)
     return report
 
 
-def _to_accept(findings: Sequence[Finding], checker: Checker) -> list[Finding]:
-    """Settling a change leaves its notes alone: they stop nothing, and a reviewer should still see them."""
-    return [finding for finding in findings if not (checker.change and finding.severity is Severity.NOTE)]
+def findings_to_settle(findings: Sequence[Finding], checker: Checker) -> Sequence[Finding]:
+    """Leave out the notes of a change. They stop nothing, and a reviewer should still see them."""
+    if not checker.change:
+        return findings
+    return [finding for finding in findings if finding.severity is not Severity.NOTE]
 
 
-def _renew(
+def _renew_baseline(
     baseline: Baseline,
     findings: list[Finding],
     checker: Checker,
     paths: Sequence[Path],
-    unread: set[str],
+    failed_files: set[str],
     report: Report[None],
 ) -> None:
-    files, selection = checker.workspace.files, checker.selection_for(baseline.root / FILE_NAME)
-    is_whole = any(is_inside(baseline.root, path) for path in paths)
+    """Make the baseline hold these findings. Its other entries stay only if this run did not check them."""
+    selection = checker.selection_for(baseline.root / FILE_NAME)
+    is_whole_project = any(is_inside(baseline.root, path) for path in paths)
 
-    def was_sought(entry: Entry) -> bool:
-        """A file that is gone may have moved to any part of the project."""
-        if checker.change:
-            return False
+    def was_checked(entry: Entry) -> bool:
         file = baseline.root / entry.path
-        is_named = is_whole or (files.is_file(file) and any(is_inside(file, path) for path in paths))
-        return is_named and str(file) not in unread and entry.rule in RULES and selection.is_on(entry.rule)
+        if checker.change or str(file) in failed_files:
+            return False
+        # A file that is gone may have moved anywhere in the project, so only a check of all of it counts.
+        is_in_paths = checker.workspace.files.is_file(file) and any(is_inside(file, path) for path in paths)
+        return (is_whole_project or is_in_paths) and entry.rule in RULES and selection.is_on(entry.rule)
 
-    is_held, renewed = baseline.held(findings), baseline.entries_for(findings)
-    kept = [entry for entry in baseline.entries if entry not in baseline.used and not was_sought(entry)]
-    _save(baseline, [*kept, *renewed], is_held.count(False), report)
+    new_count = baseline.accepts(findings).count(False)  # This also fills `baseline.used`.
+    kept = [entry for entry in baseline.entries if entry not in baseline.used and not was_checked(entry)]
+    _add_baseline_output(baseline, [*kept, *baseline.entries_for(findings)], new_count, report)
 
 
-def _save(baseline: Baseline, entries: list[Entry], added: int, report: Report[None]) -> None:
+def _add_baseline_output(baseline: Baseline, entries: list[Entry], added: int, report: Report[None]) -> None:
     path = baseline.root / BASELINE_NAME
     if baseline.damage:
         report.remarks.append(Remark("left out the lines that could not be read", "warning", file=str(path)))
@@ -130,24 +140,25 @@ def _save(baseline: Baseline, entries: list[Entry], added: int, report: Report[N
 def _add_colors(
     workspace: Workspace, findings: Sequence[Finding], options: ImageOptions, report: Report[None]
 ) -> list[Finding]:
-    """Returns the findings that no palette could take."""
+    """Add the colours of `off_palette` findings to their palettes. Return the findings that are left to accept."""
     changed: dict[Path, bytes] = {}
+    off_palette = [finding for finding in findings if finding.rule == "off_palette"]
     rest = [finding for finding in findings if finding.rule != "off_palette"]
-    for file, own in by_file(finding for finding in findings if finding.rule == "off_palette").items():
+    for file, file_findings in by_file(off_palette).items():
         current = workspace.over(Unsaved(changed, workspace.files))
         try:
-            changed |= _with_colors_of(current, Path(file), own, options, report)
+            changed |= _palette_with_colors_of(current, Path(file), file_findings, options, report)
         except PxlError as error:
             report.remarks.append(Remark(f"its new colours go into the baseline, as {error.message}", file=file))
-            rest += own
+            rest += file_findings
     report.outputs += [Output(path, data, "a palette", replaces_source=True) for path, data in changed.items()]
     return rest
 
 
-def _with_colors_of(
+def _palette_with_colors_of(
     workspace: Workspace, image: Path, findings: list[Finding], options: ImageOptions, report: Report[None]
 ) -> dict[Path, bytes]:
-    """The image's palette file, with the colours that these findings are about."""
+    """Return the new content of the image's palette file, by its path, with the colours that the findings name."""
     from pxl.analysis.mosaic import index_colors
     from pxl.workspace.image_frames import read_frames
 
@@ -161,30 +172,36 @@ def _with_colors_of(
     lacking = [color for color in lacking if to_hex(color) in named]
     if not lacking:
         return {}
-    namer, path = Namer(palette.colors), Path(palette.span.source.name)
-    name_for = hex_name if any(token.name == hex_name(token.color) for token in palette.tokens) else color_name
+    path = Path(palette.span.source.name)
+    namer = Namer(palette.colors)
+    has_hex_names = any(token.name == hex_name(token.color) for token in palette.tokens)
+    name_for = hex_name if has_hex_names else color_name
     added = {namer.claim(name_for(color)): color for color in lacking}
-    data = _extended(workspace, path, palette, added)
+    data = _extended_palette_file(workspace, path, palette, added)
     report.remarks += [Remark(f"added {to_hex(added[name])} as {quoted(name)}", file=str(path)) for name in added]
     return {path: data}
 
 
-def _extended(workspace: Workspace, path: Path, palette: Palette, added: dict[str, RGBA]) -> bytes:
-    """All that the file holds stays as it is written."""
+def _extended_palette_file(workspace: Workspace, path: Path, palette: Palette, added: dict[str, RGBA]) -> bytes:
+    """Return the palette file with these colours added, and the rest of it as it is written."""
+    refusal = PxlError(f"they cannot be added to {path}")
+    if not workspace.files.is_file(path) or not palette.span.source.text:
+        raise refusal
+    old = workspace.files.read(path)
+    if is_source(path):
+        document = workspace.open(path).document
+        editor = Editor(document.source.text, document.comments)
+        colors = {name: to_hex(color) for name, color in added.items()}
+        put_entries(editor, document.nodes["palette", palette.name], "colors", colors)
+        return encoded_like(editor.result(), old)
     suffix = path.suffix.lower()
-    if workspace.files.is_file(path) and palette.span.source.text:
-        old = workspace.files.read(path)
-        if is_source(path):
-            document = workspace.open(path).document
-            editor = Editor(document.source.text, document.comments)
-            colors = {name: to_hex(color) for name, color in added.items()}
-            put_entries(editor, document.nodes["palette", palette.name], "colors", colors)
-            return encoded_like(editor.result(), old)
-        lines = palette_file_text(Palette(palette.name, added), suffix).splitlines()[-len(added) :]
-        text = "\n".join([decode(old, path).rstrip("\n"), *lines, ""])
-        if suffix == ".pal":  # Its third line counts the colours.
-            text = re.sub(r"\A(\s*\S+\s+\S+\s+)([0-9]+)", lambda head: f"{head[1]}{int(head[2]) + len(added)}", text)
-        with suppress(PxlError):  # The file's kind may hold no alpha.
-            if {*added.values()} <= {*decode_palette(data := encoded_like(text, old), path).colors.values()}:
-                return data
-    raise PxlError(f"they cannot be added to {path}")
+    # These formats end with one line for each colour.
+    new_lines = palette_file_text(Palette(palette.name, added), suffix).splitlines()[-len(added) :]
+    text = "\n".join([decode(old, path).rstrip("\n"), *new_lines, ""])
+    if suffix == ".pal":
+        text = _PAL_HEADER.sub(lambda header: f"{header['start']}{int(header['count']) + len(added)}", text)
+    with suppress(PxlError):  # Read the result back, because the format may be unable to store alpha.
+        data = encoded_like(text, old)
+        if set(added.values()) <= set(decode_palette(data, path).colors.values()):
+            return data
+    raise refusal

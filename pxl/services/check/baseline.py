@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from itertools import compress
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from pxl.workspace.workspace import Workspace
 _ABOUT_A_WHOLE = {"blank_frame", "frame_size", "missing_partner", "not_adjacent", "resampled", "solid_backdrop"}
 # Accepting these would hide every later change of the same art, and the build would go on using what is stale.
 _NEVER_ACCEPTED = {*ERROR_RULES, "stale_source", "stale_touchup"}
+_SHORT_DIGEST = 6  # The number of hex digits that a baseline keeps of a subject and of a shape.
 _FIRST_WORD = re.compile(r"[\w#-]+")
 
 
@@ -39,17 +41,19 @@ _BLANK = _Content("0", "0")
 
 
 class Baseline:
-    """One project's. Raises PxlError if its file cannot be read at all."""
+    """The accepted findings of one project. Raises PxlError if its file cannot be read at all."""
 
     def __init__(self, root: Path, files: Files) -> None:
-        self.root, self._files = root, files
+        self.root = root
+        self._files = files
         self.entries, self.damage = read_baseline(root, files)
         self.used: dict[Entry, str] = {}  # Each entry that holds a finding, and the file in which that is now.
         self._content = cache(lambda path: _content_of(Path(path), files))
         self._is_file = cache(lambda name: files.is_file(root / name))
-        self._alike: dict[tuple[str, str], list[Entry]] = {}  # By rule and subject. Version 1 has no subject to go by.
+        self._by_subject: dict[tuple[str, str], list[Entry]] = {}  # The key is the rule and the subject.
         for entry in self.entries:
-            self._alike.setdefault((entry.rule, entry.subject if entry.shape else ""), []).append(entry)
+            subject = "" if entry.is_version_1 else entry.subject
+            self._by_subject.setdefault((entry.rule, subject), []).append(entry)
 
     def encoded(self, entries: Iterable[Entry]) -> bytes:
         """Its file with these entries, and with the comments, encoding and line ends that it has."""
@@ -63,28 +67,31 @@ class Baseline:
     def entries_for(self, findings: Sequence[Finding]) -> list[Entry]:
         entries = []
         for finding, subject in zip(findings, _subjects(findings)):
-            name, pixels = self.name_of(finding.file), tuple(sorted(_own_pixels(finding)))
+            name = self.name_of(finding.file)
+            pixels = tuple(sorted(_identifying_pixels(finding)))
             content = self._content(finding.file)
             entries.append(Entry(name, finding.rule, pixels, subject, content.digest, content.shape, content.corner))
         return entries
 
-    def held(self, findings: Sequence[Finding]) -> list[bool]:
-        """Whether each is accepted. A file's own entries come first, so that no other file can take them."""
-        alike = [
-            [*self._alike.get((finding.rule, subject), ()), *self._alike.get((finding.rule, ""), ())]
-            for finding, subject in zip(findings, _subjects(findings))
-        ]
-        is_held = [False] * len(findings)
-        for may_hold in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
+    def accepts(self, findings: Sequence[Finding]) -> list[bool]:
+        """Return whether each finding is accepted, and record the entries that accept them in `used`."""
+        candidates = []
+        for finding, subject in zip(findings, _subjects(findings)):
+            without_subject = self._by_subject.get((finding.rule, ""), [])
+            candidates.append(self._by_subject.get((finding.rule, subject), []) + without_subject)
+        is_accepted = [False] * len(findings)
+        # Every file gets its own entries first, so that no other file can take them.
+        for applies in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
             for index, finding in enumerate(findings):
-                if alike[index] and not is_held[index]:
-                    name, content = self.name_of(finding.file), self._content(finding.file)
-                    entries = [entry for entry in alike[index] if may_hold(entry, name, content)]
-                    chosen = self._covering(finding, entries, content)
-                    if may_hold != self._is_of_original:  # The original still needs its line.
-                        self.used |= dict.fromkeys(chosen, name)
-                    is_held[index] = bool(chosen)
-        return is_held
+                if is_accepted[index] or not candidates[index]:
+                    continue
+                name, content = self.name_of(finding.file), self._content(finding.file)
+                entries = [entry for entry in candidates[index] if applies(entry, name, content)]
+                covering = self._covering_entries(finding, entries, content)
+                is_accepted[index] = bool(covering)
+                if applies != self._is_of_original:  # A swap only borrows an entry, which its original still needs.
+                    self.used |= dict.fromkeys(covering, name)
+        return is_accepted
 
     # Each of these says whether an entry may stand for a finding in the file of this name and content.
 
@@ -92,39 +99,51 @@ class Baseline:
         return entry.path == name
 
     def _is_of_same_art(self, entry: Entry, name: str, content: _Content) -> bool:
-        """The art was moved or renamed, and perhaps mirrored. A copy, whose original is still there, is new."""
+        """Return whether the entry's art was moved to this file, and perhaps mirrored. A copy does not count."""
         if entry.content not in (content.digest, content.mirrored):
             return False
         if not self._is_file(entry.path):
-            return self.used.get(entry, name) == name
-        # Frames may have been numbered anew. But one blank frame is like any other.
-        return entry.content not in (_BLANK.digest, self._content(str(self.root / entry.path)).digest)
+            return self._is_free_for(entry, name)
+        if entry.content == _BLANK.digest:  # All blank frames look alike, so their moves cannot be followed.
+            return False
+        # If the entry's file now holds other art, the frames were renumbered.
+        return entry.content != self._content(str(self.root / entry.path)).digest
 
     def _is_of_missing_file(self, entry: Entry, name: str, content: _Content) -> bool:
-        """The file was both moved and edited. It must have kept its name or its silhouette."""
-        is_like = basename(entry.path) == basename(name) or (bool(entry.pixels) and entry.shape == content.shape)
-        return is_like and self.used.get(entry, name) == name and not self._is_file(entry.path)
+        """Return whether the entry's file was moved here and edited. It must have kept its name or its silhouette."""
+        has_same_name = basename(entry.path) == basename(name)
+        has_same_shape = bool(entry.pixels) and entry.shape == content.shape
+        return (has_same_name or has_same_shape) and self._is_free_for(entry, name) and not self._is_file(entry.path)
 
     def _is_of_original(self, entry: Entry, name: str, content: _Content) -> bool:
-        """The image is the entry's in other colours."""
-        if entry.shape not in ("", content.shape) or Path(name).suffix.lower() not in IMAGE_SUFFIXES:
+        """Return whether this image is a swap of the entry's image."""
+        may_have_shape = entry.is_version_1 or entry.shape == content.shape
+        if not may_have_shape or Path(name).suffix.lower() not in IMAGE_SUFFIXES:
             return False
         from pxl.labels.swaps import swap_colors
 
         original = self.root / entry.path
         if self._content(str(original)).shape != content.shape:
             # The original has been redrawn, and this image still has the shape that was accepted.
-            return bool(entry.shape and entry.pixels) and self._is_file(entry.path)
+            return not entry.is_version_1 and bool(entry.pixels) and self._is_file(entry.path)
         with suppress(PxlError):
             return bool(swap_colors(self._files.picture(original).frames, self._files.picture(self.root / name).frames))
         return False
 
-    def _covering(self, finding: Finding, entries: list[Entry], content: _Content) -> list[Entry]:
-        """The entries that between them hold every pixel of the finding, or none. So one more pixel makes it new."""
-        pixels, chosen = set(_own_pixels(finding)), []
+    def _is_free_for(self, entry: Entry, name: str) -> bool:
+        return entry not in self.used or self.used[entry] == name
+
+    def _covering_entries(self, finding: Finding, entries: list[Entry], content: _Content) -> list[Entry]:
+        """Return entries that together cover every pixel of the finding, or an empty list if a pixel is left over."""
+        pixels = set(_identifying_pixels(finding))
         if not pixels:
-            # A line of version 1 does not say which finding of its rule it is, so it holds just one.
-            return [entry for entry in entries if not entry.pixels and (entry.shape or entry not in self.used)][:1]
+            for entry in entries:
+                # An entry of version 1 does not say which finding of its rule it is, so it accepts only one.
+                is_spent = entry.is_version_1 and entry in self.used
+                if not entry.pixels and not is_spent:
+                    return [entry]
+            return []
+        chosen = []
         for entry in entries:
             if entry.box and entry.content in (content.digest, content.mirrored):
                 return [entry]
@@ -146,26 +165,28 @@ def _pixels_now(entry: Entry, content: _Content) -> Sequence[Point]:
     return entry.pixels
 
 
-def _own_pixels(finding: Finding) -> Sequence[Point]:
+def _identifying_pixels(finding: Finding) -> Sequence[Point]:
     return () if finding.rule in _ABOUT_A_WHOLE else finding.pixels
 
 
 def _subjects(findings: Iterable[Finding]) -> list[str]:
-    """A digest of what each is about. The wording is left out, as it may change, and so is an image's name."""
-    subjects, seen = [], Counter[object]()
+    """Return a digest of what each finding is about. Wording and image names are left out, as they may change."""
+    subjects = []
+    occurrences: Counter[object] = Counter()
     for finding in findings:
         source, start, end = finding.span
         facts = [*finding.about, finding.frame or 0]
         if source.text:
             facts.append(finding.sprite or "")
-        if not _own_pixels(finding):
-            # In source, this is the key or name that it points at. On a sheet, it is the number of the cell.
+        if not _identifying_pixels(finding):
+            # In source, add the key or name that the finding points at. On a sheet, add the number of the cell.
             word = _FIRST_WORD.search(source.text, start, end)
-            facts.append(word[0] if word else (finding.sprite or "").removeprefix(Path(finding.file).stem))
+            cell_number = (finding.sprite or "").removeprefix(Path(finding.file).stem)
+            facts.append(word[0] if word else cell_number)
             key = (finding.file, finding.rule, *facts)
-            seen[key] += 1
-            facts.append(seen[key])  # Only their number tells the rest apart.
-        subjects.append(_digest(" ".join(map(str, facts)).encode(errors="replace"))[:6])
+            occurrences[key] += 1
+            facts.append(occurrences[key])  # Findings that agree in all else are told apart by their order.
+        subjects.append(_digest(" ".join(map(str, facts)).encode(errors="replace"))[:_SHORT_DIGEST])
     return subjects
 
 
@@ -178,7 +199,7 @@ def _content_of(path: Path, files: Files) -> _Content:
     try:
         if path.suffix.lower() not in IMAGE_SUFFIXES:
             digest = _digest(files.text(path).encode(errors="replace"))
-            return _Content(digest, digest[:6], mirrored=digest)
+            return _Content(digest, digest[:_SHORT_DIGEST], mirrored=digest)
         frames = files.picture(path).frames
     except PxlError:
         return _BLANK
@@ -188,13 +209,13 @@ def _content_of(path: Path, files: Files) -> _Content:
     box = figure.box
     pixels = b"".join(frame[box.slices].tobytes() for frame in frames)
     mirrored = b"".join(frame[box.slices][:, ::-1].tobytes() for frame in frames)
-    shape = _digest(b"%d %b" % (box.width, figure.bits.tobytes()))[:6]
-    digests = [_digest(b"%d %b" % (box.width, data)) for data in (pixels, mirrored)]
-    return _Content(digests[0], shape, (box.left, box.top), digests[1], box.right - 1)
+    width = b"%d " % box.width
+    shape = _digest(width + figure.bits.tobytes())[:_SHORT_DIGEST]
+    return _Content(_digest(width + pixels), shape, (box.left, box.top), _digest(width + mirrored), box.right - 1)
 
 
 def project_of(finding: Finding, workspace: Workspace) -> Path | None:
-    """The root of the project whose baseline could hold it. None holds an error."""
+    """Return the root of the project whose baseline could accept the finding, or None if none could."""
     if finding.rule in _NEVER_ACCEPTED or not workspace.files.is_file(finding.file):
         return None
     return workspace.config(Path(finding.file)).root
@@ -214,14 +235,17 @@ def split_accepted(
 ) -> tuple[list[Finding], list[Finding]]:
     """The findings to report, and those that are accepted. The baselines of `roots` are read even if not needed."""
     damage, accepted = [], []
-    for root, own in ({root: list[Finding]() for root in roots} | by_project(findings, workspace)).items():
+    groups: dict[Path, list[Finding]] = {root: [] for root in roots}
+    groups |= by_project(findings, workspace)
+    for root, project_findings in groups.items():
         try:
             baseline = Baseline(root, workspace.files)
         except PxlError as error:
             damage.append(error.finding(Span.of_file(root / BASELINE_NAME)))
             continue
-        damage += [baseline.damage] if baseline.damage else []
+        if baseline.damage:
+            damage.append(baseline.damage)
         if baseline.entries:
-            accepted += [finding for finding, is_held in zip(own, baseline.held(own)) if is_held]
+            accepted += compress(project_findings, baseline.accepts(project_findings))
     hidden = set(map(id, accepted))
     return [*damage, *(finding for finding in findings if id(finding) not in hidden)], accepted

@@ -44,6 +44,10 @@ class Entry(NamedTuple):
     corner: Point  # Where that art begins on its canvas.
     box: tuple[Point, ...] = ()  # In place of very many pixels, version 1 had only two corners of their box.
 
+    @property
+    def is_version_1(self) -> bool:
+        return not self.shape
+
     def __str__(self) -> str:
         path = _ESCAPED.sub(lambda match: quote(match[0], errors="surrogateescape"), self.path)
         box, mask = self.box, ""
@@ -51,26 +55,38 @@ class Entry(NamedTuple):
             shape = Mask.of_points(self.pixels)
             box = ((shape.box.left, shape.box.top), (shape.box.right - 1, shape.box.bottom - 1))
             mask = b64encode(zlib.compress(np.packbits(shape.bits).tobytes())).decode()
-        where = f" within {_text(box)}" if box else f" at {_text(self.pixels)}" if self.pixels else ""
+        where = ""
+        if box:
+            where = f" within {_text(box)}"
+        elif self.pixels:
+            where = f" at {_text(self.pixels)}"
         fields = filter(None, [self.subject, self.content, self.shape, _text([self.corner]), mask])
         return f"{path}: {self.rule}{where} [{' '.join(fields)}]"
 
 
-def _entry(line: re.Match[str]) -> Entry:
-    """Raises ValueError or zlib.error if its mask is damaged."""
-    pixels, box, corner = (_points(line[key]) for key in ("pixels", "box", "corner"))
-    if line["mask"]:
-        (left, top), (right, bottom) = box
-        area = Box(left, top, right + 1, bottom + 1)
-        if area.is_empty or max(area.width, area.height) > limits.IMAGE_SIDE:
-            raise ValueError
-        count = area.width * area.height
-        data = zlib.decompressobj().decompress(b64decode(line["mask"]), count // 8 + 1)
-        bits = np.unpackbits(np.frombuffer(data, np.uint8))[:count].reshape(area.height, area.width)
-        pixels, box = tuple(sorted(Mask.of(bits > 0, left, top).points(PIXELS_LISTED))), ()
-    return Entry(
-        _path(line), line["rule"], pixels, line["subject"], line["content"], line["shape"] or "", corner[0], box
-    )
+def _entry(line: str) -> Entry:
+    """Parse one line. Raises ValueError or zlib.error if it is damaged."""
+    match = _LINE.fullmatch(line)
+    if not match:
+        raise ValueError
+    pixels, box = _points(match["pixels"]), _points(match["box"])
+    if match["mask"]:
+        pixels = _unpacked_mask(match["mask"], box)
+        box = ()
+    [corner] = _points(match["corner"])
+    shape = match["shape"] or ""
+    return Entry(_path(match), match["rule"], pixels, match["subject"], match["content"], shape, corner, box)
+
+
+def _unpacked_mask(text: str, corners: tuple[Point, ...]) -> tuple[Point, ...]:
+    (left, top), (right, bottom) = corners
+    box = Box(left, top, right + 1, bottom + 1)
+    if box.is_empty or max(box.width, box.height) > limits.IMAGE_SIDE:
+        raise ValueError
+    bit_count = box.width * box.height
+    data = zlib.decompressobj().decompress(b64decode(text), max_length=bit_count // 8 + 1)
+    bits = np.unpackbits(np.frombuffer(data, np.uint8))[:bit_count].reshape(box.height, box.width)
+    return tuple(sorted(Mask.of(bits > 0, left, top).points(PIXELS_LISTED)))
 
 
 def _text(points: Iterable[Point]) -> str:
@@ -78,28 +94,34 @@ def _text(points: Iterable[Point]) -> str:
 
 
 def _points(text: str | None) -> tuple[Point, ...]:
-    return tuple((int(x), int(y)) for x, y in (point.split(",") for point in (text or "").split()))
+    pairs = [point.split(",") for point in (text or "").split()]
+    return tuple((int(x), int(y)) for x, y in pairs)
 
 
 def baseline_text(entries: Iterable[Entry], earlier: str = "") -> str:
     """The comments that someone wrote into the `earlier` text stay above the lines of their file."""
-    notes, lines = _notes(earlier), []
+    comments = _comments_by_file(earlier)
+    lines = []
     for entry in sorted(set(entries)):
-        lines += [*notes.pop(entry.path, ()), str(entry)]
-    lines += [note for rest in notes.values() for note in rest]
+        lines += comments.pop(entry.path, [])
+        lines.append(str(entry))
+    for leftover in comments.values():
+        lines += leftover
     return _HEADER + "".join(f"{line}\n" for line in lines)
 
 
-def _notes(text: str) -> dict[str, list[str]]:
-    notes: dict[str, list[str]] = {}
-    waiting: list[str] = []
+def _comments_by_file(text: str) -> dict[str, list[str]]:
+    """Return the user's comments, by the file of the entry that follows them. Those at the end come under ""."""
+    comments: dict[str, list[str]] = {}
+    pending: list[str] = []
     for line in map(str.strip, text.split("\n")):
         if line.startswith("#") and line not in _HEADER.splitlines() and not _VERSION.fullmatch(line):
-            waiting.append(line)
-        elif waiting and (found := _LINE.fullmatch(line)):
-            notes.setdefault(_path(found), []).extend(waiting)
-            waiting = []
-    return notes | {"": waiting}
+            pending.append(line)
+        elif match := _LINE.fullmatch(line):
+            if pending:
+                comments.setdefault(_path(match), []).extend(pending)
+            pending = []
+    return comments | {"": pending}
 
 
 def _path(line: re.Match[str]) -> str:
@@ -107,24 +129,23 @@ def _path(line: re.Match[str]) -> str:
 
 
 def read_baseline(root: Path, files: Files) -> tuple[list[Entry], Finding | None]:
-    """The lines that can be read, in any order, and one finding about the rest. Raises PxlError if none can be."""
+    """Return the entries, and one finding about any damaged lines. Raises PxlError if the whole file is unreadable."""
     path = root / BASELINE_NAME
     if not files.is_file(path):
         return [], None
     source = Source(str(path), files.text(path))
     entries, damaged = [], []
     for start, written in zip(source.line_starts, source.text.split("\n")):
-        line, span = written.strip(), Span(source, start, start + len(written))
-        if (version := _VERSION.fullmatch(line)) and int(version[1]) > VERSION:
+        line = written.strip()
+        span = Span(source, start, start + len(written))
+        version = _VERSION.fullmatch(line)
+        if version and int(version[1]) > VERSION:
             message = f"this baseline is of version {version[1]}, and this pxl reads version {VERSION}"
             raise PxlError(message, "upgrade pxl", rule="unreadable_file", span=span)
         if not line or line.startswith("#"):
             continue
         try:
-            found = _LINE.fullmatch(line)
-            if not found:
-                raise ValueError
-            entries.append(_entry(found))
+            entries.append(_entry(line))
         except (ValueError, zlib.error):
             damaged.append(span)
     return entries, _damage(damaged) if damaged else None

@@ -34,7 +34,8 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
     for key, glob in config.unused_globs([path for path in files if not is_label_file(path)]):
         table = config.get("artwork", key)
         is_demand = not table.get("inferred") and not DEMANDS.isdisjoint(table)
-        message, advice = f"in [artwork], {quoted(glob)} names no image", "rename it with its art, or delete it"
+        message = f"in [artwork], {quoted(glob)} names no image"
+        advice = "rename it with its art, or delete it"
         span = config.span_of("artwork", key)
         yield Finding("lost_palette", span, message, advice, is_note=not is_demand, about=(glob,))
     for table in source_tables(config):
@@ -53,7 +54,7 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
 
 
 def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Path]) -> Iterator[Finding]:
-    """Files are read only until each part that a mask names has been seen."""
+    """Report companions that match no art, or whose mask names a part that no art has."""
     from pxl.services.build.companions import read_companions, unknown_parts, unused_suffix
 
     for companion in read_companions(config):
@@ -63,40 +64,46 @@ def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Pa
         for path in art if companion.mask else ():
             if companion.table.takes(path, config) and tables_taking(path, config):
                 with suppress(PxlError):  # The file gets its own finding.
-                    tokens.update(token.name for drawing in load(workspace, path).drawings for token in drawing.tokens)
+                    for drawing in load(workspace, path).drawings:
+                        tokens.update(token.name for token in drawing.tokens)
                 if tokens and not any(unknown_parts(config, companion, tokens)):
-                    break
+                    break  # Every part has been seen, so no more files need be read.
         yield from unknown_parts(config, companion, tokens)
 
 
 def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding]:
-    """For the maps among these files, and those of the art among them."""
+    """Report companion maps, such as normal maps, that do not fit their art. A path may name either of the two."""
     with_maps = [path for path in paths if workspace.config(path).get("companions")]
-    art = dict.fromkeys(file for path in with_maps for file in art_of(workspace, path) or [path])
-    for piece in as_pieces(workspace, map(Input, art)):
+    art: list[Path] = []
+    for path in with_maps:
+        art += art_of(workspace, path) or [path]
+    for art_input in as_pieces(workspace, map(Input, dict.fromkeys(art))):
         from pxl.services.build.companions import read_companions, read_maps
 
-        config = workspace.config(piece.path)
+        config = workspace.config(art_input.path)
         with suppress(PxlError):  # The settings and the art get their own findings.
             for companion in read_companions(config):
-                has_map = companion.suffix and any(map_of(workspace, file, companion.suffix) for file in piece.files)
-                if has_map and companion.table.takes(piece.path, config):
-                    asset = load(workspace, piece.path, analyze=False)
+                has_map = companion.suffix and any(
+                    map_of(workspace, file, companion.suffix) for file in art_input.files
+                )
+                if has_map and companion.table.takes(art_input.path, config):
+                    asset = load(workspace, art_input.path, analyze=False)
                     try:
                         read_maps(workspace, asset, companion.suffix)
                     except PxlError as error:
-                        yield error.finding(Span.of_file(piece.path))
+                        yield error.finding(Span.of_file(art_input.path))
 
 
 def _unmatched_sources(config: Config, table: SourceTable, art: Sequence[Path]) -> Iterator[Finding]:
     for glob in config.get(*table.keys, "sources", default=[]):
         if not any(config.matches(path, [glob]) for path in art):
-            message, advice = f"in {table}, no art matches {quoted(glob)}", "globs count from the source folder"
+            message = f"in {table}, no art matches {quoted(glob)}"
+            advice = "globs count from the source folder"
             yield Finding("unknown_field", config.span_of(*table.keys, "sources"), message, advice, about=(glob,))
 
 
 def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", art: Sequence[Path]) -> list[Finding]:
-    """Files are read only until each part or colour that the variant names has been seen."""
+    """Report the parts and colours that the variant names and no art has. Reading stops once all have been seen."""
     from pxl.services.build.variants import recolored, unknown_subject
 
     missing = variant.subjects
@@ -112,28 +119,30 @@ def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", 
 
 
 def broken_animations(workspace: Workspace, paths: Iterable[Path], options: ImageOptions) -> Iterator[Finding]:
-    """The rules read each file by itself, and so cannot miss a frame."""
+    """Load each animation whole, and report what stops that. The rules read one file at a time, and would miss it."""
     images = [Input(path) for path in paths if not is_source(path)]
-    for piece in as_pieces(workspace, images, options):
-        config = workspace.config(piece.path)
-        settings = config.artwork(piece.path)
+    for art_input in as_pieces(workspace, images, options):
+        config = workspace.config(art_input.path)
+        settings = config.artwork(art_input.path)
         try:
-            if piece.frames:
-                read_image(workspace, piece.path, options_for(workspace, piece.path, options), hints=False)
+            if art_input.frames:
+                read_image(workspace, art_input.path, options_for(workspace, art_input.path, options), hints=False)
             elif "animations" in settings or "duration" in settings:
-                asset = load(workspace, piece.path, options, analyze=False)
+                asset = load(workspace, art_input.path, options, analyze=False)
                 if settings.get("animations") and not asset.layout.cells:
-                    message = f"these animations are not made, as {piece.path} is not cut into cells"
-                    span = config.span_of_artwork(piece.path, "animations")
+                    message = f"these animations are not made, as {art_input.path} is not cut into cells"
+                    span = config.span_of_artwork(art_input.path, "animations")
                     yield Finding("unknown_field", span, message, 'give it a grid, as in grid = "16x16"')
         except PxlError as error:
-            finding = error.finding(Span.of_file(piece.path))
-            is_misfit = finding.rule == "invalid_value" and Path(finding.file) in piece.frames
-            yield replace(finding, about=(_glob_of(piece.frames, config),)) if is_misfit and config.root else finding
+            finding = error.finding(Span.of_file(art_input.path))
+            is_misfit = finding.rule == "invalid_value" and Path(finding.file) in art_input.frames
+            if is_misfit and config.root:  # `--accept` needs the glob to set `sequence = false` for these files.
+                finding = replace(finding, about=(_glob_of(art_input.frames, config),))
+            yield finding
 
 
 def is_broken_sequence(finding: Finding) -> bool:
-    """Numbered files that make no animation. The finding is about the glob that names them."""
+    """Return whether the finding is about numbered files that make no animation. Its `about` holds their glob."""
     return finding.rule == "invalid_value" and bool(finding.about)
 
 

@@ -14,6 +14,7 @@ from pxl.workspace.discovery import SOURCE_SUFFIXES
 from pxl.workspace.files import DISK, Files, Staged
 from pxl.workspace.settings import FILE_NAME
 
+_ADDED, _DELETED, _UNMERGED = "A", "D", "U"  # Git's letters for the status of a file.
 _MOST_NAMED = 3
 _NEEDED_BY_OTHERS = (*SOURCE_SUFFIXES, *PALETTE_ONLY_SUFFIXES, FILE_NAME, BASELINE_NAME)
 
@@ -21,15 +22,15 @@ _NEEDED_BY_OTHERS = (*SOURCE_SUFFIXES, *PALETTE_ONLY_SUFFIXES, FILE_NAME, BASELI
 @dataclass
 class Change:
     since: str | None  # The revision as it was asked for. None stands for what is staged.
-    files: Files = DISK  # As they are after the change.
+    files: Files = DISK  # The files as they are after the change.
     repository: Repository | None = None
-    paths: list[Path] | None = None  # Those added, changed or deleted. None if git cannot tell.
-    remarks: list[Remark] = field(default_factory=list)  # What could not be done.
-    old_blobs: dict[str, str] = field(default_factory=dict)  # By the real path that each file has now.
-    base: str | None = None  # With `since`, the commit that it is compared with.
+    paths: list[Path] | None = None  # The files that were added, changed or deleted. None if git cannot tell.
+    remarks: list[Remark] = field(default_factory=list)  # These say what could not be done.
+    old_blobs: dict[str, str] = field(default_factory=dict)  # Git's name for each file's old content, by real path.
+    base: str | None = None  # With `since`, the commit that the files are compared with.
 
     def earlier(self, path: Path) -> bytes | None:
-        """A changed file as it was, under whichever name. Raises PxlError if the clone lacks that version."""
+        """Return a file's old content, even if it was renamed. Raises PxlError if the clone lacks that."""
         blob = self.old_blobs.get(os.path.realpath(path))
         return self.repository.content(blob) if blob and self.repository else None
 
@@ -41,14 +42,14 @@ class Change:
 
 
 def open_change(since: str | None, folder: Path = Path()) -> Change:
-    """The staged change, or with `since` that of the working tree from where its history left that revision."""
+    """Return the staged change, or with `since` the working tree's change from its merge base with that revision."""
     try:
         top = top_of(folder)
         if not top:
             raise PxlError("this is not a git repository")
         repository = Repository(top)
     except PxlError as error:
-        return Change(since, remarks=[_checks_everything(error.message)])
+        return Change(since, remarks=[_full_check_remark(error.message)])
     return _staged(repository) if since is None else _since(repository, since)
 
 
@@ -57,17 +58,20 @@ def _staged(repository: Repository) -> Change:
     differences = repository.differences(None, staged=True)
     if not differences and "PRE_COMMIT" in os.environ and "GIT_INDEX_FILE" not in os.environ:
         # No commit is being made, so this is `pre-commit run --all-files`.
-        change.remarks.append(_checks_everything("nothing is staged"))
+        change.remarks.append(_full_check_remark("nothing is staged"))
         return change
-    _take(change, repository, differences)
-    if merged := repository.commit_named("MERGE_HEAD"):
-        # What a merge takes unchanged from the other branch was not brought in by this commit.
-        own = {str(repository.top / found.path) for found in repository.differences(merged, staged=True)}
-        change.old_blobs = {path: blob for path, blob in change.old_blobs.items() if path in own}
-    if conflicts := [found.path for found in differences if found.status == "U"]:
+    _record_differences(change, repository, differences)
+    if merge_head := repository.commit_named("MERGE_HEAD"):
+        # A file that a merge takes unchanged from the other branch is not compared with its earlier version.
+        from_branch = repository.differences(merge_head, staged=True)
+        edited = {str(repository.top / difference.path) for difference in from_branch}
+        change.old_blobs = {path: blob for path, blob in change.old_blobs.items() if path in edited}
+    conflicts = [difference.path for difference in differences if difference.status == _UNMERGED]
+    if conflicts:
         text = f"a merge conflict is unsettled, so these were read from the disk: {listed(conflicts, _MOST_NAMED)}"
         change.remarks.append(Remark(text, "warning"))
-    if left_out := [name for name in _untracked(repository) if name.lower().endswith(_NEEDED_BY_OTHERS)]:
+    left_out = [name for name in _untracked(repository) if name.lower().endswith(_NEEDED_BY_OTHERS)]
+    if left_out:
         text = f"these are not in the commit until you run git add: {listed(left_out, _MOST_NAMED)}"
         change.remarks.append(Remark(text, "warning"))
     return change
@@ -78,9 +82,9 @@ def _since(repository: Repository, since: str) -> Change:
     commit = repository.commit_named(since)
     if not commit:
         if repository.is_shallow:
-            change.remarks.append(_checks_everything(f"this shallow clone lacks {quoted(since)}"))
+            change.remarks.append(_full_check_remark(f"this shallow clone lacks {quoted(since)}"))
         elif not repository.commit_named("HEAD"):
-            change.remarks.append(_checks_everything("there is no commit yet"))
+            change.remarks.append(_full_check_remark("there is no commit yet"))
         else:
             raise UsageError(f"git knows no commit {quoted(since)}", "--since")
         return change
@@ -89,24 +93,30 @@ def _since(repository: Repository, since: str) -> Change:
         text = f"this clone does not show where it left {quoted(since)}, so changes made there count too"
         change.remarks.append(Remark(text, "warning"))
     change.base = base or commit
-    added = [Difference("A", name, name, None) for name in _untracked(repository)]
-    _take(change, repository, [*repository.differences(change.base, staged=False), *added])
+    added = [Difference(_ADDED, name, name, None) for name in _untracked(repository)]
+    _record_differences(change, repository, [*repository.differences(change.base, staged=False), *added])
     return change
 
 
-def _take(change: Change, repository: Repository, differences: Sequence[Difference]) -> None:
-    names = dict.fromkeys(name for found in differences for name in (found.path, found.old_path))
-    change.paths = [_typed(repository.top / name) for name in names]
-    change.old_blobs = {str(repository.top / found.path): found.old_blob for found in differences if found.old_blob}
-    # Git cannot tell that a compressed image was both moved and edited, but its name does.
-    deleted = {basename(found.path): found.old_blob for found in differences if found.status == "D"}
-    for found in differences:
-        if found.status == "A" and (blob := deleted.get(basename(found.path))):
-            change.old_blobs[str(repository.top / found.path)] = blob
+def _record_differences(change: Change, repository: Repository, differences: Sequence[Difference]) -> None:
+    names = []
+    deleted_blobs = {}
+    for difference in differences:
+        names += [difference.path, difference.old_path]
+        if difference.old_blob:
+            change.old_blobs[str(repository.top / difference.path)] = difference.old_blob
+        if difference.status == _DELETED:
+            deleted_blobs[basename(difference.path)] = difference.old_blob
+    change.paths = [_relative(repository.top / name) for name in dict.fromkeys(names)]
+    # Git cannot tell that a compressed image was both moved and edited, so such a file is matched by its name.
+    for difference in differences:
+        old_blob = deleted_blobs.get(basename(difference.path))
+        if difference.status == _ADDED and old_blob:
+            change.old_blobs[str(repository.top / difference.path)] = old_blob
 
 
-def _typed(path: Path) -> Path:
-    """From the current folder, unless that is on another drive."""
+def _relative(path: Path) -> Path:
+    """Return the path from the current folder, unless that is on another drive."""
     return Path(os.path.relpath(path)) if path.drive == Path.cwd().drive else path
 
 
@@ -114,13 +124,14 @@ def _untracked(repository: Repository) -> Iterable[str]:
     return repository.listed("--others", "--exclude-standard")
 
 
-def _checks_everything(cause: str) -> Remark:
+def _full_check_remark(cause: str) -> Remark:
     return Remark(f"{cause}, so every file is checked, and none against an earlier version", "warning")
 
 
 def repository_path(file: str) -> str:
     """The path from the top of the repository that the command runs in. A file outside it keeps its name."""
-    top, folder = top_of(Path()), Path(os.path.realpath(os.path.dirname(file)))
+    top = top_of(Path())
+    folder = Path(os.path.realpath(os.path.dirname(file)))
     if top and folder.is_relative_to(top):
         return (folder.relative_to(top) / Path(file).name).as_posix()
     return json_path(file)

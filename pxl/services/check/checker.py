@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -51,7 +51,10 @@ if TYPE_CHECKING:
 
     Opened = Module | ImageFile | PxlError
 
-_READ_AHEAD = 50_000  # Characters of source, or pixels.
+_READ_AHEAD = 50_000  # Files are read until they hold this many characters of source, or pixels.
+_FEWEST_GROUPS = 40  # Files are checked in groups, which must be small enough to share among workers.
+_LARGEST_GROUP = 50
+_FILES_WORTH_WORKERS = 150
 
 
 @dataclass
@@ -64,10 +67,10 @@ class Checker:
 
     def __post_init__(self) -> None:
         self._selections: dict[Selection, Selection] = {}
-        self.names_of: dict[str, list[Path]] = {}  # By its real path, the names by which a file is being checked.
+        self.names_of: dict[str, list[Path]] = {}  # For each real path, the paths and links that lead to it.
 
     def of_change(self, since: str | None, folder: Path = Path()) -> "Checker":
-        """One that checks what has changed since a revision, or with None what is staged."""
+        """Return a checker for what has changed since a revision, or for what is staged if `since` is None."""
         change = open_change(since, folder)
         return replace(self, workspace=self.workspace.over(change.files), change=change)
 
@@ -82,7 +85,7 @@ class Checker:
         return self._check(path, self._open(path, reader, text), reader)
 
     def _image_reader(self) -> "Callable[[], ImageReader]":
-        """One for each batch, made at its first image, so that checking source loads no image library."""
+        """Return a function that makes one reader when first called, so that checking source loads no image library."""
 
         @cache
         def reader() -> "ImageReader":
@@ -93,18 +96,19 @@ class Checker:
         return reader
 
     def together(self, paths: Sequence[Path]) -> Report[Checked]:
-        """Read some files, then check them: a fifth quicker than by turns, as each step's code stays in the cache."""
-        report, reader = Report(Checked()), self._image_reader()
+        """Check these files. Reading several before checking them is a fifth quicker than alternating the steps."""
+        report = Report(Checked())
+        reader = self._image_reader()
         waiting: list[tuple[Path, Opened]] = []
-        size = 0
+        waiting_size = 0
         for number, path in enumerate(paths, 1):
             opened = self._open(path, reader)
             waiting.append((path, opened))
-            size += _size_of(opened)
-            if size >= _READ_AHEAD or number == len(paths):
+            waiting_size += _size_of(opened)
+            if waiting_size >= _READ_AHEAD or number == len(paths):
                 while waiting:
                     _add(report, self._check(*waiting.pop(0), reader))
-                size = 0
+                waiting_size = 0
         return report
 
     def _open(self, path: Path, reader: "Callable[[], ImageReader]", text: str | None = None) -> "Opened":
@@ -128,19 +132,20 @@ class Checker:
             elif is_label_file(path):
                 inspection.check_labels(opened)
             else:
-                for _ in inspection.check_source(opened):
+                for _ in inspection.check_source(opened):  # The checks run as the pictures are yielded.
                     pass
         except PxlError as error:
             inspection.findings.append(error.finding(Span.of_file(path)))
         return inspection.report()
 
     def covered(self, inputs: Iterable[Input], checked: Checked) -> list[Path]:
-        """The files to check. The images that are left out are counted in `checked`."""
+        """Return the files to check, and count the images that are left out in `checked`."""
         paths = []
         for file in inputs:
             is_image = file.path.suffix.lower() in IMAGE_SUFFIXES
             if self.workspace.config(file.path).excludes(file.path):
-                checked.excluded += is_image
+                if is_image:
+                    checked.excluded += 1
             elif is_image and not self._is_asked_for(file):
                 checked.no_rules += 1
             elif file.path.name not in (FILE_NAME, BASELINE_NAME) and not self._is_palette_file(file.path):
@@ -148,7 +153,7 @@ class Checker:
         return paths
 
     def _is_palette_file(self, path: Path) -> bool:
-        """A hook is handed these for the sake of the images that use them."""
+        """A hook passes palette files so that the images which use them get checked. They need no check themselves."""
         return path.suffix.lower() in PALETTE_ONLY_SUFFIXES and bool(self.workspace.config(path).root)
 
     def _is_asked_for(self, image: Input) -> bool:
@@ -161,9 +166,10 @@ class Checker:
         return image.is_named and not config.get("artwork")
 
     def finished(self, report: Report[Checked], roots: Iterable[Path] = ()) -> Report[Checked]:
-        """Add what only the whole run can tell, and take out what the projects' baselines hold."""
-        for (name, _), (palette, drawn) in report.data.usage.items():
-            report.findings += self.selection_for(Path(name)).sifted(unused_token(palette, drawn))
+        """Add the findings that depend on all the files, and take out those that the projects' baselines accept."""
+        for palette, drawn in report.data.usage.values():
+            selection = self.selection_for(Path(palette.span.source.name))
+            report.findings += selection.sifted(unused_token(palette, drawn))
         report.findings = distinct(report.findings)
         if self.use_baseline:
             report.findings, report.data.accepted = split_accepted(report.findings, self.workspace, roots)
@@ -177,64 +183,90 @@ def check_paths(
     piped: bytes | None = None,
     progress: Progress = Run.progress,
 ) -> Report[Checked]:
-    """`piped` is source from standard input, which belongs to the project of the current folder."""
-    workspace, report = checker.workspace, Report(Checked())
+    """Check files and folders. `piped` is source from standard input, which belongs to the current folder's project."""
+    workspace, change = checker.workspace, checker.change
+    report = Report(Checked())
     piped_text = None if piped is None else decode(piped, STDIN)
-    change = checker.change
     if change and change.paths is not None:
         scope = changed_scope(workspace, paths, change, report.findings)
     else:
         scope = named_scope(workspace, paths, report.findings)
-    report.remarks += change.remarks if change else []
-    inputs, roots = scope.inputs, scope.roots
-    if piped_text is not None and (root := workspace.config(STDIN).root):
-        roots = [*roots, root]
-    wanted = [file.path for file in inputs if not workspace.config(file.path).excludes(file.path)]
-    report.findings += misfit_maps(workspace, wanted)
-    inputs = [file for file in inputs if not art_of(workspace, file.path)]
+    if change:
+        report.remarks += change.remarks
+    roots = list(scope.roots)
+    piped_root = None if piped_text is None else workspace.config(STDIN).root
+    if piped_root:
+        roots.append(piped_root)
+
+    included = [file.path for file in scope.inputs if not workspace.config(file.path).excludes(file.path)]
+    report.findings += misfit_maps(workspace, included)
     for root in roots:
-        config = workspace.config(root / FILE_NAME)
-        findings = list(config.findings)
-        if root in scope.surveyed and not has_error(findings):
-            findings += unmatched_settings(workspace, config, project_files(workspace, root))
-        if not has_error(findings):
-            findings += name_clashes(workspace, config, wanted)
-        report.findings += checker.selection_for(root / FILE_NAME).sifted(findings)
+        report.findings += _check_settings(checker, root, included, against_all_art=root in scope.surveyed)
+
+    # A companion map, such as a normal map, is not checked as art.
+    inputs = [file for file in scope.inputs if not art_of(workspace, file.path)]
     files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
     real_path = RealPaths()
     for path in files:
         checker.names_of.setdefault(real_path(path), []).append(path)
     if piped_text is not None:
         _add(report, checker(STDIN, piped_text))
-    step = min(50, len(files) // 40 + 1)
-    groups = [files[start : start + step] for start in range(0, len(files), step)]
-    for part in progress(in_order(checker.together, groups, jobs, worth=150 // step), len(groups)):
-        _add(report, part)
-    for finding in broken_animations(workspace, files, checker.images):
-        report.findings += checker.selection_for(Path(finding.file)).sifted([finding])
-    report.findings += stale_sources((file.path for file in inputs), workspace, checker.selection_for, jobs)
-    report.findings += stale_swaps((file.path for file in inputs), workspace, checker.selection_for, change)
-    touchups = (path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path))
-    for finding in stale_touchups(workspace, touchups):
-        report.findings += checker.selection_for(Path(finding.file)).sifted([finding])
-    if change and change.paths is not None:  # The notes on other files are no news.
-        changed = {*map(os.path.realpath, change.paths), *(os.path.realpath(root / FILE_NAME) for root in roots)}
-        report.findings = [
-            finding
-            for finding in report.findings
-            if finding.severity is not Severity.NOTE or os.path.realpath(finding.file) in changed
-        ]
+    for group_report in _check_in_groups(checker, files, jobs, progress):
+        _add(report, group_report)
+    report.findings += _check_between_files(checker, inputs, files, jobs)
+    if change and change.paths is not None:
+        settings = [root / FILE_NAME for root in roots]
+        report.findings = _without_notes_elsewhere(report.findings, [*change.paths, *settings])
     return checker.finished(report, roots)
 
 
-def check_since(revision: str, paths: Sequence[Path] = (Path(),), jobs: int | None = 1) -> Report[Checked]:
-    """What `pxl validate --strict --since REVISION` reports. Errors would stop the change, and notes would not."""
-    checker = Checker(Workspace(), Selection(strict=True))
-    return check_paths(checker.of_change(revision, paths[0]), paths, jobs)
+def _check_settings(checker: Checker, root: Path, paths: Sequence[Path], *, against_all_art: bool) -> Iterator[Finding]:
+    workspace = checker.workspace
+    config = workspace.config(root / FILE_NAME)
+    findings = list(config.findings)
+    if against_all_art and not has_error(findings):
+        findings += unmatched_settings(workspace, config, project_files(workspace, root))
+    if not has_error(findings):
+        findings += name_clashes(workspace, config, paths)
+    return checker.selection_for(root / FILE_NAME).sifted(findings)
+
+
+def _check_in_groups(
+    checker: Checker, files: Sequence[Path], jobs: int | None, progress: Progress
+) -> Iterable[Report[Checked]]:
+    group_size = min(_LARGEST_GROUP, len(files) // _FEWEST_GROUPS + 1)
+    groups = [files[start : start + group_size] for start in range(0, len(files), group_size)]
+    reports = in_order(checker.together, groups, jobs, worth=_FILES_WORTH_WORKERS // group_size)
+    return progress(reports, len(groups))
+
+
+def _check_between_files(
+    checker: Checker, inputs: Sequence[Input], files: Sequence[Path], jobs: int | None
+) -> Iterator[Finding]:
+    """Compare numbered frames with each other, and images with their sources, swaps and touch-ups."""
+    workspace = checker.workspace
+    paths = [file.path for file in inputs]
+    for finding in broken_animations(workspace, files, checker.images):
+        yield from checker.selection_for(Path(finding.file)).sifted([finding])
+    yield from stale_sources(paths, workspace, checker.selection_for, jobs)
+    yield from stale_swaps(paths, workspace, checker.selection_for, checker.change)
+    touchups = [path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path)]
+    for finding in stale_touchups(workspace, touchups):
+        yield from checker.selection_for(Path(finding.file)).sifted([finding])
+
+
+def _without_notes_elsewhere(findings: Iterable[Finding], paths: Iterable[Path]) -> list[Finding]:
+    """Drop the notes on all other files than these."""
+    real_paths = set(map(os.path.realpath, paths))
+    return [
+        finding
+        for finding in findings
+        if finding.severity is not Severity.NOTE or os.path.realpath(finding.file) in real_paths
+    ]
 
 
 def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
-    """Drawings that are in no file, against the roles and relationships that they have."""
+    """Check drawings that are in no file against their own roles and relationships."""
     inspection = Inspection(selection)
     for drawing in asset.drawings:
         inspection.check_palette(drawing.palette)
@@ -245,7 +277,7 @@ def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
 
 
 def check_pixels(image: Any, selection: Selection, options: ImageOptions) -> Report[Checked]:
-    """A Pillow image or an array, as if it were a file outside any project."""
+    """Check a Pillow image or an array as if it were a file outside any project."""
     path = IN_MEMORY.with_suffix(".png")
     files = Unsaved({path: encode_png(pixels_of(image))})
     return check_paths(Checker(Workspace(files, use_project=False), selection, options), [path])
@@ -261,14 +293,17 @@ def summary(report: Report[Checked]) -> str:
         skipped.append(f"Skipped {counted(count, 'image')} that `exclude` in {FILE_NAME} leaves out.")
     if count := len(report.data.accepted):
         verdict = f"{verdict or 'nothing new'} (the baseline holds {counted(count, 'finding')})"
-    verdict = verdict or ("nothing found" if skipped else "all sound")
-    files, sprites = counted(report.data.files, "file"), counted(report.data.sprites, "sprite")
-    checked = f"Checked {files}, {sprites} and {counted(report.data.relationships, 'relationship')}: {verdict}."
+    if not verdict:
+        verdict = "nothing found" if skipped else "all sound"
+    files = counted(report.data.files, "file")
+    sprites = counted(report.data.sprites, "sprite")
+    relationships = counted(report.data.relationships, "relationship")
+    checked = f"Checked {files}, {sprites} and {relationships}: {verdict}."
     return "\n".join([checked, *skipped])
 
 
 def rules(name: str | None = None) -> list[Rule]:
-    """All of them, or one."""
+    """Return the rule of this name, or all rules."""
     return [find_rule(name)] if name else list(RULES.values())
 
 

@@ -25,9 +25,10 @@ from pxl.workspace.subjects import subject_words
 _ABOUT_THE_WHOLE = ("resampled", "frame_size", "off_ground")
 _SURROUNDINGS = 4  # Pixels on each side of a flaw.
 _REDRAWN = 0.25  # With more than this share of its surroundings changed, a flaw is part of a new drawing.
-_SAME_AREA, _SAME_SIDES = 0.15, 2  # A share of the figure's pixels, and pixels of its box.
+_SAME_AREA = 0.15  # A figure is still the same one if its area differs by at most this share,
+_SAME_SIDES = 2  # and its width and height by at most this many pixels.
 _HALF_OPAQUE = 128
-_LARGEST_FITTED = 512 * 512  # A larger picture is a sheet or a screen, and too costly to align.
+_LARGEST_ALIGNED = 512 * 512  # A larger picture is a sheet or a screen, and too costly to align.
 
 
 class Earlier:
@@ -36,113 +37,118 @@ class Earlier:
     def __init__(self, file: ImageFile, reader: ImageReader, change: Change) -> None:
         self.file, self._reader, self._change = file, reader, change
         self._sprites = {(sprite.frame, sprite.origin): sprite for sprite in file.sprites}
-        self._fitted = lru_cache(1)(self._find_fitted)
+        self._aligned_frames = lru_cache(1)(self._align_most_similar_frame)
 
     @cached_property
     def _frames(self) -> list[Bitmap]:
-        """Its own, and those of the changed images of like name, as frames may have been numbered anew."""
-        own, frames = self.file.path, list(self.file.sprites)
-        for path in self._change.paths_beside(own):
-            if path.suffix == own.suffix and subject_words(path.stem) == subject_words(own.stem):
+        """The old frames of this file and of changed images with a similar name, as frames may have been renumbered."""
+        path = self.file.path
+        frames = list(self.file.sprites)
+        for sibling in self._change.paths_beside(path):
+            if sibling.suffix == path.suffix and subject_words(sibling.stem) == subject_words(path.stem):
                 with suppress(PxlError):
-                    data = self._change.earlier(path)
-                    frames += self._reader.version(own, data).sprites if data else []
+                    if data := self._change.earlier(sibling):
+                        frames += self._reader.version(path, data).sprites
         return frames
 
     @cached_property
     def _references(self) -> References:
         references = References()
         for frame in self._frames:
-            if frame.colors.size <= _LARGEST_FITTED:
+            if frame.colors.size <= _LARGEST_ALIGNED:
                 references.add(Reference(frame.colors, np.zeros(frame.colors.shape, np.int32)))
         return references
 
-    def _find_fitted(self, sprite: Bitmap) -> list[Colors]:
-        """The most similar frame, mirrored and moved to fit: once for each of its parts that has moved."""
-        matches = self._references.best_matches(Frame(sprite.colors)) if sprite.colors.size <= _LARGEST_FITTED else []
+    def _align_most_similar_frame(self, sprite: Bitmap) -> list[Colors]:
+        """Return the most similar old frame, mirrored and shifted onto the sprite, once for each shift that fits."""
+        if sprite.colors.size > _LARGEST_ALIGNED:
+            return []
+        matches = self._references.best_matches(Frame(sprite.colors))
         if not matches:
             return []
-        return [shifted(matches[0].reference.colors, shift, 0, sprite.colors.shape) for shift in matches[0].shifts]
+        best = matches[0]
+        return [shifted(best.reference.colors, shift, 0, sprite.colors.shape) for shift in best.shifts]
 
-    def _had(self, sprite: Bitmap) -> bool:
+    def _had_frame(self, sprite: Bitmap) -> bool:
         """Whether this very frame was there, or its mirror image."""
         both_ways = sprite.colors, sprite.colors[:, ::-1]
         return any(np.array_equal(frame.colors, colors) for frame in self._frames for colors in both_ways)
 
     def _had_flaw(self, finding: Finding, sprite: Bitmap) -> bool:
-        if self._had(sprite):
+        if self._had_frame(sprite):
             return True
         if finding.rule in _ABOUT_THE_WHOLE or not finding.is_note:
             return False
-        place = _around(_flaw(finding, sprite), 1, sprite).slices
-        return any(np.array_equal(colors[place], sprite.colors[place]) for colors in self._fitted(sprite))
+        place = _around(_flaw_mask(finding, sprite), 1, sprite).slices
+        return any(np.array_equal(colors[place], sprite.colors[place]) for colors in self._aligned_frames(sprite))
 
     def is_resized(self, file: ImageFile) -> bool:
         """Whether the same figure now lies on another canvas."""
         picture = file.pictures[0]
         if file.image.stored_size == self.file.image.stored_size:
             return False
-        return _is_same_figure(picture, self.file.pictures[0]) and not self._had(picture)
+        return _is_same_figure(picture, self.file.pictures[0]) and not self._had_frame(picture)
 
     def canvas_findings(self, file: ImageFile) -> Iterator[Finding]:
-        """If the images next to it have changed their size too, the change is meant."""
+        """Report a changed canvas size, unless the images next to it now have that size too."""
         if not self.is_resized(file):
             return
-        new, old = file.pictures[0].size, self.file.pictures[0].size
-        beside = self._reader.sizes_beside(file.path)
-        if beside.count(old) > beside.count(new):
-            old_size = "{}x{}".format(*old)
-            message = "the canvas is now {}x{}".format(*new) + f"; it was {old_size}, like those beside it"
-            yield Finding("frame_size", file.span, message, f"set its canvas to {old_size}", about=new)
+        new_size, old_size = file.pictures[0].size, self.file.pictures[0].size
+        sizes_beside = self._reader.sizes_beside(file.path)
+        if sizes_beside.count(old_size) > sizes_beside.count(new_size):
+            new, old = "{}x{}".format(*new_size), "{}x{}".format(*old_size)
+            message = f"the canvas is now {new}; it was {old}, like those beside it"
+            yield Finding("frame_size", file.span, message, f"set its canvas to {old}", about=new_size)
 
     def compared_findings(self, sprite: Bitmap, selection: Selection) -> list[Finding]:
         """The findings of a sprite. Those that the change brought in are warnings, whatever their rule."""
         findings = selection.check_pixels(sprite)
-        last = self._sprites.get((sprite.frame, sprite.origin))
-        if not last or np.array_equal(last.pixels, sprite.pixels):
+        old_sprite = self._sprites.get((sprite.frame, sprite.origin))
+        if not old_sprite or np.array_equal(old_sprite.pixels, sprite.pixels):
             return findings
-        old = selection.check_pixels(replace(sprite, pixels=last.pixels))
+        old_findings = selection.check_pixels(replace(sprite, pixels=old_sprite.pixels))
 
         def is_new(finding: Finding) -> bool:
-            return _is_brought_in(finding, sprite, last, old) and not self._had_flaw(finding, sprite)
+            return _is_new_since(finding, sprite, old_sprite, old_findings) and not self._had_flaw(finding, sprite)
 
-        # To the rules, the last version is one more frame: what it lacks is not the artist's habit.
-        beside_last = replace(sprite, other_frames=[last])
-        more = selection.run("pixels", beside_last)
-        if last.area:
-            more += blank_frame(beside_last)
-        for finding in more:
-            if not any(_stands_for(known, finding) for known in findings) and is_new(finding):
+        # The rules excuse a flaw that other frames share. Run them again with the old version as the only other frame.
+        beside_old = replace(sprite, other_frames=[old_sprite])
+        candidates = selection.run("pixels", beside_old)
+        if old_sprite.area:
+            candidates += blank_frame(beside_old)
+        for finding in candidates:
+            if not any(_covers(known, finding) for known in findings) and is_new(finding):
                 findings.append(finding)
         return [replace(finding, is_note=False) if is_new(finding) else finding for finding in findings]
 
 
-def _stands_for(finding: Finding, other: Finding) -> bool:
-    shared = set(finding.pixels).intersection(other.pixels)
-    return bool(shared) and (finding.rule == other.rule or shared == set(other.pixels))
+def _covers(known: Finding, finding: Finding) -> bool:
+    shared = set(known.pixels).intersection(finding.pixels)
+    return bool(shared) and (known.rule == finding.rule or shared == set(finding.pixels))
 
 
-def _is_brought_in(finding: Finding, sprite: Bitmap, last: Bitmap, old: Sequence[Finding]) -> bool:
-    alike = [other for other in old if other.rule == finding.rule]
+def _is_new_since(finding: Finding, sprite: Bitmap, old_sprite: Bitmap, old_findings: Sequence[Finding]) -> bool:
+    """Return whether the change from `old_sprite` brought in this finding, and did not just redraw the area."""
+    same_rule = [old for old in old_findings if old.rule == finding.rule]
     if finding.rule in _ABOUT_THE_WHOLE:
-        return not alike and _is_same_figure(sprite, last)
+        return not same_rule and _is_same_figure(sprite, old_sprite)
     if not finding.is_note:
-        return not alike
+        return not same_rule
     if finding.rule == "lost_detail":  # Ordinary repainting covers small details too. Eyes are left to lost_anchor.
         return False
-    old_pixels = {pixel for other in alike for pixel in other.pixels}
-    if sprite.size != last.size or old_pixels.issuperset(finding.pixels):
+    old_pixels = {pixel for old in same_rule for pixel in old.pixels}
+    if sprite.size != old_sprite.size or old_pixels.issuperset(finding.pixels):
         return False
-    flaw = _flaw(finding, sprite)
-    changed = sprite.colors != last.colors
+    flaw = _flaw_mask(finding, sprite)
+    changed = sprite.colors != old_sprite.colors
     if not changed[_around(flaw, 1, sprite).slices].any():
         return False
     box = _around(flaw, _SURROUNDINGS, sprite)
-    drawn = (sprite.visible | last.visible)[box.slices] & ~flaw.window(box)
-    return bool(np.count_nonzero(changed[box.slices] & drawn) <= _REDRAWN * np.count_nonzero(drawn))
+    surroundings = (sprite.visible | old_sprite.visible)[box.slices] & ~flaw.window(box)
+    return bool(np.count_nonzero(changed[box.slices] & surroundings) <= _REDRAWN * np.count_nonzero(surroundings))
 
 
-def _flaw(finding: Finding, sprite: Bitmap) -> Mask:
+def _flaw_mask(finding: Finding, sprite: Bitmap) -> Mask:
     return Mask.of_points(finding.pixels).moved(-sprite.origin[0], -sprite.origin[1])
 
 

@@ -15,6 +15,8 @@ from pxl.formats.picture import CannotRepaint
 from pxl.services.report import Output, Report
 from pxl.workspace.workspace import Workspace
 
+_Edit = tuple[int, int, str]  # The start and end of some text, and what replaces it.
+
 
 class Mended(NamedTuple):
     path: Path
@@ -23,19 +25,20 @@ class Mended(NamedTuple):
 
 
 def fix_findings(workspace: Workspace, findings: Iterable[Finding]) -> Report[list[Mended]]:
-    """An output for each file in which any of these has a fix. A file that would lose something gets a remark."""
+    """Return an output for each file that has fixes. A file that cannot be fixed safely gets a remark instead."""
     report = Report(list[Mended]())
-    by_target: dict[str, dict[object, Finding]] = {}
+    by_real_path: dict[str, dict[object, Finding]] = {}
     for finding in findings:
         if finding.fix and workspace.files.is_file(finding.file):
-            # A file that was reached by several names has each finding several times.
-            by_target.setdefault(os.path.realpath(finding.file), {}).setdefault((finding.frame, finding.fix), finding)
-    for distinct in by_target.values():
-        own = list(distinct.values())
-        path = Path(own[0].file)
-        mend = _mend_source if own[0].span.source.text else _mend_image
+            # A file that was reached by several links has each finding several times, and only the first is kept.
+            by_fix = by_real_path.setdefault(os.path.realpath(finding.file), {})
+            by_fix.setdefault((finding.frame, finding.fix), finding)
+    for by_fix in by_real_path.values():
+        file_findings = list(by_fix.values())
+        path = Path(file_findings[0].file)
+        mend = _mend_source if file_findings[0].span.source.text else _mend_image
         try:
-            data, mended = mend(path, workspace.files.read(path, limits.IMAGE_BYTES), own)
+            data, mended = mend(path, workspace.files.read(path, limits.IMAGE_BYTES), file_findings)
         except PxlError as error:
             report.remarks.append(Remark("; ".join(filter(None, [error.message, error.suggestion])), file=str(path)))
             continue
@@ -54,7 +57,8 @@ def _mend_image(path: Path, data: bytes, findings: list[Finding]) -> tuple[bytes
     for finding in findings:
         assert finding.fix
         number = finding.frame or 0
-        diff.append(f"@@ {finding.rule}{f', frame {number}' if len(frames) > 1 else ''}: {finding.fix.title} @@")
+        heading = f"{finding.rule}, frame {number}" if len(frames) > 1 else finding.rule
+        diff.append(f"@@ {heading}: {finding.fix.title} @@")
         for x, y, color in finding.fix.pixels:
             if number >= len(frames) or x >= width or y >= height:
                 raise _changed_since()
@@ -68,21 +72,28 @@ def _mend_image(path: Path, data: bytes, findings: list[Finding]) -> tuple[bytes
 
 
 def _mend_source(path: Path, data: bytes, findings: list[Finding]) -> tuple[bytes, Mended]:
-    old, edits, made = decode(data, path), list[tuple[int, int, str]](), []
+    old = decode(data, path)
+    edits: list[_Edit] = []
+    applied = []
     for finding in findings:
         assert finding.fix
         if any(span.source.text != old for span, _ in finding.fix.edits):
             raise _changed_since()
-        own = [(span.start, span.end, text) for span, text in finding.fix.edits]
-        # Of two fixes to one place, the second waits for another run.
-        if not any(start <= last and first <= end for start, end, _ in own for first, last, _ in edits):
-            edits += own
-            made.append(finding)
+        new_edits = [(span.start, span.end, text) for span, text in finding.fix.edits]
+        # If two fixes touch the same text, the second waits for another run.
+        if not any(_touches(edit, edits) for edit in new_edits):
+            edits += new_edits
+            applied.append(finding)
     new = old
     for start, end, text in sorted(edits, reverse=True):
         new = new[:start] + text + new[end:]
     diff = unified_diff(old.split("\n"), new.split("\n"), json_path(path), json_path(path), lineterm="")
-    return encoded_like(new, data), Mended(path, made, list(diff))
+    return encoded_like(new, data), Mended(path, applied, list(diff))
+
+
+def _touches(edit: _Edit, others: Iterable[_Edit]) -> bool:
+    start, end, _ = edit
+    return any(start <= other_end and other_start <= end for other_start, other_end, _ in others)
 
 
 def _not_in_place(cause: str) -> PxlError:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from html import escape
 from pathlib import Path
 
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, size_of
 from pxl.diagnostics import Finding, Point, PxlError, by_file, json_path, plain
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.png import data_url
@@ -19,7 +19,10 @@ from pxl.workspace.workspace import Workspace
 
 _WINDOW = 40  # Of a larger picture, so many pixels round the finding are shown.
 _LARGEST_WHOLE = 512
-_SHOWN = 280  # Pixels of the page.
+_SHOWN = 280  # A picture is enlarged to at most this many pixels of the page.
+_LARGEST_ZOOM = 24
+_EXCERPT_LEAD = 60  # An excerpt of source begins this many characters before the finding.
+_EXCERPT_LENGTH = 160
 _STYLE = """
 :root { color-scheme: light dark; --page: #f4f3f7; --card: #fff; --ink: #22203a; --dim: #69677d; --line: #dddbe6;
   --error: #c4213f; --warning: #96600a; --fix: #17794b; --tile: #e4e3ea; --other-tile: #f3f2f6 }
@@ -49,12 +52,14 @@ pre { margin: 0 0 8px; padding: 8px; overflow-x: auto; background: var(--page); 
 
 
 def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -> str:
-    articles, body, anchored = Articles(workspace), [], set[str]()
-    for file, own in by_file(findings).items():
+    articles = Articles(workspace)
+    body = []
+    seen_rules: set[str] = set()  # The header links to the first finding of each rule.
+    for file, file_findings in by_file(findings).items():
         body.append(f"<h2>{html_text(json_path(file))}</h2>")
-        for finding in own:
-            body.append(articles.of(finding, is_anchor=finding.rule not in anchored))
-            anchored.add(finding.rule)
+        for finding in file_findings:
+            body.append(articles.of(finding, is_link_target=finding.rule not in seen_rules))
+            seen_rules.add(finding.rule)
     rules = Counter(finding.rule for finding in findings).most_common()
     links = "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules)
     header = [*(f"<p>{html_text(line)}</p>" for line in summary.splitlines()), f"<nav>{links}</nav>"]
@@ -62,7 +67,7 @@ def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -
 
 
 def page(title: str, header: Sequence[str], body: Sequence[str], style: str = "") -> str:
-    """In ASCII, so that it survives any shell's redirection."""
+    """Return a whole page. It is all ASCII, so that it survives any shell's redirection."""
     lines = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -81,8 +86,8 @@ class Articles:
     def __init__(self, workspace: Workspace) -> None:
         self._frames_of = lru_cache(4)(partial(_frames, workspace))
 
-    def of(self, finding: Finding, *, is_anchor: bool = False, names_file: bool = False) -> str:
-        anchor = f' id="{finding.rule}"' if is_anchor else ""
+    def of(self, finding: Finding, *, is_link_target: bool = False, names_file: bool = False) -> str:
+        anchor = f' id="{finding.rule}"' if is_link_target else ""
         file = f'<p class="help">{html_text(json_path(finding.file))}</p>' if names_file else ""
         return f"<article{anchor}>{_figures(finding, self._frames_of)}<div>{_words(finding)}{file}</div></article>"
 
@@ -96,10 +101,9 @@ def _words(finding: Finding) -> str:
     parts = [f'<h3 class="{finding.severity}">{finding.severity}: {finding.rule}</h3>']
     parts.append(f"<p>{html_text(finding.message)}</p>")
     if finding.span.source.text:
-        start = max(0, finding.column - 60)
-        parts.append(
-            f"<pre>{finding.line}: {html_text(finding.span.source.line_text(finding.line)[start:][:160])}</pre>"
-        )
+        start = max(0, finding.column - _EXCERPT_LEAD)
+        excerpt = finding.span.source.line_text(finding.line)[start : start + _EXCERPT_LENGTH]
+        parts.append(f"<pre>{finding.line}: {html_text(excerpt)}</pre>")
     parts += [f'<p class="help">{html_text(words)}</p>' for _, words in finding.notes if words]
     if finding.fix:
         parts.append(f'<p class="fix">Fix: {html_text(finding.fix.title)} (<code>pxl validate --fix</code>)</p>')
@@ -109,26 +113,32 @@ def _words(finding: Finding) -> str:
 
 
 def _frames(workspace: Workspace, file: str, sprite: str | None) -> Sequence[Pixels]:
-    """None, if the file cannot be drawn."""
+    """Return the frames of an image, or the one frame of a source's sprite. There are none if it cannot be drawn."""
     path = Path(file)
     with suppress(PxlError):
         if path.suffix.lower() in IMAGE_SUFFIXES:
             return whole_frames(workspace, path)
-        if is_source(path) and sprite and sprite in (module := workspace.open(path)).document.pictures:
-            return [drawing.pixels] if (drawing := module.drawn(sprite).drawing) else []
+        if is_source(path) and sprite:
+            module = workspace.open(path)
+            drawing = module.drawn(sprite).drawing if sprite in module.document.pictures else None
+            return [drawing.pixels] if drawing else []
     return []
 
 
 def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[Pixels]]) -> str:
     frames = frames_of(finding.file, finding.sprite if finding.span.source.text else None)
-    if (number := finding.frame or 0) >= len(frames):
+    number = finding.frame or 0
+    if number >= len(frames):
         return ""
     pixels = frames[number]
     points = finding.pixels if len(finding.pixels) < PIXELS_LISTED else ()  # A list that was cut short would mislead.
     view = _view(pixels, points)
     shown = [(x - view.left, y - view.top) for x, y in points if view.holds(Box(x, y, x + 1, y + 1))]
-    caption = "{}x{}".format(*pixels.shape[1::-1]) + (f", frame {number}" if len(frames) > 1 else "")
-    if (view.height, view.width) != pixels.shape[:2]:
+    width, height = size_of(pixels)
+    caption = f"{width}x{height}"
+    if len(frames) > 1:
+        caption += f", frame {number}"
+    if (view.width, view.height) != (width, height):
         caption += f", from ({view.left}, {view.top})"
     figures = _figure(pixels[view.slices], outline(shown), caption)
     if finding.fix and finding.fix.pixels:
@@ -140,12 +150,14 @@ def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[P
 
 
 def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
-    """The finding with its surroundings. Where its pixels are strewn too widely, those round the first."""
-    canvas = Box(0, 0, *pixels.shape[1::-1])
+    """Return a box round the finding. If its pixels are spread too widely, the box is round the first of them."""
+    canvas = Box(0, 0, *size_of(pixels))
     if not points:
         return canvas & Box(0, 0, _LARGEST_WHOLE, _LARGEST_WHOLE)
     box = Mask.of_points(points).box.grown(2)
-    if max(box.width, box.height) > (_LARGEST_WHOLE if len(points) > _WINDOW else _SHOWN // 2):
+    # A few pixels are hard to see unless they are shown at least twice as large.
+    widest = _LARGEST_WHOLE if len(points) > _WINDOW else _SHOWN // 2
+    if max(box.width, box.height) > widest:
         box = Mask.of_points(points[:1]).box
     width, height = max(_WINDOW, box.width), max(_WINDOW, box.height)
     left = max(0, min(box.left - (width - box.width) // 2, canvas.width - width))
@@ -154,22 +166,28 @@ def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
 
 
 def outline(points: Sequence[Point]) -> str:
-    """A line round the pixels. A lone one gets a ring, which hides less of it."""
-    inside, edges = set(points), []
-    for x, y in points:
-        sides = {(x, y - 1): f"M{x} {y}h1", (x, y + 1): f"M{x} {y + 1}h1"}
-        sides |= {(x - 1, y): f"M{x} {y}v1", (x + 1, y): f"M{x + 1} {y}v1"}
-        edges += [edge for neighbor, edge in sides.items() if neighbor not in inside]
+    """Return SVG for a line round the pixels. A single pixel gets a ring, which hides less of it."""
     if len(points) == 1:
-        shapes = [f'circle cx="{x + 0.5}" cy="{y + 0.5}" r="1.6"' for x, y in points]
+        x, y = points[0]
+        shape = f'circle cx="{x + 0.5}" cy="{y + 0.5}" r="1.6"'
     else:
-        shapes = [f'path d="{"".join(edges)}"']
-    return "".join(f"<{shape}{style}/>" for style in (' class="halo"', "") for shape in shapes)
+        inside = set(points)
+        edges = []
+        for x, y in points:
+            edge_towards = {
+                (x, y - 1): f"M{x} {y}h1",
+                (x, y + 1): f"M{x} {y + 1}h1",
+                (x - 1, y): f"M{x} {y}v1",
+                (x + 1, y): f"M{x + 1} {y}v1",
+            }
+            edges += [edge for neighbor, edge in edge_towards.items() if neighbor not in inside]
+        shape = f'path d="{"".join(edges)}"'
+    return f'<{shape} class="halo"/><{shape}/>'
 
 
 def _figure(pixels: Pixels, marks: str, caption: str) -> str:
     height, width = pixels.shape[:2]
-    zoom = min(24, max(1, _SHOWN // max(width, height)))
+    zoom = min(_LARGEST_ZOOM, max(1, _SHOWN // max(width, height)))
     image = f'<image width="{width}" height="{height}" href="{data_url(pixels)}"/>'
     svg = f'<svg width="{width * zoom}" height="{height * zoom}" viewBox="0 0 {width} {height}">{image}{marks}</svg>'
     return f"<figure>{svg}<figcaption>{caption}</figcaption></figure>"

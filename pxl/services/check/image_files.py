@@ -14,6 +14,7 @@ from pxl.analysis.sheets import grid_cells
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, Point, PxlError, Span, xy
 from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.geometry.mask import Box
 from pxl.labels.labelling import packed_colors
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import NEAREST, nearest
@@ -31,6 +32,7 @@ from pxl.workspace.workspace import Workspace
 
 _GUIDE: RGBA = (0, 0, 0, 255)  # The lines round a nine-patch image.
 _LARGEST_NUMBERED = 512  # Larger numbered files are pages of an atlas, or screens, and too large to keep.
+_MOST_KEPT = 4 * NEAREST
 
 
 class ImageFile:
@@ -57,11 +59,10 @@ class ImageFile:
         layout, frames = self.image.layout, self.image.frames
         if layout.stated:  # A fix is painted on the sheet, so a trimmed or turned frame is checked as it lies there.
             frames = [self.image.picture.frames[0][box.slices] for box in layout.cells]
-        names = [layout.frame_name(self.path.stem, index) for index in range(len(frames))]
-        cells = [
-            Bitmap(names[index], pixels, self.span, box[:2], f"cell {index}", declared=self.declared)
-            for index, (box, pixels) in enumerate(zip(layout.cells, frames))
-        ]
+        cells = []
+        for index, (box, pixels) in enumerate(zip(layout.cells, frames)):
+            name = layout.frame_name(self.path.stem, index)
+            cells.append(Bitmap(name, pixels, self.span, (box.left, box.top), f"cell {index}", declared=self.declared))
         return cells or self.pictures
 
     @property
@@ -69,45 +70,60 @@ class ImageFile:
         return len(self.pictures) == 1 and not self.image.layout.cells
 
     def runs(self) -> Iterator[list[Bitmap]]:
-        """Every sprite once, in the runs that may each be an animation: a sheet's rows, or a file's tags."""
+        """Yield the sprites in groups that may each be an animation: a sheet's rows, or a file's tags."""
         layout = self.image.layout
         # Aseprite's JSON makes all the cells one animation, which has no name.
-        whole = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
+        unnamed_clips = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
         if layout.grid and not layout.stated:
-            filled = {cell.origin: cell for cell in self.sprites}
-            boxes = grid_cells(layout.grid, *layout.size)
-            is_one_column = len({box.left for box in boxes}) == 1
-            for _, group in groupby(boxes, lambda box: is_one_column or box.top):
-                row = list(group)
-                # A row may end early, so a blank cell is a frame only between filled ones.
-                places = [place for place, box in enumerate(row) if box[:2] in filled]
-                if places:
-                    yield [
-                        filled.get(box[:2]) or replace(self.pictures[0].cut(box), label=f"the cell at {xy(box[:2])}")
-                        for box in row[places[0] : places[-1] + 1]
-                    ]
-        elif layout.cells and not (layout.grid and whole):
+            yield from self._rows(grid_cells(layout.grid, *layout.size))
+        elif layout.cells and not (layout.grid and unnamed_clips):
             yield from ([cell] for cell in self.sprites)
         else:
-            tags = (whole[0] if whole else self.image.picture).tags.values()
-            ends = {0, len(self.sprites), *(tag.start for tag in tags), *(tag.end + 1 for tag in tags)}
-            yield from (self.sprites[start:end] for start, end in pairwise(sorted(ends)))
+            animation = unnamed_clips[0] if unnamed_clips else self.image.picture
+            boundaries = {0, len(self.sprites)}
+            for tag in animation.tags.values():
+                boundaries |= {tag.start, tag.end + 1}
+            yield from (self.sprites[start:end] for start, end in pairwise(sorted(boundaries)))
+
+    def _rows(self, boxes: Sequence[Box]) -> Iterator[list[Bitmap]]:
+        """Yield the cells of each row of a grid. A grid of one column counts as one row."""
+        filled = {cell.origin: cell for cell in self.sprites}
+
+        def cell_at(box: Box) -> Bitmap:
+            corner = (box.left, box.top)
+            return filled.get(corner) or replace(self.pictures[0].cut(box), label=f"the cell at {xy(corner)}")
+
+        if len({box.left for box in boxes}) == 1:
+            rows = [list(boxes)]
+        else:
+            rows = [list(row) for _, row in groupby(boxes, lambda box: box.top)]
+        for row in rows:
+            # A row may end early, so a blank cell is a frame only between filled ones.
+            columns = [column for column, box in enumerate(row) if (box.left, box.top) in filled]
+            if columns:
+                yield [cell_at(box) for box in row[columns[0] : columns[-1] + 1]]
 
     def as_stored(self, finding: Finding) -> Finding:
-        """With its pixels and its fix in the terms of the file, which may be enlarged, or have a key colour."""
-        size, key = self.image.layout.pixel_size, self.image.layout.key
-        if size == 1 and not key:
+        """Convert a finding's pixels and fix to those of the stored file, which may be enlarged or keyed."""
+        scale, key = self.image.layout.pixel_size, self.image.layout.key
+        if scale == 1 and not key:
             return finding
         width, height = self.image.stored_size
 
         def block(x: int, y: int) -> list[Point]:
-            columns, rows = range(x * size, min(width, (x + 1) * size)), range(y * size, min(height, (y + 1) * size))
+            columns = range(x * scale, min(width, (x + 1) * scale))
+            rows = range(y * scale, min(height, (y + 1) * scale))
             return [(column, row) for row in rows for column in columns]
 
-        is_cropped = (width / size, height / size) != self.image.layout.size  # Then its blocks may start anywhere.
+        # In an enlarged image that was then cropped, the blocks may start anywhere, so no fix is safe.
+        is_cropped = (width / scale, height / scale) != self.image.layout.size
         fix = None if is_cropped else finding.fix
         if fix:
-            painted = ((*at, color if color[3] else key or color) for x, y, color in fix.pixels for at in block(x, y))
+            painted = []
+            for x, y, color in fix.pixels:
+                is_erased = color[3] == 0
+                stored_color = key if key and is_erased else color
+                painted += [(column, row, stored_color) for column, row in block(x, y)]
             fix = fix._replace(pixels=tuple(painted))
         pixels = chain.from_iterable(block(*pixel) for pixel in finding.pixels)
         return replace(finding, pixels=tuple(islice(pixels, PIXELS_LISTED)), fix=fix)
@@ -135,11 +151,12 @@ class ImageReader:
         options = options_for(self.workspace, path, self.options)
         image = read_frames(path, self.workspace.files, options, hints=hints)
         file = ImageFile(path, image, self.declared_colors(path))
-        self._keep(path, file if file.is_one_sprite and max(file.image.layout.size) <= _LARGEST_NUMBERED else None)
+        may_be_frame = file.is_one_sprite and max(file.image.layout.size) <= _LARGEST_NUMBERED
+        self._keep(path, file if may_be_frame else None)
         return file
 
     def version(self, path: Path, data: bytes) -> ImageFile:
-        """Another version of a file, read as that is."""
+        """Read `data` as another version of this file, with the file's settings."""
         options = options_for(self.workspace, path, self.options)
         return ImageFile(path, read_frames(path, Unsaved({path: data}, self.workspace.files), options, hints=False))
 
@@ -155,33 +172,35 @@ class ImageReader:
         return Counter(color for sprite in self._sprites_of(label_file) for color in sprite.color_counts)
 
     def add_character(self, sprite: Bitmap, label_file: LabelFile) -> None:
-        """Tell a sprite of its character's other views, and of the frame that it is a swap of."""
+        """Set the sprite's `frames_with_color`, and for a swap its `original`, from the character's label file."""
         known = packed_colors(list(label_file.token_colors.values()))
-        if has_near_colors(sprite.histogram[0], known):  # Only then must the other views be read.
+        colors, _ = sprite.histogram
+        if has_near_colors(colors, known):  # Reading the other views is slow, and only then can it find anything.
             sprite.frames_with_color = self._frames_with_color(label_file)
         if not label_file.original:
             return
         frames = [frame for frame in self._sprites_of(label_file.original) if frame.size == sprite.size]
 
         def differences(frame: Bitmap) -> tuple[int, int]:
-            """A front and a back view may have one silhouette."""
+            """Compare silhouettes first and then colours, because a front and a back view may share a silhouette."""
             return int((frame.visible != sprite.visible).sum()), int((frame.colors != sprite.colors).sum())
 
         if frames:
             closest = min(frames, key=differences)
-            sprite.original = replace(label_file.labels.read([closest.pixels]).drawings()[0], name=closest.name)
+            [labelled] = label_file.labels.read([closest.pixels]).drawings()
+            sprite.original = replace(labelled, name=closest.name)
 
     def sizes_beside(self, path: Path) -> list[tuple[int, int]]:
-        """Those of the images that come next to it by name."""
+        """Return the sizes of the images that come next to this one by name."""
         names = [name for name in self._names(path.parent) if name.lower().endswith(IMAGE_SUFFIXES)]
         sizes = []
-        for place in nearest(names.index(path.name), len(names)):
+        for index in nearest(names.index(path.name), len(names)):
             with suppress(PxlError):
-                sizes.append(self.read(path.with_name(names[place])).pictures[0].size)
+                sizes.append(self.read(path.with_name(names[index])).pictures[0].size)
         return sizes
 
     def declared_colors(self, path: Path) -> list[RGBA]:
-        """Those of its palette. A file with several names may have a palette under any of them."""
+        """Return the colours that the image is meant to have. Each link to a file may give it another palette."""
         colors = [_GUIDE] if path.name.lower().endswith(".9.png") else []
         target = self._real_path(path)
         names = {path, *self._names_of.get(target, ())}
@@ -200,32 +219,36 @@ class ImageReader:
 
     def _keep(self, path: Path, file: ImageFile | None) -> None:
         self._recent[path] = file
-        if len(self._recent) > 4 * NEAREST:
+        if len(self._recent) > _MOST_KEPT:
             del self._recent[next(iter(self._recent))]
 
     def sequence(self, path: Path) -> list[Path]:
         """The numbered files that this is one of, or else the file alone."""
         numbered = frame_number(path)
         if numbered and path not in self._sequences:
-            stem, names = numbered[0].casefold(), self._names(path.parent)
-            onward = names[bisect_left(names, stem, key=str.casefold) :]
-            alike = takewhile(lambda name: name.casefold().startswith(stem), onward)
+            stem = numbered[0].casefold()
+            # The names are sorted, so those that begin with the stem lie together.
+            names = self._names(path.parent)
+            start = bisect_left(names, stem, key=str.casefold)
+            alike = takewhile(lambda name: name.casefold().startswith(stem), names[start:])
             for group in numbered_groups(map(path.with_name, alike)):
                 self._sequences |= dict.fromkeys(group, group)
         return self._sequences.get(path, [path])
 
     def neighbors(self, path: Path) -> list[Bitmap]:
         """The nearest numbered files. One that cannot be read is left out: it gets its message when it is checked."""
-        paths, found = self.sequence(path), []
-        if len(paths) < 3:  # Of two, either may be the spoilt one.
+        paths = self.sequence(path)
+        if len(paths) < 3:  # With only two files, there is no telling which is the damaged one.
             return []
-        for other in (paths[place] for place in nearest(paths.index(path), len(paths))):
-            if other not in self._recent:
+        found = []
+        for index in nearest(paths.index(path), len(paths)):
+            neighbor = paths[index]
+            if neighbor not in self._recent:
                 try:
-                    self.read(other)
+                    self.read(neighbor)
                 except PxlError:
-                    self._keep(other, None)
-            file = self._recent[other]
+                    self._keep(neighbor, None)
+            file = self._recent[neighbor]
             if file:
                 found.append(file.pictures[0])
         return found

@@ -40,12 +40,17 @@ class Checked:
         self.relationships += other.relationships
         self.no_rules += other.no_rules
         self.excluded += other.excluded
-        for place, (palette, drawn) in other.usage.items():
-            self.usage.setdefault(place, (palette, set()))[1].update(drawn)
+        for palette, drawn in other.usage.values():
+            self.add_usage(palette, drawn)
+
+    def add_usage(self, palette: Palette, drawn: Iterable[str]) -> None:
+        position = (palette.span.source.name, palette.span.start)
+        _, all_drawn = self.usage.setdefault(position, (palette, set()))
+        all_drawn.update(drawn)
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """Each finding once: a fault in a shared palette comes up for every file that uses it."""
+    """Drop repeated findings. A fault in a shared palette comes up for every file that uses it."""
     kept: dict[object, Finding] = {}
     for finding in findings:
         kept.setdefault((finding.file, finding.span.start, finding.rule, finding.message), finding)
@@ -70,14 +75,13 @@ class Inspection:
                 rule_names([name], to_ignore=True)
             except PxlError as error:
                 advice = error.suggestion if name else "name the rule, as in ignore[not_paired]"
-                self.findings.append(
-                    Finding("unknown_field", span, f"this comment has no effect: {error.message}", advice)
-                )
+                message = f"this comment has no effect: {error.message}"
+                self.findings.append(Finding("unknown_field", span, message, advice))
         for palette in module.document.palettes.values():
             self.check_palette(palette)
 
     def check_labels(self, module: Module) -> None:
-        """The sprites of a label file are copies of images, which are checked themselves."""
+        """Check a label file, but not its sprites: they are copies of images, which are checked themselves."""
         self.begin(module)
         self.checked.files = 0
         for labels in module.document.objects["labels"].values():
@@ -98,23 +102,26 @@ class Inspection:
         self.check_palette(drawn.palette)
         if not (drawn.drawing and drawn.is_whole):
             return drawn.drawing
-        written = module.document.pictures[name]
-        if isinstance(written, SpriteDef) and not written.source:
-            self._check_own_meaning(drawn.made_from or drawn.drawing, drawn.palette)
-            self.check_drawing(drawn.made_from or drawn.drawing)
+        definition = module.document.pictures[name]
+        if isinstance(definition, SpriteDef) and not definition.source:
+            untransformed = drawn.made_from or drawn.drawing
+            self._check_own_palette(untransformed, drawn.palette)
+            self.check_drawing(untransformed)
         else:
-            self._count(drawn.drawing, 0 if drawn.palette is NO_PALETTE else len(drawn.drawing.relationships))
+            relationships = 0 if drawn.palette is NO_PALETTE else len(drawn.drawing.relationships)
+            self._count(drawn.drawing, relationships)
         if drawn.made_from:
             self.findings += new_faults(self.selection, drawn.made_from, drawn.drawing)
         return drawn.drawing
 
-    def _check_own_meaning(self, drawing: Drawing, written: Palette) -> None:
+    def _check_own_palette(self, drawing: Drawing, written: Palette) -> None:
         """A sprite's own roles and relationships, and its regions' roles, can break what held in the palette."""
         palette = drawing.palette
         if roles := {region.token: region.role for region in drawing.regions if region.role}:
             palette = replace(palette, roles={**palette.roles, **roles})
         if palette is not written:
-            self.findings += [replace(f, sprite=drawing.name) for f in self.selection.run("palette", palette)]
+            findings = self.selection.run("palette", palette)
+            self.findings += [replace(finding, sprite=drawing.name) for finding in findings]
 
     def check_drawing(self, drawing: Drawing) -> None:
         self.findings += self.drawing_findings(drawing)
@@ -122,7 +129,7 @@ class Inspection:
             self.findings += self.selection.check_pixels(Bitmap.of(drawing))
 
     def drawing_findings(self, drawing: Drawing) -> list[Finding]:
-        """Those of the rules about tokens and regions."""
+        """Return the findings of the rules about tokens and regions."""
         findings, relationships = self.selection.check_drawing(drawing)
         self._count(drawing, relationships)
         return findings
@@ -137,23 +144,23 @@ class Inspection:
     def _count(self, drawing: Drawing, relationships: int) -> None:
         self.checked.sprites += 1
         self.checked.relationships += relationships
-        span = drawing.palette.span
-        if self.selection.is_on("unused_token") and not span.source.name.startswith("@"):
-            _, drawn = self.checked.usage.setdefault((span.source.name, span.start), (drawing.palette, set()))
-            drawn.update(drawing.drawn)
+        is_built_in = drawing.palette.span.source.name.startswith("@")
+        if self.selection.is_on("unused_token") and not is_built_in:
+            self.checked.add_usage(drawing.palette, drawing.drawn)
 
     def check_source(self, module: Module, drawn: NamedPictures | None = None) -> Iterator[Drawing]:
-        """Check a whole file, giving each picture in turn. `drawn` is its `pictures`, if the caller has them."""
+        """Check a whole file, and yield each of its pictures. A caller that has drawn them passes them as `drawn`."""
         self.begin(module)
-        for name, one in drawn or pictures(module):
-            if drawing := self.picture(module, name, one):
+        for name, picture in drawn or pictures(module):
+            if drawing := self.picture(module, name, picture):
                 yield drawing
         for animation in module.document.animations.values():
             self.check_animation(animate(module, animation, self.findings, poses=False))
-            if animation.keyframes:  # A pose may pass a limit, which would stop a build.
+            if animation.keyframes:  # Draw the poses too: one that exceeds a limit would stop a build.
                 animate(module, animation, self.findings)
 
     def report(self) -> Report[Checked]:
         findings = distinct(self.selection.sifted(self.findings))
-        order = {name: index for index, name in enumerate(dict.fromkeys(finding.file for finding in findings))}
-        return Report(self.checked, sorted(findings, key=lambda f: (order[f.file], f.span.start)), self.remarks)
+        files = list(dict.fromkeys(finding.file for finding in findings))
+        findings.sort(key=lambda finding: (files.index(finding.file), finding.span.start))
+        return Report(self.checked, findings, self.remarks)

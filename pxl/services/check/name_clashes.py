@@ -22,29 +22,33 @@ _NAME_IN_SOURCE = re.compile(r"""(palette["'],\s*)?["']?\bname["']?\s*:\s*["']([
 
 
 def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) -> Iterator[Finding]:
-    """Those that one of the checked files may have a part in."""
-    if not (checked and any(config.get(*keys) for keys in _SIGNS_OF_BUILDING)):
+    """Yield the clashes of names that one of the checked files may take part in."""
+    is_built = any(config.get(*keys) for keys in _SIGNS_OF_BUILDING)
+    if not checked or not is_built:
         return
-    variants = config.get("variants", default={})
-    # A variant's recoloured example may be made anew under its own name.
-    examples = [(config.root or Path()) / table["like"][1] for table in variants.values() if "like" in table]
-    own = set(map(os.path.abspath, checked))
-    folders = set(map(os.path.dirname, own))
+    checked_paths = set(map(os.path.abspath, checked))
+    checked_folders = set(map(os.path.dirname, checked_paths))
     found = list(walk(config.src, ART_SUFFIXES, [], workspace.is_output, workspace.files))
     sources = {path.with_suffix("") for path in found if is_source(path)}
+    # The build may make a variant's recoloured example again under the same name, and that is no clash.
+    variants = config.get("variants", default={}).values()
+    examples = [(config.root or Path()) / variant["like"][1] for variant in variants if "like" in variant]
+    art = [path for path in found if path not in examples]
     stems_of = cache(partial(_stems, workspace, config))
-    for table in source_tables(config)[:-1]:
-        by_paths = config.get(*table.keys, "names") == "path"
-        groups: dict[object, list[Path]] = {}
-        for path in found:
-            folder = os.path.dirname(os.path.abspath(path)) if by_paths else None
-            if (folder is None or folder in folders) and path not in examples:
+    atlas_tables = source_tables(config)[:-1]  # The last table is `[animations]`.
+    for table in atlas_tables:
+        # If sprites are named by their paths, only files of the same folder can clash.
+        is_named_by_path = config.get(*table.keys, "names") == "path"
+        by_stem: dict[object, list[Path]] = {}
+        for path in art:
+            folder = os.path.dirname(os.path.abspath(path)) if is_named_by_path else None
+            if folder is None or folder in checked_folders:
                 for stem in stems_of(path):
-                    groups.setdefault((folder, stem), []).append(path)
+                    by_stem.setdefault((folder, stem), []).append(path)
         suspects: set[Path] = set()
-        for group in groups.values():
-            is_concerned = len(group) > 1 and own.intersection(map(os.path.abspath, group))
-            if is_concerned and len({_owner(path, sources) for path in group}) > 1:
+        for group in by_stem.values():
+            involves_checked = len(group) > 1 and checked_paths.intersection(map(os.path.abspath, group))
+            if involves_checked and len({_artwork_key(path, sources) for path in group}) > 1:
                 suspects.update(path for path in group if table.takes(path, config) and not art_of(workspace, path))
         if len(suspects) > 1:
             with suppress(PxlError):  # The settings and the art get their own findings.
@@ -62,15 +66,15 @@ def _stems(workspace: Workspace, config: Config, path: Path) -> set[str]:
     return {re.sub(r"[-_. ]*[0-9]+$", "", name) or path.parent.name for name in names}
 
 
-def _owner(path: Path, sources: set[Path]) -> object:
-    """The same for files that differ only in their numbers, and for an image and the source beside it."""
+def _artwork_key(path: Path, sources: set[Path]) -> object:
+    """Return a key that is the same for the numbered frames of an animation, and for an image and its source."""
     numbered = frame_number(path)
-    piece = path.parent / (numbered[0] if numbered else path.stem)
-    return piece if piece in sources else (piece, path.suffix, bool(numbered))
+    base = path.parent / (numbered[0] if numbered else path.stem)
+    return base if base in sources else (base, path.suffix, bool(numbered))
 
 
 def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Sequence[Path]) -> list[Finding]:
-    """The build's own code joins these files."""
+    """Join these files into an atlas as the build would, and return the problems that this finds."""
     from pxl.services.atlas_parts import part_of
     from pxl.services.build.products import Piece, joined_pieces, named
     from pxl.services.build.targets import AtlasTarget, targets
@@ -78,14 +82,16 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
     variants = [SourceTable.of(config, "variants", name) for name in config.get("variants", default={})]
     inputs = as_pieces(workspace, map(Input, paths))
-    parts = {piece: part_of(load(workspace, piece.path, analyze=False)) for piece in inputs}
-    imported = {piece.path.with_suffix("") for piece, part in parts.items() if is_source(piece.path) and part.sprites}
+    parts = {file: part_of(load(workspace, file.path, analyze=False)) for file in inputs}
+    sources = {file.path.with_suffix("") for file, part in parts.items() if is_source(file.path) and part.sprites}
     pieces = []
-    for piece, part in parts.items():
-        if is_source(piece.path) or piece.path.parent / piece.stem not in imported:
-            taken = part.only({file.stem for file in piece.frames if file in paths}) if piece.frames else part
-            copies = {variant.keys[1]: taken for variant in variants if variant.takes(piece.path, config)}
-            pieces.append(Piece(json_path(os.path.relpath(piece.path, config.src)), piece, taken, copies))
+    for file, part in parts.items():
+        if not is_source(file.path) and file.path.parent / file.stem in sources:
+            continue  # The build takes an image's source in place of the image.
+        if file.frames:
+            part = part.only({frame.stem for frame in file.frames if frame in paths})
+        copies = {variant.keys[1]: part for variant in variants if variant.takes(file.path, config)}
+        pieces.append(Piece(json_path(os.path.relpath(file.path, config.src)), file, part, copies))
     problems: list[Finding] = []
     joined_pieces(target, named(target, pieces), problems)
     return problems

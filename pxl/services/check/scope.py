@@ -41,72 +41,93 @@ _RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, *SHEET_DATA_SUFFIXES, FILE_NAME)
 @dataclass
 class Scope:
     inputs: list[Input]
-    roots: list[Path]  # Of the projects that are concerned.
-    surveyed: list[Path]  # The roots of those whose settings are to be compared with all their art.
+    roots: list[Path]  # The roots of the projects that the inputs belong to.
+    surveyed: list[Path]  # The roots of the projects whose settings are to be compared with all their art.
 
 
 def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> Scope:
+    """Return the files in `paths`, and those that depend on them. Problems with a path are added to `findings`."""
     inputs = _gather(workspace, paths, findings)
-    named = [file.path for file in inputs]
-    roots = _roots(workspace, named)
-    if not roots and all(path.suffix.lower() in IMAGE_SUFFIXES for path in named):
-        inputs = [file._replace(is_named=True) for file in inputs]  # A folder of nothing else: they are what is meant.
-    wholes = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
-    surveyed = [root for root in roots if os.path.abspath(root) in wholes]
-    others = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
-    asked_for = set(map(os.path.abspath, paths))
-    has_settings = any(path.name in (FILE_NAME, BASELINE_NAME) for path in named)
+    found = [file.path for file in inputs]
+    roots = _roots(workspace, found)
+    if not roots and all(path.suffix.lower() in IMAGE_SUFFIXES for path in found):
+        # Outside a project, naming a folder that holds only images is the same as naming those images.
+        inputs = [file._replace(is_named=True) for file in inputs]
+    folders = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
+    surveyed = [root for root in roots if os.path.abspath(root) in folders]
+
+    dependents = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
+    given = set(map(os.path.abspath, paths))
+    has_settings = any(path.name in (FILE_NAME, BASELINE_NAME) for path in found)
     for root in roots:
-        if os.path.abspath(root) not in asked_for:
-            others += project_files(workspace, root) if has_settings else _users(workspace, root, [*named, *others])
-    known = set(map(os.path.abspath, named))
-    more = {os.path.abspath(path): Input(path, is_named=False) for path in others}
-    return Scope([*inputs, *(file for name, file in more.items() if name not in known)], roots, surveyed)
+        if os.path.abspath(root) in given:
+            continue
+        if has_settings:
+            dependents += project_files(workspace, root)
+        else:
+            dependents += _users(workspace, root, [*found, *dependents])
+    known = set(map(os.path.abspath, found))
+    by_absolute_path = {os.path.abspath(path): path for path in dependents}
+    extra = [Input(path, is_named=False) for absolute, path in by_absolute_path.items() if absolute not in known]
+    return Scope([*inputs, *extra], roots, surveyed)
 
 
 def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, findings: list[Finding]) -> Scope:
-    """The part of `named_scope` that the change affects."""
+    """Return the part of `named_scope` that the change affects."""
     changed = [path for path in change.paths or () if path.name.lower().endswith(_RELEVANT)]
     if not changed:
         return Scope([], [], [])
     whole = named_scope(workspace, paths, findings)
-    # A commit may well leave a folder with no art in it.
+    # A commit may leave a folder with no art in it, so findings about the given paths themselves are dropped.
     findings[:] = [finding for finding in findings if Path(finding.file) not in paths]
     deleted = [path for path in changed if not workspace.files.is_file(path)]
-    affected = [*changed, *_numbered_like(workspace, deleted)]
-    affected += _labelled_by(workspace, changed)
-    affected += [art for path in changed for art in art_of(workspace, path)]
+    affected = [*changed, *_numbered_like(workspace, deleted), *_labelled_by(workspace, changed)]
     for path in changed:
+        affected += art_of(workspace, path)
         if path.name == BASELINE_NAME:
             affected += _no_longer_accepted(workspace, path, change)
     affected += described_sheets(workspace, [file.path for file in whole.inputs], changed)
     roots = _roots(workspace, changed)
-    # A project may use a palette that lies outside it.
+    # Every project is searched, because a project may use a palette that lies outside it.
     for root in dict.fromkeys([*roots, *whole.roots]):
         affected += _users(workspace, root, affected)
-    real = set(map(os.path.realpath, affected))
-    real_path = RealPaths()
-    resettled = tuple(os.path.join(os.path.realpath(path.parent), "") for path in changed if path.name == FILE_NAME)
 
+    affected_paths = set(map(os.path.realpath, affected))
+    # Changed settings affect every file below them.
+    settings = [path for path in changed if path.name == FILE_NAME]
+    affected_folders = tuple(os.path.join(os.path.realpath(path.parent), "") for path in settings)
+    real_path = RealPaths()
     inputs = []
     for file in whole.inputs:
         target = real_path(file.path)
-        if target in real or target.startswith(resettled):
+        if target in affected_paths or target.startswith(affected_folders):
             inputs.append(file)
-    # A touch-up may have changed alone, or lost its original.
+    inputs += _affected_touchups(workspace, whole.inputs, changed, deleted)
+    # Adding or repainting an image cannot make a setting match nothing.
+    only_images_were_saved = not deleted and all(path.suffix.lower() in IMAGE_SUFFIXES for path in changed)
+    return Scope(inputs, roots, surveyed=[] if only_images_were_saved else roots)
+
+
+def _affected_touchups(
+    workspace: Workspace, inputs: Sequence[Input], changed: Sequence[Path], deleted: Sequence[Path]
+) -> Iterator[Input]:
+    """Yield the touch-ups of each searched folder in which a touch-up or its record changed, or a file was deleted."""
     folders = {path.parent for path in changed if is_touchup(path.with_suffix(".png"))}
     folders.update(path.parent for path in deleted)
-    searched = {os.path.realpath(file.path.parent) for file in whole.inputs} if folders else set()
-    for folder in sorted(folder for folder in folders if os.path.realpath(folder) in searched):
-        inputs += map(Input, touchup_paths(workspace.files, folder))
-    may_unsettle = deleted or any(path.suffix.lower() not in IMAGE_SUFFIXES for path in changed)
-    return Scope(inputs, roots, roots if may_unsettle else [])
+    if not folders:
+        return
+    searched = {os.path.realpath(file.path.parent) for file in inputs}
+    for folder in sorted(folders):
+        if os.path.realpath(folder) in searched:
+            yield from map(Input, touchup_paths(workspace.files, folder))
 
 
 def described_sheets(workspace: Workspace, art: Sequence[Path], changed: Sequence[Path]) -> Iterator[Path]:
-    """The images whose frames one of the changed files gives, or gave."""
+    """Yield the sheets among `art` whose description, such as Aseprite's JSON, is among the changed files."""
     descriptions = {os.path.abspath(path) for path in changed if path.suffix.lower() in SHEET_DATA_SUFFIXES}
-    for path in art if descriptions else ():
+    if not descriptions:
+        return
+    for path in art:
         config = workspace.config(path)
         names = sheet_data_names(path, ImageOptions().under(config.artwork(path), config.root or Path()))
         if path.suffix.lower() in IMAGE_SUFFIXES and descriptions.intersection(map(os.path.abspath, names)):
@@ -125,14 +146,14 @@ def _gather(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]
     inputs = workspace.gather(paths, _CHECKED, findings)
     for folder in filter(workspace.files.is_folder, paths):
         found = _with_source_folder(workspace, folder, inputs)
-        if len(found) > len(inputs):  # So the folder is not empty after all.
+        if len(found) > len(inputs):  # The folder has art after all, so drop the finding that it is empty.
             findings[:] = [finding for finding in findings if Path(finding.file) != folder]
         inputs = found
     return inputs
 
 
 def _with_source_folder(workspace: Workspace, folder: Path, inputs: list[Input]) -> list[Input]:
-    """A build starts from `src`, and so also finds art in a hidden folder, within `out`, or by another link."""
+    """Add the art of the project's `src`, if that is below `folder`. A search of `folder` skips it if it is hidden."""
     config = workspace.config(folder / FILE_NAME)
     if not config.root or Path(os.path.abspath(folder)) not in Path(os.path.abspath(config.src)).parents:
         return inputs
@@ -146,34 +167,39 @@ def _roots(workspace: Workspace, paths: Sequence[Path]) -> list[Path]:
 
 
 def _users(workspace: Workspace, root: Path, changed: Sequence[Path]) -> list[Path]:
-    """The project's files that draw on the changed ones, or may have done so."""
+    """Return the project's files that use the changed ones, or may have used them."""
     index = workspace.index(root / FILE_NAME)
     changed = [path for path in changed if not is_label_file(path) and path.name != BASELINE_NAME]
-    is_far_reaching = any(is_source(path) or not workspace.files.is_file(path) for path in changed)
-    if not changed or not (is_far_reaching or index.is_any_used(changed)):
+    # A changed source may have lost a name, and a file may be gone, so the index cannot say who used those.
+    may_have_had_users = any(is_source(path) or not workspace.files.is_file(path) for path in changed)
+    if not changed or not (may_have_had_users or index.is_any_used(changed)):
         return []
     real = set(map(os.path.realpath, changed))
     return [path for path in project_files(workspace, root) if index.is_affected(path, real)]
 
 
 def _labelled_by(workspace: Workspace, paths: Sequence[Path]) -> Iterator[Path]:
-    """The images of the label files among these, and their swaps. None is parsed for this, and some may be deleted."""
-    files, label_files = workspace.files, set(filter(is_label_file, paths))
+    """Yield the label files among `paths` and those of their swaps, each with its images. No file is parsed."""
+    files = workspace.files
+    label_files = set(filter(is_label_file, paths))
     names = {path.name for path in label_files}
+    # A swap lies in its original's folder, or in a folder beside it.
     folders = {os.path.abspath(path.parent): path.parent for path in sorted(label_files)}
-    for above in dict.fromkeys(map(folder_above, folders.values())):
+    for parent in dict.fromkeys(map(folder_above, folders.values())):
         with suppress(OSError):
-            for folder in map(above.joinpath, files.entries(above)[0]):
-                folders.setdefault(os.path.abspath(folder), folder)
+            subfolders, _ = files.entries(parent)
+            for name in subfolders:
+                folders.setdefault(os.path.abspath(parent / name), parent / name)
     for folder in folders.values():
-        for other, images in workspace.label_files.mentions(folder).items():
+        for label_file, images in workspace.label_files.mentions(folder).items():
             with suppress(PxlError):
-                if other in label_files or names.intersection(_ORIGINAL_NAME.findall(files.text(other))):
-                    yield from (other, *filter(files.is_file, images))
+                if label_file in label_files or names.intersection(_ORIGINAL_NAME.findall(files.text(label_file))):
+                    yield label_file
+                    yield from filter(files.is_file, images)
 
 
 def _numbered_like(workspace: Workspace, deleted: Sequence[Path]) -> Iterator[Path]:
-    """The frames that these files may have belonged with."""
+    """Yield the numbered files that may have been in one animation with the deleted files."""
     sequences = set(map(_sequence_key, deleted)) - {None}
     for folder in dict.fromkeys(path.parent for path in deleted):
         paths = map(folder.joinpath, workspace.files.file_names(folder))
@@ -186,12 +212,13 @@ def _sequence_key(path: Path) -> tuple[Path, str] | None:
 
 
 def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) -> list[Path]:
-    """The files whose lines the change took out of the baseline, or all if some of those have moved."""
+    """Return the files whose lines the change took out of the baseline, or all files if one of those has moved."""
+    root = baseline.parent
     if not workspace.files.is_file(baseline):
-        return project_files(workspace, baseline.parent)
+        return project_files(workspace, root)
     with suppress(PxlError):  # A baseline that cannot be read gets its own finding.
-        before, _ = read_baseline(baseline.parent, Unsaved({baseline: change.earlier(baseline) or b""}))
-        after, _ = read_baseline(baseline.parent, workspace.files)
-        paths = [baseline.parent / entry.path for entry in set(before) - set(after)]
-        return paths if all(map(workspace.files.is_file, paths)) else project_files(workspace, baseline.parent)
+        before, _ = read_baseline(root, Unsaved({baseline: change.earlier(baseline) or b""}))
+        after, _ = read_baseline(root, workspace.files)
+        paths = [root / entry.path for entry in set(before) - set(after)]
+        return paths if all(map(workspace.files.is_file, paths)) else project_files(workspace, root)
     return []

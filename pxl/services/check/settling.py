@@ -9,7 +9,7 @@ from pxl.diagnostics import ERROR_RULES, Finding, Remark, Severity, counted
 from pxl.formats.git import top_of
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.services.batch import Run
-from pxl.services.check.acceptance import accept_paths, can_accept, part_sequences
+from pxl.services.check.acceptance import accept_broken_sequences, accept_paths, can_accept, findings_to_settle
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.build_settings import is_broken_sequence
 from pxl.services.check.checker import Checker, check_paths
@@ -25,7 +25,7 @@ _MOST_NAMED = 12
 
 
 def preview_fixes(checker: Checker, paths: Sequence[Path], run: Run) -> Report[list[Mended]]:
-    """Its findings are the errors, as a file that cannot be read may need fixes too."""
+    """Work out the fixes without saving them. Errors are reported too, as an unreadable file may need fixes."""
     findings = check_paths(checker, paths, run.jobs, progress=run.progress).findings
     report = _fixes(checker, findings)
     report.findings += [finding for finding in findings if finding.rule in ERROR_RULES]
@@ -34,44 +34,43 @@ def preview_fixes(checker: Checker, paths: Sequence[Path], run: Run) -> Report[l
 
 def settle(checker: Checker, paths: Sequence[Path], run: Run, *, fix: bool, accept: bool) -> Report[Checked]:
     """Mend what is safe to mend, accept the rest, and tell what is wrong after that."""
-    done = Report(None)
+    actions = Report(None)
     checked = check_paths(checker, paths, run.jobs, progress=run.progress)
 
-    def carry_out(step: Report[Any]) -> None:
+    def save_and_check_again(step: Report[Any]) -> None:
         nonlocal checker, checked
         checker = _save(step, checker)
-        done.add(step)
+        actions.add(step)
         if step.outputs:
             checked = check_paths(checker, paths, run.jobs, progress=run.progress)
 
     if fix:
         fixed = _fixes(checker, checked.findings)
-        carry_out(fixed)
+        save_and_check_again(fixed)
         saved = {output.path for output in fixed.outputs}
         for path, findings, _ in fixed.data:
             if path in saved:
                 rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
-                done.remarks.append(Remark(f"fixed {counted(len(findings), 'finding')}: {rules}", file=str(path)))
+                actions.remarks.append(Remark(f"fixed {counted(len(findings), 'finding')}: {rules}", file=str(path)))
     if accept:
-        carry_out(part_sequences(checker.workspace, checked.findings))
-        carry_out(accept_paths(checker, paths, checked, run))
-    checked.add(done)
+        save_and_check_again(accept_broken_sequences(checker.workspace, checked.findings))
+        save_and_check_again(accept_paths(checker, paths, checked, run))
+    checked.add(actions)
     checked.findings = distinct(checked.findings)
     return checked
 
 
 def _fixes(checker: Checker, findings: Sequence[Finding]) -> Report[list[Mended]]:
-    """Settling a change repaints only what stops it."""
-    if checker.change:
-        findings = [finding for finding in findings if finding.severity is not Severity.NOTE]
-    return fix_findings(checker.workspace, findings)
+    return fix_findings(checker.workspace, findings_to_settle(findings, checker))
 
 
 def _save(report: Report[Any], checker: Checker) -> Checker:
     """Write the outputs, and stage them if they were made from staged files. Returns a checker that sees them."""
     change, files = checker.change, checker.workspace.files
-    # Writing over a file that has unstaged changes would lose those.
-    index_only = [out for out in report.outputs if isinstance(files, Staged) and files.differs_on_disk(out.path)]
+    # A file that has unstaged changes is changed only in git's index, because writing over it would lose them.
+    index_only = []
+    if isinstance(files, Staged):
+        index_only = [output for output in report.outputs if files.differs_on_disk(output.path)]
     report.outputs = [output for output in report.outputs if output not in index_only]
     Writer().commit(report)
     if not (change and change.repository and (report.outputs or index_only)):
@@ -89,32 +88,38 @@ def _save(report: Report[Any], checker: Checker) -> Checker:
 def next_steps(
     report: Report[Checked], checker: Checker, paths: Sequence[Path], flags: Sequence[str], *, has_fixed: bool
 ) -> Iterator[tuple[str, str]]:
-    """Each purpose with its command, ready to paste. `flags` are those that decided what was found."""
-    workspace = checker.workspace
-    failing = [finding for finding in report.findings if finding.severity is Severity.ERROR]
-    fixable = [finding for finding in failing if not has_fixed and _can_fix(finding, checker)]
-    meant = [finding for finding in failing if has_fixed or not _can_fix(finding, checker)]
-    meant = [finding for finding in meant if _may_be_meant(finding, checker)]
-    files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *meant]))
-    # `git commit -a` and `git commit FILE` stage into an index of their own, which is gone once the hook has failed.
+    """Yield each next step's purpose and its command. `flags` are the flags that decided what was found."""
+    fixable, acceptable = [], []
+    for finding in report.findings:
+        if finding.severity is not Severity.ERROR:
+            continue
+        if not has_fixed and _can_fix(finding, checker):
+            fixable.append(finding)
+        elif _may_be_meant(finding, checker):
+            acceptable.append(finding)
+    # `git commit -a` and `git commit FILE` stage into a temporary index, which is gone once the hook has failed.
     index = Path(os.environ.get("GIT_INDEX_FILE", ""))
-    is_index_lost = "--staged" in flags and index.suffix == ".lock"
-    if is_index_lost:
+    is_index_temporary = "--staged" in flags and index.suffix == ".lock"
+    if is_index_temporary:
         flags = ["--since", "HEAD", *(flag for flag in flags if flag != "--staged")]
-    # A change names its own files, and naming the settings would accept all that is found in their project.
-    is_too_many = len(files) > max(_MOST_NAMED, len(paths))
-    if (checker.change and not is_index_lost) or is_too_many or any(file.name == FILE_NAME for file in files):
+    files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *acceptable]))
+    git_picks_files = checker.change and not is_index_temporary
+    are_too_many = len(files) > max(_MOST_NAMED, len(paths))
+    names_settings = any(file.name == FILE_NAME for file in files)  # That would accept the whole project's findings.
+    if git_picks_files or are_too_many or names_settings:
         files = [] if list(paths) == [Path()] else list(paths)
-    if fixable and meant:
+    if fixable and acceptable:
         purpose = "To mend what is safe to mend, and accept the rest as meant"
         yield purpose, command(["validate", "--fix", "--accept", *flags, *files])
     elif fixable:
         yield "To mend it", command(["validate", "--fix", *flags, *files])
-    elif meant:
+    elif acceptable:
         yield "If the change is meant, accept it", command(["validate", "--accept", *flags, *files])
-    if meant and is_index_lost and index.name.startswith("next-index"):
+    commit_names_files = is_index_temporary and index.name.startswith("next-index")
+    if acceptable and commit_names_files:
         yield "Then name the baseline in the commit too", f"git commit FILES {BASELINE_NAME}"
-    if report.outputs and not isinstance(workspace.files, Staged) and top_of(report.outputs[0].path.parent):
+    are_outputs_staged = isinstance(checker.workspace.files, Staged)
+    if report.outputs and not are_outputs_staged and top_of(report.outputs[0].path.parent):
         staging = command(["add", *(output.path for output in report.outputs)])
         yield "A hook sees only what is staged, so next", staging.replace("pxl", "git", 1)
 

@@ -20,32 +20,42 @@ from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
 Pair = tuple[Path, Path]  # An image, and its source.
+_PAIRS_WORTH_WORKERS = 100
 
 
 def stale_sources(
     paths: Iterable[Path], workspace: Workspace, selection_for: Callable[[Path], Selection], jobs: int | None
 ) -> Iterator[Finding]:
-    """For each pair that one of these files belongs to."""
-    pairs_in, pairs = cache(partial(_pairs_in, workspace)), dict[Pair, None]()
+    """Compare each of these images with its source, and each of these sources with its images."""
+    pairs_in = cache(partial(_pairs_in, workspace))
+    found: list[Pair] = []
     for path in paths:
         config = workspace.config(path)
-        for pair in pairs_in(os.path.dirname(path)).get(path, ()) if config.root else ():
-            if selection_for(path).is_on("stale_source") and not config.excludes(path):
-                pairs[pair] = None
-    for (image, _), finding in zip(pairs, in_order(partial(_check, workspace), list(pairs), jobs, worth=100)):
+        own_pairs = pairs_in(os.path.dirname(path)).get(path) if config.root else None
+        if own_pairs and selection_for(path).is_on("stale_source") and not config.excludes(path):
+            found += own_pairs
+    pairs = list(dict.fromkeys(found))
+    findings = in_order(partial(_check, workspace), pairs, jobs, worth=_PAIRS_WORTH_WORKERS)
+    for (image, _), finding in zip(pairs, findings):
         if finding:
             yield from selection_for(image).sifted([finding])
 
 
 def _pairs_in(workspace: Workspace, folder: str) -> dict[Path, list[Pair]]:
-    """By each of their files. Numbered frames pair with the source that has their name without a number."""
-    names, pairs = workspace.files.file_names(Path(folder)), dict[Path, list[Pair]]()
-    if images := [Path(folder, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]:
-        sources = {path.stem: path for name in names if is_source(path := Path(folder, name))}
-        for piece in as_pieces(workspace, map(Input, images)) if sources else ():
-            if source := sources.get(piece.stem):
-                for path in (*piece.files, source):
-                    pairs.setdefault(path, []).append((piece.path, source))
+    """Return the pairs that each file of the folder is in. `run_1.png` and `run_2.png` pair with `run.pxl`."""
+    names = workspace.files.file_names(Path(folder))
+    images = [Path(folder, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
+    if not images:
+        return {}
+    paths = [Path(folder, name) for name in names]
+    sources = {path.stem: path for path in paths if is_source(path)}
+    if not sources:
+        return {}
+    pairs: dict[Path, list[Pair]] = {}
+    for image in as_pieces(workspace, map(Input, images)):
+        if source := sources.get(image.stem):
+            for path in (*image.files, source):
+                pairs.setdefault(path, []).append((image.path, source))
     return pairs
 
 
@@ -54,7 +64,8 @@ def _check(workspace: Workspace, pair: Pair) -> Finding | None:
     config = workspace.config(image)
     # Settings, a source or an image that cannot be read are for other checks to report.
     with suppress(PxlError):
-        if tables := [table for table in tables_taking(image, config) if table.takes(source, config)]:
+        tables = [table for table in tables_taking(image, config) if table.takes(source, config)]
+        if tables:
             return _compare(workspace, image, source, tables)
     return None
 
@@ -63,8 +74,12 @@ def _compare(workspace: Workspace, image: Path, source: Path, tables: list[Sourc
     from pxl.services.atlas_parts import part_of
     from pxl.services.source_match import difference
 
-    asset, options = load(workspace, source), options_for(workspace, image, ImageOptions())
-    if has_error(asset.findings) or not (part := part_of(asset)).sprites:
+    asset = load(workspace, source)
+    options = options_for(workspace, image, ImageOptions())
+    if has_error(asset.findings):
+        return None
+    part = part_of(asset)
+    if not part.sprites:
         return None
     try:
         fault = difference(workspace, image, options, source, part, tables)

@@ -1,7 +1,6 @@
 """The rule `stale_swap`: a character has been redrawn, and a swap of it that was made by hand has not."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,50 +26,52 @@ if TYPE_CHECKING:
 def stale_swaps(
     paths: Iterable[Path], workspace: Workspace, selection_for: Callable[[Path], Selection], change: Change | None
 ) -> Iterator[Finding]:
-    """A note on each of these files that one of its character's swaps no longer matches."""
+    """Yield a note for each of these images and each swap of its character that no longer matches it."""
     by_label_file: dict[Path, list[Path]] = {}
     for image in paths:
         is_checked = image.suffix.lower() in IMAGE_SUFFIXES and not workspace.config(image).excludes(image)
         if is_checked and selection_for(image).is_on("stale_swap"):
             for label_file in _label_files_of(workspace, image):
                 by_label_file.setdefault(label_file, []).append(image)
-    changed = None if not change or change.paths is None else set(map(identity, change.paths))
+    changed = set(map(identity, change.paths or ())) if change else set()
     for original, images in by_label_file.items():
-        for file in workspace.label_files.swaps_of(original):
-            swap = _Swap(workspace, file)
+        for swap_file in workspace.label_files.swaps_of(original):
+            swap = _Swap(workspace, swap_file)
             for image in images:
-                # A swap may always have had fewer frames, so only a new frame is missed.
-                is_added = bool(change and changed and os.path.realpath(image) not in change.old_blobs)
-                is_new = is_added or not workspace.label_files.mentioning(image)
+                is_added = change and changed and os.path.realpath(image) not in change.old_blobs
+                is_new = bool(is_added) or not workspace.label_files.mentioning(image)
                 with suppress(PxlError):  # A file that cannot be read gets its own finding.
-                    yield from selection_for(image).sifted(swap.notes(image, is_new, changed or ()))
+                    yield from selection_for(image).sifted(swap.notes(image, is_new, changed))
 
 
 def _label_files_of(workspace: Workspace, image: Path) -> list[Path]:
-    """None is parsed for an image that one names, so a game without swaps pays next to nothing."""
-    named = workspace.label_files.mentioning(image)
+    """Return the label files that name the image, which takes no parsing, or else that of its character."""
+    if named := workspace.label_files.mentioning(image):
+        return named
     with suppress(PxlError):
-        adopter = None if named else workspace.characters(ImageOptions()).label_file(image)
-        if adopter:
-            return [adopter.path]
-    return named
+        if label_file := workspace.characters(ImageOptions()).label_file(image):
+            return [label_file.path]
+    return []
 
 
 class _Swap:
     def __init__(self, workspace: Workspace, file: LabelFile) -> None:
         assert file.original
-        self._workspace, self._file, self._original = workspace, file, file.original
+        self._workspace = workspace
+        self._file = file
+        self._original = file.original
         images = workspace.characters(ImageOptions()).labelled_by(file).images
         self._by_pose = {_pose(image, file): image for image in images}
-        if len(images) == len(self._original.images) == 1:
+        if len(images) == len(self._original.images) == 1:  # Two single images belong together whatever their names.
             self._by_pose = {_pose(self._original.images[0], self._original): images[0]}
 
     def notes(self, image: Path, is_new: bool, changed: Collection[str]) -> Iterator[Finding]:
-        """On one image of the original. A frame of the swap that is among the `changed` has been seen to."""
+        """Compare one image of the original with the swap's image of the same pose, unless that has `changed` too."""
         counterpart = self._by_pose.get(_pose(image, self._original))
         if counterpart and identity(counterpart) not in changed:
             yield from self._differences(image, counterpart)
         elif not counterpart and is_new and self._by_pose:
+            # A swap may always have had fewer frames, so only a new frame is reported as missing.
             name = os.path.relpath(image, self._original.path.parent)
             target = self._file.path.parent / name.replace(self._original.name, self._file.name, 1)
             if not os.path.lexists(target):
@@ -106,10 +107,9 @@ class _Swap:
 
 
 def _pose(image: Path, label_file: LabelFile) -> tuple[str, ...]:
-    """The words of its path that are not its character's name. `elf_walk_2` and `elf_red_walk_2` have the same."""
-    name, pose = Counter(word for word in words_of(label_file.name) if not names_pose(word)), []
-    for word in words_of(os.path.relpath(image, label_file.path.parent)):
-        name[word] -= 1
-        if name[word] < 0:
-            pose.append(word)
+    """Return the words of the path without the character's name. `elf_walk_2` and `elf_red_walk_2` give the same."""
+    pose = list(words_of(os.path.relpath(image, label_file.path.parent)))
+    for word in words_of(label_file.name):
+        if word in pose and not names_pose(word):
+            pose.remove(word)
     return tuple(pose)

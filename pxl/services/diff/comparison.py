@@ -2,7 +2,6 @@
 
 import difflib
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,13 +25,15 @@ _MOST_LINES = 5000  # difflib's time grows with the square of this.
 def compare_files(
     workspace: Workspace, old: Path, new: Path, sprite: str | None, images: ImageOptions
 ) -> Report[list[Difference]]:
-    report, versions = Report(list[Difference]()), []
+    report = Report(list[Difference]())
+    versions = []
     for path in (old, new):
         try:
-            versions.append(version := open_version(workspace, path, images))
+            version = open_version(workspace, path, images)
         except PxlError as error:
             report.fail(error, path)
         else:
+            versions.append(version)
             report.findings += [finding for finding in version.asset.findings if finding.rule in _UNREAD_RULES]
             report.remarks += [remark for remark in version.asset.remarks if remark not in report.remarks]
     # With an error, what could not be read would pass for something removed.
@@ -55,7 +56,8 @@ class Side(NamedTuple):
 def compare_sides(workspace: Workspace, old: Side, new: Side, images: ImageOptions) -> Report[list[Difference] | None]:
     """Git stops at a driver that fails, so what cannot be read is only remarked on, and the data is None."""
     report = Report[list[Difference] | None](None)
-    before, after = (_open(workspace, side, images, report.remarks) for side in (old, new))
+    before = _open(workspace, old, images, report.remarks)
+    after = _open(workspace, new, images, report.remarks)
     try:
         report.data = compare(before, after) if before and after else None
     except PxlError as error:
@@ -70,7 +72,7 @@ def _open(workspace: Workspace, side: Side, images: ImageOptions, remarks: list[
         remarks.append(Remark(f"the {side.label} version is a symbolic link"))
         return None
     try:
-        # Its includes and its project are still found from its own place.
+        # Read git's copy as if it lay at the file's own path, so that its includes and its project are found.
         content = {side.path: DISK.read(side.copy, limits.IMAGE_BYTES)}
         version = open_version(workspace.over(Unsaved(content, workspace.files)), side.path, images)
         if any(finding.rule in ("undefined_token", *ERROR_RULES) for finding in version.asset.findings):
@@ -85,7 +87,7 @@ def _open(workspace: Workspace, side: Side, images: ImageOptions, remarks: list[
 
 
 def _files_of_its_time(side: Side) -> Files:
-    """Those of the commit that brought this version, or else those of the working tree."""
+    """Return the files of the commit that brought this version, or else those of the working tree."""
     with suppress(PxlError):
         repository = Repository(side.path)
         commit = repository.first_commit_with(side.blob)
@@ -95,14 +97,19 @@ def _files_of_its_time(side: Side) -> Files:
 
 
 def changed_lines(old: Side, new: Side) -> list[str]:
-    """A source's own changes, so that the driver hides none: comments, and shapes that draw the same."""
-    before = after = list[str]()
-    if all(is_source(side.path) or side.mode in (ABSENT, LINK) for side in (old, new)):
-        with suppress(PxlError):  # `compare_sides` tells of it.
-            before, after = _lines(old), _lines(new)
-    if before != after and min(len(before), len(after)) > _MOST_LINES:
+    """Return a text diff of a source, so that the driver also shows changes that draw the same, such as comments."""
+    if not all(is_source(side.path) or side.mode in (ABSENT, LINK) for side in (old, new)):
+        return []
+    try:
+        before, after = _lines(old), _lines(new)
+    except PxlError:  # `compare_sides` reports the error.
+        return []
+    if before == after:
+        return []
+    if min(len(before), len(after)) > _MOST_LINES:
         return ["(the text is long; git diff --no-ext-diff shows its changes)"]
-    return [] if before == after else list(islice(difflib.unified_diff(before, after, lineterm=""), 2, None))
+    _old_header, _new_header, *hunks = difflib.unified_diff(before, after, lineterm="")
+    return hunks
 
 
 def _lines(side: Side) -> list[str]:

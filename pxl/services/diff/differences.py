@@ -1,12 +1,12 @@
 """What changed between two versions of some art, object by object."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pxl.color.rgba import to_hex
+from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import NOWHERE
 from pxl.language.nodes import Node
 from pxl.semantics.animation import Animation
@@ -42,49 +42,72 @@ class Difference:
 
 
 def compare(old: Version, new: Version, sprite: str | None = None) -> list[Difference]:
-    """The objects that differ: palettes, then pictures, animations, and whatever else a source defines."""
-    is_source = not (old.is_image or new.is_image)
+    """Return the objects that differ: palettes, then pictures, animations, and whatever else a source defines."""
     pairs = pair_drawings(old, new, sprite)
-    found = list(_palettes(old, new)) if is_source and sprite is None else []
-    told = {change for difference in found for change in difference.changes}
-    has_tokens = is_source or all(side.asset.origins.given or not side.asset.drawings for side in (old, new))
+    found = list(_palettes(old, new)) if _are_sources(old, new) and sprite is None else []
+    # A picture does not repeat the changes of tokens and roles that its palette reports.
+    palette_changes = {change for difference in found for change in difference.changes}
+    has_palettes = all(side.asset.origins.given or not side.asset.drawings for side in (old, new))
+    has_tokens = _are_sources(old, new) or has_palettes
     for before, after in pairs:
-        named = [one for one, side in ((before, old), (after, new)) if one and not side.is_image]
-        name = (named or [one for one in (before, after) if one])[-1].name
-        difference = Difference(picture_kind(name, new.nodes, old.nodes), name, _status(before, after))
-        # An image with no origin of its own has not lost the source's.
-        facts = [_drawing_facts(one, has_tokens, old.is_image == new.is_image) for one in (before, after)]
-        if is_source and before and after and before.name != after.name:
-            difference.changes.append(Change("name", None, before.name, after.name))
+        difference = _picture(old, new, before, after, has_tokens)
         if before and after:
-            difference.changes += [one for one in _changes(*facts) if not _is_told(one, told)]
-        else:
-            difference.changes += [one for one in _changes(*facts) if one.what == "size" or one.new == "broken"]
-        names = None if has_tokens else {color: name for one in named for name, color, _ in shown_tokens(one)[::-1]}
-        pixels = compare_pixels(before, after, names)
-        difference.pixels = pixels if pixels.total else None
+            difference.changes = [change for change in difference.changes if not _is_repeat(change, palette_changes)]
         if difference.changes or difference.pixels:
             found.append(difference)
     if sprite is None:
         found += _animations(old, new)
-        found += _others(old, new) if is_source else ()
+        if _are_sources(old, new):
+            found += _other_objects(old, new)
     return found
 
 
-def _is_told(change: Change, told: set[Change]) -> bool:
-    return change.what in ("token", "role") and change in told
+def _picture(old: Version, new: Version, before: Drawing | None, after: Drawing | None, has_tokens: bool) -> Difference:
+    """Compare two drawings, one from each version. Without `has_tokens`, only their colours count."""
+    present = [drawing for drawing in (before, after) if drawing]
+    from_source = [drawing for drawing, side in ((before, old), (after, new)) if drawing and not side.is_image]
+    name = from_source[-1].name if from_source else present[-1].name
+    # An image has no origin or boxes, so those are not compared with a source's.
+    has_metadata = old.is_image == new.is_image
+    changes = _changes(
+        _drawing_facts(before, has_tokens, has_metadata), _drawing_facts(after, has_tokens, has_metadata)
+    )
+    if not before or not after:
+        changes = [change for change in changes if change.what == "size" or change.new == "broken"]
+    elif _are_sources(old, new) and before.name != after.name:
+        changes.insert(0, Change("name", None, before.name, after.name))
+    pixels = compare_pixels(before, after, None if has_tokens else _color_names(from_source))
+    kind = picture_kind(name, new.nodes, old.nodes)
+    return Difference(kind, name, _status(before, after), changes, pixels if pixels.total else None)
+
+
+def _color_names(drawings: Iterable[Drawing]) -> dict[RGBA, str]:
+    """Name each colour after the first token that shows it."""
+    return {token.color: token.name for drawing in drawings for token in reversed(shown_tokens(drawing))}
+
+
+def _are_sources(old: Version, new: Version) -> bool:
+    return not old.is_image and not new.is_image
+
+
+def _is_repeat(change: Change, palette_changes: set[Change]) -> bool:
+    return change.what in ("token", "role") and change in palette_changes
 
 
 def _status(old: object, new: object) -> str:
-    return "added" if old is None else "removed" if new is None else "changed"
+    if old is None:
+        return "added"
+    return "removed" if new is None else "changed"
 
 
-def _both(old: Mapping[Key, Value], new: Mapping[Key, Value]) -> Iterator[tuple[Key, Value | None, Value | None]]:
+def _paired_by_key(
+    old: Mapping[Key, Value], new: Mapping[Key, Value]
+) -> Iterator[tuple[Key, Value | None, Value | None]]:
     return ((key, old.get(key), new.get(key)) for key in {**new, **old})
 
 
 def _changes(old: Facts, new: Facts) -> list[Change]:
-    changes = [Change(*key, before, after) for key, before, after in _both(old, new) if before != after]
+    changes = [Change(*key, before, after) for key, before, after in _paired_by_key(old, new) if before != after]
     order = list(dict.fromkeys(change.what for change in changes))
     return sorted(changes, key=lambda change: order.index(change.what))
 
@@ -94,12 +117,14 @@ def _token_facts(tokens: Iterable[Token]) -> Facts:
     roles: dict[str, list[str]] = {}
     for name, color, role in tokens:
         facts["token", name] = to_hex(color, always_alpha=True)
-        roles.setdefault(name, []).extend([role] if role else [])
-    return facts | {("role", name): tuple(sorted(own)) for name, own in roles.items() if own}
+        token_roles = roles.setdefault(name, [])
+        if role:
+            token_roles.append(role)
+    return facts | {("role", name): tuple(sorted(token_roles)) for name, token_roles in roles.items() if token_roles}
 
 
 def _link_key(link: Relationship) -> tuple[str, Relationship]:
-    """The same wherever it is written."""
+    """Return a key for a relationship that does not depend on where it is written."""
     return "relationship", link._replace(span=NOWHERE, of_region=False)
 
 
@@ -111,7 +136,9 @@ def _palette_facts(palette: Palette | None) -> Facts:
 
 
 def _palettes(old: Version, new: Version) -> Iterator[Difference]:
-    for name, before, after in _both(*({one.name: one for one in side.asset.palettes} for side in (old, new))):
+    old_palettes = {palette.name: palette for palette in old.asset.palettes}
+    new_palettes = {palette.name: palette for palette in new.asset.palettes}
+    for name, before, after in _paired_by_key(old_palettes, new_palettes):
         changes = _changes(_palette_facts(before), _palette_facts(after))
         if changes or not (before and after):
             yield Difference("palette", name, _status(before, after), changes)
@@ -122,16 +149,19 @@ def _drawing_facts(drawing: Drawing | None, has_tokens: bool, has_metadata: bool
         return {}
     facts: Facts = {("size", None): list(drawing.size)}
     if has_metadata:
-        facts["origin", None] = drawing.origin and list(drawing.origin)
+        facts["origin", None] = list(drawing.origin) if drawing.origin else None
         facts |= {("box", name): describe_box(box) for name, box in drawing.boxes.items()}
     if not has_tokens:
         return facts | {("color", to_hex(token.color, always_alpha=True)): "used" for token in shown_tokens(drawing)}
-    drawn = set(drawing.drawn)
-    # A palette with a name is an object of its own. One without is told of here, unused tokens and all.
-    is_inline = not drawing.palette.name
-    facts |= _token_facts(one for one in drawing.tokens if (is_inline or one.name in drawn) and one.color[3])
+    tokens = [token for token in drawing.tokens if token.color[3] > 0]
+    # A named palette is compared as an object of its own. An unnamed one is compared here, with its unused tokens.
+    if drawing.palette.name:
+        drawn = set(drawing.drawn)
+        tokens = [token for token in tokens if token.name in drawn]
+    facts |= _token_facts(tokens)
     for link, holds in verdicts(drawing):
-        if facts.get(key := _link_key(link)) != "broken":
+        key = _link_key(link)
+        if facts.get(key) != "broken":  # A relationship that is declared twice is broken if either is.
             facts[key] = "holds" if holds else "broken"
     return facts
 
@@ -141,43 +171,60 @@ def _animation_facts(animation: Animation | None, has_names: bool, has_tags: boo
         return {}
     names = [frame.drawing.name for frame in animation.frames]
     facts: Facts = {("frames", None): names} if has_names else {("frame_count", None): len(names)}
-    facts |= {("durations", None): [frame.duration for frame in animation.frames], ("loop", None): animation.loop}
-    for name, tag in animation.tags.items() if has_tags else ():
-        facts["tag", name] = describe_tag(tag)
+    facts["durations", None] = [frame.duration for frame in animation.frames]
+    facts["loop", None] = animation.loop
+    if has_tags:
+        facts |= {("tag", name): describe_tag(tag) for name, tag in animation.tags.items()}
     return facts
 
 
 def _animations(old: Version, new: Version) -> Iterator[Difference]:
-    is_source = not (old.is_image or new.is_image)
-    olds, news = ({one.name: one for one in side.asset.animations} for side in (old, new))
-    pairs = list(_both(olds, news))
-    if not is_source and len(olds) == len(news) == 1:
-        first, second = old.asset.animations[0], new.asset.animations[0]
-        pairs = [(first.name if old.nodes else second.name, first, second)]
-    elif not is_source and (old.nodes or new.nodes):
-        pairs = [pair for pair in pairs if all(pair[1:])]
-    for name, before, after in pairs:
-        facts = (_animation_facts(one, is_source, old.is_image == new.is_image) for one in (before, after))
-        difference = Difference("animation", name, _status(before, after), _changes(*facts))
-        if before and after and is_source:
-            frames = [(first.drawing, second.drawing) for first, second in zip(before.frames, after.frames)]
-            if redrawn := [at for at, (a, b) in enumerate(frames) if not np.array_equal(a.pixels, b.pixels)]:
-                difference.changes.append(Change("redrawn_frames", None, None, redrawn))
-                # A frame that keyframes make is no sprite, so it is shown nowhere else.
-                if frames[redrawn[0]][1] not in new.asset.drawings:
-                    pixels = compare_pixels(*frames[redrawn[0]])
-                    difference.pixels = pixels if pixels.total else None
+    has_names = _are_sources(old, new)
+    has_tags = old.is_image == new.is_image
+    for name, before, after in _paired_animations(old, new):
+        changes = _changes(_animation_facts(before, has_names, has_tags), _animation_facts(after, has_names, has_tags))
+        difference = Difference("animation", name, _status(before, after), changes)
+        if before and after and has_names:
+            _add_redrawn_frames(difference, before, after, new.asset.drawings)
         if difference.changes:
             yield difference
 
 
-def _others(old: Version, new: Version) -> Iterator[Difference]:
+def _paired_animations(old: Version, new: Version) -> list[tuple[str, Animation | None, Animation | None]]:
+    old_animations = {animation.name: animation for animation in old.asset.animations}
+    new_animations = {animation.name: animation for animation in new.asset.animations}
+    pairs = list(_paired_by_key(old_animations, new_animations))
+    if _are_sources(old, new):
+        return pairs
+    if len(old_animations) == len(new_animations) == 1:  # An image's only animation matches whatever its name.
+        before, after = old.asset.animations[0], new.asset.animations[0]
+        return [(before.name if old.nodes else after.name, before, after)]
+    if old.nodes or new.nodes:  # An image is not expected to hold all the animations of a source.
+        return [(name, before, after) for name, before, after in pairs if before and after]
+    return pairs
+
+
+def _add_redrawn_frames(difference: Difference, old: Animation, new: Animation, sprites: Sequence[Drawing]) -> None:
+    frames = [(before.drawing, after.drawing) for before, after in zip(old.frames, new.frames)]
+    redrawn = [index for index, (before, after) in enumerate(frames) if not np.array_equal(before.pixels, after.pixels)]
+    if not redrawn:
+        return
+    difference.changes.append(Change("redrawn_frames", None, None, redrawn))
+    before, after = frames[redrawn[0]]
+    if after not in sprites:  # A frame that keyframes make is no sprite, so its pixels are shown nowhere else.
+        pixels = compare_pixels(before, after)
+        difference.pixels = pixels if pixels.total else None
+
+
+def _other_objects(old: Version, new: Version) -> Iterator[Difference]:
     """Objects with no picture of their own are compared as they are written, field by field."""
-    made = {(picture_kind(one.name, side.nodes), one.name) for side in (old, new) for one in side.asset.drawings}
-    made |= {("palette", one.name) for side in (old, new) for one in side.asset.palettes}
-    made |= {("animation", one.name) for side in (old, new) for one in side.asset.animations}
-    for (kind, name), before, after in _both(old.nodes, new.nodes):
-        if (kind, name) in made:
+    compared = set()
+    for side in (old, new):
+        compared |= {(picture_kind(drawing.name, side.nodes), drawing.name) for drawing in side.asset.drawings}
+        compared |= {("palette", palette.name) for palette in side.asset.palettes}
+        compared |= {("animation", animation.name) for animation in side.asset.animations}
+    for (kind, name), before, after in _paired_by_key(old.nodes, new.nodes):
+        if (kind, name) in compared:
             continue
         changes = _changes(_field_facts(before), _field_facts(after))
         if changes or not (before and after):

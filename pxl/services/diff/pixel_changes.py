@@ -64,14 +64,17 @@ class PixelChanges:
     @cached_property
     def moves(self) -> list[tuple[str | None, str | None, int]]:
         """How many pixels went from each token to each other, most first. None is an empty pixel."""
-        names, changed = [None, *(token.name for token in self.tokens)], self.marks > 0
-        codes = (self.old[changed].astype(np.int64) + 1) * len(names) + self.new[changed] + 1
-        pairs, counts = np.unique(codes, return_counts=True)
-        order = np.argsort(-counts, kind="stable")
-        return [
-            (names[pair // len(names)], names[pair % len(names)], count)
-            for pair, count in zip(pairs[order].tolist(), counts[order].tolist())
-        ]
+        names = [None, *(token.name for token in self.tokens)]
+        changed = self.marks > 0
+        # Adding 1 turns an index into `tokens`, or -1, into an index into `names`. Each pair becomes one number.
+        old_indexes = self.old[changed].astype(np.int64) + 1
+        new_indexes = self.new[changed] + 1
+        codes, counts = np.unique(old_indexes * len(names) + new_indexes, return_counts=True)
+        moves = []
+        for code, count in zip(codes.tolist(), counts.tolist()):
+            old_index, new_index = divmod(code, len(names))
+            moves.append((names[old_index], names[new_index], count))
+        return sorted(moves, key=lambda move: -move[2])
 
     def panels(self) -> list[Pixels]:
         """Before, after, and the marks on a faint copy of after."""
@@ -84,19 +87,23 @@ class PixelChanges:
 
 
 def compare_pixels(old: Drawing | None, new: Drawing | None, names: dict[RGBA, str] | None = None) -> PixelChanges:
-    """With `names`, only colours count, and each is called by its name there or by its value."""
-    width, height = (max(one.size[axis] for one in (old, new) if one) for axis in (0, 1))
-    indexes: dict[Token, int] = {}
+    """Compare two drawings. With `names`, only colours count, and each is called by its name there or its hex value."""
+    drawings = [drawing for drawing in (old, new) if drawing]
+    width = max(drawing.size[0] for drawing in drawings)
+    height = max(drawing.size[1] for drawing in drawings)
+    shared_indexes: dict[Token, int] = {}
     maps = np.full((2, height, width), -1, np.int32)
-    for canvas, drawing in zip(maps, (old, new)):
-        if drawing:
-            tokens = (
-                Token(name if names is None else names.get(color) or to_hex(color), color)
-                for name, color, _ in drawing.tokens
-            )
-            shared = np.array([*(indexes.setdefault(token, len(indexes)) for token in tokens), -1], np.int32)
-            canvas[: drawing.size[1], : drawing.size[0]] = shared[drawing.token_map]
-    return PixelChanges(list(indexes), *maps)
+    for token_map, drawing in zip(maps, (old, new)):
+        if not drawing:
+            continue
+        indexes = []
+        for name, color, _ in drawing.tokens:
+            if names is not None:
+                name = names.get(color) or to_hex(color)
+            indexes.append(shared_indexes.setdefault(Token(name, color), len(shared_indexes)))
+        lookup = np.array([*indexes, -1], np.int32)  # An empty pixel is -1, and so looks up the last entry.
+        token_map[drawing.canvas.slices] = lookup[drawing.token_map]
+    return PixelChanges(list(shared_indexes), *maps)
 
 
 def shown_tokens(drawing: Drawing) -> list[Token]:

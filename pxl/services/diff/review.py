@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pxl.color.pixels import Pixels
 from pxl.diagnostics import Finding, PxlError, counted, json_path, raise_first_error
 from pxl.formats.files import unreadable
 from pxl.rules.selection import Selection
@@ -34,9 +35,11 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.subjects import names_pose
 from pxl.workspace.workspace import Workspace
 
-_MOST_NAMED, _MOST_FACTS = 4, 8
+_MOST_NAMED = 4
+_MOST_FACTS = 8
+_STATUS_ORDER = ["changed", "not compared", "added", "removed", "renamed", "saved again"]
 _WORDS_OF_FILES = {"added": "Added {}.", "removed": "Removed {}.", "saved again": "No pixel changed in {}."}
-_TOLD_BY_PIXELS = ("color", "size", "redrawn_frames", "frame_count")
+_SHOWN_BY_PICTURES = ("color", "size", "redrawn_frames", "frame_count")
 
 
 class FramePair(NamedTuple):
@@ -45,7 +48,7 @@ class FramePair(NamedTuple):
     new: Drawing | None
 
 
-class Motion(NamedTuple):
+class AnimationPair(NamedTuple):
     name: str
     old: Animation | None
     new: Animation | None
@@ -66,7 +69,9 @@ class FileChange:
         if self.problem:
             return "not compared"
         if self.old and self.new:
-            return "changed" if self.differences else "renamed" if self.old_path != self.path else "saved again"
+            if self.differences:
+                return "changed"
+            return "renamed" if self.old_path != self.path else "saved again"
         return "added" if self.new else "removed"
 
 
@@ -75,7 +80,7 @@ class CharacterChange:
     name: str
     files: list[FileChange] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
-    motions: list[Motion] = field(default_factory=list)
+    animations: list[AnimationPair] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -103,43 +108,51 @@ class Review:
 def review_since(
     workspace: Workspace, since: str, paths: Sequence[Path], images: ImageOptions, run: Run
 ) -> Report[Review]:
-    """Its findings are those that `pxl validate --strict --since` reports."""
+    """Review the art that has changed since a revision. The findings are those of `pxl validate --strict --since`."""
     checker = Checker(workspace, Selection(strict=True), images).of_change(since, paths[0])
-    change, now = checker.change, checker.workspace
+    change = checker.change
     assert change
     for path in paths:
         if not os.path.lexists(path) and not _changed_within(change, [path]):
             raise unreadable(path, "there is no such file or folder")
-    checked = check_paths(checker, paths, run.jobs, progress=run.progress)
-    review = Review(since)
-    report = Report(review, findings=checked.findings, remarks=list(change.remarks))
+    findings = check_paths(checker, paths, run.jobs, progress=run.progress).findings
+    review = Review(since, _changed_characters(checker.workspace, change, paths, images))
+    character_of: dict[str, CharacterChange] = {}
+    for character in review.characters:
+        character_of |= {os.path.abspath(file.path): character for file in character.files}
+    for finding in findings:
+        if owner := character_of.get(os.path.abspath(finding.file)):
+            owner.findings.append(finding)
+        else:
+            review.other_findings.append(finding)
+    changed = _changed_within(change, paths)
+    review.other_files = [path for path in changed if path.name == FILE_NAME or is_label_file(path)]
+    return Report(review, findings=findings, remarks=list(change.remarks))
+
+
+def _changed_characters(
+    now: Workspace, change: Change, paths: Sequence[Path], images: ImageOptions
+) -> list[CharacterChange]:
     then = _earlier_workspace(now, change, paths[0])
     files = [_opened(then, now, path, images) for path in _art_paths(now, change, paths)]
     changed = set(map(os.path.abspath, change.paths or ()))
     characters: dict[object, CharacterChange] = {}
     for file in _with_renames(files):
-        if not change.base:
-            file.problem = file.problem or "there is no earlier version"
+        if not change.base and not file.problem:
+            file.problem = "there is no earlier version"
         _compare(file, then, now, images)
-        if file.status != "saved again" or os.path.abspath(file.path) in changed:
-            key, name = _character(file, now if file.new or file.problem else then, images)
-            characters.setdefault(key, CharacterChange(name)).files.append(file)
+        if file.status == "saved again" and os.path.abspath(file.path) not in changed:
+            continue  # It uses a changed file, but looks the same as before.
+        key, name = _character(file, now if file.new or file.problem else then, images)
+        characters.setdefault(key, CharacterChange(name)).files.append(file)
     for character in characters.values():
-        character.motions = list(_motions(character, then, now, images))
+        character.animations = list(_changed_animations(character, then, now, images))
         character.sentences = list(_sentences(character))
-    order = ["changed", "not compared", "added", "removed", "renamed", "saved again"]
-    review.characters = sorted(characters.values(), key=lambda character: order.index(character.status))
-    owners = {os.path.abspath(file.path): owner for owner in review.characters for file in owner.files}
-    for finding in report.findings:
-        owner = owners.get(os.path.abspath(finding.file))
-        (owner.findings if owner else review.other_findings).append(finding)
-    review.other_files = [
-        path for path in _changed_within(change, paths) if path.name == FILE_NAME or is_label_file(path)
-    ]
-    return report
+    return sorted(characters.values(), key=lambda character: _STATUS_ORDER.index(character.status))
 
 
 def _earlier_workspace(now: Workspace, change: Change, beside: Path) -> Workspace:
+    """Return the workspace as it was before the change. `beside` is a path in the project."""
     if not (change.repository and change.base):
         return now.over(Unsaved({}, None))
     then = now.over(GitRevision(change.repository, change.base))
@@ -159,7 +172,7 @@ def _changed_within(change: Change, paths: Sequence[Path]) -> list[Path]:
 
 
 def _art_paths(now: Workspace, change: Change, paths: Sequence[Path]) -> list[Path]:
-    """The art that was changed or deleted, and that which draws on a changed file."""
+    """The art that was changed or deleted, and the art that uses a changed file."""
     if change.paths is None:
         found = [file.path for file in named_scope(now, paths, []).inputs]
     else:
@@ -188,36 +201,46 @@ def _opened(then: Workspace, now: Workspace, path: Path, images: ImageOptions) -
 
 
 def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
-    """An image that went and one that came are the same if they look the same, or else have the same file name."""
+    """Join each removed image with an added one that looks the same, or else has the same file name."""
 
-    def images(status: str) -> list[tuple[FileChange, Drawing]]:
-        sides = ((file, file.old or file.new) for file in files if file.status == status)
-        return [(file, side.asset.drawings[0]) for file, side in sides if side and side.is_image]
+    def images(status: str) -> tuple[list[FileChange], list[Pixels]]:
+        found, first_frames = [], []
+        for file in files:
+            version = file.old or file.new
+            if file.status == status and version and version.is_image:
+                found.append(file)
+                first_frames.append(version.asset.drawings[0].pixels)
+        return found, first_frames
 
-    gone, come = images("removed"), images("added")
-    pairing = Pairing([drawing.pixels for _, drawing in gone], [drawing.pixels for _, drawing in come])
+    removed, removed_frames = images("removed")
+    added, added_frames = images("added")
+    pairing = Pairing(removed_frames, added_frames)
     pairing.by_look()
-    pairing.by_key([file.path.name for file, _ in gone], [file.path.name for file, _ in come])
-    for new, old in pairing.old_of.items():
-        come[new][0].old, come[new][0].old_path = gone[old][0].old, gone[old][0].path
-    moved = {gone[old][0].path for old in pairing.old_of.values()}
-    return [file for file in files if file.path not in moved]
+    pairing.by_key([file.path.name for file in removed], [file.path.name for file in added])
+    for new_index, old_index in pairing.old_of.items():
+        added[new_index].old = removed[old_index].old
+        added[new_index].old_path = removed[old_index].path
+    old_paths = {removed[old_index].path for old_index in pairing.old_of.values()}
+    return [file for file in files if file.path not in old_paths]
 
 
 def _compare(file: FileChange, then: Workspace, now: Workspace, images: ImageOptions) -> None:
-    old, new = file.old or Version(Asset(file.old_path)), file.new or Version(Asset(file.path))
+    """Fill in the file's `differences` and `frames`."""
+    old = file.old or Version(Asset(file.old_path))
+    new = file.new or Version(Asset(file.path))
     if not file.problem:
         file.differences = compare(old, new)
     if file.old and file.new and new.is_image and file.differences:
         old, new = _labelled(then, old, images), _labelled(now, new, images)
     for before, after in pair_drawings(old, new, None):
         shown = after or before
-        if shown and not (before and after and np.array_equal(before.pixels, after.pixels)):
+        is_unchanged = before and after and np.array_equal(before.pixels, after.pixels)
+        if shown and not is_unchanged:
             file.frames.append(FramePair(shown.name, before, after))
 
 
 def _labelled(workspace: Workspace, version: Version, images: ImageOptions) -> Version:
-    """With the parts that its label file names. Without one no model is run, so the words name only colours."""
+    """Load the image again with the parts that its label file names. An image without one is left as it is."""
     with suppress(PxlError):  # A damaged label file has a finding of its own.
         if workspace.characters(images).label_file(version.asset.path):
             return Version(load(workspace, version.asset.path, replace(images, sequence=False)))
@@ -225,7 +248,7 @@ def _labelled(workspace: Workspace, version: Version, images: ImageOptions) -> V
 
 
 def _character(file: FileChange, workspace: Workspace, images: ImageOptions) -> tuple[object, str]:
-    """What the files of one character have in common, and its name."""
+    """Return a key that all the files of this file's character share, and the character's name."""
     if not is_source(file.path):
         with suppress(PxlError):
             character = workspace.characters(images).of(file.path)
@@ -233,30 +256,30 @@ def _character(file: FileChange, workspace: Workspace, images: ImageOptions) -> 
     return file.path, file.path.stem
 
 
-def _motions(character: CharacterChange, then: Workspace, now: Workspace, images: ImageOptions) -> Iterator[Motion]:
-    """The animations that play differently, whole: with the frames that have not changed."""
+def _changed_animations(
+    character: CharacterChange, then: Workspace, now: Workspace, images: ImageOptions
+) -> Iterator[AnimationPair]:
+    """Yield the animations that play differently. Each is whole, with the frames that have not changed."""
     seen: set[Path] = set()
     for file in character.files:
         if file.path in seen or file.status in ("renamed", "saved again"):
             continue
         options = replace(images, sequence=True) if names_pose(file.path.stem) else images
-        frames = (
-            ()
-            if is_source(file.path)
-            else (*sequence_of(then, file.path, options), *sequence_of(now, file.path, options))
-        )
+        frames = []
+        if not is_source(file.path):
+            frames = [*sequence_of(then, file.path, options), *sequence_of(now, file.path, options)]
         seen.update(frames)
-        sides = [_animations(then, file.old, frames, options), _animations(now, file.new, frames, options)]
-        for name in sides[1] | sides[0]:
-            motion = Motion(name, sides[0].get(name), sides[1].get(name))
-            if _played(motion.old) != _played(motion.new):
-                yield motion
+        old = _animations(then, file.old, frames, options)
+        new = _animations(now, file.new, frames, options)
+        for name in new | old:
+            if _played(old.get(name)) != _played(new.get(name)):
+                yield AnimationPair(name, old.get(name), new.get(name))
 
 
 def _animations(
     workspace: Workspace, version: Version | None, frames: Sequence[Path], options: ImageOptions
 ) -> dict[str, Animation]:
-    """The file's own, or that of its numbered frames. Where this frame is new or gone, others may be there."""
+    """Return by name the animations of these numbered frames if any of them exists, and otherwise the version's own."""
     animations = version.asset.animations if version else ()
     present = next(filter(workspace.files.is_file, frames), None)
     if present:
@@ -270,49 +293,64 @@ def _played(animation: Animation | None) -> list[tuple[bytes, int]]:
 
 
 def _sentences(character: CharacterChange) -> Iterator[Sentence]:
-    def named(names: Sequence[str], noun: str) -> str:
-        return in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), noun)
-
-    files = character.files
-    compared = [file for file in files if file.old and file.new]
-    frames = [pair for file in compared for pair in file.frames]
-    is_alone = [file.path.stem for file in files] == [character.name]
-    is_one_frame = is_alone and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
-    pairs = [(name, old, new) for name, old, new in frames if old and new]
-    removed = [old for file in files for _, old, new in file.frames if old and not new]
-    yield from sentences(pairs, removed, names_frames=not is_one_frame)
-    added_frames = [name for name, old, _ in frames if not old]
-    removed_frames = [name for name, _, new in frames if not new]
-    for verb, names in (("Added", added_frames), ("Removed", removed_frames)):
-        if names:
-            yield Sentence(f"{verb} {named(names, 'frame')}.")
-    for status, words in _WORDS_OF_FILES.items():
-        names = [file.path.name for file in files if file.status == status]
-        if names:
-            yield Sentence(words.format(named(names, "file")))
-    for problem in dict.fromkeys(file.problem for file in files if file.problem):
-        names = [file.path.name for file in files if file.problem == problem]
-        yield Sentence(f"Did not compare {named(names, 'file')}: {problem}.")
+    yield from _frame_sentences(character)
+    yield from _file_sentences(character.files)
     by_lengths: dict[tuple[int, int], list[str]] = {}
-    for name, before, after in character.motions:
-        if before and after and len(before.frames) != len(after.frames):
-            by_lengths.setdefault((len(before.frames), len(after.frames)), []).append(name)
+    for name, old, new in character.animations:
+        if old and new and len(old.frames) != len(new.frames):
+            by_lengths.setdefault((len(old.frames), len(new.frames)), []).append(name)
     for (old_length, new_length), names in by_lengths.items():
-        yield Sentence(f"Went from {old_length} to {new_length} frames: {named(names, 'animation')}.")
-    facts = [Sentence(text) for file in files for text in _facts(file)]
+        yield Sentence(f"Went from {old_length} to {new_length} frames: {_names_or_count(names, 'animation')}.")
+    facts = [Sentence(text) for file in character.files for text in _facts(file)]
     yield from facts[:_MOST_FACTS]
     if len(facts) > _MOST_FACTS:
         yield Sentence(f"And {len(facts) - _MOST_FACTS:,} more; --json lists them.")
 
 
+def _frame_sentences(character: CharacterChange) -> Iterator[Sentence]:
+    """Say which frames were redrawn, and which were added to or removed from a file that is in both versions."""
+    files = character.files
+    compared = [file for file in files if file.old and file.new]
+    frames = [pair for file in compared for pair in file.frames]
+    all_frames = [pair for file in files for pair in file.frames]
+    redrawn = [(name, old, new) for name, old, new in frames if old and new]
+    removed = [old for _, old, new in all_frames if old and not new]
+    # If the character is one frame with the same name, the sentences need not name that frame.
+    is_one_file = [file.path.stem for file in files] == [character.name]
+    is_one_frame = is_one_file and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
+    yield from sentences(redrawn, removed, names_frames=not is_one_frame)
+    added_names = [name for name, old, _ in frames if not old]
+    removed_names = [name for name, _, new in frames if not new]
+    for verb, names in (("Added", added_names), ("Removed", removed_names)):
+        if names:
+            yield Sentence(f"{verb} {_names_or_count(names, 'frame')}.")
+
+
+def _file_sentences(files: Sequence[FileChange]) -> Iterator[Sentence]:
+    for status, template in _WORDS_OF_FILES.items():
+        names = [file.path.name for file in files if file.status == status]
+        if names:
+            yield Sentence(template.format(_names_or_count(names, "file")))
+    for problem in dict.fromkeys(file.problem for file in files if file.problem):
+        names = [file.path.name for file in files if file.problem == problem]
+        yield Sentence(f"Did not compare {_names_or_count(names, 'file')}: {problem}.")
+
+
+def _names_or_count(names: Sequence[str], noun: str) -> str:
+    return in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), noun)
+
+
 def _facts(file: FileChange) -> Iterator[str]:
-    """What its pictures do not show."""
+    """Describe the changes of a file that its pictures do not show."""
     if file.old_path != file.path:
         yield f"Renamed {json_path(file.old_path)} to {json_path(file.path)}."
-    for difference in file.differences if file.old and file.new else ():
+    if not file.old or not file.new:
+        return
+    for difference in file.differences:
         if difference.status == "changed":
-            changes = [change_text(change) for change in difference.changes if change.what not in _TOLD_BY_PIXELS]
-            if not changes and difference.pixels and not any(pair.name == difference.name for pair in file.frames):
+            changes = [change_text(change) for change in difference.changes if change.what not in _SHOWN_BY_PICTURES]
+            is_pictured = any(pair.name == difference.name for pair in file.frames)
+            if difference.pixels and not changes and not is_pictured:
                 changes = [f"{counted(difference.pixels.total, 'pixel')} changed"]
             yield from (f"In {difference.type} {difference.name}: {change.removeprefix('~ ')}" for change in changes)
         elif difference.type not in ("sprite", "variant", "composition"):

@@ -1,7 +1,8 @@
 """A review as one page that needs no other file, and no script: each character before and after, enlarged."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from pxl.color.pixels import Pixels, size_of
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Finding, Severity, counted, json_path, listed
 from pxl.formats.png import data_url
-from pxl.geometry.mask import Box, Mask
+from pxl.geometry.mask import Mask
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.services.check.html_report import Articles, html_text, outline, page
 from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, compare_pixels
-from pxl.services.diff.review import CharacterChange, FramePair, Motion, Review
+from pxl.services.diff.review import AnimationPair, CharacterChange, Review
 from pxl.services.diff.review_text import preface
 from pxl.services.diff.words import Sentence
 from pxl.services.report import Report
@@ -22,14 +23,18 @@ from pxl.workspace.workspace import Workspace
 
 _Changed = tuple[str, Drawing, Drawing]  # A frame's name, and the frame before and after.
 
-_SHOWN, _SHOWN_ALONE = 256, 160  # Pixels of the page, for each of a pair and for a frame that has no other version.
+_SHOWN = 256  # Each frame of a pair is enlarged to about this many pixels of the page.
+_SHOWN_ALONE = 160  # The same for a frame that has no other version.
+_LARGEST_ZOOM = 24
 _LARGEST_WHOLE = 128  # Of a larger frame, only the surroundings of the change are shown.
+_SMALLEST_MARGIN = 8
 _LARGEST_SHOWN = 1024
-_MOST_FRAMES, _MOST_MOTIONS, _MOST_FINDINGS = 48, 16, 8  # Of one character.
-_FEW_FRAMES, _MOST_NAMED = 3, 6
-_MOST_MOTION_PIXELS = 1 << 22
+_MOST_FRAMES, _MOST_ANIMATIONS, _MOST_FINDINGS = 48, 16, 8  # These many are shown for one character.
+_FEW_FRAMES = 3  # So few changed frames are all shown, even if they changed alike.
+_MOST_NAMED = 6
+_MOST_ANIMATION_PIXELS = 1 << 22
 _MOST_OUTLINED = 40  # A line round more pixels would hide the art.
-_KINDS = (Mark.ADDED, Mark.REMOVED, Mark.RECOLORED)
+_VERBS = {Mark.ADDED: "added", Mark.REMOVED: "erased", Mark.RECOLORED: "repainted"}
 _STYLE = """
 body { max-width: 1280px }
 label { margin-right: 16px; white-space: nowrap }
@@ -52,8 +57,9 @@ body:has(#play:not(:checked)) image { animation-play-state: paused !important }
 
 
 def review_page(workspace: Workspace, report: Report[Review]) -> str:
-    review, articles = report.data, Articles(workspace)
-    legend = ", ".join(f"{_swatch(MARK_COLORS[mark])} {_verb(mark)}" for mark in _KINDS)
+    review = report.data
+    articles = Articles(workspace)
+    legend = ", ".join(f"{_swatch(MARK_COLORS[mark])} {verb}" for mark, verb in _VERBS.items())
     links = [
         f'<a href="#c{index}">{html_text(character.name)} <small>{_verdict(character)}</small></a>'
         for index, character in enumerate(review.characters)
@@ -71,12 +77,9 @@ def review_page(workspace: Workspace, report: Report[Review]) -> str:
     return page("Art changes", header, body, _STYLE)
 
 
-def _verb(mark: Mark) -> str:
-    return {Mark.REMOVED: "erased", Mark.RECOLORED: "repainted"}.get(mark, "added")
-
-
 def _verdict(character: CharacterChange) -> str:
-    worst = next((level for level in Severity if any(found.severity is level for found in character.findings)), None)
+    severities = {finding.severity for finding in character.findings}
+    worst = next((severity for severity in Severity if severity in severities), None)
     return character.status + (f', <b class="{worst}">{worst}</b>' if worst else "")
 
 
@@ -89,15 +92,17 @@ def _sentence(sentence: Sentence) -> str:
     return f"<li>{html_text(sentence.text)} {swatches}</li>"
 
 
-def _section(character: CharacterChange, anchor: str, articles: Articles) -> str:
+def _section(character: CharacterChange, element_id: str, articles: Articles) -> str:
     files = json_path(character.files[0].path)
     if len(character.files) > 1:
         files += f" and {counted(len(character.files) - 1, 'other file')}"
+    sentences = "".join(map(_sentence, character.sentences))
+    pictures = "".join(_pictures(character, element_id))
     aside = f"<aside>{_findings(character.findings, articles)}</aside>" if character.findings else ""
     return (
-        f'<section id="{anchor}"><h2>{html_text(character.name)} <small>{_verdict(character)}</small></h2>'
-        f'<p class="files">{html_text(files)}</p><ul>{"".join(map(_sentence, character.sentences))}</ul>'
-        f'<div class="sides"><div class="pictures">{"".join(_pictures(character, anchor))}</div>{aside}</div></section>'
+        f'<section id="{element_id}"><h2>{html_text(character.name)} <small>{_verdict(character)}</small></h2>'
+        f'<p class="files">{html_text(files)}</p><ul>{sentences}</ul>'
+        f'<div class="sides"><div class="pictures">{pictures}</div>{aside}</div></section>'
     )
 
 
@@ -111,49 +116,57 @@ def _left_out(count: int, noun: str) -> str:
     return f'<p class="help">Not shown: {counted(count, f"more {noun}")}.</p>' if count > 0 else ""
 
 
-def _pictures(character: CharacterChange, anchor: str) -> Iterator[str]:
-    for index, motion in enumerate(character.motions[:_MOST_MOTIONS]):
-        yield _motion(motion, f"{anchor}m{index}")
-    yield _left_out(len(character.motions) - _MOST_MOTIONS, "animation") or "<p></p>"  # The stills start a row.
+def _pictures(character: CharacterChange, element_id: str) -> Iterator[str]:
+    """Yield the HTML of a character's animations, then its changed frames, then its frames that have one version."""
+    for index, pair in enumerate(character.animations[:_MOST_ANIMATIONS]):
+        yield _animation_row(pair, f"{element_id}m{index}")
+    # Even an empty paragraph is needed here, so that the still frames start on a new row.
+    yield _left_out(len(character.animations) - _MOST_ANIMATIONS, "animation") or "<p></p>"
     frames = [pair for file in character.files for pair in file.frames]
-    pairs = [(name, old, new) for name, old, new in frames if old and new]
-    shown, alike = _without_repeats(pairs)
+    shown, repeats = _without_repeats([(name, old, new) for name, old, new in frames if old and new])
     yield _pairs(shown)
-    if alike:
-        names = listed([name for name, _, _ in alike], _MOST_NAMED)
-        summary = f"{counted(len(alike), 'more frame')} changed alike: {names}"
-        yield f'<details><summary>{html_text(summary)}</summary><div class="pictures">{_pairs(alike)}</div></details>'
-    alone: dict[str, list[FramePair]] = {}
+    if repeats:
+        names = listed([name for name, _, _ in repeats], _MOST_NAMED)
+        summary = f"{counted(len(repeats), 'more frame')} changed alike: {names}"
+        yield f'<details><summary>{html_text(summary)}</summary><div class="pictures">{_pairs(repeats)}</div></details>'
+    for title, drawings in _unpaired_frames(character).items():
+        figures = [
+            _still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE)
+            for name, drawing in drawings[:_MOST_FRAMES]
+        ]
+        yield _row(title, figures) + _left_out(len(drawings) - _MOST_FRAMES, "frame")
+
+
+def _unpaired_frames(character: CharacterChange) -> dict[str, list[tuple[str, Drawing]]]:
+    """Return the names and drawings of the frames that have only one version to show, by the title of their row."""
+    rows: dict[str, list[tuple[str, Drawing]]] = defaultdict(list)
     for file in character.files:
-        for pair in file.frames:
-            if not pair.old:
-                alone.setdefault("As it is now" if file.problem else "Added", []).append(pair)
-            elif not pair.new:
-                alone.setdefault("As it was" if file.problem else "Removed", []).append(pair)
+        for name, old, new in file.frames:
+            if new and not old:
+                rows["As it is now" if file.problem else "Added"].append((name, new))
+            elif old and not new:
+                rows["As it was" if file.problem else "Removed"].append((name, old))
         if file.status == "renamed" and file.new:
-            alone.setdefault("Renamed, with the same pixels", []).append(
-                FramePair(file.path.stem, None, file.new.asset.drawings[0])
-            )
-    for title, own in alone.items():
-        figures = []
-        for name, old, new in own[:_MOST_FRAMES]:
-            if drawing := new or old:
-                figures.append(_still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE))
-        yield _row(title, figures) + _left_out(len(own) - _MOST_FRAMES, "frame")
+            rows["Renamed, with the same pixels"].append((file.path.stem, file.new.asset.drawings[0]))
+    return rows
 
 
 def _without_repeats(pairs: Sequence[_Changed]) -> tuple[list[_Changed], list[_Changed]]:
-    """The frames that show something new, and those whose changes of colour and size the former all show."""
-    shown, alike = list[_Changed](), list[_Changed]()
+    """Split the frames into those that show a new change of colour or size, and those that only repeat earlier ones."""
+    if len(pairs) <= _FEW_FRAMES:
+        return list(pairs), []
+    shown, repeats = [], []
     seen: set[object] = set()
     for name, old, new in pairs:
-        changes: set[object] = {(before, after) for before, after, _ in compare_pixels(old, new, {}).moves}
+        changes: set[object] = {(before, after) for before, after, _ in compare_pixels(old, new, names={}).moves}
         if old.size != new.size:
             changes.add((old.size, new.size))
-        is_repeat = changes <= seen and len(pairs) > _FEW_FRAMES
-        (alike if is_repeat else shown).append((name, old, new))
+        if changes <= seen:
+            repeats.append((name, old, new))
+        else:
+            shown.append((name, old, new))
         seen |= changes
-    return shown, alike
+    return shown, repeats
 
 
 def _pairs(pairs: Sequence[_Changed]) -> str:
@@ -170,30 +183,38 @@ def _row(title: str, figures: Sequence[str]) -> str:
 
 
 def _pair(name: str, old: Drawing, new: Drawing) -> str:
-    changes = compare_pixels(old, new, {})
-    view, panels = Box(0, 0, *changes.marks.shape[::-1]), changes.panels()
+    """Return a row that shows a frame before and after, and its changed pixels."""
+    changes = compare_pixels(old, new, names={})
+    view = old.canvas | new.canvas
     if max(view.width, view.height) > _LARGEST_WHOLE and changes.total:
-        view &= changes.box.grown(max(8, (_LARGEST_WHOLE // 2 - min(changes.box.width, changes.box.height)) // 2))
+        # The margin brings the shorter side of the change up to half the size of a frame that is shown whole.
+        shorter_side = min(changes.box.width, changes.box.height)
+        margin = max(_SMALLEST_MARGIN, (_LARGEST_WHOLE // 2 - shorter_side) // 2)
+        view &= changes.box.grown(margin)
         name += f", from ({view.left}, {view.top})"
     changed = Mask.of(changes.marks[view.slices] > 0)
-    points = changed.points(_MOST_OUTLINED) if len(changed) <= _MOST_OUTLINED else []
+    points = changed.points() if len(changed) <= _MOST_OUTLINED else []
     # The line keeps a pixel away, so that it hides none of the change.
-    marks = outline(sorted({(x + dx, y + dy) for x, y in points for dx in (-1, 0, 1) for dy in (-1, 0, 1)}))
-    counts = ", ".join(f"{changes.counts[mark]:,} {_verb(mark)}" for mark in _KINDS if changes.counts[mark])
+    grown = {(x + dx, y + dy) for x, y in points for dx, dy in product((-1, 0, 1), repeat=2)}
+    marks = outline(sorted(grown))
     zoom = _zoom(view.width, view.height, _SHOWN)
+    before, after, marked = changes.panels()
     figures = []
-    for title, drawing, pixels in (("Before", old, panels[0]), ("After", new, panels[1])):
-        own = pixels[(view & drawing.canvas).slices]
-        figures.append(_still(own, f"{title}, {_size(drawing)}", _SHOWN, marks, zoom) if own.size else "")
+    for title, drawing, panel in (("Before", old, before), ("After", new, after)):
+        pixels = panel[(view & drawing.canvas).slices]
+        if pixels.size:
+            figures.append(_still(pixels, f"{title}, {_size(drawing)}", _SHOWN, marks, zoom))
     if changes.total:
-        figures.append(_still(panels[2][view.slices], f"Changes: {counts}", _SHOWN, zoom=zoom))
+        counts = ", ".join(f"{changes.counts[mark]:,} {verb}" for mark, verb in _VERBS.items() if changes.counts[mark])
+        figures.append(_still(marked[view.slices], f"Changes: {counts}", _SHOWN, zoom=zoom))
     return _row(name, figures)
 
 
 def _zoom(width: int, height: int, shown: int) -> int:
-    """Always whole, so that every pixel is a crisp square."""
+    """Return a whole zoom factor, so that every pixel is a crisp square."""
     side = max(width, height)
-    return min(24, max(2 if side <= _LARGEST_SHOWN // 2 else 1, shown // side))
+    smallest_zoom = 2 if side <= _LARGEST_SHOWN // 2 else 1
+    return min(_LARGEST_ZOOM, max(smallest_zoom, shown // side))
 
 
 def _still(pixels: Pixels, caption: str, shown: int, marks: str = "", zoom: int | None = None) -> str:
@@ -204,26 +225,33 @@ def _still(pixels: Pixels, caption: str, shown: int, marks: str = "", zoom: int 
 
 
 def _figure(strip: Pixels, height: int, zoom: int, caption: str, marks: str = "", style: str = "") -> str:
-    """It shows the top `height` rows of the strip."""
+    """Return a figure that shows the top `height` rows of the strip."""
     width = strip.shape[1]
     image = f'<image width="{width}" height="{len(strip)}" style="{style}" href="{data_url(strip)}"/>'
     svg = f'<svg width="{width * zoom}" height="{height * zoom}" viewBox="0 0 {width} {height}">{image}{marks}</svg>'
     return f"<figure>{svg}<figcaption>{html_text(caption)}</figcaption></figure>"
 
 
-def _motion(motion: Motion, anchor: str) -> str:
-    sides = [(title, side) for title, side in (("Before", motion.old), ("After", motion.new)) if side and side.frames]
-    if not sides or any(len(side.frames) * side.size[0] * side.size[1] > _MOST_MOTION_PIXELS for _, side in sides):
-        return f'<p class="help">The animation {html_text(motion.name)} is too large to play here.</p>' if sides else ""
-    zoom = min(_zoom(*side.size, _SHOWN if len(sides) > 1 else _SHOWN_ALONE) for _, side in sides)
-    figures = [_playing(side, title, zoom, anchor + title) for title, side in sides]
-    return _row(f"{motion.name}, playing", figures)
+def _animation_row(pair: AnimationPair, element_id: str) -> str:
+    versions = {"Before": pair.old, "After": pair.new}
+    animations = {title: animation for title, animation in versions.items() if animation and animation.frames}
+    if not animations:
+        return ""
+    for animation in animations.values():
+        width, height = animation.size
+        if len(animation.frames) * width * height > _MOST_ANIMATION_PIXELS:
+            return f'<p class="help">The animation {html_text(pair.name)} is too large to play here.</p>'
+    shown = _SHOWN if len(animations) > 1 else _SHOWN_ALONE
+    zoom = min(_zoom(*animation.size, shown) for animation in animations.values())
+    figures = [_playing(animation, title, zoom, element_id + title) for title, animation in animations.items()]
+    return _row(f"{pair.name}, playing", figures)
 
 
 def _playing(animation: Animation, title: str, zoom: int, name: str) -> str:
     """The frames lie one below the other, and a CSS animation steps through them, so that all stay in time."""
     pictures, durations = zip(*animation.pictures())
-    total, height = max(1, sum(durations)), animation.size[1]
+    total = max(1, sum(durations))
+    _, height = animation.size
     starts = list(accumulate(durations, initial=0))[:-1]
     steps = "".join(
         f"{100 * start / total:.3f}% {{ transform: translateY(-{index * height}px) }}"

@@ -1,6 +1,7 @@
 """A review as lines for a terminal, as Markdown for a pull request, and as plain data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,8 +15,8 @@ _MOST_FINDINGS = 5  # Of one character.
 
 
 def findings_summary(findings: Sequence[Finding]) -> str:
-    counts = {level: sum(finding.severity is level for finding in findings) for level in Severity}
-    return ", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings"
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(counted(counts[level], level) for level in Severity if counts[level]) or "no findings"
 
 
 def preface(report: Report[Review]) -> Iterator[str]:
@@ -54,10 +55,8 @@ def review_markdown(report: Report[Review]) -> str:
     for index, row in enumerate(map(_row, review.characters)):
         length += len(row) + 1
         if length > _LONGEST_MARKDOWN:
-            lines += [
-                "",
-                f"And {counted(len(review.characters) - index, 'more character')}, which the HTML page shows.",
-            ]
+            left_out = counted(len(review.characters) - index, "more character")
+            lines += ["", f"And {left_out}, which the HTML page shows."]
             break
         lines.append(row)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip()
@@ -70,8 +69,9 @@ def _row(character: CharacterChange) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A name stays text: it makes no markup and no link, and notifies nobody. The result is ASCII."""
+    """Escape text for Markdown, so that it makes no markup or link and notifies nobody. The result is ASCII."""
     text = re.sub(r"[][\\`*_~<>|&$!]", r"\\\g<0>", plain(text).strip())
+    # A zero-width space breaks up mentions, references to issues, and addresses.
     text = re.sub(r"[@#]|:(?=//)|(?<=www)\.", r"\g<0>&#8203;", text)
     return text.encode("ascii", "xmlcharrefreplace").decode()
 

@@ -1,6 +1,7 @@
 """Differences as lines of text, as plain data, and as rows of a picture."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import wrap
@@ -18,7 +19,10 @@ from pxl.services.report import Output
 from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input
 
-_MOST_OF_A_KIND, _MOST_MOVES, _CAPTION_LENGTH = 24, 6, 64
+_MOST_OF_A_KIND = 24
+_MOST_MOVES = 6
+_CAPTION_LENGTH = 64
+_LONGEST_VALUE = 200
 # These say only that the thing is there, which the sign in front says too.
 _MERELY_THERE = ("declared", "used")
 _VALUE_KEYS = {"token": "color", "role": "roles", "frames": "names", "redrawn_frames": "indexes"}
@@ -33,12 +37,14 @@ def _value_text(what: str, value: Any) -> str:
         return "{w}x{h} at ({x}, {y})".format_map(value)
     if what == "role":
         return ", ".join(value)
-    if what in ("token", "relationship", "name", "field"):
-        return str(value.removesuffix("ff") if what == "token" else value)
+    if what == "token":
+        return str(value).removesuffix("ff")  # An opaque colour is written without its alpha.
+    if what in ("relationship", "name", "field"):
+        return str(value)
     if isinstance(value, dict):
         return ", ".join(f"{key} {item}" for key, item in value.items())
     text = ", ".join(map(str, value)) if isinstance(value, list) else json.dumps(value)
-    return text if len(text) <= 200 else f"{text[:197]}..."
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - len("...")] + "..."
 
 
 def change_text(change: Change) -> str:
@@ -50,18 +56,24 @@ def change_text(change: Change) -> str:
     if isinstance(name, Relationship):
         name = link_text(name)
     elif name and what == "color":
-        name = name.removesuffix("ff")
-    sign = "~" if what == "redrawn_frames" else "+" if old is None else "-" if new is None else "~"
+        name = name.removesuffix("ff")  # An opaque colour is written without its alpha.
+    if old is None and what != "redrawn_frames":
+        sign = "+"
+    elif new is None:
+        sign = "-"
+    else:
+        sign = "~"
+    text = f"{sign} {what.replace('_', ' ')}"
+    if name is not None:
+        text += f" {name}"
     values = [_value_text(what, value) for value in (old, new) if value is not None and value not in _MERELY_THERE]
-    return (
-        f"{sign} {what.replace('_', ' ')}{'' if name is None else f' {name}'}{': ' * bool(values)}{' -> '.join(values)}"
-    )
+    return f"{text}: {' -> '.join(values)}" if values else text
 
 
 def change_lines(difference: Difference) -> Iterator[Caption]:
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     for change in difference.changes:
-        counts[change.what] = counts.get(change.what, 0) + 1
+        counts[change.what] += 1
         if counts[change.what] <= _MOST_OF_A_KIND or change.new == "broken":
             yield Caption(change_text(change), is_alarm=change.what == "relationship" and change.new == "broken")
     for what, count in counts.items():
@@ -71,37 +83,40 @@ def change_lines(difference: Difference) -> Iterator[Caption]:
 
 def pixel_lines(pixels: PixelChanges) -> Iterator[str]:
     counts = ", ".join(f"{count:,} {mark.name.lower()}" for mark, count in pixels.counts.items() if count)
-    yield f"~ pixels: {counts}, within {_value_text('box', _place(pixels))}"
+    yield f"~ pixels: {counts}, within {_value_text('box', _box_data(pixels))}"
     for old, new, count in pixels.moves[:_MOST_MOVES]:
-        yield f"{count:>7,}  {old if old == new else ' -> '.join(name or '(empty)' for name in (old, new))}"
+        move = old if old == new else f"{old or '(empty)'} -> {new or '(empty)'}"
+        yield f"{count:>7,}  {move}"
     if rest := pixels.moves[_MOST_MOVES:]:
         yield f"{sum(count for _, _, count in rest):>7,}  others"
 
 
-def _place(pixels: PixelChanges) -> dict[str, int]:
-    rows, columns = pixels.box.slices
-    return describe_box([columns.start, rows.start, pixels.box.width, pixels.box.height])
+def _box_data(pixels: PixelChanges) -> dict[str, int]:
+    box = pixels.box
+    return describe_box([box.left, box.top, box.width, box.height])
 
 
 def as_data(difference: Difference) -> dict[str, Any]:
     data: dict[str, Any] = {"type": difference.type, "name": difference.name, "status": difference.status}
     data["changes"] = [_change_data(change) for change in difference.changes]
     if pixels := difference.pixels:
-        data["pixel_changes"] = {f"{mark.name.lower()}_count": count for mark, count in pixels.counts.items()} | {
-            "box": _place(pixels),
-            "moves": [{"old_token": old, "new_token": new, "pixel_count": count} for old, new, count in pixels.moves],
-        }
+        counts = {f"{mark.name.lower()}_count": count for mark, count in pixels.counts.items()}
+        moves = [{"old_token": old, "new_token": new, "pixel_count": count} for old, new, count in pixels.moves]
+        data["pixel_changes"] = {**counts, "box": _box_data(pixels), "moves": moves}
     return data
 
 
 def _change_data(change: Change) -> dict[str, Any]:
-    old, new = (None if value is None else _side_data(change, value) for value in (change.old, change.new))
-    is_named = isinstance(change.name, str) and change.what != "color"
-    return {"type": change.what, **({"name": change.name} if is_named else {}), "old": old, "new": new}
+    data: dict[str, Any] = {"type": change.what}
+    if isinstance(change.name, str) and change.what != "color":
+        data["name"] = change.name
+    for side, value in (("old", change.old), ("new", change.new)):
+        data[side] = None if value is None else _side_data(change, value)
+    return data
 
 
 def _side_data(change: Change, value: Any) -> dict[str, Any]:
-    """Always an object, so that `old` and `new` have one type."""
+    """Return the old or new value of a change as a JSON object, so that `old` and `new` always have one type."""
     if isinstance(change.name, Relationship):
         return describe_link(change.name, None if value == "declared" else value == "holds")
     if change.what == "color":
@@ -123,10 +138,11 @@ def as_row(difference: Difference) -> Row:
     captions, panels = [], []
     title = f"{difference.type} {difference.name}: {difference.status}"
     if pixels := difference.pixels:
-        title, panels = f"{title}  (before, after, changes)", pixels.panels()
-        captions = [
-            Caption(f"{n:,} {mark.name.lower()}", [MARK_COLORS[mark]]) for mark, n in pixels.counts.items() if n
-        ]
+        title += "  (before, after, changes)"
+        panels = pixels.panels()
+        for mark, count in pixels.counts.items():
+            if count:
+                captions.append(Caption(f"{count:,} {mark.name.lower()}", [MARK_COLORS[mark]]))
     for line in change_lines(difference):
         captions += [line._replace(text=part) for part in wrap(line.text, _CAPTION_LENGTH, subsequent_indent="  ")]
     return Row(title, panels, captions)

@@ -20,7 +20,7 @@ Pair = tuple[Drawing | None, Drawing | None]
 
 @dataclass
 class Version:
-    """One side. That of a file which is yet to be added, or has been deleted, holds nothing."""
+    """One side of a comparison. It is empty for a file that does not exist on that side."""
 
     asset: Asset
     nodes: dict[tuple[str, str], Node] = field(default_factory=dict)
@@ -38,20 +38,21 @@ def open_version(workspace: Workspace, path: Path, options: ImageOptions) -> Ver
 
 
 def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
-    if old.is_image != new.is_image and ((old.is_image and new.nodes) or (new.is_image and old.nodes)):
-        image, source = (old, new) if old.is_image else (new, old)
-        pairs = _with_source(image.asset, source.asset, sprite)
-        return pairs if old.is_image else [(second, first) for first, second in pairs]
+    if old.is_image and not new.is_image and new.nodes:
+        return _with_source(old.asset, new.asset, sprite)
+    if new.is_image and not old.is_image and old.nodes:
+        return [(drawn, picture) for picture, drawn in _with_source(new.asset, old.asset, sprite)]
     if old.is_image or new.is_image:
         pairs = _in_order(old.asset.drawings, new.asset.drawings)
     else:
         pairs = _by_name(old.asset.drawings, new.asset.drawings)
     if sprite is None:
         return pairs
-    if chosen := [pair for pair in pairs if any(one and one.name == sprite for one in pair)]:
-        return chosen
-    known = (one.name for side in (old, new) for one in side.asset.drawings)
-    raise unknown_name("sprite", sprite, known, [new.asset.path, old.asset.path])
+    chosen = [pair for pair in pairs if any(drawing and drawing.name == sprite for drawing in pair)]
+    if not chosen:
+        known = [drawing.name for drawing in (*old.asset.drawings, *new.asset.drawings)]
+        raise unknown_name("sprite", sprite, known, [new.asset.path, old.asset.path])
+    return chosen
 
 
 def _in_order(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
@@ -67,27 +68,37 @@ def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
     pairing.by_look()
     partners = {index: old[partner] for index, partner in pairing.old_of.items()}
     kept = [(partners.get(index), drawing) for index, drawing in enumerate(new)]
-    return [*kept, *((old[index], None) for index in pairing.left()[0])]
+    removed_indexes, _ = pairing.left()
+    return [*kept, *((old[index], None) for index in removed_indexes)]
 
 
 def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
-    """Each picture of an image with its sprite. The source's other sprites are none of the image's business."""
-    pictures, sprites = image.drawings, {one.name: one for one in source.drawings}
+    """Pair each picture of an image with its sprite in the source. The source's other sprites are left out."""
+    pictures = image.drawings
+    sprites = {drawing.name: drawing for drawing in source.drawings}
     if sprite is not None:
         if sprite not in sprites:
             raise unknown_name("sprite", sprite, sprites, [source.path])
-        pairs = [(pictures[0], sprites[sprite])] if len(pictures) == 1 else _with_source(image, source, None)
-        if chosen := [pair for pair in pairs if pair[1] and pair[1].name == sprite]:
-            return list(chosen)
-        raise PxlError(f"no frame of this image belongs with {quoted(sprite)}", span=Span.of_file(image.path))
-    stems = (image.path.stem, image.path.stem.removeprefix(f"{source.path.stem}_"))  # As `render` names it.
-    if len(pictures) == 1 and (name := next((stem for stem in stems if stem in sprites), None)):
-        return [(pictures[0], sprites[name])]
-    played = [one for one in source.animations if one.name in stems] or source.animations
-    if len(pictures) > 1 and len(played) == 1 and (image.animations or len(played[0].frames) == len(pictures)):
-        return _in_order(pictures, [frame.drawing for frame in played[0].frames])
-    if any(one.name in sprites for one in pictures):
-        numbered = [one for name, one in sprites.items() if name.removeprefix(f"{stems[0]}-").isdecimal()]
+        if len(pictures) == 1:
+            return [(pictures[0], sprites[sprite])]
+        pairs = _with_source(image, source, None)
+        chosen: list[Pair] = [(picture, drawn) for picture, drawn in pairs if drawn and drawn.name == sprite]
+        if not chosen:
+            raise PxlError(f"no frame of this image belongs with {quoted(sprite)}", span=Span.of_file(image.path))
+        return chosen
+    # `pxl render` may put the name of the source before that of the sprite or animation.
+    stem = image.path.stem
+    names = (stem, stem.removeprefix(f"{source.path.stem}_"))
+    named_sprites = [sprites[name] for name in names if name in sprites]
+    if len(pictures) == 1 and named_sprites:
+        return [(pictures[0], named_sprites[0])]
+    animations = [animation for animation in source.animations if animation.name in names] or source.animations
+    if len(pictures) > 1 and len(animations) == 1:
+        frames = [frame.drawing for frame in animations[0].frames]
+        if image.animations or len(frames) == len(pictures):
+            return _in_order(pictures, frames)
+    if any(picture.name in sprites for picture in pictures):
+        numbered = [drawing for name, drawing in sprites.items() if name.removeprefix(f"{stem}-").isdecimal()]
         return _by_name(pictures, numbered)
     if len(pictures) == len(sprites):
         return _in_order(pictures, source.drawings)

@@ -19,12 +19,15 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.parts import part_of
 from pxl.services.pairing import look
 
-_UNSEEN_STEP = 6  # In a colour channel.
-_REDRAWN = 0.6  # Of a figure's pixels.
-_RESHAPED = 0.1  # Of a figure's pixels, added or erased.
-_WORTH_NAMING = 0.2  # Of the changed pixels.
+_UNSEEN_STEP = 6  # A change of at most this much in each channel cannot be seen.
+_SEEN_LIGHTNESS_STEP = 0.02  # In OKLab, where black to white is 1.
+_REDRAWN = 0.6  # A figure is redrawn if more than this share of its pixels changed.
+_RESHAPED = 0.1  # A figure is reshaped if more than this share of its pixels were added or erased.
+_WORTH_NAMING = 0.2  # A part is named if it has this share of the changed pixels.
 _NEARLY_ALL = 0.85
-_MOST_SWATCHES, _MOST_NAMED = 6, 3
+_SMALL_SHIFTS = range(-2, 3)
+_MOST_SWATCHES = 6
+_MOST_NAMED = 3
 _PLURALS = {"eye": "eyes", "legs": "legs", "shoes": "shoes"}
 
 
@@ -46,7 +49,7 @@ class _Event(NamedTuple):
 def sentences(
     pairs: Sequence[tuple[str, Drawing, Drawing]], removed: Sequence[Drawing], *, names_frames: bool
 ) -> list[Sentence]:
-    """Each pair is a frame's name, its old drawing and its new one. Parts are named where the tokens name them."""
+    """Describe how these frames changed. Each pair is a frame's name, its old drawing and its new drawing."""
     old_frames = [*(old for _, old, _ in pairs), *removed]
     old_looks = {look(old.pixels) for old in old_frames if old.pixels.any()}
     events = []
@@ -54,9 +57,9 @@ def sentences(
         if look(new.pixels) in old_looks:
             events.append((name, _Event("earlier art was renumbered or copied, with nothing redrawn,")))
         else:
-            events += [(name, event) for event in _in_frame(old, new)]
+            events += [(name, event) for event in _frame_events(old, new)]
     retouches = [event for _, event in events if event.is_retouch]
-    if len({event.words for event in retouches}) > _MOST_NAMED:
+    if len({event.words for event in retouches}) > _MOST_NAMED:  # Many kinds of retouch share one sentence.
         parts = Counter(_part_name(event.part) for event in retouches if event.part).most_common(_MOST_NAMED)
         chiefly = f" (chiefly {in_words([part for part, _ in parts])})" if parts else ""
         words = f"details{chiefly} were retouched"
@@ -81,7 +84,8 @@ def _sentence(words: str, group: Sequence[tuple[str, _Event]], names_frames: boo
         text += " " + _color_change(*swatches[0])
     if names_frames:
         names = list(dict.fromkeys(name for name, _ in group))
-        text += f" in {in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), 'frame')}"
+        frames = in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), "frame")
+        text += f" in {frames}"
     count = sum(event.pixel_count for _, event in group)
     if count:
         text += f" ({counted(count, 'pixel')})"
@@ -101,18 +105,20 @@ def _color_change(old: RGBA, new: RGBA) -> str:
         return "to be more opaque" if new[3] > old[3] else "to be more transparent"
     if color_name(old) != color_name(new):
         return f"from {color_name(old)} to {color_name(new)}"
-    lighter = float(oklab(new)[0] - oklab(old)[0])
-    return f"to {'a lighter' if lighter > 0.02 else 'a darker' if lighter < -0.02 else 'another'} {color_name(new)}"
+    lightness_step = float(oklab(new)[0] - oklab(old)[0])
+    if abs(lightness_step) <= _SEEN_LIGHTNESS_STEP:
+        return f"to another {color_name(new)}"
+    return f"to a {'lighter' if lightness_step > 0 else 'darker'} {color_name(new)}"
 
 
-def _in_frame(old: Drawing, new: Drawing) -> Iterator[_Event]:
+def _frame_events(old: Drawing, new: Drawing) -> Iterator[_Event]:
     if old.size != new.size:
         yield _Event("the canvas went from {}x{} to {}x{}".format(*old.size, *new.size))
-    old_box, new_box = (Mask.of(drawing.pixels[..., 3] > 0).box for drawing in (old, new))
+    old_box, new_box = Mask.of(_is_painted(old.pixels)).box, Mask.of(_is_painted(new.pixels)).box
     old_art, new_art = old.pixels[old_box.slices], new.pixels[new_box.slices]
     if np.array_equal(old_art, new_art):
         if old_box != new_box:
-            yield _Event(f"the art moved {_shift(new_box.left - old_box.left, new_box.top - old_box.top)}")
+            yield _Event(f"the art moved {_shift_text(new_box.left - old_box.left, new_box.top - old_box.top)}")
     elif old_box.is_empty or new_box.is_empty:
         yield _Event("all the art was erased" if new_box.is_empty else "art was drawn on an empty canvas")
     elif np.array_equal(old_art[:, ::-1], new_art):
@@ -120,72 +126,88 @@ def _in_frame(old: Drawing, new: Drawing) -> Iterator[_Event]:
     elif old.size != new.size:
         yield _Event("the art was redrawn")
     else:
-        yield from _repainted(old, new)
+        yield from _repaint_events(old, new)
 
 
-def _shift(x: int, y: int) -> str:
+def _shift_text(x: int, y: int) -> str:
     steps = [(abs(x), "right" if x > 0 else "left"), (abs(y), "down" if y > 0 else "up")]
     return in_words([f"{counted(length, 'pixel')} {way}" for length, way in steps if length])
 
 
-def _repainted(old: Drawing, new: Drawing) -> Iterator[_Event]:
+def _is_painted(pixels: Pixels) -> Bits:
+    return pixels[..., 3] > 0
+
+
+def _repaint_events(old: Drawing, new: Drawing) -> Iterator[_Event]:
+    """Describe how two drawings of the same size differ: part by part, or as a whole if most of the figure changed."""
     before, after = old.pixels, new.pixels
-    changed = np.abs(before.astype(np.int16) - after).max(-1) > _UNSEEN_STEP
+    changed = np.abs(before.astype(np.int16) - after).max(axis=-1) > _UNSEEN_STEP
     if not changed.any():
         yield _Event("colours changed too slightly to see", int(np.count_nonzero(packed(before) != packed(after))))
         return
-    was, now = before[..., 3] > 0, after[..., 3] > 0
-    area, count = np.count_nonzero(was | now), int(np.count_nonzero(changed))
-    parts = np.where(was, _parts(old), _parts(new))
-    shares = Counter(parts[changed].tolist()).most_common()
-    named = [part for part, share in shares if part and share >= _WORTH_NAMING * count]
-    events = [_in_part(part, before, after, changed, parts == part) for part in named]
-    rest = ~np.isin(parts, named)
-    if np.count_nonzero(changed & rest) >= _WORTH_NAMING * count:
-        events.append(_in_part("", before, after, changed, rest))
-    replaced = _replaced(before, after, changed & was & now)
-    is_reshaped = np.count_nonzero(was != now) > _RESHAPED * area
-    if is_reshaped and (step := _step(before, after)):
-        yield _Event(f"the art moved {_shift(*step)} and was retouched")
-    elif count <= _REDRAWN * area or all(event.part and event.replaced for event in events):
+    was_painted, is_painted = _is_painted(before), _is_painted(after)
+    area = np.count_nonzero(was_painted | is_painted)
+    events = _part_events(before, after, changed, np.where(was_painted, _part_map(old), _part_map(new)))
+    only_recolors_parts = all(event.part and event.replaced for event in events)
+    replaced = _replaced(before, after, changed & was_painted & is_painted)
+    is_reshaped = np.count_nonzero(was_painted != is_painted) > _RESHAPED * area
+    shift = _explaining_shift(before, after) if is_reshaped else None
+    if shift:
+        yield _Event(f"the art moved {_shift_text(*shift)} and was retouched")
+    elif np.count_nonzero(changed) <= _REDRAWN * area or only_recolors_parts:
         yield from events
     elif is_reshaped:
         yield _Event("the art was redrawn")
-    elif _is_recoloring(replaced, before, was):
+    elif _is_recoloring(replaced, before, was_painted):
         yield _Event("most of the art was recoloured, chiefly", replaced=replaced)
     else:
         yield _Event("the art was repainted, in nearly the same shape")
 
 
-def _step(before: Pixels, after: Pixels) -> tuple[int, int] | None:
-    """The small move that explains most of the change, if one does."""
+def _part_events(before: Pixels, after: Pixels, changed: Bits, part_map: NDArray[np.str_]) -> list[_Event]:
+    """Return an event for each part that has enough of the changed pixels, and one for the rest if that has."""
+    enough = _WORTH_NAMING * np.count_nonzero(changed)
+    counts = Counter(part_map[changed].tolist())
+    parts = [part for part, count in counts.most_common() if part and count >= enough]
+    events = [_part_event(part, before, after, changed, part_map == part) for part in parts]
+    rest = ~np.isin(part_map, parts)
+    if np.count_nonzero(changed & rest) >= enough:
+        events.append(_part_event("", before, after, changed, rest))
+    return events
+
+
+def _explaining_shift(before: Pixels, after: Pixels) -> tuple[int, int] | None:
+    """Return the small shift that explains more than half of the changed pixels, if there is one."""
     old, new = packed(before), packed(after)
-    left = {step: np.count_nonzero(shifted(old, step, 0) != new) for step in product(range(-2, 3), range(-2, 3))}
-    best = min(left, key=left.__getitem__)
-    return best if 2 * left[best] < left[0, 0] else None
+    shifts = product(_SMALL_SHIFTS, _SMALL_SHIFTS)
+    mismatches = {shift: np.count_nonzero(shifted(old, shift, 0) != new) for shift in shifts}
+    best = min(mismatches, key=lambda shift: mismatches[shift])
+    return best if mismatches[best] < mismatches[0, 0] / 2 else None
 
 
-def _parts(drawing: Drawing) -> NDArray[np.str_]:
+def _part_map(drawing: Drawing) -> NDArray[np.str_]:
     """For each pixel, the name of its part, or an empty one."""
     names: NDArray[np.str_] = np.array([*(part_of(token.name) or "" for token in drawing.tokens), ""])
     return names[drawing.token_map]
 
 
-def _in_part(part: str, before: Pixels, after: Pixels, changed: Bits, within: Bits) -> _Event:
-    """With no part, the pixels are named by their place."""
-    was, now, changed = before[..., 3] > 0, after[..., 3] > 0, changed & within
-    count, replaced = int(np.count_nonzero(changed)), _replaced(before, after, changed & was & now)
+def _part_event(part: str, before: Pixels, after: Pixels, changed: Bits, within: Bits) -> _Event:
+    """Describe the changes `within` one part. If `part` is empty, the words say where the pixels lie instead."""
+    was_painted, is_painted = _is_painted(before), _is_painted(after)
+    changed = changed & within
+    count = int(np.count_nonzero(changed))
+    replaced = _replaced(before, after, changed & was_painted & is_painted)
     noun = _part_name(part) if part else "some of the art"
     subject = f"{noun} were" if part in _PLURALS else f"{noun} was"
     if replaced.total() >= _NEARLY_ALL * count and _is_recoloring(replaced, before, within):
         return _Event(f"{subject} recoloured", count, replaced, part=part)
-    place = _place(Mask.of(changed).box, Mask.of(was | now).box)
-    if not (changed & was).any():
-        words = f"pixels were added{place}"
-    elif not (changed & now).any():
-        words = f"pixels were erased from {_part_name(part)}" if part else f"pixels were erased{place}"
+    position = _position_text(Mask.of(changed).box, Mask.of(was_painted | is_painted).box)
+    if not (changed & was_painted).any():
+        words = f"pixels were added{position}"
+    elif not (changed & is_painted).any():
+        words = f"pixels were erased from {noun}" if part else f"pixels were erased{position}"
     else:
-        words = f"{subject} retouched" if part else f"the art was retouched{place}"
+        words = f"{subject} retouched" if part else f"the art was retouched{position}"
     return _Event(words, count, is_retouch=True, part=part)
 
 
@@ -195,20 +217,21 @@ def _replaced(before: Pixels, after: Pixels, bits: Bits) -> Counter[tuple[int, i
 
 def _is_recoloring(replaced: Counter[tuple[int, int]], before: Pixels, within: Bits) -> bool:
     """Whether each colour that changed became one other, nearly wherever it was."""
-    likeliest: dict[int, int] = {}
+    commonest_counts: dict[int, int] = {}  # For each old colour, how many pixels got its commonest new colour.
     for (old, _), count in replaced.items():
-        likeliest[old] = max(count, likeliest.get(old, 0))
-    had = np.count_nonzero(np.isin(packed(before)[within], list(likeliest)))
-    return bool(had and sum(likeliest.values()) >= _NEARLY_ALL * had)
+        commonest_counts[old] = max(count, commonest_counts.get(old, 0))
+    old_pixel_count = np.count_nonzero(np.isin(packed(before)[within], list(commonest_counts)))
+    return bool(old_pixel_count and sum(commonest_counts.values()) >= _NEARLY_ALL * old_pixel_count)
 
 
-def _place(box: Box, figure: Box) -> str:
-    """Where in the figure the box lies. Empty if it spans much of it."""
-
-    def side(start: int, end: int, length: int, names: tuple[str, str]) -> str:
-        return names[0] if end <= length / 2 else names[1] if start >= length / 2 else ""
-
-    box = box.moved(-figure.left, -figure.top)
-    down = side(box.top, box.bottom, figure.height, ("top", "bottom"))
-    across = side(box.left, box.right, figure.width, ("left", "right"))
-    return f" at the {down} {across}".replace("  ", " ").rstrip() if down or across else ""
+def _position_text(box: Box, figure: Box) -> str:
+    """Say where in the figure the box lies, as in " at the top left". The text is empty if it spans the middle."""
+    middle_x, middle_y = (figure.left + figure.right) / 2, (figure.top + figure.bottom) / 2
+    is_in_half = {
+        "top": box.bottom <= middle_y,
+        "bottom": box.top >= middle_y,
+        "left": box.right <= middle_x,
+        "right": box.left >= middle_x,
+    }
+    halves = [half for half, is_in in is_in_half.items() if is_in]
+    return f" at the {' '.join(halves)}" if halves else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,12 @@ from pxl.workspace.files import Files
 _LONGEST_ROW = 16
 
 
+class _Identity(NamedTuple):
+    shape: tuple[int, ...]  # The shape of the scaled pixels.
+    digest: str  # The fingerprint of the unscaled pixels.
+    name: str
+
+
 @dataclass
 class Match:
     touchup: Touchup
@@ -45,56 +52,66 @@ class Match:
 
 
 def new_record(asset: Asset, scaled: Asset, names: Sequence[str]) -> Record:
-    """A whole sheet keeps the layout that `pxl scale` gives it. Other sprites are put in rows."""
+    """Lay out a touch-up of these sprites. A whole sheet keeps its layout, and other sprites are put in rows."""
     originals, results = named_drawings(asset), named_drawings(scaled)
     sizes = [results[name].size for name in names]
     if scaled.layout.grid and len(names) == len(scaled.layout.cells):
-        corners, size = [(box.left, box.top) for box in scaled.layout.cells], scaled.layout.size
+        corners = [(box.left, box.top) for box in scaled.layout.cells]
+        size = scaled.layout.size
     else:
         columns = len(names) if len(names) <= _LONGEST_ROW else ceil(sqrt(len(names)))
         corners, size = in_rows(max(width for width, _ in sizes), [height for _, height in sizes], columns, 0)
     limits.check_size("the touch-up", *size, limits.IMAGE_SIDE, "choose one sprite with --sprite")
     cells = [
-        Cell(name, (*corner, *own), fingerprint(originals[name].pixels), fingerprint(results[name].pixels))
-        for name, corner, own in zip(names, corners, sizes, strict=True)
+        Cell(name, (*corner, *cell_size), fingerprint(originals[name].pixels), fingerprint(results[name].pixels))
+        for name, corner, cell_size in zip(names, corners, sizes, strict=True)
     ]
     return Record(VERSION, size, cells)
 
 
 def assumed_record(touchup: Touchup, asset: Asset, scaled: Asset) -> Record:
-    """For a picture that came without one: it is taken to be of the art as it is now."""
+    """Make a record for a touch-up that has none, assuming that it was painted for the art as it is now."""
     names = list(named_drawings(asset))
     is_one_frame = touchup.stem != asset.stem and touchup.stem in names
     return new_record(asset, scaled, [touchup.stem] if is_one_frame else names)
 
 
 def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> list[Match]:
-    """The touch-ups are of one size. A sprite is known by its pixels first, so it may be renamed or moved."""
+    """Find the sprite that each cell of these touch-ups stands for. The touch-ups must all be for one size."""
     found = [match for touchup, record in records.items() for match in _cells(files, touchup, record, asset)]
     if not found:
         return found
+    # Painted cells get the first choice of sprites, and then the cells of later touch-ups.
     cells = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
     drawings = named_drawings(asset)
-    names, originals = list(drawings), [drawing.pixels for drawing in drawings.values()]
-    prints = [fingerprint(pixels) for pixels in originals]
-    samples = [_sampled(pixels, found[0].touchup.factor) for pixels in originals]
+    samples = [_sampled(drawing.pixels, found[0].touchup.factor) for drawing in drawings.values()]
+    old = [_Identity(match.pixels.shape, match.cell.original, match.cell.sprite) for match in cells]
+    new = [
+        _Identity(sample.shape, fingerprint(drawing.pixels), name)
+        for sample, (name, drawing) in zip(samples, drawings.items())
+    ]
+    # Pixels count before names, so that a sprite may be renamed or moved.
     pairing = Pairing([match.pixels for match in cells], samples)
-    # A cell can only stand for a sprite that has its size.
-    old = [(match.pixels.shape, match.cell.original, match.cell.sprite) for match in cells]
-    new = [(sample.shape, print_, name) for sample, print_, name in zip(samples, prints, names)]
     pairing.by_key(old, new)
-    pairing.by_key([(size, print_) for size, print_, _ in old], [(size, print_) for size, print_, _ in new])
+    pairing.by_key([(cell.shape, cell.digest) for cell in old], [(sprite.shape, sprite.digest) for sprite in new])
     pairing.by_likeness()
-    pairing.by_key([(size, name) for size, _, name in old], [(size, name) for size, _, name in new])
-    for sprite, cell in pairing.old_of.items():
-        match = cells[cell]
-        if match.pixels.shape == samples[sprite].shape:
-            match.sprite, match.is_current = names[sprite], prints[sprite] == match.cell.original
+    pairing.by_key([(cell.shape, cell.name) for cell in old], [(sprite.shape, sprite.name) for sprite in new])
+    for sprite_index, cell_index in pairing.old_of.items():
+        match, sprite = cells[cell_index], new[sprite_index]
+        if match.pixels.shape == sprite.shape:
+            match.sprite = sprite.name
+            match.is_current = sprite.digest == match.cell.original
     return found
 
 
+def used_matches(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: Asset) -> list[Match]:
+    """Return the cells of these touch-ups that a build uses."""
+    records = {touchup: touchup.record(files) or assumed_record(touchup, asset, scaled) for touchup in touchups}
+    return [match for match in matches(files, records, asset) if match.is_used]
+
+
 def _sampled(pixels: Pixels, factor: float) -> Pixels:
-    """A quick stand-in for what the scaler makes of it."""
+    """Scale by taking the source pixel under each new pixel's centre, as a quick stand-in for the real scaler."""
     width, height = scaled_size(size_of(pixels), factor)
     rows = (2 * np.arange(height) + 1) * pixels.shape[0] // (2 * height)
     columns = (2 * np.arange(width) + 1) * pixels.shape[1] // (2 * width)
@@ -104,12 +121,13 @@ def _sampled(pixels: Pixels, factor: float) -> Pixels:
 def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:
     with about(touchup.path):
         picture = files.picture(touchup.path).frames[0]
-        if (size := size_of(picture)) != record.size:
+        size = size_of(picture)
+        if size != record.size:
             message = "this touch-up is {}x{}, and must be {}x{}".format(*size, *record.size)
             raise PxlError(message, "export it at the size that it had, without enlarging or cropping it")
     for cell in record.cells:
         pixels = picture[cell.box.slices]
-        if not pixels.size or size_of(pixels) != cell.rectangle[2:]:
+        if not pixels.size or size_of(pixels) != (cell.box.width, cell.box.height):
             message = f"the rectangle of {listed([cell.sprite])} lies outside the picture"
             raise PxlError(message, "restore this record", span=Span.of_file(touchup.record_path))
         if asset.layout.key:
@@ -121,10 +139,12 @@ def stale_findings(found: Sequence[Match]) -> Iterator[Finding]:
     for touchup in dict.fromkeys(match.touchup for match in found):
         stale = [match for match in found if match.touchup == touchup and match.is_painted and not match.is_current]
         confirm = f"`{command(['touchup', '--confirm', touchup.path])}`"
-        if changed := [match.sprite for match in stale if match.sprite is not None]:
+        changed = [match.sprite for match in stale if match.sprite is not None]
+        gone = [match.cell.sprite for match in stale if match.sprite is None]
+        if changed:
             message = f"{listed(changed)} changed after this touch-up was painted, and the build still uses it"
             yield stale_finding(touchup, message, f"paint the change into it, or leave it as it is; then run {confirm}")
-        if gone := [match.cell.sprite for match in stale if match.sprite is None]:
+        if gone:
             message = f"what was painted for {listed(gone)} is not used: the sprite is gone, or has another size"
             yield stale_finding(touchup, message, f"`pxl touchup` starts it anew; {confirm} forgets the old one")
 
@@ -138,14 +158,17 @@ def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: A
 
     What the scaler could not keep in a sprite that was painted over is no longer reported.
     """
-    records = {one: one.record(files) or assumed_record(one, asset, scaled) for one in touchups}
-    drawings, changed, painted = named_drawings(scaled), {}, set()
-    for match in matches(files, records, asset):
-        if match.is_used and match.sprite is not None:
-            changed[drawings[match.sprite]] = _repainted(drawings[match.sprite], match.pixels)
-            painted |= {match.sprite} if match.is_painted else set()
-    made = with_drawings(scaled, {one: changed.get(one, one) for one in drawings.values()}, (1, 1))
-    return replace(made, findings=[finding for finding in scaled.findings if finding.sprite not in painted])
+    drawings = named_drawings(scaled)
+    replacements = {drawing: drawing for drawing in drawings.values()}
+    painted = set()
+    for match in used_matches(files, touchups, asset, scaled):
+        assert match.sprite is not None
+        drawing = drawings[match.sprite]
+        replacements[drawing] = _repainted(drawing, match.pixels)
+        if match.is_painted:
+            painted.add(match.sprite)
+    result = with_drawings(scaled, replacements, (1, 1))
+    return replace(result, findings=[finding for finding in scaled.findings if finding.sprite not in painted])
 
 
 def _repainted(drawing: Drawing, pixels: Pixels) -> Drawing:

@@ -27,7 +27,7 @@ class Cell(msgspec.Struct, frozen=True):
     sprite: str
     rectangle: tuple[_Place, _Place, _Place, _Place]  # x, y, width and height.
     original: str  # The fingerprint of the sprite at its own size.
-    scaled: str  # That of the cell before anyone painted on it.
+    scaled: str  # The fingerprint of the cell before anyone painted on it.
 
     @property
     def box(self) -> Box:
@@ -51,7 +51,7 @@ class _Versioned(msgspec.Struct):
 
 
 def fingerprint(pixels: Pixels) -> str:
-    """Of the pixels alone, so that saving a file anew changes nothing."""
+    """Hash the pixels alone, so that saving a file anew changes nothing."""
     return picture_hash(pixels)[:16]
 
 
@@ -65,7 +65,8 @@ class Touchup(NamedTuple):
 
     @classmethod
     def at(cls, path: Path) -> "Touchup":
-        if not (match := _NAME.fullmatch(path.name[: -len(TOUCHUP_SUFFIX)])):
+        match = _NAME.fullmatch(path.name[: -len(TOUCHUP_SUFFIX)])
+        if not match:
             advice = f"name it after its original and its size, as hero@0.5x{TOUCHUP_SUFFIX}"
             raise PxlError("this touch-up's name does not tell its size", advice, span=Span.of_file(path))
         return cls(path, match[1], float(match[2]), int(match[3] or 1))
@@ -86,9 +87,11 @@ class Touchup(NamedTuple):
     def record(self, files: Files) -> Record | None:
         if not files.is_file(self.record_path):
             return None
-        text, span = files.text(self.record_path), Span.of_file(self.record_path)
+        text = files.text(self.record_path)
+        span = Span.of_file(self.record_path)
         try:
-            if (version := msgspec.json.decode(text, type=_Versioned).version) != VERSION:
+            version = msgspec.json.decode(text, type=_Versioned).version
+            if version != VERSION:
                 raise PxlError(f"this record has version {version}, and pxl reads {VERSION}", "upgrade pxl", span=span)
             return msgspec.json.decode(text, type=Record)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -96,22 +99,26 @@ class Touchup(NamedTuple):
             raise PxlError(f"this is not the record of a touch-up: {error}", advice, span=span) from None
 
     def originals(self, workspace: Workspace) -> Iterator[Path]:
-        """The files that it may be of. Source comes first, as it takes the place of the image it was imported from."""
+        """Yield the files that this may be a touch-up of. Source comes first, as it replaces an imported image."""
         folder = self.path.parent
         names = [name for name in workspace.files.file_names(folder) if name.lower().endswith(ART_SUFFIXES)]
-        images, stems = dict[Path, Path](), {self.stem}
-        for path in (folder / name for name in names if name.startswith(self.stem) or name[0].isdigit()):
-            if is_source(path) or is_touchup(path) or path in images:
+        # Frames that are named only by a number, such as `1.png`, take their name from their folder.
+        candidates = [folder / name for name in names if name.startswith(self.stem) or name[0].isdigit()]
+        first_frames: dict[Path, Path] = {}  # For each matching image, the first frame of its animation.
+        stems = {self.stem}
+        for path in candidates:
+            if is_source(path) or is_touchup(path) or path in first_frames:
                 continue
             numbered = frame_number(path)
-            if path.stem == self.stem or (numbered and numbered[0] in (self.stem, "")):
+            may_be_frame = numbered and numbered[0] in (self.stem, "")
+            if path.stem == self.stem or may_be_frame:
                 frames = sequence_of(workspace, path) or (path,)
                 stem = sequence_name(frames) if len(frames) > 1 else path.stem
                 if self.stem in (stem, path.stem):
-                    images |= dict.fromkeys(frames, frames[0])
+                    first_frames |= dict.fromkeys(frames, frames[0])
                     stems.add(stem)
         yield from (path for path in map(folder.joinpath, names) if is_source(path) and path.stem in stems)
-        yield from dict.fromkeys(images.values())
+        yield from dict.fromkeys(first_frames.values())
 
 
 def touchup_paths(files: Files, folder: Path) -> list[Path]:

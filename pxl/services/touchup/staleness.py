@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from pxl.diagnostics import Finding, PxlError, Span, has_error
@@ -17,21 +17,25 @@ from pxl.workspace.workspace import Workspace
 
 
 def touchups_beside(workspace: Workspace, inputs: Iterable[Input]) -> list[Path]:
-    """Those that were named, those of art that was named, and all in a folder that was searched."""
-    paths_in, found = cache(partial(touchup_paths, workspace.files)), dict[Path, None]()
+    """Return the touch-ups that were named, those of art that was named, and all in a folder that was searched."""
 
     @cache
-    def files_of(path: Path) -> set[Path]:
-        with suppress(PxlError):
-            originals = Touchup.at(path).originals(workspace)
-            return {path, *(file for one in originals for file in sequence_of(workspace, one) or [one])}
-        return {path}
+    def touchups_in(folder: str) -> list[Path]:
+        return touchup_paths(workspace.files, Path(folder))
 
-    folders = cache(Path)
-    for one in inputs:
-        for path in paths_in(folders(os.path.dirname(one.path))):
-            if not one.is_named or one.path in files_of(path):
-                found[path] = None
+    @cache
+    def related_files(touchup: Path) -> set[Path]:
+        related = {touchup}
+        with suppress(PxlError):
+            for original in Touchup.at(touchup).originals(workspace):
+                related.update(sequence_of(workspace, original) or [original])
+        return related
+
+    found: dict[Path, None] = {}  # A dict is used as a set that keeps its order.
+    for file in inputs:
+        for touchup in touchups_in(os.path.dirname(file.path)):
+            if not file.is_named or file.path in related_files(touchup):
+                found[touchup] = None
     return list(found)
 
 
@@ -40,7 +44,8 @@ def stale_touchups(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Find
     for path in paths:
         try:
             touchup = Touchup.at(path)
-            groups.setdefault((tuple(touchup.originals(workspace)), touchup.factor), []).append(touchup)
+            originals = tuple(touchup.originals(workspace))
+            groups.setdefault((originals, touchup.factor), []).append(touchup)
         except PxlError as error:
             yield error.finding(Span.of_file(path))
     for (originals, _), touchups in groups.items():
@@ -51,7 +56,7 @@ def stale_touchups(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Find
 
 
 def original_art(workspace: Workspace, originals: Iterable[Path]) -> Asset | None:
-    """The first that has sprites: a source may hold only the palette of the image beside it."""
+    """Load the first of these files that has sprites or errors. A source may hold only an image's palette."""
     assets = (load(workspace, path, analyze=False) for path in originals)
     return next((asset for asset in assets if asset.drawings or has_error(asset.findings)), None)
 
@@ -61,7 +66,7 @@ def _check(workspace: Workspace, originals: Sequence[Path], touchups: Sequence[T
 
     try:
         asset = original_art(workspace, originals)
-    except PxlError:  # Told where the original itself is read.
+    except PxlError:  # The error is reported when the original itself is checked.
         return
     records = {}
     for touchup in touchups:
@@ -72,8 +77,7 @@ def _check(workspace: Workspace, originals: Sequence[Path], touchups: Sequence[T
             records[touchup] = record
         else:
             advice = f"if it is of the art as it is now, run `{command(['touchup', '--confirm', touchup.path])}`"
-            yield stale_finding(
-                touchup, f"there is no {touchup.record_path.name} to say what this was made from", advice
-            )
+            message = f"there is no {touchup.record_path.name} to say what this was made from"
+            yield stale_finding(touchup, message, advice)
     if asset and not has_error(asset.findings):
         yield from stale_findings(matches(workspace.files, records, asset))
