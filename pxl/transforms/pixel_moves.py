@@ -8,32 +8,33 @@ from numpy.typing import NDArray
 
 from pxl.geometry.mask import Box, Mask
 from pxl.geometry.modifiers import Matrix
-from pxl.semantics.drawing import Drawing
+from pxl.semantics.drawing import Drawing, Pixels
 
 
 def remapped(drawing: Drawing, rows: NDArray[Any], columns: NDArray[Any]) -> Drawing:
-    """Each pixel shows the source's at `[rows, columns]`, which broadcast to the new size; off it, nothing.
+    """Return a drawing whose pixels are taken from `[rows, columns]` of this one. The two broadcast to the new size.
 
-    Regions keep what is hidden of them. The origin and the boxes are left for the caller to move.
+    A position outside the canvas gives an empty pixel. Regions keep their hidden pixels. The caller must move the
+    origin and the boxes.
     """
     width, height = drawing.size
-    is_on = ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
-    places = np.clip(rows, 0, height - 1), np.clip(columns, 0, width - 1)
+    is_inside = ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
+    positions = np.clip(rows, 0, height - 1), np.clip(columns, 0, width - 1)
 
     def moved(mask: Mask) -> Mask:
-        return Mask.of(mask.window(drawing.canvas)[places] & is_on)
+        return Mask.of(mask.window(drawing.canvas)[positions] & is_inside)
 
     regions = []
     for region in drawing.regions:
         if shape := moved(region.shape):
             uncut = shape if region.uncut is region.shape else moved(region.uncut)
             regions.append(region._replace(shape=shape, uncut=uncut, overhang=None, open_walls=()))
-    flat = None if drawing.flat is None else np.where(is_on, drawing.flat[places], np.int32(-1))
-    return replace(drawing, size=(is_on.shape[1], is_on.shape[0]), regions=regions, flat=flat, row_spans=())
+    flat = None if drawing.flat is None else np.where(is_inside, drawing.flat[positions], np.int32(-1))
+    return replace(drawing, size=(is_inside.shape[1], is_inside.shape[0]), regions=regions, flat=flat, row_spans=())
 
 
 def reframed(drawing: Drawing, box: Box) -> Drawing:
-    """What shows through `box`, which may reach off the canvas. The origin and the boxes move with the picture."""
+    """Crop or pad the drawing to `box`. The origin and the boxes move with the picture."""
     if box == drawing.canvas:
         return drawing
     result = remapped(drawing, np.arange(box.top, box.bottom)[:, None], np.arange(box.left, box.right)[None, :])
@@ -43,16 +44,61 @@ def reframed(drawing: Drawing, box: Box) -> Drawing:
 
 
 def with_metadata(result: Drawing, matrix: Matrix, old_size: tuple[int, int]) -> Drawing:
-    """Carry the origin and the boxes through a map that takes the old canvas's middle to the new one's."""
+    """Move the origin and the boxes by `matrix`, applied about the centres of the old and the new canvas."""
+    old_centre = np.array(old_size) / 2
+    new_centre = np.array(result.size) / 2
 
     def moved(x: int, y: int) -> tuple[int, int]:
-        place = matrix @ (np.array([x, y]) - np.array(old_size) / 2) + np.array(result.size) / 2
-        across, down = np.floor(place.round(6) + 0.5).astype(int).tolist()
-        return across, down
+        position = matrix @ (np.array([x, y]) - old_centre) + new_centre
+        # Remove floating-point noise first, so that an exact half always rounds up.
+        new_x, new_y = np.floor(position.round(6) + 0.5).astype(int).tolist()
+        return new_x, new_y
 
     boxes = {}
-    for name, (x, y, w, h) in result.boxes.items():
-        xs, ys = zip(*(moved(x + dx, y + dy) for dx in (0, w) for dy in (0, h)))
-        least = int(w > 0 and h > 0)
-        boxes[name] = min(xs), min(ys), max(max(xs) - min(xs), least), max(max(ys) - min(ys), least)
-    return replace(result, origin=result.origin and moved(*result.origin), boxes=boxes)
+    for name, (x, y, width, height) in result.boxes.items():
+        corners = [moved(x + dx, y + dy) for dx in (0, width) for dy in (0, height)]
+        xs, ys = zip(*corners)
+        min_side = 1 if width > 0 and height > 0 else 0  # A box that had an area keeps one.
+        new_width = max(max(xs) - min(xs), min_side)
+        new_height = max(max(ys) - min(ys), min_side)
+        boxes[name] = min(xs), min(ys), new_width, new_height
+    origin = moved(*result.origin) if result.origin else None
+    return replace(result, origin=origin, boxes=boxes)
+
+
+def resample_by_token(values: Pixels, original: Drawing, scaled: Drawing) -> Pixels:
+    """Resize `values`, which lie over `original`, to lie over `scaled`.
+
+    Each pixel takes the value at the nearest original pixel with the same token. A scaler moves eyes and redraws
+    outlines, so the value straight under a pixel may belong to another part.
+    """
+    old_width, old_height = original.size
+    new_width, new_height = scaled.size
+    # These are the centres of the new columns and rows, measured in the original's pixels.
+    xs = (2 * np.arange(new_width) + 1) * old_width / (2 * new_width)
+    ys = (2 * np.arange(new_height) + 1) * old_height / (2 * new_height)
+    straight_under = np.ix_(ys.astype(int), xs.astype(int))
+    result: Pixels = values[straight_under]
+
+    numbers: dict[str, int] = {}
+    old_tokens = _shared_token_map(original, numbers)
+    new_tokens = _shared_token_map(scaled, numbers)
+    has_other_token = old_tokens[straight_under] != new_tokens
+    for token in np.unique(new_tokens[has_other_token]):
+        from scipy.spatial import KDTree
+
+        # A token that a touch-up added is not in the original, so any drawn pixel may serve.
+        is_candidate = old_tokens == token if token in old_tokens else old_tokens >= 0
+        candidates = np.argwhere(is_candidate)
+        if len(candidates):
+            rows, columns = np.nonzero(has_other_token & (new_tokens == token))
+            _, nearest = KDTree(candidates + 0.5).query(np.column_stack([ys[rows], xs[columns]]))
+            old_rows, old_columns = candidates[nearest].T
+            result[rows, columns] = values[old_rows, old_columns]
+    return result
+
+
+def _shared_token_map(drawing: Drawing, numbers: dict[str, int]) -> np.ndarray:
+    """Return the token map, renumbered by `numbers`, which gains any new token's name. An empty pixel stays -1."""
+    own_numbers = [numbers.setdefault(token.name, len(numbers)) for token in drawing.tokens]
+    return np.asarray(np.array([*own_numbers, -1])[drawing.token_map])

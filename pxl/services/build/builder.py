@@ -1,4 +1,8 @@
-"""One build, from `pxl.toml` to the output folder."""
+"""One build, from `pxl.toml` to the output folder.
+
+An asset is one file of art, or one sequence of numbered files. A target is an atlas at one size, or the sheets of
+the animations. A key is a hash of all that a result depends on, so the result is current while its key is the same.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,17 +15,18 @@ from pxl.formats.files import check_distinct
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run, save_pictures
 from pxl.services.build.companions import unknown_parts, unused_suffix
-from pxl.services.build.delivery import Delivery
-from pxl.services.build.reader import PLAIN
-from pxl.services.build.sources import Sources
-from pxl.services.build.state import State, TargetRecord, digest, file_digest, key_of
+from pxl.services.build.output_folder import OutputFolder
+from pxl.services.build.reader import NO_VARIANT
+from pxl.services.build.sources import Sources, sibling_name
+from pxl.services.build.state import SourceRecord, State, TargetRecord, digest, file_digest, key_of
 from pxl.services.build.targets import AtlasTarget, Sizing, Target, check_folders, targets
 from pxl.services.build.targets import open_project as open_project
-from pxl.services.build.variants import unknown_subject
+from pxl.services.build.variants import Variant, unknown_subject
 from pxl.services.report import Output, Report
 from pxl.services.touchup.staleness import stale_touchups
 from pxl.services.writer import is_among, stamped
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.project_art import SourceTable
 from pxl.workspace.settings import Config
 
 
@@ -32,15 +37,15 @@ class Built:
     removed: list[Path] = field(default_factory=list)
     unchanged: list[Path] = field(default_factory=list)
     sources: int = 0
-    read: int = 0  # Of the sources, those that could not be taken from the last build.
+    read: int = 0  # How many of the sources were read, because the cache of the last build did not have them.
     inputs: set[Path] = field(default_factory=set)  # The sources and the files that they refer to, wherever they lie.
-    folders: list[Path] = field(default_factory=list)  # Those that were searched for sources.
+    folders: list[Path] = field(default_factory=list)  # The folders that were searched for sources.
 
 
 def build(config: Config, run: Run, sheet: Path | None = None) -> Report[Built]:
-    """If anything fails, no output changes. With `run.force`, everything is made anew.
+    """Build the project. If anything fails, no output changes. With `run.force`, everything is made anew.
 
-    `sheet` is for a picture of the variants, to judge them by.
+    If `sheet` is given, a picture of all the variants is saved at that path.
     """
     report = Report(Built(), list(config.selection.sifted(config.findings)))
     with report.catching(config.source.name):
@@ -48,234 +53,269 @@ def build(config: Config, run: Run, sheet: Path | None = None) -> Report[Built]:
             check_folders(config)
             if sheet and not config.get("variants"):
                 raise PxlError("this project has no variants to draw on a sheet", "add a table such as [variants.red]")
-            work = _Build(config, report, run)
-            work.make()
+            builder = _Builder(config, report, run)
+            builder.build()
             if sheet and not report.failed:
-                work.draw_variants(sheet)
-    # A fault in a shared palette comes up for every file that uses it, and at every size.
-    report.findings = list({(str(finding), finding.sprite): finding for finding in report.findings}.values())
+                builder.draw_variants(sheet)
+    # A fault in a shared palette comes up for every file that uses it, and at every size. Report it once.
+    distinct = {(str(finding), finding.sprite): finding for finding in report.findings}
+    report.findings = list(distinct.values())
     return report
 
 
 class _Job(NamedTuple):
+    """A target and the art that goes into it."""
+
     target: Target
     files: list[str]
-    pieces: list[str]  # Those that the files belong to.
-    imported: dict[str, str]  # The images among them that have a source beside them, each with that source.
+    assets: list[str]  # The assets that the files belong to.
+    imported: dict[str, str]  # Maps each image that has a source file beside it to that source file.
+
+    @property
+    def unimported(self) -> list[str]:
+        """The assets that no source file can replace."""
+        return [name for name in self.assets if name not in self.imported]
 
 
-class _Build:
+class _Builder:
     def __init__(self, config: Config, report: Report[Built], run: Run) -> None:
-        self.config, self.report, self.run, self.out = config, report, run, config.out
-        wanted = list(targets(config))
-        check_distinct((f"{target.name}.png", target.label) for target in wanted)
+        self.config = config
+        self.report = report
+        self.run = run
+        all_targets = list(targets(config))
+        check_distinct((f"{target.name}.png", target.label) for target in all_targets)
         self.state = State(config)
         self.record = self.state.record
-        self.delivery = Delivery(self.out, self.state, run.force)
+        self.output_folder = OutputFolder(config.out, self.state, run.force)
         if run.force:
             self.record.sources = {}
         self.sources = Sources(config, self.state, report.findings, report.data.inputs)
         report.data.folders = self.sources.folders
-        self.plan = [self._job(target) for target in wanted]
+        self.jobs = [self._job_for(target) for target in all_targets]
 
-    def _job(self, target: Target) -> _Job:
-        table, files = target.table, self.sources.matching(target.table.sources)
-        # An atlas with nothing in it is more likely a slip than a wish to delete it.
-        is_empty = isinstance(target, AtlasTarget) and not files
-        if is_empty or self.config.get(*table.keys, "sources"):
-            self._check_globs(table.keys, table.sources, is_error=is_empty)
-        excluded = {*self.sources.matching(table.exclude), *self.sources.remade_examples()}
+    def _add_findings(self, findings: Iterable[Finding]) -> None:
+        """Report these findings, except those that the project's settings switch off."""
+        self.report.findings += self.config.selection.sifted(findings)
+
+    def _job_for(self, target: Target) -> _Job:
+        table = target.table
+        files = self.sources.matching(table.sources)
+        # An empty atlas is more likely a mistake than a wish to delete the atlas.
+        is_empty_atlas = isinstance(target, AtlasTarget) and not files
+        if is_empty_atlas or self.config.get(*table.keys, "sources"):
+            self._check_globs(table, is_error=is_empty_atlas)
+        excluded = {*self.sources.matching(table.exclude), *self.sources.examples_remade_by_variants()}
         files = [name for name in files if name not in excluded]
-        pieces = list(dict.fromkeys(self.sources.piece_of[name] for name in files))
-        return _Job(target, files, pieces, self.sources.imported_images(pieces))
+        assets = list(dict.fromkeys(self.sources.asset_of[name] for name in files))
+        return _Job(target, files, assets, self.sources.imported_images(assets))
 
-    def _check_globs(self, keys: tuple[str, ...], globs: list[str], *, is_error: bool) -> None:
-        for glob in (glob for glob in globs if not self.sources.matching([glob])):
+    def _check_globs(self, table: SourceTable, *, is_error: bool) -> None:
+        """Report each glob in the table's `sources` that matches no art."""
+        for glob in table.sources:
+            if self.sources.matching([glob]):
+                continue
             message = f"no art in {quoted(self.config.src)} matches {quoted(glob)}"
             advice = 'globs count from the source folder, and "name/**" takes all that is in a folder'
-            if deeper := self.sources.matching([f"**/{glob}"]):
-                advice = f"globs count from the source folder: write {quoted(f'**/{glob}')} to take {deeper[0]}"
-            span = self.config.span_of(*keys, "sources")
-            finding = Finding("unreadable_file" if is_error else "unknown_field", span, message, advice)
-            self.report.findings += self.config.selection.sifted([finding])
+            deep_glob = f"**/{glob}"
+            if deep_matches := self.sources.matching([deep_glob]):
+                advice = f"globs count from the source folder: write {quoted(deep_glob)} to take {deep_matches[0]}"
+            rule = "unreadable_file" if is_error else "unknown_field"
+            self._add_findings([Finding(rule, self.config.span_of(*table.keys, "sources"), message, advice)])
 
     def _key(self, job: _Job) -> str:
-        # An image that gives way to its source is never loaded, so it has only its own key.
-        return key_of(
-            job.target, job.files, [self.sources.key(name) or self.sources.own_key(name) for name in job.pieces]
-        )
+        # An image that its source file replaces is never loaded, so it has only its own key.
+        asset_keys = [self.sources.key(name) or self.sources.own_key(name) for name in job.assets]
+        return key_of(job.target, job.files, asset_keys)
 
-    def _is_fresh(self, job: _Job) -> bool:
-        known = self.record.targets.get(job.target.name)
-        if self.run.force or not known or known.key != self._key(job):
+    def _is_up_to_date(self, job: _Job) -> bool:
+        last_build = self.record.targets.get(job.target.name)
+        if self.run.force or not last_build or last_build.key != self._key(job):
             return False
-        return all(file_digest(self.out / name) == mark for name, mark in known.files.items())
+        return all(file_digest(self.config.out / name) == expected for name, expected in last_build.files.items())
 
-    def make(self) -> None:
-        report, record, sources = self.report, self.record, self.sources
-        report.data.sources = len({name for job in self.plan for name in job.files})
-        is_new = sources.review() | sources.find_characters(self._analysed())
-        due = [job for job in self.plan if not self._is_fresh(job)]
-        self._load(due)
-        report.remarks = sources.remarks
-        report.findings += self.config.selection.sifted(stale_touchups(sources.workspace, sources.touchup_paths))
-        needs = {self.config.src / need for known in record.sources.values() for need in known.needs}
-        records = (path.with_suffix(".json") for path in sources.touchup_paths)
-        report.data.inputs = {*sources.paths.values(), *sources.needs, *needs, *records}
-        earlier = record.targets
+    def build(self) -> None:
+        """Make and write the targets that are out of date, and save the record for the next build."""
+        report = self.report
+        report.data.sources = len({name for job in self.jobs for name in job.files})
+        text_changed = self.sources.forget_changed_references()
+        characters_changed = self.sources.find_characters(self._assets_needing_roles())
+        outdated_jobs = [job for job in self.jobs if not self._is_up_to_date(job)]
+        self._load_assets(outdated_jobs)
+        report.remarks = self.sources.remarks
+        self._add_findings(stale_touchups(self.sources.workspace, self.sources.touchup_paths))
+        report.data.inputs = self.sources.all_inputs()
+        old_targets = self.record.targets
         if not report.failed:
             self._check_variants()
             self._check_companions()
         if not report.failed:
-            self._deliver(due)
-        has_news = is_new or report.data.read or record.targets != earlier
-        if has_news and not self.run.dry_run:
-            self._save()
+            self._write_outputs(outdated_jobs)
+        record_changed = text_changed or characters_changed or report.data.read or self.record.targets != old_targets
+        if record_changed and not self.run.dry_run:
+            self._save_record()
 
-    def draw_variants(self, path: Path) -> None:
+    def draw_variants(self, sheet_path: Path) -> None:
+        """Save one picture that shows every asset in each of its variants."""
         from pxl.services.transform.variant_sheet import variant_sheet
 
-        sources, workspace = self.sources, self.sources.workspace
-        names = dict.fromkeys(name for job in self.plan for name in job.pieces if name not in job.imported)
-        files = [
-            (
-                sources.paths[name],
-                {variant.name: variant.recoloring(workspace) for variant in sources.variants_of(name)},
-            )
-            for name in names
-            if sources.variants_of(name) and not is_among(path, [sources.paths[name]])
-        ]
-        sheet = variant_sheet(workspace, files, ImageOptions(), path)
-        # To write the same picture again might wake a watcher.
-        sheet.outputs = [output for output in stamped(sheet.outputs) if digest(output.data) != file_digest(path)]
+        workspace = self.sources.workspace
+        files = []
+        for name in dict.fromkeys(name for job in self.jobs for name in job.unimported):
+            path = self.sources.paths[name]
+            variants = self.sources.variants_of(name)
+            if variants and not is_among(sheet_path, [path]):
+                files.append((path, {variant.name: variant.recoloring(workspace) for variant in variants}))
+        sheet = variant_sheet(workspace, files, ImageOptions(), sheet_path)
+        # An unchanged picture is not written again, because that could start another build under --watch.
+        sheet.outputs = [output for output in stamped(sheet.outputs) if digest(output.data) != file_digest(sheet_path)]
         if not self.run.dry_run:
             save_pictures(sheet, workspace, (), self.run.force)
         self.report.add(sheet)
 
-    def _analysed(self) -> set[str]:
-        """The pieces whose pixels depend on roles."""
-        own = ((job, name) for job in self.plan for name in job.pieces if name not in job.imported)
-        return {name for job, name in own if job.target.sizing.needs_roles or self.sources.names_parts(name)}
+    def _assets_needing_roles(self) -> set[str]:
+        """Return the assets whose built pixels depend on their roles."""
+        names = set()
+        for job in self.jobs:
+            for name in job.unimported:
+                if job.target.sizing.needs_roles or self.sources.needs_parts(name):
+                    names.add(name)
+        return names
 
-    def _save(self) -> None:
-        used = {(name, job.target.sizing) for job in self.plan for name in job.pieces}
-        used |= {(name, Sizing()) for job in self.plan for name in job.imported.values()}
-        names = {name for name, _ in used}
-        self.record.sources = {name: known for name, known in self.record.sources.items() if name in names}
+    def _save_record(self) -> None:
+        """Save the record, and drop from the cache whatever no target uses any longer."""
+        used = {(name, job.target.sizing) for job in self.jobs for name in job.assets}
+        used |= {(name, Sizing()) for job in self.jobs for name in job.imported.values()}
+        used_names = {name for name, _ in used}
+        self.record.sources = {name: source for name, source in self.record.sources.items() if name in used_names}
+        used_keys = {key for name, sizing in used for key in self.sources.cache_keys(name, sizing).values()}
         try:
-            with self.delivery.locked():
-                self.state.save({key for name, sizing in used for key in self.sources.part_keys(name, sizing).values()})
-        except PxlError as error:  # The outputs are in place by now.
+            with self.output_folder.locked():
+                self.state.save(used_keys)
+        except PxlError as error:  # This is only a warning, because the outputs have been written.
             self.report.remarks.append(Remark(f"the next build will do this work again: {error}", "warning"))
 
-    def _load(self, due: list[_Job]) -> None:
-        """An image with a source beside it waits for that source, which takes its place unless it is only a palette."""
-
-        def load(pairs: Iterable[tuple[str, Sizing]]) -> None:
-            wanted: dict[str, set[Sizing]] = {}
-            for name, sizing in pairs:
-                wanted.setdefault(name, set()).add(sizing)
-            self.report.data.read += self.sources.load(wanted, self.run) if wanted else 0
-
-        imported = [(job, image, source) for job in due for image, source in job.imported.items()]
-        plain = [(name, job.target.sizing) for job in due for name in job.pieces if name not in job.imported]
-        load([*plain, *((source, Sizing()) for _, _, source in imported)])
+    def _load_assets(self, jobs: list[_Job]) -> None:
+        """Load the art of these jobs. An imported image is loaded only if its source file draws no sprite."""
+        unimported = [(name, job.target.sizing) for job in jobs for name in job.unimported]
+        imported = [(job, image, source) for job in jobs for image, source in job.imported.items()]
+        source_files = [(source, Sizing()) for _, _, source in imported]
+        self.report.data.read += self.sources.load(unimported + source_files, self.run)
         if self.report.failed:
             return
-        tables: dict[tuple[str, str], dict[str, None]] = {}
+        needed_images = []
+        tables_by_replacement: dict[tuple[str, str], list[str]] = {}
         for job, image, source in imported:
-            if self._gives_way(job, image):
-                tables.setdefault((image, source), {})[str(job.target.table)] = None
-        for (image, source), names in tables.items():
-            self.sources.compare(image, source, names)
-        load((image, job.target.sizing) for job, image, _ in imported if not self._gives_way(job, image))
+            if self._is_replaced_by_source(job, image):
+                tables_by_replacement.setdefault((image, source), []).append(str(job.target.table))
+            else:
+                needed_images.append((image, job.target.sizing))
+        for (image, source), tables in tables_by_replacement.items():
+            self.sources.check_source_draws_image(source, image, dict.fromkeys(tables))
+        self.report.data.read += self.sources.load(needed_images, self.run)
 
-    def _gives_way(self, job: _Job, name: str) -> bool:
+    def _is_replaced_by_source(self, job: _Job, name: str) -> bool:
         source = job.imported.get(name)
         return bool(source and self.sources.part(source, Sizing()).sprites)
 
     def _check_variants(self) -> None:
-        """Each part or colour that a variant names must be in one of its sprites."""
-        built = {name for job in self.plan for name in job.pieces if self.sources.key(name)}
-        for variant, pieces in self.sources.variants:
-            self._check_globs(variant.table.keys, variant.table.sources, is_error=not pieces)
-            known = {name: self.record.sources[name] for name in sorted(pieces & built)}
-            found = {name: one.subjects[variant.name] for name, one in known.items() if one.subjects}
-            if pieces and not found:
+        built = {name for job in self.jobs for name in job.assets if self.sources.key(name)}
+        for variant, assets in self.sources.variants:
+            self._check_globs(variant.table, is_error=not assets)
+            records = {name: self.record.sources[name] for name in sorted(assets & built)}
+            if any(record.subjects for record in records.values()):
+                self._check_variant_subjects(variant, records)
+            elif assets:
                 message = f"no atlas takes any sprite of the variant {quoted(variant.name)}"
-                finding = Finding("unknown_field", self.config.span_of(*variant.table.keys), message)
-                self.report.findings += self.config.selection.sifted([finding])
-            for subject in variant.subjects:
-                lacking = [name for name in found if subject not in found[name]]
-                if found and len(lacking) == len(found):
-                    tokens = {name: color for source in known.values() for name, color in source.tokens.items()}
-                    self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
-                elif lacking and self.report.data.read:
-                    text = f"the variant {quoted(variant.name)} finds no {quoted(subject)} in {listed(lacking)}"
-                    self.report.remarks.append(Remark(text))
+                self._add_findings([Finding("unknown_field", self.config.span_of(*variant.table.keys), message)])
+
+    def _check_variant_subjects(self, variant: Variant, records: dict[str, SourceRecord]) -> None:
+        """Report each part or colour that the variant names and an asset lacks. It is an error if all lack it."""
+        found_in = {name: record.subjects[variant.name] for name, record in records.items() if record.subjects}
+        for subject in variant.subjects:
+            lacking = [name for name, found in found_in.items() if subject not in found]
+            if len(lacking) == len(found_in):
+                tokens = {name: color for record in records.values() for name, color in record.tokens.items()}
+                self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
+            elif lacking and self.report.data.read:
+                text = f"the variant {quoted(variant.name)} finds no {quoted(subject)} in {listed(lacking)}"
+                self.report.remarks.append(Remark(text))
 
     def _check_companions(self) -> None:
-        config, sources = self.config, self.sources
-        for companion, pieces in sources.companions:
-            self._check_globs(companion.table.keys, companion.table.sources, is_error=False)
-            tokens = {token for name in pieces if sources.key(name) for token in self.record.sources[name].tokens}
-            self.report.findings += unknown_parts(config, companion, tokens)
-            unused = unused_suffix(sources.workspace, config, companion, list(sources.paths.values()))
-            self.report.findings += config.selection.sifted(unused)
+        art_paths = list(self.sources.paths.values())
+        for companion, assets in self.sources.companions:
+            self._check_globs(companion.table, is_error=False)
+            records = [self.record.sources[name] for name in assets if self.sources.key(name)]
+            tokens = {token for record in records for token in record.tokens}
+            self.report.findings += unknown_parts(self.config, companion, tokens)
+            self._add_findings(unused_suffix(self.sources.workspace, self.config, companion, art_paths))
 
-    def _deliver(self, due: list[_Job]) -> None:
-        report = self.report
-        made = [(job, self._stamped_files(job)) for job in due]
-        if report.failed:
+    def _write_outputs(self, outdated_jobs: list[_Job]) -> None:
+        """Make the files of these jobs, write those that changed, and remove the outputs that are no longer made."""
+        out = self.config.out
+        results = [(job, self._stamped_files(job)) for job in outdated_jobs]
+        if self.report.failed:
             return
-        names = {job.target.name for job in self.plan} - {job.target.name for job in due}
-        records = {name: record for name, record in self.record.targets.items() if name in names}
-        claims = [(path, name) for name, record in records.items() for path in record.files]
-        claims += [(path, job.target.name) for job, files in made for path, _ in files]
-        labels = {job.target.name: job.target.label for job in self.plan}
-        check_distinct((path, labels[name]) for path, name in claims)
+        up_to_date = {job.target.name for job in self.jobs} - {job.target.name for job in outdated_jobs}
+        records = {name: record for name, record in self.record.targets.items() if name in up_to_date}
+        self._check_paths_differ(records, results)
+
         changed: dict[str, bytes] = {}
-        for job, files in made:
-            marks = {path: digest(data) for path, data in files}
-            records[job.target.name] = TargetRecord(self._key(job), marks)
-            changed |= {
-                path: data for path, data in files if self.run.force or file_digest(self.out / path) != marks[path]
-            }
-        now = [path for record in records.values() for path in record.files]
-        outdated = self.delivery.outdated(now)
-        outputs = self.delivery.checked(changed)
+        for job, files in results:
+            digests = {path: digest(data) for path, data in files}
+            records[job.target.name] = TargetRecord(self._key(job), digests)
+            for path, data in files:
+                if self.run.force or file_digest(out / path) != digests[path]:
+                    changed[path] = data
+        all_paths = [path for record in records.values() for path in record.files]
+        obsolete = self.output_folder.obsolete_files(all_paths)
+        outputs = self.output_folder.checked_outputs(changed)
         if not self.run.dry_run:
-            if outputs or outdated:
-                self.delivery.write(outputs, outdated)
+            if outputs or obsolete:
+                self.output_folder.write(outputs, obsolete)
             self.record.targets = records
-        report.outputs = outputs
-        report.data.removed = [self.out / path for path in outdated]
-        report.data.unchanged = [self.out / path for path in now if path not in changed]
+        self.report.outputs = outputs
+        self.report.data.removed = [out / path for path in obsolete]
+        self.report.data.unchanged = [out / path for path in all_paths if path not in changed]
+
+    def _check_paths_differ(self, kept: dict[str, TargetRecord], results: list[tuple[_Job, list[File]]]) -> None:
+        """Raise PxlError if two outputs, kept from the last build or newly made, would have the same path."""
+        labels = {job.target.name: job.target.label for job in self.jobs}
+        kept_paths = [(path, labels[name]) for name, record in kept.items() for path in record.files]
+        new_paths = [(path, job.target.label) for job, files in results for path, _ in files]
+        check_distinct(kept_paths + new_paths)
 
     def _stamped_files(self, job: _Job) -> list[File]:
-        outputs = [Output(Path(name), data, "the build") for name, data in self._files(job)]
+        outputs = [Output(Path(name), data, "the build") for name, data in self._make_files(job)]
         return [(output.path.as_posix(), output.data) for output in stamped(outputs)]
 
-    def _files(self, job: _Job) -> Iterator[File]:
-        from pxl.services.build.products import Piece, atlas_files, sheet_files
+    def _make_files(self, job: _Job) -> Iterator[File]:
+        """Yield the path and the bytes of each file of the job's target. An error becomes a finding."""
+        from pxl.services.build.products import SizedAsset, atlas_files, sheet_files
 
-        target, taken, pieces = job.target, set(job.files), []
-        for name in (name for name in job.pieces if not self._gives_way(job, name)):
-            variants = {one.name: self._part(job, name, one.name, taken) for one in self.sources.variants_of(name)}
-            pieces.append(Piece(name, self.sources.pieces[name], self._part(job, name, PLAIN, taken), variants))
-        span = self.config.span_of(*target.table.keys)
+        job_files = set(job.files)
+        assets = []
+        for name in job.assets:
+            if self._is_replaced_by_source(job, name):
+                continue
+            variant_names = [variant.name for variant in self.sources.variants_of(name)]
+            variants = {variant: self._sprites_for(job, name, variant, job_files) for variant in variant_names}
+            original = self._sprites_for(job, name, NO_VARIANT, job_files)
+            assets.append(SizedAsset(name, self.sources.assets[name], original, variants))
+        span = self.config.span_of(*job.target.table.keys)
         findings: list[Finding] = []
         try:
-            if isinstance(target, AtlasTarget):
-                yield from atlas_files(target, pieces, span, findings)
+            if isinstance(job.target, AtlasTarget):
+                yield from atlas_files(job.target, assets, span, findings)
             else:
-                yield from sheet_files(target, pieces, findings)
+                yield from sheet_files(job.target, assets, findings)
         except PxlError as error:
             findings.append(error.finding(span))
-        self.report.findings += self.config.selection.sifted(findings)
+        self._add_findings(findings)
 
-    def _part(self, job: _Job, name: str, variant: str, taken: set[str]) -> Part:
-        """An atlas that takes only some of the numbered frames gets those, and no animation."""
-        part, folder = self.sources.part(name, job.target.sizing, variant), name[: name.rfind("/") + 1]
-        frames = self.sources.pieces[name].frames
-        return part.only({file.stem for file in frames if folder + file.name in taken}) if frames else part
+    def _sprites_for(self, job: _Job, name: str, variant: str, job_files: set[str]) -> Part:
+        """Return an asset's sprites. A job that has only some of its numbered files gets those, and no animation."""
+        sprites = self.sources.part(name, job.target.sizing, variant)
+        frames = self.sources.assets[name].frames
+        if not frames:
+            return sprites
+        return sprites.only({file.stem for file in frames if sibling_name(name, file.name) in job_files})

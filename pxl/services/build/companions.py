@@ -1,4 +1,7 @@
-"""The companions of `pxl.toml`: a map or a mask for each sprite, on pages that are laid out as the atlas is."""
+"""The companions of `pxl.toml`: extra images that are laid out exactly as the atlas is.
+
+A companion holds either a map that the artist drew for each sprite, such as a normal map, or a mask of some parts.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -30,11 +33,11 @@ from pxl.workspace.workspace import Workspace
 
 
 class Companion(NamedTuple):
-    """It has either a suffix, which names the artist's maps, or a mask."""
+    """One `[companions.NAME]` table. It has either a suffix, which ends the file names of the maps, or a mask."""
 
     table: SourceTable
     suffix: str
-    mask: Sequence[str]  # Parts and tokens.
+    mask: Sequence[str]  # The names of the parts and tokens that the mask shows.
     fill: RGBA
 
     @property
@@ -53,11 +56,12 @@ def read_companions(config: Config) -> Iterator[Companion]:
             message = f"the companion {quoted(name)} needs either a suffix or a mask"
             raise PxlError(message, 'write suffix = "_n" or mask = ["hair"]', span=config.span_of(*keys))
         table = SourceTable.of(config, *keys)
-        yield Companion(table, suffix, mask, parse_color(settings["fill"]) if "fill" in settings else TRANSPARENT)
+        fill = parse_color(settings["fill"]) if "fill" in settings else TRANSPARENT
+        yield Companion(table, suffix, mask, fill)
 
 
 def unknown_parts(config: Config, companion: Companion, tokens: Collection[str]) -> Iterator[Finding]:
-    """Each name in a mask that stands for none of these tokens."""
+    """Yield a finding for each name in the companion's mask that is none of these tokens, nor the part of one."""
     known = sorted({*tokens, *filter(None, map(part_of, tokens))})
     for name in companion.mask:
         if known and name not in known:
@@ -67,107 +71,121 @@ def unknown_parts(config: Config, companion: Companion, tokens: Collection[str])
 
 
 def unused_suffix(workspace: Workspace, config: Config, companion: Companion, art: Sequence[Path]) -> Iterator[Finding]:
-    taken = (path for path in art if companion.table.takes(path, config))
-    if companion.suffix and not any(map_of(workspace, path, companion.suffix) for path in taken):
+    """Yield a finding if none of the companion's art has a map with its suffix."""
+    own_art = (path for path in art if companion.table.takes(path, config))
+    if companion.suffix and not any(map_of(workspace, path, companion.suffix) for path in own_art):
         message = f"no art has a map whose name ends in {quoted(companion.suffix)}"
         advice = f"the map of hero.png is hero{companion.suffix}.png, in the same folder"
         yield Finding("unknown_field", config.span_of(*companion.table.keys, "suffix"), message, advice)
 
 
-def mapped_files(workspace: Workspace, path: Path) -> Sequence[Path]:
-    """The files whose maps a piece of art takes. A source takes those of the image that it was imported from."""
+def files_with_maps(workspace: Workspace, path: Path) -> Sequence[Path]:
+    """Return the files beside which this art's maps lie. For imported source, those are its original images."""
     if not is_source(path):
         return sequence_of(workspace, path) or [path]
     names = workspace.files.file_names(path.parent)
     images = [path.with_name(name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
-    alike = (Input(image) for image in images if image.name.startswith(path.stem) or image.stem.isdecimal())
-    return next((piece.files for piece in as_pieces(workspace, alike) if piece.stem == path.stem), [path])
+    candidates = [Input(image) for image in images if image.name.startswith(path.stem) or image.stem.isdecimal()]
+    for candidate in as_pieces(workspace, candidates):
+        if candidate.stem == path.stem:
+            return candidate.files
+    return [path]
 
 
 def read_maps(workspace: Workspace, asset: Asset, suffix: str) -> dict[str, Pixels]:
-    """The map of each sprite that has one, at full size. Raises PxlError for a map that does not fit its art."""
-    files = mapped_files(workspace, asset.path)
-    paths = [map_of(workspace, file, suffix) for file in files]
-    if not any(paths):
+    """Return each sprite's map at full size, by sprite name. Raise PxlError if a map does not fit its art."""
+    files = files_with_maps(workspace, asset.path)
+    map_paths = [map_of(workspace, file, suffix) for file in files]
+    if not any(map_paths):
         return {}
     if is_source(asset.path) and not is_source(files[0]):
         return _imported_maps(workspace, asset, files[0], suffix)
     frames: list[Pixels] = []
-    for file, path in zip(files, paths):
-        if not path:
+    for file, map_path in zip(files, map_paths):
+        if not map_path:
             message = f"this has no map, as the other frames of {quoted(asset.stem)} have"
             raise PxlError(message, f"add {file.stem}{suffix}{file.suffix}", span=Span.of_file(file))
         art = [drawing.pixels for drawing in asset.drawings] if is_source(file) else whole_frames(workspace, file)
-        with about(path):
-            frames += _fitting_frames(whole_frames(workspace, path), art, file, asset.layout.pixel_size)
-    if asset.layout.cells:
+        with about(map_path):
+            frames += _checked_map_frames(whole_frames(workspace, map_path), art, file, asset.layout.pixel_size)
+    if asset.layout.cells:  # The map of a sheet is cut into the same cells as the sheet.
         frames = [cell.unpacked(frames[0]) for cell in asset.layout.packed_frames()]
     return {drawing.name: frame for drawing, frame in zip(asset.drawings, frames, strict=True)}
 
 
-def _fitting_frames(frames: Sequence[Pixels], art: Sequence[Pixels], file: Path, pixel_size: int) -> list[Pixels]:
+def _checked_map_frames(frames: Sequence[Pixels], art: Sequence[Pixels], file: Path, pixel_size: int) -> list[Pixels]:
+    """Check that a map's frames match those of its art, and shrink them by the art's `pixel_size`."""
     from pxl.analysis.sheets import native_frames
 
     if len(frames) != len(art):
         message = f"this map has {counted(len(frames), 'frame')}, but {file.name} has {len(art):,}"
         raise PxlError(message, "give it one for each")
-    for frame, wanted in zip(frames, art):
-        if frame.shape != wanted.shape:
-            message = "this map is {}x{}, but {} is {}x{}".format(*size_of(frame), file.name, *size_of(wanted))
+    for frame, art_frame in zip(frames, art):
+        if frame.shape != art_frame.shape:
+            message = "this map is {}x{}, but {} is {}x{}".format(*size_of(frame), file.name, *size_of(art_frame))
             raise PxlError(message, "give the two the same canvas")
-    # With the art, so that both are cut into the same blocks.
+    # The art is passed too, so that the map is cut into the same blocks as the art.
     return native_frames([*frames, *art], pixel_size)[: len(frames)]
 
 
-def _imported_maps(workspace: Workspace, source: Asset, path: Path, suffix: str) -> dict[str, Pixels]:
-    """Sprites are known by their pixels, as they may have been renamed. Among equal ones, the name decides."""
+def _imported_maps(workspace: Workspace, source: Asset, image_path: Path, suffix: str) -> dict[str, Pixels]:
+    """Return the maps of the image that `source` was imported from, by the names of the source's sprites.
+
+    Sprites may have been renamed, so they are matched by their pixels. Among equal pictures, the name decides.
+    """
     from pxl.services.pairing import look
     from pxl.services.update.import_comment import as_imported
 
     text = Source(str(source.path), workspace.files.text(source.path))
-    image = load(workspace, path, as_imported(options_for(workspace, path, ImageOptions()), text), analyze=False)
-    maps = read_maps(workspace, image, suffix)
-    by_look: dict[object, dict[str, Pixels]] = {}
+    options = as_imported(options_for(workspace, image_path, ImageOptions()), text)
+    image = load(workspace, image_path, options, analyze=False)
+    image_maps = read_maps(workspace, image, suffix)
+    maps_by_picture: dict[object, dict[str, Pixels]] = {}
     for drawing in image.drawings:
-        by_look.setdefault(look(drawing.pixels), {})[drawing.name] = maps[drawing.name]
-    found = {}
+        maps_by_picture.setdefault(look(drawing.pixels), {})[drawing.name] = image_maps[drawing.name]
+    source_maps = {}
     for name, drawing in named_drawings(source).items():
-        if equal := by_look.get(look(drawing.pixels)):
-            found[name] = equal[name if name in equal else min(equal)]
-    return found
+        if candidates := maps_by_picture.get(look(drawing.pixels)):
+            chosen_name = name if name in candidates else min(candidates)
+            source_maps[name] = candidates[chosen_name]
+    return source_maps
 
 
 def companion_pixels(
     companions: Sequence[Companion], maps: Mapping[str, Mapping[str, Pixels]], asset: Asset, scaled: Asset
 ) -> dict[str, dict[str, Pixels]]:
-    """For each sprite of `scaled`, by companion. `maps` has what `read_maps` gave for each suffix."""
-    from pxl.transforms.following import followed
+    """Return the companions' pixels for `scaled`, by sprite and then by companion. `maps` is keyed by suffix."""
+    from pxl.transforms.pixel_moves import resample_by_token
 
     originals = named_drawings(asset)
-    found: dict[str, dict[str, Pixels]] = {}
+    pixels: dict[str, dict[str, Pixels]] = {}
     for name, drawing in named_drawings(scaled).items():
-        found[name] = {}
+        pixels[name] = {}
         for companion in companions:
             if name in maps.get(companion.suffix, ()):
-                found[name][companion.name] = followed(maps[companion.suffix][name], originals[name], drawing)
+                pixels[name][companion.name] = resample_by_token(maps[companion.suffix][name], originals[name], drawing)
             elif colors := _mask_colors(companion.mask, drawing):
-                inks = [colors.get(token.name, TRANSPARENT) for token in drawing.tokens]
-                found[name][companion.name] = np.array([*inks, TRANSPARENT], np.uint8)[drawing.token_map]
-    return found
+                token_colors = [colors.get(token.name, TRANSPARENT) for token in drawing.tokens]
+                token_colors.append(TRANSPARENT)  # An empty pixel has the index -1, which picks this last entry.
+                pixels[name][companion.name] = np.array(token_colors, np.uint8)[drawing.token_map]
+    return pixels
 
 
 def _mask_colors(names: Sequence[str], drawing: Drawing) -> dict[str, RGBA]:
-    """Greys, by token. The lightest of each part is white and the rest keep their steps, so that a tint is shaded."""
+    """Return a grey for each token of the named parts.
+
+    The lightest token of a part is white. The others are as much darker as in the art, so a tint keeps the shading.
+    """
     from pxl.transforms.recolor.shades import families
 
     colors = drawing.palette.colors
     greys: dict[str, RGBA] = {}
     for name in names:
-        heads = [token for token in colors if name in (token, part_of(token))]
-        shades = [shade for ramp in families(drawing.palette, heads).values() for shade in ramp]
-        levels = {token: lightness(colors[token]) for token in [*heads, *shades]}
-        lightest = max(levels.values(), default=1)
-        for token, level in levels.items():
-            grey = round(255 * (1 - lightest + level))
+        named_tokens = [token for token in colors if name in (token, part_of(token))]
+        shades = [shade for ramp in families(drawing.palette, named_tokens).values() for shade in ramp]
+        lightnesses = {token: lightness(colors[token]) for token in [*named_tokens, *shades]}
+        lightest = max(lightnesses.values(), default=1)
+        for token, token_lightness in lightnesses.items():
+            grey = round(255 * (1 - lightest + token_lightness))
             greys[token] = (grey, grey, grey, colors[token][3])
     return greys

@@ -1,4 +1,4 @@
-"""The files of one target, from the pixels of its sources."""
+"""Making the files of one build target: an atlas, or a sheet for each animation."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,132 +29,166 @@ from pxl.services.atlas_parts import Part, joined
 from pxl.services.build.targets import AtlasTarget, SheetTarget
 from pxl.workspace.discovery import Input, is_source
 
-_MOST_COLUMNS = 2048  # Every WebGL 2 device takes a texture this wide.
+_MAX_PALETTE_COLORS = 2048  # Every WebGL 2 device takes a texture this wide.
 # Godot gives a clear pixel the colour of its neighbours, which would be another index. So no index is left clear.
 _INDEX_ZERO = (0, 0, 0, 255)
 
 
-def indexed(sprites: Sequence[Sprite], variants: Mapping[str, Mapping[str, Pixels]]) -> tuple[list[Sprite], Pixels]:
-    """The sprites, each with its indexes as a companion, and the strip of palettes that a shader looks those up in.
+def _index_colors(
+    sprites: Sequence[Sprite], variants: Mapping[str, Mapping[str, Pixels]]
+) -> tuple[list[Sprite], Pixels]:
+    """Give each sprite an image of colour indexes. Also return the palette image in which a shader looks them up.
 
-    `variants` has each one's pixels by sprite, and the strip has a row for each after the art's own colours. Two pixels
-    share an index if they agree in every row. An index is red + 256 * green, and index 0 is clear in every row.
+    `variants` holds the pixels by variant and then by sprite. The palette image has a row for the art's own colours,
+    then a row for each variant, and a column for each index. Index 0 is transparent in every row.
     """
-    columns = {(0,) * (len(variants) + 1): 0}
-    made = []
+    transparent_column = (0,) * (len(variants) + 1)
+    index_of_column = {transparent_column: 0}
+    indexed_sprites = []
     for sprite in sprites:
-        layers = [sprite.pixels, *(own.get(sprite.name, sprite.pixels) for own in variants.values())]
-        numbers = np.stack([packed(layer).ravel() for layer in layers], -1)
-        distinct, places = np.unique(numbers, axis=0, return_inverse=True)
-        own = np.array([columns.setdefault(tuple(column), len(columns)) for column in distinct.tolist()])
-        if len(columns) > _MOST_COLUMNS:
-            message = f"the palettes of this atlas have more colours than the limit of {_MOST_COLUMNS:,}"
+        versions = [sprite.pixels, *(variant.get(sprite.name, sprite.pixels) for variant in variants.values())]
+        # Two pixels share an index if they have the same colour in every version.
+        pixel_columns = np.stack([packed(version).ravel() for version in versions], axis=-1)
+        distinct_columns, column_of_pixel = np.unique(pixel_columns, axis=0, return_inverse=True)
+        column_indexes = []
+        for column in distinct_columns.tolist():
+            column_indexes.append(index_of_column.setdefault(tuple(column), len(index_of_column)))
+        if len(index_of_column) > _MAX_PALETTE_COLORS:
+            message = f"the palettes of this atlas have more colours than the limit of {_MAX_PALETTE_COLORS:,}"
             raise limits.exceeded(message, 'split the atlas, or set variants = "copies"')
-        index = own[places].reshape(sprite.pixels.shape[:2])
-        pixels = np.stack([index % 256, index // 256, np.zeros_like(index), 255 * (index > 0)], -1)
-        made.append(sprite._replace(companions={**sprite.companions, INDEX: pixels.astype(np.uint8)}))
-    strip = np.ascontiguousarray(np.array(list(columns), np.uint32).T)[..., None].view(np.uint8)
-    return made, strip
+        indexes = np.array(column_indexes)[column_of_pixel].reshape(sprite.pixels.shape[:2])
+        indexed_sprites.append(sprite._replace(companions={**sprite.companions, INDEX: _index_image(indexes)}))
+    packed_rows = np.ascontiguousarray(np.array(list(index_of_column), np.uint32).T)
+    return indexed_sprites, packed_rows[..., None].view(np.uint8)  # Each 32-bit colour becomes four channels.
 
 
-class Piece(NamedTuple):
-    """One piece of art at one size."""
+def _index_image(indexes: np.ndarray) -> Pixels:
+    """Encode each index as red + 256 * green. Index 0 is transparent."""
+    green, red = np.divmod(indexes, 256)
+    alpha = np.where(indexes > 0, 255, 0)
+    return np.stack([red, green, np.zeros_like(indexes), alpha], axis=-1).astype(np.uint8)
+
+
+class SizedAsset(NamedTuple):
+    """The sprites and animations of one asset at one size, in its own colours and in each variant."""
 
     name: str  # Its path from the source folder.
     source: Input
     part: Part
     variants: Mapping[str, Part]
 
-    def each(self) -> Iterator[tuple[str, Part]]:
-        """Itself and each variant of it, with words for where it comes from."""
+    def versions(self) -> Iterator[tuple[str, Part]]:
+        """Yield the original and then each variant, with a description of its origin for messages."""
         yield str(self.source.path), self.part
         for name, part in self.variants.items():
             yield f"{self.source.path} (in the variant {name})", part.as_variant(name)
 
-    def changed(self, change: Callable[[Part], Part]) -> "Piece":
+    def changed(self, change: Callable[[Part], Part]) -> "SizedAsset":
+        """Apply `change` to the original and to each variant."""
         with about(self.source.path):
-            return self._replace(
-                part=change(self.part), variants={name: change(one) for name, one in self.variants.items()}
-            )
+            original = change(self.part)
+            variants = {name: change(variant) for name, variant in self.variants.items()}
+        return self._replace(part=original, variants=variants)
 
 
-def atlas_files(target: AtlasTarget, pieces: Sequence[Piece], span: Span, findings: list[Finding]) -> Iterator[File]:
-    """Each engine gets a folder with all that it needs, images included."""
-    pieces = [piece.changed(lambda part: part.enlarged(target.scale)) for piece in named(target, pieces)]
-    if not (whole := _whole(target, pieces, findings)):
+def atlas_files(
+    target: AtlasTarget, assets: Sequence[SizedAsset], span: Span, findings: list[Finding]
+) -> Iterator[File]:
+    """Yield the files of an atlas. Each engine gets a folder with all that it needs, images included."""
+    enlarge = partial(Part.enlarged, factor=target.scale)
+    assets = [asset.changed(enlarge) for asset in with_atlas_names(target, assets)]
+    contents = _checked_contents(target, assets, findings)
+    if not contents:
         return
-    sprites = whole.sprites
-    for_shaders: list[File] = []
+    sprites = contents.sprites
+    shader_files: list[File] = []
     if target.variants == "indexed":
-        variants = _variant_pixels(pieces)
-        sprites, strip = indexed(sprites, variants)
-        image = f"{target.name}.palettes.png"
-        rows = {"image": image, "rows": {name: row for row, name in enumerate(variants, 1)}}
-        for_shaders += [(image, encode_png(strip)), json_file(f"{target.name}.palettes.json", rows)]
-    atlas = pack(target.name, sprites, whole.clips, target.packing)
-    for_shaders += atlas.companion_images(target.fills | {INDEX: _INDEX_ZERO})
-    data_images = [name for name, _ in for_shaders if name.endswith(".png")]
-    images = [*atlas.images(), *for_shaders]
+        variants = _variant_pixels(assets)
+        sprites, palettes = _index_colors(sprites, variants)
+        shader_files += _palette_files(target.name, palettes, list(variants))
+    atlas = pack(target.name, sprites, contents.clips, target.packing)
+    shader_files += atlas.companion_images(target.fills | {INDEX: _INDEX_ZERO})
+    data_images = [name for name, _ in shader_files if name.endswith(".png")]
+    shared_files = [*atlas.images(), *shader_files]
 
-    def warn(message: str) -> None:
-        # A game would fail later, and less clearly, on asking for the animation that its atlas lacks.
+    def report_missing_animation(message: str) -> None:
+        # This is an error, because the game would fail later, and less clearly, when it asks for the animation.
         findings.append(Finding("limit_exceeded", span, message, "raise max_size, or switch that export off"))
 
-    findings += (Finding("lost_promise", span, loss) for loss in atlas.losses())
+    findings += [Finding("lost_promise", span, loss) for loss in atlas.losses()]
     if "generic" in target.exports or not target.exports:
-        yield from images
+        yield from shared_files
     for export in target.exports:
         if export == "generic":
             yield from generic_files(atlas)
         else:
-            for path, data in (*images, *_engine_files(export, atlas, target, data_images, warn)):
+            engine_files = _engine_files(export, atlas, target, data_images, report_missing_animation)
+            for path, data in (*shared_files, *engine_files):
                 yield f"{export}/{path}", data
 
 
-def _whole(target: AtlasTarget, pieces: Sequence[Piece], findings: list[Finding]) -> Part | None:
+def _palette_files(atlas_name: str, palettes: Pixels, variant_names: Sequence[str]) -> list[File]:
+    """Return the palette image, and a JSON file that gives each variant's row in it."""
+    image_name = f"{atlas_name}.palettes.png"
+    rows = {name: row for row, name in enumerate(variant_names, 1)}
+    description = json_file(f"{atlas_name}.palettes.json", {"image": image_name, "rows": rows})
+    return [(image_name, encode_png(palettes)), description]
+
+
+def _checked_contents(target: AtlasTarget, assets: Sequence[SizedAsset], findings: list[Finding]) -> Part | None:
+    """Join the assets into one. Return None, and add findings, if a sprite is too large or a name is used twice."""
     problems: list[Finding] = []
-    for piece in pieces:
-        if reason := next(filter(None, map(target.packing.misfit, piece.part.sprites)), None):
-            grid = "" if is_source(piece.source.path) else ", or give a sheet its grid under [artwork]"
-            advice = f"raise max_size of the atlas {quoted(target.title)}{grid}"
-            problems.append(Finding("limit_exceeded", Span.of_file(piece.source.path), reason, advice))
-    whole = joined_pieces(target, pieces, problems)
+    for asset in assets:
+        advice = f"raise max_size of the atlas {quoted(target.title)}"
+        if not is_source(asset.source.path):
+            advice += ", or give a sheet its grid under [artwork]"
+        for sprite in asset.part.sprites:
+            if reason := target.packing.misfit(sprite):
+                problems.append(Finding("limit_exceeded", Span.of_file(asset.source.path), reason, advice))
+                break
+    contents = join_assets(target, assets, problems)
     findings += problems
-    if not (problems or whole.sprites):
+    if not (problems or contents.sprites):
         raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
-    return None if problems else whole
+    return None if problems else contents
 
 
-def named(target: AtlasTarget, pieces: Sequence[Piece]) -> Sequence[Piece]:
-    """With the names that they have in the atlas."""
+def with_atlas_names(target: AtlasTarget, assets: Sequence[SizedAsset]) -> Sequence[SizedAsset]:
+    """Give the sprites and animations the names that they have in the atlas."""
     if target.names != "path":
-        return pieces
-    return [piece.changed(partial(Part.renamed, rename=partial(_with_path, piece))) for piece in pieces]
+        return assets
+    renamed = []
+    for asset in assets:
+        add_path = partial(_name_with_path, asset)
+        renamed.append(asset.changed(partial(Part.renamed, rename=add_path)))
+    return renamed
 
 
-def joined_pieces(target: AtlasTarget, pieces: Sequence[Piece], problems: list[Finding]) -> Part:
-    """All that the atlas holds. Each name that is used twice is added to `problems`."""
-    by_paths = "" if target.names == "path" else ', or set names = "path"'
-    advice = f"rename one, or list it under exclude{by_paths} for the atlas {quoted(target.title)}"
-    whole = joined({str(piece.source.path): piece.part for piece in pieces}, problems, advice)
-    if target.variants == "copies" and not problems and any(piece.variants for piece in pieces):
-        whole = joined(dict(each for piece in pieces for each in piece.each()), problems, "rename it, or the variant")
-    return whole
+def join_assets(target: AtlasTarget, assets: Sequence[SizedAsset], problems: list[Finding]) -> Part:
+    """Return all that the atlas holds. Add a finding to `problems` for each name that is used twice."""
+    path_advice = "" if target.names == "path" else ', or set names = "path"'
+    advice = f"rename one, or list it under exclude{path_advice} for the atlas {quoted(target.title)}"
+    contents = joined({str(asset.source.path): asset.part for asset in assets}, problems, advice)
+    if target.variants == "copies" and not problems and any(asset.variants for asset in assets):
+        versions = {origin: version for asset in assets for origin, version in asset.versions()}
+        contents = joined(versions, problems, "rename it, or the variant")
+    return contents
 
 
-def _variant_pixels(pieces: Sequence[Piece]) -> dict[str, dict[str, Pixels]]:
-    found: dict[str, dict[str, Pixels]] = {}
-    for piece in pieces:
-        for name, part in piece.variants.items():
-            found.setdefault(name, {}).update((sprite.name, sprite.pixels) for sprite in part.sprites)
-    return found
+def _variant_pixels(assets: Sequence[SizedAsset]) -> dict[str, dict[str, Pixels]]:
+    pixels: dict[str, dict[str, Pixels]] = {}
+    for asset in assets:
+        for name, part in asset.variants.items():
+            pixels.setdefault(name, {}).update((sprite.name, sprite.pixels) for sprite in part.sprites)
+    return pixels
 
 
-def _with_path(piece: Piece, name: str) -> str:
-    """What is named after its file, as all of an image and of its import is, does not get the stem twice."""
-    file, stem = PurePosixPath(piece.name), piece.source.stem
-    has_stem = piece.source.frames or re.fullmatch(rf"{re.escape(stem)}([-.]\d+)?", name)
-    return "/".join([*(file.parent if has_stem else file.with_suffix("")).parts, name])
+def _name_with_path(asset: SizedAsset, name: str) -> str:
+    """Put the asset's path before a name. The file's stem is left out if the name already starts with it."""
+    file = PurePosixPath(asset.name)
+    is_named_after_file = asset.source.frames or re.fullmatch(rf"{re.escape(asset.source.stem)}([-.]\d+)?", name)
+    prefix = file.parent if is_named_after_file else file.with_suffix("")
+    return "/".join([*prefix.parts, name])
 
 
 def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, data_images: list[str], warn: Warn) -> Iterator[File]:
@@ -171,46 +205,45 @@ def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, data_images: l
     return libgdx_files(atlas) if export == "libgdx" else aseprite_files(atlas, warn)
 
 
-def sheet_files(target: SheetTarget, pieces: Sequence[Piece], findings: list[Finding]) -> Iterator[File]:
-    """Named after the animations, in the folders that their files are in."""
-    parts = [(piece.name, origin, part) for piece in pieces for origin, part in piece.each()]
+def sheet_files(target: SheetTarget, assets: Sequence[SizedAsset], findings: list[Finding]) -> Iterator[File]:
+    """Yield a sheet for each animation, and a GIF preview if the target asks for one."""
+    versions = [(asset.name, origin, version) for asset in assets for origin, version in asset.versions()]
     check_distinct(
         (f"{_sheet_stem(name, clip.name)}.png", f"the animation {quoted(clip.name)} of {origin}")
-        for name, origin, part in parts
-        for clip in part.clips
+        for name, origin, version in versions
+        for clip in version.clips
     )
-    for name, origin, part in parts:
-        span = Span.of_file(origin)
-
-        def warn(message: str, span: Span = span) -> None:
-            findings.append(Finding("lost_promise", span, message))
-
+    for name, origin, version in versions:
         with about(origin):
-            pixels = {sprite.name: sprite.pixels for sprite in part.enlarged(target.scale).sprites}
-            for clip in part.clips:
-                stem = _sheet_stem(name, clip.name)
-                frames = [pixels[frame] for frame in clip.frames]
-                metadata = Metadata(
-                    text=part.sprites[0].credit, pixel_ratio=part.sprites[0].pixel_ratio, repeat=clip.repeat
-                )
-                yield f"{stem}.png", encode_png(_sheet(frames, target.sheet_layout), metadata)
-                if target.preview:
-                    shown = (enlarged(frame, target.preview_scale) for frame in _of_one_size(frames))
-                    yield (
-                        f"{stem}.gif",
-                        encode_animation(
-                            zip(shown, clip.durations), ".gif", loop=clip.loop, warn=warn, metadata=metadata
-                        ),
-                    )
+            yield from _animation_files(target, name, version, Span.of_file(origin), findings)
+
+
+def _animation_files(
+    target: SheetTarget, asset_name: str, contents: Part, span: Span, findings: list[Finding]
+) -> Iterator[File]:
+    def warn(message: str) -> None:
+        findings.append(Finding("lost_promise", span, message))
+
+    pixels = {sprite.name: sprite.pixels for sprite in contents.enlarged(target.scale).sprites}
+    for clip in contents.clips:
+        stem = _sheet_stem(asset_name, clip.name)
+        frames = [pixels[sprite_name] for sprite_name in clip.frames]
+        first_sprite = contents.sprites[0]
+        metadata = Metadata(text=first_sprite.credit, pixel_ratio=first_sprite.pixel_ratio, repeat=clip.repeat)
+        yield f"{stem}.png", encode_png(_sheet(frames, target.sheet_layout), metadata)
+        if target.preview:
+            previews = (enlarged(frame, target.preview_scale) for frame in _padded_to_one_size(frames))
+            gif = encode_animation(zip(previews, clip.durations), ".gif", loop=clip.loop, warn=warn, metadata=metadata)
+            yield f"{stem}.gif", gif
 
 
 def _sheet_stem(file: str, animation: str) -> PurePosixPath:
     return PurePosixPath("animations", file.removeprefix("animations/")).with_name(safe_name(animation))
 
 
-def _of_one_size(frames: list[Pixels]) -> Iterator[Pixels]:
+def _padded_to_one_size(frames: list[Pixels]) -> Iterator[Pixels]:
     width, height = cell_size(frames)
-    return (np.pad(one, ((0, height - one.shape[0]), (0, width - one.shape[1]), (0, 0))) for one in frames)
+    return (np.pad(frame, ((0, height - frame.shape[0]), (0, width - frame.shape[1]), (0, 0))) for frame in frames)
 
 
 def _sheet(frames: list[Pixels], layout: str) -> Pixels:

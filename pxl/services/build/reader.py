@@ -1,4 +1,4 @@
-"""Source files to their pixels at each size and in each variant. Workers run this."""
+"""Reading each asset, and making its sprites at each size and in each variant. Worker processes run this."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,57 +26,68 @@ from pxl.workspace.sequences import sequence_of
 from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workspace import Workspace
 
-PLAIN = ""  # In place of a variant's name: the art in its own colours.
+NO_VARIANT = ""  # Used as a variant's name, this stands for the art in its own colours.
 
 
 class Request(NamedTuple):
+    """One asset, and all that is to be made of it."""
+
     path: Path
     sizings: list[Sizing]
     options: ImageOptions
     variants: Sequence[Variant]
     touchups: Sequence[Touchup]
     companions: Sequence[Companion]
-    names_parts: bool  # Whether a variant or a mask does.
+    needs_parts: bool  # Whether a variant or a mask refers to the asset's parts.
 
     @property
     def needs_roles(self) -> bool:
-        return self.names_parts or any(sizing.needs_roles for sizing in self.sizings)
+        return self.needs_parts or any(sizing.needs_roles for sizing in self.sizings)
 
 
 @dataclass
 class Loaded:
-    parts: dict[tuple[Sizing, str], Part] = field(default_factory=dict)
-    needs: set[Path] = field(default_factory=set)
-    subjects: dict[str, list[str]] = field(default_factory=dict)  # For each variant: what the file has of them.
-    tokens: dict[str, RGBA] = field(default_factory=dict)  # Only where a variant or a mask names parts.
+    """What was made of one asset."""
+
+    parts: dict[tuple[Sizing, str], Part] = field(default_factory=dict)  # The sprites, by size and variant.
+    needs: set[Path] = field(default_factory=set)  # The other files that the pixels depend on.
+    subjects: dict[str, list[str]] = field(default_factory=dict)  # The parts and colours that each variant found.
+    tokens: dict[str, RGBA] = field(default_factory=dict)  # This is empty unless the request needs parts.
     findings: list[Finding] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
 
 
 def read_sources(workspace: Workspace, requests: Sequence[Request]) -> list[Loaded]:
-    """The requests are for one file, or for files of one character."""
+    """Read one asset, or several assets of one character. An error becomes a finding of its asset."""
     results = [Loaded() for _ in requests]
     for request, loaded in zip(requests, results):
         try:
-            loaded.needs = _needs(workspace, request)
-            asset = load(workspace, request.path, request.options, analyze=request.needs_roles)
-            doll_pieces = _by_layers(request)
-            _draw(workspace, request._replace(sizings=doll_pieces.pop(AS_SAVED, [])), asset, loaded)
-            for choice, sizings in doll_pieces.items():
-                ignored = (*request.options.layer_choice.ignored, *choice.ignored)
-                options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
-                asset = load(workspace, request.path, options, analyze=request.needs_roles)
-                # A touch-up shows the whole picture. What variants find is also judged by the whole.
-                piece = Loaded(loaded.parts)
-                _draw(workspace, request._replace(sizings=sizings, touchups=()), asset, piece)
-                loaded.findings += piece.findings
+            _read_asset(workspace, request, loaded)
         except PxlError as error:
             loaded.findings.append(error.finding(Span.of_file(request.path)))
     return results
 
 
-def _by_layers(request: Request) -> dict[LayerChoice, list[Sizing]]:
-    """The sizes, by the layers that their atlases choose."""
+def _read_asset(workspace: Workspace, request: Request, loaded: Loaded) -> None:
+    """Fill in `loaded`: first from the whole picture, and then from each choice of layers that an atlas makes."""
+    loaded.needs = _dependencies(workspace, request)
+    asset = load(workspace, request.path, request.options, analyze=request.needs_roles)
+    sizings_by_layers = _sizings_by_layers(request)
+    whole_picture_sizings = sizings_by_layers.pop(AS_SAVED, [])
+    _make_sprites(workspace, request._replace(sizings=whole_picture_sizings), asset, loaded)
+    for choice, sizings in sizings_by_layers.items():
+        ignored = (*request.options.layer_choice.ignored, *choice.ignored)
+        options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
+        asset = load(workspace, request.path, options, analyze=request.needs_roles)
+        # Touch-ups and the variants' subjects belong to the whole picture, so only sprites and findings are kept.
+        from_layers = Loaded()
+        _make_sprites(workspace, request._replace(sizings=sizings, touchups=()), asset, from_layers)
+        loaded.parts |= from_layers.parts
+        loaded.findings += from_layers.findings
+
+
+def _sizings_by_layers(request: Request) -> dict[LayerChoice, list[Sizing]]:
+    """Group the requested sizes by the layers that their atlases choose."""
     is_layered = request.path.suffix.lower() in LAYERED_SUFFIXES
     groups: dict[LayerChoice, list[Sizing]] = {}
     for sizing in request.sizings:
@@ -84,27 +95,36 @@ def _by_layers(request: Request) -> dict[LayerChoice, list[Sizing]]:
     return groups
 
 
-def _draw(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) -> None:
+def _make_sprites(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) -> None:
+    """Add the asset's sprites to `loaded`, at each requested size and in each variant."""
     from pxl.services.transform.transformer import all_findings, other_remarks
 
-    loaded.findings, loaded.remarks = all_findings(asset), other_remarks(asset)
+    loaded.findings = all_findings(asset)
+    loaded.remarks = other_remarks(asset)
     asset = replace(asset, findings=())
-    is_drawn = asset.drawings and not has_error(loaded.findings)
-    variants = [recolored(workspace, asset, variant) for variant in request.variants] if is_drawn else []
-    for one in variants:
-        loaded.findings += one.findings
-        loaded.subjects[one.variant.name] = one.found
-    if is_drawn and request.names_parts:
-        loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
-    suffixes = [companion.suffix for companion in request.companions if companion.suffix and is_drawn]
-    maps = {suffix: read_maps(workspace, asset, suffix) for suffix in suffixes}
+    variants = []
+    maps = {}
+    touchups: Sequence[Touchup] = ()
+    if asset.drawings and not has_error(loaded.findings):
+        variants = [recolored(workspace, asset, variant) for variant in request.variants]
+        for result in variants:
+            loaded.findings += result.findings
+            loaded.subjects[result.variant.name] = result.found
+        if request.needs_parts:
+            loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
+        suffixes = [companion.suffix for companion in request.companions if companion.suffix]
+        maps = {suffix: read_maps(workspace, asset, suffix) for suffix in suffixes}
+        touchups = request.touchups
     for sizing in request.sizings:
-        scaled = resized(workspace, asset, sizing, request.touchups if is_drawn else ())
-        loaded.findings += _losses(scaled, sizing)
-        parts = {PLAIN: part_of(scaled)} | {variant.name: Part([], []) for variant in request.variants}
-        parts |= {one.variant.name: one.part(scaled) for one in variants}
+        scaled = resized(workspace, asset, sizing, touchups)
+        loaded.findings += _scaling_losses(scaled, sizing)
+        versions = {NO_VARIANT: part_of(scaled)}
+        # A variant stays empty if the asset had nothing to recolour.
+        versions |= {variant.name: Part([], []) for variant in request.variants}
+        versions |= {result.variant.name: result.part(scaled) for result in variants}
         companions = companion_pixels(request.companions, maps, asset, scaled)
-        loaded.parts |= {(sizing, name): part.with_companions(companions) for name, part in parts.items()}
+        for variant_name, sprites in versions.items():
+            loaded.parts[sizing, variant_name] = sprites.with_companions(companions)
 
 
 def resized(workspace: Workspace, asset: Asset, sizing: Sizing, touchups: Sequence[Touchup]) -> Asset:
@@ -118,15 +138,18 @@ def resized(workspace: Workspace, asset: Asset, sizing: Sizing, touchups: Sequen
     return retouched(workspace.files, fitting, asset, scaled)
 
 
-def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
-    """An image gets one finding at each size, with the way to mend it. Source may ignore each loss."""
+def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
+    """Return what scaling lost, with advice. An image's losses are summed up in one finding.
 
-    def without_frame(loss: Finding) -> str | None:
+    Source files keep a finding for each loss, because a comment in the source can ignore each separately.
+    """
+
+    def message_without_frame(loss: Finding) -> str | None:
         return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
 
     factor = str(sizing.by).removesuffix(".0")
     advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', factor])}`"
-    losses = deduplicate_findings(scaled.findings, without_frame)
+    losses = deduplicate_findings(scaled.findings, message_without_frame)
     if scaled.layout.is_image and len(losses) > 1:
         others = counted(len(losses) - 1, "other promise")
         losses = [replace(losses[0], message=f"{losses[0].message}; `pxl scale` lists {others} lost at this size")]
@@ -134,25 +157,23 @@ def _losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
 
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:
-    """What a source draws on. An image brings the other frames of its character, and their labels."""
+    """Return the files that a source file refers to. For an image, add its character's other frames and labels."""
     needs = set(map(Path, workspace.index(source).needs(source)))
-    return needs | {
-        file for need in needs if need.suffix.lower() in IMAGE_SUFFIXES for file in _inputs(workspace, need)
-    }
+    images = [path for path in needs if path.suffix.lower() in IMAGE_SUFFIXES]
+    for image in images:
+        needs.update(sequence_of(workspace, image), workspace.characters(ImageOptions()).inputs(image))
+    return needs
 
 
-def _inputs(workspace: Workspace, image: Path) -> list[Path]:
-    return [*sequence_of(workspace, image), *workspace.characters(ImageOptions()).inputs(image)]
-
-
-def _needs(workspace: Workspace, request: Request) -> set[Path]:
-    """The other files that its pixels depend on."""
+def _dependencies(workspace: Workspace, request: Request) -> set[Path]:
+    """Return the other files that the asset's pixels depend on."""
     if is_source(request.path):
         return needed_files(workspace, request.path)
-    options, needs = options_for(workspace, request.path, request.options), set[Path]()
-    needs.update(sheet_data_files(workspace.files, request.path, options))
+    options = options_for(workspace, request.path, request.options)
+    needs = set(sheet_data_files(workspace.files, request.path, options))
     if options.palette:
-        for written in {options.palette, options.palette.rpartition("#")[0]}:
+        # A "#" may be part of the file's name, or may come before the name of a palette in that file.
+        for file_name in {options.palette, options.palette.rpartition("#")[0]}:
             with suppress(PxlError):
-                needs.add(locate(written, options.palette_folder, workspace.files))
+                needs.add(locate(file_name, options.palette_folder, workspace.files))
     return needs

@@ -1,7 +1,11 @@
-"""A project's source files: which there are, which have changed, and their pixels."""
+"""A project's art: which files there are, which have changed, and their sprites.
+
+An asset is one file of art, or one sequence of numbered files. A key is a hash of all that a result depends on.
+"""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
@@ -12,8 +16,8 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.release import version
 from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run
-from pxl.services.build.companions import Companion, mapped_files, read_companions
-from pxl.services.build.reader import PLAIN, Loaded, Request, needed_files, read_sources
+from pxl.services.build.companions import Companion, files_with_maps, read_companions
+from pxl.services.build.reader import NO_VARIANT, Loaded, Request, needed_files, read_sources
 from pxl.services.build.state import STATE_FOLDER, Characters, SourceRecord, State, file_digest, key_of
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, read_variants
@@ -30,107 +34,139 @@ from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
+# Worker processes are started only for at least this many batches. A batch is slow if it needs roles.
+_SLOW_BATCHES_FOR_WORKERS = 8
+_QUICK_BATCHES_FOR_WORKERS = 100
+
+
+def sibling_name(name: str, file_name: str) -> str:
+    """Return the name of the file `file_name` in the same folder as `name`."""
+    return posixpath.join(posixpath.dirname(name), file_name)
+
 
 class Sources:
-    """Files are known by their path from the source folder, so a project can be moved.
+    """The art of one project, with the sprites that have been loaded from it.
 
-    Numbered frames are one piece of art, which is known by one of its files.
+    A file's name is its path from the source folder, so a project can be moved. An asset is named after its file.
     """
 
     def __init__(self, config: Config, state: State, findings: list[Finding], needs: set[Path]) -> None:
-        self.config, self.state, self.findings = config, state, findings
+        """List the project's art. Problems are added to `findings`, and files that the art refers to, to `needs`."""
+        self.config = config
+        self.state = state
         self.record = state.record
+        self.findings = findings
+        self.needs = needs
         self.remarks: list[Remark] = []
         self.workspace = Workspace(compat=config.compat, project=config)
+
         self.folders = [config.src]
-        found = walk(config.src, ART_SUFFIXES, findings, self._skips)
+        found = walk(config.src, ART_SUFFIXES, findings, self._skip_or_record_folder)
+        # A map, such as a normal map, belongs to another file and is not art itself.
         self.paths = {self._name(path): path for path in found if not art_of(self.workspace, path)}
-        self.pieces = {self._name(one.path): one for one in as_pieces(self.workspace, map(Input, self.paths.values()))}
-        self.piece_of = {self._name(path): name for name, piece in self.pieces.items() for path in piece.files}
+        assets = as_pieces(self.workspace, map(Input, self.paths.values()))
+        self.assets = {self._name(asset.path): asset for asset in assets}
+        self.asset_of = {self._name(path): name for name, asset in self.assets.items() for path in asset.files}
         self.touchup_paths = [path for folder in self.folders for path in touchup_paths(self.workspace.files, folder)]
-        self._touchups = self._touchups_by_piece()
+        self._touchups = self._touchups_by_asset()
+
+        # These answers are cached for the length of one build.
         self.digest = cache(lambda name: file_digest(config.src / name))
-        self._name_of = cache(self._relative_name)
         self.own_key = cache(self._own_key)
-        self.needs = needs  # It gains the files that are referred to, also by what then fails.
-        self._settings = version(), config.compat, config.get("validate")
-        self._parts: dict[tuple[str, Sizing, str], Part] = {}
+        self._name_of_any_path = cache(self._relative_name)
         self._matching = cache(lambda glob: {name for name, path in self.paths.items() if config.matches(path, [glob])})
-        self.variants = [(one, self._pieces_of(one)) for one in read_variants(config, self.workspace, self.needs)]
-        self.companions = [(companion, self._taken_by(companion.table)) for companion in read_companions(config)]
-        self._characters: dict[str, list[str]] = {}
+
+        self._settings = version(), config.compat, config.get("validate")
+        self._sprites: dict[tuple[str, Sizing, str], Part] = {}  # By asset, size and variant.
+        self._characters: dict[str, list[str]] = {}  # For each image, the files of its character.
+        variants = read_variants(config, self.workspace, self.needs)
+        self.variants = [(variant, self._assets_of_variant(variant)) for variant in variants]
+        self.companions = [(companion, self._assets_in(companion.table)) for companion in read_companions(config)]
+
+    def all_inputs(self) -> set[Path]:
+        """Return the art, the files that it refers to, and the records of its touch-ups."""
+        recorded_needs = {self.config.src / need for source in self.record.sources.values() for need in source.needs}
+        touchup_records = {path.with_suffix(".json") for path in self.touchup_paths}
+        return {*self.paths.values(), *self.needs, *recorded_needs, *touchup_records}
 
     def _name(self, path: Path) -> str:
         return "/".join(path.parts[len(self.config.src.parts) :])
 
-    def _skips(self, folder: Path) -> bool:
-        if not (is_output := self._is_output(folder)):
-            self.folders.append(folder)
-        return is_output
+    def _skip_or_record_folder(self, folder: Path) -> bool:
+        """Return True for a folder of outputs, which the search skips. Add any other folder to `folders`."""
+        is_own_output = os.path.realpath(folder) == os.path.realpath(self.config.out)
+        if is_own_output or self.workspace.is_output(folder) or os.path.isdir(folder / STATE_FOLDER):
+            return True
+        self.folders.append(folder)
+        return False
 
-    def _is_output(self, folder: Path) -> bool:
-        is_out = os.path.realpath(folder) == os.path.realpath(self.config.out)
-        return is_out or self.workspace.is_output(folder) or os.path.isdir(folder / STATE_FOLDER)
-
-    def _touchups_by_piece(self) -> dict[str, list[Touchup]]:
+    def _touchups_by_asset(self) -> dict[str, list[Touchup]]:
         found: dict[str, list[Touchup]] = {}
         for path in self.touchup_paths:
-            with suppress(PxlError):  # The check for stale ones tells of it.
+            with suppress(PxlError):  # The check for stale touch-ups reports this error.
                 touchup = Touchup.at(path)
                 for original in touchup.originals(self.workspace):
-                    if piece := self.piece_of.get(self._name(original)):  # A map is no piece.
-                        found.setdefault(piece, []).append(touchup)
+                    if asset := self.asset_of.get(self._name(original)):  # The original may be a map, not an asset.
+                        found.setdefault(asset, []).append(touchup)
         return found
 
-    def _taken_by(self, table: SourceTable) -> set[str]:
-        """A glob that names an image also names the source that has taken its place."""
-        pieces = {self.piece_of[name] for name in self.matching(table.sources)}
-        pieces |= {source for image, source in self.imported_images(list(self.pieces)).items() if image in pieces}
-        return pieces - {self.piece_of[name] for name in self.matching(table.exclude)}
+    def _assets_in(self, table: SourceTable) -> set[str]:
+        """Return the assets that a table takes. A glob that matches an image also takes the source imported from it."""
+        assets = {self.asset_of[name] for name in self.matching(table.sources)}
+        assets |= {source for image, source in self.imported_images(list(self.assets)).items() if image in assets}
+        return assets - {self.asset_of[name] for name in self.matching(table.exclude)}
 
-    def _pieces_of(self, variant: Variant) -> set[str]:
-        pieces = self._taken_by(variant.table)
+    def _assets_of_variant(self, variant: Variant) -> set[str]:
+        assets = self._assets_in(variant.table)
         if variant.like:  # The recoloured example has the variant's colours already.
-            pieces.discard(self._name_of(variant.like.files[1]))
-        return pieces
+            assets.discard(self._name_of_any_path(variant.like.files[1]))
+        return assets
 
     def companions_of(self, name: str) -> list[Companion]:
-        return [companion for companion, pieces in self.companions if name in pieces]
+        return [companion for companion, assets in self.companions if name in assets]
 
-    def names_parts(self, name: str) -> bool:
-        """Whether a variant or a mask needs the parts of this piece."""
+    def needs_parts(self, name: str) -> bool:
+        """Return whether a variant or a mask needs the parts of this asset."""
         return bool(self.variants_of(name)) or any(companion.mask for companion in self.companions_of(name))
 
-    def remade_examples(self) -> Iterator[str]:
-        """The recoloured examples that their variant makes anew under the same name, as `hero_red` from `hero`."""
-        for variant, pieces in self.variants:
+    def examples_remade_by_variants(self) -> Iterator[str]:
+        """Yield each recoloured example whose name its variant also makes, as `hero_red` is made from `hero`."""
+        for variant, assets in self.variants:
             if variant.like:
                 before, after = variant.like.files
-                if self.piece_of.get(self._name_of(before)) in pieces and after.stem == f"{before.stem}_{variant.name}":
-                    yield self._name_of(after)
+                original = self.asset_of.get(self._name_of_any_path(before))
+                if original in assets and after.stem == f"{before.stem}_{variant.name}":
+                    yield self._name_of_any_path(after)
 
     def variants_of(self, name: str) -> list[Variant]:
-        return [variant for variant, pieces in self.variants if name in pieces]
+        return [variant for variant, assets in self.variants if name in assets]
 
     def matching(self, globs: Iterable[str]) -> list[str]:
         return sorted({name for glob in globs for name in self._matching(glob)})
 
     def imported_images(self, names: Sequence[str]) -> dict[str, str]:
-        """Each of these images that has a source of its stem beside it, with that source."""
-        stems = {name.rpartition(".")[0]: name for name in names if is_source(self.paths[name])}
-        found = {}
-        for name in (name for name in names if stems and not is_source(self.paths[name])):
-            if source := stems.get(name[: name.rfind("/") + 1] + self.pieces[name].stem):
-                found[name] = source
-        return found
+        """Among these assets, map each image to the source file with the same stem in the same folder, if any."""
+        sources_by_stem = {name.rpartition(".")[0]: name for name in names if is_source(self.paths[name])}
+        imported = {}
+        for name in names:
+            if sources_by_stem and not is_source(self.paths[name]):
+                stem = sibling_name(name, self.assets[name].stem)
+                if stem in sources_by_stem:
+                    imported[name] = sources_by_stem[stem]
+        return imported
 
-    def compare(self, image: str, source: str, tables: Iterable[str]) -> None:
-        """Report an image that its source, which is loaded, does not draw. Agreement holds until either changes."""
+    def check_source_draws_image(self, source: str, image: str, tables: Iterable[str]) -> None:
+        """Report an image that differs from the loaded source file that replaces it in these tables of settings.
+
+        A match is recorded, so the two are compared again only after one of them changes.
+        """
         from pxl.services.source_match import difference
 
-        known, mark, path = self.record.sources[source], self.own_key(image), self.paths[image]
-        if known.draws.get(image) == mark:
+        matched_images = self.record.sources[source].draws
+        image_key = self.own_key(image)
+        if matched_images.get(image) == image_key:
             return
+        path = self.paths[image]
         try:
             options = options_for(self.workspace, path, self._options(image))
             fault = difference(self.workspace, path, options, self.paths[source], self.part(source, Sizing()), tables)
@@ -139,75 +175,93 @@ class Sources:
         if fault:
             self.findings.append(fault.finding(Span.of_file(path)))
         else:
-            known.draws[image] = mark
+            matched_images[image] = image_key
 
-    def review(self) -> bool:
-        """Forget each source whose names now lead to other files. Returns whether any source text is new."""
-        texts = {name: self.digest(name) for name, path in self.paths.items() if is_source(path)}
-        survey = key_of(texts)
-        is_new, self.record.survey = survey != self.record.survey, survey
-        for name in texts.keys() & self.record.sources.keys():
-            needs = self.record.sources[name].needs.keys()
-            # The survey does not see a file that is added to an imported folder outside the project's own.
-            if is_new or not needs <= texts.keys():
-                found = needed_files(self.workspace, self.paths[name])
-                if needs != set(map(self._name_of, found)) - {name}:
+    def forget_changed_references(self) -> bool:
+        """Forget each source file whose references now lead to other files. Return whether any source text changed."""
+        digests = {name: self.digest(name) for name, path in self.paths.items() if is_source(path)}
+        key_of_all_text = key_of(digests)
+        text_changed = key_of_all_text != self.record.survey
+        self.record.survey = key_of_all_text
+        for name in digests.keys() & self.record.sources.keys():
+            old_needs = self.record.sources[name].needs.keys()
+            # The digests miss a file that was added to an imported folder outside the project.
+            needs_other_files = not old_needs <= digests.keys()
+            if text_changed or needs_other_files:
+                new_needs = {self._name_of_any_path(path) for path in needed_files(self.workspace, self.paths[name])}
+                if old_needs != new_needs - {name}:
                     del self.record.sources[name]
-        return is_new
+        return text_changed
 
     def find_characters(self, names: Iterable[str]) -> bool:
-        """Find the files that each of these images is read with. Returns whether that may have changed."""
+        """Find the character of each of these images. Return whether that may differ from the last build."""
         images = sorted(name for name in names if not is_source(self.paths[name]))
-        beside = [name for name, piece in self.pieces.items() if images and not is_source(piece.path)]
-        folders = dict.fromkeys(
-            above for name in images for above in self.workspace.label_files.folders_for(self.paths[name])
-        )
-        label_files = [
-            self._name_of(path) for folder in folders for path in self.workspace.label_files.mentions(folder)
-        ]
-        key = key_of(images, list(map(self.own_key, beside)), [(name, self.digest(name)) for name in label_files])
-        is_new = key != self.record.characters.key
-        if is_new:
-            characters, groups, seen = self.workspace.characters(ImageOptions()), [], set[str]()
-            for name in (name for name in images if name not in seen):
-                groups.append(list(dict.fromkeys([name, *map(self._name_of, characters.inputs(self.paths[name]))])))
-                seen.update(groups[-1])
-            self.record.characters = Characters(key, groups)
+        key = self._characters_key(images)
+        has_changed = key != self.record.characters.key
+        if has_changed:
+            self.record.characters = Characters(key, self._group_by_character(images))
         self._characters = {name: group for group in self.record.characters.groups for name in group}
-        return is_new
+        return has_changed
+
+    def _characters_key(self, images: Sequence[str]) -> str:
+        """Hash all that decides the characters of these images: every image of the project, and the label files."""
+        all_images = [name for name, asset in self.assets.items() if not is_source(asset.path)] if images else []
+        labels = self.workspace.label_files
+        folders = dict.fromkeys(folder for name in images for folder in labels.folders_for(self.paths[name]))
+        label_names = [self._name_of_any_path(path) for folder in folders for path in labels.mentions(folder)]
+        image_keys = [self.own_key(name) for name in all_images]
+        return key_of(images, image_keys, [(name, self.digest(name)) for name in label_names])
+
+    def _group_by_character(self, images: Sequence[str]) -> list[list[str]]:
+        """Return the names of the files of each character that these images show."""
+        characters = self.workspace.characters(ImageOptions())
+        groups = []
+        seen: set[str] = set()
+        for name in images:
+            if name not in seen:
+                file_names = [self._name_of_any_path(path) for path in characters.inputs(self.paths[name])]
+                group = list(dict.fromkeys([name, *file_names]))
+                groups.append(group)
+                seen.update(group)
+        return groups
 
     def _own_key(self, name: str) -> str:
-        """All that its pixels depend on, but for the files that it names and the others of its character."""
-        files = [*self.pieces[name].files]
-        files += [data for file in self.pieces[name].files for data in self._sheet_data(file)]
+        """Hash an asset's own files and settings, without the files that it refers to or the rest of its character."""
+        asset = self.assets[name]
+        files = list(asset.files)
+        files += [data_file for file in asset.files for data_file in self._sheet_data(file)]
         for touchup in self._touchups.get(name, ()):
             files += [touchup.path, touchup.record_path]
-        marks = [(file, self.digest(file)) for file in map(self._name, files)]
+        digests = [(file_name, self.digest(file_name)) for file_name in map(self._name, files)]
         path = self.paths[name]
-        nearest = self.workspace.config(path)
-        images = () if is_source(path) else self.pieces[name].files
-        artwork = [(self.config.artwork(image), nearest.artwork(image)) for image in images]
-        made = self.variants_of(name), self.companions_of(name), self._map_marks(name)
-        return key_of(name, self.pieces[name].title, marks, self._settings, nearest.compat, artwork, made)
+        nearest_config = self.workspace.config(path)  # A subfolder may have a pxl.toml of its own.
+        images = () if is_source(path) else asset.files
+        image_settings = [(self.config.artwork(image), nearest_config.artwork(image)) for image in images]
+        extras = self.variants_of(name), self.companions_of(name), self._map_keys(name)
+        return key_of(name, asset.title, digests, self._settings, nearest_config.compat, image_settings, extras)
 
-    def _map_marks(self, name: str) -> list[str]:
-        """For each of its maps, and for the image that the map belongs to."""
+    def _map_keys(self, name: str) -> list[str]:
+        """Return a key for each of an asset's maps, and for each image that the maps belong to."""
         suffixes = [companion.suffix for companion in self.companions_of(name) if companion.suffix]
-        marks = []
-        for file in mapped_files(self.workspace, self.paths[name]) if suffixes else ():
-            for path in (file, *(map_of(self.workspace, file, suffix) for suffix in suffixes)):
-                marks.append(self._need_mark(self._name(path)) if path else "")
-        return marks
+        if not suffixes:
+            return []
+        keys = []
+        for file in files_with_maps(self.workspace, self.paths[name]):
+            map_paths = [map_of(self.workspace, file, suffix) for suffix in suffixes]
+            keys += [self._file_key(self._name(path)) if path else "" for path in (file, *map_paths)]
+        return keys
 
-    def _reading_key(self, name: str) -> str:
-        return key_of(self.own_key(name), sorted(map(self._need_mark, self._characters.get(name, ()))))
+    def _key_with_character(self, name: str) -> str:
+        return key_of(self.own_key(name), sorted(map(self._file_key, self._characters.get(name, ()))))
 
-    def _need_mark(self, need: str) -> str:
-        """An image that a source names is cut as the settings say."""
-        path = self.config.src / need
-        artwork = None if is_source(path) else self.workspace.config(path).artwork(path)
-        stated = [self.digest(self._name(data)) for data in self._sheet_data(path)]
-        return key_of(self.digest(need), artwork, stated) if artwork or stated else str(self.digest(need))
+    def _file_key(self, name: str) -> str:
+        """Hash a file's content. For an image, include the settings and the data files that say how it is cut."""
+        path = self.config.src / name
+        image_settings = None if is_source(path) else self.workspace.config(path).artwork(path)
+        data_digests = [self.digest(self._name(data_file)) for data_file in self._sheet_data(path)]
+        if image_settings or data_digests:
+            return key_of(self.digest(name), image_settings, data_digests)
+        return self.digest(name)
 
     def _sheet_data(self, path: Path) -> list[Path]:
         """The files that may say where an image's frames lie."""
@@ -218,60 +272,75 @@ class Sources:
         return sheet_data_files(self.workspace.files, path, options)
 
     def key(self, name: str) -> str | None:
-        """What stands for the file's pixels, or None if it or a file that it needs has changed."""
-        known = self.record.sources.get(name)
-        if known and known.key == self._reading_key(name):
-            is_fresh = all(self._need_mark(need) == mark for need, mark in known.needs.items())
-            return key_of(known.key, known.needs) if is_fresh else None
-        return None
+        """Return the key of an asset's cached sprites, or None if the asset or a file that it needs has changed."""
+        record = self.record.sources.get(name)
+        if not record or record.key != self._key_with_character(name):
+            return None
+        if any(self._file_key(need) != old_key for need, old_key in record.needs.items()):
+            return None
+        return key_of(record.key, record.needs)
 
-    def part_keys(self, name: str, sizing: Sizing) -> dict[str, str]:
-        """By variant. Empty for a file that must be read again."""
-        variants = [PLAIN, *(variant.name for variant in self.variants_of(name))]
-        return {one: key_of(key, sizing, one) for one in variants} if (key := self.key(name)) else {}
+    def cache_keys(self, name: str, sizing: Sizing) -> dict[str, str]:
+        """Return the cache key for each variant of an asset at one size, or nothing if it must be read again."""
+        key = self.key(name)
+        if not key:
+            return {}
+        variant_names = [NO_VARIANT, *(variant.name for variant in self.variants_of(name))]
+        return {variant: key_of(key, sizing, variant) for variant in variant_names}
 
-    def part(self, name: str, sizing: Sizing, variant: str = PLAIN) -> Part:
-        return self._parts[name, sizing, variant]
+    def part(self, name: str, sizing: Sizing, variant: str = NO_VARIANT) -> Part:
+        return self._sprites[name, sizing, variant]
 
-    def load(self, wanted: Mapping[str, set[Sizing]], run: Run) -> int:
-        """Get these pieces' pixels at these sizes, from the last build if it can. Returns how many files were read."""
-        missing = dict(self._not_kept(wanted))
+    def load(self, wanted: Iterable[tuple[str, Sizing]], run: Run) -> int:
+        """Load each asset at the given size, from the cache if possible. Return how many files had to be read."""
+        missing = self._load_cached(wanted)
         if not missing:
             return 0
-        groups: dict[str, list[str]] = {}
+        # The assets of one character go to the same worker, which then analyses the character only once.
+        by_character: dict[str, list[str]] = {}
         for name in missing:
-            self._reading_key(name)  # Before anything is read: a save during the build must show in the next one.
-            groups.setdefault(self._characters.get(name, [name])[0], []).append(name)
+            # Cache the key before reading, so that the next build notices a file that is saved during this one.
+            self._key_with_character(name)
+            first_file = self._characters.get(name, [name])[0]
+            by_character.setdefault(first_file, []).append(name)
         if not run.dry_run:
             self.state.prepare()
-        requests = [[self._request(name, missing[name]) for name in group] for group in groups.values()]
-        is_slow = any(request.needs_roles for group in requests for request in group)
-        results = in_order(partial(read_sources, self.workspace), requests, run.jobs, worth=8 if is_slow else 100)
-        each = run.progress(chain.from_iterable(results), len(missing))
-        for name, loaded in zip(chain.from_iterable(groups.values()), each, strict=True):
-            self._take(name, loaded, keep=not run.dry_run)
-        return sum(len(self.pieces[name].files) for name in missing)
+        batches = [[self._request(name, missing[name]) for name in names] for names in by_character.values()]
+        needs_roles = any(request.needs_roles for request in chain.from_iterable(batches))
+        workers_threshold = _SLOW_BATCHES_FOR_WORKERS if needs_roles else _QUICK_BATCHES_FOR_WORKERS
+        batch_results = in_order(partial(read_sources, self.workspace), batches, run.jobs, worth=workers_threshold)
+        results = run.progress(chain.from_iterable(batch_results), len(missing))
+        for name, loaded in zip(chain.from_iterable(by_character.values()), results, strict=True):
+            self._store(name, loaded, write_cache=not run.dry_run)
+        return sum(len(self.assets[name].files) for name in missing)
 
-    def _not_kept(self, wanted: Mapping[str, set[Sizing]]) -> Iterator[tuple[str, list[Sizing]]]:
-        for name, sizings in wanted.items():
-            for sizing in sizings:
-                parts = {variant: self.state.part(key) for variant, key in self.part_keys(name, sizing).items()}
-                if None not in parts.values():
-                    self._parts |= {(name, sizing, variant): part for variant, part in parts.items() if part}
-            if lacking := sorted(sizing for sizing in sizings if (name, sizing, PLAIN) not in self._parts):
-                yield name, lacking
+    def _load_cached(self, wanted: Iterable[tuple[str, Sizing]]) -> dict[str, list[Sizing]]:
+        """Load what the cache has of these assets. Return the sizes that each asset still lacks."""
+        missing: dict[str, list[Sizing]] = {}
+        for name, sizing in dict.fromkeys(wanted):
+            missing.setdefault(name, [])
+            cached = {variant: self.state.part(key) for variant, key in self.cache_keys(name, sizing).items()}
+            if None not in cached.values():
+                self._sprites |= {(name, sizing, variant): sprites for variant, sprites in cached.items() if sprites}
+            if (name, sizing, NO_VARIANT) not in self._sprites:
+                missing[name].append(sizing)
+        return {name: sorted(sizings) for name, sizings in missing.items() if sizings}
 
     def _request(self, name: str, sizings: list[Sizing]) -> Request:
         touchups = self._touchups.get(name, [])
-        path, variants, companions = self.paths[name], self.variants_of(name), self.companions_of(name)
-        return Request(path, sizings, self._options(name), variants, touchups, companions, self.names_parts(name))
+        variants = self.variants_of(name)
+        companions = self.companions_of(name)
+        return Request(
+            self.paths[name], sizings, self._options(name), variants, touchups, companions, self.needs_parts(name)
+        )
 
     def _options(self, name: str) -> ImageOptions:
         assert self.config.root
         path = self.paths[name]
         return ImageOptions() if is_source(path) else ImageOptions().under(self.config.artwork(path), self.config.root)
 
-    def _take(self, name: str, loaded: Loaded, keep: bool) -> None:
+    def _store(self, name: str, loaded: Loaded, write_cache: bool) -> None:
+        """Report what reading an asset found. Unless that is an error, record the asset and keep its sprites."""
         findings = list(self.config.selection.sifted(loaded.findings))
         self.findings += findings
         self.remarks += [Remark(as_setting(remark, name)) for remark in loaded.remarks]
@@ -279,19 +348,22 @@ class Sources:
         self.record.sources.pop(name, None)
         if has_error(findings):
             return
-        needs = sorted({self._name_of(path) for path in loaded.needs} - {name})
-        marks = {need: self._need_mark(need) for need in needs}
-        self.record.sources[name] = SourceRecord(self._reading_key(name), marks, loaded.subjects, loaded.tokens)
-        for (sizing, variant), part in loaded.parts.items():
-            self._parts[name, sizing, variant] = part
-            if keep:
-                self.state.keep_part(self.part_keys(name, sizing)[variant], part)
+        needs = sorted({self._name_of_any_path(path) for path in loaded.needs} - {name})
+        need_keys = {need: self._file_key(need) for need in needs}
+        self.record.sources[name] = SourceRecord(
+            self._key_with_character(name), need_keys, loaded.subjects, loaded.tokens
+        )
+        for (sizing, variant), sprites in loaded.parts.items():
+            self._sprites[name, sizing, variant] = sprites
+            if write_cache:
+                self.state.keep_part(self.cache_keys(name, sizing)[variant], sprites)
 
     def _relative_name(self, path: Path) -> str:
+        """Return the path from the source folder, or the absolute path if no relative path leads to the file."""
         try:
             relative = Path(os.path.relpath(path, self.config.src)).as_posix()
         except ValueError:  # On another drive.
             return os.path.realpath(path)
-        # ".." from a linked folder leads somewhere else.
+        # If the source folder is a symbolic link, a path that starts with ".." may lead to another file.
         is_same = os.path.realpath(self.config.src / relative) == os.path.realpath(path)
         return relative if is_same else os.path.realpath(path)

@@ -28,12 +28,15 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def key_of(*things: object) -> str:
-    return digest(ascii(things).encode())
+def key_of(*values: object) -> str:
+    return digest(ascii(values).encode())
 
 
 def file_digest(path: Path) -> str:
-    """Empty for a file that cannot be read. Times are not trusted: a checkout resets them, and a copy keeps them."""
+    """Hash a file's content, or return "" if it cannot be read.
+
+    Times are not trusted: a checkout resets them, and a copy keeps them.
+    """
     try:
         with open_input(path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:32]
@@ -43,34 +46,36 @@ def file_digest(path: Path) -> str:
 
 class SourceRecord(msgspec.Struct):
     key: str
-    needs: dict[str, str]  # The digests of the other files that it draws on.
+    needs: dict[str, str]  # The key of each other file that the source depends on.
     subjects: dict[str, list[str]]  # For each variant, the parts and colours that it found here.
     tokens: dict[str, RGBA]
-    draws: dict[str, str] = {}  # The keys of the images beside it that it was found to draw.
+    draws: dict[str, str] = {}  # The key of each image that this source file was found to match.
 
 
 class TargetRecord(msgspec.Struct):
     key: str
-    files: dict[str, str]  # Their digests.
+    files: dict[str, str]  # The digest of each output.
 
 
 class Characters(msgspec.Struct):
-    key: str = ""  # Stands for the images that were compared.
+    key: str = ""  # A hash of the images and label files that the groups were found from.
     groups: list[list[str]] = []
 
 
 class Record(msgspec.Struct):
     """Sources are named from the source folder, and outputs from the output folder."""
 
-    project: str  # Its folder, from the output folder. Each project that builds into this one has its own record.
+    project: str  # The project's path from the output folder. Projects that share that folder each have a record.
     sources: dict[str, SourceRecord] = {}
     targets: dict[str, TargetRecord] = {}
-    survey: str = ""  # Stands for all the source text, as it was when each source's needs were last found.
+    survey: str = ""  # A hash of all the source text, as it was when each source's needs were last found.
     characters: Characters = msgspec.field(default_factory=Characters)
 
     @property
     def outputs(self) -> dict[str, str]:
-        return {name: mark for target in self.targets.values() for name, mark in target.files.items() if mark}
+        return {
+            name: checksum for target in self.targets.values() for name, checksum in target.files.items() if checksum
+        }
 
 
 def _read_record(path: Path) -> Record | None:
@@ -83,34 +88,37 @@ def _read_record(path: Path) -> Record | None:
 
 class State:
     def __init__(self, config: Config) -> None:
-        self.out, self._top = config.out, config.out / STATE_FOLDER
+        self.out = config.out
+        self._shared_folder = config.out / STATE_FOLDER
         root = os.path.realpath(config.root or ".")
         try:
             project = Path(os.path.relpath(root, os.path.realpath(self.out))).as_posix()
-        except ValueError:  # On another drive.
+        except ValueError:  # The project is on another drive.
             project = root
-        self.folder = self._top if project == ".." else self._top / key_of(project)[:8]
-        self.lock_path = self._top / "lock"
+        # The project just above the output folder uses the shared folder itself. Any other gets a subfolder.
+        self.folder = self._shared_folder if project == ".." else self._shared_folder / key_of(project)[:8]
+        self.lock_path = self._shared_folder / "lock"
         record = _read_record(self.folder / _RECORD)
         self.record = record if record and record.project == project else Record(project)
 
     def outputs_of_other_projects(self) -> dict[str, str]:
-        """Their names in lower case, each with the project's folder. A project that is gone has none."""
-        taken: dict[str, str] = {}
-        for path in [self._top / _RECORD, *self._top.glob(f"*/{_RECORD}")]:
-            other = None if path.parent == self.folder else _read_record(path)
-            if other and os.path.isfile(os.path.join(os.path.realpath(self.out), other.project, FILE_NAME)):
-                taken |= {name.casefold(): os.path.normpath(self.out / other.project) for name in other.outputs}
-        return taken
+        """Map the lower-case name of each such output to its project's folder. Deleted projects are left out."""
+        projects: dict[str, str] = {}
+        for path in [self._shared_folder / _RECORD, *self._shared_folder.glob(f"*/{_RECORD}")]:
+            record = None if path.parent == self.folder else _read_record(path)
+            if record and os.path.isfile(os.path.join(os.path.realpath(self.out), record.project, FILE_NAME)):
+                projects |= {name.casefold(): os.path.normpath(self.out / record.project) for name in record.outputs}
+        return projects
 
     def prepare(self) -> None:
-        made: list[Path] = []
+        """Create the state folder, and make git ignore it."""
+        new_folders: list[Path] = []
         try:
-            make_folders(self.folder, made)
-            if not (self._top / ".gitignore").exists():
-                (self._top / ".gitignore").write_bytes(b"*\n")
-        except OSError:  # Writing the outputs tells why.
-            remove_if_empty(made)
+            make_folders(self.folder, new_folders)
+            if not (self._shared_folder / ".gitignore").exists():
+                (self._shared_folder / ".gitignore").write_bytes(b"*\n")
+        except OSError:  # The same error is reported later, when the outputs are written.
+            remove_if_empty(new_folders)
 
     def save(self, kept_parts: set[str]) -> None:
         write_bytes(self.folder / _RECORD, json.dumps(msgspec.to_builtins(self.record)).encode())
@@ -120,9 +128,9 @@ class State:
                     path.unlink()
 
     def keep_part(self, key: str, part: Part) -> None:
-        """Not atomic, for speed: a file that was cut short fails its checksum, and is made again."""
+        """Cache these sprites. The write is not atomic, for speed: a truncated file fails its checksum when read."""
         with suppress(OSError, UnicodeError):
-            data = msgspec.msgpack.encode(part, enc_hook=_as_plain)
+            data = msgspec.msgpack.encode(part, enc_hook=_encode_value)
             (self.folder / f"{key}.part").write_bytes(zlib.compress(data, 1))
 
     def part(self, key: str) -> Part | None:
@@ -132,15 +140,15 @@ class State:
             return None
 
 
-def _as_plain(value: Any) -> Any:
+def _encode_value(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
     return value.item() if isinstance(value, np.generic) else dict(value)
 
 
-def _as_pixels(_: type, value: Any) -> Pixels:
+def _decode_pixels(_: type, value: Any) -> Pixels:
     shape, data = value
     return np.frombuffer(data, np.uint8).reshape(shape)
 
 
-_PART_DECODER = msgspec.msgpack.Decoder(Part, dec_hook=_as_pixels)
+_PART_DECODER = msgspec.msgpack.Decoder(Part, dec_hook=_decode_pixels)

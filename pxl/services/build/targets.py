@@ -29,7 +29,7 @@ class Sizing(NamedTuple):
     by: float = 1.0
     method: "Method" = "roles"
     outline: bool = True
-    layers: LayerChoice = AS_SAVED  # The atlas's own choice, as for one piece of a paper doll.
+    layers: LayerChoice = AS_SAVED  # The layers that the atlas takes from a layered image.
 
     def scaling(self) -> "Scaling":
         from pxl.services.transform.resize import Scaling
@@ -38,9 +38,9 @@ class Sizing(NamedTuple):
 
     @property
     def needs_roles(self) -> bool:
-        """Told without loading the scaler, which a build with nothing to do has no use for."""
-        is_repeated = self.method == "nearest" or (self.method == "roles" and self.by % 1 == 0)
-        return not (is_repeated and self.outline)
+        """Whether scaling needs roles. This repeats Scaling.needs_roles, so an idle build need not import that."""
+        only_repeats_pixels = self.method == "nearest" or (self.method == "roles" and self.by % 1 == 0)
+        return not (only_repeats_pixels and self.outline)
 
 
 @dataclass(frozen=True)
@@ -105,39 +105,50 @@ def check_folders(config: Config) -> None:
         raise PxlError(message, "give the output a folder of its own", span=config.span_of("project", "out"))
 
 
-def _settings(config: Config, atlas: SourceTable) -> dict[str, Any]:
+def _atlas_settings(config: Config, atlas: SourceTable) -> dict[str, Any]:
     return {**config.get("defaults", default={}), **config.get(*atlas.keys, default={})}
 
 
 def sizings(config: Config, atlas: SourceTable, sizes: Sequence[float] = ()) -> list[Sizing]:
-    """With `sizes`, those that it would have if these were its own."""
-    own = _settings(config, atlas)
-    factors = dict.fromkeys(map(float, sizes or own.get("sizes", [1])))
-    choices = {key: own[key] for key in ("method", "outline") if key in own}
+    """Return a Sizing for each of the atlas's sizes, or for each of `sizes` if they are given."""
+    settings = _atlas_settings(config, atlas)
+    factors = dict.fromkeys(map(float, sizes or settings.get("sizes", [1])))
+    choices = {key: settings[key] for key in ("method", "outline") if key in settings}
     return [Sizing() if by == 1 else Sizing(by, **choices) for by in factors]
 
 
 def targets(config: Config) -> Iterator[Target]:
-    project, scale = config.get("project", "name", default="atlas"), config.get("defaults", "scale", default=1)
-    tables = {name: dict(config.get("export", name, default={})) for name in EXPORTS}
-    exports = {name: table for name, table in tables.items() if table.pop("enabled", name == "generic")}
+    """Yield each atlas at each of its sizes, and then the target for the sheets of animations."""
+    project = config.get("project", "name", default="atlas")
+    scale = config.get("defaults", "scale", default=1)
+    exports = _enabled_exports(config)
     fills = {companion.name: companion.fill for companion in read_companions(config)}
     *atlases, animations = source_tables(config)
     for table in atlases:
         if not table.sources:
-            message, advice = (
-                f"the atlas {quoted(table.keys[1])} has no sources",
-                'list its files, as in sources = ["cast/**"]',
-            )
-            raise PxlError(message, advice, span=config.span_of(*table.keys))
-        own = _settings(config, table)
-        width, height = own.get("max_size", (1024, 1024))
-        choices = {key: own[key] for key in ("extrude", "power_of_two", "trim") if key in own}
-        packing = Packing((width, height), own.get("padding", 1), **choices)
-        names, variants = own.get("names", "sprite"), own.get("variants", "copies")
-        layers = LayerChoice(tuple(own.get("layers", ())), tuple(own.get("ignore_layers", ())))
+            message = f"the atlas {quoted(table.keys[1])} has no sources"
+            raise PxlError(message, 'list its files, as in sources = ["cast/**"]', span=config.span_of(*table.keys))
+        settings = _atlas_settings(config, table)
+        width, height = settings.get("max_size", (1024, 1024))
+        packing_options = {key: settings[key] for key in ("extrude", "power_of_two", "trim") if key in settings}
+        packing = Packing((width, height), settings.get("padding", 1), **packing_options)
+        names = settings.get("names", "sprite")
+        variants = settings.get("variants", "copies")
+        layers = LayerChoice(tuple(settings.get("layers", ())), tuple(settings.get("ignore_layers", ())))
         for sizing in sizings(config, table):
             sizing = sizing._replace(layers=layers)
             yield AtlasTarget(table, sizing, scale, packing, names, variants, exports, project, fills)
-    sheets = config.get("animations", default={})
-    yield SheetTarget(animations, scale, **{key: sheets[key] for key in sheets.keys() - {"sources", "exclude"}})
+    sheet_settings = config.get("animations", default={})
+    sheet_options = {key: value for key, value in sheet_settings.items() if key not in ("sources", "exclude")}
+    yield SheetTarget(animations, scale, **sheet_options)
+
+
+def _enabled_exports(config: Config) -> dict[str, dict[str, Any]]:
+    """Return the options of each export that is switched on. Only the generic export is on by default."""
+    exports = {}
+    for name in EXPORTS:
+        options = dict(config.get("export", name, default={}))
+        is_enabled = options.pop("enabled", name == "generic")
+        if is_enabled:
+            exports[name] = options
+    return exports

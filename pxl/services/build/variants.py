@@ -16,7 +16,7 @@ from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.services.atlas_parts import Part, named_drawings, part_of
-from pxl.transforms.following import followed
+from pxl.transforms.pixel_moves import resample_by_token
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.project_art import SourceTable
@@ -47,43 +47,50 @@ class Variant:
         return [*self.colors, *self.tokens]
 
     def recoloring(self, workspace: Workspace) -> "Recoloring":
-        """A file takes what applies to it: a back view has no eyes."""
+        """Return the recolouring. It skips the parts that a file lacks, as a back view lacks eyes."""
         from pxl.services.transform.recolor import Recoloring
 
         return Recoloring(workspace, self.colors, self.hue, self.tokens, self.onto, self.like, allows_missing=True)
 
 
 def read_variants(config: Config, workspace: Workspace, needs: set[Path]) -> Iterator[Variant]:
-    """The palette files and examples that they name are added to `needs`."""
-    for name, settings in config.get("variants", default={}).items():
-        keys = ("variants", name)
+    """Yield the project's variants. Add the palette files and examples that they name to `needs`."""
+    for name in config.get("variants", default={}):
         try:
-            if not name:
-                raise PxlError("it needs a name", "write [variants.red]")
-            if not (settings.get("set") or settings.keys() & {"like", "hue", "to_palette"}):
-                raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, like, hue or to_palette')
-            if "tokens" in settings and "hue" not in settings:
-                raise PxlError("tokens are those whose hue turns", "give it a hue too")
-            colors = {key: parse_color(color) for key, color in settings.get("set", {}).items()}
-            onto = like = None
-            if "like" in settings:
-                like = _read_like(config, workspace, settings["like"], needs)
-            if "to_palette" in settings:
-                palette = workspace.palette(settings["to_palette"], config.root or Path())
-                onto = tuple(palette.colors.values())
-                needs.add(Path(palette.span.source.name))
+            variant = _read_variant(config, workspace, name, needs)
         except PxlError as error:
             message = f"the variant {quoted(name)}: {error.message}"
-            raise PxlError(message, error.suggestion, span=error.span or config.span_of(*keys)) from None
-        table = SourceTable.of(config, *keys)
-        yield Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), onto, like)
+            raise PxlError(message, error.suggestion, span=error.span or config.span_of("variants", name)) from None
+        yield variant
 
 
-def _read_like(config: Config, workspace: Workspace, written: Sequence[str], needs: set[Path]) -> "Example":
+def _read_variant(config: Config, workspace: Workspace, name: str, needs: set[Path]) -> Variant:
+    settings = config.get("variants", name)
+    if not name:
+        raise PxlError("it needs a name", "write [variants.red]")
+    if not (settings.get("set") or settings.keys() & {"like", "hue", "to_palette"}):
+        raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, like, hue or to_palette')
+    if "tokens" in settings and "hue" not in settings:
+        raise PxlError("tokens are those whose hue turns", "give it a hue too")
+    colors = {key: parse_color(color) for key, color in settings.get("set", {}).items()}
+    example = _read_like(config, workspace, settings["like"], needs) if "like" in settings else None
+    target_colors = None
+    if "to_palette" in settings:
+        palette = workspace.palette(settings["to_palette"], config.root or Path())
+        target_colors = tuple(palette.colors.values())
+        needs.add(Path(palette.span.source.name))
+    table = SourceTable.of(config, "variants", name)
+    return Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), target_colors, example)
+
+
+def _read_like(config: Config, workspace: Workspace, file_names: Sequence[str], needs: set[Path]) -> "Example":
+    """Read the two files of a `like` setting, and add the files that they depend on to `needs`."""
     from pxl.services.transform.examples import read_example
 
-    before, after = ((config.root or Path()) / name for name in written)
-    needs.update([before, after])  # A watcher must see the save that mends a faulty example.
+    root = config.root or Path()
+    before = root / file_names[0]
+    after = root / file_names[1]
+    needs.update([before, after])  # Add them before reading, so that --watch sees a faulty example being mended.
     if not is_source(before):
         needs.update(workspace.characters(ImageOptions()).inputs(before))
     example = read_example(workspace, before, after, ImageOptions())
@@ -96,47 +103,60 @@ class Recolored(NamedTuple):
     """The colours of one file in one variant. They are chosen at full size, so every size gets the same."""
 
     variant: Variant
-    originals: dict[str, Drawing]  # At full size, by the name of each sprite.
-    made: dict[str, Drawing]
-    found: list[str]  # The variant's subjects that the file has.
+    originals: dict[str, Drawing]  # The full-size drawings, by sprite name.
+    results: dict[str, Drawing]  # The same drawings in the variant's colours.
+    found: list[str]  # The parts and colours that the variant names and the file has.
     findings: list[Finding]
 
     def part(self, scaled: Asset) -> Part:
-        drawings, part = named_drawings(scaled), part_of(scaled)
-        sprites = [one._replace(pixels=self._pixels(drawings[one.name], one.name)) for one in part.sprites]
-        return part._replace(sprites=sprites)
+        """Return the sprites of a scaled copy of the file, in the variant's colours."""
+        drawings = named_drawings(scaled)
+        contents = part_of(scaled)
+        sprites = []
+        for sprite in contents.sprites:
+            sprites.append(sprite._replace(pixels=self._pixels(drawings[sprite.name], sprite.name)))
+        return contents._replace(sprites=sprites)
 
     def _pixels(self, scaled: Drawing, name: str) -> Pixels:
-        """Where an example gives a token several colours, a pixel follows the nearest of that token at full size."""
-        pixels, original, made = self._drawing(scaled, name).pixels, self.originals[name], self.made[name]
-        is_parted = made.token_map >= len(original.tokens)
-        parted = {original.tokens[index].name for index in np.unique(original.token_map[is_parted])}
-        if not parted:
+        """Return the pixels of one scaled sprite in the variant's colours."""
+        pixels = self._with_new_palette(scaled, name).pixels
+        original = self.originals[name]
+        result = self.results[name]
+        # An example can split a token into several colours. The extra tokens come after the original ones.
+        has_extra_token = result.token_map >= len(original.tokens)
+        split_tokens = {original.tokens[index].name for index in np.unique(original.token_map[has_extra_token])}
+        if not split_tokens:
             return pixels
-        follows = np.array([token.name in parted for token in scaled.tokens] + [False])[scaled.token_map]
-        return np.where(follows[..., None], followed(made.pixels, original, scaled), pixels)
+        # A pixel of a split token copies the nearest pixel of that token at full size.
+        split_indexes = [index for index, token in enumerate(scaled.tokens) if token.name in split_tokens]
+        is_split = np.isin(scaled.token_map, split_indexes)
+        return np.where(is_split[..., None], resample_by_token(result.pixels, original, scaled), pixels)
 
-    def _drawing(self, drawing: Drawing, name: str) -> Drawing:
+    def _with_new_palette(self, drawing: Drawing, name: str) -> Drawing:
         from pxl.transforms.recolor.shades import with_colors
 
-        palette, onto = drawing.palette, self.variant.onto
-        colors = {token: color for token, color in self.made[name].palette.colors.items() if token in palette.colors}
-        if added := palette.colors.keys() - colors.keys():  # In a touch-up. They follow what they are shades of.
+        palette = drawing.palette
+        colors = {token: color for token, color in self.results[name].palette.colors.items() if token in palette.colors}
+        touchup_tokens = palette.colors.keys() - colors.keys()
+        if touchup_tokens:  # A token that a touch-up added changes along with the base of its ramp.
             colors = dict(with_colors(palette, colors).colors)
-            if onto:
-                colors |= {token: onto[distances(colors[token], onto).argmin()] for token in added}
+            if allowed := self.variant.onto:
+                colors |= {token: allowed[distances(colors[token], allowed).argmin()] for token in touchup_tokens}
         return replace(drawing, palette=replace(palette, colors={token: colors[token] for token in palette.colors}))
 
 
 def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored:
     recoloring = variant.recoloring(workspace)
-    made, missing = recoloring(asset), recoloring.missing(asset)
+    result = recoloring(asset)
+    missing = recoloring.missing(asset)
     found = [subject for subject in variant.subjects if subject not in missing]
-    findings = [replace(one, message=f"in the variant {quoted(variant.name)}, {one.message}") for one in made.findings]
-    return Recolored(variant, named_drawings(asset), named_drawings(made), found, findings)
+    prefix = f"in the variant {quoted(variant.name)}, "
+    findings = [replace(finding, message=prefix + finding.message) for finding in result.findings]
+    return Recolored(variant, named_drawings(asset), named_drawings(result), found, findings)
 
 
 def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapping[str, RGBA]) -> Finding:
+    """Return the finding for a part or a colour that the variant names and none of its sprites has."""
     known = sorted(tokens)
     advice = did_you_mean(subject, known) or f"they have {listed(known, 20)}; `pxl show --roles` says which is which"
     if subject.startswith("#") and known:
@@ -144,5 +164,5 @@ def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapp
             nearest = known[distances(parse_color(subject), [tokens[name] for name in known]).argmin()]
             advice = f"the nearest is {to_hex(tokens[nearest])}, of {quoted(nearest)}"
     message = f"no sprite of the variant {quoted(variant.name)} has {quoted(subject)}"
-    span = config.span_of(*variant.table.keys, *(("set", subject) if subject in variant.colors else ("tokens",)))
-    return Finding("invalid_value", span, message, advice)
+    setting = ("set", subject) if subject in variant.colors else ("tokens",)
+    return Finding("invalid_value", config.span_of(*variant.table.keys, *setting), message, advice)

@@ -18,19 +18,22 @@ from pxl.workspace.settings import Config
 def watch(
     open_project: Callable[[], Config], run: Run, sheet: Path | None = None
 ) -> Iterator[tuple[Config, Report[Built]] | PxlError]:
-    """Build after every save. A build that was only a precaution, and found nothing new, is not told of."""
-    watcher, errors = _Watcher(open_project()), None
-    for has_changed in watcher.changes():
+    """Build after every save, and yield each report. A build that no save caused is yielded only if it has news."""
+    watcher = _Watcher(open_project())
+    last_errors = None
+    for was_saved in watcher.changes():
         try:
             config = open_project()
         except PxlError as error:
             yield error
             continue
-        report = build(config, replace(run, force=run.force and errors is None), sheet)
+        is_first_build = last_errors is None
+        report = build(config, replace(run, force=run.force and is_first_build), sheet)
         watcher.follow(config, report)
-        before, errors = errors, [str(one) for one in report.findings if one.severity is Severity.ERROR]
-        if has_changed or report.outputs or report.data.removed or errors != before:
+        errors = [str(finding) for finding in report.findings if finding.severity is Severity.ERROR]
+        if was_saved or report.outputs or report.data.removed or errors != last_errors:
             yield config, report
+        last_errors = errors
 
 
 class _Watcher:
@@ -42,28 +45,29 @@ class _Watcher:
         self.follow(config, Report(Built()))
 
     def follow(self, config: Config, report: Report[Built]) -> None:
+        """Watch the files and folders that this build read."""
         if not report.failed:  # A build that failed may have stopped before it saw everything.
             self._files, self._searched = set(), set()
-        self._files |= _real([Path(config.source.name), *report.data.inputs])
-        self._searched |= _real([config.src, *report.data.folders])
+        self._files |= _real_paths([Path(config.source.name), *report.data.inputs])
+        self._searched |= _real_paths([config.src, *report.data.folders])
         self._out = Path(os.path.realpath(config.out))
-        self._quiet = max(1, config.get("watch", "debounce_ms", default=QUIET_MS))
+        self._debounce_ms = max(1, config.get("watch", "debounce_ms", default=QUIET_MS))
         self._folders = self._searched | {path.parent for path in self._files}
-        self._ways_there = {above for folder in self._folders for above in (folder, *folder.parents)}
+        self._folders_and_ancestors = {ancestor for folder in self._folders for ancestor in (folder, *folder.parents)}
 
-    def _matters(self, _: object, name: str) -> bool:
+    def _affects_build(self, _: object, name: str) -> bool:
         path = Path(name)
-        if path in self._files or path in self._ways_there:
+        if path in self._files or path in self._folders_and_ancestors:
             return True
         is_searched = path.parent in self._searched and not path.name.startswith(".") and path != self._out
         return is_searched and (path.suffix.lower() in (*ART_SUFFIXES, *SHEET_DATA_SUFFIXES) or os.path.isdir(path))
 
     def changes(self) -> Iterator[bool]:
-        """True after a change. False on starting to watch other folders, where a save may just have been missed."""
-        for names, is_first in folder_events(lambda: self._folders, self._matters, lambda: self._quiet):
+        """Yield True after a save. Yield False when the watched folders change, as a save may have been missed."""
+        for names, is_first in folder_events(lambda: self._folders, self._affects_build, lambda: self._debounce_ms):
             if names or is_first:
                 yield bool(names)
 
 
-def _real(paths: Iterable[Path]) -> set[Path]:
+def _real_paths(paths: Iterable[Path]) -> set[Path]:
     return {Path(os.path.realpath(path)) for path in paths}

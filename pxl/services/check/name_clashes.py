@@ -76,7 +76,7 @@ def _artwork_key(path: Path, sources: set[Path]) -> object:
 def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Sequence[Path]) -> list[Finding]:
     """Join these files into an atlas as the build would, and return the problems that this finds."""
     from pxl.services.atlas_parts import part_of
-    from pxl.services.build.products import Piece, joined_pieces, named
+    from pxl.services.build.products import SizedAsset, join_assets, with_atlas_names
     from pxl.services.build.targets import AtlasTarget, targets
 
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
@@ -91,7 +91,7 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
         if file.frames:
             part = part.only({frame.stem for frame in file.frames if frame in paths})
         copies = {variant.keys[1]: part for variant in variants if variant.takes(file.path, config)}
-        pieces.append(Piece(json_path(os.path.relpath(file.path, config.src)), file, part, copies))
+        pieces.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, part, copies))
     problems: list[Finding] = []
-    joined_pieces(target, named(target, pieces), problems)
+    join_assets(target, with_atlas_names(target, pieces), problems)
     return problems
