@@ -7,67 +7,94 @@ import numpy as np
 
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Point
-from pxl.geometry.mask import Bits, Mask, rim
+from pxl.geometry.mask import Bits, Ints, Mask, rim
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Role
 from pxl.transforms.recolor.shades import check_tokens
 
-_AROUND = [(0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)]
+_NEIGHBORS = [(0, -1), (-1, 0), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)]
+_NEIGHBOR_WEIGHTS = [5, 5, 5, 5, 1, 1, 1, 1]  # One neighbour across an edge outweighs all four corners.
+_DEFAULT_OUTLINE = (0, 0, 0, 255)
+_DEFAULT_SHADOW = (0, 0, 0, 128)
 
 
 def outlined(drawing: Drawing, token: str | None, width: int) -> Drawing:
-    """Paint the empty pixels within `width` of the picture, diagonals counting."""
-    near = seen = drawing.token_map >= 0
-    for _ in range(2):
-        sums = np.pad(near, ((width + 1, width), (0, 0))).cumsum(0, dtype=np.int32)
-        near = (sums[2 * width + 1 :] > sums[: -2 * width - 1]).T
-    return _painted(drawing, [(near & ~seen, token or (0, 0, 0, 255))], Role.BOUNDARY)
+    """Paint the empty pixels within `width` of the picture, including diagonally."""
+    drawn = drawing.token_map >= 0
+    grown = _grown_vertically(drawn, width)
+    grown = _grown_vertically(grown.T, width).T
+    return _painted(drawing, [(grown & ~drawn, token or _DEFAULT_OUTLINE)], Role.BOUNDARY)
+
+
+def _grown_vertically(bits: Bits, distance: int) -> Bits:
+    """Set each pixel that has a set pixel within `distance` above or below it."""
+    window = 2 * distance + 1
+    running_totals = np.pad(bits, ((distance + 1, distance), (0, 0))).cumsum(axis=0, dtype=np.int32)
+    # The running total rises across a window only if the window holds a set pixel.
+    return running_totals[window:] > running_totals[:-window]
 
 
 def shadowed(drawing: Drawing, offset: Point, ink: str | RGBA | None) -> Drawing:
-    seen = drawing.token_map >= 0
-    cast = Mask.of(seen).moved(*offset).window(drawing.canvas)
-    return _painted(drawing, [(cast & ~seen, ink or (0, 0, 0, 128))], None)
+    drawn = drawing.token_map >= 0
+    shadow = Mask.of(drawn).moved(*offset).window(drawing.canvas)
+    return _painted(drawing, [(shadow & ~drawn, ink or _DEFAULT_SHADOW)], None)
 
 
 def selectively_outlined(
     drawing: Drawing, fallback: str | None, darkening: float, mapping: Mapping[str, str] | None
 ) -> Drawing:
-    """Give each pixel of the outline a darker form of the fill beside it. Without roles, the rim is the outline."""
-    tokens, mapping = drawing.token_map, mapping or {}
+    """Give each outline pixel a darker form of the fill beside it, or the token that `mapping` gives for that fill.
+
+    A pixel with no fill beside it gets `fallback`. If no token is a boundary, the outermost pixels are the outline.
+    """
+    mapping = mapping or {}
     check_tokens(mapping.keys() - {"*"}, drawing.palette.colors)
     outline = drawing.has_role(Role.BOUNDARY)
-    outline = outline if outline.any() else rim(np.pad(tokens >= 0, 1))[1:-1, 1:-1]
-    fills = np.pad(np.where(outline | drawing.has_role(Role.ANCHOR), -1, tokens), 1, constant_values=-1)
-    ys, xs = np.nonzero(outline)
-    beside = np.array([fills[ys + 1 + dy, xs + 1 + dx] for dx, dy in _AROUND])
-    # An edge neighbour outweighs all four corners.
-    votes = sum((beside == other) * (5 if index < 4 else 1) for index, other in enumerate(beside)) * (beside >= 0)
-    chosen = np.full_like(tokens, -2)
-    chosen[ys, xs] = np.take_along_axis(beside, np.argmax(votes, axis=0)[None], 0)[0]
+    if not outline.any():
+        outline = rim(np.pad(drawing.token_map >= 0, 1))[1:-1, 1:-1]
+    fill_beside = _fill_beside(drawing, outline)
     strokes: list[tuple[Bits, str | RGBA]] = []
-    for index in np.unique(chosen[ys, xs]).tolist():
+    for index in np.unique(fill_beside[outline]).tolist():
         ink: str | RGBA | None = fallback
         if index >= 0:
             name, color, _ = drawing.tokens[index]
-            red, green, blue = (int(channel * (1 - darkening) + 0.5) for channel in color[:3])
+            red, green, blue = [int(channel * (1 - darkening) + 0.5) for channel in color[:3]]
             ink = mapping.get(name) or mapping.get("*") or (red, green, blue, color[3])
         if ink:
-            strokes.append((chosen == index, ink))
+            strokes.append((outline & (fill_beside == index), ink))
     return _painted(drawing, strokes, Role.BOUNDARY)
 
 
+def _fill_beside(drawing: Drawing, outline: Bits) -> Ints:
+    """Return a map that has, at each outline pixel, the commonest fill token among its neighbours, or else -1."""
+    is_not_fill = outline | drawing.has_role(Role.ANCHOR)
+    fills = np.pad(np.where(is_not_fill, -1, drawing.token_map), 1, constant_values=-1)
+    ys, xs = np.nonzero(outline)
+    neighbors = np.array([fills[ys + 1 + dy, xs + 1 + dx] for dx, dy in _NEIGHBORS])  # [direction, outline pixel]
+    # Each neighbour votes for all the neighbours that have its token.
+    votes = np.zeros(neighbors.shape, int)
+    for voter, weight in zip(neighbors, _NEIGHBOR_WEIGHTS):
+        votes[(neighbors == voter) & (voter >= 0)] += weight
+    result = np.full_like(drawing.token_map, -1)
+    result[ys, xs] = neighbors[votes.argmax(axis=0), np.arange(len(ys))]
+    return result
+
+
 def _painted(drawing: Drawing, strokes: list[tuple[Bits, str | RGBA]], role: Role | None) -> Drawing:
-    """Paint on top. A colour that is no token becomes one, named by its hex, with this role."""
-    colors, roles, regions = dict(drawing.palette.colors), dict(drawing.palette.roles), list(drawing.regions)
+    """Paint each mask on top, in a token or a colour. A colour becomes a token with this role, named by its hex."""
+    colors = dict(drawing.palette.colors)
+    roles = dict(drawing.palette.roles)
+    regions = list(drawing.regions)
     top = max((region.z for region in regions), default=0)
     for bits, ink in strokes:
         if isinstance(ink, str):
-            check_tokens([ink], colors)
+            token = ink
+            check_tokens([token], colors)
         else:
-            name = to_hex(ink)
-            colors[name], ink = ink, name
-            roles |= {name: role} if role else {}
+            token = to_hex(ink)
+            colors[token] = ink
+            if role:
+                roles[token] = role
         if shape := Mask.of(bits):
-            regions.append(Region(f"{ink} ({len(regions)})", ink, shape, shape, z=top, span=drawing.span))
+            regions.append(Region(f"{token} ({len(regions)})", token, shape, shape, z=top, span=drawing.span))
     return replace(drawing, palette=replace(drawing.palette, colors=colors, roles=roles), regions=regions)

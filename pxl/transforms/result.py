@@ -8,4 +8,4 @@ from pxl.semantics.drawing import Drawing
 
 class Transformed(NamedTuple):
     drawing: Drawing
-    losses: list[Finding]  # The promises for which there was no room.
+    losses: list[Finding]  # The details and relationships that the result had no room for.

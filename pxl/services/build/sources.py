@@ -34,9 +34,9 @@ from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workers import in_order
 from pxl.workspace.workspace import Workspace
 
-# Worker processes are started only for at least this many batches. A batch is slow if it needs roles.
-_SLOW_BATCHES_FOR_WORKERS = 8
-_QUICK_BATCHES_FOR_WORKERS = 100
+# This many batches take about as long as starting a worker process. A batch is slow if it needs roles.
+_SLOW_BATCHES_PER_WORKER = 8
+_QUICK_BATCHES_PER_WORKER = 100
 
 
 def sibling_name(name: str, file_name: str) -> str:
@@ -307,8 +307,8 @@ class Sources:
             self.state.prepare()
         batches = [[self._request(name, missing[name]) for name in names] for names in by_character.values()]
         needs_roles = any(request.needs_roles for request in chain.from_iterable(batches))
-        workers_threshold = _SLOW_BATCHES_FOR_WORKERS if needs_roles else _QUICK_BATCHES_FOR_WORKERS
-        batch_results = in_order(partial(read_sources, self.workspace), batches, run.jobs, worth=workers_threshold)
+        batches_per_worker = _SLOW_BATCHES_PER_WORKER if needs_roles else _QUICK_BATCHES_PER_WORKER
+        batch_results = in_order(partial(read_sources, self.workspace), batches, run.jobs, worth=batches_per_worker)
         results = run.progress(chain.from_iterable(batch_results), len(missing))
         for name, loaded in zip(chain.from_iterable(by_character.values()), results, strict=True):
             self._store(name, loaded, write_cache=not run.dry_run)

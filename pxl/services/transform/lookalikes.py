@@ -1,4 +1,4 @@
-"""Mapping the frames of one figure onto a palette alike, where only their colours say that they belong together."""
+"""Mapping similar characters onto a palette in the same way, because they may be frames of one figure."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,37 +16,51 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
-_MOST_TRIED = 16  # A file is compared with so many groups, and so many files of each.
+_MAX_COMPARED = 16  # A character is compared with this many of the latest groups, and this many members of each.
+
+CharacterFiles = tuple[Path, ...]
 
 
-def mapping_alike(change: Recoloring, inputs: Sequence[Input], images: ImageOptions) -> Recoloring:
-    """In each group of lookalikes, a colour keeps what it became in the first character that has it."""
-    settled: dict[Path, dict[RGBA, RGBA]] = {}
+def with_shared_mappings(change: Recoloring, inputs: Sequence[Input], images: ImageOptions) -> Recoloring:
+    """Give each group of similar characters one mapping. For each colour, the first character that has it decides."""
+    fixed_mappings: dict[Path, dict[RGBA, RGBA]] = {}
     for characters in _lookalikes(change.workspace, inputs, images):
         table: dict[RGBA, RGBA] = {}
         for files in characters:
             with suppress(PxlError):  # The error is reported later, when this file is recoloured.
                 table = change.color_table(load(change.workspace, files[0], images)) | table
-        settled |= {path: table for files in characters for path in files}
-    return replace(change, settled=settled)
+        fixed_mappings |= {path: table for files in characters for path in files}
+    return replace(change, fixed_mappings=fixed_mappings)
 
 
-def _lookalikes(workspace: Workspace, inputs: Sequence[Input], images: ImageOptions) -> list[list[tuple[Path, ...]]]:
-    """Groups of two or more characters, each given by its files. A source file counts as one."""
-    colors: dict[tuple[Path, ...], ColorCounts] = {}
-    for path in (one.path for one in inputs):
-        with suppress(PxlError):
-            files = (path,) if is_source(path) else workspace.characters(images).of(path).images
-            if files not in colors:
-                drawings = load(workspace, path, images, analyze=False).drawings
-                colors[files] = sum((Counter(color_counts(one.pixels)) for one in drawings), Counter())
-    groups: list[list[tuple[Path, ...]]] = []
-    for files, own in colors.items():
-        for group in reversed(groups[-_MOST_TRIED:]):
-            neighbors = [other for other in group[-_MOST_TRIED:] if other[0].parent == files[0].parent]
-            if any(are_alike(colors[other], own) for other in neighbors):
-                group.append(files)
+def _lookalikes(workspace: Workspace, inputs: Sequence[Input], images: ImageOptions) -> list[list[CharacterFiles]]:
+    """Return the groups of characters with similar colours in one folder. In each, the most colourful is first."""
+    colors = _colors_by_character(workspace, inputs, images)
+    groups: list[list[CharacterFiles]] = []
+    for character, own_colors in colors.items():
+        folder = character[0].parent
+        for group in reversed(groups[-_MAX_COMPARED:]):
+            neighbors = [member for member in group[-_MAX_COMPARED:] if member[0].parent == folder]
+            if any(are_alike(colors[neighbor], own_colors) for neighbor in neighbors):
+                group.append(character)
                 break
         else:
-            groups.append([files])
-    return [sorted(group, key=lambda files: -len(colors[files])) for group in groups if len(group) > 1]
+            groups.append([character])
+    return [sorted(group, key=lambda member: -len(colors[member])) for group in groups if len(group) > 1]
+
+
+def _colors_by_character(
+    workspace: Workspace, inputs: Sequence[Input], images: ImageOptions
+) -> dict[CharacterFiles, ColorCounts]:
+    """Count the colours in the first input of each character. A source file counts as one character."""
+    colors: dict[CharacterFiles, ColorCounts] = {}
+    for source in inputs:
+        path = source.path
+        with suppress(PxlError):  # The error is reported later, when this file is recoloured.
+            character = (path,) if is_source(path) else workspace.characters(images).of(path).images
+            if character not in colors:
+                counts: Counter[RGBA] = Counter()
+                for drawing in load(workspace, path, images, analyze=False).drawings:
+                    counts.update(color_counts(drawing.pixels))
+                colors[character] = counts
+    return colors

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pxl.analysis.sheets import without_key
 from pxl.color.css import parse_color
@@ -31,7 +32,7 @@ from pxl.language.values import token_name
 from pxl.language.writer import palette_text
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Palette
+from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import Namer, part_of
 from pxl.services.transform.imitation import character_of, imitation, with_mixed_tokens
 from pxl.services.transform.sheet_layout import with_drawings
@@ -45,19 +46,21 @@ from pxl.workspace.files import Unsaved
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
-_FILES_SUGGESTED = 20  # Those whose tokens are offered in place of a name that no file has.
+_FILES_SUGGESTED = 20  # For a name that no file has, suggestions come from the tokens of this many files.
 PaletteKey = tuple[object, ...]
 Colors = Mapping[str, RGBA]
 
 
-def parse_assignments(written: Sequence[str]) -> dict[str, RGBA]:
-    """
+def parse_assignments(assignments: Sequence[str]) -> dict[str, RGBA]:
+    """Parse the values of `--set`.
+
     >>> parse_assignments(["skin=#f80"])
     {'skin': (255, 136, 0, 255)}
     """
     colors: dict[str, RGBA] = {}
-    for text in written:
-        token, _, color = (part.strip() for part in text.rpartition("="))
+    for text in assignments:
+        left, _, right = text.rpartition("=")
+        token, color = left.strip(), right.strip()
         if not (token and color):
             raise PxlError(f"{quoted(text)} is not a token and a colour", 'write it as "skin=#8d5524"')
         if token.startswith("#"):
@@ -68,19 +71,30 @@ def parse_assignments(written: Sequence[str]) -> dict[str, RGBA]:
     return colors
 
 
+class _PaletteUse(NamedTuple):
+    """One palette of an asset, and the drawings that use it."""
+
+    written: Palette  # The palette as the file has it.
+    start: Palette  # The same palette after the example, if there is one, has been applied.
+    drawings: list[Drawing]
+
+
 @dataclass(frozen=True)
 class Recoloring:
-    """An example is followed, then tokens are set, then hues are turned, and then all is mapped onto a palette."""
+    """A change of colours, in up to four steps: follow an example, set tokens, turn hues, and map onto a palette.
+
+    A name in `colors` or `tokens` may be a token, a hex colour or a colour word.
+    """
 
     workspace: Workspace
     colors: Mapping[str, RGBA] = field(default_factory=dict)
     hue: float | None = None
-    tokens: Sequence[str] = ()  # Those whose hue turns, if not all. Both take tokens, colours and colour words.
+    tokens: Sequence[str] = ()  # If this is not empty, only the hues of these names are turned.
     onto: Sequence[RGBA] | None = None
     like: Example | None = None
-    allows_missing: bool = False  # A name that stands for nothing in a file is only remarked on.
-    # For some files, the colours that were chosen for them together with other frames.
-    settled: Mapping[Path, Mapping[RGBA, RGBA]] = field(default_factory=dict)
+    allows_missing: bool = False  # If true, a name that matches nothing in a file is a warning instead of an error.
+    # For some files, the mapping onto the palette has been chosen already, together with similar files.
+    fixed_mappings: Mapping[Path, Mapping[RGBA, RGBA]] = field(default_factory=dict)
 
     needs_roles = True
 
@@ -89,132 +103,161 @@ class Recoloring:
         return "_recolored" if self.hue is None else f"_hue{round(self.hue)}"
 
     def missing(self, asset: Asset) -> list[str]:
-        """The names that stand for nothing in it."""
+        """Return the names in `colors` and `tokens` that match nothing in the asset."""
         names = list(dict.fromkeys([*self.colors, *self.tokens]))
-        palettes, users = self._starting_palettes(asset) if names else ({}, {})
-        materials = [Materials(palette, users[key]) for key, palette in palettes.items()]
-        return [name for name in names if not any(one.find(name) for one in materials)]
+        if not names:
+            return []
+        all_materials = [Materials(use.start, use.drawings) for use in self._palette_uses(asset).values()]
+        return [name for name in names if not any(materials.find(name) for materials in all_materials)]
 
     def check_names(self, assets: Iterable[Asset]) -> None:
-        """Raise for a name that stands for nothing in any of them. No more are read than it takes to tell."""
-        missing, read = [*self.colors, *self.tokens], list[Asset]()
+        """Raise PxlError for a name that matches nothing in any asset. Stop reading once every name has matched."""
+        missing = [*self.colors, *self.tokens]
         if not missing:
             return
+        samples: list[Asset] = []
         for asset in assets:
-            read = [*read[:_FILES_SUGGESTED], asset]
-            if not (missing := [name for name in self.missing(asset) if name in missing]):
-                break
-        if missing and read:
-            raise _no_such_material(missing[0], read)
+            missing = [name for name in self.missing(asset) if name in missing]
+            if not missing:
+                return
+            samples = [*samples[:_FILES_SUGGESTED], asset]
+        if samples:
+            raise _no_such_material(missing[0], samples)
 
-    def _starting_palettes(self, asset: Asset) -> tuple[dict[PaletteKey, Palette], dict[PaletteKey, list[Drawing]]]:
-        """Each palette in the example's colours, if there is one, and the drawings that use it."""
-        palettes, users = _palettes_of(asset)
+    def _palette_uses(self, asset: Asset) -> dict[PaletteKey, _PaletteUse]:
+        uses = _palettes_of(asset)
         if self.like:
-            palettes = {key: imitation(self.like, asset, old, users[key]).palette for key, old in palettes.items()}
-        return palettes, users
+            for key, use in uses.items():
+                uses[key] = use._replace(start=imitation(self.like, asset, use.written, use.drawings).palette)
+        return uses
 
     def __call__(self, asset: Asset) -> Asset:
-        written, _ = _palettes_of(asset)
-        palettes, users = self._starting_palettes(asset)
-        drawings = [drawing for own in users.values() for drawing in own]
-        findings, colors, hints = list(asset.findings), {}, list(asset.remarks)
+        """Return the asset in its new colours. Whatever can no longer be told apart is added to its findings."""
+        uses = self._palette_uses(asset)
+        findings = list(asset.findings)
+        remarks = list(asset.remarks)
         if missing := self.missing(asset):
             if not self.allows_missing:
                 raise _no_such_material(missing[0], [asset])
-            hints.append(Remark(f"it has no {listed(missing)} to recolour", "warning", file=str(asset.path)))
+            remarks.append(Remark(f"it has no {listed(missing)} to recolour", "warning", file=str(asset.path)))
+        new_colors = {}
         with about(asset.path):
-            for key, old in palettes.items():
-                # All the frames of a character get the same colours, whichever of its files is asked for.
-                new = self._recolored(old, character_of(asset, written[key]) or users[key])
-                if settled := self.settled.get(asset.path):
-                    wanted = self._dyed(old, users[key]).colors
-                    new = replace(new, colors={name: settled.get(wanted[name], new.colors[name]) for name in wanted})
-                colors[key] = new.colors
-                findings += color_losses(old, new, users[key])
-                left = self._left_behind(old, new, users[key])
-                hints += (Remark(hint, "hint", file=str(asset.path)) for hint in left)
-        drawings += asset.frames()
-        changed = {
-            old: replace(old, colors=colors.get(palette_key(old)) or _following(old, written, colors))
-            for old in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)])
-        }
-        made = with_drawings(asset, {one: replace(one, palette=changed[one.palette]) for one in drawings}, (1, 1))
-        made = replace(made, palettes=[changed[palette] for palette in asset.palettes], remarks=hints)
-        made = replace(made, findings=findings)
+            for key, use in uses.items():
+                new_palette = self._new_palette(asset, use)
+                new_colors[key] = new_palette.colors
+                findings += color_losses(use.start, new_palette, use.drawings)
+                for hint in self._unchanged_twin_hints(use.start, new_palette, use.drawings):
+                    remarks.append(Remark(hint, "hint", file=str(asset.path)))
+        result = replace(_with_new_colors(asset, uses, new_colors), findings=findings, remarks=remarks)
         if self.like:
-            made = with_mixed_tokens(self.like, asset, made, [(written[key], users[key]) for key in written])
-        made = replace(made, findings=[*made.findings, *_keyed_out(made)])
+            result = with_mixed_tokens(self.like, asset, result, [(use.written, use.drawings) for use in uses.values()])
+        result = replace(result, findings=[*result.findings, *_key_color_losses(result)])
         if self.onto:
             metadata = replace(asset.metadata, palette=asset.metadata.palette or self.onto, master=self.onto)
-            made = replace(made, metadata=metadata)
-        text = recolored_text(made, colors, self.workspace) if is_source(asset.path) else None
-        return replace(made, layout=replace(made.layout, text=text))
+            result = replace(result, metadata=metadata)
+        text = _recolored_text(result, new_colors, self.workspace) if is_source(asset.path) else None
+        return replace(result, layout=replace(result.layout, text=text))
 
-    def color_table(self, asset: Asset) -> dict[RGBA, RGBA]:
-        """The colour of the target palette that each colour of its character is mapped to, in any of its files."""
-        written, _ = _palettes_of(asset)
-        palettes, users = self._starting_palettes(asset)
-        table: dict[RGBA, RGBA] = {}
-        for key, palette in palettes.items():
-            frames = character_of(asset, written[key]) or users[key]
-            wanted, mapped = self._dyed(palette, frames).colors, self._recolored(palette, frames).colors
-            drawn = dict.fromkeys(token for drawing in frames for token in drawing.drawn if token in wanted)
-            table |= {wanted[token]: mapped[token] for token in drawn}
-        return table
-
-    def _recolored(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
-        palette = self._dyed(palette, drawings)
-        return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
-
-    def _dyed(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
-        materials = Materials(palette, drawings)
-        # A colour names the whole of its material.
-        found = ((name, token) for name in self.tokens for token in materials.find(name))
-        tokens = [token if token == name else materials.base_of(token) for name, token in found]
-        palette = materials.recolored(self.colors) if self.colors else palette
-        if self.hue and (tokens or not self.tokens):
-            palette = with_hue_turned(palette, self.hue, tokens)
+    def _new_palette(self, asset: Asset, use: _PaletteUse) -> Palette:
+        # All the frames of a character are considered, so that each of its files gets the same colours.
+        frames = character_of(asset, use.written) or use.drawings
+        palette = self._mapped(self._set_and_turned(use.start, frames), frames)
+        if fixed := self.fixed_mappings.get(asset.path):
+            unmapped = self._set_and_turned(use.start, use.drawings).colors
+            colors = {token: fixed.get(color, palette.colors[token]) for token, color in unmapped.items()}
+            palette = replace(palette, colors=colors)
         return palette
 
-    def _left_behind(self, old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[str]:
-        """Other tokens of a changed colour stay as they are, which looks like a fault if they were one thing."""
+    def color_table(self, asset: Asset) -> dict[RGBA, RGBA]:
+        """Return the colour of the target palette for each colour that the asset's character uses in any file."""
+        mapping: dict[RGBA, RGBA] = {}
+        for use in self._palette_uses(asset).values():
+            frames = character_of(asset, use.written) or use.drawings
+            unmapped = self._set_and_turned(use.start, frames)
+            mapped = self._mapped(unmapped, frames)
+            drawn = dict.fromkeys(token for frame in frames for token in frame.drawn)
+            mapping |= {unmapped.colors[token]: mapped.colors[token] for token in drawn if token in unmapped.colors}
+        return mapping
+
+    def _mapped(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
+        return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
+
+    def _set_and_turned(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
+        """Apply `colors`, and then `hue`."""
+        materials = Materials(palette, drawings)
+        tokens_to_turn = []
+        for name in self.tokens:
+            # A token's name means that token. A colour means the whole ramp that has it.
+            tokens_to_turn += [token if token == name else materials.base_of(token) for token in materials.find(name)]
+        if self.colors:
+            palette = materials.recolored(self.colors)
+        if self.hue and (tokens_to_turn or not self.tokens):
+            palette = with_hue_turned(palette, self.hue, tokens_to_turn)
+        return palette
+
+    def _unchanged_twin_hints(self, old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[str]:
+        """Yield a hint for each token that kept its colour while another token of that colour, its twin, changed."""
         if self.onto is not None or not (self.colors or self.tokens):
             return
-        changed = {color: token for token, color in reversed(list(old.colors.items())) if new.colors[token] != color}
+        changed_by_color: dict[RGBA, str] = {}
+        for token, color in old.colors.items():
+            if new.colors[token] != color:
+                changed_by_color.setdefault(color, token)
         drawn = {token for drawing in drawings for token in drawing.drawn}
         for token, color in old.colors.items():
-            if color not in changed or new.colors[token] != color or token not in drawn or token in self.colors:
+            was_left_alone = new.colors[token] == color and token not in self.colors
+            if not (was_left_alone and token in drawn and color in changed_by_color):
                 continue
-            parts = part_of(token), part_of(changed[color])
-            if not all(parts) or parts[0] == parts[1]:  # Hair and shoes are known to be two things.
+            twin = changed_by_color[color]
+            are_different_parts = part_of(token) and part_of(twin) and part_of(token) != part_of(twin)
+            if not are_different_parts:
                 yield (
-                    f"{quoted(token)} keeps {to_hex(color)}, which {quoted(changed[color])} had too; "
+                    f"{quoted(token)} keeps {to_hex(color)}, which {quoted(twin)} had too; "
                     "to change it, name it as well, or declare that it derives-from that"
                 )
 
 
-def _palettes_of(asset: Asset) -> tuple[dict[PaletteKey, Palette], dict[PaletteKey, list[Drawing]]]:
-    """Each palette as it is written, and the drawings that use it."""
-    users: dict[PaletteKey, list[Drawing]] = {palette_key(palette): [] for palette in asset.palettes}
-    made_from = (drawing for animation in asset.animations for drawing in animation.made_from)
-    for drawing in dict.fromkeys([*asset.drawings, *made_from]):
-        users.setdefault(palette_key(drawing.palette), []).append(drawing)
-    palettes = {palette_key(palette): palette for palette in asset.palettes}
-    return palettes | {key: _merged(own) for key, own in users.items() if own}, users
+def _palettes_of(asset: Asset) -> dict[PaletteKey, _PaletteUse]:
+    """Return each palette of the asset, with the drawings that use it."""
+    palettes = {_palette_key(palette): palette for palette in asset.palettes}
+    users: dict[PaletteKey, list[Drawing]] = {key: [] for key in palettes}
+    animated_sprites = [drawing for animation in asset.animations for drawing in animation.made_from]
+    for drawing in dict.fromkeys([*asset.drawings, *animated_sprites]):
+        users.setdefault(_palette_key(drawing.palette), []).append(drawing)
+    uses = {}
+    for key, drawings in users.items():
+        palette = _merged_palette(drawings) if drawings else palettes[key]
+        uses[key] = _PaletteUse(written=palette, start=palette, drawings=drawings)
+    return uses
+
+
+def _with_new_colors(
+    asset: Asset, uses: Mapping[PaletteKey, _PaletteUse], new_colors: Mapping[PaletteKey, Colors]
+) -> Asset:
+    """Put the new colours into every palette, drawing and frame of the asset."""
+    drawings = [drawing for use in uses.values() for drawing in use.drawings]
+    drawings += asset.frames()
+    new_palettes = {}
+    for palette in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)]):
+        colors = new_colors.get(_palette_key(palette)) or _animated_frame_colors(palette, uses, new_colors)
+        new_palettes[palette] = replace(palette, colors=colors)
+    new_drawings = {drawing: replace(drawing, palette=new_palettes[drawing.palette]) for drawing in drawings}
+    result = with_drawings(asset, new_drawings, zoom=(1, 1))
+    return replace(result, palettes=[new_palettes[palette] for palette in asset.palettes])
 
 
 def _no_such_material(name: str, assets: Sequence[Asset]) -> PxlError:
-    colors = {
-        token: color
-        for one in assets
-        for palette in _palettes_of(one)[0].values()
-        for token, color in palette.colors.items()
-    }
+    """Return the error for a token or a colour that none of the assets has, with a suggestion."""
+    colors: dict[str, RGBA] = {}
+    for asset in assets:
+        for use in _palettes_of(asset).values():
+            colors |= use.written.colors
     where = " here or in any other input" if len(assets) > 1 else ""
     if name.startswith("#") and colors:
-        nearest = list(colors.values())[int(distances(parse_color(name), list(colors.values())).argmin())]
-        message, advice = f"nothing has the colour {name}{where}", f"the nearest is {to_hex(nearest)}"
+        known_colors = list(colors.values())
+        nearest = known_colors[distances(parse_color(name), known_colors).argmin()]
+        message = f"nothing has the colour {name}{where}"
+        advice = f"the nearest is {to_hex(nearest)}"
     else:
         message = f"there is no token {quoted(name)}{where}"
         advice = did_you_mean(name, colors) or f"there are {listed(colors, 20) or 'none'}"
@@ -229,7 +272,7 @@ def recolorings(
     to_palette: str | None,
     like: Example | None = None,
 ) -> list[Recoloring]:
-    """One for each variant that the flags of `pxl recolor` ask for."""
+    """Return the recolourings that the flags of `pxl recolor` ask for: one, or with `hues`, one for each hue."""
     if not assignments and not hues and to_palette is None and not like:
         raise UsageError("give one of them", "--set / --like / --hues / --to-palette")
     if tokens and not hues:
@@ -242,90 +285,117 @@ def recolorings(
     return [Recoloring(workspace, colors, turn, tokens, onto, like) for turn in turns]
 
 
-def _following(palette: Palette, old: Mapping[PaletteKey, Palette], new: Mapping[PaletteKey, Colors]) -> Colors:
-    """The colours of a frame that has cycled or faded those of its sprite."""
-    changes: dict[object, tuple[RGBA, RGBA]] = {}
-    for key, one in old.items():
-        for token, color in one.colors.items() if key[:2] == palette_key(palette)[:2] else ():
-            for known_by in ((token, color[:3]), color[:3]):
-                changes.setdefault(known_by, (color, new[key][token]))
+def _animated_frame_colors(
+    palette: Palette, uses: Mapping[PaletteKey, _PaletteUse], new_colors: Mapping[PaletteKey, Colors]
+) -> Colors:
+    """Return the new colours for a frame whose animation has cycled or faded the colours of its sprite."""
+    # Each entry is an old and a new colour. Cycling moves colours between tokens, so one table ignores the token.
+    by_token_and_rgb: dict[object, tuple[RGBA, RGBA]] = {}
+    by_rgb: dict[object, tuple[RGBA, RGBA]] = {}
+    for key, use in uses.items():
+        if _place_of(use.written) == _place_of(palette):
+            for token, color in use.written.colors.items():
+                change = color, new_colors[key][token]
+                by_token_and_rgb.setdefault((token, color[:3]), change)
+                by_rgb.setdefault(color[:3], change)
     colors = {}
     for token, color in palette.colors.items():
-        was, now = changes.get((token, color[:3])) or changes.get(color[:3], (color, color))
-        colors[token] = (*now[:3], min(255, round(now[3] * color[3] / was[3])) if was[3] else now[3])
+        old, new = by_token_and_rgb.get((token, color[:3])) or by_rgb.get(color[:3], (color, color))
+        # The new colour is faded as much as the old colour was.
+        alpha = min(255, round(new[3] * color[3] / old[3])) if old[3] else new[3]
+        colors[token] = (*new[:3], alpha)
     return colors
 
 
-def _keyed_out(asset: Asset) -> Iterator[Finding]:
-    key, outside_only = asset.layout.key, asset.layout.key_is_backdrop
+def _key_color_losses(asset: Asset) -> Iterator[Finding]:
+    """Yield a finding if some of the art now has the key colour, which is read as background."""
+    key = asset.layout.key
+    outside_only = asset.layout.key_is_backdrop
     frames = (drawing.pixels for drawing in asset.drawings)
     if key and any((without_key(frame, key, outside_only=outside_only) != frame).any() for frame in frames):
         message = f"some of the art is now {to_hex(key)}, the key colour, and will be taken for background"
         yield Finding("lost_promise", Span.of_file(asset.path), message, "choose another colour")
 
 
-def _merged(drawings: Sequence[Drawing]) -> Palette:
-    """Sprites that share a palette get the same new colours, so the roles and relationships of each count."""
+def _merged_palette(drawings: Sequence[Drawing]) -> Palette:
+    """Return the palette that these drawings share, with the roles and relationships that any of them adds."""
     palettes = list(dict.fromkeys(drawing.palette for drawing in drawings))
-    roles = {token.name: token.role for one in reversed(drawings) for token in reversed(one.tokens) if token.role}
-    links = dict.fromkeys(link for palette in palettes for link in palette.relationships)
-    return replace(palettes[0], roles=roles, relationships=list(links))
+    roles: dict[str, Role] = {}
+    for drawing in drawings:
+        for token in drawing.tokens:
+            if token.role:
+                roles.setdefault(token.name, token.role)
+    relationships = dict.fromkeys(relationship for palette in palettes for relationship in palette.relationships)
+    return replace(palettes[0], roles=roles, relationships=list(relationships))
 
 
-def palette_key(palette: Palette) -> PaletteKey:
-    """The same for a palette as it is written, whatever roles a sprite adds to it."""
-    return palette.span.source.name, palette.span.start, *palette.colors.items()
+def _place_of(palette: Palette) -> tuple[str, int]:
+    """Return the file and the offset at which a palette is written."""
+    return palette.span.source.name, palette.span.start
 
 
-def recolored_text(made: Asset, colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:
-    """The file that `made` came from, in its new colours. None if editing it does not give `made`."""
+def _palette_key(palette: Palette) -> PaletteKey:
+    """Identify a palette by its place and its colours, ignoring any roles that a sprite adds to it."""
+    return _place_of(palette), *palette.colors.items()
+
+
+def _recolored_text(result: Asset, new_colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:
+    """Return the source text of `result` with the new colours written in, or None if that would not draw `result`."""
     try:
-        module = workspace.open(made.path)
-    except PxlError:  # A script may have removed it since it was read.
+        module = workspace.open(result.path)
+    except PxlError:  # A script may have removed the file since it was read.
         return None
     document = module.document
     editor = Editor(document.source.text, document.comments)
     for name, palette in document.palettes.items():
-        node = document.nodes["palette", name]
-        _recolor(editor, node, palette, colors.get(palette_key(palette), palette.colors))
-    copies: dict[PaletteKey, str] = {}
+        colors = new_colors.get(_palette_key(palette), palette.colors)
+        _write_colors(editor, document.nodes["palette", name], palette, colors)
+    copy_names: dict[PaletteKey, str] = {}
     namer = Namer(document.palettes)
     for name, sprite in document.sprites.items():
-        if sprite.palette is None or (
-            isinstance(sprite.palette, Reference) and sprite.palette.name in document.palettes
-        ):
+        names_local_palette = isinstance(sprite.palette, Reference) and sprite.palette.name in document.palettes
+        if sprite.palette is None or names_local_palette:
             continue
-        node, palette = document.nodes["sprite", name], module.palette(sprite.palette, [])
-        new = colors.get(key := palette_key(palette), palette.colors)
-        if isinstance(sprite.palette, Palette):
-            _recolor(editor, node, palette, new)
+        node = document.nodes["sprite", name]
+        palette = module.palette(sprite.palette, [])
+        key = _palette_key(palette)
+        colors = new_colors.get(key, palette.colors)
+        if isinstance(sprite.palette, Palette):  # The palette is written inside the sprite.
+            _write_colors(editor, node, palette, colors)
             continue
-        # A palette of another file is copied in, so that the result can lie anywhere.
-        if key not in copies:
-            copies[key] = namer.claim(palette.name or "palette")
-            first = document.nodes["sprite", next(iter(document.sprites))]
-            editor.insert(editor.above(first), palette_text(replace(palette, name=copies[key], colors=new)) + "\n")
-        editor.put(node, "palette", copies[key])
+        # A palette from another file is copied in, so that the result can be saved in any folder.
+        if key not in copy_names:
+            copy_names[key] = namer.claim(palette.name or "palette")
+            copy = replace(palette, name=copy_names[key], colors=colors)
+            first_sprite = document.nodes["sprite", next(iter(document.sprites))]
+            editor.insert(editor.above(first_sprite), palette_text(copy) + "\n")
+        editor.put(node, "palette", copy_names[key])
     text = editor.result()
-    return text if _gives(text, made, module.compat) else None
+    return text if _text_draws(text, result, module.compat) else None
 
 
-def _recolor(editor: Editor, owner: Node, old: Palette, new: Colors) -> None:
-    """Colours that a ramp or a shift worked out would no longer be right, so they are spelt out."""
+def _write_colors(editor: Editor, owner: Node, old: Palette, new: Colors) -> None:
+    """Write the changed colours into `owner`. A colour that was computed from a changed one is written out too."""
     changed = {token for token, color in old.colors.items() if new[token] != color}
-    colors = table(owner, colors_field(owner))
-    steps = {token_name(key): token_name(value["from"]) for key, value in colors.items() if isinstance(value, Node)}
-    spell_out(editor, owner, replace(old, colors=new), changed | {token for token in steps if steps[token] in changed})
+    entries = table(owner, colors_field(owner))
+    parents = {token_name(key): token_name(value["from"]) for key, value in entries.items() if isinstance(value, Node)}
+    computed_from_changed = {token for token, parent in parents.items() if parent in changed}
+    spell_out(editor, owner, replace(old, colors=new), changed | computed_from_changed)
 
 
-def _gives(text: str, made: Asset, compat: bool) -> bool:
-    """It is read with no other file in reach, since the result must not depend on where it lies."""
-    read = load(Workspace(Unsaved({made.path: text}, below=None), compat=compat), made.path)
-    return not has_error(read.findings) and list(_meaning(read)) == list(_meaning(made))
+def _text_draws(text: str, expected: Asset, compat: bool) -> bool:
+    """Return whether this source text, read without any other file, has the same content as `expected`."""
+    only_this_file = Unsaved({expected.path: text}, below=None)
+    actual = load(Workspace(only_this_file, compat=compat), expected.path)
+    return not has_error(actual.findings) and _comparable_content(actual) == _comparable_content(expected)
 
 
-def _meaning(asset: Asset) -> Iterator[object]:
+def _comparable_content(asset: Asset) -> list[object]:
+    """Return the asset's pixels, tokens and relationships, without their positions in the text."""
+    if not asset.drawings:
+        return [dict(palette.colors) for palette in asset.palettes]
+    content: list[object] = []
     for drawing in asset.drawings:
         links = {link._replace(span=NOWHERE, of_region=False) for link in drawing.palette.relationships}
-        yield drawing.name, drawing.pixels.tobytes(), set(drawing.tokens), links
-    yield from (dict(palette.colors) for palette in asset.palettes if not asset.drawings)
+        content.append((drawing.name, drawing.pixels.tobytes(), set(drawing.tokens), links))
+    return content

@@ -22,7 +22,7 @@ _METHODS = get_args(Method)
 
 @dataclass(frozen=True)
 class Scaling:
-    """By a factor, or to a size, which on a sheet is that of one cell."""
+    """Scaling by a factor, or to a size. For a sheet, that is the size of one cell."""
 
     by: float | None = None
     to: tuple[int, int] | None = None
@@ -67,11 +67,12 @@ class Scaling:
         _check_sizes(asset, [self.size_for(drawing.size) for drawing in asset.drawings], self._zoom(asset))
 
     def __call__(self, asset: Asset) -> Asset:
-        """What was lost is added to the findings."""
+        """Return the scaled asset. Whatever the scaling lost is added to its findings."""
         self.check_limits(asset)
 
         def scaled(group: Sequence[Drawing]) -> list[Transformed]:
-            size, is_animation = self.size_for(group[0].size), not asset.layout.cells
+            size = self.size_for(group[0].size)
+            is_animation = not asset.layout.cells
             return scale_drawings(
                 group, size, self.method, share_grid=is_animation, outline=self.outline, seamless=asset.layout.seamless
             )
@@ -98,7 +99,8 @@ class Rotation:
         return self.degrees % 90 != 0
 
     def check_limits(self, asset: Asset) -> None:
-        cos, sin = (abs(part(math.radians(self.degrees % 360))) for part in (math.cos, math.sin))
+        radians = math.radians(self.degrees % 360)
+        cos, sin = abs(math.cos(radians)), abs(math.sin(radians))
         sizes = [drawing.size for drawing in asset.drawings]
         _check_sizes(asset, [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes], None)
 
@@ -107,30 +109,32 @@ class Rotation:
         from pxl.transforms.scale.rotation import rotate_drawings
 
         self.check_limits(asset)
-        turns, rest = divmod(self.degrees % 360, 90)
+        quarter_turns, remainder = divmod(self.degrees % 360, 90)
         zoom = (1, 1) if asset.layout.grid else None
-        made = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
-        return made if rest else replace(made, metadata=asset.metadata.reshaped(int(turns)))
+        result = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
+        return result if remainder else replace(result, metadata=asset.metadata.reshaped(int(quarter_turns)))
 
     def _turned_borders(self, borders: Borders, old: Size, new: Size) -> Borders | None:
-        turns, rest = divmod(self.degrees % 360, 90)
-        for _ in range(int(turns)):
+        quarter_turns, remainder = divmod(self.degrees % 360, 90)
+        for _ in range(int(quarter_turns)):
             borders = Borders(left=borders.bottom, right=borders.top, top=borders.left, bottom=borders.right)
-        return None if rest else borders
+        return None if remainder else borders
 
 
 def _scaled_borders(borders: Borders, old: Size, new: Size) -> Borders:
-    """A border stays a border."""
-    factors = [new[axis] / old[axis] for axis in (0, 0, 1, 1)]
+    """Scale nine-slice borders. A border that had any width keeps at least one pixel."""
+    x_factor, y_factor = new[0] / old[0], new[1] / old[1]
+    factors = x_factor, x_factor, y_factor, y_factor  # The borders are left, right, top and bottom.
     return Borders(*(stretched(side, factor) for side, factor in zip(borders, factors)))
 
 
 def _check_sizes(asset: Asset, sizes: Sequence[Size], zoom: Zoom | None) -> None:
-    """`sizes` are those that its drawings would get."""
+    """Raise PxlError if the asset would be too large once its drawings have these sizes."""
     with about(asset.path):
         for drawing, size in zip(asset.drawings, sizes):
             limits.check_size(f"the result for {quoted(drawing.name)}", *size, limits.SPRITE_SIDE)
-        if (total := sum(width * height for width, height in sizes)) > limits.PICTURE_PIXELS:
+        total = sum(width * height for width, height in sizes)
+        if total > limits.PICTURE_PIXELS:
             raise limits.exceeded(f"the result has {total:,} pixels; the limit is {limits.PICTURE_PIXELS:,}")
         if asset.layout.cells:
             limits.check_size("the sheet", *sheet_size(asset.layout, sizes, zoom), limits.IMAGE_SIDE)
@@ -142,8 +146,11 @@ def _reshaped(
     zoom: Zoom | None,
     move_borders: Callable[[Borders, Size, Size], Borders | None],
 ) -> Asset:
+    """Apply `transform` to each group of the asset's drawings, and put the results back in the sheet or animations."""
     with about(asset.path):
-        results = {old: new for group in _groups(asset) for old, new in zip(group, transform(group), strict=True)}
+        results: dict[Drawing, Transformed] = {}
+        for group in _groups(asset):
+            results.update(zip(group, transform(group), strict=True))
         losses = [loss for drawing in asset.drawings for loss in results[drawing].losses]
         changed = {old: new.drawing for old, new in results.items()}
         for old, new in changed.items():
@@ -152,21 +159,23 @@ def _reshaped(
                 if not changed[old].borders:
                     message = f"the nine-slice borders of {quoted(old.name)} do not fit the result, and are left out"
                     losses.append(Finding("lost_promise", old.span, message, sprite=old.name))
-        made = with_drawings(asset, changed, zoom)
-    return replace(made, findings=[*asset.findings, *losses], metadata=asset.metadata.reshaped())
+        result = with_drawings(asset, changed, zoom)
+    return replace(result, findings=[*asset.findings, *losses], metadata=asset.metadata.reshaped())
 
 
 def _groups(asset: Asset) -> list[list[Drawing]]:
-    """The drawings that are transformed together: of one size, and on one sheet or linked by animations."""
-    if len(asset.drawings) == 1 and not asset.animations:
+    """Group the drawings that must be transformed together: those of one size that share a sheet or an animation."""
+    if len(asset.drawings) == 1 and not asset.animations:  # This common case avoids the slow import.
         return [list(asset.drawings)]
     from networkx.utils import UnionFind
 
-    linked = [[frame.drawing for frame in animation.frames] for animation in asset.animations]
-    families: UnionFind[Drawing] = UnionFind()
-    for drawings in [*linked, asset.drawings] if asset.layout.cells else linked:
-        families.union(*drawings)
+    animations = [[frame.drawing for frame in animation.frames] for animation in asset.animations]
+    connected: UnionFind[Drawing] = UnionFind()
+    for frames in animations:
+        connected.union(*frames)
+    if asset.layout.cells:
+        connected.union(*asset.drawings)
     groups: dict[object, list[Drawing]] = {}
-    for drawing in dict.fromkeys(chain(asset.drawings, *linked)):
-        groups.setdefault((families[drawing], drawing.size), []).append(drawing)
+    for drawing in dict.fromkeys(chain(asset.drawings, *animations)):
+        groups.setdefault((connected[drawing], drawing.size), []).append(drawing)
     return list(groups.values())

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Size
+from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Remark
 from pxl.formats.cells import in_rows
 from pxl.geometry.mask import Box
@@ -21,23 +22,35 @@ Zoom = tuple[float, float]  # How the space between a sheet's cells grows, acros
 
 
 def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom | None) -> Asset:
-    """With no `zoom`, the pieces of an irregular sheet are laid out anew."""
+    """Return the asset with each drawing replaced as `changed` says.
+
+    The gaps on a sheet are stretched by `zoom`. If `zoom` is None, a sheet with no grid is laid out anew.
+    """
     drawings = [changed[drawing] for drawing in asset.drawings]
-    animations = [
-        replace(
-            animation,
-            frames=[Frame(changed[drawing], duration) for drawing, duration in animation.frames],
-            made_from=[changed.get(drawing, drawing) for drawing in animation.made_from],
-        )
-        for animation in asset.animations
-    ]
-    layout, remarks = replace(asset.layout, text=None), list(asset.remarks)
+    animations = []
+    for animation in asset.animations:
+        frames = [Frame(changed[drawing], duration) for drawing, duration in animation.frames]
+        made_from = [changed.get(drawing, drawing) for drawing in animation.made_from]
+        animations.append(replace(animation, frames=frames, made_from=made_from))
+    layout, layout_remarks = _new_layout(asset, drawings, zoom)
+    remarks = [*asset.remarks, *layout_remarks]
+    return replace(
+        asset, drawings=drawings, animations=animations, layout=layout, origins=TokenOrigins(), remarks=remarks
+    )
+
+
+def _new_layout(asset: Asset, drawings: Sequence[Drawing], zoom: Zoom | None) -> tuple[Layout, list[Remark]]:
+    """Return the layout for the asset's new drawings, and remarks on how it differs from the old layout."""
+    layout = replace(asset.layout, text=None)
+    remarks = []
+    # `layout.stated` holds the cells that a data file, or the marks on a nine-patch's edge, gave for the old image.
     if layout.stated and layout.stated.is_nine_patch and _is_reshaped(drawings[0], asset.drawings[0]):
-        layout = replace(layout, stated=None, cells=(), grid=None)  # Its marks no longer fit, so it is a plain sprite.
-    if layout.stated and not all(map(_fits, drawings, layout.stated.frames)):
+        layout = replace(layout, stated=None, cells=(), grid=None)  # The marks no longer fit, so this is a sprite.
+    if layout.stated and not all(map(_fits_old_cell, drawings, layout.stated.frames)):
         text = f"{layout.stated.file.name} does not describe the result, which has only its frames"
         remarks.append(Remark(text, "warning", file=str(asset.path)))
-        zoom = zoom if all(frame.is_plain for frame in layout.stated.frames) else None
+        if not all(frame.is_plain for frame in layout.stated.frames):
+            zoom = None  # Trimmed or rotated frames cannot keep their places.
         layout = replace(layout, stated=None)
     if layout.cells and not layout.stated:
         layout = _new_sheet(layout, [drawing.pixels for drawing in drawings], zoom)
@@ -45,81 +58,97 @@ def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom |
             remarks.append(Remark(f"the result has {grid_flags(layout.grid)}", file=str(asset.path)))
     elif layout.is_image and not layout.cells:
         layout = replace(layout, size=drawings[0].size)
-    return replace(
-        asset, drawings=drawings, animations=animations, layout=layout, origins=TokenOrigins(), remarks=remarks
-    )
+    return layout, remarks
 
 
 def _is_reshaped(new: Drawing, old: Drawing) -> bool:
     return (new.size, new.borders) != (old.size, old.borders)
 
 
-def _fits(drawing: Drawing, frame: PackedFrame) -> bool:
-    """Whether all of it goes back into the cell that it came from."""
-    shows = drawing.pixels[..., 3] > 0
-    return drawing.size == frame.size and bool(shows[frame.kept.slices].sum() == shows.sum())
+def _fits_old_cell(drawing: Drawing, frame: PackedFrame) -> bool:
+    """Return whether every visible pixel of the drawing fits in the cell that it came from."""
+    visible = drawing.pixels[..., 3] > 0
+    return drawing.size == frame.size and bool(visible[frame.kept.slices].sum() == visible.sum())
 
 
 def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
-    grid, sizes = None, [(frame.shape[1], frame.shape[0]) for frame in frames]
+    """Lay out a sheet's new frames: on its grid, or else at their old positions, or else in rows."""
+    sizes = [size_of(frame) for frame in frames]
+    grid = None
     if old.grid:
         grid, cells, size = _on_grid(old.grid, old.cells, old.size, sizes[0], zoom or (1, 1))
-    elif zoom and (kept := _in_place(old.cells, old.size, frames, zoom)):
-        cells, size = kept
     else:
-        grid, cells, size = _in_rows(sizes)
+        at_old_positions = _in_place(old.cells, old.size, frames, zoom) if zoom else None
+        if at_old_positions:
+            cells, size = at_old_positions
+        else:
+            grid, cells, size = _in_rows(sizes)
     limits.check_size("the sheet", *size, limits.IMAGE_SIDE)
     return replace(old, grid=grid, cells=cells, size=size)
 
 
 def sheet_size(old: Layout, sizes: Sequence[Size], zoom: Zoom | None) -> Size:
-    """That of the new sheet, as far as the new sizes of its cells tell."""
+    """Predict the size of the new sheet from the new sizes of its cells."""
     if old.grid:
-        return _on_grid(old.grid, (), old.size, sizes[0], zoom or (1, 1))[2]
-    return (stretched(old.size[0], zoom[0]), stretched(old.size[1], zoom[1])) if zoom else _in_rows(sizes)[2]
+        _, _, size = _on_grid(old.grid, (), old.size, sizes[0], zoom or (1, 1))
+    elif zoom:
+        size = stretched(old.size[0], zoom[0]), stretched(old.size[1], zoom[1])
+    else:
+        _, _, size = _in_rows(sizes)
+    return size
 
 
 def stretched(length: int, factor: float) -> int:
-    """A gap stays a gap."""
+    """Scale a length and round it. A length that was not zero stays at least 1."""
     return max(1, math.floor(length * factor + 0.5)) if length else 0
 
 
 def _cell(grid: Grid, column: int, row: int) -> Box:
-    left, top = grid.margin + column * (grid.width + grid.spacing), grid.margin + row * (grid.height + grid.spacing)
+    left = grid.margin + column * (grid.width + grid.spacing)
+    top = grid.margin + row * (grid.height + grid.spacing)
     return Box(left, top, left + grid.width, top + grid.height)
 
 
-def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell: Size, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
-    new = Grid(*cell, stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
-    steps = old.width + old.spacing, old.height + old.spacing
+def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell_size: Size, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
+    """Return the grid, the cells and the sheet's size, after the cells of a sheet of `size` become `cell_size`."""
+    new = Grid(*cell_size, stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
 
-    def side(axis: int) -> int:
-        count, rest = divmod(size[axis] - old.margin + old.spacing, steps[axis])
-        # What is left over stays too small to be taken for one more cell.
-        step = new[axis] + new.spacing
-        after = new.margin if rest == old.margin else min(stretched(rest, zoom[axis]), step - 1)
-        return new.margin + count * step - new.spacing + after
+    def new_length(old_length: int, old_cell: int, new_cell: int, factor: float) -> int:
+        cell_count, leftover = divmod(old_length - old.margin + old.spacing, old_cell + old.spacing)
+        stride = new_cell + new.spacing
+        # The space after the last cell must stay too small to be mistaken for another cell.
+        end_margin = new.margin if leftover == old.margin else min(stretched(leftover, factor), stride - 1)
+        return new.margin + cell_count * stride - new.spacing + end_margin
 
-    places = [_cell(new, (box.left - old.margin) // steps[0], (box.top - old.margin) // steps[1]) for box in cells]
-    return new, places, (side(0), side(1))
+    new_cells = []
+    for box in cells:
+        column = (box.left - old.margin) // (old.width + old.spacing)
+        row = (box.top - old.margin) // (old.height + old.spacing)
+        new_cells.append(_cell(new, column, row))
+    width = new_length(size[0], old.width, new.width, zoom[0])
+    height = new_length(size[1], old.height, new.height, zoom[1])
+    return new, new_cells, (width, height)
 
 
 def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: Zoom) -> tuple[list[Box], Size] | None:
-    """The pieces of an irregular sheet in their old places, unless two would then touch."""
-    width, height = (stretched(side, factor) for side, factor in zip(size, zoom))
+    """Put each frame at its old position, zoomed. Return the cells and the sheet's size, or None if two would touch."""
+    width, height = stretched(size[0], zoom[0]), stretched(size[1], zoom[1])
     limits.check_size("the sheet", width, height, limits.IMAGE_SIDE)
-    taken, places = np.zeros((height + 2, width + 2), bool), []
+    # This has a margin of one pixel, so a box moved by (1, 1) is in place, and 0 and 2 reach its neighbours.
+    occupied = np.zeros((height + 2, width + 2), bool)
+    new_cells = []
     for cell, frame in zip(cells, frames):
-        box = Box(0, 0, frame.shape[1], frame.shape[0])
-        box = box.moved(
-            min(int(cell.left * zoom[0]), width - box.width), min(int(cell.top * zoom[1]), height - box.height)
-        )
-        opaque = frame[..., 3] > 0
-        if any(taken[box.moved(dx, dy).slices][opaque].any() for dx in range(3) for dy in range(3)):
-            return None
-        taken[box.moved(1, 1).slices] |= opaque
-        places.append(box)
-    return places, (width, height)
+        frame_width, frame_height = size_of(frame)
+        left = min(int(cell.left * zoom[0]), width - frame_width)
+        top = min(int(cell.top * zoom[1]), height - frame_height)
+        box = Box(left, top, left + frame_width, top + frame_height)
+        visible = frame[..., 3] > 0
+        for dx, dy in product(range(3), repeat=2):
+            if occupied[box.moved(dx, dy).slices][visible].any():
+                return None
+        occupied[box.moved(1, 1).slices] |= visible
+        new_cells.append(box)
+    return new_cells, (width, height)
 
 
 def _in_rows(sizes: Sequence[Size]) -> tuple[Grid, list[Box], Size]:

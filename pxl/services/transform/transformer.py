@@ -13,7 +13,7 @@ from pxl.services.batch import Batch, Run, save_pictures
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report
-from pxl.services.transform.lookalikes import mapping_alike
+from pxl.services.transform.lookalikes import with_shared_mappings
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
 from pxl.services.writer import Destination, is_among
@@ -22,11 +22,13 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
+_INPUTS_PER_WORKER = 30  # This many inputs take about as long as starting a worker process.
+
 
 class Change(Protocol):
     @property
     def label(self) -> str:
-        """What a result that lies beside its input has at the end of its name."""
+        """The ending that is added to the name of a result that is saved beside its input."""
 
     @property
     def needs_roles(self) -> bool: ...
@@ -41,31 +43,32 @@ class TransformOptions:
     sprite: str | None = None
     strict: bool = False
     indexed: bool = False
-    sheet: Path | None = None  # For a picture of the recolourings, to judge them by.
+    sheet: Path | None = None  # Where to save one picture that shows all the recolourings.
 
 
 def transform_paths(
     workspace: Workspace, paths: Sequence[Path], changes: Sequence[Change], options: TransformOptions, run: Run
 ) -> Report[None]:
-    """With several changes, each result has the label of its change in its name."""
+    """Apply each change to each input, and write the results. With several changes, a result's name has its label."""
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
     batch.join_sequences(options.images)
     if not (options.destination.file or options.destination.folder):
-        batch.inputs = _without_results(batch.inputs, changes)
+        batch.inputs = _without_earlier_results(batch.inputs, changes)
     recolorings = [change for change in changes if isinstance(change, Recoloring)]
-    examples = recolorings[0].like.files if recolorings and recolorings[0].like else ()
-    # The recoloured example often lies among the frames, and is a result already.
-    batch.inputs = [source for source in batch.inputs if not is_among(source.path, examples[1:])] or batch.inputs
+    example_files = recolorings[0].like.files if recolorings and recolorings[0].like else ()
+    # The example's second file is recoloured already, so it is skipped unless it is the only input.
+    other_inputs = [source for source in batch.inputs if not is_among(source.path, example_files[1:])]
+    batch.inputs = other_inputs or batch.inputs
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
-    if len(batch.inputs) > 1:
-        changes = _for_batch(changes, readable_assets(workspace, batch.inputs, options.images, analyze=True))
-        changes = [_mapping_alike(change, batch.inputs, options.images) for change in changes]
+    if recolorings and len(batch.inputs) > 1:
+        changes = _for_many_files(workspace, recolorings, batch.inputs, options.images)
     job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
-    named = options.destination.file
     # With --force the results may replace their inputs, so the sheet is drawn first.
     sheet = _sheet(workspace, batch.inputs, changes, options)
-    report = batch.run(job, worth=30, also_read=[options.images.parent, *examples], named=named, makes_copies=True)
-    if not (report.outputs or report.failed):
+    also_read = [options.images.parent, *example_files]
+    named = options.destination.file
+    report = batch.run(job, worth=_INPUTS_PER_WORKER, also_read=also_read, named=named, makes_copies=True)
+    if not (report.outputs or report.failed):  # No input had the sprite that was asked for.
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)
     if sheet and report.outputs:
@@ -78,6 +81,7 @@ def transform_paths(
 def _sheet(
     workspace: Workspace, inputs: Sequence[Input], changes: Sequence[Change], options: TransformOptions
 ) -> Report[None] | None:
+    """Draw every input in every recolouring on one picture, if the options ask for that."""
     if not options.sheet:
         return None
     from pxl.services.transform.variant_sheet import variant_sheet
@@ -86,27 +90,23 @@ def _sheet(
     return variant_sheet(workspace, [(source.path, variants) for source in inputs], options.images, options.sheet)
 
 
-def _without_results(inputs: Sequence[Input], changes: Sequence[Change]) -> list[Input]:
-    """A folder holds the results of the last run beside their inputs. They are made again, and are no inputs."""
-    results = {one.path.parent / (one.stem + change.label) for one in inputs for change in changes}
-    return [one for one in inputs if one.is_named or one.path.parent / one.stem not in results]
+def _without_earlier_results(inputs: Sequence[Input], changes: Sequence[Change]) -> list[Input]:
+    """Leave out the files that an earlier run saved beside their inputs, unless the user named them."""
+    results = {source.path.parent / (source.stem + change.label) for source in inputs for change in changes}
+    return [source for source in inputs if source.is_named or source.path.parent / source.stem not in results]
 
 
-def _mapping_alike(change: Change, inputs: Sequence[Input], images: ImageOptions) -> Change:
-    return mapping_alike(change, inputs, images) if isinstance(change, Recoloring) and change.onto else change
-
-
-def _for_batch(changes: Sequence[Change], assets: Iterator[Asset]) -> Sequence[Change]:
-    """A part may be missing from some files. A name that none has is a slip, and stops the batch before its work."""
-    recolorings = [change for change in changes if isinstance(change, Recoloring)]
-    if not recolorings:
-        return changes
-    recolorings[0].check_names(assets)
-    return [replace(change, allows_missing=True) for change in recolorings]
+def _for_many_files(
+    workspace: Workspace, recolorings: Sequence[Recoloring], inputs: Sequence[Input], images: ImageOptions
+) -> list[Recoloring]:
+    """Prepare recolourings for several inputs. A part may be missing from some, but it is an error if all lack it."""
+    recolorings[0].check_names(readable_assets(workspace, inputs, images, analyze=True))
+    lenient = [replace(recoloring, allows_missing=True) for recoloring in recolorings]
+    return [with_shared_mappings(change, inputs, images) if change.onto else change for change in lenient]
 
 
 def all_findings(asset: Asset) -> list[Finding]:
-    """With what reading an image left out, such as pixels outside its cells, which is lost from any result."""
+    """Return the asset's findings, and one for each thing that reading it left out, such as pixels between cells."""
     losses = [remark.text for remark in asset.remarks if remark.kind == "loss"]
     return [*asset.findings, *(Finding("lost_promise", Span.of_file(asset.path), text) for text in losses)]
 
@@ -123,69 +123,90 @@ class _Transformer:
     is_only_input: bool
 
     def __call__(self, source: Input) -> Report[None]:
-        report, findings, name = Report(None), list[Finding](), self.options.sprite
+        """Apply every change to one input. If there is any error, the report has no outputs."""
+        report = Report(None)
+        findings: list[Finding] = []
+        sprite = self.options.sprite
         selection = Selection(strict=self.options.strict).under(self.workspace.config(source.path).selection)
         with report.catching(source.path):
             asset = self._load(source.path, selection)
-            if name is not None:
-                if not self.is_only_input and name not in asset.names:
+            if sprite is not None:
+                if not self.is_only_input and sprite not in asset.names:
                     return report
-                asset = only(asset, name)
+                asset = only(asset, sprite)
             findings += asset.findings
             if not has_error(findings):
                 report.outputs = list(self._outputs(source, asset, findings, report.remarks))
-        # A loss that several variants share is told once.
+        # A loss that several variants share is reported once.
         distinct = {(str(finding), finding.sprite): finding for finding in findings}
-        report.findings[:0] = selection.sifted(distinct.values())
+        report.findings = [*selection.sifted(distinct.values()), *report.findings]
         if report.failed:
             report.outputs = []
         return report
 
     def _load(self, path: Path, selection: Selection) -> Asset:
-        if enlargements := [
-            one for one in self.changes if isinstance(one, Scaling | Rotation) and one.may_enlarge and one.needs_roles
-        ]:
-            self._check_limits(path, enlargements)
-        keeps_roles = (self.options.destination.suffix or path.suffix.lower()) in (".pxl", *LAYERED_SUFFIXES)
-        analyze = any(change.needs_roles for change in self.changes) or keeps_roles or selection.strict
+        """Load an input. An image is analysed only if a change, the output format or --strict needs its roles."""
+        self._check_limits_early(path)
+        output_suffix = self.options.destination.suffix or path.suffix.lower()
+        output_keeps_roles = output_suffix in (".pxl", *LAYERED_SUFFIXES)
+        analyze = any(change.needs_roles for change in self.changes) or output_keeps_roles or selection.strict
         return load(self.workspace, path, self.options.images, analyze=analyze)
 
-    def _check_limits(self, path: Path, changes: Sequence[Scaling | Rotation]) -> None:
-        """Before an image is analysed, which is most of the work."""
-        if not is_source(path):
-            asset = load(self.workspace, path, self.options.images, analyze=False)
-            if self.options.sprite in asset.names:
-                asset = only(asset, str(self.options.sprite))
-            for change in changes:
-                change.check_limits(asset)
+    def _check_limits_early(self, path: Path) -> None:
+        """Refuse a result that would be too large before the image is analysed, which is most of the work."""
+        resizings = [change for change in self.changes if isinstance(change, Scaling | Rotation)]
+        enlargements = [change for change in resizings if change.may_enlarge and change.needs_roles]
+        if is_source(path) or not enlargements:
+            return
+        asset = load(self.workspace, path, self.options.images, analyze=False)
+        if self.options.sprite in asset.names:
+            asset = only(asset, str(self.options.sprite))
+        for change in enlargements:
+            change.check_limits(asset)
 
     def _outputs(self, source: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
+        """Yield the files for each change of one input. Add what the changes report to `findings` and `remarks`."""
         suffix = self.options.destination.suffix or own_suffix(asset)
         if self.options.indexed and not self.options.destination.suffix and suffix in (".pxl", ".webp"):
-            suffix = ".png"
+            suffix = ".png"  # The input's own format cannot hold indexed colours.
         for change in self.changes:
-            made = change(asset)
-            if not (made.drawings or (made.layout.text and made.palettes and suffix == ".pxl")):
+            result = change(asset)
+            is_palette_source = result.layout.text and result.palettes and suffix == ".pxl"
+            if not (result.drawings or is_palette_source):
                 if self.is_only_input:
                     raise PxlError("this file has no sprite")
                 return
-            findings += all_findings(made)
-            remarks += [remark for remark in other_remarks(made) if remark not in remarks]
-            files = encode(made, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
+            findings += all_findings(result)
+            remarks += [remark for remark in other_remarks(result) if remark not in remarks]
+            files = encode(result, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
             for name, data in files:
-                target = self._target(source, change, name, suffix, is_only_file=len(files) == 1)
-                yield Output(target, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
+                path = self._output_path(source, change, name, suffix, is_only_file=len(files) == 1)
+                yield Output(path, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
 
-    def _target(self, source: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
-        destination, stem, sprite = self.options.destination, source.stem, self.options.sprite
+    def _output_path(self, source: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
+        """Return the path for one result. `name` is its sprite's name, or is empty if the file holds all sprites.
+
+        The destination chooses between two names: `title` if the user gave an output, and otherwise `beside`.
+        """
+        destination = self.options.destination
         label = change.label if len(self.changes) > 1 else ""
-        parts = ([] if is_only_file else [name]) + ([label.lstrip("_")] if label else [])
-        if source.frames and name:  # The number stays at the end, so that the results are a sequence too.
-            number = name.removeprefix(stem) if name.startswith(stem) else f"_{name}"
-            title = stem + label + number if label else name
-            if destination.file:
-                title = (label + number).lstrip("_")
-            return destination.path(source, title, suffix, beside=stem + change.label + number, is_alone=False)
-        title = "_".join(parts) if destination.file else (name or stem) + label
-        beside = (f"{stem}_{sprite}" if sprite else stem) + change.label
-        return destination.path(source, title, suffix, beside=beside, is_alone=not parts)
+        if source.frames and name:
+            return self._numbered_output_path(source, change, name, suffix, label)
+        distinguishers = [] if is_only_file else [name]
+        if label:
+            distinguishers.append(label.lstrip("_"))
+        title = "_".join(distinguishers) if destination.file else (name or source.stem) + label
+        stem = f"{source.stem}_{self.options.sprite}" if self.options.sprite else source.stem
+        return destination.path(source, title, suffix, beside=stem + change.label, is_alone=not distinguishers)
+
+    def _numbered_output_path(self, source: Input, change: Change, name: str, suffix: str, label: str) -> Path:
+        """Return the path for one frame of numbered files. The number stays last, so the results are a sequence too."""
+        destination = self.options.destination
+        number = name.removeprefix(source.stem) if name.startswith(source.stem) else f"_{name}"
+        if destination.file:
+            title = (label + number).lstrip("_")
+        elif label:
+            title = source.stem + label + number
+        else:
+            title = name
+        return destination.path(source, title, suffix, beside=source.stem + change.label + number, is_alone=False)

@@ -13,7 +13,7 @@ from pxl.color.oklab import lightness
 from pxl.color.pixels import Pixels, color_counts, packed, picture_hash, unpacked
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import EMPTY, Ints, Mask
-from pxl.labels.likeness import are_related, same_figures, share_in
+from pxl.labels.likeness import ColorCounts, are_related, same_figures, share_in
 from pxl.labels.stored import Labels, map_in
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship
@@ -21,10 +21,12 @@ from pxl.semantics.parts import MATERIALS, Namer, part_of
 from pxl.transforms.recolor.example_pixels import ExamplePixels
 from pxl.transforms.recolor.materials import Materials, dyed
 
-_MOST_COMPARED = 8  # So many frames of an example are enough to tell whom it shows.
-_OWN_COLORS = 0.8  # A frame of the example's own figure has this share of its pixels in the example's colours.
-_WHOLE_PART = 0.8  # With this share of its pixels recoloured, a part was meant as a whole.
-_SAME_STEP = 0.08  # In lightness: two shades that are about as far from their bases do the same job.
+_FRAMES_COMPARED = 8  # This many frames of an example are enough to recognise its character.
+_SAME_FIGURE_SHARE = 0.8  # A frame shows the example's figure if this share of its pixels has the example's colours.
+_WHOLE_PART_SHARE = 0.8  # If this share of a part's pixels was recoloured, the artist meant the whole part.
+_STEP_TOLERANCE = 0.08  # Two shades correspond if their steps in lightness from their bases differ by at most this.
+
+ExampleToken = tuple[str, RGBA]  # The name of a token in the example, and its old colour.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +35,10 @@ class Example:
 
     before: Sequence[Drawing]
     after: Sequence[Pixels]
-    files: Sequence[Path] = ()  # Those that were named for it.
+    files: Sequence[Path] = ()  # The two files that the example was read from, if any.
 
     def __repr__(self) -> str:
-        """A build's cache knows a variant by its repr."""
+        """Include a hash of the content, because the build's cache key for a variant is made from this text."""
         return f"<Example {self._digest}>"
 
     @cached_property
@@ -48,20 +50,22 @@ class Example:
         return digest.hexdigest()
 
     @cached_property
-    def outcomes(self) -> dict[tuple[str, RGBA], Counter[RGBA]]:
-        """For each token with its old colour: how many of its pixels got each new colour."""
-        found: dict[tuple[str, RGBA], Counter[RGBA]] = {}
+    def outcomes(self) -> dict[ExampleToken, Counter[RGBA]]:
+        """For each token, how many of its pixels got each new colour."""
+        outcomes: dict[ExampleToken, Counter[RGBA]] = {}
         for drawing, pixels in zip(self.before, self.after, strict=True):
             painted = drawing.token_map >= 0
             pairs = np.column_stack([drawing.token_map[painted], packed(pixels)[painted]])
-            for (index, color), count in zip(*np.unique(pairs, axis=0, return_counts=True)):
-                token = drawing.tokens[index]
-                found.setdefault((token.name, token.color), Counter())[unpacked(color)] += int(count)
-        return found
+            distinct_pairs, counts = np.unique(pairs, axis=0, return_counts=True)
+            for (token_index, new_color), count in zip(distinct_pairs, counts):
+                token = drawing.tokens[token_index]
+                new_colors = outcomes.setdefault((token.name, token.color), Counter())
+                new_colors[unpacked(new_color)] += int(count)
+        return outcomes
 
     @cached_property
     def ramps(self) -> dict[str, dict[RGBA, RGBA]]:
-        """By its base: the commonest new colour for each colour of a ramp."""
+        """For the base of each ramp, a table from each old colour of the ramp to its commonest new colour."""
         found: dict[str, dict[RGBA, RGBA]] = {}
         for (name, color), counts in self.outcomes.items():
             found.setdefault(self.palette.base_of(name), {})[color] = counts.most_common(1)[0][0]
@@ -77,138 +81,179 @@ class Example:
         return list(dict.fromkeys(material_of(self.palette.base_of(name)) for name in changed))
 
     def changed_share(self, part: str) -> float:
+        """Return the share of this part's pixels that the example recolours."""
         own = [(color, counts) for (name, color), counts in self.outcomes.items() if part_of(name) == part]
         total = sum(counts.total() for _, counts in own)
         return (total - sum(counts[color] for color, counts in own)) / max(total, 1)
 
 
 def material_of(base: str) -> str:
-    """What two characters can have in common: a part, or else the name of a ramp."""
+    """Return the name by which a ramp is matched between characters: its part, or else the name of its base."""
     return part_of(base) or base
 
 
 class Imitation:
-    """An example, applied to the frames of one character.
+    """An example, applied to the frames of one character. `palette` has the new colours.
 
-    A token that the example gives several colours takes the commonest. With `may_part`, each of the others gets a
-    new token. `guessed` has the bases of the ramps whose parts nobody has confirmed.
+    If the example gives a token several colours, the token takes the commonest, and `mixed` lists them all. With
+    `may_split`, each further colour gets a new token. `guessed` has the bases of the ramps whose parts are unconfirmed.
     """
 
     def __init__(
-        self, example: Example, palette: Palette, frames: Sequence[Drawing], guessed: Collection[str], may_part: bool
+        self, example: Example, palette: Palette, frames: Sequence[Drawing], guessed: Collection[str], may_split: bool
     ) -> None:
         self._old = palette
-        self._figures = [color_counts(drawing.pixels) for drawing in example.before[:_MOST_COMPARED]]
-        counts = {frame: color_counts(frame.pixels) for frame in frames}
-        self.is_same_character = any(same_figures(figure, counts) for figure in self._figures)
-        # A sheet may show other people too, whose tokens are not to be judged by their colours.
-        colors = {color for figure in self._figures for color in figure}
-        own = {name for frame in frames if share_in(counts[frame], colors) >= _OWN_COLORS for name in frame.drawn}
-        self._by_color = {name for name in own if palette.base_of(name) in guessed and self.is_same_character}
+        self._example_counts = [color_counts(drawing.pixels) for drawing in example.before[:_FRAMES_COMPARED]]
+        frame_counts = {frame: color_counts(frame.pixels) for frame in frames}
+        self.is_same_character = any(same_figures(counts, frame_counts) for counts in self._example_counts)
+        self._matched_by_color: set[str] = set()
         if self.is_same_character:
-            # The example may be a copy of a frame, or a cell cut from a sheet. It must have this character's tokens.
-            labels = Labels(palette, [map_in(palette, frame) for frame in frames])
-            example = replace(example, before=labels.read([frame.pixels for frame in example.before]).drawings())
-        self._example, self._pixels = example, ExamplePixels(example.before, example.after)
-        self._witnesses = {name: self._witnesses_of(name) for name in palette.colors}
+            self._matched_by_color = self._guessed_tokens_of_example_figure(frame_counts, guessed)
+            example = _with_tokens_of(example, palette, frames)
+        self._example = example
+        self._example_pixels = ExamplePixels(example.before, example.after)
+        self._matches = {name: self._matching_example_tokens(name) for name in palette.colors}
 
-        choices = {name: self._choices(name) for name in palette.colors if self._witnesses[name]}
-        known = {name: colors[0] for name, colors in choices.items()}
-        materials = Materials(palette, frames)
-        known = self._by_parts(materials, known) | known
-        palette = materials.completed(self._other_materials(materials, known) | known)
-        self.mixed = {name: colors for name, colors in choices.items() if len(colors) > 1 and self.is_same_character}
-        self.palette, self._indexes = _with_second_tokens(palette, self.mixed if may_part else {})
+        choices = {name: self._color_choices(name) for name in palette.colors if self._matches[name]}
+        new_palette = self._new_palette(frames, {name: colors[0] for name, colors in choices.items()})
+        self.mixed = {}
+        if self.is_same_character:
+            self.mixed = {name: colors for name, colors in choices.items() if len(colors) > 1}
+        self.palette, self._indexes = _with_extra_tokens(new_palette, self.mixed if may_split else {})
 
-    def _witnesses_of(self, name: str) -> list[tuple[str, RGBA]]:
-        """The example's tokens that show what becomes of this one. They all have its colour."""
-        color, base = self._old.colors[name], self._old.base_of(name)
-        own = self._example.outcomes.get((name, color), ())
-        same_color = [token for token in self._example.outcomes if token[1] == color]
-        # A guessed token is trusted only where the example bears it out.
-        if name in self._by_color and len(own) != 1:
+    def _guessed_tokens_of_example_figure(
+        self, frame_counts: Mapping[Drawing, ColorCounts], guessed: Collection[str]
+    ) -> set[str]:
+        """Return the guessed tokens of the frames that show the example's figure. A sheet may show others too."""
+        example_colors = {color for counts in self._example_counts for color in counts}
+        tokens = set()
+        for frame, counts in frame_counts.items():
+            if share_in(counts, example_colors) >= _SAME_FIGURE_SHARE:
+                tokens |= {name for name in frame.drawn if self._old.base_of(name) in guessed}
+        return tokens
+
+    def _matching_example_tokens(self, name: str) -> list[ExampleToken]:
+        """Return the example's tokens that show how to recolour the token `name`. They all have its old colour."""
+        example = self._example
+        color = self._old.colors[name]
+        own_new_colors = example.outcomes.get((name, color), ())
+        same_color = [token for token in example.outcomes if token[1] == color]
+        # A guessed token is trusted only if the example gives it exactly one new colour.
+        if name in self._matched_by_color and len(own_new_colors) != 1:
             return same_color
-        if own:
+        if own_new_colors:
             return [(name, color)]
-        bases = {token: self._example.palette.base_of(token[0]) for token in same_color}
-        same_part = [token for token in same_color if material_of(bases[token]) == material_of(base)]
-        # That the outline of brown hair stayed black says nothing of what becomes of black hair.
-        return [token for token in same_part if self._example.ramps[bases[token]][color] != color]
+        material = material_of(self._old.base_of(name))
+        matches = []
+        for example_name, _ in same_color:
+            example_base = example.palette.base_of(example_name)
+            # An unchanged colour is no evidence: a black outline on brown hair says nothing about black hair.
+            if material_of(example_base) == material and example.ramps[example_base][color] != color:
+                matches.append((example_name, color))
+        return matches
 
-    def _choices(self, name: str) -> list[RGBA]:
-        """The commonest comes first, and those of the token itself before those of others."""
+    def _color_choices(self, name: str) -> list[RGBA]:
+        """Return a token's new colours in the example, commonest first. Its own pixels count before its matches'."""
         outcomes = self._example.outcomes
-        own = outcomes.get((name, self._old.colors[name]), Counter())
-        counts = sum((outcomes[token] for token in self._witnesses[name]), Counter[RGBA]())
-        return sorted(counts, key=lambda color: (-own[color], -counts[color], color))
+        own_counts = outcomes.get((name, self._old.colors[name]), Counter())
+        all_counts = sum((outcomes[token] for token in self._matches[name]), Counter[RGBA]())
+        return sorted(all_counts, key=lambda color: (-own_counts[color], -all_counts[color], color))
 
-    def _by_parts(self, materials: Materials, known: Collection[str]) -> dict[str, RGBA]:
-        """A ramp whose base the example does not show takes the colours of the example's ramp of that name."""
+    def _new_palette(self, frames: Sequence[Drawing], shown: dict[str, RGBA]) -> Palette:
+        """Start from the new colours that the example shows directly, and infer those of the other tokens."""
+        materials = Materials(self._old, frames)
+        known = self._colors_from_same_parts(materials, shown) | shown
+        known = self._colors_of_secondary_ramps(materials, known) | known
+        return materials.completed(known)
+
+    def _colors_from_same_parts(self, materials: Materials, known: Collection[str]) -> dict[str, RGBA]:
+        """Recolour each ramp whose base is not `known` like the example's ramp of the same name."""
         colors: dict[str, RGBA] = {}
-        for base, ramp in self._example.ramps.items():
-            old_base = self._example.palette.colors.get(base)
+        for example_base, new_by_old in self._example.ramps.items():
+            example_base_color = self._example.palette.colors.get(example_base)
             # A character that has no `hair` may have a `hair-2`.
-            found = [base] if base in self._old.colors else materials.other_ramps(base)
-            if found and found[0] not in known and old_base in ramp:
-                own = {name: self._old.colors[name] for name in (found[0], *sorted(self._old.shades_of(found[0])))}
-                colors |= _step_by_step(own, old_base, ramp)
+            bases = [example_base] if example_base in self._old.colors else materials.other_ramps(example_base)
+            if bases and bases[0] not in known and example_base_color in new_by_old:
+                colors |= _copy_ramp_colors(self._old, bases[0], example_base_color, new_by_old)
         return colors
 
-    def _other_materials(self, materials: Materials, known: Mapping[str, RGBA]) -> dict[str, RGBA]:
-        """Where the example recolours all of a part, those of its materials that it does not show are dyed too."""
+    def _colors_of_secondary_ramps(self, materials: Materials, known: Mapping[str, RGBA]) -> dict[str, RGBA]:
+        """If the example recolours a whole part, also recolour the ramps of that part that it does not show."""
         colors: dict[str, RGBA] = {}
-        old, shown = self._old.colors, set(map(self._old.base_of, known))
+        old = self._old.colors
+        known_bases = {self._old.base_of(name) for name in known}
         for part in MATERIALS:
             # On a sheet of many people, the shirt of the example may be `shirt-4`.
             bases = [base for base in (part, *materials.other_ramps(part)) if base in old]
-            leader = next((base for base in bases if known.get(base, old[base]) != old[base]), None)
-            if leader and self._example.changed_share(part) >= _WHOLE_PART:
-                colors |= {base: dyed(old[base], old[leader], known[leader]) for base in bases if base not in shown}
+            changed_bases = [base for base in bases if base in known and known[base] != old[base]]
+            if changed_bases and self._example.changed_share(part) >= _WHOLE_PART_SHARE:
+                main = changed_bases[0]
+                colors |= {base: dyed(old[base], old[main], known[main]) for base in bases if base not in known_bases}
         return colors
 
-    def parted(self, drawing: Drawing) -> tuple[Ints, Mask]:
-        """A frame of an image as indexes into the new palette, and the pixels whose colour is a close call."""
+    def split_tokens(self, drawing: Drawing) -> tuple[Ints, Mask]:
+        """Choose a colour for each pixel of a mixed token. Return the new token map, and the uncertain pixels."""
         mixed = [name for name in drawing.drawn if name in self.mixed]
         counts = color_counts(drawing.pixels) if mixed else {}
-        if not any(are_related(figure, counts) for figure in self._figures):
+        if not any(are_related(example_counts, counts) for example_counts in self._example_counts):
             return drawing.token_map, EMPTY
-        tokens, unsure = drawing.token_map.copy(), np.zeros(drawing.token_map.shape, bool)
+        token_map = drawing.token_map.copy()
+        uncertain = np.zeros(token_map.shape, bool)
         masks = [drawing.token_map == self._old.indexes[name] for name in mixed]
-        questions = [(mask, [witness for witness, _ in self._witnesses[name]]) for name, mask in zip(mixed, masks)]
-        for name, mask, (colors, is_close) in zip(mixed, masks, self._pixels.new_colors(drawing, questions)):
-            tokens[mask] = [self._indexes[name, unpacked(color)] for color in colors]
-            unsure[mask] = is_close
-        return tokens, Mask.of(unsure)
+        example_names = [[example_name for example_name, _ in self._matches[name]] for name in mixed]
+        results = self._example_pixels.new_colors(drawing, masks, example_names)
+        for name, mask, (colors, is_uncertain) in zip(mixed, masks, results):
+            token_map[mask] = [self._indexes[name, unpacked(color)] for color in colors]
+            uncertain[mask] = is_uncertain
+        return token_map, Mask.of(uncertain)
 
 
-def _step_by_step(own: Mapping[str, RGBA], old_base: RGBA, ramp: Mapping[RGBA, RGBA]) -> dict[str, RGBA]:
-    """Give a base, the first of `own`, the new base of the example's ramp, and its shades the new shades that fit."""
-    base, *shades = own
-    if ramp[old_base] == old_base:
-        return {base: own[base]}
-    colors = {base: ramp[old_base]}
-    for sign in (-1, 1):
-        ours = sorted((sign * (lightness(own[name]) - lightness(own[base])), name) for name in shades)
-        theirs = sorted((sign * (lightness(old) - lightness(old_base)), new) for old, new in ramp.items() if old != new)
-        pairs = zip((step for step in ours if step[0] > 0), (step for step in theirs if step[0] > 0))
-        colors |= {name: new for (step, name), (their_step, new) in pairs if abs(step - their_step) <= _SAME_STEP}
+def _with_tokens_of(example: Example, palette: Palette, frames: Sequence[Drawing]) -> Example:
+    """Label the example with this character's tokens. It may be a copy of a frame, with other tokens of its own."""
+    labels = Labels(palette, [map_in(palette, frame) for frame in frames])
+    labelled = labels.read([frame.pixels for frame in example.before])
+    return replace(example, before=labelled.drawings())
+
+
+def _copy_ramp_colors(
+    palette: Palette, base: str, example_base: RGBA, new_by_old: Mapping[RGBA, RGBA]
+) -> dict[str, RGBA]:
+    """Give a ramp the new colours of a ramp in the example, whose base had the colour `example_base`.
+
+    Shades are paired in order of their distance from the base. A pair is used only if the two distances are similar.
+    """
+    if new_by_old[example_base] == example_base:
+        return {base: palette.colors[base]}
+    colors = {base: new_by_old[example_base]}
+    base_lightness = lightness(palette.colors[base])
+    own_steps = [(lightness(palette.colors[name]) - base_lightness, name) for name in palette.shades_of(base)]
+    example_steps = [(lightness(old) - lightness(example_base), new) for old, new in new_by_old.items() if old != new]
+    for sign in (-1, 1):  # First the darker shades, and then the lighter ones.
+        own_side = sorted((abs(step), name) for step, name in own_steps if sign * step > 0)
+        example_side = sorted((abs(step), new) for step, new in example_steps if sign * step > 0)
+        for (own_distance, name), (example_distance, new) in zip(own_side, example_side):
+            if abs(own_distance - example_distance) <= _STEP_TOLERANCE:
+                colors[name] = new
     return colors
 
 
-def _with_second_tokens(
+def _with_extra_tokens(
     palette: Palette, mixed: Mapping[str, Sequence[RGBA]]
 ) -> tuple[Palette, dict[tuple[str, RGBA], int]]:
-    """Add a token for each further colour of the `mixed` ones. Also returns the index for each token and colour."""
-    colors, roles, links = dict(palette.colors), dict(palette.roles), list(palette.relationships)
-    namer, indexes = Namer(colors), {}
-    for name, (first, *others) in mixed.items():
-        indexes[name, first] = palette.indexes[name]
-        for color in others:
-            second = namer.claim(name)
+    """Add a token for each further colour of a mixed token. Also return the index for each token and colour."""
+    colors = dict(palette.colors)
+    roles = dict(palette.roles)
+    relationships = list(palette.relationships)
+    namer = Namer(colors)
+    indexes = {}
+    for name, (main_color, *further_colors) in mixed.items():
+        indexes[name, main_color] = palette.indexes[name]
+        for color in further_colors:
+            extra_token = namer.claim(name)
             indexes[name, color] = len(colors)
-            colors[second] = color
+            colors[extra_token] = color
             if name in roles:
-                roles[second] = roles[name]
+                roles[extra_token] = roles[name]
             if parent := palette.parent_of(name):
-                links.append(Relationship(second, Relation.DERIVES_FROM, parent))
-    return replace(palette, colors=colors, roles=roles, relationships=links), indexes
+                relationships.append(Relationship(extra_token, Relation.DERIVES_FROM, parent))
+    return replace(palette, colors=colors, roles=roles, relationships=relationships), indexes

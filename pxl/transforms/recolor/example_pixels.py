@@ -1,4 +1,7 @@
-"""Choosing a new colour for each pixel of a token to which an example gives several."""
+"""Choosing a new colour for each pixel of a token to which an example gives several.
+
+The example's pixels vote. A pixel's vote counts for more the nearer its features are to those of the pixel in question.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -15,12 +18,19 @@ from pxl.labels.carry import Frame, Reference, References, carry
 from pxl.labels.labelling import look_up, renumbered
 from pxl.semantics.drawing import Drawing
 
-# How much each trait counts when two pixels are compared. None changes much when a figure turns round. The weights
-# were fitted to characters in several views.
-_HEIGHT, _ACROSS, _COLORS_NEAR, _RAMPS_NEAR, _BORDER = 10, 2.6, 2.8, 3.6, 1.6
-_COLORS_REACH, _RAMPS_REACH, _WINDOW = 2, 1.2, 4
-_SURE = 0.75  # The share of the votes that a colour needs to be no close call.
-_MOST_VOTERS = 1024
+# These weights say how much each feature counts when two pixels are compared. They were fitted to characters in several
+# views. None of the features changes much when a figure turns round.
+_HEIGHT_WEIGHT = 10
+_SIDEWAYS_WEIGHT = 2.6
+_NEAR_COLORS_WEIGHT = 2.8
+_NEAR_RAMPS_WEIGHT = 3.6
+_BORDER_WEIGHT = 1.6
+# "Near" is measured with a Gaussian of this sigma, which is cut off at this radius. All three are in pixels.
+_COLORS_SIGMA = 2
+_RAMPS_SIGMA = 1.2
+_RADIUS = 4
+_CERTAIN_SHARE = 0.75  # A colour that wins less than this share of the votes is uncertain.
+_MAX_VOTERS = 1024
 _PIXELS_AT_ONCE = 1024
 
 
@@ -35,7 +45,7 @@ class ExamplePixels:
 
     @cached_property
     def _references(self) -> References:
-        """A pixel's label is the index of its new colour."""
+        """The example's frames as references, in which each pixel is labelled with the index of its new colour."""
         references = References()
         for drawing, pixels in zip(self._before, self._after):
             labels = self._new_colors.searchsorted(packed(pixels)).astype(np.int32)
@@ -43,92 +53,115 @@ class ExamplePixels:
         return references
 
     def new_colors(
-        self, drawing: Drawing, questions: Sequence[tuple[Bits, Sequence[str]]]
+        self, drawing: Drawing, masks: Sequence[Bits], example_tokens: Sequence[Sequence[str]]
     ) -> Iterator[tuple[Colors, Bits]]:
-        """Each question has some pixels, and the example's tokens that they are to follow.
+        """For each mask, yield the new colours of its pixels, and which of those are uncertain.
 
-        Yields the new colour of each pixel, and whether that was a close call. Where a frame is as the example, it
-        gets exactly the example's colours. Elsewhere the example's pixels vote, the most similar with most weight.
+        `example_tokens` names, for each mask, the example's tokens whose pixels may vote. There is no vote where the
+        drawing matches the example: those pixels get exactly the example's colours.
         """
-        from scipy.spatial.distance import cdist
-
-        frame, traits = Frame(packed(drawing.pixels)), _Traits(drawing, self._old_colors, self._ramp_numbers)
+        frame = Frame(packed(drawing.pixels))
+        features = _PixelFeatures(drawing, self._old_colors, self._ramp_numbers)
         carried = carry(self._references.best_matches(frame)[0], frame)
-        for mask, names in questions:
-            voters, choices = self._voters_among(tuple(names))
-            candidates, counts = np.unique(choices, return_counts=True)
-            # A long outline that stayed as it was must not drown the few pixels of its colour in the hair.
-            ballots = (choices[:, None] == candidates) / np.sqrt(counts)
-            labels, is_close = carried.labels[mask], np.zeros(np.count_nonzero(mask), bool)
-            moved = np.flatnonzero(~carried.in_place[mask] | ~np.isin(labels, candidates))
+        for mask, names in zip(masks, example_tokens):
+            voter_features, voter_labels = self._voters_among(tuple(names))
+            labels = carried.labels[mask]
+            is_uncertain = np.zeros(len(labels), bool)
+            undecided = np.flatnonzero(~carried.in_place[mask] | ~np.isin(labels, voter_labels))
             ys, xs = mask.nonzero()
-            for start in range(0, len(moved), _PIXELS_AT_ONCE):
-                some = moved[start : start + _PIXELS_AT_ONCE]
-                distances = cdist(traits.at(xs[some], ys[some]), voters, "cityblock")
-                votes = np.exp(distances.min(1, keepdims=True) - distances) @ ballots
-                shares = (votes / votes.sum(1, keepdims=True)).round(6)
-                labels[some], is_close[some] = candidates[shares.argmax(1)], shares.max(1) < _SURE
-            yield self._new_colors[labels], is_close
+            for start in range(0, len(undecided), _PIXELS_AT_ONCE):
+                batch = undecided[start : start + _PIXELS_AT_ONCE]
+                winners, shares = _vote(features.at(xs[batch], ys[batch]), voter_features, voter_labels)
+                labels[batch] = winners
+                is_uncertain[batch] = shares < _CERTAIN_SHARE
+            yield self._new_colors[labels], is_uncertain
 
     def _voters_among(self, names: tuple[str, ...]) -> tuple[Floats, Ints]:
-        """The traits and the labels of the example's pixels that have these tokens."""
+        """Return the features and the labels of an even sample of the example's pixels that have these tokens."""
         if names not in self._voters:
             masks = [_has_token(drawing, names) for drawing in self._before]
-            step = sum(map(np.count_nonzero, masks)) // _MOST_VOTERS + 1
-            traits, labels = [], []
+            pixel_count = sum(np.count_nonzero(mask) for mask in masks)
+            stride = pixel_count // _MAX_VOTERS + 1
+            features = []
+            labels = []
             for drawing, reference, mask in zip(self._before, self._references.all, masks):
-                ys, xs = (places[::step] for places in mask.nonzero())
+                ys, xs = np.argwhere(mask)[::stride].T
                 if len(xs):
-                    traits.append(_Traits(drawing, self._old_colors, self._ramp_numbers).at(xs, ys))
+                    features.append(_PixelFeatures(drawing, self._old_colors, self._ramp_numbers).at(xs, ys))
                     labels.append(reference.labels[ys, xs])
-            self._voters[names] = np.concatenate(traits), np.concatenate(labels)
+            self._voters[names] = np.concatenate(features), np.concatenate(labels)
         return self._voters[names]
+
+
+def _vote(features: Floats, voter_features: Floats, voter_labels: Ints) -> tuple[Ints, Floats]:
+    """Return the winning label for each row of `features`, and that label's share of the votes."""
+    from scipy.spatial.distance import cdist
+
+    candidates, voter_counts = np.unique(voter_labels, return_counts=True)
+    # A common label's votes count for less, or a long unchanged outline would outvote a few recoloured pixels of hair.
+    ballots = np.where(voter_labels[:, None] == candidates, 1 / np.sqrt(voter_counts), 0)
+    distances = cdist(features, voter_features, "cityblock")
+    similarities = np.exp(distances.min(axis=1, keepdims=True) - distances)
+    votes = similarities @ ballots
+    shares = (votes / votes.sum(axis=1, keepdims=True)).round(6)
+    return candidates[shares.argmax(axis=1)], shares.max(axis=1)
 
 
 def _has_token(drawing: Drawing, names: Collection[str]) -> Bits:
     return np.isin(drawing.token_map, [index for index, token in enumerate(drawing.tokens) if token.name in names])
 
 
-class _Traits:
+class _PixelFeatures:
     """Where a frame's pixels lie in its figure, and which of the example's colours and ramps lie around them."""
 
     def __init__(self, drawing: Drawing, colors: Colors, ramp_numbers: dict[str, int]) -> None:
-        own = packed(drawing.pixels)
-        self._box, self._color_count, self._ramp_count = Frame(own).box, len(colors), len(ramp_numbers)
-        self._colors = look_up(own, colors, np.arange(len(colors), dtype=np.int32), -1)
+        pixel_colors = packed(drawing.pixels)
+        self._box = Frame(pixel_colors).box
+        self._color_count = len(colors)
+        self._ramp_count = len(ramp_numbers)
+        self._colors = look_up(pixel_colors, colors, np.arange(len(colors), dtype=np.int32), -1)
         ramps = [ramp_numbers.get(drawing.palette.base_of(token.name), -1) for token in drawing.tokens]
         self._ramps = renumbered(drawing.token_map, ramps)
-        self._pieces = label_alike(own, corners=False)
-        # The first colour is that of an empty pixel.
+        self._pieces = label_alike(pixel_colors, corners=False)
+        # The frame is padded with index 0, which is the colour of an empty pixel.
         self._contacts = contacts(framed(self._pieces), framed(self._colors))
 
     def at(self, xs: NDArray[np.intp], ys: NDArray[np.intp]) -> Floats:
+        """Return a row of weighted features for each of these pixels."""
         box = self._box
-        traits = [
-            _HEIGHT * (ys + 0.5 - box.top) / box.height,
-            _ACROSS * np.abs(xs + 0.5 - (box.left + box.right) / 2) / box.height,
-            _COLORS_NEAR * _shares_near(self._colors, self._color_count, xs, ys, _COLORS_REACH),
-            _RAMPS_NEAR * _shares_near(self._ramps, self._ramp_count, xs, ys, _RAMPS_REACH),
-            _BORDER * self._border_shares(self._pieces[ys, xs]),
+        below_top = ys + 0.5 - box.top
+        from_middle = np.abs(xs + 0.5 - (box.left + box.right) / 2)
+        features = [
+            _HEIGHT_WEIGHT * below_top / box.height,
+            _SIDEWAYS_WEIGHT * from_middle / box.height,
+            _NEAR_COLORS_WEIGHT * _shares_near(self._colors, self._color_count, xs, ys, _COLORS_SIGMA),
+            _NEAR_RAMPS_WEIGHT * _shares_near(self._ramps, self._ramp_count, xs, ys, _RAMPS_SIGMA),
+            _BORDER_WEIGHT * self._border_shares(self._pieces[ys, xs]),
         ]
-        return np.column_stack(traits)
+        return np.column_stack(features)
 
     def _border_shares(self, pieces: Ints) -> Floats:
-        """For each of these pieces of one colour: the share of its border that each colour has."""
-        distinct, rows = np.unique(pieces, return_inverse=True)
-        piece, color, edges = self._contacts
-        counts = np.isin(piece, distinct) & (color >= 0)
-        lengths = np.zeros((len(distinct), self._color_count))
-        lengths[distinct.searchsorted(piece[counts]), color[counts]] = edges[counts]
-        shares: Floats = lengths / np.maximum(lengths.sum(1, keepdims=True), 1)
-        return shares[rows]
+        """Return a row for each of these pieces, with the share of its border that touches each colour."""
+        distinct_pieces, row_of_piece = np.unique(pieces, return_inverse=True)
+        contact_pieces, contact_colors, contact_lengths = self._contacts
+        is_wanted = np.isin(contact_pieces, distinct_pieces) & (contact_colors >= 0)
+        rows = distinct_pieces.searchsorted(contact_pieces[is_wanted])
+        lengths = np.zeros((len(distinct_pieces), self._color_count))
+        lengths[rows, contact_colors[is_wanted]] = contact_lengths[is_wanted]
+        shares: Floats = lengths / np.maximum(lengths.sum(axis=1, keepdims=True), 1)
+        return shares[row_of_piece]
 
 
-def _shares_near(values: Ints, count: int, xs: NDArray[np.intp], ys: NDArray[np.intp], reach: float) -> Floats:
-    """For each pixel: how much of each value from 0 to `count` lies near it. Other pixels hold -1."""
-    downs, acrosses = np.indices((2 * _WINDOW + 1, 2 * _WINDOW + 1)).reshape(2, -1)
-    weights = np.exp(-((downs - _WINDOW) ** 2 + (acrosses - _WINDOW) ** 2) / (2 * reach**2))
-    near = framed(values, -1, width=_WINDOW)[ys[:, None] + downs, xs[:, None] + acrosses]
+def _shares_near(values: Ints, count: int, xs: NDArray[np.intp], ys: NDArray[np.intp], sigma: float) -> Floats:
+    """Return a row for each pixel, with the share of its surroundings that has each value from 0 to `count` - 1."""
+    side = 2 * _RADIUS + 1
+    window_ys, window_xs = np.indices((side, side)).reshape(2, -1)
+    squared_distances = (window_ys - _RADIUS) ** 2 + (window_xs - _RADIUS) ** 2
+    weights = np.exp(-squared_distances / (2 * sigma**2))
+    padded = framed(values, -1, width=_RADIUS)
+    near_values = padded[ys[:, None] + window_ys, xs[:, None] + window_xs]
+    # The extra last column collects the value -1, which means "none", and is then dropped.
     shares = np.zeros((len(xs), count + 1))
-    np.add.at(shares, (np.arange(len(xs))[:, None], near), weights / weights.sum())
+    rows = np.arange(len(xs))[:, None]
+    np.add.at(shares, (rows, near_values), weights / weights.sum())
     return shares[:, :count]

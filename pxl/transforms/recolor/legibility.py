@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -15,33 +15,36 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.shades import families
 
-READABLE = 0.06  # In OKLab, as for the rule low_contrast_anchor.
-_SAME = 0.01  # Nobody can tell two colours apart that are nearer than this.
+READABLE = 0.06  # Colours this far apart in OKLab read as different. The rule low_contrast_anchor uses the same value.
+_INDISTINGUISHABLE = 0.01  # Nobody can tell two colours apart that are nearer than this.
 
 
 def ramp_steps(palette: Palette) -> Iterator[tuple[str, str]]:
-    """Each pair of neighbouring steps of each ramp, the darker first."""
-    for head, shades in families(palette).items():
-        if shades:
-            steps: dict[float, list[str]] = {}
-            for token in (head, *shades):
-                steps.setdefault(_lightness_on(palette, token, head), []).append(token)
-            for darker, lighter in pairwise(sorted(steps)):
-                yield from ((one, other) for one in steps[darker] for other in steps[lighter])
+    """Yield each pair of tokens that are next to each other in lightness on a ramp, the darker first."""
+    for base, shades in families(palette).items():
+        if not shades:
+            continue
+        by_lightness: dict[float, list[str]] = {}
+        for token in (base, *shades):
+            by_lightness.setdefault(_lightness_over(palette, token, base), []).append(token)
+        for darker, lighter in pairwise(sorted(by_lightness)):
+            yield from product(by_lightness[darker], by_lightness[lighter])
 
 
-def _lightness_on(palette: Palette, token: str, head: str) -> float:
-    return lightness(over(palette.colors[token], palette.colors[head]))
+def _lightness_over(palette: Palette, token: str, base: str) -> float:
+    """Return the lightness of a token, which may be translucent, when it is painted over its base."""
+    return lightness(over(palette.colors[token], palette.colors[base]))
 
 
 def borders(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
-    """How many pixel edges each two tokens share, under both orders of their names."""
+    """Count the pixel edges that each two tokens share. Each pair is listed in both orders."""
     lengths: Counter[tuple[str, str]] = Counter()
     for drawing in drawings:
-        image, tokens = framed(drawing.token_map, -1), drawing.tokens
-        for one, other, length in np.column_stack(contacts(image, image)).tolist():
-            if other >= 0 and tokens[one].name != tokens[other].name:
-                lengths[tokens[one].name, tokens[other].name] += length
+        token_map = framed(drawing.token_map, -1)
+        names = [token.name for token in drawing.tokens]
+        for index, neighbor, length in np.column_stack(contacts(token_map, token_map)).tolist():
+            if neighbor >= 0 and names[index] != names[neighbor]:
+                lengths[names[index], names[neighbor]] += length
     return lengths
 
 
@@ -54,32 +57,56 @@ def token_areas(drawings: Sequence[Drawing]) -> Counter[str]:
 
 
 def shown_with_role(drawings: Sequence[Drawing], role: Role) -> set[str]:
-    return {one.tokens[index].name for one in drawings for index in np.unique(one.token_map[one.has_role(role)])}
+    """Return the tokens that are visible with this role in any of the drawings."""
+    names = set()
+    for drawing in drawings:
+        names |= {drawing.tokens[index].name for index in np.unique(drawing.token_map[drawing.has_role(role)])}
+    return names
 
 
 def color_losses(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[Finding]:
-    """What could be told apart in `old`, and cannot in `new`."""
-    span = old.span if old.span.source.text or not drawings else drawings[0].span
+    """Yield a finding for each shade and each anchor that stood out in the old colours and does not in the new."""
+    # The palette of an image has no source text to point at, so its findings point at the drawing.
+    span = drawings[0].span if drawings and not old.span.source.text else old.span
+    for darker, lighter in _lost_steps(old, new, drawings):
+        colors = f"{to_hex(new.colors[darker])} and {to_hex(new.colors[lighter])}"
+        message = f"{quoted(darker)} is no longer darker than {quoted(lighter)}: they are {colors}"
+        yield Finding("lost_promise", span, message, "choose colours that leave room for every shade")
+    for anchor in _lost_anchors(old, new, drawings):
+        message = f"the anchor {quoted(anchor)} is lost in its surround, as {to_hex(new.colors[anchor])}"
+        yield Finding("lost_promise", span, message, "give it, or what lies round it, another colour")
+
+
+def _lost_steps(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[tuple[str, str]]:
+    """Yield each pair of neighbouring shades whose darker token is no longer darker in the new colours."""
     shown = {token for drawing in drawings for token in drawing.drawn} if drawings else set(old.colors)
-    head_of = {token: head for head, shades in families(old).items() for token in (head, *shades)}
+    base_of = {token: base for base, shades in families(old).items() for token in (base, *shades)}
     for darker, lighter in ramp_steps(old):
-        head = head_of[darker]
-        if shown.isdisjoint((darker, lighter)) or not new.colors[head][3]:
+        base = base_of[darker]
+        is_transparent = new.colors[base][3] == 0
+        if is_transparent or shown.isdisjoint((darker, lighter)):
             continue
-        was_apart = distances(old.colors[darker], old.colors[lighter]) >= _SAME
-        if was_apart and _lightness_on(new, darker, head) >= _lightness_on(new, lighter, head):
-            colors = f"{to_hex(new.colors[darker])} and {to_hex(new.colors[lighter])}"
-            message = f"{quoted(darker)} is no longer darker than {quoted(lighter)}: they are {colors}"
-            yield Finding("lost_promise", span, message, "choose colours that leave room for every shade")
-    if anchors := shown_with_role(drawings, Role.ANCHOR) & old.colors.keys():
-        edges = borders(drawings)
-        for anchor in sorted(anchors):
-            around = {other: length for (one, other), length in edges.items() if one == anchor and other in old.colors}
-            if around and new.colors[anchor][3] and _is_lost(new, anchor, around) and not _is_lost(old, anchor, around):
-                message = f"the anchor {quoted(anchor)} is lost in its surround, as {to_hex(new.colors[anchor])}"
-                yield Finding("lost_promise", span, message, "give it, or what lies round it, another colour")
+        was_distinct = distances(old.colors[darker], old.colors[lighter]) >= _INDISTINGUISHABLE
+        if was_distinct and _lightness_over(new, darker, base) >= _lightness_over(new, lighter, base):
+            yield darker, lighter
 
 
-def _is_lost(palette: Palette, anchor: str, around: dict[str, int]) -> bool:
-    apart = distances(palette.colors[anchor], [palette.colors[other] for other in around])[0]
-    return bool(np.average(apart < READABLE, weights=list(around.values())) >= 0.5)
+def _lost_anchors(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[str]:
+    """Yield each anchor that blends into its neighbours in the new colours, and did not in the old."""
+    anchors = shown_with_role(drawings, Role.ANCHOR) & old.colors.keys()
+    border_lengths = borders(drawings) if anchors else Counter()
+    for anchor in sorted(anchors):
+        neighbors = {}
+        for (token, neighbor), length in border_lengths.items():
+            if token == anchor and neighbor in old.colors:
+                neighbors[neighbor] = length
+        is_visible = new.colors[anchor][3] > 0
+        if neighbors and is_visible and _blends_in(new, anchor, neighbors) and not _blends_in(old, anchor, neighbors):
+            yield anchor
+
+
+def _blends_in(palette: Palette, anchor: str, border_lengths: dict[str, int]) -> bool:
+    """Return whether at least half of the anchor's border touches colours that are too close to its own."""
+    contrasts = distances(palette.colors[anchor], [palette.colors[neighbor] for neighbor in border_lengths])[0]
+    unreadable_share = np.average(contrasts < READABLE, weights=list(border_lengths.values()))
+    return bool(unreadable_share >= 0.5)

@@ -17,135 +17,194 @@ from pxl.transforms.recolor.legibility import token_areas
 from pxl.transforms.recolor.shade_model import fitted_weights, followed
 from pxl.transforms.recolor.shades import families, fitted_lightnesses, shifted_shades
 
-_CLEAR_OF_OUTLINE = 0.05  # In lightness: a shade that is nearer to the outline melts into it.
-_SHORTEST_STEP = 0.025
+_OUTLINE_CLEARANCE = 0.05  # A shade whose lightness is nearer than this to the outline's blends into the outline.
+_SHORTEST_STEP = 0.025  # A step in lightness of this size is enough to tell a shade from its base.
 
 
 class Materials:
     """A palette's ramps, with how much of `drawings` each token covers."""
 
     def __init__(self, palette: Palette, drawings: Sequence[Drawing]) -> None:
-        self._palette, self._areas = palette, token_areas(drawings)
+        self._palette = palette
+        self._areas = token_areas(drawings)
         self._ramps = {base: [base, *shades] for base, shades in families(palette).items()}
         self._bases = {token: base for base, ramp in self._ramps.items() for token in ramp}
 
     def find(self, name: str) -> list[str]:
-        """The tokens that a name stands for, each in a ramp of its own; or none."""
+        """Return the tokens, each from a different ramp, that a token name, a hex colour or a colour word means."""
         if name in self._palette.colors:
             return [name]
         if others := self.other_ramps(name):
             return others[:1]
         if name.startswith("#"):
             return self._with_color(parse_color(name))
-        word = re.fullmatch(r"([a-z]+)(?:-([1-9][0-9]?))?", name)
-        return self._with_color_word(word[1])[int(word[2] or 1) - 1 :][:1] if word else []
+        # "red" is the main red material, and "red-2" is the next.
+        match = re.fullmatch(r"(?P<word>[a-z]+)(?:-(?P<rank>[1-9][0-9]?))?", name)
+        if not match:
+            return []
+        rank = int(match["rank"] or 1)
+        return self._with_color_word(match["word"])[rank - 1 : rank]
 
     def other_ramps(self, part: str) -> list[str]:
-        """The bases that an import calls `shirt-2` and `shirt-detail`, for `shirt`. The largest comes first."""
-        # `grey-2` is another thing than `grey`, and an eye is no material.
-        if part in COLOR_WORDS or not (part in MATERIALS or self._palette.roles.get(part) is Role.FILL):
+        """Return the bases of a part's secondary ramps, such as `shirt-2` and `shirt-detail`, largest first."""
+        is_material = part in MATERIALS or self._palette.roles.get(part) is Role.FILL
+        # A colour word has no secondary ramps: `grey-2` is a different thing from `grey`.
+        if part in COLOR_WORDS or not is_material:
             return []
-        return self._largest_first(
-            base for base in self._ramps if re.fullmatch(re.escape(part) + SECOND_RAMP, base) and base != part
-        )
+        pattern = re.escape(part) + SECOND_RAMP
+        return self._largest_first(base for base in self._ramps if re.fullmatch(pattern, base) and base != part)
 
     def base_of(self, token: str) -> str:
         return self._bases.get(token, token)
 
     def _with_color(self, color: RGBA) -> list[str]:
-        """The token that shows most of it, and every other material whose base it is."""
+        """Return the largest token of this colour, and the base of every other ramp whose base has this colour."""
         tokens = self._largest_first(token for token, own in self._palette.colors.items() if own == color)
-        plain = [token for token in tokens if self._is_material(token)] or tokens
-        others = [token for token in plain[1:] if token in self._ramps and token != self.base_of(plain[0])]
-        return plain[:1] + others
+        if not tokens:
+            return []
+        largest, *others = [token for token in tokens if self._is_material(token)] or tokens
+        other_bases = [token for token in others if token in self._ramps and token != self.base_of(largest)]
+        return [largest, *other_bases]
 
     def _with_color_word(self, word: str) -> list[str]:
-        """One token of each material of that colour. Those whose base has it come first, and then the larger."""
-        found: list[tuple[bool, bool, int, int, str]] = []
+        """Return one token from each ramp that has a colour of this name, the likeliest meaning first."""
+        tokens = []
         for base, ramp in self._ramps.items():
-            if fitting := [token for token in ramp if color_name(self._palette.colors[token]) == word]:
-                token = base if base in fitting else self._largest_first(fitting)[0]
-                area = sum(self._areas[one] for one in ramp)
-                found.append((not self._is_material(base), token != base, -area, len(found), token))
-        return [token for *_, token in sorted(found)]
+            matching = [token for token in ramp if color_name(self._palette.colors[token]) == word]
+            if matching:
+                tokens.append(base if base in matching else self._largest_first(matching)[0])
+        return sorted(tokens, key=self._color_word_rank)
+
+    def _color_word_rank(self, token: str) -> tuple[bool, bool, int]:
+        """Sort materials before outlines and anchors, then bases before shades, and then larger ramps first."""
+        base = self.base_of(token)
+        ramp_area = sum(self._areas[member] for member in self._ramps[base])
+        return not self._is_material(base), token != base, -ramp_area
 
     def _is_material(self, token: str) -> bool:
-        """Not the shared outline, nor a detail of its own."""
+        """Return whether the token's ramp is neither an outline nor an anchor."""
         return self._palette.roles.get(self.base_of(token)) not in (Role.BOUNDARY, Role.ANCHOR)
 
     def _largest_first(self, tokens: Iterable[str]) -> list[str]:
         return sorted(tokens, key=lambda token: -self._areas[token])
 
     def recolored(self, colors: Mapping[str, RGBA]) -> Palette:
-        """A token leads its own shades. One that is named by its colour leads its whole ramp, base and all."""
-        old, leaders = self._palette.colors, dict[str, str]()  # By the token that heads what each one leads.
-        new = dict(old)
-        for name in sorted(colors, key=lambda name: name in old):  # A token's own name counts over a colour.
-            for token in self.find(name):
-                head = token if name in old or self.base_of(token) in leaders else self.base_of(token)
-                leaders[head], new[token] = token, colors[name]
-        for name in colors:
-            main = self.find(name)[:1]
-            for base in (base for base in self.other_ramps(name) if base not in leaders):
-                leaders[base], new[base] = base, dyed(old[base], old[main[0]], new[main[0]])
+        """Give each named token its new colour, and shift the tokens that depend on it to match."""
+        old = self._palette.colors
+        leaders, leader_colors = self._leaders(colors)
+        new = {**old, **leader_colors}
         for head, shades in families(self._palette, leaders).items():
             leader = leaders[head]
-            following = [token for token in (head, *shades) if token not in leaders.values()]
-            if following and new[leader] != old[leader]:
-                moved = shifted_shades([old[token] for token in following], old[leader], new[leader], self._aims)
-                new |= {token: moved[old[token]] for token in following}
+            followers = [token for token in (head, *shades) if token not in leaders.values()]
+            if followers and new[leader] != old[leader]:
+                follower_colors = [old[token] for token in followers]
+                shifted = shifted_shades(follower_colors, old[leader], new[leader], self._shade_targets)
+                new |= {token: shifted[old[token]] for token in followers}
         return replace(self._palette, colors=new)
+
+    def _leaders(self, colors: Mapping[str, RGBA]) -> tuple[dict[str, str], dict[str, RGBA]]:
+        """Find the leaders: the tokens that get a new colour directly. The others follow a leader.
+
+        Return the leaders, keyed by the topmost token that follows each, and the leaders' new colours. A token that
+        is given by name leads only its own shades. A token that is given by colour leads its whole ramp.
+        """
+        old = self._palette.colors
+        leaders: dict[str, str] = {}
+        new: dict[str, RGBA] = {}
+        # Token names are applied last, so that they override colours and colour words.
+        for name in sorted(colors, key=lambda name: name in old):
+            for token in self.find(name):
+                base = self.base_of(token)
+                leads_whole_ramp = name not in old and base not in leaders
+                leaders[base if leads_whole_ramp else token] = token
+                new[token] = colors[name]
+        for name in colors:
+            for base in self.other_ramps(name):
+                if base not in leaders:
+                    main = self.find(name)[0]
+                    leaders[base] = base
+                    new[base] = dyed(old[base], old[main], new[main])
+        return leaders, new
 
     def completed(self, known: Mapping[str, RGBA]) -> Palette:
-        """Give some tokens these colours. The other steps of their ramps follow the steps beside them."""
-        old, new = self._palette.colors, {**self._palette.colors, **known}
+        """Give the `known` tokens their new colours, and infer new colours for the rest of their ramps."""
+        old = self._palette.colors
+        new = {**old, **known}
         for ramp in self._ramps.values():
-            steps = sorted((lightness(old[token]), old[token], known[token]) for token in ramp if token in known)
-            if all(was == now for _, was, now in steps):
-                continue
-            lights, olds, news = zip(*steps)
-            lacking = [token for token in ramp if token not in known]
-            darker = [old[token] for token in lacking if lightness(old[token]) < lights[0]]
-            lighter = [old[token] for token in lacking if lightness(old[token]) > lights[-1]]
-            moved: dict[RGBA, RGBA] = {}
-            for shades, was, now in ((darker, olds[0], news[0]), (lighter, olds[-1], news[-1])):
-                moved |= shifted_shades(shades, was, now, self._aims) if was != now else dict(zip(shades, shades))
-            for token in lacking:
-                new[token] = moved.get(old[token]) or _between(old[token], olds, news)
+            changes = [(old[token], known[token]) for token in ramp if token in known]
+            if any(before != after for before, after in changes):
+                unknown = [token for token in ramp if token not in known]
+                inferred = self._infer_shades([old[token] for token in unknown], changes)
+                new |= {token: inferred[old[token]] for token in unknown}
         return replace(self._palette, colors=new)
 
-    def _aims(self, side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
-        """The OKLCH colours for the shades on one side of a base, the nearest first."""
-        aims = polar(followed(oklab(side), oklab(old), oklab(new), fitted_weights()))
-        start = lightness(new)
-        least = np.minimum(abs(oklab(side)[:, 0] - lightness(old)) / 2, _SHORTEST_STEP)
-        steps = sign * np.maximum.accumulate(np.maximum(sign * (aims[:, 0] - start), least))
-        aims[:, 0] = fitted_lightnesses(steps, start, lightness(side[-1]), sign)
-        if sign < 0 and (floor := self._outline_lightness() + _CLEAR_OF_OUTLINE) < lightness(old):
-            # Shades that stood clear of the outline still do, unless there is no room for their steps.
-            was_clear = oklab(side)[:, 0] >= floor
-            deepest = start - aims[was_clear, 0].min(initial=start)
-            room = max(start - floor, _SHORTEST_STEP * was_clear.sum())
-            if deepest > room:
-                aims[was_clear, 0] = start - (start - aims[was_clear, 0]) * room / deepest
-        return aims
+    def _infer_shades(self, shades: Sequence[RGBA], changes: Sequence[tuple[RGBA, RGBA]]) -> dict[RGBA, RGBA]:
+        """Return a new colour for each shade, given the old and new colours of other steps of the same ramp."""
+        dark_to_light = sorted(changes, key=lambda change: (lightness(change[0]), change))
+        old_steps, new_steps = zip(*dark_to_light)
+        darker = [shade for shade in shades if lightness(shade) < lightness(old_steps[0])]
+        lighter = [shade for shade in shades if lightness(shade) > lightness(old_steps[-1])]
+        inferred: dict[RGBA, RGBA] = {}
+        # A shade beyond either end of the known steps follows the step at that end.
+        for outer_shades, (before, after) in ((darker, dark_to_light[0]), (lighter, dark_to_light[-1])):
+            if before == after:
+                inferred |= {shade: shade for shade in outer_shades}
+            else:
+                inferred |= shifted_shades(outer_shades, before, after, self._shade_targets)
+        for shade in shades:
+            if shade not in inferred:
+                inferred[shade] = _interpolated(shade, old_steps, new_steps)
+        return inferred
+
+    def _shade_targets(self, shades: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
+        """Return new OKLCH colours for the shades of a base that changes from `old` to `new`.
+
+        The shades are all darker (`sign` is -1) or all lighter (`sign` is 1) than the base, and the nearest is first.
+        """
+        targets = polar(followed(oklab(shades), oklab(old), oklab(new), fitted_weights()))
+        old_lightnesses = oklab(shades)[:, 0]
+        base_lightness = lightness(new)
+        # Keep each shade on its own side of the base, and at least as far from the base as the shade before it.
+        min_distances = np.minimum(abs(old_lightnesses - lightness(old)) / 2, _SHORTEST_STEP)
+        distances = np.maximum(sign * (targets[:, 0] - base_lightness), min_distances)
+        distances = np.maximum.accumulate(distances)
+        targets[:, 0] = fitted_lightnesses(sign * distances, base_lightness, lightness(shades[-1]), sign)
+        if sign < 0:
+            floor = self._outline_lightness() + _OUTLINE_CLEARANCE
+            if floor < lightness(old):
+                was_clear = old_lightnesses >= floor
+                targets[was_clear, 0] = _kept_above(targets[was_clear, 0], base_lightness, floor)
+        return targets
 
     def _outline_lightness(self) -> float:
-        """Of the outline that the materials share."""
+        """Return the lightness of the largest outline, or 0 if there is no outline."""
         outlines = self._largest_first(base for base in self._ramps if self._palette.roles.get(base) is Role.BOUNDARY)
         return lightness(self._palette.colors[outlines[0]]) if outlines else 0
 
 
-def _between(color: RGBA, olds: Sequence[RGBA], news: Sequence[RGBA]) -> RGBA:
-    """A shade that lies between two steps of a ramp moves partly as each of them does. `olds` go from dark to light."""
-    moves = (oklab(news) - oklab(olds)).T
-    move = [np.interp(lightness(color), oklab(olds)[:, 0], channel) for channel in moves]
+def _kept_above(lightnesses: Floats, base_lightness: float, floor: float) -> Floats:
+    """Compress dark shades towards their base until all are above `floor`, but leave room for each step."""
+    depth = base_lightness - lightnesses.min(initial=base_lightness)
+    room = max(base_lightness - floor, _SHORTEST_STEP * len(lightnesses))
+    if depth <= room:
+        return lightnesses
+    compressed: Floats = base_lightness - (base_lightness - lightnesses) * room / depth
+    return compressed
+
+
+def _interpolated(color: RGBA, old_steps: Sequence[RGBA], new_steps: Sequence[RGBA]) -> RGBA:
+    """Move a shade by a blend of how the steps on either side of it moved. `old_steps` go from dark to light."""
+    moves_by_channel = (oklab(new_steps) - oklab(old_steps)).T
+    move = [np.interp(lightness(color), oklab(old_steps)[:, 0], moves) for moves in moves_by_channel]
     red, green, blue = from_oklch(polar(oklab([color]) + move))[0].tolist()
     return red, green, blue, color[3]
 
 
 def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
-    """A second material of a part takes the new hue, and stays as much lighter or darker as there is room for."""
+    """Recolour a part's secondary ramp, given the `old` and `new` colours of its main ramp.
+
+    The result has the new chroma and hue. It keeps its difference in lightness as far as there is room for that.
+    """
     _, chroma, hue = oklch(new)
     step = lightness(color) - lightness(old)
     light = fitted_lightnesses(np.array([step]), lightness(new), lightness(color), 1 if step > 0 else -1)[0]

@@ -1,12 +1,14 @@
 """Moving a palette onto other colours.
 
-Taking the nearest colour for each token flattens ramps and drowns eyes. So all tokens are chosen
-together: each pays for how far it moves, and each pair that must stay apart pays for merging.
+Taking the nearest colour for each token flattens ramps and hides eyes. So all tokens are chosen together, to minimise
+a cost. Each token has a cost for how far it moves, and each pair that must stay distinct has a cost for merging.
+Colours here are in OKLab: channel 0 is lightness, and the other two are the tint.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,147 +21,237 @@ from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.legibility import READABLE, borders, ramp_steps, shown_with_role, token_areas
 from pxl.transforms.recolor.shade_model import NEUTRAL
 
-_CANDIDATES = 16  # The nearest colours, from which a token chooses.
-_MOST_WEIGHED = 256  # With more tokens than this it is no pixel art, and each takes its nearest.
+_CANDIDATES = 16  # Each token chooses among this many of the nearest colours.
+_MAX_OPTIMISED_TOKENS = 256  # With more tokens than this, each simply takes its nearest colour.
+_MESSAGE_ROUNDS = 10
+_IMPROVEMENT_ROUNDS = 30
+_MIN_SAVING = 1e-9  # A smaller saving is floating-point noise.
+
+# Art counts as drawn with the target palette if this many of its colours, covering this share of it, are from there.
+_MIN_SHARED_COLORS = 2
+_MIN_SHARED_AREA = 0.6
+_SINGLE_HUE_AGREEMENT = 0.9  # A palette has a single hue if the mean of its unit hue vectors is at least this long.
+_TYPICAL_DARKEST = 0.25  # Art is assumed to span at least this range of lightness.
+_TYPICAL_LIGHTEST = 0.9
+
+# These weigh the costs against each other. The cost of a move is its squared distance.
 _HUE_WEIGHT = 1.6  # A wrong hue shows more than a wrong lightness.
-_BROKEN = 10.0  # The cost of a merged ramp or a lost anchor: more than any move.
-_ROUNDS = 30
-_MOSTLY = 0.6
-_FEWEST_SHARED = 2  # One colour in common, such as black, is chance.
+_MIN_AREA_WEIGHT = 0.25
+_MERGED_STEP_COST = 10.0  # This is more than any move costs.
+_MERGED_FAINT_STEP_COST = 0.005
+_REVERSED_STEP_COST = 15.0
+_STEP_ERROR_WEIGHT = 0.3
+_LOST_ANCHOR_COST = 30.0
+_REVERSED_CONTRAST_WEIGHT = 4
+_ANCHOR_CONTRAST_WEIGHT = 8
+_OUTLINE_CONTRAST_WEIGHT = 4
+_KEPT_CONTRAST_SHARE = 0.7  # Touching tokens should keep this share of their contrast.
+_AMPLE_CONTRAST = 0.2  # They never need more contrast than this.
 
 Indexes = NDArray[np.intp]
-PairCosts = dict[tuple[int, int], Floats]  # For two tokens, the cost of each choice of both.
+PairCosts = dict[tuple[int, int], Floats]  # For two tokens, the cost of each combination of their candidates.
 
 
 def onto_colors(palette: Palette, colors: Iterable[RGBA], drawings: Sequence[Drawing] = ()) -> Palette:
-    """The palette in these colours alone, judged by how `drawings` use it. Each token keeps its alpha."""
-    targets = list(dict.fromkeys(color[:3] for color in colors if color[3]))
+    """Give each token one of these colours, chosen by how `drawings` use the palette. Each token keeps its alpha."""
+    targets = list(dict.fromkeys(color[:3] for color in colors if color[3] > 0))
     if not targets:
         raise PxlError("the palette to map onto has no visible colour")
-    names = [name for name, color in palette.colors.items() if color[3]]
-    if not names:
+    names = [name for name, color in palette.colors.items() if color[3] > 0]
+    if all(palette.colors[name][:3] in targets for name in names):
         return palette
-    is_on_palette = np.array([palette.colors[name][:3] in targets for name in names])
-    counts = token_areas(drawings)
-    areas = np.array([counts[name] + 1.0 for name in names])
-    if is_on_palette.all():
-        return palette
-    # In art that was drawn with this palette, any other colour is a stray, and nothing else is to move.
-    has_only_strays = is_on_palette.sum() >= _FEWEST_SHARED and areas[is_on_palette].sum() > _MOSTLY * areas.sum()
-    own, labs = oklab([palette.colors[name] for name in names]), oklab(targets)
-    ideals = own if has_only_strays else _ideal_colors(own, labs)
-    candidates = np.array(
-        [np.argsort(_squared_distances(lab, labs), kind="stable")[:_CANDIDATES].copy() for lab in ideals]
-    )
-    chosen = np.zeros(len(names), np.intp)
-    if len(names) <= _MOST_WEIGHED and not has_only_strays:
-        moves = _squared_distances(ideals[:, None], labs[candidates])
-        pairs = _pair_costs(palette, names, own, labs[candidates], drawings)
-        # Large areas keep their colour best, and small ones make way.
-        weights = np.sqrt(areas / areas.max()).clip(0.25)
-        chosen = _cheapest(moves * weights[:, None], pairs)
-    picks = (targets[index] for index in candidates[np.arange(len(names)), chosen])
-    new = {name: (red, green, blue, palette.colors[name][3]) for name, (red, green, blue) in zip(names, picks)}
-    return replace(palette, colors={**palette.colors, **new})
+    new_colors = dict(palette.colors)
+    for name, index in zip(names, _choose_targets(palette, names, targets, drawings)):
+        red, green, blue = targets[index]
+        new_colors[name] = red, green, blue, palette.colors[name][3]
+    return replace(palette, colors=new_colors)
 
 
-def _ideal_colors(own: Floats, targets: Floats) -> Floats:
-    """Where the tokens would ideally go. On a palette of one hue, only lightness counts, spread over its range."""
-    tints = targets[:, 1:][np.hypot(*targets[:, 1:].T) > NEUTRAL]
-    directions = tints / np.hypot(*tints.T)[:, None]
-    if len(tints) and np.hypot(*directions.mean(0)) < 0.9:
-        return own
-    steps = targets[np.argsort(targets[:, 0], kind="stable")]
-    lights = np.interp(own[:, 0], (min(own[:, 0].min(), 0.25), max(own[:, 0].max(), 0.9)), steps[[0, -1], 0])
-    return np.column_stack([np.interp(lights, steps[:, 0], channel) for channel in steps.T])
+def _choose_targets(
+    palette: Palette, names: Sequence[str], targets: Sequence[tuple[int, int, int]], drawings: Sequence[Drawing]
+) -> Indexes:
+    """Return an index into `targets` for each of the named tokens."""
+    pixel_counts = token_areas(drawings)
+    areas = np.array([pixel_counts[name] + 1.0 for name in names])
+    is_shared = np.array([palette.colors[name][:3] in targets for name in names])
+    # In art that was drawn with the target palette, only the stray colours move, each to its nearest target.
+    has_only_strays = is_shared.sum() >= _MIN_SHARED_COLORS and areas[is_shared].sum() > _MIN_SHARED_AREA * areas.sum()
+
+    old_colors = oklab([palette.colors[name] for name in names])
+    target_colors = oklab(targets)
+    ideal_colors = old_colors if has_only_strays else _ideal_colors(old_colors, target_colors)
+    candidates = np.array([_nearest_targets(color, target_colors) for color in ideal_colors])
+    if has_only_strays or len(names) > _MAX_OPTIMISED_TOKENS:
+        return candidates[:, 0]
+
+    candidate_colors = target_colors[candidates]
+    # Moving a large area costs more, so small areas make way.
+    area_weights = np.sqrt(areas / areas.max()).clip(min=_MIN_AREA_WEIGHT)
+    move_costs = _squared_distances(ideal_colors[:, None], candidate_colors) * area_weights[:, None]
+    choices = _cheapest_choices(move_costs, _pair_costs(palette, names, old_colors, candidate_colors, drawings))
+    return candidates[np.arange(len(names)), choices]
 
 
-def _squared_distances(ones: Floats, others: Floats) -> Floats:
-    squares: Floats = (((ones - others) * (1, _HUE_WEIGHT, _HUE_WEIGHT)) ** 2).sum(-1)
+def _nearest_targets(color: Floats, targets: Floats) -> Indexes:
+    order = np.argsort(_squared_distances(color, targets), kind="stable")
+    return order[:_CANDIDATES].copy()  # A view would keep the whole array in memory.
+
+
+def _ideal_colors(colors: Floats, targets: Floats) -> Floats:
+    """Return the colours to aim for. If the targets have a single hue, spread the colours over them by lightness."""
+    if not _has_single_hue(targets):
+        return colors
+    ramp = targets[np.argsort(targets[:, 0], kind="stable")]
+    lightnesses = colors[:, 0]
+    old_range = min(lightnesses.min(), _TYPICAL_DARKEST), max(lightnesses.max(), _TYPICAL_LIGHTEST)
+    new_range = ramp[0, 0], ramp[-1, 0]
+    new_lightnesses = np.interp(lightnesses, old_range, new_range)
+    return np.column_stack([np.interp(new_lightnesses, ramp[:, 0], channel) for channel in ramp.T])
+
+
+def _has_single_hue(colors: Floats) -> bool:
+    """Return whether all the colours are greys, or have about the same hue."""
+    chromas = np.hypot(colors[:, 1], colors[:, 2])
+    is_tinted = chromas > NEUTRAL
+    if not is_tinted.any():
+        return True
+    hue_vectors = colors[is_tinted, 1:] / chromas[is_tinted, None]
+    return bool(np.hypot(*hue_vectors.mean(axis=0)) >= _SINGLE_HUE_AGREEMENT)
+
+
+def _squared_distances(colors: Floats, targets: Floats) -> Floats:
+    squares: Floats = (((colors - targets) * (1, _HUE_WEIGHT, _HUE_WEIGHT)) ** 2).sum(-1)
     return squares.round(9)
 
 
 def _pair_costs(
-    palette: Palette, names: Sequence[str], own: Floats, choices: Floats, drawings: Sequence[Drawing]
+    palette: Palette, names: Sequence[str], old_colors: Floats, candidates: Floats, drawings: Sequence[Drawing]
 ) -> PairCosts:
-    places, costs = {name: index for index, name in enumerate(names)}, PairCosts()
-
-    def add(one: int, other: int, cost: Floats) -> None:
-        costs[one, other] = costs.get((one, other), 0) + cost
-        costs[other, one] = costs[one, other].T
-
-    derived = {frozenset((link.subject, link.target)) for link in palette.derivations}
-    for darker, lighter in ramp_steps(palette):
-        if darker in places and lighter in places and palette.colors[darker][3] == palette.colors[lighter][3]:
-            one, other = places[darker], places[lighter]
-            steps = choices[other][None] - choices[one][:, None]
-            # A step should also keep its length and its direction, so that a ramp stays in one hue.
-            step_error = ((steps - (own[other] - own[one])) ** 2).sum(-1)
-            # Steps that could hardly be told apart are not worth a wrong colour, unless one is the other's parent.
-            matters = own[other, 0] - own[one, 0] >= READABLE or frozenset((darker, lighter)) in derived
-            merged, reversed_ = steps[..., 0] == 0, steps[..., 0] < 0
-            add(one, other, merged * (_BROKEN if matters else 0.005) + reversed_ * 1.5 * _BROKEN + 0.3 * step_error)
-    edges, lengths = borders(drawings), Counter[str]()
-    for (name, _), length in edges.items():
-        lengths[name] += length
-    anchors, outlines = (shown_with_role(drawings, role) for role in (Role.ANCHOR, Role.BOUNDARY))
-    for (name, neighbour), length in edges.items():
-        if name in places and neighbour in places:
-            one, other, share = places[name], places[neighbour], length / lengths[name]
-            before = float(np.linalg.norm(own[one] - own[other]))
-            after = np.linalg.norm(choices[one][:, None] - choices[other], axis=-1)
-            faded = np.maximum(0, min(0.7 * before, 0.2) - after) ** 2
-            # The lighter of two must not become the darker: a glint would read as a hole.
-            rise = own[one, 0] - own[other, 0]
-            faded += np.maximum(0, -rise * (choices[one][:, None, 0] - choices[other][:, 0])) * 4
-            weight = 8 if name in anchors else 4 if neighbour in outlines and name not in outlines else 1
-            is_lost = (after < READABLE) & (name in anchors and before >= READABLE)
-            add(one, other, share * (weight * faded + 3 * _BROKEN * share * is_lost))
+    """Return the costs for each pair of tokens that are neighbours on a ramp or in a drawing, in both orders."""
+    indexes = {name: index for index, name in enumerate(names)}
+    step_costs = _step_costs(palette, indexes, old_colors, candidates)
+    border_costs = _border_costs(drawings, indexes, old_colors, candidates)
+    costs: PairCosts = {}
+    for first, second, cost in chain(step_costs, border_costs):
+        costs[first, second] = costs.get((first, second), 0) + cost
+        costs[second, first] = costs[first, second].T
     return costs
 
 
-def _cheapest(own_costs: Floats, pairs: PairCosts) -> Indexes:
-    """Improve two first guesses, and keep the better."""
-    neighbours: list[list[int]] = [[] for _ in own_costs]
-    for one, other in pairs:
-        neighbours[one].append(other)
+def _step_costs(
+    palette: Palette, indexes: Mapping[str, int], old_colors: Floats, candidates: Floats
+) -> Iterator[tuple[int, int, Floats]]:
+    """Yield the two tokens of each step of a ramp, and the cost of merging, reversing or bending that step."""
+    parents_and_shades = {frozenset((link.subject, link.target)) for link in palette.derivations}
+    for darker_name, lighter_name in ramp_steps(palette):
+        has_same_alpha = palette.colors[darker_name][3] == palette.colors[lighter_name][3]
+        if not (darker_name in indexes and lighter_name in indexes and has_same_alpha):
+            continue
+        darker, lighter = indexes[darker_name], indexes[lighter_name]
+        old_step = old_colors[lighter] - old_colors[darker]
+        new_steps = candidates[lighter][None] - candidates[darker][:, None]
+        # A faint step is not worth a wrong colour, unless it is the step from a parent to its shade.
+        is_important = old_step[0] >= READABLE or frozenset((darker_name, lighter_name)) in parents_and_shades
+        costs = np.zeros(new_steps.shape[:2])
+        costs[new_steps[..., 0] == 0] = _MERGED_STEP_COST if is_important else _MERGED_FAINT_STEP_COST
+        costs[new_steps[..., 0] < 0] = _REVERSED_STEP_COST
+        # A step should also keep its length and its direction, so that a ramp stays in one hue.
+        step_errors = ((new_steps - old_step) ** 2).sum(axis=-1)
+        yield darker, lighter, costs + _STEP_ERROR_WEIGHT * step_errors
 
-    def total(chosen: Indexes) -> float:
-        shared = sum(cost[chosen[one], chosen[other]] for (one, other), cost in pairs.items()) / 2
-        return round(float(own_costs[np.arange(len(chosen)), chosen].sum() + shared), 9)
 
-    guesses = own_costs.argmin(1), _by_message_passing(own_costs, pairs)
-    return min((_improved(guess, own_costs, pairs, neighbours) for guess in guesses), key=total)
+def _border_costs(
+    drawings: Sequence[Drawing], indexes: Mapping[str, int], old_colors: Floats, candidates: Floats
+) -> Iterator[tuple[int, int, Floats]]:
+    """Yield each two tokens that touch in a drawing, and the cost of losing the contrast between them."""
+    border_lengths = borders(drawings)
+    perimeters: Counter[str] = Counter()
+    for (name, _), length in border_lengths.items():
+        perimeters[name] += length
+    anchors = shown_with_role(drawings, Role.ANCHOR)
+    outlines = shown_with_role(drawings, Role.BOUNDARY)
+    for (name, neighbor_name), length in border_lengths.items():
+        if name not in indexes or neighbor_name not in indexes:
+            continue
+        token, neighbor = indexes[name], indexes[neighbor_name]
+        border_share = length / perimeters[name]
+        old_difference = old_colors[token] - old_colors[neighbor]
+        new_differences = candidates[token][:, None] - candidates[neighbor]
+        costs = _contrast_costs(old_difference, new_differences)
+        if name in anchors:
+            costs *= _ANCHOR_CONTRAST_WEIGHT
+            if np.linalg.norm(old_difference) >= READABLE:
+                is_unreadable = np.linalg.norm(new_differences, axis=-1) < READABLE
+                costs[is_unreadable] += _LOST_ANCHOR_COST * border_share
+        elif neighbor_name in outlines and name not in outlines:
+            costs *= _OUTLINE_CONTRAST_WEIGHT
+        yield token, neighbor, border_share * costs
 
 
-def _by_message_passing(own_costs: Floats, pairs: PairCosts) -> Indexes:
-    """Min-sum message passing, which can shift a whole ramp by a step where no single move pays."""
-    beliefs, messages = own_costs.copy(), {pair: np.zeros(own_costs.shape[1]) for pair in pairs}
-    for _ in range(_ROUNDS // 3):
-        for (one, other), cost in pairs.items():
-            message = ((beliefs[one] - messages[other, one])[:, None] + cost).min(0)
+def _contrast_costs(old_difference: Floats, new_differences: Floats) -> Floats:
+    """Return the cost of each new difference between two colours, for being too small or the wrong way round."""
+    wanted_contrast = min(_KEPT_CONTRAST_SHARE * float(np.linalg.norm(old_difference)), _AMPLE_CONTRAST)
+    shortfalls = np.maximum(0, wanted_contrast - np.linalg.norm(new_differences, axis=-1))
+    # The lighter colour must not become the darker, or a glint would read as a hole.
+    reversals = np.maximum(0, -old_difference[0] * new_differences[..., 0])
+    costs: Floats = shortfalls**2 + _REVERSED_CONTRAST_WEIGHT * reversals
+    return costs
+
+
+def _cheapest_choices(move_costs: Floats, pair_costs: PairCosts) -> Indexes:
+    """Choose a candidate for each token. Two first guesses are each improved, and the cheaper result is returned."""
+
+    def total_cost(choices: Indexes) -> float:
+        moves = move_costs[np.arange(len(choices)), choices].sum()
+        pairs = sum(cost[choices[first], choices[second]] for (first, second), cost in pair_costs.items())
+        return round(float(moves + pairs / 2), 9)  # Each pair is listed twice.
+
+    guesses = [move_costs.argmin(axis=1), _by_message_passing(move_costs, pair_costs)]
+    return min((_improved(guess, move_costs, pair_costs) for guess in guesses), key=total_cost)
+
+
+def _by_message_passing(move_costs: Floats, pair_costs: PairCosts) -> Indexes:
+    """Choose by min-sum message passing, which can shift a whole ramp even if no single move lowers the cost."""
+    beliefs = move_costs.copy()  # The cost of each candidate, including the messages that its token has received.
+    messages = {pair: np.zeros(move_costs.shape[1]) for pair in pair_costs}
+    for _ in range(_MESSAGE_ROUNDS):
+        for (sender, receiver), cost in pair_costs.items():
+            sender_costs = beliefs[sender] - messages[receiver, sender]
+            message = (sender_costs[:, None] + cost).min(axis=0)
             message -= message.min()
-            beliefs[other] += message - messages[one, other]
-            messages[one, other] = message
-    chosen: Indexes = beliefs.round(9).argmin(1)
-    return chosen
+            beliefs[receiver] += message - messages[sender, receiver]
+            messages[sender, receiver] = message
+    choices: Indexes = beliefs.round(9).argmin(axis=1)
+    return choices
 
 
-def _improved(chosen: Indexes, own_costs: Floats, pairs: PairCosts, neighbours: Sequence[Sequence[int]]) -> Indexes:
-    """Move two tokens at a time, for as long as that pays."""
-    costs = own_costs.copy()  # Of each choice, with all other tokens as they are.
-    for (one, other), cost in pairs.items():
-        costs[one] += cost[:, chosen[other]]
-    for _ in range(_ROUNDS):
-        before = chosen.copy()
-        for (one, other), cost in pairs.items():
-            if one < other:
-                both = (costs[one] - cost[:, chosen[other]])[:, None] + (costs[other] - cost[chosen[one]]) + cost
-                if both.min() < both[chosen[one], chosen[other]] - 1e-9:
-                    for token, choice in zip((one, other), divmod(int(both.round(9).argmin()), len(both))):
-                        for near in neighbours[token]:
-                            costs[near] += pairs[near, token][:, choice] - pairs[near, token][:, chosen[token]]
-                        chosen[token] = choice
-        if np.array_equal(before, chosen):
+def _improved(choices: Indexes, move_costs: Floats, pair_costs: PairCosts) -> Indexes:
+    """Change the choices of two tokens at a time, for as long as that lowers the total cost."""
+    costs = move_costs.copy()  # The cost of each candidate if all other tokens keep their current choices.
+    neighbors: list[list[int]] = [[] for _ in move_costs]
+    for (token, neighbor), cost in pair_costs.items():
+        costs[token] += cost[:, choices[neighbor]]
+        neighbors[token].append(neighbor)
+
+    def choose(token: int, choice: int) -> None:
+        for neighbor in neighbors[token]:
+            cost = pair_costs[neighbor, token]
+            costs[neighbor] += cost[:, choice] - cost[:, choices[token]]
+        choices[token] = choice
+
+    for _ in range(_IMPROVEMENT_ROUNDS):
+        previous = choices.copy()
+        for (first, second), cost in pair_costs.items():
+            if first >= second:  # Each pair is listed in both orders.
+                continue
+            # Take the pair's own cost out of both tokens' costs, and add it once for every combination.
+            first_costs = costs[first] - cost[:, choices[second]]
+            second_costs = costs[second] - cost[choices[first]]
+            combined = first_costs[:, None] + second_costs + cost
+            if combined.min() < combined[choices[first], choices[second]] - _MIN_SAVING:
+                first_choice, second_choice = np.unravel_index(combined.round(9).argmin(), combined.shape)
+                choose(first, int(first_choice))
+                choose(second, int(second_choice))
+        if np.array_equal(previous, choices):
             break
-    return chosen
+    return choices

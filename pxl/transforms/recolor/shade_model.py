@@ -28,30 +28,61 @@ def followed(shades: Floats, old: Floats, new: Floats, weights: Floats) -> Float
 
 
 def shade_terms(shades: Floats, old: Floats, new: Floats) -> tuple[Floats, Floats]:
-    """A first guess for each shade, `[shade, channel]`, and the corrections to weigh, `[shade, channel, term]`."""
+    """Return a first guess for each shade, as `[shade, channel]`, and the model's terms, as `[shade, channel, term]`.
+
+    The base goes from `old` to `new`. The fitted weights turn the terms into a correction of the guess.
+    """
     change = min(1.0, float(np.linalg.norm(new - old)) / _FULL_CHANGE)
     steps = shades[:, 0] - old[0]
-    darker, lighter, rise = np.minimum(steps, 0), np.maximum(steps, 0), new[0] - old[0]
-    # Hue and chroma are complex numbers here, so that a product turns and scales.
-    tints, old_tint, new_tint = shades[:, 1] + 1j * shades[:, 2], complex(*old[1:]), complex(*new[1:])
-    offsets, is_tinted = tints - old_tint, min(1.0, abs(new_tint) / NEUTRAL)
-    direction, old_direction = (tint / max(abs(tint), NEUTRAL) for tint in (new_tint, old_tint))
-    relative = offsets * old_direction.conjugate()  # Real: a step in chroma. Imaginary: one in hue.
-    proportion = abs(new_tint) / max(abs(old_tint), abs(new_tint), NEUTRAL)
-    same_hue = max(0.0, (direction * old_direction.conjugate()).real)
+    # A tint is OKLab's a and b as one complex number, so that multiplying turns the hue and scales the chroma.
+    old_tint = complex(old[1], old[2])
+    new_tint = complex(new[1], new[2])
+    tint_offsets = shades[:, 1] + 1j * shades[:, 2] - old_tint
+    colorfulness = min(1.0, abs(new_tint) / NEUTRAL)  # This is 0 for a grey, and 1 for any clear hue.
+    guessed_tints = new_tint + (1 - change) * tint_offsets * colorfulness
+    guess = np.column_stack([new[0] + steps, guessed_tints.real, guessed_tints.imag])
 
-    light_terms = [side * factor for side in (darker, lighter) for factor in (1, rise, new[0], abs(new_tint))]
-    light_terms.append(rise * np.minimum(1, abs(steps) / _FULL_STEP))
-    tint_terms = [direction * proportion * part for part in (relative.real, 1j * relative.imag)]
-    tint_terms += [offsets * is_tinted * share for share in (1, same_hue)]
-    for side in (darker, lighter):
-        tint_terms += [side * new_tint, side * new_tint * new[0]]
-        tint_terms += [side * is_tinted * axis for axis in (1, 1j)]  # Shadows lean to one hue, and lights to another.
-        tint_terms += [side * 1j * new_tint * part for part in (direction.real, direction.imag)]
-
-    guess = new_tint + (1 - change) * offsets * is_tinted
+    light_terms = _lightness_terms(steps, old[0], new[0], abs(new_tint))
+    tint_terms = _tint_terms(steps, tint_offsets, old_tint, new_tint, new[0], colorfulness)
+    first_tint_term = len(light_terms)
     terms = np.zeros((len(shades), 3, len(light_terms) + len(tint_terms)))
-    terms[:, 0, : len(light_terms)] = np.transpose(light_terms)
-    terms[:, 1, len(light_terms) :] = np.transpose(tint_terms).real
-    terms[:, 2, len(light_terms) :] = np.transpose(tint_terms).imag
-    return np.column_stack([new[0] + steps, guess.real, guess.imag]), change * terms
+    terms[:, 0, :first_tint_term] = np.transpose(light_terms)
+    terms[:, 1, first_tint_term:] = np.transpose(tint_terms).real
+    terms[:, 2, first_tint_term:] = np.transpose(tint_terms).imag
+    return guess, change * terms
+
+
+def _lightness_terms(steps: Floats, old_lightness: float, new_lightness: float, new_chroma: float) -> list[Floats]:
+    """Return the terms that correct a shade's lightness. Darker and lighter shades have separate terms."""
+    rise = new_lightness - old_lightness
+    terms = []
+    for side_steps in (np.minimum(steps, 0), np.maximum(steps, 0)):
+        terms += [side_steps * factor for factor in (1, rise, new_lightness, new_chroma)]
+    terms.append(rise * np.minimum(1, abs(steps) / _FULL_STEP))
+    return terms
+
+
+def _tint_terms(
+    steps: Floats, offsets: np.ndarray, old_tint: complex, new_tint: complex, new_lightness: float, colorfulness: float
+) -> list[np.ndarray]:
+    """Return the complex terms that correct a shade's tint. `offsets` are the shades' tints less the old base's."""
+    old_hue = old_tint / max(abs(old_tint), NEUTRAL)
+    new_hue = new_tint / max(abs(new_tint), NEUTRAL)
+    # With the old hue turned to zero, an offset's real part is a step in chroma, and its imaginary part a step in hue.
+    turned_offsets = offsets * old_hue.conjugate()
+    chroma_ratio = abs(new_tint) / max(abs(old_tint), abs(new_tint), NEUTRAL)
+    hue_similarity = max(0.0, (new_hue * old_hue.conjugate()).real)
+    terms = [
+        new_hue * chroma_ratio * turned_offsets.real,
+        new_hue * chroma_ratio * (1j * turned_offsets.imag),
+        offsets * colorfulness,
+        offsets * colorfulness * hue_similarity,
+    ]
+    for side_steps in (np.minimum(steps, 0), np.maximum(steps, 0)):
+        # Chroma changes with the step in lightness.
+        terms += [side_steps * new_tint, side_steps * new_tint * new_lightness]
+        # Shadows lean towards one fixed hue, and highlights towards another.
+        terms += [side_steps * colorfulness, side_steps * colorfulness * 1j]
+        # The hue turns with the step, by an amount that depends on the new hue.
+        terms += [side_steps * 1j * new_tint * new_hue.real, side_steps * 1j * new_tint * new_hue.imag]
+    return terms

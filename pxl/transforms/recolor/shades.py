@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
 
 import numpy as np
 
@@ -13,23 +12,28 @@ from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.shade_model import NEUTRAL
 
-_TINTED_OUTLINE = 0.06  # With more, an outline is coloured like what it surrounds.
+_TINTED_OUTLINE = 0.06  # An outline with more chroma than this is coloured like what it surrounds.
+_HIGHLIGHT_ROOM = 0.85  # A highlight may go this share of the way from its base to white.
+_DARKEST_SHADOW = 0.45  # A shadow may go down to this share of its base's lightness.
+_NUDGES = np.geomspace(0.001, 0.1, 16)  # These steps in lightness are tried in turn to separate two equal shades.
+_LIGHTNESS_PULL = 0.6  # A turned colour follows this share of the difference in natural lightness between two hues.
 
-Aims = Callable[[Sequence[RGBA], RGBA, RGBA, int], Floats]
+# Takes the shades on one side of a parent, the parent's old and new colours, and the side: -1 is darker and 1 lighter.
+# Returns the OKLCH colour that each shade should get.
+ShadeTargets = Callable[[Sequence[RGBA], RGBA, RGBA, int], Floats]
 
 
 def with_colors(palette: Palette, colors: Mapping[str, RGBA]) -> Palette:
-    """Give these tokens these colours. Each shade of one keeps its offset from it, and no other token changes.
+    """Give these tokens these colours. Their shades keep the same offsets from them, and no other token changes.
 
-    Variants in source are drawn by this rule, so its pixels are part of the language, and are never refitted.
+    Variants in source files are drawn by this function, so its results are part of the language and must not change.
     """
     new = {**palette.colors, **colors}
-    for head, shades in families(palette, colors).items():
-        if shades and colors[head] != palette.colors[head]:
-            moved = shifted_shades(
-                [palette.colors[shade] for shade in shades], palette.colors[head], colors[head], _same_offsets
-            )
-            new |= {shade: moved[palette.colors[shade]] for shade in shades}
+    for parent, shades in families(palette, colors).items():
+        if shades and colors[parent] != palette.colors[parent]:
+            shade_colors = [palette.colors[shade] for shade in shades]
+            shifted = shifted_shades(shade_colors, palette.colors[parent], colors[parent], _same_offsets)
+            new |= {shade: shifted[palette.colors[shade]] for shade in shades}
     return replace(palette, colors=new)
 
 
@@ -41,96 +45,128 @@ def check_tokens(names: Iterable[str], known: Collection[str]) -> None:
 
 
 def families(palette: Palette, heads: Iterable[str] | None = None) -> dict[str, list[str]]:
-    """The shades of each head, by default of each token that is no shade. A shade goes with its nearest head."""
+    """Return the shades that derive from each token in `heads`, directly or through other shades.
+
+    By default the heads are the bases of the ramps. A shade of several heads is listed under the nearest.
+    """
     import networkx as nx
 
-    lineage = palette.lineage.subgraph(palette.colors)
+    lineage = palette.lineage.subgraph(palette.colors)  # Each edge leads from a parent to its shade.
     if heads is None:
-        heads = (token for token in palette.colors if not lineage.in_degree(token))
-    found: dict[str, list[str]] = {head: [] for head in heads}
-    head_of = {head: head for head in found}
-    layers = islice(nx.bfs_layers(lineage, list(found)), 1, None)
-    for shade in chain.from_iterable(map(sorted, layers)):
-        head_of[shade] = next(head_of[parent] for parent in lineage.predecessors(shade) if parent in head_of)
-        found[head_of[shade]].append(shade)
-    return found
+        heads = [token for token in palette.colors if lineage.in_degree(token) == 0]
+    shades_of: dict[str, list[str]] = {head: [] for head in heads}
+    head_of = {head: head for head in shades_of}
+    generations = list(nx.bfs_layers(lineage, list(shades_of)))
+    for generation in generations[1:]:  # The first generation is the heads themselves.
+        for shade in sorted(generation):
+            parent = next(parent for parent in lineage.predecessors(shade) if parent in head_of)
+            head_of[shade] = head_of[parent]
+            shades_of[head_of[shade]].append(shade)
+    return shades_of
 
 
-def shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA, aims_for: Aims) -> dict[RGBA, RGBA]:
-    """What each shade becomes when its parent goes from `old` to `new`."""
-    # A see-through black or white shades any colour as it is.
-    moved = {one: one for one in shades if not one[3] or (one[3] < old[3] and oklch(one)[1] < NEUTRAL)} | {old: new}
-    rest = sorted(set(shades) - moved.keys(), key=lambda shade: (abs(lightness(shade) - lightness(old)), shade))
-    for sign in (-1, 1):
-        if side := [shade for shade in rest if (lightness(shade) >= lightness(old)) == (sign > 0)]:
-            aims = aims_for(side, old, new, sign)
-            for shade, (red, green, blue) in zip(side, _in_order(aims, lightness(new), sign)):
-                alpha = min(255, math.ceil(shade[3] * new[3] / old[3])) if old[3] else shade[3]
-                moved[shade] = red, green, blue, alpha
-    return moved
+def shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA, targets_for: ShadeTargets) -> dict[RGBA, RGBA]:
+    """Return the new colour of each shade when its parent goes from `old` to `new`."""
+    shifted = {shade: shade for shade in shades if _suits_any_parent(shade, old)}
+    shifted[old] = new
+    remaining = set(shades) - shifted.keys()
+    nearest_first = sorted(remaining, key=lambda shade: (abs(lightness(shade) - lightness(old)), shade))
+    darker = [shade for shade in nearest_first if lightness(shade) < lightness(old)]
+    lighter = [shade for shade in nearest_first if lightness(shade) >= lightness(old)]
+    for side, sign in ((darker, -1), (lighter, 1)):
+        if not side:
+            continue
+        targets = targets_for(side, old, new, sign)
+        for shade, (red, green, blue) in zip(side, _distinct_rgb(targets, lightness(new), sign)):
+            # The shade's alpha changes in the same proportion as its parent's.
+            alpha = min(255, math.ceil(shade[3] * new[3] / old[3])) if old[3] else shade[3]
+            shifted[shade] = red, green, blue, alpha
+    return shifted
+
+
+def _suits_any_parent(shade: RGBA, parent: RGBA) -> bool:
+    """Return whether a shade is invisible, or a translucent grey, which darkens or lightens any colour under it."""
+    return shade[3] == 0 or (shade[3] < parent[3] and oklch(shade)[1] < NEUTRAL)
 
 
 def _same_offsets(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
+    """Return OKLCH colours that are as far from `new` as the shades are from `old`."""
     steps = oklab(side)[:, 0] - lightness(old)
     lightnesses = fitted_lightnesses(steps, lightness(new), oklab(side)[-1, 0], sign)
     return np.column_stack([lightnesses, *_chromas_and_hues(side, old, new)])
 
 
 def fitted_lightnesses(steps: Floats, start: float, old_end: float, sign: int) -> Floats:
-    """These steps from `start`, all shortened alike where the last would run into black or white."""
-    end = max(old_end, start + 0.85 * (1 - start)) if sign > 0 else min(old_end, 0.45 * start)
-    fitted: Floats = start + steps * min(1, abs(end - start) / max(abs(steps[-1]), 1e-9))
+    """Add the steps to the lightness `start`. Shorten them all alike if the last would be too near black or white.
+
+    `sign` is 1 for lighter steps and -1 for darker ones. The last step may always reach `old_end`, its old lightness.
+    """
+    lightest = max(old_end, start + _HIGHLIGHT_ROOM * (1 - start))
+    darkest = min(old_end, _DARKEST_SHADOW * start)
+    room = abs((lightest if sign > 0 else darkest) - start)
+    longest_step = max(abs(steps[-1]), 1e-9)  # The minimum avoids a division by zero.
+    fitted: Floats = start + steps * min(1, room / longest_step)
     return fitted
 
 
-def _chromas_and_hues(side: Sequence[RGBA], old: RGBA, new: RGBA) -> tuple[Floats, Floats]:
-    """The chroma and hue of each shade."""
+def _chromas_and_hues(shades: Sequence[RGBA], old: RGBA, new: RGBA) -> tuple[Floats, Floats]:
+    """Return the new chroma and hue of each shade, when its parent goes from `old` to `new`."""
     (_, old_chroma, old_hue), (_, new_chroma, new_hue) = oklch([old, new])
-    if old_chroma < NEUTRAL:  # There is no hue to count from, so each shade adds its own tint.
-        _, chromas, hues = polar(oklab(side) - oklab(old) + oklab(new)).T
+    if old_chroma < NEUTRAL:  # A grey parent has no hue to measure from, so the offsets are kept in OKLab instead.
+        _, chromas, hues = polar(oklab(shades) - oklab(old) + oklab(new)).T
         return chromas, hues
-    _, chromas, hues = oklch(side).T
-    turns = ((hues - old_hue + 180) % 360 - 180) * np.minimum(1, chromas / NEUTRAL)
-    # A vivid ramp's offsets would turn the shades of a dull colour grey, or garish.
-    ratios = chromas / old_chroma
-    bounds = new_chroma * np.minimum(0.5, ratios), new_chroma * np.maximum(2, ratios)
-    return (new_chroma + chromas - old_chroma).clip(*bounds), new_hue + turns
+    _, chromas, hues = oklch(shades).T
+    hue_offsets = (hues - old_hue + 180) % 360 - 180  # These run from -180 to 180 degrees.
+    hue_offsets *= np.minimum(1, chromas / NEUTRAL)  # The hue of a nearly grey shade means little.
+    # A vivid ramp's offsets could make a dull colour's shades grey or garish. So each shade stays between half and
+    # twice its parent's chroma, unless it was already outside that range.
+    old_ratios = chromas / old_chroma
+    min_chromas = new_chroma * np.minimum(0.5, old_ratios)
+    max_chromas = new_chroma * np.maximum(2, old_ratios)
+    return (new_chroma + chromas - old_chroma).clip(min_chromas, max_chromas), new_hue + hue_offsets
 
 
-def _in_order(aims: Floats, last: float, sign: int) -> Iterator[list[int]]:
-    """8-bit colours, each lighter (or darker) than the one before, though rounding would make them equal."""
-    for aim, rgb in zip(aims, from_oklch(aims)):
-        if sign * (oklab(rgb)[0] - last) <= 0:
-            tries = from_oklch([(last + sign * step, *aim[1:]) for step in np.geomspace(0.001, 0.1, 16)])
-            beyond = sign * (oklab(tries)[:, 0] - last) > 0
-            rgb = tries[beyond.argmax() if beyond.any() else -1]
-        last = oklab(rgb)[0]
+def _distinct_rgb(targets: Floats, parent_lightness: float, sign: int) -> Iterator[list[int]]:
+    """Convert OKLCH colours to 8-bit RGB, making each strictly lighter (`sign` 1) or darker (-1) than the last."""
+    previous = parent_lightness
+    for (_, chroma, hue), rgb in zip(targets, from_oklch(targets)):
+        if sign * (oklab(rgb)[0] - previous) <= 0:
+            nudged = from_oklch([(previous + sign * nudge, chroma, hue) for nudge in _NUDGES])
+            is_far_enough = sign * (oklab(nudged)[:, 0] - previous) > 0
+            rgb = nudged[is_far_enough][0] if is_far_enough.any() else nudged[-1]
+        previous = oklab(rgb)[0]
         yield rgb.tolist()
 
 
 def with_hue_turned(palette: Palette, degrees: float, tokens: Collection[str] = ()) -> Palette:
-    """Turn these tokens round the colour wheel; by default all but anchors, greys and plain dark outlines."""
+    """Turn these tokens round the colour wheel. By default, turn all but anchors, greys and untinted outlines."""
     if degrees % 360 == 0:
         return palette
-    heads = list(tokens) or [
-        head for head in families(palette) if _turns_by_default(palette.colors[head], palette.roles.get(head))
-    ]
-    if not heads:
+    names = list(tokens)
+    if not names:
+        names = [base for base in families(palette) if _turns_by_default(palette.colors[base], palette.roles.get(base))]
+    if not names:
         return palette
-    colors = [palette.colors[head] for head in heads]
-    turned = from_oklch(
-        [_turned(light, chroma, hue, degrees) for light, chroma, hue in oklch(colors).tolist()]
-    ).tolist()
-    return with_colors(palette, {head: (r, g, b, old[3]) for head, (r, g, b), old in zip(heads, turned, colors)})
+    old_colors = oklch([palette.colors[name] for name in names]).tolist()
+    turned = [_turned(light, chroma, hue, degrees) for light, chroma, hue in old_colors]
+    new_colors = {}
+    for name, (red, green, blue) in zip(names, from_oklch(turned).tolist()):
+        new_colors[name] = red, green, blue, palette.colors[name][3]
+    return with_colors(palette, new_colors)
 
 
 def _turns_by_default(color: RGBA, role: Role | None) -> bool:
-    least = _TINTED_OUTLINE if role is Role.BOUNDARY else NEUTRAL
-    return role is not Role.ANCHOR and color[3] > 0 and oklch(color)[1] >= least
+    min_chroma = _TINTED_OUTLINE if role is Role.BOUNDARY else NEUTRAL
+    return role is not Role.ANCHOR and color[3] > 0 and oklch(color)[1] >= min_chroma
 
 
 def _turned(light: float, chroma: float, hue: float, degrees: float) -> tuple[float, float, float]:
-    """At one lightness, red would turn to olive and gold to pale blue. So vivid colours lean to their hue's own."""
-    (old_light, old_chroma), (new_light, _) = purest(hue), purest(hue + degrees)
-    room = 4 * light * (1 - light)
-    return light + 0.6 * room * min(1, chroma / old_chroma) * (new_light - old_light), chroma, hue + degrees
+    """Turn an OKLCH colour's hue, and move its lightness towards the lightness at which the new hue is most vivid.
+
+    At a fixed lightness, red would turn to olive instead of yellow, and gold to pale blue.
+    """
+    old_peak_light, old_peak_chroma = purest(hue)
+    new_peak_light, _ = purest(hue + degrees)
+    room = 4 * light * (1 - light)  # This is 1 for a mid tone, and 0 for black and white.
+    vividness = min(1, chroma / old_peak_chroma)
+    return light + _LIGHTNESS_PULL * room * vividness * (new_peak_light - old_peak_light), chroma, hue + degrees
