@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypedDict
@@ -16,6 +16,14 @@ from pxl.services.requests import AUTO, ImageOptions, check_layer_names, layered
 
 AnyPath = str | os.PathLike[str]
 Color = str | Sequence[int]
+
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "pixel_size": str,
+    "split": bool,
+    "sequence": bool,
+    "palette": os.fspath,
+    "parent": Path,
+}
 
 
 class ImageSettings(TypedDict, total=False):
@@ -52,13 +60,17 @@ def size_of(value: object) -> tuple[int, int]:
 
 
 def color_of(value: object) -> RGBA:
+    """Accept CSS text, or three or four channels from 0 to 255."""
     if isinstance(value, str):
         return parse_color(value)
     channels = list(value) if isinstance(value, Iterable) else []
-    if len(channels) not in (3, 4) or not all(isinstance(one, Integral) and 0 <= int(one) <= 255 for one in channels):
+    are_bytes = all(isinstance(channel, Integral) and 0 <= int(channel) <= 255 for channel in channels)
+    if len(channels) not in (3, 4) or not are_bytes:
         advice = 'give text, as "#4169e1", or 3 or 4 whole numbers from 0 to 255'
         raise PxlError(f"{quoted(value)} is not a colour", advice, rule="invalid_color")
-    red, green, blue, alpha, *_ = (*map(int, channels), 255)
+    if len(channels) == 3:
+        channels.append(255)
+    red, green, blue, alpha = map(int, channels)
     return red, green, blue, alpha
 
 
@@ -67,28 +79,29 @@ def names_of(value: Iterable[str]) -> list[str]:
 
 
 def image_options(settings: Mapping[str, Any], sources: Iterable[object]) -> ImageOptions:
-    for name in sorted(settings.keys() - (known := ImageSettings.__annotations__).keys()):
+    """Check a function's keyword arguments for reading images, and convert them. A value of None is left out."""
+    known = ImageSettings.__annotations__
+    if unknown := settings.keys() - known.keys():
+        name = min(unknown)
         raise TypeError(f"unexpected keyword argument {name!r}; {did_you_mean(name, known) or listed(known)}")
-    given = {name: value for name, value in settings.items() if value is not None}
-    for name, value in given.items():
-        if name == "size" or (name == "grid" and str(value) != AUTO):
-            given[name] = "{}x{}".format(*size_of(value))
-        elif name == "key" and not isinstance(value, str):
-            given[name] = to_hex(color_of(value))
-        elif name in ("margin", "spacing", "at") and not (isinstance(value, Integral) and int(value) >= 0):
+    options = {name: _option_value(name, value, sources) for name, value in settings.items() if value is not None}
+    return ImageOptions(**options)
+
+
+def _option_value(name: str, value: Any, sources: Iterable[object]) -> Any:
+    """Convert one setting to the form that ImageOptions has. Layer names must exist in the files among `sources`."""
+    if name == "size" or (name == "grid" and str(value) != AUTO):
+        return "{}x{}".format(*size_of(value))
+    if name == "key" and not isinstance(value, str):
+        return to_hex(color_of(value))
+    if name in ("margin", "spacing", "at"):
+        if not (isinstance(value, Integral) and int(value) >= 0):
             raise PxlError(f"{name} must be a whole number, 0 or more, not {quoted(value)}")
-        elif name in ("margin", "spacing", "at"):
-            given[name] = int(value)  # A small NumPy integer would overflow.
-        elif name == "pixel_size":
-            given[name] = str(value)
-        elif name in ("split", "sequence"):
-            given[name] = bool(value)
-        elif name in ("layers", "ignore_layers"):
-            given[name] = tuple(names_of(value))
-            paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-            check_layer_names(given[name], layered_files(paths))
-        elif name == "palette":
-            given[name] = os.fspath(value)
-        elif name == "parent":
-            given[name] = Path(value)
-    return ImageOptions(**given)
+        return int(value)  # A small NumPy integer would overflow.
+    if name in ("layers", "ignore_layers"):
+        layer_names = tuple(names_of(value))
+        paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+        check_layer_names(layer_names, layered_files(paths))
+        return layer_names
+    convert = _CONVERTERS.get(name)
+    return convert(value) if convert else value

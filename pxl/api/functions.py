@@ -34,13 +34,13 @@ Pair: TypeAlias = "tuple[Whole | Drawing, Whole | Drawing]"
 
 def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
     """The sprite, frame or cell called `name`, or else the first. Raises PxlError if the file has an error."""
-    art = _open(source, settings)
-    if name is None and art.layout.files:
-        name = art.path.stem
+    asset = _open(source, settings)
+    if name is None and asset.layout.files:  # A numbered file loads its whole sequence, so pick this file's frame.
+        name = asset.path.stem
     if name is not None:
-        art = only(art, name)
-    raise_first_error(art.findings)
-    return Drawing(with_sprites(art).drawings[0], art)
+        asset = only(asset, name)
+    raise_first_error(asset.findings)
+    return Drawing(with_sprites(asset).drawings[0], asset)
 
 
 def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
@@ -48,9 +48,9 @@ def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art
 
     A list of images is read as one character, whose frames share their tokens.
     """
-    art = _open(source, settings)
-    _report(all_findings(art), strict=False, depth=3)
-    return Art(art)
+    asset = _open(source, settings)
+    _raise_or_warn(all_findings(asset), strict=False, stacklevel=3)
+    return Art(asset)
 
 
 def validate(
@@ -64,14 +64,14 @@ def validate(
     selection = Selection(rule_names(names_of(select)), rule_names(names_of(ignore), to_ignore=True), strict=strict)
     if any(isinstance(path, list | tuple) for path in paths):
         raise TypeError("give each path as an argument of its own, as in validate(*paths)")
-    named = [Path(one) for one in paths or ["."] if isinstance(one, str | os.PathLike)]
-    options = image_options(settings, named)
-    reports = [check_paths(Checker(Workspace(), selection, options), named)] if named else []
-    for one in paths:
-        if isinstance(one, Art | Drawing):
-            reports.append(check_asset(_open(one, settings), selection))
-        elif not isinstance(one, str | os.PathLike):
-            reports.append(check_pixels(one, selection, options))
+    files = [Path(source) for source in paths or ["."] if isinstance(source, str | os.PathLike)]
+    options = image_options(settings, files)
+    reports = [check_paths(Checker(Workspace(), selection, options), files)] if files else []
+    for source in paths:
+        if isinstance(source, Art | Drawing):
+            reports.append(check_asset(_open(source, settings), selection))
+        elif not isinstance(source, str | os.PathLike):
+            reports.append(check_pixels(source, selection, options))
     return [public(finding) for report in reports for finding in report.findings]
 
 
@@ -95,9 +95,9 @@ def scale(
     **settings: Unpack[ImageSettings],
 ) -> Art | Drawing:
     """Resize each sprite, frame or cell `by` a factor or `to` a size, as `pxl scale` does."""
-    factor, size = None if by is None else number_of(by, "by"), None if to is None else size_of(to)
-    scaling = Scaling(factor, size, method, outline)
-    return _changed(source, scaling, strict, settings)
+    factor = None if by is None else number_of(by, "by")
+    size = None if to is None else size_of(to)
+    return _changed(source, Scaling(factor, size, method, outline), strict, settings)
 
 
 @overload
@@ -140,16 +140,17 @@ def recolor(
 
     if colors is None and hue is None and to_palette is None and like is None:
         raise PxlError("there is nothing to recolour by", "give colors, like, hue or to_palette")
-    if (names := names_of(tokens)) and hue is None:
+    token_names = names_of(tokens)
+    if token_names and hue is None:
         raise PxlError("tokens are those whose hue turns", "give hue too")
     workspace = Workspace()
     change = Recoloring(
         workspace,
-        {token: color_of(color) for token, color in (colors or {}).items()},
-        None if hue is None else number_of(hue, "hue"),
-        names,
-        None if to_palette is None else list(workspace.palette(os.fspath(to_palette)).colors.values()),
-        None if like is None else _example(workspace, like, source, settings),
+        colors={token: color_of(color) for token, color in (colors or {}).items()},
+        hue=None if hue is None else number_of(hue, "hue"),
+        tokens=token_names,
+        onto=None if to_palette is None else list(workspace.palette(os.fspath(to_palette)).colors.values()),
+        like=None if like is None else _example(workspace, like, source, settings),
     )
     return _changed(source, change, strict, settings)
 
@@ -162,8 +163,10 @@ def _example(workspace: Workspace, like: "Pair", source: "Whole | Drawing", sett
     before, after = like
     if isinstance(before, str | os.PathLike) and isinstance(after, str | os.PathLike):
         return read_example(workspace, Path(before), Path(after), image_options(settings, [source, *like]))
-    old, new = (_open(side, {} if isinstance(side, Art | Drawing) else settings) for side in like)
-    return example_of(old, new)
+    # The settings say how to read an image, so they do not apply to art that is loaded already.
+    before_asset = _open(before, {} if isinstance(before, Art | Drawing) else settings)
+    after_asset = _open(after, {} if isinstance(after, Art | Drawing) else settings)
+    return example_of(before_asset, after_asset)
 
 
 def save(
@@ -176,7 +179,7 @@ def save(
     """
     asset = _open(source, {})
     report = export(asset, Path(path), indexed=indexed)
-    _report(report.findings, strict=strict, depth=3)
+    _raise_or_warn(report.findings, strict=strict, stacklevel=3)
     Writer(asset.inputs, force, named=Path(path)).write(*report.outputs)
     return [output.path for output in report.outputs]
 
@@ -187,39 +190,42 @@ def build(folder: AnyPath = ".", *, out: AnyPath | None = None, force: bool = Fa
 
     project = builder.open_project(Path(folder), out=None if out is None else Path(out))
     report = builder.build(project, Run(force=force))
-    _report(report.findings, strict=False, depth=3)
+    _raise_or_warn(report.findings, strict=False, stacklevel=3)
     return sorted([*(output.path for output in report.outputs), *report.data.unchanged], key=Path.as_posix)
 
 
 def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
+    """Return the Asset for any kind of source that the public functions accept."""
     options = image_options(settings, source if isinstance(source, list | tuple) else [source])
     if isinstance(source, Art | Drawing):
         if settings:
             raise PxlError(f"{listed(settings)} can only be given where an image is read")
-        return source._held if isinstance(source, Art) else source._alone
+        return source._asset
     if isinstance(source, str | os.PathLike):
         asset = requests.load(Workspace(), Path(source), options)
-        read = [asset.path, *asset.layout.files]
+        files_read = [asset.path, *asset.layout.files]
     elif isinstance(source, list | tuple) and all(isinstance(path, str | os.PathLike) for path in source):
-        read = list(map(Path, source))
-        asset = requests.load_as_one(Workspace(), read, options)
+        files_read = list(map(Path, source))
+        asset = requests.load_as_one(Workspace(), files_read, options)
     else:
-        asset, read = requests.load_pixels(source, options), []
-    # A script may change its folder before it saves.
-    return replace(asset, inputs=[Path(path).absolute() for path in [*read, options.parent, options.palette] if path])
+        asset = requests.load_pixels(source, options)
+        files_read = []
+    # `save` protects these files. The paths are absolute, because a script may change its folder before it saves.
+    inputs = [Path(path).absolute() for path in [*files_read, options.parent, options.palette] if path]
+    return replace(asset, inputs=inputs)
 
 
 def _changed(source: "Whole | Drawing", change: Change, strict: bool, settings: Mapping[str, Any]) -> Art | Drawing:
     asset = _open(source, settings)
     raise_first_error(asset.findings)
-    made = change(asset)
-    _report(all_findings(made), strict=strict, depth=4)
-    return Art(made).drawings[0] if isinstance(source, Drawing) else Art(made)
+    result = change(asset)
+    _raise_or_warn(all_findings(result), strict=strict, stacklevel=4)
+    return Art(result).drawings[0] if isinstance(source, Drawing) else Art(result)
 
 
-def _report(findings: Iterable[diagnostics.Finding], *, strict: bool, depth: int) -> None:
-    """`depth` makes a warning point at the caller's own line."""
+def _raise_or_warn(findings: Iterable[diagnostics.Finding], *, strict: bool, stacklevel: int) -> None:
+    """Raise the first error, or else warn of each finding. `stacklevel` makes a warning point at the user's line."""
     kept = list(Selection(strict=strict).sifted(dict.fromkeys(findings)))
     raise_first_error(kept)
     for finding in kept:
-        warnings.warn(PxlWarning(public(finding)), stacklevel=depth)
+        warnings.warn(PxlWarning(public(finding)), stacklevel=stacklevel)

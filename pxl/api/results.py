@@ -1,4 +1,4 @@
-"""What the public functions return. Each shows only what is kept for good, and hides the type that does the work."""
+"""What the public functions return. Each class has a stable interface, and hides the internal type behind it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -33,54 +33,54 @@ class Relationship:
 class Drawing:
     """One sprite, frame or cell. It never changes. `load` and `Art.drawings` give them."""
 
-    def __init__(self, _held: drawings.Drawing, _whole: Asset) -> None:
-        self._held = _held
-        self._alone = Asset(
-            _whole.path, [_held], origins=_whole.origins, metadata=_whole.metadata, inputs=_whole.inputs
+    def __init__(self, _drawing: drawings.Drawing, _whole: Asset) -> None:
+        self._drawing = _drawing
+        self._asset = Asset(
+            _whole.path, [_drawing], origins=_whole.origins, metadata=_whole.metadata, inputs=_whole.inputs
         )
 
     def __repr__(self) -> str:
-        return repr(self._held)
+        return repr(self._drawing)
 
     @property
     def name(self) -> str:
-        return self._held.name
+        return self._drawing.name
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height."""
-        return self._held.size
+        return self._drawing.size
 
     @property
     def origin(self) -> tuple[int, int] | None:
-        return self._held.origin
+        return self._drawing.origin
 
     @property
     def boxes(self) -> Mapping[str, tuple[int, int, int, int]]:
         """Each as x, y, width and height."""
-        return MappingProxyType(self._held.boxes)
+        return MappingProxyType(self._drawing.boxes)
 
     @property
     def tokens(self) -> tuple[Token, ...]:
-        return self._held.tokens
+        return self._drawing.tokens
 
     @property
     def relationships(self) -> tuple[Relationship, ...]:
-        """Those that bear on what it draws."""
+        """The relationships between the tokens that this drawing shows."""
         return tuple(
             Relationship(subject=link.subject, type=link.type.value, target=link.target, holds=holds)
-            for link, holds in verdicts(self._held)
+            for link, holds in verdicts(self._drawing)
         )
 
     @property
     def pixels(self) -> NDArray[np.uint8]:
         """RGBA, `[y, x, channel]`. Read-only."""
-        return self._held.pixels
+        return self._drawing.pixels
 
     @property
     def token_map(self) -> NDArray[np.int32]:
         """The index into `tokens` of what shows at `[y, x]`, or -1. Read-only."""
-        return self._held.token_map
+        return self._drawing.token_map
 
     def to_image(self) -> "Image":
         from PIL import Image
@@ -91,12 +91,12 @@ class Drawing:
 class Art:
     """All that a file or an image holds: one sprite or many, with their animations or their sheet."""
 
-    def __init__(self, _held: Asset) -> None:
-        self._held = replace(_held, findings=(), remarks=())
-        self._drawings = tuple(Drawing(drawing, _held) for drawing in _held.drawings)
+    def __init__(self, _asset: Asset) -> None:
+        self._asset = replace(_asset, findings=(), remarks=())
+        self._drawings = tuple(Drawing(drawing, _asset) for drawing in _asset.drawings)
 
     def __repr__(self) -> str:
-        return f"<Art of {self._held.path}: {listed(drawing.name for drawing in self.drawings)}>"
+        return f"<Art of {self._asset.path}: {listed(drawing.name for drawing in self.drawings)}>"
 
     @property
     def drawings(self) -> tuple[Drawing, ...]:
@@ -107,7 +107,7 @@ class Art:
         """The picture or the whole sheet; of an animation or a source file, the first sprite."""
         from PIL import Image
 
-        return Image.fromarray(still_image(with_sprites(self._held)))
+        return Image.fromarray(still_image(with_sprites(self._asset)))
 
 
 @dataclass(frozen=True, kw_only=True)

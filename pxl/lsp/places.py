@@ -8,7 +8,7 @@ from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import Workspace as Documents
 
 from pxl.diagnostics import PxlError, Source, Span
-from pxl.services.editor.findings import Elsewhere, drawn_elsewhere
+from pxl.services.editor.findings import ExternalUses, external_uses_in
 from pxl.services.requests import Unsaved, Workspace, is_source
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -20,8 +20,8 @@ def path_of(uri: str) -> Path:
     return path if is_source(path) else Path(f"{path}.pxl")
 
 
-def _as_read(text: str) -> str:
-    """With every character in its column: reading would drop a byte order mark, and refuse half a pair."""
+def _readable_text(text: str) -> str:
+    """Replace a byte order mark and any lone surrogate, which pxl would drop or refuse, without moving any column."""
     text = _LONE_SURROGATE.sub("\ufffd", text)
     return f" {text[1:]}" if text.startswith("\ufeff") else text
 
@@ -30,21 +30,25 @@ class Places:
     """The files as they are at one moment: the editor's text over the disk."""
 
     def __init__(self, documents: Documents, base: Workspace, earlier: "Places | None") -> None:
-        """What `earlier` found out about the project's other files is taken over."""
+        """If `earlier` is given, reuse what it found out about the project's other files."""
         self._codec = documents.position_codec
-        self.documents = {path_of(one.uri): one for one in documents.text_documents.values()}
-        files = Unsaved({path: _as_read(one.source) for path, one in self.documents.items()})
-        self.workspace: Workspace = earlier.workspace.over(files, same_names=True) if earlier else base.over(files)
-        uris = [folder.uri for folder in documents.folders.values()] or [documents.root_uri or ""]
-        self.folders = [Path(path) for uri in uris if (path := to_fs_path(uri))]
-        self.elsewhere: Elsewhere = earlier.elsewhere if earlier else drawn_elsewhere(self.workspace, self.folders)
+        self.documents = {path_of(document.uri): document for document in documents.text_documents.values()}
+        folder_uris = [folder.uri for folder in documents.folders.values()] or [documents.root_uri or ""]
+        self.folders = [Path(path) for path in map(to_fs_path, folder_uris) if path]
+        files = Unsaved({path: _readable_text(document.source) for path, document in self.documents.items()})
+        if earlier:
+            self.workspace: Workspace = earlier.workspace.over(files, same_names=True)
+            self.external_uses: ExternalUses = earlier.external_uses
+        else:
+            self.workspace = base.over(files)
+            self.external_uses = external_uses_in(self.workspace, self.folders)
 
     def uri(self, file: str | Path) -> str:
         document = self.documents.get(Path(file))
         return document.uri if document else from_fs_path(str(file)) or ""
 
     def text(self, path: Path) -> str:
-        """Empty, if it cannot be read. That has its finding."""
+        """Return the file's text, or "" if it cannot be read. That error is reported as a finding."""
         try:
             return self.workspace.files.text(path)
         except PxlError:
@@ -64,13 +68,14 @@ class Places:
         return types.Position(line, len(before) if before.isascii() else self._codec.client_num_units(before))
 
     def range(self, span: Span) -> types.Range:
-        start, end = self._position(span.source, span.start), self._position(span.source, max(span.start, span.end))
+        start = self._position(span.source, span.start)
+        end = self._position(span.source, max(span.start, span.end))
         return types.Range(start, end)
 
     def location(self, span: Span) -> types.Location:
         return types.Location(self.uri(span.source.name), self.range(span))
 
     def edits(self, path: Path, changes: list[tuple[Span, str]]) -> list[types.TextEdit]:
-        """With the line ends that the file has."""
+        """Convert replacements to the protocol's edits, using the line endings that the file has."""
         end = "\r\n" if b"\r\n" in self.workspace.files.read(path) else "\n"
         return [types.TextEdit(self.range(span), text.replace("\n", end)) for span, text in changes]

@@ -23,7 +23,7 @@ class Protocol(LanguageServerProtocol):
         try:
             return super().structure_message(data)
         except JsonRpcException:
-            if "method" in data and isinstance(data.get("id"), int | str):  # Or the editor would wait for ever.
+            if "method" in data and isinstance(data.get("id"), int | str):  # A request must get an answer.
                 error = JsonRpcInvalidParams(f"these are not the parameters of {data['method']}")
                 self._send_response(data["id"], error=error.to_response_error())
             raise
@@ -44,7 +44,7 @@ class Server(LanguageServer):
         self._latest: Places | None = None
 
     def places(self, *, searches: bool = False) -> Places:
-        """Searching a large project for its names takes too long for a keystroke, so the last search usually serves."""
+        """Return the files as they are now. Searching a project for names is slow, so only `searches` repeats it."""
         self._latest = Places(self.workspace, self._base, None if searches else self._latest)
         return self._latest
 
@@ -56,7 +56,7 @@ class Server(LanguageServer):
 
 
 def refusing(handler: Handler) -> Handler:
-    """pxl's message becomes the request's error, which an editor shows."""
+    """Wrap a handler so that a PxlError becomes the request's error, which an editor shows."""
 
     @wraps(handler)
     def answer(*arguments: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from lsprotocol import types
@@ -11,11 +12,11 @@ from pxl.diagnostics import Finding, Severity
 from pxl.lsp.places import Places
 from pxl.lsp.protocol import Server
 from pxl.services.check.inspection import distinct
-from pxl.services.editor.findings import draws_on, findings_of, neighbors
+from pxl.services.editor.findings import depends_on, findings_of, neighbors
 
-# Seconds without a keystroke. The first lets a burst of them arrive; the second keeps other files out of their way.
-_BEFORE_OWN, _BEFORE_OTHERS = 0.005, 0.3
-_MOST_SHOWN = 500  # In one file.
+_CHECK_DELAY_SECONDS = 0.005  # This lets a burst of keystrokes arrive before the changed file is checked.
+_DEPENDENTS_DELAY_SECONDS = 0.3  # Other files are checked only after typing has paused for this long.
+_MAX_FINDINGS_PER_FILE = 500
 
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
@@ -32,23 +33,24 @@ def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
         _SEVERITIES[finding.severity],
         code=finding.rule,
         source="pxl",
-        related_information=[types.DiagnosticRelatedInformation(places.location(at), text) for at, text in notes],
+        related_information=[types.DiagnosticRelatedInformation(places.location(span), text) for span, text in notes],
     )
 
 
-def _said(findings: list[Finding]) -> list[tuple[str, str, list[str]]]:
-    return [(str(one), one.span.source.text, [str(span) for span, _ in one.notes]) for one in findings]
+def _comparable(findings: list[Finding]) -> list[tuple[str, str, list[str]]]:
+    """Return all that decides how these findings are shown: their text, their source, and their notes' places."""
+    return [(str(finding), finding.span.source.text, [str(span) for span, _ in finding.notes]) for finding in findings]
 
 
 class Publisher:
-    """Checks a changed file at once, and then those that draw on it, until the next change interrupts it."""
+    """Checks a changed file at once, and then the files that depend on it, until the next change interrupts."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._found: dict[Path, list[Finding]] = {}  # By the file that was checked. They may lie in others.
+        self._findings: dict[Path, list[Finding]] = {}  # Keyed by the checked file, though they may be in others.
         self._unchecked: dict[Path, None] = {}
-        self._changed: dict[Path, None] = {}  # Those whose users are yet to be checked.
-        self._sent: dict[str, types.PublishDiagnosticsParams] = {}  # The last, for each URI.
+        self._changed: dict[Path, None] = {}  # The files whose dependents are yet to be checked.
+        self._sent: dict[str, types.PublishDiagnosticsParams] = {}  # What was last sent for each URI.
         self._task: asyncio.Task[None] | None = None
 
     def changed(self, paths: Iterable[Path]) -> None:
@@ -60,60 +62,71 @@ class Publisher:
         self._task = asyncio.get_running_loop().create_task(self._work())
 
     def forget(self, uri: str) -> None:
-        """After a document is closed, only what the open ones lead to is kept."""
+        """Clear the findings of a closed document, and check the documents that are still open."""
         places = self._server.places()
         self._unchecked, self._changed = {}, {}
-        for path in self._found.keys() - places.documents.keys():
+        for path in self._findings.keys() - places.documents.keys():
             self._publish(path, [], places)
         self._sent.pop(uri, None)
         self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         self.changed(places.documents)
 
     async def _work(self) -> None:
-        await asyncio.sleep(_BEFORE_OWN)
+        """Check the changed files, and after a pause their dependents. Each `sleep` lets a new change cancel this."""
+        await asyncio.sleep(_CHECK_DELAY_SECONDS)
         places = self._server.places()
         for path in reversed(list(self._unchecked)):
             del self._unchecked[path]
             self._check(path, places)
             await asyncio.sleep(0)
-        await asyncio.sleep(_BEFORE_OTHERS)
-        places, checked = self._server.places(searches=True), set()
-        for path in list(self._changed):
-            self._check(path, places, only_news=True)  # A name may have moved to another file since the last search.
-            for other in dict.fromkeys([*places.documents, *neighbors(places.workspace, path, places.folders)]):
-                # One that has findings may have lost its link to the changed file with this very change.
-                is_due = other not in checked and other != path
-                if is_due and (other in self._found or draws_on(places.workspace, other, path)):
-                    checked.add(other)
-                    self._check(other, places, only_news=True)
-                await asyncio.sleep(0)
-            del self._changed[path]
+        await asyncio.sleep(_DEPENDENTS_DELAY_SECONDS)
+        await self._check_dependents()
 
-    def _check(self, path: Path, places: Places, *, only_news: bool = False) -> None:
+    async def _check_dependents(self) -> None:
+        places = self._server.places(searches=True)
+        checked = set()
+        for changed in list(self._changed):
+            # Check the file again, because a name that it uses may have moved since the last search.
+            self._check(changed, places, only_if_changed=True)
+            for path in dict.fromkeys([*places.documents, *neighbors(places.workspace, changed, places.folders)]):
+                is_unchecked = path not in checked and path != changed
+                # A file with findings is always checked, because this change may have just broken the dependency.
+                if is_unchecked and (path in self._findings or depends_on(places.workspace, path, changed)):
+                    checked.add(path)
+                    self._check(path, places, only_if_changed=True)
+                await asyncio.sleep(0)
+            del self._changed[changed]
+
+    def _check(self, path: Path, places: Places, *, only_if_changed: bool = False) -> None:
         try:
             exists = places.workspace.files.is_file(path)
-            findings = findings_of(places.workspace, path, places.elsewhere) if exists else []
-            if not only_news or _said(findings) != _said(self._found.get(path, [])):
+            findings = findings_of(places.workspace, path, places.external_uses) if exists else []
+            if not only_if_changed or _comparable(findings) != _comparable(self._findings.get(path, [])):
                 self._publish(path, findings, places)
-        except Exception as error:  # No request waits for this task, so nobody else would tell.
+        except Exception as error:  # Nothing awaits this task, so the error would otherwise go unreported.
             self._server.report_server_error(error, JsonRpcInternalError)
 
     def _publish(self, checked: Path, findings: list[Finding], places: Places) -> None:
-        before = self._found.pop(checked, [])
+        before = self._findings.pop(checked, [])
         if findings:
-            self._found[checked] = findings
+            self._findings[checked] = findings
         files = {finding.file for finding in [*before, *findings] if Path(finding.file).is_absolute()}
-        for file in sorted(files | {str(checked)} if checked in places.documents else files):
+        if checked in places.documents:
+            files.add(str(checked))
+        for file in sorted(files):
             self._send(Path(file), places)
 
     def _send(self, path: Path, places: Places) -> None:
-        name, document = str(path), places.documents.get(path)
-        findings = [one for found in self._found.values() for one in found if one.file == name]
+        """Send the editor all the findings in one file, whichever file's check found them."""
+        document = places.documents.get(path)
+        findings = [finding for finding in chain.from_iterable(self._findings.values()) if finding.file == str(path)]
         if document and findings:
-            text = places.text(path)  # What was found by way of another file may be of an older text.
-            findings = [one for one in findings if one.span.source.text in (text, "")]
-        shown = [diagnostic(one, places) for one in distinct(findings)[:_MOST_SHOWN]]
-        params = types.PublishDiagnosticsParams(places.uri(path), shown, document.version if document else None)
-        if params != self._sent.get(params.uri):  # VS Code drops a request for fixes whenever findings arrive.
+            # A finding from another file's check may refer to an older text of this file.
+            text = places.text(path)
+            findings = [finding for finding in findings if finding.span.source.text in (text, "")]
+        diagnostics = [diagnostic(finding, places) for finding in distinct(findings)[:_MAX_FINDINGS_PER_FILE]]
+        params = types.PublishDiagnosticsParams(places.uri(path), diagnostics, document.version if document else None)
+        # Nothing is sent twice, because VS Code drops a request for fixes whenever findings arrive.
+        if params != self._sent.get(params.uri):
             self._sent[params.uri] = params
             self._server.text_document_publish_diagnostics(params)

@@ -10,7 +10,7 @@ from typing import Any
 from lsprotocol import types
 
 from pxl.color.rgba import to_byte, to_hex
-from pxl.diagnostics import PxlError, raise_first_error
+from pxl.diagnostics import PxlError, Span, raise_first_error
 from pxl.lsp.places import Places, path_of
 from pxl.lsp.protocol import Handler, Server, refusing
 from pxl.lsp.publisher import Publisher, diagnostic
@@ -32,8 +32,8 @@ _SYMBOL_KINDS = {
     "animation": types.SymbolKind.Event,
     "import": types.SymbolKind.Module,
 }
-_IN_TERMINALS = ("neovim", "helix", "vim", "kak")  # These read Markdown, and would show an image's data as text.
-_MOST_FIXED = 5  # Findings for which one request seeks fixes. Each is tried out.
+_TERMINAL_EDITORS = ("neovim", "helix", "vim", "kak")  # These read Markdown, and would show an image's data as text.
+_MAX_FINDINGS_FIXED = 5  # One request offers fixes for at most this many findings, as each fix is tested.
 _WATCHED = "**/{*.pxl,*.jsonl,pxl.toml,pxl-baseline.txt,*.png,*.gif,*.ase,*.aseprite}"
 
 server = Server()
@@ -56,14 +56,14 @@ def _use_at(params: Any, *, searches: bool = False) -> tuple[Places, names.Token
 
 
 @server.feature(types.INITIALIZE)
-def greeted(params: types.InitializeParams) -> None:
+def initialize(params: types.InitializeParams) -> None:
     server.client_name = params.client_info.name if params.client_info else ""
 
 
 @server.feature(types.INITIALIZED)
 def watch_files(params: types.InitializedParams) -> None:
-    offered = server.client_capabilities.workspace and server.client_capabilities.workspace.did_change_watched_files
-    if offered and offered.dynamic_registration:
+    capability = server.client_capabilities.workspace and server.client_capabilities.workspace.did_change_watched_files
+    if capability and capability.dynamic_registration:
         options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
         registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([registration]))
@@ -91,62 +91,78 @@ def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
 
 @_request(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
 def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-    places, path = server.places(), path_of(params.text_document.uri)
-    lines = range(params.range.start.line + 1, params.range.end.line + 2)
-    findings = findings_of(places.workspace, path, places.elsewhere)
-    here = [one for one in findings if one.file == str(path) and one.line < lines.stop and one.end_line >= lines.start]
-    return [
-        types.CodeAction(
-            fix.title,
-            types.CodeActionKind.QuickFix,
-            [diagnostic(finding, places)],
-            edit=types.WorkspaceEdit({params.text_document.uri: places.edits(path, list(fix.edits))}),
-        )
-        for finding in here[:_MOST_FIXED]
-        for fix in quick_fixes(places.workspace, finding, places.elsewhere)
+    places = server.places()
+    path = path_of(params.text_document.uri)
+    # The protocol counts lines from 0, and a finding counts them from 1.
+    first_line = params.range.start.line + 1
+    last_line = params.range.end.line + 1
+    selected = [
+        finding
+        for finding in findings_of(places.workspace, path, places.external_uses)
+        if finding.file == str(path) and finding.line <= last_line and finding.end_line >= first_line
     ]
+    actions = []
+    for finding in selected[:_MAX_FINDINGS_FIXED]:
+        for fix in quick_fixes(places.workspace, finding, places.external_uses):
+            edit = types.WorkspaceEdit({params.text_document.uri: places.edits(path, list(fix.edits))})
+            diagnostics = [diagnostic(finding, places)]
+            actions.append(types.CodeAction(fix.title, types.CodeActionKind.QuickFix, diagnostics, edit=edit))
+    return actions
 
 
 @_request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(['"', "'"]))
 def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
-    places, path = server.places(), path_of(params.text_document.uri)
+    places = server.places()
+    path = path_of(params.text_document.uri)
     return [
         types.CompletionItem(
-            one.label,
-            kind=_COMPLETION_KINDS[one.kind],
-            detail=one.detail or None,
-            text_edit=types.TextEdit(places.range(one.span), one.text),
+            completion.label,
+            kind=_COMPLETION_KINDS[completion.kind],
+            detail=completion.detail or None,
+            text_edit=types.TextEdit(places.range(completion.span), completion.text),
         )
-        for one in completions(places.workspace, path, places.offset(path, params.position))
+        for completion in completions(places.workspace, path, places.offset(path, params.position))
     ]
 
 
 @_request(types.TEXT_DOCUMENT_HOVER)
 def hover(params: types.HoverParams) -> types.Hover | None:
     places, use = _use_at(params)
-    path = path_of(params.text_document.uri)
     if use:
-        span, tip = use.span, previews.tip(places.workspace, use)
-    elif field := field_at(places.workspace, path, places.offset(path, params.position)):
-        span, tip = field[0], previews.Tip(field[1])
-    else:
-        return None
-    wishes = server.client_capabilities.text_document and server.client_capabilities.text_document.hover
-    has_markdown = not (wishes and wishes.content_format) or types.MarkupKind.Markdown in wishes.content_format
-    has_images = has_markdown and not any(name in server.client_name.lower() for name in _IN_TERMINALS)
+        return types.Hover(_tip_content(previews.tip(places.workspace, use)), places.range(use.span))
+    path = path_of(params.text_document.uri)
+    if field := field_at(places.workspace, path, places.offset(path, params.position)):
+        span, meaning = field
+        return types.Hover(_tip_content(previews.Tip(meaning)), places.range(span))
+    return None
+
+
+def _tip_content(tip: previews.Tip) -> types.MarkupContent:
+    """Format a tooltip with as much as the editor can show: an image, Markdown, or plain text."""
+    has_markdown = _editor_shows_markdown()
+    is_in_terminal = any(name in server.client_name.lower() for name in _TERMINAL_EDITORS)
     blocks = [_as_text([tip.title], has_markdown)]
-    if tip.pixels is not None and has_images:
-        blocks.append(f"![picture]({previews.tip_image(tip.pixels)})")
-    elif tip.pixels is not None:
-        blocks.append(_as_text(previews.tip_text(tip.pixels).split("\n"), has_markdown))
+    if tip.pixels is not None:
+        if has_markdown and not is_in_terminal:
+            blocks.append(f"![picture]({previews.tip_image(tip.pixels)})")
+        else:
+            blocks.append(_as_text(previews.tip_text(tip.pixels).split("\n"), has_markdown))
     if tip.lines:
         blocks.append(_as_text(tip.lines, has_markdown))
     kind = types.MarkupKind.Markdown if has_markdown else types.MarkupKind.PlainText
-    return types.Hover(types.MarkupContent(kind, "\n\n".join(blocks)), places.range(span))
+    return types.MarkupContent(kind, "\n\n".join(blocks))
+
+
+def _editor_shows_markdown() -> bool:
+    """Return whether tooltips may be in Markdown. That is assumed if the editor lists no formats."""
+    capabilities = server.client_capabilities.text_document
+    if not (capabilities and capabilities.hover and capabilities.hover.content_format):
+        return True
+    return types.MarkupKind.Markdown in capabilities.hover.content_format
 
 
 def _as_text(lines: Sequence[str], is_markdown: bool) -> str:
-    """In a block of code, a name cannot become a link."""
+    """Join lines for a tooltip. In Markdown they go in a code block, so that a name cannot become a link."""
     plain = [" ".join(line.replace("```", "'''").splitlines()) for line in lines]
     return "\n".join(["```text", *plain, "```"] if is_markdown else plain)
 
@@ -154,24 +170,30 @@ def _as_text(lines: Sequence[str], is_markdown: bool) -> str:
 @_request(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams) -> types.Location | None:
     places, use = _use_at(params)
-    return places.location(span) if use and (span := names.definition(use)) else None
+    span = names.definition(use) if use else None
+    return places.location(span) if span else None
 
 
 @_request(types.TEXT_DOCUMENT_REFERENCES)
 def references(params: types.ReferenceParams) -> list[types.Location]:
     places, use = _use_at(params, searches=True)
-    spans = names.references(places.workspace, use, places.folders) if use else []
-    if use and not params.context.include_declaration and (home := names.definition(use)):
-        spans = [
-            one for one in spans if not (one.source.name == home.source.name and home.start <= one.start < home.end)
-        ]
+    if not use:
+        return []
+    spans = names.references(places.workspace, use, places.folders)
+    declaration = None if params.context.include_declaration else names.definition(use)
+    if declaration:
+        spans = [span for span in spans if not _starts_inside(span, declaration)]
     return [places.location(span) for span in spans]
+
+
+def _starts_inside(span: Span, outer: Span) -> bool:
+    return span.source.name == outer.source.name and outer.start <= span.start < outer.end
 
 
 @_request(types.TEXT_DOCUMENT_PREPARE_RENAME)
 def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
     places, use = _use_at(params)
-    return use and types.PrepareRenamePlaceholder(places.range(use.span), use.name)
+    return types.PrepareRenamePlaceholder(places.range(use.span), use.name) if use else None
 
 
 @_request(types.TEXT_DOCUMENT_RENAME)
@@ -203,13 +225,14 @@ def format_document(params: types.DocumentFormattingParams) -> list[types.TextEd
 def document_symbols(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     places = server.places()
 
-    def converted(one: contents.Symbol) -> types.DocumentSymbol:
-        kind, parts = _SYMBOL_KINDS.get(one.kind, types.SymbolKind.Object), list(map(converted, one.parts))
-        whole, head = places.range(one.whole), places.range(one.head)
-        return types.DocumentSymbol(one.name, kind, whole, head, one.kind, children=parts)
+    def to_protocol(symbol: contents.Symbol) -> types.DocumentSymbol:
+        kind = _SYMBOL_KINDS.get(symbol.kind, types.SymbolKind.Object)
+        parts = [to_protocol(part) for part in symbol.parts]
+        whole, head = places.range(symbol.whole), places.range(symbol.head)
+        return types.DocumentSymbol(symbol.name, kind, whole, head, symbol.kind, children=parts)
 
-    with suppress(PxlError):  # An editor asks unbidden, and the file has its finding.
-        return list(map(converted, contents.symbols(places.workspace, path_of(params.text_document.uri))))
+    with suppress(PxlError):  # The user did not ask for this, and a finding already shows the error.
+        return list(map(to_protocol, contents.symbols(places.workspace, path_of(params.text_document.uri))))
     return []
 
 

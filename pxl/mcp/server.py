@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from mcp.server import MCPServer
-from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, ImageContent, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from pxl.diagnostics import PxlError, counted, json_path, listed, quoted
@@ -34,57 +34,67 @@ from pxl.services.transform.recolor import recolorings
 from pxl.services.transform.resize import Method, Scaling
 from pxl.services.transform.transformer import Change, TransformOptions, transform_paths
 
-MOST_CHARACTERS = 100_000  # More would crowd out all else that an assistant has read.
-_MOST_LISTED = 50
+_MAX_CHARACTERS = 100_000  # More would crowd out all else that an assistant has read.
+_MAX_LIST_ITEMS = 50
+_MAX_FILES_LISTED = 500
 _INSTRUCTIONS = (
     "Pixel art in one folder: images, and .pxl source that says what each colour is for. Paths count from that folder. "
     "Call `guide` before writing source. A tool that changes files answers with their findings and their picture, read "
     "back from the disk: look at it before you say that the work is done. `outputs` lists all that was written."
 )
-_NUMBERS = {"points": 2, "flood": 2, "circle": 3, "rect": 4, "line": 4, "ellipse": 4}
-_UNWRITTEN = Run(dry_run=True)  # The folder writes, once it has seen where each output would go.
+_NUMBER_COUNTS = {"points": 2, "flood": 2, "circle": 3, "rect": 4, "line": 4, "ellipse": 4}
+_DRY_RUN = Run(dry_run=True)  # The services write nothing. Folder.commit checks each output's path and writes it.
 
 
 def text_result(text: str, *, failed: bool = False) -> CallToolResult:
-    sendable = text.encode(errors="replace").decode()  # A byte of a file may be no UTF-8.
+    sendable = text.encode(errors="replace").decode()  # A file's name may not be valid UTF-8.
     return CallToolResult(content=[TextContent(text=sendable)], is_error=failed)
 
 
-def report_result(report: Report[Any], *, failed: bool | None = None, **more: Any) -> CallToolResult:
-    """The JSON of the commands, with long lists cut, and the picture if there is one."""
-    seen = report.data if isinstance(report.data, Seen) else Seen()
-    data = more | report.as_json() | ({"sprites": seen.sprites} if seen.sprites else {})
+def report_result(report: Report[Any], *, failed: bool | None = None, **extra_fields: Any) -> CallToolResult:
+    """Return the report as the commands' JSON, with long lists shortened, and with its picture if it has one."""
+    view = report.data if isinstance(report.data, Seen) else Seen()
+    data = extra_fields | report.as_json()
+    if view.sprites:
+        data["sprites"] = view.sprites
     for key, value in list(data.items()):
-        if isinstance(value, list) and len(value) > _MOST_LISTED:
-            data |= {key: value[:_MOST_LISTED], f"{key}_left_out": len(value) - _MOST_LISTED}
+        if isinstance(value, list) and len(value) > _MAX_LIST_ITEMS:
+            data[key] = value[:_MAX_LIST_ITEMS]
+            data[f"{key}_left_out"] = len(value) - _MAX_LIST_ITEMS
     result = text_result(json.dumps(data, ensure_ascii=False), failed=report.failed if failed is None else failed)
-    if seen.picture:
-        picture: ContentBlock = ImageContent(data=b64encode(seen.picture).decode(), mime_type="image/png")
-        result.content.append(picture)
+    if view.picture:
+        result.content.append(ImageContent(data=b64encode(view.picture).decode(), mime_type="image/png"))
     return result
 
 
 class _Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK would pass over a misspelt argument, and the tool would do something other than was asked."""
+        """Refuse unknown arguments. The SDK would ignore a misspelt one, and the tool would do the wrong thing."""
         schema = next((tool.input_schema for tool in await self.list_tools() if tool.name == name), None)
-        if schema and (unknown := sorted(arguments.keys() - schema["properties"].keys())):
-            known = listed(schema["properties"], 12) or "none"
-            return text_result(f"{name} has no argument {listed(unknown)}; it takes {known}", failed=True)
+        if schema:
+            unknown = sorted(arguments.keys() - schema["properties"].keys())
+            if unknown:
+                known = listed(schema["properties"], 12) or "none"
+                return text_result(f"{name} has no argument {listed(unknown)}; it takes {known}", failed=True)
         return await super().call_tool(name, arguments, context)
 
 
 server = _Server("pxl", instructions=_INSTRUCTIONS, version=version(), log_level="WARNING")
 _folder = cache(Folder)
-_one_at_a_time = Lock()  # Tools run in threads, and a workspace is for one.
+_one_at_a_time = Lock()  # Tools run in threads, and a workspace is not thread-safe.
 Tool = Callable[..., CallToolResult]
 
 
 def _edit_schema() -> dict[str, Any]:
-    """Without references, which not every assistant follows."""
-    parts = msgspec.json.schema(Edit)["$defs"]
-    text = json.dumps([part for part in parts.values() if "properties" in part])
-    return {"anyOf": json.loads(text, object_hook=lambda one: parts[one["$ref"][8:]] if "$ref" in one else one)}
+    """Return the JSON schema of an edit with each `$ref` written out, because not every assistant follows those."""
+    definitions = msgspec.json.schema(Edit)["$defs"]
+
+    def inline_reference(schema: dict[str, Any]) -> Any:
+        return definitions[schema["$ref"].removeprefix("#/$defs/")] if "$ref" in schema else schema
+
+    edit_schemas = [schema for schema in definitions.values() if "properties" in schema]
+    # A round trip through JSON applies the hook to every nested object.
+    return {"anyOf": json.loads(json.dumps(edit_schemas), object_hook=inline_reference)}
 
 
 EditData = Annotated[dict[str, Any], WithJsonSchema(_edit_schema())]
@@ -112,6 +122,8 @@ def serve(folder: Path) -> None:
 
 
 def _tool(*, writes: bool) -> Callable[[Tool], Tool]:
+    """Return a decorator that registers a tool. Tools run one at a time on fresh files, and errors become answers."""
+
     def register(tool: Tool) -> Tool:
         @wraps(tool)
         def guarded(**arguments: Any) -> CallToolResult:
@@ -145,19 +157,22 @@ def guide() -> CallToolResult:
 def list_art(folder: str = ".") -> CallToolResult:
     """The source files and images below a folder."""
     paths = [json_path(path) for path in _folder().art(_folder().path(folder))]
-    rest = [f"... and {counted(len(paths) - 500, 'more file')}: name a folder"] if len(paths) > 500 else []
-    return text_result("\n".join([*paths[:500], *rest]) or "There is no art here.")
+    lines = paths[:_MAX_FILES_LISTED]
+    if len(paths) > _MAX_FILES_LISTED:
+        lines.append(f"... and {counted(len(paths) - _MAX_FILES_LISTED, 'more file')}: name a folder")
+    return text_result("\n".join(lines) or "There is no art here.")
 
 
 @_tool(writes=False)
 def read(path: str, sprite: Sprite = None, grid: Grid = None) -> CallToolResult:
     """The text of a source file. With `sprite`, and for an image: which token is at each pixel, as rows of letters."""
-    file, workspace = _folder().path(path), _folder().workspace
+    file = _folder().path(path)
+    workspace = _folder().workspace
     if is_source(file) and sprite is None:
         text = workspace.files.text(file)
     else:
         text = token_rows(workspace, file, sprite, ImageOptions(grid))
-    if len(text) > MOST_CHARACTERS:
+    if len(text) > _MAX_CHARACTERS:
         raise PxlError(f"{quoted(path)} would take {len(text):,} characters", "choose a `sprite`, or use `show`")
     return text_result(text)
 
@@ -172,19 +187,18 @@ def show(path: str, sprite: Sprite = None, roles: bool = False, grid: Grid = Non
 def check(path: str = ".", select: Select = [], grid: Grid = None) -> CallToolResult:  # noqa: B006
     """What is wrong in a file or a folder. Select "recommended" to find stray pixels and other slips in images."""
     report = _folder().check([_folder().path(path)], Selection(rule_names(select)), ImageOptions(grid))
-    was_missed = any(finding.rule == "unreadable_file" for finding in report.findings)  # Other findings are its answer.
-    return report_result(report, failed=was_missed, summary=summary(report))
+    # Findings are this tool's normal answer, so it fails only if a file could not be read.
+    is_unreadable = any(finding.rule == "unreadable_file" for finding in report.findings)
+    return report_result(report, failed=is_unreadable, summary=summary(report))
 
 
 @_tool(writes=True)
 def fix(path: str, select: Select = ["recommended"], grid: Grid = None) -> CallToolResult:  # noqa: B006
     """Mend, in place, those findings of `check` that have a safe fix, such as a faint stray pixel."""
-    folder, target, selection, images = (
-        _folder(),
-        _folder().path(path),
-        Selection(rule_names(select)),
-        ImageOptions(grid),
-    )
+    folder = _folder()
+    target = folder.path(path)
+    selection = Selection(rule_names(select))
+    images = ImageOptions(grid)
     report = fix_findings(folder.workspace, folder.check([target], selection, images).findings)
     fixed = [str(finding) for mended in report.data for finding in mended.findings]
     result = folder.commit(report, subject=None if target.is_dir() else target, images=images, selection=selection)
@@ -203,7 +217,9 @@ def edit(path: str, edits: list[EditData], sprite: Sprite = None, grid: Grid = N
 
     Only "color" changes pixels. An image is never changed: its corrections go into the label file beside it.
     """
-    folder, file, images = _folder(), _folder().path(path), ImageOptions(grid)
+    folder = _folder()
+    file = folder.path(path)
+    images = ImageOptions(grid)
     report = editing.edit(folder.workspace, file, read_edits(edits), sprite=sprite, options=images)
     return report_result(folder.commit(report, subject=file, sprite=sprite, images=images, roles=True))
 
@@ -211,11 +227,14 @@ def edit(path: str, edits: list[EditData], sprite: Sprite = None, grid: Grid = N
 @_tool(writes=True)
 def draw(path: str, sprite: str, strokes: list[Stroke]) -> CallToolResult:
     """Paint on a sprite of a source file, each stroke over the last. (0, 0) is the top left."""
-    folder, file = _folder(), _folder().path(path)
-    for one in strokes:
-        if len(one.numbers) != _NUMBERS[one.kind]:
-            raise PxlError(f"{quoted(one.kind)} takes {_NUMBERS[one.kind]} numbers, not {len(one.numbers)}")
-    painted = [drawing.Stroke(one.kind, one.numbers, one.token) for one in strokes]
+    folder = _folder()
+    file = folder.path(path)
+    for stroke in strokes:
+        if len(stroke.numbers) != _NUMBER_COUNTS[stroke.kind]:
+            raise PxlError(
+                f"{quoted(stroke.kind)} takes {_NUMBER_COUNTS[stroke.kind]} numbers, not {len(stroke.numbers)}"
+            )
+    painted = [drawing.Stroke(stroke.kind, stroke.numbers, stroke.token) for stroke in strokes]
     report = drawing.draw(folder.workspace, file, sprite, painted)
     return report_result(folder.commit(report, subject=file, sprite=sprite))
 
@@ -227,7 +246,7 @@ def import_image(
     """Turn an image into source that draws the same pixels. `analyze` infers parts and roles; `edit` corrects them."""
     folder = _folder()
     options = ImportOptions(ImageOptions(grid), folder.destination(output), analyze=analyze, as_map=True)
-    report = import_paths(folder.workspace, [folder.path(path)], options, _UNWRITTEN)
+    report = import_paths(folder.workspace, [folder.path(path)], options, _DRY_RUN)
     return report_result(folder.commit(report, overwrite=overwrite, roles=analyze))
 
 
@@ -261,8 +280,10 @@ def recolor(
     if not colors and to_palette is None and not like:
         raise PxlError("give `colors`, `like` or `to_palette`")
     folder = _folder()
-    folder.workspace.refresh()
-    example = like and read_example(folder.workspace, folder.path(like[0]), folder.path(like[1]), ImageOptions(grid))
+    example = None
+    if like:
+        before, after = like
+        example = read_example(folder.workspace, folder.path(before), folder.path(after), ImageOptions(grid))
     assignments = [f"{name}={color}" for name, color in colors.items()]
     changes = recolorings(folder.workspace, assignments, None, (), to_palette, example)
     return _transform(path, list(changes), output, sprite, grid, overwrite)
@@ -273,5 +294,5 @@ def _transform(
 ) -> CallToolResult:
     folder = _folder()
     options = TransformOptions(ImageOptions(grid), folder.destination(output), sprite)
-    report = transform_paths(folder.workspace, [folder.path(path)], changes, options, _UNWRITTEN)
+    report = transform_paths(folder.workspace, [folder.path(path)], changes, options, _DRY_RUN)
     return report_result(folder.commit(report, overwrite=overwrite))

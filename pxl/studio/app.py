@@ -26,38 +26,41 @@ from pxl.studio.requests import REQUESTS, Plain, Since
 
 _Body = TypeVar("_Body", bound=Plain)
 
-# Not from `mimetypes`: on Windows it asks the registry, which often calls a script plain text.
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# The `mimetypes` module is not used, because on Windows it asks the registry, which often calls a script plain text.
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STATUS: dict[type, int] = {NotOfProject: 404, Outdated: 409, NeedsConsent: 428}
-_MOST_BYTES = 1 << 20
-_TICK, _LONGEST_WAIT = 0.025, 20  # Seconds.
+_MAX_BODY_BYTES = 1 << 20
+_POLL_SECONDS = 0.025
+_MAX_WAIT_SECONDS = 20
 
 
 def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], bool] = lambda: False) -> Starlette:
     static = {file.name: file for file in (files("pxl.studio") / "static").iterdir()}
-    turn = asyncio.Lock()
+    session_lock = asyncio.Lock()
 
     async def page(request: Request) -> Response:
         name = request.path_params.get("name", "index.html")
-        if name not in static or PurePath(name).suffix not in _TYPES:
+        if name not in static or PurePath(name).suffix not in _MEDIA_TYPES:
             raise HTTPException(404, "the studio has no such file")
-        return Response(static[name].read_bytes(), media_type=_TYPES[PurePath(name).suffix])
+        return Response(static[name].read_bytes(), media_type=_MEDIA_TYPES[PurePath(name).suffix])
 
     async def answer(request: Request) -> Response:
-        if (name := request.path_params["name"]) not in REQUESTS:
+        """Call the Session's method that the path names, with the body's fields as its arguments."""
+        name = request.path_params["name"]
+        if name not in REQUESTS:
             raise HTTPException(404, "the studio has no such request")
         arguments = msgspec.structs.asdict(await _body(request, REQUESTS[name]))
-        async with turn:
+        async with session_lock:
             return _json(await run_in_threadpool(getattr(session, name), **arguments))
 
     async def changes(request: Request) -> Response:
         """Answers once a file has changed, or after a while."""
-        seen = (await _body(request, Since)).count
-        for _ in range(round(_LONGEST_WAIT / _TICK)):
-            if session.changes.count != seen or is_stopping():
+        known_count = (await _body(request, Since)).count
+        for _ in range(round(_MAX_WAIT_SECONDS / _POLL_SECONDS)):
+            if session.changes.count != known_count or is_stopping():
                 break
-            await asyncio.sleep(_TICK)
-        count, names = session.changes.since(seen)
+            await asyncio.sleep(_POLL_SECONDS)
+        count, names = session.changes.since(known_count)
         return _json({"count": count, "names": names})
 
     def refuse(request: Request, error: Exception) -> Response:
@@ -80,10 +83,11 @@ def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], 
 async def _body(request: Request, kind: type[_Body]) -> _Body:
     data = b""
     try:
-        async for part in request.stream():
-            if len(data := data + part) > _MOST_BYTES:
-                raise HTTPException(413, f"a request may have at most {_MOST_BYTES:,} bytes")
-        # Python's own JSON carries the name of a file that is not UTF-8, as msgspec's does not.
+        async for chunk in request.stream():
+            data += chunk
+            if len(data) > _MAX_BODY_BYTES:
+                raise HTTPException(413, f"a request may have at most {_MAX_BODY_BYTES:,} bytes")
+        # Python's json is used because it accepts file names that are not valid UTF-8, which msgspec's refuses.
         return msgspec.convert(json.loads(data), kind)
     except (ValueError, RecursionError, ClientDisconnect, msgspec.ValidationError) as error:
         raise HTTPException(400, f"cannot read this request: {error}") from None

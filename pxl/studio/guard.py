@@ -1,4 +1,4 @@
-"""Who may ask, and what a browser may do with the answers."""
+"""Checking who sends each request, and setting the headers that limit what a browser does with the answers."""
 
 import secrets
 
@@ -39,14 +39,16 @@ class Guard:
         await app(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> str | None:
-        host, path = request.headers.get("host"), request.scope["path"]
+        """Return the reason to refuse this request, or None if it is allowed."""
+        host = request.headers.get("host")
+        path = request.scope["path"]
         if host not in self._hosts:
             return "the studio answers only at the address that it printed"
         if request.headers.get("origin") not in (None, f"http://{host}"):
             return "the studio answers only its own page"
         if path.startswith("/static/"):
             return None
-        given = request.query_params.get("token") if path == "/" else request.headers.get("x-pxl-token")
-        if not secrets.compare_digest((given or "").encode(), self._token.encode()):
+        given_token = request.query_params.get("token") if path == "/" else request.headers.get("x-pxl-token")
+        if not secrets.compare_digest((given_token or "").encode(), self._token.encode()):
             return "the token is missing or wrong; open the whole address that pxl studio printed"
         return None

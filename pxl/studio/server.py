@@ -15,10 +15,11 @@ _LOOPBACK = "127.0.0.1"
 
 
 class Studio:
-    """It listens from the moment that it is made, so `address` may be opened before `run` is called."""
+    """The studio's server. It listens as soon as it is created, so `address` may be opened before `run` is called."""
 
     def __init__(self, path: Path, port: int = 0) -> None:
-        self._session, token = Session(path), secrets.token_urlsafe(24)
+        self._session = Session(path)
+        token = secrets.token_urlsafe(24)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError:
@@ -30,12 +31,13 @@ class Studio:
         self._server: uvicorn.Server = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Until `stop`, or a signal."""
-        ended, changes = Event(), self._session.changes
+        """Serve until `stop` is called or a signal arrives."""
+        ended = Event()
+        changes = self._session.changes
         watcher = Thread(target=changes.watch, args=[ended], daemon=True)
         watcher.start()
         try:
-            changes.is_watching.wait(2)  # Or a save just after the page has loaded could be missed.
+            changes.is_watching.wait(timeout=2)  # Otherwise a save just after the page has loaded could be missed.
             self._server.run([self._socket])
         finally:
             ended.set()

@@ -1,6 +1,5 @@
 """What could be typed at an offset."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,75 +15,90 @@ from pxl.resolve.module import Module
 from pxl.workspace.workspace import Workspace
 
 Kind = Literal["field", "choice", "token", "name"]
-_HAVE_TOKENS = ("colors", "palette", "ramps")
+_TOKEN_FIELDS = ("colors", "palette", "ramps")  # The keys inside these fields define tokens.
+_LOOKAHEAD = 20  # This many characters after the cursor are searched for a closing quote or a colon.
 
 
 class Completion(NamedTuple):
     label: str
     kind: Kind
-    detail: str  # A field's meaning, a token's colour, or what a name is of.
+    detail: str  # A field's meaning, a token's colour, or the kind of thing that a name names.
     span: Span
     text: str  # What replaces the span.
 
 
 def completions(workspace: Workspace, path: Path, offset: int) -> list[Completion]:
+    """Return the words that could be typed at this offset of the file."""
     module = workspace.shared(path)
     source = module.document.source
-    if not (cursor := cursor_at(source.text, offset)):
+    cursor = cursor_at(source.text, offset)
+    if not cursor:
         return []
-    place = _place(cursor)
-    words = keys_at(place, cursor.bracket.members.get("op", "")) if cursor.is_key else values_at(place)
-    span, after = Span(source, cursor.start, cursor.end), source.text[cursor.end : cursor.end + 20]
-    typed = source.text[span.start : span.end]
-    taken = cursor.bracket.members.keys() - {typed} if cursor.is_key else set()
-    return [
-        Completion(
-            label, kind, meaning(place, label) if kind == "field" else detail, span, _spelt(label, cursor, after)
-        )
-        for label, kind, detail in dict.fromkeys(_offered(words, cursor, module, workspace))
-        if label and label not in taken
-    ]
+    field_path = _field_path(cursor)
+    span = Span(source, cursor.start, cursor.end)
+    if cursor.is_key:
+        words = keys_at(field_path, cursor.bracket.members.get("op", ""))
+        used_keys = cursor.bracket.members.keys() - {source.text[cursor.start : cursor.end]}
+    else:
+        words = values_at(field_path)
+        used_keys = set()
+    text_after = source.text[cursor.end : cursor.end + _LOOKAHEAD]
+    results = []
+    for label, kind, detail in dict.fromkeys(_candidates(words, cursor, module, workspace)):
+        if label and label not in used_keys:
+            if kind == "field":
+                detail = meaning(field_path, label)
+            results.append(Completion(label, kind, detail, span, _text_to_insert(label, cursor, text_after)))
+    return results
 
 
 def field_at(workspace: Workspace, path: Path, offset: int) -> tuple[Span, str] | None:
     """The field that is written there, and what it means."""
     source = workspace.shared(path).document.source
-    if not ((cursor := cursor_at(source.text, offset)) and cursor.is_key):
+    cursor = cursor_at(source.text, offset)
+    if not cursor or not cursor.is_key:
         return None
     key = source.text[cursor.start : cursor.end]
-    text = meaning(_place(cursor), key)
+    text = meaning(_field_path(cursor), key)
     return (Span(source, cursor.start, cursor.end), f"{key}: {text}") if text else None
 
 
-def _place(cursor: Cursor) -> tuple[str, ...]:
+def _field_path(cursor: Cursor) -> tuple[str, ...]:
+    """Return the type of the object at the cursor, followed by the keys that lead to the cursor."""
     return cursor.outermost.members.get("type", "").replace("_", "-"), *cursor.path
 
 
-def _spelt(word: str, cursor: Cursor, after: str) -> str:
+def _text_to_insert(word: str, cursor: Cursor, text_after: str) -> str:
+    """Return the word as it must be typed here, with the closing quote or the colon unless that is there already."""
     if cursor.quote:
-        inside = string_text(word)[1:-1].replace("'", "\\'" if cursor.quote == "'" else "'")
-        return inside if after.startswith(cursor.quote) else inside + cursor.quote
+        escaped = string_text(word)[1:-1]
+        if cursor.quote == "'":
+            escaped = escaped.replace("'", "\\'")
+        return escaped if text_after.startswith(cursor.quote) else escaped + cursor.quote
     if cursor.is_key:
-        return key_text(word) + ("" if after.lstrip(" ").startswith(":") else ": ")
+        has_colon = text_after.lstrip(" ").startswith(":")
+        return key_text(word) if has_colon else f"{key_text(word)}: "
     return string_text(word)
 
 
-def _offered(words: Words, cursor: Cursor, module: Module, workspace: Workspace) -> Iterator[tuple[str, Kind, str]]:
+def _candidates(words: Words, cursor: Cursor, module: Module, workspace: Workspace) -> list[tuple[str, Kind, str]]:
+    """Return the label, kind and detail of each possible word. `words` is a fixed set, or a kind of name."""
     if not isinstance(words, Named):
-        yield from ((str(word), "field" if cursor.is_key else "choice", "") for word in sorted(words))
-    elif words is Named.COLOR:
-        yield from ((f"var({key})", "name", "variable") for key in _keys(cursor, "colors") if key.startswith("--"))
-    elif words is Named.TOKEN:
-        yield from ((name, "token", to_hex(color) if color else "") for name, color in _tokens(cursor, module).items())
-    elif words is Named.REGION:
-        names = [*_keys(cursor, "regions"), *_texts(cursor, "legend"), "*"]
-        yield from ((name, "name", "region") for name in names if name != cursor.path[1])
-    else:
-        group = words.value
-        names = [*module.names.known(group), *workspace.index(module.path).names(group, module.path)]
-        if words is Named.PALETTE:
-            names += [f"@{name}" for name in builtin_names()]
-        yield from ((name, "name", group) for name in names)
+        kind: Kind = "field" if cursor.is_key else "choice"
+        return [(str(word), kind, "") for word in sorted(words)]
+    if words is Named.COLOR:
+        return [(f"var({key})", "name", "variable") for key in _keys(cursor, "colors") if key.startswith("--")]
+    if words is Named.TOKEN:
+        return [(name, "token", to_hex(color) if color else "") for name, color in _tokens(cursor, module).items()]
+    if words is Named.REGION:
+        current_region = cursor.path[1]
+        names = [*_keys(cursor, "regions"), *_values(cursor, "legend"), "*"]
+        return [(name, "name", "region") for name in names if name != current_region]
+    group = words.value
+    names = [*module.names.known(group), *workspace.index(module.path).names(group, module.path)]
+    if words is Named.PALETTE:
+        names += [f"@{name}" for name in builtin_names()]
+    return [(name, "name", group) for name in names]
 
 
 def _keys(cursor: Cursor, field: str) -> list[str]:
@@ -92,24 +106,27 @@ def _keys(cursor: Cursor, field: str) -> list[str]:
     return list(inner.members) if inner else []
 
 
-def _texts(cursor: Cursor, field: str) -> list[str]:
+def _values(cursor: Cursor, field: str) -> list[str]:
     inner = cursor.outermost.inner.get(field)
     return list(inner.members.values()) if inner else []
 
 
 def _tokens(cursor: Cursor, module: Module) -> dict[str, RGBA | None]:
-    """Those that the object defines, as far as it is typed, and those of the palette or the picture that it names."""
-    members, document = cursor.outermost.members, module.document
-    is_variant = members.get("type") == "variant"
-    own = [] if is_variant else [key for field in _HAVE_TOKENS for key in _keys(cursor, field)]
-    tokens: dict[str, RGBA | None] = {token_name(key): None for key in own if not key.startswith("--")}
-    here = Span(document.source)
-    if name := members.get("palette"):
-        palettes = [module.palette(Reference(name, here), [])]
-    elif name := members.get("source") or members.get("base") or members.get("sprite"):
-        palettes = [module.named(Reference(name, here), []).palette]
+    """Return the tokens that the object at the cursor defines or inherits, each with its colour if that is known."""
+    fields = cursor.outermost.members
+    own_keys = []
+    if fields.get("type") != "variant":  # A variant only recolours existing tokens.
+        own_keys = [key for field in _TOKEN_FIELDS for key in _keys(cursor, field)]
+    tokens: dict[str, RGBA | None] = {token_name(key): None for key in own_keys if not key.startswith("--")}
+    span = Span(module.document.source)
+    picture_name = fields.get("source") or fields.get("base") or fields.get("sprite")
+    if palette_name := fields.get("palette"):
+        tokens |= module.palette(Reference(palette_name, span), []).colors
+    elif picture_name:
+        tokens |= module.named(Reference(picture_name, span), []).palette.colors
     else:
-        palettes = [one for name, one in document.palettes.items() if not own or name == members.get("name")]
-    for palette in palettes:
-        tokens |= palette.colors
+        # A palette gets the colours of its own tokens. An object with no tokens is offered every palette's.
+        for name, palette in module.document.palettes.items():
+            if not own_keys or name == fields.get("name"):
+                tokens |= palette.colors
     return tokens

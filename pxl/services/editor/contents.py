@@ -18,7 +18,7 @@ from pxl.language.vocabulary import Named, values_at
 from pxl.services.formatter import format_bytes
 from pxl.workspace.workspace import Workspace
 
-_PARTS = {"colors": "token", "ramps": "token", "regions": "region", "tags": "tag"}
+_MEMBER_KINDS = {"colors": "token", "ramps": "token", "regions": "region", "tags": "tag"}
 
 
 class Symbol(NamedTuple):
@@ -30,56 +30,60 @@ class Symbol(NamedTuple):
 
 
 def symbols(workspace: Workspace, path: Path) -> list[Symbol]:
-    found = []
+    """Return the file's outline: each object, with its tokens, regions and tags."""
+    objects = []
     for (kind, name), node in workspace.shared(path).document.nodes.items():
-        parts = [
-            Symbol(key, part, Span(node.source, start, end), Span(node.source, start, key_end))
-            for field, part in _PARTS.items()
-            if (members := table(node, field))
-            for key, (start, key_end, _, end) in members.places.items()
-            if key.strip()
-        ]
         title = node["from"] if kind == "import" else name
-        found.append(Symbol(title.strip() or kind, kind, node.span, head_span(node), parts))
-    return found
+        objects.append(Symbol(title.strip() or kind, kind, node.span, head_span(node), list(_member_symbols(node))))
+    return objects
+
+
+def _member_symbols(node: Node) -> Iterator[Symbol]:
+    for field, kind in _MEMBER_KINDS.items():
+        if members := table(node, field):
+            for key, (start, key_end, _, end) in members.places.items():
+                if key.strip():
+                    yield Symbol(key, kind, Span(node.source, start, end), Span(node.source, start, key_end))
 
 
 def swatches(workspace: Workspace, path: Path) -> Iterator[tuple[Span, RGBA]]:
-    """Each colour that is written as text, inside its quotes."""
+    """Yield each colour that is written as a string, with the span inside its quotes."""
     document = workspace.shared(path).document
     for (kind, name), node in document.nodes.items():
         computed = document.palettes[name].colors if kind == "palette" else {}
-        for place, text, (source, start, end) in _texts(node, (kind,)):
-            if values_at(place) is Named.COLOR:
-                color = computed.get(token_name(place[2])) if "var(" in text else None
-                with suppress(PxlError):  # It has its finding.
+        for field_path, text, (source, start, end) in _string_values(node, (kind,)):
+            if values_at(field_path) is Named.COLOR:
+                # A colour that uses a variable is taken from the palette. Its path is ("palette", "colors", token).
+                color = computed.get(token_name(field_path[2])) if "var(" in text else None
+                with suppress(PxlError):  # An invalid colour is reported as a finding.
                     yield Span(source, start + 1, end - 1), color or parse_color(text)
 
 
-def _texts(value: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Span]]:
+def _string_values(value: Any, field_path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Span]]:
+    """Yield each string that is the value of a key at any depth, with its path of keys and its span."""
     for node in value if isinstance(value, list) else [value]:
         if isinstance(node, Node):
             for key, inner in node.items():
                 if type(inner) is str:
-                    yield (*place, key), inner, node.value_span(key)
+                    yield (*field_path, key), inner, node.value_span(key)
                 else:
-                    yield from _texts(inner, (*place, key))
+                    yield from _string_values(inner, (*field_path, key))
 
 
 def formatted(workspace: Workspace, path: Path) -> str:
-    """As `pxl fmt` leaves it, which is as it is if it does not parse."""
+    """Return the file's text as `pxl fmt` would leave it. Text that does not parse is returned unchanged."""
     report = format_bytes(workspace.files.read(path), path)
     return decode(report.outputs[0].data, path) if report.outputs else workspace.files.text(path)
 
 
 def changes(workspace: Workspace, path: Path, text: str) -> list[tuple[Span, str]]:
-    """The lines to replace so that the file holds this text. An editor keeps its marks on all the others."""
+    """Return the replacements that turn the file into `text`. Unchanged lines are left, and keep their bookmarks."""
     source = Source(str(path), workspace.files.text(path))
     old, new = _lines(source.text), _lines(text)
-    starts = [0, *accumulate(map(len, old))]
+    line_starts = [0, *accumulate(map(len, old))]
     return [
-        (Span(source, starts[first], starts[last]), "".join(new[start:end]))
-        for tag, first, last, start, end in SequenceMatcher(None, old, new).get_opcodes()
+        (Span(source, line_starts[old_start], line_starts[old_end]), "".join(new[new_start:new_end]))
+        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
         if tag != "equal"
     ]
 

@@ -1,4 +1,4 @@
-"""The findings of one file as it is typed, the files that it bears on, and the ways to mend a finding."""
+"""The findings of one file as it is typed, the files that it affects, and the ways to fix a finding."""
 
 import os
 import re
@@ -17,93 +17,113 @@ from pxl.workspace.files import Unsaved
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
-Elsewhere = Callable[[Path], Mapping[str, set[str]]]  # For each palette of a file, the tokens that other files draw.
-_GUESS = re.compile(r'did you mean "([^"\\]+)"\?')
+# Takes a file, and returns the tokens that other files use from each of its palettes.
+ExternalUses = Callable[[Path], Mapping[str, set[str]]]
+_DID_YOU_MEAN = re.compile(r'did you mean "([^"\\]+)"\?')
 _QUOTED = re.compile(r'"([^"]+)"')
 
 
-def findings_of(workspace: Workspace, path: Path, elsewhere: Elsewhere | None = None) -> list[Finding]:
-    """What `pxl validate` says of a source file and its settings. Some may lie in the files that it draws on."""
-    config, checker = workspace.config(path), Checker(workspace, Selection())
+def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | None = None) -> list[Finding]:
+    """Return what `pxl validate` finds for a source file and its settings. A finding may be in a file that it uses."""
+    config = workspace.config(path)
     if config.excludes(path):
         return []
+    checker = Checker(workspace, Selection())
     report = checker(path)
-    # Only all the users of a palette together can tell that a token is unused.
-    usage = report.data.usage = {place: one for place, one in report.data.usage.items() if place[0] == str(path)}
+    # A token is unused only if no file uses it. So judge only this file's palettes, and count other files' uses.
+    usage = {(file, offset): uses for (file, offset), uses in report.data.usage.items() if file == str(path)}
     if checker.selection_for(path).is_on("unused_token"):
-        elsewhere = elsewhere or drawn_elsewhere(workspace, ())
-        with suppress(PxlError):  # A file that cannot be read has its finding.
+        external_uses = external_uses or external_uses_in(workspace, ())
+        with suppress(PxlError):  # The check has already reported a file that cannot be read.
             for name, palette in workspace.shared(path).document.palettes.items():
-                if tokens := elsewhere(path).get(name):
-                    usage.setdefault((str(path), palette.span.start), (palette, set()))[1].update(tokens)
+                if tokens := external_uses(path).get(name):
+                    _, used_tokens = usage.setdefault((str(path), palette.span.start), (palette, set()))
+                    used_tokens.update(tokens)
+    report.data.usage = usage
     if config.root:
         report.findings += checker.selection_for(config.root / FILE_NAME).sifted(config.findings)
     return checker.finished(report, [config.root] if config.root else []).findings
 
 
-def drawn_elsewhere(workspace: Workspace, folders: Sequence[Path]) -> Elsewhere:
-    """It keeps its answers, as they take a check of many files."""
+def external_uses_in(workspace: Workspace, folders: Sequence[Path]) -> ExternalUses:
+    """Return a function that finds a file's external uses. It caches its answers, as each checks many files."""
 
     @cache
-    def drawn(path: Path) -> dict[str, set[str]]:
-        users = [other for other in neighbors(workspace, path, folders) if draws_on(workspace, other, path)]
+    def external_uses(path: Path) -> dict[str, set[str]]:
+        users = [neighbor for neighbor in neighbors(workspace, path, folders) if depends_on(workspace, neighbor, path)]
         usage = Checker(workspace, Selection()).together(users).data.usage
         return {palette.name: tokens for (file, _), (palette, tokens) in usage.items() if file == str(path)}
 
-    return drawn
+    return external_uses
 
 
 def neighbors(workspace: Workspace, path: Path, folders: Sequence[Path]) -> Iterator[Path]:
-    """The other source files of its project. Outside one, those of the editor's folder that holds it."""
-    top = workspace.config(path).root or next((one for one in folders if path.is_relative_to(one)), None)
-    for other in walk(top, SOURCE_SUFFIXES, [], workspace.is_output, workspace.files) if top else ():
-        if not is_same_place(other, path):
-            yield other
+    """Yield the other source files of this file's project, or else of the first of `folders` that contains it."""
+    enclosing_folder = next((folder for folder in folders if path.is_relative_to(folder)), None)
+    root = workspace.config(path).root or enclosing_folder
+    if not root:
+        return
+    for file in walk(root, SOURCE_SUFFIXES, [], workspace.is_output, workspace.files):
+        if not is_same_place(file, path):
+            yield file
 
 
-def draws_on(workspace: Workspace, path: Path, changed: Path) -> bool:
-    """Whether a change to that file can change the findings of this one."""
+def depends_on(workspace: Workspace, path: Path, changed: Path) -> bool:
+    """Return whether a change to the file `changed` can change the findings of the file `path`."""
     return is_source(path) and workspace.index(path).is_affected(path, {os.path.realpath(changed)})
 
 
-def quick_fixes(workspace: Workspace, finding: Finding, elsewhere: Elsewhere | None = None) -> Iterator[Fix]:
-    """The finding's own fix; then the name that was meant, and an ignore comment, each only if it is seen to work."""
+def quick_fixes(workspace: Workspace, finding: Finding, external_uses: ExternalUses | None = None) -> Iterator[Fix]:
+    """Yield the finding's own fix. Then yield a respelling and an ignore comment, if each removes the finding."""
     if finding.fix and finding.fix.edits:
         yield finding.fix
-    tried = [fix for fix in (_respelling(finding), _ignoring(finding)) if fix]
-    before = _count(workspace, finding, elsewhere) if tried else 0
-    for fix in tried:
-        span, text = fix.edits[0]
-        mended = span.source.text[: span.start] + text + span.source.text[span.end :]
-        files = Unsaved({Path(finding.file): mended}, workspace.files)
-        if _count(workspace.over(files, same_names=True), finding, elsewhere) < before:
+    candidates = [fix for fix in (_spelling_fix(finding), _ignore_fix(finding)) if fix]
+    if not candidates:
+        return
+    count_before = _count_equal_findings(workspace, finding, external_uses)
+    for fix in candidates:
+        span, replacement = fix.edits[0]
+        new_text = span.source.text[: span.start] + replacement + span.source.text[span.end :]
+        fixed_workspace = workspace.over(Unsaved({Path(finding.file): new_text}, workspace.files), same_names=True)
+        if _count_equal_findings(fixed_workspace, finding, external_uses) < count_before:
             yield fix
 
 
-def _count(workspace: Workspace, finding: Finding, elsewhere: Elsewhere | None) -> int:
-    findings = findings_of(workspace, Path(finding.file), elsewhere)
-    return sum((one.rule, one.message) == (finding.rule, finding.message) for one in findings)
+def _count_equal_findings(workspace: Workspace, finding: Finding, external_uses: ExternalUses | None) -> int:
+    findings = findings_of(workspace, Path(finding.file), external_uses)
+    return [(found.rule, found.message) for found in findings].count((finding.rule, finding.message))
 
 
-def _respelling(finding: Finding) -> Fix | None:
-    """The misspelt word is one that the message quotes. It stands in the finding's span, or later on that line."""
-    if not (guess := _GUESS.search(finding.suggestion or "")):
+def _spelling_fix(finding: Finding) -> Fix | None:
+    """Return a fix that replaces a misspelt word with the word that the finding's "did you mean" suggests."""
+    suggestion = _DID_YOU_MEAN.search(finding.suggestion or "")
+    if not suggestion:
         return None
-    meant, (source, start, end) = guess[1], finding.span
-    end = max(end, source.line_starts[finding.line - 1] + len(source.line_text(finding.line)))
-    words = {part for word in _QUOTED.findall(finding.message) for part in (word, word.rpartition("/")[2])} - {meant}
-    for word in sorted(words, key=lambda word: (-SequenceMatcher(None, word, meant).ratio(), word)):
-        if found := re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])( *:)?").search(source.text, start, end):
-            is_bare_key = found[1] and source.text[found.start() - 1] not in "\"'"
-            place = Span(source, found.start(), found.start() + len(word))
-            return Fix(f"Change to {quoted(meant)}", edits=((place, key_text(meant) if is_bare_key else meant),))
+    intended = suggestion[1]
+    # The misspelt word is one that the message quotes, or the last part of a quoted path.
+    quoted_words = _QUOTED.findall(finding.message)
+    suspects = {*quoted_words, *(word.rpartition("/")[2] for word in quoted_words)} - {intended}
+    most_similar_first = sorted(suspects, key=lambda word: (-SequenceMatcher(None, word, intended).ratio(), word))
+    # The word is in the finding's span, or later on the same line.
+    source, start, end = finding.span
+    line_end = source.line_starts[finding.line - 1] + len(source.line_text(finding.line))
+    for word in most_similar_first:
+        whole_word = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])(?P<colon> *:)?")
+        if match := whole_word.search(source.text, start, max(end, line_end)):
+            is_unquoted_key = match["colon"] and source.text[match.start() - 1] not in "\"'"
+            replacement = key_text(intended) if is_unquoted_key else intended
+            span = Span(source, match.start(), match.start() + len(word))
+            return Fix(f"Change to {quoted(intended)}", edits=((span, replacement),))
     return None
 
 
-def _ignoring(finding: Finding) -> Fix | None:
+def _ignore_fix(finding: Finding) -> Fix | None:
+    """Return a fix that puts an ignore comment above the finding's line. An error cannot be ignored."""
     if finding.rule in ERROR_RULES:
         return None
     source = finding.span.source
-    line, start = source.line_text(finding.line), source.line_starts[finding.line - 1]
-    comment = f"{line[: len(line) - len(line.lstrip())]}// pxl: ignore[{finding.rule}]\n"
-    return Fix(f"Ignore {finding.rule} here", edits=((Span(source, start, start), comment),))
+    line = source.line_text(finding.line)
+    line_start = source.line_starts[finding.line - 1]
+    indentation = line.removesuffix(line.lstrip())
+    comment = f"{indentation}// pxl: ignore[{finding.rule}]\n"
+    return Fix(f"Ignore {finding.rule} here", edits=((Span(source, line_start, line_start), comment),))

@@ -24,8 +24,8 @@ from pxl.workspace.workspace import Workspace
 class TokenUse(NamedTuple):
     name: str
     span: Span
-    owner: Object  # The object in which it is written.
-    palette: Palette | None  # The one that defines it.
+    owner: Object  # The object in which the token is mentioned.
+    palette: Palette | None  # The palette that defines the token.
 
 
 class ObjectUse(NamedTuple):
@@ -36,6 +36,7 @@ class ObjectUse(NamedTuple):
 
 
 def use_at(workspace: Workspace, path: Path, offset: int) -> TokenUse | ObjectUse | None:
+    """Return the object or the token whose name is at this offset of the file, if any."""
     draft = Draft(workspace)
     draft.paths = [draft.spelt(path)]
     module = draft.module(path)
@@ -43,24 +44,38 @@ def use_at(workspace: Workspace, path: Path, offset: int) -> TokenUse | ObjectUs
         if name.text and name.span.start <= offset < name.span.end:
             return ObjectUse(name.text, _name_span(name, name.text), name.kind, Found(module, name.text))
     for name in uses(module.document):
-        if name.span.start <= offset < name.span.end and (target := module.definition(name)):
+        target = module.definition(name) if name.span.start <= offset < name.span.end else None
+        if target:
             return ObjectUse(target.name, _name_span(name, target.name), _group(name), target)
-    for owner in (one for one in draft.objects() if draft.node(one).start <= offset < draft.node(one).end):
+    return _token_use_at(draft, offset)
+
+
+def _token_use_at(draft: Draft, offset: int) -> TokenUse | None:
+    for owner in draft.objects():
+        node = draft.node(owner)
+        if not node.start <= offset < node.end:
+            continue
         for mention in draft.mentions(owner):
-            if mention.span.start <= offset <= mention.span.end and mention.token not in ("*", "_"):
-                palettes = (palette_of(draft, one) for one in draft.palettes_of(owner))
-                palette = next((one for one in palettes if mention.token in one.colors), None)
-                return TokenUse(mention.token, mention.name_span, owner, palette)
+            is_token = mention.token not in ("*", "_")  # These mean "everything" and "transparent".
+            if is_token and mention.span.start <= offset <= mention.span.end:
+                return TokenUse(mention.token, mention.name_span, owner, _defining_palette(draft, owner, mention.token))
     return None
 
 
-def palette_of(draft: Draft, one: Object) -> Palette:
-    """Also of a sprite that cannot be drawn."""
-    return draft.palette(one) if one.kind == "palette" else draft.module(one.path).drawn(one.name).palette
+def _defining_palette(draft: Draft, owner: Object, token: str) -> Palette | None:
+    """Return the first of the object's palettes that has this token. This works even if a sprite cannot be drawn."""
+    for holder in draft.palettes_of(owner):
+        if holder.kind == "palette":
+            palette = draft.palette(holder)
+        else:
+            palette = draft.module(holder.path).drawn(holder.name).palette
+        if token in palette.colors:
+            return palette
+    return None
 
 
 def definition(use: TokenUse | ObjectUse) -> Span | None:
-    """None for a built-in palette's token, and for one that nothing defines."""
+    """Return where the name is defined, or None if it is undefined or belongs to a built-in palette, such as @pico8."""
     if isinstance(use, ObjectUse):
         span: Span | None = use.target.module.document.defined(use.group)[use.name].span
     else:
@@ -69,20 +84,23 @@ def definition(use: TokenUse | ObjectUse) -> Span | None:
 
 
 def references(workspace: Workspace, use: TokenUse | ObjectUse, folders: Sequence[Path]) -> list[Span]:
-    """With the definition. `folders` are the editor's, in which files that are in no project are sought."""
-    draft, path = Draft(workspace), Path(use.span.source.name)
-    draft.gather([path, *_linked(workspace, path, folders)])
+    """Return every place that has this name, including its definition. Outside a project, `folders` are searched."""
+    path = Path(use.span.source.name)
+    draft = Draft(workspace)
+    draft.gather([path, *_related_files(workspace, path, folders)])
+    spans = []
     if isinstance(use, TokenUse):
-        owners = draft.sharing(draft.palettes_of(use.owner), use.name) or [use.owner]
-        spans = [one.name_span for owner in owners for one in draft.mentions(owner) if one.token == use.name]
+        for owner in draft.sharing(draft.palettes_of(use.owner), use.name) or [use.owner]:
+            spans += [mention.name_span for mention in draft.mentions(owner) if mention.token == use.name]
     else:
         spans = [_name_span(name, use.name) for name in _names_of(draft, use)]
-    return list({(span.source.name, span.start): span for span in spans}.values())
+    distinct = {(span.source.name, span.start): span for span in spans}
+    return list(distinct.values())
 
 
 def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: Sequence[Path]) -> Report[Edited]:
     path = Path(use.span.source.name)
-    also = _linked(workspace, path, folders)
+    also = _related_files(workspace, path, folders)
     if isinstance(use, TokenUse):
         return edit(workspace, path, [Rename(use.name, new)], sprite=use.owner.name, kinds=[use.owner.kind], also=also)
     report = Report(Edited({}, []), is_one_whole=True)
@@ -94,6 +112,7 @@ def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: S
 
 
 def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
+    """Rename an object in all the draft's files. Raise PxlError if any name would then refer to another object."""
     home = use.target.module
     if not is_source(home.path):
         raise PxlError(f"{quoted(use.name)} is named after its image", "rename that file")
@@ -103,54 +122,54 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
         return
     if new in home.document.defined(use.group) or draft.workspace.index(home.path).homes((use.group, new), home.path):
         raise PxlError(f"the name {quoted(new)} is taken", "choose another")
-    before, old_key = snapshot(draft), _key(use.group, use.target)
-    expected = [(*key[:2], new) if key == old_key else key for key in _targets(draft)]
-    for name in {name.span: name for name in _names_of(draft, use) if name.kind != "include"}.values():
-        written = string_value(text_of(name.span))  # Before the name there may be a prefix or a path.
-        draft.editor(draft.spelt(Path(name.span.source.name))).put_text(name.span, written.removesuffix(use.name) + new)
+
+    before = snapshot(draft)
+    old_id = _object_id(use.group, use.target)
+    new_id = _object_id(use.group, Found(home, new))
+    expected_ids = [new_id if object_id == old_id else object_id for _, object_id in _resolved_names(draft)]
+    for span in dict.fromkeys(name.span for name in _names_of(draft, use) if name.kind != "include"):
+        prefix = string_value(text_of(span)).removesuffix(use.name)  # An alias or a path may precede the name.
+        draft.editor(draft.spelt(Path(span.source.name))).put_text(span, prefix + new)
     draft.commit()
     check_no_worse(before, snapshot(draft))
-    if list(_targets(draft)) != expected:
+    if [object_id for _, object_id in _resolved_names(draft)] != expected_ids:
         raise PxlError(f"{quoted(new)} means something else in a file that uses this one", "choose another name")
 
 
-def _linked(workspace: Workspace, path: Path, folders: Sequence[Path]) -> list[Path]:
-    """Outside a project: the files that draw on this one, or on any that it draws on."""
+def _related_files(workspace: Workspace, path: Path, folders: Sequence[Path]) -> list[Path]:
+    """For a file outside a project, return the files that use it, or that use any file that it uses."""
     if workspace.config(path).root:
         return []
-    own = {os.path.realpath(path), *workspace.index(path).needs(path)}
-    return [other for other in neighbors(workspace, path, folders) if own & workspace.index(other).needs(other)]
+    used = {os.path.realpath(path), *workspace.index(path).needs(path)}
+    return [file for file in neighbors(workspace, path, folders) if used & workspace.index(file).needs(file)]
 
 
 def _group(name: Name) -> str:
     return "palette" if name.kind == "include" else name.kind
 
 
-def _key(group: str, target: Found) -> tuple[str, str, str]:
+def _object_id(group: str, target: Found) -> tuple[str, str, str]:
     return group, os.path.realpath(target.module.path), target.name
 
 
-def _resolved(draft: Draft) -> Iterator[tuple[Name, tuple[str, str, str]]]:
-    """Each name in the draft's files, with the object that it defines or leads to."""
+def _resolved_names(draft: Draft) -> Iterator[tuple[Name, tuple[str, str, str]]]:
+    """Yield each name in the draft's files, with the identity of the object that it defines or refers to."""
     for module in map(draft.module, draft.paths):
-        yield from ((name, _key(name.kind, Found(module, name.text))) for name in definitions(module.document))
+        for name in definitions(module.document):
+            yield name, _object_id(name.kind, Found(module, name.text))
         for name in uses(module.document):
             if target := module.definition(name):
-                yield name, _key(_group(name), target)
-
-
-def _targets(draft: Draft) -> Iterator[tuple[str, str, str]]:
-    return (key for _, key in _resolved(draft))
+                yield name, _object_id(_group(name), target)
 
 
 def _names_of(draft: Draft, use: ObjectUse) -> list[Name]:
-    wanted = _key(use.group, use.target)
-    return [name for name, key in _resolved(draft) if key == wanted]
+    wanted = _object_id(use.group, use.target)
+    return [name for name, key in _resolved_names(draft) if key == wanted]
 
 
 def _name_span(name: Name, text: str) -> Span:
-    """Of the name alone. Where it is not spelt out, as in an include, of all that is in the quotes."""
+    """Return the span of `text` inside the quoted name. If it is not there, as in an include, span the whole string."""
     source, start, end = name.span
     written = text_of(name.span)[1:-1]
-    is_spelt = written == text or written.endswith((f"#{text}", f":{text}"))
-    return Span(source, end - 1 - len(text) if is_spelt else start + 1, end - 1)
+    ends_with_name = written == text or written.endswith((f"#{text}", f":{text}"))
+    return Span(source, end - 1 - len(text) if ends_with_name else start + 1, end - 1)

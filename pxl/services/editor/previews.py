@@ -1,6 +1,7 @@
 """Pictures of what is being typed: of one name, and of a whole file."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +22,15 @@ from pxl.services.editor.names import ObjectUse, TokenUse
 from pxl.workspace.loader import source_asset
 from pxl.workspace.workspace import Workspace
 
-_SIDE, _TEXT_SIDE = 160, 32  # Of a picture in a tooltip, in pixels and in characters.
-_MOST_FRAMES, _MOST_COLORS, _MOST_TRIED = 8, 64, 20
-_PREVIEW_PIXELS = 1 << 22  # In all that a preview shows, as it is sent again at each change.
+_SIDE = 160  # A tooltip's picture is at most this many pixels wide and high.
+_TEXT_SIDE = 32  # A picture made of text is at most this many characters wide and high.
+_MAX_ZOOM = 24
+_MAX_FRAMES = 8
+_FRAME_COLUMNS = 4
+_MAX_COLORS = 64
+_COLOR_COLUMNS = 8
+_MAX_SPRITES_SEARCHED = 20
+_PREVIEW_PIXELS = 1 << 22  # A preview shows at most this many pixels in all, as it is sent again after each change.
 
 
 class Tip(NamedTuple):
@@ -33,88 +40,120 @@ class Tip(NamedTuple):
 
 
 def tip(workspace: Workspace, use: TokenUse | ObjectUse) -> Tip:
+    """Return the tooltip for a token or an object."""
     if isinstance(use, TokenUse):
         return _token_tip(workspace, use)
     module = use.target.module
-    written = module.document.defined(use.group)[use.name]
+    definition = module.document.defined(use.group)[use.name]
     if use.group == "palette":
-        return Tip(f"{use.name}: palette of {counted(len(written.colors), 'token')}", (), _swatches(written))
-    if use.group == "picture" and (drawing := module.drawn(use.name).drawing):
-        return Tip("{}: {}x{}".format(use.name, *drawing.size), (), drawing.pixels)
-    if use.group == "animation" and (frames := animate(module, written, []).frames):
-        title = f"{use.name}: {counted(len(frames), 'frame')}, {sum(frame.duration for frame in frames):,} ms"
-        shown = [thinned(frame.drawing.pixels, _SIDE) for frame in frames[:_MOST_FRAMES]]
-        return Tip(title, (), laid_out(shown, min(4, len(shown)), ""))
+        return Tip(f"{use.name}: palette of {counted(len(definition.colors), 'token')}", pixels=_swatches(definition))
+    if use.group == "picture":
+        drawing = module.drawn(use.name).drawing
+        if drawing:
+            width, height = drawing.size
+            return Tip(f"{use.name}: {width}x{height}", pixels=drawing.pixels)
+    if use.group == "animation":
+        frames = animate(module, definition, []).frames
+        if frames:
+            title = f"{use.name}: {counted(len(frames), 'frame')}, {sum(frame.duration for frame in frames):,} ms"
+            pictures = [thinned(frame.drawing.pixels, _SIDE) for frame in frames[:_MAX_FRAMES]]
+            return Tip(title, pixels=laid_out(pictures, min(_FRAME_COLUMNS, len(pictures)), ""))
     return Tip(f"{use.name}: {use.group}")
 
 
 def _token_tip(workspace: Workspace, use: TokenUse) -> Tip:
-    """The picture is of a sprite that shows the token, with all else faded."""
+    """Return a token's tooltip. Its picture is a sprite in which all other tokens are faded, or else the colour."""
+    name = use.name
     if not use.palette:
-        return Tip(f"{use.name}: no palette here has this token")
-    module, name = workspace.shared(use.owner.path), use.name
-    tried = [use.owner.name] if use.owner.kind in ("sprite", "variant") else list(module.document.pictures)
-    drawings = (module.drawn(one).drawing for one in tried[:_MOST_TRIED])
-    own = (one for one in drawings if one and (len(tried) == 1 or one.palette.span == use.palette.span))
-    drawing = next((one for one in own if name in one.drawn and name in one.palette.colors), None)
+        return Tip(f"{name}: no palette here has this token")
+    drawing = _sprite_showing(workspace, use, use.palette)
     palette = drawing.palette if drawing else use.palette
-    title = " ".join([f"{name}:", to_hex(palette.colors[name]), palette.roles.get(name, "")]).rstrip()
+    title = f"{name}: {to_hex(palette.colors[name])} {palette.roles.get(name, '')}".rstrip()
     lines = [str(link) for link in palette.relationships if name in (link.subject, link.target)]
     if not drawing:
         return Tip(title, lines, np.array([[palette.colors[name]]], np.uint8))
-    shows = showing(drawing, [name])
+    has_token = showing(drawing, [name])
     faded = drawing.pixels.copy()
-    faded[~shows, 3] //= 4
-    return Tip(title, [*lines, f"{counted(int(shows.sum()), 'pixel')} in {drawing.name}"], faded)
+    faded[~has_token, 3] //= 4  # The other pixels keep a quarter of their alpha.
+    return Tip(title, [*lines, f"{counted(int(has_token.sum()), 'pixel')} in {drawing.name}"], faded)
+
+
+def _sprite_showing(workspace: Workspace, use: TokenUse, palette: Palette) -> Drawing | None:
+    """Find a sprite that shows the token: the sprite that mentions it, or else one in that file with its palette."""
+    module = workspace.shared(use.owner.path)
+    names = [use.owner.name] if use.owner.kind in ("sprite", "variant") else list(module.document.pictures)
+    for name in names[:_MAX_SPRITES_SEARCHED]:
+        drawing = module.drawn(name).drawing
+        if not drawing or use.name not in drawing.drawn or use.name not in drawing.palette.colors:
+            continue
+        if len(names) == 1 or drawing.palette.span == palette.span:
+            return drawing
+    return None
 
 
 def _swatches(palette: Palette) -> Pixels | None:
-    cells = [np.array([[color]], np.uint8) for color in list(palette.colors.values())[:_MOST_COLORS]]
-    return laid_out(cells, min(8, len(cells)), "") if cells else None
+    cells = [np.array([[color]], np.uint8) for color in list(palette.colors.values())[:_MAX_COLORS]]
+    return laid_out(cells, min(_COLOR_COLUMNS, len(cells)), "") if cells else None
 
 
 def tip_image(pixels: Pixels) -> str:
-    """A data URL. It is enlarged here, as a tooltip would blur it, and laid on grey, to show in any theme."""
+    """Return a picture as a data URL. It is enlarged, as an editor would blur it, and put on grey for any theme."""
     pixels = thinned(pixels, _SIDE)
-    zoom, share = min(24, _SIDE // max(pixels.shape[:2])), pixels[..., 3:] / 255
-    shown = (pixels * share + np.array(BACKDROP) * (1 - share)).round().astype(np.uint8)
+    zoom = min(_MAX_ZOOM, _SIDE // max(pixels.shape[:2]))
+    alpha = pixels[..., 3:] / 255
+    shown = (pixels * alpha + np.array(BACKDROP) * (1 - alpha)).round().astype(np.uint8)
     shown[..., 3] = 255
     return data_url(shown.repeat(zoom, 0).repeat(zoom, 1))
 
 
 def tip_text(pixels: Pixels) -> str:
-    """For an editor in a terminal, where the empty margin would take too much room."""
-    shows = Mask.of(pixels[..., 3] >= 128)
-    return emoji_text(thinned(pixels[shows.box.slices], _TEXT_SIDE)) if shows else ""
+    """Return a picture as emoji, without its empty margin, for an editor in a terminal."""
+    visible = Mask.of(pixels[..., 3] >= 128)
+    return emoji_text(thinned(pixels[visible.box.slices], _TEXT_SIDE)) if visible else ""
 
 
 def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
-    """Each picture and animation of a file, with its frames as data URLs."""
-    asset, items, room = source_asset(workspace.shared(path)), [], _PREVIEW_PIXELS
-    stills = [("picture", one.name, one.size, [(one.pixels, 0)]) for one in asset.drawings]
-    played = [("animation", one.name, one.size, one.pictures()) for one in asset.animations if one.frames]
-    lengths = [1] * len(stills) + [len(one.frames) for one in asset.animations if one.frames]
-    for (kind, name, (width, height), frames), length in zip([*stills, *played], lengths):
-        if (cost := width * height * length) <= room:
-            room -= cost
-            shown = [{"image": data_url(pixels), "duration": duration} for pixels, duration in frames]
-            items.append({"kind": kind, "name": name, "width": width, "height": height, "frames": shown})
-    return {"items": items, "leftOut": len(lengths) - len(items), "broken": has_error(asset.findings)}
+    """Describe each picture and animation of a file, with its frames as data URLs, as far as the pixel budget goes."""
+    asset = source_asset(workspace.shared(path))
+    animations = [animation for animation in asset.animations if animation.frames]
+    items = []
+    budget = _PREVIEW_PIXELS
+    for drawing in asset.drawings:
+        pixel_count = math.prod(drawing.size)
+        if pixel_count <= budget:
+            budget -= pixel_count
+            items.append(_preview_item("picture", drawing.name, drawing.size, [(drawing.pixels, 0)]))
+    for animation in animations:
+        pixel_count = math.prod(animation.size) * len(animation.frames)
+        if pixel_count <= budget:
+            budget -= pixel_count
+            items.append(_preview_item("animation", animation.name, animation.size, animation.pictures()))
+    left_out = len(asset.drawings) + len(animations) - len(items)
+    return {"items": items, "leftOut": left_out, "broken": has_error(asset.findings)}
+
+
+def _preview_item(kind: str, name: str, size: tuple[int, int], frames: Iterable[tuple[Pixels, int]]) -> dict[str, Any]:
+    images = [{"image": data_url(pixels), "duration": duration} for pixels, duration in frames]
+    return {"kind": kind, "name": name, "width": size[0], "height": size[1], "frames": images}
 
 
 def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y: int) -> Span | None:
     """Where a pixel of the preview is written: its region, its row of the map, or else its object."""
     module = workspace.shared(path)
-    if not (written := module.document.defined("animation" if kind == "animation" else "picture").get(name)):
+    group = "animation" if kind == "animation" else "picture"
+    definition = module.document.defined(group).get(name)
+    if not definition:
         return None
     drawing = module.drawn(name).drawing if kind == "picture" else None
-    return (drawing and _pixel_span(drawing, x, y)) or written.span
+    pixel_span = _pixel_span(drawing, x, y) if drawing else None
+    return pixel_span or definition.span
 
 
 def _pixel_span(drawing: Drawing, x: int, y: int) -> Span | None:
     if not (0 <= x < drawing.size[0] and 0 <= y < drawing.size[1]):
         return None
-    if (index := int(drawing.region_map[y, x])) >= 0:
+    index = int(drawing.region_map[y, x])
+    if index >= 0:
         span = drawing.regions[index].span
         return span if span.source.text else None
     return drawing.row_spans[y] if y < len(drawing.row_spans) else None

@@ -1,4 +1,4 @@
-"""Following saves."""
+"""Watching the project's files, so that the page can reload what has changed."""
 
 import os
 from collections import deque
@@ -8,7 +8,7 @@ from pxl.services.studio.project import Project
 from pxl.workspace.folder_events import folder_events
 
 _QUIET_MS = 50
-_KEPT = 100
+_CHANGES_KEPT = 100
 
 
 class Changes:
@@ -16,7 +16,7 @@ class Changes:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._recent: deque[tuple[int, set[str]]] = deque([(0, set())], maxlen=_KEPT)
+        self._recent: deque[tuple[int, set[str]]] = deque([(0, set())], maxlen=_CHANGES_KEPT)
         self.is_watching = Event()
 
     @property
@@ -24,20 +24,26 @@ class Changes:
         return self._recent[-1][0]
 
     def since(self, count: int) -> tuple[int, list[str] | None]:
-        """The count now, and the files that have changed, if that is still known."""
+        """Return the current count, and the files changed since `count`, or None if those are no longer known."""
         recent = list(self._recent)
-        names = {name for number, own in recent if number > count for name in own}
-        is_known = recent[0][0] <= count <= recent[-1][0]
-        return recent[-1][0], sorted(names) if is_known else None
+        oldest_count, _ = recent[0]
+        latest_count, _ = recent[-1]
+        if not oldest_count <= count <= latest_count:
+            return latest_count, None
+        names = set()
+        for number, changed_names in recent:
+            if number > count:
+                names |= changed_names
+        return latest_count, sorted(names)
 
     def watch(self, stop: Event) -> None:
-        for events in folder_events(self._project.folders, _matters, lambda: _QUIET_MS, stop):
-            # A save may have been missed while a new folder was taken in.
+        for events in folder_events(self._project.folders, _is_relevant, lambda: _QUIET_MS, stop):
+            # A restart of the watch, as for a new folder, counts as a change, because a save may have been missed.
             if events.names or (events.is_first and self.is_watching.is_set()):
                 self._recent.append((self.count + 1, set(map(self._project.name_of, events.names))))
             self.is_watching.set()
 
 
-def _matters(change: object, path: str) -> bool:
+def _is_relevant(change: object, path: str) -> bool:
     name = os.path.basename(path)  # noqa: PTH119
     return not (name.startswith(".") or name.endswith("~"))

@@ -19,15 +19,15 @@ from pxl.workspace.workspace import Workspace
 
 
 def check_files(workspace: Workspace, paths: Sequence[Path]) -> Report[Checked]:
-    """By the project's rules. The data tells what the baseline holds, and how many files were checked."""
+    """Check these files by the project's rules. The report's data also lists the findings that the baseline accepts."""
     checker = Checker(workspace, Selection())
     report = checker.together(checker.covered(map(Input, paths), Checked()))
-    report.data.usage.clear()  # That a token is unused can only be told from the whole project.
+    report.data.usage.clear()  # Only a check of the whole project can show that a token is unused.
     return checker.finished(report)
 
 
 def notes_on(workspace: Workspace, subject: Subject) -> Iterator[str]:
-    """Which of its files no rule looks at, and the settings that it seems to lack."""
+    """Yield notes on which of the character's files no rule checks, and on settings that it seems to lack."""
     config = workspace.config(subject.path)
     covered = Checker(workspace, Selection()).covered(map(Input, subject.files), Checked())
     skipped = [path for path in subject.files if path not in covered]
@@ -38,7 +38,8 @@ def notes_on(workspace: Workspace, subject: Subject) -> Iterator[str]:
         yield f'Not checked: no rule covers {names}. In {FILE_NAME}, give `[validate]` `select = ["recommended"]`.'
     for remark in subject.assets[0].remarks:
         if remark.kind == "hint":
-            yield as_setting(remark, json_path(subject.path.relative_to(config.root or subject.path.parent)))
+            relative_path = subject.path.relative_to(config.root or subject.path.parent)
+            yield as_setting(remark, json_path(relative_path))
 
 
 def check_settings(workspace: Workspace, root: Path) -> list[Finding]:

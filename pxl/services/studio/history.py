@@ -14,7 +14,7 @@ _STEPS_KEPT = 200
 
 class Step(NamedTuple):
     title: str
-    name: str  # Of the file that was open.
+    name: str  # The name of the file that was open.
     before: Contents
     after: Contents
 
@@ -22,10 +22,10 @@ class Step(NamedTuple):
 class History:
     def __init__(self) -> None:
         self.done: list[Step] = []
-        self.undone: list[Step] = []  # Each is turned round, so that a redo is made just like an undo.
+        self.undone: list[Step] = []  # These have `before` and `after` swapped, so a redo works like an undo.
 
     def save(self, title: str, name: str, outputs: Sequence[Output], reading: Reading) -> None:
-        """`reading` has the files that the outputs were made from."""
+        """Write the outputs as one step that can be undone. `reading` has the files that they were made from."""
         before = {output.path: reading.contents.get(os.path.realpath(output.path)) for output in outputs}
         after = {output.path: output.data for output in outputs}
         _replace(before, after, reading)
@@ -33,14 +33,17 @@ class History:
         self.undone.clear()
 
     def undo(self, reading: Reading) -> tuple[Step, list[Outdated]]:
-        return _take_back(self.done, self.undone, reading, "undo")
+        return _revert_latest(self.done, self.undone, reading, "undo")
 
     def redo(self, reading: Reading) -> tuple[Step, list[Outdated]]:
-        return _take_back(self.undone, self.done, reading, "redo")
+        return _revert_latest(self.undone, self.done, reading, "redo")
 
 
-def _take_back(steps: list[Step], taken: list[Step], reading: Reading, verb: str) -> tuple[Step, list[Outdated]]:
-    """Take back the latest step whose files are as it left them. Also returns why later ones were passed over."""
+def _revert_latest(steps: list[Step], reverted: list[Step], reading: Reading, verb: str) -> tuple[Step, list[Outdated]]:
+    """Revert the latest step whose files have not changed since, and move it from `steps` to `reverted`.
+
+    Return that step, and the reason why each later step was skipped.
+    """
     refusals = []
     for index, step in reversed(list(enumerate(steps))):
         try:
@@ -49,7 +52,7 @@ def _take_back(steps: list[Step], taken: list[Step], reading: Reading, verb: str
             refusals.append(refusal)
             continue
         del steps[index]
-        taken.append(step._replace(before=step.after, after=step.before))
+        reverted.append(step._replace(before=step.after, after=step.before))
         return step, refusals
     raise refusals[0] if refusals else PxlError(f"there is nothing to {verb}")
 

@@ -35,19 +35,23 @@ VOCABULARY = {
 
 
 def drawings_data(drawings: Iterable[Drawing]) -> Data:
-    """A map has two bytes for each pixel: 0 where it is empty, or the token's place in its table, counted from 1."""
-    tables: dict[str, int] = {}
-    known: dict[object, int] = {}
+    """Describe drawings for the page. Drawings with equal tokens share one table of tokens.
+
+    A drawing's map has two bytes for each pixel: 0 if it is empty, or else the token's place in its table, from 1.
+    """
+    number_by_json: dict[str, int] = {}
+    number_by_palette: dict[object, int] = {}
     described = []
     for drawing in drawings:
-        key = drawing.palette, drawing.tokens
-        if key not in known:
-            table = json.dumps([_token_data(token, drawing.palette) for token in drawing.tokens])
-            known[key] = tables.setdefault(table, len(tables))
-        grid = base64.b64encode((drawing.token_map + 1).astype("<u2").tobytes()).decode()
+        palette_key = drawing.palette, drawing.tokens
+        if palette_key not in number_by_palette:
+            table_json = json.dumps([_token_data(token, drawing.palette) for token in drawing.tokens])
+            number_by_palette[palette_key] = number_by_json.setdefault(table_json, len(number_by_json))
+        table = number_by_palette[palette_key]
+        token_map = base64.b64encode((drawing.token_map + 1).astype("<u2").tobytes()).decode()
         width, height = drawing.size
-        described.append({"name": drawing.name, "width": width, "height": height, "map": grid, "table": known[key]})
-    return {"drawings": described, "tables": [json.loads(table) for table in tables]}
+        described.append({"name": drawing.name, "width": width, "height": height, "map": token_map, "table": table})
+    return {"drawings": described, "tables": [json.loads(table_json) for table_json in number_by_json]}
 
 
 def picture_data(pixels: Pixels) -> Data:
@@ -68,9 +72,11 @@ def _token_data(token: Token, palette: Palette) -> Data:
 
 
 def named_part(base: str, palette: Palette) -> str | None:
-    """A ramp that is only called after its colour is no part yet."""
+    """Return the name of a ramp's part, or None if the ramp is only named after its colour."""
     is_colour_word = base in palette.colors and base.partition("-")[0] == color_name(palette.colors[base])
-    return None if is_colour_word else part_of(base) or base
+    if is_colour_word:
+        return None
+    return part_of(base) or base
 
 
 def thumbnail(workspace: Workspace, path: Path) -> str | None:
@@ -90,9 +96,11 @@ def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:
 
 
 def _swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
-    """A pixel for each colour, in a square."""
+    """Return a roughly square picture with one pixel for each colour of these palettes."""
     colors = [color for palette in palettes for color in palette.colors.values()]
     if not colors:
         return None
     side = math.ceil(math.sqrt(len(colors)))
-    return np.array(colors + [TRANSPARENT] * (-len(colors) % side), np.uint8).reshape(-1, side, 4)
+    row_count = math.ceil(len(colors) / side)
+    padding = [TRANSPARENT] * (row_count * side - len(colors))
+    return np.array(colors + padding, np.uint8).reshape(row_count, side, 4)

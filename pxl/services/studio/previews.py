@@ -17,9 +17,9 @@ from pxl.services.touchup.record import Touchup, touchup_paths
 from pxl.workspace.project_art import tables_taking
 from pxl.workspace.workspace import Workspace
 
-_MOST_SCALED = 1 << 16  # Pixels. More would keep the page waiting.
-_OFFERED = (0.5, 0.75, 1.5)
-_MOST_OFFERED = 1 << 13  # Pixels. Sizes that nobody has asked for must not slow a correction down.
+_MAX_SCALED_PIXELS = 1 << 16  # Scaling more would keep the page waiting.
+_SUGGESTED_SIZES = (0.5, 0.75, 1.5)
+_MAX_PIXELS_FOR_SUGGESTIONS = 1 << 13  # Sizes that nobody has asked for must not slow a correction down.
 
 
 class Size(NamedTuple):
@@ -28,20 +28,23 @@ class Size(NamedTuple):
 
 
 def sizes_of(workspace: Workspace, subject: Subject) -> list[Size]:
-    """Those of the atlases that take it. A small one that is never scaled also gets sizes that it could have."""
+    """Return the sizes at which the character is built. Small art with no other size also gets some suggestions."""
     config = workspace.config(subject.path)
     atlases = [table for table in tables_taking(subject.path, config) if table.keys[0] == "atlases"]
     built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
     shown = built | {Sizing()}
-    if len(shown) == 1 and all(_area(asset) <= _MOST_OFFERED for asset in subject.assets):
-        shown.update(sizings(config, atlases[0], _OFFERED) if atlases else map(Sizing, _OFFERED))
+    if len(shown) == 1 and all(_area(asset) <= _MAX_PIXELS_FOR_SUGGESTIONS for asset in subject.assets):
+        if atlases:
+            shown.update(sizings(config, atlases[0], _SUGGESTED_SIZES))
+        else:
+            shown.update(Sizing(factor) for factor in _SUGGESTED_SIZES)
     return [Size(sizing, sizing in built) for sizing in sorted(shown)]
 
 
 def built_pictures(
     workspace: Workspace, subject: Subject, numbers: Sequence[int], sizing: Sizing, variant: Variant | None
 ) -> tuple[list[Pixels], list[str]]:
-    """The pixels of these drawings, and the messages of what their files lose."""
+    """Return the numbered drawings as a build would make them, and a message for each thing that this loses."""
     drawings = [subject.numbered(number) for number in numbers]
     wanted = set(drawings)
     pictures: dict[Drawing, Pixels] = {}
@@ -51,20 +54,20 @@ def built_pictures(
         if wanted.isdisjoint(names):
             continue
         scaled = _scaled(workspace, subject, asset, sizing)
-        colored = recolored(workspace, asset, variant) if variant else None
-        part = colored.part(scaled) if colored else part_of(scaled)
+        in_variant = recolored(workspace, asset, variant) if variant else None
+        part = in_variant.part(scaled) if in_variant else part_of(scaled)
         pixels = {sprite.name: sprite.pixels for sprite in part.sprites}
         pictures |= {drawing: pixels[name] for drawing, name in names.items()}
         losses += [finding.message for finding in scaled.findings if finding.rule == "lost_promise"]
-        if colored:
-            named = f"in the variant {quoted(colored.variant.name)}, "
-            losses += [finding.message.removeprefix(named) for finding in colored.findings]
+        if in_variant:
+            prefix = f"in the variant {quoted(in_variant.variant.name)}, "
+            losses += [finding.message.removeprefix(prefix) for finding in in_variant.findings]
     return [pictures[drawing] for drawing in drawings], list(dict.fromkeys(losses))
 
 
 def _scaled(workspace: Workspace, subject: Subject, asset: Asset, sizing: Sizing) -> Asset:
-    """It is kept while colours are tried, unless it has touch-ups, which may be painted on at any time."""
-    if sizing.by != 1 and _area(asset) > _MOST_SCALED:
+    """Return the asset at this size. The result is cached, unless it has touch-ups, which may change at any time."""
+    if sizing.by != 1 and _area(asset) > _MAX_SCALED_PIXELS:
         raise PxlError("this is too large to scale as you watch", "`pxl build` makes its sizes")
     touchups = list(_touchups_of(workspace, asset))
     if touchups:
@@ -81,7 +84,7 @@ def _area(asset: Asset) -> int:
 def _touchups_of(workspace: Workspace, asset: Asset) -> Iterator[Touchup]:
     files = {asset.path, *asset.layout.files}
     for path in touchup_paths(workspace.files, asset.path.parent):
-        with suppress(PxlError):  # A build leaves out a misnamed one too.
+        with suppress(PxlError):  # A build skips a misnamed touch-up too.
             touchup = Touchup.at(path)
             if files.intersection(touchup.originals(workspace)):
                 yield touchup

@@ -20,12 +20,12 @@ class NotOfProject(PxlError):
 
 
 class Reading(Within):
-    """Keeps each file as it was first read, so that a later change to it can be told."""
+    """The project's files as one request reads them. Their contents are kept, so that later changes can be detected."""
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
         self.contents: dict[str, bytes] = {}
-        self.folders: list[Path] = []  # Those that were searched.
+        self.folders: list[Path] = []  # The folders that were searched.
 
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
         return self.contents.setdefault(os.path.realpath(path), super().read(path, most))
@@ -35,18 +35,19 @@ class Reading(Within):
         return super().entries(folder)
 
     def version(self) -> str:
-        """The same for as long as all that was read so far is."""
+        """Return a hash of the contents of all the files that have been read so far."""
         hashes = (hashlib.sha256(data).digest() for _, data in sorted(self.contents.items()))
         return hashlib.sha256(b"".join(hashes)).hexdigest()[:16]
 
 
 class Project:
-    """`path` is a folder, whose art is shown, or a file, which is shown first."""
+    """The project that contains `path`. If `path` is a folder, only its art is shown. A file is opened first."""
 
     def __init__(self, path: Path) -> None:
         path = Path(os.path.abspath(path))
         is_folder = DISK.is_folder(path)
-        if not (is_folder or (DISK.is_file(path) and path.suffix.lower() in ART_SUFFIXES)):
+        is_art = DISK.is_file(path) and path.suffix.lower() in ART_SUFFIXES
+        if not (is_folder or is_art):
             cause = "this is neither an image nor source" if DISK.is_file(path) else "there is no such file or folder"
             raise PxlError(cause, "name a folder of art, or one of its files", span=Span.of_file(path))
         folder = path if is_folder else path.parent
@@ -71,21 +72,21 @@ class Project:
         return [path for path in found if not art_of(workspace, path)]
 
     def first_settings(self, workspace: Workspace, path: Path) -> list[Output]:
-        """The settings that a file in no project needs, before a variant or a finding of it can be kept."""
+        """Return a new pxl.toml if `path` is in no project. A variant or an accepted finding needs one."""
         if workspace.config(path).root:
             return []
         return [Output(self.root / FILE_NAME, FIRST_SETTINGS.encode(), "the settings")]
 
     def with_settings(self, workspace: Workspace, path: Path) -> Workspace:
-        """The files as they will be once those are saved."""
+        """Return the workspace as it will be once `first_settings` has been saved."""
         unsaved = {output.path: output.data for output in self.first_settings(workspace, path)}
         return workspace.over(Unsaved(unsaved, workspace.files)) if unsaved else workspace
 
     def folders(self) -> list[Path]:
-        """Those in which a change can bear on the art."""
+        """Return the folders in which a change can affect the art."""
         reading = Reading(self.root)
-        workspace = Workspace(self._files)  # Its own, as the watcher asks from another thread.
-        list(walk(self.root, (), [], workspace.is_output, reading))
+        workspace = Workspace(self._files)  # This runs in the watcher's thread, so it needs its own workspace.
+        list(walk(self.root, (), [], workspace.is_output, reading))  # Walking records the folders in `reading`.
         return [self.shown, *reading.folders]
 
     def path_of(self, name: str) -> Path:

@@ -11,20 +11,20 @@ from pxl.semantics.parts import MATERIALS, part_of
 from pxl.services.studio.plain_data import Data, named_part
 from pxl.services.studio.subject import Subject
 
-_SURE = 0.9  # A guess with this chance of being right is not asked about.
-_SMALLEST = 3  # Nor is a ramp that has fewer pixels than this in every frame.
+_CERTAIN_CHANCE = 0.9  # A guess with this chance of being right is not asked about.
+_MIN_RAMP_PIXELS = 3  # A ramp that has fewer pixels than this in every frame is not asked about.
 
 
 def questions_about(subject: Subject) -> list[Data]:
-    """Each names a ramp, and a drawing to point in. The least certain comes first."""
-    # Any correction stores the changed frames as they are, so their question cannot wait.
+    """Return the questions to ask, the least certain first. Each names a ramp, and a drawing that shows it."""
+    # Repainted pixels are asked about first, because any correction stores their guessed labels as facts.
     changed = sorted(_changed_pixels(subject), key=lambda question: -len(question["pixels"]))
     ramps = sorted(_doubtful_ramps(subject), key=lambda question: question["chance"])
     return [*changed[:1], *ramps]
 
 
 def _changed_pixels(subject: Subject) -> Iterator[Data]:
-    """Pixels that were painted after the labels were stored, and whose part could not be told from those."""
+    """Yield a question for each ramp's pixels that were repainted after labelling, and whose part is uncertain."""
     for asset in subject.assets:
         for drawing in asset.drawings:
             doubt = asset.origins.doubts.get(drawing.name)
@@ -38,20 +38,24 @@ def _changed_pixels(subject: Subject) -> Iterator[Data]:
 
 
 def _doubtful_ramps(subject: Subject) -> Iterator[Data]:
-    """Guesses that may well be wrong, and the materials of a figure that have no name yet."""
-    largest: dict[str, tuple[int, Drawing]] = {}
+    """Yield a question for each ramp whose guessed part may be wrong, and for each unnamed material of a figure."""
+    # Each ramp is asked about in the drawing that shows the most of it.
+    largest_areas: Counter[str] = Counter()
+    best_drawings: dict[str, Drawing] = {}
     for drawing in subject.drawings:
         if drawing in subject.pointable and drawing.name not in subject.derived:
             for base, area in _ramp_areas(drawing).items():
-                if base not in largest or area > largest[base][0]:
-                    largest[base] = area, drawing
-    is_figure = any(part_of(base) in MATERIALS and part_of(base) != "item" for base in largest)
+                if area > largest_areas[base]:
+                    largest_areas[base] = area
+                    best_drawings[base] = drawing
+    is_figure = any(part_of(base) in MATERIALS and part_of(base) != "item" for base in largest_areas)
     confidence = subject.assets[0].origins.confidence
-    for base, (area, drawing) in sorted(largest.items(), key=lambda entry: -entry[1][0]):
+    for base, area in largest_areas.most_common():
+        drawing = best_drawings[base]
         is_material = drawing.palette.roles.get(base) not in (Role.ANCHOR, Role.BOUNDARY)
         is_unnamed = is_figure and is_material and not named_part(base, drawing.palette)
         chance = 0 if is_unnamed else confidence.get(base, 1)
-        if chance < _SURE and area >= _SMALLEST:
+        if chance < _CERTAIN_CHANCE and area >= _MIN_RAMP_PIXELS:
             yield {"ramp": base, "drawing": subject.numbers[drawing], "chance": chance, "pixels": None}
 
 

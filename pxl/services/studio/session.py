@@ -31,13 +31,13 @@ from pxl.workspace.discovery import is_source
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
-_MOST_PIXELS_FOR_A_COUNT = 1 << 16  # Larger art is not analysed until it is opened.
+_MAX_PIXELS_FOR_COUNTS = 1 << 16  # Larger art is not analysed until it is opened.
 
 
 class Session:
-    """One thread uses it at a time.
+    """The state of one running studio. Only one thread may use it at a time.
 
-    A character is named by any of its files. A request about it gives the `version` of the view that it was made from.
+    A request names a character by any of its files, and gives the `version` of the view that the page is showing.
     """
 
     def __init__(self, path: Path) -> None:
@@ -45,19 +45,21 @@ class Session:
         self.changes = Changes(self.project)
         self._cards = Cards()
         self._history = History()
-        self._last: tuple[str, Subject] | None = None  # With its version.
+        self._last_viewed: tuple[str, Subject] | None = None  # The last character viewed, after its version.
 
     # The gallery.
 
     def overview(self) -> Data:
-        project, count = self.project, self.changes.count
+        """Return the gallery: a card for each character, and the findings of the project's settings."""
+        project = self.project
+        count = self.changes.count  # This is read first, so that a change during this request is not missed.
         workspace, _ = project.open()
         cards = [
             {
                 "title": card.title,
                 "folder": project.name_of(card.folder) if project.root in card.folder.parents else "",
                 "files": list(map(project.name_of, card.files)),
-                "labels": card.label_file and project.name_of(card.label_file),
+                "labels": project.name_of(card.label_file) if card.label_file else None,
             }
             for card in self._cards.of(workspace, project.art(project.shown))
         ]
@@ -71,7 +73,7 @@ class Session:
         }
 
     def thumbnails(self, names: Sequence[str]) -> Data:
-        """None for a file that has no picture, or cannot be read."""
+        """Return a data URL for each file, or None for a file that has no picture or cannot be read."""
         workspace, _ = self.project.open()
         found: Data = dict.fromkeys(names)
         for name in names:
@@ -80,7 +82,7 @@ class Session:
         return found
 
     def counts(self, names: Sequence[str]) -> Data:
-        """For each character: its findings, the chance of each doubtful guess, and the files that those rest on."""
+        """For each character, return its number of findings, the chance of each doubtful guess, and the files read."""
         counts = {}
         for name in names:
             path = self.project.path_of(name)
@@ -88,7 +90,7 @@ class Session:
             findings = check_files(workspace, files_of(workspace, path)).findings
             questions = []
             with suppress(PxlError):
-                questions = questions_about(open_subject(workspace, path, _MOST_PIXELS_FOR_A_COUNT))
+                questions = questions_about(open_subject(workspace, path, _MAX_PIXELS_FOR_COUNTS))
             counts[name] = {
                 "findings": len(findings),
                 "broken": has_error(findings),
@@ -100,18 +102,20 @@ class Session:
     # Looking at one character.
 
     def view(self, name: str) -> Data:
+        """Return all that the page shows of one character. One that cannot be read is shown with only its error."""
         path = self.project.path_of(name)
         workspace, reading = self.project.open()
         try:
             subject = open_subject(workspace, path)
         except PxlError as error:
-            subject = Subject([Asset(path, findings=[error.finding(Span.of_file(path))])], files_of(workspace, path))
+            empty_asset = Asset(path, findings=[error.finding(Span.of_file(path))])
+            subject = Subject([empty_asset], files_of(workspace, path))
         version = reading.version()
         is_broken = has_error(subject.assets[0].findings)
-        if not is_broken and not self._is_last(path, version):
-            self._last = version, subject
+        if not is_broken and not self._is_last_viewed(path, version):
+            self._last_viewed = version, subject
         variants = {}
-        with suppress(PxlError):  # The overview has this error, among those of the settings.
+        with suppress(PxlError):  # The overview reports errors in the settings.
             variants = variants_of(workspace, subject)
         return {
             "name": name,
@@ -119,12 +123,12 @@ class Session:
             "broken": is_broken,
             **drawings_data(subject.drawings),
             "first": subject.first_number_in(path),
-            "unpointable": [subject.numbers[one] for one in subject.drawings if one not in subject.pointable],
+            "unpointable": [number for drawing, number in subject.numbers.items() if drawing not in subject.pointable],
             "clips": [
                 [{"drawing": subject.numbers[drawing], "duration": duration} for drawing, duration in clip]
                 for clip in subject.clips
             ],
-            "swatches": [to_hex(color) for one in subject.assets[0].palettes for color in one.colors.values()],
+            "swatches": [to_hex(color) for palette in subject.assets[0].palettes for color in palette.colors.values()],
             "questions": questions_about(subject),
             "sizes": [{"by": size.sizing.by, "built": size.is_built} for size in sizes_of(workspace, subject)],
             "variants": list(variants.items()),
@@ -135,12 +139,17 @@ class Session:
         }
 
     def _findings_data(self, workspace: Workspace, subject: Subject) -> list[Data]:
-        """The open findings, and then the accepted ones."""
-        findings, accepted = list(subject.assets[0].findings), []
-        is_broken = has_error(findings)
+        """Describe the character's open findings, and then its accepted findings."""
+        load_findings = list(subject.assets[0].findings)
+        is_broken = has_error(load_findings)
+        findings = []
+        accepted = []
         if subject.drawings or not is_broken:
             report = check_files(workspace, subject.files)
-            findings, accepted = report.findings or (findings if is_broken else []), report.data.accepted
+            findings = report.findings
+            accepted = report.data.accepted
+        if is_broken and not findings:
+            findings = load_findings
         with_settings = self.project.with_settings(workspace, subject.path)
         described = []
         for index, finding in enumerate([*findings, *accepted]):
@@ -175,8 +184,8 @@ class Session:
         variant: str | None,
         colors: Mapping[str, str],
     ) -> Data:
-        """These drawings as a build will make them. `size` counts in the view's sizes; None is their own."""
-        subject = self._seen(name, version)
+        """Return these drawings as a build would make them. `size` indexes the view's sizes; None is full size."""
+        subject = self._as_viewed(name, version)
         workspace, _ = self.project.open()
         config = workspace.config(subject.path)
         sizes = sizes_of(workspace, subject)
@@ -184,33 +193,38 @@ class Session:
             raise Outdated(f"{name} no longer has that size")
         sizing = Sizing() if size is None else sizes[size].sizing
         recipe = recipe_of(config, variant, colors)
-        tried = as_variant(workspace, config, recipe) if recipe else None
-        pictures, losses = built_pictures(workspace, subject, drawings, sizing, tried)
+        trial_variant = as_variant(workspace, config, recipe) if recipe else None
+        pictures, losses = built_pictures(workspace, subject, drawings, sizing, trial_variant)
         return {"pictures": list(map(picture_data, pictures)), "losses": losses}
 
     def preview(self, name: str, version: str, drawing: int, edits: Sequence[NamePiece | PaintPart]) -> Data:
-        """The pixels of one drawing that these edits would take."""
-        return {"pixels": _needed(self._seen(name, version), drawing, edits)[1].points()}
+        """Return the pixels of one drawing that these edits would select."""
+        _, selected = _without_repeats(self._as_viewed(name, version), drawing, edits)
+        return {"pixels": selected.points()}
 
     def reach(self, name: str, version: str, drawing: int, edits: Sequence[NamePiece | PaintPart]) -> Data:
-        """For each drawing, the pixels that these edits would change. They are made for this, and not saved."""
-        subject, workspace, _ = self._current(name, version)
+        """Return the pixels that these edits would change in each drawing. Nothing is saved."""
+        subject, workspace, _ = self._open_unchanged(name, version)
         masks: dict[tuple[str, str], list[Mask]] = {}
-        for path, frame, mask in _edited(workspace, subject, drawing, edits).data.pixels:
+        for path, frame, mask in _apply_edits(workspace, subject, drawing, edits).data.pixels:
             masks.setdefault((str(path), frame), []).append(mask)
         places = [(drawing.span.source.name, drawing.name) for drawing in subject.drawings]
         return {"pixels": [union(masks.get(place, [])).points() for place in places]}
 
-    def _is_last(self, path: Path, version: str) -> bool:
-        return bool(self._last and self._last[0] == version and path in self._last[1].files)
+    def _is_last_viewed(self, path: Path, version: str) -> bool:
+        if not self._last_viewed:
+            return False
+        last_version, last_subject = self._last_viewed
+        return version == last_version and path in last_subject.files
 
-    def _seen(self, name: str, version: str) -> Subject:
-        """The art as a view showed it. That is good enough for a preview, even after a broken save."""
-        if self._last and self._is_last(self.project.path_of(name), version):
-            return self._last[1]
-        return self._current(name, version)[0]
+    def _as_viewed(self, name: str, version: str) -> Subject:
+        """Return the character as the page shows it. This serves for previews even after a save has broken its file."""
+        if self._last_viewed and self._is_last_viewed(self.project.path_of(name), version):
+            return self._last_viewed[1]
+        return self._open_unchanged(name, version)[0]
 
-    def _current(self, name: str, version: str) -> tuple[Subject, Workspace, Reading]:
+    def _open_unchanged(self, name: str, version: str) -> tuple[Subject, Workspace, Reading]:
+        """Read the character from disk. Raise Outdated if it has changed since the page was given `version`."""
         workspace, reading = self.project.open()
         subject = open_subject(workspace, self.project.path_of(name))
         if reading.version() != version:
@@ -220,18 +234,19 @@ class Session:
     # Changing files.
 
     def edit(self, name: str, version: str, drawing: int, edits: Sequence[Edit]) -> Data:
-        subject, workspace, reading = self._current(name, version)
-        report = _edited(workspace, subject, drawing, edits)
+        subject, workspace, reading = self._open_unchanged(name, version)
+        report = _apply_edits(workspace, subject, drawing, edits)
         return self._save(f"a correction of {subject.numbered(drawing).name}", name, report, reading)
 
     def fix(self, name: str, version: str, keys: Sequence[str]) -> Data:
-        subject, workspace, reading = self._current(name, version)
+        subject, workspace, reading = self._open_unchanged(name, version)
         report = fix_findings(workspace, _chosen_findings(workspace, subject, keys))
-        made = [finding.fix.title for mended in report.data for finding in mended.findings if finding.fix]
-        return self._save(f"a fix in {name}", name, report, reading, made)
+        fixed = [finding for mended in report.data for finding in mended.findings]
+        fix_titles = [finding.fix.title for finding in fixed if finding.fix]
+        return self._save(f"a fix in {name}", name, report, reading, fix_titles)
 
     def accept(self, name: str, version: str, keys: Sequence[str]) -> Data:
-        subject, workspace, reading = self._current(name, version)
+        subject, workspace, reading = self._open_unchanged(name, version)
         findings = _chosen_findings(workspace, subject, keys)
         with_settings = self.project.with_settings(workspace, subject.path)
         if not all(can_accept(with_settings, finding) for finding in findings):
@@ -250,12 +265,12 @@ class Session:
         also: Sequence[str] = (),
         replace: bool = False,
     ) -> Data:
-        """Keep the variant `based_on`, with `colors` on top, for this character and for the files `also`."""
-        subject, workspace, reading = self._current(name, version)
+        """Save `variant` in pxl.toml as `based_on` plus `colors`. It applies to this character and the files `also`."""
+        subject, workspace, reading = self._open_unchanged(name, version)
         workspace = self.project.with_settings(workspace, subject.path)
         config = workspace.config(subject.path)
-        others = [path for path in map(self.project.path_of, also) if workspace.config(path) is config]
-        files = list(dict.fromkeys([*subject.files, *others]))
+        also_in_project = [path for path in map(self.project.path_of, also) if workspace.config(path) is config]
+        files = list(dict.fromkeys([*subject.files, *also_in_project]))
         recipe = recipe_to_keep(workspace, subject, variant, based_on, colors)
         other_art = set(self.project.art(self.project.root)) - set(files)
         output = with_variant(workspace, variant, recipe, files, other_art, may_replace=replace, is_for_many=bool(also))
@@ -263,6 +278,7 @@ class Session:
         return self._save(title, name, Report(None, outputs=[output]), reading, [f"kept {title}"])
 
     def _save(self, title: str, name: str, report: Report[Any], reading: Reading, news: Sequence[str] = ()) -> Data:
+        """Write the report's outputs as one step that can be undone, and return the messages for the page."""
         if report.failed:
             raise_first_error(report.findings)
             raise PxlError.of(report.findings[0])
@@ -272,12 +288,12 @@ class Session:
         return self._news(lines, [output.path for output in report.outputs])
 
     def undo(self) -> Data:
-        return self._taken_back("undid", *self._history.undo(self.project.open()[1]))
+        return self._reverted("undid", *self._history.undo(self.project.open()[1]))
 
     def redo(self) -> Data:
-        return self._taken_back("redid", *self._history.redo(self.project.open()[1]))
+        return self._reverted("redid", *self._history.redo(self.project.open()[1]))
 
-    def _taken_back(self, verb: str, step: Step, refusals: Sequence[Outdated]) -> Data:
+    def _reverted(self, verb: str, step: Step, refusals: Sequence[Outdated]) -> Data:
         lines = [f"{verb} {step.title}", *dict.fromkeys(map(str, refusals))]
         return self._news(lines, list(step.before)) | {"open": step.name}
 
@@ -285,22 +301,23 @@ class Session:
         return {"news": list(map(self.project.shortened, lines)), "saved": list(map(self.project.name_of, saved))}
 
 
-def _needed(subject: Subject, number: int, edits: Sequence[Edit]) -> tuple[list[Edit], Mask]:
-    """A stroke points at one piece many times. Returns the edits without those repeats, and the pixels they take."""
-    needed, taken = [], EMPTY
-    for one_edit in edits:
-        if isinstance(one_edit, NamePiece) and (one_edit.x, one_edit.y) in taken:
+def _without_repeats(subject: Subject, number: int, edits: Sequence[Edit]) -> tuple[list[Edit], Mask]:
+    """Drop the edits that point at pixels already selected, as a stroke does many times. Also return the selection."""
+    needed = []
+    selected = EMPTY
+    for next_edit in edits:
+        if isinstance(next_edit, NamePiece) and (next_edit.x, next_edit.y) in selected:
             continue
-        needed.append(one_edit)
-        if isinstance(one_edit, NamePiece | PaintPart):
-            taken = union([taken, *chosen_pixels(subject.numbered(number), one_edit)])
-    return needed, taken
+        needed.append(next_edit)
+        if isinstance(next_edit, NamePiece | PaintPart):
+            selected = union([selected, *chosen_pixels(subject.numbered(number), next_edit)])
+    return needed, selected
 
 
-def _edited(workspace: Workspace, subject: Subject, number: int, edits: Sequence[Edit]) -> Report[Edited]:
+def _apply_edits(workspace: Workspace, subject: Subject, number: int, edits: Sequence[Edit]) -> Report[Edited]:
     drawing = subject.numbered(number)
-    needed, taken = _needed(subject, number, edits)
-    if taken and drawing not in subject.pointable:
+    needed, selected = _without_repeats(subject, number, edits)
+    if selected and drawing not in subject.pointable:
         raise PxlError("this frame is computed from a sprite", "point at the sprite itself")
     path = subject.home_of(drawing)
     is_named = drawing in subject.pointable and is_source(path) == is_source(subject.path)

@@ -17,16 +17,18 @@ from pxl.workspace.loader import load
 from pxl.workspace.sequences import as_pieces, numbered_groups
 from pxl.workspace.workspace import Workspace
 
-_MOST_PIXELS = 1 << 22
-_MOST_TOKENS = 4096
+_MAX_PIXELS = 1 << 22
+_MAX_TOKENS = 4096
 
 
 @dataclass
 class Subject:
-    assets: Sequence[Asset]  # As a build reads them: one for each file, or for each sequence of files.
-    files: Sequence[Path]  # Also those that cannot be read, and the images that its source has replaced.
+    """One character, loaded as a build loads it. The page refers to its drawings by their numbers."""
+
+    assets: Sequence[Asset]  # There is one for each file, or for each sequence of numbered files.
+    files: Sequence[Path]  # These include unreadable files, and images that a source file has replaced.
     derived: Collection[str] = ()  # The names of the pictures in its source that are made from others.
-    scaled: dict[tuple[Asset, Sizing], Asset] = field(default_factory=dict)  # Kept for previews.
+    scaled: dict[tuple[Asset, Sizing], Asset] = field(default_factory=dict)  # This caches previews.
 
     @property
     def path(self) -> Path:
@@ -46,11 +48,12 @@ class Subject:
         return self.drawings[number]
 
     def first_number_in(self, path: Path) -> int:
-        return next((self.numbers[one] for one in self.drawings if one.span.source.name == str(path)), 0)
+        """Return the number of the first drawing from this file, or 0 if there is none."""
+        return next((number for drawing, number in self.numbers.items() if drawing.span.source.name == str(path)), 0)
 
     @cached_property
     def clips(self) -> list[Sequence[Frame]]:
-        """The frames of each animation. Numbered files play too."""
+        """The frames of each animation. A run of numbered single images counts as an animation too."""
         clips = [animation.frames for asset in self.assets for animation in asset.animations]
         stills = {asset.path: asset.drawings[0] for asset in self.assets if len(asset.drawings) == 1}
         for paths in numbered_groups(stills):
@@ -59,44 +62,59 @@ class Subject:
 
     @cached_property
     def pointable(self) -> set[Drawing]:
-        """Not the frames that keyframes make, whose pixels are not where their shapes are."""
-        named = (one for asset in self.assets for animation in asset.animations for one in animation.made_from)
-        return {*named, *(drawing for asset in self.assets for drawing in asset.drawings)}
+        """The drawings whose pixels can be pointed at for an edit. Frames computed from keyframes cannot."""
+        drawings: set[Drawing] = set()
+        for asset in self.assets:
+            drawings.update(asset.drawings)
+            for animation in asset.animations:
+                drawings.update(animation.made_from)
+        return drawings
 
     def home_of(self, drawing: Drawing) -> Path:
-        """The file through which it is edited. A frame may come from another."""
+        """Return the file through which a drawing is edited. An animation's frame may come from another file."""
         written_in = Path(drawing.span.source.name)
         return written_in if is_source(written_in) or not is_source(self.path) else self.path
 
     def place_of(self, finding: Finding) -> tuple[Drawing | None, list[Point]]:
-        """The drawing that a finding is about, and its pixels there."""
-        if is_source(self.path):
-            named = [one for one in self.drawings if one.name == finding.sprite]
-            named.sort(key=lambda one: one not in self.pointable)
-            return (named[0], list(finding.pixels)) if named else (None, [])
-        own = [(asset, one) for asset in self.assets for one in asset.drawings if one.span.source.name == finding.file]
-        if not own:
+        """Return the drawing that a finding is about, and the finding's pixels in that drawing."""
+        if not is_source(self.path):
+            return self._place_in_image(finding)
+        named = [drawing for drawing in self.drawings if drawing.name == finding.sprite]
+        # Prefer the sprite itself to a frame that is computed from it.
+        candidates = [drawing for drawing in named if drawing in self.pointable] or named
+        return (candidates[0], list(finding.pixels)) if candidates else (None, [])
+
+    def _place_in_image(self, finding: Finding) -> tuple[Drawing | None, list[Point]]:
+        for asset in self.assets:
+            drawings = [drawing for drawing in asset.drawings if drawing.span.source.name == finding.file]
+            if drawings:
+                layout = asset.layout
+                break
+        else:
             return None, []
-        layout = own[0][0].layout
+        # A finding counts the file's pixels, but a drawing of enlarged art has one pixel for each block.
         pixels = list(dict.fromkeys((x // layout.pixel_size, y // layout.pixel_size) for x, y in finding.pixels))
         if not layout.cells:
-            return own[min(finding.frame or 0, len(own) - 1)][1], pixels
-        for (_, drawing), packed in zip(own, layout.packed_frames()):
-            inside = [point for point in map(packed.from_sheet, pixels) if point]
-            if inside:
-                return drawing, inside
+            index = min(finding.frame or 0, len(drawings) - 1)
+            return drawings[index], pixels
+        for drawing, cell in zip(drawings, layout.packed_frames()):
+            pixels_in_cell = [point for point in map(cell.from_sheet, pixels) if point]
+            if pixels_in_cell:
+                return drawing, pixels_in_cell
         return None, []
 
 
-def open_subject(workspace: Workspace, path: Path, most_pixels: int = _MOST_PIXELS) -> Subject:
-    """A view that cannot be read is left out, and is among the findings. Raises its error if no view is left."""
+def open_subject(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXELS) -> Subject:
+    """Load the character that `path` belongs to. Unreadable files are skipped; if all are, raise the first error."""
     files = files_of(workspace, path)
-    assets, errors = [], []
-    for piece in as_pieces(workspace, map(Input, files[:1] if is_source(files[0]) else files)):
+    files_to_load = files[:1] if is_source(files[0]) else files  # A source file replaces the images after it.
+    assets = []
+    errors = []
+    for entry in as_pieces(workspace, map(Input, files_to_load)):
         try:
-            if not is_source(piece.path):  # The size is known before the analyser is given the work.
-                _check_size(load(workspace, piece.path, analyze=False).drawings, most_pixels)
-            assets.append(load(workspace, piece.path))
+            if not is_source(entry.path):  # Check an image's size before analysing it, which is slow.
+                _check_size(load(workspace, entry.path, analyze=False).drawings, max_pixels)
+            assets.append(load(workspace, entry.path))
         except PxlError as error:
             if error.rule == "limit_exceeded":
                 raise
@@ -106,16 +124,16 @@ def open_subject(workspace: Workspace, path: Path, most_pixels: int = _MOST_PIXE
     subject = Subject(assets, files)
     if is_source(subject.path):
         document = workspace.open(subject.path).document
-        own = {name for name, sprite in document.sprites.items() if not sprite.source}
-        subject.derived = document.pictures.keys() - own
-    _check_size(subject.drawings, most_pixels)
+        original_sprites = {name for name, sprite in document.sprites.items() if not sprite.source}
+        subject.derived = document.pictures.keys() - original_sprites
+    _check_size(subject.drawings, max_pixels)
     return subject
 
 
-def _check_size(drawings: Sequence[Drawing], most_pixels: int) -> None:
+def _check_size(drawings: Sequence[Drawing], max_pixels: int) -> None:
     pixels = sum(drawing.size[0] * drawing.size[1] for drawing in drawings)
-    if pixels > most_pixels:
-        raise limits.exceeded(f"this has {pixels:,} pixels, and the studio opens at most {most_pixels:,}")
+    if pixels > max_pixels:
+        raise limits.exceeded(f"this has {pixels:,} pixels, and the studio opens at most {max_pixels:,}")
     tokens = max((len(drawing.tokens) for drawing in drawings), default=0)
-    if tokens > _MOST_TOKENS:
-        raise limits.exceeded(f"this has {tokens:,} colours, and the studio opens at most {_MOST_TOKENS:,}")
+    if tokens > _MAX_TOKENS:
+        raise limits.exceeded(f"this has {tokens:,} colours, and the studio opens at most {_MAX_TOKENS:,}")

@@ -28,14 +28,14 @@ class NeedsConsent(PxlError):
 
 
 def variants_of(workspace: Workspace, subject: Subject) -> dict[str, bool]:
-    """The project's variants, each with whether this character has it."""
+    """Return the name of each of the project's variants, and whether it applies to this character."""
     config = workspace.config(subject.path)
     variants = read_variants(config, workspace, set())
     return {variant.name: any(variant.table.takes(file, config) for file in subject.files) for variant in variants}
 
 
 def recipe_of(config: Config, name: str | None, colors: Mapping[str, str]) -> Recipe:
-    """All that the variant of this name does, with these colours on top."""
+    """Return the recipe of the variant `name`, with `colors` added to the colours that it sets."""
     table = config.get("variants", name, default={}) if name else {}
     recipe = {key: value for key, value in table.items() if key not in ("sources", "exclude")}
     if colors:
@@ -44,15 +44,18 @@ def recipe_of(config: Config, name: str | None, colors: Mapping[str, str]) -> Re
 
 
 def as_variant(workspace: Workspace, config: Config, recipe: Recipe) -> Variant:
-    """The recipe as a build will read it, once it is kept."""
-    kept = replace(config, tables=config.tables | {"variants": {"being tried": recipe}})
-    return next(read_variants(kept, workspace, set()))
+    """Turn a recipe into a Variant, by reading it as if it were in the settings."""
+    trial_config = replace(config, tables=config.tables | {"variants": {"being tried": recipe}})
+    return next(read_variants(trial_config, workspace, set()))
 
 
 def recipe_to_keep(
     workspace: Workspace, subject: Subject, name: str, based_on: str | None, colors: Mapping[str, str]
 ) -> Recipe:
-    """A variant that names a part which none of its art has stops the build, so a copy leaves such parts out."""
+    """Return the recipe to save as `name`: that of the variant `based_on`, with `colors` added.
+
+    A copy under a new name leaves out the parts that this character lacks, because those would stop the build.
+    """
     config = workspace.config(subject.path)
     recipe = recipe_of(config, based_on, colors)
     if not recipe:
@@ -64,13 +67,13 @@ def recipe_to_keep(
         raise PxlError(f"this character has no {listed(missing)}")
     if name == based_on:
         return recipe
-    fitting = {
+    applicable = {
         "set": {token: color for token, color in recipe.get("set", {}).items() if token in found},
         "tokens": [token for token in variant.tokens if token in found],
     }
-    if variant.tokens and not fitting["tokens"]:  # Without its tokens, the hue would turn everywhere.
+    if variant.tokens and not applicable["tokens"]:  # Without its tokens, the hue would turn everywhere.
         del recipe["hue"]
-    return {key: value for key, value in (recipe | fitting).items() if value not in ({}, [])}
+    return {key: value for key, value in (recipe | applicable).items() if value not in ({}, [])}
 
 
 def with_variant(
@@ -83,74 +86,79 @@ def with_variant(
     may_replace: bool,
     is_for_many: bool,
 ) -> Output:
-    """The settings, with a variant that follows the recipe and takes these files, but no further art."""
+    """Return the new pxl.toml, in which the variant follows `recipe` and gains `files`, but none of `other_art`."""
     if not re.fullmatch(r"\w[-\w]{0,63}", name):
         raise PxlError(f"{quoted(name)} cannot be the name of a variant", 'use letters, digits and "-", as in red-team')
     if not recipe:
         raise PxlError("this variant would change nothing", "choose a colour for a part first")
     config = workspace.sound_config(files[0])
     assert config.root
-    old = config.get("variants", name, default={})
-    sources = old.get("sources", ["**"]) if old else []
-    if config.matches(files[0], old.get("exclude", [])):
+    old_table = config.get("variants", name, default={})
+    sources = old_table.get("sources", ["**"]) if old_table else []
+    if config.matches(files[0], old_table.get("exclude", [])):
         raise PxlError(f"the variant {quoted(name)} excludes this character", "choose another name")
 
     old_recipe = recipe_of(config, name, {})
-    if old and recipe != old_recipe and not may_replace:
-        others = [path for path in other_art if config.matches(path, sources)]
-        also = f", here and in {counted(len(others), 'other file')}" if others else ""
-        raise NeedsConsent(f"There is a variant {quoted(name)} already. Replace its colours{also}?")
+    if old_table and recipe != old_recipe and not may_replace:
+        affected = [path for path in other_art if config.matches(path, sources)]
+        elsewhere = f", here and in {counted(len(affected), 'other file')}" if affected else ""
+        raise NeedsConsent(f"There is a variant {quoted(name)} already. Replace its colours{elsewhere}?")
 
-    values = _changes(old_recipe, recipe)
-    lacking = [file for file in files if not config.matches(file, sources)]
-    if lacking:
-        values = {"sources": [*sources, *_globs(lacking, other_art, config.root, is_for_many)]} | values
+    changes = _table_changes(old_recipe, recipe)
+    new_files = [file for file in files if not config.matches(file, sources)]
+    if new_files:
+        changes = {"sources": [*sources, *_globs(new_files, other_art, config.root, is_for_many)]} | changes
     path = Path(config.source.name)
-    text = with_tables(config.source.text, "variants", [name], values)
+    text = with_tables(config.source.text, "variants", [name], changes)
     return Output(path, encoded_like(text, workspace.files.read(path)), "the variant")
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that turn one table into the other. None takes a key out."""
+def _table_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values that turn the old table into the new one. A value of None removes its key."""
     changes: dict[str, Any] = {key: None for key in old if key not in new}
     for key, value in new.items():
         if isinstance(value, Mapping) and key in old:
-            changes[key] = _changes(old[key], value)
+            changes[key] = _table_changes(old[key], value)
         elif value != old.get(key):
             changes[key] = value
     return changes
 
 
-def _globs(files: Sequence[Path], others: set[Path], root: Path, is_for_many: bool) -> list[str]:
-    """For each file, the widest glob that names none of the others, so that a frame drawn later is taken too."""
+def _globs(files: Sequence[Path], other_art: set[Path], root: Path, is_for_many: bool) -> list[str]:
+    """Return the widest glob for each file that matches no other art, so that frames drawn later are matched too."""
 
     @cache
-    def names_other_art(glob: str) -> bool:
-        return any(matches(glob, other, root) for other in others)
+    def matches_other_art(glob: str) -> bool:
+        return any(matches(glob, path, root) for path in other_art)
 
     globs = set()
     for file in files:
-        # A folder may stand for many characters. It may not for one, who is only its first.
-        folders = reversed(file.relative_to(root).parents) if is_for_many else ()
-        candidates = [*(_all_below(root / folder, root) for folder in folders), *_wide_globs(file, root)]
-        fitting = (glob for glob in candidates if matches(glob, file, root) and not names_other_art(glob))
-        globs.add(next(fitting, _glob_of(file, root)))
+        candidates = []
+        # Any enclosing folder will do for many characters. For one, it would also take those who are added later.
+        if is_for_many:
+            outermost_first = reversed(file.relative_to(root).parents)
+            candidates += [_all_below(root / folder, root) for folder in outermost_first]
+        candidates += _wide_globs(file, root)
+        usable = (glob for glob in candidates if matches(glob, file, root) and not matches_other_art(glob))
+        globs.add(next(usable, _glob_of(file, root)))
     return sorted(globs)
 
 
 def _wide_globs(file: Path, root: Path) -> Iterator[str]:
-    """For `elf/elf_walk_1.png`: `elf/**`, then `elf/elf_*`, then `elf/elf_walk_[0-9]*.png`."""
+    """Yield globs for an image's character, widest first: `elf/**`, `elf/elf_*`, `elf/elf_walk_[0-9]*.png`."""
     if is_source(file):
         return
     subject = subject_of(file, root)
-    if subject.folder != root and subject.words in ((), tuple(words_of(subject.folder.name))):
+    folder_names_subject = not subject.words or subject.words == tuple(words_of(subject.folder.name))
+    if subject.folder != root and folder_names_subject:
         yield _all_below(subject.folder, root)
-    name_and_separator = re.match("[-_. ]*".join(map(re.escape, subject.words)) + "[-_. ]", file.stem, re.IGNORECASE)
-    if subject.words and name_and_separator:
-        yield f"{_glob_of(file.parent / name_and_separator[0], root)}*"
-    numbered = re.fullmatch(r"(.*?[^0-9])[0-9]+", file.stem)
-    if numbered:
-        yield f"{_glob_of(file.parent / numbered[1], root)}[0-9]*{file.suffix}"
+    # Match the character's name at the start of the stem, and the separator after it.
+    name_pattern = "[-_. ]*".join(map(re.escape, subject.words))
+    prefix = re.match(name_pattern + "[-_. ]", file.stem, re.IGNORECASE)
+    if subject.words and prefix:
+        yield f"{_glob_of(file.parent / prefix[0], root)}*"
+    if numbered := re.fullmatch(r"(?P<before_number>.*?[^0-9])[0-9]+", file.stem):
+        yield f"{_glob_of(file.parent / numbered['before_number'], root)}[0-9]*{file.suffix}"
 
 
 def _all_below(folder: Path, root: Path) -> str:
