@@ -112,8 +112,8 @@ def files_of(workspace: Workspace, path: Path) -> list[Path]:
     """Return the files on the same card as `path`. A source file comes before the images that it replaces."""
     source = path if is_source(path) else _source_for(workspace, path)
     if not source:
-        images = _character_of(workspace, path).images
-        return _sorted_by_view(image for image in images if not _source_for(workspace, image))
+        character = _character_of(workspace, path)
+        return _sorted_by_view(image for image in character.images if not _source_for(workspace, image))
     names = workspace.files.file_names(source.parent)
     candidates = [source.with_name(name) for name in names if name.startswith(source.stem) or name[0].isdigit()]
     images = [file for file in candidates if file.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(file)]

@@ -59,7 +59,7 @@ def _colors_by_character(
         with suppress(PxlError):  # The error is reported later, when this file is recoloured.
             character = (path,) if is_source(path) else workspace.characters(images).of(path).images
             if character not in colors:
-                counts: Counter[RGBA] = Counter()
+                counts: Counter[int] = Counter()
                 for drawing in load(workspace, path, images, analyze=False).drawings:
                     counts.update(color_counts(drawing.pixels))
                 colors[character] = counts

@@ -16,6 +16,7 @@ from pxl.formats.png import encode_png
 from pxl.formats.role_sheet import Caption, Row, draw_sheet
 from pxl.geometry.mask import Mask
 from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
 from pxl.semantics.parts import MATERIALS, part_of
 from pxl.services.report import Output, Report
 from pxl.services.transform.imitation import is_other_character
@@ -91,7 +92,7 @@ def _row(title: str, variants: _Variants) -> tuple[float, Row]:
     views = [frames[index] for index in evenly_spaced]
     pictures = [view.pixels for view in views]
     for results in variants.values():
-        new_pixels = {}
+        new_pixels: dict[Drawing, Pixels] = {}
         for result in results:
             new_pixels |= {old: new.pixels for old, new in zip(result.asset.drawings, result.recolored.drawings)}
         pictures += [new_pixels.get(view, np.zeros_like(view.pixels)) for view in views]
