@@ -48,9 +48,8 @@ def read_through(given: Palette, frames: Sequence[Pixels], guess: Callable[[], L
 
 def _tokens_that_share_a_color(palette: Palette, maps: Sequence[Ints]) -> list[Sequence[str]]:
     """Return the tokens of each colour that shows in the maps and has more than one token."""
-    shown = set()
-    for tokens in maps:
-        shown.update(palette.tokens[index].color for index in np.unique(tokens[tokens >= 0]).tolist())
+    indexes = {index for tokens in maps for index in np.unique(tokens[tokens >= 0]).tolist()}
+    shown = {palette.tokens[index].color for index in indexes}
     return [palette.tokens_by_color[color] for color in shown if len(palette.tokens_by_color[color]) > 1]
 
 

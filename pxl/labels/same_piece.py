@@ -42,7 +42,7 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
     searched.add(first)
     marks_by_drawing = {shown: first_marks}
     marks_by_pixels = {(len(first.colors), first.colors.tobytes()): first_marks}
-    no_marks = np.zeros((1, 1), np.int32)
+    no_marks: Ints = np.zeros((1, 1), np.int32)
     for drawing in sorted(frames, key=lambda drawing: -likeness(first.counts, frames[drawing].counts)):
         frame = frames[drawing]
         key = len(frame.colors), frame.colors.tobytes()

@@ -111,7 +111,7 @@ class Names:
 
 def _objects_in(modules: Sequence["Module"], group: str, *, is_folder: bool) -> dict[str, Found]:
     """Return the objects of one group by name. Those of a folder's files are named `file:name`."""
-    objects = {}
+    objects: dict[str, Found] = {}
     for module in modules:
         prefix = f"{module.path.stem}:" if is_folder else ""
         objects |= {prefix + name: Found(module, name) for name in module.document.defined(group)}

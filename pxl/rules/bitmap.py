@@ -175,4 +175,4 @@ class Bitmap:
 
 
 def alpha_of(colors: Colors) -> Colors:
-    return colors >> 24
+    return colors >> np.uint32(24)

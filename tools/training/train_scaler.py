@@ -25,7 +25,7 @@ from pxl.transforms.scale.network import (
 )
 
 WEIGHTS = Path(__file__).parents[2] / "pxl" / "transforms" / "scale" / "network.npz"
-STEPS = 22_000
+STEPS = 16_000
 BATCH = 24
 NEW_LESSONS = 4  # In each step. Making a lesson costs more than learning from it, so each is used several times.
 KEPT_LESSONS = 12_000

@@ -145,7 +145,7 @@ class _Reader:
             index += skipped
             colors = np.frombuffer(chunk.take(3 * count), np.uint8).reshape(-1, 3)
             if has_6_bit_channels:
-                colors = (colors << 2) | (colors >> 4)  # This stretches 0-63 to 0-255.
+                colors = ((colors << 2) | (colors >> 4)).astype(np.uint8)  # This stretches 0-63 to 0-255.
             entries = self.sprite.frames[-1].palette[index : index + count]
             entries[:, :3] = colors[: len(entries)]
             entries[:, 3] = 255

@@ -234,7 +234,8 @@ def split_accepted(
     findings: Sequence[Finding], workspace: Workspace, roots: Iterable[Path] = ()
 ) -> tuple[list[Finding], list[Finding]]:
     """The findings to report, and those that are accepted. The baselines of `roots` are read even if not needed."""
-    damage, accepted = [], []
+    damage = []
+    accepted: list[Finding] = []
     groups: dict[Path, list[Finding]] = {root: [] for root in roots}
     groups |= by_project(findings, workspace)
     for root, project_findings in groups.items():
