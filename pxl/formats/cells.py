@@ -13,7 +13,7 @@ def cell_size(pictures: Sequence[Pixels]) -> tuple[int, int]:
     return max(picture.shape[1] for picture in pictures), max(picture.shape[0] for picture in pictures)
 
 
-def in_rows(width: int, heights: Sequence[int], columns: int, gap: int = 0) -> tuple[list[Point], tuple[int, int]]:
+def grid_corners(width: int, heights: Sequence[int], columns: int, gap: int = 0) -> tuple[list[Point], tuple[int, int]]:
     """Return the top left corner of each cell, and the size of the grid. A row is as high as its highest cell."""
     corners = []
     top = 0
@@ -24,10 +24,10 @@ def in_rows(width: int, heights: Sequence[int], columns: int, gap: int = 0) -> t
     return corners, (columns * (width + gap) - gap, top - gap)
 
 
-def laid_out(pictures: Sequence[Pixels], columns: int, advice: str) -> Pixels:
+def sheet_of_cells(pictures: Sequence[Pixels], columns: int, advice: str) -> Pixels:
     """Return a sheet of equal cells with a picture at the top left of each. If it is too large, suggest `advice`."""
     width, height = cell_size(pictures)
-    corners, size = in_rows(width, [height] * len(pictures), columns)
+    corners, size = grid_corners(width, [height] * len(pictures), columns)
     limits.check_size("the sheet", *size, limits.IMAGE_SIDE, advice)
     sheet = np.zeros((size[1], size[0], 4), np.uint8)
     for picture, (left, top) in zip(pictures, corners):

@@ -30,7 +30,7 @@ def too_large(path: object, max_bytes: int) -> PxlError:
 
 
 @contextmanager
-def about(path: object) -> Iterator[None]:
+def errors_located_in(path: object) -> Iterator[None]:
     """Attach this file to any PxlError that the block raises without a location."""
     try:
         yield
@@ -116,13 +116,13 @@ def check_distinct(claims: Iterable[tuple[str, str]]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
     """Write a file beside `path`, and put it in place only once it is whole."""
     with drafting() as drafts, drafts.open(path) as file:
         yield file
 
 
-def replacing_all(files: Mapping[Path, bytes]) -> None:
+def write_atomically(files: Mapping[Path, bytes]) -> None:
     """Write all the files. If any cannot be written, none is changed."""
     with drafting() as drafts:
         for path, data in files.items():
@@ -131,7 +131,7 @@ def replacing_all(files: Mapping[Path, bytes]) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
+    with atomic_writer(path) as file:
         file.write(data)
 
 

@@ -127,7 +127,7 @@ def git_setting(name: str, beside: Path) -> str | None:
         return None
 
 
-def top_of(folder: Path) -> Path | None:
+def repository_root(folder: Path) -> Path | None:
     """Return the top folder of the repository that holds this folder, or None."""
     real = Path(os.path.realpath(folder))
     return next((above for above in (real, *real.parents) if os.path.lexists(above / ".git")), None)
@@ -264,7 +264,7 @@ class Repository:
             differences.append(Difference(status[0], path, old_path, old_blob if was_file else None))
         return differences
 
-    def listed(self, *flags: str) -> list[str]:
+    def ls_files(self, *flags: str) -> list[str]:
         """Return the lines that `git ls-files` prints with these flags."""
         return os.fsdecode(_git(self.top, "ls-files", "-z", *flags)).split("\0")[:-1]
 
@@ -274,7 +274,7 @@ class Repository:
     def stage_content(self, path: Path, data: bytes) -> None:
         """Stage the data as a file's content, and leave the file on disk alone. Filters such as Git LFS apply."""
         name = Path(os.path.realpath(path)).relative_to(self.top).as_posix()
-        entries = self.listed("--stage", "-t", "--", name)
+        entries = self.ls_files("--stage", "-t", "--", name)
         tag, mode = entries[0].split()[:2] if entries else ("H", "100644")
         blob = _git(self.top, "hash-object", "-w", "--stdin", f"--path={name}", stdin=data).decode().strip()
         _git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
@@ -303,9 +303,9 @@ class Repository:
             data = _git(self.top, "cat-file", "blob", blob)
             if len(data) <= _LARGEST_KEPT:
                 self._small_blobs[blob] = data
-        return self.behind_pointer(data)
+        return self.resolve_lfs_pointer(data)
 
-    def behind_pointer(self, data: bytes) -> bytes:
+    def resolve_lfs_pointer(self, data: bytes) -> bytes:
         """Return the file that a Git LFS pointer points to. Any other data is returned unchanged."""
         pointer = _LFS_POINTER.match(data[:_LONGEST_POINTER])
         if not pointer:

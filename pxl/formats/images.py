@@ -20,7 +20,7 @@ from pxl.formats.aseprite.repaint import repaint_aseprite
 from pxl.formats.aseprite.writer import encode_aseprite
 from pxl.formats.binary import damaged
 from pxl.formats.bmp import encode_bmp, read_bmp, repaint_bmp
-from pxl.formats.files import FETCH_FROM_LFS, about, read_bytes, unreadable
+from pxl.formats.files import FETCH_FROM_LFS, errors_located_in, read_bytes, unreadable
 from pxl.formats.gif import read_gif, repaint_gif, write_gif
 from pxl.formats.indexed import MOST_COLORS, with_indexes
 from pxl.formats.keeping import kept_chunks, losses
@@ -78,7 +78,7 @@ def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> P
     """Decode an image, whose format is recognised by its content. `name` is the file to name in errors."""
     if image_format := format_of(data):
         data, _ = split_stamp(data)
-        with about(name):
+        with errors_located_in(name):
             try:
                 picture = _read(image_format, data, layers)
             except DECODING_ERRORS:
@@ -114,7 +114,7 @@ def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
     return result
 
 
-def repainted(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> bytes | None:
+def repainted_file(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> bytes | None:
     """Return the source file with `frames` as its pixels, or None if it has another format or cannot be repainted."""
     if metadata.source and metadata.format == _BY_SUFFIX[suffix.lower()].name:
         with suppress(CannotRepaint):
@@ -157,7 +157,7 @@ def _require_indexes(picture: Picture, target: Format, suffix: str) -> Metadata:
     return metadata
 
 
-def left_out(picture: Picture, suffix: str) -> str | None:
+def describe_losses(picture: Picture, suffix: str) -> str | None:
     """Return a sentence that lists the metadata which a new file of this format would lose, or None."""
     lost = list(losses(picture, _BY_SUFFIX[suffix.lower()]))
     return f"the {suffix} file leaves out {', '.join(lost)}" if lost else None

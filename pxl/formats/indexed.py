@@ -64,7 +64,7 @@ def _assign_entries(metadata: Metadata, colors: list[int], overlap: np.ndarray) 
     return palette, np.array([entry_of[color] for color in colors], np.uint8)
 
 
-def on_master(picture: Picture, master: Sequence[RGBA]) -> Picture:
+def with_master_palette(picture: Picture, master: Sequence[RGBA]) -> Picture:
     """Return the picture with the master palette in place of its own.
 
     A palette file seldom marks an entry as transparent. So the entry with the RGB of the picture's own transparent

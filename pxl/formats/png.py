@@ -38,7 +38,7 @@ def enlarged(pixels: Pixels, factor: int) -> Pixels:
     return pixels if factor == 1 else pixels.repeat(factor, 0).repeat(factor, 1)
 
 
-def thinned(pixels: Pixels, side: int) -> Pixels:
+def shrunk_to_fit(pixels: Pixels, side: int) -> Pixels:
     """Return the picture with enough rows and columns skipped for it to fit a square of this side."""
     step = math.ceil(max(pixels.shape[:2]) / side)
     return np.ascontiguousarray(pixels[::step, ::step])

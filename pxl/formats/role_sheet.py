@@ -7,7 +7,7 @@ import numpy as np
 
 from pxl import limits
 from pxl.color.rgba import RGBA, TRANSPARENT
-from pxl.formats.cells import in_rows
+from pxl.formats.cells import grid_corners
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Role
 
@@ -34,7 +34,7 @@ class Caption(NamedTuple):
     text: str
     swatches: Sequence[RGBA] = ()
     is_alarm: bool = False
-    beside: int = 0  # The caption is drawn no higher than this row of the panels' pixels.
+    panel_y: int = 0  # The caption is drawn no higher than this row of the panels, counted before they are enlarged.
 
 
 class Row(NamedTuple):
@@ -85,7 +85,7 @@ def _squarest_layout(rows: Sequence[Row]) -> tuple[list[tuple[int, int]], tuple[
     most_columns = max(1, min(len(rows), limits.IMAGE_SIDE // column_width))
 
     def layout(columns: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
-        corners, (width, height) = in_rows(column_width, heights, columns)
+        corners, (width, height) = grid_corners(column_width, heights, columns)
         return corners, (width, height + _GAP)
 
     return min(map(layout, range(1, most_columns + 1)), key=lambda corners_and_size: max(corners_and_size[1]))
@@ -109,7 +109,7 @@ def _text_width(text: str) -> int:
 def _draw_captions(pen: "Pen", row: Row, left: int, top: int) -> None:
     y = top
     for caption in row.captions:
-        y = max(y, top + caption.beside * row.zoom) + _LINE_HEIGHT
+        y = max(y, top + caption.panel_y * row.zoom) + _LINE_HEIGHT
         x = left
         for color in caption.swatches:
             pen.rectangle((x, y, x + _SWATCH_SIDE, y + _SWATCH_SIDE), color[:3], "black")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.color.pixels import Colors, Size, packed, picture_hash, size_of
 from pxl.diagnostics import PxlError, Span
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.geometry.mask import Box, Mask
 from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Resize
 from pxl.semantics.drawing import Pixels
@@ -94,7 +94,7 @@ def canvases(replay: Replay, until: int | None = None) -> Iterator[tuple[int, Pi
     """Yield each op's number and the canvas after it, starting at 0. The array is reused, so copy it to keep it."""
     canvas = Canvas(replay.start)
     yield 0, canvas.pixels
-    with about(replay.name):
+    with errors_located_in(replay.name):
         ops = replay.ops(until=until)
     for op in ops:
         canvas.play(replay, op)
@@ -103,7 +103,7 @@ def canvases(replay: Replay, until: int | None = None) -> Iterator[tuple[int, Pi
 
 def canvas_at(replay: Replay, at: int | None = None) -> Pixels:
     """Return the canvas after op `at`, or after the last op. Playing starts from the nearest keyframe."""
-    with about(replay.name):
+    with errors_located_in(replay.name):
         end = replay.position(at)
         nearest = max((number for number in replay.keyframes if number <= end), default=0)
         canvas = Canvas(replay.keyframes[nearest]() if nearest else replay.start)

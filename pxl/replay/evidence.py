@@ -3,7 +3,7 @@
 import numpy as np
 
 from pxl.color.pixels import Colors, packed
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.geometry.flood import label
 from pxl.geometry.mask import Bits, Box, grow
 from pxl.replay.canvas import Canvas, Change, changes, distinct_colors, resized_map
@@ -20,7 +20,7 @@ _MOST_REPLACED = 8  # An edit that paints over more colours than this is not a r
 
 def picture_with_evidence(replay: Replay, at: int | None = None) -> tuple[Pixels, Evidence]:
     """Return the picture after op `at`, with the colour that each pixel was painted over, and the walls of floods."""
-    with about(replay.name):
+    with errors_located_in(replay.name):
         at = replay.position(at)
     picture, known_colors, final_colors = _final_colors(replay, at)
 

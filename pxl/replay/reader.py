@@ -7,7 +7,7 @@ from pathlib import Path
 from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import PxlError
-from pxl.formats.files import about, read_bytes
+from pxl.formats.files import errors_located_in, read_bytes
 from pxl.formats.images import IMAGE_SUFFIXES, decode_image
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.findings import Kind
@@ -36,7 +36,7 @@ def open_replay(
     """
     data = read(path, limits.REPLAY_BYTES)
     name = str(path)
-    with about(path):
+    with errors_located_in(path):
         contents = _read_any(data, name)
         if isinstance(contents, Strokes):
             if not size and saved:

@@ -9,7 +9,7 @@ from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Finding
 from pxl.formats import video
-from pxl.formats.files import about, replacing
+from pxl.formats.files import atomic_writer, errors_located_in
 from pxl.formats.images import write_animation
 from pxl.formats.png import encode_png, enlarged
 from pxl.formats.stamp import Stamp, with_stamp
@@ -89,10 +89,10 @@ class Rendered(NamedTuple):
 def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendered:
     """Write the replay as a still picture or a timelapse, depending on the path's suffix."""
     suffix = path.suffix.lower()
-    with about(replay.name):
+    with errors_located_in(replay.name):
         if suffix == ".png":
             pixels = enlarged(canvas_at(replay, options.at), options.scale or 1)
-            with replacing(path) as file:
+            with atomic_writer(path) as file:
                 file.write(with_stamp(encode_png(pixels), Stamp("art")))
             return Rendered(size_of(pixels), 1, [])
         if suffix == ".mp4":
@@ -102,7 +102,7 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
         scale = options.scale or default_scale
         size = timelapse.size[0] * scale, timelapse.size[1] * scale
         limits.check_size("the timelapse", *size, limits.IMAGE_SIDE, "use a smaller --scale")
-        with replacing(path) as file:
+        with atomic_writer(path) as file:
             notes = _write_timelapse(file, timelapse, suffix, scale, options)
         warnings = [Kind.OUTPUT_FORMAT.warning(path, text) for text in notes]
         # A video repeats a picture to hold it, whereas an animation gives it a longer duration.

@@ -16,11 +16,11 @@ from pxl.formats.images import (
     IMAGE_SUFFIXES,
     LAYERED_SUFFIXES,
     STILL_SUFFIXES,
+    describe_losses,
     encode_picture,
-    left_out,
-    repainted,
+    repainted_file,
 )
-from pxl.formats.indexed import MOST_COLORS, on_master
+from pxl.formats.indexed import MOST_COLORS, with_master_palette
 from pxl.formats.picture import Picture
 from pxl.geometry.mask import Mask
 from pxl.language.credit import credit_comment
@@ -95,15 +95,15 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
     files = []
     for name, picture in _pictures(asset, suffix):
         if indexed and asset.metadata.master:
-            picture = on_master(picture, asset.metadata.master)
+            picture = with_master_palette(picture, asset.metadata.master)
         # The frames of an Aseprite picture are laid out anew, so repainting needs them as the original file has them.
         frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.source else picture.frames
         must_become_indexed = indexed and picture.metadata.mode != "P"
-        data = None if must_become_indexed else repainted(picture.metadata, frames, suffix)
+        data = None if must_become_indexed else repainted_file(picture.metadata, frames, suffix)
         if data:
             files.append(Encoded(name, data))
             continue
-        if lost := left_out(picture, suffix):
+        if lost := describe_losses(picture, suffix):
             remark = Remark(lost, file=str(asset.path))
             if asset.layout.is_image:
                 warn(lost)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pxl.diagnostics import PxlError, Remark, counted, has_error, json_path, quoted
 from pxl.formats.files import encoded_like
-from pxl.formats.png import encode_png, thinned
+from pxl.formats.png import encode_png, shrunk_to_fit
 from pxl.formats.role_sheet import Row, draw_sheet
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
@@ -158,5 +158,5 @@ def _rows(asset: Asset, most: int, roles: bool, report: Report[Seen]) -> list[Ro
             entry["tokens"] = [plain_data.describe_token(token) | {"pixels": count} for token, count in counts if count]
         report.data.sprites.append(entry)
         row = plain_data.sheet_row(drawing, roles=roles)
-        rows.append(row._replace(panels=[thinned(panel, _PANEL_SIDE) for panel in row.panels]))
+        rows.append(row._replace(panels=[shrunk_to_fit(panel, _PANEL_SIDE) for panel in row.panels]))
     return rows

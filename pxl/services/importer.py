@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Remark, UsageError, counted
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.labels.stored import map_in
 from pxl.language.credit import credit_comment
@@ -138,7 +138,7 @@ class _Importer:
 
     def _add_source(self, asset: Asset, target: Path, included: str | None, report: Report[None]) -> None:
         """Add an asset's source, or its Aseprite file, to the report. `included` refers to a palette elsewhere."""
-        with about(asset.path):
+        with errors_located_in(asset.path):
             if target.suffix.lower() in LAYERED_SUFFIXES:
                 # An import gives a layer for each part, in place of any that the file had.
                 by_parts = replace(asset, metadata=replace(asset.metadata, source=b"", layers=()))

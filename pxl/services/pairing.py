@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import Pixels, packed
-from pxl.formats.png import thinned
+from pxl.formats.png import shrunk_to_fit
 
 Scores = NDArray[np.float64]
 Look = tuple[tuple[int, ...], bytes]
@@ -42,8 +42,8 @@ def likeness(first: Sequence[Pixels], second: Sequence[Pixels]) -> Scores:
     scores = np.zeros((len(first), len(second)))
     if not scores.size:
         return scores
-    first = [thinned(pixels, _LONGEST_SIDE) for pixels in first]
-    second = [thinned(pixels, _LONGEST_SIDE) for pixels in second]
+    first = [shrunk_to_fit(pixels, _LONGEST_SIDE) for pixels in first]
+    second = [shrunk_to_fit(pixels, _LONGEST_SIDE) for pixels in second]
     mirrored = [pixels[:, ::-1] for pixels in first]
     alignments = [
         (first, None, 1),  # The canvases are aligned.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Remark, UsageError
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette, palette_file_text, read_palette_file
 from pxl.language.writer import palette_text
 from pxl.resolve.builtins import builtin_names, builtin_palette
@@ -25,7 +25,7 @@ def builtin_palettes() -> list[Palette]:
 
 
 def find_palette(workspace: Workspace, written: str) -> Palette:
-    with about(written):
+    with errors_located_in(written):
         return workspace.palette(written)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pxl import limits
 from pxl.diagnostics import PxlError, Span, UsageError, json_path, listed
-from pxl.formats.files import check_distinct, read_bytes, replacing_all, safe_name
+from pxl.formats.files import check_distinct, read_bytes, safe_name, write_atomically
 from pxl.formats.images import LAYERED_SUFFIXES, STILL_SUFFIXES
 from pxl.formats.stamp import Stamp, split_stamp, text_digest, with_stamp
 from pxl.services.report import Output, Report
@@ -103,7 +103,7 @@ class Writer:
     def write(self, *outputs: Output) -> None:
         """Write all of the outputs, or none. Raises PxlError."""
         self.check(*outputs)
-        replacing_all({output.path: output.data for output in stamped(outputs)})
+        write_atomically({output.path: output.data for output in stamped(outputs)})
         self._written |= {_identity(output.path): output.origin for output in outputs}
 
     def check(self, *outputs: Output) -> None:
@@ -152,7 +152,7 @@ class Writer:
             actual = _content(path) if os.path.lexists(path) else None
             if actual != content:
                 raise Outdated(f"{path} has been changed elsewhere, and was left as it is")
-        replacing_all({path: data for path, data in wanted.items() if data is not None})
+        write_atomically({path: data for path, data in wanted.items() if data is not None})
         for path, data in wanted.items():
             if data is None:
                 path.unlink()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from pxl import limits
-from pxl.formats.files import about, decode, read_bytes, too_large, unreadable
+from pxl.formats.files import decode, errors_located_in, read_bytes, too_large, unreadable
 from pxl.formats.images import decode_image
 from pxl.formats.picture import Picture
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
@@ -155,7 +155,7 @@ class _Listed(Files):
         if real in self._paths:
             if self._size(real) > most:
                 raise too_large(path, most)
-            with about(path):
+            with errors_located_in(path):
                 return self._content(real)
         if self._below:
             return self._below.read(path, most)
@@ -234,7 +234,7 @@ class Staged(Disk):
         unstaged = {change.old_path for change in differences}
         # A file that was added with `git add -N` is in the index, but will not be committed.
         intended_to_add = {change.path for change in differences if change.status in ("A", "R")}
-        for line in repository.listed("--stage", "-v"):
+        for line in repository.ls_files("--stage", "-v"):
             entry, _, name = line.partition("\t")
             tag, mode, blob, stage = entry.split()
             if name in intended_to_add:
@@ -270,11 +270,11 @@ class Staged(Disk):
         real = _real(path)
         if not self._is_visible(real):
             raise unreadable(path, "there is no such file in this commit")
-        with about(path):
+        with errors_located_in(path):
             if real in self._blobs:
                 data = self._repository.content(self._blobs[real])
             else:
-                data = self._repository.behind_pointer(super().read(path, most))
+                data = self._repository.resolve_lfs_pointer(super().read(path, most))
         if len(data) > most:
             raise too_large(path, most)
         return data

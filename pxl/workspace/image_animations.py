@@ -10,7 +10,7 @@ from typing import Any
 from pxl import limits
 from pxl.color.pixels import size_of
 from pxl.diagnostics import PxlError, Span, counted, quoted
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.formats.picture import Picture
 from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.asset import Asset, Layout
@@ -31,7 +31,7 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config, option
     check_numbers(paths, _SEQUENCE_ADVICE)
     pictures: list[Picture] = []
     for path in paths:
-        with about(path):
+        with errors_located_in(path):
             layer_options = ImageOptions(layers=options.layers, ignore_layers=options.ignore_layers)
             file_options = layer_options.under(config.artwork(path), config.root or Path())
             picture, _ = read_described(files, path, file_options)

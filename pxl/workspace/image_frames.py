@@ -14,7 +14,7 @@ from pxl.color.css import parse_color
 from pxl.color.pixels import Pixels, as_colors, distinct_colors, size_of
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, Remark, counted
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.formats.picture import Picture
 from pxl.formats.sheet_data import WITHOUT_IT
 from pxl.geometry.mask import Box
@@ -47,7 +47,7 @@ class ImageFrames:
 
 
 def read_frames(path: Path, files: Files, options: ImageOptions, *, hints: bool = True) -> ImageFrames:
-    with about(path):
+    with errors_located_in(path):
         if is_replay(path):
             picture, remarks = _read_replay(path, files, options)
             return cut_picture(picture, path, options, remarks, hints=hints)
@@ -83,7 +83,7 @@ def cut_picture(
     """
     remarks = list(remarks)
     stored_size = size_of(picture.frames[0])
-    with about(path):
+    with errors_located_in(path):
         picture, pixel_size = _at_native_size(picture, options, remarks)
         if stated and pixel_size > 1:
             message = f"{stated.file.name} counts the pixels as they are stored, so it cannot cut the smaller picture"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from pxl.color.pixels import Pixels
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.semantics.palette import Palette
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import Projects, sequence_name, sequence_of
@@ -26,7 +26,7 @@ class Surroundings(Projects, Protocol):
 def options_for(workspace: Surroundings, path: Path, options: ImageOptions) -> ImageOptions:
     """Return the options, completed by the image's `[artwork]` settings."""
     config = workspace.sound_config(path)
-    with about(config.source.name):
+    with errors_located_in(config.source.name):
         return options.under(config.artwork(path), config.root) if config.root else options
 
 

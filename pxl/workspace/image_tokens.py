@@ -10,7 +10,7 @@ from pxl.color.names import hex_name
 from pxl.color.pixels import Pixels, array_key
 from pxl.color.quantizer import looks_like_pixel_art
 from pxl.diagnostics import PxlError
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.labels.given_palette import read_through
 from pxl.labels.labelling import Labelling, joined, named_by_color
 from pxl.labels.swaps import in_own_colors, read_as_original
@@ -105,7 +105,7 @@ def read_together(
     """Give tokens to the frames of several images at once. The first image's settings choose the palette."""
     frames = [frame for _, image in images for frame in image.frames]
     first_path = images[0][0]
-    with about(first_path):
+    with errors_located_in(first_path):
         given = given_palette(workspace, first_path, choices.options)
     label_file = character.label_file if choices.analyze or says_meaning(given) else None
 

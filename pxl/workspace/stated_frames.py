@@ -8,7 +8,7 @@ from pathlib import Path
 from pxl import limits
 from pxl.color.pixels import Pixels, Size, size_of
 from pxl.diagnostics import PxlError, quoted
-from pxl.formats.files import about, unreadable
+from pxl.formats.files import errors_located_in, unreadable
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.formats.picture import Picture
 from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES, WITHOUT_IT, read_sheet_data
@@ -46,7 +46,7 @@ def _find_description(files: Files, image: Path, picture: Picture, options: Imag
         return None
     size = size_of(picture.frames[0])
     for path in sheet_data_files(files, image, options):
-        with about(path):
+        with errors_located_in(path):
             sheets = read_sheet_data(files.read(path), path, size)
             matching = [data for data in sheets if is_same_place(image_of(data), image)]
             # A file that was renamed with its image still has the old name inside.

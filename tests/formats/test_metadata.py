@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image, PngImagePlugin
 
 from pxl import PxlError
-from pxl.formats.images import decode_image, encode_picture, left_out, repaint_image
+from pxl.formats.images import decode_image, describe_losses, encode_picture, repaint_image
 from pxl.formats.picture import CannotRepaint, Picture
 from pxl.semantics.animation import Tag
 from pxl.semantics.drawing import Borders
@@ -125,7 +125,7 @@ def test_wide_pixels_are_fewer_to_the_inch():
 def test_what_a_format_cannot_hold_is_named():
     metadata = Metadata(text=CREDIT | {"Software": "paint"}, pixel_ratio=(2, 1))
     found = Picture([picture("r")], (), True, {"a": Tag(0, 0)}, [(0, 1)], [], [], [Borders(0, 0, 0, 0)], metadata)
-    said = [left_out(found, ".bmp"), left_out(found, ".webp")]
+    said = [describe_losses(found, ".bmp"), describe_losses(found, ".webp")]
     rest = 'the tags "a", the origin, the nine-slice borders'
     assert said[0].endswith(rest) and "Copyright" in said[0] and "Software" not in said[0]
     assert said[1] == f"the .webp file leaves out the pixel ratio of 2:1, {rest}"

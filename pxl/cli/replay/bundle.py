@@ -11,7 +11,7 @@ from pxl.cli.options import Format, FormatOption, Json, Paths, wants_json
 from pxl.cli.output import example, plain, remark
 from pxl.cli.replay.options import BaseDir, present, print_warnings
 from pxl.diagnostics import PxlError, json_path
-from pxl.services.record.folder import located
+from pxl.services.record.folder import find_replay
 
 _CREATE = "replay bundle create recordings/ -o bundles/ --project quest --secret quest.key"
 commands = typer.Typer(
@@ -58,10 +58,10 @@ def create(
     """Make a bundle for each day from recordings."""
     from pxl.services.record.bundle import Creation
 
-    paths = [located(path, base_dir) for path in paths]
+    paths = [find_replay(path, base_dir) for path in paths]
     if not project.strip() or plain(project) != project:
         raise typer.BadParameter("give a name, in printable characters", param_hint="--project")
-    vouched = [located(path, base_dir) for path in vouch or []]
+    vouched = [find_replay(path, base_dir) for path in vouch or []]
     creation = Creation(output, project, secret, consent, day.date() if day else None, vouched, notes, force)
     try:
         present(partial(creation, paths), wants_json(style, json), output)

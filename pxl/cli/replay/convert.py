@@ -9,7 +9,7 @@ import typer
 from pxl.cli.options import At, Format, FormatOption, Json, wants_json
 from pxl.cli.output import example
 from pxl.cli.replay.options import BaseDir, present, reads_replay
-from pxl.services.record.folder import located
+from pxl.services.record.folder import find_replay
 
 if TYPE_CHECKING:
     from pxl.services.record.inspection import ReplayFile
@@ -103,5 +103,5 @@ def merge(
     """
     from pxl.services.record import conversion
 
-    files = [located(file, base_dir) for file in files]
+    files = [find_replay(file, base_dir) for file in files]
     present(partial(conversion.merge, files, output, checkpoints, force), wants_json(style, json), output)

@@ -10,7 +10,7 @@ from pxl.cli.findings import failing_in_json
 from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption, flag_group, wants_json
 from pxl.cli.output import print_json, remark, say
 from pxl.diagnostics import Finding, Severity, finding_lists
-from pxl.services.record.folder import located
+from pxl.services.record.folder import find_replay
 
 if TYPE_CHECKING:
     from pxl.services.record.inspection import Answer
@@ -44,7 +44,7 @@ def _replay_file(file: Path, base_dir: Path | None, git: bool = False, **flags: 
     from pxl.services.record.inspection import ReplayFile
 
     json = wants_json(flags.pop("style"), flags.pop("json"))
-    return {"source": ReplayFile(file if git else located(file, base_dir), **flags), "as_json": json}
+    return {"source": ReplayFile(file if git else find_replay(file, base_dir), **flags), "as_json": json}
 
 
 # This decorator gives a command these flags in place of its parameters `source` and `as_json`.

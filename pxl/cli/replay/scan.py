@@ -15,7 +15,7 @@ from pxl.cli.output import example, remark, say
 from pxl.cli.replay.options import BaseDir
 from pxl.cli.reports import print_report, with_progress
 from pxl.diagnostics import NOWHERE, Finding, PxlError, finding_lists
-from pxl.services.record.folder import located
+from pxl.services.record.folder import find_replay
 
 app = typer.Typer()
 
@@ -59,7 +59,7 @@ def scan(
     from pxl.services.record.scan import Scan, ScanOptions
     from pxl.services.requests import Run
 
-    paths = [located(path, base_dir) for path in paths or []]
+    paths = [find_replay(path, base_dir) for path in paths or []]
     has_one_kind_of_input = bool(paths) != (ids is not None)
     if not has_one_kind_of_input or (paths and base_url is not None):
         raise typer.BadParameter("name files or folders, or else give --ids, which --base-url goes with")

@@ -10,7 +10,7 @@ from pathlib import Path
 from pxl import limits
 from pxl.color.pixels import picture_hash
 from pxl.diagnostics import Finding, PxlError, Span
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.replay.bundle.records import day_of
 from pxl.replay.bundle.scrubber import Pseudonyms, Scrubber, credited
 from pxl.replay.bundle.selection import Candidate, Consent, Objection, left_out, objections
@@ -55,7 +55,7 @@ class Bundler:
                 self._leave_out(replay, candidate.path, refused[candidate.path])
             else:
                 pseudonym = self.pseudonyms.recording(*start, count_by_start[start])
-                with about(candidate.path):
+                with errors_located_in(candidate.path):
                     self._write_recording(replay, candidate.ops, pseudonym, scrub)
 
     def _is_wanted(self, day: datetime.date) -> bool:
@@ -72,7 +72,7 @@ class Bundler:
         track_keys = {}
         candidates = []
         for path in paths:
-            with about(path):
+            with errors_located_in(path):
                 replay = open_replay(path)
                 track_keys[path] = [track_identity(replay, track) for track in replay.tracks if len(track.frames)]
                 candidates.append(self._candidate(replay, path))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pxl import limits
 from pxl.color.pixels import picture_hash
 from pxl.diagnostics import PxlError
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle import records
 from pxl.replay.bundle.folder import Folder
@@ -83,7 +83,7 @@ class Reader:
             self._check_order(last, record)
             self._work += record.width * record.height
             ops = self._ops + 1 if isinstance(record, Edit) else self._ops
-            with about(self._folder.path):
+            with errors_located_in(self._folder.path):
                 limits.check_bundle_work(self._work)
                 limits.check_replay_length(ops, len(self._authors))
             size = record.width, record.height

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Timeline
 from pxl.replay.model import Replay, Source, Track
@@ -143,6 +143,6 @@ class _CopyFinder:
 
 
 def _timeline(path: Path) -> Timeline:
-    with about(path):
+    with errors_located_in(path):
         replay = open_replay(path)
         return Timeline.of((replay.clock(number), pixels) for number, pixels in canvases(replay))

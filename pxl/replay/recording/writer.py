@@ -11,7 +11,7 @@ import msgspec
 from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
-from pxl.formats.files import replacing
+from pxl.formats.files import atomic_writer
 from pxl.replay.canvas import Canvas, at_op, figures_of
 from pxl.replay.model import Edit, Replay, Source, Track
 from pxl.replay.recording.edits import Shape, encode_edit, work_of
@@ -168,7 +168,7 @@ class Writer:
 
 
 def write_recording(replay: Replay, path: Path) -> None:
-    with replacing(path) as file:
+    with atomic_writer(path) as file:
         writer = Writer(file, replay.start, replay.artwork)
         for track in replay.tracks:
             writer.add_track(track)

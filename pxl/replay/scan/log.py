@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pxl.diagnostics import counted
-from pxl.formats.files import open_input, read_text, replacing, unreadable
+from pxl.formats.files import atomic_writer, open_input, read_text, unreadable
 from pxl.replay.scan.scanner import Record
 
 Key = int | str  # An id where there is one, otherwise the source.
@@ -100,7 +100,7 @@ def resume(path: Path, line_format: LineFormat, should_keep: Callable[[Entry], b
         _check_is_log(path, line_format)
         if not afresh:
             old_entries = _entries(path, line_format)
-    with replacing(path) as draft:
+    with atomic_writer(path) as draft:
         draft.write(line_format.header.encode())
         for line, entry in old_entries:
             if should_keep(entry):

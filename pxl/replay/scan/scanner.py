@@ -16,7 +16,7 @@ from pxl import limits
 from pxl.color.pixels import Size, picture_hash, size_of
 from pxl.diagnostics import Finding, PxlError, finding_json
 from pxl.formats.files import open_input, read_bytes
-from pxl.formats.png import encode_png, thinned
+from pxl.formats.png import encode_png, shrunk_to_fit
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.model import Replay
 from pxl.replay.origins import Origins, trace_origins
@@ -190,7 +190,7 @@ class Scanner:
                 "picture_sha256": picture_hash(origins.canvas),
             }
             if self.thumbnails:
-                thumbnail = encode_png(thinned(origins.canvas, _THUMBNAIL_SIDE))
+                thumbnail = encode_png(shrunk_to_fit(origins.canvas, _THUMBNAIL_SIDE))
                 record["thumbnail"] = base64.b64encode(thumbnail).decode()
         return record | {"signals": listed_signals(signals), "warnings": list(map(finding_json, warnings))}
 

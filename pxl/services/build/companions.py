@@ -15,7 +15,7 @@ from pxl.color.pixels import Pixels, size_of
 from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.diagnostics import Finding, PxlError, Source, Span, counted, did_you_mean, listed, quoted
 from pxl.formats.atlas.model import INDEX
-from pxl.formats.files import about, safe_name
+from pxl.formats.files import errors_located_in, safe_name
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
@@ -106,7 +106,7 @@ def read_maps(workspace: Workspace, asset: Asset, suffix: str) -> dict[str, Pixe
             message = f"this has no map, as the other frames of {quoted(asset.stem)} have"
             raise PxlError(message, f"add {file.stem}{suffix}{file.suffix}", span=Span.of_file(file))
         art = [drawing.pixels for drawing in asset.drawings] if is_source(file) else whole_frames(workspace, file)
-        with about(map_path):
+        with errors_located_in(map_path):
             frames += _checked_map_frames(whole_frames(workspace, map_path), art, file, asset.layout.pixel_size)
     if asset.layout.cells:  # The map of a sheet is cut into the same cells as the sheet.
         frames = [cell.unpacked(frames[0]) for cell in asset.layout.packed_frames()]

@@ -19,8 +19,8 @@ from pxl.formats.atlas.libgdx import libgdx_files
 from pxl.formats.atlas.model import INDEX, Atlas, File, Sprite, json_file
 from pxl.formats.atlas.packer import pack
 from pxl.formats.atlas.unity import UnityOptions, unity_files
-from pxl.formats.cells import cell_size, laid_out
-from pxl.formats.files import about, check_distinct, safe_name
+from pxl.formats.cells import cell_size, sheet_of_cells
+from pxl.formats.files import check_distinct, errors_located_in, safe_name
 from pxl.formats.images import encode_animation
 from pxl.formats.picture import Warn
 from pxl.formats.png import encode_png, enlarged
@@ -85,7 +85,7 @@ class SizedAsset(NamedTuple):
 
     def changed(self, change: Callable[[Part], Part]) -> "SizedAsset":
         """Apply `change` to the original and to each variant."""
-        with about(self.source.path):
+        with errors_located_in(self.source.path):
             original = change(self.part)
             variants = {name: change(variant) for name, variant in self.variants.items()}
         return self._replace(part=original, variants=variants)
@@ -214,7 +214,7 @@ def sheet_files(target: SheetTarget, assets: Sequence[SizedAsset], findings: lis
         for clip in version.clips
     )
     for name, origin, version in versions:
-        with about(origin):
+        with errors_located_in(origin):
             yield from _animation_files(target, name, version, Span.of_file(origin), findings)
 
 
@@ -248,4 +248,4 @@ def _padded_to_one_size(frames: list[Pixels]) -> Iterator[Pixels]:
 
 def _sheet(frames: list[Pixels], layout: str) -> Pixels:
     columns = {"horizontal": len(frames), "vertical": 1, "grid": ceil(sqrt(len(frames)))}[layout]
-    return laid_out(frames, columns, 'try sheet_layout = "grid"')
+    return sheet_of_cells(frames, columns, 'try sheet_layout = "grid"')

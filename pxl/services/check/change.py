@@ -7,7 +7,7 @@ from pathlib import Path
 from posixpath import basename
 
 from pxl.diagnostics import PxlError, Remark, UsageError, json_path, listed, quoted
-from pxl.formats.git import Difference, Repository, top_of
+from pxl.formats.git import Difference, Repository, repository_root
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.workspace.discovery import SOURCE_SUFFIXES
@@ -44,7 +44,7 @@ class Change:
 def open_change(since: str | None, folder: Path = Path()) -> Change:
     """Return the staged change, or with `since` the working tree's change from its merge base with that revision."""
     try:
-        top = top_of(folder)
+        top = repository_root(folder)
         if not top:
             raise PxlError("this is not a git repository")
         repository = Repository(top)
@@ -121,7 +121,7 @@ def _relative(path: Path) -> Path:
 
 
 def _untracked(repository: Repository) -> Iterable[str]:
-    return repository.listed("--others", "--exclude-standard")
+    return repository.ls_files("--others", "--exclude-standard")
 
 
 def _full_check_remark(cause: str) -> Remark:
@@ -130,7 +130,7 @@ def _full_check_remark(cause: str) -> Remark:
 
 def repository_path(file: str) -> str:
     """The path from the top of the repository that the command runs in. A file outside it keeps its name."""
-    top = top_of(Path())
+    top = repository_root(Path())
     folder = Path(os.path.realpath(os.path.dirname(file)))
     if top and folder.is_relative_to(top):
         return (folder.relative_to(top) / Path(file).name).as_posix()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pxl.diagnostics import ERROR_RULES, Finding, Remark, Severity, counted
-from pxl.formats.git import top_of
+from pxl.formats.git import repository_root
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.services.batch import Run
 from pxl.services.check.acceptance import accept_broken_sequences, accept_paths, can_accept, findings_to_settle
@@ -119,7 +119,7 @@ def next_steps(
     if acceptable and commit_names_files:
         yield "Then name the baseline in the commit too", f"git commit FILES {BASELINE_NAME}"
     are_outputs_staged = isinstance(checker.workspace.files, Staged)
-    if report.outputs and not are_outputs_staged and top_of(report.outputs[0].path.parent):
+    if report.outputs and not are_outputs_staged and repository_root(report.outputs[0].path.parent):
         staging = command(["add", *(output.path for output in report.outputs)])
         yield "A hook sees only what is staged, so next", staging.replace("pxl", "git", 1)
 

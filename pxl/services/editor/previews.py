@@ -9,9 +9,9 @@ import numpy as np
 
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Span, counted, has_error
-from pxl.formats.cells import laid_out
+from pxl.formats.cells import sheet_of_cells
 from pxl.formats.emoji import emoji_text
-from pxl.formats.png import data_url, thinned
+from pxl.formats.png import data_url, shrunk_to_fit
 from pxl.formats.role_sheet import BACKDROP
 from pxl.geometry.mask import Mask
 from pxl.labels.pointing import showing
@@ -56,8 +56,8 @@ def tip(workspace: Workspace, use: TokenUse | ObjectUse) -> Tip:
         frames = animate(module, definition, []).frames
         if frames:
             title = f"{use.name}: {counted(len(frames), 'frame')}, {sum(frame.duration for frame in frames):,} ms"
-            pictures = [thinned(frame.drawing.pixels, _SIDE) for frame in frames[:_MAX_FRAMES]]
-            return Tip(title, pixels=laid_out(pictures, min(_FRAME_COLUMNS, len(pictures)), ""))
+            pictures = [shrunk_to_fit(frame.drawing.pixels, _SIDE) for frame in frames[:_MAX_FRAMES]]
+            return Tip(title, pixels=sheet_of_cells(pictures, min(_FRAME_COLUMNS, len(pictures)), ""))
     return Tip(f"{use.name}: {use.group}")
 
 
@@ -93,12 +93,12 @@ def _sprite_showing(workspace: Workspace, use: TokenUse, palette: Palette) -> Dr
 
 def _swatches(palette: Palette) -> Pixels | None:
     cells = [np.array([[color]], np.uint8) for color in list(palette.colors.values())[:_MAX_COLORS]]
-    return laid_out(cells, min(_COLOR_COLUMNS, len(cells)), "") if cells else None
+    return sheet_of_cells(cells, min(_COLOR_COLUMNS, len(cells)), "") if cells else None
 
 
 def tip_image(pixels: Pixels) -> str:
     """Return a picture as a data URL. It is enlarged, as an editor would blur it, and put on grey for any theme."""
-    pixels = thinned(pixels, _SIDE)
+    pixels = shrunk_to_fit(pixels, _SIDE)
     zoom = min(_MAX_ZOOM, _SIDE // max(pixels.shape[:2]))
     alpha = pixels[..., 3:] / 255
     shown = (pixels * alpha + np.array(BACKDROP) * (1 - alpha)).round().astype(np.uint8)
@@ -109,7 +109,7 @@ def tip_image(pixels: Pixels) -> str:
 def tip_text(pixels: Pixels) -> str:
     """Return a picture as emoji, without its empty margin, for an editor in a terminal."""
     visible = Mask.of(pixels[..., 3] >= 128)
-    return emoji_text(thinned(pixels[visible.box.slices], _TEXT_SIDE)) if visible else ""
+    return emoji_text(shrunk_to_fit(pixels[visible.box.slices], _TEXT_SIDE)) if visible else ""
 
 
 def preview(workspace: Workspace, path: Path) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from pxl.diagnostics import Finding, PxlError, counted, json_path, listed
 from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
-from pxl.formats.files import about, read_text, safe_name, unreadable
+from pxl.formats.files import errors_located_in, read_text, safe_name, unreadable
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.builder import Bundler
 from pxl.replay.bundle.reader import extract_bundle, verify_bundle
@@ -206,7 +206,7 @@ def extract(bundle: Path, output: Path, force: bool) -> Report[Answer]:
     if is_inside(output, bundle):
         raise unreadable(output, "this lies in the bundle, which is left as it is", "choose another -o")
     with _draft_folder_in(output) as draft:
-        with about(bundle):
+        with errors_located_in(bundle):
             extract_bundle(bundle, draft)
         moves = {path: output / path.name for path in sorted(draft.iterdir(), key=str)}
         _put_in_place(moves, force)

@@ -6,7 +6,7 @@ from pathlib import Path
 from pxl import limits
 from pxl.color.pixels import picture_hash, size_of
 from pxl.diagnostics import raise_first_error
-from pxl.formats.files import about, unreadable
+from pxl.formats.files import errors_located_in, unreadable
 from pxl.geometry.mask import Box
 from pxl.replay.canvas import blank
 from pxl.semantics.drawing import Pixels
@@ -21,7 +21,7 @@ _PICTURES_IN_A_ROW = 8
 def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
     """Return all that the file shows, or None if it draws nothing. Source with any error raises PxlError."""
     pictures = _drawn_by(path, workspace) if is_source(path) else whole_frames(workspace, path)
-    with about(path):
+    with errors_located_in(path):
         return _side_by_side(pictures) if pictures else None
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from pxl.color.pixels import size_of
 from pxl.diagnostics import Finding, PxlError, counted
-from pxl.formats.files import about, unreadable
+from pxl.formats.files import errors_located_in, unreadable
 from pxl.formats.git import Repository, Revision
 from pxl.replay.canvas import Canvas, blank, edits_between
 from pxl.replay.findings import Kind
@@ -54,7 +54,7 @@ def history_of(path: Path) -> History:
     """Return the file's history, or raise PxlError. A version that cannot be read is left out with a warning."""
     if os.path.isdir(path):
         raise unreadable(path, "this is a folder", "name one image or source in it")
-    with about(path):
+    with errors_located_in(path):
         history = read_history(path, Repository(path))
     if history is None:
         advice = "commit it first" if path.exists() else "check its name"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pxl import limits
 from pxl.diagnostics import Finding, counted, json_path
-from pxl.formats.files import about, replacing, safe_name, unreadable, write_bytes
+from pxl.formats.files import atomic_writer, errors_located_in, safe_name, unreadable, write_bytes
 from pxl.replay import RECORDING_SUFFIX, REPLAY_SUFFIXES, merger
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
@@ -40,7 +40,7 @@ def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool,
     from pxl.services.record.provenance import sources_of_history
 
     history = history_of(file.path)
-    with about(file.path):
+    with errors_located_in(file.path):
         whole = replace(history.replay, sources=sources_of_history(file.path, history))
         replay = whole if file.track is None else whole.only(file.track)
     return _save(replay, whole.warnings, path, checkpoints)
@@ -82,7 +82,7 @@ def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: 
     """Write a recording or a Pixie v1 file, depending on the suffix, and a sidecar if `checkpoints` is given."""
     is_recording = path.suffix.lower() == RECORDING_SUFFIX
     write = write_recording if is_recording else _write_pixie
-    with about(path):
+    with errors_located_in(path):
         sidecar = sidecar_bytes(replay, checkpoints) if checkpoints else None
         write(replay, path)
     if sidecar:
@@ -101,7 +101,7 @@ def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: 
 
 
 def _write_pixie(replay: Replay, path: Path) -> None:
-    with replacing(path) as file:
+    with atomic_writer(path) as file:
         for part in pixie_text(replay):
             file.write(part.encode())
             if file.tell() > limits.REPLAY_BYTES:

@@ -21,7 +21,7 @@ def replay_folder(base_dir: Path | None = None) -> Path:
     return data / "pxl" / "replays"
 
 
-def located(file: Path, base_dir: Path | None = None) -> Path:
+def find_replay(file: Path, base_dir: Path | None = None) -> Path:
     """Return the path of a replay that the user named, looking in the replay folder if it does not exist here."""
     if file.anchor or ".." in file.parts or os.path.lexists(file):
         return file

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pxl.color.pixels import picture_hash
 from pxl.diagnostics import PxlError
-from pxl.formats.git import Commit, NotFetchedError, Repository, Revision, top_of
+from pxl.formats.git import Commit, NotFetchedError, Repository, Revision, repository_root
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Hashes, Timeline, fingerprints, is_blank
 from pxl.replay.model import Replay, Source
@@ -101,9 +101,11 @@ def sources_of_recordings(replays: Mapping[Path, Replay], found: Mapping[Path, I
         searches.append(search)
     for path, image in found.items():
         _compare_with_found_picture(path, image, [search for search in searches if search.path != path])
-    repository_tops = {top_of(path) for path in replays} - {None}
+    repository_tops = {repository_root(path) for path in replays} - {None}
     for top in repository_tops:
-        _compare_with_repository([search for search in searches if top_of(search.path) == top], was_drawn_here=True)
+        _compare_with_repository(
+            [search for search in searches if repository_root(search.path) == top], was_drawn_here=True
+        )
     return {search.path: search.sources for search in searches}
 
 
@@ -120,7 +122,7 @@ def _compare_with_found_picture(path: Path, image: Image, searches: Sequence[_So
 
 def _history(path: Path) -> History | None:
     with suppress(NoPictureError):
-        return read_history(path, Repository(path)) if top_of(path) else None
+        return read_history(path, Repository(path)) if repository_root(path) else None
     return None
 
 

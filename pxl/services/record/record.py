@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pxl.color.pixels import size_of
 from pxl.diagnostics import PxlError, counted
 from pxl.formats.files import unreadable
-from pxl.formats.git import Repository, git_setting, top_of
+from pxl.formats.git import Repository, git_setting, repository_root
 from pxl.replay.canvas import blank
 from pxl.replay.model import Track as Track
 from pxl.replay.people import is_author, person_text
@@ -187,7 +187,7 @@ class Recorder:
     def _track_of(self, path: Path) -> Track:
         """Return the track for a save. A version that git put there, as a pull does, is by its commit's author."""
         with suppress(PxlError):  # Git does not have the file.
-            revision = Repository(path).checked_out() if top_of(path) else None
+            revision = Repository(path).checked_out() if repository_root(path) else None
             if revision and not is_author(person_text(revision.author, revision.address), self._track):
                 return Track([], revision.author, address=revision.address or None)
         return self._track

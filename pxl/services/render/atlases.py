@@ -12,7 +12,7 @@ from pxl.formats.atlas.libgdx import libgdx_files
 from pxl.formats.atlas.model import Atlas, File
 from pxl.formats.atlas.packer import Packing, pack
 from pxl.formats.atlas.unity import UnityOptions, unity_files
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.services.atlas_parts import Part, joined, part_of
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Inspection, distinct
@@ -64,7 +64,7 @@ class AtlasRenderer:
     def _part(self, path: Path, findings: list[Finding]) -> Part:
         """Draw and check a source, and return its sprites and animations, without the sprites that fit no page."""
         selection = self.checker.selection_for(path)
-        with about(path):
+        with errors_located_in(path):
             module = self.checker.workspace.open(path)
             drawn = list(pictures(module))
             part = part_of(source_asset(module, drawn))

@@ -6,9 +6,9 @@ from enum import Enum
 
 from pxl import limits
 from pxl.diagnostics import Finding, Point, PxlError, Remark, Span, counted, did_you_mean, listed, quoted
-from pxl.formats.cells import laid_out
+from pxl.formats.cells import sheet_of_cells
 from pxl.formats.emoji import emoji_text
-from pxl.formats.images import LAYERED_SUFFIXES, encode_picture, left_out
+from pxl.formats.images import LAYERED_SUFFIXES, describe_losses, encode_picture
 from pxl.formats.picture import Picture
 from pxl.formats.png import enlarged
 from pxl.language.states import StateRule
@@ -178,7 +178,7 @@ class Renderer:
             message = f"{quoted(name)}: {loss}"
             inspection.findings.append(Finding("lost_promise", span, message, "choose another format", name))
         # The source still holds its origin, boxes and tags, so an image without them gets only a remark.
-        omission = None if self.options.emoji else left_out(picture, self.suffix)
+        omission = None if self.options.emoji else describe_losses(picture, self.suffix)
         if omission:
             report.remarks.append(Remark(f"{quoted(name)}: {omission}", file=str(module.path)))
         return data
@@ -228,7 +228,7 @@ class Renderer:
             return None
         if self.product is Product.SHEET or self.options.emoji:
             cells = [frame.drawing.pixels for frame in animation.frames]
-            sheet = laid_out(cells, len(cells), "write a GIF, APNG or WebP, or an atlas")
+            sheet = sheet_of_cells(cells, len(cells), "write a GIF, APNG or WebP, or an atlas")
             return replace(still_picture(animation.frames[0].drawing, metadata), frames=[sheet])
         limits.check_frames(len(animation.frames), *(side * self.options.scale for side in animation.size))
         return animated_picture(animation, metadata)
@@ -275,4 +275,4 @@ class Renderer:
 def _wrapped_sheet(cells: list[Pixels], widest: int) -> Pixels:
     """Lay out the cells in one row, or in as many rows as it takes to stay within `widest` pixels."""
     columns = min(len(cells), max(1, widest // max(cell.shape[1] for cell in cells)))
-    return laid_out(cells, columns, "write an atlas")
+    return sheet_of_cells(cells, columns, "write an atlas")

@@ -12,7 +12,7 @@ import numpy as np
 from pxl.color.names import color_name
 from pxl.color.oklab import lightness
 from pxl.color.rgba import TRANSPARENT, to_hex
-from pxl.formats.png import data_url, thinned
+from pxl.formats.png import data_url, shrunk_to_fit
 from pxl.formats.role_sheet import ROLE_COLORS
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Token
@@ -81,7 +81,7 @@ def named_part(base: str, palette: Palette) -> str | None:
 
 def thumbnail(workspace: Workspace, path: Path) -> str | None:
     pixels = _first_picture(workspace, path)
-    return None if pixels is None else data_url(thinned(pixels, _THUMBNAIL_SIDE))
+    return None if pixels is None else data_url(shrunk_to_fit(pixels, _THUMBNAIL_SIDE))
 
 
 def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:

@@ -11,8 +11,8 @@ from pxl import limits
 from pxl.analysis.sheets import without_key
 from pxl.color.pixels import Pixels, cleared, size_of
 from pxl.diagnostics import Finding, PxlError, Span, listed
-from pxl.formats.cells import in_rows
-from pxl.formats.files import about
+from pxl.formats.cells import grid_corners
+from pxl.formats.files import errors_located_in
 from pxl.labels.stored import Labels, map_in
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
@@ -60,7 +60,7 @@ def new_record(asset: Asset, scaled: Asset, names: Sequence[str]) -> Record:
         size = scaled.layout.size
     else:
         columns = len(names) if len(names) <= _LONGEST_ROW else ceil(sqrt(len(names)))
-        corners, size = in_rows(max(width for width, _ in sizes), [height for _, height in sizes], columns, 0)
+        corners, size = grid_corners(max(width for width, _ in sizes), [height for _, height in sizes], columns, 0)
     limits.check_size("the touch-up", *size, limits.IMAGE_SIDE, "choose one sprite with --sprite")
     cells = [
         Cell(name, (*corner, *cell_size), fingerprint(originals[name].pixels), fingerprint(results[name].pixels))
@@ -119,7 +119,7 @@ def _sampled(pixels: Pixels, factor: float) -> Pixels:
 
 
 def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iterator[Match]:
-    with about(touchup.path):
+    with errors_located_in(touchup.path):
         picture = files.picture(touchup.path).frames[0]
         size = size_of(picture)
         if size != record.size:

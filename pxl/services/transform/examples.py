@@ -7,7 +7,7 @@ from pathlib import Path
 from pxl import limits
 from pxl.color.pixels import Pixels, distinct_colors, size_of
 from pxl.diagnostics import PxlError, Span, counted, raise_first_error, xy
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.geometry.mask import Mask
 from pxl.labels.swaps import read_as_original
 from pxl.semantics.asset import Asset
@@ -28,13 +28,13 @@ def read_example(workspace: Workspace, before: Path, after: Path, options: Image
     """Read an example of a recolouring. Raise PxlError unless `after` is `before` in other colours."""
     if is_label_file(before) or is_label_file(after):
         return _example_of_swap(workspace, before, after, options)
-    with about(before):
+    with errors_located_in(before):
         # The grid is meant for the sheets that will be recoloured, and their example may be a single cell.
         if _is_single_cell(workspace, before, options):
             options = replace(options, grid=None, margin=None, spacing=None)
         original = load(workspace, before, options)
         drawings = _own_drawings(original)
-    with about(after):
+    with errors_located_in(after):
         if is_source(after):
             frames: Sequence[Pixels] = [drawing.pixels for drawing in _own_drawings(load(workspace, after))]
         else:
@@ -109,7 +109,7 @@ def _example_of_swap(workspace: Workspace, original: Path, swap: Path, options: 
 
     The "before" side is the swap's own frames in the original's colours, so this works after the original is redrawn.
     """
-    with about(swap):
+    with errors_located_in(swap):
         swap_labels = workspace.label_files.open(swap) if is_label_file(swap) else None
     if not (swap_labels and swap_labels.original and is_same_place(swap_labels.original.path, original)):
         advice = "name two images, or the label files of an original and of its swap"

@@ -22,7 +22,7 @@ from pxl.diagnostics import (
     listed,
     quoted,
 )
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.language.nodes import Node
 from pxl.language.sprites import Reference
 from pxl.language.text_edits import Editor
@@ -141,7 +141,7 @@ class Recoloring:
                 raise _no_such_material(missing[0], [asset])
             remarks.append(Remark(f"it has no {listed(missing)} to recolour", "warning", file=str(asset.path)))
         new_colors = {}
-        with about(asset.path):
+        with errors_located_in(asset.path):
             for key, use in uses.items():
                 new_palette = self._new_palette(asset, use)
                 new_colors[key] = new_palette.colors

@@ -9,7 +9,7 @@ from typing import get_args
 from pxl import limits
 from pxl.color.pixels import Size
 from pxl.diagnostics import Finding, PxlError, listed, quoted
-from pxl.formats.files import about
+from pxl.formats.files import errors_located_in
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Borders, Drawing
 from pxl.services.transform.sheet_layout import Zoom, sheet_size, stretched, with_drawings
@@ -130,7 +130,7 @@ def _scaled_borders(borders: Borders, old: Size, new: Size) -> Borders:
 
 def _check_sizes(asset: Asset, sizes: Sequence[Size], zoom: Zoom | None) -> None:
     """Raise PxlError if the asset would be too large once its drawings have these sizes."""
-    with about(asset.path):
+    with errors_located_in(asset.path):
         for drawing, size in zip(asset.drawings, sizes):
             limits.check_size(f"the result for {quoted(drawing.name)}", *size, limits.SPRITE_SIDE)
         total = sum(width * height for width, height in sizes)
@@ -147,7 +147,7 @@ def _reshaped(
     move_borders: Callable[[Borders, Size, Size], Borders | None],
 ) -> Asset:
     """Apply `transform` to each group of the asset's drawings, and put the results back in the sheet or animations."""
-    with about(asset.path):
+    with errors_located_in(asset.path):
         results: dict[Drawing, Transformed] = {}
         for group in _groups(asset):
             results.update(zip(group, transform(group), strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Remark
-from pxl.formats.cells import in_rows
+from pxl.formats.cells import grid_corners
 from pxl.geometry.mask import Box
 from pxl.semantics.animation import Frame
 from pxl.semantics.asset import Asset, Grid, Layout, TokenOrigins
@@ -153,5 +153,5 @@ def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: 
 
 def _in_rows(sizes: Sequence[Size]) -> tuple[Grid, list[Box], Size]:
     grid = Grid(max(width for width, _ in sizes), max(height for _, height in sizes), 0, 1)
-    corners, size = in_rows(grid.width, [grid.height] * len(sizes), math.ceil(math.sqrt(len(sizes))), grid.spacing)
+    corners, size = grid_corners(grid.width, [grid.height] * len(sizes), math.ceil(math.sqrt(len(sizes))), grid.spacing)
     return grid, [Box(0, 0, grid.width, grid.height).moved(*corner) for corner in corners], size

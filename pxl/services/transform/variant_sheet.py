@@ -10,8 +10,8 @@ import numpy as np
 
 from pxl.color.pixels import Pixels
 from pxl.diagnostics import PxlError, Remark, counted, json_path
-from pxl.formats.cells import cell_size, laid_out
-from pxl.formats.files import about
+from pxl.formats.cells import cell_size, sheet_of_cells
+from pxl.formats.files import errors_located_in
 from pxl.formats.png import encode_png
 from pxl.formats.role_sheet import Caption, Row, draw_sheet
 from pxl.geometry.mask import Mask
@@ -59,7 +59,7 @@ def variant_sheet(
     rows = [row for _, row in scored_rows[:_MAX_CHARACTERS]]
     report = Report(None)
     if rows:
-        with about(path):
+        with errors_located_in(path):
             report.outputs.append(Output(path, encode_png(draw_sheet(rows, _ADVICE)), "the sheet", is_report=True))
     if len(rows) < len(scored_rows):
         report.remarks.append(Remark(f"shows the {len(rows)} most doubtful of {len(scored_rows):,}", file=str(path)))
@@ -102,7 +102,7 @@ def _row(title: str, variants: _Variants) -> tuple[float, Row]:
     if len(views) < len(frames):
         title += f" ({len(views)} of {len(frames):,} frames)"
     zoom = max(1, _VIEW_SIDE // max(width, height))
-    return greatest_doubt, Row(title, [laid_out(cells, len(views), _ADVICE)], captions, zoom)
+    return greatest_doubt, Row(title, [sheet_of_cells(cells, len(views), _ADVICE)], captions, zoom)
 
 
 def _captions(variants: _Variants, cell_height: int) -> tuple[float, list[Caption]]:
@@ -110,7 +110,7 @@ def _captions(variants: _Variants, cell_height: int) -> tuple[float, list[Captio
     captions = [Caption("as drawn")]
     greatest_doubt = 0.0
     for position, (name, results) in enumerate(variants.items(), 1):
-        captions.append(Caption(name, beside=position * cell_height))
+        captions.append(Caption(name, panel_y=position * cell_height))
         for weight, text in sorted(set(_doubts(results)), reverse=True)[:_MAX_DOUBTS]:
             greatest_doubt = max(greatest_doubt, weight)
             if weight >= _SHOWN_DOUBT:
