@@ -225,7 +225,7 @@ def _changed(source: "Whole | Drawing", change: Change, strict: bool, settings: 
 
 def _raise_or_warn(findings: Iterable[diagnostics.Finding], *, strict: bool, stacklevel: int) -> None:
     """Raise the first error, or else warn of each finding. `stacklevel` makes a warning point at the user's line."""
-    kept = list(Selection(strict=strict).sifted(dict.fromkeys(findings)))
+    kept = list(Selection(strict=strict).findings_to_report(dict.fromkeys(findings)))
     raise_first_error(kept)
     for finding in kept:
         warnings.warn(PxlWarning(public(finding)), stacklevel=stacklevel)

@@ -101,7 +101,7 @@ def validate(
     )
     with failing_in_json(style is ReportFormat.JSON, STDIN, valid=False):
         if staged or since is not None:
-            checker = checker.of_change(since, paths[0])
+            checker = checker.limited_to_change(since, paths[0])
         if accept or fix or diff:
             from pxl.services.check.settling import preview_fixes, settle
 

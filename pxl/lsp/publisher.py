@@ -11,7 +11,7 @@ from pygls.exceptions import JsonRpcInternalError
 from pxl.diagnostics import Finding, Severity
 from pxl.lsp.places import Places
 from pxl.lsp.protocol import Server
-from pxl.services.check.inspection import distinct
+from pxl.services.check.inspection import distinct_findings
 from pxl.services.editor.findings import depends_on, findings_of, neighbors
 
 _CHECK_DELAY_SECONDS = 0.005  # This lets a burst of keystrokes arrive before the changed file is checked.
@@ -124,7 +124,7 @@ class Publisher:
             # A finding from another file's check may refer to an older text of this file.
             text = places.text(path)
             findings = [finding for finding in findings if finding.span.source.text in (text, "")]
-        diagnostics = [diagnostic(finding, places) for finding in distinct(findings)[:_MAX_FINDINGS_PER_FILE]]
+        diagnostics = [diagnostic(finding, places) for finding in distinct_findings(findings)[:_MAX_FINDINGS_PER_FILE]]
         params = types.PublishDiagnosticsParams(places.uri(path), diagnostics, document.version if document else None)
         # Nothing is sent twice, because VS Code drops a request for fixes whenever findings arrive.
         if params != self._sent.get(params.uri):

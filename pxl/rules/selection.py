@@ -44,7 +44,7 @@ class Selection:
     error: frozenset[str] = frozenset()
     strict: bool = False
 
-    def under(self, project: "Selection") -> "Selection":
+    def over_project(self, project: "Selection") -> "Selection":
         """Combine these choices with a project's. Where they disagree, these win."""
         ignore = (project.ignore - self.select) | self.ignore
         return Selection(
@@ -62,7 +62,7 @@ class Selection:
                 checks.setdefault(rule.scope, []).append(rule.check)
         return checks
 
-    def has(self, *scopes: Scope) -> bool:
+    def has_rules_for(self, *scopes: Scope) -> bool:
         return any(scope in self._checks for scope in scopes)
 
     @property
@@ -105,7 +105,7 @@ class Selection:
                 findings += self.run("relationship", drawing, verdict)
         return findings, checked
 
-    def sifted(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+    def findings_to_report(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Drop the warnings that are ignored, and promote those that must fail."""
         for finding in findings:
             if finding.rule in ERROR_RULES:

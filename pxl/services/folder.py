@@ -13,7 +13,7 @@ from pxl.formats.role_sheet import Row, draw_sheet
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
 from pxl.services.check.checker import Checker, check_paths
-from pxl.services.check.inspection import Checked, distinct
+from pxl.services.check.inspection import Checked, distinct_findings
 from pxl.services.describe import plain_data
 from pxl.services.lookup import only
 from pxl.services.report import Output, Report
@@ -82,7 +82,7 @@ class Folder:
         old_data = files.read(path) if files.is_file(path) else b""
         data = encoded_like(text.replace("\r\n", "\n"), old_data)
         checker = Checker(self.workspace.over(Unsaved({path: data}, files)), Selection())
-        findings = checker(path).findings
+        findings = checker.check_file(path).findings
         if has_error(findings):
             return Report(None, findings)
         return Report(None, outputs=[Output(path, data, "this text")])
@@ -117,7 +117,7 @@ class Folder:
         result.data = seen.data
         result.remarks = [*result.remarks, *seen.remarks]
         drawing_errors = seen.findings if seen.stopped else []
-        result.findings = distinct([*result.findings, *checked.findings, *drawing_errors])
+        result.findings = distinct_findings([*result.findings, *checked.findings, *drawing_errors])
         return result
 
     def look(self, paths: Iterable[Path], name: str | None, images: ImageOptions, *, roles: bool) -> Report[Seen]:

@@ -47,7 +47,7 @@ def build(config: Config, run: Run, sheet: Path | None = None) -> Report[Built]:
 
     If `sheet` is given, a picture of all the variants is saved at that path.
     """
-    report = Report(Built(), list(config.selection.sifted(config.findings)))
+    report = Report(Built(), list(config.selection.findings_to_report(config.findings)))
     with report.catching(config.source.name):
         if not report.failed:
             check_folders(config)
@@ -95,7 +95,7 @@ class _Builder:
 
     def _add_findings(self, findings: Iterable[Finding]) -> None:
         """Report these findings, except those that the project's settings switch off."""
-        self.report.findings += self.config.selection.sifted(findings)
+        self.report.findings += self.config.selection.findings_to_report(findings)
 
     def _job_for(self, target: Target) -> _Job:
         table = target.table

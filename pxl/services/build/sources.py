@@ -341,7 +341,7 @@ class Sources:
 
     def _store(self, name: str, loaded: Loaded, write_cache: bool) -> None:
         """Report what reading an asset found. Unless that is an error, record the asset and keep its sprites."""
-        findings = list(self.config.selection.sifted(loaded.findings))
+        findings = list(self.config.selection.findings_to_report(loaded.findings))
         self.findings += findings
         self.remarks += [Remark(as_setting(remark, name)) for remark in loaded.remarks]
         self.needs |= loaded.needs

@@ -76,7 +76,7 @@ def check_artwork(file: ImageFile, reader: ImageReader, inspection: Inspection, 
     has_requirements = _requirements(settings) != Requirements()
     if has_requirements:
         findings += _requirement_findings(file, drawings, reader, inspection.selection, earlier)
-    if inspection.selection.has("pixels", "frames"):
+    if inspection.selection.has_rules_for("pixels", "frames"):
         for sprite in _sprites_with_other_frames(file, reader, options.sequence):
             if label_file:
                 reader.add_character(sprite, label_file)

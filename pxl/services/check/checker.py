@@ -25,7 +25,7 @@ from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.build_settings import broken_animations, misfit_maps, unmatched_settings
 from pxl.services.check.change import Change, open_change
-from pxl.services.check.inspection import Checked, Inspection, distinct
+from pxl.services.check.inspection import Checked, Inspection, distinct_findings
 from pxl.services.check.name_clashes import name_clashes
 from pxl.services.check.scope import changed_scope, named_scope, project_files
 from pxl.services.check.stale_sources import stale_sources
@@ -69,7 +69,7 @@ class Checker:
         self._selections: dict[Selection, Selection] = {}
         self.names_of: dict[str, list[Path]] = {}  # For each real path, the paths and links that lead to it.
 
-    def of_change(self, since: str | None, folder: Path = Path()) -> "Checker":
+    def limited_to_change(self, since: str | None, folder: Path = Path()) -> "Checker":
         """Return a checker for what has changed since a revision, or for what is staged if `since` is None."""
         change = open_change(since, folder)
         return replace(self, workspace=self.workspace.over(change.files), change=change)
@@ -77,10 +77,10 @@ class Checker:
     def selection_for(self, path: Path) -> Selection:
         project = self.workspace.config(path).selection
         if project not in self._selections:
-            self._selections[project] = self.selection.under(project)
+            self._selections[project] = self.selection.over_project(project)
         return self._selections[project]
 
-    def __call__(self, path: Path, text: str | None = None) -> Report[Checked]:
+    def check_file(self, path: Path, text: str | None = None) -> Report[Checked]:
         reader = self._image_reader()
         return self._check(path, self._open(path, reader, text), reader)
 
@@ -95,7 +95,7 @@ class Checker:
 
         return reader
 
-    def together(self, paths: Sequence[Path]) -> Report[Checked]:
+    def check_files(self, paths: Sequence[Path]) -> Report[Checked]:
         """Check these files. Reading several before checking them is a fifth quicker than alternating the steps."""
         report = Report(Checked())
         reader = self._image_reader()
@@ -138,7 +138,7 @@ class Checker:
             inspection.findings.append(error.finding(Span.of_file(path)))
         return inspection.report()
 
-    def covered(self, inputs: Iterable[Input], checked: Checked) -> list[Path]:
+    def files_to_check(self, inputs: Iterable[Input], checked: Checked) -> list[Path]:
         """Return the files to check, and count the images that are left out in `checked`."""
         paths = []
         for file in inputs:
@@ -165,12 +165,12 @@ class Checker:
             return True
         return image.is_named and not config.get("artwork")
 
-    def finished(self, report: Report[Checked], roots: Iterable[Path] = ()) -> Report[Checked]:
+    def finish_report(self, report: Report[Checked], roots: Iterable[Path] = ()) -> Report[Checked]:
         """Add the findings that depend on all the files, and take out those that the projects' baselines accept."""
         for palette, drawn in report.data.usage.values():
             selection = self.selection_for(Path(palette.span.source.name))
-            report.findings += selection.sifted(unused_token(palette, drawn))
-        report.findings = distinct(report.findings)
+            report.findings += selection.findings_to_report(unused_token(palette, drawn))
+        report.findings = distinct_findings(report.findings)
         if self.use_baseline:
             report.findings, report.data.accepted = split_accepted(report.findings, self.workspace, roots)
         return report
@@ -205,19 +205,19 @@ def check_paths(
 
     # A companion map, such as a normal map, is not checked as art.
     inputs = [file for file in scope.inputs if not art_of(workspace, file.path)]
-    files = checker.covered([file for file in inputs if not is_touchup(file.path)], report.data)
+    files = checker.files_to_check([file for file in inputs if not is_touchup(file.path)], report.data)
     real_path = RealPaths()
     for path in files:
         checker.names_of.setdefault(real_path(path), []).append(path)
     if piped_text is not None:
-        _add(report, checker(STDIN, piped_text))
+        _add(report, checker.check_file(STDIN, piped_text))
     for group_report in _check_in_groups(checker, files, jobs, progress):
         _add(report, group_report)
     report.findings += _check_between_files(checker, inputs, files, jobs)
     if change and change.paths is not None:
         settings = [root / FILE_NAME for root in roots]
         report.findings = _without_notes_elsewhere(report.findings, [*change.paths, *settings])
-    return checker.finished(report, roots)
+    return checker.finish_report(report, roots)
 
 
 def _check_settings(checker: Checker, root: Path, paths: Sequence[Path], *, against_all_art: bool) -> Iterator[Finding]:
@@ -228,7 +228,7 @@ def _check_settings(checker: Checker, root: Path, paths: Sequence[Path], *, agai
         findings += unmatched_settings(workspace, config, project_files(workspace, root))
     if not has_error(findings):
         findings += name_clashes(workspace, config, paths)
-    return checker.selection_for(root / FILE_NAME).sifted(findings)
+    return checker.selection_for(root / FILE_NAME).findings_to_report(findings)
 
 
 def _check_in_groups(
@@ -236,7 +236,7 @@ def _check_in_groups(
 ) -> Iterable[Report[Checked]]:
     group_size = min(_LARGEST_GROUP, len(files) // _FEWEST_GROUPS + 1)
     groups = [files[start : start + group_size] for start in range(0, len(files), group_size)]
-    reports = in_order(checker.together, groups, jobs, worth=_FILES_WORTH_WORKERS // group_size)
+    reports = in_order(checker.check_files, groups, jobs, worth=_FILES_WORTH_WORKERS // group_size)
     return progress(reports, len(groups))
 
 
@@ -247,12 +247,12 @@ def _check_between_files(
     workspace = checker.workspace
     paths = [file.path for file in inputs]
     for finding in broken_animations(workspace, files, checker.images):
-        yield from checker.selection_for(Path(finding.file)).sifted([finding])
+        yield from checker.selection_for(Path(finding.file)).findings_to_report([finding])
     yield from stale_sources(paths, workspace, checker.selection_for, jobs)
     yield from stale_swaps(paths, workspace, checker.selection_for, checker.change)
     touchups = [path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path)]
     for finding in stale_touchups(workspace, touchups):
-        yield from checker.selection_for(Path(finding.file)).sifted([finding])
+        yield from checker.selection_for(Path(finding.file)).findings_to_report([finding])
 
 
 def _without_notes_elsewhere(findings: Iterable[Finding], paths: Iterable[Path]) -> list[Finding]:
@@ -310,7 +310,7 @@ def rules(name: str | None = None) -> list[Rule]:
 def example_findings(rule: Rule) -> list[Finding]:
     """What a rule says of the example in its help."""
     checker = Checker(Workspace(use_project=False), Selection(frozenset([rule.name])))
-    report = checker.finished(checker(Path("example.pxl"), rule.example))
+    report = checker.finish_report(checker.check_file(Path("example.pxl"), rule.example))
     return [finding for finding in report.findings if finding.rule == rule.name]
 
 

@@ -49,7 +49,7 @@ class Checked:
         all_drawn.update(drawn)
 
 
-def distinct(findings: Iterable[Finding]) -> list[Finding]:
+def distinct_findings(findings: Iterable[Finding]) -> list[Finding]:
     """Drop repeated findings. A fault in a shared palette comes up for every file that uses it."""
     kept: dict[object, Finding] = {}
     for finding in findings:
@@ -67,7 +67,7 @@ class Inspection:
         self.checked = Checked(files=1)
         self._palettes: set[Palette] = set()
 
-    def begin(self, module: Module) -> None:
+    def check_document(self, module: Module) -> None:
         """Take in what reading the file found, and check its palettes."""
         self.findings += [*module.document.findings, *module.names.check_imports()]
         for name, span in module.document.ignored_rules:
@@ -82,7 +82,7 @@ class Inspection:
 
     def check_labels(self, module: Module) -> None:
         """Check a label file, but not its sprites: they are copies of images, which are checked themselves."""
-        self.begin(module)
+        self.check_document(module)
         self.checked.files = 0
         for labels in module.document.objects["labels"].values():
             if not any(os.path.isfile(module.path.parent / image) for image in labels.images):
@@ -95,7 +95,7 @@ class Inspection:
             self.findings += self.selection.run("palette", palette)
             self.checked.relationships += len(palette.derivations)
 
-    def picture(self, module: Module, name: str, drawn: Drawn | None = None) -> Drawing | None:
+    def check_picture(self, module: Module, name: str, drawn: Drawn | None = None) -> Drawing | None:
         """Draw and check one of the file's sprites, variants and compositions."""
         drawn = drawn or module.drawn(name)
         self.findings += drawn.findings
@@ -125,7 +125,7 @@ class Inspection:
 
     def check_drawing(self, drawing: Drawing) -> None:
         self.findings += self.drawing_findings(drawing)
-        if self.selection.has("pixels"):
+        if self.selection.has_rules_for("pixels"):
             self.findings += self.selection.check_pixels(Bitmap.of(drawing))
 
     def drawing_findings(self, drawing: Drawing) -> list[Finding]:
@@ -136,7 +136,7 @@ class Inspection:
 
     def check_animation(self, animation: Animation) -> None:
         self.findings += self.selection.run("animation", animation)
-        if self.selection.has("frames"):
+        if self.selection.has_rules_for("frames"):
             bitmaps = {frame.drawing: Bitmap.of(frame.drawing) for frame in animation.frames}
             for bitmap in with_other_frames([bitmaps[frame.drawing] for frame in animation.frames], is_animation=True):
                 self.findings += self.selection.check_pixels(bitmap, only_between_frames=True)
@@ -150,9 +150,9 @@ class Inspection:
 
     def check_source(self, module: Module, drawn: NamedPictures | None = None) -> Iterator[Drawing]:
         """Check a whole file, and yield each of its pictures. A caller that has drawn them passes them as `drawn`."""
-        self.begin(module)
+        self.check_document(module)
         for name, picture in drawn or pictures(module):
-            if drawing := self.picture(module, name, picture):
+            if drawing := self.check_picture(module, name, picture):
                 yield drawing
         for animation in module.document.animations.values():
             self.check_animation(animate(module, animation, self.findings, poses=False))
@@ -160,7 +160,7 @@ class Inspection:
                 animate(module, animation, self.findings)
 
     def report(self) -> Report[Checked]:
-        findings = distinct(self.selection.sifted(self.findings))
+        findings = distinct_findings(self.selection.findings_to_report(self.findings))
         files = list(dict.fromkeys(finding.file for finding in findings))
         findings.sort(key=lambda finding: (files.index(finding.file), finding.span.start))
         return Report(self.checked, findings, self.remarks)

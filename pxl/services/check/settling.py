@@ -14,7 +14,7 @@ from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.build_settings import is_broken_sequence
 from pxl.services.check.checker import Checker, check_paths
 from pxl.services.check.fixes import Mended, fix_findings
-from pxl.services.check.inspection import Checked, distinct
+from pxl.services.check.inspection import Checked, distinct_findings
 from pxl.services.hints import command
 from pxl.services.report import Report
 from pxl.services.writer import Writer
@@ -56,7 +56,7 @@ def settle(checker: Checker, paths: Sequence[Path], run: Run, *, fix: bool, acce
         save_and_check_again(accept_broken_sequences(checker.workspace, checked.findings))
         save_and_check_again(accept_paths(checker, paths, checked, run))
     checked.add(actions)
-    checked.findings = distinct(checked.findings)
+    checked.findings = distinct_findings(checked.findings)
     return checked
 
 
@@ -82,7 +82,7 @@ def _save(report: Report[Any], checker: Checker) -> Checker:
         text = "only its staged version was changed, as the file has other changes; git add will undo this"
         report.remarks.append(Remark(text, "warning", file=str(output.path)))
     report.outputs += index_only
-    return checker.of_change(change.since, change.repository.top)
+    return checker.limited_to_change(change.since, change.repository.top)
 
 
 def next_steps(

@@ -38,7 +38,7 @@ def stale_sources(
     findings = in_order(partial(_check, workspace), pairs, jobs, worth=_PAIRS_WORTH_WORKERS)
     for (image, _), finding in zip(pairs, findings):
         if finding:
-            yield from selection_for(image).sifted([finding])
+            yield from selection_for(image).findings_to_report([finding])
 
 
 def _pairs_in(workspace: Workspace, folder: str) -> dict[Path, list[Pair]]:

@@ -41,7 +41,7 @@ def stale_swaps(
                 is_added = change and changed and os.path.realpath(image) not in change.old_blobs
                 is_new = bool(is_added) or not workspace.label_files.mentioning(image)
                 with suppress(PxlError):  # A file that cannot be read gets its own finding.
-                    yield from selection_for(image).sifted(swap.notes(image, is_new, changed))
+                    yield from selection_for(image).findings_to_report(swap.notes(image, is_new, changed))
 
 
 def _label_files_of(workspace: Workspace, image: Path) -> list[Path]:

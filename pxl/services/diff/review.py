@@ -109,7 +109,7 @@ def review_since(
     workspace: Workspace, since: str, paths: Sequence[Path], images: ImageOptions, run: Run
 ) -> Report[Review]:
     """Review the art that has changed since a revision. The findings are those of `pxl validate --strict --since`."""
-    checker = Checker(workspace, Selection(strict=True), images).of_change(since, paths[0])
+    checker = Checker(workspace, Selection(strict=True), images).limited_to_change(since, paths[0])
     change = checker.change
     assert change
     for path in paths:

@@ -29,7 +29,7 @@ def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | 
     if config.excludes(path):
         return []
     checker = Checker(workspace, Selection())
-    report = checker(path)
+    report = checker.check_file(path)
     # A token is unused only if no file uses it. So judge only this file's palettes, and count other files' uses.
     usage = {(file, offset): uses for (file, offset), uses in report.data.usage.items() if file == str(path)}
     if checker.selection_for(path).is_on("unused_token"):
@@ -41,8 +41,8 @@ def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | 
                     used_tokens.update(tokens)
     report.data.usage = usage
     if config.root:
-        report.findings += checker.selection_for(config.root / FILE_NAME).sifted(config.findings)
-    return checker.finished(report, [config.root] if config.root else []).findings
+        report.findings += checker.selection_for(config.root / FILE_NAME).findings_to_report(config.findings)
+    return checker.finish_report(report, [config.root] if config.root else []).findings
 
 
 def external_uses_in(workspace: Workspace, folders: Sequence[Path]) -> ExternalUses:
@@ -51,7 +51,7 @@ def external_uses_in(workspace: Workspace, folders: Sequence[Path]) -> ExternalU
     @cache
     def external_uses(path: Path) -> dict[str, set[str]]:
         users = [neighbor for neighbor in neighbors(workspace, path, folders) if depends_on(workspace, neighbor, path)]
-        usage = Checker(workspace, Selection()).together(users).data.usage
+        usage = Checker(workspace, Selection()).check_files(users).data.usage
         return {palette.name: tokens for (file, _), (palette, tokens) in usage.items() if file == str(path)}
 
     return external_uses

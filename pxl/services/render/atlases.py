@@ -15,7 +15,7 @@ from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.formats.files import errors_located_in
 from pxl.services.atlas_parts import Part, joined, part_of
 from pxl.services.check.checker import Checker
-from pxl.services.check.inspection import Inspection, distinct
+from pxl.services.check.inspection import Inspection, distinct_findings
 from pxl.services.render.renderer import RenderOptions
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import Input
@@ -51,13 +51,13 @@ class AtlasRenderer:
         with report.catching(source.path):
             parts = {str(file.path): self._part(file.path, report.findings) for file in self.together or [source]}
             whole = joined(parts, report.findings)
-            report.findings = distinct(report.findings)
+            report.findings = distinct_findings(report.findings)
             # After an error nothing is written, since an engine would load the incomplete atlas and fail less clearly.
             if whole.sprites and not report.failed:
                 losses: list[str] = []
                 outputs = self._outputs(source, whole, losses.append)
                 findings = [Finding("lost_promise", Span.of_file(source.path), loss) for loss in losses]
-                report.findings += self.checker.selection_for(source.path).sifted(findings)
+                report.findings += self.checker.selection_for(source.path).findings_to_report(findings)
                 report.outputs = [] if report.failed else outputs
         return report
 
@@ -77,7 +77,7 @@ class AtlasRenderer:
         reasons = {sprite.name: self.packing.misfit(sprite) for sprite in part.sprites}
         advice = "raise --max-size; until then it is left out, with any animation that shows it"
         losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in reasons.values() if reason]
-        findings += selection.sifted(losses)
+        findings += selection.findings_to_report(losses)
         return part.only({name for name, reason in reasons.items() if not reason})
 
     def _outputs(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Output]:

@@ -139,7 +139,7 @@ class Renderer:
             module = self.checker.workspace.open(path)
         except PxlError as error:
             return report.fail(error, path)
-        inspection.begin(module)
+        inspection.check_document(module)
         flag_errors: list[Finding] = []
         if self.is_only_input:  # In a batch, a state or a nine-slice may be meant for another file.
             self.look.check(module, flag_errors)
@@ -234,7 +234,7 @@ class Renderer:
         return animated_picture(animation, metadata)
 
     def _drawings(self, module: Module, names: Iterable[str], inspection: Inspection) -> list[Drawing]:
-        drawings = filter(None, (inspection.picture(module, name) for name in names))
+        drawings = filter(None, (inspection.check_picture(module, name) for name in names))
         return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings]
 
     def _encoded(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
@@ -267,7 +267,7 @@ class Renderer:
         definition = module.document.animations[name]
         for picture_name in dict.fromkeys(reference.name for reference in definition.pictures):
             if picture_name in module.document.pictures:
-                inspection.picture(module, picture_name)
+                inspection.check_picture(module, picture_name)
         animation = animate(module, definition, inspection.findings)
         return self.look.animation(module, animation, inspection.findings)
 

@@ -21,15 +21,15 @@ from pxl.workspace.workspace import Workspace
 def check_files(workspace: Workspace, paths: Sequence[Path]) -> Report[Checked]:
     """Check these files by the project's rules. The report's data also lists the findings that the baseline accepts."""
     checker = Checker(workspace, Selection())
-    report = checker.together(checker.covered(map(Input, paths), Checked()))
+    report = checker.check_files(checker.files_to_check(map(Input, paths), Checked()))
     report.data.usage.clear()  # Only a check of the whole project can show that a token is unused.
-    return checker.finished(report)
+    return checker.finish_report(report)
 
 
 def notes_on(workspace: Workspace, subject: Subject) -> Iterator[str]:
     """Yield notes on which of the character's files no rule checks, and on settings that it seems to lack."""
     config = workspace.config(subject.path)
-    covered = Checker(workspace, Selection()).covered(map(Input, subject.files), Checked())
+    covered = Checker(workspace, Selection()).files_to_check(map(Input, subject.files), Checked())
     skipped = [path for path in subject.files if path not in covered]
     names = listed((path.name for path in skipped), 3)
     if skipped and config.excludes(skipped[0]):
@@ -50,8 +50,8 @@ def check_settings(workspace: Workspace, root: Path) -> list[Finding]:
     findings = list(config.findings)
     if not has_error(findings):
         findings += unmatched_settings(workspace, config, project_files(workspace, root))
-    report = Report(Checked(), list(config.selection.sifted(findings)))
-    return Checker(workspace, Selection()).finished(report, [root]).findings
+    report = Report(Checked(), list(config.selection.findings_to_report(findings)))
+    return Checker(workspace, Selection()).finish_report(report, [root]).findings
 
 
 def finding_key(finding: Finding) -> str:

@@ -127,7 +127,7 @@ class _Transformer:
         report = Report(None)
         findings: list[Finding] = []
         sprite = self.options.sprite
-        selection = Selection(strict=self.options.strict).under(self.workspace.config(source.path).selection)
+        selection = Selection(strict=self.options.strict).over_project(self.workspace.config(source.path).selection)
         with report.catching(source.path):
             asset = self._load(source.path, selection)
             if sprite is not None:
@@ -139,7 +139,7 @@ class _Transformer:
                 report.outputs = list(self._outputs(source, asset, findings, report.remarks))
         # A loss that several variants share is reported once.
         distinct = {(str(finding), finding.sprite): finding for finding in findings}
-        report.findings = [*selection.sifted(distinct.values()), *report.findings]
+        report.findings = [*selection.findings_to_report(distinct.values()), *report.findings]
         if report.failed:
             report.outputs = []
         return report
