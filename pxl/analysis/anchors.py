@@ -6,7 +6,7 @@ from pxl.analysis.mosaic import Indexes, first_rows, means, number_rows
 from pxl.analysis.pieces import Patches
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
 
@@ -85,7 +85,7 @@ def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, 
     if not is_eye.any():
         return np.full(pieces.count, NO_EYE)
     # Eye pieces that touch each other, such as a pupil and its white, form one eye.
-    eye_grid, _ = label(mosaic.to_grid(is_eye[pieces.of_pixel]) > 0, corners=True)
+    eye_grid, _ = number_pieces(mosaic.to_grid(is_eye[pieces.of_pixel]) > 0, corners=True)
     eye_of_piece = pieces.shared_value(eye_grid[mosaic.painted])
     figure_of_piece = pieces.shared_value(mosaic.figure)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pxl.geometry.contacts import EMPTY
-from pxl.geometry.flood import label_alike, sides_of
+from pxl.geometry.flood import number_pieces_by_value, sides_of
 from pxl.geometry.mask import Box, Ints, Mask, grow
 from pxl.labels.likeness import ColorCounts, are_alike, likeness, may_be_views
 
@@ -140,11 +140,11 @@ def _backdrop(frame: Ints) -> Mask:
     if counts.max() <= counts.sum() / 2:
         return nothing
     has_color = frame == counts.argmax()
-    areas = label_alike(has_color, corners=False)
+    areas = number_pieces_by_value(has_color, corners=False)
     backdrop = np.isin(areas, areas[border & has_color])
     # A thin ring is an outline, and a colour that surrounds nothing but specks is the ground of a tile.
     is_broad = (backdrop & ~grow(border)).sum() > _BACKDROP_INNER_SHARE * backdrop.sum()
-    body_sizes = np.bincount(label_alike(~backdrop, corners=True).ravel())[1:]
+    body_sizes = np.bincount(number_pieces_by_value(~backdrop, corners=True).ravel())[1:]
     return Mask.of(backdrop) if is_broad and body_sizes.max() >= _SMALLEST_BODY else nothing
 
 
@@ -153,7 +153,7 @@ def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     height, width = painted.bits.shape
     if max(height, width) <= _LONGEST_LONE_SIDE and width < _WIDEST_UPRIGHT * height:
         return None
-    labels = label_alike(painted.bits, corners=True) - 1
+    labels = number_pieces_by_value(painted.bits, corners=True) - 1
     sizes = np.bincount(labels[labels >= 0])
     large_bodies = np.count_nonzero(_BODY_SIZE_RATIO * sizes >= sizes.max())
     if large_bodies < 2 and max(height, width) <= _LONGEST_SIDE:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import Pixels, packed
-from pxl.geometry.flood import label_alike, sides_of
+from pxl.geometry.flood import number_pieces_by_value, sides_of
 from pxl.networks import ONE, Groups, Numbers
 
 GRID = 16  # A figure's layout is read on a grid of this many cells a side.
@@ -91,7 +91,7 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
     pairs = _Pairs(palette_sizes)
 
     use = _groups(stack.figure * len(palette) + color)  # A use is one colour in one figure.
-    piece_map = label_alike(stack.to_grid(color + 1), corners=False) - 1
+    piece_map = number_pieces_by_value(stack.to_grid(color + 1), corners=False) - 1
     piece = piece_map[stack.painted].astype(np.int64)
     use_of_piece = Groups(_shared_value(piece, use.of_row), use.count)
     # This is the height of each pixel's centre, from -ONE at the top of its figure to ONE at the bottom.

@@ -10,7 +10,7 @@ from pxl.analysis.mosaic import Indexes, Mosaic, first_rows, means, number_rows,
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
-from pxl.geometry.flood import label_alike, sides_of
+from pxl.geometry.flood import number_pieces_by_value, sides_of
 from pxl.geometry.mask import Bits
 
 _MOSTLY = 0.6
@@ -81,7 +81,9 @@ def find_pieces(mosaic: Mosaic, color_groups: Indexes, predicted: Floats) -> Pat
     """Split each group of pixels into pieces joined by edges. An eye that touches a plain area is cut out of it."""
 
     def number_pieces(groups: Indexes) -> Indexes:
-        grid = label_alike(mosaic.to_grid(groups) + 1, corners=False)  # It takes 0 as empty, and counts from 1.
+        grid = number_pieces_by_value(
+            mosaic.to_grid(groups) + 1, corners=False
+        )  # It takes 0 as empty, and counts from 1.
         numbers: Indexes = grid[mosaic.painted].astype(np.intp) - 1
         return numbers
 

@@ -12,20 +12,20 @@ _SMALL = 66 * 66  # Up to this many pixels, a flood fill is quicker than labelli
 _LARGE = 2048 * 2048  # From this many on, scikit-image is quicker by enough to be worth loading.
 
 
-def label(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
+def number_pieces(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
     """Number the connected parts of `bits` from 1 in reading order, and count them.
 
-    >>> label(np.array([[1, 0], [0, 1]], dtype=bool), corners=False)[1]
+    >>> number_pieces(np.array([[1, 0], [0, 1]], dtype=bool), corners=False)[1]
     2
     """
     labels = _label_runs(bits, corners)
     return labels, int(labels.max(initial=0))
 
 
-def label_alike(values: NDArray[Any], *, corners: bool) -> Ints:
+def number_pieces_by_value(values: NDArray[Any], *, corners: bool) -> Ints:
     """Number the connected parts of each value but 0, from 1 in reading order.
 
-    >>> label_alike(np.array([[5, 7, 0], [5, 5, 7]]), corners=False).tolist()
+    >>> number_pieces_by_value(np.array([[5, 7, 0], [5, 5, 7]]), corners=False).tolist()
     [[1, 2, 0], [1, 1, 3]]
     """
     if values.size >= _LARGE:
@@ -98,7 +98,7 @@ def _as_integer(bits: Bits) -> int:
 
 
 def count_pieces(mask: Mask) -> int:
-    return label(mask.bits, corners=True)[1] if mask else 0
+    return number_pieces(mask.bits, corners=True)[1] if mask else 0
 
 
 def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
@@ -106,7 +106,7 @@ def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
     if mask and len(mask) == mask.bits.size:  # A full rectangle is one piece.
         yield mask
         return
-    labels, count = label(mask.bits, corners=corners)
+    labels, count = number_pieces(mask.bits, corners=corners)
     if count == 1:
         yield mask
     else:
@@ -154,7 +154,7 @@ def enclosed(mask: Mask) -> Mask:
     free = ~mask.window(box)
     if free.size <= _SMALL:
         return Mask.of(_unreached(free), box.left, box.top)
-    labels, _ = label(free, corners=False)
+    labels, _ = number_pieces(free, corners=False)
     return Mask.of(labels > 1, box.left, box.top)  # Label 1 is the outside.
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.diagnostics import Point
-from pxl.geometry.flood import enclosed, label
+from pxl.geometry.flood import enclosed, number_pieces
 from pxl.geometry.mask import EMPTY, Bits, Box, Mask, grow
 
 _EFFORT = 50_000_000  # Past this many pixel operations, no advice is given.
@@ -86,5 +86,5 @@ def _bridges(bits: Bits, patch: list[Point]) -> bool:
     for px, py in patch:
         row, column = py - y + 2, px - x + 2
         beside_patch[row - 1 : row + 2, column - 1 : column + 2] = True
-    _, count = label(beside_patch & bits[y - 2 : y + 3, x - 2 : x + 3], corners=True)
+    _, count = number_pieces(beside_patch & bits[y - 2 : y + 3, x - 2 : x + 3], corners=True)
     return count > 1

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pxl.color.pixels import Colors
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import Pattern, align, shifted
-from pxl.geometry.flood import label_alike
+from pxl.geometry.flood import number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, framed
 from pxl.labels.likeness import ColorCounts
 
@@ -195,7 +195,7 @@ def _carry_color(reference: Reference, frame: Frame, pixels: Bits, shifts: Ints,
         costs[:, column] = _least_costs(reference, candidates, surroundings, old_places)
 
     # Joined pixels mostly have one label, so the mean cost of its piece is added to each pixel's cost.
-    piece = label_alike(pixels, corners=False)[pixels] - 1
+    piece = number_pieces_by_value(pixels, corners=False)[pixels] - 1
     piece_totals = np.zeros((piece.max() + 1, len(labels)), np.int64)
     np.add.at(piece_totals, piece, costs)
     piece_means = piece_totals // np.bincount(piece)[:, None]

@@ -8,7 +8,7 @@ from pxl.color.oklab import oklab, oklch
 from pxl.color.pixels import packed
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Point
-from pxl.geometry.flood import label, pieces
+from pxl.geometry.flood import number_pieces, pieces
 from pxl.geometry.mask import EMPTY, Bits, Mask, grow, rim
 from pxl.labels.correction import role_of_part
 from pxl.semantics.drawing import Drawing
@@ -99,7 +99,7 @@ def _pixels_of_part(drawing: Drawing, part: str) -> Bits:
 def face_of(drawing: Drawing) -> Bits:
     """Return the pixels of the skin that is joined to the eyes."""
     skin = _pixels_of_part(drawing, "skin")
-    numbers = label(skin, corners=True)[0]
+    numbers = number_pieces(skin, corners=True)[0]
     return skin & np.isin(numbers, numbers[skin & grow(_pixels_of_part(drawing, "eye"))])
 
 
@@ -113,7 +113,7 @@ def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:
     is_inner_line = is_shared_outline and not outer_rim[y, x]
     if is_inner_line:
         candidates &= ~outer_rim
-    numbers, _ = label(candidates, corners=not is_inner_line)
+    numbers, _ = number_pieces(candidates, corners=not is_inner_line)
     return Mask.of(numbers == numbers[y, x])
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pxl.color.oklab import Floats
 from pxl.color.pixels import packed
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Ints, Mask, grow
 from pxl.labels.carry import Carried, Frame, Reference, References, carry
 from pxl.labels.likeness import likeness
@@ -72,7 +72,7 @@ def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     kept = is_marked & carried.in_place
 
     has_same_token = showing(drawing, tokens)
-    pieces, _ = label(has_same_token, corners=True)
+    pieces, _ = number_pieces(has_same_token, corners=True)
     marked_share = _share_of_piece(is_marked, pieces)
     has_sure_mark = _share_of_piece(kept, pieces) > 0
     # If some pixels of a piece are known not to be marked, only a portion of it was chosen, so it is not extended.
@@ -84,7 +84,7 @@ def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
 
     # Another view may have other tokens for the piece. Those pixels count only if they lie mostly in the old place.
     is_material = ~drawing.has_role(Role.ANCHOR, Role.BOUNDARY)
-    other_pieces, _ = label(is_marked & ~has_same_token & is_material, corners=True)
+    other_pieces, _ = number_pieces(is_marked & ~has_same_token & is_material, corners=True)
     kept |= _share_of_piece(old_place, other_pieces) >= _MOSTLY
     return np.where(kept, np.maximum(carried.labels, 1), 0).astype(np.int32)  # A pixel that was added gets mark 1.
 
@@ -99,5 +99,5 @@ def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:
 
 
 def _pieces_touching(bits: Bits, near: Bits) -> Bits:
-    numbers = label(bits, corners=True)[0]
+    numbers = number_pieces(bits, corners=True)[0]
     return bits & np.isin(numbers, numbers[near & bits])

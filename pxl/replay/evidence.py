@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.color.pixels import Colors, packed
 from pxl.formats.files import errors_located_in
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Box, grow
 from pxl.replay.canvas import Canvas, Change, changes, distinct_colors, resized_map
 from pxl.replay.model import Replay, Resize
@@ -96,7 +96,7 @@ def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None
     if (colors[border] == old_color).any():  # A flood would have filled these pixels too.
         return None
     # Keep only the outer border. Islands, such as eyes drawn before the flood, do not bound it.
-    pieces = label(~flooded, corners=True)[0]
+    pieces = number_pieces(~flooded, corners=True)[0]
     border &= pieces == pieces[0, 0]
     border_colors, counts = np.unique(colors[border], return_counts=True)
     line_color = border_colors[counts.argmax()]

@@ -11,7 +11,7 @@ from pxl.color.pixels import Colors, Pixels, packed, size_of
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted, xy
 from pxl.geometry.alignment import Pattern
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, rim
 from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
@@ -112,7 +112,7 @@ class Bitmap:
     @cached_property
     def islands(self) -> tuple[Ints, NDArray[np.intp]]:
         """A map that numbers the connected groups of visible pixels from 1, and the size of each group."""
-        labels, _ = label(self.visible, corners=True)
+        labels, _ = number_pieces(self.visible, corners=True)
         return labels, np.bincount(labels.ravel())
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.color.rgba import TRANSPARENT
 from pxl.diagnostics import Finding
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
@@ -33,7 +33,7 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
         return
     soft = image.translucent & image.visible
     has_soft_edges = np.count_nonzero(soft) >= _SOFT_EDGE and len(np.unique(image.alpha[soft])) >= _SOFT_EDGE_STRENGTHS
-    patches, _ = label(faint, corners=True)
+    patches, _ = number_pieces(faint, corners=True)
     is_patch_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW
     if has_soft_edges:  # A patch that touches the figure is then the end of a soft edge.
         is_patch_meant[patches[grow(image.visible, corners=True)]] = True

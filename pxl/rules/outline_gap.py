@@ -4,7 +4,7 @@ import numpy as np
 
 from pxl.color.oklab import oklab
 from pxl.diagnostics import Finding, counted, xy
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Mask, grow, rim
 from pxl.rules.registry import rule
 from pxl.rules.sketch import pixels_of, sketch, source_span
@@ -32,11 +32,11 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     painted = sprite.token_map >= 0
     outline = sprite.has_role(Role.BOUNDARY)
     edge = rim(painted)
-    islands, island_count = label(painted, corners=True)
+    islands, island_count = number_pieces(painted, corners=True)
     outline_lengths = np.bincount(islands[edge & outline], minlength=island_count + 1)
     has_outline = outline_lengths[islands] > 0  # A spark beside the figure needs no outline.
     bare = edge & ~outline & has_outline
-    breaks, break_count = label(bare, corners=True)
+    breaks, break_count = number_pieces(bare, corners=True)
     break_sizes = np.bincount(breaks.ravel())[1:]
     if not 0 < break_count <= _MOST_BREAKS or break_sizes.max() > _LONGEST_BREAK:
         return

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl.diagnostics import Finding, counted, xy
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Mask
 from pxl.rules.registry import rule
 from pxl.rules.sketch import pixels_of, sketch, source_span
@@ -24,7 +24,7 @@ def stray_pixel(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", palette: "@1bit", legend: { o: "black" }, map: ["oo..", "oo.o"] }
     """
     painted = sprite.token_map >= 0
-    labels, _ = label(painted, corners=True)
+    labels, _ = number_pieces(painted, corners=True)
     island_sizes = np.bincount(labels.ravel())
     strays = Mask.of(painted & (island_sizes[labels] == 1))
     if strays and len(strays) <= _MAX_STRAYS and len(strays) < painted.sum():

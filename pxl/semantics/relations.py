@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pxl.color.oklab import lightness
 from pxl.color.rgba import over
-from pxl.geometry.flood import count_pieces, enclosed, label
+from pxl.geometry.flood import count_pieces, enclosed, number_pieces
 from pxl.geometry.mask import EMPTY, Mask, framed, grow, same_bits, union
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
@@ -110,7 +110,7 @@ def _containment_votes(palette: Palette, subject: str, target: str) -> NDArray[n
 def _pieces_voted_inside(mask: Mask, votes: NDArray[np.int8]) -> Mask:
     """Return the pieces of the mask whose neighbours' votes add up to 0 or more. A pixel off the canvas votes -1."""
     box = mask.box.grown(1)
-    label_map, count = label(mask.window(box), corners=True)
+    label_map, count = number_pieces(mask.window(box), corners=True)
     # From here on, a pixel is an index into the flattened box.
     labels = label_map.ravel()
     pixel_votes = framed(votes, -1)[box.moved(1, 1).slices].ravel()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from skimage import measure, segmentation
 
-from pxl.geometry.flood import count_pieces, enclosed, is_one_piece, label, label_alike, pieces
+from pxl.geometry.flood import count_pieces, enclosed, is_one_piece, number_pieces, number_pieces_by_value, pieces
 from pxl.geometry.mask import Mask
 
 
@@ -18,7 +18,7 @@ def noise():
 def test_labels_and_pieces(corners):
     for bits in noise():
         expected, count = measure.label(bits, connectivity=1 + corners, return_num=True)
-        labels, found = label(bits, corners=corners)
+        labels, found = number_pieces(bits, corners=corners)
         assert found == count
         assert np.array_equal(labels, expected)
         parts = [Mask.of(expected == number, -3, 5) for number in range(1, count + 1)]
@@ -42,7 +42,9 @@ def test_labels_of_several_values(corners):
     chance = np.random.default_rng(3)
     for bits in [*noise(), chance.random((256, 256)) < 0.7]:
         values = bits * chance.integers(1, chance.integers(2, 5), bits.shape)
-        assert np.array_equal(label_alike(values, corners=corners), measure.label(values, connectivity=1 + corners))
+        assert np.array_equal(
+            number_pieces_by_value(values, corners=corners), measure.label(values, connectivity=1 + corners)
+        )
 
 
 def test_one_piece():

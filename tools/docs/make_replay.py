@@ -7,7 +7,7 @@ from replay_files import drawn
 import pxl
 from pxl import Role
 from pxl.formats.role_sheet import BACKDROP
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 
 from helpers import ROOT
 
@@ -23,7 +23,7 @@ def stages():
     for token in sorted(colors, key=lambda token: ORDER.index(roles.get(token))):
         where = (slime.pixels == colors[token]).all(-1) & (slime.pixels[..., 3] > 0)
         if roles.get(token) is Role.FILL:
-            rooms = label(canvas[..., 3] == 0, corners=False)[0]
+            rooms = number_pieces(canvas[..., 3] == 0, corners=False)[0]
             where = (canvas[..., 3] == 0) & np.isin(rooms, rooms[where]) & (slime.pixels[..., 3] > 0)
         if (canvas[where] != colors[token]).any():
             canvas[where] = colors[token]

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from pxl.diagnostics import PxlError, Remark, did_you_mean, listed, quoted, xy
 from pxl.formats.files import encoded_like
-from pxl.geometry.flood import label
+from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import EMPTY, Mask
 from pxl.labels.pointing import showing
 from pxl.language.formatter import formatted_like
@@ -95,7 +95,7 @@ def _pixels(stroke: Stroke, drawing: Drawing, compat: bool) -> tuple[Mask, Defin
         x, y = numbers
         if (x, y) not in Mask.filled(drawing.canvas):
             return EMPTY, None
-        labels = label(drawing.token_map == drawing.token_map[y, x], corners=False)[0]
+        labels = number_pieces(drawing.token_map == drawing.token_map[y, x], corners=False)[0]
         return Mask.of(labels == labels[y, x]), None
     value = {"points": [numbers], "line": [numbers[:2], numbers[2:]]}.get(kind, numbers)
     painter = Painter(drawing.canvas, compat)

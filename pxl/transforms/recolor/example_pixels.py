@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pxl.color.oklab import Floats
 from pxl.color.pixels import Colors, Pixels, distinct_colors, packed
 from pxl.geometry.contacts import contacts
-from pxl.geometry.flood import label_alike
+from pxl.geometry.flood import number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, framed
 from pxl.labels.carry import Frame, Reference, References, carry
 from pxl.labels.labelling import look_up, renumbered
@@ -122,7 +122,7 @@ class _PixelFeatures:
         self._colors = look_up(pixel_colors, colors, np.arange(len(colors), dtype=np.int32), -1)
         ramps = [ramp_numbers.get(drawing.palette.base_of(token.name), -1) for token in drawing.tokens]
         self._ramps = renumbered(drawing.token_map, ramps)
-        self._pieces = label_alike(pixel_colors, corners=False)
+        self._pieces = number_pieces_by_value(pixel_colors, corners=False)
         # The frame is padded with index 0, which is the colour of an empty pixel.
         self._contacts = contacts(framed(self._pieces), framed(self._colors))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pxl.geometry.flood import label_alike, pieces
+from pxl.geometry.flood import number_pieces_by_value, pieces
 from pxl.geometry.mask import Bits, Ints, Mask, framed, grow
 from pxl.semantics.palette import Match, Relation
 from pxl.transforms.scale.layers import FAR, Layers
@@ -43,7 +43,7 @@ def find_details(layers: Layers) -> list[Detail]:
     chosen = is_promised[layers.image]
     if chosen.size <= _LARGEST_SEARCHED:
         chosen |= _spots(layers, chosen)
-    if not 0 < label_alike(chosen, corners=True).max() <= _MOST_DETAILS:
+    if not 0 < number_pieces_by_value(chosen, corners=True).max() <= _MOST_DETAILS:
         return []
     is_fill = (layers.image >= 0) & ~chosen & ~layers.is_ink[layers.image]
     masks = sorted(_with_eyes_apart(chosen, layers), key=lambda mask: (mask.box.top, mask.box.left))
@@ -73,7 +73,7 @@ def _small_pairs(layers: Layers) -> Bits:
 def _spots(layers: Layers, taken: Bits) -> Bits:
     """Tiny islands that stand out from all round them. They may well be eyes that nobody has marked."""
     colors = layers.color_id[layers.image]
-    islands = label_alike(colors + 1, corners=True)
+    islands = number_pieces_by_value(colors + 1, corners=True)
     around = framed(colors, layers.color_id[-1])
     contrast = np.full(islands.max() + 1, FAR, np.int32)
     for beside in (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]):

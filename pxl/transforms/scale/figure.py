@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pxl.geometry.flood import label_alike
+from pxl.geometry.flood import number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, Mask, framed, rim
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.scale.details import find_details, in_groups
@@ -50,7 +50,7 @@ class Figure:
     @cached_property
     def pieces(self) -> Ints:
         """The pieces of the silhouette, numbered from 1, the smallest first."""
-        labels = label_alike(self.painted, corners=True)
+        labels = number_pieces_by_value(self.painted, corners=True)
         sizes = np.bincount(labels.ravel())
         sizes[0] = 0
         ranks: Ints = sizes.argsort(kind="stable").argsort().astype(np.int32)

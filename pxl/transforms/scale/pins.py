@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pxl.color.oklab import Floats
-from pxl.geometry.flood import boxes_of, label_alike
+from pxl.geometry.flood import boxes_of, number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, grow, rim
 from pxl.transforms.scale.figure import Figure, edge_of
 from pxl.transforms.scale.mirrors import Mirror, mirrors_of
@@ -102,7 +102,7 @@ class Pins:
 
 def _joined(solid: Bits, origins: Ints, chances: Floats) -> Bits:
     """With bridges between the pieces that were one in the source, and without the pieces that come from none."""
-    labels = label_alike(solid, corners=True)
+    labels = number_pieces_by_value(solid, corners=True)
     origin_of_piece = np.zeros(labels.max() + 1, np.int32)
     np.maximum.at(origin_of_piece, labels[solid], origins[solid])
     owners = origin_of_piece[labels]
@@ -120,8 +120,8 @@ def _joined(solid: Bits, origins: Ints, chances: Floats) -> Bits:
 
 def _bridges(parts: Bits, allowed: Bits, chances: Floats) -> Bits:
     """The parts, each joined to the largest by a shortest way over allowed pixels."""
-    for _ in range(label_alike(parts, corners=True).max() - 1):
-        labels = label_alike(parts, corners=True)
+    for _ in range(number_pieces_by_value(parts, corners=True).max() - 1):
+        labels = number_pieces_by_value(parts, corners=True)
         smallest = labels == np.bincount(labels.ravel())[1:].argmin() + 1
         goal = grow(parts & ~smallest, corners=True)
         waves = [smallest]

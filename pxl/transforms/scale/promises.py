@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pxl.diagnostics import Finding, Point, counted
-from pxl.geometry.flood import label_alike
+from pxl.geometry.flood import number_pieces_by_value
 from pxl.geometry.mask import Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship
@@ -36,7 +36,7 @@ def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
         yield f'{counted(len(places), "piece")} of the anchor "{name}", first at {places[0]} of the source'
 
     if not figure.details and layers.is_anchor.any():
-        pieces = label_alike(layers.is_anchor[layers.image], corners=True)
+        pieces = number_pieces_by_value(layers.is_anchor[layers.image], corners=True)
         shown = np.unique(pins.view.highest(pieces)[layers.is_anchor[pins.layers]])
         unseen = int(pieces.max() - np.count_nonzero(shown))
         if unseen:
@@ -46,7 +46,7 @@ def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
     on_edge = layers.color_id[pins.layers[pins.closing(solid)]]
     if figure.is_closed and not np.isin(on_edge, layers.color_id[figure.is_outline]).all():
         yield "a closed outline"
-    if label_alike(solid, corners=True).max() > figure.pieces.max():
+    if number_pieces_by_value(solid, corners=True).max() > figure.pieces.max():
         yield "a whole silhouette"
 
 
@@ -56,7 +56,7 @@ def _lost_pieces(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[tuple[
     if not figure.details:
         return
     colors = layers.color_id[pins.layers]
-    islands = label_alike(colors + 1, corners=False)
+    islands = number_pieces_by_value(colors + 1, corners=False)
     # An island is a piece's own if it is all of one layer, and no other piece has claimed it.
     lowest, highest = np.full(islands.max() + 1, len(layers.all)), np.full(islands.max() + 1, -1)
     np.minimum.at(lowest, islands, pins.layers)
