@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.diagnostics import Point
-from pxl.geometry.mask import Box, Mask, framed
+from pxl.geometry.mask import Box, Mask, with_margin
 
 # Odd multipliers, which hash the nine colours of a patch into one number.
 _MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 10, dtype=np.uint64)
@@ -32,7 +32,7 @@ class Pattern:
     def patches(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
         """The sorted hashes of the 3x3 patches that occur only once, and the x and y of each one's centre."""
         ys, xs = self.painted.nonzero()
-        padded = framed(self.colors).astype(np.uint64)
+        padded = with_margin(self.colors).astype(np.uint64)
         hashes = np.zeros(len(xs), np.uint64)
         for index, mixer in enumerate(_MIXERS):
             dy, dx = divmod(index, 3)

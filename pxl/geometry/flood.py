@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, framed
+from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, with_margin
 
 _SMALL = 66 * 66  # Up to this many pixels, a flood fill is quicker than labelling runs.
 _LARGE = 2048 * 2048  # From this many on, scikit-image is quicker by enough to be worth loading.
@@ -40,7 +40,7 @@ def number_pieces_by_value(values: NDArray[Any], *, corners: bool) -> Ints:
 
 def _label_runs(values: NDArray[Any], corners: bool) -> Ints:
     """Label connected parts: find the runs of equal values in each row, and join those that touch across rows."""
-    cells = framed(values).ravel()
+    cells = with_margin(values).ravel()
     stride = values.shape[1] + 2
     painted = cells != 0
     starts_run = painted.copy()
@@ -81,7 +81,7 @@ def _roots(count: int, firsts: NDArray[np.intp], seconds: NDArray[np.intp]) -> N
 def is_one_piece(bits: Bits) -> bool:
     """Whether the pixels form exactly one piece, joined by edges or corners. This is quick only on small arrays."""
     # Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
-    unreached = _as_integer(framed(bits))
+    unreached = _as_integer(with_margin(bits))
     if not unreached:
         return False
     width = bits.shape[1] + 2

@@ -212,7 +212,7 @@ def grow(bits: Bits, *, corners: bool = False) -> Bits:
     return grown
 
 
-def framed(values: NDArray[Any], outside: Any = 0, width: int = 1) -> NDArray[Any]:
+def with_margin(values: NDArray[Any], outside: Any = 0, width: int = 1) -> NDArray[Any]:
     """Add a margin all round. This is `np.pad`, but twenty times as quick on small arrays."""
     rows, columns = values.shape
     result = np.full((rows + 2 * width, columns + 2 * width), outside, values.dtype)

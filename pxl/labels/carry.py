@@ -15,7 +15,7 @@ from pxl.color.pixels import Colors
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import Pattern, align, shifted
 from pxl.geometry.flood import number_pieces_by_value
-from pxl.geometry.mask import Bits, Ints, framed
+from pxl.geometry.mask import Bits, Ints, with_margin
 from pxl.labels.likeness import ColorCounts
 
 NONE = -1
@@ -46,7 +46,7 @@ class Frame(Pattern):
 
     def surroundings(self, xs: NDArray[np.intp], ys: NDArray[np.intp]) -> Colors:
         """Return, for each of these pixels, the colours of the 24 pixels around it."""
-        around: Colors = framed(self.colors, width=2)[ys[:, None] + _OFFSETS[:, 1], xs[:, None] + _OFFSETS[:, 0]]
+        around: Colors = with_margin(self.colors, width=2)[ys[:, None] + _OFFSETS[:, 1], xs[:, None] + _OFFSETS[:, 0]]
         return around
 
 

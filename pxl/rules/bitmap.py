@@ -12,7 +12,7 @@ from pxl.color.rgba import RGBA
 from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted, xy
 from pxl.geometry.alignment import Pattern
 from pxl.geometry.flood import number_pieces
-from pxl.geometry.mask import Bits, Box, Ints, Mask, framed, rim
+from pxl.geometry.mask import Bits, Box, Ints, Mask, rim, with_margin
 from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 
@@ -125,7 +125,7 @@ class Bitmap:
 
     @cached_property
     def _framed(self) -> Colors:
-        return framed(self.colors, width=_MARGIN)
+        return with_margin(self.colors, width=_MARGIN)
 
     def around(self, x: int, y: int, reach: int = 1) -> Colors:
         """The square of colours centred on a pixel. Off the canvas they are transparent."""

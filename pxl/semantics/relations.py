@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pxl.color.oklab import lightness
 from pxl.color.rgba import over
 from pxl.geometry.flood import count_pieces, enclosed, number_pieces
-from pxl.geometry.mask import EMPTY, Mask, framed, grow, same_bits, union
+from pxl.geometry.mask import EMPTY, Mask, grow, same_bits, union, with_margin
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
 
@@ -113,7 +113,7 @@ def _pieces_voted_inside(mask: Mask, votes: NDArray[np.int8]) -> Mask:
     label_map, count = number_pieces(mask.window(box), corners=True)
     # From here on, a pixel is an index into the flattened box.
     labels = label_map.ravel()
-    pixel_votes = framed(votes, -1)[box.moved(1, 1).slices].ravel()
+    pixel_votes = with_margin(votes, -1)[box.moved(1, 1).slices].ravel()
     pixels = np.flatnonzero(labels)[:, None]
     neighbours = pixels + np.array([-box.width, -1, 1, box.width])
     # Each (piece, neighbour) pair is packed into one number, so that a neighbour votes only once for a piece.

@@ -12,7 +12,7 @@ from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from pxl.color.oklab import Floats
-from pxl.geometry.mask import Bits, Ints, framed, grow
+from pxl.geometry.mask import Bits, Ints, grow, with_margin
 from pxl.transforms.scale.enlargement import doubled
 from pxl.transforms.scale.network import LOOKS, Features
 from pxl.transforms.scale.view import View
@@ -99,7 +99,7 @@ def _redrawn(real: Picture, xs: Floats, ys: Floats, rng: Generator) -> tuple[Int
 def _lines(real: Picture, rng: Generator) -> tuple[Bits, Bits]:
     """The dark lines, and the bright ones. Only some of these stay thin in a larger drawing."""
     painted = real.image >= 0
-    light = framed(np.where(painted, real.light, 127).astype(np.int16), 127)
+    light = with_margin(np.where(painted, real.light, 127).astype(np.int16), 127)
     own = light[1:-1, 1:-1]
     pairs = (light[:-2, 1:-1], light[2:, 1:-1]), (light[1:-1, :-2], light[1:-1, 2:])
     dark = np.any([np.minimum(one, other) > own + LINE_CONTRAST for one, other in pairs], axis=0) & painted
@@ -110,7 +110,7 @@ def _lines(real: Picture, rng: Generator) -> tuple[Bits, Bits]:
     is_patch = ndimage.binary_opening(is_line_color, np.ones((2, 2))) & ~grow(~painted)
     dark = (dark | is_line_color) & ~is_patch
 
-    light = framed(np.where(painted, real.light, -127).astype(np.int16), -127)
+    light = with_margin(np.where(painted, real.light, -127).astype(np.int16), -127)
     pairs = (light[:-2, 1:-1], light[2:, 1:-1]), (light[1:-1, :-2], light[1:-1, 2:])
     bright = np.any([np.maximum(one, other) < own - LINE_CONTRAST for one, other in pairs], axis=0) & painted
     stays_thin = rng.random(count)[real.image]

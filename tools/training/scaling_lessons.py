@@ -12,7 +12,7 @@ from larger_drawings import ANCHOR, INK, LIGHT, Picture, larger_drawing
 from numpy.random import Generator
 
 from pxl.analysis.analyzer import infer_roles
-from pxl.geometry.mask import Box, Ints, framed, grow
+from pxl.geometry.mask import Box, Ints, grow, with_margin
 from pxl.geometry.modifiers import turn
 from pxl.networks import ExactArithmetic
 from pxl.semantics.drawing import Drawing
@@ -149,7 +149,7 @@ class Course:
             # It lies within the figure's box as far as it can, so that little of it is empty.
             ends = sorted((lines.min() - BORDER - 1, lines.max() + BORDER + 2 - side))
             corner.append(int(np.clip(lines[chosen] - side // 2, *ends)) + side)
-        image = framed(picture.image, -1, side)[corner[0] : corner[0] + side, corner[1] : corner[1] + side]
+        image = with_margin(picture.image, -1, side)[corner[0] : corner[0] + side, corner[1] : corner[1] + side]
         if self.rng.random() < 0.5:
             image = image[:, ::-1]
         if self.rng.random() < 0.15:

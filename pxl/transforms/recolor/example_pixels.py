@@ -13,7 +13,7 @@ from pxl.color.oklab import Floats
 from pxl.color.pixels import Colors, Pixels, distinct_colors, packed
 from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import number_pieces_by_value
-from pxl.geometry.mask import Bits, Ints, framed
+from pxl.geometry.mask import Bits, Ints, with_margin
 from pxl.labels.carry import Frame, Reference, References, carry
 from pxl.labels.labelling import look_up, renumbered
 from pxl.semantics.drawing import Drawing
@@ -124,7 +124,7 @@ class _PixelFeatures:
         self._ramps = renumbered(drawing.token_map, ramps)
         self._pieces = number_pieces_by_value(pixel_colors, corners=False)
         # The frame is padded with index 0, which is the colour of an empty pixel.
-        self._contacts = contacts(framed(self._pieces), framed(self._colors))
+        self._contacts = contacts(with_margin(self._pieces), with_margin(self._colors))
 
     def at(self, xs: NDArray[np.intp], ys: NDArray[np.intp]) -> Floats:
         """Return a row of weighted features for each of these pixels."""
@@ -158,7 +158,7 @@ def _shares_near(values: Ints, count: int, xs: NDArray[np.intp], ys: NDArray[np.
     window_ys, window_xs = np.indices((side, side)).reshape(2, -1)
     squared_distances = (window_ys - _RADIUS) ** 2 + (window_xs - _RADIUS) ** 2
     weights = np.exp(-squared_distances / (2 * sigma**2))
-    padded = framed(values, -1, width=_RADIUS)
+    padded = with_margin(values, -1, width=_RADIUS)
     near_values = padded[ys[:, None] + window_ys, xs[:, None] + window_xs]
     # The extra last column collects the value -1, which means "none", and is then dropped.
     shares = np.zeros((len(xs), count + 1))

@@ -10,7 +10,7 @@ from pxl.color.oklab import distances, lightness
 from pxl.color.rgba import over, to_hex
 from pxl.diagnostics import Finding, quoted
 from pxl.geometry.contacts import contacts
-from pxl.geometry.mask import framed
+from pxl.geometry.mask import with_margin
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.shades import families
@@ -40,7 +40,7 @@ def borders(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
     """Count the pixel edges that each two tokens share. Each pair is listed in both orders."""
     lengths: Counter[tuple[str, str]] = Counter()
     for drawing in drawings:
-        token_map = framed(drawing.token_map, -1)
+        token_map = with_margin(drawing.token_map, -1)
         names = [token.name for token in drawing.tokens]
         for index, neighbor, length in np.column_stack(contacts(token_map, token_map)).tolist():
             if neighbor >= 0 and names[index] != names[neighbor]:

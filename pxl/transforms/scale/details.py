@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pxl.geometry.flood import number_pieces_by_value, pieces
-from pxl.geometry.mask import Bits, Ints, Mask, framed, grow
+from pxl.geometry.mask import Bits, Ints, Mask, grow, with_margin
 from pxl.semantics.palette import Match, Relation
 from pxl.transforms.scale.layers import FAR, Layers
 
@@ -74,7 +74,7 @@ def _spots(layers: Layers, taken: Bits) -> Bits:
     """Tiny islands that stand out from all round them. They may well be eyes that nobody has marked."""
     colors = layers.color_id[layers.image]
     islands = number_pieces_by_value(colors + 1, corners=True)
-    around = framed(colors, layers.color_id[-1])
+    around = with_margin(colors, layers.color_id[-1])
     contrast = np.full(islands.max() + 1, FAR, np.int32)
     for beside in (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]):
         steps = np.where(beside == colors, FAR, layers.distance[colors, beside])

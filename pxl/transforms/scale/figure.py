@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from pxl.geometry.flood import number_pieces_by_value
-from pxl.geometry.mask import Bits, Ints, Mask, framed, rim
+from pxl.geometry.mask import Bits, Ints, Mask, rim, with_margin
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.scale.details import find_details, in_groups
 from pxl.transforms.scale.layers import Layers
@@ -99,4 +99,4 @@ class Figure:
 
 def edge_of(solid: Bits) -> Bits:
     """The pixels of `solid` beside one that is not, or beside the end of the canvas."""
-    return rim(framed(solid))[1:-1, 1:-1]
+    return rim(with_margin(solid))[1:-1, 1:-1]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pxl.color.oklab import Floats
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Bits, Mask, framed
+from pxl.geometry.mask import Bits, Mask, with_margin
 from pxl.transforms.scale.figure import LARGEST_SPRITE, Figure
 from pxl.transforms.scale.layers import FAR
 from pxl.transforms.scale.view import Axis
@@ -43,8 +43,8 @@ def _edge_costs(figure: Figure, axis: int, step: float) -> Floats:
     for detail in figure.details:
         near = weights[(detail.mask.box.grown(1) & figure.layers.drawing.canvas).slices]
         np.maximum(near, _NEAR_EYE if detail.is_eye else _NEAR_DETAIL, out=near)
-    colors = framed(figure.colors.T if axis else figure.colors, figure.layers.color_id[-1], 2)[2:-2]
-    weights = framed(weights.T if axis else weights, 1)[1:-1]
+    colors = with_margin(figure.colors.T if axis else figure.colors, figure.layers.color_id[-1], 2)[2:-2]
+    weights = with_margin(weights.T if axis else weights, 1)[1:-1]
 
     steps = np.minimum(figure.layers.distance[colors[:, :-1], colors[:, 1:]], FAR // 2)
     thin = np.minimum(steps[:, :-1], steps[:, 1:])  # What a pixel has that neither neighbour has.

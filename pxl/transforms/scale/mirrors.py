@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.geometry.mask import Bits, Ints, framed
+from pxl.geometry.mask import Bits, Ints, with_margin
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.network import FREE
 from pxl.transforms.scale.view import View
@@ -65,5 +65,5 @@ def _reflected(values: Ints, axis: int, twice_middle: int) -> Ints:
     """What lies opposite each pixel, across a column (axis 0) or a row (axis 1). Off the canvas, that is -1."""
     count = values.shape[1 - axis]
     lines = (twice_middle - 1 - np.arange(count)).clip(-1, count) + 1
-    extended = framed(values, -1)
+    extended = with_margin(values, -1)
     return extended[lines, 1:-1] if axis else extended[1:-1, lines]

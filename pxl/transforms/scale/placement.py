@@ -7,7 +7,7 @@ import numpy as np
 
 from pxl.color.oklab import Floats
 from pxl.diagnostics import Point
-from pxl.geometry.mask import Bits, Ints, framed, grow
+from pxl.geometry.mask import Bits, Ints, grow, with_margin
 from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.figure import edge_of
 from pxl.transforms.scale.network import FREE
@@ -164,7 +164,7 @@ class Placer:
             return
 
         rows, columns, own = _halo(stamp, corners=False)
-        is_open = ~framed(pins.stamped | pins.closes_border, True)[top + rows + 1, left + columns + 1]
+        is_open = ~with_margin(pins.stamped | pins.closes_border, True)[top + rows + 1, left + columns + 1]
         halo, own = (top + rows[is_open], left + columns[is_open]), own[is_open]
         # A detail that touched a colour like its own need not stand apart.
         stood_apart = (self.layers.distance[self.layers.color_id[own]][:, detail.touches] >= BLENDS).all(axis=1)
@@ -182,7 +182,7 @@ def _within_reach(place: float, last: int) -> Ints:
 
 def _halo(stamp: Ints, *, corners: bool) -> tuple[Ints, Ints, Ints]:
     """The rows and columns of the pixels round a stamp, and the layer that shares an edge with each of them, or -1."""
-    around = framed(stamp, -1, 2)
+    around = with_margin(stamp, -1, 2)
     upright, level = np.maximum(around[:-2, 1:-1], around[2:, 1:-1]), np.maximum(around[1:-1, :-2], around[1:-1, 2:])
     is_painted = around[1:-1, 1:-1] >= 0
     rows, columns = (grow(is_painted, corners=corners) & ~is_painted).nonzero()

@@ -10,7 +10,7 @@ import numpy as np
 from pxl.color.oklab import Floats
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import shifted
-from pxl.geometry.mask import Bits, Mask, framed
+from pxl.geometry.mask import Bits, Mask, with_margin
 from pxl.networks import ExactArithmetic, shipped_weights
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.relations import fails
@@ -141,6 +141,6 @@ class Redrawing:
 
 def _is_peak(values: Floats) -> Bits:
     """Where no neighbour has a higher value."""
-    around = framed(values)
+    around = with_margin(values)
     rows = np.maximum(np.maximum(around[:-2], around[2:]), around[1:-1])
     return np.asarray(values >= np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1]))
