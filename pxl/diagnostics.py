@@ -300,7 +300,7 @@ def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]
     return lists
 
 
-def plain(text: object) -> str:
+def printable(text: object) -> str:
     """Escape control characters, so that the text stays on one line and cannot drive a terminal."""
     return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 

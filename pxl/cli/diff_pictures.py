@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from pxl.cli.output import plain
+from pxl.cli.output import printable
 from pxl.cli.pictures import letters_for, swatch_style
 from pxl.color.rgba import to_hex
 from pxl.geometry.mask import Ints
@@ -24,14 +24,14 @@ _Cells = dict[int, tuple[str, Style | str]]
 
 def print_differences(out: Console, differences: Sequence[Difference]) -> None:
     for index, difference in enumerate(differences):
-        title = plain(f"{difference.type} {difference.name}".rstrip())
+        title = printable(f"{difference.type} {difference.name}".rstrip())
         out.print(Text.assemble("\n" * bool(index), (title, "bold"), f": {difference.status}"), soft_wrap=True)
         for line in change_lines(difference):
             style = "bold red" if line.is_alarm else _LINE_STYLES.get(line.text[0], "")
-            out.print(Text(f"  {plain(line.text)}", style), soft_wrap=True)
+            out.print(Text(f"  {printable(line.text)}", style), soft_wrap=True)
         if difference.pixels:
             for text in pixel_lines(difference.pixels) if difference.status == "changed" else ():
-                out.print(Text(f"  {plain(text)}"), soft_wrap=True)
+                out.print(Text(f"  {printable(text)}"), soft_wrap=True)
             _print_picture(out, difference.pixels, difference.status)
 
 
@@ -79,7 +79,7 @@ def _print_picture(out: Console, pixels: PixelChanges, status: str) -> None:
             for mark, count in pixels.counts.items()
             if count and status == "changed"
         ]
-        out.print(Text(f"\n  {plain(', '.join(keys))}"), soft_wrap=True)
+        out.print(Text(f"\n  {printable(', '.join(keys))}"), soft_wrap=True)
 
 
 def _panel(title: str, indexes: Ints, cells: _Cells, left: int) -> list[Text]:

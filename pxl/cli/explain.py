@@ -10,7 +10,7 @@ import typer
 
 from pxl.cli import options
 from pxl.cli.images import reads_images
-from pxl.cli.output import example, plain, print_json, say
+from pxl.cli.output import example, print_json, printable, say
 from pxl.cli.reports import print_report
 from pxl.diagnostics import counted, finding_lists, xy
 
@@ -76,7 +76,7 @@ def _lines(data: dict[str, Any]) -> Iterator[str]:
     for title, items in [*lists.items(), *fields]:
         if items:
             yield from wrap(
-                plain(f"  {title}: {', '.join(items)}"), 100, subsequent_indent="    ", break_on_hyphens=False
+                printable(f"  {title}: {', '.join(items)}"), 100, subsequent_indent="    ", break_on_hyphens=False
             )
     yield from _graph_lines(data.get("tokens", []), data.get("relationships", []))
 

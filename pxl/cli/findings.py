@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TextIO
 
-from pxl.cli.output import plain, print_json, remark, same_width, styled, wants_color
+from pxl.cli.output import print_json, printable, remark, same_width, styled, wants_color
 from pxl.diagnostics import Finding, PxlError, Remark, Severity, Span, UsageError, counted, finding_lists
 
 _QUOTE_WIDTH = 100
@@ -65,7 +65,7 @@ def _group_text(findings: Sequence[Finding], color: bool) -> list[str]:
     if first.severity is Severity.NOTE:
         lines = lines[:1]
     if others:
-        files = list(dict.fromkeys(plain(finding.file) for finding in others))
+        files = list(dict.fromkeys(printable(finding.file) for finding in others))
         rest = f" and {counted(len(files) - _MOST_FILES, 'other file')}" if len(files) > _MOST_FILES else ""
         lines.append(f"  and {len(others):,} more in {', '.join(files[:_MOST_FILES])}{rest}")
     return lines
@@ -81,19 +81,21 @@ def complain(error: PxlError) -> None:
 
 def _text(finding: Finding, color: bool) -> Iterator[str]:
     label = styled(f"{finding.severity}[{finding.rule}]", finding.severity, color)
-    yield f"{styled(plain(finding.span), 'bold', color)}: {label}: {plain(finding.message)[:600]}"
+    yield f"{styled(printable(finding.span), 'bold', color)}: {label}: {printable(finding.message)[:600]}"
     if finding.span.source.text:
         line, carets = _quote(finding.span)
         number = f"{finding.line:>5}"
         yield f"{number} | {line}".rstrip()
         yield f"{' ' * len(number)} | {styled(carets, finding.severity, color)}"
     for row in finding.sketch:
-        yield "      " + plain(row).replace(" X", " " + styled("X", "error", color))
+        yield "      " + printable(row).replace(" X", " " + styled("X", "error", color))
     for span, words in finding.notes:
         if words:
-            yield f"  {plain(span)}: {plain(words)[:300]}" if span.source.text else f"  {plain(words)[:300]}"
+            yield (
+                f"  {printable(span)}: {printable(words)[:300]}" if span.source.text else f"  {printable(words)[:300]}"
+            )
     if finding.suggestion:
-        yield f"  {styled('help', 'help', color)}: {plain(finding.suggestion)[:600]}"
+        yield f"  {styled('help', 'help', color)}: {printable(finding.suggestion)[:600]}"
 
 
 def _quote(span: Span) -> tuple[str, str]:
@@ -123,7 +125,7 @@ def failing_in_json(is_json: bool, file: object, /, **empty: Any) -> Iterator[No
 def as_annotation(finding: Finding, path: str) -> str:
     """A GitHub Actions workflow command. `path` counts from the top of the repository."""
     lines = [finding.message, *finding.sketch, *([f"help: {finding.suggestion}"] if finding.suggestion else [])]
-    message = "%0A".join(plain(line).replace("%", "%25") for line in lines)
-    file = plain(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+    message = "%0A".join(printable(line).replace("%", "%25") for line in lines)
+    file = printable(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     level = "notice" if finding.severity is Severity.NOTE else finding.severity
     return f"::{level} file={file},line={finding.line},col={finding.column},title={finding.rule}::{message}"

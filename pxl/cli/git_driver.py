@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from pxl.cli import diff_pictures, pictures
-from pxl.cli.output import drop_output, plain, say
+from pxl.cli.output import drop_output, printable, say
 from pxl.cli.process import is_closed_pipe
 from pxl.services.diff.comparison import ABSENT, Side, changed_lines, compare_sides
 from pxl.services.requests import ImageOptions, Workspace
@@ -49,5 +49,5 @@ def _print_file(arguments: Sequence[str], workspace: Workspace, images: ImageOpt
     if lines := changed_lines(old, new):
         print()
     for line in lines:
-        print("\t".join(map(plain, line.split("\t"))))
+        print("\t".join(map(printable, line.split("\t"))))
     print()

@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from pxl.cli.output import plain
+from pxl.cli.output import printable
 from pxl.diagnostics import UsageError
 
 
@@ -21,7 +21,7 @@ class Command(TyperCommand):
         try:
             return super().invoke(ctx)
         except UsageError as error:
-            raise typer.BadParameter(plain(error), ctx, param_hint=error.option) from None
+            raise typer.BadParameter(printable(error), ctx, param_hint=error.option) from None
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(_name(one) for one in self.params if _is_argument(one))]

@@ -6,13 +6,13 @@ import sys
 from typing import Any, TextIO
 
 from pxl.diagnostics import UNPRINTABLE
-from pxl.diagnostics import plain as plain
+from pxl.diagnostics import printable as printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;34", "help": "1;36", "bold": "1", "dim": "2"}
 
 
 def same_width(text: str) -> str:
-    """As `plain`, but keeping each character in its column."""
+    """As `printable`, but keeping each character in its column."""
     return UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "?", text)
 
 
@@ -25,11 +25,11 @@ def styled(text: str, style: str, color: bool) -> str:
 
 
 def say(text: object) -> None:
-    print(plain(text))
+    print(printable(text))
 
 
 def remark(text: object) -> None:
-    print(plain(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def drop_output() -> None:

@@ -13,7 +13,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from pxl.cli.output import plain, wants_color
+from pxl.cli.output import printable, wants_color
 from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA, over, to_hex
 from pxl.semantics.animation import Animation
@@ -75,7 +75,7 @@ def print_drawing(out: Console, drawing: Drawing, *, roles: bool) -> None:
             lines = [Text.assemble(line, " " * (span - len(line)), other) for line, other in zip(lines, beside)]
         else:
             lines += [Text(), *beside]
-    out.print(Text.assemble((plain(drawing.name), "bold"), f"  {drawing.size[0]}x{drawing.size[1]}"))
+    out.print(Text.assemble((printable(drawing.name), "bold"), f"  {drawing.size[0]}x{drawing.size[1]}"))
     for line in lines:
         out.print(line, no_wrap=True, crop=out.is_terminal, overflow="crop" if out.is_terminal else "ignore")
     if out.is_terminal and len(lines[-1]) > out.width:
@@ -104,7 +104,7 @@ def play(animations: Sequence[Animation]) -> None:
 
 
 def print_palette(out: Console, palette: Palette) -> None:
-    out.print(Text.assemble((plain(palette.name or "palette"), "bold"), f"  {len(palette.colors)} tokens"))
+    out.print(Text.assemble((printable(palette.name or "palette"), "bold"), f"  {len(palette.colors)} tokens"))
     placements = [(link, None) for link in palette.relationships if link not in palette.derivations]
     _print_legend(out, [("", token, "") for token in palette.tokens], [*derivation_verdicts(palette), *placements])
     out.print()
@@ -119,11 +119,11 @@ def _print_legend(
     for letter, token, count in entries:
         swatch = Text("  ", swatch_style(token.color)) if out.color_system else Text(letter)
         role = f"{ROLE_MARKS[token.role]} {token.role}" if token.role else ""
-        table.add_row(swatch, plain(token.name), to_hex(token.color), role, count)
+        table.add_row(swatch, printable(token.name), to_hex(token.color), role, count)
     out.print()
     out.print(table)
     if links:
         out.print()
     for link, holds in links:
         mark = ("      ", "") if holds is None else ("holds ", "green") if holds else ("BROKEN", "bold red")
-        out.print(Text.assemble(mark, "  ", plain(link), " (optional)" * link.optional))
+        out.print(Text.assemble(mark, "  ", printable(link), " (optional)" * link.optional))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pxl.cli.options import Format, FormatOption, Json, Paths, wants_json
-from pxl.cli.output import example, plain, remark
+from pxl.cli.output import example, printable, remark
 from pxl.cli.replay.options import BaseDir, present, print_warnings
 from pxl.diagnostics import PxlError, json_path
 from pxl.services.record.folder import find_replay
@@ -59,7 +59,7 @@ def create(
     from pxl.services.record.bundle import Creation
 
     paths = [find_replay(path, base_dir) for path in paths]
-    if not project.strip() or plain(project) != project:
+    if not project.strip() or printable(project) != project:
         raise typer.BadParameter("give a name, in printable characters", param_hint="--project")
     vouched = [find_replay(path, base_dir) for path in vouch or []]
     creation = Creation(output, project, secret, consent, day.date() if day else None, vouched, notes, force)

@@ -11,7 +11,7 @@ import typer
 
 from pxl.cli.findings import failing_in_json, print_findings
 from pxl.cli.options import Format, FormatOption, Json, wants_json
-from pxl.cli.output import example, plain, print_json, remark, say
+from pxl.cli.output import example, print_json, printable, remark, say
 from pxl.cli.replay.options import BaseDir, clock, present, print_warnings, reads_replay
 from pxl.cli.reports import with_progress
 from pxl.diagnostics import Severity, counted, finding_lists, json_path
@@ -39,7 +39,7 @@ def _print_table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> No
     """Print rows in aligned columns. The columns whose indexes are in `right` are aligned to the right."""
     from rich.cells import cell_len
 
-    cells = [[plain(cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells)]
     for row in cells:
         padded = []

@@ -17,7 +17,7 @@ from rich.control import Control
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from pxl.cli.output import plain
+from pxl.cli.output import printable
 from pxl.cli.replay.options import clock
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.inspection import Player
@@ -168,7 +168,7 @@ def _status(player: Player, step: int) -> str:
             parts.append(clock(op.time))
         if op.author:
             parts.append(op.author)
-    return plain("  ".join([*parts, player.replay.name]))
+    return printable("  ".join([*parts, player.replay.name]))
 
 
 def watch(player: Player, console: Console) -> None:

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 
 from pxl.color.pixels import Pixels, size_of
-from pxl.diagnostics import Finding, Point, PxlError, by_file, json_path, plain
+from pxl.diagnostics import Finding, Point, PxlError, by_file, json_path, printable
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.png import data_url
 from pxl.geometry.mask import Box, Mask
@@ -94,7 +94,7 @@ class Articles:
 
 def html_text(text: str) -> str:
     """The page is printed, so a user's text must be harmless in a terminal as well as in a browser."""
-    return escape(plain(text.expandtabs(4)))
+    return escape(printable(text.expandtabs(4)))
 
 
 def _words(finding: Finding) -> str:

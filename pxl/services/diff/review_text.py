@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pxl.diagnostics import Finding, Severity, counted, finding_lists, json_path, listed, plain
+from pxl.diagnostics import Finding, Severity, counted, finding_lists, json_path, listed, printable
 from pxl.services.diff.review import CharacterChange, Review
 from pxl.services.diff.summaries import as_data
 from pxl.services.report import Report
@@ -70,7 +70,7 @@ def _row(character: CharacterChange) -> str:
 
 def _escaped(text: str) -> str:
     """Escape text for Markdown, so that it makes no markup or link and notifies nobody. The result is ASCII."""
-    text = re.sub(r"[][\\`*_~<>|&$!]", r"\\\g<0>", plain(text).strip())
+    text = re.sub(r"[][\\`*_~<>|&$!]", r"\\\g<0>", printable(text).strip())
     # A zero-width space breaks up mentions, references to issues, and addresses.
     text = re.sub(r"[@#]|:(?=//)|(?<=www)\.", r"\g<0>&#8203;", text)
     return text.encode("ascii", "xmlcharrefreplace").decode()
