@@ -68,7 +68,7 @@ def picture_hash(pixels: Pixels) -> str:
     return digest.hexdigest()
 
 
-def cleared(pixels: Pixels) -> Pixels:
+def clear_hidden_colors(pixels: Pixels) -> Pixels:
     """Drop the colour that lies under alpha 0, in place."""
     packed(pixels)[pixels[..., 3] == 0] = 0
     return pixels

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pxl.color.pixels import Pixels, cleared, distinct_colors, packed, unpacked
+from pxl.color.pixels import Pixels, clear_hidden_colors, distinct_colors, packed, unpacked
 from pxl.color.rgba import RGBA
 from pxl.formats.picture import CannotRepaint, Picture
 from pxl.semantics.metadata import Metadata
@@ -87,7 +87,7 @@ def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Seq
     """Return metadata with the palette and indexes that show `pixels`, for a file that now stores `indexes`."""
     if any(values.size and values.max() >= len(metadata.palette) for values in indexes):
         raise CannotRepaint("a pixel uses a colour that its palette lacks")
-    result = with_indexes(replace(metadata, indexes=indexes), [cleared(values.copy()) for values in pixels])
+    result = with_indexes(replace(metadata, indexes=indexes), [clear_hidden_colors(values.copy()) for values in pixels])
     if not result or result.depth != metadata.depth:
         raise CannotRepaint("its palette has no room for the new colour")
     return result
@@ -101,7 +101,7 @@ def _resized(indexes: Pixels, frame: Pixels) -> Pixels:
 
 
 def _packed_palette(palette: Sequence[RGBA]) -> np.ndarray:
-    return packed(cleared(np.array(palette, np.uint8).reshape(-1, 4)))
+    return packed(clear_hidden_colors(np.array(palette, np.uint8).reshape(-1, 4)))
 
 
 def _free_entry(palette: Sequence[RGBA], taken: set[int], in_use: set[int], overlap: np.ndarray) -> int:

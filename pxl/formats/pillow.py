@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
-from pxl.color.pixels import Pixels, as_colors, cleared
+from pxl.color.pixels import Pixels, as_colors, clear_hidden_colors
 from pxl.diagnostics import PxlError
 from pxl.formats.picture import Picture
 from pxl.semantics.animation import DEFAULT_DURATION
@@ -136,4 +136,4 @@ def _from_array(array: NDArray[Any]) -> Pixels:
         raise PxlError("an image must hold whole numbers from 0 to 255", "convert it to uint8")
     pixels = np.full((*array.shape[:2], 4), 255, np.uint8)
     pixels[..., : array.shape[2]] = array
-    return cleared(pixels)
+    return clear_hidden_colors(pixels)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl import limits
-from pxl.color.pixels import Pixels, as_colors, cleared, packed, unpacked
+from pxl.color.pixels import Pixels, as_colors, clear_hidden_colors, packed, unpacked
 from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.formats.binary import Chunk, Cursor, damaged, inflated
 from pxl.formats.picture import Picture
@@ -169,7 +169,7 @@ def read_png(data: bytes) -> Picture:
     if len(stored) == 1 and file.patches[0].box == file.canvas:
         indexes = [samples[0][..., 0]] if file.mode == "P" else []
         metadata = replace(metadata, indexes=indexes, backing=_backing(stored[0]))
-        return Picture([cleared(stored[0])], origins=origins, metadata=metadata)
+        return Picture([clear_hidden_colors(stored[0])], origins=origins, metadata=metadata)
     durations = [patch.duration for patch in file.patches] if len(stored) > 1 else []
     metadata = replace(metadata, repeat=max(1, file.plays))
     return Picture(
@@ -210,7 +210,7 @@ def _composited_frames(file: PngFile, stored: list[Pixels]) -> Iterator[Pixels]:
     from PIL import Image
 
     canvas = np.zeros((file.canvas.height, file.canvas.width, 4), np.uint8)
-    for patch, pixels in zip(file.patches, map(cleared, stored)):
+    for patch, pixels in zip(file.patches, map(clear_hidden_colors, stored)):
         window = canvas[patch.box.slices]
         before = window.copy()
         if patch.blends:

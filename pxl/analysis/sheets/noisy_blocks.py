@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import Floats
-from pxl.color.pixels import Pixels, cleared
+from pxl.color.pixels import Pixels, clear_hidden_colors
 from pxl.color.quantizer import reduce_colors
 
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 3, 128
@@ -90,7 +90,7 @@ def denoised_frames(frames: Sequence[Pixels], size: int, most_colors: int) -> li
             # The axes of `samples` are the blocks in this row, the samples in each block, and the channels.
             samples = frame[ys][:, columns].swapaxes(0, 1).reshape(len(columns), -1, 4)
             medians.append(np.quantile(samples, 0.5, axis=1, method="lower"))
-        natives.append(cleared(np.array(medians, np.uint8)))
+        natives.append(clear_hidden_colors(np.array(medians, np.uint8)))
     return _merged_colors(natives, most_colors)
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Size, cleared, packed, size_of, unpacked
+from pxl.color.pixels import Size, clear_hidden_colors, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, PxlError, counted, quoted
 from pxl.replay.canvas import EMPTY_BOX, Canvas, at_op, blank, canvas_at
@@ -44,7 +44,7 @@ def _unpack(data: str, width: int, height: int) -> Pixels:
         raise broken(f"the {width}x{height} image is damaged: its data does not unpack to pixels") from None
     except PxlError as error:
         raise broken(f"the {width}x{height} image is damaged: {error.message}") from None
-    pixels = cleared(np.frombuffer(raw, np.uint8).reshape(height, width, 4).copy())
+    pixels = clear_hidden_colors(np.frombuffer(raw, np.uint8).reshape(height, width, 4).copy())
     pixels.flags.writeable = False
     return pixels
 

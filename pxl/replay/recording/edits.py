@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import cleared, size_of
+from pxl.color.pixels import clear_hidden_colors, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
 from pxl.replay.canvas import dots_within
@@ -111,12 +111,12 @@ class Unpacked(NamedTuple):
             cells = self.cells[start:end].copy()
             start = end
             if isinstance(shape, PutShape):
-                edits.append(Put(shape.x, shape.y, cleared(cells).reshape(shape.height, shape.width, 4)))
+                edits.append(Put(shape.x, shape.y, clear_hidden_colors(cells).reshape(shape.height, shape.width, 4)))
             elif isinstance(shape, DotsShape):
                 # The first half of the cells holds every x and then every y. The second half holds the colours.
                 xs, ys = cells[: shape.count].view("<u2").astype(np.int32).reshape(2, shape.count)
-                edits.append(Dots(xs, ys, cleared(cells[shape.count :])))
+                edits.append(Dots(xs, ys, clear_hidden_colors(cells[shape.count :])))
             else:
-                image = cleared(cells).reshape(shape.image[1], shape.image[0], 4) if shape.image else None
+                image = clear_hidden_colors(cells).reshape(shape.image[1], shape.image[0], 4) if shape.image else None
                 edits.append(Resize(shape.width, shape.height, image))
         return edits

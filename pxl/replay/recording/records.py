@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import cleared, size_of
+from pxl.color.pixels import clear_hidden_colors, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
 from pxl.replay.model import Source
@@ -130,7 +130,7 @@ class Image(Record):
             raw = unpacked_exactly(self.pixels, 4 * self.width * self.height)
         except PxlError as error:
             raise damaged(f"a stored canvas: {error.message}") from None
-        return cleared(np.frombuffer(raw, np.uint8).reshape(self.height, self.width, 4).copy())
+        return clear_hidden_colors(np.frombuffer(raw, np.uint8).reshape(self.height, self.width, 4).copy())
 
 
 class Header(Record):

@@ -9,7 +9,7 @@ import numpy as np
 
 from pxl import limits
 from pxl.analysis.sheets import without_key
-from pxl.color.pixels import Pixels, cleared, size_of
+from pxl.color.pixels import Pixels, clear_hidden_colors, size_of
 from pxl.diagnostics import Finding, PxlError, Span, listed
 from pxl.formats.cells import grid_corners
 from pxl.formats.files import errors_located_in
@@ -173,5 +173,5 @@ def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: A
 
 def _repainted(drawing: Drawing, pixels: Pixels) -> Drawing:
     palette = replace(drawing.palette, colors={token.name: token.color for token in drawing.tokens})
-    labelling = Labels(palette, [map_in(palette, drawing)]).read([cleared(pixels.copy())])
+    labelling = Labels(palette, [map_in(palette, drawing)]).read([clear_hidden_colors(pixels.copy())])
     return replace(drawing, palette=labelling.palette, flat=labelling.maps[0], regions=())
