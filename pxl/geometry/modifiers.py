@@ -90,7 +90,7 @@ def _visible_copies(tile: Box, window: Box, axis: int, count: int, pitch: int) -
     return range(max(0, first), min(count - 1, last) + 1)
 
 
-def turn(degrees: float) -> Matrix:
+def rotation_matrix(degrees: float) -> Matrix:
     """A clockwise rotation. Rounded, so that quarter turns are exact and platforms agree."""
     angle = math.radians(degrees % 360)
     cos, sin = round(math.cos(angle), 12), round(math.sin(angle), 12)

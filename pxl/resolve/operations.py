@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError
 from pxl.geometry.mask import Box
-from pxl.geometry.modifiers import slope, turn
+from pxl.geometry.modifiers import rotation_matrix, slope
 from pxl.language.operations import FRAME_OPERATIONS, Operation
 from pxl.language.sprites import Borders
 from pxl.semantics.drawing import Drawing
@@ -56,7 +56,7 @@ def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: l
     if name in ("mirror-h", "mirror-v", "rotate"):
         from pxl.transforms.scale.rotation import warp, warped_size
 
-        matrix = turn(*arguments) if name == "rotate" else np.diag(_MIRRORS[name])
+        matrix = rotation_matrix(*arguments) if name == "rotate" else np.diag(_MIRRORS[name])
         return warp(drawing, matrix, checked_size(*warped_size(drawing.size, matrix)))
     if name == "scale":
         factor_x, factor_y = arguments

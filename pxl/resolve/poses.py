@@ -13,7 +13,7 @@ import numpy as np
 from pxl import limits
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Box, Mask
-from pxl.geometry.modifiers import Matrix, slope, turn
+from pxl.geometry.modifiers import Matrix, rotation_matrix, slope
 from pxl.resolve.beats import Beat
 from pxl.resolve.keyframes import Moment
 from pxl.semantics.animation import Frame
@@ -72,7 +72,7 @@ def _placed(drawing: Drawing, moment: Moment) -> _Placed:
     pose = moment.pose
     skew = np.array([[1, _skew_slope(pose.skew_x)], [_skew_slope(pose.skew_y), 1]])
     scale = np.diag([pose.scale_x, pose.scale_y])
-    matrix: Matrix = turn(round(pose.angle, 1)) @ scale @ skew @ np.diag([pose.flip_x, pose.flip_y])
+    matrix: Matrix = rotation_matrix(round(pose.angle, 1)) @ scale @ skew @ np.diag([pose.flip_x, pose.flip_y])
     (a, b), (c, d) = matrix.tolist()
     old_width, old_height = drawing.size
     if b == c == 0:  # It is only scaled and flipped. The size records the scale, and the matrix only the flips.

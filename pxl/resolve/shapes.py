@@ -27,7 +27,7 @@ def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
         if kind == "translate":
             shift = [shift[0] + x, shift[1] + y]
         elif kind == "rotate":
-            matrix = modifiers.turn(x) @ matrix
+            matrix = modifiers.rotation_matrix(x) @ matrix
         elif kind == "skew":
             matrix = np.array([[1, modifiers.slope(x)], [modifiers.slope(y), 1]]) @ matrix
         else:

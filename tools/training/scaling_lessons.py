@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from pxl.analysis.analyzer import infer_roles
 from pxl.geometry.mask import Box, Ints, grow, with_margin
-from pxl.geometry.modifiers import turn
+from pxl.geometry.modifiers import rotation_matrix
 from pxl.networks import ExactArithmetic
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.pixel_moves import reframed
@@ -114,7 +114,7 @@ class Course:
     def turning(self) -> Lesson:
         side = SIDE + 2 * BORDER
         old = int(1.42 * side), int(1.42 * side)
-        return self._from_made_up_source(View.turned(old, (side, side), turn(self.rng.uniform(5, 85))))
+        return self._from_made_up_source(View.turned(old, (side, side), rotation_matrix(self.rng.uniform(5, 85))))
 
     def _from_made_up_source(self, view: View) -> Lesson:
         real = self._window(self.sprite().picture)
@@ -159,7 +159,7 @@ class Course:
     def _recolored(self, traits: Features) -> Features:
         rng, changed = self.rng, traits.astype(np.float32)
         if rng.random() < 0.6:
-            changed[:, 1:3] = changed[:, 1:3] @ turn(rng.uniform(0, 360)) * rng.uniform(0.6, 1.2)
+            changed[:, 1:3] = changed[:, 1:3] @ rotation_matrix(rng.uniform(0, 360)) * rng.uniform(0.6, 1.2)
         changed[:-1, LIGHT] = changed[:-1, LIGHT] * rng.uniform(0.8, 1.15) + rng.normal(0, 6)
         # Source that is written by hand may have no roles, or no names of parts.
         if rng.random() < 0.2:

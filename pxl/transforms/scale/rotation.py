@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from pxl import limits
-from pxl.geometry.modifiers import Matrix, turn
+from pxl.geometry.modifiers import Matrix, rotation_matrix
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Match, Relation
 from pxl.transforms.pixel_moves import remapped, with_metadata
@@ -24,7 +24,7 @@ def warped_size(size: tuple[int, int], matrix: Matrix) -> tuple[int, int]:
 
 def rotate_drawings(drawings: Sequence[Drawing], degrees: float) -> list[Transformed]:
     """Turn drawings of one size clockwise, onto a canvas that holds the turned canvas."""
-    return _warped(drawings, turn(degrees), warped_size(drawings[0].size, turn(degrees)))
+    return _warped(drawings, rotation_matrix(degrees), warped_size(drawings[0].size, rotation_matrix(degrees)))
 
 
 def warp(drawing: Drawing, matrix: Matrix, size: tuple[int, int] | None = None) -> Transformed:
