@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pxl.geometry.contacts import EMPTY
-from pxl.geometry.flood import number_pieces_by_value, sides_of
+from pxl.geometry.flood import bounding_sides, number_pieces_by_value
 from pxl.geometry.mask import Box, Ints, Mask, grow
 from pxl.labels.likeness import ColorCounts, are_alike, likeness, may_be_views
 
@@ -158,7 +158,7 @@ def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     large_bodies = np.count_nonzero(_BODY_SIZE_RATIO * sizes >= sizes.max())
     if large_bodies < 2 and max(height, width) <= _LONGEST_SIDE:
         return None
-    sides = sides_of(labels, len(sizes))
+    sides = bounding_sides(labels, len(sizes))
     left, top, right, bottom = sides
     if np.maximum(right - left, bottom - top).max() > _LONGEST_IN_CROWD:
         return []

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import Pixels, packed
-from pxl.geometry.flood import number_pieces_by_value, sides_of
+from pxl.geometry.flood import bounding_sides, number_pieces_by_value
 from pxl.networks import ONE, Groups, Numbers
 
 GRID = 16  # A figure's layout is read on a grid of this many cells a side.
@@ -252,7 +252,7 @@ def _piece_shapes(piece_map: NDArray[np.int32], piece: Numbers, use_of_piece: Gr
     """Return, for each piece, features that describe its size and shape, and the other pieces of its colour."""
     area = np.bincount(piece)
     use = use_of_piece.of_row
-    left, top, right, bottom = sides_of(piece_map, len(area)).astype(np.int64)
+    left, top, right, bottom = bounding_sides(piece_map, len(area)).astype(np.int64)
     # Twins, such as eyes, are two pieces of one colour in one figure with the same area, top and bottom.
     row_limit = len(piece_map) + 1
     keys = np.ravel_multi_index((area, top, bottom, use), (len(piece) + 1, row_limit, row_limit, len(area)))

@@ -10,7 +10,7 @@ from pxl.analysis.mosaic import Indexes, Mosaic, first_rows, means, number_rows,
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
-from pxl.geometry.flood import number_pieces_by_value, sides_of
+from pxl.geometry.flood import bounding_sides, number_pieces_by_value
 from pxl.geometry.mask import Bits
 
 _MOSTLY = 0.6
@@ -74,7 +74,7 @@ class Patches:
     @cached_property
     def sides(self) -> Indexes:
         """The left, top, right and bottom of each patch in the mosaic."""
-        return sides_of(self.labels, self.count).astype(np.intp)
+        return bounding_sides(self.labels, self.count).astype(np.intp)
 
 
 def find_pieces(mosaic: Mosaic, color_groups: Indexes, predicted: Floats) -> Patches:

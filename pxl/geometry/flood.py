@@ -113,7 +113,7 @@ def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
         yield from (piece.moved(mask.box.left, mask.box.top) for piece in masks_of(labels - 1, count))
 
 
-def sides_of(numbers: Ints, count: int) -> Ints:
+def bounding_sides(numbers: Ints, count: int) -> Ints:
     """Return the bounding box of each number below `count`, as four rows: lefts, tops, rights and bottoms.
 
     A number that does not occur gets an empty box.
@@ -132,17 +132,17 @@ def sides_of(numbers: Ints, count: int) -> Ints:
     return sides
 
 
-def boxes_of(numbers: Ints, count: int) -> Iterator[Box | None]:
+def bounding_boxes(numbers: Ints, count: int) -> Iterator[Box | None]:
     if not count:
         return
-    for sides in sides_of(numbers, count).T:
+    for sides in bounding_sides(numbers, count).T:
         box = Box(*sides.tolist())
         yield None if box.is_empty else box
 
 
 def masks_of(numbers: Ints, count: int) -> Iterator[Mask]:
     """Yield the mask of each number. Only the pixels in its bounding box are compared."""
-    for number, box in enumerate(boxes_of(numbers, count)):
+    for number, box in enumerate(bounding_boxes(numbers, count)):
         yield Mask(numbers[box.slices] == number, box) if box else EMPTY
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl.diagnostics import Point
-from pxl.geometry.flood import boxes_of, enclosed
+from pxl.geometry.flood import bounding_boxes, enclosed
 from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask
 from pxl.language.layout import Rows
 from pxl.semantics.palette import Relation, Relationship, Role
@@ -286,7 +286,7 @@ def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship])
 
 def _part_shapes(top: Ints, parts: Sequence[Part], links: Sequence[Relationship], paired: set[str]) -> Iterator[Mask]:
     """Yield the pixels that each part must cover: those where it shows, and those of the parts within it."""
-    boxes = list(boxes_of(top, len(parts)))
+    boxes = list(bounding_boxes(top, len(parts)))
     containers: dict[int, Mask] = {}  # Only these masks are stored, because on a sheet each mask is very large.
 
     def shape(index: int) -> Mask:

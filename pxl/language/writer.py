@@ -10,7 +10,7 @@ import numpy as np
 
 from pxl import limits
 from pxl.color.rgba import RGBA, to_hex
-from pxl.geometry.flood import boxes_of
+from pxl.geometry.flood import bounding_boxes
 from pxl.geometry.mask import Ints, renumbered
 from pxl.language.layout import Noted, object_text
 from pxl.language.tracer import Part, paint_order, trace, trace_parts
@@ -101,7 +101,7 @@ def _has_too_many_regions(drawing: Drawing) -> bool:
     max_area = limits.DRAWING_WORK // 4
     if len(used) * top.size <= max_area:  # The boxes need not be measured, as even the largest would fit.
         return False
-    return sum(box.width * box.height for box in boxes_of(top, len(used)) if box) > max_area
+    return sum(box.width * box.height for box in bounding_boxes(top, len(used)) if box) > max_area
 
 
 def used_tokens(drawing: Drawing) -> tuple[list[int], Ints]:

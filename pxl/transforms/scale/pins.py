@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pxl.color.oklab import Floats
-from pxl.geometry.flood import boxes_of, number_pieces_by_value
+from pxl.geometry.flood import bounding_boxes, number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, grow, rim
 from pxl.transforms.scale.figure import Figure, edge_of
 from pxl.transforms.scale.mirrors import Mirror, mirrors_of
@@ -111,7 +111,7 @@ def _joined(solid: Bits, origins: Ints, chances: Floats) -> Bits:
     is_split[0] = False
     if not is_split.any():
         return solid
-    for origin, box in enumerate(boxes_of(np.where(solid, owners, origins), len(is_split))):
+    for origin, box in enumerate(bounding_boxes(np.where(solid, owners, origins), len(is_split))):
         if box and is_split[origin]:
             within = box.slices
             solid[within] |= _bridges(owners[within] == origin, (origins[within] > 0) | solid[within], chances[within])
