@@ -13,7 +13,7 @@ from pxl.language.regions import SHAPES
 from pxl.language.sprites import SpriteDef, split_row
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import token_keys
-from pxl.language.token_mentions import table
+from pxl.language.token_mentions import object_field
 from pxl.language.tracer import Definition, trace
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Role
@@ -41,7 +41,7 @@ class SpriteEditor:
         self.node = node
         self.sprite = sprite
         self.drawing = drawing
-        self.regions = table(node, "regions")
+        self.regions = object_field(node, "regions")
         self.keys = token_keys(self.regions)
         self.names = {*self.keys, *drawing.regions_by_name}
         self._new_regions: dict[str, Definition] = {}  # The regions added to a sprite that had no `regions` field.
@@ -85,7 +85,7 @@ class SpriteEditor:
             self._paint_region(token, self._traced(mask), self._covering(mask), is_exact=True)
 
     def _node_of(self, region: Region) -> Node:
-        return table(self.regions, self.keys.get(region.name, ""))
+        return object_field(self.regions, self.keys.get(region.name, ""))
 
     def _traced(self, mask: Mask) -> Definition:
         return trace(mask, mask.window(self.drawing.canvas))

@@ -5,7 +5,7 @@ from typing import Any
 
 from pxl.language.nodes import Node
 from pxl.language.text_edits import Editor
-from pxl.language.token_mentions import Mention, table
+from pxl.language.token_mentions import Mention, object_field
 from pxl.language.values import token_name
 from pxl.language.writer import color_text, relationship_fields
 from pxl.semantics.palette import Palette, Relationship
@@ -33,7 +33,7 @@ def put_entries(editor: Editor, owner: Node, field: str, values: Mapping[str, An
 
 
 def remove_entry(editor: Editor, owner: Node, field: str, token: str) -> None:
-    if key := token_keys(table(owner, field)).get(token):
+    if key := token_keys(object_field(owner, field)).get(token):
         editor.remove(owner[field], key)
 
 
@@ -62,13 +62,13 @@ def put_additions(editor: Editor, owner: Node, old: Palette, new: Palette) -> li
 
 def ramp_members(owner: Node, palette: Palette) -> dict[str, list[str]]:
     """The tokens that each key of `ramps` makes."""
-    ramps, spans = table(owner, "ramps"), palette.color_spans.items()
+    ramps, spans = object_field(owner, "ramps"), palette.color_spans.items()
     return {key: [token for token, span in spans if span == ramps.key_span(key)] for key in ramps}
 
 
 def computed_tokens(owner: Node, palette: Palette) -> set[str]:
     """Return the tokens whose colour, role and parent come from a ramp or from a derived colour."""
-    colors = table(owner, colors_field(owner))
+    colors = object_field(owner, colors_field(owner))
     derived = {token for token, key in token_keys(colors).items() if isinstance(colors[key], Node)}
     return derived.union(*ramp_members(owner, palette).values())
 
@@ -94,7 +94,7 @@ def spell_out(editor: Editor, owner: Node, palette: Palette, tokens: Collection[
     links = relationship_fields([link for link in palette.relationships if link.subject in computed], {})
     for field, values in (("roles", roles), ("relationships", links)):
         # A sprite's own roles and relationships override the computed ones, so they are left as they are.
-        overridden = token_keys(table(owner, field)) if owner["type"] != "palette" else {}
+        overridden = token_keys(object_field(owner, field)) if owner["type"] != "palette" else {}
         put_entries(editor, owner, field, {token: value for token, value in values.items() if token not in overridden})
 
 

@@ -42,23 +42,23 @@ def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> It
     `inherited` names the regions of a sprite's source that have a `token` field, so that their names are not tokens.
     """
     if kind == "palette":
-        yield from _colors(table(node, "colors"))
-        yield from _keys(table(node, "ramps"), "color")
+        yield from _colors(object_field(node, "colors"))
+        yield from _keys(object_field(node, "ramps"), "color")
         for piece in objects(node, "pieces"):
             yield from _values(piece, "token")
     if kind in ("sprite", "variant"):
-        yield from _colors(table(node, "palette"))
+        yield from _colors(object_field(node, "palette"))
     if kind in ("palette", "sprite"):
-        yield from _keys(table(node, "roles"), "entry")
-        links = table(node, "relationships")
+        yield from _keys(object_field(node, "roles"), "entry")
+        links = object_field(node, "relationships")
         yield from _keys(links, "entry")
         for subject in links:
             for link in objects(links, subject):
                 yield from _values(link, "target")
     if kind == "sprite":
         yield from _values(node, "background")
-        yield from _all_values(table(node, "legend"))
-        yield from _regions(table(node, "regions"), inherited)
+        yield from _all_values(object_field(node, "legend"))
+        yield from _regions(object_field(node, "regions"), inherited)
     if kind == "state-rules":
         yield from _state_rules(node)
     for cycle in objects(node, "palette_cycle"):
@@ -67,7 +67,7 @@ def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> It
         yield from _operations(owner)
 
 
-def table(node: Node, key: str) -> Node:
+def object_field(node: Node, key: str) -> Node:
     """The object that a field holds, or an empty one."""
     value = node.get(key)
     return value if isinstance(value, Node) else Node()
@@ -110,17 +110,17 @@ def _all_values(node: Node) -> Iterator[Mention]:
 def _colors(colors: Node) -> Iterator[Mention]:
     yield from _keys(colors, "color")
     for key in colors:
-        yield from _values(table(colors, key), "from")
+        yield from _values(object_field(colors, key), "from")
 
 
 def _regions(regions: Node, inherited: Collection[str]) -> Iterator[Mention]:
     # The name of a region that has a `token` field is not the name of a token.
-    not_tokens = set(inherited) | {token_name(key) for key in regions if "token" in table(regions, key)}
+    not_tokens = set(inherited) | {token_name(key) for key in regions if "token" in object_field(regions, key)}
     for key in regions:
         if key and token_name(key) not in not_tokens:
             yield _key(regions, key, "region")
-        yield from _values(table(regions, key), "token")
-        yield from (mention for mention in _shape(table(regions, key)) if mention.token not in not_tokens)
+        yield from _values(object_field(regions, key), "token")
+        yield from (mention for mention in _shape(object_field(regions, key)) if mention.token not in not_tokens)
 
 
 def _shape(shape: Node) -> Iterator[Mention]:
@@ -142,8 +142,8 @@ def _operations(owner: Node) -> Iterator[Mention]:
     for operation in objects(owner, "transform"):
         yield from _values(operation, "token")
         yield from _values(operation, "fallback")
-        yield from _keys(table(operation, "mapping"), "entry")
-        yield from _all_values(table(operation, "mapping"))
+        yield from _keys(object_field(operation, "mapping"), "entry")
+        yield from _all_values(object_field(operation, "mapping"))
     # In an operation that is written as text, such as "outline:ink", every text argument is a token.
     for _, arguments, span in read_operations(owner, "transform", Reader()):
         if not text_of(span).startswith("{"):
@@ -152,14 +152,14 @@ def _operations(owner: Node) -> Iterator[Mention]:
 
 
 def _state_rules(node: Node) -> Iterator[Mention]:
-    rules = table(node, "rules")
+    rules = object_field(node, "rules")
     for selector in rules:
         yield from _selected(selector, rules.key_span(selector))
-        yield from _values(table(rules, selector), "color")
+        yield from _values(object_field(rules, selector), "color")
     for rule in objects(node, "rules"):
         if type(rule.get("selector")) is str:
             yield from _selected(rule["selector"], rule.value_span("selector"))
-        yield from _values(table(rule, "apply"), "color")
+        yield from _values(object_field(rule, "apply"), "color")
 
 
 def _selected(selector: str, span: Span) -> Iterator[Mention]:

@@ -14,7 +14,7 @@ from pxl.language.nodes import Node
 from pxl.language.references import uses_by
 from pxl.language.sprites import SpriteDef
 from pxl.language.text_edits import Editor
-from pxl.language.token_mentions import Mention, table, token_mentions
+from pxl.language.token_mentions import Mention, object_field, token_mentions
 from pxl.language.values import token_name
 from pxl.resolve.module import Module
 from pxl.resolve.pictures import Drawn
@@ -163,8 +163,8 @@ class Draft:
     def mentions(self, one: Object) -> list[Mention]:
         inherited = set()
         for source in self.sources_of(one):
-            regions = table(self.node(source), "regions")
-            inherited |= {token_name(key) for key in regions if "token" in table(regions, key)}
+            regions = object_field(self.node(source), "regions")
+            inherited |= {token_name(key) for key in regions if "token" in object_field(regions, key)}
         return list(token_mentions(one.kind, self.node(one), inherited))
 
     def sources_of(self, one: Object) -> list[Object]:

@@ -9,7 +9,7 @@ from pxl.language import token_edits
 from pxl.language.layout import Raw
 from pxl.language.nodes import text_of
 from pxl.language.token_edits import colors_field, put_entries, put_links, remove_entry, token_keys
-from pxl.language.token_mentions import table
+from pxl.language.token_mentions import object_field
 from pxl.language.writer import color_text
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.relations import shade_step
@@ -98,7 +98,7 @@ class TokenEditor:
         for new, old in copies.items():
             for one in self._with_colors(self.users(old)):
                 node = self.draft.node(one)
-                colors = table(node, colors_field(node))
+                colors = object_field(node, colors_field(node))
                 if (key := token_keys(colors).get(old)) and (one.kind == "variant" or type(colors[key]) is str):
                     value = colors[key] if type(colors[key]) is str else Raw(text_of(colors.value_span(key)))
                     added.setdefault(one, {})[new] = value
@@ -140,7 +140,7 @@ class TokenEditor:
             raise PxlError(f"{names} each have a colour {quoted(token)}", "choose one of them, or a sprite, by name")
         node, palette, editor = self.draft.node(one), self.draft.palette(one), self.draft.editor(one.path)
         rgba = Variables(palette.variables).color(color)
-        if ramp := token_keys(table(node, "ramps")).get(token):
+        if ramp := token_keys(object_field(node, "ramps")).get(token):
             editor.put(node["ramps"][ramp], "base", color)
         elif token in token_edits.computed_tokens(node, palette):
             token_edits.spell_out(editor, node, replace(palette, colors={**palette.colors, token: rgba}), [token])
@@ -217,23 +217,23 @@ class TokenEditor:
             if one.kind == "sprite" and one not in self._owners(field, token):
                 regions = self.draft.definition(one).regions
                 has_role = field == "roles" and any(region.token == token and region.role for region in regions)
-                if has_role or token in token_keys(table(self.draft.node(one), field)):
+                if has_role or token in token_keys(object_field(self.draft.node(one), field)):
                     names.append(one.name)
         if names:
             self.draft.remarks.append(Remark(f"{quoted(token)} keeps its own {field} in {listed(names)}", "warning"))
 
     def _owners(self, field: str, *tokens: str) -> list[Object]:
         palettes = self.having(*tokens)
-        if self.sprite and tokens[0] in token_keys(table(self.draft.node(self.sprite), field)):
+        if self.sprite and tokens[0] in token_keys(object_field(self.draft.node(self.sprite), field)):
             return [self.sprite]
         return palettes
 
     def _overrides(self, one: Object) -> bool:
         """Whether it is a sprite whose palette is written elsewhere."""
-        return one.kind == "sprite" and (one not in self.palettes or not table(self.draft.node(one), "palette"))
+        return one.kind == "sprite" and (one not in self.palettes or not object_field(self.draft.node(one), "palette"))
 
     def _with_colors(self, objects: Sequence[Object]) -> list[Object]:
-        return [one for one in objects if one.kind == "palette" or table(self.draft.node(one), "palette")]
+        return [one for one in objects if one.kind == "palette" or object_field(self.draft.node(one), "palette")]
 
     def _colors(self, one: Object) -> Collection[str]:
         if one.kind == "palette":
@@ -247,7 +247,7 @@ class TokenEditor:
             self.draft.commit()
 
     def _respell(self, users: Sequence[Object], names: Mapping[str, str]) -> None:
-        regions = {one: token_keys(table(self.draft.node(one), "regions")) for one in users}
+        regions = {one: token_keys(object_field(self.draft.node(one), "regions")) for one in users}
         everywhere = {name for own in regions.values() for name in own}
         for one in users:
             taken = everywhere if self.draft.changes_regions else regions[one].keys()
@@ -258,7 +258,7 @@ class TokenEditor:
     def _redirect_links(self, one: Object, gone: str, kept: str) -> None:
         """Drop the relationships of `gone`, and those to it that would mean nothing if they led to `kept`."""
         node, editor = self.draft.node(one), self.draft.editor(one.path)
-        declared = token_keys(table(node, "relationships"))
+        declared = token_keys(object_field(node, "relationships"))
         if not declared:
             return
         palette, changed = self.draft.palette(one), {}

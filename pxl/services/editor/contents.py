@@ -12,7 +12,7 @@ from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError, Source, Span
 from pxl.formats.files import decode
 from pxl.language.nodes import Node
-from pxl.language.token_mentions import table
+from pxl.language.token_mentions import object_field
 from pxl.language.values import head_span, token_name
 from pxl.language.vocabulary import Named, values_at
 from pxl.services.formatter import format_bytes
@@ -40,7 +40,7 @@ def symbols(workspace: Workspace, path: Path) -> list[Symbol]:
 
 def _member_symbols(node: Node) -> Iterator[Symbol]:
     for field, kind in _MEMBER_KINDS.items():
-        if members := table(node, field):
+        if members := object_field(node, field):
             for key, (start, key_end, _, end) in members.places.items():
                 if key.strip():
                     yield Symbol(key, kind, Span(node.source, start, end), Span(node.source, start, key_end))

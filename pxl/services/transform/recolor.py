@@ -27,7 +27,7 @@ from pxl.language.nodes import Node
 from pxl.language.sprites import Reference
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import colors_field, spell_out
-from pxl.language.token_mentions import table
+from pxl.language.token_mentions import object_field
 from pxl.language.values import token_name
 from pxl.language.writer import palette_text
 from pxl.semantics.asset import Asset
@@ -377,7 +377,7 @@ def _recolored_text(result: Asset, new_colors: Mapping[PaletteKey, Colors], work
 def _write_colors(editor: Editor, owner: Node, old: Palette, new: Colors) -> None:
     """Write the changed colours into `owner`. A colour that was computed from a changed one is written out too."""
     changed = {token for token, color in old.colors.items() if new[token] != color}
-    entries = table(owner, colors_field(owner))
+    entries = object_field(owner, colors_field(owner))
     parents = {token_name(key): token_name(value["from"]) for key, value in entries.items() if isinstance(value, Node)}
     computed_from_changed = {token for token, parent in parents.items() if parent in changed}
     spell_out(editor, owner, replace(old, colors=new), changed | computed_from_changed)

@@ -18,7 +18,7 @@ from pxl.language.nodes import Node
 from pxl.language.sprites import SpriteDef
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_additions, token_keys
-from pxl.language.token_mentions import table
+from pxl.language.token_mentions import object_field
 from pxl.language.tracer import Part, paint_order, trace_parts
 from pxl.language.values import token_name
 from pxl.language.writer import map_fields
@@ -37,7 +37,7 @@ def updated_tokens(module: Module, old: Sequence[Drawing], asset: Asset, editor:
     palette, sprite = old[0].palette, module.document.nodes["sprite", old[0].name]
     written = sprite["palette"]
     owner = sprite if isinstance(written, Node) else module.document.nodes.get(("palette", written), Node())
-    colors = written if isinstance(written, Node) else table(owner, "colors")
+    colors = written if isinstance(written, Node) else object_field(owner, "colors")
     labels = Labels(palette, [map_in(palette, drawing) for drawing in old])
     frames = [drawing.pixels for drawing in asset.drawings]
     labelling = labels.read(frames, recolorable=() if is_shared else token_keys(colors))
