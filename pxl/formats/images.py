@@ -83,7 +83,7 @@ def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> P
                 picture = _read(image_format, data, layers)
             except DECODING_ERRORS:
                 raise damaged("its pixels cannot be decoded") from None
-        return replace(picture, metadata=replace(picture.metadata, format=image_format.name, source=data))
+        return replace(picture, metadata=replace(picture.metadata, format=image_format.name, file_bytes=data))
     if data.startswith(b"version https://git-lfs"):
         raise unreadable(name, "this is a Git LFS pointer, not the image itself", FETCH_FROM_LFS)
     if data.startswith(b"ASEF"):
@@ -94,7 +94,7 @@ def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> P
 
 def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
     """Return the picture's source file with `frames` as its pixels and nothing else changed, or raise CannotRepaint."""
-    data = before.metadata.source
+    data = before.metadata.file_bytes
     target = format_of(data)
     if not (target and target.repaint):
         raise CannotRepaint("pxl writes no JPEG")
@@ -116,9 +116,9 @@ def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
 
 def repainted_file(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> bytes | None:
     """Return the source file with `frames` as its pixels, or None if it has another format or cannot be repainted."""
-    if metadata.source and metadata.format == _BY_SUFFIX[suffix.lower()].name:
+    if metadata.file_bytes and metadata.format == _BY_SUFFIX[suffix.lower()].name:
         with suppress(CannotRepaint):
-            return repaint_image(decode_image(metadata.source, suffix, metadata.layer_choice), frames)
+            return repaint_image(decode_image(metadata.file_bytes, suffix, metadata.layer_choice), frames)
     return None
 
 

@@ -80,7 +80,7 @@ def with_master_palette(picture: Picture, master: Sequence[RGBA]) -> Picture:
         entry = same_rgb[0] if same_rgb else transparent_entry
         if entry in unused:
             palette[entry] = (*palette[entry][:3], 0)
-    return replace(picture, metadata=replace(picture.metadata, palette=palette, indexes=(), source=b""))
+    return replace(picture, metadata=replace(picture.metadata, palette=palette, indexes=(), file_bytes=b""))
 
 
 def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Sequence[Pixels]) -> Metadata:

@@ -43,8 +43,8 @@ class Metadata:
     chunks: Sequence[tuple[bytes, bytes]] = ()  # Copied as they are into a new file of the same format.
     format_only: Sequence[str] = ()  # Descriptions of what those chunks hold, which other formats lose.
     is_described: bool = False  # Its origins, boxes and borders are kept in a file beside it, so no image loses them.
-    unread: Sequence[str] = ()  # Content that pxl does not read. Only repainting `source` keeps it.
-    source: bytes = field(default=b"", repr=False)  # The file itself, as long as every pixel is in its place.
+    unread: Sequence[str] = ()  # Content that pxl does not read. Only repainting the file keeps it.
+    file_bytes: bytes = field(default=b"", repr=False)  # The whole file. Dropped as soon as a pixel is moved.
     layers: Sequence[str] = ()  # The names of those that were flattened.
     layer_choice: LayerChoice = AS_SAVED  # How those layers were chosen.
     events: Sequence[Sequence[str]] = ()  # The user data of each frame's cels.
@@ -56,7 +56,7 @@ class Metadata:
             self,
             indexes=[np.rot90(indexes, -quarter_turns) for indexes in self.indexes],
             pixel_ratio=self.pixel_ratio[::-1] if quarter_turns % 2 else self.pixel_ratio,
-            source=b"",
+            file_bytes=b"",
             files=[file.reshaped(quarter_turns) for file in self.files],
         )
 

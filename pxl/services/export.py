@@ -97,7 +97,7 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
         if indexed and asset.metadata.master:
             picture = with_master_palette(picture, asset.metadata.master)
         # The frames of an Aseprite picture are laid out anew, so repainting needs them as the original file has them.
-        frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.source else picture.frames
+        frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.file_bytes else picture.frames
         must_become_indexed = indexed and picture.metadata.mode != "P"
         data = None if must_become_indexed else repainted_file(picture.metadata, frames, suffix)
         if data:

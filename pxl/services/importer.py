@@ -141,7 +141,7 @@ class _Importer:
         with errors_located_in(asset.path):
             if target.suffix.lower() in LAYERED_SUFFIXES:
                 # An import gives a layer for each part, in place of any that the file had.
-                by_parts = replace(asset, metadata=replace(asset.metadata, source=b"", layers=()))
+                by_parts = replace(asset, metadata=replace(asset.metadata, file_bytes=b"", layers=()))
                 data = encode(by_parts, target.suffix.lower(), report)[0].data
             else:
                 hints, as_map = self._hints(asset), self.options.as_map

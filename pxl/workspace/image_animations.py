@@ -93,7 +93,7 @@ def _merged_metadata(files: Sequence[Metadata]) -> Metadata:
         indexes=[metadata.indexes[0] for metadata in files] if share_palette else (),
         unread=list(dict.fromkeys(unread)),
         events=[metadata.events[0] if metadata.events else () for metadata in files],
-        source=b"",
+        file_bytes=b"",
         files=files,
     )
 

@@ -146,14 +146,14 @@ def test_a_recolour_changes_only_the_palette_of_an_indexed_aseprite_file(flags):
         chunks = [colors, layer(flags=flags), layer(), cel(0, [[0, 2, 2]]), cel(1, [[0, 0, 1]])]
         return make.aseprite((3, 1), chunks, depth=8)
 
-    assert recolored(sprite("r")).metadata.source[128:] == sprite("b")[128:]
+    assert recolored(sprite("r")).metadata.file_bytes[128:] == sprite("b")[128:]
 
 
 def test_a_hidden_layer_of_other_art_stays_as_it_is():
     def sprite(color):
         return make.aseprite((2, 1), [layer(), layer("sword", flags=HIDDEN), cel(0, color * 2), cel(1, "rw")])
 
-    assert recolored(sprite("r")).metadata.source[128:] == sprite("b")[128:]
+    assert recolored(sprite("r")).metadata.file_bytes[128:] == sprite("b")[128:]
 
 
 def test_a_scale_keeps_a_files_only_layer():
@@ -166,7 +166,7 @@ def test_tiles_are_recoloured_in_their_tileset():
     def sprite(color):
         return make.aseprite((4, 1), [make.tileset("..", color + "w"), layer(tileset=0), make.tilemap(0, [[1, 1]])])
 
-    assert recolored(sprite("r")).metadata.source[128:] == sprite("b")[128:]
+    assert recolored(sprite("r")).metadata.file_bytes[128:] == sprite("b")[128:]
 
 
 def test_a_grey_sprite_that_gets_a_colour_keeps_its_layers():
