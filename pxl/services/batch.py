@@ -12,8 +12,8 @@ from pxl.services.writer import Writer
 from pxl.workspace.discovery import Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.project_art import overlap_warning
-from pxl.workspace.sequences import as_pieces
-from pxl.workspace.workers import in_order
+from pxl.workspace.sequences import join_sequences
+from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
 Job = Callable[[Input], Report[None]]
@@ -42,13 +42,13 @@ class Batch:
 
     def join_sequences(self, options: ImageOptions) -> None:
         """Merge the numbered frames of each animation into one input."""
-        self.inputs = as_pieces(self._workspace, self.inputs, options)
+        self.inputs = join_sequences(self._workspace, self.inputs, options)
 
     def run(
         self,
         job: Job,
         *,
-        worth: int = 20,
+        items_per_worker: int = 20,
         at_once: bool = False,
         also_read: Sequence[Path | None] = (),
         named: Path | None = None,
@@ -57,7 +57,7 @@ class Batch:
     ) -> Report[None]:
         """Run the job on each input, write its outputs, and return the whole report.
 
-        `worth` is how many inputs take about as long as starting a process. With `at_once`, the job handles all inputs
+        `items_per_worker` is as for `parallel_map`. With `at_once`, the job handles all inputs
         in a single call. `also_read` are further files that must not be overwritten, and `named` is the file that `-o`
         gave. With `makes_copies`, there is a warning if a project would take the outputs for its own art.
         """
@@ -75,7 +75,7 @@ class Batch:
             with shown_by(run.progress):  # With a single input, the progress within the job is shown.
                 parts: Iterable[Report[None]] = [job(inputs[0])]
         else:
-            parts = run.progress(in_order(job, inputs, run.jobs, worth), len(inputs))
+            parts = run.progress(parallel_map(job, inputs, run.jobs, items_per_worker), len(inputs))
         new_files: list[Path] = []
         for source, part in zip(inputs, parts, strict=True):
             part.input = source

@@ -23,7 +23,9 @@ _KEPT_LAYOUT = (
 def format_paths(workspace: Workspace, paths: Sequence[Path], run: Run, *, every_file: bool = False) -> Report[None]:
     """Format source files. The outputs are the files that change, or with `every_file`, all of them."""
     job = partial(_format_file, files=workspace.files, every_file=every_file)
-    return Batch(workspace, paths, (*SOURCE_SUFFIXES, LABELS_SUFFIX), run).run(job, worth=100, reads_settings=False)
+    return Batch(workspace, paths, (*SOURCE_SUFFIXES, LABELS_SUFFIX), run).run(
+        job, items_per_worker=100, reads_settings=False
+    )
 
 
 def _format_file(source: Input, files: Files, every_file: bool) -> Report[None]:

@@ -58,7 +58,7 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
     importer = _Importer(workspace, options, run.force)
     if palette_out:
         return batch.run(lambda _: importer.with_shared_palette(batch.inputs, palette_out), at_once=True)
-    return batch.run(importer, worth=40)
+    return batch.run(importer, items_per_worker=40)
 
 
 @dataclass

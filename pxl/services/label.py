@@ -21,7 +21,7 @@ from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_inside, i
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.label_files import identity
 from pxl.workspace.subjects import subject_words
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
 # Past these, a picture is scenery or a painting. Its labels would be too large to keep in git.
@@ -243,7 +243,7 @@ def _run_jobs(
 ) -> None:
     """Run the jobs, and put their files into the draft unless two of them change the same file differently."""
     texts: dict[Path, str] = {}
-    parts = in_order(partial(label, draft.workspace), jobs, run.jobs, worth=8)
+    parts = parallel_map(partial(label, draft.workspace), jobs, run.jobs, items_per_worker=8)
     for part in run.progress(parts, len(jobs)):
         report.add(part)
         for path, text in part.data.items():

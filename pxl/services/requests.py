@@ -16,7 +16,6 @@ from pxl.workspace.files import DISK, Files, Unsaved
 from pxl.workspace.image_options import AUTO, ImageOptions, parse_size
 from pxl.workspace.layer_names import check_layer_names, layered_files
 from pxl.workspace.loader import IN_MEMORY, load
-from pxl.workspace.sequences import as_pieces
 from pxl.workspace.workspace import Workspace
 
 __all__ = [
@@ -28,20 +27,11 @@ __all__ = [
 
 def load_as_one(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> Asset:
     """Load a list of images from the Python API as the frames of one character."""
-    from pxl.workspace.image_assets import load_together
-    from pxl.workspace.image_tokens import Choices
+    from pxl.workspace import image_assets
 
     if not paths or any(map(is_source, paths)):
         raise PxlError("a list must name one image or more, and no source")
-    inputs = as_pieces(workspace, map(Input, dict.fromkeys(paths)), options)
-    assets = load_together(workspace, [file.path for file in inputs], Choices(options))
-    first = assets[0]
-    if len(assets) == 1:
-        return first
-    drawings = [drawing for asset in assets for drawing in asset.drawings]
-    animations = [animation for asset in assets for animation in asset.animations]
-    remarks = [remark for asset in assets for remark in asset.remarks]
-    return Asset(paths[0], drawings, animations, origins=first.origins, remarks=remarks, metadata=first.metadata)
+    return image_assets.load_as_one(workspace, paths, options)
 
 
 def load_pixels(image: Any, options: ImageOptions) -> Asset:
@@ -49,9 +39,9 @@ def load_pixels(image: Any, options: ImageOptions) -> Asset:
     from pxl.workspace.characters import Character
     from pxl.workspace.image_assets import image_asset
     from pxl.workspace.image_frames import cut_picture
-    from pxl.workspace.image_tokens import Choices, read_together
+    from pxl.workspace.image_tokens import Choices, label_together
 
-    frames = cut_picture(picture_of(image), IN_MEMORY, options)
+    frames = cut_picture(picture_of(image), IN_MEMORY, options, hints=True)
     workspace = Workspace(use_project=False)
-    reading = read_together(workspace, [(IN_MEMORY, frames)], Character("sprite", ()), Choices(options))
-    return image_asset(IN_MEMORY, frames, reading, "sprite")
+    labelled = label_together(workspace, [(IN_MEMORY, frames)], Character("sprite", ()), Choices(options))
+    return image_asset(IN_MEMORY, frames, labelled, "sprite")

@@ -20,10 +20,10 @@ from pxl.labels.likeness import ColorCounts, are_alike, are_related, has_colors_
 from pxl.labels.swaps import SwapColors, swap_colors
 from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import Surroundings, options_for, read_file
+from pxl.workspace.image_reading import options_for, read_file
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
 from pxl.workspace.maps import art_of
-from pxl.workspace.sequences import frame_number, numbered_groups, sequence_of
+from pxl.workspace.sequences import Projects, frame_number, numbered_groups, sequence_of
 from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
 
 _MOST_COMPARED = 1024  # If more files than this have one subject, only settings and label files group them.
@@ -47,7 +47,7 @@ class Swap(NamedTuple):
 class Characters:
     """Groups images into characters. The answers are cached until the workspace is refreshed."""
 
-    def __init__(self, workspace: Surroundings, label_files: LabelFiles, options: ImageOptions) -> None:
+    def __init__(self, workspace: Projects, label_files: LabelFiles, options: ImageOptions) -> None:
         self._workspace, self._label_files, self._options = workspace, label_files, options
         self._images_by_subject = cache(self._find_images_by_subject)
         self._unlisted_images = cache(self._find_unlisted_images)
@@ -201,7 +201,7 @@ class Characters:
         frames: list[Pixels] = []
         for path in paths:
             with suppress(PxlError):
-                frames += read_file(self._workspace, path, self._options_for(path), hints=False).frames
+                frames += read_file(self._workspace, path, self._options).frames
         return frames
 
     # A label file adopts an image that it does not list, if that is a new frame of its character or a swap of it.

@@ -33,7 +33,7 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config, option
     for path in paths:
         with errors_located_in(path):
             layer_options = ImageOptions(layers=options.layers, ignore_layers=options.ignore_layers)
-            file_options = layer_options.under(config.artwork(path), config.root or Path())
+            file_options = layer_options.with_settings(config.artwork(path), config.root or Path())
             picture, _ = read_described(files, path, file_options)
             pictures.append(picture)
             if len(picture.frames) > 1:

@@ -6,68 +6,95 @@ from pathlib import Path
 from typing import Protocol
 
 from pxl.diagnostics import Remark, Span, counted, xy
+from pxl.labels.labelling import joined
 from pxl.semantics.animation import Animation, Frame
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.workspace.characters import Character, Characters
+from pxl.workspace.discovery import Input
 from pxl.workspace.image_animations import sheet_animations
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import Surroundings, options_for, read_image
-from pxl.workspace.image_tokens import Choices, Reading, joined_readings, read_together
+from pxl.workspace.image_reading import options_for, read_image
+from pxl.workspace.image_tokens import Choices, LabelledFrames, label_together
 from pxl.workspace.label_files import LabelFile
+from pxl.workspace.sequences import Projects, join_sequences
 
 _MOST_UNSURE_LISTED = 4
 
 
-class Readings(Surroundings, Protocol):
-    """What loading an image needs of a Workspace."""
+class LabelledProjects(Projects, Protocol):
+    """The part of a Workspace that loading an image needs."""
 
     def characters(self, options: ImageOptions) -> Characters: ...
-    def reading(self, character: Character, choices: Choices) -> Reading | None: ...
+    def labelled_frames(self, character: Character, choices: Choices, /) -> LabelledFrames | None: ...
 
 
-def load_together(workspace: Readings, paths: Sequence[Path], choices: Choices, name: str | None = None) -> list[Asset]:
+def load_together(
+    workspace: LabelledProjects, paths: Sequence[Path], choices: Choices, name: str | None = None
+) -> list[Asset]:
     """Load images so that they share one palette. Those that have no labels are read as one character.
 
     A single image is read with the other frames of its character. A numbered frame stands for its whole sequence.
     """
-    images = {path: read_image(workspace, path, options_for(workspace, path, choices.options)) for path in paths}
+    images = {path: read_image(workspace, path, choices.options, hints=True) for path in paths}
+    first = paths[0]
     if len(paths) == 1:
-        path = paths[0]
-        assets = [image_asset(path, images[path], reading_of(workspace, path, images[path], choices), name)]
+        labelled = label_with_character(workspace, first, images[first], choices)
+        assets = [image_asset(first, images[first], labelled, name)]
     else:
-        reading = _shared_reading(workspace, images, choices, name or paths[0].stem)
-        assets = [image_asset(path, image, reading) for path, image in images.items()]
+        labelled = _label_by_label_file(workspace, images, choices, name or first.stem)
+        assets = [image_asset(path, image, labelled) for path, image in images.items()]
     return [_with_settings(workspace, asset, choices.options) for asset in assets]
 
 
-def reading_of(workspace: Readings, path: Path, image: ImageFrames, choices: Choices) -> Reading:
+def load_as_one(
+    workspace: LabelledProjects, paths: Sequence[Path], options: ImageOptions, name: str | None = None
+) -> Asset:
+    """Load images as `load_together` does, and join them into one Asset."""
+    inputs = join_sequences(workspace, map(Input, dict.fromkeys(paths)), options)
+    assets = load_together(workspace, [file.path for file in inputs], Choices(options), name)
+    first = assets[0]
+    if len(assets) == 1:
+        return first
+    drawings = [drawing for asset in assets for drawing in asset.drawings]
+    animations = [animation for asset in assets for animation in asset.animations]
+    remarks = [remark for asset in assets for remark in asset.remarks]
+    return Asset(first.path, drawings, animations, origins=first.origins, remarks=remarks, metadata=first.metadata)
+
+
+def label_with_character(
+    workspace: LabelledProjects, path: Path, image: ImageFrames, choices: Choices
+) -> LabelledFrames:
     """Give an image its tokens, together with the other images of its character if it has any."""
     if choices.analyze or options_for(workspace, path, choices.options).palette:
         character = workspace.characters(choices.options).of(path)
     else:
         character = Character(image.layout.title or path.stem, (path,))
     if len(character.images) > 1:
-        reading = workspace.reading(character, choices)
-        if reading and reading.has(image):
-            return reading
-    return read_together(workspace, [(path, image)], character, choices)
+        labelled = workspace.labelled_frames(character, choices)
+        if labelled and labelled.has(image):
+            return labelled
+    return label_together(workspace, [(path, image)], character, choices)
 
 
-def _shared_reading(workspace: Readings, images: dict[Path, ImageFrames], choices: Choices, name: str) -> Reading:
-    """Read the images of each label file together, and those with none together, and join the results."""
+def _label_by_label_file(
+    workspace: LabelledProjects, images: dict[Path, ImageFrames], choices: Choices, name: str
+) -> LabelledFrames:
+    """Give tokens to the images of each label file together, and to those with none together. Join the results."""
     groups: dict[LabelFile | None, list[tuple[Path, ImageFrames]]] = {}
     for path, image in images.items():
         label_file = workspace.characters(choices.options).label_file(path) if choices.analyze else None
         groups.setdefault(label_file, []).append((path, image))
-    readings = []
+    results = []
     for label_file, group in groups.items():
-        readings.append(read_together(workspace, group, Character(name, (), label_file), choices))
-    return joined_readings(readings)
+        results.append(label_together(workspace, group, Character(name, (), label_file), choices))
+    frames = [frame for result in results for frame in result.frames]
+    labelling = joined([result.labelling for result in results])
+    return replace(results[0], frames=frames, labelling=labelling)
 
 
-def _with_settings(workspace: Readings, asset: Asset, options: ImageOptions) -> Asset:
+def _with_settings(workspace: Projects, asset: Asset, options: ImageOptions) -> Asset:
     """Apply the `seamless` and animation settings of `[artwork]`."""
     config = workspace.config(asset.path)
     seamless = config.artwork(asset.path).get("seamless")
@@ -79,15 +106,15 @@ def _with_settings(workspace: Readings, asset: Asset, options: ImageOptions) -> 
     return asset
 
 
-def image_asset(path: Path, image: ImageFrames, reading: Reading, name: str | None = None) -> Asset:
-    """Make the Asset of an image from its frames and the tokens that `reading` gave them."""
+def image_asset(path: Path, image: ImageFrames, labelled: LabelledFrames, name: str | None = None) -> Asset:
+    """Make the Asset of an image from its frames and the tokens that `labelled` gave them."""
     stem = name or image.layout.title or path.stem
     picture = image.picture
     drawings = [
-        _named_drawing(drawing, index, path, image, stem) for index, drawing in enumerate(reading.drawings(image))
+        _named_drawing(drawing, index, path, image, stem) for index, drawing in enumerate(labelled.drawings(image))
     ]
-    doubts = {drawing.name: doubt for drawing, doubt in zip(drawings, reading.doubts(image))}
-    token_origins = replace(reading.origins, doubts=doubts)
+    doubts = {drawing.name: doubt for drawing, doubt in zip(drawings, labelled.doubts(image))}
+    token_origins = replace(labelled.origins, doubts=doubts)
 
     metadata = picture.metadata
     if image.layout.cells and (any(picture.origins) or any(picture.boxes)):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,10 +44,13 @@ class ImageFrames:
     remarks: Sequence[Remark]
     stored_size: tuple[int, int]  # The size in the file, which may be enlarged.
     lost: int = 0  # How many visible pixels lie between or beyond the cells.
-    is_pixel_art: bool = True
+
+    @cached_property
+    def is_pixel_art(self) -> bool:
+        return sheets.looks_like_pixel_art(self.picture.frames[0])
 
 
-def read_frames(path: Path, files: Files, options: ImageOptions, *, hints: bool = True) -> ImageFrames:
+def read_frames(path: Path, files: Files, options: ImageOptions, *, hints: bool = False) -> ImageFrames:
     with errors_located_in(path):
         if is_replay(path):
             picture, remarks = _read_replay(path, files, options)
@@ -74,7 +78,7 @@ def cut_picture(
     options: ImageOptions,
     remarks: Sequence[Remark] = (),
     *,
-    hints: bool = True,
+    hints: bool = False,
     stated: SheetData | None = None,
 ) -> ImageFrames:
     """Apply the options to a picture, and cut it if it is a sheet. `path` is used only in messages.
@@ -116,7 +120,6 @@ def cut_picture(
         width = max(frame.shape[1] for frame in image.frames)
         limits.check_size("this sprite", width, height, limits.SPRITE_SIDE, "cut it into cells with --grid")
         if hints:
-            image = replace(image, is_pixel_art=sheets.looks_like_pixel_art(picture.frames[0]))
             remarks += _hints(image, options)
     return replace(image, remarks=[remark._replace(file=str(path)) for remark in remarks])
 

@@ -69,7 +69,7 @@ class ImageOptions:
     def layer_choice(self) -> LayerChoice:
         return LayerChoice(self.layers or (), self.ignore_layers or ())
 
-    def under(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
+    def with_settings(self, settings: dict[str, Any], root: Path) -> "ImageOptions":
         """Return these options, with each one that is None filled in from an image's `[artwork]` settings."""
         names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette", *LAYER_KEYS}
         if not (self.grid or self.split):  # A flag that cuts the sheet overrides every setting that does.

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from pxl.color.names import hex_name
 from pxl.color.pixels import Pixels, array_key
-from pxl.color.quantizer import looks_like_pixel_art
 from pxl.diagnostics import PxlError
 from pxl.formats.files import errors_located_in
 from pxl.labels.given_palette import read_through
-from pxl.labels.labelling import Labelling, joined, named_by_color
+from pxl.labels.labelling import Labelling, named_by_color
 from pxl.labels.swaps import in_own_colors, read_as_original
 from pxl.semantics.asset import DEFAULT_CONFIDENCE, Doubt, TokenOrigins
 from pxl.semantics.drawing import Drawing
@@ -22,13 +21,14 @@ from pxl.workspace.characters import Character
 from pxl.workspace.discovery import is_same_place
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import Surroundings, given_palette, options_for, read_file
+from pxl.workspace.image_reading import given_palette, read_file
 from pxl.workspace.label_files import LabelFile
+from pxl.workspace.sequences import Projects
 
 
 @dataclass(frozen=True)
 class Choices:
-    """What a caller asks of a reading."""
+    """How to read an image and give it tokens."""
 
     options: ImageOptions
     analyze: bool = True  # If False, only a given palette gives roles.
@@ -36,12 +36,12 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Reading:
+class LabelledFrames:
     """Frames that were given their tokens together."""
 
     frames: Sequence[Pixels]
     labelling: Labelling
-    given: Palette | None
+    given: Palette | None  # The palette that a flag or the settings give the images.
     label_file: LabelFile | None
 
     @cached_property
@@ -74,63 +74,60 @@ class Reading:
         return TokenOrigins(self.labelling.reasons, self.given, path, confidence, character=self._drawings)
 
 
-def says_meaning(palette: Palette | None) -> bool:
-    """Whether a palette is more than a list of colours."""
+def is_more_than_colors(palette: Palette | None) -> bool:
+    """Whether a palette gives any roles, relationships or marks."""
     return bool(palette and (palette.roles or palette.relationships or palette.marks))
 
 
 def is_palette_of(label_file: LabelFile, palette: Palette) -> bool:
+    """Whether this is the very palette that the label file uses."""
     stored = label_file.labels.palette
     return stored.name == palette.name and is_same_place(Path(stored.span.source.name), Path(palette.span.source.name))
 
 
-def character_image(workspace: Surroundings, path: Path, options: ImageOptions) -> ImageFrames:
-    """Read one file of a character, without hints."""
-    image = read_file(workspace, path, options_for(workspace, path, options), hints=False)
-    return replace(image, is_pixel_art=looks_like_pixel_art(image.picture.frames[0]))
-
-
-def read_character(workspace: Surroundings, character: Character, choices: Choices) -> Reading | None:
-    """Read all the images of a character. An unreadable file is skipped here, and reported when it is loaded."""
+def label_character(workspace: Projects, character: Character, choices: Choices) -> LabelledFrames | None:
+    """Give tokens to all the images of a character. An unreadable file is skipped here, and reported when loaded."""
     images = []
     for path in character.images:
         with suppress(PxlError):
-            images.append((path, character_image(workspace, path, choices.options)))
-    return read_together(workspace, images, character, choices) if images else None
+            images.append((path, read_file(workspace, path, choices.options)))
+    return label_together(workspace, images, character, choices) if images else None
 
 
-def read_together(
-    workspace: Surroundings, images: Sequence[tuple[Path, ImageFrames]], character: Character, choices: Choices
-) -> Reading:
+def label_together(
+    workspace: Projects, images: Sequence[tuple[Path, ImageFrames]], character: Character, choices: Choices
+) -> LabelledFrames:
     """Give tokens to the frames of several images at once. The first image's settings choose the palette."""
     frames = [frame for _, image in images for frame in image.frames]
-    first_path = images[0][0]
+    first_path, _ = images[0]
     with errors_located_in(first_path):
         given = given_palette(workspace, first_path, choices.options)
-    label_file = character.label_file if choices.analyze or says_meaning(given) else None
+    label_file = character.label_file if choices.analyze or is_more_than_colors(given) else None
 
     def from_labels_or_network(token_names: Palette | None = None) -> Labelling:
         if label_file:
-            return labelled(label_file, frames)
+            return _from_label_file(label_file, frames)
         if not any(image.is_pixel_art for _, image in images):
             return named_by_color(frames, character.name)
         return _inferred([image for _, image in images], character.name, choices.confidence, token_names)
 
     # A plain list of colours only lends its names to the analysis. A label file's own palette is applied by its labels.
-    palette_decides = says_meaning(given) or not choices.analyze
+    palette_decides = is_more_than_colors(given) or not choices.analyze
     if given and palette_decides and not (label_file and is_palette_of(label_file, given)):
         labelling = read_through(given, frames, from_labels_or_network)
     elif choices.analyze or label_file:
         labelling = from_labels_or_network(given)
     else:
         labelling = named_by_color(frames, character.name)
-    return Reading(frames, labelling, given, label_file)
+    return LabelledFrames(frames, labelling, given, label_file)
 
 
-def labelled(label_file: LabelFile, frames: Sequence[Pixels]) -> Labelling:
-    if not label_file.original:
-        return label_file.labels.read(frames, label_file.labels.palette.colors if label_file.owns_palette else ())
-    return in_own_colors(read_as_original(label_file.labels, label_file.colors, frames), label_file.colors, frames)
+def _from_label_file(label_file: LabelFile, frames: Sequence[Pixels]) -> Labelling:
+    labels = label_file.labels
+    if label_file.original:  # A swap is labelled in its original's colours, and then gets its own colours back.
+        labelling = read_as_original(labels, label_file.colors, frames)
+        return in_own_colors(labelling, label_file.colors, frames)
+    return labels.read(frames, labels.palette.colors if label_file.owns_palette else ())
 
 
 def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, token_names: Palette | None) -> Labelling:
@@ -142,13 +139,9 @@ def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, token
     for image in images:
         evidence += image.evidence or [Evidence()] * len(image.frames)
     tokens_by_color = token_names.tokens_by_color if token_names else {}
-    names = {color: tokens[0] for color, tokens in tokens_by_color.items() if tokens[0] != hex_name(color)}
+    # A token that is only named after its hex value leaves the naming to the network.
+    names = {color: first for color, (first, *_) in tokens_by_color.items() if first != hex_name(color)}
     # Separate files were grouped because they show one character, but a sheet may show many.
     is_one_character = len(images) > 1 and not any(image.layout.cells for image in images)
     has_evidence = any(image.evidence for image in images)
     return infer_roles(frames, name, evidence if has_evidence else (), confidence, names, is_one_character)
-
-
-def joined_readings(readings: Sequence[Reading]) -> Reading:
-    frames = [frame for reading in readings for frame in reading.frames]
-    return replace(readings[0], frames=frames, labelling=joined([reading.labelling for reading in readings]))

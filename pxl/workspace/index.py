@@ -61,8 +61,8 @@ def locate(reference: str, folder: Path, files: Files) -> Path:
     raise PxlError(f"there is no file {quoted(reference)}", advice, rule="unresolved_import")
 
 
-def imported_paths(reference: str, beside: Path, config: Config, files: Files) -> list[Path]:
-    """Return the files that an import in the file `beside` names: one file, numbered images, or a folder's sources.
+def imported_paths(reference: str, from_file: Path, config: Config, files: Files) -> list[Path]:
+    """Return the files that an import in the file `from_file` names: one file, numbered images, or a folder's sources.
 
     A path that starts with a dot counts from that file, and any other from the project's source folder.
     """
@@ -71,13 +71,13 @@ def imported_paths(reference: str, beside: Path, config: Config, files: Files) -
     if not is_relative and not config.root:
         message = f"{quoted(reference)} counts from a project's source folder, and there is no {FILE_NAME}"
         raise PxlError(message, f"write {quoted('./' + reference)}", rule="unresolved_import")
-    folder = beside.parent if is_relative else config.src
+    folder = from_file.parent if is_relative else config.src
     target = folder / reference
     if "*" in target.name and not files.is_file(target):
         return _numbered_images(reference, target, files)
     if not reference.endswith("/"):
         path = locate(reference, folder, files)
-        if is_same_place(path, beside):
+        if is_same_place(path, from_file):
             raise PxlError("this file imports itself", "remove the import", rule="circular_dependency")
         return [path]
     target = Path(files.as_stored(target))
@@ -85,7 +85,7 @@ def imported_paths(reference: str, beside: Path, config: Config, files: Files) -
         advice = f"the path counts from the folder {quoted(folder)}"
         raise PxlError(f"there is no folder {quoted(reference)}", advice, rule="unresolved_import")
     paths = (target / name for name in files.file_names(target))
-    return [path for path in paths if is_source(path) and not is_same_place(path, beside)]
+    return [path for path in paths if is_source(path) and not is_same_place(path, from_file)]
 
 
 def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
@@ -136,20 +136,21 @@ class ProjectIndex:
             yield from (path for path in found if not self._config.excludes(path))
 
     @cached_property
-    def _homes(self) -> dict[Name, list[Path]]:
-        homes: dict[Name, list[Path]] = {}
+    def _files_by_name(self) -> dict[Name, list[Path]]:
+        files_by_name: dict[Name, list[Path]] = {}
         for path in self.sources():
             for name in self._outline(path).defined:
-                homes.setdefault(name, []).append(path)
-        return homes
+                files_by_name.setdefault(name, []).append(path)
+        return files_by_name
 
-    def homes(self, name: Name, beside: Path) -> list[Path]:
-        """Return the files that define this name, apart from the file `beside`."""
-        return [path for path in self._homes.get(name, ()) if not is_same_place(path, beside)]
+    def files_defining(self, name: Name, from_file: Path) -> list[Path]:
+        """Return the files that define this name, apart from the file `from_file`."""
+        return [path for path in self._files_by_name.get(name, ()) if not is_same_place(path, from_file)]
 
-    def names(self, kind: str, beside: Path) -> list[str]:
-        """Return the names of this kind that are defined in files other than `beside`."""
-        return [text for name_kind, text in self._homes if name_kind == kind and self.homes((kind, text), beside)]
+    def names(self, kind: str, from_file: Path) -> list[str]:
+        """Return the names of this kind that are defined in files other than `from_file`."""
+        names = [text for name_kind, text in self._files_by_name if name_kind == kind]
+        return [text for text in names if self.files_defining((kind, text), from_file)]
 
     def needs(self, path: Path) -> set[str]:
         """Return the real path of each file that `path` depends on, directly or through others."""
@@ -222,9 +223,10 @@ class ProjectIndex:
             except PxlError:
                 yield None
         for name in outline.used:
-            homes = self.homes(name, path)
-            yield from homes
-            if not homes and not outline.imports:  # An import may supply a name that the project does not define.
+            defining_files = self.files_defining(name, path)
+            yield from defining_files
+            # An import may supply a name that the project does not define.
+            if not defining_files and not outline.imports:
                 yield None
 
     def _located(self, reference: str, folder: Path) -> Path | None:

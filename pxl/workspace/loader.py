@@ -34,12 +34,13 @@ def load(
     The arguments after `path` apply to images. Without `analyze`, an image that has no palette gets a token per colour.
     """
     if is_source(path):
-        workspace.sound_config(path)  # This raises any error in the project's settings.
+        workspace.checked_config(path)  # This raises any error in the project's settings.
         return source_asset(workspace.open(path))
     from pxl.workspace.image_assets import load_together
     from pxl.workspace.image_tokens import Choices
 
-    return load_together(workspace, [path], Choices(options or ImageOptions(), analyze, confidence), name)[0]
+    [asset] = load_together(workspace, [path], Choices(options or ImageOptions(), analyze, confidence), name)
+    return asset
 
 
 def pictures(module: Module) -> Iterator[tuple[str, Drawn]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from pxl.diagnostics import PxlError, Span, quoted
 from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.semantics.palette import Palette
 from pxl.workspace.discovery import Input
 from pxl.workspace.files import Files
 from pxl.workspace.image_options import ImageOptions
@@ -18,11 +19,13 @@ _NUMBERED = re.compile(r"(.*?)(?:[-_. ]+(?:f|frame)?[-_ ]?)?\(?([0-9]{1,9})\)?",
 
 
 class Projects(Protocol):
-    """The part of a Workspace that finding a sequence needs. Importing Workspace here would be circular."""
+    """The part of a Workspace that reading an image needs. Importing Workspace here would be circular."""
 
     files: Files
 
     def config(self, path: Path) -> Config: ...
+    def checked_config(self, path: Path) -> Config: ...
+    def palette(self, written: str, folder: Path = ...) -> Palette: ...
 
 
 class NumberedName(NamedTuple):
@@ -101,13 +104,13 @@ def sequence_of(workspace: Projects, path: Path, options: ImageOptions | None = 
     return next((tuple(group) for group in groups if path in group), ())
 
 
-def as_pieces(workspace: Projects, inputs: Iterable[Input], options: ImageOptions | None = None) -> list[Input]:
-    """Merge the inputs that are frames of one sequence into the first of them."""
-    pieces = []
+def join_sequences(workspace: Projects, inputs: Iterable[Input], options: ImageOptions | None = None) -> list[Input]:
+    """Replace the inputs that are frames of one sequence by a single input, which lists all its frames."""
+    joined = []
     seen: set[str] = set()
     for file in inputs:
         if os.path.abspath(file.path) not in seen:
             frames = sequence_of(workspace, file.path, options)
             seen.update(map(os.path.abspath, frames))
-            pieces.append(file._replace(frames=frames, title=sequence_name(frames)) if frames else file)
-    return pieces
+            joined.append(file._replace(frames=frames, title=sequence_name(frames)) if frames else file)
+    return joined

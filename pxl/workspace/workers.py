@@ -22,16 +22,22 @@ _CHUNKS_AHEAD = 4  # Each worker may run this many chunks ahead of the caller, w
 _MOST_WORKERS = 61  # Windows allows no more.
 
 
-def in_order(job: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, worth: int) -> Iterator[Result]:
-    """Yield `job(item)` for each item. `worth` items take about as long as starting a process."""
+def parallel_map(
+    job: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, items_per_worker: int
+) -> Iterator[Result]:
+    """Yield `job(item)` for each item, in order, using `jobs` processes.
+
+    If `jobs` is None, one process is started for every `items_per_worker` items, up to the number of cores. That many
+    items should take about as long as starting a process.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = jobs or min(cores, len(items) // worth)
+    wanted = jobs or min(cores, len(items) // items_per_worker)
     workers = min(wanted, len(items), _MOST_WORKERS)
     if workers <= 1:
         yield from map(job, items)
         return
     # Chunks are small enough that the workers finish at about the same time.
-    chunk_size = max(1, min(worth // 4, len(items) // workers))
+    chunk_size = max(1, min(items_per_worker // 4, len(items) // workers))
     chunks = [items[start : start + chunk_size] for start in range(0, len(items), chunk_size)]
     yield from _in_workers(job, chunks, workers)
 

@@ -21,15 +21,15 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
 from pxl.workspace.label_files import LabelFiles
 from pxl.workspace.maps import art_of
-from pxl.workspace.sequences import as_pieces, sequence_name
+from pxl.workspace.sequences import sequence_name
 from pxl.workspace.settings import Config, find_config, read_config
 
 if TYPE_CHECKING:
     from pxl.workspace.characters import Character, Characters
-    from pxl.workspace.image_tokens import Choices, Reading
+    from pxl.workspace.image_tokens import Choices, LabelledFrames
 
 _SHARED_MODULES = 256
-_KEPT_READINGS = 8
+_CACHED_CHARACTERS = 8
 
 
 class Workspace:
@@ -56,11 +56,13 @@ class Workspace:
         self._configs: dict[Path | None, Config] = {None: Config()}
         self._by_folder: dict[str, Config] = {}
         self._indexes: dict[Path | None, ProjectIndex] = {}
+        # `shared` is `open` with a cache, for files that others refer to.
         self.shared: Callable[[Path], Module] = lru_cache(_SHARED_MODULES)(self.open)
         self._images = lru_cache(_SHARED_MODULES)(self._open_images)
         self.label_files = LabelFiles(self.files, self.shared)
         self._characters: dict[ImageOptions, Characters] = {}
-        self._readings = lru_cache(_KEPT_READINGS)(self._read_character)
+        # A character is labelled as a whole, and each of its files asks for the result.
+        self.labelled_frames = lru_cache(_CACHED_CHARACTERS)(self._label_character)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process starts with empty caches."""
@@ -95,7 +97,7 @@ class Workspace:
             self._configs[path] = read_config(path, self.files)
         return self._configs[path]
 
-    def sound_config(self, path: Path) -> Config:
+    def checked_config(self, path: Path) -> Config:
         """Return a file's settings, or raise their first error, since faulty settings would silently misread it."""
         config = self.config(path)
         raise_first_error(config.findings)
@@ -144,14 +146,10 @@ class Workspace:
             self._characters[options] = Characters(self, self.label_files, options)
         return self._characters[options]
 
-    def reading(self, character: "Character", choices: "Choices") -> "Reading | None":
-        """Give tokens to a character's frames. The result is cached, since each of its files asks for it."""
-        return self._readings(character, choices)
+    def _label_character(self, character: "Character", choices: "Choices") -> "LabelledFrames | None":
+        from pxl.workspace.image_tokens import label_character
 
-    def _read_character(self, character: "Character", choices: "Choices") -> "Reading | None":
-        from pxl.workspace.image_tokens import read_character
-
-        return read_character(self, character, choices)
+        return label_character(self, character, choices)
 
     def index(self, path: Path) -> ProjectIndex:
         config = self.config(path)
@@ -185,21 +183,19 @@ class Workspace:
 
     def _open_images(self, paths: Sequence[Path]) -> Module:
         """Return a module for an imported image, or for numbered images, which also make an animation."""
-        from pxl.workspace.image_assets import load_together
-        from pxl.workspace.image_tokens import Choices
+        from pxl.workspace.image_assets import load_as_one
 
         name = sequence_name(paths) if len(paths) > 1 else None
-        pieces = [piece.path for piece in as_pieces(self, map(Input, paths))]
-        assets = load_together(self, pieces, Choices(ImageOptions()), name)
-        drawings = [drawing for asset in assets for drawing in asset.drawings]
-        animations = [animation for asset in assets for animation in asset.animations]
+        asset = load_as_one(self, paths, ImageOptions(), name)
+        animations = asset.animations
         if name and not animations:
-            animations.append(Animation(name, [Frame(drawing, DEFAULT_DURATION) for drawing in drawings]))
-        return Module(image_document(drawings, animations, Span.of_file(paths[0])), paths[0], self)
+            animations = [Animation(name, [Frame(drawing, DEFAULT_DURATION) for drawing in asset.drawings])]
+        document = image_document(asset.drawings, animations, Span.of_file(asset.path))
+        return Module(document, asset.path, self)
 
     def mentioning(self, group: str, name: str, beside: Path) -> list[Module]:
         modules = []
-        for path in self.index(beside).homes((group, name), beside):
+        for path in self.index(beside).files_defining((group, name), beside):
             with suppress(PxlError):
                 modules.append(self.shared(path))
         return modules

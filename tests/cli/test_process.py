@@ -14,7 +14,7 @@ from replay_files import drawn
 
 from pxl.cli.process import windows_arguments
 from pxl.diagnostics import PxlError
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 
 from helpers import EXAMPLES, needs_posix, pxl, save, write
 
@@ -27,7 +27,7 @@ import multiprocessing, os, sys, time
 from pathlib import Path
 from pxl.cli.process import run
 from pxl.formats.atomic import drafting
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 
 def job(_):
     os.write(1, b"%d\\n" % os.getpid())
@@ -35,7 +35,7 @@ def job(_):
 
 def command(_):
     with drafting() as drafts, drafts.open(Path("out/a.png")):
-        list(in_order(job, range(8), 2, 1))
+        list(parallel_map(job, range(8), 2, 1))
 
 if __name__ == "__main__":
     multiprocessing.set_start_method(sys.argv[1])
@@ -74,11 +74,11 @@ def test_a_batch_ends_at_once_and_leaves_nothing(method, victim, how, status, sa
 
 @pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
 def test_workers_keep_the_order_and_pass_on_errors():
-    assert list(in_order(abs, range(0, -500, -1), 3, 8)) == list(range(500))
+    assert list(parallel_map(abs, range(0, -500, -1), 3, 8)) == list(range(500))
     with pytest.raises(ValueError, match="non-negative"):
-        list(in_order(time.sleep, [0, 0, -1, 0], 2, 1))
+        list(parallel_map(time.sleep, [0, 0, -1, 0], 2, 1))
     with pytest.raises(PxlError, match="worker process was killed"):
-        list(in_order(os._exit, [1, 1], 2, 1))
+        list(parallel_map(os._exit, [1, 1], 2, 1))
 
 
 SPAWNING = "import multiprocessing, pxl.cli; multiprocessing.set_start_method('spawn'); pxl.cli.main()"

@@ -22,7 +22,7 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.sequences import numbered_groups, sequence_name
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.stated_frames import image_of
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
 _ATLAS_SIDE = 1024  # The default largest side of an atlas page.
@@ -105,7 +105,7 @@ class Inventory:
         groups = numbered_groups(to_read)
         numbered = {path for group in groups for path in group}
         groups += [[path] for path in to_read if path not in numbered]
-        results = in_order(partial(survey, self._descriptions), groups, run.jobs, worth=100)
+        results = parallel_map(partial(survey, self._descriptions), groups, run.jobs, items_per_worker=100)
         for group_pieces in run.progress(results, len(groups)):
             pieces += group_pieces
         characters = Workspace(use_project=False).characters(ImageOptions())

@@ -27,7 +27,7 @@ from pxl.workspace.image_reading import options_for, whole_frames
 from pxl.workspace.loader import load
 from pxl.workspace.maps import map_of
 from pxl.workspace.project_art import SourceTable
-from pxl.workspace.sequences import as_pieces, sequence_of
+from pxl.workspace.sequences import join_sequences, sequence_of
 from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
 
@@ -86,7 +86,7 @@ def files_with_maps(workspace: Workspace, path: Path) -> Sequence[Path]:
     names = workspace.files.file_names(path.parent)
     images = [path.with_name(name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
     candidates = [Input(image) for image in images if image.name.startswith(path.stem) or image.stem.isdecimal()]
-    for candidate in as_pieces(workspace, candidates):
+    for candidate in join_sequences(workspace, candidates):
         if candidate.stem == path.stem:
             return candidate.files
     return [path]

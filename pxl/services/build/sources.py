@@ -28,10 +28,10 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.maps import art_of, map_of
 from pxl.workspace.project_art import SourceTable
-from pxl.workspace.sequences import as_pieces
+from pxl.workspace.sequences import join_sequences
 from pxl.workspace.settings import Config
 from pxl.workspace.stated_frames import sheet_data_files
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
 # This many batches take about as long as starting a worker process. A batch is slow if it needs roles.
@@ -64,7 +64,7 @@ class Sources:
         found = walk(config.src, ART_SUFFIXES, findings, self._skip_or_record_folder)
         # A map, such as a normal map, belongs to another file and is not art itself.
         self.paths = {self._name(path): path for path in found if not art_of(self.workspace, path)}
-        assets = as_pieces(self.workspace, map(Input, self.paths.values()))
+        assets = join_sequences(self.workspace, map(Input, self.paths.values()))
         self.assets = {self._name(asset.path): asset for asset in assets}
         self.asset_of = {self._name(path): name for name, asset in self.assets.items() for path in asset.files}
         self.touchup_paths = [path for folder in self.folders for path in touchup_paths(self.workspace.files, folder)]
@@ -268,7 +268,7 @@ class Sources:
         if path.suffix.lower() not in IMAGE_SUFFIXES:
             return []
         config = self.workspace.config(path)
-        options = ImageOptions().under(config.artwork(path), config.root or Path())
+        options = ImageOptions().with_settings(config.artwork(path), config.root or Path())
         return sheet_data_files(self.workspace.files, path, options)
 
     def key(self, name: str) -> str | None:
@@ -308,7 +308,9 @@ class Sources:
         batches = [[self._request(name, missing[name]) for name in names] for names in by_character.values()]
         needs_roles = any(request.needs_roles for request in chain.from_iterable(batches))
         batches_per_worker = _SLOW_BATCHES_PER_WORKER if needs_roles else _QUICK_BATCHES_PER_WORKER
-        batch_results = in_order(partial(read_sources, self.workspace), batches, run.jobs, worth=batches_per_worker)
+        batch_results = parallel_map(
+            partial(read_sources, self.workspace), batches, run.jobs, items_per_worker=batches_per_worker
+        )
         results = run.progress(chain.from_iterable(batch_results), len(missing))
         for name, loaded in zip(chain.from_iterable(by_character.values()), results, strict=True):
             self._store(name, loaded, write_cache=not run.dry_run)
@@ -337,7 +339,11 @@ class Sources:
     def _options(self, name: str) -> ImageOptions:
         assert self.config.root
         path = self.paths[name]
-        return ImageOptions() if is_source(path) else ImageOptions().under(self.config.artwork(path), self.config.root)
+        return (
+            ImageOptions()
+            if is_source(path)
+            else ImageOptions().with_settings(self.config.artwork(path), self.config.root)
+        )
 
     def _store(self, name: str, loaded: Loaded, write_cache: bool) -> None:
         """Report what reading an asset found. Unless that is an error, record the asset and keep its sprites."""

@@ -23,10 +23,10 @@ from pxl.services.check.earlier import Earlier
 from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.services.check.inspection import Inspection
 from pxl.workspace.characters import Character
-from pxl.workspace.image_assets import image_asset, reading_of, unsure_remarks
+from pxl.workspace.image_assets import image_asset, label_with_character, unsure_remarks
 from pxl.workspace.image_options import parse_size
 from pxl.workspace.image_reading import options_for
-from pxl.workspace.image_tokens import Choices, read_together
+from pxl.workspace.image_tokens import Choices, label_together
 from pxl.workspace.label_files import LabelFile
 
 _ABOUT_EYES = ("lost_anchor", "not_contained", "not_paired", "lost_detail", "hole")
@@ -156,9 +156,9 @@ def _with_tokens(file: ImageFile, label_file: LabelFile | None, reader: ImageRea
     choices = Choices(reader.options, analyze)
     if label_file:
         character = Character(label_file.name, (file.path,), label_file)
-        reading = read_together(reader.workspace, [(file.path, file.image)], character, choices)
+        reading = label_together(reader.workspace, [(file.path, file.image)], character, choices)
     else:
-        reading = reading_of(reader.workspace, file.path, file.image, choices)
+        reading = label_with_character(reader.workspace, file.path, file.image, choices)
     return image_asset(file.path, file.image, reading)
 
 

@@ -14,11 +14,11 @@ from pxl.diagnostics import Finding, PxlError, Span, json_path, quoted
 from pxl.rules.artwork import Requirements
 from pxl.workspace.discovery import Input, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import options_for, read_image
+from pxl.workspace.image_reading import read_image
 from pxl.workspace.loader import load
 from pxl.workspace.maps import art_of, map_of
 from pxl.workspace.project_art import SourceTable, source_tables, tables_taking
-from pxl.workspace.sequences import as_pieces
+from pxl.workspace.sequences import join_sequences
 from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
 
@@ -77,7 +77,7 @@ def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding
     art: list[Path] = []
     for path in with_maps:
         art += art_of(workspace, path) or [path]
-    for art_input in as_pieces(workspace, map(Input, dict.fromkeys(art))):
+    for art_input in join_sequences(workspace, map(Input, dict.fromkeys(art))):
         from pxl.services.build.companions import read_companions, read_maps
 
         config = workspace.config(art_input.path)
@@ -121,12 +121,12 @@ def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", 
 def broken_animations(workspace: Workspace, paths: Iterable[Path], options: ImageOptions) -> Iterator[Finding]:
     """Load each animation whole, and report what stops that. The rules read one file at a time, and would miss it."""
     images = [Input(path) for path in paths if not is_source(path)]
-    for art_input in as_pieces(workspace, images, options):
+    for art_input in join_sequences(workspace, images, options):
         config = workspace.config(art_input.path)
         settings = config.artwork(art_input.path)
         try:
             if art_input.frames:
-                read_image(workspace, art_input.path, options_for(workspace, art_input.path, options), hints=False)
+                read_image(workspace, art_input.path, options)
             elif "animations" in settings or "duration" in settings:
                 asset = load(workspace, art_input.path, options, analyze=False)
                 if settings.get("animations") and not asset.layout.cells:

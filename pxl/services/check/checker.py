@@ -43,7 +43,7 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
 from pxl.workspace.maps import art_of
 from pxl.workspace.settings import FILE_NAME
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -236,7 +236,7 @@ def _check_in_groups(
 ) -> Iterable[Report[Checked]]:
     group_size = min(_LARGEST_GROUP, len(files) // _FEWEST_GROUPS + 1)
     groups = [files[start : start + group_size] for start in range(0, len(files), group_size)]
-    reports = in_order(checker.check_files, groups, jobs, worth=_FILES_WORTH_WORKERS // group_size)
+    reports = parallel_map(checker.check_files, groups, jobs, items_per_worker=_FILES_WORTH_WORKERS // group_size)
     return progress(reports, len(groups))
 
 

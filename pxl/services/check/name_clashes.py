@@ -12,7 +12,7 @@ from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
 from pxl.workspace.loader import load
 from pxl.workspace.maps import art_of
 from pxl.workspace.project_art import SourceTable, source_tables
-from pxl.workspace.sequences import as_pieces, frame_number
+from pxl.workspace.sequences import frame_number, join_sequences
 from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
 
@@ -81,7 +81,7 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
 
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
     variants = [SourceTable.of(config, "variants", name) for name in config.get("variants", default={})]
-    inputs = as_pieces(workspace, map(Input, paths))
+    inputs = join_sequences(workspace, map(Input, paths))
     parts = {file: part_of(load(workspace, file.path, analyze=False)) for file in inputs}
     sources = {file.path.with_suffix("") for file, part in parts.items() if is_source(file.path) and part.sprites}
     pieces = []

@@ -129,7 +129,7 @@ def described_sheets(workspace: Workspace, art: Sequence[Path], changed: Sequenc
         return
     for path in art:
         config = workspace.config(path)
-        names = sheet_data_names(path, ImageOptions().under(config.artwork(path), config.root or Path()))
+        names = sheet_data_names(path, ImageOptions().with_settings(config.artwork(path), config.root or Path()))
         if path.suffix.lower() in IMAGE_SUFFIXES and descriptions.intersection(map(os.path.abspath, names)):
             yield path
 

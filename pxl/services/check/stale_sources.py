@@ -15,8 +15,8 @@ from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import SourceTable, tables_taking
-from pxl.workspace.sequences import as_pieces
-from pxl.workspace.workers import in_order
+from pxl.workspace.sequences import join_sequences
+from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
 Pair = tuple[Path, Path]  # An image, and its source.
@@ -35,7 +35,7 @@ def stale_sources(
         if own_pairs and selection_for(path).is_on("stale_source") and not config.excludes(path):
             found += own_pairs
     pairs = list(dict.fromkeys(found))
-    findings = in_order(partial(_check, workspace), pairs, jobs, worth=_PAIRS_WORTH_WORKERS)
+    findings = parallel_map(partial(_check, workspace), pairs, jobs, items_per_worker=_PAIRS_WORTH_WORKERS)
     for (image, _), finding in zip(pairs, findings):
         if finding:
             yield from selection_for(image).findings_to_report([finding])
@@ -52,7 +52,7 @@ def _pairs_in(workspace: Workspace, folder: str) -> dict[Path, list[Pair]]:
     if not sources:
         return {}
     pairs: dict[Path, list[Pair]] = {}
-    for image in as_pieces(workspace, map(Input, images)):
+    for image in join_sequences(workspace, map(Input, images)):
         if source := sources.get(image.stem):
             for path in (*image.files, source):
                 pairs.setdefault(path, []).append((image.path, source))

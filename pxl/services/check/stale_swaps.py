@@ -13,7 +13,7 @@ from pxl.rules.selection import Selection
 from pxl.services.check.change import Change
 from pxl.services.hints import command
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import options_for, read_file
+from pxl.workspace.image_reading import read_file
 from pxl.workspace.label_files import LabelFile, identity
 from pxl.workspace.sequences import sequence_of
 from pxl.workspace.subjects import names_pose, words_of
@@ -91,8 +91,7 @@ class _Swap:
             yield self._note(image, counterpart, message, redrawn)
 
     def _frames(self, path: Path) -> "Sequence[Pixels]":
-        options = options_for(self._workspace, path, ImageOptions())
-        return read_file(self._workspace, path, options, hints=False).picture.frames
+        return read_file(self._workspace, path, ImageOptions()).picture.frames
 
     def _note(self, image: Path, target: Path, message: str, pixels: Mask | None = None) -> Finding:
         words: list[str | Path] = ["recolor", image, "--like", self._original.path, self._file.path, "-o", target]

@@ -70,7 +70,7 @@ def load_with_nodes(workspace: Workspace, path: Path, images: ImageOptions, anal
     """Load a file, and return it with its objects as they are written. An image has no such objects."""
     if not is_source(path):
         return load(workspace, path, images, analyze=analyze), {}
-    workspace.sound_config(path)
+    workspace.checked_config(path)
     module = workspace.open(path)
     return source_asset(module), written_objects(module.document)
 

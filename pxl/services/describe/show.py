@@ -22,7 +22,7 @@ from pxl.services.writer import Destination
 from pxl.workspace.discovery import ART_SUFFIXES, Input
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
-from pxl.workspace.sequences import as_pieces
+from pxl.workspace.sequences import join_sequences
 from pxl.workspace.workspace import Workspace
 
 
@@ -149,7 +149,7 @@ def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, imag
     """Return a view of each file. The report fails if no file has what `choice` asks for."""
     report: Report[list[View]] = Report([])
     known: list[str] = []
-    sources = as_pieces(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings), images)
+    sources = join_sequences(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings), images)
     for source in sources:
         try:
             asset = load(workspace, source.path, images)

@@ -39,8 +39,8 @@ from pxl.workspace.characters import Character, sorted_naturally
 from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import given_palette
-from pxl.workspace.image_tokens import Choices, character_image, is_palette_of, read_together, says_meaning
+from pxl.workspace.image_reading import given_palette, read_file
+from pxl.workspace.image_tokens import Choices, is_more_than_colors, is_palette_of, label_together
 from pxl.workspace.label_files import LabelFile, identity, written_name
 from pxl.workspace.subjects import label_folder
 from pxl.workspace.workspace import Workspace
@@ -77,13 +77,13 @@ def _read_labels(
     if file and not images:  # Only its swaps are left.
         return _Reading(Labelling(file.labels.palette, []), None)
     given = given_palette(workspace, character.images[0], options)
-    if file and given and says_meaning(given) and not is_palette_of(file, given):
+    if file and given and is_more_than_colors(given) and not is_palette_of(file, given):
         message = f"this image has labels in {file.path}, and is also given a palette with other tokens"
         raise PxlError(message, "take that palette away, or delete the label file")
-    labelling = read_together(workspace, list(images.items()), character, Choices(options)).labelling
+    labelling = label_together(workspace, list(images.items()), character, Choices(options)).labelling
     if file:
         return _Reading(labelling, given, broken=_broken_by_new_poses(labelling))
-    if says_meaning(given):
+    if is_more_than_colors(given):
         return _Reading(labelling, given)
     return _Reading(replace(labelling, palette=storable_palette(labelling.palette)), given, labelling.part_confidence)
 
@@ -139,7 +139,7 @@ class LabelDraft:
 
     def _read(self, character: Character) -> dict[Path, ImageFrames]:
         """Raises the error of any image, whose labels would otherwise be dropped."""
-        return {path: character_image(self._draft.saved, path, self._options) for path in character.images}
+        return {path: read_file(self._draft.saved, path, self._options) for path in character.images}
 
     def _add_swap(self, swap: Character) -> Character:
         """Returns it with the colours that it has now."""
@@ -242,7 +242,7 @@ class LabelDraft:
         name, given = self.path.name.removesuffix(LABELS_SUFFIX), self._reading.given
         reference, palette = name, [palette_text(replace(self._palette, name=name))]
         # A palette that a team has written stays the one place that says what its tokens mean.
-        if given and says_meaning(given) and is_source(Path(given.span.source.name)):
+        if given and is_more_than_colors(given) and is_source(Path(given.span.source.name)):
             file = json_path(os.path.relpath(given.span.source.name, self.path.parent))
             reference, palette = f"{INCLUDE}{file}#{given.name}", []
         guesses = {"confidence": self._reading.confidence} if self._reading.confidence else {}
@@ -283,7 +283,7 @@ class LabelDraft:
     def _update_palette(self) -> None:
         """Add the colours that the frames have gained, and drop the guessed relationships that they have outgrown."""
         draft, palette = self._draft, self._palette
-        if not (self._label_file or says_meaning(self._reading.given)):
+        if not (self._label_file or is_more_than_colors(self._reading.given)):
             return
         owner = draft.made_from(self.labels)[0]
         stored, editor, node = draft.palette(owner), draft.editor(owner.path), draft.node(owner)

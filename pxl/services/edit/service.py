@@ -51,7 +51,7 @@ def edit(
     """
     report = Report(Edited({}, []), is_one_whole=True)
     with drafting(workspace, path, report) as draft:
-        workspace.sound_config(path)
+        workspace.checked_config(path)
         sources = [file for file in also if is_source(file)]
         if is_source(path) and not is_label_file(path):
             draft.gather([path, *sources])

@@ -38,7 +38,7 @@ def draw(
     """Paint each stroke over what is there by then. Nothing is written. The result is for `output`, if given."""
     report = Report(Edited({}, []))
     with drafting(workspace, path, report) as draft:
-        workspace.sound_config(path)
+        workspace.checked_config(path)
         if not is_source(path):
             raise PxlError("only a source file can be drawn on", "make one with pxl import")
         draft.paths = [draft.spelt(path)]

@@ -105,7 +105,7 @@ def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: S
         return edit(workspace, path, [Rename(use.name, new)], sprite=use.owner.name, kinds=[use.owner.kind], also=also)
     report = Report(Edited({}, []), is_one_whole=True)
     with drafting(workspace, path, report) as draft:
-        workspace.sound_config(path)
+        workspace.checked_config(path)
         draft.gather([path, *also])
         _rename_object(draft, use, new)
     return report
@@ -120,7 +120,8 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
         raise PxlError(f"{quoted(new)} cannot be a name", 'use letters, digits, "_" and "-"')
     if new == use.name:
         return
-    if new in home.document.defined(use.group) or draft.workspace.index(home.path).homes((use.group, new), home.path):
+    other_files = draft.workspace.index(home.path).files_defining((use.group, new), home.path)
+    if other_files or new in home.document.defined(use.group):
         raise PxlError(f"the name {quoted(new)} is taken", "choose another")
 
     before = snapshot(draft)

@@ -20,7 +20,7 @@ from pxl.services.batch import Run
 from pxl.services.report import Output, Report
 from pxl.services.writer import Writer
 from pxl.workspace.discovery import walk
-from pxl.workspace.workers import in_order
+from pxl.workspace.workers import parallel_map
 
 _CONNECTIONS = 4
 _FILES_WORTH_WORKERS = 100  # Fewer files are scanned sooner than worker processes start.
@@ -61,7 +61,7 @@ class LocalFiles:
         remaining = [
             source for source in self.sources if key_of(source) not in done and not self.reviewed.holds(source)
         ]
-        return len(remaining), in_order(self.scanner, remaining, self.jobs, worth=_FILES_WORTH_WORKERS)
+        return len(remaining), parallel_map(self.scanner, remaining, self.jobs, items_per_worker=_FILES_WORTH_WORKERS)
 
 
 def parse_ids(text: str) -> range:

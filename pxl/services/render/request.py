@@ -34,10 +34,12 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
             packing = packing_of(options)
         together = batch.inputs if destination.file else []
         packer = AtlasRenderer(checker, options, packing, together)
-        report = batch.run(packer, worth=50, at_once=bool(together), named=destination.file, makes_copies=True)
+        report = batch.run(
+            packer, items_per_worker=50, at_once=bool(together), named=destination.file, makes_copies=True
+        )
     else:
         job = Renderer(checker, options, look, is_only_input=len(batch.inputs) == 1)
-        report = batch.run(job, worth=50, named=destination.file, makes_copies=True)
+        report = batch.run(job, items_per_worker=50, named=destination.file, makes_copies=True)
     if not (report.outputs or report.failed):
         raise _nothing_drawn(workspace, batch, paths, options)
     return report

@@ -18,9 +18,8 @@ from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Token
 from pxl.semantics.parts import MATERIALS, part_of
 from pxl.workspace.discovery import is_source
-from pxl.workspace.image_frames import read_frames
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import options_for
+from pxl.workspace.image_reading import read_file
 from pxl.workspace.loader import pictures
 from pxl.workspace.workspace import Workspace
 
@@ -86,7 +85,7 @@ def thumbnail(workspace: Workspace, path: Path) -> str | None:
 
 def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:
     if not is_source(path):
-        image = read_frames(path, workspace.files, options_for(workspace, path, ImageOptions()), hints=False)
+        image = read_file(workspace, path, ImageOptions())
         return image.frames[0] if image.frames else None
     module = workspace.open(path)
     if not module.document.pictures:

@@ -14,7 +14,7 @@ from pxl.services.build.targets import Sizing
 from pxl.services.studio.cards import files_of
 from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.loader import load
-from pxl.workspace.sequences import as_pieces, numbered_groups
+from pxl.workspace.sequences import join_sequences, numbered_groups
 from pxl.workspace.workspace import Workspace
 
 _MAX_PIXELS = 1 << 22
@@ -110,7 +110,7 @@ def open_subject(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXELS
     files_to_load = files[:1] if is_source(files[0]) else files  # A source file replaces the images after it.
     assets = []
     errors = []
-    for entry in as_pieces(workspace, map(Input, files_to_load)):
+    for entry in join_sequences(workspace, map(Input, files_to_load)):
         try:
             if not is_source(entry.path):  # Check an image's size before analysing it, which is slow.
                 _check_size(load(workspace, entry.path, analyze=False).drawings, max_pixels)

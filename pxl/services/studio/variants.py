@@ -91,7 +91,7 @@ def with_variant(
         raise PxlError(f"{quoted(name)} cannot be the name of a variant", 'use letters, digits and "-", as in red-team')
     if not recipe:
         raise PxlError("this variant would change nothing", "choose a colour for a part first")
-    config = workspace.sound_config(files[0])
+    config = workspace.checked_config(files[0])
     assert config.root
     old_table = config.get("variants", name, default={})
     sources = old_table.get("sources", ["**"]) if old_table else []

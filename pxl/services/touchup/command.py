@@ -22,7 +22,7 @@ from pxl.services.writer import Writer
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, is_touchup
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import tables_taking
-from pxl.workspace.sequences import as_pieces
+from pxl.workspace.sequences import join_sequences
 from pxl.workspace.workspace import Workspace
 
 
@@ -33,7 +33,7 @@ def start_touchups(workspace: Workspace, paths: Sequence[Path], by: float | None
     with checking("--by"):
         Sizing(1 if by is None else by).scaling()  # This raises if the size is not allowed.
     report = Report(None)
-    for source in as_pieces(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings)):
+    for source in join_sequences(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings)):
         with report.catching(source.path):
             for outputs in _start(workspace, source, by, sprite, report.remarks):
                 Writer().write(*outputs)
@@ -75,7 +75,7 @@ def _start(
 
 
 def _built_sizes(workspace: Workspace, path: Path) -> dict[float, Sizing]:
-    config = workspace.sound_config(path)
+    config = workspace.checked_config(path)
     built: dict[float, Sizing] = {}
     for table in tables_taking(path, config):
         if table.keys[0] == "atlases":

@@ -67,7 +67,7 @@ def transform_paths(
     sheet = _sheet(workspace, batch.inputs, changes, options)
     also_read = [options.images.parent, *example_files]
     named = options.destination.file
-    report = batch.run(job, worth=_INPUTS_PER_WORKER, also_read=also_read, named=named, makes_copies=True)
+    report = batch.run(job, items_per_worker=_INPUTS_PER_WORKER, also_read=also_read, named=named, makes_copies=True)
     if not (report.outputs or report.failed):  # No input had the sprite that was asked for.
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)

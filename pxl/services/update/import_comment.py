@@ -117,5 +117,7 @@ def as_imported(options: ImageOptions, source: Source) -> ImageOptions:
         advice = "write the flags of the import, as in --grid 16x16 --spacing 1, or delete the line"
         span = Span(source, *line.span(1))
         raise PxlError(f"this comment cannot be read: {error}", advice, span=span) from error
-    merged = replace(options.under(recorded, Path()), max_colors=options.max_colors or recorded.get("max_colors"))
+    merged = replace(
+        options.with_settings(recorded, Path()), max_colors=options.max_colors or recorded.get("max_colors")
+    )
     return merged if merged.grid else replace(merged, margin=options.margin, spacing=options.spacing)
