@@ -228,7 +228,7 @@ def _stacked_runs(mask: Mask) -> Ints:
     return rects[np.lexsort((rects[:, 0], rects[:, 1]))]
 
 
-class Part(NamedTuple):
+class PlannedRegion(NamedTuple):
     """What becomes one region."""
 
     name: str
@@ -236,7 +236,7 @@ class Part(NamedTuple):
     role: Role | None
 
 
-def paint_order(parts: Sequence[Part], links: Sequence[Relationship]) -> list[int]:
+def paint_order(parts: Sequence[PlannedRegion], links: Sequence[Relationship]) -> list[int]:
     """Order the indexes of the parts: fills and shades, then outlines, then anchors. Containers precede contents."""
     container_of = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
     layer_of = {part.token: _LAYER_OF_ROLE.get(part.role, 0) for part in parts}
@@ -255,7 +255,9 @@ def paint_order(parts: Sequence[Part], links: Sequence[Relationship]) -> list[in
     return sorted(range(len(parts)), key=sort_key)
 
 
-def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship]) -> Iterator[tuple[int, Definition]]:
+def trace_regions(
+    top: Ints, parts: Sequence[PlannedRegion], links: Sequence[Relationship]
+) -> Iterator[tuple[int, Definition]]:
     """Yield the index and definition of each part. `parts` is in paint order, and `top` maps pixels to its indexes.
 
     A fill or a shade may run on beneath later outlines, anchors and parts of its own ramp, if that is shorter to write.
@@ -284,7 +286,9 @@ def trace_parts(top: Ints, parts: Sequence[Part], links: Sequence[Relationship])
         yield index, definition
 
 
-def _part_shapes(top: Ints, parts: Sequence[Part], links: Sequence[Relationship], paired: set[str]) -> Iterator[Mask]:
+def _part_shapes(
+    top: Ints, parts: Sequence[PlannedRegion], links: Sequence[Relationship], paired: set[str]
+) -> Iterator[Mask]:
     """Yield the pixels that each part must cover: those where it shows, and those of the parts within it."""
     boxes = list(bounding_boxes(top, len(parts)))
     containers: dict[int, Mask] = {}  # Only these masks are stored, because on a sheet each mask is very large.
@@ -304,7 +308,7 @@ def _part_shapes(top: Ints, parts: Sequence[Part], links: Sequence[Relationship]
     return map(shape, range(len(parts)))
 
 
-def _nestings(parts: Sequence[Part], links: Sequence[Relationship]) -> list[tuple[int, int]]:
+def _nestings(parts: Sequence[PlannedRegion], links: Sequence[Relationship]) -> list[tuple[int, int]]:
     """Return the index of each container with that of each later part within it, the topmost container first."""
     indexes_of: dict[str, list[int]] = {}
     for index, part in enumerate(parts):

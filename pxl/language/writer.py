@@ -13,7 +13,7 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.geometry.flood import bounding_boxes
 from pxl.geometry.mask import Ints, renumbered
 from pxl.language.layout import Noted, object_text
-from pxl.language.tracer import Part, paint_order, trace, trace_parts
+from pxl.language.tracer import PlannedRegion, paint_order, trace, trace_regions
 from pxl.semantics.animation import Animation, Tag
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Mark, Match, Palette, Relation, Relationship
@@ -127,14 +127,14 @@ def _regions_from_tokens(drawing: Drawing) -> dict[str, Any]:
     for index in used:
         token, _, role = drawing.tokens[index]
         has_own_role = role != drawing.palette.roles.get(token)
-        parts.append(Part(f"{token}-{role}" if has_own_role else token, token, role))
+        parts.append(PlannedRegion(f"{token}-{role}" if has_own_role else token, token, role))
     holding = [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
     links = drawing.palette.derivations + holding
     order = paint_order(parts, links)
     parts = [parts[index] for index in order]
     top = renumbered(top, np.argsort(order))
     fields = {}
-    for z, definition in trace_parts(top, parts, links):
+    for z, definition in trace_regions(top, parts, links):
         part = parts[z]
         if part.name != part.token:
             definition |= {"token": part.token, "role": part.role}

@@ -19,7 +19,7 @@ from pxl.language.sprites import SpriteDef
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import put_additions, token_keys
 from pxl.language.token_mentions import object_field
-from pxl.language.tracer import Part, paint_order, trace_parts
+from pxl.language.tracer import PlannedRegion, paint_order, trace_regions
 from pxl.language.values import token_name
 from pxl.language.writer import map_fields
 from pxl.resolve.module import Module
@@ -57,12 +57,14 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
     if np.array_equal(now.pixels, after.pixels) and not anew:
         return False
     is_map = before.flat is not None
-    parts = [] if is_map else [Part(region.name, region.token, now.role_of(region)) for region in before.regions]
+    parts = (
+        [] if is_map else [PlannedRegion(region.name, region.token, now.role_of(region)) for region in before.regions]
+    )
     firsts = {part.token: index for index, part in reversed(list(enumerate(parts)))}
     namer = Namer(part.name for part in parts)
     for token in (token for token in after.tokens if token.name not in firsts):
         firsts[token.name] = len(parts)
-        parts.append(Part(namer.claim(token.name), token.name, token.role))
+        parts.append(PlannedRegion(namer.claim(token.name), token.name, token.role))
     top = renumbered(after.token_map, [firsts[token.name] for token in after.tokens])
     if not is_map:
         # Where several regions have one colour, each pixel stays with the region that it was in.
@@ -116,7 +118,7 @@ def _mend_regions(
     regions: Node,
     sprite: SpriteDef,
     before: Drawing,
-    parts: list[Part],
+    parts: list[PlannedRegion],
     top: Ints,
     links: list[Relationship],
     editor: Editor,
@@ -139,7 +141,7 @@ def _mend_regions(
         stale |= {region.name for region in homes if inner.any()}
     while more := {one.name for one in sprite.regions if not stale.isdisjoint(one.needs)} - stale:
         stale |= more
-    keys, traced = {token_name(key): key for key in regions}, dict(trace_parts(top, parts, links))
+    keys, traced = {token_name(key): key for key in regions}, dict(trace_regions(top, parts, links))
     height = int(max((region.z for region in before.regions), default=-1))
     for index, part in enumerate(parts):
         key = keys.get(part.name, part.name)
@@ -152,13 +154,15 @@ def _mend_regions(
             editor.remove(regions, key)
 
 
-def _replace_regions(node: Node, parts: list[Part], top: Ints, links: list[Relationship], editor: Editor) -> None:
+def _replace_regions(
+    node: Node, parts: list[PlannedRegion], top: Ints, links: list[Relationship], editor: Editor
+) -> None:
     """On a new canvas, or over a background, every shape is traced anew."""
     regions = node.get("regions") or {}
     keys, order = {token_name(key): key for key in regions}, paint_order(parts, links)
     parts, top = [parts[index] for index in order], np.append(np.argsort(order), -1).astype(np.int32)[top]
     namer, definitions = Namer(keys), dict[str, Any]()
-    for z, shape in trace_parts(top, parts, links):
+    for z, shape in trace_regions(top, parts, links):
         key = keys.get(parts[z].name) or namer.claim(parts[z].name.removesuffix(" (background)"))
         part = parts[z]._replace(name=token_name(key))
         definitions[key] = _definition(shape, part, regions.get(key)) | {"z": len(definitions)}
@@ -171,6 +175,6 @@ def _replace_regions(node: Node, parts: list[Part], top: Ints, links: list[Relat
         editor.put(regions, key, definition)
 
 
-def _definition(shape: dict[str, Any], part: Part, written: object) -> dict[str, Any]:
+def _definition(shape: dict[str, Any], part: PlannedRegion, written: object) -> dict[str, Any]:
     kept = {field: written[field] for field in _KEPT_FIELDS if isinstance(written, Node) and field in written}
     return shape | ({"token": part.token} if part.name != part.token else {}) | kept
