@@ -124,16 +124,10 @@ def draw_guarding() -> None:
     save("mistakes.png", cards)
 
 
-def draw_importing() -> None:
-    original = ART / "cast/wizard.png"
-    # By now the guide's own source has the gem too.
-    assert command("import", original, "--analyze", "-o", "corrected.pxl").status == 0
-    assert command("edit", "corrected.pxl", "--piece", "11,14=beard").status == 0
-    before = [card("As imported", parts(original)), card("first.png", enlarged("first.png"))]
-    save(
-        "correcting.png",
-        [*before, card("Corrected", parts("corrected.pxl")), card("second.png", enlarged("second.png"))],
-    )
+def draw_correcting() -> None:
+    guessed = [card("As guessed", parts(ART / "cast/wizard.png")), card("first.png", enlarged("build/first.png"))]
+    corrected = [card("Corrected", parts("art/cast/wizard.png")), card("second.png", enlarged("build/second.png"))]
+    save("correcting.png", [*guessed, *corrected])
 
 
 def draw_building() -> None:
@@ -174,7 +168,7 @@ def draw_meadow() -> None:
 PICTURES_OF = {
     "README.md": draw_readme,
     "guard-a-game.md": draw_guarding,
-    "import-a-character.md": draw_importing,
+    "adopt-a-game.md": draw_correcting,
     "build-sizes-and-variants.md": draw_building,
     "scaling.md": draw_scaling,
     "roles.md": draw_roles,

@@ -1,7 +1,7 @@
 """The pages on commands, rules and settings, made from the help texts in the code."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ GROUPS = {
     " --layer --ignore-layer",
     "replay flags": "--track --size --parent --base-dir",
 }
-SHARED_BY = 3  # A flag that so many commands have is explained once.
+SHARED_BY = 3  # Tells a flag of those groups from one command's own flag of the same name.
 
 
 class Flag(NamedTuple):
@@ -71,31 +71,28 @@ def _commands_page() -> str:
     uses = Counter(flag for own in flags.values() for flag in own)
     shared = [flag for flag, count in uses.items() if count >= SHARED_BY]
     groups = {title: [flag for flag in shared if flag.name in names.split()] for title, names in GROUPS.items()}
-    grouped = [flag for group in groups.values() for flag in group]
     # `--json` and `--format text|json` are told of once, among the conventions.
     for_json = [flag for flag in uses if flag.name == "--json" or flag.usage == "--format text|json"]
-    sections = []
+    lines = []
     for name, command in commands.items():
         arguments = [one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"]
         own = [flag for flag in flags[name] if flag not in for_json]
         whole = [title for title, group in groups.items() if set(group) <= set(own)]
-        single = [flag for flag in own if flag in shared and not any(flag in groups[title] for title in whole)]
+        single = [flag for flag in own if not any(flag in groups[title] for title in whole)]
         named = [*(f"`{flag.name}`" for flag in single), *whole]
         summary = command.help.partition("\n\n")[0].replace("\n", " ")
-        sections += [
-            f"## {name}",
-            f"`{' '.join(arguments)}`: " * bool(arguments) + summary + f" Takes {', '.join(named)}." * bool(named),
-            "\n".join(flag.line for flag in own if flag not in shared),
-        ]
+        line = f"- **`{' '.join([name, *arguments])}`**: {summary}"
+        if named:
+            line += f" Takes {', '.join(named)}."
+        lines.append(line)
     without_json = [name for name, own in flags.items() if all(flag.name != "--json" for flag in own)]
     return _page(
         "Commands",
-        "Defaults are in brackets. `pxl COMMAND --help` adds examples, and [conventions](conventions.md) hold for all. "
-        f"Every command takes `--json`, except {_codes(without_json)}.",
-        "## Shared flags",
-        "\n".join(flag.line for flag in shared if flag not in (*grouped, *for_json)),
+        "This page lists every command with its flags. A command's help explains each flag, and gives examples:",
+        "```sh\npxl scale --help\n```",
+        f"[Conventions](conventions.md) hold for all. Every command takes `--json`, except {_codes(without_json)}.",
+        "\n".join(lines),
         *(f"## {title.capitalize()}\n\n" + "\n".join(flag.line for flag in group) for title, group in groups.items()),
-        *sections,
     )
 
 
@@ -107,19 +104,26 @@ def _rules_page() -> str:
             "`recommended` selects these too. They [seldom stop a commit](checking.md#what-stops-a-commit).",
         ],
         "optional": ["## Optional", "Select these by name, or with `all`."],
-        "warning": ["## Warnings", "These are on, and fail under `--strict`."],
-        "error": ["## Errors", "These always fail."],
     }
-    lines: dict[str, list[str]] = {group: [] for group in groups}
+    rules = defaultdict(list)
     for rule in pxl("rules", "--json").json["rules"]:
         is_plainly_recommended = rule["recommended"] and rule["level"] != "note"
-        lines["recommended" if is_plainly_recommended else rule["level"]].append(
-            f"- `{rule['name']}`: {rule['summary']}"
-        )
+        rules["recommended" if is_plainly_recommended else rule["level"]].append(rule)
+    sections = []
+    for group, head in groups.items():
+        sections += [*head, "\n".join(f"- `{rule['name']}`: {rule['summary']}" for rule in rules[group])]
+    warnings = [rule["name"] for rule in rules["warning"] if rule["name"] != "stale_swap"]
+    # Nobody has to choose warnings and errors, and their messages explain them, so they are only named.
     return _page(
         "Rules",
-        "`pxl rules NAME` explains a rule with an example. [Checking](checking.md) says how to select and excuse them.",
-        *(paragraph for group, head in groups.items() for paragraph in (*head, "\n".join(lines[group]))),
+        "A rule is one kind of mistake that [`pxl validate`](checking.md) finds. `pxl rules` lists them all, and with "
+        "a name it explains one and gives an example:",
+        "```sh\npxl rules lost_anchor\n```",
+        *sections,
+        "## Warnings",
+        f"These are on, and fail under `--strict`: {_codes(warnings)}. `stale_swap` is on too, but is only a note.",
+        "## Errors",
+        f"These always fail: {_codes(rule['name'] for rule in rules['error'])}.",
     )
 
 
@@ -148,9 +152,11 @@ def _settings_page() -> str:
         told |= {(key, one.help) for key, one in settings.items()}
     return _page(
         "Settings",
-        "The nearest `pxl.toml` in or above a file's folder applies to it. Defaults are in brackets. In a glob, `*` "
-        "stays within a folder and `**` crosses folders; `{bat,rat}` names either. "
-        "Where several `[artwork]` globs name an image, the later "
-        "wins, key by key. `[defaults]` applies to every atlas.",
+        "`pxl.toml` says how a project's art is read, checked and built. The nearest one in or above a file's folder "
+        "applies to it.",
+        '```toml\n# pxl.toml\n[artwork."sheets/*.png"]\ngrid = "16x16"\nmax_colors = 16\n```',
+        "Defaults are in brackets. In a glob, `*` stays within a folder, `**` crosses folders, and `{bat,rat}` names "
+        "either. Where several `[artwork]` globs name an image, the later wins, key by key. `[defaults]` applies to "
+        "every atlas.",
         *sections,
     )
