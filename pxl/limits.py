@@ -15,7 +15,7 @@ IMAGE_BYTES = 512 << 20
 PICTURE_PIXELS = 2 * IMAGE_SIDE**2
 # Touched in flattening one Aseprite file, or on all the pages of one atlas.
 LAYER_PIXELS = 4 * PICTURE_PIXELS
-SLICE_KEYS = 1_000_000
+SLICE_KEYS = 1_000_000  # Slices or their keys, times frames.
 SHEET_DATA_BYTES = 16 << 20  # A file that says where the frames of a sheet lie.
 CELLS = 1 << 18  # Of one sheet, empty ones included.
 DERIVATIONS = 64  # Shapes, pictures or animations, each made from the next.

@@ -26,9 +26,9 @@ _MOST_GUESSED = 0.1  # A frame is stored if a larger share of its pixels would h
 
 class _Derived(NamedTuple):
     tokens: Ints  # -1 where the palette lacks the colour.
-    under: Ints  # The token that the most similar stored frame has at each pixel's place.
+    expected: Ints  # The token that the most similar stored frame has at each pixel's place.
     doubt: Doubt
-    guarded: Mask = EMPTY  # The eyes that would be missed if they were painted over.
+    guarded: Mask = EMPTY  # The eyes whose loss would be reported if they were painted over.
     guessed: int = 0  # How many pixels of shared colours lie elsewhere than in the stored frame.
 
 
@@ -37,6 +37,7 @@ class Labels:
         self.palette = palette
         self.references = References()
         self._stored_by_pixels: dict[tuple[int, bytes], Ints] = {}
+        # The last colour is that of an empty pixel, whose token is -1.
         self._token_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
         self._face_tokens = FaceTokens(palette)
         for tokens in maps:
@@ -51,8 +52,11 @@ class Labels:
     def _in_mirror(self) -> Ints:
         """For each token, the one that it becomes in a mirrored frame."""
         colors = self.palette.colors
-        mirrored = [other_side(name) if colors.get(other_side(name)) == colors[name] else name for name in colors]
-        return np.array([self.palette.indexes[name] for name in mirrored], np.int32)
+        indexes = []
+        for name, color in colors.items():
+            has_twin = colors.get(other_side(name)) == color
+            indexes.append(self.palette.indexes[other_side(name) if has_twin else name])
+        return np.array(indexes, np.int32)
 
     @cached_property
     def _is_shared(self) -> Bits:
@@ -76,12 +80,13 @@ class Labels:
             key = len(frame), frame.tobytes()
             if key in self._stored_by_pixels:
                 tokens = self._stored_by_pixels[key]
-                known[key] = _Derived(tokens, under=tokens, doubt=Doubt())
+                known[key] = _Derived(tokens, expected=tokens, doubt=Doubt())
             elif key not in known:
                 known[key] = self._derive(Frame(packed(frame)), usual)
             derived.append(known[key])
-        labelling = Labelling(self.palette, [frame.tokens for frame in derived], [frame.doubt for frame in derived])
-        return with_new_colors(labelling, frames, [frame.under for frame in derived], recolorable)
+        token_maps = [frame.tokens for frame in derived]
+        labelling = Labelling(self.palette, token_maps, [frame.doubt for frame in derived])
+        return with_new_colors(labelling, frames, [frame.expected for frame in derived], recolorable)
 
     def _derive(self, frame: Frame, usual: Ints) -> _Derived:
         """Label a frame that is not stored. `usual` holds the token that each pixel's colour has by default."""
@@ -90,11 +95,12 @@ class Labels:
         if not matches:
             doubt = Doubt(Mask.of(has_shared_color), self._shared_anchors)
             return _Derived(usual, np.full_like(usual, NONE), doubt)
-        carried = carry(matches[0], frame)
+        best_match, *other_matches = matches
+        carried = carry(best_match, frame)
         tokens = carried.labels
         unsure = carried.unsure
         # The most similar frame may lack a colour, as a back view lacks that of the eyes.
-        for next_match in matches[1:]:
+        for next_match in other_matches:
             undecided = has_shared_color & (tokens == NONE)
             if undecided.any():
                 fallback = carry(next_match, frame)
@@ -103,7 +109,7 @@ class Labels:
         unsure = unsure | (has_shared_color & (tokens == NONE))
         tokens = np.where(tokens == NONE, usual, tokens)
 
-        face = compare_face(matches[0], frame, tokens, self._face_tokens)
+        face = compare_face(best_match, frame, tokens, self._face_tokens)
         guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
         return _Derived(tokens, carried.under, self._doubt(tokens, unsure, face), face.eyes, guessed)
 
@@ -124,7 +130,7 @@ class Labels:
     def can_derive(self, drawing: Drawing) -> bool:
         """Return whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
         tokens = drawing.token_map
-        usual = by_color(self.palette, [drawing.pixels])[0]
+        [usual] = by_color(self.palette, [drawing.pixels])
         derived = self._derive(Frame(self._token_colors[tokens]), usual)
         # A frame that is only derived by luck would lose its labels when it is next redrawn.
         has_few_guesses = derived.guessed <= _MOST_GUESSED * int(np.count_nonzero(tokens >= 0))

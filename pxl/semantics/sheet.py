@@ -92,6 +92,7 @@ class SheetData:
     key: str | None = None  # The colour that stands for transparent.
     size: Size | None = None  # Of the image, when the file was written.
     pixels: Pixels | None = field(default=None, repr=False)  # Those of the sheet, once it is cut.
+    warning: str = ""  # Says what part of the file could not be used.
     is_nine_patch: bool = False  # The image describes itself, by marks around its only frame.
 
 

@@ -203,6 +203,8 @@ def _cut_sheet(
     grid = None
     lost = 0
     if stated:
+        if stated.warning:
+            remarks.append(Remark(f"{stated.file.name}: {stated.warning}", "warning"))
         stated = on_sheet(stated, sheet)
         grid = stated.grid
         cells = [frame.cell for frame in stated.frames]

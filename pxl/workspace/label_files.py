@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import normalize
@@ -45,6 +45,10 @@ class LabelFile:
     @property
     def name(self) -> str:
         return self.path.name[: -len(LABELS_SUFFIX)]
+
+    @cached_property
+    def image_identities(self) -> set[str]:
+        return set(map(identity, self.images))
 
     @property
     def token_colors(self) -> dict[str, RGBA]:
@@ -108,7 +112,8 @@ class LabelFiles:
     def _mentions(self, folder: Path) -> dict[Path, list[Path]]:
         """Return each label file of a folder, with the images that its text mentions. No file is parsed for this."""
         found: dict[Path, list[Path]] = {}
-        for path in filter(is_label_file, map(folder.joinpath, self._files.file_names(folder))):
+        paths = [folder / name for name in self._files.file_names(folder)]
+        for path in filter(is_label_file, paths):
             try:
                 names = [string_value(match[0]) for match in _IMAGE_NAME.finditer(self._files.text(path))]
                 found[path] = [self._image_path(path, name.replace("\\", "/")) for name in names]
@@ -128,6 +133,7 @@ class LabelFiles:
         return _with_folders_above(os.path.dirname(image))
 
     def mentioning(self, image: Path) -> list[Path]:
+        """Return the label files whose text has the image's name. They may be damaged."""
         name = identity(image)
         return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(name, ())]
 
@@ -150,11 +156,12 @@ class LabelFiles:
 
     def swap_area(self, folder: Path) -> str:
         """Return a key that two folders share if a swap in one may have its original in the other."""
-        return (
-            f"only {identity(folder)}" if self._is_project_root(folder) else f"below {identity(folder_above(folder))}"
-        )
+        if self._is_project_root(folder):
+            return f"only {identity(folder)}"
+        return f"below {identity(folder_above(folder))}"
 
     def originals_near(self, folders: Iterable[Path]) -> Iterator[LabelFile]:
+        """Yield the label files in or beside these folders that are neither swaps nor damaged."""
         paths = {identity(path): path for folder in folders for path in self._paths_near(folder)}
         for path in paths.values():
             with suppress(PxlError):
@@ -198,8 +205,8 @@ class LabelFiles:
 
     def naming(self, image: Path) -> LabelFile | None:
         """Return the label file that lists the image. Raises PxlError if it is damaged, or if two files list it."""
-        name = identity(image)
-        found = [file for file in map(self.open, self.mentioning(image)) if name in map(identity, file.images)]
+        candidates = [self.open(path) for path in self.mentioning(image)]
+        found = [file for file in candidates if identity(image) in file.image_identities]
         if len(found) > 1:
             message = f"both this and {found[0].path} label {image}"
             raise PxlError(message, "take the image out of one of them", span=Span.of_file(found[1].path))

@@ -33,6 +33,7 @@ class Config:
     source: Source = field(default_factory=lambda: Source(FILE_NAME))
     tables: dict[str, Any] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    _tables_by_image: dict[Path, list[dict[str, Any]]] = field(default_factory=dict, init=False, compare=False)
 
     def get(self, *keys: str, default: Any = None) -> Any:
         value: Any = self.tables
@@ -60,8 +61,6 @@ class Config:
 
     def artwork(self, path: Path) -> dict[str, Any]:
         """Return the `[artwork]` settings of an image. Where several globs match it, later ones win key by key."""
-        if not self._artwork_tables:
-            return {}
         return {key: value for table in self._tables_naming(path) for key, value in table.items()}
 
     def demands(self, path: Path) -> dict[str, Any]:
@@ -70,25 +69,27 @@ class Config:
         return {key: value for table in tables for key, value in table.items()}
 
     def _tables_naming(self, path: Path) -> list[dict[str, Any]]:
-        name = _searchable(os.path.abspath(path))
-        return [
-            table for glob, literal, table in self._artwork_tables if literal in name and self.matches(path, [glob])
-        ]
+        if path not in self._tables_by_image:
+            name = _searchable(os.path.abspath(path))
+            candidates = [(glob, table) for glob, words, table in self._artwork_tables if _has_all(name, words)]
+            self._tables_by_image[path] = [table for glob, table in candidates if self.matches(path, [glob])]
+        return self._tables_by_image[path]
 
     def unused_globs(self, images: Sequence[Path]) -> Iterator[tuple[str, str]]:
         """Yield each key of `[artwork]` with each of its globs that matches no image. Braces give several globs."""
         names = [_searchable(os.path.abspath(path)) for path in images] if self._artwork_tables else []
         for key in self.get("artwork", default={}):
             for glob in alternatives(key):
-                literal = _longest_literal(glob)
-                if not any(literal in name and self.matches(path, [glob]) for path, name in zip(images, names)):
+                words = _plain_words(glob)
+                candidates = (path for path, name in zip(images, names) if _has_all(name, words))
+                if not any(self.matches(path, [glob]) for path in candidates):
                     yield key, glob
 
     @cached_property
-    def _artwork_tables(self) -> list[tuple[str, str, dict[str, Any]]]:
-        """Each glob, its longest literal text, and its table. Looking for that text is quicker than matching."""
+    def _artwork_tables(self) -> list[tuple[str, list[str], dict[str, Any]]]:
+        """Each glob, its plain words, and its table. Looking for those words is quicker than matching."""
         tables = self.get("artwork", default={}).items()
-        return [(glob, _longest_literal(glob), table) for key, table in tables for glob in alternatives(key)]
+        return [(glob, _plain_words(glob), table) for key, table in tables for glob in alternatives(key)]
 
     def excludes(self, path: Path) -> bool:
         return self.matches(path, self.get("validate", "exclude", default=[]))
@@ -115,9 +116,14 @@ def _searchable(text: str) -> str:
     return normalize("NFC", text).casefold()
 
 
-def _longest_literal(glob: str) -> str:
-    texts: list[str] = re.findall(r"[-\w ]+", _searchable(glob).partition("[")[0])
-    return max(texts, key=len, default="")
+def _plain_words(glob: str) -> list[str]:
+    """Return words that are in every path which the glob matches. Those from a bracket or brace onwards may not be."""
+    start, *_ = re.split(r"[\[{]", _searchable(glob))
+    return re.findall(r"[-\w ]+", start)
+
+
+def _has_all(text: str, words: list[str]) -> bool:
+    return all(word in text for word in words)
 
 
 def find_config(folder: Path, files: Files) -> Path | None:
@@ -131,7 +137,7 @@ def find_config(folder: Path, files: Files) -> Path | None:
 
 def read_config(path: Path, files: Files) -> Config:
     """Read a `pxl.toml`. Its errors are not raised, but kept in the result's findings."""
-    from pxl.workspace.settings_schema import sound_tables
+    from pxl.workspace.settings_schema import valid_settings
 
     config = Config(path.parent)
 
@@ -146,7 +152,7 @@ def read_config(path: Path, files: Files) -> Config:
     except (ValueError, RecursionError) as error:
         config.findings.append(_syntax_error(str(error), config.source))
     else:
-        config.tables = sound_tables(tables, refuse)
+        config.tables = valid_settings(tables, refuse)
     # The source folder defaults to Pixelsrc's if that exists, and else to the whole project.
     default_src = "src/pxl" if files.is_folder(path.parent / "src/pxl") else "."
     config.src = Path(files.as_stored(path.parent / config.get("project", "src", default=default_src)))

@@ -1,5 +1,6 @@
 """The tables and keys of `pxl.toml`, and checking a file against them. A "*" stands for any name."""
 
+import json
 import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
@@ -19,19 +20,15 @@ Keys = tuple[str, ...]
 class Setting(NamedTuple):
     type: Any
     expected: str  # The type, in words.
-    check: Callable[[Any], object] | None = None  # Raises a PxlError that says more.
+    check: Callable[[Any], object] | None = None  # A further check of the value, which raises PxlError.
     help: str = ""  # Its line in docs/settings.md.
 
     def meaning(self, help: str) -> "Setting":
         return self._replace(help=help)
 
 
-def _whole_type(least: int, most: int) -> Any:
-    return Annotated[int, Meta(ge=least, le=most)]
-
-
 def _whole(least: int, most: int) -> Setting:
-    return Setting(_whole_type(least, most), f"a whole number from {least} to {most}")
+    return Setting(Annotated[int, Meta(ge=least, le=most)], f"a whole number from {least} to {most}")
 
 
 def _one_of(*options: str) -> Setting:
@@ -253,14 +250,14 @@ SCHEMA: dict[str, Any] = {
 }
 
 
-def sound_tables(
+def valid_settings(
     table: dict[str, Any], refuse: Callable[[Keys, PxlError], None], schema: dict[str, Any] = SCHEMA, path: Keys = ()
 ) -> dict[str, Any]:
     """Return the values that pass their checks. `refuse` is called for each other key, so one run reports them all."""
     valid = {}
     for key, value in table.items():
         keys = (*path, key)
-        expected = schema.get(key, schema.get("*"))
+        expected = schema.get(key, schema.get("*"))  # This is a Setting, or the schema of a table.
         try:
             if expected is None:
                 where = f"[{'.'.join(path)}]" if path else "pxl.toml"
@@ -272,7 +269,7 @@ def sound_tables(
                 _check_value(value, expected, keys)
                 valid[key] = value
             elif isinstance(value, dict):
-                valid[key] = sound_tables(value, refuse, expected, keys)
+                valid[key] = valid_settings(value, refuse, expected, keys)
             else:
                 raise PxlError(f"{quoted(key)} must be a table", f"write [{'.'.join(keys)}] on a line of its own")
         except PxlError as error:
@@ -294,6 +291,6 @@ def _check_texts(values: list[Any]) -> None:
     for text in (value for value in values if isinstance(value, str)):
         if re.search("[\udc80-\udcff]", text):
             raise PxlError("a byte here is not UTF-8", "save the file as UTF-8")
-        if escape := re.search("[\b\t\n\f\r]", text):
-            letter = "btnfr"["\b\t\n\f\r".index(escape[0])]
-            raise PxlError(f"\\{letter} in this text is a control character", "write paths with / in place of \\")
+        if control := re.search("[\b\t\n\f\r]", text):
+            written = json.dumps(control[0]).strip('"')  # JSON escapes these characters as TOML does.
+            raise PxlError(f"{written} in this text is a control character", "write paths with / in place of \\")

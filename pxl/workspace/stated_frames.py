@@ -1,5 +1,6 @@
 """Finding the file that says where a sheet's frames lie, and cutting the sheet by it."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,7 +28,8 @@ def sheet_data_names(image: Path, options: ImageOptions) -> list[str]:
     if isinstance(options.frames_from, str):
         return [options.frames_from]
     stem = os.path.splitext(image)[0]
-    return [f"{image if suffix == '.meta' else stem}{suffix}" for suffix in SHEET_DATA_SUFFIXES]
+    # Unity adds its suffix to the image's whole name, as in hero.png.meta.
+    return [f"{image}.meta" if suffix == ".meta" else stem + suffix for suffix in SHEET_DATA_SUFFIXES]
 
 
 def sheet_data_files(files: Files, image: Path, options: ImageOptions) -> list[Path]:
@@ -37,6 +39,7 @@ def sheet_data_files(files: Files, image: Path, options: ImageOptions) -> list[P
 
 
 def image_of(data: SheetData) -> Path:
+    """Return the path of the image that a description names."""
     return Path(os.path.normpath(data.file.parent / data.image.replace("\\", "/").replace("\0", "")))
 
 
@@ -87,6 +90,8 @@ def _check_fits(data: SheetData, image: Path, size: Size) -> None:
     """Raise PxlError if the description does not fit an image of this size, or exceeds a limit."""
     advice = f"export the two again, {WITHOUT_IT}"
     actual = f"{image.name}, which is {size[0]}x{size[1]}"
+    if len(data.frames) > limits.CELLS:
+        raise limits.exceeded(f"this gives {len(data.frames):,} cells; the limit is {limits.CELLS:,}")
     if data.size and data.size != size:
         raise PxlError(f"this is for a sheet of {data.size[0]}x{data.size[1]}, and not for {actual}", advice)
     if not data.frames:
@@ -102,7 +107,7 @@ def _check_fits(data: SheetData, image: Path, size: Size) -> None:
             width, height = frame.size
             if min(frame.borders) < 0 or left + right > width or top + bottom > height:
                 raise PxlError(f"the borders of frame {index} do not fit in it", advice)
-    if sum(frame.size[0] * frame.size[1] for frame in data.frames) > limits.PICTURE_PIXELS:
+    if sum(math.prod(frame.size) for frame in data.frames) > limits.PICTURE_PIXELS:
         raise limits.exceeded(f"its frames are more than the limit of {limits.PICTURE_PIXELS:,} pixels")
     for clip in data.clips:
         limits.check_frame_count(len(clip.frames))

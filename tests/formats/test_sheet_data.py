@@ -224,10 +224,11 @@ def test_other_files_of_its_name_are_left_alone(name, text):
         ("hero.atlas", "hero.png\na\nbounds: 0,0,4,5\noffsets: 0,0,9999,9999", "the limit is 4096x4096"),
         ("hero.tsx", TILESET.format("hero.png").replace('"2"', '"3"'), "beyond the end"),
         ("hero.tsx", TILESET[:-5], "line 5"),
+        ("hero.tsx", TILESET.format("hero.png").replace("name=", 'columns="2" name='), "saved for 2 columns"),
         ("hero.png.meta", "TextureImporter:\n  a: " + "[" * 200 + "]" * 200, "limit of 128"),
         ("hero.png.meta", "TextureImporter:\n<<<<<<< HEAD\n  a: 1", "line 2"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_file_gets_one_message_and_can_be_switched_off(name, text, message):
     strip(), write(name, text)
@@ -235,6 +236,48 @@ def test_a_bad_file_gets_one_message_and_can_be_switched_off(name, text, message
     assert (run.status, run.said.count("error["), name in run.said, message in run.said) == (1, 1, True, True), run.said
     write("pxl.toml", '[artwork]\n"hero.png" = { frames_from = false }')
     assert pxl("validate", "hero.png").status == 0
+
+
+@pytest.mark.parametrize("last", [7, -1])
+def test_tags_that_count_frames_which_were_not_exported_are_left_out(last):
+    strip(), aseprite_json(frameTags=[{"name": "idle", "from": 0, "to": 1}, {"name": "run", "from": 2, "to": last}])
+    asset = hero()
+    assert (played(asset), asset.animations[0].tags) == ({"hero": [0, 1, 2]}, {})
+    assert "hero.json: its tags are not used" in pxl("import", "hero.png").said
+
+
+def test_a_long_sheet_may_have_a_tag_and_a_slice_key_for_every_frame():
+    count = 1200
+    frames = [{"frame": rectangle(0, 0, 4, 5)}] * count
+    tags = [{"name": "", "from": n, "to": n} for n in range(count)]
+    slices = [{"name": "body", "keys": [{"frame": n, "bounds": rectangle(n % 3, 0, 1, 1)} for n in range(count)]}]
+    strip(), write("hero.json", json.dumps({"frames": frames, "meta": {"frameTags": tags, "slices": slices}}))
+    asset = hero()
+    assert asset.drawings[-1].boxes == {"body": (2, 0, 1, 1)}
+    assert asset.animations[0].tags["tag-1200"].start == 1199
+
+
+def test_an_atlas_plays_no_animation_that_goes_on_to_another_page():
+    regions = "".join(f"{name}\nbounds:{4 * n},0,4,5\nindex:{n}\n" for name in ("run", "hop") for n in range(2))
+    strip(), write("hero.atlas", f"hero.png\n{regions} \nhero2.png\nrun\nbounds:0,0,4,5\nindex:2\n")
+    assert played(hero()) == {"hero_hop": [2, 3]}
+
+
+def test_a_region_may_have_a_date_as_its_index_and_no_untrimmed_size():
+    strip(), write("hero.atlas", "hero.png\nshot\n xy: 4, 0\n size: 4, 5\n orig: 0, 0\n index: 20240131\n")
+    assert_array_equal(hero().drawings[0].pixels, FRAMES[1])
+
+
+def test_old_unity_writes_fractions_without_a_zero():
+    strip(), write("hero.png.meta", META.format(2).replace("x: 0.25", "x: -0.25").replace("0.", "."))
+    assert hero().drawings[0].origin == (-1, 3)
+
+
+def test_a_nine_patch_may_mark_only_its_content():
+    pixels = picture("..... .rrr. .rrr. .....")
+    pixels[-1, 2] = 0, 0, 0, 255
+    [button] = hero(save("button.9.png", pixels)).drawings
+    assert (button.pixels.shape, button.boxes) == ((2, 3, 4), {"content": (1, 0, 1, 2)})
 
 
 def test_frames_that_share_a_key_are_all_read():

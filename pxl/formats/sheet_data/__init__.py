@@ -22,10 +22,10 @@ WITHOUT_IT = "or set frames_from = false for the image under [artwork]"
 
 
 def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
-    """Return an entry for each image that the file describes, if it describes any. `size` is the image's size."""
+    """Return what the file says of each image that it describes. `size` is that of the image which is being read."""
     if path.suffix.lower() not in _FORMATS:
         return []
-    module, title, signature = _FORMATS[path.suffix.lower()]
+    module_name, title, signature = _FORMATS[path.suffix.lower()]
     if content.startswith(b"version https://git-lfs"):
         raise unreadable(path, "this is a Git LFS pointer, not the file itself", f"run git lfs pull, {WITHOUT_IT}")
     if not re.search(signature, content.replace(b"\0", b"")):  # UTF-16 has zeros between its letters.
@@ -33,8 +33,9 @@ def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
     if len(content) > limits.SHEET_DATA_BYTES:
         raise too_large(path, limits.SHEET_DATA_BYTES)
     text = decode(content, path)
+    reader = import_module(f"{__name__}.{module_name}")  # It is imported only now, as YAML and XML are slow to load.
     try:
-        sheets: list[SheetData] = import_module(f"{__name__}.{module}").read(text, path, size)
+        sheets: list[SheetData] = reader.read(text, path, size)
     except (ValueError, RecursionError) as error:
         cause = " ".join(str(error).split())[:200]
         raise unreadable(path, f"this cannot be read as {title}: {cause}", f"export it again, {WITHOUT_IT}") from None

@@ -1,6 +1,7 @@
 """The JSON of Aseprite and TexturePacker, as a hash or an array, with what PixiJS and Phaser add to it."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -28,7 +29,8 @@ class _Rectangle(_Size):
 
     def borders_in(self, size: Size) -> Borders:
         """Return the borders of a nine-slice of this size that has this rectangle as its centre."""
-        return Borders(self.x, size[0] - self.x - self.w, self.y, size[1] - self.y - self.h)
+        width, height = size
+        return Borders(left=self.x, right=width - self.x - self.w, top=self.y, bottom=height - self.y - self.h)
 
 
 class _Point(Struct):
@@ -52,7 +54,7 @@ class _Frame(Struct, rename="camel"):
 class _Tag(Struct):
     name: str
     start: Length = field(name="from")
-    end: Length = field(name="to")
+    end: Position = field(name="to")  # Aseprite writes -1 if it left out every frame of the tag.
     direction: Literal["forward", "reverse", "pingpong", "pingpong_reverse"] = "forward"
     repeat: Length = 0
 
@@ -98,8 +100,9 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
 def _with_unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """Build a JSON object, and rename repeated keys. Aseprite repeats a key if frame names lack the frame's number."""
     members: dict[str, object] = {}
-    for place, (key, value) in enumerate(pairs):
-        members[f"{key} {place}" if key in members else key] = value
+    for index, (key, value) in enumerate(pairs):
+        unique_key = f"{key} {index}" if key in members else key
+        members[unique_key] = value
     return members
 
 
@@ -108,35 +111,45 @@ def _sheet(page: _Page, file: _File, path: Path) -> SheetData:
         names, entries = list(page.frames), list(page.frames.values())
     else:
         names, entries = [str(entry.filename) for entry in page.frames], page.frames
-    if len(entries) * sum(len(named_slice.keys) for named_slice in file.meta.slices) > limits.SLICE_KEYS:
-        raise limits.exceeded(f"its slice keys times its frames are more than the limit of {limits.SLICE_KEYS:,}")
-    frames = [_with_slices(_frame(entry), index, file.meta.slices) for index, entry in enumerate(entries)]
+    if len(entries) * len(file.meta.slices) > limits.SLICE_KEYS:
+        raise limits.exceeded(f"its slices times its frames are more than the limit of {limits.SLICE_KEYS:,}")
+    frames = [_frame(entry) for entry in entries]
+    for named_slice in file.meta.slices:
+        _add_slice(frames, named_slice)
+    tags = file.meta.frame_tags
+    warning = ""
+    # Aseprite numbers a tag's frames as in the whole sprite, even if it exports only some of them.
+    if not all(tag.start <= tag.end < len(frames) for tag in tags):
+        tags = []
+        warning = "its tags are not used, because they count frames that were not exported"
+    clips = list(_clips(names, entries, _tags_by_name(tags), file.animations))
     size = (page.size.w, page.size.h) if page.size else None
-    return SheetData(path, page.image, frames, list(_clips(names, entries, file)), size=size)
+    return SheetData(path, page.image, frames, clips, size=size, warning=warning)
 
 
 def _frame(entry: _Frame) -> PackedFrame:
     width, height = entry.frame.w, entry.frame.h
     cell = Box(0, 0, height, width) if entry.rotated else Box(0, 0, width, height)
-    offset = (entry.sprite_source_size.x, entry.sprite_source_size.y) if entry.sprite_source_size else (0, 0)
+    left, top = (entry.sprite_source_size.x, entry.sprite_source_size.y) if entry.sprite_source_size else (0, 0)
     whole = entry.source_size or entry.frame
     # Aseprite's inner padding makes a cell larger than its sprite.
-    size = max(whole.w, offset[0] + width), max(whole.h, offset[1] + height)
+    size = max(whole.w, left + width), max(whole.h, top + height)
     pivot = entry.pivot or entry.anchor
     borders = entry.scale9_borders.borders_in(size) if entry.scale9_borders else None
     if entry.borders:
         borders = Borders(*(entry.borders.get(side, 0) for side in Borders._fields))
     origin = pivot_point(pivot.x, pivot.y, size) if pivot else None
     turns = -1 if entry.rotated else 0  # TexturePacker turns clockwise.
-    return PackedFrame(cell.moved(entry.frame.x, entry.frame.y), size, offset, turns, origin, borders)
+    return PackedFrame(cell.moved(entry.frame.x, entry.frame.y), size, (left, top), turns, origin, borders)
 
 
-def _with_slices(frame: PackedFrame, index: int, slices: Sequence[_Slice]) -> PackedFrame:
-    """Add the slices' boxes to the frame with this index. The first pivot and centre give its origin and borders."""
-    for named_slice in slices:
+def _add_slice(frames: list[PackedFrame], named_slice: _Slice) -> None:
+    """Give each frame the slice's box. The first slice with a pivot or a centre also gives the origin or borders."""
+    keys_by_frame = {key.frame: key for key in named_slice.keys}
+    key = None
+    for index, frame in enumerate(frames):
         # A key describes its slice from its frame until the next key. A key of no size hides the slice.
-        earlier = [key for key in named_slice.keys if key.frame <= index]
-        key = max(earlier, key=lambda key: key.frame, default=None)
+        key = keys_by_frame.get(index, key)
         if not key or not key.bounds.w or not key.bounds.h:
             continue
         box = key.bounds
@@ -144,35 +157,34 @@ def _with_slices(frame: PackedFrame, index: int, slices: Sequence[_Slice]) -> Pa
         if key.pivot and not frame.origin:
             frame = frame._replace(origin=(box.x + round(key.pivot.x), box.y + round(key.pivot.y)))
         if key.center and not frame.borders:
-            center = _Rectangle(key.center.w, key.center.h, box.x + key.center.x, box.y + key.center.y)
+            center = _Rectangle(x=box.x + key.center.x, y=box.y + key.center.y, w=key.center.w, h=key.center.h)
             frame = frame._replace(borders=center.borders_in(frame.size))
-    return frame
+        frames[index] = frame
 
 
-def _tags(stored_tags: Sequence[_Tag], frame_count: int) -> dict[str, Tag]:
-    """Return the tags by name. A name that is taken gets a number."""
+def _tags_by_name(stored_tags: Sequence[_Tag]) -> dict[str, Tag]:
+    """Aseprite lets tags share a name or have none, so a name that is taken gets a number."""
     tags: dict[str, Tag] = {}
+    repeats: Counter[str] = Counter()
     for tag in stored_tags:
-        if not tag.start <= tag.end < frame_count:
-            raise ValueError(f"the tag {tag.name!r} has frames {tag.start} to {tag.end}, of {frame_count}")
-        name = tag.name
-        copies = 1
+        name = base = tag.name or "tag"
         while name in tags:
-            copies += 1
-            name = f"{tag.name}-{copies}"
+            repeats[base] += 1
+            name = f"{base}-{repeats[base] + 1}"
         loop = False if tag.repeat else None
         tags[name] = Tag(tag.start, tag.end, loop, direction=tag.direction, repeat=tag.repeat or None)
     return tags
 
 
-def _clips(names: Sequence[str], entries: Sequence[_Frame], file: _File) -> Iterator[Clip]:
-    """Yield an unnamed clip of all frames if the file has Aseprite's tags or durations, and then PixiJS's clips."""
-    tags = _tags(file.meta.frame_tags, len(entries))
+def _clips(
+    names: Sequence[str], entries: Sequence[_Frame], tags: dict[str, Tag], animations: dict[str, list[str]]
+) -> Iterator[Clip]:
+    """Yield an unnamed clip of all frames if there are Aseprite's tags or durations, and then PixiJS's animations."""
     has_durations = len(entries) > 1 and entries[0].duration
-    if tags or (has_durations and not file.animations):
+    if tags or (has_durations and not animations):
         yield Clip("", range(len(entries)), [entry.duration or DEFAULT_DURATION for entry in entries], tags)
     index_of = {name: index for index, name in enumerate(names)}
-    for name, members in file.animations.items():
+    for name, members in animations.items():
         # An animation that goes on to another page cannot be played from this one.
         if members and all(member in index_of for member in members):
             yield Clip(name, [index_of[member] for member in members])

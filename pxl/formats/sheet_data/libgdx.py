@@ -1,7 +1,8 @@
 """The `.atlas` of libGDX and Spine, in the old form (`xy`, `size`) and the new one (`bounds`, `offsets`)."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,23 +25,25 @@ class _Entry(msgspec.Struct):
     size: tuple[Length, Length] = (0, 0)
     bounds: tuple[Length, Length, Length, Length] | None = None
     offset: tuple[Position, Position] = (0, 0)
-    orig: tuple[Length, Length] | None = None
+    orig: tuple[Length, Length] = (0, 0)
     offsets: tuple[Position, Position, Length, Length] | None = None
     rotate: Literal["false", "0", "true", "90", "180", "270"] = "false"
-    index: Position = -1
+    index: int = -1  # The number that the name of the packed file ended in.
     split: tuple[Length, Length, Length, Length] | None = None
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
-    """Return an entry for each page. Blank lines separate the pages."""
+    """Return the description of each page. Blank lines separate the pages."""
+    pages = [_entries(block.split("\n")) for block in re.split(r"\n\s*\n", text.strip())]
+    frame_counts = Counter(entry.name for entries in pages for entry in entries if entry.index >= 0)
     sheets = []
-    for has_text, lines in groupby(map(str.strip, text.split("\n")), bool):
-        entries = _entries(list(lines)) if has_text else []
+    for entries in pages:
         if len(entries) > 1:
             page, *regions = entries
             frames = [_frame(region) for region in regions]
+            clips = list(_clips(regions, frame_counts))
             stated_size = page.size if all(page.size) else None
-            sheets.append(SheetData(path, page.name, frames, list(_clips(regions)), size=stated_size))
+            sheets.append(SheetData(path, page.name, frames, clips, size=stated_size))
     return sheets
 
 
@@ -50,7 +53,7 @@ def _entries(lines: Sequence[str]) -> list[_Entry]:
     for line in lines:
         key, colon, value = line.partition(":")
         if not colon:
-            entries.append({"name": line})
+            entries.append({"name": line.strip()})
         elif entries:
             values = [part.strip() for part in value.split(",")]
             entries[-1].setdefault(key.strip(), values if len(values) > 1 else values[0])
@@ -59,21 +62,23 @@ def _entries(lines: Sequence[str]) -> list[_Entry]:
 
 def _frame(region: _Entry) -> PackedFrame:
     x, y, width, height = region.bounds or (*region.xy, *region.size)
-    untrimmed_size = region.orig or (width, height)
-    left, below, whole_width, whole_height = region.offsets or (*region.offset, *untrimmed_size)
+    left, below, whole_width, whole_height = region.offsets or (*region.offset, *region.orig)
+    if not (whole_width or whole_height):  # The region was not trimmed.
+        whole_width, whole_height = width, height
     turns = _TURNS[region.rotate]
     cell = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
-    offset = left, whole_height - below - height
+    offset = left, whole_height - below - height  # libGDX counts the offset from the bottom.
     borders = Borders(*region.split) if region.split else None
     return PackedFrame(cell.moved(x, y), (whole_width, whole_height), offset, turns, borders=borders)
 
 
-def _clips(regions: Sequence[_Entry]) -> Iterator[Clip]:
-    """Yield a clip for each name that several numbered regions share, in the order of their indexes."""
-    places: dict[str, list[int]] = {}
-    for place, region in enumerate(regions):
+def _clips(regions: Sequence[_Entry], frame_counts: Counter[str]) -> Iterator[Clip]:
+    """Yield a clip for each name that several numbered regions share. `frame_counts` counts them on all pages."""
+    positions_by_name: dict[str, list[int]] = {}
+    for position, region in enumerate(regions):
         if region.index >= 0:
-            places.setdefault(region.name, []).append(place)
-    for name, members in places.items():
-        if len(members) > 1:
-            yield Clip(name, sorted(members, key=lambda place: regions[place].index))
+            positions_by_name.setdefault(region.name, []).append(position)
+    for name, positions in positions_by_name.items():
+        # An animation that goes on to another page cannot be played from this one.
+        if len(positions) > 1 and len(positions) == frame_counts[name]:
+            yield Clip(name, sorted(positions, key=lambda position: regions[position].index))

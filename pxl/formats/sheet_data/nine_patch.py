@@ -18,20 +18,19 @@ _OPTICAL_BOUND = (255, 0, 0, 255)  # Android's other mark, which no engine here 
 def read_nine_patch(path: Path, pixels: Pixels) -> SheetData | None:
     """Return the sprite inside the ring as a sheet of one frame, or None if the ring is not that of a nine-patch."""
     ring = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    is_mark = (ring == _MARK).all(-1) | (ring == _OPTICAL_BOUND).all(-1)
+    is_allowed = (ring == _MARK).all(-1) | (ring == _OPTICAL_BOUND).all(-1) | (ring == 0).all(-1)
     top, left, bottom, right = pixels[0, 1:-1], pixels[1:-1, 0], pixels[-1, 1:-1], pixels[1:-1, -1]
     width, height = len(top), len(left)
-    if ring[~is_mark].any() or not (width and height):
+    if not (is_allowed.all() and width and height and any(map(_margins, (top, left, bottom, right)))):
         return None
-    horizontal, vertical = _margins(top), _margins(left)
-    if not (horizontal or vertical):
-        return None
-    borders = Borders(*(horizontal or (0, 0)), *(vertical or (0, 0)))
+    left_and_right = _margins(top) or (0, 0)
+    top_and_bottom = _margins(left) or (0, 0)
+    borders = Borders(*left_and_right, *top_and_bottom)
     boxes = {}
     if _margins(bottom) or _margins(right):
         # Along an edge without marks, the content box spans the part that stretches.
-        x, right_margin = _margins(bottom) or (borders.left, borders.right)
-        y, bottom_margin = _margins(right) or (borders.top, borders.bottom)
+        x, right_margin = _margins(bottom) or left_and_right
+        y, bottom_margin = _margins(right) or top_and_bottom
         boxes[CONTENT_BOX] = (x, y, width - x - right_margin, height - y - bottom_margin)
     frame = PackedFrame(Box(1, 1, width + 1, height + 1), (width, height), borders=borders, boxes=boxes)
     return SheetData(path, path.name, [frame], is_nine_patch=True)

@@ -23,6 +23,7 @@ class _Tileset(msgspec.Struct):
     tileheight: Length
     margin: Length = 0
     spacing: Length = 0
+    columns: Length = 0
     objectalignment: str = "unspecified"
 
 
@@ -47,13 +48,18 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
         raise ValueError("its tiles have no size")
     frames = _frames(grid, size, tileset.objectalignment)
     clips = [_clip(element) for element in root.iterfind("tile") if element.find("animation/frame") is not None]
+    # Tiles are numbered row by row, so in an image of another width an animation would show other tiles.
+    columns = len({frame.cell.left for frame in frames})
+    if clips and frames and tileset.columns not in (0, columns):
+        raise ValueError(f"it was saved for {tileset.columns} columns of tiles, and the image now has {columns}")
     key = "#" + image.attrib["trans"].lstrip("#") if image.get("trans") else None
     return [SheetData(path, image.get("source", ""), frames, clips, grid, key)]
 
 
 def _frames(grid: Grid, image_size: Size, alignment: str) -> list[PackedFrame]:
-    lefts = range(grid.margin, image_size[0] - grid.width + 1, grid.width + grid.spacing)
-    tops = range(grid.margin, image_size[1] - grid.height + 1, grid.height + grid.spacing)
+    image_width, image_height = image_size
+    lefts = range(grid.margin, image_width - grid.width + 1, grid.width + grid.spacing)
+    tops = range(grid.margin, image_height - grid.height + 1, grid.height + grid.spacing)
     if len(lefts) * len(tops) > limits.CELLS:
         raise limits.exceeded(f"this tileset has {len(lefts) * len(tops):,} tiles; the limit is {limits.CELLS:,}")
     tile_size = (grid.width, grid.height)

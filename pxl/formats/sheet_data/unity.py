@@ -1,5 +1,6 @@
 """The `.meta` of a texture in Unity: its sprites, with their pivots and borders. Unity counts from the bottom left."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,11 +59,15 @@ class _File(Struct):
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
+    text = re.sub(r"(?<=[ -])\.(?=[0-9])", "0.", text)  # Unity 4 and 5 write 0.5 as .5, which msgspec refuses.
     importer = msgspec.convert(_load(text), _File, strict=False).importer
     sprites = importer.sprite_sheet.sprites if importer.sprite_mode == _MULTIPLE else []
-    if importer.sprite_mode == _SINGLE and (importer.alignment or importer.sprite_border != _Vector()):
+    has_pivot_or_borders = importer.alignment or importer.sprite_border != _Vector()
+    if importer.sprite_mode == _SINGLE and has_pivot_or_borders:
         sprites = [_Sprite(_Rect(0, 0, *size), importer.alignment, importer.sprite_pivot, importer.sprite_border)]
-    return [SheetData(path, "", [_frame(sprite, size[1]) for sprite in sprites])] if sprites else []
+    _, sheet_height = size
+    frames = [_frame(sprite, sheet_height) for sprite in sprites]
+    return [SheetData(path, "", frames)] if frames else []
 
 
 def _load(text: str) -> Any:
@@ -84,8 +89,10 @@ def _load(text: str) -> Any:
 def _frame(sprite: _Sprite, sheet_height: int) -> PackedFrame:
     rect, border = sprite.rect, sprite.border
     left, bottom = round(rect.x), sheet_height - round(rect.y)
-    size = round(rect.width), round(rect.height)
-    x, y = _PIVOTS[sprite.alignment] if sprite.alignment < len(_PIVOTS) else (sprite.pivot.x, sprite.pivot.y)
+    width, height = round(rect.width), round(rect.height)
+    is_custom = sprite.alignment == len(_PIVOTS)
+    x, y = (sprite.pivot.x, sprite.pivot.y) if is_custom else _PIVOTS[sprite.alignment]
+    origin = pivot_point(x, 1 - y, (width, height))
     borders = Borders(left=round(border.x), bottom=round(border.y), right=round(border.z), top=round(border.w))
-    cell = Box(left, bottom - size[1], left + size[0], bottom)
-    return PackedFrame(cell, size, origin=pivot_point(x, 1 - y, size), borders=borders if any(borders) else None)
+    cell = Box(left, bottom - height, left + width, bottom)
+    return PackedFrame(cell, (width, height), origin=origin, borders=borders if any(borders) else None)

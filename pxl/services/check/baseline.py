@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from itertools import compress
+from itertools import compress, product
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from pxl.services.check.baseline_file import BASELINE_NAME, Entry, baseline_text
 from pxl.workspace.files import Files
 from pxl.workspace.workspace import Workspace
 
-# These mark a whole figure or token, and are no worse for a pixel more.
+# These rules mark a whole figure or token, so their findings stay accepted when the marked pixels change.
 _ABOUT_A_WHOLE = {"blank_frame", "frame_size", "missing_partner", "not_adjacent", "resampled", "solid_backdrop"}
 # Accepting these would hide every later change of the same art, and the build would go on using what is stale.
 _NEVER_ACCEPTED = {*ERROR_RULES, "stale_source", "stale_touchup"}
@@ -30,14 +30,17 @@ _FIRST_WORD = re.compile(r"[\w#-]+")
 
 
 class _Content(NamedTuple):
+    """What a file's art is recognised by."""
+
     digest: str
-    shape: str
-    corner: Point = (0, 0)
+    shape: str  # A digest of its silhouette.
+    corner: Point = (0, 0)  # The top left corner of the art on its canvas.
     mirrored: str = "0"  # The digest of its mirror image.
     right: int = 0  # The last column of the art.
 
 
 _BLANK = _Content("0", "0")
+_Test = Callable[[Entry, str, _Content], bool]
 
 
 class Baseline:
@@ -50,13 +53,16 @@ class Baseline:
         self.used: dict[Entry, str] = {}  # Each entry that holds a finding, and the file in which that is now.
         self._content = cache(lambda path: _content_of(Path(path), files))
         self._is_file = cache(lambda name: files.is_file(root / name))
-        self._by_subject: dict[tuple[str, str], list[Entry]] = {}  # The key is the rule and the subject.
+        self._rules = {entry.rule for entry in self.entries}
+        # Each entry is filed under its rule, its subject, and each trait by which its art may be recognised.
+        self._index: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
         for entry in self.entries:
             subject = "" if entry.is_version_1 else entry.subject
-            self._by_subject.setdefault((entry.rule, subject), []).append(entry)
+            for trait in {entry.path, basename(entry.path), entry.content, entry.shape}:
+                self._index[entry.rule, subject, trait].append(entry)
 
     def encoded(self, entries: Iterable[Entry]) -> bytes:
-        """Its file with these entries, and with the comments, encoding and line ends that it has."""
+        """Return the bytes of a baseline with these entries. The old file's comments, encoding and line ends stay."""
         path = self.root / BASELINE_NAME
         old = self._files.read(path) if self._files.is_file(path) else b""
         return encoded_like(baseline_text(entries, decode(old, path)), old)
@@ -75,23 +81,36 @@ class Baseline:
 
     def accepts(self, findings: Sequence[Finding]) -> list[bool]:
         """Return whether each finding is accepted, and record the entries that accept them in `used`."""
-        candidates = []
+        groups: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
         for finding, subject in zip(findings, _subjects(findings)):
-            without_subject = self._by_subject.get((finding.rule, ""), [])
-            candidates.append(self._by_subject.get((finding.rule, subject), []) + without_subject)
-        is_accepted = [False] * len(findings)
+            if finding.rule in self._rules:
+                groups[finding.file, finding.rule, subject].append(finding)
+        accepted_ids: set[int] = set()
         # Every file gets its own entries first, so that no other file can take them.
         for applies in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
-            for index, finding in enumerate(findings):
-                if is_accepted[index] or not candidates[index]:
+            for (file, rule, subject), group in groups.items():
+                waiting = [finding for finding in group if id(finding) not in accepted_ids]
+                if not waiting:
                     continue
-                name, content = self.name_of(finding.file), self._content(finding.file)
-                entries = [entry for entry in candidates[index] if applies(entry, name, content)]
-                covering = self._covering_entries(finding, entries, content)
-                is_accepted[index] = bool(covering)
-                if applies != self._is_of_original:  # A swap only borrows an entry, which its original still needs.
-                    self.used |= dict.fromkeys(covering, name)
-        return is_accepted
+                name, content = self.name_of(file), self._content(file)
+                entries = self._entries_where(applies, rule, subject, name, content)
+                for finding, covering in self._covered(waiting, entries, content):
+                    accepted_ids.add(id(finding))
+                    if applies != self._is_of_original:  # A swap only borrows an entry, which its original needs.
+                        self.used |= dict.fromkeys(covering, name)
+        return [id(finding) in accepted_ids for finding in findings]
+
+    def _entries_where(self, applies: _Test, rule: str, subject: str, name: str, content: _Content) -> list[Entry]:
+        """Return the entries of a rule and subject that pass a test. Only those that share a trait are tested."""
+        traits_by_test: dict[_Test, list[str]] = {
+            self._is_own: [name],
+            self._is_of_same_art: [content.digest, content.mirrored],
+            self._is_of_missing_file: [basename(name), content.shape],
+            self._is_of_original: [content.shape, ""],
+        }
+        # An entry of version 1 has "" as its subject and as its shape.
+        keys = product([rule], [subject, ""], traits_by_test[applies])
+        return [entry for key in keys for entry in self._index.get(key, []) if applies(entry, name, content)]
 
     # Each of these says whether an entry may stand for a finding in the file of this name and content.
 
@@ -133,35 +152,38 @@ class Baseline:
     def _is_free_for(self, entry: Entry, name: str) -> bool:
         return entry not in self.used or self.used[entry] == name
 
-    def _covering_entries(self, finding: Finding, entries: list[Entry], content: _Content) -> list[Entry]:
-        """Return entries that together cover every pixel of the finding, or an empty list if a pixel is left over."""
-        pixels = set(_identifying_pixels(finding))
-        if not pixels:
-            for entry in entries:
+    def _covered(
+        self, findings: list[Finding], entries: list[Entry], content: _Content
+    ) -> Iterator[tuple[Finding, list[Entry]]]:
+        """Yield each finding whose pixels are all in these entries, with the entries that it needs."""
+        # Where two entries have a pixel, the earlier one is kept.
+        entry_at = {pixel: entry for entry in reversed(entries) for pixel in _pixels_now(entry, content)}
+        without_pixels = [entry for entry in entries if not entry.pixels]
+        # Version 1 kept only the box of a large finding. That holds as long as the art is unchanged.
+        with_box = [entry for entry in entries if entry.box and entry.content in (content.digest, content.mirrored)]
+        for finding in findings:
+            pixels = _identifying_pixels(finding)
+            if not pixels:
                 # An entry of version 1 does not say which finding of its rule it is, so it accepts only one.
-                is_spent = entry.is_version_1 and entry in self.used
-                if not entry.pixels and not is_spent:
-                    return [entry]
-            return []
-        chosen = []
-        for entry in entries:
-            if entry.box and entry.content in (content.digest, content.mirrored):
-                return [entry]
-            shared = pixels.intersection(_pixels_now(entry, content))
-            if shared:
-                pixels -= shared
-                chosen.append(entry)
-        return [] if pixels else chosen
+                available = [entry for entry in without_pixels if not (entry.is_version_1 and entry in self.used)]
+                if available:
+                    yield finding, [available[0]]
+            elif with_box:
+                yield finding, [with_box[0]]
+            elif all(pixel in entry_at for pixel in pixels):
+                # Entries are told apart by identity, because hashing one takes as long as it has pixels.
+                needed = {id(entry_at[pixel]): entry_at[pixel] for pixel in pixels}
+                yield finding, list(needed.values())
 
 
 def _pixels_now(entry: Entry, content: _Content) -> Sequence[Point]:
     """An entry's pixels move with its art, if that was only shifted or mirrored."""
-    left, top = entry.corner
-    down = content.corner[1] - top
+    old_left, old_top = entry.corner
+    left, top = content.corner
     if entry.content == content.digest:
-        return [(content.corner[0] + x - left, y + down) for x, y in entry.pixels]
+        return [(left + (x - old_left), top + (y - old_top)) for x, y in entry.pixels]
     if entry.content == content.mirrored:
-        return [(content.right - (x - left), y + down) for x, y in entry.pixels]
+        return [(content.right - (x - old_left), top + (y - old_top)) for x, y in entry.pixels]
     return entry.pixels
 
 
@@ -233,7 +255,7 @@ def by_project(findings: Iterable[Finding], workspace: Workspace) -> dict[Path, 
 def split_accepted(
     findings: Sequence[Finding], workspace: Workspace, roots: Iterable[Path] = ()
 ) -> tuple[list[Finding], list[Finding]]:
-    """The findings to report, and those that are accepted. The baselines of `roots` are read even if not needed."""
+    """Return the findings to report, and the accepted ones. The baselines of `roots` are always checked for damage."""
     damage = []
     accepted: list[Finding] = []
     groups: dict[Path, list[Finding]] = {root: [] for root in roots}
