@@ -18,9 +18,10 @@ from pxl.services import requests
 from pxl.services.check.checker import Checker, check_asset, check_paths, check_pixels
 from pxl.services.export import export, with_sprites
 from pxl.services.lookup import only
+from pxl.services.report import all_findings
 from pxl.services.requests import Run, Selection, Workspace, rule_names
 from pxl.services.transform.resize import Method, Rotation, Scaling
-from pxl.services.transform.transformer import Change, all_findings
+from pxl.services.transform.transformer import Change
 from pxl.services.writer import Writer
 
 if TYPE_CHECKING:

@@ -57,7 +57,7 @@ class Batch:
     ) -> Report[None]:
         """Run the job on each input, write its outputs, and return the whole report.
 
-        `items_per_worker` is as for `parallel_map`. With `at_once`, the job handles all inputs
+        A worker process is started for every `items_per_worker` inputs. With `at_once`, the job handles all inputs
         in a single call. `also_read` are further files that must not be overwritten, and `named` is the file that `-o`
         gave. With `makes_copies`, there is a warning if a project would take the outputs for its own art.
         """

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.pixels import Pixels
+from pxl.color.pixels import Pixels, Size, size_of
 from pxl.diagnostics import Finding, PxlError, Remark, Span, listed, quoted, raise_first_error
 from pxl.formats.images import (
     ANIMATION_SUFFIXES,
@@ -71,7 +71,7 @@ def export(asset: Asset, path: Path, *, indexed: bool = False) -> Report[None]:
         asset = with_sprites(asset)
     files = encode(asset, suffix, report, indexed=indexed)
     for name, data in files:
-        target = destination.path(Input(asset.path), name, suffix, beside=name, is_alone=len(files) == 1)
+        target = destination.path(Input(asset.path), name, suffix, is_alone=len(files) == 1)
         report.outputs.append(Output(target, data, quoted(name)))
     return report
 
@@ -217,9 +217,9 @@ def still_picture(drawing: Drawing, metadata: Metadata) -> Picture:
 
 def animated_picture(animation: Animation, metadata: Metadata) -> Picture:
     """Return an animation as a Picture. Each frame lies at the top left of a canvas that is large enough for all."""
-    width, height = animation.size
+    size = animation.size
     drawings = [frame.drawing for frame in animation.frames]
-    pixels = {drawing: _padded(drawing, width, height) for drawing in dict.fromkeys(drawings)}
+    pixels = {drawing: padded(drawing.pixels, size) for drawing in dict.fromkeys(drawings)}
     metadata = replace(metadata, repeat=animation.repeat)
     if not (metadata.palette or metadata.format):  # The art is source, so its tokens give the file's palette.
         tokens = dict.fromkeys((token.name, token.color) for drawing in pixels for token in drawing.tokens)
@@ -237,11 +237,10 @@ def animated_picture(animation: Animation, metadata: Metadata) -> Picture:
     )
 
 
-def _padded(drawing: Drawing, width: int, height: int) -> Pixels:
-    if drawing.size == (width, height):
-        return drawing.pixels
-    extra_width, extra_height = width - drawing.size[0], height - drawing.size[1]
-    return np.pad(drawing.pixels, ((0, extra_height), (0, extra_width), (0, 0)))
+def padded(pixels: Pixels, size: Size) -> Pixels:
+    """Add empty pixels at the right and the bottom, up to this size."""
+    extra_width, extra_height = np.subtract(size, size_of(pixels))
+    return np.pad(pixels, ((0, extra_height), (0, extra_width), (0, 0))) if extra_width or extra_height else pixels
 
 
 def layered_picture(asset: Asset) -> Picture:

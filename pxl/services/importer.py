@@ -114,7 +114,7 @@ class _Importer:
 
     def _target(self, source: Input) -> Path:
         stem, destination = source.stem, self.options.destination
-        return destination.path(source, stem, destination.suffix or ".pxl", beside=stem)
+        return destination.path(source, stem, destination.suffix or ".pxl")
 
     def _load(self, sources: Sequence[Input]) -> list[Asset]:
         options = self.options

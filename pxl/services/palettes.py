@@ -47,7 +47,7 @@ def import_palettes(
             return Report(None).fail(error, source.path)
         text = palette_text(replace(palette, name=name or palette.name)).rstrip("\n") + "\n"
         stem = source.path.stem
-        path = destination.path(source, stem, ".pxl", beside=stem, is_alone=len(batch.inputs) == 1)
+        path = destination.path(source, stem, ".pxl", is_alone=len(batch.inputs) == 1)
         return Report(None, outputs=[Output(path, text.encode(errors="replace"), str(source.path))])
 
     return batch.run(as_source)
@@ -59,7 +59,7 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     palette = find_palette(workspace, written)
     source = Input(Path(written))
     suffix = destination.suffix or ".gpl"
-    path = destination.path(source, palette.name or source.path.stem, suffix, beside="")
+    path = destination.path(source, palette.name or source.path.stem, suffix)
     report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
     omissions = {
         "the names": suffix != ".gpl",

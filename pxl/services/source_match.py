@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, Source, quoted
-from pxl.services.atlas_parts import Part
 from pxl.services.hints import command
 from pxl.services.pairing import Pairing, look
+from pxl.services.sprite_sets import SpriteSet
 from pxl.services.update.import_comment import as_imported, has_import_comment, imported_numbers, number_in
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
@@ -15,7 +15,7 @@ from pxl.workspace.workspace import Workspace
 
 
 def difference(
-    workspace: Workspace, path: Path, options: ImageOptions, written: Path, source: Part, tables: Iterable[object]
+    workspace: Workspace, path: Path, options: ImageOptions, written: Path, source: SpriteSet, tables: Iterable[object]
 ) -> PxlError | None:
     """Return an error if the image at `path` differs from the source file `written`, whose sprites are `source`.
 
@@ -39,7 +39,7 @@ def difference(
     return PxlError(f"this image and its source {written} differ, {where}", advice)
 
 
-def _first_difference(stem: str, image: ImageFrames, source: Part, imported: set[int] | None) -> str | None:
+def _first_difference(stem: str, image: ImageFrames, source: SpriteSet, imported: set[int] | None) -> str | None:
     """Describe where an image first differs from its source, if it does. `imported` are the cells that were imported.
 
     Sprites are matched by their pixels, because a sprite may be renamed, and keeps its name when its cell moves.

@@ -40,14 +40,15 @@ class Destination(NamedTuple):
         if self.file and inputs > 1:
             raise UsageError(f"{inputs} inputs need a folder, which ends in /", "--output")
 
-    def path(self, source: Input, name: str, suffix: str, *, beside: str, is_alone: bool = True) -> Path:
-        """Return the path for the result `name`. With no `-o`, its stem is `beside` and it lies next to its input."""
+    def path(self, origin: Input, name: str, suffix: str, *, default_stem: str = "", is_alone: bool = True) -> Path:
+        """Return the path for the result `name`. With no `-o` it lies next to its input, as `default_stem` if given."""
         if self.folder:
-            return self.folder / source.subfolder / f"{safe_name(name)}{suffix}"
+            return self.folder / origin.subfolder / f"{safe_name(name)}{suffix}"
         if self.file:
             stem = self.file.stem if is_alone else f"{self.file.stem}_{safe_name(name)}"
-            return self.file.with_name(stem + (self.file.suffix if suffix == self.suffix else suffix))
-        return source.path.with_name(f"{safe_name(beside)}{suffix}")
+            typed_suffix = self.file.suffix if suffix == self.suffix else suffix  # It may have been typed in capitals.
+            return self.file.with_name(stem + typed_suffix)
+        return origin.path.with_name(f"{safe_name(default_stem or name)}{suffix}")
 
 
 def _identity(path: Path) -> object:

@@ -1,28 +1,30 @@
 """One build, from `pxl.toml` to the output folder.
 
 An asset is one file of art, or one sequence of numbered files. A target is an atlas at one size, or the sheets of
-the animations. A key is a hash of all that a result depends on, so the result is current while its key is the same.
+the animations. A fingerprint is a hash of all that a result depends on.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from pxl.diagnostics import Finding, PxlError, Remark, listed, quoted
 from pxl.formats.atlas.model import File
 from pxl.formats.files import check_distinct
-from pxl.services.atlas_parts import Part
 from pxl.services.batch import Run, save_pictures
+from pxl.services.build.assets import Assets
 from pxl.services.build.companions import unknown_parts, unused_suffix
-from pxl.services.build.output_folder import OutputFolder
+from pxl.services.build.output_folder import update_outputs
 from pxl.services.build.reader import NO_VARIANT
-from pxl.services.build.sources import Sources, sibling_name
-from pxl.services.build.state import SourceRecord, State, TargetRecord, digest, file_digest, key_of
+from pxl.services.build.state import AssetRecord, State, TargetRecord, digest, file_digest, fingerprint
 from pxl.services.build.targets import AtlasTarget, Sizing, Target, check_folders, targets
 from pxl.services.build.targets import open_project as open_project
 from pxl.services.build.variants import Variant, unknown_subject
-from pxl.services.report import Output, Report
+from pxl.services.report import Output, Report, without_repeats
+from pxl.services.sprite_sets import SpriteSet
 from pxl.services.touchup.staleness import stale_touchups
 from pxl.services.writer import is_among, stamped
 from pxl.workspace.image_options import ImageOptions
@@ -57,9 +59,7 @@ def build(config: Config, run: Run, sheet: Path | None = None) -> Report[Built]:
             builder.build()
             if sheet and not report.failed:
                 builder.draw_variants(sheet)
-    # A fault in a shared palette comes up for every file that uses it, and at every size. Report it once.
-    distinct = {(str(finding), finding.sprite): finding for finding in report.findings}
-    report.findings = list(distinct.values())
+    report.findings = without_repeats(report.findings)
     return report
 
 
@@ -83,14 +83,13 @@ class _Builder:
         self.report = report
         self.run = run
         all_targets = list(targets(config))
-        check_distinct((f"{target.name}.png", target.label) for target in all_targets)
+        check_distinct((f"{target.name}.png", target.description) for target in all_targets)
         self.state = State(config)
         self.record = self.state.record
-        self.output_folder = OutputFolder(config.out, self.state, run.force)
         if run.force:
-            self.record.sources = {}
-        self.sources = Sources(config, self.state, report.findings, report.data.inputs)
-        report.data.folders = self.sources.folders
+            self.record.assets = {}
+        self.assets = Assets(config, self.state, report, report.data.inputs)
+        report.data.folders = self.assets.folders
         self.jobs = [self._job_for(target) for target in all_targets]
 
     def _add_findings(self, findings: Iterable[Finding]) -> None:
@@ -99,37 +98,38 @@ class _Builder:
 
     def _job_for(self, target: Target) -> _Job:
         table = target.table
-        files = self.sources.matching(table.sources)
+        files = self.assets.matching(table.sources)
         # An empty atlas is more likely a mistake than a wish to delete the atlas.
         is_empty_atlas = isinstance(target, AtlasTarget) and not files
-        if is_empty_atlas or self.config.get(*table.keys, "sources"):
+        if is_empty_atlas or self.config.get(*table.keys, "sources"):  # A default glob need not match anything.
             self._check_globs(table, is_error=is_empty_atlas)
-        excluded = {*self.sources.matching(table.exclude), *self.sources.examples_remade_by_variants()}
+        excluded = {*self.assets.matching(table.exclude), *self.assets.examples_remade_by_variants()}
         files = [name for name in files if name not in excluded]
-        assets = list(dict.fromkeys(self.sources.asset_of[name] for name in files))
-        return _Job(target, files, assets, self.sources.imported_images(assets))
+        assets = list(dict.fromkeys(self.assets.asset_of[name] for name in files))
+        return _Job(target, files, assets, self.assets.imported_images(assets))
 
     def _check_globs(self, table: SourceTable, *, is_error: bool) -> None:
         """Report each glob in the table's `sources` that matches no art."""
         for glob in table.sources:
-            if self.sources.matching([glob]):
+            if self.assets.matching([glob]):
                 continue
             message = f"no art in {quoted(self.config.src)} matches {quoted(glob)}"
             advice = 'globs count from the source folder, and "name/**" takes all that is in a folder'
             deep_glob = f"**/{glob}"
-            if deep_matches := self.sources.matching([deep_glob]):
+            if deep_matches := self.assets.matching([deep_glob]):
                 advice = f"globs count from the source folder: write {quoted(deep_glob)} to take {deep_matches[0]}"
             rule = "unreadable_file" if is_error else "unknown_field"
             self._add_findings([Finding(rule, self.config.span_of(*table.keys, "sources"), message, advice)])
 
-    def _key(self, job: _Job) -> str:
-        # An image that its source file replaces is never loaded, so it has only its own key.
-        asset_keys = [self.sources.key(name) or self.sources.own_key(name) for name in job.assets]
-        return key_of(job.target, job.files, asset_keys)
+    def _fingerprint(self, job: _Job) -> str:
+        # An image that its source file replaces is never loaded, so it has no name in the cache.
+        sizing = job.target.sizing
+        assets = [self.assets.cache_names(name, sizing) or self.assets.own_fingerprint(name) for name in job.assets]
+        return fingerprint(job.target, job.files, assets)
 
     def _is_up_to_date(self, job: _Job) -> bool:
         last_build = self.record.targets.get(job.target.name)
-        if self.run.force or not last_build or last_build.key != self._key(job):
+        if self.run.force or not last_build or last_build.fingerprint != self._fingerprint(job):
             return False
         return all(file_digest(self.config.out / name) == expected for name, expected in last_build.files.items())
 
@@ -137,32 +137,29 @@ class _Builder:
         """Make and write the targets that are out of date, and save the record for the next build."""
         report = self.report
         report.data.sources = len({name for job in self.jobs for name in job.files})
-        text_changed = self.sources.forget_changed_references()
-        characters_changed = self.sources.find_characters(self._assets_needing_roles())
+        self.assets.forget_changed_references()
+        self.assets.find_characters(self._assets_needing_roles())
         outdated_jobs = [job for job in self.jobs if not self._is_up_to_date(job)]
         self._load_assets(outdated_jobs)
-        report.remarks = self.sources.remarks
-        self._add_findings(stale_touchups(self.sources.workspace, self.sources.touchup_paths))
-        report.data.inputs = self.sources.all_inputs()
-        old_targets = self.record.targets
+        self._add_findings(stale_touchups(self.assets.workspace, self.assets.touchup_paths))
+        report.data.inputs = self.assets.all_inputs()
         if not report.failed:
             self._check_variants()
             self._check_companions()
         if not report.failed:
             self._write_outputs(outdated_jobs)
-        record_changed = text_changed or characters_changed or report.data.read or self.record.targets != old_targets
-        if record_changed and not self.run.dry_run:
+        if not self.run.dry_run:
             self._save_record()
 
     def draw_variants(self, sheet_path: Path) -> None:
         """Save one picture that shows every asset in each of its variants."""
         from pxl.services.transform.variant_sheet import variant_sheet
 
-        workspace = self.sources.workspace
+        workspace = self.assets.workspace
         files = []
         for name in dict.fromkeys(name for job in self.jobs for name in job.unimported):
-            path = self.sources.paths[name]
-            variants = self.sources.variants_of(name)
+            path = self.assets.paths[name]
+            variants = self.assets.by_name[name].variants
             if variants and not is_among(sheet_path, [path]):
                 files.append((path, {variant.name: variant.recoloring(workspace) for variant in variants}))
         sheet = variant_sheet(workspace, files, ImageOptions(), sheet_path)
@@ -177,7 +174,7 @@ class _Builder:
         names = set()
         for job in self.jobs:
             for name in job.unimported:
-                if job.target.sizing.needs_roles or self.sources.needs_parts(name):
+                if job.target.sizing.needs_roles or self.assets.by_name[name].needs_parts:
                     names.add(name)
         return names
 
@@ -186,11 +183,10 @@ class _Builder:
         used = {(name, job.target.sizing) for job in self.jobs for name in job.assets}
         used |= {(name, Sizing()) for job in self.jobs for name in job.imported.values()}
         used_names = {name for name, _ in used}
-        self.record.sources = {name: source for name, source in self.record.sources.items() if name in used_names}
-        used_keys = {key for name, sizing in used for key in self.sources.cache_keys(name, sizing).values()}
+        self.record.assets = {name: record for name, record in self.record.assets.items() if name in used_names}
+        cache_names = [self.assets.cache_names(name, sizing).values() for name, sizing in used]
         try:
-            with self.output_folder.locked():
-                self.state.save(used_keys)
+            self.state.save(set(chain.from_iterable(cache_names)))
         except PxlError as error:  # This is only a warning, because the outputs have been written.
             self.report.remarks.append(Remark(f"the next build will do this work again: {error}", "warning"))
 
@@ -199,7 +195,7 @@ class _Builder:
         unimported = [(name, job.target.sizing) for job in jobs for name in job.unimported]
         imported = [(job, image, source) for job in jobs for image, source in job.imported.items()]
         source_files = [(source, Sizing()) for _, _, source in imported]
-        self.report.data.read += self.sources.load(unimported + source_files, self.run)
+        self.report.data.read += self.assets.load(unimported + source_files, self.run)
         if self.report.failed:
             return
         needed_images = []
@@ -210,112 +206,106 @@ class _Builder:
             else:
                 needed_images.append((image, job.target.sizing))
         for (image, source), tables in tables_by_replacement.items():
-            self.sources.check_source_draws_image(source, image, dict.fromkeys(tables))
-        self.report.data.read += self.sources.load(needed_images, self.run)
+            self.assets.check_source_draws_image(source, image, dict.fromkeys(tables))
+        self.report.data.read += self.assets.load(needed_images, self.run)
 
     def _is_replaced_by_source(self, job: _Job, name: str) -> bool:
         source = job.imported.get(name)
-        return bool(source and self.sources.part(source, Sizing()).sprites)
+        return bool(source and self.assets.sprites[source, Sizing(), NO_VARIANT].sprites)
+
+    def _records_of(self, names: set[str]) -> dict[str, AssetRecord]:
+        """Return the records of those of these assets that go into some target."""
+        built = {name for job in self.jobs for name in job.assets}
+        records = {name: self.assets.current_record(name) for name in sorted(names & built)}
+        return {name: record for name, record in records.items() if record}
 
     def _check_variants(self) -> None:
-        built = {name for job in self.jobs for name in job.assets if self.sources.key(name)}
-        for variant, assets in self.sources.variants:
-            self._check_globs(variant.table, is_error=not assets)
-            records = {name: self.record.sources[name] for name in sorted(assets & built)}
-            if any(record.subjects for record in records.values()):
-                self._check_variant_subjects(variant, records)
-            elif assets:
+        for variant in self.assets.variants:
+            names = self.assets.in_variant(variant)
+            self._check_globs(variant.table, is_error=not names)
+            recolored = {name: record for name, record in self._records_of(names).items() if record.found}
+            if recolored:
+                self._check_variant_names(variant, recolored)
+            elif names:
                 message = f"no atlas takes any sprite of the variant {quoted(variant.name)}"
                 self._add_findings([Finding("unknown_field", self.config.span_of(*variant.table.keys), message)])
 
-    def _check_variant_subjects(self, variant: Variant, records: dict[str, SourceRecord]) -> None:
+    def _check_variant_names(self, variant: Variant, records: dict[str, AssetRecord]) -> None:
         """Report each part or colour that the variant names and an asset lacks. It is an error if all lack it."""
-        found_in = {name: record.subjects[variant.name] for name, record in records.items() if record.subjects}
         for subject in variant.subjects:
-            lacking = [name for name, found in found_in.items() if subject not in found]
-            if len(lacking) == len(found_in):
+            lacking = [name for name, record in records.items() if subject not in record.found[variant.name]]
+            if len(lacking) == len(records):
                 tokens = {name: color for record in records.values() for name, color in record.tokens.items()}
                 self.report.findings.append(unknown_subject(self.config, variant, subject, tokens))
-            elif lacking and self.report.data.read:
+            elif lacking and self.report.data.read:  # A build that reads nothing does not repeat the remark.
                 text = f"the variant {quoted(variant.name)} finds no {quoted(subject)} in {listed(lacking)}"
                 self.report.remarks.append(Remark(text))
 
     def _check_companions(self) -> None:
-        art_paths = list(self.sources.paths.values())
-        for companion, assets in self.sources.companions:
+        art_paths = list(self.assets.paths.values())
+        for companion in self.assets.companions:
             self._check_globs(companion.table, is_error=False)
-            records = [self.record.sources[name] for name in assets if self.sources.key(name)]
-            tokens = {token for record in records for token in record.tokens}
+            records = self._records_of(self.assets.in_table(companion.table))
+            tokens = {token for record in records.values() for token in record.tokens}
             self.report.findings += unknown_parts(self.config, companion, tokens)
-            self._add_findings(unused_suffix(self.sources.workspace, self.config, companion, art_paths))
+            self._add_findings(unused_suffix(self.assets.workspace, self.config, companion, art_paths))
 
     def _write_outputs(self, outdated_jobs: list[_Job]) -> None:
         """Make the files of these jobs, write those that changed, and remove the outputs that are no longer made."""
         out = self.config.out
-        results = [(job, self._stamped_files(job)) for job in outdated_jobs]
+        made = {job.target.name: self._make_files(job) for job in outdated_jobs}
         if self.report.failed:
             return
-        up_to_date = {job.target.name for job in self.jobs} - {job.target.name for job in outdated_jobs}
-        records = {name: record for name, record in self.record.targets.items() if name in up_to_date}
-        self._check_paths_differ(records, results)
-
-        changed: dict[str, bytes] = {}
-        for job, files in results:
-            digests = {path: digest(data) for path, data in files}
-            records[job.target.name] = TargetRecord(self._key(job), digests)
-            for path, data in files:
-                if self.run.force or file_digest(out / path) != digests[path]:
-                    changed[path] = data
-        all_paths = [path for record in records.values() for path in record.files]
-        obsolete = self.output_folder.obsolete_files(all_paths)
-        outputs = self.output_folder.checked_outputs(changed)
-        if not self.run.dry_run:
-            if outputs or obsolete:
-                self.output_folder.write(outputs, obsolete)
-            self.record.targets = records
-        self.report.outputs = outputs
-        self.report.data.removed = [out / path for path in obsolete]
+        records = {}
+        origins = []  # The path of every output, with the target that makes it.
+        changed = {}
+        for job in self.jobs:
+            name = job.target.name
+            if name in made:
+                paths = [path for path, _ in made[name]]
+                digests = {path: digest(data) for path, data in made[name]}
+                records[name] = TargetRecord(digests, self._fingerprint(job))
+                for path, data in made[name]:
+                    if self.run.force or file_digest(out / path) != digests[path]:
+                        changed[path] = data
+            else:
+                records[name] = self.record.targets[name]
+                paths = list(records[name].files)
+            origins += [(path, job.target.description) for path in paths]
+        check_distinct(origins)
+        all_paths = dict(origins).keys()
+        self.report.outputs, self.report.data.removed = update_outputs(self.state, changed, all_paths, self.run)
         self.report.data.unchanged = [out / path for path in all_paths if path not in changed]
+        self.record.targets = records
 
-    def _check_paths_differ(self, kept: dict[str, TargetRecord], results: list[tuple[_Job, list[File]]]) -> None:
-        """Raise PxlError if two outputs, kept from the last build or newly made, would have the same path."""
-        labels = {job.target.name: job.target.label for job in self.jobs}
-        kept_paths = [(path, labels[name]) for name, record in kept.items() for path in record.files]
-        new_paths = [(path, job.target.label) for job, files in results for path, _ in files]
-        check_distinct(kept_paths + new_paths)
-
-    def _stamped_files(self, job: _Job) -> list[File]:
-        outputs = [Output(Path(name), data, "the build") for name, data in self._make_files(job)]
-        return [(output.path.as_posix(), output.data) for output in stamped(outputs)]
-
-    def _make_files(self, job: _Job) -> Iterator[File]:
-        """Yield the path and the bytes of each file of the job's target. An error becomes a finding."""
+    def _make_files(self, job: _Job) -> list[File]:
+        """Return the path and the stamped bytes of each file of the job's target. An error becomes a finding."""
         from pxl.services.build.products import SizedAsset, atlas_files, sheet_files
 
-        job_files = set(job.files)
+        job_paths = {self.assets.paths[name] for name in job.files}
         assets = []
         for name in job.assets:
-            if self._is_replaced_by_source(job, name):
-                continue
-            variant_names = [variant.name for variant in self.sources.variants_of(name)]
-            variants = {variant: self._sprites_for(job, name, variant, job_files) for variant in variant_names}
-            original = self._sprites_for(job, name, NO_VARIANT, job_files)
-            assets.append(SizedAsset(name, self.sources.assets[name], original, variants))
+            if not self._is_replaced_by_source(job, name):
+                asset = self.assets.by_name[name]
+                sprites_in = partial(self._sprites_of, name, job.target.sizing, job_paths)
+                variants = {variant.name: sprites_in(variant.name) for variant in asset.variants}
+                assets.append(SizedAsset(name, asset.file, sprites_in(NO_VARIANT), variants))
         span = self.config.span_of(*job.target.table.keys)
         findings: list[Finding] = []
+        files: Sequence[File] = ()
         try:
             if isinstance(job.target, AtlasTarget):
-                yield from atlas_files(job.target, assets, span, findings)
+                files = list(atlas_files(job.target, assets, span, findings))
             else:
-                yield from sheet_files(job.target, assets, findings)
+                files = list(sheet_files(job.target, assets, findings))
         except PxlError as error:
             findings.append(error.finding(span))
         self._add_findings(findings)
+        outputs = stamped([Output(Path(name), data, "the build") for name, data in files])
+        return [(output.path.as_posix(), output.data) for output in outputs]
 
-    def _sprites_for(self, job: _Job, name: str, variant: str, job_files: set[str]) -> Part:
+    def _sprites_of(self, name: str, sizing: Sizing, job_paths: set[Path], variant: str) -> SpriteSet:
         """Return an asset's sprites. A job that has only some of its numbered files gets those, and no animation."""
-        sprites = self.sources.part(name, job.target.sizing, variant)
-        frames = self.sources.assets[name].frames
-        if not frames:
-            return sprites
-        return sprites.only({file.stem for file in frames if sibling_name(name, file.name) in job_files})
+        sprites = self.assets.sprites[name, sizing, variant]
+        numbered_files = self.assets.by_name[name].file.frames
+        return sprites.only({file.stem for file in numbered_files if file in job_paths}) if numbered_files else sprites

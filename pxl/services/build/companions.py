@@ -20,7 +20,7 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.parts import part_of
-from pxl.services.atlas_parts import named_drawings
+from pxl.services.sprite_sets import named_drawings
 from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for, whole_frames
@@ -42,7 +42,7 @@ class Companion(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.table.keys[1]
+        return self.table.keys[-1]  # The keys of `[companions.normal]` end in its name.
 
 
 def read_companions(config: Config) -> Iterator[Companion]:
@@ -85,6 +85,7 @@ def files_with_maps(workspace: Workspace, path: Path) -> Sequence[Path]:
         return sequence_of(workspace, path) or [path]
     names = workspace.files.file_names(path.parent)
     images = [path.with_name(name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
+    # The original is `hero.png`, or numbered files such as `hero_1.png`, or `1.png` in a folder `hero`.
     candidates = [Input(image) for image in images if image.name.startswith(path.stem) or image.stem.isdecimal()]
     for candidate in join_sequences(workspace, candidates):
         if candidate.stem == path.stem:
@@ -98,7 +99,8 @@ def read_maps(workspace: Workspace, asset: Asset, suffix: str) -> dict[str, Pixe
     map_paths = [map_of(workspace, file, suffix) for file in files]
     if not any(map_paths):
         return {}
-    if is_source(asset.path) and not is_source(files[0]):
+    is_imported = is_source(asset.path) and asset.path not in files
+    if is_imported:
         return _imported_maps(workspace, asset, files[0], suffix)
     frames: list[Pixels] = []
     for file, map_path in zip(files, map_paths):
@@ -109,7 +111,8 @@ def read_maps(workspace: Workspace, asset: Asset, suffix: str) -> dict[str, Pixe
         with errors_located_in(map_path):
             frames += _checked_map_frames(whole_frames(workspace, map_path), art, file, asset.layout.pixel_size)
     if asset.layout.cells:  # The map of a sheet is cut into the same cells as the sheet.
-        frames = [cell.unpacked(frames[0]) for cell in asset.layout.packed_frames()]
+        sheet = frames[0]
+        frames = [cell.unpacked(sheet) for cell in asset.layout.packed_frames()]
     return {drawing.name: frame for drawing, frame in zip(asset.drawings, frames, strict=True)}
 
 
@@ -124,8 +127,9 @@ def _checked_map_frames(frames: Sequence[Pixels], art: Sequence[Pixels], file: P
         if frame.shape != art_frame.shape:
             message = "this map is {}x{}, but {} is {}x{}".format(*size_of(frame), file.name, *size_of(art_frame))
             raise PxlError(message, "give the two the same canvas")
-    # The art is passed too, so that the map is cut into the same blocks as the art.
-    return native_frames([*frames, *art], pixel_size)[: len(frames)]
+    # The two are shrunk together, so that the map is cut into the same blocks as the art.
+    shrunk_maps_then_art = native_frames([*frames, *art], pixel_size)
+    return shrunk_maps_then_art[: len(frames)]
 
 
 def _imported_maps(workspace: Workspace, source: Asset, image_path: Path, suffix: str) -> dict[str, Pixels]:
@@ -162,8 +166,9 @@ def companion_pixels(
     for name, drawing in named_drawings(scaled).items():
         pixels[name] = {}
         for companion in companions:
-            if name in maps.get(companion.suffix, ()):
-                pixels[name][companion.name] = resample_by_token(maps[companion.suffix][name], originals[name], drawing)
+            full_size_map = maps.get(companion.suffix, {}).get(name)
+            if full_size_map is not None:
+                pixels[name][companion.name] = resample_by_token(full_size_map, originals[name], drawing)
             elif colors := _mask_colors(companion.mask, drawing):
                 token_colors = [colors.get(token.name, TRANSPARENT) for token in drawing.tokens]
                 token_colors.append(TRANSPARENT)  # An empty pixel has the index -1, which picks this last entry.

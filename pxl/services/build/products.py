@@ -25,8 +25,9 @@ from pxl.formats.images import encode_animation
 from pxl.formats.picture import Warn
 from pxl.formats.png import encode_png, enlarged
 from pxl.semantics.metadata import Metadata
-from pxl.services.atlas_parts import Part, joined
 from pxl.services.build.targets import AtlasTarget, SheetTarget
+from pxl.services.export import padded
+from pxl.services.sprite_sets import SpriteSet, joined
 from pxl.workspace.discovery import Input, is_source
 
 _MAX_PALETTE_COLORS = 2048  # Every WebGL 2 device takes a texture this wide.
@@ -50,15 +51,16 @@ def _index_colors(
         # Two pixels share an index if they have the same colour in every version.
         pixel_columns = np.stack([packed(version).ravel() for version in versions], axis=-1)
         distinct_columns, column_of_pixel = np.unique(pixel_columns, axis=0, return_inverse=True)
-        column_indexes = []
-        for column in distinct_columns.tolist():
-            column_indexes.append(index_of_column.setdefault(tuple(column), len(index_of_column)))
+        columns = [tuple(column) for column in distinct_columns.tolist()]
+        for column in columns:
+            index_of_column.setdefault(column, len(index_of_column))  # A new column gets the next index.
+        column_indexes = [index_of_column[column] for column in columns]
         if len(index_of_column) > _MAX_PALETTE_COLORS:
             message = f"the palettes of this atlas have more colours than the limit of {_MAX_PALETTE_COLORS:,}"
             raise limits.exceeded(message, 'split the atlas, or set variants = "copies"')
         indexes = np.array(column_indexes)[column_of_pixel].reshape(sprite.pixels.shape[:2])
         indexed_sprites.append(sprite._replace(companions={**sprite.companions, INDEX: _index_image(indexes)}))
-    packed_rows = np.ascontiguousarray(np.array(list(index_of_column), np.uint32).T)
+    packed_rows = np.array(list(index_of_column), np.uint32).T.copy()
     return indexed_sprites, packed_rows[..., None].view(np.uint8)  # Each 32-bit colour becomes four channels.
 
 
@@ -73,35 +75,35 @@ class SizedAsset(NamedTuple):
     """The sprites and animations of one asset at one size, in its own colours and in each variant."""
 
     name: str  # Its path from the source folder.
-    source: Input
-    part: Part
-    variants: Mapping[str, Part]
+    file: Input
+    original: SpriteSet
+    variants: Mapping[str, SpriteSet]
 
-    def versions(self) -> Iterator[tuple[str, Part]]:
+    def versions(self) -> Iterator[tuple[str, SpriteSet]]:
         """Yield the original and then each variant, with a description of its origin for messages."""
-        yield str(self.source.path), self.part
-        for name, part in self.variants.items():
-            yield f"{self.source.path} (in the variant {name})", part.as_variant(name)
+        yield str(self.file.path), self.original
+        for name, sprite_set in self.variants.items():
+            yield f"{self.file.path} (in the variant {name})", sprite_set.as_variant(name)
 
-    def changed(self, change: Callable[[Part], Part]) -> "SizedAsset":
+    def changed(self, change: Callable[[SpriteSet], SpriteSet]) -> "SizedAsset":
         """Apply `change` to the original and to each variant."""
-        with errors_located_in(self.source.path):
-            original = change(self.part)
+        with errors_located_in(self.file.path):
+            original = change(self.original)
             variants = {name: change(variant) for name, variant in self.variants.items()}
-        return self._replace(part=original, variants=variants)
+        return self._replace(original=original, variants=variants)
 
 
 def atlas_files(
     target: AtlasTarget, assets: Sequence[SizedAsset], span: Span, findings: list[Finding]
 ) -> Iterator[File]:
     """Yield the files of an atlas. Each engine gets a folder with all that it needs, images included."""
-    enlarge = partial(Part.enlarged, factor=target.scale)
+    enlarge = partial(SpriteSet.enlarged, factor=target.scale)
     assets = [asset.changed(enlarge) for asset in with_atlas_names(target, assets)]
     contents = _checked_contents(target, assets, findings)
-    if not contents:
+    if contents is None:
         return
     sprites = contents.sprites
-    shader_files: list[File] = []
+    shader_files: list[File] = []  # These hold data, not colours, so an engine must load them unchanged.
     if target.variants == "indexed":
         variants = _variant_pixels(assets)
         sprites, palettes = _index_colors(sprites, variants)
@@ -135,16 +137,16 @@ def _palette_files(atlas_name: str, palettes: Pixels, variant_names: Sequence[st
     return [(image_name, encode_png(palettes)), description]
 
 
-def _checked_contents(target: AtlasTarget, assets: Sequence[SizedAsset], findings: list[Finding]) -> Part | None:
+def _checked_contents(target: AtlasTarget, assets: Sequence[SizedAsset], findings: list[Finding]) -> SpriteSet | None:
     """Join the assets into one. Return None, and add findings, if a sprite is too large or a name is used twice."""
     problems: list[Finding] = []
     for asset in assets:
         advice = f"raise max_size of the atlas {quoted(target.title)}"
-        if not is_source(asset.source.path):
+        if not is_source(asset.file.path):
             advice += ", or give a sheet its grid under [artwork]"
-        for sprite in asset.part.sprites:
+        for sprite in asset.original.sprites:
             if reason := target.packing.misfit(sprite):
-                problems.append(Finding("limit_exceeded", Span.of_file(asset.source.path), reason, advice))
+                problems.append(Finding("limit_exceeded", Span.of_file(asset.file.path), reason, advice))
                 break
     contents = join_assets(target, assets, problems)
     findings += problems
@@ -160,15 +162,15 @@ def with_atlas_names(target: AtlasTarget, assets: Sequence[SizedAsset]) -> Seque
     renamed = []
     for asset in assets:
         add_path = partial(_name_with_path, asset)
-        renamed.append(asset.changed(partial(Part.renamed, rename=add_path)))
+        renamed.append(asset.changed(partial(SpriteSet.renamed, rename=add_path)))
     return renamed
 
 
-def join_assets(target: AtlasTarget, assets: Sequence[SizedAsset], problems: list[Finding]) -> Part:
+def join_assets(target: AtlasTarget, assets: Sequence[SizedAsset], problems: list[Finding]) -> SpriteSet:
     """Return all that the atlas holds. Add a finding to `problems` for each name that is used twice."""
     path_advice = "" if target.names == "path" else ', or set names = "path"'
     advice = f"rename one, or list it under exclude{path_advice} for the atlas {quoted(target.title)}"
-    contents = joined({str(asset.source.path): asset.part for asset in assets}, problems, advice)
+    contents = joined({str(asset.file.path): asset.original for asset in assets}, problems, advice)
     if target.variants == "copies" and not problems and any(asset.variants for asset in assets):
         versions = {origin: version for asset in assets for origin, version in asset.versions()}
         contents = joined(versions, problems, "rename it, or the variant")
@@ -178,20 +180,22 @@ def join_assets(target: AtlasTarget, assets: Sequence[SizedAsset], problems: lis
 def _variant_pixels(assets: Sequence[SizedAsset]) -> dict[str, dict[str, Pixels]]:
     pixels: dict[str, dict[str, Pixels]] = {}
     for asset in assets:
-        for name, part in asset.variants.items():
-            pixels.setdefault(name, {}).update((sprite.name, sprite.pixels) for sprite in part.sprites)
+        for name, sprite_set in asset.variants.items():
+            pixels.setdefault(name, {}).update((sprite.name, sprite.pixels) for sprite in sprite_set.sprites)
     return pixels
 
 
 def _name_with_path(asset: SizedAsset, name: str) -> str:
     """Put the asset's path before a name. The file's stem is left out if the name already starts with it."""
     file = PurePosixPath(asset.name)
-    is_named_after_file = asset.source.frames or re.fullmatch(rf"{re.escape(asset.source.stem)}([-.]\d+)?", name)
+    stem_and_any_number = rf"{re.escape(asset.file.stem)}([-.]\d+)?"
+    is_named_after_file = asset.file.frames or re.fullmatch(stem_and_any_number, name)
     prefix = file.parent if is_named_after_file else file.with_suffix("")
     return "/".join([*prefix.parts, name])
 
 
 def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, data_images: list[str], warn: Warn) -> Iterator[File]:
+    # The settings accept `atlas_format`, which has no effect.
     table = {key: value for key, value in target.exports[export].items() if key != "atlas_format"}
     if export == "godot":
         return godot_files(atlas, GodotOptions(**table))
@@ -219,7 +223,7 @@ def sheet_files(target: SheetTarget, assets: Sequence[SizedAsset], findings: lis
 
 
 def _animation_files(
-    target: SheetTarget, asset_name: str, contents: Part, span: Span, findings: list[Finding]
+    target: SheetTarget, asset_name: str, contents: SpriteSet, span: Span, findings: list[Finding]
 ) -> Iterator[File]:
     def warn(message: str) -> None:
         findings.append(Finding("lost_promise", span, message))
@@ -230,22 +234,16 @@ def _animation_files(
         frames = [pixels[sprite_name] for sprite_name in clip.frames]
         first_sprite = contents.sprites[0]
         metadata = Metadata(text=first_sprite.credit, pixel_ratio=first_sprite.pixel_ratio, repeat=clip.repeat)
-        yield f"{stem}.png", encode_png(_sheet(frames, target.sheet_layout), metadata)
+        columns = {"horizontal": len(frames), "vertical": 1, "grid": ceil(sqrt(len(frames)))}[target.sheet_layout]
+        yield f"{stem}.png", encode_png(sheet_of_cells(frames, columns, 'try sheet_layout = "grid"'), metadata)
         if target.preview:
-            previews = (enlarged(frame, target.preview_scale) for frame in _padded_to_one_size(frames))
+            size = cell_size(frames)
+            previews = (enlarged(padded(frame, size), target.preview_scale) for frame in frames)
             gif = encode_animation(zip(previews, clip.durations), ".gif", loop=clip.loop, warn=warn, metadata=metadata)
             yield f"{stem}.gif", gif
 
 
 def _sheet_stem(file: str, animation: str) -> PurePosixPath:
-    return PurePosixPath("animations", file.removeprefix("animations/")).with_name(safe_name(animation))
-
-
-def _padded_to_one_size(frames: list[Pixels]) -> Iterator[Pixels]:
-    width, height = cell_size(frames)
-    return (np.pad(frame, ((0, height - frame.shape[0]), (0, width - frame.shape[1]), (0, 0))) for frame in frames)
-
-
-def _sheet(frames: list[Pixels], layout: str) -> Pixels:
-    columns = {"horizontal": len(frames), "vertical": 1, "grid": ceil(sqrt(len(frames)))}[layout]
-    return sheet_of_cells(frames, columns, 'try sheet_layout = "grid"')
+    """Return the path of an animation's sheet without its suffix. It mirrors the file's folder, under `animations`."""
+    folder = PurePosixPath(file.removeprefix("animations/")).parent
+    return "animations" / folder / safe_name(animation)

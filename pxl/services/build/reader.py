@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, deduplicat
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.semantics.asset import Asset
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
-from pxl.services.atlas_parts import Part, part_of
 from pxl.services.build.companions import Companion, companion_pixels, read_maps
 from pxl.services.build.targets import Sizing
 from pxl.services.build.variants import Variant, recolored
 from pxl.services.hints import command
+from pxl.services.report import all_findings, other_remarks
+from pxl.services.sprite_sets import SpriteSet, sprites_of
 from pxl.services.touchup.record import Touchup
-from pxl.workspace.discovery import is_source
+from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.index import locate
@@ -29,102 +31,104 @@ from pxl.workspace.workspace import Workspace
 NO_VARIANT = ""  # Used as a variant's name, this stands for the art in its own colours.
 
 
-class Request(NamedTuple):
-    """One asset, and all that is to be made of it."""
+@dataclass
+class ProjectAsset:
+    """One file of art, or one sequence of numbered files, with all that the project makes of it."""
 
-    path: Path
+    file: Input
+    variants: list[Variant] = field(default_factory=list)
+    companions: list[Companion] = field(default_factory=list)
+    touchups: list[Touchup] = field(default_factory=list)
+
+    @property
+    def needs_parts(self) -> bool:
+        return bool(self.variants) or any(companion.mask for companion in self.companions)
+
+    @property
+    def map_suffixes(self) -> list[str]:
+        return [companion.suffix for companion in self.companions if companion.suffix]
+
+
+class Request(NamedTuple):
+    asset: ProjectAsset
     sizings: list[Sizing]
     options: ImageOptions
-    variants: Sequence[Variant]
-    touchups: Sequence[Touchup]
-    companions: Sequence[Companion]
-    needs_parts: bool  # Whether a variant or a mask refers to the asset's parts.
 
     @property
     def needs_roles(self) -> bool:
-        return self.needs_parts or any(sizing.needs_roles for sizing in self.sizings)
+        return self.asset.needs_parts or any(sizing.needs_roles for sizing in self.sizings)
 
 
 @dataclass
 class Loaded:
     """What was made of one asset."""
 
-    parts: dict[tuple[Sizing, str], Part] = field(default_factory=dict)  # The sprites, by size and variant.
+    sprites: dict[tuple[Sizing, str], SpriteSet] = field(default_factory=dict)  # By size and variant.
     needs: set[Path] = field(default_factory=set)  # The other files that the pixels depend on.
-    subjects: dict[str, list[str]] = field(default_factory=dict)  # The parts and colours that each variant found.
-    tokens: dict[str, RGBA] = field(default_factory=dict)  # This is empty unless the request needs parts.
+    found: dict[str, list[str]] = field(default_factory=dict)  # The parts and colours that each variant found.
+    tokens: dict[str, RGBA] = field(default_factory=dict)  # This is empty unless the asset needs parts.
     findings: list[Finding] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
 
 
-def read_sources(workspace: Workspace, requests: Sequence[Request]) -> list[Loaded]:
+def read_assets(workspace: Workspace, requests: Sequence[Request]) -> list[Loaded]:
     """Read one asset, or several assets of one character. An error becomes a finding of its asset."""
     results = [Loaded() for _ in requests]
     for request, loaded in zip(requests, results):
         try:
             _read_asset(workspace, request, loaded)
         except PxlError as error:
-            loaded.findings.append(error.finding(Span.of_file(request.path)))
+            loaded.findings.append(error.finding(Span.of_file(request.asset.file.path)))
     return results
 
 
 def _read_asset(workspace: Workspace, request: Request, loaded: Loaded) -> None:
-    """Fill in `loaded`: first from the whole picture, and then from each choice of layers that an atlas makes."""
-    loaded.needs = _dependencies(workspace, request)
-    asset = load(workspace, request.path, request.options, analyze=request.needs_roles)
-    sizings_by_layers = _sizings_by_layers(request)
-    whole_picture_sizings = sizings_by_layers.pop(AS_SAVED, [])
-    _make_sprites(workspace, request._replace(sizings=whole_picture_sizings), asset, loaded)
+    """Fill in `loaded`: first from the whole picture, and then from each choice of image layers that an atlas makes."""
+    path = request.asset.file.path
+    loaded.needs = _dependencies(workspace, path, request.options)
+    is_layered = path.suffix.lower() in LAYERED_SUFFIXES
+    sizings_by_layers: dict[LayerChoice, list[Sizing]] = {}
+    for sizing in request.sizings:
+        sizings_by_layers.setdefault(sizing.layers if is_layered else AS_SAVED, []).append(sizing)
+
+    asset = load(workspace, path, request.options, analyze=request.needs_roles)
+    _make_sprites(workspace, asset, request.asset, sizings_by_layers.pop(AS_SAVED, []), loaded)
     for choice, sizings in sizings_by_layers.items():
         ignored = (*request.options.layer_choice.ignored, *choice.ignored)
         options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
-        asset = load(workspace, request.path, options, analyze=request.needs_roles)
-        # Touch-ups and the variants' subjects belong to the whole picture, so only sprites and findings are kept.
-        from_layers = Loaded()
-        _make_sprites(workspace, request._replace(sizings=sizings, touchups=()), asset, from_layers)
-        loaded.parts |= from_layers.parts
-        loaded.findings += from_layers.findings
+        asset = load(workspace, path, options, analyze=request.needs_roles)
+        # Touch-ups, remarks and what the variants found belong to the whole picture, so they are not taken from here.
+        shares_results = Loaded(loaded.sprites, findings=loaded.findings)
+        _make_sprites(workspace, asset, replace(request.asset, touchups=[]), sizings, shares_results)
 
 
-def _sizings_by_layers(request: Request) -> dict[LayerChoice, list[Sizing]]:
-    """Group the requested sizes by the layers that their atlases choose."""
-    is_layered = request.path.suffix.lower() in LAYERED_SUFFIXES
-    groups: dict[LayerChoice, list[Sizing]] = {}
-    for sizing in request.sizings:
-        groups.setdefault(sizing.layers if is_layered else AS_SAVED, []).append(sizing)
-    return groups
-
-
-def _make_sprites(workspace: Workspace, request: Request, asset: Asset, loaded: Loaded) -> None:
-    """Add the asset's sprites to `loaded`, at each requested size and in each variant."""
-    from pxl.services.transform.transformer import all_findings, other_remarks
-
-    loaded.findings = all_findings(asset)
-    loaded.remarks = other_remarks(asset)
+def _make_sprites(
+    workspace: Workspace, asset: Asset, wanted: ProjectAsset, sizings: Sequence[Sizing], loaded: Loaded
+) -> None:
+    """Add the asset's sprites to `loaded`, at each of these sizes and in each variant."""
+    loaded.findings += all_findings(asset)
+    loaded.remarks += other_remarks(asset)
     asset = replace(asset, findings=())
-    variants = []
-    maps = {}
-    touchups: Sequence[Touchup] = ()
-    if asset.drawings and not has_error(loaded.findings):
-        variants = [recolored(workspace, asset, variant) for variant in request.variants]
-        for result in variants:
-            loaded.findings += result.findings
-            loaded.subjects[result.variant.name] = result.found
-        if request.needs_parts:
-            loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
-        suffixes = [companion.suffix for companion in request.companions if companion.suffix]
-        maps = {suffix: read_maps(workspace, asset, suffix) for suffix in suffixes}
-        touchups = request.touchups
-    for sizing in request.sizings:
-        scaled = resized(workspace, asset, sizing, touchups)
+    if has_error(loaded.findings) or not asset.drawings:
+        # Nothing can be recoloured or touched up, so each variant is empty.
+        for sizing, variant in product(sizings, wanted.variants):
+            loaded.sprites[sizing, variant.name] = SpriteSet([], [])
+        masks = [companion for companion in wanted.companions if companion.mask]
+        wanted = ProjectAsset(wanted.file, companions=masks)
+    recolorings = {variant.name: recolored(workspace, asset, variant) for variant in wanted.variants}
+    for name, recoloring in recolorings.items():
+        loaded.findings += recoloring.findings
+        loaded.found[name] = recoloring.found
+    if wanted.needs_parts:
+        loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
+    maps = {suffix: read_maps(workspace, asset, suffix) for suffix in wanted.map_suffixes}
+    for sizing in sizings:
+        scaled = resized(workspace, asset, sizing, wanted.touchups)
         loaded.findings += _scaling_losses(scaled, sizing)
-        versions = {NO_VARIANT: part_of(scaled)}
-        # A variant stays empty if the asset had nothing to recolour.
-        versions |= {variant.name: Part([], []) for variant in request.variants}
-        versions |= {result.variant.name: result.part(scaled) for result in variants}
-        companions = companion_pixels(request.companions, maps, asset, scaled)
-        for variant_name, sprites in versions.items():
-            loaded.parts[sizing, variant_name] = sprites.with_companions(companions)
+        companions = companion_pixels(wanted.companions, maps, asset, scaled)
+        loaded.sprites[sizing, NO_VARIANT] = sprites_of(scaled).with_companions(companions)
+        for name, recoloring in recolorings.items():
+            loaded.sprites[sizing, name] = recoloring.sprites(scaled).with_companions(companions)
 
 
 def resized(workspace: Workspace, asset: Asset, sizing: Sizing, touchups: Sequence[Touchup]) -> Asset:
@@ -144,15 +148,15 @@ def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
     Source files keep a finding for each loss, because a comment in the source can ignore each separately.
     """
 
-    def message_without_frame(loss: Finding) -> str | None:
+    def message_without_frame(loss: Finding) -> str | None:  # Losses for which this is equal are merged.
         return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
 
     factor = str(sizing.by).removesuffix(".0")
     advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', factor])}`"
     losses = deduplicate_findings(scaled.findings, message_without_frame)
     if scaled.layout.is_image and len(losses) > 1:
-        others = counted(len(losses) - 1, "other promise")
-        losses = [replace(losses[0], message=f"{losses[0].message}; `pxl scale` lists {others} lost at this size")]
+        first, others = losses[0], counted(len(losses) - 1, "other promise")
+        losses = [replace(first, message=f"{first.message}; `pxl scale` lists {others} lost at this size")]
     return (replace(loss, suggestion=advice) for loss in losses)
 
 
@@ -165,15 +169,16 @@ def needed_files(workspace: Workspace, source: Path) -> set[Path]:
     return needs
 
 
-def _dependencies(workspace: Workspace, request: Request) -> set[Path]:
+def _dependencies(workspace: Workspace, path: Path, options: ImageOptions) -> set[Path]:
     """Return the other files that the asset's pixels depend on."""
-    if is_source(request.path):
-        return needed_files(workspace, request.path)
-    options = options_for(workspace, request.path, request.options)
-    needs = set(sheet_data_files(workspace.files, request.path, options))
+    if is_source(path):
+        return needed_files(workspace, path)
+    options = options_for(workspace, path, options)
+    needs = set(sheet_data_files(workspace.files, path, options))
     if options.palette:
         # A "#" may be part of the file's name, or may come before the name of a palette in that file.
-        for file_name in {options.palette, options.palette.rpartition("#")[0]}:
+        before_hash, _, _ = options.palette.rpartition("#")
+        for file_name in (options.palette, before_hash):
             with suppress(PxlError):
                 needs.add(locate(file_name, options.palette_folder, workspace.files))
     return needs

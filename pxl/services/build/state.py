@@ -1,10 +1,14 @@
-"""What a build remembers, in a hidden folder among its outputs. Losing any of it costs only time."""
+"""What a build remembers, in a hidden folder among its outputs. Losing any of it costs only time.
+
+A fingerprint is a hash of all that a result depends on, so the result is current while its fingerprint is the same.
+"""
 
 import hashlib
 import json
 import os
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +21,7 @@ from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.formats.atomic import make_folders, remove_if_empty
 from pxl.formats.files import open_input, read_bytes, write_bytes
-from pxl.services.atlas_parts import Part
+from pxl.services.sprite_sets import SpriteSet
 from pxl.workspace.settings import FILE_NAME, Config
 
 STATE_FOLDER = ".pxl-build"
@@ -28,7 +32,7 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def key_of(*values: object) -> str:
+def fingerprint(*values: object) -> str:
     return digest(ascii(values).encode())
 
 
@@ -44,38 +48,32 @@ def file_digest(path: Path) -> str:
         return ""
 
 
-class SourceRecord(msgspec.Struct):
-    key: str
-    needs: dict[str, str]  # The key of each other file that the source depends on.
-    subjects: dict[str, list[str]]  # For each variant, the parts and colours that it found here.
+class AssetRecord(msgspec.Struct):
+    fingerprint: str
+    needs: dict[str, str]  # The fingerprint of each other file that the asset depends on.
+    found: dict[str, list[str]]  # For each variant, those of the parts and colours it names that the asset has.
     tokens: dict[str, RGBA]
-    draws: dict[str, str] = {}  # The key of each image that this source file was found to match.
+    matched_images: dict[str, str] = {}  # The fingerprint of each image that this source file was found to match.
 
 
 class TargetRecord(msgspec.Struct):
-    key: str
     files: dict[str, str]  # The digest of each output.
-
-
-class Characters(msgspec.Struct):
-    key: str = ""  # A hash of the images and label files that the groups were found from.
-    groups: list[list[str]] = []
+    fingerprint: str = ""
 
 
 class Record(msgspec.Struct):
-    """Sources are named from the source folder, and outputs from the output folder."""
+    """Assets are named by their paths from the source folder, and outputs by theirs from the output folder."""
 
     project: str  # The project's path from the output folder. Projects that share that folder each have a record.
-    sources: dict[str, SourceRecord] = {}
+    assets: dict[str, AssetRecord] = {}
     targets: dict[str, TargetRecord] = {}
-    survey: str = ""  # A hash of all the source text, as it was when each source's needs were last found.
-    characters: Characters = msgspec.field(default_factory=Characters)
+    text_fingerprint: str = ""  # That of all the source files, as they were when their needs were last found.
+    character_files: list[list[str]] = []
+    characters_fingerprint: str = ""  # That of the images and label files from which `character_files` was found.
 
     @property
     def outputs(self) -> dict[str, str]:
-        return {
-            name: checksum for target in self.targets.values() for name, checksum in target.files.items() if checksum
-        }
+        return {name: digest for target in self.targets.values() for name, digest in target.files.items() if digest}
 
 
 def _read_record(path: Path) -> Record | None:
@@ -96,17 +94,18 @@ class State:
         except ValueError:  # The project is on another drive.
             project = root
         # The project just above the output folder uses the shared folder itself. Any other gets a subfolder.
-        self.folder = self._shared_folder if project == ".." else self._shared_folder / key_of(project)[:8]
-        self.lock_path = self._shared_folder / "lock"
+        self.folder = self._shared_folder if project == ".." else self._shared_folder / fingerprint(project)[:8]
         record = _read_record(self.folder / _RECORD)
         self.record = record if record and record.project == project else Record(project)
+        self._as_loaded = msgspec.to_builtins(self.record)
 
     def outputs_of_other_projects(self) -> dict[str, str]:
         """Map the lower-case name of each such output to its project's folder. Deleted projects are left out."""
         projects: dict[str, str] = {}
+        real_out = Path(os.path.realpath(self.out))
         for path in [self._shared_folder / _RECORD, *self._shared_folder.glob(f"*/{_RECORD}")]:
             record = None if path.parent == self.folder else _read_record(path)
-            if record and os.path.isfile(os.path.join(os.path.realpath(self.out), record.project, FILE_NAME)):
+            if record and os.path.isfile(real_out / record.project / FILE_NAME):
                 projects |= {name.casefold(): os.path.normpath(self.out / record.project) for name in record.outputs}
         return projects
 
@@ -120,22 +119,43 @@ class State:
         except OSError:  # The same error is reported later, when the outputs are written.
             remove_if_empty(new_folders)
 
-    def save(self, kept_parts: set[str]) -> None:
-        write_bytes(self.folder / _RECORD, json.dumps(msgspec.to_builtins(self.record)).encode())
-        for path in self.folder.glob("*.part"):
-            if path.stem not in kept_parts:
-                with suppress(OSError):
-                    path.unlink()
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Lock the output folder. If locking is not possible, as on some shared drives, go on without the lock."""
+        from filelock import FileLock
 
-    def keep_part(self, key: str, part: Part) -> None:
-        """Cache these sprites. The write is not atomic, for speed: a truncated file fails its checksum when read."""
-        with suppress(OSError, UnicodeError):
-            data = msgspec.msgpack.encode(part, enc_hook=_encode_value)
-            (self.folder / f"{key}.part").write_bytes(zlib.compress(data, 1))
-
-    def part(self, key: str) -> Part | None:
+        lock = FileLock(self._shared_folder / "lock")
+        self.prepare()
+        with suppress(OSError, NotImplementedError):
+            if os.path.isdir(self.folder):
+                lock.acquire()
         try:
-            return _PART_DECODER.decode(zlib.decompress((self.folder / f"{key}.part").read_bytes()))
+            yield
+        finally:
+            lock.release()
+
+    def save(self, used_cache_names: set[str]) -> None:
+        """If the record has changed, save it, and delete the cached sprites that are no longer used."""
+        plain_record = msgspec.to_builtins(self.record)
+        if plain_record == self._as_loaded:
+            return
+        with self.locked():
+            write_bytes(self.folder / _RECORD, json.dumps(plain_record).encode())
+            for path in self.folder.glob("*.part"):
+                if path.stem not in used_cache_names:
+                    with suppress(OSError):
+                        path.unlink()
+
+    def cache_sprites(self, cache_name: str, sprites: SpriteSet) -> None:
+        # The write is not atomic, for speed. A truncated file fails its checksum when it is read.
+        with suppress(OSError, UnicodeError):
+            data = msgspec.msgpack.encode(sprites, enc_hook=_encode_value)
+            (self.folder / f"{cache_name}.part").write_bytes(zlib.compress(data, 1))
+
+    def cached_sprites(self, cache_name: str) -> SpriteSet | None:
+        try:
+            compressed = (self.folder / f"{cache_name}.part").read_bytes()
+            return _SPRITES_DECODER.decode(zlib.decompress(compressed))
         except (OSError, zlib.error, msgspec.DecodeError):
             return None
 
@@ -151,4 +171,4 @@ def _decode_pixels(_: type, value: Any) -> Pixels:
     return np.frombuffer(data, np.uint8).reshape(shape)
 
 
-_PART_DECODER = msgspec.msgpack.Decoder(Part, dec_hook=_decode_pixels)
+_SPRITES_DECODER = msgspec.msgpack.Decoder(SpriteSet, dec_hook=_decode_pixels)

@@ -51,9 +51,9 @@ class AtlasTarget:
     sizing: Sizing
     scale: int
     packing: Packing
-    names: str
-    variants: str
-    exports: dict[str, dict[str, Any]]
+    names: str  # "sprite", or "path" if each name starts with its file's path.
+    variants: str  # "copies", or "indexed" if a shader swaps the colours.
+    exports: dict[str, dict[str, Any]]  # The options of each export that is switched on.
     project: str
     fills: dict[str, RGBA]  # By companion.
 
@@ -63,10 +63,10 @@ class AtlasTarget:
 
     @property
     def title(self) -> str:
-        return self.table.keys[1]
+        return self.table.keys[-1]  # The keys of `[atlases.cast]` end in its name.
 
     @property
-    def label(self) -> str:
+    def description(self) -> str:
         return f"the atlas {quoted(self.title)}" + (f" at size {self.sizing.by:g}" if self.sizing.by != 1 else "")
 
 
@@ -81,7 +81,7 @@ class SheetTarget:
     sheet_layout: str = "horizontal"
     sizing = Sizing()
     name = "animations/"
-    label = "[animations]"
+    description = "[animations]"
 
 
 Target = AtlasTarget | SheetTarget
@@ -126,7 +126,7 @@ def targets(config: Config) -> Iterator[Target]:
     *atlases, animations = source_tables(config)
     for table in atlases:
         if not table.sources:
-            message = f"the atlas {quoted(table.keys[1])} has no sources"
+            message = f"the atlas {quoted(table.keys[-1])} has no sources"
             raise PxlError(message, 'list its files, as in sources = ["cast/**"]', span=config.span_of(*table.keys))
         settings = _atlas_settings(config, table)
         width, height = settings.get("max_size", (1024, 1024))

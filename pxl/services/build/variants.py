@@ -1,7 +1,6 @@
 """The variants of `pxl.toml`: art in other colours, the same at every size."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,11 +10,11 @@ import numpy as np
 from pxl.color.css import parse_color
 from pxl.color.oklab import distances
 from pxl.color.pixels import Pixels
-from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
+from pxl.color.rgba import RGBA
+from pxl.diagnostics import Finding, PxlError, quoted
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.services.atlas_parts import Part, named_drawings, part_of
+from pxl.services.sprite_sets import SpriteSet, named_drawings, sprites_of
 from pxl.transforms.pixel_moves import resample_by_token
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_options import ImageOptions
@@ -24,8 +23,8 @@ from pxl.workspace.settings import Config
 from pxl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pxl.services.transform.examples import Example
     from pxl.services.transform.recolor import Recoloring
+    from pxl.transforms.recolor.example import Example
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Variant:
 
     @property
     def name(self) -> str:
-        return self.table.keys[1]
+        return self.table.keys[-1]  # The keys of `[variants.red]` end in its name.
 
     @property
     def subjects(self) -> list[str]:
@@ -87,9 +86,7 @@ def _read_like(config: Config, workspace: Workspace, file_names: Sequence[str], 
     """Read the two files of a `like` setting, and add the files that they depend on to `needs`."""
     from pxl.services.transform.examples import read_example
 
-    root = config.root or Path()
-    before = root / file_names[0]
-    after = root / file_names[1]
+    before, after = [(config.root or Path()) / name for name in file_names]
     needs.update([before, after])  # Add them before reading, so that --watch sees a faulty example being mended.
     if not is_source(before):
         needs.update(workspace.characters(ImageOptions()).inputs(before))
@@ -108,31 +105,31 @@ class Recolored(NamedTuple):
     found: list[str]  # The parts and colours that the variant names and the file has.
     findings: list[Finding]
 
-    def part(self, scaled: Asset) -> Part:
+    def sprites(self, scaled: Asset) -> SpriteSet:
         """Return the sprites of a scaled copy of the file, in the variant's colours."""
-        drawings = named_drawings(scaled)
-        contents = part_of(scaled)
-        sprites = []
-        for sprite in contents.sprites:
-            sprites.append(sprite._replace(pixels=self._pixels(drawings[sprite.name], sprite.name)))
-        return contents._replace(sprites=sprites)
+        pixels = {name: self._pixels(drawing, name) for name, drawing in named_drawings(scaled).items()}
+        sprites, clips = sprites_of(scaled)
+        return SpriteSet([sprite._replace(pixels=pixels[sprite.name]) for sprite in sprites], clips)
 
     def _pixels(self, scaled: Drawing, name: str) -> Pixels:
         """Return the pixels of one scaled sprite in the variant's colours."""
+        from pxl.labels.pointing import showing
+
         pixels = self._with_new_palette(scaled, name).pixels
         original = self.originals[name]
         result = self.results[name]
-        # An example can split a token into several colours. The extra tokens come after the original ones.
-        has_extra_token = result.token_map >= len(original.tokens)
-        split_tokens = {original.tokens[index].name for index in np.unique(original.token_map[has_extra_token])}
-        if not split_tokens:
+        # An example can give one token several colours. Each further colour is then a new token, after the old ones.
+        pixels_with_new_token = result.token_map >= len(original.tokens)
+        if not pixels_with_new_token.any():
             return pixels
-        # A pixel of a split token copies the nearest pixel of that token at full size.
-        split_indexes = [index for index, token in enumerate(scaled.tokens) if token.name in split_tokens]
-        is_split = np.isin(scaled.token_map, split_indexes)
-        return np.where(is_split[..., None], resample_by_token(result.pixels, original, scaled), pixels)
+        split_indexes = np.unique(original.token_map[pixels_with_new_token])
+        split_tokens = {original.tokens[index].name for index in split_indexes}
+        # Each scaled pixel of such a token copies the nearest pixel of that token at full size.
+        split_pixels = showing(scaled, split_tokens)
+        return np.where(split_pixels[..., None], resample_by_token(result.pixels, original, scaled), pixels)
 
     def _with_new_palette(self, drawing: Drawing, name: str) -> Drawing:
+        """Give a scaled drawing the colours that the variant gave to the sprite `name` at full size."""
         from pxl.transforms.recolor.shades import with_colors
 
         palette = drawing.palette
@@ -140,7 +137,7 @@ class Recolored(NamedTuple):
         touchup_tokens = palette.colors.keys() - colors.keys()
         if touchup_tokens:  # A token that a touch-up added changes along with the base of its ramp.
             colors = dict(with_colors(palette, colors).colors)
-            if allowed := self.variant.onto:
+            if allowed := self.variant.onto:  # It then takes the nearest colour of the variant's palette.
                 colors |= {token: allowed[distances(colors[token], allowed).argmin()] for token in touchup_tokens}
         return replace(drawing, palette=replace(palette, colors={token: colors[token] for token in palette.colors}))
 
@@ -157,12 +154,9 @@ def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored
 
 def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapping[str, RGBA]) -> Finding:
     """Return the finding for a part or a colour that the variant names and none of its sprites has."""
-    known = sorted(tokens)
-    advice = did_you_mean(subject, known) or f"they have {listed(known, 20)}; `pxl show --roles` says which is which"
-    if subject.startswith("#") and known:
-        with suppress(PxlError):
-            nearest = known[distances(parse_color(subject), [tokens[name] for name in known]).argmin()]
-            advice = f"the nearest is {to_hex(tokens[nearest])}, of {quoted(nearest)}"
+    from pxl.transforms.recolor.materials import advice_for_unknown
+
+    advice = advice_for_unknown(subject, dict(sorted(tokens.items())))
     message = f"no sprite of the variant {quoted(variant.name)} has {quoted(subject)}"
     setting = ("set", subject) if subject in variant.colors else ("tokens",)
     return Finding("invalid_value", config.span_of(*variant.table.keys, *setting), message, advice)

@@ -75,14 +75,14 @@ def _artwork_key(path: Path, sources: set[Path]) -> object:
 
 def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Sequence[Path]) -> list[Finding]:
     """Join these files into an atlas as the build would, and return the problems that this finds."""
-    from pxl.services.atlas_parts import part_of
     from pxl.services.build.products import SizedAsset, join_assets, with_atlas_names
     from pxl.services.build.targets import AtlasTarget, targets
+    from pxl.services.sprite_sets import sprites_of
 
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
     variants = [SourceTable.of(config, "variants", name) for name in config.get("variants", default={})]
     inputs = join_sequences(workspace, map(Input, paths))
-    parts = {file: part_of(load(workspace, file.path, analyze=False)) for file in inputs}
+    parts = {file: sprites_of(load(workspace, file.path, analyze=False)) for file in inputs}
     sources = {file.path.with_suffix("") for file, part in parts.items() if is_source(file.path) and part.sprites}
     pieces = []
     for file, part in parts.items():

@@ -71,14 +71,14 @@ def _check(workspace: Workspace, pair: Pair) -> Finding | None:
 
 
 def _compare(workspace: Workspace, image: Path, source: Path, tables: list[SourceTable]) -> Finding | None:
-    from pxl.services.atlas_parts import part_of
     from pxl.services.source_match import difference
+    from pxl.services.sprite_sets import sprites_of
 
     asset = load(workspace, source)
     options = options_for(workspace, image, ImageOptions())
     if has_error(asset.findings):
         return None
-    part = part_of(asset)
+    part = sprites_of(asset)
     if not part.sprites:
         return None
     try:

@@ -178,7 +178,7 @@ def view_pictures(views: Sequence[View], destination: Destination, *, roles: boo
         rows = [row for view in group for row in view.rows(roles=roles)]
         if rows:
             source = group[0].source
-            path = destination.path(source, f"{source.stem}_show", ".png", beside="")
+            path = destination.path(source, f"{source.stem}_show", ".png")
             yield Output(path, encode_png(draw_sheet(rows)), str(source.path))
 
 

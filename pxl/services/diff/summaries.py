@@ -130,7 +130,7 @@ def picture_of(differences: Sequence[Difference], new: Path, destination: Destin
     from pxl.formats.png import encode_png
 
     rows = [as_row(difference) for difference in differences] or [Row("", [], [Caption("No differences.")])]
-    path = destination.path(Input(new), f"{new.stem}_diff", ".png", beside="")
+    path = destination.path(Input(new), f"{new.stem}_diff", ".png")
     return Output(path, encode_png(draw_sheet(rows)), str(new))
 
 

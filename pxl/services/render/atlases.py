@@ -13,11 +13,11 @@ from pxl.formats.atlas.model import Atlas, File
 from pxl.formats.atlas.packer import Packing, pack
 from pxl.formats.atlas.unity import UnityOptions, unity_files
 from pxl.formats.files import errors_located_in
-from pxl.services.atlas_parts import Part, joined, part_of
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Inspection, distinct_findings
 from pxl.services.render.renderer import RenderOptions
 from pxl.services.report import Output, Report
+from pxl.services.sprite_sets import SpriteSet, joined, sprites_of
 from pxl.workspace.discovery import Input
 from pxl.workspace.image_options import parse_size
 from pxl.workspace.loader import pictures, source_asset
@@ -61,13 +61,13 @@ class AtlasRenderer:
                 report.outputs = [] if report.failed else outputs
         return report
 
-    def _part(self, path: Path, findings: list[Finding]) -> Part:
+    def _part(self, path: Path, findings: list[Finding]) -> SpriteSet:
         """Draw and check a source, and return its sprites and animations, without the sprites that fit no page."""
         selection = self.checker.selection_for(path)
         with errors_located_in(path):
             module = self.checker.workspace.open(path)
             drawn = list(pictures(module))
-            part = part_of(source_asset(module, drawn))
+            part = sprites_of(source_asset(module, drawn))
             inspection = Inspection(selection)
             list(inspection.check_source(module, drawn))  # The checks run as this generator is consumed.
             findings += inspection.report().findings
@@ -80,9 +80,9 @@ class AtlasRenderer:
         findings += selection.findings_to_report(losses)
         return part.only({name for name, reason in reasons.items() if not reason})
 
-    def _outputs(self, source: Input, whole: Part, warn: Callable[[str], None]) -> list[Output]:
+    def _outputs(self, source: Input, whole: SpriteSet, warn: Callable[[str], None]) -> list[Output]:
         name = f"{source.path.stem}_atlas"
-        image = self.options.destination.path(source, name, ".png", beside=name)
+        image = self.options.destination.path(source, name, ".png")
         atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
         for loss in atlas.losses():
             warn(loss)

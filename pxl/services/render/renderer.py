@@ -151,7 +151,7 @@ class Renderer:
                 label = "sheet" if self._lays_out_sprites(module) else name
                 default_stem = f"{path.stem}_{label}"
                 target = self.options.destination.path(
-                    source, name, self.suffix, beside=default_stem, is_alone=is_alone
+                    source, name, self.suffix, default_stem=default_stem, is_alone=is_alone
                 )
                 report.outputs.append(Output(target, data, f"{quoted(name)} of {path}"))
         report.findings = inspection.report().findings

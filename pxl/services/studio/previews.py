@@ -8,10 +8,10 @@ from pxl.color.pixels import Pixels
 from pxl.diagnostics import PxlError, quoted
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.services.atlas_parts import named_drawings, part_of
 from pxl.services.build.reader import resized
 from pxl.services.build.targets import Sizing, sizings
 from pxl.services.build.variants import Variant, recolored
+from pxl.services.sprite_sets import named_drawings, sprites_of
 from pxl.services.studio.subject import Subject
 from pxl.services.touchup.record import Touchup, touchup_paths
 from pxl.workspace.project_art import tables_taking
@@ -55,8 +55,8 @@ def built_pictures(
             continue
         scaled = _scaled(workspace, subject, asset, sizing)
         in_variant = recolored(workspace, asset, variant) if variant else None
-        part = in_variant.part(scaled) if in_variant else part_of(scaled)
-        pixels = {sprite.name: sprite.pixels for sprite in part.sprites}
+        sprite_set = in_variant.sprites(scaled) if in_variant else sprites_of(scaled)
+        pixels = {sprite.name: sprite.pixels for sprite in sprite_set.sprites}
         pictures |= {drawing: pixels[name] for drawing, name in names.items()}
         losses += [finding.message for finding in scaled.findings if finding.rule == "lost_promise"]
         if in_variant:

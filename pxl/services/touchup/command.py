@@ -11,10 +11,10 @@ from pxl.diagnostics import PxlError, Remark, UsageError, checking, listed, rais
 from pxl.formats.png import encode_png
 from pxl.semantics.asset import Asset
 from pxl.semantics.metadata import Metadata
-from pxl.services.atlas_parts import named_drawings
 from pxl.services.build.targets import Sizing, sizings
 from pxl.services.lookup import only
 from pxl.services.report import Output, Report
+from pxl.services.sprite_sets import named_drawings
 from pxl.services.touchup.matching import assumed_record, matches, new_record, used_matches
 from pxl.services.touchup.record import Record, Touchup, fingerprint
 from pxl.services.touchup.staleness import original_art, touchups_beside

@@ -16,9 +16,9 @@ from pxl.formats.files import errors_located_in
 from pxl.labels.stored import Labels, map_in
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.services.atlas_parts import named_drawings
 from pxl.services.hints import command
 from pxl.services.pairing import Pairing
+from pxl.services.sprite_sets import named_drawings
 from pxl.services.touchup.record import VERSION, Cell, Record, Touchup, fingerprint
 from pxl.services.transform.sheet_layout import with_drawings
 from pxl.transforms.scale.methods import scaled_size

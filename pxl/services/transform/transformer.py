@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from pxl.diagnostics import Finding, PxlError, Remark, Span, has_error, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, has_error, quoted
 from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.rules.selection import Selection
 from pxl.semantics.asset import Asset
 from pxl.services.batch import Batch, Run, save_pictures
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
-from pxl.services.report import Output, Report
+from pxl.services.report import Output, Report, all_findings, other_remarks
 from pxl.services.transform.lookalikes import with_shared_mappings
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
@@ -105,16 +105,6 @@ def _for_many_files(
     return [with_shared_mappings(change, inputs, images) if change.onto else change for change in lenient]
 
 
-def all_findings(asset: Asset) -> list[Finding]:
-    """Return the asset's findings, and one for each thing that reading it left out, such as pixels between cells."""
-    losses = [remark.text for remark in asset.remarks if remark.kind == "loss"]
-    return [*asset.findings, *(Finding("lost_promise", Span.of_file(asset.path), text) for text in losses)]
-
-
-def other_remarks(asset: Asset) -> list[Remark]:
-    return [remark for remark in asset.remarks if remark.kind != "loss"]
-
-
 @dataclass
 class _Transformer:
     workspace: Workspace
@@ -197,7 +187,7 @@ class _Transformer:
             distinguishers.append(label.lstrip("_"))
         title = "_".join(distinguishers) if destination.file else (name or source.stem) + label
         stem = f"{source.stem}_{self.options.sprite}" if self.options.sprite else source.stem
-        return destination.path(source, title, suffix, beside=stem + change.label, is_alone=not distinguishers)
+        return destination.path(source, title, suffix, default_stem=stem + change.label, is_alone=not distinguishers)
 
     def _numbered_output_path(self, source: Input, change: Change, name: str, suffix: str, label: str) -> Path:
         """Return the path for one frame of numbered files. The number stays last, so the results are a sequence too."""
@@ -209,4 +199,4 @@ class _Transformer:
             title = source.stem + label + number
         else:
             title = name
-        return destination.path(source, title, suffix, beside=source.stem + change.label + number, is_alone=False)
+        return destination.path(source, title, suffix, default_stem=source.stem + change.label + number, is_alone=False)

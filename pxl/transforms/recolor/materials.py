@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from pxl.color.css import parse_color
 from pxl.color.names import COLOR_WORDS, color_name
-from pxl.color.oklab import Floats, from_oklch, lightness, oklab, oklch, polar
-from pxl.color.rgba import RGBA
+from pxl.color.oklab import Floats, distances, from_oklch, lightness, oklab, oklch, polar
+from pxl.color.rgba import RGBA, to_hex
+from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import MATERIALS, SECOND_RAMP
@@ -19,6 +21,16 @@ from pxl.transforms.recolor.shades import families, fitted_lightnesses, shifted_
 
 _OUTLINE_CLEARANCE = 0.05  # A shade whose lightness is nearer than this to the outline's blends into the outline.
 _SHORTEST_STEP = 0.025  # A step in lightness of this size is enough to tell a shade from its base.
+
+
+def advice_for_unknown(name: str, colors: Mapping[str, RGBA]) -> str:
+    """Suggest what may have been meant by a token name or a hex colour that none of these tokens has."""
+    if name.startswith("#") and colors:
+        with suppress(PxlError):  # The name is not a colour after all.
+            tokens = list(colors)
+            nearest = tokens[distances(parse_color(name), list(colors.values())).argmin()]
+            return f"the nearest is {to_hex(colors[nearest])}, of {quoted(nearest)}"
+    return did_you_mean(name, colors) or f"there are {listed(colors, 20) or 'none'}; `pxl show --roles` shows them"
 
 
 class Materials:
@@ -165,10 +177,10 @@ class Materials:
         old_lightnesses = oklab(shades)[:, 0]
         base_lightness = lightness(new)
         # Keep each shade on its own side of the base, and at least as far from the base as the shade before it.
-        min_distances = np.minimum(abs(old_lightnesses - lightness(old)) / 2, _SHORTEST_STEP)
-        distances = np.maximum(sign * (targets[:, 0] - base_lightness), min_distances)
-        distances = np.maximum.accumulate(distances)
-        targets[:, 0] = fitted_lightnesses(sign * distances, base_lightness, lightness(shades[-1]), sign)
+        min_gaps = np.minimum(abs(old_lightnesses - lightness(old)) / 2, _SHORTEST_STEP)
+        gaps = np.maximum(sign * (targets[:, 0] - base_lightness), min_gaps)
+        gaps = np.maximum.accumulate(gaps)
+        targets[:, 0] = fitted_lightnesses(sign * gaps, base_lightness, lightness(shades[-1]), sign)
         if sign < 0:
             floor = self._outline_lightness() + _OUTLINE_CLEARANCE
             if floor < lightness(old):

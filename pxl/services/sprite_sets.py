@@ -11,35 +11,35 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Borders, Drawing, Pixels
 
 
-class Part(NamedTuple):
+class SpriteSet(NamedTuple):
     """The sprites and animations that one file, or several, contribute to an atlas."""
 
     sprites: list[Sprite]
     clips: list[Clip]
 
-    def enlarged(self, factor: int) -> "Part":
+    def enlarged(self, factor: int) -> "SpriteSet":
         if factor == 1:
             return self
         return self._replace(sprites=[_enlarged(sprite, factor) for sprite in self.sprites])
 
-    def only(self, names: Collection[str]) -> "Part":
+    def only(self, names: Collection[str]) -> "SpriteSet":
         """Keep only the named sprites, and the animations whose frames are all among them."""
         clips = [clip for clip in self.clips if all(name in names for name in clip.frames)]
-        return Part([sprite for sprite in self.sprites if sprite.name in names], clips)
+        return SpriteSet([sprite for sprite in self.sprites if sprite.name in names], clips)
 
-    def as_variant(self, variant: str) -> "Part":
+    def as_variant(self, variant: str) -> "SpriteSet":
         """Add the variant's name to the end of every name."""
         sprites = [
             sprite._replace(drawn_from=f"{sprite.drawn_from}_{variant}") if sprite.drawn_from else sprite
             for sprite in self.sprites
         ]
-        return Part(sprites, self.clips).renamed(lambda name: f"{name}_{variant}")
+        return SpriteSet(sprites, self.clips).renamed(lambda name: f"{name}_{variant}")
 
-    def with_companions(self, by_sprite: Mapping[str, Mapping[str, Pixels]]) -> "Part":
+    def with_companions(self, by_sprite: Mapping[str, Mapping[str, Pixels]]) -> "SpriteSet":
         return self._replace(sprites=[sprite._replace(companions=by_sprite[sprite.name]) for sprite in self.sprites])
 
-    def renamed(self, rename: Callable[[str], str]) -> "Part":
-        return Part(
+    def renamed(self, rename: Callable[[str], str]) -> "SpriteSet":
+        return SpriteSet(
             [sprite._replace(name=rename(sprite.name)) for sprite in self.sprites],
             [clip._replace(name=rename(clip.name), frames=list(map(rename, clip.frames))) for clip in self.clips],
         )
@@ -59,7 +59,7 @@ def _names(asset: Asset) -> dict[Drawing, str]:
     return names
 
 
-def part_of(asset: Asset) -> Part:
+def sprites_of(asset: Asset) -> SpriteSet:
     names = _names(asset)
     clips = [_clip(animation, names) for animation in asset.animations if animation.frames]
     file_drawings = set(asset.drawings)
@@ -75,7 +75,7 @@ def part_of(asset: Asset) -> Part:
     if not asset.layout.cells:  # Events belong to the frames of an animation, which the cells of a sheet are not.
         for index, events in enumerate(asset.metadata.events):
             sprites[index] = sprites[index]._replace(events=events)
-    return Part(sprites, clips)
+    return SpriteSet(sprites, clips)
 
 
 def _clip(animation: Animation, names: Mapping[Drawing, str]) -> Clip:
@@ -85,7 +85,7 @@ def _clip(animation: Animation, names: Mapping[Drawing, str]) -> Clip:
     return Clip(animation.name, frames, durations, animation.loop, tags, animation.repeat)
 
 
-def joined(parts: Mapping[str, Part], findings: list[Finding], advice: str = "rename one") -> Part:
+def joined(parts: Mapping[str, SpriteSet], findings: list[Finding], advice: str = "rename one") -> SpriteSet:
     """Join the parts of several files, given by their paths. A name that is used twice adds an error to `findings`."""
     file_of: dict[tuple[str, str], str] = {}
 
@@ -97,7 +97,7 @@ def joined(parts: Mapping[str, Part], findings: list[Finding], advice: str = "re
                 return  # One finding is enough, since two sheets of the same name would clash in every cell.
             file_of[kind, name] = file
 
-    whole = Part([], [])
+    whole = SpriteSet([], [])
     for file, part in parts.items():
         register("sprite", (sprite.name for sprite in part.sprites), file)
         register("animation", (tagged.name for clip in part.clips for tagged in clip.with_tagged()), file)
@@ -106,7 +106,7 @@ def joined(parts: Mapping[str, Part], findings: list[Finding], advice: str = "re
     return _without_copies(whole)
 
 
-def _without_copies(whole: Part) -> Part:
+def _without_copies(whole: SpriteSet) -> SpriteSet:
     """Replace each frame that only repeats a sprite of the atlas, such as one from another file, with that sprite."""
     frames = [sprite for sprite in whole.sprites if sprite.drawn_from]
     if not frames:
@@ -117,7 +117,7 @@ def _without_copies(whole: Part) -> Part:
         if original := originals.get(_content(frame)):
             replacements[frame.name] = original
     clips = [clip._replace(frames=[replacements.get(name, name) for name in clip.frames]) for clip in whole.clips]
-    return Part([sprite for sprite in whole.sprites if sprite.name not in replacements], clips)
+    return SpriteSet([sprite for sprite in whole.sprites if sprite.name not in replacements], clips)
 
 
 def _content(sprite: Sprite) -> object:
