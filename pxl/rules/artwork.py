@@ -1,12 +1,13 @@
 """What the rules about a team's requirements are handed: an image file, and what `[artwork]` asks of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pxl.color.pixels import Size
 from pxl.diagnostics import Span
 from pxl.rules.bitmap import Bitmap
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.metadata import Metadata
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,5 @@ class Artwork:
     cells: Sequence[Bitmap]  # The same, but for a sheet its filled cells.
     drawings: Sequence[Drawing]  # Those cells with their tokens, if the image has a palette.
     frame_count: int  # Its frames, its filled cells, or the numbered files that it is one of.
-    first_frame: Span  # Of numbered files, the first, where a fault of them all is reported.
-    is_indexed: bool
-    credit: Mapping[str, str]
+    first_frame: Span  # A fault of a whole numbered animation is reported on its first file.
+    metadata: Metadata

@@ -13,7 +13,7 @@ def missing_credit(image: Artwork, required: Requirements) -> Iterator[Finding]:
     `credit = "CC BY"` asks that the credit holds those words. Optimisers often strip it.
     """
     advice = 'write it into the file, as with: exiftool -Author="NAME" -Copyright="LICENCE" FILE'
-    text = "\n".join(image.credit.values())
+    text = "\n".join(image.metadata.credit.values())
     if required.credit and not text:
         yield Finding("missing_credit", image.span, "this file names no author, copyright or licence", advice)
     elif isinstance(required.credit, str) and required.credit.casefold() not in text.casefold():

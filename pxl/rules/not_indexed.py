@@ -11,6 +11,7 @@ def not_indexed(image: Artwork, required: Requirements) -> Iterator[Finding]:
 
     In `[artwork]`, `indexed = true` asks for that. Engines that swap palettes need it.
     """
-    if required.indexed and not image.is_indexed:
+    is_indexed = image.metadata.mode == "P"  # This is Pillow's name for that colour mode.
+    if required.indexed and not is_indexed:
         advice = "set its colour mode to indexed in your editor, and save it again"
         yield Finding("not_indexed", image.span, "this file is not indexed", advice)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 from pxl.diagnostics import ERROR_RULES, Finding, PxlError, did_you_mean, quoted
@@ -54,16 +54,8 @@ class Selection:
     def is_on(self, name: str) -> bool:
         return name not in self.ignore and (not RULES[name].optional or name in self.select or name in self.error)
 
-    @cached_property
-    def _checks(self) -> dict[Scope, list[Any]]:
-        checks: dict[Scope, list[Any]] = {}
-        for rule in RULES.values():
-            if self.is_on(rule.name):
-                checks.setdefault(rule.scope, []).append(rule.check)
-        return checks
-
     def has_rules_for(self, *scopes: Scope) -> bool:
-        return any(scope in self._checks for scope in scopes)
+        return any(scope in _checks_by_scope(self) for scope in scopes)
 
     @property
     def needs_roles(self) -> bool:
@@ -88,7 +80,9 @@ class Selection:
         return kept
 
     def run(self, scope: Scope, *subject: Any) -> list[Finding]:
-        findings = [finding for check in self._checks.get(scope, ()) for finding in check(*subject)]
+        """Call the check of each rule of this scope that is on, with `subject` as its arguments."""
+        checks = _checks_by_scope(self).get(scope, ())
+        findings = [finding for check in checks for finding in check(*subject)]
         return [replace(finding, is_note=True) if RULES[finding.rule].is_note else finding for finding in findings]
 
     def check_drawing(self, drawing: Drawing) -> tuple[list[Finding], int]:
@@ -113,6 +107,15 @@ class Selection:
             elif self.is_on(finding.rule) and not _has_ignore_comment(finding):
                 must_fail = finding.rule in self.error or (self.strict and not finding.is_note)
                 yield replace(finding, promoted=True) if must_fail else finding
+
+
+@cache
+def _checks_by_scope(selection: Selection) -> dict[Scope, list[Any]]:
+    checks: dict[Scope, list[Any]] = {}
+    for rule in RULES.values():
+        if selection.is_on(rule.name):
+            checks.setdefault(rule.scope, []).append(rule.check)
+    return checks
 
 
 def _has_open_boundary(drawing: Drawing) -> bool:

@@ -92,6 +92,27 @@ def test_a_swap_that_always_differed_is_accepted_by_init_until_more_changes():
     assert len(notes()) == 1
 
 
+def swap_rules(*flags):
+    report = pxl("validate", "--json", *flags).json
+    return [finding["type"] for finding in report["errors"] + report["notes"] if finding["type"].endswith("_swap")]
+
+
+@pytest.mark.parametrize("image", ["art/boy_front.png", "art/blond_front.png"])
+@pytest.mark.parametrize("settle", [["validate", "--accept"], ["init"]], ids=["accept", "init"])
+def test_a_pixel_added_to_either_of_the_two_gives_one_finding_and_is_accepted_at_once(image, settle):
+    swapped(views=["front"])
+    pixels = rgba(image)
+    pixels[15, 0] = pixels[15, 1]
+    save(image, pixels)
+    assert swap_rules("--select", "recommended") == ["stale_swap"]
+    assert swap_rules("--select", "recommended", "art/blond_front.png") == ["uneven_swap"]
+    if settle != ["init"]:
+        write("pxl.toml", '[validate]\nselect = ["recommended"]\nerror = ["uneven_swap"]')
+        assert swap_rules() == ["uneven_swap"]
+    assert pxl(*settle).status == 0
+    assert swap_rules() == swap_rules("art/blond_front.png") == swap_rules("art/boy_front.png") == []
+
+
 @needs_git
 def test_a_commit_is_told_and_not_stopped_unless_it_changes_the_swap_too():
     swapped()

@@ -171,12 +171,13 @@ class _Adoption:
 
         files, workspace = draft.texts, draft.workspace
         checker = Checker(workspace, Selection())
-        findings = check_paths(checker, [self._root], self._run.jobs, progress=self._run.progress).findings
+        checked = check_paths(checker, [self._root], self._run.jobs, progress=self._run.progress)
+        findings = checked.findings
         accepted = []
         if not os.path.lexists(self._root / BASELINE_NAME):
             accepted = [finding for finding in findings if can_accept(workspace, finding)]
         if accepted:
-            files |= self._baseline_files(workspace, accepted)
+            files |= self._baseline_files(workspace, [*accepted, *checked.data.repeats])
             findings = [finding for finding in findings if not can_accept(workspace, finding)]
         # The remaining findings are for the owner to mend, and do not stop the project from being made.
         report.findings = findings

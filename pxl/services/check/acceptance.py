@@ -43,12 +43,10 @@ def accept_findings(workspace: Workspace, findings: Sequence[Finding]) -> Report
     report = Report(None, is_one_whole=True)
     rest = _add_colors(workspace, findings, ImageOptions(), report)
     for root, project_findings in by_project(rest, workspace).items():
-        try:
+        with report.catching(root / BASELINE_NAME):
             baseline = Baseline(root, workspace.files)
             entries = [*baseline.entries, *baseline.entries_for(project_findings)]
             _add_baseline_output(baseline, entries, len(project_findings), report)
-        except PxlError as error:
-            report.fail(error, root / BASELINE_NAME)
     return report
 
 
@@ -60,7 +58,7 @@ def accept_broken_sequences(workspace: Workspace, findings: Sequence[Finding]) -
     texts: dict[Path, str] = {}
     for finding in filter(is_broken_sequence, findings):
         source = workspace.config(Path(finding.file)).source
-        glob = str(finding.about[0])
+        [glob] = map(str, finding.about)
         path = Path(source.name)
         texts[path] = with_tables(texts.get(path, source.text), "artwork", [glob], {"sequence": False})
         report.remarks.append(Remark(f"{quoted(glob)} is no longer an animation", "warning", file=source.name))
@@ -84,19 +82,19 @@ def accept_paths(checker: Checker, paths: Sequence[Path], checked: Report[Checke
     if report.outputs:  # A larger palette can change how an image is read, so check again with it.
         files = Unsaved({output.path: output.data for output in report.outputs}, workspace.files)
         checked = check_paths(replace(checker, workspace=workspace.over(files)), paths, run.jobs, progress=run.progress)
-    to_accept = by_project([*checked.data.accepted, *findings_to_settle(checked.findings, checker)], workspace)
+    # A repeat would show once the finding that it repeats is accepted, so it is accepted too.
+    new_findings = findings_to_settle([*checked.findings, *checked.data.repeats], checker)
+    to_accept = by_project([*checked.data.accepted, *new_findings], workspace)
     failed_files = {finding.file for finding in checked.findings if not can_accept(workspace, finding)}
     for root in sorted({*to_accept, *filter(None, roots)}):
-        try:
+        with report.catching(root / BASELINE_NAME):
             baseline = Baseline(root, workspace.files)
             _renew_baseline(baseline, to_accept.get(root, []), checker, paths, failed_files, report)
-        except PxlError as error:
-            report.fail(error, root / BASELINE_NAME)
     return report
 
 
 def findings_to_settle(findings: Sequence[Finding], checker: Checker) -> Sequence[Finding]:
-    """Leave out the notes of a change. They stop nothing, and a reviewer should still see them."""
+    """Return the findings to fix or accept. In a check of a change, notes are left for a reviewer to see."""
     if not checker.change:
         return findings
     return [finding for finding in findings if finding.severity is not Severity.NOTE]
@@ -174,6 +172,7 @@ def _palette_with_colors_of(
         return {}
     path = Path(palette.span.source.name)
     namer = Namer(palette.colors)
+    # The new tokens are named in the same way as those that the palette has.
     has_hex_names = any(token.name == hex_name(token.color) for token in palette.tokens)
     name_for = hex_name if has_hex_names else color_name
     added = {namer.claim(name_for(color)): color for color in lacking}
@@ -195,8 +194,8 @@ def _extended_palette_file(workspace: Workspace, path: Path, palette: Palette, a
         put_entries(editor, document.nodes["palette", palette.name], "colors", colors)
         return encoded_like(editor.result(), old)
     suffix = path.suffix.lower()
-    # These formats end with one line for each colour.
-    new_lines = palette_file_text(Palette(palette.name, added), suffix).splitlines()[-len(added) :]
+    added_text = palette_file_text(Palette(palette.name, added), suffix)
+    new_lines = added_text.splitlines()[-len(added) :]  # After its header, each format has one line for each colour.
     text = "\n".join([decode(old, path).rstrip("\n"), *new_lines, ""])
     if suffix == ".pal":
         text = _PAL_HEADER.sub(lambda header: f"{header['start']}{int(header['count']) + len(added)}", text)

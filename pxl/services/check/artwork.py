@@ -27,99 +27,167 @@ from pxl.workspace.image_assets import image_asset, label_with_character, unsure
 from pxl.workspace.image_options import parse_size
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.image_tokens import Choices, label_together
-from pxl.workspace.label_files import LabelFile
 
 _ABOUT_EYES = ("lost_anchor", "not_contained", "not_paired", "lost_detail", "hole")
 _ABOUT_SIZE = ("wrong_size", "frame_size")
 _OLD_PALETTES = "palettes/"  # Where the `pxl init` of 0.2.0 wrote what its own network had guessed.
 _EYE_REACH = 2  # Findings whose boxes overlap when grown by this many pixels are about the same eye.
 _LARGEST_EYE = 32
-Settings = Mapping[str, Any]  # An image's table under [artwork].
-Ignored = Mapping[str, str | list[int]]  # For each ignored rule, the frames that it is ignored on. Text means all.
 
 
-def check_artwork(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change | None) -> None:
-    """Check one image, and add what is found to the inspection."""
-    path = file.path
-    config = reader.workspace.config(path)
-    settings = config.artwork(path)
-    options = options_for(reader.workspace, path, reader.options)
-    ignored = settings.get("ignore", {})
-    label_file = reader.workspace.characters(reader.options).label_file(path)
+class ArtworkCheck:
+    def __init__(self, file: ImageFile, reader: ImageReader, inspection: Inspection) -> None:
+        self._file = file
+        self._reader = reader
+        self._inspection = inspection
+        config = reader.workspace.config(file.path)
+        self._is_in_project = bool(config.root)
+        self._settings = config.artwork(file.path)
+        self._demands = config.demands(file.path)  # The settings, without those that `pxl init` only inferred.
+        self._options = options_for(reader.workspace, file.path, reader.options)
+        self._label_file = reader.workspace.characters(reader.options).label_file(file.path)
+        self._has_palette_from_settings = self._options.palette and not reader.options.palette
 
-    # An image with no palette, no labels in a project and no selected rules gets the recommended rules.
-    has_own_checks = options.palette or (label_file and config.root) or inspection.selection.select
-    if not has_own_checks and inspection.selection.is_on("unchecked") and not _is_ignored("unchecked", 0, ignored):
-        inspection.selection = replace(inspection.selection, select=RECOMMENDED)
-    has_tokens = bool(options.palette or label_file)
-    needs_tokens = has_tokens or inspection.selection.needs_roles
-    is_fully_described = options.palette and ("size" in settings or "sequence" in settings)
-    if needs_tokens and not label_file and not is_fully_described:
-        file = reader.read(path, hints=True)  # The hints say if it looks like a sheet that should be cut.
-    inspection.remarks += [remark for remark in file.image.remarks if remark.kind == "hint"]
-    if not file.image.lost:  # Otherwise `_outside_cells` reports the loss.
-        inspection.remarks += [remark for remark in file.image.remarks if remark.kind == "loss"]
-    earlier = _earlier(file, reader, inspection, change) if change else None
+    def run(self, change: Change | None) -> None:
+        """Check the image, and add what is found to the inspection."""
+        inspection = self._inspection
+        self._select_default_rules()
+        has_tokens = self._options.palette or self._label_file
+        needs_tokens = has_tokens or inspection.selection.needs_roles
+        is_fully_described = self._options.palette and ("size" in self._settings or "sequence" in self._settings)
+        if needs_tokens and not self._label_file and not is_fully_described:
+            # The hints say if it looks like a sheet that should be cut.
+            self._file = self._reader.read(self._file.path, hints=True)
+        image = self._file.image
+        inspection.remarks += [remark for remark in image.remarks if remark.kind == "hint"]
+        if not image.lost:  # Otherwise `_outside_cells` reports the loss.
+            inspection.remarks += [remark for remark in image.remarks if remark.kind == "loss"]
+        earlier = self._earlier_version(change) if change else None
 
-    findings = list(_outside_cells(file))
-    drawings: Sequence[Drawing] = ()
-    if needs_tokens:
-        asset = _with_tokens(file, label_file, reader, analyze=bool(label_file or not options.palette))
-        is_new = bool(label_file) and not reader.workspace.label_files.mentioning(path)
-        has_old_palette = settings.get("palette", "").startswith(_OLD_PALETTES) and not reader.options.palette
-        findings += _token_findings(asset, file, inspection, is_new=is_new, has_old_palette=has_old_palette)
-        inspection.remarks += unsure_remarks(asset)
-        drawings = asset.drawings if has_tokens else ()
-    else:
-        inspection.checked.sprites += len(file.sprites)
+        findings = list(_outside_cells(self._file))
+        drawings: Sequence[Drawing] = ()
+        if needs_tokens:
+            asset = self._with_tokens()
+            findings += self._token_findings(asset)
+            inspection.remarks += unsure_remarks(asset)
+            drawings = asset.drawings if has_tokens else ()  # Tokens that were only guessed cannot be required.
+        else:
+            inspection.checked.sprites += len(self._file.sprites)
+        has_requirements = _requirements(self._settings) != Requirements()
+        if has_requirements:
+            findings += self._requirement_findings(drawings, earlier)
+        if inspection.selection.has_rules_for("pixels", "frames"):
+            findings += self._pixel_findings(earlier)
+            has_size_warning = any(finding.rule in _ABOUT_SIZE and not finding.is_note for finding in findings)
+            if earlier and not has_size_warning:
+                findings += earlier.canvas_findings(self._file)
+        elif not needs_tokens and not has_requirements:
+            inspection.checked.no_rules += 1
 
-    has_requirements = _requirements(settings) != Requirements()
-    if has_requirements:
-        findings += _requirement_findings(file, drawings, reader, inspection.selection, earlier)
-    if inspection.selection.has_rules_for("pixels", "frames"):
-        for sprite in _sprites_with_other_frames(file, reader, options.sequence):
-            if label_file:
-                reader.add_character(sprite, label_file)
-            if earlier:
-                findings += earlier.compared_findings(sprite, inspection.selection)
-            else:
-                findings += inspection.selection.check_pixels(sprite)
+        index_of: dict[str | None, int] = {sprite.name: index for index, sprite in enumerate(self._file.sprites)}
+        findings = [finding for finding in findings if not self._ignores(finding.rule, index_of.get(finding.sprite, 0))]
+        findings = deduplicate_findings(map(self._softened, findings), _unchecked_relationship)
+        inspection.findings += map(self._file.as_stored, _one_for_each_eye(findings, inspection.selection))
+
+    def _select_default_rules(self) -> None:
+        """An image with no palette, no labels in a project and no selected rules gets the recommended rules."""
+        selection = self._inspection.selection
+        has_own_checks = self._options.palette or (self._label_file and self._is_in_project) or selection.select
+        # To ignore the rule "unchecked" is the documented way to switch this off.
+        is_wanted = selection.is_on("unchecked") and not self._ignores("unchecked", frame_index=0)
+        if is_wanted and not has_own_checks:
+            self._inspection.selection = replace(selection, select=RECOMMENDED)
+
+    def _earlier_version(self, change: Change) -> Earlier | None:
+        path = self._file.path
+        try:
+            data = change.old_content(path)
+            return Earlier(self._reader.read_version(path, data), self._reader, change) if data else None
+        except PxlError as error:
+            text = f"it was not compared with its last version: {error.finding(self._file.span).with_remedy}"
+            self._inspection.remarks.append(Remark(text, "warning", file=str(path)))
+            return None
+
+    def _with_tokens(self) -> Asset:
+        """Stored labels need none of the character's other images, so a hook reads only the file that has changed."""
+        workspace, path, image = self._reader.workspace, self._file.path, self._file.image
+        choices = Choices(self._reader.options, analyze=bool(self._label_file or not self._options.palette))
+        if self._label_file:
+            character = Character(self._label_file.name, (path,), self._label_file)
+            return image_asset(path, image, label_together(workspace, [(path, image)], character, choices))
+        return image_asset(path, image, label_with_character(workspace, path, image, choices))
+
+    def _token_findings(self, asset: Asset) -> Iterator[Finding]:
+        """Check the image's tokens: against its palette, their relationships, and from frame to frame."""
+        file, inspection = self._file, self._inspection
+        if asset.origins.given:
+            inspection.check_palette(asset.origins.given)
+        elif inspection.selection.is_on("similar_colors"):
+            yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))
+        is_new = bool(self._label_file) and not self._reader.workspace.label_files.mentioning(file.path)
+        has_old_palette = self._has_palette_from_settings and self._settings["palette"].startswith(_OLD_PALETTES)
+        for index, sprite in enumerate(file.sprites):
+            drawing, findings = _checkable(asset, index, is_new=is_new)
+            guessed = asset.origins.doubts[drawing.name].guessed if has_old_palette else frozenset()
+            findings += _as_notes_if_guessed(inspection.drawing_findings(drawing), drawing, guessed)
+            for finding in findings:
+                yield _on_sheet(finding, asset, sprite, index)
+        frames = {sprite.name: sprite.frame for sprite in file.sprites}
+        for animation in asset.animations:
+            for finding in inspection.selection.run("animation", animation):
+                yield replace(finding, frame=frames.get(finding.sprite or ""))
+
+    def _requirement_findings(self, drawings: Sequence[Drawing], earlier: Earlier | None) -> Iterator[Finding]:
+        """Check the image against its settings. To break a setting that `pxl init` only inferred is a note."""
+        file, selection = self._file, self._inspection.selection
+        numbered_paths = self._reader.sequence(file.path)
+        artwork = Artwork(
+            span=file.span,
+            size=file.image.stored_size,
+            pictures=file.pictures,
+            cells=file.sprites,
+            drawings=drawings,
+            frame_count=len(numbered_paths) if file.is_one_sprite else len(file.sprites),
+            first_frame=Span.of_file(numbered_paths[0]) if file.is_one_sprite else file.span,
+            metadata=file.image.picture.metadata,
+        )
+        warnings = selection.run("artwork", artwork, _requirements(self._demands))
+        yield from warnings
+        if "inferred" not in self._settings:
+            return
+        reported_rules = {finding.rule for finding in warnings}
+        for finding in selection.run("artwork", artwork, _requirements(self._settings)):
+            if finding.rule not in reported_rules:
+                # Existing art that was put on another canvas is probably a slip, so that stays a warning.
+                is_slip = finding.rule == "wrong_size" and earlier and earlier.is_resized(file)
+                yield replace(finding, is_note=not is_slip)
+
+    def _pixel_findings(self, earlier: Earlier | None) -> Iterator[Finding]:
+        selection = self._inspection.selection
+        for sprite in _sprites_with_other_frames(self._file, self._reader, self._options.sequence):
+            if self._label_file:
+                self._reader.add_character_facts(sprite, self._label_file)
+            yield from earlier.compared_findings(sprite, selection) if earlier else selection.check_pixels(sprite)
             sprite.other_frames = ()  # Otherwise each cached file would keep all the files before it in memory.
-        has_size_warning = any(finding.rule in _ABOUT_SIZE and not finding.is_note for finding in findings)
-        if earlier and not has_size_warning:
-            findings += earlier.canvas_findings(file)
-    elif not needs_tokens and not has_requirements:
-        inspection.checked.no_rules += 1
 
-    is_palette_inferred = options.palette and not reader.options.palette and "palette" not in config.demands(path)
-    if is_palette_inferred:
-        findings = [
-            replace(finding, is_note=True) if finding.rule == "off_palette" else finding for finding in findings
-        ]
-    inspection.findings += _findings_to_report(findings, file, label_file, ignored, inspection.selection)
+    def _softened(self, finding: Finding) -> Finding:
+        """Make a colour outside an inferred palette a note, and drop a fix that would paint over a labelled colour."""
+        if finding.rule == "off_palette" and self._has_palette_from_settings and "palette" not in self._demands:
+            return replace(finding, is_note=True)
+        if finding.fix and self._label_file:
+            pixels = self._file.pictures[finding.frame or 0].pixels
+            painted_over = {tuple(pixels[y, x].tolist()) for x, y, _ in finding.fix.pixels}
+            if painted_over.intersection(self._label_file.token_colors.values()):
+                return replace(finding, fix=None)
+        return finding
 
-
-def _findings_to_report(
-    findings: Sequence[Finding], file: ImageFile, label_file: LabelFile | None, ignored: Ignored, selection: Selection
-) -> Iterator[Finding]:
-    """Drop the findings that are ignored or repeat another, and give the rest the coordinates of the stored file."""
-    frame_indexes = {sprite.name: index for index, sprite in enumerate(file.sprites)}
-    kept = []
-    for finding in findings:
-        if not _is_ignored(finding.rule, frame_indexes.get(finding.sprite or "", 0), ignored):
-            kept.append(_without_fix_of_labelled_color(finding, file, label_file) if label_file else finding)
-    kept = deduplicate_findings(kept, _unchecked_relationship)
-    return map(file.as_stored, _one_for_each_eye(kept, selection))
-
-
-def _earlier(file: ImageFile, reader: ImageReader, inspection: Inspection, change: Change) -> Earlier | None:
-    try:
-        data = change.earlier(file.path)
-        return Earlier(reader.version(file.path, data), reader, change) if data else None
-    except PxlError as error:
-        text = f"it was not compared with its last version: {error.finding(file.span).with_remedy}"
-        inspection.remarks.append(Remark(text, "warning", file=str(file.path)))
-        return None
+    def _ignores(self, rule: str, frame_index: int) -> bool:
+        """Whether the image's `ignore` setting covers this frame. For each rule it lists frames, or has "all"."""
+        ignored = self._settings.get("ignore", {})
+        entries = [ignored.get(rule, [])]
+        if rule in RECOMMENDED:
+            entries.append(ignored.get("recommended", []))
+        return any(isinstance(frames, str) or frame_index in frames for frames in entries)
 
 
 def _outside_cells(file: ImageFile) -> Iterator[Finding]:
@@ -130,36 +198,6 @@ def _outside_cells(file: ImageFile) -> Iterator[Finding]:
             outside[box.slices] = False
         message = f"art between or beyond the cells is left out: {sheet.describe(Mask.of(outside))}"
         yield sheet.finding("cell_mismatch", Mask.of(outside), message, "enlarge the canvas, or correct the grid")
-
-
-def _requirement_findings(
-    file: ImageFile, drawings: Sequence[Drawing], reader: ImageReader, selection: Selection, earlier: Earlier | None
-) -> Iterator[Finding]:
-    """Check the image against its settings. To break a setting that `pxl init` only inferred is a note."""
-    config = reader.workspace.config(file.path)
-    settings = config.artwork(file.path)
-    artwork = _artwork(file, drawings, reader)
-    warnings = selection.run("artwork", artwork, _requirements(config.demands(file.path)))
-    yield from warnings
-    if "inferred" not in settings:
-        return
-    reported_rules = {finding.rule for finding in warnings}
-    for finding in selection.run("artwork", artwork, _requirements(settings)):
-        if finding.rule not in reported_rules:
-            # Existing art that was put on another canvas is probably a slip, so that stays a warning.
-            is_slip = finding.rule == "wrong_size" and earlier and earlier.is_resized(file)
-            yield replace(finding, is_note=not is_slip)
-
-
-def _with_tokens(file: ImageFile, label_file: LabelFile | None, reader: ImageReader, *, analyze: bool) -> Asset:
-    """Stored labels need none of the character's other images, so a hook reads only the file that has changed."""
-    choices = Choices(reader.options, analyze)
-    if label_file:
-        character = Character(label_file.name, (file.path,), label_file)
-        reading = label_together(reader.workspace, [(file.path, file.image)], character, choices)
-    else:
-        reading = label_with_character(reader.workspace, file.path, file.image, choices)
-    return image_asset(file.path, file.image, reading)
 
 
 def _one_for_each_eye(findings: Sequence[Finding], selection: Selection) -> Iterator[Finding]:
@@ -181,36 +219,20 @@ def _one_for_each_eye(findings: Sequence[Finding], selection: Selection) -> Iter
             earlier_boxes.append(box)
 
 
-def _without_fix_of_labelled_color(finding: Finding, file: ImageFile, label_file: LabelFile) -> Finding:
-    """Remove a fix that would paint over a colour of the label file, because that colour may be meant."""
-    if not finding.fix:
-        return finding
-    pixels = file.pictures[finding.frame or 0].pixels
-    touched = {tuple(pixels[y, x].tolist()) for x, y, _ in finding.fix.pixels}
-    return finding if touched.isdisjoint(label_file.token_colors.values()) else replace(finding, fix=None)
-
-
-def _is_ignored(rule: str, frame_index: int, ignored: Ignored) -> bool:
-    entries = [ignored.get(rule, [])]
-    if rule in RECOMMENDED:
-        entries.append(ignored.get("recommended", []))
-    return any(isinstance(frames, str) or frame_index in frames for frames in entries)
-
-
 def _sprites_with_other_frames(file: ImageFile, reader: ImageReader, is_sequence: bool | None) -> Iterator[Bitmap]:
     """Each sprite in turn, with its `other_frames` set."""
     if is_sequence is False:
         yield from file.sprites
     elif file.is_one_sprite:
         sprite = file.sprites[0]
-        sprite.other_frames = frames_alike(sprite, reader.neighbors(file.path), is_animation=bool(is_sequence))
+        sprite.other_frames = frames_alike(sprite, reader.nearby_frames(file.path), is_animation=bool(is_sequence))
         yield sprite
     else:
-        for run in file.runs():
-            yield from with_other_frames(run, is_animation=bool(is_sequence) or len(file.pictures) > 1)
+        for frames in file.possible_animations():
+            yield from with_other_frames(frames, is_animation=bool(is_sequence) or len(file.pictures) > 1)
 
 
-def _requirements(settings: Settings) -> Requirements:
+def _requirements(settings: Mapping[str, Any]) -> Requirements:
     values = {field.name: settings[field.name] for field in fields(Requirements) if field.name in settings}
     for key in values.keys() & {"multiple_of", "tile"}:
         values[key] = parse_size(str(values[key]))
@@ -218,42 +240,6 @@ def _requirements(settings: Settings) -> Requirements:
         sizes = sizes if isinstance(sizes, list) else [sizes]
         values["size"] = [parse_size(str(size)) for size in sizes]
     return Requirements(**values)
-
-
-def _artwork(file: ImageFile, drawings: Sequence[Drawing], reader: ImageReader) -> Artwork:
-    paths = reader.sequence(file.path)
-    metadata = file.image.picture.metadata
-    return Artwork(
-        span=file.span,
-        size=file.image.stored_size,
-        pictures=file.pictures,
-        cells=file.sprites,
-        drawings=drawings,
-        frame_count=len(paths) if file.is_one_sprite else len(file.sprites),
-        first_frame=Span.of_file(paths[0]) if file.is_one_sprite else file.span,
-        is_indexed=metadata.mode == "P",
-        credit=metadata.credit,
-    )
-
-
-def _token_findings(
-    asset: Asset, file: ImageFile, inspection: Inspection, *, is_new: bool, has_old_palette: bool
-) -> Iterator[Finding]:
-    """Check the image's tokens: against its palette, their relationships, and from frame to frame."""
-    if asset.origins.given:
-        inspection.check_palette(asset.origins.given)
-    elif inspection.selection.is_on("similar_colors"):
-        yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))
-    for index, sprite in enumerate(file.sprites):
-        drawing, findings = _checkable(asset, index, is_new=is_new)
-        guessed = asset.origins.doubts[drawing.name].guessed if has_old_palette else frozenset()
-        findings += _as_notes_if_guessed(inspection.drawing_findings(drawing), drawing, guessed)
-        for finding in findings:
-            yield _on_sheet(finding, asset, sprite, index)
-    frames = {sprite.name: sprite.frame for sprite in file.sprites}
-    for animation in asset.animations:
-        for finding in inspection.selection.run("animation", animation):
-            yield replace(finding, frame=frames.get(finding.sprite or ""))
 
 
 def _on_sheet(finding: Finding, asset: Asset, sprite: Bitmap, index: int) -> Finding:
@@ -270,7 +256,7 @@ def _on_sheet(finding: Finding, asset: Asset, sprite: Bitmap, index: int) -> Fin
 
 
 def _as_notes_if_guessed(findings: Iterable[Finding], drawing: Drawing, guessed: frozenset[str]) -> Iterator[Finding]:
-    """Make a finding a note if it rests on a guessed token, as the network that made an old palette guessed others."""
+    """Make a finding a note if it rests on a guessed token. The network that wrote an old palette guessed otherwise."""
     doubtful_spans = set()
     for link in drawing.palette.relationships if guessed else ():
         # Whether a token lies inside another depends on the tokens round it too, so any guess puts that in doubt.
@@ -287,10 +273,10 @@ def _checkable(asset: Asset, index: int, *, is_new: bool) -> tuple[Drawing, list
     palette = drawing.palette
     doubt = asset.origins.doubts[drawing.name]
     findings = list(off_palette(drawing, asset.origins.given)) if asset.origins.given else []
-    # A new file that shows no eye at all is a blink.
+    # If a file is not yet in the label file and shows no eye at all, it is taken for a blink.
     if not is_new or any(part_of(token) == "eye" for token in drawing.drawn):
         findings += lost_anchor(drawing, doubt.lost, doubt.retouched)
-    skipped = doubt.unchecked | doubt.lost.keys()
+    skipped = doubt.unchecked | doubt.lost.keys()  # These are the tokens whose pixels are not known.
     if not skipped:
         return drawing, findings
     present = {*drawing.drawn, *skipped}
@@ -304,4 +290,7 @@ def _checkable(asset: Asset, index: int, *, is_new: bool) -> tuple[Drawing, list
 
 def _unchecked_relationship(finding: Finding) -> Span | None:
     """Return where an unchecked relationship is declared, so that it is reported once and not for each frame."""
-    return finding.notes[-1][0] if finding.rule == "unchecked" else None
+    if finding.rule != "unchecked":
+        return None
+    declaration, _ = finding.notes[-1]
+    return declaration

@@ -25,15 +25,16 @@ from pxl.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from pxl.services.build.variants import Variant
 
-DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))})
+_DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))})
 
 
 def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
     """Compare the settings with `files`, which are all those of the project."""
-    art = [path for path in files if not (is_label_file(path) or art_of(workspace, path))]
-    for key, glob in config.unused_globs([path for path in files if not is_label_file(path)]):
+    files = [path for path in files if not is_label_file(path)]
+    art = [path for path in files if not art_of(workspace, path)]  # Companion maps are left out.
+    for key, glob in config.unused_globs(files):
         table = config.get("artwork", key)
-        is_demand = not table.get("inferred") and not DEMANDS.isdisjoint(table)
+        is_demand = not table.get("inferred") and not _DEMANDS.isdisjoint(table)
         message = f"in [artwork], {quoted(glob)} names no image"
         advice = "rename it with its art, or delete it"
         span = config.span_of("artwork", key)
@@ -83,10 +84,9 @@ def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding
         config = workspace.config(art_input.path)
         with suppress(PxlError):  # The settings and the art get their own findings.
             for companion in read_companions(config):
-                has_map = companion.suffix and any(
-                    map_of(workspace, file, companion.suffix) for file in art_input.files
-                )
-                if has_map and companion.table.takes(art_input.path, config):
+                if not (companion.suffix and companion.table.takes(art_input.path, config)):
+                    continue
+                if any(map_of(workspace, file, companion.suffix) for file in art_input.files):
                     asset = load(workspace, art_input.path, analyze=False)
                     try:
                         read_maps(workspace, asset, companion.suffix)
@@ -147,6 +147,7 @@ def is_broken_sequence(finding: Finding) -> bool:
 
 
 def _glob_of(frames: Sequence[Path], config: Config) -> str:
+    """Return a glob, counted from the project's root, for these numbered files, such as `art/run_[0-9]*.png`."""
     first = json_path(os.path.relpath(frames[0].with_suffix(""), config.root))
     before_number = re.sub(r"[0-9]+[^0-9]*$", "", first)
     return f"{escape(before_number)}[0-9]*{frames[0].suffix}"

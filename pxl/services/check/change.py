@@ -29,16 +29,20 @@ class Change:
     old_blobs: dict[str, str] = field(default_factory=dict)  # Git's name for each file's old content, by real path.
     base: str | None = None  # With `since`, the commit that the files are compared with.
 
-    def earlier(self, path: Path) -> bytes | None:
+    def is_added(self, path: Path) -> bool:
+        """Whether a file that the change affects has no old version to be compared with."""
+        return bool(self.paths) and os.path.realpath(path) not in self.old_blobs
+
+    def old_content(self, path: Path) -> bytes | None:
         """Return a file's old content, even if it was renamed. Raises PxlError if the clone lacks that."""
         blob = self.old_blobs.get(os.path.realpath(path))
         return self.repository.content(blob) if blob and self.repository else None
 
-    def paths_beside(self, path: Path) -> list[Path]:
-        """The other changed files of its folder."""
+    def others_in_folder(self, path: Path) -> list[Path]:
+        """Return the other changed files of this file's folder that have an old version."""
         folder = os.path.realpath(path.parent)
-        beside = [Path(name) for name in self.old_blobs if os.path.dirname(name) == folder]
-        return [other for other in beside if other.name != path.name]
+        in_folder = [Path(name) for name in self.old_blobs if os.path.dirname(name) == folder]
+        return [other for other in in_folder if other.name != path.name]
 
 
 def open_change(since: str | None, folder: Path = Path()) -> Change:
@@ -99,6 +103,7 @@ def _since(repository: Repository, since: str) -> Change:
 
 
 def _record_differences(change: Change, repository: Repository, differences: Sequence[Difference]) -> None:
+    """Fill in the change's `paths` and `old_blobs`."""
     names = []
     deleted_blobs = {}
     for difference in differences:

@@ -27,17 +27,12 @@ from pxl.services.check.build_settings import broken_animations, misfit_maps, un
 from pxl.services.check.change import Change, open_change
 from pxl.services.check.inspection import Checked, Inspection, distinct_findings
 from pxl.services.check.name_clashes import name_clashes
-from pxl.services.check.scope import changed_scope, named_scope, project_files
+from pxl.services.check.scope import changed_scope, named_scope, project_files, project_roots
 from pxl.services.check.stale_sources import stale_sources
-from pxl.services.check.stale_swaps import stale_swaps
+from pxl.services.check.stale_swaps import split_repeats, stale_swaps
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside
-from pxl.workspace.discovery import (
-    Input,
-    RealPaths,
-    is_label_file,
-    is_touchup,
-)
+from pxl.workspace.discovery import Input, RealPaths, is_label_file, is_touchup
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
@@ -63,11 +58,9 @@ class Checker:
     selection: Selection
     images: ImageOptions = field(default_factory=ImageOptions)
     use_baseline: bool = True
-    change: Change | None = None  # Only what this affects is checked. The workspace must be on its files.
-
-    def __post_init__(self) -> None:
-        self._selections: dict[Selection, Selection] = {}
-        self.names_of: dict[str, list[Path]] = {}  # For each real path, the paths and links that lead to it.
+    change: Change | None = None  # Only what this affects is checked. The workspace must read its files.
+    # For each real path, the checked paths that lead to it, directly or through a link.
+    paths_to: dict[str, list[Path]] = field(default_factory=dict, init=False)
 
     def limited_to_change(self, since: str | None, folder: Path = Path()) -> "Checker":
         """Return a checker for what has changed since a revision, or for what is staged if `since` is None."""
@@ -75,30 +68,22 @@ class Checker:
         return replace(self, workspace=self.workspace.over(change.files), change=change)
 
     def selection_for(self, path: Path) -> Selection:
-        project = self.workspace.config(path).selection
-        if project not in self._selections:
-            self._selections[project] = self.selection.over_project(project)
-        return self._selections[project]
+        return self.selection.over_project(self.workspace.config(path).selection)
 
     def check_file(self, path: Path, text: str | None = None) -> Report[Checked]:
-        reader = self._image_reader()
+        reader = cache(self._new_image_reader)
         return self._check(path, self._open(path, reader, text), reader)
 
-    def _image_reader(self) -> "Callable[[], ImageReader]":
-        """Return a function that makes one reader when first called, so that checking source loads no image library."""
+    def _new_image_reader(self) -> "ImageReader":
+        """This is called only once an image is met, so that checking source loads no image library."""
+        from pxl.services.check.image_files import ImageReader
 
-        @cache
-        def reader() -> "ImageReader":
-            from pxl.services.check.image_files import ImageReader
-
-            return ImageReader(self.workspace, self.images, self.names_of)
-
-        return reader
+        return ImageReader(self.workspace, self.images, self.paths_to)
 
     def check_files(self, paths: Sequence[Path]) -> Report[Checked]:
         """Check these files. Reading several before checking them is a fifth quicker than alternating the steps."""
         report = Report(Checked())
-        reader = self._image_reader()
+        reader = cache(self._new_image_reader)
         waiting: list[tuple[Path, Opened]] = []
         waiting_size = 0
         for number, path in enumerate(paths, 1):
@@ -114,7 +99,7 @@ class Checker:
     def _open(self, path: Path, reader: "Callable[[], ImageReader]", text: str | None = None) -> "Opened":
         try:
             if is_label_file(path) and text is None:
-                self.workspace.label_files.open(path)
+                self.workspace.label_files.open(path)  # This raises if the labels are damaged.
             is_artwork = path.suffix.lower() in (*IMAGE_SUFFIXES, ".jpg", ".jpeg") or is_replay(path)
             return reader().read(path) if is_artwork else self.workspace.open(path, text)
         except PxlError as error:
@@ -126,14 +111,13 @@ class Checker:
             if isinstance(opened, PxlError):
                 raise opened
             if not isinstance(opened, Module):
-                from pxl.services.check.artwork import check_artwork
+                from pxl.services.check.artwork import ArtworkCheck
 
-                check_artwork(opened, reader(), inspection, self.change)
+                ArtworkCheck(opened, reader(), inspection).run(self.change)
             elif is_label_file(path):
                 inspection.check_labels(opened)
             else:
-                for _ in inspection.check_source(opened):  # The checks run as the pictures are yielded.
-                    pass
+                inspection.check_source(opened)
         except PxlError as error:
             inspection.findings.append(error.finding(Span.of_file(path)))
         return inspection.report()
@@ -143,18 +127,17 @@ class Checker:
         paths = []
         for file in inputs:
             is_image = file.path.suffix.lower() in IMAGE_SUFFIXES
-            if self.workspace.config(file.path).excludes(file.path):
+            config = self.workspace.config(file.path)
+            # A hook passes a palette file only so that the images which use it get checked.
+            is_project_palette = config.root and file.path.suffix.lower() in PALETTE_ONLY_SUFFIXES
+            if config.excludes(file.path):
                 if is_image:
                     checked.excluded += 1
             elif is_image and not self._is_asked_for(file):
                 checked.no_rules += 1
-            elif file.path.name not in (FILE_NAME, BASELINE_NAME) and not self._is_palette_file(file.path):
+            elif file.path.name not in (FILE_NAME, BASELINE_NAME) and not is_project_palette:
                 paths.append(file.path)
         return paths
-
-    def _is_palette_file(self, path: Path) -> bool:
-        """A hook passes palette files so that the images which use them get checked. They need no check themselves."""
-        return path.suffix.lower() in PALETTE_ONLY_SUFFIXES and bool(self.workspace.config(path).root)
 
     def _is_asked_for(self, image: Input) -> bool:
         """A project may hold screenshots too, so without `recommended` an image must be listed, or named."""
@@ -173,6 +156,7 @@ class Checker:
         report.findings = distinct_findings(report.findings)
         if self.use_baseline:
             report.findings, report.data.accepted = split_accepted(report.findings, self.workspace, roots)
+        report.findings, report.data.repeats = split_repeats(report.findings)
         return report
 
 
@@ -185,35 +169,36 @@ def check_paths(
 ) -> Report[Checked]:
     """Check files and folders. `piped` is source from standard input, which belongs to the current folder's project."""
     workspace, change = checker.workspace, checker.change
-    report = Report(Checked())
+    report = Report(Checked(), remarks=list(change.remarks) if change else [])
     piped_text = None if piped is None else decode(piped, STDIN)
     if change and change.paths is not None:
         scope = changed_scope(workspace, paths, change, report.findings)
     else:
         scope = named_scope(workspace, paths, report.findings)
-    if change:
-        report.remarks += change.remarks
     roots = list(scope.roots)
-    piped_root = None if piped_text is None else workspace.config(STDIN).root
-    if piped_root:
-        roots.append(piped_root)
+    if piped is not None:
+        roots += project_roots(workspace, [STDIN])
 
     included = [file.path for file in scope.inputs if not workspace.config(file.path).excludes(file.path)]
     report.findings += misfit_maps(workspace, included)
     for root in roots:
-        report.findings += _check_settings(checker, root, included, against_all_art=root in scope.surveyed)
+        report.findings += _check_settings(checker, root, included, against_all_art=root in scope.whole_roots)
 
     # A companion map, such as a normal map, is not checked as art.
     inputs = [file for file in scope.inputs if not art_of(workspace, file.path)]
     files = checker.files_to_check([file for file in inputs if not is_touchup(file.path)], report.data)
     real_path = RealPaths()
     for path in files:
-        checker.names_of.setdefault(real_path(path), []).append(path)
-    if piped_text is not None:
+        checker.paths_to.setdefault(real_path(path), []).append(path)
+    if piped is not None:
         _add(report, checker.check_file(STDIN, piped_text))
-    for group_report in _check_in_groups(checker, files, jobs, progress):
+    group_size = min(_LARGEST_GROUP, len(files) // _FEWEST_GROUPS + 1)
+    groups = [files[start : start + group_size] for start in range(0, len(files), group_size)]
+    group_reports = parallel_map(checker.check_files, groups, jobs, items_per_worker=_FILES_WORTH_WORKERS // group_size)
+    for group_report in progress(group_reports, len(groups)):
         _add(report, group_report)
-    report.findings += _check_between_files(checker, inputs, files, jobs)
+    for finding in _check_between_files(checker, inputs, files, jobs):
+        report.findings += checker.selection_for(Path(finding.file)).findings_to_report([finding])
     if change and change.paths is not None:
         settings = [root / FILE_NAME for root in roots]
         report.findings = _without_notes_elsewhere(report.findings, [*change.paths, *settings])
@@ -231,32 +216,25 @@ def _check_settings(checker: Checker, root: Path, paths: Sequence[Path], *, agai
     return checker.selection_for(root / FILE_NAME).findings_to_report(findings)
 
 
-def _check_in_groups(
-    checker: Checker, files: Sequence[Path], jobs: int | None, progress: Progress
-) -> Iterable[Report[Checked]]:
-    group_size = min(_LARGEST_GROUP, len(files) // _FEWEST_GROUPS + 1)
-    groups = [files[start : start + group_size] for start in range(0, len(files), group_size)]
-    reports = parallel_map(checker.check_files, groups, jobs, items_per_worker=_FILES_WORTH_WORKERS // group_size)
-    return progress(reports, len(groups))
-
-
 def _check_between_files(
     checker: Checker, inputs: Sequence[Input], files: Sequence[Path], jobs: int | None
 ) -> Iterator[Finding]:
     """Compare numbered frames with each other, and images with their sources, swaps and touch-ups."""
     workspace = checker.workspace
-    paths = [file.path for file in inputs]
-    for finding in broken_animations(workspace, files, checker.images):
-        yield from checker.selection_for(Path(finding.file)).findings_to_report([finding])
-    yield from stale_sources(paths, workspace, checker.selection_for, jobs)
-    yield from stale_swaps(paths, workspace, checker.selection_for, checker.change)
+    included = [file.path for file in inputs if not workspace.config(file.path).excludes(file.path)]
+
+    def paths_for(rule: str) -> list[Path]:
+        return [path for path in included if checker.selection_for(path).is_on(rule)]
+
+    yield from broken_animations(workspace, files, checker.images)
+    yield from stale_sources(workspace, paths_for("stale_source"), jobs)
+    yield from stale_swaps(workspace, paths_for("stale_swap"), checker.change)
     touchups = [path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path)]
-    for finding in stale_touchups(workspace, touchups):
-        yield from checker.selection_for(Path(finding.file)).findings_to_report([finding])
+    yield from stale_touchups(workspace, touchups)
 
 
 def _without_notes_elsewhere(findings: Iterable[Finding], paths: Iterable[Path]) -> list[Finding]:
-    """Drop the notes on all other files than these."""
+    """Drop the notes on every file that is not in `paths`."""
     real_paths = set(map(os.path.realpath, paths))
     return [
         finding
@@ -283,9 +261,14 @@ def check_pixels(image: Any, selection: Selection, options: ImageOptions) -> Rep
     return check_paths(Checker(Workspace(files, use_project=False), selection, options), [path])
 
 
+def severity_counts(findings: Iterable[Finding]) -> str:
+    """Return text such as "1 error, 2 notes". It is empty if there are no findings."""
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
+
+
 def summary(report: Report[Checked]) -> str:
-    levels = Counter(finding.severity for finding in report.findings)
-    verdict = ", ".join(counted(levels[level], level) for level in Severity if levels[level])
+    verdict = severity_counts(report.findings)
     skipped = []
     if count := report.data.no_rules:
         skipped.append(f"Skipped {counted(count, 'image')} with no palette: add --select recommended to include them.")
@@ -308,7 +291,7 @@ def rules(name: str | None = None) -> list[Rule]:
 
 
 def example_findings(rule: Rule) -> list[Finding]:
-    """What a rule says of the example in its help."""
+    """Return the findings that a rule gives for the example in its help."""
     checker = Checker(Workspace(use_project=False), Selection(frozenset([rule.name])))
     report = checker.finish_report(checker.check_file(Path("example.pxl"), rule.example))
     return [finding for finding in report.findings if finding.rule == rule.name]
@@ -319,7 +302,7 @@ def _size_of(opened: "Opened") -> int:
         return 0
     if isinstance(opened, Module):
         return len(opened.document.source.text)
-    return sum(frame[..., 0].size for frame in opened.image.picture.frames)
+    return sum(picture.canvas.width * picture.canvas.height for picture in opened.pictures)
 
 
 def _add(report: Report[Checked], part: Report[Checked]) -> None:

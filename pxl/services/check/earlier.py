@@ -44,11 +44,11 @@ class Earlier:
         """The old frames of this file and of changed images with a similar name, as frames may have been renumbered."""
         path = self.file.path
         frames = list(self.file.sprites)
-        for sibling in self._change.paths_beside(path):
+        for sibling in self._change.others_in_folder(path):
             if sibling.suffix == path.suffix and subject_words(sibling.stem) == subject_words(path.stem):
                 with suppress(PxlError):
-                    if data := self._change.earlier(sibling):
-                        frames += self._reader.version(path, data).sprites
+                    if data := self._change.old_content(sibling):
+                        frames += self._reader.read_version(path, data).sprites
         return frames
 
     @cached_property
@@ -56,7 +56,8 @@ class Earlier:
         references = References()
         for frame in self._frames:
             if frame.colors.size <= _LARGEST_ALIGNED:
-                references.add(Reference(frame.colors, np.zeros(frame.colors.shape, np.int32)))
+                no_labels = np.zeros(frame.colors.shape, np.int32)  # The references serve only to align frames.
+                references.add(Reference(frame.colors, no_labels))
         return references
 
     def _align_most_similar_frame(self, sprite: Bitmap) -> list[Colors]:
@@ -75,6 +76,7 @@ class Earlier:
         return any(np.array_equal(frame.colors, colors) for frame in self._frames for colors in both_ways)
 
     def _had_flaw(self, finding: Finding, sprite: Bitmap) -> bool:
+        """Whether an old frame had the flaw: it is the same frame, or it has the same pixels at and round the flaw."""
         if self._had_frame(sprite):
             return True
         if finding.rule in _ABOUT_THE_WHOLE or not finding.is_note:
@@ -94,8 +96,8 @@ class Earlier:
         if not self.is_resized(file):
             return
         new_size, old_size = file.pictures[0].size, self.file.pictures[0].size
-        sizes_beside = self._reader.sizes_beside(file.path)
-        if sizes_beside.count(old_size) > sizes_beside.count(new_size):
+        nearby_sizes = self._reader.sizes_of_nearby_images(file.path)
+        if nearby_sizes.count(old_size) > nearby_sizes.count(new_size):
             new, old = "{}x{}".format(*new_size), "{}x{}".format(*old_size)
             message = f"the canvas is now {new}; it was {old}, like those beside it"
             yield Finding("frame_size", file.span, message, f"set its canvas to {old}", about=new_size)
@@ -123,6 +125,7 @@ class Earlier:
 
 
 def _covers(known: Finding, finding: Finding) -> bool:
+    """Whether `known` reports some of the finding's pixels under the same rule, or all of them under any rule."""
     shared = set(known.pixels).intersection(finding.pixels)
     return bool(shared) and (known.rule == finding.rule or shared == set(finding.pixels))
 
@@ -132,7 +135,7 @@ def _is_new_since(finding: Finding, sprite: Bitmap, old_sprite: Bitmap, old_find
     same_rule = [old for old in old_findings if old.rule == finding.rule]
     if finding.rule in _ABOUT_THE_WHOLE:
         return not same_rule and _is_same_figure(sprite, old_sprite)
-    if not finding.is_note:
+    if not finding.is_note:  # Such a flaw is nearly always a mistake, even in new art.
         return not same_rule
     if finding.rule == "lost_detail":  # Ordinary repainting covers small details too. Eyes are left to lost_anchor.
         return False
@@ -145,11 +148,13 @@ def _is_new_since(finding: Finding, sprite: Bitmap, old_sprite: Bitmap, old_find
         return False
     box = _around(flaw, _SURROUNDINGS, sprite)
     surroundings = (sprite.visible | old_sprite.visible)[box.slices] & ~flaw.window(box)
-    return bool(np.count_nonzero(changed[box.slices] & surroundings) <= _REDRAWN * np.count_nonzero(surroundings))
+    changed_count = np.count_nonzero(changed[box.slices] & surroundings)
+    return bool(changed_count <= _REDRAWN * np.count_nonzero(surroundings))
 
 
 def _flaw_mask(finding: Finding, sprite: Bitmap) -> Mask:
-    return Mask.of_points(finding.pixels).moved(-sprite.origin[0], -sprite.origin[1])
+    left, top = sprite.origin
+    return Mask.of_points(finding.pixels).moved(-left, -top)
 
 
 def _around(flaw: Mask, reach: int, sprite: Bitmap) -> Box:

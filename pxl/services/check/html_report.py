@@ -1,9 +1,9 @@
 """Findings as one page that needs no other file: each enlarged, beside its fix."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from html import escape
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from pxl.color.pixels import Pixels, size_of
 from pxl.diagnostics import Finding, Point, PxlError, by_file, json_path, printable
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.png import data_url
-from pxl.geometry.mask import Box, Mask
+from pxl.geometry.mask import Box
 from pxl.rules.sketch import PIXELS_LISTED
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_reading import whole_frames
@@ -20,7 +20,7 @@ from pxl.workspace.workspace import Workspace
 _WINDOW = 40  # Of a larger picture, so many pixels round the finding are shown.
 _LARGEST_WHOLE = 512
 _SHOWN = 280  # A picture is enlarged to at most this many pixels of the page.
-_LARGEST_ZOOM = 24
+LARGEST_ZOOM = 24
 _EXCERPT_LEAD = 60  # An excerpt of source begins this many characters before the finding.
 _EXCERPT_LENGTH = 160
 _STYLE = """
@@ -52,13 +52,12 @@ pre { margin: 0 0 8px; padding: 8px; overflow-x: auto; background: var(--page); 
 
 
 def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -> str:
-    articles = Articles(workspace)
     body = []
     seen_rules: set[str] = set()  # The header links to the first finding of each rule.
     for file, file_findings in by_file(findings).items():
         body.append(f"<h2>{html_text(json_path(file))}</h2>")
         for finding in file_findings:
-            body.append(articles.of(finding, is_link_target=finding.rule not in seen_rules))
+            body.append(finding_article(workspace, finding, is_link_target=finding.rule not in seen_rules))
             seen_rules.add(finding.rule)
     rules = Counter(finding.rule for finding in findings).most_common()
     links = "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules)
@@ -80,16 +79,12 @@ def page(title: str, header: Sequence[str], body: Sequence[str], style: str = ""
     return "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode()
 
 
-class Articles:
-    """Shows findings, and keeps the last few files that it has read for them."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._frames_of = lru_cache(4)(partial(_frames, workspace))
-
-    def of(self, finding: Finding, *, is_link_target: bool = False, names_file: bool = False) -> str:
-        anchor = f' id="{finding.rule}"' if is_link_target else ""
-        file = f'<p class="help">{html_text(json_path(finding.file))}</p>' if names_file else ""
-        return f"<article{anchor}>{_figures(finding, self._frames_of)}<div>{_words(finding)}{file}</div></article>"
+def finding_article(
+    workspace: Workspace, finding: Finding, *, is_link_target: bool = False, names_file: bool = False
+) -> str:
+    element_id = f' id="{finding.rule}"' if is_link_target else ""
+    file = f'<p class="help">{html_text(json_path(finding.file))}</p>' if names_file else ""
+    return f"<article{element_id}>{_figures(workspace, finding)}<div>{_words(finding)}{file}</div></article>"
 
 
 def html_text(text: str) -> str:
@@ -112,6 +107,7 @@ def _words(finding: Finding) -> str:
     return "".join(parts)
 
 
+@lru_cache(4)  # A file often has many findings in a row.
 def _frames(workspace: Workspace, file: str, sprite: str | None) -> Sequence[Pixels]:
     """Return the frames of an image, or the one frame of a source's sprite. There are none if it cannot be drawn."""
     path = Path(file)
@@ -125,8 +121,10 @@ def _frames(workspace: Workspace, file: str, sprite: str | None) -> Sequence[Pix
     return []
 
 
-def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[Pixels]]) -> str:
-    frames = frames_of(finding.file, finding.sprite if finding.span.source.text else None)
+def _figures(workspace: Workspace, finding: Finding) -> str:
+    """Return a figure of the finding's surroundings, and a second one with its fix if it has one."""
+    is_in_source = bool(finding.span.source.text)
+    frames = _frames(workspace, finding.file, finding.sprite if is_in_source else None)
     number = finding.frame or 0
     if number >= len(frames):
         return ""
@@ -140,12 +138,13 @@ def _figures(finding: Finding, frames_of: Callable[[str, str | None], Sequence[P
         caption += f", frame {number}"
     if (view.width, view.height) != (width, height):
         caption += f", from ({view.left}, {view.top})"
-    figures = _figure(pixels[view.slices], outline(shown), caption)
+    zoom = min(LARGEST_ZOOM, max(1, _SHOWN // max(view.width, view.height)))
+    figures = figure(pixels[view.slices], zoom, caption, outline(shown))
     if finding.fix and finding.fix.pixels:
         mended = pixels.copy()
         for x, y, color in finding.fix.pixels:
             mended[y, x] = color
-        figures += _figure(mended[view.slices], "", "After the fix")
+        figures += figure(mended[view.slices], zoom, "After the fix")
     return figures
 
 
@@ -154,12 +153,13 @@ def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
     canvas = Box(0, 0, *size_of(pixels))
     if not points:
         return canvas & Box(0, 0, _LARGEST_WHOLE, _LARGEST_WHOLE)
-    box = Mask.of_points(points).box.grown(2)
+    box = Box.around(points).grown(2)
     # A few pixels are hard to see unless they are shown at least twice as large.
     widest = _LARGEST_WHOLE if len(points) > _WINDOW else _SHOWN // 2
     if max(box.width, box.height) > widest:
-        box = Mask.of_points(points[:1]).box
+        box = Box.around([points[0]])
     width, height = max(_WINDOW, box.width), max(_WINDOW, box.height)
+    # Centre the view on the box, and then push it back onto the canvas.
     left = max(0, min(box.left - (width - box.width) // 2, canvas.width - width))
     top = max(0, min(box.top - (height - box.height) // 2, canvas.height - height))
     return canvas & Box(left, top, left + width, top + height)
@@ -185,9 +185,10 @@ def outline(points: Sequence[Point]) -> str:
     return f'<{shape} class="halo"/><{shape}/>'
 
 
-def _figure(pixels: Pixels, marks: str, caption: str) -> str:
-    height, width = pixels.shape[:2]
-    zoom = min(_LARGEST_ZOOM, max(1, _SHOWN // max(width, height)))
-    image = f'<image width="{width}" height="{height}" href="{data_url(pixels)}"/>'
-    svg = f'<svg width="{width * zoom}" height="{height * zoom}" viewBox="0 0 {width} {height}">{image}{marks}</svg>'
-    return f"<figure>{svg}<figcaption>{caption}</figcaption></figure>"
+def figure(pixels: Pixels, zoom: int, caption: str, marks: str = "", style: str = "", rows: int | None = None) -> str:
+    """Return a figure of the pixels, with the SVG `marks` on top. With `rows`, only so many rows show at a time."""
+    width, height = size_of(pixels)
+    rows = rows or height
+    image = f'<image width="{width}" height="{height}" style="{style}" href="{data_url(pixels)}"/>'
+    svg = f'<svg width="{width * zoom}" height="{rows * zoom}" viewBox="0 0 {width} {rows}">{image}{marks}</svg>'
+    return f"<figure>{svg}<figcaption>{html_text(caption)}</figcaption></figure>"

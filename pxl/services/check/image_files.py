@@ -40,7 +40,7 @@ class ImageFile:
         self.path = path
         self.image = image
         self.span = Span.of_file(path)
-        self.declared = declared
+        self.declared = declared  # The colours that the image is meant to have.
 
     @cached_property
     def pictures(self) -> list[Bitmap]:
@@ -58,7 +58,7 @@ class ImageFile:
         """The filled cells of a sheet, or else the pictures. They are named as the file's drawings are."""
         layout, frames = self.image.layout, self.image.frames
         if layout.stated:  # A fix is painted on the sheet, so a trimmed or turned frame is checked as it lies there.
-            frames = [self.image.picture.frames[0][box.slices] for box in layout.cells]
+            frames = [self.pictures[0].pixels[box.slices] for box in layout.cells]
         cells = []
         for index, (box, pixels) in enumerate(zip(layout.cells, frames)):
             name = layout.frame_name(self.path.stem, index)
@@ -69,15 +69,15 @@ class ImageFile:
     def is_one_sprite(self) -> bool:
         return len(self.pictures) == 1 and not self.image.layout.cells
 
-    def runs(self) -> Iterator[list[Bitmap]]:
+    def possible_animations(self) -> Iterator[list[Bitmap]]:
         """Yield the sprites in groups that may each be an animation: a sheet's rows, or a file's tags."""
         layout = self.image.layout
-        # Aseprite's JSON makes all the cells one animation, which has no name.
+        # `layout.stated` is the file that describes a sheet. Aseprite's JSON makes all cells one unnamed animation.
         unnamed_clips = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
         if layout.grid and not layout.stated:
             yield from self._rows(grid_cells(layout.grid, *layout.size))
         elif layout.cells and not (layout.grid and unnamed_clips):
-            yield from ([cell] for cell in self.sprites)
+            yield from ([cell] for cell in self.sprites)  # Nothing says which of these cells belong together.
         else:
             animation = unnamed_clips[0] if unnamed_clips else self.image.picture
             boundaries = {0, len(self.sprites)}
@@ -101,7 +101,7 @@ class ImageFile:
             # A row may end early, so a blank cell is a frame only between filled ones.
             columns = [column for column, box in enumerate(row) if (box.left, box.top) in filled]
             if columns:
-                yield [cell_at(box) for box in row[columns[0] : columns[-1] + 1]]
+                yield [cell_at(box) for box in row[min(columns) : max(columns) + 1]]
 
     def as_stored(self, finding: Finding) -> Finding:
         """Convert a finding's pixels and fix to those of the stored file, which may be enlarged or keyed."""
@@ -132,17 +132,17 @@ class ImageFile:
 class ImageReader:
     """Reads a batch of images, and keeps the last few, as each numbered file is compared with those beside it."""
 
-    def __init__(self, workspace: Workspace, options: ImageOptions, names_of: Mapping[str, list[Path]]) -> None:
+    def __init__(self, workspace: Workspace, options: ImageOptions, paths_to: Mapping[str, list[Path]]) -> None:
         self.workspace = workspace
         self.options = options
-        self._names_of = names_of
+        self._paths_to = paths_to  # For each real path, the paths that lead to it, directly or through a link.
         self._real_path = RealPaths()
         self._palette = cache(workspace.palette)
         self._names = cache(lambda folder: sorted(workspace.files.file_names(folder), key=str.casefold))
         self._sprites_of = lru_cache(2)(self._read_sprites)
         self._frames_with_color = cache(self._count_frames)
         self._sequences: dict[Path, list[Path]] = {}
-        self._recent: dict[Path, ImageFile | None] = {}
+        self._recent: dict[Path, ImageFile | None] = {}  # None marks a file that cannot be a numbered frame.
 
     def read(self, path: Path, *, hints: bool = False) -> ImageFile:
         known = self._recent.get(path)
@@ -155,7 +155,7 @@ class ImageReader:
         self._keep(path, file if may_be_frame else None)
         return file
 
-    def version(self, path: Path, data: bytes) -> ImageFile:
+    def read_version(self, path: Path, data: bytes) -> ImageFile:
         """Read `data` as another version of this file, with the file's settings."""
         options = options_for(self.workspace, path, self.options)
         return ImageFile(path, read_frames(path, Unsaved({path: data}, self.workspace.files), options, hints=False))
@@ -171,11 +171,11 @@ class ImageReader:
     def _count_frames(self, label_file: LabelFile) -> Counter[int]:
         return Counter(color for sprite in self._sprites_of(label_file) for color in sprite.color_counts)
 
-    def add_character(self, sprite: Bitmap, label_file: LabelFile) -> None:
+    def add_character_facts(self, sprite: Bitmap, label_file: LabelFile) -> None:
         """Set the sprite's `frames_with_color`, and for a swap its `original`, from the character's label file."""
         known = packed_colors(list(label_file.token_colors.values()))
         colors, _ = sprite.histogram
-        if has_near_colors(colors, known):  # Reading the other views is slow, and only then can it find anything.
+        if has_near_colors(colors, known):  # Otherwise `view_color` finds nothing, so the slow reading is skipped.
             sprite.frames_with_color = self._frames_with_color(label_file)
         if not label_file.original:
             return
@@ -190,7 +190,7 @@ class ImageReader:
             [labelled] = label_file.labels.read([closest.pixels]).drawings()
             sprite.original = replace(labelled, name=closest.name)
 
-    def sizes_beside(self, path: Path) -> list[tuple[int, int]]:
+    def sizes_of_nearby_images(self, path: Path) -> list[tuple[int, int]]:
         """Return the sizes of the images that come next to this one by name."""
         names = [name for name in self._names(path.parent) if name.lower().endswith(IMAGE_SUFFIXES)]
         sizes = []
@@ -203,7 +203,7 @@ class ImageReader:
         """Return the colours that the image is meant to have. Each link to a file may give it another palette."""
         colors = [_GUIDE] if path.name.lower().endswith(".9.png") else []
         target = self._real_path(path)
-        names = {path, *self._names_of.get(target, ())}
+        names = {path, *self._paths_to.get(target, ())}
         if target != os.path.abspath(path):
             names.add(Path(target))
         for name in sorted(names):
@@ -220,13 +220,14 @@ class ImageReader:
     def _keep(self, path: Path, file: ImageFile | None) -> None:
         self._recent[path] = file
         if len(self._recent) > _MOST_KEPT:
-            del self._recent[next(iter(self._recent))]
+            oldest = next(iter(self._recent))
+            del self._recent[oldest]
 
     def sequence(self, path: Path) -> list[Path]:
         """The numbered files that this is one of, or else the file alone."""
         numbered = frame_number(path)
         if numbered and path not in self._sequences:
-            stem = numbered[0].casefold()
+            stem = numbered.stem.casefold()
             # The names are sorted, so those that begin with the stem lie together.
             names = self._names(path.parent)
             start = bisect_left(names, stem, key=str.casefold)
@@ -235,7 +236,7 @@ class ImageReader:
                 self._sequences |= dict.fromkeys(group, group)
         return self._sequences.get(path, [path])
 
-    def neighbors(self, path: Path) -> list[Bitmap]:
+    def nearby_frames(self, path: Path) -> list[Bitmap]:
         """The nearest numbered files. One that cannot be read is left out: it gets its message when it is checked."""
         paths = self.sequence(path)
         if len(paths) < 3:  # With only two files, there is no telling which is the damaged one.

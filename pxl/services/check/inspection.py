@@ -1,23 +1,25 @@
 """Checking one source file, object by object."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from pxl.diagnostics import Finding, PxlError, Remark
+from pxl.diagnostics import Finding, PxlError, Remark, quoted
 from pxl.language.sprites import SpriteDef
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.resolve.pictures import NO_PALETTE, Drawn
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.cycles import with_other_frames
-from pxl.rules.derived import new_faults
 from pxl.rules.selection import Selection, rule_names
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.services.report import Report
 from pxl.workspace.loader import NamedPictures, pictures
+
+# A crop, a turn or a new colour breaks these rules on purpose.
+_SHAPE_RULES = frozenset({"empty_region", "out_of_canvas", "open_boundary", "stray_pixel", "unchecked"})
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Checked:
     no_rules: int = 0
     excluded: int = 0
     accepted: list[Finding] = field(default_factory=list)  # Left out of the report, as a baseline holds them.
+    repeats: list[Finding] = field(default_factory=list)  # Left out, as another finding reports the same mistake.
     # For `unused_token`: each palette, by where it is written, and the tokens drawn with it.
     usage: dict[tuple[str, int], tuple[Palette, set[str]]] = field(default_factory=dict)
 
@@ -68,7 +71,7 @@ class Inspection:
         self._palettes: set[Palette] = set()
 
     def check_document(self, module: Module) -> None:
-        """Take in what reading the file found, and check its palettes."""
+        """Collect the findings of parsing the file, and check its ignore comments and its palettes."""
         self.findings += [*module.document.findings, *module.names.check_imports()]
         for name, span in module.document.ignored_rules:
             try:
@@ -83,7 +86,7 @@ class Inspection:
     def check_labels(self, module: Module) -> None:
         """Check a label file, but not its sprites: they are copies of images, which are checked themselves."""
         self.check_document(module)
-        self.checked.files = 0
+        self.checked.files = 0  # The summary counts only art.
         for labels in module.document.objects["labels"].values():
             if not any(os.path.isfile(module.path.parent / image) for image in labels.images):
                 text = "none of its images is there; if they were moved, move it to them; if renamed, run pxl label"
@@ -100,10 +103,11 @@ class Inspection:
         drawn = drawn or module.drawn(name)
         self.findings += drawn.findings
         self.check_palette(drawn.palette)
-        if not (drawn.drawing and drawn.is_whole):
+        if not (drawn.drawing and drawn.is_whole):  # The rules would only repeat the errors that left it incomplete.
             return drawn.drawing
         definition = module.document.pictures[name]
-        if isinstance(definition, SpriteDef) and not definition.source:
+        is_made_from_others = not isinstance(definition, SpriteDef) or definition.source
+        if not is_made_from_others:
             untransformed = drawn.made_from or drawn.drawing
             self._check_own_palette(untransformed, drawn.palette)
             self.check_drawing(untransformed)
@@ -111,8 +115,19 @@ class Inspection:
             relationships = 0 if drawn.palette is NO_PALETTE else len(drawn.drawing.relationships)
             self._count(drawn.drawing, relationships)
         if drawn.made_from:
-            self.findings += new_faults(self.selection, drawn.made_from, drawn.drawing)
+            self._check_derived(drawn.made_from, drawn.drawing)
         return drawn.drawing
+
+    def _check_derived(self, original: Drawing, derived: Drawing) -> None:
+        """Check a picture that is made from another. Faults that the original has too are not repeated."""
+        faults = self._meaning_faults(derived)
+        known = set(map(_declaration, self._meaning_faults(original))) if faults else set()
+        self.findings += [_moved_to(derived, fault, original) for fault in faults if _declaration(fault) not in known]
+
+    def _meaning_faults(self, drawing: Drawing) -> list[Finding]:
+        findings, _ = self.selection.check_drawing(drawing)
+        findings = self.selection.run("palette", drawing.palette) + findings
+        return [finding for finding in findings if finding.rule not in _SHAPE_RULES]
 
     def _check_own_palette(self, drawing: Drawing, written: Palette) -> None:
         """A sprite's own roles and relationships, and its regions' roles, can break what held in the palette."""
@@ -137,8 +152,9 @@ class Inspection:
     def check_animation(self, animation: Animation) -> None:
         self.findings += self.selection.run("animation", animation)
         if self.selection.has_rules_for("frames"):
-            bitmaps = {frame.drawing: Bitmap.of(frame.drawing) for frame in animation.frames}
-            for bitmap in with_other_frames([bitmaps[frame.drawing] for frame in animation.frames], is_animation=True):
+            bitmap_of = {frame.drawing: Bitmap.of(frame.drawing) for frame in animation.frames}
+            bitmaps = [bitmap_of[frame.drawing] for frame in animation.frames]
+            for bitmap in with_other_frames(bitmaps, is_animation=True):
                 self.findings += self.selection.check_pixels(bitmap, only_between_frames=True)
 
     def _count(self, drawing: Drawing, relationships: int) -> None:
@@ -148,12 +164,11 @@ class Inspection:
         if self.selection.is_on("unused_token") and not is_built_in:
             self.checked.add_usage(drawing.palette, drawing.drawn)
 
-    def check_source(self, module: Module, drawn: NamedPictures | None = None) -> Iterator[Drawing]:
-        """Check a whole file, and yield each of its pictures. A caller that has drawn them passes them as `drawn`."""
+    def check_source(self, module: Module, drawn: NamedPictures | None = None) -> None:
+        """Check a whole file. A caller that has drawn its pictures already passes them as `drawn`."""
         self.check_document(module)
         for name, picture in drawn or pictures(module):
-            if drawing := self.check_picture(module, name, picture):
-                yield drawing
+            self.check_picture(module, name, picture)
         for animation in module.document.animations.values():
             self.check_animation(animate(module, animation, self.findings, poses=False))
             if animation.keyframes:  # Draw the poses too: one that exceeds a limit would stop a build.
@@ -164,3 +179,18 @@ class Inspection:
         files = list(dict.fromkeys(finding.file for finding in findings))
         findings.sort(key=lambda finding: (files.index(finding.file), finding.span.start))
         return Report(self.checked, findings, self.remarks)
+
+
+def _declaration(finding: Finding) -> tuple[str, str]:
+    """Return the finding's rule, and the place of the declaration that it is about."""
+    span, _ = finding.notes[0] if finding.notes else (finding.span, "")
+    return finding.rule, str(span)
+
+
+def _moved_to(derived: Drawing, finding: Finding, original: Drawing) -> Finding:
+    """Point the finding at the derived picture, because the lines of the original are not at fault."""
+    if not finding.pixels:
+        return replace(finding, span=derived.span, sprite=derived.name, notes=(*finding.notes, (finding.span, "")))
+    where = "before the transform" if original.name == derived.name else f"in {quoted(original.name)}"
+    advice = f"all is well {where}; change what is done to it, or allow it with // pxl: ignore[{finding.rule}]"
+    return replace(finding, span=derived.span, suggestion=advice, sprite=derived.name)

@@ -18,6 +18,7 @@ from pxl.workspace.workspace import Workspace
 
 # A project with none of these may only be there to be checked, and is then never packed into its one atlas.
 _SIGNS_OF_BUILDING = [("atlases",), ("defaults",), ("variants",), ("companions",), ("export",), ("project", "name")]
+# This finds each `name` field without parsing. Its first group is set if the name is a palette's.
 _NAME_IN_SOURCE = re.compile(r"""(palette["'],\s*)?["']?\bname["']?\s*:\s*["']([^"'\n]*)""")
 
 
@@ -32,10 +33,11 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
     sources = {path.with_suffix("") for path in found if is_source(path)}
     # The build may make a variant's recoloured example again under the same name, and that is no clash.
     variants = config.get("variants", default={}).values()
-    examples = [(config.root or Path()) / variant["like"][1] for variant in variants if "like" in variant]
+    example_pairs = [variant["like"] for variant in variants if "like" in variant]
+    examples = [(config.root or Path()) / recolored for _, recolored in example_pairs]
     art = [path for path in found if path not in examples]
     stems_of = cache(partial(_stems, workspace, config))
-    atlas_tables = source_tables(config)[:-1]  # The last table is `[animations]`.
+    *atlas_tables, _animations_table = source_tables(config)
     for table in atlas_tables:
         # If sprites are named by their paths, only files of the same folder can clash.
         is_named_by_path = config.get(*table.keys, "names") == "path"
@@ -69,7 +71,7 @@ def _stems(workspace: Workspace, config: Config, path: Path) -> set[str]:
 def _artwork_key(path: Path, sources: set[Path]) -> object:
     """Return a key that is the same for the numbered frames of an animation, and for an image and its source."""
     numbered = frame_number(path)
-    base = path.parent / (numbered[0] if numbered else path.stem)
+    base = path.parent / (numbered.stem if numbered else path.stem)
     return base if base in sources else (base, path.suffix, bool(numbered))
 
 
@@ -80,18 +82,18 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
     from pxl.services.sprite_sets import sprites_of
 
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
-    variants = [SourceTable.of(config, "variants", name) for name in config.get("variants", default={})]
+    variants = {name: SourceTable.of(config, "variants", name) for name in config.get("variants", default={})}
     inputs = join_sequences(workspace, map(Input, paths))
     parts = {file: sprites_of(load(workspace, file.path, analyze=False)) for file in inputs}
     sources = {file.path.with_suffix("") for file, part in parts.items() if is_source(file.path) and part.sprites}
-    pieces = []
+    assets = []
     for file, part in parts.items():
         if not is_source(file.path) and file.path.parent / file.stem in sources:
             continue  # The build takes an image's source in place of the image.
         if file.frames:
             part = part.only({frame.stem for frame in file.frames if frame in paths})
-        copies = {variant.keys[1]: part for variant in variants if variant.takes(file.path, config)}
-        pieces.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, part, copies))
+        copies = {name: part for name, variant in variants.items() if variant.takes(file.path, config)}
+        assets.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, part, copies))
     problems: list[Finding] = []
-    join_assets(target, with_atlas_names(target, pieces), problems)
+    join_assets(target, with_atlas_names(target, assets), problems)
     return problems

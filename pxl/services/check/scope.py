@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pxl.diagnostics import Finding, PxlError
 from pxl.formats.images import IMAGE_SUFFIXES
@@ -38,29 +38,28 @@ _ORIGINAL_NAME = re.compile(r"""swap_of["']?\s*:\s*["'](?:[^"\n]*/)?([^"/\n]+?\.
 _RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, *SHEET_DATA_SUFFIXES, FILE_NAME)
 
 
-@dataclass
-class Scope:
+class Scope(NamedTuple):
     inputs: list[Input]
     roots: list[Path]  # The roots of the projects that the inputs belong to.
-    surveyed: list[Path]  # The roots of the projects whose settings are to be compared with all their art.
+    whole_roots: list[Path]  # The roots of the projects whose settings are to be compared with all their art.
 
 
 def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> Scope:
     """Return the files in `paths`, and those that depend on them. Problems with a path are added to `findings`."""
     inputs = _gather(workspace, paths, findings)
     found = [file.path for file in inputs]
-    roots = _roots(workspace, found)
+    roots = project_roots(workspace, found)
     if not roots and all(path.suffix.lower() in IMAGE_SUFFIXES for path in found):
         # Outside a project, naming a folder that holds only images is the same as naming those images.
         inputs = [file._replace(is_named=True) for file in inputs]
     folders = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
-    surveyed = [root for root in roots if os.path.abspath(root) in folders]
+    whole_roots = [root for root in roots if os.path.abspath(root) in folders]
 
     dependents = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
     given = set(map(os.path.abspath, paths))
     has_settings = any(path.name in (FILE_NAME, BASELINE_NAME) for path in found)
     for root in roots:
-        if os.path.abspath(root) in given:
+        if os.path.abspath(root) in given:  # All of this project's files are among the inputs already.
             continue
         if has_settings:
             dependents += project_files(workspace, root)
@@ -69,7 +68,7 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
     known = set(map(os.path.abspath, found))
     by_absolute_path = {os.path.abspath(path): path for path in dependents}
     extra = [Input(path, is_named=False) for absolute, path in by_absolute_path.items() if absolute not in known]
-    return Scope([*inputs, *extra], roots, surveyed)
+    return Scope([*inputs, *extra], roots, whole_roots)
 
 
 def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, findings: list[Finding]) -> Scope:
@@ -87,7 +86,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
         if path.name == BASELINE_NAME:
             affected += _no_longer_accepted(workspace, path, change)
     affected += described_sheets(workspace, [file.path for file in whole.inputs], changed)
-    roots = _roots(workspace, changed)
+    roots = project_roots(workspace, changed)
     # Every project is searched, because a project may use a palette that lies outside it.
     for root in dict.fromkeys([*roots, *whole.roots]):
         affected += _users(workspace, root, affected)
@@ -95,7 +94,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     affected_paths = set(map(os.path.realpath, affected))
     # Changed settings affect every file below them.
     settings = [path for path in changed if path.name == FILE_NAME]
-    affected_folders = tuple(os.path.join(os.path.realpath(path.parent), "") for path in settings)
+    affected_folders = tuple(os.path.realpath(path.parent).removesuffix(os.sep) + os.sep for path in settings)
     real_path = RealPaths()
     inputs = []
     for file in whole.inputs:
@@ -105,7 +104,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     inputs += _affected_touchups(workspace, whole.inputs, changed, deleted)
     # Adding or repainting an image cannot make a setting match nothing.
     only_images_were_saved = not deleted and all(path.suffix.lower() in IMAGE_SUFFIXES for path in changed)
-    return Scope(inputs, roots, surveyed=[] if only_images_were_saved else roots)
+    return Scope(inputs, roots, whole_roots=[] if only_images_were_saved else roots)
 
 
 def _affected_touchups(
@@ -135,33 +134,34 @@ def described_sheets(workspace: Workspace, art: Sequence[Path], changed: Sequenc
 
 
 def project_files(workspace: Workspace, root: Path) -> list[Path]:
-    return [file.path for file in _with_source_folder(workspace, root, _walk(workspace, root))]
+    found = _walk(workspace, root)
+    return [*found, *_missed_in_source_folder(workspace, root, found)]
 
 
-def _walk(workspace: Workspace, folder: Path) -> list[Input]:
-    return [Input(path, is_named=False) for path in walk(folder, _CHECKED, [], workspace.is_output, workspace.files)]
+def _walk(workspace: Workspace, folder: Path) -> list[Path]:
+    return list(walk(folder, _CHECKED, [], workspace.is_output, workspace.files))
 
 
 def _gather(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> list[Input]:
     inputs = workspace.gather(paths, _CHECKED, findings)
     for folder in filter(workspace.files.is_folder, paths):
-        found = _with_source_folder(workspace, folder, inputs)
-        if len(found) > len(inputs):  # The folder has art after all, so drop the finding that it is empty.
+        missed = _missed_in_source_folder(workspace, folder, [file.path for file in inputs])
+        if missed:  # The folder has art after all, so drop the finding that it is empty.
             findings[:] = [finding for finding in findings if Path(finding.file) != folder]
-        inputs = found
+        inputs += [Input(path, is_named=False) for path in missed]
     return inputs
 
 
-def _with_source_folder(workspace: Workspace, folder: Path, inputs: list[Input]) -> list[Input]:
-    """Add the art of the project's `src`, if that is below `folder`. A search of `folder` skips it if it is hidden."""
+def _missed_in_source_folder(workspace: Workspace, folder: Path, found: Sequence[Path]) -> list[Path]:
+    """Return the art that a search of `folder` did not find, because the project's `src` below it is hidden."""
     config = workspace.config(folder / FILE_NAME)
     if not config.root or Path(os.path.abspath(folder)) not in Path(os.path.abspath(config.src)).parents:
-        return inputs
-    known = {os.path.abspath(file.path) for file in inputs}
-    return [*inputs, *(file for file in _walk(workspace, config.src) if os.path.abspath(file.path) not in known)]
+        return []
+    known = set(map(os.path.abspath, found))
+    return [path for path in _walk(workspace, config.src) if os.path.abspath(path) not in known]
 
 
-def _roots(workspace: Workspace, paths: Sequence[Path]) -> list[Path]:
+def project_roots(workspace: Workspace, paths: Sequence[Path]) -> list[Path]:
     roots = dict.fromkeys(workspace.config(path).root for path in paths)
     return [root for root in roots if root]
 
@@ -208,7 +208,7 @@ def _numbered_like(workspace: Workspace, deleted: Sequence[Path]) -> Iterator[Pa
 
 def _sequence_key(path: Path) -> tuple[Path, str] | None:
     numbered = frame_number(path)
-    return (path.parent, numbered[0].casefold()) if numbered else None
+    return (path.parent, numbered.stem.casefold()) if numbered else None
 
 
 def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) -> list[Path]:
@@ -217,7 +217,8 @@ def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) ->
     if not workspace.files.is_file(baseline):
         return project_files(workspace, root)
     with suppress(PxlError):  # A baseline that cannot be read gets its own finding.
-        before, _ = read_baseline(root, Unsaved({baseline: change.earlier(baseline) or b""}))
+        old_files = Unsaved({baseline: change.old_content(baseline) or b""})
+        before, _ = read_baseline(root, old_files)
         after, _ = read_baseline(root, workspace.files)
         paths = [root / entry.path for entry in set(before) - set(after)]
         return paths if all(map(workspace.files.is_file, paths)) else project_files(workspace, root)

@@ -97,7 +97,7 @@ def next_steps(
             fixable.append(finding)
         elif _may_be_meant(finding, checker):
             acceptable.append(finding)
-    # `git commit -a` and `git commit FILE` stage into a temporary index, which is gone once the hook has failed.
+    # The commands `git commit -a` and `git commit FILE` use a temporary index, which is gone after a failed hook.
     index = Path(os.environ.get("GIT_INDEX_FILE", ""))
     is_index_temporary = "--staged" in flags and index.suffix == ".lock"
     if is_index_temporary:
@@ -105,9 +105,9 @@ def next_steps(
     files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *acceptable]))
     git_picks_files = checker.change and not is_index_temporary
     are_too_many = len(files) > max(_MOST_NAMED, len(paths))
-    names_settings = any(file.name == FILE_NAME for file in files)  # That would accept the whole project's findings.
+    names_settings = any(file.name == FILE_NAME for file in files)  # Naming it checks the whole project.
     if git_picks_files or are_too_many or names_settings:
-        files = [] if list(paths) == [Path()] else list(paths)
+        files = [] if list(paths) == [Path()] else list(paths)  # Repeat the paths of this run instead.
     if fixable and acceptable:
         purpose = "To mend what is safe to mend, and accept the rest as meant"
         yield purpose, command(["validate", "--fix", "--accept", *flags, *files])

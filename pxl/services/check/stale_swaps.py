@@ -1,36 +1,28 @@
 """The rule `stale_swap`: a character has been redrawn, and a swap of it that was made by hand has not."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pxl.diagnostics import Finding, PxlError, Span, counted, json_path, quoted
+from pxl.diagnostics import Finding, PxlError, Severity, Span, by_file, counted, json_path, quoted
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
-from pxl.geometry.mask import Mask, union
-from pxl.rules.selection import Selection
+from pxl.geometry.mask import EMPTY, Mask
+from pxl.rules.sketch import pixels_of
 from pxl.services.check.change import Change
 from pxl.services.hints import command
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.image_reading import read_file
 from pxl.workspace.label_files import LabelFile, identity
 from pxl.workspace.sequences import sequence_of
 from pxl.workspace.subjects import names_pose, words_of
 from pxl.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from pxl.color.pixels import Pixels
 
-
-def stale_swaps(
-    paths: Iterable[Path], workspace: Workspace, selection_for: Callable[[Path], Selection], change: Change | None
-) -> Iterator[Finding]:
+def stale_swaps(workspace: Workspace, paths: Iterable[Path], change: Change | None) -> Iterator[Finding]:
     """Yield a note for each of these images and each swap of its character that no longer matches it."""
     by_label_file: dict[Path, list[Path]] = {}
     for image in paths:
-        is_checked = image.suffix.lower() in IMAGE_SUFFIXES and not workspace.config(image).excludes(image)
-        if is_checked and selection_for(image).is_on("stale_swap"):
+        if image.suffix.lower() in IMAGE_SUFFIXES:
             for label_file in _label_files_of(workspace, image):
                 by_label_file.setdefault(label_file, []).append(image)
     changed = set(map(identity, change.paths or ())) if change else set()
@@ -38,14 +30,34 @@ def stale_swaps(
         for swap_file in workspace.label_files.swaps_of(original):
             swap = _Swap(workspace, swap_file)
             for image in images:
-                is_added = change and changed and os.path.realpath(image) not in change.old_blobs
-                is_new = bool(is_added) or not workspace.label_files.mentioning(image)
+                is_added = change and change.is_added(image)
+                is_new = is_added or not workspace.label_files.mentioning(image)
                 with suppress(PxlError):  # A file that cannot be read gets its own finding.
-                    yield from selection_for(image).findings_to_report(swap.notes(image, is_new, changed))
+                    yield from swap.notes(image, is_new, changed)
+
+
+def split_repeats(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Return the findings to report, and those that only repeat one of them.
+
+    A pixel by which two silhouettes differ gives `stale_swap` on the original, and `uneven_swap` on the swap.
+    The first is reported, as it comes with a command that mends it, unless the second is graver.
+    """
+    uneven_by_file = by_file(finding for finding in findings if finding.rule == "uneven_swap")
+    uneven_by_image = {identity(Path(file)): found for file, found in uneven_by_file.items()}
+    repeats = []
+    for stale in findings:
+        if stale.rule == "stale_swap":
+            [swap_name] = stale.about
+            swap = Path(stale.file).parent / str(swap_name)
+            for uneven in uneven_by_image.get(identity(swap), []):
+                if set(uneven.pixels) & set(stale.pixels):
+                    is_uneven_graver = stale.severity is Severity.NOTE and uneven.severity is not Severity.NOTE
+                    repeats.append(stale if is_uneven_graver else uneven)
+    return [finding for finding in findings if finding not in repeats], repeats
 
 
 def _label_files_of(workspace: Workspace, image: Path) -> list[Path]:
-    """Return the label files that name the image, which takes no parsing, or else that of its character."""
+    """Return the label files that name the image. If none does, return the label file of its character."""
     if named := workspace.label_files.mentioning(image):
         return named
     with suppress(PxlError):
@@ -63,7 +75,8 @@ class _Swap:
         images = workspace.characters(ImageOptions()).labelled_by(file).images
         self._by_pose = {_pose(image, file): image for image in images}
         if len(images) == len(self._original.images) == 1:  # Two single images belong together whatever their names.
-            self._by_pose = {_pose(self._original.images[0], self._original): images[0]}
+            [swap_image], [original_image] = images, self._original.images
+            self._by_pose = {_pose(original_image, self._original): swap_image}
 
     def notes(self, image: Path, is_new: bool, changed: Collection[str]) -> Iterator[Finding]:
         """Compare one image of the original with the swap's image of the same pose, unless that has `changed` too."""
@@ -79,21 +92,24 @@ class _Swap:
 
     def _differences(self, image: Path, counterpart: Path) -> Iterator[Finding]:
         from pxl.labels.swaps import redrawn_pixels
+        from pxl.services.check.image_files import ImageReader
 
-        frames, swapped = self._frames(image), self._frames(counterpart)
+        reader = ImageReader(self._workspace, ImageOptions(), {})
+        file = reader.read(image)
+        frames, swapped = file.image.picture.frames, reader.read(counterpart).image.picture.frames
         if [frame.shape for frame in frames] != [frame.shape for frame in swapped]:
             yield self._note(image, counterpart, f"its swap {counterpart} has another size or number of frames")
             return
         palette, colors = self._original.labels.palette, self._file.colors
-        redrawn = union([Mask.of(redrawn_pixels(palette, colors, *pair)) for pair in zip(frames, swapped)])
+        redrawn = EMPTY
+        for frame, swapped_frame in zip(frames, swapped):
+            redrawn |= Mask.of(redrawn_pixels(palette, colors, frame, swapped_frame))
         if redrawn:
             message = f"its swap {counterpart} is drawn differently in {counted(len(redrawn), 'pixel')}"
-            yield self._note(image, counterpart, message, redrawn)
+            yield file.as_stored(self._note(image, counterpart, message, redrawn))
 
-    def _frames(self, path: Path) -> "Sequence[Pixels]":
-        return read_file(self._workspace, path, ImageOptions()).picture.frames
-
-    def _note(self, image: Path, target: Path, message: str, pixels: Mask | None = None) -> Finding:
+    def _note(self, image: Path, target: Path, message: str, where: Mask = EMPTY) -> Finding:
+        """Make the note on an image of the original, with the command that remakes the swap's image `target`."""
         words: list[str | Path] = ["recolor", image, "--like", self._original.path, self._file.path, "-o", target]
         if sequence_of(self._workspace, image, ImageOptions()):
             words += ["--sprite", image.stem]
@@ -101,7 +117,7 @@ class _Swap:
             words.append("--force")
         advice = f"if this is the newer of the two, run `{command(words)}`"
         about = (json_path(os.path.relpath(target, image.parent)),)
-        points = tuple(pixels.points()) if pixels else ()
+        points = pixels_of(where)
         return Finding("stale_swap", Span.of_file(image), message, advice, is_note=True, pixels=points, about=about)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.color.pixels import Pixels
-from pxl.diagnostics import Finding, PxlError, counted, json_path, raise_first_error
+from pxl.diagnostics import Finding, PxlError, Severity, counted, json_path, raise_first_error
 from pxl.formats.files import unreadable
 from pxl.rules.selection import Selection
 from pxl.semantics.animation import Animation
@@ -81,7 +81,7 @@ class CharacterChange:
     files: list[FileChange] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     animations: list[AnimationPair] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # The gravest comes first.
 
     @property
     def status(self) -> str:
@@ -120,7 +120,7 @@ def review_since(
     character_of: dict[str, CharacterChange] = {}
     for character in review.characters:
         character_of |= {os.path.abspath(file.path): character for file in character.files}
-    for finding in findings:
+    for finding in sorted(findings, key=lambda finding: list(Severity).index(finding.severity)):
         if owner := character_of.get(os.path.abspath(finding.file)):
             owner.findings.append(finding)
         else:

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, product
+from itertools import product
 
 import numpy as np
 
 from pxl.color.pixels import Pixels, size_of
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import Finding, Severity, counted, json_path, listed
-from pxl.formats.png import data_url
+from pxl.diagnostics import Finding, counted, json_path, listed
 from pxl.geometry.mask import Mask
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
-from pxl.services.check.html_report import Articles, html_text, outline, page
+from pxl.services.check.html_report import LARGEST_ZOOM, figure, finding_article, html_text, outline, page
 from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, compare_pixels
 from pxl.services.diff.review import AnimationPair, CharacterChange, Review
 from pxl.services.diff.review_text import preface
@@ -25,7 +24,6 @@ _Changed = tuple[str, Drawing, Drawing]  # A frame's name, and the frame before 
 
 _SHOWN = 256  # Each frame of a pair is enlarged to about this many pixels of the page.
 _SHOWN_ALONE = 160  # The same for a frame that has no other version.
-_LARGEST_ZOOM = 24
 _LARGEST_WHOLE = 128  # Of a larger frame, only the surroundings of the change are shown.
 _SMALLEST_MARGIN = 8
 _LARGEST_SHOWN = 1024
@@ -58,7 +56,6 @@ body:has(#play:not(:checked)) image { animation-play-state: paused !important }
 
 def review_page(workspace: Workspace, report: Report[Review]) -> str:
     review = report.data
-    articles = Articles(workspace)
     legend = ", ".join(f"{_swatch(MARK_COLORS[mark])} {verb}" for mark, verb in _VERBS.items())
     links = [
         f'<a href="#c{index}">{html_text(character.name)} <small>{_verdict(character)}</small></a>'
@@ -71,16 +68,17 @@ def review_page(workspace: Workspace, report: Report[Review]) -> str:
         '<label><input type="checkbox" id="outlines" checked> Outline small changes</label>',
         f"Changed pixels: {legend}; the others are faded.</p><nav>{''.join(links)}</nav>",
     ]
-    body = [_section(character, f"c{index}", articles) for index, character in enumerate(review.characters)]
+    body = [_section(character, f"c{index}", workspace) for index, character in enumerate(review.characters)]
     if review.other_findings:
-        body.append(f"<section><h2>Other findings</h2>{_findings(review.other_findings, articles)}</section>")
+        body.append(f"<section><h2>Other findings</h2>{_findings(review.other_findings, workspace)}</section>")
     return page("Art changes", header, body, _STYLE)
 
 
 def _verdict(character: CharacterChange) -> str:
-    severities = {finding.severity for finding in character.findings}
-    worst = next((severity for severity in Severity if severity in severities), None)
-    return character.status + (f', <b class="{worst}">{worst}</b>' if worst else "")
+    if not character.findings:
+        return character.status
+    gravest = character.findings[0].severity
+    return f'{character.status}, <b class="{gravest}">{gravest}</b>'
 
 
 def _swatch(color: RGBA) -> str:
@@ -92,13 +90,13 @@ def _sentence(sentence: Sentence) -> str:
     return f"<li>{html_text(sentence.text)} {swatches}</li>"
 
 
-def _section(character: CharacterChange, element_id: str, articles: Articles) -> str:
+def _section(character: CharacterChange, element_id: str, workspace: Workspace) -> str:
     files = json_path(character.files[0].path)
     if len(character.files) > 1:
         files += f" and {counted(len(character.files) - 1, 'other file')}"
     sentences = "".join(map(_sentence, character.sentences))
     pictures = "".join(_pictures(character, element_id))
-    aside = f"<aside>{_findings(character.findings, articles)}</aside>" if character.findings else ""
+    aside = f"<aside>{_findings(character.findings, workspace)}</aside>" if character.findings else ""
     return (
         f'<section id="{element_id}"><h2>{html_text(character.name)} <small>{_verdict(character)}</small></h2>'
         f'<p class="files">{html_text(files)}</p><ul>{sentences}</ul>'
@@ -106,9 +104,8 @@ def _section(character: CharacterChange, element_id: str, articles: Articles) ->
     )
 
 
-def _findings(findings: Sequence[Finding], articles: Articles) -> str:
-    worst_first = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
-    shown = "".join(articles.of(finding, names_file=True) for finding in worst_first[:_MOST_FINDINGS])
+def _findings(findings: Sequence[Finding], workspace: Workspace) -> str:
+    shown = "".join(finding_article(workspace, finding, names_file=True) for finding in findings[:_MOST_FINDINGS])
     return shown + _left_out(len(findings) - _MOST_FINDINGS, "finding")
 
 
@@ -130,10 +127,9 @@ def _pictures(character: CharacterChange, element_id: str) -> Iterator[str]:
         summary = f"{counted(len(repeats), 'more frame')} changed alike: {names}"
         yield f'<details><summary>{html_text(summary)}</summary><div class="pictures">{_pairs(repeats)}</div></details>'
     for title, drawings in _unpaired_frames(character).items():
-        figures = [
-            _still(drawing.pixels, f"{name}, {_size(drawing)}", _SHOWN_ALONE)
-            for name, drawing in drawings[:_MOST_FRAMES]
-        ]
+        figures = []
+        for name, drawing in drawings[:_MOST_FRAMES]:
+            figures.append(_still(drawing.pixels, _zoom(drawing.size, _SHOWN_ALONE), f"{name}, {_size(drawing)}"))
         yield _row(title, figures) + _left_out(len(drawings) - _MOST_FRAMES, "frame")
 
 
@@ -194,42 +190,33 @@ def _pair(name: str, old: Drawing, new: Drawing) -> str:
         name += f", from ({view.left}, {view.top})"
     changed = Mask.of(changes.marks[view.slices] > 0)
     points = changed.points() if len(changed) <= _MOST_OUTLINED else []
-    # The line keeps a pixel away, so that it hides none of the change.
+    # The outline is drawn one pixel away from the change, so that it hides none of it.
     grown = {(x + dx, y + dy) for x, y in points for dx, dy in product((-1, 0, 1), repeat=2)}
     marks = outline(sorted(grown))
-    zoom = _zoom(view.width, view.height, _SHOWN)
+    zoom = _zoom((view.width, view.height), _SHOWN)
     before, after, marked = changes.panels()
     figures = []
     for title, drawing, panel in (("Before", old, before), ("After", new, after)):
         pixels = panel[(view & drawing.canvas).slices]
         if pixels.size:
-            figures.append(_still(pixels, f"{title}, {_size(drawing)}", _SHOWN, marks, zoom))
+            figures.append(_still(pixels, zoom, f"{title}, {_size(drawing)}", marks))
     if changes.total:
         counts = ", ".join(f"{changes.counts[mark]:,} {verb}" for mark, verb in _VERBS.items() if changes.counts[mark])
-        figures.append(_still(marked[view.slices], f"Changes: {counts}", _SHOWN, zoom=zoom))
+        figures.append(_still(marked[view.slices], zoom, f"Changes: {counts}"))
     return _row(name, figures)
 
 
-def _zoom(width: int, height: int, shown: int) -> int:
-    """Return a whole zoom factor, so that every pixel is a crisp square."""
-    side = max(width, height)
+def _zoom(size: tuple[int, int], shown: int) -> int:
+    """Return a whole zoom factor that makes the longer side about `shown` pixels of the page."""
+    side = max(size)
     smallest_zoom = 2 if side <= _LARGEST_SHOWN // 2 else 1
-    return min(_LARGEST_ZOOM, max(smallest_zoom, shown // side))
+    return min(LARGEST_ZOOM, max(smallest_zoom, shown // side))
 
 
-def _still(pixels: Pixels, caption: str, shown: int, marks: str = "", zoom: int | None = None) -> str:
+def _still(pixels: Pixels, zoom: int, caption: str, marks: str = "") -> str:
     if max(size_of(pixels)) > _LARGEST_SHOWN:
-        pixels, caption = pixels[:_LARGEST_SHOWN, :_LARGEST_SHOWN], f"{caption} (its top left)"
-    width, height = size_of(pixels)
-    return _figure(pixels, height, zoom or _zoom(width, height, shown), caption, marks=marks)
-
-
-def _figure(strip: Pixels, height: int, zoom: int, caption: str, marks: str = "", style: str = "") -> str:
-    """Return a figure that shows the top `height` rows of the strip."""
-    width = strip.shape[1]
-    image = f'<image width="{width}" height="{len(strip)}" style="{style}" href="{data_url(strip)}"/>'
-    svg = f'<svg width="{width * zoom}" height="{height * zoom}" viewBox="0 0 {width} {height}">{image}{marks}</svg>'
-    return f"<figure>{svg}<figcaption>{html_text(caption)}</figcaption></figure>"
+        caption += " (its top left)"
+    return figure(pixels[:_LARGEST_SHOWN, :_LARGEST_SHOWN], zoom, caption, marks)
 
 
 def _animation_row(pair: AnimationPair, element_id: str) -> str:
@@ -242,7 +229,7 @@ def _animation_row(pair: AnimationPair, element_id: str) -> str:
         if len(animation.frames) * width * height > _MOST_ANIMATION_PIXELS:
             return f'<p class="help">The animation {html_text(pair.name)} is too large to play here.</p>'
     shown = _SHOWN if len(animations) > 1 else _SHOWN_ALONE
-    zoom = min(_zoom(*animation.size, shown) for animation in animations.values())
+    zoom = min(_zoom(animation.size, shown) for animation in animations.values())
     figures = [_playing(animation, title, zoom, element_id + title) for title, animation in animations.items()]
     return _row(f"{pair.name}, playing", figures)
 
@@ -252,12 +239,12 @@ def _playing(animation: Animation, title: str, zoom: int, name: str) -> str:
     pictures, durations = zip(*animation.pictures())
     total = max(1, sum(durations))
     _, height = animation.size
-    starts = list(accumulate(durations, initial=0))[:-1]
-    steps = "".join(
-        f"{100 * start / total:.3f}% {{ transform: translateY(-{index * height}px) }}"
-        for index, start in enumerate(starts)
-    )
+    steps = ""
+    start = 0
+    for index, duration in enumerate(durations):
+        steps += f"{100 * start / total:.3f}% {{ transform: translateY(-{index * height}px) }}"
+        start += duration
     caption = f"{title}: {counted(len(pictures), 'frame')} in {total:,} ms"
     style = f"animation: {name} {total}ms step-end infinite"
-    figure = _figure(np.vstack(pictures), height, zoom, caption, style=style)
-    return f"<style>@keyframes {name} {{ {steps} }}</style>{figure}"
+    strip = figure(np.vstack(pictures), zoom, caption, style=style, rows=height)
+    return f"<style>@keyframes {name} {{ {steps} }}</style>{strip}"

@@ -1,12 +1,12 @@
 """A review as lines for a terminal, as Markdown for a pull request, and as plain data."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pxl.diagnostics import Finding, Severity, counted, finding_lists, json_path, listed, printable
-from pxl.services.diff.review import CharacterChange, Review
+from pxl.diagnostics import Finding, counted, finding_lists, json_path, listed, printable
+from pxl.services.check.checker import severity_counts
+from pxl.services.diff.review import CharacterChange, FileChange, Review
 from pxl.services.diff.summaries import as_data
 from pxl.services.report import Report
 
@@ -14,21 +14,16 @@ _LONGEST_MARKDOWN = 60_000  # A comment on GitHub holds 65,536 characters.
 _MOST_FINDINGS = 5  # Of one character.
 
 
-def findings_summary(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return ", ".join(counted(counts[level], level) for level in Severity if counts[level]) or "no findings"
-
-
 def preface(report: Report[Review]) -> Iterator[str]:
-    """What is said of the whole change."""
+    """Yield the lines that describe the whole change."""
     yield report.data.summary
-    yield f"Checked as by pxl validate --strict: {findings_summary(report.findings)}."
+    yield f"Checked as by pxl validate --strict: {severity_counts(report.findings) or 'no findings'}."
     if report.data.other_files:
-        yield f"Settings and labels that changed: {listed(list(map(json_path, report.data.other_files)), 4)}."
+        yield f"Settings and labels that changed: {listed(map(json_path, report.data.other_files), most=4)}."
 
 
 def _finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
-    for finding in sorted(findings, key=lambda finding: list(Severity).index(finding.severity))[:_MOST_FINDINGS]:
+    for finding in findings[:_MOST_FINDINGS]:
         yield f"{json_path(finding.file)}: {finding.severity}[{finding.rule}]: {finding.message}"
     if len(findings) > _MOST_FINDINGS:
         yield f"and {counted(len(findings) - _MOST_FINDINGS, 'more finding')}"
@@ -77,21 +72,14 @@ def _escaped(text: str) -> str:
 
 
 def review_data(report: Report[Review]) -> dict[str, Any]:
-    characters = [
-        {
-            "name": character.name,
-            "status": character.status,
-            "summary": [sentence.text for sentence in character.sentences],
-            "files": [
-                {
-                    "file": json_path(file.path),
-                    "old_file": json_path(file.old_path),
-                    "status": file.status,
-                    "differences": list(map(as_data, file.differences)),
-                }
-                for file in character.files
-            ],
-        }
-        for character in report.data.characters
-    ]
+    characters = []
+    for character in report.data.characters:
+        summary = [sentence.text for sentence in character.sentences]
+        files = [_file_data(file) for file in character.files]
+        characters.append({"name": character.name, "status": character.status, "summary": summary, "files": files})
     return {"characters": characters, **finding_lists(report.findings)}
+
+
+def _file_data(file: FileChange) -> dict[str, Any]:
+    paths = {"file": json_path(file.path), "old_file": json_path(file.old_path)}
+    return {**paths, "status": file.status, "differences": list(map(as_data, file.differences))}

@@ -69,7 +69,7 @@ class AtlasRenderer:
             drawn = list(pictures(module))
             part = sprites_of(source_asset(module, drawn))
             inspection = Inspection(selection)
-            list(inspection.check_source(module, drawn))  # The checks run as this generator is consumed.
+            inspection.check_source(module, drawn)
             findings += inspection.report().findings
             if self.options.names:
                 part = part.only(self.options.names)

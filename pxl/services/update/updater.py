@@ -179,7 +179,7 @@ def _validated(draft: Draft) -> tuple[Snapshot, list[Finding]]:
     """A snapshot in which warnings count as faults too, and all that `pxl validate` finds."""
     inspection = Inspection(Selection())
     for path in draft.paths:
-        list(inspection.check_source(draft.module(path)))
+        inspection.check_source(draft.module(path))
     findings = inspection.report().findings
     faults = [finding for finding in findings if finding.rule not in _PICTURE_RULES]
     return snapshot(draft)._replace(faults=faults), findings
