@@ -160,6 +160,16 @@ def test_no_file_is_replaced():
     assert "faint_pixel" in pxl("validate", "--no-baseline").out
 
 
+def test_labels_that_are_older_than_their_art_are_kept():
+    cycle("bat/fly_{}.png")
+    pxl("label", ".")
+    [labels] = map(Path, label_files())
+    text = labels.read_text("utf-8")
+    save("bat/fly_2.png", frame(BAT.replace("ll", "rr"))), save("bat/fly_4.png", frame(step=3))
+    adopt()
+    assert labels.read_text("utf-8") == text
+
+
 def test_a_file_called_palettes_is_not_in_the_way():
     for index, name in enumerate("abcdefgh"):
         save(f"{name}.png", frame(step=index % 3))

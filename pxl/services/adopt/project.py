@@ -31,7 +31,8 @@ from pxl.services.label import Labelled, label_images, summary
 from pxl.services.report import Output, Report
 from pxl.services.requests import ImageOptions, Selection, Workspace
 from pxl.services.writer import Writer
-from pxl.workspace.files import DISK
+from pxl.workspace.discovery import is_label_file
+from pxl.workspace.files import DISK, Unsaved
 from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, Config, read_config
 
 _PALETTES = "palettes"
@@ -169,7 +170,9 @@ class _Adoption:
         labelled = Report(Labelled())
         label_images(draft, images, ImageOptions(), self._run, labelled)
 
-        files, workspace = draft.texts, draft.workspace
+        # A label file that is there already stays as it is, even if its images have been repainted since.
+        files = {path: text for path, text in draft.texts.items() if not (is_label_file(path) and path.exists())}
+        workspace = Workspace(Unsaved({path: text.encode() for path, text in files.items()}))
         checker = Checker(workspace, Selection())
         checked = check_paths(checker, [self._root], self._run.jobs, progress=self._run.progress)
         findings = checked.findings
