@@ -61,8 +61,9 @@ def _common(
 def main() -> None:
     # pxl's arrays are small, and its batches use processes: a thread pool would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)
-    bytes(4 << 20)  # Once a block this large is freed, glibc stops handing back the pages of each passing array.
+    gc.set_threshold(50_000)  # Parsing makes many objects and little garbage, so it is collected less often.
+    # This allocates and frees 4 MiB. After that, glibc reuses the memory of smaller arrays, which is quicker.
+    bytes(4 << 20)
     try:
         run(lambda arguments: app(arguments, prog_name="pxl"))
     finally:

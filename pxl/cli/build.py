@@ -11,7 +11,7 @@ import typer
 from pxl.cli import options
 from pxl.cli.findings import complain, failing_in_json
 from pxl.cli.output import example, print_json, remark, say, wants_color
-from pxl.cli.reports import print_report, with_progress
+from pxl.cli.reports import print_messages, print_report, with_progress
 from pxl.diagnostics import PxlError, counted, json_path
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _FILES_LISTED = 20
+_CLEAR_SCREEN = "\x1b[2J\x1b[H"
 
 
 @app.command(epilog=example("build", "build --watch", "build --sheet build/variants.png"))
@@ -44,23 +45,24 @@ def build(
     from pxl.services.build import builder
     from pxl.services.requests import Run
 
-    reopen = partial(builder.open_project, folder, src, out)
+    open_project = partial(builder.open_project, folder, src, out)
     run = Run(jobs, force, dry_run, partial(with_progress, description="Building"))
     show = _print_json if json else partial(_print_build, dry_run=dry_run, verbose=verbose)
     if not watch:
         with failing_in_json(json, folder, outputs=[], remarks=[]):
-            show(report := builder.build(reopen(), run, sheet))
+            report = builder.build(open_project(), run, sheet)
+        show(report)
         raise typer.Exit(report.failed)
     from pxl.services.build import watcher
 
     with suppress(KeyboardInterrupt):
-        for news in watcher.watch(reopen, run, sheet):
-            if isinstance(news, PxlError):
-                complain(news)
+        for result in watcher.watch(open_project, run, sheet):
+            if isinstance(result, PxlError):
+                complain(result)
                 continue
-            config, report = news
+            config, report = result
             if config.get("watch", "clear_screen", default=True) and wants_color(sys.stderr):
-                print("\x1b[2J\x1b[H", end="", file=sys.stderr, flush=True)
+                print(_CLEAR_SCREEN, end="", file=sys.stderr, flush=True)
             show(report)
             remark("Watching for changes. Ctrl-C stops.")
 
@@ -84,34 +86,35 @@ def touchup(
     from pxl.services.requests import Workspace
     from pxl.services.touchup.command import confirm_touchups, start_touchups
 
-    if confirm and (by, sprite) != (None, None):
+    if confirm and (by is not None or sprite is not None):
         raise typer.BadParameter("it takes neither --by nor --sprite; name the touch-up", param_hint="--confirm")
     report = confirm_touchups(Workspace(), paths) if confirm else start_touchups(Workspace(), paths, by, sprite)
-    print_report(report, None if json else "Saved")
+    print_report(report, as_json=json)
     if json:
         print_json(report.as_json())
     raise typer.Exit(report.failed)
 
 
 def _print_json(report: "Report[Built]") -> None:
-    print_report(report, verb=None)
-    others = {"removed": report.data.removed, "unchanged": report.data.unchanged}
-    print_json(report.as_json() | {key: list(map(json_path, paths)) for key, paths in others.items()})
+    print_messages(report)
+    removed = [json_path(path) for path in report.data.removed]
+    unchanged = [json_path(path) for path in report.data.unchanged]
+    print_json(report.as_json() | {"removed": removed, "unchanged": unchanged})
     sys.stdout.flush()
 
 
 def _print_build(report: "Report[Built]", dry_run: bool, verbose: bool) -> None:
-    print_report(report, verb=None)
+    print_messages(report)
     if report.failed:
         remark("The build failed. The output is as it was.")
         return
     built = report.data
-    lists = {
+    paths_by_verb = {
         "Would save" if dry_run else "Saved": [output.path for output in report.outputs],
         "Would remove" if dry_run else "Removed": built.removed,
         "Unchanged": built.unchanged if verbose else [],
     }
-    for verb, paths in lists.items():
+    for verb, paths in paths_by_verb.items():
         shown = paths if verbose or dry_run else paths[:_FILES_LISTED]
         for path in shown:
             say(f"{verb}: {path}")

@@ -1,28 +1,23 @@
 """`pxl diff`, also as git's diff driver."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.images import reads_images
+from pxl.cli.images import Images, reads_images
 from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.reports import print_report
 from pxl.diagnostics import finding_lists
 
 if TYPE_CHECKING:
-    from pxl.services.requests import ImageOptions, Workspace
+    from pxl.services.requests import Workspace
 
 app = typer.Typer()
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    HTML = "html"
-    MARKDOWN = "markdown"
+Format = Literal["text", "json", "html", "markdown"]
 
 
 @app.command(epilog=example("diff old.pxl hero.pxl", "diff hero.pxl hero.png -o changes.png"))
@@ -39,16 +34,14 @@ def diff(
     sprite: options.SpriteName = None,
     output: options.PictureOutput = None,
     force: options.Force = False,
-    style: Annotated[
-        Format, options.format_flag("How to print the result. html and markdown need --since.")
-    ] = Format.TEXT,
+    style: Annotated[Format, options.format_flag("How to print the result. html and markdown need --since.")] = "text",
     json: options.Json = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if the two differ.")] = False,
     git: Annotated[bool, typer.Option("--git", help="Take the arguments that git gives a diff driver.")] = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Say what changed between two sources or images, or in a project since a commit.
 
@@ -60,16 +53,17 @@ def diff(
     from pxl.services.diff.summaries import as_data, picture_of
     from pxl.services.requests import Destination
 
-    workspace, json = options.workspace(compat, no_project), options.wants_json(style, json)
+    workspace = options.workspace(compat, no_project)
+    json = options.wants_json(style, json)
     files = files or []
     if since is not None:
         if sprite or output or git:
             raise typer.BadParameter(
                 "it takes no --sprite, --output or --git, and prints its result", param_hint="--since"
             )
-        has_changes = _print_review(workspace, since, files, images, Format.JSON if json else style)
+        has_changes = _print_review(workspace, since, files, images, "json" if json else style)
         raise typer.Exit(exit_code and has_changes)
-    if style in (Format.HTML, Format.MARKDOWN):
+    if style in ("html", "markdown"):
         raise typer.BadParameter(f"{style} needs --since REV", param_hint="--format")
     if git:
         from pxl.cli.git_driver import print_git_diff
@@ -82,15 +76,17 @@ def diff(
         raise typer.BadParameter(
             "name two files, or give --since REV, or add --git in a diff driver", param_hint="OLD NEW"
         )
-    (old, new), destination = map(Path, files), Destination.of(output)
+    old, new = map(Path, files)
+    destination = Destination.of(output)
     destination.check([".png"])
     report = compare_files(workspace, old, new, sprite, images)
     if output is not None and not report.failed:
         report.outputs.append(picture_of(report.data, new, destination))
         save_pictures(report, workspace, [old, new, images.parent], force)
-    print_report(report, None if json else "Saved")
+    print_report(report, as_json=json)
     if json:
-        print_json({"differences": [as_data(one) for one in report.data], **finding_lists(report.findings)})
+        differences = [as_data(difference) for difference in report.data]
+        print_json({"differences": differences, **finding_lists(report.findings)})
     elif not (report.outputs or report.failed):
         from pxl.cli import diff_pictures, pictures
 
@@ -100,21 +96,22 @@ def diff(
     raise typer.Exit(report.failed or (exit_code and bool(report.data)))
 
 
-def _print_review(workspace: "Workspace", since: str, files: list[str], images: "ImageOptions", style: Format) -> bool:
-    """Returns whether any art has changed."""
+def _print_review(workspace: "Workspace", since: str, files: list[str], images: Images, style: Format) -> bool:
+    """Print what has changed since a commit, and return whether any art has."""
     from pxl.services.diff.review import review_since
     from pxl.services.diff.review_page import review_page
     from pxl.services.diff.review_text import review_data, review_lines, review_markdown
     from pxl.services.requests import Run
 
-    report = review_since(workspace, since, [Path(file) for file in files or ["."]], images, Run(None))
+    paths = [Path(file) for file in files or ["."]]
+    report = review_since(workspace, since, paths, images, Run(jobs=None))
     for text in report.remarks:
         remark(text)
-    if style is Format.JSON:
+    if style == "json":
         print_json(review_data(report))
-    elif style is Format.HTML:
+    elif style == "html":
         print(review_page(workspace, report))
-    elif style is Format.MARKDOWN:
+    elif style == "markdown":
         print(review_markdown(report))
     else:
         for line in review_lines(report):

@@ -4,86 +4,105 @@ from collections.abc import Sequence
 
 import numpy as np
 from rich.console import Console
-from rich.style import Style
 from rich.text import Text
 
-from pxl.cli.output import printable
-from pxl.cli.pictures import letters_for, swatch_style
+from pxl.cli.pictures import Glyphs, glyph_rows, letters_for, ruler, swatch_style, token_glyphs
 from pxl.color.rgba import to_hex
+from pxl.diagnostics import printable
 from pxl.geometry.mask import Ints
 from pxl.services.describe.plain_data import BACKDROP
 from pxl.services.diff.differences import Difference
 from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, PixelChanges
 from pxl.services.diff.summaries import change_lines, pixel_lines
 
-_CONTEXT, _MOST_SIDE, _MOST_LETTERS, _GAP = 2, 48, 40, 3
+_CONTEXT = 2  # This many unchanged pixels are shown around the changes.
+_LONGEST_SIDE = 48
+_MOST_LETTERS = 40
+_LONGEST_LINE = 120
+_GAP = 3  # The columns between two panels.
 _SIGNS = {Mark.SAME: ".", Mark.ADDED: "+", Mark.REMOVED: "-", Mark.RECOLORED: "*", Mark.REASSIGNED: "="}
-_LINE_STYLES = {"+": "green", "-": "red"}
-_Cells = dict[int, tuple[str, Style | str]]
+_LINE_STYLES = {"+": "green", "-": "red"}  # By the line's first character.
 
 
 def print_differences(out: Console, differences: Sequence[Difference]) -> None:
     for index, difference in enumerate(differences):
+        if index:
+            out.print()
         title = printable(f"{difference.type} {difference.name}".rstrip())
-        out.print(Text.assemble("\n" * bool(index), (title, "bold"), f": {difference.status}"), soft_wrap=True)
+        out.print(Text.assemble((title, "bold"), f": {difference.status}"), soft_wrap=True)
         for line in change_lines(difference):
             style = "bold red" if line.is_alarm else _LINE_STYLES.get(line.text[0], "")
             out.print(Text(f"  {printable(line.text)}", style), soft_wrap=True)
-        if difference.pixels:
-            for text in pixel_lines(difference.pixels) if difference.status == "changed" else ():
+        if not difference.pixels:
+            continue
+        if difference.status == "changed":
+            for text in pixel_lines(difference.pixels):
                 out.print(Text(f"  {printable(text)}"), soft_wrap=True)
-            _print_picture(out, difference.pixels, difference.status)
+        _print_pictures(out, difference.pixels, difference.status)
 
 
-def _print_picture(out: Console, pixels: PixelChanges, status: str) -> None:
-    rows, columns = window = tuple(
-        slice(max(0, one.start - _CONTEXT), one.stop + _CONTEXT) for one in pixels.box.slices
-    )
+def _print_pictures(out: Console, pixels: PixelChanges, status: str) -> None:
+    """Print the changed area in up to three panels: before, after, and a sign for each pixel's change."""
+    box = pixels.box.grown(_CONTEXT)
+    left, top = max(0, box.left), max(0, box.top)
+    window = np.s_[top : box.bottom, left : box.right]
     old, new, marks = pixels.old[window], pixels.new[window], pixels.marks[window].astype(np.int32)
-    (height, width), color = marks.shape, out.color_system is not None
-    margin = len(str(rows.start + height - 1)) + 3
-    is_small = max(height, width) <= _MOST_SIDE and margin + 2 * width <= out.width
-    used = [index for index in np.union1d(old, new).tolist() if index >= 0] if is_small else []
-    if not is_small or (not color and len(used) > _MOST_LETTERS):
+    height, width = marks.shape
+    margin = len(f"  {top + height - 1} ")  # This leaves room for the largest y coordinate.
+    used = [index for index in np.union1d(old, new).tolist() if index >= 0]
+    is_too_large = max(height, width) > _LONGEST_SIDE or margin + 2 * width > out.width
+    if is_too_large or (not out.color_system and len(used) > _MOST_LETTERS):
         out.print("  (too much to draw here; -o FILE.png shows it)", soft_wrap=True)
         return
-    tokens, letters = pixels.tokens, letters_for(pixels.tokens, used)
-    inks: _Cells = {-1: ("  ", swatch_style(BACKDROP)) if color else (". ", "")}
-    inks |= {i: ("  ", swatch_style(tokens[i].color)) if color else (f"{letters[i]} ", "") for i in used}
-    signs: _Cells = {mark: (f"{_SIGNS[mark]} ", swatch_style(MARK_COLORS.get(mark, BACKDROP))) for mark in Mark}
-    panels = [("before", old, inks), ("after", new, inks), ("changes", marks, signs)]
-    panels = {"added": panels[1:2], "removed": panels[:1]}.get(status, panels)
-    span = max(2 * width, len("changes")) + _GAP
-    abreast = max(1, (min(out.width, 120) - margin + _GAP) // span)
-    labels = ["", "", *(f"{y} " for y in range(rows.start, rows.start + height))]
-    for start in range(0, len(panels), abreast):
+
+    def panel(title: str, values: Ints, glyphs: Glyphs) -> list[Text]:
+        return [Text(title), Text(ruler(left, width).rstrip(), "dim"), *glyph_rows(values, glyphs)]
+
+    letters = letters_for(pixels.tokens, used)
+    glyphs = token_glyphs(out, pixels.tokens, letters)
+    signs: Glyphs = {mark: (f"{_SIGNS[mark]} ", swatch_style(MARK_COLORS.get(mark, BACKDROP))) for mark in Mark}
+    if status == "added":
+        panels = [panel("after", new, glyphs)]
+    elif status == "removed":
+        panels = [panel("before", old, glyphs)]
+    else:
+        panels = [panel("before", old, glyphs), panel("after", new, glyphs), panel("changes", marks, signs)]
+    # The first two lines of a panel are its title and its ruler, which have no y coordinate.
+    y_coordinates = ["", "", *(f"{y} " for y in range(top, top + height))]
+    panel_width = max(2 * width, len("changes")) + _GAP
+    _print_panels(out, panels, panel_width, y_coordinates, margin)
+    if not out.color_system:
+        legend = _legend(pixels, letters, has_signs=status == "changed")
+        out.print(Text(f"\n  {printable(legend)}"), soft_wrap=True)
+
+
+def _print_panels(out: Console, panels: list[list[Text]], panel_width: int, headings: list[str], margin: int) -> None:
+    """Print as many panels side by side as fit. Each line begins with its heading, in `margin` columns."""
+    room = min(out.width, _LONGEST_LINE) - margin + _GAP  # The last panel needs no gap after it.
+    panels_per_row = max(1, room // panel_width)
+    for start in range(0, len(panels), panels_per_row):
         out.print()
-        drawn = [_panel(*panel, columns.start) for panel in panels[start : start + abreast]]
-        for label, *parts in zip(labels, *drawn):
-            line = Text.assemble((label.rjust(margin), "dim"))
-            for place, part in enumerate(parts):
-                line.pad_right(max(0, margin + place * span - len(line)))
-                line.append(part)
-            if not color:
+        for y, heading in enumerate(headings):
+            line = Text.assemble((heading.rjust(margin), "dim"))
+            for position, panel in enumerate(panels[start : start + panels_per_row]):
+                column = margin + position * panel_width
+                line.pad_right(max(0, column - len(line)))
+                line.append(panel[y])
+            if not out.color_system:  # In colour, a pixel is shown by spaces, which must stay.
                 line.rstrip()
             out.print(line, soft_wrap=True)
-    if not color:
-        names = [tokens[i].name for i in used]
-        # A token that changed colour has two letters.
-        keys = [
-            f"{letters[i]} {name}" + f" {to_hex(tokens[i].color)}" * (names.count(name) > 1)
-            for i, name in zip(used, names)
-        ]
-        keys += [
-            f"{_SIGNS[mark]} {mark.name.lower()}"
-            for mark, count in pixels.counts.items()
-            if count and status == "changed"
-        ]
-        out.print(Text(f"\n  {printable(', '.join(keys))}"), soft_wrap=True)
 
 
-def _panel(title: str, indexes: Ints, cells: _Cells, left: int) -> list[Text]:
-    width = indexes.shape[1]
-    step = 1 if left + width <= 10 else 2 if left + width <= 1000 else 4
-    ruler = "".join(f"{x:<{2 * step}}" for x in range(left, left + width, step)).rstrip()
-    return [Text(title), Text(ruler, "dim"), *(Text.assemble(*(cells[i] for i in row)) for row in indexes.tolist())]
+def _legend(pixels: PixelChanges, letters: dict[int, str], *, has_signs: bool) -> str:
+    """Say what each letter and each sign stands for."""
+    names = [pixels.tokens[index].name for index in letters]
+    entries = []
+    for index, letter in letters.items():
+        token = pixels.tokens[index]
+        has_changed_color = names.count(token.name) > 1  # Such a token has a letter for each of its colours.
+        entries.append(
+            f"{letter} {token.name} {to_hex(token.color)}" if has_changed_color else f"{letter} {token.name}"
+        )
+    if has_signs:
+        entries += [f"{_SIGNS[mark]} {mark.name.lower()}" for mark, count in pixels.counts.items() if count]
+    return ", ".join(entries)

@@ -1,15 +1,17 @@
 """`pxl edit`, `pxl draw` and `pxl mask`."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.images import reads_image_files
+from pxl.cli.findings import failing_in_json
+from pxl.cli.images import Images, reads_image_files
 from pxl.cli.output import example, print_json, remark, same_width, say
-from pxl.cli.reports import print_report
+from pxl.cli.reports import print_messages
 from pxl.diagnostics import UsageError, checking, json_path, quoted
 
 if TYPE_CHECKING:
@@ -22,52 +24,73 @@ File = Annotated[Path, typer.Argument(metavar="FILE", parser=Path, show_default=
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing, and print the lines that would change.")]
 
 
-def _many(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help)
+# For each flag of `edit` that is written TOKEN=VALUE: the field of the edit that holds the value.
+_VALUE_FIELDS = {"rename": "to", "role": "role", "color": "color", "parent": "parent", "merge": "into"}
+_EDIT_FLAGS = ("piece", "paint", "relate", "unrelate", *_VALUE_FIELDS)
+# How the value of each flag of `draw` is written.
+_SHAPE_FORMS = {
+    "set": "X,Y=TOKEN", "erase": "X,Y", "rect": "X,Y,W,H=TOKEN", "line": "X1,Y1,X2,Y2=TOKEN", "flood": "X,Y=TOKEN",
+    "circle": "CX,CY,R=TOKEN", "ellipse": "CX,CY,RX,RY=TOKEN",
+}  # fmt: skip
+_QUERY_FORMS = {"sample": "X,Y", "neighbors": "X,Y", "region": "X,Y,W,H"}
+Repeated = list[str] | None  # The values of a flag that may be given several times.
+
+
+def _flag(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+def _shape_flag(name: str, help: str) -> Any:
+    return typer.Option(f"--{name}", metavar=_SHAPE_FORMS[name], help=help)
 
 
 def _numbers(text: str, form: str, flag: str) -> list[int]:
-    parts = text.split(",")
-    if len(parts) != form.partition("=")[0].count(",") + 1 or not all(
-        re.fullmatch(r"\s*[0-9]{1,6}\s*", one) for one in parts
-    ):
+    """Parse numbers such as "3,4". There must be as many as in `form`, such as "X,Y=PART"."""
+    numbers = text.split(",")
+    are_whole = all(re.fullmatch(r"\s*[0-9]{1,6}\s*", number) for number in numbers)
+    if not are_whole or text.count(",") != form.count(","):
         raise UsageError(f"write {form}, in whole numbers from 0, and not {quoted(text)}", flag)
-    return list(map(int, parts))
+    return list(map(int, numbers))
 
 
 def _token(text: str) -> str:
+    """Remove the quotes and braces that a name may have been copied with, as in "{skin}"."""
     return text.strip().strip("\"'").removeprefix("{").removesuffix("}")
 
 
 def _sides(text: str, form: str, flag: str) -> tuple[str, str]:
+    """Return what is before and after the "=". `form` and `flag` are for the error message."""
     left, _, right = text.partition("=")
     if not (_token(left) and _token(right)):
         raise UsageError(f"write {form}, and not {quoted(text)}", flag)
     return _token(left), _token(right)
 
 
-# For each flag of `edit` that is written TOKEN=VALUE: the field that holds the value.
-_VALUE_FIELDS = {"rename": "to", "role": "role", "color": "color", "parent": "parent", "merge": "into"}
-
-
 def _edit_fields(name: str, text: str, extent: str, box: str | None) -> dict[str, Any]:
+    """Parse the value `text` of the flag `name` into the fields of an edit. `extent` and `box` apply to --piece."""
     flag = f"--{name}"
     if name == "piece":
         point, part = _sides(text, "X,Y=PART", flag)
-        corners = _numbers(box, "X,Y,W,H", "--box") if box else None
-        return dict(zip("xy", _numbers(point, "X,Y=PART", flag)), part=part, extent=extent, box=corners)
+        box_numbers = _numbers(box, "X,Y,W,H", "--box") if box else None
+        x, y = _numbers(point, "X,Y=PART", flag)
+        return {"x": x, "y": y, "part": part, "extent": extent, "box": box_numbers}
     if name == "paint":
-        places, part = _sides(text, "X,Y=PART", flag)
-        places = re.sub(r"\s*,\s*", ",", places)
-        forms = {place: "X,Y,W,H=PART" if place.count(",") > 1 else "X,Y=PART" for place in places.split()}
-        return {"places": [_numbers(place, form, flag) for place, form in forms.items()], "part": part}
+        written, part = _sides(text, "X,Y=PART", flag)
+        places = []
+        for place in re.sub(r"\s*,\s*", ",", written).split():  # A space beside a comma does not end a place.
+            form = "X,Y,W,H=PART" if place.count(",") > 1 else "X,Y=PART"
+            places.append(_numbers(place, form, flag))
+        return {"places": places, "part": part}
     if name in _VALUE_FIELDS:
         token, value = _sides(text, "TOKEN=VALUE", flag)
-        return {"token": token, _VALUE_FIELDS[name]: None if value == "none" and name in ("role", "parent") else value}
+        removes_value = name in ("role", "parent") and value == "none"
+        return {"token": token, _VALUE_FIELDS[name]: None if removes_value else value}
+    # What is left is --relate, which needs all three words, and --unrelate, which needs only the token.
     words = list(map(_token, text.split(":")))
-    if len(words) > 3 or not words[0] or (name == "relate" and (len(words) < 3 or not all(words))):
+    fields = {field: word for field, word in zip(("token", "type", "target"), words) if word}
+    if len(words) > 3 or "token" not in fields or (name == "relate" and len(fields) < 3):
         raise UsageError(f"write TOKEN:TYPE:TARGET, as eye:contained-within:skin, and not {quoted(text)}", flag)
-    return {field: word for field, word in zip(("token", "type", "target"), words) if word}
+    return fields
 
 
 @app.command(
@@ -85,30 +108,28 @@ def edit(
         list[Path],
         typer.Argument(metavar="FILE...", help="A source, or an image and more frames of its character.", parser=Path),
     ],
-    piece: Annotated[
-        list[str] | None, _many("X,Y=PART", "The piece at this pixel is that part, in every frame.")
-    ] = None,
+    piece: Annotated[Repeated, _flag("X,Y=PART", "The piece at this pixel is that part, in every frame.")] = None,
     extent: Annotated[str, typer.Option(metavar="piece|token|ramp", help="How much --piece takes.")] = "piece",
     box: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="--piece takes only what lies in this box.")
     ] = None,
     paint: Annotated[
-        list[str] | None, _many("PLACES=PART", "Just these pixels are that part: X,Y or X,Y,W,H, parted by spaces.")
+        Repeated, _flag("PLACES=PART", "Just these pixels are that part: X,Y or X,Y,W,H, parted by spaces.")
     ] = None,
-    rename: Annotated[list[str] | None, _many("TOKEN=NAME", "Rename a token wherever it is named.")] = None,
-    role: Annotated[list[str] | None, _many("TOKEN=ROLE", "boundary, anchor, fill, shadow, highlight or none.")] = None,
-    color: Annotated[list[str] | None, _many("TOKEN=COLOR", "Give a token of a source another colour.")] = None,
-    parent: Annotated[list[str] | None, _many("TOKEN=BASE", "Make a token a shade of another, or of none.")] = None,
-    relate: Annotated[list[str] | None, _many("TOKEN:TYPE:TARGET", "Add a relationship.")] = None,
-    unrelate: Annotated[list[str] | None, _many("TOKEN[:TYPE[:TARGET]]", "Drop these relationships.")] = None,
-    merge: Annotated[list[str] | None, _many("TOKEN=OTHER", "Replace a token by another of its colour.")] = None,
+    rename: Annotated[Repeated, _flag("TOKEN=NAME", "Rename a token wherever it is named.")] = None,
+    role: Annotated[Repeated, _flag("TOKEN=ROLE", "boundary, anchor, fill, shadow, highlight or none.")] = None,
+    color: Annotated[Repeated, _flag("TOKEN=COLOR", "Give a token of a source another colour.")] = None,
+    parent: Annotated[Repeated, _flag("TOKEN=BASE", "Make a token a shade of another, or of none.")] = None,
+    relate: Annotated[Repeated, _flag("TOKEN:TYPE:TARGET", "Add a relationship.")] = None,
+    unrelate: Annotated[Repeated, _flag("TOKEN[:TYPE[:TARGET]]", "Drop these relationships.")] = None,
+    merge: Annotated[Repeated, _flag("TOKEN=OTHER", "Replace a token by another of its colour.")] = None,
     sprite: Annotated[
         str | None, typer.Option("--sprite", "-s", metavar="NAME", help="The sprite, frame or palette that is meant.")
     ] = None,
     dry_run: DryRun = False,
     json: options.JsonReport = False,
     *,
-    images: Any,
+    images: Images,
 ) -> None:
     """Correct what the colours of a source or an image mean. Comments stay, and only --color changes pixels.
 
@@ -121,18 +142,20 @@ def edit(
     if box and (not piece or extent != "piece"):
         raise UsageError("it cuts a --piece, and does not go with --extent", "--box")
     edits = []
-    for name, texts in call.params.items():
-        if name in ("piece", "paint", "relate", "unrelate", *_VALUE_FIELDS) and texts:
+    for name, texts in call.params.items():  # Unlike the parameters above, these are in the order of typing.
+        if name in _EDIT_FLAGS and texts:
             with checking(f"--{name}"):
                 edits += read_edits([{"op": name, **_edit_fields(name, text, extent, box)} for text in texts])
     if not edits:
         raise UsageError("say what to change, as with --piece 7,2=hair or --rename orange=skin", "FILE")
     workspace = options.workspace()
-    report = service.edit(workspace, paths[0], edits, sprite=sprite, also=paths[1:], options=images)
+    path, *other_frames = paths
+    report = service.edit(workspace, path, edits, sprite=sprite, also=other_frames, options=images)
     _finish(workspace, report, dry_run=dry_run, json=json)
 
 
 def _finish(workspace: "Workspace", report: "Report[Any]", *, dry_run: bool, json: bool, force: bool = False) -> None:
+    """Write the edited files unless this is a dry run, print what has changed, and exit."""
     from pxl.services.edit.service import differences
     from pxl.services.writer import Writer
 
@@ -140,16 +163,16 @@ def _finish(workspace: "Workspace", report: "Report[Any]", *, dry_run: bool, jso
     if not dry_run:
         Writer(force=force).commit(report)
     if json:
-        moved = [
+        changed = [
             {"file": json_path(path), "sprite": name, "pixels": pixels.points()}
             for path, name, pixels in report.data.pixels
         ]
         diffs = {json_path(path): lines for path, lines in changes.items()}
-        print_json(report.as_json() | {"diffs": diffs, "changed": moved})
+        print_json(report.as_json() | {"diffs": diffs, "changed": changed})
         raise typer.Exit(report.failed)
-    print_report(report, None)
+    print_messages(report)
     if dry_run:
-        for line in (line for lines in changes.values() for line in lines):
+        for line in chain.from_iterable(changes.values()):
             print(same_width(line))
     else:
         for output in report.outputs:
@@ -159,29 +182,19 @@ def _finish(workspace: "Workspace", report: "Report[Any]", *, dry_run: bool, jso
     raise typer.Exit(report.failed)
 
 
-_SHAPE_FORMS = {
-    "set": "X,Y=TOKEN", "erase": "X,Y", "rect": "X,Y,W,H=TOKEN", "line": "X1,Y1,X2,Y2=TOKEN", "flood": "X,Y=TOKEN",
-    "circle": "CX,CY,R=TOKEN", "ellipse": "CX,CY,RX,RY=TOKEN",
-}  # fmt: skip
-
-
-def _shapes(name: str, help: str) -> Any:
-    return _many(_SHAPE_FORMS[name], help, f"--{name}")
-
-
 @app.command(
     epilog=example("draw hero.pxl -s hero --set 5,7=eye --erase 0,0", "draw hero.pxl -s hero --flood 8,3=hair")
 )
 def draw(
     path: File,
     sprite: Annotated[str | None, typer.Option("--sprite", "-s", metavar="NAME", help="The sprite to draw on.")] = None,
-    points: Annotated[list[str] | None, _shapes("set", "Paint a pixel.")] = None,
-    erase: Annotated[list[str] | None, _shapes("erase", "Clear a pixel.")] = None,
-    rect: Annotated[list[str] | None, _shapes("rect", "Paint a filled rectangle.")] = None,
-    line: Annotated[list[str] | None, _shapes("line", "Paint a line.")] = None,
-    flood: Annotated[list[str] | None, _shapes("flood", "Paint the area of one token around a pixel.")] = None,
-    circle: Annotated[list[str] | None, _shapes("circle", "Paint a filled circle.")] = None,
-    ellipse: Annotated[list[str] | None, _shapes("ellipse", "Paint a filled ellipse.")] = None,
+    points: Annotated[Repeated, _shape_flag("set", "Paint a pixel.")] = None,
+    erase: Annotated[Repeated, _shape_flag("erase", "Clear a pixel.")] = None,
+    rect: Annotated[Repeated, _shape_flag("rect", "Paint a filled rectangle.")] = None,
+    line: Annotated[Repeated, _shape_flag("line", "Paint a line.")] = None,
+    flood: Annotated[Repeated, _shape_flag("flood", "Paint the area of one token around a pixel.")] = None,
+    circle: Annotated[Repeated, _shape_flag("circle", "Paint a filled circle.")] = None,
+    ellipse: Annotated[Repeated, _shape_flag("ellipse", "Paint a filled ellipse.")] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, and leave FILE.")
     ] = None,
@@ -197,13 +210,16 @@ def draw(
     from pxl.services.lookup import sole_sprite
 
     drawn = []
-    for (name, form), texts in zip(_SHAPE_FORMS.items(), (points, erase, rect, line, flood, circle, ellipse)):
+    values = (points, erase, rect, line, flood, circle, ellipse)  # In the order of _SHAPE_FORMS.
+    for (name, form), texts in zip(_SHAPE_FORMS.items(), values):
+        kind: Any = "points" if name in ("set", "erase") else name
         for text in texts or ():
+            # Erasing is painting with "_", the transparent token.
             place, token = (text, "_") if name == "erase" else _sides(text, form, f"--{name}")
-            kind: Any = "points" if name in ("set", "erase") else name
             drawn.append(strokes.Stroke(kind, _numbers(place, form, f"--{name}"), token))
     workspace = options.workspace()
-    report = strokes.draw(workspace, path, sprite or sole_sprite(workspace, path), drawn, output)
+    with failing_in_json(json, path, outputs=[], remarks=[]):
+        report = strokes.draw(workspace, path, sprite or sole_sprite(workspace, path), drawn, output)
     _finish(workspace, report, dry_run=dry_run, json=json, force=force)
 
 
@@ -225,7 +241,7 @@ def mask(
     count: Annotated[bool, typer.Option("--count", help="How many pixels show each token.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
     *,
-    images: Any,
+    images: Images,
 ) -> None:
     """Say which token shows at which pixel, with _ for none. Of several questions, the first in this list counts."""
     from pxl.services.edit.queries import Query, ask
@@ -241,11 +257,17 @@ def mask(
         "count": count,
     }
     kind: Any = next((name for name, value in given.items() if value not in (None, False)), "grid")
-    text, form = str(given.get(kind)), {"sample": "X,Y", "neighbors": "X,Y", "region": "X,Y,W,H"}.get(kind)
-    question = Query(kind, numbers=tuple(_numbers(text, form, f"--{kind}"))) if form else Query(kind, _token(text))
+    text = str(given.get(kind))
+    if kind in _QUERY_FORMS:
+        question = Query(kind, numbers=tuple(_numbers(text, _QUERY_FORMS[kind], f"--{kind}")))
+    else:
+        question = Query(kind, _token(text))
     workspace = options.workspace()
-    report = ask(workspace, path, sprite or ("" if listing else sole_sprite(workspace, path, images)), question, images)
-    print_report(report, None)
+    with failing_in_json(json, path, outputs=[], remarks=[]):
+        if not (sprite or listing):
+            sprite = sole_sprite(workspace, path, images)
+        report = ask(workspace, path, sprite or "", question, images)
+    print_messages(report)
     if json:
         print_json(report.as_json() if report.failed else report.data)
     else:
@@ -261,15 +283,20 @@ def _print_answer(answer: dict[str, Any]) -> None:
                 say(" ".join(name.ljust(width) for name in row).rstrip())
         elif isinstance(value, list) and key in ("sprites", "compositions", "animations"):
             for entry in value:
-                details = {name: one for name, one in entry.items() if name != "name"}
-                say(f"{key[:-1]} {entry['name']}: {_words(details)}")
+                details = {name: detail for name, detail in entry.items() if name != "name"}
+                say(f"{key.removesuffix('s')} {entry['name']}: {_as_text(details)}")
         else:
-            say(f"{key}: {_words(value)}")
+            say(f"{key}: {_as_text(value)}")
 
 
-def _words(value: Any) -> str:
+def _as_text(value: Any) -> str:
+    """
+    >>> _as_text({"pixels": [[1, 2], [3, 4]], "box": None})
+    'pixels 1,2 3,4, box none'
+    """
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_words(one)}" for key, one in value.items())
+        return ", ".join(f"{key} {_as_text(inner)}" for key, inner in value.items())
     if isinstance(value, list):
-        return (" " if value and isinstance(value[0], list) else ",").join(map(_words, value))
+        separator = " " if value and isinstance(value[0], list) else ","
+        return separator.join(map(_as_text, value))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)

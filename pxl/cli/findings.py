@@ -10,22 +10,27 @@ from pxl.cli.output import print_json, printable, remark, same_width, styled, wa
 from pxl.diagnostics import Finding, PxlError, Remark, Severity, Span, UsageError, counted, finding_lists
 
 _QUOTE_WIDTH = 100
-# With the summary, the command that settles it all and pre-commit's own lines, a blocked artist reads 40 at most.
+_COLUMNS_BEFORE_SPAN = 30  # A line that is too long to quote is shown from this far before the finding.
+_LONGEST_MESSAGE = 600
+_LONGEST_NOTE = 300
+# A hook's whole report should fit in 40 lines. The summary, the next steps and pre-commit's own lines take the rest.
 _MOST_LINES = 28
-_MOST_REMARKS, _MOST_FILES = 3, 4
+_MOST_REMARKS = 3
+_MOST_FILES = 4
 
 
 def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
     stream = stream or sys.stderr
     for finding in findings:
-        lines = list(_text(finding, wants_color(stream)))
-        print(*lines, sep="\n", end="\n\n" if len(lines) > 2 else "\n", file=stream)
+        lines = list(_lines(finding, wants_color(stream)))
+        print(*lines, sep="\n", file=stream)
+        if len(lines) > 2:
+            print(file=stream)
 
 
 def print_briefly(findings: Sequence[Finding], remarks: Sequence[Remark]) -> None:
-    """All of it if it is short. Otherwise what fails comes first, and each rule's findings are told together."""
-    failing = [finding for finding in findings if finding.severity is not Severity.NOTE]
-    if len(remarks) + _length(findings) <= _MOST_LINES:
+    """Print a report in full if it is short. Otherwise print what fails first, and group the rest by rule."""
+    if len(remarks) + _line_count(findings) <= _MOST_LINES:
         for text in remarks:
             remark(text)
         print_findings(findings, sys.stdout)
@@ -33,98 +38,120 @@ def print_briefly(findings: Sequence[Finding], remarks: Sequence[Remark]) -> Non
     warnings = [text for text in remarks if text.kind in ("warning", "loss")]
     for text in warnings[:_MOST_REMARKS]:
         remark(text)
-    room = _MOST_LINES - _MOST_REMARKS - 1
-    if _length(failing) < room:
+    lines_left = _MOST_LINES - _MOST_REMARKS - 1  # One line is kept for saying that the report is shortened.
+    failing = [finding for finding in findings if finding.severity is not Severity.NOTE]
+    if _line_count(failing) < lines_left:
         print_findings(failing, sys.stdout)
-        room -= _length(failing)
+        lines_left -= _line_count(failing)
         findings = [finding for finding in findings if finding.severity is Severity.NOTE]
-    groups: dict[tuple[int, str], list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault((list(Severity).index(finding.severity), finding.rule), []).append(finding)
-    left_out: list[str] = []
-    for key, group in sorted(groups.items()):
-        lines = _group_text(group, wants_color(sys.stdout))
-        if left_out or len(lines) >= room:
-            left_out.append(f"{len(group):,} {key[1]}")
-        else:
-            print(*lines, sep="\n")
-            room -= len(lines)
-    if left_out:
-        print(f"Also found: {', '.join(left_out)}.")
+    _print_by_rule(findings, lines_left)
     print("This report is shortened. Without --strict, pxl validate lists everything.")
 
 
-def _length(findings: Sequence[Finding]) -> int:
-    """In lines, with the blank one after each. It is not counted far past the limit."""
-    return sum(len(list(_text(finding, color=False))) + 1 for finding in findings[:_MOST_LINES])
+def _line_count(findings: Sequence[Finding]) -> int:
+    """Count the lines of these findings, with a blank one after each. A count above `_MOST_LINES` may be too low."""
+    return sum(len(list(_lines(finding, color=False))) + 1 for finding in findings[:_MOST_LINES])
 
 
-def _group_text(findings: Sequence[Finding], color: bool) -> list[str]:
+def _print_by_rule(findings: Sequence[Finding], lines_left: int) -> None:
+    """Print one finding for each rule, errors first. Once the lines are used up, the other rules are only counted."""
+    groups: dict[tuple[int, str], list[Finding]] = {}
+    for finding in findings:
+        severity_rank = list(Severity).index(finding.severity)
+        groups.setdefault((severity_rank, finding.rule), []).append(finding)
+    left_out: list[str] = []
+    for (_, rule), group in sorted(groups.items()):
+        lines = _group_lines(group, wants_color(sys.stdout))
+        if left_out or len(lines) >= lines_left:
+            left_out.append(f"{len(group):,} {rule}")
+        else:
+            print(*lines, sep="\n")
+            lines_left -= len(lines)
+    if left_out:
+        print(f"Also found: {', '.join(left_out)}.")
+
+
+def _group_lines(findings: Sequence[Finding], color: bool) -> list[str]:
+    """Return the first finding in short, and a line that says where the others are. A note gets only its heading."""
     first, *others = findings
-    lines = list(_text(replace(first, sketch=(), notes=()), color))
-    if first.severity is Severity.NOTE:
-        lines = lines[:1]
+    heading, *details = _lines(replace(first, sketch=(), notes=()), color)
+    lines = [heading] if first.severity is Severity.NOTE else [heading, *details]
     if others:
         files = list(dict.fromkeys(printable(finding.file) for finding in others))
-        rest = f" and {counted(len(files) - _MOST_FILES, 'other file')}" if len(files) > _MOST_FILES else ""
-        lines.append(f"  and {len(others):,} more in {', '.join(files[:_MOST_FILES])}{rest}")
+        where = ", ".join(files[:_MOST_FILES])
+        if len(files) > _MOST_FILES:
+            where += f" and {counted(len(files) - _MOST_FILES, 'other file')}"
+        lines.append(f"  and {len(others):,} more in {where}")
     return lines
 
 
 def complain(error: PxlError) -> None:
-    """An error with a place reads as any finding does."""
+    """Print an error on stderr. If it has a place in a file, it is printed as a finding."""
     if error.span:
-        print_findings([replace(error.finding(error.span), promoted=True)])
+        print_findings([_as_error_finding(error, error.span)])
     else:
         remark(f"error: {error}")
 
 
-def _text(finding: Finding, color: bool) -> Iterator[str]:
-    label = styled(f"{finding.severity}[{finding.rule}]", finding.severity, color)
-    yield f"{styled(printable(finding.span), 'bold', color)}: {label}: {printable(finding.message)[:600]}"
+def _as_error_finding(error: PxlError, default_span: Span) -> Finding:
+    """Return a finding whose severity is "error", even if the error's rule would only warn."""
+    return replace(error.finding(default_span), promoted=True)
+
+
+def _lines(finding: Finding, color: bool) -> Iterator[str]:
+    """Yield a finding's heading, its line of source, its sketch of the pixels, its notes and its suggestion."""
+    place = styled(printable(finding.span), "bold", color)
+    kind = styled(f"{finding.severity}[{finding.rule}]", finding.severity, color)
+    yield f"{place}: {kind}: {printable(finding.message)[:_LONGEST_MESSAGE]}"
     if finding.span.source.text:
         line, carets = _quote(finding.span)
         number = f"{finding.line:>5}"
         yield f"{number} | {line}".rstrip()
         yield f"{' ' * len(number)} | {styled(carets, finding.severity, color)}"
-    for row in finding.sketch:
+    for row in finding.sketch:  # In a sketch, X marks a faulty pixel.
         yield "      " + printable(row).replace(" X", " " + styled("X", "error", color))
-    for span, words in finding.notes:
-        if words:
-            yield (
-                f"  {printable(span)}: {printable(words)[:300]}" if span.source.text else f"  {printable(words)[:300]}"
-            )
+    for span, text in finding.notes:
+        if text:
+            prefix = f"{printable(span)}: " if span.source.text else ""
+            yield f"  {prefix}{printable(text)[:_LONGEST_NOTE]}"
     if finding.suggestion:
-        yield f"  {styled('help', 'help', color)}: {printable(finding.suggestion)[:600]}"
+        yield f"  {styled('help', 'help', color)}: {printable(finding.suggestion)[:_LONGEST_MESSAGE]}"
 
 
 def _quote(span: Span) -> tuple[str, str]:
-    """The line, clipped round the span, and the carets to go under it."""
-    line, column = span.source.line_text(span.line), span.column - 1
-    start = max(0, min(column - 30, len(line) - _QUOTE_WIDTH))
-    shown = same_width(line[start : start + _QUOTE_WIDTH])
-    length = max(1, min(span.end - span.start, start + len(shown) - column))
-    before, after = "..." if start else "", "..." if start + _QUOTE_WIDTH < len(line) else ""
-    return before + shown + after, " " * (len(before) + column - start) + "^" * length
+    """Return the span's line, clipped if it is long, and a line of carets that marks the span below it."""
+    line = span.source.line_text(span.line)
+    column = span.column - 1
+    start = max(0, min(column - _COLUMNS_BEFORE_SPAN, len(line) - _QUOTE_WIDTH))
+    end = min(start + _QUOTE_WIDTH, len(line))
+    dots_before = "..." if start else ""
+    dots_after = "..." if end < len(line) else ""
+    indent = len(dots_before) + column - start
+    caret_count = max(1, min(span.end - span.start, end - column))
+    return dots_before + same_width(line[start:end]) + dots_after, " " * indent + "^" * caret_count
 
 
 @contextmanager
-def failing_in_json(is_json: bool, file: object, /, **empty: Any) -> Iterator[None]:
-    """An error that ends the command is also printed as an object, with the keys in `empty`.
+def failing_in_json(as_json: bool, file: object, /, **other_keys: Any) -> Iterator[None]:
+    """With `as_json`, print an error that is raised in the block as a JSON object, and raise it again.
 
-    `file` is the place of an error that has none.
+    The object also has the `other_keys`. An error that has no place is said to be in `file`.
     """
     try:
         yield
     except PxlError as error:
-        if is_json and not isinstance(error, UsageError):
-            print_json(empty | finding_lists([replace(error.finding(Span.of_file(file)), promoted=True)]))
+        if as_json and not isinstance(error, UsageError):
+            finding = _as_error_finding(error, Span.of_file(file))
+            print_json(other_keys | finding_lists([finding]))
         raise
 
 
 def as_annotation(finding: Finding, path: str) -> str:
-    """A GitHub Actions workflow command. `path` counts from the top of the repository."""
-    lines = [finding.message, *finding.sketch, *([f"help: {finding.suggestion}"] if finding.suggestion else [])]
+    """Return a finding as a GitHub Actions workflow command. `path` counts from the top of the repository."""
+    lines = [finding.message, *finding.sketch]
+    if finding.suggestion:
+        lines.append(f"help: {finding.suggestion}")
+    # GitHub wants line breaks, and the characters that it gives a meaning, in percent encoding.
     message = "%0A".join(printable(line).replace("%", "%25") for line in lines)
     file = printable(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     level = "notice" if finding.severity is Severity.NOTE else finding.severity

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.output import example, print_json, remark
+from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.process import piped_source
-from pxl.cli.reports import print_report
+from pxl.cli.reports import print_messages
 from pxl.diagnostics import STDIN, counted
 
 if TYPE_CHECKING:
@@ -37,26 +37,37 @@ def fmt(
         raise typer.BadParameter("it cannot be used with --check", param_hint="--stdout")
     if stdin and paths:
         raise typer.BadParameter("it takes no paths", param_hint="--stdin")
-    stdout, verdicts = stdout or (stdin and not check), Counter[str]()
-    if json and stdout:
+    prints_source = stdout or (stdin and not check)
+    if json and prints_source:
         raise typer.BadParameter("it cannot be used where source is printed", param_hint="--json")
+    counts = Counter[str]()
 
     def show(part: "Report[None]") -> None:
-        print_report(part, None if json or stdout else "Would format" if check else "Formatted")
-        if stdout and part.outputs:
-            sys.stdout.buffer.write(part.outputs[0].data)
-        if part.input:
-            verdicts["failed" if part.failed else "changed" if part.outputs else "same"] += 1
+        """Print the result for one file, and count it."""
+        print_messages(part)
+        for output in part.outputs:
+            if prints_source:
+                sys.stdout.buffer.write(output.data)
+            elif not json:
+                say(f"{'Would format' if check else 'Formatted'}: {output.path}")
+        if part.input and part.failed:
+            counts["failed"] += 1
+        elif part.input:
+            counts["changed" if part.outputs else "same"] += 1
 
     if stdin:
-        show(report := format_bytes(piped_source(), STDIN, every_file=stdout))
+        report = format_bytes(piped_source(), STDIN, every_file=prints_source)
+        show(report)
     else:
-        run = Run(jobs, dry_run=check or stdout, listener=show)
-        report = format_paths(options.workspace(no_project=no_project), paths or [Path()], run, every_file=stdout)
+        workspace = options.workspace(no_project=no_project)
+        run = Run(jobs, dry_run=check or prints_source, listener=show)
+        report = format_paths(workspace, paths or [Path()], run, every_file=prints_source)
     if json:
         print_json(report.as_json())
-    elif not stdout:
-        summary = f"{counted(verdicts['changed'], 'file')} {'to format' if check else 'formatted'}"
-        summary += f", {verdicts['same']:,} already formatted"
-        remark(summary + (f", {verdicts['failed']:,} left alone because of errors" if verdicts["failed"] else ""))
+    elif not prints_source:
+        summary = f"{counted(counts['changed'], 'file')} {'to format' if check else 'formatted'}"
+        summary += f", {counts['same']:,} already formatted"
+        if counts["failed"]:
+            summary += f", {counts['failed']:,} left alone because of errors"
+        remark(summary)
     raise typer.Exit(report.failed or (check and bool(report.outputs)))

@@ -1,61 +1,80 @@
-"""Help that names arguments as the manual does, and cuts no summary short."""
+"""The class of every command: its help, and its messages for a wrong call."""
 
 from typing import Any
 
 import typer
 from typer.core import TyperCommand
 
-from pxl.cli.output import printable
-from pxl.diagnostics import UsageError
+from pxl.diagnostics import UsageError, printable
+
+# For each command: flags that other tools have, and pxl's flag for the same thing.
+# Typer suggests flags that are spelt alike, which would be the wrong ones here.
+_FLAGS_OF_OTHER_TOOLS = {
+    "scale": {"--scale": "--by", "--factor": "--by", "--width": "--to", "--height": "--to"},
+    "rotate": {"--rotate": "--degrees", "--angle": "--degrees", "--by": "--degrees"},
+}
 
 
 class Command(TyperCommand):
-    """Typer would write `{paths}...` and `<list[Path]>`. Here a metavar stands as it is written."""
+    """Its help names arguments as the manual does, where Typer would write `{paths}...` and `<list[Path]>`."""
 
     def __init__(self, *arguments: Any, **details: Any) -> None:
         super().__init__(*arguments, **details)
-        self.short_help = self.short_help or _summary(self.help)
+        self.short_help = self.short_help or _first_sentence(self.help)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        meant = _FLAGS_OF_OTHER_TOOLS.get(self.name or "", {})
+        for word in args:
+            if word == "--":  # Only paths follow.
+                break
+            flag, _, _ = word.partition("=")
+            if flag in meant:
+                ctx.fail(f"No such option: {flag}. Did you mean {meant[flag]}?")
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        """A wrong call exits with 2, also where only a service can tell."""
+        """Report a service's UsageError as Typer reports a wrong flag, which exits with 2."""
         try:
             return super().invoke(ctx)
         except UsageError as error:
             raise typer.BadParameter(printable(error), ctx, param_hint=error.option) from None
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["[OPTIONS]", *(_name(one) for one in self.params if _is_argument(one))]
+        return ["[OPTIONS]", *map(_usage_name, self._arguments())]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        flags = [row for one in self.get_params(ctx) if not _is_argument(one) and (row := one.get_help_record(ctx))]
-        named = [(_name(one), getattr(one, "help", None) or "") for one in self.params if _is_argument(one)]
-        for title, rows in (("Arguments", named), ("Options", flags)):
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        argument_rows = [(_usage_name(argument), argument.help or "") for argument in self._arguments()]
+        flags = [parameter for parameter in self.get_params(ctx) if parameter.param_type_name == "option"]
+        flag_rows = [flag.get_help_record(ctx) for flag in flags]  # A hidden flag gives None.
+        if argument_rows:
+            with formatter.section("Arguments"):
+                formatter.write_dl(argument_rows)
+        with formatter.section("Options"):
+            formatter.write_dl([row for row in flag_rows if row])
+
+    def _arguments(self) -> list[Any]:
+        return [parameter for parameter in self.params if parameter.param_type_name == "argument"]
 
 
-def _is_argument(parameter: Any) -> bool:
-    return bool(parameter.param_type_name == "argument")
-
-
-def _name(argument: Any) -> str:
-    name: str = argument.metavar or argument.name.upper() + "..." * (argument.nargs < 0)
+def _usage_name(argument: Any) -> str:
+    """Return a name such as `FILE`, with dots if it takes many values, and in brackets if it is optional."""
+    dots = "..." if argument.nargs < 0 else ""
+    name: str = argument.metavar or argument.name.upper() + dots
     return name if argument.required or name.startswith("[") else f"[{name}]"
 
 
-def _summary(text: str | None) -> str:
-    """The first sentence."""
-    return (text or "").partition("\n\n")[0].partition(". ")[0].removesuffix(".") + "."
+def _first_sentence(text: str | None) -> str:
+    paragraph, _, _ = (text or "").partition("\n\n")
+    sentence, _, _ = paragraph.partition(". ")
+    return sentence.removesuffix(".") + "."
 
 
 def with_plain_help(app: typer.Typer) -> None:
-    """Give this help to every command below `app`."""
+    """Make every command below `app` a `Command`, and give each group its first sentence as its summary."""
     for command in app.registered_commands:
-        if command.cls is TyperCommand:
-            command.cls = Command
+        command.cls = Command
     for group in app.registered_groups:
         if inner := group.typer_instance:
             if isinstance(inner.info.help, str):
-                group.short_help = _summary(inner.info.help)
+                group.short_help = _first_sentence(inner.info.help)
             with_plain_help(inner)

@@ -1,79 +1,81 @@
-"""Help towards the right call: a hint as a whole command, and the flag that was meant."""
+"""Turning a hint such as "try --grid 16x16" into a whole command that can be pasted."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from pxl.cli.help import Command
+from pxl.cli.options import was_typed
 from pxl.diagnostics import Remark
 
 if TYPE_CHECKING:
     from pxl.services.report import Report
 
 
-def suggesting(meant: dict[str, str]) -> type[Command]:
-    """A command that knows what other tools call its flags. Likeness of spelling would suggest the wrong ones."""
-
-    class Suggesting(Command):
-        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-            for word in args[: args.index("--")] if "--" in args else args:
-                if (flag := word.partition("=")[0]) in meant:
-                    ctx.fail(f"No such option: {flag}. Did you mean {meant[flag]}?")
-            return super().parse_args(ctx, args)
-
-    return Suggesting
-
-
 def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> str:
-    """Turn the flags of a hint into this call again, for that one input, such that it still gives what was asked."""
+    """Return a remark's text. If it suggests flags, it ends in this call with those flags, for the report's input."""
     from pxl.services.hints import command
-    from pxl.services.requests import STILL_SUFFIXES
 
-    source, name = report.input, str(call.info_name)
-    if not (source and remark.flags) or remark.command not in ("", name):
+    name = str(call.info_name)
+    if not (report.input and remark.flags) or remark.command not in ("", name):
         return str(remark)
-    given = dict(given_options(call))
-    hinted = dict(zip(remark.flags[::2], remark.flags[1::2]))
+    hinted = dict(zip(remark.flags[::2], remark.flags[1::2]))  # Flags and their values alternate.
     if "--pixel-size" in hinted and name in ("rotate", "recolor"):
         return f"{remark.without_flags}; with {' '.join(remark.flags)}, the result has the art's own size"
-    makes_cells = remark.flags[0] == "--grid"
-    if makes_cells and "--to" in given:
+    if remark.flags[0] == "--grid" and call.params.get("to"):
         return f"{remark}, with the size of one cell for --to"
-    typed = dict(given)
-    if makes_cells:
-        given.pop("--sprite", None)  # It named the whole picture.
-    if "--pixel-size" in hinted and "--by" in given:  # The factor will count from the art's own size.
-        given["--by"] = ["--by", _written(call.params["by"] * int(hinted["--pixel-size"]))]
-    if given != typed and len(report.outputs) == 1:  # Those two flags are part of the name that pxl chooses.
-        given.setdefault("--output", ["--output", report.outputs[0].path.as_posix()])
-    if call.params["output"] and source.subfolder.parts and not call.params.get("palette_out"):
-        given["--output"] = ["--output", f"{Path(call.params['output'], source.subfolder).as_posix()}/"]
-    # Only a source that this very call made may be replaced: an older one can hold a person's corrections.
-    made = [output.path for output in report.outputs if not output.replaces_source]
-    if any(path.suffix.lower() not in STILL_SUFFIXES for path in made):
-        given.pop("--update", None)
-        given["--force"] = ["--force"]
-    words = [word for flag, written in given.items() if flag not in hinted for word in written]
-    return f"{remark.without_flags}; try: {command([name, source.path, *remark.flags, *words])}"
+    options = _options_to_repeat(call, hinted, report, report.input.subfolder)
+    words = [word for flag, written in options.items() if flag not in hinted for word in written]
+    return f"{remark.without_flags}; try: {command([name, report.input.path, *remark.flags, *words])}"
 
 
-def given_options(call: typer.Context) -> Iterator[tuple[str, list[str]]]:
-    """Each option that was typed, with the words that give it again."""
+def _options_to_repeat(
+    call: typer.Context, hinted: dict[str, str], report: "Report[Any]", subfolder: Path
+) -> dict[str, list[str]]:
+    """Return the typed options, changed so that with the `hinted` flags they still give what was asked for."""
+    from pxl.services.requests import STILL_SUFFIXES
+
+    typed = typed_options(call)
+    options = dict(typed)
+    if next(iter(hinted)) == "--grid":  # The hint is about cutting a sheet, and --sprite named the uncut picture.
+        options.pop("--sprite", None)
+    if "--pixel-size" in hinted and "--by" in options:  # The factor will count from the art's own size.
+        factor = call.params["by"] * int(hinted["--pixel-size"])
+        options["--by"] = ["--by", _as_word(factor)]
+    # The output's default name contains the sprite and the factor. If either has changed, keep the old name.
+    if options != typed and len(report.outputs) == 1:
+        options.setdefault("--output", ["--output", report.outputs[0].path.as_posix()])
+    # A search of a folder mirrors its subfolders in the output. A call that names the one file must spell that out.
+    if call.params["output"] and subfolder.parts and not call.params.get("palette_out"):
+        folder = Path(call.params["output"], subfolder)
+        options["--output"] = ["--output", f"{folder.as_posix()}/"]
+    # --force is suggested only for a source that this call has just made. An older one may hold a person's corrections.
+    new_files = [output.path for output in report.outputs if not output.replaces_source]
+    if any(path.suffix.lower() not in STILL_SUFFIXES for path in new_files):
+        options.pop("--update", None)
+        options["--force"] = ["--force"]
+    return options
+
+
+def typed_options(call: typer.Context) -> dict[str, list[str]]:
+    """Return the long name of each option that the user typed, with the words that would give it again."""
+    typed = {}
     for option in call.command.params:
-        flag, name = max(option.opts, key=len), str(option.name)
-        origin, value = call.get_parameter_source(name), call.params.get(name)
-        if not (flag.startswith("--") and origin and origin.name == "COMMANDLINE"):
+        flag = max(option.opts, key=len)
+        if not (flag.startswith("--") and was_typed(call, str(option.name))):
             continue
-        if isinstance(value, bool):
-            yield flag, [flag if value else option.secondary_opts[0]]
+        value = call.params[str(option.name)]
+        if value is True:
+            typed[flag] = [flag]
+        elif value is False:  # The user typed the opposite flag, such as --no-sequence.
+            typed[flag] = option.secondary_opts[:1]
         elif option.nargs > 1:
-            yield flag, [flag, *map(str, value or ())]
+            typed[flag] = [flag, *map(str, value)]
         else:
-            values = value if isinstance(value, list | tuple) else [value]
-            yield flag, [word for each in values for word in (flag, _written(each))]
+            repeats = value if isinstance(value, list | tuple) else [value]
+            typed[flag] = [word for repeat in repeats for word in (flag, _as_word(repeat))]
+    return typed
 
 
-def _written(value: object) -> str:
+def _as_word(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
 from pxl.cli.options import At, Command, Parent, SizeOption, flag_group
 from pxl.diagnostics import checking
+
+if TYPE_CHECKING:
+    from pxl.services.requests import ImageOptions
+
+Images: TypeAlias = "ImageOptions"  # Importing the class itself would slow the start of every command.
 
 
 def _flag(kind: Any, *names: str, **details: Any) -> Any:
@@ -29,29 +34,34 @@ _FLAGS = {
     "ignore_layers": _flag(list[str], "--ignore-layer", metavar="NAME", help="Leave out this one. Repeatable."),
 }
 _REPLAY_FLAGS = {"at": At, "size": SizeOption, "parent": Parent}
-_INPUTS = ("paths", "path", "files", "file")  # What the commands call their inputs.
+_INPUTS = ("paths", "path", "files", "file")  # Each command has one of these parameters for its inputs.
 
 
 def _image_options(**flags: Any) -> dict[str, Any]:
+    """Check the values of the flags, and return them as the command's parameter `images`."""
     from pxl.services.requests import ImageOptions, check_layer_names, layered_files
 
-    given = next(flags.pop(name) for name in _INPUTS if name in flags) or [Path()]
+    [inputs_name] = flags.keys() & _INPUTS
+    given = flags.pop(inputs_name) or [Path()]
     inputs = [given] if isinstance(given, Path) else list(map(Path, given))
     for name, flag in (("layers", "--layer"), ("ignore_layers", "--ignore-layer")):
-        flags[name] = tuple(flags[name] or ()) or None
+        layer_names = tuple(flags[name] or ())
         with checking(flag):
-            check_layer_names(flags[name] or (), layered_files(inputs))
-    for name in (name for name in ("grid", "key", "pixel_size", "size") if name in flags):
+            check_layer_names(layer_names, layered_files(inputs))
+        flags[name] = layer_names or None  # None leaves the choice to pxl.toml.
+    # ImageOptions checks its values. Each is first tried alone, so that an error names the right flag.
+    for name in ("grid", "key", "pixel_size", "size"):
         with checking(f"--{name.replace('_', '-')}"):
-            ImageOptions(**{name: flags[name]})
-    with checking("--split"):
+            ImageOptions(**{name: flags.get(name)})  # type: ignore[arg-type]
+    with checking("--split"):  # The only error that is left is --split together with --grid.
         return {"images": ImageOptions(**flags)}
 
 
-def _with_flags(flags: dict[str, Any]) -> Callable[[Command], Command]:
-    return flag_group(["images"], {name: (flag, None) for name, flag in flags.items()}, _image_options, _INPUTS)
+def _with_flags(annotations: dict[str, Any]) -> Callable[[Command], Command]:
+    flags = {name: (annotation, None) for name, annotation in annotations.items()}
+    return flag_group(["images"], flags, _image_options, also=_INPUTS)
 
 
-# Each gives a command its flags in place of its parameter `images`.
+# Each of these decorators gives a command the flags in place of its parameter `images`.
 reads_images = _with_flags(_FLAGS | _REPLAY_FLAGS)
 reads_image_files = _with_flags(_FLAGS)

@@ -3,18 +3,15 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.images import reads_images
+from pxl.cli.images import Images, reads_images
 from pxl.cli.output import example
 from pxl.cli.reports import run_batch
 from pxl.semantics.parts import DEFAULT_CONFIDENCE
-
-if TYPE_CHECKING:
-    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -50,13 +47,14 @@ def import_(
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Turn artwork into source that draws the very same pixels."""
     from pxl.services.importer import ImportOptions, import_paths
     from pxl.services.requests import Destination
 
-    images, as_map = replace(images, max_colors=max_colors), style == "map"
+    images = replace(images, max_colors=max_colors)
+    as_map = style == "map"
     asked = ImportOptions(images, Destination.of(output), name, analyze, confidence, hints, as_map, update, palette_out)
     service = partial(import_paths, options.workspace(no_project=no_project), paths, asked)
     run_batch(service, json=json, jobs=jobs, force=force, call=call)

@@ -1,26 +1,21 @@
 """`pxl init`."""
 
 import sys
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from textwrap import indent
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from pxl.cli import options
 from pxl.cli.output import example, remark
-from pxl.cli.reports import print_report, print_saved, with_progress
+from pxl.cli.reports import print_messages, print_saved, with_progress
 
 app = typer.Typer()
 
 
-class Preset(StrEnum):
-    MINIMAL = "minimal"
-    ARTIST = "artist"
-    ANIMATOR = "animator"
-    GAME = "game"
+Preset = Literal["minimal", "artist", "animator", "game"]
 
 
 @app.command(epilog=example("init", "init my-game --preset game"))
@@ -33,7 +28,7 @@ def init(
     ] = None,
     preset: Annotated[
         Preset, typer.Option(help="artist and animator add GIF previews; game adds every engine's files too.")
-    ] = Preset.MINIMAL,
+    ] = "minimal",
     jobs: options.Jobs = None,
 ) -> None:
     """Start a project, or adopt the art of a game.
@@ -46,18 +41,21 @@ def init(
     from pxl.services.requests import Run
 
     run = Run(jobs, progress=partial(with_progress, description="Looking at the art"))
-    print_report(report := start_project(folder, name, preset.value, run), verb=None)
+    report = start_project(folder, name, preset, run)
+    print_messages(report)
     if report.failed:
         raise typer.Exit(1)
-    print_saved([output.path for output in report.outputs])
-    there = "" if folder == Path() else f" in {folder}"
+    print_saved(report)
+    in_folder = "" if folder == Path() else f" in {folder}"
     if not report.data.is_adopted:
-        remark(f"Next, run `pxl build`{there}.")
+        remark(f"Next, run `pxl build`{in_folder}.")
         return
     print(file=sys.stderr)
     if report.data.has_hooks:
-        remark(f"To check each commit, run `pre-commit install`{there}. These lines are in .pre-commit-config.yaml:")
+        remark(
+            f"To check each commit, run `pre-commit install`{in_folder}. These lines are in .pre-commit-config.yaml:"
+        )
     else:
         remark("To check each commit, put these lines in .pre-commit-config.yaml, and run `pre-commit install`:")
     print(f"\n{indent(report.data.hooks, '    ')}", file=sys.stderr)
-    remark(f"`pxl validate`{there} checks the art, and `pxl build` packs it into atlases.")
+    remark(f"`pxl validate`{in_folder} checks the art, and `pxl build` packs it into atlases.")

@@ -2,14 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from pxl.cli import options
-from pxl.cli.images import reads_image_files
+from pxl.cli.images import Images, reads_image_files
 from pxl.cli.output import example, print_json, say
-from pxl.cli.reports import print_report, print_saved, with_progress
+from pxl.cli.reports import print_messages, print_saved, with_progress
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def label(
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
     *,
-    images: Any,
+    images: Images,
 ) -> None:
     """Store what the pixels of images mean, in one label file for each character.
 
@@ -39,8 +39,8 @@ def label(
     if json:
         print_json(report.as_json())
     else:
-        print_report(report, None)
-        print_saved([output.path for output in report.outputs])
+        print_messages(report)
+        print_saved(report)
         if not (report.outputs or report.failed):
             say("No changes.")
     raise typer.Exit(report.failed)

@@ -1,9 +1,8 @@
 """Options that several commands share, so that they are spelt alike."""
 
-import inspect
 from collections.abc import Callable, Collection, Mapping
-from enum import StrEnum
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -18,24 +17,29 @@ Command = Callable[..., None]
 Compat = Literal["pixelsrc"]
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 def format_flag(help: str) -> Any:
-    """The `--format` of a command that also has `--json`."""
+    """Return the `--format` option for a command that also has `--json`. Its parameter must be called `style`."""
     return typer.Option("--format", help=help, callback=_refuse_clash)
 
 
-def _refuse_clash(call: typer.Context, flag: typer.CallbackParam, style: str) -> str:
-    source = call.get_parameter_source(flag.name or "")
-    if call.params.get("json") and style != "json" and source and source.name == "COMMANDLINE":
+def _refuse_clash(call: typer.Context, style: str) -> str:
+    if call.params.get("json") and style != "json" and was_typed(call, "style"):
         raise typer.BadParameter(f"it cannot be used with --format {style}", param_hint="--json")
     return style
 
 
+def was_typed(call: typer.Context, parameter: str) -> bool:
+    """Whether a parameter's value comes from the command line, and is not its default."""
+    origin = call.get_parameter_source(parameter)
+    return origin is not None and origin.name == "COMMANDLINE"
+
+
+def wants_json(style: str, json: bool) -> bool:
+    return json or style == "json"
+
+
 def factor(written: str) -> float:
+    """Parse a factor such as "0.75", "3/4" or "75%"."""
     number, _, divisor = written.replace("%", "/100").partition("/")
     try:
         return float(number) / float(divisor or 1)
@@ -55,11 +59,6 @@ def workspace(compat: Compat | None = None, no_project: bool = False) -> "Worksp
     return Workspace(compat=bool(compat), use_project=not no_project)
 
 
-def wants_json(style: str, json: bool) -> bool:
-    """A clash between the two flags has been refused by now."""
-    return json or style == "json"
-
-
 # `parser=Path` skips Typer's own checks. They are slow, and a file that cannot be read must not end the batch.
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search.", parser=Path, show_default=False)
@@ -75,22 +74,20 @@ Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes to use. [default: all cores, for a large batch]"),
 ]
+# This is eager, which means that it is parsed before --format checks it for a clash.
 Json = Annotated[bool, typer.Option("--json", is_eager=True, help="The same as --format json.")]
 JsonReport = Annotated[bool, typer.Option("--json", help="Print the outputs and findings as JSON.")]
 PictureOutput = Annotated[
     str | None, typer.Option("--output", "-o", metavar="PATH", help="Draw it into a PNG, or a folder ending in /.")
 ]
-FormatOption = Annotated[Format, format_flag("How to print the result.")]
+FormatOption = Annotated[Literal["text", "json"], format_flag("How to print the result.")]
 Indexed = Annotated[
     bool, typer.Option("--indexed", help="Write an indexed image, with the input's palette in its order.")
 ]
 VariantSheet = Annotated[
     Path | None,
     typer.Option(
-        "--sheet",
-        metavar="FILE.png",
-        parser=_png,
-        help="Also draw all on one picture, the most doubtful first.",
+        "--sheet", metavar="FILE.png", parser=_png, help="Also draw all on one picture, the most doubtful first."
     ),
 ]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an input, a source or a hand-made file.")]
@@ -112,29 +109,31 @@ def flag_group(
     build: Callable[..., dict[str, Any]],
     also: Collection[str] = (),
 ) -> Callable[[Command], Command]:
-    """A decorator that gives a command `flags`, each with its type and default, unless it has one of that name.
+    """Return a decorator that gives a command several flags in place of its `replaced` parameters.
 
-    `build` is given their values, and those of the command's own flags in `also`. It returns the `replaced` arguments.
+    `flags` has each flag's annotation and default. A flag that the command declares itself is not added.
+    When the command is called, `build` gets the values of the added flags, and of the command's own parameters that
+    are named in `also`. It returns the values of the `replaced` parameters.
     """
 
     def decorate(command: Command) -> Command:
-        signature = inspect.signature(command)
-        own = {name: one for name, one in signature.parameters.items() if name not in replaced}
-        added = [name for name in flags if name not in own]
+        own = {name: parameter for name, parameter in signature(command).parameters.items() if name not in replaced}
+        added = {
+            name: Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            for name, (annotation, default) in flags.items()
+            if name not in own
+        }
 
         @wraps(command)
-        def with_flags(**arguments: Any) -> None:
-            built = build(**{name: arguments[name] for name in (*added, *also) if name in arguments})
-            command(**{name: arguments[name] for name in own}, **built)
+        def with_flags(**values: Any) -> None:
+            for_build = {name: value for name, value in values.items() if name in added or name in also}
+            own_values = {name: values[name] for name in own}
+            command(**own_values, **build(**for_build))
 
-        parameters = list(own.values())
-        for name in added:
-            annotation, default = flags[name]
-            parameters.append(
-                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-            )
-        with_flags.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
+        # Typer finds a command's flags in its signature and its annotations.
+        parameters = own | added
+        with_flags.__signature__ = Signature(list(parameters.values()))  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
         return with_flags
 
     return decorate

@@ -1,4 +1,4 @@
-"""Printing: users' text stays text, and colour goes only to a terminal."""
+"""Printing. Control characters in a user's text are escaped, and colour goes only to a terminal."""
 
 import json
 import os
@@ -12,7 +12,7 @@ _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;34", "help": "1;36", "
 
 
 def same_width(text: str) -> str:
-    """As `printable`, but keeping each character in its column."""
+    """Replace each control character by one harmless character, so that the others keep their columns."""
     return UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "?", text)
 
 
@@ -33,7 +33,7 @@ def remark(text: object) -> None:
 
 
 def drop_output() -> None:
-    """For when stdout has failed. Python flushes once more as it exits, and would complain again."""
+    """Send stdout nowhere after it has failed. Python flushes it once more on exit, and would report that too."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
@@ -42,5 +42,5 @@ def print_json(data: Any) -> None:
 
 
 def example(*calls: str) -> str:
-    """A help epilog. The \\b keeps its lines apart."""
+    """Return examples for the end of a help text. The \\b stops Typer from joining their lines."""
     return "\b\nExample:\n" + "\n".join(f"  pxl {call}" for call in calls)

@@ -28,7 +28,7 @@ PaletteArgument = Annotated[
 
 
 @app.command("list", epilog=example("palettes list"))
-def list_palettes(style: options.FormatOption = options.Format.TEXT, json: options.Json = False) -> None:
+def list_palettes(style: options.FormatOption = "text", json: options.Json = False) -> None:
     """List the built-in palettes."""
     from pxl.services.describe.plain_data import describe_palette
     from pxl.services.palettes import builtin_palettes
@@ -38,15 +38,12 @@ def list_palettes(style: options.FormatOption = options.Format.TEXT, json: optio
         print_json({"palettes": [describe_palette(palette) for palette in palettes], **finding_lists([])})
         return
     for palette in palettes:
-        print(f"@{palette.name:<10} {sum(color[3] > 0 for color in palette.colors.values()):>2} colours")
+        visible_count = sum(alpha > 0 for *_, alpha in palette.colors.values())
+        print(f"@{palette.name:<10} {visible_count:>2} colours")
 
 
 @app.command(epilog=example("palettes show pico8"))
-def show(
-    written: PaletteArgument,
-    style: options.FormatOption = options.Format.TEXT,
-    json: options.Json = False,
-) -> None:
+def show(written: PaletteArgument, style: options.FormatOption = "text", json: options.Json = False) -> None:
     """Show a palette's tokens and colours."""
     from pxl.cli import pictures
     from pxl.services.describe.plain_data import describe_palette
@@ -75,7 +72,8 @@ def import_palettes(
     from pxl.services.requests import Destination
 
     workspace = options.workspace(no_project=True)
-    run_batch(partial(palettes.import_palettes, workspace, paths, Destination.of(output), name), force=force)
+    service = partial(palettes.import_palettes, workspace, paths, Destination.of(output), name)
+    run_batch(service, force=force)
 
 
 @app.command(epilog=example("palettes export hero.pxl -o hero.gpl", "palettes export pico8 -o pico8.hex"))
@@ -91,5 +89,6 @@ def export(
     from pxl.services.palettes import export_palette
     from pxl.services.requests import Destination
 
-    print_report(report := export_palette(options.workspace(), written, Destination.of(output), force))
+    report = export_palette(options.workspace(), written, Destination.of(output), force)
+    print_report(report)
     raise typer.Exit(report.failed)

@@ -13,106 +13,151 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from pxl.cli.output import printable, wants_color
+from pxl.cli.output import wants_color
 from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA, over, to_hex
+from pxl.diagnostics import printable
+from pxl.geometry.mask import Ints
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship, Role, Token
 from pxl.services.describe.plain_data import BACKDROP, ROLE_COLORS, derivation_verdicts, verdicts
 
 ROLE_MARKS = {Role.BOUNDARY: "#", Role.ANCHOR: "@", Role.FILL: "o", Role.SHADOW: "-", Role.HIGHLIGHT: "+", None: "?"}
+_VERDICTS = {True: ("holds ", "green"), False: ("BROKEN", "bold red"), None: ("      ", "")}
+_PIPE_WIDTH = 200
+_GAP = 3  # The columns between a picture and its role map.
+
+# For each value in an array of pixels: the two characters that show it, and their style.
+Glyphs = dict[int, tuple[str, Style | str]]
 
 
 def console() -> Console:
     color = wants_color(sys.stdout)
-    width = None if sys.stdout.isatty() else 200
+    width = None if sys.stdout.isatty() else _PIPE_WIDTH
     return Console(color_system="auto" if color else None, width=width, highlight=False, markup=False, emoji=False)
 
 
 def swatch_style(color: RGBA) -> Style:
+    """Return a style with this colour as its background, and black or white text, whichever is easier to read."""
     seen = over(color, BACKDROP)
     return Style(bgcolor=to_hex(seen), color="#000000" if lightness(seen) > 0.6 else "#ffffff")
 
 
 def letters_for(tokens: Sequence[Token], used: list[int]) -> dict[int, str]:
-    """A letter for each token, from its own name where one is free."""
+    """Give each token whose index is in `used` its own letter, from its name if possible. The last resort is "?"."""
     letters: dict[int, str] = {}
-    free = dict.fromkeys(string.ascii_letters + string.digits)
+    free = list(string.ascii_letters + string.digits)
     for index in used:
-        own = [spelling for letter in tokens[index].name for spelling in (letter, letter.upper()) if spelling in free]
-        letters[index] = own[0] if own else next(iter(free), "?")
-        free.pop(letters[index], None)
+        preferred = [spelling for letter in tokens[index].name for spelling in (letter, letter.upper())]
+        letter = next((letter for letter in preferred + free if letter in free), "?")
+        letters[index] = letter
+        if letter in free:
+            free.remove(letter)
     return letters
 
 
-def _grid(drawing: Drawing, cells: dict[int, tuple[str, Style | None]]) -> list[Text]:
-    """The picture, two columns to a pixel, under a ruler that counts in steps that leave room."""
+def token_glyphs(out: Console, tokens: Sequence[Token], letters: dict[int, str]) -> Glyphs:
+    """Return the glyphs of the tokens that have `letters`, and of -1, which stands for an empty pixel."""
+    if out.color_system:
+        colors = {-1: BACKDROP} | {index: tokens[index].color for index in letters}
+        return {index: ("  ", swatch_style(color)) for index, color in colors.items()}
+    return {index: (f"{letter} ", "") for index, letter in ({-1: "."} | letters).items()}
+
+
+def glyph_rows(values: Ints, glyphs: Glyphs) -> list[Text]:
+    return [Text.assemble(*(glyphs[value] for value in row)) for row in values.tolist()]
+
+
+def ruler(left: int, width: int) -> str:
+    """Return the x coordinates to print above a picture. Where they have several digits, some are skipped."""
+    right = left + width
+    if right <= 10:
+        step = 1
+    elif right <= 1000:
+        step = 2
+    else:
+        step = 4
+    return "".join(str(x).ljust(2 * step) for x in range(left, right, step))
+
+
+def _picture_lines(drawing: Drawing, glyphs: Glyphs) -> list[Text]:
+    """Return a drawing's rows, each after its y coordinate, below a ruler."""
     width, height = drawing.size
-    margin, step = len(str(height - 1)), 1 if width <= 10 else 2 if width <= 1000 else 4
-    lines = [
-        Text(" " * (margin + 1) + "".join(f"{x:<{2 * step}}" for x in range(0, width, step))[: 2 * width + 2], "dim")
-    ]
-    for y, row in enumerate(drawing.token_map.tolist()):
-        lines.append(Text.assemble((f"{y:>{margin}} ", "dim"), *(cells[index] for index in row)))  # type: ignore[arg-type]
+    digits = len(str(height - 1))
+    top = ruler(0, width)[: 2 * width + 2]  # The last number may reach one glyph past the picture.
+    lines = [Text(" " * (digits + 1) + top, "dim")]
+    for y, row in enumerate(glyph_rows(drawing.token_map, glyphs)):
+        lines.append(Text.assemble((f"{y:>{digits}} ", "dim"), row))
     return lines
 
 
+def _side_by_side(out: Console, left: list[Text], right: list[Text]) -> list[Text]:
+    """Join two pictures of one size: beside each other if the console is wide enough, or else one below the other."""
+    width = max(map(len, left))
+    if 2 * width + _GAP > out.width:
+        return [*left, Text(), *right]
+    return [Text.assemble(line, " " * (width + _GAP - len(line)), other) for line, other in zip(left, right)]
+
+
 def print_drawing(out: Console, drawing: Drawing, *, roles: bool) -> None:
-    tokens, color = drawing.tokens, out.color_system is not None
-    counts = drawing.pixel_counts
+    """Print a drawing. With `roles`, add a map of its roles, and whether each relationship holds."""
+    tokens, counts = drawing.tokens, drawing.pixel_counts
+    # A token that is drawn and then painted over is listed too, unless it is transparent.
     drawn = set(drawing.drawn)
     used = [index for index, token in enumerate(tokens) if counts[index] or (token.name in drawn and token.color[3])]
     letters = letters_for(tokens, used)
-    empty: dict[int, tuple[str, Style | None]] = {-1: ("  ", swatch_style(BACKDROP)) if color else (". ", None)}
-    lines = _grid(
-        drawing, empty | {i: ("  ", swatch_style(tokens[i].color)) if color else (f"{letters[i]} ", None) for i in used}
-    )
+    glyphs = token_glyphs(out, tokens, letters)
+    lines = _picture_lines(drawing, glyphs)
     if roles:
-        marks = {i: (f"{ROLE_MARKS[tokens[i].role]} ", swatch_style(ROLE_COLORS[tokens[i].role])) for i in used}
-        beside, span = _grid(drawing, {**empty, **marks}), max(map(len, lines)) + 3
-        if 2 * span <= out.width + 3:
-            lines = [Text.assemble(line, " " * (span - len(line)), other) for line, other in zip(lines, beside)]
-        else:
-            lines += [Text(), *beside]
-    out.print(Text.assemble((printable(drawing.name), "bold"), f"  {drawing.size[0]}x{drawing.size[1]}"))
+        role_glyphs = glyphs | {index: _role_glyph(tokens[index].role) for index in used}
+        lines = _side_by_side(out, lines, _picture_lines(drawing, role_glyphs))
+    width, height = drawing.size
+    out.print(Text.assemble((printable(drawing.name), "bold"), f"  {width}x{height}"))
     for line in lines:
         out.print(line, no_wrap=True, crop=out.is_terminal, overflow="crop" if out.is_terminal else "ignore")
     if out.is_terminal and len(lines[-1]) > out.width:
         out.print("(cut at the terminal's edge; -o FILE.png shows all of it)")
-    if roles or not color:
-        _print_legend(
-            out, [(letters[i], tokens[i], f"{counts[i]:,} px") for i in used], verdicts(drawing) if roles else []
-        )
+    if roles or not out.color_system:
+        entries = [(letters[index], tokens[index], f"{counts[index]:,} px") for index in used]
+        _print_legend(out, entries, verdicts(drawing) if roles else [])
     out.print()
 
 
+def _role_glyph(role: Role | None) -> tuple[str, Style]:
+    return f"{ROLE_MARKS[role]} ", swatch_style(ROLE_COLORS[role])
+
+
 def play(animations: Sequence[Animation]) -> None:
-    """Each in turn. One that loops, and is alone, plays until Ctrl-C."""
-    out, frames = console(), [frame for animation in animations for frame in animation.frames]
-    shown = {}
+    """Play the animations one after another. If there is only one and it loops, it plays until Ctrl-C."""
+    out = console()
+    frames = [frame for animation in animations for frame in animation.frames]
+    screens = {}
     for drawing, _ in frames:
         with out.capture() as captured:
             print_drawing(out, drawing, roles=False)
-        shown[drawing] = Text.from_ansi(captured.get(), no_wrap=True)
+        screens[drawing] = Text.from_ansi(captured.get(), no_wrap=True)
     is_endless = len(animations) == 1 and animations[0].loop
     with suppress(KeyboardInterrupt), Live(console=out, auto_refresh=False) as live:
-        for drawing, duration in cycle(frames) if is_endless else frames:
-            due = time.monotonic() + duration / 1000
-            live.update(shown[drawing], refresh=True)
-            time.sleep(max(0, due - time.monotonic()))
+        for drawing, milliseconds in cycle(frames) if is_endless else frames:
+            next_frame_time = time.monotonic() + milliseconds / 1000
+            live.update(screens[drawing], refresh=True)
+            time.sleep(max(0, next_frame_time - time.monotonic()))
 
 
 def print_palette(out: Console, palette: Palette) -> None:
     out.print(Text.assemble((printable(palette.name or "palette"), "bold"), f"  {len(palette.colors)} tokens"))
-    placements = [(link, None) for link in palette.relationships if link not in palette.derivations]
-    _print_legend(out, [("", token, "") for token in palette.tokens], [*derivation_verdicts(palette), *placements])
+    # A relationship about where tokens lie has no verdict without a drawing.
+    unjudged = [(link, None) for link in palette.relationships if link not in palette.derivations]
+    entries = [("", token, "") for token in palette.tokens]
+    _print_legend(out, entries, [*derivation_verdicts(palette), *unjudged])
     out.print()
 
 
 def _print_legend(
     out: Console, entries: list[tuple[str, Token, str]], links: Sequence[tuple[Relationship, bool | None]]
 ) -> None:
+    """Print each token with its letter and its count of pixels, and then each relationship with its verdict."""
     table = Table.grid(padding=(0, 2))
     for justify in ("left", "left", "left", "left", "right"):
         table.add_column(justify=justify)
@@ -125,5 +170,4 @@ def _print_legend(
     if links:
         out.print()
     for link, holds in links:
-        mark = ("      ", "") if holds is None else ("holds ", "green") if holds else ("BROKEN", "bold red")
-        out.print(Text.assemble(mark, "  ", printable(link), " (optional)" * link.optional))
+        out.print(Text.assemble(_VERDICTS[holds], "  ", printable(link), " (optional)" if link.optional else ""))

@@ -1,4 +1,4 @@
-"""What lies round every command: its streams, its arguments on Windows, its extras, and how it ends."""
+"""What every command needs from its process: streams, arguments on Windows, optional libraries and the exit."""
 
 import errno
 import glob
@@ -16,33 +16,37 @@ from pxl.cli.output import drop_output, remark
 from pxl.diagnostics import STDIN, PxlError
 
 _INTERRUPTED = 128 + signal.SIGINT
+_ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
 
 
 def run(command: Callable[[list[str]], object]) -> NoReturn:
-    """Whatever the machine does to a command, it ends with one line and a status."""
+    """Run the command on the process's arguments. An error or Ctrl-C ends it with one line and a status."""
     _prepare_streams()
-    before = signal.signal(signal.SIGTERM, _terminate)
+    arguments = sys.argv[1:]
+    if sys.platform == "win32":
+        arguments = list(windows_arguments(arguments))
+    old_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         try:
-            command(list(windows_arguments(sys.argv[1:])) if sys.platform == "win32" else sys.argv[1:])
+            command(arguments)
         finally:
-            signal.signal(signal.SIGTERM, before)
+            signal.signal(signal.SIGTERM, old_handler)
             sys.stdout.flush()
     except (SystemExit, KeyboardInterrupt) as stop:
-        if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
+        if isinstance(stop, SystemExit) and stop.code != _INTERRUPTED:  # Typer turns Ctrl-C into that status.
             raise
         with suppress(OSError):
             remark("Interrupted.")
         sys.exit(_INTERRUPTED)
     except PxlError as error:
-        _fail(error)
+        _try_to_complain(error)
     except MemoryError:
-        _fail(PxlError("there is not enough memory for this", "try fewer or smaller files, or --jobs 1"))
+        _try_to_complain(PxlError("there is not enough memory for this", "try fewer or smaller files, or --jobs 1"))
     except OSError as error:
-        if error.filename is None:
+        if error.filename is None:  # An error that names no file comes from writing to stdout.
             drop_output()
-        if not is_closed_pipe(error):  # Its reader has seen enough, as `head` does.
-            _fail(PxlError(f"{error.filename or 'cannot write the output'}: {error.strerror or error}"))
+        if not is_closed_pipe(error):  # A reader such as `head` closes the pipe on purpose.
+            _try_to_complain(PxlError(f"{error.filename or 'cannot write the output'}: {error.strerror or error}"))
     sys.exit(1)
 
 
@@ -58,18 +62,18 @@ def is_closed_pipe(error: OSError) -> bool:
     return isinstance(error, BrokenPipeError) or is_windows_form
 
 
-def _fail(error: PxlError) -> None:
-    with suppress(OSError):  # The full disk may be that of stderr.
+def _try_to_complain(error: PxlError) -> None:
+    with suppress(OSError):  # Writing to stderr may fail too, if its disk is full.
         complain(error)
 
 
 def _terminate(number: int, _: object) -> NoReturn:
-    """By an exception, so that temporary files are removed and workers stopped."""
+    """Handle SIGTERM by raising SystemExit, so that temporary files are removed and workers are stopped."""
     sys.exit(128 + number)
 
 
 def windows_arguments(arguments: Iterable[str]) -> Iterator[str]:
-    """What a POSIX shell would have passed.
+    """Expand `~` and wildcards as a POSIX shell would, because Windows shells do not.
 
     Typer's own expansion would also take the file `hero[1].png` for `hero1.png`, and expand `$skin`.
     """
@@ -78,12 +82,14 @@ def windows_arguments(arguments: Iterable[str]) -> Iterator[str]:
             argument = argument[:-1] + os.sep
         if argument.startswith(("~/", "~\\")):
             argument = os.path.expanduser(argument)  # noqa: PTH111 (keeps a closing slash)
-        is_pattern = "*" in argument or "?" in argument  # No name on Windows holds these.
-        found = glob.glob(argument.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
+        is_pattern = "*" in argument or "?" in argument  # No file's name on Windows contains these.
+        pattern = argument.replace("[", "[[]")  # A bracket stands for itself.
+        found = glob.glob(pattern, recursive=True) if is_pattern else []  # noqa: PTH207
         yield from sorted(found) or [argument]
 
 
 def _prepare_streams() -> None:
+    """Make sure that the standard streams exist, and that they can write any text."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # It was closed, or this is pythonw.
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
@@ -91,8 +97,9 @@ def _prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             if stream.isatty():
                 _allow_escapes(stream)
-            else:  # Windows would write its code page, and "\r\n".
-                stream.reconfigure(encoding=None if os.environ.get("PYTHONIOENCODING") else "utf-8", newline="\n")
+            else:  # By default, Windows would write to a pipe in its code page, and end lines with "\r\n".
+                encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"  # None keeps the user's choice.
+                stream.reconfigure(encoding=encoding, newline="\n")
             stream.reconfigure(errors="backslashreplace")
 
 
@@ -102,18 +109,20 @@ def _allow_escapes(terminal: io.TextIOWrapper) -> None:
         import ctypes
         import msvcrt
 
-        kernel, mode, virtual_terminal = ctypes.WinDLL("kernel32"), ctypes.c_ulong(), 0x4
+        kernel = ctypes.WinDLL("kernel32")
+        mode = ctypes.c_ulong()
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(terminal.fileno()))
         if kernel.GetConsoleMode(handle, ctypes.byref(mode)):
-            kernel.SetConsoleMode(handle, mode.value | virtual_terminal)
+            kernel.SetConsoleMode(handle, mode.value | _ENABLE_VIRTUAL_TERMINAL_PROCESSING)
 
 
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
-    """Goes round the imports of the command of that name. They also fail if a library is too old."""
+    """Turn a failed import of a library into advice to install the extra, which has its command's name."""
     try:
         yield
     except ImportError as error:
-        if (error.name or "").partition(".")[0] == "pxl":
+        package, _, _ = (error.name or "").partition(".")
+        if package == "pxl":
             raise
         raise PxlError(f'pxl {extra} needs the "{extra}" extra', f'run pip install "pxl-toolkit[{extra}]"') from None

@@ -7,7 +7,7 @@ import typer
 
 from pxl.cli import options
 from pxl.cli.output import example, say
-from pxl.cli.reports import print_report, run_batch
+from pxl.cli.reports import print_messages, run_batch
 
 if TYPE_CHECKING:
     from pxl.services.report import Report
@@ -87,7 +87,7 @@ def render(
 
 
 def _print_emoji(report: "Report[None]") -> None:
-    print_report(report, verb=None)
+    print_messages(report)
     for output in report.outputs:
         for line in (output.origin, *output.data.decode().split("\n")):
             say(line)

@@ -1,9 +1,8 @@
 """Presenting a service's Report: as lines while it works, or as one JSON object at its end."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
@@ -33,14 +32,19 @@ def with_progress(items: Iterable[Item], total: int | None, description: str = "
         yield from progress.track(items, total, description=description)
 
 
-def print_report(report: "Report[Any]", verb: str | None = "Saved", call: typer.Context | None = None) -> None:
-    """Findings and remarks go to stderr. Outputs are listed after `verb`. With the `call`, hints are whole commands."""
+def print_messages(report: "Report[Any]", call: typer.Context | None = None) -> None:
+    """Print the findings and remarks on stderr. If the `call` is given, hints are printed as whole commands."""
     print_findings(report.findings)
-    for one in report.remarks:
-        remark(with_command(one, call, report) if call else one)
-    if verb:
+    for message in report.remarks:
+        remark(with_command(message, call, report) if call else message)
+
+
+def print_report(report: "Report[Any]", as_json: bool = False, call: typer.Context | None = None) -> None:
+    """Print the messages, and name the saved files. With `as_json`, stdout is left free for the caller's JSON."""
+    print_messages(report, call)
+    if not as_json:
         for output in report.outputs:
-            say(f"{verb}: {output.path}")
+            say(f"Saved: {output.path}")
 
 
 def run_batch(
@@ -54,7 +58,7 @@ def run_batch(
     """Call a service that writes files, print what it does, and exit with 1 if any input failed."""
     from pxl.services.batch import Run
 
-    listener = partial(print_report, verb=None if json else "Saved", call=call)
+    listener = partial(print_report, as_json=json, call=call)
     with failing_in_json(json, ".", outputs=[], remarks=[]):
         report = service(Run(jobs, force, progress=with_progress, listener=listener))
     if json:
@@ -62,13 +66,14 @@ def run_batch(
     raise typer.Exit(report.failed)
 
 
-def print_saved(paths: Sequence[Path]) -> None:
-    """Many label files are counted, and every other file is named."""
+def print_saved(report: "Report[Any]") -> None:
+    """Name the saved files. If many of them are label files, those are only counted."""
     from pxl.services.requests import is_label_file
 
-    label_files = [path for path in paths if is_label_file(path)]
-    for path in paths:
-        if len(label_files) <= _MOST_LABEL_FILES or not is_label_file(path):
-            say(f"Saved: {path}")
-    if len(label_files) > _MOST_LABEL_FILES:
-        say(f"Saved: {len(label_files):,} label files, each beside its images")
+    label_count = sum(is_label_file(output.path) for output in report.outputs)
+    are_counted = label_count > _MOST_LABEL_FILES
+    for output in report.outputs:
+        if not (are_counted and is_label_file(output.path)):
+            say(f"Saved: {output.path}")
+    if are_counted:
+        say(f"Saved: {label_count:,} label files, each beside its images")

@@ -13,7 +13,7 @@ app = typer.Typer()
 
 
 def _end_on_signals() -> None:
-    """An exception would wait for the thread that reads standard input."""
+    """Let signals end the process at once. After an exception, Python would wait for the thread that reads stdin."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
 

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli import options
-from pxl.cli.images import reads_images
+from pxl.cli.images import Images, reads_images
 from pxl.cli.output import example, print_json, say
 from pxl.cli.reports import print_report
 from pxl.diagnostics import checking, finding_lists
 
 if TYPE_CHECKING:
     from pxl.services.describe.show import View
-    from pxl.services.requests import ImageOptions
 
 app = typer.Typer()
 
@@ -41,12 +40,12 @@ def show(
     onion_fade: Annotated[bool, typer.Option("--onion-fade", help="Make farther ghosts fainter.")] = False,
     output: options.PictureOutput = None,
     force: options.Force = False,
-    style: options.FormatOption = options.Format.TEXT,
+    style: options.FormatOption = "text",
     json: options.Json = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Show sprites in the terminal, and what each pixel is for."""
     from pxl.color.css import parse_color
@@ -64,22 +63,22 @@ def show(
     choice = Choice(sprite, animation, frame, ghosts, play)
     if sprite is not None and choice.is_of_frames:
         raise typer.BadParameter("choose an animation with --animation alone", param_hint="--sprite")
-    if play and (sprite, frame, onion, output) != (None, None, None, None):
+    if play and any(value is not None for value in (sprite, frame, onion, output)):
         raise typer.BadParameter("it goes with none of --sprite, --frame, --onion and -o", param_hint="--play")
     workspace = options.workspace(compat, no_project)
-    report, json = show_paths(workspace, paths, choice, images), options.wants_json(style, json)
+    json = options.wants_json(style, json)
+    report = show_paths(workspace, paths, choice, images)
     if output is not None:
         report.outputs += view_pictures(report.data, destination, roles=roles)
-        save_pictures(
-            report, workspace, [images.parent, *(path for view in report.data for path in view.source.files)], force
-        )
-    print_report(report, None if json else "Saved")
+        inputs = [path for view in report.data for path in view.source.files]
+        save_pictures(report, workspace, [images.parent, *inputs], force)
+    print_report(report, as_json=json)
     if json:
         print_json(views_as_data(report.data) | finding_lists(report.findings))
     elif play and sys.stdout.isatty():
         from pxl.cli import pictures
 
-        pictures.play([one for view in report.data for one in view.animations])
+        pictures.play([clip for view in report.data for clip in view.animations])
     elif output is None:
         _print_views(report.data, roles=roles)
     raise typer.Exit(report.failed)

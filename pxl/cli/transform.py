@@ -9,14 +9,13 @@ import typer
 
 from pxl.cli import options
 from pxl.cli.findings import failing_in_json
-from pxl.cli.hints import suggesting
-from pxl.cli.images import reads_images
+from pxl.cli.images import Images, reads_images
 from pxl.cli.output import example
 from pxl.cli.reports import run_batch
 from pxl.diagnostics import checking
 
 if TYPE_CHECKING:
-    from pxl.services.requests import ImageOptions, Workspace
+    from pxl.services.requests import Workspace
     from pxl.services.transform.transformer import Change
 
 app = typer.Typer()
@@ -25,10 +24,7 @@ Method = Literal["roles", "nearest", "smooth", "thin"]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail, and write nothing for a file, if anything is lost.")]
 
 
-@app.command(
-    cls=suggesting({"--scale": "--by", "--factor": "--by", "--width": "--to", "--height": "--to"}),
-    epilog=example("scale hero.png --by 0.5", "scale cast.png --grid 32x32 --to 24x24 -o small/"),
-)
+@app.command(epilog=example("scale hero.png --by 0.5", "scale cast.png --grid 32x32 --to 24x24 -o small/"))
 @reads_images
 def scale(
     call: typer.Context,
@@ -51,21 +47,20 @@ def scale(
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Resize art, keeping its outlines closed and its details alive."""
     from pxl.services.requests import parse_size
     from pxl.services.transform.resize import Scaling
 
-    with checking("--by / --to" if (by is None) == (to is None) else "--by" if to is None else "--to"):
-        scaling = Scaling(by, None if to is None else parse_size(to), method, outline=not no_outline)
+    given = [flag for flag, value in (("--by", by), ("--to", to)) if value is not None]
+    with checking(" / ".join(given or ["--by", "--to"])):  # It is an error to give both flags, or neither.
+        size = None if to is None else parse_size(to)
+        scaling = Scaling(by, size, method, outline=not no_outline)
     _run(call, options.workspace(compat, no_project), [scaling], images)
 
 
-@app.command(
-    cls=suggesting(dict.fromkeys(("--rotate", "--angle", "--by"), "--degrees")),
-    epilog=example("rotate sword.png --degrees 45"),
-)
+@app.command(epilog=example("rotate sword.png --degrees 45"))
 @reads_images
 def rotate(
     call: typer.Context,
@@ -81,7 +76,7 @@ def rotate(
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Turn art by any angle, with no new colours."""
     from pxl.services.transform.resize import Rotation
@@ -130,7 +125,7 @@ def recolor(
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Make colour variants, in which shades follow their parent."""
     from pxl.services.transform.examples import read_example
@@ -138,8 +133,8 @@ def recolor(
 
     workspace = options.workspace(compat, no_project)
     with failing_in_json(json, ".", outputs=[], remarks=[]):
-        shown = read_example(workspace, *like, images) if like else None
-    changes = recolorings(workspace, assignments or (), hues, tokens or (), to_palette, shown)
+        like_example = read_example(workspace, *like, images) if like else None
+    changes = recolorings(workspace, assignments or (), hues, tokens or (), to_palette, like_example)
     _run(call, workspace, changes, images, sheet)
 
 
@@ -147,10 +142,10 @@ def _run(
     call: typer.Context,
     workspace: "Workspace",
     changes: "Sequence[Change]",
-    images: "ImageOptions",
+    images: Images,
     sheet: Path | None = None,
 ) -> None:
-    """The flags that the three commands share are taken from the `call`."""
+    """Apply the changes to the inputs. The flags that all three commands have are read from the `call`."""
     from pxl.services.requests import Destination
     from pxl.services.transform.transformer import TransformOptions, transform_paths
 

@@ -1,21 +1,20 @@
 """`pxl validate` and `pxl rules`."""
 
 import sys
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 
 from pxl.cli import options
 from pxl.cli.findings import as_annotation, failing_in_json, print_briefly, print_findings
-from pxl.cli.hints import given_options
-from pxl.cli.images import reads_images
+from pxl.cli.hints import typed_options
+from pxl.cli.images import Images, reads_images
 from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.process import piped_source
-from pxl.cli.reports import print_report, with_progress
+from pxl.cli.reports import print_messages, with_progress
 from pxl.diagnostics import STDIN, UsageError, checking, counted, finding_lists, json_path
 
 if TYPE_CHECKING:
@@ -23,21 +22,16 @@ if TYPE_CHECKING:
     from pxl.services.check.fixes import Mended
     from pxl.services.check.inspection import Checked
     from pxl.services.report import Report
-    from pxl.services.requests import ImageOptions, Workspace
+    from pxl.services.requests import Workspace
 
 app = typer.Typer()
 
+ReportFormat = Literal["text", "json", "github", "html"]
+# A suggested command repeats the flags of this call, except these.
 _NOT_REPEATED = ("--strict", "--fix", "--accept", "--format", "--jobs")
 
 
-class ReportFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    GITHUB = "github"
-    HTML = "html"
-
-
-def _rules_from(incomplete: str) -> list[str]:
+def _rules_starting_with(incomplete: str) -> list[str]:
     from pxl.services.check import checker
 
     return [rule.name for rule in checker.rules() if rule.name.startswith(incomplete)]
@@ -59,11 +53,13 @@ def validate(
     select: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="RULE", autocompletion=_rules_from, help='Switch on optional rules, "recommended" or "all".'
+            metavar="RULE",
+            autocompletion=_rules_starting_with,
+            help='Switch on optional rules, "recommended" or "all".',
         ),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", autocompletion=_rules_from, help="Switch off warnings.")
+        list[str] | None, typer.Option(metavar="RULE", autocompletion=_rules_starting_with, help="Switch off warnings.")
     ] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Mend what is safe to mend, and report the rest.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show what --fix would change, and change nothing.")] = False,
@@ -72,13 +68,13 @@ def validate(
         typer.Option("--accept", help="Put new colours into their palettes, and other findings into the baseline."),
     ] = False,
     no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Report accepted findings too.")] = False,
-    style: Annotated[ReportFormat, options.format_flag("How to print the findings.")] = ReportFormat.TEXT,
+    style: Annotated[ReportFormat, options.format_flag("How to print the findings.")] = "text",
     json: options.Json = False,
     compat: options.CompatOption = None,
     no_project: options.NoProject = False,
     jobs: options.Jobs = None,
     *,
-    images: "ImageOptions",
+    images: Images,
 ) -> None:
     """Check sprites and images for mistakes."""
     from pxl.services.check.checker import Checker, check_paths, summary
@@ -88,47 +84,50 @@ def validate(
         selected = rule_names(select or ())
     with checking("--ignore"):
         ignored = rule_names(ignore or (), to_ignore=True)
-    style = ReportFormat.JSON if json else style
+    style = "json" if json else style
     _refuse_clashes(stdin=stdin, accept=accept, diff=diff)
     _refuse_clashes(stdin=stdin, fix=fix, diff=diff)
     _refuse_clashes(stdin=stdin, staged=staged, since=since is not None)
-    _refuse_clashes(diff=diff, format=style is not ReportFormat.TEXT)
+    _refuse_clashes(diff=diff, format=style != "text")
     selection = Selection(selected, ignored, strict=strict)
     checker = Checker(options.workspace(compat, no_project), selection, images, use_baseline=accept or not no_baseline)
-    paths, run = (
-        paths or ([] if stdin else [Path()]),
-        Run(jobs, progress=partial(with_progress, description="Checking")),
-    )
-    with failing_in_json(style is ReportFormat.JSON, STDIN, valid=False):
+    if not paths:
+        paths = [] if stdin else [Path()]
+    run = Run(jobs, progress=partial(with_progress, description="Checking"))
+    with failing_in_json(style == "json", STDIN, valid=False):
         if staged or since is not None:
             checker = checker.limited_to_change(since, paths[0])
         if accept or fix or diff:
             from pxl.services.check.settling import preview_fixes, settle
 
             if diff:
-                _print_diff(preview_fixes(checker, paths, run))
+                _print_diff_and_exit(preview_fixes(checker, paths, run))
             report = settle(checker, paths, run, fix=fix, accept=accept)
         else:
             report = check_paths(checker, paths, jobs, piped_source() if stdin else None, run.progress)
-    if style is ReportFormat.TEXT and strict and not report.outputs:
+    if style == "text" and strict and not report.outputs:
         print_briefly(report.findings, report.remarks)
         print(summary(report))
     else:
         _print(report, style, checker.workspace)
-    if style is ReportFormat.TEXT and (report.failed or report.outputs):
+    if style == "text" and (report.failed or report.outputs):
         _print_next_steps(report, checker, paths, call)
     raise typer.Exit(report.failed)
 
 
 def _refuse_clashes(**flags: bool) -> None:
-    if len(given := [name for name in flags if flags[name]]) > 1:
-        raise UsageError(f"it cannot be used with --{given[0]}", f"--{given[1]}")
+    """Raise UsageError if more than one of these flags is set."""
+    given = [name for name, is_set in flags.items() if is_set]
+    if len(given) > 1:
+        first, second, *_ = given
+        raise UsageError(f"it cannot be used with --{first}", f"--{second}")
 
 
-def _print_diff(report: "Report[list[Mended]]") -> NoReturn:
-    for line in (line for mended in report.data for line in mended.diff):
-        say(line)
-    print_report(report, verb=None)
+def _print_diff_and_exit(report: "Report[list[Mended]]") -> NoReturn:
+    for mended in report.data:
+        for line in mended.diff:
+            say(line)
+    print_messages(report)
     count = sum(len(mended.findings) for mended in report.data)
     remark(f"Would fix {counted(count, 'finding')} in {counted(len(report.data), 'file')}.")
     raise typer.Exit(report.failed or count > 0)
@@ -139,42 +138,44 @@ def _print(report: "Report[Checked]", style: ReportFormat, workspace: "Workspace
 
     for text in report.remarks:
         remark(text)
-    if style is ReportFormat.JSON:
+    if style == "json":
         print_json(_as_json(report))
         return
     for output in report.outputs:
         remark(f"Saved: {output.path}")
-    if style is ReportFormat.HTML:
+    if style == "html":
         from pxl.services.check.html_report import html_page
 
         print(html_page(workspace, report.findings, summary(report)))
         return
-    if style is ReportFormat.GITHUB:
+    if style == "github":
         from pxl.services.check.change import repository_path
 
-        print("".join(f"{as_annotation(one, repository_path(one.file))}\n" for one in report.findings), end="")
+        for finding in report.findings:
+            print(as_annotation(finding, repository_path(finding.file)))
     else:
         print_findings(report.findings, sys.stdout)
     print(summary(report))
 
 
 def _as_json(report: "Report[Checked]") -> dict[str, Any]:
-    checked = {key: getattr(report.data, key) for key in ("files", "sprites", "relationships")}
-    skipped = {"no_rules": report.data.no_rules, "excluded": report.data.excluded}
-    at_times = {
-        "skipped": any(skipped.values()) and skipped,
-        "accepted": len(report.data.accepted),
-        "outputs": [json_path(output.path) for output in report.outputs],
-    }
-    always = {"valid": not report.failed, **finding_lists(report.findings), "checked": checked}
-    always.setdefault("notes", [])
-    return always | {key: value for key, value in at_times.items() if value}
+    checked = report.data
+    data: dict[str, Any] = {"valid": not report.failed, **finding_lists(report.findings)}
+    data["checked"] = {"files": checked.files, "sprites": checked.sprites, "relationships": checked.relationships}
+    data.setdefault("notes", [])
+    if checked.no_rules or checked.excluded:
+        data["skipped"] = {"no_rules": checked.no_rules, "excluded": checked.excluded}
+    if checked.accepted:
+        data["accepted"] = len(checked.accepted)
+    if report.outputs:
+        data["outputs"] = [json_path(output.path) for output in report.outputs]
+    return data
 
 
 def _print_next_steps(report: "Report[Checked]", checker: "Checker", paths: list[Path], call: typer.Context) -> None:
     from pxl.services.check.settling import next_steps
 
-    flags = [word for flag, words in given_options(call) if flag not in _NOT_REPEATED for word in words]
+    flags = [word for flag, words in typed_options(call).items() if flag not in _NOT_REPEATED for word in words]
     for purpose, command in next_steps(report, checker, paths, flags, has_fixed=call.params["fix"]):
         say(f"{purpose}:")
         say(f"    {command}")
@@ -182,8 +183,8 @@ def _print_next_steps(report: "Report[Checked]", checker: "Checker", paths: list
 
 @app.command(epilog=example("rules not_contained"))
 def rules(
-    name: Annotated[str | None, typer.Argument(autocompletion=_rules_from, help="A rule to explain.")] = None,
-    style: options.FormatOption = options.Format.TEXT,
+    name: Annotated[str | None, typer.Argument(autocompletion=_rules_starting_with, help="A rule to explain.")] = None,
+    style: options.FormatOption = "text",
     json: options.Json = False,
 ) -> None:
     """List the rules, or explain one with an example."""
@@ -200,7 +201,7 @@ def rules(
         print("\nWarnings fail under --strict. Optional rules warn once selected by name, and recommended ones")
         print("also with --select recommended. A note never fails. `pxl rules NAME` explains one.")
     else:
-        rule = chosen[0]
+        [rule] = chosen
         print(f"{rule.name} ({_standing(rule.level, rule.recommended)})\n\n{rule.explanation}")
         if rule.example:
             print(f"\nExample:\n\n{indent(rule.example, '    ')}\n")
@@ -208,6 +209,7 @@ def rules(
 
 
 def _standing(level: str, is_recommended: bool) -> str:
+    """Return the word that says when a rule is on, and whether it fails."""
     if level == "note":
         return "recommended note"
     return "recommended" if is_recommended else level

@@ -31,6 +31,12 @@ def test_outputs_and_failures(call, outputs):
     assert [error["type"] for error in run.json["errors"]] == ["unreadable_file"]
 
 
+@pytest.mark.parametrize("call", ["draw no.pxl --set 0,0=a", "mask no.pxl"])
+def test_a_missing_file_is_reported_though_no_sprite_is_named(call):
+    run = pxl(*call.split(), "--json")
+    assert (run.status, [error["type"] for error in run.json["errors"]]) == (1, ["unreadable_file"])
+
+
 def test_a_build_lists_what_it_wrote_and_what_it_kept():
     assert pxl("build", "--json").json["errors"][0]["message"].startswith("there is no pxl.toml")
     write("pxl.toml", "")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pxl.cli.options import Format, FormatOption, Json, Paths, wants_json
+from pxl.cli.options import FormatOption, Json, Paths, wants_json
 from pxl.cli.output import example, printable, remark
 from pxl.cli.replay.options import BaseDir, present, print_warnings
 from pxl.diagnostics import PxlError, json_path
@@ -52,7 +52,7 @@ def create(
     notes: Annotated[bool, typer.Option("--notes", help="Share notes and commit messages too.")] = False,
     force: Replace = False,
     base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
+    style: FormatOption = "text",
     json: Json = False,
 ) -> None:
     """Make a bundle for each day from recordings."""
@@ -74,7 +74,7 @@ def create(
 
 
 @commands.command(epilog=example("replay bundle verify bundles/quest-2026-03-01"))
-def verify(bundle: Bundle, style: FormatOption = Format.TEXT, json: Json = False) -> None:
+def verify(bundle: Bundle, style: FormatOption = "text", json: Json = False) -> None:
     """Check every hash, count and reference."""
     from pxl.services.record import bundle as bundles
 
@@ -86,7 +86,7 @@ def extract(
     bundle: Bundle,
     output: Folder,
     force: Replace = False,
-    style: FormatOption = Format.TEXT,
+    style: FormatOption = "text",
     json: Json = False,
 ) -> None:
     """Verify a bundle, and write its recordings."""
@@ -96,7 +96,7 @@ def extract(
 
 
 @commands.command(epilog=example("replay bundle schema --json"))
-def schema(style: FormatOption = Format.TEXT, json: Json = False) -> None:
+def schema(style: FormatOption = "text", json: Json = False) -> None:
     """Print the reference page, or the JSON Schema."""
     from pxl.services.record import bundle as bundles
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pxl.cli.options import At, Format, FormatOption, Json, wants_json
+from pxl.cli.options import At, FormatOption, Json, wants_json
 from pxl.cli.output import example
 from pxl.cli.replay.options import BaseDir, present, reads_replay
 from pxl.services.record.folder import find_replay
@@ -94,7 +94,7 @@ def merge(
     checkpoints: Checkpoints = None,
     force: Replace = False,
     base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
+    style: FormatOption = "text",
     json: Json = False,
 ) -> None:
     """Join recordings as the tracks of one.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pxl.cli.findings import failing_in_json, print_findings
-from pxl.cli.options import Format, FormatOption, Json, wants_json
+from pxl.cli.options import FormatOption, Json, wants_json
 from pxl.cli.output import example, print_json, printable, remark, say
 from pxl.cli.replay.options import BaseDir, clock, present, print_warnings, reads_replay
 from pxl.cli.reports import with_progress
@@ -56,7 +56,7 @@ def list_(
         typer.Argument(metavar="DIR", readable=False, help="The folder to search. [default: the replay folder]"),
     ] = None,
     base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
+    style: FormatOption = "text",
     json: Json = False,
 ) -> None:
     """List the replays in a folder."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from pxl.cli.findings import failing_in_json
-from pxl.cli.options import Format, FormatOption, Json, Parent, SizeOption, flag_group, wants_json
+from pxl.cli.options import FormatOption, Json, Parent, SizeOption, flag_group, wants_json
 from pxl.cli.output import print_json, remark, say
 from pxl.diagnostics import Finding, Severity, finding_lists
 from pxl.services.record.folder import find_replay
@@ -57,7 +57,7 @@ reads_replay = flag_group(
         "parent": (Parent, None),
         "image": (SizeImage, None),
         "base_dir": (BaseDir, None),
-        "style": (FormatOption, Format.TEXT),
+        "style": (FormatOption, "text"),
         "json": (Json, False),
     },
     _replay_file,

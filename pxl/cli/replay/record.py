@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pxl.cli.findings import complain
-from pxl.cli.options import Format, FormatOption, Json, wants_json
+from pxl.cli.options import FormatOption, Json, wants_json
 from pxl.cli.output import example, print_json, remark, say
 from pxl.cli.replay.options import BaseDir
 from pxl.diagnostics import counted, json_path
@@ -81,7 +81,7 @@ def record(
     ] = None,
     share: Annotated[bool, typer.Option("--share", help="Allow this work to go into bundles.")] = False,
     base_dir: BaseDir = None,
-    style: FormatOption = Format.TEXT,
+    style: FormatOption = "text",
     json: Json = False,
 ) -> None:
     """Record every save, while you draw in any editor."""
