@@ -9,7 +9,7 @@ import numpy as np
 from pxl.color.pixels import picture_hash
 from pxl.formats import zstd
 from pxl.replay.canvas import canvases
-from pxl.replay.model import Put, Replay, Resize, Source, Track
+from pxl.replay.model import PriorWork, Put, Replay, Resize, Track
 from pxl.replay.reader import open_replay
 from pxl.replay.recording.writer import write_recording
 
@@ -47,11 +47,11 @@ def record(name, saves, start=None, started=NOON, step=1000, artwork="hero.png")
     tracks, before = {}, start
     for index, (who, shown, *note) in enumerate(saves):
         track = tracks.setdefault(str(who), Track([], times=[], started=started, notes={}, **who))
-        track.notes.update({len(track.frames): text for text in note})
-        track.frames.append([Put(0, 0, shown) if shown.shape == before.shape else Resize(*shown.shape[1::-1], shown)])
+        track.notes.update({len(track.ops): text for text in note})
+        track.ops.append([Put(0, 0, shown) if shown.shape == before.shape else Resize(*shown.shape[1::-1], shown)])
         track.times.append(index * step)
         before = shown
-    sources = [Source("it starts on a picture", picture_sha256=picture_hash(start))] if start.any() else []
+    sources = [PriorWork("it starts on a picture", picture_sha256=picture_hash(start))] if start.any() else []
     write_recording(Replay(name, "test", start, list(tracks.values()), artwork=artwork, sources=sources), Path(name))
     return Path(name)
 

@@ -31,8 +31,9 @@ def watchable_scale(width: int, height: int) -> int:
 def _planes(pixels: Pixels, scale: int) -> Pixels:
     """Return the enlarged YUV planes. Converting before enlarging keeps colours from bleeding into each other."""
     alpha = pixels[..., 3:] / np.float32(255)
-    on_white = pixels[..., :3] * alpha + 255 * (1 - alpha)
-    planes: Pixels = np.rint(on_white @ _TO_YUV.T + _BLACK).astype(np.uint8).transpose(2, 0, 1)
+    on_white = pixels[..., :3] * alpha + 255 * (1 - alpha)  # A video has no transparency.
+    yuv = np.rint(on_white @ _TO_YUV.T + _BLACK).astype(np.uint8)
+    planes: Pixels = yuv.transpose(2, 0, 1)  # This puts the channel before the row and the column.
     if scale % 2:
         return planes.repeat(scale, 1).repeat(scale, 2)
     # With an even scale, the two colour planes are stored at half the size, after the brightness plane.
@@ -51,10 +52,10 @@ def write_video(
     crf: int,
     preset: str,
 ) -> None:
-    """Write an MP4. Each picture comes with the number of video frames that it lasts. Transparency shows as white."""
+    """Write an MP4 of `size`. Each picture is enlarged by `scale`, and comes with the number of frames it lasts."""
     import av
 
-    width, height = size[0] * scale, size[1] * scale
+    width, height = size
     layout: Any = "yuv444p" if scale % 2 else "yuv420p"
     try:
         with av.open(file, "w", format="mp4") as container:

@@ -1,7 +1,8 @@
 """Applying edits: the picture at any op, what each edit changed, and the edits between two pictures."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,6 @@ from pxl.geometry.mask import Box, Mask
 from pxl.replay.model import Dots, Edit, Figures, Op, Put, Replay, Resize
 from pxl.semantics.drawing import Pixels
 
-EMPTY_BOX = Box(0, 0, 0, 0)
 Places = NDArray[np.integer]
 PASTE_COLORS = 3  # An op that paints at least this many colours is taken to be a paste.
 _FEW_PIXELS = 200
@@ -25,10 +25,13 @@ def blank(width: int, height: int) -> Pixels:
     return np.zeros((height, width, 4), np.uint8)
 
 
-def resized_canvas(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Return a copy of the pixels, cropped or padded at the right and the bottom."""
-    result, kept = blank(width, height), pixels[:height, :width]
-    result[: kept.shape[0], : kept.shape[1]] = kept
+def resized_canvas(values: NDArray[Any], width: int, height: int) -> NDArray[Any]:
+    """Return a copy of pixels, or of one number per pixel, cropped or padded at the right and the bottom."""
+    limits.check_size("the canvas", width, height, limits.SPRITE_SIDE)
+    kept = values[:height, :width]
+    kept_height, kept_width, *channels = kept.shape
+    result = np.zeros((height, width, *channels), values.dtype)
+    result[:kept_height, :kept_width] = kept
     return result
 
 
@@ -43,6 +46,26 @@ def dots_within(dots: Dots, width: int, height: int) -> Dots:
     return Dots(dots.xs[inside], dots.ys[inside], dots.colors[inside])
 
 
+class Change(NamedTuple):
+    """The pixels that one edit changed, with their colours before and after it."""
+
+    edit: Edit
+    places: tuple[Places, Places]  # The rows and the columns of the changed pixels.
+    before: Colors
+    after: Colors
+
+    def colors(self) -> list[int]:
+        """Return the distinct colours that the edit painted, without transparent."""
+        return distinct_visible(self.after)
+
+
+def distinct_visible(colors: Colors) -> list[int]:
+    """Return each colour once, sorted, and without transparent, which is 0."""
+    # Most edits are small, and a set is quicker than NumPy for those.
+    distinct = sorted(set(colors.tolist())) if colors.size <= _FEW_PIXELS else np.unique(colors).tolist()
+    return [color for color in distinct if color != 0]
+
+
 class Canvas:
     """A picture that edits are applied to. Edits change `pixels` in place, so copy it to keep it."""
 
@@ -54,20 +77,19 @@ class Canvas:
         return size_of(self.pixels)
 
     def affected_box(self, edit: Put | Dots) -> Box:
-        """Return the part of the canvas that an edit can change."""
+        """Return the part of the canvas that an edit can change. It may be empty."""
         if isinstance(edit, Put):
-            box = Box(edit.x, edit.y, edit.x + edit.pixels.shape[1], edit.y + edit.pixels.shape[0])
-        elif len(edit.xs):
-            box = Box(int(edit.xs.min()), int(edit.ys.min()), int(edit.xs.max()) + 1, int(edit.ys.max()) + 1)
+            width, height = size_of(edit.pixels)
+            box = Box(edit.x, edit.y, edit.x + width, edit.y + height)
         else:
-            return EMPTY_BOX
+            box = box_of_points(edit.xs, edit.ys)
         box &= Box(0, 0, *self.size)
-        return EMPTY_BOX if box.is_empty else box
+        return Box(0, 0, 0, 0) if box.is_empty else box
 
     def apply(self, edit: Edit) -> None:
         if isinstance(edit, Put):
             box = self.affected_box(edit)
-            if box is not EMPTY_BOX:
+            if not box.is_empty:
                 self.pixels[box.slices] = edit.pixels[box.moved(-edit.x, -edit.y).slices]
         elif isinstance(edit, Dots):
             xs, ys, colors = dots_within(edit, *self.size)
@@ -77,17 +99,58 @@ class Canvas:
             self.pixels = resized_canvas(content, edit.width, edit.height)
 
     def play(self, replay: Replay, op: Op) -> None:
-        try:
+        with errors_at_op(op.number, replay.name):
             for edit in op.edits:
                 self.apply(edit)
-        except PxlError as error:
-            raise at_op(error, op.number, replay.name) from None
+
+    def play_changes(self, replay: Replay, op: Op) -> Iterator[Change]:
+        """Play the op, and yield each edit's change just after it is applied. Cropping a pixel does not change it."""
+        with errors_at_op(op.number, replay.name):
+            for edit in op.edits:
+                yield self._apply_dots(edit) if isinstance(edit, Dots) else self._apply_rectangle(edit)
+
+    def _apply_dots(self, edit: Dots) -> Change:
+        xs, ys, _ = dots_within(edit, *self.size)
+        before = packed(self.pixels)[ys, xs]
+        self.apply(edit)
+        after = packed(self.pixels)[ys, xs]
+        changed = before != after
+        return Change(edit, (ys[changed], xs[changed]), before[changed], after[changed])
+
+    def _apply_rectangle(self, edit: Put | Resize) -> Change:
+        if isinstance(edit, Resize):
+            box = Box(0, 0, edit.width, edit.height)
+            before = resized_canvas(packed(self.pixels), edit.width, edit.height)
+        else:
+            box = self.affected_box(edit)
+            before = packed(self.pixels)[box.slices].copy()
+        self.apply(edit)
+        after = packed(self.pixels)[box.slices]
+        changed = before != after
+        rows, columns = changed.nonzero()
+        rows += box.top
+        columns += box.left
+        return Change(edit, (rows, columns), before[changed], after[changed])
 
 
-def at_op(error: PxlError, number: int, name: str | None = None) -> PxlError:
-    """Return the error with the op's number before its message. `name` is the file, if the error names none."""
-    span = error.span or (None if name is None else Span.of_file(name))
-    return PxlError(f"op {number}: {error.message}", error.suggestion, rule=error.rule, span=span)
+def box_of_points(xs: Places, ys: Places) -> Box:
+    if len(xs) == 0:
+        return Box(0, 0, 0, 0)
+    return Box(int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
+
+
+@contextmanager
+def errors_prefixed(prefix: str, file: str | None = None) -> Iterator[None]:
+    """Put the prefix before the message of any PxlError of the block. An error without a location gets the file."""
+    try:
+        yield
+    except PxlError as error:
+        span = error.span or (Span.of_file(file) if file else None)
+        raise PxlError(f"{prefix}: {error.message}", error.suggestion, rule=error.rule, span=span) from None
+
+
+def errors_at_op(number: int, file: str | None = None) -> AbstractContextManager[None]:
+    return errors_prefixed(f"op {number}", file)
 
 
 def canvases(replay: Replay, until: int | None = None) -> Iterator[tuple[int, Pixels]]:
@@ -122,77 +185,7 @@ def edits_between(old: Pixels, new: Pixels) -> list[Edit]:
     if not differs.any():
         return edits
     box = Mask.of(differs).box
-    if differs[box.slices].all():
+    if differs[box.slices].all():  # The changed pixels fill a rectangle.
         return [*edits, Put(box.left, box.top, np.array(new[box.slices]))]
     ys, xs = differs.nonzero()
     return [*edits, Dots(xs, ys, new[ys, xs])]
-
-
-class Change(NamedTuple):
-    """The pixels that one edit changed, with their colours before and after it."""
-
-    op: Op
-    edit: Edit
-    places: tuple[Places, Places]  # The rows and the columns of the changed pixels.
-    before: Colors
-    after: Colors
-
-    def colors(self) -> list[int]:
-        """Return the distinct colours that the edit painted, without transparent."""
-        return [color for color in distinct_colors(self.after) if color]
-
-
-def distinct_colors(colors: Colors) -> list[int]:
-    """Return each colour once, sorted."""
-    if colors.size <= _FEW_PIXELS:  # Most edits are small, and a set is quicker than NumPy for those.
-        return sorted(set(colors.tolist()))
-    if (colors == colors[0]).all():
-        return [int(colors[0])]
-    found: list[int] = np.unique(colors).tolist()
-    return found
-
-
-def resized_map(numbers: NDArray[np.uint32], resize: Resize) -> NDArray[np.uint32]:
-    """Return a map of one number per pixel, cropped or padded as the resize crops or pads the canvas."""
-    as_pixels: Pixels = numbers.view(np.uint8).reshape(*numbers.shape, 4)
-    return packed(resized_canvas(as_pixels, resize.width, resize.height))
-
-
-def changes(replay: Replay, canvas: Canvas, until: int | None = None) -> Iterator[Change]:
-    """Play the replay on `canvas`, and yield each edit's change just after it is applied.
-
-    A change leaves out the pixels that a stored rectangle left as they were, and those that a resize crops.
-    """
-    for op in replay.ops(until=until):
-        try:
-            for edit in op.edits:
-                yield _apply_with_change(op, edit, canvas)
-        except PxlError as error:
-            raise at_op(error, op.number, replay.name) from None
-
-
-def _apply_with_change(op: Op, edit: Edit, canvas: Canvas) -> Change:
-    """Apply the edit to the canvas, and return the pixels that it changed."""
-    colors = packed(canvas.pixels)  # This is a view, so it shows what the edit paints.
-    if isinstance(edit, Dots):
-        xs, ys, _ = dots_within(edit, *canvas.size)
-        before = colors[ys, xs]
-        canvas.apply(edit)
-        after = colors[ys, xs]
-        differs = before != after
-        return Change(op, edit, (ys[differs], xs[differs]), before[differs], after[differs])
-    if isinstance(edit, Resize):
-        box = Box(0, 0, edit.width, edit.height)
-        before = resized_map(colors, edit)
-        canvas.apply(edit)
-        after = packed(canvas.pixels)
-    else:
-        box = canvas.affected_box(edit)
-        before = colors[box.slices].copy()
-        canvas.apply(edit)
-        after = colors[box.slices]
-    differs = before != after
-    rows, columns = differs.nonzero()
-    rows += box.top
-    columns += box.left
-    return Change(op, edit, (rows, columns), before[differs], after[differs])

@@ -1,12 +1,14 @@
 """What a replay tells the analyser: the colour under each pixel, and the walls (lines that bounded a flood fill)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from pxl.color.pixels import Colors, packed
+from pxl.color.pixels import Colors, channels, packed
 from pxl.formats.files import errors_located_in
 from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Box, grow
-from pxl.replay.canvas import Canvas, Change, changes, distinct_colors, resized_map
+from pxl.replay.canvas import Canvas, Change, box_of_points, distinct_visible, resized_canvas
 from pxl.replay.model import Replay, Resize
 from pxl.semantics.drawing import Pixels
 from pxl.semantics.evidence import Evidence
@@ -25,30 +27,37 @@ def picture_with_evidence(replay: Replay, at: int | None = None) -> tuple[Pixels
     picture, known_colors, final_colors = _final_colors(replay, at)
 
     def to_final(colors: Colors) -> Colors:
+        """Return what each colour becomes in the picture, or 0 for a colour that is not known."""
         indexes = np.minimum(known_colors.searchsorted(colors), len(known_colors) - 1)
         return np.where(known_colors[indexes] == colors, final_colors[indexes], 0).astype(np.uint32)
 
     canvas = Canvas(replay.start)
-    under = np.zeros(replay.start.shape[:2], np.uint32)
-    walls = np.zeros_like(under)
-    for change in changes(replay, canvas, at):
+    under = np.zeros_like(packed(canvas.pixels))
+    walls = np.zeros(under.shape, bool)
+    for change in _changes(replay, canvas, at):
         if isinstance(change.edit, Resize):
-            under, walls = resized_map(under, change.edit), resized_map(walls, change.edit)
+            under = resized_canvas(under, *canvas.size)
+            walls = resized_canvas(walls, *canvas.size)
             # A pasted picture was not painted on what it replaces, so the evidence there is cleared.
             under[change.places] = walls[change.places] = 0
             continue
         before, after = to_final(change.before), to_final(change.after)
         # A pixel that is only recoloured stays the same part, so it keeps its evidence.
-        is_new = (before != after) | (after == 0)
+        repainted = (before != after) | (after == 0)
         rows, columns = change.places
-        places = rows[is_new], columns[is_new]
-        under[places] = np.where(change.after == 0, 0, before)[is_new]  # Nothing is under an erased pixel.
-        walls[places] = 0
+        places = rows[repainted], columns[repainted]
+        covered_colors = np.where(change.after == 0, 0, before)  # Nothing is under an erased pixel.
+        under[places] = covered_colors[repainted]
+        walls[places] = False
         if wall := _wall_round_flood(change, packed(canvas.pixels)):
             box, line = wall
             walls[box.slices] |= line
-    under_pixels = np.ascontiguousarray(under).view(np.uint8).reshape(picture.shape)
-    return picture, Evidence(under=under_pixels, walls=walls > 0)
+    return picture, Evidence(under=channels(under), walls=walls)
+
+
+def _changes(replay: Replay, canvas: Canvas, until: int) -> Iterator[Change]:
+    for op in replay.ops(until=until):
+        yield from canvas.play_changes(replay, op)
 
 
 def _final_colors(replay: Replay, at: int) -> tuple[Pixels, Colors, Colors]:
@@ -58,13 +67,12 @@ def _final_colors(replay: Replay, at: int) -> tuple[Pixels, Colors, Colors]:
     """
     canvas = Canvas(replay.start)
     replaced_by: dict[int, int] = {}
-    for change in changes(replay, canvas, at):
-        if not change.before.size or isinstance(change.edit, Resize):
+    for change in _changes(replay, canvas, at):
+        old_colors, new_colors = distinct_visible(change.before), change.colors()
+        replaced_count = len(old_colors) + int(0 in change.before)  # Transparent counts as a colour here.
+        if isinstance(change.edit, Resize) or replaced_count > _MOST_REPLACED:
             continue
-        old_colors, new_colors = distinct_colors(change.before), change.colors()
-        if len(old_colors) > _MOST_REPLACED:
-            continue
-        for old in filter(None, old_colors):
+        for old in old_colors:
             replaced_by.pop(old, None)  # This keeps the dict in the order in which colours were last replaced.
             replaced_by[old] = new_colors[0] if len(new_colors) == 1 else 0
     final = {color: color for color in np.unique(packed(canvas.pixels)).tolist()}
@@ -83,7 +91,7 @@ def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None
     if new_color == 0 or (change.after != new_color).any() or (change.before != old_color).any():
         return None
     ys, xs = change.places
-    flood_box = Box(int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
+    flood_box = box_of_points(xs, ys)
     canvas_box = Box(0, 0, canvas.shape[1], canvas.shape[0])
     touches_edge = not canvas_box.holds(flood_box.grown(1))
     if touches_edge or flood_box.width * flood_box.height > _SPARSEST_FLOOD * change.after.size:
@@ -96,13 +104,15 @@ def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None
     if (colors[border] == old_color).any():  # A flood would have filled these pixels too.
         return None
     # Keep only the outer border. Islands, such as eyes drawn before the flood, do not bound it.
-    pieces = number_pieces(~flooded, corners=True)[0]
-    border &= pieces == pieces[0, 0]
+    area_numbers, _ = number_pieces(~flooded, corners=True)
+    outside_number = area_numbers[0, 0]  # The box has a margin, so its corner lies outside the flood.
+    border &= area_numbers == outside_number
     border_colors, counts = np.unique(colors[border], return_counts=True)
     line_color = border_colors[counts.argmax()]
     if line_color in (0, new_color):
         return None
     line = colors == line_color
+    # The line is thin wherever it is not part of a solid block of 3x3 pixels.
     interior = ~grow(~line, corners=True)
     thin = line & ~grow(interior, corners=True)
     if np.count_nonzero(border & thin) < _WALL_SHARE * np.count_nonzero(border):

@@ -7,11 +7,11 @@ from pxl.color.pixels import packed, picture_hash, size_of
 from pxl.diagnostics import PxlError, Span, counted
 from pxl.replay.canvas import Canvas, edits_between, resized_canvas
 from pxl.replay.findings import Kind
-from pxl.replay.model import Edit, Replay, Source, Track
+from pxl.replay.model import Edit, PriorWork, Replay, Track
 
 
 def _start_of(replay: Replay) -> int:
-    is_timed = all(track.started is not None and len(track.times) >= len(track.frames) for track in replay.tracks)
+    is_timed = all(track.started is not None and len(track.times) >= len(track.ops) for track in replay.tracks)
     if replay.started is None or not is_timed:
         message = "it has no times, so it cannot be aligned with another"
         raise PxlError(message, "only what record and convert --git made can be merged", span=Span.of_file(replay.name))
@@ -20,6 +20,7 @@ def _start_of(replay: Replay) -> int:
 
 def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
     """Return edits that add whatever `later` starts with and `merged` did not draw. They erase no recorded work."""
+    # Play `merged` until it draws the start of `later`, or until the time at which `later` began.
     later_start_hash = picture_hash(later.start)
     delay = _start_of(later) - _start_of(merged)
     canvas = Canvas(merged.start)
@@ -33,6 +34,7 @@ def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
     size = canvas.size if size_of(later.start) == size_of(merged.start) else size_of(later.start)
     first_start = resized_canvas(merged.start, *size)
     later_start = resized_canvas(later.start, *size)
+    # Only where the two starts differ does `later` know of a change. Elsewhere the recorded pixels stay.
     differs = packed(later_start) != packed(first_start)
     wanted = resized_canvas(canvas.pixels, *size)
     wanted[differs] = later_start[differs]
@@ -44,7 +46,7 @@ def track_identity(replay: Replay, track: Track) -> object:
     return replay.artwork, track.author, track.started, tuple(track.times[:1])
 
 
-def _merged_sources(merged: Replay, later: Replay) -> list[Source] | None:
+def _merged_sources(merged: Replay, later: Replay) -> list[PriorWork] | None:
     """Return the sources of both. The start of `later` is dropped from them, as merged ops now draw it."""
     if merged.sources is None or later.sources is None:
         return None
@@ -60,7 +62,7 @@ def merge(replays: Sequence[Replay], name: str) -> Replay:
     warnings = []
     file_of_track = {track_identity(first, track): first.name for track in first.tracks}
     for later in others:
-        identities = [track_identity(later, track) for track in later.tracks if len(track.frames)]
+        identities = [track_identity(later, track) for track in later.tracks if track.ops]
         for identity in identities:
             if identity in file_of_track:
                 message = f"it holds a track that {file_of_track[identity]} holds too"

@@ -1,7 +1,7 @@
-"""The model of a replay in any format: a starting canvas, and tracks of frames, each holding edits.
+"""The model of a replay in any format: a starting canvas, and tracks of ops, each holding edits.
 
 Edits hold the pixels that resulted, never the tool that made them, so nothing is blended on playback.
-Every fully transparent pixel is (0, 0, 0, 0). Times are in milliseconds. Here a frame is the edits of one op.
+Every fully transparent pixel is (0, 0, 0, 0). Times are in milliseconds.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -43,36 +43,36 @@ class Resize(NamedTuple):
 
 
 Edit = Put | Dots | Resize
-# A frame can be iterated many times. It may be decoded only when it is iterated, which can raise PxlError.
-Frame = Iterable[Edit]
+# The edits of one op can be iterated many times. They may be decoded only then, which can raise PxlError.
+Edits = Iterable[Edit]
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
     """What one author did."""
 
-    frames: Sequence[Frame]
+    ops: Sequence[Edits]
     author: str | None = None
-    times: Sequence[int] = ()  # Each frame's time since `started`, in order. Empty if none were recorded.
+    times: Sequence[int] = ()  # Each op's time since `started`, in order. Empty if none were recorded.
     started: int | None = None  # On the wall clock, since 1970 in UTC.
     address: str | None = None  # The author's e-mail.
     is_shared: bool = False  # The author opted in to bundles.
-    notes: Mapping[int, str] = field(default_factory=dict)  # Such as commit messages, by the index of their frame.
+    notes: Mapping[int, str] = field(default_factory=dict)  # Such as commit messages, by the index of their op.
 
 
 class Op(NamedTuple):
-    """A frame in its place among those of all tracks."""
+    """An op in its place among those of all tracks."""
 
     number: int  # Ops are numbered from 1, so the canvas "at K" is the canvas after op K.
     author: str | None
     time: int | None  # Since the replay started.
-    edits: Frame
+    edits: Edits
     track: int  # Its index in `Replay.tracks`.
     note: str | None
 
 
 @dataclass(frozen=True)
-class Source:
+class PriorWork:
     """Work that a recording builds on, besides that of its authors. With only a reason, its origin is unknown."""
 
     reason: str  # Such as "it resembles art/hero.png of commit 3f2a9c1".
@@ -102,10 +102,10 @@ class Replay:
     artwork: str | None = None  # The name of the file that was recorded, without its folder.
     claims: Figures | None = None
     is_closed: bool = True
-    sources: Sequence[Source] | None = None  # None if nobody looked for them.
+    sources: Sequence[PriorWork] | None = None  # None if nobody looked for them.
 
     def __len__(self) -> int:
-        return sum(len(track.frames) for track in self.tracks)
+        return sum(len(track.ops) for track in self.tracks)
 
     @cached_property
     def started(self) -> int | None:
@@ -117,7 +117,7 @@ class Replay:
 
     @property
     def duration(self) -> int | None:
-        ends = [self.start_offset(track) + int(track.times[-1]) for track in self.tracks if len(track.times)]
+        ends = [self.start_offset(track) + track.times[-1] for track in self.tracks if track.times]
         return max(ends, default=None)
 
     def start_offset(self, track: Track) -> int:
@@ -125,27 +125,23 @@ class Replay:
         return 0 if track.started is None or self.started is None else track.started - self.started
 
     @cached_property
-    def _play_order(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Return each op's track index and frame index. Ops play in order of time, and on a tie in order of track."""
-        times, track_indexes, frame_indexes = [], [], []
+    def _play_order(self) -> list[tuple[int, int, int]]:
+        """Return each op's time, its track's index and its index in that track. Ops play in the order of these."""
+        places = []
         for track_index, track in enumerate(self.tracks):
-            count = len(track.frames)
-            own_times = track.times if len(track.times) else [0] * count
-            times.append(np.array(own_times, np.int64) + self.start_offset(track))
-            track_indexes.append(np.full(count, track_index))
-            frame_indexes.append(np.arange(count))
-        order = np.concatenate(times).argsort(kind="stable")
-        return np.concatenate(track_indexes)[order], np.concatenate(frame_indexes)[order]
+            offset = self.start_offset(track)
+            times = track.times or [0] * len(track.ops)
+            places += [(offset + time, track_index, index) for index, time in enumerate(times)]
+        return sorted(places)
 
     def op(self, number: int) -> Op:
         if len(self.tracks) == 1:
             track_index, index = 0, number - 1
         else:
-            track_indexes, frame_indexes = self._play_order
-            track_index, index = int(track_indexes[number - 1]), int(frame_indexes[number - 1])
+            _, track_index, index = self._play_order[number - 1]
         track = self.tracks[track_index]
-        time = self.start_offset(track) + int(track.times[index]) if len(track.times) else None
-        return Op(number, track.author, time, track.frames[index], track_index, track.notes.get(index))
+        time = self.start_offset(track) + track.times[index] if track.times else None
+        return Op(number, track.author, time, track.ops[index], track_index, track.notes.get(index))
 
     def clock(self, number: int) -> int:
         """Return when the canvas after op `number` was saved, in milliseconds since 1970."""
@@ -167,18 +163,17 @@ class Replay:
             known = f"its tracks are {listed(self.authors)}" if self.authors else "this replay names no authors"
             raise PxlError(f"no track is by {quoted(author)}", known)
         # The others' changes of size are kept, or this author's pixels could fall off the canvas.
-        frames_by_track: dict[int, list[Frame]] = {
-            index: [] for index, track in enumerate(self.tracks) if track.author == author
-        }
-        resizes: list[Edit] = []
+        own_indexes = [index for index, track in enumerate(self.tracks) if track.author == author]
+        ops_by_track: dict[int, list[Edits]] = {index: [] for index in own_indexes}
+        resizes: list[Edit] = []  # The others' resizes since this author's last op.
         for op in self.ops():
-            if op.track in frames_by_track:
-                frames_by_track[op.track].append([*resizes, *op.edits] if resizes else op.edits)
+            if op.track in ops_by_track:
+                ops_by_track[op.track].append([*resizes, *op.edits] if resizes else op.edits)
                 resizes = []
             else:
                 resizes += [Resize(edit.width, edit.height) for edit in op.edits if isinstance(edit, Resize)]
-        own_tracks = [replace(self.tracks[index], frames=own_frames) for index, own_frames in frames_by_track.items()]
+        own_tracks = [replace(self.tracks[index], ops=ops) for index, ops in ops_by_track.items()]
         sources = self.sources
         if sources is not None and len(own_tracks) < len(self.tracks):
-            sources = [*sources, Source("it is one author's part of a recording by several")]
+            sources = [*sources, PriorWork("it is one author's part of a recording by several")]
         return replace(self, tracks=own_tracks, keyframes={}, claims=None, sources=sources)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.pixels import packed
-from pxl.replay.canvas import PASTE_COLORS, Canvas, changes, resized_canvas, resized_map
+from pxl.replay.canvas import PASTE_COLORS, Canvas, resized_canvas
 from pxl.replay.model import Replay, Resize
 from pxl.semantics.drawing import Pixels
 
@@ -34,30 +34,28 @@ def trace_origins(replay: Replay) -> Origins:
     """Play the replay, and count the pixels of its last canvas by the op that painted them last."""
     canvas = Canvas(replay.start)
     last_op = np.zeros(replay.start.shape[:2], np.uint32)
-    is_paste = np.zeros(len(replay) + 1, bool)  # Indexed by op number.
-    number = 0
-    op_colors: set[int] = set()
-    for change in changes(replay, canvas):
-        if change.op.number != number:
-            number = change.op.number
-            op_colors = set()
-        if isinstance(change.edit, Resize):
-            last_op = resized_map(last_op, change.edit)
-        last_op[change.places] = number
-        op_colors.update(change.colors()[:PASTE_COLORS])
-        is_paste[number] = len(op_colors) >= PASTE_COLORS
+    paste_ops = []
+    for op in replay.ops():
+        op_colors: set[int] = set()
+        for change in canvas.play_changes(replay, op):
+            if isinstance(change.edit, Resize):
+                last_op = resized_canvas(last_op, *canvas.size)
+            last_op[change.places] = op.number
+            op_colors.update(change.colors()[:PASTE_COLORS])  # No more are needed to tell a paste.
+        if len(op_colors) >= PASTE_COLORS:
+            paste_ops.append(op.number)
     colors = packed(canvas.pixels)
     visible = colors != 0
     inherited = visible & (colors == packed(resized_canvas(replay.start, *canvas.size)))
-    pasted_by_op = np.bincount(last_op[visible & ~inherited], minlength=len(is_paste))
-    pasted_by_op[~is_paste] = 0
+    pasted = visible & ~inherited & np.isin(last_op, paste_ops)
+    pasted_by_op = np.bincount(last_op[pasted], minlength=1)
     return Origins(
         canvas.pixels,
         visible=int(visible.sum()),
         inherited=int(inherited.sum()),
         pasted=int(pasted_by_op.max()),
         paste_op=int(pasted_by_op.argmax()),
-        left_by_op=np.bincount(last_op[visible], minlength=len(is_paste)),
+        left_by_op=np.bincount(last_op[visible], minlength=len(replay) + 1),
     )
 
 

@@ -9,7 +9,7 @@ from pxl.replay.model import Track
 _CO_AUTHOR = re.compile(r"^[ \t]*(?:co-authored-by|co-developed-by|author):[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE)
 
 
-def folded(text: str | None) -> str:
+def comparable(text: str | None) -> str:
     """Return the text in a form for comparing, without differences of case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
 
@@ -21,7 +21,7 @@ def person_text(name: str | None, address: str | None) -> str:
 
 
 def name_of(person: str) -> str:
-    return folded(person.partition("<")[0])
+    return comparable(person.partition("<")[0])
 
 
 def identity(person: str) -> str:
@@ -30,14 +30,14 @@ def identity(person: str) -> str:
     >>> identity("The  Inker"), identity("The Inker <Inker@example.org>")
     ('the inker', 'inker@example.org')
     """
-    return folded(person.rpartition("<")[2].partition(">")[0])
+    return comparable(person.rpartition("<")[2].partition(">")[0])
 
 
 def is_author(person: str, track: Track) -> bool:
     """Return whether the person is the track's author. If the track has an address, only that is compared."""
     if track.address:
-        return identity(person) == folded(track.address)
-    return bool(track.author) and name_of(person) == folded(track.author)
+        return identity(person) == comparable(track.address)
+    return bool(track.author) and name_of(person) == comparable(track.author)
 
 
 def co_authors(note: str) -> list[str]:

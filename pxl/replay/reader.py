@@ -14,7 +14,7 @@ from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.replay.pixie.v0 import Strokes, read_strokes
 from pxl.replay.pixie.v1 import History, read_history
-from pxl.replay.pixie.values import broken, parse_json
+from pxl.replay.pixie.values import damage_error, parse_json
 from pxl.semantics.drawing import Pixels
 
 Read = Callable[[Path, int], bytes]  # Reads a file, given the most bytes that it may have.
@@ -73,4 +73,4 @@ def read_pixie(data: bytes, name: str) -> Strokes | History:
             "`pxl replay record FILE` records its saves from now on,"
             " and `pxl replay convert FILE --git -o OUT.pxlr` makes a replay of its commits"
         )
-        raise broken("this is a picture, not a replay", advice) from None
+        raise damage_error("this is a picture, not a replay", advice) from None

@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from pxl import limits
 from pxl.color.pixels import Size, size_of
-from pxl.diagnostics import Finding
 from pxl.formats import video
-from pxl.formats.files import atomic_writer, errors_located_in
+from pxl.formats.files import atomic_writer, errors_located_in, write_bytes
 from pxl.formats.images import write_animation
 from pxl.formats.png import encode_png, enlarged
 from pxl.formats.stamp import Stamp, with_stamp
 from pxl.geometry.mask import Mask
 from pxl.replay.canvas import canvas_at, canvases, resized_canvas
-from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.semantics.drawing import Pixels
 
@@ -39,36 +37,27 @@ def schedule(ops: int, fps: int, seconds: float | None) -> Counter[int]:
     if moving_frames + final_frames > limits.FRAMES:
         message = f"this timelapse would have {moving_frames + final_frames:,} frames; the limit is {limits.FRAMES:,}"
         raise limits.exceeded(message, "use a lower --fps or fewer --seconds")
-    frame_counts = Counter(frame * ops // moving_frames for frame in range(moving_frames))
+    shown_ops = (frame * ops // moving_frames for frame in range(moving_frames))  # They are spread evenly.
+    frame_counts = Counter(shown_ops)
     frame_counts[ops] += final_frames
     return frame_counts
 
 
-class Timelapse(NamedTuple):
-    replay: Replay
-    frame_counts: Counter[int]
-    size: Size
+def _scheduled_pictures(replay: Replay, frame_counts: Counter[int]) -> Iterator[tuple[Pixels, int]]:
+    """Yield each canvas that the timelapse shows, with the number of video frames that it stays for."""
+    for number, pixels in canvases(replay, until=max(frame_counts)):
+        if number in frame_counts:
+            yield pixels, frame_counts[number]
 
-    @classmethod
-    def of(cls, replay: Replay, at: int | None, fps: int, seconds: float | None) -> "Timelapse":
-        """Plan a timelapse that is large enough for the last canvas and for the visible pixels of earlier ones."""
-        end = replay.position(at)
-        frame_counts = schedule(end, fps, seconds)
-        width = height = 1
-        for number, pixels in canvases(replay, end):
-            needed_width, needed_height = size_of(pixels)
-            if number in frame_counts and (needed_width > width or needed_height > height):
-                if number != end:
-                    visible = Mask.of(pixels[..., 3] > 0).box
-                    needed_width, needed_height = visible.right, visible.bottom
-                width, height = max(width, needed_width), max(height, needed_height)
-        return cls(replay, frame_counts, (width, height))
 
-    def pictures(self) -> Iterator[tuple[Pixels, int]]:
-        """Yield each picture with the number of video frames that it stays for."""
-        for number, pixels in canvases(self.replay, max(self.frame_counts)):
-            if number in self.frame_counts:
-                yield resized_canvas(pixels, *self.size), self.frame_counts[number]
+def _timelapse_size(replay: Replay, frame_counts: Counter[int]) -> Size:
+    """Return a size that holds the whole of the last canvas, and the visible pixels of the earlier ones."""
+    right = bottom = 0
+    for pixels, _ in _scheduled_pictures(replay, frame_counts):
+        visible = Mask.of(pixels[..., 3] > 0).box
+        right, bottom = max(right, visible.right), max(bottom, visible.bottom)
+    last_width, last_height = size_of(pixels)
+    return max(right, last_width), max(bottom, last_height)
 
 
 class RenderOptions(NamedTuple):
@@ -83,52 +72,47 @@ class RenderOptions(NamedTuple):
 class Rendered(NamedTuple):
     size: Size
     frames: int
-    warnings: list[Finding]
+    warnings: list[str]
 
 
 def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendered:
     """Write the replay as a still picture or a timelapse, depending on the path's suffix."""
-    suffix = path.suffix.lower()
     with errors_located_in(replay.name):
-        if suffix == ".png":
-            pixels = enlarged(canvas_at(replay, options.at), options.scale or 1)
-            with atomic_writer(path) as file:
-                file.write(with_stamp(encode_png(pixels), Stamp("art")))
-            return Rendered(size_of(pixels), 1, [])
-        if suffix == ".mp4":
-            video.require_video()
-        timelapse = Timelapse.of(replay, options.at, options.fps, options.seconds)
-        default_scale = video.watchable_scale(*timelapse.size) if suffix == ".mp4" else 1
-        scale = options.scale or default_scale
-        size = timelapse.size[0] * scale, timelapse.size[1] * scale
-        limits.check_size("the timelapse", *size, limits.IMAGE_SIDE, "use a smaller --scale")
-        with atomic_writer(path) as file:
-            notes = _write_timelapse(file, timelapse, suffix, scale, options)
-        warnings = [Kind.OUTPUT_FORMAT.warning(path, text) for text in notes]
-        # A video repeats a picture to hold it, whereas an animation gives it a longer duration.
-        frame_count = timelapse.frame_counts.total() if suffix == ".mp4" else len(timelapse.frame_counts)
-        return Rendered(size, frame_count, warnings)
+        if path.suffix.lower() != ".png":
+            return _render_timelapse(replay, path, options)
+        pixels = enlarged(canvas_at(replay, options.at), options.scale or 1)
+        write_bytes(path, with_stamp(encode_png(pixels), Stamp("art")))
+        return Rendered(size_of(pixels), 1, [])
 
 
-def _write_timelapse(
-    file: IO[bytes], timelapse: Timelapse, suffix: str, scale: int, options: RenderOptions
-) -> list[str]:
-    """Write an animation or a video, and return the texts of any warnings."""
+def _render_timelapse(replay: Replay, path: Path, options: RenderOptions) -> Rendered:
+    is_video = path.suffix.lower() == ".mp4"
+    if is_video:
+        video.require_video()
+    frame_counts = schedule(replay.position(options.at), options.fps, options.seconds)
+    width, height = _timelapse_size(replay, frame_counts)
+    scale = options.scale or (video.watchable_scale(width, height) if is_video else 1)
+    size = width * scale, height * scale
+    limits.check_size("the timelapse", *size, limits.IMAGE_SIDE, "use a smaller --scale")
+    scheduled = _scheduled_pictures(replay, frame_counts)
+    pictures = ((resized_canvas(pixels, width, height), count) for pixels, count in scheduled)
     warnings: list[str] = []
-    if suffix != ".mp4":
-        write_animation(file, _with_durations(timelapse, scale, options.fps), suffix, loop=True, warn=warnings.append)
-        return warnings
-    video.write_video(
-        file, timelapse.pictures(), timelapse.size, scale=scale, fps=options.fps, crf=options.crf, preset=options.preset
-    )
+    with atomic_writer(path) as file:
+        if not is_video:
+            frames = _with_durations(pictures, scale, options.fps)
+            write_animation(file, frames, path.suffix, loop=True, warn=warnings.append)
+            return Rendered(size, len(frame_counts), warnings)
+        video.write_video(file, pictures, size, scale=scale, fps=options.fps, crf=options.crf, preset=options.preset)
     if scale % 2 or options.crf == 0:
         warnings.append("an odd --scale, or --crf 0, needs a form of H.264 that some players and browsers lack")
-    return warnings
+    return Rendered(size, frame_counts.total(), warnings)  # A video holds a picture by repeating it.
 
 
-def _with_durations(timelapse: Timelapse, scale: int, fps: int) -> Iterator[tuple[Pixels, int]]:
-    """Yield each picture with its duration in milliseconds. Rounding errors do not accumulate."""
-    frames_before = 0
-    for pixels, count in timelapse.pictures():
-        yield enlarged(pixels, scale), (frames_before + count) * 1000 // fps - frames_before * 1000 // fps
-        frames_before += count
+def _with_durations(pictures: Iterator[tuple[Pixels, int]], scale: int, fps: int) -> Iterator[tuple[Pixels, int]]:
+    """Enlarge each picture, and turn its count of frames into milliseconds. Rounding errors do not accumulate."""
+    frames_so_far = start = 0
+    for pixels, count in pictures:
+        frames_so_far += count
+        end = frames_so_far * 1000 // fps
+        yield enlarged(pixels, scale), end - start
+        start = end

@@ -1,30 +1,31 @@
 """What `replay list` and `info` say of a replay, with the events of its history."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from pxl.color.pixels import Size, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import counted, json_path
-from pxl.replay.canvas import PASTE_COLORS, Canvas, Change, canvas_at, changes, figures_of
+from pxl.replay.canvas import PASTE_COLORS, Canvas, Change, figures_of
 from pxl.replay.model import Op, Replay, Resize
 from pxl.replay.origins import contributions
 
 # An edit is large if it paints at least this share of the canvas, and at least this many pixels.
 _LARGE_SHARE = 0.05
 _LARGE_PIXELS = 16
+Facts = dict[str, Any]
 
 
-def summary(replay: Replay, size: Size | None = None) -> dict[str, Any]:
-    """Return the facts that `list` shows. Give `size`, that of the last canvas, to save playing the replay."""
+def summary(replay: Replay, last_size: Size) -> Facts:
+    """Return the facts that `list` shows."""
     return {
         "file": json_path(replay.name),
         "format": replay.format,
-        "size": size or size_of(canvas_at(replay)),
+        "size": last_size,
         "size_guessed": replay.is_size_guessed,
         "ops": len(replay),
         "authors": replay.authors,
@@ -33,18 +34,12 @@ def summary(replay: Replay, size: Size | None = None) -> dict[str, Any]:
     }
 
 
-def describe(replay: Replay, most_events: int | None = None) -> tuple[dict[str, Any], int]:
+def describe(replay: Replay, most_events: int | None) -> tuple[Facts, int]:
     """Return the facts that `info` shows, and how many events past `most_events` they leave out."""
     canvas = Canvas(replay.start)
-    shown_events: list[dict[str, Any]] = []
-    omitted = 0
-    for op, kind, text, facts in events(replay, canvas):
-        if len(shown_events) == most_events:
-            omitted += 1
-        else:
-            shown_events.append(
-                {"op": op.number, "time": op.time, "author": op.author, "type": kind, "text": text, **facts}
-            )
+    events = _events(replay, canvas)
+    shown_events = list(islice(events, most_events))
+    omitted = sum(1 for _ in events)  # This also plays the rest of the replay on the canvas.
     figures = figures_of(len(replay), canvas.pixels)
     details = {
         "start_size": size_of(replay.start),
@@ -60,44 +55,32 @@ def describe(replay: Replay, most_events: int | None = None) -> tuple[dict[str, 
     return summary(replay, canvas.size) | details, omitted
 
 
-class Event(NamedTuple):
-    op: Op
-    kind: str
-    text: str
-    facts: dict[str, Any]
+def _event(op: Op, kind: str, text: str, **facts: object) -> Facts:
+    return {"op": op.number, "time": op.time, "author": op.author, "type": kind, "text": text, **facts}
 
 
-def events(replay: Replay, canvas: Canvas) -> Iterator[Event]:
+def _events(replay: Replay, canvas: Canvas) -> Iterator[Facts]:
     """Play the replay on `canvas`, and yield its events in order."""
     used_colors = set(np.unique(packed(canvas.pixels)).tolist())
     size = canvas.size
-    ops_with_notes: deque[Op] = deque()
-    if any(track.notes for track in replay.tracks):
-        ops_with_notes.extend(op for op in replay.ops() if op.note)
-    for change in changes(replay, canvas):
-        while ops_with_notes and ops_with_notes[0].number <= change.op.number:
-            yield _note_event(ops_with_notes.popleft())
-        if canvas.size != size:
-            text = "from {}x{} to {}x{}".format(*size, *canvas.size)
-            size = canvas.size
-            yield Event(change.op, "resize", text, {"size": size})
-        yield from _paint_events(change, used_colors, size[0] * size[1])
-    yield from map(_note_event, ops_with_notes)
+    for op in replay.ops():
+        if op.note:
+            first_line, _, _ = op.note.strip().partition("\n")
+            yield _event(op, "note", first_line, note=op.note)
+        for change in canvas.play_changes(replay, op):
+            if canvas.size != size:
+                yield _event(op, "resize", "from {}x{} to {}x{}".format(*size, *canvas.size), size=canvas.size)
+                size = canvas.size
+            yield from _paint_events(op, change, used_colors, canvas_area=size[0] * size[1])
 
 
-def _note_event(op: Op) -> Event:
-    first_line = (op.note or "").strip().partition("\n")[0]
-    return Event(op, "note", first_line, {"note": op.note})
-
-
-def _color_event(op: Op, kind: str, what: str, color: int, facts: dict[str, Any]) -> Event:
+def _color_event(op: Op, kind: str, what: str, color: int, **facts: object) -> Facts:
     rgba = unpacked(color)
-    return Event(op, kind, f"{what} of {to_hex(rgba)}", facts | {"color": to_hex(rgba, always_alpha=True)})
+    return _event(op, kind, f"{what} of {to_hex(rgba)}", **facts, color=to_hex(rgba, always_alpha=True))
 
 
-def _paint_events(change: Change, used_colors: set[int], canvas_area: int) -> Iterator[Event]:
+def _paint_events(op: Op, change: Change, used_colors: set[int], canvas_area: int) -> Iterator[Facts]:
     """Yield the paste, new colours, fill and erasure of one change, and add its colours to `used_colors`."""
-    op = change.op
     colors = change.colors()
     painted = int(np.count_nonzero(change.after))
     erased = change.after.size - painted
@@ -105,13 +88,13 @@ def _paint_events(change: Change, used_colors: set[int], canvas_area: int) -> It
     is_paste = isinstance(change.edit, Resize) or (is_large and len(colors) >= PASTE_COLORS)
     if colors and is_paste:
         text = f"{counted(painted, 'pixel')} in {counted(len(colors), 'colour')}"
-        yield Event(op, "paste", text, {"pixel_count": painted, "color_count": len(colors)})
+        yield _event(op, "paste", text, pixel_count=painted, color_count=len(colors))
     else:
         for color in colors:
             if color not in used_colors:
-                yield _color_event(op, "color", "first use", color, {})
+                yield _color_event(op, "color", "first use", color)
         if is_large and len(colors) == 1:
-            yield _color_event(op, "fill", counted(painted, "pixel"), colors[0], {"pixel_count": painted})
+            yield _color_event(op, "fill", counted(painted, "pixel"), colors[0], pixel_count=painted)
     used_colors.update(colors)
     if erased:
-        yield Event(op, "erase", counted(erased, "pixel"), {"pixel_count": erased})
+        yield _event(op, "erase", counted(erased, "pixel"), pixel_count=erased)

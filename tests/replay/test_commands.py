@@ -179,7 +179,7 @@ def dabs(count, **track):
 @pytest.mark.parametrize("most_bytes", [1 << 20, 1000])
 def test_a_seek_in_either_direction_plays_few_ops(most_bytes):
     replay, rng = dabs(1000), random.Random(4)
-    seeker, frames = Seeker(replay, 16, most_bytes), replay.tracks[0].frames
+    seeker, frames = Seeker(replay, 16, most_bytes), replay.tracks[0].ops
     while seeker.look_ahead(1):
         pass
     assert (seeker.stride == 16) == (most_bytes > 1000)

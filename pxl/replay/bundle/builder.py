@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -30,7 +30,7 @@ class Bundler:
     project: str
     consent: Consent
     pseudonyms: Pseudonyms
-    is_vouched: Callable[[Path], bool]
+    vouched: Collection[Path]  # The recordings that the user knows to hold only their authors' work.
     day: datetime.date | None = None
     with_notes: bool = False
 
@@ -74,7 +74,7 @@ class Bundler:
         for path in paths:
             with errors_located_in(path):
                 replay = open_replay(path)
-                track_keys[path] = [track_identity(replay, track) for track in replay.tracks if len(track.frames)]
+                track_keys[path] = [track_identity(replay, track) for track in replay.tracks if track.ops]
                 candidates.append(self._candidate(replay, path))
         # The first copy is kept: the longest, and on a tie one with an objection, so that the objection is not lost.
         candidates.sort(key=lambda candidate: (-candidate.ops, candidate.objection is None, candidate))
@@ -98,7 +98,7 @@ class Bundler:
     def _candidate(self, replay: Replay, path: Path) -> Candidate:
         """Describe a recording for the choice of what to share, and note the people whom it names."""
         for track in replay.tracks:
-            if len(track.frames) and (track.started is None or not len(track.times)):
+            if track.ops and (track.started is None or not track.times):
                 raise PxlError("it has no times, so it belongs to no day", "bundle what record or convert --git made")
             self._known_people.update(filter(None, [track.author, track.address]))
             for note in track.notes.values():
@@ -106,7 +106,7 @@ class Bundler:
         self._known_people.update(source.person for source in replay.sources or () if source.person)
         _check_work(replay)
         # Only the first objection is kept. All are looked for, as that marks which people on the consent list occur.
-        found = list(objections(replay, self.consent, self.is_vouched(path)))
+        found = list(objections(replay, self.consent, is_vouched=path in self.vouched))
         return Candidate(
             started=replay.started or 0,
             artwork=replay.artwork or "",
@@ -115,7 +115,7 @@ class Bundler:
             end_hash=replay.claims.picture_sha256 if replay.claims else picture_hash(canvas_at(replay)),
             authors=tuple(replay.authors),
             path=path,
-            is_vouched=self.is_vouched(path),
+            is_vouched=path in self.vouched,
             sources=replay.sources or (),
             objection=found[0] if found else None,
         )

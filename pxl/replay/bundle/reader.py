@@ -1,5 +1,6 @@
 """Playing a bundle's edits and checking its other streams against them, to verify it or to extract its recordings."""
 
+import datetime
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,11 +15,20 @@ from pxl.replay.bundle import records
 from pxl.replay.bundle.folder import Folder
 from pxl.replay.bundle.pixels import color_counts, paint
 from pxl.replay.bundle.records import Edit, Gap, Start
-from pxl.replay.bundle.writer import Summary
 from pxl.replay.canvas import blank, edits_between, resized_canvas
 from pxl.replay.model import Track
 from pxl.replay.recording.writer import Writer
 from pxl.semantics.drawing import Pixels
+
+
+class Summary(NamedTuple):
+    project: str
+    day: datetime.date
+    recording_count: int
+    author_count: int
+    ops: int
+    left_out: int
+    closed: bool
 
 
 class Step(NamedTuple):
@@ -117,7 +127,7 @@ class Reader:
             raise self._damaged(record, f"the time is not on {self.index.day}")
 
     def _start_recording(self, start: Start) -> None:
-        self._check_census(most_edits_since=0)
+        self._check_census(most_edits_since=0)  # The previous recording must have ended with a census.
         if start.recording in self._recordings:
             raise self._damaged(start, "a recording starts for the second time")
         self._recordings.add(start.recording)
@@ -136,7 +146,8 @@ class Reader:
         if (pin.picture_sha256, pin.authors) != (picture_hash(canvas), sorted(self._authors)):
             raise self._pins.damaged(edit.tick, "the picture or the authors are not those of the edits")
         if census := self._census.take(edit):
-            if (census.visible, census.colors) != color_counts(canvas) or sum(census.roles.values()) > census.visible:
+            has_true_colors = (census.visible, census.colors) == color_counts(canvas)
+            if not has_true_colors or sum(census.roles.values()) > census.visible:
                 raise self._census.damaged(edit.tick, "the counts are not those of the canvas")
             self._edits_since_census = 0
         self._check_census(most_edits_since=records.CENSUS_OPS - 1)
@@ -159,7 +170,7 @@ class Reader:
         self._check_census(most_edits_since=0)
         for stream in (self._pins, self._census, self._notes):
             stream.check_exhausted()
-        self._advance_to(self.index.ticks + 1)
+        self._advance_to(self.index.ticks + 1)  # Any ticks after the last edit are a gap too.
         if self._gaps != self.index.gaps:
             raise self._folder.damaged(records.INDEX, "its gaps are not the ticks that have no edit")
         self._folder.check_nothing_else()

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from pxl.replay.model import Track
-from pxl.replay.people import folded
+from pxl.replay.people import comparable
 
 _TRAILER = r"^[ \t]*(?:[a-z-]{1,30}-(?:by|to)|cc|author|from):"
 _CREDITED = re.compile(_TRAILER + "(.*)", re.IGNORECASE | re.MULTILINE)
@@ -123,7 +123,7 @@ class Pseudonyms:
 
     def author(self, track: Track) -> str:
         # The name is preferred, as the same person's recordings may have an address or lack one.
-        return self._pseudonym("p", folded(track.author) or folded(track.address))
+        return self._pseudonym("p", comparable(track.author) or comparable(track.address))
 
     def artwork(self, name: str | None) -> str:
         return self._pseudonym("a", unicodedata.normalize("NFC", name or ""))

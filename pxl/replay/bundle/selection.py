@@ -9,8 +9,8 @@ import numpy as np
 from pxl.formats.files import errors_located_in
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Timeline
-from pxl.replay.model import Replay, Source, Track
-from pxl.replay.people import co_authors, folded, identity, is_author, name_of, person_text
+from pxl.replay.model import PriorWork, Replay, Track
+from pxl.replay.people import co_authors, comparable, identity, is_author, name_of, person_text
 from pxl.replay.reader import open_replay
 
 _VOUCH = "if you know that it holds no one else's work, name it with --vouch"
@@ -30,7 +30,7 @@ class Consent:
         return bool(found)
 
     def covers_track(self, track: Track) -> bool:
-        return self._match_any(folded(track.author), folded(track.address)) or track.is_shared
+        return self._match_any(comparable(track.author), comparable(track.address)) or track.is_shared
 
     def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
         """Return whether the person is on the list, or is the author of one of these tracks that may be shared."""
@@ -58,13 +58,13 @@ class Candidate(NamedTuple):
     authors: tuple[str, ...]
     path: Path
     is_vouched: bool
-    sources: Sequence[Source]
+    sources: Sequence[PriorWork]
     objection: Objection | None  # The first objection that this recording shows by itself.
 
 
 def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[Objection]:
     """Yield the reasons not to share a recording. Vouching waives those about its sources, never its authors'."""
-    tracks = [track for track in replay.tracks if len(track.frames)]
+    tracks = [track for track in replay.tracks if track.ops]
     for track in tracks:
         if track.author and not consent.covers_track(track):
             yield Objection(f"{person_text(track.author, track.address)} has not opted in", _ASK)

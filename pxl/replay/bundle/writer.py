@@ -3,36 +3,19 @@
 import datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from pxl import limits
 from pxl.color.pixels import picture_hash, size_of
-from pxl.diagnostics import Finding
 from pxl.formats import zstd
 from pxl.replay.bundle import records
 from pxl.replay.bundle.pixels import color_counts, patch_between, role_counts
 from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Manifest, Note, Patch, Pin, Segment, Start
 from pxl.replay.canvas import blank, resized_canvas
-from pxl.replay.findings import Kind
 from pxl.semantics.drawing import Pixels
 
 _FULL_SEGMENT = 1 << 20
-
-
-class Summary(NamedTuple):
-    project: str
-    day: datetime.date
-    recording_count: int
-    author_count: int
-    ops: int
-    left_out: int
-    closed: bool
-
-    def warnings(self, bundle: Path) -> list[Finding]:
-        message = "it is made from a recording that was not closed, so the day may have more ops"
-        return [] if self.closed else [Kind.NOT_CLOSED.warning(bundle, message)]
 
 
 def _write(path: Path, data: bytes) -> str:
@@ -87,8 +70,7 @@ class BundleWriter:
         self._streams = {name: _Stream(folder / name) for name in records.STREAMS}
         self._canvas: Pixels | None = None
         self._authors: set[str] = set()  # Of the current recording.
-        self._all_authors: set[str] = set()
-        self._recordings = self.ops = self._edits_since_census = self._work = 0
+        self.ops = self._edits_since_census = self._work = 0
         self._last_time = 0
         self.closed = True
 
@@ -96,7 +78,6 @@ class BundleWriter:
         patch = self._store_patch(canvas)
         head = VERSION, self.ops + 1, time
         self._streams["edits"].add(Start(*head, recording, artwork, *size_of(canvas), patch, partial=False))
-        self._recordings += 1
 
     def edit(self, time: int, author: str, canvas: Pixels, note: str | None) -> None:
         """Add the next op, given the canvas after it. Its number in the bundle is its tick."""
@@ -116,18 +97,15 @@ class BundleWriter:
 
     def end(self) -> None:
         self._add_census()
-        self._all_authors |= self._authors
         self._canvas = None
         self._authors = set()
 
-    def close(self, left_out: int) -> Summary:
-        """Write the manifests and the index. `left_out` goes only into the summary: the bundle must not reveal it."""
+    def close(self) -> None:
+        """Write the manifests and the index."""
         manifests = {name: stream.close(self.closed) for name, stream in self._streams.items()}
         bundle = Bundle(VERSION, self._project, self._day, ticks=self.ops, gaps=[], manifests=manifests, sha256="")
         bundle.sha256 = bundle.own_hash()
         _write_json(self.folder / records.INDEX, bundle)
-        counts = self._recordings, len(self._all_authors), self.ops, left_out
-        return Summary(self._project, self._day, *counts, self.closed)
 
     def _add_census(self) -> None:
         if self._edits_since_census and self._canvas is not None:

@@ -4,7 +4,7 @@ import binascii
 from collections.abc import Iterator
 from itertools import chain
 
-from pxl.replay.pixie.values import broken
+from pxl.replay.pixie.values import damage_error
 
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # Each byte with its bits in reverse order.
 # Codes 0 and 1 announce a new character of 8 or 16 bits. Code 2 ends the data. Higher codes are words of the table.
@@ -20,7 +20,7 @@ def _bit_stream(text: str) -> bytes:
     try:
         return binascii.a2b_base64(digits + "A" * (-len(digits) % 4), strict_mode=True).translate(_MIRRORED)
     except ValueError:
-        raise broken("its data is not base64") from None
+        raise damage_error("its data is not base64") from None
 
 
 def decompress(text: str, most: int) -> bytes:
@@ -50,7 +50,7 @@ def decompress(text: str, most: int) -> bytes:
             character = (bits >> width) & ((1 << character_width) - 1)
             width += character_width
             if character > _LAST_ASCII and width <= bit_count:
-                raise broken("its data does not unpack to pixels")
+                raise damage_error("its data does not unpack to pixels")
             entry = bytes([character & _LAST_ASCII])
             table.append(entry)
         elif code < table_size:
@@ -58,16 +58,16 @@ def decompress(text: str, most: int) -> bytes:
         elif code == table_size and previous:  # As in LZW, a code may name the word that this very step adds.
             entry = previous + previous[:1]
         elif width <= bit_count:
-            raise broken("its data cannot be unpacked")
+            raise damage_error("its data cannot be unpacked")
         bits >>= width
         bit_count -= width
         if bit_count < 0:
-            raise broken("its data is cut short")
+            raise damage_error("its data is cut short")
         if code == _END:
             return b"".join(parts)
         most -= len(entry)
         if most < 0:
-            raise broken("its data unpacks to more than its size holds")
+            raise damage_error("its data unpacks to more than its size holds")
         parts.append(entry)
         if previous:
             table.append(previous + entry[:1])

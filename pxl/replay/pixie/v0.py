@@ -12,11 +12,11 @@ import numpy as np
 from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.color.rgba import from_hex
-from pxl.diagnostics import Finding, PxlError, quoted
-from pxl.replay.canvas import at_op, blank, resized_canvas
+from pxl.diagnostics import Finding, quoted
+from pxl.replay.canvas import blank, errors_at_op, resized_canvas
 from pxl.replay.findings import Kind
 from pxl.replay.model import Dots, Edit, Replay, Track
-from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole_number
+from pxl.replay.pixie.values import NoReplayError, checked_value, damage_error, describe_value, whole_number
 from pxl.semantics.drawing import Pixels
 
 _CHANNEL = r"\s*([0-9]{1,3})\s*"
@@ -26,13 +26,13 @@ _COLOR = re.compile(rf"rgba?\({_CHANNEL},{_CHANNEL},{_CHANNEL}(?:,{_ALPHA})?\)")
 
 def as_stored(pixels: Pixels) -> Pixels:
     """Return the pixels as a browser's canvas gives them back. It stores colours multiplied by alpha, losing detail."""
-    is_translucent = pixels[..., 3] < 255
-    translucent = pixels[is_translucent].astype(np.int32)
+    translucent_places = pixels[..., 3] < 255
+    translucent = pixels[translucent_places].astype(np.int32)
     alpha = translucent[:, 3:]
     premultiplied = _divide_rounding(translucent[:, :3] * alpha, 255)
     translucent[:, :3] = _divide_rounding(premultiplied * 255, np.maximum(alpha, 1))
     result = pixels.copy()
-    result[is_translucent] = translucent
+    result[translucent_places] = translucent
     return result
 
 
@@ -48,13 +48,14 @@ def _color(text: str) -> bytes:
         return bytes(4)
     color: tuple[int, ...] | None
     if match := _COLOR.fullmatch(text):
-        rgb = [min(255, int(channel)) for channel in match.groups()[:3]]
-        opacity = min(1, float(match[4] or 1))
+        *rgb_texts, opacity_text = match.groups()
+        rgb = [min(255, int(channel)) for channel in rgb_texts]
+        opacity = min(1, float(opacity_text or 1))
         color = (*rgb, math.floor(opacity * 255 + 0.5))
     else:
         color = from_hex(text)
     if not color:
-        raise broken(f"{quoted(text)} is not a colour")
+        raise damage_error(f"{quoted(text)} is not a colour")
     return as_stored(np.array([[color]], np.uint8)).tobytes()
 
 
@@ -84,8 +85,8 @@ class Strokes:
             message = f"a v0 file stores no size, so the drawn extent, {width}x{height}, is used"
             warnings.append(Kind.GUESSED_SIZE.warning(name, message, "give --size"))
         start = blank(width, height) if parent is None else as_stored(resized_canvas(parent, width, height))
-        frames = [_Stroke(self.dots, first, end) for first, end in zip([0, *self.ends], self.ends)]
-        return Replay(name, "pixie-v0", start, [Track(frames)], warnings, is_size_guessed=not known_size)
+        strokes = [_Stroke(self.dots, first, end) for first, end in zip([0, *self.ends], self.ends)]
+        return Replay(name, "pixie-v0", start, [Track(strokes)], warnings, is_size_guessed=not known_size)
 
 
 @dataclass(eq=False, slots=True)
@@ -110,18 +111,16 @@ def read_strokes(strokes: list[Any], source: str) -> Strokes:
     layers_and_frames = set()
     for number, stroke in enumerate(strokes, 1):
         color_at = {}  # If a stroke paints a pixel twice, the last colour counts.
-        try:
+        with errors_at_op(number):
             if type(stroke) is not list:
-                raise broken(f"it is {described(stroke)}, not a list of pixels")
+                raise damage_error(f"it is {describe_value(stroke)}, not a list of pixels")
             for dot in stroke:
                 if type(dot) is not dict:
-                    raise broken(f"it holds {described(dot)} where a pixel should be")
-                color = _color(member(dot, "color", str, "a colour"))
+                    raise damage_error(f"it holds {describe_value(dot)} where a pixel should be")
+                color = _color(checked_value(dot, "color", str, "a colour"))
                 color_at[whole_number(dot, "x"), whole_number(dot, "y")] = color
                 if len(dot) > 3:  # Besides x, y and color, it may have a layer (z) and a frame (f).
-                    layers_and_frames.add((described(dot.get("z")), described(dot.get("f"))))
-        except PxlError as error:
-            raise at_op(error, number) from None
+                    layers_and_frames.add((describe_value(dot.get("z")), describe_value(dot.get("f"))))
         places.extend(color_at.keys())
         colors += b"".join(color_at.values())
         ends.append(len(places))

@@ -17,12 +17,12 @@ import numpy as np
 from pxl import limits
 from pxl.color.pixels import Size, clear_hidden_colors, packed, size_of, unpacked
 from pxl.color.rgba import to_hex
-from pxl.diagnostics import Finding, PxlError, counted, quoted
-from pxl.replay.canvas import EMPTY_BOX, Canvas, at_op, blank, canvas_at
+from pxl.diagnostics import Finding, counted, quoted
+from pxl.replay.canvas import Canvas, blank, canvas_at, errors_at_op, errors_prefixed
 from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, Put, Replay, Resize, Track
 from pxl.replay.pixie.lzstring import compress, decompress
-from pxl.replay.pixie.values import NoReplayError, broken, described, member, whole_number
+from pxl.replay.pixie.values import NoReplayError, checked_value, damage_error, describe_value, whole_number
 from pxl.semantics.drawing import Pixels
 
 _EDITOR_SIZE = (64, 64)
@@ -36,14 +36,13 @@ def _unpack(data: str, width: int, height: int) -> Pixels:
     size = 4 * width * height
     base64_length = 4 * math.ceil(size / 3)
     compressed = data.split(";", 1)[-1]  # A label before a semicolon is ignored.
-    try:
-        raw = binascii.a2b_base64(decompress(compressed, base64_length), strict_mode=True)
+    with errors_prefixed(f"the {width}x{height} image is damaged"):
+        try:
+            raw = binascii.a2b_base64(decompress(compressed, base64_length), strict_mode=True)
+        except binascii.Error:
+            raise damage_error("its data does not unpack to pixels") from None
         if len(raw) != size:
-            raise broken(f"its data unpacks to {counted(len(raw), 'byte')}, not {size:,}")
-    except binascii.Error:
-        raise broken(f"the {width}x{height} image is damaged: its data does not unpack to pixels") from None
-    except PxlError as error:
-        raise broken(f"the {width}x{height} image is damaged: {error.message}") from None
+            raise damage_error(f"its data unpacks to {counted(len(raw), 'byte')}, not {size:,}")
     pixels = clear_hidden_colors(np.frombuffer(raw, np.uint8).reshape(height, width, 4).copy())
     pixels.flags.writeable = False
     return pixels
@@ -111,17 +110,15 @@ class History:
     def replay(self, name: str) -> Replay:
         limits.check_size("the starting canvas", *self.start_size, limits.SPRITE_SIDE)
         self._check_limits()
-        try:
+        with errors_prefixed("initialState"):
             start = self.start.pixels() if self.start else blank(*_EDITOR_SIZE)
-        except PxlError as error:
-            raise _in_initial_state(error) from None
         return Replay(name, "pixie-v1", start, [Track(self.entries)], self.warnings)
 
     def _check_limits(self) -> None:
         """Refuse a history whose images are too large, or that would write too many pixels in all."""
         work = 0
         for number, entry in enumerate(self.entries, 1):
-            try:
+            with errors_at_op(number):
                 for image, size, _, _ in entry.commands:
                     if size:
                         limits.check_size("the canvas", *size, limits.SPRITE_SIDE)
@@ -130,60 +127,51 @@ class History:
                         limits.check_size("its image", image.width, image.height, limits.SPRITE_SIDE)
                         work += image.width * image.height
                 limits.check_replay_work(work)
-            except PxlError as error:
-                raise at_op(error, number) from None
-
-
-def _in_initial_state(error: PxlError) -> PxlError:
-    return PxlError(f"initialState: {error.message}", rule=error.rule)
 
 
 def _image(owner: dict[str, Any], key: str, least: int = 0) -> Packed:
-    image = member(owner, key, dict, "an image")
-    return Packed(
-        member(image, "data", str, "text"), whole_number(image, "width", least), whole_number(image, "height", least)
-    )
+    image = checked_value(owner, key, dict, "an image")
+    data = checked_value(image, "data", str, "text")
+    return Packed(data, whole_number(image, "width", least), whole_number(image, "height", least))
 
 
-def _collect_commands(op: Any, commands: list[Command], skipped: list[str], depth: int = 0) -> None:
-    """Add the op's commands to `commands`, flattening nested ones. Add the names of unknown ones to `skipped`."""
+def _read_commands(op: Any, unknown_names: list[str], depth: int = 0) -> Iterator[Command]:
+    """Yield the op's commands, flattening nested ones. An unknown one is skipped, and added to `unknown_names`."""
     if type(op) is not dict:
-        raise broken(f"it is {described(op)}, not a command")
+        raise damage_error(f"it is {describe_value(op)}, not a command")
     name = op.get("name")
     if name == "Composite":
         if depth >= limits.NESTING:
             raise limits.exceeded(f"it is nested deeper than the limit of {limits.NESTING} levels")
-        for inner in member(op, "commands", list, "a list"):
-            _collect_commands(inner, commands, skipped, depth + 1)
+        for inner in checked_value(op, "commands", list, "a list"):
+            yield from _read_commands(inner, unknown_names, depth + 1)
     elif name == "Resize":
-        size = member(op, "size", dict, "a size")
+        size = checked_value(op, "size", dict, "a size")
         sides = whole_number(size, "width", least=1), whole_number(size, "height", least=1)
         image = None if op.get("imageData") is None else _image(op, "imageData")
-        commands.append(Command(image, sides))
+        yield Command(image, sides)
     elif name == "PutImageData" or all(op.get(key) is not None for key in ("imageData", "x", "y")):
-        commands.append(Command(_image(op, "imageData"), None, whole_number(op, "x"), whole_number(op, "y")))
+        yield Command(_image(op, "imageData"), x=whole_number(op, "x"), y=whole_number(op, "y"))
     else:
-        skipped.append(quoted(name) if isinstance(name, str) else "a command without a name")
+        unknown_names.append(quoted(name) if isinstance(name, str) else "a command without a name")
 
 
 def read_history(file: dict[str, Any], source: str) -> History:
     """Check the JSON of a v1 file, and return its history. `source` names the file in warnings."""
     if "history" not in file:
         message = 'this is not a Pixie replay: it has no "history"'
-        raise broken(message) if "initialState" in file else NoReplayError(message)
-    history = member(file, "history", list, "a list")
+        raise damage_error(message) if "initialState" in file else NoReplayError(message)
+    history = checked_value(file, "history", list, "a list")
     limits.check_replay_length(len(history))
     warnings = []
     start = None
     if file.get("version", "1") not in ("1", 1):
-        warnings.append(f"its version is {described(file['version'])}, and it is read as version 1")
+        warnings.append(f"its version is {describe_value(file['version'])}, and it is read as version 1")
     if file.get("initialState") is None:
         warnings.append('it has no "initialState", so it starts from a blank 64x64 canvas')
     else:
-        try:
+        with errors_prefixed("initialState"):
             start = _image(file, "initialState", least=1)
-        except PxlError as error:
-            raise _in_initial_state(error) from None
     entries, entry_warnings = _read_entries(history)
     return History(start, entries, [Kind.PARTLY_READ.warning(source, text) for text in warnings + entry_warnings])
 
@@ -193,13 +181,10 @@ def _read_entries(history: list[Any]) -> tuple[list[Entry], list[str]]:
     entries, warnings = [], []
     unknown: list[tuple[int, str]] = []
     for number, op in enumerate(history, 1):
-        commands: list[Command] = []
-        skipped: list[str] = []
-        try:
-            _collect_commands(op, commands, skipped)
-        except PxlError as error:
-            raise at_op(error, number) from None
-        unknown += [(number, name) for name in skipped]
+        unknown_names: list[str] = []
+        with errors_at_op(number):
+            commands = list(_read_commands(op, unknown_names))
+        unknown += [(number, name) for name in unknown_names]
         entries.append(Entry(str(op.get("name")), commands))
     for number, name in unknown[:_UNKNOWN_SHOWN]:
         warnings.append(f"op {number}: {name} is unknown and has no image with a place, so it changes nothing")
@@ -229,7 +214,7 @@ def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
         canvas.apply(edit)
         return command | image | {"imageDataPrevious": before}
     box = canvas.affected_box(edit)
-    if box is EMPTY_BOX:
+    if box.is_empty:
         return None
     before = _image_fields(canvas.pixels[box.slices])
     canvas.apply(edit)
@@ -253,10 +238,8 @@ def pixie_text(replay: Replay) -> Iterator[str]:
     yield f'{{"version":"1","palette":{_json(_palette(canvas_at(replay)))},"history":['
     canvas = Canvas(replay.start)
     for op in replay.ops():
-        try:
+        with errors_at_op(op.number, replay.name):
             commands = list(filter(None, [_command(edit, canvas) for edit in op.edits]))
-        except PxlError as error:
-            raise at_op(error, op.number, replay.name) from None
         entry = commands[0] if len(commands) == 1 else {"name": "Composite", "commands": commands}
         separator = "," if op.number > 1 else ""
         yield separator + _json(entry)

@@ -15,7 +15,7 @@ class NoReplayError(PxlError):
         super().__init__(cause, rule="unreadable_file")
 
 
-def broken(cause: str, suggestion: str | None = None) -> PxlError:
+def damage_error(cause: str, suggestion: str | None = None) -> PxlError:
     return PxlError(cause, suggestion, rule="unreadable_file")
 
 
@@ -27,23 +27,25 @@ def parse_json(data: bytes, name: str) -> Any:
     text = decode(data, name)
     first_character = text.lstrip()[:1]
     if not first_character:
-        raise broken("this file is empty")
+        raise damage_error("this file is empty")
     if first_character not in "[{\u200b":  # A zero-width space is let through, so that the error below can name it.
         raise NoReplayError("this is not a replay")
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
         if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
-            raise broken("its JSON is cut short", "copy or fetch it again") from None
+            raise damage_error("its JSON is cut short", "copy or fetch it again") from None
         cause, remedy = mistyped(text[error.pos]) or (error.msg.lower(), None)
-        raise broken(f"its JSON is damaged at line {error.lineno}, column {error.colno}: {cause}", remedy) from None
+        raise damage_error(
+            f"its JSON is damaged at line {error.lineno}, column {error.colno}: {cause}", remedy
+        ) from None
     except RecursionError:
         raise limits.exceeded(f"this is nested deeper than the limit of {limits.NESTING} levels") from None
     except ValueError:
-        raise broken("its JSON holds a number that is too long") from None
+        raise damage_error("its JSON holds a number that is too long") from None
 
 
-def described(value: Any) -> str:
+def describe_value(value: Any) -> str:
     """Return a short description of a JSON value, for a message."""
     if isinstance(value, str):
         return quoted(value)
@@ -52,20 +54,20 @@ def described(value: Any) -> str:
     return "an object" if isinstance(value, dict) else json.dumps(value)[:30]
 
 
-def member(owner: dict[str, Any], key: str, kind: type, what: str) -> Any:
+def checked_value(owner: dict[str, Any], key: str, kind: type, what: str) -> Any:
     """Return `owner[key]`, which must be of the type `kind`. `what` names that type in the error."""
     value = owner.get(key)
     if type(value) is not kind:
-        raise broken(f'"{key}" is {described(value)}, not {what}' if key in owner else f'"{key}" is missing')
+        raise damage_error(f'"{key}" is {describe_value(value)}, not {what}' if key in owner else f'"{key}" is missing')
     return value
 
 
 def whole_number(owner: dict[str, Any], key: str, least: int = -limits.COORDINATE) -> int:
     value = owner.get(key)
     is_whole_float = type(value) is float and value.is_integer()
-    number: int = int(owner[key]) if is_whole_float else member(owner, key, int, "a whole number")
+    number: int = int(owner[key]) if is_whole_float else checked_value(owner, key, int, "a whole number")
     if abs(number) > limits.COORDINATE:
-        raise limits.exceeded(f'"{key}" is {described(value)}; the limit is {limits.COORDINATE:,} either way')
+        raise limits.exceeded(f'"{key}" is {describe_value(value)}; the limit is {limits.COORDINATE:,} either way')
     if number < least:
-        raise broken(f'"{key}" is {number}, and must be {least} or more')
+        raise damage_error(f'"{key}" is {number}, and must be {least} or more')
     return number

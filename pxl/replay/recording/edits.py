@@ -77,10 +77,10 @@ def encode_edit(edit: Edit) -> tuple[Shape, bytes]:
 
 
 class Unpacked(NamedTuple):
-    """The frames of one block."""
+    """The ops of one block."""
 
     shapes: list[list[Shape]]
-    starts: list[int]  # The index of each frame's first cell.
+    starts: list[int]  # The index of each op's first cell.
     cells: Pixels  # One row of four bytes for each cell.
     work: int
 
@@ -92,9 +92,9 @@ class Unpacked(NamedTuple):
             raise PxlError(f"it holds {len(shapes):,} frames, not {block.count:,}")
         starts = []
         cell_count = work = 0
-        for frame in shapes:
+        for op_shapes in shapes:
             starts.append(cell_count)
-            for shape in frame:
+            for shape in op_shapes:
                 cell_count += cells_of(shape)
                 work += work_of(shape)
         if 4 * cell_count > limits.CHUNK_PIXEL_BYTES:
@@ -103,7 +103,7 @@ class Unpacked(NamedTuple):
         return cls(shapes, starts, cells, work)
 
     def edits(self, index: int) -> list[Edit]:
-        """Return the edits of the block's frame at `index`."""
+        """Return the edits of the block's op at `index`."""
         edits: list[Edit] = []
         start = self.starts[index]
         for shape in self.shapes[index]:

@@ -7,21 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from pxl.color.pixels import picture_hash
 from pxl.formats.files import safe_name
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.canvas import edits_between
-from pxl.replay.model import Replay, Source, Track
+from pxl.replay.model import PriorWork, Replay, Track
 from pxl.replay.recording.reader import read_recording
 from pxl.replay.recording.writer import Writer
 from pxl.semantics.drawing import Pixels
-
-
-class Save(NamedTuple):
-    op: int
-    picture_sha256: str
 
 
 class Journal:
@@ -36,11 +31,11 @@ class Journal:
         self.path = folder / f"{self._name}{RECORDING_SUFFIX}"
         self._data = io.BytesIO()
         self._stored_bytes = 0
-        self._unstored_saves: list[Save] = []
+        self.hashes: list[str] = []  # The picture's hash after each op.
         self._writer = Writer(self._data, start, artwork.name)
         self._track_numbers = {(track.author, track.address): self._writer.add_track(track)}
         self._last_time = self._last_track = 0
-        self.ops = self.stored_ops = 0
+        self.stored_ops = 0
         self.is_closed = False
 
     def add(self, pixels: Pixels, now: int, track: Track) -> None:
@@ -57,27 +52,25 @@ class Journal:
         self._last_track = number
         self._writer.add(number, edits_between(self._writer.pixels, pixels), self._last_time)
         self._writer.flush()
-        self.ops += 1
-        self._unstored_saves.append(Save(self.ops, picture_hash(pixels)))
+        self.hashes.append(picture_hash(pixels))
 
     def replay(self) -> Replay:
         return read_recording(self._data.getvalue(), str(self.path))
 
-    def close(self, sources: list[Source]) -> None:
+    def close(self, sources: list[PriorWork]) -> None:
         self._writer.close(sources)
         self.is_closed = True
 
-    def store(self) -> list[Save]:
-        """Write to the disk, and return the saves that were not there before. It can be retried after an OSError."""
+    def store(self) -> list[tuple[int, str]]:
+        """Write to the disk, and return the number and hash of each op that is new there. Retry after an OSError."""
         data = self._data.getvalue()
         was_appended = self._stored_bytes > 0 and self._append(data)
         if not was_appended:
             self._create(data)
         self._stored_bytes = len(data)
-        self.stored_ops = self.ops
-        saves = self._unstored_saves
-        self._unstored_saves = []
-        return saves
+        new_ops = list(enumerate(self.hashes[self.stored_ops :], start=self.stored_ops + 1))
+        self.stored_ops = len(self.hashes)
+        return new_ops
 
     def _append(self, data: bytes) -> bool:
         """Write the new end of `data` to the file. Return False if the file was moved or changed in size."""

@@ -1,30 +1,17 @@
 """Reading a recording. Opening it reads only its structure; a block's pixels are unpacked when it is played."""
 
 import hashlib
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
 
 from pxl import limits
 from pxl.diagnostics import PxlError, counted
 from pxl.replay.findings import not_closed
-from pxl.replay.model import Edit, Figures, Frame, Replay, Source, Track
+from pxl.replay.model import Edit, Figures, PriorWork, Replay, Track
+from pxl.replay.recording import records
 from pxl.replay.recording.edits import Unpacked
-from pxl.replay.recording.records import (
-    RECORDS,
-    SEAL,
-    Block,
-    Chunk,
-    Claims,
-    Header,
-    Keyframe,
-    TrackHead,
-    chunks,
-    damaged,
-    decoded,
-)
+from pxl.replay.recording.records import Block, Chunk, Claims, Header, Keyframe, TrackHead, damaged
 from pxl.semantics.drawing import Pixels
 
 FORMAT = "pxlr-v1"
@@ -61,7 +48,9 @@ class _BlockCache:
 
 
 @dataclass(eq=False, slots=True)
-class _Frame:
+class _StoredOp:
+    """The edits of one op, which are unpacked only when they are iterated."""
+
     cache: _BlockCache
     block: Block
     index: int
@@ -70,39 +59,14 @@ class _Frame:
         return iter(self.cache.unpack(self.block).edits(self.index))
 
 
-@dataclass(eq=False)
-class _TrackFrames(Sequence[Frame]):
-    """The frames of one track, which are spread over its blocks."""
-
-    head: TrackHead
-    cache: _BlockCache
-    blocks: list[Block] = field(default_factory=list)
-    block_starts: list[int] = field(default_factory=list)  # The index of each block's first frame.
-    length: int = 0
-
-    def __len__(self) -> int:
-        return self.length
-
-    def __getitem__(self, index: Any) -> Any:
-        index = range(self.length)[index]  # This resolves a negative index, and raises IndexError as a list does.
-        block_index = bisect_right(self.block_starts, index) - 1
-        return _Frame(self.cache, self.blocks[block_index], index - self.block_starts[block_index])
-
-    def add(self, block: Block) -> None:
-        first_block = self.blocks[0] if self.blocks else block
-        expected_delays = block.count if first_block.delays else 0  # Either all frames have times, or none has.
-        if len(block.delays) != expected_delays or any(index >= block.count for index in block.notes):
-            raise PxlError("its times or notes do not match its frames")
-        self.blocks.append(block)
-        self.block_starts.append(self.length)
-        self.length += block.count
-
-    def track(self) -> Track:
-        times = list(accumulate(delay for block in self.blocks for delay in block.delays))
-        notes: dict[int, str] = {}
-        for start, block in zip(self.block_starts, self.blocks):
-            notes |= {start + index: note for index, note in block.notes.items()}
-        return Track(self, self.head.author, times, self.head.started, self.head.address, self.head.shared, notes)
+def _track(head: TrackHead, blocks: list[Block], cache: _BlockCache) -> Track:
+    ops: list[_StoredOp] = []
+    notes: dict[int, str] = {}
+    for block in blocks:
+        notes |= {len(ops) + index: note for index, note in block.notes.items()}
+        ops += [_StoredOp(cache, block, index) for index in range(block.count)]
+    times = list(accumulate(delay for block in blocks for delay in block.delays))
+    return Track(ops, head.author, times, head.started, head.address, head.shared, notes)
 
 
 class _Contents:
@@ -111,17 +75,16 @@ class _Contents:
     def __init__(self) -> None:
         self.header: Header | None = None
         self.claims: Figures | None = None
-        self.sources: list[Source] | None = None
-        self.tracks: list[_TrackFrames] = []
+        self.sources: list[PriorWork] | None = None
+        self.tracks: list[tuple[TrackHead, list[Block]]] = []
         self.keyframes: dict[int, Callable[[], Pixels]] = {}
-        self.cache = _BlockCache()
         self.ops = 0
 
     def add(self, chunk: Chunk) -> None:
         """Take in the next chunk. A PxlError gives only the cause, and the caller adds the place."""
-        if chunk.kind not in RECORDS:
+        if chunk.kind not in records.RECORDS:
             raise PxlError("it is of no known kind")
-        record = decoded(chunk.payload, RECORDS[chunk.kind])
+        record = records.decoded(chunk.payload, records.RECORDS[chunk.kind])
         is_first = self.header is None
         # The header must come first and only there, and nothing may follow the claims.
         if isinstance(record, Header) != is_first or self.claims:
@@ -130,9 +93,14 @@ class _Contents:
             case Header() as header:
                 self.header = header
             case TrackHead() as head:
-                self.tracks.append(_TrackFrames(head, self.cache))
+                self.tracks.append((head, []))
             case Block() as block if block.track < len(self.tracks):
-                self.tracks[block.track].add(block)
+                _, blocks = self.tracks[block.track]
+                blocks.append(block)
+                is_timed = bool(blocks[0].delays)  # Either all the ops of a track have times, or none has.
+                expected_delays = block.count if is_timed else 0
+                if len(block.delays) != expected_delays or any(index >= block.count for index in block.notes):
+                    raise PxlError("its times or notes do not match its frames")
                 self.ops += block.count
             case Keyframe() as keyframe if 0 < keyframe.ops <= self.ops:
                 self.keyframes[keyframe.ops] = keyframe.canvas.unpacked
@@ -157,8 +125,8 @@ def read_recording(data: bytes, name: str) -> Replay:
     """Return the replay that a recording's bytes hold. A recording without a seal opens, with a warning."""
     contents = _Contents()
     is_closed = False
-    for chunk in chunks(data):
-        if chunk.kind == SEAL:
+    for chunk in records.chunks(data):
+        if chunk.kind == records.SEAL:
             _check_seal(chunk, data, contents)
             is_closed = True
             break
@@ -169,11 +137,12 @@ def read_recording(data: bytes, name: str) -> Replay:
         limits.check_replay_length(contents.ops, len(contents.tracks))
     if contents.header is None:
         raise damaged("it ends before its first canvas")
+    cache = _BlockCache()
     return Replay(
         name,
         FORMAT,
         contents.header.canvas.unpacked(),
-        [frames.track() for frames in contents.tracks],
+        [_track(head, blocks, cache) for head, blocks in contents.tracks],
         warnings=[] if is_closed else [not_closed(name)],
         keyframes=contents.keyframes,
         artwork=contents.header.artwork,

@@ -15,7 +15,7 @@ from pxl import limits
 from pxl.color.pixels import clear_hidden_colors, size_of
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
-from pxl.replay.model import Source
+from pxl.replay.model import PriorWork
 from pxl.semantics.drawing import Pixels
 
 MAGIC = b"\x89PXLR\r\n\x1a"
@@ -114,13 +114,13 @@ class Record(msgspec.Struct, omit_defaults=True):
     KIND: ClassVar[bytes]
 
 
-class Image(Record):
+class CompressedCanvas(Record):
     width: Side
     height: Side
     pixels: bytes = b""  # Empty if every pixel is transparent.
 
     @classmethod
-    def of(cls, pixels: Pixels) -> "Image":
+    def of(cls, pixels: Pixels) -> "CompressedCanvas":
         return cls(*size_of(pixels), zstd.compress(pixels.tobytes()) if pixels.any() else b"")
 
     def unpacked(self) -> Pixels:
@@ -135,7 +135,7 @@ class Image(Record):
 
 class Header(Record):
     KIND = b"H"
-    canvas: Image
+    canvas: CompressedCanvas
     artwork: str | None = None
 
 
@@ -148,21 +148,21 @@ class TrackHead(Record):
 
 
 class Block(Record):
-    """Some frames of one track. `edits` and `pixels` are compressed, and are unpacked only to be played."""
+    """Some ops of one track. `edits` and `pixels` are compressed, and are unpacked only to be played."""
 
     KIND = b"F"
     track: Count
     count: Annotated[int, msgspec.Meta(ge=1, le=limits.REPLAY_OPS)]
     edits: bytes
     pixels: bytes = b""
-    delays: list[Delay] = []  # Each frame's time since the one before it.
+    delays: list[Delay] = []  # Each op's time since the one before it.
     notes: dict[Count, str] = {}
 
 
 class Keyframe(Record):
     KIND = b"K"
     ops: Count
-    canvas: Image
+    canvas: CompressedCanvas
 
 
 class Claims(Record):
@@ -172,7 +172,7 @@ class Claims(Record):
     height: int
     colors: int
     picture_sha256: Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
-    sources: list[Source] | None = None
+    sources: list[PriorWork] | None = None
 
 
 RECORDS: dict[bytes, type[Record]] = {kind.KIND: kind for kind in (Header, TrackHead, Block, Keyframe, Claims)}

@@ -12,22 +12,11 @@ from pxl import limits
 from pxl.diagnostics import PxlError
 from pxl.formats import zstd
 from pxl.formats.files import atomic_writer
-from pxl.replay.canvas import Canvas, at_op, figures_of
-from pxl.replay.model import Edit, Replay, Source, Track
+from pxl.replay.canvas import Canvas, errors_at_op, figures_of
+from pxl.replay.model import Edit, PriorWork, Replay, Track
+from pxl.replay.recording import records
 from pxl.replay.recording.edits import Shape, encode_edit, work_of
-from pxl.replay.recording.records import (
-    LONGEST_DELAY,
-    OPENING,
-    SEAL,
-    Block,
-    Claims,
-    Header,
-    Image,
-    Keyframe,
-    Record,
-    TrackHead,
-    framed,
-)
+from pxl.replay.recording.records import Block, Claims, CompressedCanvas, Header, Keyframe, Record, TrackHead
 from pxl.semantics.drawing import Pixels
 
 _BLOCK_OPS = 1024
@@ -52,9 +41,9 @@ class _PendingBlock:
     notes: dict[int, str] = field(default_factory=dict)
 
 
-def _encode_frame(edits: Iterable[Edit]) -> tuple[list[Edit], list[Shape], bytearray]:
+def _encode_op(edits: Iterable[Edit]) -> tuple[list[Edit], list[Shape], bytearray]:
     """Return the edits as a list, their shapes and their data. Raise PxlError once they are too large for a block."""
-    # The block may already hold other frames, so room is left for them.
+    # The block may already hold other ops, so room is left for them.
     most_bytes = limits.CHUNK_PIXEL_BYTES - 4 * _BLOCK_WORK
     most_shapes = limits.CHUNK_EDIT_BYTES // _LONGEST_SHAPE
     checked_edits, shapes = [], []
@@ -70,42 +59,40 @@ def _encode_frame(edits: Iterable[Edit]) -> tuple[list[Edit], list[Shape], bytea
 
 
 class Writer:
-    """Ops are added in the order in which they play. After each `flush`, the file opens with all of them."""
+    """Ops are added in the order in which they play. After each `flush`, what was written opens with all of them."""
 
     def __init__(self, file: IO[bytes], start: Pixels, artwork: str | None = None) -> None:
         limits.check_size("the canvas", start.shape[1], start.shape[0], limits.SPRITE_SIDE)
         self._file = file
         self._canvas = Canvas(start)
         self._digest = hashlib.sha256()
-        self._pending: dict[int, _PendingBlock] = {}  # The frames that are not yet written, by track.
+        self._pending: dict[int, _PendingBlock] = {}  # The ops that are not yet written, by track.
         self._last_times: list[int] = []  # The time of each track's last op.
         self.ops = self._flushed_ops = self._keyframe_ops = 0
         self._work = self._flushed_work = 0  # Work is the number of pixels that playing the ops writes.
         self._bytes = 0
-        self._has_failed_write = False
-        self._write(OPENING)
-        self._write_record(Header(Image.of(start), _valid_utf8(artwork)))
+        self._write(records.OPENING)
+        self._write_record(Header(CompressedCanvas.of(start), _valid_utf8(artwork)))
 
     @property
     def pixels(self) -> Pixels:
         return self._canvas.pixels
 
     def add_track(self, track: Track) -> int:
-        """Write the track's author and start, but none of its frames. Return the track's number."""
+        """Write the track's author and start, but none of its ops. Return the track's number."""
         limits.check_replay_length(self.ops, len(self._last_times) + 1)
-        self._write_record(
-            TrackHead(_valid_utf8(track.author), _valid_utf8(track.address), track.is_shared, track.started)
-        )
+        head = TrackHead(_valid_utf8(track.author), _valid_utf8(track.address), track.is_shared, track.started)
+        self._write_record(head)
         self._last_times.append(0)
         return len(self._last_times) - 1
 
     def add(self, track: int, edits: Iterable[Edit], time: int | None = None, note: str | None = None) -> None:
         """Add one op to a track. `time` counts from the track's start. If the op is refused, nothing changes."""
         limits.check_replay_length(self.ops + 1)
-        checked_edits, shapes, pixels = _encode_frame(edits)
+        checked_edits, shapes, pixels = _encode_op(edits)
         work = self._work + sum(map(work_of, shapes))
         limits.check_replay_work(work)
-        if time is not None and not 0 <= time - self._last_times[track] <= LONGEST_DELAY:
+        if time is not None and not 0 <= time - self._last_times[track] <= records.LONGEST_DELAY:
             raise PxlError("its time lies before that of the op before it, or over a century after")
         for edit in checked_edits:
             self._canvas.apply(edit)
@@ -127,11 +114,10 @@ class Writer:
         width, height = self._canvas.size
         keyframe_interval = max(_KEYFRAME_OPS, width * height // _PIXELS_PER_OP)
         if self.ops - self._keyframe_ops >= keyframe_interval:
-            self._write_record(Keyframe(self.ops, Image.of(self.pixels)))
+            self._write_record(Keyframe(self.ops, CompressedCanvas.of(self.pixels)))
             self._keyframe_ops = self.ops
-        self._file.flush()
 
-    def close(self, sources: Sequence[Source] | None = None) -> None:
+    def close(self, sources: Sequence[PriorWork] | None = None) -> None:
         """Write the claimed figures and the seal. The file itself stays open."""
         self._write_blocks()
         ops, size, colors, picture = figures_of(self.ops, self.pixels)
@@ -139,8 +125,7 @@ class Writer:
         if sources is not None:
             claims.sources = [replace(source, reason=_valid_utf8(source.reason) or "") for source in sources]
         self._write_record(claims, reserved=_SEAL_BYTES)
-        self._write(framed(SEAL, self._digest.digest()))
-        self._file.flush()
+        self._write(records.framed(records.SEAL, self._digest.digest()))
 
     def _write_blocks(self) -> None:
         for track, pending in sorted(self._pending.items()):
@@ -151,20 +136,15 @@ class Writer:
         self._flushed_ops, self._flushed_work = self.ops, self._work
 
     def _write_record(self, record: Record, reserved: int = _CLOSING_BYTES) -> None:
-        chunk = framed(record.KIND, msgspec.msgpack.encode(record))
+        chunk = records.framed(record.KIND, msgspec.msgpack.encode(record))
         if self._bytes + len(chunk) + reserved > limits.REPLAY_BYTES:
             raise limits.exceeded(f"the recording would be larger than the limit of {limits.REPLAY_BYTES >> 20} MiB")
         self._write(chunk)
 
     def _write(self, data: bytes) -> None:
-        # A failed write may leave half a chunk. That file still opens, but it would not with another chunk after it.
-        if self._has_failed_write:
-            raise PxlError("an earlier write failed, so nothing more is added", rule="unreadable_file")
-        self._has_failed_write = True  # This stays set if the write raises.
         self._file.write(data)
         self._digest.update(data)
         self._bytes += len(data)
-        self._has_failed_write = False
 
 
 def write_recording(replay: Replay, path: Path) -> None:
@@ -175,8 +155,6 @@ def write_recording(replay: Replay, path: Path) -> None:
         for op in replay.ops():
             # An op's time counts from the start of the replay, but it is stored from the start of its track.
             time = None if op.time is None else op.time - replay.start_offset(replay.tracks[op.track])
-            try:
+            with errors_at_op(op.number, replay.name):
                 writer.add(op.track, op.edits, time, op.note)
-            except PxlError as error:
-                raise at_op(error, op.number, replay.name) from None
         writer.close(replay.sources)

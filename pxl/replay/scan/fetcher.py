@@ -16,7 +16,7 @@ from pxl import limits
 from pxl.color.pixels import Size
 from pxl.diagnostics import PxlError, quoted
 from pxl.formats.files import unreadable
-from pxl.replay.scan.scanner import ORIGINAL, Record, Scanner, absence_signals, failure, listed_signals, png_size
+from pxl.replay.scan.scanner import ORIGINAL, Record, Scanner, failure, missing_record, png_size
 
 PIXIE_URL = "https://{shard}.pixiecdn.com/sprites/{id}/replay.json"
 FIRST_PAUSE = 0.5  # Seconds. It doubles with each retry.
@@ -28,12 +28,8 @@ _QUEUED_PER_CONNECTION = 8
 _READ_BYTES = 1 << 16
 
 
-class _Refused(PxlError):
-    """The server gave a firm answer that is not the file."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
+class _NotFound(PxlError):
+    """The server has no such file."""
 
 
 class _Unavailable(PxlError):
@@ -110,9 +106,9 @@ class Archive:
         head = {"source": url, "id": sprite_id}
         try:
             record = self.scanner.pixie(url, self._get(url), lambda: self._original_size(url))
+        except _NotFound:
+            return head | missing_record(sprite_id), False
         except PxlError as error:
-            if isinstance(error, _Refused) and error.status == HTTPStatus.NOT_FOUND:
-                return head | {"missing": True, "signals": listed_signals(absence_signals(sprite_id))}, False
             return head | failure(url, error), isinstance(error, _Unavailable)
         return head | record, False
 
@@ -156,7 +152,7 @@ class Archive:
             raise _Unavailable(f"the answer cannot be read: {type(error).__name__}") from None
 
     def _read_answer(self, response: urllib3.BaseHTTPResponse) -> bytes:
-        """Return the body of a successful answer. Raise `_Unavailable` if a retry may help, and else `_Refused`."""
+        """Return the body of a successful answer. Otherwise raise PxlError, or `_Unavailable` if a retry may help."""
         status = response.status
         if status == HTTPStatus.OK:
             return self._read_body(response)
@@ -168,11 +164,13 @@ class Archive:
         if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             self._pause_all(response, default_seconds=0)
             raise _Unavailable(f"HTTP {status}: the server failed")
+        if status == HTTPStatus.NOT_FOUND:
+            raise _NotFound("HTTP 404")
         if status == HTTPStatus.FORBIDDEN:
-            raise _Refused(status, "HTTP 403: forbidden, which some stores also answer for a missing file")
+            raise PxlError("HTTP 403: forbidden, which some stores also answer for a missing file")
         if location := response.get_redirect_location():
-            raise _Refused(status, f"HTTP {status}: moved to {quoted(location)}, and a scan follows no redirect")
-        raise _Refused(status, f"HTTP {status}")
+            raise PxlError(f"HTTP {status}: moved to {quoted(location)}, and a scan follows no redirect")
+        raise PxlError(f"HTTP {status}")
 
     def _pause_all(self, response: urllib3.BaseHTTPResponse, default_seconds: float) -> None:
         """Hold back every request for as long as the answer's Retry-After header asks."""
@@ -187,6 +185,7 @@ class Archive:
         body = bytearray()
         allowed_seconds = _TIMEOUTS_FOR_A_BODY * self.timeout
         deadline = time.monotonic() + allowed_seconds
+        # The length that the server announces is counted too, so that too large an answer is refused unread.
         while len(body) + (response.length_remaining or 0) <= limits.FETCH_BYTES:
             more = response.read1(_READ_BYTES)
             if not more:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from array import array
 from collections import defaultdict
@@ -91,6 +92,7 @@ class _Report:
                     groups[name, severity(record), len(names)].append(offset)
             offset += len(line)
         self.picture_keys = np.sort(picture_keys)
+        # Each filter joins its groups, with the highest severity first, and then with the most signals first.
         offsets = {name: array("q") for name in _FILTERS}
         for (name, _, _), group in sorted(groups.items(), reverse=True):
             if name in offsets:
@@ -108,12 +110,7 @@ class _Report:
             yield path.name
 
     def _link(self, from_page: Path, to_page: Path, label: str, is_current: bool) -> str:
-        if to_page.parent == from_page.parent:
-            address = to_page.name
-        elif to_page == self.front_page:
-            address = f"../{to_page.name}"
-        else:
-            address = f"{self.folder.name}/{to_page.name}"
+        address = os.path.relpath(to_page, from_page.parent).replace(os.sep, "/")
         current = " aria-current=page" if is_current else ""
         return f'<a href="{quote(address, errors="surrogateescape")}"{current}>{label}</a>'
 
@@ -157,9 +154,8 @@ class _Report:
             picture = f'<img alt="The last canvas" src="data:image/png;base64,{_html_text(record["thumbnail"])}">'
         lines = [f"<small>{_html_text(' · '.join(self._facts(record)))}</small>"]
         for signal in record["signals"]:
-            lines.append(
-                f'<b class="s{int(signal["severity"])}">{_html_text(signal["name"])}</b> {_html_text(signal["reason"])}'
-            )
+            badge = f'<b class="s{int(signal["severity"])}">{_html_text(signal["name"])}</b>'
+            lines.append(f"{badge} {_html_text(signal['reason'])}")
         if "error" in record:
             lines.append(f"<b>error</b> {_html_text(record['error'])}")
         lines += [f"<small>{_html_text(warning['message'])}</small>" for warning in record.get("warnings", ())]

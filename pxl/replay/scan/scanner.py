@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pxl import limits
 from pxl.color.pixels import Size, picture_hash, size_of
@@ -19,10 +19,11 @@ from pxl.formats.files import open_input, read_bytes
 from pxl.formats.png import encode_png, shrunk_to_fit
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.model import Replay
-from pxl.replay.origins import Origins, trace_origins
+from pxl.replay.origins import trace_origins
 from pxl.replay.pixie.v0 import Strokes
 from pxl.replay.pixie.v1 import History
 from pxl.replay.reader import open_replay, read_pixie
+from pxl.replay.recording.records import VERSION
 
 SEVERITIES = {
     "empty": 2,
@@ -39,58 +40,49 @@ SEVERITIES = {
 DISCLAIMER = "Signals only order a person's review. None is a verdict, and nothing is removed."
 FIRST_ID_WITH_REPLAY = 110_000
 _LARGE_SIDE = 256
-_MOSTLY_PASTED_PERCENT = 90
+_MOSTLY_PASTED_SHARE = 0.9
 Record = dict[str, Any]
 ORIGINAL = "original.png"  # In the archive, it lies beside each replay.json.
 _THUMBNAIL_SIDE = 96
 _PNG_HEADER = struct.Struct(">16sII")
 
 
-class Signal(NamedTuple):
-    name: str
-    reason: str
+def _signal(name: str, reason: str) -> Record:
+    return {"name": name, "severity": SEVERITIES[name], "reason": reason}
 
 
-def structure_signals(pixie: Strokes | History) -> Iterator[Signal]:
+def _structure_signals(pixie: Strokes | History) -> Iterator[Record]:
     """Yield the signals that need no pixels to be unpacked."""
     if isinstance(pixie, Strokes):
         if len(pixie) == 0:
-            yield Signal("empty", "it has no strokes; it may be blank, or an unchanged copy of its parent")
+            yield _signal("empty", "it has no strokes; it may be blank, or an unchanged copy of its parent")
         elif len(pixie) == 1:
-            yield Signal("single-stroke", "it has one stroke")
+            yield _signal("single-stroke", "it has one stroke")
         return
     if len(pixie) == 0:
-        yield Signal("no-edits", "it has no ops; a sprite may have been loaded and saved again")
+        yield _signal("no-edits", "it has no ops; a sprite may have been loaded and saved again")
     elif len(pixie) == 1:
-        yield Signal("single-op", "it has one op")
+        yield _signal("single-op", "it has one op")
     resizes = [(number, entry.commands[0]) for number, entry in enumerate(pixie.entries, 1) if entry.name == "Resize"]
     if resizes and len(pixie) == 1:
         _, resize = resizes[0]
         how = "with an image, as opening a file gives" if resize.image else "without an image, so not an upload"
-        yield Signal("single-resize-upload", f"its only op is a resize {how}")
+        yield _signal("single-resize-upload", f"its only op is a resize {how}")
     for number, resize in resizes:
         size = resize.size
         if size and max(size) > _LARGE_SIDE:
-            yield Signal("large-canvas", f"op {number} resizes it to {size[0]}x{size[1]}")
+            yield _signal("large-canvas", f"op {number} resizes it to {size[0]}x{size[1]}")
             break
 
 
-def start_signals(size: Size) -> Iterator[Signal]:
-    if max(size) > _LARGE_SIDE:
-        yield Signal("large-start", f"it starts at {size[0]}x{size[1]}")
+def _start_signals(size: Size | None) -> Iterator[Record]:
+    if size and max(size) > _LARGE_SIDE:
+        yield _signal("large-start", f"it starts at {size[0]}x{size[1]}")
 
 
-def pixels_signals(origins: Origins) -> Iterator[Signal]:
-    if not origins.visible:
-        yield Signal("blank-result", "the last canvas is empty")
-    elif 100 * origins.pasted >= _MOSTLY_PASTED_PERCENT * origins.visible:
-        share = origins.pasted / origins.visible
-        yield Signal("mostly-pasted", f"{share:.0%} of its pixels came from op {origins.paste_op}, in several colours")
-
-
-def absence_signals(sprite_id: int) -> Iterator[Signal]:
-    if sprite_id >= FIRST_ID_WITH_REPLAY:
-        yield Signal("no-replay", "the server has no replay, though sprites with such ids usually have one")
+def missing_record(sprite_id: int) -> Record:
+    signal = _signal("no-replay", "the server has no replay, though sprites with such ids usually have one")
+    return {"missing": True, "signals": [signal] if sprite_id >= FIRST_ID_WITH_REPLAY else []}
 
 
 def png_size(data: bytes) -> Size | None:
@@ -102,11 +94,6 @@ def png_size(data: bytes) -> Size | None:
 
 def failure(source: str, error: PxlError) -> Record:
     return {"source": source, "error": error.message, "signals": []}
-
-
-def listed_signals(signals: Iterable[Signal]) -> list[Record]:
-    records = [{"name": name, "severity": SEVERITIES[name], "reason": reason} for name, reason in signals]
-    return sorted(records, key=lambda record: -SEVERITIES[str(record["name"])])
 
 
 @dataclass(frozen=True)
@@ -149,50 +136,48 @@ class Scanner:
         pixie = read_pixie(data, source)
         start_size: Size | None
         if isinstance(pixie, History):
-            version = 1
-            start_size = pixie.start_size
-            size = pixie.size
+            version, start_size, size = 1, pixie.start_size, pixie.size
             replay = pixie.replay(source) if self.pixels else None
         else:
-            version = 0
-            start_size = size_of_original()
+            version, start_size = 0, size_of_original()
             size = start_size or pixie.extent
-            replay = pixie.replay(source, start_size, None) if self.pixels else None
-        signals = list(structure_signals(pixie))
-        if start_size:
-            signals += start_signals(start_size)
+            replay = pixie.replay(source, start_size, parent=None) if self.pixels else None
         head = {"source": source, "format": f"pixie-v{version}", "version": version, "ops": len(pixie)}
         head |= {"size": list(size), "size_guessed": start_size is None}
+        signals = [*_structure_signals(pixie), *_start_signals(start_size)]
         return self._complete_record(head, replay, signals, pixie.warnings)
 
     def _scan_recording(self, source: str, replay: Replay) -> Record:
-        from pxl.replay.recording.records import VERSION
-
-        head = {"source": source, "format": replay.format, "version": VERSION, "ops": len(replay), "size": None}
-        signals = list(start_signals(size_of(replay.start)))
-        return self._complete_record(
-            head | {"size_guessed": False}, replay if self.pixels else None, signals, replay.warnings
-        )
+        head = {"source": source, "format": replay.format, "version": VERSION, "ops": len(replay)}
+        head |= {"size": None, "size_guessed": False}
+        signals = list(_start_signals(size_of(replay.start)))
+        return self._complete_record(head, replay if self.pixels else None, signals, replay.warnings)
 
     def _complete_record(
-        self, head: Record, replay: Replay | None, signals: list[Signal], warnings: Iterable[Finding]
+        self, head: Record, replay: Replay | None, signals: list[Record], warnings: Iterable[Finding]
     ) -> Record:
-        """Return `head` with the signals and warnings, and with the facts about pixels if a replay is given."""
+        """Return `head` with the signals and warnings. If a replay is given, play it and add what its pixels show."""
         record = head | dict.fromkeys(("pixels", "pasted_share", "inherited_share", "picture_sha256"))
         if replay is not None:
             origins = trace_origins(replay)
-            signals = [*signals, *pixels_signals(origins)]
+            pasted_share = origins.pasted / max(1, origins.visible)
+            if not origins.visible:
+                signals.append(_signal("blank-result", "the last canvas is empty"))
+            elif pasted_share >= _MOSTLY_PASTED_SHARE:
+                reason = f"{pasted_share:.0%} of its pixels came from op {origins.paste_op}, in several colours"
+                signals.append(_signal("mostly-pasted", reason))
             record |= {
                 "size": list(size_of(origins.canvas)),
                 "pixels": origins.visible,
-                "pasted_share": round(origins.pasted / max(1, origins.visible), 4),
+                "pasted_share": round(pasted_share, 4),
                 "inherited_share": round(origins.inherited / max(1, origins.visible), 4),
                 "picture_sha256": picture_hash(origins.canvas),
             }
             if self.thumbnails:
                 thumbnail = encode_png(shrunk_to_fit(origins.canvas, _THUMBNAIL_SIDE))
                 record["thumbnail"] = base64.b64encode(thumbnail).decode()
-        return record | {"signals": listed_signals(signals), "warnings": list(map(finding_json, warnings))}
+        signals.sort(key=lambda signal: signal["severity"], reverse=True)
+        return record | {"signals": signals, "warnings": list(map(finding_json, warnings))}
 
 
 def _original_size(path: Path) -> Size | None:

@@ -17,12 +17,11 @@ from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
 from pxl.formats.files import errors_located_in, read_text, safe_name, unreadable
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.builder import Bundler
-from pxl.replay.bundle.reader import extract_bundle, verify_bundle
+from pxl.replay.bundle.reader import Summary, extract_bundle, verify_bundle
 from pxl.replay.bundle.records import INDEX
 from pxl.replay.bundle.reference import json_schema, reference_page
 from pxl.replay.bundle.scrubber import Pseudonyms
 from pxl.replay.bundle.selection import Consent
-from pxl.replay.bundle.writer import Summary
 from pxl.replay.findings import Kind
 from pxl.services.record.inspection import Answer, verdict
 from pxl.services.report import Report
@@ -116,15 +115,16 @@ class Creation:
         lines = read_text(self.consent).split("\n") if self.consent else []
         consent = Consent(line.strip() for line in lines if not line.lstrip().startswith("#"))
         pseudonyms = Pseudonyms(self._read_secret())
+        vouched = {file for file in files if any(is_same_place(path, file) for path in self.vouched)}
         with _draft_folder_in(self.output) as draft:
-            bundler = Bundler(draft, self.project, consent, pseudonyms, self._is_vouched, self.day, self.with_notes)
+            bundler = Bundler(draft, self.project, consent, pseudonyms, vouched, self.day, self.with_notes)
             bundler.add_all(files)
             self.warnings += bundler.warnings
             if unmatched := consent.unmatched():
                 self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(unmatched)}"))
             summaries = self._save_bundles(bundler)
         for path, summary in summaries.items():
-            self.warnings += summary.warnings(path)
+            self.warnings += _warnings(path, summary)
         facts = {"bundles": [_facts(path, summary) for path, summary in summaries.items()]}
         lines = [f"Saved: {path} ({_in_words(summary)})" for path, summary in summaries.items()]
         return Report(Answer(facts, lines), self.warnings)
@@ -149,7 +149,10 @@ class Creation:
         for day in sorted({*bundler.writers, *bundler.ops_left_out}):
             target = self.output / f"{safe_name(self.project)}-{day}"
             if writer := bundler.writers.get(day):
-                summaries[target] = writer.close(bundler.ops_left_out[day])
+                writer.close()
+                summary = verify_bundle(writer.folder)
+                # Only the user is told how much was left out. The bundle itself must not reveal that.
+                summaries[target] = summary._replace(left_out=bundler.ops_left_out[day])
                 moves[writer.folder] = target
             elif os.path.lexists(target):
                 message = "nothing of this day may be shared now"
@@ -161,9 +164,6 @@ class Creation:
             raise PxlError(f"there is nothing to share: every recording{when} is left out")
         _put_in_place(moves, self.force)
         return summaries
-
-    def _is_vouched(self, file: Path) -> bool:
-        return any(is_same_place(path, file) for path in self.vouched)
 
     def _read_secret(self) -> bytes:
         """Return the secret, after making its file if there is none."""
@@ -181,6 +181,11 @@ class Creation:
         return secret
 
 
+def _warnings(path: Path, summary: Summary) -> list[Finding]:
+    message = "it is made from a recording that was not closed, so the day may have more ops"
+    return [] if summary.closed else [Kind.NOT_CLOSED.warning(path, message)]
+
+
 def _facts(path: Path, summary: Summary) -> dict[str, Any]:
     return {"bundle": json_path(path)} | summary._asdict() | {"day": summary.day.isoformat()}
 
@@ -193,7 +198,7 @@ def _in_words(summary: Summary) -> str:
 
 def verify(bundle: Path) -> Report[Answer]:
     summary = verify_bundle(bundle)
-    return verdict(bundle, list(summary.warnings(bundle)), _facts(bundle, summary), _in_words(summary))
+    return verdict(bundle, _warnings(bundle, summary), _facts(bundle, summary), _in_words(summary))
 
 
 def schema(as_json: bool) -> str:

@@ -81,7 +81,7 @@ def read_history(path: Path, repository: Repository) -> History | None:
         for edit in edits:
             canvas.apply(edit)
         if edits or not ops:
-            if not is_own_work or revision.commit in cut_off:
+            if not is_own_work or revision.commit in cut_off:  # It holds others' work too, so it is by nobody.
                 revision = revision._replace(author="", address="")
             # Ops play in order of time, but commits' dates can be equal or go back, as after a rebase.
             earliest = ops[-1].time + 1 if ops else 0
@@ -99,7 +99,7 @@ def read_history(path: Path, repository: Repository) -> History | None:
 
 
 def _hides_no_work(revision: Revision, bases: Sequence[Revision]) -> bool:
-    """Return whether a revision that changed no pixel surely added no work. Any format but PNG has hidden parts."""
+    """Return whether a revision that changed no pixel surely added no work. Only a PNG shows all that it holds."""
     was_only_moved = any(base.blob == revision.blob for base in bases)
     return was_only_moved or revision.path.lower().endswith(".png")
 
@@ -181,7 +181,7 @@ def _tracks(ops: Sequence[_CommitOp]) -> list[Track]:
         by_author.setdefault((op.revision.author, op.revision.address.casefold()), []).append(op)
     return [
         Track(
-            frames=[op.edits for op in own_ops],
+            ops=[op.edits for op in own_ops],
             author=author or None,
             times=[op.time - own_ops[0].time for op in own_ops],
             started=own_ops[0].time,

@@ -22,12 +22,14 @@ from pxl.services.writer import Destination, Writer, is_among
 
 def render(file: ReplayFile, output: str, options: RenderOptions, force: bool) -> Report[Answer]:
     path = _target(output, RENDER_SUFFIXES, ".png", [file.path])
-    Writer([file.parent, file.image], force, Destination.of(output).file).check(Output(path, b"", str(file.path)))
+    writer = Writer([file.parent, file.image], force, named=Destination.of(output).file)
+    writer.check(Output(path, b"", str(file.path)))  # This raises if the path may not be replaced.
     replay, warnings = file.open()
     result = render_replay(replay, path, options)
     facts = {"file": json_path(file.path), "output": json_path(path), "op": replay.position(options.at)}
     facts |= {"ops": len(replay), "size": result.size, "frame_count": result.frames}
-    return Report(Answer(facts, [f"Saved: {path}"]), [*warnings, *result.warnings])
+    warnings += [Kind.OUTPUT_FORMAT.warning(path, text) for text in result.warnings]
+    return Report(Answer(facts, [f"Saved: {path}"]), warnings)
 
 
 def convert(file: ReplayFile, output: str, checkpoints: int | None, force: bool, *, from_git: bool) -> Report[Answer]:
@@ -63,17 +65,20 @@ def _target(output: str, suffixes: Sequence[str], default_suffix: str, replays: 
     destination.check(suffixes)
     default_name = safe_name(replays[0].stem) + default_suffix
     path = destination.file or (destination.folder or Path()) / default_name
+    _refuse_if_input(path, replays)
+    return path
+
+
+def _refuse_if_input(path: Path, replays: Sequence[Path]) -> None:
     if is_among(path, replays):
         raise unreadable(path, "this is an input, and was left as it is", "choose another -o")
-    return path
 
 
 def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
     path = _target(output, REPLAY_SUFFIXES, RECORDING_SUFFIX, replays)
     outputs = [path, sidecar_of(path)] if checkpoints else [path]
     for written in outputs:
-        if is_among(written, replays):
-            raise unreadable(written, "this is an input, and was left as it is", "choose another -o")
+        _refuse_if_input(written, replays)
         Writer(force=force).check(Output(written, b"", str(replays[0])))
     return path
 
@@ -88,7 +93,7 @@ def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: 
     if sidecar:
         write_bytes(sidecar_of(path), sidecar)
     warnings = list(warnings)
-    if not is_recording and any(track.author or len(track.times) or track.notes for track in replay.tracks):
+    if not is_recording and any(track.author or track.times or track.notes for track in replay.tracks):
         warnings.append(Kind.OUTPUT_FORMAT.warning(path, "a Pixie file keeps the ops, but no authors, times or notes"))
     size = path.stat().st_size
     by_authors = f" by {', '.join(replay.authors)}" if replay.authors else ""

@@ -12,7 +12,7 @@ from pxl.diagnostics import Finding, PxlError, Span, checking, counted, json_pat
 from pxl.formats.files import unreadable
 from pxl.progress import Progress
 from pxl.replay import REPLAY_SUFFIXES
-from pxl.replay.canvas import Canvas, at_op
+from pxl.replay.canvas import Canvas, canvas_at, errors_at_op
 from pxl.replay.findings import Kind
 from pxl.replay.model import Replay
 from pxl.replay.pixie.v1 import unpack_small
@@ -70,7 +70,7 @@ def list_replays(folder: Path, progress: Progress, *, may_be_missing: bool) -> R
     for path in progress(paths, len(paths)):
         try:
             replay = open_replay(path)
-            summaries.append(summary(replay))
+            summaries.append(summary(replay, size_of(canvas_at(replay))))
             findings += replay.warnings
         except NoReplayError:
             continue
@@ -164,11 +164,9 @@ def _time_once(file: ReplayFile) -> dict[str, float]:
     replay, _ = file.open()
     canvas = Canvas(replay.start)
     for op in replay.ops():
-        try:
+        with errors_at_op(op.number, replay.name):
             for edit in op.edits:
                 edit_began = perf_counter()
                 canvas.apply(edit)
                 apply_seconds += perf_counter() - edit_began
-        except PxlError as error:
-            raise at_op(error, op.number, replay.name) from None
     return {"decode": perf_counter() - began - apply_seconds, "apply": apply_seconds}

@@ -11,9 +11,9 @@ from pxl.diagnostics import PxlError
 from pxl.formats.git import Commit, NotFetchedError, Repository, Revision, repository_root
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Hashes, Timeline, fingerprints, is_blank
-from pxl.replay.model import Replay, Source
+from pxl.replay.model import PriorWork, Replay
 from pxl.replay.people import co_authors, identity, is_author, person_text
-from pxl.replay.recording.records import Image
+from pxl.replay.recording.records import CompressedCanvas
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.commits import History, NoPictureError, fingerprints_of, read_history
 from pxl.workspace.discovery import ART_SUFFIXES, is_source
@@ -29,11 +29,12 @@ class _SourceSearch:
     def __init__(self, path: Path, replay: Replay, history: History | None) -> None:
         self.path = path
         self.replay = replay
-        self.sources: list[Source] = []
+        self.sources: list[PriorWork] = []
         self.commits = history.commits if history else []
         self._credited: set[str] = set()
         self._history = history
-        self.start_moment = len(self.commits) + 1 if history else 0  # In `timeline`, this is where recording began.
+        # In `timeline`, the recording's start follows the history's blank canvas and one picture for each commit.
+        self.start_moment = len(self.commits) + 1 if history else 0
         if history:
             self.add_history(history)
 
@@ -52,17 +53,15 @@ class _SourceSearch:
         if identity(revision.committer) != _WEB_COMMITTER:
             people.append(revision.committer)
         by_identity: dict[str, str] = {}
-        # Someone who is named twice keeps their first spelling, and is listed at their last mention.
         for person in people:
             if not any(is_author(person, track) for track in self.replay.tracks):
-                first_spelling = by_identity.pop(identity(person), person)
-                by_identity[identity(person)] = first_spelling
+                by_identity.setdefault(identity(person), person)
         return [person for key, person in by_identity.items() if key not in self._credited]
 
     def credit(self, revision: Revision, relation: str) -> None:
         for person in self.uncredited(revision):
             self._credited.add(identity(person))
-            self.sources.append(Source(f"{relation} {revision.path} of commit {revision.commit[:7]}", person))
+            self.sources.append(PriorWork(f"{relation} {revision.path} of commit {revision.commit[:7]}", person))
 
     def add_history(self, history: History) -> None:
         for revision in history.contributions:
@@ -74,14 +73,14 @@ class _SourceSearch:
         if history and any(picture_hash(version) == wanted_hash for _, version in canvases(history.replay)):
             self.add_history(history)
         else:
-            self.sources.append(Source(reason, picture_sha256=wanted_hash))
+            self.sources.append(PriorWork(reason, picture_sha256=wanted_hash))
 
 
-def untraced(error: PxlError) -> Source:
-    return Source(f"its origin could not be traced: {error.message}")
+def untraced(error: PxlError) -> PriorWork:
+    return PriorWork(f"its origin could not be traced: {error.message}")
 
 
-def sources_of_history(path: Path, history: History) -> list[Source]:
+def sources_of_history(path: Path, history: History) -> list[PriorWork]:
     search = _SourceSearch(path, history.replay, history)
     try:
         _compare_with_repository([search], was_drawn_here=False)
@@ -90,7 +89,9 @@ def sources_of_history(path: Path, history: History) -> list[Source]:
     return search.sources
 
 
-def sources_of_recordings(replays: Mapping[Path, Replay], found: Mapping[Path, Image]) -> dict[Path, list[Source]]:
+def sources_of_recordings(
+    replays: Mapping[Path, Replay], found: Mapping[Path, CompressedCanvas]
+) -> dict[Path, list[PriorWork]]:
     """Return each recording's sources. `found` has each watched file's first picture. Raises PxlError if git fails."""
     searches = []
     for path, replay in replays.items():
@@ -109,7 +110,7 @@ def sources_of_recordings(replays: Mapping[Path, Replay], found: Mapping[Path, I
     return {search.path: search.sources for search in searches}
 
 
-def _compare_with_found_picture(path: Path, image: Image, searches: Sequence[_SourceSearch]) -> None:
+def _compare_with_found_picture(path: Path, image: CompressedCanvas, searches: Sequence[_SourceSearch]) -> None:
     """Credit the picture that `path` held when recording began, in each recording that copies it."""
     if not searches:
         return
@@ -138,7 +139,7 @@ def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSear
     """Credit the people of each commit whose art a recording builds on or resembles."""
     if repository.is_shallow:
         for search in searches:
-            search.sources.append(Source("it was made in a shallow clone, which hides who drew the older art"))
+            search.sources.append(PriorWork("it was made in a shallow clone, which hides who drew the older art"))
         return
     commits = repository.commits()
     last_ops = {search: _last_op_before(commits, search.commits) for search in searches}
@@ -152,7 +153,8 @@ def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSear
         except NotFetchedError:
             # A recording made in this clone cannot copy what the clone lacks. A commit may come from another clone.
             if not was_drawn_here:
-                uncredited[0].credit(revision, "without git lfs fetch --all, it cannot be compared with")
+                for search in uncredited:
+                    search.credit(revision, "without git lfs fetch --all, it cannot be compared with")
             prints = None
         for search in uncredited:
             if repository.top / revision.path in related_paths[search]:

@@ -19,7 +19,7 @@ from pxl.replay.canvas import blank
 from pxl.replay.model import Track as Track
 from pxl.replay.people import is_author, person_text
 from pxl.replay.recording.journal import Journal
-from pxl.replay.recording.records import Image
+from pxl.replay.recording.records import CompressedCanvas
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.canvas import read_canvas
 from pxl.services.record.provenance import sources_of_recordings, untraced
@@ -53,19 +53,15 @@ class Trouble(NamedTuple):
 News = Watching | Recorded | Closed | Trouble
 
 
-def author_track(name: str | None, is_shared: bool, beside: Path) -> Track:
+def author_track(name: str | None, is_shared: bool, artwork: Path) -> Track:
     """Return an empty track for the user. A name that was given gets no address, as it may be a pen name."""
     if name is not None:
         return Track([], name, is_shared=is_shared)
     try:
-        name = git_setting("user.name", beside) or getpass.getuser()
+        name = git_setting("user.name", artwork) or getpass.getuser()
     except (OSError, KeyError, ImportError):
         raise PxlError("cannot tell who you are", "add --author NAME") from None
-    return Track([], name, address=git_setting("user.email", beside), is_shared=is_shared)
-
-
-def _now() -> int:
-    return time.time_ns() // 1_000_000
+    return Track([], name, address=git_setting("user.email", artwork), is_shared=is_shared)
 
 
 @dataclass
@@ -74,7 +70,7 @@ class _WatchedFile:
 
     since: int  # The time just after `last_picture` was first seen.
     is_inherited: bool  # The next picture that is read was there before recording began, so it is not a save.
-    last_picture: Image | None = None
+    last_picture: CompressedCanvas | None = None
     journal: Journal | None = None
     error: str | None = None
     error_since: float = 0
@@ -91,14 +87,14 @@ class Recorder:
         self._track = track
         self._notify = notify
         self._watched: dict[Path, _WatchedFile] = {}
-        self._found: dict[Path, Image] = {}  # What each file held before recording began.
+        self._found: dict[Path, CompressedCanvas] = {}  # What each file held before recording began.
         self._unstored: dict[Journal, str | None] = {}  # The journals to write, with why the last attempt failed.
 
     def run(self) -> list[PxlError]:
         """Record until `stop` is set. Return an error for each recording that could not be written."""
         self._check_folder()
         try:
-            is_first = True
+            is_first = True  # The first batch lists every file, as it was before recording began.
             for paths in self._saves:
                 workspace = Workspace()
                 for path in paths:
@@ -131,21 +127,22 @@ class Recorder:
 
     def _read_save(self, path: Path, workspace: Workspace, is_first: bool) -> None:
         """Read a file that may have changed, and record its picture if that is new."""
-        now = _now()
+        now = time.time_ns() // 1_000_000  # In milliseconds.
         began = time.monotonic()
         watched = self._watched.setdefault(path, _WatchedFile(since=now, is_inherited=is_first))
         try:
             # Between the steps of a save, the file may be gone or empty. Neither counts as erasing the picture.
             pixels = None if _is_empty_or_missing(path) else read_canvas(path, workspace)
         except PxlError as error:
-            self._saves.retry(path, max(_PATIENCE_SECONDS, IDLE_FACTOR * (time.monotonic() - began)))
+            reading_seconds = time.monotonic() - began
+            self._saves.retry(path, max(_PATIENCE_SECONDS, IDLE_FACTOR * reading_seconds))
             self._note_error(watched, str(error), began)
             return
         watched.error = None
         if not self._saves.is_unchanged(path):  # It changed while it was read, so the pixels may mix two saves.
             return
         if pixels is not None:
-            image = Image.of(pixels)
+            image = CompressedCanvas.of(pixels)
             if image != watched.last_picture:
                 if watched.is_inherited:
                     self._found[path] = image
@@ -221,7 +218,7 @@ class Recorder:
             if last_cause and not retry_failed:
                 continue
             try:
-                news += [Recorded(journal.artwork, journal.path, *save) for save in journal.store()]
+                new_ops = journal.store()
             except OSError as error:
                 cause = error.strerror or str(error)
                 self._unstored[journal] = cause
@@ -229,8 +226,9 @@ class Recorder:
                     news.append(Trouble(f"{journal.path}: cannot write it: {cause}; saves wait in memory until it can"))
                 continue
             del self._unstored[journal]
+            news += [Recorded(journal.artwork, journal.path, number, digest) for number, digest in new_ops]
             if journal.is_closed:
-                news.append(Closed(journal.artwork, journal.path, journal.ops))
+                news.append(Closed(journal.artwork, journal.path, journal.stored_ops))
         return news
 
     def _report_error(self, watched: _WatchedFile) -> None:
@@ -247,6 +245,6 @@ def _is_empty_or_missing(path: Path) -> bool:
 
 
 def _lost_saves_error(journal: Journal, cause: str | None) -> PxlError:
-    lost = counted(journal.ops - journal.stored_ops, "save")
+    lost = counted(len(journal.hashes) - journal.stored_ops, "save")
     message = f"cannot write it: {cause}; it holds {counted(journal.stored_ops, 'save')}, and lost {lost}"
     return unreadable(journal.path, message, "pxl replay convert makes a closed copy" if journal.stored_ops else None)

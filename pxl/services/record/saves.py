@@ -16,10 +16,10 @@ from pxl.workspace.workspace import Workspace
 _POLL_SECONDS = 2  # A network drive sends no events.
 IDLE_FACTOR = 20  # Polls and retries wait this many times as long as they last took, to spare the processor.
 
-Stamp = tuple[int, ...] | None
+FileState = tuple[int, ...] | None
 
 
-def _stamp(path: str | Path) -> Stamp:
+def _file_state(path: str | Path) -> FileState:
     try:
         status = Path(path).stat()
     except (OSError, ValueError):
@@ -33,13 +33,13 @@ class Saves:
     def __init__(self, paths: Sequence[Path], stop: Event) -> None:
         for path in paths:
             if not os.path.isdir(path) and path.suffix.lower() not in ART_SUFFIXES:
-                if _stamp(path) is not None:  # It exists.
+                if _file_state(path) is not None:  # It exists.
                     raise unreadable(path, "this kind of file cannot be recorded", f"use {', '.join(ART_SUFFIXES)}")
                 raise unreadable(path, "there is no such file or folder")
         self._paths = paths
         self._stop = stop
-        # For each file, its own stamp and the stamps of the files that it uses.
-        self._stamps: dict[Path, dict[str, Stamp]] = {}
+        # For each file, its own state and the states of the files that it uses.
+        self._states: dict[Path, dict[str, FileState]] = {}
         self._retry_times: dict[Path, float] = {}
         self._folders = {Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) for path in paths}
 
@@ -56,14 +56,14 @@ class Saves:
 
     def is_unchanged(self, path: Path) -> bool:
         """Return whether the file is as it was when it was last yielded. If not, it will be yielded again."""
-        return all(_stamp(name) == stamp for name, stamp in self._stamps[path].items())
+        return all(_file_state(name) == state for name, state in self._states[path].items())
 
     def retry(self, path: Path, seconds: float) -> None:
         """Yield the file again later, even if unchanged: an editor may have locked it, or an include may appear."""
         self._retry_times[path] = time.monotonic() + seconds
 
     def _changed(self, touched: set[str]) -> list[Path]:
-        """Return the files that may have changed, and take new stamps of them. `touched` has the paths of events."""
+        """Return the files that may have changed, and note their new states. `touched` has the paths of events."""
         workspace = Workspace()
         changed = []
 
@@ -74,25 +74,25 @@ class Saves:
 
         for file in gather(self._paths, ART_SUFFIXES, [], is_output):
             if file.path.suffix.lower() in ART_SUFFIXES and self._may_have_changed(file.path, touched):
-                self._take_stamps(file.path, workspace)
+                self._note_states(file.path, workspace)
                 self._retry_times.pop(file.path, None)
                 changed.append(file.path)
         return changed
 
-    def _take_stamps(self, path: Path, workspace: Workspace) -> None:
-        """Stamp the file and every file that it uses or once used, and watch their folders."""
+    def _note_states(self, path: Path, workspace: Workspace) -> None:
+        """Note the state of the file and of every file that it uses or once used, and watch their folders."""
         used = {os.path.realpath(path)}
         if is_source(path):
             with suppress(PxlError):
                 used |= workspace.index(path).needs(path)
-        names = {str(path), *used, *self._stamps.get(path, ())}
-        self._stamps[path] = {name: _stamp(name) for name in names}
+        names = {str(path), *used, *self._states.get(path, ())}
+        self._states[path] = {name: _file_state(name) for name in names}
         self._folders |= {Path(name).parent for name in used}
 
     def _may_have_changed(self, path: Path, touched: set[str]) -> bool:
         return (
-            path not in self._stamps
+            path not in self._states
             or not self.is_unchanged(path)
-            or not touched.isdisjoint(self._stamps[path])  # A disk's clock may be too coarse to tell two saves apart.
+            or not touched.isdisjoint(self._states[path])  # A disk's clock may be too coarse to tell two saves apart.
             or self._retry_times.get(path, float("inf")) <= time.monotonic()
         )
