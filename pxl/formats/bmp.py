@@ -22,7 +22,8 @@ _VERSION_4_FIELDS = struct.pack("<4I4s48x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000, 
 
 def read_bmp(data: bytes) -> Picture:
     picture = read_with_pillow(data, "BMP", 1)
-    has_densities = data[_FILE_HEADER_SIZE] >= _INFO_HEADER_SIZE
+    header_size = data[_FILE_HEADER_SIZE]
+    has_densities = header_size >= _INFO_HEADER_SIZE  # The oldest kind of header is shorter.
     densities = struct.unpack_from("<38xII", data) if has_densities else (0, 0)
     return replace(picture, metadata=replace(picture.metadata, pixel_ratio=pixel_ratio_of(*densities)))
 
@@ -46,15 +47,15 @@ def repaint_bmp(data: bytes, change: Change) -> bytes:
 def _repainted_bits(old_bits: Pixels, change: Change) -> Pixels:
     """Return the stored bits of each pixel, by row and column, after the change."""
     before, after = packed(change.before.frames[0]), packed(change.after[0])
-    is_changed = before != after
+    changed = before != after
     new_bits = old_bits.copy()
     depth = old_bits.shape[2]
-    for color in np.unique(after[is_changed]):
+    for color in np.unique(after[changed]):
         red, green, blue, alpha = unpacked(color)
         bgra_bits = np.unpackbits(np.array([blue, green, red, alpha], np.uint8))[:depth]
         # Copying a pixel that already has the colour works for every depth and palette, so it is preferred.
         examples = old_bits[before == color]
-        new_bits[is_changed & (after == color)] = examples[0] if len(examples) else bgra_bits
+        new_bits[changed & (after == color)] = examples[0] if len(examples) else bgra_bits
     return new_bits
 
 
@@ -76,7 +77,8 @@ def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:
     pixel_width, pixel_height = (0, 0) if metadata.pixel_ratio == (1, 1) else metadata.pixel_ratio
     header_size = _INFO_HEADER_SIZE + len(extra_fields)
     header = struct.pack("<IiiHHII", header_size, width, height, 1, depth, compression, len(rows))
-    header += struct.pack("<III4x", _DENSITY * pixel_height, _DENSITY * pixel_width, len(palette)) + extra_fields
+    densities = _DENSITY * pixel_height, _DENSITY * pixel_width  # The wider the pixels, the fewer fit across a metre.
+    header += struct.pack("<III4x", *densities, len(palette)) + extra_fields
     header += b"".join(bytes((blue, green, red, 0)) for red, green, blue, _ in palette)
     start = _FILE_HEADER_SIZE + len(header)
     return struct.pack("<2sI4xI", b"BM", start + len(rows), start) + header + rows

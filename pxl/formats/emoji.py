@@ -21,6 +21,6 @@ def emoji_text(pixels: Pixels) -> str:
     lines = []
     for row in pixels:
         distances = ((row[:, None, :3] - colors) ** 2).sum(-1)
-        is_clear = row[:, 3] < 128
-        lines.append("".join(np.where(is_clear, _CLEAR, marks[distances.argmin(-1)])))
+        nearest_marks = marks[distances.argmin(-1)]
+        lines.append("".join(np.where(row[:, 3] < 128, _CLEAR, nearest_marks)))
     return "\n".join(lines)

@@ -65,7 +65,7 @@ def decode(data: bytes, name: object) -> str:
     """Return the text with "\\n" line ends. A byte that is not UTF-8 becomes a surrogate, and can be written back."""
     if is_binary(data):
         raise unreadable(name, "this is a binary file, not text", "check its name, or export it as PNG if it is art")
-    encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"
+    encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"  # Four zeros would be taken for UTF-32.
     if encoding.endswith(("-le", "-be")):  # The byte order is only named where the file has no mark for it.
         family = encoding.rpartition("-")[0].upper()
         raise unreadable(name, f"this looks like {family} without a byte order mark", "save it as UTF-8")

@@ -32,8 +32,7 @@ _REPEAT_COUNT = b"\x03\x01"  # In a looping extension, the number of repeats fol
 HAS_TABLE, INTERLACED, _EIGHT_BIT_CHANNELS = 0x80, 0x40, 0x70
 _IMAGE, _EXTENSION, _TRAILER = b",", b"!", b";"  # The first byte of each part of the file.
 _XMP, _GAMMA = b"\x0bXMP DataXMP", b"\x0bImageMagick"
-_CLEAR_AFTER, _RESTORE_AFTER = (2,), (3, 4)  # These are disposal methods. Some old programs wrote 4 for 3.
-_KEEP, _CLEAR = 1, 2  # The disposal methods that pxl writes.
+_KEEP, _CLEAR, _RESTORE = 1, 2, (3, 4)  # What becomes of a frame once it was shown. Old programs wrote 4 for 3.
 _NO_CONTROL = bytes(5)
 _XMP_TRAILER_SIZE = 258
 _LONGEST_BLOCK = 255
@@ -125,7 +124,8 @@ class GifFile:
 
 
 def _read_color_table(cursor: Cursor, flags: int) -> bytes:
-    return bytes(cursor.take(6 << (flags & 7) if flags & HAS_TABLE else 0))
+    color_count = 2 << (flags & 0b111) if flags & HAS_TABLE else 0  # The lowest three bits give the table's size.
+    return bytes(cursor.take(3 * color_count))
 
 
 def _read_blocks(cursor: Cursor) -> bytes:
@@ -157,18 +157,22 @@ def _composited_frames(file: GifFile) -> Iterator[Pixels]:
     for patch in file.patches:
         window = canvas[patch.box.slices]
         before = window.copy()
-        pixels = patch.palette().take(patch.indexes()[: window.shape[0], : window.shape[1]], 0)
+        indexes = patch.indexes()[: window.shape[0], : window.shape[1]]  # What lies beyond the canvas is cut off.
+        pixels = patch.palette().take(indexes, 0)
         np.copyto(window, pixels, where=pixels[..., 3:] > 0)
         yield canvas.copy()
-        if patch.disposal in _CLEAR_AFTER + _RESTORE_AFTER:
-            window[:] = before if patch.disposal in _RESTORE_AFTER else 0
+        if patch.disposal == _CLEAR:
+            window[:] = 0
+        elif patch.disposal in _RESTORE:
+            window[:] = before
 
 
 def _play_count(file: GifFile) -> int:
     """Return how often the animation plays, or 0 if it loops for ever. The file stores the number of repeats."""
     for label, blocks in file.extensions:
-        if label == APPLICATION and blocks.startswith(LOOPING) and blocks[12:14] == _REPEAT_COUNT:
-            repeats = int.from_bytes(blocks[14:16], "little")
+        name, rest = blocks[:12], blocks[12:]  # An application's extension begins with a block that names it.
+        if label == APPLICATION and name in LOOPING and rest.startswith(_REPEAT_COUNT):
+            repeats = int.from_bytes(rest.removeprefix(_REPEAT_COUNT)[:2], "little")
             return repeats + 1 if repeats else 0
     return 1
 
@@ -236,7 +240,7 @@ def _header(canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> bytes:
 def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> None:
     """Write an animation. Each frame after the first stores only the box in which the canvas has to change."""
     has_translucent_entry = any(0 < color[3] < 255 for color in metadata.palette)
-    if has_translucent_entry:
+    if has_translucent_entry:  # A GIF cannot hold this palette, so each frame gets a colour table of its own.
         metadata = replace(metadata, palette=(), indexes=())
     file.write(_header(canvas, metadata, plays, warn))
     transparent_index = next((entry for entry, color in enumerate(metadata.palette) if color[3] == 0), None)
@@ -246,7 +250,8 @@ def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, 
     # The last frame is compared with a blank frame, so that it is cleared before the animation starts again.
     blank_frame = (np.zeros_like(on_canvas), 0)
     rounding_error = 0  # In milliseconds. It is made up for in the next frame.
-    for index, ((pixels, duration), (next_pixels, _)) in enumerate(pairwise(chain(frames, [blank_frame]))):
+    frames_with_next = pairwise(chain(frames, [blank_frame]))
+    for index, ((pixels, duration), (next_pixels, _)) in enumerate(frames_with_next):
         changed = packed(pixels) != packed(on_canvas)
         # A frame cannot make a pixel transparent. So the frame before must cover that pixel, and then be cleared.
         vanishing = pixels[..., 3] > next_pixels[..., 3]

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -51,6 +50,11 @@ class Commit(NamedTuple):
 Closest = Callable[[Revision, str, list[str]], str | None]
 
 
+class _FileChange(NamedTuple):
+    revision: Revision
+    parents: list[tuple[str, bool]]  # Each parent commit, and whether it has a file at the same path.
+
+
 class NotFetchedError(PxlError):
     """The clone has a Git LFS pointer, but not the file that it points to."""
 
@@ -82,6 +86,14 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return run.stdout
 
 
+def _answer(folder: Path, *arguments: str) -> str | None:
+    """Return the line that git prints, or None if it prints nothing, fails or is not installed."""
+    try:
+        return _git(folder, *arguments).decode(errors="replace").strip() or None
+    except PxlError:
+        return None
+
+
 def _log(folder: Path, *arguments: str, stdin: bytes = b"") -> Iterator[Commit]:
     """Run `git log`, and parse its output: seven fields for each commit, and then two for each changed file."""
     fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments, stdin=stdin).split(b"\0"))
@@ -110,7 +122,8 @@ def _blobs_of_change(line: str) -> list[str | None]:
     """Return a file's blob in each parent and then in the commit, with None where the file is absent."""
     # The line has a mode for each of those, then a blob for each, and then a status. An absent blob is all zeros.
     words = line.split()
-    return [blob if blob.strip("0") else None for blob in words[len(words) // 2 : -1]]
+    count = len(words) // 2
+    return [blob if blob.strip("0") else None for blob in words[count : 2 * count]]
 
 
 def _nearest_folder(path: Path) -> Path:
@@ -119,12 +132,9 @@ def _nearest_folder(path: Path) -> Path:
     return next(filter(os.path.isdir, (real, *real.parents)), Path())
 
 
-def git_setting(name: str, beside: Path) -> str | None:
-    """Return a value of git's configuration, or None if it is not set or git is not installed."""
-    try:
-        return _git(_nearest_folder(beside), "config", "--get", name).decode(errors="replace").strip() or None
-    except PxlError:
-        return None
+def git_setting(name: str, path: Path) -> str | None:
+    """Return a value of the git configuration that applies at the path, or None if there is none."""
+    return _answer(_nearest_folder(path), "config", "--get", name)
 
 
 def repository_root(folder: Path) -> Path | None:
@@ -177,7 +187,7 @@ class Repository:
                 path = revision.path if has_same_path else self._path_in_parent(parent, revision, closest)
                 if change := self._last_change(parent, path):
                     earlier_changes.append(change)
-            bases[revision] = list(dict.fromkeys(base for base, _ in earlier_changes))
+            bases[revision] = list(dict.fromkeys(change.revision for change in earlier_changes))
             stack += reversed(earlier_changes)
         return ordered
 
@@ -188,7 +198,7 @@ class Repository:
         if self.content(blob).replace(b"\r\n", b"\n") != present.replace(b"\r\n", b"\n"):
             return None
         change = self._last_change("HEAD", self._path)
-        return change[0] if change else None
+        return change.revision if change else None
 
     def commits(self) -> list[Commit]:
         """Return every commit in the clone, parents first. That includes those of deleted branches and stashes."""
@@ -201,16 +211,16 @@ class Repository:
         folders = _git(self.top, "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"')
         return [Repository(self.top / os.fsdecode(name) / ".gitmodules") for name in folders.split(b"\0") if name]
 
-    def cut_off(self) -> list[str]:
+    def shallow_ends(self) -> list[str]:
         """Return the commits at which a shallow clone ends. Git shows them as if they added every file."""
         return _git(self.top, "rev-list", "--max-parents=0", "HEAD", "--").decode().split() if self.is_shallow else []
 
-    def _last_change(self, start: str, path: str) -> tuple[Revision, list[tuple[str, bool]]] | None:
-        """Return a path's last revision up to `start`, and each of its parents with whether it has that path."""
+    def _last_change(self, start: str, path: str) -> _FileChange | None:
+        """Return the last change to a path, up to the commit `start`."""
         for commit in _log(self.top, "-1", start, "--", path):
             for revision, parent_blobs in commit.changes.items():
                 parents = [(parent, blob is not None) for parent, blob in zip(commit.parents, parent_blobs)]
-                return revision._replace(path=path), parents
+                return _FileChange(revision._replace(path=path), parents)
         return None
 
     def _path_in_parent(self, parent: str, revision: Revision, closest: Closest) -> str:
@@ -233,18 +243,11 @@ class Repository:
 
     def commit_named(self, name: str) -> str | None:
         """Return the hash of the commit with this name, or None if the clone has no such commit."""
-        with suppress(PxlError):
-            return self._line("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        return None
+        return _answer(self.top, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
     def merge_base(self, commit: str) -> str | None:
         """Return the last common ancestor of HEAD and this commit, or None if the clone does not hold it."""
-        with suppress(PxlError):
-            return self._line("merge-base", commit, "HEAD")
-        return None
-
-    def _line(self, *arguments: str) -> str:
-        return _git(self.top, *arguments).decode().strip()
+        return _answer(self.top, "merge-base", commit, "HEAD")
 
     def differences(self, commit: str | None, *, staged: bool) -> list[Difference]:
         """Return the files that `git diff [--cached] [commit]` lists."""
@@ -274,7 +277,7 @@ class Repository:
     def stage_content(self, path: Path, data: bytes) -> None:
         """Stage the data as a file's content, and leave the file on disk alone. Filters such as Git LFS apply."""
         name = Path(os.path.realpath(path)).relative_to(self.top).as_posix()
-        entries = self.ls_files("--stage", "-t", "--", name)
+        entries = self.ls_files("--stage", "-t", "--", name)  # An entry begins with a tag and the file's mode.
         tag, mode = entries[0].split()[:2] if entries else ("H", "100644")
         blob = _git(self.top, "hash-object", "-w", "--stdin", f"--path={name}", stdin=data).decode().strip()
         _git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
@@ -319,6 +322,6 @@ class Repository:
 
     @cached_property
     def _lfs_objects(self) -> Path:
-        """Git LFS takes a relative `lfs.storage` from the git folder that all worktrees share, and expands no "~"."""
+        """The folder of Git LFS's files. A relative `lfs.storage` counts from the git folder that worktrees share."""
         common = os.fsdecode(_git(self.top, "rev-parse", "--git-common-dir")).rstrip("\n")
         return self.top / common / (git_setting("lfs.storage", self.top) or "lfs") / "objects"

@@ -137,7 +137,8 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
         return encode_with(_require_indexes(picture, target, suffix))
     # A file of the same format keeps its colour mode, if the new pixels fit that mode.
     if is_same_format and original.mode != "P" and all(fits_mode(frame, original) for frame in picture.frames):
-        return encode_with(original if target.encode_whole else replace(original, palette=()))
+        keeps_swatches = target.encode_whole is not None  # Only Aseprite stores a palette that no pixel refers to.
+        return encode_with(original if keeps_swatches else replace(original, palette=()))
     if is_same_format and original.mode == "P" and original.palette:
         if indexed_metadata := with_indexes(original, picture.frames):
             with suppress(PxlError):  # Not every format has room in its palette for transparency.

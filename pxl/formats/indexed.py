@@ -32,8 +32,8 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     indexes = [entries[numbers] for numbers in color_numbers]
     for new, old, frame in zip(indexes, old_indexes, frames):
         # Two entries may have the same colour, so a pixel that did not change keeps its old entry.
-        is_unchanged = _packed_palette(palette).take(old, mode="clip") == packed(frame)
-        np.copyto(new, old, where=is_unchanged)
+        old_entry_colors = _packed_palette(palette).take(old, mode="clip")
+        np.copyto(new, old, where=old_entry_colors == packed(frame))
     least_depth = metadata.depth if metadata.mode == "P" else 8
     depth = next(bits for bits in (1, 2, 4, 8) if bits >= least_depth and len(palette) <= 2**bits)
     return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
@@ -107,7 +107,8 @@ def _packed_palette(palette: Sequence[RGBA]) -> np.ndarray:
 def _free_entry(palette: Sequence[RGBA], taken: set[int], in_use: set[int], overlap: np.ndarray) -> int:
     """Choose an entry for a new colour: the entry that it replaced, else a new entry, else the last unused entry."""
     replaced = int(overlap.argmax())
-    if overlap[replaced] and replaced not in taken | in_use and palette[replaced][3]:
+    is_free = overlap[replaced] > 0 and replaced not in taken | in_use
+    if is_free and palette[replaced][3] > 0:  # A transparent entry stays transparent.
         return replaced
     if len(palette) < MOST_COLORS:
         return len(palette)

@@ -45,7 +45,7 @@ class _Line(NamedTuple):
 class _Entry(NamedTuple):
     color: RGBA
     span: Span
-    label: str = ""
+    name: str = ""  # As the file has it.
 
 
 def read_palette_file(path: Path) -> Palette:
@@ -134,11 +134,11 @@ def _gimp_entries(lines: Iterator[_Line]) -> Iterator[_Entry]:
             channels = 4 if value.strip() == "rgba" else 3
         elif key not in ("name", "columns") and not line.text.startswith("#"):
             if _UNDECODED_BYTE.search(line.text):  # The colour's name would lose a letter.
-                raise PxlError(
-                    "a byte here is not UTF-8", "save the file as UTF-8", rule="unreadable_file", span=line.span
-                )
+                advice = "save the file as UTF-8"
+                raise PxlError("a byte here is not UTF-8", advice, rule="unreadable_file", span=line.span)
             words = line.text.split()
-            yield _Entry(_color(words[:channels], [channels], line), line.span, " ".join(words[channels:]))
+            numbers, name_words = words[:channels], words[channels:]
+            yield _Entry(_color(numbers, [channels], line), line.span, " ".join(name_words))
 
 
 def _jasc_entries(lines: Iterator[_Line], path: Path) -> Iterator[_Entry]:
@@ -170,17 +170,17 @@ def _hex_entries(lines: Iterator[_Line], alpha_first: bool) -> Iterator[_Entry]:
 
 
 def _entries_by_name(entries: Sequence[_Entry]) -> dict[str, _Entry]:
-    """Give each entry a unique token name: its label, or else the name of its colour, with a number if needed."""
-    labels = [_token_name(entry.label) for entry in entries]
-    reserved = set(labels) - {"_"}  # An entry may not take a name that is another entry's label.
+    """Give each entry a unique token name: its own, or else the name of its colour, with a number if needed."""
+    own_names = [_token_name(entry.name) for entry in entries]
+    reserved = set(own_names) - {"_"}  # No entry may take another's own name. "_" is the transparent token.
     repeats = Counter[str]()
     named: dict[str, _Entry] = {}
-    for label, entry in zip(labels, entries):
+    for own_name, entry in zip(own_names, entries):
         is_visible = entry.color[3] > 0
         default_name = color_name(entry.color) if is_visible else "_"
-        base = label or default_name
+        base = own_name or default_name
         name = base
-        while name in named or (name in reserved and name != label):
+        while name in named or (name in reserved and name != own_name):
             repeats[base] += 1
             prefix = "clear" if base == "_" else base
             name = f"{prefix}-{repeats[base] + 1}"
@@ -188,12 +188,12 @@ def _entries_by_name(entries: Sequence[_Entry]) -> dict[str, _Entry]:
     return named
 
 
-def _token_name(label: str) -> str:
+def _token_name(text: str) -> str:
     """
-    >>> [_token_name(label) for label in ("Dark Slate (2)", "Untitled", "#FF00AA", "Index 7", "skin_2")]
+    >>> [_token_name(text) for text in ("Dark Slate (2)", "Untitled", "#FF00AA", "Index 7", "skin_2")]
     ['dark-slate-2', '', '', '', 'skin_2']
     """
-    name = "-".join(re.findall(r"\w+", label[:200].lower()))
+    name = "-".join(re.findall(r"\w+", text[:200].lower()))
     return "" if _NO_NAME.fullmatch(name) else name
 
 

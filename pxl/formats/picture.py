@@ -45,13 +45,13 @@ class Change:
     after: Sequence[Pixels]
 
     def applied(self, stored: Pixels, frame: int, box: Box) -> Pixels:
-        """Return a copy of `stored` with the frame's new colours. The file keeps `stored` for `box` of that frame.
+        """Return a copy of `stored`, the pixels that the file holds for `box` of the frame, in their new colours.
 
         Transparent pixels are not changed, because they may hide a colour or let an earlier frame show through.
         """
         before, after = self.before.frames[frame][box.slices], self.after[frame][box.slices]
         result = stored.copy()
-        on_canvas = result[: after.shape[0], : after.shape[1]]
+        on_canvas = result[: after.shape[0], : after.shape[1]]  # The box may reach beyond the canvas.
         changes = (packed(before) != packed(after)) & (on_canvas[..., 3] > 0)
         on_canvas[changes] = after[changes]
         return result
@@ -76,6 +76,11 @@ def pixel_ratio_of(horizontal_density: int, vertical_density: int) -> tuple[int,
         return 1, 1
     ratio = Fraction(vertical_density, horizontal_density).limit_denominator(16)
     return ratio.as_integer_ratio() if ratio else (1, 1)
+
+
+def is_all_grey(pixels: Pixels) -> bool:
+    red, green, blue = pixels[..., 0], pixels[..., 1], pixels[..., 2]
+    return bool(((red == green) & (green == blue)).all())
 
 
 def box_around(bits: Bits) -> Box:

@@ -22,7 +22,7 @@ from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.formats import png_chunks
 from pxl.formats.binary import Chunk, overwrite, spliced
 from pxl.formats.indexed import repainted_indexes
-from pxl.formats.picture import CannotRepaint, Change, Frames, Warn, changed_boxes
+from pxl.formats.picture import CannotRepaint, Change, Frames, Warn, changed_boxes, is_all_grey
 from pxl.formats.png_chunks import BEFORE_PALETTE, TEXT_CHUNKS, chunks, encode_chunk
 from pxl.formats.png_reader import MODES, PngFile
 from pxl.geometry.mask import Box
@@ -55,7 +55,7 @@ def fits_mode(pixels: Pixels, metadata: Metadata) -> bool:
         if (_samples(pixels, metadata) == metadata.key).all(-1).any():
             return False
     alpha_fits = metadata.mode.endswith("A") or (pixels[..., 3] == 255).all()
-    color_fits = metadata.mode.startswith("RGB") or (pixels[..., :2] == pixels[..., 1:3]).all()  # Or all are grey.
+    color_fits = metadata.mode.startswith("RGB") or is_all_grey(pixels)
     step = 255 // (2 ** min(8, metadata.depth) - 1)  # With fewer than 8 bits, only multiples of this can be stored.
     return bool(alpha_fits and color_fits and not (pixels % step).any())
 
@@ -82,13 +82,13 @@ def _with_hidden_colors(pixels: Pixels, backing: RGBA | None) -> Pixels:
     """Give the transparent pixels the RGB of `backing`, or that of the nearest visible pixel if `backing` is None."""
     if backing == TRANSPARENT:
         return pixels
-    is_clear = pixels[..., 3] == 0
+    alpha = pixels[..., 3]
     if backing:
-        return np.where(is_clear[..., None], np.array(backing, np.uint8), pixels)
+        return np.where(alpha[..., None] == 0, np.array(backing, np.uint8), pixels)
     from scipy.ndimage import distance_transform_edt
 
-    nearest = distance_transform_edt(is_clear, return_distances=False, return_indices=True)
-    return np.dstack([pixels[..., :3][tuple(nearest)], pixels[..., 3]])
+    nearest_ys, nearest_xs = distance_transform_edt(alpha == 0, return_distances=False, return_indices=True)
+    return np.dstack([pixels[nearest_ys, nearest_xs, :3], alpha])
 
 
 def write_apng(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> None:
@@ -138,8 +138,8 @@ def repaint_png(data: bytes, change: Change) -> bytes:
     else:
         new_samples = []
         for samples, before, after in zip(old_samples, stored, painted):
-            is_changed = packed(before) != packed(after)
-            new_samples.append(np.where(is_changed[..., None], _samples(after, metadata), samples))
+            changed = packed(before) != packed(after)  # The other pixels keep their samples, which may have 16 bits.
+            new_samples.append(np.where(changed[..., None], _samples(after, metadata), samples))
     for patch, old, new in zip(file.patches, old_samples, new_samples):
         if not np.array_equal(old, new):
             edits += _data_edits(patch.parts, _compressed(file.passes(new), file.depth))
@@ -164,9 +164,8 @@ def _data_edits(old_chunks: Sequence[Chunk], data: bytes) -> Iterator[tuple[slic
 def _header(canvas: Box, metadata: Metadata) -> bytes:
     """Return the signature and all the chunks that come before the pixels."""
     extras = list(_extra_chunks(metadata))
-    parts = [
-        (b"IHDR", struct.pack(">IIBB3x", canvas.width, canvas.height, metadata.depth, _COLOR_TYPES[metadata.mode]))
-    ]
+    fields = struct.pack(">IIBB3x", canvas.width, canvas.height, metadata.depth, _COLOR_TYPES[metadata.mode])
+    parts = [(b"IHDR", fields)]
     parts += [(name, body) for name, body in extras if name in BEFORE_PALETTE]
     if metadata.mode == "P":
         parts += [(name, body) for name, body in _palette_chunks(metadata.palette) if body]
@@ -178,7 +177,8 @@ def _header(canvas: Box, metadata: Metadata) -> bytes:
 
 def _palette_chunks(palette: Sequence[RGBA]) -> list[tuple[bytes, bytes]]:
     colors = b"".join(bytes(color[:3]) for color in palette)
-    return [(b"PLTE", colors), (b"tRNS", bytes(color[3] for color in palette).rstrip(b"\xff"))]
+    alphas = bytes(color[3] for color in palette).rstrip(b"\xff")  # An alpha that is left off means opaque.
+    return [(b"PLTE", colors), (b"tRNS", alphas)]
 
 
 def _extra_chunks(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:

@@ -60,7 +60,8 @@ def read_metadata(extras: Extras) -> Metadata:
     for name, body in extras:
         # A name that ends in a lower-case letter marks a chunk as safe to copy after the pixels have changed.
         is_copyable = name in _COPYABLE or (name[3:].islower() and name not in _POSITIONS)
-        if is_copyable and (name != OFFSETS or read_origin(extras)):
+        is_bad_origin = name == OFFSETS and read_origin(extras) is None
+        if is_copyable and not is_bad_origin:
             kept.append((name, body))
         elif name != DATA_INDEX:
             dropped.append(name)
@@ -85,8 +86,8 @@ def _described(names: list[bytes]) -> list[str]:
 def _is_routine(name: bytes, body: bytes) -> bool:
     if name == b"iCCP":
         with suppress(zlib.error):
-            profile = zlib.decompressobj().decompress(body.partition(b"\0")[2][1:], _LONGEST_TEXT)
-            return is_srgb(profile)
+            _, _, compressed = body.partition(b"\0\0")  # The name and the compression method, which is 0, come first.
+            return is_srgb(zlib.decompressobj().decompress(compressed, _LONGEST_TEXT))
     return name in _ROUTINE or (name == b"gAMA" and body in _SRGB_GAMMAS)
 
 

@@ -42,7 +42,8 @@ class Patch:
 
 def _read_frame_control(control: Chunk) -> Patch:
     width, height, left, top, delay, ticks, disposal, blends = Cursor(control.body, ">").read("4xIIIIHHBB")
-    duration = max(1, round(1000 * delay / (ticks or 100))) if delay else DEFAULT_DURATION
+    ticks_per_second = ticks or 100  # The specification says that 0 means 100.
+    duration = max(1, round(1000 * delay / ticks_per_second)) if delay else DEFAULT_DURATION
     return Patch(Box(0, 0, width, height).moved(left, top), duration, disposal, bool(blends))
 
 
@@ -172,9 +173,8 @@ def read_png(data: bytes) -> Picture:
         return Picture([clear_hidden_colors(stored[0])], origins=origins, metadata=metadata)
     durations = [patch.duration for patch in file.patches] if len(stored) > 1 else []
     metadata = replace(metadata, repeat=max(1, file.plays))
-    return Picture(
-        list(_composited_frames(file, stored)), durations, not file.plays, origins=origins, metadata=metadata
-    )
+    frames = list(_composited_frames(file, stored))
+    return Picture(frames, durations, loop=file.plays == 0, origins=origins, metadata=metadata)
 
 
 def _unread(file: PngFile, data: bytes, samples: list[NDArray[Any]]) -> Iterator[str]:
@@ -194,13 +194,13 @@ def _unread(file: PngFile, data: bytes, samples: list[NDArray[Any]]) -> Iterator
 
 def _backing(pixels: Pixels) -> RGBA | None:
     """Return the commonest colour of the transparent pixels, or None if the art's colours were bled into them."""
-    is_clear = pixels[..., 3] == 0
-    hidden_colors = packed(pixels)[is_clear]
+    transparent = pixels[..., 3] == 0
+    hidden_colors = packed(pixels)[transparent]
     if not hidden_colors.any():
         return TRANSPARENT
     colors, counts = np.unique(hidden_colors, return_counts=True)
     commonest = colors[counts.argmax()]
-    next_to_art = packed(pixels)[is_clear & grow(~is_clear)]
+    next_to_art = packed(pixels)[transparent & grow(~transparent)]
     is_bled = np.count_nonzero(next_to_art != commonest) > next_to_art.size / 2
     return None if is_bled else unpacked(commonest)
 

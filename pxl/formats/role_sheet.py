@@ -45,7 +45,8 @@ class Row(NamedTuple):
 
 
 def role_pixels(drawing: Drawing) -> Pixels:
-    return np.array([*(ROLE_COLORS[token.role] for token in drawing.tokens), TRANSPARENT], np.uint8)[drawing.token_map]
+    colors = [ROLE_COLORS[token.role] for token in drawing.tokens]
+    return np.array([*colors, TRANSPARENT], np.uint8)[drawing.token_map]  # A pixel without a token takes the last.
 
 
 def draw_sheet(rows: Sequence[Row], advice: str = "choose one with --sprite") -> Pixels:
@@ -83,12 +84,12 @@ def _squarest_layout(rows: Sequence[Row]) -> tuple[list[tuple[int, int]], tuple[
     column_width = _GAP + max(map(_width, rows))
     heights = [_height(row) for row in rows]
     most_columns = max(1, min(len(rows), limits.IMAGE_SIDE // column_width))
-
-    def layout(columns: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+    layouts = []
+    for columns in range(1, most_columns + 1):
         corners, (width, height) = grid_corners(column_width, heights, columns)
-        return corners, (width, height + _GAP)
-
-    return min(map(layout, range(1, most_columns + 1)), key=lambda corners_and_size: max(corners_and_size[1]))
+        layouts.append((corners, (width, height + _GAP)))
+    longest_sides = [max(size) for _, size in layouts]
+    return layouts[np.argmin(longest_sides)]
 
 
 def _width(row: Row) -> int:

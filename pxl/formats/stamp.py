@@ -48,7 +48,7 @@ def split_stamp(data: bytes) -> tuple[bytes, Stamp | None]:
     block_and_end = _stamp_block(stamped, match[0]) if match else None
     if not match or not block_and_end:
         return data, None
-    block, end = block_and_end
+    block, end = block_and_end  # In a stamped file, the position for a new block is where the present one ends.
     start = end - len(block)
     if start < 0 or stamped[start:end] != block:
         return data, None

@@ -17,18 +17,18 @@ MODES = (
 )  # fmt: skip
 
 
-def times(first: Any, second: Any) -> Any:
+def multiply(first: Any, second: Any) -> Any:
     """Return first * second / 255, rounded as Aseprite rounds it."""
     product = first * second + 128
     return (product + (product >> 8)) >> 8
 
 
 def _screen(below: Colors, above: Colors) -> Any:
-    return below + above - times(below, above)
+    return below + above - multiply(below, above)
 
 
 def _hard_light(below: Colors, above: Colors) -> Any:
-    return np.where(above < 128, times(below, 2 * above), _screen(below, 2 * above - 255))
+    return np.where(above < 128, multiply(below, 2 * above), _screen(below, 2 * above - 255))
 
 
 def _divide(below: Colors, above: Colors) -> Any:
@@ -59,9 +59,9 @@ def _with_saturation(colors: Colors, example: Colors) -> Colors:
     return np.asarray(above_lowest * saturation / np.where(spread, spread, 1))
 
 
-# Each function takes the RGB of the backdrop and of the source, from 0 to 255.
+# Each function takes the RGB of the backdrop and of what lies above it, from 0 to 255.
 _FUNCTIONS: dict[str, Callable[[Colors, Colors], Colors]] = {
-    "multiply": times,
+    "multiply": multiply,
     "screen": _screen,
     "overlay": lambda below, above: _hard_light(above, below),
     "darken": np.minimum,
@@ -71,7 +71,7 @@ _FUNCTIONS: dict[str, Callable[[Colors, Colors], Colors]] = {
     "hard-light": _hard_light,
     "soft-light": lambda below, above: (255 * BLENDS["soft-light"](below / 255, above / 255) + 0.5).astype(int),
     "difference": lambda below, above: np.abs(below - above),
-    "exclusion": lambda below, above: below + above - 2 * times(below, above),
+    "exclusion": lambda below, above: below + above - 2 * multiply(below, above),
     "hue": lambda below, above: _with_luminosity(_with_saturation(above / 255, below / 255), below / 255),
     "saturation": lambda below, above: _with_luminosity(_with_saturation(below / 255, above / 255), below / 255),
     "color": lambda below, above: _with_luminosity(above / 255, below / 255),
@@ -82,11 +82,11 @@ _FUNCTIONS: dict[str, Callable[[Colors, Colors], Colors]] = {
 }
 
 
-def blended(backdrop: Pixels, source: Pixels, alpha: NDArray[Any], mode: str) -> Colors:
-    """Blend two lists of RGBA pixels. `alpha` is the source's alpha times its layer's opacity, and is above 0."""
+def blended(backdrop: Pixels, above_pixels: Pixels, alpha: NDArray[Any], mode: str) -> Colors:
+    """Blend two lists of RGBA pixels. `alpha` is the upper alpha times its layer's opacity, and is above 0."""
     below, below_alpha = backdrop[:, :3].astype(int), backdrop[:, 3:].astype(int)
-    above, above_alpha = source[:, :3].astype(int), alpha[:, None].astype(int)
-    total_alpha = above_alpha + below_alpha - times(above_alpha, below_alpha)
+    above, above_alpha = above_pixels[:, :3].astype(int), alpha[:, None].astype(int)
+    total_alpha = above_alpha + below_alpha - multiply(above_alpha, below_alpha)
 
     def over_backdrop(color: Colors) -> Any:
         return below + np.trunc((color - below) * above_alpha / total_alpha).astype(int)
@@ -95,6 +95,6 @@ def blended(backdrop: Pixels, source: Pixels, alpha: NDArray[Any], mode: str) ->
     if mode != "normal":
         # Over a translucent backdrop, Aseprite moves only part of the way to the mode's colour, in two steps.
         mode_color = over_backdrop(_FUNCTIONS[mode](below, above))
-        color += times(mode_color - color, below_alpha)
-        color += times(mode_color - color, times(below_alpha, above_alpha))
+        color += multiply(mode_color - color, below_alpha)
+        color += multiply(mode_color - color, multiply(below_alpha, above_alpha))
     return np.hstack([color, total_alpha])

@@ -32,7 +32,7 @@ def read_sprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Sprite:
     sprite = Sprite(
         width,
         height,
-        pixel_bytes=depth // 8,
+        mode=depth // 8,
         transparent_index=transparent_index,
         has_layer_opacity=bool(flags & model.HAS_LAYER_OPACITY),
         composes_groups=bool(flags & model.COMPOSES_GROUPS),
@@ -46,7 +46,8 @@ def read_sprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Sprite:
             raise damaged("a frame does not begin where it should")
         body = Cursor(file.take(size - model.FRAME_HEADER_SIZE))
         reader.read_frame(body, chunk_count or old_chunk_count, duration or default_duration or DEFAULT_DURATION)
-    if frame_count * sum(map(len, sprite.slices.values())) > limits.SLICE_KEYS:
+    slice_key_count = sum(len(keys) for keys in sprite.slices.values())
+    if frame_count * slice_key_count > limits.SLICE_KEYS:
         raise limits.exceeded(f"its slices, times its frames, are more than the limit of {limits.SLICE_KEYS:,}")
     if sum(len(text) for frame in sprite.frames for text in frame.events.values()) > limits.SOURCE_BYTES:
         raise limits.exceeded(f"the user data of its cels is more than the limit of {limits.SOURCE_BYTES:,} characters")
@@ -178,7 +179,8 @@ class _Reader:
         path = f"{parent.path}/{name}" if parent else name
         shows, is_left_out = self.visibility({name, path}, flags, parent)
         is_background = bool(flags & model.BACKGROUND)
-        if is_background or self.sprite.is_indexed:  # Aseprite exports indexes, which cannot be blended.
+        # A background has nothing below it to blend with, and Aseprite exports an indexed sprite without blending.
+        if is_background or self.sprite.is_indexed:
             blend, opacity = 0, 255
         elif not self.sprite.has_layer_opacity and kind != _GROUP:
             opacity = 255

@@ -10,20 +10,10 @@ from numpy.typing import NDArray
 from pxl import limits
 from pxl.color.pixels import as_colors, packed
 from pxl.diagnostics import Point, PxlError, listed, quoted
-from pxl.formats.aseprite.blending import MODES, blended, times
+from pxl.formats.aseprite import model
+from pxl.formats.aseprite.blending import MODES, blended, multiply
 from pxl.formats.aseprite.chunks import read_sprite
-from pxl.formats.aseprite.model import (
-    BORDERS_SLICE,
-    GREY,
-    INDEXED,
-    ORIGIN_SLICE,
-    RGBA,
-    Bitmap,
-    Cel,
-    Layer,
-    Sprite,
-    Tileset,
-)
+from pxl.formats.aseprite.model import GREY, INDEXED, RGBA, Bitmap, Cel, Layer, Sprite, Tileset
 from pxl.formats.binary import Cursor, damaged, inflated
 from pxl.formats.picture import Picture
 from pxl.geometry.mask import Box, Mask
@@ -69,7 +59,7 @@ class CelReader:
 
     def read(self, layer: Layer, frame: int) -> tuple[Pixels, Box, int] | None:
         """Return the pixels of a cel that are on the canvas, their box and their opacity, or None if there are none."""
-        cel, bitmap = self._source(layer, frame)
+        cel, bitmap = self._linked_original(layer, frame)
         tileset = self._tileset(layer) if bitmap.tile_bytes else None
         tile_width, tile_height = (tileset.width, tileset.height) if tileset else (1, 1)
         box = cel.box(bitmap.width * tile_width, bitmap.height * tile_height) & self.canvas
@@ -79,10 +69,10 @@ class CelReader:
         opacity = 255 if self.sprite.is_indexed else cel.opacity
         if tileset:
             return self._tiled(bitmap, tileset, layer, frame, part), box, opacity
-        values = self.unpacked(bitmap, self.sprite.pixel_bytes)
+        values = self.unpacked(bitmap)
         return self.colored(values[part.slices], layer.is_background, frame), box, opacity
 
-    def _source(self, layer: Layer, frame: int) -> tuple[Cel, Bitmap]:
+    def _linked_original(self, layer: Layer, frame: int) -> tuple[Cel, Bitmap]:
         """Follow links to the cel that has the pixels. Linked cels share its position and opacity too."""
         cel: Cel | None = self.sprite.frames[frame].cels[layer.index]
         while cel and isinstance(cel.content, int):
@@ -94,7 +84,9 @@ class CelReader:
             raise damaged(f"a cel of layer {quoted(layer.name)} is linked to one that is not there")
         return cel, cel.content
 
-    def unpacked(self, bitmap: Bitmap, depth: int) -> Pixels:
+    def unpacked(self, bitmap: Bitmap) -> Pixels:
+        """Return the stored bytes of each pixel or tile, by row and column."""
+        depth = bitmap.tile_bytes or self.sprite.mode  # A colour mode's value is the number of bytes in a pixel.
         count = bitmap.width * bitmap.height
         if count > limits.IMAGE_SIDE**2:
             limits.check_size("a cel or tileset", bitmap.width, bitmap.height, limits.IMAGE_SIDE)
@@ -106,7 +98,7 @@ class CelReader:
         """Convert stored pixels to RGBA."""
         if not self.sprite.is_indexed:
             # A grey pixel has two channels: its value and its alpha.
-            return values.take([0, 0, 0, 1] if self.sprite.pixel_bytes == GREY else [0, 1, 2, 3], -1)
+            return values.take([0, 0, 0, 1] if self.sprite.mode == GREY else [0, 1, 2, 3], -1)
         palette = self.sprite.frames[frame].palette.copy()
         if not is_background:
             palette[self.sprite.transparent_index] = 0
@@ -118,16 +110,16 @@ class CelReader:
         if tileset is None:
             raise damaged(f"layer {quoted(layer.name)} has no tileset")
         if layer.tileset not in self._tiles:
-            if tileset.data is None:
+            column = tileset.column()
+            if column is None:
                 message = f"the tileset {quoted(tileset.name)} is kept in another file"
                 raise PxlError(message, "convert the tilemap to an ordinary layer", rule="unreadable_file")
-            column = Bitmap(tileset.width, tileset.height * tileset.tiles, tileset.data)
-            self._tiles[layer.tileset] = self.unpacked(column, self.sprite.pixel_bytes)
+            self._tiles[layer.tileset] = self.unpacked(column)
         return tileset
 
     def _tiled(self, bitmap: Bitmap, tileset: Tileset, layer: Layer, frame: int, part: Box) -> Pixels:
         """Return the RGBA pixels of one part of a tilemap."""
-        grid = self.unpacked(bitmap, bitmap.tile_bytes).view(f"<u{bitmap.tile_bytes}")[..., 0]
+        grid = self.unpacked(bitmap).view(f"<u{bitmap.tile_bytes}").squeeze(-1)  # Each tile's bytes are one number.
         self.count_work(_WORK_PER_TILED_PIXEL * part.width * part.height)
         pixels = np.zeros((part.height, part.width, 4), np.uint8)
         number_bits, flip_x, flip_y, flip_diagonal = bitmap.tile_masks
@@ -142,8 +134,8 @@ class CelReader:
             y = np.where(tiles & flip_y, tileset.height - 1 - y_in_tile, y_in_tile)
             x, y = np.where(tiles & flip_diagonal, (y, x), (x, y))
             numbers = (tiles & number_bits).astype(np.int64)
-            is_empty = (numbers == 0) if tileset.zero_is_empty else (tiles == _EMPTY_TILE)
-            shows = ~is_empty & (numbers < tileset.tiles) & (x < tileset.width) & (y < tileset.height)
+            in_empty_tile = (numbers == 0) if tileset.zero_is_empty else (tiles == _EMPTY_TILE)
+            shows = ~in_empty_tile & (numbers < tileset.tiles) & (x < tileset.width) & (y < tileset.height)
             y_in_tileset = numbers * tileset.height + y  # The tiles are stored one below the other.
             values = self._tiles[layer.tileset][y_in_tileset[shows], x[shows]]
             band[shows] = self.colored(values, layer.is_background, frame)
@@ -159,7 +151,8 @@ def read_aseprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Picture:
     if not sprite.slices:
         origins = boxes = borders = ()
     durations = [frame.duration for frame in sprite.frames] if len(frames) > 1 else []
-    return Picture(frames, durations, True, sprite.tags, origins, boxes, evidence, borders, _metadata(sprite, choice))
+    metadata = _metadata(sprite, choice)
+    return Picture(frames, durations, True, sprite.tags, origins, boxes, evidence, borders, metadata)
 
 
 def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tuple[int, int, int, int]], Borders | None]:
@@ -169,9 +162,10 @@ def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tupl
     for name, keys in sprite.slices.items():
         # A key describes its slice from its frame until the next key. A key of no size hides the slice.
         key = next((key for key in reversed(keys) if key.frame <= frame), None)
-        if not key or 0 in key.box[2:]:
+        _, _, width, height = key.box if key else (0, 0, 0, 0)
+        if not (key and width and height):
             continue
-        if name not in (ORIGIN_SLICE, BORDERS_SLICE):
+        if name not in (model.ORIGIN_SLICE, model.BORDERS_SLICE):
             boxes[name] = key.box
         origin = origin or key.pivot
         if key.center and not borders:
@@ -188,7 +182,7 @@ def _metadata(sprite: Sprite, choice: LayerChoice) -> Metadata:
     if sprite.is_indexed and not has_background and sprite.transparent_index < len(palette):
         palette[sprite.transparent_index, 3] = 0
     return Metadata(
-        mode={INDEXED: "P", GREY: "LA", RGBA: "RGBA"}[sprite.pixel_bytes],
+        mode={INDEXED: "P", GREY: "LA", RGBA: "RGBA"}[sprite.mode],
         palette=as_colors(palette),
         text={"Comment": sprite.text} if sprite.text else {},
         pixel_ratio=sprite.pixel_ratio,
@@ -252,8 +246,8 @@ class _Flattener:
         canvas = self._compose(None)
         masks = {}
         for name, box in self.name_boxes.items():
-            is_on_top = canvas.top_layers[box.slices] == self.name_numbers[name]
-            if mask := Mask.of(is_on_top, box.left, box.top):
+            on_top = canvas.top_layers[box.slices] == self.name_numbers[name]
+            if mask := Mask.of(on_top, box.left, box.top):
                 masks[name] = mask
         return canvas.pixels, Evidence(masks, canvas.under if canvas.under.any() else None)
 
@@ -273,6 +267,7 @@ class _Flattener:
         return canvas
 
     def _drawing_order(self, layer: Layer) -> tuple[float, int]:
+        """A cel's z-index moves it up or down by that many layers. On a tie, the lower z-index is drawn first."""
         z = 0 if layer.is_group else self.sprite.frames[self.frame].cels[layer.index].z
         position = -math.inf if layer.is_background else layer.place + z
         return position, z
@@ -280,7 +275,7 @@ class _Flattener:
     def _draw_group(self, canvas: _Canvas, group: Layer) -> None:
         inner = self._compose(group)
         mode = _blend_mode(group, self.sprite)
-        under = canvas.pixels.copy()
+        under = canvas.pixels.copy()  # This becomes the canvas with the group drawn without its topmost layers.
         _paint(under, inner.under, group.opacity, mode)
         shows = _paint(canvas.pixels, inner.pixels, group.opacity, mode)
         canvas.under[shows] = under[shows]
@@ -298,7 +293,7 @@ class _Flattener:
         self.cels.count_work(name_box.width * name_box.height // _MASK_PIXELS_PER_WORK)
         under = canvas.pixels[box.slices].copy()
         mode = _blend_mode(layer, self.sprite)
-        shows = _paint(canvas.pixels[box.slices], pixels, times(opacity, layer.opacity), mode)
+        shows = _paint(canvas.pixels[box.slices], pixels, multiply(opacity, layer.opacity), mode)
         np.copyto(packed(canvas.under)[box.slices], packed(under), where=shows)
         canvas.top_layers[box.slices][shows] = min(number, np.iinfo(np.uint16).max)
 
@@ -319,22 +314,20 @@ def _blend_mode(layer: Layer, sprite: Sprite) -> str:
     if sprite.is_indexed:
         return "replace"
     needs_color = mode in ("hue", "saturation", "color", "luminosity")
-    return "normal" if needs_color and sprite.pixel_bytes == GREY else mode
+    return "normal" if needs_color and sprite.mode == GREY else mode
 
 
-def _paint(canvas: Pixels, source: Pixels, opacity: int, mode: str) -> NDArray[np.bool_]:
-    """Draw `source` on `canvas`, in place. Return where the source is visible."""
-    alpha = source[..., 3] if opacity == 255 else times(source[..., 3].astype(np.uint16), opacity)
-    shows: NDArray[np.bool_] = alpha > 0
+def _paint(canvas: Pixels, above: Pixels, opacity: int, mode: str) -> NDArray[np.bool_]:
+    """Draw `above` on `canvas`, in place. Return where it is visible."""
+    alpha = above[..., 3] if opacity == 255 else multiply(above[..., 3].astype(np.uint16), opacity)
+    visible: NDArray[np.bool_] = alpha > 0
     # Pixels that hide the canvas completely are copied, which is much quicker than blending them.
-    is_opaque = (alpha == 255) & (mode == "normal")
-    covers = shows if mode == "replace" else is_opaque
-    np.copyto(packed(canvas), packed(source), where=covers)
-    mixes = shows & ~covers
-    if not mixes.any():
-        return shows
-    for top in range(0, len(canvas), _BAND):
-        rows = slice(top, top + _BAND)
-        where = mixes[rows]
-        canvas[rows][where] = blended(canvas[rows][where], source[rows][where], alpha[rows][where], mode)
-    return shows
+    covering = visible if mode == "replace" else (alpha == 255) & (mode == "normal")
+    np.copyto(packed(canvas), packed(above), where=covering)
+    mixing = visible & ~covering
+    if mixing.any():
+        for top in range(0, len(canvas), _BAND):
+            rows = slice(top, top + _BAND)
+            where = mixing[rows]
+            canvas[rows][where] = blended(canvas[rows][where], above[rows][where], alpha[rows][where], mode)
+    return visible

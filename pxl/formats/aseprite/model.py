@@ -17,7 +17,7 @@ HAS_LAYER_OPACITY, COMPOSES_GROUPS, HAS_LAYER_IDS = 1, 2, 4  # The flags of the 
 HAS_TEXT, HAS_COLOR, HAS_PROPERTIES = 1, 2, 4  # The flags of user data.
 NINE_PATCH, PIVOT = 1, 2  # The flags of a slice.
 HEADER_SIZE, FRAME_HEADER_SIZE, CHUNK_HEADER_SIZE = 128, 16, 6
-INDEXED, GREY, RGBA = 1, 2, 4  # The bytes of a pixel in each colour mode.
+INDEXED, GREY, RGBA = 1, 2, 4  # The colour modes. Each one's value is the number of bytes in its pixels.
 # Aseprite stores pivots and borders only in slices, so pxl writes slices with these names. They are not read as boxes.
 ORIGIN_SLICE, BORDERS_SLICE = "sprite origin", "sprite borders"
 
@@ -71,6 +71,10 @@ class Tileset(NamedTuple):
     data: memoryview | None  # None if the tiles are in another file.
     zero_is_empty: bool
 
+    def column(self) -> Bitmap | None:
+        """Return the tiles as they are stored, which is one below the other."""
+        return None if self.data is None else Bitmap(self.width, self.height * self.tiles, self.data)
+
 
 class SliceKey(NamedTuple):
     frame: int
@@ -92,7 +96,7 @@ class StoredFrame:
 class Sprite:
     width: int
     height: int
-    pixel_bytes: int  # INDEXED, GREY or RGBA.
+    mode: int  # INDEXED, GREY or RGBA.
     transparent_index: int
     has_layer_opacity: bool
     composes_groups: bool
@@ -110,4 +114,4 @@ class Sprite:
 
     @property
     def is_indexed(self) -> bool:
-        return self.pixel_bytes == INDEXED
+        return self.mode == INDEXED

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from pxl.color.pixels import Colors, Pixels, as_colors, channels, color_counts, packed
+from pxl.color.pixels import Pixels, as_colors, channels, color_counts, packed
 from pxl.color.rgba import RGBA
 from pxl.formats.aseprite import model, writer
 from pxl.formats.aseprite.chunks import read_sprite
 from pxl.formats.aseprite.compositor import CelReader, layer_name, read_aseprite
 from pxl.formats.aseprite.model import Bitmap, Layer, Sprite
 from pxl.formats.indexed import repainted_indexes
-from pxl.formats.picture import CannotRepaint, Change
+from pxl.formats.picture import CannotRepaint, Change, is_all_grey
 from pxl.geometry.mask import EMPTY, Box, Mask
 from pxl.semantics.metadata import Metadata
 
@@ -28,7 +28,7 @@ def repaint_aseprite(data: bytes, change: Change) -> bytes:
     """Return the file with its cels, tilesets and palette recoloured, so that it shows the changed frames."""
     choice = change.before.metadata.layer_choice
     sprite = read_sprite(data, choice)
-    replacements = _replacements(list(map(packed, change.before.frames)), list(map(packed, change.after)))
+    replacements = _replacements(change.before.frames, change.after)
     old_bitmaps, recolored = _recolored(sprite, change, replacements)
     old_palette = sprite.frames[0].palette[: sprite.palette_size]
     if sprite.is_indexed:
@@ -36,10 +36,9 @@ def repaint_aseprite(data: bytes, change: Change) -> bytes:
     else:
         # No pixel depends on the palette here, but the artist's swatches should go on matching the art.
         palette = _replaced(old_palette, replacements if sprite.has_plain_palette else {})
-        is_all_grey = all((pixels[..., :2] == pixels[..., 1:3]).all() for pixels in recolored.values())
-        if not is_all_grey:
-            sprite.pixel_bytes = model.RGBA
-        new_bitmaps = {key: pixels[..., _CHANNELS[sprite.pixel_bytes]] for key, pixels in recolored.items()}
+        if not all(is_all_grey(pixels) for pixels in recolored.values()):  # A grey sprite cannot hold the colours.
+            sprite.mode = model.RGBA
+        new_bitmaps = {key: pixels[..., _CHANNELS[sprite.mode]] for key, pixels in recolored.items()}
     changed = {key: values for key, values in new_bitmaps.items() if values.tobytes() != old_bitmaps[key].tobytes()}
     frames = [list(_frame_chunks(sprite, index, changed)) for index in range(len(sprite.frames))]
     if not np.array_equal(palette, old_palette):
@@ -50,10 +49,10 @@ def repaint_aseprite(data: bytes, change: Change) -> bytes:
     return _encode_file(data, sprite, frames)
 
 
-def _replacements(before: Sequence[Colors], after: Sequence[Colors]) -> Replacements:
+def _replacements(before: Sequence[Pixels], after: Sequence[Pixels]) -> Replacements:
     """Map each visible colour to the colour that most often replaced it."""
-    old = np.concatenate([colors.ravel() for colors in before]).astype(np.uint64)
-    new = np.concatenate([colors.ravel() for colors in after]).astype(np.uint64)
+    old = np.concatenate([packed(pixels).ravel() for pixels in before]).astype(np.uint64)
+    new = np.concatenate([packed(pixels).ravel() for pixels in after]).astype(np.uint64)
     # Each pixel's two colours are joined into one 64-bit number, so that the pairs can be counted.
     pairs, counts = np.unique(((old << 32) | new)[old != 0], return_counts=True)
     rarest_first = pairs[counts.argsort(kind="stable")].tolist()
@@ -79,7 +78,7 @@ def _recolored(sprite: Sprite, change: Change, replacements: Replacements) -> tu
         for index, frame in enumerate(sprite.frames):
             cel = frame.cels.get(layer.index)
             if cel and isinstance(cel.content, Bitmap) and not cel.content.tile_bytes:
-                old[index, layer.index] = reader.unpacked(cel.content, sprite.pixel_bytes)
+                old[index, layer.index] = reader.unpacked(cel.content)
                 boxes[index] = cel.box(cel.content.width, cel.content.height)
         cels = {index: reader.colored(old[index, layer.index], layer.is_background, index) for index in boxes}
         layer_replacements = _layer_replacements(layer, cels.values(), change, replacements)
@@ -88,9 +87,8 @@ def _recolored(sprite: Sprite, change: Change, replacements: Replacements) -> tu
             on_top = _where_on_top(layer, change, index).clipped(boxes[index])
             _copy_shown(pixels, new[index, layer.index], on_top, boxes[index], change, index)
     for number, tileset in sprite.tilesets.items():
-        if tileset.data is not None:
-            column = Bitmap(tileset.width, tileset.height * tileset.tiles, tileset.data)
-            old[number] = reader.unpacked(column, sprite.pixel_bytes)
+        if column := tileset.column():
+            old[number] = reader.unpacked(column)
             new[number] = _replaced(reader.colored(old[number], is_background=False, frame=0), replacements)
     return old, new
 
@@ -108,12 +106,13 @@ def _layer_replacements(
         return {}
     if not layer.shows:
         # A hidden layer that has colours of its own is left alone, because it would be only half recoloured.
-        return replacements if all(color_counts(pixels).keys() <= replacements.keys() for pixels in cels) else {}
+        layer_colors = {color for pixels in cels for color in color_counts(pixels)}
+        return replacements if layer_colors.issubset(replacements) else {}
     before, after = [], []
     for index, (old, new) in enumerate(zip(change.before.frames, change.after)):
         mask = _where_on_top(layer, change, index)
-        before.append(packed(old)[mask.box.slices][mask.bits])
-        after.append(packed(new)[mask.box.slices][mask.bits])
+        before.append(old[mask.box.slices][mask.bits])
+        after.append(new[mask.box.slices][mask.bits])
     return replacements | _replacements(before, after)
 
 
@@ -124,11 +123,13 @@ def _copy_shown(old: Pixels, new: Pixels, on_top: Mask, box: Box, change: Change
     part = on_top.box.moved(-box.left, -box.top).slices
     before, after = change.before.frames[frame][on_top.box.slices], change.after[frame][on_top.box.slices]
     old_part, new_part = old[part], new[part]
-    was_shown = on_top.bits & (old_part[..., 3] > 0) & (old_part[..., :3] == before[..., :3]).all(-1)
-    new_part[was_shown] = after[was_shown]
+    cel_alpha = old_part[..., 3]
+    same_rgb = (old_part[..., :3] == before[..., :3]).all(-1)
+    shown = on_top.bits & (cel_alpha > 0) & same_rgb
+    new_part[shown] = after[shown]
     # Where the layer's opacity made the picture's alpha differ from the cel's, the cel keeps its own alpha.
-    is_faded = was_shown & (old_part[..., 3] != before[..., 3])
-    new_part[is_faded, 3] = old_part[is_faded, 3]
+    faded = shown & (cel_alpha != before[..., 3])
+    new_part[faded, 3] = cel_alpha[faded]
 
 
 def _as_indexes(sprite: Sprite, palette: Pixels, old: Bitmaps, new: Bitmaps) -> tuple[Bitmaps, Pixels]:
@@ -142,6 +143,7 @@ def _as_indexes(sprite: Sprite, palette: Pixels, old: Bitmaps, new: Bitmaps) -> 
     old_indexes = [values[..., 0] for values in old.values()]
     new_pixels = []
     for indexes, pixels in zip(old_indexes, new.values()):
+        # A background pixel that has that entry and was not recoloured is cleared, so that it gets the entry again.
         keeps_entry = (indexes == transparent_index) & (pixels == sprite.frames[0].palette[transparent_index]).all(-1)
         new_pixels.append(np.where(keeps_entry[..., None], np.uint8(0), pixels))
     indexed = repainted_indexes(Metadata(mode="P", palette=as_colors(usable_palette)), old_indexes, new_pixels)
@@ -161,7 +163,8 @@ def _frame_chunks(sprite: Sprite, index: int, changed: Bitmaps) -> Iterator[writ
             bitmap = frame.cels[number].content
             assert isinstance(bitmap, Bitmap)
             data = changed[index, number].tobytes()
-            yield kind, bytes(body[: -len(bitmap.data)]) + (zlib.compress(data) if bitmap.is_packed else data)
+            head = bytes(body[: -len(bitmap.data)])
+            yield kind, head + (zlib.compress(data) if bitmap.is_packed else data)
         elif kind == model.TILESET and number in changed:
             old_size = 4 + len(sprite.tilesets[number].data or b"")  # The pixels follow their 4-byte length.
             data = zlib.compress(changed[number].tobytes())
@@ -192,9 +195,10 @@ def _add_last_layer(sprite: Sprite, frames: list[list[writer.Chunk]], change: Ch
     for chunks, before, after in zip(frames, change.before.frames, change.after):
         if mask := Mask.of(packed(before) != packed(after)):
             if sprite.is_indexed:
-                values = repainted_indexes(change.before.metadata, [], [after]).indexes[0][..., None]
+                (indexes,) = repainted_indexes(change.before.metadata, [], [after]).indexes
+                values = indexes[..., None]  # An index is a pixel's one channel.
             else:
-                values = after[..., _CHANNELS[sprite.pixel_bytes]]
+                values = after[..., _CHANNELS[sprite.mode]]
             chunks.append((model.CEL, writer.cel_body(len(sprite.layers), values, mask, empty_value)))
 
 
@@ -203,6 +207,6 @@ def _encode_file(data: bytes, sprite: Sprite, frames: list[list[writer.Chunk]]) 
     header = bytearray(data[: model.HEADER_SIZE])
     # The header's file size, bits to a pixel and palette size may have changed.
     struct.pack_into("<I", header, 0, len(header) + len(body))
-    struct.pack_into("<H", header, 12, 8 * sprite.pixel_bytes)
+    struct.pack_into("<H", header, 12, 8 * sprite.mode)  # A colour mode's value is the number of bytes in a pixel.
     struct.pack_into("<H", header, 32, min(sprite.palette_size, 0xFFFF))
     return bytes(header) + body

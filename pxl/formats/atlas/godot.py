@@ -142,7 +142,7 @@ tracks/{number}/keys = {{
 
 
 def _library(clips: list[Clip]) -> str:
-    entries: dict[str, str] = {}
+    entries = []
     original_names: dict[str, str] = {}
     for index, clip in enumerate(clips):
         name = re.sub(r"[/:,\[]", "_", clip.name)  # Godot refuses these characters in an animation's name.
@@ -150,5 +150,5 @@ def _library(clips: list[Clip]) -> str:
             both = f"the animations {quoted(original_names[name])} and {quoted(clip.name)}"
             raise PxlError(f"{both} would both be called {quoted(name)} in Godot", "rename one")
         original_names[name] = clip.name
-        entries[name] = f'&{_string(name)}: SubResource("Animation_{index}")'
-    return "_data = {\n" + ",\n".join(entries.values()) + "\n}"
+        entries.append(f'&{_string(name)}: SubResource("Animation_{index}")')
+    return "_data = {\n" + ",\n".join(entries) + "\n}"

@@ -65,7 +65,7 @@ class Clip(NamedTuple):
     def _unrolled(self, name: str, tag: Tag) -> "Clip":
         """Return a clip that lists the tag's frames in the order in which they play, with every repeat."""
         loop = self.loop if tag.loop is None else tag.loop
-        if tag.repeat:
+        if tag.repeat:  # A tag with a count of repeats ends, unless it has too many frames to list.
             loop = _is_too_long(tag)
         order = _play_order(tag, loop)
         durations = [max(1, round(1000 / tag.fps)) if tag.fps else self.durations[index] for index in order]
@@ -81,7 +81,8 @@ def _play_order(tag: Tag, loop: bool) -> list[int]:
         return run if loop else run * (tag.repeat or 1)
     # A ping-pong plays back and forth, and shows the frame at each turn only once.
     if loop:
-        return run + run[1:-1][::-1]
+        between_the_ends = run[1:-1]
+        return [*run, *reversed(between_the_ends)]
     order = run.copy()
     run_count = tag.repeat or 2
     for _ in range(run_count - 1):

@@ -9,7 +9,7 @@ import numpy as np
 
 from pxl import limits
 from pxl.color.pixels import Pixels, Size
-from pxl.diagnostics import PxlError, quoted
+from pxl.diagnostics import Point, PxlError, quoted
 from pxl.formats.atlas.model import INDEX, Atlas, Clip, Page, Placed, Sprite
 from pxl.formats.picture import box_around
 from pxl.geometry.mask import Box
@@ -38,7 +38,7 @@ class Packing:
         """Return the part of a sprite that goes on the page."""
         # A nine-slice is never trimmed, because engines measure its borders from the edges of what is on the page.
         if self.trim and not sprite.borders:
-            # A variant may colour a token that is clear in the art, and only the index shows where.
+            # A variant may colour a token that is clear in the art. The index picture, if any, has those pixels too.
             shown = sprite.companions.get(INDEX, sprite.pixels)
             return box_around(shown[..., 3] > 0)
         return Box(0, 0, *sprite.size)
@@ -64,6 +64,14 @@ class _Item(NamedTuple):
     content: object  # This is equal for sprites that can share a rectangle.
 
 
+class _Slot(NamedTuple):
+    """A rectangle to place on a page. Equal sprites share one."""
+
+    number: int
+    width: int
+    height: int
+
+
 def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: Packing) -> Atlas:
     """Pack the sprites onto pages called `name`, `name_1`, and so on. Equal sprites share a rectangle."""
     for sprite in sprites:
@@ -74,12 +82,13 @@ def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: P
     names_by_content: dict[object, list[str]] = {}
     for item in items:
         names_by_content.setdefault(item.content, []).append(item.sprite.name)
-    atlas = _packed(name, items, [*animations, *names_by_content.values()], packing)
-    splits_an_animation = any(len({atlas.frames[frame].page for frame in frames}) > 1 for frames in animations)
-    if splits_an_animation:
-        # Keeping an animation on one page matters more, so let equal sprites share only within an animation.
-        atlas = _packed(name, items, animations, packing)
-    return replace(atlas, clips=clips)
+    atlas = Atlas(name, _pages(name, items, [*animations, *names_by_content.values()], packing), clips)
+    for frames in animations:
+        page_numbers = {atlas.frames[frame].page for frame in frames}
+        if len(page_numbers) > 1:
+            # Keeping an animation on one page matters more, so let equal sprites share only within an animation.
+            return Atlas(name, _pages(name, items, animations, packing), clips)
+    return atlas
 
 
 def _item(sprite: Sprite, packing: Packing) -> _Item:
@@ -97,37 +106,28 @@ def _with_ring(pixels: Pixels, box: Box, ring: int) -> Pixels:
     return whole[box.top : box.bottom + 2 * ring, box.left : box.right + 2 * ring]
 
 
-def _packed(name: str, items: Sequence[_Item], together: Sequence[Sequence[str]], packing: Packing) -> Atlas:
+def _pages(name: str, items: Sequence[_Item], together: Sequence[Sequence[str]], packing: Packing) -> list[Page]:
     """Pack the items. Each list of names in `together` is kept on one page, where its equal sprites share a slot."""
     group_of = _groups([item.sprite.name for item in items], together)
-    # A slot is a rectangle on a page. Slots are numbered from 0.
-    slot_numbers: dict[object, int] = {}
-    slot_items: dict[int, _Item] = {}
+    groups: dict[str, dict[object, _Slot]] = {}  # Each group has a slot for each distinct content.
     item_slots = []
-    for item in items:
-        slot = slot_numbers.setdefault((group_of[item.sprite.name], item.content), len(slot_numbers))
-        slot_items[slot] = item
-        item_slots.append(slot)
-    slots_by_group: dict[str, list[int]] = {}
-    for slot, item in slot_items.items():
-        slots_by_group.setdefault(group_of[item.sprite.name], []).append(slot)
-    sizes = [packing.cell(item.box) for item in slot_items.values()]
-    layouts = _lay_out(sizes, list(slots_by_group.values()), packing)
+    for number, item in enumerate(items):
+        group = groups.setdefault(group_of[item.sprite.name], {})
+        item_slots.append(group.setdefault(item.content, _Slot(number, *packing.cell(item.box))))
+    layouts = _lay_out([group.values() for group in groups.values()], packing)
     pages = _blank_pages(name, [layout.size(packing.power_of_two) for layout in layouts], items)
+    page_number_of = {slot: number for number, layout in enumerate(layouts) for slot in layout.corners}
     ring = packing.extrude
-    positions = {}
-    for page_number, (page, layout) in enumerate(zip(pages, layouts)):
-        for slot, (x, y) in layout.places.items():
-            sprite, box, _ = slot_items[slot]
-            cell = Box(0, 0, *sizes[slot]).moved(x, y).slices
-            page.pixels[cell] = _with_ring(sprite.pixels, box, ring)
-            for companion, pixels in sprite.companions.items():
-                page.companions[companion][cell] = _with_ring(pixels, box, ring)
-            positions[slot] = (page_number, x + ring, y + ring)
     for (sprite, box, _), slot in zip(items, item_slots):
-        placed = Placed(sprite, *positions[slot], box.width, box.height, box.left, box.top)
-        pages[placed.page].frames[sprite.name] = placed
-    return Atlas(name, pages)
+        number = page_number_of[slot]
+        page = pages[number]
+        x, y = layouts[number].corners[slot]
+        cell = Box(x, y, x + slot.width, y + slot.height)
+        page.pixels[cell.slices] = _with_ring(sprite.pixels, box, ring)
+        for companion, pixels in sprite.companions.items():
+            page.companions[companion][cell.slices] = _with_ring(pixels, box, ring)
+        page.frames[sprite.name] = Placed(sprite, number, x + ring, y + ring, box.width, box.height, box.left, box.top)
+    return pages
 
 
 def _blank_pages(name: str, sizes: Sequence[Size], items: Sequence[_Item]) -> list[Page]:
@@ -169,27 +169,29 @@ class _Shelf(NamedTuple):
 
 @dataclass
 class _Layout:
-    """The rectangles of one page, which stand side by side on shelves."""
+    """The slots of one page, which stand side by side on shelves."""
 
     limit: Size
     gap: int
+    narrowest: int  # The width of the narrowest slot that may be added.
     open_shelves: list[_Shelf] = field(default_factory=list)  # The shelves that have room left.
-    places: dict[int, tuple[int, int]] = field(default_factory=dict)  # Each rectangle's top left corner, by index.
+    corners: dict[_Slot, Point] = field(default_factory=dict)  # Each slot's top left corner.
     width: int = 0
     height: int = 0
 
-    def add_all(self, indexes: Iterable[int], sizes: Sequence[Size], narrowest: int) -> bool:
-        """Add all of these rectangles and return True, or add none of them."""
-        trial = replace(self, open_shelves=list(self.open_shelves), places={})
-        if not all(trial._add(index, *sizes[index], narrowest) for index in indexes):
+    def add_all(self, slots: Iterable[_Slot]) -> bool:
+        """Add all of these slots and return True, or add none of them."""
+        trial = replace(self, open_shelves=list(self.open_shelves), corners={})
+        if not all(trial._add(slot) for slot in slots):
             return False
         self.open_shelves = trial.open_shelves
         self.width, self.height = trial.width, trial.height
-        self.places |= trial.places
+        self.corners |= trial.corners
         return True
 
-    def _add(self, index: int, width: int, height: int, narrowest: int) -> bool:
-        """Put a rectangle on the first shelf with room, or on a new shelf. Return whether the page had room."""
+    def _add(self, slot: _Slot) -> bool:
+        """Put a slot on the first shelf with room, or on a new shelf. Return whether the page had room."""
+        width, height = slot.width, slot.height
         max_width, max_height = self.limit
         shelves = self.open_shelves
         fitting = (shelf for shelf in shelves if height <= shelf.height and shelf.next_x + width <= max_width)
@@ -201,10 +203,10 @@ class _Layout:
             shelf = _Shelf(top, height, 0)
             shelves.append(shelf)
             self.height = top + height
-        self.places[index] = (shelf.next_x, shelf.top)
+        self.corners[slot] = (shelf.next_x, shelf.top)
         self.width = max(self.width, shelf.next_x + width)
         next_x = shelf.next_x + width + self.gap
-        if next_x + narrowest <= max_width:
+        if next_x + self.narrowest <= max_width:
             shelves[shelves.index(shelf)] = _Shelf(shelf.top, shelf.height, next_x)
         else:  # Not even the narrowest rectangle fits on this shelf any more.
             shelves.remove(shelf)
@@ -216,52 +218,51 @@ class _Layout:
         return self.width, self.height
 
 
-def _tallest_first(indexes: Iterable[int], sizes: Sequence[Size]) -> list[int]:
-    return sorted(indexes, key=lambda index: (-sizes[index][1], index))
+def _tallest_first(slots: Iterable[_Slot]) -> list[_Slot]:
+    return sorted(slots, key=lambda slot: (-slot.height, slot.number))
 
 
-def _smallest_layout(indexes: Iterable[int], sizes: Sequence[Size], narrowest: int, packing: Packing) -> _Layout | None:
-    """Try these rectangles on pages of several widths. Return the smallest layout, or None if no page holds them."""
-    order = _tallest_first(indexes, sizes)
+def _smallest_layout(slots: Iterable[_Slot], packing: Packing) -> _Layout | None:
+    """Try these slots on pages of several widths. Return the smallest layout, or None if no page holds them."""
+    slots = _tallest_first(slots)
     gap = packing.padding
     max_width, max_height = packing.limit
-    area = sum((sizes[index][0] + gap) * (sizes[index][1] + gap) for index in order)
-    widest = max(sizes[index][0] for index in order)
+    area = sum((slot.width + gap) * (slot.height + gap) for slot in slots)
+    narrowest = min(slot.width for slot in slots)
+    widest = max(slot.width for slot in slots)
     widths = {max(widest, math.ceil(math.sqrt(area) * factor)) for factor in _WIDTHS}
     if packing.power_of_two:
         widths = {_power_of_two_above(width) for width in widths}
     widths = {min(width, max_width) for width in widths}
-    complete = []
-    for width in sorted(widths):
-        layout = _Layout((width, max_height), gap)
-        if layout.add_all(order, sizes, narrowest):
-            complete.append(layout)
+    layouts = [_Layout((width, max_height), gap, narrowest) for width in sorted(widths)]
+    complete = [layout for layout in layouts if layout.add_all(slots)]
     if complete:
         return min(complete, key=lambda layout: math.prod(layout.size(packing.power_of_two)))
-    full_width = _Layout(packing.limit, gap)
-    return full_width if full_width.add_all(order, sizes, narrowest) else None
+    full_width = _Layout(packing.limit, gap, narrowest)
+    return full_width if full_width.add_all(slots) else None
 
 
-def _lay_out(sizes: Sequence[Size], groups: Sequence[Sequence[int]], packing: Packing) -> list[_Layout]:
-    """Return the layout of each page. The rectangles of one group share a page, if one page can hold them."""
-    narrowest = min(width for width, _ in sizes)
-    if single_page := _smallest_layout(range(len(sizes)), sizes, narrowest, packing):
+def _lay_out(groups: Sequence[Iterable[_Slot]], packing: Packing) -> list[_Layout]:
+    """Return the layout of each page. The slots of one group share a page, if one page can hold them."""
+    all_slots = [slot for group in groups for slot in group]
+    if single_page := _smallest_layout(all_slots, packing):
         return [single_page]
+    narrowest = min(slot.width for slot in all_slots)
     pages: list[_Layout] = []
 
-    def add_to_one_page(indexes: list[int]) -> bool:
-        if any(page.add_all(indexes, sizes, narrowest) for page in pages):
+    def add_to_one_page(slots: list[_Slot]) -> bool:
+        if any(page.add_all(slots) for page in pages):
             return True
-        new_page = _Layout(packing.limit, packing.padding)
-        fits = new_page.add_all(indexes, sizes, narrowest)
+        new_page = _Layout(packing.limit, packing.padding, narrowest)
+        fits = new_page.add_all(slots)
         if fits:
             pages.append(new_page)
         return fits
 
-    sorted_groups = [_tallest_first(group, sizes) for group in groups]
-    sorted_groups.sort(key=lambda group: sizes[group[0]][1], reverse=True)  # By the height of their tallest.
-    for group in sorted_groups:
-        if not add_to_one_page(group):
-            for index in group:
-                add_to_one_page([index])
-    return [_smallest_layout(page.places, sizes, narrowest, packing) or page for page in pages]
+    for group in sorted(groups, key=lambda group: max(slot.height for slot in group), reverse=True):
+        slots = _tallest_first(group)
+        if not add_to_one_page(slots):  # No page holds the whole group, so it is split.
+            for slot in slots:
+                add_to_one_page([slot])
+    # Now that each page's slots are known, lay them out again, which usually makes the page smaller.
+    return [_smallest_layout(page.corners.keys(), packing) or page for page in pages]

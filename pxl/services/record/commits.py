@@ -68,7 +68,7 @@ def read_history(path: Path, repository: Repository) -> History | None:
     if not revisions:
         return None
     reader = _VersionReader(repository)
-    cut_off = repository.cut_off()  # These are the oldest commits of a shallow clone.
+    shallow_ends = repository.shallow_ends()  # These are the oldest commits of a shallow clone.
     canvas = start = None
     ops: list[_CommitOp] = []
     without_work: set[Revision] = set()
@@ -81,7 +81,7 @@ def read_history(path: Path, repository: Repository) -> History | None:
         for edit in edits:
             canvas.apply(edit)
         if edits or not ops:
-            if not is_own_work or revision.commit in cut_off:  # It holds others' work too, so it is by nobody.
+            if not is_own_work or revision.commit in shallow_ends:  # It holds others' work too, so it is by nobody.
                 revision = revision._replace(author="", address="")
             # Ops play in order of time, but commits' dates can be equal or go back, as after a rebase.
             earliest = ops[-1].time + 1 if ops else 0
