@@ -27,9 +27,7 @@ class Run:
     force: bool = False
     dry_run: bool = False  # Nothing is written, and the report keeps the bytes of its outputs.
     progress: Progress = lambda items, total: items
-    listener: Callable[[Report[None]], object] = lambda part: (
-        None
-    )  # It is called with each finished part of the report.
+    listener: Callable[[Report[None]], object] = lambda result: None  # It is given each job's report once that is done.
 
 
 class Batch:
@@ -37,8 +35,8 @@ class Batch:
         self._workspace = workspace
         self._run = run
         self.report = Report(None)
-        self._setup_report = Report(None)  # It holds the findings that come before any job.
-        self.inputs = workspace.gather(paths, suffixes, self._setup_report.findings)
+        self._search_findings: list[Finding] = []
+        self.inputs = workspace.gather(paths, suffixes, self._search_findings)
 
     def join_sequences(self, options: ImageOptions) -> None:
         """Merge the numbered frames of each animation into one input."""
@@ -63,42 +61,41 @@ class Batch:
         """
         run = self._run
         settings_findings = self._settings_findings() if reads_settings else []
-        self._setup_report.findings += settings_findings
-        self._add_part(self._setup_report)
+        self._add_result(Report(None, self._search_findings + settings_findings))
         if has_error(settings_findings):
             return self.report
-        self.report.inputs = [path for source in self.inputs for path in source.files]
+        self.report.inputs = [path for file in self.inputs for path in file.files]
         self.report.inputs += [path for path in also_read if path]
         writer = Writer(self.report.inputs, run.force, named)
         inputs = self.inputs[:1] if at_once else self.inputs
         if len(inputs) == 1:
             with shown_by(run.progress):  # With a single input, the progress within the job is shown.
-                parts: Iterable[Report[None]] = [job(inputs[0])]
+                results: Iterable[Report[None]] = [job(inputs[0])]
         else:
-            parts = run.progress(parallel_map(job, inputs, run.jobs, items_per_worker), len(inputs))
+            results = run.progress(parallel_map(job, inputs, run.jobs, items_per_worker), len(inputs))
         new_files: list[Path] = []
-        for source, part in zip(inputs, parts, strict=True):
-            part.input = source
+        for file, result in zip(inputs, results, strict=True):
+            result.input = file
             if not run.dry_run:
-                writer.commit(part)
+                writer.commit(result)
                 # The written bytes are dropped, so that memory does not grow with the batch.
-                part.outputs = [output._replace(data=b"") for output in part.outputs]
-                new_files += [output.path for output in part.outputs if output.path not in source.files]
-            self._add_part(part)
+                result.outputs = [output._replace(data=b"") for output in result.outputs]
+                new_files += [output.path for output in result.outputs if output.path not in file.files]
+            self._add_result(result)
         warning = overlap_warning(new_files, self._workspace) if makes_copies else None
         if warning:
-            self._add_part(Report(None, remarks=[warning]))
+            self._add_result(Report(None, remarks=[warning]))
         return self.report
 
     def _settings_findings(self) -> list[Finding]:
         """Return the findings in the pxl.toml of each project that the inputs are in."""
-        configs = [self._workspace.config(source.path) for source in self.inputs]
+        configs = [self._workspace.config(file.path) for file in self.inputs]
         distinct = {id(config): config for config in configs}
         return [finding for config in distinct.values() for finding in config.findings]
 
-    def _add_part(self, part: Report[None]) -> None:
-        self._run.listener(part)
-        self.report.add(part)
+    def _add_result(self, result: Report[None]) -> None:
+        self._run.listener(result)
+        self.report.add(result)
 
 
 def save_pictures(report: Report[Any], workspace: Workspace, inputs: Iterable[Path | None], force: bool) -> None:

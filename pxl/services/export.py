@@ -141,15 +141,15 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
     """Yield the picture for each output file, with its name. The name is empty if the picture holds everything."""
     is_image, metadata = asset.layout.is_image, asset.metadata
     is_still_format = suffix in (".png", ".bmp")
+    is_animated = asset.animations and not asset.layout.cells  # A sheet stays one picture.
     if suffix in LAYERED_SUFFIXES:
         yield "", layered_picture(asset)
     elif asset.layout.files and (suffix == asset.path.suffix.lower() or is_still_format):
         # Numbered files stay numbered files.
         for file, drawing, file_metadata in zip(asset.layout.files, asset.drawings, metadata.files, strict=True):
-            palette = file_metadata.palette or metadata.palette
-            still = still_picture(drawing, replace(file_metadata, palette=palette))
-            yield file.stem, replace(still, frames=[_on_key_color(asset, drawing.pixels)])
-    elif asset.animations and not asset.layout.cells and (is_image or not is_still_format):
+            own_metadata = replace(file_metadata, palette=file_metadata.palette or metadata.palette)
+            yield file.stem, still_picture(drawing, own_metadata, _on_key_color(asset, drawing.pixels))
+    elif is_animated and (is_image or not is_still_format):  # In a still format, source gives its sprites instead.
         if suffix not in ANIMATION_SUFFIXES:
             raise PxlError(f"a {suffix} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
         for animation in asset.animations:
@@ -158,18 +158,16 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
             name = "" if is_image and len(asset.animations) == 1 else animation.name
             yield name, replace(picture, frames=frames)
     elif is_image:
-        yield "", replace(still_picture(asset.drawings[0], metadata), frames=[still_image(asset)])
+        yield "", still_picture(asset.drawings[0], metadata, still_image(asset))
     else:
         yield from ((drawing.name, still_picture(drawing, metadata)) for drawing in asset.drawings)
 
 
 def _whole_frames(asset: Asset) -> list[Pixels]:
     """Return an image's frames as its file has them, so a whole sheet is a single frame."""
-    return (
-        [still_image(asset)]
-        if asset.layout.cells
-        else [_on_key_color(asset, drawing.pixels) for drawing in asset.drawings]
-    )
+    if asset.layout.cells:
+        return [still_image(asset)]
+    return [_on_key_color(asset, drawing.pixels) for drawing in asset.drawings]
 
 
 def still_image(asset: Asset) -> Pixels:
@@ -193,15 +191,15 @@ def _repacked(stated: SheetData, drawings: Sequence[Drawing]) -> Pixels:
     original = stated.pixels
     assert original is not None
     sheet = original.copy()
-    is_outside = np.ones(original.shape[:2], bool)
+    between_cells = np.ones(original.shape[:2], bool)
     for frame, drawing in zip(stated.frames, drawings, strict=True):
         sheet[frame.cell.slices] = frame.packed(drawing.pixels)
-        is_outside[frame.cell.slices] = False
-    if sheet[is_outside].any() and not stated.is_nine_patch:
+        between_cells[frame.cell.slices] = False
+    if sheet[between_cells].any() and not stated.is_nine_patch:
         # A visible pixel that had the colour of the nearest pixel in a frame is extruded, and takes its new colour.
-        nearest = tuple(distance_transform_edt(is_outside, return_distances=False, return_indices=True))
-        is_extruded = (original == original[nearest]).all(axis=-1) & (original[..., 3] > 0)
-        sheet[is_extruded] = sheet[nearest][is_extruded]
+        nearest = tuple(distance_transform_edt(between_cells, return_distances=False, return_indices=True))
+        extruded_pixels = (original == original[nearest]).all(axis=-1) & (original[..., 3] > 0)
+        sheet[extruded_pixels] = sheet[nearest][extruded_pixels]
     return sheet
 
 
@@ -211,8 +209,10 @@ def _on_key_color(asset: Asset, pixels: Pixels) -> Pixels:
     return np.where(pixels[..., 3:] > 0, pixels, np.array(key, np.uint8)) if key else pixels
 
 
-def still_picture(drawing: Drawing, metadata: Metadata) -> Picture:
-    return replace(animated_picture(Animation("", [Frame(drawing, DEFAULT_DURATION)]), metadata), durations=())
+def still_picture(drawing: Drawing, metadata: Metadata, pixels: Pixels | None = None) -> Picture:
+    """Return a drawing as a Picture. If `pixels` are given, as for a whole sheet, they replace the drawing's own."""
+    picture = animated_picture(Animation("", [Frame(drawing, DEFAULT_DURATION)]), metadata)
+    return replace(picture, frames=picture.frames if pixels is None else [pixels], durations=())
 
 
 def animated_picture(animation: Animation, metadata: Metadata) -> Picture:
@@ -272,12 +272,12 @@ def layered_picture(asset: Asset) -> Picture:
 
 
 def _layers(drawing: Drawing, metadata: Metadata) -> Evidence:
-    """Return the file's only layer, or else a layer for each part, which is a token's first word after any side."""
+    """Return the file's only layer, or else a layer for each part, as `eye` for `left-eye` and `eye-shade`."""
     if len(metadata.layers) == 1:
         return Evidence({metadata.layers[0]: Mask.of(drawing.pixels[..., 3] > 0)})
     tokens: dict[str, list[int]] = {}
     for index, token in enumerate(drawing.tokens):
         if drawing.pixel_counts[index]:
-            word = re.search(r"(?:(?:left|right)[-_ ])?([^\W_]+)", token.name)
-            tokens.setdefault(word[1] if word else token.name, []).append(index)
+            match = re.search(r"((left|right)[-_ ])?(?P<first_word>[^\W_]+)", token.name)
+            tokens.setdefault(match["first_word"] if match else token.name, []).append(index)
     return Evidence({part: Mask.of(np.isin(drawing.token_map, indexes)) for part, indexes in tokens.items()})

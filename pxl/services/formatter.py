@@ -23,9 +23,8 @@ _KEPT_LAYOUT = (
 def format_paths(workspace: Workspace, paths: Sequence[Path], run: Run, *, every_file: bool = False) -> Report[None]:
     """Format source files. The outputs are the files that change, or with `every_file`, all of them."""
     job = partial(_format_file, files=workspace.files, every_file=every_file)
-    return Batch(workspace, paths, (*SOURCE_SUFFIXES, LABELS_SUFFIX), run).run(
-        job, items_per_worker=100, reads_settings=False
-    )
+    batch = Batch(workspace, paths, (*SOURCE_SUFFIXES, LABELS_SUFFIX), run)
+    return batch.run(job, items_per_worker=100, reads_settings=False)
 
 
 def _format_file(source: Input, files: Files, every_file: bool) -> Report[None]:
@@ -40,16 +39,13 @@ def _format_file(source: Input, files: Files, every_file: bool) -> Report[None]:
 
 def format_bytes(data: bytes, path: Path, *, every_file: bool = False) -> Report[None]:
     report = Report(None, input=Input(path))
-    try:
+    with report.catching(path):
         syntax = parse(Source(str(path), decode(data, path)))
         report.findings += syntax.errors
-        if syntax.errors:
-            return report
-        formatted = format_syntax(syntax, one_line=path.suffix.lower() == ".jsonl")
-    except PxlError as error:
-        return report.fail(error, path)
-    new = encoded_like(formatted.text, data)
-    if new != data or every_file:
-        report.outputs.append(Output(path, new, str(path), replaces_source=True))
-    report.remarks += [Remark(_KEPT_LAYOUT, file=str(span)) for span in formatted.held]
+        if not syntax.errors:
+            formatted = format_syntax(syntax, one_line=path.suffix.lower() == ".jsonl")
+            new_data = encoded_like(formatted.text, data)
+            if new_data != data or every_file:
+                report.outputs.append(Output(path, new_data, str(path), replaces_source=True))
+            report.remarks += [Remark(_KEPT_LAYOUT, file=str(span)) for span in formatted.held]
     return report

@@ -12,7 +12,8 @@ from pxl.workspace.discovery import escape_glob
 
 
 def command(words: Iterable[str | PurePath]) -> str:
-    """
+    """Return a command line of pxl, quoted for the user's shell.
+
     >>> command(["import", PurePath("-a.png"), "--grid", "8x8"])
     'pxl import ./-a.png --grid 8x8'
     """
@@ -34,7 +35,7 @@ def as_setting(remark: Remark, name: str) -> str:
     if remark.kind != "hint" or not remark.flags:
         return remark.without_flags
     keys = []
-    for flag, value in zip(remark.flags[::2], remark.flags[1::2]):
+    for flag, value in zip(remark.flags[::2], remark.flags[1::2]):  # Each flag is followed by its value.
         key = flag.removeprefix("--").replace("-", "_")
         keys.append(f"{key} = {value if value.isdigit() else json.dumps(value)}")
     glob = json.dumps(escape_glob(name), ensure_ascii=False)

@@ -174,7 +174,7 @@ def _with_own_palette(asset: Asset, name: str | None) -> Asset:
         relationships=[link for link in shared.relationships if {link.subject, link.target} <= used],
     )
     drawings = {old: replace(old, palette=palette, flat=map_in(palette, old)) for old in asset.drawings}
-    return replace(with_drawings(asset, drawings, (1, 1)), origins=asset.origins)  # (1, 1) leaves the scale as it is.
+    return replace(with_drawings(asset, drawings), origins=asset.origins)
 
 
 def _compare_with_palette(asset: Asset, given: Palette, report: Report[None]) -> None:

@@ -23,7 +23,9 @@ def only(asset: Asset, name: str) -> Asset:
     if not drawings:
         raise unknown_name("sprite", name, asset.names, [asset.path])
     # What is left is no longer a sheet, nor the source as it was written.
-    layout = replace(asset.layout, cells=(), grid=None, text=None, files=asset.layout.files if animations else ())
+    layout = replace(asset.layout, cells=(), grid=None, text=None)
+    if not animations:  # An animation that was read from numbered files is still those files, but one frame is not.
+        layout = replace(layout, files=())
     kept_names = {drawing.name for drawing in drawings}
     findings = [finding for finding in asset.findings if finding.sprite is None or finding.sprite in kept_names]
     return replace(asset, drawings=drawings, animations=animations, palettes=(), layout=layout, findings=findings)
@@ -55,6 +57,6 @@ def readable_assets(
     workspace: Workspace, inputs: Iterable[Input], options: ImageOptions, *, analyze: bool = False
 ) -> Iterator[Asset]:
     """Load the inputs of a batch, skipping those that cannot be read, which the batch itself reports."""
-    for source in inputs:
+    for file in inputs:
         with suppress(PxlError):
-            yield load(workspace, source.path, options, analyze=analyze)
+            yield load(workspace, file.path, options, analyze=analyze)

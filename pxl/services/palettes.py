@@ -40,15 +40,15 @@ def import_palettes(
     if name is not None and (not name.strip() or name.startswith("@")):
         raise UsageError("a name cannot be blank or begin with @", "--name")
 
-    def as_source(source: Input) -> Report[None]:
+    def as_source(file: Input) -> Report[None]:
         try:
-            palette = decode_palette(workspace.files.read(source.path), source.path)
+            palette = decode_palette(workspace.files.read(file.path), file.path)
         except PxlError as error:
-            return Report(None).fail(error, source.path)
+            return Report(None).fail(error, file.path)
         text = palette_text(replace(palette, name=name or palette.name)).rstrip("\n") + "\n"
-        stem = source.path.stem
-        path = destination.path(source, stem, ".pxl", is_alone=len(batch.inputs) == 1)
-        return Report(None, outputs=[Output(path, text.encode(errors="replace"), str(source.path))])
+        stem = file.path.stem
+        path = destination.path(file, stem, ".pxl", is_alone=len(batch.inputs) == 1)
+        return Report(None, outputs=[Output(path, text.encode(errors="replace"), str(file.path))])
 
     return batch.run(as_source)
 
@@ -57,9 +57,9 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     """Write a palette as a paint program's file, with a remark on what that format cannot hold."""
     destination.check(PALETTE_SUFFIXES)
     palette = find_palette(workspace, written)
-    source = Input(Path(written))
+    file = Input(Path(written))
     suffix = destination.suffix or ".gpl"
-    path = destination.path(source, palette.name or source.path.stem, suffix)
+    path = destination.path(file, palette.name or file.path.stem, suffix)
     report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
     omissions = {
         "the names": suffix != ".gpl",
@@ -71,7 +71,7 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
         report.remarks.append(Remark(f"the {suffix} file leaves out {', '.join(left_out)}"))
     # Naming the output allows an old palette to be replaced, but not some other text file.
     replaceable = destination.file if _is_palette(path) else None
-    Writer([source.path], force, replaceable).commit(report)
+    Writer([file.path], force, replaceable).commit(report)
     return report
 
 

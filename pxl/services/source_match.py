@@ -72,6 +72,7 @@ def _first_difference(stem: str, image: ImageFrames, source: SpriteSet, imported
 
     if len(image.picture.frames) == 1:
         return None
+    # Some animation of the source must play the image's frames in their order, and for as long.
     timeline = [(frame, max(1, duration)) for frame, duration in zip(frame_looks, image.picture.durations)]
     for clip in source.clips:
         if timeline == [(sprite_looks.get(name), duration) for name, duration in zip(clip.frames, clip.durations)]:

@@ -110,12 +110,12 @@ class Writer:
     def check(self, *outputs: Output) -> None:
         """Raise PxlError if any output would replace a file that must stay."""
         check_distinct((json_path(output.path), output.origin) for output in outputs)
-        companions = _stamped_companions(outputs)
+        data_digests = _stamped_data_digests(outputs)
         refused: dict[Path, str] = {}
         for output in outputs:
             if os.path.isfile(output.path):
                 self._check_even_with_force(output)
-                description = self._needs_force(output, companions)
+                description = self._needs_force(output, data_digests)
                 if description and not self.force:
                     refused[output.path] = description
         if refused:
@@ -133,7 +133,7 @@ class Writer:
         if is_touchup(output.path):
             raise PxlError("this is a touch-up, which pxl never replaces", "choose another -o, or delete it", span=span)
 
-    def _needs_force(self, output: Output, companions: Collection[str]) -> str | None:
+    def _needs_force(self, output: Output, data_digests: Collection[str]) -> str | None:
         """Describe the file that the output would replace, if only `force` allows that."""
         path = output.path
         if output.replaces_source:
@@ -142,7 +142,7 @@ class Writer:
             return "an input"
         if is_source(path) or path.suffix.lower() in LAYERED_SUFFIXES:
             return "an existing source"
-        if path == self._named or _loses_nothing(_content(path), output, companions):
+        if path == self._named or _loses_nothing(_content(path), output, data_digests):
             return None
         return f"not pxl's own unedited {'report' if output.is_report else 'output'}"
 
@@ -170,9 +170,9 @@ def stamped(outputs: Sequence[Output]) -> list[Output]:
             first_png_in.setdefault(output.path.parent, output.path)
     digests: dict[Path, list[str]] = {}
     for output in outputs:
-        pngs = [first_png_in[folder] for folder in output.path.parents if folder in first_png_in]
-        if pngs and not _is_image(output.path):
-            digests.setdefault(pngs[0], []).append(text_digest(output.data))
+        nearest_png = next((first_png_in[folder] for folder in output.path.parents if folder in first_png_in), None)
+        if nearest_png and not _is_image(output.path):
+            digests.setdefault(nearest_png, []).append(text_digest(output.data))
     results = []
     for output in outputs:
         # A file that is changed in place stays the artist's, so it gets no stamp. A build's files have one already.
@@ -183,7 +183,7 @@ def stamped(outputs: Sequence[Output]) -> list[Output]:
     return results
 
 
-def _stamped_companions(outputs: Sequence[Output]) -> set[str]:
+def _stamped_data_digests(outputs: Sequence[Output]) -> set[str]:
     """Return the digests of data files that are listed in the stamps of the images that the outputs would replace."""
     images = [output.path for output in outputs if _is_image(output.path)]
     if len(images) == len(outputs):  # There is no data file to look up.
@@ -196,7 +196,8 @@ def _stamped_companions(outputs: Sequence[Output]) -> set[str]:
 
 
 def _stamp_of(data: bytes) -> Stamp | None:
-    return split_stamp(data)[1]
+    _, stamp = split_stamp(data)
+    return stamp
 
 
 def _is_image(path: Path) -> bool:
@@ -211,7 +212,7 @@ def _content(path: Path) -> bytes:
         return b""
 
 
-def _loses_nothing(old: bytes, output: Output, companions: Collection[str]) -> bool:
+def _loses_nothing(old: bytes, output: Output, data_digests: Collection[str]) -> bool:
     """Whether the old file is pxl's own unedited output, or the same as the new one."""
     if not old:
         return False
@@ -220,4 +221,4 @@ def _loses_nothing(old: bytes, output: Output, companions: Collection[str]) -> b
     if _is_image(output.path):
         unstamped, _ = split_stamp(output.data)
         return old == unstamped
-    return text_digest(old) in (*companions, text_digest(output.data))
+    return text_digest(old) in (*data_digests, text_digest(output.data))

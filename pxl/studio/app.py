@@ -1,11 +1,12 @@
 """The page, its files, and a route for each request."""
 
 import asyncio
+import inspect
 import json
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -22,10 +23,10 @@ from pxl.services.studio.session import Session
 from pxl.services.studio.variants import NeedsConsent
 from pxl.services.writer import Outdated
 from pxl.studio.guard import Guard
-from pxl.studio.requests import REQUESTS, Plain, Since
 
-_Body = TypeVar("_Body", bound=Plain)
-
+# The page may call these methods of the Session. Their annotations say what a request's body must hold.
+_QUERIES = ("overview", "thumbnails", "counts", "view", "pictures", "preview", "reach")
+_COMMANDS = ("edit", "fix", "accept", "keep", "undo", "redo")
 # The `mimetypes` module is not used, because on Windows it asks the registry, which often calls a script plain text.
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STATUS: dict[type, int] = {NotOfProject: 404, Outdated: 409, NeedsConsent: 428}
@@ -47,21 +48,21 @@ def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], 
     async def answer(request: Request) -> Response:
         """Call the Session's method that the path names, with the body's fields as its arguments."""
         name = request.path_params["name"]
-        if name not in REQUESTS:
+        if name not in _QUERIES + _COMMANDS:
             raise HTTPException(404, "the studio has no such request")
-        arguments = msgspec.structs.asdict(await _body(request, REQUESTS[name]))
+        method = getattr(session, name)
+        arguments = await _arguments_for(method, request)
         async with session_lock:
-            return _json(await run_in_threadpool(getattr(session, name), **arguments))
+            return _json(await run_in_threadpool(method, **arguments))
 
     async def changes(request: Request) -> Response:
-        """Answers once a file has changed, or after a while."""
-        known_count = (await _body(request, Since)).count
+        """Answer once a file has changed, or after a while."""
+        known_count = (await _arguments_for(session.changes.since, request))["count"]
         for _ in range(round(_MAX_WAIT_SECONDS / _POLL_SECONDS)):
             if session.changes.count != known_count or is_stopping():
                 break
             await asyncio.sleep(_POLL_SECONDS)
-        count, names = session.changes.since(known_count)
-        return _json({"count": count, "names": names})
+        return _json({"count": session.changes.count, "names": session.changes.since(known_count)})
 
     def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
@@ -80,7 +81,13 @@ def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], 
     )
 
 
-async def _body(request: Request, kind: type[_Body]) -> _Body:
+async def _arguments_for(method: Callable[..., object], request: Request) -> dict[str, Any]:
+    """Read a request's JSON body, and check its fields against the parameters of the method."""
+    fields = []
+    for name, parameter in inspect.signature(method).parameters.items():
+        default = msgspec.NODEFAULT if parameter.default is parameter.empty else parameter.default
+        fields.append((name, parameter.annotation, default))
+    body_type = msgspec.defstruct("Body", fields, forbid_unknown_fields=True)
     data = b""
     try:
         async for chunk in request.stream():
@@ -88,7 +95,7 @@ async def _body(request: Request, kind: type[_Body]) -> _Body:
             if len(data) > _MAX_BODY_BYTES:
                 raise HTTPException(413, f"a request may have at most {_MAX_BODY_BYTES:,} bytes")
         # Python's json is used because it accepts file names that are not valid UTF-8, which msgspec's refuses.
-        return msgspec.convert(json.loads(data), kind)
+        return msgspec.structs.asdict(msgspec.convert(json.loads(data), body_type))
     except (ValueError, RecursionError, ClientDisconnect, msgspec.ValidationError) as error:
         raise HTTPException(400, f"cannot read this request: {error}") from None
 

@@ -51,7 +51,8 @@ def selectively_outlined(
     check_tokens(mapping.keys() - {"*"}, drawing.palette.colors)
     outline = drawing.has_role(Role.BOUNDARY)
     if not outline.any():
-        outline = rim(np.pad(drawing.token_map >= 0, 1))[1:-1, 1:-1]
+        drawn = np.pad(drawing.token_map >= 0, 1)  # With a margin, a pixel at the canvas's edge is outermost too.
+        outline = rim(drawn)[1:-1, 1:-1]
     fill_beside = _fill_beside(drawing, outline)
     strokes: list[tuple[Bits, str | RGBA]] = []
     for index in np.unique(fill_beside[outline]).tolist():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import Box, Mask
+from pxl.geometry.mask import Box, Mask, renumbered
 from pxl.geometry.modifiers import Matrix
 from pxl.semantics.drawing import Drawing, Pixels
 
@@ -18,19 +18,21 @@ def remapped(drawing: Drawing, rows: NDArray[Any], columns: NDArray[Any]) -> Dra
     origin and the boxes.
     """
     width, height = drawing.size
-    is_inside = ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
+    inside_pixels = ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
     positions = np.clip(rows, 0, height - 1), np.clip(columns, 0, width - 1)
 
     def moved(mask: Mask) -> Mask:
-        return Mask.of(mask.window(drawing.canvas)[positions] & is_inside)
+        return Mask.of(mask.window(drawing.canvas)[positions] & inside_pixels)
 
     regions = []
     for region in drawing.regions:
         if shape := moved(region.shape):
             uncut = shape if region.uncut is region.shape else moved(region.uncut)
             regions.append(region._replace(shape=shape, uncut=uncut, overhang=None, open_walls=()))
-    flat = None if drawing.flat is None else np.where(is_inside, drawing.flat[positions], np.int32(-1))
-    return replace(drawing, size=(is_inside.shape[1], is_inside.shape[0]), regions=regions, flat=flat, row_spans=())
+    flat = None if drawing.flat is None else np.where(inside_pixels, drawing.flat[positions], np.int32(-1))
+    return replace(
+        drawing, size=(inside_pixels.shape[1], inside_pixels.shape[0]), regions=regions, flat=flat, row_spans=()
+    )
 
 
 def reframed(drawing: Drawing, box: Box) -> Drawing:
@@ -80,25 +82,21 @@ def resample_by_token(values: Pixels, original: Drawing, scaled: Drawing) -> Pix
     straight_under = np.ix_(ys.astype(int), xs.astype(int))
     result: Pixels = values[straight_under]
 
-    numbers: dict[str, int] = {}
-    old_tokens = _shared_token_map(original, numbers)
-    new_tokens = _shared_token_map(scaled, numbers)
-    has_other_token = old_tokens[straight_under] != new_tokens
-    for token in np.unique(new_tokens[has_other_token]):
+    # Number the tokens of both drawings alike, by their names.
+    names = dict.fromkeys(token.name for token in (*original.tokens, *scaled.tokens))
+    numbers = {name: number for number, name in enumerate(names)}
+    old_tokens = renumbered(original.token_map, [numbers[token.name] for token in original.tokens])
+    new_tokens = renumbered(scaled.token_map, [numbers[token.name] for token in scaled.tokens])
+    over_other_token = old_tokens[straight_under] != new_tokens
+    for token in np.unique(new_tokens[over_other_token]):
         from scipy.spatial import KDTree
 
         # A token that a touch-up added is not in the original, so any drawn pixel may serve.
-        is_candidate = old_tokens == token if token in old_tokens else old_tokens >= 0
-        candidates = np.argwhere(is_candidate)
+        usable_pixels = old_tokens == token if token in old_tokens else old_tokens >= 0
+        candidates = np.argwhere(usable_pixels)
         if len(candidates):
-            rows, columns = np.nonzero(has_other_token & (new_tokens == token))
+            rows, columns = np.nonzero(over_other_token & (new_tokens == token))
             _, nearest = KDTree(candidates + 0.5).query(np.column_stack([ys[rows], xs[columns]]))
             old_rows, old_columns = candidates[nearest].T
             result[rows, columns] = values[old_rows, old_columns]
     return result
-
-
-def _shared_token_map(drawing: Drawing, numbers: dict[str, int]) -> np.ndarray:
-    """Return the token map, renumbered by `numbers`, which gains any new token's name. An empty pixel stays -1."""
-    own_numbers = [numbers.setdefault(token.name, len(numbers)) for token in drawing.tokens]
-    return np.asarray(np.array([*own_numbers, -1])[drawing.token_map])

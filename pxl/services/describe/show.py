@@ -10,7 +10,7 @@ import numpy as np
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError, counted, json_path, quoted
 from pxl.formats.role_sheet import Row, draw_sheet
-from pxl.geometry.mask import Ints
+from pxl.geometry.mask import renumbered
 from pxl.semantics.animation import Animation
 from pxl.semantics.asset import Asset, Doubt, TokenOrigins
 from pxl.semantics.drawing import Drawing
@@ -47,8 +47,9 @@ class Onion:
         flat = np.full((height, width), -1, np.int32)  # -1 is a pixel with no token.
         for number in reversed(ghosts):  # The nearest ghosts are painted last, so that they hide the farther ones.
             ghost = animation.frames[number].drawing
-            _paint(flat, ghost, [palette.indexes[f"frame {number}"]] * len(ghost.tokens))
-        _paint(flat, drawing, [palette.indexes[token.name] for token in drawing.tokens])
+            flat[ghost.canvas.slices][ghost.token_map >= 0] = palette.indexes[f"frame {number}"]
+        own_map = renumbered(drawing.token_map, [palette.indexes[token.name] for token in drawing.tokens])
+        np.copyto(flat[drawing.canvas.slices], own_map, where=own_map >= 0)
         return Drawing(drawing.name, animation.size, palette, flat=flat, origin=drawing.origin, boxes=drawing.boxes)
 
     def _ghost_colors(self, animation: Animation, index: int) -> dict[int, RGBA]:
@@ -64,12 +65,6 @@ class Onion:
                     red, green, blue, alpha = color
                     colors.setdefault(number % count, (red, green, blue, round(alpha * opacity)))
         return colors
-
-
-def _paint(flat: Ints, drawing: Drawing, indexes: list[int]) -> None:
-    """Paint a drawing onto a token map. `indexes` gives the number to paint for each of the drawing's tokens."""
-    is_drawn = drawing.token_map >= 0
-    flat[drawing.canvas.slices][is_drawn] = np.array(indexes, np.int32)[drawing.token_map[is_drawn]]
 
 
 def chosen_frames(animation: Animation, frame: int | None, onion: Onion | None) -> dict[int, Drawing]:
@@ -109,8 +104,10 @@ class View:
 
     def titled(self) -> Sequence[Drawing]:
         """Return the drawings. Frames are renamed after their animation, number and duration."""
+        if not self.frames:
+            return self.drawings
         titles = ["{animation}, frame {frame}, {duration} ms".format_map(details) for details in self._frame_details()]
-        return [replace(drawing, name=title) for drawing, title in zip(self.drawings, titles)] or self.drawings
+        return [replace(drawing, name=title) for drawing, title in zip(self.drawings, titles)]
 
     def _frame_details(self) -> Iterator[dict[str, Any]]:
         for index in self.frames:

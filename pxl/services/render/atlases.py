@@ -46,45 +46,47 @@ class AtlasRenderer:
     packing: Packing
     together: Sequence[Input] = ()  # If this is not empty, all these inputs go into a single atlas.
 
-    def __call__(self, source: Input) -> Report[None]:
+    def __call__(self, first_file: Input) -> Report[None]:
         report = Report(None, is_one_whole=True)
-        with report.catching(source.path):
-            parts = {str(file.path): self._part(file.path, report.findings) for file in self.together or [source]}
-            whole = joined(parts, report.findings)
+        with report.catching(first_file.path):
+            by_file = {
+                str(file.path): self._sprites_in(file.path, report.findings) for file in self.together or [first_file]
+            }
+            whole = joined(by_file, report.findings)
             report.findings = distinct_findings(report.findings)
             # After an error nothing is written, since an engine would load the incomplete atlas and fail less clearly.
             if whole.sprites and not report.failed:
                 losses: list[str] = []
-                outputs = self._outputs(source, whole, losses.append)
-                findings = [Finding("lost_promise", Span.of_file(source.path), loss) for loss in losses]
-                report.findings += self.checker.selection_for(source.path).findings_to_report(findings)
+                outputs = self._outputs(first_file, whole, losses.append)
+                findings = [Finding("lost_promise", Span.of_file(first_file.path), loss) for loss in losses]
+                report.findings += self.checker.selection_for(first_file.path).findings_to_report(findings)
                 report.outputs = [] if report.failed else outputs
         return report
 
-    def _part(self, path: Path, findings: list[Finding]) -> SpriteSet:
+    def _sprites_in(self, path: Path, findings: list[Finding]) -> SpriteSet:
         """Draw and check a source, and return its sprites and animations, without the sprites that fit no page."""
         selection = self.checker.selection_for(path)
         with errors_located_in(path):
             module = self.checker.workspace.open(path)
             drawn = list(pictures(module))
-            part = sprites_of(source_asset(module, drawn))
+            sprite_set = sprites_of(source_asset(module, drawn))
             inspection = Inspection(selection)
             inspection.check_source(module, drawn)
             findings += inspection.report().findings
             if self.options.names:
-                part = part.only(self.options.names)
-            part = part.enlarged(self.options.scale)
-        reasons = {sprite.name: self.packing.misfit(sprite) for sprite in part.sprites}
+                sprite_set = sprite_set.only(self.options.names)
+            sprite_set = sprite_set.enlarged(self.options.scale)
+        reasons = {sprite.name: self.packing.misfit(sprite) for sprite in sprite_set.sprites}
         advice = "raise --max-size; until then it is left out, with any animation that shows it"
         losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in reasons.values() if reason]
         findings += selection.findings_to_report(losses)
-        return part.only({name for name, reason in reasons.items() if not reason})
+        return sprite_set.only({name for name, reason in reasons.items() if not reason})
 
-    def _outputs(self, source: Input, whole: SpriteSet, warn: Callable[[str], None]) -> list[Output]:
-        name = f"{source.path.stem}_atlas"
-        image = self.options.destination.path(source, name, ".png")
+    def _outputs(self, first_file: Input, whole: SpriteSet, warn: Callable[[str], None]) -> list[Output]:
+        name = f"{first_file.path.stem}_atlas"
+        image = self.options.destination.path(first_file, name, ".png")
         atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
         for loss in atlas.losses():
             warn(loss)
         files = [*atlas.images(), *_DATA_FILES[self.options.atlas or "atlas"](atlas, warn)]
-        return [Output(image.with_name(file), data, f"the atlas of {source.path}") for file, data in files]
+        return [Output(image.with_name(file), data, f"the atlas of {first_file.path}") for file, data in files]

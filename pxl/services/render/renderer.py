@@ -6,7 +6,7 @@ from enum import Enum
 
 from pxl import limits
 from pxl.diagnostics import Finding, Point, PxlError, Remark, Span, counted, did_you_mean, listed, quoted
-from pxl.formats.cells import sheet_of_cells
+from pxl.formats.cells import cell_size, sheet_of_cells
 from pxl.formats.emoji import emoji_text
 from pxl.formats.images import LAYERED_SUFFIXES, describe_losses, encode_picture
 from pxl.formats.picture import Picture
@@ -130,9 +130,9 @@ class Renderer:
         self.product = options.product
         self.suffix = options.destination.suffix or (".gif" if self.product is Product.MOTION else ".png")
 
-    def __call__(self, source: Input) -> Report[None]:
+    def __call__(self, file: Input) -> Report[None]:
         """Draw what the options choose from one source file."""
-        path = source.path
+        path = file.path
         report = Report(None, tolerated=_STILL_DRAWN)
         inspection = Inspection(self.checker.selection_for(path))
         try:
@@ -148,14 +148,12 @@ class Renderer:
         is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
         for name, span in chosen.items():
             if data := self._file_data(module, name, span, inspection, report):
-                label = "sheet" if self._lays_out_sprites(module) else name
-                default_stem = f"{path.stem}_{label}"
-                target = self.options.destination.path(
-                    source, name, self.suffix, default_stem=default_stem, is_alone=is_alone
-                )
+                stem = f"{path.stem}_sheet" if self._lays_out_sprites(module) else f"{path.stem}_{name}"
+                target = self.options.destination.path(file, name, self.suffix, default_stem=stem, is_alone=is_alone)
                 report.outputs.append(Output(target, data, f"{quoted(name)} of {path}"))
         report.findings = inspection.report().findings
         report.stopped = bool(module.document.lost)  # Some objects could not be parsed.
+        # Under --strict any finding stops the writing, and so does one that the settings have made an error.
         if any(finding.promoted or inspection.selection.strict for finding in report.findings):
             report.outputs = []
             report.stopped = True
@@ -222,15 +220,16 @@ class Renderer:
             if not drawings:
                 return None
             sheet = _wrapped_sheet([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.options.scale)
-            return replace(still_picture(drawings[0], metadata), frames=[sheet])
+            return still_picture(drawings[0], metadata, sheet)
         animation = self._animation(module, name, inspection)
         if not animation.frames:
             return None
         if self.product is Product.SHEET or self.options.emoji:
             cells = [frame.drawing.pixels for frame in animation.frames]
             sheet = sheet_of_cells(cells, len(cells), "write a GIF, APNG or WebP, or an atlas")
-            return replace(still_picture(animation.frames[0].drawing, metadata), frames=[sheet])
-        limits.check_frames(len(animation.frames), *(side * self.options.scale for side in animation.size))
+            return still_picture(animation.frames[0].drawing, metadata, sheet)
+        width, height = animation.size
+        limits.check_frames(len(animation.frames), width * self.options.scale, height * self.options.scale)
         return animated_picture(animation, metadata)
 
     def _drawings(self, module: Module, names: Iterable[str], inspection: Inspection) -> list[Drawing]:
@@ -274,5 +273,6 @@ class Renderer:
 
 def _wrapped_sheet(cells: list[Pixels], widest: int) -> Pixels:
     """Lay out the cells in one row, or in as many rows as it takes to stay within `widest` pixels."""
-    columns = min(len(cells), max(1, widest // max(cell.shape[1] for cell in cells)))
+    cell_width, _ = cell_size(cells)
+    columns = min(len(cells), max(1, widest // cell_width))
     return sheet_of_cells(cells, columns, "write an atlas")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pxl.diagnostics import PxlError, UsageError, checking
@@ -22,11 +23,14 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
     """Render source files as images, or as atlases. Raises PxlError if there is nothing to draw."""
     _check_options(options)
     destination = options.destination
+    # States may be listed in one flag, and written as in a rule: `--state .hurt,.wet`.
+    words = " ".join(options.states).replace(",", " ").split()
+    states = [word.removeprefix(".") for word in words]
     with checking("--nine-slice"):
-        states = [name.removeprefix(".") for text in options.states for name in text.replace(",", " ").split()]
         look = Look(states, parse_size(options.nine_slice) if options.nine_slice else None)
     batch = Batch(workspace, paths, SOURCE_SUFFIXES, replace(run, dry_run=True) if options.emoji else run)
     checker = Checker(workspace, Selection(strict=options.strict))
+    run_batch = partial(batch.run, items_per_worker=50, named=destination.file, makes_copies=True)
     if options.atlas:
         from pxl.services.render.atlases import AtlasRenderer, packing_of
 
@@ -34,12 +38,9 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
             packing = packing_of(options)
         together = batch.inputs if destination.file else []
         packer = AtlasRenderer(checker, options, packing, together)
-        report = batch.run(
-            packer, items_per_worker=50, at_once=bool(together), named=destination.file, makes_copies=True
-        )
+        report = run_batch(packer, at_once=bool(together))
     else:
-        job = Renderer(checker, options, look, is_only_input=len(batch.inputs) == 1)
-        report = batch.run(job, items_per_worker=50, named=destination.file, makes_copies=True)
+        report = run_batch(Renderer(checker, options, look, is_only_input=len(batch.inputs) == 1))
     if not (report.outputs or report.failed):
         raise _nothing_drawn(workspace, batch, paths, options)
     return report

@@ -37,7 +37,7 @@ class Cards:
     """Groups art into cards. Grouping unlabelled images reads their pixels, so it is cached until they change."""
 
     def __init__(self) -> None:
-        self._guesses: dict[object, list[Card]] = {}
+        self._guesses: dict[object, list[Character]] = {}
 
     def of(self, workspace: Workspace, art: Sequence[Path]) -> list[Card]:
         """Return the cards for these files, in the gallery's order."""
@@ -51,25 +51,29 @@ class Cards:
             if source and source in cards:
                 cards[source].files.append(image)
             elif label_files:
-                title = label_files[0].name[: -len(LABELS_SUFFIX)]
-                _add_image(cards, Card(title, [image], label_files[0]))
+                label_file = label_files[0]
+                title = label_file.name[: -len(LABELS_SUFFIX)]
+                cards.setdefault(label_file, Card(title, [], label_file)).files.append(image)
             else:
-                unlabelled_by_first_word.setdefault(subject_words(image.stem)[:1], []).append(image)
-        for guess in self._guess_cards(workspace, unlabelled_by_first_word.values()):
-            _add_image(cards, guess)
+                first_word = subject_words(image.stem)[:1]  # Images of one character have the same first word.
+                unlabelled_by_first_word.setdefault(first_word, []).append(image)
+        for image, character in self._guess_characters(workspace, unlabelled_by_first_word.values()):
+            label_path = character.label_file.path if character.label_file else None
+            card = cards.setdefault(label_path or character.images[0], Card(character.name, [], label_path))
+            card.files.append(image)
         for card in cards.values():
             if not is_source(card.files[0]):
                 card.files[:] = _sorted_by_view(card.files)
         return sorted(cards.values(), key=lambda card: (card.folder.parts, card.files[0].parts))
 
-    def _guess_cards(self, workspace: Workspace, groups: Iterable[list[Path]]) -> Iterator[Card]:
-        """Yield a card for each image. The last call's guesses are reused for each group that has not changed."""
+    def _guess_characters(self, workspace: Workspace, groups: Iterable[list[Path]]) -> Iterator[tuple[Path, Character]]:
+        """Yield each image with its character. The last call's guesses are reused for each unchanged group."""
         old_guesses = self._guesses
         self._guesses = {}
         for images in groups:
             key = _cache_key(workspace, images)
-            self._guesses[key] = old_guesses.get(key) or [_guess(workspace, image) for image in images]
-            yield from self._guesses[key]
+            self._guesses[key] = old_guesses.get(key) or [_character_of(workspace, image) for image in images]
+            yield from zip(images, self._guesses[key])
 
 
 def _cache_key(workspace: Workspace, images: Iterable[Path]) -> object:
@@ -79,19 +83,6 @@ def _cache_key(workspace: Workspace, images: Iterable[Path]) -> object:
         with suppress(OSError):
             state.append((image, image.stat().st_mtime_ns, str(workspace.config(image).artwork(image))))
     return tuple(state)
-
-
-def _guess(workspace: Workspace, image: Path) -> Card:
-    """Return a card with two files: the first image of this image's character, which identifies it, and this image."""
-    character = _character_of(workspace, image)
-    label_file = character.label_file.path if character.label_file else None
-    return Card(character.name, [character.images[0], image], label_file)
-
-
-def _add_image(cards: dict[Path, Card], card: Card) -> None:
-    """Add the last file of `card` to the card of the same character in `cards`, creating that card if necessary."""
-    key = card.label_file or card.files[0]
-    cards.setdefault(key, card._replace(files=[])).files.append(card.files[-1])
 
 
 def _character_of(workspace: Workspace, image: Path) -> Character:
@@ -115,6 +106,7 @@ def files_of(workspace: Workspace, path: Path) -> list[Path]:
         character = _character_of(workspace, path)
         return _sorted_by_view(image for image in character.images if not _source_for(workspace, image))
     names = workspace.files.file_names(source.parent)
+    # The images of `hero.pxl` are named like `hero.png` or `hero_1.png`, or `1.png` in a folder `hero`.
     candidates = [source.with_name(name) for name in names if name.startswith(source.stem) or name[0].isdigit()]
     images = [file for file in candidates if file.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(file)]
     return [source, *(image for image in images if _source_for(workspace, image) == source)]
@@ -129,7 +121,7 @@ def _source_for(workspace: Workspace, image: Path) -> Path | None:
     if not workspace.files.is_file(source):
         return None
     if not all(table.takes(source, config) for table in tables_taking(image, config)):
-        return None
+        return None  # Some atlas takes the image and not the source.
     try:
         document = workspace.open(source).document
     except PxlError:  # A source file that cannot be read still replaces its image.

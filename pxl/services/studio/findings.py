@@ -12,7 +12,7 @@ from pxl.services.check.inspection import Checked
 from pxl.services.check.scope import project_files
 from pxl.services.hints import as_setting
 from pxl.services.report import Report
-from pxl.services.studio.subject import Subject
+from pxl.services.studio.open_character import OpenCharacter
 from pxl.workspace.discovery import Input
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
@@ -26,19 +26,19 @@ def check_files(workspace: Workspace, paths: Sequence[Path]) -> Report[Checked]:
     return checker.finish_report(report)
 
 
-def notes_on(workspace: Workspace, subject: Subject) -> Iterator[str]:
+def notes_on(workspace: Workspace, character: OpenCharacter) -> Iterator[str]:
     """Yield notes on which of the character's files no rule checks, and on settings that it seems to lack."""
-    config = workspace.config(subject.path)
-    covered = Checker(workspace, Selection()).files_to_check(map(Input, subject.files), Checked())
-    skipped = [path for path in subject.files if path not in covered]
+    config = workspace.config(character.path)
+    covered = Checker(workspace, Selection()).files_to_check(map(Input, character.files), Checked())
+    skipped = [path for path in character.files if path not in covered]
     names = listed((path.name for path in skipped), 3)
     if skipped and config.excludes(skipped[0]):
         yield f"Not checked: `exclude` in {FILE_NAME} leaves out {names}."
     elif skipped:
         yield f'Not checked: no rule covers {names}. In {FILE_NAME}, give `[validate]` `select = ["recommended"]`.'
-    for remark in subject.assets[0].remarks:
+    for remark in character.assets[0].remarks:
         if remark.kind == "hint":
-            relative_path = subject.path.relative_to(config.root or subject.path.parent)
+            relative_path = character.path.relative_to(config.root or character.path.parent)
             yield as_setting(remark, json_path(relative_path))
 
 

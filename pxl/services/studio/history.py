@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pxl.diagnostics import PxlError
 from pxl.services.report import Output
-from pxl.services.studio.project import NotOfProject, Reading
+from pxl.services.studio.project import FilesRead, NotOfProject, Project
 from pxl.services.writer import Contents, Outdated, Writer
 
 _STEPS_KEPT = 200
@@ -20,45 +20,44 @@ class Step(NamedTuple):
 
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, project: Project) -> None:
+        self._project = project
         self.done: list[Step] = []
         self.undone: list[Step] = []  # These have `before` and `after` swapped, so a redo works like an undo.
 
-    def save(self, title: str, name: str, outputs: Sequence[Output], reading: Reading) -> None:
-        """Write the outputs as one step that can be undone. `reading` has the files that they were made from."""
-        before = {output.path: reading.contents.get(os.path.realpath(output.path)) for output in outputs}
+    def save(self, title: str, name: str, outputs: Sequence[Output], files_read: FilesRead) -> None:
+        """Write the outputs as one step that can be undone. `files_read` has the files that they were made from."""
+        before = {output.path: files_read.contents.get(os.path.realpath(output.path)) for output in outputs}
         after = {output.path: output.data for output in outputs}
-        _replace(before, after, reading)
+        self._replace(before, after)
         self.done = [*self.done, Step(title, name, before, after)][-_STEPS_KEPT:]
         self.undone.clear()
 
-    def undo(self, reading: Reading) -> tuple[Step, list[Outdated]]:
-        return _revert_latest(self.done, self.undone, reading, "undo")
+    def undo(self) -> tuple[Step, list[Outdated]]:
+        return self._revert_latest(self.done, self.undone, "undo")
 
-    def redo(self, reading: Reading) -> tuple[Step, list[Outdated]]:
-        return _revert_latest(self.undone, self.done, reading, "redo")
+    def redo(self) -> tuple[Step, list[Outdated]]:
+        return self._revert_latest(self.undone, self.done, "redo")
 
+    def _revert_latest(self, steps: list[Step], reverted: list[Step], verb: str) -> tuple[Step, list[Outdated]]:
+        """Revert the latest step whose files have not changed since, and move it from `steps` to `reverted`.
 
-def _revert_latest(steps: list[Step], reverted: list[Step], reading: Reading, verb: str) -> tuple[Step, list[Outdated]]:
-    """Revert the latest step whose files have not changed since, and move it from `steps` to `reverted`.
+        Return that step, and the reason why each later step was skipped.
+        """
+        refusals = []
+        for index, step in reversed(list(enumerate(steps))):
+            try:
+                self._replace(step.after, step.before)
+            except Outdated as refusal:
+                refusals.append(refusal)
+                continue
+            del steps[index]
+            reverted.append(step._replace(before=step.after, after=step.before))
+            return step, refusals
+        raise refusals[0] if refusals else PxlError(f"there is nothing to {verb}")
 
-    Return that step, and the reason why each later step was skipped.
-    """
-    refusals = []
-    for index, step in reversed(list(enumerate(steps))):
-        try:
-            _replace(step.after, step.before, reading)
-        except Outdated as refusal:
-            refusals.append(refusal)
-            continue
-        del steps[index]
-        reverted.append(step._replace(before=step.after, after=step.before))
-        return step, refusals
-    raise refusals[0] if refusals else PxlError(f"there is nothing to {verb}")
-
-
-def _replace(expected: Contents, wanted: Contents, reading: Reading) -> None:
-    for path in expected:
-        if not reading.admits(path):
-            raise NotOfProject(f"{path} leads outside the project, so nothing was saved")
-    Writer.exchange(expected, wanted)
+    def _replace(self, expected: Contents, wanted: Contents) -> None:
+        for path in expected:
+            if not self._project.files.admits(path):
+                raise NotOfProject(f"{path} leads outside the project, so nothing was saved")
+        Writer.exchange(expected, wanted)

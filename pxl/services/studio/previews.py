@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from pxl.color.pixels import Pixels
 from pxl.diagnostics import PxlError, quoted
@@ -12,7 +11,7 @@ from pxl.services.build.reader import resized
 from pxl.services.build.targets import Sizing, sizings
 from pxl.services.build.variants import Variant, recolored
 from pxl.services.sprite_sets import named_drawings, sprites_of
-from pxl.services.studio.subject import Subject
+from pxl.services.studio.open_character import OpenCharacter
 from pxl.services.touchup.record import Touchup, touchup_paths
 from pxl.workspace.project_art import tables_taking
 from pxl.workspace.workspace import Workspace
@@ -22,38 +21,33 @@ _SUGGESTED_SIZES = (0.5, 0.75, 1.5)
 _MAX_PIXELS_FOR_SUGGESTIONS = 1 << 13  # Sizes that nobody has asked for must not slow a correction down.
 
 
-class Size(NamedTuple):
-    sizing: Sizing
-    is_built: bool
-
-
-def sizes_of(workspace: Workspace, subject: Subject) -> list[Size]:
-    """Return the sizes at which the character is built. Small art with no other size also gets some suggestions."""
-    config = workspace.config(subject.path)
-    atlases = [table for table in tables_taking(subject.path, config) if table.keys[0] == "atlases"]
+def sizes_of(workspace: Workspace, character: OpenCharacter) -> list[tuple[Sizing, bool]]:
+    """Return the sizes to show, and whether each is built. Small art with only its full size gets suggestions."""
+    config = workspace.config(character.path)
+    atlases = [table for table in tables_taking(character.path, config) if table.keys[0] == "atlases"]
     built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
     shown = built | {Sizing()}
-    if len(shown) == 1 and all(_area(asset) <= _MAX_PIXELS_FOR_SUGGESTIONS for asset in subject.assets):
+    if len(shown) == 1 and all(_area(asset) <= _MAX_PIXELS_FOR_SUGGESTIONS for asset in character.assets):
         if atlases:
             shown.update(sizings(config, atlases[0], _SUGGESTED_SIZES))
         else:
             shown.update(Sizing(factor) for factor in _SUGGESTED_SIZES)
-    return [Size(sizing, sizing in built) for sizing in sorted(shown)]
+    return [(sizing, sizing in built) for sizing in sorted(shown)]
 
 
 def built_pictures(
-    workspace: Workspace, subject: Subject, numbers: Sequence[int], sizing: Sizing, variant: Variant | None
+    workspace: Workspace, character: OpenCharacter, numbers: Sequence[int], sizing: Sizing, variant: Variant | None
 ) -> tuple[list[Pixels], list[str]]:
     """Return the numbered drawings as a build would make them, and a message for each thing that this loses."""
-    drawings = [subject.numbered(number) for number in numbers]
+    drawings = [character.numbered(number) for number in numbers]
     wanted = set(drawings)
     pictures: dict[Drawing, Pixels] = {}
     losses: list[str] = []
-    for asset in subject.assets:
+    for asset in character.assets:
         names = {drawing: name for name, drawing in named_drawings(asset).items()}
         if wanted.isdisjoint(names):
             continue
-        scaled = _scaled(workspace, subject, asset, sizing)
+        scaled = _scaled(workspace, character, asset, sizing)
         in_variant = recolored(workspace, asset, variant) if variant else None
         sprite_set = in_variant.sprites(scaled) if in_variant else sprites_of(scaled)
         pixels = {sprite.name: sprite.pixels for sprite in sprite_set.sprites}
@@ -65,16 +59,16 @@ def built_pictures(
     return [pictures[drawing] for drawing in drawings], list(dict.fromkeys(losses))
 
 
-def _scaled(workspace: Workspace, subject: Subject, asset: Asset, sizing: Sizing) -> Asset:
+def _scaled(workspace: Workspace, character: OpenCharacter, asset: Asset, sizing: Sizing) -> Asset:
     """Return the asset at this size. The result is cached, unless it has touch-ups, which may change at any time."""
     if sizing.by != 1 and _area(asset) > _MAX_SCALED_PIXELS:
         raise PxlError("this is too large to scale as you watch", "`pxl build` makes its sizes")
     touchups = list(_touchups_of(workspace, asset))
     if touchups:
         return resized(workspace, asset, sizing, touchups)
-    if (asset, sizing) not in subject.scaled:
-        subject.scaled[asset, sizing] = resized(workspace, asset, sizing, ())
-    return subject.scaled[asset, sizing]
+    if (asset, sizing) not in character.scaled:
+        character.scaled[asset, sizing] = resized(workspace, asset, sizing, ())
+    return character.scaled[asset, sizing]
 
 
 def _area(asset: Asset) -> int:

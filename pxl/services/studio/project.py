@@ -19,7 +19,7 @@ class NotOfProject(PxlError):
     """A request names a file that is not among the project's art."""
 
 
-class Reading(Within):
+class FilesRead(Within):
     """The project's files as one request reads them. Their contents are kept, so that later changes can be detected."""
 
     def __init__(self, root: Path) -> None:
@@ -53,22 +53,22 @@ class Project:
         folder = path if is_folder else path.parent
         settings = find_config(folder, DISK)
         self.root = settings.parent if settings else folder
-        self._files = Within(self.root)
-        if not self._files.admits(path):
+        self.files = Within(self.root)
+        if not self.files.admits(path):
             message = f"this is a link that leaves {self.root}"
             raise PxlError(message, "name the place that it leads to", span=Span.of_file(path))
         self.shown = path if is_folder else self.root
         self.first = None if is_folder else self.name_of(path)
-        self._workspace = Workspace(self._files)
+        self._workspace = Workspace(self.files)
 
-    def open(self) -> tuple[Workspace, Reading]:
+    def open(self) -> tuple[Workspace, FilesRead]:
         """The files as they are now."""
-        reading = Reading(self.root)
-        return self._workspace.over(reading), reading
+        files_read = FilesRead(self.root)
+        return self._workspace.over(files_read), files_read
 
     def art(self, folder: Path) -> list[Path]:
-        workspace, reading = self.open()
-        found = walk(folder, ART_SUFFIXES, [], workspace.is_output, reading)
+        workspace, files_read = self.open()
+        found = walk(folder, ART_SUFFIXES, [], workspace.is_output, files_read)
         return [path for path in found if not art_of(workspace, path)]
 
     def first_settings(self, workspace: Workspace, path: Path) -> list[Output]:
@@ -84,15 +84,15 @@ class Project:
 
     def folders(self) -> list[Path]:
         """Return the folders in which a change can affect the art."""
-        reading = Reading(self.root)
-        workspace = Workspace(self._files)  # This runs in the watcher's thread, so it needs its own workspace.
-        list(walk(self.root, (), [], workspace.is_output, reading))  # Walking records the folders in `reading`.
-        return [self.shown, *reading.folders]
+        files_read = FilesRead(self.root)
+        workspace = Workspace(self.files)  # This runs in the watcher's thread, so it needs its own workspace.
+        list(walk(self.root, (), [], workspace.is_output, files_read))  # Walking records the folders in `files_read`.
+        return [self.shown, *files_read.folders]
 
     def path_of(self, name: str) -> Path:
         with suppress(ValueError):  # No file can have such a name.
             path = Path(os.path.abspath(self.root / name))
-            if path.suffix.lower() in ART_SUFFIXES and path.is_relative_to(self.root) and self._files.admits(path):
+            if path.suffix.lower() in ART_SUFFIXES and path.is_relative_to(self.root) and self.files.admits(path):
                 return path
         raise NotOfProject(f"{quoted(name)} is not among this project's art")
 

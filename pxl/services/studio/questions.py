@@ -8,24 +8,25 @@ from pxl.labels.pointing import showing
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 from pxl.semantics.parts import MATERIALS, part_of
+from pxl.services.studio.open_character import OpenCharacter
 from pxl.services.studio.plain_data import Data, named_part
-from pxl.services.studio.subject import Subject
 
 _CERTAIN_CHANCE = 0.9  # A guess with this chance of being right is not asked about.
 _MIN_RAMP_PIXELS = 3  # A ramp that has fewer pixels than this in every frame is not asked about.
 
 
-def questions_about(subject: Subject) -> list[Data]:
+def questions_about(character: OpenCharacter) -> list[Data]:
     """Return the questions to ask, the least certain first. Each names a ramp, and a drawing that shows it."""
     # Repainted pixels are asked about first, because any correction stores their guessed labels as facts.
-    changed = sorted(_changed_pixels(subject), key=lambda question: -len(question["pixels"]))
-    ramps = sorted(_doubtful_ramps(subject), key=lambda question: question["chance"])
-    return [*changed[:1], *ramps]
+    changed = sorted(_changed_pixels(character), key=lambda question: -len(question["pixels"]))
+    ramps = sorted(_doubtful_ramps(character), key=lambda question: question["chance"])
+    largest_change = changed[:1]  # Only one is asked about, because its answer stores the labels of the others too.
+    return [*largest_change, *ramps]
 
 
-def _changed_pixels(subject: Subject) -> Iterator[Data]:
+def _changed_pixels(character: OpenCharacter) -> Iterator[Data]:
     """Yield a question for each ramp's pixels that were repainted after labelling, and whose part is uncertain."""
-    for asset in subject.assets:
+    for asset in character.assets:
         for drawing in asset.drawings:
             doubt = asset.origins.doubts.get(drawing.name)
             if not doubt or not doubt.unsure or doubt.lost:
@@ -34,29 +35,29 @@ def _changed_pixels(subject: Subject) -> Iterator[Data]:
                 ramp = [name for name in drawing.drawn if drawing.palette.base_of(name) == base]
                 pixels = doubt.unsure & Mask.of(showing(drawing, ramp))
                 if pixels and part_of(base):  # A ramp without a name gets a question of its own.
-                    yield {"ramp": base, "drawing": subject.numbers[drawing], "chance": 0, "pixels": pixels.points()}
+                    yield {"ramp": base, "drawing": character.numbers[drawing], "chance": 0, "pixels": pixels.points()}
 
 
-def _doubtful_ramps(subject: Subject) -> Iterator[Data]:
+def _doubtful_ramps(character: OpenCharacter) -> Iterator[Data]:
     """Yield a question for each ramp whose guessed part may be wrong, and for each unnamed material of a figure."""
     # Each ramp is asked about in the drawing that shows the most of it.
     largest_areas: Counter[str] = Counter()
     best_drawings: dict[str, Drawing] = {}
-    for drawing in subject.drawings:
-        if drawing in subject.pointable and drawing.name not in subject.derived:
+    for drawing in character.drawings:
+        if drawing in character.pointable and drawing.name not in character.derived:
             for base, area in _ramp_areas(drawing).items():
                 if area > largest_areas[base]:
                     largest_areas[base] = area
                     best_drawings[base] = drawing
     is_figure = any(part_of(base) in MATERIALS and part_of(base) != "item" for base in largest_areas)
-    confidence = subject.assets[0].origins.confidence
+    confidence = character.assets[0].origins.confidence
     for base, area in largest_areas.most_common():
         drawing = best_drawings[base]
         is_material = drawing.palette.roles.get(base) not in (Role.ANCHOR, Role.BOUNDARY)
         is_unnamed = is_figure and is_material and not named_part(base, drawing.palette)
         chance = 0 if is_unnamed else confidence.get(base, 1)
         if chance < _CERTAIN_CHANCE and area >= _MIN_RAMP_PIXELS:
-            yield {"ramp": base, "drawing": subject.numbers[drawing], "chance": chance, "pixels": None}
+            yield {"ramp": base, "drawing": character.numbers[drawing], "chance": chance, "pixels": None}
 
 
 def _ramp_areas(drawing: Drawing) -> Counter[str]:

@@ -1,9 +1,11 @@
 """One run of the studio: each thing that its page can ask for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, PxlError, Span, has_error, quoted, raise_first_error
@@ -20,11 +22,11 @@ from pxl.services.studio.cards import Cards, files_of
 from pxl.services.studio.changes import Changes
 from pxl.services.studio.findings import check_files, check_settings, finding_key, notes_on
 from pxl.services.studio.history import History, Step
+from pxl.services.studio.open_character import OpenCharacter, open_character
 from pxl.services.studio.plain_data import VOCABULARY, Data, drawings_data, picture_data, thumbnail
 from pxl.services.studio.previews import built_pictures, sizes_of
-from pxl.services.studio.project import Project, Reading
+from pxl.services.studio.project import FilesRead, Project
 from pxl.services.studio.questions import questions_about
-from pxl.services.studio.subject import Subject, open_subject
 from pxl.services.studio.variants import as_variant, recipe_of, recipe_to_keep, variants_of, with_variant
 from pxl.services.writer import Outdated
 from pxl.workspace.discovery import is_source
@@ -32,6 +34,12 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
 _MAX_PIXELS_FOR_COUNTS = 1 << 16  # Larger art is not analysed until it is opened.
+
+# The server checks each request against the annotations of the Session's methods, and so against these limits.
+_SEVERAL = Meta(min_length=1, max_length=1024)
+_Names = Annotated[Sequence[str], Meta(max_length=100)]
+_FindingIds = Annotated[Sequence[str], _SEVERAL]
+_Pointings = Annotated[Sequence[NamePiece | PaintPart], _SEVERAL]
 
 
 class Session:
@@ -44,8 +52,8 @@ class Session:
         self.project = Project(path)
         self.changes = Changes(self.project)
         self._cards = Cards()
-        self._history = History()
-        self._last_viewed: tuple[str, Subject] | None = None  # The last character viewed, after its version.
+        self._history = History(self.project)
+        self._last_viewed: OpenCharacter | None = None
 
     # The gallery.
 
@@ -72,7 +80,7 @@ class Session:
             **VOCABULARY,
         }
 
-    def thumbnails(self, names: Sequence[str]) -> Data:
+    def thumbnails(self, names: _Names) -> Data:
         """Return a data URL for each file, or None for a file that has no picture or cannot be read."""
         workspace, _ = self.project.open()
         found: Data = dict.fromkeys(names)
@@ -81,21 +89,21 @@ class Session:
                 found[name] = thumbnail(workspace, self.project.path_of(name))
         return found
 
-    def counts(self, names: Sequence[str]) -> Data:
+    def counts(self, names: _Names) -> Data:
         """For each character, return its number of findings, the chance of each doubtful guess, and the files read."""
         counts = {}
         for name in names:
             path = self.project.path_of(name)
-            workspace, reading = self.project.open()
+            workspace, files_read = self.project.open()
             findings = check_files(workspace, files_of(workspace, path)).findings
             questions = []
             with suppress(PxlError):
-                questions = questions_about(open_subject(workspace, path, _MAX_PIXELS_FOR_COUNTS))
+                questions = questions_about(open_character(workspace, path, _MAX_PIXELS_FOR_COUNTS))
             counts[name] = {
                 "findings": len(findings),
                 "broken": has_error(findings),
                 "chances": [question["chance"] for question in questions],
-                "reads": list(map(self.project.name_of, reading.contents)),
+                "reads": list(map(self.project.name_of, files_read.contents)),
             }
         return counts
 
@@ -104,59 +112,62 @@ class Session:
     def view(self, name: str) -> Data:
         """Return all that the page shows of one character. One that cannot be read is shown with only its error."""
         path = self.project.path_of(name)
-        workspace, reading = self.project.open()
+        workspace, files_read = self.project.open()
         try:
-            subject = open_subject(workspace, path)
+            character = open_character(workspace, path)
         except PxlError as error:
             empty_asset = Asset(path, findings=[error.finding(Span.of_file(path))])
-            subject = Subject([empty_asset], files_of(workspace, path))
-        version = reading.version()
-        is_broken = has_error(subject.assets[0].findings)
-        if not is_broken and not self._is_last_viewed(path, version):
-            self._last_viewed = version, subject
+            character = OpenCharacter([empty_asset], files_of(workspace, path))
+        character.version = files_read.version()
+        is_broken = has_error(character.assets[0].findings)
+        # If nothing has changed, the earlier object is kept for its cached previews.
+        if not is_broken and not self._still_viewed(path, character.version):
+            self._last_viewed = character
         variants = {}
         with suppress(PxlError):  # The overview reports errors in the settings.
-            variants = variants_of(workspace, subject)
+            variants = variants_of(workspace, character)
         return {
             "name": name,
-            "version": version,
+            "version": character.version,
             "broken": is_broken,
-            **drawings_data(subject.drawings),
-            "first": subject.first_number_in(path),
-            "unpointable": [number for drawing, number in subject.numbers.items() if drawing not in subject.pointable],
-            "clips": [
-                [{"drawing": subject.numbers[drawing], "duration": duration} for drawing, duration in clip]
-                for clip in subject.clips
+            **drawings_data(character.drawings),
+            "first": character.first_number_in(path),
+            "unpointable": [
+                number for drawing, number in character.numbers.items() if drawing not in character.pointable
             ],
-            "swatches": [to_hex(color) for palette in subject.assets[0].palettes for color in palette.colors.values()],
-            "questions": questions_about(subject),
-            "sizes": [{"by": size.sizing.by, "built": size.is_built} for size in sizes_of(workspace, subject)],
+            "clips": [
+                [{"drawing": character.numbers[drawing], "duration": duration} for drawing, duration in clip]
+                for clip in character.clips
+            ],
+            "swatches": [
+                to_hex(color) for palette in character.assets[0].palettes for color in palette.colors.values()
+            ],
+            "questions": questions_about(character),
+            "sizes": [{"by": sizing.by, "built": is_built} for sizing, is_built in sizes_of(workspace, character)],
             "variants": list(variants.items()),
-            "findings": self._findings_data(workspace, subject),
-            "notes": list(map(self.project.shortened, notes_on(workspace, subject))),
+            "findings": self._findings_data(workspace, character),
+            "notes": list(map(self.project.shortened, notes_on(workspace, character))),
             "undo": self._history.done[-1].title if self._history.done else None,
             "redo": self._history.undone[-1].title if self._history.undone else None,
         }
 
-    def _findings_data(self, workspace: Workspace, subject: Subject) -> list[Data]:
+    def _findings_data(self, workspace: Workspace, character: OpenCharacter) -> list[Data]:
         """Describe the character's open findings, and then its accepted findings."""
-        load_findings = list(subject.assets[0].findings)
+        load_findings = list(character.assets[0].findings)
         is_broken = has_error(load_findings)
-        findings = []
-        accepted = []
-        if subject.drawings or not is_broken:
-            report = check_files(workspace, subject.files)
-            findings = report.findings
-            accepted = report.data.accepted
-        if is_broken and not findings:
+        findings, accepted = [], []
+        if character.drawings or not is_broken:
+            report = check_files(workspace, character.files)
+            findings, accepted = report.findings, report.data.accepted
+        if is_broken and not findings:  # The checks did not run, or do not cover these files.
             findings = load_findings
-        with_settings = self.project.with_settings(workspace, subject.path)
+        with_settings = self.project.with_settings(workspace, character.path)
         described = []
         for index, finding in enumerate([*findings, *accepted]):
-            drawing, pixels = subject.place_of(finding)
+            drawing, pixels = character.place_of(finding)
             is_accepted = index >= len(findings)
             facts = {
-                "drawing": subject.numbers[drawing] if drawing else None,
+                "drawing": character.numbers[drawing] if drawing else None,
                 "pixels": pixels,
                 "accepted": is_accepted,
                 "fix": finding.fix.title if finding.fix and not is_accepted else None,
@@ -179,81 +190,81 @@ class Session:
         self,
         name: str,
         version: str,
-        drawings: Sequence[int],
-        size: int | None,
-        variant: str | None,
-        colors: Mapping[str, str],
+        drawings: Annotated[Sequence[int], Meta(min_length=1)],
+        size: Annotated[int, Meta(ge=0)] | None = None,
+        variant: str | None = None,
+        colors: Mapping[str, str] = {},
     ) -> Data:
         """Return these drawings as a build would make them. `size` indexes the view's sizes; None is full size."""
-        subject = self._as_viewed(name, version)
+        character = self._as_viewed(name, version)
         workspace, _ = self.project.open()
-        config = workspace.config(subject.path)
-        sizes = sizes_of(workspace, subject)
+        config = workspace.config(character.path)
+        sizes = [sizing for sizing, _ in sizes_of(workspace, character)]
         if size is not None and size >= len(sizes):
             raise Outdated(f"{name} no longer has that size")
-        sizing = Sizing() if size is None else sizes[size].sizing
+        sizing = Sizing() if size is None else sizes[size]
         recipe = recipe_of(config, variant, colors)
         trial_variant = as_variant(workspace, config, recipe) if recipe else None
-        pictures, losses = built_pictures(workspace, subject, drawings, sizing, trial_variant)
+        pictures, losses = built_pictures(workspace, character, drawings, sizing, trial_variant)
         return {"pictures": list(map(picture_data, pictures)), "losses": losses}
 
-    def preview(self, name: str, version: str, drawing: int, edits: Sequence[NamePiece | PaintPart]) -> Data:
+    def preview(self, name: str, version: str, drawing: int, edits: _Pointings) -> Data:
         """Return the pixels of one drawing that these edits would select."""
         _, selected = _without_repeats(self._as_viewed(name, version), drawing, edits)
         return {"pixels": selected.points()}
 
-    def reach(self, name: str, version: str, drawing: int, edits: Sequence[NamePiece | PaintPart]) -> Data:
+    def reach(self, name: str, version: str, drawing: int, edits: _Pointings) -> Data:
         """Return the pixels that these edits would change in each drawing. Nothing is saved."""
-        subject, workspace, _ = self._open_unchanged(name, version)
+        character, workspace, _ = self._open_unchanged(name, version)
         masks: dict[tuple[str, str], list[Mask]] = {}
-        for path, frame, mask in _apply_edits(workspace, subject, drawing, edits).data.pixels:
+        for path, frame, mask in _apply_edits(workspace, character, drawing, edits).data.pixels:
             masks.setdefault((str(path), frame), []).append(mask)
-        places = [(drawing.span.source.name, drawing.name) for drawing in subject.drawings]
+        places = [(drawing.span.source.name, drawing.name) for drawing in character.drawings]
         return {"pixels": [union(masks.get(place, [])).points() for place in places]}
 
-    def _is_last_viewed(self, path: Path, version: str) -> bool:
-        if not self._last_viewed:
-            return False
-        last_version, last_subject = self._last_viewed
-        return version == last_version and path in last_subject.files
+    def _still_viewed(self, path: Path, version: str) -> OpenCharacter | None:
+        """Return the character that was last shown, if it has this file and this version."""
+        last = self._last_viewed
+        return last if last and last.version == version and path in last.files else None
 
-    def _as_viewed(self, name: str, version: str) -> Subject:
+    def _as_viewed(self, name: str, version: str) -> OpenCharacter:
         """Return the character as the page shows it. This serves for previews even after a save has broken its file."""
-        if self._last_viewed and self._is_last_viewed(self.project.path_of(name), version):
-            return self._last_viewed[1]
-        return self._open_unchanged(name, version)[0]
+        character = self._still_viewed(self.project.path_of(name), version)
+        if not character:
+            character, _, _ = self._open_unchanged(name, version)
+        return character
 
-    def _open_unchanged(self, name: str, version: str) -> tuple[Subject, Workspace, Reading]:
+    def _open_unchanged(self, name: str, version: str) -> tuple[OpenCharacter, Workspace, FilesRead]:
         """Read the character from disk. Raise Outdated if it has changed since the page was given `version`."""
-        workspace, reading = self.project.open()
-        subject = open_subject(workspace, self.project.path_of(name))
-        if reading.version() != version:
+        workspace, files_read = self.project.open()
+        character = open_character(workspace, self.project.path_of(name))
+        if files_read.version() != version:
             raise Outdated(f"{name} has changed since it was shown, and was left as it is")
-        return subject, workspace, reading
+        return character, workspace, files_read
 
     # Changing files.
 
-    def edit(self, name: str, version: str, drawing: int, edits: Sequence[Edit]) -> Data:
-        subject, workspace, reading = self._open_unchanged(name, version)
-        report = _apply_edits(workspace, subject, drawing, edits)
-        return self._save(f"a correction of {subject.numbered(drawing).name}", name, report, reading)
+    def edit(self, name: str, version: str, drawing: int, edits: Annotated[Sequence[Edit], _SEVERAL]) -> Data:
+        character, workspace, files_read = self._open_unchanged(name, version)
+        report = _apply_edits(workspace, character, drawing, edits)
+        return self._save(f"a correction of {character.numbered(drawing).name}", name, report, files_read)
 
-    def fix(self, name: str, version: str, keys: Sequence[str]) -> Data:
-        subject, workspace, reading = self._open_unchanged(name, version)
-        report = fix_findings(workspace, _chosen_findings(workspace, subject, keys))
+    def fix(self, name: str, version: str, keys: _FindingIds) -> Data:
+        character, workspace, files_read = self._open_unchanged(name, version)
+        report = fix_findings(workspace, _chosen_findings(workspace, character, keys))
         fixed = [finding for mended in report.data for finding in mended.findings]
         fix_titles = [finding.fix.title for finding in fixed if finding.fix]
-        return self._save(f"a fix in {name}", name, report, reading, fix_titles)
+        return self._save(f"a fix in {name}", name, report, files_read, fix_titles)
 
-    def accept(self, name: str, version: str, keys: Sequence[str]) -> Data:
-        subject, workspace, reading = self._open_unchanged(name, version)
-        findings = _chosen_findings(workspace, subject, keys)
-        with_settings = self.project.with_settings(workspace, subject.path)
+    def accept(self, name: str, version: str, keys: _FindingIds) -> Data:
+        character, workspace, files_read = self._open_unchanged(name, version)
+        findings = _chosen_findings(workspace, character, keys)
+        with_settings = self.project.with_settings(workspace, character.path)
         if not all(can_accept(with_settings, finding) for finding in findings):
             raise PxlError("only a warning can be accepted")
         report = accept_findings(with_settings, findings)
-        report.outputs += self.project.first_settings(workspace, subject.path)
-        return self._save(f"accepting a finding of {name}", name, report, reading)
+        report.outputs += self.project.first_settings(workspace, character.path)
+        return self._save(f"accepting a finding of {name}", name, report, files_read)
 
     def keep(
         self,
@@ -266,34 +277,37 @@ class Session:
         replace: bool = False,
     ) -> Data:
         """Save `variant` in pxl.toml as `based_on` plus `colors`. It applies to this character and the files `also`."""
-        subject, workspace, reading = self._open_unchanged(name, version)
-        workspace = self.project.with_settings(workspace, subject.path)
-        config = workspace.config(subject.path)
+        character, workspace, files_read = self._open_unchanged(name, version)
+        workspace = self.project.with_settings(workspace, character.path)
+        config = workspace.config(character.path)
         also_in_project = [path for path in map(self.project.path_of, also) if workspace.config(path) is config]
-        files = list(dict.fromkeys([*subject.files, *also_in_project]))
-        recipe = recipe_to_keep(workspace, subject, variant, based_on, colors)
+        files = list(dict.fromkeys([*character.files, *also_in_project]))
+        recipe = recipe_to_keep(workspace, character, variant, based_on, colors)
         other_art = set(self.project.art(self.project.root)) - set(files)
         output = with_variant(workspace, variant, recipe, files, other_art, may_replace=replace, is_for_many=bool(also))
         title = f"the variant {quoted(variant)}"
-        return self._save(title, name, Report(None, outputs=[output]), reading, [f"kept {title}"])
+        return self._save(title, name, Report(None, outputs=[output]), files_read, [f"kept {title}"])
 
-    def _save(self, title: str, name: str, report: Report[Any], reading: Reading, news: Sequence[str] = ()) -> Data:
+    def _save(
+        self, title: str, name: str, report: Report[Any], files_read: FilesRead, news: Sequence[str] = ()
+    ) -> Data:
         """Write the report's outputs as one step that can be undone, and return the messages for the page."""
         if report.failed:
             raise_first_error(report.findings)
-            raise PxlError.of(report.findings[0])
+            raise PxlError.of(report.findings[0])  # A warning stopped the work.
         if report.outputs:
-            self._history.save(title, name, report.outputs, reading)
+            self._history.save(title, name, report.outputs, files_read)
         lines = [*news, *(remark.text for remark in report.remarks)]
         return self._news(lines, [output.path for output in report.outputs])
 
     def undo(self) -> Data:
-        return self._reverted("undid", *self._history.undo(self.project.open()[1]))
+        return self._revert("undid", self._history.undo)
 
     def redo(self) -> Data:
-        return self._reverted("redid", *self._history.redo(self.project.open()[1]))
+        return self._revert("redid", self._history.redo)
 
-    def _reverted(self, verb: str, step: Step, refusals: Sequence[Outdated]) -> Data:
+    def _revert(self, verb: str, revert: Callable[[], tuple[Step, list[Outdated]]]) -> Data:
+        step, refusals = revert()
         lines = [f"{verb} {step.title}", *dict.fromkeys(map(str, refusals))]
         return self._news(lines, list(step.before)) | {"open": step.name}
 
@@ -301,7 +315,7 @@ class Session:
         return {"news": list(map(self.project.shortened, lines)), "saved": list(map(self.project.name_of, saved))}
 
 
-def _without_repeats(subject: Subject, number: int, edits: Sequence[Edit]) -> tuple[list[Edit], Mask]:
+def _without_repeats(character: OpenCharacter, number: int, edits: Sequence[Edit]) -> tuple[list[Edit], Mask]:
     """Drop the edits that point at pixels already selected, as a stroke does many times. Also return the selection."""
     needed = []
     selected = EMPTY
@@ -310,22 +324,23 @@ def _without_repeats(subject: Subject, number: int, edits: Sequence[Edit]) -> tu
             continue
         needed.append(next_edit)
         if isinstance(next_edit, NamePiece | PaintPart):
-            selected = union([selected, *chosen_pixels(subject.numbered(number), next_edit)])
+            selected = union([selected, *chosen_pixels(character.numbered(number), next_edit)])
     return needed, selected
 
 
-def _apply_edits(workspace: Workspace, subject: Subject, number: int, edits: Sequence[Edit]) -> Report[Edited]:
-    drawing = subject.numbered(number)
-    needed, selected = _without_repeats(subject, number, edits)
-    if selected and drawing not in subject.pointable:
+def _apply_edits(workspace: Workspace, character: OpenCharacter, number: int, edits: Sequence[Edit]) -> Report[Edited]:
+    drawing = character.numbered(number)
+    needed, selected = _without_repeats(character, number, edits)
+    if selected and drawing not in character.pointable:
         raise PxlError("this frame is computed from a sprite", "point at the sprite itself")
-    path = subject.home_of(drawing)
-    is_named = drawing in subject.pointable and is_source(path) == is_source(subject.path)
+    path = character.home_of(drawing)
+    # The edit is limited to this sprite only if the edited file knows it by the drawing's name.
+    is_named = drawing in character.pointable and is_source(path) == is_source(character.path)
     return edit(workspace, path, needed, sprite=drawing.name if is_named else None)
 
 
-def _chosen_findings(workspace: Workspace, subject: Subject, keys: Sequence[str]) -> list[Finding]:
-    found = {finding_key(finding): finding for finding in check_files(workspace, subject.files).findings}
+def _chosen_findings(workspace: Workspace, character: OpenCharacter, keys: Sequence[str]) -> list[Finding]:
+    found = {finding_key(finding): finding for finding in check_files(workspace, character.files).findings}
     if not found.keys() >= set(keys):
-        raise Outdated(f"{subject.path} no longer has that finding")
+        raise Outdated(f"{character.path} no longer has that finding")
     return [found[key] for key in dict.fromkeys(keys)]

@@ -13,7 +13,7 @@ from pxl.diagnostics import PxlError, counted, json_path, listed, quoted
 from pxl.formats.files import encoded_like
 from pxl.services.build.variants import Variant, read_variants, recolored
 from pxl.services.report import Output
-from pxl.services.studio.subject import Subject
+from pxl.services.studio.open_character import OpenCharacter
 from pxl.workspace.discovery import escape_glob, is_source, matches
 from pxl.workspace.settings import Config
 from pxl.workspace.settings_edits import with_tables
@@ -27,11 +27,11 @@ class NeedsConsent(PxlError):
     """The request would replace something. Its message is the question to ask."""
 
 
-def variants_of(workspace: Workspace, subject: Subject) -> dict[str, bool]:
+def variants_of(workspace: Workspace, character: OpenCharacter) -> dict[str, bool]:
     """Return the name of each of the project's variants, and whether it applies to this character."""
-    config = workspace.config(subject.path)
+    config = workspace.config(character.path)
     variants = read_variants(config, workspace, set())
-    return {variant.name: any(variant.table.takes(file, config) for file in subject.files) for variant in variants}
+    return {variant.name: any(variant.table.takes(file, config) for file in character.files) for variant in variants}
 
 
 def recipe_of(config: Config, name: str | None, colors: Mapping[str, str]) -> Recipe:
@@ -50,18 +50,18 @@ def as_variant(workspace: Workspace, config: Config, recipe: Recipe) -> Variant:
 
 
 def recipe_to_keep(
-    workspace: Workspace, subject: Subject, name: str, based_on: str | None, colors: Mapping[str, str]
+    workspace: Workspace, character: OpenCharacter, name: str, based_on: str | None, colors: Mapping[str, str]
 ) -> Recipe:
     """Return the recipe to save as `name`: that of the variant `based_on`, with `colors` added.
 
     A copy under a new name leaves out the parts that this character lacks, because those would stop the build.
     """
-    config = workspace.config(subject.path)
+    config = workspace.config(character.path)
     recipe = recipe_of(config, based_on, colors)
     if not recipe:
         return recipe
     variant = as_variant(workspace, config, recipe)
-    found = {token for asset in subject.assets for token in recolored(workspace, asset, variant).found}
+    found = {token for asset in character.assets for token in recolored(workspace, asset, variant).found}
     missing = [token for token in colors if token not in found]
     if missing:
         raise PxlError(f"this character has no {listed(missing)}")

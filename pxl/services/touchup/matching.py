@@ -167,7 +167,7 @@ def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: A
         replacements[drawing] = _repainted(drawing, match.pixels)
         if match.is_painted:
             painted.add(match.sprite)
-    result = with_drawings(scaled, replacements, (1, 1))
+    result = with_drawings(scaled, replacements)
     return replace(result, findings=[finding for finding in scaled.findings if finding.sprite not in painted])
 
 

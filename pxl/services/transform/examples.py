@@ -1,19 +1,24 @@
-"""Reading the two files of `--like BEFORE AFTER`."""
+"""`--like BEFORE AFTER`: reading an example of a recolouring, and applying it to all that a file holds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from pxl import limits
 from pxl.color.pixels import Pixels, distinct_colors, size_of
-from pxl.diagnostics import PxlError, Span, counted, raise_first_error, xy
+from pxl.diagnostics import Finding, PxlError, Remark, Span, counted, listed, raise_first_error, xy
 from pxl.formats.files import errors_located_in
 from pxl.geometry.mask import Mask
 from pxl.labels.swaps import read_as_original
-from pxl.semantics.asset import Asset
+from pxl.semantics.asset import Asset, Doubt, TokenOrigins
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette
+from pxl.semantics.parts import part_of
 from pxl.services.export import with_sprites
+from pxl.services.transform.sheet_layout import with_drawings
 from pxl.transforms.recolor.example import Example as Example
+from pxl.transforms.recolor.example import Imitation
 from pxl.workspace.discovery import is_label_file, is_same_place, is_source
 from pxl.workspace.image_frames import cut_picture
 from pxl.workspace.image_options import AUTO, ImageOptions, parse_size
@@ -22,6 +27,8 @@ from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
 _SAME_SHAPE = "recolour a copy of the original, and neither move, add nor erase a pixel"
+# The cache lets all the files of a character share one Imitation for each variant.
+_cached_imitation = lru_cache(16)(Imitation)
 
 
 def read_example(workspace: Workspace, before: Path, after: Path, options: ImageOptions) -> Example:
@@ -77,9 +84,8 @@ def _checked(example: Example, original_name: object) -> Example:
     """Return the example, or raise PxlError if its two sides differ in shape or have too many colours."""
     before, after = example.before, example.after
     if len(before) != len(after):
-        raise PxlError(
-            f"this example has {counted(len(after), 'frame')}, and {original_name} {len(before)}", _SAME_SHAPE
-        )
+        message = f"this example has {counted(len(after), 'frame')}, and {original_name} {len(before)}"
+        raise PxlError(message, _SAME_SHAPE)
     for drawing, pixels in zip(before, after):
         _check_size(size_of(pixels), drawing.size, original_name)
         frame_name = f"{drawing.name} of {original_name}" if len(before) > 1 else original_name
@@ -100,7 +106,8 @@ def _check_size(size: tuple[int, int], wanted: tuple[int, int], original_name: o
 def _check_shape(drawing: Drawing, pixels: Pixels, original_name: object) -> None:
     differing = Mask.of((drawing.pixels[..., 3] > 0) != (pixels[..., 3] > 0))
     if differing:
-        where = f"{counted(len(differing), 'pixel')}, first at {xy(differing.points(1)[0])}"
+        [first_point] = differing.points(1)
+        where = f"{counted(len(differing), 'pixel')}, first at {xy(first_point)}"
         raise PxlError(f"the shape of this example differs from {original_name} in {where}", _SAME_SHAPE)
 
 
@@ -117,6 +124,64 @@ def _example_of_swap(workspace: Workspace, original: Path, swap: Path, options: 
     frames = workspace.characters(options).frames(swap_labels.images)
     if not frames:
         raise PxlError("none of the images that this file labels can be read", span=Span.of_file(swap))
-    return Example(
-        read_as_original(swap_labels.labels, swap_labels.colors, frames).drawings(), frames, (original, swap)
-    )
+    in_original_colors = read_as_original(swap_labels.labels, swap_labels.colors, frames)
+    return Example(in_original_colors.drawings(), frames, (original, swap))
+
+
+def character_frames(asset: Asset, palette: Palette) -> Sequence[Drawing]:
+    """Return the frames of an image's character from all its files, or nothing if their colours are not `palette`'s."""
+    frames = asset.origins.character
+    return frames if frames and frames[0].palette.colors == palette.colors else ()
+
+
+def imitation(example: Example, asset: Asset, palette: Palette, drawings: Sequence[Drawing]) -> Imitation:
+    """Apply the example to one palette of the asset. `drawings` are the asset's drawings that use that palette."""
+    if not asset.layout.is_image:
+        return _cached_imitation(example, palette, tuple(drawings), frozenset(), may_split=False)
+    frames = tuple(character_frames(asset, palette) or drawings)
+    unconfirmed = asset.origins.confidence  # Only a guessed part has a confidence.
+    without_part = [name for name in palette.colors if part_of(name) in (None, "outline")]
+    guessed = frozenset([*without_part, *(palette.colors.keys() & unconfirmed)])
+    return _cached_imitation(example, frames[0].palette, frames, guessed, may_split=True)
+
+
+def with_mixed_tokens(
+    example: Example, asset: Asset, result: Asset, palettes: Sequence[tuple[Palette, Sequence[Drawing]]]
+) -> Asset:
+    """Handle the tokens to which the example gives several colours. So far, `result` gives each token one colour.
+
+    In an image, such a token is split into several. A source file keeps its shapes, and gets a warning.
+    `palettes` lists each palette of `asset` with the drawings that use it.
+    """
+    old_drawings = [*asset.drawings, *asset.frames()]
+    new_drawings = [*result.drawings, *result.frames()]
+    recolored = dict(zip(old_drawings, new_drawings, strict=True))
+    replacements = {drawing: drawing for drawing in new_drawings}
+    doubts = {}
+    findings = list(result.findings)
+    for palette, drawings in palettes:
+        applied = imitation(example, asset, palette, drawings)
+        if asset.layout.is_image:
+            for drawing in drawings:
+                token_map, uncertain = applied.split_tokens(drawing)
+                new = recolored[drawing]
+                new_palette = replace(applied.palette, colors=new.palette.colors)
+                replacements[new] = replace(new, palette=new_palette, flat=token_map)
+                doubts[drawing.name] = Doubt(uncertain)
+        else:
+            mixed = [name for name in applied.mixed if any(name in drawing.drawn for drawing in drawings)]
+            if mixed:
+                message = f"the example gives several colours to {listed(mixed)}, and only the commonest was used"
+                findings.append(Finding("lost_promise", Span.of_file(asset.path), message, "give each colour a token"))
+    result = with_drawings(result, replacements)
+    remarks = [*result.remarks, *_warning_if_unchanged(example, asset, result)]
+    return replace(result, findings=findings, remarks=remarks, origins=TokenOrigins(doubts=doubts))
+
+
+def _warning_if_unchanged(example: Example, asset: Asset, result: Asset) -> list[Remark]:
+    has_changed = any((old.pixels != new.pixels).any() for old, new in zip(asset.drawings, result.drawings))
+    if has_changed or not asset.drawings:
+        return []
+    parts = example.changed_parts
+    text = f"it has no {listed(parts)} to recolour" if parts else "the example's two pictures are the same"
+    return [Remark(text, "warning", file=str(asset.path))]

@@ -1,27 +1,14 @@
 """Recolouring all that a file holds. In source, the shapes and comments stay as they are written."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from pxl.analysis.sheets import without_key
 from pxl.color.css import parse_color
-from pxl.color.oklab import distances
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import (
-    NOWHERE,
-    Finding,
-    PxlError,
-    Remark,
-    Span,
-    UsageError,
-    checking,
-    did_you_mean,
-    has_error,
-    listed,
-    quoted,
-)
+from pxl.diagnostics import NOWHERE, Finding, PxlError, Remark, Span, UsageError, checking, has_error, listed, quoted
 from pxl.formats.files import errors_located_in
 from pxl.language.nodes import Node
 from pxl.language.sprites import Reference
@@ -34,11 +21,11 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import Namer, part_of
-from pxl.services.transform.imitation import character_of, imitation, with_mixed_tokens
+from pxl.services.transform.examples import character_frames, imitation, with_mixed_tokens
 from pxl.services.transform.sheet_layout import with_drawings
 from pxl.transforms.recolor.example import Example
 from pxl.transforms.recolor.legibility import color_losses
-from pxl.transforms.recolor.materials import Materials
+from pxl.transforms.recolor.materials import Materials, advice_for_unknown
 from pxl.transforms.recolor.palette_mapping import onto_colors
 from pxl.transforms.recolor.shades import with_hue_turned
 from pxl.workspace.discovery import is_source
@@ -46,7 +33,6 @@ from pxl.workspace.files import Unsaved
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
-_FILES_SUGGESTED = 20  # For a name that no file has, suggestions come from the tokens of this many files.
 PaletteKey = tuple[object, ...]
 Colors = Mapping[str, RGBA]
 
@@ -99,7 +85,7 @@ class Recoloring:
     needs_roles = True
 
     @property
-    def label(self) -> str:
+    def name_ending(self) -> str:
         return "_recolored" if self.hue is None else f"_hue{round(self.hue)}"
 
     def missing(self, asset: Asset) -> list[str]:
@@ -109,20 +95,6 @@ class Recoloring:
             return []
         all_materials = [Materials(use.start, use.drawings) for use in self._palette_uses(asset).values()]
         return [name for name in names if not any(materials.find(name) for materials in all_materials)]
-
-    def check_names(self, assets: Iterable[Asset]) -> None:
-        """Raise PxlError for a name that matches nothing in any asset. Stop reading once every name has matched."""
-        missing = [*self.colors, *self.tokens]
-        if not missing:
-            return
-        samples: list[Asset] = []
-        for asset in assets:
-            missing = [name for name in self.missing(asset) if name in missing]
-            if not missing:
-                return
-            samples = [*samples[:_FILES_SUGGESTED], asset]
-        if samples:
-            raise _no_such_material(missing[0], samples)
 
     def _palette_uses(self, asset: Asset) -> dict[PaletteKey, _PaletteUse]:
         uses = _palettes_of(asset)
@@ -138,7 +110,7 @@ class Recoloring:
         remarks = list(asset.remarks)
         if missing := self.missing(asset):
             if not self.allows_missing:
-                raise _no_such_material(missing[0], [asset])
+                raise no_such_token(missing[0], [asset])
             remarks.append(Remark(f"it has no {listed(missing)} to recolour", "warning", file=str(asset.path)))
         new_colors = {}
         with errors_located_in(asset.path):
@@ -152,7 +124,7 @@ class Recoloring:
         if self.like:
             result = with_mixed_tokens(self.like, asset, result, [(use.written, use.drawings) for use in uses.values()])
         result = replace(result, findings=[*result.findings, *_key_color_losses(result)])
-        if self.onto:
+        if self.onto:  # An indexed result then uses the target palette, in its order.
             metadata = replace(asset.metadata, palette=asset.metadata.palette or self.onto, master=self.onto)
             result = replace(result, metadata=metadata)
         text = _recolored_text(result, new_colors, self.workspace) if is_source(asset.path) else None
@@ -160,8 +132,10 @@ class Recoloring:
 
     def _new_palette(self, asset: Asset, use: _PaletteUse) -> Palette:
         # All the frames of a character are considered, so that each of its files gets the same colours.
-        frames = character_of(asset, use.written) or use.drawings
-        palette = self._mapped(self._set_and_turned(use.start, frames), frames)
+        frames = character_frames(asset, use.written) or use.drawings
+        palette = self._set_and_turned(use.start, frames)
+        if self.onto is not None:
+            palette = onto_colors(palette, self.onto, frames)
         if fixed := self.fixed_mappings.get(asset.path):
             unmapped = self._set_and_turned(use.start, use.drawings).colors
             colors = {token: fixed.get(color, palette.colors[token]) for token, color in unmapped.items()}
@@ -172,26 +146,25 @@ class Recoloring:
         """Return the colour of the target palette for each colour that the asset's character uses in any file."""
         mapping: dict[RGBA, RGBA] = {}
         for use in self._palette_uses(asset).values():
-            frames = character_of(asset, use.written) or use.drawings
-            unmapped = self._set_and_turned(use.start, frames)
-            mapped = self._mapped(unmapped, frames)
+            frames = character_frames(asset, use.written) or use.drawings
+            unmapped = self._set_and_turned(use.start, frames).colors
+            mapped = self._new_palette(asset, use).colors
             drawn = dict.fromkeys(token for frame in frames for token in frame.drawn)
-            mapping |= {unmapped.colors[token]: mapped.colors[token] for token in drawn if token in unmapped.colors}
+            mapping |= {unmapped[token]: mapped[token] for token in drawn if token in unmapped}
         return mapping
-
-    def _mapped(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
-        return palette if self.onto is None else onto_colors(palette, self.onto, drawings)
 
     def _set_and_turned(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
         """Apply `colors`, and then `hue`."""
         materials = Materials(palette, drawings)
-        tokens_to_turn = []
+        tokens_to_turn: list[str] = []
         for name in self.tokens:
             # A token's name means that token. A colour means the whole ramp that has it.
-            tokens_to_turn += [token if token == name else materials.base_of(token) for token in materials.find(name)]
+            found = materials.find(name)
+            tokens_to_turn += found if name in found else map(materials.base_of, found)
         if self.colors:
             palette = materials.recolored(self.colors)
-        if self.hue and (tokens_to_turn or not self.tokens):
+        lacks_named_tokens = self.tokens and not tokens_to_turn  # Given no tokens, `with_hue_turned` would turn all.
+        if self.hue and not lacks_named_tokens:
             palette = with_hue_turned(palette, self.hue, tokens_to_turn)
         return palette
 
@@ -239,29 +212,24 @@ def _with_new_colors(
     drawings += asset.frames()
     new_palettes = {}
     for palette in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)]):
+        # A palette that no sprite has is that of a frame whose animation changes colours.
         colors = new_colors.get(_palette_key(palette)) or _animated_frame_colors(palette, uses, new_colors)
         new_palettes[palette] = replace(palette, colors=colors)
     new_drawings = {drawing: replace(drawing, palette=new_palettes[drawing.palette]) for drawing in drawings}
-    result = with_drawings(asset, new_drawings, zoom=(1, 1))
+    result = with_drawings(asset, new_drawings)
     return replace(result, palettes=[new_palettes[palette] for palette in asset.palettes])
 
 
-def _no_such_material(name: str, assets: Sequence[Asset]) -> PxlError:
+def no_such_token(name: str, assets: Sequence[Asset]) -> PxlError:
     """Return the error for a token or a colour that none of the assets has, with a suggestion."""
     colors: dict[str, RGBA] = {}
     for asset in assets:
         for use in _palettes_of(asset).values():
             colors |= use.written.colors
     where = " here or in any other input" if len(assets) > 1 else ""
-    if name.startswith("#") and colors:
-        known_colors = list(colors.values())
-        nearest = known_colors[distances(parse_color(name), known_colors).argmin()]
-        message = f"nothing has the colour {name}{where}"
-        advice = f"the nearest is {to_hex(nearest)}"
-    else:
-        message = f"there is no token {quoted(name)}{where}"
-        advice = did_you_mean(name, colors) or f"there are {listed(colors, 20) or 'none'}"
-    return PxlError(message, advice, rule="unknown_reference", span=Span.of_file(assets[0].path))
+    message = f"nothing has the colour {name}" if name.startswith("#") else f"there is no token {quoted(name)}"
+    advice = advice_for_unknown(name, colors)
+    return PxlError(message + where, advice, rule="unknown_reference", span=Span.of_file(assets[0].path))
 
 
 def recolorings(
@@ -300,10 +268,13 @@ def _animated_frame_colors(
                 by_rgb.setdefault(color[:3], change)
     colors = {}
     for token, color in palette.colors.items():
-        old, new = by_token_and_rgb.get((token, color[:3])) or by_rgb.get(color[:3], (color, color))
-        # The new colour is faded as much as the old colour was.
-        alpha = min(255, round(new[3] * color[3] / old[3])) if old[3] else new[3]
-        colors[token] = (*new[:3], alpha)
+        rgb, faded_alpha = color[:3], color[3]
+        old, new = by_token_and_rgb.get((token, rgb)) or by_rgb.get(rgb, (color, color))
+        old_alpha = old[3]
+        red, green, blue, alpha = new
+        if old_alpha:  # The new colour is faded as much as the old colour was.
+            alpha = min(255, round(alpha * faded_alpha / old_alpha))
+        colors[token] = red, green, blue, alpha
     return colors
 
 

@@ -42,20 +42,21 @@ class Scaling:
             raise PxlError(f"there is no method {quoted(self.method)}", f"use one of {listed(_METHODS)}")
 
     @property
-    def label(self) -> str:
+    def name_ending(self) -> str:
         return f"@{self.to[0]}x{self.to[1]}" if self.to else f"@{self.by:g}x"
 
     @property
     def needs_roles(self) -> bool:
         """Whether the pixels of the result can depend on roles."""
-        only_repeats = self.method == "nearest" or (self.method == "roles" and self.by and self.by % 1 == 0)
-        return not (only_repeats and self.outline)
+        is_whole_factor = self.by is not None and self.by % 1 == 0
+        only_repeats_pixels = self.method == "nearest" or (self.method == "roles" and is_whole_factor)
+        return not (only_repeats_pixels and self.outline)
 
     @property
     def may_enlarge(self) -> bool:
         return self.by is None or self.by > 1
 
-    def size_for(self, size: tuple[int, int]) -> tuple[int, int]:
+    def size_for(self, size: Size) -> Size:
         return self.to or scaled_size(size, self.by or 1)
 
     def _zoom(self, asset: Asset) -> Zoom | None:
@@ -72,7 +73,7 @@ class Scaling:
 
         def scaled(group: Sequence[Drawing]) -> list[Transformed]:
             size = self.size_for(group[0].size)
-            is_animation = not asset.layout.cells
+            is_animation = not asset.layout.cells  # A group is the frames of an animation, or the cells of a sheet.
             return scale_drawings(
                 group, size, self.method, share_grid=is_animation, outline=self.outline, seamless=asset.layout.seamless
             )
@@ -91,7 +92,7 @@ class Rotation:
             raise PxlError(f"{self.degrees} is not an angle", "give degrees clockwise, such as 90 or -22.5")
 
     @property
-    def label(self) -> str:
+    def name_ending(self) -> str:
         return f"@{self.degrees:g}deg"
 
     @property
@@ -102,7 +103,8 @@ class Rotation:
         radians = math.radians(self.degrees % 360)
         cos, sin = abs(math.cos(radians)), abs(math.sin(radians))
         sizes = [drawing.size for drawing in asset.drawings]
-        _check_sizes(asset, [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes], None)
+        turned_sizes = [(round(w * cos + h * sin), round(w * sin + h * cos)) for w, h in sizes]
+        _check_sizes(asset, turned_sizes, zoom=None)
 
     def __call__(self, asset: Asset) -> Asset:
         """Turn each sprite, frame or cell clockwise about its own centre."""
@@ -110,9 +112,11 @@ class Rotation:
 
         self.check_limits(asset)
         quarter_turns, remainder = divmod(self.degrees % 360, 90)
-        zoom = (1, 1) if asset.layout.grid else None
+        zoom = (1, 1) if asset.layout.grid else None  # A grid keeps its gaps. Any other sheet is laid out anew.
         result = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
-        return result if remainder else replace(result, metadata=asset.metadata.reshaped(int(quarter_turns)))
+        if remainder:
+            return result
+        return replace(result, metadata=asset.metadata.reshaped(int(quarter_turns)))  # The pixel ratio turns too.
 
     def _turned_borders(self, borders: Borders, old: Size, new: Size) -> Borders | None:
         quarter_turns, remainder = divmod(self.degrees % 360, 90)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from pxl import limits
 from pxl.color.pixels import Size, size_of
 from pxl.diagnostics import Remark
 from pxl.formats.cells import grid_corners
-from pxl.geometry.mask import Box
+from pxl.geometry.mask import Box, grow, with_margin
 from pxl.semantics.animation import Frame
 from pxl.semantics.asset import Asset, Grid, Layout, TokenOrigins
 from pxl.semantics.drawing import Drawing, Pixels
@@ -21,7 +20,7 @@ from pxl.workspace.image_options import grid_flags
 Zoom = tuple[float, float]  # How the space between a sheet's cells grows, across and down.
 
 
-def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom | None) -> Asset:
+def with_drawings(asset: Asset, changed: Mapping[Drawing, Drawing], zoom: Zoom | None = (1, 1)) -> Asset:
     """Return the asset with each drawing replaced as `changed` says.
 
     The gaps on a sheet are stretched by `zoom`. If `zoom` is None, a sheet with no grid is laid out anew.
@@ -103,12 +102,6 @@ def stretched(length: int, factor: float) -> int:
     return max(1, math.floor(length * factor + 0.5)) if length else 0
 
 
-def _cell(grid: Grid, column: int, row: int) -> Box:
-    left = grid.margin + column * (grid.width + grid.spacing)
-    top = grid.margin + row * (grid.height + grid.spacing)
-    return Box(left, top, left + grid.width, top + grid.height)
-
-
 def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell_size: Size, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
     """Return the grid, the cells and the sheet's size, after the cells of a sheet of `size` become `cell_size`."""
     new = Grid(*cell_size, stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
@@ -124,7 +117,9 @@ def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell_size: Size, zoom:
     for box in cells:
         column = (box.left - old.margin) // (old.width + old.spacing)
         row = (box.top - old.margin) // (old.height + old.spacing)
-        new_cells.append(_cell(new, column, row))
+        left = new.margin + column * (new.width + new.spacing)
+        top = new.margin + row * (new.height + new.spacing)
+        new_cells.append(Box(left, top, left + new.width, top + new.height))
     width = new_length(size[0], old.width, new.width, zoom[0])
     height = new_length(size[1], old.height, new.height, zoom[1])
     return new, new_cells, (width, height)
@@ -134,24 +129,23 @@ def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: 
     """Put each frame at its old position, zoomed. Return the cells and the sheet's size, or None if two would touch."""
     width, height = stretched(size[0], zoom[0]), stretched(size[1], zoom[1])
     limits.check_size("the sheet", width, height, limits.IMAGE_SIDE)
-    # This has a margin of one pixel, so a box moved by (1, 1) is in place, and 0 and 2 reach its neighbours.
-    occupied = np.zeros((height + 2, width + 2), bool)
+    taken = np.zeros((height + 2, width + 2), bool)  # The visible pixels so far, with a margin of one pixel all round.
     new_cells = []
     for cell, frame in zip(cells, frames):
         frame_width, frame_height = size_of(frame)
         left = min(int(cell.left * zoom[0]), width - frame_width)
         top = min(int(cell.top * zoom[1]), height - frame_height)
-        box = Box(left, top, left + frame_width, top + frame_height)
-        visible = frame[..., 3] > 0
-        for dx, dy in product(range(3), repeat=2):
-            if occupied[box.moved(dx, dy).slices][visible].any():
-                return None
-        occupied[box.moved(1, 1).slices] |= visible
-        new_cells.append(box)
+        surroundings = taken[top : top + frame_height + 2, left : left + frame_width + 2]  # This is a view.
+        visible = with_margin(frame[..., 3] > 0)
+        if (surroundings & grow(visible, corners=True)).any():
+            return None
+        surroundings |= visible
+        new_cells.append(Box(left, top, left + frame_width, top + frame_height))
     return new_cells, (width, height)
 
 
 def _in_rows(sizes: Sequence[Size]) -> tuple[Grid, list[Box], Size]:
-    grid = Grid(max(width for width, _ in sizes), max(height for _, height in sizes), 0, 1)
-    corners, size = grid_corners(grid.width, [grid.height] * len(sizes), math.ceil(math.sqrt(len(sizes))), grid.spacing)
+    grid = Grid(max(width for width, _ in sizes), max(height for _, height in sizes), margin=0, spacing=1)
+    columns = math.ceil(math.sqrt(len(sizes)))
+    corners, size = grid_corners(grid.width, [grid.height] * len(sizes), columns, grid.spacing)
     return grid, [Box(0, 0, grid.width, grid.height).moved(*corner) for corner in corners], size

@@ -1,9 +1,8 @@
 """A file in, changed files out: the work that `pxl scale`, `rotate` and `recolor` share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from pxl.diagnostics import Finding, PxlError, Remark, has_error, quoted
 from pxl.formats.images import LAYERED_SUFFIXES
@@ -12,8 +11,8 @@ from pxl.semantics.asset import Asset
 from pxl.services.batch import Batch, Run, save_pictures
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
-from pxl.services.report import Output, Report, all_findings, other_remarks
-from pxl.services.transform.lookalikes import with_shared_mappings
+from pxl.services.report import Output, Report, all_findings, other_remarks, without_repeats
+from pxl.services.transform.many_files import for_many_files
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
 from pxl.services.writer import Destination, is_among
@@ -24,16 +23,7 @@ from pxl.workspace.workspace import Workspace
 
 _INPUTS_PER_WORKER = 30  # This many inputs take about as long as starting a worker process.
 
-
-class Change(Protocol):
-    @property
-    def label(self) -> str:
-        """The ending that is added to the name of a result that is saved beside its input."""
-
-    @property
-    def needs_roles(self) -> bool: ...
-
-    def __call__(self, asset: Asset) -> Asset: ...
+Change = Scaling | Rotation | Recoloring
 
 
 @dataclass(frozen=True)
@@ -49,19 +39,21 @@ class TransformOptions:
 def transform_paths(
     workspace: Workspace, paths: Sequence[Path], changes: Sequence[Change], options: TransformOptions, run: Run
 ) -> Report[None]:
-    """Apply each change to each input, and write the results. With several changes, a result's name has its label."""
+    """Apply each change to each input, and write the results. A result's name tells several changes apart."""
     batch = Batch(workspace, paths, ART_SUFFIXES, run)
     batch.join_sequences(options.images)
     if not (options.destination.file or options.destination.folder):
         batch.inputs = _without_earlier_results(batch.inputs, changes)
     recolorings = [change for change in changes if isinstance(change, Recoloring)]
-    example_files = recolorings[0].like.files if recolorings and recolorings[0].like else ()
-    # The example's second file is recoloured already, so it is skipped unless it is the only input.
-    other_inputs = [source for source in batch.inputs if not is_among(source.path, example_files[1:])]
+    example = recolorings[0].like if recolorings else None  # All the recolourings follow the same example.
+    example_files = example.files if example else ()
+    recolored_example = example_files[1:]  # This is the second file, or nothing.
+    # That file has the new colours already, so it is skipped unless it is the only input.
+    other_inputs = [file for file in batch.inputs if not is_among(file.path, recolored_example)]
     batch.inputs = other_inputs or batch.inputs
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     if recolorings and len(batch.inputs) > 1:
-        changes = _for_many_files(workspace, recolorings, batch.inputs, options.images)
+        changes = for_many_files(recolorings, batch.inputs, options.images)
     job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
     # With --force the results may replace their inputs, so the sheet is drawn first.
     sheet = _sheet(workspace, batch.inputs, changes, options)
@@ -86,23 +78,14 @@ def _sheet(
         return None
     from pxl.services.transform.variant_sheet import variant_sheet
 
-    variants = {change.label.lstrip("_"): change for change in changes if isinstance(change, Recoloring)}
-    return variant_sheet(workspace, [(source.path, variants) for source in inputs], options.images, options.sheet)
+    variants = {change.name_ending.lstrip("_"): change for change in changes if isinstance(change, Recoloring)}
+    return variant_sheet(workspace, [(file.path, variants) for file in inputs], options.images, options.sheet)
 
 
 def _without_earlier_results(inputs: Sequence[Input], changes: Sequence[Change]) -> list[Input]:
     """Leave out the files that an earlier run saved beside their inputs, unless the user named them."""
-    results = {source.path.parent / (source.stem + change.label) for source in inputs for change in changes}
-    return [source for source in inputs if source.is_named or source.path.parent / source.stem not in results]
-
-
-def _for_many_files(
-    workspace: Workspace, recolorings: Sequence[Recoloring], inputs: Sequence[Input], images: ImageOptions
-) -> list[Recoloring]:
-    """Prepare recolourings for several inputs. A part may be missing from some, but it is an error if all lack it."""
-    recolorings[0].check_names(readable_assets(workspace, inputs, images, analyze=True))
-    lenient = [replace(recoloring, allows_missing=True) for recoloring in recolorings]
-    return [with_shared_mappings(change, inputs, images) if change.onto else change for change in lenient]
+    results = {file.path.parent / (file.stem + change.name_ending) for file in inputs for change in changes}
+    return [file for file in inputs if file.is_named or file.path.parent / file.stem not in results]
 
 
 @dataclass
@@ -112,24 +95,22 @@ class _Transformer:
     options: TransformOptions
     is_only_input: bool
 
-    def __call__(self, source: Input) -> Report[None]:
+    def __call__(self, file: Input) -> Report[None]:
         """Apply every change to one input. If there is any error, the report has no outputs."""
         report = Report(None)
         findings: list[Finding] = []
         sprite = self.options.sprite
-        selection = Selection(strict=self.options.strict).over_project(self.workspace.config(source.path).selection)
-        with report.catching(source.path):
-            asset = self._load(source.path, selection)
+        selection = Selection(strict=self.options.strict).over_project(self.workspace.config(file.path).selection)
+        with report.catching(file.path):
+            asset = self._load(file.path, selection)
             if sprite is not None:
                 if not self.is_only_input and sprite not in asset.names:
                     return report
                 asset = only(asset, sprite)
             findings += asset.findings
             if not has_error(findings):
-                report.outputs = list(self._outputs(source, asset, findings, report.remarks))
-        # A loss that several variants share is reported once.
-        distinct = {(str(finding), finding.sprite): finding for finding in findings}
-        report.findings = [*selection.findings_to_report(distinct.values()), *report.findings]
+                report.outputs = list(self._outputs(file, asset, findings, report.remarks))
+        report.findings = [*selection.findings_to_report(without_repeats(findings)), *report.findings]
         if report.failed:
             report.outputs = []
         return report
@@ -149,54 +130,44 @@ class _Transformer:
         if is_source(path) or not enlargements:
             return
         asset = load(self.workspace, path, self.options.images, analyze=False)
-        if self.options.sprite in asset.names:
-            asset = only(asset, str(self.options.sprite))
+        if self.options.sprite and self.options.sprite in asset.names:
+            asset = only(asset, self.options.sprite)
         for change in enlargements:
             change.check_limits(asset)
 
-    def _outputs(self, source: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
+    def _outputs(self, file: Input, asset: Asset, findings: list[Finding], remarks: list[Remark]) -> Iterator[Output]:
         """Yield the files for each change of one input. Add what the changes report to `findings` and `remarks`."""
         suffix = self.options.destination.suffix or own_suffix(asset)
         if self.options.indexed and not self.options.destination.suffix and suffix in (".pxl", ".webp"):
             suffix = ".png"  # The input's own format cannot hold indexed colours.
         for change in self.changes:
             result = change(asset)
-            is_palette_source = result.layout.text and result.palettes and suffix == ".pxl"
-            if not (result.drawings or is_palette_source):
+            writes_only_palettes = result.layout.text and result.palettes and suffix == ".pxl"
+            if not (result.drawings or writes_only_palettes):
                 if self.is_only_input:
                     raise PxlError("this file has no sprite")
                 return
             findings += all_findings(result)
             remarks += [remark for remark in other_remarks(result) if remark not in remarks]
-            files = encode(result, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
-            for name, data in files:
-                path = self._output_path(source, change, name, suffix, is_only_file=len(files) == 1)
-                yield Output(path, data, f"{quoted(name)} of {source.path}" if name else str(source.path))
+            encoded = encode(result, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
+            for name, data in encoded:
+                path = self._output_path(file, change, name, suffix, is_only_file=len(encoded) == 1)
+                yield Output(path, data, f"{quoted(name)} of {file.path}" if name else str(file.path))
 
-    def _output_path(self, source: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
-        """Return the path for one result. `name` is its sprite's name, or is empty if the file holds all sprites.
-
-        The destination chooses between two names: `title` if the user gave an output, and otherwise `beside`.
-        """
+    def _output_path(self, file: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
+        """Return the path for one result. `name` is its sprite's name, or is empty if the file holds all sprites."""
         destination = self.options.destination
-        label = change.label if len(self.changes) > 1 else ""
-        if source.frames and name:
-            return self._numbered_output_path(source, change, name, suffix, label)
-        distinguishers = [] if is_only_file else [name]
-        if label:
-            distinguishers.append(label.lstrip("_"))
-        title = "_".join(distinguishers) if destination.file else (name or source.stem) + label
-        stem = f"{source.stem}_{self.options.sprite}" if self.options.sprite else source.stem
-        return destination.path(source, title, suffix, default_stem=stem + change.label, is_alone=not distinguishers)
-
-    def _numbered_output_path(self, source: Input, change: Change, name: str, suffix: str, label: str) -> Path:
-        """Return the path for one frame of numbered files. The number stays last, so the results are a sequence too."""
-        destination = self.options.destination
-        number = name.removeprefix(source.stem) if name.startswith(source.stem) else f"_{name}"
-        if destination.file:
-            title = (label + number).lstrip("_")
-        elif label:
-            title = source.stem + label + number
+        # Where `-o` is given, a name says which change made it only if there are several.
+        ending = change.name_ending if len(self.changes) > 1 else ""
+        if file.frames and name:  # The frame's number stays last, so that the results are a sequence too.
+            number = name.removeprefix(file.stem) if name.startswith(file.stem) else f"_{name}"
+            beside_input = file.stem + change.name_ending + number
+            in_folder = file.stem + ending + number if ending else name
+            after_file_name = (ending + number).lstrip("_")
         else:
-            title = name
-        return destination.path(source, title, suffix, default_stem=source.stem + change.label + number, is_alone=False)
+            stem = f"{file.stem}_{self.options.sprite}" if self.options.sprite else file.stem
+            beside_input = stem + change.name_ending
+            in_folder = (name or file.stem) + ending
+            after_file_name = ending.lstrip("_") if is_only_file else name + ending
+        title = after_file_name if destination.file else in_folder
+        return destination.path(file, title, suffix, default_stem=beside_input, is_alone=not after_file_name)

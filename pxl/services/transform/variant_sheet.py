@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from heapq import nlargest
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.parts import MATERIALS, part_of
 from pxl.services.report import Output, Report
-from pxl.services.transform.imitation import is_other_character
+from pxl.services.transform.examples import imitation
 from pxl.services.transform.recolor import Recoloring
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_options import ImageOptions
@@ -95,6 +96,7 @@ def _row(title: str, variants: _Variants) -> tuple[float, Row]:
         new_pixels: dict[Drawing, Pixels] = {}
         for result in results:
             new_pixels |= {old: new.pixels for old, new in zip(result.asset.drawings, result.recolored.drawings)}
+        # A view stays empty in a variant that does not apply to its file.
         pictures += [new_pixels.get(view, np.zeros_like(view.pixels)) for view in views]
     cells = _in_equal_cells(pictures)
     width, height = cell_size(cells)
@@ -111,7 +113,7 @@ def _captions(variants: _Variants, cell_height: int) -> tuple[float, list[Captio
     greatest_doubt = 0.0
     for position, (name, results) in enumerate(variants.items(), 1):
         captions.append(Caption(name, panel_y=position * cell_height))
-        for weight, text in sorted(set(_doubts(results)), reverse=True)[:_MAX_DOUBTS]:
+        for weight, text in nlargest(_MAX_DOUBTS, set(_doubts(results))):
             greatest_doubt = max(greatest_doubt, weight)
             if weight >= _SHOWN_DOUBT:
                 captions.append(Caption(f"  {text}", is_alarm=weight >= _ALARMING_DOUBT))
@@ -120,7 +122,8 @@ def _captions(variants: _Variants, cell_height: int) -> tuple[float, list[Captio
 
 def _in_equal_cells(pictures: Sequence[Pixels]) -> list[Pixels]:
     """Crop each picture to its figure, and pad all to one size, with each figure at the bottom centre."""
-    figures = [pixels[Mask.of(pixels[..., 3] > 0).box.slices] for pixels in pictures]
+    visible_boxes = [Mask.of(pixels[..., 3] > 0).box for pixels in pictures]
+    figures = [pixels[box.slices] for pixels, box in zip(pictures, visible_boxes)]
     width, height = cell_size(figures)
     cells = []
     for figure in figures:
@@ -138,6 +141,13 @@ def _missing_parts(asset: Asset, change: Recoloring) -> set[str]:
     return {*change.missing(asset), *(part for part in example_parts if part not in asset_parts)}
 
 
+def _relies_on_parts(change: Recoloring, asset: Asset) -> bool:
+    """Whether a wrongly guessed part would spoil the result. An example matches its own character by colour."""
+    if change.colors or change.tokens or not change.like:
+        return bool(change.colors or change.tokens)
+    return not imitation(change.like, asset, asset.drawings[0].palette, asset.drawings).is_same_character
+
+
 def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
     """Yield the reasons to check one variant of one character."""
     missing_by_file = [_missing_parts(result.asset, result.change) for result in results]
@@ -148,14 +158,13 @@ def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
     for asset, change, recolored in results:
         changed_bases = set()
         for old, new in zip(asset.drawings, recolored.drawings):
-            differs = (old.pixels != new.pixels).any(axis=-1) & (old.token_map >= 0)
-            changed_count += int(np.count_nonzero(differs))
-            for index in np.unique(old.token_map[differs]):
+            changed_pixels = (old.pixels != new.pixels).any(axis=-1) & (old.token_map >= 0)
+            changed_count += int(np.count_nonzero(changed_pixels))
+            for index in np.unique(old.token_map[changed_pixels]):
                 changed_bases.add(old.palette.base_of(old.tokens[index].name))
         for doubt in [*asset.origins.doubts.values(), *recolored.origins.doubts.values()]:
             unsure_count += len(doubt.unsure)
-        relies_on_parts = change.colors or change.tokens or (change.like and is_other_character(change.like, asset))
-        if relies_on_parts:
+        if _relies_on_parts(change, asset):
             confidence = asset.origins.confidence
             for base in changed_bases & confidence.keys():
                 yield 1 - confidence[base], f"{base}: {confidence[base]:.0%} sure"

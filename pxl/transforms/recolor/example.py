@@ -68,7 +68,8 @@ class Example:
         """For the base of each ramp, a table from each old colour of the ramp to its commonest new colour."""
         found: dict[str, dict[RGBA, RGBA]] = {}
         for (name, color), counts in self.outcomes.items():
-            found.setdefault(self.palette.base_of(name), {})[color] = counts.most_common(1)[0][0]
+            [(commonest, _)] = counts.most_common(1)
+            found.setdefault(self.palette.base_of(name), {})[color] = commonest
         return found
 
     @property
@@ -84,7 +85,8 @@ class Example:
         """Return the share of this part's pixels that the example recolours."""
         own = [(color, counts) for (name, color), counts in self.outcomes.items() if part_of(name) == part]
         total = sum(counts.total() for _, counts in own)
-        return (total - sum(counts[color] for color, counts in own)) / max(total, 1)
+        unchanged = sum(counts[color] for color, counts in own)
+        return (total - unchanged) / max(total, 1)
 
 
 def material_of(base: str) -> str:
@@ -115,10 +117,8 @@ class Imitation:
         self._matches = {name: self._matching_example_tokens(name) for name in palette.colors}
 
         choices = {name: self._color_choices(name) for name in palette.colors if self._matches[name]}
-        new_palette = self._new_palette(frames, {name: colors[0] for name, colors in choices.items()})
-        self.mixed = {}
-        if self.is_same_character:
-            self.mixed = {name: colors for name, colors in choices.items() if len(colors) > 1}
+        new_palette = self._new_palette(frames, {name: commonest for name, (commonest, *_) in choices.items()})
+        self.mixed = {name: colors for name, colors in choices.items() if self.is_same_character and len(colors) > 1}
         self.palette, self._indexes = _with_extra_tokens(new_palette, self.mixed if may_split else {})
 
     def _guessed_tokens_of_example_figure(
@@ -137,7 +137,7 @@ class Imitation:
         example = self._example
         color = self._old.colors[name]
         own_new_colors = example.outcomes.get((name, color), ())
-        same_color = [token for token in example.outcomes if token[1] == color]
+        same_color = [(other, old_color) for other, old_color in example.outcomes if old_color == color]
         # A guessed token is trusted only if the example gives it exactly one new colour.
         if name in self._matched_by_color and len(own_new_colors) != 1:
             return same_color
@@ -195,6 +195,7 @@ class Imitation:
         """Choose a colour for each pixel of a mixed token. Return the new token map, and the uncertain pixels."""
         mixed = [name for name in drawing.drawn if name in self.mixed]
         counts = color_counts(drawing.pixels) if mixed else {}
+        # The example's pixels say nothing about a frame of another figure, as a sheet may have.
         if not any(are_related(example_counts, counts) for example_counts in self._example_counts):
             return drawing.token_map, EMPTY
         token_map = drawing.token_map.copy()

@@ -3,7 +3,7 @@
 The example's pixels vote. A pixel's vote counts for more the nearer its features are to those of the pixel in question.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from pxl.geometry.flood import number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, with_margin
 from pxl.labels.carry import Frame, Reference, References, carry
 from pxl.labels.labelling import look_up, renumbered
+from pxl.labels.pointing import showing
 from pxl.semantics.drawing import Drawing
 
 # These weights say how much each feature counts when two pixels are compared. They were fitted to characters in several
@@ -38,14 +39,15 @@ class ExamplePixels:
     def __init__(self, before: Sequence[Drawing], after: Sequence[Pixels]) -> None:
         self._before, self._after = before, after
         self._voters: dict[tuple[str, ...], tuple[Floats, Ints]] = {}
-        self._old_colors = np.union1d(distinct_colors([drawing.pixels for drawing in before]), np.zeros(1, np.uint32))
+        empty_color = np.zeros(1, np.uint32)
+        self._old_colors = np.union1d(distinct_colors([drawing.pixels for drawing in before]), empty_color)
         self._new_colors = distinct_colors(after)
         bases = dict.fromkeys(drawing.palette.base_of(name) for drawing in before for name in drawing.drawn)
         self._ramp_numbers = {base: number for number, base in enumerate(bases)}
 
     @cached_property
     def _references(self) -> References:
-        """The example's frames as references, in which each pixel is labelled with the index of its new colour."""
+        """The example's frames as references, whose labels are not tokens, but indexes of new colours."""
         references = References()
         for drawing, pixels in zip(self._before, self._after):
             labels = self._new_colors.searchsorted(packed(pixels)).astype(np.int32)
@@ -62,12 +64,15 @@ class ExamplePixels:
         """
         frame = Frame(packed(drawing.pixels))
         features = _PixelFeatures(drawing, self._old_colors, self._ramp_numbers)
-        carried = carry(self._references.best_matches(frame)[0], frame)
+        best_match = self._references.best_matches(frame)[0]
+        carried = carry(best_match, frame)
         for mask, names in zip(masks, example_tokens):
             voter_features, voter_labels = self._voters_among(tuple(names))
             labels = carried.labels[mask]
             is_uncertain = np.zeros(len(labels), bool)
-            undecided = np.flatnonzero(~carried.in_place[mask] | ~np.isin(labels, voter_labels))
+            # A pixel keeps its carried colour if it has not moved, and the example gives its token that colour.
+            decided = carried.in_place[mask] & np.isin(labels, voter_labels)
+            undecided = np.flatnonzero(~decided)
             ys, xs = mask.nonzero()
             for start in range(0, len(undecided), _PIXELS_AT_ONCE):
                 batch = undecided[start : start + _PIXELS_AT_ONCE]
@@ -79,7 +84,7 @@ class ExamplePixels:
     def _voters_among(self, names: tuple[str, ...]) -> tuple[Floats, Ints]:
         """Return the features and the labels of an even sample of the example's pixels that have these tokens."""
         if names not in self._voters:
-            masks = [_has_token(drawing, names) for drawing in self._before]
+            masks = [showing(drawing, names) for drawing in self._before]
             pixel_count = sum(np.count_nonzero(mask) for mask in masks)
             stride = pixel_count // _MAX_VOTERS + 1
             features = []
@@ -101,14 +106,10 @@ def _vote(features: Floats, voter_features: Floats, voter_labels: Ints) -> tuple
     # A common label's votes count for less, or a long unchanged outline would outvote a few recoloured pixels of hair.
     ballots = np.where(voter_labels[:, None] == candidates, 1 / np.sqrt(voter_counts), 0)
     distances = cdist(features, voter_features, "cityblock")
-    similarities = np.exp(distances.min(axis=1, keepdims=True) - distances)
+    similarities = np.exp(distances.min(axis=1, keepdims=True) - distances)  # The nearest voter has similarity 1.
     votes = similarities @ ballots
     shares = (votes / votes.sum(axis=1, keepdims=True)).round(6)
     return candidates[shares.argmax(axis=1)], shares.max(axis=1)
-
-
-def _has_token(drawing: Drawing, names: Collection[str]) -> Bits:
-    return np.isin(drawing.token_map, [index for index, token in enumerate(drawing.tokens) if token.name in names])
 
 
 class _PixelFeatures:

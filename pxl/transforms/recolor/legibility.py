@@ -36,7 +36,7 @@ def _lightness_over(palette: Palette, token: str, base: str) -> float:
     return lightness(over(palette.colors[token], palette.colors[base]))
 
 
-def borders(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
+def shared_edges(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
     """Count the pixel edges that each two tokens share. Each pair is listed in both orders."""
     lengths: Counter[tuple[str, str]] = Counter()
     for drawing in drawings:
@@ -58,10 +58,8 @@ def token_areas(drawings: Sequence[Drawing]) -> Counter[str]:
 
 def shown_with_role(drawings: Sequence[Drawing], role: Role) -> set[str]:
     """Return the tokens that are visible with this role in any of the drawings."""
-    names = set()
-    for drawing in drawings:
-        names |= {drawing.tokens[index].name for index in np.unique(drawing.token_map[drawing.has_role(role)])}
-    return names
+    tokens = [token for drawing in drawings for token, count in zip(drawing.tokens, drawing.pixel_counts) if count]
+    return {token.name for token in tokens if token.role is role}
 
 
 def color_losses(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[Finding]:
@@ -94,7 +92,7 @@ def _lost_steps(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iter
 def _lost_anchors(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[str]:
     """Yield each anchor that blends into its neighbours in the new colours, and did not in the old."""
     anchors = shown_with_role(drawings, Role.ANCHOR) & old.colors.keys()
-    border_lengths = borders(drawings) if anchors else Counter()
+    border_lengths = shared_edges(drawings) if anchors else Counter()
     for anchor in sorted(anchors):
         neighbors = {}
         for (token, neighbor), length in border_lengths.items():
@@ -107,6 +105,6 @@ def _lost_anchors(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> It
 
 def _blends_in(palette: Palette, anchor: str, border_lengths: dict[str, int]) -> bool:
     """Return whether at least half of the anchor's border touches colours that are too close to its own."""
-    contrasts = distances(palette.colors[anchor], [palette.colors[neighbor] for neighbor in border_lengths])[0]
+    [contrasts] = distances(palette.colors[anchor], [palette.colors[neighbor] for neighbor in border_lengths])
     unreadable_share = np.average(contrasts < READABLE, weights=list(border_lengths.values()))
     return bool(unreadable_share >= 0.5)

@@ -1,4 +1,7 @@
-"""Finding the material that a user names, by token, by colour or by colour word, and giving it a new colour."""
+"""Finding the material that a user names, by token, by colour or by colour word, and giving it a new colour.
+
+A material is a ramp that is neither an outline nor an anchor.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -46,8 +49,8 @@ class Materials:
         """Return the tokens, each from a different ramp, that a token name, a hex colour or a colour word means."""
         if name in self._palette.colors:
             return [name]
-        if others := self.other_ramps(name):
-            return others[:1]
+        if others := self.other_ramps(name):  # Art with no `shirt` may have a `shirt-2`.
+            return [others[0]]
         if name.startswith("#"):
             return self._with_color(parse_color(name))
         # "red" is the main red material, and "red-2" is the next.
@@ -55,7 +58,8 @@ class Materials:
         if not match:
             return []
         rank = int(match["rank"] or 1)
-        return self._with_color_word(match["word"])[rank - 1 : rank]
+        ranked = self._with_color_word(match["word"])
+        return [ranked[rank - 1]] if rank <= len(ranked) else []
 
     def other_ramps(self, part: str) -> list[str]:
         """Return the bases of a part's secondary ramps, such as `shirt-2` and `shirt-detail`, largest first."""
@@ -152,13 +156,13 @@ class Materials:
 
     def _infer_shades(self, shades: Sequence[RGBA], changes: Sequence[tuple[RGBA, RGBA]]) -> dict[RGBA, RGBA]:
         """Return a new colour for each shade, given the old and new colours of other steps of the same ramp."""
-        dark_to_light = sorted(changes, key=lambda change: (lightness(change[0]), change))
-        old_steps, new_steps = zip(*dark_to_light)
-        darker = [shade for shade in shades if lightness(shade) < lightness(old_steps[0])]
-        lighter = [shade for shade in shades if lightness(shade) > lightness(old_steps[-1])]
+        dark_to_light = sorted((lightness(old), old, new) for old, new in changes)
+        lightnesses, old_steps, new_steps = zip(*dark_to_light)
+        darker = [shade for shade in shades if lightness(shade) < min(lightnesses)]
+        lighter = [shade for shade in shades if lightness(shade) > max(lightnesses)]
         inferred: dict[RGBA, RGBA] = {}
         # A shade beyond either end of the known steps follows the step at that end.
-        for outer_shades, (before, after) in ((darker, dark_to_light[0]), (lighter, dark_to_light[-1])):
+        for outer_shades, (_, before, after) in ((darker, dark_to_light[0]), (lighter, dark_to_light[-1])):
             if before == after:
                 inferred |= {shade: shade for shade in outer_shades}
             else:
@@ -173,20 +177,20 @@ class Materials:
 
         The shades are all darker (`sign` is -1) or all lighter (`sign` is 1) than the base, and the nearest is first.
         """
-        targets = polar(followed(oklab(shades), oklab(old), oklab(new), fitted_weights()))
-        old_lightnesses = oklab(shades)[:, 0]
+        predicted = followed(oklab(shades), oklab(old), oklab(new), fitted_weights())
+        lightnesses, chromas, hues = polar(predicted).T
+        old_lightnesses, _, _ = oklab(shades).T
         base_lightness = lightness(new)
         # Keep each shade on its own side of the base, and at least as far from the base as the shade before it.
         min_gaps = np.minimum(abs(old_lightnesses - lightness(old)) / 2, _SHORTEST_STEP)
-        gaps = np.maximum(sign * (targets[:, 0] - base_lightness), min_gaps)
+        gaps = np.maximum(sign * (lightnesses - base_lightness), min_gaps)
         gaps = np.maximum.accumulate(gaps)
-        targets[:, 0] = fitted_lightnesses(sign * gaps, base_lightness, lightness(shades[-1]), sign)
-        if sign < 0:
-            floor = self._outline_lightness() + _OUTLINE_CLEARANCE
-            if floor < lightness(old):
-                was_clear = old_lightnesses >= floor
-                targets[was_clear, 0] = _kept_above(targets[was_clear, 0], base_lightness, floor)
-        return targets
+        lightnesses = fitted_lightnesses(sign * gaps, base_lightness, lightness(shades[-1]), sign)
+        floor = self._outline_lightness() + _OUTLINE_CLEARANCE
+        if sign < 0 and floor < lightness(old):  # Shadows that were lighter than the outline must stay so.
+            clear_shades = old_lightnesses >= floor
+            lightnesses[clear_shades] = _kept_above(lightnesses[clear_shades], base_lightness, floor)
+        return np.column_stack([lightnesses, chromas, hues])
 
     def _outline_lightness(self) -> float:
         """Return the lightness of the largest outline, or 0 if there is no outline."""
@@ -207,8 +211,9 @@ def _kept_above(lightnesses: Floats, base_lightness: float, floor: float) -> Flo
 def _interpolated(color: RGBA, old_steps: Sequence[RGBA], new_steps: Sequence[RGBA]) -> RGBA:
     """Move a shade by a blend of how the steps on either side of it moved. `old_steps` go from dark to light."""
     moves_by_channel = (oklab(new_steps) - oklab(old_steps)).T
-    move = [np.interp(lightness(color), oklab(old_steps)[:, 0], moves) for moves in moves_by_channel]
-    red, green, blue = from_oklch(polar(oklab([color]) + move))[0].tolist()
+    old_lightnesses, _, _ = oklab(old_steps).T
+    move = [np.interp(lightness(color), old_lightnesses, moves) for moves in moves_by_channel]
+    [(red, green, blue)] = from_oklch(polar(oklab([color]) + move)).tolist()
     return red, green, blue, color[3]
 
 
@@ -219,6 +224,6 @@ def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
     """
     _, chroma, hue = oklch(new)
     step = lightness(color) - lightness(old)
-    light = fitted_lightnesses(np.array([step]), lightness(new), lightness(color), 1 if step > 0 else -1)[0]
-    red, green, blue = from_oklch([(light, chroma, hue)])[0].tolist()
+    [light] = fitted_lightnesses(np.array([step]), lightness(new), lightness(color), sign=1 if step > 0 else -1)
+    [(red, green, blue)] = from_oklch([(light, chroma, hue)]).tolist()
     return red, green, blue, color[3]

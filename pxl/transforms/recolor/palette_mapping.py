@@ -2,7 +2,7 @@
 
 Taking the nearest colour for each token flattens ramps and hides eyes. So all tokens are chosen together, to minimise
 a cost. Each token has a cost for how far it moves, and each pair that must stay distinct has a cost for merging.
-Colours here are in OKLab: channel 0 is lightness, and the other two are the tint.
+Colours here are in OKLab. Each token chooses among a few candidates, which are the target colours nearest to it.
 """
 
 from collections import Counter
@@ -18,9 +18,10 @@ from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
-from pxl.transforms.recolor.legibility import READABLE, borders, ramp_steps, shown_with_role, token_areas
+from pxl.transforms.recolor.legibility import READABLE, ramp_steps, shared_edges, shown_with_role, token_areas
 from pxl.transforms.recolor.shade_model import NEUTRAL
 
+_LIGHT = 0  # This channel of OKLab is the lightness. The other two are the tint.
 _CANDIDATES = 16  # Each token chooses among this many of the nearest colours.
 _MAX_OPTIMISED_TOKENS = 256  # With more tokens than this, each simply takes its nearest colour.
 _MESSAGE_ROUNDS = 10
@@ -73,16 +74,18 @@ def _choose_targets(
     """Return an index into `targets` for each of the named tokens."""
     pixel_counts = token_areas(drawings)
     areas = np.array([pixel_counts[name] + 1.0 for name in names])
-    is_shared = np.array([palette.colors[name][:3] in targets for name in names])
+    already_targets = np.array([palette.colors[name][:3] in targets for name in names])
     # In art that was drawn with the target palette, only the stray colours move, each to its nearest target.
-    has_only_strays = is_shared.sum() >= _MIN_SHARED_COLORS and areas[is_shared].sum() > _MIN_SHARED_AREA * areas.sum()
+    has_only_strays = (
+        already_targets.sum() >= _MIN_SHARED_COLORS and areas[already_targets].sum() > _MIN_SHARED_AREA * areas.sum()
+    )
 
     old_colors = oklab([palette.colors[name] for name in names])
     target_colors = oklab(targets)
     ideal_colors = old_colors if has_only_strays else _ideal_colors(old_colors, target_colors)
     candidates = np.array([_nearest_targets(color, target_colors) for color in ideal_colors])
     if has_only_strays or len(names) > _MAX_OPTIMISED_TOKENS:
-        return candidates[:, 0]
+        return candidates[:, 0]  # The nearest candidate comes first.
 
     candidate_colors = target_colors[candidates]
     # Moving a large area costs more, so small areas make way.
@@ -101,22 +104,22 @@ def _ideal_colors(colors: Floats, targets: Floats) -> Floats:
     """Return the colours to aim for. If the targets have a single hue, spread the colours over them by lightness."""
     if not _has_single_hue(targets):
         return colors
-    ramp = targets[np.argsort(targets[:, 0], kind="stable")]
-    lightnesses = colors[:, 0]
+    ramp = targets[np.argsort(targets[:, _LIGHT], kind="stable")]
+    ramp_lightnesses = ramp[:, _LIGHT]
+    lightnesses = colors[:, _LIGHT]
     old_range = min(lightnesses.min(), _TYPICAL_DARKEST), max(lightnesses.max(), _TYPICAL_LIGHTEST)
-    new_range = ramp[0, 0], ramp[-1, 0]
+    new_range = ramp_lightnesses.min(), ramp_lightnesses.max()
     new_lightnesses = np.interp(lightnesses, old_range, new_range)
-    return np.column_stack([np.interp(new_lightnesses, ramp[:, 0], channel) for channel in ramp.T])
+    return np.column_stack([np.interp(new_lightnesses, ramp_lightnesses, channel) for channel in ramp.T])
 
 
 def _has_single_hue(colors: Floats) -> bool:
     """Return whether all the colours are greys, or have about the same hue."""
-    chromas = np.hypot(colors[:, 1], colors[:, 2])
-    is_tinted = chromas > NEUTRAL
-    if not is_tinted.any():
-        return True
-    hue_vectors = colors[is_tinted, 1:] / chromas[is_tinted, None]
-    return bool(np.hypot(*hue_vectors.mean(axis=0)) >= _SINGLE_HUE_AGREEMENT)
+    _, a, b = colors.T
+    tints = a + 1j * b  # As a complex number, a tint's length is its chroma, and its direction is its hue.
+    clear_tints = tints[abs(tints) > NEUTRAL]
+    hues = clear_tints / abs(clear_tints)
+    return not len(hues) or bool(abs(hues.mean()) >= _SINGLE_HUE_AGREEMENT)
 
 
 def _squared_distances(colors: Floats, targets: Floats) -> Floats:
@@ -149,12 +152,12 @@ def _step_costs(
             continue
         darker, lighter = indexes[darker_name], indexes[lighter_name]
         old_step = old_colors[lighter] - old_colors[darker]
-        new_steps = candidates[lighter][None] - candidates[darker][:, None]
+        new_steps = candidates[lighter] - candidates[darker][:, None]  # [darker's candidate, lighter's candidate]
         # A faint step is not worth a wrong colour, unless it is the step from a parent to its shade.
-        is_important = old_step[0] >= READABLE or frozenset((darker_name, lighter_name)) in parents_and_shades
+        is_important = old_step[_LIGHT] >= READABLE or frozenset((darker_name, lighter_name)) in parents_and_shades
         costs = np.zeros(new_steps.shape[:2])
-        costs[new_steps[..., 0] == 0] = _MERGED_STEP_COST if is_important else _MERGED_FAINT_STEP_COST
-        costs[new_steps[..., 0] < 0] = _REVERSED_STEP_COST
+        costs[new_steps[..., _LIGHT] == 0] = _MERGED_STEP_COST if is_important else _MERGED_FAINT_STEP_COST
+        costs[new_steps[..., _LIGHT] < 0] = _REVERSED_STEP_COST
         # A step should also keep its length and its direction, so that a ramp stays in one hue.
         step_errors = ((new_steps - old_step) ** 2).sum(axis=-1)
         yield darker, lighter, costs + _STEP_ERROR_WEIGHT * step_errors
@@ -164,7 +167,7 @@ def _border_costs(
     drawings: Sequence[Drawing], indexes: Mapping[str, int], old_colors: Floats, candidates: Floats
 ) -> Iterator[tuple[int, int, Floats]]:
     """Yield each two tokens that touch in a drawing, and the cost of losing the contrast between them."""
-    border_lengths = borders(drawings)
+    border_lengths = shared_edges(drawings)
     perimeters: Counter[str] = Counter()
     for (name, _), length in border_lengths.items():
         perimeters[name] += length
@@ -176,7 +179,7 @@ def _border_costs(
         token, neighbor = indexes[name], indexes[neighbor_name]
         border_share = length / perimeters[name]
         old_difference = old_colors[token] - old_colors[neighbor]
-        new_differences = candidates[token][:, None] - candidates[neighbor]
+        new_differences = candidates[token][:, None] - candidates[neighbor]  # [own candidate, neighbour's candidate]
         costs = _contrast_costs(old_difference, new_differences)
         if name in anchors:
             costs *= _ANCHOR_CONTRAST_WEIGHT
@@ -193,7 +196,7 @@ def _contrast_costs(old_difference: Floats, new_differences: Floats) -> Floats:
     wanted_contrast = min(_KEPT_CONTRAST_SHARE * float(np.linalg.norm(old_difference)), _AMPLE_CONTRAST)
     shortfalls = np.maximum(0, wanted_contrast - np.linalg.norm(new_differences, axis=-1))
     # The lighter colour must not become the darker, or a glint would read as a hole.
-    reversals = np.maximum(0, -old_difference[0] * new_differences[..., 0])
+    reversals = np.maximum(0, -old_difference[_LIGHT] * new_differences[..., _LIGHT])
     costs: Floats = shortfalls**2 + _REVERSED_CONTRAST_WEIGHT * reversals
     return costs
 

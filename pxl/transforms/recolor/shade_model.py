@@ -33,17 +33,20 @@ def shade_terms(shades: Floats, old: Floats, new: Floats) -> tuple[Floats, Float
     The base goes from `old` to `new`. The fitted weights turn the terms into a correction of the guess.
     """
     change = min(1.0, float(np.linalg.norm(new - old)) / _FULL_CHANGE)
-    steps = shades[:, 0] - old[0]
+    shade_lightnesses, shade_a, shade_b = shades.T
+    old_lightness, *old_ab = old
+    new_lightness, *new_ab = new
+    steps = shade_lightnesses - old_lightness
     # A tint is OKLab's a and b as one complex number, so that multiplying turns the hue and scales the chroma.
-    old_tint = complex(old[1], old[2])
-    new_tint = complex(new[1], new[2])
-    tint_offsets = shades[:, 1] + 1j * shades[:, 2] - old_tint
+    old_tint = complex(*old_ab)
+    new_tint = complex(*new_ab)
+    tint_offsets = shade_a + 1j * shade_b - old_tint
     colorfulness = min(1.0, abs(new_tint) / NEUTRAL)  # This is 0 for a grey, and 1 for any clear hue.
     guessed_tints = new_tint + (1 - change) * tint_offsets * colorfulness
-    guess = np.column_stack([new[0] + steps, guessed_tints.real, guessed_tints.imag])
+    guess = np.column_stack([new_lightness + steps, guessed_tints.real, guessed_tints.imag])
 
-    light_terms = _lightness_terms(steps, old[0], new[0], abs(new_tint))
-    tint_terms = _tint_terms(steps, tint_offsets, old_tint, new_tint, new[0], colorfulness)
+    light_terms = _lightness_terms(steps, old_lightness, new_lightness, abs(new_tint))
+    tint_terms = _tint_terms(steps, tint_offsets, old_tint, new_tint, new_lightness, colorfulness)
     first_tint_term = len(light_terms)
     terms = np.zeros((len(shades), 3, len(light_terms) + len(tint_terms)))
     terms[:, 0, :first_tint_term] = np.transpose(light_terms)

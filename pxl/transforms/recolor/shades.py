@@ -12,6 +12,7 @@ from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 from pxl.semantics.palette import Palette, Role
 from pxl.transforms.recolor.shade_model import NEUTRAL
 
+_LIGHT = 0  # This channel of OKLab is the lightness.
 _TINTED_OUTLINE = 0.06  # An outline with more chroma than this is coloured like what it surrounds.
 _HIGHLIGHT_ROOM = 0.85  # A highlight may go this share of the way from its base to white.
 _DARKEST_SHADOW = 0.45  # A shadow may go down to this share of its base's lightness.
@@ -86,13 +87,15 @@ def shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA, targets_for: Sh
 
 def _suits_any_parent(shade: RGBA, parent: RGBA) -> bool:
     """Return whether a shade is invisible, or a translucent grey, which darkens or lightens any colour under it."""
-    return shade[3] == 0 or (shade[3] < parent[3] and oklch(shade)[1] < NEUTRAL)
+    alpha, parent_alpha = shade[3], parent[3]
+    _, chroma, _ = oklch(shade)
+    return alpha == 0 or (alpha < parent_alpha and chroma < NEUTRAL)
 
 
 def _same_offsets(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
     """Return OKLCH colours that are as far from `new` as the shades are from `old`."""
-    steps = oklab(side)[:, 0] - lightness(old)
-    lightnesses = fitted_lightnesses(steps, lightness(new), oklab(side)[-1, 0], sign)
+    old_lightnesses, _, _ = oklab(side).T
+    lightnesses = fitted_lightnesses(old_lightnesses - lightness(old), lightness(new), old_lightnesses[-1], sign)
     return np.column_stack([lightnesses, *_chromas_and_hues(side, old, new)])
 
 
@@ -130,11 +133,11 @@ def _distinct_rgb(targets: Floats, parent_lightness: float, sign: int) -> Iterat
     """Convert OKLCH colours to 8-bit RGB, making each strictly lighter (`sign` 1) or darker (-1) than the last."""
     previous = parent_lightness
     for (_, chroma, hue), rgb in zip(targets, from_oklch(targets)):
-        if sign * (oklab(rgb)[0] - previous) <= 0:
+        if sign * (oklab(rgb)[_LIGHT] - previous) <= 0:
             nudged = from_oklch([(previous + sign * nudge, chroma, hue) for nudge in _NUDGES])
-            is_far_enough = sign * (oklab(nudged)[:, 0] - previous) > 0
-            rgb = nudged[is_far_enough][0] if is_far_enough.any() else nudged[-1]
-        previous = oklab(rgb)[0]
+            far_enough = (option for option in nudged if sign * (oklab(option)[_LIGHT] - previous) > 0)
+            rgb = next(far_enough, nudged[-1])  # Next to black or white, none is far enough.
+        previous = oklab(rgb)[_LIGHT]
         yield rgb.tolist()
 
 
@@ -142,9 +145,7 @@ def with_hue_turned(palette: Palette, degrees: float, tokens: Collection[str] = 
     """Turn these tokens round the colour wheel. By default, turn all but anchors, greys and untinted outlines."""
     if degrees % 360 == 0:
         return palette
-    names = list(tokens)
-    if not names:
-        names = [base for base in families(palette) if _turns_by_default(palette.colors[base], palette.roles.get(base))]
+    names = list(tokens) or [base for base in families(palette) if _turns_by_default(palette, base)]
     if not names:
         return palette
     old_colors = oklch([palette.colors[name] for name in names]).tolist()
@@ -155,9 +156,11 @@ def with_hue_turned(palette: Palette, degrees: float, tokens: Collection[str] = 
     return with_colors(palette, new_colors)
 
 
-def _turns_by_default(color: RGBA, role: Role | None) -> bool:
+def _turns_by_default(palette: Palette, token: str) -> bool:
+    color, role = palette.colors[token], palette.roles.get(token)
     min_chroma = _TINTED_OUTLINE if role is Role.BOUNDARY else NEUTRAL
-    return role is not Role.ANCHOR and color[3] > 0 and oklch(color)[1] >= min_chroma
+    _, chroma, _ = oklch(color)
+    return role is not Role.ANCHOR and color[3] > 0 and chroma >= min_chroma
 
 
 def _turned(light: float, chroma: float, hue: float, degrees: float) -> tuple[float, float, float]:

@@ -1,7 +1,11 @@
-"""Mapping similar characters onto a palette in the same way, because they may be frames of one figure."""
+"""Recolouring several files in one call.
+
+A part may be missing from some of them. Similar characters are mapped onto a palette in the same way, because they
+may be frames of one figure.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,25 +14,52 @@ from pxl.color.pixels import color_counts
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.labels.likeness import ColorCounts, are_alike
-from pxl.services.transform.recolor import Recoloring
+from pxl.semantics.asset import Asset
+from pxl.services.lookup import readable_assets
+from pxl.services.transform.recolor import Recoloring, no_such_token
 from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
+_FILES_SUGGESTED = 20  # For a name that no file has, suggestions come from the tokens of this many files.
 _MAX_COMPARED = 16  # A character is compared with this many of the latest groups, and this many members of each.
 
 CharacterFiles = tuple[Path, ...]
 
 
-def with_shared_mappings(change: Recoloring, inputs: Sequence[Input], images: ImageOptions) -> Recoloring:
+def for_many_files(changes: Sequence[Recoloring], inputs: Sequence[Input], images: ImageOptions) -> list[Recoloring]:
+    """Prepare recolourings that differ only in their hue. Raise PxlError if no input has a part that they name."""
+    first = changes[0]
+    if first.colors or first.tokens:
+        _check_names(first, readable_assets(first.workspace, inputs, images, analyze=True))
+    lenient = [replace(change, allows_missing=True) for change in changes]
+    return [_with_shared_mappings(change, inputs, images) if change.onto else change for change in lenient]
+
+
+def _check_names(change: Recoloring, assets: Iterable[Asset]) -> None:
+    """Raise PxlError for a name that matches nothing in any asset. Stop reading once every name has matched."""
+    missing = [*change.colors, *change.tokens]
+    samples: list[Asset] = []
+    for asset in assets:
+        missing = [name for name in change.missing(asset) if name in missing]
+        if not missing:
+            return
+        if len(samples) < _FILES_SUGGESTED:
+            samples.append(asset)
+    if samples:
+        raise no_such_token(missing[0], samples)
+
+
+def _with_shared_mappings(change: Recoloring, inputs: Sequence[Input], images: ImageOptions) -> Recoloring:
     """Give each group of similar characters one mapping. For each colour, the first character that has it decides."""
     fixed_mappings: dict[Path, dict[RGBA, RGBA]] = {}
     for characters in _lookalikes(change.workspace, inputs, images):
         table: dict[RGBA, RGBA] = {}
         for files in characters:
             with suppress(PxlError):  # The error is reported later, when this file is recoloured.
-                table = change.color_table(load(change.workspace, files[0], images)) | table
+                asset = load(change.workspace, files[0], images)
+                table = change.color_table(asset) | table
         fixed_mappings |= {path: table for files in characters for path in files}
     return replace(change, fixed_mappings=fixed_mappings)
 
@@ -54,8 +85,7 @@ def _colors_by_character(
 ) -> dict[CharacterFiles, ColorCounts]:
     """Count the colours in the first input of each character. A source file counts as one character."""
     colors: dict[CharacterFiles, ColorCounts] = {}
-    for source in inputs:
-        path = source.path
+    for path in (file.path for file in inputs):
         with suppress(PxlError):  # The error is reported later, when this file is recoloured.
             character = (path,) if is_source(path) else workspace.characters(images).of(path).images
             if character not in colors:

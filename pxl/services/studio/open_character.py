@@ -22,12 +22,13 @@ _MAX_TOKENS = 4096
 
 
 @dataclass
-class Subject:
+class OpenCharacter:
     """One character, loaded as a build loads it. The page refers to its drawings by their numbers."""
 
     assets: Sequence[Asset]  # There is one for each file, or for each sequence of numbered files.
     files: Sequence[Path]  # These include unreadable files, and images that a source file has replaced.
     derived: Collection[str] = ()  # The names of the pictures in its source that are made from others.
+    version: str = ""  # A hash of the files that it was read from. It is set once the page has been shown it.
     scaled: dict[tuple[Asset, Sizing], Asset] = field(default_factory=dict)  # This caches previews.
 
     @property
@@ -49,7 +50,8 @@ class Subject:
 
     def first_number_in(self, path: Path) -> int:
         """Return the number of the first drawing from this file, or 0 if there is none."""
-        return next((number for drawing, number in self.numbers.items() if drawing.span.source.name == str(path)), 0)
+        numbers = [number for drawing, number in self.numbers.items() if drawing.span.source.name == str(path)]
+        return min(numbers, default=0)
 
     @cached_property
     def clips(self) -> list[Sequence[Frame]]:
@@ -73,7 +75,8 @@ class Subject:
     def home_of(self, drawing: Drawing) -> Path:
         """Return the file through which a drawing is edited. An animation's frame may come from another file."""
         written_in = Path(drawing.span.source.name)
-        return written_in if is_source(written_in) or not is_source(self.path) else self.path
+        is_image_used_by_source = is_source(self.path) and not is_source(written_in)
+        return self.path if is_image_used_by_source else written_in
 
     def place_of(self, finding: Finding) -> tuple[Drawing | None, list[Point]]:
         """Return the drawing that a finding is about, and the finding's pixels in that drawing."""
@@ -104,10 +107,10 @@ class Subject:
         return None, []
 
 
-def open_subject(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXELS) -> Subject:
+def open_character(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXELS) -> OpenCharacter:
     """Load the character that `path` belongs to. Unreadable files are skipped; if all are, raise the first error."""
     files = files_of(workspace, path)
-    files_to_load = files[:1] if is_source(files[0]) else files  # A source file replaces the images after it.
+    files_to_load = [file for file in files if is_source(file)] or files  # A source file replaces its images.
     assets = []
     errors = []
     for entry in join_sequences(workspace, map(Input, files_to_load)):
@@ -121,13 +124,13 @@ def open_subject(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXELS
             errors.append(error)
     if not assets:
         raise errors[0]
-    subject = Subject(assets, files)
-    if is_source(subject.path):
-        document = workspace.open(subject.path).document
+    character = OpenCharacter(assets, files)
+    if is_source(character.path):
+        document = workspace.open(character.path).document
         original_sprites = {name for name, sprite in document.sprites.items() if not sprite.source}
-        subject.derived = document.pictures.keys() - original_sprites
-    _check_size(subject.drawings, max_pixels)
-    return subject
+        character.derived = document.pictures.keys() - original_sprites
+    _check_size(character.drawings, max_pixels)
+    return character
 
 
 def _check_size(drawings: Sequence[Drawing], max_pixels: int) -> None:
