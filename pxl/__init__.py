@@ -13,7 +13,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Lazy, so that the command starts without numpy.
+    # The API is imported on first use, so that the command starts without NumPy.
     if name == "__version__":
         from pxl.release import version
 

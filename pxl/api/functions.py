@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pxl import diagnostics
 from pxl.api.arguments import AnyPath, Color, ImageSettings, color_of, image_options, names_of, number_of, size_of
-from pxl.api.results import Art, Drawing, Finding, PxlWarning, public
+from pxl.api.results import Art, Drawing, Finding, PxlWarning, public_finding
 from pxl.diagnostics import PxlError, listed, raise_first_error
 from pxl.semantics.asset import Asset
 from pxl.services import requests
@@ -29,11 +29,12 @@ if TYPE_CHECKING:
 
     from pxl.services.transform.examples import Example
 
-Whole: TypeAlias = "AnyPath | Sequence[AnyPath] | Image | NDArray[Any] | Art"
-Pair: TypeAlias = "tuple[Whole | Drawing, Whole | Drawing]"
+# Everything that the functions accept, apart from a single Drawing.
+AnyArt: TypeAlias = "AnyPath | Sequence[AnyPath] | Image | NDArray[Any] | Art"
+Pair: TypeAlias = "tuple[AnyArt | Drawing, AnyArt | Drawing]"
 
 
-def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
+def load(source: "AnyArt | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
     """The sprite, frame or cell called `name`, or else the first. Raises PxlError if the file has an error."""
     asset = _open(source, settings)
     if name is None and asset.layout.files:  # A numbered file loads its whole sequence, so pick this file's frame.
@@ -44,7 +45,7 @@ def load(source: "Whole | Drawing", name: str | None = None, **settings: Unpack[
     return Drawing(with_sprites(asset).drawings[0], asset)
 
 
-def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art:
+def analyze(source: "AnyArt | Drawing", **settings: Unpack[ImageSettings]) -> Art:
     """Everything in `source`, with roles: labelled or inferred for an image, and as declared for source.
 
     A list of images is read as one character, whose frames share their tokens.
@@ -55,7 +56,7 @@ def analyze(source: "Whole | Drawing", **settings: Unpack[ImageSettings]) -> Art
 
 
 def validate(
-    *paths: "Whole | Drawing",
+    *paths: "AnyArt | Drawing",
     strict: bool = False,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
@@ -67,13 +68,15 @@ def validate(
         raise TypeError("give each path as an argument of its own, as in validate(*paths)")
     files = [Path(source) for source in paths or ["."] if isinstance(source, str | os.PathLike)]
     options = image_options(settings, files)
-    reports = [check_paths(Checker(Workspace(), selection, options), files)] if files else []
+    reports = []
+    if files:
+        reports.append(check_paths(Checker(Workspace(), selection, options), files))
     for source in paths:
         if isinstance(source, Art | Drawing):
             reports.append(check_asset(_open(source, settings), selection))
         elif not isinstance(source, str | os.PathLike):
             reports.append(check_pixels(source, selection, options))
-    return [public(finding) for report in reports for finding in report.findings]
+    return [public_finding(finding) for report in reports for finding in report.findings]
 
 
 # fmt: off
@@ -81,12 +84,12 @@ def validate(
 def scale(source: Drawing, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
           method: Method = "roles", strict: bool = False, outline: bool = True) -> Drawing: ...
 @overload
-def scale(source: Whole, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
+def scale(source: AnyArt, by: float | None = None, *, to: str | int | tuple[int, int] | None = None,
           method: Method = "roles", strict: bool = False, outline: bool = True,
           **settings: Unpack[ImageSettings]) -> Art: ...
 # fmt: on
 def scale(
-    source: "Whole | Drawing",
+    source: "AnyArt | Drawing",
     by: float | None = None,
     *,
     to: str | int | tuple[int, int] | None = None,
@@ -98,18 +101,18 @@ def scale(
     """Resize each sprite, frame or cell `by` a factor or `to` a size, as `pxl scale` does."""
     factor = None if by is None else number_of(by, "by")
     size = None if to is None else size_of(to)
-    return _changed(source, Scaling(factor, size, method, outline), strict, settings)
+    return _transformed(source, Scaling(factor, size, method, outline), strict, settings)
 
 
 @overload
 def rotate(source: Drawing, degrees: float, *, strict: bool = False) -> Drawing: ...
 @overload
-def rotate(source: Whole, degrees: float, *, strict: bool = False, **settings: Unpack[ImageSettings]) -> Art: ...
+def rotate(source: AnyArt, degrees: float, *, strict: bool = False, **settings: Unpack[ImageSettings]) -> Art: ...
 def rotate(
-    source: "Whole | Drawing", degrees: float, *, strict: bool = False, **settings: Unpack[ImageSettings]
+    source: "AnyArt | Drawing", degrees: float, *, strict: bool = False, **settings: Unpack[ImageSettings]
 ) -> Art | Drawing:
     """Turn each sprite, frame or cell clockwise, as `pxl rotate` does."""
-    return _changed(source, Rotation(number_of(degrees, "degrees")), strict, settings)
+    return _transformed(source, Rotation(number_of(degrees, "degrees")), strict, settings)
 
 
 # fmt: off
@@ -118,12 +121,12 @@ def recolor(source: Drawing, colors: Mapping[str, Color] | None = None, *, hue: 
             tokens: Iterable[str] = (), to_palette: AnyPath | None = None, like: "Pair | None" = None,
             strict: bool = False) -> Drawing: ...
 @overload
-def recolor(source: Whole, colors: Mapping[str, Color] | None = None, *, hue: float | None = None,
+def recolor(source: AnyArt, colors: Mapping[str, Color] | None = None, *, hue: float | None = None,
             tokens: Iterable[str] = (), to_palette: AnyPath | None = None, like: "Pair | None" = None,
             strict: bool = False, **settings: Unpack[ImageSettings]) -> Art: ...
 # fmt: on
 def recolor(
-    source: "Whole | Drawing",
+    source: "AnyArt | Drawing",
     colors: Mapping[str, Color] | None = None,
     *,
     hue: float | None = None,
@@ -153,10 +156,10 @@ def recolor(
         onto=None if to_palette is None else list(workspace.palette(os.fspath(to_palette)).colors.values()),
         like=None if like is None else _example(workspace, like, source, settings),
     )
-    return _changed(source, change, strict, settings)
+    return _transformed(source, change, strict, settings)
 
 
-def _example(workspace: Workspace, like: "Pair", source: "Whole | Drawing", settings: Mapping[str, Any]) -> "Example":
+def _example(workspace: Workspace, like: "Pair", source: "AnyArt | Drawing", settings: Mapping[str, Any]) -> "Example":
     from pxl.services.transform.examples import example_of, read_example
 
     if not isinstance(like, list | tuple) or len(like) != 2:
@@ -171,7 +174,7 @@ def _example(workspace: Workspace, like: "Pair", source: "Whole | Drawing", sett
 
 
 def save(
-    source: "Whole | Drawing", path: AnyPath, *, force: bool = False, strict: bool = False, indexed: bool = False
+    source: "AnyArt | Drawing", path: AnyPath, *, force: bool = False, strict: bool = False, indexed: bool = False
 ) -> list[Path]:
     """Write in the format that the suffix names, and return the files written: one, or one for each sprite.
 
@@ -195,8 +198,8 @@ def build(folder: AnyPath = ".", *, out: AnyPath | None = None, force: bool = Fa
     return sorted([*(output.path for output in report.outputs), *report.data.unchanged], key=Path.as_posix)
 
 
-def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
-    """Return the Asset for any kind of source that the public functions accept."""
+def _open(source: "AnyArt | Drawing", settings: Mapping[str, Any]) -> Asset:
+    """Return the Asset for anything that the public functions accept."""
     options = image_options(settings, source if isinstance(source, list | tuple) else [source])
     if isinstance(source, Art | Drawing):
         if settings:
@@ -216,12 +219,15 @@ def _open(source: "Whole | Drawing", settings: Mapping[str, Any]) -> Asset:
     return replace(asset, inputs=inputs)
 
 
-def _changed(source: "Whole | Drawing", change: Change, strict: bool, settings: Mapping[str, Any]) -> Art | Drawing:
+def _transformed(
+    source: "AnyArt | Drawing", change: Change, strict: bool, settings: Mapping[str, Any]
+) -> Art | Drawing:
     asset = _open(source, settings)
     raise_first_error(asset.findings)
     result = change(asset)
     _raise_or_warn(all_findings(result), strict=strict, stacklevel=4)
-    return Art(result).drawings[0] if isinstance(source, Drawing) else Art(result)
+    art = Art(result)
+    return art.drawings[0] if isinstance(source, Drawing) else art
 
 
 def _raise_or_warn(findings: Iterable[diagnostics.Finding], *, strict: bool, stacklevel: int) -> None:
@@ -229,4 +235,4 @@ def _raise_or_warn(findings: Iterable[diagnostics.Finding], *, strict: bool, sta
     kept = list(Selection(strict=strict).findings_to_report(dict.fromkeys(findings)))
     raise_first_error(kept)
     for finding in kept:
-        warnings.warn(PxlWarning(public(finding)), stacklevel=stacklevel)
+        warnings.warn(PxlWarning(public_finding(finding)), stacklevel=stacklevel)

@@ -131,7 +131,8 @@ class Finding:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.rule}]: {self.message}"
 
 
-def public(finding: diagnostics.Finding) -> Finding:
+def public_finding(finding: diagnostics.Finding) -> Finding:
+    """Convert an internal finding. On a sheet, its pixels then count from their cell."""
     values = {field.name: getattr(finding, field.name) for field in fields(Finding)}
     return replace(Finding(**values), pixels=finding.pixels_from_origin)
 

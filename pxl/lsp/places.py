@@ -1,4 +1,4 @@
-"""The editor's documents as files, and pxl's places as the protocol's."""
+"""Converting between the editor's documents and positions, and pxl's files and spans."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def path_of(uri: str) -> Path:
-    """A document that is in no file is taken to lie in the current folder."""
+    """Return a document's path, with a source suffix. One that has no file is placed in the current folder."""
     path = Path(to_fs_path(uri) or re.sub(r"[^\w.-]", "_", uri)).absolute()
     return path if is_source(path) else Path(f"{path}.pxl")
 
@@ -37,10 +37,10 @@ class Places:
         self.folders = [Path(path) for path in map(to_fs_path, folder_uris) if path]
         files = Unsaved({path: _readable_text(document.source) for path, document in self.documents.items()})
         if earlier:
-            self.workspace: Workspace = earlier.workspace.over(files, same_names=True)
+            self.workspace: Workspace = earlier.workspace.with_files(files, same_names=True)
             self.external_uses: ExternalUses = earlier.external_uses
         else:
-            self.workspace = base.over(files)
+            self.workspace = base.with_files(files)
             self.external_uses = external_uses_in(self.workspace, self.folders)
 
     def uri(self, file: str | Path) -> str:
@@ -55,6 +55,7 @@ class Places:
             return ""
 
     def offset(self, path: Path, position: types.Position) -> int:
+        """Convert the editor's position, whose columns usually count UTF-16 units, to an index into the text."""
         source = Source(str(path), self.text(path))
         if position.line >= len(source.line_starts):
             return len(source.text)

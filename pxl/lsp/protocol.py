@@ -1,4 +1,4 @@
-"""pygls's server, with an answer to every request that it cannot read or pxl refuses."""
+"""pygls's server, extended to answer requests that are malformed or that pxl refuses."""
 
 import json
 from collections.abc import Callable
@@ -43,9 +43,9 @@ class Server(LanguageServer):
         self._base = Workspace()
         self._latest: Places | None = None
 
-    def places(self, *, searches: bool = False) -> Places:
-        """Return the files as they are now. Searching a project for names is slow, so only `searches` repeats it."""
-        self._latest = Places(self.workspace, self._base, None if searches else self._latest)
+    def places(self, *, search_again: bool = False) -> Places:
+        """Return the files as they are now. The slow search for a project's names is redone only if asked."""
+        self._latest = Places(self.workspace, self._base, None if search_again else self._latest)
         return self._latest
 
     def report_server_error(self, error: Exception, source: Any) -> None:

@@ -83,7 +83,7 @@ class Publisher:
         await self._check_dependents()
 
     async def _check_dependents(self) -> None:
-        places = self._server.places(searches=True)
+        places = self._server.places(search_again=True)
         checked = set()
         for changed in list(self._changed):
             # Check the file again, because a name that it uses may have moved since the last search.

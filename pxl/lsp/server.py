@@ -16,7 +16,7 @@ from pxl.lsp.protocol import Handler, Server, refusing
 from pxl.lsp.publisher import Publisher, diagnostic
 from pxl.services.editor import contents, names, previews
 from pxl.services.editor.completion import completions, field_at
-from pxl.services.editor.findings import findings_of, quick_fixes
+from pxl.services.editor.findings import WATCHED_GLOB, findings_of, quick_fixes
 
 _COMPLETION_KINDS = {
     "field": types.CompletionItemKind.Property,
@@ -34,7 +34,6 @@ _SYMBOL_KINDS = {
 }
 _TERMINAL_EDITORS = ("neovim", "helix", "vim", "kak")  # These read Markdown, and would show an image's data as text.
 _MAX_FINDINGS_FIXED = 5  # One request offers fixes for at most this many findings, as each fix is tested.
-_WATCHED = "**/{*.pxl,*.jsonl,pxl.toml,pxl-baseline.txt,*.png,*.gif,*.ase,*.aseprite}"
 
 server = Server()
 _publisher = Publisher(server)
@@ -47,11 +46,14 @@ def serve() -> None:
 
 
 def _request(method: str, options: Any = None) -> Callable[[Handler], Handler]:
+    """Return a decorator that registers a request's handler, whose PxlError is shown in the editor."""
     return lambda handler: server.feature(method, options)(refusing(handler))
 
 
-def _use_at(params: Any, *, searches: bool = False) -> tuple[Places, names.TokenUse | names.ObjectUse | None]:
-    places, path = server.places(searches=searches), path_of(params.text_document.uri)
+def _use_at(params: Any, *, search_again: bool = False) -> tuple[Places, names.TokenUse | names.ObjectUse | None]:
+    """Return the files as they are now, and the token or object that is named at the cursor."""
+    places = server.places(search_again=search_again)
+    path = path_of(params.text_document.uri)
     return places, names.use_at(places.workspace, path, places.offset(path, params.position))
 
 
@@ -62,20 +64,17 @@ def initialize(params: types.InitializeParams) -> None:
 
 @server.feature(types.INITIALIZED)
 def watch_files(params: types.InitializedParams) -> None:
-    capability = server.client_capabilities.workspace and server.client_capabilities.workspace.did_change_watched_files
+    capabilities = server.client_capabilities.workspace
+    capability = capabilities and capabilities.did_change_watched_files
     if capability and capability.dynamic_registration:
-        options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
+        options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(WATCHED_GLOB)])
         registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([registration]))
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-def opened(params: types.DidOpenTextDocumentParams) -> None:
-    _publisher.changed([path_of(params.text_document.uri)])
-
-
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-def changed(params: types.DidChangeTextDocumentParams) -> None:
+def opened_or_changed(params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
     _publisher.changed([path_of(params.text_document.uri)])
 
 
@@ -176,7 +175,7 @@ def definition(params: types.DefinitionParams) -> types.Location | None:
 
 @_request(types.TEXT_DOCUMENT_REFERENCES)
 def references(params: types.ReferenceParams) -> list[types.Location]:
-    places, use = _use_at(params, searches=True)
+    places, use = _use_at(params, search_again=True)
     if not use:
         return []
     spans = names.references(places.workspace, use, places.folders)
@@ -198,7 +197,7 @@ def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlac
 
 @_request(types.TEXT_DOCUMENT_RENAME)
 def rename(params: types.RenameParams) -> types.WorkspaceEdit:
-    places, use = _use_at(params, searches=True)
+    places, use = _use_at(params, search_again=True)
     if not use:
         raise PxlError("there is no token or name here", "put the cursor on one, in an object with no syntax error")
     report = names.rename(places.workspace, use, params.new_name, places.folders)
@@ -217,7 +216,8 @@ def _edits(places: Places, path: Path, text: str) -> list[types.TextEdit]:
 
 @_request(types.TEXT_DOCUMENT_FORMATTING)
 def format_document(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    places, path = server.places(), path_of(params.text_document.uri)
+    places = server.places()
+    path = path_of(params.text_document.uri)
     return _edits(places, path, contents.formatted(places.workspace, path))
 
 

@@ -80,7 +80,7 @@ class _Server(MCPServer):
 
 
 server = _Server("pxl", instructions=_INSTRUCTIONS, version=version(), log_level="WARNING")
-_folder = cache(Folder)
+_folder = cache(Folder)  # This makes one Folder, on the first call, which comes after `serve` has entered it.
 _one_at_a_time = Lock()  # Tools run in threads, and a workspace is not thread-safe.
 Tool = Callable[..., CallToolResult]
 
@@ -208,7 +208,9 @@ def fix(path: str, select: Select = ["recommended"], grid: Grid = None) -> CallT
 @_tool(writes=True)
 def write(path: str, text: str, overwrite: Overwrite = False) -> CallToolResult:
     """Save .pxl source. Text that has errors is not saved, and the answer lists them."""
-    return report_result(_folder().commit(_folder().source(_folder().path(path), text), overwrite=overwrite))
+    folder = _folder()
+    report = folder.source(folder.path(path), text)
+    return report_result(folder.commit(report, overwrite=overwrite))
 
 
 @_tool(writes=True)
@@ -262,7 +264,8 @@ def scale(
     overwrite: Overwrite = False,
 ) -> CallToolResult:
     """Write a resized copy, with its outlines closed and its details kept. An `output` in .png renders source."""
-    return _transform(path, [Scaling(by, (to[0], to[1]) if to else None, method)], output, sprite, grid, overwrite)
+    size = (to[0], to[1]) if to else None
+    return _transform(path, [Scaling(by, size, method)], output, sprite, grid, overwrite)
 
 
 @_tool(writes=True)

@@ -81,7 +81,7 @@ class Folder:
             raise PxlError(f"{quoted(path)} is not the name of a source file", "end it in .pxl")
         old_data = files.read(path) if files.is_file(path) else b""
         data = encoded_like(text.replace("\r\n", "\n"), old_data)
-        checker = Checker(self.workspace.over(Unsaved({path: data}, files)), Selection())
+        checker = Checker(self.workspace.with_files(Unsaved({path: data}, files)), Selection())
         findings = checker.check_file(path).findings
         if has_error(findings):
             return Report(None, findings)

@@ -22,7 +22,7 @@ from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for, read_file
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
-from pxl.workspace.maps import art_of
+from pxl.workspace.maps import art_with_map
 from pxl.workspace.sequences import Projects, frame_number, numbered_groups, sequence_of
 from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
 
@@ -62,7 +62,8 @@ class Characters:
         """Return the character that an image shows. Raises PxlError if its label file is damaged."""
         label_file = self.label_file(path)
         if not label_file:
-            unlabelled = tuple(image for image in self.guessed(path) if image == path or self._is_unlisted(image))
+            guessed = self.guessed_images(path)
+            unlabelled = tuple(image for image in guessed if image == path or self._is_unlisted(image))
             return Character(self._name(unlabelled), unlabelled)
         return self.labelled_by(label_file, path)
 
@@ -77,6 +78,7 @@ class Characters:
         """Return the label file that lists the image, or else the one that adopts it as a new frame or a swap."""
         if listing_file := self._label_files.naming(path):
             return listing_file
+        # Adopting reads pixels, so two quick tests come first.
         has_labels_nearby = any(map(self._label_files.mentions, self._label_files.folders_for(path)))
         if has_labels_nearby and self._related_files(path):
             return self._adopting_file(path)
@@ -93,7 +95,7 @@ class Characters:
 
     # Guessing, from names and pixels.
 
-    def guessed(self, path: Path) -> tuple[Path, ...]:
+    def guessed_images(self, path: Path) -> tuple[Path, ...]:
         """Return the images that seem to show the same character as this image, ignoring label files."""
         groups = self._groups(self._subject(path), path.suffix.lower())
         return groups.get(identity(path)) or sequence_of(self._workspace, path, self._options) or (path,)
@@ -116,7 +118,11 @@ class Characters:
         """Yield the art in a folder and in its pose folders, down to `depth` levels."""
         files = self._workspace.files
         for path in map(folder.joinpath, files.file_names(folder)):
-            if path.suffix.lower() in IMAGE_SUFFIXES and not is_touchup(path) and not art_of(self._workspace, path):
+            if (
+                path.suffix.lower() in IMAGE_SUFFIXES
+                and not is_touchup(path)
+                and not art_with_map(self._workspace, path)
+            ):
                 yield path
         if not depth:
             return
@@ -131,11 +137,12 @@ class Characters:
         paths = [path for path in candidates if path.suffix.lower() == suffix]
         if not 1 < len(paths) <= _MOST_COMPARED:
             return {}
-        groups: list[list[Sequence[Path]]] = []
+        groups: list[list[Sequence[Path]]] = []  # Each group is a list of animations.
         for animation in self._animations(sorted_naturally(paths)):
             for group in reversed(groups[-_MOST_GROUPS_TRIED:]):
-                # Matching the latest member is enough, because a character may change gradually from frame to frame.
-                if self._is_same_character(animation, group[0]) or self._is_same_character(animation, group[-1]):
+                # The latest member is tried too, because a character may change gradually from frame to frame.
+                first, latest = group[0], group[-1]
+                if self._is_same_character(animation, first) or self._is_same_character(animation, latest):
                     group.append(animation)
                     break
             else:
@@ -151,8 +158,9 @@ class Characters:
             if path in done:
                 continue
             frames: Sequence[Path] = sequence_of(self._workspace, path, self._options)
-            if not frames:
-                frames = numbered[path] if path in numbered and self._is_animation(numbered[path]) else [path]
+            if not frames and path in numbered and self._is_animation(numbered[path]):
+                frames = numbered[path]
+            frames = frames or [path]
             done.update(frames)
             yield frames
 
@@ -170,16 +178,17 @@ class Characters:
 
     def _is_same_character(self, images: Sequence[Path], earlier: Sequence[Path]) -> bool:
         """Whether an image or animation shows the same character as one whose name sorts earlier."""
-        options = self._options_for(images[0])
-        if options.palette != self._options_for(earlier[0]).palette:
+        image, first_earlier, last_earlier = images[0], earlier[0], earlier[-1]
+        options = self._options_for(image)
+        if options.palette != self._options_for(first_earlier).palette:
             return False
-        if self._has_pose(images[0]) or self._has_pose(earlier[0]):
+        if self._has_pose(image) or self._has_pose(first_earlier):
             return are_related(self._all_colors(images), self._all_colors(earlier))
         # The tiles of a tileset may share their colours too, so frames must also have nearly consecutive numbers.
-        current, previous = frame_number(images[0]), frame_number(earlier[-1])
+        current, previous = frame_number(image), frame_number(last_earlier)
         if current and previous and abs(current.number - previous.number) > _LARGEST_NUMBER_STEP:
             return False
-        return options.sequence is not False and are_alike(self.colors(images[0]), self.colors(earlier[-1]))
+        return options.sequence is not False and are_alike(self.colors(image), self.colors(last_earlier))
 
     def _all_colors(self, paths: Sequence[Path]) -> ColorCounts:
         if len(paths) == 1:
@@ -189,9 +198,10 @@ class Characters:
     def _find_colors(self, path: Path) -> ColorCounts:
         """Count the pixels of each colour. The result is empty for a tile, a backdrop or an unreadable file."""
         frames = self.frames([path])
-        if sum(frame[..., 3].size for frame in frames) > _MOST_PIXELS:
+        alphas = [frame[..., 3] for frame in frames]
+        if sum(alpha.size for alpha in alphas) > _MOST_PIXELS:
             return {}
-        is_opaque = all(frame[..., 3].all() for frame in frames)
+        is_opaque = all(alpha.all() for alpha in alphas)
         if is_opaque and not self._has_pose(path):
             return {}
         return sum((Counter(color_counts(frame)) for frame in frames), Counter())
@@ -210,9 +220,11 @@ class Characters:
         """Index a folder's label files by the first word of their own name, and of each image that they list."""
         found: dict[tuple[str, ...], list[Path]] = {}
         for path, images in self._label_files.mentions(folder).items():
-            stems = [path.name[: -len(LABELS_SUFFIX)], *(image.stem for image in images)]
-            for word in {subject_words(stem)[:1] for stem in stems}:
-                found.setdefault(word, []).append(path)
+            own_name = path.name[: -len(LABELS_SUFFIX)]
+            stems = [own_name, *(image.stem for image in images)]
+            first_words = {subject_words(stem)[:1] for stem in stems}  # A name such as "run_1" gives an empty tuple.
+            for first_word in first_words:
+                found.setdefault(first_word, []).append(path)
         return found
 
     def _find_files_with_missing_images(self, folder: Path) -> list[Path]:
@@ -249,13 +261,15 @@ class Characters:
 
     def _find_adopting_file(self, path: Path) -> LabelFile | None:
         """Return the label file whose labels apply to an image that no label file lists."""
-        group = self.guessed(path)
+        group = self.guessed_images(path)
         # The first image decides for its whole group, so that they all get the same answer.
-        if identity(path) != identity(group[0]) and not self._label_files.naming(group[0]):
-            return self._adopting_file(group[0])
+        first = group[0]
+        if identity(path) != identity(first) and not self._label_files.naming(first):
+            return self._adopting_file(first)
         for image in group:
             if listing_file := self._label_files.naming(image):
                 return listing_file
+        # No image of the group is listed. It may be a swap of a character that is named like it.
         related = list(self._open_readable(self._related_files(path), self._name(group)))
         originals = [label_file.original or label_file for label_file in related]
         swap = self.original_among({original.path: original.images for original in originals}, group)
@@ -301,4 +315,8 @@ class Characters:
 
 def sorted_naturally(paths: Sequence[Path]) -> tuple[Path, ...]:
     """Sort by name, with `run_2` before `run_10`, in the same order on every system."""
-    return tuple(sorted(paths, key=lambda path: re.sub("[0-9]+", lambda number: number[0].zfill(9), path.as_posix())))
+    return tuple(sorted(paths, key=_with_padded_numbers))
+
+
+def _with_padded_numbers(path: Path) -> str:
+    return re.sub("[0-9]+", lambda number: number.group().zfill(9), path.as_posix())

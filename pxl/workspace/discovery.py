@@ -102,13 +102,13 @@ def walk(
                 subfolders.append(folder / name)
         stack += reversed(subfolders)
         for name in file_names:
-            suffix = os.path.splitext(name)[1].lower()
+            _, suffix = os.path.splitext(name.lower())
             if suffix in suffixes and not name.startswith(".") and not name.lower().endswith(left_out):
                 yield folder / name
 
 
 class RealPaths:
-    """`os.path.realpath` for many files. It follows the links of each folder only once."""
+    """A quicker `os.path.realpath` for many files, which follows the links of each folder only once."""
 
     def __init__(self) -> None:
         self._folder = cache(os.path.realpath)
@@ -127,6 +127,7 @@ def is_same_place(first: Path, second: Path) -> bool:
 
 
 def escape_glob(name: str) -> str:
+    """Return a glob that matches only this name, by putting each special character in brackets."""
     return re.sub(r"[*?[{}]", r"[\g<0>]", name)
 
 
@@ -137,10 +138,11 @@ def alternatives(glob: str) -> list[str]:
     >>> alternatives("art/{bat,rat_*}.png"), alternatives("{a}.png"), alternatives(escape_glob("{a,b}.png"))
     (['art/bat.png', 'art/rat_*.png'], ['{a}.png'], ['[{]a,b[}].png'])
     """
-    braces = re.search(r"\{(?!\])([^{},]*,[^{}]*)\}", glob)
+    braces = re.search(r"\{(?!\])(?P<names>[^{},]*,[^{}]*)\}", glob)  # The brace in "[{]" is escaped.
     if not braces:
         return [glob]
-    return [glob[: braces.start()] + name + glob[braces.end() :] for name in braces[1].split(",")]
+    before, after = glob[: braces.start()], glob[braces.end() :]
+    return [before + name + after for name in braces["names"].split(",")]
 
 
 def matches(glob: str, path: Path, base: Path) -> bool:
@@ -167,7 +169,7 @@ def _matches(glob: str, path: Path, base: Path) -> bool:
     lengths = _matching_lengths([*folder_patterns, file_pattern], names)
     if len(names) in lengths:
         return True
-    last_pattern = glob.rstrip("/").rpartition("/")[2]
+    _, _, last_pattern = glob.rstrip("/").rpartition("/")
     if any(wildcard in last_pattern for wildcard in "*?["):
         return False
     # The glob may name a folder that holds the file.

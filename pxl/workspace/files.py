@@ -70,9 +70,10 @@ class Files(ABC):
     def file_names(self, folder: Path) -> list[str]:
         """Return the names of a folder's files that are not hidden. An unreadable folder has none."""
         try:
-            return [name for name in self.entries(folder)[1] if not name.startswith(".")]
+            _, names = self.entries(folder)
         except (OSError, ValueError):
             return []
+        return [name for name in names if not name.startswith(".")]
 
 
 class Disk(Files):
@@ -121,7 +122,8 @@ class Within(Disk):
         if not self.admits(folder):
             raise PermissionError(errno.EACCES, f"it {self.REFUSAL}", str(folder))
         folders, files = super().entries(folder)
-        return folders, [name for name in files if not (folder / name).is_symlink() or self.admits(folder / name)]
+        links_out = {name for name in files if (folder / name).is_symlink() and not self.admits(folder / name)}
+        return folders, [name for name in files if name not in links_out]
 
     def is_file(self, path: str | Path) -> bool:
         return self.admits(path) and super().is_file(path)
@@ -141,7 +143,7 @@ class _Listed(Files):
         self._folder_names: dict[str, set[str]] = {}
         for path in map(Path, self._paths):
             self._file_names.setdefault(str(path.parent), set()).add(path.name)
-            for folder in path.parents[:-1]:
+            for folder in path.parents[:-1]:  # The last parent is the root, which is in no folder.
                 self._folder_names.setdefault(str(folder.parent), set()).add(folder.name)
 
     @abstractmethod
@@ -229,7 +231,7 @@ class Staged(Disk):
         self._top = os.path.join(repository.top, "")  # The path ends in a separator.
         self._blobs: dict[str, str] = {}  # The staged blob of each file that differs on the disk, by real path.
         self._folders: dict[str, set[str]] = {str(repository.top): set()}  # The names in each tracked folder.
-        self._submodules: tuple[str, ...] = ()
+        self._submodules: tuple[str, ...] = ()  # Their paths, each ending in a separator.
         differences = repository.differences(None, staged=False)
         unstaged = {change.old_path for change in differences}
         # A file that was added with `git add -N` is in the index, but will not be committed.
@@ -259,6 +261,7 @@ class Staged(Disk):
         return not with_separator.startswith(self._top) or with_separator.startswith(self._submodules)
 
     def _is_visible(self, real: str) -> bool:
+        """Whether a file will be in the commit, or lies where the commit has no say."""
         folder, name = os.path.split(real)
         return self._is_outside_repository(real) or name in self._folders.get(folder, ())
 
@@ -288,6 +291,7 @@ class Staged(Disk):
         folders, files = [], []
         for name in sorted(self._folders[real]):
             path = f"{real}{os.sep}{name}"
+            # A submodule, or a link to a folder, is one entry in the index and a folder on the disk.
             if path in self._folders or (path not in self._blobs and os.path.isdir(path)):
                 folders.append(name)
             else:
@@ -295,7 +299,7 @@ class Staged(Disk):
         return folders, files
 
     def is_file(self, path: str | Path) -> bool:
-        if not (self._blobs or super().is_file(path)):
+        if not (self._blobs or super().is_file(path)):  # This usual case avoids following links, which is slow.
             return False
         real = _real(path)
         return real in self._blobs or (self._is_visible(real) and super().is_file(path))

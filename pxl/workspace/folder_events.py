@@ -25,8 +25,9 @@ def folder_events(
 ) -> Iterator[Events]:
     """Yield the changes in some folders, and an empty `Events` several times a second while nothing changes.
 
-    `folders` and `quiet_ms` are called again after each change. Subfolders are not watched, because a game's root may
-    hold a vast tree of other things. Nor are single files, because many editors save by replacing the file.
+    `matters` filters the changes. They are yielded once nothing has changed for `quiet_ms`. The functions `folders` and
+    `quiet_ms` are called again after each change. Subfolders are not watched, because a game's root may hold a vast
+    tree of other things. Nor are single files, because many editors save by replacing the file.
     """
     import watchfiles
 

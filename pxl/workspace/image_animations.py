@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from pxl import limits
@@ -32,6 +33,7 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config, option
     pictures: list[Picture] = []
     for path in paths:
         with errors_located_in(path):
+            # Of the flags, only the layers apply to each file. The others apply later, to the joined picture.
             layer_options = ImageOptions(layers=options.layers, ignore_layers=options.ignore_layers)
             file_options = layer_options.with_settings(config.artwork(path), config.root or Path())
             picture, _ = read_described(files, path, file_options)
@@ -40,6 +42,7 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config, option
                 raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_SEQUENCE_ADVICE}")
             limits.check_frames(len(paths), *size_of(picture.frames[0]))
     _check_sizes(paths, pictures)
+    # Each of these lists of a picture has an item for its one frame, or is empty.
     has_evidence = all(picture.evidence for picture in pictures)
     return Picture(
         [picture.frames[0] for picture in pictures],
@@ -67,11 +70,11 @@ def _file_durations(paths: Sequence[Path], config: Config) -> Iterator[int]:
 
 def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:
     sizes = [size_of(picture.frames[0]) for picture in pictures]
-    usual = Counter(sizes).most_common(1)[0][0]
+    usual = mode(sizes)  # The most common size.
     for path, size in zip(paths, sizes):
         if size != usual:
             usual_file = paths[sizes.index(usual)]
-            message = f"this frame is {size[0]}x{size[1]}, but {usual_file.name} is {usual[0]}x{usual[1]}"
+            message = "this frame is {}x{}, but {} is {}x{}".format(*size, usual_file.name, *usual)
             raise PxlError(message, f"give every frame the same canvas, {_SEQUENCE_ADVICE}", span=Span.of_file(path))
 
 
@@ -129,7 +132,7 @@ def sheet_animations(asset: Asset, config: Config, *, by_rows: bool) -> Iterator
         except PxlError as error:
             message = f"the animation {quoted(name)} of {asset.path} {error.message}"
             raise PxlError(message, error.suggestion, span=setting_span) from None
-        timing: dict[str, Any] = settings | table
+        timing: dict[str, Any] = settings | table  # The animation's own duration and loop override the sheet's.
         durations = _durations(timing, len(drawings), name, setting_span)
         frames = [Frame(drawing, duration) for drawing, duration in zip(drawings, durations)]
         yield Animation(name, frames, timing.get("loop", True), span=Span.of_file(asset.path))
@@ -154,7 +157,8 @@ def _numbered_cells(layout: Layout) -> tuple[int, list[int]]:
     if not grid:
         return len(layout.cells), list(range(len(layout.cells)))
     step_x, step_y = grid.width + grid.spacing, grid.height + grid.spacing
-    columns = (layout.size[0] - grid.margin + grid.spacing) // step_x
+    sheet_width, _ = layout.size
+    columns = (sheet_width - grid.margin + grid.spacing) // step_x
     numbers = []
     for cell in layout.cells:
         row = (cell.top - grid.margin) // step_y

@@ -31,7 +31,7 @@ from pxl.workspace.stated_frames import on_sheet, read_described
 _SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance.
 _LARGEST_GUESSED = 2048  # In a larger image, looking for noisy blocks takes too long for a hint.
 _NOISE = 12  # How far a JPEG moves the colour of a flat area, in levels.
-_LARGEST_UNKEYED = 48  # In a smaller one, a solid background is more likely part of a tile.
+_LARGEST_UNKEYED = 48  # In a smaller image, a solid background is more likely part of a tile.
 _MOST_EXTRUDED = 2  # A packer may repeat each frame's edge this many pixels outwards.
 
 
@@ -213,12 +213,14 @@ def _cut_sheet(
     elif options.split:
         masks = sheets.split_pieces(sheet)
         cells = [mask.box for mask in masks]
+        # Multiplying by its mask clears the pixels of other figures that reach into a figure's box.
         frames = [sheet[mask.box.slices] * mask.bits[..., None] for mask in masks]
     else:
         grid = _grid(sheet, options, remarks)
         cells = _filled_cells(sheet, grid, whole.layout)
         frames = [sheet[cell.slices] for cell in cells]
-        lost = int(np.count_nonzero(sheet[..., 3]) - sum(np.count_nonzero(frame[..., 3]) for frame in frames))
+        visible_in_cells = sum(np.count_nonzero(frame[..., 3]) for frame in frames)
+        lost = int(np.count_nonzero(sheet[..., 3]) - visible_in_cells)
     if lost:
         where = f"outside the frames of {stated.file.name}" if stated else "between or beyond the cells"
         remarks.append(Remark(f"{counted(lost, 'pixel')} {where} left out", "loss"))

@@ -20,9 +20,12 @@ def parse_size(text: str) -> tuple[int, int]:
     ((16, 24), (8, 8))
     """
     match = re.fullmatch(r"\s*([0-9]{1,7})(?:\s*[xX×]\s*([0-9]{1,7}))?\s*", text)
-    if not match or not int(match[1]) or not int(match[2] or 1):
-        raise PxlError(f"{quoted(text)} is not a size", "write width x height, as 16x16")
-    return int(match[1]), int(match[2] or match[1])
+    if match:
+        width = int(match[1])
+        height = int(match[2] or width)
+        if width and height:
+            return width, height
+    raise PxlError(f"{quoted(text)} is not a size", "write width x height, as 16x16")
 
 
 def grid_flags(grid: Grid) -> str:

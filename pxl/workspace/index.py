@@ -103,7 +103,7 @@ def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
         raise PxlError(f"there are no images {quoted(reference)}", advice, rule="unresolved_import")
     paths = sorted(numbers, key=lambda path: numbers[path])
     if missing := gaps(paths):
-        message = f"{quoted(reference)} has no frame {missing[0]}"
+        message = f"{quoted(reference)} has no frame {min(missing)}"
         raise PxlError(message, "add it, or renumber the rest", rule="unresolved_import")
     check_numbers(paths, "or import each by its name")
     return paths
@@ -112,7 +112,7 @@ def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
 class _Links(NamedTuple):
     """The files that a file refers to directly."""
 
-    files: dict[str, Path]  # By their real paths.
+    files: dict[str, Path]  # The keys are their real paths.
     has_unresolved: bool  # Some name or path leads to no file.
 
 
@@ -152,7 +152,7 @@ class ProjectIndex:
         names = [text for name_kind, text in self._files_by_name if name_kind == kind]
         return [text for text in names if self.files_defining((kind, text), from_file)]
 
-    def needs(self, path: Path) -> set[str]:
+    def dependencies(self, path: Path) -> set[str]:
         """Return the real path of each file that `path` depends on, directly or through others."""
         found: dict[str, Path] = {}
         waiting = [path]
@@ -164,10 +164,11 @@ class ProjectIndex:
 
     def is_affected(self, path: Path, changed: Collection[str]) -> bool:
         """Whether a change to the files `changed`, given by their real paths, may affect `path`."""
-        needs = self.needs(path)
-        if not needs.isdisjoint(changed):
+        dependencies = self.dependencies(path)
+        if not dependencies.isdisjoint(changed):
             return True
-        if not any(self._links[real].has_unresolved for real in (os.path.realpath(path), *needs)):
+        involved = [os.path.realpath(path), *dependencies]
+        if not any(self._links[real].has_unresolved for real in involved):
             return False
         # A reference that finds nothing now may have led to a changed source before, or to a deleted file.
         return any(is_source(Path(file)) or not self._files.is_file(file) for file in changed)
@@ -180,12 +181,13 @@ class ProjectIndex:
         real_paths = {os.path.realpath(path) for path in paths}
         suffixes = {path.suffix.lower() for path in [*paths, *map(Path, real_paths)]}
         tables = self._config.get("artwork", default={}).values()
-        if any(Path(table["palette"]).suffix.lower() in suffixes for table in tables if "palette" in table):
+        palette_files = [Path(table["palette"]) for table in tables if "palette" in table]
+        if any(file.suffix.lower() in suffixes for file in palette_files):
             return True
         for source in walk(self._config.root or Path(), SOURCE_SUFFIXES, [], self._skips, self._files):
             with suppress(PxlError):
                 text = self._files.text(source).lower()
-                if any(suffix in text for suffix in suffixes) and not self.needs(source).isdisjoint(real_paths):
+                if any(suffix in text for suffix in suffixes) and not self.dependencies(source).isdisjoint(real_paths):
                     return True
         return False
 
@@ -205,7 +207,7 @@ class ProjectIndex:
             return
         palette = self._config.artwork(path).get("palette", "")
         if not self._files.is_file(root / palette):
-            palette = split_include(palette)[0]  # This drops the "#name" of "file.pxl#name".
+            palette, _ = split_include(palette)  # This drops the "#name" of "file.pxl#name".
         is_builtin = not Path(palette).suffix and palette.lstrip("@") in builtin_names()
         if palette and not is_builtin:
             yield self._located(palette, root)
@@ -214,7 +216,7 @@ class ProjectIndex:
         """Yield the files that a source refers to, and None for each reference that finds no file."""
         with suppress(PxlError):
             if is_label_file(path) and "@include:" not in self._files.text(path):
-                return  # A game has a label file for each character, and parsing them all would be slow.
+                return  # It refers to no other source. Parsing a label file for each character would be slow.
         outline = self._outline(path)
         yield from (self._located(reference, path.parent) for reference in outline.includes)
         for reference in outline.imports:

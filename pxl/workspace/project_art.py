@@ -49,13 +49,13 @@ def tables_taking(path: Path, config: Config) -> list[SourceTable]:
 
 def overlap_warning(results: Iterable[Path], workspace: Workspace) -> Remark | None:
     """Return one warning for a whole run, if its results lie where a project would take them for its own art."""
-    uses = [(path, _use_as_art(path, workspace.config(path))) for path in results]
-    taken = [(path, use) for path, use in uses if use]
+    taken = [path for path in results if _use_as_art(path, workspace.config(path))]
     if not taken:
         return None
-    path, use = taken[0]
+    path, *others = taken
     config = workspace.config(path)
-    more = f" (and {counted(len(taken) - 1, 'more result')})" if len(taken) > 1 else ""
+    use = _use_as_art(path, config)
+    more = f" (and {counted(len(others), 'more result')})" if others else ""
     remedy = f"unless you mean that, delete it and write to -o {config.out}{os.sep} or outside the project"
     return Remark(f"{config.source.name} takes this for art, {use}; {remedy}", "warning", file=f"{path}{more}")
 
@@ -69,8 +69,9 @@ def _use_as_art(path: Path, config: Config) -> str | None:
             if config.matches(path, [glob]):
                 return f"to be cut and checked as [artwork.{quoted(glob)}] says"
     for table in tables_taking(path, config):
-        if table.keys[0] == "atlases" and config.get(*table.keys):
-            return f"to be packed into the atlas {quoted(table.keys[1])}"
+        match table.keys:
+            case ("atlases", name) if config.get("atlases", name):  # The default atlas is not in the settings.
+                return f"to be packed into the atlas {quoted(name)}"
     return None
 
 

@@ -71,7 +71,8 @@ def sequence_name(group: Sequence[Path]) -> str:
 
 def check_numbers(group: Sequence[Path], remedy: str) -> None:
     """Raise PxlError if the files repeat or skip a number."""
-    for (number, next_number), (path, next_path) in zip(pairwise(_numbers(group)), pairwise(group)):
+    numbered_paths = zip(_numbers(group), group)
+    for (number, path), (next_number, next_path) in pairwise(numbered_paths):
         if next_number == number:
             message = f"this and {path.name} are both frame {number} of {quoted(sequence_name(group))}"
             raise PxlError(message, f"rename one, {remedy}", span=Span.of_file(next_path))

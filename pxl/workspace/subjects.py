@@ -10,14 +10,12 @@ from pxl.workspace.discovery import is_inside
 from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, folder_above
 
 _ACTIONS = (
-    "idle walk run jump fall attack hit hurt die death dead climb swim fly shoot cast crouch dash roll spin move "
-    "stand land slide sit sleep slash stab punch kick throw push pull duck blink talk"
+    "idle|walk|run|jump|fall|attack|hit|hurt|die|death|dead|climb|swim|fly|shoot|cast|crouch|dash|roll|spin|move|"
+    "stand|land|slide|sit|sleep|slash|stab|punch|kick|throw|push|pull|duck|blink|talk|explo[a-z]*|anim[a-z]*|"
+    "cycle|loop|frame"
 )
-_ACTION = re.compile(
-    rf"(?:{_ACTIONS.replace(' ', '|')}|explo[a-z]*|anim[a-z]*|cycle|loop|frame)(?:s|.?ing)?|dying|moving"
-)
-_VIEWS = "front back side left right up down north south east west ne nw se sw"
-_FILLERS = "f sheet strip"
+_ACTION = re.compile(f"(?:{_ACTIONS})(?:s|.?ing)?|dying|moving")  # This also matches "runs" and "running".
+_VIEW_OR_FILLER = re.compile("front|back|side|left|right|up|down|north|south|east|west|ne|nw|se|sw|f|sheet|strip")
 # These are also nouns: `hero/cast/1.png` shows an action, but `cast/hero.png` is one of the game's characters.
 _AMBIGUOUS_ACTIONS = ("cast",)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
@@ -43,7 +41,8 @@ def words_of(name: str) -> list[str]:
 
 
 def _is_pose_word(word: str) -> bool:
-    return word in f"{_VIEWS} {_FILLERS}".split() or bool(_ACTION.fullmatch(word))
+    """Whether a word names a view or an action, or is a filler such as "sheet"."""
+    return bool(_VIEW_OR_FILLER.fullmatch(word) or _ACTION.fullmatch(word))
 
 
 def names_action(name: str) -> bool:
@@ -105,8 +104,9 @@ def label_folder(images: Sequence[Path], root: Path | None) -> Path:
     """Return the folder for a character's label file. For `hero/run/1.png` it is `hero`, where `hero/idle` finds it."""
     folders = [os.path.abspath(image.parent) for image in images]
     subject = subject_of(images[0], root)
+    # The subject's folder belongs to this character alone if it has the character's name, or the images have none.
     is_own_folder = not subject.words or subject.words == subject_words(_folder_name(subject.folder))
-    # Outside a project, a label file is never put above the current folder for this reason.
+    # Outside a project, the subject's folder is used only if it is not above the current folder.
     may_write_there = root or is_inside(subject.folder, Path())
     if is_own_folder and may_write_there:
         folders.append(os.path.abspath(subject.folder))

@@ -20,7 +20,7 @@ from pxl.workspace.files import DISK, Files
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
 from pxl.workspace.label_files import LabelFiles
-from pxl.workspace.maps import art_of
+from pxl.workspace.maps import art_with_map
 from pxl.workspace.sequences import sequence_name
 from pxl.workspace.settings import Config, find_config, read_config
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pxl.workspace.characters import Character, Characters
     from pxl.workspace.image_tokens import Choices, LabelledFrames
 
-_SHARED_MODULES = 256
+_CACHED_MODULES = 256
 _CACHED_CHARACTERS = 8
 
 
@@ -56,10 +56,9 @@ class Workspace:
         self._configs: dict[Path | None, Config] = {None: Config()}
         self._by_folder: dict[str, Config] = {}
         self._indexes: dict[Path | None, ProjectIndex] = {}
-        # `shared` is `open` with a cache, for files that others refer to.
-        self.shared: Callable[[Path], Module] = lru_cache(_SHARED_MODULES)(self.open)
-        self._images = lru_cache(_SHARED_MODULES)(self._open_images)
-        self.label_files = LabelFiles(self.files, self.shared)
+        self.open_cached: Callable[[Path], Module] = lru_cache(_CACHED_MODULES)(self.open)
+        self._images = lru_cache(_CACHED_MODULES)(self._open_images)
+        self.label_files = LabelFiles(self.files, self.open_cached)
         self._characters: dict[ImageOptions, Characters] = {}
         # A character is labelled as a whole, and each of its files asks for the result.
         self.labelled_frames = lru_cache(_CACHED_CHARACTERS)(self._label_character)
@@ -68,7 +67,7 @@ class Workspace:
         """A worker process starts with empty caches."""
         return partial(Workspace, compat=self.compat, use_project=self.use_project, project=self.project), (self.files,)
 
-    def over(self, files: Files, *, same_names: bool = False) -> "Workspace":
+    def with_files(self, files: Files, *, same_names: bool = False) -> "Workspace":
         """Return a workspace like this one on other files. With `same_names`, it reuses the index of names."""
         copy = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
         copy._outlines, copy._parsed = self._outlines, self._parsed
@@ -77,10 +76,10 @@ class Workspace:
         return copy
 
     def gather(self, paths: Iterable[Path], suffixes: Collection[str], findings: list[Finding]) -> list[Input]:
-        """Refresh the workspace and return the inputs of a new request. Searching a folder leaves out maps."""
+        """Refresh the workspace and return the inputs of a new request. A folder's normal maps are left out."""
         self.refresh()
         found = gather(paths, suffixes, findings, self.is_output, self.files)
-        return [file for file in found if file.is_named or not art_of(self, file.path)]
+        return [file for file in found if file.is_named or not art_with_map(self, file.path)]
 
     def config(self, path: Path) -> Config:
         """Return the settings of the project that a file is in."""
@@ -90,6 +89,7 @@ class Workspace:
         return self._by_folder[folder]
 
     def _nearest_config(self, folder: Path) -> Config:
+        """Return the nearest pxl.toml's settings, or `self.project` in their place, or else empty settings."""
         path = find_config(folder, self.files) if self.use_project else None
         if self.project and (not path or is_same_place(path.parent, self.project.root or Path())):
             return self.project
@@ -134,7 +134,7 @@ class Workspace:
             return decode_palette(self.files.read(path), path)
         findings: list[Finding] = []
         try:
-            return self.shared(path).exported_palette(name, findings)
+            return self.open_cached(path).exported_palette(name, findings)
         finally:
             # An error in the file replaces any "missing palette" error, because it is the likelier cause.
             raise_first_error(findings)
@@ -152,6 +152,7 @@ class Workspace:
         return label_character(self, character, choices)
 
     def index(self, path: Path) -> ProjectIndex:
+        """Return the index of the project that a file is in."""
         config = self.config(path)
         if config.root not in self._indexes:
             self._indexes[config.root] = ProjectIndex(
@@ -160,6 +161,7 @@ class Workspace:
         return self._indexes[config.root]
 
     def _outline(self, path: Path) -> Outline:
+        """Return the names that a source defines and uses. It is parsed again only if its text has changed."""
         try:
             text = self.files.text(path)
             text_hash, outline = self._outlines.get(path, (None, Outline()))
@@ -173,13 +175,13 @@ class Workspace:
     # A Module reaches other files through the methods below.
 
     def find(self, reference: str, beside: Path) -> Module:
-        return self.shared(locate(reference, beside.parent, self.files))
+        return self.open_cached(locate(reference, beside.parent, self.files))
 
     def imported(self, reference: str, beside: Path) -> list[Module]:
         paths = imported_paths(reference, beside, self.config(beside), self.files)
         if paths and paths[0].suffix.lower() in IMAGE_SUFFIXES:
             return [self._images(tuple(paths))]
-        return [self.shared(path) for path in paths]
+        return [self.open_cached(path) for path in paths]
 
     def _open_images(self, paths: Sequence[Path]) -> Module:
         """Return a module for an imported image, or for numbered images, which also make an animation."""
@@ -197,7 +199,7 @@ class Workspace:
         modules = []
         for path in self.index(beside).files_defining((group, name), beside):
             with suppress(PxlError):
-                modules.append(self.shared(path))
+                modules.append(self.open_cached(path))
         return modules
 
 

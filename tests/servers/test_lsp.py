@@ -41,7 +41,12 @@ FROG = """{
 async def client(lsp_client: LanguageClient, tmp_path_factory):
     folder = types.WorkspaceFolder(tmp_path_factory.getbasetemp().as_uri(), "tests")
     capabilities = pytest_lsp.client_capabilities("visual-studio-code")
-    capabilities.workspace.did_change_watched_files = None
+    lsp_client.registrations = []
+
+    @lsp_client.feature(types.CLIENT_REGISTER_CAPABILITY)
+    def register(params):
+        lsp_client.registrations += params.registrations
+
     await lsp_client.initialize_session(types.InitializeParams(capabilities, workspace_folders=[folder]))
     yield
     await lsp_client.shutdown_session()
@@ -287,3 +292,13 @@ async def test_malformed_messages_get_errors_and_the_server_goes_on():
     failed = {reply["id"]: "error" in reply for reply in replies if "id" in reply}
     assert failed == {1: True, 2: False, None: True, 3: True, 4: True, 5: True, 6: True, 7: False}
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+async def test_the_editor_is_asked_to_watch_every_kind_of_file_that_a_source_can_use(client):
+    async with asyncio.timeout(60):
+        while not client.registrations:
+            await asyncio.sleep(0.01)
+    [watcher] = client.registrations[0].register_options["watchers"]
+    endings = re.fullmatch(r"\*\*/\*\{(.*)\}", watcher["globPattern"])[1].split(",")
+    for name in ("a.pxl", "pxl.toml", "pxl-baseline.txt", "a.png", "a.webp", "a.bmp", "a.aseprite", "a.gpl"):
+        assert name.endswith(tuple(endings)), name

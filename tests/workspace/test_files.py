@@ -56,7 +56,7 @@ def project():
 def test_an_unsaved_edit_to_a_palette_breaks_a_sprite_in_another_file():
     palette, saved = project(), Workspace()
     assert faults(saved, palette) == []
-    assert faults(saved.over(Unsaved({palette: TIGHT})), palette) == [("user.pxl", "not_adjacent")]
+    assert faults(saved.with_files(Unsaved({palette: TIGHT})), palette) == [("user.pxl", "not_adjacent")]
     assert palette.read_text() == LOOSE
 
 

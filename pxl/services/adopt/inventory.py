@@ -112,7 +112,7 @@ class Inventory:
         for piece in pieces:
             if piece.described_by and piece.reading:  # The settings must name the description, counted from the root.
                 piece.reading = {"frames_from": json_path(piece.described_by.relative_to(self.root))}
-            piece.character = characters.guessed(piece.paths[0])[0]
+            piece.character = characters.guessed_images(piece.paths[0])[0]
         return sorted(pieces, key=lambda piece: piece.paths[0].parts)
 
     def _record_images_left_alone(self) -> None:

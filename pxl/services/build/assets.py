@@ -29,7 +29,7 @@ from pxl.services.touchup.record import Touchup, touchup_paths
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
-from pxl.workspace.maps import art_of, map_of
+from pxl.workspace.maps import art_with_map, map_of
 from pxl.workspace.project_art import SourceTable
 from pxl.workspace.sequences import join_sequences
 from pxl.workspace.settings import Config
@@ -66,7 +66,7 @@ class Assets:
         self.folders = [config.src]
         found = walk(config.src, ART_SUFFIXES, report.findings, self._skip_or_record_folder)
         # A map, such as a normal map, belongs to another file and is not art itself.
-        self.paths = {self.name_of(path): path for path in found if not art_of(self.workspace, path)}
+        self.paths = {self.name_of(path): path for path in found if not art_with_map(self.workspace, path)}
         files = join_sequences(self.workspace, map(Input, self.paths.values()))
         self.by_name = {self.name_of(file.path): ProjectAsset(file) for file in files}
         self.asset_of = {self.name_of(path): name for name, asset in self.by_name.items() for path in asset.file.files}

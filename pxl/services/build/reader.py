@@ -162,7 +162,7 @@ def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:
     """Return the files that a source file refers to. For an image, add its character's other frames and labels."""
-    needs = set(map(Path, workspace.index(source).needs(source)))
+    needs = set(map(Path, workspace.index(source).dependencies(source)))
     images = [path for path in needs if path.suffix.lower() in IMAGE_SUFFIXES]
     for image in images:
         needs.update(sequence_of(workspace, image), workspace.characters(ImageOptions()).inputs(image))

@@ -81,7 +81,9 @@ def accept_paths(checker: Checker, paths: Sequence[Path], checked: Report[Checke
     _add_colors(workspace, findings_to_settle(checked.findings, checker), checker.images, report)
     if report.outputs:  # A larger palette can change how an image is read, so check again with it.
         files = Unsaved({output.path: output.data for output in report.outputs}, workspace.files)
-        checked = check_paths(replace(checker, workspace=workspace.over(files)), paths, run.jobs, progress=run.progress)
+        checked = check_paths(
+            replace(checker, workspace=workspace.with_files(files)), paths, run.jobs, progress=run.progress
+        )
     # A repeat would show once the finding that it repeats is accepted, so it is accepted too.
     new_findings = findings_to_settle([*checked.findings, *checked.data.repeats], checker)
     to_accept = by_project([*checked.data.accepted, *new_findings], workspace)
@@ -143,7 +145,7 @@ def _add_colors(
     off_palette = [finding for finding in findings if finding.rule == "off_palette"]
     rest = [finding for finding in findings if finding.rule != "off_palette"]
     for file, file_findings in by_file(off_palette).items():
-        current = workspace.over(Unsaved(changed, workspace.files))
+        current = workspace.with_files(Unsaved(changed, workspace.files))
         try:
             changed |= _palette_with_colors_of(current, Path(file), file_findings, options, report)
         except PxlError as error:

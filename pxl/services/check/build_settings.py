@@ -16,7 +16,7 @@ from pxl.workspace.discovery import Input, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import read_image
 from pxl.workspace.loader import load
-from pxl.workspace.maps import art_of, map_of
+from pxl.workspace.maps import art_with_map, map_of
 from pxl.workspace.project_art import SourceTable, source_tables, tables_taking
 from pxl.workspace.sequences import join_sequences
 from pxl.workspace.settings import Config
@@ -31,7 +31,7 @@ _DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))
 def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
     """Compare the settings with `files`, which are all those of the project."""
     files = [path for path in files if not is_label_file(path)]
-    art = [path for path in files if not art_of(workspace, path)]  # Companion maps are left out.
+    art = [path for path in files if not art_with_map(workspace, path)]  # Companion maps are left out.
     for key, glob in config.unused_globs(files):
         table = config.get("artwork", key)
         is_demand = not table.get("inferred") and not _DEMANDS.isdisjoint(table)
@@ -77,7 +77,7 @@ def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding
     with_maps = [path for path in paths if workspace.config(path).get("companions")]
     art: list[Path] = []
     for path in with_maps:
-        art += art_of(workspace, path) or [path]
+        art += art_with_map(workspace, path) or [path]
     for art_input in join_sequences(workspace, map(Input, dict.fromkeys(art))):
         from pxl.services.build.companions import read_companions, read_maps
 

@@ -36,7 +36,7 @@ from pxl.workspace.discovery import Input, RealPaths, is_label_file, is_touchup
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
-from pxl.workspace.maps import art_of
+from pxl.workspace.maps import art_with_map
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
@@ -65,7 +65,7 @@ class Checker:
     def limited_to_change(self, since: str | None, folder: Path = Path()) -> "Checker":
         """Return a checker for what has changed since a revision, or for what is staged if `since` is None."""
         change = open_change(since, folder)
-        return replace(self, workspace=self.workspace.over(change.files), change=change)
+        return replace(self, workspace=self.workspace.with_files(change.files), change=change)
 
     def selection_for(self, path: Path) -> Selection:
         return self.selection.over_project(self.workspace.config(path).selection)
@@ -185,7 +185,7 @@ def check_paths(
         report.findings += _check_settings(checker, root, included, against_all_art=root in scope.whole_roots)
 
     # A companion map, such as a normal map, is not checked as art.
-    inputs = [file for file in scope.inputs if not art_of(workspace, file.path)]
+    inputs = [file for file in scope.inputs if not art_with_map(workspace, file.path)]
     files = checker.files_to_check([file for file in inputs if not is_touchup(file.path)], report.data)
     real_path = RealPaths()
     for path in files:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pxl.diagnostics import Finding, PxlError, json_path
 from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
 from pxl.workspace.loader import load
-from pxl.workspace.maps import art_of
+from pxl.workspace.maps import art_with_map
 from pxl.workspace.project_art import SourceTable, source_tables
 from pxl.workspace.sequences import frame_number, join_sequences
 from pxl.workspace.settings import Config
@@ -51,7 +51,9 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
         for group in by_stem.values():
             involves_checked = len(group) > 1 and checked_paths.intersection(map(os.path.abspath, group))
             if involves_checked and len({_artwork_key(path, sources) for path in group}) > 1:
-                suspects.update(path for path in group if table.takes(path, config) and not art_of(workspace, path))
+                suspects.update(
+                    path for path in group if table.takes(path, config) and not art_with_map(workspace, path)
+                )
         if len(suspects) > 1:
             with suppress(PxlError):  # The settings and the art get their own findings.
                 yield from _clashes(workspace, config, table, sorted(suspects, key=json_path))

@@ -27,7 +27,7 @@ from pxl.workspace.discovery import (
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.label_files import folder_above
-from pxl.workspace.maps import art_of
+from pxl.workspace.maps import art_with_map
 from pxl.workspace.sequences import frame_number
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.stated_frames import sheet_data_names
@@ -82,7 +82,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     deleted = [path for path in changed if not workspace.files.is_file(path)]
     affected = [*changed, *_numbered_like(workspace, deleted), *_labelled_by(workspace, changed)]
     for path in changed:
-        affected += art_of(workspace, path)
+        affected += art_with_map(workspace, path)
         if path.name == BASELINE_NAME:
             affected += _no_longer_accepted(workspace, path, change)
     affected += described_sheets(workspace, [file.path for file in whole.inputs], changed)

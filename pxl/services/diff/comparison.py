@@ -74,10 +74,10 @@ def _open(workspace: Workspace, side: Side, images: ImageOptions, remarks: list[
     try:
         # Read git's copy as if it lay at the file's own path, so that its includes and its project are found.
         content = {side.path: DISK.read(side.copy, limits.IMAGE_BYTES)}
-        version = open_version(workspace.over(Unsaved(content, workspace.files)), side.path, images)
+        version = open_version(workspace.with_files(Unsaved(content, workspace.files)), side.path, images)
         if any(finding.rule in ("undefined_token", *ERROR_RULES) for finding in version.asset.findings):
             # The palette that it was drawn with may have changed or moved since.
-            version = open_version(workspace.over(Unsaved(content, _files_of_its_time(side))), side.path, images)
+            version = open_version(workspace.with_files(Unsaved(content, _files_of_its_time(side))), side.path, images)
         raise_first_error(version.asset.findings)
         return version
     except PxlError as error:

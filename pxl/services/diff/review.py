@@ -154,8 +154,8 @@ def _changed_characters(
 def _earlier_workspace(now: Workspace, change: Change, beside: Path) -> Workspace:
     """Return the workspace as it was before the change. `beside` is a path in the project."""
     if not (change.repository and change.base):
-        return now.over(Unsaved({}, None))
-    then = now.over(GitRevision(change.repository, change.base))
+        return now.with_files(Unsaved({}, None))
+    then = now.with_files(GitRevision(change.repository, change.base))
     settings = beside / FILE_NAME if beside.is_dir() else beside
     config = now.config(settings)
     if not config.root or then.config(settings).root:
@@ -164,7 +164,7 @@ def _earlier_workspace(now: Workspace, change: Change, beside: Path) -> Workspac
     palettes = [table["palette"] for table in config.get("artwork", default={}).values() if "palette" in table]
     needed = [config.root / name.partition("#")[0] for name in (FILE_NAME, *palettes)]
     added = [path for path in needed if now.files.is_file(path) and not then.files.is_file(path)]
-    return now.over(Unsaved({path: now.files.read(path) for path in added}, then.files))
+    return now.with_files(Unsaved({path: now.files.read(path) for path in added}, then.files))
 
 
 def _changed_within(change: Change, paths: Sequence[Path]) -> list[Path]:

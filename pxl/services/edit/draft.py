@@ -68,7 +68,7 @@ class Draft:
         """Take in these source files, those that they draw on, and all that draw on any of them."""
         known = {os.path.realpath(self.spelt(path)) for path in paths}
         candidates = list(dict.fromkeys([*paths, *self._near(paths[0])]))
-        groups = [{os.path.realpath(path), *self.workspace.index(path).needs(path)} for path in candidates]
+        groups = [{os.path.realpath(path), *self.workspace.index(path).dependencies(path)} for path in candidates]
         known = _joined(known, groups)
         for path in candidates:
             self.spelt(path)
@@ -85,7 +85,7 @@ class Draft:
         return walk(top, suffixes, [], self.workspace.is_output, self.workspace.files)
 
     def module(self, path: Path) -> Module:
-        return self.workspace.shared(path)
+        return self.workspace.open_cached(path)
 
     def node(self, one: Object) -> Node:
         return self.module(one.path).document.nodes[one.kind, one.name]
@@ -194,7 +194,7 @@ class Draft:
 
     def write_all(self, texts: Mapping[Path, str]) -> None:
         self.texts |= {self.spelt(path): text for path, text in texts.items()}
-        self.workspace = self.saved.over(Unsaved(self.texts, self.saved.files))
+        self.workspace = self.saved.with_files(Unsaved(self.texts, self.saved.files))
         self._palettes, self._drawings = {}, {}
 
     def commit(self) -> None:

@@ -107,7 +107,9 @@ def _answer(drawing: Drawing, query: Query) -> Answer:
 
 
 def _listing(workspace: Workspace, asset: Asset) -> Answer:
-    nodes: dict[tuple[str, str], Any] = workspace.shared(asset.path).document.nodes if is_source(asset.path) else {}
+    nodes: dict[tuple[str, str], Any] = (
+        workspace.open_cached(asset.path).document.nodes if is_source(asset.path) else {}
+    )
     sprites, compositions, animations = [], [], []
     for drawing in asset.drawings:
         entry: Answer = {"name": drawing.name, "size": list(drawing.size)}

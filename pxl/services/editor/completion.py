@@ -29,7 +29,7 @@ class Completion(NamedTuple):
 
 def completions(workspace: Workspace, path: Path, offset: int) -> list[Completion]:
     """Return the words that could be typed at this offset of the file."""
-    module = workspace.shared(path)
+    module = workspace.open_cached(path)
     source = module.document.source
     cursor = cursor_at(source.text, offset)
     if not cursor:
@@ -53,8 +53,8 @@ def completions(workspace: Workspace, path: Path, offset: int) -> list[Completio
 
 
 def field_at(workspace: Workspace, path: Path, offset: int) -> tuple[Span, str] | None:
-    """The field that is written there, and what it means."""
-    source = workspace.shared(path).document.source
+    """If a field's key is at this offset, return its span and a sentence on what it means."""
+    source = workspace.open_cached(path).document.source
     cursor = cursor_at(source.text, offset)
     if not cursor or not cursor.is_key:
         return None
@@ -71,7 +71,7 @@ def _field_path(cursor: Cursor) -> tuple[str, ...]:
 def _text_to_insert(word: str, cursor: Cursor, text_after: str) -> str:
     """Return the word as it must be typed here, with the closing quote or the colon unless that is there already."""
     if cursor.quote:
-        escaped = string_text(word)[1:-1]
+        escaped = string_text(word)[1:-1]  # Without its quotes.
         if cursor.quote == "'":
             escaped = escaped.replace("'", "\\'")
         return escaped if text_after.startswith(cursor.quote) else escaped + cursor.quote
@@ -91,7 +91,7 @@ def _candidates(words: Words, cursor: Cursor, module: Module, workspace: Workspa
     if words is Named.TOKEN:
         return [(name, "token", to_hex(color) if color else "") for name, color in _tokens(cursor, module).items()]
     if words is Named.REGION:
-        current_region = cursor.path[1]
+        current_region = cursor.path[1]  # The path begins ("regions", name).
         names = [*_keys(cursor, "regions"), *_values(cursor, "legend"), "*"]
         return [(name, "name", "region") for name in names if name != current_region]
     group = words.value

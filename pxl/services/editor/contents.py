@@ -32,7 +32,7 @@ class Symbol(NamedTuple):
 def symbols(workspace: Workspace, path: Path) -> list[Symbol]:
     """Return the file's outline: each object, with its tokens, regions and tags."""
     objects = []
-    for (kind, name), node in workspace.shared(path).document.nodes.items():
+    for (kind, name), node in workspace.open_cached(path).document.nodes.items():
         title = node["from"] if kind == "import" else name
         objects.append(Symbol(title.strip() or kind, kind, node.span, head_span(node), list(_member_symbols(node))))
     return objects
@@ -48,7 +48,7 @@ def _member_symbols(node: Node) -> Iterator[Symbol]:
 
 def swatches(workspace: Workspace, path: Path) -> Iterator[tuple[Span, RGBA]]:
     """Yield each colour that is written as a string, with the span inside its quotes."""
-    document = workspace.shared(path).document
+    document = workspace.open_cached(path).document
     for (kind, name), node in document.nodes.items():
         computed = document.palettes[name].colors if kind == "palette" else {}
         for field_path, text, (source, start, end) in _string_values(node, (kind,)):

@@ -9,16 +9,19 @@ from functools import cache
 from pathlib import Path
 
 from pxl.diagnostics import ERROR_RULES, Finding, Fix, PxlError, Span, quoted
+from pxl.formats.palette_files import PALETTE_SUFFIXES
 from pxl.language.layout import key_text
 from pxl.rules.selection import Selection
 from pxl.services.check.checker import Checker
-from pxl.workspace.discovery import SOURCE_SUFFIXES, is_same_place, is_source, walk
+from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, is_same_place, is_source, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
 # Takes a file, and returns the tokens that other files use from each of its palettes.
 ExternalUses = Callable[[Path], Mapping[str, set[str]]]
+# A change to any of these files can change a source's findings. The baseline is among the ".txt" files.
+WATCHED_GLOB = "**/*{" + ",".join([*ART_SUFFIXES, *PALETTE_SUFFIXES, FILE_NAME]) + "}"
 _DID_YOU_MEAN = re.compile(r'did you mean "([^"\\]+)"\?')
 _QUOTED = re.compile(r'"([^"]+)"')
 
@@ -35,7 +38,7 @@ def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | 
     if checker.selection_for(path).is_on("unused_token"):
         external_uses = external_uses or external_uses_in(workspace, ())
         with suppress(PxlError):  # The check has already reported a file that cannot be read.
-            for name, palette in workspace.shared(path).document.palettes.items():
+            for name, palette in workspace.open_cached(path).document.palettes.items():
                 if tokens := external_uses(path).get(name):
                     _, used_tokens = usage.setdefault((str(path), palette.span.start), (palette, set()))
                     used_tokens.update(tokens)
@@ -82,9 +85,11 @@ def quick_fixes(workspace: Workspace, finding: Finding, external_uses: ExternalU
         return
     count_before = _count_equal_findings(workspace, finding, external_uses)
     for fix in candidates:
-        span, replacement = fix.edits[0]
+        [(span, replacement)] = fix.edits
         new_text = span.source.text[: span.start] + replacement + span.source.text[span.end :]
-        fixed_workspace = workspace.over(Unsaved({Path(finding.file): new_text}, workspace.files), same_names=True)
+        fixed_workspace = workspace.with_files(
+            Unsaved({Path(finding.file): new_text}, workspace.files), same_names=True
+        )
         if _count_equal_findings(fixed_workspace, finding, external_uses) < count_before:
             yield fix
 
@@ -102,7 +107,8 @@ def _spelling_fix(finding: Finding) -> Fix | None:
     intended = suggestion[1]
     # The misspelt word is one that the message quotes, or the last part of a quoted path.
     quoted_words = _QUOTED.findall(finding.message)
-    suspects = {*quoted_words, *(word.rpartition("/")[2] for word in quoted_words)} - {intended}
+    file_names = [word.split("/")[-1] for word in quoted_words]
+    suspects = {*quoted_words, *file_names} - {intended}
     most_similar_first = sorted(suspects, key=lambda word: (-SequenceMatcher(None, word, intended).ratio(), word))
     # The word is in the finding's span, or later on the same line.
     source, start, end = finding.span

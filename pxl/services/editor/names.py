@@ -127,6 +127,7 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
     before = snapshot(draft)
     old_id = _object_id(use.group, use.target)
     new_id = _object_id(use.group, Found(home, new))
+    # After the renaming, each name in each file must still refer to the same object.
     expected_ids = [new_id if object_id == old_id else object_id for _, object_id in _resolved_names(draft)]
     for span in dict.fromkeys(name.span for name in _names_of(draft, use) if name.kind != "include"):
         prefix = string_value(text_of(span)).removesuffix(use.name)  # An alias or a path may precede the name.
@@ -141,8 +142,8 @@ def _related_files(workspace: Workspace, path: Path, folders: Sequence[Path]) ->
     """For a file outside a project, return the files that use it, or that use any file that it uses."""
     if workspace.config(path).root:
         return []
-    used = {os.path.realpath(path), *workspace.index(path).needs(path)}
-    return [file for file in neighbors(workspace, path, folders) if used & workspace.index(file).needs(file)]
+    used = {os.path.realpath(path), *workspace.index(path).dependencies(path)}
+    return [file for file in neighbors(workspace, path, folders) if used & workspace.index(file).dependencies(file)]
 
 
 def _group(name: Name) -> str:
@@ -171,6 +172,8 @@ def _names_of(draft: Draft, use: ObjectUse) -> list[Name]:
 def _name_span(name: Name, text: str) -> Span:
     """Return the span of `text` inside the quoted name. If it is not there, as in an include, span the whole string."""
     source, start, end = name.span
-    written = text_of(name.span)[1:-1]
+    written = text_of(name.span)[1:-1]  # Without its quotes.
     ends_with_name = written == text or written.endswith((f"#{text}", f":{text}"))
-    return Span(source, end - 1 - len(text) if ends_with_name else start + 1, end - 1)
+    closing_quote = end - 1
+    name_start = closing_quote - len(text) if ends_with_name else start + 1
+    return Span(source, name_start, closing_quote)

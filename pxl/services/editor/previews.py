@@ -80,7 +80,7 @@ def _token_tip(workspace: Workspace, use: TokenUse) -> Tip:
 
 def _sprite_showing(workspace: Workspace, use: TokenUse, palette: Palette) -> Drawing | None:
     """Find a sprite that shows the token: the sprite that mentions it, or else one in that file with its palette."""
-    module = workspace.shared(use.owner.path)
+    module = workspace.open_cached(use.owner.path)
     names = [use.owner.name] if use.owner.kind in ("sprite", "variant") else list(module.document.pictures)
     for name in names[:_MAX_SPRITES_SEARCHED]:
         drawing = module.drawn(name).drawing
@@ -114,7 +114,7 @@ def tip_text(pixels: Pixels) -> str:
 
 def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
     """Describe each picture and animation of a file, with its frames as data URLs, as far as the pixel budget goes."""
-    asset = source_asset(workspace.shared(path))
+    asset = source_asset(workspace.open_cached(path))
     animations = [animation for animation in asset.animations if animation.frames]
     items = []
     budget = _PREVIEW_PIXELS
@@ -134,12 +134,13 @@ def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
 
 def _preview_item(kind: str, name: str, size: tuple[int, int], frames: Iterable[tuple[Pixels, int]]) -> dict[str, Any]:
     images = [{"image": data_url(pixels), "duration": duration} for pixels, duration in frames]
-    return {"kind": kind, "name": name, "width": size[0], "height": size[1], "frames": images}
+    width, height = size
+    return {"kind": kind, "name": name, "width": width, "height": height, "frames": images}
 
 
 def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y: int) -> Span | None:
-    """Where a pixel of the preview is written: its region, its row of the map, or else its object."""
-    module = workspace.shared(path)
+    """Return the source of a pixel of the preview: its region, its row of the map, or else its whole object."""
+    module = workspace.open_cached(path)
     group = "animation" if kind == "animation" else "picture"
     definition = module.document.defined(group).get(name)
     if not definition:
@@ -150,7 +151,8 @@ def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y:
 
 
 def _pixel_span(drawing: Drawing, x: int, y: int) -> Span | None:
-    if not (0 <= x < drawing.size[0] and 0 <= y < drawing.size[1]):
+    width, height = drawing.size
+    if not (0 <= x < width and 0 <= y < height):
         return None
     index = int(drawing.region_map[y, x])
     if index >= 0:

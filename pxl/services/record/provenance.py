@@ -178,7 +178,7 @@ def _related_paths(repository: Repository, commits: Sequence[Commit], search: _S
     related = set()
     if is_source(search.path):
         with suppress(PxlError):
-            related = set(map(Path, Workspace().index(search.path).needs(search.path)))
+            related = set(map(Path, Workspace().index(search.path).dependencies(search.path)))
     first_commit = search.commits[0] if search.commits else None
     for commit in commits:
         if commit.name == first_commit:

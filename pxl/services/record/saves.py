@@ -84,7 +84,7 @@ class Saves:
         used = {os.path.realpath(path)}
         if is_source(path):
             with suppress(PxlError):
-                used |= workspace.index(path).needs(path)
+                used |= workspace.index(path).dependencies(path)
         names = {str(path), *used, *self._states.get(path, ())}
         self._states[path] = {name: _file_state(name) for name in names}
         self._folders |= {Path(name).parent for name in used}

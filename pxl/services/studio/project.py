@@ -10,7 +10,7 @@ from pxl.diagnostics import PxlError, Span, json_path, quoted
 from pxl.services.report import Output
 from pxl.workspace.discovery import ART_SUFFIXES, walk
 from pxl.workspace.files import DISK, Entries, Unsaved, Within
-from pxl.workspace.maps import art_of
+from pxl.workspace.maps import art_with_map
 from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, find_config
 from pxl.workspace.workspace import Workspace
 
@@ -64,12 +64,12 @@ class Project:
     def open(self) -> tuple[Workspace, FilesRead]:
         """The files as they are now."""
         files_read = FilesRead(self.root)
-        return self._workspace.over(files_read), files_read
+        return self._workspace.with_files(files_read), files_read
 
     def art(self, folder: Path) -> list[Path]:
         workspace, files_read = self.open()
         found = walk(folder, ART_SUFFIXES, [], workspace.is_output, files_read)
-        return [path for path in found if not art_of(workspace, path)]
+        return [path for path in found if not art_with_map(workspace, path)]
 
     def first_settings(self, workspace: Workspace, path: Path) -> list[Output]:
         """Return a new pxl.toml if `path` is in no project. A variant or an accepted finding needs one."""
@@ -80,7 +80,7 @@ class Project:
     def with_settings(self, workspace: Workspace, path: Path) -> Workspace:
         """Return the workspace as it will be once `first_settings` has been saved."""
         unsaved = {output.path: output.data for output in self.first_settings(workspace, path)}
-        return workspace.over(Unsaved(unsaved, workspace.files)) if unsaved else workspace
+        return workspace.with_files(Unsaved(unsaved, workspace.files)) if unsaved else workspace
 
     def folders(self) -> list[Path]:
         """Return the folders in which a change can affect the art."""

@@ -91,7 +91,7 @@ def _users(workspace: Workspace, target: Path) -> list[Module]:
     index, users = workspace.index(target), []
     beside = [target.with_name(name) for name in workspace.files.file_names(target.parent)]
     for path in {os.path.realpath(path): path for path in [*beside, *index.sources()] if is_source(path)}.values():
-        if os.path.realpath(target) in index.needs(path):
+        if os.path.realpath(target) in index.dependencies(path):
             with suppress(PxlError):
                 users.append(workspace.open(path))
     return users
@@ -157,7 +157,7 @@ def _proven(update: _Update, workspace: Workspace, users: Sequence[Module]) -> t
     for _ in range(2):
         text, drawings, changed = update.written(anew=wrong)
         report = Report(None, is_one_whole=True, tolerated=ERROR_RULES)  # Any error in it was there before.
-        redrawn = workspace.over(Unsaved({target: text}, workspace.files))
+        redrawn = workspace.with_files(Unsaved({target: text}, workspace.files))
         for module in modules:
             placed = update.placed_tags if module is update.module else ()
             draft.write(module.path, following_frames(module, redrawn.open(module.path), placed, report.remarks))
