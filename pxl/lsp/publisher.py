@@ -37,11 +37,6 @@ def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
     )
 
 
-def _comparable(findings: list[Finding]) -> list[tuple[str, str, list[str]]]:
-    """Return all that decides how these findings are shown: their text, their source, and their notes' places."""
-    return [(str(finding), finding.span.source.text, [str(span) for span, _ in finding.notes]) for finding in findings]
-
-
 class Publisher:
     """Checks a changed file at once, and then the files that depend on it, until the next change interrupts."""
 
@@ -87,22 +82,21 @@ class Publisher:
         checked = set()
         for changed in list(self._changed):
             # Check the file again, because a name that it uses may have moved since the last search.
-            self._check(changed, places, only_if_changed=True)
+            self._check(changed, places)
             for path in dict.fromkeys([*places.documents, *neighbors(places.workspace, changed, places.folders)]):
                 is_unchecked = path not in checked and path != changed
                 # A file with findings is always checked, because this change may have just broken the dependency.
                 if is_unchecked and (path in self._findings or depends_on(places.workspace, path, changed)):
                     checked.add(path)
-                    self._check(path, places, only_if_changed=True)
+                    self._check(path, places)
                 await asyncio.sleep(0)
             del self._changed[changed]
 
-    def _check(self, path: Path, places: Places, *, only_if_changed: bool = False) -> None:
+    def _check(self, path: Path, places: Places) -> None:
         try:
             exists = places.workspace.files.is_file(path)
             findings = findings_of(places.workspace, path, places.external_uses) if exists else []
-            if not only_if_changed or _comparable(findings) != _comparable(self._findings.get(path, [])):
-                self._publish(path, findings, places)
+            self._publish(path, findings, places)
         except Exception as error:  # Nothing awaits this task, so the error would otherwise go unreported.
             self._server.report_server_error(error, JsonRpcInternalError)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pxl.diagnostics import PxlError, did_you_mean, quoted
 from pxl.language.document import Document
-from pxl.language.references import definitions, split_include, uses
+from pxl.language.references import definitions, uses
 from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_label_file, is_same_place, is_source, walk
 from pxl.workspace.files import Files, Within
@@ -59,6 +59,23 @@ def locate(reference: str, folder: Path, files: Files) -> Path:
     if files.is_folder(written):
         advice = 'that is a folder; an import takes all its files if the path ends in "/"'
     raise PxlError(f"there is no file {quoted(reference)}", advice, rule="unresolved_import")
+
+
+def locate_palette(written: str, folder: Path, files: Files) -> tuple[Path | None, str]:
+    """Return the file and the name in a flag or a setting such as "file.pxl#name". A built-in palette has no file."""
+    reference, name = written, ""
+    if not files.is_file(folder / written):
+        if written in builtin_names() or (written.startswith("@") and not Path(written).suffix):
+            return None, written
+        before, hash_sign, after = written.rpartition("#")
+        # In a path such as "C#/file.pxl", the "#" belongs to the folder's name.
+        if hash_sign and not after.startswith(("/", "\\")):
+            reference, name = before, after
+    try:
+        return locate(reference, folder, files), name
+    except PxlError as error:
+        advice = None if Path(reference).suffix else did_you_mean(written, builtin_names())
+        raise PxlError(error.message, advice or error.suggestion, rule="missing_palette") from None
 
 
 def imported_paths(reference: str, from_file: Path, config: Config, files: Files) -> list[Path]:
@@ -202,15 +219,14 @@ class ProjectIndex:
     def _image_targets(self, path: Path) -> Iterator[Path | None]:
         """Yield an image's label files and its palette file. None stands for a palette file that is missing."""
         yield from self._label_files.mentioning(path)
-        root = self._config.root
-        if not root:
-            return
-        palette = self._config.artwork(path).get("palette", "")
-        if not self._files.is_file(root / palette):
-            palette, _ = split_include(palette)  # This drops the "#name" of "file.pxl#name".
-        is_builtin = not Path(palette).suffix and palette.lstrip("@") in builtin_names()
-        if palette and not is_builtin:
-            yield self._located(palette, root)
+        palette = self._config.artwork(path).get("palette")
+        if palette and self._config.root:
+            try:
+                palette_file, _ = locate_palette(palette, self._config.root, self._files)
+                if palette_file:
+                    yield palette_file
+            except PxlError:
+                yield None
 
     def _source_targets(self, path: Path) -> Iterator[Path | None]:
         """Yield the files that a source refers to, and None for each reference that finds no file."""
@@ -218,7 +234,11 @@ class ProjectIndex:
             if is_label_file(path) and "@include:" not in self._files.text(path):
                 return  # It refers to no other source. Parsing a label file for each character would be slow.
         outline = self._outline(path)
-        yield from (self._located(reference, path.parent) for reference in outline.includes)
+        for reference in outline.includes:
+            try:
+                yield locate(reference, path.parent, self._files)
+            except PxlError:
+                yield None
         for reference in outline.imports:
             try:
                 yield from imported_paths(reference, path, self._config, self._files)
@@ -230,9 +250,3 @@ class ProjectIndex:
             # An import may supply a name that the project does not define.
             if not defining_files and not outline.imports:
                 yield None
-
-    def _located(self, reference: str, folder: Path) -> Path | None:
-        try:
-            return locate(reference, folder, self._files)
-        except PxlError:
-            return None

@@ -7,18 +7,18 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pxl.diagnostics import Finding, PxlError, Source, Span, did_you_mean, raise_first_error
+from pxl.diagnostics import Finding, PxlError, Source, Span, raise_first_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.formats.palette_files import PALETTE_SUFFIXES, decode_palette
 from pxl.language.document import Document, image_document, read_document
-from pxl.resolve.builtins import builtin_names, builtin_palette
+from pxl.resolve.builtins import builtin_palette
 from pxl.resolve.module import Module
 from pxl.semantics.animation import DEFAULT_DURATION, Animation, Frame
 from pxl.semantics.palette import Palette
 from pxl.workspace.discovery import Input, gather, is_same_place
 from pxl.workspace.files import DISK, Files
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate
+from pxl.workspace.index import Outline, ProjectIndex, imported_paths, locate, locate_palette
 from pxl.workspace.label_files import LabelFiles
 from pxl.workspace.maps import art_with_map
 from pxl.workspace.sequences import sequence_name
@@ -115,19 +115,9 @@ class Workspace:
 
     def palette(self, written: str, folder: Path = Path()) -> Palette:
         """Return the palette "@pico8", "pico8", "file.pxl", "file.pxl#name" or "file.gpl", counted from `folder`."""
-        reference, name = written, ""
-        if not self.files.is_file(folder / written):
-            if written in builtin_names() or (written.startswith("@") and not Path(written).suffix):
-                return builtin_palette(written)
-            before, hash_sign, after = written.rpartition("#")
-            # In a path such as "C#/file.pxl", the "#" belongs to the folder's name.
-            if hash_sign and not after.startswith(("/", "\\")):
-                reference, name = before, after
-        try:
-            path = locate(reference, folder, self.files)
-        except PxlError as error:
-            advice = None if Path(reference).suffix else did_you_mean(written, builtin_names())
-            raise PxlError(error.message, advice or error.suggestion, rule="missing_palette") from None
+        path, name = locate_palette(written, folder, self.files)
+        if not path:
+            return builtin_palette(name)
         if path.suffix.lower() in (*PALETTE_SUFFIXES, *IMAGE_SUFFIXES):
             if name:
                 raise PxlError(f"{path} holds one palette, which has no name", "leave out the # and what follows it")

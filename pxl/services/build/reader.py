@@ -22,7 +22,7 @@ from pxl.services.touchup.record import Touchup
 from pxl.workspace.discovery import Input, is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
-from pxl.workspace.index import locate
+from pxl.workspace.index import locate_palette
 from pxl.workspace.loader import load
 from pxl.workspace.sequences import sequence_of
 from pxl.workspace.stated_frames import sheet_data_files
@@ -176,9 +176,8 @@ def _dependencies(workspace: Workspace, path: Path, options: ImageOptions) -> se
     options = options_for(workspace, path, options)
     needs = set(sheet_data_files(workspace.files, path, options))
     if options.palette:
-        # A "#" may be part of the file's name, or may come before the name of a palette in that file.
-        before_hash, _, _ = options.palette.rpartition("#")
-        for file_name in (options.palette, before_hash):
-            with suppress(PxlError):
-                needs.add(locate(file_name, options.palette_folder, workspace.files))
+        with suppress(PxlError):
+            palette_file, _ = locate_palette(options.palette, options.palette_folder, workspace.files)
+            if palette_file:
+                needs.add(palette_file)
     return needs
