@@ -13,7 +13,7 @@ from unicodedata import normalize
 from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, PxlError, Span, quoted
 from pxl.language.labels import LabelsDef
-from pxl.language.scalars import string_value
+from pxl.language.scalars import BadScalar, string_value
 from pxl.resolve.module import Module
 from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file
 from pxl.workspace.files import Files
@@ -115,7 +115,7 @@ class LabelFiles:
         paths = [folder / name for name in self._files.file_names(folder)]
         for path in filter(is_label_file, paths):
             try:
-                names = [string_value(match[0]) for match in _IMAGE_NAME.finditer(self._files.text(path))]
+                names = _image_names(self._files.text(path))
                 found[path] = [self._image_path(path, name.replace("\\", "/")) for name in names]
             except PxlError:
                 found[path] = []
@@ -251,6 +251,14 @@ class LabelFiles:
             message = 'this label file is damaged: it must hold one object of the type "labels"'
             raise PxlError(message, _REMEDY, span=Span.of_file(path))
         return module, definitions[0]
+
+
+def _image_names(text: str) -> Iterator[str]:
+    for match in _IMAGE_NAME.finditer(text):
+        try:
+            yield string_value(match[0])
+        except BadScalar:  # The name is taken as it was typed, so that opening this image reports the damage.
+            yield match[0].strip("\"'")
 
 
 def _labels(module: Module, definition: LabelsDef) -> "Labels":

@@ -1,8 +1,10 @@
-"""What a project keeps beside its art: the baseline, settings, sequences, touch-ups, comments and corrections."""
+"""What a project keeps beside its art: the baseline, settings, labels, sequences, touch-ups and comments."""
 
 import json
+import tomllib
 from pathlib import Path
 
+import image_files as make
 from fuzz.fuzz_text import VOCABULARY, WORD, toml_text
 from fuzz.game import BAT, FRAMES, INKS, game, tables, unchanged
 from fuzz.harness import command, damaged, reworded
@@ -22,6 +24,40 @@ IMPORTS = [
     {"type": "variant", "name": "pale", "base": "hero:run_1", "palette": {"hair": "#fff"}},
     {"type": "animation", "name": "both", "frames": ["bat-0", "hero:run_2", "pale"]},
 ]
+LABELS = [
+    {
+        "type": "labels",
+        "name": "run",
+        "version": 1,
+        "images": ["run_1.png", "run_2.png"],
+        "palette": "inks",
+        "confidence": {"hair": 0.5},
+    },
+    {key: value for key, value in INKS.items() if key != "pieces"},
+    {
+        "type": "sprite",
+        "name": "run_1",
+        "palette": "inks",
+        "legend": {"#": "ink", "r": "hair", "o": "shoes", "s": "skin"},
+        "map": [".rr.", "#ss#", ".##.", ".oo."],
+    },
+]
+SWAP = {
+    "type": "labels",
+    "name": "blue",
+    "version": 1,
+    "images": ["blue_1.png"],
+    "swap_of": "run.labels.pxl",
+    "colors": {"#2850dc": "#dc3232", "#181425": []},
+}
+LINKED_SETTINGS = """
+artwork."bat.png" = { frames_from = "data/bat.atlas", max_colors = 2, inferred = true }
+artwork."*.aseprite" = { ignore_layers = ["guide"] }
+atlases.cast = { sources = ["run_1.png", "bat.png", "*.aseprite"], layers = ["body"] }
+variants.blue = { sources = ["run_1.png"], like = ["run_1.png", "blue_1.png"] }
+companions.normal = { suffix = "_n", fill = "#8080ff", exclude = ["bat.png"] }
+companions.team = { mask = ["hair"], sources = ["run_*.png"] }
+"""
 
 
 def retyped(text, chance, vocabulary=VOCABULARY):
@@ -40,6 +76,7 @@ def baselines(chance):
     text = game("pxl", "bat")["pxl-baseline.txt"].decode()
     write("pxl.toml", '[validate]\nselect = ["faint_pixel"]\n[artwork."*.png"]\ngrid = "4x4"')
     head, _, lines = text.rpartition("again.\n")
+    lines += "glass.png: faint_pixel within 0,0 7,7 [5feceb 46c997a440 f98711 0,0 eJz7/x8CACPkB/k=]\n"
     words = [*VOCABULARY, "%00", "%ff", "../", "/", " within ", " at ", "=======\n", "# pxl baseline 2\n"]
     write("pxl-baseline.txt", f"{head}\n".encode() + retyped(lines, chance, words))
     was_held = checked("--strict", ".")
@@ -56,6 +93,49 @@ def artwork_settings(chance):
     built = command("build", ".")
     assert unchanged(art)
     return built.status == 0
+
+
+def labelled_runner():
+    game("run_")
+    save("blue_1.png", FRAMES[0].replace("r", "b"))
+    write("run.labels.pxl", "\n".join(map(json.dumps, LABELS)))
+    write("blue.labels.pxl", json.dumps(SWAP))
+
+
+def linked_settings(chance):
+    """The settings that name other files, layers and parts."""
+    labelled_runner()
+    save("bat.png", BAT)
+    save("run_1_n.png", FRAMES[0].replace("r", "w"))
+    write("data/bat.atlas", "../bat.png\nfly\nbounds:0,0,4,8\nfly\nbounds:4,0,4,8\n")
+    chunks = [make.layer("body"), make.layer("guide"), make.cel(0, "rg bw"), make.cel(1, "#")]
+    write("axe.aseprite", make.aseprite((2, 2), chunks))
+    art = {path: path.read_bytes() for path in Path().glob("*.*")}
+    settings = tomllib.loads(LINKED_SETTINGS)
+    settings = Mutator(settings).mutated(settings, chance)
+    write("pxl.toml", "\n".join(f"{toml_text(key)} = {toml_text(value)}" for key, value in settings.items()))
+    checked(".")
+    built = command("build", ".")
+    assert unchanged(art)
+    return built.status == 0
+
+
+def label_files(chance):
+    labelled_runner()
+    name, objects = chance.choice([("run.labels.pxl", LABELS), ("run.labels.pxl", LABELS), ("blue.labels.pxl", [SWAP])])
+    if chance.random() < 0.25:
+        write(name, retyped(Path(name).read_text("utf-8"), chance))
+    else:
+        write(name, "\n".join(map(json.dumps, Mutator(objects).mutated(objects, chance))))
+    files = {path: path.read_bytes() for path in Path().iterdir()}
+    is_sound = checked(".")
+    commands = [["show", "--json"], ["label"], ["edit", "--rename", "shoes=boots"], ["recolor", "--set", "hair=#0f0"]]
+    arguments = chance.choice(commands)
+    output = ["-o", "out/"] if "recolor" in arguments else []
+    run = command(*arguments, chance.choice(["run_1.png", "run_2.png", "run_3.png", "blue_1.png"]), *output)
+    assert run.status == 0 or unchanged(files)
+    assert not is_sound or checked(".")
+    return is_sound
 
 
 def sequences(chance):

@@ -1,4 +1,4 @@
-"""Label files as they were first written, and a project that version 0.2.0 adopted and corrected."""
+"""Label files as they were first written, and projects that versions 0.2.0 and 0.3.0 adopted."""
 
 import json
 import shutil
@@ -16,6 +16,22 @@ HERE = Path(__file__).parent
 def test_stored_derived_swapped_and_new_frames_have_the_same_tokens():
     for name, rows in json.loads((HERE / "labels-1/tokens.json").read_text()).items():
         assert [" ".join(token or "." for token in row) for row in tokens(HERE / "labels-1" / name)] == rows, name
+
+
+@pytest.mark.parametrize("name", [b"run\\1.png", b"caf\xe9.png"])
+def test_a_name_that_is_not_a_valid_string_is_reported_in_its_label_file(name):
+    shutil.copytree(HERE / "labels-1", ".", dirs_exist_ok=True)
+    path = Path("boy.labels.pxl")
+    path.write_bytes(path.read_bytes().replace(b"boy_duck.png", name))
+    run = pxl("validate", "boy_front.png")
+    assert (run.status, "boy.labels.pxl:7:" in run.said) == (1, True), run.said
+
+
+def test_a_project_that_version_0_3_adopted_keeps_its_labels_and_frames():
+    shutil.copytree(HERE / "adopted-0.3", ".", dirs_exist_ok=True)
+    assert errors() == []
+    assert parts("art/boy/walk_1.png")[2, 8] == "hair"
+    assert len(pxl("show", "art/gems.png", "--json").json["sprites"]) == 2
 
 
 @pytest.mark.parametrize("is_migrated", [False, True])
