@@ -180,6 +180,7 @@ class Remark(NamedTuple):
         return ": ".join(filter(None, [self.file, label, self.text]))
 
     def __str__(self) -> str:
+        # A colour is put in quotes, because a shell would take its "#" for a comment.
         flags = " ".join(f'"{word}"' if word.startswith("#") else word for word in self.flags)
         command = f"`pxl {self.command}` with " if self.command else ""
         return f"{self.without_flags}; try {command}{flags}" if flags else self.without_flags
@@ -263,8 +264,8 @@ def deduplicate_findings(findings: Iterable[Finding], fault_of: Callable[[Findin
     """
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        unique_key = object()
-        groups.setdefault(fault_of(finding) or unique_key, []).append(finding)
+        fault = fault_of(finding) or object()  # A new object equals no other key, so it makes a group of its own.
+        groups.setdefault(fault, []).append(finding)
     kept = []
     for first, *duplicates in groups.values():
         suffix = f"; likewise in {counted(len(duplicates), 'other frame')}" if duplicates else ""
@@ -369,8 +370,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     query = name[:60].lower()
     nearest = process.extractOne(query, candidates, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65)
     if nearest:
-        return f"did you mean {quoted(nearest[0])}?"
+        candidate, _, _ = nearest
+        return f"did you mean {quoted(candidate)}?"
     for candidate in candidates:
-        if len(name) > 3 and query in candidate.lower():
+        if len(name) > 3 and query in candidate.lower():  # A shorter name would be in too many others by chance.
             return f"did you mean {quoted(candidate)}?"
     return None

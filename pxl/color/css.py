@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 _VAR = re.compile(r"\bvar\(", re.IGNORECASE)
 _DEPTH_CHANGE = {"(": 1, ")": -1}
-_SHARE = r"[+-]?(?:\d+\.?\d*|\.\d+)%"
+DECIMAL = r"[+-]?(?:\d+\.?\d*|\.\d+)"  # The pattern of a CSS number without an exponent.
+NUMBER = rf"{DECIMAL}(?:[eE][+-]?\d+)?"
+ANGLE_UNITS = {"": 1, "deg": 1, "rad": 180 / math.pi, "turn": 360, "grad": 0.9}  # The degrees in each CSS unit.
+_SHARE = f"{DECIMAL}%"
 _STOP = re.compile(rf"(?:(?P<before>{_SHARE})\s+)?(?P<color>.+?)(?:(?<=[\s)])(?P<after>{_SHARE}))?", re.DOTALL)
 _METHOD = re.compile(r"in\s+(?P<space>[a-z0-9-]+)(?:\s+(?P<hue>shorter|longer|increasing|decreasing)\s+hue)?")
 
@@ -26,6 +29,18 @@ def parse_color(text: str) -> RGBA:
     ((255, 136, 0, 255), (1, 2, 3, 128))
     """
     return from_hex(text) or _parse_css(text.strip().lower())
+
+
+def function_calls(text: str, pattern: re.Pattern[str], noun: str, example: str) -> Iterator[tuple[str, str]]:
+    """Yield the name and the arguments of each call in a CSS value such as a filter. `pattern` matches one call."""
+    text = text.strip().lower()
+    position = 0
+    while position < len(text) and text != "none":
+        call = pattern.match(text, position)
+        if not call:
+            raise PxlError(f"cannot read the {noun} {quoted(text[position:])}", f'write it as "{example}"')
+        yield call["name"], call["arguments"] or ""
+        position = call.end()
 
 
 def _invalid(message: str, suggestion: str | None = None) -> PxlError:
@@ -60,23 +75,23 @@ def _css_color(text: str) -> "Color":
     from coloraide import Color
 
     if text.startswith("color-mix(") and text.endswith(")"):
-        return _mix(_arguments(text[len("color-mix(") : -1]))
+        return _mix(_arguments(text.removeprefix("color-mix(").removesuffix(")")))
     return Color(text)
 
 
 def _mix(arguments: list[str]) -> "Color":
     """Evaluate the arguments of `color-mix(in oklch, red 70%, black)`."""
-    method = _METHOD.fullmatch(arguments[0].strip())
-    stops = [_STOP.fullmatch(argument.strip()) for argument in arguments[1:]]
-    if not (method and len(stops) == 2 and stops[0] and stops[1]):
+    method_text, *stop_texts = map(str.strip, arguments)
+    method = _METHOD.fullmatch(method_text)
+    stops = [stop for stop in map(_STOP.fullmatch, stop_texts) if stop]  # A stop is a colour with an optional share.
+    if not method or len(stop_texts) != 2 or len(stops) != 2:
         raise _invalid("color-mix() needs a space and two colours", 'write "color-mix(in oklch, red 70%, black)"')
     space = "xyz-d65" if method["space"] == "xyz" else method["space"]
-    first = _css_color(stops[0]["color"].strip())
-    second = _css_color(stops[1]["color"].strip())
+    first, second = [_css_color(stop["color"].strip()) for stop in stops]
     if space not in first.CS_MAP:
         advice = did_you_mean(space, ("srgb", "oklch", "oklab", "hsl", "hwb")) or "use srgb, oklch, oklab, hsl or hwb"
         raise _invalid(f"there is no colour space {quoted(space)}", advice)
-    first_share, second_share = _share(stops[0]), _share(stops[1])
+    first_share, second_share = map(_share, stops)
     if first_share is None:
         first_share = 0.5 if second_share is None else 1 - second_share
     if second_share is None:
@@ -87,6 +102,7 @@ def _mix(arguments: list[str]) -> "Color":
     if space == "oklch":
         first, second = _without_black_hue(first), _without_black_hue(second)
     mixed = first.mix(second, second_share / total, space=space, hue=method["hue"] or "shorter")
+    # In CSS, shares that add up to less than 100% make the mix that much more transparent.
     return mixed.set("alpha", mixed.alpha(nans=False) * min(1, total))
 
 
@@ -138,7 +154,8 @@ class Variables:
             if not call:
                 return expanded + text
             end = _closing_bracket(text, call.end())
-            expanded += text[: call.start()] + self._value(text[call.end() : end], chain)
+            arguments = text[call.end() : end]
+            expanded += text[: call.start()] + self._value(arguments, chain)
             text = text[end + 1 :]
         raise limits.exceeded(f"this colour grows past the limit of {limits.COLOR_TEXT:,} characters")
 
@@ -152,8 +169,8 @@ class Variables:
             advice = did_you_mean(name, self._values) or f"add {quoted(name)} to this palette's colors"
             raise _invalid(f"the variable {quoted(name)} is not defined", advice)
         if name in chain:
-            names = [*chain[chain.index(name) :], name]
-            circle = " -> ".join(filter(None, names))
+            names = [earlier for earlier in chain[chain.index(name) :] if earlier]
+            circle = " -> ".join([*names, name])
             raise _invalid(f"variables refer to each other in a circle: {circle[:200]}", "give one of them a value")
         if name not in self._expanded:
             self._expanded[name] = self.expand(self._values[name], (*chain, name))

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.color.css import parse_color
+from pxl.color.css import ANGLE_UNITS, function_calls, parse_color
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA, to_byte
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 
-_CALL = re.compile(r"\s*([a-z-]+)\(((?:[^()]|\([^()]*\))*)\)\s*")
+_CALL = re.compile(r"\s*(?P<name>[a-z-]+)\((?P<arguments>(?:[^()]|\([^()]*\))*)\)\s*")
 _AMOUNT = re.compile(r"(?P<number>[+-]?(?:\d{1,6}(?:\.\d*)?|\.\d+))(?P<unit>[a-z%]*)", re.ASCII)
+# A length in pixels that is not inside the brackets of a colour.
 _OFFSET = re.compile(r"(?<!\S)([+-]?\d{1,6})(?:px)?(?!\S)(?![^(]*\))", re.ASCII)
-ANGLE_UNITS = {"": 1, "deg": 1, "rad": 180 / math.pi, "turn": 360, "grad": 0.9}  # The degrees in each CSS unit.
 _NAMES = ("brightness", "contrast", "saturate", "hue-rotate", "invert", "grayscale", "sepia", "opacity", "drop-shadow")
 _GREY = np.tile([0.213, 0.715, 0.072], (3, 1))
 _SEPIA = np.array([[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]])
@@ -39,17 +39,8 @@ def read_filters(text: str) -> list[Filter | DropShadow]:
     >>> read_filters("brightness(150%) drop-shadow(1px 2px #f00)")
     [Filter(name='brightness', amount=1.5), DropShadow(x=1, y=2, color=(255, 0, 0, 255))]
     """
-    text = text.strip().lower()
-    filters: list[Filter | DropShadow] = []
-    position = 0
-    while position < len(text) and text != "none":
-        call = _CALL.match(text, position)
-        if not call:
-            raise PxlError(f"cannot read the filter {quoted(text[position:])}", 'write it as "brightness(1.5)"')
-        name, arguments = call.groups()
-        filters.append(_drop_shadow(arguments) if name == "drop-shadow" else _filter(name, arguments.strip()))
-        position = call.end()
-    return filters
+    calls = function_calls(text, _CALL, "filter", example="brightness(1.5)")
+    return [_drop_shadow(given) if name == "drop-shadow" else _filter(name, given.strip()) for name, given in calls]
 
 
 def _filter(name: str, argument: str) -> Filter:
@@ -71,7 +62,9 @@ def _drop_shadow(arguments: str) -> DropShadow:
     offsets = _OFFSET.findall(arguments)
     if len(offsets) not in (2, 3):
         raise PxlError(f"drop-shadow cannot take {quoted(arguments)}", 'write "drop-shadow(1px 1px black)"')
-    return DropShadow(int(offsets[0]), int(offsets[1]), parse_color(_OFFSET.sub("", arguments).strip() or "black"))
+    x, y, *_ = map(int, offsets)
+    color_text = _OFFSET.sub("", arguments).strip()
+    return DropShadow(x, y, parse_color(color_text or "black"))
 
 
 def filtered(color: RGBA, filters: Sequence[Filter]) -> RGBA:

@@ -79,7 +79,8 @@ def from_oklch(lch: ArrayLike) -> NDArray[np.uint8]:
         return linear_rgb(np.stack([light, chroma * cos, chroma * sin], -1))
 
     def is_in_gamut(chroma: Floats) -> NDArray[np.bool_]:
-        return np.asarray((abs(linear(chroma) - 0.5) <= 0.5 + 1e-4).all(-1))
+        channels = linear(chroma)
+        return np.asarray(((channels >= -1e-4) & (channels <= 1 + 1e-4)).all(-1))
 
     # A binary search finds the highest chroma that sRGB can show.
     low, high = np.where(is_in_gamut(chroma), chroma, 0), chroma

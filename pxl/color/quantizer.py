@@ -26,9 +26,10 @@ def looks_like_pixel_art(pixels: Pixels) -> bool:
     height, width = colors.shape
     row_step = (colors.size // _SAMPLE) | 1  # An odd step does not land on the same row of every cell of a sheet.
     is_tall_strip = height > 16 * width
-    lines = colors.T[:, :_SAMPLE] if is_tall_strip else colors[::row_step]
-    changes = lines[:, 1:] != lines[:, :-1]
-    before, after = lines[:, :-1][changes], lines[:, 1:][changes]
+    lines = colors.T[:, :_SAMPLE] if is_tall_strip else colors[::row_step]  # A strip's rows are too short to judge.
+    lefts, rights = lines[:, :-1], lines[:, 1:]
+    changes = lefts != rights
+    before, after = lefts[changes], rights[changes]  # The two colours at each place where the colour changes.
     _, counts = np.unique(after, return_counts=True)
     if len(counts) <= _FEW_COLORS:
         return True
@@ -56,14 +57,16 @@ def reduce_colors(frames: Sequence[Pixels], most: int) -> list[Pixels]:
     points = np.column_stack([oklab(rgba), rgba[:, 3] / 255])
     # The square root keeps a large flat area from outweighing a pair of eyes.
     weights = np.sqrt(np.bincount(bin_of_color, counts))
-    replacements = bin_colors[_representatives(points, weights, most)][bin_of_color]
+    replacement_of_bin = bin_colors[_representatives(points, weights, most)]
+    replacements = replacement_of_bin[bin_of_color]
     reduced = [frame.copy() for frame in frames]
     for frame in reduced:
         for top in range(0, len(frame), _BAND_ROWS):
             band = frame[top : top + _BAND_ROWS]
             is_visible = band[..., 3] > 0
             band_colors, indexes = np.unique(packed(band)[is_visible], return_inverse=True)
-            packed(band)[is_visible] = replacements[colors.searchsorted(band_colors)][indexes]
+            new_colors = replacements[colors.searchsorted(band_colors)]
+            packed(band)[is_visible] = new_colors[indexes]  # `packed` gives a view, so this repaints the frame.
     return reduced
 
 

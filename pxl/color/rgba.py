@@ -23,7 +23,7 @@ def from_hex(text: str) -> RGBA | None:
     digits = text[1:]
     if len(digits) <= 4:
         digits = "".join(2 * digit for digit in digits)
-    red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))
+    red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))  # A missing alpha is ff.
     return red, green, blue, alpha
 
 

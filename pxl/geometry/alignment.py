@@ -49,7 +49,7 @@ def shifted(values: NDArray[Any], shift: Point, outside: int, shape: tuple[int, 
     overlap = moved & Box(0, 0, width, height)
     result = np.full((height, width), outside, values.dtype)
     if not overlap.is_empty:
-        result[overlap.slices] = values[overlap.moved(-shift[0], -shift[1]).slices]
+        result[overlap.slices] = values[overlap.slices_in(moved)]
     return result
 
 
@@ -58,6 +58,7 @@ def patch_moves(before: Pattern, after: Pattern) -> tuple[NDArray[np.intp], NDAr
     old_hashes, old_places = before.patches
     new_hashes, new_places = after.patches
     old_indexes = old_hashes.searchsorted(new_hashes)
+    # Searching from the left and from the right gives different indexes only for a hash that is present.
     is_in_both = old_hashes.searchsorted(new_hashes, "right") > old_indexes
     places = new_places[is_in_both]
     return places, places - old_places[old_indexes[is_in_both]]
@@ -75,10 +76,10 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
     Returns the shifts, the largest part's first, and how many pixels of `after` they match.
     """
     _, moves = patch_moves(before, after)
-    votes = dict(commonest_moves(moves, _MAX_CANDIDATES))
+    votes = dict(commonest_moves(moves, _MAX_CANDIDATES))  # For each shift, how many 3x3 patches moved by it.
     shifts = list(dict.fromkeys([*votes, *_shifts_by_box(before, after)]))
     shifted_colors = _shifted_colors(before, after, shifts)
-    matches = shifted_colors == after.colors[after.painted]
+    matches = shifted_colors == after.colors[after.painted]  # A row for each shift, and a column for each pixel.
     # Overlap counts too, so that the silhouettes decide when no colours match, as in a repainted frame.
     overlaps = shifted_colors != 0
     scores = 2 * matches.sum(axis=1) + overlaps.sum(axis=1)
@@ -103,15 +104,16 @@ def _shifted_colors(before: Pattern, after: Pattern, shifts: list[Point]) -> NDA
     left, top = max(dxs), max(dys)
     height, width = after.colors.shape
     # `before` is padded once, so that every shift is a slice of the same array.
-    padded = shifted(before.colors, (left, top), 0, (height + top - min(dys), width + left - min(dxs)))
-    windows = [padded[top - dy :, left - dx :][:height, :width] for dx, dy in shifts]
+    padded_shape = height + top - min(dys), width + left - min(dxs)
+    padded = shifted(before.colors, (left, top), outside=0, shape=padded_shape)
+    windows = [padded[after.canvas.moved(left - dx, top - dy).slices] for dx, dy in shifts]
     return np.array([window[after.painted] for window in windows])
 
 
 def _shifts_by_box(before: Pattern, after: Pattern) -> list[Point]:
     """Return the shifts that line up the tops or the bottoms of the two figures, and the zero shift."""
     old, new = before.box, after.box
-    dx = (new.left + new.right - old.left - old.right) // 2
+    dx = (new.left + new.right - old.left - old.right) // 2  # This lines up their centres.
     dys = new.top - old.top, new.bottom - old.bottom
     by_box = [(dx + step, dy) for step in (0, 1, -1) for dy in dys]
     return [*by_box, (0, 0)]

@@ -15,18 +15,19 @@ def neighbours(grid: NDArray[Any]) -> list[NDArray[Any]]:
     return [grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]]
 
 
-def contacts(labels: Ints, values: Ints) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """Count the pixel edges between each label and each different value beside it, EMPTY and BEYOND included.
+def contacts(groups: Ints, values: Ints) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """Count the pixel edges between each group of pixels and each different value beside it, EMPTY and BEYOND included.
 
-    Returns three parallel arrays: the label, the neighbouring value, and the number of edges.
+    `groups` has each pixel's group, or -1. Returns three parallel arrays: the group, the value and the number of edges.
     """
-    inner_labels = labels[1:-1, 1:-1]
+    inner_groups = groups[1:-1, 1:-1]
     inner_values = values[1:-1, 1:-1]
-    # Each (label, value) pair is packed into one number, so that np.unique can count the pairs.
+    # Each (group, value) pair is packed into one number, so that np.unique can count the pairs.
+    # BEYOND is the lowest value, so subtracting it makes the values start at 0.
     value_count = int(values.max()) + 1 - BEYOND
     keys = []
     for beside in neighbours(values):
-        differs = (inner_labels >= 0) & (beside != inner_values)
-        keys.append(inner_labels[differs].astype(np.intp) * value_count + (beside[differs] - BEYOND))
+        differs = (inner_groups >= 0) & (beside != inner_values)
+        keys.append(inner_groups[differs].astype(np.intp) * value_count + (beside[differs] - BEYOND))
     pairs, edges = np.unique(np.concatenate(keys), return_counts=True)
     return pairs // value_count, pairs % value_count + BEYOND, edges

@@ -6,24 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, with_margin
+from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, as_integer, with_margin
 
-_SMALL = 66 * 66  # Up to this many pixels, a flood fill is quicker than labelling runs.
+_SMALL = 66 * 66  # Up to this many pixels, a flood fill is quicker than numbering pieces.
 _LARGE = 2048 * 2048  # From this many on, scikit-image is quicker by enough to be worth loading.
 
 
 def number_pieces(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
-    """Number the connected parts of `bits` from 1 in reading order, and count them.
+    """Number the pieces of `bits` from 1 in reading order, and count them.
 
     >>> number_pieces(np.array([[1, 0], [0, 1]], dtype=bool), corners=False)[1]
     2
     """
-    labels = _label_runs(bits, corners)
-    return labels, int(labels.max(initial=0))
+    piece_map = _number_by_runs(bits, corners)
+    return piece_map, int(piece_map.max(initial=0))
 
 
 def number_pieces_by_value(values: NDArray[Any], *, corners: bool) -> Ints:
-    """Number the connected parts of each value but 0, from 1 in reading order.
+    """Number the pieces of each value but 0, from 1 in reading order.
 
     >>> number_pieces_by_value(np.array([[5, 7, 0], [5, 5, 7]]), corners=False).tolist()
     [[1, 2, 0], [1, 1, 3]]
@@ -33,14 +33,14 @@ def number_pieces_by_value(values: NDArray[Any], *, corners: bool) -> Ints:
 
         # Booleans are passed as bytes, because scikit-image would load much of SciPy to label booleans.
         numbers = values.view(np.uint8) if values.dtype == bool else values
-        labels: Ints = measure.label(numbers, connectivity=2 if corners else 1).astype(np.int32)
-        return labels
-    return _label_runs(values, corners)
+        piece_map: Ints = measure.label(numbers, connectivity=2 if corners else 1).astype(np.int32)
+        return piece_map
+    return _number_by_runs(values, corners)
 
 
-def _label_runs(values: NDArray[Any], corners: bool) -> Ints:
-    """Label connected parts: find the runs of equal values in each row, and join those that touch across rows."""
-    cells = with_margin(values).ravel()
+def _number_by_runs(values: NDArray[Any], corners: bool) -> Ints:
+    """Number pieces: find the runs of equal values in each row, and join those that touch across rows."""
+    cells = with_margin(values).ravel()  # The empty margin keeps a run from going on into the next row.
     stride = values.shape[1] + 2
     painted = cells != 0
     starts_run = painted.copy()
@@ -51,15 +51,17 @@ def _label_runs(values: NDArray[Any], corners: bool) -> Ints:
     for step in steps_down:
         # If two runs touch, they touch where one of them starts, so only those cells are looked at.
         is_contact = (cells[step:] == cells[:-step]) & (starts_run[step:] | starts_run[:-step])
-        contacts = is_contact.nonzero()[0]
+        (contacts,) = is_contact.nonzero()
         upper_runs.append(run_numbers[contacts])
         lower_runs.append(run_numbers[contacts + step])
-    roots = _roots(int(run_numbers[-1]) + 1, np.concatenate(upper_runs), np.concatenate(lower_runs))
+    last_run = int(run_numbers[-1])
+    roots = _roots(last_run + 1, np.concatenate(upper_runs), np.concatenate(lower_runs))
     is_root = roots == np.arange(len(roots))
-    root_labels = is_root.cumsum(dtype=np.int32) - 1
-    run_map = (run_numbers * painted).reshape(-1, stride)[1:-1, 1:-1]
-    labels: Ints = root_labels[roots][run_map]
-    return labels
+    piece_of_root = is_root.cumsum(dtype=np.int32) - 1  # Run 0 stands for the empty pixels, and becomes piece 0.
+    piece_of_run = piece_of_root[roots]
+    padded_run_map = (run_numbers * painted).reshape(-1, stride)
+    piece_map: Ints = piece_of_run[padded_run_map[1:-1, 1:-1]]
+    return piece_map
 
 
 def _roots(count: int, firsts: NDArray[np.intp], seconds: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -80,37 +82,41 @@ def _roots(count: int, firsts: NDArray[np.intp], seconds: NDArray[np.intp]) -> N
 
 def is_one_piece(bits: Bits) -> bool:
     """Whether the pixels form exactly one piece, joined by edges or corners. This is quick only on small arrays."""
-    # Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
-    unreached = _as_integer(with_margin(bits))
-    if not unreached:
-        return False
-    width = bits.shape[1] + 2
-    front = unreached & -unreached  # The flood starts at the lowest set bit.
+    padded = with_margin(bits)
+    pixels = as_integer(padded)
+    lowest_bit = pixels & -pixels
+    return bool(pixels) and not _unreached(pixels, lowest_bit, width=padded.shape[1], corners=True)
+
+
+def _unreached(pixels: int, front: int, *, width: int, corners: bool) -> int:
+    """Flood `pixels`, starting from those of `front`, and return the pixels that are not reached.
+
+    Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
+    """
     while front:
-        unreached ^= front
-        front |= front << 1 | front >> 1
-        front = (front | front << width | front >> width) & unreached
-    return not unreached
-
-
-def _as_integer(bits: Bits) -> int:
-    return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
+        pixels ^= front
+        widened = front | front << 1 | front >> 1
+        vertical = widened if corners else front
+        front = (widened | vertical << width | vertical >> width) & pixels
+    return pixels
 
 
 def count_pieces(mask: Mask) -> int:
-    return number_pieces(mask.bits, corners=True)[1] if mask else 0
+    _, count = number_pieces(mask.bits, corners=True)
+    return count
 
 
 def pieces(mask: Mask, *, corners: bool = True) -> Iterator[Mask]:
-    """The connected parts of a mask, in reading order."""
+    """The pieces of a mask, in reading order."""
     if mask and len(mask) == mask.bits.size:  # A full rectangle is one piece.
         yield mask
         return
-    labels, count = number_pieces(mask.bits, corners=corners)
+    piece_map, count = number_pieces(mask.bits, corners=corners)
     if count == 1:
         yield mask
-    else:
-        yield from (piece.moved(mask.box.left, mask.box.top) for piece in masks_of(labels - 1, count))
+        return
+    for piece in masks_of(piece_map - 1, count):  # `masks_of` counts from 0, and takes -1 for an empty pixel.
+        yield piece.moved(mask.box.left, mask.box.top)
 
 
 def bounding_sides(numbers: Ints, count: int) -> Ints:
@@ -119,17 +125,16 @@ def bounding_sides(numbers: Ints, count: int) -> Ints:
     A number that does not occur gets an empty box.
     """
     painted = numbers >= 0
-    height, width = numbers.shape
-    ys = np.arange(height, dtype=np.int32).repeat(width)[painted.ravel()]
-    xs = np.arange(width, dtype=np.int32)[None].repeat(height, 0)[painted]
+    all_ys, all_xs = np.broadcast_arrays(*np.indices(numbers.shape, np.int32, sparse=True))
+    xs, ys = all_xs[painted], all_ys[painted]
     owners = numbers[painted]
-    sides = np.zeros((4, count), np.int32)
-    sides[:2] = max(numbers.shape)  # Lefts and tops start beyond every pixel.
-    np.minimum.at(sides[0], owners, xs)
-    np.minimum.at(sides[1], owners, ys)
-    np.maximum.at(sides[2], owners, xs + 1)
-    np.maximum.at(sides[3], owners, ys + 1)
-    return sides
+    lefts, tops = np.full((2, count), max(numbers.shape), np.int32)  # They start beyond every pixel.
+    rights, bottoms = np.zeros((2, count), np.int32)
+    np.minimum.at(lefts, owners, xs)
+    np.minimum.at(tops, owners, ys)
+    np.maximum.at(rights, owners, xs + 1)
+    np.maximum.at(bottoms, owners, ys + 1)
+    return np.array([lefts, tops, rights, bottoms])
 
 
 def bounding_boxes(numbers: Ints, count: int) -> Iterator[Box | None]:
@@ -152,25 +157,13 @@ def enclosed(mask: Mask) -> Mask:
         return EMPTY
     box = mask.box.grown(1)
     free = ~mask.window(box)
-    if free.size <= _SMALL:
-        return Mask.of(_unreached(free), box.left, box.top)
-    labels, _ = number_pieces(free, corners=False)
-    return Mask.of(labels > 1, box.left, box.top)  # Label 1 is the outside.
-
-
-def _unreached(free: Bits) -> Bits:
-    """Return the free pixels that a flood from the border does not reach. The whole border must be free."""
-    # Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
-    width = free.shape[1]
-    unreached = _as_integer(free)
-    top_row = (1 << width) - 1
-    bottom_row = top_row << (free.size - width)
-    all_pixels = (1 << free.size) - 1
-    left_column = all_pixels // top_row  # This division leaves one set bit in every `width` bits.
-    # The right column need not be listed: a step left from the left column wraps round to it.
-    front = top_row | bottom_row | left_column
-    while front:
-        unreached ^= front
-        front = (front << 1 | front >> 1 | front << width | front >> width) & unreached
-    packed = np.frombuffer(unreached.to_bytes(free.size // 8 + 1, "little"), np.uint8)
-    return np.unpackbits(packed, count=free.size, bitorder="little").view(bool).reshape(free.shape)
+    if free.size > _SMALL:
+        piece_map, _ = number_pieces(free, corners=False)
+        return Mask.of(piece_map > 1, box.left, box.top)  # Piece 1 is the outside.
+    top_row = (1 << box.width) - 1  # The flood starts from this row, which is in the margin and so is outside.
+    holes = _unreached(as_integer(free), top_row, width=box.width, corners=False)
+    if not holes:
+        return EMPTY
+    hole_bytes = np.frombuffer(holes.to_bytes(free.size // 8 + 1, "little"), np.uint8)
+    hole_bits = np.unpackbits(hole_bytes, count=free.size, bitorder="little").view(bool)
+    return Mask.of(hole_bits.reshape(free.shape), box.left, box.top)

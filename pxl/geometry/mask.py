@@ -38,21 +38,27 @@ class Box(NamedTuple):
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def __and__(self, other: "Box") -> "Box":
-        if other.holds(self):
-            return self
-        return Box(max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3]))
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Box(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
 
     def __or__(self, other: "Box") -> "Box":
-        return Box(min(self[0], other[0]), min(self[1], other[1]), max(self[2], other[2]), max(self[3], other[3]))
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        return Box(left, top, max(self.right, other.right), max(self.bottom, other.bottom))
 
     def holds(self, other: "Box") -> bool:
-        return self[0] <= other[0] and self[1] <= other[1] and other[2] <= self[2] and other[3] <= self[3]
+        left, top, right, bottom = other
+        return self.left <= left and self.top <= top and right <= self.right and bottom <= self.bottom
 
     def grown(self, by: int) -> "Box":
-        return Box(self[0] - by, self[1] - by, self[2] + by, self[3] + by)
+        return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
     def moved(self, dx: int, dy: int) -> "Box":
-        return Box(self[0] + dx, self[1] + dy, self[2] + dx, self[3] + dy)
+        return Box(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
+    def slices_in(self, outer: "Box") -> tuple[slice, slice]:
+        """Return the slices of this box in an array that covers `outer`."""
+        left, top, _, _ = outer
+        return slice(self.top - top, self.bottom - top), slice(self.left - left, self.right - left)
 
     @classmethod
     def around(cls, points: Sequence[Sequence[int]]) -> "Box":
@@ -61,9 +67,9 @@ class Box(NamedTuple):
 
     def blank(self) -> Bits:
         """An empty array of this size. Masks are allocated here, so that none outgrows the limit."""
-        width, height = self[2] - self[0], self[3] - self[1]
-        if width * height > (limits.IMAGE_SIDE + 2) ** 2:
-            side = limits.IMAGE_SIDE
+        width, height = self.width, self.height
+        side = limits.IMAGE_SIDE
+        if width * height > (side + 2) ** 2:  # The largest image may get a margin of one pixel.
             raise limits.exceeded(f"this shape spans {width}x{height} pixels; the limit is {side}x{side}")
         return np.zeros((height, width), bool)
 
@@ -80,7 +86,7 @@ class Mask:
     @classmethod
     def of(cls, bits: Bits, left: int = 0, top: int = 0) -> "Mask":
         """Make a mask of an array whose corner is at (left, top), trimming its blank outer rows and columns."""
-        # Searching bytes for the first and last used row is quicker than NumPy on small arrays.
+        # Each row becomes one byte, which is 1 if the row is used. On small arrays, bytes are quicker to search.
         rows = np.logical_or.reduce(bits, axis=1).tobytes()
         y0, y1 = rows.find(1), rows.rfind(1) + 1
         if y0 < 0:
@@ -103,7 +109,7 @@ class Mask:
         box = Box.around(points)
         bits = box.blank()
         for x, y in points:
-            bits[y - box[1], x - box[0]] = True
+            bits[y - box.top, x - box.left] = True
         return cls(bits, box)
 
     def __bool__(self) -> bool:
@@ -137,22 +143,21 @@ class Mask:
 
     def window(self, box: Box) -> Bits:
         """The pixels seen through `box`. Do not write to the result: it may be a view."""
-        left, top = self.box[:2]
         if self.box.holds(box):
-            return self.bits[box[1] - top : box[3] - top, box[0] - left : box[2] - left]
+            return self.bits[box.slices_in(self.box)]
         bits = box.blank()
-        self.stamp(bits, box)
+        self.add_to(bits, box)
         return bits
 
-    def stamp(self, bits: Bits, box: Box) -> None:
+    def add_to(self, bits: Bits, box: Box) -> None:
         """Add these pixels to `bits`, an array that covers `box`."""
         both = self.box & box
         if not both.is_empty:
-            x, y = box[:2]
-            bits[both[1] - y : both[3] - y, both[0] - x : both[2] - x] |= self.window(both)
+            bits[both.slices_in(box)] |= self.bits[both.slices_in(self.box)]
 
     def holds(self, other: "Mask") -> bool:
-        return not other or (self.box.holds(other.box) and not np.count_nonzero(other.bits > self.window(other.box)))
+        """Whether every pixel of `other` is in this mask."""
+        return not other or (self.box.holds(other.box) and not np.count_nonzero(other.bits & ~self.window(other.box)))
 
     def clipped(self, box: Box) -> "Mask":
         if box.holds(self.box):
@@ -185,15 +190,20 @@ def same_bits(first: Bits, second: Bits) -> bool:
 
 
 def union(masks: Iterable[Mask]) -> Mask:
-    parts = [mask for mask in masks if mask.bits.size]
-    if len(parts) < 2:
-        return parts[0] if parts else EMPTY
-    lefts, tops, rights, bottoms = zip(*(part.box for part in parts))
+    masks = [mask for mask in masks if mask.bits.size]
+    if len(masks) < 2:
+        return masks[0] if masks else EMPTY
+    lefts, tops, rights, bottoms = zip(*(mask.box for mask in masks))
     box = Box(min(lefts), min(tops), max(rights), max(bottoms))
     bits = box.blank()
-    for part in parts:
-        part.stamp(bits, box)
+    for mask in masks:
+        mask.add_to(bits, box)
     return Mask(bits, box)
+
+
+def as_integer(bits: Bits) -> int:
+    """Pack an array into one integer, whose bit i is the array's pixel i in reading order."""
+    return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
 
 
 def grow(bits: Bits, *, corners: bool = False) -> Bits:
@@ -204,11 +214,11 @@ def grow(bits: Bits, *, corners: bool = False) -> Bits:
            [1, 0, 0]])
     """
     grown = bits.copy()
-    grown[..., 1:, :] |= bits[..., :-1, :]
-    grown[..., :-1, :] |= bits[..., 1:, :]
+    grown[..., 1:, :] |= bits[..., :-1, :]  # Down.
+    grown[..., :-1, :] |= bits[..., 1:, :]  # Up.
     sideways = grown.copy() if corners else bits  # Widening what has grown up and down adds the corners.
-    grown[..., 1:] |= sideways[..., :-1]
-    grown[..., :-1] |= sideways[..., 1:]
+    grown[..., 1:] |= sideways[..., :-1]  # Right.
+    grown[..., :-1] |= sideways[..., 1:]  # Left.
     return grown
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,16 @@ from pxl.diagnostics import Point
 from pxl.geometry.mask import EMPTY, Box, Mask, grow
 
 Matrix = NDArray[np.float64]
-_STAMP_COST = 2000  # The fixed cost of one NumPy call, in pixel operations.
+_CALL_COST = 2000  # The fixed cost of one NumPy call, in pixel operations.
 _MIN_DETERMINANT = 1e-12  # A matrix below this flattens a shape to nothing, and has no inverse.
 
 
 def mirrored_box(box: Box, axis: int, twice_centre: int) -> Box:
     """Reflect so that a coordinate c on `axis` (0 is x) becomes `twice_centre` - c."""
-    sides = list(box)
-    sides[axis], sides[axis + 2] = twice_centre + 1 - box[axis + 2], twice_centre + 1 - box[axis]
-    return Box(*sides)
+    edge_sum = twice_centre + 1  # The edges of a box lie between pixels, half a pixel from their centres.
+    if axis == 0:
+        return box._replace(left=edge_sum - box.right, right=edge_sum - box.left)
+    return box._replace(top=edge_sum - box.bottom, bottom=edge_sum - box.top)
 
 
 def mirrored(mask: Mask, axis: int, twice_centre: int) -> Mask:
@@ -29,37 +30,37 @@ def mirrored(mask: Mask, axis: int, twice_centre: int) -> Mask:
 
 
 class Tiling(NamedTuple):
-    """Copies of a box, `pitch` apart; with `stagger`, every other row moves right by half a pitch."""
+    """Copies of a box in rows and columns. With `stagger`, every other row moves right by half a step."""
 
     tile: Box
-    counts: Point
-    pitch: Point
+    columns: int
+    rows: int
+    step_x: int
+    step_y: int
     stagger: bool
 
     @property
     def box(self) -> Box:
-        columns, rows = self.counts
-        if not (columns and rows):
+        if not (self.columns and self.rows):
             return EMPTY.box
-        widest_indent = self.indent(1) if rows > 1 else 0
-        last_tile = self.tile.moved((columns - 1) * self.pitch[0] + widest_indent, (rows - 1) * self.pitch[1])
+        widest_indent = self.indent(1) if self.rows > 1 else 0
+        last_tile = self.tile.moved((self.columns - 1) * self.step_x + widest_indent, (self.rows - 1) * self.step_y)
         return self.tile | last_tile
 
     def indent(self, row: int) -> int:
-        return self.pitch[0] // 2 if self.stagger and row % 2 else 0
+        return self.step_x // 2 if self.stagger and row % 2 else 0
 
-    def rows(self, window: Box) -> range:
-        return _visible_copies(self.tile, window, 1, self.counts[1], self.pitch[1])
+    def visible_rows(self, window: Box) -> range:
+        first = (window.top - self.tile.bottom) // self.step_y + 1
+        last = (window.bottom - 1 - self.tile.top) // self.step_y
+        return range(max(0, first), min(self.rows, last + 1))
 
     def x_offsets(self, row: int, window: Box) -> Iterator[int]:
         """Yield how far to the right each copy in a row lies, skipping the copies outside `window`."""
-        columns = _visible_copies(self.tile.moved(self.indent(row), 0), window, 0, self.counts[0], self.pitch[0])
-        return (self.indent(row) + column * self.pitch[0] for column in columns)
-
-    def visible_offsets(self, window: Box) -> Iterator[Point]:
-        if (self.box & window).is_empty:
-            return iter(())
-        return ((dx, row * self.pitch[1]) for row in self.rows(window) for dx in self.x_offsets(row, window))
+        indent = self.indent(row)
+        first = (window.left - indent - self.tile.right) // self.step_x + 1
+        last = (window.right - 1 - indent - self.tile.left) // self.step_x
+        return (indent + column * self.step_x for column in range(max(0, first), min(self.columns, last + 1)))
 
 
 def tiled(tile: Mask, tiling: Tiling, window: Box, budget: limits.Budget) -> Mask:
@@ -74,20 +75,14 @@ def tiled(tile: Mask, tiling: Tiling, window: Box, budget: limits.Budget) -> Mas
         strip = strip_box.blank()
         budget.spend(strip.size + bits.size)
         for dx in tiling.x_offsets(row, box):
-            budget.spend(tile.bits.size + _STAMP_COST)
-            tile.moved(dx, 0).stamp(strip, strip_box)
+            budget.spend(tile.bits.size + _CALL_COST)
+            tile.moved(dx, 0).add_to(strip, strip_box)
         strips.append(Mask.of(strip, strip_box.left, strip_box.top))
-    for row in tiling.rows(box):
-        budget.spend(strips[row % 2].bits.size + _STAMP_COST)
-        strips[row % 2].moved(0, row * tiling.pitch[1]).stamp(bits, box)
+    for row in tiling.visible_rows(box):
+        copies = strips[row % 2]
+        budget.spend(copies.bits.size + _CALL_COST)
+        copies.moved(0, row * tiling.step_y).add_to(bits, box)
     return Mask.of(bits, box.left, box.top)
-
-
-def _visible_copies(tile: Box, window: Box, axis: int, count: int, pitch: int) -> range:
-    """Return the indexes of the copies along `axis` (0 is x) that overlap the window."""
-    first = (window[axis] - tile[axis + 2]) // pitch + 1
-    last = (window[axis + 2] - 1 - tile[axis]) // pitch
-    return range(max(0, first), min(count - 1, last) + 1)
 
 
 def rotation_matrix(degrees: float) -> Matrix:
@@ -111,40 +106,47 @@ def mapped_box(box: Box, matrix: Matrix, shift: Sequence[float]) -> Box:
     return Box(*map(math.floor, centre - reach), *map(math.ceil, centre + reach))
 
 
-def unmapped_box(box: Box, matrix: Matrix, shift: Sequence[float], window: Box) -> Box:
-    """Return a part of `box` that holds every pixel which the transform moves into `window`."""
+def _is_flattening(matrix: Matrix) -> bool:
+    return bool(abs(np.linalg.det(matrix)) < _MIN_DETERMINANT)
+
+
+def _unmapped(x: Any, y: Any, about: Box, matrix: Matrix, shift: Sequence[float]) -> tuple[Any, Any]:
+    """Return the points that the transform takes to `x` and `y`, counted from the top left corner of `about`."""
     (a, b), (c, d) = matrix.tolist()
     determinant = a * d - b * c
+    shift_x, shift_y = shift
+    dx = x - (about.left + about.width / 2 + shift_x)
+    dy = y - (about.top + about.height / 2 + shift_y)
+    return (d * dx - b * dy) / determinant + about.width / 2, (a * dy - c * dx) / determinant + about.height / 2
+
+
+def unmapped_box(box: Box, matrix: Matrix, shift: Sequence[float], window: Box) -> Box:
+    """Return a box within `box` that holds every pixel which the transform moves into `window`."""
     visible = mapped_box(box, matrix, shift) & window
-    if visible.is_empty or abs(determinant) < _MIN_DETERMINANT:
+    if visible.is_empty or _is_flattening(matrix):
         return EMPTY.box
-    cx, cy = (box.left + box.right) / 2, (box.top + box.bottom) / 2
-    # Each corner of the visible part is taken back through the inverse of the matrix.
-    corners = []
-    for corner_x, corner_y in product((visible.left, visible.right), (visible.top, visible.bottom)):
-        x, y = corner_x - cx - shift[0], corner_y - cy - shift[1]
-        corners.append((math.floor((d * x - b * y) / determinant + cx), math.floor((a * y - c * x) / determinant + cy)))
-    return Box.around(corners).grown(1) & box
+    corners = product((visible.left, visible.right), (visible.top, visible.bottom))
+    old_corners = [_unmapped(x, y, box, matrix, shift) for x, y in corners]
+    needed = Box.around([(box.left + math.floor(x), box.top + math.floor(y)) for x, y in old_corners])
+    return needed.grown(1) & box
 
 
 def mapped(mask: Mask, about: Box, matrix: Matrix, shift: Sequence[float], window: Box, budget: limits.Budget) -> Mask:
     """Apply `matrix` about the centre of the box `about`, and then `shift`. The nearest pixel is sampled."""
-    (a, b), (c, d) = matrix.tolist()
-    determinant = a * d - b * c
     box = mapped_box(about, matrix, shift) & window
-    if not mask or box.is_empty or abs(determinant) < _MIN_DETERMINANT:
+    if not mask or box.is_empty or _is_flattening(matrix):
         return EMPTY
     bits = box.blank()
-    budget.spend(8 * bits.size)
+    budget.spend(8 * bits.size)  # The arithmetic takes about 8 operations for each pixel, and 20 steps for each row.
     budget.spend_steps(20 * box.height)
-    # The centre of each output pixel is taken back through the inverse of the matrix, to find its source pixel.
-    xs = np.arange(box.left, box.right) + 0.5 - (about.left + about.width / 2 + shift[0])
+    centre_xs = np.arange(box.left, box.right) + 0.5
     for row in range(box.height):
-        y = box.top + row + 0.5 - (about.top + about.height / 2 + shift[1])
-        source_xs = np.floor((d * xs - b * y) / determinant + about.width / 2 + 1e-9) + (about.left - mask.box.left)
-        source_ys = np.floor((a * y - c * xs) / determinant + about.height / 2 + 1e-9) + (about.top - mask.box.top)
-        inside = (source_xs >= 0) & (source_xs < mask.box.width) & (source_ys >= 0) & (source_ys < mask.box.height)
-        bits[row, inside] = mask.bits[source_ys[inside].astype(int), source_xs[inside].astype(int)]
+        old_xs, old_ys = _unmapped(centre_xs, box.top + row + 0.5, about, matrix, shift)
+        # These index `mask.bits`. The 1e-9 keeps a rounding error from moving a point that lies on a pixel's edge.
+        xs = np.floor(old_xs + 1e-9) + (about.left - mask.box.left)
+        ys = np.floor(old_ys + 1e-9) + (about.top - mask.box.top)
+        inside = (xs >= 0) & (xs < mask.box.width) & (ys >= 0) & (ys < mask.box.height)
+        bits[row, inside] = mask.bits[ys[inside].astype(int), xs[inside].astype(int)]
     return Mask.of(bits, box.left, box.top)
 
 
@@ -154,9 +156,9 @@ def jittered(mask: Mask, ranges: tuple[Point, Point], seed: int, window: Box, bu
     ys, xs = mask.bits.nonzero()
     points = np.column_stack([xs + mask.box.left, ys + mask.box.top]).astype(np.int64)
     state = _splitmix(np.full(len(points), seed % 2**64, np.uint64))
-    for axis in (0, 1):
+    for axis in (0, 1):  # Each pixel's state is a hash of the seed, its x and its y.
         state = _splitmix(state ^ points[:, axis].astype(np.uint64))
-    for axis, (low, high) in enumerate(ranges):
+    for axis, (low, high) in enumerate(ranges):  # The next two hashes choose the move along x, and along y.
         state = _splitmix(state)
         points[:, axis] += low + (state % np.uint64(high - low + 1)).astype(np.int64)
     in_window = (points >= (window.left, window.top)) & (points < (window.right, window.bottom))
@@ -182,9 +184,9 @@ def outlined(mask: Mask, thickness: int, window: Box, budget: limits.Budget) -> 
     mask = mask.clipped(window.grown(thickness))
     if not mask:
         return mask
-    box = mask.box.grown(thickness) & (window | mask.box)
+    box = mask.box.grown(thickness) & (window | mask.box)  # The outline grows from the mask towards the window.
     bits = mask.window(box)
-    for _ in range(min(thickness, box.width + box.height)):
+    for _ in range(min(thickness, box.width + box.height)):  # After width + height steps, the box is full.
         budget.spend(bits.size)
         bits = grow(bits)
     return (Mask.of(bits, box.left, box.top) - mask).clipped(window)

@@ -29,7 +29,7 @@ def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> M
     for (x0, y0), (x1, y1) in pairwise(vertices):
         dx, dy = x1 - x0, y1 - y0
         length = max(abs(dx), abs(dy), 1)
-        if abs(dx) >= abs(dy):
+        if abs(dx) >= abs(dy):  # Each step goes one pixel along the longer axis. Steps outside the box are skipped.
             steps = _steps_within(x0, dx, box.left, box.right)
         else:
             steps = _steps_within(y0, dy, box.top, box.bottom)
@@ -68,7 +68,8 @@ def _brushed(mask: Mask, side: int) -> Mask:
         mask |= mask.moved(step, 0)
         mask |= mask.moved(0, step)
         covered += step
-    return mask.moved(-((side - 1) // 2), -((side - 1) // 2))
+    to_centre = (side - 1) // 2
+    return mask.moved(-to_centre, -to_centre)
 
 
 def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
@@ -82,20 +83,20 @@ def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
     bits = _checked_blank(box)
     left, top, _, bottom = box
     crossings: list[list[int]] = [[] for _ in range(top, bottom)]  # For each row, the x of each edge that crosses it.
-    spans = []  # The row, the first x and the last x of each stretch to fill.
+    stretches = []  # The row, the first x and the last x of each stretch to fill.
     for ring in rings:
         for (x1, y1), (x2, y2) in pairwise([*ring, ring[0]]):
             if top <= y1 < bottom:
                 end = x2 if y1 == y2 else x1  # A horizontal edge is filled whole. Of another, only its vertex is.
-                spans.append((y1 - top, min(x1, end), max(x1, end)))
+                stretches.append((y1 - top, min(x1, end), max(x1, end)))
             rows = range(max(top, min(y1, y2)), min(bottom, max(y1, y2)))
             budget.spend_steps(len(rows))
             for y in rows:
                 crossings[y - top].append(x1 + int((y - y1) * (x2 - x1) / (y2 - y1)))
     for row, xs in enumerate(crossings):
-        xs.sort()
-        spans += [(row, first, last) for first, last in zip(xs[::2], xs[1::2])]
-    for row, first, last in spans:
+        xs.sort()  # The inside lies between the first and second crossing, the third and fourth, and so on.
+        stretches += [(row, first, last) for first, last in zip(xs[::2], xs[1::2])]
+    for row, first, last in stretches:
         if last >= left:
             bits[row, max(0, first - left) : last + 1 - left] = True
     return Mask.of(bits, left, top)
@@ -120,14 +121,17 @@ def half_widths(a: int, b: int, wide: bool = False) -> NDArray[np.int64]:
             y -= 1
         widths[y] = x
     # Where it is steeper, step along y, and widen when the midpoint is inside.
-    starting_error = bb * (x + 1) ** 2 // 4 - bb * x * (x + 1) if wide else bb // 4
+    starting_error = bb // 4
+    if wide:  # Pixelsrc starts from this smaller error, and so widens sooner.
+        starting_error = bb * (x + 1) ** 2 // 4 - bb * x * (x + 1)
     for row in range(y - 1, -1, -1):
         if bb * x * (x + 1) + aa * row * row + starting_error <= aa * bb:
             x += 1
         widths[row] = x
     if wide:
         return np.array(widths)
-    return np.minimum([a, *widths[1:]], a)
+    widths[0] = a  # The middle row spans the radius exactly, and no row is wider.
+    return np.minimum(widths, a)
 
 
 def ellipse(cx: int, cy: int, widths: NDArray[np.int64], window: Box) -> Mask:
@@ -145,8 +149,9 @@ def rounded_rect(rect: Box, radius: int, window: Box) -> Mask:
     if radius <= 0 or box.is_empty:
         return Mask.filled(box)
     ys = np.arange(box.top, box.bottom)
-    from_end = np.minimum(ys - rect.top, rect.bottom - 1 - ys)
-    inset = radius - half_widths(radius, radius)[np.maximum(radius - from_end, 0)]
+    from_end = np.minimum(ys - rect.top, rect.bottom - 1 - ys)  # Each row's distance from the top or the bottom.
+    circle_rows = np.maximum(radius - from_end, 0)  # Rows between the corners are like a circle's middle row.
+    inset = radius - half_widths(radius, radius)[circle_rows]
     return _between(rect.left + inset, rect.right - 1 - inset, box)
 
 
@@ -154,14 +159,15 @@ def stroke(rect: Box, thickness: int, radius: int, window: Box) -> Mask:
     """Return the outline of a rectangle whose corners have this radius."""
     if thickness < 1 or (rect & window).is_empty:
         return EMPTY
-    if radius <= 0 and window.holds(rect):
+    if radius <= 0 and window.holds(rect):  # This is the usual case, and it is quick.
         bits = ~rect.blank()
         bits[thickness:-thickness, thickness:-thickness] = False
         return Mask(bits, rect)
     outer = rounded_rect(rect, radius, window.grown(1))
     radius = min(radius, rect.width // 2, rect.height // 2)
     # The edge pixels of the outer shape are never cut out, so the ring stays closed where the two curves meet.
-    outer_edge = outer.halo().halo()
+    just_outside = outer.halo()
+    outer_edge = just_outside.halo()
     inner = rounded_rect(rect.grown(-thickness), radius - thickness, window) - outer_edge
     return (outer - inner).clipped(window)
 

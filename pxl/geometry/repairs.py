@@ -28,8 +28,8 @@ def _distances(bits: Bits) -> NDArray[np.int32]:
 def nearest_pixels(first: Mask, second: Mask) -> tuple[Point, Point]:
     """Return a pixel of each mask, such that the Manhattan distance between the two is smallest."""
     box = first.box | second.box
-    distances = _distances(second.window(box))[first.box.moved(-box.left, -box.top).slices]
-    nearest = int(np.where(first.bits, distances, 2 * _FAR).argmin())
+    distances = _distances(second.window(box))[first.box.slices_in(box)]
+    nearest = int(np.where(first.bits, distances, 2 * _FAR).argmin())  # Only the first mask's own pixels can win.
     row, column = divmod(nearest, first.box.width)
     x, y = column + first.box.left, row + first.box.top
     rows, columns = second.bits.nonzero()
@@ -59,8 +59,9 @@ def closing_pixels(outline: Mask, canvas: Box) -> Mask:
     """Return the one or two pixels of the canvas whose addition would close `outline`."""
     box = outline.box.grown(3)
     bits = outline.window(box)
-    beside = grow(bits, corners=True) & ~bits & Mask.filled(canvas & box).window(box)
-    singles, doubles = [], []
+    on_canvas = Mask.filled(canvas & box).window(box)
+    beside = grow(bits, corners=True) & ~bits & on_canvas
+    singles, doubles = [], []  # The patches to try: each pixel beside the outline, and each two that are neighbours.
     for y, x in np.argwhere(beside)[:_MAX_GAP_PIXELS].tolist():
         singles.append([(x, y)])
         for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1)):
@@ -68,7 +69,7 @@ def closing_pixels(outline: Mask, canvas: Box) -> Mask:
                 doubles.append([(x, y), (x + dx, y + dy)])
     affordable_tries = _EFFORT // (20 * bits.size)  # One flood costs about 20 operations for each pixel.
     tries = max(4, min(400, affordable_tries))
-    tried = []
+    tried = []  # Each patch that was tried, after the area that the outline encloses with it.
     for patches in (singles, doubles):
         bridges = (Mask.of_points(patch).moved(box.left, box.top) for patch in patches if _bridges(bits, patch))
         tried += [(len(enclosed(outline | patch)), patch) for patch in islice(bridges, tries)]

@@ -1,7 +1,7 @@
 """Reading animations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pxl import limits
@@ -10,8 +10,8 @@ from pxl.language import values
 from pxl.language.keyframes import Keyframes, milliseconds, read_duration, read_fps, read_keyframes
 from pxl.language.nodes import Node
 from pxl.language.operations import Operation, read_operations
-from pxl.language.sprites import Reference, read_boxes, reference
-from pxl.language.values import Reader
+from pxl.language.sprites import read_boxes
+from pxl.language.values import Reader, Reference, reference
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 
 CYCLE_FIELDS = ("tokens", "duration", "fps", "direction")
@@ -19,8 +19,6 @@ FIELDS = frozenset({
     "type", "name", "frames", "keyframes", "source", "sprite", "duration", "durations", "fps", "loop",
     "timing_function", "palette_cycle", "transform", "tags", "frame_metadata", "metadata", "repeat",
 })  # fmt: skip
-# Each key has an effect only if the field named beside it is also given.
-_NEEDS = {"timing_function": "keyframes", "durations": "frames"}
 
 Boxes = Mapping[str, tuple[int, int, int, int] | None]  # None turns a sprite's box off.
 
@@ -39,15 +37,15 @@ class AnimationDef:
     span: Span
     frames: Sequence[Reference]
     durations: Sequence[int]
-    keyframes: Keyframes | None
-    source: Reference | None
-    duration: int | None
-    loop: bool | None
-    tags: Mapping[str, tuple[Tag, Span]]
-    boxes: Sequence[tuple[Boxes, Span]]
-    operations: Sequence[Operation]
-    cycles: Sequence[Cycle]
-    repeat: int | None
+    keyframes: Keyframes | None = None
+    source: Reference | None = None
+    duration: int | None = None
+    loop: bool | None = None
+    tags: Mapping[str, tuple[Tag, Span]] = field(default_factory=dict)
+    boxes: Sequence[tuple[Boxes, Span]] = ()
+    operations: Sequence[Operation] = ()
+    cycles: Sequence[Cycle] = ()
+    repeat: int | None = None
 
     @property
     def pictures(self) -> list[Reference]:
@@ -60,9 +58,9 @@ class AnimationDef:
 def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
     reader.expect_only(node, FIELDS, "an animation", unsupported=["attachments"])
     content_key = _content_key(node, name)
-    for key, needed in _NEEDS.items():
+    for key, needed in (("timing_function", "keyframes"), ("durations", "frames")):
         if key in node and needed not in node:
-            reader.note("unknown_field", node.key_span(key), f"{quoted(key)} has no effect without {quoted(needed)}")
+            reader.report("unknown_field", node.key_span(key), f"{quoted(key)} has no effect without {quoted(needed)}")
     frames = _frames(node) if content_key in ("frames", "sprite") else []
     duration = read_duration(node)
     frame_duration = duration or DEFAULT_DURATION
@@ -76,10 +74,10 @@ def read_animation(node: Node, name: str, reader: Reader) -> AnimationDef:
         source=reference(node, "source") if "source" in node else None,
         duration=duration,
         loop=loop,
-        tags=reader.optional(node, "tags", _tags, {}, reader),
-        boxes=reader.optional(node, "frame_metadata", _frame_boxes, [], reader),
-        operations=reader.optional(node, "transform", read_operations, [], reader),
-        cycles=reader.optional(node, "palette_cycle", _cycles, [], frame_duration, reader),
+        tags=reader.optional(node, "tags", _tags, reader) or {},
+        boxes=reader.optional(node, "frame_metadata", _frame_boxes, reader) or [],
+        operations=read_operations(node, reader),
+        cycles=reader.optional(node, "palette_cycle", _cycles, frame_duration, reader) or [],
         repeat=repeat,
     )
 
@@ -90,7 +88,8 @@ def _content_key(node: Node, name: str) -> str:
     if "sprite" in node and keys != ["keyframes"]:  # Beside keyframes, `sprite` is only their first picture.
         keys.append("sprite")
     if not keys:
-        values.require(node, "frames", f"animation {quoted(name)}", '["a sprite", "another"]')
+        # This raises the error for a missing `frames`.
+        values.require(node, f"animation {quoted(name)}", {"frames": '["a sprite", "another"]'})
     if len(keys) > 1:
         message = f"an animation is made from {quoted(keys[0])} or from {quoted(keys[1])}, not from both"
         raise PxlError(message, "remove one", span=node.key_span(keys[1]))
@@ -99,10 +98,10 @@ def _content_key(node: Node, name: str) -> str:
 
 def _looping(node: Node, reader: Reader) -> tuple[bool | None, int | None]:
     """Read `loop` and `repeat`. Giving `repeat` turns looping off."""
-    loop = reader.optional(node, "loop", values.flag, None)
-    repeat = reader.optional(node, "repeat", values.whole, None, 1, 1 << 31)
+    loop = reader.optional(node, "loop", values.flag)
+    repeat = reader.optional(node, "repeat", values.integer, least=1, most=2**31)
     if loop and repeat:
-        reader.note("unknown_field", node.key_span("repeat"), '"repeat" has no effect with loop: true')
+        reader.report("unknown_field", node.key_span("repeat"), '"repeat" has no effect with loop: true')
         return True, None
     if repeat:
         loop = False
@@ -130,7 +129,7 @@ def _frame(item: object, span: Span) -> Reference:
 def _durations(node: Node, count: int) -> list[int]:
     if "durations" not in node or "frames" not in node:
         return []
-    durations = [milliseconds(*item) for item in values.items(node, "durations")]
+    durations = [milliseconds(value, span) for value, span in values.items(node, "durations")]
     if len(durations) != count:
         raise values.wrong(node, "durations", f"{count} durations, one for each frame")
     return durations
@@ -151,13 +150,13 @@ def _tags(node: Node, key: str, reader: Reader) -> dict[str, tuple[Tag, Span]]:
         with reader.catching(written, name):
             fields = values.mapping(written, name)
             reader.expect_only(fields, Tag._fields, "a tag")
-            for required in ("start", "end"):
-                values.require(fields, required, f"the tag {quoted(name)}", "0")
-            start = values.whole(fields, "start", least=0)
+            values.require(fields, f"the tag {quoted(name)}", {"start": "0", "end": "0"})
+            start = values.integer(fields, "start", least=0)
             loop, repeat = _looping(fields, reader)
-            fps = reader.optional(fields, "fps", read_fps, None)
-            end = values.whole(fields, "end", least=start)
-            tags[name] = Tag(start, end, loop, fps, _direction(fields, DIRECTIONS), repeat), fields.value_span("end")
+            fps = reader.optional(fields, "fps", read_fps)
+            end = values.integer(fields, "end", least=start)
+            tag = Tag(start, end, loop, fps, _direction(fields, DIRECTIONS), repeat)
+            tags[name] = tag, fields.value_span("end")
     return tags
 
 
@@ -174,13 +173,13 @@ def _frame_boxes(node: Node, key: str, reader: Reader) -> list[tuple[Boxes, Span
 
 
 def _cycles(node: Node, key: str, duration: int, reader: Reader) -> list[Cycle]:
+    """Read one palette cycle or a list of them. `duration` is the time of a step in a cycle that gives none."""
     cycles = []
     written = [node[key]] if isinstance(node[key], Node) else values.mappings(node, key)
     for cycle in written:
         reader.expect_only(cycle, CYCLE_FIELDS, "a palette cycle")
-        values.require(cycle, "tokens", "this palette cycle", '["a token", "another"]')
-        values.items(cycle, "tokens")  # This raises an error unless the value is a list.
-        tokens = [Reference(*token) for token in values.token_spans(cycle, "tokens")]
+        values.require(cycle, "this palette cycle", {"tokens": '["a token", "another"]'})
+        tokens = [Reference(values.token_name(text), span) for text, span in values.texts(cycle, "tokens")]
         if not tokens:
             raise values.wrong(cycle, "tokens", "the names of one token or more")
         stride = 1 if _direction(cycle, ("forward", "reverse")) == "forward" else -1

@@ -23,10 +23,12 @@ def read_credit(text: str) -> dict[str, str]:
 
 
 def credit_comment(credit: Mapping[str, str]) -> str:
+    """Write credit as comments that `read_credit` reads."""
     lines = []
     for key, value in credit.items():
         for line in filter(str.strip, value.splitlines()):
             text = f"{key}: {line}" if key in _KEYS else f"Credit: {key}: {line}"
             text = re.sub(r"(?i)(pxl)\s*:", r"\1 -", text)  # "pxl:" could be taken for an ignore comment.
-            lines.append("// " + "".join(letter if letter.isprintable() else " " for letter in text).rstrip() + "\n")
+            text = "".join(letter if letter.isprintable() else " " for letter in text)
+            lines.append(f"// {text.rstrip()}\n")
     return "".join(lines)

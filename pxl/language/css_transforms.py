@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 from pxl import limits
-from pxl.color.filters import ANGLE_UNITS
+from pxl.color.css import ANGLE_UNITS, NUMBER, function_calls
 from pxl.diagnostics import PxlError, did_you_mean, quoted
 
-_CALL = re.compile(r"\s*([A-Za-z-]+)\s*(?:\(([^()]*)\))?[\s,]*")
-_QUANTITY = re.compile(r"(?P<number>[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)(?P<unit>[a-z%]*)", re.ASCII)
+_CALL = re.compile(r"\s*(?P<name>[a-z-]+)\s*(?:\((?P<arguments>[^()]*)\))?[\s,]*")
+_QUANTITY = re.compile(rf"(?P<number>{NUMBER})(?P<unit>[a-z%]*)", re.ASCII)
 _UNITS: dict[str, dict[str, float]] = {
     "translate": {"": 1, "px": 1},
     "scale": {"": 1, "%": 0.01},
@@ -31,17 +31,8 @@ def read_steps(text: str) -> list[Step]:
     >>> read_steps("translateY(4px) flip-x")
     [Step(kind='translate', x=0, y=4.0), Step(kind='flip', x=-1, y=1)]
     """
-    text = text.strip().lower()
-    steps = []
-    position = 0
-    while position < len(text) and text != "none":
-        call = _CALL.match(text, position)
-        if not call:
-            raise PxlError(f"cannot read the transform {quoted(text[position:])}", 'write it as "rotate(90deg)"')
-        name, arguments = call.groups(default="")
-        steps.append(_step(name, arguments.replace(",", " ").split()))
-        position = call.end()
-    return steps
+    calls = function_calls(text, _CALL, "transform", example="rotate(90deg)")
+    return [_step(name, arguments.replace(",", " ").split()) for name, arguments in calls]
 
 
 def _step(name: str, arguments: list[str]) -> Step:
@@ -49,11 +40,12 @@ def _step(name: str, arguments: list[str]) -> Step:
     if name[-1] in "xyhv":  # The name ends in an axis, as "translatex" and "flip-h" do.
         kind, axis = name[:-1].rstrip("-"), name[-1]
     if kind == "flip":
-        direction = axis + "".join(arguments)
+        direction = axis + "".join(arguments)  # The axis is either in the name, or an argument, as in "flip(x)".
         if direction not in _FLIPS:
             raise PxlError("flip needs an axis", 'write "flip(x)" or "flip(y)"')
         return Step(kind, *_FLIPS[direction])
-    if kind not in _UNITS or axis in ("h", "v") or (axis and kind == "rotate"):
+    allowed_axes = ("",) if kind == "rotate" else ("", "x", "y")
+    if kind not in _UNITS or axis not in allowed_axes:
         advice = did_you_mean(name, [*_UNITS, "flip"]) or "use translate, rotate, scale, skew or flip"
         raise PxlError(f"there is no transform {quoted(name)}", advice)
     most = 1 if axis or kind == "rotate" else 2
@@ -71,7 +63,7 @@ def _step(name: str, arguments: list[str]) -> Step:
 
 def _quantity(text: str, kind: str) -> float:
     """Read a number with an optional unit that suits this kind of transform."""
-    match = _QUANTITY.fullmatch(text.strip().lower())
+    match = _QUANTITY.fullmatch(text)
     if not match or match["unit"] not in _UNITS[kind]:
         raise PxlError(f"{kind} cannot take {quoted(text)}", "give it a plain number")
     value = float(match["number"]) * _UNITS[kind][match["unit"]]

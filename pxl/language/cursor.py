@@ -42,8 +42,8 @@ def cursor_at(text: str, offset: int) -> Cursor | None:
     opened: list[Bracket] = []
     cursor: Cursor | None = None
     last_word = ""
-    unclosed_quote = -1
-    for kind, word, start in terminals(text):
+    unclosed_quote = -1  # The offset of the last quote that has no partner on its line.
+    for kind, word, start in terminals(text):  # A terminal is a word of the grammar, such as a string or a bracket.
         if cursor is None and _reaches(kind, word, start, offset):
             is_inside = start < offset
             if not opened or (is_inside and kind == "COMMENT"):
@@ -56,7 +56,8 @@ def cursor_at(text: str, offset: int) -> Cursor | None:
                 opened.clear()
             _open(opened, is_object=kind == "OPEN_OBJECT")
         elif kind in ("CLOSE_OBJECT", "CLOSE_ARRAY"):
-            del opened[-1:]
+            if opened:
+                opened.pop()
         elif kind == "UNKNOWN" and word in _QUOTES:
             unclosed_quote = start
         elif opened and opened[-1].is_object:

@@ -12,16 +12,16 @@ from pxl.language.animations import AnimationDef, read_animation
 from pxl.language.compositions import CompositionDef, read_composition
 from pxl.language.ignores import apply_ignores
 from pxl.language.labels import read_labels
-from pxl.language.nodes import Items, Node, Syntax, member_spans, text_of
+from pxl.language.nodes import Items, Node, Syntax, key_and_value_spans, text_of
 from pxl.language.palettes import read_palette
 from pxl.language.parser import parse
 from pxl.language.regions import SHAPES
-from pxl.language.sprites import CharacterMap, Reference, SpriteDef, VariantDef, read_sprite, read_variant, reference
+from pxl.language.sprites import CharacterMap, SpriteDef, VariantDef, read_sprite, read_variant
 from pxl.language.states import StateRulesDef, read_state_rules
-from pxl.language.values import Reader
+from pxl.language.values import Reader, Reference, reference
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.palette import Meaning, Palette
+from pxl.semantics.palette import Palette
 
 # A group is a namespace of objects. This maps each key of an import to the group that it lists.
 GROUPS = {"palettes": "palette", "sprites": "picture", "animations": "animation"}
@@ -35,22 +35,15 @@ class ImportDef:
     wanted: Mapping[str, Sequence[Reference]] | None  # By group. None takes everything.
 
 
-def read_import(node: Node, name: str, reader: Reader) -> ImportDef:
+def _read_import(node: Node, name: str, reader: Reader) -> ImportDef:
     reader.expect_only(node, IMPORT_FIELDS, "an import", ("transforms",))
-    values.require(node, "from", "this import", '"./another-file"')
+    values.require(node, "this import", {"from": '"./another-file"'})
     alias = reference(node, "as") if "as" in node else None
     if alias and (":" in alias.name or "/" in alias.name):
         raise values.wrong(node, "as", 'a name without ":" or "/"')
-    wanted = {group: _names(node, key) for key, group in GROUPS.items() if key in node}
-    is_selective = bool(wanted) or "transforms" in node
+    wanted = {group: values.texts(node, key) for key, group in GROUPS.items() if key in node}
+    is_selective = bool(wanted) or "transforms" in node  # An import that lists only transforms brings in nothing.
     return ImportDef(reference(node, "from"), alias, wanted if is_selective else None)
-
-
-def _names(node: Node, key: str) -> list[Reference]:
-    for name, span in values.items(node, key):
-        if type(name) is not str:
-            raise PxlError(f"each item of {key} must be a name in quotes, not {values.described(name)}", span=span)
-    return [Reference(*item) for item in values.items(node, key)]
 
 
 _READERS: dict[str, Callable[[Node, str, Reader], Any]] = {
@@ -60,10 +53,9 @@ _READERS: dict[str, Callable[[Node, str, Reader], Any]] = {
     "composition": read_composition,
     "animation": read_animation,
     "state-rules": read_state_rules,
-    "import": read_import,
+    "import": _read_import,
     "labels": read_labels,
 }
-_PICTURES = ("sprite", "variant", "composition")  # Where they share a name, the first of these counts.
 _UNSUPPORTED = ("transform", "particle")
 _NAME = re.compile(r"""\bname["']?\s*:\s*["']([^"'\n]+)""")
 
@@ -88,15 +80,15 @@ class Document:
     @cached_property
     def pictures(self) -> dict[str, PictureDef]:
         """Sprites, variants and compositions, in file order."""
-        if not (self.objects["variant"] or self.objects["composition"]):
-            return self.objects["sprite"]
         pictures: dict[str, PictureDef] = {}
-        for kind in reversed(_PICTURES):
+        for kind in ("composition", "variant", "sprite"):  # If they share a name, the last of these counts.
             pictures |= self.objects[kind]
-        return dict(sorted(pictures.items(), key=lambda item: item[1].span.start))
+        in_file_order = sorted(pictures.values(), key=lambda picture: picture.span.start)
+        return {picture.name: picture for picture in in_file_order}
 
     @cached_property
     def reuses_pictures(self) -> bool:
+        """Whether some object of this file is made from a picture."""
         others = self.objects["variant"] or self.objects["composition"] or self.animations
         return bool(others) or any(sprite.source for sprite in self.sprites.values())
 
@@ -114,14 +106,16 @@ def read_document(source: Source) -> Document:
     document = Document(syntax)
     items: list[tuple[Any, Span]] = []
     for value, span in syntax.values:
-        # The objects of a file may be wrapped in a list.
-        items += zip(value, value.spans) if isinstance(value, Items) else [(value, span)]
+        if isinstance(value, Items):  # The objects of a file may be wrapped in a list.
+            items += zip(value, value.spans)
+        elif value != []:
+            items.append((value, span))
     nodes = [item for item, _ in items if isinstance(item, Node)]
     transform_names: list[Any] = [node.get("name") for node in nodes if node.get("type") == "transform"]
     for item, span in items:
         if isinstance(item, Node):
             _add_object(document, item, Reader(transform_names))
-        elif item != []:
+        else:
             message = f"expected an object, but found {values.described(item)}"
             document.findings.append(Finding("missing_type", span, message, 'write { type: "sprite", ... }'))
     document.findings += _shadowed_pictures(document)
@@ -145,7 +139,8 @@ def _add_object(document: Document, node: Node, reader: Reader) -> None:
         document.lost.add(str(node.get("name")))
         return
     assert kind
-    if document.objects[kind].pop(name, None):
+    if name in document.objects[kind]:
+        del document.objects[kind][name]  # Deleting it keeps the objects in file order when the name is added again.
         first = values.head_span(document.nodes.pop((kind, name)))
         message = f"there are two {kind}s named {quoted(name)}; the last counts"
         notes = ((first, "the first is here"),)
@@ -159,7 +154,7 @@ def _object_name(node: Node, kind: str) -> str:
         return str(node.start)  # An import has no name, so its offset is its key.
     if kind == "palette" and "name" not in node:
         return ""
-    values.require(node, "name", f"this {kind}", '"hero"')
+    values.require(node, f"this {kind}", {"name": '"hero"'})
     return values.text(node, "name")
 
 
@@ -185,10 +180,10 @@ def _kind(node: Node, reader: Reader) -> str | None:
     if kind in _READERS:
         return kind
     if kind in _UNSUPPORTED:
-        reader.note("unsupported", span, f"pxl does not draw objects of type {quoted(kind)}")
+        reader.report("unsupported", span, f"pxl does not draw objects of type {quoted(kind)}")
     else:
         advice = did_you_mean(kind, [*_READERS, *_UNSUPPORTED]) or f"use one of {listed(_READERS)}"
-        reader.note("unknown_type", span, f"there is no object type {quoted(node['type'])}", advice)
+        reader.report("unknown_type", span, f"there is no object type {quoted(node['type'])}", advice)
     return None
 
 
@@ -196,8 +191,8 @@ def _repeated_keys(syntax: Syntax) -> list[Finding]:
     findings = []
     for node, earlier, later in syntax.repeats:
         key, value, _ = later
-        first, _ = member_spans(node.source, earlier)
-        last, _ = member_spans(node.source, later)
+        first, _ = key_and_value_spans(node.source, earlier)
+        last, _ = key_and_value_spans(node.source, later)
         advice = "remove one"
         if isinstance(value, Node) and not value.keys().isdisjoint(SHAPES):
             advice = f"to draw both, rename one and give it token: {quoted(key)}, or join them with union: [ ... ]"
@@ -213,17 +208,16 @@ def image_document(drawings: Sequence[Drawing], animations: Sequence[Animation],
     document = Document(Syntax(span.source))
     for drawing in drawings:
         palette = document.palettes.setdefault(drawing.palette.name, drawing.palette)
-        cells = CharacterMap([Reference(name, span) for name in palette.colors], drawing.token_map, ())
-        document.sprites[drawing.name] = SpriteDef(
-            drawing.name, drawing.span, drawing.size, palette, Meaning({}, {}, {}), regions=(), map=cells,
-            background=None, origin=drawing.origin, boxes=drawing.boxes, is_damaged=False, borders=drawing.borders,
-        )  # fmt: skip
+        sprite = SpriteDef(drawing.name, drawing.span, drawing.size, palette)
+        legend = [Reference(name, span) for name in palette.colors]
+        sprite.map = CharacterMap(legend, drawing.token_map, row_spans=())
+        sprite.origin, sprite.boxes, sprite.borders = drawing.origin, drawing.boxes, drawing.borders
+        document.sprites[drawing.name] = sprite
     for animation in animations:
         frames = [Reference(frame.drawing.name, span) for frame in animation.frames]
         durations = [frame.duration for frame in animation.frames]
         tags = {name: (tag, span) for name, tag in animation.tags.items()}
         document.animations[animation.name] = AnimationDef(
-            animation.name, span, frames, durations, keyframes=None, source=None, duration=None, loop=animation.loop,
-            tags=tags, boxes=(), operations=(), cycles=(), repeat=animation.repeat,
-        )  # fmt: skip
+            animation.name, span, frames, durations, loop=animation.loop, tags=tags, repeat=animation.repeat
+        )
     return document

@@ -10,7 +10,7 @@ from pxl import limits
 from pxl.diagnostics import PxlError, Source, Span
 from pxl.language.ignores import apply_ignores
 from pxl.language.layout import UNBROKEN_INTEGERS, Comment, Entry, Group
-from pxl.language.nodes import Member, Node, Syntax, item_spans, member_spans, text_of
+from pxl.language.nodes import Member, Node, Syntax, item_spans, key_and_value_spans, text_of
 from pxl.language.parser import parse, words
 
 _INTEGER = re.compile("-?[0-9]+")
@@ -20,7 +20,7 @@ _OBJECTS_SAMPLED = 16
 _LAYOUT_REMOVED = str.maketrans("", "", " \t\r\n,")
 
 
-class Element(NamedTuple):
+class _Element(NamedTuple):
     """A value or a comment, with the space and punctuation before it."""
 
     value: Group | str
@@ -37,7 +37,7 @@ class Element(NamedTuple):
         return bool(_GAP.search(self.space))
 
 
-def _read_elements(syntax: Syntax) -> list[Element]:
+def _read_elements(syntax: Syntax) -> list[_Element]:
     """The values and comments at the top of a file that has no syntax errors."""
     return _Walker(syntax).elements(syntax.values, 0, len(syntax.source.text))
 
@@ -51,13 +51,13 @@ class _Walker:
         for node, earlier, _ in syntax.repeats:
             self.overwritten.setdefault(node.start, []).append(earlier)
 
-    def elements(self, values: Iterable[tuple[Any, Span]], start: int, end: int) -> list[Element]:
+    def elements(self, values: Iterable[tuple[Any, Span]], start: int, end: int) -> list[_Element]:
         """Return these values, and the comments among them, which all lie between `start` and `end`."""
-        elements: list[Element] = []
+        elements: list[_Element] = []
 
         def add(value: Group | str, span: Span) -> None:
             previous_end = elements[-1].end if elements else start
-            elements.append(Element(value, self.text[previous_end : span.start], span.start, span.end))
+            elements.append(_Element(value, self.text[previous_end : span.start], span.start, span.end))
 
         def add_comments(until: int) -> None:
             while self.comments and self.comments[0].start < until:
@@ -75,7 +75,7 @@ class _Walker:
         if isinstance(value, Node):
             inside = self.elements(self._keys_and_values(value), span.start + 1, span.end)
             return Group("{}", _parts(inside, self.text, has_keys=True))
-        if not isinstance(value, list) or (len(value) <= UNBROKEN_INTEGERS and _is_plain(value, span)):
+        if not isinstance(value, list) or _is_formatted_point(value, span):
             return text_of(span)
         inside = self.elements(zip(value, item_spans(value, span)), span.start + 1, span.end)
         if len(inside) <= UNBROKEN_INTEGERS and all(_INTEGER.fullmatch(str(element.value)) for element in inside):
@@ -86,36 +86,39 @@ class _Walker:
         """Yield each key and then its value, in file order. Members that a repeated key overwrote are included."""
         members = [(key, node[key], place) for key, place in node.places.items()]
         members += self.overwritten.get(node.start, [])
-        for member in sorted(members, key=lambda member: member[2]):
+        members.sort(key=lambda member: member[2])  # The third item is the member's offsets in the file.
+        for member in members:
             key, value, _ = member
-            key_span, value_span = member_spans(node.source, member)
+            key_span, value_span = key_and_value_spans(node.source, member)
             yield key, key_span
             yield value, value_span
 
 
-def _is_plain(items: list[Any], span: Span) -> bool:
-    """Whether the items are integers that are already written as pxl would write them. Most points are."""
-    return all(type(item) is int for item in items) and text_of(span) == str(items)
+def _is_formatted_point(items: list[Any], span: Span) -> bool:
+    """Whether a list is a few integers that are already written as pxl would write them. Most points are."""
+    return len(items) <= UNBROKEN_INTEGERS and all(type(item) is int for item in items) and text_of(span) == str(items)
 
 
-def _keeps_line(element: Element, following: Element | None, text: str) -> bool:
+def _keeps_line(element: _Element, following: _Element | None, text: str) -> bool:
     """Whether a value is written on one line that ends in an ignore comment, which covers just that line."""
-    return bool(following and "pxl:" in following.comment and text.find("\n", element.start, following.start) < 0)
+    if not following or "pxl:" not in following.comment:
+        return False
+    return "\n" not in text[element.start : following.start]
 
 
-def _parts(elements: list[Element], text: str, *, has_keys: bool) -> list[Entry | Comment]:
+def _parts(elements: list[_Element], text: str, *, has_keys: bool) -> list[Entry | Comment]:
     """Group the elements of an object or a list into entries and free-standing comments."""
     parts: list[Entry | Comment] = []
-    key: Element | None = None  # A key that is waiting for its value.
-    comments: list[Element] = []  # The comments since the last key or value.
-    before = ""
-    after_gap = False
+    key: _Element | None = None  # A key that is waiting for its value.
+    comments: list[_Element] = []  # The comments since the last key or value.
+    before = ""  # The comments in front of the current entry, on its line.
+    after_gap = False  # Whether an empty line precedes the current entry.
     for element, following in zip(elements, [*elements[1:], None]):
         if element.comment:
             comments.append(element)
             continue
         if key is None:  # This element begins an entry.
-            leading = _take_leading(comments, element) if comments else []
+            leading = _take_leading(comments, element)
             parts += map(_comment, comments)
             before = "".join(f"{comment.comment} " for comment in leading)
             after_gap = leading[0].after_gap if leading else element.after_gap
@@ -131,16 +134,18 @@ def _parts(elements: list[Element], text: str, *, has_keys: bool) -> list[Entry 
     return [*parts, *map(_comment, comments)]
 
 
-def _take_leading(comments: list[Element], entry: Element) -> list[Element]:
+def _take_leading(comments: list[_Element], entry: _Element) -> list[_Element]:
     """Remove and return the comments that stand in front of an entry, on its line and past the comma."""
-    leading, space = [], entry.space
+    leading: list[_Element] = []
+    space = entry.space  # The text between the last comment and what follows it.
     while comments and comments[-1].comment.startswith("/*") and "\n" not in space and "," not in space:
-        leading.append(comments.pop())
-        space = leading[-1].space
+        comment = comments.pop()
+        leading.append(comment)
+        space = comment.space
     return leading[::-1]
 
 
-def _comment(element: Element) -> Comment:
+def _comment(element: _Element) -> Comment:
     return Comment(element.comment, trails="\n" not in element.space, after_gap=element.after_gap)
 
 
@@ -167,6 +172,7 @@ def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
         return result
     if len(result.text) > limits.SOURCE_BYTES:
         raise limits.exceeded(f"laid out, this file would be larger than the limit of {limits.SOURCE_BYTES >> 20} MiB")
+    # As a proof, the result must say the same as the original, and formatting it again must change nothing.
     again = parse(Source(source.name, result.text))
     if again.errors or _content(again) != _content(syntax):
         fault = "change what it says"
@@ -191,12 +197,9 @@ def formatted_like(edited: str, original: str) -> str:
     if syntax.errors:
         return edited
     elements = _read_elements(syntax)
-    if _file_text(elements, sample, [], one_line=False) == sample:
-        one_line = False
-    elif _file_text(elements, sample, [], one_line=True) == sample:
-        one_line = True
-    else:
-        return edited
+    one_line = _file_text(elements, sample, held=[], one_line=False) != sample
+    if one_line and _file_text(elements, sample, held=[], one_line=True) != sample:
+        return edited  # The original is in neither of pxl's two layouts.
     if len(old_objects) <= _OBJECTS_SAMPLED:
         return _laid_out(edited, one_line)
     unchanged = set(old_objects)
@@ -239,22 +242,24 @@ def _format_keeping_ignores(syntax: Syntax, one_line: bool) -> Formatted:
 
 
 def _ignore_scopes(syntax: Syntax) -> list[_IgnoreScope]:
+    """Return a scope for each rule that an ignore comment names."""
     source = syntax.source
     source.ignored.clear()
-    named = apply_ignores(syntax)
+    named = apply_ignores(syntax)  # This fills `source.ignored` again, with one stretch for each item of `named`.
     if not named:
         return []
     # Comments and closing brackets are not counted as words.
     starts = [start for word, start in words(source.text) if word[0] not in "/]}"]
-    return [
-        _IgnoreScope(comment, start, end, range(bisect_left(starts, start), bisect_left(starts, end)))
-        for (_, comment), (start, end, _) in zip(named, source.ignored)
-    ]
+    scopes = []
+    for (_, comment), (start, end, _) in zip(named, source.ignored):
+        word_indexes = range(bisect_left(starts, start), bisect_left(starts, end))
+        scopes.append(_IgnoreScope(comment, start, end, word_indexes))
+    return scopes
 
 
-def _file_text(elements: list[Element], original: str, held: list[_IgnoreScope], one_line: bool) -> str:
+def _file_text(elements: list[_Element], original: str, held: list[_IgnoreScope], one_line: bool) -> str:
     """Lay out the top-level elements. Those that a `held` scope touches are copied from the original."""
-    blocks: list[list[Element]] = []  # The elements of a block share lines.
+    blocks: list[list[_Element]] = []  # The elements of a block share lines.
     for element in elements:
         if "\n" in element.space or not blocks:
             blocks.append([])
@@ -264,12 +269,13 @@ def _file_text(elements: list[Element], original: str, held: list[_IgnoreScope],
     copied_blocks: set[int] = set()
     for scope in held:
         start, end = min(scope.start, scope.comment.start), max(scope.end, scope.comment.end)
-        copied_blocks.update(range(bisect_left(ends, start), bisect_left(starts, end)))
+        overlapping_blocks = range(bisect_left(ends, start), bisect_left(starts, end))
+        copied_blocks.update(overlapping_blocks)
     texts: list[str] = []
     follows_value = False
     for index, block in enumerate(blocks):
         if index > 0 and (block[0].after_gap or (follows_value and not one_line)):
-            texts.append("")
+            texts.append("")  # An empty line.
         if index in copied_blocks:
             texts.append(original[starts[index] : ends[index]])
         else:
@@ -278,7 +284,7 @@ def _file_text(elements: list[Element], original: str, held: list[_IgnoreScope],
     return "".join(f"{text}\n" for text in texts)
 
 
-def _block_text(elements: list[Element], original: str, one_line: bool) -> str:
+def _block_text(elements: list[_Element], original: str, one_line: bool) -> str:
     """Lay out top-level elements that shared a line. Each value starts a new line, and comments stay beside it."""
     text = ""
     line_has_value = after_line_comment = False

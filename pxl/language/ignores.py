@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 from pxl.diagnostics import Span
 from pxl.language.nodes import Items, Node, Syntax
 
-_IGNORE = re.compile(r"\bpxl:\s*ignore\b\s*(?:\[([^\]]*)\])?")
+_IGNORE = re.compile(r"\bpxl:\s*ignore\b\s*(?:\[(?P<rules>[^\]]*)\])?")
 
 
 class _Extent(NamedTuple):
-    """An object, member or item that starts at `at`. An ignore comment on that line covers `start` to `end`."""
+    """An object, member or item. An ignore comment on the line where it is written covers `start` to `end`."""
 
-    at: int
+    written_at: int
     start: int
     end: int
 
 
 def apply_ignores(syntax: Syntax) -> list[tuple[str, Span]]:
-    """Record in the source what its comments silence. Returns each rule named, to be checked for typos."""
+    """Add what the comments silence to `syntax.source.ignored`. Returns each rule that they name, with its span."""
     source = syntax.source
     if "pxl:" not in source.text:
         return []
@@ -29,23 +29,28 @@ def apply_ignores(syntax: Syntax) -> list[tuple[str, Span]]:
     for comment in syntax.comments:
         if match := _IGNORE.search(source.text, comment.start, comment.end):
             start, end = _covered_stretch(comment, extents)
-            for rule in (match[1] or "").split(","):
-                source.ignored.append((start, end, rule.strip()))
-                named.append((rule.strip(), Span(source, *match.span())))
+            rule_list = match["rules"] or ""
+            for rule in map(str.strip, rule_list.split(",")):
+                source.ignored.append((start, end, rule))
+                named.append((rule, Span(source, *match.span())))
     return named
 
 
 def _covered_stretch(comment: Span, extents: list[_Extent]) -> tuple[int, int]:
     """Return the start and end of what a comment covers: one line, and the whole of all that begins on that line."""
+
+    def first_from(offset: int) -> int:
+        return bisect_left(extents, offset, key=lambda extent: extent.written_at)
+
     source = comment.source
     line = comment.line
-    is_on_own_line = not source.text[source.line_starts[line - 1] : comment.start].strip()
-    following = bisect_left(extents, (comment.end,))
-    if is_on_own_line and following < len(extents):
-        line = source.line_at(extents[following].at)
+    text_before = source.line_text(line)[: comment.column - 1]
+    following = first_from(comment.end)
+    if not text_before.strip() and following < len(extents):  # A comment on its own line covers the next value's line.
+        line = source.line_at(extents[following].written_at)
     line_start = source.line_starts[line - 1]
     line_end = line_start + len(source.line_text(line))
-    on_line = extents[bisect_left(extents, (line_start,)) : bisect_left(extents, (line_end,))]
+    on_line = extents[first_from(line_start) : first_from(line_end)]
     start = min([line_start, *(extent.start for extent in on_line)])
     end = max([line_end, *(extent.end for extent in on_line)])
     return start, end
@@ -55,7 +60,8 @@ def _extents(value: Any, span: Span, depth: int) -> Iterator[_Extent]:
     """Yield the extent of every object, member and item in a value."""
     if isinstance(value, Node):
         yield _Extent(value.start, value.start, value.end)
-        for key, (start, _, _, end) in value.places.items():
+        for key in value:
+            _, start, end = value.member_span(key)
             if depth == 0 and key in ("type", "name"):  # A comment beside these keys covers the whole object.
                 yield _Extent(start, value.start, value.end)
             else:

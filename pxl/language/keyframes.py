@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pxl import limits
+from pxl.color.css import DECIMAL, NUMBER
 from pxl.diagnostics import PxlError, Span, did_you_mean, listed, quoted
 from pxl.language import values
 from pxl.language.css_transforms import read_steps
 from pxl.language.nodes import Node
-from pxl.language.sprites import Reference, reference
-from pxl.language.values import Reader
+from pxl.language.values import Reader, Reference, reference
 from pxl.semantics.animation import DEFAULT_DURATION
 from pxl.semantics.easing import NAMED, Bezier, Easing, Steps
 
 FIELDS = ("sprite", "transform", "opacity", "offset")
-_PERCENT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*%", re.ASCII)
+_PERCENT = re.compile(rf"({DECIMAL})\s*%", re.ASCII)
 _ENDS = {"from": "0%", "to": "100%"}
 _SAMPLE_TIME = 50  # Milliseconds between frames, unless `fps` is given. A GIF can store this time exactly.
 
@@ -54,12 +54,12 @@ class Keyframes(NamedTuple):
 def read_keyframes(node: Node, reader: Reader) -> Keyframes:
     written = values.mapping(node, "keyframes")
     by_share: dict[float, Key] = {}
-    for label in written:
-        with reader.catching(written, label):
-            key = _key(written, label, reader)
+    for time_text in written:
+        with reader.catching(written, time_text):
+            key = _key(written, time_text, reader)
             if key.share in by_share:
                 message = f"two keyframes lie at {key.share * 100:g}%, and the last counts"
-                reader.note("duplicate_key", written.key_span(label), message, "merge them")
+                reader.report("duplicate_key", written.key_span(time_text), message, "merge them")
             by_share[key.share] = key
     keys = [by_share[share] for share in sorted(by_share)]
     first_sprite = next((key.sprite for key in keys if key.sprite), None)
@@ -68,29 +68,30 @@ def read_keyframes(node: Node, reader: Reader) -> Keyframes:
     if not (keys and first_sprite):
         advice = 'begin with "0%": { sprite: "its name" }'
         raise PxlError("these keyframes name no sprite", advice, span=node.key_span("keyframes"))
-    keys[0] = keys[0]._replace(sprite=keys[0].sprite or first_sprite)
+    if not keys[0].sprite:
+        keys[0] = keys[0]._replace(sprite=first_sprite)
     duration = read_duration(node) or DEFAULT_DURATION
     sample_time = _frame_time(node)
-    if sample_time and "duration" not in node:
+    if sample_time and "duration" not in node:  # With only `fps`, each keyframe lasts one frame.
         duration = round(sample_time * len(keys))
-    easing = reader.optional(node, "timing_function", _read_easing, NAMED["linear"])
+    easing = reader.optional(node, "timing_function", _read_easing) or NAMED["linear"]
     return Keyframes(keys, duration, sample_time or _SAMPLE_TIME, easing)
 
 
-def _key(written: Node, label: str, reader: Reader) -> Key:
-    text = label.strip().lower()
+def _key(written: Node, time_text: str, reader: Reader) -> Key:
+    text = time_text.strip().lower()
     percent = _PERCENT.fullmatch(_ENDS.get(text, text))
     if not percent:
         advice = 'write a share of the duration, as "50%", or from, or to'
-        raise PxlError(f"{quoted(label)} is no place for a keyframe", advice, span=written.key_span(label))
-    node = values.mapping(written, label)
+        raise PxlError(f"{quoted(time_text)} is no place for a keyframe", advice, span=written.key_span(time_text))
+    node = values.mapping(written, time_text)
     reader.expect_only(node, FIELDS, "a keyframe")
     return Key(
         share=min(1, max(0, float(percent[1]) / 100)),
-        sprite=reader.optional(node, "sprite", reference, None),
-        transform=reader.optional(node, "transform", _pose, None),
-        opacity=reader.optional(node, "opacity", values.fraction, None),
-        offset=reader.optional(node, "offset", values.pair, None),
+        sprite=reader.optional(node, "sprite", reference),
+        transform=reader.optional(node, "transform", _pose),
+        opacity=reader.optional(node, "opacity", values.fraction),
+        offset=reader.optional(node, "offset", values.pair),
     )
 
 
@@ -118,8 +119,8 @@ def _pose(node: Node, key: str) -> Pose:
 _TIME = re.compile(r"[\s\xa0]*(\d{1,9}(?:\.\d*)?|\.\d+)[\s\xa0]*(ms|s|)[\s\xa0]*", re.ASCII | re.IGNORECASE)
 _LONGEST = 86_400_000  # A day, in milliseconds.
 _CALL = re.compile(r"(cubic-bezier|steps)\s*\(([^()]*)\)")
-_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?", re.ASCII)
-# Whether there is a jump at the start, and at the end.
+_NUMBER = re.compile(NUMBER, re.ASCII)
+# For each position that steps() takes: whether there is a jump at the start, and whether there is one at the end.
 _POSITIONS = {
     "jump-start": (True, False), "start": (True, False), "jump-end": (False, True), "end": (False, True),
     "jump-none": (False, False), "jump-both": (True, True),
@@ -163,8 +164,9 @@ def _read_easing(node: Node, key: str) -> Easing:
     if not call:
         advice = did_you_mean(text, NAMED) or f"use {listed(NAMED, 12)}, cubic-bezier(a, b, c, d) or steps(n)"
         raise PxlError(f"there is no timing function {quoted(text)}", advice)
-    arguments = [argument.strip() for argument in call[2].split(",")]
-    return _steps(*arguments) if call[1] == "steps" else _bezier(arguments)
+    function, argument_text = call.groups()
+    arguments = [argument.strip() for argument in argument_text.split(",")]
+    return _steps(*arguments) if function == "steps" else _bezier(arguments)
 
 
 def _bezier(arguments: list[str]) -> Bezier:

@@ -9,8 +9,7 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import PxlError, Span
 from pxl.language import values
 from pxl.language.nodes import Node
-from pxl.language.sprites import Reference, reference
-from pxl.language.values import Reader
+from pxl.language.values import Reader, Reference, reference
 
 VERSION = 1
 FIELDS = frozenset({"type", "name", "version", "images", "palette", "confidence", "swap_of", "colors"})
@@ -21,27 +20,28 @@ class LabelsDef:
     name: str
     span: Span
     images: Sequence[str]  # Paths, counted from the label file's folder.
-    palette: Reference | None  # A swap has none.
-    swap_of: Reference | None  # The label file of its original.
-    colors: Mapping[RGBA, Sequence[RGBA]]  # Each colour of a swap, with those of the original that it stands for.
+    palette: Reference | None = None  # A swap has none.
+    swap_of: Reference | None = None  # For a swap: the label file of its original.
+    colors: Mapping[RGBA, Sequence[RGBA]] = field(default_factory=dict)  # Each colour of a swap, with its originals.
     confidence: Mapping[str, float] = field(default_factory=dict)  # Of each part that the model guessed.
 
 
 def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
-    values.require(node, "version", "these labels", str(VERSION))
-    if values.whole(node, "version") != VERSION:
+    values.require(node, "these labels", {"version": str(VERSION)})
+    if values.integer(node, "version") != VERSION:
         message = f"these labels have version {node['version']}, and this pxl reads version {VERSION}"
         raise PxlError(message, "upgrade pxl", span=node.value_span("version"))
     reader.expect_only(node, FIELDS, "a labels object")
-    values.require(node, "images", "these labels", '["hero.png"]')
-    images = [path.replace("\\", "/") for path, _ in values.rows(node, "images")]
-    if "swap_of" not in node:
-        values.require(node, "palette", "these labels", '"hero"')
-        guessed = values.mapping(node, "confidence") if "confidence" in node else Node()
-        confidence = {token: values.fraction(guessed, token) for token in guessed}
-        return LabelsDef(name, values.head_span(node), images, reference(node, "palette"), None, {}, confidence)
-    colors = _swap_colors(values.mapping(node, "colors")) if "colors" in node else {}
-    return LabelsDef(name, values.head_span(node), images, None, reference(node, "swap_of"), colors)
+    values.require(node, "these labels", {"images": '["hero.png"]'})
+    images = [path.replace("\\", "/") for path, _ in values.texts(node, "images")]
+    span = values.head_span(node)
+    if "swap_of" in node:
+        colors = _swap_colors(values.mapping(node, "colors")) if "colors" in node else {}
+        return LabelsDef(name, span, images, swap_of=reference(node, "swap_of"), colors=colors)
+    values.require(node, "these labels", {"palette": '"hero"'})
+    guessed = values.mapping(node, "confidence") if "confidence" in node else Node()
+    confidence = {token: values.fraction(guessed, token) for token in guessed}
+    return LabelsDef(name, span, images, palette=reference(node, "palette"), confidence=confidence)
 
 
 def _swap_colors(table: Node) -> dict[RGBA, list[RGBA]]:

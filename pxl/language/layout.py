@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 WIDTH = 100
 # These members of a file's objects read best with one entry to a line, however short they are.
-ALWAYS_BROKEN = frozenset({"colors", "roles", "relationships", "regions", "map", "keyframes", "layers"})
-# Lists whose items each take a line, at any depth: the rows of pictures, and a label file's images, to merge well.
-_PICTURES = frozenset({"map", "grid", "images"})
+_ALWAYS_BROKEN = frozenset({"colors", "roles", "relationships", "regions", "map", "keyframes", "layers"})
+# Each item of these lists takes a line, at any depth. A map then looks like its picture, and `images` merges well.
+_LINE_PER_ITEM = frozenset({"map", "grid", "images"})
 # A list of up to this many integers, such as a point or a rect, is never broken.
 UNBROKEN_INTEGERS = 4
 _BARE_KEY = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
@@ -43,8 +43,8 @@ class Entry(NamedTuple):
     key: str = ""  # As it is spelt.
     before: str = ""  # Comments in front of it, on its line.
     between: tuple[str, ...] = ()  # Comments between the key and the value.
-    after_gap: bool = False
-    keeps_line: bool = False
+    after_gap: bool = False  # Whether an empty line precedes it.
+    keeps_line: bool = False  # Whether it must stay on one line, because an ignore comment ends that line.
 
     @property
     def head(self) -> str:
@@ -67,7 +67,7 @@ class Group:
         self.can_be_flat = True  # A comment that ends its line makes this false.
         # Each entry counts 2 for its ", ", and the last entry's 2 pay for the brackets. Braces also have spaces inside.
         self.width = 2 if brackets == "{}" or not parts else 0
-        for part in parts:
+        for part in parts:  # Adding WIDTH makes the group too wide for any line, so that it is broken.
             if isinstance(part, Comment):
                 self.width += WIDTH
                 self.can_be_flat &= not _ends_line(part.text)
@@ -76,7 +76,7 @@ class Group:
             if isinstance(value, str):
                 self.width += WIDTH if "\n" in value else len(value) + 2
             else:
-                self.width += WIDTH if _is_picture(part) else value.width + 2
+                self.width += WIDTH if _needs_line_per_item(part) else value.width + 2
                 self.can_be_flat &= value.can_be_flat
             if part.key or part.before:
                 self.width += len(part.head)
@@ -92,8 +92,10 @@ class Group:
                 value = part.value if isinstance(part.value, str) else part.value.flat(padding)
                 text += f"{comma} {part.head}{value}"
                 comma = ","
-        edge = padding if text and self.brackets == "{}" else ""
-        return f"{self.brackets[0]}{edge}{text.removeprefix(' ')}{edge}{self.brackets[1]}"
+        text = text.removeprefix(" ")
+        if self.brackets == "[]":
+            return f"[{text}]"
+        return "{" + padding + text + padding + "}" if text else "{}"
 
     def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
         """Lay the group out on a line that already holds `indent` and `used` more characters.
@@ -136,7 +138,7 @@ class Group:
             return head + value
         if entry.keeps_line and value.can_be_flat:
             return head + value.flat()
-        breaks = _is_picture(entry) or (is_top and entry.name in ALWAYS_BROKEN)
+        breaks = _needs_line_per_item(entry) or (is_top and entry.name in _ALWAYS_BROKEN)
         is_object_of_file = is_top and self.brackets == "[]" and value.brackets == "{}"
         return head + value.text(indent, len(head), breaks=breaks, is_top=is_object_of_file)
 
@@ -160,12 +162,13 @@ class Rows(Group):
     def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
         separator = f",\n{indent}"
         numbers = tuple(self.rows.ravel().tolist())
-        if self.template[0] == "{":  # Objects take a line each.
+        if self.template.startswith("{"):  # Objects take a line each.
             return separator.join([self.template] * len(self.rows)) % numbers
         # Points are written on one long line, which is then cut after the last point that fits on each line.
         long_line = (f"{self.template}, " * len(self.rows)) % numbers
         room = max(1, WIDTH - len(indent) - len("],"))
-        return separator.join(re.findall(rf"(.{{1,{room}}}\]|.+?\]), ", long_line))
+        points_that_fit, one_point = rf".{{1,{room}}}\]", r".+?\]"
+        return separator.join(re.findall(f"({points_that_fit}|{one_point}), ", long_line))
 
 
 def _can_share_line(entry: Entry, text: str) -> bool:
@@ -177,9 +180,9 @@ def _ends_line(comment: str) -> bool:
     return comment.startswith("//") or "\n" in comment
 
 
-def _is_picture(entry: Entry) -> bool:
+def _needs_line_per_item(entry: Entry) -> bool:
     rows = entry.value
-    return entry.name in _PICTURES and isinstance(rows, Group) and rows.brackets == "[]" and len(rows.parts) > 1
+    return entry.name in _LINE_PER_ITEM and isinstance(rows, Group) and rows.brackets == "[]" and len(rows.parts) > 1
 
 
 def string_text(text: str) -> str:
@@ -199,7 +202,7 @@ def member_text(key: str, value: Any, indent: str) -> str:
     """Return `key: value,` laid out for a line that begins with `indent`."""
     note = ""
     if isinstance(value, Noted):
-        value, note = value.value, f" {_note(value)}"
+        value, note = value.value, f" {_comment_text(value)}"
     head = f"{key_text(key)}: "
     return f"{head}{value_text(value, indent, len(head))},{note}"
 
@@ -209,17 +212,17 @@ def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) 
     >>> print(value_text({"rect": [0, 1, 2, 3], "adjacent-to": "skin"}, ""))
     { rect: [0, 1, 2, 3], "adjacent-to": "skin" }
     """
-    laid_out = _laid_out(value)
-    return laid_out if isinstance(laid_out, str) else laid_out.text(indent, used, breaks=breaks)
+    layout = _layout_of(value)
+    return layout if isinstance(layout, str) else layout.text(indent, used, breaks=breaks)
 
 
 def one_line(value: Any) -> str:
     """Return the value on one line, or on several if it cannot be put on one."""
-    laid_out = _laid_out(value)
-    return laid_out.flat() if isinstance(laid_out, Group) and laid_out.can_be_flat else value_text(value, "")
+    layout = _layout_of(value)
+    return layout.flat() if isinstance(layout, Group) and layout.can_be_flat else value_text(value, "")
 
 
-def _note(noted: Noted) -> str:
+def _comment_text(noted: Noted) -> str:
     return " ".join(["//", *noted.comment.split()])
 
 
@@ -227,13 +230,13 @@ def _object(fields: dict[str, Any]) -> Group:
     parts: list[Entry | Comment] = []
     for key, value in fields.items():
         if isinstance(value, Noted):
-            parts += Entry(_laid_out(value.value), key_text(key)), Comment(_note(value), trails=True)
+            parts += Entry(_layout_of(value.value), key_text(key)), Comment(_comment_text(value), trails=True)
         else:
-            parts.append(Entry(_laid_out(value), key_text(key)))
+            parts.append(Entry(_layout_of(value), key_text(key)))
     return Group("{}", parts)
 
 
-def _laid_out(value: Any) -> Group | str:
+def _layout_of(value: Any) -> Group | str:
     """Convert a Python value to a Group, or to text if it is never broken across lines."""
     if isinstance(value, str):
         return value if isinstance(value, Raw) else string_text(value)
@@ -244,5 +247,5 @@ def _laid_out(value: Any) -> Group | str:
     if isinstance(value, list | tuple):
         if len(value) <= UNBROKEN_INTEGERS and all(type(item) is int for item in value):
             return str(list(value))
-        return Group("[]", [Entry(_laid_out(item)) for item in value])
+        return Group("[]", [Entry(_layout_of(item)) for item in value])
     return str(value) if type(value) is int else json.dumps(value)

@@ -27,12 +27,17 @@ class Node(dict[str, Any]):
         return Span(self.source, self.start, self.end)
 
     def key_span(self, key: str) -> Span:
-        place = self.places[key]
-        return Span(self.source, place[0], place[1])
+        start, end, _, _ = self.places[key]
+        return Span(self.source, start, end)
 
     def value_span(self, key: str) -> Span:
-        place = self.places[key]
-        return Span(self.source, place[2], place[3])
+        _, _, start, end = self.places[key]
+        return Span(self.source, start, end)
+
+    def member_span(self, key: str) -> Span:
+        """Return the span from the start of a key to the end of its value."""
+        start, _, _, end = self.places[key]
+        return Span(self.source, start, end)
 
 
 class Items(list[Any]):
@@ -43,15 +48,15 @@ class Items(list[Any]):
 
 
 def item_spans(items: list[Any], whole: Span) -> list[Span]:
-    """Where each item of the array written at `whole` is."""
+    """Return the span of each item of the array that is written at `whole`."""
     if isinstance(items, Items):
         return items.spans
+    # The parser keeps no spans for integers or lists of integers, so they are found in the text between the brackets.
     matches = _INTEGER_ITEM.finditer(whole.source.text, whole.start + 1, whole.end)
     return [Span(whole.source, *match.span()) for match in matches]
 
 
-def member_spans(source: Source, member: Member) -> tuple[Span, Span]:
-    """Return the spans of a member's key and of its value."""
+def key_and_value_spans(source: Source, member: Member) -> tuple[Span, Span]:
     _, _, (key_start, key_end, value_start, value_end) = member
     return Span(source, key_start, key_end), Span(source, value_start, value_end)
 

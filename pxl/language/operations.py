@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from pxl import limits
+from pxl.color.css import DECIMAL
 from pxl.diagnostics import PxlError, Span, did_you_mean, listed, quoted
 from pxl.language import values
 from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 
-_NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:deg|px)?", re.ASCII)
+_NUMBER = re.compile(rf"({DECIMAL})(?:deg|px)?", re.ASCII)
 _REQUIRED: Any = object()
 
 
@@ -21,8 +22,10 @@ class Operation(NamedTuple):
 
 
 class _Kind(NamedTuple):
+    """A kind of argument."""
+
     description: str
-    read: Callable[[Any], Any]  # It returns None for an invalid value.
+    read: Callable[[Any], Any]  # Converts a written value, or returns None if the value is invalid.
 
 
 def _number(description: str, least: float, most: float = limits.COORDINATE, *, whole: bool = False) -> _Kind:
@@ -32,7 +35,8 @@ def _number(description: str, least: float, most: float = limits.COORDINATE, *, 
         match = _NUMBER.fullmatch(value.lower()) if type(value) is str else None
         if match:
             value = float(match[1])
-        if type(value) not in (int, float) or not least <= value <= most or (whole and value % 1):
+        is_in_range = type(value) in (int, float) and least <= value <= most
+        if not is_in_range or (whole and value % 1):
             return None
         return int(value) if whole else float(value)
 
@@ -52,10 +56,8 @@ _ANGLE = _number("a number of degrees", -limits.COORDINATE)
 _SLANT = _number("an angle of less than 89 degrees", -88.999, 88.999)
 _FACTOR = _number("a number above 0", 1e-6)
 _TOKEN = _Kind("a token", lambda value: token_name(value) if type(value) is str and value else None)
-_SWITCH = _Kind(
-    "true or false",
-    lambda value: {"true": True, "exclude_ends": True, "false": False}.get(str(value).lower()),
-)
+_SWITCH_WORDS = {"true": True, "exclude_ends": True, "false": False}
+_SWITCH = _Kind("true or false", lambda value: _SWITCH_WORDS.get(str(value).lower()))
 _X, _Y = ("x", _PLACE, _REQUIRED), ("y", _PLACE, _REQUIRED)
 
 # Each operation's arguments, in the order of its text form: the key, the kind and the default.
@@ -91,10 +93,13 @@ _ALIASES = {
 }
 
 
-def read_operations(node: Node, key: str, reader: Reader) -> list[Operation]:
-    """The operations that can be read. One that cannot is skipped, with a finding."""
+def read_operations(node: Node, reader: Reader) -> list[Operation]:
+    """Read an object's `transform`, if it has one. An operation that cannot be read is skipped, with a finding."""
+    if type(node.get("transform")) is str:
+        written = [(node["transform"], node.value_span("transform"))]
+    else:
+        written = reader.optional(node, "transform", values.items) or []
     operations = []
-    written = [(node[key], node.value_span(key))] if type(node[key]) is str else values.items(node, key)
     for item, span in written:
         try:
             operations.append(_operation(item, span, reader))
@@ -106,9 +111,9 @@ def read_operations(node: Node, key: str, reader: Reader) -> list[Operation]:
 def _operation(item: Any, span: Span, reader: Reader) -> Operation:
     given: dict[str, Any]
     if isinstance(item, Node):
-        values.require(item, "op", "this transform", '"mirror-h"')
+        values.require(item, "this transform", {"op": '"mirror-h"'})
         name = _name(values.text(item, "op"), reader)
-        reader.expect_only(item, ["op", *(key for key, _, _ in ARGUMENTS[name])], f"the transform {quoted(name)}")
+        reader.expect_only(item, ["op", *argument_keys(name)], f"the transform {quoted(name)}")
         given = item
     elif type(item) is str:
         written_name, _, arguments = item.partition(":")
@@ -147,17 +152,21 @@ def _name(written: str, reader: Reader) -> str:
     raise PxlError(f"there is no transform {quoted(written)}", advice)
 
 
+def argument_keys(name: str) -> list[str]:
+    return [key for key, _, _ in ARGUMENTS.get(name, ())]
+
+
 def _by_position(name: str, text: str) -> dict[str, str]:
-    """Split the text after the colon of "op:a,b", and give each part the key of its argument."""
+    """Split the text after the colon of "op:a,b", and give each value the key of its argument."""
     separator = "[,xX]" if name == "tile" else "[,:]"
-    parts = [part.strip() for part in re.split(separator, text)] if text.strip() else []
-    if name == "outline" and len(parts) == 1 and parts[0].isdecimal():
-        return {"width": parts[0]}
-    if len(parts) > len(ARGUMENTS[name]):
+    given = [value.strip() for value in re.split(separator, text)] if text.strip() else []
+    if name == "outline" and len(given) == 1 and given[0].isdecimal():  # In "outline:2", the token is left out.
+        return {"width": given[0]}
+    if len(given) > len(ARGUMENTS[name]):
         raise PxlError(f"the transform {quoted(name)} has too many arguments", _usage(name))
-    return {key: part for (key, _, _), part in zip(ARGUMENTS[name], parts)}
+    return dict(zip(argument_keys(name), given))
 
 
 def _usage(name: str) -> str:
-    keys = ",".join(key.upper() for key, _, _ in ARGUMENTS[name])
+    keys = ",".join(argument_keys(name)).upper()
     return f'write "{name}:{keys}"' if keys else f'write "{name}" alone'

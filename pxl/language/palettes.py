@@ -27,9 +27,9 @@ _HIGHLIGHT_SHIFT = Shift(-5, -10, 12)
 def read_palette(node: Node, name: str, reader: Reader) -> Palette:
     reader.expect_only(node, FIELDS, "a palette")
     if "ramps" not in node:
-        values.require(node, "colors", f"palette {quoted(name)}", '{ skin: "#ffd5b4" }')
+        values.require(node, f"palette {quoted(name)}", {"colors": '{ skin: "#ffd5b4" }'})
     builder = _Builder(reader)
-    builder.read(reader.table(node, "colors"), reader.table(node, "ramps"))
+    builder.read(reader.optional_mapping(node, "colors"), reader.optional_mapping(node, "ramps"))
     meaning = read_meaning(node, reader)
     # A ramp makes a token derive from its base. Writing another parent, or an empty list, cancels that.
     implied = {link.subject: link for link in builder.derivations}
@@ -38,16 +38,17 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
         written += links
         if not links or any(link.type is Relation.DERIVES_FROM for link in links):
             implied.pop(subject, None)
+    roles = {**builder.roles, **meaning.roles}  # A role that is written as null cancels the role from a ramp.
     return Palette(
         name,
         builder.colors,
-        roles={token: role for token, role in {**builder.roles, **meaning.roles}.items() if role},
+        roles={token: role for token, role in roles.items() if role},
         relationships=[*implied.values(), *written],
         variables=builder.variables,
         span=values.head_span(node),
         color_spans=builder.spans,
         role_spans=meaning.role_spans,
-        marks=reader.optional(node, "pieces", _marks, [], builder.colors, reader),
+        marks=reader.optional(node, "pieces", _marks, builder.colors, reader) or [],
     )
 
 
@@ -61,11 +62,11 @@ def read_inline_palette(colors: Node, reader: Reader, inherited: Mapping[str, st
 
 def read_meaning(node: Node, reader: Reader) -> Meaning:
     """The `roles` and `relationships` of a palette or a sprite."""
-    roles = reader.table(node, "roles")
-    links = reader.table(node, "relationships")
+    roles = reader.optional_mapping(node, "roles")
+    links = reader.optional_mapping(node, "relationships")
     return Meaning(
-        {token_name(key): reader.optional(roles, key, _role, None) for key in roles},
-        {token_name(key): reader.optional(links, key, _links, [], reader) for key in links},
+        {token_name(key): reader.optional(roles, key, _role) for key in roles},
+        {token_name(key): reader.optional(links, key, _links, reader) or [] for key in links},
         {token_name(key): roles.key_span(key) for key in roles},
     )
 
@@ -74,20 +75,20 @@ def _marks(node: Node, key: str, colors: Mapping[str, RGBA], reader: Reader) -> 
     marks = []
     for piece in values.mappings(node, key):
         reader.expect_only(piece, PIECE_EXAMPLES, "a piece")
-        for field, example in PIECE_EXAMPLES.items():
-            values.require(piece, field, "this piece", example)
+        values.require(piece, "this piece", PIECE_EXAMPLES)
         token = values.token(piece, "token")
-        rows = [row for row, _ in values.rows(piece, "map")]
+        rows = [row for row, _ in values.texts(piece, "map")]
         lengths = {len(row) for row in rows}
         letters = set("".join(rows))
-        if len(lengths) != 1 or letters not in ({"x"}, {"x", "."}):
+        if len(lengths) != 1 or letters - {"."} != {"x"}:
             raise values.wrong(piece, "map", 'rows of one length, with "x" for the piece and "." around it')
         if token in colors:
-            shape = Mask.of(np.array([list(row) for row in rows]) == "x", *values.pair(piece, "at"))
+            bits = np.array([list(row) for row in rows]) == "x"
+            shape = Mask.of(bits, *values.pair(piece, "at"))
             marks.append(Mark(token, shape, values.pair(piece, "feet")))
         else:
             message = f"this piece is given to {quoted(token)}, which the palette lacks"
-            reader.note("undefined_token", piece.value_span("token"), message, did_you_mean(token, colors))
+            reader.report("undefined_token", piece.value_span("token"), message, did_you_mean(token, colors))
     return marks
 
 
@@ -108,16 +109,15 @@ def _links(node: Node, key: str, reader: Reader) -> list[Relationship]:
 
 def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
     subject = token_name(key)
-    if node.keys() != {"type", "target"}:
-        reader.expect_only(node, LINK_FIELDS, "a relationship")
-        values.require(node, "type", f"the relationship of {quoted(subject)}", '"contained-within"')
-        values.require(node, "target", f"the relationship of {quoted(subject)}", '"the other token"')
+    reader.expect_only(node, LINK_FIELDS, "a relationship")
+    examples = {"type": '"contained-within"', "target": '"the other token"'}
+    values.require(node, f"the relationship of {quoted(subject)}", examples)
     kind, target = values.choice(node, "type", Relation), values.token(node, "target")
     if target == subject:
         message = f"{quoted(subject)} is declared {kind} itself"
         raise PxlError(message, "name another token as the target", rule="circular_relationship", span=span)
     if "match" in node and kind is not Relation.PAIRED_WITH:
-        reader.note("unknown_field", node.key_span("match"), '"match" has no effect on ' + kind, "remove it")
+        reader.report("unknown_field", node.key_span("match"), '"match" has no effect on ' + kind, "remove it")
     match = values.choice(node, "match", Match) if "match" in node else Match.SYMMETRIC
     is_optional = "optional" in node and values.flag(node, "optional")
     return Relationship(subject, kind, target, match, is_optional, span)
@@ -136,14 +136,15 @@ class _Builder:
         self.expander = Variables(self.variables)
 
     def read(self, colors: Node, ramps: Node) -> None:
-        count = len(colors.keys() - {"_", "{_}"})
+        count = len(colors.keys() - {"_", "{_}"})  # The transparent token does not count towards the limit.
         if count > limits.COLORS:
             raise limits.exceeded(f"this palette has {count:,} colours; the limit is {limits.COLORS:,}")
         self._read_variables(colors)
         derived = self._read_colors(colors)
         for key in ramps:
             with self.reader.catching(ramps, key):
-                for token in self._read_ramp(values.mapping(ramps, key), token_name(key), ramps.key_span(key)):
+                ramp_tokens = self._read_ramp(values.mapping(ramps, key), token_name(key), ramps.key_span(key))
+                for token in ramp_tokens:
                     derived.pop(token, None)  # A ramp overrides a derived colour of the same name.
         self._derive(derived)
 
@@ -151,7 +152,9 @@ class _Builder:
         for key, value in node.items():
             if key.startswith("--"):
                 with self.reader.catching(node, key):
-                    self.variables[key] = str(value) if type(value) in (int, float, str) else values.text(node, key)
+                    if type(value) not in (int, float, str):
+                        raise values.wrong(node, key, "some text in quotes")
+                    self.variables[key] = str(value)
 
     def _read_colors(self, node: Node) -> dict[str, tuple[str, Shift]]:
         """Read the colours. Returns the parent and the shift of each derived colour, which is worked out later."""
@@ -166,10 +169,10 @@ class _Builder:
                 self.reader.findings.append(Finding("duplicate_key", span, message, notes=notes))
             self.spans[token] = span
             if isinstance(value, Node):
-                self.colors[token] = MAGENTA
+                self.colors[token] = MAGENTA  # This stays if the colour cannot be derived.
                 with self.reader.catching(node, key):
                     self.reader.expect_only(value, STEP_FIELDS, "a derived colour")
-                    values.require(value, "from", f"the colour {quoted(token)}", '"another token"')
+                    values.require(value, f"the colour {quoted(token)}", {"from": '"another token"'})
                     derived[token] = values.token(value, "from"), self._shift(value, "shift", Shift())
             else:
                 self.colors[token] = self._color(node, key)
@@ -195,9 +198,9 @@ class _Builder:
     def _read_ramp(self, ramp: Node, name: str, span: Span) -> list[str]:
         """Add the tokens of a ramp, from darkest to lightest, and return their names."""
         self.reader.expect_only(ramp, RAMP_FIELDS, "a ramp")
-        values.require(ramp, "base", f"the ramp {quoted(name)}", '"#4080c0"')
-        steps = values.whole(ramp, "steps", least=1) if "steps" in ramp else 3
-        color_count = len(self.colors) - 1 if "_" in self.colors else len(self.colors)
+        values.require(ramp, f"the ramp {quoted(name)}", {"base": '"#4080c0"'})
+        steps = values.integer(ramp, "steps", least=1) if "steps" in ramp else 3
+        color_count = len(self.colors) - 1 if "_" in self.colors else len(self.colors)  # "_" is not counted.
         if color_count + steps > limits.COLORS:
             raise limits.exceeded(f"this ramp takes its palette past the limit of {limits.COLORS:,} colours")
         base = self._color(ramp, "base")
@@ -221,13 +224,13 @@ class _Builder:
         children: dict[str, list[str]] = {}
         for token, (parent, _) in derived.items():
             if parent == token:
-                self.reader.note("circular_relationship", self.spans[token], f"{quoted(token)} derives from itself")
+                self.reader.report("circular_relationship", self.spans[token], f"{quoted(token)} derives from itself")
             elif parent in self.colors:
                 children.setdefault(parent, []).append(token)
                 self.derivations.append(Relationship(token, Relation.DERIVES_FROM, parent, span=self.spans[token]))
             else:
                 message = f"{quoted(token)} is made from {quoted(parent)}, which this palette lacks"
-                self.reader.note("unknown_reference", self.spans[token], message, did_you_mean(parent, self.colors))
+                self.reader.report("unknown_reference", self.spans[token], message, did_you_mean(parent, self.colors))
         # The list grows as the loop runs. Colours in a cycle never join it: they stay magenta, and a rule reports them.
         ready = [token for token in children if token not in derived]
         for parent in ready:

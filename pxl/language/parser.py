@@ -22,11 +22,10 @@ if TYPE_CHECKING:
     from lark import Lark
 
 # For speed, the grammar has PLAIN_ terminals that match many simple members at once. This pattern splits them up.
-# Group 1 is the key. The value is a string (group 2), an integer (3), a list of integers (4) or an object (5).
 _PLAIN_MEMBER = re.compile(
-    r'("[^"]*+"|[\w$]++) *+: *+(?:("[^"]*+")|(-?\d++)|(\[[-\d\s,\[\]]*\])|(\{(?:[^"}]++|"[^"]*+")*+\}))'
+    r'(?P<key>"[^"]*+"|[\w$]++) *+: *+(?:(?P<string>"[^"]*+")|(?P<integer>-?\d++)'
+    r'|(?P<integers>\[[-\d\s,\[\]]*\])|(?P<object>\{(?:[^"}]++|"[^"]*+")*+\}))'
 )
-_STRING, _INTEGER, _INTEGERS = 2, 3, 4
 # The terminals to leave out of a scanner, so that it reads one member, or one word, at a time.
 _STEPWISE = ("PLAIN_MEMBERS",)
 _WORDWISE = (*_STEPWISE, "PLAIN_OBJECT", "PLAIN_KEY", "INTEGERS")
@@ -52,7 +51,7 @@ class _Builder:
         return values
 
     def member(self, parts: list[Lexeme]) -> list[Member]:
-        if len(parts) == 1:
+        if len(parts) == 1:  # A PLAIN_MEMBERS terminal, whose value is already a list of members.
             return parts[0].value  # type: ignore[no-any-return]
         key, value = parts
         return [(key.value, value.value, (key.start, key.end, value.start, value.end))]
@@ -93,18 +92,19 @@ def _plain_members(syntax: Syntax, start: int, end: int) -> list[Member]:
     """Read the members that a PLAIN_MEMBERS or PLAIN_OBJECT terminal matched between `start` and `end`."""
     members = []
     for member in _PLAIN_MEMBER.finditer(syntax.source.text, start, end):
-        kind: Any = member.lastindex  # The number of the group that holds the value.
-        place: Any = member.span(1) + member.span(kind)
-        if kind == _STRING:
-            value = member[kind][1:-1]
-        elif kind == _INTEGER:
+        kind: Any = member.lastgroup  # The name of the group that holds the value.
+        place: Any = member.span("key") + member.span(kind)
+        value: Any
+        if kind == "string":
+            value = member[kind].strip('"')
+        elif kind == "integer":
             value = int(member[kind])
-        elif kind == _INTEGERS:
+        elif kind == "integers":
             value = scalars.integers_value(member[kind])
         else:
             inner_start, inner_end = member.span(kind)
             value = _node(syntax, inner_start, inner_end, _plain_members(syntax, inner_start, inner_end))
-        members.append((member[1].strip('"'), value, place))
+        members.append((member["key"].strip('"'), value, place))
     return members
 
 
@@ -119,6 +119,7 @@ def _parser() -> "Lark":
 @cache
 def _scanner(without: tuple[str, ...] = ()) -> re.Pattern[str]:
     """Join the grammar's terminals, except those in `without`, into one pattern with a named group for each."""
+    # The first alternative that matches wins, so PLAIN_MEMBERS comes first, and the rest by falling priority.
     terminals = sorted(_parser().terminals, key=lambda terminal: (terminal.name != "PLAIN_MEMBERS", -terminal.priority))
     patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in terminals if terminal.name not in without}
     space = patterns.pop("SPACE")
@@ -152,7 +153,7 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
         for match in scanner.finditer(source.text, position):
             kind: Any = match.lastgroup
             start, end = match.span(kind)
-            value: Any = syntax
+            value: Any = syntax  # A bracket carries the Syntax, because that is how `_Builder` gets it.
             if kind == "PLAIN_MEMBERS":
                 value = _plain_members(syntax, start, end)
             elif kind == "PLAIN_KEY":
@@ -182,7 +183,7 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
         previous, lexeme = lexeme, Lexeme("$END", None, lexeme.end, lexeme.end)
         return cast("list[Lexeme]", feed(lexeme, is_end=True))
     except UnexpectedToken:
-        if lexeme.type in ("OPEN_OBJECT", "OPEN_ARRAY"):
+        if lexeme.type in ("OPEN_OBJECT", "OPEN_ARRAY"):  # The parser refused this bracket, so it is not open.
             opened.pop()
         raise explain(lexeme.span(source), previous.span(source), opened) from None
     except scalars.BadScalar as bad:
@@ -207,7 +208,7 @@ def parse(source: Source) -> Syntax:
     except PxlError:
         syntax = Syntax(source)
         values = _recover(syntax)
-        if not syntax.errors:  # The mistake lies between the objects.
+        if not syntax.errors:  # Each object is sound, so the mistake is between them. Read them together to find it.
             try:
                 _read(Syntax(source), 0, _scanner(_STEPWISE))
             except PxlError as error:
@@ -248,7 +249,7 @@ def _read_or_skip(syntax: Syntax, start: int, values: list[Lexeme]) -> int:
     try:
         values += _read(syntax, start, _scanner(_STEPWISE), just_one=True)
     except PxlError as error:
-        del syntax.repeats[repeat_count:]
+        del syntax.repeats[repeat_count:]  # Forget the repeated keys of the object that is skipped.
         return _skip_object(syntax, start, error)
     return values[-1].end
 

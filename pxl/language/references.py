@@ -9,7 +9,8 @@ from pxl.language.animations import AnimationDef
 from pxl.language.compositions import CompositionDef
 from pxl.language.document import Document, ImportDef
 from pxl.language.labels import LabelsDef
-from pxl.language.sprites import Reference, SpriteDef, VariantDef
+from pxl.language.sprites import SpriteDef, VariantDef
+from pxl.language.values import Reference
 
 INCLUDE = "@include:"
 _WITH_SUFFIX = re.compile(r"(.*?\.(?:pxl|jsonl))(?:#(.*))?", re.IGNORECASE)
@@ -43,11 +44,11 @@ def uses(document: Document) -> Iterator[Name]:
 def uses_by(definition: object) -> Iterator[Name]:
     """Yield the names and paths that one object uses."""
     if isinstance(definition, ImportDef):
-        yield Name("import", *definition.path)
+        path, path_span = definition.path
+        yield Name("import", path, path_span)
         for group, wanted in (definition.wanted or {}).items():
-            yield from (Name(cast("Kind", group), name, span, definition.path.name) for name, span in wanted)
-    if isinstance(definition, LabelsDef) and definition.swap_of:
-        yield Name("include", *definition.swap_of)
+            for name, span in wanted:
+                yield Name(cast("Kind", group), name, span, file=path)
     for kind, reference in _fields(definition):
         if not isinstance(reference, Reference):
             continue
@@ -55,7 +56,7 @@ def uses_by(definition: object) -> Iterator[Name]:
             path, name = split_include(reference.name)
             yield Name("include", path, reference.span)
             if name:
-                yield Name("palette", name, reference.span, path)
+                yield Name("palette", name, reference.span, file=path)
         elif not (kind == "palette" and reference.name.startswith("@")):  # "@" marks a built-in palette.
             yield Name(kind, *reference)
 
@@ -80,7 +81,7 @@ def _fields(definition: object) -> list[tuple[Kind, object]]:
             ("state-rules", definition.state_rules),
         ]
     if isinstance(definition, LabelsDef):
-        return [("palette", definition.palette)]
+        return [("include", definition.swap_of), ("palette", definition.palette)]
     if isinstance(definition, VariantDef):
         return [("picture", definition.base), ("palette", definition.colors)]
     if isinstance(definition, CompositionDef):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pxl import limits
+from pxl.color.css import NUMBER
 from pxl.diagnostics import Point, PxlError, Span, quoted
 from pxl.language import values
 from pxl.language.css_transforms import Step, read_steps
@@ -14,7 +15,7 @@ from pxl.semantics.palette import Relation, Relationship, Role
 
 FIGURE = "*"  # In place of a region's name: all that shows of the other regions and the map.
 _INSIDE = re.compile(r"\s*inside\((.+)\)\s*", re.DOTALL)
-_PATH_PART = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|([^\s,])", re.ASCII)
+_PATH_PART = re.compile(rf"({NUMBER})|([^\s,])", re.ASCII)  # A number, or a letter.
 _PATH_ARGUMENTS = {"M": 2, "L": 2, "H": 1, "V": 1}
 
 
@@ -42,7 +43,7 @@ def read_path(text: str) -> list[list[list[int]]]:
         if command in "Zz":
             if number:
                 raise PxlError("Z in a path takes no numbers")
-            x, y = rings[-1][0]
+            x, y = rings[-1][0]  # Z goes back to the first point of the ring.
             is_closed = True
         elif number:
             numbers.append(float(number))
@@ -63,7 +64,8 @@ def read_path(text: str) -> list[list[list[int]]]:
 
 
 def _moved(command: str, numbers: list[float], x: float, y: float) -> tuple[float, float]:
-    from_x, from_y = (x, y) if command.islower() else (0, 0)
+    """Return the point to which a command leads from (x, y). H has only an x, V has only a y, and M and L have both."""
+    from_x, from_y = (x, y) if command.islower() else (0, 0)  # A command in lower case is relative.
     if command not in "Vv":
         x = from_x + numbers[0]
     if command not in "Hh":
@@ -103,8 +105,8 @@ class RegionDef(NamedTuple):
     z: float | None = None
     role: Role | None = None
     relationships: Sequence[Relationship] = ()
-    # On a sprite with a `source`, where it changes the source's region of the same name:
-    names_token: bool = False  # If not, it keeps that region's token.
+    # These two are for a derived sprite, whose region changes the original's region of the same name.
+    names_token: bool = False  # Whether it has a `token` field. If not, the original region's token is kept.
     move: Point | None = None
 
 
@@ -145,10 +147,10 @@ def _symmetric(node: Node, key: str) -> str | float:
 SHAPES: dict[str, Callable[[Node, str], Any] | None] = {
     "points": values.point_list,
     "line": values.point_list,
-    "rect": lambda node, key: values.wholes(node, key, "[x, y, w, h]", unsigned_from=2),
-    "stroke": lambda node, key: values.wholes(node, key, "[x, y, w, h]", unsigned_from=2),
-    "ellipse": lambda node, key: values.wholes(node, key, "[cx, cy, rx, ry]", unsigned_from=2),
-    "circle": lambda node, key: values.wholes(node, key, "[cx, cy, r]", unsigned_from=2),
+    "rect": lambda node, key: values.integers(node, key, "[x, y, w, h]", sizes=2),
+    "stroke": lambda node, key: values.integers(node, key, "[x, y, w, h]", sizes=2),
+    "ellipse": lambda node, key: values.integers(node, key, "[cx, cy, rx, ry]", sizes=2),
+    "circle": lambda node, key: values.integers(node, key, "[cx, cy, r]", sizes=1),
     "polygon": lambda node, key: [values.point_list(node, key)],
     "path": _text_in(read_path),
     "fill": _inside,
@@ -158,15 +160,19 @@ SHAPES: dict[str, Callable[[Node, str], Any] | None] = {
     "intersect": None,
     "auto-outline": values.tokens,
 }
-# Each modifier's field in Shape, its reader, and the keys of which it needs one beside it.
+# For each modifier: its field in Shape, its reader, and its partners. It has an effect only beside one of its partners.
 _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, ...]]] = {
     "subtract": ("subtract", None, ("base",)),
-    "round": ("round", lambda node, key: values.whole(node, key, 0), ("rect", "stroke")),
-    "thickness": ("thickness", lambda node, key: values.whole(node, key, 0), ("stroke", "line", "auto-outline")),
+    "round": ("round", lambda node, key: values.integer(node, key, least=0), ("rect", "stroke")),
+    "thickness": (
+        "thickness",
+        lambda node, key: values.integer(node, key, least=0),
+        ("stroke", "line", "auto-outline"),
+    ),
     "offset": ("offset", values.pair, ("auto-shadow",)),
     "seed": ("seed", None, ("fill", "jitter")),
     "transform": ("transform", _text_in(read_steps), ()),
-    "repeat": ("repeat", lambda node, key: values.pair(node, key, "[across, down]", 0), ()),
+    "repeat": ("repeat", lambda node, key: values.pair(node, key, "[across, down]", sizes=2), ()),
     "spacing": ("spacing", values.pair, ("repeat",)),
     "offset-alternate": ("staggered", values.flag, ("repeat",)),
     "jitter": ("jitter", None, ()),
@@ -175,14 +181,14 @@ _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, .
     "except": ("excepted", values.tokens, ()),
     "symmetric": ("symmetric", _symmetric, ()),
 }
-_DECLARATIONS = {"within": Relation.CONTAINED_WITHIN, "adjacent-to": Relation.ADJACENT_TO}
-REGION_ONLY = frozenset({"z", "token", "role", *_DECLARATIONS})
+RELATION_FIELDS = {"within": Relation.CONTAINED_WITHIN, "adjacent-to": Relation.ADJACENT_TO}
+REGION_ONLY = frozenset({"z", "token", "role", *RELATION_FIELDS})
 FIELDS = frozenset({*SHAPES, *_MODIFIERS, *REGION_ONLY})
 CHANGE_FIELDS = FIELDS | {"move"}
 
 
 def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) -> list[RegionDef]:
-    """Read a sprite's regions. If they are changes to a source, a null region gets the shape "removed"."""
+    """Read a sprite's regions. If they are changes to another sprite's, a null region gets the shape "removed"."""
     found: dict[str, RegionDef] = {}
     for key in regions:
         try:
@@ -192,7 +198,7 @@ def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) ->
             continue
         if found.pop(region.name, None):
             message = f"the region {quoted(region.name)} is written twice; the last counts"
-            reader.note("duplicate_key", region.span, message)
+            reader.report("duplicate_key", region.span, message)
         found[region.name] = region
     return list(found.values())
 
@@ -212,8 +218,8 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
     needs: dict[str, Span] = {}
     shape = _shape(node, needs, reader, CHANGE_FIELDS if is_change else FIELDS, is_nested=False)
     links = []
-    for field, relation in _DECLARATIONS.items():
-        for target, target_span in values.token_spans(node, field):
+    for field, relation in RELATION_FIELDS.items():
+        for target, target_span in values.token_references(node, field):
             if target == name:
                 message = f"{quoted(name)} is declared {relation} itself"
                 raise PxlError(message, "name another region", rule="circular_relationship", span=target_span)
@@ -236,36 +242,33 @@ def _shape(
     node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = FIELDS, *, is_nested: bool = True
 ) -> Shape:
     """Read a shape and its modifiers. The regions that it is made from are added to `needs`."""
-    kinds = [key for key in node if key in SHAPES]
-    kind = kinds[0] if len(kinds) == 1 else min(kinds, key=list(SHAPES).index, default="nothing")
+    kind = next((key for key in SHAPES if key in node), "nothing")
     if not known.issuperset(node):
         reader.expect_only(node, known, "a region")
-        if not kinds:  # The unknown key is probably a misspelt shape.
+        if kind == "nothing":  # The unknown key is probably a misspelt shape.
             reader.is_damaged = True
     fields: dict[str, Any] = {}
     for key in node:
         if key in _MODIFIERS:
             field, read, partners = _MODIFIERS[key]
             if partners and not any(_is_in_effect(partner, node, kind) for partner in partners):
-                _note_no_effect(node, key, f"without {' or '.join(map(quoted, partners))}", "remove it", reader)
+                _report_no_effect(node, key, f"without {' or '.join(map(quoted, partners))}", "remove it", reader)
             else:
                 fields[field] = read(node, key) if read else _compound_modifier(node, key, needs, reader)
         elif key != kind and key in SHAPES:
-            _note_no_effect(node, key, f"beside {quoted(kind)}", "to draw both, list them in union: [ ... ]", reader)
+            _report_no_effect(node, key, f"beside {quoted(kind)}", "to draw both, list them in union: [ ... ]", reader)
         elif is_nested and key in REGION_ONLY:
-            _note_no_effect(node, key, "inside another shape", "move it out to the region", reader)
-    value: Any
+            _report_no_effect(node, key, "inside another shape", "move it out to the region", reader)
+    value: Any = None
     if read := SHAPES.get(kind):
         value = read(node, kind)
-    elif kinds:
-        parts = [values.mapping(node, kind)] if kind == "base" else values.mappings(node, kind)
-        value = [_shape(part, needs, reader) for part in parts]
-    else:
-        value = None
+    elif kind != "nothing":
+        inner_nodes = [values.mapping(node, kind)] if kind == "base" else values.mappings(node, kind)
+        value = [_shape(inner, needs, reader) for inner in inner_nodes]
     if kind in ("fill", "auto-shadow"):
         needs[value] = node.value_span(kind)
     elif kind == "auto-outline":
-        needs.update(values.token_spans(node, kind))
+        needs.update(values.token_references(node, kind))
     for name in fields.get("excepted", ()):
         needs[name] = node.value_span("except")
     return Shape(kind, value, **fields)
@@ -279,14 +282,14 @@ def _is_in_effect(key: str, node: Node, kind: str) -> bool:
 def _compound_modifier(node: Node, key: str, needs: dict[str, Span], reader: Reader) -> Any:
     """Read `subtract`, `seed` or `jitter`, which need more than their own field to be read."""
     if key == "subtract":
-        return [_shape(part, needs, reader) for part in values.mappings(node, key)]
-    if key == "seed":
+        return [_shape(inner, needs, reader) for inner in values.mappings(node, key)]
+    if key == "seed":  # A fill's seed is a pixel, and a jitter's seed is a number.
         is_pixel = "fill" in node and (isinstance(node[key], list) or "jitter" not in node)
-        return values.pair(node, key) if is_pixel else values.whole(node, key, -(2**63), 2**64)
+        return values.pair(node, key) if is_pixel else values.integer(node, key, -(2**63), 2**64)
     jitter = values.mapping(node, key)
     reader.expect_only(jitter, ("x", "y"), "jitter")
     return tuple(_range(jitter, axis) if axis in jitter else (0, 0) for axis in "xy")
 
 
-def _note_no_effect(node: Node, key: str, where: str, suggestion: str, reader: Reader) -> None:
-    reader.note("unknown_field", node.key_span(key), f"{quoted(key)} has no effect {where}", suggestion)
+def _report_no_effect(node: Node, key: str, where: str, suggestion: str, reader: Reader) -> None:
+    reader.report("unknown_field", node.key_span(key), f"{quoted(key)} has no effect {where}", suggestion)

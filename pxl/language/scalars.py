@@ -23,19 +23,20 @@ class BadScalar(Exception):
 
 
 def string_value(text: str) -> str:
+    """Return the text inside the quotes of a string, with its escapes replaced."""
     return _unescaped(text)[1:-1]
 
 
 def name_value(text: str) -> str:
+    """Return a key that is written without quotes, with its escapes replaced."""
     name = _unescaped(text)
     # JSON5 allows three characters in a name that Python does not.
     python_name = re.sub("[$\u200c\u200d]", "_", name)
-    if not python_name.isidentifier():
-        for index, letter in enumerate(python_name):
-            prefix = "_" if index else ""  # A digit is allowed only after another character.
-            if not (prefix + letter).isidentifier():
-                message, advice = mistyped(name[index]) or (f"unexpected {name[index]!r}", "put text in quotes")
-                raise BadScalar(index, message, advice)
+    for index, letter in enumerate(python_name):
+        prefix = "_" if index else ""  # A digit is allowed only after another character.
+        if not (prefix + letter).isidentifier():
+            message, advice = mistyped(name[index]) or (f"unexpected {name[index]!r}", "put text in quotes")
+            raise BadScalar(index, message, advice)
     return name
 
 
@@ -48,10 +49,12 @@ def number_value(text: str) -> int | float:
 
 
 def integers_value(text: str) -> Any:
+    """Read a list of integers, or of lists of integers. Apart from trailing commas, that is JSON."""
     try:
-        return _decode_json(text)[0]
+        numbers, _ = _decode_json(text)
     except ValueError:
-        return _decode_json(_TRAILING_COMMA.sub("]", text))[0]
+        numbers, _ = _decode_json(_TRAILING_COMMA.sub("]", text))
+    return numbers
 
 
 def _unescaped(text: str) -> str:

@@ -9,27 +9,25 @@ import numpy as np
 from pxl.geometry.mask import EMPTY, Mask, union
 from pxl.language.layout import one_line
 from pxl.language.nodes import Node
-from pxl.language.regions import SHAPES
-from pxl.language.sprites import SpriteDef, split_row
+from pxl.language.regions import REGION_ONLY, SHAPES
+from pxl.language.sprites import SpriteDef, key_length_of, split_row
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import token_keys
 from pxl.language.token_mentions import object_field
 from pxl.language.tracer import Definition, trace
+from pxl.language.values import token_name
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Role
 from pxl.semantics.parts import Namer
 
 ERASER = "_"
-# What a region says besides its shape.
-_DECLARATIONS = ("token", "role", "within", "adjacent-to", "z")
 
 
 def _unused_key(token: str, length: int, taken: Mapping[str, str]) -> str:
     """Choose a legend key for a token: its initial if that is free, or else another letter or digit."""
-    initial = token[0]
     accented_letters = map(chr, range(0xC0, 0x250))
-    letters = dict.fromkeys([initial, initial.upper()[0], *string.ascii_letters, *string.digits])
-    keys = map("".join, product([*letters, *accented_letters], repeat=length))
+    letters = [token[0], token.upper()[0], *string.ascii_letters, *string.digits, *accented_letters]
+    keys = map("".join, product(letters, repeat=length))
     return next(key for key in keys if key not in taken)
 
 
@@ -58,7 +56,9 @@ class SpriteEditor:
 
     def reassign(self, moves: Mapping[str, Mask], *, renames: bool) -> None:
         """Give each token these pixels, which have its colour. With `renames`, a region may take its token's name."""
-        on_map = Mask.of(self.drawing.region_map < 0) if self.sprite.map and not self.needed else EMPTY
+        on_map = EMPTY  # The pixels that can be changed in the map.
+        if self.sprite.map and not self.needed:  # A region that is made from the map would change with it.
+            on_map = Mask.of(self.drawing.region_map < 0)
         if on_map & union(moves.values()):
             self._paint_map({token: mask & on_map for token, mask in moves.items() if mask & on_map})
         for token, mask in moves.items():
@@ -67,7 +67,7 @@ class SpriteEditor:
     def _reassign_regions(self, token: str, mask: Mask, *, renames: bool) -> None:
         """Change the token of each region whose visible pixels all lie in `mask`, and paint over the other pixels."""
         region_map = self.drawing.region_map
-        indexes = np.unique(region_map[mask.box.slices][mask.bits])
+        indexes = np.unique(region_map[mask.box.slices][mask.bits])  # Of the regions that show within the mask.
         for index in indexes[indexes >= 0].tolist():
             region = self.drawing.regions[index]
             node = self._node_of(region)
@@ -79,7 +79,7 @@ class SpriteEditor:
                 mask -= visible
             elif self.drawing.role_of(region) is Role.ANCHOR and not self.needed and not region.overhang:
                 # The pixels are cut out of an anchor, because an anchor that is painted over is reported as hidden.
-                declared = {key: node[key] for key in _DECLARATIONS if key in node}
+                declared = {key: value for key, value in node.items() if key in REGION_ONLY}
                 self.editor.put(self.regions, self.keys[region.name], self._traced(region.shape - mask) | declared)
         if mask:
             self._paint_region(token, self._traced(mask), self._covering(mask), is_exact=True)
@@ -93,8 +93,9 @@ class SpriteEditor:
     def _covering(self, mask: Mask) -> list[Region]:
         """Return the regions that overlap the mask, in paint order, without the backgrounds."""
         backgrounds = {region.name for region in self.sprite.regions if region.shape.kind == "background"}
-        regions = (region for region in self.drawing.regions if not region.name.endswith(" (background)"))
-        return [region for region in regions if region.name not in backgrounds and region.shape & mask]
+        if self.sprite.background:  # The region that the `background` field makes has this name.
+            backgrounds.add(f"{self.sprite.background.name} (background)")
+        return [region for region in self.drawing.regions if region.name not in backgrounds and region.shape & mask]
 
     def _set_token(self, region: Region, node: Node, token: str, *, renames: bool) -> None:
         """Make a region paint `token`: by renaming the region if nothing refers to it, or else by a `token` field."""
@@ -113,8 +114,10 @@ class SpriteEditor:
         """Write each token into the rows of the sprite's map, and add it to the legend if it is not there."""
         assert self.sprite.map
         legend, rows = self.node["legend"], self.node["map"]
-        key_length = len(next(iter(legend), "."))
-        token_of = {"." * key_length: ERASER} | {key: (name or ERASER).strip("{}") for key, name in legend.items()}
+        key_length = key_length_of(legend)
+        token_of = {"." * key_length: ERASER}  # Dots are an empty pixel, even though the legend does not list them.
+        for legend_key, written in legend.items():
+            token_of[legend_key] = ERASER if written is None else token_name(written)
         changed_rows: dict[int, list[str]] = {}
         for token, mask in masks.items():
             key = next((key for key, name in token_of.items() if name == token), None)
@@ -135,11 +138,13 @@ class SpriteEditor:
         With `is_exact`, a region that others are made from is never extended, because they would change with it.
         """
         regions = list(self.drawing.regions)
-        lowest = regions.index(covering[-1]) if covering else 0
+        lowest = regions.index(covering[-1]) if covering else 0  # A region below this one would not show the shape.
         for region in regions[lowest:]:
             node = self._node_of(region)
-            has_no_modifiers = len(node.keys() - _DECLARATIONS) == 1 and not node.keys().isdisjoint(SHAPES)
-            if region.token == token and has_no_modifiers and not (is_exact and region.name in self.needed):
+            shape_keys = node.keys() - REGION_ONLY
+            is_plain_shape = len(shape_keys) == 1 and shape_keys <= SHAPES.keys()  # It has no modifiers.
+            must_stay = is_exact and region.name in self.needed
+            if region.token == token and is_plain_shape and not must_stay:
                 self._join(node, shape)
                 return
         name = self._claim_region_name(token)
@@ -166,12 +171,13 @@ class SpriteEditor:
     def _join(self, region: Node, shape: Definition) -> None:
         """Add `shape` to a region, turning the region's own shape into a union if need be."""
         kind = next(key for key in region if key in SHAPES)
-        parts = shape["union"] if shape.keys() == {"union"} else [shape]
+        added = shape["union"] if shape.keys() == {"union"} else [shape]
         if kind == "points" and region[kind] and shape.keys() == {"points"}:
             self.editor.append(region, kind, shape["points"])
         elif kind == "union" and region[kind]:
-            self.editor.append(region, kind, parts)
-        else:
-            start, _, _, end = region.places[kind]
-            self.editor.insert(start, "union: [{ ")
-            self.editor.insert(end, f" }}, {', '.join(map(one_line, parts))}]")
+            self.editor.append(region, kind, added)
+        else:  # `rect: [...]` becomes `union: [{ rect: [...] }, ADDED]`.
+            own_shape = region.member_span(kind)
+            added_text = ", ".join(map(one_line, added))
+            self.editor.insert(own_shape.start, "union: [{ ")
+            self.editor.insert(own_shape.end, " }, " + added_text + "]")

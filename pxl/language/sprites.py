@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,8 @@ from pxl.language.nodes import Node
 from pxl.language.operations import Operation, read_operations
 from pxl.language.palettes import read_inline_palette, read_meaning
 from pxl.language.regions import RegionDef, read_regions
-from pxl.language.values import Reader
-from pxl.semantics.drawing import Borders as Borders
+from pxl.language.values import Reader, Reference, reference
+from pxl.semantics.drawing import Borders
 from pxl.semantics.palette import Meaning, Palette
 
 FIELDS = frozenset({
@@ -25,16 +25,8 @@ FIELDS = frozenset({
 })  # fmt: skip
 VARIANT_FIELDS = frozenset({"type", "name", "base", "palette", "derive", "transform", "metadata"})
 _UNSUPPORTED = frozenset({"antialias", "grid"})
-_OWN_SHAPES = ("map", "legend", "background")
 
 Boxes = Mapping[str, tuple[int, int, int, int]]
-
-
-class Reference(NamedTuple):
-    """A name, and where it is written."""
-
-    name: str
-    span: Span
 
 
 class CharacterMap(NamedTuple):
@@ -45,25 +37,23 @@ class CharacterMap(NamedTuple):
 
 @dataclass
 class SpriteDef:
+    """A sprite as written."""
+
     name: str
     span: Span
-    size: Point | None
-    palette: Palette | Reference | None
-    meaning: Meaning
-    regions: Sequence[RegionDef]
-    map: CharacterMap | None
-    background: Reference | None
-    origin: Point | None
-    boxes: Boxes
-    is_damaged: bool
-    source: Reference | None = None  # Another picture, to which `regions` are changes.
+    size: Point | None = None
+    palette: Palette | Reference | None = None
+    meaning: Meaning = field(default_factory=Meaning)  # Its own roles and relationships.
+    regions: Sequence[RegionDef] = ()
+    map: CharacterMap | None = None
+    background: Reference | None = None
+    origin: Point | None = None
+    boxes: Boxes = field(default_factory=dict)
+    is_damaged: bool = False  # Whether some of it could not be read.
+    source: Reference | None = None  # The picture that it is derived from. `regions` are then changes to that picture.
     operations: Sequence[Operation] = ()
     borders: Borders | None = None
     state_rules: Reference | None = None
-
-
-def reference(node: Node, key: str) -> Reference:
-    return Reference(values.text(node, key), node.value_span(key))
 
 
 def read_size(node: Node, key: str) -> Point:
@@ -78,70 +68,64 @@ def read_size(node: Node, key: str) -> Point:
 def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     """Read a sprite. Returns None for a sprite with a `grid`, which is reported as unsupported."""
     reader.sprite = name
-    owner = f"sprite {quoted(name)}"
     reader.expect_only(node, FIELDS, "a sprite", _UNSUPPORTED)
     if "grid" in node:
         return None
-    source = reference(node, "source") if "source" in node else None
-    for key in _OWN_SHAPES:
-        if source and node.get(key):
-            raise PxlError(f'{owner} has both "source" and {quoted(key)}', "remove one", span=node.key_span(key))
-    regions = read_regions(reader.table(node, "regions"), reader, are_changes=bool(source))
-    character_map = _read_map(node) if "map" in node else None
-    if character_map is None and source is None:
-        values.require(node, "size", owner, "[16, 16]")
-        if "legend" in node:
-            reader.note("unknown_field", node.key_span("legend"), '"legend" has no effect without "map"')
-        if "regions" not in node and "background" not in node:
-            reader.note("empty_region", values.head_span(node), f"{owner} draws nothing", "give it regions or a map")
-    size = read_size(node, "size") if "size" in node else None
-    if character_map and size:
-        height, width = character_map.cells.shape
-        if size != (width, height):
-            raise values.wrong(node, "size", f"that of the map, [{width}, {height}]", "correct it or leave it out")
-    palette: Palette | Reference | None = None
+    sprite = SpriteDef(name, values.head_span(node))
+    _read_picture(sprite, node, reader)
     if isinstance(node.get("palette"), Node):
-        palette = read_inline_palette(node["palette"], reader)
+        sprite.palette = read_inline_palette(node["palette"], reader)
     elif "palette" in node:
-        palette = reference(node, "palette")
-    operations: list[Operation] = reader.optional(node, "transform", read_operations, [], reader)
-    borders = reader.optional(node, "nine_slice", _borders, None, reader)
-    state_rules = reader.optional(node, "state-rules" if "state-rules" in node else "state_rules", reference, None)
-    background = reader.optional(node, "background", values.token, None)
-    meaning = read_meaning(node, reader)
-    origin, boxes = read_metadata(node, reader)
-    return SpriteDef(
-        name,
-        values.head_span(node),
-        size,
-        palette,
-        meaning,
-        regions,
-        character_map,
-        Reference(background, node.value_span("background")) if background else None,
-        origin,
-        boxes,
-        reader.is_damaged,
-        source,
-        operations,
-        borders,
-        state_rules,
-    )
+        sprite.palette = reference(node, "palette")
+    sprite.operations = read_operations(node, reader)
+    sprite.borders = reader.optional(node, "nine_slice", _borders, reader)
+    sprite.state_rules = reader.optional(node, "state-rules" if "state-rules" in node else "state_rules", reference)
+    if background := reader.optional(node, "background", values.token):
+        sprite.background = Reference(background, node.value_span("background"))
+    sprite.meaning = read_meaning(node, reader)
+    sprite.origin, sprite.boxes = read_metadata(node, reader)
+    sprite.is_damaged = reader.is_damaged
+    return sprite
+
+
+def _read_picture(sprite: SpriteDef, node: Node, reader: Reader) -> None:
+    """Set the sprite's `source`, `regions`, `map` and `size`, and check that they agree."""
+    owner = f"sprite {quoted(sprite.name)}"
+    if "source" in node:
+        sprite.source = reference(node, "source")
+        for key in ("map", "legend", "background"):
+            if node.get(key):
+                raise PxlError(f'{owner} has both "source" and {quoted(key)}', "remove one", span=node.key_span(key))
+    sprite.regions = read_regions(reader.optional_mapping(node, "regions"), reader, are_changes="source" in node)
+    if "map" in node:
+        sprite.map = _read_map(node)
+    elif not sprite.source:
+        values.require(node, owner, {"size": "[16, 16]"})
+        if "legend" in node:
+            reader.report("unknown_field", node.key_span("legend"), '"legend" has no effect without "map"')
+        if "regions" not in node and "background" not in node:
+            reader.report("empty_region", sprite.span, f"{owner} draws nothing", "give it regions or a map")
+    if "size" in node:
+        sprite.size = read_size(node, "size")
+    if sprite.map and sprite.size:
+        height, width = sprite.map.cells.shape
+        if sprite.size != (width, height):
+            raise values.wrong(node, "size", f"that of the map, [{width}, {height}]", "correct it or leave it out")
 
 
 def _borders(node: Node, key: str, reader: Reader) -> Borders:
     written = values.mapping(node, key)
     reader.expect_only(written, Borders._fields, "a nine-slice")
-    for side in Borders._fields:
-        values.require(written, side, "this nine-slice", "2")
-    return Borders(*(values.whole(written, side, 0) for side in Borders._fields))
+    values.require(written, "this nine-slice", dict.fromkeys(Borders._fields, "2"))
+    return Borders(*(values.integer(written, side, least=0) for side in Borders._fields))
 
 
 def read_metadata(node: Node, reader: Reader) -> tuple[Point | None, Boxes]:
     """Read an object's origin and boxes. The origin may stand in `metadata` or on the object itself."""
-    metadata = reader.table(node, "metadata")
-    origin = reader.optional(metadata if "origin" in metadata else node, "origin", values.pair, None)
-    return origin, reader.optional(metadata, "boxes", read_boxes, {}, reader)
+    metadata = reader.optional_mapping(node, "metadata")
+    origin = reader.optional(metadata if "origin" in metadata else node, "origin", values.pair)
+    boxes = reader.optional(metadata, "boxes", read_boxes, reader) or {}
+    return origin, boxes
 
 
 def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int, int, int]]:
@@ -152,27 +136,32 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
         if boxes[name] is not None:
             box = values.mapping(boxes, name)
             reader.expect_only(box, tuple("xywh"), "a box")
-            for side in "xywh":
-                values.require(box, side, f"the box {quoted(name)}", "0")
-            x, y = values.whole(box, "x"), values.whole(box, "y")
-            found[name] = x, y, values.whole(box, "w", least=0), values.whole(box, "h", least=0)
+            values.require(box, f"the box {quoted(name)}", dict.fromkeys("xywh", "0"))
+            x, y = values.integer(box, "x"), values.integer(box, "y")
+            found[name] = x, y, values.integer(box, "w", least=0), values.integer(box, "h", least=0)
     return found
 
 
-def cell_span(row: Span, index: int, width: int = 1) -> Span:
-    """Where a character of a map's row is written, if no escape comes before it."""
-    start = min(row.start + 1 + index * width, row.end - 1)
-    return Span(row.source, start, start + width)
+def cell_span(row: Span, index: int, key_length: int = 1) -> Span:
+    """Return the span of the key at `index` in a row of a map. An escape earlier in the row makes it inexact."""
+    after_quote = row.start + 1
+    start = min(after_quote + index * key_length, row.end - 1)
+    return Span(row.source, start, start + key_length)
+
+
+def key_length_of(legend: Node) -> int:
+    """Return how many characters a map has for each pixel, which is the length of the legend's first key."""
+    first_key = next(iter(legend), "")
+    return len(first_key) or 1
 
 
 def _read_map(node: Node) -> CharacterMap:
-    values.require(node, "legend", "a sprite with a map", '{ o: "outline" }')
+    values.require(node, "a sprite with a map", {"legend": '{ o: "outline" }'})
     legend = values.mapping(node, "legend")
-    rows = values.rows(node, "map")
-    # Keys may be longer than one character, so that a picture may have more tokens than there are letters.
-    key_length = len(next(iter(legend), ".")) or 1
+    rows = values.texts(node, "map")
+    key_length = key_length_of(legend)
     tokens, indexes = _read_legend(legend, key_length)
-    row_length = len(rows[0][0]) if rows else 0
+    row_length = len(rows[0].name) if rows else 0
     if not row_length:
         raise values.wrong(node, "map", "one row or more, of one pixel or more")
     width = row_length // key_length
@@ -222,7 +211,7 @@ class VariantDef:
     name: str
     span: Span
     base: Reference
-    # Colours stay as written until the base is known, as they may use its variables.
+    # A palette's name, or colours. Colours are read only when the base is known, because they may use its variables.
     colors: Node | Reference | None
     derive: bool
     operations: Sequence[Operation]
@@ -232,15 +221,15 @@ def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
     reader.sprite = name
     owner = f"variant {quoted(name)}"
     reader.expect_only(node, VARIANT_FIELDS, "a variant")
-    values.require(node, "base", owner, '"the name of a sprite"')
+    values.require(node, owner, {"base": '"the name of a sprite"'})
     if "transform" not in node:
-        values.require(node, "palette", owner, '{ skin: "#8d5524" }')
+        values.require(node, owner, {"palette": '{ skin: "#8d5524" }'})
     colors = node.get("palette")
     return VariantDef(
         name,
         values.head_span(node),
         base=reference(node, "base"),
         colors=colors if colors is None or isinstance(colors, Node) else reference(node, "palette"),
-        derive=reader.optional(node, "derive", values.flag, False),
-        operations=reader.optional(node, "transform", read_operations, [], reader),
+        derive=reader.optional(node, "derive", values.flag) or False,
+        operations=read_operations(node, reader),
     )

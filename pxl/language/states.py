@@ -10,8 +10,7 @@ from pxl.diagnostics import PxlError, Span, did_you_mean, listed, quoted
 from pxl.language import values
 from pxl.language.css_transforms import read_steps
 from pxl.language.nodes import Node
-from pxl.language.sprites import reference
-from pxl.language.values import Reader, token_name
+from pxl.language.values import Reader, reference, token_name
 from pxl.semantics.palette import Role, Token
 
 SELECTOR_PART = re.compile(
@@ -61,7 +60,7 @@ class StateRulesDef:
 
 def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
     reader.expect_only(node, FIELDS, "a set of state rules")
-    values.require(node, "rules", f"state rules {quoted(name)}", '{ ".hurt [role=fill]": { color: "red" } }')
+    values.require(node, f"state rules {quoted(name)}", {"rules": '{ ".hurt [role=fill]": { color: "red" } }'})
     rules = []
     written = node["rules"]
     if isinstance(written, Node):  # The rules are either { selector: effects } or [{ selector, apply }].
@@ -71,31 +70,32 @@ def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
     else:
         for rule in values.mappings(node, "rules"):
             reader.expect_only(rule, RULE_FIELDS, "a state rule")
-            values.require(rule, "selector", "this state rule", '".hurt [role=fill]"')
-            values.require(rule, "apply", "this state rule", '{ color: "red" }')
+            values.require(rule, "this state rule", {"selector": '".hurt [role=fill]"', "apply": '{ color: "red" }'})
             with reader.catching(rule, "selector"):
-                rules.append(_rule(*reference(rule, "selector"), values.mapping(rule, "apply"), reader))
+                selector, span = reference(rule, "selector")
+                rules.append(_rule(selector, span, values.mapping(rule, "apply"), reader))
     return StateRulesDef(name, values.head_span(node), rules)
 
 
 def _rule(selector: str, span: Span, written: Node, reader: Reader) -> StateRule:
+    """Read a selector into its states and its tests of tokens, and read the effects that `written` holds."""
     states, tests = [], []
     position = 0
     while position < len(selector.rstrip()):
-        part = SELECTOR_PART.match(selector, position)
-        if not part:
+        clause = SELECTOR_PART.match(selector, position)
+        if not clause:
             advice = "write parts such as .hurt, [token=eye], [token*=skin] or [role=fill]"
             raise PxlError(f"cannot read the selector {quoted(selector[position:].strip())}", advice, span=span)
-        position = part.end()
-        if part["state"]:
-            states.append(part["state"])
+        position = clause.end()
+        if clause["state"]:
+            states.append(clause["state"])
             continue
-        value = (part["value"] or "").strip()
-        test = Test(part["field"], part["operator"] or "", token_name(value))
+        value = (clause["value"] or "").strip()
+        test = Test(clause["field"], clause["operator"] or "", token_name(value))
         if test.field == "role" and test.operator == "=" and test.value not in list(Role):
             advice = did_you_mean(test.value, Role) or f"use one of {listed(Role)}"
             raise PxlError(f"there is no role {quoted(test.value)}", advice, span=span)
         tests.append(test)
     reader.expect_only(written, EFFECTS, "a state rule", unsupported=["animation"])
-    effects = {key: reader.optional(written, key, read, None) for key, read in EFFECTS.items()}
+    effects = {key: reader.optional(written, key, read) for key, read in EFFECTS.items()}
     return StateRule(states, tests, {key: effect for key, effect in effects.items() if effect is not None}, span)

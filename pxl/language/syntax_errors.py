@@ -9,7 +9,7 @@ from pxl.language.nodes import text_of
 CONTEXT_LENGTH = 200  # How many characters before or after an error are looked at to explain it.
 _MAX_INDENT = 40
 _CLOSER = {"{": "}", "[": "]"}
-_KINDS = "palette|sprite|variant|animation|composition|transform|particle|import|state[-_]rules"
+_KINDS = "palette|sprite|variant|animation|composition|transform|particle|import|labels|state[-_]rules"
 _TYPED_OBJECT = re.compile(rf"""\{{\s*["']?type["']?\s*:\s*["'](?:{_KINDS})["']""")
 # These two patterns also match comments and strings, so that the braces inside those are skipped.
 _BRACE = re.compile(r"""//.*|/\*(?:[\s\S]*?\*/|[\s\S]*)|"(?:[^"\\\n]|\\.)*+"?|(?P<brace>\{)""")
@@ -32,12 +32,13 @@ def explain(found: Span, previous: Span, opened: list[int]) -> PxlError:
         if source.text.find("}", 0, found.start) < 0:
             advice = "remove it, or make it a comment with //"
         return _error(found, f'expected an object, which begins with "{{", but found {_shown(word)}', advice)
-    bracket = Span(source, opened[-1], opened[-1] + 1)
+    outermost, innermost = opened[0], opened[-1]
+    bracket = Span(source, innermost, innermost + 1)
     opener = text_of(bracket)
     closer = _CLOSER[opener]
     is_new_object = _TYPED_OBJECT.match(source.text, found.start, found.start + CONTEXT_LENGTH)
-    if is_new_object or not word:
-        likely_cause = unbalanced(source, opened[0], found.start) if opener == "{" else None
+    if is_new_object or not word:  # The word is empty at the end of the file.
+        likely_cause = unbalanced(source, outermost, found.start) if opener == "{" else None
         until = f"the object on line {found.line} begins" if word else "the file ends"
         message = f'this "{opener}" is still open when {until}'
         return likely_cause or _error(bracket, message, f'add the missing "{closer}"')
@@ -79,13 +80,16 @@ def _misplaced_word(found: Span, previous: Span, opener: str) -> PxlError:
     source, text = found.source, found.source.text
     word, before = text_of(found), text_of(previous)
     shown = _shown(word)
-    after_colon = before == ":" or text[previous.end : found.start].lstrip().startswith(":")
+    gap = text[previous.end : found.start]  # The colon is in this gap if the scanner took it together with its key.
+    after_colon = before == ":" or gap.lstrip().startswith(":")
     if after_colon or (opener == "[" and before in ("[", ",")):
         advice = "write the number without leading zeros or letters" if word.isdigit() else None
         return _error(found, f"expected a value, but found {shown}", advice)
-    previous_is_value = text[max(0, previous.start - CONTEXT_LENGTH) : previous.start].rstrip().endswith(":")
+    earlier_text = text[max(0, previous.start - CONTEXT_LENGTH) : previous.start]
+    previous_is_value = earlier_text.rstrip().endswith(":")
     previous_is_key = opener == "{" and not previous_is_value and before[:1] not in "{}[],"
     expects_key = before in ("{", ",")
+    # A key such as adjacent-to that lacks its quotes is scanned as several words, and `found` is one of them.
     key = _KEY_REST.match(text, previous.start if previous_is_key else found.start)
     if (previous_is_key or expects_key) and key and key.end() > found.start:
         return _error(Span(source, *key.span()), f"the key {key[0][:60]} needs quotes", f"write {quoted(key[0])}")
@@ -113,7 +117,7 @@ def next_object(text: str, start: int) -> int:
 
 def _indent(text: str, at: int) -> int | None:
     """The width of the space before `at`, if nothing else is before it on its line."""
-    lead = text[max(0, at - _MAX_INDENT) : at].rpartition("\n")[2]
+    _, _, lead = text[max(0, at - _MAX_INDENT) : at].rpartition("\n")
     return None if lead.strip() else len(lead)
 
 
@@ -134,10 +138,10 @@ def unbalanced(source: Source, start: int, end: int) -> PxlError | None:
     indent = _indent(source.text, start) or 0
     for match in _LAYOUT.finditer(source.text, start, end):
         span = Span(source, *match.span())
-        if match["indent"] is not None:
+        if match["indent"] is not None:  # A new line begins.
             line += 1
             indent = len(match["indent"])
-            if suspect and indent > suspect.indent:  # The object that it closed goes on.
+            if suspect and indent > suspect.indent:  # This line is indented as if the object were still open.
                 return _error(suspect.span, 'this "}" is one too many', "remove it")
             suspect = None
             # A line inside an object is indented deeper than the object. Only its closing brace may be level with it.

@@ -8,7 +8,7 @@ from typing import Any
 from pxl.diagnostics import Span
 from pxl.language.formatter import formatted_like
 from pxl.language.layout import Noted, key_text, member_text, one_line, string_text, value_text
-from pxl.language.nodes import Node, Place, item_spans, text_of
+from pxl.language.nodes import Node, item_spans, text_of
 
 _COMMA_BEFORE = re.compile(r", *$")
 _TO_COMMA = re.compile(r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+,")
@@ -19,10 +19,11 @@ class Editor:
 
     def __init__(self, text: str, comments: Sequence[Span]) -> None:
         self.text = text
-        self._comments = sorted((comment.start, comment.end) for comment in comments)
-        self._edits: list[tuple[int, int, str]] = []
-        self._additions: dict[int, tuple[Node, dict[str, Any]]] = {}
-        self._removed: set[tuple[int, str]] = set()
+        self._comments = sorted(comments, key=lambda comment: comment.start)
+        self._edits: list[tuple[int, int, str]] = []  # The start and end of a stretch, and what replaces it.
+        # In these two, an object is identified by the offset at which it starts.
+        self._additions: dict[int, tuple[Node, dict[str, Any]]] = {}  # Each object that gains members, with those.
+        self._removed: set[tuple[int, str]] = set()  # The object and the key of each member that is removed.
 
     def _indent(self, at: int) -> str:
         line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
@@ -30,16 +31,18 @@ class Editor:
 
     def _comments_in(self, start: int, end: int, indent: str) -> str:
         """Return the comments between `start` and `end`, each on a line, so that an edit can keep them."""
-        inside = self._comments[bisect_left(self._comments, (start,)) : bisect_left(self._comments, (end,))]
-        return "".join(f"{self.text[first:last]}\n{indent}" for first, last in inside)
+        first = bisect_left(self._comments, start, key=lambda comment: comment.start)
+        stop = bisect_left(self._comments, end, key=lambda comment: comment.start)
+        return "".join(f"{text_of(comment)}\n{indent}" for comment in self._comments[first:stop])
 
     def above(self, node: Node) -> int:
         """Return where an object begins, counting the comments directly above it, but not one on the first line."""
         start = node.start
-        for comment_start, comment_end in reversed(self._comments):
-            is_directly_above = comment_end == start - 1 and self.text[comment_end] == "\n"
-            if is_directly_above and self.text.endswith("\n", 0, comment_start):
-                start = comment_start
+        for comment in reversed(self._comments):
+            is_directly_above = comment.end == start - 1 and self.text[comment.end] == "\n"
+            follows_line_break = self.text.endswith("\n", 0, comment.start)
+            if is_directly_above and follows_line_break:
+                start = comment.start
         return start
 
     def put(self, node: Node, key: str, value: Any, *, breaks: bool = False) -> None:
@@ -50,20 +53,20 @@ class Editor:
         elif node[key] != value:
             key_start, _, start, end = node.places[key]
             indent = self._indent(key_start)
-            self._edits.append((key_start, key_start, self._comments_in(start, end, indent)))
-            self._edits.append((start, end, value_text(value, indent, start - key_start, breaks=breaks)))
+            self.insert(key_start, self._comments_in(start, end, indent))  # The old value's comments move above it.
+            self._edits.append((start, end, value_text(value, indent, used=start - key_start, breaks=breaks)))
 
     def remove(self, node: Node, key: str) -> None:
         """Remove a member, and the comma that separates it from the others."""
-        start, _, _, end = node.places[key]
+        _, start, end = node.member_span(key)
         self._removed.add((node.start, key))
         if comma_after := _TO_COMMA.match(self.text, end):
             end = comma_after.end()
         if self._is_one_line(node):
-            if comma_after:
+            if comma_after:  # The spaces after the comma go too.
                 while self.text[end] == " ":
                     end += 1
-            elif comma_before := _COMMA_BEFORE.search(self.text, node.start, start):
+            elif comma_before := _COMMA_BEFORE.search(self.text, node.start, start):  # It is the last member.
                 start = comma_before.start()
         self.remove_stretch(start, end)
 
@@ -81,7 +84,8 @@ class Editor:
         """Add to the end of a list that is not empty."""
         last = item_spans(node[key], node.value_span(key))[-1]
         indent = self._indent(last.start)
-        gap = f"\n{indent}" if self.text.endswith(f"\n{indent}", 0, last.start) else " "
+        last_begins_line = self.text.endswith(f"\n{indent}", 0, last.start)
+        gap = f"\n{indent}" if last_begins_line else " "
         self.insert(last.end, "".join(f",{gap}{value_text(item, indent)}" for item in items))
 
     def replace(self, span: Span, text: str) -> None:
@@ -106,7 +110,7 @@ class Editor:
 
     def _add_members(self, node: Node, members: dict[str, Any]) -> None:
         """Write new members after the last member of the object that is not being removed."""
-        kept = [node.places[key] for key in node if (node.start, key) not in self._removed]
+        kept = [node.member_span(key) for key in node if (node.start, key) not in self._removed]
         last = kept[-1] if kept else None
         has_comments = any(isinstance(value, Noted) for value in members.values())
         if self._is_one_line(node) and not has_comments:
@@ -114,23 +118,21 @@ class Editor:
         else:
             self._add_on_new_lines(node, last, members)
 
-    def _add_on_same_line(self, node: Node, last: Place | None, members: dict[str, Any]) -> None:
+    def _add_on_same_line(self, node: Node, last: Span | None, members: dict[str, Any]) -> None:
         text = ", ".join(f"{key_text(key)}: {one_line(value)}" for key, value in members.items())
         if last:
-            _, _, _, last_end = last
-            self.insert(last_end, f", {text}")
-        else:
+            self.insert(last.end, f", {text}")
+        else:  # An object that had members already has a space before its closing brace.
             self.insert(node.start + 1, f" {text}" if node else f" {text} ")
 
-    def _add_on_new_lines(self, node: Node, last: Place | None, members: dict[str, Any]) -> None:
+    def _add_on_new_lines(self, node: Node, last: Span | None, members: dict[str, Any]) -> None:
         outer_indent = self._indent(node.start)
         indent = outer_indent + "  "
         if last:
-            last_start, _, _, last_end = last
-            if not _TO_COMMA.match(self.text, last_end):
-                self.insert(last_end, ",")
-            if len(self._indent(last_start)) > len(outer_indent):
-                indent = self._indent(last_start)
+            if not _TO_COMMA.match(self.text, last.end):
+                self.insert(last.end, ",")
+            if len(self._indent(last.start)) > len(outer_indent):
+                indent = self._indent(last.start)
         lines = "".join(f"\n{indent}{member_text(key, value, indent)}" for key, value in members.items())
         closing_brace = node.end - 1
         content_end = node.start + len(self.text[node.start : closing_brace].rstrip())
@@ -146,6 +148,7 @@ class Editor:
             self._add_members(node, members)
         parts: list[str] = []
         copied_up_to = 0
+        # Edits are sorted by start and end only, so that insertions at one place keep the order in which they came.
         for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
             parts += self.text[copied_up_to:start], text
             copied_up_to = max(copied_up_to, end)
@@ -155,4 +158,6 @@ class Editor:
 def _quoted_like(old: Span, text: str) -> str:
     """Quote the text with the kind of quotes that the string at `old` has, if that is possible."""
     double_quoted = string_text(text)
-    return f"'{double_quoted[1:-1]}'" if text_of(old)[0] == "'" and "'" not in text else double_quoted
+    if text_of(old).startswith("'") and "'" not in text:
+        return "'" + double_quoted[1:-1] + "'"
+    return double_quoted

@@ -39,20 +39,22 @@ def remove_entry(editor: Editor, owner: Node, field: str, token: str) -> None:
 
 def put_links(editor: Editor, owner: Node, links: Mapping[str, Sequence[Relationship]], *, overrides: bool) -> None:
     """Replace each token's relationships. With `overrides`, having none is written as `[]`, to cancel a palette's."""
-    fields = relationship_fields([link for token_links in links.values() for link in token_links], {})
-    for token in links.keys() - fields.keys():
-        if overrides:
+    fields: dict[str, Any] = {}
+    for token, token_links in links.items():
+        if token_links:
+            fields |= relationship_fields(token_links)
+        elif overrides:
             fields[token] = []
         else:
             remove_entry(editor, owner, "relationships", token)
-    put_entries(editor, owner, "relationships", {token: fields[token] for token in links if token in fields})
+    put_entries(editor, owner, "relationships", fields)
 
 
 def put_additions(editor: Editor, owner: Node, old: Palette, new: Palette) -> list[str]:
     """Write the tokens that a palette has gained, and the colours that have changed. Returns those tokens."""
     colors = {name: color_text(color) for name, color in new.colors.items() if old.colors.get(name) != color}
     put_entries(editor, owner, colors_field(owner), colors)
-    if old.roles:
+    if old.roles:  # A palette without any roles is not given some.
         added = [name for name in colors if name not in old.colors]
         put_entries(editor, owner, "roles", {name: new.roles[name] for name in added if name in new.roles})
         links = {link.subject: [link] for link in new.derivations if link.subject in added}
@@ -61,7 +63,7 @@ def put_additions(editor: Editor, owner: Node, old: Palette, new: Palette) -> li
 
 
 def ramp_members(owner: Node, palette: Palette) -> dict[str, list[str]]:
-    """The tokens that each key of `ramps` makes."""
+    """Return the tokens that each key of `ramps` makes. The palette gives those tokens the span of that key."""
     ramps, spans = object_field(owner, "ramps"), palette.color_spans.items()
     return {key: [token for token, span in spans if span == ramps.key_span(key)] for key in ramps}
 
@@ -91,7 +93,7 @@ def spell_out(editor: Editor, owner: Node, palette: Palette, tokens: Collection[
         return
     computed = wanted & computed_tokens(owner, palette)
     roles = {token: role for token, role in palette.roles.items() if token in computed}
-    links = relationship_fields([link for link in palette.relationships if link.subject in computed], {})
+    links = relationship_fields([link for link in palette.relationships if link.subject in computed])
     for field, values in (("roles", roles), ("relationships", links)):
         # A sprite's own roles and relationships override the computed ones, so they are left as they are.
         overridden = token_keys(object_field(owner, field)) if owner["type"] != "palette" else {}
@@ -112,7 +114,7 @@ def rename_mentions(
         new_text = mention.before + new_name + mention.after
         region_keeps_name = mention.token in regions and new_name in taken
         if region_keeps_name and mention.use in ("region", "shape"):
-            if mention.member:
+            if mention.member:  # This is the region itself. References to it stay as they are.
                 node, key = mention.member
                 if isinstance(node[key], Node):
                     editor.put(node[key], "token", new_name)

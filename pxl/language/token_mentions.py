@@ -10,8 +10,8 @@ from pxl.language.scalars import string_value
 from pxl.language.states import SELECTOR_PART
 from pxl.language.values import Reader, token_name
 
-# The first three are keys: of `colors` or `ramps`, of a table about tokens, and of a region that is named after its
-# token. A "shape" is a name in a region, which means the region of that name if there is one.
+# "color" is a key of `colors` or `ramps`. "entry" is a key of another table, such as `roles`. "region" is the key of a
+# region that is named after its token. "shape" is a reference from one region to another. "value" is any other text.
 Use = Literal["color", "entry", "region", "shape", "value"]
 
 _NAMES_REGIONS = ("within", "adjacent-to", "except", "auto-outline", "auto-shadow")
@@ -21,7 +21,7 @@ class Mention(NamedTuple):
     token: str
     use: Use
     span: Span  # Of the whole key or string, with its quotes.
-    before: str = ""  # What else that holds, such as "inside(" and ")".
+    before: str = ""  # The text before and after the name in that string, such as "inside(" and ")".
     after: str = ""
     member: tuple[Node, str] | None = None  # If it is a key: the object, and the key.
 
@@ -39,12 +39,13 @@ class Mention(NamedTuple):
 def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> Iterator[Mention]:
     """Yield every mention of a token in a top-level object of this type.
 
-    `inherited` names the regions of a sprite's source that have a `token` field, so that their names are not tokens.
+    A region with a `token` field is not named after a token. A derived sprite may change such a region of its original
+    without repeating that field, so `inherited` lists the names of the original's regions that have one.
     """
     if kind == "palette":
         yield from _colors(object_field(node, "colors"))
         yield from _keys(object_field(node, "ramps"), "color")
-        for piece in objects(node, "pieces"):
+        for piece in _objects_in(node, "pieces"):
             yield from _values(piece, "token")
     if kind in ("sprite", "variant"):
         yield from _colors(object_field(node, "palette"))
@@ -53,7 +54,7 @@ def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> It
         links = object_field(node, "relationships")
         yield from _keys(links, "entry")
         for subject in links:
-            for link in objects(links, subject):
+            for link in _objects_in(links, subject):
                 yield from _values(link, "target")
     if kind == "sprite":
         yield from _values(node, "background")
@@ -61,9 +62,9 @@ def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> It
         yield from _regions(object_field(node, "regions"), inherited)
     if kind == "state-rules":
         yield from _state_rules(node)
-    for cycle in objects(node, "palette_cycle"):
+    for cycle in _objects_in(node, "palette_cycle"):
         yield from _values(cycle, "tokens")
-    for owner in (node, *objects(node, "layers")):
+    for owner in (node, *_objects_in(node, "layers")):
         yield from _operations(owner)
 
 
@@ -73,7 +74,7 @@ def object_field(node: Node, key: str) -> Node:
     return value if isinstance(value, Node) else Node()
 
 
-def objects(node: Node, key: str) -> list[Node]:
+def _objects_in(node: Node, key: str) -> list[Node]:
     """The object that a field holds, or those of its list."""
     value = node.get(key)
     items = value if isinstance(value, list) else [value]
@@ -99,7 +100,9 @@ def _values(node: Node, key: str, use: Use = "value") -> Iterator[Mention]:
         return
     value, span = node[key], node.value_span(key)
     items: Any = zip(value, item_spans(value, span)) if isinstance(value, list) else [(value, span)]
-    yield from (_mention(text, token_name(text), use, at) for text, at in items if text and type(text) is str)
+    for text, text_span in items:
+        if text and type(text) is str:
+            yield _mention(text, token_name(text), use, text_span)
 
 
 def _all_values(node: Node) -> Iterator[Mention]:
@@ -128,44 +131,44 @@ def _shape(shape: Node) -> Iterator[Mention]:
         yield from _values(shape, key, "shape")
     fill = shape.get("fill")
     if type(fill) is str:
-        name = fill.strip().removeprefix("inside(")[:-1].strip()
+        name = fill.strip().removeprefix("inside(").removesuffix(")").strip()
         if name:
             yield _mention(fill, token_name(name), "shape", shape.value_span("fill"))
     for key in ("union", "intersect", "base", "subtract"):
-        for part in objects(shape, key):
-            yield from _shape(part)
+        for inner in _objects_in(shape, key):
+            yield from _shape(inner)
 
 
 def _operations(owner: Node) -> Iterator[Mention]:
-    if not isinstance(owner.get("transform"), str | list):
-        return
-    for operation in objects(owner, "transform"):
+    """Yield the mentions in the `transform` of an object or a layer."""
+    for operation in _objects_in(owner, "transform"):
         yield from _values(operation, "token")
         yield from _values(operation, "fallback")
         yield from _keys(object_field(operation, "mapping"), "entry")
         yield from _all_values(object_field(operation, "mapping"))
     # In an operation that is written as text, such as "outline:ink", every text argument is a token.
-    for _, arguments, span in read_operations(owner, "transform", Reader()):
+    for _, arguments, span in read_operations(owner, Reader()):
         if not text_of(span).startswith("{"):
             text = string_value(text_of(span))
             yield from (_mention(text, token, "value", span) for token in arguments if type(token) is str)
 
 
 def _state_rules(node: Node) -> Iterator[Mention]:
+    """Yield the mentions in state rules, which are written either as one object or as a list."""
     rules = object_field(node, "rules")
     for selector in rules:
         yield from _selected(selector, rules.key_span(selector))
         yield from _values(object_field(rules, selector), "color")
-    for rule in objects(node, "rules"):
+    for rule in _objects_in(node, "rules"):
         if type(rule.get("selector")) is str:
             yield from _selected(rule["selector"], rule.value_span("selector"))
         yield from _values(object_field(rule, "apply"), "color")
 
 
 def _selected(selector: str, span: Span) -> Iterator[Mention]:
-    for part in SELECTOR_PART.finditer(selector):
-        if part["field"] != "token" or part["operator"] != "=":
+    for clause in SELECTOR_PART.finditer(selector):
+        if clause["field"] != "token" or clause["operator"] != "=":
             continue
-        if token := token_name(part["value"].strip()):
-            start = selector.index(token, part.start("value"))
+        if token := token_name(clause["value"].strip()):
+            start = selector.index(token, clause.start("value"))
             yield Mention(token, "value", span, selector[:start], selector[start + len(token) :])

@@ -1,17 +1,18 @@
 """Describing pixels in few, readable shapes.
 
-A flat picture is laid out in layers, as an artist would: the fill runs on beneath its shades and its eyes.
+A flat picture is split into overlapping regions, as an artist paints: a fill goes on beneath its shades and eyes.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.flood import bounding_boxes, enclosed
-from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask
+from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, as_integer
 from pxl.language.layout import Rows
 from pxl.semantics.palette import Relation, Relationship, Role
 
@@ -23,7 +24,7 @@ _Rect = tuple[int, int, int]
 _CAREFUL_UP_TO = 96 * 96
 _MIN_RECT_PIXELS = 3  # Fewer pixels are shorter to write as points.
 _MAX_UNDERPAINTED = 1 << 16  # A shape whose box has this many pixels or more does not run on beneath others.
-_LAYER_OF_ROLE: dict[Role | None, int] = {Role.BOUNDARY: 1, Role.ANCHOR: 2}  # Other roles are painted first, as 0.
+_RANK_OF_ROLE: dict[Role | None, int] = {Role.BOUNDARY: 1, Role.ANCHOR: 2}  # Other roles are painted first, as 0.
 # The steps along an edge come before the diagonal steps.
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 
@@ -41,7 +42,8 @@ def trace(needed: Mask, allowed: Bits) -> Definition:
     # Pixelsrc mirrors a canvas of odd width one pixel off, so symmetry is used only on even widths.
     if is_symmetric and canvas_width % 2 == 0:
         left_half = needed.clipped(box._replace(right=canvas_width // 2))
-        mirrored = _joined(_shapes(left_half, allowed & np.fliplr(allowed))) | {"symmetric": "x"}
+        allowed_on_both_sides = allowed & np.fliplr(allowed)
+        mirrored = _joined(_shapes(left_half, allowed_on_both_sides)) | {"symmetric": "x"}
         return min(whole, mirrored, key=lambda definition: len(str(definition)))
     return whole
 
@@ -63,8 +65,7 @@ def _shapes(needed: Mask, allowed: Bits) -> list[Definition]:
         inside = Box(0, 0, box.width, box.height).grown(-thickness)
         todo = {(x, y) for x, y in todo if inside.left <= x < inside.right and inside.top <= y < inside.bottom}
     if len(todo) >= _MIN_RECT_PIXELS:
-        packed_rows = np.packbits(allowed[box.slices], axis=1, bitorder="little")
-        candidates = list(_maximal_rects([int.from_bytes(row.tobytes(), "little") for row in packed_rows]))
+        candidates = list(_maximal_rects([as_integer(row) for row in allowed[box.slices]]))
         thick_rects = _take_rects(todo, candidates, box.height, allow_thin=False)
         lines = list(_take_lines(todo))
         thin_rects = _take_rects(todo, candidates, box.height, allow_thin=True)
@@ -83,8 +84,8 @@ def _reading_order(point: Point) -> Point:
 def _stroke_thickness(bits: Bits) -> int:
     """Return how many outer rings of the array are fully set, or 0 if what they surround is not mostly empty."""
     thickness = 0
-    while min(bits.shape) > 2 and bits[0, 0] and bits[[0, -1]].all() and bits[:, [0, -1]].all():
-        bits = bits[1:-1, 1:-1]
+    while min(bits.shape) > 2 and bits[0].all() and bits[-1].all() and bits[:, 0].all() and bits[:, -1].all():
+        bits = bits[1:-1, 1:-1]  # The top row, the bottom row and both sides are set, so that ring is peeled off.
         thickness += 1
     return thickness if thickness and bits.mean() < 0.5 else 0
 
@@ -93,9 +94,10 @@ def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow
     """Choose rectangles greedily, and remove their pixels from `todo`. Returns the x, y, width and height of each."""
     if len(todo) < _MIN_RECT_PIXELS:
         return []
-    rows = [0] * height
+    rows = [0] * height  # The pixels of `todo`. Bit x of a row stands for column x.
     for x, y in todo:
         rows[y] |= 1 << x
+    # The gain of a rectangle is how many pixels it would cover that are not yet covered.
     first_gains = {rect: _gain(rows, rect) for rect in candidates}
     candidates = sorted(candidates, key=lambda rect: (-first_gains[rect], rect))
     chosen: list[Sequence[int]] = []
@@ -108,7 +110,7 @@ def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow
             if gain < min_gain:
                 continue
             x, y, w, h = _trimmed(rows, rect)
-            # A stretch of a thin line reads better as part of that line, and a sparse box reads better as points.
+            # Without `allow_thin`, thin or sparse rectangles are passed over: their pixels read better as lines.
             if allow_thin or (min(w, h) > 1 and gain >= w + h):
                 chosen.append((x, y, w, h))
                 columns, _, _ = rect
@@ -169,7 +171,7 @@ def _take_lines(todo: set[Point]) -> Iterator[list[Point]]:
         steps = [(x2 - x1, y2 - y1) for (x1, y1), (x2, y2) in pairwise(chain)]
         corners = [point for point, (step_in, step_out) in zip(chain[1:], pairwise(steps)) if step_in != step_out]
         vertices = [chain[0], *corners, chain[-1]]
-        saves_text = len(chain) >= len(vertices) + 2
+        saves_text = len(chain) >= len(vertices) + 2  # Listing the pixels takes at least two more points.
         # A single row or column is left to become a thin rectangle.
         if saves_text and (corners or _is_diagonal(steps[0])):
             todo.difference_update(chain)
@@ -198,8 +200,9 @@ def _walk(point: Point, free: set[Point]) -> list[Point]:
 def _runs(mask: Mask) -> list[Any]:
     """Describe a mask as rectangles, and those of one or two pixels as points."""
     rects = _stacked_runs(mask)
-    is_small = rects[:, 2] * rects[:, 3] <= 2
-    corners, sizes = rects[is_small, :2], rects[is_small, 2:]
+    _, _, widths, heights = rects.T
+    is_small = widths * heights <= 2
+    corners, sizes = np.hsplit(rects[is_small], 2)  # The x and y of each, and then the width and height.
     has_two_pixels = sizes.max(axis=1) == 2
     second_pixels = (corners + sizes - 1)[has_two_pixels]
     points = np.concatenate([corners, second_pixels])
@@ -212,8 +215,7 @@ def _runs(mask: Mask) -> list[Any]:
 
 def _stacked_runs(mask: Mask) -> Ints:
     """Join equal horizontal runs of neighbouring rows. Returns rows of x, y, width and height, in reading order."""
-    padded = np.zeros((mask.box.height, mask.box.width + 2), bool)
-    padded[:, 1:-1] = mask.bits
+    padded = np.pad(mask.bits, ((0, 0), (1, 1)))  # With an empty column at each side, no run goes on into the next row.
     changes = np.flatnonzero(np.diff(padded.ravel())).astype(np.int32)  # The starts and ends of runs alternate.
     starts, ends = changes[::2], changes[1::2]
     rows, columns = np.divmod(starts, mask.box.width + 2)
@@ -225,7 +227,8 @@ def _stacked_runs(mask: Mask) -> Ints:
     first_runs = np.flatnonzero(np.append(True, ~continues_rect))
     heights = np.diff(first_runs, append=len(xs))
     rects = np.column_stack([xs[first_runs], ys[first_runs], widths[first_runs], heights])
-    return rects[np.lexsort((rects[:, 0], rects[:, 1]))]
+    reading_order = np.lexsort((xs[first_runs], ys[first_runs]))
+    return rects[reading_order]
 
 
 class PlannedRegion(NamedTuple):
@@ -236,31 +239,31 @@ class PlannedRegion(NamedTuple):
     role: Role | None
 
 
-def paint_order(parts: Sequence[PlannedRegion], links: Sequence[Relationship]) -> list[int]:
-    """Order the indexes of the parts: fills and shades, then outlines, then anchors. Containers precede contents."""
+def paint_order(regions: Sequence[PlannedRegion], links: Sequence[Relationship]) -> list[int]:
+    """Order the indexes of the regions: fills and shades, then outlines, then anchors. Containers precede contents."""
     container_of = {link.subject: link.target for link in links if link.type is Relation.CONTAINED_WITHIN}
-    layer_of = {part.token: _LAYER_OF_ROLE.get(part.role, 0) for part in parts}
+    rank_of = {region.token: _RANK_OF_ROLE.get(region.role, 0) for region in regions}
     shades = {link.subject for link in links if link.type is Relation.DERIVES_FROM}
 
     def sort_key(index: int) -> tuple[int, int, bool]:
-        token = parts[index].token
+        token = regions[index].token
         nesting = [token]  # The token, its container, that container's container, and so on.
         container = container_of.get(token)
         while container and container not in nesting:
             nesting.append(container)
             container = container_of.get(container)
-        layer = max(layer_of.get(name, 0) for name in nesting)
-        return layer, len(nesting), token in shades
+        rank = max(rank_of.get(name, 0) for name in nesting)
+        return rank, len(nesting), token in shades
 
-    return sorted(range(len(parts)), key=sort_key)
+    return sorted(range(len(regions)), key=sort_key)
 
 
 def trace_regions(
-    top: Ints, parts: Sequence[PlannedRegion], links: Sequence[Relationship]
+    region_map: Ints, regions: Sequence[PlannedRegion], links: Sequence[Relationship]
 ) -> Iterator[tuple[int, Definition]]:
-    """Yield the index and definition of each part. `parts` is in paint order, and `top` maps pixels to its indexes.
+    """Yield the index and definition of each region. `regions` is in paint order, and `region_map` indexes it.
 
-    A fill or a shade may run on beneath later outlines, anchors and parts of its own ramp, if that is shorter to write.
+    A fill or a shade may go on beneath later outlines, anchors and regions of its ramp, if that is shorter to write.
     """
     parents = {link.subject: link.target for link in links if link.type is Relation.DERIVES_FROM}
     pairs = [link for link in links if link.type is Relation.PAIRED_WITH]
@@ -268,55 +271,56 @@ def trace_regions(
     # A relationship measures the shapes of these tokens, so they must not run on beneath others.
     exact = paired | {link.subject for link in links if link.type is Relation.CONTAINED_WITHIN}
     # These two arrays have an extra last entry, which the index -1 of an empty pixel picks.
-    is_outline_or_anchor = np.array([part.role in (Role.BOUNDARY, Role.ANCHOR) for part in parts] + [False])
-    _, ramps = np.unique([parents.get(part.token, part.token) for part in parts] + [""], return_inverse=True)
-    allowed = np.zeros(top.shape, bool)
-    for index, (part, needed) in enumerate(zip(parts, _part_shapes(top, parts, links, paired))):
+    is_outline_or_anchor = np.array([region.role in (Role.BOUNDARY, Role.ANCHOR) for region in regions] + [False])
+    ramp_names = [parents.get(region.token, region.token) for region in regions] + [""]
+    _, ramps = np.unique(ramp_names, return_inverse=True)  # Regions of one ramp get the same number.
+    allowed = np.zeros(region_map.shape, bool)  # The pixels that the current region may cover. It is reused for speed.
+    for index, (region, needed) in enumerate(zip(regions, _needed_shapes(region_map, regions, links, paired))):
         if not needed:
             continue
         window = needed.box.slices
         allowed[window] = needed.bits
-        can_underpaint = part.token not in exact and part.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
+        can_underpaint = region.token not in exact and region.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
         if can_underpaint and needed.bits.size < _MAX_UNDERPAINTED:
-            hides_part = is_outline_or_anchor | (ramps == ramps[index])
-            hides_part[: index + 1] = False  # Only later parts are painted over this part.
-            allowed[window] |= hides_part[top[window]]
+            hides_region = is_outline_or_anchor | (ramps == ramps[index])
+            hides_region[: index + 1] = False  # Only later regions are painted over this region.
+            allowed[window] |= hides_region[region_map[window]]
         definition = trace(needed, allowed)
         allowed[window] = False
         yield index, definition
 
 
-def _part_shapes(
-    top: Ints, parts: Sequence[PlannedRegion], links: Sequence[Relationship], paired: set[str]
+def _needed_shapes(
+    region_map: Ints, regions: Sequence[PlannedRegion], links: Sequence[Relationship], paired: set[str]
 ) -> Iterator[Mask]:
-    """Yield the pixels that each part must cover: those where it shows, and those of the parts within it."""
-    boxes = list(bounding_boxes(top, len(parts)))
+    """Yield the pixels that each region must cover: those where it shows, and those of the regions within it."""
+    boxes = list(bounding_boxes(region_map, len(regions)))
     containers: dict[int, Mask] = {}  # Only these masks are stored, because on a sheet each mask is very large.
 
     def shape(index: int) -> Mask:
         if index in containers:
             return containers[index]
         box = boxes[index]
-        return Mask(top[box.slices] == index, box) if box else EMPTY
+        return Mask(region_map[box.slices] == index, box) if box else EMPTY
 
-    for outer_index, inner_index in _nestings(parts, links):
+    for outer_index, inner_index in _nestings(regions, links):
         outer, inner = shape(outer_index), shape(inner_index)
         if outer and inner:
-            # A paired container keeps its visible shape if it already surrounds the inner part.
-            keeps_shape = parts[outer_index].token in paired and enclosed(outer).holds(inner)
+            # A paired container keeps its visible shape if it already surrounds the inner region.
+            keeps_shape = regions[outer_index].token in paired and enclosed(outer).holds(inner)
             containers[outer_index] = outer if keeps_shape else outer | inner
-    return map(shape, range(len(parts)))
+    return map(shape, range(len(regions)))
 
 
-def _nestings(parts: Sequence[PlannedRegion], links: Sequence[Relationship]) -> list[tuple[int, int]]:
-    """Return the index of each container with that of each later part within it, the topmost container first."""
+def _nestings(regions: Sequence[PlannedRegion], links: Sequence[Relationship]) -> list[tuple[int, int]]:
+    """Return the index of each container with that of each later region within it, the topmost container first."""
     indexes_of: dict[str, list[int]] = {}
-    for index, part in enumerate(parts):
-        for name in {part.token, part.name}:
+    for index, region in enumerate(regions):
+        for name in {region.token, region.name}:
             indexes_of.setdefault(name, []).append(index)
     nestings = []
     for link in links:
         if link.type is Relation.CONTAINED_WITHIN:
             pairs = product(indexes_of.get(link.target, ()), indexes_of.get(link.subject, ()))
             nestings += [(outer, inner) for outer, inner in pairs if inner > outer]
-    return sorted(nestings, key=lambda pair: -pair[0])
+    return sorted(nestings, key=itemgetter(0), reverse=True)

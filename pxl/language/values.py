@@ -5,26 +5,35 @@ Each function takes an object and a key, and returns the value or raises an erro
 
 import json
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pxl import limits
 from pxl.diagnostics import Finding, PxlError, Span, did_you_mean, listed, quoted
-from pxl.language.nodes import Items, Node, item_spans
+from pxl.language.nodes import Node, item_spans
 
 Choice = TypeVar("Choice", bound=StrEnum)
 Value = TypeVar("Value")
 _MAX = limits.COORDINATE
 
 
+class Reference(NamedTuple):
+    """A name or other text, and where it is written."""
+
+    name: str
+    span: Span
+
+
 def token_name(text: str) -> str:
-    """
+    """Remove the braces in which a token may be written.
+
     >>> token_name("{skin}"), token_name("skin")
     ('skin', 'skin')
     """
-    return text[1:-1] if text[:1] == "{" and text[-1] == "}" and len(text) > 2 else text
+    is_in_braces = len(text) > 2 and text[0] == "{" and text[-1] == "}"
+    return text[1:-1] if is_in_braces else text
 
 
 def described(value: Any) -> str:
@@ -39,14 +48,15 @@ def described(value: Any) -> str:
 
 def wrong(node: Node, key: str, wanted: str, suggestion: str | None = None) -> PxlError:
     """Make the error for a field whose value is not what is `wanted`."""
-    return PxlError(
-        f"{quoted(key)} must be {wanted}, not {described(node[key])}", suggestion, span=node.value_span(key)
-    )
+    message = f"{quoted(key)} must be {wanted}, not {described(node[key])}"
+    return PxlError(message, suggestion, span=node.value_span(key))
 
 
-def require(node: Node, key: str, owner: str, example: str) -> None:
-    if key not in node:
-        raise PxlError(f"{owner} has no {quoted(key)}", f"add {key}: {example}", span=head_span(node))
+def require(node: Node, owner: str, examples: Mapping[str, str]) -> None:
+    """Raise an error if the object lacks a key of `examples`. The error suggests that key's example as its value."""
+    for key, example in examples.items():
+        if key not in node:
+            raise PxlError(f"{owner} has no {quoted(key)}", f"add {key}: {example}", span=head_span(node))
 
 
 @contextmanager
@@ -71,6 +81,10 @@ def text(node: Node, key: str) -> str:
     return value
 
 
+def reference(node: Node, key: str) -> Reference:
+    return Reference(text(node, key), node.value_span(key))
+
+
 def token(node: Node, key: str) -> str:
     return token_name(text(node, key))
 
@@ -83,13 +97,13 @@ def tokens(node: Node, key: str) -> list[str]:
     return [token_name(name) for name in names]
 
 
-def token_spans(node: Node, key: str) -> list[tuple[str, Span]]:
-    """The names of `tokens`, if the field is there, each with its place."""
+def token_references(node: Node, key: str) -> list[Reference]:
+    """Read one name or a list of names, each with its span. A field that is absent gives an empty list."""
     if key not in node:
         return []
     span = node.value_span(key)
     spans = item_spans(node[key], span) if isinstance(node[key], list) else [span]
-    return list(zip(tokens(node, key), spans))
+    return list(map(Reference, tokens(node, key), spans))
 
 
 def flag(node: Node, key: str) -> bool:
@@ -110,16 +124,17 @@ def items(node: Node, key: str) -> list[tuple[Any, Span]]:
     value = node[key]
     if not isinstance(value, list):
         raise wrong(node, key, "a list, [ ... ]")
-    spans = value.spans if isinstance(value, Items) else [node.value_span(key)] * len(value)
-    return list(zip(value, spans))
+    return list(zip(value, item_spans(value, node.value_span(key))))
 
 
-def rows(node: Node, key: str) -> list[tuple[str, Span]]:
-    found = items(node, key)
-    for row, span in found:
-        if type(row) is not str:
-            raise PxlError(f"each row of a map must be text in quotes, not {described(row)}", span=span)
-    return found
+def texts(node: Node, key: str) -> list[Reference]:
+    """Read a list of strings, such as the rows of a map, each with its span."""
+    references = []
+    for value, span in items(node, key):
+        if type(value) is not str:
+            raise PxlError(f"each item of {quoted(key)} must be text in quotes, not {described(value)}", span=span)
+        references.append(Reference(value, span))
+    return references
 
 
 def mappings(node: Node, key: str) -> list[Node]:
@@ -148,25 +163,26 @@ def fraction(node: Node, key: str) -> float:
     return number(node, key, least=0, most=1)
 
 
-def whole(node: Node, key: str, least: int = -_MAX, most: int = _MAX) -> int:
+def integer(node: Node, key: str, least: int = -_MAX, most: int = _MAX) -> int:
     value = node[key]
     if type(value) not in (int, float) or not least <= value <= most or value % 1:
         raise wrong(node, key, f"a whole number from {least:,} to {most:,}")
     return int(value)
 
 
-def wholes(node: Node, key: str, form: str, unsigned_from: int | None = None) -> list[int]:
-    """A list such as `[x, y, w, h]`, in which the items from index `unsigned_from` on may not be negative."""
-    value = _as_wholes(node[key], form.count(",") + 1)
-    if value is None:
-        raise _wholes_error(node[key], f"{quoted(key)} must be {form}", node.value_span(key))
-    if unsigned_from is not None and min(value[unsigned_from:]) < 0:
+def integers(node: Node, key: str, form: str, *, sizes: int = 0) -> list[int]:
+    """Read a list of the same length as `form`, such as "[x, y, w, h]". Its last `sizes` items may not be negative."""
+    length = form.count(",") + 1
+    numbers = _as_integers(node[key], length)
+    if numbers is None:
+        raise _integers_error(node[key], f"{quoted(key)} must be {form}", node.value_span(key))
+    if sizes and min(numbers[-sizes:]) < 0:
         raise wrong(node, key, f"{form} with no negative size")
-    return value
+    return numbers
 
 
-def pair(node: Node, key: str, form: str = "[x, y]", unsigned_from: int | None = None) -> tuple[int, int]:
-    first, second = wholes(node, key, form, unsigned_from)
+def pair(node: Node, key: str, form: str = "[x, y]", *, sizes: int = 0) -> tuple[int, int]:
+    first, second = integers(node, key, form, sizes=sizes)
     return first, second
 
 
@@ -176,27 +192,27 @@ def point_list(node: Node, key: str) -> list[list[int]]:
         raise wrong(node, key, "a list of points, [[x, y], ...]")
     points = []
     for index, item in enumerate(value):
-        point = _as_wholes(item, 2)
+        point = _as_integers(item, 2)
         if point is None:
             span = item_spans(value, node.value_span(key))[index]
-            raise _wholes_error(item, f"each point of {quoted(key)} must be [x, y]", span)
+            raise _integers_error(item, f"each point of {quoted(key)} must be [x, y]", span)
         points.append(point)
     return points
 
 
-def _as_wholes(value: Any, count: int) -> list[int] | None:
-    """Return the value as a list of `count` integers within the limit, or None if it is not one."""
-    if not isinstance(value, list) or len(value) != count:
+def _as_integers(value: Any, length: int) -> list[int] | None:
+    """Return the value as a list of integers within the limit, or None if it is not one. 2.0 counts as an integer."""
+    if not isinstance(value, list) or len(value) != length:
         return None
+    numbers = []
     for item in value:
-        if type(item) is not int or not -_MAX <= item <= _MAX:
-            # A float such as 2.0 is accepted too. That is rare, so it is checked only here.
-            fits = all(type(item) in (int, float) and -_MAX <= item <= _MAX and not item % 1 for item in value)
-            return [int(item) for item in value] if fits else None
-    return value
+        if type(item) not in (int, float) or not -_MAX <= item <= _MAX or item % 1:
+            return None
+        numbers.append(int(item))
+    return numbers
 
 
-def _wholes_error(value: Any, demand: str, span: Span) -> PxlError:
+def _integers_error(value: Any, demand: str, span: Span) -> PxlError:
     if isinstance(value, list) and any(type(item) in (int, float) and _MAX < abs(item) < math.inf for item in value):
         return PxlError(f"{demand}, each within the limit of ±{_MAX:,}", rule="limit_exceeded", span=span)
     return PxlError(f"{demand} in whole numbers, not {described(value)}", span=span)
@@ -205,16 +221,17 @@ def _wholes_error(value: Any, demand: str, span: Span) -> PxlError:
 class Reader:
     """Collects the findings about one object, so that one mistake does not hide the next."""
 
-    def __init__(self, own_transforms: Collection[str] = ()) -> None:
+    def __init__(self, own_transforms: Collection[str] = (), sprite: str | None = None) -> None:
         self.own_transforms = own_transforms  # The names of the file's "transform" objects, which pxl does not draw.
         self.findings: list[Finding] = []
-        self.sprite: str | None = None
-        self.is_damaged = False  # Some part was dropped, so what remains would mislead the rules.
+        self.sprite = sprite  # The name that the findings carry, if the object is a picture.
+        self.is_damaged = False  # Whether some of the object was dropped, so that the rules would misjudge the rest.
 
-    def note(self, rule: str, span: Span, message: str, suggestion: str | None = None) -> None:
+    def report(self, rule: str, span: Span, message: str, suggestion: str | None = None) -> None:
         self.findings.append(Finding(rule, span, message, suggestion, self.sprite))
 
     def fail(self, error: PxlError, span: Span) -> None:
+        """Report an error for which some of the object is dropped. `span` is used if the error has none."""
         self.findings.append(error.finding(span, self.sprite))
         self.is_damaged = True
 
@@ -226,23 +243,23 @@ class Reader:
         except PxlError as error:
             self.fail(error, node.value_span(key))
 
-    def optional(self, node: Node, key: str, read: Callable[..., Value], default: Value, *details: Any) -> Value:
-        """Return `read(node, key, *details)`, or `default` if the field is absent, null or reported as invalid."""
+    def optional(self, node: Node, key: str, read: Callable[..., Value], *more: Any, **options: Any) -> Value | None:
+        """Read a field by calling `read`. Returns None if the field is absent or null, or is reported as invalid."""
         if node.get(key) is not None:
-            try:
-                return read(node, key, *details)
-            except PxlError as error:
-                self.fail(error, node.value_span(key))
-        return default
+            with self.catching(node, key):
+                return read(node, key, *more, **options)
+        return None
 
-    def table(self, node: Node, key: str) -> Node:
+    def optional_mapping(self, node: Node, key: str) -> Node:
         """Return the object in an optional field, or an empty object."""
-        return self.optional(node, key, mapping, Node())
+        value = self.optional(node, key, mapping)
+        return Node() if value is None else value
 
     def expect_only(self, node: Node, known: Collection[str], owner: str, unsupported: Collection[str] = ()) -> None:
+        """Report each key of the object that is not `known`. `owner` describes the object, as in "a sprite"."""
         for key in node:
             if key in unsupported:
-                self.note("unsupported", node.key_span(key), f"pxl does not draw {quoted(key)} on {owner}")
+                self.report("unsupported", node.key_span(key), f"pxl does not draw {quoted(key)} on {owner}")
             elif key not in known:
                 advice = did_you_mean(key, known) or f"remove it; {owner} takes {listed(sorted(known), 12)}"
-                self.note("unknown_field", node.key_span(key), f"{owner} has no field {quoted(key)}", advice)
+                self.report("unknown_field", node.key_span(key), f"{owner} has no field {quoted(key)}", advice)

@@ -10,7 +10,7 @@ from pxl.color.blend import BLENDS
 from pxl.color.rgba import Shift
 from pxl.language import animations, compositions, keyframes, labels, palettes, regions, sprites, states
 from pxl.language.document import GROUPS, IMPORT_FIELDS
-from pxl.language.operations import ARGUMENTS, FRAME_OPERATIONS
+from pxl.language.operations import ARGUMENTS, FRAME_OPERATIONS, argument_keys
 from pxl.semantics.animation import DIRECTIONS, Tag
 from pxl.semantics.drawing import Borders
 from pxl.semantics.easing import NAMED
@@ -151,7 +151,7 @@ def keys_at(path: Sequence[str], operation: str = "") -> Words:
         case ["state-rules", "rules", _]:
             return states.EFFECTS
         case [_, "transform"] | [_, "layers", "transform"]:
-            return "op", *(argument[0] for argument in ARGUMENTS.get(operation, ()))
+            return "op", *argument_keys(operation)
     return ()
 
 

@@ -13,10 +13,11 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.geometry.flood import bounding_boxes
 from pxl.geometry.mask import Ints, renumbered
 from pxl.language.layout import Noted, object_text
+from pxl.language.regions import RELATION_FIELDS
 from pxl.language.tracer import PlannedRegion, paint_order, trace, trace_regions
 from pxl.semantics.animation import Animation, Tag
 from pxl.semantics.drawing import Drawing, Region
-from pxl.semantics.palette import Mark, Match, Palette, Relation, Relationship
+from pxl.semantics.palette import Mark, Match, Palette, Relationship
 from pxl.semantics.relations import Status, judge
 
 _MAX_REGIONS = 4096
@@ -30,25 +31,27 @@ def color_text(color: RGBA) -> str:
     return to_hex(color) if color[3] else "transparent"
 
 
-def link_fields(link: Relationship) -> dict[str, Any]:
+def _link_fields(link: Relationship) -> dict[str, Any]:
     fields: dict[str, Any] = {"type": link.type, "target": link.target}
     if link.match is not Match.SYMMETRIC:
         fields["match"] = link.match
     return fields | ({"optional": True} if link.optional else {})
 
 
-def relationship_fields(links: Sequence[Relationship], hints: Hints) -> dict[str, Any]:
+def relationship_fields(links: Sequence[Relationship], hints: Hints | None = None) -> dict[str, Any]:
+    """Return the entries of a `relationships` field. A subject with several relationships gets a list."""
     by_subject: dict[str, list[Relationship]] = {}
     for link in links:
         by_subject.setdefault(link.subject, []).append(link)
     fields = {}
     for subject, subject_links in by_subject.items():
-        written = [link_fields(link) for link in subject_links]
-        fields[subject] = _noted(written[0] if len(written) == 1 else written, hints.get(subject_links[0]))
+        written = [_link_fields(link) for link in subject_links]
+        value = written[0] if len(written) == 1 else written
+        fields[subject] = _noted(value, comment=hints.get(subject_links[0]) if hints else None)
     return fields
 
 
-def mark_fields(mark: Mark) -> dict[str, Any]:
+def _mark_fields(mark: Mark) -> dict[str, Any]:
     rows = ["".join(row) for row in np.where(mark.shape.bits, "x", ".")]
     return {"token": mark.token, "at": [mark.shape.box.left, mark.shape.box.top], "feet": list(mark.feet), "map": rows}
 
@@ -61,7 +64,7 @@ def palette_text(palette: Palette, hints: Hints | None = None) -> str:
         "colors": {name: color_text(color) for name, color in palette.colors.items()},
         "roles": {name: _noted(role, hints.get(name)) for name, role in palette.roles.items()},
         "relationships": relationship_fields(palette.relationships, hints),
-        "pieces": [mark_fields(mark) for mark in palette.marks],
+        "pieces": [_mark_fields(mark) for mark in palette.marks],
     }
     return object_text({key: value for key, value in fields.items() if value or key == "colors"})
 
@@ -82,7 +85,7 @@ def sprite_text(drawing: Drawing, palette: str, *, as_map: bool = False) -> str:
         return object_text(fields | map_fields(drawing))
     if drawing.regions and drawing.flat is not None:  # The flat layer under the regions is written as a map.
         fields |= map_fields(replace(drawing, regions=()))
-    return object_text(fields | {"regions": region_fields(drawing)})
+    return object_text(fields | {"regions": _region_fields(drawing)})
 
 
 def _metadata_fields(drawing: Drawing) -> dict[str, Any]:
@@ -95,22 +98,23 @@ def _metadata_fields(drawing: Drawing) -> dict[str, Any]:
 
 def _has_too_many_regions(drawing: Drawing) -> bool:
     """Whether a region for each token would be unreadable, or would come near the limit on drawing."""
-    used, top = used_tokens(drawing)
+    used, used_map = used_tokens(drawing)
     if len(used) > _MAX_REGIONS:
         return True
     max_area = limits.DRAWING_WORK // 4
-    if len(used) * top.size <= max_area:  # The boxes need not be measured, as even the largest would fit.
+    if len(used) * used_map.size <= max_area:  # The boxes need not be measured, as even the largest would fit.
         return False
-    return sum(box.width * box.height for box in bounding_boxes(top, len(used)) if box) > max_area
+    return sum(box.width * box.height for box in bounding_boxes(used_map, len(used)) if box) > max_area
 
 
 def used_tokens(drawing: Drawing) -> tuple[list[int], Ints]:
     """The indexes of the tokens that show, and the picture as indexes into that list."""
     is_used = np.array(drawing.pixel_counts, bool)
-    return np.flatnonzero(is_used).tolist(), renumbered(drawing.token_map, is_used.cumsum() - 1)
+    index_among_used = is_used.cumsum() - 1
+    return np.flatnonzero(is_used).tolist(), renumbered(drawing.token_map, index_among_used)
 
 
-def region_fields(drawing: Drawing) -> dict[str, Any]:
+def _region_fields(drawing: Drawing) -> dict[str, Any]:
     """Return the `regions` of a sprite: the drawing's own, or for a flat drawing, a region for each token."""
     if not drawing.regions:
         return _regions_from_tokens(drawing)
@@ -122,23 +126,25 @@ def region_fields(drawing: Drawing) -> dict[str, Any]:
 
 
 def _regions_from_tokens(drawing: Drawing) -> dict[str, Any]:
-    used, top = used_tokens(drawing)
-    parts = []
+    """Return a region for each token that shows. A token that shows in a second role gets a second region."""
+    used, used_map = used_tokens(drawing)
+    regions = []
     for index in used:
         token, _, role = drawing.tokens[index]
         has_own_role = role != drawing.palette.roles.get(token)
-        parts.append(PlannedRegion(f"{token}-{role}" if has_own_role else token, token, role))
+        regions.append(PlannedRegion(f"{token}-{role}" if has_own_role else token, token, role))
     holding = [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
     links = drawing.palette.derivations + holding
-    order = paint_order(parts, links)
-    parts = [parts[index] for index in order]
-    top = renumbered(top, np.argsort(order))
+    order = paint_order(regions, links)
+    regions = [regions[index] for index in order]
+    z_of_token = np.argsort(order)
+    region_map = renumbered(used_map, z_of_token)
     fields = {}
-    for z, definition in trace_regions(top, parts, links):
-        part = parts[z]
-        if part.name != part.token:
-            definition |= {"token": part.token, "role": part.role}
-        fields[part.name] = definition | {"z": z}
+    for z, definition in trace_regions(region_map, regions, links):
+        region = regions[z]
+        if region.name != region.token:
+            definition |= {"token": region.token, "role": region.role}
+        fields[region.name] = definition | {"z": z}
     return fields
 
 
@@ -148,7 +154,7 @@ def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
         fields["token"] = region.token
     if region.role:
         fields["role"] = region.role
-    for key, relation in (("within", Relation.CONTAINED_WITHIN), ("adjacent-to", Relation.ADJACENT_TO)):
+    for key, relation in RELATION_FIELDS.items():
         if targets := [link.target for link in region.relationships if link.type is relation]:
             fields[key] = targets if len(targets) > 1 else targets[0]
     return fields | {"z": z}
@@ -156,29 +162,30 @@ def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
 
 def map_fields(drawing: Drawing, known: Mapping[str, str] | None = None) -> dict[str, Any]:
     """Return the `legend` and `map` of a sprite. `known` gives the keys that some tokens already have."""
-    used, top = used_tokens(drawing)
+    used, used_map = used_tokens(drawing)
     # Every token of the palette gets a key, used or not, so that a token has the same key in all frames.
     all_names = [token.name for token in drawing.tokens]
     key_length = next(length for length in (1, 2, 3) if len(all_names) <= len(_ALPHABET) ** length)
     if key_length == 1:
         keys = _letter_keys(all_names, known or {})
     else:  # Longer keys count upwards, with the first letter changing fastest.
-        keys = dict(zip(all_names, ("".join(reversed(key)) for key in product(_ALPHABET, repeat=key_length))))
+        all_keys = ("".join(reversed(letters)) for letters in product(_ALPHABET, repeat=key_length))
+        keys = dict(zip(all_names, all_keys))
     names = [all_names[index] for index in used]
     empty_key = "." * key_length  # It comes last, so that the index -1 of an empty pixel picks it.
-    cells = np.array([*(keys[name] for name in names), empty_key])[top]
+    cells = np.array([*(keys[name] for name in names), empty_key])[used_map]
     # Viewing a whole row of cells as one string joins them without a loop.
-    rows = np.ascontiguousarray(cells).view(f"U{key_length * top.shape[1]}")
+    rows = np.ascontiguousarray(cells).view(f"U{key_length * used_map.shape[1]}")
     return {"legend": {keys[name]: name for name in names}, "map": rows.ravel().tolist()}
 
 
 def _letter_keys(names: Sequence[str], known: Mapping[str, str]) -> dict[str, str]:
     """Give each name an unused letter: the initial of one of its words, or else another of its letters, or else any."""
-    keys = {name: key for name, key in known.items() if len(key) == 1}
+    keys = {name: key for name, key in known.items() if name in names and len(key) == 1}
     for name in names:
         if name in keys:
             continue
-        initials = [word[0] for word in reversed(name.split("-")) if word]
+        initials = [word[0] for word in reversed(name.split("-")) if word]  # The last word tells shades apart best.
         choices = []
         for letter in [*initials, *name]:
             choices += [letter, letter.upper()]
@@ -200,11 +207,9 @@ def animation_fields(animation: Animation) -> dict[str, Any]:
 
 
 def _tag_fields(tag: Tag) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in tag._asdict().items()
-        if key not in Tag._field_defaults or value != Tag._field_defaults[key]
-    }
+    """Return the tag's start and end, and those of its other fields that differ from their defaults."""
+    changed = {key: getattr(tag, key) for key, default in Tag._field_defaults.items() if getattr(tag, key) != default}
+    return {"start": tag.start, "end": tag.end} | changed
 
 
 def _palette_texts(drawings: Sequence[Drawing], hints: Hints | None) -> tuple[list[str], dict[Palette, str]]:
@@ -215,7 +220,7 @@ def _palette_texts(drawings: Sequence[Drawing], hints: Hints | None) -> tuple[li
         palette = drawing.palette
         stem = palette.name or drawing.name
         number = 1
-        while palette not in names:
+        while palette not in names:  # Try `stem`, `stem-2` and so on, until a name is free or has an equal palette.
             name = stem if number == 1 else f"{stem}-{number}"
             text = palette_text(replace(palette, name=name), hints)
             if name not in texts or texts[name] == text:

@@ -11,7 +11,7 @@ from pxl import limits
 from pxl.diagnostics import Finding, PxlError, quoted
 from pxl.language.animations import AnimationDef, Boxes
 from pxl.language.operations import FRAME_OPERATIONS, Operation
-from pxl.language.sprites import Reference
+from pxl.language.values import Reference
 from pxl.resolve.beats import Beat, all_frames, cycled, out_of_range, redrawn, reordered, unknown_tokens
 from pxl.resolve.keyframes import moments
 from pxl.resolve.module import Module
@@ -38,11 +38,12 @@ def animate(module: Module, written: AnimationDef, findings: list[Finding], *, p
     except PxlError as error:
         findings.append(error.finding(written.span))
         return Animation(written.name, [], span=written.span)
+    # A beat is one written frame or keyframe, which may have become several frames or none. Tags must now count frames.
     beat_starts = [0, *accumulate(map(len, timeline.beats))]  # The index of each beat's first frame.
     tags = {}
     for name, tag in timeline.tags.items():
         start, end = beat_starts[tag.start], beat_starts[tag.end + 1] - 1
-        if start <= end:
+        if start <= end:  # Otherwise the tag's beats have no frames.
             tags[name] = tag._replace(start=start, end=end)
     frames = _with_names(all_frames(timeline.beats), written.name, animator.pictures, module)
     return Animation(written.name, frames, timeline.loop, tags, written.span, list(animator.pictures), timeline.repeat)
@@ -68,7 +69,7 @@ class _Animator:
                     beats = reordered(beats, operation, self.findings)
             else:
                 beats = redrawn(beats, self._transformer(module, list(operations)))
-        if any(base.beats) and not any(beats):
+        if all_frames(base.beats) and not all_frames(beats):
             raise PxlError(f"the transform of {quoted(written.name)} leaves it no frame", "hold a frame once or more")
         for name, (tag, span) in written.tags.items():
             if tag.end < len(beats):
@@ -84,13 +85,14 @@ class _Animator:
 
     def _own(self, module: Module, written: AnimationDef) -> _Timeline:
         """Make the beats of an animation that has its own frames or keyframes. A missing picture leaves a gap."""
-        drawings = [module.picture(reference, self.findings) for reference in written.pictures]
+        drawings = [module.find_picture(reference, self.findings).drawing for reference in written.pictures]
         pictures = {reference.name: drawing for reference, drawing in zip(written.pictures, drawings) if drawing}
         self.pictures |= dict.fromkeys(pictures.values())
         loop = written.loop is not False
         if not written.keyframes:
             return _Timeline(_single_frames(drawings, written.durations), loop)
         key_moments = moments(written.keyframes, loop=loop)
+        # All the moments of one keyframe show the same sprite. A keyframe that is never seen has no moments.
         key_drawings = [pictures.get(samples[0].sprite) if samples else None for samples in key_moments]
         if not self.poses:
             durations = [sum(moment.duration for moment in samples) for samples in key_moments]
@@ -108,25 +110,29 @@ class _Animator:
         found = module.find_animation(source, self.findings)
         if not found:
             return _Timeline([])
-        source_module, source_animation = found
-        if any(source_animation is animation for animation in self.chain):
+        original_module, original = found
+        if any(original is animation for animation in self.chain):
             message = f"animation {quoted(written.name)} is made from itself, by way of {quoted(source.name)}"
             raise PxlError(message, "give one of them its own frames", rule="circular_dependency", span=source.span)
         if len(self.chain) >= limits.DERIVATIONS:
             raise limits.exceeded(f"animations are made from each other past the limit of {limits.DERIVATIONS} levels")
-        timeline = self.timeline(source_module, source_animation)
+        timeline = self.timeline(original_module, original)
         if written.duration:
             timeline = timeline._replace(beats=_retimed(timeline, written.duration))
         return timeline if written.loop is None else timeline._replace(loop=written.loop, repeat=1)
 
     def _with_boxes(self, beats: list[Beat], written: AnimationDef) -> list[Beat]:
-        entries = written.boxes
-        if beats and len(entries) > len(beats):
-            self.findings.append(out_of_range("this describes", len(beats), len(beats), entries[len(beats)][1]))
-        if written.keyframes:
+        """Give each beat the boxes of its entry in `frame_metadata`."""
+        count = len(beats)
+        if beats and len(written.boxes) > count:
+            _, first_extra_span = written.boxes[count]
+            self.findings.append(out_of_range("this describes", count, count, first_extra_span))
+        if written.keyframes:  # Their boxes were added before they were posed.
             return beats
-        changed = [redrawn([beat], partial(_with_frame_boxes, boxes))[0] for beat, (boxes, _) in zip(beats, entries)]
-        return [*changed, *beats[len(changed) :]]
+        changed: list[Beat] = []
+        for beat, (boxes, _) in zip(beats, written.boxes):
+            changed += redrawn([beat], partial(_with_frame_boxes, boxes))
+        return changed + beats[len(changed) :]
 
     def _transformer(self, module: Module, operations: Sequence[Operation]) -> Callable[[Drawing], Drawing]:
         """Return a function that transforms a frame, and that limits the pixels of all its results."""
@@ -164,7 +170,7 @@ def _retimed(timeline: _Timeline, duration: int) -> list[Beat]:
     old_durations = [frame.duration for frame in all_frames(timeline.beats)]
     total = sum(old_durations)
     durations = [duration] * len(old_durations)
-    if timeline.is_keyed and total:
+    if timeline.is_keyed and total:  # Rounding the start times, and not the durations, keeps the total exact.
         times = [round(time * duration / total) for time in [0, *accumulate(old_durations)]]
         durations = [max(1, end - start) for start, end in pairwise(times)]
     remaining = iter(durations)

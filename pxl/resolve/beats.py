@@ -1,6 +1,6 @@
 """Beats, the operations that reorder them, and the palette cycles that cut them up.
 
-A beat is what the source counts as one frame: an entry of `frames`, or the time from one keyframe to the next.
+A beat is what is written as one frame: an entry of `frames`, or the time from one keyframe to the next.
 Sampling and palette cycles cut it into several frames, and a missing sprite leaves it with none. Tags keep their
 meaning through both.
 """
@@ -42,23 +42,28 @@ def reordered(beats: list[Beat], operation: Operation, findings: list[Finding]) 
     """Apply `reverse`, `pingpong`, `frame-offset` or `hold`."""
     if operation.name == "hold":
         index, count = operation.arguments
-        if not 0 <= index < len(beats):
+        if index >= len(beats):
             findings.append(out_of_range("this holds", index, len(beats), operation.span))
             return beats
         limits.check_frame_count(_frame_count(beats) + (count - 1) * _frame_count([beats[index]]))
         return beats[:index] + [beats[index]] * count + beats[index + 1 :]
     if operation.name == "frame-offset":
-        start = operation.arguments[0] % max(1, len(beats))
+        (offset,) = operation.arguments
+        start = offset % max(1, len(beats))
         return [*beats[start:], *beats[:start]]
     if operation.name == "reverse":
         return _backwards(beats)
-    exclude_ends = operation.arguments[0]  # The way back of a ping-pong may skip the first and the last frame.
-    back = _without_first(_backwards(_without_first(beats))) if exclude_ends else _backwards(beats)
+    (exclude_ends,) = operation.arguments
+    back = _backwards(beats)
+    if exclude_ends:  # The way back of a ping-pong may skip the first and the last frame.
+        back_without_end = _backwards(_without_first(beats))
+        back = _without_first(back_without_end)
     limits.check_frame_count(_frame_count(beats) + _frame_count(back))
     return [*beats, *back]
 
 
 def _frame_count(beats: Sequence[Beat]) -> int:
+    """Count frames for the limit. An empty beat counts as one, so that empty beats cannot multiply without end."""
     return sum(len(beat) or 1 for beat in beats)
 
 
@@ -90,7 +95,8 @@ def cycled(beats: Sequence[Beat], cycles: Sequence[Cycle], *, loop: bool) -> lis
     frame_count = len(all_frames(beats))
     if frame_count == 0:
         return list(beats)
-    period = math.lcm(*(len(cycle.tokens) * cycle.duration for cycle in cycles))
+    cycle_times = [len(cycle.tokens) * cycle.duration for cycle in cycles]
+    period = math.lcm(*cycle_times)  # After this long, all the cycles are back at their start.
     if frame_count == 1:
         beats = [[Frame(frame.drawing, period) for frame in beat] for beat in beats]
     loop_time = sum(frame.duration for frame in all_frames(beats))
@@ -105,7 +111,7 @@ def cycled(beats: Sequence[Beat], cycles: Sequence[Cycle], *, loop: bool) -> lis
     for beat in list(beats) * repeats:
         frames = []
         for drawing, duration in beat:
-            cuts = _multiples_between(now, now + duration, step_times)
+            cuts = _multiples_between(now, now + duration, step_times)  # The times at which a cycle takes a step.
             new_frame_count += len(cuts) + 1
             limits.check_frame_count(new_frame_count, _ADVICE)
             for start, end in pairwise([now, *cuts, now + duration]):
@@ -136,7 +142,9 @@ def _with_cycled_colors(cycles: Sequence[Cycle], drawing: Drawing, steps: Sequen
     changed: dict[str, RGBA] = {}
     for cycle, step in zip(cycles, steps):
         names = [name for name, _ in cycle.tokens if name in colors]
-        changed |= {name: colors[names[(place + step) % len(names)]] for place, name in enumerate(names)}
+        for place, name in enumerate(names):
+            giver = names[(place + step) % len(names)]
+            changed[name] = colors[giver]
     if all(colors[name] == color for name, color in changed.items()):
         return drawing
     return replace(drawing, palette=replace(drawing.palette, colors={**colors, **changed}))

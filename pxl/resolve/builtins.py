@@ -10,9 +10,8 @@ from pxl.semantics.palette import Palette
 
 @cache
 def builtin_names() -> list[str]:
-    return sorted(
-        file.name.removesuffix(".pxl") for file in files("pxl_palettes").iterdir() if file.name.endswith(".pxl")
-    )
+    file_names = [file.name for file in files("pxl_palettes").iterdir()]
+    return sorted(name.removesuffix(".pxl") for name in file_names if name.endswith(".pxl"))
 
 
 @cache

@@ -1,5 +1,6 @@
 """Drawing the layers of a composition into one Drawing."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import ceil
@@ -8,13 +9,14 @@ import numpy as np
 
 from pxl import limits
 from pxl.color.blend import BLENDS
-from pxl.color.css import Variables
+from pxl.color.css import NUMBER, Variables
 from pxl.color.pixels import as_colors, channels, packed
 from pxl.color.rgba import RGBA, TRANSPARENT, to_hex
 from pxl.diagnostics import Finding, Point, PxlError, Span, did_you_mean, listed, quoted
 from pxl.geometry.mask import Box, Ints, renumbered
 from pxl.language.compositions import CompositionDef, Layer
-from pxl.language.sprites import Reference, cell_span
+from pxl.language.sprites import cell_span
+from pxl.language.values import Reference
 from pxl.resolve.operations import transformed
 from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Relationship, Token
@@ -33,9 +35,9 @@ class Collage:
         self.budget = limits.Budget()
         self._pixels: Pixels = np.zeros((size[1], size[0], 4), np.uint8)
         self._indexes: Ints = np.full(size[::-1], -1, np.int32)
-        self._tokens: dict[Token, int] = {}
-        self._colors = np.array([TRANSPARENT], np.uint8)
-        self._parents: dict[int, tuple[int, Relationship]] = {}
+        self._tokens: dict[Token, int] = {}  # Each token's number in this collage.
+        self._colors = np.array([TRANSPARENT], np.uint8)  # By number. The last is for the -1 of an empty pixel.
+        self._parents: dict[int, tuple[int, Relationship]] = {}  # By a shade's number: its parent's, and the link.
 
     def solid(self, color: RGBA) -> Ints:
         """Return a token map that fills the canvas with one colour."""
@@ -59,14 +61,15 @@ class Collage:
     def lay(self, indexes: Ints, at: Point, blend: str = "normal", opacity: float = 1) -> None:
         """Paint a token map, in this collage's numbering, with its top left corner at `at`."""
         height, width = indexes.shape
-        box = Box(0, 0, width, height).moved(*at) & self.box
-        self.budget.spend_steps(25)
+        whole = Box(0, 0, width, height).moved(*at)
+        box = whole & self.box
+        self.budget.spend_steps(25)  # The fixed cost of this call. A pixel then costs 1 to copy, and 8 more to blend.
         if box.is_empty or not opacity:
             return
         self.budget.spend(box.width * box.height)
         if len(self._colors) != len(self._tokens) + 1:  # Tokens have been added since the table was made.
             self._colors = np.array([*(token.color for token in self._tokens), TRANSPARENT], np.uint8)
-        indexes = indexes[box.moved(-at[0], -at[1]).slices]
+        indexes = indexes[box.slices_in(whole)]
         above, below = self._colors[indexes], self._pixels[box.slices]
         shows = indexes >= 0
         # A pixel is copied, and keeps its token, if nothing lies under it or it hides what does. Others are blended.
@@ -89,7 +92,8 @@ class Collage:
         blends, blend_indexes = np.unique(packed(self._pixels)[is_blended], return_inverse=True)
         if len(blends) + len(tokens) > limits.COLORS:
             raise limits.exceeded(f"this composition has more than the limit of {limits.COLORS:,} colours")
-        numbers = [tokens.setdefault(Token(to_hex(color), color), len(tokens)) for color in as_colors(channels(blends))]
+        blend_tokens = [Token(to_hex(color), color) for color in as_colors(channels(blends))]
+        numbers = [tokens.setdefault(token, len(tokens)) for token in blend_tokens]
         indexes[is_blended] = np.array(numbers, np.int32)[blend_indexes]
         named = _with_unique_names(tokens)
         names = list(named)
@@ -118,10 +122,10 @@ def _with_unique_names(tokens: Iterable[Token]) -> dict[str, Token]:
 def _blended(below: Pixels, above: Pixels, blend: str, opacity: float) -> Pixels:
     """Blend two lists of pixels by the W3C formula, in which a blend mode acts only as far as there is a backdrop."""
     backdrop, backdrop_alpha = below[:, :3] / 255, below[:, 3:] / 255
-    source, source_alpha = above[:, :3] / 255, above[:, 3:] / 255 * opacity
-    mixed = (1 - backdrop_alpha) * source + backdrop_alpha * BLENDS[blend](backdrop, source)
-    alpha = source_alpha + backdrop_alpha * (1 - source_alpha)
-    color = (mixed * source_alpha + backdrop * backdrop_alpha * (1 - source_alpha)) / np.maximum(alpha, 1e-12)
+    top, top_alpha = above[:, :3] / 255, above[:, 3:] / 255 * opacity
+    mixed = (1 - backdrop_alpha) * top + backdrop_alpha * BLENDS[blend](backdrop, top)
+    alpha = top_alpha + backdrop_alpha * (1 - top_alpha)
+    color = (mixed * top_alpha + backdrop * backdrop_alpha * (1 - top_alpha)) / np.maximum(alpha, 1e-12)
     rgba = (np.hstack([color, alpha]) * 255).round(6)
     return np.floor(rgba + 0.5).astype(np.uint8)
 
@@ -152,8 +156,10 @@ class Composer:
         if self.base:
             collage.lay(collage.numbered(self.base), (0, 0))
         for layer, sprite in zip(written.layers, self.layer_sprites):
-            style = self._blend(layer), self._opacity(layer)
-            if layer.fill and layer.fill.name in self.legend:
+            blend = self._blend(layer.blend) if layer.blend else "normal"
+            opacity = self._opacity(layer.opacity) if layer.opacity else 1
+            style = blend, opacity
+            if layer.fill and layer.fill.name in self.legend:  # A fill is a key of the legend, or else a colour.
                 columns, rows = self._grid_size(collage.box)  # Every cell shows the same sprite.
                 self._lay_cells(collage, np.zeros((rows, columns), np.int32), [layer.fill.name], layer, style)
             elif layer.fill:
@@ -164,7 +170,7 @@ class Composer:
                 collage.lay(collage.numbered(sprite), layer.position, *style)
         return replace(collage.drawing(written.name, written.span), origin=written.origin, boxes=written.boxes)
 
-    def _note(self, rule: str, span: Span, message: str, advice: str | None) -> None:
+    def _report(self, rule: str, span: Span, message: str, advice: str | None) -> None:
         self.findings.append(Finding(rule, span, message, advice, self.written.name))
 
     def _transformed(self, layer: Layer, drawing: Drawing | None) -> Drawing | None:
@@ -181,7 +187,7 @@ class Composer:
             width, height = size
             if (width % cell_width or height % cell_height) and any(layer.rows for layer in written.layers):
                 message = f"the size, {width}x{height}, is no whole number of {cell_width}x{cell_height} cells"
-                self._note("cell_mismatch", written.span, message, "change size or cell_size")
+                self._report("cell_mismatch", written.span, message, "change size or cell_size")
             return size
         extent = Box(0, 0, 0, 0)
         for layer, sprite in zip(written.layers, self.layer_sprites):
@@ -190,7 +196,7 @@ class Composer:
             if sprite:
                 extent |= sprite.canvas.moved(*layer.position)
         if extent.right < 1 or extent.bottom < 1:
-            self._note("empty_region", written.span, "nothing gives this composition a size", "add size: [16, 16]")
+            self._report("empty_region", written.span, "nothing gives this composition a size", "add size: [16, 16]")
             return 1, 1
         limits.check_size("this composition", extent.right, extent.bottom, limits.SPRITE_SIDE)
         return extent.right, extent.bottom
@@ -200,33 +206,29 @@ class Composer:
         cell_width, cell_height = self.written.cell
         return ceil(canvas.width / cell_width), ceil(canvas.height / cell_height)
 
-    def _expanded(self, written: Reference | None, default: str) -> str:
+    def _expanded(self, written: Reference, default: str) -> str:
+        """Return the text with its variables replaced, or `default` with a finding."""
         try:
-            return self.variables.expand(written.name).strip().lower() if written else default
+            return self.variables.expand(written.name).strip().lower()
         except PxlError as error:
-            assert written
-            self._note("invalid_value", written.span, error.message, error.suggestion)
+            self._report("invalid_value", written.span, error.message, error.suggestion)
             return default
 
-    def _blend(self, layer: Layer) -> str:
-        mode = self._expanded(layer.blend, "normal")
+    def _blend(self, written: Reference) -> str:
+        mode = self._expanded(written, "normal")
         mode = _BLEND_ALIASES.get(mode, mode)
-        if layer.blend and mode not in BLENDS:
+        if mode not in BLENDS:
             advice = did_you_mean(mode, BLENDS) or f"use one of {listed(BLENDS, 20)}"
-            self._note("invalid_value", layer.blend.span, f"there is no blend mode {quoted(mode)}", advice)
+            self._report("invalid_value", written.span, f"there is no blend mode {quoted(mode)}", advice)
             return "normal"
         return mode
 
-    def _opacity(self, layer: Layer) -> float:
-        text = self._expanded(layer.opacity, "1")
-        try:
-            share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-        except ValueError:
-            share = np.nan
-        if layer.opacity and np.isnan(share):
-            message = f"{quoted(text)} is no opacity"
-            self._note("invalid_value", layer.opacity.span, message, "write a number from 0 to 1")
+    def _opacity(self, written: Reference) -> float:
+        text = self._expanded(written, "1")
+        if not re.fullmatch(f"{NUMBER}%?", text):
+            self._report("invalid_value", written.span, f"{quoted(text)} is no opacity", "write a number from 0 to 1")
             return 1
+        share = float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
         return min(1, max(0, share))
 
     def _fill(self, collage: Collage, fill: Reference, style: tuple[str, float]) -> None:
@@ -234,7 +236,7 @@ class Composer:
             color = self.variables.color(fill.name)
         except PxlError as error:
             message = f'a fill must be a key of "sprites" or a colour: {error.message}'
-            self._note("invalid_color", fill.span, message, error.suggestion)
+            self._report("invalid_color", fill.span, message, error.suggestion)
         else:
             collage.lay(collage.solid(color), (0, 0), *style)
 
@@ -242,10 +244,11 @@ class Composer:
         """Return the index into the legend, or -1, of each cell of the layer's map that is on the canvas."""
         columns, rows = self._grid_size(canvas)
         map_columns, map_rows = max(len(row) for row, _ in layer.rows), len(layer.rows)
+        # With the default cell size, a map only marks places, so it need not match the canvas.
         if self.written.cell != (1, 1) and (map_columns > columns or map_rows > rows):
             _, first_row_span = layer.rows[0]
             message = f"this map has {map_columns}x{map_rows} cells, and the canvas holds {columns}x{rows}"
-            self._note("cell_mismatch", first_row_span, message, "enlarge the composition, or shorten the map")
+            self._report("cell_mismatch", first_row_span, message, "enlarge the composition, or shorten the map")
         index_of = dict.fromkeys(_BLANKS, -1) | {key: index for index, key in enumerate(self.legend)}
         cells = np.full((min(rows, map_rows), min(columns, map_columns)), -1, np.int32)
         for y, (row, span) in enumerate(layer.rows):
@@ -253,7 +256,7 @@ class Composer:
                 index_of[key] = -1  # From now on it counts as blank, so it is reported only once.
                 message = f'{quoted(key)} is not in "sprites"'
                 advice = f"add it, or use {listed(self.legend, 20) or 'a dot'}"
-                self._note("unknown_reference", cell_span(span, row.index(key)), message, advice)
+                self._report("unknown_reference", cell_span(span, row.index(key)), message, advice)
             if y < rows:
                 keys = row[:columns]
                 cells[y, : len(keys)] = [index_of[key] for key in keys]
@@ -273,11 +276,12 @@ class Composer:
             height, width = tile.shape
             if width > cell_width or height > cell_height:
                 tiles_overlap = True
-                self._note_spill(self.written.legend[keys[index]], width, height)
+                self._report_spill(self.written.legend[keys[index]], width, height)
         if tiles_overlap:  # Then their order matters, so they are laid one at a time.
             for y, x in np.argwhere(np.isin(cells, list(tiles))).tolist():
                 collage.lay(tiles[cells[y, x]], (x * cell_width, y * cell_height), *style)
             return
+        # Otherwise all the tiles are put on one sheet, which is indexed [row, y in the cell, column, x in the cell].
         collage.budget.spend(cells.size * (cell_width * cell_height + len(tiles)))
         rows, columns = cells.shape
         sheet = np.full((rows, cell_height, columns, cell_width), -1, np.int32)
@@ -287,8 +291,10 @@ class Composer:
             sheet[ys, :height, xs, :width] = tile
         collage.lay(sheet.reshape(rows * cell_height, columns * cell_width), (0, 0), *style)
 
-    def _note_spill(self, sprite: Reference | None, width: int, height: int) -> None:
+    def _report_spill(self, sprite: Reference | None, width: int, height: int) -> None:
         if sprite and self.written.cell != (1, 1):
             cell = "{}x{}".format(*self.written.cell)
             message = f"{quoted(sprite.name)} is {width}x{height}, so it spills out of its {cell} cell"
-            self._note("cell_mismatch", sprite.span, message, "enlarge cell_size, or place it in a layer with sprite:")
+            self._report(
+                "cell_mismatch", sprite.span, message, "enlarge cell_size, or place it in a layer with sprite:"
+            )

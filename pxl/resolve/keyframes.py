@@ -24,6 +24,7 @@ class _Track:
     """One property over time. Keyframes that omit it are skipped, but the first and last then give its default."""
 
     def __init__(self, times: Sequence[int], given: Sequence[Numbers | None], default: Numbers) -> None:
+        """`given` has the property's value at each of the `times`, or None where a keyframe omits it."""
         kept = [index for index, value in enumerate(given) if value or index in (0, len(given) - 1)]
         self.times = [times[index] for index in kept]
         self.values = [given[index] or default for index in kept]
@@ -44,9 +45,8 @@ class _Track:
             return self.last_value(time)
         start, end = change
         progress = easing((time - start) / (end - start))
-        return [
-            round(old + (new - old) * progress, 6) for old, new in zip(self.last_value(start), self.last_value(end))
-        ]
+        old_and_new = zip(self.last_value(start), self.last_value(end))
+        return [round(old + (new - old) * progress, 6) for old, new in old_and_new]
 
 
 def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
@@ -57,7 +57,7 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
     transform = _Track(times, [key.transform for key in keys], Pose())
     opacity = _Track(times, [None if key.opacity is None else (key.opacity,) for key in keys], (1,))
     offset = _Track(times, [key.offset for key in keys], (0, 0))
-    sprites: list[str] = []
+    sprites: list[str] = []  # A keyframe that names no sprite keeps that of the keyframe before it.
     for key in keys:
         sprites.append(key.sprite.name if key.sprite else sprites[-1])
 
@@ -66,15 +66,16 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
         last_pose = Pose(*transform.last_value(time))  # A flip is not eased: it happens at its keyframe.
         dx, dy = offset.at(time, easing)
         pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=last_pose.flip_x, flip_y=last_pose.flip_y)
-        alpha = opacity.at(time, easing)[0]
+        (alpha,) = opacity.at(time, easing)
         return Moment(sprites[index], pose, min(1, max(0, alpha)), duration)
 
     last = len(keys) - 1
     final_duration = _final_duration(keyframes, times, sprites, loop)
     result: list[list[Moment]] = []
     frame_count = 0
-    for index, (start, end) in enumerate(pairwise([0, *times[1:], total])):
-        stop = end - final_duration if index == last - 1 else end
+    boundaries = [0, *times[1:], total]  # The first keyframe shows from time 0, even if it is written later.
+    for index, (start, end) in enumerate(pairwise(boundaries)):
+        stop = end - final_duration if index == last - 1 else end  # The last keyframe may borrow some of this time.
         samples = _sample_times(keyframes, (transform, opacity, offset), start, end)
         cuts = sorted({start, stop} | {time for time in samples if start < time < stop})
         frame_count += len(cuts) - 1
@@ -96,7 +97,7 @@ def _final_duration(keyframes: Keyframes, times: Sequence[int], sprites: Sequenc
     """
     if len(times) < 2 or times[-1] != keyframes.duration:
         return 0
-    if loop and sprites[-1] in (sprites[0], sprites[-2]):
+    if loop and sprites[-1] in (sprites[0], sprites[-2]):  # Its sprite is seen just before or just after it anyway.
         return 0
     return min(round(keyframes.sample_time), (times[-1] - times[-2]) // 2)
 
@@ -104,7 +105,7 @@ def _final_duration(keyframes: Keyframes, times: Sequence[int], sprites: Sequenc
 def _sample_times(keyframes: Keyframes, tracks: Sequence[_Track], start: int, end: int) -> Iterator[int]:
     """Yield the times at which a new frame may begin, between the keyframes at `start` and `end`."""
     for track in tracks:
-        change = track.change_at(max(start, track.times[0]))
+        change = track.change_at(max(start, track.times[0]))  # Nothing changes before the first keyframe.
         if not change:
             continue
         first, last = change
@@ -114,7 +115,7 @@ def _sample_times(keyframes: Keyframes, tracks: Sequence[_Track], start: int, en
             first_step = (start - first) * count // (last - first)
             last_step = (end - first) * count // (last - first)
             steps = range(max(0, first_step), last_step + 1)
-        else:
+        else:  # A smooth change is sampled at even intervals, up to the next keyframe.
             first, last = max(start, first), end
             count = max(1, round((last - first) / keyframes.sample_time))
             limits.check_frame_count(count, _ADVICE)

@@ -15,17 +15,16 @@ from pxl.language.document import GROUPS, Document, ImportDef
 from pxl.language.nodes import text_of
 from pxl.language.references import INCLUDE, Name, split_include
 from pxl.language.scalars import string_value
-from pxl.language.sprites import Reference
 from pxl.language.states import StateRule
+from pxl.language.values import Reference
 from pxl.resolve.builtins import builtin_palette
 from pxl.resolve.pictures import NO_PALETTE, Drawn, draw_picture
 from pxl.resolve.sprites import MAX_CYCLE_SHOWN
-from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 
 _NOUNS = {"picture": "sprite", "state-rules": "set of state rules"}
 # The pictures that this thread is in the middle of drawing. Each is needed by the picture before it.
-_TRAIL: ContextVar[tuple["Found", ...]] = ContextVar("trail", default=())
+_BEING_DRAWN: ContextVar[tuple["Found", ...]] = ContextVar("being_drawn", default=())
 
 
 class Found(NamedTuple):
@@ -45,15 +44,15 @@ class Names:
         name, module = reference.name, self.module
         if name in module.document.defined(group):
             return Found(module, name)
-        if name in module.document.lost:
+        if name in module.document.lost:  # It is defined in this file, but could not be read.
             return None
         if module.document.imports:
             found = self.imported.get((group, name))
             findings += self.findings
             if found:
                 return found
-        others = module.loader.mentioning(group, name, module.path)
-        owners = [other for other in others if name in other.document.defined(group)]
+        candidates = module.loader.mentioning(group, name, module.path)
+        owners = [other for other in candidates if name in other.document.defined(group)]
         if len(owners) > 1:
             message = f"{quoted(name)} is defined in several files of this project; that of {owners[0].path} counts"
             notes = tuple((owner.document.defined(group)[name].span, "one is here") for owner in owners[:3])
@@ -62,7 +61,7 @@ class Names:
         return Found(owners[0], name) if owners else None
 
     def check_imports(self) -> list[Finding]:
-        _ = self.imported
+        _ = self.imported  # Reading the imports fills `findings`.
         return self.findings
 
     def known(self, group: str) -> list[str]:
@@ -98,7 +97,7 @@ class Names:
         for group in GROUPS.values():
             available = _objects_in(modules, group, is_folder=written.path.name.endswith(("/", "\\")))
             wanted = dict(written.wanted.get(group, ())) if written.wanted else {}
-            for name, found in available.items():
+            for name, found in available.items():  # An object of a folder may be listed as `file:name` or as `name`.
                 if written.wanted is None or name in wanted or found.name in wanted:
                     local_name = f"{alias.name}:{name}" if alias else name
                     yield (group, local_name), found
@@ -119,7 +118,7 @@ def _objects_in(modules: Sequence["Module"], group: str, *, is_folder: bool) -> 
 
 
 def path_finding(error: PxlError, span: Span) -> Finding:
-    """The finding for a path that is written at `span`."""
+    """Return the finding for a path that is written at `span`, with advice if the path has a single backslash."""
     finding = error.finding(span)
     if error.rule == "unresolved_import" and "\\" in text_of(span).replace("\\\\", ""):
         return replace(finding, suggestion="a single \\ begins an escape: write paths with /")
@@ -192,11 +191,8 @@ class Module:
         """Return the findings from reading this file that lie in the objects of this name."""
         document = self.document
         nodes = [document.nodes[kind, name] for kind in document.objects if (kind, name) in document.nodes]
-        return [
-            finding
-            for finding in document.findings
-            if any(node.start <= finding.span.start < node.end for node in nodes)
-        ]
+        extents = [range(node.start, node.end) for node in nodes]
+        return [finding for finding in document.findings if any(finding.span.start in extent for extent in extents)]
 
     def palette(self, written: Palette | Reference, findings: list[Finding]) -> Palette:
         """The palette that a sprite names, or NO_PALETTE with a finding."""
@@ -226,7 +222,7 @@ class Module:
         if chosen in document.palettes:
             findings += self.findings_in(chosen)
             return document.palettes[chosen]
-        if name in document.lost or (document.lost and not name):
+        if name in document.lost or (document.lost and not name):  # The palette may be one that could not be read.
             findings += document.findings
         advice = f"it has {listed(document.palettes)}" if document.palettes else None
         message = f"{document.source.name} has no palette {quoted(name) if name else 'that can be read'}"
@@ -236,39 +232,36 @@ class Module:
         """Draw one of this file's own pictures."""
         if name in self._drawn:
             return self._drawn[name]
-        previous_trail = _TRAIL.set((*_TRAIL.get(), Found(self, name)))
+        earlier_value = _BEING_DRAWN.set((*_BEING_DRAWN.get(), Found(self, name)))
         try:
             drawn = draw_picture(self, self.document.pictures[name])
         finally:
-            _TRAIL.reset(previous_trail)
+            _BEING_DRAWN.reset(earlier_value)
         # A picture is cached only if it may be needed again, so that a file of many plain sprites takes little memory.
-        if _TRAIL.get() or self.document.reuses_pictures:
+        if _BEING_DRAWN.get() or self.document.reuses_pictures:
             self._drawn[name] = drawn
         return drawn
 
-    def named(self, reference: Reference, findings: list[Finding]) -> Drawn:
-        """The sprite, variant or composition of this name, here or in another file."""
+    def find_picture(self, reference: Reference, findings: list[Finding]) -> Drawn:
+        """Draw the sprite, variant or composition of this name, which may be in another file."""
         found = self._find("picture", reference, findings)
         if not found:
             return Drawn()
-        trail = _TRAIL.get()
-        for index, earlier in enumerate(trail):
+        being_drawn = _BEING_DRAWN.get()
+        for index, earlier in enumerate(being_drawn):
             if earlier.name == found.name and _same_file(earlier, found):
-                cycle = [*trail[index : index + MAX_CYCLE_SHOWN], found]
+                cycle = [*being_drawn[index : index + MAX_CYCLE_SHOWN], found]
                 message = " is made from ".join(quoted(picture.name) for picture in cycle)
                 advice = "give one of them shapes of its own"
                 findings.append(Finding("circular_dependency", reference.span, message, advice))
                 return Drawn()
-        if len(trail) >= limits.DERIVATIONS:
+        if len(being_drawn) >= limits.DERIVATIONS:
             message = f"pictures are made from each other past the limit of {limits.DERIVATIONS} levels"
             findings.append(Finding("limit_exceeded", reference.span, message, "derive from an earlier one"))
             return Drawn()
         drawn = found.module.drawn(found.name)
         findings += drawn.findings
         return drawn
-
-    def picture(self, reference: Reference, findings: list[Finding]) -> Drawing | None:
-        return self.named(reference, findings).drawing
 
     def find_animation(self, reference: Reference, findings: list[Finding]) -> tuple["Module", AnimationDef] | None:
         found = self._find("animation", reference, findings)

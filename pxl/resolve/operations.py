@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +12,15 @@ from pxl import limits
 from pxl.diagnostics import Finding, PxlError
 from pxl.geometry.mask import Box
 from pxl.geometry.modifiers import rotation_matrix, slope
-from pxl.language.operations import FRAME_OPERATIONS, Operation
-from pxl.language.sprites import Borders
-from pxl.semantics.drawing import Drawing
+from pxl.language.operations import FRAME_OPERATIONS, Operation, argument_keys
+from pxl.semantics.drawing import Borders, Drawing
 from pxl.semantics.palette import Relation
 from pxl.transforms import edges
 from pxl.transforms.pixel_moves import reframed, remapped, with_metadata
 from pxl.transforms.result import Transformed
 
 _MIRRORS = {"mirror-h": [-1.0, 1.0], "mirror-v": [1.0, -1.0]}
-_MIN_LAYER_COST = 1000  # However small a layer is, transforming it is charged as this many pixels.
+_MIN_PIXEL_COST = 1000  # However small a region is, transforming it is charged as this many pixels.
 
 
 def transformed(drawing: Drawing, operations: Sequence[Operation], compat: bool, findings: list[Finding]) -> Drawing:
@@ -34,7 +34,7 @@ def transformed(drawing: Drawing, operations: Sequence[Operation], compat: bool,
             result, losses = _applied(drawing, operation, uses_roles, budget)
         except PxlError as error:
             findings.append(error.finding(operation.span, drawing.name))
-            if budget.left < 0:
+            if budget.left < 0:  # The limit on drawing is passed, so every later operation would fail too.
                 break
         else:
             findings += [replace(loss, span=operation.span) for loss in losses]
@@ -49,8 +49,8 @@ def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: l
 
     def checked_size(new_width: int, new_height: int) -> tuple[int, int]:
         limits.check_size(f'the result of "{name}"', new_width, new_height, limits.SPRITE_SIDE)
-        layer_cost = max(_MIN_LAYER_COST, new_width * new_height, width * height)
-        budget.spend(layer_cost * (1 + len(drawing.regions)))
+        pixels = max(_MIN_PIXEL_COST, new_width * new_height, width * height)
+        budget.spend(pixels * (1 + len(drawing.regions)))  # The map and each region are transformed separately.
         return new_width, new_height
 
     if name in ("mirror-h", "mirror-v", "rotate"):
@@ -63,7 +63,7 @@ def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: l
         size = checked_size(_scaled_side(width, factor_x), _scaled_side(height, factor_y or factor_x))
         return _scaled(drawing, size, uses_roles)
     if name in ("skew-x", "skew-y"):
-        skew = slope(arguments[0])
+        skew = slope(*arguments)
         if name == "skew-x":
             size = checked_size(width + math.ceil(height * abs(skew)), height)
         else:
@@ -72,7 +72,8 @@ def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: l
     if name == "tile":
         columns, rows = arguments
         return Transformed(_tiled(drawing, checked_size(width * columns, height * rows)), [])
-    box = _window(drawing.canvas, operation)
+    # The other operations first change the canvas, and some of them then draw on it.
+    box = _window(drawing.canvas, name, dict(zip(argument_keys(name), arguments)))
     checked_size(box.width, box.height)
     drawing = reframed(drawing, box)
     if name == "outline":
@@ -89,31 +90,34 @@ def _scaled_side(side: int, factor: float) -> int:
     return max(1, int(side * factor + 0.5 + 1e-9))  # Halves round up, even if floating point falls just short.
 
 
-def _window(canvas: Box, operation: Operation) -> Box:
-    """Return the canvas of the operation's result, in the coordinates of the old canvas."""
-    name, arguments, _ = operation
+def _window(canvas: Box, name: str, given: dict[str, Any]) -> Box:
+    """Return the canvas of an operation's result, in the coordinates of the old canvas."""
     if name == "shift":
-        return canvas.moved(-arguments[0], -arguments[1])
-    if name in ("pad", "outline"):
-        return canvas.grown(arguments[-1])
+        return canvas.moved(-given["x"], -given["y"])
+    if name == "pad":
+        return canvas.grown(given["size"])
+    if name == "outline":
+        return canvas.grown(given["width"])
     if name == "shadow":
-        return canvas | canvas.moved(*arguments[:2])
+        return canvas | canvas.moved(given["x"], given["y"])
     if name == "crop":
-        x, y, width, height = arguments
-        box = Box(x, y, x + width, y + height) & canvas
+        box = Box(0, 0, given["w"], given["h"]).moved(given["x"], given["y"]) & canvas
         return Box(-1, -1, 0, 0) if box.is_empty else box  # Cropping away everything leaves one empty pixel.
     return canvas
 
 
 def _scaled(drawing: Drawing, size: tuple[int, int], uses_roles: bool) -> Transformed:
-    if uses_roles and (size[0] % drawing.size[0] or size[1] % drawing.size[1]):
+    (old_width, old_height), (width, height) = drawing.size, size
+    is_whole_multiple = width % old_width == 0 and height % old_height == 0  # Sampling then loses no detail.
+    if uses_roles and not is_whole_multiple:
         from pxl.transforms.scale.methods import scale_drawings
 
         return scale_drawings([drawing], size)[0]
-    columns = _nearest_samples(drawing.size[0], size[0])
-    rows = _nearest_samples(drawing.size[1], size[1])
+    columns = _nearest_samples(old_width, width)
+    rows = _nearest_samples(old_height, height)
     result = remapped(drawing, rows[:, None], columns[None, :])
-    return Transformed(with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size), [])
+    matrix = np.diag([width / old_width, height / old_height])
+    return Transformed(with_metadata(result, matrix, drawing.size), [])
 
 
 def _nearest_samples(old_length: int, new_length: int) -> NDArray[np.intp]:
@@ -129,7 +133,8 @@ def _skewed(drawing: Drawing, skew: float, along_x: bool, size: tuple[int, int],
 
         return warp(drawing, matrix, size)
     width, height = size
-    rows, columns = np.arange(height)[:, None], np.arange(width)[None, :]
+    rows, columns = np.ogrid[:height, :width]
+    # Each row, or each column, slides as a whole. It slides the further, the further it is from the edge that stays.
     lines, line_count = (rows, height) if along_x else (columns, width)
     from_fixed_edge = line_count - lines if skew > 0 else lines
     moves = np.floor(from_fixed_edge * abs(skew) + 0.5).astype(int)
@@ -140,7 +145,8 @@ def _skewed(drawing: Drawing, skew: float, along_x: bool, size: tuple[int, int],
 def _tiled(drawing: Drawing, size: tuple[int, int]) -> Drawing:
     """Repeat the drawing to fill `size`. Pairs are dropped, because they hold within a copy but not across copies."""
     width, height = drawing.size
-    result = remapped(drawing, np.arange(size[1])[:, None] % height, np.arange(size[0])[None, :] % width)
+    rows, columns = np.ogrid[: size[1], : size[0]]
+    result = remapped(drawing, rows % height, columns % width)
     links = [link for link in drawing.palette.relationships if link.type is not Relation.PAIRED_WITH]
     return replace(result, palette=replace(result.palette, relationships=links))
 
@@ -149,7 +155,7 @@ def nine_sliced(drawing: Drawing, borders: Borders, size: tuple[int, int]) -> Dr
     """Resize a drawing so that its corners stay as they are, and its edges and its middle stretch."""
     limits.check_size("the stretched sprite", *size, limits.SPRITE_SIDE)
 
-    def source_pixels(axis: int, first: int, last: int) -> NDArray[np.intp]:
+    def old_positions(axis: int, first: int, last: int) -> NDArray[np.intp]:
         """Return the old position of each new pixel along an axis whose borders have these widths."""
         old_middle = drawing.size[axis] - first - last
         new_middle = size[axis] - first - last
@@ -161,6 +167,6 @@ def nine_sliced(drawing: Drawing, borders: Borders, size: tuple[int, int]) -> Dr
         middle = first + np.arange(new_middle) * old_middle // max(1, new_middle)
         return np.concatenate([np.arange(first), middle, first + old_middle + np.arange(last)])
 
-    columns = source_pixels(0, borders.left, borders.right)
-    rows = source_pixels(1, borders.top, borders.bottom)
+    columns = old_positions(0, borders.left, borders.right)
+    rows = old_positions(1, borders.top, borders.bottom)
     return remapped(drawing, rows[:, None], columns[None, :])

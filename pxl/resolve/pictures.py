@@ -10,13 +10,13 @@ from pxl.language.compositions import CompositionDef
 from pxl.language.document import Document, PictureDef
 from pxl.language.nodes import Node
 from pxl.language.palettes import read_inline_palette
-from pxl.language.sprites import Borders, Reference, SpriteDef, VariantDef
+from pxl.language.sprites import SpriteDef, VariantDef
 from pxl.language.states import StateRule
-from pxl.language.values import Reader
+from pxl.language.values import Reader, Reference
 from pxl.resolve.compositions import Composer
 from pxl.resolve.operations import transformed
 from pxl.resolve.sprites import draw_sprite, with_changed_regions
-from pxl.semantics.drawing import Drawing
+from pxl.semantics.drawing import Borders, Drawing
 from pxl.semantics.palette import Meaning, Palette, missing_color
 from pxl.transforms.pixel_moves import reframed
 from pxl.transforms.recolor.shades import with_colors
@@ -29,7 +29,7 @@ NO_PALETTE = Palette("", {})
 class Drawn:
     """A picture, with what checking it and deriving from it need."""
 
-    drawing: Drawing | None = None  # None if its source is missing, or it is past a limit.
+    drawing: Drawing | None = None  # None if the picture that it is made from is missing, or it is past a limit.
     findings: list[Finding] = field(default_factory=list)
     palette: Palette = NO_PALETTE  # As it is written, before any sprite's own roles.
     meanings: Sequence[Meaning] = ()  # The own roles of the original sprite, and then of each sprite derived from it.
@@ -46,7 +46,7 @@ class Scope(Protocol):
     document: Document
     compat: bool
 
-    def named(self, reference: Reference, findings: list[Finding]) -> Drawn: ...
+    def find_picture(self, reference: Reference, findings: list[Finding]) -> Drawn: ...
     def palette(self, written: Palette | Reference, findings: list[Finding]) -> Palette: ...
     def state_rules(self, reference: Reference, findings: list[Finding]) -> Sequence[StateRule]: ...
 
@@ -81,7 +81,7 @@ def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
         message = f"sprite {quoted(sprite.name)} has no palette"
         findings.append(Finding("missing_palette", sprite.span, message, 'add palette: "its name"', sprite.name))
     palette = written = module.palette(sprite.palette, findings) if sprite.palette else NO_PALETTE
-    if written is not NO_PALETTE:
+    if written is not NO_PALETTE:  # Without a palette, every token would be reported as undefined.
         palette = written.overridden(sprite.meaning)
         findings += _undefined_tokens(sprite, palette)
     drawing = draw_sprite(sprite, palette, module.compat, findings)
@@ -110,30 +110,31 @@ def _undefined_tokens(sprite: SpriteDef, palette: Palette) -> Iterator[Finding]:
 def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     """Draw a sprite that has a `source`: apply its palette, then its changes to regions, and then its transforms."""
     assert sprite.source
-    source = module.named(sprite.source, findings)
-    palette = module.palette(sprite.palette, findings) if sprite.palette else source.palette
-    drawing = source.drawing
+    original = module.find_picture(sprite.source, findings)
+    palette = module.palette(sprite.palette, findings) if sprite.palette else original.palette
+    drawing = original.drawing
     if not drawing:
         return Drawn()
-    drawn = replace(source, palette=palette, meanings=[*source.meanings, sprite.meaning], made_from=drawing)
-    if sprite.palette and not _is_same_palette(palette, source.palette):
+    drawn = replace(original, palette=palette, meanings=[*original.meanings, sprite.meaning], made_from=drawing)
+    if sprite.palette and not _is_same_palette(palette, original.palette):
         if palette is NO_PALETTE:
             drawn.is_whole = False
         else:
             findings += _lacking_tokens(drawing, palette, sprite.palette.span, sprite.name)
-        drawing = _with_palette(drawing, palette, source.meanings)
+        drawing = _with_palette(drawing, palette, original.meanings)
     if sprite.regions:
-        if not source.shapes:
+        if not original.shapes:
             message = f"{quoted(sprite.source.name)} is composed or transformed, so its regions cannot be changed"
             advice = "take the sprite that has the shapes as the source, and write the transform here"
             raise PxlError(message, advice, span=sprite.source.span)
-        shapes = with_changed_regions(replace(source.shapes, name=sprite.source.name), sprite.regions, findings)
+        shapes = with_changed_regions(replace(original.shapes, name=sprite.source.name), sprite.regions, findings)
         drawn.shapes = replace(shapes, name=sprite.name, origin=drawing.origin, boxes=drawing.boxes)
+        # Only the regions that this sprite writes are checked here. The others were checked in the original.
         own_spans = {region.span for region in sprite.regions}
         own_regions = [region for region in shapes.regions if region.span in own_spans]
         findings += _undefined_tokens(replace(sprite, regions=own_regions), drawing.palette)
         drawing = draw_sprite(drawn.shapes, drawing.palette, module.compat, findings)
-    drawn.drawing = _transformed_source(sprite, drawing, module.compat, findings)
+    drawn.drawing = _transformed_original(sprite, drawing, module.compat, findings)
     if sprite.operations or drawn.drawing.size != drawing.size:
         drawn.shapes = None
     return drawn
@@ -145,11 +146,10 @@ def _is_same_palette(first: Palette, second: Palette) -> bool:
 
 
 def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Drawn:
-    base = module.named(variant.base, findings)
+    base = module.find_picture(variant.base, findings)
     overrides = NO_PALETTE
     if isinstance(variant.colors, Node):
-        reader = Reader()
-        reader.sprite = variant.name
+        reader = Reader(sprite=variant.name)
         overrides = read_inline_palette(variant.colors, reader, base.palette.variables)
         if base.drawing:
             findings += reader.findings
@@ -162,31 +162,33 @@ def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Dra
 
 
 def _composition(module: Scope, written: CompositionDef, findings: list[Finding]) -> Drawn:
-    palettes = reversed(module.document.palettes.values())
+    def picture(reference: Reference) -> Drawing | None:
+        return module.find_picture(reference, findings).drawing
+
+    palettes = reversed(module.document.palettes.values())  # If several palettes define a variable, the first counts.
     variables = {name: value for palette in palettes for name, value in palette.variables.items()}
-    composer = Composer(written, lambda name: module.named(name, findings).drawing, variables, module.compat, findings)
-    return Drawn(composer.drawing())
+    return Drawn(Composer(written, picture, variables, module.compat, findings).drawing())
 
 
-def _transformed_source(sprite: SpriteDef, source: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
-    """Apply a derived sprite's own roles, size and transforms to the drawing of its source."""
-    palette = source.palette.overridden(sprite.meaning)
-    source = replace(source, name=sprite.name, span=sprite.span, palette=palette)
+def _transformed_original(sprite: SpriteDef, original: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
+    """Apply a derived sprite's own roles, size and transforms to the drawing of its original."""
+    palette = original.palette.overridden(sprite.meaning)
+    original = replace(original, name=sprite.name, span=sprite.span, palette=palette)
     transform_findings: list[Finding] = []
-    result = transformed(source, sprite.operations, compat, transform_findings)
-    # A `size` that matches neither the source nor the result sets the canvas that the transforms start from.
-    if sprite.size and sprite.size not in (source.size, result.size):
+    result = transformed(original, sprite.operations, compat, transform_findings)
+    # A `size` that matches neither the original nor the result sets the canvas that the transforms start from.
+    if sprite.size and sprite.size not in (original.size, result.size):
         transform_findings.clear()
-        result = transformed(reframed(source, Box(0, 0, *sprite.size)), sprite.operations, compat, transform_findings)
+        result = transformed(reframed(original, Box(0, 0, *sprite.size)), sprite.operations, compat, transform_findings)
     findings += transform_findings
     return replace(result, origin=sprite.origin or result.origin, boxes={**result.boxes, **sprite.boxes})
 
 
-def _with_palette(source: Drawing, palette: Palette, meanings: Sequence[Meaning]) -> Drawing:
-    """Give the drawing another palette. If that has no roles or relationships, those of the source are kept."""
-    old = source.palette
+def _with_palette(original: Drawing, palette: Palette, meanings: Sequence[Meaning]) -> Drawing:
+    """Give the drawing another palette. If that has no roles or relationships, those of the original are kept."""
+    old = original.palette
     colors = dict(palette.colors)
-    for name in source.drawn:
+    for name in original.drawn:
         # A token that is named by its hex code was made by a transform or a blend, and keeps its colour.
         keeps_color = name.startswith("#") and name in old.colors
         colors.setdefault(name, old.colors[name] if keeps_color else missing_color(name))
@@ -200,16 +202,16 @@ def _with_palette(source: Drawing, palette: Palette, meanings: Sequence[Meaning]
             relationships=[link for link in old.relationships if link.subject in colors and link.target in colors],
         )
     palette = replace(palette, colors=colors)
-    if source.flat is None:
-        return replace(source, palette=palette)
+    if original.flat is None:
+        return replace(original, palette=palette)
     new_indexes = [palette.indexes.get(name, -1) for name in old.colors]
-    return replace(source, palette=palette, flat=renumbered(source.flat, new_indexes))
+    return replace(original, palette=palette, flat=renumbered(original.flat, new_indexes))
 
 
-def _lacking_tokens(source: Drawing, palette: Palette, span: Span, name: str) -> Iterator[Finding]:
-    for token in source.drawn:
-        if token not in palette.colors and token != "_" and token[0] != "#":
-            message = f"{quoted(source.name)} draws {quoted(token)}, which this palette lacks, so it is magenta"
+def _lacking_tokens(original: Drawing, palette: Palette, span: Span, name: str) -> Iterator[Finding]:
+    for token in original.drawn:
+        if token not in palette.colors and token != "_" and not token.startswith("#"):  # Those two keep their colours.
+            message = f"{quoted(original.name)} draws {quoted(token)}, which this palette lacks, so it is magenta"
             advice = "add it, or leave the palette out and recolour with a variant"
             yield Finding("undefined_token", span, message, advice, name)
 
@@ -227,9 +229,8 @@ def _recolored(
             advice = did_you_mean(token, palette.colors) or "remove it"
             findings.append(Finding("undefined_token", overrides.color_spans[token], message, advice, variant.name))
     if variant.derive:
-        palette = with_colors(
-            palette, {name: color for name, color in overrides.colors.items() if name in palette.colors}
-        )
+        new_colors = {name: color for name, color in overrides.colors.items() if name in palette.colors}
+        palette = with_colors(palette, new_colors)  # This also moves the shades of those tokens.
     spans = {**palette.color_spans, **overrides.color_spans}
     palette = replace(palette, colors={**palette.colors, **overrides.colors}, color_spans=spans)
     result = replace(base, name=variant.name, span=variant.span, palette=palette)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl import limits
-from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Box, Mask
 from pxl.geometry.modifiers import Matrix, rotation_matrix, slope
 from pxl.resolve.beats import Beat
@@ -24,13 +23,13 @@ from pxl.transforms.scale.rotation import warp, warped_size
 
 # Redrawing by roles looks at each pixel many times, and costs something however small the picture is.
 _WORK_PER_PIXEL = 64
-_WORK_PER_SHAPE = 500_000
+_WORK_PER_WARP = 500_000
 _IDENTITY = (1, 0, 0, 1)
 _MAX_SKEW = 88  # Degrees. Easing may overshoot the skew that was written.
 
 
-class _Shape(NamedTuple):
-    """A picture under a linear map. Equal shapes are drawn once."""
+class _Warp(NamedTuple):
+    """A picture with the matrix that turns, scales and skews it. Equal warps are drawn only once."""
 
     drawing: Drawing
     matrix: tuple[float, ...]
@@ -38,7 +37,7 @@ class _Shape(NamedTuple):
 
 
 class _Placed(NamedTuple):
-    shape: _Shape
+    warped: _Warp
     box: Box
     alpha: int
 
@@ -57,18 +56,21 @@ def posed(moments: Sequence[Sequence[Moment]], pictures: Sequence[Drawing | None
         return [[] for _ in beats]
     canvas = reduce(or_, (picture.canvas for picture in pictures if picture))
     _check_work(placements, canvas)
-    drawings = {shape: _drawn(shape) for shape in dict.fromkeys(placed.shape for placed in placements)}
+    drawings = {warped: _drawn(warped) for warped in dict.fromkeys(placed.warped for placed in placements)}
     # Only visible pixels make the canvas grow. The empty corners of a turned picture do not.
-    visible = {shape: Mask.of(drawing.token_map >= 0) for shape, drawing in drawings.items()}
-    for shape, box, _ in placements:
-        if visible[shape]:
-            canvas |= visible[shape].box.moved(box.left, box.top)
-    frames = {placed: _faded(_on_canvas(drawings[placed.shape], placed, canvas), placed.alpha) for placed in placements}
+    visible = {warped: Mask.of(drawing.token_map >= 0) for warped, drawing in drawings.items()}
+    for warped, box, _ in placements:
+        if visible[warped]:
+            canvas |= visible[warped].box.moved(box.left, box.top)
+    frames = {}
+    for placed in placements:
+        on_canvas = _on_canvas(drawings[placed.warped], placed, canvas)
+        frames[placed] = _faded(on_canvas, placed.alpha)
     return [[Frame(frames[placed], duration) for placed, duration in beat] for beat in beats]
 
 
 def _placed(drawing: Drawing, moment: Moment) -> _Placed:
-    """Work out the shape, position and alpha that a moment gives a drawing. Angles are rounded, so poses repeat."""
+    """Work out the warp, position and alpha that a moment gives a drawing. Angles are rounded, so poses repeat."""
     pose = moment.pose
     skew = np.array([[1, _skew_slope(pose.skew_x)], [_skew_slope(pose.skew_y), 1]])
     scale = np.diag([pose.scale_x, pose.scale_y])
@@ -88,8 +90,8 @@ def _placed(drawing: Drawing, moment: Moment) -> _Placed:
             height += (height - old_height) % 2
     left = _nearest(pose.x) + int((old_width - width) / 2)
     top = _nearest(pose.y) + int((old_height - height) / 2)
-    shape = _Shape(drawing, tuple(matrix.ravel().tolist()), (width, height))
-    return _Placed(shape, Box(left, top, left + width, top + height), _nearest(255 * moment.opacity))
+    warped = _Warp(drawing, tuple(matrix.ravel().tolist()), (width, height))
+    return _Placed(warped, Box(left, top, left + width, top + height), _nearest(255 * moment.opacity))
 
 
 def _skew_slope(degrees: float) -> float:
@@ -107,36 +109,38 @@ def _check_work(placements: Sequence[_Placed], canvas: Box) -> None:
     advice = "move or scale it less"
     limits.check_size("the canvas of these keyframes", extent.width, extent.height, limits.SPRITE_SIDE, advice)
     limits.check_frames(len(placements), extent.width, extent.height)
-    shapes = {placed.shape for placed in placements}
-    redrawn = [shape for shape in shapes if shape.matrix != _IDENTITY or shape.size != shape.drawing.size]
-    pixels = sum(max(math.prod(shape.size), math.prod(shape.drawing.size)) for shape in redrawn)
-    if _WORK_PER_SHAPE * len(redrawn) + _WORK_PER_PIXEL * pixels > limits.DRAWING_WORK:
+    distinct = {placed.warped for placed in placements}
+    redrawn = [warped for warped in distinct if warped.matrix != _IDENTITY or warped.size != warped.drawing.size]
+    pixels = sum(max(math.prod(warped.size), math.prod(warped.drawing.size)) for warped in redrawn)
+    if _WORK_PER_WARP * len(redrawn) + _WORK_PER_PIXEL * pixels > limits.DRAWING_WORK:
         message = f"redrawing {len(redrawn):,} poses would touch more than the limit of {limits.DRAWING_WORK:,} pixels"
         raise limits.exceeded(message, "shorten the animation, lower its fps, or use a smaller sprite")
 
 
-def _drawn(shape: _Shape) -> Drawing:
-    """Draw a shape. Details that are lost in a passing pose are not reported."""
-    drawing = shape.drawing
-    matrix = np.reshape(shape.matrix, (2, 2))
-    if not all(shape.size):
+def _drawn(warped: _Warp) -> Drawing:
+    """Draw a warp. Details that are lost in a passing pose are not reported."""
+    drawing = warped.drawing
+    matrix = np.reshape(warped.matrix, (2, 2))
+    if not all(warped.size):
         return replace(drawing, regions=(), flat=None, boxes={})
-    if matrix[0, 1] or matrix[1, 0]:
-        return warp(drawing, matrix, shape.size).drawing
-    if shape.size != drawing.size:
-        drawing = scale_drawings([drawing], shape.size)[0].drawing
-    return warp(drawing, matrix).drawing if matrix.min() < 0 else drawing
+    if matrix[0, 1] or matrix[1, 0]:  # It is turned or skewed.
+        return warp(drawing, matrix, warped.size).drawing
+    if warped.size != drawing.size:
+        drawing = scale_drawings([drawing], warped.size)[0].drawing
+    is_flipped = matrix.min() < 0
+    return warp(drawing, matrix).drawing if is_flipped else drawing
 
 
 def _on_canvas(drawing: Drawing, placed: _Placed, canvas: Box) -> Drawing:
     """Put a posed drawing on the shared canvas. Its boxes move with it. Its origin must not, or nothing would move."""
-    origin = placed.shape.drawing.origin
+    origin = placed.warped.drawing.origin
     if origin:
         origin = origin[0] - canvas.left, origin[1] - canvas.top
     dx, dy = placed.box.left - canvas.left, placed.box.top - canvas.top
     if dx == dy == 0 and origin == drawing.origin and drawing.size == (canvas.width, canvas.height):
         return drawing
-    moved = remapped(drawing, np.arange(canvas.height)[:, None] - dy, np.arange(canvas.width)[None, :] - dx)
+    rows, columns = np.ogrid[: canvas.height, : canvas.width]
+    moved = remapped(drawing, rows - dy, columns - dx)  # Each new pixel is taken from this row and column.
     boxes = {name: (x + dx, y + dy, w, h) for name, (x, y, w, h) in drawing.boxes.items()}
     return replace(moved, origin=origin, boxes=boxes)
 
@@ -144,7 +148,5 @@ def _on_canvas(drawing: Drawing, placed: _Placed, canvas: Box) -> Drawing:
 def _faded(drawing: Drawing, alpha: int) -> Drawing:
     if alpha == 255:
         return drawing
-    colors: dict[str, RGBA] = {
-        name: (r, g, b, _nearest(a * alpha / 255)) for name, (r, g, b, a) in drawing.palette.colors.items()
-    }
+    colors = {name: (r, g, b, _nearest(a * alpha / 255)) for name, (r, g, b, a) in drawing.palette.colors.items()}
     return replace(drawing, palette=replace(drawing.palette, colors=colors))

@@ -1,4 +1,4 @@
-"""Drawing a written shape, and applying each of its modifiers in turn."""
+"""Drawing a written region: its shape, and each of its modifiers in turn."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -12,10 +12,14 @@ from pxl.geometry import modifiers, raster
 from pxl.geometry.flood import enclosed, pieces
 from pxl.geometry.mask import EMPTY, Box, Mask, union
 from pxl.language.css_transforms import Step
-from pxl.language.regions import Shape
+from pxl.language.regions import RegionDef, Shape
+from pxl.semantics.drawing import Region
+from pxl.semantics.palette import Role
 
-EVERYWHERE = Box(0, 0, 0, 0).grown(1 << 40)
-_NOTHING = Box(0, 0, 0, 0).grown(-1 << 50)  # Joined with any box, it gives that box.
+_EVERYWHERE = Box(0, 0, 0, 0).grown(1 << 40)
+_NOTHING = Box(0, 0, 0, 0).grown(-1 << 50)  # This box is inside out, so that `_NOTHING | box` is `box`.
+_SMALL_AREA = 1 << 20  # A shape of up to this many pixels is cheap to draw whole, whatever the canvas.
+_DEFAULT_Z = {None: 0, Role.FILL: 40, Role.SHADOW: 60, Role.HIGHLIGHT: 60, Role.BOUNDARY: 80, Role.ANCHOR: 100}
 _SHAPE_COST = 2000  # The fixed cost of drawing a shape, counted in pixels.
 _COPY_COST = 20_000  # The same for a shape that is transformed or repeated.
 
@@ -30,7 +34,7 @@ def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
             matrix = modifiers.rotation_matrix(x) @ matrix
         elif kind == "skew":
             matrix = np.array([[1, modifiers.slope(x)], [modifiers.slope(y), 1]]) @ matrix
-        else:
+        else:  # A scale or a flip.
             matrix = np.diag([x, y]) @ matrix
         if np.abs(matrix).max() > limits.COORDINATE:
             raise limits.exceeded(f"this transform enlarges by more than the limit of {limits.COORDINATE:,}")
@@ -38,30 +42,78 @@ def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
 
 
 class Painter:
-    """Draws shapes. Only the pixels inside a window are made, and `reach` records how far a shape goes beyond it."""
+    """Draws the regions of one sprite. A shape may be huge, so only its pixels in a window are made."""
 
     def __init__(self, canvas: Box, compat: bool) -> None:
         self.canvas = canvas
         self.compat = compat
         self.budget = limits.Budget()
         self.shapes: dict[str, Mask] = {}  # The regions drawn so far, on the canvas.
-        self.overhangs: dict[str, Mask | Box] = {}  # The regions that leave the canvas: each mask, or its box if huge.
+        self._overhangs: dict[str, Mask | Box] = {}  # The regions that leave the canvas: each mask, or its box if huge.
         # The regions with pixels off the canvas, for regions that are made from them: each mask, or a shape to redraw.
-        self.beyond: dict[str, Mask | Shape] = {}
-        self.reach = canvas  # A box around the canvas and all that the current region has tried to draw.
-        self.is_cut = False  # Whether the region may have pixels outside `reach`, as an outline may without a warning.
+        self._beyond: dict[str, Mask | Shape] = {}
         self._depth = 0
-        self.open_walls: list[str] = []  # The regions that it should fill, but that enclose nothing.
-        self.applies_except = True  # Whether the `except` modifier is applied.
+        # The rest is about the region that is being drawn.
+        self.reach = canvas  # A box around the canvas and all that the region would cover if the canvas did not cut it.
+        self._is_cut = False  # Whether it may have pixels outside `reach`, as an outline may without a warning.
+        self._open_walls: list[str] = []  # The regions that it should fill, but that enclose nothing.
+        self._applies_except = True  # Whether the `except` modifier is applied.
+
+    def draw_region(self, region: RegionDef) -> Region:
+        """Draw one region, and remember it for the regions that are made from it."""
+        self.reach, self._open_walls, self._is_cut = self.canvas, [], False
+        shape = uncut = self.draw(region.shape, self.canvas)
+        reach, open_walls = self.reach, tuple(dict.fromkeys(self._open_walls))
+        if region.needs and _has_except(region.shape):  # Containment is judged on the shape without its `except`.
+            self._applies_except = False
+            try:
+                uncut = self.draw(region.shape, self.canvas)
+            finally:
+                self._applies_except = True
+        if self._is_cut:
+            self._beyond[region.name] = region.shape
+        overhang = None if reach == self.canvas else self._record_overhang(region, reach)
+        self.shapes[region.name] = shape
+        z_is_given = region.z is not None
+        z = _DEFAULT_Z[region.role] if region.z is None else region.z
+        return Region(
+            region.name, region.token, shape, uncut, region.role, z, z_is_given, region.span, region.relationships,
+            overhang, open_walls,
+        )  # fmt: skip
+
+    def _record_overhang(self, region: RegionDef, reach: Box) -> Box | None:
+        """Remember a region that reaches off the canvas, and return its box. Returns None if it is all on the canvas.
+
+        That can be so because a modifier may cut away the pixels that lay off the canvas.
+        """
+        whole = self._whole_shape(region.shape, reach)
+        if whole is not None and (not whole or self.canvas.holds(whole.box)):
+            return None
+        self._overhangs[region.name] = whole or reach
+        self._beyond[region.name] = whole or region.shape
+        return whole.box if whole else reach
+
+    def _whole_shape(self, shape: Shape, reach: Box) -> Mask | None:
+        """Draw a shape both on and off the canvas. Returns None if that would be far larger than the canvas."""
+        canvas = self.canvas
+        if reach.width * reach.height <= max(_SMALL_AREA, 2 * canvas.width * canvas.height):
+            try:
+                return self.draw(shape, _EVERYWHERE)
+            except PxlError:
+                return None
+        # A huge shape that is clipped, and that has no pixel just off the canvas, is taken to lie wholly on the canvas.
+        near_canvas = self.draw(shape, canvas.grown(1))
+        is_clipped = shape.x or shape.y or shape.kind == "intersect"
+        return near_canvas if is_clipped and near_canvas and canvas.holds(near_canvas.box) else None
 
     def draw(self, shape: Shape, window: Box) -> Mask:
+        """Return the pixels of a shape, with all its modifiers, that lie in `window`."""
         if self._depth == limits.DERIVATIONS:
             raise limits.exceeded(f"shapes are made from one another more than the limit of {self._depth} levels deep")
         self._depth += 1
         try:
-            if shape.symmetric is None:
-                return self._unmirrored(shape, window)
-            return self._mirrored(shape, window, self._mirrors(shape.symmetric))
+            mirrors = [] if shape.symmetric is None else self._mirrors(shape.symmetric)
+            return self._mirrored(shape, window, mirrors)
         finally:
             self._depth -= 1
 
@@ -70,8 +122,8 @@ class Painter:
         if not isinstance(symmetric, str):
             return [(0, round(2 * symmetric))]
         mirrors = []
-        for axis, side in enumerate((self.canvas.right, self.canvas.bottom)):
-            if "xy"[axis] in symmetric:
+        for axis, letter, side in ((0, "x", self.canvas.width), (1, "y", self.canvas.height)):
+            if letter in symmetric:
                 if self.compat:  # Pixelsrc rounds an odd side down before it mirrors.
                     side -= side % 2
                 mirrors.append((axis, side - 1))
@@ -82,24 +134,27 @@ class Painter:
         if not mirrors:
             return self._unmirrored(shape, window)
         mirror, *rest = mirrors
-        opposite = window if window == EVERYWHERE else modifiers.mirrored_box(window, *mirror)
-        near = self._mirrored(shape, window, rest)
-        far = near if opposite == window else self._mirrored(shape, opposite, rest)
-        if near:
-            self.reach |= modifiers.mirrored_box(near.box, *mirror)
-        return near | modifiers.mirrored(far, *mirror)
+        direct = self._mirrored(shape, window, rest)
+        # The reflection that shows in the window is of the pixels that lie in the window's own mirror image.
+        # Those must be drawn too, unless the window is symmetric and so they have just been drawn.
+        mirrored_window = modifiers.mirrored_box(window, *mirror)
+        is_symmetric = window in (mirrored_window, _EVERYWHERE)
+        to_reflect = direct if is_symmetric else self._mirrored(shape, mirrored_window, rest)
+        if direct:
+            self.reach |= modifiers.mirrored_box(direct.box, *mirror)
+        return direct | modifiers.mirrored(to_reflect, *mirror)
 
     def _unmirrored(self, shape: Shape, window: Box) -> Mask:
         """Draw the shape with every modifier but `symmetric`."""
         if shape.x or shape.y:
-            left, right = shape.x or (EVERYWHERE.left, EVERYWHERE.right)
-            top, bottom = shape.y or (EVERYWHERE.top, EVERYWHERE.bottom)
+            left, right = shape.x or (_EVERYWHERE.left, _EVERYWHERE.right)
+            top, bottom = shape.y or (_EVERYWHERE.top, _EVERYWHERE.bottom)
             window &= Box(left, top, right + 1, bottom + 1)
         if shape.transform or shape.repeat or shape.jitter:
             mask = self._rearranged(shape, window)
         else:
             mask = self._plain(shape, window)
-        if self.applies_except:
+        if self._applies_except:
             for name in shape.excepted:
                 self.budget.spend(mask.bits.size)
                 mask -= self._region(name, mask.box)
@@ -109,12 +164,12 @@ class Painter:
     def _rearranged(self, shape: Shape, window: Box) -> Mask:
         """Apply `transform`, `repeat` and `jitter`, in that order. Each draws only the pixels that the next can use."""
         outer_reach = self.reach
-        self.reach = _NOTHING
+        self.reach = _NOTHING  # This shape's own reach is measured apart, because the modifiers move it.
         (min_dx, max_dx), (min_dy, max_dy) = shape.jitter or ((0, 0), (0, 0))
-        source = window  # The pixels that jitter could move into the window.
-        if window != EVERYWHERE:
-            source = Box(window.left - max_dx, window.top - max_dy, window.right - min_dx, window.bottom - min_dy)
-        mask = self._repeated(shape, source) if shape.repeat else self._transformed(shape, source)
+        needed = window  # The pixels that jitter could move into the window.
+        if window != _EVERYWHERE:
+            needed = Box(window.left - max_dx, window.top - max_dy, window.right - min_dx, window.bottom - min_dy)
+        mask = self._repeated(shape, needed) if shape.repeat else self._transformed(shape, needed)
         if shape.jitter:
             seed = shape.seed if type(shape.seed) is int else 0
             mask = modifiers.jittered(mask, shape.jitter, seed, window, self.budget)
@@ -129,19 +184,24 @@ class Painter:
         box = None if shape.transform else self._known_box(shape)
         tile = None
         if box is None or box.width * box.height <= 4 * window.width * window.height:
-            tile = self._transformed(shape, EVERYWHERE)
+            tile = self._transformed(shape, _EVERYWHERE)
             box = tile.box
         if box.is_empty:
             self.reach = _NOTHING
             return EMPTY
-        pitch = box.width + shape.spacing[0], box.height + shape.spacing[1]
-        if min(pitch) < 1:
+        gap_x, gap_y = shape.spacing
+        step_x, step_y = box.width + gap_x, box.height + gap_y
+        if min(step_x, step_y) < 1:
             raise PxlError("this spacing leaves no step between the copies", "make it less negative")
-        tiling = modifiers.Tiling(box, shape.repeat, pitch, shape.staggered)
-        if tile is None:
+        tiling = modifiers.Tiling(box, *shape.repeat, step_x, step_y, shape.staggered)
+        if (tiling.box & window).is_empty:
             mask = EMPTY
-            for dx, dy in tiling.visible_offsets(window):
-                mask |= self._charged_plain(shape, window.moved(-dx, -dy)).moved(dx, dy)
+        elif tile is None:
+            mask = EMPTY
+            for row in tiling.visible_rows(window):
+                dy = row * step_y
+                for dx in tiling.x_offsets(row, window):
+                    mask |= self._charged_plain(shape, window.moved(-dx, -dy)).moved(dx, dy)
         else:
             mask = modifiers.tiled(tile, tiling, window, self.budget)
         self.reach = tiling.box
@@ -151,10 +211,10 @@ class Painter:
         if not shape.transform:
             return self._charged_plain(shape, window)
         matrix, shift = matrix_of(shape.transform)
-        if box := self._known_box(shape):
+        if box := self._known_box(shape):  # Only the pixels that will land in the window are drawn.
             mask = self._charged_plain(shape, modifiers.unmapped_box(box, matrix, shift, window))
         else:  # The whole shape must be drawn to find its centre.
-            mask = self._charged_plain(shape, EVERYWHERE)
+            mask = self._charged_plain(shape, _EVERYWHERE)
             box = mask.box
         self.reach = _NOTHING if box.is_empty else modifiers.mapped_box(box, matrix, shift)
         return modifiers.mapped(mask, box, matrix, shift, window, self.budget)
@@ -195,13 +255,13 @@ class Painter:
         """Draw a shape without its modifiers."""
         kind, value = shape.kind, shape.value
         if kind in ("union", "base"):
-            mask = union([self.draw(part, window) for part in value])
-            for part in shape.subtract:
-                mask -= self.draw(part, window)
+            mask = union([self.draw(inner, window) for inner in value])
+            for inner in shape.subtract:
+                mask -= self.draw(inner, window)
             return mask
         if kind == "intersect":
-            return reduce(and_, (self.draw(part, window) for part in value)) if value else EMPTY
-        if not value:
+            return reduce(and_, (self.draw(inner, window) for inner in value)) if value else EMPTY
+        if not value:  # It has no shape key, or no points.
             return EMPTY
         box = self._known_box(shape)
         if box is None:
@@ -230,19 +290,19 @@ class Painter:
 
     def _region(self, name: str, window: Box) -> Mask:
         """Return the pixels of an earlier region, including any that lie off the canvas but in `window`."""
-        if name not in self.beyond or self.canvas.holds(window):
+        if name not in self._beyond or self.canvas.holds(window):
             return self.shapes.get(name, EMPTY)
-        region = self.beyond[name]
+        region = self._beyond[name]
         if isinstance(region, Mask):
             return region
         # Redrawing the earlier region must not change what has been recorded about the current one.
-        saved = self.reach, self.open_walls, self.applies_except, self.is_cut
-        self.open_walls = []
-        self.applies_except = True
+        saved = self.reach, self._open_walls, self._applies_except, self._is_cut
+        self._open_walls = []
+        self._applies_except = True
         try:
             return self.draw(region, window)
         finally:
-            self.reach, self.open_walls, self.applies_except, self.is_cut = saved
+            self.reach, self._open_walls, self._applies_except, self._is_cut = saved
 
     def _from_regions(self, shape: Shape, window: Box) -> Mask:
         """Draw a `fill`, an `auto-outline` or an `auto-shadow`, which are made from other regions."""
@@ -254,30 +314,35 @@ class Painter:
             on_canvas = union([self.shapes.get(name, EMPTY) for name in shape.value])
             box = on_canvas.box.grown(shape.thickness) if on_canvas else EMPTY.box
             self._extend_reach(box & self.canvas)  # An outline may run off the canvas without a warning.
-            if not self.canvas.holds(box) or any(name in self.beyond for name in shape.value):
-                self.is_cut = True
+            if not self.canvas.holds(box) or any(name in self._beyond for name in shape.value):
+                self._is_cut = True
             inner = union([self._region(name, window.grown(shape.thickness)) for name in shape.value])
             return modifiers.outlined(inner, shape.thickness, window, self.budget)
         name = shape.value
         dx, dy = shape.offset
         self._extend_reach(self.shapes.get(name, EMPTY).moved(dx, dy).box)
-        if name in self.beyond:
-            self.is_cut = True
+        if name in self._beyond:
+            self._is_cut = True
         return self._region(name, window.moved(-dx, -dy)).moved(dx, dy).clipped(window)
 
     def _inside(self, shape: Shape) -> Mask:
         """Return what the named region encloses. With a seed pixel, return only the hole that holds the seed."""
         wall = self.shapes.get(shape.value, EMPTY)
         self.budget.spend(8 * wall.bits.size)
-        interior = _interior(wall, self.overhangs.get(shape.value), self.canvas)
+        interior = _interior(wall, self._overhangs.get(shape.value), self.canvas)
         if wall and not interior:
-            self.open_walls.append(shape.value)
+            self._open_walls.append(shape.value)
         if not (interior and isinstance(shape.seed, tuple)):
             return interior
         if shape.seed not in interior:
             message = f'the seed {xy(shape.seed)} is not a pixel that "{shape.value}" encloses'
             raise PxlError(message, f"one that it encloses is {xy(interior.points(1)[0])}")
         return next(piece for piece in pieces(interior, corners=False) if shape.seed in piece)
+
+
+def _has_except(shape: Shape) -> bool:
+    inner_shapes = shape.value if shape.kind in ("union", "base", "intersect") else ()
+    return bool(shape.excepted) or any(map(_has_except, inner_shapes))
 
 
 def _ellipse_numbers(numbers: Sequence[int]) -> tuple[int, int, int, int]:
@@ -296,6 +361,7 @@ def _interior(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
         if interior and interior != enclosed(wall):
             return interior
         overhang = overhang.box
-    # Otherwise each side of the canvas that the wall crosses counts as part of the wall.
-    crossed_sides = Mask.filled((overhang | canvas) & canvas.grown(1)) - Mask.filled(canvas)
+    # Otherwise each side of the canvas that the wall crosses counts as inner of the wall.
+    grown_where_crossed = (overhang | canvas) & canvas.grown(1)
+    crossed_sides = Mask.filled(grown_where_crossed) - Mask.filled(canvas)
     return enclosed(wall | crossed_sides).clipped(canvas)

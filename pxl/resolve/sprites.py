@@ -7,60 +7,64 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from pxl.diagnostics import Finding, PxlError, did_you_mean, listed, quoted
-from pxl.geometry.mask import EMPTY, Box, Ints, Mask, renumbered
+from pxl.geometry.mask import EMPTY, Ints, Mask, renumbered
 from pxl.language.css_transforms import Step
 from pxl.language.regions import FIGURE, RegionDef, Shape
 from pxl.language.sprites import CharacterMap, SpriteDef
-from pxl.resolve.shapes import EVERYWHERE, Painter
+from pxl.resolve.shapes import Painter
 from pxl.semantics.drawing import Drawing, Region
-from pxl.semantics.palette import Palette, Role, missing_color
+from pxl.semantics.palette import Palette, missing_color
 
 MAX_CYCLE_SHOWN = 6  # A message names at most this many members of a circular dependency.
-_SMALL_AREA = 1 << 20  # A shape of up to this many pixels is cheap to draw whole, whatever the canvas.
-_DEFAULT_Z = {None: 0, Role.FILL: 40, Role.SHADOW: 60, Role.HIGHLIGHT: 60, Role.BOUNDARY: 80, Role.ANCHOR: 100}
 
 
 def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: list[Finding]) -> Drawing:
     """Draw what can be drawn, and add to `findings` what cannot."""
+    size, flat = sprite.size, None
     if sprite.map:
         palette, flat = _flat_layer(sprite.map, palette)
-        size = sprite.size or (flat.shape[1], flat.shape[0])
-    else:
-        assert sprite.size
-        flat = None
-        size = sprite.size
+        size = size or (flat.shape[1], flat.shape[0])
+    assert size  # A sprite without a map must give its size.
     defined = {region.name: region for region in sprite.regions}
     if sprite.background:  # The sprite's own `background` field is kept under the key "", which no region can have.
         token, span = sprite.background
         defined[""] = RegionDef(f"{token} (background)", token, Shape("background"), span, {})
     backgrounds = [name for name, region in defined.items() if region.shape.kind == "background"]
     findings += _bad_references(sprite, defined, backgrounds, palette)
-    painter = Painter(Box(0, 0, *size), compat)
-    if flat is not None:
-        for token in _needed_map_tokens(sprite) - defined.keys():
-            painter.shapes[token] = Mask.of(np.equal(flat, palette.indexes[token]))
-    order = _dependency_order(sprite, {name: defined[name] for name in defined if name not in backgrounds}, findings)
-    # The regions that are made from the whole figure are drawn last, once the figure is known.
-    from_figure = _made_from_figure(order, defined)
-    drawn: dict[str, Region] = {}
-    for name in sorted(order, key=lambda name: name in from_figure):
-        if name in from_figure and FIGURE not in painter.shapes:
-            figure = Drawing("", size, palette, _in_paint_order(defined, drawn), flat)
-            painter.shapes[FIGURE] = Mask.of(figure.token_map >= 0)
-        try:
-            drawn[name] = _draw_region(defined[name], painter)
-        except PxlError as error:
-            findings.append(error.finding(defined[name].span, sprite.name))
-            if painter.budget.left < 0:
-                break
+    shaped = {name: region for name, region in defined.items() if name not in backgrounds}
+    drawn = _draw_regions(sprite, shaped, Drawing(sprite.name, size, palette, flat=flat), compat, findings)
     for index, name in enumerate(backgrounds):
         shape = _uncovered(size, flat, drawn.values()) if index == 0 else EMPTY  # The first background takes it all.
         if shape or name:  # An empty background is kept only if it was written as a region.
             written = defined[name]
             drawn[name] = Region(written.name, written.token, shape, shape, span=written.span)
     regions = _in_paint_order(defined, drawn)
-    rows = sprite.map.row_spans if sprite.map else ()
-    return Drawing(sprite.name, size, palette, regions, flat, sprite.origin, sprite.boxes, sprite.span, rows)
+    row_spans = sprite.map.row_spans if sprite.map else ()
+    return Drawing(sprite.name, size, palette, regions, flat, sprite.origin, sprite.boxes, sprite.span, row_spans)
+
+
+def _draw_regions(
+    sprite: SpriteDef, defined: dict[str, RegionDef], below: Drawing, compat: bool, findings: list[Finding]
+) -> dict[str, Region]:
+    """Draw these regions, each after those that it is made from. `below` is the sprite with only its map."""
+    painter = Painter(below.canvas, compat)
+    for token in _needed_map_tokens(sprite) - {region.name for region in sprite.regions}:
+        painter.shapes[token] = below.flat_shape(token)
+    order = _dependency_order(sprite, defined, findings)
+    # The regions that are made from the whole figure are drawn last, once the figure is known.
+    from_figure = _made_from_figure(order, defined)
+    drawn: dict[str, Region] = {}
+    for name in sorted(order, key=lambda name: name in from_figure):
+        if name in from_figure and FIGURE not in painter.shapes:
+            figure = replace(below, regions=_in_paint_order(defined, drawn))
+            painter.shapes[FIGURE] = Mask.of(figure.token_map >= 0)
+        try:
+            drawn[name] = painter.draw_region(defined[name])
+        except PxlError as error:
+            findings.append(error.finding(defined[name].span, sprite.name))
+            if painter.budget.left < 0:  # The limit on drawing is passed, so every later region would fail too.
+                break
+    return drawn
 
 
 def _uncovered(size: tuple[int, int], flat: Ints | None, regions: Iterable[Region]) -> Mask:
@@ -84,36 +88,35 @@ def _made_from_figure(order: list[str], defined: dict[str, RegionDef]) -> set[st
     return found
 
 
-def with_changed_regions(source: SpriteDef, changes: Sequence[RegionDef], findings: list[Finding]) -> SpriteDef:
-    """Return the source with some regions replaced, moved, removed or added."""
-    regions = {region.name: region for region in source.regions}
-    character_map = source.map
+def with_changed_regions(original: SpriteDef, changes: Sequence[RegionDef], findings: list[Finding]) -> SpriteDef:
+    """Return the original with some regions replaced, moved, removed or added."""
+    regions = {region.name: region for region in original.regions}
+    character_map = original.map
     map_tokens = [token.name for token in character_map.legend] if character_map else []
     for change in changes:
         old = regions.get(change.name)
         if character_map and not old and change.name in map_tokens:  # A token of the map is lifted out, as a region.
-            cells = np.isin(
-                character_map.cells, [index for index, name in enumerate(map_tokens) if name == change.name]
-            )
+            legend_indexes = [index for index, name in enumerate(map_tokens) if name == change.name]
+            cells = np.isin(character_map.cells, legend_indexes)
             character_map = character_map._replace(cells=np.where(cells, np.int32(-1), character_map.cells))
             old = RegionDef(change.name, change.name, Shape("points", Mask.of(cells).points()), change.span, {})
-        if not old and change.shape.kind in ("nothing", "removed"):
-            message = f"{quoted(source.name)} has no region {quoted(change.name)} to change"
+        if not old and change.shape.kind in ("nothing", "removed"):  # The change gives no shape, or is null.
+            message = f"{quoted(original.name)} has no region {quoted(change.name)} to change"
             advice = did_you_mean(change.name, [*regions, *map_tokens]) or "to add a region, give it a shape"
             findings.append(Finding("unknown_reference", change.span, message, advice))
         elif change.shape.kind == "removed":
             regions.pop(change.name, None)
         else:
             regions[change.name] = _changed(old or change, change)
-    return replace(source, regions=list(regions.values()), map=character_map)
+    return replace(original, regions=list(regions.values()), map=character_map)
 
 
 def _changed(old: RegionDef, change: RegionDef) -> RegionDef:
     """Return the region `old` with whatever `change` gives put in place of its own."""
     shape, needs = change.shape, change.needs
-    if shape == Shape("nothing"):
+    if shape == Shape("nothing"):  # Neither a shape nor a modifier is given.
         shape, needs = old.shape, old.needs
-    elif shape.kind == "nothing":  # Only modifiers are given.
+    elif shape.kind == "nothing":  # Only modifiers are given. They apply to the old shape, as a union of one.
         shape, needs = shape._replace(kind="union", value=[old.shape]), old.needs | needs
     if change.move and shape.kind != "background":
         shape = Shape("union", [shape], transform=[Step("translate", *change.move)])
@@ -191,58 +194,3 @@ def _dependency_order(sprite: SpriteDef, defined: dict[str, RegionDef], findings
             advice = "give one of them a shape of its own"
             findings.append(Finding("circular_dependency", defined[cycle[0]].span, message, advice, sprite.name))
     return sorted(defined, key=lambda name: bool(defined[name].needs))
-
-
-def _draw_region(region: RegionDef, painter: Painter) -> Region:
-    """Draw one region, and record it in the painter for the regions that are made from it."""
-    canvas = painter.canvas
-    painter.reach = canvas
-    painter.open_walls = []
-    painter.is_cut = False
-    shape = uncut = painter.draw(region.shape, canvas)
-    reach = painter.reach
-    open_walls = tuple(dict.fromkeys(painter.open_walls))
-    if region.needs and _has_except(region.shape):  # Containment is judged on the shape without its `except`.
-        painter.applies_except = False
-        try:
-            uncut = painter.draw(region.shape, canvas)
-        finally:
-            painter.applies_except = True
-    if painter.is_cut:
-        painter.beyond[region.name] = region.shape
-    overhang = None
-    if reach != canvas:
-        # Some part lay off the canvas, but a modifier may have cut that part away. Drawing the whole shape shows which.
-        whole = _whole_shape(region.shape, reach, painter)
-        if whole is None:
-            overhang = reach
-        elif whole and not canvas.holds(whole.box):
-            overhang = whole.box
-        if overhang:
-            painter.overhangs[region.name] = whole or overhang
-            painter.beyond[region.name] = whole or region.shape
-    painter.shapes[region.name] = shape
-    z = _DEFAULT_Z[region.role] if region.z is None else region.z
-    return Region(
-        region.name, region.token, shape, uncut, region.role, z, region.z is not None, region.span,
-        region.relationships, overhang, open_walls,
-    )  # fmt: skip
-
-
-def _has_except(shape: Shape) -> bool:
-    parts = shape.value if shape.kind in ("union", "base", "intersect") else ()
-    return bool(shape.excepted) or any(map(_has_except, parts))
-
-
-def _whole_shape(shape: Shape, reach: Box, painter: Painter) -> Mask | None:
-    """Draw a shape both on and off the canvas. Returns None if that would be far larger than the canvas."""
-    canvas = painter.canvas
-    if reach.width * reach.height <= max(_SMALL_AREA, 2 * canvas.width * canvas.height):
-        try:
-            return painter.draw(shape, EVERYWHERE)
-        except PxlError:
-            return None
-    # A huge shape that is clipped, and that has no pixel just off the canvas, is taken to lie wholly on the canvas.
-    near_canvas = painter.draw(shape, canvas.grown(1))
-    is_clipped = shape.x or shape.y or shape.kind == "intersect"
-    return near_canvas if is_clipped and near_canvas and canvas.holds(near_canvas.box) else None

@@ -13,9 +13,8 @@ from pxl.color.rgba import MAGENTA, RGBA
 from pxl.diagnostics import Finding, PxlError
 from pxl.geometry.mask import Box
 from pxl.geometry.modifiers import mapped
-from pxl.language.sprites import Reference
 from pxl.language.states import StateRule
-from pxl.language.values import token_name
+from pxl.language.values import Reference, token_name
 from pxl.resolve.shapes import matrix_of
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Palette
@@ -42,11 +41,12 @@ def in_state(drawing: Drawing, rules: Sequence[StateRule], states: Collection[st
         colors[name] = filtered(color, [*filters, Filter("opacity", effects.get("opacity", 1))])
     drawing = replace(_rearranged(drawing, effects_of), palette=replace(drawing.palette, colors=colors))
     for x, y, color in dict.fromkeys(shadows):  # A shadow is cast by the whole sprite, so it is drawn only once.
-        drawing = shadowed(reframed(drawing, _with_shadow(drawing, x, y)), (x, y), color)
+        enlarged = reframed(drawing, _canvas_with_shadow(drawing, x, y))
+        drawing = shadowed(enlarged, (x, y), color)
     return drawing
 
 
-def _with_shadow(drawing: Drawing, x: int, y: int) -> Box:
+def _canvas_with_shadow(drawing: Drawing, x: int, y: int) -> Box:
     box = drawing.canvas | drawing.canvas.moved(x, y)
     limits.check_size("the sprite with its drop shadow", box.width, box.height, limits.SPRITE_SIDE)
     return box

@@ -49,7 +49,7 @@ class Animation:
         return width, height
 
     def pictures(self) -> Iterator[tuple[Pixels, int]]:
-        """Each frame at the top left of the canvas, with its duration."""
+        """Yield the pixels of each frame, padded at the right and the bottom to the canvas, and its duration."""
         width, height = self.size
         for drawing, duration in self.frames:
             margins = (0, height - drawing.size[1]), (0, width - drawing.size[0]), (0, 0)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pxl.color.pixels import Pixels as Pixels
 from pxl.color.rgba import TRANSPARENT
 from pxl.diagnostics import NOWHERE, Point, Span
-from pxl.geometry.mask import EMPTY, Box, Ints, Mask, union
+from pxl.geometry.mask import EMPTY, Box, Ints, Mask, renumbered, union
 from pxl.semantics.palette import Palette, Relation, Relationship, Role, Token, missing_color
 
 _Item = TypeVar("_Item", bound=np.generic)
@@ -85,6 +85,7 @@ class Drawing:
         if all(region.token in indexes and not region.role for region in self.regions):
             return self.palette.tokens, [indexes[region.token] for region in self.regions]
         tokens = list(self.palette.tokens)
+        # The tokens that are drawn somewhere in the role that the palette gives them.
         in_use = {tokens[index].name for index in self._flat_indexes}
         in_use |= {region.token for region in self.regions if not region.role}
         index_of = {(token.name, token.role): index for index, token in enumerate(tokens) if token.name in in_use}
@@ -105,15 +106,15 @@ class Drawing:
     @property
     def tokens(self) -> tuple[Token, ...]:
         """The palette's tokens. One that regions draw in several roles is listed once for each."""
-        return self._token_table[0]
+        tokens, _ = self._token_table
+        return tokens
 
     @cached_property
     def _flat_indexes(self) -> list[int]:
         """The palette indexes that occur in the flat layer."""
         if self.flat is None:
             return []
-        counts = np.bincount(self.flat.ravel() + 1)[1:]  # The first count is that of the empty pixels.
-        return np.flatnonzero(counts).tolist()
+        return np.flatnonzero(np.bincount(self.flat[self.flat >= 0])).tolist()
 
     @cached_property
     def _regions_by_token(self) -> dict[str, list[Region]]:
@@ -158,24 +159,26 @@ class Drawing:
         tokens, region_tokens = self._token_table
         painted = np.full(self.size[::-1], -1, np.int32) if self.flat is None else self.flat
         if self.regions:
-            painted = np.where(self.region_map < 0, painted, np.array(region_tokens, np.int32)[self.region_map])
-        # Transparent tokens become -1. The extra last entry is what the index -1 of an empty pixel picks.
-        visible = [index if token.color[3] else -1 for index, token in enumerate(tokens)]
-        return _frozen(np.array([*visible, -1], np.int32)[painted])
+            painted = np.where(self.region_map < 0, painted, renumbered(self.region_map, region_tokens))
+        unless_transparent = [index if token.color[3] else -1 for index, token in enumerate(tokens)]
+        return _frozen(renumbered(painted, unless_transparent))
 
     @cached_property
     def pixels(self) -> Pixels:
         """The picture as 8-bit RGBA, `[y, x, channel]`."""
-        return _frozen(np.array([*(token.color for token in self.tokens), TRANSPARENT], np.uint8)[self.token_map])
+        colors = [token.color for token in self.tokens] + [TRANSPARENT]  # The -1 of an empty pixel picks the last.
+        return _frozen(np.array(colors, np.uint8)[self.token_map])
 
     @cached_property
     def pixel_counts(self) -> tuple[int, ...]:
         """How many pixels show each of `tokens`."""
-        return tuple(np.bincount(self.token_map.ravel() + 1, minlength=len(self.tokens) + 1)[1:].tolist())
+        counts = np.bincount(self.token_map[self.token_map >= 0], minlength=len(self.tokens))
+        return tuple(counts.tolist())
 
     def has_role(self, *roles: Role) -> NDArray[np.bool_]:
         """Where a token with one of these roles shows."""
-        return np.array([token.role in roles for token in self.tokens] + [False])[self.token_map]
+        by_token = [token.role in roles for token in self.tokens] + [False]  # The -1 of an empty pixel picks the last.
+        return np.array(by_token)[self.token_map]
 
     @cached_property
     def relationships(self) -> list[Relationship]:
@@ -183,9 +186,10 @@ class Drawing:
         unique: dict[object, Relationship] = {}
         for token in self._regions_by_token:
             for link in self.palette.placements.get(token, ()):
-                ends = (link.subject, link.target)
-                is_unordered = link.type is Relation.PAIRED_WITH
-                key = (frozenset(ends) if is_unordered else ends, link.type, link.match)
+                ends = [link.subject, link.target]
+                if link.type is Relation.PAIRED_WITH:
+                    ends.sort()
+                key = (*ends, link.type, link.match)
                 # A required relationship replaces an optional duplicate.
                 if key not in unique or (unique[key].optional and not link.optional):
                     unique[key] = link

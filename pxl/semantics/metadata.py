@@ -77,8 +77,8 @@ class Metadata:
     @property
     def notes(self) -> list[str]:
         """The keys of the text that is neither credit nor what programs say of themselves."""
-        keys = (key for key in self.text if key != "Comment" and not _STOCK_KEY.fullmatch(key))
-        return [key for key in keys if key not in self.credit]
+        known_keys = {"Comment", *self.credit}
+        return [key for key in self.text if key not in known_keys and not _STOCK_KEY.fullmatch(key)]
 
     def as_comment(self) -> str:
         """Join the text entries, for a format that can store only one comment."""

@@ -111,38 +111,27 @@ class Palette:
         return found
 
     @cached_property
-    def graph(self) -> "nx.MultiDiGraph[str]":
-        """The role graph: a node for each token, and an edge from subject to target keyed by relation."""
-        import networkx as nx
-
-        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-        graph.add_nodes_from((token.name, {"color": token.color, "role": token.role}) for token in self.tokens)
-        for link in self.relationships:
-            graph.add_edge(link.subject, link.target, link.type, link=link)
-        return graph
-
-    @cached_property
     def lineage(self) -> "nx.DiGraph[str]":
-        """The derives-from part of the role graph, with edges from parent to shade."""
+        """A graph of the tokens, with an edge from each parent to each of its shades."""
         import networkx as nx
 
         lineage: nx.DiGraph[str] = nx.DiGraph()
-        lineage.add_nodes_from(self.graph)
-        for subject, target, relation, data in self.graph.edges(keys=True, data=True):
-            if relation is Relation.DERIVES_FROM:
-                lineage.add_edge(target, subject, **data)
+        lineage.add_nodes_from(self.colors)
+        for link in self.derivations:
+            lineage.add_edge(link.target, link.subject, link=link)
         return lineage
 
     @cached_property
     def _has_chains(self) -> bool:
         """Whether some shade has a shade. Most palettes have none, and then networkx is never loaded."""
-        return not {link.subject for link in self.derivations}.isdisjoint(link.target for link in self.derivations)
+        return any(link.target in self._parents for link in self.derivations)
 
     def parent_of(self, token: str) -> str | None:
         return self._parents.get(token)
 
     @cached_property
     def _parents(self) -> dict[str, str]:
+        """The parent of each shade. If several are declared, the first counts."""
         return {link.subject: link.target for link in reversed(self.derivations)}
 
     def ancestors(self, token: str) -> list[str]:
@@ -181,18 +170,20 @@ class Palette:
         groups = nx.strongly_connected_components(self.lineage)
         cycles = []
         for start in sorted(min(group) for group in groups if len(group) > 1):
+            # The shortest path from `start` down to one of its own parents, and then back to `start`, is the cycle.
             paths = nx.single_source_shortest_path(self.lineage, start)
             paths_to_parents = [paths[parent] for parent in self.lineage.predecessors(start) if parent in paths]
             tokens = [*min(paths_to_parents, key=len), start]
             links = [self.lineage.edges[parent, shade]["link"] for parent, shade in pairwise(tokens)]
-            cycles.append(links[::-1])
+            cycles.append(links[::-1])  # Reversed, the target of each relationship is the subject of the next.
         return cycles
 
     def overridden(self, meaning: "Meaning") -> "Palette":
         """Return this palette with a sprite's own roles and relationships replacing those of the same tokens."""
         if not (meaning.roles or meaning.relationships):
             return self
-        roles = {token: role for token, role in {**self.roles, **meaning.roles}.items() if role}
+        merged_roles = {**self.roles, **meaning.roles}
+        roles = {token: role for token, role in merged_roles.items() if role is not None}
         links = [link for link in self.relationships if link.subject not in meaning.relationships]
         for own_links in meaning.relationships.values():
             links += own_links
@@ -202,6 +193,6 @@ class Palette:
 class Meaning(NamedTuple):
     """Roles and relationships as written. A role of None, or no relationships, switches off what was there."""
 
-    roles: Mapping[str, Role | None]
-    relationships: Mapping[str, Sequence[Relationship]]
-    role_spans: Mapping[str, Span]
+    roles: Mapping[str, Role | None] = {}
+    relationships: Mapping[str, Sequence[Relationship]] = {}
+    role_spans: Mapping[str, Span] = {}

@@ -18,7 +18,9 @@ def part_of(token: str) -> str | None:
     >>> [part_of(name) for name in ("shirt-2-shadow", "pupil-left", "left-eye", "teal")]
     ['shirt', 'eye', 'eye', None]
     """
-    return _PARTS.get(token.removeprefix("left-").removeprefix("right-").partition("-")[0])
+    without_side = token.removeprefix("left-").removeprefix("right-")
+    first_word, _, _ = without_side.partition("-")
+    return _PARTS.get(first_word)
 
 
 def other_side(token: str) -> str:
@@ -39,9 +41,10 @@ class Namer:
     def claim(self, stem: str, *endings: str) -> str:
         """Return `stem`, numbered if need be, so that it is unused with each of these endings. Reserve those names."""
         endings = endings or ("",)
+        first_name = stem + endings[0]  # Counting goes on from the last number that was tried for this name.
         while True:
-            self._counts[stem + endings[0]] += 1
-            count = self._counts[stem + endings[0]]
+            self._counts[first_name] += 1
+            count = self._counts[first_name]
             name = stem if count == 1 else f"{stem}-{count}"
             if self.taken.isdisjoint(name + ending for ending in endings):
                 self.taken.update(name + ending for ending in endings)

@@ -60,7 +60,7 @@ def judge(drawing: Drawing, link: Relationship) -> Verdict:
         outside = _outside(drawing, subject, target)
         holds = not outside
     elif link.type is Relation.ADJACENT_TO:
-        holds = touching(subject.shape, target.shape)
+        holds = _touching(subject.shape, target.shape)
     else:
         holds = paired(subject.shape, target.shape, link.match)
     return Verdict(link, Status.HOLDS if holds else Status.BROKEN, subject, target, outside)
@@ -110,22 +110,21 @@ def _containment_votes(palette: Palette, subject: str, target: str) -> NDArray[n
 def _pieces_voted_inside(mask: Mask, votes: NDArray[np.int8]) -> Mask:
     """Return the pieces of the mask whose neighbours' votes add up to 0 or more. A pixel off the canvas votes -1."""
     box = mask.box.grown(1)
-    label_map, count = number_pieces(mask.window(box), corners=True)
-    # From here on, a pixel is an index into the flattened box.
-    labels = label_map.ravel()
-    pixel_votes = with_margin(votes, -1)[box.moved(1, 1).slices].ravel()
-    pixels = np.flatnonzero(labels)[:, None]
-    neighbours = pixels + np.array([-box.width, -1, 1, box.width])
+    piece_map, count = number_pieces(mask.window(box), corners=True)
+    box_votes = with_margin(votes, -1)[box.moved(1, 1).slices]  # The margin moves every pixel by (1, 1).
+    # From here on, a pixel is an index into the flattened box. Piece 0 is all that lies outside the mask.
+    piece_of, vote_of = piece_map.ravel(), box_votes.ravel()
+    pixels = np.flatnonzero(piece_of)[:, None]
+    neighbours = pixels + np.array([-box.width, -1, 1, box.width])  # Above, left, right and below.
     # Each (piece, neighbour) pair is packed into one number, so that a neighbour votes only once for a piece.
-    pairs = labels[pixels] * np.int64(labels.size) + neighbours
-    pieces, voters = np.divmod(np.unique(pairs[labels[neighbours] == 0]), labels.size)
-    is_inside = np.bincount(pieces, weights=pixel_votes[voters], minlength=count + 1) >= 0
-    inside = box.blank()
-    inside.ravel()[pixels] = is_inside[labels[pixels]]
-    return Mask.of(inside, box.left, box.top)
+    pairs = piece_of[pixels] * np.int64(piece_of.size) + neighbours
+    distinct_pairs = np.unique(pairs[piece_of[neighbours] == 0])
+    pieces, voters = np.divmod(distinct_pairs, piece_of.size)
+    totals = np.bincount(pieces, weights=vote_of[voters], minlength=count + 1)
+    return Mask.of((piece_map > 0) & (totals >= 0)[piece_map], box.left, box.top)
 
 
-def touching(first: Mask, second: Mask) -> bool:
+def _touching(first: Mask, second: Mask) -> bool:
     """Whether the masks overlap or share an edge. A corner is not enough."""
     box = first.box.grown(1) & second.box.grown(1)
     return not box.is_empty and bool(np.count_nonzero(grow(first.window(box)) & second.window(box)))
@@ -136,14 +135,15 @@ def paired(first: Mask, second: Mask, match: Match) -> bool:
     if match is Match.SIZE:
         small, large = sorted((len(first), len(second)))
         return small >= _MIN_SIZE_RATIO * large and count_pieces(first) == count_pieces(second)
-    a, b = first.bits, second.bits
+    bits = second.bits
+    allowed = []  # The forms of the second mask that the first may have.
     if match is Match.SHAPE:
-        return any(same_bits(a, flipped) for flipped in (b, b[:, ::-1], b[::-1], b[::-1, ::-1]))
-    same_rows = first.box.top == second.box.top
-    same_columns = first.box.left == second.box.left
-    if same_rows and (same_bits(a, b) or same_bits(a, b[:, ::-1])):
-        return True
-    return same_columns and (same_bits(a, b) or same_bits(a, b[::-1]))
+        allowed = [bits, np.fliplr(bits), np.flipud(bits), np.flip(bits)]
+    if first.box.top == second.box.top:  # They lie side by side.
+        allowed += [bits, np.fliplr(bits)]
+    if first.box.left == second.box.left:  # One lies above the other.
+        allowed += [bits, np.flipud(bits)]
+    return any(same_bits(first.bits, form) for form in allowed)
 
 
 def shade_step(palette: Palette, link: Relationship) -> float:

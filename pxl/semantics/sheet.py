@@ -38,7 +38,9 @@ class PackedFrame(NamedTuple):
     def kept(self) -> Box:
         """The part of the whole frame that is on the sheet."""
         width, height = self.cell.width, self.cell.height
-        return (Box(0, 0, height, width) if self.turns % 2 else Box(0, 0, width, height)).moved(*self.offset)
+        if self.turns % 2:
+            width, height = height, width
+        return Box(0, 0, width, height).moved(*self.offset)
 
     @property
     def is_plain(self) -> bool:
@@ -56,7 +58,7 @@ class PackedFrame(NamedTuple):
         """Where a pixel of the whole frame lies in the cell."""
         x, y = point[0] - self.offset[0], point[1] - self.offset[1]
         width, height = self.kept.width, self.kept.height
-        for _ in range(self.turns % 4):
+        for _ in range(self.turns % 4):  # Each pass is a quarter turn anticlockwise.
             x, y = y, width - 1 - x
             width, height = height, width
         return x, y
@@ -67,7 +69,7 @@ class PackedFrame(NamedTuple):
         width, height = self.cell.width, self.cell.height
         if not (0 <= x < width and 0 <= y < height):
             return None
-        for _ in range(self.turns % 4):
+        for _ in range(self.turns % 4):  # Each pass is a quarter turn clockwise.
             x, y = height - 1 - y, x
             width, height = height, width
         return x + self.offset[0], y + self.offset[1]

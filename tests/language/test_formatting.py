@@ -96,13 +96,13 @@ def test_what_pxl_writes_is_formatted():
     ids=["spelling", "comment", "repeated key", "comma", "addition"],
 )
 def test_a_fault_in_the_layout_is_caught(monkeypatch, damage):
-    real = formatter._text
-    monkeypatch.setattr(formatter, "_text", lambda *arguments: real(*arguments).replace(*damage))
+    real = formatter._file_text
+    monkeypatch.setattr(formatter, "_file_text", lambda *arguments: real(*arguments).replace(*damage))
     with pytest.raises(PxlError, match="change what it says"):
         format_syntax(parse(Source("a", "{a:1,a:0x10} // why")))
 
 
 def test_a_layout_that_does_not_settle_is_caught(monkeypatch):
-    monkeypatch.setattr(formatter, "_text", lambda pieces, original, *rest: original + "\n")
+    monkeypatch.setattr(formatter, "_file_text", lambda elements, original, *rest: original + "\n")
     with pytest.raises(PxlError, match="again"):
         format_syntax(parse(Source("a", "{}")))

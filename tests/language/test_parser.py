@@ -190,3 +190,9 @@ def test_syntax_errors_are_capped():
 
 def test_comments_are_kept():
     assert [written(span) for span in read('// one\n{a: /* two */ "// no"}').comments] == ["// one", "/* two */"]
+
+
+def test_a_labels_object_is_read_after_an_object_that_is_never_closed():
+    syntax = parse(Source("a", '{ type: "palette", name: "p", { type: "labels", name: "hero" }'))
+    assert [value["name"] for value, _ in syntax.values] == ["hero"]
+    assert "still open" in syntax.errors[0].message

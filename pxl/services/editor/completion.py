@@ -7,8 +7,7 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import Span
 from pxl.language.cursor import Cursor, cursor_at
 from pxl.language.layout import key_text, string_text
-from pxl.language.sprites import Reference
-from pxl.language.values import token_name
+from pxl.language.values import Reference, token_name
 from pxl.language.vocabulary import Named, Words, keys_at, meaning, values_at
 from pxl.resolve.builtins import builtin_names
 from pxl.resolve.module import Module
@@ -123,7 +122,7 @@ def _tokens(cursor: Cursor, module: Module) -> dict[str, RGBA | None]:
     if palette_name := fields.get("palette"):
         tokens |= module.palette(Reference(palette_name, span), []).colors
     elif picture_name:
-        tokens |= module.named(Reference(picture_name, span), []).palette.colors
+        tokens |= module.find_picture(Reference(picture_name, span), []).palette.colors
     else:
         # A palette gets the colours of its own tokens. An object with no tokens is offered every palette's.
         for name, palette in module.document.palettes.items():

@@ -11,11 +11,10 @@ from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import NOWHERE, Finding, PxlError, Remark, Span, UsageError, checking, has_error, listed, quoted
 from pxl.formats.files import errors_located_in
 from pxl.language.nodes import Node
-from pxl.language.sprites import Reference
 from pxl.language.text_edits import Editor
 from pxl.language.token_edits import colors_field, spell_out
 from pxl.language.token_mentions import object_field
-from pxl.language.values import token_name
+from pxl.language.values import Reference, token_name
 from pxl.language.writer import palette_text
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
