@@ -59,6 +59,7 @@ class Drafts:
                         backups.append((draft.target, backup))
                     _replace(draft.file, draft.target)
         except BaseException:
+            # An interrupt may come just after the last rename. Then every file is in place, and nothing is undone.
             is_unfinished = self._drafts[-1].file.exists()
             if is_unfinished:
                 for target, backup in reversed(backups):

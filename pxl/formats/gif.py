@@ -75,7 +75,7 @@ class Patch:
 class GifFile:
     def __init__(self, data: bytes) -> None:
         self.patches: list[Patch] = []
-        self.extensions: list[tuple[bytes, bytes]] = []  # The label and blocks of each, except for frame controls.
+        self.extensions: list[tuple[bytes, bytes]] = []  # The kind and the blocks of each, except for frame controls.
         cursor = Cursor(data)
         width, height, flags, self.aspect = cursor.read("6xHHBxB")
         self.table = _read_color_table(cursor, flags)
@@ -94,20 +94,20 @@ class GifFile:
     def _read_frames_and_extensions(self, cursor: Cursor) -> None:
         control = _NO_CONTROL  # A control extension holds the delay, disposal and transparency of the next frame.
         while True:
-            kind = bytes(cursor.take(1))
-            if kind == _TRAILER:
+            marker = bytes(cursor.take(1))
+            if marker == _TRAILER:
                 return
-            if kind == _IMAGE:
+            if marker == _IMAGE:
                 self.patches.append(self._read_patch(cursor, control))
                 control = _NO_CONTROL
-            elif kind == _EXTENSION:
-                label = bytes(cursor.take(1))
+            elif marker == _EXTENSION:
+                kind = bytes(cursor.take(1))
                 blocks = _read_blocks(cursor)
-                if label == CONTROL:
+                if kind == CONTROL:
                     control = blocks
                 else:
-                    self.extensions.append((label, blocks))
-            elif kind != b"\0":  # Some writers pad between blocks.
+                    self.extensions.append((kind, blocks))
+            elif marker != b"\0":  # Some writers pad between blocks.
                 raise damaged("it holds a block of no known kind")
 
     def _read_patch(self, cursor: Cursor, control: bytes) -> Patch:
@@ -169,18 +169,18 @@ def _composited_frames(file: GifFile) -> Iterator[Pixels]:
 
 def _play_count(file: GifFile) -> int:
     """Return how often the animation plays, or 0 if it loops for ever. The file stores the number of repeats."""
-    for label, blocks in file.extensions:
+    for kind, blocks in file.extensions:
         name, rest = blocks[:12], blocks[12:]  # An application's extension begins with a block that names it.
-        if label == APPLICATION and name in LOOPING and rest.startswith(_REPEAT_COUNT):
+        if kind == APPLICATION and name in LOOPING and rest.startswith(_REPEAT_COUNT):
             repeats = int.from_bytes(rest.removeprefix(_REPEAT_COUNT)[:2], "little")
             return repeats + 1 if repeats else 0
     return 1
 
 
 def _metadata(file: GifFile) -> Metadata:
-    kept = [(label, body) for label, body in file.extensions if label != _PLAIN_TEXT and not body.startswith(LOOPING)]
-    has_application_data = any(label != COMMENT and not body.startswith((_XMP, _GAMMA)) for label, body in kept)
-    has_plain_text = any(label == _PLAIN_TEXT for label, _ in file.extensions)
+    kept = [(kind, body) for kind, body in file.extensions if kind != _PLAIN_TEXT and not body.startswith(LOOPING)]
+    has_application_data = any(kind != COMMENT and not body.startswith((_XMP, _GAMMA)) for kind, body in kept)
+    has_plain_text = any(kind == _PLAIN_TEXT for kind, _ in file.extensions)
     first = file.patches[0]
     color_count = len(first.table) // 3
     has_one_table = all(patch.table == first.table for patch in file.patches)
@@ -200,7 +200,7 @@ def _metadata(file: GifFile) -> Metadata:
 
 
 def _text(extensions: list[tuple[bytes, bytes]]) -> dict[str, str]:
-    comments = [_block_contents(body).decode(errors="replace") for label, body in extensions if label == COMMENT]
+    comments = [_block_contents(body).decode(errors="replace") for kind, body in extensions if kind == COMMENT]
     text = {"Comment": "\n".join(comments)} if comments else {}
     for _, body in extensions:
         if body.startswith(_XMP):  # XMP is not split into blocks. It is stored whole, followed by a fixed trailer.
@@ -234,7 +234,7 @@ def _header(canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> bytes:
     if comment and not metadata.chunks:  # The chunks of a GIF that was read hold its text already.
         blocks = (comment[start : start + _LONGEST_BLOCK] for start in range(0, len(comment), _LONGEST_BLOCK))
         header += _EXTENSION + COMMENT + b"".join(bytes([len(block)]) + block for block in blocks) + b"\0"
-    return header + b"".join(_EXTENSION + label + body for label, body in metadata.chunks)
+    return header + b"".join(_EXTENSION + kind + body for kind, body in metadata.chunks)
 
 
 def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> None:

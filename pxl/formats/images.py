@@ -71,6 +71,7 @@ def read_image(path: Path) -> Picture:
 
 
 def _read(target: Format, data: bytes, layers: LayerChoice) -> Picture:
+    """Read the data in this format. Only an Aseprite file has layers to choose from."""
     return read_aseprite(data, layers) if target.read is read_aseprite else target.read(data)
 
 

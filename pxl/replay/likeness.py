@@ -64,6 +64,7 @@ def _is_detailed(colors: NDArray[np.uint32]) -> Bits:
     padded = np.pad(colors, 1)
     edge_above, edge_below, edge_left, edge_right = [padded[side] != colors for side in _NEIGHBOURS]
     corners = (edge_above | edge_below) & (edge_left | edge_right) & (colors != 0)
+    # Count the corners that lie fewer than `_RADIUS` steps away. Those places form a diamond.
     distances = abs(np.arange(1 - _RADIUS, _RADIUS))
     diamond = distances[:, None] + distances < _RADIUS
     corners_nearby = convolve(corners.view(np.uint8), diamond, mode="constant")
@@ -88,6 +89,7 @@ def _block_size(colors: NDArray[np.uint32]) -> int:
 
 
 def _lies_on_grid(edge_counts: NDArray[np.intp], size: int) -> bool:
+    """Return whether nearly all the edges lie a multiple of `size` apart."""
     offsets = np.arange(len(edge_counts)) % size
     edges_by_offset = np.bincount(offsets, weights=edge_counts)
     return bool(edges_by_offset.max() / edge_counts.sum() >= _ON_GRID_SHARE)

@@ -43,7 +43,8 @@ def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
 
 def track_identity(replay: Replay, track: Track) -> object:
     """Return a key that is the same for a track in any copy of its recording, even one merged or cut short."""
-    return replay.artwork, track.author, track.started, tuple(track.times[:1])
+    first_time = track.times[0] if track.times else None
+    return replay.artwork, track.author, track.started, first_time
 
 
 def _merged_sources(merged: Replay, later: Replay) -> list[PriorWork] | None:

@@ -39,12 +39,10 @@ class Seeker:
         """Go to the canvas after op `target`, which is clamped to the replay's length."""
         target = max(0, min(target, len(self.replay)))
         # Find the last keyframe up to the target, among those saved here and those that the file stores.
-        saved = target - target % self.stride
-        while saved and saved not in self._keyframes:
-            saved -= self.stride
+        saved = max((number for number in self._keyframes if number <= target), default=0)
         stored = max((number for number in self.replay.keyframes if number <= target), default=0)
         nearest = max(saved, stored)
-        if not nearest <= self.position <= target:
+        if not nearest <= self.position <= target:  # Otherwise it is quicker to play on from the present position.
             self.position = nearest
             pixels = self.replay.keyframes[stored]() if stored > saved else self._load_keyframe(saved)
             self._canvas = Canvas(pixels)
@@ -82,7 +80,7 @@ class Seeker:
         self._bytes += len(data)
         while self._bytes > self._most_bytes:
             self.stride *= 2
-            self._keyframes = {op: saved for op, saved in self._keyframes.items() if op % self.stride == 0}
+            self._keyframes = {op: keyframe for op, keyframe in self._keyframes.items() if op % self.stride == 0}
             self._bytes = sum(len(data) for _, data in self._keyframes.values())
 
 

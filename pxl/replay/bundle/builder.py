@@ -76,7 +76,8 @@ class Bundler:
                 replay = open_replay(path)
                 track_keys[path] = [track_identity(replay, track) for track in replay.tracks if track.ops]
                 candidates.append(self._candidate(replay, path))
-        # The first copy is kept: the longest, and on a tie one with an objection, so that the objection is not lost.
+        # Of several copies, the one that sorts first is kept. That is the longest. Among equally long ones, a copy
+        # with an objection comes first, so that the objection is not lost.
         candidates.sort(key=lambda candidate: (-candidate.ops, candidate.objection is None, candidate))
         distinct = []
         file_of_track: dict[object, Path] = {}
@@ -126,7 +127,8 @@ class Bundler:
         artwork = self.pseudonyms.artwork(replay.artwork)
         is_complete = replay.is_closed and checked_ops == len(replay)
         canvas = Canvas(replay.start)
-        for day, group in groupby(replay.ops(until=checked_ops), lambda op: day_of(replay.clock(op.number))):
+        ops_by_day = groupby(replay.ops(until=checked_ops), key=lambda op: day_of(replay.clock(op.number)))
+        for day, group in ops_by_day:
             ops = list(group)
             if not self._is_wanted(day):
                 for op in ops:

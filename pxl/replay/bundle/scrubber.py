@@ -58,7 +58,7 @@ def _file_name_pattern(files: Iterable[str]) -> re.Pattern[str]:
 
 def _is_word_character(char: str) -> bool:
     r"""Return whether it is a letter, a mark, a number or "_". `\w` would end a word at each Indic vowel sign."""
-    return char == "_" or unicodedata.category(char)[0] in "LMN"
+    return char == "_" or unicodedata.category(char).startswith(("L", "M", "N"))
 
 
 class Scrubber:
@@ -85,12 +85,11 @@ class Scrubber:
         text = _CREDITED.sub(lambda line: line[0].partition(":")[0] + ": <name>", _without_invisibles(note))
         for path_pattern in (_QUOTED_PATH, _ROOTED_PATH, self._files):
             text = path_pattern.sub("<path>", text)
-        text = re.sub(r"\S+", self._scrub_token, text)
+        text = re.sub(r"\S+", lambda match: self._scrub_run(match[0]), text)
         return re.sub(r"<name>(?: <name>)+", "<name>", text)
 
-    def _scrub_token(self, token: re.Match[str]) -> str:
+    def _scrub_run(self, text: str) -> str:
         """Scrub a run of text without spaces. An address, path or hash is replaced whole, except for punctuation."""
-        text = token[0]
         for placeholder, pattern in _PLACEHOLDER_PATTERNS.items():
             if pattern.search(text):
                 opening = text.removesuffix(text.lstrip("(["))

@@ -30,7 +30,8 @@ class Consent:
         return bool(found)
 
     def covers_track(self, track: Track) -> bool:
-        return self._match_any(comparable(track.author), comparable(track.address)) or track.is_shared
+        is_listed = self._match_any(comparable(track.author), comparable(track.address))
+        return is_listed or track.is_shared
 
     def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
         """Return whether the person is on the list, or is the author of one of these tracks that may be shared."""
@@ -132,10 +133,11 @@ class _CopyFinder:
         self._owners = recording_indexes[first_occurrences]
 
     def objection(self, candidate: Candidate, refused: Mapping[Path, Objection]) -> Objection | None:
+        """Return an objection if the candidate copies work that first appeared in a refused recording."""
         prints = self._timelines[candidate.path].prints
-        is_refused = np.array([path in refused for path in self._paths])
         owners = self._owners[self._prints.searchsorted(prints)]
-        borrowed = prints[is_refused[owners]]
+        refused_owners = [index for index, path in enumerate(self._paths) if path in refused]
+        borrowed = prints[np.isin(owners, refused_owners)]
         for path in refused:
             if self._timelines[path].holds_copy(borrowed):
                 return Objection(f"it resembles earlier work in {path}, which is left out", _VOUCH)

@@ -100,8 +100,8 @@ class _Stroke:
         yield Dots(self.dots.xs[part], self.dots.ys[part], self.dots.colors[part])
 
 
-def read_strokes(strokes: list[Any], source: str) -> Strokes:
-    """Check the JSON of a v0 file, and return its strokes. `source` names the file in warnings."""
+def read_strokes(strokes: list[Any], file_name: str) -> Strokes:
+    """Check the JSON of a v0 file, and return its strokes."""
     if strokes and not any(map(_looks_like_stroke, strokes)):
         raise NoReplayError("this is not a Pixie replay: it holds no list of pixels")
     limits.check_replay_length(len(strokes))
@@ -126,7 +126,7 @@ def read_strokes(strokes: list[Any], source: str) -> Strokes:
         ends.append(len(places))
     xs, ys = np.array(places, np.int32).reshape(-1, 2).T
     message = "it was drawn on several layers or frames, which are played on one canvas"
-    warnings = [Kind.PARTLY_READ.warning(source, message)] if len(layers_and_frames) > 1 else []
+    warnings = [Kind.PARTLY_READ.warning(file_name, message)] if len(layers_and_frames) > 1 else []
     return Strokes(Dots(xs, ys, np.frombuffer(colors, np.uint8).reshape(-1, 4)), ends, warnings)
 
 

@@ -35,7 +35,7 @@ def _unpack(data: str, width: int, height: int) -> Pixels:
     """Return the read-only pixels of an image, whose data is base64 that was then packed by lz-string."""
     size = 4 * width * height
     base64_length = 4 * math.ceil(size / 3)
-    compressed = data.split(";", 1)[-1]  # A label before a semicolon is ignored.
+    compressed = data.split(";", 1)[-1]  # The data may begin with a prefix such as "lz;", which is ignored.
     with errors_prefixed(f"the {width}x{height} image is damaged"):
         try:
             raw = binascii.a2b_base64(decompress(compressed, base64_length), strict_mode=True)
@@ -156,8 +156,8 @@ def _read_commands(op: Any, unknown_names: list[str], depth: int = 0) -> Iterato
         unknown_names.append(quoted(name) if isinstance(name, str) else "a command without a name")
 
 
-def read_history(file: dict[str, Any], source: str) -> History:
-    """Check the JSON of a v1 file, and return its history. `source` names the file in warnings."""
+def read_history(file: dict[str, Any], file_name: str) -> History:
+    """Check the JSON of a v1 file, and return its history."""
     if "history" not in file:
         message = 'this is not a Pixie replay: it has no "history"'
         raise damage_error(message) if "initialState" in file else NoReplayError(message)
@@ -173,7 +173,7 @@ def read_history(file: dict[str, Any], source: str) -> History:
         with errors_prefixed("initialState"):
             start = _image(file, "initialState", least=1)
     entries, entry_warnings = _read_entries(history)
-    return History(start, entries, [Kind.PARTLY_READ.warning(source, text) for text in warnings + entry_warnings])
+    return History(start, entries, [Kind.PARTLY_READ.warning(file_name, text) for text in warnings + entry_warnings])
 
 
 def _read_entries(history: list[Any]) -> tuple[list[Entry], list[str]]:

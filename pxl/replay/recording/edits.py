@@ -1,6 +1,6 @@
 """Edits as they are stored: their shapes in one list, and their data one after another.
 
-A shape is an edit's kind, place and size. The data is counted in cells of four bytes, which hold one pixel each.
+A shape is an edit's kind, place and size. The data is counted in words of four bytes, which hold one pixel each.
 """
 
 from typing import Annotated, NamedTuple
@@ -46,8 +46,8 @@ class ResizeShape(_Shape, tag="resize"):
 Shape = PutShape | DotsShape | ResizeShape
 
 
-def cells_of(shape: Shape) -> int:
-    """Return how many cells of data the edit has."""
+def word_count(shape: Shape) -> int:
+    """Return how many words of data the edit has."""
     if isinstance(shape, PutShape):
         return shape.width * shape.height
     if isinstance(shape, DotsShape):
@@ -57,7 +57,7 @@ def cells_of(shape: Shape) -> int:
 
 def work_of(shape: Shape) -> int:
     new_canvas = shape.width * shape.height if isinstance(shape, ResizeShape) else 0
-    return max(_LEAST_WORK, cells_of(shape) + new_canvas)
+    return max(_LEAST_WORK, word_count(shape) + new_canvas)
 
 
 def encode_edit(edit: Edit) -> tuple[Shape, bytes]:
@@ -80,8 +80,8 @@ class Unpacked(NamedTuple):
     """The ops of one block."""
 
     shapes: list[list[Shape]]
-    starts: list[int]  # The index of each op's first cell.
-    cells: Pixels  # One row of four bytes for each cell.
+    starts: list[int]  # The index of each op's first word.
+    words: Pixels  # One row of four bytes for each word.
     work: int
 
     @classmethod
@@ -91,32 +91,32 @@ class Unpacked(NamedTuple):
         if len(shapes) != block.count:
             raise PxlError(f"it holds {len(shapes):,} frames, not {block.count:,}")
         starts = []
-        cell_count = work = 0
+        total_words = work = 0
         for op_shapes in shapes:
-            starts.append(cell_count)
+            starts.append(total_words)
             for shape in op_shapes:
-                cell_count += cells_of(shape)
+                total_words += word_count(shape)
                 work += work_of(shape)
-        if 4 * cell_count > limits.CHUNK_PIXEL_BYTES:
+        if 4 * total_words > limits.CHUNK_PIXEL_BYTES:
             raise PxlError(f"its pixels would take more than {limits.CHUNK_PIXEL_BYTES >> 20} MiB")
-        cells = np.frombuffer(unpacked_exactly(block.pixels, 4 * cell_count), np.uint8).reshape(-1, 4)
-        return cls(shapes, starts, cells, work)
+        words = np.frombuffer(unpacked_exactly(block.pixels, 4 * total_words), np.uint8).reshape(-1, 4)
+        return cls(shapes, starts, words, work)
 
     def edits(self, index: int) -> list[Edit]:
         """Return the edits of the block's op at `index`."""
         edits: list[Edit] = []
         start = self.starts[index]
         for shape in self.shapes[index]:
-            end = start + cells_of(shape)
-            cells = self.cells[start:end].copy()
+            end = start + word_count(shape)
+            words = self.words[start:end].copy()
             start = end
             if isinstance(shape, PutShape):
-                edits.append(Put(shape.x, shape.y, clear_hidden_colors(cells).reshape(shape.height, shape.width, 4)))
+                edits.append(Put(shape.x, shape.y, clear_hidden_colors(words).reshape(shape.height, shape.width, 4)))
             elif isinstance(shape, DotsShape):
-                # The first half of the cells holds every x and then every y. The second half holds the colours.
-                xs, ys = cells[: shape.count].view("<u2").astype(np.int32).reshape(2, shape.count)
-                edits.append(Dots(xs, ys, clear_hidden_colors(cells[shape.count :])))
+                # The first half of the words holds every x and then every y. The second half holds the colours.
+                xs, ys = words[: shape.count].view("<u2").astype(np.int32).reshape(2, shape.count)
+                edits.append(Dots(xs, ys, clear_hidden_colors(words[shape.count :])))
             else:
-                image = clear_hidden_colors(cells).reshape(shape.image[1], shape.image[0], 4) if shape.image else None
+                image = clear_hidden_colors(words).reshape(shape.image[1], shape.image[0], 4) if shape.image else None
                 edits.append(Resize(shape.width, shape.height, image))
         return edits

@@ -109,10 +109,10 @@ class _Report:
             write_bytes(path, with_stamp(self._page(name, page, pages).encode(errors="replace"), Stamp("report")))
             yield path.name
 
-    def _link(self, from_page: Path, to_page: Path, label: str, is_current: bool) -> str:
+    def _link(self, from_page: Path, to_page: Path, text: str, is_current: bool) -> str:
         address = os.path.relpath(to_page, from_page.parent).replace(os.sep, "/")
         current = " aria-current=page" if is_current else ""
-        return f'<a href="{quote(address, errors="surrogateescape")}"{current}>{label}</a>'
+        return f'<a href="{quote(address, errors="surrogateescape")}"{current}>{text}</a>'
 
     def _pager(self, name: str, page: int, pages: int) -> str:
         """Return links to the first page, the last page and some pages round this one."""

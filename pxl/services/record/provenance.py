@@ -101,7 +101,8 @@ def sources_of_recordings(
             search.add_found_picture(replay.start, history, "it starts on a picture")
         searches.append(search)
     for path, image in found.items():
-        _compare_with_found_picture(path, image, [search for search in searches if search.path != path])
+        other_searches = [search for search in searches if search.path != path]
+        _compare_with_found_picture(path, image, other_searches)
     repository_tops = {repository_root(path) for path in replays} - {None}
     for top in repository_tops:
         _compare_with_repository(

@@ -13,7 +13,7 @@ from pxl.workspace.discovery import ART_SUFFIXES, gather, is_source
 from pxl.workspace.folder_events import folder_events
 from pxl.workspace.workspace import Workspace
 
-_POLL_SECONDS = 2  # A network drive sends no events.
+_POLL_SECONDS = 2  # The files are also checked this often, because a network drive sends no events.
 IDLE_FACTOR = 20  # Polls and retries wait this many times as long as they last took, to spare the processor.
 
 FileState = tuple[int, ...] | None
@@ -50,7 +50,8 @@ class Saves:
             began = time.monotonic()
             if began >= next_poll or names or is_first:
                 changed = self._changed(names)
-                next_poll = began + max(_POLL_SECONDS, IDLE_FACTOR * (time.monotonic() - began))
+                checking_seconds = time.monotonic() - began
+                next_poll = began + max(_POLL_SECONDS, IDLE_FACTOR * checking_seconds)
                 yield changed
         yield self._changed(set())
 
