@@ -46,7 +46,7 @@ def ramp_of(palette: Palette, token: str) -> set[str]:
     return {base, *(name for name in palette.shades_of(base) if palette.roles.get(name) is not Role.ANCHOR)}
 
 
-def material_at(drawing: Drawing, point: Point, part: str | None) -> set[str]:
+def tokens_to_move(drawing: Drawing, point: Point, part: str | None) -> set[str]:
     """Return the tokens that should move to `part` together with the token at this point."""
     palette = drawing.palette
     token = token_at(drawing, point)
@@ -117,7 +117,7 @@ def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:
     return Mask.of(numbers == numbers[y, x])
 
 
-def misnamed_share(drawing: Drawing, point: Point, piece: Mask, new_part: str) -> Mask:
+def misnamed_pixels(drawing: Drawing, point: Point, piece: Mask, new_part: str) -> Mask:
     """Return the pixels of the piece that should move to the new part. One ramp may cover two parts, as a suit does."""
     old_part = part_of(token_at(drawing, point))
     if old_part == new_part or old_part not in MATERIALS or new_part not in MATERIALS:

@@ -13,8 +13,8 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.labels.swaps import silhouette
 from pxl.services.batch import Run
 from pxl.services.edit.draft import Draft
-from pxl.services.edit.label_draft import LabelDraft, Refresh, free_path, joined_character, swap_text
-from pxl.services.edit.settings import keep_cutting
+from pxl.services.edit.label_draft import LabelDraft, free_path, joined_character, swap_text
+from pxl.services.edit.settings import save_cutting_flags
 from pxl.services.report import Report
 from pxl.workspace.characters import Character, Swap
 from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_inside, is_label_file, is_source
@@ -97,7 +97,7 @@ def label_images(
         swap_images.setdefault(swap.original, []).append(character.images)
     dependents = set(swaps)
     dependents.update(character for character in _named_after_others(new) if paths[character] not in swap_images)
-    label = partial(_label, options=options, refresh=Refresh(named))
+    label = partial(_label, options=options, accepted=named)
     original_jobs = [
         _Job(character.images, paths[character], swap_images.get(paths[character], ()))
         for character in new
@@ -111,7 +111,7 @@ def label_images(
     _run_jobs(draft, _family_jobs(draft.workspace, remaining, paths, options), label, run, report)
 
     labelled = [character for character in characters if character not in left_out]
-    keep_cutting(draft, [image for character in labelled for image in character.images], options)
+    save_cutting_flags(draft, [image for character in labelled for image in character.images], options)
     new_files = [path for path in draft.texts if is_label_file(path) and not draft.saved.files.is_file(path)]
     report.data.characters = len(new_files)
     report.data.swaps = len(swap_texts)
@@ -255,7 +255,9 @@ def _run_jobs(
     draft.write_all(texts)
 
 
-def _label(workspace: Workspace, job: _Job, options: ImageOptions, refresh: Refresh) -> Report[dict[Path, str]]:
+def _label(
+    workspace: Workspace, job: _Job, options: ImageOptions, accepted: Collection[str]
+) -> Report[dict[Path, str]]:
     """Label one character, and return the text of each file that this changes."""
     report: Report[dict[Path, str]] = Report({})
     draft = Draft(workspace)
@@ -265,7 +267,7 @@ def _label(workspace: Workspace, job: _Job, options: ImageOptions, refresh: Refr
         else:
             character = workspace.characters(options).of(job.images[0])
         swaps = [workspace.characters(options).frames(images) for images in job.swaps]
-        LabelDraft(draft, character, options, refresh, swaps).write()
+        LabelDraft(draft, character, options, refresh=True, accepted=accepted, new_swaps=swaps).write()
         report.data = draft.texts
         report.remarks = draft.remarks
     return report

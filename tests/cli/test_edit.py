@@ -156,3 +156,15 @@ def test_numbered_frames_are_corrected_together():
 def test_a_piece_whose_token_has_no_colour_is_refused(hero):
     write(hero, hero.read_text().replace('r: "red"', 'r: "rad"'))
     assert 'did you mean "red"' in pxl("edit", hero, "--piece", "2,0=hair").err
+
+
+def test_a_token_that_is_drawn_in_two_roles_moves_only_where_it_is_pointed_at():
+    write(
+        "two.pxl",
+        """{ type: "sprite", name: "s", size: [2, 5], palette: { red: "#c43" }, regions: {
+  top: { rect: [0, 0, 2, 1], token: "red", role: "fill" },
+  low: { rect: [0, 4, 2, 1], token: "red", role: "shadow" } } }""",
+    )
+    assert pxl("edit", "two.pxl", "--piece", "0,0=hair").status == 0
+    rows = grid("two.pxl", "--sprite", "s")
+    assert (rows[0], rows[4]) == (["hair", "hair"], ["red", "red"])

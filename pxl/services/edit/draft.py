@@ -1,7 +1,7 @@
 """The files that an edit concerns, with the changes made so far."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -12,7 +12,7 @@ from pxl.geometry.mask import Mask
 from pxl.language.formatter import formatted_like
 from pxl.language.nodes import Node
 from pxl.language.references import uses_by
-from pxl.language.sprites import SpriteDef
+from pxl.language.sprite_edits import SpriteEditor
 from pxl.language.text_edits import Editor
 from pxl.language.token_mentions import Mention, object_field, token_mentions
 from pxl.language.values import token_name
@@ -30,7 +30,7 @@ PICTURES = ("sprite", "variant", "composition")
 
 
 class Object(NamedTuple):
-    """An object of a source file. Unlike its node, this outlasts a change to the file."""
+    """An object of a source file, such as a sprite. Unlike its parsed node, this stays valid when the file changes."""
 
     path: Path
     kind: str
@@ -46,39 +46,41 @@ class Changed(NamedTuple):
 
 
 class Draft:
-    """A step reads the files, changes them through `editor`, and calls `commit`, after which they are read anew."""
+    """A step reads the files, changes them through `editor`, and calls `commit`, after which they are parsed anew."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.saved = self.workspace = workspace
+        self.saved = workspace  # It shows the files without the changes.
+        self.workspace = workspace  # It shows the files with the committed changes.
         self.texts: dict[Path, str] = {}
         self.remarks: list[Remark] = []
-        self.renames: list[Mapping[str, str]] = []  # Each rename and merge so far.
+        self.renames: list[Mapping[str, str]] = []  # The new names by the old, for each rename and merge so far.
         self.changed: list[Changed] = []
-        self.paths: list[Path] = []
-        self._drawings: dict[Object, Drawn] = {}
+        self.paths: list[Path] = []  # The source files that an edit may change, or could break.
+        self._drawn: dict[Object, Drawn] = {}
         self._spellings: dict[str, Path] = {}
         self._editors: dict[Path, Editor] = {}
         self._palettes: dict[Object, list[Object]] = {}
 
-    def spelt(self, path: Path) -> Path:
-        """One spelling for each file."""
+    def unique_path(self, path: Path) -> Path:
+        """Return the first path by which this file was named, so that one file is never taken for two."""
         return self._spellings.setdefault(os.path.realpath(path), path)
 
     def gather(self, paths: Sequence[Path]) -> None:
-        """Take in these source files, those that they draw on, and all that draw on any of them."""
-        known = {os.path.realpath(self.spelt(path)) for path in paths}
-        candidates = list(dict.fromkeys([*paths, *self._near(paths[0])]))
-        groups = [{os.path.realpath(path), *self.workspace.index(path).dependencies(path)} for path in candidates]
-        known = _joined(known, groups)
-        for path in candidates:
-            self.spelt(path)
-        spell = str if paths[0].anchor else os.path.relpath
-        self.paths = [path for real in sorted(known) if is_source(path := self.spelt(Path(spell(real))))]
+        """Set `self.paths` to these source files, and to all that are linked to them by references in either way."""
+        first = paths[0]
+        groups = []  # Each group is a file and the files that it needs.
+        for path in dict.fromkeys([*paths, *self._sources_near(first)]):
+            self.unique_path(path)
+            groups.append({os.path.realpath(path), *self.workspace.index(path).dependencies(path)})
+        for real_path in sorted(_connected(set(map(os.path.realpath, paths)), groups)):
+            path = self.unique_path(Path(real_path if first.anchor else os.path.relpath(real_path)))
+            if is_source(path):
+                self.paths.append(path)
 
-    def _near(self, path: Path) -> Iterator[Path]:
-        """The source files of its project. Outside one, those below the current folder, or else its own."""
-        is_below = not path.anchor and ".." not in path.parts
-        top = self.workspace.config(path).root or (Path() if is_below else path.parent)
+    def _sources_near(self, path: Path) -> Iterable[Path]:
+        """Return the sources of the file's project, or else of the current folder, or else of the file's own."""
+        is_below_current_folder = not path.anchor and ".." not in path.parts
+        top = self.workspace.config(path).root or (Path() if is_below_current_folder else path.parent)
         # No label file uses the palette of another, so those are read only if the palette is written elsewhere.
         has_own_palette = is_label_file(path) and self.module(path).document.palettes
         suffixes = SOURCE_SUFFIXES if has_own_palette else (*SOURCE_SUFFIXES, LABELS_SUFFIX)
@@ -87,101 +89,118 @@ class Draft:
     def module(self, path: Path) -> Module:
         return self.workspace.open_cached(path)
 
-    def node(self, one: Object) -> Node:
-        return self.module(one.path).document.nodes[one.kind, one.name]
+    def node(self, item: Object) -> Node:
+        return self.module(item.path).document.nodes[item.kind, item.name]
 
-    def definition(self, one: Object) -> Any:
-        return self.module(one.path).document.objects[one.kind][one.name]
+    def definition(self, item: Object) -> Any:
+        return self.module(item.path).document.objects[item.kind][item.name]
 
-    def objects(self, paths: Iterable[Path] | None = None) -> list[Object]:
-        found = ((path, *key) for path in paths or self.paths for key in self.module(path).document.nodes)
-        return [Object(path, kind, name) for path, kind, name in found if kind != "import"]
+    def objects(self, file: Path | None = None) -> list[Object]:
+        """Return the objects of one file, or by default of all `self.paths`. Imports are left out."""
+        paths = [file] if file else self.paths
+        objects = [Object(path, kind, name) for path in paths for kind, name in self.module(path).document.nodes]
+        return [item for item in objects if item.kind != "import"]
 
-    def palette(self, one: Object) -> Palette:
-        """That of a palette object, or a sprite's with its own roles and relationships."""
-        if one.kind == "palette":
-            return self.module(one.path).document.palettes[one.name]
-        return self.drawing(one).palette
+    def palette(self, item: Object) -> Palette:
+        """Return the palette of a palette object, or that of a sprite with the sprite's own roles and relationships."""
+        palette: Palette = self.definition(item) if item.kind == "palette" else self.drawing(item).palette
+        return palette
 
     def drawing(self, sprite: Object) -> Drawing:
-        """A sprite that has shapes of its own, before its transforms."""
+        """Return a sprite that has shapes of its own, as it is before its transforms."""
         drawn = self.drawn(sprite)
-        drawing = drawn.drawing if self.definition(sprite).source else drawn.made_from or drawn.drawing
+        is_transformed = drawn.made_from and not self.definition(sprite).source
+        drawing = drawn.made_from if is_transformed else drawn.drawing
         assert drawing
         return drawing
 
     def drawn(self, picture: Object) -> Drawn:
-        if picture not in self._drawings:
-            self._drawings[picture] = self.module(picture.path).drawn(picture.name)
-        return self._drawings[picture]
+        if picture not in self._drawn:
+            self._drawn[picture] = self.module(picture.path).drawn(picture.name)
+        return self._drawn[picture]
 
-    def made_from(self, one: Object) -> list[Object]:
-        """The objects that it names."""
-        found = []
-        for name in uses_by(self.definition(one)):
-            if not (target := self.module(one.path).definition(name)):
+    def dependencies(self, item: Object) -> list[Object]:
+        """Return the objects that this object names, such as its palette."""
+        objects = []
+        for name in uses_by(self.definition(item)):
+            target = self.module(item.path).definition(name)
+            if not target:
                 continue
-            if not is_source(target.module.path):  # An image stands for its palette, if that is written in source.
-                for palette in target.module.document.palettes.values():
-                    if is_source(path := Path(palette.span.source.name)):
-                        found.append(Object(self.spelt(path), "palette", palette.name))
-            else:
-                nodes = target.module.document.nodes
-                kinds = {"picture": PICTURES, "include": ("palette",)}.get(name.kind, (name.kind,))
-                kind = next(kind for kind in kinds if (kind, target.name) in nodes)
-                found.append(Object(self.spelt(target.module.path), kind, target.name))
-        return found
+            document = target.module.document
+            if is_source(target.module.path):
+                possible_kinds = {"picture": PICTURES, "include": ("palette",)}.get(name.kind, (name.kind,))
+                kind = next(kind for kind in possible_kinds if (kind, target.name) in document.nodes)
+                objects.append(Object(self.unique_path(target.module.path), kind, target.name))
+                continue
+            # An imported image has no objects to edit, but its palette may be written in a source file.
+            for palette in document.palettes.values():
+                palette_file = Path(palette.span.source.name)
+                if is_source(palette_file):
+                    objects.append(Object(self.unique_path(palette_file), "palette", palette.name))
+        return objects
 
-    def palettes_of(self, one: Object) -> list[Object]:
-        """Where the tokens that an object may name are defined: in palettes, or in sprites that have none in a file."""
-        if one not in self._palettes:
-            self._palettes[one] = []  # A circle ends here.
-            others = [other for other in self.made_from(one) if other.kind != "state-rules"]
-            if one.kind == "state-rules":
-                others = [other for other in self.objects() if other.kind == "sprite"]
-                others = [other for other in others if other.path == one.path or one in self.made_from(other)]
-            found = [palette for other in others for palette in self.palettes_of(other)]
-            has_own = one.kind == "sprite" and (not found or isinstance(self.definition(one).palette, Palette))
-            self._palettes[one] = list(dict.fromkeys([one, *found] if one.kind == "palette" or has_own else found))
-        return self._palettes[one]
+    def palettes_of(self, item: Object) -> list[Object]:
+        """Return the objects that define the tokens which this object may name.
 
-    def sharing(self, palettes: Iterable[Object], token: str) -> list[Object]:
-        """Every object in which this name means the token of these palettes.
+        Those are palettes, and sprites that list their own colours or whose palette is not in a source file.
+        """
+        if item in self._palettes:
+            return self._palettes[item]
+        self._palettes[item] = []  # This ends the recursion if objects name each other in a circle.
+        if item.kind == "state-rules":  # State rules name the tokens of the sprites to which they apply.
+            sprites = [other for other in self.objects() if other.kind == "sprite"]
+            others = [sprite for sprite in sprites if sprite.path == item.path or item in self.dependencies(sprite)]
+        else:
+            others = [other for other in self.dependencies(item) if other.kind != "state-rules"]
+        palettes = [palette for other in others for palette in self.palettes_of(other)]
+        has_own_colors = item.kind == "sprite" and (not palettes or isinstance(self.definition(item).palette, Palette))
+        if item.kind == "palette" or has_own_colors:
+            palettes.insert(0, item)
+        self._palettes[item] = list(dict.fromkeys(palettes))
+        return self._palettes[item]
 
-        A sprite that is repainted in a second palette, or a variant that takes one, ties that palette in.
+    def objects_using(self, palettes: Iterable[Object], token: str) -> list[Object]:
+        """Return every object in which this name means the token of these palettes.
+
+        If one object takes the token from two palettes, as a repainted sprite does, both must keep one name for it.
         """
         objects = self.objects()
-        ties = [
-            {palette for palette in self.palettes_of(one) if token in self.palette(palette).colors}
-            for one in objects
-            if len(self.palettes_of(one)) > 1
-            and (one.kind in ("sprite", "variant") or any(mention.token == token for mention in self.mentions(one)))
-        ]
-        tied = _joined(set(palettes), ties)
-        return [one for one in objects if tied.intersection(self.palettes_of(one))]
+        ties = []
+        for item in objects:
+            own_palettes = self.palettes_of(item)
+            if len(own_palettes) < 2:
+                continue
+            if item.kind in ("sprite", "variant") or any(mention.token == token for mention in self.mentions(item)):
+                ties.append({palette for palette in own_palettes if token in self.palette(palette).colors})
+        tied_palettes = _connected(set(palettes), ties)
+        return [item for item in objects if tied_palettes.intersection(self.palettes_of(item))]
 
-    def mentions(self, one: Object) -> list[Mention]:
-        inherited = set()
-        for source in self.sources_of(one):
-            regions = object_field(self.node(source), "regions")
-            inherited |= {token_name(key) for key in regions if "token" in object_field(regions, key)}
-        return list(token_mentions(one.kind, self.node(one), inherited))
+    def mentions(self, item: Object) -> list[Mention]:
+        """Return each place where the object names a token."""
+        # A sprite may name the regions of a picture that it is made from. If those have a `token`, they are not tokens.
+        region_names = set()
+        for picture in self.made_from(item):
+            regions = object_field(self.node(picture), "regions")
+            region_names |= {token_name(key) for key in regions if "token" in object_field(regions, key)}
+        return list(token_mentions(item.kind, self.node(item), region_names))
 
-    def sources_of(self, one: Object) -> list[Object]:
-        """The picture that a sprite or a variant is made from, the one that that is made from, and so on."""
-        chain = [one]
-        while chain[-1].kind in ("sprite", "variant"):
-            source = next((other for other in self.made_from(chain[-1]) if other.kind in PICTURES), None)
-            if not source or source in chain:
+    def made_from(self, item: Object) -> list[Object]:
+        """Return the picture that a sprite or a variant is made from, then the picture behind that, and so on."""
+        chain: list[Object] = []
+        current = item
+        while current.kind in ("sprite", "variant"):
+            picture = next((other for other in self.dependencies(current) if other.kind in PICTURES), None)
+            if not picture or picture == item or picture in chain:
                 break
-            chain.append(source)
-        return chain[1:]
+            chain.append(picture)
+            current = picture
+        return chain
 
     @cached_property
-    def changes_regions(self) -> bool:
-        """Whether some sprite names the regions of its source, so that they are not free to be renamed one by one."""
-        definitions = map(self.definition, self.objects())
-        return any(isinstance(one, SpriteDef) and one.source and one.regions for one in definitions)
+    def has_inherited_regions(self) -> bool:
+        """Whether a sprite names regions of the sprite that it is made from. If so, no region can be renamed alone."""
+        sprites = [self.definition(item) for item in self.objects() if item.kind == "sprite"]
+        return any(sprite.source and sprite.regions for sprite in sprites)
 
     def editor(self, path: Path) -> Editor:
         if path not in self._editors:
@@ -189,32 +208,42 @@ class Draft:
             self._editors[path] = Editor(document.source.text, document.comments)
         return self._editors[path]
 
-    def write(self, path: Path, text: str) -> None:
-        self.write_all({path: text})
+    def editor_and_node(self, item: Object) -> tuple[Editor, Node]:
+        return self.editor(item.path), self.node(item)
+
+    def sprite_editor(self, sprite: Object) -> SpriteEditor:
+        return SpriteEditor(self.editor(sprite.path), self.node(sprite), self.definition(sprite), self.drawing(sprite))
 
     def write_all(self, texts: Mapping[Path, str]) -> None:
-        self.texts |= {self.spelt(path): text for path, text in texts.items()}
+        """Give these files a new text in the draft."""
+        self.texts |= {self.unique_path(path): text for path, text in texts.items()}
         self.workspace = self.saved.with_files(Unsaved(self.texts, self.saved.files))
-        self._palettes, self._drawings = {}, {}
+        self._palettes, self._drawn = {}, {}
 
     def commit(self) -> None:
-        editors, self._editors = self._editors, {}
-        for path, editor in editors.items():
-            if (text := editor.edited()) != editor.text:
-                self.write(path, text)
+        """Apply the changes that the editors have gathered."""
+        for path, editor in self._editors.items():
+            text = editor.edited()
+            if text != editor.text:
+                self.write_all({path: text})
+        self._editors = {}
 
-    def renamed(self, token: str, since: int) -> str:
-        """What a token is called now, given how many `renames` there were when it had this name."""
-        for names in self.renames[since:]:
-            token = names.get(token, token)
+    def current_name(self, token: str, since: int) -> str:
+        """Return what a token is called now. `since` is the length that `renames` had when it was called `token`."""
+        for new_names in self.renames[since:]:
+            token = new_names.get(token, token)
         return token
 
     def note(self, text: str) -> None:
         self.remarks.append(Remark(text))
 
+    def warn(self, text: str, file: Path | None = None) -> None:
+        self.remarks.append(Remark(text, "warning", file=str(file) if file else ""))
+
     def outputs(self) -> list[Output]:
-        """Each changed file, in the encoding and with the line ends that it had."""
-        outputs, files = [], self.saved.files
+        """Return each changed file, in the layout and encoding that it had. `texts` gets that layout too."""
+        outputs = []
+        files = self.saved.files
         for path, text in self.texts.items():
             if not files.is_file(path):
                 outputs.append(Output(path, text.encode(), str(path)))
@@ -225,8 +254,8 @@ class Draft:
         return outputs
 
 
-def _joined(start: set[T], groups: Sequence[set[T]]) -> set[T]:
-    """These, with each group that shares a member with them, directly or through other groups."""
+def _connected(start: set[T], groups: Sequence[set[T]]) -> set[T]:
+    """Return `start` with every group that shares a member with it, directly or through other groups."""
     found = set(start)
     while touching := [group for group in groups if group & found and not group <= found]:
         found.update(*touching)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
-from pxl.diagnostics import PxlError, listed
+from pxl.diagnostics import Point, PxlError, listed
 from pxl.semantics.palette import Match, Relation, Role
 
 Extent = Literal["piece", "token", "ramp"]
@@ -79,6 +79,10 @@ class NamePiece(_Edit, tag="piece", frozen=True):
     extent: Extent = "piece"
     box: tuple[int, int, int, int] | None = None
 
+    @property
+    def point(self) -> Point:
+        return self.x, self.y
+
 
 class PaintPart(_Edit, tag="paint", frozen=True):
     """Say that just these pixels are this part, in every frame. Each place is [x, y] or [x, y, width, height]."""
@@ -86,7 +90,14 @@ class PaintPart(_Edit, tag="paint", frozen=True):
     places: Annotated[list[Annotated[list[int], msgspec.Meta(min_length=2, max_length=4)]], msgspec.Meta(min_length=1)]
     part: str
 
+    @property
+    def point(self) -> Point:
+        """The corner of the first place."""
+        x, y, *_ = self.places[0]
+        return x, y
 
+
+Pointing = NamePiece | PaintPart
 Edit = Rename | SetRole | SetColor | SetParent | Relate | Unrelate | Merge | NamePiece | PaintPart
 
 
@@ -100,7 +111,7 @@ def read_edits(data: Any) -> list[Edit]:
         return msgspec.convert(data, list[Edit])
     except msgspec.ValidationError as error:
         for field, choices in (("role", Role), ("type", Relation), ("match", Match), ("extent", get_args(Extent))):
-            if str(error).endswith(f".{field}`"):
+            if str(error).endswith(f".{field}`"):  # msgspec's message ends with the place, as in "at `$[0].role`".
                 raise PxlError(f"the {field} must be one of {listed(choices)}") from None
         raise PxlError(
             f"cannot read these edits: {error}", 'write [{"op": "rename", "token": "a", "to": "b"}]'

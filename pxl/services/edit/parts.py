@@ -3,161 +3,179 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from pxl.color.pixels import color_counts
-from pxl.diagnostics import Point, PxlError, Remark, counted, listed, quoted, xy
+from pxl.diagnostics import Point, PxlError, counted, listed, quoted, xy
 from pxl.geometry.mask import EMPTY, Box, Mask, union
 from pxl.labels.correction import Correction, correction_for, is_of_part
 from pxl.labels.likeness import same_figures
-from pxl.labels.pointing import material_at, mirror_twin, misnamed_share, piece_at, ramp_of, showing, token_at
+from pxl.labels.pointing import mirror_twin, misnamed_pixels, piece_at, ramp_of, showing, token_at, tokens_to_move
 from pxl.labels.same_piece import find_in_frames
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.services.edit.draft import Changed, Object
-from pxl.services.edit.edits import NamePiece, PaintPart
-from pxl.services.edit.frames import Frames
-from pxl.services.edit.label_draft import ImageFrame
+from pxl.services.edit.edits import NamePiece, PaintPart, Pointing
+from pxl.services.edit.targets import Scope
 from pxl.services.edit.tokens import TokenEditor, check_name
 from pxl.workspace.discovery import is_source
 
-_PAIRED = ("eye", "pupil")
-_SIDES = ("-left", "-right")
+_PAIRED_PARTS = ("eye", "pupil")  # Two pieces of these get a left and a right token.
+_COUNTING_ADVICE = "pixels count from (0, 0), at the top left"
 
 
-def chosen_pixels(drawing: Drawing, edit: NamePiece | PaintPart, origin: Point = (0, 0)) -> list[Mask]:
-    """What an edit takes in the frame that is pointed at. Two masks are a piece and its twin, from left to right.
+def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> list[Mask]:
+    """Return the pixels that an edit takes in this drawing. Two masks are a piece and its twin, from left to right.
 
-    `origin` is where the frame begins on the sheet that the edit's points count from.
+    The edit's points count from the corner of a sheet, and `origin` is where the drawing begins on that sheet.
     """
     painted = Mask.of(drawing.token_map >= 0)
     if isinstance(edit, PaintPart):
-        boxes = (_box(place).moved(-origin[0], -origin[1]) & drawing.canvas for place in edit.places)
-        chosen = union(Mask.filled(box) for box in boxes if not box.is_empty) & painted
+        boxes = [_box(place, origin) & drawing.canvas for place in edit.places]
+        chosen = painted & union(Mask.filled(box) for box in boxes if not box.is_empty)
         if not chosen:
-            raise PxlError(
-                f"nothing is drawn there in {quoted(drawing.name)}", "pixels count from (0, 0), at the top left"
-            )
+            raise PxlError(f"nothing is drawn there in {quoted(drawing.name)}", _COUNTING_ADVICE)
         return [chosen]
-    point = edit.x - origin[0], edit.y - origin[1]
+    point = _point(edit, origin)
     if point not in painted:
         width, height = drawing.size
-        where = "is empty" if point in Mask.filled(drawing.canvas) else f"lies off the canvas of {width}x{height}"
-        message = f"{xy((edit.x, edit.y))} of {quoted(drawing.name)} {where}"
-        raise PxlError(message, "pixels count from (0, 0), at the top left")
+        fault = "is empty" if point in Mask.filled(drawing.canvas) else f"lies off the canvas of {width}x{height}"
+        raise PxlError(f"{xy(edit.point)} of {quoted(drawing.name)} {fault}", _COUNTING_ADVICE)
     if edit.extent != "piece":
-        return [Mask.of(showing(drawing, _whole_tokens(drawing, point, edit)))]
-    tokens = material_at(drawing, point, edit.part)
+        return [Mask.of(showing(drawing, _whole_tokens(drawing, edit, origin)))]
+    tokens = tokens_to_move(drawing, point, edit.part)
     piece = piece_at(drawing, point, tokens)
     if edit.box:
-        piece = piece.clipped(_box(edit.box).moved(-origin[0], -origin[1]))
+        piece = piece.clipped(_box(edit.box, origin))
         if point not in piece:
-            raise PxlError(f"{xy((edit.x, edit.y))} lies outside the box", "point at a pixel that is to be cut off")
+            raise PxlError(f"{xy(edit.point)} lies outside the box", "point at a pixel that is to be cut off")
         return [piece]
-    piece = misnamed_share(drawing, point, piece, edit.part)
-    if edit.part in _PAIRED:
-        tokens = set(drawing.palette.tokens_by_color.get(drawing.palette.colors[token_at(drawing, point)], tokens))
-    twin = EMPTY if edit.part.endswith(_SIDES) else mirror_twin(drawing, piece, tokens)
-    return sorted(filter(None, (piece, twin)), key=lambda mask: mask.box.left)
+    piece = misnamed_pixels(drawing, point, piece, edit.part)
+    if edit.part.endswith(("-left", "-right")):
+        return [piece]
+    if edit.part in _PAIRED_PARTS:  # The other eye may have been given another token of the same colour.
+        color = drawing.palette.colors[token_at(drawing, point)]
+        tokens = set(drawing.palette.tokens_by_color.get(color, tokens))
+    twin = mirror_twin(drawing, piece, tokens)
+    return sorted([piece, twin], key=lambda mask: mask.box.left) if twin else [piece]
 
 
-def _box(place: Sequence[int]) -> Box:
-    x, y, width, height = (*place, 1, 1)[:4]
-    return Box(x, y, x + width, y + height)
+def _point(edit: NamePiece, origin: Point) -> Point:
+    left, top = origin
+    return edit.x - left, edit.y - top
 
 
-def _whole_tokens(drawing: Drawing, point: Point, edit: NamePiece) -> set[str]:
-    token = token_at(drawing, point)
+def _box(place: Sequence[int], origin: Point) -> Box:
+    """Return the box of [x, y, width, height], counted from `origin`. A width or height that is left out is 1."""
+    left, top = origin
+    x, y, width, height, *_ = (*place, 1, 1)
+    return Box(x, y, x + width, y + height).moved(-left, -top)
+
+
+def _whole_tokens(drawing: Drawing, edit: NamePiece, origin: Point) -> set[str]:
+    token = token_at(drawing, _point(edit, origin))
     return ramp_of(drawing.palette, token) if edit.extent == "ramp" else {token}
 
 
-def name_pixels(
-    tokens: TokenEditor, frames: Frames, edit: NamePiece | PaintPart, sprite: Object, origin: Point
-) -> dict[str, str]:
-    """Returns, for each old token, the token that took its pixels."""
+def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) -> dict[str, str]:
+    """Make an edit that points at `sprite`. Return, for each old token, its heir: the token that took its pixels."""
     check_name(edit.part)
-    shown = frames.draft.drawing(sprite)
+    shown = scope.tokens.draft.drawing(sprite)
     chosen = chosen_pixels(shown, edit, origin)
     if isinstance(edit, NamePiece) and edit.extent != "piece":
-        names = _whole_tokens(shown, (edit.x - origin[0], edit.y - origin[1]), edit)
-        masks = [Mask.of(showing(drawing, names)) for drawing in frames.drawings()]
-        return _move(tokens, frames._replace(is_palette_shared=False), masks, edit.part)
+        tokens = _whole_tokens(shown, edit, origin)
+        masks = [Mask.of(showing(drawing, tokens)) for drawing in scope.drawings()]
+        # The whole token is meant, so it may be renamed even in the other pictures that share the palette.
+        return _move(scope._replace(is_palette_shared=False), masks, edit.part)
 
-    found = _found_in_frames(frames, sprite, chosen)
-    if len(chosen) == 1 or edit.part not in _PAIRED:
-        return _move(tokens, frames, [union(masks) for masks in found], edit.part)
-    left, right = (edit.part + side for side in _SIDES)
-    heirs = _move(tokens, frames, [masks[0] for masks in found], left)
-    heirs |= _move(tokens, frames, [masks[1] for masks in found], right)
-    if heirs:
-        tokens.relate(Relationship(left, Relation.PAIRED_WITH, right, optional=len(found) > 1))
+    masks_by_sprite = _find_in_sprites(scope, sprite, chosen)
+    if len(chosen) == 1 or edit.part not in _PAIRED_PARTS:
+        return _move(scope, [union(masks) for masks in masks_by_sprite], edit.part)
+    left, right = f"{edit.part}-left", f"{edit.part}-right"
+    left_masks, right_masks = zip(*masks_by_sprite)
+    heirs = _move(scope, left_masks, left)
+    heirs |= _move(scope, right_masks, right)
+    if heirs:  # With several frames the pairing is optional, since a side view shows one eye.
+        scope.tokens.relate(Relationship(left, Relation.PAIRED_WITH, right, optional=len(scope.sprites) > 1))
     return heirs
 
 
-def _found_in_frames(frames: Frames, sprite: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
-    """The chosen pixels in each sprite. A sheet or a source may hold several figures, and only this one is searched."""
-    drawings = dict(zip(frames.sprites, frames.drawings()))
-    without_file = [other for other in drawings if not any(map(_has_own_file, frames.sprites[other]))]
-    colors = {other: color_counts(drawings[other].pixels) for other in (sprite, *without_file)}
-    strangers = set(without_file) - {sprite, *same_figures(colors[sprite], colors)}
-    searched = [other for other in drawings if other not in strangers]
-    found = dict(zip(searched, find_in_frames(drawings[sprite], chosen, [drawings[other] for other in searched])))
-    missed = [frame.name for other in searched if not any(found[other]) for frame in frames.sprites[other]]
-    if missed:
-        frames.draft.remarks.append(Remark(f"that piece was not found in {listed(missed, len(missed))}", "warning"))
-    if unsearched := [frame.name for other in drawings if other in strangers for frame in frames.sprites[other]]:
-        frames.draft.note(f"it was not sought in {listed(unsearched, 4)}, which seem to show other figures")
-    return [found.get(other, [EMPTY] * len(chosen)) for other in drawings]
+def _find_in_sprites(scope: Scope, shown: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
+    """Return, for each sprite, the pixels that correspond to each mask that was chosen in the sprite `shown`."""
+    draft = scope.tokens.draft
+    # An image of one frame is known to show the character. A sheet or a source may also hold other figures.
+    doubtful = []
+    for sprite, frames in scope.sprites.items():
+        if not any(frame.name == frame.path.stem and not is_source(frame.path) for frame in frames):
+            doubtful.append(sprite)
+    colors = {sprite: color_counts(draft.drawing(sprite).pixels) for sprite in (shown, *doubtful)}
+    same_figure = {shown, *same_figures(colors[shown], colors)}
+    skipped = [sprite for sprite in doubtful if sprite not in same_figure]
+    searched = [sprite for sprite in scope.sprites if sprite in same_figure or sprite not in colors]
+
+    masks = find_in_frames(draft.drawing(shown), chosen, [draft.drawing(sprite) for sprite in searched])
+    masks_of = dict(zip(searched, masks))
+    if missed := [frame.name for sprite in searched if not any(masks_of[sprite]) for frame in scope.sprites[sprite]]:
+        draft.warn(f"that piece was not found in {listed(missed, len(missed))}")
+    if unsearched := [frame.name for sprite in skipped for frame in scope.sprites[sprite]]:
+        draft.note(f"it was not sought in {listed(unsearched, 4)}, which seem to show other figures")
+    return [masks_of.get(sprite, [EMPTY] * len(chosen)) for sprite in scope.sprites]
 
 
-def _has_own_file(frame: ImageFrame) -> bool:
-    return not is_source(frame.path) and frame.name == frame.path.stem
-
-
-def _move(tokens: TokenEditor, frames: Frames, masks: Sequence[Mask], part: str) -> dict[str, str]:
-    """Give a mask of each sprite to the part."""
-    draft, palette = frames.draft, frames.draft.palette(tokens.palettes[0])
-    moved, totals, changes = Counter[str](), Counter[str](), []
-    for places, drawing, mask in zip(frames.sprites.values(), frames.drawings(), masks):
-        counts = np.array(drawing.pixel_counts)
-        totals.update({drawing.tokens[index].name: int(counts[index]) for index in counts.nonzero()[0]})
-        own = Counter(drawing.tokens[index].name for index in drawing.token_map[mask.box.slices][mask.bits].tolist())
-        own = Counter({name: count for name, count in own.items() if not is_of_part(palette, name, part)})
-        if own:
-            moved += own
-            changes += [Changed(frame.path, frame.name, mask & Mask.of(showing(drawing, own))) for frame in places]
+def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
+    """Give one mask of each sprite to the part. Return the token that took the pixels of each old token."""
+    draft, palette = scope.tokens.draft, scope.tokens.palette
+    moved: Counter[str] = Counter()  # Both counters count pixels by their token.
+    totals: Counter[str] = Counter()
+    changes = []
+    for frames, drawing, mask in zip(scope.sprites.values(), scope.drawings(), masks):
+        names = [token.name for token in drawing.tokens]
+        for name, count in zip(names, drawing.pixel_counts):  # A token that is drawn in two roles is listed twice.
+            totals[name] += count
+        in_mask = Counter(names[index] for index in drawing.token_map[mask.box.slices][mask.bits].tolist())
+        moving = {name: count for name, count in in_mask.items() if not is_of_part(palette, name, part)}
+        if moving:
+            moved.update(moving)
+            pixels = mask & Mask.of(showing(drawing, moving))
+            changes += [Changed(frame.path, frame.name, pixels) for frame in frames]
     if not moved:
         draft.note(f"that piece is {quoted(part)} already")
         return {}
-    tokens = TokenEditor(draft, tokens.having(*moved))
-    correction = correction_for(palette, part, moved, None if frames.is_palette_shared else totals)
-    heirs = _apply(correction, tokens, frames, masks)
+    tokens = TokenEditor(draft, scope.tokens.palettes_with(*moved))
+    correction = correction_for(palette, part, moved, None if scope.is_palette_shared else totals)
+    heirs = _write_correction(correction, tokens, dict(zip(scope.sprites, masks)))
     draft.changed += changes
-    pixels = counted(sum(len(change.pixels) for change in changes), "pixel")
+    amount = counted(sum(len(change.pixels) for change in changes), "pixel")
     where = f" in {len(changes)} frames" if len(changes) > 1 else ""
-    draft.note(f"{pixels} of {listed(heirs)}{where} became {listed(dict.fromkeys(heirs.values()))}")
+    draft.note(f"{amount} of {listed(heirs)}{where} became {listed(dict.fromkeys(heirs.values()))}")
     return heirs
 
 
-def _apply(correction: Correction, tokens: TokenEditor, frames: Frames, masks: Sequence[Mask]) -> dict[str, str]:
-    """Make the changes in the text. Returns the heirs by the names that they have in the end."""
-    draft, before = frames.draft, frames.draft.palette(tokens.palettes[0])
+def _write_correction(correction: Correction, tokens: TokenEditor, masks: dict[Object, Mask]) -> dict[str, str]:
+    """Change the palette and the sprites. Return the final name of the token that took each old token's pixels."""
+    draft, old_roles = tokens.draft, tokens.palette.roles
     for gone, kept in correction.merges.items():
         tokens.merge(gone, kept)
-    since = len(draft.renames)
-    tokens.rename_all(correction.renames)
-    # A shade that `ramps` computes is renamed with its base, whatever was planned for it.
-    final = {new: draft.renamed(old, since) for old, new in correction.renames.items()}
-    roles = {final.get(name, name): role for name, role in correction.roles.items()}
-    parents = {final.get(name, name): parent for name, parent in correction.parents.items()}
-    # What was declared of an anchor's place says nothing about a material.
-    anchors = [final[new] for old, new in correction.renames.items() if before.roles.get(old) is Role.ANCHOR]
-    tokens.set_meanings(roles, parents, [name for name in anchors if roles.get(name) is not Role.ANCHOR])
-    tokens.copy_all({new: draft.renamed(old, since) for new, old in correction.copies.items()})
-    heirs = {old: final.get(new, new) for old, new in correction.heirs.items()}
-    whole = {
-        old for old, new in correction.heirs.items() if old in correction.merges or correction.renames.get(old) == new
-    }
-    frames.reassign(masks, {draft.renamed(old, since): new for old, new in heirs.items() if old not in whole})
+    renamed = tokens.rename_all(correction.renames)
+    # A shade that `ramps` computes is renamed with its base, so its final name may not be the planned name.
+    final_names = {planned: renamed.get(old, old) for old, planned in correction.renames.items()}
+    roles = {final_names.get(name, name): role for name, role in correction.roles.items()}
+    parents = {final_names.get(name, name): parent for name, parent in correction.parents.items()}
+    heirs = {old: final_names.get(new, new) for old, new in correction.heirs.items()}
+    # A token that is no longer an anchor loses its relationships about shapes, such as lying within the skin.
+    old_anchors = [renamed.get(old, old) for old in correction.renames if old_roles.get(old) is Role.ANCHOR]
+    tokens.set_meanings(roles, parents, [name for name in old_anchors if roles.get(name) is not Role.ANCHOR])
+    tokens.copy_all({new: renamed.get(old, old) for new, old in correction.copies.items()})
+
+    # A token that was merged, or renamed to its heir, has moved already. The pixels of the others are repainted.
+    repainted = {}
+    for old, planned in correction.heirs.items():
+        if old not in correction.merges and correction.renames.get(old) != planned:
+            repainted[renamed.get(old, old)] = heirs[old]
+    for sprite, mask in masks.items():
+        moves: dict[str, Mask] = {}
+        for old, heir in repainted.items():
+            if pixels := mask & Mask.of(showing(draft.drawing(sprite), [old])):
+                moves[heir] = moves.get(heir, EMPTY) | pixels
+        if moves:
+            draft.sprite_editor(sprite).reassign(moves, renames=not draft.has_inherited_regions)
     draft.commit()
     return heirs

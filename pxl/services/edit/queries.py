@@ -32,9 +32,9 @@ class Query(NamedTuple):
 def ask(
     workspace: Workspace, path: Path, sprite: str, query: Query, options: ImageOptions | None = None
 ) -> Report[Answer]:
-    """A picture is read as it is rendered."""
+    """Answer a query about a picture as it is rendered."""
     report = Report[Answer]({})
-    try:
+    with report.catching(path):
         workspace.refresh()
         asset = load(workspace, path, options)
         raise_first_error(asset.findings)
@@ -42,15 +42,13 @@ def ask(
             report.data = _listing(workspace, asset)
         else:
             report.data = _answer(_chosen(asset, sprite), query)
-    except PxlError as error:
-        return report.fail(error, path)
     if report.data.get("clamped"):
         report.remarks.append(Remark("the region was cut to the canvas", "warning"))
     return report
 
 
 def token_rows(workspace: Workspace, path: Path, sprite: str | None, options: ImageOptions) -> str:
-    """A sprite, by default the first, as source with a map."""
+    """Return a sprite, by default the first, as source with a map."""
     asset = load(workspace, path, options)
     raise_first_error(asset.findings)
     name = sprite or next((drawing.name for drawing in asset.drawings), "")
@@ -70,8 +68,14 @@ def _braced(token: str) -> str:
 
 
 def _answer(drawing: Drawing, query: Query) -> Answer:
-    names = np.array([*(token.name for token in drawing.tokens), ERASER], object)[drawing.token_map]
+    token_names = [token.name for token in drawing.tokens]
+    names = np.array([*token_names, ERASER], object)[drawing.token_map]  # An empty pixel, -1, takes the last name.
     width, height = drawing.size
+    if query.kind == "grid":
+        return {"sprite": drawing.name, "width": width, "height": height, "grid": names.tolist()}
+    if query.kind == "count":
+        counts = Counter(names.ravel().tolist()).most_common()
+        return {"tokens": {_braced(name): count for name, count in counts}, "total": width * height}
     if query.kind in ("query", "bounds"):
         token = token_name(query.token)
         mask = Mask.of(names == token)
@@ -79,57 +83,52 @@ def _answer(drawing: Drawing, query: Query) -> Answer:
             return {"token": _braced(token), "count": len(mask), "coords": [list(point) for point in mask.points()]}
         bounds = [mask.box.left, mask.box.top, mask.box.width, mask.box.height] if mask else None
         return {"token": _braced(token), "bounds": bounds, "pixel_count": len(mask)}
-    if query.kind == "count":
-        counts = Counter(names.ravel().tolist()).most_common()
-        return {"tokens": {_braced(name): count for name, count in counts}, "total": width * height}
-    if query.kind == "grid":
-        return {"sprite": drawing.name, "width": width, "height": height, "grid": names.tolist()}
-    (x, y, *size), canvas = query.numbers, Mask.filled(drawing.canvas)
+
+    x, y, *size = query.numbers
+    canvas = Mask.filled(drawing.canvas)
     if (x, y) not in canvas:
-        raise PxlError(
-            f"{xy((x, y))} lies off the canvas of {width}x{height}", "pixels count from (0, 0), at the top left"
-        )
+        advice = "pixels count from (0, 0), at the top left"
+        raise PxlError(f"{xy((x, y))} lies off the canvas of {width}x{height}", advice)
     if query.kind == "region":
-        box = (asked := Box(0, 0, *size).moved(x, y)) & drawing.canvas
-        return {
-            "x": x,
-            "y": y,
-            "width": box.width,
-            "height": box.height,
-            "grid": names[box.slices].tolist(),
-            "clamped": box != asked,
-        }
+        asked = Box(0, 0, *size).moved(x, y)
+        box = asked & drawing.canvas
+        grid = names[box.slices].tolist()
+        return {"x": x, "y": y, "width": box.width, "height": box.height, "grid": grid, "clamped": box != asked}
     answer: Answer = {"x": x, "y": y, "token": _braced(names[y, x])}
     if query.kind == "neighbors":
-        steps = {side: (x + dx, y + dy) for side, (dx, dy) in _STEPS.items()}
-        answer["neighbors"] = {side: _braced(names[at[1], at[0]]) for side, at in steps.items() if at in canvas}
+        steps = {side: (dx, dy) for side, (dx, dy) in _STEPS.items() if (x + dx, y + dy) in canvas}
+        answer["neighbors"] = {side: _braced(names[y + dy, x + dx]) for side, (dx, dy) in steps.items()}
     return answer
 
 
 def _listing(workspace: Workspace, asset: Asset) -> Answer:
+    """Describe each picture and animation. The fields about written objects are left out for an image."""
     nodes: dict[tuple[str, str], Any] = (
         workspace.open_cached(asset.path).document.nodes if is_source(asset.path) else {}
     )
     sprites, compositions, animations = [], [], []
     for drawing in asset.drawings:
         entry: Answer = {"name": drawing.name, "size": list(drawing.size)}
-        node = nodes.get(("sprite", drawing.name), {})
-        if not node and (composition := nodes.get(("composition", drawing.name))):
+        sprite = nodes.get(("sprite", drawing.name), {})
+        composition = nodes.get(("composition", drawing.name))
+        if composition and not sprite:
             compositions.append(entry | {"layer_count": len(composition.get("layers", ()))})
             continue
-        is_derived = "source" in node or (not node and ("variant", drawing.name) in nodes)
-        entry["format"] = "source" if is_derived else "regions" if drawing.flat is None else "grid"
-        if isinstance(node.get("palette"), str):
-            entry["palette"] = node["palette"]
-        if node.get("regions"):
-            entry["region_count"] = len(node["regions"])
+        is_variant = not sprite and ("variant", drawing.name) in nodes
+        entry["format"] = "regions" if drawing.flat is None else "grid"
+        if is_variant or "source" in sprite:
+            entry["format"] = "source"
+        if isinstance(sprite.get("palette"), str):
+            entry["palette"] = sprite["palette"]
+        if sprite.get("regions"):
+            entry["region_count"] = len(sprite["regions"])
         sprites.append(entry)
-    for one in asset.animations:
-        keys = nodes.get(("animation", one.name), {}).get("keyframes")
+    for animation in asset.animations:
+        keyframes = nodes.get(("animation", animation.name), {}).get("keyframes")
         animations.append({
-            "name": one.name,
-            "frame_count": len(keys or one.frames),
-            "duration_ms": sum(frame.duration for frame in one.frames),
-            "format": "keyframes" if keys else "frames",
+            "name": animation.name,
+            "frame_count": len(keyframes or animation.frames),
+            "duration_ms": sum(frame.duration for frame in animation.frames),
+            "format": "keyframes" if keyframes else "frames",
         })  # fmt: skip
     return {"sprites": sprites, "compositions": compositions, "animations": animations}

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from pxl.diagnostics import PxlError, Remark, json_path, listed, quoted
+from pxl.diagnostics import PxlError, json_path, listed, quoted
 from pxl.semantics.palette import Palette
 from pxl.semantics.parts import SECOND_RAMP
 from pxl.services.edit.draft import Draft
@@ -16,106 +17,118 @@ from pxl.workspace.label_files import identity
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import SourceTable
 from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, Config
+from pxl.workspace.workspace import Workspace
 
-_CUTTING = ("grid", "margin", "spacing", "split", "key", "pixel_size")
+_CUTTING_KEYS = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 
 
-def keep_cutting(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
+def save_cutting_flags(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
     """Labels belong to the frames as they were cut, so the flags that cut them go into the settings."""
-    cutting = {key: getattr(options, key) for key in _CUTTING if getattr(options, key) is not None}
-    cutting |= {key: list(getattr(options, key)) for key in LAYER_KEYS if getattr(options, key)}
+    flags = {key: getattr(options, key) for key in _CUTTING_KEYS if getattr(options, key) is not None}
+    flags |= {key: list(getattr(options, key)) for key in LAYER_KEYS if getattr(options, key)}
 
-    def cut_otherwise() -> list[Path]:
-        return [path for path in images if not cutting.items() <= draft.workspace.config(path).artwork(path).items()]
+    def lacks_flags(image: Path) -> bool:
+        settings = draft.workspace.config(image).artwork(image)
+        return any(settings.get(key) != value for key, value in flags.items())
 
-    by_root: dict[Path, list[Path]] = {}
-    for path in cut_otherwise():
-        root = draft.workspace.config(path).root
-        by_root.setdefault(root or (Path() if not path.anchor and is_inside(path, Path()) else path.parent), []).append(
-            path
-        )
-    for root, paths in by_root.items():
+    images_by_root: dict[Path, list[Path]] = {}
+    for image in filter(lacks_flags, images):
+        # Outside a project, a settings file is begun in the current folder, or else beside the image.
+        new_root = Path() if not image.anchor and is_inside(image, Path()) else image.parent
+        images_by_root.setdefault(draft.workspace.config(image).root or new_root, []).append(image)
+    for root, paths in images_by_root.items():
         from pxl.workspace.settings_edits import with_tables
 
         patterns = [escape_glob(json_path(os.path.relpath(path, root))) for path in paths]
         config = draft.workspace.config(paths[0])
         text = config.source.text if config.root else FIRST_SETTINGS
-        draft.write(root / FILE_NAME, with_tables(text, "artwork", patterns, cutting))
-    if by_root and (left := cut_otherwise()):
-        message = f"a later [artwork] table of {FILE_NAME} cuts {left[0]} in another way"
+        draft.write_all({root / FILE_NAME: with_tables(text, "artwork", patterns, flags)})
+    if overridden := next(filter(lacks_flags, images), None):
+        message = f"a later [artwork] table of {FILE_NAME} cuts {overridden} in another way"
         raise PxlError(message, "move the table that names only this image below it")
 
 
-def follow_rename(draft: Draft, edited: Collection[Path], old: str, new: str) -> None:
-    """Variants and `required_tokens` that name the token in the edited files get its new name.
+class _Table(NamedTuple):
+    """A table of the settings, such as `[variants.red]` or `[artwork."*.png"]`."""
 
-    A table may cover other art too. A variant then names both tokens; where that would change other art, the edit is
-    refused.
+    config: Config
+    group: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"[{self.group}.{quoted(self.name)}]"
+
+    def covers(self, path: Path) -> bool:
+        if self.group == "artwork":
+            return self.config.matches(path, [self.name])
+        variant = self.config.get("variants", default={})[self.name]
+        return SourceTable((), variant.get("sources", ["**"]), variant.get("exclude", [])).takes(path, self.config)
+
+
+def _tables_naming(workspace: Workspace, edited: Sequence[Path], token: str) -> list[_Table]:
+    """Return the tables that name the token and cover any of the edited files."""
+    config = workspace.config(edited[0])
+    tables = []
+    for pattern, artwork in config.get("artwork", default={}).items():
+        if token in artwork.get("required_tokens", ()):
+            tables.append(_Table(config, "artwork", pattern))
+    for name, variant in config.get("variants", default={}).items():
+        if token in variant.get("set", ()) or token in variant.get("tokens", ()):
+            tables.append(_Table(config, "variants", name))
+    return [table for table in tables if any(map(table.covers, edited))]
+
+
+def rename_token(draft: Draft, edited: Sequence[Path], old: str, new: str) -> None:
+    """Rename a token in the variants and `required_tokens` that cover the edited files.
+
+    A variant that also covers other art with the old name gets both names. A rename that affects other art is refused.
     """
     from pxl.workspace.settings_edits import with_token_renamed
 
-    config = draft.workspace.config(next(iter(edited)))
-    text, own = config.source.text, set(map(identity, edited))
-    for keys, takes in _tables_naming(config, old):
-        if not any(map(takes, edited)):
-            continue
-        art = walk(config.root or Path(), ART_SUFFIXES, [], draft.workspace.is_output, draft.workspace.files)
-        others = _tokens_in(draft, [path for path in art if identity(path) not in own and takes(path)])
-        # Other art would fail `required_tokens` with its old name, or be dyed by a variant for having the new one.
-        name = old if keys[0] == "artwork" else new
-        if name in others:
-            message = f"[{keys[0]}.{quoted(keys[1])}] names {quoted(old)}, and covers other art that has {quoted(name)}"
+    for table in _tables_naming(draft.workspace, edited, old):
+        other_tokens = _tokens_of_other_art(draft, table, edited)
+        # Other art with the old name would lack a required token. Other art with the new name would be recoloured.
+        clash = old if table.group == "artwork" else new
+        if clash in other_tokens:
+            message = f"{table} names {quoted(old)}, and covers other art that has {quoted(clash)}"
             raise PxlError(f"{message}, so nothing was changed", "give this art a table of its own first")
-        text = with_token_renamed(text, keys, old, new, keeps_old=old in others)
-    if text != config.source.text:
-        draft.write(Path(config.source.name), text)
+        source = draft.workspace.config(edited[0]).source
+        text = with_token_renamed(source.text, (table.group, table.name), old, new, keeps_old=old in other_tokens)
+        draft.write_all({Path(source.name): text})
 
 
-def note_parted(draft: Draft, edited: Collection[Path], old: str, palette: Palette) -> None:
-    """`shirt` dyes `shirt-2` too. After a rename of either, a variant dyes only one of them."""
-    part = re.sub(SECOND_RAMP + "$", "", old)
-    others = [name for name in palette.colors if re.fullmatch(re.escape(part) + SECOND_RAMP, name)]
-    left_out = others if part == old else [old]
-    for (group, name), takes in _tables_naming(draft.saved.config(next(iter(edited))), part):
-        if left_out and group == "variants" and any(map(takes, edited)):
-            text = f"the variant {quoted(name)} dyed {listed(left_out)} as {quoted(part)}, and no longer does"
-            draft.remarks.append(Remark(text, "warning"))
-
-
-def check_unnamed(draft: Draft, edited: Collection[Path], token: str) -> None:
-    """A merge would leave a table that names the token without its pixels."""
-    for keys, takes in _tables_naming(draft.workspace.config(next(iter(edited))), token):
-        if any(map(takes, edited)):
-            message = f"[{keys[0]}.{quoted(keys[1])}] in {FILE_NAME} names {quoted(token)}, so nothing was changed"
-            raise PxlError(message, "name the other token there first")
-
-
-def note_renamed(draft: Draft, edited: Collection[Path], tokens: Collection[str]) -> None:
-    """A correction says that these tokens were misnamed, so a table that names one is not meant for its pixels."""
-    config = draft.workspace.config(next(iter(edited)))
-    named = []
-    for token in dict.fromkeys(tokens):
-        if any(takes(path) for _, takes in _tables_naming(config, token) for path in edited):
-            named.append(token)
-    if named:
-        text = f"{config.source.name} names {listed(named)}, which this art no longer has"
-        draft.remarks.append(Remark(text, "warning"))
-
-
-def _tables_naming(config: Config, token: str) -> Iterator[tuple[tuple[str, str], Callable[[Path], bool]]]:
-    """The keys of each table, and whether it covers a file."""
-    for pattern, table in config.get("artwork", default={}).items():
-        if token in table.get("required_tokens", ()):
-            yield ("artwork", pattern), lambda path, pattern=pattern: config.matches(path, [pattern])  # type: ignore[misc]
-    for name, table in config.get("variants", default={}).items():
-        if token in (*table.get("set", ()), *table.get("tokens", ())):
-            sources = SourceTable((), table.get("sources", ["**"]), table.get("exclude", []))
-            yield ("variants", name), lambda path, sources=sources: sources.takes(path, config)  # type: ignore[misc]
-
-
-def _tokens_in(draft: Draft, paths: Sequence[Path]) -> set[str]:
+def _tokens_of_other_art(draft: Draft, table: _Table, edited: Sequence[Path]) -> set[str]:
+    workspace = draft.workspace
+    edited_identities = set(map(identity, edited))
     tokens: set[str] = set()
-    for path in paths:
-        with suppress(PxlError):  # The build reports a file that cannot be read.
-            tokens.update(name for drawing in load(draft.workspace, path).drawings for name in drawing.palette.colors)
+    for path in walk(table.config.root or Path(), ART_SUFFIXES, [], workspace.is_output, workspace.files):
+        if identity(path) not in edited_identities and table.covers(path):
+            with suppress(PxlError):  # The build reports a file that cannot be read.
+                tokens.update(name for drawing in load(workspace, path).drawings for name in drawing.palette.colors)
     return tokens
+
+
+def warn_of_split_part(draft: Draft, edited: Sequence[Path], old: str, palette: Palette) -> None:
+    """A variant that names `shirt` recolours `shirt-2` too. Warn if renaming the token `old` has ended that."""
+    part = re.sub(SECOND_RAMP + "$", "", old)
+    numbered = [name for name in palette.colors if re.fullmatch(re.escape(part) + SECOND_RAMP, name)]
+    left_out = numbered if old == part else [old]
+    # The tables are read as they were saved, since the rename has changed them in the draft.
+    for table in _tables_naming(draft.saved, edited, part):
+        if left_out and table.group == "variants":
+            variant = f"the variant {quoted(table.name)}"
+            draft.warn(f"{variant} dyed {listed(left_out)} as {quoted(part)}, and no longer does")
+
+
+def refuse_merge_if_named(draft: Draft, edited: Sequence[Path], token: str) -> None:
+    """After a merge, a table that names the merged token would have no pixels to apply to."""
+    if tables := _tables_naming(draft.workspace, edited, token):
+        message = f"{tables[0]} in {FILE_NAME} names {quoted(token)}, so nothing was changed"
+        raise PxlError(message, "name the other token there first")
+
+
+def warn_of_lost_tokens(draft: Draft, edited: Sequence[Path], tokens: Sequence[str]) -> None:
+    """A correction found these tokens misnamed. A table that names one was not meant for those pixels, and is kept."""
+    if named := [token for token in tokens if _tables_naming(draft.workspace, edited, token)]:
+        settings_file = draft.workspace.config(edited[0]).source.name
+        draft.warn(f"{settings_file} names {listed(named)}, which this art no longer has")

@@ -1,22 +1,20 @@
 """The edits of one token: its name, colour, role and relationships, and merging it into another."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pxl.color.css import Variables
-from pxl.diagnostics import PxlError, Remark, did_you_mean, listed, quoted
+from pxl.diagnostics import PxlError, did_you_mean, listed, quoted
 from pxl.language import token_edits
 from pxl.language.layout import Raw
 from pxl.language.nodes import text_of
 from pxl.language.token_edits import colors_field, put_entries, put_links, remove_entry, token_keys
 from pxl.language.token_mentions import object_field
+from pxl.language.values import token_name
 from pxl.language.writer import color_text
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.relations import shade_step
 from pxl.services.edit.draft import Draft, Object
-
-Links = Sequence[Relationship]
-_OF_RAMPS = (None, Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
 
 
 def check_name(name: str) -> None:
@@ -24,122 +22,168 @@ def check_name(name: str) -> None:
         raise PxlError(f"{quoted(name)} cannot be the name of a token", 'use letters, digits and "-", as in hair-2')
 
 
+@dataclass
 class TokenEditor:
-    """Edits the tokens of `palettes`. If `sprite` is given and overrides a token's meaning, that is edited instead."""
+    """Edits the tokens of `palettes`, each of which is a palette object or a sprite with colours of its own."""
 
-    def __init__(self, draft: Draft, palettes: Sequence[Object], sprite: Object | None = None) -> None:
-        self.draft, self.palettes, self.sprite = draft, palettes, sprite
+    draft: Draft
+    palettes: Sequence[Object]
+    sprite: Object | None = None  # If it has its own role or relationships for a token, those are edited instead.
 
-    def having(self, *tokens: str) -> list[Object]:
-        """The palettes that have all these tokens."""
-        colors = {one: self.draft.palette(one).colors for one in self.palettes}
+    @property
+    def palette(self) -> Palette:
+        """The first of the palettes, as it is now."""
+        return self.draft.palette(self.palettes[0])
+
+    def palettes_with(self, *tokens: str) -> list[Object]:
+        """Return the palettes that have all these tokens, or raise an error if none has."""
+        palettes = list(self.palettes)
         for token in tokens:
-            known = list(dict.fromkeys(name for own in colors.values() for name in own))
-            if not (colors := {one: own for one, own in colors.items() if token in own}):
+            known = dict.fromkeys(name for palette in palettes for name in self.draft.palette(palette).colors)
+            if token not in known:
                 advice = did_you_mean(token, known) or f"there are {listed(known, 12)}"
                 raise PxlError(f"there is no token {quoted(token)}", advice, rule="unknown_reference")
-        return list(colors)
+            palettes = [palette for palette in palettes if token in self.draft.palette(palette).colors]
+        return palettes
 
-    def users(self, token: str) -> list[Object]:
-        """The objects that may name a token, whose colour must be written in a file that can be changed."""
-        palettes = self.having(token)
-        for one in palettes:
-            if one.kind == "sprite" and not isinstance(self.draft.definition(one).palette, Palette):
-                message = f"the colours of {quoted(one.name)} are not written in a source file"
+    def _editable_palettes_with(self, token: str) -> list[Object]:
+        palettes = self.palettes_with(token)
+        for item in palettes:
+            if item.kind == "sprite" and not isinstance(self.draft.definition(item).palette, Palette):
+                message = f"the colours of {quoted(item.name)} are not written in a source file"
                 raise PxlError(message, "give it a palette of its own; `pxl palettes export` writes a built-in one")
-        return self.draft.sharing(palettes, token)
+        return palettes
 
-    def rename_all(self, renames: Mapping[str, str]) -> None:
-        """All at once, so that one token may take the name of another."""
-        names = {old: new for old, new in renames.items() if old != new}
-        users = list(dict.fromkeys(one for old in renames for one in self.users(old)))
-        for old, new in list(names.items()):
+    def _users(self, token: str) -> list[Object]:
+        """Return the objects that may name the token."""
+        return self.draft.objects_using(self._editable_palettes_with(token), token)
+
+    def rename_all(self, renames: Mapping[str, str]) -> dict[str, str]:
+        """Rename tokens all at once, so that one may take the name of another. Return every rename that was made.
+
+        The shades that a palette's `ramps` computes are named after their base, and so are renamed with it.
+        """
+        new_names = {old: new for old, new in renames.items() if old != new}
+        users = list(dict.fromkeys(item for old in renames for item in self._users(old)))
+        palettes = [item for item in users if item.kind == "palette"]
+        for old, new in list(new_names.items()):
             check_name(new)
-            for one in (one for one in users if one.kind == "palette"):
-                for key, members in token_edits.ramp_members(self.draft.node(one), self.draft.palette(one)).items():
-                    if key.strip("{}") == old:
-                        names |= {member: new + member.removeprefix(old) for member in members}
-                    elif old in members and key.strip("{}") not in renames:
-                        self._spell_out(one, [old])
-        taken = {name for one in self._with_colors(users) for name in self._colors(one)} - names.keys()
-        if clash := next((name for name in names.values() if name in taken), None):
-            raise PxlError(f"there is a token {quoted(clash)} already", "choose another name, or merge the two")
-        if names:
-            self._respell(users, names)
+            for item in palettes:
+                for key, members in token_edits.ramp_members(self.draft.node(item), self.draft.palette(item)).items():
+                    base = token_name(key)
+                    if base == old:
+                        new_names |= {member: new + member.removeprefix(old) for member in members}
+                    elif old in members and base not in renames:
+                        self._write_as_plain_colors(item, [old])
+        taken = {name for item in users for name in self._own_tokens(item)} - new_names.keys()
+        for new in new_names.values():
+            if new in taken:
+                raise PxlError(f"there is a token {quoted(new)} already", "choose another name, or merge the two")
+        if new_names:
+            self._rename_mentions(users, new_names)
+        return new_names
 
     def merge(self, gone: str, kept: str) -> None:
-        users = self.users(gone)
+        draft = self.draft
+        users = self._users(gone)
         if gone == kept:
             raise PxlError(f"{quoted(gone)} cannot be merged into itself")
-        for one in self.having(gone, kept):
-            colors = self.draft.palette(one).colors
+        for item in self.palettes_with(gone, kept):
+            colors = draft.palette(item).colors
             if colors[gone] != colors[kept]:
                 message = f"{quoted(gone)} and {quoted(kept)} differ in colour, so a merge would change pixels"
                 raise PxlError(message, f"first set the colour of {quoted(gone)} to {color_text(colors[kept])}")
-        owners = [one for one in users if one.kind in ("palette", "sprite")]
-        for one in self.having(gone):
-            chain = self.draft.palette(one).ancestors(kept)
-            self._spell_out(one, chain[: chain.index(gone) + 1] if gone in chain else [gone])
-        for one in owners:
-            self._redirect_links(one, gone, kept)
-        self.draft.commit()
-        for one in self._with_colors(users):
-            if kept in self._colors(one) or one.kind == "variant":
-                for field in (colors_field(self.draft.node(one)), "roles"):
-                    remove_entry(self.draft.editor(one.path), self.draft.node(one), field, gone)
-        for one in set(owners).difference(self._with_colors(users)):
-            remove_entry(self.draft.editor(one.path), self.draft.node(one), "roles", gone)
-        self.draft.commit()
-        self._respell(users, {gone: kept})
+        for item in self.palettes_with(gone):
+            # If the colour of `kept` is computed from `gone`, each step between the two must be written out.
+            lineage = draft.palette(item).ancestors(kept)
+            self._write_as_plain_colors(item, lineage[: lineage.index(gone) + 1] if gone in lineage else [gone])
+        for item in users:
+            if item.kind in ("palette", "sprite"):
+                self._drop_links_for_merge(item, gone, kept)
+        draft.commit()
+        for item in users:
+            editor, node = draft.editor_and_node(item)
+            own_tokens = self._own_tokens(item)
+            # An object that lists `gone` and not `kept` keeps its entries, which are renamed below.
+            if not own_tokens or kept in own_tokens or item.kind == "variant":
+                remove_entry(editor, node, colors_field(node), gone)
+                remove_entry(editor, node, "roles", gone)
+        draft.commit()
+        self._rename_mentions(users, {gone: kept})
+
+    def _drop_links_for_merge(self, item: Object, gone: str, kept: str) -> None:
+        """Drop the relationships of `gone`, and those to it that would be wrong or repeated if they led to `kept`."""
+        editor, node = self.draft.editor_and_node(item)
+        subjects = token_keys(object_field(node, "relationships"))
+        if not subjects:
+            return
+        palette = self.draft.palette(item)
+        remaining = {}
+        for subject in subjects.keys() - {gone}:
+            links = [link for link in palette.relationships if link.subject == subject]
+            dropped_types = {Relation.PAIRED_WITH} | {link.type for link in links if link.target == kept}
+            if subject == kept:  # A token cannot be related to itself.
+                dropped_types = set(Relation)
+            elif subject in palette.ancestors(kept):  # It cannot derive from its own shade.
+                dropped_types.add(Relation.DERIVES_FROM)
+            kept_links = [link for link in links if link.target != gone or link.type not in dropped_types]
+            if kept_links != links:
+                remaining[subject] = kept_links
+        put_links(editor, node, remaining, overrides=self._overrides_palette(item))
+        remove_entry(editor, node, "relationships", gone)
 
     def copy_all(self, copies: Mapping[str, str]) -> None:
-        """Add each new token, with the colour that an old one has in every palette and variant. The caller commits."""
+        """Add each new token, with the colour that an old token has in each palette and variant. The caller commits."""
         added: dict[Object, dict[str, str]] = {}
         for new, old in copies.items():
-            for one in self._with_colors(self.users(old)):
-                node = self.draft.node(one)
-                colors = object_field(node, colors_field(node))
-                if (key := token_keys(colors).get(old)) and (one.kind == "variant" or type(colors[key]) is str):
-                    value = colors[key] if type(colors[key]) is str else Raw(text_of(colors.value_span(key)))
-                    added.setdefault(one, {})[new] = value
-                elif old in self._colors(one):
-                    added.setdefault(one, {})[new] = color_text(self.draft.palette(one).colors[old])
-        for one, values in added.items():
-            node = self.draft.node(one)
-            put_entries(self.draft.editor(one.path), node, colors_field(node), values)
+            for item in self._users(old):
+                if old in self._own_tokens(item):
+                    added.setdefault(item, {})[new] = self._color_for_copy(item, old)
+        for item, colors in added.items():
+            editor, node = self.draft.editor_and_node(item)
+            put_entries(editor, node, colors_field(node), colors)
+
+    def _color_for_copy(self, item: Object, token: str) -> str:
+        """Return a token's colour as it is written. A palette's computed colour is returned as a plain colour."""
+        node = self.draft.node(item)
+        colors = object_field(node, colors_field(node))
+        key = token_keys(colors).get(token)
+        if key and type(colors[key]) is str:
+            return str(colors[key])
+        if key and item.kind == "variant":
+            return Raw(text_of(colors.value_span(key)))
+        return color_text(self.draft.palette(item).colors[token])
 
     def set_meanings(
-        self, roles: Mapping[str, Role], parents: Mapping[str, str | None], unplaced: Collection[str]
+        self, roles: Mapping[str, Role], parents: Mapping[str, str | None], former_anchors: Collection[str]
     ) -> None:
-        """Give many tokens a role and a parent at once. The `unplaced` lose their relationships about shapes.
+        """Give many tokens a role and a parent at once. The `former_anchors` lose their relationships about shapes.
 
-        The tokens may be ones that are being added. The caller commits.
+        The tokens need not exist yet. The caller commits.
         """
-        for one in self.palettes:
-            palette = self.draft.palette(one)
-            own_roles = {token: role for token, role in roles.items() if palette.roles.get(token) is not role}
-            own_parents = {token: parent for token, parent in parents.items() if palette.parent_of(token) != parent}
-            self._spell_out(one, own_parents)
-            stale = [link for token in unplaced for link in palette.placements.get(token, ())]
-            stale += [link for link in palette.derivations if link.subject in own_parents]
-            links = [
-                Relationship(token, Relation.DERIVES_FROM, parent) for token, parent in own_parents.items() if parent
-            ]
-            subjects = dict.fromkeys(link.subject for link in [*links, *stale])
-            links += [link for link in palette.relationships if link not in stale]
-            node, editor = self.draft.node(one), self.draft.editor(one.path)
-            put_entries(editor, node, "roles", own_roles)
-            by_subject = {subject: [link for link in links if link.subject == subject] for subject in subjects}
-            put_links(editor, node, by_subject, overrides=self._overrides(one))
+        for item in self.palettes:
+            palette = self.draft.palette(item)
+            new_roles = {token: role for token, role in roles.items() if palette.roles.get(token) is not role}
+            new_parents = {token: parent for token, parent in parents.items() if palette.parent_of(token) != parent}
+            self._write_as_plain_colors(item, new_parents)
+            dropped = [link for token in former_anchors for link in palette.placements.get(token, ())]
+            dropped += [link for link in palette.derivations if link.subject in new_parents]
+            added = [Relationship(token, Relation.DERIVES_FROM, base) for token, base in new_parents.items() if base]
+            links = added + [link for link in palette.relationships if link not in dropped]
+            subjects = [link.subject for link in added + dropped]
+            links_by_subject = {subject: [link for link in links if link.subject == subject] for subject in subjects}
+            editor, node = self.draft.editor_and_node(item)
+            put_entries(editor, node, "roles", new_roles)
+            put_links(editor, node, links_by_subject, overrides=self._overrides_palette(item))
 
     def set_color(self, token: str, color: str) -> None:
-        self.users(token)
-        one, *others = self.having(token)
-        if others:
-            names = listed(palette.name for palette in (one, *others))
+        palettes = self._editable_palettes_with(token)
+        if len(palettes) > 1:
+            names = listed(palette.name for palette in palettes)
             raise PxlError(f"{names} each have a colour {quoted(token)}", "choose one of them, or a sprite, by name")
-        node, palette, editor = self.draft.node(one), self.draft.palette(one), self.draft.editor(one.path)
-        rgba = Variables(palette.variables).color(color)
+        editor, node = self.draft.editor_and_node(palettes[0])
+        palette = self.draft.palette(palettes[0])
+        rgba = Variables(palette.variables).color(color)  # This also refuses a colour that cannot be read.
         if ramp := token_keys(object_field(node, "ramps")).get(token):
             editor.put(node["ramps"][ramp], "base", color)
         elif token in token_edits.computed_tokens(node, palette):
@@ -149,30 +193,37 @@ class TokenEditor:
         self.draft.commit()
 
     def set_role(self, token: str, role: Role | None) -> None:
-        for one in self._owners("roles", token):
-            node, palette, editor = self.draft.node(one), self.draft.palette(one), self.draft.editor(one.path)
+        for item in self._declarers("roles", token):
+            editor, node = self.draft.editor_and_node(item)
+            palette = self.draft.palette(item)
             if palette.roles.get(token) is role:
                 continue
-            if role or self._overrides(one) or token in token_edits.computed_tokens(node, palette):
+            # A role that is inherited or computed can be taken away only by writing null.
+            if role or self._overrides_palette(item) or token in token_edits.computed_tokens(node, palette):
                 put_entries(editor, node, "roles", {token: role})
             else:
                 remove_entry(editor, node, "roles", token)
         self.draft.commit()
 
     def set_parent(self, token: str, parent: str | None) -> None:
-        """A token of a ramp also becomes a shadow, a highlight or a fill, as its lightness says."""
-        palette = self.draft.palette(self.having(token, parent or token)[0])
-        new = [Relationship(token, Relation.DERIVES_FROM, parent)] if parent else []
-        for one in self._owners("relationships", token, parent or token):
-            if parent and token in self.draft.palette(one).ancestors(parent):
-                message = f"{quoted(token)} would derive from itself, by way of {quoted(parent)}"
-                raise PxlError(message, f"first make {quoted(parent)} a base", rule="circular_relationship")
-        self.change_links(
-            token, lambda links: [*new, *(one for one in links if one.type is not Relation.DERIVES_FROM)], parent
-        )
-        if (role := palette.roles.get(token)) in _OF_RAMPS and (parent or role):
-            step = shade_step(palette, new[0]) if new else 0
-            self.set_role(token, Role.SHADOW if step < 0 else Role.HIGHLIGHT if step > 0 else Role.FILL)
+        """Make the token a shade of `parent`, or else a base. Unless it is an anchor or outline, its role follows."""
+        palette = self.draft.palette(self.palettes_with(token, parent or token)[0])
+        new_link = None
+        if parent:
+            new_link = Relationship(token, Relation.DERIVES_FROM, parent)
+            for item in self._declarers("relationships", token, parent):
+                if token in self.draft.palette(item).ancestors(parent):
+                    message = f"{quoted(token)} would derive from itself, by way of {quoted(parent)}"
+                    raise PxlError(message, f"first make {quoted(parent)} a base", rule="circular_relationship")
+        self._change_links(token, lambda link: link.type is Relation.DERIVES_FROM, new_link)
+        role = palette.roles.get(token)
+        if role in (Role.ANCHOR, Role.BOUNDARY) or not (new_link or role):
+            return
+        lighter_by = shade_step(palette, new_link) if new_link else 0
+        if lighter_by == 0:
+            self.set_role(token, Role.FILL)
+        else:
+            self.set_role(token, Role.HIGHLIGHT if lighter_by > 0 else Role.SHADOW)
 
     def relate(self, new: Relationship) -> None:
         if new.type is Relation.DERIVES_FROM:
@@ -180,98 +231,93 @@ class TokenEditor:
         elif new.subject == new.target:
             raise PxlError(f"{quoted(new.subject)} cannot be {new.type} itself", "name another token as the target")
         else:
-            self.change_links(
-                new.subject, lambda links: [*(one for one in links if str(one) != str(new)), new], new.target
-            )
+            self.replace_link(new, new)  # It replaces any that differs only in `match` or `optional`.
+
+    def replace_link(self, old: Relationship, new: Relationship | None) -> None:
+        self._change_links(old.subject, lambda link: (link.type, link.target) == (old.type, old.target), new)
 
     def unrelate(self, token: str, kind: Relation | None, target: str | None) -> None:
-        """A pairing is dropped from whichever side declares it."""
+        """Drop the token's relationships of this kind and target. None stands for any."""
 
         def is_meant(link: Relationship) -> bool:
-            ends = [(link.subject, link.target)]
-            if link.type is Relation.PAIRED_WITH:
-                ends.append((link.target, link.subject))
-            return kind in (None, link.type) and any(one == token and target in (None, other) for one, other in ends)
+            from_token = link.subject == token and target in (None, link.target)
+            # A pairing may be declared by either of its tokens.
+            to_token = link.type is Relation.PAIRED_WITH and link.target == token and target in (None, link.subject)
+            return kind in (None, link.type) and (from_token or to_token)
 
-        owners = {*self.having(token), *self._owners("relationships", token)}
-        meant = [link for one in owners for link in self.draft.palette(one).relationships if is_meant(link)]
+        declarers = {*self.palettes_with(token), *self._declarers("relationships", token)}
+        meant = [link for item in declarers for link in self.draft.palette(item).relationships if is_meant(link)]
         if not meant:
             raise PxlError(f"{quoted(token)} has no such relationship", "`pxl explain` lists those that there are")
         for subject in sorted({link.subject for link in meant}):
-            self.change_links(subject, lambda links: [link for link in links if not is_meant(link)])
+            self._change_links(subject, is_meant, None)
 
-    def change_links(self, token: str, change: Callable[[Links], Links], target: str | None = None) -> None:
-        for one in self._owners("relationships", token, target or token):
-            old = [link for link in self.draft.palette(one).relationships if link.subject == token]
-            if _spelt(new := change(old)) == _spelt(old):
+    def _change_links(self, token: str, is_dropped: Callable[[Relationship], bool], added: Relationship | None) -> None:
+        """Drop some of a token's relationships, and perhaps add one."""
+        for item in self._declarers("relationships", token, added.target if added else token):
+            palette = self.draft.palette(item)
+            old = [link for link in palette.relationships if link.subject == token]
+            new = [link for link in old if not is_dropped(link)]
+            if added:  # A token's base is written before its other relationships.
+                new = [added, *new] if added.type is Relation.DERIVES_FROM else [*new, added]
+            if _without_spans(new) == _without_spans(old):
                 continue
-            if not any(link.type is Relation.DERIVES_FROM for link in new) and self.draft.palette(one).parent_of(token):
-                self._spell_out(one, [token])
-            put_links(self.draft.editor(one.path), self.draft.node(one), {token: new}, overrides=self._overrides(one))
+            if palette.parent_of(token) and not any(link.type is Relation.DERIVES_FROM for link in new):
+                self._write_as_plain_colors(item, [token])  # A computed colour would keep its base.
+            editor, node = self.draft.editor_and_node(item)
+            put_links(editor, node, {token: new}, overrides=self._overrides_palette(item))
             self.draft.commit()
 
-    def note_overrides(self, field: str, token: str) -> None:
-        """Name the sprites that keep a meaning of their own for this token."""
+    def warn_of_overrides(self, field: str, token: str) -> None:
+        """Name the sprites that were not edited, and keep their own "roles" or "relationships" for this token."""
+        edited = self._declarers(field, token)
         names = []
-        for one in self.draft.sharing(self.having(token), token):
-            if one.kind == "sprite" and one not in self._owners(field, token):
-                regions = self.draft.definition(one).regions
-                has_role = field == "roles" and any(region.token == token and region.role for region in regions)
-                if has_role or token in token_keys(object_field(self.draft.node(one), field)):
-                    names.append(one.name)
+        for item in self.draft.objects_using(self.palettes_with(token), token):
+            if item.kind == "sprite" and item not in edited:
+                regions = self.draft.definition(item).regions
+                has_region_role = field == "roles" and any(region.token == token and region.role for region in regions)
+                if has_region_role or self._declares(item, field, token):
+                    names.append(item.name)
         if names:
-            self.draft.remarks.append(Remark(f"{quoted(token)} keeps its own {field} in {listed(names)}", "warning"))
+            self.draft.warn(f"{quoted(token)} keeps its own {field} in {listed(names)}")
 
-    def _owners(self, field: str, *tokens: str) -> list[Object]:
-        palettes = self.having(*tokens)
-        if self.sprite and tokens[0] in token_keys(object_field(self.draft.node(self.sprite), field)):
-            return [self.sprite]
-        return palettes
+    def _declares(self, item: Object, field: str, token: str) -> bool:
+        return token in token_keys(object_field(self.draft.node(item), field))
 
-    def _overrides(self, one: Object) -> bool:
-        """Whether it is a sprite whose palette is written elsewhere."""
-        return one.kind == "sprite" and (one not in self.palettes or not object_field(self.draft.node(one), "palette"))
+    def _declarers(self, field: str, token: str, *other_tokens: str) -> list[Object]:
+        """Return the objects whose "roles" or "relationships" are edited for this token. They have all the tokens."""
+        palettes = self.palettes_with(token, *other_tokens)
+        return [self.sprite] if self.sprite and self._declares(self.sprite, field, token) else palettes
 
-    def _with_colors(self, objects: Sequence[Object]) -> list[Object]:
-        return [one for one in objects if one.kind == "palette" or object_field(self.draft.node(one), "palette")]
+    def _overrides_palette(self, item: Object) -> bool:
+        """Return whether this is a sprite whose roles and relationships are laid over a palette written elsewhere."""
+        return item.kind == "sprite" and (item not in self.palettes or not self._own_tokens(item))
 
-    def _colors(self, one: Object) -> Collection[str]:
-        if one.kind == "palette":
-            return self.draft.palette(one).colors
-        return token_keys(self.draft.node(one)["palette"])
+    def _own_tokens(self, item: Object) -> Collection[str]:
+        """Return the tokens to which this object itself gives a colour."""
+        if item.kind == "palette":
+            return self.draft.palette(item).colors
+        return token_keys(object_field(self.draft.node(item), "palette"))
 
-    def _spell_out(self, one: Object, tokens: Collection[str]) -> None:
-        node, palette = self.draft.node(one), self.draft.palette(one)
+    def _write_as_plain_colors(self, item: Object, tokens: Collection[str]) -> None:
+        """Where the colour of one of these tokens is computed, as by `ramps`, write out its colour, role and base."""
+        editor, node = self.draft.editor_and_node(item)
+        palette = self.draft.palette(item)
         if computed := token_edits.computed_tokens(node, palette).intersection(tokens):
-            token_edits.spell_out(self.draft.editor(one.path), node, palette, computed)
+            token_edits.spell_out(editor, node, palette, computed)
             self.draft.commit()
 
-    def _respell(self, users: Sequence[Object], names: Mapping[str, str]) -> None:
-        regions = {one: token_keys(object_field(self.draft.node(one), "regions")) for one in users}
-        everywhere = {name for own in regions.values() for name in own}
-        for one in users:
-            taken = everywhere if self.draft.changes_regions else regions[one].keys()
-            token_edits.rename_mentions(self.draft.editor(one.path), self.draft.mentions(one), names, taken)
-        self.draft.commit()
-        self.draft.renames.append(names)
-
-    def _redirect_links(self, one: Object, gone: str, kept: str) -> None:
-        """Drop the relationships of `gone`, and those to it that would mean nothing if they led to `kept`."""
-        node, editor = self.draft.node(one), self.draft.editor(one.path)
-        declared = token_keys(object_field(node, "relationships"))
-        if not declared:
-            return
-        palette, changed = self.draft.palette(one), {}
-        for token in declared.keys() - {gone}:
-            links = [link for link in palette.relationships if link.subject == token]
-            senseless = {Relation.PAIRED_WITH, *(link.type for link in links if link.target == kept)}
-            if token in palette.ancestors(kept):
-                senseless |= set(Relation) if token == kept else {Relation.DERIVES_FROM}
-            if len(left := [link for link in links if link.target != gone or link.type not in senseless]) < len(links):
-                changed[token] = left
-        put_links(editor, node, changed, overrides=self._overrides(one))
-        remove_entry(editor, node, "relationships", gone)
+    def _rename_mentions(self, users: Sequence[Object], new_names: Mapping[str, str]) -> None:
+        draft = self.draft
+        # A region that is named after its token is renamed with it, unless another region has the new name.
+        region_names = {item: token_keys(object_field(draft.node(item), "regions")).keys() for item in users}
+        all_region_names = {name for names in region_names.values() for name in names}
+        for item in users:
+            taken = all_region_names if draft.has_inherited_regions else region_names[item]
+            token_edits.rename_mentions(draft.editor(item.path), draft.mentions(item), new_names, taken)
+        draft.commit()
+        draft.renames.append(new_names)
 
 
-def _spelt(links: Links) -> set[Relationship]:
+def _without_spans(links: Sequence[Relationship]) -> set[Relationship]:
     return {Relationship(link.subject, link.type, link.target, link.match, link.optional) for link in links}

@@ -38,7 +38,7 @@ class ObjectUse(NamedTuple):
 def use_at(workspace: Workspace, path: Path, offset: int) -> TokenUse | ObjectUse | None:
     """Return the object or the token whose name is at this offset of the file, if any."""
     draft = Draft(workspace)
-    draft.paths = [draft.spelt(path)]
+    draft.paths = [draft.unique_path(path)]
     module = draft.module(path)
     for name in definitions(module.document):
         if name.text and name.span.start <= offset < name.span.end:
@@ -90,7 +90,7 @@ def references(workspace: Workspace, use: TokenUse | ObjectUse, folders: Sequenc
     draft.gather([path, *_related_files(workspace, path, folders)])
     spans = []
     if isinstance(use, TokenUse):
-        for owner in draft.sharing(draft.palettes_of(use.owner), use.name) or [use.owner]:
+        for owner in draft.objects_using(draft.palettes_of(use.owner), use.name) or [use.owner]:
             spans += [mention.name_span for mention in draft.mentions(owner) if mention.token == use.name]
     else:
         spans = [_name_span(name, use.name) for name in _names_of(draft, use)]
@@ -131,7 +131,7 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
     expected_ids = [new_id if object_id == old_id else object_id for _, object_id in _resolved_names(draft)]
     for span in dict.fromkeys(name.span for name in _names_of(draft, use) if name.kind != "include"):
         prefix = string_value(text_of(span)).removesuffix(use.name)  # An alias or a path may precede the name.
-        draft.editor(draft.spelt(Path(span.source.name))).put_text(span, prefix + new)
+        draft.editor(draft.unique_path(Path(span.source.name))).put_text(span, prefix + new)
     draft.commit()
     check_no_worse(before, snapshot(draft))
     if [object_id for _, object_id in _resolved_names(draft)] != expected_ids:

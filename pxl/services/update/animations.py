@@ -1,6 +1,6 @@
-"""Animations through an update: the picture's own gets its frames, and whatever refers to a frame follows it."""
+"""Updating animations: the imported one gets the picture's frames, and tags and boxes move with their frames."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
@@ -21,18 +21,23 @@ IMPORT_ANEW = "import it anew, with --force in place of --update, which drops al
 
 
 def imported_animation(module: Module, stem: str, *, is_still: bool) -> AnimationDef | None:
-    """The animation that came from the picture: the one of its name, or one that plays every sprite in turn."""
+    """Return the animation that came from the picture. It has the picture's name, or plays every sprite in turn."""
     document = module.document
-    renamed = (one for one in document.animations.values() if [f.name for f in one.frames] == list(document.sprites))
-    found = document.animations.get(stem) or (None if is_still else next(renamed, None))
-    if found and _is_computed(found, module):
-        message = f"animation {quoted(found.name)} computes its frames, so a picture cannot update it"
-        raise PxlError(message, IMPORT_ANEW, span=found.span)
-    return found
+    candidates = [document.animations[stem]] if stem in document.animations else []
+    for animation in document.animations.values():
+        if not is_still and [frame.name for frame in animation.frames] == list(document.sprites):
+            candidates.append(animation)
+    if not candidates:
+        return None
+    animation = candidates[0]
+    if _is_computed(animation, module):
+        message = f"animation {quoted(animation.name)} computes its frames, so a picture cannot update it"
+        raise PxlError(message, IMPORT_ANEW, span=animation.span)
+    return animation
 
 
 def _is_computed(animation: AnimationDef, module: Module) -> bool:
-    """Whether any frame is other than a sprite that this file draws."""
+    """Return whether any frame is something other than a plain sprite of this file."""
     document = module.document
     if animation.operations or animation.cycles or "frames" not in document.nodes["animation", animation.name]:
         return True
@@ -41,84 +46,95 @@ def _is_computed(animation: AnimationDef, module: Module) -> bool:
 
 
 def update_animation(node: Node | None, asset: Asset, names: list[str], editor: Editor) -> None:
-    """Give it the picture's frames, timing and tags. A person's own tags, and what they added to a tag, stay."""
+    """Give the animation at `node`, or a new animation, the picture's timing and tags, and `names` as its frames.
+
+    Tags that a person wrote are kept, and so are fields that they added to the picture's tags.
+    """
     if not asset.animations:
-        if node and any(frame not in names for frame in node["frames"]):  # Its other frames are gone.
+        if node and any(frame not in names for frame in node["frames"]):  # The picture has become a single frame.
             editor.put(node, "frames", names)
-            if "durations" in node:
-                editor.remove(node, "durations")
+            _copy_fields({}, ["durations"], node, editor)
         return
     fields: dict[str, Any] = animation_fields(asset.animations[0]) | {"frames": names}
     if node is None:
         editor.insert(len(editor.text), "\n" + object_text(fields))
         return
-    for key in ("frames", "duration", "durations"):
+    _copy_fields(fields, ["frames", "duration", "durations"], node, editor)
+    written_tags = node.get("tags")
+    if isinstance(written_tags, Node):
+        for name, tag in fields.get("tags", {}).items():
+            if isinstance(written_tags.get(name), Node):
+                _copy_fields(tag, dict.fromkeys([*tag, "direction"]), written_tags[name], editor)
+            else:
+                editor.put(written_tags, name, tag)
+    elif "tags" in fields:
+        editor.put(node, "tags", fields["tags"])
+
+
+def _copy_fields(fields: Mapping[str, Any], keys: Iterable[str], node: Node, editor: Editor) -> None:
+    """Give each of these keys of `node` its value in `fields`. A key that `fields` lacks is removed."""
+    for key in keys:
         if key in fields:
             editor.put(node, key, fields[key])
         elif key in node:
             editor.remove(node, key)
-    if not isinstance(written := node.get("tags"), Node):
-        if "tags" in fields:
-            editor.put(node, "tags", fields["tags"])
-        return
-    for name, tag in fields.get("tags", {}).items():
-        if not isinstance(written.get(name), Node):
-            editor.put(written, name, tag)
-            continue
-        for key, value in tag.items():
-            editor.put(written[name], key, value)
-        if "direction" in written[name] and "direction" not in tag:
-            editor.remove(written[name], "direction")
 
 
-def following_frames(old: Module, new: Module, placed: Collection[tuple[str, str]], remarks: list[Remark]) -> str:
-    """The text of `new`, with each tag and each frame's boxes on the frames that they were on in `old`.
+def with_moved_tags(old: Module, new: Module, placed: Collection[tuple[str, str]], remarks: list[Remark]) -> str:
+    """Return the text of `new`, with each tag and each frame's boxes on the frames that they were on in `old`.
 
-    `placed` are the tags, each after its animation's name, that the picture has put in place itself.
+    `placed` holds (animation, tag) for each tag that the picture itself has put in place, and that must not move.
     """
     document = new.document
     editor = Editor(document.source.text, document.comments)
-    for name in (name for name in document.animations if name in old.document.animations):
+    for name in document.animations:
         node = document.nodes["animation", name]
-        if node.keys().isdisjoint(("tags", "frame_metadata")):
+        if name not in old.document.animations or not ("tags" in node or "frame_metadata" in node):
             continue
         before, after = _frame_names(old, name), _frame_names(new, name)
         if before == after:
             continue
-        places = _new_places(before, after)
-        for tag in [tag for tag in node.get("tags") or () if (name, tag) not in placed]:
-            ends = node["tags"][tag]
-            if frames := [places[at] for at in places if ends["start"] <= at <= ends["end"]]:
-                editor.put(ends, "start", min(frames))
-                editor.put(ends, "end", max(frames))
+        new_index = _new_indexes(before, after)
+        for tag_name, tag in (node.get("tags") or {}).items():
+            if (name, tag_name) in placed:
+                continue
+            frames = [new_index[index] for index in new_index if tag["start"] <= index <= tag["end"]]
+            if frames:
+                editor.put(tag, "start", min(frames))
+                editor.put(tag, "end", max(frames))
             else:
-                editor.remove(node["tags"], tag)
-                text = f"the tag {quoted(tag)} of {quoted(name)} went with its frames"
+                editor.remove(node["tags"], tag_name)
+                text = f"the tag {quoted(tag_name)} of {quoted(name)} went with its frames"
                 remarks.append(Remark(text, "warning", file=str(new.path)))
         if entries := node.get("frame_metadata"):
-            moved = {places[at]: entry for at, entry in enumerate(entries) if at in places}
-            editor.put(node, "frame_metadata", [moved.get(at, {}) for at in range(len(after))])
+            moved = {new_index[index]: entry for index, entry in enumerate(entries) if index in new_index}
+            editor.put(node, "frame_metadata", [moved.get(index, {}) for index in range(len(after))])
     return editor.result()
 
 
 def _frame_names(module: Module, name: str) -> list[str]:
-    """The picture that each frame shows. One that was given boxes is a copy, and is known by its pixels."""
+    """Return the name of the picture that each frame of this animation shows."""
     written = module.document.animations[name]
-    reordering = [one for one in written.operations if one.name in FRAME_OPERATIONS]
-    animation = animate(module, replace(written, operations=reordering, boxes=()), [])
-    originals = {look(one.pixels): one.name for one in animation.made_from}
-    drawings, named = [frame.drawing for frame in animation.frames], set(animation.made_from)
-    return [one.name if one in named else originals.get(look(one.pixels), one.name) for one in drawings]
+    reorderings = [operation for operation in written.operations if operation.name in FRAME_OPERATIONS]
+    animation = animate(module, replace(written, operations=reorderings, boxes=()), [])
+    # A frame that another animation gave boxes is a copy of its picture, so that picture is found by its pixels.
+    pictures = set(animation.made_from)
+    name_by_look = {look(picture.pixels): picture.name for picture in animation.made_from}
+    names = []
+    for frame in animation.frames:
+        drawing = frame.drawing
+        names.append(drawing.name if drawing in pictures else name_by_look.get(look(drawing.pixels), drawing.name))
+    return names
 
 
-def _new_places(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
-    """For each frame that is still there, its new index. Those that kept their order are matched first."""
+def _new_indexes(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
+    """Map the old index of each remaining frame to its new index. Frames that kept their order are matched first."""
     runs = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
-    places = {old + step: new + step for old, new, length in runs for step in range(length)}
-    free: dict[str, list[int]] = {}
-    for index in sorted(set(range(len(after))) - set(places.values())):
-        free.setdefault(after[index], []).append(index)
+    new_index = {old + step: new + step for old, new, length in runs for step in range(length)}
+    unmatched: dict[str, list[int]] = {}  # The new indexes that are left, by the name of their picture.
+    for index in sorted(set(range(len(after))) - set(new_index.values())):
+        unmatched.setdefault(after[index], []).append(index)
     for index, name in enumerate(before):
-        if index not in places and free.get(name):
-            places[index] = free[name].pop(0)
-    return places
+        if index not in new_index and unmatched.get(name):
+            new_index[index] = unmatched[name].pop(0)
+    return new_index

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -15,26 +14,26 @@ from pxl.diagnostics import PxlError, Source, Span, quoted
 from pxl.semantics.asset import Asset
 from pxl.workspace.image_options import ImageOptions
 
-_OPENING = "// pxl: imported with"
-_LINE = re.compile(rf"^[ \t]*{_OPENING}\b(.*)\n?", re.MULTILINE)
+_FLAGS_OPENING = "// pxl: imported with"
+_FLAGS_LINE = re.compile(rf"^[ \t]*{_FLAGS_OPENING}\b(?P<flags>.*)\n?", re.MULTILINE)
 _NUMBERS_VERSION = 1
-_NUMBERS = re.compile(r"^[ \t]*// pxl: imported sprites\b(.*)\n?", re.MULTILINE)
-_RANGE = re.compile(r"\s*([0-9]{1,6})\s*(?:[-–]\s*([0-9]{1,6})\s*)?")
+_NUMBERS_LINE = re.compile(r"^[ \t]*// pxl: imported sprites\b(?P<numbers>.*)\n?", re.MULTILINE)
+_RANGE = re.compile(r"\s*(?P<first>[0-9]{1,6})\s*(?:[-–]\s*(?P<last>[0-9]{1,6})\s*)?")
 _FLAG = re.compile(
-    r"""--split(?!\S)
-    | --(margin|spacing|max-colors)[ =]+([0-9]{1,5})(?!\S)
-    | --(grid|key|pixel-size)[ =]+['"]?([^\s'"]+)['"]?
-    | --(layer|ignore-layer)[ =]+("(?:[^"\\]|\\.)*"|\S+)
+    r"""(?P<split>--split)(?!\S)
+    | --(?P<number_flag>margin|spacing|max-colors)[ =]+(?P<number>[0-9]{1,5})(?!\S)
+    | --(?P<word_flag>grid|key|pixel-size)[ =]+['"]?(?P<word>[^\s'"]+)['"]?
+    | --(?P<layer_flag>layer|ignore-layer)[ =]+(?P<layer>"(?:[^"\\]|\\.)*"|\S+)
     | \S+""",
     re.VERBOSE,
 )
 
 
 def with_import_comment(text: str, asset: Asset) -> str:
-    """The source with a line that tells how this image was cut, in place of any that it had."""
+    """Return the source with a line that says how this image was cut, in place of any such line that it had."""
     layout = asset.layout
-    grid = None if layout.stated else layout.grid
-    values = {
+    grid = None if layout.stated else layout.grid  # Cells that a file describes need no flags.
+    values = {  # A flag is left out if its value is 0, False or None.
         "grid": grid and f"{grid.width}x{grid.height}",
         "margin": grid and grid.margin,
         "spacing": grid and grid.spacing,
@@ -47,77 +46,95 @@ def with_import_comment(text: str, asset: Asset) -> str:
     flags += [f"--{name} {value}" for name, value in values.items() if value]
     for flag, names in zip(("--layer", "--ignore-layer"), asset.metadata.layer_choice):
         flags += [f"{flag} {json.dumps(name)}" for name in names]
-    line = " ".join([_OPENING, *flags]) + "\n" if flags else ""
-    found = _LINE.search(text)
-    return text[: found.start()] + line + text[found.end() :] if found else line + text
+    line = " ".join([_FLAGS_OPENING, *flags]) + "\n" if flags else ""
+    return _with_line(text, _FLAGS_LINE, line, default_place=0)
 
 
 def with_imported_numbers(text: str, numbers: Iterable[int]) -> str:
-    """The source with a line that lists the numbers in the names of its imported cells or frames.
+    """Return the source with a line that lists the numbers in the names of its imported cells or frames.
 
     >>> with_imported_numbers("", [0, 1, 2, 5])
     '// pxl: imported sprites 0-2, 5 (v1)\\n'
     """
-    runs = [
-        [number for _, number in run] for _, run in groupby(enumerate(sorted(numbers)), lambda one: one[1] - one[0])
-    ]
-    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-    line = f"// pxl: imported sprites {ranges} (v{_NUMBERS_VERSION})\n" if runs else ""
-    if found := _NUMBERS.search(text):
-        return text[: found.start()] + line + text[found.end() :]
-    at = other.end() if (other := _LINE.search(text)) else 0
-    return text[:at] + line + text[at:]
+    present = set(numbers)
+    firsts = sorted(number for number in present if number - 1 not in present)
+    lasts = sorted(number for number in present if number + 1 not in present)
+    ranges = ", ".join(f"{first}-{last}" if first < last else str(first) for first, last in zip(firsts, lasts))
+    line = f"// pxl: imported sprites {ranges} (v{_NUMBERS_VERSION})\n" if ranges else ""
+    flags_line = _FLAGS_LINE.search(text)
+    return _with_line(text, _NUMBERS_LINE, line, default_place=flags_line.end() if flags_line else 0)
+
+
+def _with_line(text: str, pattern: re.Pattern[str], line: str, default_place: int) -> str:
+    """Put `line` in place of the line that matches the pattern. If none does, insert it at `default_place`."""
+    old_line = pattern.search(text)
+    start, end = old_line.span() if old_line else (default_place, default_place)
+    return text[:start] + line + text[end:]
 
 
 def number_in(name: str, stem: str) -> int | None:
-    """Of a name such as `import` gives to cells and frames."""
+    """Return N if the name is STEM-N, as an import names its cells and frames."""
     found = re.fullmatch(rf"{re.escape(normalize('NFC', stem))}-([0-9]{{1,9}})", normalize("NFC", name))
     return int(found[1]) if found else None
 
 
 def imported_numbers(source: Source) -> set[int] | None:
-    """None if the source does not say."""
-    if not (line := _NUMBERS.search(source.text)):
+    """Return the numbers that the source's comment lists, or None if it has no such comment."""
+    line = _NUMBERS_LINE.search(source.text)
+    if not line:
         return None
-    listed, _, version = line[1].strip().removesuffix(")").partition("(v")
-    found = map(_RANGE.fullmatch, dict.fromkeys(listed.split(",")))
-    ranges = [range(int(one[1]), int(one[2] or one[1]) + 1) if one else range(0) for one in found]
-    span = Span(source, *line.span(1))
+    span = Span(source, *line.span("numbers"))
+    listed, _, version = line["numbers"].strip().removesuffix(")").partition("(v")
     if version.isdecimal() and version != str(_NUMBERS_VERSION):
-        raise PxlError(
-            f"this comment is of version {version[:9]}, which this pxl does not know", "upgrade pxl", span=span
-        )
-    if not (version.isdecimal() and all(ranges)) or sum(map(len, ranges)) > limits.CELLS:
+        message = f"this comment is of version {version[:9]}, which this pxl does not know"
+        raise PxlError(message, "upgrade pxl", span=span)
+    ranges = [_range(text) for text in dict.fromkeys(listed.split(","))]
+    if not version.isdecimal() or not all(ranges) or sum(map(len, ranges)) > limits.CELLS:
         raise PxlError("this comment cannot be read", "write it as 0-2, 5 (v1), or delete the line", span=span)
-    return {number for one in ranges for number in one}
+    return set().union(*ranges)
+
+
+def _range(text: str) -> range:
+    """Read "0-2" or "5". Any other text gives an empty range."""
+    found = _RANGE.fullmatch(text)
+    return range(int(found["first"]), int(found["last"] or found["first"]) + 1) if found else range(0)
 
 
 def has_import_comment(source: Source) -> bool:
-    return bool(_LINE.search(source.text))
+    return bool(_FLAGS_LINE.search(source.text))
+
+
+def _read_flags(text: str) -> dict[str, Any]:
+    """Return the flags of a comment as the fields of ImageOptions."""
+    fields: dict[str, Any] = {}
+    for flag in _FLAG.finditer(text):
+        if flag["split"]:
+            fields["split"] = True
+        elif flag["number_flag"]:
+            fields[flag["number_flag"].replace("-", "_")] = int(flag["number"])
+        elif flag["word_flag"]:
+            fields[flag["word_flag"].replace("-", "_")] = flag["word"]
+        elif flag["layer_flag"]:
+            layers = fields.setdefault("layers" if flag["layer_flag"] == "layer" else "ignore_layers", [])
+            layers.append(json.loads(flag["layer"]) if flag["layer"].startswith('"') else flag["layer"])
+        else:
+            raise PxlError(f"{quoted(flag.group())} is not a flag for cutting with its value")
+    return fields
 
 
 def as_imported(options: ImageOptions, source: Source) -> ImageOptions:
-    """These choices on top of those that the source tells of."""
-    if not (line := _LINE.search(source.text)):
+    """Return the options, with the flags of the source's comment filled in where the options say nothing."""
+    line = _FLAGS_LINE.search(source.text)
+    if not line:
         return options
-    recorded: dict[str, Any] = {}
     try:
-        for flag in _FLAG.finditer(line[1]):
-            if name := flag[1] or flag[3]:
-                recorded[name.replace("-", "_")] = int(flag[2]) if flag[1] else flag[4]
-            elif flag[5]:
-                layer = json.loads(flag[6]) if flag[6].startswith('"') else flag[6]
-                recorded.setdefault(f"{flag[5].replace('-', '_')}s", []).append(layer)
-            elif flag[0] == "--split":
-                recorded["split"] = True
-            else:
-                raise PxlError(f"{quoted(flag[0])} is not a flag for cutting with its value")
-        ImageOptions(**recorded)
+        recorded = _read_flags(line["flags"])
+        ImageOptions(**recorded)  # This checks the values.
     except (PxlError, json.JSONDecodeError) as error:
         advice = "write the flags of the import, as in --grid 16x16 --spacing 1, or delete the line"
-        span = Span(source, *line.span(1))
+        span = Span(source, *line.span("flags"))
         raise PxlError(f"this comment cannot be read: {error}", advice, span=span) from error
-    merged = replace(
-        options.with_settings(recorded, Path()), max_colors=options.max_colors or recorded.get("max_colors")
-    )
-    return merged if merged.grid else replace(merged, margin=options.margin, spacing=options.spacing)
+    merged = options.with_settings(recorded, Path())
+    if not merged.grid:  # The recorded margin and spacing belong to a grid that is no longer used.
+        merged = replace(merged, margin=options.margin, spacing=options.spacing)
+    return replace(merged, max_colors=options.max_colors or recorded.get("max_colors"))

@@ -12,56 +12,73 @@ from pxl.services.update.import_comment import imported_numbers, number_in
 
 
 class Ownership(NamedTuple):
-    names: list[str]  # Of each cell or frame. A new one gets a number past all the others.
-    erased: list[str]  # Imported sprites that the picture no longer has.
-    renamed_numbers: set[int]  # The numbers that the renamed ones among `names` once had.
-    unsure: Sequence[str] = ()  # Sprites that may be another cell than they were taken for.
+    names: list[str]  # The sprite of each cell or frame. A new sprite gets a number past all the others.
+    erased: list[str]  # The imported sprites that the picture no longer has.
+    renamed_numbers: set[int]  # The numbers that the renamed sprites among `names` had when they were imported.
+    unsure: Sequence[str] = ()  # The sprites that may have been paired with the wrong cell.
 
 
 def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str]) -> Ownership:
-    """`played` are the frames of the animation that came from the picture.
+    """Pair the source's sprites with the picture's cells. `played` are the frames of the imported animation, if any.
 
-    A sprite with a name of a person's choosing may be written by hand. It is taken for a cell only if it looks the
-    same, or if it resembles the cell and an imported name is missing, as after a rename.
+    An import names its sprites STEM-0, STEM-1 and so on. A sprite with another name may have been written by hand, so
+    it is paired with a cell only if it looks the same, or if it is similar and an imported name is missing.
     """
     document = module.document
-    numbers = {name: number for name in document.pictures if (number := number_in(name, stem)) is not None}
+    number_of = {name: number for name in document.pictures if (number := number_in(name, stem)) is not None}
+    used_numbers = set(number_of.values())
     recorded = imported_numbers(document.source)
-    imported = set(range(max(numbers.values(), default=-1) + 1)) if recorded is None else recorded
-    own = [name for name, number in numbers.items() if number in imported]
-    if len(asset.drawings) == 1 and not asset.layout.cells and not played:
-        if stem in document.pictures or not (numbers or len(document.sprites) == 1):
-            return Ownership([stem], own, set())
-        if not numbers:
-            return Ownership(list(document.sprites), [], set())
-    missing = sorted(imported - set(numbers.values()))
-    renames = len(document.sprites) if recorded is None and not numbers else len(missing)
-    is_own = {*own, stem} if recorded is None else set(own)  # A still picture may have grown into several.
-    drawn = {name: module.drawn(name).drawing for name in played or document.sprites}
-    sprites = {name: drawing.pixels for name, drawing in drawn.items() if drawing}
+    # If no comment lists the imported numbers, they are all those up to the highest.
+    imported = set(range(max(used_numbers, default=-1) + 1)) if recorded is None else recorded
+    imported_names = [name for name, number in number_of.items() if number in imported]
+
+    is_one_picture = len(asset.drawings) == 1 and not asset.layout.cells and not played
+    if is_one_picture and (stem in document.pictures or not number_of):
+        was_renamed = stem not in document.pictures and len(document.sprites) == 1
+        return Ownership(list(document.sprites) if was_renamed else [stem], imported_names, set())
+
+    drawings = {name: module.drawn(name).drawing for name in played or document.sprites}
+    sprites = {name: drawing.pixels for name, drawing in drawings.items() if drawing}
     cells = [drawing.pixels for drawing in asset.drawings]
-    renamed = _renamed(sprites, is_own, cells, renames) if renames or not recorded else set()
-    known = [name for name in sprites if name in is_own or name in renamed]
-    pairing = Pairing([sprites[name] for name in known], cells)
+    own_names = set(imported_names)
+    missing_numbers = sorted(imported - used_numbers)
+    most_renamed = len(missing_numbers)
+    if recorded is None:
+        own_names.add(stem)  # A single picture, whose sprite has no number, may have grown into several.
+        if not number_of:
+            most_renamed = len(document.sprites)
+    is_every_name_there = recorded and not missing_numbers
+    renamed = set() if is_every_name_there else _renamed_sprites(sprites, own_names, cells, most_renamed)
+
+    candidates = [name for name in sprites if name in own_names or name in renamed]
+    pairing = Pairing([sprites[name] for name in candidates], cells)
     pairing.by_pixels_and_order()
-    name_of = {cell: known[old] for cell, old in pairing.old_of.items()}
-    for cell, name in list(name_of.items()):
-        if name in renamed and likeness([sprites[name]], [cells[cell]]).item() < RELATED:
-            del name_of[cell]
-    fresh = count(max(len(name_of), max([*imported, *numbers.values()], default=-1) + 1))
-    names = [name_of.get(cell) or f"{stem}-{next(fresh)}" for cell in range(len(cells))]
-    unused = [number for number in range(len(name_of)) if number not in imported and number not in numbers.values()]
-    renamed_numbers = set([*missing, *unused][: len(renamed.intersection(names))])
-    erased = [name for name in own if name not in names]
-    return Ownership(names, erased, renamed_numbers, [known[old] for old in sorted(pairing.unsure)])
+    name_of_cell = {}
+    for cell, index in pairing.old_of.items():
+        name = candidates[index]
+        if name not in renamed or likeness([sprites[name]], [cells[cell]]).item() >= RELATED:
+            name_of_cell[cell] = name
+
+    taken_numbers = imported | used_numbers
+    new_numbers = count(max(len(name_of_cell), max(taken_numbers, default=-1) + 1))
+    names = [name_of_cell.get(cell) or f"{stem}-{next(new_numbers)}" for cell in range(len(cells))]
+    # Each renamed sprite keeps a number in the comment, so that the next update looks for it again.
+    spare_numbers = missing_numbers + [number for number in range(len(name_of_cell)) if number not in taken_numbers]
+    renamed_count = len(renamed.intersection(names))
+    erased = [name for name in imported_names if name not in names]
+    unsure = [candidates[index] for index in sorted(pairing.unsure)]
+    return Ownership(names, erased, set(spare_numbers[:renamed_count]), unsure)
 
 
-def _renamed(sprites: Mapping[str, Pixels], own: Collection[str], cells: Sequence[Pixels], most: int) -> set[str]:
-    """The sprites that are not known as imported, but that look like a cell which no imported sprite draws."""
-    others = [name for name in sprites if name not in own]
-    pairing = Pairing([pixels for name, pixels in sprites.items() if name in own], cells)
+def _renamed_sprites(
+    sprites: Mapping[str, Pixels], own_names: Collection[str], cells: Sequence[Pixels], most: int
+) -> set[str]:
+    """Return the other sprites that equal a cell which no own sprite draws, or are among the `most` nearest to one."""
+    pairing = Pairing([pixels for name, pixels in sprites.items() if name in own_names], cells)
     pairing.by_look()
-    free_cells = [cells[cell] for cell in pairing.left()[1]]
-    scores = likeness([sprites[name] for name in others], free_cells).max(axis=1, initial=0)
-    ranked = sorted(zip(others, scores), key=lambda entry: -entry[1])
-    return {name for rank, (name, score) in enumerate(ranked) if score == 1 or (score >= RELATED and rank < most)}
+    _, free_cells = pairing.left()
+    others = [name for name in sprites if name not in own_names]
+    scores = likeness([sprites[name] for name in others], [cells[cell] for cell in free_cells])
+    best_score = dict(zip(others, scores.max(axis=1, initial=0)))
+    nearest = sorted(others, key=lambda name: -best_score[name])[:most]
+    return {name for name, score in best_score.items() if score == 1 or (score >= RELATED and name in nearest)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pxl.color.pixels import packed
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError, listed, quoted
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Ints
+from pxl.geometry.mask import Ints, Mask, union
 from pxl.labels.carry import Frame, Reference, carry, match
 from pxl.labels.labelling import Labelling, renumbered
 from pxl.labels.stored import Labels, map_in
@@ -29,15 +29,22 @@ from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.semantics.parts import Namer
 from pxl.semantics.relations import Status, judge
 
-_KEPT_FIELDS = ("token", "role", "within", "adjacent-to", "z")
+_KEPT_FIELDS = ("token", "role", "within", "adjacent-to", "z")  # What a region says besides its shape.
 
 
-def updated_tokens(module: Module, old: Sequence[Drawing], asset: Asset, editor: Editor, is_shared: bool) -> Labelling:
-    """Where other sprites use the palette too, a colour stays as it is, and the new one gets a token of its own."""
-    palette, sprite = old[0].palette, module.document.nodes["sprite", old[0].name]
+def update_palette(module: Module, old: Sequence[Drawing], asset: Asset, editor: Editor, is_shared: bool) -> Labelling:
+    """Label the picture with the tokens of the `old` sprites, and write its new colours into their palette.
+
+    If other sprites share the palette, no token changes its colour. A colour that replaced one gets its own token.
+    """
+    palette = old[0].palette
+    sprite = module.document.nodes["sprite", old[0].name]
     written = sprite["palette"]
-    owner = sprite if isinstance(written, Node) else module.document.nodes.get(("palette", written), Node())
-    colors = written if isinstance(written, Node) else object_field(owner, "colors")
+    if isinstance(written, Node):
+        owner, colors = sprite, written
+    else:  # The palette is named. If it lies in another file, it has no colours that can be changed here.
+        owner = module.document.nodes.get(("palette", written), Node())
+        colors = object_field(owner, "colors")
     labels = Labels(palette, [map_in(palette, drawing) for drawing in old])
     frames = [drawing.pixels for drawing in asset.drawings]
     labelling = labels.read(frames, recolorable=() if is_shared else token_keys(colors))
@@ -50,131 +57,159 @@ def updated_tokens(module: Module, old: Sequence[Drawing], asset: Asset, editor:
     return labelling
 
 
-def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, editor: Editor, anew: bool) -> bool:
-    """Whether anything had to change. With `anew`, no shape is kept as it is written."""
-    colors = after.palette.colors
-    now = replace(before, palette=replace(before.palette, colors={**before.palette.colors, **colors}))
-    if np.array_equal(now.pixels, after.pixels) and not anew:
-        return False
-    is_map = before.flat is not None
-    parts = (
-        [] if is_map else [PlannedRegion(region.name, region.token, now.role_of(region)) for region in before.regions]
-    )
-    firsts = {part.token: index for index, part in reversed(list(enumerate(parts)))}
-    namer = Namer(part.name for part in parts)
-    for token in (token for token in after.tokens if token.name not in firsts):
-        firsts[token.name] = len(parts)
-        parts.append(PlannedRegion(namer.claim(token.name), token.name, token.role))
-    top = renumbered(after.token_map, [firsts[token.name] for token in after.tokens])
-    if not is_map:
-        # Where several regions have one colour, each pixel stays with the region that it was in.
-        frame = Frame(packed(after.pixels))
-        carried = carry(match(Reference(packed(now.pixels), now.region_map), frame), frame)
-        top = np.where(carried.labels >= 0, carried.labels, top)
-    after = replace(after, flat=np.array([*(after.palette.indexes.get(p.token, -1) for p in parts), -1], np.int32)[top])
+class _Plan(NamedTuple):
+    """The regions that a sprite is to have."""
+
+    regions: list[PlannedRegion]  # First come the sprite's old regions, and then one for each token that had none.
+    top: Ints  # For each pixel, the index of the region that must show there, or -1.
+    links: list[Relationship]  # The relationships that the traced shapes must keep.
+
+
+def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, editor: Editor, trace_all: bool) -> None:
+    """Rewrite a sprite that draws `before` so that it draws `after`. With `trace_all`, no written shape is kept."""
+    # The palette has been rewritten, so the old shapes may draw the picture already.
+    new_colors = {**before.palette.colors, **after.palette.colors}
+    before = replace(before, palette=replace(before.palette, colors=new_colors))
+    if np.array_equal(before.pixels, after.pixels) and not trace_all:
+        return
     if "size" in node:
         editor.put(node, "size", list(after.size))
-    if is_map:
+    if "background" in node:
+        editor.remove(node, "background")
+    if before.flat is not None:
         fields = map_fields(after, {token_name(name): key for key, name in node["legend"].items() if name})
         editor.put(node, "legend", fields["legend"])
         editor.put(node, "map", fields["map"], breaks=True)
-    elif (
-        now.size == after.size
-        and before.regions
-        and not anew
-        and not (sprite.background or "background" in node["regions"].values())
-    ):
-        _mend_regions(node["regions"], sprite, now, parts, top, _holding(now, after), editor)
+        if "regions" in node:
+            editor.remove(node, "regions")
+        return
+    plan = _plan(before, after)
+    has_background = sprite.background or "background" in object_field(node, "regions").values()
+    if trace_all or has_background or before.size != after.size or not before.regions:
+        _replace_regions(node, plan, editor)
     else:
-        _replace_regions(node, parts, top, _holding(now, after), editor)
-    for key in ("background", "regions") if is_map else ("background",):
-        if key in node:
-            editor.remove(node, key)
-    return True
+        _mend_regions(node["regions"], sprite, before, plan, editor)
 
 
-def _holding(before: Drawing, after: Drawing) -> list[Relationship]:
-    """The relationships to lay the shapes out by. An eye is not stretched beneath a pupil that has left it."""
-    tokens = {region.name: region.token for region in before.regions}
+def _plan(before: Drawing, after: Drawing) -> _Plan:
+    regions = [PlannedRegion(region.name, region.token, before.role_of(region)) for region in before.regions]
+    namer = Namer(region.name for region in regions)
+    first_region: dict[str, int] = {}  # The index of the first region of each token.
+    for index, region in enumerate(regions):
+        first_region.setdefault(region.token, index)
+    for token in after.tokens:
+        if token.name not in first_region:
+            first_region[token.name] = len(regions)
+            regions.append(PlannedRegion(namer.claim(token.name), token.name, token.role))
+    by_token = renumbered(after.token_map, [first_region[token.name] for token in after.tokens])
+    # Where several regions have one colour, each pixel stays with the region that it was in.
+    frame = Frame(packed(after.pixels))
+    old_region = carry(match(Reference(packed(before.pixels), before.region_map), frame), frame).labels
+    top = np.where(old_region >= 0, old_region, by_token)
+    planned_tokens = renumbered(top, [after.palette.indexes.get(region.token, -1) for region in regions])
+    return _Plan(regions, top, _links_to_keep(before, replace(after, flat=planned_tokens)))
 
-    def holds(link: Relationship) -> bool:
+
+def _links_to_keep(before: Drawing, after: Drawing) -> list[Relationship]:
+    """Return the sprite's relationships, except containments that the picture breaks.
+
+    Otherwise an eye would be stretched beneath a pupil that has left it.
+    """
+    token_of = {region.name: region.token for region in before.regions}
+
+    def is_kept(link: Relationship) -> bool:
         if link.of_region:
-            link = link._replace(subject=tokens[link.subject], target=tokens.get(link.target, link.target))
+            link = link._replace(subject=token_of[link.subject], target=token_of.get(link.target, link.target))
         return link.type is not Relation.CONTAINED_WITHIN or judge(after, link).status is not Status.BROKEN
 
-    own = (link for region in before.regions for link in region.relationships)
-    return [link for link in (*before.palette.relationships, *own) if holds(link)]
+    region_links = [link for region in before.regions for link in region.relationships]
+    return [link for link in (*before.palette.relationships, *region_links) if is_kept(link)]
 
 
-def _is_painted_over(before: Drawing, index: int, top: Ints) -> bool:
-    """Whether a piece of this region showed, and no longer does. Left beneath, it would be a hidden_anchor."""
-    return any(
-        index in before.region_map[one.box.slices][one.bits] and index not in top[one.box.slices][one.bits]
-        for one in pieces(before.regions[index].shape)
-    )
-
-
-def _mend_regions(
-    regions: Node,
-    sprite: SpriteDef,
-    before: Drawing,
-    parts: list[PlannedRegion],
-    top: Ints,
-    links: list[Relationship],
-    editor: Editor,
-) -> None:
-    """Keep the paint order, and each region as it is written if it still serves."""
-    shown = np.bincount(top.ravel() + 1, minlength=len(parts) + 1)[1:]
-    stale: set[str] = set()
+def _stale_regions(sprite: SpriteDef, before: Drawing, plan: _Plan) -> set[str]:
+    """Return the names of the regions whose written shapes no longer serve."""
+    stale = set()
+    planned_areas = np.bincount(plan.top[plan.top >= 0], minlength=len(plan.regions))
     for index, region in enumerate(before.regions):
-        above = top[region.shape.box.slices][region.shape.bits]
-        is_wrong = (above < index).any() or np.count_nonzero(above == index) < shown[index]
-        if is_wrong or (parts[index].role is Role.ANCHOR and _is_painted_over(before, index, top)):
+        planned_inside = _values_in(region.shape, plan.top)
+        covers_too_much = (planned_inside < index).any()  # It would hide an earlier region, or fill an empty pixel.
+        covers_too_little = np.count_nonzero(planned_inside == index) < planned_areas[index]
+        is_hidden_anchor = plan.regions[index].role is Role.ANCHOR and _has_hidden_piece(before, index, plan.top)
+        if covers_too_much or covers_too_little or is_hidden_anchor:
             stale.add(region.name)
-    # A container that was drawn beneath its contents must follow them, and so must a shape made from another.
-    moved = {name for part in parts if part.name in stale for name in (part.name, part.token)}
-    for link in (link for link in links if link.type is Relation.CONTAINED_WITHIN and link.subject in moved):
-        inner = np.isin(top, [index for index, part in enumerate(parts) if link.subject in (part.name, part.token)])
-        homes = [region for region in before.regions if link.target in (region.name, region.token)]
-        for region in homes:
-            inner &= ~region.shape.window(before.canvas)
-        stale |= {region.name for region in homes if inner.any()}
-    while more := {one.name for one in sprite.regions if not stale.isdisjoint(one.needs)} - stale:
-        stale |= more
-    keys, traced = {token_name(key): key for key in regions}, dict(trace_regions(top, parts, links))
-    height = int(max((region.z for region in before.regions), default=-1))
-    for index, part in enumerate(parts):
-        key = keys.get(part.name, part.name)
-        if index >= len(before.regions) and index in traced:
-            height += 1
-            editor.put(regions, key, _definition(traced[index], part, None) | {"z": height})
-        elif part.name in stale and index in traced:
-            editor.put(regions, key, _definition(traced[index], part, regions[key]))
-        elif part.name in stale:
-            editor.remove(regions, key)
+
+    # A container is drawn beneath its contents, so it is stale if they have moved out of it.
+    moved = {name for region in plan.regions if region.name in stale for name in (region.name, region.token)}
+    for link in plan.links:
+        if link.type is not Relation.CONTAINED_WITHIN or link.subject not in moved:
+            continue
+        contents = [index for index, region in enumerate(plan.regions) if link.subject in (region.name, region.token)]
+        containers = [region for region in before.regions if link.target in (region.name, region.token)]
+        if not union(region.shape for region in containers).holds(Mask.of(np.isin(plan.top, contents))):
+            stale.update(region.name for region in containers)
+
+    # A region that is made from a stale region is stale too.
+    while dependents := {region.name for region in sprite.regions if stale.intersection(region.needs)} - stale:
+        stale |= dependents
+    return stale
 
 
-def _replace_regions(
-    node: Node, parts: list[PlannedRegion], top: Ints, links: list[Relationship], editor: Editor
-) -> None:
-    """On a new canvas, or over a background, every shape is traced anew."""
-    regions = node.get("regions") or {}
-    keys, order = {token_name(key): key for key in regions}, paint_order(parts, links)
-    parts, top = [parts[index] for index in order], np.append(np.argsort(order), -1).astype(np.int32)[top]
-    namer, definitions = Namer(keys), dict[str, Any]()
-    for z, shape in trace_regions(top, parts, links):
-        key = keys.get(parts[z].name) or namer.claim(parts[z].name.removesuffix(" (background)"))
-        part = parts[z]._replace(name=token_name(key))
-        definitions[key] = _definition(shape, part, regions.get(key)) | {"z": len(definitions)}
-    if not isinstance(regions, Node):
+def _has_hidden_piece(before: Drawing, index: int, top: Ints) -> bool:
+    """Return whether a piece of this region showed before, and is now wholly painted over."""
+    for piece in pieces(before.regions[index].shape):
+        if index in _values_in(piece, before.region_map) and index not in _values_in(piece, top):
+            return True
+    return False
+
+
+def _values_in(mask: Mask, values: Ints) -> Ints:
+    inside: Ints = values[mask.box.slices][mask.bits]
+    return inside
+
+
+def _mend_regions(written: Node, sprite: SpriteDef, before: Drawing, plan: _Plan, editor: Editor) -> None:
+    """Trace only the stale regions anew, keeping the paint order. New regions go on top."""
+    stale = _stale_regions(sprite, before, plan)
+    keys = {token_name(key): key for key in written}
+    shapes = dict(trace_regions(plan.top, plan.regions, plan.links))
+    highest_z = int(max(region.z for region in before.regions))
+    for index, region in enumerate(plan.regions):
+        key = keys.get(region.name, region.name)
+        if index >= len(before.regions) and index in shapes:
+            highest_z += 1
+            editor.put(written, key, _definition(shapes[index], region, None) | {"z": highest_z})
+        elif region.name in stale and index in shapes:
+            editor.put(written, key, _definition(shapes[index], region, written[key]))
+        elif region.name in stale:
+            editor.remove(written, key)
+
+
+def _replace_regions(node: Node, plan: _Plan, editor: Editor) -> None:
+    """Trace every region anew, in the paint order that an import would give."""
+    written = node.get("regions") or {}
+    keys = {token_name(key): key for key in written}
+    order = paint_order(plan.regions, plan.links)
+    regions = [plan.regions[index] for index in order]
+    top = renumbered(plan.top, np.argsort(order).tolist())  # The argsort of an order gives each index its new place.
+    namer = Namer(keys)
+    definitions: dict[str, Any] = {}
+    for index, shape in trace_regions(top, regions, plan.links):
+        name = regions[index].name
+        # The region that a sprite's `background` field made now becomes a written region.
+        key = keys.get(name) or namer.claim(name.removesuffix(" (background)"))
+        region = regions[index]._replace(name=token_name(key))
+        definitions[key] = _definition(shape, region, written.get(key)) | {"z": len(definitions)}
+    if not isinstance(written, Node):
         editor.put(node, "regions", definitions)
         return
-    for key in regions.keys() - definitions.keys():
-        editor.remove(regions, key)
+    for key in written.keys() - definitions.keys():
+        editor.remove(written, key)
     for key, definition in definitions.items():
-        editor.put(regions, key, definition)
+        editor.put(written, key, definition)
 
 
-def _definition(shape: dict[str, Any], part: PlannedRegion, written: object) -> dict[str, Any]:
+def _definition(shape: dict[str, Any], region: PlannedRegion, written: object) -> dict[str, Any]:
+    """Return a region's fields: its new shape, and whatever else was written in it."""
+    token = {"token": region.token} if region.name != region.token else {}
     kept = {field: written[field] for field in _KEPT_FIELDS if isinstance(written, Node) and field in written}
-    return shape | ({"token": part.token} if part.name != part.token else {}) | kept
+    return shape | token | kept

@@ -1,0 +1,168 @@
+"""What the edits of a source file, or of an image, apply to: which palettes, and which sprites."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pxl.diagnostics import Point, PxlError, did_you_mean, listed, quoted, xy
+from pxl.formats.images import IMAGE_SUFFIXES
+from pxl.semantics.drawing import Drawing
+from pxl.services.edit.draft import PICTURES, Draft, Object
+from pxl.services.edit.label_draft import LabelDraft, NamedFrame, joined_character
+from pxl.services.edit.settings import save_cutting_flags
+from pxl.services.edit.tokens import TokenEditor
+from pxl.services.hints import command
+from pxl.workspace.discovery import is_label_file, is_same_place, walk
+from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.label_files import identity
+
+
+class Scope(NamedTuple):
+    """The tokens and the sprites that one edit may change."""
+
+    tokens: TokenEditor
+    sprites: Mapping[Object, Sequence[NamedFrame]]  # Each sprite, with the frames that it stands for.
+    is_palette_shared: bool  # Whether other pictures use the palette too, so that a token may show elsewhere.
+
+    def drawings(self) -> list[Drawing]:
+        """Return the sprites as the edits so far have left them."""
+        return [self.tokens.draft.drawing(sprite) for sprite in self.sprites]
+
+
+def chosen_object(draft: Draft, path: Path, name: str | None, kinds: Sequence[str]) -> Object:
+    """Return the file's object of this name, or by default its first. If several have the name, `kinds` ranks them."""
+    objects = [item for item in draft.objects(path) if item.kind in kinds]
+    if objects and name is None:
+        return objects[0]
+    if named := [item for item in objects if item.name == name]:
+        return min(named, key=lambda item: kinds.index(item.kind))
+    document = draft.module(path).document
+    if name in document.lost and document.findings:  # The object is there, but a fault kept it from being read.
+        raise PxlError.of(document.findings[0])
+    names = list(dict.fromkeys(item.name for item in objects))
+    advice = did_you_mean(name or "", names) or (f"there are {listed(names)}" if names else None)
+    raise PxlError(f"there is no sprite {quoted(name) if name else 'in this file'}", advice, rule="unknown_reference")
+
+
+class SourceTarget(NamedTuple):
+    draft: Draft
+    path: Path
+    name: str | None  # The object that the user chose, if any. It is of one of the `kinds`.
+    kinds: Sequence[str]
+
+    @property
+    def files(self) -> list[Path]:
+        """The files whose tokens the edits may have renamed."""
+        return [self.path, *self.draft.texts]
+
+    def sprite_at(self, point: Point) -> tuple[Object, Point]:
+        """Return the sprite whose own shapes lie just where the chosen picture shows them, and the origin (0, 0)."""
+        draft = self.draft
+        picture = chosen_object(draft, self.path, self.name, PICTURES)
+        *derived, sprite = [picture, *draft.made_from(picture)]
+        if sprite.kind != "sprite" or draft.definition(sprite).source:
+            raise PxlError(f"{quoted(picture.name)} has no shapes of its own", "choose a sprite that it is made of")
+        is_transformed = any(draft.definition(item).operations for item in [*derived, sprite])
+        adds_regions = any(item.kind == "sprite" and draft.definition(item).regions for item in derived)
+        if is_transformed or adds_regions:
+            advice = "edit it without its transform"
+            if derived:
+                advice = f"choose {quoted(sprite.name)}, which it is made from"
+            raise PxlError(f"the pixels of {quoted(picture.name)} are not where its shapes are", advice)
+        return sprite, (0, 0)
+
+    def scope(self, pointed_at: Object | None) -> Scope:
+        """Return the palettes of the sprite that is pointed at, or of the chosen object, or else of the whole file."""
+        draft = self.draft
+        chosen = pointed_at
+        if not chosen and self.name is not None:
+            chosen = chosen_object(draft, self.path, self.name, self.kinds)
+        objects = [chosen] if chosen else draft.objects(self.path)
+        sprite = chosen if chosen and chosen.kind == "sprite" else None
+        if sprite:  # If it names a palette, the palette of the picture that it is made from is left alone.
+            objects = [item for item in draft.dependencies(sprite) if item.kind == "palette"] or objects
+        palettes = list(dict.fromkeys(palette for item in objects for palette in draft.palettes_of(item)))
+        tokens = TokenEditor(draft, palettes, None if pointed_at else sprite)
+
+        users = [item for item in draft.objects() if set(palettes).intersection(draft.palettes_of(item))]
+        sprites = {}
+        for item in users:
+            # The sprites of a label file are corrected only through its images.
+            if item.kind == "sprite" and not is_label_file(item.path) and not draft.definition(item).source:
+                sprites[item] = [NamedFrame(item.path, item.name, item)]
+        return Scope(tokens, sprites, is_palette_shared=any(item.kind == "labels" for item in users))
+
+
+class ImageTarget:
+    """The edits of an image apply to its character's label file, which has a sprite for every frame while they last."""
+
+    def __init__(self, draft: Draft, paths: Sequence[Path], name: str | None, options: ImageOptions) -> None:
+        character = joined_character(draft.saved, paths, options)
+        self.draft = draft
+        self._name = name
+        self._image = character.images[0] if is_label_file(paths[0]) else paths[0]
+        self.labels = LabelDraft(draft, character, options)
+        self.labels.write(every_frame=True)
+        self.files = list(dict.fromkeys(frame.path for frame in self.labels.frames))
+        save_cutting_flags(draft, character.images, options)
+        if not character.label_file:
+            draft.note(f"{self.labels.path} now says what the pixels of {listed(character.images, 3)} mean")
+
+    def sprite_at(self, point: Point) -> tuple[Object, Point]:
+        """Return the sprite that is pointed at, and the point of the image at which that sprite's canvas begins."""
+        own_frames = [frame for frame in self.labels.frames if is_same_place(frame.path, self._image)]
+        if self._name is None:
+            frame, origin = _frame_at(own_frames, point)
+        else:
+            frame, origin = self._frame_named(self._name, own_frames + self.labels.frames), (0, 0)
+        if not frame.sprite:
+            advice = f"draw it again, or accept the frame as it is with {command(['label', frame.path])}"
+            raise PxlError(f"{quoted(frame.name)} has lost an eye", advice)
+        return frame.sprite, origin
+
+    def _frame_named(self, name: str, frames: Sequence[NamedFrame]) -> NamedFrame:
+        for frame in frames:
+            if frame.name == name:
+                return frame
+        names = [frame.name for frame in self.labels.frames]
+        advice = did_you_mean(name, names) or f"it has {listed(names)}"
+        raise PxlError(f"{self._image} has no frame {quoted(name)}", advice, rule="unknown_reference")
+
+    def scope(self, pointed_at: Object | None) -> Scope:
+        """Return the character's palette and all its sprites, whichever of them is pointed at."""
+        sprites: dict[Object, list[NamedFrame]] = {sprite: [] for sprite in self.labels.sprites}
+        for frame in self.labels.frames:
+            if frame.sprite:
+                sprites[frame.sprite].append(frame)
+        palette = self.labels.palette_object
+        is_shared = palette.path != self.labels.path and self._has_other_users(palette)
+        return Scope(TokenEditor(self.draft, [palette]), sprites, is_shared)
+
+    def _has_other_users(self, palette: Object) -> bool:
+        """Return whether other art may use this palette file. Outside a project that cannot be known, so it may."""
+        draft, workspace = self.draft, self.draft.workspace
+        config = workspace.config(self._image)
+        setting = config.artwork(self._image).get("palette")
+        has_other_sources = set(draft.paths) != {palette.path, self.labels.path}
+        has_sprites = any(item.kind != "palette" for item in draft.objects(palette.path))
+        if not config.root or not setting or has_other_sources or has_sprites:
+            return True
+        images = walk(config.root, IMAGE_SUFFIXES, [], workspace.is_output, workspace.files)
+        own = set(map(identity, self.files))
+        return any(identity(image) not in own and config.artwork(image).get("palette") == setting for image in images)
+
+
+def _frame_at(frames: Sequence[NamedFrame], point: Point) -> tuple[NamedFrame, Point]:
+    """Return the cell of a sheet that holds the point, or the first frame of any other image, and where it begins."""
+    for frame in frames:
+        packed = frame.packed
+        if not packed:
+            return frame, (0, 0)
+        if not packed.from_sheet(point):
+            continue
+        if packed.turns:
+            advice = f"choose it with --sprite {frame.name}, and count from its own top left"
+            raise PxlError(f"{xy(point)} is in a frame that is stored turned", advice)
+        trimmed_left, trimmed_top = packed.offset
+        return frame, (packed.cell.left - trimmed_left, packed.cell.top - trimmed_top)
+    raise PxlError(f"{xy(point)} is in no cell of this sheet that has a picture")
