@@ -173,6 +173,10 @@ class Mask:
         ys, xs = np.divmod(np.flatnonzero(self.bits)[:most], max(1, self.box.width))
         return list(zip((xs + self.box.left).tolist(), (ys + self.box.top).tolist()))
 
+    @property
+    def first_point(self) -> Point:
+        return self.points(1)[0]
+
     def halo(self) -> "Mask":
         """The pixels outside that share an edge with this mask."""
         if not self:

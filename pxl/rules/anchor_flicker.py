@@ -1,7 +1,5 @@
 from collections.abc import Iterator
 
-import numpy as np
-
 from pxl.color.rgba import MAGENTA
 from pxl.diagnostics import Finding
 from pxl.geometry.mask import grow
@@ -41,10 +39,12 @@ def anchor_flicker(animation: Animation) -> Iterator[Finding]:
 
 def _is_renamed(name: str, before: Drawing, drawing: Drawing) -> bool:
     """Whether the anchor's colour still shows near its old position, in a token that is not the outline."""
-    near = grow(grow(before.shape(name).window(drawing.canvas)))
-    has_color = (drawing.pixels == before.palette.colors.get(name, MAGENTA)).all(-1)
-    return bool((near & has_color & ~drawing.has_role(Role.BOUNDARY)).any())
+    old_place = before.shape(name).window(drawing.canvas)
+    within_two_pixels = grow(grow(old_place))
+    in_color = (drawing.pixels == before.palette.colors.get(name, MAGENTA)).all(-1)
+    return bool((within_two_pixels & in_color & ~drawing.has_role(Role.BOUNDARY)).any())
 
 
 def _anchor_names(drawing: Drawing) -> set[str]:
-    return {drawing.tokens[index].name for index in np.unique(drawing.token_map[drawing.has_role(Role.ANCHOR)])}
+    token_counts = zip(drawing.tokens, drawing.pixel_counts)
+    return {token.name for token, count in token_counts if count and token.role is Role.ANCHOR}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 
 FAINT = 32  # A pixel with no more alpha than this, of 255, can hardly be seen.
-_MARGIN = 4  # The largest `reach` that `Bitmap.around` supports.
+_MARGIN = 4  # The largest `reach` that `Bitmap.square_around` supports.
 _SLIPS_IN_A_SPRITE = 3
 _SLIPS_IN_A_SHEET = 10
 _PIXELS_PER_EXTRA_SLIP = 3000
@@ -25,13 +26,13 @@ _PIXELS_PER_EXTRA_SLIP = 3000
 
 @dataclass(eq=False)
 class Bitmap:
-    """A sprite, a frame or a cell, as bare pixels. Nothing is inferred about it."""
+    """A sprite, a frame or a cell, as bare pixels. Each colour is packed into one number, and transparent is 0."""
 
     name: str
     pixels: Pixels
     span: Span = NOWHERE
     origin: Point = (0, 0)  # Where a cell lies on its sheet.
-    label: str = ""  # What messages call this part of the file, such as "cell 3".
+    title: str = ""  # What messages call this part of the file, such as "cell 3".
     frame: int | None = None  # Its index in an animated file.
     drawing: Drawing | None = None  # Set for source, so that a finding can point at the line that draws a pixel.
     other_frames: Sequence["Bitmap"] = ()  # The nearest other frames of its animation, if it is part of one.
@@ -42,10 +43,11 @@ class Bitmap:
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Bitmap":
-        return cls(drawing.name, drawing.pixels, drawing.span, label=f"sprite {quoted(drawing.name)}", drawing=drawing)
+        return cls(drawing.name, drawing.pixels, drawing.span, title=f"sprite {quoted(drawing.name)}", drawing=drawing)
 
     def cut(self, box: Box) -> "Bitmap":
-        return replace(self, pixels=self.pixels[box.slices], origin=box.moved(*self.origin)[:2])
+        on_sheet = box.moved(*self.origin)
+        return replace(self, pixels=self.pixels[box.slices], origin=(on_sheet.left, on_sheet.top))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -61,9 +63,9 @@ class Bitmap:
 
     @cached_property
     def head(self) -> Pattern:
-        """The upper two thirds of the figure, in their place on the canvas."""
+        """The rows of the canvas down to two thirds of the figure's height, ready to be aligned."""
         box = self.figure.box
-        return Pattern(self.colors[: box.top + (2 * box.height + 2) // 3])
+        return Pattern(self.colors[: box.top + ceil(2 * box.height / 3)])
 
     @cached_property
     def alpha(self) -> NDArray[np.uint8]:
@@ -97,48 +99,45 @@ class Bitmap:
         return (self.alpha > 0) & (self.alpha < 255)
 
     @cached_property
-    def is_declared(self) -> Bits:
-        return np.isin(self.colors, packed(np.array(self.declared, np.uint8).reshape(-1, 4)))
-
-    @cached_property
     def histogram(self) -> tuple[Colors, NDArray[np.intp]]:
         """Each colour but transparent, in rising order, and how many pixels have it."""
         return np.unique(self.colors[self.alpha > 0], return_counts=True)
 
     @cached_property
     def color_counts(self) -> dict[int, int]:
-        return dict(zip(self.histogram[0].tolist(), self.histogram[1].tolist()))
+        colors, counts = self.histogram
+        return dict(zip(colors.tolist(), counts.tolist()))
 
     @cached_property
     def islands(self) -> tuple[Ints, NDArray[np.intp]]:
         """A map that numbers the connected groups of visible pixels from 1, and the size of each group."""
-        labels, _ = number_pieces(self.visible, corners=True)
-        return labels, np.bincount(labels.ravel())
+        numbers, _ = number_pieces(self.visible, corners=True)
+        return numbers, np.bincount(numbers.ravel())
 
     @property
     def max_slips(self) -> int:
         """The most flaws of one kind that count as accidents. More than this are taken for the artist's style."""
         return min(_SLIPS_IN_A_SPRITE + self.area // _PIXELS_PER_EXTRA_SLIP, _SLIPS_IN_A_SHEET)
 
-    def is_in_other_frames(self, color: np.uint32) -> bool:
+    def other_frames_have(self, color: np.uint32) -> bool:
         return any(int(color) in other.color_counts for other in self.other_frames)
 
     @cached_property
     def _framed(self) -> Colors:
         return with_margin(self.colors, width=_MARGIN)
 
-    def around(self, x: int, y: int, reach: int = 1) -> Colors:
+    def square_around(self, x: int, y: int, reach: int = 1) -> Colors:
         """The square of colours centred on a pixel. Off the canvas they are transparent."""
         x, y = x + _MARGIN, y + _MARGIN
         return self._framed[y - reach : y + reach + 1, x - reach : x + reach + 1]
 
     def edge_neighbors(self, x: int, y: int) -> Colors:
         """The colours above, left of, right of and below a pixel, in that order."""
-        return self.around(x, y).ravel()[1::2]
+        return self.square_around(x, y).ravel()[1::2]  # In reading order, every second one of the nine is such.
 
     def describe(self, where: Mask) -> str:
         """Say how many pixels these are and where they begin, as in "3 pixels, first at (1, 2)"."""
-        position = xy(where.moved(*self.origin).points(1)[0])
+        position = xy(where.moved(*self.origin).first_point)
         return f"1 pixel at {position}" if len(where) == 1 else f"{counted(len(where), 'pixel')}, first at {position}"
 
     def finding(
@@ -156,16 +155,16 @@ class Bitmap:
         repaint = None
         on_sheet = where.moved(*self.origin)
         if where and self.drawing:
-            span = source_span(self.drawing, where.points(1)[0])
+            span = source_span(self.drawing, where.first_point)
         elif fix:
             title, color = fix
             repaint = Fix(title, tuple((x, y, color) for x, y in on_sheet.points()))
         picture: tuple[str, ...] = ()
         if where:
             canvas = self.canvas.moved(*self.origin)
-            picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], (rule, on_sheet))
-        if self.label:
-            message += f" ({self.label})"
+            picture = sketch(canvas, [("other pixels", self.figure.moved(*self.origin))], rule, on_sheet)
+        if self.title:
+            message += f" ({self.title})"
         pixels = pixels_of(on_sheet)
         if len(pixels) < len(on_sheet):
             about += (len(on_sheet),)  # The list is cut short, so a baseline needs the count to notice more pixels.

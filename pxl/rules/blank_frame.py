@@ -9,7 +9,7 @@ from pxl.rules.registry import rule
 def blank_frame(frame: Bitmap) -> Iterator[Finding]:
     """A frame is empty, and those round it show the figure.
 
-    Its layer was hidden when it was exported. An effect that dwindles to nothing is left alone.
+    The usual cause is a layer that was hidden during the export. An effect that dwindles to nothing is left alone.
 
     Example:
         { type: "sprite", name: "a", palette: "@1bit", legend: { o: "black" }, map: ["oo", "oo"] }
@@ -17,7 +17,7 @@ def blank_frame(frame: Bitmap) -> Iterator[Finding]:
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
     areas = [other.area for other in frame.other_frames]
-    is_steady = min(areas) > max(areas) / 2
-    if not frame.area and is_steady:
+    others_have_similar_areas = min(areas) > max(areas) / 2
+    if not frame.area and others_have_similar_areas:
         missing = frame.other_frames[0].figure.clipped(frame.canvas)
         yield frame.finding("blank_frame", missing, "this frame is blank", "export it again, with its layers showing")

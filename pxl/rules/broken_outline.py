@@ -44,16 +44,16 @@ def _breaks(image: Bitmap) -> Iterator[Mask]:
     inks, is_one_color = _outline_colors(image)
     if not len(inks):
         return
-    is_ink = np.isin(image.colors, inks)
+    inked = np.isin(image.colors, inks)
     outside = ~image.visible & ~enclosed(image.figure).window(image.canvas)
-    bare_rim = image.rim & ~is_ink & grow(outside)
+    bare_rim = image.rim & ~inked & grow(outside)
     bare_rim[image.figure.box.bottom - 1] = False  # Feet are often left open to the ground.
     cropped = bare_rim[image.figure.box.slices]
     if np.count_nonzero(bare_rim) > 1 and np.array_equal(cropped, cropped[:, ::-1]):
         return  # Symmetric breaks are drawn on purpose, as two fangs or two hands are.
-    beside_fill = grow(image.visible & ~is_ink & ~image.rim)
+    beside_fill = grow(image.visible & ~inked & ~image.rim)
     for piece in pieces(Mask.of(bare_rim)):
-        x, y = piece.points(1)[0]
+        x, y = piece.first_point
         neighbors = image.edge_neighbors(x, y)
         if is_one_color:
             above, left, right, below = np.isin(neighbors, inks)
@@ -83,12 +83,12 @@ def _outline_colors(image: Bitmap) -> tuple[Colors, bool]:
     one_color_limit = max(shaded_limit, long_rim_limit)
     if len(colors) < 2 or counts.min() > one_color_limit:
         return no_colors, False
-    if rim_length - counts.max() <= one_color_limit:
+    if rim_length - counts.max() <= one_color_limit:  # Nearly all of the rim has its commonest colour.
         return colors[[counts.argmax()]], True
     if rim_length < _LONG_RIM:
         return no_colors, False
     lightness = oklab(channels(colors))[:, 0]
     lightest_common = lightness[counts > shaded_limit].max(initial=0)
-    is_ink = lightness < lightest_common + _SHADING
-    is_nearly_whole = 0 < counts[~is_ink].sum() <= shaded_limit
-    return colors[is_ink] if is_nearly_whole else no_colors, False
+    dark_enough = lightness < lightest_common + _SHADING
+    is_nearly_whole = 0 < counts[~dark_enough].sum() <= shaded_limit
+    return (colors[dark_enough] if is_nearly_whole else no_colors), False

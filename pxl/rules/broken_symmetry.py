@@ -30,9 +30,10 @@ def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
     box = image.figure.box
     colors = image.colors[box.slices]
     differs = colors != colors[:, ::-1]
-    if np.count_nonzero(differs) != 2:
+    if np.count_nonzero(differs) != 2:  # One wrong pixel makes both it and its mirror image differ.
         return
     where = Mask.of(differs, box.left, box.top)
+    # Transparent has no count, and is treated as unique: a missing pixel is never a buckle.
     has_unique_color = any(image.color_counts.get(color, 1) == 1 for color in colors[differs].tolist())
     if image.area < _LARGE_FIGURE and not has_unique_color:
         return

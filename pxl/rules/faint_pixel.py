@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pxl.color.pixels import packed
 from pxl.color.rgba import TRANSPARENT
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import number_pieces
@@ -37,7 +38,8 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
     is_patch_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW
     if has_soft_edges:  # A patch that touches the figure is then the end of a soft edge.
         is_patch_meant[patches[grow(image.visible, corners=True)]] = True
-    strays = faint & ~is_patch_meant[patches] & ~image.is_declared
+    declared_colors = packed(np.array(image.declared, np.uint8).reshape(-1, 4))
+    strays = faint & ~is_patch_meant[patches] & ~np.isin(image.colors, declared_colors)
     limit = image.max_slips if has_soft_edges else image.max_slips + _EXTRA_IN_HARD_ART
     if np.count_nonzero(strays) > limit:
         return

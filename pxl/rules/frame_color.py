@@ -28,7 +28,7 @@ def frame_color(frame: Bitmap) -> Iterator[Finding]:
         { type: "animation", name: "idle", frames: ["a", "b", "a"] }
     """
     colors, counts = frame.histogram
-    all_others = np.concatenate([other.histogram[0] for other in frame.other_frames])
+    all_others = np.array([color for other in frame.other_frames for color in other.color_counts], np.uint32)
     usual_colors, frames_per_color = np.unique(all_others, return_counts=True)
     new_indexes = np.flatnonzero(~np.isin(colors, usual_colors))
     others_vary_too = (frames_per_color == 1).any()
@@ -36,7 +36,7 @@ def frame_color(frame: Bitmap) -> Iterator[Finding]:
         return
     for index in new_indexes:
         color = unpacked(colors[index])
-        distance_to_usual = distances(color, channels(usual_colors))[0]
+        [distance_to_usual] = distances(color, channels(usual_colors))
         if counts[index] <= frame.max_slips or distance_to_usual.min() < _LIKE_ANOTHER:
             where = Mask.of(frame.colors == colors[index])
             nearest = unpacked(usual_colors[distance_to_usual.argmin()])

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from pxl.diagnostics import Finding
-from pxl.geometry.mask import Box, Mask
+from pxl.geometry.mask import Mask
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
@@ -21,7 +21,8 @@ def frame_size(frame: Bitmap) -> Iterator[Finding]:
     is_trimmed = all(bitmap.figure.box == bitmap.canvas for bitmap in (frame, *frame.other_frames))
     if len(sizes) > 1 or frame.size in sizes or is_trimmed:
         return
-    usual_size = "{}x{}".format(*frame.other_frames[0].size)
-    extra = Mask.filled(frame.canvas) - Mask.filled(Box(0, 0, *frame.other_frames[0].size))
+    usual = frame.other_frames[0]
+    usual_size = "{}x{}".format(*usual.size)
+    extra = Mask.filled(frame.canvas) - Mask.filled(usual.canvas)
     message = "this frame is {}x{}".format(*frame.size) + f", and the others are {usual_size}"
     yield frame.finding("frame_size", extra, message, f"set its canvas to {usual_size}", about=frame.size)

@@ -28,7 +28,7 @@ def hidden_anchor(sprite: Drawing) -> Iterator[Finding]:
         region_map = sprite.region_map[shape.box.slices]
         on_top = set(region_map[shape.bits].tolist())
         own_on_top = [index for index in on_top if index < 0 or sprite.regions[index].token == token]
-        if len(own_on_top) == len(on_top):
+        if len(own_on_top) == len(on_top):  # Nothing is painted over it.
             continue
         is_rectangle = len(shape) == shape.bits.size
         if own_on_top and is_rectangle:  # A rectangle is one piece, and part of this one shows.
@@ -53,7 +53,7 @@ def _anchor_regions(sprite: Drawing) -> dict[str, list[Region]]:
 
 
 def _finding(sprite: Drawing, token: str, regions: list[Region], hidden: Mask) -> Finding:
-    first = hidden.points(1)[0]
+    first = hidden.first_point
     x, y = first
     cover = sprite.regions[sprite.region_map[y, x]]
     anchor = next((region for region in reversed(regions) if first in region.shape), None)
@@ -68,7 +68,7 @@ def _finding(sprite: Drawing, token: str, regions: list[Region], hidden: Mask) -
         reason = f"{_origin_of_z(cover)} {cover.z:.12g}, against {anchor.z:.12g}"
         advice = f'give "{name}" z: {cover.z + 1:.12g}'
     message = f'the anchor "{name}" at {xy(first)} is painted over by "{cover.name}" in sprite "{sprite.name}"'
-    picture = sketch(sprite.canvas, [(cover.name, cover.shape)], (f"{name}, hidden", hidden))
+    picture = sketch(sprite.canvas, [(cover.name, cover.shape)], f"{name}, hidden", hidden)
     span = anchor.span if anchor else source_span(sprite, first, token)
     notes = ((cover.span, f'"{cover.name}" is above: {reason}'),)
     return Finding("hidden_anchor", span, message, advice, sprite.name, pixels_of(hidden), picture, notes)

@@ -50,12 +50,14 @@ def hole(image: Bitmap) -> Iterator[Finding]:
 
 
 def _deep(image: Bitmap, pinholes: list[Point]) -> list[Point]:
-    return [(x, y) for x, y in pinholes if np.count_nonzero(image.around(x, y, _DEPTH) == 0) == 1]
+    """Return the pinholes that are the only transparent pixel in the square round them."""
+    return [(x, y) for x, y in pinholes if np.count_nonzero(image.square_around(x, y, _DEPTH) == 0) == 1]
 
 
 def _pinholes(image: Bitmap) -> list[Point]:
     """The transparent pixels whose eight neighbours are all painted."""
     painted = image.alpha > 0
+    # The slices compare each pixel with its neighbours. They lose one pixel at each edge, which the + 1 puts back.
     both_sides = painted[:, :-2] & painted[:, 2:]
     three_in_a_row = both_sides & painted[:, 1:-1]
     gap_in_row = both_sides & ~three_in_a_row

@@ -17,12 +17,12 @@ def lost_anchor(sprite: Drawing, lost: Mapping[str, Mask], retouched: Mask) -> I
     """
     if lost:
         pixels = union(lost.values())
-        where = f"{counted(len(pixels), 'pixel')} at {xy(pixels.points(1)[0])}"
+        where = f"{counted(len(pixels), 'pixel')} at {xy(pixels.first_point)}"
         verb = "is" if len(lost) == 1 else "are"
         message = f'{listed(lost)} {verb} painted over in sprite "{sprite.name}": {where}'
         yield Finding("lost_anchor", sprite.span, message, "draw it again", sprite.name, pixels_of(pixels))
     if retouched:
-        where = f"{counted(len(retouched), 'pixel')} at {xy(retouched.points(1)[0])}"
+        where = f"{counted(len(retouched), 'pixel')} at {xy(retouched.first_point)}"
         message = f'an eye is partly painted over in sprite "{sprite.name}": {where}'
         advice = "draw it again, or run pxl label if it is meant"
         yield Finding("lost_anchor", sprite.span, message, advice, sprite.name, pixels_of(retouched), is_note=True)

@@ -41,16 +41,17 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     if not frame.area or max(box.width, box.height) > _LARGEST_SIDE:
         return
     head = frame.head.colors
-    usual = _aligned(frame.other_frames[0], frame.head)
-    is_steady = usual != 0  # This will mark the painted pixels on which all the other frames agree.
-    for other_frame in frame.other_frames[1:]:
-        is_steady &= _aligned(other_frame, frame.head) == usual
-    changed = is_steady & (head != usual)
+    first, *rest = frame.other_frames
+    usual = _aligned(first, frame.head)
+    agreed = usual != 0  # This will mark the painted pixels on which all the other frames agree.
+    for other_frame in rest:
+        agreed &= _aligned(other_frame, frame.head) == usual
+    changed = agreed & (head != usual)
     lost = []
     for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
         rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)
         painted_count = np.count_nonzero(head[rows] | usual[rows])
-        is_same_head = is_steady[rows].sum() >= _STEADY * painted_count
+        is_same_head = agreed[rows].sum() >= _STEADY * painted_count
         if is_same_head and changed[rows].sum() <= _MOST_CHANGED_IN_ROWS and _is_lost(patch, head, usual):
             lost.append(patch)
     if where := union(lost):
@@ -61,12 +62,14 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
 def _aligned(other: Bitmap, head: Pattern) -> Colors:
     """The part of another frame that is most like this head."""
     shifts, _ = align(other.head, head)
-    return shifted(other.colors, shifts[0], 0, head.colors.shape)
+    best_shift = shifts[0]
+    return shifted(other.colors, best_shift, 0, head.colors.shape)
 
 
 def _is_lost(patch: Mask, head: Colors, usual: Colors) -> bool:
     """Return whether a patch of changes inside the figure takes away a detail that stands out in the usual head."""
-    canvas = Box(0, 0, head.shape[1], head.shape[0])
+    height, width = head.shape
+    canvas = Box(0, 0, width, height)
     if len(patch) > _LARGEST_PATCH or not canvas.holds(patch.box.grown(1)):
         return False
     in_patch = patch.window(canvas)

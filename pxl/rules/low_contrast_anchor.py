@@ -30,14 +30,14 @@ def low_contrast_anchor(sprite: Drawing) -> Iterator[Finding]:
     for index in np.unique(sprite.token_map[sprite.has_role(Role.ANCHOR)]).tolist():
         token = sprite.tokens[index]
         for piece in pieces(Mask.of(sprite.token_map == index)):
-            halo = piece.halo()
+            halo = piece.halo()  # These are the pixels that touch the piece.
             surround = padded[halo.box.moved(1, 1).slices][halo.bits]
             is_alike = distances(token.color, surround) < _LEAST_CONTRAST
             if is_alike.mean() >= _MOST_OF_SURROUND:
-                first = piece.points(1)[0]
+                first = piece.first_point
                 message = f'the anchor "{token.name}" at {xy(first)} is lost in its surround in sprite "{sprite.name}"'
                 advice = "make it lighter or darker than the pixels round it"
-                picture = sketch(sprite.canvas, [("surround", halo)], (token.name, piece))
+                picture = sketch(sprite.canvas, [("surround", halo)], token.name, piece)
                 span = source_span(sprite, first)
                 yield Finding("low_contrast_anchor", span, message, advice, sprite.name, pixels_of(piece), picture)
-                break
+                break  # One finding for each token is enough.

@@ -30,5 +30,5 @@ def missing_partner(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         alternative = "add optional: true to the relationship, if some frames show only one of them"
     advice = f'draw "{absent.name}", or {alternative}'
     message = f'"{drawn.name}" is drawn without "{absent.name}"'
-    span = side_span(sprite, drawn, drawn.shape.points(1)[0])
-    yield relationship_finding("missing_partner", sprite, verdict, span, (message, advice), drawn.shape, ())
+    span = side_span(sprite, drawn, drawn.shape.first_point)
+    yield relationship_finding("missing_partner", sprite, verdict, span, message, advice, drawn.shape)

@@ -12,7 +12,7 @@ from pxl.rules.registry import rule
 _NEAR = 3  # Of 255, on every channel.
 _GRADIENT_STEP = 8
 _TIMES_AS_COMMON = 8
-_MOST_PAIRS = 3  # Art with more pairs of close colours has gradients. A small sprite may have only one pair.
+_MOST_PAIRS = 3  # Art with more pairs of close colours has gradients.
 _MOST_COLORS = 256
 
 
@@ -33,16 +33,16 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
         return
     distance = channel_distances(colors, colors)
     np.fill_diagonal(distance, 255)  # A colour must not count as near to itself.
-    is_near = distance <= _NEAR
-    if not is_near.any():
+    near = distance <= _NEAR  # For each pair of colours, whether they are near.
+    if not near.any():
         return
     close_pairs = np.count_nonzero((distance <= _GRADIENT_STEP).any(axis=1)) / 2
-    has_gradients = close_pairs > min(image.max_slips - 2, _MOST_PAIRS)
-    for index in np.flatnonzero(is_near.any(axis=1) & (alpha_of(colors) > FAINT)):
-        common_index = np.where(is_near[index], counts, 0).argmax()
+    has_gradients = close_pairs > min(image.max_slips - 2, _MOST_PAIRS)  # For a small sprite, the limit is 1.
+    for index in np.flatnonzero(near.any(axis=1) & (alpha_of(colors) > FAINT)):
+        common_index = np.where(near[index], counts, 0).argmax()  # This is the commonest of the near colours.
         color, common = colors[index], colors[common_index]
         if image.other_frames:  # In an animation, a colour that only this frame has is a slip even among gradients.
-            is_slip = not image.is_in_other_frames(color) and image.is_in_other_frames(common)
+            is_slip = not image.other_frames_have(color) and image.other_frames_have(common)
         else:
             is_slip = not has_gradients and counts[common_index] >= _TIMES_AS_COMMON * counts[index]
         if is_slip and unpacked(color) not in image.declared:

@@ -24,7 +24,8 @@ def not_adjacent(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         return
     subject, target = verdict.subject, verdict.target
     start, end = nearest_pixels(subject.shape, target.shape)
-    dx, dy = end[0] - start[0], end[1] - start[1]
+    (start_x, start_y), (end_x, end_y) = start, end
+    dx, dy = end_x - start_x, end_y - start_y
     if abs(dx) == abs(dy) == 1:
         message = f'"{subject.name}" meets "{target.name}" only at a corner, at {xy(start)} and {xy(end)},'
     else:
@@ -38,6 +39,6 @@ def not_adjacent(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     advice = f'moving "{subject.name}" by {xy((dx, dy))} makes them share an edge'
     ends = Mask.of_points([start, end])
     context = [(target.name, target.shape), (subject.name, subject.shape)]
-    picture = sketch(sprite.canvas, context, ("the nearest two", ends))
+    picture = sketch(sprite.canvas, context, "the nearest two", ends)
     span = side_span(sprite, subject, start)
-    yield relationship_finding("not_adjacent", sprite, verdict, span, (message, advice), ends, picture)
+    yield relationship_finding("not_adjacent", sprite, verdict, span, message, advice, ends, picture)

@@ -30,12 +30,13 @@ def not_contained(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     verb = "lies" if len(outside) == 1 else "lie"
     message = f'{counted(len(outside), "pixel")} of "{subject.name}" {verb} outside "{target.name}"'
     context = [(target.name, target.shape), (subject.name, subject.shape)]
-    picture = sketch(sprite.canvas, context, (f"{subject.name}, outside", outside))
-    span = side_span(sprite, subject, outside.points(1)[0])
-    yield relationship_finding("not_contained", sprite, verdict, span, (message, _advice(verdict)), outside, picture)
+    picture = sketch(sprite.canvas, context, f"{subject.name}, outside", outside)
+    span = side_span(sprite, subject, outside.first_point)
+    yield relationship_finding("not_contained", sprite, verdict, span, message, _advice(verdict), outside, picture)
 
 
 def _advice(verdict: Verdict) -> str:
+    """Name a move of the whole subject that brings it inside, or else moves of its stray pieces."""
     subject, target = verdict.subject, verdict.target
     inside = target.area()
     all_pieces = list(islice(pieces(subject.shape), _MOST_PIECES))
@@ -47,7 +48,7 @@ def _advice(verdict: Verdict) -> str:
     steps = []
     for piece in strays[:_MOST_MOVES]:
         if move := move_into(piece, inside):
-            steps.append(f"the piece at {xy(piece.points(1)[0])} by {xy(move)}")
+            steps.append(f"the piece at {xy(piece.first_point)} by {xy(move)}")
     if len(steps) == len(strays):
         return f'moving {" and ".join(steps)} puts "{subject.name}" inside'
     return f'no one move fits "{subject.name}" inside: remove the marked pixels, or enlarge "{target.name}"'

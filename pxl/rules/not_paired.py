@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pxl.diagnostics import Finding, counted, xy
 from pxl.geometry.flood import count_pieces
-from pxl.geometry.mask import Mask
+from pxl.geometry.mask import Mask, union
 from pxl.rules.registry import rule
 from pxl.rules.sketch import relationship_finding, side_span, sketch
 from pxl.semantics.drawing import Drawing
@@ -46,13 +46,11 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     else:
         mismatch = _shape_mismatch(first, second)
     context = [(first.name, first.shape), (second.name, second.shape)]
-    picture = sketch(sprite.canvas, context, (mismatch.legend, mismatch.marked))
-    point = mismatch.marked.points(1)[0]
+    picture = sketch(sprite.canvas, context, mismatch.legend, mismatch.marked)
+    point = mismatch.marked.first_point
     span = side_span(sprite, first if point in first.shape else second, point)
     message = f'"{first.name}" and "{second.name}" {mismatch.words}'
-    yield relationship_finding(
-        "not_paired", sprite, verdict, span, (message, mismatch.advice), mismatch.marked, picture
-    )
+    yield relationship_finding("not_paired", sprite, verdict, span, message, mismatch.advice, mismatch.marked, picture)
 
 
 def _size_mismatch(first: Side, second: Side) -> _Mismatch:
@@ -84,12 +82,12 @@ def _position_mismatch(first: Side, second: Side) -> _Mismatch:
 
 def _shape_mismatch(first: Side, second: Side) -> _Mismatch:
     """Mark the pixels that stick out when the two shapes are laid on each other in the way that fits best."""
-    extras = min(_overlay_leftovers(first.shape, second.shape), key=lambda pair: len(pair[0]) + len(pair[1]))
+    extras = min(_overlay_leftovers(first.shape, second.shape), key=lambda masks: sum(map(len, masks)))
     sides = (first, second)
     counts = [f'{counted(len(extra), "pixel")} of "{side.name}"' for extra, side in zip(extras, sides) if extra]
     advice = f"nothing on the other side matches {' and '.join(counts)}: remove the marked pixels, or draw their twins"
     sizes = " and ".join(f"{side.shape.box.width}x{side.shape.box.height}" for side in sides)
-    return _Mismatch(f"differ in shape ({sizes})", advice, extras[0] | extras[1], "without a twin")
+    return _Mismatch(f"differ in shape ({sizes})", advice, union(extras), "without a twin")
 
 
 def _overlay_leftovers(first: Mask, second: Mask) -> Iterator[tuple[Mask, Mask]]:

@@ -37,15 +37,15 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
     reasons = dict.fromkeys(_of_foreign_hue(image, rare), "has a hue that nothing else has")
     if len(rare) <= image.max_slips:
         for index in rare.tolist():
-            has_color = image.colors == colors[index]
-            y, x = np.argwhere(has_color)[0]
-            patch = image.around(x, y, reach=2)
+            in_color = image.colors == colors[index]
+            x, y = Mask.of(in_color).first_point
+            patch = image.square_around(x, y, reach=2)
             if counts[index] == 1 and (_interrupts_row(patch) or _interrupts_row(patch.T)):
                 reasons[index] = "breaks a straight edge, and is used nowhere else"
-            elif len(rare) == 1 and image.rim[has_color].all() and _lies_in_outline(image, x, y):
+            elif len(rare) == 1 and image.rim[in_color].all() and _lies_in_outline(image, x, y):
                 reasons[index] = "lies in the outline, and is used nowhere else"
     for index, reason in reasons.items():
-        if not image.is_in_other_frames(colors[index]):
+        if not image.other_frames_have(colors[index]):
             where = Mask.of(image.colors == colors[index])
             message = f"{to_hex(unpacked(colors[index]))} {reason}: {image.describe(where)}"
             yield image.finding("odd_color", where, message, "give it one of the colours beside it")
@@ -54,17 +54,17 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
 def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
     """Return those of the rare colours whose hue the rest of the image lacks. Both are indexes into its histogram."""
     colors, counts = image.histogram
-    is_opaque = alpha_of(colors) == 255
-    if np.count_nonzero(is_opaque) <= _COLORS_IF_PAINTED:
+    opaque = alpha_of(colors) == 255
+    if np.count_nonzero(opaque) <= _COLORS_IF_PAINTED:
         if len(rare) > image.max_slips:
             return []
-        rare = rare[~is_opaque[rare]]  # In art with few colours, an opaque rare colour is usually a detail.
+        rare = rare[~opaque[rare]]  # In art with few colours, an opaque rare colour is usually a detail.
     if not len(rare):
         return []
     _, a, b = oklab(channels(colors)).T
     squared_hue_distances = (a[rare, None] - a) ** 2 + (b[rare, None] - b) ** 2
-    has_same_hue = squared_hue_distances < _SAME_HUE**2
-    pixels_with_hue = has_same_hue @ counts
+    same_hue = squared_hue_distances < _SAME_HUE**2  # It has a row for each rare colour, and a column for each colour.
+    pixels_with_hue = same_hue @ counts
     foreign: list[int] = rare[pixels_with_hue <= _RARE].tolist()
     if not 0 < len(foreign) <= image.max_slips:
         return []
@@ -76,12 +76,12 @@ def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
 def _interrupts_row(patch: Colors) -> bool:
     """Return whether the middle of a 5x5 patch interrupts a row of one colour that runs between two other colours."""
     above = set(patch[1, 1:4].tolist())
-    row = set(np.delete(patch[2], 2).tolist())
+    row = set(np.delete(patch[2], 2).tolist())  # This is the middle row, without its middle pixel.
     below = set(patch[3, 1:4].tolist())
     return len(above) == len(row) == len(below) == 1 and row != {0} and above != below
 
 
 def _lies_in_outline(image: Bitmap, x: int, y: int) -> bool:
     colors, counts = np.unique(image.colors[image.rim], return_counts=True)
-    outline_neighbors = np.count_nonzero(image.around(x, y) == colors[counts.argmax()])
+    outline_neighbors = np.count_nonzero(image.square_around(x, y) == colors[counts.argmax()])
     return bool(counts.max() >= _OUTLINE_SHARE * counts.sum() and outline_neighbors >= 2)

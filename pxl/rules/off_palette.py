@@ -18,15 +18,12 @@ def off_palette(sprite: Drawing, palette: Palette) -> Iterator[Finding]:
 
     It often comes from a soft brush, a layer's opacity, or a colour picked by eye.
     """
-    colors = [sprite.palette.colors[name] for name in sprite.drawn]
+    colors = dict.fromkeys(sprite.palette.colors[name] for name in sprite.drawn)
     missing = [color for color in colors if color not in palette.tokens_by_color]
-    # A colour that several tokens share is listed once, in the place of its last token.
-    missing = list(dict.fromkeys(reversed(missing)))
-    missing.reverse()
     visible_tokens = [token for token in palette.tokens if token.color[3] > 0]
     for color in missing[:_MOST_LISTED]:
         shape = union(map(sprite.shape, sprite.palette.tokens_by_color[color]))
-        where = f'{counted(len(shape), "pixel")} of sprite "{sprite.name}", first at {xy(shape.points(1)[0])}'
+        where = f'{counted(len(shape), "pixel")} of sprite "{sprite.name}", first at {xy(shape.first_point)}'
         advice = "add it to the palette"
         if visible_tokens:
             distance = distances(color, [token.color for token in visible_tokens])

@@ -26,7 +26,7 @@ def open_boundary(sprite: Drawing) -> Iterator[Finding]:
             advice = f'"{name}" must be a closed outline with room inside, not a solid shape or an open line'
             if gap:
                 advice = f'adding {" and ".join(xy(point) for point in gap.points())} to "{name}" closes it'
-            picture = sketch(sprite.canvas, [(name, shape)], ("the gap", gap))
+            picture = sketch(sprite.canvas, [(name, shape)], "the gap", gap)
             notes = ((region.span, f'"{region.name}" fills inside({name})'),) if wall else ()
             span = wall.span if wall else region.span
             yield Finding("open_boundary", span, message, advice, sprite.name, pixels_of(gap), picture, notes)

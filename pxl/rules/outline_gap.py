@@ -34,10 +34,10 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     edge = rim(painted)
     islands, island_count = number_pieces(painted, corners=True)
     outline_lengths = np.bincount(islands[edge & outline], minlength=island_count + 1)
-    has_outline = outline_lengths[islands] > 0  # A spark beside the figure needs no outline.
-    bare = edge & ~outline & has_outline
+    outlined_islands = outline_lengths[islands] > 0  # A spark beside the figure needs no outline.
+    bare = edge & ~outline & outlined_islands
     breaks, break_count = number_pieces(bare, corners=True)
-    break_sizes = np.bincount(breaks.ravel())[1:]
+    break_sizes = np.bincount(breaks.ravel())[1:]  # Number 0 is the background.
     if not 0 < break_count <= _MOST_BREAKS or break_sizes.max() > _LONGEST_BREAK:
         return
     if _OUTLINE_PIXELS_PER_BARE_PIXEL * break_sizes.sum() >= outline_lengths.sum():
@@ -48,12 +48,12 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     leaks[:, [0, -1]] = False
     ink_lightness = oklab(sprite.pixels[edge & outline])[:, 0].mean()
     leak_lightness = oklab(sprite.pixels[leaks])[:, 0]
-    leaks[leaks] = np.abs(leak_lightness - ink_lightness) > _LIKE_INK
+    leaks[leaks] = np.abs(leak_lightness - ink_lightness) > _LIKE_INK  # A leak as dark as the ink does not show.
     if leaks.any():
         gap = Mask.of(np.isin(breaks, breaks[leaks]))
-        first = gap.points(1)[0]
+        first = gap.first_point
         message = f'the outline of sprite "{sprite.name}" is open for {counted(len(gap), "pixel")}, at {xy(first)}'
         context = [("inside", Mask.of(painted)), ("outline", Mask.of(outline))]
-        picture = sketch(sprite.canvas, context, ("uncovered", gap))
+        picture = sketch(sprite.canvas, context, "uncovered", gap)
         advice = "paint the marked pixels, or the empty ones beside them, in the outline's colour"
         yield Finding("outline_gap", source_span(sprite, first), message, advice, sprite.name, pixels_of(gap), picture)

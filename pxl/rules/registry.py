@@ -10,7 +10,7 @@ from pxl.diagnostics import ERROR_RULES, Finding
 Check = TypeVar("Check", bound=Callable[..., Iterator[Finding]])
 # What a check is handed: a palette, a drawing, a drawing and one of its verdicts, an animation, a bitmap, a bitmap
 # that has other frames, or an image file and what the project requires of it.
-# A rule on "reading" has no check of its own, as its findings come up while a file is read.
+# `Selection.run` never calls a rule on "reading". Its findings come from the code that reads a file.
 Scope = Literal["palette", "sprite", "relationship", "animation", "pixels", "frames", "artwork", "reading"]
 
 

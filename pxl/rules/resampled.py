@@ -35,7 +35,7 @@ def resampled(image: Bitmap) -> Iterator[Finding]:
     advice = "resize the original with `pxl scale`, or by a whole factor with nearest neighbour"
     if _is_blurred(image):
         blends = image.translucent if image.translucent.any() else image.visible
-        message = f"this looks resized with smoothing: it has {len(image.histogram[0]):,} colours and blurred edges"
+        message = f"this looks resized with smoothing: it has {len(image.color_counts):,} colours and blurred edges"
         yield image.finding("resampled", Mask.of(blends), message, advice)
         return
     factor = _uneven_factor(image.colors) if max(image.size) <= _LARGEST_SIDE else None
@@ -67,9 +67,9 @@ def _is_blurred(image: Bitmap) -> bool:
 def _lacks_sharp_lines(image: Bitmap) -> bool:
     rgb = image.pixels[..., :3].astype(np.int16)
     bends = np.abs(np.diff(rgb, n=2, axis=1)).max(axis=-1)
-    has_visible_neighbors = image.visible[:, 2:] & image.visible[:, :-2]
-    is_sharp = bends[has_visible_neighbors] > _SHARP_BEND
-    return bool(np.count_nonzero(is_sharp) < _FEW_SHARP * is_sharp.size)
+    between_visible = image.visible[:, 2:] & image.visible[:, :-2]
+    sharp = bends[between_visible] > _SHARP_BEND
+    return bool(np.count_nonzero(sharp) < _FEW_SHARP * sharp.size)
 
 
 def _uneven_factor(colors: Colors) -> float | None:
@@ -102,15 +102,15 @@ def _are_uneven(edges: NDArray[np.intp]) -> bool:
 
 
 def _factor(edges: NDArray[np.intp], length: int) -> float:
-    """Return the largest enlargement of a line of `length` pixels that puts the end of a source pixel at every edge."""
-    source_lengths = np.arange(len(edges), length + 1)[:, None]  # Each row of the arrays below tries one of these.
-    # Find the source pixel under the centre of the pixel on each side of an edge. Doubling keeps the centres whole.
+    """Return the largest enlargement to `length` pixels that puts the end of an original pixel at every edge."""
+    original_lengths = np.arange(len(edges), length + 1)[:, None]  # Each row of the arrays below tries one of these.
+    # Find the original pixel under the centre of the pixel on each side of an edge. Doubling keeps the centres whole.
     # Programs differ on an exact tie, so a tie is rounded away from the edge.
-    source_before = ((2 * edges - 1) * source_lengths - 1) // (2 * length)
-    source_after = (2 * edges + 1) * source_lengths // (2 * length)
-    explains_edges = (source_before != source_after).all(axis=1)
+    original_before = ((2 * edges - 1) * original_lengths - 1) // (2 * length)
+    original_after = (2 * edges + 1) * original_lengths // (2 * length)
+    explains_edges = (original_before != original_after).all(axis=1)
     # A tied pixel joins one of its neighbours, so it cannot have an edge on both sides.
     single_pixels = edges[:-1][np.diff(edges) == 1]
-    is_tied = (2 * single_pixels + 1) * source_lengths % (2 * length) == 0
+    is_tied = (2 * single_pixels + 1) * original_lengths % (2 * length) == 0
     first_fit = (explains_edges & ~is_tied.any(axis=1)).argmax()
-    return float(length / source_lengths[first_fit, 0])
+    return float(length / original_lengths[first_fit, 0])

@@ -1,6 +1,7 @@
 """What findings about pixels share: a small picture in text, and the place to point at."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -15,21 +16,21 @@ _LONGEST_NAME = 60
 PIXELS_LISTED = 10_000  # A finding lists at most this many of its pixels.
 
 
-def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault: tuple[str, Mask]) -> tuple[str, ...]:
-    """Draw the fault as X among named shapes, with rulers and a legend."""
-    layers: dict[str, tuple[str, Mask]] = {}  # Each shape's name and mask, by the letter that draws it.
+def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault_name: str, fault: Mask) -> tuple[str, ...]:
+    """Draw the fault as X among the named shapes of `context`, with rulers and a legend."""
+    shapes: dict[str, tuple[str, Mask]] = {}  # Each shape's name and mask, by the letter that draws it.
     for name, mask in context:
-        # The letters from x on are left out, because they look like the fault's X.
-        letter = next(letter for letter in name.lower() + "abc" if "a" <= letter < "x" and letter not in layers)
-        layers[letter] = (name, mask)
-    layers["X"] = fault
-    box = _view([mask for _, mask in layers.values() if mask], fault[1], canvas)
+        # A shape takes the first free letter of its name. The letters x, y and z look too much like the fault's X.
+        letter = next(letter for letter in name.lower() + "abc" if "a" <= letter < "x" and letter not in shapes)
+        shapes[letter] = (name, mask)
+    shapes["X"] = (fault_name, fault)
+    box = _view([mask for _, mask in shapes.values() if mask], fault, canvas)
     letters = np.full((box.height, box.width), ".")
-    for letter, (_, mask) in layers.items():
+    for letter, (_, mask) in shapes.items():
         letters[mask.window(box)] = letter
     lines = _with_rulers(letters.tolist(), box)
-    legend = [f"{letter} {name[:_LONGEST_NAME]}" for letter, (name, _) in layers.items() if letter in letters]
-    for row, entry in enumerate(legend, 1):
+    legend = [f"{letter} {name[:_LONGEST_NAME]}" for letter, (name, _) in shapes.items() if letter in letters]
+    for row, entry in enumerate(legend, 1):  # The legend stands to the right, and begins below the ruler.
         if row == len(lines):
             lines.append(" " * len(lines[0]))
         lines[row] = f"{lines[row]}    {entry}".rstrip()
@@ -47,11 +48,8 @@ def _with_rulers(rows: list[list[str]], box: Box) -> list[str]:
 
 def _view(masks: list[Mask], fault: Mask, canvas: Box) -> Box:
     """Return a box that shows all the shapes if they fit, and otherwise the part round the fault's first pixel."""
-    box = masks[0].box
-    for mask in masks:
-        box |= mask.box
-    box = box.grown(1) & canvas
-    x, y = (fault or masks[0]).points(1)[0]
+    box = reduce(Box.__or__, [mask.box for mask in masks]).grown(1) & canvas
+    x, y = (fault or masks[0]).first_point
     left = max(box.left, min(x - _WIDEST // 2, box.right - _WIDEST))
     top = max(box.top, min(y - _TALLEST // 3, box.bottom - _TALLEST))
     return box & Box(left, top, left + _WIDEST, top + _TALLEST)
@@ -72,8 +70,9 @@ def source_span(drawing: Drawing, point: Point, token: str | None = None) -> Spa
 
 
 def side_span(drawing: Drawing, side: Side, point: Point) -> Span:
+    """Return where the source draws this pixel of one side of a relationship, or else that side's first pixel."""
     own = next((region.span for region in side.regions if point in region.shape), None)
-    return own or source_span(drawing, point if point in side.shape else side.shape.points(1)[0], side.name)
+    return own or source_span(drawing, point if point in side.shape else side.shape.first_point, side.name)
 
 
 def pixels_of(mask: Mask) -> tuple[Point, ...]:
@@ -85,17 +84,17 @@ def relationship_finding(
     drawing: Drawing,
     verdict: Verdict,
     span: Span,
-    words: tuple[str, str],
+    message: str,
+    advice: str,
     fault: Mask,
-    picture: Sequence[str],
+    picture: tuple[str, ...] = (),
 ) -> Finding:
-    """Make the finding for a broken relationship. `words` are the problem and the advice."""
+    """Make the finding for a broken relationship."""
     link = verdict.link
     declared = f'"{link.subject}" is declared {link.type} "{link.target}"'
     # These notes have no words. They let an ignore comment on either side silence the finding.
     sides = [(region.span, "") for region in (*verdict.subject.regions, *verdict.target.regions)]
-    problem, advice = words
-    message = f'{problem} in sprite "{drawing.name}"'
+    message += f' in sprite "{drawing.name}"'
     notes = ((link.span, declared), *sides)
     about = (link.subject, link.type, link.target)
-    return Finding(rule, span, message, advice, drawing.name, pixels_of(fault), tuple(picture), notes, about=about)
+    return Finding(rule, span, message, advice, drawing.name, pixels_of(fault), picture, notes, about=about)

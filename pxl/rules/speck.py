@@ -28,15 +28,15 @@ def speck(image: Bitmap) -> Iterator[Finding]:
     """
     if image.visible.size <= _SMALL_CANVAS and is_one_piece(image.visible):
         return  # Most sprites are one piece, and this test is far quicker than numbering their pieces.
-    labels, sizes = image.islands
-    island_sizes = sizes[1:]  # Label 0 is the background.
+    numbers, sizes = image.islands
+    island_sizes = sizes[1:]  # Number 0 is the background.
     if len(island_sizes) < 2 or island_sizes.max() < _SMALLEST_FIGURE:
         return
     if not _has_few_extra_particles(image):
         return
-    is_particle = image.visible & (sizes[labels] <= _LARGEST_PARTICLE)
-    for where in pieces(Mask.of(is_particle)):
-        x, y = where.points(1)[0]
+    particles = image.visible & (sizes[numbers] <= _LARGEST_PARTICLE)
+    for where in pieces(Mask.of(particles)):
+        x, y = where.first_point
         is_isolated = image.figure.clipped(where.box.grown(_FAR)) == where
         if len(where) > _LARGEST_SPECK and not is_isolated:
             continue
@@ -57,4 +57,4 @@ def _has_few_extra_particles(image: Bitmap) -> bool:
 
 def _count_particles(image: Bitmap) -> int:
     _, sizes = image.islands
-    return int(np.count_nonzero(sizes[1:] <= _LARGEST_PARTICLE))
+    return int(np.count_nonzero(sizes[1:] <= _LARGEST_PARTICLE))  # Number 0 is the background.

@@ -32,15 +32,15 @@ def stray_alpha(image: Bitmap) -> Iterator[Finding]:
     if not soft.any():
         return
     pixels_per_level = np.bincount(image.alpha[soft], minlength=256)
-    is_rare_level = pixels_per_level <= image.max_slips  # A shadow has one level of alpha all over.
-    if np.count_nonzero(~is_rare_level) > _MOST_COMMON_LEVELS:
+    rare_levels = pixels_per_level <= image.max_slips  # A shadow has one level of alpha all over, so it is not rare.
+    if np.count_nonzero(~rare_levels) > _MOST_COMMON_LEVELS:  # The art has soft edges.
         return
-    strays = soft & is_rare_level[image.alpha]
+    strays = soft & rare_levels[image.alpha]
     limit = max(image.max_slips, min(_MOST_STRAYS, image.area // _PIXELS_PER_STRAY))
     if np.count_nonzero(strays) > min(limit, image.area // _FEWEST_PIXELS_PER_STRAY):
         return
     for color in np.unique(image.colors[strays]):
-        if image.is_in_other_frames(color) or unpacked(color) in image.declared:
+        if image.other_frames_have(color) or unpacked(color) in image.declared:
             continue
         where = Mask.of(image.colors == color)
         red, green, blue, alpha = unpacked(color)

@@ -24,14 +24,13 @@ def stray_pixel(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", palette: "@1bit", legend: { o: "black" }, map: ["oo..", "oo.o"] }
     """
     painted = sprite.token_map >= 0
-    labels, _ = number_pieces(painted, corners=True)
-    island_sizes = np.bincount(labels.ravel())
-    strays = Mask.of(painted & (island_sizes[labels] == 1))
+    numbers, _ = number_pieces(painted, corners=True)
+    island_sizes = np.bincount(numbers.ravel())
+    strays = Mask.of(painted & (island_sizes[numbers] == 1))
     if strays and len(strays) <= _MAX_STRAYS and len(strays) < painted.sum():
-        first = strays.points(1)[0]
+        first = strays.first_point
         message = f'sprite "{sprite.name}" has {counted(len(strays), "lone pixel")}, at {xy(first)}'
-        picture = sketch(sprite.canvas, [("other pixels", Mask.of(painted))], ("alone", strays))
+        picture = sketch(sprite.canvas, [("other pixels", Mask.of(painted))], "alone", strays)
         advice = "erase it, or join it to the rest"
-        yield Finding(
-            "stray_pixel", source_span(sprite, first), message, advice, sprite.name, pixels_of(strays), picture
-        )
+        span = source_span(sprite, first)
+        yield Finding("stray_pixel", span, message, advice, sprite.name, pixels_of(strays), picture)

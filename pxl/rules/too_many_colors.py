@@ -46,7 +46,8 @@ def _check_color_count(what: str, bitmaps: Sequence[Bitmap], limit: int) -> Iter
         counts.update(bitmap.color_counts)
     if len(counts) <= limit:
         return
-    rarest = [color for color, _ in counts.most_common()[limit:]][::-1]
+    over_limit = counts.most_common()[limit:]
+    rarest = [color for color, _ in reversed(over_limit)]
     bitmap = next(bitmap for bitmap in bitmaps if rarest[0] in bitmap.color_counts)
     names = ", ".join(to_hex(unpacked(color)) for color in rarest[:_MOST_LISTED])
     message = f"{what} has {counted(len(counts), 'colour')}, and may have {limit}"
@@ -57,9 +58,10 @@ def _check_color_count(what: str, bitmaps: Sequence[Bitmap], limit: int) -> Iter
 def _tiles_over(cell: Bitmap, size: Size, limit: int) -> Iterator[Bitmap]:
     """The tiles with too many colours. A sheet has thousands of tiles, so all are counted at once."""
     cell_width, cell_height = cell.size
-    width, height = min(size[0], cell_width), min(size[1], cell_height)
+    width, height = map(min, zip(size, cell.size))  # A tile is no larger than its cell.
     rows, columns = ceil(cell_height / height), ceil(cell_width / width)
     padded = np.pad(cell.colors, ((0, rows * height - cell_height), (0, columns * width - cell_width)))
+    # This array has a row and a column for each tile, and then that tile's pixels.
     tiles = padded.reshape(rows, height, columns, width).swapaxes(1, 2).reshape(rows, columns, -1)
     # In a sorted tile, each change of value is one more colour. Transparent is 0, so it is not counted.
     changes = np.diff(np.sort(tiles), prepend=np.uint32(0))

@@ -9,7 +9,7 @@ from pxl.rules.registry import rule
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
-_TIMES_AS_MANY = 8  # A material was meant to be recoloured whole, if so many pixels changed for each that did not.
+_TIMES_AS_MANY = 8  # A ramp was meant to be recoloured whole, if this many pixels changed for each that did not.
 
 
 @rule("pixels", recommended=True, note=True)
@@ -29,10 +29,10 @@ def uneven_swap(image: Bitmap) -> Iterator[Finding]:
     if reshaped:
         message = f"the silhouette differs from that of its original, {name}: {image.describe(reshaped)}"
         yield image.finding("uneven_swap", reshaped, message, "draw the two alike")
-    is_same = image.colors == original.colors
-    for base, indexes in _materials(image.original).items():
-        material = np.isin(image.original.token_map, indexes)
-        kept, recolored = material & is_same, material & ~is_same
+    unchanged = image.colors == original.colors
+    for base, indexes in _ramps(image.original).items():
+        ramp = np.isin(image.original.token_map, indexes)
+        kept, recolored = ramp & unchanged, ramp & ~unchanged
         if kept.sum() > image.max_slips or _TIMES_AS_MANY * kept.sum() > recolored.sum():
             continue
         missed = Mask.of(kept & grow(recolored))  # A pixel that lies apart may belong to something else.
@@ -41,7 +41,7 @@ def uneven_swap(image: Bitmap) -> Iterator[Finding]:
             yield image.finding("uneven_swap", missed, message, "recolour it like the rest")
 
 
-def _materials(drawing: Drawing) -> dict[str, list[int]]:
+def _ramps(drawing: Drawing) -> dict[str, list[int]]:
     """Return the indexes of each ramp's tokens, without outlines and anchors, which a swap often keeps on purpose."""
     ramps: dict[str, list[int]] = {}
     for index, token in enumerate(drawing.tokens):

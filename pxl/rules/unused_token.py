@@ -17,6 +17,7 @@ def unused_token(palette: Palette, drawn: set[str]) -> Iterator[Finding]:
           regions: { skin: { points: [[0, 0]] } } }
     """
     for name, color in palette.colors.items():
-        if color[3] and name not in drawn and drawn.isdisjoint(palette.shades_of(name)):
+        is_visible = color[3] > 0
+        if is_visible and name not in drawn and drawn.isdisjoint(palette.shades_of(name)):
             span = palette.color_spans.get(name, palette.span)
             yield Finding("unused_token", span, f'nothing draws "{name}"', "use it or remove it")

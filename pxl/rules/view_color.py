@@ -26,9 +26,8 @@ def view_color(image: Bitmap) -> Iterator[Finding]:
     if not frame_counts or len(frame_counts) > _MOST_COLORS:
         return
     character_colors = np.array(sorted(frame_counts), np.uint32)
-    is_near = channel_distances(character_colors, character_colors) <= _NEAR
-    has_near_color = is_near.sum(axis=1) > 1  # Every colour is near to itself.
-    if np.count_nonzero(has_near_color) > _MOST_NEAR_COLORS:
+    near_counts = (channel_distances(character_colors, character_colors) <= _NEAR).sum(axis=1)
+    if np.count_nonzero(near_counts > 1) > _MOST_NEAR_COLORS:  # Every colour is near to itself, hence the 1.
         return
     colors, _ = image.histogram
     for index, usual_index in np.argwhere(channel_distances(colors, character_colors) <= _NEAR):

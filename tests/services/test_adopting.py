@@ -227,6 +227,15 @@ def test_an_unsure_sheet_stays_whole_and_gets_a_picture():
     built()
 
 
+def test_the_line_for_an_unsure_sheet_has_the_whole_of_a_long_path():
+    sheet = np.zeros((8, 64, 4), np.uint8)
+    for left in (0, 12, 23, 36):
+        sheet[:6, left : left + 8] = picture(RAT)
+    name = f"{'long-folder/' * 5}rats.png"
+    save(name, sheet)
+    assert f'"{name}" = {{ grid = ' in pxl("init").err
+
+
 def test_the_settings_of_a_large_game_are_short_and_say_the_same():
     tables = [Line(f"**/monsters/beast{n}_*.png", {"sequence": True, "size": f"{n}x16"}, 3) for n in range(250)]
     tables += [Line(f"**/sheets/hero{n}.png", {"grid": f"{8 + n % 9}x16"}, 1) for n in range(200)]

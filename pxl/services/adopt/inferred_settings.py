@@ -14,11 +14,11 @@ from pxl.diagnostics import PxlError
 from pxl.formats.palette_files import read_palette_file
 from pxl.semantics.palette import Palette
 from pxl.services.adopt.scopes import Scope
-from pxl.services.adopt.survey import Piece
+from pxl.services.adopt.survey import Item
 
-# Fewer pieces than these may agree by chance.
+# Fewer items than these may agree by chance.
 _FEWEST_OF_A_KIND = 4
-_FEWEST_PIECES = 8
+_FEWEST_ITEMS = 8
 _MOST_SHARED_COLORS = 256
 _MOST_WITH_OWN_COLOR = 0.2  # In a shared palette, at most this share of the characters has a colour that no other has.
 _TILE_SIDES = (16, 8)
@@ -39,59 +39,60 @@ def tables(scope: Scope, inherited: Mapping[str, Any] | None = None, may_share_p
     `inherited` has the settings of the wider scopes.
     """
     inherited = dict(inherited or {})
-    if scope.glob and not any(piece.has_source for piece in scope.pieces):
-        is_character = scope.may_be_character and len({piece.character for piece in scope.pieces}) == 1
+    if scope.glob and not any(item.has_source for item in scope.items):
+        is_character = scope.may_be_character and len({item.first_of_character for item in scope.items}) == 1
         shares_palette = may_share_palette and scope.is_folder and not is_character and _share_a_palette(scope)
-        settings = _reading_settings(scope) | _size_settings(scope, is_character, inherited) | _alpha_settings(scope)
+        settings = _frame_settings(scope) | _size_settings(scope, is_character, inherited) | _alpha_settings(scope)
         settings = {key: value for key, value in settings.items() if inherited.get(key) != value}
-        if shares_palette or settings.keys() & {"size", "multiple_of", "partial_alpha"}:
+        makes_demands = shares_palette or settings.keys() & {"size", "multiple_of", "partial_alpha"}
+        if makes_demands:
             yield Table(scope, settings | {"inferred": True}, shares_palette)
         elif settings:
             yield Table(scope, settings)
         inherited |= settings
-        if is_character or shares_palette:
+        if is_character or shares_palette:  # No narrower scope then needs a palette of its own.
             may_share_palette = False
     for child in scope.children:
         yield from tables(child, inherited, may_share_palette)
 
 
-def _file_count(pieces: Sequence[Piece]) -> int:
-    return sum(len(piece.paths) for piece in pieces)
+def _file_count(items: Sequence[Item]) -> int:
+    return sum(len(item.paths) for item in items)
 
 
 def _alpha_settings(scope: Scope) -> dict[str, Any]:
     """Forbid half-transparent pixels, if the whole game has none."""
-    if scope.glob != "**" or _file_count(scope.pieces) < _FEWEST_PIECES:
+    if scope.glob != "**" or _file_count(scope.items) < _FEWEST_ITEMS:
         return {}
-    alphas = (unpacked(color)[3] for piece in scope.pieces for color in piece.colors)
+    alphas = (unpacked(color)[3] for item in scope.items for color in item.colors)
     return {"partial_alpha": False} if all(alpha == 255 for alpha in alphas) else {}
 
 
-def _reading_settings(scope: Scope) -> dict[str, Any]:
-    """Return the settings for cutting and playing that suit every piece of the scope."""
-    pieces = scope.pieces
+def _frame_settings(scope: Scope) -> dict[str, Any]:
+    """Return the settings for cutting and playing that suit every item of the scope."""
+    items = scope.items
     if not scope.may_be_character:  # A wide glob would also apply them to unrelated files that are added later.
         return {}
-    if all(piece.reading == pieces[0].reading for piece in pieces):
-        return dict(pieces[0].reading)
+    if all(item.frame_settings == items[0].frame_settings for item in items):
+        return dict(items[0].frame_settings)
     # `sequence = true` has no effect on a still that is neither numbered nor a sheet.
-    stills = [piece for piece in pieces if "sequence" not in piece.reading]
-    is_harmless = not any(piece.is_numbered or piece.is_sheet or piece.reading for piece in stills)
-    return {"sequence": True} if is_harmless and len(stills) <= len(pieces) / 2 else {}
+    stills = [item for item in items if "sequence" not in item.frame_settings]
+    is_harmless = not any(item.is_numbered or item.is_sheet or item.frame_settings for item in stills)
+    return {"sequence": True} if is_harmless and len(stills) <= len(items) / 2 else {}
 
 
 def _size_settings(scope: Scope, is_character: bool, inherited: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a `size` if enough pieces have the same size, or a `multiple_of` if their sizes fit one tile size."""
-    pieces = scope.pieces
-    if "size" in inherited or not (scope.is_folder or is_character) or any(piece.is_sheet for piece in pieces):
+    """Return a `size` if enough items have the same size, or a `multiple_of` if their sizes fit one tile size."""
+    items = scope.items
+    if "size" in inherited or not (scope.is_folder or is_character) or any(item.is_sheet for item in items):
         return {}
-    sizes = {size for piece in pieces for size in piece.sizes}
+    sizes = {size for item in items for size in item.sizes}
     if len(sizes) == 1:
-        fewest = _FEWEST_OF_A_KIND if scope.may_be_character else _FEWEST_PIECES
-        has_enough = len(pieces) >= fewest or (is_character and _file_count(pieces) > 1)
+        fewest = _FEWEST_OF_A_KIND if scope.may_be_character else _FEWEST_ITEMS
+        has_enough = len(items) >= fewest or (is_character and _file_count(items) > 1)
         width, height = sizes.pop()
         return {"size": f"{width}x{height}"} if has_enough else {}
-    if sizes and "multiple_of" not in inherited and len(pieces) >= _FEWEST_PIECES:
+    if sizes and "multiple_of" not in inherited and len(items) >= _FEWEST_ITEMS:
         for side in _TILE_SIDES:
             if all(width % side == 0 and height % side == 0 for width, height in sizes):
                 return {"multiple_of": side}
@@ -100,36 +101,36 @@ def _size_settings(scope: Scope, is_character: bool, inherited: Mapping[str, Any
 
 def _share_a_palette(scope: Scope) -> bool:
     """Whether few characters have a colour of their own, so that new art would probably add no colour either."""
-    characters = _colors_by_character(scope.pieces)
+    characters = _colors_by_character(scope.items)
     uses = Counter(color for colors in characters for color in colors)
-    if len(characters) < _FEWEST_PIECES or not 0 < len(uses) <= _MOST_SHARED_COLORS:
+    if len(characters) < _FEWEST_ITEMS or not 0 < len(uses) <= _MOST_SHARED_COLORS:
         return False
     with_own_color = [colors for colors in characters if any(uses[color] == 1 for color in colors)]
     return len(with_own_color) <= _MOST_WITH_OWN_COLOR * len(characters)
 
 
-def _colors_by_character(pieces: Sequence[Piece]) -> list[set[int]]:
+def _colors_by_character(items: Sequence[Item]) -> list[set[int]]:
     """Return the colours of each character. Its animations are merged, since they share their colours anyway."""
     colors: dict[object, set[int]] = {}
-    for piece in pieces:
-        colors.setdefault(piece.character, set()).update(piece.colors)
+    for item in items:
+        colors.setdefault(item.first_of_character, set()).update(item.colors)
     return list(colors.values())
 
 
-def _colors(pieces: Sequence[Piece]) -> list[RGBA]:
-    """Return the pieces' colours, the most used first."""
-    counts = sum((piece.colors for piece in pieces), Counter[int]())
+def _colors(items: Sequence[Item]) -> list[RGBA]:
+    """Return the items' colours, the most used first."""
+    counts = sum((item.colors for item in items), Counter[int]())
     return [unpacked(color) for color, _ in counts.most_common()]
 
 
-def shared_palette(pieces: Sequence[Piece]) -> Palette:
+def shared_palette(items: Sequence[Item]) -> Palette:
     """Return a palette whose tokens are named by their hex values, so that each image's parts are still inferred."""
-    return Palette("", {hex_name(color): color for color in _colors(pieces)})
+    return Palette("", {hex_name(color): color for color in _colors(items)})
 
 
-def file_with_colors(pieces: Sequence[Piece], palette_files: Sequence[Path]) -> Path | None:
+def file_with_colors(items: Sequence[Item], palette_files: Sequence[Path]) -> Path | None:
     """Return the first of these palette files that has all the colours of this art."""
-    colors = set(_colors(pieces))
+    colors = set(_colors(items))
     for path in palette_files:
         with suppress(PxlError):
             if colors.issubset(read_palette_file(path).colors.values()):

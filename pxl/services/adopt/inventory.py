@@ -7,13 +7,13 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from pxl.diagnostics import PxlError, counted, json_path
+from pxl.diagnostics import PxlError, counted
 from pxl.formats.git import ignored_paths
 from pxl.formats.images import IMAGE_SUFFIXES, LAYERED_SUFFIXES
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.formats.sheet_data import read_sheet_data
 from pxl.services.adopt.settings_text import Atlas
-from pxl.services.adopt.survey import Piece, survey
+from pxl.services.adopt.survey import Item, survey
 from pxl.services.batch import Run
 from pxl.services.build.state import STATE_FOLDER
 from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_source, walk
@@ -56,8 +56,8 @@ class Inventory:
         self._descriptions = _descriptions(path for path in found if path.suffix.lower() in _DESCRIPTIONS)
         self.palette_files = [path for path in found if path.suffix.lower() in PALETTE_ONLY_SUFFIXES]
         self.sources = [path for path in found if is_source(path) and self._is_source(path)]
-        self.pieces = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
-        self.art = [piece for piece in self.pieces if not piece.left_alone]
+        self.items = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
+        self.art = [item for item in self.items if not item.left_alone]
         self._record_images_left_alone()
         self._palette_names = self._defined_palettes()
 
@@ -90,43 +90,42 @@ class Inventory:
                 self._left_alone[path] = "other data"
         return path not in self._left_alone
 
-    def _surveyed(self, images: list[Path], run: Run) -> list[Piece]:
-        """Turn the images into pieces, sorted by path. Images that git ignores or that have a source are not read."""
+    def _surveyed(self, images: list[Path], run: Run) -> list[Item]:
+        """Turn the images into items, sorted by path. Images that git ignores or that have a source are not read."""
         source_stems = {path.with_suffix("") for path in self.sources}
-        pieces = []
+        items = []
         to_read = []
         for path in images:
             if path in self._ignored:
-                pieces.append(Piece([path], left_alone="ignored by git"))
+                items.append(Item([path], left_alone="ignored by git"))
             elif path.with_suffix("") in source_stems:
-                pieces.append(Piece([path], has_source=True))
+                items.append(Item([path], has_source=True))
             else:
                 to_read.append(path)
         groups = numbered_groups(to_read)
         numbered = {path for group in groups for path in group}
         groups += [[path] for path in to_read if path not in numbered]
-        results = parallel_map(partial(survey, self._descriptions), groups, run.jobs, items_per_worker=100)
-        for group_pieces in run.progress(results, len(groups)):
-            pieces += group_pieces
+        results = parallel_map(partial(survey, self.root, self._descriptions), groups, run.jobs, items_per_worker=100)
+        for group_items in run.progress(results, len(groups)):
+            items += group_items
         characters = Workspace(use_project=False).characters(ImageOptions())
-        for piece in pieces:
-            if piece.described_by and piece.reading:  # The settings must name the description, counted from the root.
-                piece.reading = {"frames_from": json_path(piece.described_by.relative_to(self.root))}
-            piece.character = characters.guessed_images(piece.paths[0])[0]
-        return sorted(pieces, key=lambda piece: piece.paths[0].parts)
+        for item in items:
+            character_images = characters.guessed_images(item.path)
+            item.first_of_character = character_images[0]
+        return sorted(items, key=lambda item: item.path.parts)
 
     def _record_images_left_alone(self) -> None:
         """Record why each image is not art. A folder with no art is recorded whole if its images share one reason."""
-        art_paths = [piece.paths[0] for piece in self.pieces if piece.is_unfetched or not piece.left_alone]
+        art_paths = [item.path for item in self.items if item.is_unfetched or not item.left_alone]
         folders_with_art = {folder for path in [*art_paths, *self.sources] for folder in path.parents}
         folders_with_art.add(self.root)
         groups: dict[Path, dict[Path, str]] = {}
-        for piece in self.pieces:
-            if piece.left_alone and not piece.is_unfetched:
-                path = piece.paths[0]
+        for item in self.items:
+            if item.left_alone and not item.is_unfetched:
+                path = item.path
                 artless_folders = list(takewhile(lambda folder: folder not in folders_with_art, path.parents))
-                widest = artless_folders[-1] if artless_folders else path
-                groups.setdefault(widest, {})[path] = piece.left_alone
+                widest = artless_folders[-1] if artless_folders else path  # The parents run from the nearest outwards.
+                groups.setdefault(widest, {})[path] = item.left_alone
         for widest, reasons in groups.items():
             distinct_reasons = set(reasons.values())
             if len(reasons) > 1 and len(distinct_reasons) == 1:
@@ -160,52 +159,52 @@ class Inventory:
 
     def atlas(self) -> Atlas:
         """Choose the settings of an atlas that can hold all the art."""
-        by_name: dict[Path, list[Piece]] = {}
-        for piece in self.art:
-            path = piece.paths[0]
-            name = path.with_name(sequence_name(piece.paths)) if piece.is_sequence else path.with_suffix("")
-            if not piece.has_source:
-                by_name.setdefault(name, []).append(piece)
+        by_name: dict[Path, list[Item]] = {}
+        for item in self.art:
+            path = item.path
+            name = path.with_name(sequence_name(item.paths)) if item.is_sequence else path.with_suffix("")
+            if not item.has_source:
+                by_name.setdefault(name, []).append(item)
         excluded = [*self._left_alone]
-        for pieces in by_name.values():
-            excluded += _clashing_files(pieces)
-        files = [*self.sources, *(path for piece in self.art for path in piece.paths)]
+        for items in by_name.values():
+            excluded += _clashing_files(items)
+        files = [*self.sources, *(path for item in self.art for path in item.paths)]
         stems = set(by_name) | {path.with_suffix("") for path in files}
         names_clash = len({stem.name for stem in stems}) < len(stems)
         return Atlas([self._glob(path) for path in sorted(excluded)], names_clash, self._page_side())
 
     def _page_side(self) -> int | None:
         """Return the power of two that a page needs for the largest sprite, if the default page is too small."""
-        uncut = [piece for piece in self.art if not piece.reading.get("grid")]
-        longest_side = max((max(size) for piece in uncut for size in piece.sizes), default=0)
-        page_side = 2 ** (longest_side + _ATLAS_BORDER).bit_length()
+        uncut = [item for item in self.art if not item.frame_settings.get("grid")]
+        longest_side = max((max(size) for item in uncut for size in item.sizes), default=0)
+        page_side = 2 ** (longest_side + _ATLAS_BORDER).bit_length()  # This is the next power of two.
         return page_side if page_side > _ATLAS_SIDE else None
 
     def _counts(self) -> str:
         """Return the sentence that says how much art was found."""
-        sequences = [piece for piece in self.art if piece.is_sequence]
-        sheets = [piece for piece in self.art if piece.is_sheet]
+        sequences = [item for item in self.art if item.is_sequence]
+        sheets = [item for item in self.art if item.is_sheet]
         kinds = []
         if sequences:
-            frame_count = sum(len(piece.paths) for piece in sequences)
+            frame_count = sum(len(item.paths) for item in sequences)
             kinds.append(f"{frame_count:,} frames of {counted(len(sequences), 'animation')}")
         if sheets:
             kinds.append(counted(len(sheets), "sheet"))
-        images = counted(sum(len(piece.paths) for piece in self.art), "image")
+        images = counted(sum(len(item.paths) for item in self.art), "image")
         sources = f"{counted(len(self.sources), 'source file')} and " if self.sources else ""
         details = f", with {' and '.join(kinds)}" if kinds else ""
         return f"Found {sources}{images}{details}."
 
     def summary(self) -> Iterator[str]:
         yield self._counts()
-        if described := [piece for piece in self.art if piece.described_by]:
+        if described := [item for item in self.art if item.described_by]:
             yield f"Took the frames of {counted(len(described), 'sheet')} from the files that describe them."
-        for piece in self.art:
-            if piece.remark:
-                yield piece.remark
-            if len(piece.paths) > 1 and not piece.is_sequence:
-                cause = "differ in size" if len(piece.sizes) > 1 else "skip or repeat a number"
-                yield f"{piece.paths[0]} and its other frames {cause}, so they will be built as stills."
+        for item in self.art:
+            if item.remark:
+                yield item.remark
+            if len(item.paths) > 1 and not item.is_sequence:
+                cause = "differ in size" if len(item.sizes) > 1 else "skip or repeat a number"
+                yield f"{item.path} and its other frames {cause}, so they will be built as stills."
         for reason, globs in self.left_alone.items():
             more = f" and {len(globs) - _MOST_NAMED:,} more" if len(globs) > _MOST_NAMED else ""
             yield f"Left alone {', '.join(globs[:_MOST_NAMED])}{more} ({reason})."
@@ -216,21 +215,21 @@ def _descriptions(paths: Iterable[Path]) -> dict[Path, Path]:
     found: dict[Path, Path] = {}
     for path in paths:
         with suppress(PxlError):  # A damaged file is reported later, if it is named after an image.
-            for data in read_sheet_data(DISK.read(path), path, (0, 0)):
+            for data in read_sheet_data(DISK.read(path), path, (0, 0)):  # The sheet's size is not needed here.
                 found.setdefault(Path(os.path.abspath(image_of(data))), path)
     return found
 
 
-def _clashing_files(pieces: Sequence[Piece]) -> Iterator[Path]:
-    """Of pieces with one name, such as `hero.aseprite` and `hero.png`, yield the files that must not be packed."""
-    preferred, *others = sorted(pieces, key=_preference)
-    for piece in others:
+def _clashing_files(items: Sequence[Item]) -> Iterator[Path]:
+    """Of items with one name, such as `hero.aseprite` and `hero.png`, yield the files that must not be packed."""
+    preferred, *others = sorted(items, key=_preference)
+    for item in others:
         # The frames of a sequence have numbered names, so a still of the same name does not clash with them.
-        if piece.is_animated or not preferred.is_sequence:
-            yield from piece.paths
+        if item.is_animated or not preferred.is_sequence:
+            yield from item.paths
 
 
-def _preference(piece: Piece) -> tuple[bool, bool, bool]:
+def _preference(item: Item) -> tuple[bool, bool, bool]:
     """Return a sort key that puts a sequence first, then a PNG, then an Aseprite file."""
-    suffix = piece.paths[0].suffix.lower()
-    return not piece.is_sequence, suffix != ".png", suffix not in LAYERED_SUFFIXES
+    suffix = item.path.suffix.lower()
+    return not item.is_sequence, suffix != ".png", suffix not in LAYERED_SUFFIXES

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import tomlkit
 
 from pxl.analysis.sheets import Grid, grid_cells
 from pxl.color.pixels import Pixels, size_of
-from pxl.diagnostics import Remark, counted, json_path, quoted
+from pxl.diagnostics import Remark, counted, json_path
 from pxl.formats.png import encode_png
 from pxl.formats.role_sheet import BACKDROP
-from pxl.services.adopt.survey import Piece
+from pxl.services.adopt.settings_text import inline_table
+from pxl.services.adopt.survey import Item, grid_settings
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import escape_glob
 from pxl.workspace.files import DISK
@@ -21,20 +23,20 @@ _MOST_ZOOM = 6
 _MOST_NAMED = 5
 
 
-def likely_cuts(art: Sequence[Piece], root: Path, folder: Path) -> Report[None]:
+def likely_cuts(art: Sequence[Item], root: Path, folder: Path) -> Report[None]:
     """Return a picture in `folder` of each unsure sheet, with remarks that give the settings that would cut it."""
     report = Report(None)
     lines = []
-    for piece in art:
-        if not piece.likely_grid:
+    for item in art:
+        if not item.likely_grid:
             continue
-        grid = piece.likely_grid
-        name = piece.paths[0].relative_to(root)
-        size = f"{grid.width}x{grid.height}"
-        picture = _with_cuts(DISK.picture(piece.paths[0]).frames[0], grid)
-        report.outputs.append(Output(folder / f"{name}.{size}.png", encode_png(picture), "init"))
-        gaps = "".join(f", {key} = {getattr(grid, key)}" for key in ("margin", "spacing") if getattr(grid, key))
-        lines.append(f'    {quoted(escape_glob(json_path(name)))} = {{ grid = "{size}"{gaps} }}')
+        grid = item.likely_grid
+        name = item.path.relative_to(root)
+        settings = grid_settings(grid)
+        picture = _with_cuts(DISK.picture(item.path).frames[0], grid)
+        report.outputs.append(Output(folder / f"{name}.{settings['grid']}.png", encode_png(picture), "init"))
+        glob = escape_glob(json_path(name))
+        lines.append(f"    {tomlkit.string(glob).as_string()} = {inline_table(settings).as_string()}")
     if lines:
         unsure = f"Left {counted(len(lines), 'sheet')} whole, as the cuts are unsure. {folder} shows the likeliest."
         advice = "If a picture is right, add its line under [artwork] in pxl.toml, and run `pxl label`:"

@@ -94,7 +94,8 @@ def _begun_settings(path: Path) -> Config:
         return Config()
     config = read_config(path, DISK)
     added = config.source.text.removeprefix(FIRST_SETTINGS)
-    if config.findings or added == config.source.text or tomllib.loads(added).keys() - {"variants", "artwork"}:
+    is_begun_by_pxl = config.source.text.startswith(FIRST_SETTINGS) and not config.findings
+    if not is_begun_by_pxl or tomllib.loads(added).keys() - {"variants", "artwork"}:
         raise _project_exists(config)
     return config
 
@@ -123,16 +124,16 @@ class _Adoption:
         self._run = run
         self._palettes: dict[Path, Palette] = {}
         art = inventory.art
-        for piece in art:
-            if stated := begun.artwork(piece.paths[0]):
+        for item in art:
+            if stated := begun.artwork(item.path):
                 # Labels belong to the frames as they were cut, so no guessed cut or size may be added.
-                piece.reading = {}
-                piece.likely_grid = None
+                item.frame_settings = {}
+                item.likely_grid = None
                 if stated.keys() != {"sequence"}:  # Any other setting may cut the image.
-                    piece.is_sheet = True
+                    item.is_sheet = True
         self._tables: list[Table] = []
         if art:
-            root_scope = Scopes(self._root, inventory.pieces).of_folder(art)
+            root_scope = Scopes(self._root, inventory.items).of_folder(art)
             self._tables = list(tables(root_scope))
         self._make_palettes()
         lines = [Line(str(table.scope.glob), table.settings, len(_files_of(table))) for table in self._tables]
@@ -143,10 +144,10 @@ class _Adoption:
         """Give a palette to each table that shares one: the team's own palette file if one fits, or else a new file."""
         for table in self._tables:
             if table.shares_palette:
-                path = file_with_colors(table.scope.pieces, self._inventory.palette_files)
+                path = file_with_colors(table.scope.items, self._inventory.palette_files)
                 if not path:
                     path = self._free_palette_path(table.scope.name)
-                    self._palettes[path] = replace(shared_palette(table.scope.pieces), name=path.stem)
+                    self._palettes[path] = replace(shared_palette(table.scope.items), name=path.stem)
                 table.settings = {"palette": json_path(path.relative_to(self._root))} | table.settings
 
     def _free_palette_path(self, title: str) -> Path:
@@ -165,8 +166,8 @@ class _Adoption:
         draft = Draft(Workspace())
         palettes = {path: palette_text(palette).rstrip() + "\n" for path, palette in self._palettes.items()}
         draft.write_all({self._root / FILE_NAME: self._settings} | palettes)
-        without_source = [piece for piece in self._inventory.art if not piece.has_source]
-        images = [path for piece in without_source for path in piece.paths]
+        without_source = [item for item in self._inventory.art if not item.has_source]
+        images = [path for item in without_source for path in item.paths]
         labelled = Report(Labelled())
         label_images(draft, images, ImageOptions(), self._run, labelled)
 
@@ -215,4 +216,4 @@ class _Adoption:
 
 
 def _files_of(table: Table) -> list[Path]:
-    return [path for piece in table.scope.pieces for path in piece.paths]
+    return [path for item in table.scope.items for path in item.paths]

@@ -1,4 +1,4 @@
-"""The globs that could name a game's art, as a tree: folders, then the first words of names, then single pieces."""
+"""The globs that could name a game's art, as a tree: folders, then the first words of names, then single items."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pxl.services.adopt.survey import Piece
+from pxl.services.adopt.survey import Item
 from pxl.workspace.discovery import escape_glob
 from pxl.workspace.subjects import names_action, words_of
 
@@ -20,11 +20,11 @@ _WORD_AND_SEPARATOR = re.compile(r"[^-_. ]*[-_. ]+")
 
 @dataclass
 class Scope:
-    """Some pieces of art, and the glob that matches exactly their files."""
+    """Some items of art, and the glob that matches exactly their files."""
 
     glob: str | None  # None if no glob names just these files.
     name: str
-    pieces: Sequence[Piece]
+    items: Sequence[Item]
     children: Sequence["Scope"] = ()
     is_folder: bool = False
 
@@ -40,55 +40,56 @@ def _is_distinctive(name: str) -> bool:
 
 
 def _begins_with_action(name: str) -> bool:
-    return any(map(names_action, words_of(name)[:1]))
+    words = words_of(name)
+    return bool(words) and names_action(words[0])
 
 
-def _prefix(piece: Piece) -> str:
-    """Return what the names of a piece's files begin with: the stem, without any frame number."""
-    stem = piece.paths[0].stem
-    return re.sub(r"[0-9]+\)?$", "", stem) if len(piece.paths) > 1 else stem
+def _prefix(item: Item) -> str:
+    """Return what the names of an item's files begin with: the stem, without any frame number."""
+    stem = item.path.stem
+    return re.sub(r"[0-9]+\)?$", "", stem) if len(item.paths) > 1 else stem
 
 
 class Scopes:
     """Builds the tree of scopes. Globs omit the upper folders if they can, so they still match after a move."""
 
-    def __init__(self, root: Path, pieces: Sequence[Piece]) -> None:
+    def __init__(self, root: Path, items: Sequence[Item]) -> None:
         self._root = root
         self._file_names: dict[Path, list[str]] = {}  # By folder, counted from the root.
-        for piece in pieces:
-            for path in piece.paths:
+        for item in items:
+            for path in item.paths:
                 self._file_names.setdefault(path.parent.relative_to(root), []).append(path.name)
         folders = {ancestor.parts for folder in self._file_names for ancestor in (folder, *folder.parents)}
         # This counts the folders whose paths end in each run of names, such as ("hero", "run") or ("run",).
         self._ending_counts = Counter(parts[start:] for parts in folders for start in range(len(parts)))
 
-    def of_folder(self, pieces: Sequence[Piece], folder: Path = Path()) -> Scope:
-        """Return the scope of a folder, counted from the root. `pieces` are all those in or below it."""
+    def of_folder(self, items: Sequence[Item], folder: Path = Path()) -> Scope:
+        """Return the scope of a folder, counted from the root. `items` are all those in or below it."""
         depth = len((self._root / folder).parts)
         in_folder = []
-        by_subfolder: dict[str, list[Piece]] = {}
-        for piece in pieces:
-            if subfolders := piece.paths[0].parts[depth:-1]:
-                by_subfolder.setdefault(subfolders[0], []).append(piece)
+        by_subfolder: dict[str, list[Item]] = {}
+        for item in items:
+            if subfolders := item.path.parent.parts[depth:]:
+                by_subfolder.setdefault(subfolders[0], []).append(item)
             else:
-                in_folder.append(piece)
+                in_folder.append(item)
         children = list(self._by_next_word(in_folder, folder, ""))
         children += [self.of_folder(group, folder / name) for name, group in by_subfolder.items()]
         # A folder that holds nothing but one well-named subfolder adds no scope of its own, unless it is the root.
         if folder.parts and len(children) == 1 and children[0].is_folder and _is_distinctive(children[0].name):
             return children[0]
-        return Scope(self._folder_glob(folder) + "**", self._title(folder, ""), pieces, children, is_folder=True)
+        return Scope(self._folder_glob(folder) + "**", self._title(folder, ""), items, children, is_folder=True)
 
-    def _by_next_word(self, pieces: Sequence[Piece], folder: Path, prefix: str) -> Iterator[Scope]:
-        """Group pieces whose names begin with `prefix` by the word that follows, and yield a scope for each group."""
-        groups: dict[str | int, list[Piece]] = {}
-        for index, piece in enumerate(pieces):
-            word = _WORD_AND_SEPARATOR.match(_prefix(piece), len(prefix))
-            key = prefix + word[0] if word else index  # A piece with no further word is a group by itself.
-            groups.setdefault(key, []).append(piece)
+    def _by_next_word(self, items: Sequence[Item], folder: Path, prefix: str) -> Iterator[Scope]:
+        """Group items whose names begin with `prefix` by the word that follows, and yield a scope for each group."""
+        groups: dict[str | int, list[Item]] = {}
+        for index, item in enumerate(items):
+            word = _WORD_AND_SEPARATOR.match(_prefix(item), len(prefix))
+            key = prefix + word[0] if word else index  # An item with no further word is a group by itself.
+            groups.setdefault(key, []).append(item)
         for key, group in groups.items():
             if len(group) == 1:
-                yield self._of_piece(group[0], folder)
+                yield self._of_item(group[0], folder)
                 continue
             longer_prefix = str(key)
             children = list(self._by_next_word(group, folder, longer_prefix))
@@ -98,10 +99,10 @@ class Scopes:
                 glob = self._file_glob(group, folder, longer_prefix, ["*"])
                 yield Scope(glob, self._title(folder, longer_prefix), group, children)
 
-    def _of_piece(self, piece: Piece, folder: Path) -> Scope:
-        prefix, suffix = _prefix(piece), piece.paths[0].suffix
-        endings = [suffix] if len(piece.paths) == 1 else [f"{digits}{suffix}" for digits in ("*", "[0-9]*", "[0-9]")]
-        return Scope(self._file_glob([piece], folder, prefix, endings), self._title(folder, prefix), [piece])
+    def _of_item(self, item: Item, folder: Path) -> Scope:
+        prefix, suffix = _prefix(item), item.path.suffix
+        endings = [suffix] if len(item.paths) == 1 else [f"{digits}{suffix}" for digits in ("*", "[0-9]*", "[0-9]")]
+        return Scope(self._file_glob([item], folder, prefix, endings), self._title(folder, prefix), [item])
 
     def _title(self, folder: Path, prefix: str) -> str:
         """Name a scope. A name such as "run" means little, so it gets its folders' names in front: "hero-run"."""
@@ -120,9 +121,9 @@ class Scopes:
                 return "**/" + "".join(f"{escape_glob(part)}/" for part in parts[start:])
         return "".join(f"{escape_glob(part)}/" for part in parts)
 
-    def _file_glob(self, pieces: Sequence[Piece], folder: Path, prefix: str, endings: Sequence[str]) -> str | None:
-        """Return the first glob of `prefix` and an ending that matches exactly the pieces' files, if any does."""
-        wanted = {path.name for piece in pieces for path in piece.paths}
+    def _file_glob(self, items: Sequence[Item], folder: Path, prefix: str, endings: Sequence[str]) -> str | None:
+        """Return the first glob of `prefix` and an ending that matches exactly the items' files, if any does."""
+        wanted = {path.name for item in items for path in item.paths}
         candidates = [name for name in self._file_names[folder] if name.startswith(prefix)]
         for ending in endings:
             glob = escape_glob(prefix) + ending

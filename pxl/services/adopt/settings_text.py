@@ -60,7 +60,7 @@ def settings_text(
         artwork = tomlkit.table()
         artwork.add(tomlkit.comment("What the art keeps to. Where several globs name a file, the later one wins."))
         for table in _few_tables(tables):
-            artwork[_writable(table.glob)] = _inline(table.settings)
+            artwork[_writable(table.glob)] = inline_table(table.settings)
         document["artwork"] = artwork
     document["atlases"] = {"sprites": _atlas_table(atlas)}
     if preset != "minimal":
@@ -77,7 +77,7 @@ def _writable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _inline(settings: Mapping[str, Any]) -> Item:
+def inline_table(settings: Mapping[str, Any]) -> Item:
     table = tomlkit.inline_table()
     table.update(settings)
     without_braces = table.as_string()[1:-1]
@@ -109,7 +109,7 @@ def _glob_list(groups: Mapping[str, Sequence[str]]) -> Item:
         lines = _wrapped(globs)
         if reason:
             array.add_line(comment=_writable(" ".join(reason.split())), indent="  ")
-        elif len(lines) == 1:
+        elif len(lines) == 1:  # A short list with no comment fits on the line of its key.
             return tomlkit.item(lines[0])
         for line in lines:
             array.add_line(*line, indent="  ")
@@ -194,5 +194,7 @@ def _in_braces(globs: Sequence[str]) -> str:
     return start + "{" + ",".join(middles) + "}" + end
 
 
-def _shared_start(lists: Sequence[Sequence[str]]) -> list[str]:
-    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*lists))]
+def _shared_start(word_lists: Sequence[Sequence[str]]) -> list[str]:
+    """Return the words that all the lists begin with."""
+    equal_columns = takewhile(lambda column: len(set(column)) == 1, zip(*word_lists))
+    return [word for word, *_ in equal_columns]

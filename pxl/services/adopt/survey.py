@@ -16,7 +16,7 @@ from pxl import limits
 from pxl.analysis import sheets
 from pxl.color.pixels import Pixels, Size, color_counts, distinct_colors, packed, size_of
 from pxl.color.rgba import to_hex
-from pxl.diagnostics import PxlError
+from pxl.diagnostics import PxlError, json_path
 from pxl.formats.files import FETCH_FROM_LFS
 from pxl.geometry.mask import Box
 from pxl.labels.likeness import are_alike, are_related
@@ -41,18 +41,18 @@ _LEAST_OVERLAP = 0.7  # Two frames whose name has no action must have this share
 
 
 @dataclass
-class Piece:
-    """One piece of art: an image, or the numbered frames of an animation."""
+class Item:
+    """One item of art: an image, or the numbered frames of an animation."""
 
     paths: Sequence[Path]
     sizes: set[Size] = field(default_factory=set)
     colors: Counter[int] = field(default_factory=Counter)  # The count of pixels for each packed, visible colour.
     is_animated: bool = False
     is_numbered: bool = False  # It is numbered like other files, whether or not they are its frames.
-    reading: dict[str, Any] = field(default_factory=dict)  # The settings by which it is cut and played.
+    frame_settings: dict[str, Any] = field(default_factory=dict)  # The `[artwork]` keys that cut and play it.
     left_alone: str | None = None  # The reason why it is not taken for art.
     is_unfetched: bool = False  # It will be art once Git LFS has fetched it, so it is not excluded.
-    character: Path | None = None  # The first image of its character.
+    first_of_character: Path | None = None  # The first image of its character. Items of one character share it.
     is_sheet: bool = False  # It is cut, by a grid or by a file that describes it.
     described_by: Path | None = None
     likely_grid: Grid | None = None  # The best guess for a sheet that is left uncut, because pxl is unsure.
@@ -60,59 +60,64 @@ class Piece:
     has_source: bool = False  # It was imported, and the source beside it says what it means.
 
     @property
+    def path(self) -> Path:
+        """Its image, or its first frame."""
+        return self.paths[0]
+
+    @property
     def is_sequence(self) -> bool:
-        return len(self.paths) > 1 and "sequence" in self.reading
+        return len(self.paths) > 1 and "sequence" in self.frame_settings
 
 
-def survey(descriptions: Mapping[Path, Path], paths: Sequence[Path]) -> list[Piece]:
-    """Examine one image, or a group of numbered images, which become a single piece if they are an animation.
+def survey(root: Path, descriptions: Mapping[Path, Path], paths: Sequence[Path]) -> list[Item]:
+    """Examine one image, or a group of numbered images, which become a single item if they are an animation.
 
     `descriptions` maps the absolute path of each sheet to the file that describes it.
     """
-    pieces = []
+    items = []
     stills: dict[Path, Pixels] = {}
     for path in paths:
-        piece = Piece([path], is_numbered=len(paths) > 1)
-        frames = _examine(piece, descriptions.get(Path(os.path.abspath(path))))
-        pieces.append(piece)
-        if len(frames) == 1 and not piece.is_sheet:
+        item = Item([path], is_numbered=len(paths) > 1)
+        frames = _examine(item, root, descriptions.get(Path(os.path.abspath(path))))
+        items.append(item)
+        if len(frames) == 1 and not item.is_sheet:
             stills[path] = frames[0]
     if len(paths) > 1 and len(stills) == len(paths) and _is_animation(list(stills.values()), paths):
-        sizes = {size for piece in pieces for size in piece.sizes}
-        colors = sum((piece.colors for piece in pieces), Counter[int]())
+        sizes = {size for item in items for size in item.sizes}
+        colors = sum((item.colors for item in items), Counter[int]())
         numbers_repeat = len({frame_number(path) for path in paths}) < len(paths)
         can_be_built = len(sizes) == 1 and not gaps(paths) and not numbers_repeat
-        reading = {"sequence": True} if can_be_built else {}
-        return [Piece(paths, sizes, colors, is_animated=True, is_numbered=True, reading=reading)]
-    for path, piece in zip(paths, pieces):
+        frame_settings = {"sequence": True} if can_be_built else {}
+        return [Item(paths, sizes, colors, is_animated=True, is_numbered=True, frame_settings=frame_settings)]
+    for path, item in zip(paths, items):
         if path in stills and max(size_of(stills[path])) >= _SMALLEST_SHEET:
-            _detect_sheet(piece, stills[path])
-    return pieces
+            _detect_sheet(item, stills[path])
+    return items
 
 
-def _examine(piece: Piece, description: Path | None) -> Sequence[Pixels]:
-    """Read a piece's image and fill in the piece's fields. Return its frames, or none if it is not art."""
-    path = piece.paths[0]
+def _examine(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
+    """Read an item's image and fill in the item's fields. Return its frames, or none if it is not art."""
+    path = item.path
     try:
         frames = DISK.picture(path).frames
     except PxlError as error:
-        piece.left_alone = f"unreadable: {error.message}"
-        piece.is_unfetched = error.suggestion == FETCH_FROM_LFS
+        item.left_alone = f"unreadable: {error.message}"
+        item.is_unfetched = error.suggestion == FETCH_FROM_LFS
         return []
-    frames = _stated_frames(piece, description) or frames
-    piece.sizes = set(map(size_of, frames))
-    piece.is_animated = len(frames) > 1
-    piece.left_alone = None if piece.is_sheet else _why_not_art(path, frames[0])
-    if piece.left_alone:
+    frames = _stated_frames(item, root, description) or frames
+    item.sizes = set(map(size_of, frames))
+    item.is_animated = len(frames) > 1
+    item.left_alone = None if item.is_sheet else _why_not_art(path, frames[0])
+    if item.left_alone:
         return []
     for frame in frames:
-        piece.colors.update(color_counts(frame))
+        item.colors.update(color_counts(frame))
     return frames
 
 
-def _stated_frames(piece: Piece, description: Path | None) -> Sequence[Pixels]:
-    """Return a sheet's frames as stated by a file of its name, or else by `description`. Note this in `piece`."""
-    path = piece.paths[0]
+def _stated_frames(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
+    """Return a sheet's frames as stated by a file of its name, or else by `description`. Note this in `item`."""
+    path = item.path
     choices = [ImageOptions()]
     if description:
         choices.append(ImageOptions(frames_from=str(description)))
@@ -122,12 +127,13 @@ def _stated_frames(piece: Piece, description: Path | None) -> Sequence[Pixels]:
         try:
             image = read_frames(path, DISK, options, hints=False)
         except PxlError as error:
-            piece.reading = {"frames_from": False}
-            piece.remark = f"{path} is read without the file that describes it: {error.message}."
+            item.frame_settings = {"frames_from": False}
+            item.remark = f"{path} is read without the file that describes it: {error.message}."
             return []
         if image.layout.stated:
-            piece.is_sheet, piece.described_by = True, image.layout.stated.file
-            piece.reading = {"frames_from": description} if options.frames_from else {}
+            item.is_sheet, item.described_by = True, image.layout.stated.file
+            if options.frames_from:  # A description of another name is found only if the settings name it.
+                item.frame_settings = {"frames_from": json_path(item.described_by.relative_to(root))}
             return image.frames
     return []
 
@@ -148,17 +154,14 @@ def _why_not_art(path: Path, pixels: Pixels) -> str | None:
 
 def _is_photo(pixels: Pixels) -> bool:
     """Whether an image has very many colours and one large figure. Colours alone may just be glows or gradients."""
-    from scipy.ndimage import find_objects, label
+    from scipy import ndimage
 
     if min(size_of(pixels)) <= _LARGEST_SPRITE or sheets.looks_like_pixel_art(pixels):
         return False
     if len(distinct_colors([pixels])) <= _MOST_DRAWN_COLORS or sheets.detect_pixel_size([pixels]) > 1:
         return False
-    figure_numbers, _ = label(pixels[..., 3])
-    for rows, columns in find_objects(figure_numbers):
-        if min(rows.stop - rows.start, columns.stop - columns.start) > _LARGEST_SPRITE:
-            return True
-    return False
+    figure_numbers, _ = ndimage.label(pixels[..., 3])
+    return any(min(size_of(pixels[box])) > _LARGEST_SPRITE for box in ndimage.find_objects(figure_numbers))
 
 
 def _is_animation(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
@@ -196,12 +199,13 @@ def _mean_overlap(frames: Sequence[Pixels]) -> float:
     return sum(shares) / max(1, len(frames) - 1)
 
 
-def _detect_sheet(piece: Piece, pixels: Pixels) -> None:
-    """If the image is a sheet, give the piece the settings that cut it. If unsure, only note the likely grid."""
+def _detect_sheet(item: Item, pixels: Pixels) -> None:
+    """If the image is a sheet, give the item the settings that cut it. If unsure, only note the likely grid."""
     key = sheets.detect_key(pixels)
     sheet = sheets.without_key(pixels, key, outside_only=sheets.is_backdrop(key)) if key else pixels
     height, width = sheet.shape[:2]
-    named_grid = _grid_in_name(piece.paths[0], width, height)
+    named_grid = _grid_in_name(item.path, width, height)
+    # A guess is a grid, and whether it is sure. A grid that the name gives is sure.
     guess = (named_grid, True) if named_grid else sheets.guess_grid(sheet)
     if not guess:
         return
@@ -211,20 +215,21 @@ def _detect_sheet(piece: Piece, pixels: Pixels) -> None:
     if pixels_in_cells != np.count_nonzero(sheet[..., 3]) or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
         return
     if not is_sure:
-        piece.likely_grid = grid
+        item.likely_grid = grid
         return
-    piece.is_sheet = True
-    piece.reading = {"grid": f"{grid.width}x{grid.height}"}
-    if grid.margin:
-        piece.reading["margin"] = grid.margin
-    if grid.spacing:
-        piece.reading["spacing"] = grid.spacing
+    item.is_sheet = True
+    item.frame_settings = grid_settings(grid)
     if key:
-        piece.reading["key"] = "auto" if sheets.is_backdrop(key) else to_hex(key)
-        piece.colors = Counter(color_counts(sheet))
-    if _rows_are_animations(sheet, cells, piece.paths[0].stem):
-        piece.reading["sequence"] = True
-        piece.is_animated = True
+        item.frame_settings["key"] = "auto" if sheets.is_backdrop(key) else to_hex(key)
+        item.colors = Counter(color_counts(sheet))
+    if _rows_are_animations(sheet, cells, item.path.stem):
+        item.frame_settings["sequence"] = True
+        item.is_animated = True
+
+
+def grid_settings(grid: Grid) -> dict[str, Any]:
+    settings = {"grid": f"{grid.width}x{grid.height}", "margin": grid.margin, "spacing": grid.spacing}
+    return {key: value for key, value in settings.items() if value}
 
 
 def _grid_in_name(path: Path, width: int, height: int) -> Grid | None:

@@ -49,7 +49,7 @@ class ImageFile:
         if len(frames) == 1:
             return [Bitmap(stem, frames[0], self.span, declared=self.declared)]
         return [
-            Bitmap(f"{stem}-{index}", pixels, self.span, label=f"frame {index}", frame=index, declared=self.declared)
+            Bitmap(f"{stem}-{index}", pixels, self.span, title=f"frame {index}", frame=index, declared=self.declared)
             for index, pixels in enumerate(frames)
         ]
 
@@ -91,7 +91,7 @@ class ImageFile:
 
         def cell_at(box: Box) -> Bitmap:
             corner = (box.left, box.top)
-            return filled.get(corner) or replace(self.pictures[0].cut(box), label=f"the cell at {xy(corner)}")
+            return filled.get(corner) or replace(self.pictures[0].cut(box), title=f"the cell at {xy(corner)}")
 
         if len({box.left for box in boxes}) == 1:
             rows = [list(boxes)]

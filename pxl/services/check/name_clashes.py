@@ -86,16 +86,20 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
     variants = {name: SourceTable.of(config, "variants", name) for name in config.get("variants", default={})}
     inputs = join_sequences(workspace, map(Input, paths))
-    parts = {file: sprites_of(load(workspace, file.path, analyze=False)) for file in inputs}
-    sources = {file.path.with_suffix("") for file, part in parts.items() if is_source(file.path) and part.sprites}
+    sprite_sets = {file: sprites_of(load(workspace, file.path, analyze=False)) for file in inputs}
+    sources = {
+        file.path.with_suffix("")
+        for file, sprite_set in sprite_sets.items()
+        if is_source(file.path) and sprite_set.sprites
+    }
     assets = []
-    for file, part in parts.items():
+    for file, sprite_set in sprite_sets.items():
         if not is_source(file.path) and file.path.parent / file.stem in sources:
             continue  # The build takes an image's source in place of the image.
         if file.frames:
-            part = part.only({frame.stem for frame in file.frames if frame in paths})
-        copies = {name: part for name, variant in variants.items() if variant.takes(file.path, config)}
-        assets.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, part, copies))
+            sprite_set = sprite_set.only({frame.stem for frame in file.frames if frame in paths})
+        copies = {name: sprite_set for name, variant in variants.items() if variant.takes(file.path, config)}
+        assets.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, sprite_set, copies))
     problems: list[Finding] = []
     join_assets(target, with_atlas_names(target, assets), problems)
     return problems

@@ -28,20 +28,16 @@ def compare_files(
     report = Report(list[Difference]())
     versions = []
     for path in (old, new):
-        try:
+        with report.catching(path):
             version = open_version(workspace, path, images)
-        except PxlError as error:
-            report.fail(error, path)
-        else:
             versions.append(version)
             report.findings += [finding for finding in version.asset.findings if finding.rule in _UNREAD_RULES]
             report.remarks += [remark for remark in version.asset.remarks if remark not in report.remarks]
-    # With an error, what could not be read would pass for something removed.
+    # After an error nothing is compared, because the part that could not be read would seem to have been removed.
     if not report.failed:
-        try:
-            report.data = compare(versions[0], versions[1], sprite)
-        except PxlError as error:
-            report.fail(error, new)
+        before, after = versions
+        with report.catching(new):
+            report.data = compare(before, after, sprite)
     return report
 
 
@@ -54,7 +50,7 @@ class Side(NamedTuple):
 
 
 def compare_sides(workspace: Workspace, old: Side, new: Side, images: ImageOptions) -> Report[list[Difference] | None]:
-    """Git stops at a driver that fails, so what cannot be read is only remarked on, and the data is None."""
+    """Compare two versions. If one cannot be read, give a remark and no data, as git stops at a driver that fails."""
     report = Report[list[Difference] | None](None)
     before = _open(workspace, old, images, report.remarks)
     after = _open(workspace, new, images, report.remarks)

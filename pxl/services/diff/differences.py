@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 Facts = dict[tuple[str, str | Relationship | None], Any]
 
 
-class Change(NamedTuple):
+class FactChange(NamedTuple):
     """One fact. None on a side means that it is not there."""
 
     what: str
@@ -37,7 +37,7 @@ class Difference:
     type: str
     name: str
     status: str
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FactChange] = field(default_factory=list)
     pixels: PixelChanges | None = None
 
 
@@ -66,16 +66,15 @@ def _picture(old: Version, new: Version, before: Drawing | None, after: Drawing 
     """Compare two drawings, one from each version. Without `has_tokens`, only their colours count."""
     present = [drawing for drawing in (before, after) if drawing]
     from_source = [drawing for drawing, side in ((before, old), (after, new)) if drawing and not side.is_image]
-    name = from_source[-1].name if from_source else present[-1].name
+    name = (from_source or present)[-1].name  # A name from source is preferred, and then the newer name.
     # An image has no origin or boxes, so those are not compared with a source's.
     has_metadata = old.is_image == new.is_image
-    changes = _changes(
-        _drawing_facts(before, has_tokens, has_metadata), _drawing_facts(after, has_tokens, has_metadata)
-    )
-    if not before or not after:
+    old_facts = _drawing_facts(before, has_tokens, has_metadata)
+    changes = _changes(old_facts, _drawing_facts(after, has_tokens, has_metadata))
+    if not before or not after:  # Of an added or removed picture, only its size and its faults are worth listing.
         changes = [change for change in changes if change.what == "size" or change.new == "broken"]
     elif _are_sources(old, new) and before.name != after.name:
-        changes.insert(0, Change("name", None, before.name, after.name))
+        changes.insert(0, FactChange("name", None, before.name, after.name))
     pixels = compare_pixels(before, after, None if has_tokens else _color_names(from_source))
     kind = picture_kind(name, new.nodes, old.nodes)
     return Difference(kind, name, _status(before, after), changes, pixels if pixels.total else None)
@@ -90,7 +89,7 @@ def _are_sources(old: Version, new: Version) -> bool:
     return not old.is_image and not new.is_image
 
 
-def _is_repeat(change: Change, palette_changes: set[Change]) -> bool:
+def _is_repeat(change: FactChange, palette_changes: set[FactChange]) -> bool:
     return change.what in ("token", "role") and change in palette_changes
 
 
@@ -106,8 +105,9 @@ def _paired_by_key(
     return ((key, old.get(key), new.get(key)) for key in {**new, **old})
 
 
-def _changes(old: Facts, new: Facts) -> list[Change]:
-    changes = [Change(*key, before, after) for key, before, after in _paired_by_key(old, new) if before != after]
+def _changes(old: Facts, new: Facts) -> list[FactChange]:
+    """Return the facts that differ. Those of one kind, such as all the roles, are put together."""
+    changes = [FactChange(*key, before, after) for key, before, after in _paired_by_key(old, new) if before != after]
     order = list(dict.fromkeys(change.what for change in changes))
     return sorted(changes, key=lambda change: order.index(change.what))
 
@@ -179,7 +179,7 @@ def _animation_facts(animation: Animation | None, has_names: bool, has_tags: boo
 
 
 def _animations(old: Version, new: Version) -> Iterator[Difference]:
-    has_names = _are_sources(old, new)
+    has_names = _are_sources(old, new)  # The frames of an image have no names of their own.
     has_tags = old.is_image == new.is_image
     for name, before, after in _paired_animations(old, new):
         changes = _changes(_animation_facts(before, has_names, has_tags), _animation_facts(after, has_names, has_tags))
@@ -209,7 +209,7 @@ def _add_redrawn_frames(difference: Difference, old: Animation, new: Animation, 
     redrawn = [index for index, (before, after) in enumerate(frames) if not np.array_equal(before.pixels, after.pixels)]
     if not redrawn:
         return
-    difference.changes.append(Change("redrawn_frames", None, None, redrawn))
+    difference.changes.append(FactChange("redrawn_frames", None, None, redrawn))
     before, after = frames[redrawn[0]]
     if after not in sprites:  # A frame that keyframes make is no sprite, so its pixels are shown nowhere else.
         pixels = compare_pixels(before, after)

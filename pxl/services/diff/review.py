@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.color.pixels import Pixels
-from pxl.diagnostics import Finding, PxlError, Severity, counted, json_path, raise_first_error
+from pxl.diagnostics import NOWHERE, Finding, PxlError, Severity, counted, json_path, raise_first_error
 from pxl.formats.files import unreadable
 from pxl.rules.selection import Selection
 from pxl.semantics.animation import Animation
@@ -85,6 +85,7 @@ class CharacterChange:
 
     @property
     def status(self) -> str:
+        """The status that its files share, or else "changed". Files that were only saved again do not count."""
         statuses = {file.status for file in self.files} - {"saved again"}
         return "changed" if len(statuses) > 1 else next(iter(statuses), "saved again")
 
@@ -186,18 +187,19 @@ def _art_paths(now: Workspace, change: Change, paths: Sequence[Path]) -> list[Pa
 
 
 def _opened(then: Workspace, now: Workspace, path: Path, images: ImageOptions) -> FileChange:
-    versions: list[Version | None] = []
     problems = []
-    for label, workspace in (("old", then), ("new", now)):
+
+    def version_in(workspace: Workspace, title: str) -> Version | None:
         try:
             version = open_version(workspace, path, images) if workspace.files.is_file(path) else None
             raise_first_error(version.asset.findings if version else [])
+            return version
         except PxlError as error:
-            version = None
-            advice = f"; {error.suggestion}" if error.suggestion else ""
-            problems.append(f"the {label} version cannot be read: {error.message}{advice}")
-        versions.append(version)
-    return FileChange(path, path, versions[0], versions[1], ", and ".join(problems) or None)
+            problems.append(f"the {title} version cannot be read: {error.finding(NOWHERE).with_remedy}")
+            return None
+
+    old, new = version_in(then, "old"), version_in(now, "new")
+    return FileChange(path, path, old, new, ", and ".join(problems) or None)
 
 
 def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
@@ -225,7 +227,7 @@ def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
 
 
 def _compare(file: FileChange, then: Workspace, now: Workspace, images: ImageOptions) -> None:
-    """Fill in the file's `differences` and `frames`."""
+    """Fill in the file's `differences` and `frames`. A missing version counts as an empty one."""
     old = file.old or Version(Asset(file.old_path))
     new = file.new or Version(Asset(file.path))
     if not file.problem:
@@ -264,6 +266,7 @@ def _changed_animations(
     for file in character.files:
         if file.path in seen or file.status in ("renamed", "saved again"):
             continue
+        # Numbered files that are named after a pose, such as `walk_1`, are played even if no setting says so.
         options = replace(images, sequence=True) if names_pose(file.path.stem) else images
         frames = []
         if not is_source(file.path):

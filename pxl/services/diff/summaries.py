@@ -13,7 +13,7 @@ from pxl.semantics.palette import Relationship
 from pxl.services.describe.explain import field_value
 from pxl.services.describe.plain_data import describe_box, describe_link
 from pxl.services.describe.role_graph import link_text
-from pxl.services.diff.differences import Change, Difference
+from pxl.services.diff.differences import Difference, FactChange
 from pxl.services.diff.pixel_changes import MARK_COLORS, PixelChanges
 from pxl.services.report import Output
 from pxl.services.writer import Destination
@@ -23,14 +23,14 @@ _MOST_OF_A_KIND = 24
 _MOST_MOVES = 6
 _CAPTION_LENGTH = 64
 _LONGEST_VALUE = 200
-# These say only that the thing is there, which the sign in front says too.
+# These values only say that a thing exists. They are not printed, because the + or - before the line says that.
 _MERELY_THERE = ("declared", "used")
 _VALUE_KEYS = {"token": "color", "role": "roles", "frames": "names", "redrawn_frames": "indexes"}
 
 
 def _value_text(what: str, value: Any) -> str:
     if what == "size":
-        return f"{value[0]}x{value[1]}"
+        return "{}x{}".format(*value)
     if what == "origin":
         return xy(value)
     if what == "box":
@@ -47,9 +47,9 @@ def _value_text(what: str, value: Any) -> str:
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - len("...")] + "..."
 
 
-def change_text(change: Change) -> str:
+def change_text(change: FactChange) -> str:
     """
-    >>> change_text(Change("role", "eye", ("fill",), ("anchor",)))
+    >>> change_text(FactChange("role", "eye", ("fill",), ("anchor",)))
     '~ role eye: fill -> anchor'
     """
     what, name, old, new = change
@@ -106,7 +106,7 @@ def as_data(difference: Difference) -> dict[str, Any]:
     return data
 
 
-def _change_data(change: Change) -> dict[str, Any]:
+def _change_data(change: FactChange) -> dict[str, Any]:
     data: dict[str, Any] = {"type": change.what}
     if isinstance(change.name, str) and change.what != "color":
         data["name"] = change.name
@@ -115,7 +115,7 @@ def _change_data(change: Change) -> dict[str, Any]:
     return data
 
 
-def _side_data(change: Change, value: Any) -> dict[str, Any]:
+def _side_data(change: FactChange, value: Any) -> dict[str, Any]:
     """Return the old or new value of a change as a JSON object, so that `old` and `new` always have one type."""
     if isinstance(change.name, Relationship):
         return describe_link(change.name, None if value == "declared" else value == "holds")

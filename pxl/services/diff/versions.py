@@ -23,7 +23,7 @@ class Version:
     """One side of a comparison. It is empty for a file that does not exist on that side."""
 
     asset: Asset
-    nodes: dict[tuple[str, str], Node] = field(default_factory=dict)
+    nodes: dict[tuple[str, str], Node] = field(default_factory=dict)  # A source's objects as written, by type and name.
 
     @property
     def is_image(self) -> bool:
@@ -38,12 +38,13 @@ def open_version(workspace: Workspace, path: Path, options: ImageOptions) -> Ver
 
 
 def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
+    """Pair each old drawing with its new one. With `sprite`, return only the pair of that name."""
     if old.is_image and not new.is_image and new.nodes:
         return _with_source(old.asset, new.asset, sprite)
     if new.is_image and not old.is_image and old.nodes:
         return [(drawn, picture) for picture, drawn in _with_source(new.asset, old.asset, sprite)]
     if old.is_image or new.is_image:
-        pairs = _in_order(old.asset.drawings, new.asset.drawings)
+        pairs: list[Pair] = list(zip_longest(old.asset.drawings, new.asset.drawings))
     else:
         pairs = _by_name(old.asset.drawings, new.asset.drawings)
     if sprite is None:
@@ -55,14 +56,10 @@ def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
     return chosen
 
 
-def _in_order(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
-    return list(zip_longest(old, new))
-
-
 def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
     """A sprite under a new name is known by its pixels, or by being the only one."""
     if len(old) == len(new) == 1:
-        return _in_order(old, new)
+        return list(zip(old, new))
     pairing = Pairing([drawing.pixels for drawing in old], [drawing.pixels for drawing in new])
     pairing.by_key([drawing.name for drawing in old], [drawing.name for drawing in new])
     pairing.by_look()
@@ -96,12 +93,12 @@ def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
     if len(pictures) > 1 and len(animations) == 1:
         frames = [frame.drawing for frame in animations[0].frames]
         if image.animations or len(frames) == len(pictures):
-            return _in_order(pictures, frames)
-    if any(picture.name in sprites for picture in pictures):
+            return list(zip_longest(pictures, frames))
+    if any(picture.name in sprites for picture in pictures):  # An import names the sprites as the image's cells.
         numbered = [drawing for name, drawing in sprites.items() if name.removeprefix(f"{stem}-").isdecimal()]
         return _by_name(pictures, numbered)
     if len(pictures) == len(sprites):
-        return _in_order(pictures, source.drawings)
+        return list(zip_longest(pictures, source.drawings))
     message = f"this image has {counted(len(pictures), 'picture')}, and {source.path} {counted(len(sprites), 'sprite')}"
     advice = f"choose one of {listed(sprites)} with --sprite, or cut a sheet with --grid" if sprites else None
     raise PxlError(message, advice, span=Span.of_file(image.path))

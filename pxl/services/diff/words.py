@@ -81,7 +81,7 @@ def _sentence(words: str, group: Sequence[tuple[str, _Event]], names_frames: boo
     swatches = [(unpacked(old), unpacked(new)) for (old, new), _ in replaced.most_common(_MOST_SWATCHES)]
     text = words[0].upper() + words[1:]
     if swatches:
-        text += " " + _color_change(*swatches[0])
+        text += " " + _color_change(*swatches[0])  # The words describe only the commonest change.
     if names_frames:
         names = list(dict.fromkeys(name for name, _ in group))
         frames = in_words(names) if len(names) <= _MOST_NAMED else counted(len(names), "frame")
@@ -97,15 +97,17 @@ def in_words(names: Sequence[str]) -> str:
     >>> in_words(["a"]), in_words(["a", "b", "c"])
     ('a', 'a, b and c')
     """
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _color_change(old: RGBA, new: RGBA) -> str:
-    if old[:3] == new[:3]:
-        return "to be more opaque" if new[3] > old[3] else "to be more transparent"
+    (*old_rgb, old_alpha), (*new_rgb, new_alpha) = old, new
+    if old_rgb == new_rgb:
+        return "to be more opaque" if new_alpha > old_alpha else "to be more transparent"
     if color_name(old) != color_name(new):
         return f"from {color_name(old)} to {color_name(new)}"
-    lightness_step = float(oklab(new)[0] - oklab(old)[0])
+    lightness_step, _, _ = oklab(new) - oklab(old)
     if abs(lightness_step) <= _SEEN_LIGHTNESS_STEP:
         return f"to another {color_name(new)}"
     return f"to a {'lighter' if lightness_step > 0 else 'darker'} {color_name(new)}"
@@ -147,7 +149,8 @@ def _repaint_events(old: Drawing, new: Drawing) -> Iterator[_Event]:
         return
     was_painted, is_painted = _is_painted(before), _is_painted(after)
     area = np.count_nonzero(was_painted | is_painted)
-    events = _part_events(before, after, changed, np.where(was_painted, _part_map(old), _part_map(new)))
+    part_map = np.where(was_painted, _part_map(old), _part_map(new))  # An added pixel has its part in the new frame.
+    events = _part_events(before, after, changed, part_map)
     only_recolors_parts = all(event.part and event.replaced for event in events)
     replaced = _replaced(before, after, changed & was_painted & is_painted)
     is_reshaped = np.count_nonzero(was_painted != is_painted) > _RESHAPED * area

@@ -47,6 +47,7 @@ def _start(
     """Yield the files of a new touch-up of this art, for each size."""
     if is_touchup(source.path):
         raise PxlError("this is a touch-up already", "paint it; --confirm says that it fits its original")
+    # If the image has been imported, its source is the original. The size plays no part in finding that.
     originals = Touchup.new(source.path.parent, source.stem, factor=1, number=1).originals(workspace)
     original = original_art(workspace, [*filter(is_source, originals), source.path])
     if not original:
@@ -75,6 +76,7 @@ def _start(
 
 
 def _built_sizes(workspace: Workspace, path: Path) -> dict[float, Sizing]:
+    """Return the sizes, other than its own, at which an atlas takes this art."""
     config = workspace.checked_config(path)
     built: dict[float, Sizing] = {}
     for table in tables_taking(path, config):
@@ -92,6 +94,7 @@ def _touchups_of(workspace: Workspace, original: Path, factor: float) -> list[To
 
 
 def _files(touchup: Touchup, asset: Asset, scaled: Asset, names: Sequence[str]) -> list[Output]:
+    """Return the picture and the record of a new touch-up of the sprites with these names."""
     record = new_record(asset, scaled, names)
     drawings = named_drawings(scaled)
     width, height = record.size

@@ -10,13 +10,12 @@ import numpy as np
 from pxl import limits
 from pxl.analysis.sheets import without_key
 from pxl.color.pixels import Pixels, clear_hidden_colors, size_of
-from pxl.diagnostics import Finding, PxlError, Span, listed
+from pxl.diagnostics import PxlError, Span, listed
 from pxl.formats.cells import grid_corners
 from pxl.formats.files import errors_located_in
 from pxl.labels.stored import Labels, map_in
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
-from pxl.services.hints import command
 from pxl.services.pairing import Pairing
 from pxl.services.sprite_sets import named_drawings
 from pxl.services.touchup.record import VERSION, Cell, Record, Touchup, fingerprint
@@ -35,11 +34,13 @@ class _Identity(NamedTuple):
 
 @dataclass
 class Match:
+    """One cell of a touch-up, and the sprite that it stands for."""
+
     touchup: Touchup
     cell: Cell
     pixels: Pixels
     sprite: str | None = None  # What it now stands for. None if that is gone, or has another size.
-    is_current: bool = False
+    is_current: bool = False  # True if that sprite has not changed since the cell was made.
 
     @property
     def is_painted(self) -> bool:
@@ -84,7 +85,8 @@ def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> li
     # Painted cells get the first choice of sprites, and then the cells of later touch-ups.
     cells = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
     drawings = named_drawings(asset)
-    samples = [_sampled(drawing.pixels, found[0].touchup.factor) for drawing in drawings.values()]
+    factor = found[0].touchup.factor
+    samples = [_sampled(drawing.pixels, factor) for drawing in drawings.values()]
     old = [_Identity(match.pixels.shape, match.cell.original, match.cell.sprite) for match in cells]
     new = [
         _Identity(sample.shape, fingerprint(drawing.pixels), name)
@@ -111,10 +113,11 @@ def used_matches(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled
 
 
 def _sampled(pixels: Pixels, factor: float) -> Pixels:
-    """Scale by taking the source pixel under each new pixel's centre, as a quick stand-in for the real scaler."""
-    width, height = scaled_size(size_of(pixels), factor)
-    rows = (2 * np.arange(height) + 1) * pixels.shape[0] // (2 * height)
-    columns = (2 * np.arange(width) + 1) * pixels.shape[1] // (2 * width)
+    """Scale by taking the old pixel under each new pixel's centre, as a quick stand-in for the real scaler."""
+    old_width, old_height = size_of(pixels)
+    width, height = scaled_size((old_width, old_height), factor)
+    rows = (2 * np.arange(height) + 1) * old_height // (2 * height)
+    columns = (2 * np.arange(width) + 1) * old_width // (2 * width)
     return np.asarray(pixels[np.ix_(rows, columns)])
 
 
@@ -133,24 +136,6 @@ def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iter
         if asset.layout.key:
             pixels = without_key(pixels, asset.layout.key, outside_only=asset.layout.key_is_backdrop)
         yield Match(touchup, cell, pixels)
-
-
-def stale_findings(found: Sequence[Match]) -> Iterator[Finding]:
-    for touchup in dict.fromkeys(match.touchup for match in found):
-        stale = [match for match in found if match.touchup == touchup and match.is_painted and not match.is_current]
-        confirm = f"`{command(['touchup', '--confirm', touchup.path])}`"
-        changed = [match.sprite for match in stale if match.sprite is not None]
-        gone = [match.cell.sprite for match in stale if match.sprite is None]
-        if changed:
-            message = f"{listed(changed)} changed after this touch-up was painted, and the build still uses it"
-            yield stale_finding(touchup, message, f"paint the change into it, or leave it as it is; then run {confirm}")
-        if gone:
-            message = f"what was painted for {listed(gone)} is not used: the sprite is gone, or has another size"
-            yield stale_finding(touchup, message, f"`pxl touchup` starts it anew; {confirm} forgets the old one")
-
-
-def stale_finding(touchup: Touchup, message: str, advice: str) -> Finding:
-    return Finding("stale_touchup", Span.of_file(touchup.path), message, advice)
 
 
 def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: Asset) -> Asset:
@@ -172,6 +157,8 @@ def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: A
 
 
 def _repainted(drawing: Drawing, pixels: Pixels) -> Drawing:
+    """Return the drawing with these pixels. They get their tokens as a changed frame gets its labels."""
     palette = replace(drawing.palette, colors={token.name: token.color for token in drawing.tokens})
-    labelling = Labels(palette, [map_in(palette, drawing)]).read([clear_hidden_colors(pixels.copy())])
+    labels = Labels(palette, [map_in(palette, drawing)])
+    labelling = labels.read([clear_hidden_colors(pixels.copy())])
     return replace(drawing, palette=labelling.palette, flat=labelling.maps[0], regions=())

@@ -1,7 +1,6 @@
 """A touch-up's files: the picture, which is the artist's, and the record of what it was made from."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -11,9 +10,9 @@ from pxl import limits
 from pxl.color.pixels import Pixels, picture_hash
 from pxl.diagnostics import PxlError, Span
 from pxl.geometry.mask import Box
-from pxl.workspace.discovery import ART_SUFFIXES, TOUCHUP_SUFFIX, is_source, is_touchup
+from pxl.workspace.discovery import ART_SUFFIXES, TOUCHUP_SUFFIX, Input, is_source
 from pxl.workspace.files import Files
-from pxl.workspace.sequences import frame_number, sequence_name, sequence_of
+from pxl.workspace.sequences import frame_number, join_sequences
 from pxl.workspace.workspace import Workspace
 
 VERSION = 1
@@ -98,27 +97,24 @@ class Touchup(NamedTuple):
             advice = "restore it, or delete it and run `pxl touchup --confirm` on the picture"
             raise PxlError(f"this is not the record of a touch-up: {error}", advice, span=span) from None
 
-    def originals(self, workspace: Workspace) -> Iterator[Path]:
-        """Yield the files that this may be a touch-up of. Source comes first, as it replaces an imported image."""
+    def originals(self, workspace: Workspace) -> list[Path]:
+        """Return the files that this may be a touch-up of. Source comes first, as it replaces an imported image."""
         folder = self.path.parent
         names = [name for name in workspace.files.file_names(folder) if name.lower().endswith(ART_SUFFIXES)]
         # Frames that are named only by a number, such as `1.png`, take their name from their folder.
         candidates = [folder / name for name in names if name.startswith(self.stem) or name[0].isdigit()]
-        first_frames: dict[Path, Path] = {}  # For each matching image, the first frame of its animation.
-        stems = {self.stem}
-        for path in candidates:
-            if is_source(path) or is_touchup(path) or path in first_frames:
-                continue
-            numbered = frame_number(path)
-            may_be_frame = numbered and numbered[0] in (self.stem, "")
-            if path.stem == self.stem or may_be_frame:
-                frames = sequence_of(workspace, path) or (path,)
-                stem = sequence_name(frames) if len(frames) > 1 else path.stem
-                if self.stem in (stem, path.stem):
-                    first_frames |= dict.fromkeys(frames, frames[0])
-                    stems.add(stem)
-        yield from (path for path in map(folder.joinpath, names) if is_source(path) and path.stem in stems)
-        yield from dict.fromkeys(first_frames.values())
+        images = [Input(path) for path in candidates if not is_source(path) and self._may_be_named_after(path)]
+        matching = []
+        for image in join_sequences(workspace, images):
+            if image.stem == self.stem or any(frame.stem == self.stem for frame in image.frames):
+                matching.append(image)
+        stems = {self.stem, *(image.stem for image in matching)}
+        sources = [path for path in map(folder.joinpath, names) if is_source(path) and path.stem in stems]
+        return [*sources, *(image.files[0] for image in matching)]
+
+    def _may_be_named_after(self, image: Path) -> bool:
+        numbered = frame_number(image)
+        return image.stem == self.stem or bool(numbered and numbered.stem in (self.stem, ""))
 
 
 def touchup_paths(files: Files, folder: Path) -> list[Path]:

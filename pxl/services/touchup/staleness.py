@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from pxl.diagnostics import Finding, PxlError, Span, has_error
+from pxl.diagnostics import Finding, PxlError, Span, has_error, listed
 from pxl.semantics.asset import Asset
 from pxl.services.hints import command
 from pxl.services.touchup.record import Touchup, touchup_paths
@@ -62,7 +62,8 @@ def original_art(workspace: Workspace, originals: Iterable[Path]) -> Asset | Non
 
 
 def _check(workspace: Workspace, originals: Sequence[Path], touchups: Sequence[Touchup]) -> Iterator[Finding]:
-    from pxl.services.touchup.matching import matches, stale_finding, stale_findings
+    """Check the touch-ups that one original has for one size."""
+    from pxl.services.touchup.matching import matches
 
     try:
         asset = original_art(workspace, originals)
@@ -72,12 +73,30 @@ def _check(workspace: Workspace, originals: Sequence[Path], touchups: Sequence[T
     for touchup in touchups:
         if asset is None:
             advice = "move or rename it along with its original and its .json, or delete both"
-            yield stale_finding(touchup, f"there is no art called {touchup.stem} beside this touch-up", advice)
+            yield _finding(touchup, f"there is no art called {touchup.stem} beside this touch-up", advice)
         elif record := touchup.record(workspace.files):
             records[touchup] = record
         else:
-            advice = f"if it is of the art as it is now, run `{command(['touchup', '--confirm', touchup.path])}`"
             message = f"there is no {touchup.record_path.name} to say what this was made from"
-            yield stale_finding(touchup, message, advice)
-    if asset and not has_error(asset.findings):
-        yield from stale_findings(matches(workspace.files, records, asset))
+            yield _finding(touchup, message, f"if it is of the art as it is now, run {_confirm(touchup)}")
+    if not asset or has_error(asset.findings):
+        return
+    stale = [match for match in matches(workspace.files, records, asset) if match.is_painted and not match.is_current]
+    for touchup in records:
+        changed = [match.sprite for match in stale if match.touchup == touchup and match.sprite is not None]
+        gone = [match.cell.sprite for match in stale if match.touchup == touchup and match.sprite is None]
+        if changed:
+            message = f"{listed(changed)} changed after this touch-up was painted, and the build still uses it"
+            advice = f"paint the change into it, or leave it as it is; then run {_confirm(touchup)}"
+            yield _finding(touchup, message, advice)
+        if gone:
+            message = f"what was painted for {listed(gone)} is not used: the sprite is gone, or has another size"
+            yield _finding(touchup, message, f"`pxl touchup` starts it anew; {_confirm(touchup)} forgets the old one")
+
+
+def _confirm(touchup: Touchup) -> str:
+    return f"`{command(['touchup', '--confirm', touchup.path])}`"
+
+
+def _finding(touchup: Touchup, message: str, advice: str) -> Finding:
+    return Finding("stale_touchup", Span.of_file(touchup.path), message, advice)
