@@ -1,8 +1,9 @@
-"""What the rules about pixels are handed: one frame, and the measures that several of them need."""
+"""What the rules about pixels are handed: one frame, its measures, and the other frames of its animation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -14,6 +15,7 @@ from pxl.diagnostics import NOWHERE, Finding, Fix, Point, Span, counted, quoted,
 from pxl.geometry.alignment import Pattern
 from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Box, Ints, Mask, rim, with_margin
+from pxl.labels.likeness import are_alike, likeness
 from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing
 
@@ -22,6 +24,8 @@ _MARGIN = 4  # The largest `reach` that `Bitmap.square_around` supports.
 _SLIPS_IN_A_SPRITE = 3
 _SLIPS_IN_A_SHEET = 10
 _PIXELS_PER_EXTRA_SLIP = 3000
+NEAREST = 8  # A frame is compared with this many others at most, so that a long animation costs no more for each.
+_ROUGHLY_ALIKE = 0.6
 
 
 @dataclass(eq=False)
@@ -175,3 +179,46 @@ class Bitmap:
 
 def alpha_of(colors: Colors) -> Colors:
     return colors >> np.uint32(24)
+
+
+def nearest(index: int, count: int) -> list[int]:
+    """Return the indexes of the frames that the frame at `index` is compared with.
+
+    >>> nearest(1, 20)
+    [0, 2, 3, 4, 5, 6, 7, 8]
+    """
+    first = max(0, min(index - NEAREST // 2, count - NEAREST - 1))
+    return [place for place in range(first, min(count, first + NEAREST + 1)) if place != index]
+
+
+def frames_alike(frame: Bitmap, candidates: Sequence[Bitmap], *, is_animation: bool) -> list[Bitmap]:
+    """Return the candidates that show one figure, or an empty list unless most of them do.
+
+    Files may be numbered alike and still be no frames, as `rock_1` and `rock_2` are.
+    With `is_animation`, they are declared to be one animation, and need only be roughly alike.
+    Otherwise tiles are left out, because the tiles of one terrain are as alike as frames are.
+    """
+
+    def is_same_figure(first: Bitmap, second: Bitmap) -> bool:
+        if is_animation:
+            return likeness(first.color_counts, second.color_counts) >= _ROUGHLY_ALIKE
+        return are_alike(first.color_counts, second.color_counts) and not (first.is_tile or second.is_tile)
+
+    alike: dict[int, Bitmap] = {}
+    for index, (first, second) in enumerate(pairwise(candidates)):
+        if is_same_figure(first, second):
+            alike[index] = first
+            alike[index + 1] = second
+    if len(alike) <= len(candidates) / 2:
+        return []
+    # The frame itself may be the damaged one, so having the size of the others is enough.
+    belongs = any(candidate.size == frame.size or is_same_figure(frame, candidate) for candidate in alike.values())
+    return list(alike.values()) if belongs else []
+
+
+def with_other_frames(frames: Sequence[Bitmap], *, is_animation: bool) -> Iterator[Bitmap]:
+    """Yield each frame in turn, with its `other_frames` set."""
+    for index, frame in enumerate(frames):
+        candidates = [frames[nearby] for nearby in nearest(index, len(frames))]
+        frame.other_frames = frames_alike(frame, candidates, is_animation=is_animation)
+        yield frame

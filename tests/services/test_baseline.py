@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pxl.services.check.acceptance import accept_findings
 from pxl.services.check.checker import Checker, check_paths
+from pxl.services.check.settling import accept_findings
 from pxl.services.requests import Selection, Workspace
 
 from helpers import picture, pxl, rgba, save, write

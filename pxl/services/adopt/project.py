@@ -21,10 +21,10 @@ from pxl.services.adopt.scopes import Scopes
 from pxl.services.adopt.settings_text import HOOKS, Atlas, Line, settings_text
 from pxl.services.adopt.starter import STARTER
 from pxl.services.batch import Run
-from pxl.services.check.acceptance import can_accept
 from pxl.services.check.baseline import Baseline
 from pxl.services.check.baseline_file import BASELINE_NAME, baseline_text
 from pxl.services.check.checker import Checker, check_paths
+from pxl.services.check.settling import can_accept
 from pxl.services.edit.draft import Draft
 from pxl.services.hints import command
 from pxl.services.label import Labelled, label_images, summary

@@ -7,8 +7,7 @@ from typing import Any
 from pxl.diagnostics import Finding, PxlError, Remark, Span, deduplicate_findings, xy
 from pxl.geometry.mask import Box, Mask
 from pxl.rules.artwork import Artwork, Requirements
-from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import frames_alike, with_other_frames
+from pxl.rules.bitmap import Bitmap, frames_alike, with_other_frames
 from pxl.rules.lost_anchor import lost_anchor
 from pxl.rules.off_palette import off_palette
 from pxl.rules.selection import RECOMMENDED, Selection

@@ -23,12 +23,16 @@ from pxl.semantics.asset import Asset
 from pxl.services.batch import Run
 from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
-from pxl.services.check.build_settings import broken_animations, misfit_maps, unmatched_settings
+from pxl.services.check.build_faults import (
+    broken_animations,
+    misfit_maps,
+    name_clashes,
+    stale_sources,
+    unmatched_settings,
+)
 from pxl.services.check.change import Change, open_change
 from pxl.services.check.inspection import Checked, Inspection, distinct_findings
-from pxl.services.check.name_clashes import name_clashes
 from pxl.services.check.scope import changed_scope, named_scope, project_files, project_roots
-from pxl.services.check.stale_sources import stale_sources
 from pxl.services.check.stale_swaps import split_repeats, stale_swaps
 from pxl.services.report import Report
 from pxl.services.touchup.staleness import stale_touchups, touchups_beside

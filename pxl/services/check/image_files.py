@@ -16,8 +16,7 @@ from pxl.diagnostics import Finding, Point, PxlError, Span, xy
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.geometry.mask import Box
 from pxl.labels.labelling import packed_colors
-from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import NEAREST, nearest
+from pxl.rules.bitmap import NEAREST, Bitmap, nearest
 from pxl.rules.sketch import PIXELS_LISTED
 from pxl.rules.view_color import has_near_colors
 from pxl.semantics.palette import Role

@@ -9,8 +9,7 @@ from pxl.language.sprites import SpriteDef
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.resolve.pictures import NO_PALETTE, Drawn
-from pxl.rules.bitmap import Bitmap
-from pxl.rules.cycles import with_other_frames
+from pxl.rules.bitmap import Bitmap, with_other_frames
 from pxl.rules.selection import Selection, rule_names
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pxl.diagnostics import Finding, has_error, json_path, listed
 from pxl.rules.selection import Selection
-from pxl.services.check.build_settings import unmatched_settings
+from pxl.services.check.build_faults import unmatched_settings
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Checked
 from pxl.services.check.scope import project_files

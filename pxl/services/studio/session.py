@@ -12,8 +12,8 @@ from pxl.diagnostics import Finding, PxlError, Span, has_error, quoted, raise_fi
 from pxl.geometry.mask import EMPTY, Mask, union
 from pxl.semantics.asset import Asset
 from pxl.services.build.targets import Sizing
-from pxl.services.check.acceptance import accept_findings, can_accept
 from pxl.services.check.fixes import fix_findings
+from pxl.services.check.settling import accept_findings, can_accept
 from pxl.services.edit.edits import Edit, NamePiece, PaintPart
 from pxl.services.edit.parts import chosen_pixels
 from pxl.services.edit.service import Edited, edit
