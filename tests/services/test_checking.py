@@ -47,7 +47,8 @@ def project():
     write("pxl.toml", '[project]\nname = "game"\n')
     write("lib/ink.pxl", """{type: "palette", name: "ink", colors: {a: "#000", b: "#fff"},
         relationships: {a: {type: "adjacent-to", target: "b"}}}""")  # fmt: skip
-    write("cast/user.pxl", sprite("a: {points: [[0, 0]]}, b: {points: [[4, 4]]}", palette='"@include:../lib/ink"'))
+    apart = "a: {points: [[0, 0]]}, b: {points: [[4, 4]]}"
+    write("cast/user.pxl", sprite(apart, palette='"@include:../lib/ink"', name="user"))
     write("cast/other.pxl", OFF_CANVAS)
 
 
