@@ -62,6 +62,7 @@ class Folder:
     def destination(self, written: str | None) -> Destination:
         if written is None:
             return Destination()
+        # A final slash marks a folder, and `self.path` would drop it.
         slash = "/" if written.endswith(("/", os.sep)) else ""
         return Destination.of(f"{self.path(written)}{slash}")
 
@@ -146,10 +147,9 @@ def _rows(asset: Asset, most: int, roles: bool, report: Report[Seen]) -> list[Ro
     """Return at most `most` rows of the picture for an asset, and list their sprites in the report."""
     if not asset.drawings:
         return [plain_data.palette_row(palette) for palette in asset.palettes[:most]]
-    if left_out := asset.drawings[most:]:
-        report.remarks.append(
-            Remark(f"the picture leaves out {counted(len(left_out), 'sprite')}", file=str(asset.path))
-        )
+    if len(asset.drawings) > most:
+        text = f"the picture leaves out {counted(len(asset.drawings) - most, 'sprite')}"
+        report.remarks.append(Remark(text, file=str(asset.path)))
     rows = []
     for drawing in asset.drawings[:most]:
         entry: dict[str, Any] = {"file": json_path(asset.path), "name": drawing.name, "size": list(drawing.size)}

@@ -15,20 +15,20 @@ from pxl.workspace.workspace import Workspace
 
 
 def difference(
-    workspace: Workspace, path: Path, options: ImageOptions, written: Path, source: SpriteSet, tables: Iterable[object]
+    workspace: Workspace, path: Path, options: ImageOptions, source: Path, drawn: SpriteSet, tables: Iterable[object]
 ) -> PxlError | None:
-    """Return an error if the image at `path` differs from the source file `written`, whose sprites are `source`.
+    """Return an error if the image at `path` differs from the file `source`, which draws `drawn`.
 
     `tables` are the tables of pxl.toml that take both files.
     """
-    text = Source(str(written), workspace.files.text(written))
+    text = Source(str(source), workspace.files.text(source))
     image = read_image(workspace, path, as_imported(options, text))
-    where = _first_difference(image.layout.title or path.stem, image, source, imported_numbers(text))
+    where = _first_difference(image.layout.title or path.stem, image, drawn, imported_numbers(text))
     if not where:
         return None
-    output: list[str | Path] = [] if written.suffix == ".pxl" else ["-o", written]
+    output: list[str | Path] = [] if source.suffix == ".pxl" else ["-o", source]
     update = f"run `{command(['import', path, '--update', *output])}`"
-    sprite_shapes = {sprite.pixels.shape for sprite in source.sprites}
+    sprite_shapes = {sprite.pixels.shape for sprite in drawn.sprites}
     has_other_sizes = sprite_shapes.isdisjoint(frame.shape for frame in image.frames)
     if not has_import_comment(text) and has_other_sizes:
         update += " with the flags of its import, if it had any (--grid, --key and the like)"
@@ -36,24 +36,24 @@ def difference(
         f"if the image is the newer, {update}; to pack only one, list the other under exclude for"
         f" {' and '.join(map(str, tables))}"
     )
-    return PxlError(f"this image and its source {written} differ, {where}", advice)
+    return PxlError(f"this image and its source {source} differ, {where}", advice)
 
 
-def _first_difference(stem: str, image: ImageFrames, source: SpriteSet, imported: set[int] | None) -> str | None:
+def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported: set[int] | None) -> str | None:
     """Describe where an image first differs from its source, if it does. `imported` are the cells that were imported.
 
     Sprites are matched by their pixels, because a sprite may be renamed, and keeps its name when its cell moves.
     """
     frame_looks = [look(frame) for frame in image.frames]
-    sprite_looks = {sprite.name: look(sprite.pixels) for sprite in source.sprites}
+    sprite_looks = {sprite.name: look(sprite.pixels) for sprite in drawn.sprites}
     is_still = len(frame_looks) == 1 and not image.layout.cells
     played: set[str] = set()
-    for clip in source.clips:
+    for clip in drawn.clips:
         if not (is_still and clip.name == stem):  # An animation named after a still image does not count.
             played.update(clip.frames)
 
     # Among equal sprites, those that must have a cell are paired first: the numbered ones, and the unplayed ones.
-    sprites = sorted(source.sprites, key=lambda sprite: (number_in(sprite.name, stem) is None, sprite.name in played))
+    sprites = sorted(drawn.sprites, key=lambda sprite: (number_in(sprite.name, stem) is None, sprite.name in played))
     pairing = Pairing([sprite.pixels for sprite in sprites], image.frames)
     pairing.by_key([sprite_looks[sprite.name] for sprite in sprites], frame_looks)
     unpaired_sprites, new_cells = pairing.left()
@@ -74,7 +74,7 @@ def _first_difference(stem: str, image: ImageFrames, source: SpriteSet, imported
         return None
     # Some animation of the source must play the image's frames in their order, and for as long.
     timeline = [(frame, max(1, duration)) for frame, duration in zip(frame_looks, image.picture.durations)]
-    for clip in source.clips:
+    for clip in drawn.clips:
         if timeline == [(sprite_looks.get(name), duration) for name, duration in zip(clip.frames, clip.durations)]:
             return None
     return "in the order or timing of frames"

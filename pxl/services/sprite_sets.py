@@ -28,7 +28,7 @@ class SpriteSet(NamedTuple):
         return SpriteSet([sprite for sprite in self.sprites if sprite.name in names], clips)
 
     def as_variant(self, variant: str) -> "SpriteSet":
-        """Add the variant's name to the end of every name."""
+        """Add the variant's name to the end of every name, including the names that frames were drawn from."""
         sprites = [
             sprite._replace(drawn_from=f"{sprite.drawn_from}_{variant}") if sprite.drawn_from else sprite
             for sprite in self.sprites
@@ -63,15 +63,11 @@ def sprites_of(asset: Asset) -> SpriteSet:
     names = _names(asset)
     clips = [_clip(animation, names) for animation in asset.animations if animation.frames]
     file_drawings = set(asset.drawings)
-    credit, pixel_ratio = asset.metadata.credit, asset.metadata.pixel_ratio
     sprites = []
     for drawing, name in names.items():
         drawn_from = None if drawing in file_drawings else drawing.name
-        sprites.append(
-            Sprite(
-                name, drawing.pixels, drawing.origin, drawing.boxes, drawn_from, drawing.borders, credit, pixel_ratio
-            )
-        )
+        sprite = Sprite(name, drawing.pixels, drawing.origin, drawing.boxes, drawn_from, drawing.borders)
+        sprites.append(sprite._replace(credit=asset.metadata.credit, pixel_ratio=asset.metadata.pixel_ratio))
     if not asset.layout.cells:  # Events belong to the frames of an animation, which the cells of a sheet are not.
         for index, events in enumerate(asset.metadata.events):
             sprites[index] = sprites[index]._replace(events=events)
@@ -85,8 +81,8 @@ def _clip(animation: Animation, names: Mapping[Drawing, str]) -> Clip:
     return Clip(animation.name, frames, durations, animation.loop, tags, animation.repeat)
 
 
-def joined(parts: Mapping[str, SpriteSet], findings: list[Finding], advice: str = "rename one") -> SpriteSet:
-    """Join the parts of several files, given by their paths. A name that is used twice adds an error to `findings`."""
+def joined(by_file: Mapping[str, SpriteSet], findings: list[Finding], advice: str = "rename one") -> SpriteSet:
+    """Join the sprites of several files, by their paths. A name that is used twice adds an error to `findings`."""
     file_of: dict[tuple[str, str], str] = {}
 
     def register(kind: str, names: Iterable[str], file: str) -> None:
@@ -98,11 +94,11 @@ def joined(parts: Mapping[str, SpriteSet], findings: list[Finding], advice: str 
             file_of[kind, name] = file
 
     whole = SpriteSet([], [])
-    for file, part in parts.items():
-        register("sprite", (sprite.name for sprite in part.sprites), file)
-        register("animation", (tagged.name for clip in part.clips for tagged in clip.with_tagged()), file)
-        whole.sprites.extend(part.sprites)
-        whole.clips.extend(part.clips)
+    for file, sprite_set in by_file.items():
+        register("sprite", (sprite.name for sprite in sprite_set.sprites), file)
+        register("animation", (tagged.name for clip in sprite_set.clips for tagged in clip.with_tagged()), file)
+        whole.sprites.extend(sprite_set.sprites)
+        whole.clips.extend(sprite_set.clips)
     return _without_copies(whole)
 
 
@@ -122,7 +118,7 @@ def _without_copies(whole: SpriteSet) -> SpriteSet:
 
 def _content(sprite: Sprite) -> object:
     """Return a key that a sprite shares with each frame that repeats it unchanged."""
-    name_without_folders = (sprite.drawn_from or sprite.name).rpartition("/")[2]
+    *_, name_without_folders = (sprite.drawn_from or sprite.name).split("/")
     boxes = frozenset((name, *box) for name, box in sprite.boxes.items())
     return name_without_folders, sprite.size, sprite.origin, boxes, sprite.pixels.tobytes()
 

@@ -299,7 +299,7 @@ class Assets:
         """Load every variant of an asset at one size. Return False if the cache lacks any of them."""
         cache_names = self.cache_names(name, sizing)
         for variant, cache_name in cache_names.items():
-            sprites = self.state.cached_sprites(cache_name) or self.sprites.get((name, sizing, variant))
+            sprites = self.sprites.get((name, sizing, variant)) or self.state.cached_sprites(cache_name)
             if not sprites:
                 return False
             self.sprites[name, sizing, variant] = sprites

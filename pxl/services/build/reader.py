@@ -98,8 +98,10 @@ def _read_asset(workspace: Workspace, request: Request, loaded: Loaded) -> None:
         options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
         asset = load(workspace, path, options, analyze=request.needs_roles)
         # Touch-ups, remarks and what the variants found belong to the whole picture, so they are not taken from here.
-        shares_results = Loaded(loaded.sprites, findings=loaded.findings)
-        _make_sprites(workspace, asset, replace(request.asset, touchups=[]), sizings, shares_results)
+        from_layers = Loaded()
+        _make_sprites(workspace, asset, replace(request.asset, touchups=[]), sizings, from_layers)
+        loaded.sprites |= from_layers.sprites
+        loaded.findings += from_layers.findings
 
 
 def _make_sprites(
@@ -113,8 +115,7 @@ def _make_sprites(
         # Nothing can be recoloured or touched up, so each variant is empty.
         for sizing, variant in product(sizings, wanted.variants):
             loaded.sprites[sizing, variant.name] = SpriteSet([], [])
-        masks = [companion for companion in wanted.companions if companion.mask]
-        wanted = ProjectAsset(wanted.file, companions=masks)
+        wanted = ProjectAsset(wanted.file)
     recolorings = {variant.name: recolored(workspace, asset, variant) for variant in wanted.variants}
     for name, recoloring in recolorings.items():
         loaded.findings += recoloring.findings

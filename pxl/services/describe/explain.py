@@ -91,7 +91,7 @@ def written_objects(document: Document) -> Nodes:
         # An import has no name, so it is known by the file that it imports.
         name = str(node.get("from" if kind == "import" else "name", ""))
         repeats[kind, name] += 1
-        if repeats[kind, name] > 1:
+        if repeats[kind, name] > 1:  # Objects of one type and name are told apart as "walk" and "walk (2)".
             name = f"{name} ({repeats[kind, name]})"
         named[kind, name] = node
     return named
@@ -169,6 +169,7 @@ def _references(node: Node) -> Iterator[str]:
         else:
             items = [value]
         for item in items:
+            # An item is a name, or an object such as a keyframe or a layer, which has the name in a field.
             names = [item.get("sprite"), item.get("source")] if isinstance(item, dict) else [item]
             yield from (name for name in names if isinstance(name, str))
 
