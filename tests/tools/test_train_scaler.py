@@ -12,7 +12,7 @@ from transforms.test_promises import creature
 from pxl.networks import ExactArithmetic
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.painter import Painter
-from pxl.transforms.scale.view import View
+from pxl.transforms.scale.projection import Projection
 
 from helpers import EXAMPLES, ROOT
 
@@ -43,12 +43,12 @@ def test_the_seed_decides_the_weights(train):
 
 def test_what_pytorch_learns_numpy_knows(train):
     source = creature(1)
-    view = View.even(source.size, source.size)
+    projection = Projection.even(source.size, source.size)
 
     def share_copied(steps):
         train("--steps", steps)
         with np.load("weights.npz") as weights:
-            sketch = Painter(Figure(source), view, ExactArithmetic(weights)).sketch()
+            sketch = Painter(Figure(source), projection, ExactArithmetic(weights)).sketch()
         return (np.where(sketch.solid >= 0.5, sketch.layer, -1) == source.flat).mean()
 
     assert share_copied("1") < share_copied("50") > 0.93

@@ -13,9 +13,9 @@ from skimage.morphology import skeletonize
 
 from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits, Ints, grow, with_margin
-from pxl.transforms.scale.enlargement import doubled
 from pxl.transforms.scale.network import LOOKS, Features
-from pxl.transforms.scale.view import View
+from pxl.transforms.scale.projection import Projection
+from pxl.transforms.scale.scale2x import doubled
 
 LIGHT, ALPHA, INK, ANCHOR = 0, 3, LOOKS, LOOKS + 1  # Columns of the traits.
 LINE_CONTRAST = 14  # In traits, where black to white is about 165.
@@ -30,15 +30,15 @@ class Picture(NamedTuple):
         return self.traits[self.image, LIGHT].astype(np.int16)
 
 
-def larger_drawing(real: Picture, view: View, donor: Picture, rng: Generator) -> Picture:
-    """A source that `view` maps onto the real sprite. Its texture is taken from the `donor`."""
-    xs, ys = _warped_places(view, rng)
-    if rng.random() < 1 / view.zoom - 1:
+def larger_drawing(real: Picture, projection: Projection, donor: Picture, rng: Generator) -> Picture:
+    """A source that `projection` maps onto the real sprite. Its texture is taken from the `donor`."""
+    xs, ys = _warped_places(projection, rng)
+    if rng.random() < 1 / projection.zoom - 1:
         xs, ys = _with_slim_limbs(real, xs, ys, rng)
     image, is_line = _redrawn(real, xs, ys, rng)
     picture = Picture(image, real.traits)
     # The more room a drawing has, the more it shows that a smaller one must leave out.
-    room = min(1.5, 1 / view.zoom - 1)
+    room = min(1.5, 1 / projection.zoom - 1)
     is_fill = (image >= 0) & ~is_line & (real.traits[image, ANCHOR] == 0)
     if rng.random() < 0.8 * room:
         picture = _with_texture(picture, is_fill, donor, room, rng)
@@ -51,13 +51,13 @@ def larger_drawing(real: Picture, view: View, donor: Picture, rng: Generator) ->
     return picture
 
 
-def _warped_places(view: View, rng: Generator) -> tuple[Floats, Floats]:
+def _warped_places(projection: Projection, rng: Generator) -> tuple[Floats, Floats]:
     """Where each pixel of the source lies in the real sprite. Nothing in a larger drawing is quite in line with it."""
-    ys, xs = np.indices(view.old[::-1]) + 0.5
+    ys, xs = np.indices(projection.source_size[::-1]) + 0.5
     reach = rng.uniform(0.05, 0.5)
     warped = []
-    for places in view.forward(xs, ys):
-        noise = ndimage.gaussian_filter(rng.normal(size=xs.shape), rng.uniform(0.8, 3) / view.zoom, truncate=2)
+    for places in projection.forward(xs, ys):
+        noise = ndimage.gaussian_filter(rng.normal(size=xs.shape), rng.uniform(0.8, 3) / projection.zoom, truncate=2)
         warped.append(places + reach * np.tanh(noise / noise.std()) + reach * rng.uniform(-0.6, 0.6))
     return warped[0], warped[1]
 

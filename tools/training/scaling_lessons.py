@@ -20,8 +20,8 @@ from pxl.transforms.pixel_moves import reframed
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.network import FREE, LOOKS, Features, look, near_layers, source_features
+from pxl.transforms.scale.projection import Axis, Projection, with_empty_margin
 from pxl.transforms.scale.redraw import Redrawing
-from pxl.transforms.scale.view import Axis, View, with_nothing
 
 SIDE = 16  # Of the square of real pixels in a lesson.
 BORDER = 2  # The source is made up for this many more pixels all round.
@@ -90,7 +90,7 @@ class Course:
                 width, height = (math.ceil(side * factor) for side in small)
                 left, top = self.rng.integers(0, 3, 2).tolist()
                 figure = Figure(reframed(sprite.drawing, Box(-left, -top, width - left, height - top)))
-                image = Redrawing(figure, View.even(figure.size, small), network=network).pins.layers
+                image = Redrawing(figure, Projection.even(figure.size, small), network=network).pins.layers
                 self.shrunk.append((Picture(image, figure.layers.traits), figure.layers.image))
 
     def enlarging(self) -> Lesson:
@@ -101,7 +101,7 @@ class Course:
         middle = painted[self.rng.integers(len(painted))]
         top, left = np.clip(middle - SIDE // 2, 0, np.array(real.shape) - SIDE).tolist()
         box = Box(left, top, left + SIDE, top + SIDE)
-        return self.lesson(source, View.even(source.image.shape[::-1], real.shape[::-1]), box, real[box.slices])
+        return self.lesson(source, Projection.even(source.image.shape[::-1], real.shape[::-1]), box, real[box.slices])
 
     def shrinking(self) -> Lesson:
         ratio = list(RATIOS)[self.rng.choice(len(RATIOS), p=list(RATIOS.values()))]
@@ -109,24 +109,24 @@ class Course:
             ratio = self.rng.uniform(*ratio)
         columns, rows = self._axis(ratio), self._axis(ratio)
         old = int(columns.edges[-1] + 1), int(rows.edges[-1] + 1)
-        return self._from_made_up_source(View(old, columns, rows))
+        return self._from_made_up_source(Projection(old, columns, rows))
 
     def turning(self) -> Lesson:
         side = SIDE + 2 * BORDER
         old = int(1.42 * side), int(1.42 * side)
-        return self._from_made_up_source(View.turned(old, (side, side), rotation_matrix(self.rng.uniform(5, 85))))
+        return self._from_made_up_source(Projection.turned(old, (side, side), rotation_matrix(self.rng.uniform(5, 85))))
 
-    def _from_made_up_source(self, view: View) -> Lesson:
+    def _from_made_up_source(self, projection: Projection) -> Lesson:
         real = self._window(self.sprite().picture)
         donor = self.sprites[self.rng.integers(len(self.sprites))].picture
-        source = larger_drawing(real, view, donor, self.rng)
+        source = larger_drawing(real, projection, donor, self.rng)
         box = Box(BORDER, BORDER, BORDER + SIDE, BORDER + SIDE)
-        return self.lesson(source, view, box, real.image[box.slices])
+        return self.lesson(source, projection, box, real.image[box.slices])
 
-    def lesson(self, source: Picture, view: View, box: Box, answer: Ints) -> Lesson:
+    def lesson(self, source: Picture, projection: Projection, box: Box, answer: Ints) -> Lesson:
         traits = self._recolored(source.traits)
-        sight = look(source_features(source.image, traits, view), view, box)
-        choices = near_layers(with_nothing(source.image.astype(np.int16), -1), sight.places)
+        sight = look(source_features(source.image, traits, projection), projection, box)
+        choices = near_layers(with_empty_margin(source.image.astype(np.int16), -1), sight.places)
         return Lesson(sight.features, choices, traits, answer.astype(np.int16))
 
     def _axis(self, ratio: float) -> Axis:

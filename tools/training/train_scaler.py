@@ -17,7 +17,7 @@ from pxl.transforms.scale.network import (
     FREE,
     HEADS,
     LOOKS,
-    flavours,
+    color_features,
     judge_choices,
     pin_features,
     read_source,
@@ -53,7 +53,7 @@ def loss_of(learner: Learner, lessons: Sequence[Lesson], pins: np.ndarray) -> Te
 
     is_free = pins == FREE
     choices = with_neighbours(np.array([lesson.choices for lesson in lessons]), pins)
-    table = np.vstack([flavours(lesson.traits) for lesson in lessons])
+    table = np.vstack([color_features(lesson.traits) for lesson in lessons])
     offered = torch.from_numpy(table.take(rows_of(choices)[is_free], axis=0))
     right = torch.from_numpy(table[rows_of(np.array([lesson.answer for lesson in lessons]))[is_free]])
     missing = torch.from_numpy(choices[is_free] == FREE) * 1e4

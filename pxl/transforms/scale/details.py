@@ -38,18 +38,19 @@ class Detail:
 
 
 def find_details(layers: Layers) -> list[Detail]:
-    """In reading order."""
-    is_promised = layers.is_anchor | _small_pairs(layers)
-    chosen = is_promised[layers.image]
-    if chosen.size <= _LARGEST_SEARCHED:
-        chosen |= _spots(layers, chosen)
-    if not 0 < number_pieces_by_value(chosen, corners=True).max() <= _MOST_DETAILS:
+    """The details of a drawing, in reading order."""
+    is_promised_layer = layers.is_anchor | _small_pairs(layers)
+    in_detail = is_promised_layer[layers.image]
+    if in_detail.size <= _LARGEST_SEARCHED:
+        in_detail |= _spots(layers, in_detail)
+    count = number_pieces_by_value(in_detail, corners=True).max()
+    if not 0 < count <= _MOST_DETAILS:
         return []
-    is_fill = (layers.image >= 0) & ~chosen & ~layers.is_ink[layers.image]
-    masks = sorted(_with_eyes_apart(chosen, layers), key=lambda mask: (mask.box.top, mask.box.left))
-    details = [_detail(mask, layers, is_fill, is_promised) for mask in masks]
+    is_fill = (layers.image >= 0) & ~in_detail & ~layers.is_boundary[layers.image]
+    masks = sorted(_with_eyes_apart(in_detail, layers), key=lambda mask: (mask.box.top, mask.box.left))
+    details = [_detail(mask, layers, is_fill, is_promised_layer) for mask in masks]
 
-    # Many of a kind, such as seeds or studs, are a texture. The first of them stands for all.
+    # Many of a kind, such as seeds or studs, are a texture. Only the first of them must be kept.
     counts = Counter(detail.layer for detail in details)
     seen = set()
     for detail in details:
@@ -62,83 +63,102 @@ def find_details(layers: Layers) -> list[Detail]:
 def _small_pairs(layers: Layers) -> Bits:
     """The layers of pairs that must stay alike, such as two hands."""
     is_paired = np.zeros(len(layers.all) + 1, bool)
-    for link in layers.drawing.relationships:
-        if link.type is Relation.PAIRED_WITH and link.match is not Match.SIZE:
-            sides = (layers.named(link.subject, link) | layers.named(link.target, link)) & ~layers.is_ink
+    for relationship in layers.drawing.relationships:
+        if relationship.type is Relation.PAIRED_WITH and relationship.match is not Match.SIZE:
+            is_subject = layers.named_by(relationship.subject, relationship)
+            is_target = layers.named_by(relationship.target, relationship)
+            sides = (is_subject | is_target) & ~layers.is_boundary
             if sides[layers.image].sum() <= 2 * _LARGEST_LIMB:
                 is_paired |= sides
     return is_paired
 
 
 def _spots(layers: Layers, taken: Bits) -> Bits:
-    """Tiny islands that stand out from all round them. They may well be eyes that nobody has marked."""
+    """Tiny islands of one colour that stand out from all round them. They may be eyes that nobody has marked."""
     colors = layers.color_id[layers.image]
-    islands = number_pieces_by_value(colors + 1, corners=True)
-    around = with_margin(colors, layers.color_id[-1])
+    islands = number_pieces_by_value(
+        colors + 1, corners=True
+    )  # Adding 1 keeps colour 0 from being taken for background.
+    padded = with_margin(colors, layers.color_id[-1])
+    above, below, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
+    # An island's contrast is the least that it has with any neighbour.
     contrast = np.full(islands.max() + 1, FAR, np.int32)
-    for beside in (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]):
-        steps = np.where(beside == colors, FAR, layers.distance[colors, beside])
-        np.minimum.at(contrast, islands.ravel(), steps.ravel())
-    contrast[islands[grow(layers.image < 0) | grow(taken, corners=True)]] = 0
-    contrast[np.bincount(islands.ravel()) > _LARGEST_SPOT] = 0
-    first_left_out = np.sort(contrast)[::-1][_MOST_SPOTS:].max(initial=0)
-    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (contrast > first_left_out)
+    for neighbours in (above, below, left, right):
+        distances = np.where(neighbours == colors, FAR, layers.distance[colors, neighbours])
+        np.minimum.at(contrast, islands.ravel(), distances.ravel())
+
+    touches_edge_or_detail = grow(layers.image < 0) | grow(taken, corners=True)
+    contrast[islands[touches_edge_or_detail]] = 0
+    areas = np.bincount(islands.ravel())
+    contrast[areas > _LARGEST_SPOT] = 0
+    strongest_first = np.sort(contrast)[::-1]
+    strongest_left_out = strongest_first[_MOST_SPOTS:].max(initial=0)
+    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (contrast > strongest_left_out)
     return is_spot[islands]
 
 
-def _with_eyes_apart(chosen: Bits, layers: Layers) -> Iterator[Mask]:
-    """The pieces of `chosen`. Where twin eyes touch unlike brows or cheeks, they are cut free, to be drawn alike."""
+def _with_eyes_apart(in_detail: Bits, layers: Layers) -> Iterator[Mask]:
+    """The pieces of `in_detail`. Like eyes that touch unlike brows or cheeks are cut free, to be drawn alike."""
     is_eye = layers.is_eye[layers.image]
-    twins = defaultdict(list)
-    for mask in pieces(Mask.of(chosen)):
-        rows = np.flatnonzero((mask.bits & is_eye[mask.box.slices]).any(axis=1))
-        if len(rows):
-            eye = Mask.of(mask.bits[rows[0] : rows[-1] + 1], mask.box.left, mask.box.top + int(rows[0]))
-            twins[eye.box.top, eye.box.bottom, len(eye)].append((eye, mask))
-        else:
-            yield mask
-    for alike in twins.values():
-        differ = len({len(mask) for _, mask in alike}) > 1
-        for eye, mask in alike:
-            yield from [*pieces(eye), *pieces(mask - eye)] if differ else [mask]
+    like_eyes = defaultdict(list)
+    for piece in pieces(Mask.of(in_detail)):
+        eye_pixels = Mask.of(piece.bits & is_eye[piece.box.slices], piece.box.left, piece.box.top)
+        if not eye_pixels:
+            yield piece
+            continue
+        eye_rows = piece.box._replace(top=eye_pixels.box.top, bottom=eye_pixels.box.bottom)
+        eye = piece.clipped(eye_rows)
+        like_eyes[eye.box.top, eye.box.bottom, len(eye)].append((eye, piece))
+    for group in like_eyes.values():
+        areas = {len(piece) for _, piece in group}
+        for eye, piece in group:
+            if len(areas) == 1:
+                yield piece
+            else:
+                yield from pieces(eye)
+                yield from pieces(piece - eye)
 
 
-def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised: Bits) -> Detail:
+def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) -> Detail:
     patch = np.where(mask.bits, layers.image[mask.box.slices], -1).astype(np.int32)
-    own_pieces = _telling_pieces(patch, mask, layers)
+    own_pieces = _pieces_to_keep(patch, mask, layers)
     own_layers = [layer for layer, _ in own_pieces]
     halo = mask.halo().clipped(layers.drawing.canvas)
-    beside = layers.image[halo.box.slices][halo.bits]
-    fills = beside[is_fill[halo.box.slices][halo.bits]]
+    layers_beside = layers.image[halo.box.slices][halo.bits]
+    fills_beside = layers_beside[is_fill[halo.box.slices][halo.bits]]
 
-    for link in layers.drawing.relationships:
-        if link.type is Relation.CONTAINED_WITHIN and layers.named(link.subject, link)[own_layers].any():
-            is_home = layers.named(link.target, link)[fills]
-            if is_home.any():
-                fills = fills[is_home]
+    # Its background is the commonest fill beside it. What it must be contained within comes before other fills.
+    for relationship in layers.drawing.relationships:
+        is_subject = layers.named_by(relationship.subject, relationship)
+        if relationship.type is Relation.CONTAINED_WITHIN and is_subject[own_layers].any():
+            is_container = layers.named_by(relationship.target, relationship)[fills_beside]
+            if is_container.any():
+                fills_beside = fills_beside[is_container]
+    background = np.bincount(fills_beside).argmax() if len(fills_beside) else layers_beside.max(initial=-1)
     return Detail(
         mask,
         patch,
         own_pieces,
-        background=int(np.bincount(fills).argmax() if len(fills) else beside.max(initial=-1)),
-        touches=np.unique(layers.color_id[beside]).tolist(),
-        is_exposed=bool((beside < 0).any()),
+        background=int(background),
+        touches=np.unique(layers.color_id[layers_beside]).tolist(),
+        is_exposed=bool((layers_beside < 0).any()),
         is_eye=bool(layers.is_eye[own_layers].any()),
-        is_optional=not is_promised[own_layers].any(),
+        is_optional=not is_promised_layer[own_layers].any(),
     )
 
 
-def _telling_pieces(patch: Ints, mask: Mask, layers: Layers) -> list[tuple[int, Mask]]:
-    """The pieces that a detail must keep. A faint tint of a larger layer may go, and so may a crumb of one."""
+def _pieces_to_keep(patch: Ints, mask: Mask, layers: Layers) -> list[tuple[int, Mask]]:
+    """The pieces that a detail must keep, each with its layer. Faint tints and crumbs are left out."""
     areas = Counter(patch[patch >= 0].tolist())
-    found: list[tuple[int, Mask]] = []
+    kept: list[tuple[int, Mask]] = []
     for layer in sorted(areas, key=lambda layer: (-areas[layer], layer)):
-        if any(0 < layers.apart(layer, kept) <= _FAINT for kept, _ in found):
+        is_tint_of_larger = any(0 < layers.contrast(layer, larger) <= _FAINT for larger, _ in kept)
+        if is_tint_of_larger:
             continue
-        own = list(pieces(Mask.of(patch == layer, mask.box.left, mask.box.top)))
-        largest = max(len(piece) for piece in own)
-        found += [(layer, piece) for piece in own if 2 * len(piece) > largest]
-    return found
+        layer_pieces = list(pieces(Mask.of(patch == layer, mask.box.left, mask.box.top)))
+        largest = max(len(piece) for piece in layer_pieces)
+        kept += [(layer, piece) for piece in layer_pieces if len(piece) > largest / 2]
+    return kept
 
 
 def in_groups(details: list[Detail], layers: Layers, twice_middle: int | None) -> list[list[Detail]]:
@@ -158,7 +178,7 @@ def in_groups(details: list[Detail], layers: Layers, twice_middle: int | None) -
 
     def importance(group: list[Detail]) -> tuple[bool, bool, bool, int, int]:
         detail = group[0]
-        contrast = max(layers.apart(layer, detail.background) for layer, _ in detail.pieces)
+        contrast = max(layers.contrast(layer, detail.background) for layer, _ in detail.pieces)
         return not detail.is_optional, detail.is_eye, bool(layers.is_anchor[detail.layer]), len(group), contrast
 
     return sorted(groups, key=importance, reverse=True)

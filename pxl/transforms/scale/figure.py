@@ -1,4 +1,4 @@
-"""What is known of a source before any view of it is chosen."""
+"""What is known of a source before any projection of it is chosen."""
 
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from pxl.geometry.mask import Bits, Ints, Mask, rim, with_margin
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.scale.details import find_details, in_groups
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.view import with_nothing
+from pxl.transforms.scale.projection import with_empty_margin
 
 LARGEST_SPRITE = 160  # A picture with a longer side is a sheet or a scene.
 _MOSTLY = 0.72  # A figure counts as mirrored when its shape and its colours agree this well, on average.
@@ -23,29 +23,33 @@ class Figure:
         self.colors = layers.color_id.astype(np.int16)[layers.image]
         self.box = Mask.of(self.painted).box
         self.rim = rim(self.painted)
-        # Twice the column, and twice the row, about which it is mirrored.
-        self.mirrors = self._mirror(0) or self._near_mirror(), self._mirror(1)
+        # Where the figure is mirrored, or None. The x and y are doubled, as a middle may lie halfway through a pixel.
+        twice_middle_x = self._exact_mirror(axis=0) or self._near_mirror()
+        twice_middle_y = self._exact_mirror(axis=1)
+        self.mirrors = twice_middle_x, twice_middle_y
         self.details = find_details(layers)
-        self.groups = in_groups(self.details, layers, self.mirrors[0])
+        self.groups = in_groups(self.details, layers, twice_middle_x)
 
     @cached_property
     def is_outline(self) -> Bits:
-        """The layers that may close the figure's edge. An edge of one colour is an outline, whatever its role."""
-        layers, on_rim = self.layers, self.colors[self.rim]
-        if len(on_rim) and not np.ptp(on_rim):
-            is_alike: Bits = layers.color_id == on_rim[0]
-            return is_alike & layers.is_ink if (is_alike & layers.is_ink).any() else is_alike
-        return layers.is_ink
+        """Which layers may close the figure's edge. An edge of one colour is an outline, whatever its role."""
+        layers = self.layers
+        rim_colors = np.unique(self.colors[self.rim])
+        if len(rim_colors) != 1:
+            return layers.is_boundary
+        has_rim_color: Bits = layers.color_id == rim_colors[0]
+        is_rim_boundary = has_rim_color & layers.is_boundary
+        return is_rim_boundary if is_rim_boundary.any() else has_rim_color
 
     @cached_property
-    def is_bare(self) -> Bits:
+    def is_not_outline(self) -> Bits:
         """The pixels that do not look like outline. A pupil of its colour leaves no gap that anyone can see."""
         color_id = self.layers.color_id
         return self.painted & ~np.isin(color_id, color_id[self.is_outline])[self.layers.image]
 
     @cached_property
     def is_closed(self) -> bool:
-        return bool(self.rim.any() and not (self.rim & self.is_bare).any())
+        return bool(self.rim.any() and not (self.rim & self.is_not_outline).any())
 
     @cached_property
     def pieces(self) -> Ints:
@@ -63,7 +67,7 @@ class Figure:
         for detail in self.details:
             if not detail.is_optional or self.layers.is_anchor[detail.layer]:
                 image[detail.mask.box.slices][detail.mask.bits] = detail.background
-        return with_nothing(image, -1)
+        return with_empty_margin(image, -1)
 
     @cached_property
     def is_choosable(self) -> Bits:
@@ -71,30 +75,34 @@ class Figure:
         counts = np.bincount(self.choosable.ravel() + 1, minlength=len(self.layers.all) + 1)
         return np.append(counts[1:] > 0, False)
 
-    def commonest(self, among: Bits) -> int:
+    def commonest_layer(self, among: Bits) -> int:
         """The layer with the most pixels among these, or -1."""
         counts = np.bincount(self.layers.image[self.painted], minlength=len(among)) * among
         return int(counts.argmax()) if counts.any() else -1
 
     def is_mirrored(self, axis: int) -> bool:
-        return self._mirror(axis) is not None
+        return self._exact_mirror(axis) is not None
 
-    def _mirror(self, axis: int) -> int | None:
+    def _exact_mirror(self, axis: int) -> int | None:
         within = self.colors[self.box.slices]
         if self.box.is_empty or not np.array_equal(within, np.flip(within, 1 - axis)):
             return None
         return self.box[axis] + self.box[axis + 2]
 
     def _near_mirror(self) -> int | None:
-        """A figure that faces us is mirrored but for its shading and what it holds."""
+        """Twice the x about which the figure is nearly mirrored, as one that faces us is, but for its shading."""
         if max(self.size) > LARGEST_SPRITE or self.box.is_empty:
             return None
-        both = self.painted[:, :, None] & self.painted[:, None, :]
-        same = both & (self.colors[:, :, None] == self.colors[:, None, :])
+        # Every column is compared with every other. These arrays are indexed [y, one column, other column].
+        both_painted = self.painted[:, :, None] & self.painted[:, None, :]
+        same_color = both_painted & (self.colors[:, :, None] == self.colors[:, None, :])
+        agreement_of_pair = both_painted.sum(axis=0) + same_color.sum(axis=0)
+        # Each pair of columns votes for the middle between them.
         columns = np.arange(self.size[0])
-        twice_middles = columns[:, None] + columns + 1
-        agreement = np.bincount(twice_middles.ravel(), (both.sum(axis=0) + same.sum(axis=0)).ravel())
-        return int(agreement.argmax()) if agreement.max() >= 2 * _MOSTLY * self.painted.sum() else None
+        twice_middle_of_pair = columns[:, None] + columns + 1
+        votes = np.bincount(twice_middle_of_pair.ravel(), weights=agreement_of_pair.ravel())
+        full_agreement = 2 * self.painted.sum()
+        return int(votes.argmax()) if votes.max() >= _MOSTLY * full_agreement else None
 
 
 def edge_of(solid: Bits) -> Bits:

@@ -14,15 +14,15 @@ import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import shifted
-from pxl.geometry.mask import grow
+from pxl.geometry.mask import Bits, grow
 from pxl.progress import shown_by, tracked
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.grid import ground_line
-from pxl.transforms.scale.motion import Motion, Pose, likest, motion_between
+from pxl.transforms.scale.grid import extent, ground_line
+from pxl.transforms.scale.motion import Motion, Pose, most_similar, motion_between
+from pxl.transforms.scale.projection import Axis, Projection
 from pxl.transforms.scale.redraw import Copy, Redrawing
-from pxl.transforms.scale.view import Axis, View
 
 _BATCH = 16  # Within so many frames, symmetric ones are drawn first: others can follow them, but not the reverse.
 _REMEMBERED = 24
@@ -32,7 +32,10 @@ _LARGEST_FOLLOWED = 256  # Larger frames would take too much memory to remember.
 def redrawn(
     drawings: Sequence[Drawing], start: Callable[[Figure], Redrawing], *, is_animation: bool
 ) -> list[Transformed]:
-    """`start` redraws a frame that follows none. Unless it `is_animation`, a frame follows only the same figure."""
+    """Redraw each frame after the most similar earlier one, or with `start` if there is none.
+
+    The frames of an animation always follow each other. Other frames do so only if they show the same figure.
+    """
     if len(drawings) == 1:
         return [start(Figure(drawings[0])).result_for(drawings[0])]
     results: dict[int, Transformed] = {}
@@ -44,7 +47,7 @@ def redrawn(
             figure, pose = Figure(drawing), Pose(drawing)
             redrawing = _after(earlier, figure, pose, is_animation) or start(figure)
             results |= {index: redrawing.result_for(drawings[index]) for index in indexes}
-            if pose.rows and max(drawing.size) <= _LARGEST_FOLLOWED:
+            if pose.painted.any() and max(drawing.size) <= _LARGEST_FOLLOWED:
                 earlier.append((pose, redrawing))
     return [results[index] for index in range(len(drawings))]
 
@@ -53,8 +56,9 @@ def _equal_frames(drawings: Sequence[Drawing]) -> list[list[int]]:
     """The indexes of equal frames together, in the order in which they are to be drawn."""
     by_pixels: dict[object, list[int]] = defaultdict(list)
     for index, drawing in enumerate(drawings):
-        # Regions may differ where they are hidden.
-        by_pixels[index if drawing.regions else (drawing.palette, drawing.token_map.tobytes())].append(index)
+        # Drawings with regions never count as equal, as their regions may differ where they are hidden.
+        key = index if drawing.regions else (drawing.palette, drawing.token_map.tobytes())
+        by_pixels[key].append(index)
     groups = list(by_pixels.values())
 
     def batch_and_asymmetry(number: int) -> tuple[int, bool]:
@@ -68,104 +72,147 @@ def _after(
     earlier: Sequence[tuple[Pose, Redrawing]], figure: Figure, pose: Pose, is_animation: bool
 ) -> Redrawing | None:
     """The frame redrawn to follow the earlier one that is most like it. None, if it can follow none."""
-    if not (earlier and pose.rows):
+    if not earlier or not pose.painted.any():
         return None
-    leading_pose, leader = earlier[likest(pose, [earlier_pose for earlier_pose, _ in earlier])]
+    earlier_poses = [earlier_pose for earlier_pose, _ in earlier]
+    leading_pose, leader = earlier[most_similar(pose, earlier_poses)]
     motion = motion_between(leading_pose, pose)
     if not (motion or is_animation):
         return None
-    return _following(leader, leading_pose, figure, pose, motion or Motion([(0, 0)], figure.size[1]))
+    _, height = figure.size
+    standing_still = Motion(shifts=[(0, 0)], neck=height)
+    return _following(leader, leading_pose, figure, pose, motion or standing_still)
 
 
 def _following(leader: Redrawing, leading_pose: Pose, figure: Figure, pose: Pose, motion: Motion) -> Redrawing | None:
-    """None, if the earlier frame's grid does not suit this one."""
-    followed = _followed_view(leader.view, figure, motion)
+    """Redraw a frame with a copy of each area that has only moved. None, if the leader's grid does not suit it."""
+    followed = _followed_projection(leader.projection, figure, motion)
     if not followed:
         return None
-    view, head_shift = followed
+    projection, head_shift = followed
     copies = []
-    for shift in motion.shifts:
-        # A pixel depends on those beside it too.
-        changed = grow(~pose.unchanged(leading_pose, shift), corners=True)
-        ys, xs = (~changed & pose.painted).nonzero()
-        if not len(xs):
+    for source_shift in motion.shifts:
+        # A pixel of the result depends on those beside it too.
+        changed = grow(~pose.unchanged(leading_pose, source_shift), corners=True)
+        only_moved = pose.painted & ~changed
+        if not only_moved.any():
             continue
-        now, before = view.forward(xs + 0.5, ys + 0.5), leader.view.forward(xs + 0.5 - shift[0], ys + 0.5 - shift[1])
-        dx, dy = (round(float(np.median(new - old))) for new, old in zip(now, before))
-        moved = head_shift if shift == motion.shifts[0] else (dx, dy)
-        had_changed = leader.view.reached(shifted(changed, (-shift[0], -shift[1]), False))
-        where = ~shifted(had_changed, moved, False) & ~view.reached(changed)
-        if view.turn is None:
-            # Where the rows were cut anew, the earlier frame's pixels would lie in the wrong ones.
-            lines = np.arange(view.rows.count) + 0.5
-            apart = view.rows.backward(lines) - leader.view.rows.backward(lines - moved[1]) - shift[1]
-            where &= (abs(apart) <= view.rows.step / 2)[:, None]
-        copies.append(Copy(leader, where, ~changed, shift, moved))
-    return Redrawing(figure, view, copies)
+        if source_shift == motion.shifts[0]:
+            shift = head_shift
+        else:
+            shift = _shift_in_result(only_moved, source_shift, leader.projection, projection)
+        where = _copied_area(changed, source_shift, shift, leader.projection, projection)
+        copies.append(Copy(leader, where, ~changed, source_shift, shift))
+    return Redrawing(figure, projection, copies)
 
 
-def _followed_view(earlier: View, figure: Figure, motion: Motion) -> tuple[View, Point] | None:
-    """The earlier view, moved with the head, and by how many pixels of the result it is moved."""
+def _shift_in_result(moved: Bits, source_shift: Point, before: Projection, after: Projection) -> Point:
+    """How far most of these pixels of the source have moved between the two results."""
+    dx, dy = source_shift
+    rows, columns = moved.nonzero()
+    new_xs, new_ys = after.forward(columns + 0.5, rows + 0.5)
+    old_xs, old_ys = before.forward(columns + 0.5 - dx, rows + 0.5 - dy)
+    return round(float(np.median(new_xs - old_xs))), round(float(np.median(new_ys - old_ys)))
+
+
+def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Projection, after: Projection) -> Bits:
+    """The pixels of the result that show nothing changed, in this frame or in the earlier one."""
+    source_dx, source_dy = source_shift
+    changed_before = before.showing(shifted(changed, (-source_dx, -source_dy), False))
+    where = ~shifted(changed_before, shift, False) & ~after.showing(changed)
+    if after.turn is None:
+        # Where the rows were cut anew, the earlier frame's pixels would lie in the wrong ones.
+        _, dy = shift
+        middles = np.arange(after.rows.count) + 0.5
+        mismatch = after.rows.backward(middles) - before.rows.backward(middles - dy) - source_dy
+        where[abs(mismatch) > after.rows.step / 2] = False
+    return where
+
+
+def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) -> tuple[Projection, Point] | None:
+    """The earlier projection, moved with the head, and by how many pixels of the result it is moved."""
     if earlier.turn is None:
-        even = View.even(earlier.old, earlier.size)
+        even = Projection.even(earlier.source_size, earlier.size)
     else:
-        even = View.turned(earlier.old, earlier.size, earlier.turn)
-    dx, dy = earlier.after_turn(*motion.shifts[0])
-    across, down = _nearest_shifts(earlier.columns, even.columns, dx), _nearest_shifts(earlier.rows, even.rows, dy)
-    for shift in product(across, down):
-        columns, rows = _moved(earlier.columns, dx, shift[0]), _moved(earlier.rows, dy, shift[1])
+        even = Projection.turned(earlier.source_size, earlier.size, earlier.turn)
+    head_shift = motion.shifts[0]
+    source_dx, source_dy = earlier.after_turn(*head_shift)
+    possible_dxs = _nearest_shifts(earlier.columns, even.columns, source_dx)
+    possible_dys = _nearest_shifts(earlier.rows, even.rows, source_dy)
+    for dx, dy in product(possible_dxs, possible_dys):
+        columns = _moved(earlier.columns, source_dx, dx)
+        rows = _moved(earlier.rows, source_dy, dy)
         if earlier.turn is not None:
-            return replace(earlier, columns=columns, rows=rows), shift
-        grounded = _grounded(rows, earlier.rows, figure, motion.neck)
-        held_columns, held_rows = _holding(columns, figure, 0), grounded and _holding(grounded, figure, 1)
-        if held_columns and held_rows:
-            return replace(earlier, columns=held_columns, rows=held_rows), shift
+            return replace(earlier, columns=columns, rows=rows), (dx, dy)
+        grounded_rows = _grounded(rows, earlier.rows, figure, motion.neck)
+        if not grounded_rows:
+            continue
+        fitted_columns = _fitted(columns, figure, axis=0)
+        fitted_rows = _fitted(grounded_rows, figure, axis=1)
+        if fitted_columns and fitted_rows:
+            return replace(earlier, columns=fitted_columns, rows=fitted_rows), (dx, dy)
     return None
 
 
-def _nearest_shifts(was: Axis, even: Axis, moved: float) -> list[int]:
-    """By how many lines a grid that has `moved` may be shifted. The first leaves it nearest to the even grid."""
-    if not moved:
+def _nearest_shifts(earlier: Axis, even: Axis, source_shift: float) -> list[int]:
+    """The whole shifts in the result that suit a shift in the source. The first keeps the grid nearest to even."""
+    if not source_shift:
         return [0]
-    exact = round(float(np.mean(was.edges - even.edges) + moved) / even.step, 6)
-    if abs(moved) < even.step:  # A small move goes its own way or nowhere, but never back.
-        exact = float(np.clip(exact, min(0, np.sign(moved)), max(0, np.sign(moved))))
+    drift = float(np.mean(earlier.edges - even.edges))
+    exact = round((drift + source_shift) / even.step, 6)
+    if abs(source_shift) < even.step:  # A small move goes its own way or nowhere, but never back.
+        lowest, highest = (0, 1) if source_shift > 0 else (-1, 0)
+        exact = min(max(exact, lowest), highest)
     nearest = math.floor(exact + 0.5)
-    return [nearest, nearest + (1 if exact > nearest else -1)]
+    second_nearest = nearest + 1 if exact > nearest else nearest - 1
+    return [nearest, second_nearest]
 
 
-def _moved(axis: Axis, moved: float, shift: int) -> Axis:
-    mirror = axis.mirror and (axis.mirror[0] + 2 * int(moved), axis.mirror[1] + 2 * shift)
-    return Axis(axis.backward(np.arange(axis.count + 1) - shift) + moved, mirror)
+def _moved(axis: Axis, source_shift: float, shift: int) -> Axis:
+    edges = axis.backward(np.arange(axis.count + 1) - shift) + source_shift
+    if not axis.mirror:
+        return Axis(edges)
+    in_source, in_result = axis.mirror
+    return Axis(edges, (in_source + 2 * int(source_shift), in_result + 2 * shift))
 
 
-def _grounded(head: Axis, was: Axis, figure: Figure, neck: int) -> Axis | None:
-    """The head's rows down to the neck, and below it the rows that put the feet on the ground."""
+def _grounded(head: Axis, earlier: Axis, figure: Figure, neck: int) -> Axis | None:
+    """Rows that are cut as in `head` down to the neck, and that put the feet on the ground. None, if none fit."""
     ground, bottom = ground_line(figure, head.count), figure.box.bottom
     if abs(head.forward(bottom) - ground) < 0.25:
         return head
-    # The rows of legs that have not moved stay as they were.
-    feet = was if was.edges[ground] == bottom else _moved(was, bottom - was.edges[ground], 0)
-    joint = min(int(head.forward(neck)), ground - 1)
-    for first in range(joint, -1, -1):
+    # The legs are cut as in the earlier frame, shifted to where the feet now are.
+    feet_shift = bottom - earlier.edges[ground]
+    legs = _moved(earlier, feet_shift, 0) if feet_shift else earlier
+    # A stretch of even rows joins the two. It starts as near the neck as it can, and its rows are of ordinary height.
+    neck_edge = min(int(head.forward(neck)), ground - 1)
+    for first in range(neck_edge, -1, -1):
         for last in range(first + 1, ground + 1):
-            if 0.7 <= (feet.edges[last] - head.edges[first]) / (last - first) / head.step <= 1.5:
-                between = np.linspace(head.edges[first], feet.edges[last], last - first, endpoint=False)
-                return Axis(np.concatenate([head.edges[:first], between.round(6), feet.edges[last:]]))
+            top, end = head.edges[first], legs.edges[last]
+            row_height = (end - top) / (last - first)
+            if 0.7 <= row_height / head.step <= 1.5:
+                joining = np.linspace(top, end, last - first, endpoint=False).round(6)
+                return Axis(np.concatenate([head.edges[:first], joining, legs.edges[last:]]))
     return None
 
 
-def _holding(axis: Axis, figure: Figure, number: int) -> Axis | None:
-    """With the outermost lines stretched a little, so that the figure is not cut off or drawn back from a border."""
-    first, last, old = figure.box[number], figure.box[number + 2], figure.size[number]
-    edges = axis.edges.copy()
-    edges[0] = min(edges[0], first) if first else 0
-    edges[-1] = max(edges[-1], last) if last < old else old
-    is_stretched = not np.array_equal(edges, axis.edges)
-    if (np.diff(edges) <= 0).any() or abs(edges - axis.edges).max() > max(1, axis.step):
+def _fitted(lines: Axis, figure: Figure, axis: int) -> Axis | None:
+    """Stretch the outermost lines, so that the figure is not cut off or drawn back from a border. None, if too far."""
+    start, end = extent(figure.box, axis)
+    old_count = figure.size[axis]
+    edges = lines.edges.copy()
+    edges[0] = 0 if start == 0 else min(edges[0], start)
+    edges[-1] = old_count if end == old_count else max(edges[-1], end)
+    stretch = abs(edges - lines.edges).max()
+    if (np.diff(edges) <= 0).any() or stretch > max(1, lines.step):
         return None
-    mirror = axis.mirror if axis.mirror and axis.mirror[0] == figure.mirrors[number] else None
-    # A frame that is symmetric on its canvas must stay so.
-    if figure.is_mirrored(number) and first + last == old and (mirror != (old, axis.count) or is_stretched):
+
+    mirror = None
+    if lines.mirror:
+        in_source, _ = lines.mirror
+        mirror = lines.mirror if in_source == figure.mirrors[axis] else None
+    was_symmetric_on_canvas = figure.is_mirrored(axis) and start + end == old_count
+    stays_symmetric = mirror == (old_count, lines.count) and not stretch
+    if was_symmetric_on_canvas and not stays_symmetric:
         return None
     return Axis(edges, mirror)

@@ -1,18 +1,20 @@
 """Choosing which rows and columns to merge or to double, as an artist drops the dullest lines and spares the face."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import Floats
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Bits, Mask, with_margin
+from pxl.geometry.mask import Bits, Box, Mask
 from pxl.transforms.scale.figure import LARGEST_SPRITE, Figure
 from pxl.transforms.scale.layers import FAR
-from pxl.transforms.scale.view import Axis
+from pxl.transforms.scale.projection import Axis
 
 _OFFSETS = np.arange(-4, 5) / 2  # How far an edge may lie from its even place, in pixels of the source.
+_COLUMNS, _ROWS = 0, 1  # The values of `axis`.
 _MOST_MERGED = 3  # A grid that merges more lines than this into one is always even.
 _MOST_SPARING = 1.7  # If more lines than this become one, a face that kept its size would crowd out the rest.
 _LARGEST_SPARED = 3  # An eye with a longer side can afford to lose a line.
@@ -22,100 +24,151 @@ _DRIFT = 0.7  # An edge that lies one pixel of the result from its even place.
 _UNEVEN = 0.18  # A line that takes twice its share of the source.
 _WITHIN_EYE, _WITHIN_DETAIL = 8.0, 2.4  # Merging two lines of an eye, and two of another anchor.
 _NEAR_EYE, _NEAR_DETAIL = 4, 2  # How much more the pixels round those count.
-_NEVER = 10**12
+_NEVER = 10**12  # The cost of what is forbidden.
 
 
 def axis_for(figure: Figure, axis: int, count: int) -> Axis:
     """Cut the columns (axis 0) or the rows (axis 1) into `count` lines."""
-    old, twice_middle = figure.size[axis], figure.mirrors[axis]
-    even = Axis(Axis.even(0, old, count).edges, (old, count) if twice_middle == old else None)
-    if max(figure.size) > LARGEST_SPRITE or not 0.5 < old / count <= _MOST_MERGED or figure.box.is_empty:
+    old_count = figure.size[axis]
+    twice_middle = figure.mirrors[axis]
+    is_mirrored_on_canvas = twice_middle == old_count
+    even = Axis(Axis.even(0, old_count, count).edges, (old_count, count) if is_mirrored_on_canvas else None)
+    step = old_count / count
+    if max(figure.size) > LARGEST_SPRITE or not 0.5 < step <= _MOST_MERGED or figure.box.is_empty:
         return even
     mirror = None
     if twice_middle is not None:
-        mirror = twice_middle, int(twice_middle * count / old + 0.5)
+        new_twice_middle = int(twice_middle * count / old_count + 0.5)
+        mirror = twice_middle, new_twice_middle
     return _cheapest_axis(figure, axis, count, mirror) or even
 
 
-def _edge_costs(figure: Figure, axis: int, step: float) -> Floats:
-    """What an edge costs at each half pixel. Between two pixels it keeps them apart, which is a gain."""
-    weights = np.ones(figure.painted.shape, np.int64)
-    for detail in figure.details:
-        near = weights[(detail.mask.box.grown(1) & figure.layers.drawing.canvas).slices]
-        np.maximum(near, _NEAR_EYE if detail.is_eye else _NEAR_DETAIL, out=near)
-    colors = with_margin(figure.colors.T if axis else figure.colors, figure.layers.color_id[-1], 2)[2:-2]
-    weights = with_margin(weights.T if axis else weights, 1)[1:-1]
+def extent(box: Box, axis: int) -> tuple[int, int]:
+    """Where a box starts and ends along an axis."""
+    return (box.left, box.right) if axis == _COLUMNS else (box.top, box.bottom)
 
-    steps = np.minimum(figure.layers.distance[colors[:, :-1], colors[:, 1:]], FAR // 2)
-    thin = np.minimum(steps[:, :-1], steps[:, 1:])  # What a pixel has that neither neighbour has.
-    lost = _BLURRED * steps[:, 1:-1] + np.minimum(thin[:, :-1], thin[:, 1:])
+
+def _edge_costs(figure: Figure, axis: int, step: float) -> Floats:
+    """What an edge of the grid costs at each half pixel of the source."""
+    colors = figure.colors
+    weights = np.ones(colors.shape, np.int64)
+    for detail in figure.details:
+        near = (detail.mask.box.grown(1) & figure.layers.drawing.canvas).slices
+        weights[near] = np.maximum(weights[near], _NEAR_EYE if detail.is_eye else _NEAR_DETAIL)
+    if axis == _ROWS:  # The rest is written for columns.
+        colors, weights = colors.T, weights.T
+    empty_color = figure.layers.color_id[-1]
+    colors = np.pad(colors, ((0, 0), (2, 2)), constant_values=empty_color)
+    weights = np.pad(weights, ((0, 0), (1, 1)))
+
+    contrasts = np.minimum(figure.layers.distance[_lefts(colors), _rights(colors)], FAR // 2)
+    # A pixel is part of a thin line as far as it differs from both of its neighbours.
+    thinness = np.minimum(_lefts(contrasts), _rights(contrasts))
+    # Merging two pixels moves the contour between them, and wipes out a line if both are thin.
+    lost_by_merging = _BLURRED * contrasts[:, 1:-1] + np.minimum(_lefts(thinness), _rights(thinness))
+    weight_of_pair = np.maximum(_lefts(weights), _rights(weights))
+    # An edge between two pixels keeps them apart, which is a gain. One through a pixel halves a thin line.
+    gain_between = np.rint(weight_of_pair * lost_by_merging).sum(axis=0) + 1
+    gain_between += np.rint(FAR * _spared(figure, axis, step))
+    cost_through = (weights * thinness)[:, 1:-1].sum(axis=0) / 2
+
     costs = np.empty(2 * figure.size[axis] + 1)
-    costs[::2] = -np.rint(np.maximum(weights[:, :-1], weights[:, 1:]) * lost).sum(axis=0) - 1
-    costs[1::2] = (weights * thin)[:, 1:-1].sum(axis=0) / 2
-    costs[::2] -= np.rint(FAR * _spared(figure, axis, step))
+    costs[0::2] = -gain_between
+    costs[1::2] = cost_through
     return costs
 
 
+def _lefts(values: NDArray[Any]) -> NDArray[Any]:
+    """The left one of each two neighbours in a row."""
+    return values[:, :-1]
+
+
+def _rights(values: NDArray[Any]) -> NDArray[Any]:
+    return values[:, 1:]
+
+
 def _spared(figure: Figure, axis: int, step: float) -> Floats:
-    """For each place between two pixels, how much it matters to the face. The rows of an eye are often all alike."""
+    """For each place between two pixels, how much keeping them apart matters to the face.
+
+    Contrast alone would merge the rows of an eye, as they are often all alike.
+    """
     spared = np.zeros(figure.size[axis] + 1)
     if not 1 < step < _MOST_SPARING:
         return spared
-    eyes = sorted(eye.box for eye in pieces(Mask.of(figure.layers.is_eye[figure.layers.image])))
-    spans = [(box[axis], box[axis + 2], _WITHIN_EYE) for box in eyes]
-    if axis == 0:
-        spans += [(left.right, right.left, _WITHIN_EYE) for left, right in pairwise(eyes) if left.top == right.top]
-    others = [detail.mask.box for detail in figure.details if not detail.is_optional]
-    spans += [(box[axis], box[axis + 2], _WITHIN_DETAIL) for box in others]
-    for start, end, weight in spans:
-        within = spared[start : end + 1]
-        np.maximum(within, weight * min(1, _LARGEST_SPARED / max(1, end - start)) ** 2, out=within)
+    eye_mask = Mask.of(figure.layers.is_eye[figure.layers.image])
+    eyes = sorted(eye.box for eye in pieces(eye_mask))
+    stretches = [(extent(eye, axis), _WITHIN_EYE) for eye in eyes]
+    if axis == _COLUMNS:
+        gaps = [(left.right, right.left) for left, right in pairwise(eyes) if left.top == right.top]
+        stretches += [(gap, _WITHIN_EYE) for gap in gaps]
+    promised = [detail for detail in figure.details if not detail.is_optional]
+    stretches += [(extent(detail.mask.box, axis), _WITHIN_DETAIL) for detail in promised]
+
+    for (start, end), weight in stretches:
+        smallness = min(1, _LARGEST_SPARED / max(1, end - start))
+        spared[start : end + 1] = np.maximum(spared[start : end + 1], weight * smallness**2)
     return spared
 
 
 def _cheapest_axis(figure: Figure, axis: int, count: int, mirror: tuple[int, int] | None) -> Axis | None:
-    """Each edge has a few places to choose from, and a move leads from a place of one edge to a place of the next."""
-    old = figure.size[axis]
-    step = old / count
-    twice_old, twice_new = mirror or (old, count)
-    # As many lines lie before the middle as after it, so that a mirrored axis can be solved by its first half.
-    first_line = min(0, twice_new - count)
-    lines = np.arange(first_line, twice_new - first_line + 1)[:, None]
-    even_places = twice_old / 2 + (lines - twice_new / 2) * step
-    places = twice_old / 2 + np.rint((2 * even_places - twice_old).round(6)) / 2 + _OFFSETS
+    """Choose one of a few places for each edge, so that the sum of the costs is least. None, if all are forbidden."""
+    old_count = figure.size[axis]
+    step = old_count / count
+    old_twice_middle, new_twice_middle = mirror or (old_count, count)
+    # The edges go on past the canvas until as many lie before the middle as after it, so that they can be mirrored.
+    first_edge = min(0, new_twice_middle - count)
+    last_edge = new_twice_middle - first_edge
+    edge_numbers = np.arange(first_edge, last_edge + 1)[:, None]
+    even_places = old_twice_middle / 2 + (edge_numbers - new_twice_middle / 2) * step
+    half_pixels_from_middle = np.rint((2 * even_places - old_twice_middle).round(6))
+    places = (old_twice_middle + half_pixels_from_middle) / 2 + _OFFSETS  # A row of places for each edge.
 
     # The costs of a misshapen grid grow with the pixels of a line, as do those of the colours that it merges.
-    line_weight = FAR * (figure.painted.sum() / (figure.box[axis + 2] - figure.box[axis]) + 1)
-    half_pixels = (2 * places).astype(int).clip(0, 2 * old)
-    costs = _edge_costs(figure, axis, step)[half_pixels] * ((places >= 0) & (places <= old))
-    costs += np.rint((_DRIFT * line_weight * ((places - even_places) / step) ** 2).round(6))
-    costs += _NEVER * _misplaced(figure, axis, count, lines, places)
+    start, end = extent(figure.box, axis)
+    line_weight = FAR * (figure.painted.sum() / (end - start) + 1)
+    is_on_canvas = (places >= 0) & (places <= old_count)
+    half_pixels = (2 * places).astype(int).clip(0, 2 * old_count)
+    costs = _edge_costs(figure, axis, step)[half_pixels] * is_on_canvas
+    drift = (places - even_places) / step
+    costs += np.rint((_DRIFT * line_weight * drift**2).round(6))
+    costs += _NEVER * _misplaced(figure, axis, count, edge_numbers, places)
 
-    widths = places[1:, None, :] - places[:-1, :, None]
-    moves = np.rint((_UNEVEN * line_weight * (widths / step - 1) ** 2).round(6))
-    moves += _NEVER * (widths < (1 if step >= 1 else 0.5))
-    # Each edge's cost is shared between the moves on either side of it.
-    costs[1:-1] /= 2
-    moves += costs[:-1, :, None] + costs[1:, None, :]
-    if mirror:
-        moves = _mirrored(moves)
-
-    path, cost = _cheapest_path(moves)
-    if mirror:
+    moves = _move_costs(places, costs, step, line_weight)
+    path, cost = _cheapest_path(_mirrored(moves) if mirror else moves)
+    if cost >= _NEVER / 4:
+        return None
+    if mirror:  # Of equally cheap paths, the one found need not be symmetric. So its first half is mirrored.
         half = len(path) // 2
-        path[-half:] = len(_OFFSETS) - 1 - path[:half][::-1]
-    edges = places[np.arange(len(path)), path][-first_line : count + 1 - first_line]
-    return Axis(edges, mirror) if cost < _NEVER / 4 else None
+        path[-half:] = len(_OFFSETS) - 1 - np.flip(path[:half])
+    edges = places[np.arange(len(path)), path]
+    is_edge_of_result = (edge_numbers.ravel() >= 0) & (edge_numbers.ravel() <= count)
+    return Axis(edges[is_edge_of_result], mirror)
 
 
-def _misplaced(figure: Figure, axis: int, count: int, lines: NDArray[np.intp], places: Floats) -> Bits:
+def _move_costs(places: Floats, edge_costs: Floats, step: float, line_weight: float) -> Floats:
+    """What each line costs, indexed [line, place of its first edge, place of its second edge]."""
+    widths = places[1:, None, :] - places[:-1, :, None]
+    unevenness = widths / step - 1
+    moves: Floats = np.rint((_UNEVEN * line_weight * unevenness**2).round(6))
+    narrowest = 1 if step >= 1 else 0.5
+    moves += _NEVER * (widths < narrowest)
+    # The cost of an inner edge is shared between the lines on either side of it.
+    shares = edge_costs.copy()
+    shares[1:-1] /= 2
+    moves += shares[:-1, :, None] + shares[1:, None, :]
+    return moves
+
+
+def _misplaced(figure: Figure, axis: int, count: int, edge_numbers: NDArray[np.intp], places: Floats) -> Bits:
     """Where an edge would cut some of the figure off, draw it back from a border, or lift its feet off the ground."""
-    old, first, last = figure.size[axis], figure.box[axis], figure.box[axis + 2]
-    wrong = (lines == 0) & ((places > first) if first else (places != 0))
-    wrong |= (lines == count) & ((places < last) if last < old else (places != old))
-    if axis == 1 and figure.mirrors[1] is None:
-        wrong |= (lines == ground_line(figure, count)) & (places != last)
-    return np.asarray(wrong)
+    old_count = figure.size[axis]
+    start, end = extent(figure.box, axis)
+    is_bad_start = places != 0 if start == 0 else places > start
+    is_bad_end = places != old_count if end == old_count else places < end
+    is_wrong = ((edge_numbers == 0) & is_bad_start) | ((edge_numbers == count) & is_bad_end)
+    if axis == _ROWS and figure.mirrors[_ROWS] is None:
+        is_wrong |= (edge_numbers == ground_line(figure, count)) & (places != end)
+    return np.asarray(is_wrong)
 
 
 def ground_line(figure: Figure, count: int) -> int:
@@ -124,23 +177,27 @@ def ground_line(figure: Figure, count: int) -> int:
 
 
 def _mirrored(moves: Floats) -> Floats:
-    """Each move costs what it and its mirror image do, and the middle is crossed only symmetrically."""
-    both: Floats = moves + moves[::-1, ::-1, ::-1].swapaxes(1, 2)
-    if len(both) % 2:
-        both[len(both) // 2] += _NEVER * (_OFFSETS[:, None] != -_OFFSETS)
-    else:
-        both[len(both) // 2] += _NEVER * (_OFFSETS[:, None] != 0)
+    """Add to each line's costs those of its mirror image, and forbid a middle that is not symmetric."""
+    # In the mirror, the order of the lines and of the places is reversed, and a line's first edge is its second.
+    both: Floats = moves + np.flip(moves).swapaxes(1, 2)
+    middle = len(both) // 2
+    first_offsets, second_offsets = _OFFSETS[:, None], _OFFSETS
+    if len(both) % 2:  # A line lies on the middle.
+        both[middle] += _NEVER * (first_offsets != -second_offsets)
+    else:  # An edge does.
+        both[middle] += _NEVER * (first_offsets != 0)
     return both
 
 
 def _cheapest_path(moves: Floats) -> tuple[NDArray[np.intp], float]:
-    """A state before and after each move, where `moves[i, a, b]` is what move i costs from state a to state b."""
-    totals, earlier = np.zeros(moves.shape[1]), []
+    """The Viterbi algorithm: the cheapest states, and their cost. `moves[i, a, b]` is what step i costs from a to b."""
+    totals = np.zeros(moves.shape[1])
+    best_predecessors = []
     for move in moves:
         reached = totals[:, None] + move
-        earlier.append(reached.argmin(axis=0))
+        best_predecessors.append(reached.argmin(axis=0))
         totals = reached.min(axis=0)
-    path = [totals.argmin()]
-    for states in reversed(earlier):
-        path.append(states[path[-1]])
-    return np.array(path[::-1]), float(totals.min())
+    backwards = [totals.argmin()]
+    for predecessor_of in reversed(best_predecessors):
+        backwards.append(predecessor_of[backwards[-1]])
+    return np.array(backwards[::-1]), float(totals.min())

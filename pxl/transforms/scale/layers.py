@@ -39,16 +39,24 @@ class Layers:
     def __init__(self, drawing: Drawing) -> None:
         self.drawing = drawing
         palette, flat = drawing.palette, drawing.flat
-        used = np.zeros(0, int) if flat is None else np.flatnonzero(np.bincount(flat.ravel() + 1)[1:])
-        self.all = [Layer(name, name, color, role) for name, color, role in (palette.tokens[index] for index in used)]
-        image = np.full(drawing.size[::-1], -1) if flat is None else np.where(flat < 0, -1, used.searchsorted(flat))
+        self.all: list[Layer] = []
+        image = np.full(drawing.token_map.shape, -1)
+        # The tokens that the flat layer uses come first, and then the regions.
+        if flat is not None:
+            pixel_counts = np.bincount(flat[flat >= 0])
+            used_tokens = np.flatnonzero(pixel_counts)
+            for index in used_tokens:
+                token = palette.tokens[index]
+                self.all.append(Layer(token.name, token.name, token.color, token.role))
+            image = np.where(flat < 0, -1, used_tokens.searchsorted(flat))
         if drawing.regions:
-            image = np.where(drawing.region_map < 0, image, drawing.region_map + len(used))
+            image = np.where(drawing.region_map < 0, image, drawing.region_map + len(self.all))
         for region in drawing.regions:
+            # The token `_` erases, and one that the palette lacks is shown in magenta.
             color = palette.colors.get(region.token, TRANSPARENT if region.token == "_" else MAGENTA)
             self.all.append(Layer(region.name, region.token, color, drawing.role_of(region), region))
         self.image: Ints = np.where(drawing.token_map < 0, -1, image).astype(np.int32)
-        self.is_ink = self.where(lambda layer: layer.role is Role.BOUNDARY)
+        self.is_boundary = self.where(lambda layer: layer.role is Role.BOUNDARY)
         self.is_anchor = self.where(lambda layer: layer.role is Role.ANCHOR)
         self.is_eye = self.where(lambda layer: part_of(layer.token) == "eye")
 
@@ -66,13 +74,13 @@ class Layers:
     def _of_region(self) -> dict[str, list[int]]:
         return {layer.name: [index] for index, layer in enumerate(self.all) if layer.region}
 
-    def indexes(self, name: str, link: Relationship) -> list[int]:
+    def indexes(self, name: str, relationship: Relationship) -> list[int]:
         """The layers that one end of a relationship stands for."""
-        return (link.of_region and self._of_region.get(name)) or self._of_token.get(name, [])
+        return (relationship.of_region and self._of_region.get(name)) or self._of_token.get(name, [])
 
-    def named(self, name: str, link: Relationship) -> Bits:
+    def named_by(self, name: str, relationship: Relationship) -> Bits:
         is_named = np.zeros(len(self.all) + 1, bool)
-        is_named[self.indexes(name, link)] = True
+        is_named[self.indexes(name, relationship)] = True
         return is_named
 
     @cached_property
@@ -94,7 +102,7 @@ class Layers:
         colors = self._colors[0]
         return np.minimum(FAR, np.ceil(FAR * distances(colors, colors).round(5))).astype(np.int32)
 
-    def apart(self, layer: int, other: int) -> int:
+    def contrast(self, layer: int, other: int) -> int:
         return int(self.distance[self.color_id[layer], self.color_id[other]])
 
     @cached_property
@@ -104,7 +112,7 @@ class Layers:
         alpha = colors[:, 3:] / 255
         looks = (np.maximum(oklab(colors), _DARKEST) - _GREY) * _CHANNEL_WEIGHTS * alpha
         is_skin = self.where(lambda layer: part_of(layer.token) == "skin")
-        traits = np.column_stack([looks, alpha, self.is_ink, self.is_anchor, self.is_eye, is_skin])
+        traits = np.column_stack([looks, alpha, self.is_boundary, self.is_anchor, self.is_eye, is_skin])
         return np.asarray(np.rint(traits * ONE).clip(-127, 127), np.int8)
 
     def matching(self, other: "Layers") -> Ints:
@@ -114,42 +122,56 @@ class Layers:
         found = (by_name.get((layer.name, layer.color), by_color.get(layer.color, -2)) for layer in other.all)
         return np.array([*found, -1], np.int32)
 
-    def rebuilt(self, image: Ints, carry: Callable[[Mask], Mask] | None = None) -> Drawing:
-        """The drawing that shows `image`. With `carry`, which maps a shape, regions still run beneath others."""
-        drawing, first = self.drawing, len(self.all) - len(self.drawing.regions)
+    def rebuilt(self, image: Ints, project: Callable[[Mask], Mask] | None = None) -> Drawing:
+        """The drawing that shows `image`. If `project` maps shapes onto it, regions keep their hidden pixels."""
+        drawing = self.drawing
+        first_region = len(self.all) - len(drawing.regions)
         flat = None
         if drawing.flat is not None:
-            indexes = [drawing.palette.indexes[layer.token] for layer in self.all[:first]]
-            flat = np.array(indexes + [-1] * (len(drawing.regions) + 1), np.int32)[image]
-        shapes = dict(enumerate(masks_of(image - first, len(drawing.regions)), first))
-        if carry:
-            self._run_beneath(shapes, image, carry)
+            token_of_layer = np.full(len(self.all) + 1, -1, np.int32)
+            token_of_layer[:first_region] = [drawing.palette.indexes[layer.token] for layer in self.all[:first_region]]
+            flat = token_of_layer[image]
+        visible_shapes = masks_of(image - first_region, len(drawing.regions))
+        shapes = dict(enumerate(visible_shapes, start=first_region))
+        if project:
+            self._add_hidden_pixels(shapes, image, project)
         regions = [
             region._replace(shape=shape, uncut=shape, overhang=None, open_walls=())
             for region, shape in zip(drawing.regions, shapes.values())
             if shape
         ]
-        return replace(drawing, size=(image.shape[1], image.shape[0]), regions=regions, flat=flat, row_spans=())
+        height, width = image.shape
+        return replace(drawing, size=(width, height), regions=regions, flat=flat, row_spans=())
 
-    def _run_beneath(self, shapes: dict[int, Mask], image: Ints, carry: Callable[[Mask], Mask]) -> None:
-        measured, contents = set[int](), dict[int, list[int]]()
-        for link in self.drawing.relationships:
-            subjects, targets = (self.indexes(name, link) for name in (link.subject, link.target))
-            if link.type is not Relation.ADJACENT_TO:
-                measured.update(subjects, targets if link.type is Relation.PAIRED_WITH else ())
-            for home in targets if link.type is Relation.CONTAINED_WITHIN else ():
-                contents.setdefault(home, []).extend(subjects)
+    def _add_hidden_pixels(self, shapes: dict[int, Mask], image: Ints, project: Callable[[Mask], Mask]) -> None:
+        """Extend the shape of each region beneath the regions that are painted over it."""
+        # A relationship measures these layers, so hidden pixels could break it.
+        measured: set[int] = set()
+        contents_of: dict[int, list[int]] = {}
+        for relationship in self.drawing.relationships:
+            subjects = self.indexes(relationship.subject, relationship)
+            targets = self.indexes(relationship.target, relationship)
+            if relationship.type is not Relation.ADJACENT_TO:
+                measured.update(subjects)
+            if relationship.type is Relation.PAIRED_WITH:
+                measured.update(targets)
+            if relationship.type is Relation.CONTAINED_WITHIN:
+                for target in targets:
+                    contents_of.setdefault(target, []).extend(subjects)
+
         for index in reversed(shapes):
-            region = self.all[index].region
-            assert region
-            shows_whole = index in measured or self.is_anchor[index] or not self.all[index].color[3]
-            hidden = EMPTY if shows_whole else carry(region.shape)
-            for inner in contents.get(index, ()):
+            layer = self.all[index]
+            assert layer.region
+            *_, alpha = layer.color
+            must_show_whole = index in measured or self.is_anchor[index] or alpha == 0
+            hidden = EMPTY if must_show_whole else project(layer.region.shape)
+            for inner in contents_of.get(index, ()):
                 content = self.all[inner].region
-                if content and content.shape & region.uncut:
-                    # No piece of an anchor may lie wholly hidden, so one goes only under contents that it touches.
-                    beside = shapes[index].halo()
-                    hidden |= union(one for one in pieces(shapes[inner]) if one & beside or not self.is_anchor[index])
+                if not content or not content.shape & layer.region.uncut:
+                    continue
+                # No piece of an anchor may be wholly hidden, so an anchor goes only beneath contents that it touches.
+                beside = shapes[index].halo()
+                hidden |= union(piece for piece in pieces(shapes[inner]) if piece & beside or not self.is_anchor[index])
             if hidden:
-                covered = hidden.bits & (image[hidden.box.slices] > index)
-                shapes[index] |= Mask.of(covered, *hidden.box[:2])
+                is_painted_over = image[hidden.box.slices] > index
+                shapes[index] |= Mask.of(hidden.bits & is_painted_over, hidden.box.left, hidden.box.top)

@@ -1,6 +1,7 @@
 """Scaling: by roles, by nearest neighbour, or smoothed."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,14 +11,14 @@ from pxl.color.pixels import Size, packed
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.pixel_moves import remapped, with_metadata
 from pxl.transforms.result import Transformed
-from pxl.transforms.scale.enlargement import smoothed
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.frames import redrawn
 from pxl.transforms.scale.grid import axis_for
 from pxl.transforms.scale.outlines import without_outline
-from pxl.transforms.scale.promises import holding, loss, without_broken
+from pxl.transforms.scale.projection import Beyond, Projection
+from pxl.transforms.scale.promises import holding_relationships, loss, without_broken
 from pxl.transforms.scale.redraw import Redrawing
-from pxl.transforms.scale.view import Beyond, View
+from pxl.transforms.scale.scale2x import smoothed
 
 Method = Literal["roles", "nearest", "smooth", "thin"]
 _MOST_AT_ONCE = 2.2  # The network has learnt to enlarge by up to about this much.
@@ -48,22 +49,24 @@ def scale_drawings(
     limits.check_size("the result", *size, limits.IMAGE_SIDE, "choose a smaller size")
     if not outline:
         drawings = [without_outline(drawing) for drawing in drawings]
-    old = drawings[0].size
-    is_larger = size[0] > old[0] and size[1] > old[1]
-    if method == "smooth" and is_larger:
-        larger = [smoothed(drawing, seamless) for drawing in drawings]
-        return scale_drawings(larger, size, method, share_grid=share_grid, seamless=seamless)
+    old_width, old_height = drawings[0].size
+    width, height = size
+    least_factor = min(width / old_width, height / old_height)
+    scale_again = partial(scale_drawings, share_grid=share_grid, seamless=seamless)
+
     if method == "nearest":
-        return [_checked(drawing, _nearest(drawing, size), reports=False) for drawing in drawings]
-    if not (method == "thin" and is_larger) and all(_is_exact(drawing, size) for drawing in drawings):
-        return [_checked(drawing, _nearest(drawing, size), reports=True) for drawing in drawings]
-    if is_larger and min(size[0] / old[0], size[1] / old[1]) > _MOST_AT_ONCE:
-        doubled = scale_drawings(drawings, (2 * old[0], 2 * old[1]), "thin", share_grid=share_grid, seamless=seamless)
-        rest = scale_drawings(
-            [step.drawing for step in doubled], size, "thin", share_grid=share_grid, seamless=seamless
-        )
-        return [Transformed(last.drawing, first.losses + last.losses) for first, last in zip(doubled, rest)]
-    return redrawn(drawings, lambda figure: _started(figure, size, seamless), is_animation=share_grid)
+        return [_nearest(drawing, size)._replace(losses=[]) for drawing in drawings]
+    if method == "smooth" and least_factor > 1:
+        # Double until the drawings are large enough. The last call then shrinks them to the size.
+        return scale_again([smoothed(drawing, seamless) for drawing in drawings], size, method)
+    must_redraw = method == "thin" and least_factor > 1
+    if not must_redraw and all(_is_exact(drawing, size) for drawing in drawings):
+        return [_nearest(drawing, size) for drawing in drawings]
+    if least_factor > _MOST_AT_ONCE:
+        first_steps = scale_again(drawings, (2 * old_width, 2 * old_height), "thin")
+        last_steps = scale_again([step.drawing for step in first_steps], size, "thin")
+        return [Transformed(last.drawing, first.losses + last.losses) for first, last in zip(first_steps, last_steps)]
+    return redrawn(drawings, lambda figure: _redrawing(figure, size, seamless), is_animation=share_grid)
 
 
 def _is_exact(drawing: Drawing, size: Size) -> bool:
@@ -76,19 +79,18 @@ def _is_exact(drawing: Drawing, size: Size) -> bool:
     return True
 
 
-def _started(figure: Figure, size: Size, seamless: str) -> Redrawing:
-    filling: Beyond = "same" if figure.painted.all() and figure.is_bare[0].any() else "nothing"
-    across, down = ("other end" if axis in seamless else filling for axis in "xy")
+def _redrawing(figure: Figure, size: Size, seamless: str) -> Redrawing:
+    # An opaque picture with no outline along its top is a backdrop, which goes on past its edges.
+    is_backdrop = figure.painted.all() and figure.is_not_outline[0].any()
+    beyond: Beyond = "same" if is_backdrop else "nothing"
+    across, down = ("other end" if axis in seamless else beyond for axis in "xy")
     columns, rows = axis_for(figure, 0, size[0]), axis_for(figure, 1, size[1])
-    return Redrawing(figure, View(figure.size, columns, rows, beyond=(across, down)))
+    return Redrawing(figure, Projection(figure.size, columns, rows, beyond=(across, down)))
 
 
-def _nearest(drawing: Drawing, size: tuple[int, int]) -> Drawing:
+def _nearest(drawing: Drawing, size: tuple[int, int]) -> Transformed:
     columns, rows = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(drawing.size, size))
     result = remapped(drawing, rows[:, None], columns[None, :])
-    return with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size)
-
-
-def _checked(source: Drawing, result: Drawing, *, reports: bool) -> Transformed:
-    result, broken = without_broken(result, holding(source))
-    return Transformed(result, [loss(result, f'"{link}"', is_smaller=False) for link in broken if reports])
+    result = with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size)
+    result, broken = without_broken(result, holding_relationships(drawing))
+    return Transformed(result, [loss(result, f'"{relationship}"', is_smaller=False) for relationship in broken])

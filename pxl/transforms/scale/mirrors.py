@@ -8,7 +8,7 @@ import numpy as np
 from pxl.geometry.mask import Bits, Ints, with_margin
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.network import FREE
-from pxl.transforms.scale.view import View
+from pxl.transforms.scale.projection import Projection
 
 
 class Mirror(NamedTuple):
@@ -21,44 +21,47 @@ class Mirror(NamedTuple):
     is_exact: bool  # The whole figure is symmetric.
 
 
-def mirrors_of(figure: Figure, view: View) -> Iterator[Mirror]:
-    """Left to right comes first."""
-    image = figure.layers.image
-    for axis, mirror in enumerate((view.columns.mirror, view.rows.mirror)):
+def mirrors_of(figure: Figure, projection: Projection) -> Iterator[Mirror]:
+    """The ways in which the result must be mirrored. The one from left to right, if there is one, comes first."""
+    image, indexes = figure.layers.image, _indexes(projection)
+    for axis, mirror in enumerate((projection.columns.mirror, projection.rows.mirror)):
         if mirror:
-            partners = _reflected(_indexes(view), axis, mirror[1])
-            yield _mirror(figure, view, _reflected(image, axis, mirror[0]), partners)
+            in_source, in_result = mirror
+            yield _mirror(figure, projection, _reflected(image, axis, in_source), _reflected(indexes, axis, in_result))
     # A wheel or a coin that is turned is no longer its own mirror image, but it is still the same upside down.
-    if view.turn is not None and np.array_equal(figure.colors, figure.colors[::-1, ::-1]):
-        middle = view.middle_of(figure.layers.drawing.canvas)
-        if np.allclose(middle, np.divide(view.size, 2)):
-            yield _mirror(figure, view, image[::-1, ::-1], _indexes(view)[::-1, ::-1])
+    if projection.turn is not None and np.array_equal(figure.colors, np.flip(figure.colors)):
+        middle = projection.middle_of(figure.layers.drawing.canvas)
+        if np.allclose(middle, np.divide(projection.size, 2)):
+            yield _mirror(figure, projection, np.flip(image), np.flip(indexes))
 
 
-def _indexes(view: View) -> Ints:
-    width, height = view.size
+def _indexes(projection: Projection) -> Ints:
+    width, height = projection.size
     return np.arange(width * height, dtype=np.int32).reshape(height, width)
 
 
-def _mirror(figure: Figure, view: View, across: Ints, partners: Ints) -> Mirror:
-    """`across` is the layer opposite each pixel of the source, and `partners` the index opposite each of the result."""
+def _mirror(figure: Figure, projection: Projection, mirrored_image: Ints, partners: Ints) -> Mirror:
+    """`mirrored_image` is the source in the mirror. `partners` has the index opposite each pixel of the result."""
     layers = figure.layers
-    differs = layers.color_id[across] != figure.colors
-    opposite = np.append(np.arange(len(layers.all), dtype=np.int32), np.array([FREE, -1], np.int32))
-    is_twin = ~differs & figure.painted
-    opposite[layers.image[is_twin]] = across[is_twin]
-    # A layer that stands opposite itself anywhere, as the outline does, keeps its name on both sides.
-    own_opposites = layers.image[is_twin & (across == layers.image)]
-    opposite[own_opposites] = own_opposites
+    color_differs = layers.color_id[mirrored_image] != figure.colors
+    shape_differs = (mirrored_image >= 0) != figure.painted
 
-    indexes = _indexes(view)
-    is_second = (partners >= 0) & (partners < indexes)
-    second, first = indexes[is_second], partners[is_second]
-    other_shape = view.reached((across >= 0) != figure.painted).ravel()
-    other_colors = view.reached(differs).ravel()
-    kept = ~other_shape[first] & ~other_shape[second]
-    has_same_colors = ~other_colors[first] & ~other_colors[second]
-    return Mirror(second[kept], first[kept], has_same_colors[kept], opposite, is_exact=not differs.any())
+    # Each layer is its own opposite, unless it faces another of its colour. FREE and -1 index the last two entries.
+    opposite = np.array([*range(len(layers.all)), FREE, -1], np.int32)
+    faces_own_color = ~color_differs & figure.painted
+    opposite[layers.image[faces_own_color]] = mirrored_image[faces_own_color]
+    # A layer that faces itself anywhere, as the outline does, keeps its name on both sides.
+    facing_themselves = layers.image[faces_own_color & (mirrored_image == layers.image)]
+    opposite[facing_themselves] = facing_themselves
+
+    indexes = _indexes(projection)
+    in_second_half = (partners >= 0) & (partners < indexes)
+    second, first = indexes[in_second_half], partners[in_second_half]
+    shows_other_shape = projection.showing(shape_differs).ravel()
+    shows_other_color = projection.showing(color_differs).ravel()
+    kept = ~shows_other_shape[first] & ~shows_other_shape[second]
+    has_same_colors = ~shows_other_color[first] & ~shows_other_color[second]
+    return Mirror(second[kept], first[kept], has_same_colors[kept], opposite, is_exact=not color_differs.any())
 
 
 def _reflected(values: Ints, axis: int, twice_middle: int) -> Ints:

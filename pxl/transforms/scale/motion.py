@@ -50,7 +50,7 @@ class Pose(Pattern):
         return same
 
 
-def likest(pose: Pose, earlier: Sequence[Pose]) -> int:
+def most_similar(pose: Pose, earlier: Sequence[Pose]) -> int:
     """The index of the frame whose head is most like this one's; of several, the latest."""
 
     def likeness(index: int) -> tuple[int, int, int]:
@@ -62,20 +62,30 @@ def likest(pose: Pose, earlier: Sequence[Pose]) -> int:
 
 
 def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
-    """None, if the two do not show the same figure."""
-    places, moves = patch_moves(earlier, pose)
+    """How `pose` follows from `earlier`. None, if the two do not show the same figure."""
+    patch_places, moves = patch_moves(earlier, pose)
     waist = (pose.box.top + pose.box.bottom + 1) // 2
-    votes, upper_votes = commonest_moves(moves, _MOST_SHIFTS), commonest_moves(moves[places[:, 1] < waist], 1)
-    by_crown = pose.crown[0] - earlier.crown[0], pose.crown[1] - earlier.crown[1]
+    _, patch_ys = patch_places.T
+    votes = commonest_moves(moves, _MOST_SHIFTS)
+    upper_votes = commonest_moves(moves[patch_ys < waist], 1)
     has_same_head = _is_head(pose, pose.equal_rows(earlier))
-    head = upper_votes[0][0] if upper_votes and not has_same_head else by_crown
     if pose.painted.all():  # A tile or a backdrop stays on its canvas.
-        head, votes = (0, 0), []
-    kept, areas = (pose.unchanged(earlier, head) & pose.painted).sum(1), pose.painted.sum(1)
-    if not has_same_head and kept[:waist].sum() <= _LIKE * areas[:waist].sum():
+        head_shift, votes = (0, 0), []
+    elif upper_votes and not has_same_head:
+        head_shift, _ = upper_votes[0]
+    else:
+        (x, y), (earlier_x, earlier_y) = pose.crown, earlier.crown
+        head_shift = x - earlier_x, y - earlier_y
+
+    moved_in_row = (pose.unchanged(earlier, head_shift) & pose.painted).sum(axis=1)
+    painted_in_row = pose.painted.sum(axis=1)
+    if not has_same_head and moved_in_row[:waist].sum() <= _LIKE * painted_in_row[:waist].sum():
         return None
-    others = [shift for shift, count in votes if count >= _LEAST_PATCHES and shift != head]
-    return Motion([head, *others], int((5 * kept - 3 * areas).cumsum().argmax()) + 1)
+    # A row scores above 0 if over 3 in 5 of its pixels moved with the head. The head ends where the sum peaks.
+    row_scores = 5 * moved_in_row - 3 * painted_in_row
+    neck = int(row_scores.cumsum().argmax()) + 1
+    other_shifts = [shift for shift, count in votes if count >= _LEAST_PATCHES and shift != head_shift]
+    return Motion([head_shift, *other_shifts], neck)
 
 
 def _is_head(pose: Pose, rows: int) -> bool:

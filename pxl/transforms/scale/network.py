@@ -3,14 +3,14 @@
 It reads the source once. It is then asked several times, and each time sees the pixels that are pinned so far.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pxl.geometry.mask import Box, Ints
 from pxl.networks import ONE, Arithmetic, Tensor
-from pxl.transforms.scale.view import SAMPLES, Places, View, by_pixel, with_nothing
+from pxl.transforms.scale.projection import SAMPLES, Places, Projection, by_pixel, with_empty_margin
 
 Features = NDArray[np.int8]
 
@@ -52,50 +52,62 @@ def _blocks(do: Arithmetic, name: str, grids: Tensor) -> Tensor:
     return grids
 
 
-def source_features(image: Ints, traits: Features, view: View) -> Features:
+def source_features(image: Ints, traits: Features, projection: Projection) -> Features:
     """The traits of each pixel's layer, how far it stands out as a line, and how far as a dot."""
-    looks = traits[:, :LOOKS].astype(np.int16).take(view.surrounded(image, -1, 1), axis=0)
-    across = abs(looks[1:-1, 1:] - looks[1:-1, :-1]).sum(axis=2, dtype=np.int16)
-    down = abs(looks[1:, 1:-1] - looks[:-1, 1:-1]).sum(axis=2, dtype=np.int16)
-    narrow = np.minimum(across[:, 1:], across[:, :-1]).clip(0, 127)
-    flat = np.minimum(down[1:], down[:-1]).clip(0, 127)
-    features = np.dstack([traits.take(image, axis=0), np.maximum(narrow, flat), np.minimum(narrow, flat)])
-    return with_nothing(features.astype(np.int8), 0)
+    looks = traits[:, :LOOKS].astype(np.int16).take(projection.surrounded(image, -1, 1), axis=0)
+    steps_across = abs(np.diff(looks[1:-1], axis=1)).sum(axis=2, dtype=np.int16)
+    steps_down = abs(np.diff(looks[:, 1:-1], axis=0)).sum(axis=2, dtype=np.int16)
+    # A pixel stands out as far as it differs from the more similar of two opposite neighbours.
+    from_sides = np.minimum(steps_across[:, 1:], steps_across[:, :-1]).clip(0, 127)
+    from_above_and_below = np.minimum(steps_down[1:], steps_down[:-1]).clip(0, 127)
+    as_line = np.maximum(from_sides, from_above_and_below)
+    as_dot = np.minimum(from_sides, from_above_and_below)
+    features = np.dstack([traits.take(image, axis=0), as_line, as_dot])
+    return with_empty_margin(features.astype(np.int8), 0)
 
 
-def look(features: Features, view: View, box: Box) -> Sight:
-    places = view.places(box.grown(1), SAMPLES)
-    own = by_pixel(features[places][SAMPLES:-SAMPLES, SAMPLES:-SAMPLES])
+def look(features: Features, projection: Projection, box: Box) -> Sight:
+    """The network's input for a box of the result: the samples of each pixel, and four features of the grid."""
+    places = projection.places(box.grown(1), SAMPLES)
+    samples_within_box = features[places][SAMPLES:-SAMPLES, SAMPLES:-SAMPLES]
 
+    columns, rows, zoom = projection.columns, projection.rows, projection.zoom
+    widths = np.diff(columns.backward(np.arange(box.left, box.right + 1)))
+    heights = np.diff(rows.backward(np.arange(box.top, box.bottom + 1)))
     grid = np.empty((box.height, box.width, 4))
-    grid[..., 0] = np.diff(view.columns.backward(np.arange(box.left, box.right + 1))) / view.columns.step - 1
-    grid[..., 1] = np.diff(view.rows.backward(np.arange(box.top, box.bottom + 1)))[:, None] / view.rows.step - 1
-    grid[..., 2] = 2 * (1 - view.zoom) / (1 + view.zoom) * 2
-    grid[..., 3] = view.turn is not None
+    grid[..., 0] = widths / columns.step - 1  # How much wider the column is than an even one.
+    grid[..., 1] = heights[:, None] / rows.step - 1
+    grid[..., 2] = 4 * (1 - zoom) / (1 + zoom)  # Positive when shrinking, and negative when enlarging.
+    grid[..., 3] = projection.turn is not None
     grid_features = np.rint((grid * ONE).round(3)).clip(-127, 127).astype(np.int8)
 
-    return Sight(np.dstack([own, grid_features]), places)
+    return Sight(np.dstack([by_pixel(samples_within_box), grid_features]), places)
 
 
 def near_layers(image: Ints, places: Places) -> Ints:
-    """For each pixel, the layers of the source among which it chooses. `image` is extended by `with_nothing`."""
+    """For each pixel, the layers of the source among which it chooses. `image` is extended by `with_empty_margin`."""
     samples = image[places]
     rows, columns = (np.arange(SAMPLES, side - SAMPLES, SAMPLES)[:, None] + _NEAR for side in samples.shape)
     near: Ints = samples[rows[:, None, :, None], columns[None, :, None, :]]
     return near.reshape(len(rows), len(columns), -1)
 
 
+def with_row_for_free(table: NDArray[Any], value: int) -> NDArray[Any]:
+    """A table of layers with `value` put in at the index FREE, so that a map of pins can index it."""
+    return np.insert(table, -1, value, axis=0)
+
+
 def pin_features(traits: Features) -> Features:
-    """A row for each layer, then one for FREE and one for nothing. So a map of pins can index it."""
-    table = np.insert(traits, -1, 0, axis=0)
+    """What the network is told of a pin: the traits of its layer, and that it is pinned."""
+    table = with_row_for_free(traits, 0)
     is_pinned = np.full(len(table), ONE, np.int8)
     is_pinned[FREE] = 0
     return np.column_stack([table, is_pinned])
 
 
-def flavours(traits: Features) -> NDArray[np.float32]:
+def color_features(traits: Features) -> NDArray[np.float32]:
     """What a pixel's taste is multiplied with, in the rows of `pin_features`. The square lets it aim at a colour."""
-    table = np.insert(traits, -1, 0, axis=0).astype(np.float32)
+    table = with_row_for_free(traits, 0).astype(np.float32)
     square = np.rint((table[:, :LOOKS] ** 2).sum(axis=1) / ONE)
     return np.column_stack([table[:, : LOOKS + 1], -square / 2])
 

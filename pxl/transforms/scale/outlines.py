@@ -6,41 +6,47 @@ from pxl.geometry.mask import Bits, grow
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.scale.figure import edge_of
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.promises import holding, without_broken
+from pxl.transforms.scale.promises import holding_relationships, without_broken
 
 _THICKEST = 64
-_WHOLE_RING = 0.7  # With this share of ink, the next ring inwards is part of the outline too.
+_WHOLE_RING = 0.7  # With this share of boundary, the next ring inwards is part of the outline too.
 
 
 def without_outline(drawing: Drawing) -> Drawing:
-    """Inner lines stay, and so do whiskers, which have no fill beside them."""
+    """Paint the outline over with the nearest fill. Inner lines stay, and so do whiskers, which have no fill near."""
     from scipy import ndimage
 
     layers = Layers(drawing)
-    painted, ink = layers.image >= 0, layers.is_ink[layers.image]
-    is_fill = painted & ~ink & ~layers.is_anchor[layers.image]
-    if not (ink.any() and is_fill.any()):
+    painted = layers.image >= 0
+    is_boundary = layers.is_boundary[layers.image]
+    is_fill = painted & ~is_boundary & ~layers.is_anchor[layers.image]
+    if not (is_boundary.any() and is_fill.any()):
         return drawing
-    outline, thickness = _outline_of(painted, ink)
-    distances, nearest = ndimage.distance_transform_cdt(~is_fill, "taxicab", return_indices=True)
-    image = np.where(outline & (distances <= thickness + 1), layers.image[nearest[0], nearest[1]], layers.image)
-    # Of two fills that are as near, the one further left is found. A symmetric sprite must stay symmetric.
+    outline, thickness = _outline_of(painted, is_boundary)
+    distances, (rows, columns) = ndimage.distance_transform_cdt(~is_fill, "taxicab", return_indices=True)
+    nearest_fill = layers.image[rows, columns]
+    image = np.where(outline & (distances <= thickness + 1), nearest_fill, layers.image)
+    # Of two fills that are as near, SciPy finds the left one. So a symmetric sprite gets its right half from its left.
     colors = layers.color_id[layers.image]
-    if np.array_equal(colors, colors[:, ::-1]):
-        half = drawing.size[0] // 2
-        np.copyto(image[:, ::-1][:, :half], image[:, :half], where=outline[:, :half])
-    return without_broken(layers.rebuilt(image, lambda shape: shape), holding(drawing))[0]
+    if np.array_equal(colors, np.fliplr(colors)):
+        half = image.shape[1] // 2
+        np.copyto(np.fliplr(image)[:, :half], image[:, :half], where=outline[:, :half])
+    result = layers.rebuilt(image, project=lambda shape: shape)
+    result, _ = without_broken(result, holding_relationships(drawing))
+    return result
 
 
-def _outline_of(painted: Bits, ink: Bits) -> tuple[Bits, int]:
+def _outline_of(painted: Bits, is_boundary: Bits) -> tuple[Bits, int]:
     """The outline without the lines that it draws inside the figure, and how thick it is."""
-    outline = ring = edge_of(painted) & ink
+    outline = ring = edge_of(painted) & is_boundary
     thickness = 1
     while thickness < _THICKEST:
-        ring = grow(ring) & painted & ~outline
-        if (ring & ink).sum() < max(1, _WHOLE_RING * ring.sum()):
+        next_ring = grow(ring) & painted & ~outline
+        ring = next_ring & is_boundary
+        if not ring.any() or ring.sum() < _WHOLE_RING * next_ring.sum():
             break
-        ring &= ink
-        outline, thickness = outline | ring, thickness + 1
-    corners = grow(outline) if thickness > 1 else grow(~painted, corners=True)
-    return outline | (corners & ink), thickness
+        outline = outline | ring
+        thickness += 1
+    # The rings miss the inner corners of the outline.
+    near_corners = grow(outline) if thickness > 1 else grow(~painted, corners=True)
+    return outline | (near_corners & is_boundary), thickness

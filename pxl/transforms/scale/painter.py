@@ -15,7 +15,7 @@ from pxl.transforms.scale.network import (
     FREE,
     LOOKS,
     Features,
-    flavours,
+    color_features,
     judge_choices,
     look,
     near_layers,
@@ -23,16 +23,17 @@ from pxl.transforms.scale.network import (
     read_source,
     source_features,
     with_neighbours,
+    with_row_for_free,
 )
-from pxl.transforms.scale.view import SAMPLES, Places, View, with_nothing
+from pxl.transforms.scale.projection import SAMPLES, Places, Projection, with_empty_margin
 
-BLENDS = 16  # Colours nearer than this run into each other.
+LEAST_CONTRAST = 16  # Colours nearer than this run into each other.
 MOST_PIXELS = 1_500_000  # The network would take minutes on a larger result, so that is only sampled.
 _TILE = 128  # A larger result is asked about in squares of this side, to bound the memory.
 _CONTEXT = 4  # How far the network looks past the side of a tile.
 # Left to itself, the network draws a figure darker and stouter than its source. So each pixel is pulled towards the
 # tone that the pinned pixels round it lack, towards the mean colour that it sees, and towards how much it is covered.
-_TONE, _MEAN, _COVER = 16, 1, 4
+_PULL_TO_TONE, _PULL_TO_MEAN, _PULL_TO_COVER = 16, 1, 4
 _HALF_COVERED = 28  # A little under half of ONE, so that a tie is painted.
 
 
@@ -55,23 +56,24 @@ class _Reading(NamedTuple):
 
 
 class Painter:
-    def __init__(self, figure: Figure, view: View, network: ExactArithmetic) -> None:
-        self.figure, self.view, self.network = figure, view, network
+    def __init__(self, figure: Figure, projection: Projection, network: ExactArithmetic) -> None:
+        self.figure, self.projection, self.network = figure, projection, network
         layers = figure.layers
-        self._pin_features, self._flavours = pin_features(layers.traits), flavours(layers.traits)
-        self._color_id = np.insert(layers.color_id, -1, layers.color_id[-1])
+        self._pin_features = pin_features(layers.traits)
+        self._color_features = color_features(layers.traits)
+        self._color_id = with_row_for_free(layers.color_id, layers.color_id[-1])
         self._reading: _Reading | None = None
         # Only the figure and one pixel round it are drawn. All else is empty.
-        self._box = Mask.of(view.reached(figure.painted)).box.grown(1) & view.canvas
+        self._box = Mask.of(projection.showing(figure.painted)).box.grown(1) & projection.canvas
 
     @cached_property
     def _features(self) -> Features:
-        return source_features(self.figure.layers.image, self.figure.layers.traits, self.view)
+        return source_features(self.figure.layers.image, self.figure.layers.traits, self.projection)
 
     def sketch(self) -> Guess:
         """With nothing pinned, and with the details among the choices."""
-        pins = np.full(self.view.size[::-1], FREE, np.int32)
-        return self._guess(pins, FREE, with_nothing(self.figure.layers.image, -1), None)
+        pins = np.full(self.projection.size[::-1], FREE, np.int32)
+        return self._guess(pins, FREE, with_empty_margin(self.figure.layers.image, -1), None)
 
     def shape(self, pins: Ints) -> Guess:
         """Once it sees empty pins, the network takes every free pixel for painted. So they are hidden from it here."""
@@ -82,24 +84,38 @@ class Painter:
         return self._guess(pins, -1, self.figure.choosable, avoided)
 
     def _guess(self, pins: Ints, outside: int, source: Ints, avoided: Ints | None) -> Guess:
+        """Ask about every free pixel. `outside` is the pin that the network sees past the edge of the canvas."""
         if pins.size > MOST_PIXELS:
-            seen = self.view.at_middles(source[:-1, :-1], -1)
-            is_painted = (seen >= 0).astype(float)
-            return Guess(is_painted, seen, is_painted, np.where(self.figure.is_outline[seen], seen, -1))
-        nothing = np.full(pins.shape, -1, np.int32)
-        guess = Guess(np.zeros(pins.shape), nothing, np.zeros(pins.shape), nothing.copy())
-        around = self.view.surrounded(pins, outside, _CONTEXT)
+            return self._sampled(source)
+        guess = Guess(
+            solid=np.zeros(pins.shape),
+            layer=np.full(pins.shape, -1, np.int32),
+            sureness=np.zeros(pins.shape),
+            outline=np.full(pins.shape, -1, np.int32),
+        )
+        pins_with_margin = self.projection.surrounded(pins, outside, _CONTEXT)
         for tile in tracked(self._tiles()):
             free = Mask.of(pins[tile.slices] == FREE, tile.left, tile.top)
             if not free:
                 continue
-            seen_box = tile.grown(1 if tile == self._box and "other end" not in self.view.beyond else _CONTEXT)
-            seen_pins = around[seen_box.moved(_CONTEXT, _CONTEXT).slices]
+            # If one tile holds the whole figure, there is nothing past its sides to look at.
+            is_whole_figure = tile == self._box and "other end" not in self.projection.beyond
+            seen_box = tile.grown(1 if is_whole_figure else _CONTEXT)
+            seen_pins = pins_with_margin[seen_box.moved(_CONTEXT, _CONTEXT).slices]
             choices, odds = self._odds(self._read(seen_box), seen_pins, source, free.window(seen_box))
-            shunned = None if avoided is None else avoided[free.box.slices][free.bits]
-            for plane, values in zip(guess, self._voted(choices, odds, shunned), strict=True):
-                np.asarray(plane)[free.box.slices][free.bits] = values
+            avoided_here = None if avoided is None else avoided[free.box.slices][free.bits]
+            # The answer has a value for each free pixel of the tile. Copy each of its fields into place.
+            answer = self._voted(choices, odds, avoided_here)
+            for field, values in zip(guess, answer, strict=True):
+                np.asarray(field)[free.box.slices][free.bits] = values
         return guess
+
+    def _sampled(self, source: Ints) -> Guess:
+        """Nearest-neighbour, in place of the network."""
+        seen = self.projection.at_middles(source[:-1, :-1], -1)
+        is_painted = (seen >= 0).astype(float)
+        outline = np.where(self.figure.is_outline[seen], seen, -1)
+        return Guess(solid=is_painted, layer=seen, sureness=is_painted, outline=outline)
 
     def _tiles(self) -> list[Box]:
         box = self._box
@@ -108,7 +124,7 @@ class Painter:
 
     def _read(self, box: Box) -> _Reading:
         if not self._reading or self._reading.box != box:
-            sight = look(self._features, self.view, box)
+            sight = look(self._features, self.projection, box)
             features = sight.features.astype(np.float32)
             count = self._features.shape[2]
             samples = features[..., : count * SAMPLES**2].reshape(box.height, box.width, SAMPLES**2, count)
@@ -117,40 +133,57 @@ class Painter:
         return self._reading
 
     def _odds(self, reading: _Reading, pins: Ints, source: Ints, is_asked: Bits) -> tuple[Ints, Floats]:
-        """A row for each pixel that is asked about: its choices, and their odds."""
+        """A row for each pixel that is asked about: the layers that it may choose, and their odds."""
         pinned = self._pin_features[pins].astype(np.float32)
-        places, taste = (head[0][is_asked] for head in judge_choices(self.network, reading.activations, pinned[None]))
-        lacking = (reading.mean - pinned[..., :LOOKS]) * (pins != FREE)[..., None]
-        mean = reading.mean[is_asked]
-        # The pulls count in full at half size and below, and not at all when enlarging.
-        strength = np.float32(np.clip(2 - 2 * self.view.zoom, 0, 1) ** 2)
-        taste[:, :3] += np.rint(strength * (_TONE * _blurred(_blurred(lacking))[is_asked, :3] + _MEAN * mean[:, :3]))
-        taste[:, -1] += np.rint(strength * _MEAN * ONE)
-        taste[:, 3] += np.rint((strength if self.view.turn is None else 1) * _COVER * (mean[:, 3] - _HALF_COVERED))
+        # The network takes a batch, which here holds one picture.
+        (place_odds,), (taste,) = judge_choices(self.network, reading.activations, pinned[np.newaxis])
+        place_odds, taste = place_odds[is_asked], taste[is_asked]
+
+        # How far the pinned pixels round each pixel are from the mean colours that they stand for.
+        tone_errors = (reading.mean - pinned[..., :LOOKS]) * (pins != FREE)[..., None]
+        lacking_tone = _blurred(_blurred(tone_errors))[is_asked]
+        self._pull(taste, lacking_tone, reading.mean[is_asked])
 
         choices = with_neighbours(near_layers(source, reading.places), pins)[is_asked]
-        exists = choices != FREE
-        liking = np.rint(taste @ self._flavours.T / ONE)
-        log_odds = places + liking[np.arange(len(choices))[:, None], choices]
+        liking_of_layer = np.rint(taste @ self._color_features.T / ONE)
+        log_odds = place_odds + np.take_along_axis(liking_of_layer, choices, axis=1)
+        is_offered = choices != FREE
+        odds = odds_of(np.where(is_offered, log_odds, -1e6))
         # Adding 1 leaves the unlikeliest choice open, for when all the others are ruled out.
-        return choices, (odds_of(np.where(exists, log_odds, -1e6)) + 1) * exists
+        return choices, (odds + 1) * is_offered
 
-    def _voted(self, choices: Ints, odds: Floats, avoided: Ints | None) -> tuple[Floats, Ints, Floats, Ints]:
-        figure, layers, rows = self.figure, self.figure.layers, np.arange(len(choices))
+    def _pull(self, taste: Activations, lacking_tone: Activations, mean: Activations) -> None:
+        """Change each pixel's taste in place, against the network's leaning to dark and stout figures."""
+        color, alpha, square = slice(0, 3), 3, -1  # Columns of `color_features`.
+        # The pulls count in full at half size and below, and not at all when enlarging.
+        strength = np.float32(np.clip(2 - 2 * self.projection.zoom, 0, 1) ** 2)
+        to_color = _PULL_TO_TONE * lacking_tone[:, color] + _PULL_TO_MEAN * mean[:, color]
+        taste[:, color] += np.rint(strength * to_color)
+        taste[:, square] += np.rint(strength * _PULL_TO_MEAN * ONE)
+        cover_strength = strength if self.projection.turn is None else 1
+        taste[:, alpha] += np.rint(cover_strength * _PULL_TO_COVER * (mean[:, alpha] - _HALF_COVERED))
+
+    def _voted(self, choices: Ints, odds: Floats, avoided: Ints | None) -> Guess:
+        """Decide each row of choices. Layers of one colour pool their odds, and the likeliest colour wins."""
+        figure, layers = self.figure, self.figure.layers
         painted_odds = odds * (choices >= 0)
         solid = painted_odds.sum(axis=1) / odds.sum(axis=1)
         outline = _best(choices, painted_odds * figure.is_outline[choices])
         colors = self._color_id[choices]
         if avoided is not None:
             # A pinned detail must not spread into the pixels beside it.
-            is_apart = layers.distance[layers.color_id[avoided][:, None], colors] >= BLENDS
-            painted_odds *= figure.is_choosable[choices] & is_apart
-        count = len(layers.distance)
-        votes = np.bincount((rows[:, None] * count + colors).ravel(), painted_odds.ravel(), len(rows) * count)
-        votes = votes.reshape(-1, count)
-        winners = votes.argmax(axis=1)
-        sureness = votes[rows, winners] / votes.sum(axis=1).clip(1)
-        return solid, _best(choices, painted_odds * (colors == winners[:, None])), sureness, outline
+            avoided_colors = layers.color_id[avoided][:, None]
+            is_distinct = layers.distance[avoided_colors, colors] >= LEAST_CONTRAST
+            painted_odds *= figure.is_choosable[choices] & is_distinct
+
+        # Add up the odds in a table that has a row for each pixel and a column for each colour.
+        pixel_count, color_count = len(choices), len(layers.distance)
+        table_indexes = np.arange(pixel_count)[:, None] * color_count + colors
+        votes = np.bincount(table_indexes.ravel(), painted_odds.ravel(), minlength=pixel_count * color_count)
+        votes = votes.reshape(pixel_count, color_count)
+        has_winning_color = colors == votes.argmax(axis=1, keepdims=True)
+        sureness = votes.max(axis=1) / votes.sum(axis=1).clip(min=1)
+        return Guess(solid, _best(choices, painted_odds * has_winning_color), sureness, outline)
 
 
 def _best(choices: Ints, odds: Floats) -> Ints:

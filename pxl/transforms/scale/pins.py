@@ -9,26 +9,30 @@ from pxl.geometry.flood import bounding_boxes, number_pieces_by_value
 from pxl.geometry.mask import Bits, Ints, grow, rim
 from pxl.transforms.scale.figure import Figure, edge_of
 from pxl.transforms.scale.mirrors import Mirror, mirrors_of
-from pxl.transforms.scale.network import FREE
+from pxl.transforms.scale.network import FREE, with_row_for_free
 from pxl.transforms.scale.painter import Guess
-from pxl.transforms.scale.view import View
+from pxl.transforms.scale.projection import Projection
 
 
 class Pins:
-    def __init__(self, figure: Figure, view: View) -> None:
-        self.figure, self.view = figure, view
-        shape = view.size[::-1]
+    def __init__(self, figure: Figure, projection: Projection) -> None:
+        self.figure, self.projection = figure, projection
+        width, height = projection.size
+        shape = height, width
         self.layers: Ints = np.full(shape, FREE, np.int32)
-        self.stamped: Bits = np.zeros(shape, bool)  # The pixels of details.
-        self.copied: Bits = np.zeros(shape, bool)  # Those that come from an earlier frame.
+        self.has_detail: Bits = np.zeros(shape, bool)
+        self.copied: Bits = np.zeros(shape, bool)  # The pixels that come from an earlier frame.
         self.inside: Bits = np.zeros(shape, bool)  # Those that must lie within the outline.
         self.avoided: Ints = np.full(shape, -1, np.int32)  # Beside a detail, the layer that a pixel must not look like.
-        # Nothing may reach below the line on which the figure stands, so that is a border too.
-        self._ground = shape[0] if view.turn is not None else max(1, math.ceil(view.rows.forward(figure.box.bottom)))
+        # Nothing may reach below the line on which an upright figure stands, so that is a border too.
+        self._ground = height
+        if projection.turn is None:
+            self._ground = max(1, math.ceil(projection.rows.forward(figure.box.bottom)))
         self.border = edge_of(np.ones(shape, bool))
         self.border[self._ground - 1 :] = True
+        # Where the figure's edge must be outline: beside empty pixels, and on the border.
         self.closes_rim, self.closes_border = self._closed_stretches()
-        self._mirrors = list(mirrors_of(figure, view))
+        self._mirrors = list(mirrors_of(figure, projection))
 
     @property
     def is_free(self) -> Bits:
@@ -37,7 +41,7 @@ class Pins:
     @property
     def is_symmetric(self) -> bool:
         """Whether the left and the right of the result must be exactly alike."""
-        return bool(self.view.columns.mirror) and self._mirrors[0].is_exact
+        return bool(self.projection.columns.mirror) and self._mirrors[0].is_exact
 
     def pin(self, where: Bits, layers: Ints) -> None:
         np.copyto(self.layers, layers, where=where & self.is_free)
@@ -45,44 +49,53 @@ class Pins:
 
     def _closed_stretches(self) -> tuple[Bits, Bits]:
         """Where an edge of the result must be outline: wherever the source's edge near there is."""
-        figure, view = self.figure, self.view
+        figure, projection = self.figure, self.projection
         if not figure.is_outline.any():
             return np.zeros_like(self.border), np.zeros_like(self.border)
-        near_gap = grow(view.reached(figure.is_bare & figure.rim), corners=True)
+        near_gap = grow(projection.showing(figure.is_not_outline & figure.rim), corners=True)
         # An outline is often left open at the end of the canvas, so that is a matter of its own.
-        near_open_border = grow(view.reached(figure.is_bare & edge_of(figure.painted)), corners=True)
+        near_open_border = grow(projection.showing(figure.is_not_outline & edge_of(figure.painted)), corners=True)
         return ~near_gap, ~near_open_border & self.border
 
-    def closing(self, solid: Bits) -> Bits:
+    def required_outline(self, solid: Bits) -> Bits:
         """The pixels of this silhouette that must be outline."""
         return (rim(solid) & self.closes_rim) | (solid & self.closes_border)
 
     def pin_silhouette(self, guess: Guess) -> None:
         """Decide which pixels are empty, and close the outline round the others."""
-        figure = self.figure
-        origins = self.view.highest(figure.pieces)
-        solid = np.where(self.is_free, guess.solid >= 0.5, self.layers >= 0)
-        solid |= self.inside | (grow(self.inside) & self.closes_rim)
-        solid[self._ground :] &= self.stamped[self._ground :]
-        if not solid.any() and origins.any():
-            solid.flat[np.where(origins > 0, guess.solid, -1).argmax()] = True
-        solid = _joined(self._mirrored_silhouette(solid), origins, guess.solid)
-        # The bridges of a figure that is mirrored exactly must be so too.
+        solid = self._silhouette(guess.solid)
+        self.layers[solid & (self.layers == -1)] = FREE
+        self.layers[~solid] = -1
+
+        is_outline = self.figure.is_outline
+        outline_layers = np.where(guess.outline >= 0, guess.outline, self.figure.commonest_layer(is_outline))
+        has_outline = with_row_for_free(is_outline, False)[self.layers]
+        lacks_outline = self.required_outline(solid) & ~has_outline & ~self.has_detail
+        np.copyto(self.layers, outline_layers, where=lacks_outline)
+        self.reflect()
+
+    def _silhouette(self, chances: Floats) -> Bits:
+        """The pixels to paint, given the chance of each. They hold the details, and keep the source's pieces whole."""
+        solid = np.where(self.is_free, chances >= 0.5, self.layers >= 0)
+        room_for_outline = grow(self.inside) & self.closes_rim
+        solid |= self.inside | room_for_outline
+        solid[self._ground :] &= self.has_detail[self._ground :]  # Only a detail may lie below the ground.
+
+        source_pieces = self.projection.highest_label(self.figure.pieces)
+        if not solid.any() and source_pieces.any():  # A figure keeps at least its likeliest pixel.
+            likeliest = np.where(source_pieces > 0, chances, -1).argmax()
+            solid.flat[likeliest] = True
+        solid = _joined(self._mirrored_silhouette(solid), source_pieces, chances)
+        # What was added to join the pieces of a symmetric figure must be added on both sides.
         for mirror in self._mirrors:
             if mirror.is_exact:
                 either = solid.flat[mirror.first] | solid.flat[mirror.second]
                 solid.flat[mirror.first] = solid.flat[mirror.second] = either
-
-        self.layers[solid & (self.layers == -1)] = FREE
-        self.layers[~solid] = -1
-        outline = np.where(guess.outline >= 0, guess.outline, figure.commonest(figure.is_outline))
-        is_closed = np.append(figure.is_outline, False)[self.layers] & ~self.is_free
-        np.copyto(self.layers, outline, where=self.closing(solid) & ~self.stamped & ~is_closed)
-        self.reflect()
+        return solid
 
     def _follows(self, mirror: Mirror) -> Bits:
         """Details and copied pixels keep what they are, unless the whole figure is mirrored exactly."""
-        is_fixed = (grow(self.stamped, corners=True) | grow(self.inside) | self.copied).ravel()
+        is_fixed = (grow(self.has_detail, corners=True) | grow(self.inside) | self.copied).ravel()
         return np.asarray(~(is_fixed[mirror.first] | is_fixed[mirror.second]) | mirror.is_exact)
 
     def _mirrored_silhouette(self, solid: Bits) -> Bits:
@@ -92,46 +105,62 @@ class Pins:
         return solid
 
     def reflect(self) -> None:
-        color_id = np.insert(self.figure.layers.color_id, -1, -1)
+        """Copy what is pinned in the first half to the second half, where the source is symmetric."""
+        color_id = with_row_for_free(self.figure.layers.color_id, -1)
         for mirror in self._mirrors:
-            wanted, now = mirror.opposite[self.layers.flat[mirror.first]], self.layers.flat[mirror.second]
-            follows = (mirror.has_same_colors & (now == FREE) & (wanted >= 0) & self._follows(mirror)) | mirror.is_exact
-            follows &= color_id[wanted] != color_id[now]
-            self.layers.flat[mirror.second[follows]] = wanted[follows]
+            wanted = mirror.opposite[self.layers.flat[mirror.first]]
+            current = self.layers.flat[mirror.second]
+            may_fill = mirror.has_same_colors & (current == FREE) & (wanted >= 0) & self._follows(mirror)
+            changes = (may_fill | mirror.is_exact) & (color_id[wanted] != color_id[current])
+            self.layers.flat[mirror.second[changes]] = wanted[changes]
 
 
-def _joined(solid: Bits, origins: Ints, chances: Floats) -> Bits:
-    """With bridges between the pieces that were one in the source, and without the pieces that come from none."""
-    labels = number_pieces_by_value(solid, corners=True)
-    origin_of_piece = np.zeros(labels.max() + 1, np.int32)
-    np.maximum.at(origin_of_piece, labels[solid], origins[solid])
-    owners = origin_of_piece[labels]
-    solid = owners > 0
-    is_split = np.bincount(origin_of_piece, minlength=origins.max() + 1) > 1
-    is_split[0] = False
+def _joined(solid: Bits, source_pieces: Ints, chances: Floats) -> Bits:
+    """Join the fragments of a silhouette that were one piece in the source, and drop those that come from none.
+
+    `source_pieces` has, for each pixel, the number of the source's piece that it shows, or 0.
+    """
+    fragments = number_pieces_by_value(solid, corners=True)
+    piece_of_fragment = np.zeros(fragments.max() + 1, np.int32)
+    np.maximum.at(piece_of_fragment, fragments[solid], source_pieces[solid])
+    piece_of_pixel = piece_of_fragment[fragments]
+    solid = piece_of_pixel > 0
+
+    fragment_counts = np.bincount(piece_of_fragment, minlength=source_pieces.max() + 1)
+    is_split = fragment_counts > 1
+    is_split[0] = False  # 0 is no piece.
     if not is_split.any():
         return solid
-    for origin, box in enumerate(bounding_boxes(np.where(solid, owners, origins), len(is_split))):
-        if box and is_split[origin]:
+    boxes = bounding_boxes(np.where(solid, piece_of_pixel, source_pieces), len(is_split))
+    for piece, box in enumerate(boxes):
+        if box and is_split[piece]:
             within = box.slices
-            solid[within] |= _bridges(owners[within] == origin, (origins[within] > 0) | solid[within], chances[within])
+            allowed = (source_pieces[within] > 0) | solid[within]
+            solid[within] |= _with_bridges(piece_of_pixel[within] == piece, allowed, chances[within])
     return solid
 
 
-def _bridges(parts: Bits, allowed: Bits, chances: Floats) -> Bits:
-    """The parts, each joined to the largest by a shortest way over allowed pixels."""
-    for _ in range(number_pieces_by_value(parts, corners=True).max() - 1):
-        labels = number_pieces_by_value(parts, corners=True)
-        smallest = labels == np.bincount(labels.ravel())[1:].argmin() + 1
-        goal = grow(parts & ~smallest, corners=True)
+def _with_bridges(solid: Bits, allowed: Bits, chances: Floats) -> Bits:
+    """Join the smallest fragment of `solid` to another by a shortest way over allowed pixels, until all are one."""
+    fragment_count = number_pieces_by_value(solid, corners=True).max()
+    for _ in range(fragment_count - 1):
+        fragments = number_pieces_by_value(solid, corners=True)
+        sizes = np.bincount(fragments[solid] - 1)
+        smallest = fragments == sizes.argmin() + 1
+
+        # Spread out from it in waves, until one touches another fragment.
+        goal = grow(solid & ~smallest, corners=True)
         waves = [smallest]
         while not (waves[-1] & goal).any():
             wider = grow(waves[-1], corners=True) & allowed
             if np.array_equal(wider, waves[-1]):
-                return parts
+                return solid
             waves.append(wider)
+
+        # Walk back through the waves, each time by the pixel that is likeliest to be painted.
         for wave in reversed(waves[1:]):
-            step = np.zeros_like(parts)
+            step = np.zeros_like(solid)
             step.flat[np.where(wave & goal, chances, -1).argmax()] = True
-            parts, goal = parts | step, grow(step, corners=True)
-    return parts
+            solid = solid | step
+            goal = grow(step, corners=True)
+    return solid

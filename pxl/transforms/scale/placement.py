@@ -8,12 +8,12 @@ import numpy as np
 from pxl.color.oklab import Floats
 from pxl.diagnostics import Point
 from pxl.geometry.mask import Bits, Ints, grow, with_margin
+from pxl.transforms.scale.cutouts import Cutout, cutouts_of, smallest_cutout, widened
 from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.figure import edge_of
 from pxl.transforms.scale.network import FREE
-from pxl.transforms.scale.painter import BLENDS, Guess
+from pxl.transforms.scale.painter import LEAST_CONTRAST, Guess
 from pxl.transforms.scale.pins import Pins
-from pxl.transforms.scale.stamps import Stamp, smallest_stamp, stamps_of, widened
 
 _REACH = 2.3  # How far a detail may lie from its true place, in pixels.
 # What a place costs, where lying one pixel from the true one costs 1.
@@ -23,16 +23,16 @@ _BESIDE_DETAIL = 0.5
 _TOUCHING = 14.0  # A detail that runs into the outline.
 _LEANING = 6.0  # A pair that lies a pixel off the middle of a mirrored figure.
 _OPTIONAL = 1.8  # The most that an optional detail may cost.
-_NEVER = 1000.0
+_NEVER = 1000.0  # The cost of what is forbidden.
 
 
 class Placed(NamedTuple):
-    stamp: Stamp
+    cutout: Cutout
     corner: Point
 
 
 class _Options(NamedTuple):
-    """The places that a stamp's corner may have, and what each costs."""
+    """The places that a cutout's corner may have, and what each costs."""
 
     xs: Ints
     ys: Ints
@@ -44,101 +44,124 @@ class Placer:
     """`sketch` is what the network draws when nothing is pinned."""
 
     def __init__(self, pins: Pins, sketch: Guess) -> None:
-        self.pins, self.figure, self.view = pins, pins.figure, pins.view
+        self.pins, self.figure, self.projection = pins, pins.figure, pins.projection
         self.layers = pins.figure.layers
         self.placed: dict[Detail, Placed] = {}
         solid = sketch.solid >= 0.5
         self._sketch = np.where(solid, sketch.layer, -1)
-        self._growth = np.where(solid, edge_of(solid) * np.where(pins.closes_rim, _ON_EDGE, _ON_BARE_EDGE), _OUTSIDE)
-        self._outline = self.figure.commonest(self.figure.is_outline)
+        # What a detail costs on each pixel, by how far the silhouette would have to grow round it.
+        cost_on_edge = np.where(pins.closes_rim, _ON_EDGE, _ON_BARE_EDGE)
+        self._growth = np.where(solid, edge_of(solid) * cost_on_edge, _OUTSIDE)
+        self._outline = self.figure.commonest_layer(self.figure.is_outline)
         self._leaning = _NEVER if pins.is_symmetric else _LEANING
 
     @property
     def changes_silhouette(self) -> bool:
         """Whether some detail lies so near the edge of the sketch that the figure must be shaped round it."""
-        return bool(self._growth[self.pins.inside | self.pins.stamped].any())
+        return bool(self._growth[self.pins.inside | self.pins.has_detail].any())
 
     def place(self, group: list[Detail]) -> None:
-        """As the sketch has it, if there is room. Else as one pixel, and at last each of a pair for itself."""
-        if self._place(group, stamps_of(group, self._sketch, self.layers, self.view)) or group[0].is_optional:
+        """Place a detail or a pair as sketched. With no room, try one pixel each, and then each of a pair alone."""
+        as_sketched = cutouts_of(group, self._sketch, self.layers, self.projection)
+        if self._place(group, as_sketched) or group[0].is_optional:
             return
-        if self._place(group, [smallest_stamp(detail, self.layers) for detail in group]):
+        single_pixels = [smallest_cutout(detail, self.layers) for detail in group]
+        if self._place(group, single_pixels):
             return
         if len(group) == 2 and not self.pins.is_symmetric:
             for detail in group:
                 self.place([detail])
 
-    def _place(self, group: list[Detail], stamps: list[Stamp]) -> bool:
-        """Returns whether a place was found."""
+    def _place(self, group: list[Detail], cutouts: list[Cutout]) -> bool:
+        """Pin one detail, or a pair, at the cheapest place. Return whether there was one."""
+        is_pair = len(group) == 2
         twice_middle = self._twice_middle(group)
-        if len(group) == 1 and twice_middle is not None and (stamps[0].layers.shape[1] + twice_middle) % 2:
-            stamps = [widened(stamps[0])]
-        options = [self._options(detail, stamp) for detail, stamp in zip(group, stamps)]
-        left, right = options[0], options[-1]
-        if len(group) == 2:
-            costs = left.costs[:, None] + right.costs + self._pair_costs(stamps, left, right)
-            lefts = left.xs[:, None]
+        # A lone detail can be centred only if its width and twice the middle are both even, or both odd.
+        if not is_pair and twice_middle is not None and cutouts[0].width % 2 != twice_middle % 2:
+            cutouts = [widened(cutouts[0])]
+        options = [self._options(detail, cutout) for detail, cutout in zip(group, cutouts)]
+        left, right = options[0], options[-1]  # For a lone detail these are the same.
+        if is_pair:  # The costs are a table: a row for each place of the left one, a column for each of the right.
+            costs = left.costs[:, None] + right.costs + self._pair_costs(cutouts, left, right)
+            left_edges = left.xs[:, None]
         else:
-            costs, lefts = left.costs, left.xs
+            costs, left_edges = left.costs, left.xs
         if twice_middle is not None:
-            costs = costs + self._leaning * abs(lefts + right.xs + stamps[-1].layers.shape[1] - twice_middle)
+            right_edges = right.xs + cutouts[-1].width
+            costs = costs + self._leaning * abs(left_edges + right_edges - twice_middle)
 
-        most = _OPTIONAL * len(group) if group[0].is_optional else _NEVER
-        if not costs.size or costs.min().round(6) >= most:
+        limit = _OPTIONAL * len(group) if group[0].is_optional else _NEVER
+        if not costs.size or costs.min().round(6) >= limit:
             return False
         chosen = np.unravel_index(costs.round(6).argmin(), costs.shape)
-        for detail, stamp, option, index in zip(group, stamps, options, chosen):
-            self.put(detail, Placed(stamp, (int(option.xs[index]), int(option.ys[index]))))
+        for detail, cutout, option, index in zip(group, cutouts, options, chosen):
+            corner = int(option.xs[index]), int(option.ys[index])
+            self.put(detail, Placed(cutout, corner))
         return True
 
     def _twice_middle(self, group: list[Detail]) -> int | None:
-        """Twice the column of the result about which a group must lie, if it lay about the figure's middle."""
-        mirror = self.view.columns.mirror
-        return mirror[1] if mirror and group[0].mask.box.left + group[-1].mask.box.right == mirror[0] else None
+        """Twice the x of the result on which a group must be centred, if it was centred on a mirrored figure."""
+        if not self.projection.columns.mirror:
+            return None
+        in_source, in_result = self.projection.columns.mirror
+        was_centred = group[0].mask.box.left + group[-1].mask.box.right == in_source
+        return in_result if was_centred else None
 
-    def _options(self, detail: Detail, stamp: Stamp) -> _Options:
-        height, width = stamp.layers.shape
-        x, y = self.view.middle_of(detail.mask.box)
-        x, y = x + stamp.offset[0] - width / 2, y + stamp.offset[1] - height / 2
-        across, down = _within_reach(x, self.view.size[0] - width), _within_reach(y, self.view.size[1] - height)
-        xs, ys = np.tile(across, len(down)), down.repeat(len(across))
-        costs = (xs - x) ** 2 + (ys - y) ** 2
-        costs += self._costs_under(detail, stamp, xs[:, None], ys[:, None])
-        costs += self._costs_beside(detail, stamp, xs[:, None], ys[:, None])
-        return _Options(xs, ys, costs, xs - x)
+    def _options(self, detail: Detail, cutout: Cutout) -> _Options:
+        height, width = cutout.layers.shape
+        canvas_width, canvas_height = self.projection.size
+        middle_x, middle_y = self.projection.middle_of(detail.mask.box)
+        offset_x, offset_y = cutout.offset
+        true_x = middle_x + offset_x - width / 2
+        true_y = middle_y + offset_y - height / 2
+        columns = _within_reach(true_x, last=canvas_width - width)
+        rows = _within_reach(true_y, last=canvas_height - height)
+        xs, ys = np.tile(columns, len(rows)), rows.repeat(len(columns))  # Each column with each row.
+        costs = (xs - true_x) ** 2 + (ys - true_y) ** 2
+        costs += self._costs_under(detail, cutout, xs[:, None], ys[:, None])
+        costs += self._costs_beside(detail, cutout, xs[:, None], ys[:, None])
+        return _Options(xs, ys, costs, xs - true_x)
 
-    def _costs_under(self, detail: Detail, stamp: Stamp, xs: Ints, ys: Ints) -> Floats:
-        """For each place of a stamp, the cost of what it would cover."""
+    def _costs_under(self, detail: Detail, cutout: Cutout, xs: Ints, ys: Ints) -> Floats:
+        """For each place of a cutout, the cost of what it would cover."""
         pins, color_id = self.pins, self.layers.color_id
-        rows, columns = (stamp.layers >= 0).nonzero()
-        cells = ys + rows, xs + columns
+        rows, columns = (cutout.layers >= 0).nonzero()
+        area = len(rows)
+        covered = ys + rows, xs + columns  # A row of pixels for each place.
         if detail.is_exposed and not self.figure.is_closed:
-            costs = (self._growth[cells] == _OUTSIDE) / 2 + _NEVER * len(rows) * pins.stamped[cells]
-            return np.asarray(costs.sum(axis=1) / len(rows))
-        strangeness = np.minimum(1, self.layers.distance[color_id[detail.background]] / (2 * BLENDS))
-        strangeness[color_id[stamp.layers]] = 0
-        costs = _OFF_BACKGROUND * strangeness[color_id[self._sketch[cells]]] / len(rows)
-        costs += self._growth[cells] / math.sqrt(len(rows))
-        costs += _NEVER * (pins.stamped[cells] | pins.closes_border[cells])
+            # It lay on an open edge, so it may do so again. It should only stay on the figure.
+            is_outside = self._growth[covered] == _OUTSIDE
+            costs = is_outside / 2 + _NEVER * area * pins.has_detail[covered]
+            return np.asarray(costs.sum(axis=1) / area)
+        # From 0 to 1, how unlike the detail's background each colour is. The detail's own colours count as like.
+        contrasts = self.layers.distance[color_id[detail.background]]
+        unlikeness = np.minimum(1, contrasts / (2 * LEAST_CONTRAST))
+        unlikeness[color_id[cutout.layers]] = 0
+        covered_colors = color_id[self._sketch[covered]]
+        costs = _OFF_BACKGROUND * unlikeness[covered_colors] / area
+        costs += self._growth[covered] / math.sqrt(area)
+        costs += _NEVER * (pins.has_detail[covered] | pins.closes_border[covered])
         return np.asarray(costs.sum(axis=1))
 
-    def _costs_beside(self, detail: Detail, stamp: Stamp, xs: Ints, ys: Ints) -> Floats:
-        """For each place of a stamp, the cost of what it would touch."""
-        pins, color_id, (width, height) = self.pins, self.layers.color_id, self.view.size
-        rows, columns, own = _halo(stamp.layers, corners=detail.is_optional)
+    def _costs_beside(self, detail: Detail, cutout: Cutout, xs: Ints, ys: Ints) -> Floats:
+        """For each place of a cutout, the cost of what it would touch."""
+        pins, color_id = self.pins, self.layers.color_id
+        width, height = self.projection.size
+        rows, columns, touched_layers = _halo(cutout.layers, corners=detail.is_optional)
         halo = (ys + rows).clip(0, height - 1), (xs + columns).clip(0, width - 1)
-        # An optional detail must not crowd another.
-        would_merge = (color_id[pins.layers[halo]] == color_id[own]) | detail.is_optional
-        costs = pins.stamped[halo] * np.where(would_merge, _NEVER, _BESIDE_DETAIL)
-        needs_gap = self._needs_gap(detail, own) & pins.closes_rim[halo]
+        # No detail may touch another of its colour, and an optional one may touch none at all.
+        is_forbidden = (color_id[pins.layers[halo]] == color_id[touched_layers]) | detail.is_optional
+        costs = pins.has_detail[halo] * np.where(is_forbidden, _NEVER, _BESIDE_DETAIL)
+        # A gap from the outline makes the figure grow, which it cannot do at the border.
+        needs_gap = self._needs_gap(detail, touched_layers) & pins.closes_rim[halo]
         costs += needs_gap * np.where(pins.closes_border[halo], _TOUCHING, self._growth[halo] / 2)
         return np.asarray(costs.sum(axis=1))
 
-    def _pair_costs(self, stamps: list[Stamp], left: _Options, right: _Options) -> Floats:
+    def _pair_costs(self, cutouts: list[Cutout], left: _Options, right: _Options) -> Floats:
         """For each place of the first and each of the second. The two stay apart, and level unless they are turned."""
-        (left_height, left_width), (right_height, right_width) = (stamp.layers.shape for stamp in stamps)
+        (left_height, left_width), (right_height, right_width) = (cutout.layers.shape for cutout in cutouts)
         across, down = right.xs - left.xs[:, None], right.ys - left.ys[:, None]
-        if self.view.turn is not None:
+        if self.projection.turn is not None:
             is_apart = (across > left_width) | (-across > right_width) | (down > left_height) | (-down > right_height)
             return np.asarray(_NEVER * ~is_apart)
         moved_together = (left.offsets[:, None] + right.offsets) ** 2 / 2
@@ -149,40 +172,50 @@ class Placer:
         color_id = self.layers.color_id
         if self._outline < 0 or color_id[self._outline] in detail.touches:
             return np.zeros(len(own), bool)
-        return np.asarray(self.layers.distance[color_id[own], color_id[self._outline]] < BLENDS)
+        return np.asarray(self.layers.distance[color_id[own], color_id[self._outline]] < LEAST_CONTRAST)
 
     def put(self, detail: Detail, placed: Placed) -> None:
-        """Pin a stamp, and keep its own colour away from the pixels beside it."""
-        pins, stamp, (left, top) = self.pins, placed.stamp.layers, placed.corner
+        """Pin the cutout of a detail."""
+        pins, layers = self.pins, placed.cutout.layers
+        left, top = placed.corner
         self.placed[detail] = placed
-        own_rows, own_columns = (stamp >= 0).nonzero()
-        cells = top + own_rows, left + own_columns
-        pins.layers[cells] = stamp[own_rows, own_columns]
-        pins.stamped[cells] = True
-        pins.inside[cells] = not detail.is_exposed or self.figure.is_closed
-        if detail.background < 0:
-            return
+        rows, columns = (layers >= 0).nonzero()
+        covered = top + rows, left + columns
+        pins.layers[covered] = layers[rows, columns]
+        pins.has_detail[covered] = True
+        pins.inside[covered] = not detail.is_exposed or self.figure.is_closed
+        if detail.background >= 0:
+            self._keep_apart(detail, placed)
 
-        rows, columns, own = _halo(stamp, corners=False)
-        is_open = ~with_margin(pins.stamped | pins.closes_border, True)[top + rows + 1, left + columns + 1]
-        halo, own = (top + rows[is_open], left + columns[is_open]), own[is_open]
-        # A detail that touched a colour like its own need not stand apart.
-        stood_apart = (self.layers.distance[self.layers.color_id[own]][:, detail.touches] >= BLENDS).all(axis=1)
-        needs_gap = self._needs_gap(detail, own) & pins.closes_rim[halo]
-        pins.avoided[halo] = np.where(stood_apart | needs_gap, own, pins.avoided[halo])
+    def _keep_apart(self, detail: Detail, placed: Placed) -> None:
+        """Keep the colours of a detail, and an outline like them, away from the pixels beside it."""
+        pins = self.pins
+        left, top = placed.corner
+        rows, columns, touched_layers = _halo(placed.cutout.layers, corners=False)
+        rows, columns = rows + top, columns + left
+        # The margin that is added here makes the pixels off the canvas count as taken.
+        is_taken = with_margin(pins.has_detail | pins.closes_border, True)[rows + 1, columns + 1]
+        rows, columns, touched_layers = rows[~is_taken], columns[~is_taken], touched_layers[~is_taken]
+        halo = rows, columns
+
+        # A detail that touched a colour like its own in the source need not stand apart.
+        contrasts = self.layers.distance[self.layers.color_id[touched_layers]]
+        stood_apart = (contrasts[:, detail.touches] >= LEAST_CONTRAST).all(axis=1)
+        needs_gap = self._needs_gap(detail, touched_layers) & pins.closes_rim[halo]
+        pins.avoided[halo] = np.where(stood_apart | needs_gap, touched_layers, pins.avoided[halo])
         pins.inside[halo] |= needs_gap
         # Where the sketch has its outline there, the gap is pinned, so that the network draws the outline further out.
         is_pinned = needs_gap & (self._growth[halo] > 0) & (pins.layers[halo] == FREE)
-        pins.layers[halo[0][is_pinned], halo[1][is_pinned]] = detail.background
+        pins.layers[rows[is_pinned], columns[is_pinned]] = detail.background
 
 
 def _within_reach(place: float, last: int) -> Ints:
     return np.arange(max(0, math.ceil(place - _REACH)), min(last, math.floor(place + _REACH)) + 1, dtype=np.int32)
 
 
-def _halo(stamp: Ints, *, corners: bool) -> tuple[Ints, Ints, Ints]:
-    """The rows and columns of the pixels round a stamp, and the layer that shares an edge with each of them, or -1."""
-    around = with_margin(stamp, -1, 2)
+def _halo(cutout: Ints, *, corners: bool) -> tuple[Ints, Ints, Ints]:
+    """The rows and columns of the pixels round a cutout, and the layer that shares an edge with each of them, or -1."""
+    around = with_margin(cutout, -1, 2)
     upright, level = np.maximum(around[:-2, 1:-1], around[2:, 1:-1]), np.maximum(around[1:-1, :-2], around[1:-1, 2:])
     is_painted = around[1:-1, 1:-1] >= 0
     rows, columns = (grow(is_painted, corners=corners) & ~is_painted).nonzero()

@@ -26,27 +26,32 @@ def loss(drawing: Drawing, what: str, *, is_smaller: bool) -> Finding:
 
 
 def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
-    """What the anchors, the outline and the silhouette have lost."""
+    """Words for what the anchors, the outline and the silhouette have lost."""
     figure, layers = pins.figure, pins.figure.layers
-    missing: dict[str, list[list[int]]] = {}
+    lost_pieces: dict[str, list[Mask]] = {}
     for layer, piece in _lost_pieces(pins, placed):
         if layers.is_anchor[layer]:
-            missing.setdefault(layers.all[layer].name, []).append(list(piece.points(1)[0]))
-    for name, places in missing.items():
-        yield f'{counted(len(places), "piece")} of the anchor "{name}", first at {places[0]} of the source'
+            lost_pieces.setdefault(layers.all[layer].name, []).append(piece)
+    for name, pieces in lost_pieces.items():
+        x, y = pieces[0].points(most=1)[0]
+        yield f'{counted(len(pieces), "piece")} of the anchor "{name}", first at [{x}, {y}] of the source'
 
+    # A scene with too many anchors to pin has no details. Its anchors are only counted.
     if not figure.details and layers.is_anchor.any():
-        pieces = number_pieces_by_value(layers.is_anchor[layers.image], corners=True)
-        shown = np.unique(pins.view.highest(pieces)[layers.is_anchor[pins.layers]])
-        unseen = int(pieces.max() - np.count_nonzero(shown))
-        if unseen:
-            yield f"{counted(unseen, 'piece')} of its anchors"
+        source_pieces = number_pieces_by_value(layers.is_anchor[layers.image], corners=True)
+        piece_of_pixel = pins.projection.highest_label(source_pieces)
+        shown_pieces = np.unique(piece_of_pixel[layers.is_anchor[pins.layers]])
+        lost_count = int(source_pieces.max() - np.count_nonzero(shown_pieces))
+        if lost_count:
+            yield f"{counted(lost_count, 'piece')} of its anchors"
 
     solid = pins.layers >= 0
-    on_edge = layers.color_id[pins.layers[pins.closing(solid)]]
-    if figure.is_closed and not np.isin(on_edge, layers.color_id[figure.is_outline]).all():
+    edge_colors = layers.color_id[pins.layers[pins.required_outline(solid)]]
+    outline_colors = layers.color_id[figure.is_outline]
+    if figure.is_closed and not np.isin(edge_colors, outline_colors).all():
         yield "a closed outline"
-    if number_pieces_by_value(solid, corners=True).max() > figure.pieces.max():
+    piece_count = number_pieces_by_value(solid, corners=True).max()
+    if piece_count > figure.pieces.max():
         yield "a whole silhouette"
 
 
@@ -56,25 +61,30 @@ def _lost_pieces(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[tuple[
     if not figure.details:
         return
     colors = layers.color_id[pins.layers]
-    islands = number_pieces_by_value(colors + 1, corners=False)
-    # An island is a piece's own if it is all of one layer, and no other piece has claimed it.
-    lowest, highest = np.full(islands.max() + 1, len(layers.all)), np.full(islands.max() + 1, -1)
-    np.minimum.at(lowest, islands, pins.layers)
-    np.maximum.at(highest, islands, pins.layers)
-    is_free = lowest == highest
+    islands = number_pieces_by_value(
+        colors + 1, corners=False
+    )  # Adding 1 keeps colour 0 from being taken for background.
+    # An island of colour can stand for a piece if it is all of one layer, and no other piece has claimed it.
+    lowest_layer = np.full(islands.max() + 1, len(layers.all))
+    highest_layer = np.full(islands.max() + 1, -1)
+    np.minimum.at(lowest_layer, islands, pins.layers)
+    np.maximum.at(highest_layer, islands, pins.layers)
+    can_be_claimed = lowest_layer == highest_layer
     for detail in figure.details:
-        for number, (layer, piece) in enumerate([] if detail.is_optional else detail.pieces):
+        if detail.is_optional:
+            continue
+        for number, (layer, piece) in enumerate(detail.pieces):
             place = _place_of(placed.get(detail), number)
             is_shown = place and colors[place] == layers.color_id[layer]
-            if is_shown and (is_free[islands[place]] or _touched_its_color(pins, piece, layer)):
-                is_free[islands[place]] = False
+            if is_shown and (can_be_claimed[islands[place]] or _touched_its_color(pins, piece, layer)):
+                can_be_claimed[islands[place]] = False
             else:
                 yield layer, piece
 
 
 def _place_of(placed: Placed | None, number: int) -> Point | None:
     """The row and the column of a pixel that shows this piece of a detail."""
-    mark = placed.stamp.marks[number] if placed else None
+    mark = placed.cutout.piece_pixels[number] if placed else None
     return (placed.corner[1] + mark[1], placed.corner[0] + mark[0]) if placed and mark else None
 
 
@@ -85,27 +95,30 @@ def _touched_its_color(pins: Pins, piece: Mask, layer: int) -> bool:
     return bool((figure.colors[halo.box.slices][halo.bits] == figure.layers.color_id[layer]).any())
 
 
-def holding(drawing: Drawing) -> list[Relationship]:
-    return [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
+def holding_relationships(drawing: Drawing) -> list[Relationship]:
+    return [
+        relationship for relationship in drawing.relationships if judge(drawing, relationship).status is Status.HOLDS
+    ]
 
 
 def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, list[Relationship]]:
-    """The relationships that no longer hold, and the result without them, so that as source it is sound."""
-    broken = [link for link in held if fails(result, link)]
+    """The result without those of `held` that now fail, so that it is sound as source, and a list of them."""
+    broken = [relationship for relationship in held if fails(result, relationship)]
+    if not broken and not result.regions:
+        return result, broken
     names = {*result.regions_by_name, *result.palette.colors}
-    regions = [
-        region._replace(
-            relationships=[link for link in region.relationships if link not in broken and link.target in names]
-        )
-        for region in result.regions
-    ]
-    dropped = {_ends(link) for link in broken if not link.of_region}
+    regions = []
+    for region in result.regions:
+        kept = [stated for stated in region.relationships if stated not in broken and stated.target in names]
+        regions.append(region._replace(relationships=kept))
     palette = result.palette
-    if dropped:
-        palette = replace(palette, relationships=[link for link in palette.relationships if _ends(link) not in dropped])
-    return replace(result, palette=palette, regions=regions) if broken or regions else result, broken
+    broken_in_palette = {_ends(relationship) for relationship in broken if not relationship.of_region}
+    if broken_in_palette:
+        kept = [relationship for relationship in palette.relationships if _ends(relationship) not in broken_in_palette]
+        palette = replace(palette, relationships=kept)
+    return replace(result, palette=palette, regions=regions), broken
 
 
-def _ends(link: Relationship) -> tuple[Relation, frozenset[str]]:
+def _ends(relationship: Relationship) -> tuple[Relation, frozenset[str]]:
     """The same for a pair that is declared from either side."""
-    return link.type, frozenset((link.subject, link.target))
+    return relationship.type, frozenset((relationship.subject, relationship.target))

@@ -1,4 +1,4 @@
-"""Redrawing a sprite through a view: what its roles promise is pinned, and the network draws the rest."""
+"""Redrawing a sprite through a projection: what its roles promise is pinned, and the network draws the rest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,13 +18,13 @@ from pxl.transforms.pixel_moves import with_metadata
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.network import FREE
+from pxl.transforms.scale.network import FREE, with_row_for_free
 from pxl.transforms.scale.painter import Guess, Painter
 from pxl.transforms.scale.pins import Pins
 from pxl.transforms.scale.placement import Placed, Placer
-from pxl.transforms.scale.promises import holding, loss, lost_shapes, without_broken
+from pxl.transforms.scale.projection import Projection
+from pxl.transforms.scale.promises import holding_relationships, loss, lost_shapes, without_broken
 from pxl.transforms.scale.relationships import pin_relationship
-from pxl.transforms.scale.view import View
 
 # In each pass, the pixels that are this sure are pinned, and those that are surer than all their neighbours.
 _PASSES = (0.9, 0.75, 0.55, 0)
@@ -35,20 +35,24 @@ class Copy(NamedTuple):
     """What a frame takes over from an earlier one."""
 
     earlier: "Redrawing"
-    where: Bits  # In the result.
-    unchanged: Bits  # In the source.
-    source_shift: Point
-    shift: Point
+    where: Bits  # The pixels of the result that are copied.
+    unchanged: Bits  # The pixels of the source that have only moved.
+    source_shift: Point  # How far they moved in the source.
+    shift: Point  # How far they move in the result.
 
 
 class Redrawing:
     def __init__(
-        self, figure: Figure, view: View, copies: Sequence[Copy] = (), network: ExactArithmetic | None = None
+        self,
+        figure: Figure,
+        projection: Projection,
+        copies: Sequence[Copy] = (),
+        network: ExactArithmetic | None = None,
     ) -> None:
-        self.figure, self.view = figure, view
-        painter = Painter(figure, view, network or shipped_weights("pxl.transforms.scale"))
+        self.figure, self.projection = figure, projection
+        painter = Painter(figure, projection, network or shipped_weights("pxl.transforms.scale"))
         sketch = painter.sketch()
-        self.pins = Pins(figure, view)
+        self.pins = Pins(figure, projection)
         self.placer = Placer(self.pins, sketch)
 
         for copy in copies:
@@ -60,8 +64,10 @@ class Redrawing:
         if self.pins.layers.size > _LARGE:
             self._fill_from_sketch(sketch)
         else:
-            is_reshaped = copies or self.placer.changes_silhouette
-            self.pins.pin_silhouette(painter.shape(self.pins.layers) if is_reshaped else sketch)
+            # The sketch knew of no pins. If those reach its edge, the network is asked for the silhouette again.
+            is_sketch_outdated = copies or self.placer.changes_silhouette
+            silhouette = painter.shape(self.pins.layers) if is_sketch_outdated else sketch
+            self.pins.pin_silhouette(silhouette)
             self._fill(painter)
         self._fill_the_rest()
 
@@ -71,43 +77,53 @@ class Redrawing:
         result = replace(
             source, size=drawn.size, palette=drawn.palette, flat=drawn.flat, regions=drawn.regions, row_spans=()
         )
-        result = with_metadata(result, self.view.matrix, source.size)
-        return Transformed(result, [loss(result, what, is_smaller=self.view.zoom < 1) for what in lost])
+        result = with_metadata(result, self.projection.matrix, source.size)
+        return Transformed(result, [loss(result, what, is_smaller=self.projection.zoom < 1) for what in lost])
 
     @cached_property
     def _finished(self) -> tuple[Drawing, list[str]]:
-        """The result, and the promises for which it has no room."""
-        layers, held = self.figure.layers, holding(self.figure.layers.drawing)
-        result = layers.rebuilt(self.pins.layers, self.view.carried)
-        broken = [link for link in held if fails(result, link)]
+        """The result, and words for each promise that it could not keep."""
+        layers = self.figure.layers
+        held = holding_relationships(layers.drawing)
+        result = layers.rebuilt(self.pins.layers, self.projection.projected)
         # Most relationships hold by themselves, so only the others get pins, in a second round.
-        if broken:
-            for link in broken:
-                pin_relationship(self.pins, link)
-            result = layers.rebuilt(self.pins.layers, self.view.carried)
-        result, broken = without_broken(result, held if broken else [])
-        return result, [*lost_shapes(self.pins, self.placer.placed), *(f'"{link}"' for link in broken)]
+        failing = [relationship for relationship in held if fails(result, relationship)]
+        if failing:
+            for relationship in failing:
+                pin_relationship(self.pins, relationship)
+            result = layers.rebuilt(self.pins.layers, self.projection.projected)
+        # New pins can break a relationship that held, so all of them are then tested again.
+        result, broken = without_broken(result, held if failing else [])
+        lost = list(lost_shapes(self.pins, self.placer.placed))
+        lost += [f'"{relationship}"' for relationship in broken]
+        return result, lost
 
     def _take_over(self, copy: Copy) -> None:
         """Pin an earlier frame's pixels and details, where nothing is pinned yet."""
-        earlier, pins, (dx, dy) = copy.earlier, self.pins, copy.shift
-        own_layer = np.insert(self.figure.layers.matching(earlier.figure.layers), -1, FREE)
+        earlier, pins = copy.earlier, self.pins
+        own_layer = with_row_for_free(self.figure.layers.matching(earlier.figure.layers), FREE)
         # A detail that has changed or gone must not come along, so details are taken over one by one.
-        image = shifted(np.where(earlier.pins.stamped, FREE, own_layer[earlier.pins.layers]), copy.shift, -1)
-        where = copy.where & pins.is_free & (image != FREE)
-        pins.layers[where] = image[where]
+        without_details = np.where(earlier.pins.has_detail, FREE, own_layer[earlier.pins.layers])
+        copied = shifted(without_details, copy.shift, -1)
+        where = copy.where & pins.is_free & (copied != FREE)
+        pins.layers[where] = copied[where]
         pins.copied |= where
 
-        by_box = {detail.mask.box.moved(*copy.source_shift): detail for detail in earlier.placer.placed}
+        dx, dy = copy.shift
+        earlier_by_box = {detail.mask.box.moved(*copy.source_shift): detail for detail in earlier.placer.placed}
         for detail in self.figure.details:
-            was = by_box.get(detail.mask.box)
-            if not was or detail in self.placer.placed or not np.array_equal(own_layer[was.patch], detail.patch):
+            earlier_detail = earlier_by_box.get(detail.mask.box)
+            if not earlier_detail or detail in self.placer.placed:
                 continue
-            stamp, (x, y) = earlier.placer.placed[was]
-            cells = Mask.of(stamp.layers >= 0, x + dx, y + dy)
-            fits = self.view.canvas.holds(cells.box) and not cells & Mask.of(pins.stamped | pins.closes_border)
+            if not np.array_equal(own_layer[earlier_detail.patch], detail.patch):
+                continue
+            cutout, (x, y) = earlier.placer.placed[earlier_detail]
+            covered = Mask.of(cutout.layers >= 0, x + dx, y + dy)
+            taken = Mask.of(pins.has_detail | pins.closes_border)
+            fits = self.projection.canvas.holds(covered.box) and not covered & taken
             if fits and copy.unchanged[detail.mask.box.slices].all():
-                self.placer.put(detail, Placed(stamp._replace(layers=own_layer[stamp.layers]), (x + dx, y + dy)))
+                own_cutout = cutout._replace(layers=own_layer[cutout.layers])
+                self.placer.put(detail, Placed(own_cutout, (x + dx, y + dy)))
 
     def _is_settled(self, detail: Detail, copies: Sequence[Copy]) -> bool:
         """An optional detail that an earlier frame did without must not appear in this one."""
@@ -117,17 +133,18 @@ class Redrawing:
     def _fill(self, painter: Painter) -> None:
         """The surest pixels are decided first, so that the others can be drawn to suit them."""
         pins = self.pins
-        for least in _PASSES:
+        for least_sureness in _PASSES:
             if pins.is_free.any():
                 guess = painter.fill(pins.layers, pins.avoided)
                 sureness = np.where(pins.is_free, guess.sureness, 0)
-                pins.pin(((sureness >= least) | _is_peak(sureness)) & (guess.layer >= 0), guess.layer)
+                is_decided = (sureness >= least_sureness) | _is_peak(sureness)
+                pins.pin(is_decided & (guess.layer >= 0), guess.layer)
 
     def _fill_from_sketch(self, sketch: Guess) -> None:
         pins = self.pins
         pins.pin_silhouette(sketch)
         pins.pin(self.figure.is_choosable[sketch.layer] & (pins.avoided < 0), sketch.layer)
-        seen = self.view.at_middles(self.figure.choosable[:-1, :-1], -1)
+        seen = self.projection.at_middles(self.figure.choosable[:-1, :-1], -1)
         pins.pin(seen >= 0, seen)
 
     def _fill_the_rest(self) -> None:
@@ -135,7 +152,7 @@ class Redrawing:
         pins, figure = self.pins, self.figure
         if pins.is_free.any():
             is_fill = figure.is_choosable & ~figure.is_outline
-            commonest = figure.commonest(is_fill if is_fill.any() else np.ones_like(is_fill))
+            commonest = figure.commonest_layer(is_fill if is_fill.any() else np.ones_like(is_fill))
             pins.pin(pins.is_free, np.full_like(pins.layers, commonest))
 
 

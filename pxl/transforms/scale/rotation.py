@@ -13,8 +13,8 @@ from pxl.semantics.palette import Match, Relation
 from pxl.transforms.pixel_moves import remapped, with_metadata
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.frames import redrawn
+from pxl.transforms.scale.projection import Projection
 from pxl.transforms.scale.redraw import Redrawing
-from pxl.transforms.scale.view import View
 
 
 def warped_size(size: tuple[int, int], matrix: Matrix) -> tuple[int, int]:
@@ -34,23 +34,24 @@ def warp(drawing: Drawing, matrix: Matrix, size: tuple[int, int] | None = None) 
 
 def _warped(drawings: Sequence[Drawing], matrix: Matrix, size: tuple[int, int]) -> list[Transformed]:
     limits.check_size("the result", *size, limits.SPRITE_SIDE)
-    old = drawings[0].size
-    is_exact = np.isin(matrix, (-1, 0, 1)).all() and np.count_nonzero(matrix) == 2
-    if is_exact and size == warped_size(old, matrix):
-        xs, ys = 2 * np.arange(size[0]) + 1 - size[0], 2 * np.arange(size[1])[:, None] + 1 - size[1]
-        columns, rows = ((a * xs if a else b * ys) + side for (a, b), side in zip(matrix.T.astype(int), old))
-        moved = (remapped(drawing, rows // 2, columns // 2) for drawing in drawings)
-        return [Transformed(with_metadata(drawing, matrix, old), []) for drawing in moved]
-
-    view = View.turned(old, size, matrix)
-    loose = [_with_loose_pairs(drawing) for drawing in drawings]
-    return redrawn(loose, lambda figure: Redrawing(figure, view), is_animation=False)
+    old_size = drawings[0].size
+    projection = Projection.turned(old_size, size, matrix)
+    is_flip_or_quarter_turn = np.isin(matrix, (-1, 0, 1)).all() and np.count_nonzero(matrix) == 2
+    if is_flip_or_quarter_turn and size == warped_size(old_size, matrix):
+        rows, columns = projection.places(projection.canvas)
+        moved = [remapped(drawing, rows, columns) for drawing in drawings]
+        return [Transformed(with_metadata(drawing, matrix, old_size), []) for drawing in moved]
+    loosened = [_with_loose_pairs(drawing) for drawing in drawings]
+    return redrawn(loosened, lambda figure: Redrawing(figure, projection), is_animation=False)
 
 
 def _with_loose_pairs(drawing: Drawing) -> Drawing:
     """A turned pair is no longer on the same rows, nor mirrored on the grid, but its sides can be equal in size."""
-    links = drawing.palette.relationships
-    if not any(link.type is Relation.PAIRED_WITH for link in links):
+    relationships = drawing.palette.relationships
+    if not any(relationship.type is Relation.PAIRED_WITH for relationship in relationships):
         return drawing
-    loose = [link._replace(match=Match.SIZE) if link.type is Relation.PAIRED_WITH else link for link in links]
+    loose = [
+        relationship._replace(match=Match.SIZE) if relationship.type is Relation.PAIRED_WITH else relationship
+        for relationship in relationships
+    ]
     return replace(drawing, palette=replace(drawing.palette, relationships=loose))

@@ -56,21 +56,21 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class View:
+class Projection:
     """The source is first turned about its corner, if there is a `turn`. The axes then cut it into pixels."""
 
-    old: Size
+    source_size: Size
     columns: Axis
     rows: Axis
     turn: Matrix | None = None
     beyond: tuple[Beyond, Beyond] = ("nothing", "nothing")
 
     @classmethod
-    def even(cls, old: Size, new: Size) -> "View":
+    def even(cls, old: Size, new: Size) -> "Projection":
         return cls(old, Axis.even(0, old[0], new[0]), Axis.even(0, old[1], new[1]))
 
     @classmethod
-    def turned(cls, old: Size, new: Size, turn: Matrix) -> "View":
+    def turned(cls, old: Size, new: Size, turn: Matrix) -> "Projection":
         """The middle of the source lies on the middle of the result."""
         x, y = _multiplied(turn, old[0] / 2, old[1] / 2)
         width, height = new
@@ -88,13 +88,13 @@ class View:
 
     @property
     def matrix(self) -> Matrix:
-        """The map as a whole."""
-        return np.diag(np.divide(self.size, self.old)) if self.turn is None else self.turn
+        """The linear map from the source to the result, without the unevenness of the axes."""
+        return np.diag(np.divide(self.size, self.source_size)) if self.turn is None else self.turn
 
     @cached_property
     def zoom(self) -> float:
-        (a, b), (c, d) = self.matrix.tolist()
-        return round(float(np.sqrt(abs(a * d - b * c))), 6)
+        """How many pixels of the result one pixel of the source becomes, along one side."""
+        return round(math.sqrt(abs(_determinant(self.matrix))), 6)
 
     def after_turn(self, xs: Any, ys: Any) -> tuple[Any, Any]:
         return (xs, ys) if self.turn is None else _multiplied(self.turn, xs, ys)
@@ -105,23 +105,26 @@ class View:
         return self.columns.forward(xs), self.rows.forward(ys)
 
     def places(self, box: Box, samples: int = 1) -> Places:
-        """The pixels of the source that a box of the result sees, at so many places across and down in each pixel.
+        """The pixels of the source under a box of the result, sampled `samples` times across and down in each pixel.
 
-        They index an array that `with_nothing` has extended.
+        They index an array that `with_empty_margin` has extended.
         """
-        xs = self.columns.backward(box.left + (np.arange(box.width * samples) + 0.5) / samples)[None, :]
-        ys = self.rows.backward(box.top + (np.arange(box.height * samples) + 0.5) / samples)[:, None]
+        sample_xs = box.left + (np.arange(box.width * samples) + 0.5) / samples
+        sample_ys = box.top + (np.arange(box.height * samples) + 0.5) / samples
+        xs = self.columns.backward(sample_xs)[np.newaxis, :]
+        ys = self.rows.backward(sample_ys)[:, np.newaxis]
         if self.turn is not None:
-            (a, b), (c, d) = self.turn.tolist()
-            xs, ys = _multiplied(np.array([[d, -b], [-c, a]]) / (a * d - b * c), xs, ys)
-        return _lines_at(ys, self.old[1], self.beyond[1]), _lines_at(xs, self.old[0], self.beyond[0])
+            xs, ys = _multiplied(_inverse(self.turn), xs, ys)
+        width, height = self.source_size
+        beyond_sides, beyond_ends = self.beyond
+        return _lines_at(ys, height, beyond_ends), _lines_at(xs, width, beyond_sides)
 
     def surrounded(self, values: Ints, nothing: int, margin: int) -> Ints:
         """An array of the source or of the result, with a margin of what lies beyond it."""
         height, width = values.shape
         rows = _lines_at(np.arange(-margin, height + margin), height, self.beyond[1])
         columns = _lines_at(np.arange(-margin, width + margin), width, self.beyond[0])
-        return with_nothing(values, nothing).take(rows, axis=0).take(columns, axis=1)
+        return with_empty_margin(values, nothing).take(rows, axis=0).take(columns, axis=1)
 
     @cached_property
     def _middles(self) -> Places:
@@ -129,51 +132,54 @@ class View:
 
     def at_middles(self, values: NDArray[Any], nothing: int) -> NDArray[Any]:
         """What the middle of each pixel of the result sees of an array of the source's size."""
-        seen: NDArray[Any] = with_nothing(values, nothing)[self._middles]
+        seen: NDArray[Any] = with_empty_margin(values, nothing)[self._middles]
         return seen
 
-    def highest(self, labels: NDArray[Any]) -> NDArray[Any]:
-        """For each pixel of the result, the highest label among the pixels of the source that fall into it."""
-        found = self.at_middles(labels, 0)
+    def highest_label(self, labels: NDArray[Any]) -> NDArray[Any]:
+        """For each pixel of the result, the highest number among the pixels of the source that fall into it."""
+        highest = self.at_middles(labels, 0)
         ys, xs = labels.nonzero()
-        across, down = self.forward(xs + 0.5, ys + 0.5)
+        new_xs, new_ys = self.forward(xs + 0.5, ys + 0.5)
         width, height = self.size
         # A pixel whose middle lies on an edge falls to both sides, so that mirrored pixels fall alike.
         for nudge in (-0.001, 0.001):
-            places = (down + nudge).astype(int).clip(0, height - 1), (across + nudge).astype(int).clip(0, width - 1)
-            np.maximum.at(found, places, labels[ys, xs])
-        return found
+            rows = (new_ys + nudge).astype(int).clip(0, height - 1)
+            columns = (new_xs + nudge).astype(int).clip(0, width - 1)
+            np.maximum.at(highest, (rows, columns), labels[ys, xs])
+        return highest
 
-    def reached(self, where: Bits) -> Bits:
+    def showing(self, where: Bits) -> Bits:
         """The pixels of the result that show any of `where`."""
-        return self.highest(where)
+        return self.highest_label(where)
 
     def middle_of(self, box: Box) -> tuple[float, float]:
         x, y = self.forward((box.left + box.right) / 2, (box.top + box.bottom) / 2)
         return float(x), float(y)
 
     def box_around(self, box: Box) -> Box:
-        """The box of the result that holds a box of the source, with a pixel to spare."""
-        left, top, right, bottom = box
-        xs, ys = self.forward(np.array([left, right, left, right]), np.array([top, top, bottom, bottom]))
-        first = [min(math.floor(places.min()), side - 1) for places, side in zip((xs, ys), self.size)]
-        last = [max(math.ceil(places.max()), 1) for places in (xs, ys)]
-        return Box(*first, *last).grown(1) & self.canvas
+        """The box of the result that holds a box of the source, with a pixel to spare. It is never empty."""
+        corner_xs = np.array([box.left, box.right, box.left, box.right])
+        corner_ys = np.array([box.top, box.top, box.bottom, box.bottom])
+        xs, ys = self.forward(corner_xs, corner_ys)
+        width, height = self.size
+        left, top = min(math.floor(xs.min()), width - 1), min(math.floor(ys.min()), height - 1)
+        right, bottom = max(math.ceil(xs.max()), 1), max(math.ceil(ys.max()), 1)
+        return Box(left, top, right, bottom).grown(1) & self.canvas
 
     def sampled(self, patch: Ints, source: Box, box: Box) -> Ints:
         """What the middles of the pixels in `box` see of a patch that lies at `source`. Off the patch, that is -1."""
         rows, columns = self.places(box)
         within = (rows - source.top).clip(-1, source.height), (columns - source.left).clip(-1, source.width)
-        seen: Ints = with_nothing(patch, -1)[within]
+        seen: Ints = with_empty_margin(patch, -1)[within]
         return seen
 
-    def carried(self, shape: Mask) -> Mask:
+    def projected(self, shape: Mask) -> Mask:
         """The pixels of the result whose middles lie on the shape."""
         box = self.box_around(shape.box)
         return Mask.of(self.sampled(shape.bits.astype(np.int8), shape.box, box) > 0, box.left, box.top)
 
 
-def with_nothing(values: NDArray[Any], nothing: int) -> NDArray[Any]:
+def with_empty_margin(values: NDArray[Any], nothing: int) -> NDArray[Any]:
     """With one more row and column. The indexes just past either end, -1 too, then both find `nothing`."""
     extended = np.full((values.shape[0] + 1, values.shape[1] + 1, *values.shape[2:]), nothing, values.dtype)
     extended[:-1, :-1] = values
@@ -191,7 +197,19 @@ def _multiplied(matrix: Matrix, xs: Any, ys: Any) -> tuple[Any, Any]:
     return np.round(a * xs + b * ys, 6), np.round(c * xs + d * ys, 6)
 
 
+def _determinant(matrix: Matrix) -> float:
+    """Written out, as NumPy's may differ between platforms in its last bit."""
+    (a, b), (c, d) = matrix.tolist()
+    return float(a * d - b * c)
+
+
+def _inverse(matrix: Matrix) -> Matrix:
+    (a, b), (c, d) = matrix.tolist()
+    return np.array([[d, -b], [-c, a]]) / _determinant(matrix)
+
+
 def _lines_at(places: NDArray[Any], count: int, beyond: Beyond) -> NDArray[np.intp]:
+    """The row or column at each place, of `count` in all. Where nothing lies beyond, that is -1 or `count`."""
     lines: NDArray[np.intp] = np.floor(places).astype(np.intp)
     if beyond == "other end":
         return lines % count

@@ -7,35 +7,36 @@ from pxl.geometry.mask import Bits, Ints
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.pixel_moves import with_metadata
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.view import View
+from pxl.transforms.scale.projection import Projection
 
 
 def smoothed(drawing: Drawing, seamless: str = "") -> Drawing:
     """Twice the size. Anchors stay square."""
     layers = Layers(drawing)
     image = layers.image[doubled(layers.color_id[layers.image], layers.is_anchor[layers.image], seamless)]
-    view = View.even(drawing.size, (2 * drawing.size[0], 2 * drawing.size[1]))
-    return with_metadata(layers.rebuilt(image, view.carried), view.matrix, drawing.size)
+    projection = Projection.even(drawing.size, (2 * drawing.size[0], 2 * drawing.size[1]))
+    return with_metadata(layers.rebuilt(image, projection.projected), projection.matrix, drawing.size)
 
 
 def doubled(colors: NDArray[np.integer], is_crisp: Bits | None = None, seamless: str = "") -> tuple[Ints, Ints]:
     """For each pixel of the doubled picture, the row and column of the source pixel that it shows.
 
-    A corner takes the colour of its two neighbours where they agree. Pixels that are crisp neither give nor take.
+    Each quarter of a pixel takes the colour of its two nearest neighbours if they agree. Crisp pixels take no part.
     """
     height, width = colors.shape
-    above_and_below = _neighbours(height, wraps="y" in seamless)
-    left_and_right = _neighbours(width, wraps="x" in seamless)
-    upright = [colors[rows] for rows in above_and_below]
-    level = [colors[:, columns] for columns in left_and_right]
-    is_slope = (upright[0] != upright[1]) & (level[0] != level[1])
+    rows_above, rows_below = _neighbours(height, wraps="y" in seamless)
+    columns_left, columns_right = _neighbours(width, wraps="x" in seamless)
+    above, below = colors[rows_above], colors[rows_below]
+    is_slope = (above != below) & (colors[:, columns_left] != colors[:, columns_right])
 
     rows = np.arange(2 * height, dtype=np.int32)[:, None] // 2
     columns = np.tile(np.arange(2 * width, dtype=np.int32) // 2, (2 * height, 1))
-    for across, beside in enumerate(left_and_right):
-        may_take = is_slope if is_crisp is None else is_slope & ~is_crisp & ~is_crisp[:, beside]
-        for down in (0, 1):
-            np.copyto(columns[down::2, across::2], beside, where=may_take & (upright[down] == level[across]))
+    for quarter_x, columns_beside in enumerate((columns_left, columns_right)):
+        may_change = is_slope if is_crisp is None else is_slope & ~is_crisp & ~is_crisp[:, columns_beside]
+        for quarter_y, above_or_below in enumerate((above, below)):
+            neighbours_agree = above_or_below == colors[:, columns_beside]
+            quarters = columns[quarter_y::2, quarter_x::2]
+            np.copyto(quarters, columns_beside, where=may_change & neighbours_agree)
     return rows, columns
 
 
