@@ -76,9 +76,7 @@ def _small_pairs(layers: Layers) -> Bits:
 def _spots(layers: Layers, taken: Bits) -> Bits:
     """Tiny islands of one colour that stand out from all round them. They may be eyes that nobody has marked."""
     colors = layers.color_id[layers.image]
-    islands = number_pieces_by_value(
-        colors + 1, corners=True
-    )  # Adding 1 keeps colour 0 from being taken for background.
+    islands = number_pieces_by_value(colors + 1, corners=True)  # Adding 1 keeps colour 0 from counting as empty.
     padded = with_margin(colors, layers.color_id[-1])
     above, below, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
     # An island's contrast is the least that it has with any neighbour.

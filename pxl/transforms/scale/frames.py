@@ -119,7 +119,7 @@ def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Proje
     """The pixels of the result that show nothing changed, in this frame or in the earlier one."""
     source_dx, source_dy = source_shift
     changed_before = before.showing(shifted(changed, (-source_dx, -source_dy), False))
-    where = ~shifted(changed_before, shift, False) & ~after.showing(changed)
+    where: Bits = ~shifted(changed_before, shift, False) & ~after.showing(changed)
     if after.turn is None:
         # Where the rows were cut anew, the earlier frame's pixels would lie in the wrong ones.
         _, dy = shift

@@ -205,7 +205,7 @@ def _determinant(matrix: Matrix) -> float:
 
 def _inverse(matrix: Matrix) -> Matrix:
     (a, b), (c, d) = matrix.tolist()
-    return np.array([[d, -b], [-c, a]]) / _determinant(matrix)
+    return np.divide([[d, -b], [-c, a]], _determinant(matrix))
 
 
 def _lines_at(places: NDArray[Any], count: int, beyond: Beyond) -> NDArray[np.intp]:

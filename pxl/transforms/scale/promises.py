@@ -61,9 +61,7 @@ def _lost_pieces(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[tuple[
     if not figure.details:
         return
     colors = layers.color_id[pins.layers]
-    islands = number_pieces_by_value(
-        colors + 1, corners=False
-    )  # Adding 1 keeps colour 0 from being taken for background.
+    islands = number_pieces_by_value(colors + 1, corners=False)  # Adding 1 keeps colour 0 from counting as empty.
     # An island of colour can stand for a piece if it is all of one layer, and no other piece has claimed it.
     lowest_layer = np.full(islands.max() + 1, len(layers.all))
     highest_layer = np.full(islands.max() + 1, -1)
