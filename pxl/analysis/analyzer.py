@@ -7,6 +7,7 @@ from pxl.analysis.mosaic import index_colors
 from pxl.analysis.proposals import propose
 from pxl.analysis.structure import MOST_COLORS, Structure
 from pxl.analysis.tokens import Inference, Naming
+from pxl.color.pixels import array_key
 from pxl.color.rgba import RGBA
 from pxl.labels.labelling import Labelling, named_by_color
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
@@ -50,7 +51,7 @@ def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Lab
     shade_links = [link for link in shade_links if shade_runs_right(palette, link, roles.get(link.subject))]
     palette = replace(palette, relationships=shade_links)
 
-    distinct_maps = {(len(token_map), token_map.tobytes()): token_map for token_map in maps}
+    distinct_maps = {array_key(token_map): token_map for token_map in maps}
     drawings = Labelling(palette, list(distinct_maps.values())).drawings()
     proposals = propose(naming, drawings, palette)
     palette = replace(palette, relationships=shade_links + [proposal.link for proposal in proposals])

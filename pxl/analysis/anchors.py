@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, first_rows, means, number_rows
+from pxl.analysis.mosaic import Indexes, first_rows, means_by_group, number_rows
 from pxl.analysis.pieces import Patches
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
@@ -24,10 +24,10 @@ _VIEWS = 4  # A character is seen from up to four sides, so a true detail shows 
 def could_be_anchors(pieces: Patches) -> Bits:
     """Return which pieces may be anchors: those that are small for their figure, and solid."""
     mosaic = pieces.mosaic
-    figure_size = mosaic.figure_size[pieces.shared_value(mosaic.figure)]
+    figure_size = mosaic.figure_size[pieces.from_any_pixel(mosaic.figure)]
     largest = np.maximum(_ALWAYS_SMALL, figure_size // _LARGEST_SHARE_DIVISOR)
     is_small = (pieces.size <= largest) & (pieces.size < figure_size / 2)
-    alpha = np.array(mosaic.colors)[pieces.color, 3]
+    *_, alpha = np.array(mosaic.colors)[pieces.color].T
     candidates: Bits = is_small & (alpha >= _SOLID_ALPHA)
     return candidates
 
@@ -57,7 +57,7 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
     if character_count == len(character_of_figure):  # No character has a second figure.
         return probability
     left, _, right, _ = pieces.sides
-    figure = pieces.shared_value(pieces.mosaic.figure)
+    figure = pieces.from_any_pixel(pieces.mosaic.figure)
     character = character_of_figure[figure]
     is_plausible = probability >= _LEAST_PLAUSIBLE
     size = np.minimum(pieces.size, _LARGEST_SIZE_COMPARED)
@@ -69,7 +69,7 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
         one_piece_per_figure = first_rows(number_rows(groups, figure))
         return np.bincount(groups[one_piece_per_figure])[groups]
 
-    group_mean = means(shape_group, probability)[shape_group]
+    group_mean = means_by_group(shape_group, probability)[shape_group]
     weight_of_mean = 1 - 1 / figure_count(shape_group)
     probability = probability + weight_of_mean * (group_mean - probability)
     # A colour that shows in too few of the character's figures is more likely a stray speck.
@@ -80,14 +80,16 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
 
 def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, min_confidence: float) -> Indexes:
     """Return NO_EYE, ONLY, LEFT or RIGHT for each piece. Only the two surest eyes of a figure count."""
-    mosaic = pieces.mosaic
+    mosaic = pieces.mosaic  # It is one grid that holds all the figures side by side.
     is_eye = (confidence >= min_confidence) & (confidence > 0)
     if not is_eye.any():
         return np.full(pieces.count, NO_EYE)
-    # Eye pieces that touch each other, such as a pupil and its white, form one eye.
-    eye_grid, _ = number_pieces(mosaic.to_grid(is_eye[pieces.of_pixel]) > 0, corners=True)
-    eye_of_piece = pieces.shared_value(eye_grid[mosaic.painted])
-    figure_of_piece = pieces.shared_value(mosaic.figure)
+    # Eye pieces that touch each other, such as a pupil and its white, form one eye. The eyes are numbered from 1.
+    is_eye_pixel = is_eye[pieces.of_pixel]
+    eye_numbers, _ = number_pieces(mosaic.to_grid(is_eye_pixel) > 0, corners=True)
+    eye_of_pixel = eye_numbers[mosaic.painted]
+    eye_of_piece = pieces.from_any_pixel(eye_of_pixel)
+    figure_of_piece = pieces.from_any_pixel(mosaic.figure)
 
     eye_pieces = np.flatnonzero(is_eye)
     surest_first = eye_pieces[np.argsort(-confidence[eye_pieces], kind="stable")]
@@ -97,7 +99,8 @@ def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, 
         if len(eyes) < 2 and eye_of_piece[piece] not in eyes:
             eyes.append(eye_of_piece[piece])
 
-    x_of_eye = means(eye_of_piece, pieces.mean(mosaic.across), pieces.size).round(6)
+    # This is the centre of each eye, from 0 at the left of its figure to 1 at the right.
+    x_of_eye = means_by_group(eye_of_pixel.astype(np.intp), mosaic.relative_x).round(6)
     side_of_eye = np.full(len(x_of_eye), NO_EYE)
     for eyes in eyes_by_figure.values():
         eyes.sort(key=lambda eye: x_of_eye[eye])

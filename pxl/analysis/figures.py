@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pxl.color.pixels import array_key
 from pxl.geometry.contacts import EMPTY
 from pxl.geometry.flood import bounding_sides, number_pieces_by_value
 from pxl.geometry.mask import Box, Ints, Mask, grow
@@ -91,7 +92,7 @@ class Figures:
 
     def _add_figure(self, index: int, picture: Ints, box: Box, is_tile: bool) -> bool:
         """Record that frame `index` shows this picture. Return False if there is no room for a new figure."""
-        key = len(picture), picture.tobytes()
+        key = array_key(picture)
         if key not in self._by_picture:
             if self._cost >= _MOST_PIXELS:
                 return False
@@ -132,7 +133,7 @@ class Figures:
 def _backdrop(frame: Ints) -> Mask:
     """Return the broad area of one colour that covers most of an opaque frame's border, or an empty mask."""
     nothing = Mask.of(np.zeros((1, 1), bool))
-    if frame.min() < 0 or frame.min() == frame.max():
+    if frame.min() < 0 or frame.min() == frame.max():  # It has empty pixels, or is all one colour.
         return nothing
     border = np.ones(frame.shape, bool)
     border[1:-1, 1:-1] = False
@@ -153,12 +154,12 @@ def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     height, width = painted.bits.shape
     if max(height, width) <= _LONGEST_LONE_SIDE and width < _WIDEST_UPRIGHT * height:
         return None
-    labels = number_pieces_by_value(painted.bits, corners=True) - 1
-    sizes = np.bincount(labels[labels >= 0])
+    numbers = number_pieces_by_value(painted.bits, corners=True) - 1
+    sizes = np.bincount(numbers[numbers >= 0])
     large_bodies = np.count_nonzero(_BODY_SIZE_RATIO * sizes >= sizes.max())
     if large_bodies < 2 and max(height, width) <= _LONGEST_SIDE:
         return None
-    sides = bounding_sides(labels, len(sizes))
+    sides = bounding_sides(numbers, len(sizes))
     left, top, right, bottom = sides
     if np.maximum(right - left, bottom - top).max() > _LONGEST_IN_CROWD:
         return []
@@ -166,7 +167,7 @@ def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     smallest = min(_SMALLEST_BODY, sizes.max())  # Specks are left out, unless there is nothing larger.
     for number in np.flatnonzero(sizes >= smallest).tolist():
         box = Box(*sides[:, number].tolist())
-        bodies.append(Mask(labels[box.slices] == number, box.moved(painted.box.left, painted.box.top)))
+        bodies.append(Mask(numbers[box.slices] == number, box.moved(painted.box.left, painted.box.top)))
     return bodies
 
 

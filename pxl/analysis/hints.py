@@ -49,7 +49,7 @@ class Hints:
         count = len(mosaic.color)
         self.layers: list[Layer] = []
         self.layer: Indexes = np.full(count, -1)  # An index into `layers`, or -1.
-        self.under: Indexes = np.full(count, -1)  # The colour that the pixel was painted over, or -1.
+        self.covered_color: Indexes = np.full(count, -1)  # The colour that the pixel was painted over, or -1.
         self.walls: Bits = np.zeros(count, bool)  # Whether it is in a closed stroke whose inside was later filled.
         self.color_group: Indexes = mosaic.color  # A group's pixels have the same colour in every swap too.
         self.changed_by: Indexes = np.zeros(count, np.intp)  # A bit is set for each swap that changes the pixel.
@@ -86,7 +86,7 @@ class Hints:
         palette = mosaic.packed_colors
         covered_color = np.minimum(palette.searchsorted(covered_rgba), len(palette) - 1)
         is_in_palette = palette[covered_color] == covered_rgba
-        self.under = np.where(is_in_palette & (covered_color != mosaic.color), covered_color, -1)
+        self.covered_color = np.where(is_in_palette & (covered_color != mosaic.color), covered_color, -1)
 
     def _add_swaps(self, mosaic: Mosaic, places: Sequence[tuple[Evidence, Box]], swap_count: int) -> None:
         original = mosaic.packed_colors[mosaic.color]

@@ -55,7 +55,7 @@ def first_rows(groups: Indexes) -> Indexes:
     return np.unique(groups, return_index=True)[1]
 
 
-def sums(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
+def sums_by_group(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
     """Sum the rows of `values` by group. `groups` has each row's group, and `count` is the number of groups."""
     if values.ndim == 1:
         return np.bincount(groups, values, count).astype(float, copy=False)
@@ -66,11 +66,13 @@ def sums(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
     return totals.astype(float, copy=False).reshape(count, width)
 
 
-def means(groups: Indexes, values: NDArray[Any], weights: NDArray[Any] | None = None, count: int = 0) -> Floats:
-    """Average the rows of `values` by group, as `sums` adds them. The mean of an empty group is 0."""
+def means_by_group(
+    groups: Indexes, values: NDArray[Any], weights: NDArray[Any] | None = None, count: int = 0
+) -> Floats:
+    """Average the rows of `values` by group, as `sums_by_group` adds them. The mean of an empty group is 0."""
     weighted = values if weights is None else (values.T * weights).T
     total_weights = np.maximum(np.bincount(groups, weights, count), 1e-9)
-    result: Floats = (sums(groups, weighted, count).T / total_weights).T
+    result: Floats = (sums_by_group(groups, weighted, count).T / total_weights).T
     return result
 
 
@@ -99,8 +101,8 @@ class Mosaic:
         # These give the position of each pixel's centre within its figure, from 0 to 1.
         left, top, right, bottom = np.array(self.boxes)[self.figure].T
         ys, xs = self.painted.nonzero()
-        self.across: Floats = (xs - left + 0.5) / (right - left)
-        self.down: Floats = (ys - top + 0.5) / (bottom - top)
+        self.relative_x: Floats = (xs - left + 0.5) / (right - left)
+        self.relative_y: Floats = (ys - top + 0.5) / (bottom - top)
 
     def gather(self, arrays: Sequence[NDArray[Any] | None], dtype: type) -> NDArray[Any]:
         """Given an array for each picture, return the value at each painted pixel. None stands for zeros."""

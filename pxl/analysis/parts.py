@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, means, number_rows, sums
+from pxl.analysis.mosaic import Indexes, means_by_group, number_rows, sums_by_group
 from pxl.analysis.pieces import Patches
 from pxl.color.oklab import Floats
 
@@ -25,7 +25,7 @@ def smooth_parts(probabilities: Floats, pieces: Patches, same_ramp: Floats) -> F
     groups = np.append(np.arange(pieces.count), piece)
     rows = np.vstack([of_piece, of_piece[neighbour]])
     weights = np.append(_EDGES_PER_PIXEL * pieces.size, edges * same_ramp)
-    with_neighbours = means(groups, rows, weights)
+    with_neighbours = means_by_group(groups, rows, weights)
     smoothed: Floats = _PIXEL_WEIGHT * probabilities + (1 - _PIXEL_WEIGHT) * with_neighbours[pieces.of_pixel]
     return smoothed
 
@@ -38,13 +38,13 @@ def choose_parts(probabilities: Floats, colors: Indexes, weights: Floats) -> Ind
     """
     pixels = np.arange(len(colors))
     # The tiny addition lets a colour whose weights are all 0 have a main part too.
-    totals_by_color = sums(colors, probabilities * (weights + 1e-9)[:, None]).round(12)
+    totals_by_color = sums_by_group(colors, probabilities * (weights + 1e-9)[:, None]).round(12)
     main_part = totals_by_color.argmax(axis=1)[colors]
     likeliest = probabilities.argmax(axis=1)
     lead = probabilities[pixels, likeliest] - probabilities[pixels, main_part]
     groups = number_rows(colors, likeliest)
-    is_worth_a_token = sums(groups, lead * weights).round(6) >= _LEAST_GAIN
-    is_sure = means(groups, lead).round(6) >= _LEAST_LEAD
+    is_worth_a_token = sums_by_group(groups, lead * weights).round(6) >= _LEAST_GAIN
+    is_sure = means_by_group(groups, lead).round(6) >= _LEAST_LEAD
     has_second_part = (is_worth_a_token & is_sure)[groups]
 
     is_allowed = np.zeros((colors.max() + 1, probabilities.shape[1]), bool)  # It is indexed by colour and part.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.mosaic import Indexes, Mosaic, first_rows, means, number_rows, sums
+from pxl.analysis.mosaic import Indexes, Mosaic, first_rows, means_by_group, number_rows, sums_by_group
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
@@ -25,13 +25,14 @@ class Patches:
         self.of_pixel = of_pixel
         self.size = np.bincount(of_pixel)
         self.count = len(self.size)
-        self.color = self.shared_value(mosaic.color)
+        self.color = self.from_any_pixel(mosaic.color)
         self.lab = mosaic.lab[self.color]
         self.predicted = self.mean(predicted)
-        self.labels = mosaic.to_grid(of_pixel)
+        self._grid = mosaic.to_grid(of_pixel)
 
     def mean(self, of_pixel: NDArray[Any]) -> Floats:
-        mean: Floats = (sums(self.of_pixel, of_pixel).T / self.size).T
+        """Given a value for each pixel, return the mean of each patch."""
+        mean: Floats = (sums_by_group(self.of_pixel, of_pixel).T / self.size).T
         return mean
 
     def are_mostly(self, of_pixel: Bits) -> Bits:
@@ -43,11 +44,11 @@ class Patches:
         figure = self.mosaic.figure
         one_pixel_per_figure = first_rows(number_rows(self.of_pixel, figure))
         figure_sizes = self.mosaic.figure_size[figure[one_pixel_per_figure]]
-        share: Floats = self.size / sums(self.of_pixel[one_pixel_per_figure], figure_sizes)
+        share: Floats = self.size / sums_by_group(self.of_pixel[one_pixel_per_figure], figure_sizes)
         return share
 
-    def shared_value(self, of_pixel: NDArray[Any]) -> NDArray[Any]:
-        """Return, for each patch, the value that all its pixels share."""
+    def from_any_pixel(self, of_pixel: NDArray[Any]) -> NDArray[Any]:
+        """Given a value for each pixel, return a value for each patch. All the pixels of a patch must have the same."""
         values = np.empty(self.count, of_pixel.dtype)
         values[self.of_pixel] = of_pixel
         return values
@@ -63,34 +64,33 @@ class Patches:
     @cached_property
     def contacts(self) -> tuple[Indexes, Indexes, Indexes]:
         """Three arrays with a row for each contact: a patch, a patch beside it, and how many edges they share."""
-        patch, neighbour, edges = contacts(self.labels, self.labels)
+        patch, neighbour, edges = contacts(self._grid, self._grid)
         return patch[neighbour >= 0], neighbour[neighbour >= 0], edges[neighbour >= 0]
 
     def mean_over_edges(self, of_contact: NDArray[Any], weights: NDArray[Any] | float = 1) -> Floats:
         """Average a value of each contact over each patch's edges."""
         patch, _, edges = self.contacts
-        return means(patch, of_contact, edges * weights, self.count)
+        return means_by_group(patch, of_contact, edges * weights, self.count)
 
     @cached_property
     def sides(self) -> Indexes:
         """The left, top, right and bottom of each patch in the mosaic."""
-        return bounding_sides(self.labels, self.count).astype(np.intp)
+        return bounding_sides(self._grid, self.count).astype(np.intp)
 
 
 def find_pieces(mosaic: Mosaic, color_groups: Indexes, predicted: Floats) -> Patches:
     """Split each group of pixels into pieces joined by edges. An eye that touches a plain area is cut out of it."""
 
-    def number_pieces(groups: Indexes) -> Indexes:
-        grid = number_pieces_by_value(
-            mosaic.to_grid(groups) + 1, corners=False
-        )  # It takes 0 as empty, and counts from 1.
+    def split_into_pieces(groups: Indexes) -> Indexes:
+        # `number_pieces_by_value` takes 0 for an empty pixel, and counts from 1.
+        grid = number_pieces_by_value(mosaic.to_grid(groups) + 1, corners=False)
         numbers: Indexes = grid[mosaic.painted].astype(np.intp) - 1
         return numbers
 
-    piece = number_pieces(color_groups)
+    piece = split_into_pieces(color_groups)
     detail_probability = np.maximum(predicted[:, DETAIL], predicted[:, EYE])
-    is_plain_piece = means(piece, detail_probability).round(6) < _STANDS_OUT
+    is_plain_piece = means_by_group(piece, detail_probability).round(6) < _STANDS_OUT
     is_cut_out = (detail_probability >= _STANDS_OUT) & is_plain_piece[piece]
     if is_cut_out.any():
-        piece = number_pieces(number_rows(color_groups, is_cut_out))
+        piece = split_into_pieces(number_rows(color_groups, is_cut_out))
     return Patches(mosaic, predicted, piece)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, Mosaic, means
+from pxl.analysis.mosaic import Indexes, Mosaic, means_by_group
 from pxl.analysis.network import KINDS, PARTS, TONES, predict
 from pxl.color.oklab import Floats
 from pxl.networks import ExactArithmetic
@@ -67,7 +67,7 @@ class Predictions:
         network_colors = prediction.color[first_pixels[commonest]]  # The network numbers colours in its own way.
         same_ramp = prediction.same_ramp[np.ix_(network_colors, network_colors)]
         if mosaic.figure_size[figures].max() < _SMALLEST_TRAINED_FIGURE:
-            tints = mosaic.lab[colors, 1:]
+            tints = mosaic.lab[colors, 1:]  # These are OKLab's a and b, without the lightness.
             distances = np.linalg.norm(tints[:, None] - tints, axis=2).round(6)
             same_ramp[distances > _MOST_TINT_DISTANCE] = 0
         codes = colors[:, None] * len(mosaic.colors) + colors
@@ -82,7 +82,7 @@ class Predictions:
         base = len(self._mosaic.colors)
         seen = np.concatenate([character_of_figure[batch.figure] * base**2 + batch.codes for batch in self._pairs])
         codes, groups = np.unique(seen, return_inverse=True)
-        probabilities = means(groups, np.concatenate([batch.probabilities for batch in self._pairs]))
+        probabilities = means_by_group(groups, np.concatenate([batch.probabilities for batch in self._pairs]))
         wanted = characters * base**2 + firsts * base + seconds
         places = np.minimum(codes.searchsorted(wanted), len(codes) - 1)
         return np.where(codes[places] == wanted, probabilities[places], 0).round(4)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pxl.analysis.tokens import Inference, Inferred, Naming
+from pxl.analysis.tokens import Inference, NamedToken, Naming
 from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import enclosed
 from pxl.geometry.mask import Mask
@@ -117,7 +117,7 @@ def _borders(naming: Naming) -> list[Counter[int]]:
     return borders
 
 
-def _candidates(index: int, tokens: Sequence[Inferred], border: Counter[int], is_animated: bool) -> list[Proposal]:
+def _candidates(index: int, tokens: Sequence[NamedToken], border: Counter[int], is_animated: bool) -> list[Proposal]:
     """Return the relationships that might hold for the token at `index`, the most useful first."""
     token = tokens[index]
     if token.parent:
@@ -144,7 +144,7 @@ def _candidates(index: int, tokens: Sequence[Inferred], border: Counter[int], is
 
 
 def _containments(
-    index: int, tokens: Sequence[Inferred], border: Counter[int], anchors: set[str]
+    index: int, tokens: Sequence[NamedToken], border: Counter[int], anchors: set[str]
 ) -> Iterator[Proposal]:
     """Yield a proposal for each token that might contain the anchor at `index`. `anchors` are the anchors beside it."""
     token = tokens[index]
@@ -159,7 +159,7 @@ def _containments(
             edges_by_name[neighbour.base] += edges
 
     neighbours = [tokens[neighbour] for neighbour, _ in border.most_common() if neighbour >= 0]
-    covered = [below.name for below in neighbours if below.color == token.under and below.name in edges_by_name]
+    covered = [below.name for below in neighbours if below.color == token.covered_color and below.name in edges_by_name]
     if covered:
         containers = covered[:1]
     else:
@@ -177,5 +177,5 @@ def _may_be_skin(name: str) -> bool:
     return part_of(name) in ("skin", None)
 
 
-def _proposal(token: Inferred, relation: Relation, target: str, reason: str) -> Proposal:
+def _proposal(token: NamedToken, relation: Relation, target: str, reason: str) -> Proposal:
     return Proposal(Relationship(token.name, relation, target), Inference(token.why.confidence, reason))

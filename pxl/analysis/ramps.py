@@ -1,7 +1,6 @@
 """Joining swatches into ramps, and choosing each ramp's base. A swatch is one colour of one part of a character."""
 
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -19,14 +18,6 @@ _LIGHTER_OF_TWO_BONUS = 1.3
 _COMMON_SHARE = 0.3
 _COMMON_BONUS = 1.5
 _LONGEST_RAMP = 12  # Without a limit, the colours of a whole tile set could become one ramp.
-
-
-@dataclass
-class _Links:
-    """Totals over all the links between two ramps."""
-
-    weighted_probability: float = 0
-    weight: float = 0
 
 
 def possible_links(swatches: Patches, groups: Indexes, is_member: Bits) -> tuple[Indexes, Indexes]:
@@ -49,39 +40,24 @@ def join_ramps(size: Indexes, firsts: Indexes, seconds: Indexes, probability: Fl
     Each swatch begins as its own ramp. The links are taken from the likeliest down, and two ramps are joined if the
     weighted mean of all the links between them reaches the threshold.
     """
-    swatches = range(len(size))
-    ramp_of = list(swatches)
-    members = [[swatch] for swatch in swatches]
     weights = np.sqrt(np.sqrt(size[firsts] * size[seconds]))  # A link between large swatches counts a little more.
-    between: dict[int, dict[int, _Links]] = {swatch: {} for swatch in swatches}
-    for first, second, chance, weight in zip(firsts.tolist(), seconds.tolist(), probability.tolist(), weights.tolist()):
-        between[first][second] = between[second][first] = _Links(chance * weight, weight)
-
-    likeliest_first = np.argsort(-probability, kind="stable")
-    likely = likeliest_first[probability[likeliest_first] >= threshold]
-    for first, second in zip(firsts[likely].tolist(), seconds[likely].tolist()):
+    pairs = list(zip(firsts.tolist(), seconds.tolist()))
+    link_of_pair = {frozenset(pair): link for link, pair in enumerate(pairs)}
+    ramp_of = [[swatch] for swatch in range(len(size))]  # The swatches of one ramp share one list.
+    for link in np.argsort(-probability, kind="stable").tolist():
+        if probability[link] < threshold:
+            break
+        first, second = pairs[link]
         kept, absorbed = ramp_of[first], ramp_of[second]
-        if kept == absorbed or len(members[kept]) + len(members[absorbed]) > _LONGEST_RAMP:
+        if kept is absorbed or len(kept) + len(absorbed) > _LONGEST_RAMP:
             continue
-        links = between[kept][absorbed]
-        if links.weighted_probability < threshold * links.weight:
-            continue
-        members[kept] += members[absorbed]
-        for swatch in members[absorbed]:
-            ramp_of[swatch] = kept
-        _move_links(between, absorbed, kept)
-    return number_rows(np.array(ramp_of))
-
-
-def _move_links(between: dict[int, dict[int, _Links]], absorbed: int, kept: int) -> None:
-    """Add the links of the absorbed ramp to those of the kept ramp. Both directions of a link share one object."""
-    for neighbour, links in between.pop(absorbed).items():
-        del between[neighbour][absorbed]
-        if neighbour != kept:
-            totals = between[kept].setdefault(neighbour, _Links())
-            between[neighbour][kept] = totals
-            totals.weighted_probability += links.weighted_probability
-            totals.weight += links.weight
+        between = [link_of_pair[pair] for pair in map(frozenset, product(kept, absorbed)) if pair in link_of_pair]
+        weighted_total = (probability[between] * weights[between]).sum()
+        if weighted_total >= threshold * weights[between].sum():
+            kept += absorbed
+            for swatch in absorbed:
+                ramp_of[swatch] = kept
+    return number_rows(np.array([ramp[0] for ramp in ramp_of]))  # A ramp is known by its first swatch.
 
 
 def base_scores(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:

@@ -14,7 +14,7 @@ import numpy as np
 from pxl.analysis import anchors, ramps
 from pxl.analysis.figures import Figures, group_by_character
 from pxl.analysis.hints import Hints, odds_of_same_material
-from pxl.analysis.mosaic import Indexes, Mosaic, means, number_rows, sums
+from pxl.analysis.mosaic import Indexes, Mosaic, means_by_group, number_rows, sums_by_group
 from pxl.analysis.network import KINDS, PARTS, TONES
 from pxl.analysis.parts import choose_parts, smooth_parts
 from pxl.analysis.pieces import Patches, find_pieces
@@ -100,7 +100,7 @@ class Structure:
         predicted = self.predicted.kinds
         # From behind, a creature may look like a thing. So a view weighs more the more alive it looks, and never 0.
         weights = 1.01 - predicted[:, THING]
-        kinds = means(self._lookalike_group, predicted, weights)[self._lookalike_group].round(6)
+        kinds = means_by_group(self._lookalike_group, predicted, weights)[self._lookalike_group].round(6)
         is_tile = [figure.is_tile for figure in self.figures.all]
         kinds[is_tile] = 0
         kinds[is_tile, THING] = 1
@@ -130,7 +130,8 @@ class Structure:
     def _piece_confidence(self, probability: Floats, is_figure_allowed: Bits, is_pixel_hinted: Bits) -> Floats:
         """Turn each piece's probability of being an anchor into a confidence. A piece on a hinted layer is sure."""
         pieces = self.pieces
-        is_candidate = anchors.could_be_anchors(pieces) & is_figure_allowed[pieces.shared_value(self.mosaic.figure)]
+        figure_of_piece = pieces.from_any_pixel(self.mosaic.figure)
+        is_candidate = anchors.could_be_anchors(pieces) & is_figure_allowed[figure_of_piece]
         is_candidate &= ~pieces.are_mostly(self.hints.walls)
         probability = np.where(is_candidate, probability.round(4), 0)
         probability = anchors.smooth_across_figures(pieces, self._lookalike_group, probability)
@@ -155,7 +156,7 @@ class Structure:
 
     @cached_property
     def eye_sides(self) -> Indexes:
-        character_of_piece = self.pieces.shared_value(self.character_of_pixel)
+        character_of_piece = self.pieces.from_any_pixel(self.character_of_pixel)
         return anchors.eye_sides(self.pieces, character_of_piece, self.eye_confidence, self.min_confidence)
 
     @cached_property
@@ -171,14 +172,14 @@ class Structure:
         figure = self.mosaic.figure
         characters = self.character_of_pixel
         is_eye = (self.eye_confidence >= DEFAULT_CONFIDENCE)[self.pieces.of_pixel]
-        has_eyes = (sums(characters, is_eye) > 0)[characters]
+        has_eyes = np.isin(characters, characters[is_eye])
         threshold = np.where(has_eyes, _LEAST_CHARACTER_WITH_EYES, _LEAST_CHARACTER)
         has_parts: Bits = ~self.is_thing[figure] & (self.kinds[figure, CHARACTER] >= threshold)
         return has_parts
 
     def _same_ramp_of_patches(self, patches: Patches, firsts: Indexes, seconds: Indexes) -> Floats:
         """Return, for pairs of one character's patches, the probability that their colours share a ramp."""
-        characters = patches.shared_value(self.character_of_pixel)[firsts]
+        characters = patches.from_any_pixel(self.character_of_pixel)[firsts]
         color = patches.color
         probability = self.predicted.same_ramp(self.character_of_figure, characters, color[firsts], color[seconds])
         changed_by = patches.commonest(self.hints.changed_by)
@@ -215,8 +216,9 @@ class Structure:
     @cached_property
     def is_see_through(self) -> Bits:
         """For each pixel, whether it lets the ground show although most of its figure does not."""
-        is_clear = np.array(self.colors)[self.mosaic.color, 3] < 255
-        is_figure_solid = means(self.mosaic.figure, is_clear) < 0.5
+        *_, alpha = np.array(self.colors).T
+        is_clear = alpha[self.mosaic.color] < 255
+        is_figure_solid = means_by_group(self.mosaic.figure, is_clear) < 0.5
         is_exception: Bits = is_clear & is_figure_solid[self.mosaic.figure]
         return is_exception
 
@@ -230,7 +232,8 @@ class Structure:
         """For each pixel, whether a hint calls it an outline, or its colour covers exactly the character's rim."""
         colors = self._colors_of_characters
         on_rim = self.mosaic.on_rim
-        rim_size = sums(self.character_of_pixel, on_rim)[colors.shared_value(self.character_of_pixel)]
+        character_of_color = colors.from_any_pixel(self.character_of_pixel)
+        rim_size = sums_by_group(self.character_of_pixel, on_rim)[character_of_color]
         is_whole_rim = (colors.size == rim_size) & (colors.mean(on_rim) == 1)
         is_ring: Bits = is_whole_rim[colors.of_pixel] & ~self._cannot_be_outline
         return is_ring | self.hints.drawn_as(Role.BOUNDARY) | self.hints.walls
@@ -263,24 +266,24 @@ class Structure:
 
     @cached_property
     def slot(self) -> Indexes:
-        return self.swatches.shared_value(self._slot_of_pixel)
+        return self.swatches.from_any_pixel(self._slot_of_pixel)
 
     @cached_property
     def character(self) -> Indexes:
-        return self.swatches.shared_value(self.character_of_pixel)
+        return self.swatches.from_any_pixel(self.character_of_pixel)
 
     @cached_property
     def is_anchor(self) -> Bits:
-        return self.swatches.shared_value(self._is_anchor_pixel)
+        return self.swatches.from_any_pixel(self._is_anchor_pixel)
 
     @cached_property
     def is_eye(self) -> Bits:
         return (self.slot >= EYES) & (self.slot < LAYERS)
 
     @cached_property
-    def under(self) -> Indexes:
+    def covered_color(self) -> Indexes:
         """For each swatch, the colour that it was painted over, or -1."""
-        return self.swatches.commonest(self.hints.under)
+        return self.swatches.commonest(self.hints.covered_color)
 
     @cached_property
     def outline_confidence(self) -> Floats:
@@ -295,9 +298,8 @@ class Structure:
 
     @cached_property
     def is_outline(self) -> Bits:
-        is_outline: Bits = (self.slot == OUTLINE) | (
-            self.outline_confidence >= max(_LEAST_OUTLINE, self.min_confidence)
-        )
+        threshold = max(_LEAST_OUTLINE, self.min_confidence)
+        is_outline: Bits = (self.slot == OUTLINE) | (self.outline_confidence >= threshold)
         return is_outline
 
     # Ramps.
@@ -306,12 +308,12 @@ class Structure:
         """Return, for pairs of one character's swatches, the probability that they share a ramp."""
         color = self.swatches.color
         confidence = self._same_ramp_of_patches(self.swatches, firsts, seconds)
+        covered = self.covered_color
+        is_painted_over = (covered[firsts] == color[seconds]) | (covered[seconds] == color[firsts])
         # Eyes and spots are painted over a base too, and that does not make them its shades.
-        is_painted_over = (self.under[firsts] == color[seconds]) | (self.under[seconds] == color[firsts])
         is_painted_over &= ~(self.is_anchor[firsts] | self.is_anchor[seconds])
-        return np.where(
-            is_painted_over, np.minimum(SURE, anchors.scale_odds(confidence, _PAINTED_OVER_ODDS)), confidence
-        )
+        raised = np.minimum(SURE, anchors.scale_odds(confidence, _PAINTED_OVER_ODDS))
+        return np.where(is_painted_over, raised, confidence)
 
     @cached_property
     def _ramp_links(self) -> tuple[Indexes, Indexes, Floats]:
@@ -342,20 +344,18 @@ class Structure:
         swatch = np.append(firsts[in_ramp], seconds[in_ramp])
         partner = np.append(seconds[in_ramp], firsts[in_ramp])
         probability = np.tile(probability[in_ramp], 2)
-        return means(swatch, probability, self.swatches.size[partner], self.swatches.count).round(4)
+        return means_by_group(swatch, probability, self.swatches.size[partner], self.swatches.count).round(4)
 
     @cached_property
     def bases(self) -> Indexes:
         """For each ramp, the swatch that was painted first, or else the swatch that looks most like a base."""
-        ramp_of = self.ramp.tolist()
-        ramp_and_color = list(zip(ramp_of, self.swatches.color.tolist()))
-        ramp_and_under = list(zip(ramp_of, self.under.tolist()))
-        in_ramp = set(ramp_and_color)
-        covered_by_ramp = set(ramp_and_under)
+        # Both lists have a pair of a ramp and a colour for each swatch.
+        own_colors = list(zip(self.ramp.tolist(), self.swatches.color.tolist()))
+        covered_colors = list(zip(self.ramp.tolist(), self.covered_color.tolist()))
+        all_own, all_covered = set(own_colors), set(covered_colors)
         # A swatch was painted first if its ramp covers its colour, and it covers no colour of its ramp.
-        is_painted_first = [
-            color in covered_by_ramp and under not in in_ramp for color, under in zip(ramp_and_color, ramp_and_under)
-        ]
+        pairs = zip(own_colors, covered_colors)
+        is_painted_first = [own in all_covered and covered not in all_own for own, covered in pairs]
         scores = ramps.base_scores(self.swatches, self.ramp, self.is_outline)
         # The last key sorts first, so each ramp's swatches come together, and its best swatch comes last.
         order = np.lexsort((scores, np.array(is_painted_first), ~self.is_outline, self.ramp))
@@ -366,7 +366,7 @@ class Structure:
     @cached_property
     def part_confidence(self) -> Floats:
         """For each ramp, the probability of each part."""
-        return means(self.ramp[self.swatches.of_pixel], self.parts).round(4)
+        return means_by_group(self.ramp[self.swatches.of_pixel], self.parts).round(4)
 
     @cached_property
     def material_of_detail(self) -> dict[int, int]:

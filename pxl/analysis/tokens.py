@@ -12,7 +12,7 @@ import numpy as np
 
 from pxl.analysis.anchors import ONLY, RIGHT
 from pxl.analysis.hints import Layer
-from pxl.analysis.mosaic import Indexes, sums
+from pxl.analysis.mosaic import Indexes, sums_by_group
 from pxl.analysis.network import PARTS
 from pxl.analysis.predictions import MOUTH, OTHER
 from pxl.analysis.structure import EYES, SURE, Structure
@@ -35,7 +35,7 @@ class Inference(NamedTuple):
     reason: str
 
 
-class Inferred(NamedTuple):
+class NamedToken(NamedTuple):
     name: str
     color: int
     role: Role
@@ -43,7 +43,7 @@ class Inferred(NamedTuple):
     parent: str | None = None
     is_eye: bool = False
     partner: str | None = None  # A left eye has the name of the right eye here.
-    under: int = -1  # The colour that it was painted over.
+    covered_color: int = -1  # The colour that it was painted over.
 
     @property
     def base(self) -> str:
@@ -55,7 +55,7 @@ class Naming:
 
     def __init__(self, structure: Structure, given: Mapping[RGBA, str]) -> None:
         self.structure = structure
-        self.tokens: list[Inferred] = []
+        self.tokens: list[NamedToken] = []
         self._given = given
         self._unused_given = dict(given)
         self._namer = Namer(given.values())
@@ -64,9 +64,9 @@ class Naming:
             swatches = structure.swatches
             self._token_of_swatch = np.full(swatches.count, -1)
             self._layer_of_swatch = swatches.commonest(structure.hints.layer)
-            rim_pixels = sums(swatches.of_pixel, structure.mosaic.on_rim)
-            self._share_of_rim = rim_pixels / sums(structure.character, rim_pixels)[structure.character]
-            self._mean_height = swatches.mean(structure.mosaic.down)
+            rim_pixels = sums_by_group(swatches.of_pixel, structure.mosaic.on_rim)
+            self._share_of_rim = rim_pixels / sums_by_group(structure.character, rim_pixels)[structure.character]
+            self._mean_height = swatches.mean(structure.mosaic.relative_y)
             self._name_shared_outlines()
             self._name_ramps()
             self._name_anchors()
@@ -84,7 +84,7 @@ class Naming:
             pictures = [grid[box.slices] for box in self.structure.mosaic.boxes]
         return self.structure.figures.paint(pictures, self._token_of_color, self._backdrop_of_color)
 
-    def _add(self, token: Inferred, extra_key: Hashable = None) -> int:
+    def _add(self, token: NamedToken, extra_key: Hashable = None) -> int:
         """Add a token whose name is still a stem, unless it exists with the same `extra_key`. Return its index."""
         rgba = self.structure.colors[token.color]
         has_given_name = rgba in self._given and token.role is not Role.ANCHOR
@@ -95,9 +95,9 @@ class Naming:
             self.tokens.append(token._replace(name=name))
         return self._index_by_key[key]
 
-    def _token(self, swatch: int, stem: str, role: Role, why: Inference, parent: str | None = None) -> Inferred:
+    def _token(self, swatch: int, stem: str, role: Role, why: Inference, parent: str | None = None) -> NamedToken:
         color = int(self.structure.swatches.color[swatch])
-        return Inferred(stem, color, role, why, parent, under=self.structure.under[swatch])
+        return NamedToken(stem, color, role, why, parent, covered_color=self.structure.covered_color[swatch])
 
     def _layer(self, swatch: int) -> Layer | None:
         index = int(self._layer_of_swatch[swatch])
@@ -136,7 +136,7 @@ class Naming:
 
     def _name_ramps(self) -> None:
         """Name the ramps in the order of MATERIALS, and otherwise from the largest down."""
-        areas = sums(self.structure.ramp, self.structure.swatches.size)
+        areas = sums_by_group(self.structure.ramp, self.structure.swatches.size)
         has_fill = self._ramp_has_fill()
         stems: dict[int, str] = {}
         reasons: dict[int, Inference] = {}
@@ -197,14 +197,14 @@ class Naming:
             else:
                 self._token_of_swatch[swatch] = self._add(self._shade(swatch, base, parent, len(members)))
 
-    def _shade(self, swatch: int, base: int, parent: str, ramp_length: int) -> Inferred:
+    def _shade(self, swatch: int, base: int, parent: str, ramp_length: int) -> NamedToken:
         """Return the token for a shadow or highlight of the swatch `base`, whose token is named `parent`."""
         structure = self.structure
         lightness = structure.swatches.lab[:, 0]
         is_darker = lightness[swatch] < lightness[base]
         role = Role.SHADOW if is_darker else Role.HIGHLIGHT
         comparison = "darker" if is_darker else "lighter"
-        is_over_base = structure.under[swatch] == structure.swatches.color[base]
+        is_over_base = structure.covered_color[swatch] == structure.swatches.color[base]
         evidence = "painted over it" if is_over_base else f"in a ramp of {ramp_length}"
         # The swatch joined its ramp by a link that was sure enough, even if later members lowered its mean.
         confidence = max(structure.min_confidence, float(structure.shade_confidence[swatch]))
@@ -287,12 +287,12 @@ class Naming:
     def _lies_within(self, inner: list[int], outer: list[int]) -> bool:
         """Return whether the inner swatches were painted over the outer colour, or share half their edges with it."""
         outer_color = self.structure.swatches.color[outer[0]]
-        if all(self.structure.under[swatch] == outer_color for swatch in inner):
+        if all(self.structure.covered_color[swatch] == outer_color for swatch in inner):
             return True
         borders = self._borders(inner)
         return sum(borders[swatch] for swatch in outer) >= borders.total() / 2
 
-    def _add_eye_pair(self, token: Inferred, key: Hashable, swatches: list[int]) -> None:
+    def _add_eye_pair(self, token: NamedToken, key: Hashable, swatches: list[int]) -> None:
         """Give these swatches a left and a right token, which are added unless a pair has this key already."""
         if key not in self._index_by_key:
             self._index_by_key[key] = len(self.tokens)
@@ -338,10 +338,10 @@ class Naming:
         for color in loose_colors:
             if token_of_color[color] < 0:
                 why = Inference(_UNSURE, "a colour of no figure")
-                token_of_color[color] = self._add(Inferred(color_name(colors[color]), color, Role.FILL, why))
+                token_of_color[color] = self._add(NamedToken(color_name(colors[color]), color, Role.FILL, why))
         for color in backdrop_colors:
             why = Inference(SURE, "one colour that reaches most of the border")
-            backdrop_of_color[color] = self._add(Inferred(BACKDROP, color, Role.FILL, why))
+            backdrop_of_color[color] = self._add(NamedToken(BACKDROP, color, Role.FILL, why))
         return token_of_color, backdrop_of_color
 
 

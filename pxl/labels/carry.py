@@ -137,7 +137,7 @@ def carry(found: Match, frame: Frame) -> Carried:
     """Label each pixel like the reference's pixel at its place, or else like the most similar pixel of its colour."""
     reference = found.reference
     shape = frame.colors.shape
-    # These arrays have one layer for each shift.
+    # These arrays have one plane for each shift.
     moved_colors = np.array([shifted(reference.colors, shift, 0, shape) for shift in found.shifts])
     moved_labels = np.array([shifted(reference.labels, shift, NONE, shape) for shift in found.shifts])
     differs = moved_colors != frame.colors
@@ -159,20 +159,20 @@ def carry(found: Match, frame: Frame) -> Carried:
     return carried
 
 
-def _pick(layers: NDArray[np.generic], chosen: NDArray[np.intp]) -> Ints:
-    """Return, at each pixel, the value of the chosen layer."""
-    picked: Ints = np.take_along_axis(layers, chosen[None], 0)[0]
+def _pick(planes: NDArray[np.generic], chosen: NDArray[np.intp]) -> Ints:
+    """Return, at each pixel, the value of the chosen plane."""
+    picked: Ints = np.take_along_axis(planes, chosen[None], 0)[0]
     return picked
 
 
-def _sums_around(layers: Bits, reach: int) -> Ints:
-    """Count, for each pixel of each layer, the set pixels within `reach` of it."""
+def _sums_around(planes: Bits, reach: int) -> Ints:
+    """Count, for each pixel of each plane, the set pixels within `reach` of it."""
     side = 2 * reach + 1
-    count, height, width = layers.shape
-    # This is a summed-area table: running sums over the padded layers, whose differences give the sum of any square.
+    count, height, width = planes.shape
+    # This is a summed-area table: running sums over the padded planes, whose differences give the sum of any square.
     padded = np.zeros((count, height + side, width + side), np.int32)
     start = reach + 1
-    padded[:, start : start + height, start : start + width] = layers
+    padded[:, start : start + height, start : start + width] = planes
     running = padded.cumsum(axis=1, dtype=np.int32).cumsum(axis=2, dtype=np.int32)
     bands = running[:, side:] - running[:, :height]
     sums: Ints = bands[..., side:] - bands[..., :width]

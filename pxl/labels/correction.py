@@ -28,7 +28,8 @@ class Correction:
 def role_of_part(part: str, palette: Palette) -> Role:
     if palette.roles.get(part) in (Role.ANCHOR, Role.BOUNDARY):
         return palette.roles[part]
-    return _ROLES.get(part.partition("-")[0], Role.FILL)
+    first_word, *_ = part.split("-")  # "eye-left" is an eye.
+    return _ROLES.get(first_word, Role.FILL)
 
 
 def shade_role(color: RGBA, base: RGBA) -> Role:

@@ -132,9 +132,7 @@ class _PaletteBuilder:
         self._roles = dict(palette.roles)
         self._links = list(palette.relationships)
         self._namer = Namer(palette.colors)
-        self._new_bases: dict[
-            str, str
-        ] = {}  # It maps each base that a very different colour replaced to its new token.
+        self._new_bases: dict[str, str] = {}  # The new token of each base that a very different colour has replaced.
         self.replaced: frozenset[str] = frozenset()  # The tokens whose place another token has taken.
 
     def palette(self) -> Palette:
@@ -153,17 +151,21 @@ class _PaletteBuilder:
         self.replaced |= {name}
         base = self._old.base_of(name)
         is_shade = base != name or self._distances(color, [name])[0] <= _SHADE_DISTANCE
-        if self._is_material(name) and is_shade:
+        if self._is_fill_or_shade(name) and is_shade:
             return self._add_to_ramp(self._new_bases.get(base, base), color)
         replacement = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
         self._new_bases[name] = list(self._colors)[replacement]
         return replacement
 
     def add_shade(self, color: RGBA, covered: Sequence[int]) -> int:
-        """Add the colour as a shade of the nearest material, if any is near. In a tie, a token that it covers wins."""
-        covered_names = [self._names[index] for index in dict.fromkeys(covered) if index >= 0]
-        names = [name for name in covered_names + self._names if self._is_material(name)]
-        names = [name for name in names if self._old.colors[name][3] > 0]
+        """Add the colour as a shade of the nearest fill or shade, if any is near, or else as a plain token."""
+        # Of equally near tokens the first wins, so those that the colour was painted over are listed first.
+        covered_names = [self._names[index] for index in covered if index >= 0]
+        names = []
+        for name in dict.fromkeys(covered_names + self._names):
+            *_, alpha = self._old.colors[name]
+            if alpha and self._is_fill_or_shade(name):
+                names.append(name)
         if not names:
             return self.add_plain(color)
         distances = self._distances(color, names)
@@ -180,7 +182,7 @@ class _PaletteBuilder:
         if self._roles.get(name) is Role.FILL:
             self._roles[name] = Role.ANCHOR
 
-    def _is_material(self, name: str) -> bool:
+    def _is_fill_or_shade(self, name: str) -> bool:
         return self._old.roles.get(name) not in (Role.ANCHOR, Role.BOUNDARY)
 
     def _distances(self, color: RGBA, names: Sequence[str]) -> Floats:

@@ -1,7 +1,7 @@
 """Opening the corrections that version 0.2.0 stored in a palette's `pieces`. `pxl label` turns them into labels."""
 
-from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -26,13 +26,15 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
         placed = [(mark.token, _placed(mark, tokens, has_color)) for mark in marks]
         shapes = [Mask.of(tokens == index) for index in indexes if index in tokens]
         for piece in chain.from_iterable(map(pieces, shapes)):
-            distances = [_distance(piece, shape) for _, shape in placed]
+            distances = [(_distance(piece, shape), token) for token, shape in placed]
             # Of two marks that are as near, the later counts.
-            nearest = min(reversed(range(len(placed))), key=lambda index: distances[index])
-            if distances[nearest] <= _NEAR:
-                result[piece.box.slices][piece.bits] = palette.indexes[placed[nearest][0]]
-        for token, shape in _exact_marks(placed, has_color):
-            result[shape.box.slices][shape.bits] = palette.indexes[token]
+            distance, token = min(reversed(distances), key=itemgetter(0))
+            if distance <= _NEAR:
+                result[piece.box.slices][piece.bits] = palette.indexes[token]
+        whole_pieces = list(pieces(has_color)) if has_color else []
+        for token, shape in placed:
+            if shape in whole_pieces:
+                result[shape.box.slices][shape.bits] = palette.indexes[token]
     return result
 
 
@@ -42,12 +44,6 @@ def _placed(mark: Mark, tokens: Ints, has_color: Mask) -> Mask:
     old_x, old_y = mark.feet
     moved = mark.shape.moved((figure.left + figure.right) // 2 - old_x, figure.bottom - old_y)
     return max((mark.shape, moved), key=lambda shape: len(shape & has_color))
-
-
-def _exact_marks(placed: Sequence[tuple[str, Mask]], has_color: Mask) -> list[tuple[str, Mask]]:
-    """The marks that are a whole piece of their colour."""
-    whole = list(pieces(has_color)) if has_color else []
-    return [(token, shape) for token, shape in placed if shape in whole]
 
 
 def _distance(first_mask: Mask, second_mask: Mask) -> float:

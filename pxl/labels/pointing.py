@@ -96,11 +96,15 @@ def _pixels_of_part(drawing: Drawing, part: str) -> Bits:
     return showing(drawing, [name for name in drawing.drawn if part_of(name) == part])
 
 
+def pieces_touching(bits: Bits, near: Bits) -> Bits:
+    """Return the pieces of `bits` that have a pixel in `near`."""
+    numbers, _ = number_pieces(bits, corners=True)
+    return bits & np.isin(numbers, numbers[near & bits])
+
+
 def face_of(drawing: Drawing) -> Bits:
     """Return the pixels of the skin that is joined to the eyes."""
-    skin = _pixels_of_part(drawing, "skin")
-    numbers = number_pieces(skin, corners=True)[0]
-    return skin & np.isin(numbers, numbers[skin & grow(_pixels_of_part(drawing, "eye"))])
+    return pieces_touching(_pixels_of_part(drawing, "skin"), near=grow(_pixels_of_part(drawing, "eye")))
 
 
 def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:

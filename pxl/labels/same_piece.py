@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pxl.color.oklab import Floats
-from pxl.color.pixels import packed
+from pxl.color.pixels import array_key, packed
 from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Ints, Mask, grow
 from pxl.labels.carry import Carried, Frame, Reference, References, carry
 from pxl.labels.likeness import likeness
-from pxl.labels.pointing import face_of, showing
+from pxl.labels.pointing import face_of, pieces_touching, showing
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
@@ -41,11 +41,11 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
     searched = References()
     searched.add(first)
     marks_by_drawing = {shown: first_marks}
-    marks_by_pixels = {(len(first.colors), first.colors.tobytes()): first_marks}
+    marks_by_pixels = {array_key(first.colors): first_marks}
     no_marks: Ints = np.zeros((1, 1), np.int32)
     for drawing in sorted(frames, key=lambda drawing: -likeness(first.counts, frames[drawing].counts)):
         frame = frames[drawing]
-        key = len(frame.colors), frame.colors.tobytes()
+        key = array_key(frame.colors)
         if key not in marks_by_pixels and not colors.isdisjoint(frame.counts):
             carried = carry(searched.best_matches(frame, _SAME_POSE)[0], frame)
             marks = _clean_marks(carried, drawing, tokens)
@@ -80,7 +80,7 @@ def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     is_whole = ~was_cut & (marked_share >= _MOSTLY)
     is_partial = ~was_cut & ~is_whole & ((marked_share > _PARTLY) | has_sure_mark)
     kept |= was_cut & is_marked & grow(old_place)
-    kept |= _pieces_touching(is_whole | (is_partial & is_marked), near_old_place)
+    kept |= pieces_touching(is_whole | (is_partial & is_marked), near_old_place)
 
     # Another view may have other tokens for the piece. Those pixels count only if they lie mostly in the old place.
     is_material = ~drawing.has_role(Role.ANCHOR, Role.BOUNDARY)
@@ -96,8 +96,3 @@ def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:
     shares[0] = 0
     of_pixels: Floats = shares[pieces]
     return of_pixels
-
-
-def _pieces_touching(bits: Bits, near: Bits) -> Bits:
-    numbers = number_pieces(bits, corners=True)[0]
-    return bits & np.isin(numbers, numbers[near & bits])

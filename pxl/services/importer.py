@@ -191,7 +191,8 @@ def _compare_with_palette(asset: Asset, given: Palette, report: Report[None]) ->
 
 
 def _summary(asset: Asset) -> Remark:
-    drawings, palette = asset.drawings, asset.drawings[0].palette
+    drawings = asset.drawings
+    palette = drawings[0].palette
     count = counted(len(drawings), "frame" if asset.animations else "sprite")
     size = " of {}x{}".format(*drawings[0].size) if len({drawing.size for drawing in drawings}) == 1 else ""
     drawn = {name for drawing in drawings for name in drawing.drawn}  # The palette may be that of many files.

@@ -104,7 +104,7 @@ class Pairing:
         self.old_of: dict[int, int] = {}  # The old partner of each paired new picture.
         self.unsure: set[int] = set()  # The old pictures whose partner may be wrong.
 
-    def left(self) -> tuple[list[int], list[int]]:
+    def unpaired(self) -> tuple[list[int], list[int]]:
         """Return the old and the new pictures that have no partner."""
         taken = set(self.old_of.values())
         olds = [old for old in range(len(self._old)) if old not in taken]
@@ -112,7 +112,7 @@ class Pairing:
 
     def by_key(self, old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]) -> None:
         """Pair pictures with equal keys, such as names. Repeated keys are paired in order, and None never matches."""
-        olds, news = self.left()
+        olds, news = self.unpaired()
         waiting: dict[Hashable, deque[int]] = {}
         for old in olds:
             waiting.setdefault(old_keys[old], deque()).append(old)
@@ -125,7 +125,7 @@ class Pairing:
 
     def by_likeness(self) -> None:
         """Pair two pictures if each is clearly more like the other than like any other picture."""
-        olds, news = self.left()
+        olds, news = self.unpaired()
         comparisons = len(self._old) * max(len(olds), len(news))
         if not olds or not news or comparisons > _MOST_COMPARISONS:
             return
@@ -152,7 +152,7 @@ class Pairing:
         old_places, new_places = self._places()
         self.by_key(list(zip(old_looks, _gaps(old_places))), list(zip(new_looks, _gaps(new_places))))
         self.by_key(old_looks, new_looks)
-        olds, news = self.left()
+        olds, news = self.unpaired()
         if olds and news:
             self._pair_repainted(olds, news)
 
@@ -189,7 +189,7 @@ class Pairing:
         """Return the place of each old picture, and of each new picture. A paired picture has None."""
         unmoved_news = self._unmoved()
         unmoved_olds = [self.old_of[new] for new in unmoved_news]
-        olds, news = self.left()
+        olds, news = self.unpaired()
         return _places_between(unmoved_olds, olds, len(self._old)), _places_between(unmoved_news, news, len(self._new))
 
 

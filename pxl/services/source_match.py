@@ -56,7 +56,7 @@ def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported:
     sprites = sorted(drawn.sprites, key=lambda sprite: (number_in(sprite.name, stem) is None, sprite.name in played))
     pairing = Pairing([sprite.pixels for sprite in sprites], image.frames)
     pairing.by_key([sprite_looks[sprite.name] for sprite in sprites], frame_looks)
-    unpaired_sprites, new_cells = pairing.left()
+    unpaired_sprites, new_cells = pairing.unpaired()
     unpaired_names = [sprites[index].name for index in unpaired_sprites]
     stale = [name for name in unpaired_names if _is_imported(name, stem, imported) or (is_still and name == stem)]
     if not stale:  # A cell that repeats another needs no sprite of its own.

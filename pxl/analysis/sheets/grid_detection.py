@@ -78,13 +78,14 @@ class _Axis:
     def __init__(self, colors: NDArray[np.uint32], rgb_planes: Pixels) -> None:
         is_painted = colors != 0
         self.length = colors.shape[1]
-        self.filled = np.count_nonzero(is_painted, axis=0)
+        self.filled = np.count_nonzero(is_painted, axis=0)  # The number of painted pixels in each column.
         used = np.flatnonzero(self.filled)
-        self.first = int(used[0])
-        self.end = int(used[-1]) + 1
-        self.inside = slice(self.first + 1, self.end)
+        self._painted_start = int(used[0])
+        self._painted_end = int(used[-1]) + 1
+        # A cut lies at the left of its column. At these columns, it would have painted pixels on both sides.
+        self._cuttable = slice(self._painted_start + 1, self._painted_end)
         self.mean_filled = float(self.filled[used].mean())
-        self.spill = _SPILL * self.mean_filled
+        self._most_in_gutter = _SPILL * self.mean_filled  # A column with no more painted pixels may be a gutter.
         self.touching, self.continuing = _crossings(is_painted, rgb_planes)
         self._log_odds = self._cut_log_odds()
         self._edge_repeats = _edge_repeats(colors)
@@ -92,14 +93,15 @@ class _Axis:
         self.correlation = cache(self._correlation)
         self._filled_list: list[int] = self.filled.tolist()  # A list is quicker for the many short sums.
         self._filled_before = [0, *accumulate(self._filled_list)]
-        art_columns = np.flatnonzero(self.filled > self.spill)
+        # Unlike the painted columns, these leave out a few pixels that spill into a margin.
+        art_columns = np.flatnonzero(self.filled > self._most_in_gutter)
         self._art_start = int(art_columns[0])
         self._art_end = int(art_columns[-1]) + 1
 
     def _cut_log_odds(self) -> Floats:
         """Return the log odds that each column begins a cell, from its rank by how much art runs into it."""
         filled_nearby = np.convolve(self.filled, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] + 1
-        crossing = ((self.continuing + self.touching / 4) / filled_nearby)[self.inside]
+        crossing = ((self.continuing + self.touching / 4) / filled_nearby)[self._cuttable]
         # Equal columns share a range of ranks, which run from 0 to 1.
         ranked = np.sort(crossing)
         low_rank = ranked.searchsorted(crossing, "left") / max(1, len(ranked))
@@ -107,12 +109,12 @@ class _Axis:
         # The ranks of true cuts fall off exponentially. This is their mean density over the range.
         density = (np.exp(-low_rank / _LOW_RANKS) - np.exp(-high_rank / _LOW_RANKS)) / (high_rank - low_rank)
         log_odds = np.zeros(self.length)
-        log_odds[self.inside] = np.log(0.03 + density)  # The addition limits what a single bad cut can cost.
+        log_odds[self._cuttable] = np.log(0.03 + density)  # The addition limits what a single bad cut can cost.
         return log_odds
 
     def _correlation(self, period: int) -> float:
         """Return the correlation between the columns and the columns one period later."""
-        profile = (self.filled + self.continuing)[self.first : self.end]
+        profile = (self.filled + self.continuing)[self._painted_start : self._painted_end]
         if len(profile) - period < 3:
             return 0
         later = profile[period:] - profile[period:].mean()
@@ -134,7 +136,7 @@ class _Axis:
         return min(_WIDEST_MARGIN, self._art_start)
 
     def has_gap(self) -> bool:
-        return bool((self.filled[self.first : self.end] <= self.spill).any())
+        return bool((self.filled[self._painted_start : self._painted_end] <= self._most_in_gutter).any())
 
     def divisions(self, margin: int, spacing: int) -> Iterator[_Division]:
         """Yield each division whose cells cover the art and whose gutters are empty, scored by its sizes alone."""
@@ -145,9 +147,9 @@ class _Axis:
             covers_art = bool(starts) and starts[-1] + size >= self._art_end
             if not covers_art or not self._are_gutters_empty(margin + size, spacing, period):
                 continue
-            first_cell_with_art = max(0, (self.first - margin) // period)
+            first_cell_with_art = max(0, (self._painted_start - margin) // period)
             first_cut = margin + period * (first_cell_with_art + 1)
-            cuts = range(first_cut, min(self.end, starts[-1] + 1), period)
+            cuts = range(first_cut, min(self._painted_end, starts[-1] + 1), period)
             score = _round_size_bonus(size) - cost
             art_meets_cell_edge = any(filled[margin::period]) or any(filled[margin + size - 1 :: period])
             if spacing and not art_meets_cell_edge and self.length % period == 0:
@@ -164,8 +166,8 @@ class _Axis:
 
     def _are_gutters_empty(self, first: int, spacing: int, period: int) -> bool:
         for start in range(first, first + spacing):
-            gutter = self._filled_list[start : self.end : period]
-            if sum(gutter) > self.spill * len(gutter):
+            gutter = self._filled_list[start : self._painted_end : period]
+            if sum(gutter) > self._most_in_gutter * len(gutter):
                 return False
         return True
 
@@ -174,7 +176,7 @@ class _Axis:
         # Art may spill into a gutter, so each cut is judged at the best of its gutter's columns.
         columns = np.array(cuts) - np.arange(spacing + 1)[:, None]
         log_odds = self._log_odds[columns].max(axis=0).mean()
-        leak = self.continuing[columns].min(axis=0).mean() / (self.continuing[self.inside].mean() + 1e-9)
+        leak = self.continuing[columns].min(axis=0).mean() / (self.continuing[self._cuttable].mean() + 1e-9)
         is_clean = not self.touching[columns].min(axis=0).any()
         count = len(self.art_before(cuts))  # Several cuts in one empty gap count as one.
 
@@ -190,7 +192,7 @@ class _Axis:
     def _cell_sizes(self, margin: int, spacing: int) -> dict[int, float]:
         """Return the cell sizes that fit, each with a cost for the space that it leaves after the last cell."""
         costs = {}
-        has_spare_room = self.end < self.length
+        has_spare_room = self._painted_end < self.length
         if has_spare_room and not (margin or spacing):
             # A length that is a power of two may be padding, and so says nothing about the cells.
             is_power_of_two = self.length.bit_count() == 1
@@ -209,7 +211,7 @@ class _Axis:
 
     def leak(self, crossings: Floats, cuts: range) -> float:
         """Return how much runs across the cuts, as a share of what runs across an average column."""
-        return float(crossings[cuts].mean() / (crossings[self.inside].mean() + 1e-9))
+        return float(crossings[cuts].mean() / (crossings[self._cuttable].mean() + 1e-9))
 
 
 def _crossings(is_painted: Bits, rgb_planes: Pixels) -> tuple[Floats, Floats]:

@@ -20,10 +20,6 @@ _RECTANGLE_BORDER = 0.6  # Art that fills more than this share of the border of 
 _FRAMED_AREA = 0.65  # A picture with a thin frame covers at least this share of the image.
 
 
-def _packed_color(color: RGBA) -> int:
-    return int.from_bytes(bytes(color), "little")
-
-
 def detect_key(pixels: Pixels) -> RGBA | None:
     """Return the colour that surrounds the art of an opaque image, if any. A sky that the ground cuts off does not."""
     if pixels[..., 3].min() < 255:
@@ -39,7 +35,7 @@ def detect_key(pixels: Pixels) -> RGBA | None:
     if surrounds_art and _is_background(colors == commonest, least_area):
         return key
     # Tiles can fill most of the border, but hardly any art has much pure magenta.
-    magenta_area = np.mean(colors == _packed_color(_MAGENTA))
+    magenta_area = np.mean(colors == packed(np.array(_MAGENTA, np.uint8)))
     return _MAGENTA if _LEAST_MAGENTA_AREA <= magenta_area < 1 else None
 
 
@@ -67,7 +63,7 @@ def without_key(pixels: Pixels, key: RGBA, *, outside_only: bool = False) -> Pix
     """Return a copy in which this colour is transparent: everywhere, or only where the art does not enclose it."""
     result = pixels.copy()
     colors = packed(result)  # This is a view, so writing to it changes `result`.
-    is_key = colors == _packed_color(key)
+    is_key = colors == packed(np.array(key, np.uint8))
     if outside_only:
         art = Mask.of(~is_key & (colors != 0))
         is_key &= ~enclosed(art).window(Box(0, 0, *size_of(pixels)))

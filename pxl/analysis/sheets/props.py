@@ -22,31 +22,31 @@ _MINOR_RATIO = 5  # A minor fragment is at least this many times smaller than it
 class _Prop:
     box: Box
     area: int
-    parts: list[Mask]
+    pieces: list[Mask]
 
 
 def split_pieces(pixels: Pixels) -> list[Mask]:
     """Return a mask for each prop, with the leaves and sparks that lie around it, in reading order."""
     from skimage.measure import label, regionprops
 
-    labels, count = label(pixels[..., 3] > 0, connectivity=2, return_num=True)
+    numbers, count = label(pixels[..., 3] > 0, connectivity=2, return_num=True)
     if count > limits.CELLS:
         raise limits.exceeded(f"this image has {count:,} pieces; the limit is {limits.CELLS:,}", "use --grid")
-    parts = []
+    pieces = []
     budget = limits.Budget()
-    for piece in regionprops(labels, cache=False):
-        top, left, bottom, right = piece.bbox
+    for found in regionprops(numbers, cache=False):
+        top, left, bottom, right = found.bbox
         budget.spend((bottom - top) * (right - left))
-        parts.append(Mask(piece.image, Box(left, top, right, bottom)))
+        pieces.append(Mask(found.image, Box(left, top, right, bottom)))
     if count < 2:
-        return parts
-    props = _join_fragments(parts, _neighbours(labels))
-    return list(_in_reading_order([union(prop.parts) for prop in props]))
+        return pieces
+    props = _join_fragments(pieces, _neighbours(numbers))
+    return list(_in_reading_order([union(prop.pieces) for prop in props]))
 
 
-def _join_fragments(parts: list[Mask], neighbours: list[tuple[int, int, int]]) -> list[_Prop]:
-    """Begin with a prop for each part, and merge each small prop into a larger neighbour to which it belongs."""
-    props = [_Prop(part.box, len(part), [part]) for part in parts]
+def _join_fragments(pieces: list[Mask], neighbours: list[tuple[int, int, int]]) -> list[_Prop]:
+    """Begin with a prop for each piece, and merge each small prop into a larger neighbour to which it belongs."""
+    props = [_Prop(piece.box, len(piece), [piece]) for piece in pieces]
     merged_into = list(range(len(props)))
     # Specks are many but cover little, so the typical area is that at which a quarter of all pixels is reached.
     areas = np.sort([prop.area for prop in props])
@@ -65,7 +65,7 @@ def _join_fragments(parts: list[Mask], neighbours: list[tuple[int, int, int]]) -
                 merged_into[small] = large
                 props[large].box |= props[small].box
                 props[large].area += props[small].area
-                props[large].parts += props[small].parts
+                props[large].pieces += props[small].pieces
     return [prop for index, prop in enumerate(props) if merged_into[index] == index]
 
 
@@ -84,11 +84,11 @@ def _belongs(small: _Prop, large: _Prop, gap: int, typical_area: int) -> bool:
     return is_minor and gap <= 1
 
 
-def _neighbours(labels: Ints) -> list[tuple[int, int, int]]:
+def _neighbours(numbers: Ints) -> list[tuple[int, int, int]]:
     """Return (gap in pixels, first piece, second piece) for each pair of nearby pieces, the nearest first."""
     # Every piece is grown into the empty pixels around it, one step at a time, until pieces meet.
-    grown = labels.copy()
-    distance = np.zeros(labels.shape, np.uint8)
+    grown = numbers.copy()
+    distance = np.zeros(numbers.shape, np.uint8)
     for step in range(1, _FARTHEST // 2 + 1):
         distance[grown == 0] = step
         for rows in (grown, grown.T):
@@ -99,7 +99,7 @@ def _neighbours(labels: Ints) -> list[tuple[int, int, int]]:
     for rows, distances in ((grown, distance), (grown.T, distance.T)):
         above, below = rows[:-1], rows[1:]
         meet = (above != below) & (above > 0) & (below > 0)
-        firsts = np.minimum(above[meet], below[meet]) - 1  # Labels count from 1, and pieces from 0.
+        firsts = np.minimum(above[meet], below[meet]) - 1  # The pieces are numbered from 1, but indexed from 0.
         seconds = np.maximum(above[meet], below[meet]) - 1
         widths = distances[:-1][meet] + distances[1:][meet]
         for first, second, gap in set(zip(firsts.tolist(), seconds.tolist(), widths.tolist())):

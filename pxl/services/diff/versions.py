@@ -65,7 +65,7 @@ def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
     pairing.by_look()
     partners = {index: old[partner] for index, partner in pairing.old_of.items()}
     kept = [(partners.get(index), drawing) for index, drawing in enumerate(new)]
-    removed_indexes, _ = pairing.left()
+    removed_indexes, _ = pairing.unpaired()
     return [*kept, *((old[index], None) for index in removed_indexes)]
 
 

@@ -76,7 +76,7 @@ def _renamed_sprites(
     """Return the other sprites that equal a cell which no own sprite draws, or are among the `most` nearest to one."""
     pairing = Pairing([pixels for name, pixels in sprites.items() if name in own_names], cells)
     pairing.by_look()
-    _, free_cells = pairing.left()
+    _, free_cells = pairing.unpaired()
     others = [name for name in sprites if name not in own_names]
     scores = likeness([sprites[name] for name in others], [cells[cell] for cell in free_cells])
     best_score = dict(zip(others, scores.max(axis=1, initial=0)))
