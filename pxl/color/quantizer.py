@@ -88,8 +88,9 @@ class _Cluster(NamedTuple):
 
 def _cluster(points: Floats, weights: Floats, members: Indexes) -> _Cluster:
     member_weights = weights[members, None]
-    offsets = points[members] - (points[members] * member_weights).sum(0) / member_weights.sum()
-    scatter = round(float((offsets**2 * member_weights).sum()), 9)
+    mean = (points[members] * member_weights).sum(0) / member_weights.sum()
+    offsets = points[members] - mean
+    scatter = round(float((offsets**2 * member_weights).sum()), 9)  # Rounded, so that platforms agree.
     return _Cluster((-scatter, int(members[0])), members, offsets)
 
 

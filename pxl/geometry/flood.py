@@ -160,8 +160,9 @@ def enclosed(mask: Mask) -> Mask:
     if free.size > _SMALL:
         piece_map, _ = number_pieces(free, corners=False)
         return Mask.of(piece_map > 1, box.left, box.top)  # Piece 1 is the outside.
-    top_row = (1 << box.width) - 1  # The flood starts from this row, which is in the margin and so is outside.
-    holes = _unreached(as_integer(free), top_row, width=box.width, corners=False)
+    margin = np.ones_like(free)  # The flood starts from the whole margin, which is outside the mask.
+    margin[1:-1, 1:-1] = False
+    holes = _unreached(as_integer(free), as_integer(margin), width=box.width, corners=False)
     if not holes:
         return EMPTY
     hole_bytes = np.frombuffer(holes.to_bytes(free.size // 8 + 1, "little"), np.uint8)

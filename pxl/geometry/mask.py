@@ -38,6 +38,8 @@ class Box(NamedTuple):
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def __and__(self, other: "Box") -> "Box":
+        if other.holds(self):  # Most shapes lie within their canvas, and this test is quicker than making a box.
+            return self
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Box(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
 
@@ -67,7 +69,7 @@ class Box(NamedTuple):
 
     def blank(self) -> Bits:
         """An empty array of this size. Masks are allocated here, so that none outgrows the limit."""
-        width, height = self.width, self.height
+        width, height = self.right - self.left, self.bottom - self.top
         side = limits.IMAGE_SIDE
         if width * height > (side + 2) ** 2:  # The largest image may get a margin of one pixel.
             raise limits.exceeded(f"this shape spans {width}x{height} pixels; the limit is {side}x{side}")

@@ -109,9 +109,10 @@ def _links(node: Node, key: str, reader: Reader) -> list[Relationship]:
 
 def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
     subject = token_name(key)
-    reader.expect_only(node, LINK_FIELDS, "a relationship")
-    examples = {"type": '"contained-within"', "target": '"the other token"'}
-    values.require(node, f"the relationship of {quoted(subject)}", examples)
+    if node.keys() != {"type", "target"}:  # Most relationships have just these keys, and need no check of them.
+        reader.expect_only(node, LINK_FIELDS, "a relationship")
+        examples = {"type": '"contained-within"', "target": '"the other token"'}
+        values.require(node, f"the relationship of {quoted(subject)}", examples)
     kind, target = values.choice(node, "type", Relation), values.token(node, "target")
     if target == subject:
         message = f"{quoted(subject)} is declared {kind} itself"

@@ -242,7 +242,8 @@ def _shape(
     node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = FIELDS, *, is_nested: bool = True
 ) -> Shape:
     """Read a shape and its modifiers. The regions that it is made from are added to `needs`."""
-    kind = next((key for key in SHAPES if key in node), "nothing")
+    kinds = [key for key in node if key in SHAPES] or ["nothing"]
+    kind = kinds[0] if len(kinds) == 1 else min(kinds, key=list(SHAPES).index)  # Of several, the first in SHAPES.
     if not known.issuperset(node):
         reader.expect_only(node, known, "a region")
         if kind == "nothing":  # The unknown key is probably a misspelt shape.

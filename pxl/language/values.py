@@ -204,12 +204,15 @@ def _as_integers(value: Any, length: int) -> list[int] | None:
     """Return the value as a list of integers within the limit, or None if it is not one. 2.0 counts as an integer."""
     if not isinstance(value, list) or len(value) != length:
         return None
-    numbers = []
+    has_floats = False
     for item in value:
-        if type(item) not in (int, float) or not -_MAX <= item <= _MAX or item % 1:
+        if type(item) is float and item.is_integer():
+            has_floats = True
+        elif type(item) is not int:
             return None
-        numbers.append(int(item))
-    return numbers
+        if not -_MAX <= item <= _MAX:
+            return None
+    return list(map(int, value)) if has_floats else value
 
 
 def _integers_error(value: Any, demand: str, span: Span) -> PxlError:
@@ -246,8 +249,10 @@ class Reader:
     def optional(self, node: Node, key: str, read: Callable[..., Value], *more: Any, **options: Any) -> Value | None:
         """Read a field by calling `read`. Returns None if the field is absent or null, or is reported as invalid."""
         if node.get(key) is not None:
-            with self.catching(node, key):
+            try:
                 return read(node, key, *more, **options)
+            except PxlError as error:
+                self.fail(error, node.value_span(key))
         return None
 
     def optional_mapping(self, node: Node, key: str) -> Node:

@@ -112,8 +112,9 @@ class Painter:
             raise limits.exceeded(f"shapes are made from one another more than the limit of {self._depth} levels deep")
         self._depth += 1
         try:
-            mirrors = [] if shape.symmetric is None else self._mirrors(shape.symmetric)
-            return self._mirrored(shape, window, mirrors)
+            if shape.symmetric is None:
+                return self._unmirrored(shape, window)
+            return self._mirrored(shape, window, self._mirrors(shape.symmetric))
         finally:
             self._depth -= 1
 
@@ -194,16 +195,14 @@ class Painter:
         if min(step_x, step_y) < 1:
             raise PxlError("this spacing leaves no step between the copies", "make it less negative")
         tiling = modifiers.Tiling(box, *shape.repeat, step_x, step_y, shape.staggered)
-        if (tiling.box & window).is_empty:
-            mask = EMPTY
-        elif tile is None:
-            mask = EMPTY
+        mask = EMPTY
+        if tile is not None:
+            mask = modifiers.tiled(tile, tiling, window, self.budget)
+        elif not (tiling.box & window).is_empty:
             for row in tiling.visible_rows(window):
                 dy = row * step_y
                 for dx in tiling.x_offsets(row, window):
                     mask |= self._charged_plain(shape, window.moved(-dx, -dy)).moved(dx, dy)
-        else:
-            mask = modifiers.tiled(tile, tiling, window, self.budget)
         self.reach = tiling.box
         return mask
 
