@@ -55,8 +55,10 @@ def _pin_contact(pins: Pins, is_subject: Bits, is_target: Bits, may_change: Bits
 def _pin_surroundings(pins: Pins, is_subject: Bits, is_container: Bits, container: int, may_change: Bits) -> None:
     """Make half of the pixels round each piece of the subject show its container. Like colours are changed first."""
     layers = pins.figure.layers
-    if container < 0 or layers.is_anchor[container]:  # The white of an eye must not flood the face.
+    if container < 0:
         return
+    if layers.is_anchor[container]:  # The white of an eye must not flood the face, so it stays near where it was.
+        may_change = may_change & grow(pins.projection.showing(is_container[layers.image]))
     for piece in pieces(Mask.of(is_subject[pins.layers])):
         halo = piece.halo()
         around = [(y, x) for x, y in halo.clipped(pins.projection.canvas).points()]
