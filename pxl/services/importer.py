@@ -1,6 +1,5 @@
 """`pxl import`: artwork to source."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ from pxl.semantics.palette import Palette, Role
 from pxl.semantics.relations import Status, judge
 from pxl.services.batch import Batch, Run
 from pxl.services.export import encode, left_out_of_source
+from pxl.services.moved_source import include_text
 from pxl.services.report import Output, Report
 from pxl.services.transform.sheet_layout import with_drawings
 from pxl.services.update.import_comment import with_import_comment, with_imported_numbers
@@ -106,7 +106,7 @@ class _Importer:
                 report.remarks += [*asset.remarks, _summary(asset)]
             else:
                 target = self._target(source)
-                self._add_source(asset, target, _include(palette_path, "", target), report)
+                self._add_source(asset, target, include_text(palette_path, "", target), report)
         # Suggested commands are reduced to text, since a command for one input would not give the same palette.
         if len(sources) > 1:
             report.remarks = [Remark(str(remark)) for remark in report.remarks]
@@ -134,7 +134,7 @@ class _Importer:
         if file.startswith("@") and not self.workspace.files.is_file(file):
             return file
         path = Path(file)
-        return _include(path, given.name, target) if is_source(path) and path != target else None
+        return include_text(path, given.name, target) if is_source(path) and path != target else None
 
     def _add_source(self, asset: Asset, target: Path, included: str | None, report: Report[None]) -> None:
         """Add an asset's source, or its Aseprite file, to the report. `included` refers to a palette elsewhere."""
@@ -209,11 +209,3 @@ def _roles_summary(palette: Palette, drawn: set[str]) -> str:
         ", ".join(f"{count} {kind}" for kind, count in links.items()),
     ]
     return "".join(f"; {part}" for part in parts if part)
-
-
-def _include(palette_path: Path, name: str, target: Path) -> str:
-    try:
-        path = os.path.relpath(palette_path, target.parent)
-    except ValueError:  # The palette is on another drive.
-        path = str(palette_path.absolute())
-    return f"@include:{Path(path).as_posix()}" + (f"#{name}" if name else "")

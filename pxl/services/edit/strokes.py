@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pxl.diagnostics import PxlError, did_you_mean, listed, quoted, xy
+from pxl.formats.files import encoded_like
 from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import EMPTY, Mask
 from pxl.labels.pointing import showing
@@ -17,6 +18,7 @@ from pxl.services.edit.draft import PICTURES, Draft, Object
 from pxl.services.edit.proof import check_no_worse, snapshot
 from pxl.services.edit.service import Edited, drafting
 from pxl.services.edit.targets import chosen_object
+from pxl.services.moved_source import moved_text
 from pxl.services.report import Output, Report
 from pxl.workspace.discovery import is_same_place, is_source
 from pxl.workspace.workspace import Workspace
@@ -50,8 +52,11 @@ def draw(
             _paint(draft, target, stroke)
         check_no_worse(before, snapshot(draft))
     if output and not is_same_place(output, path) and not report.failed:
-        data = report.outputs[0].data if report.outputs else workspace.files.read(path)
-        report.outputs = [Output(output, data, str(path))]
+        report.outputs = []
+        with report.catching(path):
+            text = report.data.texts.get(path) or workspace.files.text(path)
+            data = encoded_like(moved_text(workspace, text, path, output), workspace.files.read(path))
+            report.outputs = [Output(output, data, str(path))]
     return report
 
 
