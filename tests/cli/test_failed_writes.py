@@ -187,6 +187,24 @@ def test_something_else_is_in_the_outputs_place(studio, command, obstacle):
 
 
 @needs_posix
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (OBSTACLES["a pipe"], "not an ordinary file"),
+        (OBSTACLES["a loop of links"], "symbolic links"),
+        (Path.mkdir, "not an ordinary file"),
+        (lambda path: path.touch(0o000), "Permission denied"),
+    ],
+    ids=["pipe", "loop", "folder", "no rights"],
+)
+def test_init_says_why_it_cannot_read_the_settings(studio, make, cause):
+    set_modes(0o777, 0o666)
+    make(Path("pxl.toml"))
+    status, _, err = in_child(drop_rights, "init")
+    assert status == 1 and cause in err and "a project already" not in err, err
+
+
+@needs_posix
 @pytest.mark.parametrize("command", [one for one in WRITERS if " out" in one])
 def test_a_file_is_in_a_folders_place_or_a_name_is_too_long(studio, command):
     assert_refused(command.replace(" out", " new/" + "n" * 300), "File name too long")

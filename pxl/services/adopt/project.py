@@ -92,9 +92,10 @@ def _begun_settings(path: Path) -> Config:
     """Return the settings that another command has begun, or empty ones. Raise PxlError for any other settings."""
     if not os.path.lexists(path):
         return Config()
+    text = DISK.text(path)  # This raises the cause if the file cannot be read.
     config = read_config(path, DISK)
-    added = config.source.text.removeprefix(FIRST_SETTINGS)
-    is_begun_by_pxl = config.source.text.startswith(FIRST_SETTINGS) and not config.findings
+    added = text.removeprefix(FIRST_SETTINGS)
+    is_begun_by_pxl = text.startswith(FIRST_SETTINGS) and not config.findings
     if not is_begun_by_pxl or tomllib.loads(added).keys() - {"variants", "artwork"}:
         raise _project_exists(config)
     return config
