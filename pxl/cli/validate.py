@@ -210,6 +210,6 @@ def rules(
 
 def _standing(level: str, is_recommended: bool) -> str:
     """Return the word that says when a rule is on, and whether it fails."""
-    if level == "note":
-        return "recommended note"
-    return "recommended" if is_recommended else level
+    if not is_recommended:
+        return level
+    return "recommended note" if level == "note" else "recommended"

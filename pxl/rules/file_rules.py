@@ -113,7 +113,7 @@ _HELP = {
         The build would fail. If the image was repainted, run `pxl import IMAGE --update`. If the
         source is the newer, list the image under `exclude` for its atlas, or delete it.
         """,
-    "stale_swap": """A character has been redrawn, or has a new frame, and a swap of it has not. This is a note.
+    "stale_swap": """A character has been redrawn, or has a new frame, and a swap of it has not. This is on by default.
 
         If the original is the newer, run the `pxl recolor --like` that comes with the note. If the
         swap is meant to differ, accept it.
@@ -130,4 +130,5 @@ _HELP = {
         or mend the result by hand.
         """,
 }
-RULES.update((name, Rule(name, doc)) for name, doc in _HELP.items())
+_NOTES = {"stale_swap"}
+RULES.update((name, Rule(name, doc, is_note=name in _NOTES)) for name, doc in _HELP.items())

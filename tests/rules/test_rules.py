@@ -23,6 +23,12 @@ def test_the_example_of_a_rule_triggers_it(name):
     assert pxl("validate", "--strict", "art.pxl").status == (RULES[name]["level"] not in ("optional", "note"))
 
 
+def test_a_note_that_needs_no_selecting_is_listed_as_a_note():
+    assert (RULES["stale_swap"]["level"], RULES["stale_swap"]["recommended"]) == ("note", False)
+    assert pxl("rules", "stale_swap").out.startswith("stale_swap (note)\n")
+    assert pxl("rules", "uneven_swap").out.startswith("uneven_swap (recommended note)\n")
+
+
 @pytest.mark.parametrize("case", sorted(CASES.glob("*.pxl")), ids=lambda case: case.stem)
 def test_exact_output(case):
     """To add a case, put NAME.pxl in cases/, and beside it NAME.txt from `pxl validate NAME.pxl`."""

@@ -112,7 +112,6 @@ def _rules_page() -> str:
     sections = []
     for group, head in groups.items():
         sections += [*head, "\n".join(f"- `{rule['name']}`: {rule['summary']}" for rule in rules[group])]
-    warnings = [rule["name"] for rule in rules["warning"] if rule["name"] != "stale_swap"]
     # Nobody has to choose warnings and errors, and their messages explain them, so they are only named.
     return _page(
         "Rules",
@@ -121,7 +120,7 @@ def _rules_page() -> str:
         "```sh\npxl rules lost_anchor\n```",
         *sections,
         "## Warnings",
-        f"These are on, and fail under `--strict`: {_codes(warnings)}. `stale_swap` is on too, but is only a note.",
+        f"These are on, and fail under `--strict`: {_codes(rule['name'] for rule in rules['warning'])}.",
         "## Errors",
         f"These always fail: {_codes(rule['name'] for rule in rules['error'])}.",
     )
