@@ -203,6 +203,15 @@ def test_a_token_that_keeps_a_changed_colour_is_named():
     assert '"b" keeps #ff0000, which "a" had too' in pxl("recolor", "b.pxl", "--set", "a=blue", "-o", "b.png").err
 
 
+def test_a_part_that_was_split_from_another_keeps_its_colours_without_a_hint():
+    wizard = save("wizard.png", rgba(EXAMPLES / "game/art/cast/wizard.png"))
+    succeeds("edit", wizard, "--piece", "11,14=beard")
+    assert succeeds("recolor", wizard, "--set", "hair=#d9552f", "-o", "dyed.png").err == ""
+    assert (rgba("dyed.png")[14, 11] == rgba(wizard)[14, 11]).all()
+    succeeds("edit", wizard, "--rename", "beard=white")  # The name of a colour does not say that it is another part.
+    assert '"white" keeps #eceef4' in succeeds("recolor", wizard, "--set", "hair=#d9552f", "-o", "dyed.png").err
+
+
 def square(more=""):
     shapes = 'palette: { a: "red" }, regions: { a: { rect: [0, 0, 4, 4] } }'
     return f'{{ type: "sprite", name: "s", size: [4, 4], {shapes}, {more} }}'

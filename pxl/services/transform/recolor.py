@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pxl.analysis.sheets import without_key
 from pxl.color.css import parse_color
+from pxl.color.names import COLOR_WORDS
 from pxl.color.rgba import RGBA, to_hex
 from pxl.diagnostics import NOWHERE, Finding, PxlError, Remark, Span, UsageError, checking, has_error, listed, quoted
 from pxl.formats.files import errors_located_in
@@ -181,12 +182,23 @@ class Recoloring:
             if not (was_left_alone and token in drawn and color in changed_by_color):
                 continue
             twin = changed_by_color[color]
-            are_different_parts = part_of(token) and part_of(twin) and part_of(token) != part_of(twin)
-            if not are_different_parts:
+            part = _named_part(old, token)
+            is_another_part = part and part != _named_part(old, twin)
+            if not is_another_part:
                 yield (
                     f"{quoted(token)} keeps {to_hex(color)}, which {quoted(twin)} had too; "
                     "to change it, name it as well, or declare that it derives-from that"
                 )
+
+
+def _named_part(palette: Palette, token: str) -> str | None:
+    """Return the part that a token shows: one that pxl knows, or a fill that is named for more than its colour."""
+    if known := part_of(token):
+        return known
+    base = palette.base_of(token)
+    first_word, _, _ = base.partition("-")
+    is_color_name = first_word in COLOR_WORDS or first_word == "hex"
+    return first_word if palette.roles.get(base) is Role.FILL and not is_color_name else None
 
 
 def _palettes_of(asset: Asset) -> dict[PaletteKey, _PaletteUse]:
