@@ -15,8 +15,8 @@ from typing import IO, NamedTuple
 from pxl.diagnostics import PxlError, Span
 
 # On Windows, a virus scanner or a preview holds a file for a moment, and nothing can replace it meanwhile.
-_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5) if sys.platform == "win32" else ()
-_ABANDONED_AFTER = 3600  # Seconds.
+_RETRY_DELAYS = (0.01, 0.05, 0.1, 0.3, 0.5) if sys.platform == "win32" else ()
+_ABANDONED_AFTER_SECONDS = 3600
 
 
 class _Draft(NamedTuple):
@@ -36,15 +36,15 @@ class Drafts:
     def open(self, path: Path) -> Iterator[IO[bytes]]:
         with _reporting_write_errors(path):
             target = Path(os.path.realpath(path))  # A symbolic link is followed, so that the link survives.
-            make_folders(target.parent, self._new_folders)
+            make_folders(target.parent, created=self._new_folders)
             _remove_abandoned_drafts(target.parent)
             mode = _mode_to_keep(target)
-            draft = _Draft(path, target, self._temporary_path(target), mode)
+            draft = _Draft(path, target, self._register_temporary_file(target), mode)
             self._drafts.append(draft)
             with draft.file.open("x+b") as file:
                 yield file
             if mode is not None:
-                with suppress(OSError):  # Some shared drives have no modes.
+                with suppress(OSError):  # Some shared drives have no file permissions.
                     draft.file.chmod(mode)
 
     def put_in_place(self) -> None:
@@ -55,7 +55,8 @@ class Drafts:
                 with _reporting_write_errors(draft.path):
                     # The last target needs no backup, because no rename follows it that could fail.
                     if draft is not self._drafts[-1]:
-                        backup = None if draft.mode is None else self._back_up(draft.target)
+                        target_exists = draft.mode is not None
+                        backup = self._back_up(draft.target) if target_exists else None
                         backups.append((draft.target, backup))
                     _replace(draft.file, draft.target)
         except BaseException:
@@ -72,15 +73,15 @@ class Drafts:
                 path.unlink()
         remove_if_empty(self._new_folders)
 
-    def _temporary_path(self, target: Path) -> Path:
+    def _register_temporary_file(self, target: Path) -> Path:
         self._temporary_files.append(target.with_name(draft_name()))
         return self._temporary_files[-1]
 
     def _back_up(self, target: Path) -> Path:
-        backup = self._temporary_path(target)
+        backup = self._register_temporary_file(target)
         try:
             backup.hardlink_to(target)
-        except OSError:  # FAT has no links.
+        except OSError:  # Some file systems, such as FAT, have no hard links.
             backup.write_bytes(target.read_bytes())
         return backup
 
@@ -117,7 +118,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
             if re.fullmatch(r"\.pxl-[0-9a-f]{12}\.tmp", entry.name):
                 # A backup is a hard link, so it has its original's mtime. Only its ctime shows that it is recent.
                 last_change = max(entry.stat().st_mtime, entry.stat().st_ctime)
-                if time.time() - last_change > _ABANDONED_AFTER:
+                if time.time() - last_change > _ABANDONED_AFTER_SECONDS:
                     Path(entry.path).unlink()
 
 
@@ -147,7 +148,8 @@ def _reporting_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_locked_on_windows = isinstance(error, PermissionError) and error.filename2 and _PAUSES
+        is_refused_rename = isinstance(error, PermissionError) and error.filename2  # A rename has two file names.
+        is_locked_on_windows = is_refused_rename and _RETRY_DELAYS  # Only Windows has retry delays.
         advice = "close it in the program that has it open" if is_locked_on_windows else None
         message = f"cannot write it: {error.strerror or error}"
         raise PxlError(message, advice, rule="unreadable_file", span=Span.of_file(path)) from None
@@ -167,9 +169,10 @@ def _mode_to_keep(target: Path) -> int | None:
 
 
 def _replace(file: Path, target: Path) -> None:
-    for pause in _PAUSES:
+    """Rename the file to the target. On Windows, try again while another program holds the target."""
+    for delay in _RETRY_DELAYS:
         with suppress(PermissionError):
             file.replace(target)
             return
-        time.sleep(pause)
+        time.sleep(delay)
     file.replace(target)

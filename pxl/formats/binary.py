@@ -21,7 +21,8 @@ def is_binary(data: bytes) -> bool:
     for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
         text = start.decode(encoding, "replace")
         # Almost any bytes decode as UTF-16 or UTF-32, but real text in those encodings has some ASCII.
-        has_some_ascii = len(text.encode("ascii", "ignore")) > len(text) / 10
+        ascii_count = len(text.encode("ascii", "ignore"))
+        has_some_ascii = ascii_count > len(text) / 10
         has_few_controls = len(_CONTROL.findall(text)) <= max(1, len(text) / 50)
         if has_few_controls and (has_some_ascii or encoding == "utf-8"):
             return False

@@ -21,10 +21,10 @@ _VERSION_4_FIELDS = struct.pack("<4I4s48x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000, 
 
 
 def read_bmp(data: bytes) -> Picture:
-    picture = read_with_pillow(data, "BMP", 1)
+    picture = read_with_pillow(data, "BMP", frame_count=1)
     header_size = data[_FILE_HEADER_SIZE]
     has_densities = header_size >= _INFO_HEADER_SIZE  # The oldest kind of header is shorter.
-    densities = struct.unpack_from("<38xII", data) if has_densities else (0, 0)
+    densities = struct.unpack_from("<38xII", data) if has_densities else (0, 0)  # In pixels per metre, across and down.
     return replace(picture, metadata=replace(picture.metadata, pixel_ratio=pixel_ratio_of(*densities)))
 
 
@@ -33,7 +33,7 @@ def repaint_bmp(data: bytes, change: Change) -> bytes:
     start, header_size, width, height, depth, compression = struct.unpack_from("<10xIIii2xHI", data)
     if header_size < _INFO_HEADER_SIZE or compression not in (_UNCOMPRESSED, _BIT_FIELDS):
         raise CannotRepaint("it is compressed, or of an old kind")
-    row_bytes = (width * depth + 31) // 32 * 4  # Each row is padded to a multiple of 32 bits.
+    row_bytes = (width * depth + 31) // 32 * 4  # Each row is padded to a multiple of 32 bits, or 4 bytes.
     place = slice(start, start + row_bytes * abs(height))
     bits = np.unpackbits(np.frombuffer(data[place], np.uint8)).reshape(abs(height), -1)
     # A positive height means that the bottom row is stored first. Writing to `rows` also changes `bits`.
@@ -52,7 +52,7 @@ def _repainted_bits(old_bits: Pixels, change: Change) -> Pixels:
     depth = old_bits.shape[2]
     for color in np.unique(after[changed]):
         red, green, blue, alpha = unpacked(color)
-        bgra_bits = np.unpackbits(np.array([blue, green, red, alpha], np.uint8))[:depth]
+        bgra_bits = np.unpackbits(np.array([blue, green, red, alpha], np.uint8))[:depth]  # 24 bits leave alpha out.
         # Copying a pixel that already has the colour works for every depth and palette, so it is preferred.
         examples = old_bits[before == color]
         new_bits[changed & (after == color)] = examples[0] if len(examples) else bgra_bits
@@ -65,7 +65,7 @@ def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:
     if palette:
         if pixels[..., 3].min() < 255:
             raise PxlError("an indexed BMP holds no transparency", "write a .png")
-        samples = metadata.indexes[0] if metadata.mode == "P" else pixels[..., 0]
+        samples = metadata.indexes[0] if metadata.mode == "P" else pixels[..., 0]  # A grey's value is its index.
     else:
         channel_count = len(metadata.mode)  # The mode is "RGB" or "RGBA".
         samples = pixels[..., _BGRA[:channel_count]].reshape(height, -1)
@@ -74,10 +74,12 @@ def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:
     rows = np.pad(samples[::-1], ((0, 0), (0, padding))).tobytes()
     depth = 8 * samples.shape[1] // width
     compression, extra_fields = (_BIT_FIELDS, _VERSION_4_FIELDS) if depth == 32 else (_UNCOMPRESSED, b"")
-    pixel_width, pixel_height = (0, 0) if metadata.pixel_ratio == (1, 1) else metadata.pixel_ratio
     header_size = _INFO_HEADER_SIZE + len(extra_fields)
-    header = struct.pack("<IiiHHII", header_size, width, height, 1, depth, compression, len(rows))
-    densities = _DENSITY * pixel_height, _DENSITY * pixel_width  # The wider the pixels, the fewer fit across a metre.
+    plane_count = 1
+    header = struct.pack("<IiiHHII", header_size, width, height, plane_count, depth, compression, len(rows))
+    pixel_width, pixel_height = metadata.pixel_ratio
+    # The wider the pixels, the fewer fit across a metre. Square pixels need no densities, so they get zeros.
+    densities = (0, 0) if metadata.pixel_ratio == (1, 1) else (_DENSITY * pixel_height, _DENSITY * pixel_width)
     header += struct.pack("<III4x", *densities, len(palette)) + extra_fields
     header += b"".join(bytes((blue, green, red, 0)) for red, green, blue, _ in palette)
     start = _FILE_HEADER_SIZE + len(header)

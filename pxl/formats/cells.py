@@ -27,9 +27,9 @@ def grid_corners(width: int, heights: Sequence[int], columns: int, gap: int = 0)
 def sheet_of_cells(pictures: Sequence[Pixels], columns: int, advice: str) -> Pixels:
     """Return a sheet of equal cells with a picture at the top left of each. If it is too large, suggest `advice`."""
     width, height = cell_size(pictures)
-    corners, size = grid_corners(width, [height] * len(pictures), columns)
-    limits.check_size("the sheet", *size, limits.IMAGE_SIDE, advice)
-    sheet = np.zeros((size[1], size[0], 4), np.uint8)
+    corners, (sheet_width, sheet_height) = grid_corners(width, [height] * len(pictures), columns)
+    limits.check_size("the sheet", sheet_width, sheet_height, limits.IMAGE_SIDE, advice)
+    sheet = np.zeros((sheet_height, sheet_width, 4), np.uint8)
     for picture, (left, top) in zip(pictures, corners):
         sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
     return sheet

@@ -20,7 +20,7 @@ def emoji_text(pixels: Pixels) -> str:
     colors = np.array(list(_SQUARES.values()))
     lines = []
     for row in pixels:
-        distances = ((row[:, None, :3] - colors) ** 2).sum(-1)
-        nearest_marks = marks[distances.argmin(-1)]
+        distances = ((row[:, None, :3] - colors) ** 2).sum(axis=-1)  # From each pixel to each square's colour.
+        nearest_marks = marks[distances.argmin(axis=-1)]
         lines.append("".join(np.where(row[:, 3] < 128, _CLEAR, nearest_marks)))
     return "\n".join(lines)

@@ -16,7 +16,8 @@ from pxl.formats.atomic import drafting
 from pxl.formats.binary import is_binary
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^\.|[. ]$')
-_DEVICES = re.compile(r"(?:con(?:in\$|out\$)?|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(?:con(?:in\$|out\$)?|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
+_MAX_NAME_BYTES = 200
 FETCH_FROM_LFS = "run git lfs pull"
 
 
@@ -25,7 +26,7 @@ def unreadable(path: object, message: str, suggestion: str | None = None) -> Pxl
 
 
 def too_large(path: object, max_bytes: int) -> PxlError:
-    message = f"this file is larger than the limit of {max_bytes >> 20} MiB"
+    message = f"this file is larger than the limit of {max_bytes // 2**20} MiB"
     return PxlError(message, rule="limit_exceeded", span=Span.of_file(path))
 
 
@@ -65,9 +66,10 @@ def decode(data: bytes, name: object) -> str:
     """Return the text with "\\n" line ends. A byte that is not UTF-8 becomes a surrogate, and can be written back."""
     if is_binary(data):
         raise unreadable(name, "this is a binary file, not text", "check its name, or export it as PNG if it is art")
-    encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"  # Four zeros would be taken for UTF-32.
-    if encoding.endswith(("-le", "-be")):  # The byte order is only named where the file has no mark for it.
-        family = encoding.rpartition("-")[0].upper()
+    # `json.detect_encoding` works on any text, but it would take four zero bytes at the start for UTF-32.
+    encoding = json.detect_encoding(data) if any(data[:4]) else "utf-8"
+    if encoding.endswith(("-le", "-be")):  # These endings mean that the file has no byte order mark.
+        family = encoding.removesuffix("-le").removesuffix("-be").upper()
         raise unreadable(name, f"this looks like {family} without a byte order mark", "save it as UTF-8")
     try:
         text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "strict")
@@ -100,15 +102,15 @@ def safe_name(name: str) -> str:
     >>> safe_name("../up"), safe_name("nul")
     ('_._up', '_nul')
     """
-    short = _UNSAFE.sub("_", name).encode()[:200].decode(errors="ignore")
+    short = _UNSAFE.sub("_", name).encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
     safe = _UNSAFE.sub("_", short) or "_"  # The cut may have left a dot at the end.
-    return f"_{safe}" if _DEVICES.match(safe) else safe
+    return f"_{safe}" if _WINDOWS_DEVICE.match(safe) else safe
 
 
-def check_distinct(claims: Iterable[tuple[str, str]]) -> None:
-    """Refuse two claims on one path, ignoring case as Windows does. A claim is a path and its content's description."""
+def check_distinct(outputs: Iterable[tuple[str, str]]) -> None:
+    """Raise if two outputs have one path, ignoring case as Windows does. Each output is a path and a description."""
     owners: dict[str, str] = {}
-    for path, owner in claims:
+    for path, owner in outputs:
         if earlier := owners.get(path.casefold()):
             message = f"both {earlier} and {owner} would be written to {path}"
             raise PxlError(message, "rename one, by more than its case or punctuation")

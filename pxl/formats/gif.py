@@ -56,12 +56,12 @@ class Patch:
     def indexes(self) -> Pixels:
         from PIL import Image
 
-        size = self.box.width, self.box.height
         if self.box.is_empty:
-            return np.zeros(size[::-1], np.uint8)
+            return np.zeros((self.box.height, self.box.width), np.uint8)
+        size = self.box.width, self.box.height
         # Pillow is given a GIF of this frame alone, so that it only decompresses the indexes.
-        head = struct.pack("<6sHH3xc4xHHB", b"GIF89a", *size, b",", *size, self.flags & INTERLACED)
-        return np.asarray(Image.open(io.BytesIO(head + self.data + b";"), formats=["GIF"]))
+        head = struct.pack("<6sHH3xc4xHHB", b"GIF89a", *size, _IMAGE, *size, self.flags & INTERLACED)
+        return np.asarray(Image.open(io.BytesIO(head + self.data + _TRAILER), formats=["GIF"]))
 
     def palette(self) -> Pixels:
         """Return 256 RGBA colours. The entries beyond the end of the colour table are black."""
@@ -115,16 +115,17 @@ class GifFile:
         left, top, width, height, flags = cursor.read("HHHHB")
         table = _read_color_table(cursor, flags) or self.table
         data = bytes(cursor.take(1)) + _read_blocks(cursor)  # The first byte is the size of the LZW codes.
-        options, delay, index = Cursor(control).read("xBHB")
-        # The lowest bit of the options says whether the index is transparent, and bits 2 to 4 hold the disposal.
-        transparent_index = index if options & 1 else None
+        options, delay, color_index = Cursor(control).read("xBHB")
+        # The lowest bit of the options says whether that colour is transparent, and bits 2 to 4 hold the disposal.
+        transparent_index = color_index if options & 1 else None
         disposal = (options >> 2) & 0b111
         box = Box(left, top, left + width, top + height)
         return Patch(box, flags, table, data, slice(start, cursor.position), delay, disposal, transparent_index)
 
 
 def _read_color_table(cursor: Cursor, flags: int) -> bytes:
-    color_count = 2 << (flags & 0b111) if flags & HAS_TABLE else 0  # The lowest three bits give the table's size.
+    index_bits = (flags & 0b111) + 1  # The lowest three bits of the flags hold this number, less one.
+    color_count = 2**index_bits if flags & HAS_TABLE else 0
     return bytes(cursor.take(3 * color_count))
 
 
@@ -143,12 +144,16 @@ def _block_contents(blocks: bytes) -> bytes:
     return b"".join(parts)
 
 
+def _as_block(content: bytes) -> bytes:
+    return bytes([len(content)]) + content
+
+
 def read_gif(data: bytes) -> Picture:
     file = GifFile(data)
     delays = [patch.delay for patch in file.patches]
     durations = [_MS_PER_DELAY * delay if delay >= SHORTEST_DELAY else DEFAULT_DURATION for delay in delays]
     frames = list(_composited_frames(file))
-    return Picture(frames, durations if len(frames) > 1 else (), _play_count(file) == 0, metadata=_metadata(file))
+    return Picture(frames, durations if len(frames) > 1 else (), loop=_play_count(file) == 0, metadata=_metadata(file))
 
 
 def _composited_frames(file: GifFile) -> Iterator[Pixels]:
@@ -158,7 +163,7 @@ def _composited_frames(file: GifFile) -> Iterator[Pixels]:
         window = canvas[patch.box.slices]
         before = window.copy()
         indexes = patch.indexes()[: window.shape[0], : window.shape[1]]  # What lies beyond the canvas is cut off.
-        pixels = patch.palette().take(indexes, 0)
+        pixels = patch.palette().take(indexes, axis=0)
         np.copyto(window, pixels, where=pixels[..., 3:] > 0)
         yield canvas.copy()
         if patch.disposal == _CLEAR:
@@ -170,7 +175,7 @@ def _composited_frames(file: GifFile) -> Iterator[Pixels]:
 def _play_count(file: GifFile) -> int:
     """Return how often the animation plays, or 0 if it loops for ever. The file stores the number of repeats."""
     for kind, blocks in file.extensions:
-        name, rest = blocks[:12], blocks[12:]  # An application's extension begins with a block that names it.
+        name, rest = blocks[:12], blocks[12:]  # An application's extension begins with its name, in a 12-byte block.
         if kind == APPLICATION and name in LOOPING and rest.startswith(_REPEAT_COUNT):
             repeats = int.from_bytes(rest.removeprefix(_REPEAT_COUNT)[:2], "little")
             return repeats + 1 if repeats else 0
@@ -186,10 +191,11 @@ def _metadata(file: GifFile) -> Metadata:
     has_one_table = all(patch.table == first.table for patch in file.patches)
     is_one_full_frame = len(file.patches) == 1 and first.box == file.canvas
     indexes = [first.indexes()] if is_one_full_frame else []
+    indexes_fit_palette = all(values.max() < color_count for values in indexes)
     return Metadata(
         mode="P",
         palette=as_colors(first.palette()[:color_count]) if has_one_table else (),
-        indexes=[values for values in indexes if values.max() < color_count],
+        indexes=indexes if indexes_fit_palette else [],
         text=_text(kept),
         pixel_ratio=_pixel_ratio(file.aspect).as_integer_ratio(),
         repeat=max(1, _play_count(file)),
@@ -214,7 +220,7 @@ def _pixel_ratio(aspect: int) -> Fraction:
 
 
 def _aspect_byte(ratio: Fraction, warn: Warn) -> int:
-    aspect = 0 if ratio == 1 else min(255, max(1, round(64 * ratio) - 15))
+    aspect = 0 if ratio == 1 else min(255, max(1, round(64 * ratio) - 15))  # This reverses `_pixel_ratio`.
     if _pixel_ratio(aspect) != ratio:
         warn("a GIF cannot hold this pixel ratio, so it was rounded")
     return aspect
@@ -227,13 +233,13 @@ def _header(canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> bytes:
     flags = HAS_TABLE | _EIGHT_BIT_CHANNELS | (bits - 1)
     aspect = _aspect_byte(Fraction(*metadata.pixel_ratio), warn)
     header = b"GIF89a" + struct.pack("<HHBxB", canvas.width, canvas.height, flags, aspect) + table
-    if plays != 1:
-        repeats = min(0xFFFF, max(0, plays - 1))
+    if plays != 1:  # A GIF without a looping extension plays once.
+        repeats = min(0xFFFF, max(0, plays - 1))  # For both numbers, 0 means an endless loop.
         header += _EXTENSION + APPLICATION + LOOPING[0] + _REPEAT_COUNT + struct.pack("<Hx", repeats)
     comment = metadata.as_comment().encode(errors="replace")
-    if comment and not metadata.chunks:  # The chunks of a GIF that was read hold its text already.
+    if comment and not metadata.chunks:  # If the metadata was read from a GIF, its chunks already hold the comment.
         blocks = (comment[start : start + _LONGEST_BLOCK] for start in range(0, len(comment), _LONGEST_BLOCK))
-        header += _EXTENSION + COMMENT + b"".join(bytes([len(block)]) + block for block in blocks) + b"\0"
+        header += _EXTENSION + COMMENT + b"".join(map(_as_block, blocks)) + b"\0"
     return header + b"".join(_EXTENSION + kind + body for kind, body in metadata.chunks)
 
 
@@ -251,9 +257,11 @@ def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, 
     blank_frame = (np.zeros_like(on_canvas), 0)
     rounding_error = 0  # In milliseconds. It is made up for in the next frame.
     frames_with_next = pairwise(chain(frames, [blank_frame]))
-    for index, ((pixels, duration), (next_pixels, _)) in enumerate(frames_with_next):
+    for index, (frame, next_frame) in enumerate(frames_with_next):
+        pixels, duration = frame
+        next_pixels, _ = next_frame
         changed = packed(pixels) != packed(on_canvas)
-        # A frame cannot make a pixel transparent. So the frame before must cover that pixel, and then be cleared.
+        # The next frame cannot erase pixels. So this frame's box must include those that vanish, and be cleared.
         vanishing = pixels[..., 3] > next_pixels[..., 3]
         disposal = _CLEAR if vanishing.any() else _KEEP
         box = canvas if index == 0 else box_around(changed | vanishing)
@@ -268,7 +276,8 @@ def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, 
             changed_pixels = pixels[box.slices] * changed[box.slices][..., None]  # The others become transparent.
             colors = _colors_of(changed_pixels)
             indexes = colors.searchsorted(packed(changed_pixels))
-            file.write(_encode_control(delay, disposal, 0) + _encode_image(indexes, box, channels(colors)))
+            file.write(_encode_control(delay, disposal, transparent_index=0))
+            file.write(_encode_image(indexes, box, own_colors=channels(colors)))
         on_canvas = pixels
         if disposal == _CLEAR:
             on_canvas[box.slices] = 0
@@ -276,7 +285,7 @@ def write_gif(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata, 
 
 
 def _nearest_delay(milliseconds: int) -> int:
-    delay = (milliseconds + _MS_PER_DELAY // 2) // _MS_PER_DELAY
+    delay = (milliseconds + _MS_PER_DELAY // 2) // _MS_PER_DELAY  # A half is rounded up.
     return min(0xFFFF, max(SHORTEST_DELAY, delay))
 
 
@@ -285,7 +294,7 @@ def repaint_gif(data: bytes, change: Change) -> bytes:
     edits = []
     for index, patch in enumerate(GifFile(data).patches):
         indexes, palette = patch.indexes(), patch.palette()
-        stored = palette.take(indexes, 0)
+        stored = palette.take(indexes, axis=0)
         painted = change.applied(stored, index, patch.box)
         if np.array_equal(stored, painted):
             continue
@@ -308,10 +317,12 @@ def _fit_for_gif(pixels: Pixels, warn: Warn) -> Pixels:
         warn("a GIF holds no translucency, so such pixels became opaque or clear")
     opaque = alpha >= 128
     pixels[..., 3] = 255
-    pixels *= opaque[..., None]
-    if np.count_nonzero(_colors_of(pixels)) > _GIF_COLORS:
+    pixels *= opaque[..., None]  # The other pixels become (0, 0, 0, 0).
+    visible_color_count = np.count_nonzero(_colors_of(pixels))
+    if visible_color_count > _GIF_COLORS:
         warn(f"a GIF holds {_GIF_COLORS} colours a frame, so some were merged")
-        return np.array(reduce_colors([pixels], _GIF_COLORS)[0])
+        (reduced,) = reduce_colors([pixels], _GIF_COLORS)
+        return np.array(reduced)
     return pixels
 
 
@@ -323,14 +334,15 @@ def _colors_of(pixels: Pixels) -> NDArray[np.uint32]:
 
 
 def _color_table(colors: Pixels) -> tuple[int, bytes]:
+    """Return the number of bits in an index, and the RGB table, padded to have an entry for every index."""
     bits = max(1, (len(colors) - 1).bit_length())
-    return bits, colors[:, :3].tobytes().ljust(3 << bits, b"\0")
+    return bits, colors[:, :3].tobytes().ljust(3 * 2**bits, b"\0")
 
 
 def _encode_control(delay: int, disposal: int, transparent_index: int | None) -> bytes:
     has_transparency = 0 if transparent_index is None else 1
     options = (disposal << 2) | has_transparency
-    return _EXTENSION + CONTROL + struct.pack("<BBHBx", 4, options, delay, transparent_index or 0)
+    return _EXTENSION + CONTROL + _as_block(struct.pack("<BHB", options, delay, transparent_index or 0)) + b"\0"
 
 
 def _encode_image(indexes: NDArray[Any], box: Box, own_colors: Pixels | None = None, flags: int = 0) -> bytes:

@@ -16,7 +16,7 @@ from pxl.formats.files import read_bytes
 
 _LFS_POINTER = re.compile(rb"version https://git-lfs.*?\noid sha256:([0-9a-f]{64})\s", re.DOTALL)
 _LONGEST_POINTER = 1024
-_LARGEST_KEPT = 16_384
+_LARGEST_CACHED_BLOB = 16_384
 # These flags keep the user's settings from changing what git lists.
 _LOG = ("-c", "log.follow=false", "log", "-z", "--raw", "-c", "--root", "--no-renames", "--no-abbrev")
 _FIELDS = (
@@ -80,7 +80,8 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     except OSError as error:
         raise PxlError(f"cannot run git: {error.strerror}", "install git, and put it on PATH") from None
     if run.returncode:
-        cause = run.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        first_line, _, _ = run.stderr.decode(errors="replace").strip().partition("\n")
+        cause = first_line.removeprefix("fatal: ")
         task = "stage the result" if arguments[0] in ("add", "hash-object", "update-index") else "read its history"
         raise PxlError(f"git cannot {task}: {cause}", rule="unreadable_file")
     return run.stdout
@@ -94,6 +95,10 @@ def _answer(folder: Path, *arguments: str) -> str | None:
         return None
 
 
+def _split_at_nuls(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]  # The last field also ends in a NUL, and nothing follows that.
+
+
 def _log(folder: Path, *arguments: str, stdin: bytes = b"") -> Iterator[Commit]:
     """Run `git log`, and parse its output: seven fields for each commit, and then two for each changed file."""
     fields = iter(_git(folder, *_LOG, *_FIELDS, *arguments, stdin=stdin).split(b"\0"))
@@ -102,12 +107,12 @@ def _log(folder: Path, *arguments: str, stdin: bytes = b"") -> Iterator[Commit]:
         field = raw_field.strip().decode()
         if not field:
             continue
-        if not field.startswith(":"):  # The field is the hash of the next commit.
+        if not field.startswith(":"):  # A changed file begins with a colon, so this is the next commit's hash.
             if commit:
                 yield commit
             texts = [text.decode(errors="replace") for text in islice(fields, 6)]
             parents, author, address, seconds, committer, message = texts
-            commit = Commit(field, parents.split(), {})
+            commit = Commit(name=field, parents=parents.split(), changes={})
             milliseconds = 1000 * int(seconds or 0)
             details = (author or address, address, milliseconds, message.strip(), committer)
         elif commit:
@@ -120,10 +125,11 @@ def _log(folder: Path, *arguments: str, stdin: bytes = b"") -> Iterator[Commit]:
 
 def _blobs_of_change(line: str) -> list[str | None]:
     """Return a file's blob in each parent and then in the commit, with None where the file is absent."""
-    # The line has a mode for each of those, then a blob for each, and then a status. An absent blob is all zeros.
+    # The line lists the file's mode in each commit, then its blob in each, then a status. An absent blob is all zeros.
     words = line.split()
-    count = len(words) // 2
-    return [blob if blob.strip("0") else None for blob in words[count : 2 * count]]
+    commit_count = len(words) // 2
+    blobs = words[commit_count : 2 * commit_count]
+    return [blob if blob.strip("0") else None for blob in blobs]
 
 
 def _nearest_folder(path: Path) -> Path:
@@ -173,12 +179,12 @@ class Repository:
         has_commits = _git(self.top, "rev-list", "-1", "--ignore-missing", "HEAD", "--")
         newest = self._last_change("HEAD", self._path) if has_commits else None
         stack = [newest] if newest else []
-        bases: dict[Revision, list[Revision]] = {}
+        bases: dict[Revision, list[Revision]] = {}  # The revisions that each visited revision was made from.
         ordered: dict[Revision, list[Revision]] = {}
         # The search is depth-first. A revision stays on the stack until all its bases are in the result.
         while stack:
             revision, parents = stack[-1]
-            if revision in bases:
+            if revision in bases:  # This is the second visit, so its bases are finished.
                 stack.pop()
                 ordered.setdefault(revision, bases[revision])
                 continue
@@ -194,8 +200,8 @@ class Repository:
     def checked_out(self) -> Revision | None:
         """Return the file's last revision, or None if the file differs from HEAD in more than its line ends."""
         blob = _git(self.top, "rev-parse", "--verify", f"HEAD:{self._path}").decode().strip()
-        present = read_bytes(self.top / self._path, limits.IMAGE_BYTES)
-        if self.content(blob).replace(b"\r\n", b"\n") != present.replace(b"\r\n", b"\n"):
+        on_disk = read_bytes(self.top / self._path, limits.IMAGE_BYTES)
+        if self.content(blob).replace(b"\r\n", b"\n") != on_disk.replace(b"\r\n", b"\n"):
             return None
         change = self._last_change("HEAD", self._path)
         return change.revision if change else None
@@ -209,6 +215,7 @@ class Repository:
     def submodules(self) -> list["Repository"]:
         """Return the submodules that are checked out."""
         folders = _git(self.top, "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"')
+        # A Repository is made from the path of any file in it, and that file need not exist.
         return [Repository(self.top / os.fsdecode(name) / ".gitmodules") for name in folders.split(b"\0") if name]
 
     def shallow_ends(self) -> list[str]:
@@ -231,9 +238,9 @@ class Repository:
             return os.fsdecode(_git(self.top, "diff-tree", *arguments)).split("\0")
 
         renames = changes("R")  # Each rename has three fields: a status, the old path and the new path.
-        old_paths = dict(zip(renames[2::3], renames[1::3]))
-        if revision.path in old_paths:
-            return old_paths[revision.path]
+        old_path_of = {new_path: old_path for old_path, new_path in zip(renames[1::3], renames[2::3])}
+        if revision.path in old_path_of:
+            return old_path_of[revision.path]
         # Git cannot tell that a compressed image was both moved and edited, so search the deleted files.
         deleted = changes("D")[1::2]  # Each deletion has two fields: a status and the path.
         same_name = [path for path in deleted if basename(path) == basename(revision.path)]
@@ -256,7 +263,7 @@ class Repository:
             arguments.append("--cached")
         if commit:
             arguments.append(commit)
-        fields = iter(os.fsdecode(_git(self.top, *arguments, "--")).split("\0")[:-1])
+        fields = iter(_split_at_nuls(_git(self.top, *arguments, "--")))
         differences = []
         for field in fields:
             old_mode, _, old_blob, _, status = field.split()
@@ -269,7 +276,7 @@ class Repository:
 
     def ls_files(self, *flags: str) -> list[str]:
         """Return the lines that `git ls-files` prints with these flags."""
-        return os.fsdecode(_git(self.top, "ls-files", "-z", *flags)).split("\0")[:-1]
+        return _split_at_nuls(_git(self.top, "ls-files", "-z", *flags))
 
     def stage(self, paths: Iterable[Path]) -> None:
         _git(self.top, "add", "--force", "--", *map(os.path.realpath, paths))
@@ -278,7 +285,7 @@ class Repository:
         """Stage the data as a file's content, and leave the file on disk alone. Filters such as Git LFS apply."""
         name = Path(os.path.realpath(path)).relative_to(self.top).as_posix()
         entries = self.ls_files("--stage", "-t", "--", name)  # An entry begins with a tag and the file's mode.
-        tag, mode = entries[0].split()[:2] if entries else ("H", "100644")
+        tag, mode = entries[0].split()[:2] if entries else ("H", "100644")  # A new file is an ordinary one.
         blob = _git(self.top, "hash-object", "-w", "--stdin", f"--path={name}", stdin=data).decode().strip()
         _git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
         if tag == "S":  # The file lies outside a sparse checkout, and must not seem deleted.
@@ -290,21 +297,22 @@ class Repository:
         for line in os.fsdecode(_git(self.top, "ls-tree", "-rlz", commit)).split("\0"):
             entry, _, path = line.partition("\t")
             if entry.startswith("100"):  # The entry is a mode, a type, a hash and a size. Links have other modes.
-                name, size = entry.split()[2:]
+                _, _, name, size = entry.split()
                 blobs[path] = Blob(name, int(size) if size.isdecimal() else 0)
         return blobs
 
     def first_commit_with(self, blob: str) -> str:
         """Return the first commit with this version of the file, or "" if it was never committed."""
         arguments = ("log", "--all", "--reverse", "--no-show-signature", "--format=%H", f"--find-object={blob}")
-        return _git(self.top, *arguments, "--", self._path).decode().partition("\n")[0]
+        first_commit, _, _ = _git(self.top, *arguments, "--", self._path).decode().partition("\n")
+        return first_commit
 
     def content(self, blob: str) -> bytes:
         """Return a blob's bytes. For a Git LFS pointer, return those of the file that it points to."""
         data = self._small_blobs.get(blob)
         if data is None:
             data = _git(self.top, "cat-file", "blob", blob)
-            if len(data) <= _LARGEST_KEPT:
+            if len(data) <= _LARGEST_CACHED_BLOB:
                 self._small_blobs[blob] = data
         return self.resolve_lfs_pointer(data)
 
@@ -313,8 +321,8 @@ class Repository:
         pointer = _LFS_POINTER.match(data[:_LONGEST_POINTER])
         if not pointer:
             return data
-        name = pointer[1].decode()
-        stored = self._lfs_objects / name[:2] / name[2:4] / name
+        digest = pointer[1].decode()
+        stored = self._lfs_objects / digest[:2] / digest[2:4] / digest  # This is how Git LFS lays out its folder.
         if not stored.is_file():
             message = "this clone holds only a Git LFS pointer to it"
             raise NotFetchedError(message, "run git lfs fetch --all", rule="unreadable_file")

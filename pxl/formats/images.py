@@ -53,7 +53,7 @@ FORMATS = (
         repaint_aseprite,
         encode_whole=encode_aseprite,
     ),
-    Format("JPEG", (), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", count=1)),
+    Format("JPEG", (), rb"\xff\xd8\xff", partial(read_with_pillow, kind="JPEG", frame_count=1)),
 )
 _BY_SUFFIX = {suffix: image_format for image_format in FORMATS for suffix in image_format.suffixes}
 IMAGE_SUFFIXES = tuple(_BY_SUFFIX)
@@ -94,10 +94,10 @@ def decode_image(data: bytes, name: object, layers: LayerChoice = AS_SAVED) -> P
 
 
 def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
-    """Return the picture's source file with `frames` as its pixels and nothing else changed, or raise CannotRepaint."""
+    """Return the picture's original file with `frames` as its pixels and no other change, or raise CannotRepaint."""
     data = before.metadata.file_bytes
     target = format_of(data)
-    if not (target and target.repaint):
+    if not (target and target.repaint):  # JPEG is the only format that pxl reads but cannot repaint.
         raise CannotRepaint("pxl writes no JPEG")
     if [frame.shape for frame in frames] != [frame.shape for frame in before.frames]:
         raise CannotRepaint("its frames are not those of the new picture")
@@ -116,17 +116,18 @@ def repaint_image(before: Picture, frames: Sequence[Pixels]) -> bytes:
 
 
 def repainted_file(metadata: Metadata, frames: Sequence[Pixels], suffix: str) -> bytes | None:
-    """Return the source file with `frames` as its pixels, or None if it has another format or cannot be repainted."""
+    """Return the original file with `frames` as its pixels, or None if it has another format or cannot take them."""
     if metadata.file_bytes and metadata.format == _BY_SUFFIX[suffix.lower()].name:
         with suppress(CannotRepaint):
-            return repaint_image(decode_image(metadata.file_bytes, suffix, metadata.layer_choice), frames)
+            original = decode_image(metadata.file_bytes, name=suffix, layers=metadata.layer_choice)
+            return repaint_image(original, frames)
     return None
 
 
 def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn: Warn | None = None) -> bytes:
     """Encode a new file with all the metadata that its format can hold. `warn` is called for anything rounded."""
     target = _BY_SUFFIX[suffix.lower()]
-    warn_once = cache(warn or _ignore)
+    warn_once = _without_repeats(warn)
     original = picture.metadata
     is_same_format = original.format == target.name
 
@@ -138,9 +139,9 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
         return encode_with(_require_indexes(picture, target, suffix))
     # A file of the same format keeps its colour mode, if the new pixels fit that mode.
     if is_same_format and original.mode != "P" and all(fits_mode(frame, original) for frame in picture.frames):
-        keeps_swatches = target.encode_whole is not None  # Only Aseprite stores a palette that no pixel refers to.
-        return encode_with(original if keeps_swatches else replace(original, palette=()))
-    if is_same_format and original.mode == "P" and original.palette:
+        is_aseprite = target.encode_whole is not None  # Only Aseprite stores a palette that no pixel refers to.
+        return encode_with(original if is_aseprite else replace(original, palette=()))
+    if is_same_format and original.mode == "P" and original.palette:  # Mode "P" is indexed.
         if indexed_metadata := with_indexes(original, picture.frames):
             with suppress(PxlError):  # Not every format has room in its palette for transparency.
                 return encode_with(indexed_metadata)
@@ -165,8 +166,9 @@ def describe_losses(picture: Picture, suffix: str) -> str | None:
     return f"the {suffix} file leaves out {', '.join(lost)}" if lost else None
 
 
-def _ignore(message: str) -> None:
-    pass
+def _without_repeats(warn: Warn | None) -> Warn:
+    """Return a function that passes each distinct message to `warn` once. The cache drops the repeated calls."""
+    return cache(warn or (lambda message: None))
 
 
 def _encoded(picture: Picture, target: Format, suffix: str, warn: Warn) -> bytes:
@@ -174,6 +176,7 @@ def _encoded(picture: Picture, target: Format, suffix: str, warn: Warn) -> bytes
         return target.encode_whole(picture, warn)
     if target.encode_still and not picture.durations:
         return target.encode_still(picture.frames[0], picture.metadata)
+    # A GIF has no encoder for stills, so a still is written as an animation of one frame.
     frames = zip(picture.frames, picture.durations or [DEFAULT_DURATION])
     loop = picture.loop and bool(picture.durations)
     return encode_animation(frames, suffix, loop=loop, warn=warn, metadata=picture.metadata)
@@ -203,7 +206,7 @@ def write_animation(
     metadata = metadata or Metadata()
     plays = 0 if loop else metadata.repeat  # In every format, 0 means an endless loop.
     copies = _checked_copies(chain([first], remaining), canvas)
-    warn_once = cache(warn or _ignore)
+    warn_once = _without_repeats(warn)
     target.write_animation(file, copies, canvas, metadata, plays, warn_once)
 
 

@@ -22,7 +22,8 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     if len(colors) > MOST_COLORS:
         return None
     has_old_indexes = len(metadata.indexes) == len(frames)
-    old_indexes = list(map(_resized, metadata.indexes, frames)) if has_old_indexes else []
+    old_indexes = [_resized(old, frame) for old, frame in zip(metadata.indexes, frames)] if has_old_indexes else []
+    # A colour's number is its position in `colors`, and its entry is its position in the palette.
     color_numbers = [colors.searchsorted(packed(frame)).astype(np.uint8) for frame in frames]
     # overlap[number, entry] counts the pixels that now have colors[number] and used to have that entry.
     overlap = np.zeros((len(colors), MOST_COLORS), int)
@@ -32,9 +33,9 @@ def with_indexes(metadata: Metadata, frames: Sequence[Pixels]) -> Metadata | Non
     indexes = [entries[numbers] for numbers in color_numbers]
     for new, old, frame in zip(indexes, old_indexes, frames):
         # Two entries may have the same colour, so a pixel that did not change keeps its old entry.
-        old_entry_colors = _packed_palette(palette).take(old, mode="clip")
+        old_entry_colors = _packed_palette(palette).take(old, mode="clip")  # An old entry may be past the end.
         np.copyto(new, old, where=old_entry_colors == packed(frame))
-    least_depth = metadata.depth if metadata.mode == "P" else 8
+    least_depth = metadata.depth if metadata.mode == "P" else 8  # In bits for each index.
     depth = next(bits for bits in (1, 2, 4, 8) if bits >= least_depth and len(palette) <= 2**bits)
     return replace(metadata, mode="P", key=None, depth=depth, palette=palette, indexes=indexes)
 
@@ -52,15 +53,18 @@ def _assign_entries(metadata: Metadata, colors: list[int], overlap: np.ndarray) 
     entry_of: dict[int, int] = {}
     for color in colors:
         matches = [entry for entry, old_color in enumerate(old_colors) if old_color == color]
-        if matches:
+        if matches:  # If several entries have this colour, take the one that most pixels used.
             entry_of[color] = max(matches, key=lambda entry: pixel_counts[entry])
     # An entry is still in use if any pixel that had it still has its colour.
-    in_use = {entry for row, entry in np.argwhere(overlap).tolist() if old_colors[entry] == colors[row]}
+    in_use = {entry for number, entry in np.argwhere(overlap > 0).tolist() if old_colors[entry] == colors[number]}
     for color, color_overlap in zip(colors, overlap):
         if color not in entry_of:
-            entry = _free_entry(palette, set(entry_of.values()), in_use, color_overlap)
+            entry = _free_entry(palette, taken=set(entry_of.values()), in_use=in_use, overlap=color_overlap)
             entry_of[color] = entry
-            palette[entry : entry + 1] = [unpacked(color)]  # This appends if the entry is new.
+            if entry == len(palette):
+                palette.append(unpacked(color))
+            else:
+                palette[entry] = unpacked(color)
     return palette, np.array([entry_of[color] for color in colors], np.uint8)
 
 
@@ -87,7 +91,8 @@ def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Seq
     """Return metadata with the palette and indexes that show `pixels`, for a file that now stores `indexes`."""
     if any(values.size and values.max() >= len(metadata.palette) for values in indexes):
         raise CannotRepaint("a pixel uses a colour that its palette lacks")
-    result = with_indexes(replace(metadata, indexes=indexes), [clear_hidden_colors(values.copy()) for values in pixels])
+    frames = [clear_hidden_colors(frame.copy()) for frame in pixels]
+    result = with_indexes(replace(metadata, indexes=indexes), frames)
     if not result or result.depth != metadata.depth:
         raise CannotRepaint("its palette has no room for the new colour")
     return result
@@ -112,4 +117,6 @@ def _free_entry(palette: Sequence[RGBA], taken: set[int], in_use: set[int], over
         return replaced
     if len(palette) < MOST_COLORS:
         return len(palette)
-    return max(set(range(MOST_COLORS)) - taken, key=lambda entry: (entry not in in_use, entry))
+    available = set(range(MOST_COLORS)) - taken
+    unused = available - in_use
+    return max(unused or available)

@@ -1,4 +1,4 @@
-"""What a new image file keeps of the one that was read, and the names of what it cannot."""
+"""Which metadata a new image file keeps from the file that was read, and descriptions of what it loses."""
 
 import struct
 from collections.abc import Iterator
@@ -16,9 +16,9 @@ def kept_chunks(picture: Picture, new: Metadata, warn: Warn) -> Iterator[tuple[b
     if (new.mode, new.depth) != (old.mode, old.depth):
         outdated += MODE_CHUNKS
     if new.mode != "P" or len(new.palette) != len(old.palette):
-        outdated.append(b"hIST")
+        outdated.append(b"hIST")  # This histogram has one count for each palette entry.
     if new.mode.startswith("L") != old.mode.startswith("L"):
-        outdated.append(b"iCCP")  # A profile is either for greys or for colours.
+        outdated.append(b"iCCP")  # A colour profile is either for the grey modes, "L" and "LA", or for the others.
     for name, body in old.chunks:
         if name == OFFSETS:
             if origin := _stored_origin(picture):
@@ -39,15 +39,16 @@ def losses(picture: Picture, target: Format) -> Iterator[str]:
     """Yield a phrase for each thing that a new file of the target format would lose."""
     metadata = picture.metadata
     if metadata.format != target.name:
-        if keys := _lost_text(metadata, target):
-            yield f"the text {listed(keys)}"
+        if keywords := _lost_text(metadata, target):
+            yield f"the text {listed(keywords)}"
         yield from metadata.format_only
     if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
         yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
     holds_tags_and_slices = target.encode_whole is not None
-    if not holds_tags_and_slices and not metadata.is_described:
+    has_sidecar_file = metadata.is_described  # Origins, boxes and borders are then kept in that file.
+    if not holds_tags_and_slices and not has_sidecar_file:
         yield from _lost_tags_and_slices(picture, target)
-    elif holds_tags_and_slices and len(metadata.layers) > 1:
+    elif holds_tags_and_slices and len(metadata.layers) > 1:  # A new Aseprite file gets the layers flattened.
         yield f"the layers {listed(metadata.layers)}"
     yield from metadata.unread
 
@@ -66,12 +67,12 @@ def _lost_tags_and_slices(picture: Picture, target: Format) -> Iterator[str]:
 
 
 def _lost_text(metadata: Metadata, target: Format) -> list[str]:
-    """Return the keys of the text that the target format would lose."""
-    keys = [*metadata.credit, *metadata.notes]
+    """Return the keywords of the text that the target format would lose."""
+    keywords = [*metadata.credit, *metadata.notes]
     if "text" not in target.holds:
-        return keys
+        return keywords
     if XMP not in metadata.text or target.name == "PNG":
         return []
     if target.name == "WebP":  # A WebP has one place for text, and the XMP takes it.
-        return [key for key in keys if key in metadata.text and key != XMP]
+        return [keyword for keyword in keywords if keyword in metadata.text and keyword != XMP]
     return [XMP]  # The other formats keep the credit that the XMP holds, but not the XMP itself.

@@ -45,7 +45,7 @@ class _Line(NamedTuple):
 class _Entry(NamedTuple):
     color: RGBA
     span: Span
-    name: str = ""  # As the file has it.
+    name: str = ""  # The name as it is written in the file.
 
 
 def read_palette_file(path: Path) -> Palette:
@@ -54,7 +54,7 @@ def read_palette_file(path: Path) -> Palette:
 
 def decode_palette(data: bytes, path: Path) -> Palette:
     """Return a palette named after the file, with its colours in the file's order. Raise PxlError for a bad file."""
-    name = path.stem.lstrip("@") or "palette"
+    name = path.stem.lstrip("@") or "palette"  # In source, a name that begins with "@" means a built-in palette.
     if _is_image(data):
         entries = _swatches(data, path)
         span = Span.of_file(path)
@@ -81,7 +81,8 @@ def _is_image(data: bytes) -> bool:
 def _is_binary_palette(data: bytes) -> bool:
     # A binary palette can be too short for `is_binary` to recognise, but it has no run of letters or digits.
     has_text = data.isascii() or _PALETTE_TEXT.search(data)
-    return is_binary(data) or data.startswith(b"RIFF") or not has_text
+    is_microsoft_palette = data.startswith(b"RIFF")
+    return is_binary(data) or is_microsoft_palette or not has_text
 
 
 def _within_limit(entries: Iterator[_Entry]) -> list[_Entry]:
@@ -103,7 +104,7 @@ def _swatches(data: bytes, path: Path) -> Iterator[_Entry]:
 def _text_entries(source: Source, path: Path) -> Iterator[_Entry]:
     """Recognise the format of a text palette by its heading or its suffix, and return its entries."""
     lines = (_Line(match[0].rstrip(), Span(source, *match.span())) for match in _LINE.finditer(source.text))
-    heading = source.text.lstrip()[:20].lower()
+    heading = source.text.lstrip()[:20].lower()  # This is enough text to recognise each format.
     suffix = path.suffix.lower()
     if heading.startswith("gimp palette"):
         return _gimp_entries(lines)
@@ -111,13 +112,13 @@ def _text_entries(source: Source, path: Path) -> Iterator[_Entry]:
         return _jasc_entries(lines, path)
     if suffix in (".gpl", ".pal"):
         expected = "GIMP Palette" if suffix == ".gpl" else "JASC-PAL"
-        first_line = heading.partition("\n")[0]
+        first_line, _, _ = heading.partition("\n")
         cause, remedy = mistyped(first_line) or (f"this does not begin with {quoted(expected)}", None)
         raise unreadable(path, cause, remedy)
     return _hex_entries(lines, alpha_first=suffix == ".txt" or "paint.net" in heading)
 
 
-def _color(words: Sequence[str], allowed_counts: Sequence[int], line: _Line) -> RGBA:
+def _color(words: Sequence[str], line: _Line, allowed_counts: Sequence[int]) -> RGBA:
     if len(words) not in allowed_counts or not all(_NUMBER.fullmatch(word) and int(word) < 256 for word in words):
         raise line.not_a_color(f"{allowed_counts[0]} numbers from 0 to 255")
     red, green, blue = map(int, words[:3])
@@ -138,7 +139,7 @@ def _gimp_entries(lines: Iterator[_Line]) -> Iterator[_Entry]:
                 raise PxlError("a byte here is not UTF-8", advice, rule="unreadable_file", span=line.span)
             words = line.text.split()
             numbers, name_words = words[:channels], words[channels:]
-            yield _Entry(_color(numbers, [channels], line), line.span, " ".join(name_words))
+            yield _Entry(_color(numbers, line, allowed_counts=[channels]), line.span, " ".join(name_words))
 
 
 def _jasc_entries(lines: Iterator[_Line], path: Path) -> Iterator[_Entry]:
@@ -149,7 +150,7 @@ def _jasc_entries(lines: Iterator[_Line], path: Path) -> Iterator[_Entry]:
     count = 0
     for line in lines:
         count += 1
-        yield _Entry(_color(line.text.split(), [3, 4], line), line.span)
+        yield _Entry(_color(line.text.split(), line, allowed_counts=[3, 4]), line.span)
     if count != int(declared.text):
         message = f"this palette should have {counted(int(declared.text), 'colour')}, but has {count:,}"
         raise PxlError(message, "correct the number, or copy the file again", span=declared.span)
@@ -162,7 +163,7 @@ def _hex_entries(lines: Iterator[_Line], alpha_first: bool) -> Iterator[_Entry]:
         match = _HEX_LINE.fullmatch(line.text)
         digits = match[1] if match else ""
         if alpha_first and len(digits) == 8:
-            digits = digits[2:] + digits[:2]
+            digits = digits[2:] + digits[:2]  # AARRGGBB becomes RRGGBBAA.
         color = from_hex(f"#{digits}")
         if color is None:
             raise line.not_a_color("AARRGGBB, one to a line" if alpha_first else "RRGGBB or RRGGBBAA, one to a line")
@@ -183,7 +184,7 @@ def _entries_by_name(entries: Sequence[_Entry]) -> dict[str, _Entry]:
         while name in named or (name in reserved and name != own_name):
             repeats[base] += 1
             prefix = "clear" if base == "_" else base
-            name = f"{prefix}-{repeats[base] + 1}"
+            name = f"{prefix}-{repeats[base] + 1}"  # The first repeat of "red" is "red-2".
         named[name] = entry if is_visible else entry._replace(color=TRANSPARENT)
     return named
 
@@ -199,7 +200,7 @@ def _token_name(text: str) -> str:
 
 def palette_file_text(palette: Palette, suffix: str) -> str:
     """Return the text of a palette file with the visible colours, in order. Raise PxlError if that is impossible."""
-    colors = {name: color for name, color in palette.colors.items() if color[3]}
+    colors = {name: color for name, color in palette.colors.items() if color[3] > 0}
     if not colors:
         raise PxlError(f"palette {quoted(palette.name)} has no visible colours")
     channels = 4 if any(color[3] < 255 for color in colors.values()) else 3
@@ -213,10 +214,10 @@ def palette_file_text(palette: Palette, suffix: str) -> str:
             rows = (" ".join(map(str, color[:channels])) for color in colors.values())
             return "\r\n".join(["JASC-PAL", "0100", str(len(colors)), *rows, ""])
         case ".hex":
-            lines = [to_hex(color)[1:] for color in colors.values()]
+            lines = [to_hex(color).removeprefix("#") for color in colors.values()]
         case ".txt":
             lines = ["; paint.net Palette File", f"; {_one_line(palette.name)}"]
-            lines += [bytes((color[3], *color[:3])).hex().upper() for color in colors.values()]
+            lines += [bytes((alpha, red, green, blue)).hex().upper() for red, green, blue, alpha in colors.values()]
         case _:
             raise PxlError(f"{quoted(suffix)} is not a palette format", f"use one of {listed(PALETTE_SUFFIXES)}")
     return "\n".join([*lines, ""])

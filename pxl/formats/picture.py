@@ -45,7 +45,7 @@ class Change:
     after: Sequence[Pixels]
 
     def applied(self, stored: Pixels, frame: int, box: Box) -> Pixels:
-        """Return a copy of `stored`, the pixels that the file holds for `box` of the frame, in their new colours.
+        """Return a copy of `stored` with the change painted on it. `stored` is what the file holds for `box`.
 
         Transparent pixels are not changed, because they may hide a colour or let an earlier frame show through.
         """
@@ -71,7 +71,7 @@ class Format(NamedTuple):
 
 
 def pixel_ratio_of(horizontal_density: int, vertical_density: int) -> tuple[int, int]:
-    """Return a pixel's width to its height, from the pixels to the metre. A missing density means square pixels."""
+    """Return a pixel's ratio of width to height. Densities are in pixels per metre, and 0 means square pixels."""
     if not horizontal_density:
         return 1, 1
     ratio = Fraction(vertical_density, horizontal_density).limit_denominator(16)
@@ -84,7 +84,7 @@ def is_all_grey(pixels: Pixels) -> bool:
 
 
 def box_around(bits: Bits) -> Box:
-    """Return the box around the true pixels. If there are none it has one pixel, because no frame may be empty."""
+    """Return the box around the true pixels. With none, return a 1x1 box, because no frame may be empty."""
     return Mask.of(bits).box if bits.any() else Box(0, 0, 1, 1)
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, OverflowError, struct.error)
 
 
-def read_with_pillow(data: bytes, kind: str, count: int | None = None) -> Picture:
+def read_with_pillow(data: bytes, kind: str, frame_count: int | None = None) -> Picture:
     from PIL import Image
 
     frames, durations = [], []
@@ -35,15 +35,17 @@ def read_with_pillow(data: bytes, kind: str, count: int | None = None) -> Pictur
         except Image.DecompressionBombError:
             side = limits.IMAGE_SIDE
             raise limits.exceeded(f"this image is larger than the limit of {side}x{side}") from None
-        count = count or int(getattr(image, "n_frames", 1))
-        limits.check_frames(count, *image.size)
-        loop = image.info.get("loop") == 0
+        frame_count = frame_count or int(getattr(image, "n_frames", 1))
+        limits.check_frames(frame_count, *image.size)
+        loop = image.info.get("loop") == 0  # Pillow's "loop" is a number of plays, and 0 means endless.
         metadata = _metadata(image)
-        for index in range(count):
+        for index in range(frame_count):
             image.seek(index)
             frames.append(_rgba(image))
             durations.append(int(image.info.get("duration", 0)) or DEFAULT_DURATION)
-    return Picture(frames, durations, loop, metadata=metadata) if count > 1 else Picture(frames, metadata=metadata)
+    if frame_count > 1:
+        return Picture(frames, durations, loop, metadata=metadata)
+    return Picture(frames, metadata=metadata)
 
 
 def _metadata(image: "Image") -> Metadata:
@@ -54,7 +56,8 @@ def _metadata(image: "Image") -> Metadata:
         value = info.get(key) or info.get(pillow_key)
         if isinstance(value, bytes | str):
             text[key] = value.decode(errors="replace") if isinstance(value, bytes) else value
-    chunks = [(name, info[key]) for name, key in ((b"ICCP", "icc_profile"), (b"EXIF", "exif")) if info.get(key)]
+    chunk_names = {"icc_profile": b"ICCP", "exif": b"EXIF"}
+    chunks = [(name, info[pillow_key]) for pillow_key, name in chunk_names.items() if info.get(pillow_key)]
     mode = image.mode if image.mode in ("RGB", "L") else "RGBA"
     format_only = ["the EXIF data"] if info.get("exif") else []
     if info.get("icc_profile") and not is_srgb(info["icc_profile"]):
@@ -63,7 +66,7 @@ def _metadata(image: "Image") -> Metadata:
     if image.mode != "P":
         return metadata
     with_alpha = image.copy()
-    with_alpha.apply_transparency()
+    with_alpha.apply_transparency()  # This moves the transparency from `info` into the palette.
     palette = as_colors(np.array(with_alpha.getpalette("RGBA") or [], np.uint8))
     indexes = np.array(image)
     if indexes.max() >= len(palette):
@@ -124,16 +127,19 @@ def _rgba(image: "Image") -> Pixels:
     if image.mode == "I" and values.size and not 0 <= values.min() <= values.max() <= 255:
         raise PxlError("this image holds 32-bit numbers outside 0-255", "scale them to 0-255, and convert it to RGBA")
     grey = values if image.mode == "I" else np.rint(values / (0xFFFF / 255))
-    alpha = np.where(values == image.info.get("transparency", -1), 0, 255)
+    transparent_value = image.info.get("transparency", -1)  # No pixel has the value -1.
+    alpha = np.where(values == transparent_value, 0, 255)
     return _from_array(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))
 
 
 def _from_array(array: NDArray[Any]) -> Pixels:
     if array.ndim != 3 or array.shape[2] not in (3, 4) or not array.size:
         raise PxlError(f"an image must have the shape (height, width, 3 or 4), not {array.shape}")
-    limits.check_frames(1, array.shape[1], array.shape[0])
-    if array.dtype != np.uint8 and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() > 255):
+    height, width, channel_count = array.shape
+    limits.check_frames(1, width, height)
+    holds_integers = array.dtype.kind in "iu"  # The kinds are signed and unsigned.
+    if array.dtype != np.uint8 and (not holds_integers or array.min() < 0 or array.max() > 255):
         raise PxlError("an image must hold whole numbers from 0 to 255", "convert it to uint8")
-    pixels = np.full((*array.shape[:2], 4), 255, np.uint8)
-    pixels[..., : array.shape[2]] = array
+    pixels = np.full((height, width, 4), 255, np.uint8)
+    pixels[..., :channel_count] = array
     return clear_hidden_colors(pixels)

@@ -50,20 +50,21 @@ def data_url(pixels: Pixels) -> str:
 
 def fits_mode(pixels: Pixels, metadata: Metadata) -> bool:
     """Return whether the metadata's colour mode, which must not be indexed, can store these pixels exactly."""
-    if metadata.key:  # The key is the stored colour that stands for transparent, so no visible pixel may have it.
-        pixels = pixels[pixels[..., 3] > 0]
-        if (_samples(pixels, metadata) == metadata.key).all(-1).any():
-            return False
-    alpha_fits = metadata.mode.endswith("A") or (pixels[..., 3] == 255).all()
-    color_fits = metadata.mode.startswith("RGB") or is_all_grey(pixels)
+    # With a key, transparent pixels are stored as the key. Then only the visible ones must fit, and none may equal it.
+    to_store = pixels[pixels[..., 3] > 0] if metadata.key else pixels
+    if metadata.key and (_samples(to_store, metadata) == metadata.key).all(axis=-1).any():
+        return False
+    alpha_fits = metadata.mode.endswith("A") or (to_store[..., 3] == 255).all()
+    color_fits = metadata.mode.startswith("RGB") or is_all_grey(to_store)
     step = 255 // (2 ** min(8, metadata.depth) - 1)  # With fewer than 8 bits, only multiples of this can be stored.
-    return bool(alpha_fits and color_fits and not (pixels % step).any())
+    return bool(alpha_fits and color_fits and (to_store % step == 0).all())
 
 
 def _samples(pixels: Pixels, metadata: Metadata) -> NDArray[np.uint16]:
     """Return the numbers that the file stores for these pixels. The mode must not be indexed."""
-    largest = (1 << metadata.depth) - 1
-    samples = (pixels[..., _CHANNELS[metadata.mode]].astype(np.uint32) * largest // 255).astype(np.uint16)
+    largest: int = 2**metadata.depth - 1
+    values = pixels[..., _CHANNELS[metadata.mode]].astype(np.uint32)
+    samples = (values * largest // 255).astype(np.uint16)
     if metadata.key:
         samples[pixels[..., 3] == 0] = metadata.key
     return samples
@@ -74,7 +75,7 @@ def encode_png(pixels: Pixels, metadata: Metadata | None = None) -> bytes:
     box = Box(0, 0, pixels.shape[1], pixels.shape[0])
     if metadata.mode.endswith("A"):
         pixels = _with_hidden_colors(pixels, metadata.backing)
-    rows = _compressed_box(pixels, 0, box, metadata)
+    rows = _compressed_box(pixels, box, metadata, frame_index=0)
     return _header(box, metadata) + encode_chunk(b"IDAT", rows) + encode_chunk(b"IEND", b"")
 
 
@@ -87,6 +88,7 @@ def _with_hidden_colors(pixels: Pixels, backing: RGBA | None) -> Pixels:
         return np.where(alpha[..., None] == 0, np.array(backing, np.uint8), pixels)
     from scipy.ndimage import distance_transform_edt
 
+    # For each pixel, this finds the position of the nearest visible pixel.
     nearest_ys, nearest_xs = distance_transform_edt(alpha == 0, return_distances=False, return_indices=True)
     return np.dstack([pixels[nearest_ys, nearest_xs, :3], alpha])
 
@@ -101,7 +103,7 @@ def write_apng(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata,
     frame_count = 0
     for pixels, box, duration in changed_boxes(frames, canvas):
         file.write(_frame_control(next(sequence_numbers), box, duration, warn))
-        rows = _compressed_box(pixels, frame_count, box, metadata)
+        rows = _compressed_box(pixels, box, metadata, frame_index=frame_count)
         if frame_count == 0:
             file.write(encode_chunk(b"IDAT", rows))
         else:
@@ -113,7 +115,7 @@ def write_apng(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata,
 
 def _frame_control(sequence_number: int, box: Box, duration: int, warn: Warn) -> bytes:
     seconds = Fraction(duration, 1000)
-    if seconds.numerator > 0xFFFF:
+    if seconds.numerator > 0xFFFF:  # The file stores the duration as a fraction of two 16-bit numbers.
         warn("an APNG holds long durations only in whole seconds, up to 18 hours, so some were rounded")
         seconds = Fraction(min(0xFFFF, round(seconds)))
     fields = (sequence_number, box.width, box.height, box.left, box.top, seconds.numerator, seconds.denominator)
@@ -130,8 +132,9 @@ def repaint_png(data: bytes, change: Change) -> bytes:
     old_samples = [file.samples(patch) for patch in file.patches]
     stored = [file.colors(samples) for samples in old_samples]
     painted = [change.applied(stored[index], index, patch.box) for index, patch in enumerate(file.patches)]
-    edits = [(chunk.place, b"") for chunk in file.named(png_chunks.DATA_INDEX)]  # These would be outdated.
-    if file.mode == "P":
+    # Apple's index into the compressed data would be wrong for the new data, so it is deleted.
+    edits = [(chunk.place, b"") for chunk in file.named(png_chunks.DATA_INDEX)]
+    if file.mode == "P":  # An indexed image has one channel, which holds the indexes.
         indexed = repainted_indexes(metadata, [samples[..., 0] for samples in old_samples], painted)
         new_samples = [indexes[..., None] for indexes in indexed.indexes]
         edits += _palette_edits(file, metadata.palette, indexed.palette)
@@ -147,10 +150,11 @@ def repaint_png(data: bytes, change: Change) -> bytes:
 
 
 def _palette_edits(file: PngFile, old: Sequence[RGBA], new: Sequence[RGBA]) -> Iterator[tuple[slice, bytes]]:
-    for (name, old_body), (_, new_body) in zip(_palette_chunks(old), _palette_chunks(new)):
-        if new_body != old_body:
+    old_bodies = dict(_palette_chunks(old))
+    for name, new_body in _palette_chunks(new):
+        if new_body != old_bodies[name]:
             for chunk in file.named(name):
-                yield chunk.place, encode_chunk(name, new_body or b"\xff")  # A tRNS chunk may not be empty.
+                yield chunk.place, encode_chunk(name, new_body or b"\xff")  # An empty tRNS chunk gets one opaque alpha.
 
 
 def _data_edits(old_chunks: Sequence[Chunk], data: bytes) -> Iterator[tuple[slice, bytes]]:
@@ -201,10 +205,10 @@ def _text_chunk(key: str, value: str) -> tuple[bytes, bytes]:
     is_latin_1 = max(value, default="") <= "\xff"
     if key != XMP and is_latin_1:
         return b"tEXt", keyword + value.encode("latin-1")
-    return b"iTXt", keyword + bytes(4) + value.encode(errors="replace")
+    return b"iTXt", keyword + bytes(4) + value.encode(errors="replace")  # The zeros mean no compression or language.
 
 
-def _compressed_box(pixels: Pixels, frame: int, box: Box, metadata: Metadata) -> bytes:
+def _compressed_box(pixels: Pixels, box: Box, metadata: Metadata, frame_index: int) -> bytes:
     """Return the compressed PNG data of one box of a frame."""
     if (metadata.mode, metadata.depth) == ("RGBA", 8):  # Pillow compresses these better, as it filters the rows.
         from PIL import Image
@@ -212,8 +216,9 @@ def _compressed_box(pixels: Pixels, frame: int, box: Box, metadata: Metadata) ->
         buffer = io.BytesIO()
         Image.fromarray(np.ascontiguousarray(pixels[box.slices])).save(buffer, "PNG")
         return b"".join(chunk.body for chunk in chunks(buffer.getvalue()) if chunk.name == b"IDAT")
-    samples = metadata.indexes[frame][box.slices] if metadata.mode == "P" else _samples(pixels[box.slices], metadata)
-    return _compressed([samples], metadata.depth)
+    if metadata.mode == "P":
+        return _compressed([metadata.indexes[frame_index][box.slices]], metadata.depth)
+    return _compressed([_samples(pixels[box.slices], metadata)], metadata.depth)
 
 
 def _compressed(passes: Sequence[NDArray[Any]], depth: int) -> bytes:

@@ -17,7 +17,7 @@ Extras = Sequence[tuple[bytes, bytes]]  # The name and the body of each chunk th
 PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"acTL", b"fcTL", b"fdAT")
 TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 BEFORE_PALETTE = (b"cHRM", b"gAMA", b"iCCP", b"sBIT", b"sRGB", b"cICP", b"mDCV", b"cLLI")
-MODE_CHUNKS = (b"bKGD", b"sBIT", b"hIST")  # These hold only for the file's mode and palette.
+MODE_CHUNKS = (b"bKGD", b"sBIT", b"hIST")  # These are valid only for the file's mode and palette.
 OFFSETS = b"grAb"  # Where Doom's engines put the origin.
 DATA_INDEX = b"iDOT"  # Apple's index into the compressed data, which is wrong once that has changed.
 _POSITIONS = (b"oFFs", b"vpAg", b"caNv", b"npTc", b"npLb", b"npOl")
@@ -59,7 +59,7 @@ def read_metadata(extras: Extras) -> Metadata:
     kept, dropped = [], []
     for name, body in extras:
         # A name that ends in a lower-case letter marks a chunk as safe to copy after the pixels have changed.
-        is_copyable = name in _COPYABLE or (name[3:].islower() and name not in _POSITIONS)
+        is_copyable = name in _COPYABLE or (name[-1:].islower() and name not in _POSITIONS)
         is_bad_origin = name == OFFSETS and read_origin(extras) is None
         if is_copyable and not is_bad_origin:
             kept.append((name, body))
@@ -76,6 +76,7 @@ def read_metadata(extras: Extras) -> Metadata:
 
 
 def _described(names: list[bytes]) -> list[str]:
+    """Return a list of one phrase that names all these chunks, or an empty list if there are none."""
     distinct = dict.fromkeys(name.decode("latin-1") for name in names)
     if not distinct:
         return []
@@ -84,6 +85,7 @@ def _described(names: list[bytes]) -> list[str]:
 
 
 def _is_routine(name: bytes, body: bytes) -> bool:
+    """Return whether the chunk can be lost without a warning. A colour profile or a gamma can, if it is sRGB's."""
     if name == b"iCCP":
         with suppress(zlib.error):
             _, _, compressed = body.partition(b"\0\0")  # The name and the compression method, which is 0, come first.
@@ -93,7 +95,7 @@ def _is_routine(name: bytes, body: bytes) -> bool:
 
 def read_origin(extras: Extras) -> Point | None:
     body = dict(extras).get(OFFSETS, b"")
-    if len(body) != 8:
+    if len(body) != struct.calcsize(">ii"):
         return None
     x, y = struct.unpack(">ii", body)
     return (x, y) if max(abs(x), abs(y)) <= limits.COORDINATE else None
@@ -101,7 +103,7 @@ def read_origin(extras: Extras) -> Point | None:
 
 def read_pixel_ratio(extras: Extras) -> tuple[int, int]:
     body = dict(extras).get(b"pHYs", b"")
-    return pixel_ratio_of(*struct.unpack(">IIx", body)) if len(body) == 9 else (1, 1)
+    return pixel_ratio_of(*struct.unpack(">IIx", body)) if len(body) == struct.calcsize(">IIx") else (1, 1)
 
 
 def read_text(extras: Extras) -> dict[str, str]:
@@ -111,15 +113,15 @@ def read_text(extras: Extras) -> dict[str, str]:
     for name, body in extras:
         if name in TEXT_CHUNKS:
             with suppress(ValueError, IndexError, zlib.error):
-                key, value = _decode_text_chunk(name, body, bytes_left)
-                text[key] = f"{text[key]}\n{value}" if key in text else value
-                bytes_left = max(1, bytes_left - len(value))
+                keyword, value = _decode_text_chunk(name, body, bytes_left)
+                text[keyword] = f"{text[keyword]}\n{value}" if keyword in text else value
+                bytes_left = max(1, bytes_left - len(value))  # zlib would take 0 to mean no limit.
     return exif_credit(dict(extras).get(b"eXIf", b"")) | text
 
 
 def _decode_text_chunk(name: bytes, body: bytes, max_bytes: int) -> tuple[str, str]:
     """Return the keyword and the text of a tEXt, zTXt or iTXt chunk. Raise ValueError if the text is too long."""
-    key, value = body.split(b"\0", 1)
+    keyword, value = body.split(b"\0", 1)
     is_compressed = name == b"zTXt"
     if name == b"zTXt":
         value = value[1:]  # Skip the compression method.
@@ -131,5 +133,5 @@ def _decode_text_chunk(name: bytes, body: bytes, max_bytes: int) -> tuple[str, s
         unpacker = zlib.decompressobj()
         value = unpacker.decompress(value, max_bytes)
         if not unpacker.eof:
-            raise ValueError(key)
-    return key.decode("latin-1"), value.decode("utf-8" if name == b"iTXt" else "latin-1")
+            raise ValueError(keyword)
+    return keyword.decode("latin-1"), value.decode("utf-8" if name == b"iTXt" else "latin-1")

@@ -51,7 +51,7 @@ def _palette(colors: bytes | memoryview, alphas: bytes | memoryview) -> Pixels:
     count = len(colors) // 3
     palette = np.full((count, 4), 255, np.uint8)
     palette[:, :3] = np.frombuffer(colors, np.uint8, 3 * count).reshape(-1, 3)
-    palette[: len(alphas), 3] = list(alphas[:count])
+    palette[: len(alphas), 3] = list(alphas[:count])  # A file may have fewer alphas than colours, or more.
     return palette
 
 
@@ -74,8 +74,10 @@ class PngFile:
         transparency = bodies.get(b"tRNS", b"")
         self.palette = _palette(bodies.get(b"PLTE", b""), transparency)
         self.key = None  # The key is the stored colour that stands for transparent, in a mode without alpha.
-        if self.mode in ("L", "RGB") and len(transparency) == 2 * len(self.mode):
-            self.key = tuple((np.frombuffer(transparency, ">u2") & (2**self.depth - 1)).tolist())
+        channel_count = len(self.mode)
+        if self.mode in ("L", "RGB") and len(transparency) == 2 * channel_count:  # Each channel has two bytes.
+            key_samples = np.frombuffer(transparency, ">u2") & (2**self.depth - 1)  # Higher bits are ignored.
+            self.key = tuple(key_samples.tolist())
 
     def named(self, name: bytes) -> list[Chunk]:
         return [chunk for chunk in self.chunks if chunk.name == name]
@@ -114,11 +116,12 @@ class PngFile:
         channel_count = len(self.mode)
         mode = _BYTE_MODES[channel_count]
         if self.depth <= 8:
-            return decode(mode, mode if self.depth == 8 else f"P;{self.depth}")
+            return decode(mode, raw_mode=mode if self.depth == 8 else f"P;{self.depth}")  # "P;4" unpacks 4-bit values.
         # Pillow keeps only 8 bits of a sample. With one or two channels, each byte can be read as its own channel.
         if channel_count <= 2:
             byte_mode = _BYTE_MODES[2 * channel_count]
-            return decode(byte_mode, byte_mode).view(">u2")
+            return decode(byte_mode, raw_mode=byte_mode).view(">u2")
+        # Otherwise decode twice. Read as big-endian, a sample gives its high byte, and as little-endian its low byte.
         high_bytes = decode(mode, f"{mode};16B").astype(np.uint16)
         low_bytes = decode(mode, f"{mode};16L")
         return (high_bytes << 8) | low_bytes
@@ -127,7 +130,8 @@ class PngFile:
         size = 0
         for view in self.passes(np.empty((height, width), bool)):
             rows, columns = view.shape
-            row_bytes = (columns * len(self.mode) * self.depth + 7) // 8
+            row_bits = columns * len(self.mode) * self.depth
+            row_bytes = (row_bits + 7) // 8
             size += rows * (1 + row_bytes)  # Each row begins with a byte that names its filter.
         return size
 
@@ -136,18 +140,18 @@ class PngFile:
         if self.mode == "P":
             if samples.max() >= len(self.palette):
                 raise damaged(f"a pixel uses colour {samples.max()}, which its palette lacks")
-            return self.palette.take(samples[..., 0], 0)
+            return self.palette.take(samples[..., 0], axis=0)
         values = samples
         if self.depth != 8:
             largest = 2**self.depth - 1
             to_8_bits = np.rint(np.arange(largest + 1) * 255 / largest).astype(np.uint8)
             values = to_8_bits[samples]
         pixels = np.full((*samples.shape[:2], 4), 255, np.uint8)
-        pixels[..., :3] = values[..., :3] if self.mode.startswith("RGB") else values[..., :1]
+        pixels[..., :3] = values[..., :3] if self.mode.startswith("RGB") else values[..., :1]  # A grey fills all three.
         if self.mode.endswith("A"):
             pixels[..., 3] = values[..., -1]
         elif self.key:
-            pixels[(samples == self.key).all(-1)] = 0
+            pixels[(samples == self.key).all(axis=-1)] = 0
         return pixels
 
 
@@ -167,8 +171,9 @@ def read_png(data: bytes) -> Picture:
     )
     origin = read_origin(extras)
     origins = [origin] * len(stored) if origin else []
-    if len(stored) == 1 and file.patches[0].box == file.canvas:
-        indexes = [samples[0][..., 0]] if file.mode == "P" else []
+    is_one_full_frame = len(stored) == 1 and file.patches[0].box == file.canvas
+    if is_one_full_frame:
+        indexes = [frame_samples[..., 0] for frame_samples in samples] if file.mode == "P" else []
         metadata = replace(metadata, indexes=indexes, backing=_backing(stored[0]))
         return Picture([clear_hidden_colors(stored[0])], origins=origins, metadata=metadata)
     durations = [patch.duration for patch in file.patches] if len(stored) > 1 else []
@@ -193,7 +198,7 @@ def _unread(file: PngFile, data: bytes, samples: list[NDArray[Any]]) -> Iterator
 
 
 def _backing(pixels: Pixels) -> RGBA | None:
-    """Return the commonest colour of the transparent pixels, or None if the art's colours were bled into them."""
+    """Return the commonest colour of the transparent pixels, or None if they repeat the art's colours next to them."""
     transparent = pixels[..., 3] == 0
     hidden_colors = packed(pixels)[transparent]
     if not hidden_colors.any():
@@ -217,5 +222,7 @@ def _composited_frames(file: PngFile, stored: list[Pixels]) -> Iterator[Pixels]:
             pixels = np.asarray(Image.alpha_composite(Image.fromarray(before), Image.fromarray(pixels)))
         window[:] = pixels
         yield canvas.copy()
-        if patch.disposal in (_CLEAR_AFTER, _RESTORE_AFTER):
-            window[:] = before if patch.disposal == _RESTORE_AFTER else 0
+        if patch.disposal == _CLEAR_AFTER:
+            window[:] = 0
+        elif patch.disposal == _RESTORE_AFTER:
+            window[:] = before

@@ -27,6 +27,7 @@ ROLE_COLORS: dict[Role | None, RGBA] = {
 _PAPER = (244, 244, 240, 255)
 _ALARM_COLOR = "#c00020"
 _GAP, _LINE_HEIGHT, _LETTER_WIDTH, _SWATCH_SIDE, _PANEL_SIDE = 12, 16, 6, 12, 256  # In pixels.
+_SWATCH_SPACING = 16
 _MOST_LETTERS, _MOST_LINES = 80, 48
 
 
@@ -46,7 +47,7 @@ class Row(NamedTuple):
 
 def role_pixels(drawing: Drawing) -> Pixels:
     colors = [ROLE_COLORS[token.role] for token in drawing.tokens]
-    return np.array([*colors, TRANSPARENT], np.uint8)[drawing.token_map]  # A pixel without a token takes the last.
+    return np.array([*colors, TRANSPARENT], np.uint8)[drawing.token_map]  # An empty pixel is -1, so it is TRANSPARENT.
 
 
 def draw_sheet(rows: Sequence[Row], advice: str = "choose one with --sprite") -> Pixels:
@@ -93,14 +94,14 @@ def _squarest_layout(rows: Sequence[Row]) -> tuple[list[tuple[int, int]], tuple[
 
 
 def _width(row: Row) -> int:
-    panels = sum(panel.shape[1] * row.zoom + _GAP for panel in row.panels)
-    captions = [_LINE_HEIGHT * len(caption.swatches) + _text_width(caption.text) for caption in row.captions]
-    return max(panels + max(captions, default=0), _text_width(row.title)) + _GAP
+    panels_width = sum(panel.shape[1] * row.zoom + _GAP for panel in row.panels)
+    caption_widths = [_SWATCH_SPACING * len(caption.swatches) + _text_width(caption.text) for caption in row.captions]
+    return max(panels_width + max(caption_widths, default=0), _text_width(row.title)) + _GAP
 
 
 def _height(row: Row) -> int:
-    panels = max((panel.shape[0] * row.zoom for panel in row.panels), default=0)
-    return _LINE_HEIGHT + _GAP + max(panels, _LINE_HEIGHT * len(row.captions))
+    panels_height = max((panel.shape[0] * row.zoom for panel in row.panels), default=0)
+    return _LINE_HEIGHT + _GAP + max(panels_height, _LINE_HEIGHT * len(row.captions))
 
 
 def _text_width(text: str) -> int:
@@ -113,8 +114,8 @@ def _draw_captions(pen: "Pen", row: Row, left: int, top: int) -> None:
         y = max(y, top + caption.panel_y * row.zoom) + _LINE_HEIGHT
         x = left
         for color in caption.swatches:
-            pen.rectangle((x, y, x + _SWATCH_SIDE, y + _SWATCH_SIDE), color[:3], "black")
-            x += _LINE_HEIGHT
+            pen.rectangle((x, y, x + _SWATCH_SIDE, y + _SWATCH_SIDE), fill=color[:3], outline="black")
+            x += _SWATCH_SPACING
         _write(pen, x, y + 1, caption.text, _ALARM_COLOR if caption.is_alarm else "black")
 
 

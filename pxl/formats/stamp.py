@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_TEXT = re.compile(rb"pxl stamp 1 (art|report)((?: [0-9a-f]{8})+)")
+_STAMP_TEXT = re.compile(rb"pxl stamp 1 (?P<kind>art|report)(?P<digests>(?: [0-9a-f]{8})+)")
 _PNG_END_SIZE = 12
 _TEXT_STARTS = (b"GIMP Palette", b"<!doctype html>")
 
@@ -42,20 +42,22 @@ def with_stamp(data: bytes, stamp: Stamp) -> bytes:
 
 def split_stamp(data: bytes) -> tuple[bytes, Stamp | None]:
     """Return the file without its stamp, and the stamp. The stamp is None if the file has none or has been edited."""
-    stamped = data.replace(b"\r\n", b"\n") if data.startswith(_TEXT_STARTS) else data
+    is_text_file = data.startswith(_TEXT_STARTS)
+    stamped = data.replace(b"\r\n", b"\n") if is_text_file else data  # Git may have changed the line ends.
     last_start = max(0, stamped.rfind(b"pxl stamp 1 "))
-    match = _TEXT.match(stamped, last_start)
+    match = _STAMP_TEXT.match(stamped, last_start)
     block_and_end = _stamp_block(stamped, match[0]) if match else None
     if not match or not block_and_end:
         return data, None
-    block, end = block_and_end  # In a stamped file, the position for a new block is where the present one ends.
+    # The block was built again from the stamp's text. The file must hold it just before where a new one would go.
+    block, end = block_and_end
     start = end - len(block)
     if start < 0 or stamped[start:end] != block:
         return data, None
     unstamped = _with_true_size(stamped[:start] + stamped[end:])
-    digest, *companions = match[2].decode().split()
+    digest, *companions = match["digests"].decode().split()
     is_unedited = short_digest(unstamped) == digest
-    stamp = Stamp(match[1].decode(), companions) if is_unedited else None
+    stamp = Stamp(match["kind"].decode(), companions) if is_unedited else None
     return unstamped, stamp
 
 
@@ -70,7 +72,7 @@ def _stamp_block(data: bytes, text: bytes) -> tuple[bytes, int] | None:
         chunk = struct.pack(">I", len(text)) + body + struct.pack(">I", zlib.crc32(body))
         return chunk, len(data) - _PNG_END_SIZE
     if data.startswith(b"GIF8") and len(text) < 256:  # A GIF's application extension holds the text in one block.
-        return b"!\xff\x0bPXLSTAMP1.0" + bytes([len(text)]) + text + b"\0", len(data) - 1
+        return b"!\xff\x0bPXLSTAMP1.0" + bytes([len(text)]) + text + b"\0", len(data) - len(b";")
     if data.startswith(b"RIFF"):  # A WebP chunk is padded to an even length.
         return b"pxLS" + struct.pack("<I", len(text)) + text + bytes(len(text) % 2), len(data)
     if data.startswith(b"BM"):
@@ -84,7 +86,7 @@ def _stamp_block(data: bytes, text: bytes) -> tuple[bytes, int] | None:
 
 def _with_true_size(data: bytes) -> bytes:
     """Correct the size that a WebP or BMP file states in its header."""
-    if data.startswith(b"RIFF") and len(data) >= 8:
+    if data.startswith(b"RIFF") and len(data) >= 8:  # The size leaves out the first 8 bytes: "RIFF" and itself.
         return data[:4] + struct.pack("<I", len(data) - 8) + data[8:]
     if data.startswith(b"BM"):
         return data[:2] + struct.pack("<I", len(data)) + data[6:]

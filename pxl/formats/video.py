@@ -13,7 +13,7 @@ from pxl.semantics.drawing import Pixels
 _WATCHABLE_SIDE = 512
 # BT.709, in the limited range that players assume.
 _TO_YUV = np.array([[0.18259, 0.61423, 0.06201], [-0.10064, -0.33857, 0.43922], [0.43922, -0.39894, -0.04027]], "f4")
-_BLACK = np.array([16, 128, 128], "f4")
+_YUV_BLACK = np.array([16, 128, 128], "f4")
 _BT709, _LIMITED_RANGE, _SRGB_CURVE = 1, 1, 13
 
 
@@ -32,13 +32,13 @@ def _planes(pixels: Pixels, scale: int) -> Pixels:
     """Return the enlarged YUV planes. Converting before enlarging keeps colours from bleeding into each other."""
     alpha = pixels[..., 3:] / np.float32(255)
     on_white = pixels[..., :3] * alpha + 255 * (1 - alpha)  # A video has no transparency.
-    yuv = np.rint(on_white @ _TO_YUV.T + _BLACK).astype(np.uint8)
+    yuv = np.rint(on_white @ _TO_YUV.T + _YUV_BLACK).astype(np.uint8)
     planes: Pixels = yuv.transpose(2, 0, 1)  # This puts the channel before the row and the column.
-    if scale % 2:
-        return planes.repeat(scale, 1).repeat(scale, 2)
+    if scale % 2:  # With an odd scale, all three planes are stored at full size.
+        return planes.repeat(scale, axis=1).repeat(scale, axis=2)
     # With an even scale, the two colour planes are stored at half the size, after the brightness plane.
-    luma = planes[0].repeat(scale, 0).repeat(scale, 1)
-    chroma = planes[1:].repeat(scale // 2, 1).repeat(scale // 2, 2)
+    luma = planes[0].repeat(scale, axis=0).repeat(scale, axis=1)
+    chroma = planes[1:].repeat(scale // 2, axis=1).repeat(scale // 2, axis=2)
     return np.concatenate([luma.ravel(), chroma.ravel()]).reshape(-1, luma.shape[1])
 
 
@@ -56,7 +56,7 @@ def write_video(
     import av
 
     width, height = size
-    layout: Any = "yuv444p" if scale % 2 else "yuv420p"
+    layout: Any = "yuv444p" if scale % 2 else "yuv420p"  # Only at an even scale can colour be stored for 2x2 blocks.
     try:
         with av.open(file, "w", format="mp4") as container:
             stream: Any = container.add_stream("libx264", fps, {"crf": str(crf), "preset": preset})

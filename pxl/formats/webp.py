@@ -19,7 +19,7 @@ from pxl.geometry.mask import Box
 from pxl.semantics.metadata import XMP, Metadata
 
 _OPTIONS = {b"ICCP": "icc_profile", b"EXIF": "exif", b"XMP ": "xmp"}
-_FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04}
+_METADATA_FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04}
 _PIXEL_CHUNKS = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ANIM", b"ANMF")
 _ANIMATED, _HAS_ALPHA = 0x02, 0x10
 # Where the fields of the extended header (VP8X) and the file's size lie in the file.
@@ -36,15 +36,16 @@ _RIGHTS = (
 
 
 def read_webp(data: bytes) -> Picture:
-    if data[_FIRST_NAME] == b"VP8X":
+    if data[_FIRST_NAME] == b"VP8X":  # The file has the extended header.
         # Pillow allocates the canvas as it opens the file, so check the size first. Each side is stored less one.
-        limits.check_frames(1, _number(data[_CANVAS_WIDTH]) + 1, _number(data[_CANVAS_HEIGHT]) + 1)
+        limits.check_frames(count=1, width=_number(data[_CANVAS_WIDTH]) + 1, height=_number(data[_CANVAS_HEIGHT]) + 1)
         flags = _number(data[_HEADER_FLAGS])
         if flags & _ANIMATED:
             # Pixels that no frame covers are transparent. Pillow makes them black, unless the alpha flag is set.
             data = spliced(data, [(_HEADER_FLAGS, bytes([flags | _HAS_ALPHA]))])
     picture = read_with_pillow(data, "WEBP")
-    unknown = [chunk.name.decode("latin-1") for chunk in _chunks(data) if chunk.name not in (*_FLAGS, *_PIXEL_CHUNKS)]
+    known = (*_METADATA_FLAGS, *_PIXEL_CHUNKS)
+    unknown = [chunk.name.decode("latin-1") for chunk in _chunks(data) if chunk.name not in known]
     unread = [f"the WebP chunk {quoted(name)}" for name in dict.fromkeys(unknown)]
     return replace(picture, metadata=replace(picture.metadata, mode="RGBA", unread=unread))
 
@@ -54,8 +55,9 @@ def _number(data: bytes) -> int:
 
 
 def _chunks(data: bytes) -> Iterator[Chunk]:
-    cursor = Cursor(data[: _FILE_SIZE.stop + _number(data[_FILE_SIZE])])
-    cursor.take(_FIRST_NAME.start)
+    end = _FILE_SIZE.stop + _number(data[_FILE_SIZE])  # The stored size counts only the bytes after its own field.
+    cursor = Cursor(data[:end])
+    cursor.take(_FIRST_NAME.start)  # Skip the file's header.
     while cursor.left >= struct.calcsize("<4sI"):
         start = cursor.position
         name, length = cursor.read("4sI")
@@ -74,7 +76,7 @@ def repaint_webp(data: bytes, change: Change) -> bytes:
         # An animation's frame (ANMF) is a header followed by the same chunk that a still image has.
         header = bytes(chunk.body[:_FRAME_HEADER_SIZE]) if chunk.name == b"ANMF" else b""
         still = bytes(chunk.body[_FRAME_HEADER_SIZE:]) if header else data[chunk.place]
-        if not still.startswith(b"VP8L"):
+        if not still.startswith(b"VP8L"):  # VP8L is the lossless kind.
             raise CannotRepaint("it is compressed with loss")
         still_file = _riff_chunk(b"RIFF", b"WEBP" + still)
         stored = np.array(Image.open(io.BytesIO(still_file)).convert("RGBA"))
@@ -107,11 +109,11 @@ def encode_webp(pixels: Pixels, metadata: Metadata) -> bytes:
 
 def _pixel_chunk(pixels: Pixels) -> bytes:
     still = encode_webp(pixels, Metadata())
-    return still[still.index(b"VP8L", 12) :]
+    return still[still.index(b"VP8L", _FIRST_NAME.start) :]
 
 
 def _riff_chunk(kind: bytes, data: bytes) -> bytes:
-    return kind + struct.pack("<I", len(data)) + data + bytes(len(data) % 2)
+    return kind + struct.pack("<I", len(data)) + data + bytes(len(data) % 2)  # It is padded to an even length.
 
 
 def _three_bytes(*numbers: int) -> bytes:
@@ -122,9 +124,10 @@ def write_webp(file: IO[bytes], frames: Frames, canvas: Box, metadata: Metadata,
     """Write an animation. Each frame after the first stores only the box in which it changes."""
     start = file.tell()
     extras = _metadata_chunks(metadata)
-    flags = _ANIMATED + _HAS_ALPHA + sum(_FLAGS[name] for name in extras)
+    flags = _ANIMATED + _HAS_ALPHA + sum(_METADATA_FLAGS[name] for name in extras)
     file.write(b"RIFF\0\0\0\0WEBP")  # The zeros are overwritten with the file's size at the end.
-    file.write(_riff_chunk(b"VP8X", struct.pack("<I", flags) + _three_bytes(canvas.width - 1, canvas.height - 1)))
+    canvas_size = _three_bytes(canvas.width - 1, canvas.height - 1)  # Every side in a WebP is stored less one.
+    file.write(_riff_chunk(b"VP8X", struct.pack("<I", flags) + canvas_size))
     if b"ICCP" in extras:  # The colour profile must come before the frames, and other metadata after them.
         file.write(_riff_chunk(b"ICCP", extras[b"ICCP"]))
     file.write(_riff_chunk(b"ANIM", struct.pack("<4xH", min(plays, 0xFFFF))))

@@ -17,19 +17,19 @@ def compress(data: bytes | bytearray | memoryview) -> bytes:
     return zstd.compress(data, level=15 if len(data) < _LARGE else 6)
 
 
-def decompress(data: bytes | memoryview, most: int) -> bytes:
-    """Decompress one Zstandard frame of at most `most` bytes. Errors name no file, so the caller must add it.
+def decompress(data: bytes | memoryview, max_bytes: int) -> bytes:
+    """Decompress one Zstandard frame of at most `max_bytes` bytes. Errors name no file, so the caller must add it.
 
     >>> decompress(compress(b"pxl"), 3)
     b'pxl'
     """
     unpacker = zstd.ZstdDecompressor()
     try:
-        raw = unpacker.decompress(data, most + 1)
+        raw = unpacker.decompress(data, max_bytes + 1)  # The extra byte shows whether there is too much.
     except zstd.ZstdError:
         raise PxlError("its data cannot be unpacked", rule="unreadable_file") from None
-    if len(raw) > most:
-        raise PxlError(f"its data unpacks to more than {most:,} bytes", rule="unreadable_file")
+    if len(raw) > max_bytes:
+        raise PxlError(f"its data unpacks to more than {max_bytes:,} bytes", rule="unreadable_file")
     if not unpacker.eof or unpacker.unused_data:
         raise PxlError("its data is cut short, or runs on", rule="unreadable_file")
     return raw

@@ -25,7 +25,7 @@ Boxes = Mapping[str, tuple[int, int, int, int] | None]  # None turns a sprite's 
 
 class Cycle(NamedTuple):
     tokens: Sequence[Reference]
-    duration: int  # Of one step.
+    duration: int  # The time of one step, in milliseconds.
     stride: int  # 1, or -1 in reverse.
 
 
@@ -51,7 +51,7 @@ class AnimationDef:
     def pictures(self) -> list[Reference]:
         """Every picture that it names."""
         if self.keyframes:
-            return [key.sprite for key in self.keyframes.keys if key.sprite]
+            return [keyframe.sprite for keyframe in self.keyframes.keys if keyframe.sprite]
         return list(self.frames)
 
 
@@ -89,7 +89,7 @@ def _content_key(node: Node, name: str) -> str:
         keys.append("sprite")
     if not keys:
         # This raises the error for a missing `frames`.
-        values.require(node, f"animation {quoted(name)}", {"frames": '["a sprite", "another"]'})
+        values.require(node, f"animation {quoted(name)}", examples={"frames": '["a sprite", "another"]'})
     if len(keys) > 1:
         message = f"an animation is made from {quoted(keys[0])} or from {quoted(keys[1])}, not from both"
         raise PxlError(message, "remove one", span=node.key_span(keys[1]))
@@ -143,14 +143,14 @@ def _direction(node: Node, directions: Sequence[str]) -> str:
 
 
 def _tags(node: Node, key: str, reader: Reader) -> dict[str, tuple[Tag, Span]]:
-    """Read each tag by name, with the span of its `end`, where a range that is too long is reported."""
+    """Read the tags by name. Each comes with the span of its `end`, for a later error if that is too large."""
     written = values.mapping(node, key)
     tags = {}
     for name in written:
         with reader.catching(written, name):
             fields = values.mapping(written, name)
             reader.expect_only(fields, Tag._fields, "a tag")
-            values.require(fields, f"the tag {quoted(name)}", {"start": "0", "end": "0"})
+            values.require(fields, f"the tag {quoted(name)}", examples={"start": "0", "end": "0"})
             start = values.integer(fields, "start", least=0)
             loop, repeat = _looping(fields, reader)
             fps = reader.optional(fields, "fps", read_fps)
@@ -172,16 +172,16 @@ def _frame_boxes(node: Node, key: str, reader: Reader) -> list[tuple[Boxes, Span
     return found
 
 
-def _cycles(node: Node, key: str, duration: int, reader: Reader) -> list[Cycle]:
-    """Read one palette cycle or a list of them. `duration` is the time of a step in a cycle that gives none."""
+def _cycles(node: Node, key: str, default_duration: int, reader: Reader) -> list[Cycle]:
+    """Read one palette cycle or a list of them."""
     cycles = []
     written = [node[key]] if isinstance(node[key], Node) else values.mappings(node, key)
     for cycle in written:
         reader.expect_only(cycle, CYCLE_FIELDS, "a palette cycle")
-        values.require(cycle, "this palette cycle", {"tokens": '["a token", "another"]'})
+        values.require(cycle, "this palette cycle", examples={"tokens": '["a token", "another"]'})
         tokens = [Reference(values.token_name(text), span) for text, span in values.texts(cycle, "tokens")]
         if not tokens:
             raise values.wrong(cycle, "tokens", "the names of one token or more")
         stride = 1 if _direction(cycle, ("forward", "reverse")) == "forward" else -1
-        cycles.append(Cycle(tokens, read_duration(cycle) or duration, stride))
+        cycles.append(Cycle(tokens, read_duration(cycle) or default_duration, stride))
     return cycles

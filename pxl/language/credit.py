@@ -26,7 +26,8 @@ def credit_comment(credit: Mapping[str, str]) -> str:
     """Write credit as comments that `read_credit` reads."""
     lines = []
     for key, value in credit.items():
-        for line in filter(str.strip, value.splitlines()):
+        non_blank_lines = [line for line in value.splitlines() if line.strip()]
+        for line in non_blank_lines:
             text = f"{key}: {line}" if key in _KEYS else f"Credit: {key}: {line}"
             text = re.sub(r"(?i)(pxl)\s*:", r"\1 -", text)  # "pxl:" could be taken for an ignore comment.
             text = "".join(letter if letter.isprintable() else " " for letter in text)

@@ -48,16 +48,16 @@ def _step(name: str, arguments: list[str]) -> Step:
     if kind not in _UNITS or axis not in allowed_axes:
         advice = did_you_mean(name, [*_UNITS, "flip"]) or "use translate, rotate, scale, skew or flip"
         raise PxlError(f"there is no transform {quoted(name)}", advice)
-    most = 1 if axis or kind == "rotate" else 2
-    if not 1 <= len(arguments) <= most:
-        raise PxlError(f"{name}() takes {'one number' if most == 1 else 'one or two numbers'}")
+    max_arguments = 1 if axis or kind == "rotate" else 2
+    if not 1 <= len(arguments) <= max_arguments:
+        raise PxlError(f"{name}() takes {'one number' if max_arguments == 1 else 'one or two numbers'}")
     numbers = [_quantity(argument, kind) for argument in arguments]
     if len(numbers) == 2:
         return Step(kind, *numbers)
     amount = numbers[0]
     if kind == "scale" and not axis:
         return Step(kind, amount, amount)
-    unchanged = 1 if kind == "scale" else 0
+    unchanged = 1 if kind == "scale" else 0  # This amount leaves the other axis as it is.
     return Step(kind, unchanged, amount) if axis == "y" else Step(kind, amount, unchanged)
 
 

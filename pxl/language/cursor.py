@@ -30,11 +30,11 @@ class Bracket:
 class Cursor(NamedTuple):
     outermost: Bracket  # The sprite, palette or other object of the file.
     bracket: Bracket  # The nearest object round the cursor.
-    path: tuple[str, ...]  # Of the value that is being typed, or of the object whose key is.
+    path: tuple[str, ...]  # The keys that lead to the value being typed or, while a key is typed, to its object.
     is_key: bool
-    start: int  # Of the word, inside its quotes.
+    start: int  # The offset where the word at the cursor starts, after any opening quote.
     end: int
-    quote: str  # The one that opens it, if any.
+    quote: str  # The quote that opens the word, or "" if it has none.
 
 
 def cursor_at(text: str, offset: int) -> Cursor | None:
@@ -42,19 +42,20 @@ def cursor_at(text: str, offset: int) -> Cursor | None:
     opened: list[Bracket] = []
     cursor: Cursor | None = None
     last_word = ""
-    unclosed_quote = -1  # The offset of the last quote that has no partner on its line.
+    unclosed_quote = -1  # The offset of the last quote that has no partner on its line, or -1.
     for kind, word, start in terminals(text):  # A terminal is a word of the grammar, such as a string or a bracket.
-        if cursor is None and _reaches(kind, word, start, offset):
-            is_inside = start < offset
-            if not opened or (is_inside and kind == "COMMENT"):
+        if cursor is None and _ends_after(kind, word, start, offset):
+            is_in_word = start < offset
+            if not opened or (is_in_word and kind == "COMMENT"):
                 return None
-            quote_at = start if is_inside and kind == "STRING" else unclosed_quote
+            quote_at = start if is_in_word and kind == "STRING" else unclosed_quote
             cursor = _cursor(text, offset, opened, quote_at)
         if kind in ("OPEN_OBJECT", "OPEN_ARRAY"):
             # A brace at the start of a line begins a new object, even if the previous object was never closed.
-            if kind == "OPEN_OBJECT" and text.endswith("\n", 0, start):
+            starts_line = text.endswith("\n", 0, start)
+            if kind == "OPEN_OBJECT" and starts_line:
                 opened.clear()
-            _open(opened, is_object=kind == "OPEN_OBJECT")
+            _push_bracket(opened, is_object=kind == "OPEN_OBJECT")
         elif kind in ("CLOSE_OBJECT", "CLOSE_ARRAY"):
             if opened:
                 opened.pop()
@@ -67,19 +68,19 @@ def cursor_at(text: str, offset: int) -> Cursor | None:
         # Reading goes on to the end of the cursor's object, so that the members after the cursor are known too.
         if cursor and (not opened or opened[0] is not cursor.outermost):
             break
-    if cursor is None and opened:
+    if cursor is None and opened:  # The cursor is at the end of the text, in an object that is not closed.
         return _cursor(text, offset, opened, unclosed_quote)
     return cursor
 
 
-def _reaches(kind: str, word: str, start: int, offset: int) -> bool:
+def _ends_after(kind: str, word: str, start: int, offset: int) -> bool:
     """Whether a terminal ends after `offset`. A name or a line comment that ends right there is still being typed."""
     end = start + len(word)
     can_continue = kind == "NAME" or word.startswith("//")
     return end > offset or (end == offset and can_continue)
 
 
-def _open(opened: list[Bracket], is_object: bool) -> None:
+def _push_bracket(opened: list[Bracket], is_object: bool) -> None:
     if opened:
         outer = opened[-1]
         bracket = Bracket(is_object, outer.value_path)
@@ -91,13 +92,14 @@ def _open(opened: list[Bracket], is_object: bool) -> None:
 
 
 def _read_member(bracket: Bracket, kind: str, word: str, last_word: str) -> None:
+    """Update the object's keys and values with one terminal. `last_word` is the most recent name or string."""
     if kind == "_COLON":
         bracket.key = last_word
         bracket.members[last_word] = ""
     elif kind == "_COMMA":
         bracket.key = None
     elif kind == "STRING" and bracket.key is not None and not bracket.members[bracket.key]:
-        bracket.members[bracket.key] = word[1:-1]
+        bracket.members[bracket.key] = word[1:-1]  # The first string after a key is its value, without the quotes.
 
 
 def _cursor(text: str, offset: int, opened: list[Bracket], quote_at: int) -> Cursor:

@@ -36,8 +36,8 @@ class ImportDef:
 
 
 def _read_import(node: Node, name: str, reader: Reader) -> ImportDef:
-    reader.expect_only(node, IMPORT_FIELDS, "an import", ("transforms",))
-    values.require(node, "this import", {"from": '"./another-file"'})
+    reader.expect_only(node, IMPORT_FIELDS, "an import", unsupported=["transforms"])
+    values.require(node, "this import", examples={"from": '"./another-file"'})
     alias = reference(node, "as") if "as" in node else None
     if alias and (":" in alias.name or "/" in alias.name):
         raise values.wrong(node, "as", 'a name without ":" or "/"')
@@ -89,15 +89,15 @@ class Document:
     @cached_property
     def reuses_pictures(self) -> bool:
         """Whether some object of this file is made from a picture."""
-        others = self.objects["variant"] or self.objects["composition"] or self.animations
-        return bool(others) or any(sprite.source for sprite in self.sprites.values())
+        has_derived_sprite = any(sprite.source for sprite in self.sprites.values())
+        return bool(has_derived_sprite or self.objects["variant"] or self.objects["composition"] or self.animations)
 
     @property
     def imports(self) -> list[ImportDef]:
         return list(self.objects["import"].values())
 
     def defined(self, group: str) -> Mapping[str, Any]:
-        """The objects that share their names. `group` is "picture", "palette", "animation" or "state-rules"."""
+        """The objects of one namespace, by name. `group` is "picture", "palette", "animation" or "state-rules"."""
         return self.pictures if group == "picture" else self.objects[group]
 
 
@@ -108,13 +108,13 @@ def read_document(source: Source) -> Document:
     for value, span in syntax.values:
         if isinstance(value, Items):  # The objects of a file may be wrapped in a list.
             items += zip(value, value.spans)
-        elif value != []:
+        elif value != []:  # An empty list is parsed as a plain list, and holds no objects.
             items.append((value, span))
     nodes = [item for item, _ in items if isinstance(item, Node)]
     transform_names: list[Any] = [node.get("name") for node in nodes if node.get("type") == "transform"]
     for item, span in items:
         if isinstance(item, Node):
-            _add_object(document, item, Reader(transform_names))
+            _add_object(document, item, Reader(own_transforms=transform_names))
         else:
             message = f"expected an object, but found {values.described(item)}"
             document.findings.append(Finding("missing_type", span, message, 'write { type: "sprite", ... }'))
@@ -138,12 +138,12 @@ def _add_object(document: Document, node: Node, reader: Reader) -> None:
     if definition is None:
         document.lost.add(str(node.get("name")))
         return
-    assert kind
+    assert kind  # A definition is read only if its kind is known.
     if name in document.objects[kind]:
         del document.objects[kind][name]  # Deleting it keeps the objects in file order when the name is added again.
-        first = values.head_span(document.nodes.pop((kind, name)))
+        earlier_node = document.nodes.pop((kind, name))
         message = f"there are two {kind}s named {quoted(name)}; the last counts"
-        notes = ((first, "the first is here"),)
+        notes = ((values.head_span(earlier_node), "the first is here"),)
         document.findings.append(Finding("duplicate_name", values.head_span(node), message, "rename one", notes=notes))
     document.objects[kind][name] = definition
     document.nodes[kind, name] = node
@@ -154,7 +154,7 @@ def _object_name(node: Node, kind: str) -> str:
         return str(node.start)  # An import has no name, so its offset is its key.
     if kind == "palette" and "name" not in node:
         return ""
-    values.require(node, f"this {kind}", {"name": '"hero"'})
+    values.require(node, f"this {kind}", examples={"name": '"hero"'})
     return values.text(node, "name")
 
 
@@ -194,9 +194,9 @@ def _repeated_keys(syntax: Syntax) -> list[Finding]:
         first, _ = key_and_value_spans(node.source, earlier)
         last, _ = key_and_value_spans(node.source, later)
         advice = "remove one"
-        if isinstance(value, Node) and not value.keys().isdisjoint(SHAPES):
+        if isinstance(value, Node) and any(shape in value for shape in SHAPES):  # The value is a region.
             advice = f"to draw both, rename one and give it token: {quoted(key)}, or join them with union: [ ... ]"
-        elif isinstance(value, Node) and "target" in value:
+        elif isinstance(value, Node) and "target" in value:  # The value is a relationship.
             advice = "to declare both, give the key a list: [{ ... }, { ... }]"
         message = f"{quoted(key)} is written twice; the last counts"
         findings.append(Finding("duplicate_key", last, message, advice, notes=((first, "the first is here"),)))
@@ -204,7 +204,7 @@ def _repeated_keys(syntax: Syntax) -> list[Finding]:
 
 
 def image_document(drawings: Sequence[Drawing], animations: Sequence[Animation], span: Span) -> Document:
-    """An image's frames as objects, so that source can import them. The drawings are flat, and share one palette."""
+    """Return an image's frames as objects that source can import. The drawings must share one palette."""
     document = Document(Syntax(span.source))
     for drawing in drawings:
         palette = document.palettes.setdefault(drawing.palette.name, drawing.palette)

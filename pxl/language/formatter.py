@@ -30,7 +30,7 @@ class _Element(NamedTuple):
 
     @property
     def comment(self) -> str:
-        return self.value if isinstance(self.value, str) and self.value[0] == "/" else ""
+        return self.value if isinstance(self.value, str) and self.value.startswith("/") else ""
 
     @property
     def after_gap(self) -> bool:
@@ -47,7 +47,7 @@ class _Walker:
 
     def __init__(self, syntax: Syntax) -> None:
         self.text, self.comments = syntax.source.text, deque(syntax.comments)
-        self.overwritten: dict[int, list[Member]] = {}
+        self.overwritten: dict[int, list[Member]] = {}  # The members that a repeated key hid, by their object's offset.
         for node, earlier, _ in syntax.repeats:
             self.overwritten.setdefault(node.start, []).append(earlier)
 
@@ -72,13 +72,15 @@ class _Walker:
 
     def _layout_of(self, value: Any, span: Span) -> Group | str:
         """Return a Group for an object or a list, and the text itself for a value that is never broken."""
+        after_bracket = span.start + 1
         if isinstance(value, Node):
-            inside = self.elements(self._keys_and_values(value), span.start + 1, span.end)
+            inside = self.elements(self._keys_and_values(value), after_bracket, span.end)
             return Group("{}", _parts(inside, self.text, has_keys=True))
         if not isinstance(value, list) or _is_formatted_point(value, span):
             return text_of(span)
-        inside = self.elements(zip(value, item_spans(value, span)), span.start + 1, span.end)
-        if len(inside) <= UNBROKEN_INTEGERS and all(_INTEGER.fullmatch(str(element.value)) for element in inside):
+        inside = self.elements(zip(value, item_spans(value, span)), after_bracket, span.end)
+        is_short = len(inside) <= UNBROKEN_INTEGERS
+        if is_short and all(_INTEGER.fullmatch(str(element.value)) for element in inside):
             return f"[{', '.join(str(element.value) for element in inside)}]"
         return Group("[]", _parts(inside, self.text, has_keys=False))
 
@@ -100,7 +102,7 @@ def _is_formatted_point(items: list[Any], span: Span) -> bool:
 
 
 def _keeps_line(element: _Element, following: _Element | None, text: str) -> bool:
-    """Whether a value is written on one line that ends in an ignore comment, which covers just that line."""
+    """Whether a value must stay on one line, because that line ends in an ignore comment that covers only it."""
     if not following or "pxl:" not in following.comment:
         return False
     return "\n" not in text[element.start : following.start]
@@ -118,8 +120,8 @@ def _parts(elements: list[_Element], text: str, *, has_keys: bool) -> list[Entry
             comments.append(element)
             continue
         if key is None:  # This element begins an entry.
-            leading = _take_leading(comments, element)
-            parts += map(_comment, comments)
+            leading = _pop_leading(comments, element)
+            parts += map(_comment, comments)  # The comments that were not taken stand on their own.
             before = "".join(f"{comment.comment} " for comment in leading)
             after_gap = leading[0].after_gap if leading else element.after_gap
             comments = []
@@ -128,13 +130,14 @@ def _parts(elements: list[_Element], text: str, *, has_keys: bool) -> list[Entry
                 continue
         key_text = str(key.value) if key else ""
         between = tuple(comment.comment for comment in comments)
-        parts.append(Entry(element.value, key_text, before, between, after_gap, _keeps_line(element, following, text)))
+        keeps_line = _keeps_line(element, following, text)
+        parts.append(Entry(element.value, key_text, before, between, after_gap, keeps_line))
         key = None
         comments = []
     return [*parts, *map(_comment, comments)]
 
 
-def _take_leading(comments: list[_Element], entry: _Element) -> list[_Element]:
+def _pop_leading(comments: list[_Element], entry: _Element) -> list[_Element]:
     """Remove and return the comments that stand in front of an entry, on its line and past the comma."""
     leading: list[_Element] = []
     space = entry.space  # The text between the last comment and what follows it.
@@ -197,8 +200,11 @@ def formatted_like(edited: str, original: str) -> str:
     if syntax.errors:
         return edited
     elements = _read_elements(syntax)
-    one_line = _file_text(elements, sample, held=[], one_line=False) != sample
-    if one_line and _file_text(elements, sample, held=[], one_line=True) != sample:
+    if _file_text(elements, sample, held=[], one_line=False) == sample:
+        one_line = False
+    elif _file_text(elements, sample, held=[], one_line=True) == sample:
+        one_line = True
+    else:
         return edited  # The original is in neither of pxl's two layouts.
     if len(old_objects) <= _OBJECTS_SAMPLED:
         return _laid_out(edited, one_line)
@@ -225,7 +231,7 @@ def _format_keeping_ignores(syntax: Syntax, one_line: bool) -> Formatted:
     original = syntax.source.text
     elements = _read_elements(syntax)
     scopes = _ignore_scopes(syntax)
-    held: list[_IgnoreScope] = []
+    held: list[_IgnoreScope] = []  # The scopes whose objects are kept as written.
     while True:
         text = _file_text(elements, original, held, one_line)
         if text == original or not scopes:
@@ -235,7 +241,7 @@ def _format_keeping_ignores(syntax: Syntax, one_line: bool) -> Formatted:
         if not changed:
             break
         newly_changed = set(changed).difference(held)
-        if not newly_changed:  # Holding the objects did not help, so the whole file stays as written.
+        if not newly_changed:  # Keeping those objects did not help, so the whole file stays as written.
             return Formatted(original, [scope.comment for scope in changed])
         held += [scope for scope in changed if scope in newly_changed]
     return Formatted(text, list(dict.fromkeys(scope.comment for scope in held)))
@@ -245,13 +251,14 @@ def _ignore_scopes(syntax: Syntax) -> list[_IgnoreScope]:
     """Return a scope for each rule that an ignore comment names."""
     source = syntax.source
     source.ignored.clear()
-    named = apply_ignores(syntax)  # This fills `source.ignored` again, with one stretch for each item of `named`.
-    if not named:
+    ignored_rules = apply_ignores(syntax)  # This also refills `source.ignored`, with one stretch of text for each rule.
+    if not ignored_rules:
         return []
     # Comments and closing brackets are not counted as words.
-    starts = [start for word, start in words(source.text) if word[0] not in "/]}"]
+    starts = [start for word, start in words(source.text) if not word.startswith(("/", "]", "}"))]
     scopes = []
-    for (_, comment), (start, end, _) in zip(named, source.ignored):
+    comments = [comment for _rule, comment in ignored_rules]
+    for comment, (start, end, _rule) in zip(comments, source.ignored):
         word_indexes = range(bisect_left(starts, start), bisect_left(starts, end))
         scopes.append(_IgnoreScope(comment, start, end, word_indexes))
     return scopes
@@ -274,8 +281,9 @@ def _file_text(elements: list[_Element], original: str, held: list[_IgnoreScope]
     texts: list[str] = []
     follows_value = False
     for index, block in enumerate(blocks):
-        if index > 0 and (block[0].after_gap or (follows_value and not one_line)):
-            texts.append("")  # An empty line.
+        needs_empty_line = block[0].after_gap or (follows_value and not one_line)
+        if index > 0 and needs_empty_line:
+            texts.append("")
         if index in copied_blocks:
             texts.append(original[starts[index] : ends[index]])
         else:
@@ -300,7 +308,7 @@ def _block_text(elements: list[_Element], original: str, one_line: bool) -> str:
         elif value.can_be_flat and (one_line or _keeps_line(element, following, original)):
             text += value.flat(padding="" if one_line else " ")
         else:
-            text += value.text("", is_top=True)
+            text += value.text(indent="", is_top=True)
         line_has_value = line_has_value or not element.comment
         after_line_comment = element.comment.startswith("//")
     return text

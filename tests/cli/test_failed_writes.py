@@ -248,7 +248,7 @@ def hold_open(monkeypatch, name, tries):
         return replace(file, target)
 
     monkeypatch.setattr(Path, "replace", refusing)
-    monkeypatch.setattr(atomic, "_PAUSES", (0, 0))
+    monkeypatch.setattr(atomic, "_RETRY_DELAYS", (0, 0))
 
 
 @pytest.mark.parametrize("held", ["sprites.png", "sprites.json"])

@@ -32,7 +32,8 @@ def unity_files(
     """Yield the files that the options ask for. `data_images` names the images that only shaders read."""
     if options.generate_meta:
         for image in data_images:  # Without settings, Unity would resize, compress and filter these.
-            settings = _texture_settings(_digest(f"{project}/{image}"), limits.IMAGE_SIDE, options, is_sprites=False)
+            guid = _digest(f"{project}/{image}")
+            settings = _texture_settings(guid, limits.IMAGE_SIDE, options, has_sprites=False)
             yield text_file(f"{image}.meta", [settings])
     guids = [_digest(f"{project}/{page.name}") for page in atlas.pages]
     for page, guid in zip(atlas.pages, guids):
@@ -45,8 +46,12 @@ def unity_files(
     paths = [f"{atlas.name}/{safe_name(clip.name)}.anim" for clip in clips]
     check_distinct((path, f"the animation {quoted(clip.name)}") for path, clip in zip(paths, clips))
     for path, clip in zip(paths, clips):
-        frames = [f"{{fileID: {_id(name)}, guid: {guids[atlas.frames[name].page]}, type: 3}}" for name in clip.frames]
-        yield text_file(path, _clip(clip, frames))
+        references = [_sprite_reference(name, page_guid=guids[atlas.frames[name].page]) for name in clip.frames]
+        yield text_file(path, _clip(clip, references))
+
+
+def _sprite_reference(name: str, page_guid: str) -> str:
+    return f"{{fileID: {_id(name)}, guid: {page_guid}, type: 3}}"
 
 
 def _page_json(page: Page) -> File:
@@ -54,7 +59,8 @@ def _page_json(page: Page) -> File:
     for name, placed in page.frames.items():
         events = {"events": placed.sprite.events} if placed.sprite.events else {}
         sprites.append({"name": name, **_geometry(placed, page), **events})
-    size = dict(zip(("width", "height"), page.size))
+    width, height = page.size
+    size = {"width": width, "height": height}
     return json_file(f"{page.name}.json", {"texture": page.image, "textureSize": size, "sprites": sprites})
 
 
@@ -63,7 +69,7 @@ def _digest(name: str) -> str:
 
 
 def _id(name: str) -> int:
-    return int(_digest(name)[:15], 16) + 1
+    return int(_digest(name)[:15], 16) + 1  # Unity wants a 64-bit number, and takes 0 to mean no object.
 
 
 def _string(text: str) -> str:
@@ -72,7 +78,8 @@ def _string(text: str) -> str:
 
 def _geometry(placed: Placed, page: Page) -> dict[str, Any]:
     """Return a sprite's rectangle, pivot and border. Unity counts y from the bottom, and a pivot in fractions."""
-    y = page.size[1] - placed.y - placed.height
+    _, page_height = page.size
+    y = page_height - placed.y - placed.height
     pivot_x, pivot_y = placed.sprite.pivot
     geometry: dict[str, Any] = {
         "rect": {"x": placed.x, "y": y, "width": placed.width, "height": placed.height},
@@ -83,45 +90,46 @@ def _geometry(placed: Placed, page: Page) -> dict[str, Any]:
     return geometry
 
 
-def _texture_settings(guid: str, side: int, options: UnityOptions, *, is_sprites: bool) -> str:
+def _texture_settings(guid: str, side: int, options: UnityOptions, *, has_sprites: bool) -> str:
     """Return the start of a texture's .meta file. `side` is the texture's longer side."""
     # Unity shrinks a texture that exceeds maxTextureSize, which must be a power of two and is 2048 by default.
-    largest = max(2048, 1 << (side - 1).bit_length())
+    max_size = max(2048, 2 ** (side - 1).bit_length())
     return f"""fileFormatVersion: 2
 guid: {guid}
 TextureImporter:
   serializedVersion: 12
   mipmaps:
     enableMipMap: 0
-    sRGBTexture: {int(is_sprites)}
-  maxTextureSize: {largest}
+    sRGBTexture: {int(has_sprites)}
+  maxTextureSize: {max_size}
   textureSettings:
     serializedVersion: 2
-    filterMode: {int(is_sprites and options.filter_mode == "bilinear")}
+    filterMode: {int(has_sprites and options.filter_mode == "bilinear")}
     wrapU: 1
     wrapV: 1
     wrapW: 1
   nPOTScale: 0
-  spriteMode: {2 if is_sprites else 0}
+  spriteMode: {2 if has_sprites else 0}
   spriteMeshType: 0
   spritePixelsToUnits: {options.pixels_per_unit:g}
   alphaUsage: 1
-  alphaIsTransparency: {int(is_sprites)}
-  textureType: {8 if is_sprites else 0}
+  alphaIsTransparency: {int(has_sprites)}
+  textureType: {8 if has_sprites else 0}
   textureShape: 1
   platformSettings:
   - serializedVersion: 3
     buildTarget: DefaultTexturePlatform
-    maxTextureSize: {largest}
+    maxTextureSize: {max_size}
     textureFormat: -1
     textureCompression: 0"""
 
 
 def _import_settings(page: Page, guid: str, options: UnityOptions) -> list[str]:
-    head = _texture_settings(guid, max(page.size), options, is_sprites=True)
+    head = _texture_settings(guid, max(page.size), options, has_sprites=True)
     head += "\n  spriteSheet:\n    serializedVersion: 2\n    sprites:"
     sprites = [_sprite(name, **_geometry(placed, page)) for name, placed in page.frames.items()]
-    return [head, *sprites, "    nameFileIdTable:", *(f"      {_string(name)}: {_id(name)}" for name in page.frames)]
+    id_table = [f"      {_string(name)}: {_id(name)}" for name in page.frames]
+    return [head, *sprites, "    nameFileIdTable:", *id_table]
 
 
 def _sprite(name: str, rect: dict[str, int], pivot: dict[str, float], border: dict[str, int] | None = None) -> str:
@@ -145,10 +153,11 @@ def _clip(clip: Clip, frames: list[str]) -> list[str]:
     """Return the text of an AnimationClip. `frames` holds Unity's reference to the sprite of each frame."""
     sample_duration = gcd(*clip.durations)
     *starts, length = accumulate(clip.durations, initial=0)
-    # Unity shows the last key for one sample only, so a last frame that is longer gets a second key.
-    keys = dict(zip(starts, frames)) | {length - sample_duration: frames[-1]}
-    curve = "\n".join(f"    - time: {time / 1000}\n      value: {frame}" for time, frame in keys.items())
-    mapping = "\n".join(f"    - {frame}" for frame in keys.values())
+    # Unity shows the last keyframe for one sample only, so a last frame that is longer gets a second keyframe.
+    keyframes = dict(zip(starts, frames))
+    keyframes[length - sample_duration] = frames[-1]
+    curve = "\n".join(f"    - time: {time / 1000}\n      value: {frame}" for time, frame in keyframes.items())
+    mapping = "\n".join(f"    - {frame}" for frame in keyframes.values())
     text = f"""%YAML 1.1
 %TAG !u! tag:unity3d.com,2011:
 --- !u!74 &7400000
