@@ -29,7 +29,7 @@ def apply_ignores(syntax: Syntax) -> list[tuple[str, Span]]:
     for comment in syntax.comments:
         if match := _IGNORE.search(source.text, comment.start, comment.end):
             start, end = _covered_stretch(comment, extents)
-            rule_list = match["rules"] or ""
+            rule_list = match["rules"] or ""  # A comment that lists no rule gives one rule, with an empty name.
             for rule in map(str.strip, rule_list.split(",")):
                 source.ignored.append((start, end, rule))
                 named.append((rule, Span(source, *match.span())))
@@ -37,20 +37,20 @@ def apply_ignores(syntax: Syntax) -> list[tuple[str, Span]]:
 
 
 def _covered_stretch(comment: Span, extents: list[_Extent]) -> tuple[int, int]:
-    """Return the start and end of what a comment covers: one line, and the whole of all that begins on that line."""
+    """Return the start and end of what a comment covers: one line, and every value that begins on that line."""
 
-    def first_from(offset: int) -> int:
+    def first_index_from(offset: int) -> int:
         return bisect_left(extents, offset, key=lambda extent: extent.written_at)
 
     source = comment.source
     line = comment.line
-    text_before = source.line_text(line)[: comment.column - 1]
-    following = first_from(comment.end)
-    if not text_before.strip() and following < len(extents):  # A comment on its own line covers the next value's line.
-        line = source.line_at(extents[following].written_at)
+    is_on_own_line = not source.line_text(line)[: comment.column - 1].strip()
+    next_index = first_index_from(comment.end)
+    if is_on_own_line and next_index < len(extents):  # Such a comment covers the line of the next value.
+        line = source.line_at(extents[next_index].written_at)
     line_start = source.line_starts[line - 1]
     line_end = line_start + len(source.line_text(line))
-    on_line = extents[first_from(line_start) : first_from(line_end)]
+    on_line = extents[first_index_from(line_start) : first_index_from(line_end)]
     start = min([line_start, *(extent.start for extent in on_line)])
     end = max([line_end, *(extent.end for extent in on_line)])
     return start, end
@@ -63,7 +63,7 @@ def _extents(value: Any, span: Span, depth: int) -> Iterator[_Extent]:
         for key in value:
             _, start, end = value.member_span(key)
             if depth == 0 and key in ("type", "name"):  # A comment beside these keys covers the whole object.
-                yield _Extent(start, value.start, value.end)
+                yield _Extent(written_at=start, start=value.start, end=value.end)
             else:
                 yield _Extent(start, start, end)
             yield from _extents(value[key], value.value_span(key), depth + 1)

@@ -16,7 +16,7 @@ from pxl.semantics.easing import NAMED, Bezier, Easing, Steps
 
 FIELDS = ("sprite", "transform", "opacity", "offset")
 _PERCENT = re.compile(rf"({DECIMAL})\s*%", re.ASCII)
-_ENDS = {"from": "0%", "to": "100%"}
+_NAMED_TIMES = {"from": "0%", "to": "100%"}
 _SAMPLE_TIME = 50  # Milliseconds between frames, unless `fps` is given. A GIF can store this time exactly.
 
 
@@ -37,7 +37,7 @@ class Pose(NamedTuple):
 class Key(NamedTuple):
     """One keyframe. A property that it leaves out is None."""
 
-    share: float  # Of the whole duration.
+    share: float  # When it comes, as a share of the whole duration, from 0 to 1.
     sprite: Reference | None
     transform: Pose | None
     opacity: float | None
@@ -47,7 +47,7 @@ class Key(NamedTuple):
 class Keyframes(NamedTuple):
     keys: Sequence[Key]  # In order of time. The first names a sprite.
     duration: int
-    sample_time: float
+    sample_time: float  # The milliseconds between the frames that are made from the keyframes.
     easing: Easing
 
 
@@ -56,14 +56,14 @@ def read_keyframes(node: Node, reader: Reader) -> Keyframes:
     by_share: dict[float, Key] = {}
     for time_text in written:
         with reader.catching(written, time_text):
-            key = _key(written, time_text, reader)
+            key = _read_keyframe(written, time_text, reader)
             if key.share in by_share:
                 message = f"two keyframes lie at {key.share * 100:g}%, and the last counts"
                 reader.report("duplicate_key", written.key_span(time_text), message, "merge them")
             by_share[key.share] = key
     keys = [by_share[share] for share in sorted(by_share)]
     first_sprite = next((key.sprite for key in keys if key.sprite), None)
-    if "sprite" in node:
+    if "sprite" in node:  # The animation's own `sprite` is preferred to that of a later keyframe.
         first_sprite = reference(node, "sprite")
     if not (keys and first_sprite):
         advice = 'begin with "0%": { sprite: "its name" }'
@@ -78,9 +78,9 @@ def read_keyframes(node: Node, reader: Reader) -> Keyframes:
     return Keyframes(keys, duration, sample_time or _SAMPLE_TIME, easing)
 
 
-def _key(written: Node, time_text: str, reader: Reader) -> Key:
+def _read_keyframe(written: Node, time_text: str, reader: Reader) -> Key:
     text = time_text.strip().lower()
-    percent = _PERCENT.fullmatch(_ENDS.get(text, text))
+    percent = _PERCENT.fullmatch(_NAMED_TIMES.get(text, text))
     if not percent:
         advice = 'write a share of the duration, as "50%", or from, or to'
         raise PxlError(f"{quoted(time_text)} is no place for a keyframe", advice, span=written.key_span(time_text))
@@ -102,26 +102,26 @@ def _pose(node: Node, key: str) -> Pose:
         if kind == "translate":
             pose = pose._replace(x=pose.x + x, y=pose.y + y)
         elif kind == "rotate":
-            pose = pose._replace(angle=pose.angle + x)
+            pose = pose._replace(angle=pose.angle + x)  # A rotation holds its degrees in `x`.
         elif kind == "scale":
             pose = pose._replace(scale_x=pose.scale_x * x, scale_y=pose.scale_y * y)
         elif kind == "skew":
             pose = pose._replace(skew_x=pose.skew_x + x, skew_y=pose.skew_y + y)
-        else:
+        else:  # A flip holds -1 for the axis that it reverses.
             pose = pose._replace(flip_x=pose.flip_x * x, flip_y=pose.flip_y * y)
         if max(map(abs, pose)) > limits.COORDINATE:
             raise limits.exceeded(f"this transform adds up to more than the limit of ±{limits.COORDINATE:,}")
-    if max(abs(pose.skew_x), abs(pose.skew_y)) >= 89:
+    if max(abs(pose.skew_x), abs(pose.skew_y)) >= 89:  # Near 90 degrees, a skew stretches a picture without end.
         raise PxlError("these skews add up to 89 degrees or more")
     return pose
 
 
 _TIME = re.compile(r"[\s\xa0]*(\d{1,9}(?:\.\d*)?|\.\d+)[\s\xa0]*(ms|s|)[\s\xa0]*", re.ASCII | re.IGNORECASE)
-_LONGEST = 86_400_000  # A day, in milliseconds.
+_LONGEST_DURATION = 86_400_000  # A day, in milliseconds.
 _CALL = re.compile(r"(cubic-bezier|steps)\s*\(([^()]*)\)")
 _NUMBER = re.compile(NUMBER, re.ASCII)
 # For each position that steps() takes: whether there is a jump at the start, and whether there is one at the end.
-_POSITIONS = {
+_JUMPS_OF_POSITION = {
     "jump-start": (True, False), "start": (True, False), "jump-end": (False, True), "end": (False, True),
     "jump-none": (False, False), "jump-both": (True, True),
 }  # fmt: skip
@@ -133,7 +133,7 @@ def milliseconds(value: object, span: Span) -> int:
     if time:
         number, unit = time.groups()
         value = round(float(number) * (1000 if unit.lower() == "s" else 1), 6)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 1 <= value <= _LONGEST:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 1 <= value <= _LONGEST_DURATION:
         message = f"a duration must be from 1 ms to a day, not {values.described(value)}"
         raise PxlError(message, 'write milliseconds, as 100 or "100ms", or seconds, as "0.4s"', span=span)
     return int(value)
@@ -180,11 +180,12 @@ def _bezier(arguments: list[str]) -> Bezier:
     return curve
 
 
-def _steps(count: str, position: str = "end", *rest: str) -> Steps:
-    if rest or position not in _POSITIONS:
-        advice = did_you_mean(position, _POSITIONS) or f"a position is one of {listed(_POSITIONS, 12)}"
+def _steps(count: str, position: str = "end", *extra_arguments: str) -> Steps:
+    if extra_arguments or position not in _JUMPS_OF_POSITION:
+        advice = did_you_mean(position, _JUMPS_OF_POSITION) or f"a position is one of {listed(_JUMPS_OF_POSITION, 12)}"
         raise PxlError("steps() takes a count and a position", advice)
-    least = 2 if position == "jump-none" else 1
+    least = 2 if position == "jump-none" else 1  # "jump-none" needs one stop for the start and one for the end.
     if not re.fullmatch(r"\+?[0-9]{1,9}", count) or not least <= int(count) <= limits.FRAMES:
         raise PxlError(f"this steps() needs a whole number from {least} to {limits.FRAMES:,}, not {quoted(count)}")
-    return Steps(int(count), *_POSITIONS[position])
+    jumps_at_start, jumps_at_end = _JUMPS_OF_POSITION[position]
+    return Steps(int(count), jumps_at_start, jumps_at_end)

@@ -23,11 +23,11 @@ class LabelsDef:
     palette: Reference | None = None  # A swap has none.
     swap_of: Reference | None = None  # For a swap: the label file of its original.
     colors: Mapping[RGBA, Sequence[RGBA]] = field(default_factory=dict)  # Each colour of a swap, with its originals.
-    confidence: Mapping[str, float] = field(default_factory=dict)  # Of each part that the model guessed.
+    confidence: Mapping[str, float] = field(default_factory=dict)  # How sure the model was of each guessed part.
 
 
 def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
-    values.require(node, "these labels", {"version": str(VERSION)})
+    values.require(node, "these labels", examples={"version": str(VERSION)})
     if values.integer(node, "version") != VERSION:
         message = f"these labels have version {node['version']}, and this pxl reads version {VERSION}"
         raise PxlError(message, "upgrade pxl", span=node.value_span("version"))
@@ -39,18 +39,19 @@ def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
         colors = _swap_colors(values.mapping(node, "colors")) if "colors" in node else {}
         return LabelsDef(name, span, images, swap_of=reference(node, "swap_of"), colors=colors)
     values.require(node, "these labels", {"palette": '"hero"'})
-    guessed = values.mapping(node, "confidence") if "confidence" in node else Node()
-    confidence = {token: values.fraction(guessed, token) for token in guessed}
+    confidence_table = values.mapping(node, "confidence") if "confidence" in node else Node()
+    confidence = {token: values.fraction(confidence_table, token) for token in confidence_table}
     return LabelsDef(name, span, images, palette=reference(node, "palette"), confidence=confidence)
 
 
 def _swap_colors(table: Node) -> dict[RGBA, list[RGBA]]:
     """Read each colour of a swap, with the original colours that it replaces. An empty list means the same colour."""
     colors = {}
-    for key in table:
-        with values.errors_at(table.key_span(key)):
-            originals = [parse_color(text) for text in values.tokens(table, key)]
-            colors[parse_color(key)] = originals or [parse_color(key)]
+    for swap_text in table:
+        with values.errors_at(table.key_span(swap_text)):
+            original_texts = values.tokens(table, swap_text)  # This reads any one string, or a list of strings.
+            originals = [parse_color(text) for text in original_texts]
+            colors[parse_color(swap_text)] = originals or [parse_color(swap_text)]
     return colors
 
 

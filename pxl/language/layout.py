@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 WIDTH = 100
 # These members of a file's objects read best with one entry to a line, however short they are.
 _ALWAYS_BROKEN = frozenset({"colors", "roles", "relationships", "regions", "map", "keyframes", "layers"})
-# Each item of these lists takes a line, at any depth. A map then looks like its picture, and `images` merges well.
+# Each item of these lists takes a line, at any depth. A map then looks like its picture, and git merges `images`.
 _LINE_PER_ITEM = frozenset({"map", "grid", "images"})
 # A list of up to this many integers, such as a point or a rect, is never broken.
 UNBROKEN_INTEGERS = 4
@@ -32,15 +32,15 @@ class Raw(str):
 
 class Comment(NamedTuple):
     text: str
-    trails: bool  # It ends the line of what comes before it.
-    after_gap: bool = False
+    trails: bool  # Whether it stands at the end of the previous entry's line, and not on a line of its own.
+    after_gap: bool = False  # Whether an empty line precedes it.
 
 
 class Entry(NamedTuple):
     """A member of an object, or an item of a list. A value that is not a group is its own text."""
 
     value: "Group | str"
-    key: str = ""  # As it is spelt.
+    key: str = ""  # The key as it is written, with any quotes. An item of a list has none.
     before: str = ""  # Comments in front of it, on its line.
     between: tuple[str, ...] = ()  # Comments between the key and the value.
     after_gap: bool = False  # Whether an empty line precedes it.
@@ -48,6 +48,7 @@ class Entry(NamedTuple):
 
     @property
     def head(self) -> str:
+        """All that is written before the value: the key, its colon, and any comments."""
         head = f"{self.before}{self.key}: " if self.key else self.before
         return f"{head}{' '.join(self.between)} " if self.between else head
 
@@ -65,7 +66,8 @@ class Group:
         self.brackets = brackets
         self.parts = parts
         self.can_be_flat = True  # A comment that ends its line makes this false.
-        # Each entry counts 2 for its ", ", and the last entry's 2 pay for the brackets. Braces also have spaces inside.
+        # The loop adds 2 to each entry for the ", " after it. For the last entry, those 2 stand for the brackets.
+        # So the width starts at 2 only for the spaces inside braces, or for the brackets of an empty list.
         self.width = 2 if brackets == "{}" or not parts else 0
         for part in parts:  # Adding WIDTH makes the group too wide for any line, so that it is broken.
             if isinstance(part, Comment):
@@ -80,11 +82,12 @@ class Group:
                 self.can_be_flat &= value.can_be_flat
             if part.key or part.before:
                 self.width += len(part.head)
-                self.can_be_flat &= not ("\n" in part.before or any(map(_ends_line, part.between)))
+                head_has_line_break = "\n" in part.before or any(map(_ends_line, part.between))
+                self.can_be_flat &= not head_has_line_break
 
     def flat(self, padding: str = " ") -> str:
         """Return the group on one line. `padding` goes just inside the braces of an object."""
-        text = comma = ""
+        text = comma = ""  # No comma goes before the first entry.
         for part in self.parts:
             if isinstance(part, Comment):
                 text += f" {part.text}"
@@ -107,40 +110,42 @@ class Group:
         if not self.parts or (fits and not must_break):
             return self.flat()
         inner_indent = indent + "  "
-        lines = [self.brackets[0]]
-        previous_shares_line = after_line_comment = False
+        lines = [self.brackets[0]]  # The opening bracket.
+        previous_can_share = after_line_comment = False
         for index, part in enumerate(self.parts):
             if isinstance(part, Comment):
                 text = part.text
-                shares_line = False
+                can_share = False
                 joins_last_line = part.trails and not after_line_comment
             else:
                 text = self._entry_text(part, inner_indent, is_top) + ","
-                shares_line = not must_break and _can_share_line(part, text)
+                can_share = not must_break and _can_share_line(part, text)
                 has_room = len(lines[-1]) + len(text) < WIDTH
-                joins_last_line = shares_line and previous_shares_line and has_room and not part.after_gap
+                joins_last_line = can_share and previous_can_share and has_room and not part.after_gap
             if joins_last_line:
                 lines[-1] += f" {text}"
             else:
                 if part.after_gap and index > 0:
                     lines.append("")
                 lines.append(inner_indent + text)
-            previous_shares_line = shares_line
+            previous_can_share = can_share
             after_line_comment = isinstance(part, Comment) and text.startswith("//")
         return "\n".join([*lines, indent + self.brackets[1]])
 
     def _entry_text(self, entry: Entry, indent: str, is_top: bool) -> str:
         head, value = entry.head, entry.value
-        if entry.between:
-            comments = (text + (f"\n{indent}" if text.startswith("//") else " ") for text in entry.between)
-            head = f"{entry.before}{entry.key}: {''.join(comments)}"
+        if entry.between:  # Unlike in `entry.head`, a // comment must be followed by a new line.
+            head = f"{entry.before}{entry.key}: "
+            for comment in entry.between:
+                head += f"{comment}\n{indent}" if comment.startswith("//") else f"{comment} "
         if isinstance(value, str):
             return head + value
         if entry.keeps_line and value.can_be_flat:
             return head + value.flat()
         breaks = _needs_line_per_item(entry) or (is_top and entry.name in _ALWAYS_BROKEN)
-        is_object_of_file = is_top and self.brackets == "[]" and value.brackets == "{}"
-        return head + value.text(indent, len(head), breaks=breaks, is_top=is_object_of_file)
+        # A file may wrap its objects in one list. Those objects still count as being at the top level.
+        is_top_object = is_top and self.brackets == "[]" and value.brackets == "{}"
+        return head + value.text(indent, used=len(head), breaks=breaks, is_top=is_top_object)
 
 
 class Rows(Group):
@@ -155,7 +160,7 @@ class Rows(Group):
     @classmethod
     def items(cls, template: str, rows: NDArray[Any]) -> list[Any]:
         """Return one Rows for many rows. A few rows might fit on a line with other things, so they stay separate."""
-        if len(rows) > WIDTH // 4:
+        if len(rows) > WIDTH // 4:  # Each item takes more than 4 characters, so these cannot fit on one line.
             return [cls(template, rows)]
         return [Raw(template % tuple(row)) for row in rows.tolist()]
 
@@ -167,7 +172,8 @@ class Rows(Group):
         # Points are written on one long line, which is then cut after the last point that fits on each line.
         long_line = (f"{self.template}, " * len(self.rows)) % numbers
         room = max(1, WIDTH - len(indent) - len("],"))
-        points_that_fit, one_point = rf".{{1,{room}}}\]", r".+?\]"
+        points_that_fit = rf".{{1,{room}}}\]"  # Up to `room` characters, and then the bracket that closes a point.
+        one_point = r".+?\]"  # A line takes one point even if it does not fit.
         return separator.join(re.findall(f"({points_that_fit}|{one_point}), ", long_line))
 
 
@@ -181,8 +187,9 @@ def _ends_line(comment: str) -> bool:
 
 
 def _needs_line_per_item(entry: Entry) -> bool:
-    rows = entry.value
-    return entry.name in _LINE_PER_ITEM and isinstance(rows, Group) and rows.brackets == "[]" and len(rows.parts) > 1
+    if entry.name not in _LINE_PER_ITEM or not isinstance(entry.value, Group):
+        return False
+    return entry.value.brackets == "[]" and len(entry.value.parts) > 1
 
 
 def string_text(text: str) -> str:
@@ -200,11 +207,12 @@ def object_text(fields: dict[str, Any]) -> str:
 
 def member_text(key: str, value: Any, indent: str) -> str:
     """Return `key: value,` laid out for a line that begins with `indent`."""
-    note = ""
+    comment = ""
     if isinstance(value, Noted):
-        value, note = value.value, f" {_comment_text(value)}"
+        comment = f" {_comment_text(value)}"
+        value = value.value
     head = f"{key_text(key)}: "
-    return f"{head}{value_text(value, indent, len(head))},{note}"
+    return f"{head}{value_text(value, indent, used=len(head))},{comment}"
 
 
 def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) -> str:
@@ -230,7 +238,8 @@ def _object(fields: dict[str, Any]) -> Group:
     parts: list[Entry | Comment] = []
     for key, value in fields.items():
         if isinstance(value, Noted):
-            parts += Entry(_layout_of(value.value), key_text(key)), Comment(_comment_text(value), trails=True)
+            parts.append(Entry(_layout_of(value.value), key_text(key)))
+            parts.append(Comment(_comment_text(value), trails=True))
         else:
             parts.append(Entry(_layout_of(value), key_text(key)))
     return Group("{}", parts)
@@ -248,4 +257,4 @@ def _layout_of(value: Any) -> Group | str:
         if len(value) <= UNBROKEN_INTEGERS and all(type(item) is int for item in value):
             return str(list(value))
         return Group("[]", [Entry(_layout_of(item)) for item in value])
-    return str(value) if type(value) is int else json.dumps(value)
+    return str(value) if type(value) is int else json.dumps(value)  # For an integer, str() is quicker.

@@ -10,7 +10,7 @@ from pxl.diagnostics import Finding, Source, Span
 Place = tuple[int, int, int, int]
 Member = tuple[str, Any, Place]  # A key, its value, and where they are.
 
-_INTEGER_ITEM = re.compile(r"\[[^\]]*\]|-?\d+")
+_INTEGER_OR_LIST = re.compile(r"\[[^\]]*\]|-?\d+")
 
 
 class Node(dict[str, Any]):
@@ -52,7 +52,7 @@ def item_spans(items: list[Any], whole: Span) -> list[Span]:
     if isinstance(items, Items):
         return items.spans
     # The parser keeps no spans for integers or lists of integers, so they are found in the text between the brackets.
-    matches = _INTEGER_ITEM.finditer(whole.source.text, whole.start + 1, whole.end)
+    matches = _INTEGER_OR_LIST.finditer(whole.source.text, whole.start + 1, whole.end)
     return [Span(whole.source, *match.span()) for match in matches]
 
 

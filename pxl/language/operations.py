@@ -12,7 +12,7 @@ from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 
 _NUMBER = re.compile(rf"({DECIMAL})(?:deg|px)?", re.ASCII)
-_REQUIRED: Any = object()
+_REQUIRED: Any = object()  # This stands in place of the default of an argument that has none.
 
 
 class Operation(NamedTuple):
@@ -36,14 +36,14 @@ def _number(description: str, least: float, most: float = limits.COORDINATE, *, 
         if match:
             value = float(match[1])
         is_in_range = type(value) in (int, float) and least <= value <= most
-        if not is_in_range or (whole and value % 1):
+        if not is_in_range or (whole and value % 1 != 0):
             return None
         return int(value) if whole else float(value)
 
     return _Kind(description, read)
 
 
-def _tokens(value: Any) -> dict[str, str] | None:
+def _token_mapping(value: Any) -> dict[str, str] | None:
     if isinstance(value, Node) and all(type(token) is str for token in value.values()):
         return {token_name(key): token_name(token) for key, token in value.items()}
     return None
@@ -77,7 +77,7 @@ ARGUMENTS: dict[str, list[tuple[str, _Kind, Any]]] = {
     "sel-out": [
         ("fallback", _TOKEN, None),
         ("auto_darken", _number("a number from 0 to 1", 0, 1), 0.3),
-        ("mapping", _Kind('an object, such as { skin: "skin_dark" }', _tokens), None),
+        ("mapping", _Kind('an object, such as { skin: "skin_dark" }', _token_mapping), None),
     ],
     "reverse": [],
     "pingpong": [("exclude_ends", _SWITCH, False)],
@@ -112,15 +112,15 @@ def _operation(item: Any, span: Span, reader: Reader) -> Operation:
     given: dict[str, Any]
     if isinstance(item, Node):
         values.require(item, "this transform", {"op": '"mirror-h"'})
-        name = _name(values.text(item, "op"), reader)
+        name = _canonical_name(values.text(item, "op"), reader)
         reader.expect_only(item, ["op", *argument_keys(name)], f"the transform {quoted(name)}")
         given = item
     elif type(item) is str:
-        written_name, _, arguments = item.partition(":")
+        written_name, _, argument_text = item.partition(":")
         if item.strip().lower() in _ALIASES:  # An alias such as "flip:h" has a colon, but no arguments.
-            written_name, arguments = item, ""
-        name = _name(written_name, reader)
-        given = _by_position(name, arguments)
+            written_name, argument_text = item, ""
+        name = _canonical_name(written_name, reader)
+        given = _by_position(name, argument_text)
     else:
         raise PxlError(f'a transform must be text, such as "mirror-h", or an object, not {values.described(item)}')
     return Operation(name, tuple(_arguments(name, given)), span)
@@ -141,7 +141,8 @@ def _arguments(name: str, given: dict[str, Any]) -> Iterator[Any]:
         yield value
 
 
-def _name(written: str, reader: Reader) -> str:
+def _canonical_name(written: str, reader: Reader) -> str:
+    """Return the name that an operation has in ARGUMENTS. Raises an error if it is not there."""
     name = written.strip().lower().replace("_", "-")
     name = _ALIASES.get(name, name)
     if name in ARGUMENTS:
@@ -158,7 +159,7 @@ def argument_keys(name: str) -> list[str]:
 
 def _by_position(name: str, text: str) -> dict[str, str]:
     """Split the text after the colon of "op:a,b", and give each value the key of its argument."""
-    separator = "[,xX]" if name == "tile" else "[,:]"
+    separator = "[,xX]" if name == "tile" else "[,:]"  # A tile's size may be written as "tile:3x2".
     given = [value.strip() for value in re.split(separator, text)] if text.strip() else []
     if name == "outline" and len(given) == 1 and given[0].isdecimal():  # In "outline:2", the token is left out.
         return {"width": given[0]}

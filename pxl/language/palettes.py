@@ -20,8 +20,8 @@ LINK_FIELDS = frozenset({"type", "target", "match", "optional"})
 STEP_FIELDS = ("from", "shift")
 RAMP_FIELDS = ("base", "steps", "shadow_shift", "highlight_shift")
 PIECE_EXAMPLES = {"token": '"hair"', "at": "[4, 2]", "feet": "[8, 16]", "map": '["xx"]'}
-_SHADOW_SHIFT = Shift(10, 5, -15)
-_HIGHLIGHT_SHIFT = Shift(-5, -10, 12)
+_SHADOW_SHIFT = Shift(hue=10, saturation=5, lightness=-15)
+_HIGHLIGHT_SHIFT = Shift(hue=-5, saturation=-10, lightness=12)
 
 
 def read_palette(node: Node, name: str, reader: Reader) -> Palette:
@@ -31,7 +31,7 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
     builder = _Builder(reader)
     builder.read(reader.optional_mapping(node, "colors"), reader.optional_mapping(node, "ramps"))
     meaning = read_meaning(node, reader)
-    # A ramp makes a token derive from its base. Writing another parent, or an empty list, cancels that.
+    # A ramp implies that its shades derive from its base. A written `derives-from`, or an empty list, cancels that.
     implied = {link.subject: link for link in builder.derivations}
     written: list[Relationship] = []
     for subject, links in meaning.relationships.items():
@@ -48,15 +48,16 @@ def read_palette(node: Node, name: str, reader: Reader) -> Palette:
         span=values.head_span(node),
         color_spans=builder.spans,
         role_spans=meaning.role_spans,
-        marks=reader.optional(node, "pieces", _marks, builder.colors, reader) or [],
+        marks=reader.optional(node, "pieces", _read_pieces, colors=builder.colors, reader=reader) or [],
     )
 
 
 def read_inline_palette(colors: Node, reader: Reader, inherited: Mapping[str, str] | None = None) -> Palette:
     builder = _Builder(reader, inherited)
-    builder.read(colors, Node())
+    builder.read(colors, ramps=Node())
+    name = ""  # An inline palette has no name.
     return Palette(
-        "", builder.colors, builder.roles, builder.derivations, builder.variables, colors.span, builder.spans
+        name, builder.colors, builder.roles, builder.derivations, builder.variables, colors.span, builder.spans
     )
 
 
@@ -65,27 +66,27 @@ def read_meaning(node: Node, reader: Reader) -> Meaning:
     roles = reader.optional_mapping(node, "roles")
     links = reader.optional_mapping(node, "relationships")
     return Meaning(
-        {token_name(key): reader.optional(roles, key, _role) for key in roles},
-        {token_name(key): reader.optional(links, key, _links, reader) or [] for key in links},
-        {token_name(key): roles.key_span(key) for key in roles},
+        roles={token_name(key): reader.optional(roles, key, _role) for key in roles},
+        relationships={token_name(key): reader.optional(links, key, _links, reader) or [] for key in links},
+        role_spans={token_name(key): roles.key_span(key) for key in roles},
     )
 
 
-def _marks(node: Node, key: str, colors: Mapping[str, RGBA], reader: Reader) -> list[Mark]:
+def _read_pieces(node: Node, key: str, colors: Mapping[str, RGBA], reader: Reader) -> list[Mark]:
     marks = []
     for piece in values.mappings(node, key):
         reader.expect_only(piece, PIECE_EXAMPLES, "a piece")
         values.require(piece, "this piece", PIECE_EXAMPLES)
         token = values.token(piece, "token")
         rows = [row for row, _ in values.texts(piece, "map")]
-        lengths = {len(row) for row in rows}
-        letters = set("".join(rows))
-        if len(lengths) != 1 or letters - {"."} != {"x"}:
+        is_rectangular = len({len(row) for row in rows}) == 1
+        painted_letters = set("".join(rows)) - {"."}
+        if not is_rectangular or painted_letters != {"x"}:
             raise values.wrong(piece, "map", 'rows of one length, with "x" for the piece and "." around it')
         if token in colors:
             bits = np.array([list(row) for row in rows]) == "x"
-            shape = Mask.of(bits, *values.pair(piece, "at"))
-            marks.append(Mark(token, shape, values.pair(piece, "feet")))
+            left, top = values.pair(piece, "at")
+            marks.append(Mark(token, Mask.of(bits, left, top), feet=values.pair(piece, "feet")))
         else:
             message = f"this piece is given to {quoted(token)}, which the palette lacks"
             reader.report("undefined_token", piece.value_span("token"), message, did_you_mean(token, colors))
@@ -109,7 +110,7 @@ def _links(node: Node, key: str, reader: Reader) -> list[Relationship]:
 
 def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
     subject = token_name(key)
-    if node.keys() != {"type", "target"}:  # Most relationships have just these keys, and need no check of them.
+    if node.keys() != {"type", "target"}:  # For speed, the usual two keys skip the checks below.
         reader.expect_only(node, LINK_FIELDS, "a relationship")
         examples = {"type": '"contained-within"', "target": '"the other token"'}
         values.require(node, f"the relationship of {quoted(subject)}", examples)
@@ -125,7 +126,7 @@ def _link(node: Node, key: str, span: Span, reader: Reader) -> Relationship:
 
 
 class _Builder:
-    """Works out the colours, and the roles and derivations that ramps and derived colours bring."""
+    """Works out the colours, and the roles and relationships that ramps and derived colours imply."""
 
     def __init__(self, reader: Reader, inherited: Mapping[str, str] | None = None) -> None:
         self.reader = reader
@@ -134,7 +135,7 @@ class _Builder:
         self.roles: dict[str, Role] = {}
         self.derivations: list[Relationship] = []
         self.variables = dict(inherited or {})
-        self.expander = Variables(self.variables)
+        self.color_parser = Variables(self.variables)  # It shares the dict, so it sees variables that are added later.
 
     def read(self, colors: Node, ramps: Node) -> None:
         count = len(colors.keys() - {"_", "{_}"})  # The transparent token does not count towards the limit.
@@ -174,7 +175,8 @@ class _Builder:
                 with self.reader.catching(node, key):
                     self.reader.expect_only(value, STEP_FIELDS, "a derived colour")
                     values.require(value, f"the colour {quoted(token)}", {"from": '"another token"'})
-                    derived[token] = values.token(value, "from"), self._shift(value, "shift", Shift())
+                    parent = values.token(value, "from")
+                    derived[token] = parent, self._shift(value, "shift", default=Shift())
             else:
                 self.colors[token] = self._color(node, key)
         return derived
@@ -184,7 +186,7 @@ class _Builder:
             if type(node[key]) is not str:
                 message = f"{values.described(node[key])} is not a colour"
                 raise PxlError(message, 'write it in quotes, such as "#4169e1"', rule="invalid_color")
-            return self.expander.color(node[key])
+            return self.color_parser.color(node[key])
         except PxlError as error:
             self.reader.findings.append(error.finding(node.value_span(key), self.reader.sprite))
             return MAGENTA
@@ -207,10 +209,11 @@ class _Builder:
         base = self._color(ramp, "base")
         darker = self._shift(ramp, "shadow_shift", _SHADOW_SHIFT)
         lighter = self._shift(ramp, "highlight_shift", _HIGHLIGHT_SHIFT)
-        shadows = (steps - 1) // 2
-        tokens = [(f"{name}_{step}", darker.applied(base, step), Role.SHADOW) for step in range(shadows, 0, -1)]
+        shadow_count = (steps - 1) // 2
+        highlight_count = steps - 1 - shadow_count  # One of the steps is the base.
+        tokens = [(f"{name}_{step}", darker.applied(base, step), Role.SHADOW) for step in range(shadow_count, 0, -1)]
         tokens.append((name, base, Role.FILL))
-        for step in range(1, steps - shadows):
+        for step in range(1, highlight_count + 1):
             tokens.append((f"{name}+{step}", lighter.applied(base, step), Role.HIGHLIGHT))
         for token, color, role in tokens:
             self.colors[token] = color
@@ -232,13 +235,13 @@ class _Builder:
             else:
                 message = f"{quoted(token)} is made from {quoted(parent)}, which this palette lacks"
                 self.reader.report("unknown_reference", self.spans[token], message, did_you_mean(parent, self.colors))
-        # The list grows as the loop runs. Colours in a cycle never join it: they stay magenta, and a rule reports them.
-        ready = [token for token in children if token not in derived]
-        for parent in ready:
+        # Colours in a cycle never become ready. They stay magenta, and a rule reports them.
+        ready = [parent for parent in children if parent not in derived]
+        for parent in ready:  # The list grows as the loop runs.
             for token in children.get(parent, ()):
                 ready.append(token)
                 _, shift = derived[token]
                 self.colors[token] = shift.applied(self.colors[parent])
-                step = lightness(self.colors[token]) - lightness(self.colors[parent])
-                if shift.lightness and step:
-                    self.roles[token] = Role.HIGHLIGHT if step > 0 else Role.SHADOW
+                lightness_gain = lightness(self.colors[token]) - lightness(self.colors[parent])
+                if shift.lightness and lightness_gain:  # A shift of only hue or saturation does not make a shade.
+                    self.roles[token] = Role.HIGHLIGHT if lightness_gain > 0 else Role.SHADOW

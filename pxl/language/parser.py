@@ -63,14 +63,16 @@ class _Builder:
         return Lexeme("word", scalars.WORDS[word.value], word.start, word.end)
 
     def object(self, parts: list[Any]) -> Lexeme:
-        opening, *runs, closing = parts
-        node = _node(opening.value, opening.start, closing.end, chain.from_iterable(runs))
+        opening, *member_lists, closing = parts
+        syntax = opening.value
+        node = _node(syntax, opening.start, closing.end, chain.from_iterable(member_lists))
         return Lexeme("object", node, node.start, node.end)
 
     def array(self, parts: list[Lexeme]) -> Lexeme:
-        opening, *values, closing = parts
-        items = Items([value.value for value in values])
-        items.spans = [Span(opening.value.source, value.start, value.end) for value in values]
+        opening, *lexemes, closing = parts
+        syntax = opening.value
+        items = Items([lexeme.value for lexeme in lexemes])
+        items.spans = [Span(syntax.source, lexeme.start, lexeme.end) for lexeme in lexemes]
         return Lexeme("array", items, opening.start, closing.end)
 
 
@@ -81,8 +83,9 @@ def _node(syntax: Syntax, start: int, end: int, members: Iterable[Member]) -> No
     places = node.places = {}
     for key, value, place in members:
         if key in node:
-            earlier = key, node.pop(key), places[key]
-            syntax.repeats.append((node, earlier, (key, value, place)))
+            earlier = key, node.pop(key), places[key]  # The key is removed so that it moves to the end of the order.
+            later = key, value, place
+            syntax.repeats.append((node, earlier, later))
         node[key] = value
         places[key] = place
     return node
@@ -93,7 +96,7 @@ def _plain_members(syntax: Syntax, start: int, end: int) -> list[Member]:
     members = []
     for member in _PLAIN_MEMBER.finditer(syntax.source.text, start, end):
         kind: Any = member.lastgroup  # The name of the group that holds the value.
-        place: Any = member.span("key") + member.span(kind)
+        place: Any = member.span("key") + member.span(kind)  # The two pairs join into the four offsets of a Place.
         value: Any
         if kind == "string":
             value = member[kind].strip('"')
@@ -119,17 +122,18 @@ def _parser() -> "Lark":
 @cache
 def _scanner(without: tuple[str, ...] = ()) -> re.Pattern[str]:
     """Join the grammar's terminals, except those in `without`, into one pattern with a named group for each."""
-    # The first alternative that matches wins, so PLAIN_MEMBERS comes first, and the rest by falling priority.
-    terminals = sorted(_parser().terminals, key=lambda terminal: (terminal.name != "PLAIN_MEMBERS", -terminal.priority))
+    terminals = sorted(_parser().terminals, key=lambda terminal: -terminal.priority)  # The first that matches wins.
+    terminals.sort(key=lambda terminal: terminal.name == "PLAIN_MEMBERS", reverse=True)  # This one goes to the front.
     patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in terminals if terminal.name not in without}
     space = patterns.pop("SPACE")
     choices = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
+    # END matches at the end of the text, and UNKNOWN matches any character that begins no terminal.
     return re.compile(rf"(?:{space})?(?:{choices}|(?P<END>\Z)|(?P<UNKNOWN>[\s\S]))")
 
 
 def terminals(text: str) -> Iterator[tuple[str, str, int]]:
     """Yield the name, the text and the offset of each terminal. The text need not parse."""
-    for match in _scanner(_WORDWISE).finditer(text):
+    for match in _scanner(without=_WORDWISE).finditer(text):
         kind = match.lastgroup
         if kind and kind != "END":
             yield kind, match[kind], match.start(kind)
@@ -140,15 +144,16 @@ def words(text: str) -> Iterator[tuple[str, int]]:
     return ((word.rstrip(), start) for kind, word, start in terminals(text) if kind not in ("_COMMA", "_COLON"))
 
 
-def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: bool = False) -> list[Lexeme]:
+def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, one_value: bool = False) -> list[Lexeme]:
     """Parse from `position` to the end of the text, or to the end of one value."""
     from lark import UnexpectedToken
 
-    feed = cast(Any, _parser().parse_interactive("").parser_state).feed_token
+    parser_state: Any = _parser().parse_interactive("").parser_state  # Lark gets no text, only the lexemes fed below.
+    feed = parser_state.feed_token
     source = syntax.source
     opened = []  # The offsets of the brackets that are still open.
     start = position
-    previous = lexeme = Lexeme("", None, position, position)
+    previous = lexeme = Lexeme("", None, position, position)  # The last two lexemes are kept to explain an error.
     try:
         for match in scanner.finditer(source.text, position):
             kind: Any = match.lastgroup
@@ -178,7 +183,7 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
             feed(lexeme)
             if kind in ("CLOSE_OBJECT", "CLOSE_ARRAY"):
                 opened.pop()
-            if just_one and not opened:
+            if one_value and not opened:  # The value is complete once its last bracket is closed.
                 break
         previous, lexeme = lexeme, Lexeme("$END", None, lexeme.end, lexeme.end)
         return cast("list[Lexeme]", feed(lexeme, is_end=True))
@@ -187,8 +192,8 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, just_one: 
             opened.pop()
         raise explain(lexeme.span(source), previous.span(source), opened) from None
     except scalars.BadScalar as bad:
-        at, message, suggestion = bad.args  # `at` is a whole lexeme, or an offset into the current one.
-        span = at.span(source) if isinstance(at, Lexeme) else Span(source, start + at, start + at + 1)
+        where, message, suggestion = bad.args  # `where` is a whole lexeme, or an offset into the current one.
+        span = where.span(source) if isinstance(where, Lexeme) else Span(source, start + where, start + where + 1)
         raise PxlError(message, suggestion, rule="json_syntax", span=span) from None
 
 
@@ -206,14 +211,14 @@ def parse(source: Source) -> Syntax:
     try:
         values = _read(syntax, 0, _scanner())
     except PxlError:
-        syntax = Syntax(source)
+        syntax = Syntax(source)  # Forget what the failed attempt recorded.
         values = _recover(syntax)
         if not syntax.errors:  # Each object is sound, so the mistake is between them. Read them together to find it.
             try:
-                _read(Syntax(source), 0, _scanner(_STEPWISE))
+                _read(Syntax(source), 0, _scanner(without=_STEPWISE))
             except PxlError as error:
-                syntax.errors = [error.finding(Span(source))]
-    syntax.values = [(value.value, value.span(source)) for value in values]
+                syntax.errors = [error.finding(fallback=Span(source))]
+    syntax.values = [(lexeme.value, lexeme.span(source)) for lexeme in values]
     return syntax
 
 
@@ -223,22 +228,22 @@ def _recover(syntax: Syntax) -> list[Lexeme]:
     values: list[Lexeme] = []
     is_in_list = False  # The objects of a file may be wrapped in one list.
     position = 0
-    while match := _scanner(_STEPWISE).match(source.text, position):
+    while match := _scanner(without=_STEPWISE).match(source.text, position):
         kind: Any = match.lastgroup
         if kind == "END":
             break
         found = Span(source, *match.span(kind))
+        previous_end, position = position, found.end
+        is_first = not (is_in_list or values or syntax.errors)
+        is_list_punctuation = is_in_list and kind in ("_COMMA", "CLOSE_ARRAY")
         if kind == "COMMENT":
             syntax.comments.append(found)
-        elif kind == "OPEN_ARRAY" and not (is_in_list or values or syntax.errors):
+        elif kind == "OPEN_ARRAY" and is_first:
             is_in_list = True
         elif kind in ("OPEN_OBJECT", "PLAIN_OBJECT", "OPEN_ARRAY"):
             position = _read_or_skip(syntax, found.start, values)
-            continue
-        elif not (is_in_list and kind in ("_COMMA", "CLOSE_ARRAY")):
-            position = _skip_stray_text(syntax, found, position, values)
-            continue
-        position = found.end
+        elif not is_list_punctuation:
+            position = _skip_stray_text(syntax, found, previous_end, values)
     _summarize_errors(syntax)
     return values
 
@@ -247,7 +252,7 @@ def _read_or_skip(syntax: Syntax, start: int, values: list[Lexeme]) -> int:
     """Add the value at `start` to `values`, or report its error. Returns the offset at which to read on."""
     repeat_count = len(syntax.repeats)
     try:
-        values += _read(syntax, start, _scanner(_STEPWISE), just_one=True)
+        values += _read(syntax, start, _scanner(without=_STEPWISE), one_value=True)
     except PxlError as error:
         del syntax.repeats[repeat_count:]  # Forget the repeated keys of the object that is skipped.
         return _skip_object(syntax, start, error)
@@ -256,19 +261,20 @@ def _read_or_skip(syntax: Syntax, start: int, values: list[Lexeme]) -> int:
 
 def _skip_stray_text(syntax: Syntax, found: Span, previous_end: int, values: list[Lexeme]) -> int:
     """Report text that stands where an object should begin. Returns the offset at which to read on."""
-    if values and values[-1].end == previous_end:
+    if values and values[-1].end == previous_end:  # The text comes straight after an object that was read.
         # The previous object may have been closed too early by an extra brace. Then that object is the faulty one.
         error = unbalanced(syntax.source, values[-1].start, found.start + CONTEXT_LENGTH)
         if error:
-            return _skip_object(syntax, values.pop().start, error)
-    nothing_before = Span(syntax.source, found.start, found.start)
-    return _skip_object(syntax, found.start, explain(found, nothing_before, opened=[]))
+            faulty_object = values.pop()
+            return _skip_object(syntax, faulty_object.start, error)
+    empty_span = Span(syntax.source, found.start, found.start)
+    return _skip_object(syntax, found.start, explain(found, previous=empty_span, opened=[]))
 
 
 def _skip_object(syntax: Syntax, start: int, error: PxlError) -> int:
     """Record an error in the object at `start`, and return where the next object begins."""
     source = syntax.source
-    syntax.errors.append(error.finding(Span(source)))
+    syntax.errors.append(error.finding(fallback=Span(source)))
     gives_up = len(syntax.errors) == limits.SYNTAX_ERRORS_SURVIVED
     end = len(source.text) if gives_up else next_object(source.text, start)
     syntax.unread.append(Span(source, start, end))

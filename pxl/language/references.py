@@ -13,17 +13,17 @@ from pxl.language.sprites import SpriteDef, VariantDef
 from pxl.language.values import Reference
 
 INCLUDE = "@include:"
-_WITH_SUFFIX = re.compile(r"(.*?\.(?:pxl|jsonl))(?:#(.*))?", re.IGNORECASE)
-_WITHOUT_SUFFIX = re.compile(r"(.*?)#(?![/\\])(.*)")
+_WITH_SUFFIX = re.compile(r"(?P<path>.*?\.(?:pxl|jsonl))(?:#(?P<name>.*))?", re.IGNORECASE)
+_WITHOUT_SUFFIX = re.compile(r"(?P<path>.*?)#(?![/\\])(?P<name>.*)")
 
-# Sprites, variants and compositions share their names, as pictures. The last two kinds are paths.
+# A "picture" is a sprite, a variant or a composition. An "include" or an "import" is a path, and not a name.
 Kind = Literal["palette", "picture", "animation", "state-rules", "include", "import"]
 
 
 class Name(NamedTuple):
     kind: Kind
     text: str
-    span: Span  # Of the whole string, with its quotes.
+    span: Span  # The span of the whole string, with its quotes.
     file: str = ""  # The path of the include or import that it is taken from, if it is written with one.
 
 
@@ -35,7 +35,7 @@ def definitions(document: Document) -> Iterator[Name]:
 
 
 def uses(document: Document) -> Iterator[Name]:
-    """Built-in palettes are left out. A name is listed whether or not this file defines it."""
+    """Yield the names and paths that a file uses, whether or not it defines them. Built-in palettes are left out."""
     for objects in document.objects.values():
         for definition in objects.values():
             yield from uses_by(definition)
@@ -46,30 +46,31 @@ def uses_by(definition: object) -> Iterator[Name]:
     if isinstance(definition, ImportDef):
         path, path_span = definition.path
         yield Name("import", path, path_span)
-        for group, wanted in (definition.wanted or {}).items():
-            for name, span in wanted:
-                yield Name(cast("Kind", group), name, span, file=path)
+        for imported_kind, imported_names in (definition.wanted or {}).items():
+            for name, span in imported_names:
+                yield Name(cast("Kind", imported_kind), name, span, file=path)
     for kind, reference in _fields(definition):
         if not isinstance(reference, Reference):
             continue
-        if kind == "palette" and reference.name.startswith(INCLUDE):
+        is_built_in_or_included = kind == "palette" and reference.name.startswith("@")
+        if not is_built_in_or_included:
+            yield Name(kind, reference.name, reference.span)
+        elif reference.name.startswith(INCLUDE):
             path, name = split_include(reference.name)
             yield Name("include", path, reference.span)
             if name:
                 yield Name("palette", name, reference.span, file=path)
-        elif not (kind == "palette" and reference.name.startswith("@")):  # "@" marks a built-in palette.
-            yield Name(kind, *reference)
 
 
 def split_include(text: str) -> tuple[str, str]:
-    """The path and the palette's name. A # before a source's suffix, or at a folder's end, is part of the path.
+    """Split "path#name" into the path and the palette's name. A # before ".pxl" or a slash is part of the path.
 
     >>> [split_include(text) for text in ("@include:../shared#night", "C#/shared", "no#1/shared.pxl#night")]
     [('../shared', 'night'), ('C#/shared', ''), ('no#1/shared.pxl', 'night')]
     """
     text = text.removeprefix(INCLUDE).strip()
     found = _WITH_SUFFIX.fullmatch(text) or _WITHOUT_SUFFIX.fullmatch(text)
-    return (found[1], found[2] or "") if found else (text, "")
+    return (found["path"], found["name"] or "") if found else (text, "")
 
 
 def _fields(definition: object) -> list[tuple[Kind, object]]:
@@ -81,7 +82,7 @@ def _fields(definition: object) -> list[tuple[Kind, object]]:
             ("state-rules", definition.state_rules),
         ]
     if isinstance(definition, LabelsDef):
-        return [("include", definition.swap_of), ("palette", definition.palette)]
+        return [("include", definition.swap_of), ("palette", definition.palette)]  # `swap_of` is a path.
     if isinstance(definition, VariantDef):
         return [("picture", definition.base), ("palette", definition.colors)]
     if isinstance(definition, CompositionDef):

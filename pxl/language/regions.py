@@ -1,4 +1,4 @@
-"""Reading a sprite's regions: their shapes, SVG paths of straight lines among them, and their modifiers."""
+"""Reading a sprite's regions: their shapes, which include SVG paths of straight lines, and their modifiers."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,10 +13,10 @@ from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Relation, Relationship, Role
 
-FIGURE = "*"  # In place of a region's name: all that shows of the other regions and the map.
+FIGURE = "*"  # Written in place of a region's name, this means all that the other regions and the map paint.
 _INSIDE = re.compile(r"\s*inside\((.+)\)\s*", re.DOTALL)
 _PATH_PART = re.compile(rf"({NUMBER})|([^\s,])", re.ASCII)  # A number, or a letter.
-_PATH_ARGUMENTS = {"M": 2, "L": 2, "H": 1, "V": 1}
+_ARGUMENT_COUNTS = {"M": 2, "L": 2, "H": 1, "V": 1}
 
 
 def read_path(text: str) -> list[list[list[int]]]:
@@ -30,7 +30,8 @@ def read_path(text: str) -> list[list[list[int]]]:
     numbers: list[float] = []  # The arguments that the command has been given so far.
     x = y = 0.0
     is_closed = False
-    for part in _PATH_PART.finditer(" ".join(text.split())):
+    plainly_spaced = " ".join(text.split())  # The pattern knows only ASCII spaces.
+    for part in _PATH_PART.finditer(plainly_spaced):
         number, letter = part.groups()
         if letter:
             if numbers:
@@ -47,7 +48,7 @@ def read_path(text: str) -> list[list[list[int]]]:
             is_closed = True
         elif number:
             numbers.append(float(number))
-            if len(numbers) < _PATH_ARGUMENTS[command.upper()]:
+            if len(numbers) < _ARGUMENT_COUNTS[command.upper()]:
                 continue
             if command in "Mm":
                 rings.append([])
@@ -55,7 +56,8 @@ def read_path(text: str) -> list[list[list[int]]]:
                 rings.append([(x, y)])
             x, y = _moved(command, numbers, x, y)
             rings[-1].append((x, y))
-            command = {"M": "L", "m": "l"}.get(command, command)  # In SVG, further numbers after a move draw lines.
+            if command in "Mm":  # In SVG, further numbers after a move draw lines.
+                command = "L" if command == "M" else "l"
             numbers = []
             is_closed = False
     if numbers:
@@ -110,14 +112,14 @@ class RegionDef(NamedTuple):
     move: Point | None = None
 
 
-def _inside(node: Node, key: str) -> str:
+def _read_inside(node: Node, key: str) -> str:
     match = _INSIDE.fullmatch(node[key]) if type(node[key]) is str else None
     if not match:
         raise values.wrong(node, key, '"inside(name)"', "a region takes its colour from its name, or from token:")
     return token_name(match[1].strip())
 
 
-def _text_in(read: Callable[[str], Any]) -> Callable[[Node, str], Any]:
+def _field_reader(read: Callable[[str], Any]) -> Callable[[Node, str], Any]:
     """Turn a function that reads text into a function that reads a field holding that text."""
 
     def read_field(node: Node, key: str) -> Any:
@@ -138,7 +140,8 @@ def _symmetric(node: Node, key: str) -> str | float:
     value = node[key]
     if value in ("x", "y", "xy", "yx"):
         return str(value)
-    if type(value) in (int, float) and abs(value) <= limits.COORDINATE and not value % 0.5:
+    is_coordinate = type(value) in (int, float) and abs(value) <= limits.COORDINATE
+    if is_coordinate and value % 0.5 == 0:  # The mirror may lie on a column, or halfway between two.
         return float(value)
     raise values.wrong(node, key, '"x", "y", "xy" or the mirror column')
 
@@ -152,15 +155,16 @@ SHAPES: dict[str, Callable[[Node, str], Any] | None] = {
     "ellipse": lambda node, key: values.integers(node, key, "[cx, cy, rx, ry]", sizes=2),
     "circle": lambda node, key: values.integers(node, key, "[cx, cy, r]", sizes=1),
     "polygon": lambda node, key: [values.point_list(node, key)],
-    "path": _text_in(read_path),
-    "fill": _inside,
+    "path": _field_reader(read_path),
+    "fill": _read_inside,
     "auto-shadow": values.token,
     "union": None,
     "base": None,
     "intersect": None,
     "auto-outline": values.tokens,
 }
-# For each modifier: its field in Shape, its reader, and its partners. It has an effect only beside one of its partners.
+# For each modifier: its field in Shape, its reader, and its partners. A reader of None stands for `_compound_modifier`.
+# If a modifier has partners, it has an effect only in a shape that also has one of those keys.
 _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, ...]]] = {
     "subtract": ("subtract", None, ("base",)),
     "round": ("round", lambda node, key: values.integer(node, key, least=0), ("rect", "stroke")),
@@ -171,7 +175,7 @@ _MODIFIERS: dict[str, tuple[str, Callable[[Node, str], Any] | None, tuple[str, .
     ),
     "offset": ("offset", values.pair, ("auto-shadow",)),
     "seed": ("seed", None, ("fill", "jitter")),
-    "transform": ("transform", _text_in(read_steps), ()),
+    "transform": ("transform", _field_reader(read_steps), ()),
     "repeat": ("repeat", lambda node, key: values.pair(node, key, "[across, down]", sizes=2), ()),
     "spacing": ("spacing", values.pair, ("repeat",)),
     "offset-alternate": ("staggered", values.flag, ("repeat",)),
@@ -196,7 +200,8 @@ def read_regions(regions: Node, reader: Reader, *, are_changes: bool = False) ->
         except PxlError as error:
             reader.fail(error, regions.value_span(key))
             continue
-        if found.pop(region.name, None):
+        if region.name in found:
+            del found[region.name]  # The later region takes the later place in the order too.
             message = f"the region {quoted(region.name)} is written twice; the last counts"
             reader.report("duplicate_key", region.span, message)
         found[region.name] = region
@@ -211,11 +216,11 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
         raise PxlError("a region's name cannot be empty", "name it after its token", span=span)
     if not isinstance(node, Node):
         if node == "background":
-            return RegionDef(name, name, Shape("background"), span, {})
+            return RegionDef(name, token=name, shape=Shape("background"), span=span, needs={})
         if node is None and is_change:
-            return RegionDef(name, name, Shape("removed"), span, {})
+            return RegionDef(name, token=name, shape=Shape("removed"), span=span, needs={})
         raise values.wrong(regions, key, 'a shape, such as { rect: [0, 0, 4, 4] }, or "background"')
-    needs: dict[str, Span] = {}
+    needs: dict[str, Span] = {}  # `_shape` fills this with the regions that the shape is made from.
     shape = _shape(node, needs, reader, CHANGE_FIELDS if is_change else FIELDS, is_nested=False)
     links = []
     for field, relation in RELATION_FIELDS.items():
@@ -230,7 +235,7 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
         shape=shape,
         span=span,
         needs=needs,
-        z=values.number(node, "z", -(2**31), 2**31) if "z" in node else None,
+        z=values.number(node, "z", least=-(2**31), most=2**31) if "z" in node else None,
         role=values.choice(node, "role", Role) if "role" in node else None,
         relationships=links,
         names_token="token" in node,
@@ -242,8 +247,10 @@ def _shape(
     node: Node, needs: dict[str, Span], reader: Reader, known: frozenset[str] = FIELDS, *, is_nested: bool = True
 ) -> Shape:
     """Read a shape and its modifiers. The regions that it is made from are added to `needs`."""
-    kinds = [key for key in node if key in SHAPES] or ["nothing"]
-    kind = kinds[0] if len(kinds) == 1 else min(kinds, key=list(SHAPES).index)  # Of several, the first in SHAPES.
+    kinds = [key for key in node if key in SHAPES] or ["nothing"]  # A node without a shape has the kind "nothing".
+    kind = kinds[0]
+    if len(kinds) > 1:  # Only one shape counts: the one that SHAPES lists first.
+        kind = next(key for key in SHAPES if key in kinds)
     if not known.issuperset(node):
         reader.expect_only(node, known, "a region")
         if kind == "nothing":  # The unknown key is probably a misspelt shape.
@@ -263,10 +270,10 @@ def _shape(
     value: Any = None
     if read := SHAPES.get(kind):
         value = read(node, kind)
-    elif kind != "nothing":
+    elif kind != "nothing":  # A union, a base or an intersection is made of other shapes.
         inner_nodes = [values.mapping(node, kind)] if kind == "base" else values.mappings(node, kind)
         value = [_shape(inner, needs, reader) for inner in inner_nodes]
-    if kind in ("fill", "auto-shadow"):
+    if kind in ("fill", "auto-shadow"):  # The value of these is the name of a region.
         needs[value] = node.value_span(kind)
     elif kind == "auto-outline":
         needs.update(values.token_references(node, kind))
@@ -276,17 +283,17 @@ def _shape(
 
 
 def _is_in_effect(key: str, node: Node, kind: str) -> bool:
-    """Whether the node has this key. Of its shape keys, only `kind` counts."""
+    """Whether the node has this key. A key that names a shape counts only if it is `kind`, the shape that is drawn."""
     return key == kind if key in SHAPES else key in node
 
 
 def _compound_modifier(node: Node, key: str, needs: dict[str, Span], reader: Reader) -> Any:
-    """Read `subtract`, `seed` or `jitter`, which need more than their own field to be read."""
+    """Read `subtract`, `seed` or `jitter`, whose reading needs more than a node and a key."""
     if key == "subtract":
         return [_shape(inner, needs, reader) for inner in values.mappings(node, key)]
-    if key == "seed":  # A fill's seed is a pixel, and a jitter's seed is a number.
+    if key == "seed":  # A fill's seed is a pixel, and a jitter's is a number. If the shape has both, a list is a pixel.
         is_pixel = "fill" in node and (isinstance(node[key], list) or "jitter" not in node)
-        return values.pair(node, key) if is_pixel else values.integer(node, key, -(2**63), 2**64)
+        return values.pair(node, key) if is_pixel else values.integer(node, key, least=-(2**63), most=2**64)
     jitter = values.mapping(node, key)
     reader.expect_only(jitter, ("x", "y"), "jitter")
     return tuple(_range(jitter, axis) if axis in jitter else (0, 0) for axis in "xy")

@@ -11,8 +11,8 @@ WORDS: dict[str, Any] = {"true": True, "false": False, "null": None, "Infinity":
 
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(0(?![0-9])|[^ux0-9])|.)", re.DOTALL)
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0"}
-_ESCAPED |= dict.fromkeys("\n\u2028\u2029", "")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_ESCAPED |= dict.fromkeys("\n\u2028\u2029", "")  # An escaped line break stands for nothing.
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # Bytes that are not UTF-8 are decoded to these characters.
 _TRAILING_COMMA = re.compile(r",\s*\]")
 _MAX_INTEGER_LENGTH = 200  # Longer numbers are read as floats, because huge integers are slow to convert.
 _decode_json = json.JSONDecoder().raw_decode
@@ -30,11 +30,11 @@ def string_value(text: str) -> str:
 def name_value(text: str) -> str:
     """Return a key that is written without quotes, with its escapes replaced."""
     name = _unescaped(text)
-    # JSON5 allows three characters in a name that Python does not.
+    # Python's test of names is used below. JSON5 also allows "$" and two zero-width joiners, so those become "_".
     python_name = re.sub("[$\u200c\u200d]", "_", name)
     for index, letter in enumerate(python_name):
-        prefix = "_" if index else ""  # A digit is allowed only after another character.
-        if not (prefix + letter).isidentifier():
+        trial_name = letter if index == 0 else "_" + letter  # A digit is allowed only after another character.
+        if not trial_name.isidentifier():
             message, advice = mistyped(name[index]) or (f"unexpected {name[index]!r}", "put text in quotes")
             raise BadScalar(index, message, advice)
     return name
@@ -45,7 +45,7 @@ def number_value(text: str) -> int | float:
     is_hex = digits[:2] in ("0x", "0X")
     if len(text) < _MAX_INTEGER_LENGTH and (is_hex or digits.isdigit()):
         return int(text, 16 if is_hex else 10)
-    return math.inf if is_hex else float(text)
+    return math.inf if is_hex else float(text)  # Only a hexadecimal number that is too long gets here.
 
 
 def integers_value(text: str) -> Any:
@@ -64,17 +64,16 @@ def _unescaped(text: str) -> str:
     if "\\" not in text:
         return text
     try:
-        # The round trip joins the two halves of an escaped pair into one character.
-        return _ESCAPE.sub(_escaped, text).encode("utf-16", "surrogatepass").decode("utf-16")
+        # Going through UTF-16 and back joins the two halves of a surrogate pair into one character.
+        return _ESCAPE.sub(_character_of_escape, text).encode("utf-16", "surrogatepass").decode("utf-16")
     except UnicodeError:
         raise BadScalar(0, "this text escapes half of a surrogate pair", "write the character itself") from None
 
 
-def _escaped(match: re.Match[str]) -> str:
-    """Return the character that one escape stands for."""
+def _character_of_escape(match: re.Match[str]) -> str:
     four_digits, two_digits, letter = match.groups()
     if four_digits or two_digits:
         return chr(int(four_digits or two_digits, 16))
-    if letter is None:
+    if letter is None:  # This is a \u or \x without its digits, or a backslash before a number.
         raise BadScalar(match.start(), f"{match[0]} does not begin a valid escape", "write \\\\ for a backslash")
     return _ESCAPED.get(letter, letter)

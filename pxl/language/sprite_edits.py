@@ -40,7 +40,7 @@ class SpriteEditor:
         self.sprite = sprite
         self.drawing = drawing
         self.regions = object_field(node, "regions")
-        self.keys = token_keys(self.regions)
+        self.keys = token_keys(self.regions)  # How each region's name is spelt in the source.
         self.names = {*self.keys, *drawing.regions_by_name}
         self._new_regions: dict[str, Definition] = {}  # The regions added to a sprite that had no `regions` field.
         # The regions that other regions are made from. Changing such a region would change those too.
@@ -49,16 +49,17 @@ class SpriteEditor:
     def paint(self, token: str, mask: Mask, shape: Definition | None = None) -> None:
         """Paint over what is there. `shape` is how to write the mask, if there is a plainer way than tracing it."""
         covering = self._covering(mask)
-        if self.sprite.map and not covering and mask and self.drawing.canvas.holds(mask.box):
+        is_on_canvas = mask and self.drawing.canvas.holds(mask.box)
+        if self.sprite.map and is_on_canvas and not covering:  # A region would hide what is painted in the map.
             self._paint_map({token: mask})
         else:
             self._paint_region(token, shape or self._traced(mask), covering, is_exact=False)
 
     def reassign(self, moves: Mapping[str, Mask], *, renames: bool) -> None:
-        """Give each token these pixels, which have its colour. With `renames`, a region may take its token's name."""
+        """Give each token its mask's pixels, which have its colour already. With `renames`, regions may be renamed."""
         on_map = EMPTY  # The pixels that can be changed in the map.
-        if self.sprite.map and not self.needed:  # A region that is made from the map would change with it.
-            on_map = Mask.of(self.drawing.region_map < 0)
+        if self.sprite.map and not self.needed:  # If regions are made from others, editing the map could change them.
+            on_map = Mask.of(self.drawing.region_map < 0)  # A pixel that no region covers has the index -1.
         if on_map & union(moves.values()):
             self._paint_map({token: mask & on_map for token, mask in moves.items() if mask & on_map})
         for token, mask in moves.items():
@@ -67,20 +68,24 @@ class SpriteEditor:
     def _reassign_regions(self, token: str, mask: Mask, *, renames: bool) -> None:
         """Change the token of each region whose visible pixels all lie in `mask`, and paint over the other pixels."""
         region_map = self.drawing.region_map
-        indexes = np.unique(region_map[mask.box.slices][mask.bits])  # Of the regions that show within the mask.
-        for index in indexes[indexes >= 0].tolist():
+        region_map_in_box = region_map[mask.box.slices]
+        indexes_in_mask = np.unique(region_map_in_box[mask.bits])
+        for index in indexes_in_mask[indexes_in_mask >= 0].tolist():  # The index -1 means no region.
             region = self.drawing.regions[index]
             node = self._node_of(region)
-            if not node:
+            if not node:  # The region is not written as an object in this sprite, so it cannot be edited.
                 continue
             visible = Mask.of(region_map == index)
+            # A region is traced again only if none is made from another, and it has no pixels off the canvas to lose.
+            can_retrace = not self.needed and not region.overhang
             if mask.holds(visible):
                 self._set_token(region, node, token, renames=renames)
                 mask -= visible
-            elif self.drawing.role_of(region) is Role.ANCHOR and not self.needed and not region.overhang:
+            elif self.drawing.role_of(region) is Role.ANCHOR and can_retrace:
                 # The pixels are cut out of an anchor, because an anchor that is painted over is reported as hidden.
-                declared = {key: value for key, value in node.items() if key in REGION_ONLY}
-                self.editor.put(self.regions, self.keys[region.name], self._traced(region.shape - mask) | declared)
+                smaller_shape = self._traced(region.shape - mask)
+                other_fields = {key: value for key, value in node.items() if key in REGION_ONLY}
+                self.editor.put(self.regions, self.keys[region.name], smaller_shape | other_fields)
         if mask:
             self._paint_region(token, self._traced(mask), self._covering(mask), is_exact=True)
 
@@ -88,7 +93,7 @@ class SpriteEditor:
         return object_field(self.regions, self.keys.get(region.name, ""))
 
     def _traced(self, mask: Mask) -> Definition:
-        return trace(mask, mask.window(self.drawing.canvas))
+        return trace(mask, allowed=mask.window(self.drawing.canvas))
 
     def _covering(self, mask: Mask) -> list[Region]:
         """Return the regions that overlap the mask, in paint order, without the backgrounds."""
@@ -101,12 +106,13 @@ class SpriteEditor:
         """Make a region paint `token`: by renaming the region if nothing refers to it, or else by a `token` field."""
         targets = {link.target for written in self.sprite.regions for link in written.relationships}
         is_referred_to = region.name in targets or region.name in self.needed
-        if renames and "token" not in node and token not in self.names and not is_referred_to:
+        can_rename = "token" not in node and token not in self.names and not is_referred_to
+        if renames and can_rename:
             self.editor.rename(self.regions, self.keys[region.name], token)
             self.names.add(token)
         else:
             self.editor.put(node, "token", token)
-        if region.role:  # The role also set the region's z, which must now be written out.
+        if region.role:  # The new token's role replaces the region's own. That role gave it its z, so z is written.
             self.editor.remove(node, "role")
             self.editor.put(node, "z", region.z)
 
@@ -138,8 +144,9 @@ class SpriteEditor:
         With `is_exact`, a region that others are made from is never extended, because they would change with it.
         """
         regions = list(self.drawing.regions)
-        lowest = regions.index(covering[-1]) if covering else 0  # A region below this one would not show the shape.
-        for region in regions[lowest:]:
+        # A region below the topmost covering region is not extended, because the shape would be hidden there.
+        topmost_index = regions.index(covering[-1]) if covering else 0
+        for region in regions[topmost_index:]:
             node = self._node_of(region)
             shape_keys = node.keys() - REGION_ONLY
             is_plain_shape = len(shape_keys) == 1 and shape_keys <= SHAPES.keys()  # It has no modifiers.
@@ -156,7 +163,7 @@ class SpriteEditor:
             fields["z"] = z
         if isinstance(self.node.get("regions"), Node):
             self.editor.put(self.regions, name, fields)
-        else:
+        else:  # The whole `regions` field is new, so each call writes it again with all the regions so far.
             self._new_regions[name] = fields
             self.editor.put(self.node, "regions", self._new_regions)
 
@@ -164,7 +171,7 @@ class SpriteEditor:
         """Return the first unused name of `token`, `token-piece`, `token-piece-2` and so on."""
         other_tokens = {entry.name for entry in self.drawing.tokens} - {token}
         taken = self.names | self.needed | other_tokens
-        name = Namer(taken).claim(f"{token}-piece") if token in taken else token
+        name = Namer(taken).claim(f"{token}-piece") if token in taken else token  # `claim` adds a number if need be.
         self.names.add(name)
         return name
 
@@ -172,12 +179,13 @@ class SpriteEditor:
         """Add `shape` to a region, turning the region's own shape into a union if need be."""
         kind = next(key for key in region if key in SHAPES)
         added = shape["union"] if shape.keys() == {"union"} else [shape]
-        if kind == "points" and region[kind] and shape.keys() == {"points"}:
+        are_both_points = kind == "points" and shape.keys() == {"points"}
+        if are_both_points and region[kind]:  # The editor cannot append to an empty list.
             self.editor.append(region, kind, shape["points"])
         elif kind == "union" and region[kind]:
             self.editor.append(region, kind, added)
         else:  # `rect: [...]` becomes `union: [{ rect: [...] }, ADDED]`.
-            own_shape = region.member_span(kind)
+            own_span = region.member_span(kind)
             added_text = ", ".join(map(one_line, added))
-            self.editor.insert(own_shape.start, "union: [{ ")
-            self.editor.insert(own_shape.end, " }, " + added_text + "]")
+            self.editor.insert(own_span.start, "union: [{ ")
+            self.editor.insert(own_span.end, " }, " + added_text + "]")

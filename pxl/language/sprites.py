@@ -31,7 +31,7 @@ Boxes = Mapping[str, tuple[int, int, int, int]]
 
 class CharacterMap(NamedTuple):
     legend: Sequence[Reference]
-    cells: Ints  # Indexes into the legend, or -1.
+    cells: Ints  # For each pixel, an index into the legend, or -1 if the pixel is empty.
     row_spans: Sequence[Span]
 
 
@@ -68,18 +68,19 @@ def read_size(node: Node, key: str) -> Point:
 def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     """Read a sprite. Returns None for a sprite with a `grid`, which is reported as unsupported."""
     reader.sprite = name
-    reader.expect_only(node, FIELDS, "a sprite", _UNSUPPORTED)
+    reader.expect_only(node, FIELDS, "a sprite", unsupported=_UNSUPPORTED)
     if "grid" in node:
         return None
     sprite = SpriteDef(name, values.head_span(node))
-    _read_picture(sprite, node, reader)
+    _set_picture_fields(sprite, node, reader)
     if isinstance(node.get("palette"), Node):
         sprite.palette = read_inline_palette(node["palette"], reader)
     elif "palette" in node:
         sprite.palette = reference(node, "palette")
     sprite.operations = read_operations(node, reader)
     sprite.borders = reader.optional(node, "nine_slice", _borders, reader)
-    sprite.state_rules = reader.optional(node, "state-rules" if "state-rules" in node else "state_rules", reference)
+    rules_key = "state-rules" if "state-rules" in node else "state_rules"  # Both spellings are accepted.
+    sprite.state_rules = reader.optional(node, rules_key, reference)
     if background := reader.optional(node, "background", values.token):
         sprite.background = Reference(background, node.value_span("background"))
     sprite.meaning = read_meaning(node, reader)
@@ -88,7 +89,7 @@ def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     return sprite
 
 
-def _read_picture(sprite: SpriteDef, node: Node, reader: Reader) -> None:
+def _set_picture_fields(sprite: SpriteDef, node: Node, reader: Reader) -> None:
     """Set the sprite's `source`, `regions`, `map` and `size`, and check that they agree."""
     owner = f"sprite {quoted(sprite.name)}"
     if "source" in node:
@@ -99,7 +100,7 @@ def _read_picture(sprite: SpriteDef, node: Node, reader: Reader) -> None:
     sprite.regions = read_regions(reader.optional_mapping(node, "regions"), reader, are_changes="source" in node)
     if "map" in node:
         sprite.map = _read_map(node)
-    elif not sprite.source:
+    elif "source" not in node:
         values.require(node, owner, {"size": "[16, 16]"})
         if "legend" in node:
             reader.report("unknown_field", node.key_span("legend"), '"legend" has no effect without "map"')
@@ -116,7 +117,7 @@ def _read_picture(sprite: SpriteDef, node: Node, reader: Reader) -> None:
 def _borders(node: Node, key: str, reader: Reader) -> Borders:
     written = values.mapping(node, key)
     reader.expect_only(written, Borders._fields, "a nine-slice")
-    values.require(written, "this nine-slice", dict.fromkeys(Borders._fields, "2"))
+    values.require(written, "this nine-slice", examples=dict.fromkeys(Borders._fields, "2"))
     return Borders(*(values.integer(written, side, least=0) for side in Borders._fields))
 
 
@@ -129,14 +130,14 @@ def read_metadata(node: Node, reader: Reader) -> tuple[Point | None, Boxes]:
 
 
 def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int, int, int]]:
-    """Named boxes. One that is null is left out."""
+    """Read the x, y, width and height of each named box. A box that is null is left out."""
     boxes = values.mapping(node, key)
     found = {}
     for name in boxes:
         if boxes[name] is not None:
             box = values.mapping(boxes, name)
-            reader.expect_only(box, tuple("xywh"), "a box")
-            values.require(box, f"the box {quoted(name)}", dict.fromkeys("xywh", "0"))
+            reader.expect_only(box, ("x", "y", "w", "h"), "a box")
+            values.require(box, f"the box {quoted(name)}", examples=dict.fromkeys("xywh", "0"))
             x, y = values.integer(box, "x"), values.integer(box, "y")
             found[name] = x, y, values.integer(box, "w", least=0), values.integer(box, "h", least=0)
     return found
@@ -145,7 +146,8 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
 def cell_span(row: Span, index: int, key_length: int = 1) -> Span:
     """Return the span of the key at `index` in a row of a map. An escape earlier in the row makes it inexact."""
     after_quote = row.start + 1
-    start = min(after_quote + index * key_length, row.end - 1)
+    closing_quote = row.end - 1
+    start = min(after_quote + index * key_length, closing_quote)
     return Span(row.source, start, start + key_length)
 
 
@@ -158,19 +160,20 @@ def key_length_of(legend: Node) -> int:
 def _read_map(node: Node) -> CharacterMap:
     values.require(node, "a sprite with a map", {"legend": '{ o: "outline" }'})
     legend = values.mapping(node, "legend")
-    rows = values.texts(node, "map")
+    located_rows = values.texts(node, "map")
+    rows = [row for row, _ in located_rows]
     key_length = key_length_of(legend)
     tokens, indexes = _read_legend(legend, key_length)
-    row_length = len(rows[0].name) if rows else 0
+    row_length = len(rows[0]) if rows else 0
     if not row_length:
         raise values.wrong(node, "map", "one row or more, of one pixel or more")
     width = row_length // key_length
     limits.check_size("this map", width, len(rows), limits.SPRITE_SIDE)
     cells = np.empty((len(rows), width), np.int32)
-    for y, (row, span) in enumerate(rows):
-        if len(row) != row_length or row_length % key_length:
-            needed = math.ceil(row_length / key_length) * key_length
-            message = f"this row has {len(row)} characters, where {needed} are needed"
+    needed_length = math.ceil(row_length / key_length) * key_length  # Even the first row must hold whole keys.
+    for y, (row, span) in enumerate(located_rows):
+        if len(row) != needed_length:
+            message = f"this row has {len(row)} characters, where {needed_length} are needed"
             raise PxlError(message, 'all rows must be as long as the first; "." is an empty pixel', span=span)
         keys = split_row(row, key_length)
         try:
@@ -180,7 +183,7 @@ def _read_map(node: Node) -> CharacterMap:
             message = f"{quoted(unknown_key)} is not in the legend"
             at = cell_span(span, keys.index(unknown_key), key_length)
             raise PxlError(message, f"add it, or use {listed(indexes)}", rule="unknown_reference", span=at) from None
-    return CharacterMap(tokens, cells, [span for _, span in rows])
+    return CharacterMap(tokens, cells, row_spans=[span for _, span in located_rows])
 
 
 def split_row(row: str, key_length: int) -> list[str]:
@@ -222,14 +225,17 @@ def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
     owner = f"variant {quoted(name)}"
     reader.expect_only(node, VARIANT_FIELDS, "a variant")
     values.require(node, owner, {"base": '"the name of a sprite"'})
-    if "transform" not in node:
+    if "transform" not in node:  # A variant must change something.
         values.require(node, owner, {"palette": '{ skin: "#8d5524" }'})
+    base = reference(node, "base")
     colors = node.get("palette")
+    if colors is not None and not isinstance(colors, Node):
+        colors = reference(node, "palette")
     return VariantDef(
         name,
         values.head_span(node),
-        base=reference(node, "base"),
-        colors=colors if colors is None or isinstance(colors, Node) else reference(node, "palette"),
+        base=base,
+        colors=colors,
         derive=reader.optional(node, "derive", values.flag) or False,
         operations=read_operations(node, reader),
     )

@@ -31,12 +31,12 @@ EFFECTS = {
 
 class Test(NamedTuple):
     field: str  # "token" or "role".
-    operator: str  # "=", "*=", or "" for any.
+    operator: str  # "=" for equals, "*=" for contains, or "" (with an empty value) to accept anything.
     value: str
 
     def passes(self, token: Token) -> bool:
         actual = token.name if self.field == "token" else token.role
-        if actual is None:
+        if actual is None:  # The token has no role.
             return False
         return actual == self.value if self.operator == "=" else self.value in actual
 
@@ -92,10 +92,12 @@ def _rule(selector: str, span: Span, written: Node, reader: Reader) -> StateRule
             continue
         value = (clause["value"] or "").strip()
         test = Test(clause["field"], clause["operator"] or "", token_name(value))
-        if test.field == "role" and test.operator == "=" and test.value not in list(Role):
+        names_one_role = test.field == "role" and test.operator == "="
+        if names_one_role and test.value not in list(Role):
             advice = did_you_mean(test.value, Role) or f"use one of {listed(Role)}"
             raise PxlError(f"there is no role {quoted(test.value)}", advice, span=span)
         tests.append(test)
     reader.expect_only(written, EFFECTS, "a state rule", unsupported=["animation"])
     effects = {key: reader.optional(written, key, read) for key, read in EFFECTS.items()}
-    return StateRule(states, tests, {key: effect for key, effect in effects.items() if effect is not None}, span)
+    given_effects = {key: effect for key, effect in effects.items() if effect is not None}
+    return StateRule(states, tests, given_effects, span)

@@ -14,7 +14,7 @@ _TYPED_OBJECT = re.compile(rf"""\{{\s*["']?type["']?\s*:\s*["'](?:{_KINDS})["']"
 # These two patterns also match comments and strings, so that the braces inside those are skipped.
 _BRACE = re.compile(r"""//.*|/\*(?:[\s\S]*?\*/|[\s\S]*)|"(?:[^"\\\n]|\\.)*+"?|(?P<brace>\{)""")
 _LAYOUT = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|(["'])(?:\\.|(?!\1).)*+\1?|[{}]|\n(?P<indent>[ \t]*+)(?=[^\s/])""")
-_KEY_REST = re.compile(r"[-+.\w ]*+(?=:)")
+_UNQUOTED_KEY = re.compile(r"[-+.\w ]*+(?=:)")
 
 
 def _error(span: Span, message: str, suggestion: str | None = None) -> PxlError:
@@ -29,7 +29,7 @@ def explain(found: Span, previous: Span, opened: list[int]) -> PxlError:
     word = text_of(found)
     if not opened:
         advice = "objects follow one another without commas" if word == "," else 'is there a "}" too many before it?'
-        if source.text.find("}", 0, found.start) < 0:
+        if source.text.find("}", 0, found.start) == -1:  # No object comes before it.
             advice = "remove it, or make it a comment with //"
         return _error(found, f'expected an object, which begins with "{{", but found {_shown(word)}', advice)
     outermost, innermost = opened[0], opened[-1]
@@ -37,9 +37,10 @@ def explain(found: Span, previous: Span, opened: list[int]) -> PxlError:
     opener = text_of(bracket)
     closer = _CLOSER[opener]
     is_new_object = _TYPED_OBJECT.match(source.text, found.start, found.start + CONTEXT_LENGTH)
-    if is_new_object or not word:  # The word is empty at the end of the file.
+    is_end_of_file = not word
+    if is_new_object or is_end_of_file:
         likely_cause = unbalanced(source, outermost, found.start) if opener == "{" else None
-        until = f"the object on line {found.line} begins" if word else "the file ends"
+        until = "the file ends" if is_end_of_file else f"the object on line {found.line} begins"
         message = f'this "{opener}" is still open when {until}'
         return likely_cause or _error(bracket, message, f'add the missing "{closer}"')
     if word in ("}", "]") and word != closer:
@@ -50,7 +51,7 @@ def explain(found: Span, previous: Span, opened: list[int]) -> PxlError:
 
 def _shown(word: str) -> str:
     """Quote a terminal for a message. Of a whole object or list, only the opening bracket is shown."""
-    return quoted(word[0] if word[:1] in _CLOSER else word.strip('"'))
+    return quoted(word[0] if word.startswith(("{", "[")) else word.strip('"'))
 
 
 def _stray_text(found: Span) -> PxlError | None:
@@ -63,11 +64,12 @@ def _stray_text(found: Span) -> PxlError | None:
         return _error(found, "this is a Markdown fence", "delete the line")
     if ahead.startswith("/*"):
         return _error(found, "this comment is never closed", "end it with */")
-    if word in ('"', "'"):
+    if word in ('"', "'"):  # The scanner gives a quote alone only if it is never closed.
         return _error(found, "this text has no closing quote on its line", f"end it with {word}")
     typing_mistake = mistyped(word[:1])
     if typing_mistake and "\x00" not in ahead:  # A null byte means that the file is not text at all.
-        return _error(found, *typing_mistake)
+        message, suggestion = typing_mistake
+        return _error(found, message, suggestion)
     if word and not word[0].isprintable():
         return _error(found, f"unexpected character {word[0]!a}", "a .pxl file is text; for an image, use `pxl import`")
     if word == "#":
@@ -78,23 +80,27 @@ def _stray_text(found: Span) -> PxlError | None:
 def _misplaced_word(found: Span, previous: Span, opener: str) -> PxlError:
     """Make the error for a word that stands where a value, a key, a colon or a comma should."""
     source, text = found.source, found.source.text
-    word, before = text_of(found), text_of(previous)
+    word, previous_word = text_of(found), text_of(previous)
     shown = _shown(word)
     gap = text[previous.end : found.start]  # The colon is in this gap if the scanner took it together with its key.
-    after_colon = before == ":" or gap.lstrip().startswith(":")
-    if after_colon or (opener == "[" and before in ("[", ",")):
+    after_colon = previous_word == ":" or gap.lstrip().startswith(":")
+    expects_list_item = opener == "[" and previous_word in ("[", ",")
+    if after_colon or expects_list_item:
         advice = "write the number without leading zeros or letters" if word.isdigit() else None
         return _error(found, f"expected a value, but found {shown}", advice)
     earlier_text = text[max(0, previous.start - CONTEXT_LENGTH) : previous.start]
     previous_is_value = earlier_text.rstrip().endswith(":")
-    previous_is_key = opener == "{" and not previous_is_value and before[:1] not in "{}[],"
-    expects_key = before in ("{", ",")
+    previous_is_scalar = previous_word[:1] not in "{}[],"
+    previous_is_key = opener == "{" and previous_is_scalar and not previous_is_value
+    expects_key = previous_word in ("{", ",")
     # A key such as adjacent-to that lacks its quotes is scanned as several words, and `found` is one of them.
-    key = _KEY_REST.match(text, previous.start if previous_is_key else found.start)
-    if (previous_is_key or expects_key) and key and key.end() > found.start:
-        return _error(Span(source, *key.span()), f"the key {key[0][:60]} needs quotes", f"write {quoted(key[0])}")
+    if previous_is_key or expects_key:
+        match = _UNQUOTED_KEY.match(text, previous.start if previous_is_key else found.start)
+        if match and found.start < match.end():
+            key = match.group()
+            return _error(Span(source, *match.span()), f"the key {key[:60]} needs quotes", f"write {quoted(key)}")
     if previous_is_key:
-        key_name = before.strip('"')
+        key_name = previous_word.strip('"')
         return _error(found, f'expected ":" after {quoted(key_name)}, but found {shown}', "write key: value")
     if expects_key:
         advice = "remove it" if word == "," else "write key: value"
@@ -104,27 +110,28 @@ def _misplaced_word(found: Span, previous: Span, opener: str) -> PxlError:
 
 
 def next_object(text: str, start: int) -> int:
-    """Where the object after the damaged one at `start` begins, judged by its type or its indentation."""
-    indent = _indent(text, start) or 0
+    """Find the next object after the damaged one at `start`: a "{" that is no more indented, or that has a `type`."""
+    damaged_indent = _indent(text, start) or 0
     for match in _BRACE.finditer(text, start):
         at = match.start()
         if match["brace"] and at > start:
             brace_indent = _indent(text, at)
-            if (brace_indent is not None and brace_indent <= indent) or _TYPED_OBJECT.match(text, at):
+            is_at_top_level = brace_indent is not None and brace_indent <= damaged_indent
+            if is_at_top_level or _TYPED_OBJECT.match(text, at):
                 return at
     return len(text)
 
 
 def _indent(text: str, at: int) -> int | None:
-    """The width of the space before `at`, if nothing else is before it on its line."""
-    _, _, lead = text[max(0, at - _MAX_INDENT) : at].rpartition("\n")
-    return None if lead.strip() else len(lead)
+    """Return the width of the space before `at` on its line, or None if there is other text before it."""
+    _, _, before_on_line = text[max(0, at - _MAX_INDENT) : at].rpartition("\n")
+    return None if before_on_line.strip() else len(before_on_line)
 
 
 class _Brace(NamedTuple):
     span: Span
     line: int
-    indent: int  # That of the line on which its object opens.
+    indent: int  # The indent of the line on which its object opens.
 
 
 def unbalanced(source: Source, start: int, end: int) -> PxlError | None:
@@ -136,7 +143,7 @@ def unbalanced(source: Source, start: int, end: int) -> PxlError | None:
     suspect: _Brace | None = None  # A "}" that is indented deeper than the "{" which it closes.
     line = 0
     indent = _indent(source.text, start) or 0
-    for match in _LAYOUT.finditer(source.text, start, end):
+    for match in _LAYOUT.finditer(source.text, start, end):  # This finds each brace, and each line's indent.
         span = Span(source, *match.span())
         if match["indent"] is not None:  # A new line begins.
             line += 1
@@ -145,13 +152,14 @@ def unbalanced(source: Source, start: int, end: int) -> PxlError | None:
                 return _error(suspect.span, 'this "}" is one too many', "remove it")
             suspect = None
             # A line inside an object is indented deeper than the object. Only its closing brace may be level with it.
-            depth = indent + 1 if source.text[match.end()] == "}" else indent
-            if opened and depth <= opened[-1].indent:
+            begins_with_closer = source.text[match.end()] == "}"
+            min_extra_indent = 0 if begins_with_closer else 1
+            if opened and indent < opened[-1].indent + min_extra_indent:
                 advice = f'add a "}}" before line {source.line_at(match.end())}'
                 return _error(opened[-1].span, 'this "{" is never closed', advice)
-        elif match[0] == "{":
+        elif match.group() == "{":
             opened.append(_Brace(span, line, indent))
-        elif match[0] == "}" and opened:
+        elif match.group() == "}" and opened:
             opening = opened.pop()
             is_too_deep = opening.line < line and indent > opening.indent
             suspect = _Brace(span, line, opening.indent) if is_too_deep else None

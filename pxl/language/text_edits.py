@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from pxl.diagnostics import Span
@@ -11,7 +12,7 @@ from pxl.language.layout import Noted, key_text, member_text, one_line, string_t
 from pxl.language.nodes import Node, item_spans, text_of
 
 _COMMA_BEFORE = re.compile(r", *$")
-_TO_COMMA = re.compile(r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+,")
+_COMMA_AFTER = re.compile(r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+,")  # Spaces and comments may come before the comma.
 
 
 class Editor:
@@ -26,8 +27,9 @@ class Editor:
         self._removed: set[tuple[int, str]] = set()  # The object and the key of each member that is removed.
 
     def _indent(self, at: int) -> str:
-        line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
-        return line[: len(line) - len(line.lstrip())]
+        line_start = self.text.rfind("\n", 0, at) + 1
+        line = self.text[line_start:at]
+        return line.removesuffix(line.lstrip())
 
     def _comments_in(self, start: int, end: int, indent: str) -> str:
         """Return the comments between `start` and `end`, each on a line, so that an edit can keep them."""
@@ -36,7 +38,7 @@ class Editor:
         return "".join(f"{text_of(comment)}\n{indent}" for comment in self._comments[first:stop])
 
     def above(self, node: Node) -> int:
-        """Return where an object begins, counting the comments directly above it, but not one on the first line."""
+        """Return where an object begins, with the comments directly above it. A file's first line is not included."""
         start = node.start
         for comment in reversed(self._comments):
             is_directly_above = comment.end == start - 1 and self.text[comment.end] == "\n"
@@ -48,8 +50,8 @@ class Editor:
     def put(self, node: Node, key: str, value: Any, *, breaks: bool = False) -> None:
         """Give a member this value, adding it if the object lacks it."""
         if key not in node:
-            _, members = self._additions.setdefault(node.start, (node, {}))
-            members[key] = value
+            _, new_members = self._additions.setdefault(node.start, (node, {}))
+            new_members[key] = value  # `edited` writes all the new members of an object together.
         elif node[key] != value:
             key_start, _, start, end = node.places[key]
             indent = self._indent(key_start)
@@ -60,7 +62,7 @@ class Editor:
         """Remove a member, and the comma that separates it from the others."""
         _, start, end = node.member_span(key)
         self._removed.add((node.start, key))
-        if comma_after := _TO_COMMA.match(self.text, end):
+        if comma_after := _COMMA_AFTER.match(self.text, end):
             end = comma_after.end()
         if self._is_one_line(node):
             if comma_after:  # The spaces after the comma go too.
@@ -73,8 +75,9 @@ class Editor:
     def rename(self, node: Node, key: str, name: str) -> None:
         """Give a member another key, in quotes if it had them."""
         span = node.key_span(key)
-        needs_quotes = key_text(name) != name or text_of(span)[0] in "\"'"
-        self.replace(span, _quoted_like(span, name) if needs_quotes else name)
+        had_quotes = text_of(span).startswith(('"', "'"))
+        needs_quotes = key_text(name) != name
+        self.replace(span, _quoted_like(span, name) if had_quotes or needs_quotes else name)
 
     def put_text(self, span: Span, text: str) -> None:
         """Give the string at `span` this text."""
@@ -100,7 +103,7 @@ class Editor:
         ends_line = self.text.startswith("\n", end)
         if begins_line and ends_line and not comments:
             start = previous_line_end
-        self._edits.append((start, end, comments))
+        self._edits.append((start, end, comments))  # The stretch is replaced by its own comments.
 
     def insert(self, at: int, text: str) -> None:
         self._edits.append((at, at, text))
@@ -122,16 +125,17 @@ class Editor:
         text = ", ".join(f"{key_text(key)}: {one_line(value)}" for key, value in members.items())
         if last:
             self.insert(last.end, f", {text}")
-        else:  # An object that had members already has a space before its closing brace.
-            self.insert(node.start + 1, f" {text}" if node else f" {text} ")
+        else:
+            padding = "" if len(node) else " "  # If the object had members, a space is already before its "}".
+            self.insert(node.start + 1, f" {text}{padding}")
 
     def _add_on_new_lines(self, node: Node, last: Span | None, members: dict[str, Any]) -> None:
         outer_indent = self._indent(node.start)
         indent = outer_indent + "  "
         if last:
-            if not _TO_COMMA.match(self.text, last.end):
+            if not _COMMA_AFTER.match(self.text, last.end):
                 self.insert(last.end, ",")
-            if len(self._indent(last.start)) > len(outer_indent):
+            if len(self._indent(last.start)) > len(outer_indent):  # Line up with the last member, if it is indented.
                 indent = self._indent(last.start)
         lines = "".join(f"\n{indent}{member_text(key, value, indent)}" for key, value in members.items())
         closing_brace = node.end - 1
@@ -148,9 +152,9 @@ class Editor:
             self._add_members(node, members)
         parts: list[str] = []
         copied_up_to = 0
-        # Edits are sorted by start and end only, so that insertions at one place keep the order in which they came.
-        for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
-            parts += self.text[copied_up_to:start], text
+        start_and_end = itemgetter(0, 1)  # The text is ignored, so that insertions at one place keep their order.
+        for start, end, text in sorted(self._edits, key=start_and_end):
+            parts += [self.text[copied_up_to:start], text]
             copied_up_to = max(copied_up_to, end)
         return "".join(parts) + self.text[copied_up_to:]
 

@@ -17,7 +17,7 @@ def colors_field(owner: Node) -> str:
 
 
 def token_keys(node: Node) -> dict[str, str]:
-    """How each token is spelt as a key of this object."""
+    """Map each token to its key in this object, which may have braces. A key that begins with "--" is a variable."""
     return {token_name(key): key for key in node if not key.startswith("--")}
 
 
@@ -38,7 +38,7 @@ def remove_entry(editor: Editor, owner: Node, field: str, token: str) -> None:
 
 
 def put_links(editor: Editor, owner: Node, links: Mapping[str, Sequence[Relationship]], *, overrides: bool) -> None:
-    """Replace each token's relationships. With `overrides`, having none is written as `[]`, to cancel a palette's."""
+    """Replace each token's relationships. With `overrides`, an empty list is written too, to cancel a palette's."""
     fields: dict[str, Any] = {}
     for token, token_links in links.items():
         if token_links:
@@ -54,7 +54,7 @@ def put_additions(editor: Editor, owner: Node, old: Palette, new: Palette) -> li
     """Write the tokens that a palette has gained, and the colours that have changed. Returns those tokens."""
     colors = {name: color_text(color) for name, color in new.colors.items() if old.colors.get(name) != color}
     put_entries(editor, owner, colors_field(owner), colors)
-    if old.roles:  # A palette without any roles is not given some.
+    if old.roles:  # Roles and relationships are written only for a palette that already has roles.
         added = [name for name in colors if name not in old.colors]
         put_entries(editor, owner, "roles", {name: new.roles[name] for name in added if name in new.roles})
         links = {link.subject: [link] for link in new.derivations if link.subject in added}
@@ -64,15 +64,15 @@ def put_additions(editor: Editor, owner: Node, old: Palette, new: Palette) -> li
 
 def ramp_members(owner: Node, palette: Palette) -> dict[str, list[str]]:
     """Return the tokens that each key of `ramps` makes. The palette gives those tokens the span of that key."""
-    ramps, spans = object_field(owner, "ramps"), palette.color_spans.items()
-    return {key: [token for token, span in spans if span == ramps.key_span(key)] for key in ramps}
+    ramps = object_field(owner, "ramps")
+    return {key: [token for token, span in palette.color_spans.items() if span == ramps.key_span(key)] for key in ramps}
 
 
 def computed_tokens(owner: Node, palette: Palette) -> set[str]:
     """Return the tokens whose colour, role and parent come from a ramp or from a derived colour."""
     colors = object_field(owner, colors_field(owner))
     derived = {token for token, key in token_keys(colors).items() if isinstance(colors[key], Node)}
-    return derived.union(*ramp_members(owner, palette).values())
+    return derived | {token for members in ramp_members(owner, palette).values() for token in members}
 
 
 def spell_out(editor: Editor, owner: Node, palette: Palette, tokens: Collection[str]) -> None:
@@ -80,13 +80,14 @@ def spell_out(editor: Editor, owner: Node, palette: Palette, tokens: Collection[
 
     A ramp that makes any of the tokens is removed, and all of its tokens are written out too.
     """
-    ramps = {key: members for key, members in ramp_members(owner, palette).items() if set(members) & set(tokens)}
-    if ramps and len(ramps) == len(owner["ramps"]):
+    all_ramps = ramp_members(owner, palette)
+    removed_ramps = {key: members for key, members in all_ramps.items() if set(members) & set(tokens)}
+    if removed_ramps and removed_ramps == all_ramps:
         editor.remove(owner, "ramps")
     else:
-        for key in ramps:
+        for key in removed_ramps:
             editor.remove(owner["ramps"], key)
-    wanted = set(tokens).union(*ramps.values())
+    wanted = set(tokens) | {token for members in removed_ramps.values() for token in members}
     colors = {token: color_text(color) for token, color in palette.colors.items() if token in wanted}
     put_entries(editor, owner, colors_field(owner), colors)
     if owner["type"] == "variant":  # A variant has no roles or relationships of its own.
@@ -108,17 +109,19 @@ def rename_mentions(
     A region that is named after its token is renamed too. If the new name is `taken`, it gets a `token` field instead.
     """
     mentions = [mention for mention in mentions if mention.token in names]
-    regions = {mention.token for mention in mentions if mention.use == "region"}
+    region_names = {mention.token for mention in mentions if mention.use == "region"}
     for mention in mentions:
         new_name = names[mention.token]
         new_text = mention.before + new_name + mention.after
-        region_keeps_name = mention.token in regions and new_name in taken
-        if region_keeps_name and mention.use in ("region", "shape"):
-            if mention.member:  # This is the region itself. References to it stay as they are.
+        region_keeps_name = mention.token in region_names and new_name in taken
+        means_region = mention.use in ("region", "shape")
+        if means_region and region_keeps_name:
+            if mention.member:  # This is the region's own key. References from other regions stay as they are.
                 node, key = mention.member
                 if isinstance(node[key], Node):
                     editor.put(node[key], "token", new_name)
-        elif mention.member:
-            editor.rename(*mention.member, new_text)
+        elif mention.member:  # The mention is a key, and not a value.
+            node, key = mention.member
+            editor.rename(node, key, new_text)
         else:
             editor.put_text(mention.span, new_text)

@@ -14,13 +14,13 @@ from pxl.language.values import Reader, token_name
 # region that is named after its token. "shape" is a reference from one region to another. "value" is any other text.
 Use = Literal["color", "entry", "region", "shape", "value"]
 
-_NAMES_REGIONS = ("within", "adjacent-to", "except", "auto-outline", "auto-shadow")
+_FIELDS_THAT_NAME_REGIONS = ("within", "adjacent-to", "except", "auto-outline", "auto-shadow")
 
 
 class Mention(NamedTuple):
     token: str
     use: Use
-    span: Span  # Of the whole key or string, with its quotes.
+    span: Span  # The span of the whole key or string, with its quotes.
     before: str = ""  # The text before and after the name in that string, such as "inside(" and ")".
     after: str = ""
     member: tuple[Node, str] | None = None  # If it is a key: the object, and the key.
@@ -44,15 +44,15 @@ def token_mentions(kind: str, node: Node, inherited: Collection[str] = ()) -> It
     """
     if kind == "palette":
         yield from _colors(object_field(node, "colors"))
-        yield from _keys(object_field(node, "ramps"), "color")
+        yield from _keys(object_field(node, "ramps"), use="color")
         for piece in _objects_in(node, "pieces"):
             yield from _values(piece, "token")
     if kind in ("sprite", "variant"):
         yield from _colors(object_field(node, "palette"))
     if kind in ("palette", "sprite"):
-        yield from _keys(object_field(node, "roles"), "entry")
+        yield from _keys(object_field(node, "roles"), use="entry")
         links = object_field(node, "relationships")
-        yield from _keys(links, "entry")
+        yield from _keys(links, use="entry")
         for subject in links:
             for link in _objects_in(links, subject):
                 yield from _values(link, "target")
@@ -75,7 +75,7 @@ def object_field(node: Node, key: str) -> Node:
 
 
 def _objects_in(node: Node, key: str) -> list[Node]:
-    """The object that a field holds, or those of its list."""
+    """Return the objects in a field that holds either one object or a list of them."""
     value = node.get(key)
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, Node)]
@@ -87,10 +87,11 @@ def _mention(text: str, token: str, use: Use, span: Span, member: tuple[Node, st
 
 
 def _key(node: Node, key: str, use: Use) -> Mention:
-    return _mention(key, token_name(key), use, node.key_span(key), (node, key))
+    return _mention(key, token_name(key), use, node.key_span(key), member=(node, key))
 
 
 def _keys(node: Node, use: Use) -> Iterator[Mention]:
+    """Yield a mention for each key, except for the variables, which begin with "--"."""
     return (_key(node, key, use) for key in node if key and not key.startswith("--"))
 
 
@@ -111,24 +112,25 @@ def _all_values(node: Node) -> Iterator[Mention]:
 
 
 def _colors(colors: Node) -> Iterator[Mention]:
-    yield from _keys(colors, "color")
+    yield from _keys(colors, use="color")
     for key in colors:
         yield from _values(object_field(colors, key), "from")
 
 
 def _regions(regions: Node, inherited: Collection[str]) -> Iterator[Mention]:
     # The name of a region that has a `token` field is not the name of a token.
-    not_tokens = set(inherited) | {token_name(key) for key in regions if "token" in object_field(regions, key)}
+    non_token_names = set(inherited) | {token_name(key) for key in regions if "token" in object_field(regions, key)}
     for key in regions:
-        if key and token_name(key) not in not_tokens:
-            yield _key(regions, key, "region")
-        yield from _values(object_field(regions, key), "token")
-        yield from (mention for mention in _shape(object_field(regions, key)) if mention.token not in not_tokens)
+        if key and token_name(key) not in non_token_names:
+            yield _key(regions, key, use="region")
+        region = object_field(regions, key)
+        yield from _values(region, "token")
+        yield from (mention for mention in _shape(region) if mention.token not in non_token_names)
 
 
 def _shape(shape: Node) -> Iterator[Mention]:
-    for key in _NAMES_REGIONS:
-        yield from _values(shape, key, "shape")
+    for key in _FIELDS_THAT_NAME_REGIONS:
+        yield from _values(shape, key, use="shape")
     fill = shape.get("fill")
     if type(fill) is str:
         name = fill.strip().removeprefix("inside(").removesuffix(")").strip()
@@ -144,11 +146,11 @@ def _operations(owner: Node) -> Iterator[Mention]:
     for operation in _objects_in(owner, "transform"):
         yield from _values(operation, "token")
         yield from _values(operation, "fallback")
-        yield from _keys(object_field(operation, "mapping"), "entry")
+        yield from _keys(object_field(operation, "mapping"), use="entry")
         yield from _all_values(object_field(operation, "mapping"))
     # In an operation that is written as text, such as "outline:ink", every text argument is a token.
     for _, arguments, span in read_operations(owner, Reader()):
-        if not text_of(span).startswith("{"):
+        if not text_of(span).startswith("{"):  # Operations that are written as objects were handled above.
             text = string_value(text_of(span))
             yield from (_mention(text, token, "value", span) for token in arguments if type(token) is str)
 
@@ -167,8 +169,8 @@ def _state_rules(node: Node) -> Iterator[Mention]:
 
 def _selected(selector: str, span: Span) -> Iterator[Mention]:
     for clause in SELECTOR_PART.finditer(selector):
-        if clause["field"] != "token" or clause["operator"] != "=":
+        if clause["field"] != "token" or clause["operator"] != "=":  # Only [token=name] holds a token's whole name.
             continue
         if token := token_name(clause["value"].strip()):
             start = selector.index(token, clause.start("value"))
-            yield Mention(token, "value", span, selector[:start], selector[start + len(token) :])
+            yield Mention(token, "value", span, before=selector[:start], after=selector[start + len(token) :])

@@ -17,7 +17,8 @@ from pxl.language.layout import Rows
 from pxl.semantics.palette import Relation, Relationship, Role
 
 Definition = dict[str, Any]  # A shape as source writes it, such as {"rect": [0, 0, 2, 2]}.
-# A row of pixels is held as an integer, whose bit x stands for column x. A _Rect is such columns, a top and a bottom.
+# A row of pixels is held as an integer, whose bit x stands for column x.
+# A _Rect is its columns as such an integer, its top row, and the row below its bottom.
 _Rect = tuple[int, int, int]
 
 # Past this many pixels in its box, a shape is described by runs alone, which is many times quicker.
@@ -32,23 +33,26 @@ _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 def trace(needed: Mask, allowed: Bits) -> Definition:
     """Return a definition that covers `needed`, and nothing outside `allowed`, which is the size of the canvas."""
     box = needed.box
-    if needed.bits.size > 1 and needed.bits.all():
+    if needed.bits.size > 1 and needed.bits.all():  # A single pixel is shorter to write as a point.
         return {"rect": [box.left, box.top, box.width, box.height]}
     if needed.bits.size > _CAREFUL_UP_TO:
         return _joined(_runs(needed))
     whole = _joined(_shapes(needed, allowed))
     canvas_width = allowed.shape[1]
-    is_symmetric = box.left + box.right == canvas_width and np.array_equal(needed.bits, np.fliplr(needed.bits))
+    is_centered = box.left == canvas_width - box.right
+    is_symmetric = is_centered and np.array_equal(needed.bits, np.fliplr(needed.bits))
     # Pixelsrc mirrors a canvas of odd width one pixel off, so symmetry is used only on even widths.
     if is_symmetric and canvas_width % 2 == 0:
         left_half = needed.clipped(box._replace(right=canvas_width // 2))
         allowed_on_both_sides = allowed & np.fliplr(allowed)
         mirrored = _joined(_shapes(left_half, allowed_on_both_sides)) | {"symmetric": "x"}
-        return min(whole, mirrored, key=lambda definition: len(str(definition)))
+        if len(str(mirrored)) < len(str(whole)):
+            return mirrored
     return whole
 
 
 def _joined(shapes: list[Any]) -> Definition:
+    """Make a union of the shapes, unless there is only one. An item that is not a dict can only stand in a list."""
     return shapes[0] if len(shapes) == 1 and isinstance(shapes[0], dict) else {"union": shapes}
 
 
@@ -56,16 +60,16 @@ def _shapes(needed: Mask, allowed: Bits) -> list[Definition]:
     """Cover `needed` with a stroke, then thick rectangles, lines, thin rectangles and at last single points."""
     box = needed.box
     left, top = box.left, box.top
-    todo = {(x - left, y - top) for x, y in needed.points()}  # The pixels that no shape covers yet.
+    todo = {(x - left, y - top) for x, y in needed.points()}  # Uncovered pixels, counted from the box's corner.
     shapes: list[Definition] = []
     if thickness := _stroke_thickness(needed.bits):
-        shapes.append({"stroke": [left, top, box.width, box.height]})
-        if thickness > 1:
-            shapes[0]["thickness"] = thickness
+        stroke: Definition = {"stroke": [left, top, box.width, box.height]}
+        shapes.append(stroke if thickness == 1 else stroke | {"thickness": thickness})
         inside = Box(0, 0, box.width, box.height).grown(-thickness)
         todo = {(x, y) for x, y in todo if inside.left <= x < inside.right and inside.top <= y < inside.bottom}
     if len(todo) >= _MIN_RECT_PIXELS:
-        candidates = list(_maximal_rects([as_integer(row) for row in allowed[box.slices]]))
+        candidates = list(_maximal_rects(rows=[as_integer(row) for row in allowed[box.slices]]))
+        # Each of these three calls removes the pixels that it covers from `todo`.
         thick_rects = _take_rects(todo, candidates, box.height, allow_thin=False)
         lines = list(_take_lines(todo))
         thin_rects = _take_rects(todo, candidates, box.height, allow_thin=True)
@@ -78,7 +82,7 @@ def _shapes(needed: Mask, allowed: Bits) -> list[Definition]:
 
 
 def _reading_order(point: Point) -> Point:
-    return point[1], point[0]
+    return point[1], point[0]  # By y, and then by x.
 
 
 def _stroke_thickness(bits: Bits) -> int:
@@ -101,10 +105,10 @@ def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow
     first_gains = {rect: _gain(rows, rect) for rect in candidates}
     candidates = sorted(candidates, key=lambda rect: (-first_gains[rect], rect))
     chosen: list[Sequence[int]] = []
-    # Gains fall as rectangles are chosen. Passes with a falling threshold avoid sorting again after each choice.
+    # Each choice lowers the gains of the others. Rather than sort again, make several passes that each ask for less.
     for min_gain in (24, 12, 6, 4, _MIN_RECT_PIXELS):
         for rect in candidates:
-            if first_gains[rect] < min_gain:
+            if first_gains[rect] < min_gain:  # The candidates are sorted, so no later one gains enough either.
                 break
             gain = _gain(rows, rect)
             if gain < min_gain:
@@ -114,9 +118,9 @@ def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow
             if allow_thin or (min(w, h) > 1 and gain >= w + h):
                 chosen.append((x, y, w, h))
                 columns, _, _ = rect
-                rows[y : y + h] = [row & ~columns for row in rows[y : y + h]]
+                rows[y : y + h] = [row & ~columns for row in rows[y : y + h]]  # Clear the pixels that it covers.
     if chosen:
-        todo -= {(x, y) for x, y in todo if not rows[y] & (1 << x)}
+        todo -= {(x, y) for x, y in todo if not rows[y] & (1 << x)}  # These are the pixels whose bits were cleared.
     return chosen
 
 
@@ -128,8 +132,9 @@ def _trimmed(rows: list[int], rect: _Rect) -> tuple[int, int, int, int]:
     for y in ys:
         used_columns |= rows[y] & columns
     lowest_bit = used_columns & -used_columns
-    left = lowest_bit.bit_length() - 1
-    return left, ys[0], used_columns.bit_length() - left, ys[-1] - ys[0] + 1
+    left, right = lowest_bit.bit_length() - 1, used_columns.bit_length()
+    top, bottom = ys[0], ys[-1] + 1
+    return left, top, right - left, bottom - top
 
 
 def _gain(rows: list[int], rect: _Rect) -> int:
@@ -140,7 +145,8 @@ def _gain(rows: list[int], rect: _Rect) -> int:
 
 def _maximal_rects(rows: list[int]) -> Iterator[_Rect]:
     """Yield the fully set rectangles that cannot grow in any direction."""
-    for top, shared in enumerate(rows):  # `shared` holds the columns that are set in every row from top to bottom.
+    for top in range(len(rows)):
+        shared = rows[top]  # The columns that are set in every row from top to bottom.
         above = rows[top - 1] if top else 0
         for bottom in range(top + 1, len(rows) + 1):
             below = rows[bottom] if bottom < len(rows) else 0
@@ -149,8 +155,8 @@ def _maximal_rects(rows: list[int]) -> Iterator[_Rect]:
                 # Adding the lowest set bit carries through the lowest run of set bits, and so clears just that run.
                 lowest_bit = remaining & -remaining
                 run = remaining & ~(remaining + lowest_bit)
-                remaining ^= run
-                cannot_grow = run & ~below and run & ~above
+                remaining -= run
+                cannot_grow = (run & ~below) and (run & ~above)  # The rows below and above each lack a column of it.
                 if cannot_grow and run.bit_count() * (bottom - top) >= _MIN_RECT_PIXELS:
                     yield run, top, bottom
             shared &= below
@@ -166,14 +172,13 @@ def _take_lines(todo: set[Point]) -> Iterator[list[Point]]:
             continue
         free.remove(start)
         ahead = _walk(start, free)
-        behind = _walk(start, free)
+        behind = _walk(start, free)  # The first walk took its pixels out of `free`, so this one goes another way.
         chain = [*reversed(behind), start, *ahead]
         steps = [(x2 - x1, y2 - y1) for (x1, y1), (x2, y2) in pairwise(chain)]
-        corners = [point for point, (step_in, step_out) in zip(chain[1:], pairwise(steps)) if step_in != step_out]
+        corners = [chain[index] for index in range(1, len(steps)) if steps[index - 1] != steps[index]]
         vertices = [chain[0], *corners, chain[-1]]
         saves_text = len(chain) >= len(vertices) + 2  # Listing the pixels takes at least two more points.
-        # A single row or column is left to become a thin rectangle.
-        if saves_text and (corners or _is_diagonal(steps[0])):
+        if saves_text and (corners or _is_diagonal(steps[0])):  # A plain row or column is left to become a rectangle.
             todo.difference_update(chain)
             yield vertices
 
@@ -186,14 +191,17 @@ def _walk(point: Point, free: set[Point]) -> list[Point]:
     """Follow neighbouring pixels of `free` from `point` until there are none, and remove them from `free`."""
     path: list[Point] = []
     direction = _STEPS[0]
-    while options := [step for step in _STEPS if (point[0] + step[0], point[1] + step[1]) in free]:
+    x, y = point
+    while options := [(dx, dy) for dx, dy in _STEPS if (x + dx, y + dy) in free]:
         # Go straight on if possible, unless a diagonal step would skip a pixel that shares an edge.
-        skips_neighbour = _is_diagonal(direction) and not _is_diagonal(options[0])
+        preferred = options[0]  # This is a step along an edge, if there is one.
+        skips_neighbour = _is_diagonal(direction) and not _is_diagonal(preferred)
         if direction not in options or skips_neighbour:
-            direction = options[0]
-        point = point[0] + direction[0], point[1] + direction[1]
-        free.remove(point)
-        path.append(point)
+            direction = preferred
+        dx, dy = direction
+        x, y = x + dx, y + dy
+        free.remove((x, y))
+        path.append((x, y))
     return path
 
 
@@ -202,13 +210,13 @@ def _runs(mask: Mask) -> list[Any]:
     rects = _stacked_runs(mask)
     _, _, widths, heights = rects.T
     is_small = widths * heights <= 2
-    corners, sizes = np.hsplit(rects[is_small], 2)  # The x and y of each, and then the width and height.
+    top_lefts, sizes = np.hsplit(rects[is_small], 2)  # The x and y of each, and then the width and height.
     has_two_pixels = sizes.max(axis=1) == 2
-    second_pixels = (corners + sizes - 1)[has_two_pixels]
-    points = np.concatenate([corners, second_pixels])
+    bottom_rights = top_lefts + sizes - 1
+    points = np.concatenate([top_lefts, bottom_rights[has_two_pixels]])
     shapes = Rows.items("{ rect: [%d, %d, %d, %d] }", rects[~is_small])
     if len(points):
-        reading_order = np.lexsort(points.T)
+        reading_order = np.lexsort(points.T)  # This sorts by the last column first: by y, and then by x.
         shapes.append({"points": Rows.items("[%d, %d]", points[reading_order])})
     return shapes
 
@@ -218,14 +226,15 @@ def _stacked_runs(mask: Mask) -> Ints:
     padded = np.pad(mask.bits, ((0, 0), (1, 1)))  # With an empty column at each side, no run goes on into the next row.
     changes = np.flatnonzero(np.diff(padded.ravel())).astype(np.int32)  # The starts and ends of runs alternate.
     starts, ends = changes[::2], changes[1::2]
-    rows, columns = np.divmod(starts, mask.box.width + 2)
+    rows, columns = np.divmod(starts, padded.shape[1])
     xs, ys, widths = columns + mask.box.left, rows + mask.box.top, ends - starts
-    # Sorted by x, width and y, the runs of one rectangle follow each other.
+    # Sorted by x, then width, then y, the runs of one rectangle follow each other. lexsort takes its keys in reverse.
     order = np.lexsort((ys, widths, xs))
     xs, ys, widths = xs[order], ys[order], widths[order]
     continues_rect = (np.diff(xs) == 0) & (np.diff(widths) == 0) & (np.diff(ys) == 1)
-    first_runs = np.flatnonzero(np.append(True, ~continues_rect))
-    heights = np.diff(first_runs, append=len(xs))
+    starts_rect = np.append(True, ~continues_rect)  # The very first run starts a rectangle too.
+    first_runs = np.flatnonzero(starts_rect)
+    heights = np.diff(first_runs, append=len(xs))  # A rectangle has one row for each run up to the next rectangle.
     rects = np.column_stack([xs[first_runs], ys[first_runs], widths[first_runs], heights])
     reading_order = np.lexsort((xs[first_runs], ys[first_runs]))
     return rects[reading_order]
@@ -249,11 +258,11 @@ def paint_order(regions: Sequence[PlannedRegion], links: Sequence[Relationship])
         token = regions[index].token
         nesting = [token]  # The token, its container, that container's container, and so on.
         container = container_of.get(token)
-        while container and container not in nesting:
+        while container and container not in nesting:  # The second test stops a cycle.
             nesting.append(container)
             container = container_of.get(container)
         rank = max(rank_of.get(name, 0) for name in nesting)
-        return rank, len(nesting), token in shades
+        return rank, len(nesting), token in shades  # Other things being equal, a shade follows its fill.
 
     return sorted(range(len(regions)), key=sort_key)
 
@@ -269,22 +278,22 @@ def trace_regions(
     pairs = [link for link in links if link.type is Relation.PAIRED_WITH]
     paired = {link.subject for link in pairs} | {link.target for link in pairs}
     # A relationship measures the shapes of these tokens, so they must not run on beneath others.
-    exact = paired | {link.subject for link in links if link.type is Relation.CONTAINED_WITHIN}
+    exact_tokens = paired | {link.subject for link in links if link.type is Relation.CONTAINED_WITHIN}
     # These two arrays have an extra last entry, which the index -1 of an empty pixel picks.
     is_outline_or_anchor = np.array([region.role in (Role.BOUNDARY, Role.ANCHOR) for region in regions] + [False])
     ramp_names = [parents.get(region.token, region.token) for region in regions] + [""]
     _, ramps = np.unique(ramp_names, return_inverse=True)  # Regions of one ramp get the same number.
     allowed = np.zeros(region_map.shape, bool)  # The pixels that the current region may cover. It is reused for speed.
-    for index, (region, needed) in enumerate(zip(regions, _needed_shapes(region_map, regions, links, paired))):
+    for index, needed in enumerate(_needed_shapes(region_map, regions, links, paired)):
         if not needed:
             continue
-        window = needed.box.slices
+        region, window = regions[index], needed.box.slices
         allowed[window] = needed.bits
-        can_underpaint = region.token not in exact and region.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
+        can_underpaint = region.token not in exact_tokens and region.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
         if can_underpaint and needed.bits.size < _MAX_UNDERPAINTED:
-            hides_region = is_outline_or_anchor | (ramps == ramps[index])
-            hides_region[: index + 1] = False  # Only later regions are painted over this region.
-            allowed[window] |= hides_region[region_map[window]]
+            may_lie_on_top = is_outline_or_anchor | (ramps == ramps[index])  # This has a bool for each region.
+            may_lie_on_top[: index + 1] = False  # Only later regions are painted over this region.
+            allowed[window] |= may_lie_on_top[region_map[window]]
         definition = trace(needed, allowed)
         allowed[window] = False
         yield index, definition
@@ -295,7 +304,7 @@ def _needed_shapes(
 ) -> Iterator[Mask]:
     """Yield the pixels that each region must cover: those where it shows, and those of the regions within it."""
     boxes = list(bounding_boxes(region_map, len(regions)))
-    containers: dict[int, Mask] = {}  # Only these masks are stored, because on a sheet each mask is very large.
+    containers: dict[int, Mask] = {}  # Other masks are made when needed, because on a sheet each is very large.
 
     def shape(index: int) -> Mask:
         if index in containers:
@@ -306,7 +315,7 @@ def _needed_shapes(
     for outer_index, inner_index in _nestings(regions, links):
         outer, inner = shape(outer_index), shape(inner_index)
         if outer and inner:
-            # A paired container keeps its visible shape if it already surrounds the inner region.
+            # `paired-with` compares shapes, so such a container does not grow if it already surrounds the inner region.
             keeps_shape = regions[outer_index].token in paired and enclosed(outer).holds(inner)
             containers[outer_index] = outer if keeps_shape else outer | inner
     return map(shape, range(len(regions)))
@@ -321,6 +330,6 @@ def _nestings(regions: Sequence[PlannedRegion], links: Sequence[Relationship]) -
     nestings = []
     for link in links:
         if link.type is Relation.CONTAINED_WITHIN:
-            pairs = product(indexes_of.get(link.target, ()), indexes_of.get(link.subject, ()))
-            nestings += [(outer, inner) for outer, inner in pairs if inner > outer]
+            outers, inners = indexes_of.get(link.target, ()), indexes_of.get(link.subject, ())
+            nestings += [(outer, inner) for outer, inner in product(outers, inners) if inner > outer]
     return sorted(nestings, key=itemgetter(0), reverse=True)

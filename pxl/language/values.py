@@ -40,7 +40,8 @@ def described(value: Any) -> str:
     """Describe a value briefly, for an error message."""
     if isinstance(value, dict):
         return "an object"
-    if isinstance(value, list) and (len(value) > 8 or any(isinstance(item, dict | list) for item in value)):
+    is_nested = isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+    if isinstance(value, list) and (is_nested or len(value) > 8):
         return f"a list of {len(value):,}"
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 60 else f"{text[:57]}..."
@@ -90,7 +91,7 @@ def token(node: Node, key: str) -> str:
 
 
 def tokens(node: Node, key: str) -> list[str]:
-    """One name, or a list of names."""
+    """Read a field that holds one name or a list of names."""
     names = node[key] if isinstance(node[key], list) else [node[key]]
     if not all(type(name) is str for name in names):
         raise wrong(node, key, "a name or a list of names")
@@ -165,7 +166,7 @@ def fraction(node: Node, key: str) -> float:
 
 def integer(node: Node, key: str, least: int = -_MAX, most: int = _MAX) -> int:
     value = node[key]
-    if type(value) not in (int, float) or not least <= value <= most or value % 1:
+    if type(value) not in (int, float) or not least <= value <= most or value % 1 != 0:
         raise wrong(node, key, f"a whole number from {least:,} to {most:,}")
     return int(value)
 
@@ -215,10 +216,11 @@ def _as_integers(value: Any, length: int) -> list[int] | None:
     return list(map(int, value)) if has_floats else value
 
 
-def _integers_error(value: Any, demand: str, span: Span) -> PxlError:
-    if isinstance(value, list) and any(type(item) in (int, float) and _MAX < abs(item) < math.inf for item in value):
-        return PxlError(f"{demand}, each within the limit of ±{_MAX:,}", rule="limit_exceeded", span=span)
-    return PxlError(f"{demand} in whole numbers, not {described(value)}", span=span)
+def _integers_error(value: Any, requirement: str, span: Span) -> PxlError:
+    numbers = [item for item in value if type(item) in (int, float)] if isinstance(value, list) else []
+    if any(_MAX < abs(number) < math.inf for number in numbers):  # Infinity is reported below, as not being whole.
+        return PxlError(f"{requirement}, each within the limit of ±{_MAX:,}", rule="limit_exceeded", span=span)
+    return PxlError(f"{requirement} in whole numbers, not {described(value)}", span=span)
 
 
 class Reader:
@@ -228,7 +230,7 @@ class Reader:
         self.own_transforms = own_transforms  # The names of the file's "transform" objects, which pxl does not draw.
         self.findings: list[Finding] = []
         self.sprite = sprite  # The name that the findings carry, if the object is a picture.
-        self.is_damaged = False  # Whether some of the object was dropped, so that the rules would misjudge the rest.
+        self.is_damaged = False  # Whether some of the object was dropped. Rules would then misjudge the rest of it.
 
     def report(self, rule: str, span: Span, message: str, suggestion: str | None = None) -> None:
         self.findings.append(Finding(rule, span, message, suggestion, self.sprite))
@@ -247,7 +249,7 @@ class Reader:
             self.fail(error, node.value_span(key))
 
     def optional(self, node: Node, key: str, read: Callable[..., Value], *more: Any, **options: Any) -> Value | None:
-        """Read a field by calling `read`. Returns None if the field is absent or null, or is reported as invalid."""
+        """Read a field by calling `read`. Returns None if the field is absent or null, or has an error to report."""
         if node.get(key) is not None:
             try:
                 return read(node, key, *more, **options)

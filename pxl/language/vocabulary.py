@@ -1,6 +1,6 @@
 """What may be written where, and what each field means.
 
-A path is an object's type and the keys that lead into it. Lists add nothing to it.
+A path is a top-level object's type, followed by the keys that lead to a place inside it. It holds no list indexes.
 """
 
 from collections.abc import Collection, Sequence
@@ -13,7 +13,7 @@ from pxl.language.document import GROUPS, IMPORT_FIELDS
 from pxl.language.operations import ARGUMENTS, FRAME_OPERATIONS, argument_keys
 from pxl.semantics.animation import DIRECTIONS, Tag
 from pxl.semantics.drawing import Borders
-from pxl.semantics.easing import NAMED
+from pxl.semantics.easing import NAMED as NAMED_EASINGS
 from pxl.semantics.palette import Match, Relation, Role
 
 _REGION_HELP = {
@@ -84,7 +84,7 @@ _OBJECT_HELP = {
 
 
 class Named(Enum):
-    """Words that the files define, and not the language."""
+    """A kind of name that users define in their files, so that it has no fixed list of words."""
 
     TOKEN = "token"
     REGION = "region"
@@ -99,7 +99,7 @@ Words = Collection[str] | Named
 
 FIELDS: dict[str, Collection[str]] = {
     "palette": palettes.FIELDS,
-    "sprite": sprites.FIELDS - {"state_rules"},
+    "sprite": sprites.FIELDS - {"state_rules"},  # Only the spelling "state-rules" is offered.
     "variant": sprites.VARIANT_FIELDS,
     "composition": compositions.FIELDS,
     "animation": animations.FIELDS,
@@ -113,7 +113,7 @@ def keys_at(path: Sequence[str], operation: str = "") -> Words:
     """Return the keys that may be written in the object at `path`. `operation` is its `op`, if it has one."""
     match path:
         case [kind]:
-            return FIELDS.get(kind, ("type",))
+            return FIELDS.get(kind, ("type",))  # Until an object has a known type, only `type` is offered.
         case ["sprite", "regions"] | [_, "roles" | "relationships"] | ["variant", "palette"]:
             return Named.TOKEN
         case ["sprite", "regions", _, *_, "jitter"]:
@@ -131,7 +131,7 @@ def keys_at(path: Sequence[str], operation: str = "") -> Words:
         case ["palette", "ramps", _]:
             return palettes.RAMP_FIELDS
         case ["palette", "pieces"]:
-            return palettes.PIECE_EXAMPLES
+            return palettes.PIECE_EXAMPLES  # The keys of this dict are the fields of a piece.
         case ["sprite", "nine_slice"]:
             return Borders._fields
         case [_, "metadata"]:
@@ -149,7 +149,7 @@ def keys_at(path: Sequence[str], operation: str = "") -> Words:
         case ["state-rules", "rules"]:
             return states.RULE_FIELDS
         case ["state-rules", "rules", _]:
-            return states.EFFECTS
+            return states.EFFECTS  # The key before these is either a selector or `apply`.
         case [_, "transform"] | [_, "layers", "transform"]:
             return "op", *argument_keys(operation)
     return ()
@@ -159,7 +159,7 @@ def values_at(path: Sequence[str]) -> Words:
     """Return the values that may be written at `path`."""
     match path:
         case [_, "type"]:
-            return FIELDS
+            return FIELDS  # The keys of this dict are the types of object.
         case [_, "palette"]:
             return Named.PALETTE
         case ["sprite", "source"] | [_, "base"] | ["animation", "frames" | "sprite"] | ["composition", "sprites", _]:
@@ -171,7 +171,7 @@ def values_at(path: Sequence[str]) -> Words:
         case ["sprite", "state-rules" | "state_rules"]:
             return Named.STATE_RULES
         case ["import", key] if key in GROUPS:
-            return Named(GROUPS[key])
+            return Named(GROUPS[key])  # GROUPS gives the kind of name that each field of an import lists.
         case [_, "colors" | "palette", _] | ["palette", "ramps", _, "base"] | ["composition", "layers", "fill"]:
             return Named.COLOR
         case ["state-rules", "rules", _, "color"]:
@@ -195,7 +195,7 @@ def values_at(path: Sequence[str]) -> Words:
         case ["composition", "layers", "blend"]:
             return BLENDS
         case ["animation", "timing_function"]:
-            return NAMED
+            return NAMED_EASINGS
         case ["animation", "tags", _, "direction"]:
             return DIRECTIONS
         case [kind, "transform"] | [kind, "transform", "op"] | [kind, "layers", "transform"]:
@@ -208,6 +208,6 @@ def meaning(path: Sequence[str], key: str) -> str:
     fields = keys_at(path)
     if isinstance(fields, Named) or key not in fields:
         return ""
-    if len(path) == 1:
+    if len(path) == 1:  # The key belongs to a top-level object.
         return _OBJECT_HELP.get(key, "")
     return _REGION_HELP.get(key, "") if path[1] == "regions" else ""

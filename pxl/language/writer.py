@@ -28,7 +28,7 @@ Hints = Mapping[str | Relationship, str]
 
 
 def color_text(color: RGBA) -> str:
-    return to_hex(color) if color[3] else "transparent"
+    return to_hex(color) if color[3] else "transparent"  # Channel 3 is the alpha.
 
 
 def _link_fields(link: Relationship) -> dict[str, Any]:
@@ -66,7 +66,9 @@ def palette_text(palette: Palette, hints: Hints | None = None) -> str:
         "relationships": relationship_fields(palette.relationships, hints),
         "pieces": [_mark_fields(mark) for mark in palette.marks],
     }
-    return object_text({key: value for key, value in fields.items() if value or key == "colors"})
+    return object_text(
+        {key: value for key, value in fields.items() if value or key == "colors"}
+    )  # `colors` is required.
 
 
 def _noted(value: Any, comment: str | None) -> Any:
@@ -75,8 +77,9 @@ def _noted(value: Any, comment: str | None) -> Any:
 
 def sprite_text(drawing: Drawing, palette: str, *, as_map: bool = False) -> str:
     """Return the source of a sprite that draws what `drawing` shows. `palette` is the name to give its palette."""
-    limits.check_size(f'sprite "{drawing.name}"', *drawing.size, limits.SPRITE_SIDE, "cut it into cells with --grid")
-    fields: dict[str, Any] = {"type": "sprite", "name": drawing.name, "size": list(drawing.size), "palette": palette}
+    width, height = drawing.size
+    limits.check_size(f'sprite "{drawing.name}"', width, height, limits.SPRITE_SIDE, "cut it into cells with --grid")
+    fields: dict[str, Any] = {"type": "sprite", "name": drawing.name, "size": [width, height], "palette": palette}
     if metadata := _metadata_fields(drawing):
         fields["metadata"] = metadata
     if drawing.borders:
@@ -92,17 +95,18 @@ def _metadata_fields(drawing: Drawing) -> dict[str, Any]:
     numbers = chain(drawing.origin or (), *drawing.boxes.values())
     if any(abs(number) > limits.COORDINATE for number in numbers):
         raise limits.exceeded(f'the origin or a box of "{drawing.name}" would pass the limit of ±{limits.COORDINATE:,}')
-    fields = {"origin": drawing.origin, "boxes": {name: dict(zip("xywh", box)) for name, box in drawing.boxes.items()}}
+    boxes = {name: {"x": x, "y": y, "w": w, "h": h} for name, (x, y, w, h) in drawing.boxes.items()}
+    fields = {"origin": drawing.origin, "boxes": boxes}
     return {key: value for key, value in fields.items() if value}
 
 
 def _has_too_many_regions(drawing: Drawing) -> bool:
-    """Whether a region for each token would be unreadable, or would come near the limit on drawing."""
+    """Whether a region for each token would be unreadable, or would cost too much of the work allowed for drawing."""
     used, used_map = used_tokens(drawing)
     if len(used) > _MAX_REGIONS:
         return True
     max_area = limits.DRAWING_WORK // 4
-    if len(used) * used_map.size <= max_area:  # The boxes need not be measured, as even the largest would fit.
+    if len(used) * used_map.size <= max_area:  # It would fit even if every region's box were the whole canvas.
         return False
     return sum(box.width * box.height for box in bounding_boxes(used_map, len(used)) if box) > max_area
 
@@ -110,7 +114,7 @@ def _has_too_many_regions(drawing: Drawing) -> bool:
 def used_tokens(drawing: Drawing) -> tuple[list[int], Ints]:
     """The indexes of the tokens that show, and the picture as indexes into that list."""
     is_used = np.array(drawing.pixel_counts, bool)
-    index_among_used = is_used.cumsum() - 1
+    index_among_used = is_used.cumsum() - 1  # For a used token, this is how many used tokens come before it.
     return np.flatnonzero(is_used).tolist(), renumbered(drawing.token_map, index_among_used)
 
 
@@ -121,7 +125,8 @@ def _region_fields(drawing: Drawing) -> dict[str, Any]:
     fields = {}
     for z, region in enumerate(drawing.regions):
         if region.shape:
-            fields[region.name.replace(" (background)", "-background")] = _traced_region(region, z, drawing)
+            name = region.name.replace(" (background)", "-background")  # The `background` field makes such names.
+            fields[name] = _traced_region(region, z, drawing)
     return fields
 
 
@@ -133,11 +138,11 @@ def _regions_from_tokens(drawing: Drawing) -> dict[str, Any]:
         token, _, role = drawing.tokens[index]
         has_own_role = role != drawing.palette.roles.get(token)
         regions.append(PlannedRegion(f"{token}-{role}" if has_own_role else token, token, role))
-    holding = [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
-    links = drawing.palette.derivations + holding
+    satisfied_links = [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
+    links = drawing.palette.derivations + satisfied_links
     order = paint_order(regions, links)
     regions = [regions[index] for index in order]
-    z_of_token = np.argsort(order)
+    z_of_token = np.argsort(order)  # This inverts the order, giving each used token its place in it.
     region_map = renumbered(used_map, z_of_token)
     fields = {}
     for z, definition in trace_regions(region_map, regions, links):
@@ -149,7 +154,7 @@ def _regions_from_tokens(drawing: Drawing) -> dict[str, Any]:
 
 
 def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
-    fields = trace(region.shape, region.shape.window(drawing.canvas))
+    fields = trace(region.shape, allowed=region.shape.window(drawing.canvas))
     if region.token != region.name:
         fields["token"] = region.token
     if region.role:
@@ -173,9 +178,10 @@ def map_fields(drawing: Drawing, known: Mapping[str, str] | None = None) -> dict
         keys = dict(zip(all_names, all_keys))
     names = [all_names[index] for index in used]
     empty_key = "." * key_length  # It comes last, so that the index -1 of an empty pixel picks it.
-    cells = np.array([*(keys[name] for name in names), empty_key])[used_map]
-    # Viewing a whole row of cells as one string joins them without a loop.
-    rows = np.ascontiguousarray(cells).view(f"U{key_length * used_map.shape[1]}")
+    key_of_index = np.array([keys[name] for name in names] + [empty_key])
+    pixel_keys = np.ascontiguousarray(key_of_index[used_map])
+    row_length = key_length * used_map.shape[1]
+    rows = pixel_keys.view(f"U{row_length}")  # Viewing a row's keys as one long string joins them without a loop.
     return {"legend": {keys[name]: name for name in names}, "map": rows.ravel().tolist()}
 
 
@@ -185,7 +191,7 @@ def _letter_keys(names: Sequence[str], known: Mapping[str, str]) -> dict[str, st
     for name in names:
         if name in keys:
             continue
-        initials = [word[0] for word in reversed(name.split("-")) if word]  # The last word tells shades apart best.
+        initials = [word[0] for word in reversed(name.split("-")) if word]  # Shades differ in their last word.
         choices = []
         for letter in [*initials, *name]:
             choices += [letter, letter.upper()]
@@ -199,7 +205,7 @@ def animation_fields(animation: Animation) -> dict[str, Any]:
     durations = [frame.duration for frame in animation.frames]
     fields: dict[str, Any] = {"type": "animation", "name": animation.name, "frames": names}
     fields |= {"duration": durations[0]} if len(set(durations)) == 1 else {"durations": durations}
-    if not animation.loop:
+    if not animation.loop:  # Writing `repeat` already says that it does not loop for ever.
         fields |= {"repeat": animation.repeat} if animation.repeat > 1 else {"loop": False}
     if animation.tags:
         fields["tags"] = {name: _tag_fields(tag) for name, tag in animation.tags.items()}
@@ -215,7 +221,7 @@ def _tag_fields(tag: Tag) -> dict[str, Any]:
 def _palette_texts(drawings: Sequence[Drawing], hints: Hints | None) -> tuple[list[str], dict[Palette, str]]:
     """Return the source of the drawings' palettes, and the name that each got. Equal palettes are written once."""
     names: dict[Palette, str] = {}
-    texts: dict[str, str] = {}
+    text_of_name: dict[str, str] = {}
     for drawing in drawings:
         palette = drawing.palette
         stem = palette.name or drawing.name
@@ -223,11 +229,11 @@ def _palette_texts(drawings: Sequence[Drawing], hints: Hints | None) -> tuple[li
         while palette not in names:  # Try `stem`, `stem-2` and so on, until a name is free or has an equal palette.
             name = stem if number == 1 else f"{stem}-{number}"
             text = palette_text(replace(palette, name=name), hints)
-            if name not in texts or texts[name] == text:
-                texts[name] = text
+            if name not in text_of_name or text_of_name[name] == text:
+                text_of_name[name] = text
                 names[palette] = name
             number += 1
-    return list(texts.values()), names
+    return list(text_of_name.values()), names
 
 
 def source_text(
@@ -240,14 +246,14 @@ def source_text(
 ) -> str:
     """Return the source of a whole file. With `included`, the sprites name that palette, and no palette is written."""
     frames = [frame.drawing for animation in animations for frame in animation.frames]
-    drawings = list(dict.fromkeys([*drawings, *frames]))
+    drawings = list(dict.fromkeys([*drawings, *frames]))  # Each drawing is written only once.
     texts, palette_names = ([], {}) if included else _palette_texts(drawings, hints)
     texts += [sprite_text(drawing, included or palette_names[drawing.palette], as_map=as_map) for drawing in drawings]
     texts += [object_text(animation_fields(animation)) for animation in animations]
     text = "\n".join(texts)
     if len(text) > limits.SOURCE_BYTES:
-        if not as_map:
+        if not as_map:  # Try again with maps, which are shorter than regions for detailed pictures.
             return source_text(drawings, animations, hints=hints, included=included, as_map=True)
-        message = f"the source would be larger than the limit of {limits.SOURCE_BYTES >> 20} MiB"
+        message = f"the source would be larger than the limit of {limits.SOURCE_BYTES // 2**20} MiB"
         raise limits.exceeded(message, "use --max-colors, or import fewer frames")
     return text

@@ -1,1 +1,1 @@
-"""Objects to drawings."""
+"""Turning the objects that a source file defines into drawings."""

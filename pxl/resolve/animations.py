@@ -23,7 +23,7 @@ class _Timeline(NamedTuple):
     beats: list[Beat]
     loop: bool = True
     tags: Mapping[str, Tag] = {}  # Their starts and ends are indexes of beats, not of frames.
-    is_keyed: bool = False  # Whether it is made of keyframes, for which `duration` is the total time.
+    has_keyframes: bool = False  # Whether it is made of keyframes, for which `duration` is the total time.
     repeat: int = 1
 
 
@@ -42,7 +42,7 @@ def animate(module: Module, written: AnimationDef, findings: list[Finding], *, p
     beat_starts = [0, *accumulate(map(len, timeline.beats))]  # The index of each beat's first frame.
     tags = {}
     for name, tag in timeline.tags.items():
-        start, end = beat_starts[tag.start], beat_starts[tag.end + 1] - 1
+        start, end = beat_starts[tag.start], beat_starts[tag.end + 1] - 1  # A tag includes its end.
         if start <= end:  # Otherwise the tag's beats have no frames.
             tags[name] = tag._replace(start=start, end=end)
     frames = _with_names(all_frames(timeline.beats), written.name, animator.pictures, module)
@@ -54,10 +54,10 @@ class _Animator:
     findings: list[Finding]
     poses: bool
     pictures: dict[Drawing, None] = field(default_factory=dict)  # The pictures that the animation names, in order.
-    chain: list[AnimationDef] = field(default_factory=list)  # The animation, its source, that one's source, and so on.
+    chain: list[AnimationDef] = field(default_factory=list)  # The animation, the one it is made from, and so on.
 
     def timeline(self, module: Module, written: AnimationDef) -> _Timeline:
-        """Take the animation's own or inherited beats, and apply its boxes, transforms, tags and palette cycles."""
+        """Take the beats of the animation or of its `source` animation. Apply boxes, transforms, tags and cycles."""
         self.chain.append(written)
         base = self._inherited(module, written, written.source) if written.source else self._own(module, written)
         beats = self._with_boxes(base.beats, written)
@@ -68,19 +68,19 @@ class _Animator:
                 for operation in operations:
                     beats = reordered(beats, operation, self.findings)
             else:
-                beats = redrawn(beats, self._transformer(module, list(operations)))
+                beats = redrawn(beats, change=self._transformer(module, list(operations)))
         if all_frames(base.beats) and not all_frames(beats):
             raise PxlError(f"the transform of {quoted(written.name)} leaves it no frame", "hold a frame once or more")
         for name, (tag, span) in written.tags.items():
             if tag.end < len(beats):
                 tags[name] = tag
-            elif beats:
+            elif beats:  # With no beats at all, the fault is in the frames and not in the tag.
                 self.findings.append(out_of_range(f"the tag {quoted(name)} ends at", tag.end, len(beats), span))
         if written.cycles:
             self.findings += unknown_tokens(beats, written.cycles)
             beats = cycled(beats, written.cycles, loop=base.loop)
         drawings = {frame.drawing for frame in all_frames(beats)}
-        _check_pixels(sum(math.prod(drawing.size) for drawing in drawings))
+        _check_pixel_limit(sum(math.prod(drawing.size) for drawing in drawings))
         return base._replace(beats=beats, tags=tags, repeat=written.repeat or base.repeat)
 
     def _own(self, module: Module, written: AnimationDef) -> _Timeline:
@@ -88,54 +88,57 @@ class _Animator:
         drawings = [module.find_picture(reference, self.findings).drawing for reference in written.pictures]
         pictures = {reference.name: drawing for reference, drawing in zip(written.pictures, drawings) if drawing}
         self.pictures |= dict.fromkeys(pictures.values())
-        loop = written.loop is not False
+        loop = written.loop is not False  # It is None if it is not written, and animations loop by default.
         if not written.keyframes:
             return _Timeline(_single_frames(drawings, written.durations), loop)
-        key_moments = moments(written.keyframes, loop=loop)
+        moments_by_keyframe = moments(written.keyframes, loop=loop)
         # All the moments of one keyframe show the same sprite. A keyframe that is never seen has no moments.
-        key_drawings = [pictures.get(samples[0].sprite) if samples else None for samples in key_moments]
+        sprites = [pictures.get(its_moments[0].sprite) if its_moments else None for its_moments in moments_by_keyframe]
         if not self.poses:
-            durations = [sum(moment.duration for moment in samples) for samples in key_moments]
-            return _Timeline(_single_frames(key_drawings, durations), loop, is_keyed=True)
+            durations = [sum(moment.duration for moment in its_moments) for its_moments in moments_by_keyframe]
+            return _Timeline(_single_frames(sprites, durations), loop, has_keyframes=True)
         from pxl.resolve.poses import posed
 
         # A keyframe's boxes are put on its sprite before it is posed, so that they move with it.
-        for index, (drawing, (boxes, _)) in enumerate(zip(key_drawings, written.boxes)):
-            if drawing:
-                key_drawings[index] = _with_frame_boxes(boxes, drawing)
-        return _Timeline(posed(key_moments, key_drawings), loop, is_keyed=True)
+        boxes_by_keyframe = [boxes for boxes, _span in written.boxes]
+        for index, (sprite, boxes) in enumerate(zip(sprites, boxes_by_keyframe)):
+            if sprite:
+                sprites[index] = _with_frame_boxes(boxes, sprite)
+        return _Timeline(posed(moments_by_keyframe, sprites), loop, has_keyframes=True)
 
-    def _inherited(self, module: Module, written: AnimationDef, source: Reference) -> _Timeline:
+    def _inherited(self, module: Module, written: AnimationDef, reference: Reference) -> _Timeline:
         """Make the beats of an animation that is made from another animation."""
-        found = module.find_animation(source, self.findings)
+        found = module.find_animation(reference, self.findings)
         if not found:
             return _Timeline([])
         original_module, original = found
         if any(original is animation for animation in self.chain):
-            message = f"animation {quoted(written.name)} is made from itself, by way of {quoted(source.name)}"
-            raise PxlError(message, "give one of them its own frames", rule="circular_dependency", span=source.span)
+            message = f"animation {quoted(written.name)} is made from itself, by way of {quoted(reference.name)}"
+            raise PxlError(message, "give one of them its own frames", rule="circular_dependency", span=reference.span)
         if len(self.chain) >= limits.DERIVATIONS:
             raise limits.exceeded(f"animations are made from each other past the limit of {limits.DERIVATIONS} levels")
         timeline = self.timeline(original_module, original)
         if written.duration:
             timeline = timeline._replace(beats=_retimed(timeline, written.duration))
-        return timeline if written.loop is None else timeline._replace(loop=written.loop, repeat=1)
+        if written.loop is not None:  # Its own `loop` also cancels the original's `repeat`.
+            timeline = timeline._replace(loop=written.loop, repeat=1)
+        return timeline
 
     def _with_boxes(self, beats: list[Beat], written: AnimationDef) -> list[Beat]:
         """Give each beat the boxes of its entry in `frame_metadata`."""
         count = len(beats)
         if beats and len(written.boxes) > count:
-            _, first_extra_span = written.boxes[count]
-            self.findings.append(out_of_range("this describes", count, count, first_extra_span))
+            _boxes, first_extra_span = written.boxes[count]  # The entry at this index is the first that has no beat.
+            self.findings.append(out_of_range("this describes", index=count, count=count, span=first_extra_span))
         if written.keyframes:  # Their boxes were added before they were posed.
             return beats
         changed: list[Beat] = []
-        for beat, (boxes, _) in zip(beats, written.boxes):
-            changed += redrawn([beat], partial(_with_frame_boxes, boxes))
-        return changed + beats[len(changed) :]
+        for beat, (boxes, _span) in zip(beats, written.boxes):
+            changed += redrawn([beat], change=partial(_with_frame_boxes, boxes))
+        return changed + beats[len(changed) :]  # The later beats have no entry, and stay as they are.
 
     def _transformer(self, module: Module, operations: Sequence[Operation]) -> Callable[[Drawing], Drawing]:
-        """Return a function that transforms a frame, and that limits the pixels of all its results."""
+        """Return a function that transforms a frame, and raises once its results together have too many pixels."""
         from pxl.resolve.operations import transformed
 
         pixels = 0
@@ -144,7 +147,7 @@ class _Animator:
             nonlocal pixels
             result = transformed(drawing, operations, module.compat, self.findings)
             pixels += math.prod(result.size)
-            _check_pixels(pixels)
+            _check_pixel_limit(pixels)
             return result
 
         return transform
@@ -154,13 +157,14 @@ def _single_frames(drawings: Sequence[Drawing | None], durations: Sequence[int])
     return [[Frame(drawing, duration)] if drawing else [] for drawing, duration in zip(drawings, durations)]
 
 
-def _check_pixels(count: int) -> None:
+def _check_pixel_limit(count: int) -> None:
     if count > limits.PICTURE_PIXELS:
         message = f"the frames of this animation have more than the limit of {limits.PICTURE_PIXELS:,} pixels"
         raise limits.exceeded(message, "use fewer or smaller frames")
 
 
 def _with_frame_boxes(boxes: Boxes, drawing: Drawing) -> Drawing:
+    """Add a frame's boxes to those of its drawing. A box that is None removes the drawing's box of that name."""
     merged = {name: box for name, box in {**drawing.boxes, **boxes}.items() if box}
     return drawing if merged == drawing.boxes else replace(drawing, boxes=merged)
 
@@ -170,7 +174,7 @@ def _retimed(timeline: _Timeline, duration: int) -> list[Beat]:
     old_durations = [frame.duration for frame in all_frames(timeline.beats)]
     total = sum(old_durations)
     durations = [duration] * len(old_durations)
-    if timeline.is_keyed and total:  # Rounding the start times, and not the durations, keeps the total exact.
+    if timeline.has_keyframes and total:  # Rounding the start times, and not the durations, keeps the total exact.
         times = [round(time * duration / total) for time in [0, *accumulate(old_durations)]]
         durations = [max(1, end - start) for start, end in pairwise(times)]
     remaining = iter(durations)
@@ -179,12 +183,12 @@ def _retimed(timeline: _Timeline, duration: int) -> list[Beat]:
 
 def _with_names(frames: Sequence[Frame], stem: str, pictures: Collection[Drawing], module: Module) -> list[Frame]:
     """Name each frame that is not one of the original `pictures` after the animation, as `stem-3`."""
-    named = {drawing: drawing for drawing in pictures}
+    named = {drawing: drawing for drawing in pictures}  # Maps a drawing to its named copy. A picture keeps its name.
     taken = {drawing.name for drawing in pictures}
-    for index, (drawing, _) in enumerate(frames):
+    for index, (drawing, _duration) in enumerate(frames):
         if drawing not in named:
             name = f"{stem}-{index}"
             while name in taken or name in module.document.pictures:
-                name += "+"
+                name += "+"  # Any suffix will do to make the name unique.
             named[drawing] = replace(drawing, name=name)
     return [Frame(named[drawing], duration) for drawing, duration in frames]
