@@ -39,20 +39,20 @@ def describe(replay: Replay, most_events: int | None) -> tuple[Facts, int]:
     canvas = Canvas(replay.start)
     events = _events(replay, canvas)
     shown_events = list(islice(events, most_events))
-    omitted = sum(1 for _ in events)  # This also plays the rest of the replay on the canvas.
-    figures = figures_of(len(replay), canvas.pixels)
+    omitted = sum(1 for _ in events)  # Taking the remaining events also plays the rest of the replay on the canvas.
+    final = figures_of(len(replay), canvas.pixels)
     details = {
         "start_size": size_of(replay.start),
         "started": replay.started,
         "pixel_count": int(np.count_nonzero(packed(canvas.pixels))),
-        "color_count": figures.colors,
-        "picture_sha256": figures.picture_sha256,
+        "color_count": final.colors,
+        "picture_sha256": final.picture_sha256,
         "artwork": replay.artwork,
         "contributions": [share._asdict() for share in contributions(replay)] if replay.authors else [],
         "sources": None if replay.sources is None else list(map(asdict, replay.sources)),
         "events": shown_events,
     }
-    return summary(replay, canvas.size) | details, omitted
+    return (summary(replay, canvas.size) | details), omitted
 
 
 def _event(op: Op, kind: str, text: str, **facts: object) -> Facts:
@@ -82,9 +82,10 @@ def _color_event(op: Op, kind: str, what: str, color: int, **facts: object) -> F
 def _paint_events(op: Op, change: Change, used_colors: set[int], canvas_area: int) -> Iterator[Facts]:
     """Yield the paste, new colours, fill and erasure of one change, and add its colours to `used_colors`."""
     colors = change.colors()
-    painted = int(np.count_nonzero(change.after))
+    painted = int(np.count_nonzero(change.after))  # `after` has the new colour of each changed pixel, or 0 if erased.
     erased = change.after.size - painted
     is_large = painted >= max(_LARGE_PIXELS, _LARGE_SHARE * canvas_area)
+    # A resize has colours only if it brings an image with it, and that image counts as pasted.
     is_paste = isinstance(change.edit, Resize) or (is_large and len(colors) >= PASTE_COLORS)
     if colors and is_paste:
         text = f"{counted(painted, 'pixel')} in {counted(len(colors), 'colour')}"

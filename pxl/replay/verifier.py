@@ -28,7 +28,7 @@ VERSION = 1
 
 
 class Verdict(NamedTuple):
-    figures: Figures  # These describe the canvas at which playing stopped.
+    figures: Figures  # The op count, size, colour count and hash of the canvas at which playing stopped.
     errors: list[Finding]
 
 
@@ -41,15 +41,16 @@ def verify(
     for number, pixels in canvases(replay, end):
         if trace:
             trace(number, picture_hash(pixels))
-        if number in replay.keyframes and not np.array_equal(replay.keyframes[number](), pixels):
+        load_keyframe = replay.keyframes.get(number)
+        if load_keyframe and not np.array_equal(load_keyframe(), pixels):
             false_keyframes.append(number)
     false_claims = []
     if false_keyframes:
         false_claims.append(f"its keyframe at op {false_keyframes[0]:,} is not what its edits draw")
-    figures = figures_of(end, pixels)
+    figures = figures_of(end, pixels)  # The loop has left the last canvas in `pixels`.
     if replay.claims and end == len(replay):
         false_claims += _false_claims(replay.claims, figures)
-    errors = [] if replay.is_closed else [replace(not_closed(replay.name), promoted=True)]
+    errors = [] if replay.is_closed else [replace(not_closed(replay.name), promoted=True)]  # Elsewhere it only warns.
     errors += [Kind.FALSE_CLAIM.error(replay.name, text) for text in false_claims]
     difference = None if image is None else _difference(pixels, image)
     if difference:
@@ -64,32 +65,30 @@ def _false_claims(claimed: Figures, actual: Figures) -> list[str]:
 
 def _figures_in_words(figures: Figures) -> list[str]:
     size = "a size of {}x{}".format(*figures.size)
-    return [
-        counted(figures.ops, "op"),
-        size,
-        counted(figures.colors, "colour"),
-        f"the picture {figures.picture_sha256}",
-    ]
+    picture = f"the picture {figures.picture_sha256}"
+    return [counted(figures.ops, "op"), size, counted(figures.colors, "colour"), picture]
 
 
 def _difference(canvas: Pixels, image: Pixels) -> str | None:
     """Describe how the canvas and the image differ, or return None if they are the same."""
     if canvas.shape != image.shape:
         return "the canvas is {}x{}, and the image {}x{}".format(*size_of(canvas), *size_of(image))
-    differs = packed(canvas) != packed(image)
+    canvas_colors, image_colors = packed(canvas), packed(image)
+    differs = canvas_colors != image_colors
     count = int(np.count_nonzero(differs))
     if not count:
         return None
     y, x = np.unravel_index(differs.argmax(), differs.shape)  # This is the first pixel that differs.
-    drawn = to_hex(unpacked(int(packed(canvas)[y, x])))
-    given = to_hex(unpacked(int(packed(image)[y, x])))
+    drawn = to_hex(unpacked(int(canvas_colors[y, x])))
+    given = to_hex(unpacked(int(image_colors[y, x])))
     box = Mask.of(differs).box
     text = f"the image differs in {counted(count, 'pixel')}"
     if count > 1:
         text += f", from ({box.left}, {box.top}) to ({box.right - 1}, {box.bottom - 1})"
     text += f": at ({x}, {y}) the canvas has {drawn} and the image {given}"
-    canvas_pixels, image_pixels = canvas[differs].astype(np.int16), image[differs]
-    if canvas_pixels[:, 3].max() < 255 and np.abs(canvas_pixels - image_pixels).max() <= _ROUNDING:
+    are_translucent = canvas[differs][:, 3].max() < 255
+    largest_difference = np.abs(canvas[differs].astype(np.int16) - image[differs]).max()
+    if are_translucent and largest_difference <= _ROUNDING:
         text += "; all are translucent and nearly equal, as when another browser has rounded them"
     return text
 
@@ -124,7 +123,8 @@ def sidecar_bytes(replay: Replay, every: int) -> bytes:
     checkpoints = [
         Checkpoint(op, picture_hash(pixels)) for op, pixels in canvases(replay) if op % every == 0 or op == end
     ]
-    return msgspec.json.format(msgspec.json.encode(_Sidecar("pxl-checkpoints", VERSION, checkpoints)), indent=1) + b"\n"
+    compact_json = msgspec.json.encode(_Sidecar("pxl-checkpoints", VERSION, checkpoints))
+    return msgspec.json.format(compact_json, indent=1) + b"\n"
 
 
 def read_checkpoints(path: Path) -> list[Checkpoint]:
@@ -162,6 +162,6 @@ def first_divergence(replay: Replay, checkpoints: list[Checkpoint]) -> Divergenc
     if end == len(replay):
         return None
     # A shorter replay fails at the first checkpoint that it lacks, and a longer one at its first extra op.
-    mismatch = next((op for op in hashes if op > len(replay)), end + 1)
+    mismatch = min(op for op in hashes if op > len(replay)) if len(replay) < end else end + 1
     text = f"it has {counted(len(replay), 'op')}, and the checkpoints end at op {end:,}"
     return Divergence(last_match, mismatch, text)

@@ -19,8 +19,8 @@ MODES = (
 
 def multiply(first: Any, second: Any) -> Any:
     """Return first * second / 255, rounded as Aseprite rounds it."""
-    product = first * second + 128
-    return (product + (product >> 8)) >> 8
+    product = first * second + 128  # Adding half of the divisor rounds to the nearest.
+    return (product + (product >> 8)) >> 8  # This divides by 255, as 1/255 is very nearly (1 + 1/256) / 256.
 
 
 def _screen(below: Colors, above: Colors) -> Any:
@@ -32,6 +32,7 @@ def _hard_light(below: Colors, above: Colors) -> Any:
 
 
 def _divide(below: Colors, above: Colors) -> Any:
+    """Return 255 * below / above, rounded to the nearest and at most 255. A divisor of 0 counts as 1."""
     return np.minimum(255, (255 * below + above // 2) // np.maximum(above, 1))
 
 
@@ -44,7 +45,7 @@ def _with_luminosity(colors: Colors, example: Colors) -> Any:
     colors = colors + (_luminosity(example) - _luminosity(colors))
     # A colour that has left the range is moved toward the grey of the same luminosity.
     grey = _luminosity(colors)
-    low, high = colors.min(1, keepdims=True), colors.max(1, keepdims=True)
+    low, high = colors.min(axis=1, keepdims=True), colors.max(axis=1, keepdims=True)
     with np.errstate(divide="ignore", invalid="ignore"):
         colors = np.where(low < 0, grey + (colors - grey) * grey / (grey - low), colors)
         colors = np.where(high > 1, grey + (colors - grey) * (1 - grey) / (high - grey), colors)
@@ -53,10 +54,10 @@ def _with_luminosity(colors: Colors, example: Colors) -> Any:
 
 def _with_saturation(colors: Colors, example: Colors) -> Colors:
     """Give the colours the saturation of `example`, as Aseprite does since 1.3.15.1."""
-    spread = np.ptp(colors, axis=1, keepdims=True)
-    saturation = np.ptp(example, axis=1, keepdims=True)
-    above_lowest = colors - colors.min(1, keepdims=True)
-    return np.asarray(above_lowest * saturation / np.where(spread, spread, 1))
+    old_saturation = np.ptp(colors, axis=1, keepdims=True)  # This is the highest channel minus the lowest.
+    new_saturation = np.ptp(example, axis=1, keepdims=True)
+    above_lowest = colors - colors.min(axis=1, keepdims=True)
+    return np.asarray(above_lowest * new_saturation / np.where(old_saturation == 0, 1, old_saturation))
 
 
 # Each function takes the RGB of the backdrop and of what lies above it, from 0 to 255.
@@ -83,7 +84,7 @@ _FUNCTIONS: dict[str, Callable[[Colors, Colors], Colors]] = {
 
 
 def blended(backdrop: Pixels, above_pixels: Pixels, alpha: NDArray[Any], mode: str) -> Colors:
-    """Blend two lists of RGBA pixels. `alpha` is the upper alpha times its layer's opacity, and is above 0."""
+    """Blend two lists of RGBA pixels. `alpha` is that of `above_pixels` times their layer's opacity, and never 0."""
     below, below_alpha = backdrop[:, :3].astype(int), backdrop[:, 3:].astype(int)
     above, above_alpha = above_pixels[:, :3].astype(int), alpha[:, None].astype(int)
     total_alpha = above_alpha + below_alpha - multiply(above_alpha, below_alpha)

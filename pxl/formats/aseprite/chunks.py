@@ -15,7 +15,7 @@ from pxl.geometry.mask import Box
 from pxl.semantics.animation import DEFAULT_DURATION, DIRECTIONS, Tag
 from pxl.semantics.metadata import AS_SAVED, LayerChoice
 
-_GROUP, _TILEMAP = 1, 2  # The kinds of layer, after 0 for an ordinary layer.
+_ORDINARY, _GROUP, _TILEMAP = range(3)  # The kinds of layer.
 _ICC_PROFILE = 2
 _HAS_NAME = 1  # The flag of a palette entry.
 _LINKS_TO_FILE, _HAS_TILES, _ZERO_IS_EMPTY = 1, 2, 4  # The flags of a tileset.
@@ -24,20 +24,22 @@ _DEFAULT_COLORS = ((0, 0, 0, 0), (0, 0, 0, 255), (0, 0, 255, 255))  # Aseprite g
 
 def read_sprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Sprite:
     file = Cursor(data)
-    frame_count, width, height, depth, flags, default_duration = file.read("6xHHHHIH")
+    # `read` takes a format of the `struct` module, in which "6x" skips six bytes.
+    frame_count, width, height, bits_per_pixel, flags, default_duration = file.read("6xHHHHIH")
     transparent_index, pixel_width, pixel_height = file.read("8xB5xBB92x")
-    if depth not in (8, 16, 32) or 0 in (frame_count, width, height):
+    if bits_per_pixel not in (8, 16, 32) or 0 in (frame_count, width, height):
         raise damaged("its header is not that of an Aseprite sprite")
     limits.check_frames(frame_count, width, height)
+    pixel_ratio = Fraction(pixel_width, pixel_height) if pixel_width and pixel_height else Fraction(1)
     sprite = Sprite(
         width,
         height,
-        mode=depth // 8,
+        mode=bits_per_pixel // 8,  # A colour mode's value is the number of bytes in a pixel.
         transparent_index=transparent_index,
         has_layer_opacity=bool(flags & model.HAS_LAYER_OPACITY),
         composes_groups=bool(flags & model.COMPOSES_GROUPS),
         has_layer_ids=bool(flags & model.HAS_LAYER_IDS),
-        pixel_ratio=Fraction(pixel_width, pixel_height).as_integer_ratio() if pixel_width and pixel_height else (1, 1),
+        pixel_ratio=pixel_ratio.as_integer_ratio(),
     )
     reader = _Reader(sprite, frame_count, choice)
     for _ in range(frame_count):
@@ -45,11 +47,13 @@ def read_sprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Sprite:
         if mark != model.FRAME_MARK:
             raise damaged("a frame does not begin where it should")
         body = Cursor(file.take(size - model.FRAME_HEADER_SIZE))
+        # A chunk count or a duration of 0 means that the older field for it applies.
         reader.read_frame(body, chunk_count or old_chunk_count, duration or default_duration or DEFAULT_DURATION)
     slice_key_count = sum(len(keys) for keys in sprite.slices.values())
     if frame_count * slice_key_count > limits.SLICE_KEYS:
         raise limits.exceeded(f"its slices, times its frames, are more than the limit of {limits.SLICE_KEYS:,}")
-    if sum(len(text) for frame in sprite.frames for text in frame.events.values()) > limits.SOURCE_BYTES:
+    user_data_length = sum(len(text) for frame in sprite.frames for text in frame.events.values())
+    if user_data_length > limits.SOURCE_BYTES:
         raise limits.exceeded(f"the user data of its cels is more than the limit of {limits.SOURCE_BYTES:,} characters")
     return sprite
 
@@ -101,7 +105,7 @@ class _Reader:
             elif kind != model.CEL_EXTRA:
                 self.note_unread(f"the Aseprite chunk {kind:#06x}")
             previous_kind = kind
-        if not np.array_equal(frame.palette, frames[0].palette):
+        if not np.array_equal(frame.palette, frames[0].palette):  # The palette changes from frame to frame.
             self.sprite.has_plain_palette = False
 
     def note_unread(self, phrase: str) -> None:
@@ -112,12 +116,13 @@ class _Reader:
         is_of_sprite = len(self.sprite.frames) == 1 and previous_kind in (model.PALETTE, model.OLD_PALETTE)
         (flags,) = chunk.read("I")
         text = _read_text(chunk) if flags & model.HAS_TEXT else ""
-        has_color = flags & model.HAS_COLOR and chunk.read("4B") not in _DEFAULT_COLORS
+        color = chunk.read("4B") if flags & model.HAS_COLOR else None
+        has_chosen_color = color is not None and color not in _DEFAULT_COLORS
         if is_of_sprite:
             self.sprite.text = text
         elif text and previous_kind in (model.CEL, model.CEL_EXTRA):
             self.sprite.frames[-1].events[self.layer_of_last_cel] = text
-        if (text and not is_of_sprite) or has_color or flags & model.HAS_PROPERTIES:
+        if (text and not is_of_sprite) or has_chosen_color or flags & model.HAS_PROPERTIES:
             self.note_unread("the user data")
 
     def read_color_profile(self, chunk: Cursor) -> None:
@@ -126,12 +131,11 @@ class _Reader:
             self.note_unread("the colour profile")
 
     def unique_name(self, name: str, kind: str, taken: Container[str]) -> str:
-        """Number a name that is taken. Aseprite lets tags and slices share a name or have none."""
-        base = name or kind
-        name = base
+        """Add a number to a name that is taken. Aseprite lets tags and slices share a name or have none."""
+        name = base = name or kind
         while name in taken:
             self.name_repeats[kind, base] += 1
-            name = f"{base}-{self.name_repeats[kind, base] + 1}"
+            name = f"{base}-{self.name_repeats[kind, base] + 1}"  # The first repeat gets the number 2.
         return name
 
     def read_old_palette(self, chunk: Cursor, has_6_bit_channels: bool) -> None:
@@ -142,13 +146,13 @@ class _Reader:
         index = 0
         for _ in range(run_count):
             skipped, count = chunk.read("BB")
-            count = count or 256
+            count = count or 256  # The count is one byte, so 256 is stored as 0.
             index += skipped
             colors = np.frombuffer(chunk.take(3 * count), np.uint8).reshape(-1, 3)
             if has_6_bit_channels:
                 colors = ((colors << 2) | (colors >> 4)).astype(np.uint8)  # This stretches 0-63 to 0-255.
             entries = self.sprite.frames[-1].palette[index : index + count]
-            entries[:, :3] = colors[: len(entries)]
+            entries[:, :3] = colors[: len(entries)]  # Colours past the palette's 256 entries are dropped.
             entries[:, 3] = 255
             index += count
         self.sprite.palette_size = max(self.sprite.palette_size, index)
@@ -168,22 +172,23 @@ class _Reader:
                 self.sprite.has_plain_palette = False
 
     def read_layer(self, chunk: Cursor) -> None:
-        flags, kind, level, blend, opacity = chunk.read("HHH4xHB3x")
+        flags, kind, group_depth, blend, opacity = chunk.read("HHH4xHB3x")
         name = _read_text(chunk)
-        if level > len(self.open_groups) or kind > _TILEMAP:
+        if kind not in (_ORDINARY, _GROUP, _TILEMAP) or group_depth > len(self.open_groups):
             raise damaged("a layer is of no known kind, or in no group")
-        if level > limits.NESTING:
+        if group_depth > limits.NESTING:
             raise limits.exceeded(f"its groups are nested deeper than the limit of {limits.NESTING}")
-        del self.open_groups[level:]
+        del self.open_groups[group_depth:]  # The groups that this layer is not in have ended.
         parent = self.open_groups[-1] if self.open_groups else None
         path = f"{parent.path}/{name}" if parent else name
         shows, is_left_out = self.visibility({name, path}, flags, parent)
         is_background = bool(flags & model.BACKGROUND)
         # A background has nothing below it to blend with, and Aseprite exports an indexed sprite without blending.
         if is_background or self.sprite.is_indexed:
-            blend, opacity = 0, 255
+            blend, opacity = 0, 255  # Blend mode 0 is "normal".
         elif not self.sprite.has_layer_opacity and kind != _GROUP:
             opacity = 255
+        (tileset,) = chunk.read("I") if kind == _TILEMAP else (None,)
         index = len(self.sprite.layers)
         layer = Layer(
             index=index,
@@ -197,7 +202,7 @@ class _Reader:
             is_group=kind == _GROUP,
             blend=blend,
             opacity=opacity,
-            tileset=chunk.read("I")[0] if kind == _TILEMAP else None,
+            tileset=tileset,
             parent=parent,
         )
         self.child_counts[parent] += 1
@@ -208,19 +213,21 @@ class _Reader:
     def visibility(self, names: set[str], flags: int, parent: Layer | None) -> tuple[bool, bool]:
         """Return whether a layer shows, and whether the user's choice of layers leaves it out."""
         chosen, ignored = self.choice
-        is_reference = flags & model.REFERENCE
+        is_reference = flags & model.REFERENCE  # A reference layer is an image to trace over, and never shows.
         if names.intersection(chosen):
-            return not is_reference, False
+            shows = not is_reference
+            return shows, False
         # A layer that is not chosen follows its group. Outside a group, it is left out if other layers are chosen.
         is_left_out_by_default = parent.is_left_out if parent else bool(chosen)
         if names.intersection(ignored) or is_left_out_by_default:
             return False, True
-        is_visible = bool(flags & model.VISIBLE) and not is_reference
-        return is_visible and (parent is None or parent.shows), False
+        shows = bool(flags & model.VISIBLE) and not is_reference and (parent is None or parent.shows)
+        return shows, False
 
     def read_cel(self, chunk: Cursor) -> None:
         layer, x, y, opacity, kind, z = chunk.read("HhhBHh5x")
-        if layer >= len(self.sprite.layers) or self.sprite.layers[layer].is_group or kind > model.TILEMAP_CEL:
+        is_known_kind = kind <= model.TILEMAP_CEL
+        if not is_known_kind or layer >= len(self.sprite.layers) or self.sprite.layers[layer].is_group:
             raise damaged("a cel is of no known kind, or on no layer")
         frames = self.sprite.frames
         self.layer_of_last_cel = layer
@@ -252,7 +259,7 @@ class _Reader:
             direction = DIRECTIONS[direction_number] if direction_number < len(DIRECTIONS) else "forward"
             # With 0 repeats the tag loops. Playing a ping-pong once takes 2 repeats: one forward and one back.
             repeats_for_once = 2 if direction.startswith("pingpong") else 1
-            loop = False if repeats else None
+            loop = False if repeats else None  # None leaves the choice to the animation, which loops.
             repeat = None if repeats in (0, repeats_for_once) else repeats
             self.sprite.tags[name] = Tag(start, end, loop, direction=direction, repeat=repeat)
 
@@ -277,7 +284,7 @@ class _Reader:
 
 
 def _read_slice_key(chunk: Cursor, flags: int) -> SliceKey:
-    """The file counts the centre and the pivot from the slice's corner. The result counts them on the canvas."""
+    """Read a slice's keyframe. Its centre and pivot are stored relative to the slice, and returned on the canvas."""
     frame, x, y, width, height = chunk.read("IiiII")
     center = pivot = None
     if flags & model.NINE_PATCH:
@@ -286,6 +293,7 @@ def _read_slice_key(chunk: Cursor, flags: int) -> SliceKey:
     if flags & model.PIVOT:
         dx, dy = chunk.read("ii")
         pivot = (x + dx, y + dy)
-    if any(abs(number) > limits.COORDINATE for number in (x, y, width, height, *(pivot or ()))):
+    pivot_x, pivot_y = pivot or (0, 0)
+    if any(abs(number) > limits.COORDINATE for number in (x, y, width, height, pivot_x, pivot_y)):
         raise damaged("a slice lies far outside the canvas")
     return SliceKey(frame, (x, y, width, height), pivot, center)

@@ -23,7 +23,7 @@ from pxl.semantics.metadata import AS_SAVED, LayerChoice, Metadata
 
 _UNNAMED = re.compile(r"(?:(?:Layer|Tilemap|Group) ?\d*)?")
 _BAND = 128  # Pixels are worked on in bands of this many rows, which bounds the memory that is needed.
-# Work is counted in pixels, and limited. These are the costs of what is not a pixel of a cel.
+# The work of flattening is limited. Its unit is drawing one pixel of a cel, and these are the costs of other steps.
 _WORK_PER_CEL, _WORK_PER_TILED_PIXEL, _NESTED_GROUP_FACTOR = 2000, 4, 4
 _MASK_PIXELS_PER_WORK = 8  # Recording which layer is on top costs an eighth as much as drawing.
 _EMPTY_TILE = 0xFFFFFFFF  # Old files mark an empty tile with this, and newer files with 0.
@@ -55,18 +55,18 @@ class CelReader:
                 if self.sprite.layers[index].shows and isinstance(cel.content, Bitmap):
                     box = cel.box(cel.content.width, cel.content.height) & self.canvas
                     pixels += 0 if box.is_empty else box.width * box.height
-        return pixels + pixels // _MASK_PIXELS_PER_WORK
+        return pixels + pixels // _MASK_PIXELS_PER_WORK  # The second term is for recording which layer is on top.
 
     def read(self, layer: Layer, frame: int) -> tuple[Pixels, Box, int] | None:
         """Return the pixels of a cel that are on the canvas, their box and their opacity, or None if there are none."""
         cel, bitmap = self._linked_original(layer, frame)
-        tileset = self._tileset(layer) if bitmap.tile_bytes else None
+        tileset = self._tileset(layer) if bitmap.is_tilemap else None
         tile_width, tile_height = (tileset.width, tileset.height) if tileset else (1, 1)
         box = cel.box(bitmap.width * tile_width, bitmap.height * tile_height) & self.canvas
         if box.is_empty:
             return None
-        part = box.moved(-cel.x, -cel.y)
-        opacity = 255 if self.sprite.is_indexed else cel.opacity
+        part = box.moved(-cel.x, -cel.y)  # This is the same box in the cel's own coordinates.
+        opacity = 255 if self.sprite.is_indexed else cel.opacity  # Aseprite exports an indexed sprite without blending.
         if tileset:
             return self._tiled(bitmap, tileset, layer, frame, part), box, opacity
         values = self.unpacked(bitmap)
@@ -75,11 +75,11 @@ class CelReader:
     def _linked_original(self, layer: Layer, frame: int) -> tuple[Cel, Bitmap]:
         """Follow links to the cel that has the pixels. Linked cels share its position and opacity too."""
         cel: Cel | None = self.sprite.frames[frame].cels[layer.index]
-        while cel and isinstance(cel.content, int):
+        while cel and isinstance(cel.content, int):  # A linked cel holds the number of a frame in place of pixels.
             self.count_work(pixels=0)  # Even following a link counts, as a chain of links can be long.
-            earlier = cel.content
-            cel = self.sprite.frames[earlier].cels.get(layer.index) if earlier < frame else None
-            frame = earlier
+            linked_frame = cel.content  # A link must lead to an earlier frame, or links could form a circle.
+            cel = self.sprite.frames[linked_frame].cels.get(layer.index) if linked_frame < frame else None
+            frame = linked_frame
         if cel is None or isinstance(cel.content, int):
             raise damaged(f"a cel of layer {quoted(layer.name)} is linked to one that is not there")
         return cel, cel.content
@@ -88,7 +88,7 @@ class CelReader:
         """Return the stored bytes of each pixel or tile, by row and column."""
         depth = bitmap.tile_bytes or self.sprite.mode  # A colour mode's value is the number of bytes in a pixel.
         count = bitmap.width * bitmap.height
-        if count > limits.IMAGE_SIDE**2:
+        if count > limits.IMAGE_SIDE**2:  # Only the area is limited, as a tileset is one very tall column.
             limits.check_size("a cel or tileset", bitmap.width, bitmap.height, limits.IMAGE_SIDE)
         self.count_work(count)
         raw = inflated(bitmap.data, count * depth) if bitmap.is_packed else Cursor(bitmap.data).take(count * depth)
@@ -97,12 +97,13 @@ class CelReader:
     def colored(self, values: Pixels, is_background: bool, frame: int) -> Pixels:
         """Convert stored pixels to RGBA."""
         if not self.sprite.is_indexed:
-            # A grey pixel has two channels: its value and its alpha.
-            return values.take([0, 0, 0, 1] if self.sprite.mode == GREY else [0, 1, 2, 3], -1)
+            # A grey pixel has two channels. Its value is repeated for red, green and blue, and its alpha follows.
+            channel_order = [0, 0, 0, 1] if self.sprite.mode == GREY else [0, 1, 2, 3]
+            return values.take(channel_order, axis=-1)
         palette = self.sprite.frames[frame].palette.copy()
         if not is_background:
             palette[self.sprite.transparent_index] = 0
-        return palette.take(values[..., 0], 0)
+        return palette.take(values[..., 0], axis=0)  # An indexed pixel's one channel is its place in the palette.
 
     def _tileset(self, layer: Layer) -> Tileset:
         """Return a layer's tileset. On first use its tiles are unpacked, as one column, into `self._tiles`."""
@@ -119,7 +120,8 @@ class CelReader:
 
     def _tiled(self, bitmap: Bitmap, tileset: Tileset, layer: Layer, frame: int, part: Box) -> Pixels:
         """Return the RGBA pixels of one part of a tilemap."""
-        grid = self.unpacked(bitmap).view(f"<u{bitmap.tile_bytes}").squeeze(-1)  # Each tile's bytes are one number.
+        tile_type = f"<u{bitmap.tile_bytes}"  # Each tile's bytes are read as one little-endian unsigned number.
+        grid = self.unpacked(bitmap).view(tile_type).squeeze(axis=-1)
         self.count_work(_WORK_PER_TILED_PIXEL * part.width * part.height)
         pixels = np.zeros((part.height, part.width, 4), np.uint8)
         number_bits, flip_x, flip_y, flip_diagonal = bitmap.tile_masks
@@ -132,7 +134,7 @@ class CelReader:
             tiles = grid[rows, columns].astype(np.uint32)
             x = np.where(tiles & flip_x, tileset.width - 1 - x_in_tile, x_in_tile)
             y = np.where(tiles & flip_y, tileset.height - 1 - y_in_tile, y_in_tile)
-            x, y = np.where(tiles & flip_diagonal, (y, x), (x, y))
+            x, y = np.where(tiles & flip_diagonal, (y, x), (x, y))  # A diagonal flip swaps x and y.
             numbers = (tiles & number_bits).astype(np.int64)
             in_empty_tile = (numbers == 0) if tileset.zero_is_empty else (tiles == _EMPTY_TILE)
             shows = ~in_empty_tile & (numbers < tileset.tiles) & (x < tileset.width) & (y < tileset.height)
@@ -146,13 +148,16 @@ def read_aseprite(data: bytes, choice: LayerChoice = AS_SAVED) -> Picture:
     sprite = read_sprite(data, choice)
     cels = CelReader(sprite)
     frame_numbers = range(len(sprite.frames))
-    frames, evidence = zip(*(_Flattener(cels, number).flatten() for number in frame_numbers))
-    origins, boxes, borders = zip(*(_slices_at(sprite, number) for number in frame_numbers))
+    flattened = [_Flattener(cels, number).flatten() for number in frame_numbers]
+    frames, evidence = zip(*flattened)
+    slices_by_frame = [_slices_at(sprite, number) for number in frame_numbers]
+    origins, boxes, borders = zip(*slices_by_frame)
     if not sprite.slices:
         origins = boxes = borders = ()
     durations = [frame.duration for frame in sprite.frames] if len(frames) > 1 else []
     metadata = _metadata(sprite, choice)
-    return Picture(frames, durations, True, sprite.tags, origins, boxes, evidence, borders, metadata)
+    loop = True
+    return Picture(frames, durations, loop, sprite.tags, origins, boxes, evidence, borders, metadata)
 
 
 def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tuple[int, int, int, int]], Borders | None]:
@@ -160,10 +165,12 @@ def _slices_at(sprite: Sprite, frame: int) -> tuple[Point | None, dict[str, tupl
     origin = borders = None
     boxes = {}
     for name, keys in sprite.slices.items():
-        # A key describes its slice from its frame until the next key. A key of no size hides the slice.
+        # Each key is a keyframe, which describes the slice until the next one.
         key = next((key for key in reversed(keys) if key.frame <= frame), None)
-        _, _, width, height = key.box if key else (0, 0, 0, 0)
-        if not (key and width and height):
+        if key is None:
+            continue
+        _, _, width, height = key.box
+        if not width or not height:  # A key of no size hides the slice.
             continue
         if name not in (model.ORIGIN_SLICE, model.BORDERS_SLICE):
             boxes[name] = key.box
@@ -180,7 +187,7 @@ def _metadata(sprite: Sprite, choice: LayerChoice) -> Metadata:
     # On a background layer, the transparent index shows its colour like any other.
     has_background = any(layer.is_background and layer.shows for layer in sprite.layers)
     if sprite.is_indexed and not has_background and sprite.transparent_index < len(palette):
-        palette[sprite.transparent_index, 3] = 0
+        palette[sprite.transparent_index, 3] = 0  # Only its alpha is cleared.
     return Metadata(
         mode={INDEXED: "P", GREY: "LA", RGBA: "RGBA"}[sprite.mode],
         palette=as_colors(palette),
@@ -196,8 +203,9 @@ def _metadata(sprite: Sprite, choice: LayerChoice) -> Metadata:
 def _unread(sprite: Sprite) -> Iterator[str]:
     """Yield a phrase for each thing that the file holds and its Picture does not."""
     cels = [(sprite.layers[index], cel) for frame in sprite.frames for index, cel in frame.cels.items()]
-    if hidden := dict.fromkeys(layer.name for layer, _ in cels if not (layer.shows or layer.is_left_out)):
-        yield f"the hidden layers {listed(hidden)}"
+    hidden_names = [layer.name for layer, _ in cels if not layer.shows and not layer.is_left_out]
+    if hidden_names:
+        yield f"the hidden layers {listed(dict.fromkeys(hidden_names))}"
     canvas = Box(0, 0, sprite.width, sprite.height)
     bitmaps = [(cel, cel.content) for layer, cel in cels if layer.shows and isinstance(cel.content, Bitmap)]
     if not all(canvas.holds(cel.box(bitmap.width, bitmap.height)) for cel, bitmap in bitmaps):
@@ -221,7 +229,7 @@ class _Canvas:
     def __init__(self, box: Box) -> None:
         self.pixels = np.zeros((box.height, box.width, 4), np.uint8)
         self.under = np.zeros_like(self.pixels)  # What each pixel would show without its topmost layer.
-        self.top_layers = np.zeros((box.height, box.width), np.uint16)  # The number of that layer's name, or 0.
+        self.top_layers = np.zeros((box.height, box.width), np.uint16)  # The topmost layer's name number, or 0.
 
 
 class _Flattener:
@@ -237,13 +245,13 @@ class _Flattener:
         self.members: dict[Layer | None, set[Layer]] = {None: set()}
         for index in self.sprite.frames[frame].cels:
             layer = self.sprite.layers[index] if self.sprite.layers[index].shows else None
-            while layer:
+            while layer:  # The layer joins its group, that group joins the one around it, and so on.
                 group = layer.parent if self.sprite.composes_groups else None
                 self.members.setdefault(group, set()).add(layer)
                 layer = group
 
     def flatten(self) -> tuple[Pixels, Evidence]:
-        canvas = self._compose(None)
+        canvas = self._compose(group=None)
         masks = {}
         for name, box in self.name_boxes.items():
             on_top = canvas.top_layers[box.slices] == self.name_numbers[name]
@@ -288,14 +296,14 @@ class _Flattener:
         pixels, box, opacity = cel
         name = layer_name(layer)
         number = self.name_numbers.setdefault(name, len(self.name_numbers) + 1)
-        name_box = self.name_boxes.get(name, box) | box
+        name_box = self.name_boxes.get(name, box) | box  # `|` gives the box around both.
         self.name_boxes[name] = name_box
         self.cels.count_work(name_box.width * name_box.height // _MASK_PIXELS_PER_WORK)
         under = canvas.pixels[box.slices].copy()
         mode = _blend_mode(layer, self.sprite)
         shows = _paint(canvas.pixels[box.slices], pixels, multiply(opacity, layer.opacity), mode)
-        np.copyto(packed(canvas.under)[box.slices], packed(under), where=shows)
-        canvas.top_layers[box.slices][shows] = min(number, np.iinfo(np.uint16).max)
+        np.copyto(packed(canvas.under)[box.slices], packed(under), where=shows)  # Packed pixels are copied faster.
+        canvas.top_layers[box.slices][shows] = min(number, np.iinfo(np.uint16).max)  # The array holds 16-bit numbers.
 
 
 def layer_name(layer: Layer) -> str:
@@ -322,12 +330,13 @@ def _paint(canvas: Pixels, above: Pixels, opacity: int, mode: str) -> NDArray[np
     alpha = above[..., 3] if opacity == 255 else multiply(above[..., 3].astype(np.uint16), opacity)
     visible: NDArray[np.bool_] = alpha > 0
     # Pixels that hide the canvas completely are copied, which is much quicker than blending them.
+    # In the mode "replace" every visible pixel does so, in "normal" the opaque ones do, and in other modes none does.
     covering = visible if mode == "replace" else (alpha == 255) & (mode == "normal")
     np.copyto(packed(canvas), packed(above), where=covering)
     mixing = visible & ~covering
     if mixing.any():
         for top in range(0, len(canvas), _BAND):
             rows = slice(top, top + _BAND)
-            where = mixing[rows]
-            canvas[rows][where] = blended(canvas[rows][where], above[rows][where], alpha[rows][where], mode)
+            band, where = canvas[rows], mixing[rows]
+            band[where] = blended(band[where], above[rows][where], alpha[rows][where], mode)
     return visible

@@ -1,4 +1,4 @@
-"""What an Aseprite file holds, with its pixels still packed."""
+"""What an Aseprite file holds, with its pixels still compressed."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Layer:
     is_reference: bool
     is_background: bool
     is_group: bool
-    blend: int
+    blend: int  # An index into `blending.MODES`, where 0 is "normal".
     opacity: int
     tileset: int | None
     parent: "Layer | None"
@@ -45,10 +45,14 @@ class Bitmap(NamedTuple):
     width: int
     height: int
     data: memoryview
-    is_packed: bool = True
+    is_packed: bool = True  # Whether `data` is compressed with zlib.
     tile_bytes: int = 0
     # The bits of a tile that hold its number, and its flips in x, in y and about the diagonal.
     tile_masks: tuple[int, ...] = ()
+
+    @property
+    def is_tilemap(self) -> bool:
+        return self.tile_bytes > 0
 
 
 class Cel(NamedTuple):
@@ -65,7 +69,7 @@ class Cel(NamedTuple):
 
 class Tileset(NamedTuple):
     name: str
-    tiles: int
+    tiles: int  # How many tiles it has.
     width: int
     height: int
     data: memoryview | None  # None if the tiles are in another file.

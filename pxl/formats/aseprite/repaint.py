@@ -34,19 +34,19 @@ def repaint_aseprite(data: bytes, change: Change) -> bytes:
     if sprite.is_indexed:
         new_bitmaps, palette = _as_indexes(sprite, old_palette, old_bitmaps, recolored)
     else:
-        # No pixel depends on the palette here, but the artist's swatches should go on matching the art.
+        # No pixel depends on the palette here, but it should go on matching the art. Only a plain one can be rewritten.
         palette = _replaced(old_palette, replacements if sprite.has_plain_palette else {})
         if not all(is_all_grey(pixels) for pixels in recolored.values()):  # A grey sprite cannot hold the colours.
             sprite.mode = model.RGBA
         new_bitmaps = {key: pixels[..., _CHANNELS[sprite.mode]] for key, pixels in recolored.items()}
     changed = {key: values for key, values in new_bitmaps.items() if values.tobytes() != old_bitmaps[key].tobytes()}
-    frames = [list(_frame_chunks(sprite, index, changed)) for index in range(len(sprite.frames))]
+    chunks_by_frame = [list(_frame_chunks(sprite, index, changed)) for index in range(len(sprite.frames))]
     if not np.array_equal(palette, old_palette):
-        _replace_palette(sprite, frames[0], as_colors(palette))
-    flattened = read_aseprite(_encode_file(data, sprite, frames), choice)
-    if not np.array_equal(flattened.frames, change.after):
-        _add_last_layer(sprite, frames, Change(flattened, change.after))
-    return _encode_file(data, sprite, frames)
+        _replace_palette(sprite, chunks_by_frame[0], as_colors(palette))
+    read_back = read_aseprite(_encode_file(data, sprite, chunks_by_frame), choice)
+    if not np.array_equal(read_back.frames, change.after):
+        _add_last_layer(sprite, chunks_by_frame, Change(read_back, change.after))
+    return _encode_file(data, sprite, chunks_by_frame)
 
 
 def _replacements(before: Sequence[Pixels], after: Sequence[Pixels]) -> Replacements:
@@ -54,9 +54,10 @@ def _replacements(before: Sequence[Pixels], after: Sequence[Pixels]) -> Replacem
     old = np.concatenate([packed(pixels).ravel() for pixels in before]).astype(np.uint64)
     new = np.concatenate([packed(pixels).ravel() for pixels in after]).astype(np.uint64)
     # Each pixel's two colours are joined into one 64-bit number, so that the pairs can be counted.
-    pairs, counts = np.unique(((old << 32) | new)[old != 0], return_counts=True)
+    joined = (old << 32) | new
+    pairs, counts = np.unique(joined[old != 0], return_counts=True)
     rarest_first = pairs[counts.argsort(kind="stable")].tolist()
-    return dict(divmod(pair, 2**32) for pair in rarest_first)  # A commoner pair overwrites a rarer pair.
+    return {pair >> 32: pair & 0xFFFFFFFF for pair in rarest_first}  # A commoner pair overwrites a rarer pair.
 
 
 def _replaced(pixels: Pixels, replacements: Replacements) -> Pixels:
@@ -74,21 +75,21 @@ def _recolored(sprite: Sprite, change: Change, replacements: Replacements) -> tu
     old: Bitmaps = {}
     new: Bitmaps = {}
     for layer in sprite.layers:
-        boxes = {}
-        for index, frame in enumerate(sprite.frames):
-            cel = frame.cels.get(layer.index)
-            if cel and isinstance(cel.content, Bitmap) and not cel.content.tile_bytes:
-                old[index, layer.index] = reader.unpacked(cel.content)
-                boxes[index] = cel.box(cel.content.width, cel.content.height)
-        cels = {index: reader.colored(old[index, layer.index], layer.is_background, index) for index in boxes}
+        boxes = {}  # The box of the layer's cel in each frame. Linked cels and tilemaps have no pixels of their own.
+        for frame, stored_frame in enumerate(sprite.frames):
+            cel = stored_frame.cels.get(layer.index)
+            if cel and isinstance(cel.content, Bitmap) and not cel.content.is_tilemap:
+                old[frame, layer.index] = reader.unpacked(cel.content)
+                boxes[frame] = cel.box(cel.content.width, cel.content.height)
+        cels = {frame: reader.colored(old[frame, layer.index], layer.is_background, frame) for frame in boxes}
         layer_replacements = _layer_replacements(layer, cels.values(), change, replacements)
-        for index, pixels in cels.items():
-            new[index, layer.index] = _replaced(pixels, layer_replacements)
-            on_top = _where_on_top(layer, change, index).clipped(boxes[index])
-            _copy_shown(pixels, new[index, layer.index], on_top, boxes[index], change, index)
+        for frame, pixels in cels.items():
+            new[frame, layer.index] = _replaced(pixels, layer_replacements)
+            on_top = _where_on_top(layer, change, frame).clipped(boxes[frame])
+            _copy_shown(pixels, new[frame, layer.index], on_top, boxes[frame], change, frame)
     for number, tileset in sprite.tilesets.items():
-        if column := tileset.column():
-            old[number] = reader.unpacked(column)
+        if all_tiles := tileset.column():
+            old[number] = reader.unpacked(all_tiles)
             new[number] = _replaced(reader.colored(old[number], is_background=False, frame=0), replacements)
     return old, new
 
@@ -101,17 +102,18 @@ def _where_on_top(layer: Layer, change: Change, frame: int) -> Mask:
 def _layer_replacements(
     layer: Layer, cels: Iterable[Pixels], change: Change, replacements: Replacements
 ) -> Replacements:
-    """Return the colour replacements for one layer. Those seen where the layer is on top override the picture's."""
-    if layer.is_reference or layer.is_left_out or layer.blend:
+    """Return the colour replacements for one layer. What changed where it is on top overrides `replacements`."""
+    has_blend_mode = layer.blend != 0  # The colours of such a layer are not those that the picture shows.
+    if layer.is_reference or layer.is_left_out or has_blend_mode:
         return {}
     if not layer.shows:
         # A hidden layer that has colours of its own is left alone, because it would be only half recoloured.
         layer_colors = {color for pixels in cels for color in color_counts(pixels)}
         return replacements if layer_colors.issubset(replacements) else {}
     before, after = [], []
-    for index, (old, new) in enumerate(zip(change.before.frames, change.after)):
-        mask = _where_on_top(layer, change, index)
-        before.append(old[mask.box.slices][mask.bits])
+    for frame, (old, new) in enumerate(zip(change.before.frames, change.after)):
+        mask = _where_on_top(layer, change, frame)
+        before.append(old[mask.box.slices][mask.bits])  # `bits` covers only the mask's box.
         after.append(new[mask.box.slices][mask.bits])
     return replacements | _replacements(before, after)
 
@@ -120,11 +122,12 @@ def _copy_shown(old: Pixels, new: Pixels, on_top: Mask, box: Box, change: Change
     """Copy the new picture's colours into the cel `new` at `box`, wherever the old picture showed the cel's colour."""
     if not on_top:
         return
-    part = on_top.box.moved(-box.left, -box.top).slices
-    before, after = change.before.frames[frame][on_top.box.slices], change.after[frame][on_top.box.slices]
-    old_part, new_part = old[part], new[part]
+    in_picture = on_top.box.slices
+    in_cel = on_top.box.moved(-box.left, -box.top).slices
+    before, after = change.before.frames[frame][in_picture], change.after[frame][in_picture]
+    old_part, new_part = old[in_cel], new[in_cel]
     cel_alpha = old_part[..., 3]
-    same_rgb = (old_part[..., :3] == before[..., :3]).all(-1)
+    same_rgb = (old_part[..., :3] == before[..., :3]).all(axis=-1)
     shown = on_top.bits & (cel_alpha > 0) & same_rgb
     new_part[shown] = after[shown]
     # Where the layer's opacity made the picture's alpha differ from the cel's, the cel keeps its own alpha.
@@ -140,17 +143,18 @@ def _as_indexes(sprite: Sprite, palette: Pixels, old: Bitmaps, new: Bitmaps) -> 
     usable_palette = palette.copy()
     if has_transparent_entry:
         usable_palette[transparent_index] = 0
-    old_indexes = [values[..., 0] for values in old.values()]
+    old_indexes = [stored[..., 0] for stored in old.values()]  # An index is a pixel's one channel.
+    transparent_entry = sprite.frames[0].palette[transparent_index]
     new_pixels = []
     for indexes, pixels in zip(old_indexes, new.values()):
-        # A background pixel that has that entry and was not recoloured is cleared, so that it gets the entry again.
-        keeps_entry = (indexes == transparent_index) & (pixels == sprite.frames[0].palette[transparent_index]).all(-1)
+        # A background pixel that still shows that entry's colour is made transparent, so that it keeps its index.
+        keeps_entry = (indexes == transparent_index) & (pixels == transparent_entry).all(axis=-1)
         new_pixels.append(np.where(keeps_entry[..., None], np.uint8(0), pixels))
     indexed = repainted_indexes(Metadata(mode="P", palette=as_colors(usable_palette)), old_indexes, new_pixels)
     new_palette = np.array(indexed.palette, np.uint8)
     if has_transparent_entry:
         new_palette[transparent_index] = palette[transparent_index]
-    return dict(zip(new, indexed.indexes)), new_palette
+    return dict(zip(new.keys(), indexed.indexes)), new_palette
 
 
 def _frame_chunks(sprite: Sprite, index: int, changed: Bitmaps) -> Iterator[writer.Chunk]:
@@ -163,8 +167,8 @@ def _frame_chunks(sprite: Sprite, index: int, changed: Bitmaps) -> Iterator[writ
             bitmap = frame.cels[number].content
             assert isinstance(bitmap, Bitmap)
             data = changed[index, number].tobytes()
-            head = bytes(body[: -len(bitmap.data)])
-            yield kind, head + (zlib.compress(data) if bitmap.is_packed else data)
+            before_pixels = bytes(body[: -len(bitmap.data)])
+            yield kind, before_pixels + (zlib.compress(data) if bitmap.is_packed else data)
         elif kind == model.TILESET and number in changed:
             old_size = 4 + len(sprite.tilesets[number].data or b"")  # The pixels follow their 4-byte length.
             data = zlib.compress(changed[number].tobytes())
@@ -181,31 +185,33 @@ def _replace_palette(sprite: Sprite, chunks: list[writer.Chunk], palette: Sequen
             chunks[place] = kind, writer.palette_body(palette)
         elif kind == model.OLD_PALETTE:
             colors = b"".join(bytes(color[:3]) for color in palette)
-            chunks[place] = kind, struct.pack("<HBB", 1, 0, len(palette) % 256) + colors  # A count of 0 means 256.
+            # The chunk has 1 run of colours, which skips 0 entries. Its length is one byte, so 256 is stored as 0.
+            chunks[place] = kind, struct.pack("<HBB", 1, 0, len(palette) % 256) + colors
     sprite.palette_size = len(palette)
 
 
 def _add_last_layer(sprite: Sprite, frames: list[list[writer.Chunk]], change: Change) -> None:
     """Add a top layer with the pixels that recolouring the layers got wrong, such as those under a blended shadow."""
-    kinds = [kind for kind, _ in frames[0]]
+    kinds = [kind for kind, _ in frames[0]]  # Layers are declared among the first frame's chunks.
     before_first_cel = kinds.index(model.CEL) if model.CEL in kinds else len(kinds)
-    layer_id = bytes(_LAYER_ID_SIZE) if sprite.has_layer_ids else b""
+    layer_id = b"\0" * _LAYER_ID_SIZE if sprite.has_layer_ids else b""
     frames[0].insert(before_first_cel, (model.LAYER, writer.layer_body(_LAST_LAYER) + layer_id))
     empty_value = sprite.transparent_index if sprite.is_indexed else 0
     for chunks, before, after in zip(frames, change.before.frames, change.after):
         if mask := Mask.of(packed(before) != packed(after)):
             if sprite.is_indexed:
-                (indexes,) = repainted_indexes(change.before.metadata, [], [after]).indexes
+                (indexes,) = repainted_indexes(change.before.metadata, indexes=[], pixels=[after]).indexes
                 values = indexes[..., None]  # An index is a pixel's one channel.
             else:
                 values = after[..., _CHANNELS[sprite.mode]]
-            chunks.append((model.CEL, writer.cel_body(len(sprite.layers), values, mask, empty_value)))
+            new_layer_index = len(sprite.layers)
+            chunks.append((model.CEL, writer.cel_body(new_layer_index, values, mask, empty_value)))
 
 
 def _encode_file(data: bytes, sprite: Sprite, frames: list[list[writer.Chunk]]) -> bytes:
     body = b"".join(writer.encode_frame(chunks, frame.duration) for chunks, frame in zip(frames, sprite.frames))
     header = bytearray(data[: model.HEADER_SIZE])
-    # The header's file size, bits to a pixel and palette size may have changed.
+    # Three fields may have changed: the file's size at byte 0, the bits per pixel at 12, and the palette's size at 32.
     struct.pack_into("<I", header, 0, len(header) + len(body))
     struct.pack_into("<H", header, 12, 8 * sprite.mode)  # A colour mode's value is the number of bytes in a pixel.
     struct.pack_into("<H", header, 32, min(sprite.palette_size, 0xFFFF))

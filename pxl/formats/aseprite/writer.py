@@ -19,6 +19,7 @@ from pxl.semantics.drawing import Borders
 
 Chunk = tuple[int, bytes]  # Its kind and its body.
 
+_OPAQUE = 255
 _LONGEST = 0xFFFF  # The file stores durations, counts and the lengths of texts in 16 bits.
 
 
@@ -28,10 +29,10 @@ def encode_aseprite(picture: Picture, warn: Warn) -> bytes:
     is_indexed = picture.metadata.mode == "P"
     palette = _palette(picture)
     alphas = [color[3] for color in palette]
-    empty_value = alphas.index(0) if is_indexed else 0
+    empty_value = alphas.index(0) if is_indexed else 0  # A cel is filled with this byte where it is transparent.
     frames = list(_encoded_frames(picture, palette, empty_value, warn))
     ratio = picture.metadata.pixel_ratio
-    if max(ratio) > 255:
+    if max(ratio) > 255:  # Each term is stored in one byte.
         warn("an Aseprite file cannot hold this pixel ratio, so it was left out")
         ratio = (1, 1)
     file_size = model.HEADER_SIZE + sum(map(len, frames))
@@ -42,6 +43,7 @@ def encode_aseprite(picture: Picture, warn: Warn) -> bytes:
 
 
 def _palette(picture: Picture) -> list[RGBA]:
+    """Return the picture's own palette, or else as many of its frames' colours as a palette holds."""
     palette = list(picture.metadata.palette) or as_colors(channels(distinct_colors(picture.frames)[:MOST_COLORS]))
     # An indexed file needs a transparent entry, for the pixels at which a layer is empty.
     if picture.metadata.mode == "P" and all(color[3] > 0 for color in palette):
@@ -57,6 +59,7 @@ def _encoded_frames(picture: Picture, palette: list[RGBA], empty_value: int, war
     durations = _durations(picture, warn)
     for index, masks in enumerate(masks_by_frame):
         chunks = list(_first_chunks(picture, palette, layer_names, warn)) if index == 0 else []
+        # `values` has the stored channels of each pixel. An indexed pixel has one channel.
         values = picture.metadata.indexes[index][..., None] if picture.metadata.mode == "P" else picture.frames[index]
         for number, name in enumerate(layer_names):
             if name in masks:
@@ -70,7 +73,8 @@ def _layer_masks(picture: Picture, index: int) -> dict[str, Mask]:
     rest = picture.frames[index][..., 3] > 0
     for mask in masks.values():
         rest[mask.box.slices] &= ~mask.bits
-    return {name: mask for name, mask in {"Layer 1": Mask.of(rest), **masks}.items() if mask}
+    masks = {"Layer 1": Mask.of(rest)} | masks
+    return {name: mask for name, mask in masks.items() if mask}
 
 
 def _durations(picture: Picture, warn: Warn) -> list[int]:
@@ -87,16 +91,17 @@ def _durations(picture: Picture, warn: Warn) -> list[int]:
 def encode_frame(chunks: Sequence[Chunk], duration: int) -> bytes:
     data = b"".join(struct.pack("<IH", model.CHUNK_HEADER_SIZE + len(body), kind) + body for kind, body in chunks)
     size = model.FRAME_HEADER_SIZE + len(data)
-    return struct.pack("<IHHH2xI", size, model.FRAME_MARK, min(len(chunks), _LONGEST), duration, len(chunks)) + data
+    old_chunk_count = min(len(chunks), _LONGEST)  # The count is stored twice: in an old 16-bit field, and in 32 bits.
+    return struct.pack("<IHHH2xI", size, model.FRAME_MARK, old_chunk_count, duration, len(chunks)) + data
 
 
 def palette_body(palette: Sequence[RGBA]) -> bytes:
-    entries = b"".join(bytes((0, 0, *color)) for color in palette)
-    return struct.pack("<III8x", len(palette), 0, len(palette) - 1) + entries
+    entries = b"".join(bytes((0, 0, *color)) for color in palette)  # Each entry begins with two bytes of flags.
+    return struct.pack("<III8x", len(palette), 0, len(palette) - 1) + entries  # The size, first index and last index.
 
 
 def layer_body(name: str) -> bytes:
-    return struct.pack("<H10xB3x", model.VISIBLE | model.EDITABLE, 255) + _encode_text(name)
+    return struct.pack("<H10xB3x", model.VISIBLE | model.EDITABLE, _OPAQUE) + _encode_text(name)
 
 
 def _encode_text(text: str) -> bytes:
@@ -121,6 +126,7 @@ def _first_chunks(picture: Picture, palette: list[RGBA], layers: list[str], warn
 def _tags(picture: Picture) -> Chunk:
     body = struct.pack("<H8x", len(picture.tags))
     for name, tag in picture.tags.items():
+        # With 0 repeats the tag loops. Playing a ping-pong once takes 2 repeats: one forward and one back.
         repeats_for_once = 2 if tag.direction.startswith("pingpong") else 1
         repeat = tag.repeat or (repeats_for_once if tag.loop is False else 0)
         fields = tag.start, tag.end, DIRECTIONS.index(tag.direction), min(repeat, _LONGEST)
@@ -131,7 +137,7 @@ def _tags(picture: Picture) -> Chunk:
 def cel_body(layer: int, values: Pixels, mask: Mask, empty_value: int) -> bytes:
     box = mask.box
     data = np.where(mask.bits[..., None], values[box.slices], np.uint8(empty_value)).tobytes()
-    head = struct.pack("<HhhBH7xHH", layer, box.left, box.top, 255, model.PACKED_CEL, box.width, box.height)
+    head = struct.pack("<HhhBH7xHH", layer, box.left, box.top, _OPAQUE, model.PACKED_CEL, box.width, box.height)
     return head + zlib.compress(data)
 
 
@@ -150,16 +156,17 @@ def _slices(picture: Picture) -> Iterator[Chunk]:
         with_centers = [(*canvas, *center(borders)) if borders else None for borders in picture.borders]
         yield _slice(model.BORDERS_SLICE, model.NINE_PATCH, with_centers)
     for name in dict.fromkeys(name for boxes in picture.boxes for name in boxes):
-        yield _slice(name, 0, [boxes.get(name) for boxes in picture.boxes])
+        yield _slice(name, flags=0, fields_by_frame=[boxes.get(name) for boxes in picture.boxes])
 
 
 def _slice(name: str, flags: int, fields_by_frame: Sequence[tuple[int, ...] | None]) -> Chunk:
     """Encode a slice, with a key at each frame where its fields change. A key of zeros hides the slice."""
     field_count = max(len(fields) for fields in fields_by_frame if fields)
+    zeros = (0,) * field_count
     keys = []
     previous = None
     for frame, fields in enumerate(fields_by_frame):
         if fields != previous:
-            keys.append(struct.pack(f"<I{field_count}i", frame, *(fields or [0] * field_count)))
+            keys.append(struct.pack(f"<I{field_count}i", frame, *(fields or zeros)))
         previous = fields
     return model.SLICE, struct.pack("<II4x", len(keys), flags) + _encode_text(name) + b"".join(keys)

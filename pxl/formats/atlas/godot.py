@@ -24,7 +24,7 @@ def godot_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
 
 
 def _page_references(atlas: Atlas, page_numbers: Iterable[int], options: GodotOptions, to_pages: str = "") -> list[str]:
-    """Return a block that refers to each page's image. `to_pages` leads from the resource's folder to the images."""
+    """Return a line that refers to each page's image. `to_pages` is the images' folder, relative to the resource."""
     folder = options.resource_path.removesuffix("/") + "/" if options.resource_path else to_pages
     paths = {number: _string(folder + atlas.pages[number].image) for number in sorted(set(page_numbers))}
     return [f'[ext_resource type="Texture2D" path={path} id="{number + 1}"]' for number, path in paths.items()]
@@ -35,7 +35,8 @@ def _sprite_files(atlas: Atlas, options: GodotOptions) -> Iterator[File]:
     paths = {name: f"{atlas.name}/{safe_name(name)}.tres" for name in atlas.frames}
     bordered = [name for name, placed in atlas.frames.items() if placed.sprite.borders]
     style_paths = {name: f"{atlas.name}/{safe_name(name)}.style.tres" for name in bordered}
-    check_distinct((path, f"the sprite {quoted(name)}") for name, path in (*paths.items(), *style_paths.items()))
+    all_paths = [*paths.items(), *style_paths.items()]
+    check_distinct((path, f"the sprite {quoted(name)}") for name, path in all_paths)  # This raises if two paths clash.
     for name, placed in atlas.frames.items():
         blocks = _page_references(atlas, [placed.page], options, to_pages="../")
         yield _resource(paths[name], "AtlasTexture", blocks, _texture(placed))
@@ -66,12 +67,13 @@ def godot_json_files(atlas: Atlas) -> Iterator[File]:
     """Yield the JSON that Pixelsrc calls its Godot format. Godot itself does not read it."""
     for page in atlas.pages:
         sprites = [{"name": name, "region": placed.rectangle} for name, placed in page.frames.items()]
-        texture = {"image": page.image, "size": dict(zip("wh", page.size)), "sprites": sprites}
+        texture = {"image": page.image, "size": {"w": page.size[0], "h": page.size[1]}, "sprites": sprites}
         yield json_file(f"{page.name}.json", {"textures": [texture]})
 
 
 def _string(text: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", "\\n").replace("\r", "\\r") + '"'
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
+    return f'"{escaped}"'
 
 
 def _resource(path: str, kind: str, blocks: list[str], body: str) -> File:
@@ -111,14 +113,14 @@ def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
         f'{{\n"duration": {round(duration / tick, 6)},\n"texture": SubResource("{ids[name]}")\n}}'
         for name, duration in zip(clip.frames, clip.durations)
     )
-    rest = f'"loop": {str(clip.loop).lower()},\n"name": &{_string(clip.name)},\n"speed": {round(1000 / tick, 6)}'
-    return f'{{\n"frames": [{frames}],\n{rest}\n}}'
+    settings = f'"loop": {str(clip.loop).lower()},\n"name": &{_string(clip.name)},\n"speed": {round(1000 / tick, 6)}'
+    return f'{{\n"frames": [{frames}],\n{settings}\n}}'
 
 
 def _animation(index: int, clip: Clip, ids: dict[str, str], offsets: dict[str, str]) -> str:
     """Return an Animation that sets the texture of a node called Sprite2D, and its offset if `offsets` has any."""
-    times = [milliseconds / 1000 for milliseconds in accumulate(clip.durations, initial=0)]
-    *starts, length = times
+    starts = [milliseconds / 1000 for milliseconds in accumulate(clip.durations, initial=0)]
+    length = starts.pop()  # The last of the running totals is the end of the last frame.
     tracks = [_track(0, "texture", starts, [f'SubResource("{ids[name]}")' for name in clip.frames])]
     if offsets:
         tracks.append(_track(1, "offset", starts, [offsets[name] for name in clip.frames]))

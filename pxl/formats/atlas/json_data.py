@@ -12,14 +12,17 @@ from pxl.formats.atlas.model import Atlas, Clip, File, Page, Placed, json_file
 from pxl.formats.picture import Warn
 from pxl.semantics.animation import DEFAULT_DURATION, Tag
 
+_BOX_FIELDS = ("x", "y", "w", "h")
+
 
 def generic_files(atlas: Atlas) -> Iterator[File]:
     """Yield pxl's own JSON for each page. An animation is listed on the page that has its first frame."""
     for page in atlas.pages:
         frames = {name: placed.rectangle | _metadata(placed) for name, placed in page.frames.items()}
         data: dict[str, Any] = {"image": page.image, "size": page.size, "frames": frames}
-        if clips := {clip.name: _animation(clip) for clip in atlas.clips if clip.frames[0] in page.frames}:
-            data["animations"] = clips
+        clips_starting_here = [clip for clip in atlas.clips if clip.frames[0] in page.frames]
+        if clips_starting_here:
+            data["animations"] = {clip.name: _animation(clip) for clip in clips_starting_here}
         yield json_file(f"{page.name}.json", data)
 
 
@@ -28,10 +31,10 @@ def _metadata(placed: Placed) -> dict[str, Any]:
     sprite = placed.sprite
     data = {
         "origin": sprite.origin,
-        "boxes": {name: dict(zip("xywh", box)) for name, box in sprite.boxes.items()},
+        "boxes": {name: dict(zip(_BOX_FIELDS, box)) for name, box in sprite.boxes.items()},
         "borders": sprite.borders._asdict() if sprite.borders else None,
         "events": sprite.events,
-        "source": dict(zip("xywh", (placed.left, placed.top, *sprite.size))) if placed.is_trimmed else None,
+        "source": dict(zip(_BOX_FIELDS, (placed.left, placed.top, *sprite.size))) if placed.is_trimmed else None,
     }
     return {key: value for key, value in data.items() if value}
 
@@ -55,7 +58,7 @@ def _tag(tag: Tag) -> dict[str, Any]:
 
 def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """Yield Aseprite's JSON for each page. Animation frames come first, under the keys "0", "1"... that Phaser uses."""
-    anchor = _default_anchor(atlas, 0.5)  # Phaser's own default is the centre.
+    anchor = _default_anchor(atlas, share=0.5)  # Phaser's own default is the centre.
     for page in atlas.pages:
         frames: dict[str, Any] = {}
         tags = []
@@ -67,6 +70,7 @@ def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
             tag = {"name": clip.name, "from": keys[0], "to": keys[-1], "direction": "forward"}
             tags.append(tag if clip.loop else tag | {"repeat": "1"})
             animations[clip.name] = list(map(str, keys))
+        # Every sprite is also listed under its own name.
         frames |= {f"{name}.png": _frame(placed, anchor, DEFAULT_DURATION) for name, placed in page.frames.items()}
         meta = _meta(page) | {"frameTags": tags}
         yield json_file(f"{page.name}.json", {"frames": frames, "animations": animations, "meta": meta})
@@ -74,11 +78,11 @@ def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
 
 def pixi_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """Yield PixiJS's JSON for each page. Keys begin with the atlas's name, as PixiJS caches all frames together."""
-    anchor = _default_anchor(atlas, 0)  # PixiJS's own default is the top left corner.
+    anchor = _default_anchor(atlas, share=0)  # PixiJS's own default is the top left corner.
     for page in atlas.pages:
         clips = list(_clips_on(page, atlas, "PixiJS JSON", warn))
         meta = _meta(page)
-        if page is atlas.pages[0] and len(atlas.pages) > 1:
+        if page is atlas.pages[0] and len(atlas.pages) > 1:  # PixiJS loads the later pages that the first one lists.
             meta["related_multi_packs"] = [f"{later_page.name}.json" for later_page in atlas.pages[1:]]
         data = {
             "frames": {f"{atlas.name}/{name}": _frame(placed, anchor) for name, placed in page.frames.items()},
@@ -98,16 +102,17 @@ def _default_anchor(atlas: Atlas, share: float) -> dict[str, float] | None:
     return {"x": share, "y": share} if has_origins else None
 
 
-def _clips_on(page: Page, atlas: Atlas, title: str, warn: Warn) -> Iterator[Clip]:
+def _clips_on(page: Page, atlas: Atlas, format_name: str, warn: Warn) -> Iterator[Clip]:
+    """Yield the clips that lie wholly on this page. Warn of each that only begins on it."""
     for clip in atlas.playable:
         if all(name in page.frames for name in clip.frames):
             yield clip
         elif clip.frames[0] in page.frames:
-            warn(f"animation {quoted(clip.name)} spans pages of {quoted(atlas.name)}, so {title} omits it")
+            warn(f"animation {quoted(clip.name)} spans pages of {quoted(atlas.name)}, so {format_name} omits it")
 
 
 def _meta(page: Page) -> dict[str, Any]:
-    size = dict(zip("wh", page.size))
+    size = {"w": page.size[0], "h": page.size[1]}
     return {"app": "pxl", "version": "1.0", "image": page.image, "format": "RGBA8888", "size": size, "scale": "1"}
 
 

@@ -17,15 +17,16 @@ def libgdx_files(atlas: Atlas) -> Iterator[File]:
     for name, placed in atlas.frames.items():
         regions[placed.page] += _region(name, placed, index=-1)  # The index -1 marks a sprite that stands alone.
     for clip in atlas.playable:
-        # A sprite of the same name would be taken for one more frame.
-        title = f"{clip.name}.animation" if clip.name in atlas.frames else clip.name
+        # If a sprite has the clip's name, the clip is renamed, or libGDX would take the sprite for one of its frames.
+        region_name = f"{clip.name}.animation" if clip.name in atlas.frames else clip.name
         for index, name in enumerate(clip.frames):
-            regions[atlas.frames[name].page] += _region(title, atlas.frames[name], index)
+            placed = atlas.frames[name]
+            regions[placed.page] += _region(region_name, placed, index)
     lines = []
     for page, region_lines in zip(atlas.pages, regions):
         lines += ["", page.image, f"size: {page.size[0]},{page.size[1]}", "format: RGBA8888"]
         lines += ["filter: Nearest,Nearest", "repeat: none", *region_lines]
-    yield text_file(f"{atlas.name}.atlas", lines[1:])  # A blank line belongs only between pages.
+    yield text_file(f"{atlas.name}.atlas", lines[1:])  # The blank line before the first page is left out.
 
 
 def _region(name: str, placed: Placed, index: int) -> list[str]:
@@ -37,8 +38,9 @@ def _region(name: str, placed: Placed, index: int) -> list[str]:
     if borders := placed.sprite.borders:
         fields.append(f"split: {borders.left}, {borders.right}, {borders.top}, {borders.bottom}")
         if CONTENT_BOX in placed.sprite.boxes:
-            x, y, content_width, content_height = placed.sprite.boxes[CONTENT_BOX]
-            fields.append(f"pad: {x}, {width - x - content_width}, {y}, {height - y - content_height}")
+            left, top, content_width, content_height = placed.sprite.boxes[CONTENT_BOX]
+            right, bottom = width - left - content_width, height - top - content_height
+            fields.append(f"pad: {left}, {right}, {top}, {bottom}")
     below = height - placed.top - placed.height  # libGDX counts y from the bottom.
     fields += [f"orig: {width}, {height}", f"offset: {placed.left}, {below}", f"index: {index}"]
     return [name, *(f"  {field}" for field in fields)]

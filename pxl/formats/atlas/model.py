@@ -51,7 +51,7 @@ class Clip(NamedTuple):
     repeat: int = 1  # How often it plays, if it does not loop.
 
     def with_tagged(self) -> Iterator["Clip"]:
-        """Yield this clip and a clip for each tag. All play forward, once or for ever, as engines can do no more."""
+        """Yield this clip and a clip for each tag. Directions and repeats are written out, as engines lack them."""
         last_frame = len(self.frames) - 1
         if self.loop or self.repeat == 1:
             yield self
@@ -65,10 +65,11 @@ class Clip(NamedTuple):
     def _unrolled(self, name: str, tag: Tag) -> "Clip":
         """Return a clip that lists the tag's frames in the order in which they play, with every repeat."""
         loop = self.loop if tag.loop is None else tag.loop
-        if tag.repeat:  # A tag with a count of repeats ends, unless it has too many frames to list.
+        if tag.repeat:  # A tag with a count of repeats does not loop, unless its repeats are too many frames to list.
             loop = _is_too_long(tag)
         order = _play_order(tag, loop)
-        durations = [max(1, round(1000 / tag.fps)) if tag.fps else self.durations[index] for index in order]
+        tag_duration = max(1, round(1000 / tag.fps)) if tag.fps else None
+        durations = [tag_duration or self.durations[index] for index in order]
         return Clip(name, [self.frames[index] for index in order], durations, loop)
 
 
@@ -84,7 +85,7 @@ def _play_order(tag: Tag, loop: bool) -> list[int]:
         between_the_ends = run[1:-1]
         return [*run, *reversed(between_the_ends)]
     order = run.copy()
-    run_count = tag.repeat or 2
+    run_count = tag.repeat or 2  # By default it plays once forward and once back.
     for _ in range(run_count - 1):
         run.reverse()
         order += run[1:]
@@ -164,7 +165,7 @@ class Atlas:
         return [(page.image, page.png) for page in self.pages]
 
     def companion_images(self, fills: Mapping[str, RGBA]) -> Iterator[File]:
-        """Yield a PNG for each companion of each page. Its transparent pixels get its colour in `fills`, if any."""
+        """Yield a PNG for each companion of each page. `fills` may give a companion a colour for its clear pixels."""
         for page in self.pages:
             for name, pixels in page.companions.items():
                 filled = pixels.copy()
@@ -173,7 +174,8 @@ class Atlas:
 
     def losses(self) -> Iterator[str]:
         """Yield a sentence for each thing that no export of the atlas can hold."""
-        if any(len({placed.sprite.pixel_ratio for placed in page.frames.values()}) > 1 for page in self.pages):
+        ratios_by_page = [{placed.sprite.pixel_ratio for placed in page.frames.values()} for page in self.pages]
+        if any(len(ratios) > 1 for ratios in ratios_by_page):
             yield f"the sprites of {quoted(self.name)} differ in their pixel ratio, so it is left out"
         for clip in self.clips:
             whole_clip = Tag(0, len(clip.frames) - 1, repeat=clip.repeat)

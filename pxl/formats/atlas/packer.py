@@ -30,7 +30,7 @@ class Packing:
     def limit(self) -> tuple[int, int]:
         """The largest size that a page may have."""
         width, height = self.max_size
-        if self.power_of_two:  # Each side is rounded down.
+        if self.power_of_two:  # Each side is rounded down to a power of two.
             return 2 ** (width.bit_length() - 1), 2 ** (height.bit_length() - 1)
         return width, height
 
@@ -38,7 +38,7 @@ class Packing:
         """Return the part of a sprite that goes on the page."""
         # A nine-slice is never trimmed, because engines measure its borders from the edges of what is on the page.
         if self.trim and not sprite.borders:
-            # A variant may colour a token that is clear in the art. The index picture, if any, has those pixels too.
+            # Pixels that are clear in the art but coloured in a variant must be kept. The INDEX companion has them.
             shown = sprite.companions.get(INDEX, sprite.pixels)
             return box_around(shown[..., 3] > 0)
         return Box(0, 0, *sprite.size)
@@ -78,15 +78,16 @@ def pack(name: str, sprites: Sequence[Sprite], clips: Sequence[Clip], packing: P
         if reason := packing.misfit(sprite):
             raise PxlError(reason)
     items = [_item(sprite, packing) for sprite in sprites]
-    animations = [clip.frames for clip in clips]
+    animations = [clip.frames for clip in clips]  # Each is a list of sprites' names.
     names_by_content: dict[object, list[str]] = {}
     for item in items:
         names_by_content.setdefault(item.content, []).append(item.sprite.name)
-    atlas = Atlas(name, _pages(name, items, [*animations, *names_by_content.values()], packing), clips)
+    together = [*animations, *names_by_content.values()]
+    atlas = Atlas(name, _pages(name, items, together, packing), clips)
     for frames in animations:
         page_numbers = {atlas.frames[frame].page for frame in frames}
         if len(page_numbers) > 1:
-            # Keeping an animation on one page matters more, so let equal sprites share only within an animation.
+            # An animation was split over pages. Pack again, and let equal sprites share only within an animation.
             return Atlas(name, _pages(name, items, animations, packing), clips)
     return atlas
 
@@ -95,15 +96,17 @@ def _item(sprite: Sprite, packing: Packing) -> _Item:
     box = packing.kept(sprite)
     companions = tuple((name, pixels[box.slices].tobytes()) for name, pixels in sprite.companions.items())
     # The extruded ring is transparent on a side that was trimmed, so sprites must also agree in those sides.
-    trimmed_sides = tuple(edge != untrimmed for edge, untrimmed in zip(box, Box(0, 0, *sprite.size)))
-    content = (box.width, sprite.pixels[box.slices].tobytes(), companions, trimmed_sides if packing.extrude else ())
+    untrimmed = Box(0, 0, *sprite.size)
+    trimmed_sides = tuple(edge != full_edge for edge, full_edge in zip(box, untrimmed)) if packing.extrude else ()
+    content = (box.width, sprite.pixels[box.slices].tobytes(), companions, trimmed_sides)
     return _Item(sprite, box, content)
 
 
 def _with_ring(pixels: Pixels, box: Box, ring: int) -> Pixels:
     """Return the pixels in `box` and a ring around them. Beyond the picture's edge, the ring repeats that edge."""
-    whole = np.pad(pixels, ((ring, ring), (ring, ring), (0, 0)), "edge") if ring else pixels
-    return whole[box.top : box.bottom + 2 * ring, box.left : box.right + 2 * ring]
+    padded = np.pad(pixels, ((ring, ring), (ring, ring), (0, 0)), "edge") if ring else pixels
+    # Padding has moved the picture by `ring`, so the ring begins at the box's old top and left.
+    return padded[box.top : box.bottom + 2 * ring, box.left : box.right + 2 * ring]
 
 
 def _pages(name: str, items: Sequence[_Item], together: Sequence[Sequence[str]], packing: Packing) -> list[Page]:
@@ -113,7 +116,8 @@ def _pages(name: str, items: Sequence[_Item], together: Sequence[Sequence[str]],
     item_slots = []
     for number, item in enumerate(items):
         group = groups.setdefault(group_of[item.sprite.name], {})
-        item_slots.append(group.setdefault(item.content, _Slot(number, *packing.cell(item.box))))
+        new_slot = _Slot(number, *packing.cell(item.box))
+        item_slots.append(group.setdefault(item.content, new_slot))  # An earlier slot with equal content is reused.
     layouts = _lay_out([group.values() for group in groups.values()], packing)
     pages = _blank_pages(name, [layout.size(packing.power_of_two) for layout in layouts], items)
     page_number_of = {slot: number for number, layout in enumerate(layouts) for slot in layout.corners}
@@ -147,7 +151,7 @@ def _blank_pages(name: str, sizes: Sequence[Size], items: Sequence[_Item]) -> li
 
 def _groups(names: Sequence[str], together: Sequence[Sequence[str]]) -> dict[str, str]:
     """Map each name to one name of its group. Lists in `together` that share a name form one group."""
-    if all(len(members) == 1 for members in together):  # This avoids the slow import.
+    if all(len(members) == 1 for members in together):  # Nothing is joined, so networkx's slow import is not needed.
         return {name: name for name in names}
     from networkx.utils import UnionFind
 
@@ -200,7 +204,7 @@ class _Layout:
             top = self.height + self.gap if self.height else 0
             if top + height > max_height or width > max_width:
                 return False
-            shelf = _Shelf(top, height, 0)
+            shelf = _Shelf(top, height, next_x=0)
             shelves.append(shelf)
             self.height = top + height
         self.corners[slot] = (shelf.next_x, shelf.top)
@@ -235,10 +239,10 @@ def _smallest_layout(slots: Iterable[_Slot], packing: Packing) -> _Layout | None
         widths = {_power_of_two_above(width) for width in widths}
     widths = {min(width, max_width) for width in widths}
     layouts = [_Layout((width, max_height), gap, narrowest) for width in sorted(widths)]
-    complete = [layout for layout in layouts if layout.add_all(slots)]
+    complete = [layout for layout in layouts if layout.add_all(slots)]  # This fills each layout that has room.
     if complete:
         return min(complete, key=lambda layout: math.prod(layout.size(packing.power_of_two)))
-    full_width = _Layout(packing.limit, gap, narrowest)
+    full_width = _Layout(packing.limit, gap, narrowest)  # The widths that were tried may all be less than the limit.
     return full_width if full_width.add_all(slots) else None
 
 
@@ -251,7 +255,7 @@ def _lay_out(groups: Sequence[Iterable[_Slot]], packing: Packing) -> list[_Layou
     pages: list[_Layout] = []
 
     def add_to_one_page(slots: list[_Slot]) -> bool:
-        if any(page.add_all(slots) for page in pages):
+        if any(page.add_all(slots) for page in pages):  # The first page that has room takes them.
             return True
         new_page = _Layout(packing.limit, packing.padding, narrowest)
         fits = new_page.add_all(slots)

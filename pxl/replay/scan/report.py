@@ -56,7 +56,7 @@ def write_report(front_page: Path, is_reviewed: Callable[[str, int | None], bool
     """Write every page of the report from its log, and delete pages that an earlier report left."""
     with open_input(log_path(front_page)) as log:
         report = _Report(front_page, log, is_reviewed)
-        written = {page for name in report.offsets for page in report.write_pages(name)}
+        written = {file_name for filter_name in report.offsets for file_name in report.write_pages(filter_name)}
     for old in report.folder.iterdir():
         if _OUR_PAGE.fullmatch(old.name) and old.name not in written:
             old.unlink()
@@ -77,7 +77,7 @@ class _Report:
         self.front_page = front_page
         self.folder = log_path(front_page).parent
         self.log = log
-        # The key is a filter's name, a severity and a count of signals. Arrays take far less memory than lists.
+        # Offsets are grouped by filter, severity and number of signals. Arrays of "q" (int64) are smaller than lists.
         groups: dict[tuple[str, int, int], array[int]] = defaultdict(lambda: array("q"))
         picture_keys = array("q")
         offset = 0
@@ -85,28 +85,31 @@ class _Report:
             record = json.loads(line)
             picture_keys.append(_picture_key(record))
             if not is_reviewed(record["source"], record.get("id")):
-                names = [signal["name"] for signal in record["signals"]]
+                signal_names = [signal["name"] for signal in record["signals"]]
                 if "error" in record:
-                    names.append(_ERRORS)
-                for name in (_ALL, *names):
-                    groups[name, severity(record), len(names)].append(offset)
+                    signal_names.append(_ERRORS)
+                for name in (_ALL, *signal_names):
+                    groups[name, severity(record), len(signal_names)].append(offset)
             offset += len(line)
         self.picture_keys = np.sort(picture_keys)
         # Each filter joins its groups, with the highest severity first, and then with the most signals first.
         offsets = {name: array("q") for name in _FILTERS}
-        for (name, _, _), group in sorted(groups.items(), reverse=True):
+        for name, level, signal_count in sorted(groups, reverse=True):
             if name in offsets:
-                offsets[name] += group
+                offsets[name] += groups[name, level, signal_count]
+        # A filter without records gets no pages, except that the front page is always written.
         self.offsets = {name: offsets[name] for name in _FILTERS if offsets[name] or name == _ALL}
 
     def _path(self, name: str, page: int) -> Path:
         return self.front_page if (name, page) == (_ALL, 1) else self.folder / f"{name}-{page}.html"
 
     def write_pages(self, name: str) -> Iterator[str]:
+        """Write the pages of the filter `name`, and yield their file names."""
         pages = max(1, math.ceil(len(self.offsets[name]) / PAGE_SIZE))
         for page in range(1, pages + 1):
             path = self._path(name, page)
-            write_bytes(path, with_stamp(self._page(name, page, pages).encode(errors="replace"), Stamp("report")))
+            html = self._page(name, page, pages).encode(errors="replace")
+            write_bytes(path, with_stamp(html, Stamp("report")))
             yield path.name
 
     def _link(self, from_page: Path, to_page: Path, text: str, is_current: bool) -> str:
@@ -120,7 +123,7 @@ class _Report:
             return ""
         numbers = {1, pages} | {page + step for step in (-100, -10, -2, -1, 0, 1, 2, 10, 100)}
         links = [
-            self._link(self._path(name, page), self._path(name, number), f"{number:,}", number == page)
+            self._link(self._path(name, page), self._path(name, number), f"{number:,}", is_current=number == page)
             for number in sorted(numbers)
             if 1 <= number <= pages
         ]
@@ -128,8 +131,9 @@ class _Report:
 
     def _page(self, name: str, page: int, pages: int) -> str:
         """Return the HTML of one page of the filter `name`."""
+        this_page = self._path(name, page)
         filters = [
-            self._link(self._path(name, page), self._path(target, 1), f"{target} {len(offsets):,}", target == name)
+            self._link(this_page, self._path(target, page=1), f"{target} {len(offsets):,}", is_current=target == name)
             for target, offsets in self.offsets.items()
         ]
         pager = self._pager(name, page, pages)
@@ -176,7 +180,7 @@ class _Report:
             if share := record[f"{kind}_share"]:
                 yield f"{share:.0%} {kind}"
         if key := _picture_key(record):
-            first, end = self.picture_keys.searchsorted([key, key + 1])
-            duplicates = int(end - first) - 1
+            first, end = self.picture_keys.searchsorted([key, key + 1])  # Equal keys are adjacent, as they are sorted.
+            duplicates = int(end - first) - 1  # The record itself is not counted.
             if duplicates:
                 yield f"the same picture as {counted(duplicates, 'other')} ({record['picture_sha256'][:8]})"

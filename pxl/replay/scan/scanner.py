@@ -44,6 +44,7 @@ _MOSTLY_PASTED_SHARE = 0.9
 Record = dict[str, Any]
 ORIGINAL = "original.png"  # In the archive, it lies beside each replay.json.
 _THUMBNAIL_SIDE = 96
+_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"  # Every PNG begins with these bytes, and then its width and height.
 _PNG_HEADER = struct.Struct(">16sII")
 
 
@@ -63,6 +64,7 @@ def _structure_signals(pixie: Strokes | History) -> Iterator[Record]:
         yield _signal("no-edits", "it has no ops; a sprite may have been loaded and saved again")
     elif len(pixie) == 1:
         yield _signal("single-op", "it has one op")
+    # An entry is one op. A "Resize" entry has the resize itself as its first command.
     resizes = [(number, entry.commands[0]) for number, entry in enumerate(pixie.entries, 1) if entry.name == "Resize"]
     if resizes and len(pixie) == 1:
         _, resize = resizes[0]
@@ -88,8 +90,8 @@ def missing_record(sprite_id: int) -> Record:
 def png_size(data: bytes) -> Size | None:
     if len(data) < _PNG_HEADER.size:
         return None
-    signature, width, height = _PNG_HEADER.unpack_from(data)
-    return (width, height) if signature == b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" and width and height else None
+    start, width, height = _PNG_HEADER.unpack_from(data)
+    return (width, height) if start == _PNG_START and width and height else None
 
 
 def failure(source: str, error: PxlError) -> Record:
@@ -98,7 +100,7 @@ def failure(source: str, error: PxlError) -> Record:
 
 @dataclass(frozen=True)
 class Scanner:
-    pixels: bool = True
+    pixels: bool = True  # Whether each replay is played, to see what its pixels show.
     thumbnails: bool = False
 
     def stamp(self, *inputs: object) -> str:
@@ -109,7 +111,8 @@ class Scanner:
         """Return the stamp of a file's contents, or None if it is unreadable. File times are not trusted."""
         path = Path(source)
         try:
-            return self.stamp(sha256(read_bytes(path, limits.REPLAY_BYTES)).hexdigest(), _original_size(path))
+            content_hash = sha256(read_bytes(path, limits.REPLAY_BYTES)).hexdigest()
+            return self.stamp(content_hash, _original_size(path))
         except PxlError:
             return None
 
@@ -136,12 +139,13 @@ class Scanner:
         pixie = read_pixie(data, source)
         start_size: Size | None
         if isinstance(pixie, History):
-            version, start_size, size = 1, pixie.start_size, pixie.size
+            start_size, size = pixie.start_size, pixie.size
             replay = pixie.replay(source) if self.pixels else None
         else:
-            version, start_size = 0, size_of_original()
+            start_size = size_of_original()
             size = start_size or pixie.extent
             replay = pixie.replay(source, start_size, parent=None) if self.pixels else None
+        version = 1 if isinstance(pixie, History) else 0
         head = {"source": source, "format": f"pixie-v{version}", "version": version, "ops": len(pixie)}
         head |= {"size": list(size), "size_guessed": start_size is None}
         signals = [*_structure_signals(pixie), *_start_signals(start_size)]
@@ -157,7 +161,7 @@ class Scanner:
         self, head: Record, replay: Replay | None, signals: list[Record], warnings: Iterable[Finding]
     ) -> Record:
         """Return `head` with the signals and warnings. If a replay is given, play it and add what its pixels show."""
-        record = head | dict.fromkeys(("pixels", "pasted_share", "inherited_share", "picture_sha256"))
+        record = head | {"pixels": None, "pasted_share": None, "inherited_share": None, "picture_sha256": None}
         if replay is not None:
             origins = trace_origins(replay)
             pasted_share = origins.pasted / max(1, origins.visible)
@@ -181,6 +185,7 @@ class Scanner:
 
 
 def _original_size(path: Path) -> Size | None:
+    """Return the size of the finished picture that lies beside a replay of the archive, or None if there is none."""
     if path.name != "replay.json":
         return None
     try:

@@ -67,7 +67,7 @@ def _put_in_place(moves: dict[Path, Path], force: bool) -> None:
             advice = "choose another -o, or add --force"
             raise unreadable(target, "this exists with other contents, and was left as it is", advice)
     for draft, target in moves.items():
-        if draft in occupied and draft.is_dir():
+        if draft.is_dir() and draft in occupied:
             _replace_folder(draft, target)
         else:
             draft.replace(target)
@@ -75,7 +75,7 @@ def _put_in_place(moves: dict[Path, Path], force: bool) -> None:
 
 def _replace_folder(draft: Path, target: Path) -> None:
     """Move the old folder aside and the draft into its place, as a folder cannot be renamed over another."""
-    old = draft.with_suffix(".old")
+    old = draft.with_suffix(".old")  # This is in the temporary folder, so it is deleted with that.
     target.rename(old)
     try:
         draft.replace(target)
@@ -112,16 +112,16 @@ class Creation:
     def __call__(self, paths: Sequence[Path]) -> Report[Answer]:
         """Make a bundle for each day from the recordings in `paths`."""
         files = self._checked_inputs(paths)
-        lines = read_text(self.consent).split("\n") if self.consent else []
-        consent = Consent(line.strip() for line in lines if not line.lstrip().startswith("#"))
+        consent_lines = read_text(self.consent).split("\n") if self.consent else []
+        consent = Consent(line.strip() for line in consent_lines if not line.lstrip().startswith("#"))
         pseudonyms = Pseudonyms(self._read_secret())
         vouched = {file for file in files if any(is_same_place(path, file) for path in self.vouched)}
         with _draft_folder_in(self.output) as draft:
             bundler = Bundler(draft, self.project, consent, pseudonyms, vouched, self.day, self.with_notes)
             bundler.add_all(files)
             self.warnings += bundler.warnings
-            if unmatched := consent.unmatched():
-                self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(unmatched)}"))
+            if non_authors := consent.unmatched():
+                self.warnings.append(Kind.UNUSED_CONSENT.warning(self.consent, f"no op is by {listed(non_authors)}"))
             summaries = self._save_bundles(bundler)
         for path, summary in summaries.items():
             self.warnings += _warnings(path, summary)
@@ -138,15 +138,16 @@ class Creation:
         for path in self.vouched:
             if not any(is_same_place(path, file) for file in files):
                 raise unreadable(path, "--vouch names this, but it is not one of the recordings", "name each file")
-        for private in filter(None, [self.secret, self.consent, *files]):
-            if is_inside(private, self.output):
+        for private in [self.secret, self.consent, *files]:
+            if private and is_inside(private, self.output):
                 raise unreadable(private, "this is private, and lies in the folder to be shared", "choose another -o")
         return files
 
     def _save_bundles(self, bundler: Bundler) -> dict[Path, Summary]:
         """Finish each day's bundle, and move them all into the output folder. Return their summaries by path."""
         summaries, moves = {}, {}
-        for day in sorted({*bundler.writers, *bundler.ops_left_out}):
+        days_with_ops = bundler.writers.keys() | bundler.ops_left_out.keys()
+        for day in sorted(days_with_ops):
             target = self.output / f"{safe_name(self.project)}-{day}"
             if writer := bundler.writers.get(day):
                 writer.close()
@@ -154,7 +155,7 @@ class Creation:
                 # Only the user is told how much was left out. The bundle itself must not reveal that.
                 summaries[target] = summary._replace(left_out=bundler.ops_left_out[day])
                 moves[writer.folder] = target
-            elif os.path.lexists(target):
+            elif os.path.lexists(target):  # All the day's ops are left out, but an earlier run made a bundle of it.
                 message = "nothing of this day may be shared now"
                 self.warnings.append(Kind.STALE_BUNDLE.warning(target, message, "delete this bundle"))
         if not summaries:
@@ -213,7 +214,7 @@ def extract(bundle: Path, output: Path, force: bool) -> Report[Answer]:
     with _draft_folder_in(output) as draft:
         with errors_located_in(bundle):
             extract_bundle(bundle, draft)
-        moves = {path: output / path.name for path in sorted(draft.iterdir(), key=str)}
+        moves = {recording: output / recording.name for recording in sorted(draft.iterdir(), key=str)}
         _put_in_place(moves, force)
     facts = {"bundle": json_path(bundle), "recordings": list(map(json_path, moves.values()))}
     return Report(Answer(facts, [f"Saved: {path}" for path in moves.values()]))

@@ -26,7 +26,7 @@ def read_canvas(path: Path, workspace: Workspace) -> Pixels | None:
 
 
 def final_picture(path: Path, *, is_recorded: bool = False) -> Pixels:
-    """Return the picture in which a replay of this file should end. For a Pixie replay, that is the first frame."""
+    """Return the picture in which a replay of this file should end. A Pixie replay shows only the first frame."""
     if not (is_recorded or is_source(path)):
         return Workspace().files.picture(path).frames[0]
     pixels = read_canvas(path, Workspace())
@@ -40,8 +40,9 @@ def _drawn_by(path: Path, workspace: Workspace) -> list[Pixels]:
     asset = load(workspace, path)
     raise_first_error(asset.findings)
     pictures = [drawing.pixels for drawing in asset.drawings]
-    frames = {picture_hash(drawing.pixels): drawing.pixels for drawing in dict.fromkeys(asset.frames())}
-    picture_hashes = set(map(picture_hash, pictures)) if frames else set()
+    distinct_frames = dict.fromkeys(asset.frames())
+    frames = {picture_hash(drawing.pixels): drawing.pixels for drawing in distinct_frames}
+    picture_hashes = set(map(picture_hash, pictures)) if frames else set()  # Hashing is skipped when it is not needed.
     return pictures + [pixels for frame_hash, pixels in frames.items() if frame_hash not in picture_hashes]
 
 
@@ -49,7 +50,7 @@ def _side_by_side(pictures: Sequence[Pixels]) -> Pixels:
     """Lay the pictures out in rows. They stay in order, so that adding one at the end moves no other."""
     boxes = _layout(pictures, _PICTURES_IN_A_ROW)
     if max(box.bottom for box in boxes) > limits.SPRITE_SIDE:
-        boxes = _layout(pictures, len(pictures))
+        boxes = _layout(pictures, most_in_a_row=len(pictures))  # That was too tall, so each row is filled completely.
     canvas = blank(max(box.right for box in boxes), max(box.bottom for box in boxes))
     for box, pixels in zip(boxes, pictures):
         canvas[box.slices] = pixels

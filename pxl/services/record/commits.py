@@ -1,4 +1,4 @@
-"""A file's history in git as a replay, with a track to each author."""
+"""A file's history in git as a replay, with one track for each author."""
 
 import os
 from collections import Counter
@@ -35,7 +35,7 @@ class _CommitOp(NamedTuple):
 
 class _Version(NamedTuple):
     revision: Revision
-    base: Pixels | None  # The picture that it was made from. A first version and a merge have none.
+    base: Pixels | None  # The picture that this version was made from. A first version and a merge have none.
     pixels: Pixels
     is_own_work: bool  # False if it also holds what someone else drew in a version that cannot be read.
 
@@ -64,15 +64,15 @@ def history_of(path: Path) -> History:
 
 def read_history(path: Path, repository: Repository) -> History | None:
     """Return the file's history with an op for each commit that changed its picture, or None if git has none."""
-    revisions = repository.revisions(partial(_most_similar, repository))
-    if not revisions:
+    bases_by_revision = repository.revisions(closest=partial(_most_similar, repository))
+    if not bases_by_revision:
         return None
     reader = _VersionReader(repository)
     shallow_ends = repository.shallow_ends()  # These are the oldest commits of a shallow clone.
     canvas = start = None
     ops: list[_CommitOp] = []
     without_work: set[Revision] = set()
-    for revision, base, pixels, is_own_work in _readable_versions(revisions, reader):
+    for revision, base, pixels, is_own_work in _readable_versions(bases_by_revision, reader):
         if canvas is None:
             start = blank(*size_of(pixels))
             canvas = Canvas(start)
@@ -80,26 +80,26 @@ def read_history(path: Path, repository: Repository) -> History | None:
         edits = edits_between(canvas.pixels if base is None else base, pixels)
         for edit in edits:
             canvas.apply(edit)
-        if edits or not ops:
-            if not is_own_work or revision.commit in shallow_ends:  # It holds others' work too, so it is by nobody.
+        if edits or not ops:  # The first version is an op even if it is blank.
+            if not is_own_work or revision.commit in shallow_ends:  # It may hold others' work, so it gets no author.
                 revision = revision._replace(author="", address="")
             # Ops play in order of time, but commits' dates can be equal or go back, as after a rebase.
             earliest = ops[-1].time + 1 if ops else 0
             ops.append(_CommitOp(revision, max(revision.time, earliest), edits))
-        elif _hides_no_work(revision, revisions[revision]):
+        elif _surely_added_no_work(revision, bases_by_revision[revision]):
             without_work.add(revision)
     if canvas is None or start is None:
         last_cause = list(reader.left_out)[-1]
         raise NoPictureError(f"no version of it in git can be read: {last_cause}", rule="unreadable_file")
     warnings = [Kind.PARTLY_READ.warning(path, text) for text in _left_out_messages(reader.left_out)]
-    warnings += _incompleteness_warnings(path, repository, canvas.pixels, ops[-1].revision)
+    warnings += _incompleteness_warnings(path, repository, canvas.pixels, last=ops[-1].revision)
     replay = Replay(str(path), "git", start, _tracks(ops), warnings, artwork=path.name)
-    contributions = [revision for revision in revisions if revision.blob and revision not in without_work]
+    contributions = [revision for revision in bases_by_revision if revision.blob and revision not in without_work]
     return History(replay, [op.revision.commit for op in ops], contributions)
 
 
-def _hides_no_work(revision: Revision, bases: Sequence[Revision]) -> bool:
-    """Return whether a revision that changed no pixel surely added no work. Only a PNG shows all that it holds."""
+def _surely_added_no_work(revision: Revision, bases: Sequence[Revision]) -> bool:
+    """Judge a revision that changed no pixel. Any file but a PNG could hold unseen work, as on a hidden layer."""
     was_only_moved = any(base.blob == revision.blob for base in bases)
     return was_only_moved or revision.path.lower().endswith(".png")
 
@@ -118,13 +118,13 @@ def _most_similar(repository: Repository, revision: Revision, parent: str, delet
     candidates = [name for name in deleted if name.lower().endswith(ART_SUFFIXES)]
     if not candidates:
         return None
-    new_prints = fingerprints_of(repository.top / revision.path, GitRevision(repository, revision.commit))
+    new_hashes = fingerprints_of(repository.top / revision.path, GitRevision(repository, revision.commit))
     old_files = GitRevision(repository, parent)
-    shared_prints = {
-        name: np.isin(new_prints, fingerprints_of(repository.top / name, old_files)).sum() for name in candidates
+    shared_counts = {
+        name: np.isin(new_hashes, fingerprints_of(repository.top / name, old_files)).sum() for name in candidates
     }
-    best = max(candidates, key=lambda name: shared_prints[name])
-    return best if shared_prints[best] >= COPY_THRESHOLD else None
+    best = max(candidates, key=lambda name: shared_counts[name])
+    return best if shared_counts[best] >= COPY_THRESHOLD else None
 
 
 class _VersionReader:
@@ -144,9 +144,10 @@ class _VersionReader:
                 raise PxlError("it draws nothing")
             return pixels
         except PxlError as error:
-            # The place of an error is useful only in source, where it is a line.
-            cause = str(error) if is_source(Path(revision.path)) else str(PxlError(error.message, error.suggestion))
-            cause = cause.replace(f"{top}{os.sep}", "")
+            # In source, an error's location gives the line. For an image it would only repeat the file's name.
+            without_location = PxlError(error.message, error.suggestion)
+            cause = str(error if is_source(Path(revision.path)) else without_location)
+            cause = cause.replace(f"{top}{os.sep}", "")  # Paths become relative to the repository.
             self.left_out.setdefault(cause, []).append(revision)
             return None
 
@@ -159,12 +160,12 @@ def _readable_versions(revisions: Mapping[Revision, Sequence[Revision]], reader:
     unseen_authors: dict[Revision, set[str]] = {}
     for revision, bases in revisions.items():
         earlier_authors = {address for base in bases for address in unseen_authors.get(base, ())}
-        own_author = {revision.address.casefold()} if revision.blob else set()
-        base_picture = pictures[bases[0]] if len(bases) == 1 else None
+        own_author = {revision.address.casefold()} if revision.blob else set()  # Deleting the file is not authorship.
+        base_picture = pictures[bases[0]] if len(bases) == 1 else None  # A merge has no single base.
         pixels = reader.picture(revision)
         if pixels is None:
             unseen_authors[revision] = earlier_authors | own_author
-            pictures[revision] = base_picture
+            pictures[revision] = base_picture  # The next version will be compared with the last readable one.
         else:
             yield _Version(revision, base_picture, pixels, is_own_work=earlier_authors.issubset(own_author))
             pictures[revision] = pixels
@@ -178,7 +179,8 @@ def _tracks(ops: Sequence[_CommitOp]) -> list[Track]:
     """Group the ops into a track for each author and address, with the commit messages as notes."""
     by_author: dict[tuple[str, str], list[_CommitOp]] = {}
     for op in ops:
-        by_author.setdefault((op.revision.author, op.revision.address.casefold()), []).append(op)
+        name_and_address = op.revision.author, op.revision.address.casefold()
+        by_author.setdefault(name_and_address, []).append(op)
     return [
         Track(
             ops=[op.edits for op in own_ops],
@@ -194,9 +196,10 @@ def _tracks(ops: Sequence[_CommitOp]) -> list[Track]:
 
 def _left_out_messages(left_out: Mapping[str, Sequence[Revision]]) -> Iterator[str]:
     causes = list(left_out.items())
-    for cause, (first, *more) in causes[:_CAUSES_SHOWN]:
-        which = f"commit {first.commit[:7]}" + (f" and {len(more):,} more are" if more else " is")
-        yield f"{which} left out: {cause}"
+    for cause, revisions in causes[:_CAUSES_SHOWN]:
+        first, *more = revisions
+        subject = f"commit {first.commit[:7]}"
+        yield f"{subject} and {len(more):,} more are left out: {cause}" if more else f"{subject} is left out: {cause}"
     if rest := sum(len(revisions) for _, revisions in causes[_CAUSES_SHOWN:]):
         yield f"left out for other causes: {counted(rest, 'commit')}"
 
@@ -207,7 +210,7 @@ def _incompleteness_warnings(path: Path, repository: Repository, end: Pixels, la
         message = "this clone is shallow, so all older work counts as nobody's"
         yield Kind.PARTLY_READ.warning(path, message, "run git fetch --unshallow")
     with suppress(PxlError):
-        present = read_canvas(path, Workspace())
-        if present is not None and not np.array_equal(present, end):
+        on_disk = read_canvas(path, Workspace())
+        if on_disk is not None and not np.array_equal(on_disk, end):
             message = f"the picture has changed since commit {last.commit[:7]}, where the recording ends"
             yield Kind.UNRECORDED_CHANGE.warning(path, message)

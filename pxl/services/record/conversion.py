@@ -1,4 +1,4 @@
-"""Render, convert and merge replays. A history cannot be made again, so no flag replaces an input."""
+"""Render, convert and merge replays. A lost history cannot be remade, so not even --force overwrites an input."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,9 +21,9 @@ from pxl.services.writer import Destination, Writer, is_among
 
 
 def render(file: ReplayFile, output: str, options: RenderOptions, force: bool) -> Report[Answer]:
-    path = _target(output, RENDER_SUFFIXES, ".png", [file.path])
-    writer = Writer([file.parent, file.image], force, named=Destination.of(output).file)
-    writer.check(Output(path, b"", str(file.path)))  # This raises if the path may not be replaced.
+    path = _target(output, RENDER_SUFFIXES, default_suffix=".png", replays=[file.path])
+    writer = Writer(inputs=[file.parent, file.image], force=force, named=Destination.of(output).file)
+    writer.check(Output(path, data=b"", origin=str(file.path)))  # This raises if the path may not be replaced.
     replay, warnings = file.open()
     result = render_replay(replay, path, options)
     facts = {"file": json_path(file.path), "output": json_path(path), "op": replay.position(options.at)}
@@ -64,7 +64,7 @@ def _target(output: str, suffixes: Sequence[str], default_suffix: str, replays: 
     destination = Destination.of(output)
     destination.check(suffixes)
     default_name = safe_name(replays[0].stem) + default_suffix
-    path = destination.file or (destination.folder or Path()) / default_name
+    path = destination.file or Path(destination.folder or ".", default_name)
     _refuse_if_input(path, replays)
     return path
 
@@ -75,11 +75,12 @@ def _refuse_if_input(path: Path, replays: Sequence[Path]) -> None:
 
 
 def _replay_target(output: str, replays: Sequence[Path], checkpoints: int | None, force: bool) -> Path:
+    """Return the replay file to write. Raise PxlError if it or its sidecar would replace a file that must stay."""
     path = _target(output, REPLAY_SUFFIXES, RECORDING_SUFFIX, replays)
     outputs = [path, sidecar_of(path)] if checkpoints else [path]
     for written in outputs:
         _refuse_if_input(written, replays)
-        Writer(force=force).check(Output(written, b"", str(replays[0])))
+        Writer(force=force).check(Output(written, data=b"", origin=str(replays[0])))
     return path
 
 
@@ -88,7 +89,7 @@ def _save(replay: Replay, warnings: Sequence[Finding], path: Path, checkpoints: 
     is_recording = path.suffix.lower() == RECORDING_SUFFIX
     write = write_recording if is_recording else _write_pixie
     with errors_located_in(path):
-        sidecar = sidecar_bytes(replay, checkpoints) if checkpoints else None
+        sidecar = sidecar_bytes(replay, every=checkpoints) if checkpoints else None
         write(replay, path)
     if sidecar:
         write_bytes(sidecar_of(path), sidecar)
@@ -110,5 +111,5 @@ def _write_pixie(replay: Replay, path: Path) -> None:
         for part in pixie_text(replay):
             file.write(part.encode())
             if file.tell() > limits.REPLAY_BYTES:
-                message = f"as a Pixie file, it would be larger than the limit of {limits.REPLAY_BYTES >> 20} MiB"
+                message = f"as a Pixie file, it would be larger than the limit of {limits.REPLAY_BYTES // 2**20} MiB"
                 raise limits.exceeded(message, "keep it as a .pxlr")

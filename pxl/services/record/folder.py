@@ -10,7 +10,7 @@ def replay_folder(base_dir: Path | None = None) -> Path:
     if base_dir is not None:
         return base_dir
     xdg_folder = Path(os.environ.get("XDG_DATA_HOME", ""))
-    if xdg_folder.is_absolute():
+    if xdg_folder.is_absolute():  # An unset or relative value is ignored, as the XDG specification asks.
         data = xdg_folder
     elif sys.platform == "win32":
         data = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
@@ -23,7 +23,9 @@ def replay_folder(base_dir: Path | None = None) -> Path:
 
 def find_replay(file: Path, base_dir: Path | None = None) -> Path:
     """Return the path of a replay that the user named, looking in the replay folder if it does not exist here."""
-    if file.anchor or ".." in file.parts or os.path.lexists(file):
+    leads_elsewhere = bool(file.anchor) or ".." in file.parts  # `anchor` is the root or the drive of a path.
+    if leads_elsewhere or os.path.lexists(file):
         return file
     in_replay_folder = replay_folder(base_dir) / file
+    # If it is in neither place, the later error names the path in `base_dir` only if the user gave that folder.
     return in_replay_folder if os.path.lexists(in_replay_folder) or base_dir else file

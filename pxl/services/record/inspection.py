@@ -37,32 +37,34 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class ReplayFile:
-    """A replay, with what a Pixie v0 file leaves out."""
+    """A replay's path and the options for opening it. A Pixie v0 file stores neither its size nor its start."""
 
     path: Path
     size: str | None = None
-    parent: Path | None = None
-    image: Path | None = None
-    track: str | None = None
+    parent: Path | None = None  # The image on which the drawing began.
+    image: Path | None = None  # The finished picture.
+    track: str | None = None  # If given, only this author's ops are kept.
 
     def open(self, *, warn_if_unclosed: bool = True) -> tuple[Replay, list[Finding]]:
         """Return the replay and its warnings."""
         with checking("--size"):
             size = None if self.size is None else parse_size(self.size)
-        saved = partial(final_picture, self.image) if self.image else None
-        replay = open_replay(self.path, size=size, parent=self.parent, saved=saved, track=self.track)
+        load_image = partial(final_picture, self.image) if self.image else None
+        replay = open_replay(self.path, size=size, parent=self.parent, saved=load_image, track=self.track)
         return replay, [warning for warning in replay.warnings if warn_if_unclosed or warning.rule != Kind.NOT_CLOSED]
 
 
 def verdict(file: Path, findings: list[Finding], facts: dict[str, Any], summary: str) -> Report[Answer]:
+    """Report the result of a check. It failed if any finding was promoted from a warning to an error."""
     failures = [f"{file}: failed: {finding.with_remedy}" for finding in findings if finding.promoted]
-    return Report(Answer({"valid": not failures} | facts, failures or [f"{file}: ok: {summary}"]), findings)
+    lines = failures or [f"{file}: ok: {summary}"]
+    return Report(Answer({"valid": not failures} | facts, lines), findings)
 
 
 def list_replays(folder: Path, progress: Progress, *, may_be_missing: bool) -> Report[Answer]:
     """Summarise each replay in a folder. Other JSON, such as an atlas, is skipped. A damaged replay is an error."""
-    is_allowed_missing = may_be_missing and not folder.exists()
-    if not folder.is_dir() and not is_allowed_missing:
+    counts_as_empty = may_be_missing and not folder.exists()
+    if not folder.is_dir() and not counts_as_empty:
         raise unreadable(folder, "there is no such folder", "pxl replay info describes one file")
     findings: list[Finding] = []
     summaries = []
@@ -70,13 +72,13 @@ def list_replays(folder: Path, progress: Progress, *, may_be_missing: bool) -> R
     for path in progress(paths, len(paths)):
         try:
             replay = open_replay(path)
-            summaries.append(summary(replay, size_of(canvas_at(replay))))
+            summaries.append(summary(replay, last_size=size_of(canvas_at(replay))))
             findings += replay.warnings
         except NoReplayError:
             continue
         except PxlError as error:
             findings.append(error.finding(Span.of_file(path)))
-    return Report(Answer({"folder": json_path(folder), "replays": summaries}, []), findings)
+    return Report(Answer({"folder": json_path(folder), "replays": summaries}, lines=[]), findings)
 
 
 def describe_replay(file: ReplayFile, most_events: int | None) -> Report[tuple[dict[str, Any], int, bool]]:
@@ -108,8 +110,9 @@ def player_facts(player: Player) -> dict[str, Any]:
 
 def verify_replay(file: ReplayFile, max_ops: int | None, trace: Callable[[int, str], object] | None) -> Report[Answer]:
     """Play a replay through and check it. `trace` is given each op's number and the hash of the canvas after it."""
-    replay, warnings = file.open(warn_if_unclosed=False)  # `verify` reports that as an error.
-    expected = final_picture(file.image, is_recorded=bool(replay.artwork)) if file.image else None
+    replay, warnings = file.open(warn_if_unclosed=False)  # `verify` reports an unclosed recording as an error.
+    is_recorded = bool(replay.artwork)  # Only a replay that pxl recorded names the file that it shows.
+    expected = final_picture(file.image, is_recorded=is_recorded) if file.image else None
     played, errors = verify(replay, expected, max_ops, trace)
     facts = {"file": json_path(file.path), "op": played.ops, "ops": len(replay), "size": played.size}
     facts |= {"color_count": played.colors, "picture_sha256": played.picture_sha256}

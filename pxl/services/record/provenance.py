@@ -29,20 +29,20 @@ class _SourceSearch:
     def __init__(self, path: Path, replay: Replay, history: History | None) -> None:
         self.path = path
         self.replay = replay
-        self.sources: list[PriorWork] = []
+        self.sources: list[PriorWork] = []  # A recording's sources are the earlier work that it uses, not .pxl files.
         self.commits = history.commits if history else []
         self._credited: set[str] = set()
         self._history = history
-        # In `timeline`, the recording's start follows the history's blank canvas and one picture for each commit.
+        # The number of the recording's first picture in `timeline`, after a blank canvas and each commit's picture.
         self.start_moment = len(self.commits) + 1 if history else 0
         if history:
-            self.add_history(history)
+            self.credit_history(history)
 
     @cached_property
     def timeline(self) -> Timeline:
         """Return the fingerprints of the file's pictures, numbered in order: those in git, then the recorded ones."""
         replays = [self.replay]
-        if self._history and self._history.replay is not self.replay:
+        if self._history and self._history.replay is not self.replay:  # They are the same if it was made from git.
             replays.insert(0, self._history.replay)
         pictures = (pixels for replay in replays for _, pixels in canvases(replay))
         return Timeline.of(enumerate(pictures))
@@ -59,11 +59,12 @@ class _SourceSearch:
         return [person for key, person in by_identity.items() if key not in self._credited]
 
     def credit(self, revision: Revision, relation: str) -> None:
+        """Add the revision's uncredited people to `sources`, with a reason that reads "RELATION PATH of commit ID"."""
         for person in self.uncredited(revision):
             self._credited.add(identity(person))
             self.sources.append(PriorWork(f"{relation} {revision.path} of commit {revision.commit[:7]}", person))
 
-    def add_history(self, history: History) -> None:
+    def credit_history(self, history: History) -> None:
         for revision in history.contributions:
             self.credit(revision, "it builds on")
 
@@ -71,7 +72,7 @@ class _SourceSearch:
         """Credit a picture that existed before recording began: to its committers, or else to nobody known."""
         wanted_hash = picture_hash(pixels)
         if history and any(picture_hash(version) == wanted_hash for _, version in canvases(history.replay)):
-            self.add_history(history)
+            self.credit_history(history)
         else:
             self.sources.append(PriorWork(reason, picture_sha256=wanted_hash))
 
@@ -98,16 +99,15 @@ def sources_of_recordings(
         history = _history(path)
         search = _SourceSearch(path, replay, history)
         if not is_blank(replay.start):
-            search.add_found_picture(replay.start, history, "it starts on a picture")
+            search.add_found_picture(replay.start, history, reason="it starts on a picture")
         searches.append(search)
     for path, image in found.items():
         other_searches = [search for search in searches if search.path != path]
         _compare_with_found_picture(path, image, other_searches)
-    repository_tops = {repository_root(path) for path in replays} - {None}
-    for top in repository_tops:
-        _compare_with_repository(
-            [search for search in searches if repository_root(search.path) == top], was_drawn_here=True
-        )
+    roots = {repository_root(path) for path in replays} - {None}  # A file outside any repository has the root None.
+    for root in roots:
+        searches_in_root = [search for search in searches if repository_root(search.path) == root]
+        _compare_with_repository(searches_in_root, was_drawn_here=True)
     return {search.path: search.sources for search in searches}
 
 
@@ -116,10 +116,10 @@ def _compare_with_found_picture(path: Path, image: CompressedCanvas, searches: S
     if not searches:
         return
     pixels = image.unpacked()
-    prints = fingerprints(pixels)
+    found_fingerprints = fingerprints(pixels)
     for search in searches:
-        if search.timeline.holds_copy(prints, after=search.start_moment):
-            search.add_found_picture(pixels, _history(path), f"it resembles {path.name}, a picture")
+        if search.timeline.holds_copy(found_fingerprints, after=search.start_moment):
+            search.add_found_picture(pixels, _history(path), reason=f"it resembles {path.name}, a picture")
 
 
 def _history(path: Path) -> History | None:
@@ -129,8 +129,8 @@ def _history(path: Path) -> History | None:
 
 
 def _compare_with_repository(searches: Sequence[_SourceSearch], *, was_drawn_here: bool) -> None:
-    """Look for copies of others' art in every branch and submodule. Git does not say what was copied or squashed."""
-    main = Repository(searches[0].path)
+    """Look for copies of others' art in every branch and submodule. Git keeps no record of what was copied."""
+    main = Repository(searches[0].path)  # All the searches are in this repository.
     submodules = main.submodules() if (main.top / ".gitmodules").is_file() else ()
     for repository in [main, *submodules]:
         _compare_with_commits(repository, searches, was_drawn_here=was_drawn_here)
@@ -146,26 +146,28 @@ def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSear
     last_ops = {search: _last_op_before(commits, search.commits) for search in searches}
     related_paths = {search: _related_paths(repository, commits, search) for search in searches}
     for revision in chain.from_iterable(map(_new_art, commits)):
-        uncredited = [search for search in searches if search.uncredited(revision)]
-        if not uncredited:
+        searches_to_check = [search for search in searches if search.uncredited(revision)]
+        if not searches_to_check:
             continue
         try:
-            prints = _fingerprints_of(repository, revision)
+            art_fingerprints = _fingerprints_of(repository, revision)
         except NotFetchedError:
-            # A recording made in this clone cannot copy what the clone lacks. A commit may come from another clone.
+            # Art drawn in this clone cannot copy a file that the clone lacks, but art drawn in another clone can.
             if not was_drawn_here:
-                for search in uncredited:
-                    search.credit(revision, "without git lfs fetch --all, it cannot be compared with")
-            prints = None
-        for search in uncredited:
+                for search in searches_to_check:
+                    relation = "without git lfs fetch --all, it cannot be compared with"  # `credit` appends the path.
+                    search.credit(revision, relation)
+            art_fingerprints = None
+        for search in searches_to_check:
+            last_older_op = last_ops[search][revision.commit]  # Only an op after this one can be a copy of the art.
             if repository.top / revision.path in related_paths[search]:
                 search.credit(revision, "it builds on")
-            elif prints is not None and search.timeline.holds_copy(prints, after=last_ops[search][revision.commit]):
+            elif art_fingerprints is not None and search.timeline.holds_copy(art_fingerprints, after=last_older_op):
                 search.credit(revision, "it resembles")
 
 
 def _last_op_before(commits: Sequence[Commit], op_commits: Sequence[str]) -> dict[str, int]:
-    """Map each commit to the file's last op in its ancestry, or -1. Ops up to that one cannot be copies of its art."""
+    """Map each commit to the number of the last op that it or an ancestor made, or to -1 if they made none."""
     op_of_commit = {name: number for number, name in enumerate(op_commits, 1)}
     last_op: dict[str, int] = {}
     for commit in commits:
@@ -175,7 +177,7 @@ def _last_op_before(commits: Sequence[Commit], op_commits: Sequence[str]) -> dic
 
 
 def _related_paths(repository: Repository, commits: Sequence[Commit], search: _SourceSearch) -> set[Path]:
-    """Return the files that a source uses, and those deleted as this file appeared, which may be its old names."""
+    """Return the files that the recorded file uses, and those deleted as it appeared, which may be its old names."""
     related = set()
     if is_source(search.path):
         with suppress(PxlError):
@@ -185,8 +187,9 @@ def _related_paths(repository: Repository, commits: Sequence[Commit], search: _S
         if commit.name == first_commit:
             new_blobs = {revision.blob for revision in commit.changes}
             for revision, old_blobs in commit.changes.items():
-                # A file whose contents reappear in the commit was only moved, so it is accounted for.
-                if revision.blob is None and new_blobs.isdisjoint(old_blobs):
+                was_deleted = revision.blob is None
+                was_only_moved = not new_blobs.isdisjoint(old_blobs)
+                if was_deleted and not was_only_moved:
                     related.add(repository.top / revision.path)
     return related
 
@@ -203,5 +206,6 @@ def _fingerprints_of(repository: Repository, revision: Revision) -> Hashes:
     assert revision.blob
     path = repository.top / revision.path
     content = repository.content(revision.blob)
-    files = GitRevision(repository, revision.commit) if is_source(path) else Unsaved({path: content}, None)
+    # A .pxl file may use other files of its commit. An image needs only its own bytes.
+    files = GitRevision(repository, revision.commit) if is_source(path) else Unsaved({path: content}, below=None)
     return fingerprints_of(path, files)

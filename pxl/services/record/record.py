@@ -54,14 +54,14 @@ News = Watching | Recorded | Closed | Trouble
 
 
 def author_track(name: str | None, is_shared: bool, artwork: Path) -> Track:
-    """Return an empty track for the user. A name that was given gets no address, as it may be a pen name."""
+    """Return an empty track for the user. A given `name` may be a pen name, so no email address is added to it."""
     if name is not None:
-        return Track([], name, is_shared=is_shared)
+        return Track(ops=[], author=name, is_shared=is_shared)
     try:
         name = git_setting("user.name", artwork) or getpass.getuser()
     except (OSError, KeyError, ImportError):
         raise PxlError("cannot tell who you are", "add --author NAME") from None
-    return Track([], name, address=git_setting("user.email", artwork), is_shared=is_shared)
+    return Track(ops=[], author=name, address=git_setting("user.email", artwork), is_shared=is_shared)
 
 
 @dataclass
@@ -69,7 +69,7 @@ class _WatchedFile:
     """A file that is watched. Most of a folder is never touched, so a journal is begun only by a change."""
 
     since: int  # The time just after `last_picture` was first seen.
-    is_inherited: bool  # The next picture that is read was there before recording began, so it is not a save.
+    is_inherited: bool  # If True, the next picture that is read predates the recording, so it is not a save.
     last_picture: CompressedCanvas | None = None
     journal: Journal | None = None
     error: str | None = None
@@ -98,7 +98,7 @@ class Recorder:
             for paths in self._saves:
                 workspace = Workspace()
                 for path in paths:
-                    if is_first and self.stop.is_set():
+                    if is_first and self.stop.is_set():  # It was stopped before any save, so nothing can be lost.
                         return []
                     self._read_save(path, workspace, is_first)
                     self._write_and_notify(retry_failed=False)
@@ -127,16 +127,16 @@ class Recorder:
 
     def _read_save(self, path: Path, workspace: Workspace, is_first: bool) -> None:
         """Read a file that may have changed, and record its picture if that is new."""
-        now = time.time_ns() // 1_000_000  # In milliseconds.
-        began = time.monotonic()
-        watched = self._watched.setdefault(path, _WatchedFile(since=now, is_inherited=is_first))
+        now_ms = time.time_ns() // 1_000_000
+        reading_began = time.monotonic()
+        watched = self._watched.setdefault(path, _WatchedFile(since=now_ms, is_inherited=is_first))
         try:
             # Between the steps of a save, the file may be gone or empty. Neither counts as erasing the picture.
             pixels = None if _is_empty_or_missing(path) else read_canvas(path, workspace)
         except PxlError as error:
-            reading_seconds = time.monotonic() - began
-            self._saves.retry(path, max(_PATIENCE_SECONDS, IDLE_FACTOR * reading_seconds))
-            self._note_error(watched, str(error), began)
+            reading_seconds = time.monotonic() - reading_began
+            self._saves.retry(path, seconds=max(_PATIENCE_SECONDS, IDLE_FACTOR * reading_seconds))
+            self._note_error(watched, str(error), reading_began)
             return
         watched.error = None
         if not self._saves.is_unchanged(path):  # It changed while it was read, so the pixels may mix two saves.
@@ -147,9 +147,9 @@ class Recorder:
                 if watched.is_inherited:
                     self._found[path] = image
                 else:
-                    self._record_save(path, watched, pixels, now)
+                    self._record_save(path, watched, pixels, now_ms)
                 watched.last_picture = image
-                watched.since = now + 1
+                watched.since = now_ms + 1  # A journal that starts on this picture must start after it was saved.
         watched.is_inherited = False
 
     def _note_error(self, watched: _WatchedFile, error: str, now: float) -> None:
@@ -167,9 +167,9 @@ class Recorder:
         if watched.journal:
             try:
                 watched.journal.add(pixels, now, track)
-            except PxlError as error:
+            except PxlError as error:  # The journal is full.
                 self._notify(Trouble(f"{watched.journal.path}: {error.message}; recording goes on in a new file"))
-                self._close([watched])
+                self._close([watched])  # This sets `watched.journal` to None, so a new one is begun below.
         if not watched.journal:
             if watched.last_picture:
                 start = watched.last_picture.unpacked()
@@ -179,18 +179,18 @@ class Recorder:
                 since = now
             watched.journal = Journal(self._folder, path, start, replace(self._track, started=since))
             watched.journal.add(pixels, now, track)
-        self._unstored.setdefault(watched.journal)
+        self._unstored.setdefault(watched.journal, None)  # This queues it for writing, unless it is queued already.
 
     def _track_of(self, path: Path) -> Track:
-        """Return the track for a save. A version that git put there, as a pull does, is by its commit's author."""
+        """Return the track for a save. If git wrote the file, as in a pull, the save is by the commit's author."""
         with suppress(PxlError):  # Git does not have the file.
             revision = Repository(path).checked_out() if repository_root(path) else None
             if revision and not is_author(person_text(revision.author, revision.address), self._track):
-                return Track([], revision.author, address=revision.address or None)
+                return Track(ops=[], author=revision.author, address=revision.address or None)
         return self._track
 
     def _close(self, watched_files: Iterable[_WatchedFile]) -> None:
-        """Find the sources of these files' journals, and seal them. Finding them earlier would delay the saves."""
+        """Close these files' journals. The work that each builds on is looked for only now, as the search is slow."""
         journals = []
         for watched in watched_files:
             if watched.journal:
@@ -203,9 +203,9 @@ class Recorder:
         except PxlError as error:
             sources = {journal.artwork: [untraced(error)] for journal in journals}
         for journal in journals:
-            with suppress(PxlError):  # A journal that is too full to seal still opens, as an unclosed recording.
+            with suppress(PxlError):  # A journal that is too full to be closed still opens, as an unclosed recording.
                 journal.close(sources[journal.artwork])
-            self._unstored.setdefault(journal)
+            self._unstored.setdefault(journal, None)  # This queues it for writing, unless it is queued already.
 
     def _write_and_notify(self, *, retry_failed: bool) -> None:
         for news in self._write_journals(retry_failed=retry_failed):
@@ -214,15 +214,15 @@ class Recorder:
     def _write_journals(self, *, retry_failed: bool) -> list[News]:
         """Write the journals that have unstored saves to the disk, and return the news of that."""
         news: list[News] = []
-        for journal, last_cause in list(self._unstored.items()):
-            if last_cause and not retry_failed:
+        for journal, last_failure in list(self._unstored.items()):
+            if last_failure and not retry_failed:
                 continue
             try:
                 new_ops = journal.store()
             except OSError as error:
                 cause = error.strerror or str(error)
                 self._unstored[journal] = cause
-                if cause != last_cause and not self.stop.is_set():
+                if cause != last_failure and not self.stop.is_set():  # After a stop, `run` returns the error instead.
                     news.append(Trouble(f"{journal.path}: cannot write it: {cause}; saves wait in memory until it can"))
                 continue
             del self._unstored[journal]
@@ -245,6 +245,6 @@ def _is_empty_or_missing(path: Path) -> bool:
 
 
 def _lost_saves_error(journal: Journal, cause: str | None) -> PxlError:
-    lost = counted(len(journal.hashes) - journal.stored_ops, "save")
+    lost = counted(len(journal.hashes) - journal.stored_ops, "save")  # The journal has one hash for each save.
     message = f"cannot write it: {cause}; it holds {counted(journal.stored_ops, 'save')}, and lost {lost}"
     return unreadable(journal.path, message, "pxl replay convert makes a closed copy" if journal.stored_ops else None)

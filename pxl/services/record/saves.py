@@ -33,7 +33,7 @@ class Saves:
     def __init__(self, paths: Sequence[Path], stop: Event) -> None:
         for path in paths:
             if not os.path.isdir(path) and path.suffix.lower() not in ART_SUFFIXES:
-                if _file_state(path) is not None:  # It exists.
+                if _file_state(path) is not None:  # The file exists.
                     raise unreadable(path, "this kind of file cannot be recorded", f"use {', '.join(ART_SUFFIXES)}")
                 raise unreadable(path, "there is no such file or folder")
         self._paths = paths
@@ -44,16 +44,16 @@ class Saves:
         self._folders = {Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) for path in paths}
 
     def __iter__(self) -> Iterator[list[Path]]:
-        """Yield every file first, and then those that may have changed. One last batch follows `stop`."""
+        """Yield every file first, and then those that may have changed. After `stop` is set, yield once more."""
         next_poll = 0.0
-        for names, is_first in folder_events(lambda: self._folders, stop=self._stop):
+        for touched, is_first in folder_events(lambda: self._folders, stop=self._stop):
             began = time.monotonic()
-            if began >= next_poll or names or is_first:
-                changed = self._changed(names)
+            if is_first or touched or began >= next_poll:
+                changed = self._changed(touched)
                 checking_seconds = time.monotonic() - began
                 next_poll = began + max(_POLL_SECONDS, IDLE_FACTOR * checking_seconds)
                 yield changed
-        yield self._changed(set())
+        yield self._changed(touched=set())
 
     def is_unchanged(self, path: Path) -> bool:
         """Return whether the file is as it was when it was last yielded. If not, it will be yielded again."""
@@ -69,11 +69,11 @@ class Saves:
         changed = []
 
         def is_output(folder: Path) -> bool:
-            with suppress(PxlError):  # Its pxl.toml is being edited.
+            with suppress(PxlError):  # The folder's pxl.toml may be unreadable while it is being edited.
                 return workspace.is_output(folder)
             return False
 
-        for file in gather(self._paths, ART_SUFFIXES, [], is_output):
+        for file in gather(self._paths, ART_SUFFIXES, findings=[], skips=is_output):
             if file.path.suffix.lower() in ART_SUFFIXES and self._may_have_changed(file.path, touched):
                 self._note_states(file.path, workspace)
                 self._retry_times.pop(file.path, None)
@@ -86,14 +86,15 @@ class Saves:
         if is_source(path):
             with suppress(PxlError):
                 used |= workspace.index(path).dependencies(path)
-        names = {str(path), *used, *self._states.get(path, ())}
+        used_before = self._states.get(path, {}).keys()
+        names = {str(path), *used, *used_before}
         self._states[path] = {name: _file_state(name) for name in names}
         self._folders |= {Path(name).parent for name in used}
 
     def _may_have_changed(self, path: Path, touched: set[str]) -> bool:
-        return (
-            path not in self._states
-            or not self.is_unchanged(path)
-            or not touched.isdisjoint(self._states[path])  # A disk's clock may be too coarse to tell two saves apart.
-            or self._retry_times.get(path, float("inf")) <= time.monotonic()
-        )
+        if path not in self._states or not self.is_unchanged(path):
+            return True
+        # An event counts even if the states are the same, as a disk's clock may be too coarse to tell two saves apart.
+        had_event = not touched.isdisjoint(self._states[path])
+        is_retry_due = path in self._retry_times and self._retry_times[path] <= time.monotonic()
+        return had_event or is_retry_due

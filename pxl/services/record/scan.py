@@ -23,7 +23,7 @@ from pxl.workspace.discovery import walk
 from pxl.workspace.workers import parallel_map
 
 _CONNECTIONS = 4
-_FILES_WORTH_WORKERS = 100  # Fewer files are scanned sooner than worker processes start.
+_FILES_WORTH_WORKERS = 100  # Scanning fewer files than this takes less time than starting a worker process.
 
 
 def find_replays(paths: Sequence[Path], findings: list[Finding]) -> list[str]:
@@ -35,7 +35,7 @@ def find_replays(paths: Sequence[Path], findings: list[Finding]) -> list[str]:
         for file in files:
             is_empty = False
             name = json_path(file)
-            key = normalized_path(name) if len(paths) > 1 else name  # Only several paths can name a file twice.
+            key = normalized_path(name) if len(paths) > 1 else name  # A single path cannot yield a file twice.
             found.setdefault(key, name)
         if is_empty:
             findings.append(Finding("unreadable_file", Span.of_file(path), "this folder holds no replays"))
@@ -72,8 +72,8 @@ def parse_ids(text: str) -> range:
     match = re.fullmatch(r"([0-9]{1,12})(?:-([0-9]{1,12}))?", text.strip())
     ids = range(0)
     if match:
-        first, last = match[1], match[2] or match[1]
-        ids = range(int(first), int(last) + 1)
+        first, last = match.groups()
+        ids = range(int(first), int(last or first) + 1)
     if not ids:
         raise PxlError(f"{quoted(text)} is not a range of ids", "write the first and the last, as 110000-110500")
     if len(ids) > limits.SCAN_IDS:
@@ -118,16 +118,18 @@ class Scan:
         self._output = output
         self._run = run
         self._reviewed = Reviewed(options.reviewed)
-        self._scanner = scanner = Scanner(options.reads_pixels, thumbnails=style == "html")
+        self._scanner = Scanner(options.reads_pixels, thumbnails=(style == "html"))
         self.report = Report(Tally())
         if options.ids is None:
             sources = find_replays(options.paths, self.report.findings)
-            self._work: LocalFiles | Ids = LocalFiles(sources, self._reviewed, scanner, run.jobs)
+            self._work: LocalFiles | Ids = LocalFiles(sources, self._reviewed, self._scanner, run.jobs)
             return
         with checking("--base-url"):
             template = checked_template(PIXIE_URL if options.base_url is None else options.base_url)
         connections = min(run.jobs or _CONNECTIONS, limits.FETCH_CONNECTIONS)
-        archive = Archive(template, scanner, connections=connections, timeout=options.timeout, retries=options.retries)
+        archive = Archive(
+            template, self._scanner, connections=connections, timeout=options.timeout, retries=options.retries
+        )
         with checking("--ids"):
             self._work = Ids(parse_ids(options.ids), self._reviewed, archive)
 
@@ -136,11 +138,13 @@ class Scan:
         html_page = self._output if self._style == "html" else None
         log = self._output
         if html_page:
-            Writer(force=self._run.force).check(Output(html_page, b"", "the scan", is_report=True))
+            planned = Output(html_page, data=b"", origin="the scan", is_report=True)
+            Writer(force=self._run.force).check(planned)  # This raises if the page may not be replaced.
             log = log_path(html_page)
         done = self._resume(log) if log else set()
         total, records = self._work.scan(done)
         tally = self.report.data
+        # Without a log, `append` is a function that does nothing.
         log_writer = appending(log, log_format(self._style)) if log else nullcontext(lambda record: None)
         with log_writer as append:
             for record in self._run.progress(records, total):
@@ -152,13 +156,13 @@ class Scan:
             self.report.remarks.append(Remark(DISCLAIMER))
         self.report.stopped = bool(tally.errors)
         if html_page:
-            write_report(html_page, self._reviewed.holds)
+            write_report(html_page, is_reviewed=self._reviewed.holds)
 
     def _resume(self, log: Path) -> set[Key]:
         done = resume(log, log_format(self._style), self._should_keep, afresh=self._run.force)
         if done:
             text = f"going on after {counted(len(done), 'replay')}; --force starts afresh"
-            self._run.listener(Report(None, remarks=[Remark(text, file=str(log))]))
+            self._run.listener(Report(data=None, remarks=[Remark(text, file=str(log))]))  # This shows it at once.
         return done
 
     def _should_keep(self, entry: Entry) -> bool:
@@ -170,7 +174,7 @@ class Scan:
             return entry.stamp is not None and entry.stamp == self._scanner.file_stamp(entry.source)
         address = entry.source
         if is_wanted and isinstance(self._work, Ids):
-            address = self._work.archive.address(entry.key)
+            address = self._work.archive.address(entry.key)  # This differs from the log's if --base-url has changed.
         return entry.stamp == self._scanner.stamp(address)
 
 
