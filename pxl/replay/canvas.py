@@ -29,8 +29,8 @@ def resized_canvas(values: NDArray[Any], width: int, height: int) -> NDArray[Any
     """Return a copy of pixels, or of one number per pixel, cropped or padded at the right and the bottom."""
     limits.check_size("the canvas", width, height, limits.SPRITE_SIDE)
     kept = values[:height, :width]
-    kept_height, kept_width, *channels = kept.shape
-    result = np.zeros((height, width, *channels), values.dtype)
+    kept_height, kept_width, *channel_axis = kept.shape  # The last is [4] for pixels, and empty for numbers.
+    result = np.zeros((height, width, *channel_axis), values.dtype)
     result[:kept_height, :kept_width] = kept
     return result
 
@@ -90,7 +90,8 @@ class Canvas:
         if isinstance(edit, Put):
             box = self.affected_box(edit)
             if not box.is_empty:
-                self.pixels[box.slices] = edit.pixels[box.moved(-edit.x, -edit.y).slices]
+                box_in_edit = box.moved(-edit.x, -edit.y)
+                self.pixels[box.slices] = edit.pixels[box_in_edit.slices]
         elif isinstance(edit, Dots):
             xs, ys, colors = dots_within(edit, *self.size)
             self.pixels[ys, xs] = colors
@@ -104,7 +105,7 @@ class Canvas:
                 self.apply(edit)
 
     def play_changes(self, replay: Replay, op: Op) -> Iterator[Change]:
-        """Play the op, and yield each edit's change just after it is applied. Cropping a pixel does not change it."""
+        """Play the op, yielding each edit's change as it is applied. Pixels that a resize crops off are not listed."""
         with errors_at_op(op.number, replay.name):
             for edit in op.edits:
                 yield self._apply_dots(edit) if isinstance(edit, Dots) else self._apply_rectangle(edit)
@@ -158,7 +159,7 @@ def canvases(replay: Replay, until: int | None = None) -> Iterator[tuple[int, Pi
     canvas = Canvas(replay.start)
     yield 0, canvas.pixels
     with errors_located_in(replay.name):
-        ops = replay.ops(until=until)
+        ops = replay.ops(until=until)  # This raises if there is no op `until`.
     for op in ops:
         canvas.play(replay, op)
         yield op.number, canvas.pixels
@@ -169,8 +170,8 @@ def canvas_at(replay: Replay, at: int | None = None) -> Pixels:
     with errors_located_in(replay.name):
         end = replay.position(at)
         nearest = max((number for number in replay.keyframes if number <= end), default=0)
-        canvas = Canvas(replay.keyframes[nearest]() if nearest else replay.start)
-        for op in replay.ops(nearest, end):
+        canvas = Canvas(replay.keyframes[nearest]() if nearest > 0 else replay.start)
+        for op in replay.ops(after=nearest, until=end):
             canvas.play(replay, op)
     return canvas.pixels
 

@@ -29,7 +29,8 @@ def picture_with_evidence(replay: Replay, at: int | None = None) -> tuple[Pixels
     def to_final(colors: Colors) -> Colors:
         """Return what each colour becomes in the picture, or 0 for a colour that is not known."""
         indexes = np.minimum(known_colors.searchsorted(colors), len(known_colors) - 1)
-        return np.where(known_colors[indexes] == colors, final_colors[indexes], 0).astype(np.uint32)
+        is_known = known_colors[indexes] == colors
+        return np.where(is_known, final_colors[indexes], 0).astype(np.uint32)
 
     canvas = Canvas(replay.start)
     under = np.zeros_like(packed(canvas.pixels))
@@ -41,17 +42,18 @@ def picture_with_evidence(replay: Replay, at: int | None = None) -> tuple[Pixels
             # A pasted picture was not painted on what it replaces, so the evidence there is cleared.
             under[change.places] = walls[change.places] = 0
             continue
-        before, after = to_final(change.before), to_final(change.after)
-        # A pixel that is only recoloured stays the same part, so it keeps its evidence.
-        repainted = (before != after) | (after == 0)
+        final_before, final_after = to_final(change.before), to_final(change.after)
+        # If a pixel's old and new colours become the same visible colour, it was only recoloured and keeps its
+        # evidence. Every other changed pixel was repainted.
+        repainted = (final_before != final_after) | (final_after == 0)
         rows, columns = change.places
         places = rows[repainted], columns[repainted]
-        covered_colors = np.where(change.after == 0, 0, before)  # Nothing is under an erased pixel.
+        covered_colors = np.where(change.after == 0, 0, final_before)  # Nothing is under an erased pixel.
         under[places] = covered_colors[repainted]
         walls[places] = False
         if wall := _wall_round_flood(change, packed(canvas.pixels)):
-            box, line = wall
-            walls[box.slices] |= line
+            box, is_wall = wall
+            walls[box.slices] |= is_wall
     return picture, Evidence(under=channels(under), walls=walls)
 
 
@@ -74,11 +76,12 @@ def _final_colors(replay: Replay, at: int) -> tuple[Pixels, Colors, Colors]:
             continue
         for old in old_colors:
             replaced_by.pop(old, None)  # This keeps the dict in the order in which colours were last replaced.
-            replaced_by[old] = new_colors[0] if len(new_colors) == 1 else 0
+            replaced_by[old] = new_colors[0] if len(new_colors) == 1 else 0  # 0 means that no one colour replaced it.
     final = {color: color for color in np.unique(packed(canvas.pixels)).tolist()}
     # The latest replacement comes first, so that a chain of replacements is followed to its end.
     for old, new in reversed(replaced_by.items()):
-        final.setdefault(old, final.get(new, 0))
+        if old not in final:
+            final[old] = final.get(new, 0)
     known = sorted(final)
     return canvas.pixels, np.array(known, np.uint32), np.array([final[color] for color in known], np.uint32)
 
@@ -88,13 +91,15 @@ def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None
     if change.after.size < _SMALLEST_FLOOD:
         return None
     old_color, new_color = change.before[0], change.after[0]
-    if new_color == 0 or (change.after != new_color).any() or (change.before != old_color).any():
+    is_uniform = (change.after == new_color).all() and (change.before == old_color).all()
+    if new_color == 0 or not is_uniform:
         return None
     ys, xs = change.places
     flood_box = box_of_points(xs, ys)
     canvas_box = Box(0, 0, canvas.shape[1], canvas.shape[0])
     touches_edge = not canvas_box.holds(flood_box.grown(1))
-    if touches_edge or flood_box.width * flood_box.height > _SPARSEST_FLOOD * change.after.size:
+    is_too_sparse = flood_box.width * flood_box.height > _SPARSEST_FLOOD * change.after.size
+    if touches_edge or is_too_sparse:
         return None
     box = flood_box.grown(_MARGIN) & canvas_box
     colors = canvas[box.slices]
@@ -109,12 +114,12 @@ def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None
     border &= area_numbers == outside_number
     border_colors, counts = np.unique(colors[border], return_counts=True)
     line_color = border_colors[counts.argmax()]
-    if line_color in (0, new_color):
+    if line_color in (0, new_color):  # The border is transparent, or cannot be told from the flood.
         return None
     line = colors == line_color
     # The line is thin wherever it is not part of a solid block of 3x3 pixels.
-    interior = ~grow(~line, corners=True)
-    thin = line & ~grow(interior, corners=True)
+    block_centers = ~grow(~line, corners=True)  # These pixels have only the line's colour all round them.
+    thin = line & ~grow(block_centers, corners=True)
     if np.count_nonzero(border & thin) < _WALL_SHARE * np.count_nonzero(border):
         return None
     # The wall takes in the line's corners, and a second row of pixels where the line has one.

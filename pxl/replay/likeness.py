@@ -20,7 +20,7 @@ Hashes = NDArray[np.uint64]
 
 COPY_THRESHOLD = 16  # Two pictures with this many fingerprints in common are taken for a copy and its original.
 _RADIUS = 5
-_FEWEST_CORNERS = 2  # Surroundings with fewer are plain lines, which any two artists draw alike.
+_FEWEST_CORNERS = 2  # Surroundings with fewer corners are plain lines, which any two artists draw alike.
 _FEWEST_EDGES = 5  # Fewer colour edges than this can lie on a grid by chance.
 _ON_GRID_SHARE = 0.9  # An enlarged copy may have been touched up, so some of its edges may lie off the grid.
 _LARGEST_ZOOM = 16
@@ -65,18 +65,18 @@ def _is_detailed(colors: NDArray[np.uint32]) -> Bits:
     edge_above, edge_below, edge_left, edge_right = [padded[side] != colors for side in _NEIGHBOURS]
     corners = (edge_above | edge_below) & (edge_left | edge_right) & (colors != 0)
     # Count the corners that lie fewer than `_RADIUS` steps away. Those places form a diamond.
-    distances = abs(np.arange(1 - _RADIUS, _RADIUS))
-    diamond = distances[:, None] + distances < _RADIUS
+    offsets = np.arange(1 - _RADIUS, _RADIUS)
+    diamond = np.add.outer(abs(offsets), abs(offsets)) < _RADIUS
     corners_nearby = convolve(corners.view(np.uint8), diamond, mode="constant")
     return np.asarray(corners_nearby >= _FEWEST_CORNERS)
 
 
-def _whole_picture_prints(value: int) -> Hashes:
+def _whole_picture_fingerprints(value: int) -> Hashes:
     """Turn a hash of a whole picture into enough fingerprints for that hash alone to prove a copy."""
     return np.uint64(value) + np.arange(COPY_THRESHOLD, dtype=np.uint64)
 
 
-def _block_size(colors: NDArray[np.uint32]) -> int:
+def _zoom_of(colors: NDArray[np.uint32]) -> int:
     """Return by how much the picture was enlarged: the size of the grid on which nearly all its colour edges lie."""
     edges_by_column = (colors[:, 1:] != colors[:, :-1]).sum(axis=0)
     edges_by_row = (colors[1:] != colors[:-1]).sum(axis=1)
@@ -95,24 +95,24 @@ def _lies_on_grid(edge_counts: NDArray[np.intp], size: int) -> bool:
     return bool(edges_by_offset.max() / edge_counts.sum() >= _ON_GRID_SHARE)
 
 
-def _prints_of_window(colors: NDArray[np.uint32], wanted: Bits, is_whole: bool) -> list[Hashes]:
+def _window_fingerprints(colors: NDArray[np.uint32], wanted: Bits, is_whole: bool) -> list[Hashes]:
     """Return the fingerprints of the `wanted` pixels. `is_whole` says that the window holds every visible pixel."""
-    zoom = _block_size(colors)
+    zoom = _zoom_of(colors)
     colors = colors[::zoom, ::zoom]
     visible = colors != 0
-    by_color = _surroundings(colors, colors.astype(np.uint64))
-    by_shape = _surroundings(colors, np.zeros(colors.shape, np.uint64))
+    by_color = _surroundings(colors, seeds=colors.astype(np.uint64))
+    by_shape = _surroundings(colors, seeds=np.zeros(colors.shape, np.uint64))  # Only the colours' edges count here.
     detailed = wanted[::zoom, ::zoom] & visible & _is_detailed(colors)
     found = [by_color[detailed], by_shape[detailed]]
     # A tiny or plain picture has too few details, so it is also fingerprinted as a whole.
     if is_whole and visible.any():
-        found.append(_whole_picture_prints(int(by_color[visible].sum())))
-        distinct = np.unique(colors[visible]).astype(np.uint64)
-        if len(distinct) > 1:  # A shape of one colour may be a mere square, which proves nothing.
-            found.append(_whole_picture_prints(int(by_shape[visible].sum())))
+        found.append(_whole_picture_fingerprints(int(by_color[visible].sum())))
+        distinct_colors = np.unique(colors[visible]).astype(np.uint64)
+        if len(distinct_colors) > 1:  # A shape of one colour may be a mere square, which proves nothing.
+            found.append(_whole_picture_fingerprints(int(by_shape[visible].sum())))
         # Resizing or turning by any amount changes all surroundings, but mostly keeps the colours.
-        if len(distinct) >= _FEWEST_COLORS:
-            found.append(_whole_picture_prints(int(_scrambled(distinct).sum())))
+        if len(distinct_colors) >= _FEWEST_COLORS:
+            found.append(_whole_picture_fingerprints(int(_scrambled(distinct_colors).sum())))
     return found
 
 
@@ -121,15 +121,16 @@ def fingerprints(pixels: Pixels, before: Pixels | None = None) -> Hashes:
     if is_blank(pixels):
         return np.zeros(0, np.uint64)
     colors = packed(pixels)
+    # Without `before`, the picture is compared with transparent, so every visible pixel counts as changed.
     old_colors = 0 if before is None else packed(resized_canvas(before, *size_of(pixels)))
     affected = Mask.of(colors != old_colors).box.grown(_RADIUS)
     # A further margin gives the affected pixels their surroundings. The margin itself is not fingerprinted.
     box = affected.grown(_RADIUS) & Box(0, 0, *size_of(pixels))
-    wanted = Mask.filled(affected).window(box)
+    wanted = Mask.filled(affected).window(box)  # For each pixel of `box`, whether it lies in `affected`.
     window = colors[box.slices]
     is_whole = np.count_nonzero(window) == np.count_nonzero(colors)
     exact_hash = int(picture_hash(pixels)[:16], 16)  # Sixteen hex digits are 64 bits.
-    found = [_whole_picture_prints(exact_hash), *_prints_of_window(window, wanted, is_whole)]
+    found = [_whole_picture_fingerprints(exact_hash), *_window_fingerprints(window, wanted, is_whole)]
     return np.unique(np.concatenate(found))
 
 
@@ -148,14 +149,16 @@ class Timeline(NamedTuple):
             for fingerprint in fingerprints(pixels, before).tolist():
                 first_seen.setdefault(fingerprint, moment)
             before = pixels.copy()
-        prints = np.fromiter(first_seen, np.uint64)
-        order = prints.argsort()
-        return cls(prints[order], np.fromiter(first_seen.values(), np.int64)[order])
+        hashes = np.fromiter(first_seen.keys(), np.uint64)
+        moments = np.fromiter(first_seen.values(), np.int64)
+        order = hashes.argsort()
+        return cls(hashes[order], moments[order])
 
     def holds_copy(self, original: Hashes, after: int | None = None) -> bool:
-        """Return whether enough of the original's fingerprints are here, counting only those that appeared `after`."""
+        """Return whether enough of the original's fingerprints first appeared here later than the moment `after`."""
         if not len(self.prints):
             return False
+        # Find where each fingerprint would lie in the sorted array, and then whether it really is there.
         indexes = self.prints.searchsorted(original).clip(max=len(self.prints) - 1)
         matches = self.prints[indexes] == original
         if after is not None:

@@ -10,7 +10,7 @@ from pxl.replay.findings import Kind
 from pxl.replay.model import Edit, PriorWork, Replay, Track
 
 
-def _start_of(replay: Replay) -> int:
+def _start_time(replay: Replay) -> int:
     is_timed = all(track.started is not None and len(track.times) >= len(track.ops) for track in replay.tracks)
     if replay.started is None or not is_timed:
         message = "it has no times, so it cannot be aligned with another"
@@ -22,10 +22,10 @@ def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
     """Return edits that add whatever `later` starts with and `merged` did not draw. They erase no recorded work."""
     # Play `merged` until it draws the start of `later`, or until the time at which `later` began.
     later_start_hash = picture_hash(later.start)
-    delay = _start_of(later) - _start_of(merged)
+    later_start_time = _start_time(later) - _start_time(merged)  # Like an op's time, it counts from `merged`'s start.
     canvas = Canvas(merged.start)
     for op in merged.ops():
-        if picture_hash(canvas.pixels) == later_start_hash or (op.time or 0) >= delay:
+        if picture_hash(canvas.pixels) == later_start_hash or (op.time or 0) >= later_start_time:
             break
         canvas.play(merged, op)
     if picture_hash(canvas.pixels) == later_start_hash:
@@ -34,7 +34,7 @@ def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
     size = canvas.size if size_of(later.start) == size_of(merged.start) else size_of(later.start)
     first_start = resized_canvas(merged.start, *size)
     later_start = resized_canvas(later.start, *size)
-    # Only where the two starts differ does `later` know of a change. Elsewhere the recorded pixels stay.
+    # Take the pixels of `later` only where the two starting pictures differ. Elsewhere the recorded pixels stay.
     differs = packed(later_start) != packed(first_start)
     wanted = resized_canvas(canvas.pixels, *size)
     wanted[differs] = later_start[differs]
@@ -42,23 +42,23 @@ def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
 
 
 def track_identity(replay: Replay, track: Track) -> object:
-    """Return a key that is the same for a track in any copy of its recording, even one merged or cut short."""
+    """Return a value that is the same for a track in any copy of its recording, even one merged or cut short."""
     first_time = track.times[0] if track.times else None
     return replay.artwork, track.author, track.started, first_time
 
 
 def _merged_sources(merged: Replay, later: Replay) -> list[PriorWork] | None:
-    """Return the sources of both. The start of `later` is dropped from them, as merged ops now draw it."""
+    """Return the prior work of both, except the starting picture of `later`, which the merged ops now draw."""
     if merged.sources is None or later.sources is None:
         return None
-    start = picture_hash(later.start)
-    added = [source for source in later.sources if source.picture_sha256 != start]
+    start_hash = picture_hash(later.start)
+    added = [source for source in later.sources if source.picture_sha256 != start_hash]
     return list(dict.fromkeys([*merged.sources, *added]))
 
 
 def merge(replays: Sequence[Replay], name: str) -> Replay:
     """Return one replay with the tracks of all. Raises PxlError if two of them hold the same track."""
-    first, *others = sorted(replays, key=_start_of)
+    first, *others = sorted(replays, key=_start_time)
     merged = replace(first, name=name, keyframes={}, claims=None, is_closed=True)
     warnings = []
     file_of_track = {track_identity(first, track): first.name for track in first.tracks}
@@ -71,7 +71,7 @@ def merge(replays: Sequence[Replay], name: str) -> Replay:
         file_of_track |= dict.fromkeys(identities, later.name)
         tracks = list(merged.tracks)
         if edits := _unrecorded_edits(merged, later):
-            tracks.append(Track([edits], author=None, times=[0], started=later.started))
+            tracks.append(Track(ops=[edits], author=None, times=[0], started=later.started))
             message = "it starts with changes that were not recorded; they are one op, by nobody"
             warnings.append(Kind.UNRECORDED_CHANGE.warning(later.name, message))
         merged = replace(merged, tracks=[*tracks, *later.tracks], sources=_merged_sources(merged, later))

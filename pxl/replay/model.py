@@ -57,7 +57,7 @@ class Track:
     started: int | None = None  # On the wall clock, since 1970 in UTC.
     address: str | None = None  # The author's e-mail.
     is_shared: bool = False  # The author opted in to bundles.
-    notes: Mapping[int, str] = field(default_factory=dict)  # Such as commit messages, by the index of their op.
+    notes: Mapping[int, str] = field(default_factory=dict)  # Commit messages and the like, by their op's index.
 
 
 class Op(NamedTuple):
@@ -75,13 +75,13 @@ class Op(NamedTuple):
 class PriorWork:
     """Work that a recording builds on, besides that of its authors. With only a reason, its origin is unknown."""
 
-    reason: str  # Such as "it resembles art/hero.png of commit 3f2a9c1".
+    reason: str  # For example, "it resembles art/hero.png of commit 3f2a9c1".
     person: str | None = None
-    picture_sha256: str | None = None  # A picture of no known author, which another recording may end in.
+    picture_sha256: str | None = None  # A picture of no known author. It may be another recording's last canvas.
 
 
 class Figures(NamedTuple):
-    """The figures of a replay's last canvas. A closed recording claims these, and `verify` checks them."""
+    """Numbers that describe a replay's last canvas. A closed recording claims these, and `verify` checks them."""
 
     ops: int
     size: Size
@@ -102,7 +102,7 @@ class Replay:
     artwork: str | None = None  # The name of the file that was recorded, without its folder.
     claims: Figures | None = None
     is_closed: bool = True
-    sources: Sequence[PriorWork] | None = None  # None if nobody looked for them.
+    sources: Sequence[PriorWork] | None = None  # The work that it builds on. None if nobody looked for any.
 
     def __len__(self) -> int:
         return sum(len(track.ops) for track in self.tracks)
@@ -127,15 +127,15 @@ class Replay:
     @cached_property
     def _play_order(self) -> list[tuple[int, int, int]]:
         """Return each op's time, its track's index and its index in that track. Ops play in the order of these."""
-        places = []
+        timed_ops = []
         for track_index, track in enumerate(self.tracks):
             offset = self.start_offset(track)
-            times = track.times or [0] * len(track.ops)
-            places += [(offset + time, track_index, index) for index, time in enumerate(times)]
-        return sorted(places)
+            times = track.times or [0] * len(track.ops)  # Ops without times all play at the start of their track.
+            timed_ops += [(offset + time, track_index, index) for index, time in enumerate(times)]
+        return sorted(timed_ops)
 
     def op(self, number: int) -> Op:
-        if len(self.tracks) == 1:
+        if len(self.tracks) == 1:  # One track is already in order, which saves sorting its ops.
             track_index, index = 0, number - 1
         else:
             _, track_index, index = self._play_order[number - 1]
@@ -145,10 +145,11 @@ class Replay:
 
     def clock(self, number: int) -> int:
         """Return when the canvas after op `number` was saved, in milliseconds since 1970."""
-        elapsed = self.op(number).time if number else 0
+        elapsed = self.op(number).time if number > 0 else 0
         return (self.started or 0) + (elapsed or 0)
 
     def ops(self, after: int = 0, until: int | None = None) -> Iterator[Op]:
+        """Return the ops that follow op `after`, up to and including op `until`, or to the end if that is None."""
         return map(self.op, range(after + 1, self.position(until) + 1))
 
     def position(self, at: int | None) -> int:
@@ -167,7 +168,7 @@ class Replay:
         ops_by_track: dict[int, list[Edits]] = {index: [] for index in own_indexes}
         resizes: list[Edit] = []  # The others' resizes since this author's last op.
         for op in self.ops():
-            if op.track in ops_by_track:
+            if op.track in ops_by_track:  # The op is this author's.
                 ops_by_track[op.track].append([*resizes, *op.edits] if resizes else op.edits)
                 resizes = []
             else:

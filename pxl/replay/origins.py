@@ -33,7 +33,7 @@ class Origins(NamedTuple):
 def trace_origins(replay: Replay) -> Origins:
     """Play the replay, and count the pixels of its last canvas by the op that painted them last."""
     canvas = Canvas(replay.start)
-    last_op = np.zeros(replay.start.shape[:2], np.uint32)
+    last_op = np.zeros(replay.start.shape[:2], np.uint32)  # For each pixel, the op that last changed it, or 0.
     paste_ops = []
     for op in replay.ops():
         op_colors: set[int] = set()
@@ -41,14 +41,14 @@ def trace_origins(replay: Replay) -> Origins:
             if isinstance(change.edit, Resize):
                 last_op = resized_canvas(last_op, *canvas.size)
             last_op[change.places] = op.number
-            op_colors.update(change.colors()[:PASTE_COLORS])  # No more are needed to tell a paste.
+            op_colors.update(change.colors()[:PASTE_COLORS])  # This many are enough to recognise a paste.
         if len(op_colors) >= PASTE_COLORS:
             paste_ops.append(op.number)
     colors = packed(canvas.pixels)
     visible = colors != 0
     inherited = visible & (colors == packed(resized_canvas(replay.start, *canvas.size)))
     pasted = visible & ~inherited & np.isin(last_op, paste_ops)
-    pasted_by_op = np.bincount(last_op[pasted], minlength=1)
+    pasted_by_op = np.bincount(last_op[pasted], minlength=1)  # It is never empty, so it has a maximum.
     return Origins(
         canvas.pixels,
         visible=int(visible.sum()),
@@ -61,11 +61,12 @@ def trace_origins(replay: Replay) -> Origins:
 
 def contributions(replay: Replay) -> list[Contribution]:
     """Return how many ops each author made, and how many pixels of the last canvas are theirs."""
-    left_by_op = trace_origins(replay).left_by_op.tolist()
-    op_counts, pixel_counts = Counter[str | None](), Counter[str | None]()
+    pixels_by_op = trace_origins(replay).left_by_op.tolist()
+    op_counts: Counter[str | None] = Counter()
+    pixel_counts: Counter[str | None] = Counter()
     for op in replay.ops():
         op_counts[op.author] += 1
-        pixel_counts[op.author] += left_by_op[op.number]
+        pixel_counts[op.author] += pixels_by_op[op.number]
     private = {track.author for track in replay.tracks if not track.is_shared}
     authors = dict.fromkeys(track.author for track in replay.tracks)
     return [Contribution(author, op_counts[author], pixel_counts[author], author not in private) for author in authors]

@@ -21,7 +21,8 @@ def person_text(name: str | None, address: str | None) -> str:
 
 
 def name_of(person: str) -> str:
-    return comparable(person.partition("<")[0])
+    name, _, _ = person.partition("<")
+    return comparable(name)
 
 
 def identity(person: str) -> str:
@@ -30,7 +31,9 @@ def identity(person: str) -> str:
     >>> identity("The  Inker"), identity("The Inker <Inker@example.org>")
     ('the inker', 'inker@example.org')
     """
-    return comparable(person.rpartition("<")[2].partition(">")[0])
+    _, _, after_bracket = person.rpartition("<")  # Without a bracket, this is the whole text.
+    address_or_name, _, _ = after_bracket.partition(">")
+    return comparable(address_or_name)
 
 
 def is_author(person: str, track: Track) -> bool:

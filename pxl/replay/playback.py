@@ -25,9 +25,9 @@ class Seeker:
         self.position = 0
         self._most_bytes = most_bytes
         self._canvas = Canvas(replay.start)
-        self._keyframes: dict[int, tuple[tuple[int, ...], bytes]] = {}
-        self._bytes = 0
-        # A file that stores keyframes needs none made ahead.
+        self._keyframes: dict[int, tuple[tuple[int, ...], bytes]] = {}  # By op: a shape and compressed pixels.
+        self._keyframe_bytes = 0
+        # If the file stores keyframes, `look_ahead` has nothing to do, so it starts at the end.
         self._lookahead_position = len(replay) if replay.keyframes else 0
         self._lookahead_canvas = Canvas(replay.start)
 
@@ -39,14 +39,15 @@ class Seeker:
         """Go to the canvas after op `target`, which is clamped to the replay's length."""
         target = max(0, min(target, len(self.replay)))
         # Find the last keyframe up to the target, among those saved here and those that the file stores.
-        saved = max((number for number in self._keyframes if number <= target), default=0)
-        stored = max((number for number in self.replay.keyframes if number <= target), default=0)
-        nearest = max(saved, stored)
-        if not nearest <= self.position <= target:  # Otherwise it is quicker to play on from the present position.
+        last_saved = max((number for number in self._keyframes if number <= target), default=0)
+        last_in_file = max((number for number in self.replay.keyframes if number <= target), default=0)
+        nearest = max(last_saved, last_in_file)
+        can_play_on = nearest <= self.position <= target  # That is quicker than starting from the keyframe.
+        if not can_play_on:
             self.position = nearest
-            pixels = self.replay.keyframes[stored]() if stored > saved else self._load_keyframe(saved)
+            pixels = self.replay.keyframes[nearest]() if last_in_file > last_saved else self._load_keyframe(nearest)
             self._canvas = Canvas(pixels)
-        for op in self.replay.ops(self.position, target):
+        for op in self.replay.ops(after=self.position, until=target):
             self._canvas.play(self.replay, op)
             self.position = op.number
             self._save_keyframe(op.number, self._canvas.pixels)
@@ -55,7 +56,7 @@ class Seeker:
         """Spend up to this long on saving keyframes ahead. Return whether any are still to be saved."""
         deadline = time.monotonic() + seconds
         try:
-            for op in self.replay.ops(self._lookahead_position):
+            for op in self.replay.ops(after=self._lookahead_position):
                 self._lookahead_canvas.play(self.replay, op)
                 self._lookahead_position = op.number
                 self._save_keyframe(op.number, self._lookahead_canvas.pixels)
@@ -66,7 +67,7 @@ class Seeker:
         return False
 
     def _load_keyframe(self, number: int) -> Pixels:
-        if not number:
+        if number == 0:
             return self.replay.start
         shape, data = self._keyframes[number]
         return np.frombuffer(zlib.decompress(data), np.uint8).reshape(shape)
@@ -77,11 +78,11 @@ class Seeker:
             return
         data = zlib.compress(pixels.data, level=1)
         self._keyframes[number] = pixels.shape, data
-        self._bytes += len(data)
-        while self._bytes > self._most_bytes:
+        self._keyframe_bytes += len(data)
+        while self._keyframe_bytes > self._most_bytes:
             self.stride *= 2
             self._keyframes = {op: keyframe for op, keyframe in self._keyframes.items() if op % self.stride == 0}
-            self._bytes = sum(len(data) for _, data in self._keyframes.values())
+            self._keyframe_bytes = sum(len(data) for _, data in self._keyframes.values())
 
 
 class Player:
@@ -98,13 +99,13 @@ class Player:
         tenth = max(1, end // 10)
         steps = {"right": 1, "left": -1, "up": 10, "down": -10, "page-up": tenth, "page-down": -tenth}
         targets = {name: position + step for name, step in steps.items()}
-        targets |= {str(digit): end * digit // 10 for digit in range(10)}
+        targets |= {str(digit): end * digit // 10 for digit in range(10)}  # The key 3 goes to 30%.
         targets |= {"home": 0, "end": end}
         if key == " ":
             self.is_playing = not self.is_playing
             if self.is_playing and position == end:
                 self.seeker.seek(0)
-        elif key in ("+", "=", "-"):
+        elif key in ("+", "=", "-"):  # On many keyboards, "=" is "+" without Shift.
             factor = 0.5 if key == "-" else 2
             self.speed = min(FASTEST, max(SLOWEST, self.speed * factor))
         elif key in targets:
@@ -135,5 +136,5 @@ class Player:
         previous_time = self.replay.op(number - 1).time if number > 1 else 0
         if op_time is None or previous_time is None:
             return _UNTIMED_GAP
-        milliseconds = max(1, op_time - previous_time)
+        milliseconds = max(1, op_time - previous_time)  # Even ops of the same time are shown one after another.
         return min(_LONGEST_GAP, milliseconds / 1000)

@@ -31,8 +31,8 @@ def open_replay(
 ) -> Replay:
     """Read a replay, or raise PxlError. With `track`, keep only that author's ops.
 
-    A Pixie v0 file stores no size and no starting picture. Its size is `size`, or that of the picture which `saved`
-    loads, and its starting picture is the image `parent`.
+    A Pixie v0 file stores no size and no starting picture. Its size is `size`, or else that of the finished picture,
+    which calling `saved` loads. Its starting picture is the image `parent`.
     """
     data = read(path, limits.REPLAY_BYTES)
     name = str(path)
@@ -41,8 +41,8 @@ def open_replay(
         if isinstance(contents, Strokes):
             if not size and saved:
                 size = size_of(saved())
-            start = decode_image(read(parent, limits.IMAGE_BYTES), parent).frames[0] if parent else None
-            replay = contents.replay(name, size, start)
+            parent_image = decode_image(read(parent, limits.IMAGE_BYTES), parent) if parent else None
+            replay = contents.replay(name, size, parent=None if parent_image is None else parent_image.frames[0])
         elif size or parent:
             unused = "it stores its own starting canvas, so --size and --parent are not used"
             replay = replace(contents, warnings=[*contents.warnings, Kind.UNUSED_FLAG.warning(path, unused)])
@@ -53,7 +53,8 @@ def open_replay(
 
 def _read_any(data: bytes, name: str) -> Replay | Strokes:
     """Return the file's replay. A Pixie v0 file gives only its strokes, as it stores no canvas."""
-    if data.startswith(b"\x89PXLR") or name.lower().endswith(RECORDING_SUFFIX):
+    has_recording_signature = data.startswith(b"\x89PXLR")
+    if has_recording_signature or name.lower().endswith(RECORDING_SUFFIX):
         from pxl.replay.recording.reader import read_recording
 
         return read_recording(data, name)
@@ -67,7 +68,8 @@ def read_pixie(data: bytes, name: str) -> Strokes | History:
         value = parse_json(data, name)
         return read_strokes(value, name) if isinstance(value, list) else read_history(value, name)
     except PxlError:
-        if Path(name).suffix.lower() not in (*IMAGE_SUFFIXES, ".pxl", ".jsonl"):
+        is_picture_file = Path(name).suffix.lower() in (*IMAGE_SUFFIXES, ".pxl", ".jsonl")
+        if not is_picture_file:
             raise
         advice = (
             "`pxl replay record FILE` records its saves from now on,"

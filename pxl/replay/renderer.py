@@ -32,7 +32,7 @@ def schedule(ops: int, fps: int, seconds: float | None) -> Counter[int]:
         moving_frames = min(ops, _DEFAULT_MOST_SECONDS * fps - final_frames)
     else:
         total = max(1, round(seconds * fps))
-        final_frames = max(1, min(fps, total // 4))  # This is at most a quarter of the timelapse.
+        final_frames = max(1, min(fps, total // 4))  # One second, or a quarter of the timelapse if that is less.
         moving_frames = total - final_frames
     if moving_frames + final_frames > limits.FRAMES:
         message = f"this timelapse would have {moving_frames + final_frames:,} frames; the limit is {limits.FRAMES:,}"
@@ -45,7 +45,7 @@ def schedule(ops: int, fps: int, seconds: float | None) -> Counter[int]:
 
 def _scheduled_pictures(replay: Replay, frame_counts: Counter[int]) -> Iterator[tuple[Pixels, int]]:
     """Yield each canvas that the timelapse shows, with the number of video frames that it stays for."""
-    for number, pixels in canvases(replay, until=max(frame_counts)):
+    for number, pixels in canvases(replay, until=max(frame_counts.keys())):
         if number in frame_counts:
             yield pixels, frame_counts[number]
 
@@ -56,7 +56,7 @@ def _timelapse_size(replay: Replay, frame_counts: Counter[int]) -> Size:
     for pixels, _ in _scheduled_pictures(replay, frame_counts):
         visible = Mask.of(pixels[..., 3] > 0).box
         right, bottom = max(right, visible.right), max(bottom, visible.bottom)
-    last_width, last_height = size_of(pixels)
+    last_width, last_height = size_of(pixels)  # The loop has left the last canvas in `pixels`.
     return max(right, last_width), max(bottom, last_height)
 
 
@@ -82,14 +82,15 @@ def render_replay(replay: Replay, path: Path, options: RenderOptions) -> Rendere
             return _render_timelapse(replay, path, options)
         pixels = enlarged(canvas_at(replay, options.at), options.scale or 1)
         write_bytes(path, with_stamp(encode_png(pixels), Stamp("art")))
-        return Rendered(size_of(pixels), 1, [])
+        return Rendered(size_of(pixels), frames=1, warnings=[])
 
 
 def _render_timelapse(replay: Replay, path: Path, options: RenderOptions) -> Rendered:
     is_video = path.suffix.lower() == ".mp4"
     if is_video:
         video.require_video()
-    frame_counts = schedule(replay.position(options.at), options.fps, options.seconds)
+    last_op = replay.position(options.at)
+    frame_counts = schedule(last_op, options.fps, options.seconds)
     width, height = _timelapse_size(replay, frame_counts)
     scale = options.scale or (video.watchable_scale(width, height) if is_video else 1)
     size = width * scale, height * scale
@@ -101,18 +102,18 @@ def _render_timelapse(replay: Replay, path: Path, options: RenderOptions) -> Ren
         if not is_video:
             frames = _with_durations(pictures, scale, options.fps)
             write_animation(file, frames, path.suffix, loop=True, warn=warnings.append)
-            return Rendered(size, len(frame_counts), warnings)
+            return Rendered(size, len(frame_counts), warnings)  # An animated image stores each picture once.
         video.write_video(file, pictures, size, scale=scale, fps=options.fps, crf=options.crf, preset=options.preset)
-    if scale % 2 or options.crf == 0:
+    if scale % 2 == 1 or options.crf == 0:
         warnings.append("an odd --scale, or --crf 0, needs a form of H.264 that some players and browsers lack")
-    return Rendered(size, frame_counts.total(), warnings)  # A video holds a picture by repeating it.
+    return Rendered(size, frame_counts.total(), warnings)  # A video repeats a picture to show it for longer.
 
 
 def _with_durations(pictures: Iterator[tuple[Pixels, int]], scale: int, fps: int) -> Iterator[tuple[Pixels, int]]:
     """Enlarge each picture, and turn its count of frames into milliseconds. Rounding errors do not accumulate."""
-    frames_so_far = start = 0
+    frames_so_far = start_ms = 0
     for pixels, count in pictures:
         frames_so_far += count
-        end = frames_so_far * 1000 // fps
-        yield enlarged(pixels, scale), end - start
-        start = end
+        end_ms = frames_so_far * 1000 // fps
+        yield enlarged(pixels, scale), end_ms - start_ms
+        start_ms = end_ms

@@ -45,16 +45,16 @@ class Bundler:
         refused = left_out(candidates)
         people = [*self._known_people, *self.consent.people.values()]
         scrub = Scrubber(people, [candidate.artwork for candidate in candidates])
-        # Recordings that start alike are numbered, so that each gets a pseudonym of its own.
+        # Recordings with the same start time, artwork and first picture are numbered, so that their pseudonyms differ.
         count_by_start: Counter[object] = Counter()
         for candidate in candidates:
             replay = open_replay(candidate.path)
-            start = candidate.started, candidate.artwork, candidate.start_hash
-            count_by_start[start] += 1
+            start_facts = candidate.started, candidate.artwork, candidate.start_hash
+            count_by_start[start_facts] += 1
             if candidate.path in refused:
                 self._leave_out(replay, candidate.path, refused[candidate.path])
             else:
-                pseudonym = self.pseudonyms.recording(*start, count_by_start[start])
+                pseudonym = self.pseudonyms.recording(*start_facts, count_by_start[start_facts])
                 with errors_located_in(candidate.path):
                     self._write_recording(replay, candidate.ops, pseudonym, scrub)
 
@@ -69,25 +69,25 @@ class Bundler:
 
     def _distinct_candidates(self, paths: Sequence[Path]) -> list[Candidate]:
         """Return the candidates without duplicates, such as a copy of a recording, or the parts of a merged one."""
-        track_keys = {}
+        tracks_of_file = {}
         candidates = []
         for path in paths:
             with errors_located_in(path):
                 replay = open_replay(path)
-                track_keys[path] = [track_identity(replay, track) for track in replay.tracks if track.ops]
+                tracks_of_file[path] = [track_identity(replay, track) for track in replay.tracks if track.ops]
                 candidates.append(self._candidate(replay, path))
-        # Of several copies, the one that sorts first is kept. That is the longest. Among equally long ones, a copy
-        # with an objection comes first, so that the objection is not lost.
+        # Of several copies, the one that sorts first is kept, which is the longest. Among equally long ones, a copy
+        # with an objection comes first (False sorts before True), so that the objection is not lost.
         candidates.sort(key=lambda candidate: (-candidate.ops, candidate.objection is None, candidate))
         distinct = []
         file_of_track: dict[object, Path] = {}
         for candidate in candidates:
-            tracks = track_keys[candidate.path]
+            tracks = tracks_of_file[candidate.path]
             other_files = [file_of_track[track] for track in tracks if track in file_of_track]
             if not other_files:
                 distinct.append(candidate)
                 file_of_track |= dict.fromkeys(tracks, candidate.path)
-            elif len(other_files) == len(tracks):
+            elif len(other_files) == len(tracks):  # Every one of its tracks is already in another file.
                 message = f"all that it holds is in {other_files[0]} too, and is taken once"
                 self.warnings.append(Kind.DUPLICATE_RECORDING.warning(candidate.path, message))
             else:
@@ -105,9 +105,9 @@ class Bundler:
             for note in track.notes.values():
                 self._known_people.update(credited(note))
         self._known_people.update(source.person for source in replay.sources or () if source.person)
-        _check_work(replay)
-        # Only the first objection is kept. All are looked for, as that marks which people on the consent list occur.
-        found = list(objections(replay, self.consent, is_vouched=path in self.vouched))
+        _check_pixels_per_day(replay)
+        # Only the first objection is kept, but the search must finish, so that `consent` sees every person named.
+        all_objections = list(objections(replay, self.consent, is_vouched=path in self.vouched))
         return Candidate(
             started=replay.started or 0,
             artwork=replay.artwork or "",
@@ -118,7 +118,7 @@ class Bundler:
             path=path,
             is_vouched=path in self.vouched,
             sources=replay.sources or (),
-            objection=found[0] if found else None,
+            objection=all_objections[0] if all_objections else None,
         )
 
     def _write_recording(self, replay: Replay, checked_ops: int, recording: str, scrub: Scrubber) -> None:
@@ -130,7 +130,7 @@ class Bundler:
         ops_by_day = groupby(replay.ops(until=checked_ops), key=lambda op: day_of(replay.clock(op.number)))
         for day, group in ops_by_day:
             ops = list(group)
-            if not self._is_wanted(day):
+            if not self._is_wanted(day):  # Its ops are still played, as later days start from their result.
                 for op in ops:
                     canvas.play(replay, op)
                 continue
@@ -144,19 +144,19 @@ class Bundler:
                 writer.edit(replay.clock(op.number), authors[op.track], canvas.pixels, note)
             is_last_day = ops[-1].number == checked_ops
             if is_last_day and not is_complete:
-                writer.closed = False
+                writer.closed = False  # The manifests will say that a recording of this day is unfinished.
             writer.end()
 
 
-def _check_work(replay: Replay) -> None:
+def _check_pixels_per_day(replay: Replay) -> None:
     """Refuse a day whose canvases have too many pixels in all. The writer would notice only minutes later."""
     area = replay.start.shape[0] * replay.start.shape[1]
-    work_by_day: dict[datetime.date, int] = {}
+    pixels_by_day: dict[datetime.date, int] = {}
     for op in replay.ops():
         day = day_of(replay.clock(op.number))
-        work_by_day.setdefault(day, area)  # Each day stores the canvas that it starts on.
+        pixels_by_day.setdefault(day, area)  # Each day stores the canvas that it starts on.
         for edit in op.edits:
             if isinstance(edit, Resize):
                 area = edit.width * edit.height
-        work_by_day[day] += area
-        limits.check_bundle_work(work_by_day[day])
+        pixels_by_day[day] += area
+        limits.check_bundle_work(pixels_by_day[day])

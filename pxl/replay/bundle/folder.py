@@ -17,7 +17,7 @@ from pxl.diagnostics import PxlError, counted, quoted
 from pxl.formats import zstd
 from pxl.formats.files import read_bytes, unreadable
 from pxl.replay.bundle import records
-from pxl.replay.bundle.pixels import UNCHANGED
+from pxl.replay.bundle.pixels import UNCHANGED_MARKER
 from pxl.replay.bundle.records import Bundle, Manifest, Patch, Segment
 from pxl.semantics.drawing import Pixels
 
@@ -55,10 +55,11 @@ class Folder:
     def damaged(self, name: str, cause: str) -> PxlError:
         return unreadable(self.path / name, f"this bundle is damaged: {cause}", "copy it again from where it was made")
 
-    def _read_file(self, name: str, most: int = limits.SOURCE_BYTES) -> bytes:
-        """Return the bytes of a file of the bundle, if it has at most `most` and is not reached by a link."""
+    def _read_file(self, name: str, most_bytes: int = limits.SOURCE_BYTES) -> bytes:
+        """Return the bytes of a file of the bundle, unless it is longer than `most_bytes` or reached by a link."""
         full_path = self._root / name
-        if Path(os.path.realpath(full_path)) != full_path or os.path.islink(full_path):  # noqa: PTH114 (never raises)
+        resolves_elsewhere = Path(os.path.realpath(full_path)) != full_path
+        if resolves_elsewhere or os.path.islink(full_path):  # noqa: PTH114 (Unlike Path.is_symlink, it never raises.)
             raise unreadable(
                 self.path / name,
                 "this is reached by a link, which may lead outside the bundle",
@@ -67,7 +68,7 @@ class Folder:
         if not os.path.lexists(full_path):
             raise self.damaged(name, "this file is missing")
         self._files_read.add(name)
-        return read_bytes(self.path / name, most)
+        return read_bytes(self.path / name, most_bytes)
 
     def _decoded(self, name: str, data: bytes, kind: Any, where: str = "it") -> Any:
         """Decode JSON as the type `kind`. If that fails, report either a newer version or damage."""
@@ -78,7 +79,7 @@ class Folder:
         try:
             version = msgspec.json.decode(data, type=_AnyVersion).version
         except _MALFORMED:
-            version = records.VERSION
+            version = records.VERSION  # It states no version, so it is reported as damaged.
         if records.VERSION < version <= _LARGEST_VERSION:
             message = f"this is a version {version} bundle, and this pxl reads up to version {records.VERSION}"
             raise unreadable(self.path / name, message, "upgrade pxl")
@@ -101,9 +102,9 @@ class Folder:
             raise self.damaged(name, f"it is the manifest of {quoted(manifest.stream)}")
         return manifest
 
-    def _unpacked(self, name: str, data: bytes, most: int) -> bytes:
+    def _unpacked(self, name: str, data: bytes, most_bytes: int) -> bytes:
         try:
-            return zstd.decompress(data, most)
+            return zstd.decompress(data, most_bytes)
         except PxlError as error:
             raise self.damaged(name, error.message) from None
 
@@ -113,19 +114,19 @@ class Folder:
 
     def _segment(self, name: str, claimed: Segment, kind: Any) -> Iterator[Any]:
         """Yield the records of one segment's file, checking it against what its manifest claims."""
-        data = self._read_file(name, 2 * limits.SEGMENT_BYTES)
+        data = self._read_file(name, most_bytes=2 * limits.SEGMENT_BYTES)  # Compression can enlarge data.
         if len(data) != claimed.bytes:
             raise self.damaged(name, f"it has {counted(len(data), 'byte')}, which is not what its manifest says")
         if sha256(data).hexdigest() != claimed.sha256:
             raise self.damaged(name, "its SHA-256 is not the one in its manifest")
-        text = self._unpacked(name, data, limits.SEGMENT_BYTES)
+        text = self._unpacked(name, data, most_bytes=limits.SEGMENT_BYTES)
         count = text.count(b"\n")
         if count != claimed.records or not text.endswith(b"\n"):
             raise self.damaged(name, f"it holds {counted(count, 'whole record')}, which is not what its manifest says")
         if claimed.gaps != records.gaps_between(self.index.gaps, claimed.first_tick, claimed.last_tick):
             raise self.damaged(name, f"its gaps are not those in {records.INDEX}")
         for number, line in enumerate(io.BytesIO(text), 1):
-            record = self._decoded(name, line, kind, f"line {number:,}")
+            record = self._decoded(name, line, kind, where=f"line {number:,}")
             is_wrong_first = number == 1 and record.tick != claimed.first_tick
             is_wrong_last = number == count and record.tick != claimed.last_tick
             if is_wrong_first or is_wrong_last:
@@ -135,15 +136,16 @@ class Folder:
     def pixels(self, patch: Patch) -> Pixels:
         """Read and check the blob of a patch, and return its pixels."""
         name = f"{records.BLOBS}/{patch.blob}.zst"
-        size = 4 * patch.width * patch.height
-        raw = self._unpacked(name, self._read_file(name, 2 * size + _BLOB_OVERHEAD), size)
+        size = 4 * patch.width * patch.height  # A pixel takes four bytes.
+        compressed = self._read_file(name, most_bytes=2 * size + _BLOB_OVERHEAD)
+        raw = self._unpacked(name, compressed, most_bytes=size)
         if sha256(raw).hexdigest() != patch.blob:
             raise self.damaged(name, "its SHA-256 is not its name")
         if len(raw) != size:
             raise self.damaged(name, f"it does not hold {patch.width}x{patch.height} pixels")
         pixels = np.frombuffer(raw, np.uint8).reshape(patch.height, patch.width, 4)
-        colors = packed(pixels)
-        if ((pixels[..., 3] == 0) & (colors != 0) & (colors != UNCHANGED)).any():
+        transparent_colors = packed(pixels)[pixels[..., 3] == 0]
+        if ((transparent_colors != 0) & (transparent_colors != UNCHANGED_MARKER)).any():
             raise self.damaged(name, "it holds a colour under alpha 0")
         return pixels
 

@@ -8,7 +8,8 @@ from pxl.replay.bundle.records import CENSUS_COLORS
 from pxl.semantics.drawing import Pixels
 from pxl.semantics.palette import Role
 
-UNCHANGED = int.from_bytes(bytes([255, 0, 255, 0]), "little")  # No canvas holds it: its alpha is 0.
+# In a patch, this colour marks a pixel that stays as it is. No canvas holds it, as it is magenta with alpha 0.
+UNCHANGED_MARKER = int.from_bytes(bytes([255, 0, 255, 0]), "little")
 
 
 def patch_between(old: Pixels, new: Pixels) -> tuple[int, int, Pixels] | None:
@@ -18,14 +19,16 @@ def patch_between(old: Pixels, new: Pixels) -> tuple[int, int, Pixels] | None:
         return None
     box = Mask.of(differs).box
     pixels = np.array(new[box.slices])
-    packed(pixels)[~differs[box.slices]] = UNCHANGED
+    is_unchanged = ~differs[box.slices]
+    packed(pixels)[is_unchanged] = UNCHANGED_MARKER  # `packed` gives a view, so this changes `pixels`.
     return box.left, box.top, pixels
 
 
 def paint(canvas: Pixels, x: int, y: int, patch: Pixels) -> None:
     height, width = patch.shape[:2]
     colors = packed(patch)
-    np.copyto(packed(canvas)[y : y + height, x : x + width], colors, where=colors != UNCHANGED)
+    covered_view = packed(canvas)[y : y + height, x : x + width]
+    np.copyto(covered_view, colors, where=colors != UNCHANGED_MARKER)
 
 
 def color_counts(pixels: Pixels) -> tuple[int, dict[str, int]]:
@@ -37,6 +40,7 @@ def color_counts(pixels: Pixels) -> tuple[int, dict[str, int]]:
 
 
 def role_counts(pixels: Pixels) -> dict[str, int]:
+    """Return how many pixels have each role. A blank picture, or one of too many colours, gives no counts."""
     from pxl.analysis.analyzer import infer_roles
     from pxl.analysis.structure import MOST_COLORS
 

@@ -38,7 +38,7 @@ class Step(NamedTuple):
 
 
 class _SideStream:
-    """A stream whose records each belong to an edit."""
+    """The stream of pins, censuses or notes. Each record belongs to an edit, and is read when that edit is played."""
 
     def __init__(self, folder: Folder, stream: str) -> None:
         self._folder = folder
@@ -77,13 +77,15 @@ class Reader:
         self._authors: set[str] = set()  # Of the current recording.
         self._all_authors: set[str] = set()
         self._gaps: list[Gap] = []
-        self._ops = self._tick = self._edits_since_census = self._work = 0
+        self._ops = self._edits_since_census = 0
+        self._tick = 0  # The last edit's number in the bundle. Unlike `_ops`, it counts the ops that were left out.
+        self._total_pixels = 0  # The sum of the areas of all canvases so far.
 
     def summary(self) -> Summary:
         closed = all(manifest.closed for manifest in self._folder.manifests.values())
         left_out = self.index.ticks - self._ops
-        counts = len(self._recordings), len(self._all_authors), self._ops, left_out
-        return Summary(self.index.project, self.index.day, *counts, closed)
+        recording_count, author_count = len(self._recordings), len(self._all_authors)
+        return Summary(self.index.project, self.index.day, recording_count, author_count, self._ops, left_out, closed)
 
     def steps(self) -> Iterator[Step]:
         """Yield each record of the edits stream, with the canvas after it and its note."""
@@ -91,11 +93,11 @@ class Reader:
         canvas = blank(1, 1)
         for record in self._folder.records("edits"):
             self._check_order(last, record)
-            self._work += record.width * record.height
+            self._total_pixels += record.width * record.height
             ops = self._ops + 1 if isinstance(record, Edit) else self._ops
             with errors_located_in(self._folder.path):
-                limits.check_bundle_work(self._work)
-                limits.check_replay_length(ops, len(self._authors))
+                limits.check_bundle_work(self._total_pixels)
+                limits.check_replay_length(ops, tracks=len(self._authors))
             size = record.width, record.height
             canvas = blank(*size) if isinstance(record, Start) else resized_canvas(canvas, *size)
             if patch := record.patch:
@@ -104,9 +106,9 @@ class Reader:
                 paint(canvas, patch.x, patch.y, self._folder.pixels(patch))
             if isinstance(record, Start):
                 self._start_recording(record)
-                yield Step(record, canvas, None)
+                yield Step(record, canvas, note=None)
             else:
-                yield Step(record, canvas, self._check_edit(record, canvas))
+                yield Step(record, canvas, note=self._take_edit(record, canvas))
             last = record
         self._finish(last)
 
@@ -119,9 +121,10 @@ class Reader:
             is_in_order = isinstance(record, Edit) and (record.tick, record.time) == (last.tick, last.time)
         elif isinstance(record, Edit):
             is_in_order = last is not None and record.time >= last.time
-        else:
+        else:  # A new recording may start at any time of the day.
             is_in_order = True
-        if not is_in_order or not self._tick < record.tick <= self.index.ticks:
+        is_tick_valid = self._tick < record.tick <= self.index.ticks
+        if not (is_in_order and is_tick_valid):
             raise self._damaged(record, "a record is out of order")
         if record.time not in records.times_of(self.index.day):
             raise self._damaged(record, f"the time is not on {self.index.day}")
@@ -133,8 +136,8 @@ class Reader:
         self._recordings.add(start.recording)
         self._authors = set()
 
-    def _check_edit(self, edit: Edit, canvas: Pixels) -> str | None:
-        """Check the edit's pin and census against the canvas after it, and return the text of its note."""
+    def _take_edit(self, edit: Edit, canvas: Pixels) -> str | None:
+        """Count the edit, and return its note. Check its pin (a hash) and census (colour counts) against the canvas."""
         self._advance_to(edit.tick)
         self._ops += 1
         self._edits_since_census += 1
@@ -146,8 +149,8 @@ class Reader:
         if (pin.picture_sha256, pin.authors) != (picture_hash(canvas), sorted(self._authors)):
             raise self._pins.damaged(edit.tick, "the picture or the authors are not those of the edits")
         if census := self._census.take(edit):
-            has_true_colors = (census.visible, census.colors) == color_counts(canvas)
-            if not has_true_colors or sum(census.roles.values()) > census.visible:
+            colors_match = (census.visible, census.colors) == color_counts(canvas)
+            if not colors_match or sum(census.roles.values()) > census.visible:
                 raise self._census.damaged(edit.tick, "the counts are not those of the canvas")
             self._edits_since_census = 0
         self._check_census(most_edits_since=records.CENSUS_OPS - 1)
@@ -193,11 +196,13 @@ class _ExtractedRecording:
     def add(self, edit: Edit, canvas: Pixels, note: str | None) -> None:
         track = self._tracks.get(edit.author)
         # Ops of the same time play in the order of their tracks, so an author may need a new track to stay in order.
-        if track is None or (edit.time, track) < self._last_time_and_track:
-            track = self._writer.add_track(Track([], edit.author, started=self._started, is_shared=True))
+        would_play_too_early = track is not None and (edit.time, track) < self._last_time_and_track
+        if track is None or would_play_too_early:
+            track = self._writer.add_track(Track(ops=[], author=edit.author, started=self._started, is_shared=True))
         self._tracks[edit.author] = track
         self._last_time_and_track = edit.time, track
-        self._writer.add(track, edits_between(self._writer.pixels, canvas), edit.time - self._started, note)
+        edits = edits_between(self._writer.pixels, canvas)
+        self._writer.add(track, edits, time=edit.time - self._started, note=note)
 
 
 def extract_bundle(path: Path, folder: Path) -> None:
@@ -207,12 +212,12 @@ def extract_bundle(path: Path, folder: Path) -> None:
         for record, canvas, note in reader.steps():
             if isinstance(record, Start):
                 open_recording.close()  # This seals the previous recording, and closes its file.
-                artwork_id = record.artwork.removeprefix("a:")[:8]
+                artwork_id = record.artwork.removeprefix("a:")[:8]  # Eight digits keep the file's name short.
                 recording_id = record.recording.removeprefix("r:")
                 name = f"{artwork_id}-{reader.index.day}-{recording_id}{RECORDING_SUFFIX}"
                 file = open_recording.enter_context((folder / name).open("wb"))
                 writer = Writer(file, canvas, record.artwork)
                 open_recording.callback(writer.close)
-                recording = _ExtractedRecording(writer, record.time)
+                recording = _ExtractedRecording(writer, started=record.time)
             else:
                 recording.add(record, canvas, note)

@@ -16,11 +16,11 @@ VERSION: Literal[1] = 1
 INDEX, MANIFEST, BLOBS = "bundle.json", "manifest.json", "blobs"
 CENSUS_COLORS = 256
 CENSUS_OPS = 100
-_DAY = 86_400_000
-# From the year 1 to the last moment at which an extracted recording can start.
-_CALENDAR = range(-719_162 * _DAY, 1 << 47)
+_DAY_MILLISECONDS = 86_400_000
+# The valid times run from the year 1 (719,162 days before 1970) to the latest start that a recording can store.
+_CALENDAR = range(-719_162 * _DAY_MILLISECONDS, 1 << 47)
 
-# The lengths are given because a pattern's $ lets a line feed pass.
+# Each has a `max_length`, because the $ of a pattern would also accept a trailing line feed.
 Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", max_length=64)]
 Author = Annotated[str, Meta(pattern="^p:[0-9a-f]{32}$", max_length=34)]
 Artwork = Annotated[str, Meta(pattern="^a:[0-9a-f]{32}$", max_length=34)]
@@ -152,15 +152,16 @@ def day_of(time: int) -> datetime.date:
     """
     if time not in _CALENDAR:
         raise PxlError("its time lies outside the calendar")
-    return datetime.date(1970, 1, 1) + datetime.timedelta(days=time // _DAY)
+    return datetime.date(1970, 1, 1) + datetime.timedelta(days=time // _DAY_MILLISECONDS)
 
 
 def times_of(day: datetime.date) -> range:
-    first = (day - datetime.date(1970, 1, 1)).days * _DAY
-    return range(first, min(first + _DAY, _CALENDAR.stop))
+    first = (day - datetime.date(1970, 1, 1)).days * _DAY_MILLISECONDS
+    return range(first, min(first + _DAY_MILLISECONDS, _CALENDAR.stop))
 
 
 def gaps_between(gaps: Sequence[Gap], first: int, last: int) -> list[Gap]:
+    """Return those of the sorted gaps that begin after tick `first`, and no later than tick `last`."""
     start = bisect(gaps, first, key=lambda gap: gap.first_tick)
     end = bisect(gaps, last, key=lambda gap: gap.first_tick)
     return list(gaps[start:end])

@@ -41,7 +41,7 @@ def _type_of(field: dict[str, Any]) -> str:
     """Describe the type of a field of the JSON Schema, in Markdown."""
     match field:
         case {"$ref": reference}:
-            return _link(reference.rpartition("/")[2])
+            return _link(reference.removeprefix("#/$defs/"))
         case {"anyOf": choices}:
             return " or ".join(sorted(map(_type_of, choices)))
         case {"enum": [value]}:

@@ -11,7 +11,7 @@ from pxl.replay.model import Track
 from pxl.replay.people import comparable
 
 _TRAILER = r"^[ \t]*(?:[a-z-]{1,30}-(?:by|to)|cc|author|from):"
-_CREDITED = re.compile(_TRAILER + "(.*)", re.IGNORECASE | re.MULTILINE)
+_CREDITED = re.compile(_TRAILER + "(.*)", re.IGNORECASE | re.MULTILINE)  # It matches a line such as "Cc: Inker".
 _QUOTED_PATH = re.compile(r"""(?<!\w)(["'`])(?=[^"'`\n]{0,300}[/\\])[^"'`\n]{1,300}\1""")
 # A folder's name may hold spaces, as in C:\Users\The Head Inker\art.
 _ROOTED_PATH = re.compile(r"(?<![^\s(])(?:[A-Za-z]:|~|\\)?[/\\](?:[^\s/\\][^\n/\\]{0,60}[/\\])+\S*")
@@ -44,20 +44,20 @@ def credited(note: str) -> list[str]:
 
 
 def _file_name_pattern(files: Iterable[str]) -> re.Pattern[str]:
-    """Return a pattern for these file names and their stems. One of a single word, such as "hero", is not matched."""
+    """Return a pattern for these file names and their stems, except those of a single word, such as "hero"."""
     names = set()
     for file in files:
-        stem = file.rpartition(".")[0]
+        stem, _, _ = file.rpartition(".")
         names |= {_without_invisibles(file), _without_invisibles(stem)}
     compound_names = [name for name in names if len(_WORD.findall(name)) > 1]
-    compound_names.sort(key=lambda name: (-len(name), name))  # A regular expression takes the first that matches.
+    compound_names.sort(key=lambda name: (-len(name), name))  # Longest first, as a pattern tries them in order.
     alternatives = "|".join(map(re.escape, compound_names)) or _MATCHES_NOTHING
     # A name must start the text, or follow a space, a bracket or a quote. It must not run on into a word.
     return re.compile(rf"(?<![^\s(\"'`])(?:{alternatives})(?!\w)", re.IGNORECASE)
 
 
 def _is_word_character(char: str) -> bool:
-    r"""Return whether it is a letter, a mark, a number or "_". `\w` would end a word at each Indic vowel sign."""
+    r"""Return whether it is a letter (L), a mark (M), a number (N) or "_". `\w` would miss Indic vowel signs."""
     return char == "_" or unicodedata.category(char).startswith(("L", "M", "N"))
 
 
@@ -69,12 +69,12 @@ class Scrubber:
         for person in people:
             without_domain = re.sub(r"@\S*", "", _without_invisibles(person))
             name = _without_accents(without_domain)
-            self._words.update(word for word in _WORD.findall(name) if len(word) > 1)
+            self._words.update(word for word in _WORD.findall(name) if len(word) > 1)  # Initials are skipped.
             self._handles.update(handle for handle in re.findall(r"\w+", name) if not handle.isalpha())
         # Long names are found even inside other words. So are names in scripts without case, which often lack spaces.
-        self._embedded_names = [
-            word for word in self._words if len(word) >= _SHORTEST_EMBEDDED_NAME or word == word.upper()
-        ]
+        long_words = {word for word in self._words if len(word) >= _SHORTEST_EMBEDDED_NAME}
+        caseless_words = {word for word in self._words if word == word.upper()}  # All the words are in lower case.
+        self._embedded_names = long_words | caseless_words
         self._files = _file_name_pattern(files)
 
     def __call__(self, note: str) -> str:
@@ -82,21 +82,22 @@ class Scrubber:
         >>> Scrubber(["Head Inker"], [])("Head Inker's fix of art/hero.png\nCc: Letterer <l@example.org>")
         "<name>'s fix of <path>\nCc: <name>"
         """
-        text = _CREDITED.sub(lambda line: line[0].partition(":")[0] + ": <name>", _without_invisibles(note))
+        # A line that credits someone keeps only its label, which is the part before the colon.
+        text = _CREDITED.sub(lambda match: match.group().split(":")[0] + ": <name>", _without_invisibles(note))
         for path_pattern in (_QUOTED_PATH, _ROOTED_PATH, self._files):
             text = path_pattern.sub("<path>", text)
-        text = re.sub(r"\S+", lambda match: self._scrub_run(match[0]), text)
-        return re.sub(r"<name>(?: <name>)+", "<name>", text)
+        text = re.sub(r"\S+", lambda match: self._scrub_run(match.group()), text)
+        return re.sub(r"<name>(?: <name>)+", "<name>", text)  # A full name becomes one placeholder.
 
     def _scrub_run(self, text: str) -> str:
         """Scrub a run of text without spaces. An address, path or hash is replaced whole, except for punctuation."""
         for placeholder, pattern in _PLACEHOLDER_PATTERNS.items():
             if pattern.search(text):
-                opening = text.removesuffix(text.lstrip("(["))
-                closing = text.removeprefix(text.rstrip(".,;:!?)]"))
-                return opening + placeholder + closing
+                start = len(text) - len(text.lstrip("(["))
+                end = len(text.rstrip(".,;:!?)]"))
+                return text[:start] + placeholder + text[end:]
         # A placeholder that an earlier step put in is left alone, even if someone is called "Path".
-        parts = _PLACEHOLDER.split(text)
+        parts = _PLACEHOLDER.split(text)  # The placeholders are among the parts, as the pattern captures them.
         return "".join(part if part in _PLACEHOLDER_PATTERNS else self._without_names(part) for part in parts)
 
     def _without_names(self, text: str) -> str:
@@ -118,7 +119,7 @@ class Pseudonyms:
 
     def _pseudonym(self, kind: str, *facts: object) -> str:
         digest = hmac.digest(self._secret, json.dumps([kind, *facts]).encode(), "sha256")
-        return f"{kind}:{digest[:16].hex()}"
+        return f"{kind}:{digest[:16].hex()}"  # The format has room for 32 hex digits.
 
     def author(self, track: Track) -> str:
         # The name is preferred, as the same person's recordings may have an address or lack one.

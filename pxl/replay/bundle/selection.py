@@ -23,19 +23,19 @@ class Consent:
         self.people = {identity(person): person for person in people if identity(person)}
         self._matched: set[str] = set()
 
-    def _match_any(self, *identities: str) -> bool:
+    def _mark_if_listed(self, *identities: str) -> bool:
         """Return whether any of these identities is on the list, and remember those that are."""
         found = self.people.keys() & identities
         self._matched |= found
         return bool(found)
 
     def covers_track(self, track: Track) -> bool:
-        is_listed = self._match_any(comparable(track.author), comparable(track.address))
+        is_listed = self._mark_if_listed(comparable(track.author), comparable(track.address))
         return is_listed or track.is_shared
 
     def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
         """Return whether the person is on the list, or is the author of one of these tracks that may be shared."""
-        is_listed = self._match_any(identity(person), name_of(person))
+        is_listed = self._mark_if_listed(identity(person), name_of(person))
         return is_listed or any(is_author(person, track) and self.covers_track(track) for track in tracks)
 
     def unmatched(self) -> list[str]:
@@ -64,7 +64,7 @@ class Candidate(NamedTuple):
 
 
 def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[Objection]:
-    """Yield the reasons not to share a recording. Vouching waives those about its sources, never its authors'."""
+    """Yield the reasons not to share a recording. If it is vouched for, only its named authors can be a reason."""
     tracks = [track for track in replay.tracks if track.ops]
     for track in tracks:
         if track.author and not consent.covers_track(track):
@@ -81,7 +81,7 @@ def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[O
     for source in replay.sources or ():
         if source.person and not consent.covers_person(source.person, tracks):
             yield Objection(f"{source.reason}, by {source.person}, who has not opted in", f"{_ASK}; or {_VOUCH}")
-        elif not source.person and not source.picture_sha256:
+        elif not source.person and not source.picture_sha256:  # `left_out` judges those that have a picture.
             yield Objection(source.reason, _VOUCH)
     if not all(track.author for track in tracks):
         yield Objection("it holds changes by an unknown author", _VOUCH)
@@ -95,16 +95,16 @@ def left_out(candidates: Sequence[Candidate]) -> dict[Path, Objection]:
     while True:
         shared = [candidate for candidate in candidates if candidate.path not in refused]
         undecided = [candidate for candidate in shared if not candidate.is_vouched]
-        if refused and undecided and copy_finder is None:  # It is slow to build, so it waits until it is needed.
-            copy_finder = _CopyFinder(candidates)
-        refused_before = len(refused)
+        if refused and undecided and copy_finder is None:
+            copy_finder = _CopyFinder(candidates)  # This is slow, so it is built only when there may be copies.
+        earlier_refusal_count = len(refused)
         for candidate in undecided:
             objection = _unexplained_picture(candidate, shared)
             if not objection and copy_finder:
                 objection = copy_finder.objection(candidate, refused)
             if objection:
                 refused[candidate.path] = objection
-        if len(refused) == refused_before:
+        if len(refused) == earlier_refusal_count:
             return refused
 
 
@@ -126,18 +126,19 @@ class _CopyFinder:
         timelines = self._timelines.values()
         # List every fingerprint of every recording, with the index of that recording, in order of time.
         by_time = np.concatenate([timeline.moments for timeline in timelines]).argsort(kind="stable")
-        prints = np.concatenate([timeline.prints for timeline in timelines])[by_time]
+        fingerprints = np.concatenate([timeline.prints for timeline in timelines])[by_time]
         counts = [len(timeline.prints) for timeline in timelines]
         recording_indexes = np.repeat(np.arange(len(timelines)), counts)[by_time]
-        self._prints, first_occurrences = np.unique(prints, return_index=True)
-        self._owners = recording_indexes[first_occurrences]
+        self._sorted_fingerprints, first_occurrences = np.unique(fingerprints, return_index=True)
+        self._owners = recording_indexes[first_occurrences]  # For each fingerprint, an index into `_paths`.
 
     def objection(self, candidate: Candidate, refused: Mapping[Path, Objection]) -> Objection | None:
         """Return an objection if the candidate copies work that first appeared in a refused recording."""
-        prints = self._timelines[candidate.path].prints
-        owners = self._owners[self._prints.searchsorted(prints)]
+        fingerprints = self._timelines[candidate.path].prints
+        positions = self._sorted_fingerprints.searchsorted(fingerprints)
+        owners = self._owners[positions]
         refused_owners = [index for index, path in enumerate(self._paths) if path in refused]
-        borrowed = prints[np.isin(owners, refused_owners)]
+        borrowed = fingerprints[np.isin(owners, refused_owners)]
         for path in refused:
             if self._timelines[path].holds_copy(borrowed):
                 return Objection(f"it resembles earlier work in {path}, which is left out", _VOUCH)

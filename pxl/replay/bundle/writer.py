@@ -15,7 +15,7 @@ from pxl.replay.bundle.records import VERSION, Bundle, Census, Edit, Manifest, N
 from pxl.replay.canvas import blank, resized_canvas
 from pxl.semantics.drawing import Pixels
 
-_FULL_SEGMENT = 1 << 20
+_FULL_SEGMENT = 1 << 20  # A segment is written once its lines take this many bytes.
 
 
 def _write(path: Path, data: bytes) -> str:
@@ -50,11 +50,14 @@ class _Stream:
         name = f"{len(self._segments):06}.jsonl.zst"
         data = zstd.compress(self._lines)
         digest = _write(self._folder / name, data)
-        self._segments.append(Segment(name, digest, len(data), len(ticks), ticks[0], ticks[-1], gaps=[]))
+        self._segments.append(
+            Segment(name, digest, len(data), records=len(ticks), first_tick=ticks[0], last_tick=ticks[-1], gaps=[])
+        )
         self._lines = bytearray()
         self._ticks = []
 
     def close(self, closed: bool) -> str:
+        """Write the manifest, and return its SHA-256. `closed` says whether the day's recordings were closed."""
         self._flush()
         manifest = Manifest(VERSION, self._folder.name, closed, self._segments)
         return _write_json(self._folder / records.MANIFEST, manifest)
@@ -70,13 +73,13 @@ class BundleWriter:
         self._streams = {name: _Stream(folder / name) for name in records.STREAMS}
         self._canvas: Pixels | None = None
         self._authors: set[str] = set()  # Of the current recording.
-        self.ops = self._edits_since_census = self._work = 0
-        self._last_time = 0
-        self.closed = True
+        self.ops = self._edits_since_census = self._last_time = 0
+        self._total_pixels = 0  # The sum of the areas of all canvases so far.
+        self.closed = True  # The caller clears this if a recording that ends on this day is unfinished.
 
     def start(self, time: int, recording: str, artwork: str, canvas: Pixels) -> None:
         patch = self._store_patch(canvas)
-        head = VERSION, self.ops + 1, time
+        head = VERSION, self.ops + 1, time  # A start record has the tick and time of the edit that follows it.
         self._streams["edits"].add(Start(*head, recording, artwork, *size_of(canvas), patch, partial=False))
 
     def edit(self, time: int, author: str, canvas: Pixels, note: str | None) -> None:
@@ -85,7 +88,7 @@ class BundleWriter:
         self._edits_since_census += 1
         self._last_time = time
         self._authors.add(author)
-        limits.check_replay_length(self.ops, len(self._authors))
+        limits.check_replay_length(self.ops, tracks=len(self._authors))
         patch = self._store_patch(canvas)
         head = VERSION, self.ops, time  # Every record starts with these fields.
         self._streams["edits"].add(Edit(*head, author, *size_of(canvas), patch, partial=False))
@@ -117,8 +120,8 @@ class BundleWriter:
     def _store_patch(self, canvas: Pixels) -> Patch | None:
         """Write a blob of what changed since the last canvas, and return its patch, or None if nothing changed."""
         width, height = size_of(canvas)
-        self._work += width * height
-        limits.check_bundle_work(self._work)
+        self._total_pixels += width * height
+        limits.check_bundle_work(self._total_pixels)
         old = blank(width, height) if self._canvas is None else resized_canvas(self._canvas, width, height)
         self._canvas = canvas.copy()
         change = patch_between(old, canvas)

@@ -10,15 +10,16 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # Each by
 # Codes 0 and 1 announce a new character of 8 or 16 bits. Code 2 ends the data. Higher codes are words of the table.
 _END = 2
 _LAST_ASCII = 127
-_LONGEST_STEP = 48  # These many bits hold the widest code and a character.
+_LONGEST_STEP = 48  # This many bits can hold the widest code and a character.
 _READ_BYTES = 16
 
 
 def _bit_stream(text: str) -> bytes:
     """Decode the base64, and mirror each byte: lz-string writes values low bit first, from a byte's high end."""
     digits = text.rstrip("=")
+    padding = "A" * (-len(digits) % 4)  # Base64 needs a multiple of four digits, and "A" is its zero.
     try:
-        return binascii.a2b_base64(digits + "A" * (-len(digits) % 4), strict_mode=True).translate(_MIRRORED)
+        return binascii.a2b_base64(digits + padding, strict_mode=True).translate(_MIRRORED)
     except ValueError:
         raise damage_error("its data is not base64") from None
 
@@ -34,7 +35,7 @@ def decompress(text: str, most: int) -> bytes:
     previous = b""
     parts: list[bytes] = []
     bits = 0  # The bits that have been read but not yet used, with the next one lowest.
-    bit_count = offset = 0
+    bit_count = offset = output_length = 0
     while True:
         if bit_count < _LONGEST_STEP:
             more = stream[offset : offset + _READ_BYTES]
@@ -43,15 +44,15 @@ def decompress(text: str, most: int) -> bytes:
             offset += _READ_BYTES
         table_size = len(table)
         width = table_size.bit_length()
-        code = bits & ((1 << width) - 1)
-        # A width above `bit_count` means that the data ran out, which is reported below in place of other errors.
-        if code < _END:
-            character_width = 16 if code else 8
+        code = bits & ((1 << width) - 1)  # These are the lowest `width` bits.
+        # If `width` exceeds `bit_count`, the data ran out. These branches then raise nothing, so that is reported.
+        if code < _END:  # A new character follows the code.
+            character_width = 16 if code == 1 else 8
             character = (bits >> width) & ((1 << character_width) - 1)
             width += character_width
             if character > _LAST_ASCII and width <= bit_count:
                 raise damage_error("its data does not unpack to pixels")
-            entry = bytes([character & _LAST_ASCII])
+            entry = bytes([character & _LAST_ASCII])  # The mask matters only for data that ran out.
             table.append(entry)
         elif code < table_size:
             entry = table[code]
@@ -65,8 +66,8 @@ def decompress(text: str, most: int) -> bytes:
             raise damage_error("its data is cut short")
         if code == _END:
             return b"".join(parts)
-        most -= len(entry)
-        if most < 0:
+        output_length += len(entry)
+        if output_length > most:
             raise damage_error("its data unpacks to more than its size holds")
         parts.append(entry)
         if previous:
@@ -77,17 +78,17 @@ def decompress(text: str, most: int) -> bytes:
 def _word_codes(text: bytes) -> Iterator[int]:
     """Yield the code of each longest known word. For a character's first use, yield its negated value instead."""
     character_codes: dict[int, int] = {}
-    extended_codes: dict[int, int] = {}  # The key packs a word's code and the character that follows the word.
+    extended_codes: dict[int, int] = {}  # The codes of longer words, each by its prefix's code and last character.
     next_code = _END + 1
     word = 0  # The code of the word that is being matched, or 0 at the start.
-    first_use = 0  # The negated character, if that word is a character's first use.
+    first_use = 0  # If that word is a character's first use, this is the negated character. Otherwise it is 0.
     for character in text:
         is_new = character not in character_codes
         if is_new:
             character_codes[character] = next_code
             next_code += 1
         if word:
-            key = word << 8 | character
+            key = word << 8 | character  # One number is quicker to look up than a pair.
             if longer_word := extended_codes.get(key):
                 word = longer_word
                 continue
@@ -112,7 +113,8 @@ def compress(text: bytes) -> str:
     for index, code in enumerate(chain(_word_codes(text), [_END])):
         width = table_size.bit_length()
         if code < 0:  # A new character is written as the code 0, followed by its 8 bits.
-            code = -code << width
+            character = -code
+            code = character << width
             width += 8
             table_size += 1
         bits |= code << bit_count
@@ -124,6 +126,6 @@ def compress(text: bytes) -> str:
             table_size += 1
     # A base64 digit holds 6 bits. lz-string always ends with a partly filled or empty digit.
     digit_count = (8 * len(stream) + bit_count) // 6 + 1
-    stream += bytes([bits, 0, 0])
+    stream += bytes([bits, 0, 0])  # Add the last bits, and enough zeros to fill the last digit.
     digits = binascii.b2a_base64(stream.translate(_MIRRORED), newline=False)[:digit_count].decode()
-    return digits + "=" * (-digit_count % 4)
+    return digits + "=" * (-digit_count % 4)  # Pad it to a multiple of four digits.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,13 @@ _COLOR = re.compile(rf"rgba?\({_CHANNEL},{_CHANNEL},{_CHANNEL}(?:,{_ALPHA})?\)")
 
 def as_stored(pixels: Pixels) -> Pixels:
     """Return the pixels as a browser's canvas gives them back. It stores colours multiplied by alpha, losing detail."""
-    translucent_places = pixels[..., 3] < 255
-    translucent = pixels[translucent_places].astype(np.int32)
-    alpha = translucent[:, 3:]
-    premultiplied = _divide_rounding(translucent[:, :3] * alpha, 255)
-    translucent[:, :3] = _divide_rounding(premultiplied * 255, np.maximum(alpha, 1))
+    is_translucent = pixels[..., 3] < 255
+    translucent = pixels[is_translucent].astype(np.int32)
+    rgb, alpha = translucent[:, :3], translucent[:, 3:]
+    premultiplied = _divide_rounding(rgb * alpha, 255)
+    translucent[:, :3] = _divide_rounding(premultiplied * 255, np.maximum(alpha, 1))  # Never divide by alpha 0.
     result = pixels.copy()
-    result[translucent_places] = translucent
+    result[is_translucent] = translucent
     return result
 
 
@@ -51,12 +52,13 @@ def _color(text: str) -> bytes:
         *rgb_texts, opacity_text = match.groups()
         rgb = [min(255, int(channel)) for channel in rgb_texts]
         opacity = min(1, float(opacity_text or 1))
-        color = (*rgb, math.floor(opacity * 255 + 0.5))
+        color = (*rgb, math.floor(opacity * 255 + 0.5))  # A browser rounds halves up, unlike `round`.
     else:
         color = from_hex(text)
     if not color:
         raise damage_error(f"{quoted(text)} is not a colour")
-    return as_stored(np.array([[color]], np.uint8)).tobytes()
+    one_pixel_image = np.array([[color]], np.uint8)
+    return as_stored(one_pixel_image).tobytes()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +74,9 @@ class Strokes:
 
     @property
     def extent(self) -> Size:
-        on_canvas = (self.dots.xs >= 0) & (self.dots.ys >= 0)
-        return int(self.dots.xs[on_canvas].max(initial=0)) + 1, int(self.dots.ys[on_canvas].max(initial=0)) + 1
+        xs, ys = self.dots.xs, self.dots.ys
+        on_canvas = (xs >= 0) & (ys >= 0)
+        return int(xs[on_canvas].max(initial=0)) + 1, int(ys[on_canvas].max(initial=0)) + 1
 
     def replay(self, name: str, size: Size | None, parent: Pixels | None) -> Replay:
         """Return the replay. Its size is `size`, or that of the `parent` picture, or else what was drawn on."""
@@ -85,7 +88,7 @@ class Strokes:
             message = f"a v0 file stores no size, so the drawn extent, {width}x{height}, is used"
             warnings.append(Kind.GUESSED_SIZE.warning(name, message, "give --size"))
         start = blank(width, height) if parent is None else as_stored(resized_canvas(parent, width, height))
-        strokes = [_Stroke(self.dots, first, end) for first, end in zip([0, *self.ends], self.ends)]
+        strokes = [_Stroke(self.dots, first, end) for first, end in pairwise([0, *self.ends])]
         return Replay(name, "pixie-v0", start, [Track(strokes)], warnings, is_size_guessed=not known_size)
 
 
@@ -117,7 +120,7 @@ def read_strokes(strokes: list[Any], file_name: str) -> Strokes:
             for dot in stroke:
                 if type(dot) is not dict:
                     raise damage_error(f"it holds {describe_value(dot)} where a pixel should be")
-                color = _color(checked_value(dot, "color", str, "a colour"))
+                color = _color(checked_value(dot, "color", str, what="a colour"))
                 color_at[whole_number(dot, "x"), whole_number(dot, "y")] = color
                 if len(dot) > 3:  # Besides x, y and color, it may have a layer (z) and a frame (f).
                     layers_and_frames.add((describe_value(dot.get("z")), describe_value(dot.get("f"))))
@@ -125,9 +128,10 @@ def read_strokes(strokes: list[Any], file_name: str) -> Strokes:
         colors += b"".join(color_at.values())
         ends.append(len(places))
     xs, ys = np.array(places, np.int32).reshape(-1, 2).T
+    dots = Dots(xs, ys, np.frombuffer(colors, np.uint8).reshape(-1, 4))
     message = "it was drawn on several layers or frames, which are played on one canvas"
     warnings = [Kind.PARTLY_READ.warning(file_name, message)] if len(layers_and_frames) > 1 else []
-    return Strokes(Dots(xs, ys, np.frombuffer(colors, np.uint8).reshape(-1, 4)), ends, warnings)
+    return Strokes(dots, ends, warnings)
 
 
 def _looks_like_stroke(value: Any) -> bool:

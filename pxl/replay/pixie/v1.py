@@ -26,23 +26,24 @@ from pxl.replay.pixie.values import NoReplayError, checked_value, damage_error, 
 from pxl.semantics.drawing import Pixels
 
 _EDITOR_SIZE = (64, 64)
-_SMALL = 64  # Images of up to this many pixels are cached, as the same brush marks recur.
+_MOST_CACHED_PIXELS = 64  # Small images are cached, as the same brush marks recur.
+_CACHED_TEXT_LIMIT = 1024  # Data of this many characters or more is not cached, as it would fill the memory.
 _UNKNOWN_SHOWN = 5
 _PALETTE_COLORS = 32  # As many as the editor's own palette has.
 
 
 def _unpack(data: str, width: int, height: int) -> Pixels:
     """Return the read-only pixels of an image, whose data is base64 that was then packed by lz-string."""
-    size = 4 * width * height
-    base64_length = 4 * math.ceil(size / 3)
+    byte_count = 4 * width * height
+    base64_length = 4 * math.ceil(byte_count / 3)  # Base64 has four digits for every three bytes.
     compressed = data.split(";", 1)[-1]  # The data may begin with a prefix such as "lz;", which is ignored.
     with errors_prefixed(f"the {width}x{height} image is damaged"):
         try:
-            raw = binascii.a2b_base64(decompress(compressed, base64_length), strict_mode=True)
+            raw = binascii.a2b_base64(decompress(compressed, most=base64_length), strict_mode=True)
         except binascii.Error:
             raise damage_error("its data does not unpack to pixels") from None
-        if len(raw) != size:
-            raise damage_error(f"its data unpacks to {counted(len(raw), 'byte')}, not {size:,}")
+        if len(raw) != byte_count:
+            raise damage_error(f"its data unpacks to {counted(len(raw), 'byte')}, not {byte_count:,}")
     pixels = clear_hidden_colors(np.frombuffer(raw, np.uint8).reshape(height, width, 4).copy())
     pixels.flags.writeable = False
     return pixels
@@ -57,7 +58,7 @@ class Packed(NamedTuple):
     height: int
 
     def pixels(self) -> Pixels:
-        is_small = self.width * self.height <= _SMALL and len(self.data) < 16 * _SMALL
+        is_small = self.width * self.height <= _MOST_CACHED_PIXELS and len(self.data) < _CACHED_TEXT_LIMIT
         return unpack_small(*self) if is_small else _unpack(*self)
 
 
@@ -116,17 +117,17 @@ class History:
 
     def _check_limits(self) -> None:
         """Refuse a history whose images are too large, or that would write too many pixels in all."""
-        work = 0
+        pixels_written = 0
         for number, entry in enumerate(self.entries, 1):
             with errors_at_op(number):
                 for image, size, _, _ in entry.commands:
                     if size:
                         limits.check_size("the canvas", *size, limits.SPRITE_SIDE)
-                        work += size[0] * size[1]
+                        pixels_written += math.prod(size)
                     if image:
                         limits.check_size("its image", image.width, image.height, limits.SPRITE_SIDE)
-                        work += image.width * image.height
-                limits.check_replay_work(work)
+                        pixels_written += image.width * image.height
+                limits.check_replay_work(pixels_written)
 
 
 def _image(owner: dict[str, Any], key: str, least: int = 0) -> Packed:
@@ -147,10 +148,11 @@ def _read_commands(op: Any, unknown_names: list[str], depth: int = 0) -> Iterato
             yield from _read_commands(inner, unknown_names, depth + 1)
     elif name == "Resize":
         size = checked_value(op, "size", dict, "a size")
-        sides = whole_number(size, "width", least=1), whole_number(size, "height", least=1)
+        width, height = whole_number(size, "width", least=1), whole_number(size, "height", least=1)
         image = None if op.get("imageData") is None else _image(op, "imageData")
-        yield Command(image, sides)
+        yield Command(image, size=(width, height))
     elif name == "PutImageData" or all(op.get(key) is not None for key in ("imageData", "x", "y")):
+        # A command of any other name is read in the same way, if it has an image and a place.
         yield Command(_image(op, "imageData"), x=whole_number(op, "x"), y=whole_number(op, "y"))
     else:
         unknown_names.append(quoted(name) if isinstance(name, str) else "a command without a name")
@@ -160,7 +162,8 @@ def read_history(file: dict[str, Any], file_name: str) -> History:
     """Check the JSON of a v1 file, and return its history."""
     if "history" not in file:
         message = 'this is not a Pixie replay: it has no "history"'
-        raise damage_error(message) if "initialState" in file else NoReplayError(message)
+        is_damaged_replay = "initialState" in file
+        raise damage_error(message) if is_damaged_replay else NoReplayError(message)
     history = checked_value(file, "history", list, "a list")
     limits.check_replay_length(len(history))
     warnings = []
@@ -179,11 +182,11 @@ def read_history(file: dict[str, Any], file_name: str) -> History:
 def _read_entries(history: list[Any]) -> tuple[list[Entry], list[str]]:
     """Return the entries of a history, and warnings about its unknown commands."""
     entries, warnings = [], []
-    unknown: list[tuple[int, str]] = []
+    unknown: list[tuple[int, str]] = []  # The op's number and the name of each unknown command.
     for number, op in enumerate(history, 1):
         unknown_names: list[str] = []
         with errors_at_op(number):
-            commands = list(_read_commands(op, unknown_names))
+            commands = list(_read_commands(op, unknown_names))  # This fills `unknown_names`.
         unknown += [(number, name) for name in unknown_names]
         entries.append(Entry(str(op.get("name")), commands))
     for number, name in unknown[:_UNKNOWN_SHOWN]:
@@ -201,7 +204,7 @@ def _image_fields(pixels: Pixels) -> dict[str, Any]:
     return {"data": compress(base64.b64encode(pixels.tobytes())), **_size_fields(size_of(pixels))}
 
 
-def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
+def _apply_as_command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
     """Apply the edit to the canvas, and return it as a Pixie command, or None if it lies off the canvas."""
     if isinstance(edit, Resize):
         command = {
@@ -209,10 +212,10 @@ def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
             "size": _size_fields((edit.width, edit.height)),
             "sizePrevious": _size_fields(canvas.size),
         }
-        image = {} if edit.pixels is None else {"imageData": _image_fields(edit.pixels)}
+        image_field = {} if edit.pixels is None else {"imageData": _image_fields(edit.pixels)}
         before = _image_fields(canvas.pixels)
         canvas.apply(edit)
-        return command | image | {"imageDataPrevious": before}
+        return command | image_field | {"imageDataPrevious": before}
     box = canvas.affected_box(edit)
     if box.is_empty:
         return None
@@ -224,7 +227,8 @@ def _command(edit: Edit, canvas: Canvas) -> dict[str, Any] | None:
 
 def _palette(pixels: Pixels) -> list[str]:
     """Return the commonest opaque colours."""
-    colors, counts = np.unique(packed(pixels)[pixels[..., 3] == 255], return_counts=True)
+    is_opaque = pixels[..., 3] == 255
+    colors, counts = np.unique(packed(pixels)[is_opaque], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:_PALETTE_COLORS]
     return [to_hex(unpacked(color)) for color in colors[commonest].tolist()]
 
@@ -235,11 +239,12 @@ def _json(value: Any) -> str:
 
 def pixie_text(replay: Replay) -> Iterator[str]:
     """Yield the text of a v1 file, an op at a time, with the fields that Pixie's editor needs for undo."""
-    yield f'{{"version":"1","palette":{_json(_palette(canvas_at(replay)))},"history":['
+    final_palette = _palette(canvas_at(replay))
+    yield '{"version":"1","palette":' + _json(final_palette) + ',"history":['
     canvas = Canvas(replay.start)
     for op in replay.ops():
         with errors_at_op(op.number, replay.name):
-            commands = list(filter(None, [_command(edit, canvas) for edit in op.edits]))
+            commands = [command for edit in op.edits if (command := _apply_as_command(edit, canvas))]
         entry = commands[0] if len(commands) == 1 else {"name": "Composite", "commands": commands}
         separator = "," if op.number > 1 else ""
         yield separator + _json(entry)

@@ -22,7 +22,8 @@ def damage_error(cause: str, suggestion: str | None = None) -> PxlError:
 def parse_json(data: bytes, name: str) -> Any:
     """Return the file's JSON. Raises NoReplayError if it is not JSON at all, and PxlError if it is damaged."""
     # Count the values by their brackets and commas first, as each becomes an object many times the size of its text.
-    if len(data) > limits.REPLAY_VALUES and sum(map(data.count, b"[{,")) > limits.REPLAY_VALUES:
+    could_exceed = len(data) > limits.REPLAY_VALUES
+    if could_exceed and data.count(b"[") + data.count(b"{") + data.count(b",") > limits.REPLAY_VALUES:
         raise limits.exceeded(f"this file holds more than the limit of {limits.REPLAY_VALUES:,} values")
     text = decode(data, name)
     first_character = text.lstrip()[:1]
@@ -35,13 +36,13 @@ def parse_json(data: bytes, name: str) -> Any:
     except json.JSONDecodeError as error:
         if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
             raise damage_error("its JSON is cut short", "copy or fetch it again") from None
-        cause, remedy = mistyped(text[error.pos]) or (error.msg.lower(), None)
-        raise damage_error(
-            f"its JSON is damaged at line {error.lineno}, column {error.colno}: {cause}", remedy
-        ) from None
+        typo_explanation = mistyped(text[error.pos])  # It explains a character such as a curly quote, or is None.
+        cause, remedy = typo_explanation or (error.msg.lower(), None)
+        message = f"its JSON is damaged at line {error.lineno}, column {error.colno}: {cause}"
+        raise damage_error(message, remedy) from None
     except RecursionError:
         raise limits.exceeded(f"this is nested deeper than the limit of {limits.NESTING} levels") from None
-    except ValueError:
+    except ValueError:  # Python refuses to read an integer of thousands of digits.
         raise damage_error("its JSON holds a number that is too long") from None
 
 

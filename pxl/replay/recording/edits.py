@@ -40,7 +40,7 @@ class DotsShape(_Shape, tag="dots"):
 class ResizeShape(_Shape, tag="resize"):
     width: Side
     height: Side
-    image: tuple[_Extent, _Extent] | None
+    image: tuple[_Extent, _Extent] | None  # The width and height of the pixels that replace the canvas, if any do.
 
 
 Shape = PutShape | DotsShape | ResizeShape
@@ -52,16 +52,18 @@ def word_count(shape: Shape) -> int:
         return shape.width * shape.height
     if isinstance(shape, DotsShape):
         return 2 * shape.count  # A dot has a colour, and two coordinates of 16 bits.
-    return shape.image[0] * shape.image[1] if shape.image else 0
+    image_width, image_height = shape.image or (0, 0)
+    return image_width * image_height
 
 
 def work_of(shape: Shape) -> int:
-    new_canvas = shape.width * shape.height if isinstance(shape, ResizeShape) else 0
-    return max(_LEAST_WORK, word_count(shape) + new_canvas)
+    """Return roughly how many pixels playing the edit writes."""
+    new_canvas_area = shape.width * shape.height if isinstance(shape, ResizeShape) else 0
+    return max(_LEAST_WORK, word_count(shape) + new_canvas_area)
 
 
 def encode_edit(edit: Edit) -> tuple[Shape, bytes]:
-    """Return the edit's shape and data. Beyond the largest canvas, a rectangle is clamped and dots are dropped."""
+    """Return the edit's shape and data. Far off the canvas, a rectangle's place is clamped and dots are dropped."""
     side = limits.SPRITE_SIDE
     if isinstance(edit, Put):
         x = max(-side, min(int(edit.x), side))
@@ -69,11 +71,11 @@ def encode_edit(edit: Edit) -> tuple[Shape, bytes]:
         return PutShape(x, y, *size_of(edit.pixels)), edit.pixels.tobytes()
     if isinstance(edit, Dots):
         xs, ys, colors = dots_within(edit, side, side)
-        places = np.concatenate([xs, ys]).astype("<u2")
+        places = np.concatenate([xs, ys]).astype("<u2")  # Each takes 16 bits, little-endian.
         return DotsShape(len(xs)), places.tobytes() + colors.tobytes()
     if edit.pixels is None:
-        return ResizeShape(edit.width, edit.height, None), b""
-    return ResizeShape(edit.width, edit.height, size_of(edit.pixels)), edit.pixels.tobytes()
+        return ResizeShape(edit.width, edit.height, image=None), b""
+    return ResizeShape(edit.width, edit.height, image=size_of(edit.pixels)), edit.pixels.tobytes()
 
 
 class Unpacked(NamedTuple):
@@ -97,9 +99,10 @@ class Unpacked(NamedTuple):
             for shape in op_shapes:
                 total_words += word_count(shape)
                 work += work_of(shape)
-        if 4 * total_words > limits.CHUNK_PIXEL_BYTES:
+        total_bytes = 4 * total_words
+        if total_bytes > limits.CHUNK_PIXEL_BYTES:
             raise PxlError(f"its pixels would take more than {limits.CHUNK_PIXEL_BYTES >> 20} MiB")
-        words = np.frombuffer(unpacked_exactly(block.pixels, 4 * total_words), np.uint8).reshape(-1, 4)
+        words = np.frombuffer(unpacked_exactly(block.pixels, total_bytes), np.uint8).reshape(-1, 4)
         return cls(shapes, starts, words, work)
 
     def edits(self, index: int) -> list[Edit]:
@@ -114,9 +117,11 @@ class Unpacked(NamedTuple):
                 edits.append(Put(shape.x, shape.y, clear_hidden_colors(words).reshape(shape.height, shape.width, 4)))
             elif isinstance(shape, DotsShape):
                 # The first half of the words holds every x and then every y. The second half holds the colours.
-                xs, ys = words[: shape.count].view("<u2").astype(np.int32).reshape(2, shape.count)
+                coordinates = words[: shape.count].view("<u2")  # Each takes 16 bits, little-endian.
+                xs, ys = coordinates.astype(np.int32).reshape(2, shape.count)
                 edits.append(Dots(xs, ys, clear_hidden_colors(words[shape.count :])))
             else:
-                image = clear_hidden_colors(words).reshape(shape.image[1], shape.image[0], 4) if shape.image else None
+                image_width, image_height = shape.image or (0, 0)
+                image = clear_hidden_colors(words).reshape(image_height, image_width, 4) if shape.image else None
                 edits.append(Resize(shape.width, shape.height, image))
         return edits

@@ -33,7 +33,8 @@ class Journal:
         self._stored_bytes = 0
         self.hashes: list[str] = []  # The picture's hash after each op.
         self._writer = Writer(self._data, start, artwork.name)
-        self._track_numbers = {(track.author, track.address): self._writer.add_track(track)}
+        first_track_number = self._writer.add_track(track)
+        self._track_numbers = {(track.author, track.address): first_track_number}
         self._last_time = self._last_track = 0
         self.stored_ops = 0
         self.is_closed = False
@@ -43,14 +44,14 @@ class Journal:
         author = track.author, track.address
         if author not in self._track_numbers:
             self._track_numbers[author] = self._writer.add_track(replace(track, started=self._started))
-        number = self._track_numbers[author]
+        track_number = self._track_numbers[author]
         # The wall clock may be set back, but the ops must play in the order of the saves.
         earliest = self._last_time
-        if number < self._last_track:  # Ops of the same time would play in the order of their tracks.
+        if track_number < self._last_track:  # Ops of the same time would play in the order of their tracks.
             earliest += 1
         self._last_time = max(earliest, now - self._started)
-        self._last_track = number
-        self._writer.add(number, edits_between(self._writer.pixels, pixels), self._last_time)
+        self._last_track = track_number
+        self._writer.add(track_number, edits_between(self._writer.pixels, pixels), time=self._last_time)
         self._writer.flush()
         self.hashes.append(picture_hash(pixels))
 
@@ -62,22 +63,23 @@ class Journal:
         self.is_closed = True
 
     def store(self) -> list[tuple[int, str]]:
-        """Write to the disk, and return the number and hash of each op that is new there. Retry after an OSError."""
+        """Write to the disk, and return each newly written op's number and hash. After an OSError, call it again."""
         data = self._data.getvalue()
         was_appended = self._stored_bytes > 0 and self._append(data)
         if not was_appended:
             self._create(data)
         self._stored_bytes = len(data)
-        new_ops = list(enumerate(self.hashes[self.stored_ops :], start=self.stored_ops + 1))
+        new_hashes = self.hashes[self.stored_ops :]
+        new_ops = list(enumerate(new_hashes, start=self.stored_ops + 1))
         self.stored_ops = len(self.hashes)
         return new_ops
 
     def _append(self, data: bytes) -> bool:
         """Write the new end of `data` to the file. Return False if the file was moved or changed in size."""
         with suppress(FileNotFoundError), self.path.open("r+b") as file:
-            size = file.seek(0, os.SEEK_END)
+            file_size = file.seek(0, os.SEEK_END)
             # A failed write may have left part of the new bytes, which are then written again.
-            if self._stored_bytes <= size <= len(data):
+            if self._stored_bytes <= file_size <= len(data):
                 file.seek(self._stored_bytes)
                 _write_and_sync(file, data[self._stored_bytes :])
                 return True
@@ -91,7 +93,7 @@ class Journal:
             name = self._name if number == 1 else f"{self._name}-{number}"
             path = folder / f"{name}{RECORDING_SUFFIX}"
             with suppress(FileExistsError):
-                file = path.open("xb")
+                file = path.open("xb")  # This raises if the name is taken, and the loop tries the next.
                 break
         try:
             with file:

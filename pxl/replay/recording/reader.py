@@ -19,30 +19,31 @@ _CACHED_WORK = 8 << 20  # About 32 MB of unpacked blocks.
 
 
 class _BlockCache:
-    """Unpacks blocks, and keeps the most recently used, as tracks take turns. It enforces the limit on work."""
+    """Unpacks blocks, keeps the most recently used, and limits their work, which is the pixels that they write."""
 
     def __init__(self) -> None:
         self._cached: dict[int, Unpacked] = {}  # The least recently used block comes first.
-        self._counted: set[int] = set()
+        self._counted: set[int] = set()  # The ids of the blocks whose work is already in `_total_work`.
         self._cached_work = self._total_work = 0
 
     def unpack(self, block: Block) -> Unpacked:
-        key = id(block)
-        if unpacked := self._cached.pop(key, None):
-            self._cached[key] = unpacked  # This moves it to the end.
+        block_id = id(block)
+        if unpacked := self._cached.pop(block_id, None):
+            self._cached[block_id] = unpacked  # This moves it to the end.
             return unpacked
         try:
             unpacked = Unpacked.of(block)
         except PxlError as error:
             raise damaged(f"a block of frames: {error.message}") from None
-        if key not in self._counted:
+        if block_id not in self._counted:
             limits.check_replay_work(self._total_work + unpacked.work)
             self._total_work += unpacked.work
-            self._counted.add(key)
+            self._counted.add(block_id)
+        # Drop old blocks, but keep the latest one however large it is, as two tracks may take turns.
         while self._cached_work > _CACHED_WORK and len(self._cached) > 1:
             oldest = next(iter(self._cached))
             self._cached_work -= self._cached.pop(oldest).work
-        self._cached[key] = unpacked
+        self._cached[block_id] = unpacked
         self._cached_work += unpacked.work
         return unpacked
 
@@ -63,7 +64,8 @@ def _track(head: TrackHead, blocks: list[Block], cache: _BlockCache) -> Track:
     ops: list[_StoredOp] = []
     notes: dict[int, str] = {}
     for block in blocks:
-        notes |= {len(ops) + index: note for index, note in block.notes.items()}
+        block_start = len(ops)
+        notes |= {block_start + index: note for index, note in block.notes.items()}
         ops += [_StoredOp(cache, block, index) for index in range(block.count)]
     times = list(accumulate(delay for block in blocks for delay in block.delays))
     return Track(ops, head.author, times, head.started, head.address, head.shared, notes)
@@ -85,9 +87,9 @@ class _Contents:
         if chunk.kind not in records.RECORDS:
             raise PxlError("it is of no known kind")
         record = records.decoded(chunk.payload, records.RECORDS[chunk.kind])
-        is_first = self.header is None
-        # The header must come first and only there, and nothing may follow the claims.
-        if isinstance(record, Header) != is_first or self.claims:
+        is_first, is_header = self.header is None, isinstance(record, Header)
+        follows_claims = self.claims is not None
+        if is_header != is_first or follows_claims:  # The header must be the first record, and the claims the last.
             raise PxlError("it is out of place")
         match record:
             case Header() as header:
@@ -99,11 +101,12 @@ class _Contents:
                 blocks.append(block)
                 is_timed = bool(blocks[0].delays)  # Either all the ops of a track have times, or none has.
                 expected_delays = block.count if is_timed else 0
-                if len(block.delays) != expected_delays or any(index >= block.count for index in block.notes):
+                has_stray_note = any(index >= block.count for index in block.notes)
+                if len(block.delays) != expected_delays or has_stray_note:
                     raise PxlError("its times or notes do not match its frames")
                 self.ops += block.count
             case Keyframe() as keyframe if 0 < keyframe.ops <= self.ops:
-                self.keyframes[keyframe.ops] = keyframe.canvas.unpacked
+                self.keyframes[keyframe.ops] = keyframe.canvas.unpacked  # The method is called only when needed.
             case Claims() as claims:
                 size = claims.width, claims.height
                 self.claims = Figures(claims.ops, size, claims.colors, claims.picture_sha256.hex())
@@ -113,7 +116,8 @@ class _Contents:
 
 
 def _check_seal(seal: Chunk, data: bytes, contents: _Contents) -> None:
-    if seal.payload != hashlib.sha256(memoryview(data)[: seal.start]).digest():
+    sealed_bytes = memoryview(data)[: seal.start]
+    if seal.payload != hashlib.sha256(sealed_bytes).digest():
         raise damaged("its SHA-256 does not match: it was changed after it was closed")
     if contents.claims is None:
         raise damaged("it is closed, but claims no figures")
@@ -134,7 +138,7 @@ def read_recording(data: bytes, name: str) -> Replay:
             contents.add(chunk)
         except PxlError as error:
             raise damaged(f"the chunk at byte {chunk.start:,}: {error.message}") from None
-        limits.check_replay_length(contents.ops, len(contents.tracks))
+        limits.check_replay_length(contents.ops, tracks=len(contents.tracks))
     if contents.header is None:
         raise damaged("it ends before its first canvas")
     cache = _BlockCache()

@@ -22,7 +22,7 @@ MAGIC = b"\x89PXLR\r\n\x1a"
 VERSION = 1
 OPENING = MAGIC + VERSION.to_bytes(2, "little")
 # The length has a checksum of its own, so that a damaged one is not taken for a file that was cut short.
-_HEAD = struct.Struct("<cI")
+_HEAD = struct.Struct("<cI")  # A chunk starts with one byte for its kind, and four for its payload's length.
 _CHECKSUM_BYTES = 4
 SEAL = b"S"  # The kind of the last chunk of a closed recording. It holds the SHA-256 of all before it.
 _T = TypeVar("_T")
@@ -57,14 +57,14 @@ def framed(kind: bytes, payload: bytes) -> bytes:
 def _check_opening(data: bytes) -> None:
     """Raise PxlError unless the data starts with the magic and a version that this pxl reads."""
     if not data.startswith(MAGIC):
-        if data.startswith(b"\x89PXLR") and len(data) >= len(MAGIC):
+        if data.startswith(b"\x89PXLR") and len(data) >= len(MAGIC):  # Only the line ends in the magic are wrong.
             raise damaged("its line ends were converted", 'copy it as binary; for git, add "*.pxlr binary"')
         raise PxlError("this is not a pxl recording" if data else "this file is empty", rule="unreadable_file")
     version = int.from_bytes(data[len(MAGIC) : len(OPENING)], "little")
     if version > VERSION:
         message = f"this is a version {version} recording, and this pxl reads up to version {VERSION}"
         raise PxlError(message, "upgrade pxl", rule="unreadable_file")
-    if not version:
+    if version == 0:
         raise damaged("it has no version")
 
 
@@ -79,9 +79,10 @@ def chunks(data: bytes) -> Iterator[Chunk]:
         kind, length = _HEAD.unpack_from(data, start)
         payload_start = start + _HEAD.size + _CHECKSUM_BYTES
         is_head_sound = _has_checksum(view, start, _HEAD.size)
+        # A damaged head's length cannot be trusted, so such a chunk is taken to end with its head.
         end = payload_start + length + _CHECKSUM_BYTES if is_head_sound else payload_start
         if not (is_head_sound and _has_checksum(view, payload_start, length)):
-            if end > written_length:
+            if end > written_length:  # The chunk is unfinished, not damaged.
                 return
             remedy = f"copy it again, or keep only its first {start:,} bytes, which are whole"
             raise damaged(f"the chunk at byte {start:,} fails its checksum", remedy)

@@ -22,7 +22,7 @@ from pxl.semantics.drawing import Pixels
 _BLOCK_OPS = 1024
 _BLOCK_WORK = 1 << 20
 _KEYFRAME_OPS = 1024
-_PIXELS_PER_OP = 256  # A large canvas's keyframe is as slow to unpack as many ops are to play, so it comes later.
+_PIXELS_PER_OP = 256  # Unpacking this many pixels takes as long as playing an op, so large keyframes are rarer.
 _CLOSING_BYTES = 256  # This much of the size limit is kept free for the claims and the seal.
 _SEAL_BYTES = 45
 _LONGEST_SHAPE = 32  # An edit's shape takes at most this many bytes.
@@ -43,7 +43,7 @@ class _PendingBlock:
 
 def _encode_op(edits: Iterable[Edit]) -> tuple[list[Edit], list[Shape], bytearray]:
     """Return the edits as a list, their shapes and their data. Raise PxlError once they are too large for a block."""
-    # The block may already hold other ops, so room is left for them.
+    # The block may already hold other ops of up to `_BLOCK_WORK` pixels, at four bytes each. Leave room for them.
     most_bytes = limits.CHUNK_PIXEL_BYTES - 4 * _BLOCK_WORK
     most_shapes = limits.CHUNK_EDIT_BYTES // _LONGEST_SHAPE
     checked_edits, shapes = [], []
@@ -59,7 +59,7 @@ def _encode_op(edits: Iterable[Edit]) -> tuple[list[Edit], list[Shape], bytearra
 
 
 class Writer:
-    """Ops are added in the order in which they play. After each `flush`, what was written opens with all of them."""
+    """Ops are added in the order in which they play. After each `flush`, the file can be read and holds them all."""
 
     def __init__(self, file: IO[bytes], start: Pixels, artwork: str | None = None) -> None:
         limits.check_size("the canvas", start.shape[1], start.shape[0], limits.SPRITE_SIDE)
@@ -80,33 +80,36 @@ class Writer:
 
     def add_track(self, track: Track) -> int:
         """Write the track's author and start, but none of its ops. Return the track's number."""
-        limits.check_replay_length(self.ops, len(self._last_times) + 1)
+        track_number = len(self._last_times)
+        limits.check_replay_length(self.ops, tracks=track_number + 1)
         head = TrackHead(_valid_utf8(track.author), _valid_utf8(track.address), track.is_shared, track.started)
         self._write_record(head)
         self._last_times.append(0)
-        return len(self._last_times) - 1
+        return track_number
 
     def add(self, track: int, edits: Iterable[Edit], time: int | None = None, note: str | None = None) -> None:
         """Add one op to a track. `time` counts from the track's start. If the op is refused, nothing changes."""
         limits.check_replay_length(self.ops + 1)
         checked_edits, shapes, pixels = _encode_op(edits)
-        work = self._work + sum(map(work_of, shapes))
-        limits.check_replay_work(work)
-        if time is not None and not 0 <= time - self._last_times[track] <= records.LONGEST_DELAY:
+        total_work = self._work + sum(map(work_of, shapes))
+        limits.check_replay_work(total_work)
+        delay = 0 if time is None else time - self._last_times[track]
+        if not 0 <= delay <= records.LONGEST_DELAY:
             raise PxlError("its time lies before that of the op before it, or over a century after")
         for edit in checked_edits:
             self._canvas.apply(edit)
         pending = self._pending.setdefault(track, _PendingBlock())
         if text := _valid_utf8(note):
-            pending.notes[len(pending.shapes)] = text
+            index_in_block = len(pending.shapes)
+            pending.notes[index_in_block] = text
         if time is not None:
-            pending.delays.append(time - self._last_times[track])
+            pending.delays.append(delay)
             self._last_times[track] = time
         pending.shapes.append(shapes)
         pending.pixels += pixels
         self.ops += 1
-        self._work = work
-        if self.ops - self._flushed_ops >= _BLOCK_OPS or work - self._flushed_work >= _BLOCK_WORK:
+        self._work = total_work
+        if self.ops - self._flushed_ops >= _BLOCK_OPS or total_work - self._flushed_work >= _BLOCK_WORK:
             self.flush()
 
     def flush(self) -> None:
@@ -118,13 +121,13 @@ class Writer:
             self._keyframe_ops = self.ops
 
     def close(self, sources: Sequence[PriorWork] | None = None) -> None:
-        """Write the claimed figures and the seal. The file itself stays open."""
+        """Write the claims about the last canvas, and the seal, which is a hash of the file. The file stays open."""
         self._write_blocks()
-        ops, size, colors, picture = figures_of(self.ops, self.pixels)
-        claims = Claims(ops, *size, colors, bytes.fromhex(picture))
+        ops, size, color_count, picture_sha256 = figures_of(self.ops, self.pixels)
+        claims = Claims(ops, *size, color_count, bytes.fromhex(picture_sha256))
         if sources is not None:
             claims.sources = [replace(source, reason=_valid_utf8(source.reason) or "") for source in sources]
-        self._write_record(claims, reserved=_SEAL_BYTES)
+        self._write_record(claims, spare_bytes=_SEAL_BYTES)
         self._write(records.framed(records.SEAL, self._digest.digest()))
 
     def _write_blocks(self) -> None:
@@ -135,9 +138,9 @@ class Writer:
             del self._pending[track]
         self._flushed_ops, self._flushed_work = self.ops, self._work
 
-    def _write_record(self, record: Record, reserved: int = _CLOSING_BYTES) -> None:
+    def _write_record(self, record: Record, spare_bytes: int = _CLOSING_BYTES) -> None:
         chunk = records.framed(record.KIND, msgspec.msgpack.encode(record))
-        if self._bytes + len(chunk) + reserved > limits.REPLAY_BYTES:
+        if self._bytes + len(chunk) + spare_bytes > limits.REPLAY_BYTES:
             raise limits.exceeded(f"the recording would be larger than the limit of {limits.REPLAY_BYTES >> 20} MiB")
         self._write(chunk)
 

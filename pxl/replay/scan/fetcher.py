@@ -41,16 +41,18 @@ def checked_template(template: str) -> str:
     >>> checked_template("http://localhost/{shard}/{id}/")
     'http://localhost/{shard}/{id}/replay.json'
     """
-    sample = _address_of(template, 1)
-    if "{id}" not in template or "{" in sample or "}" in sample:
+    sample = _address_of(template, sprite_id=1)
+    has_unknown_placeholder = "{" in sample or "}" in sample
+    if "{id}" not in template or has_unknown_placeholder:
         raise PxlError(f"{quoted(template)} must hold {{id}}, and may hold {{shard}}")
     try:
         url = urllib3.util.parse_url(sample)
     except HTTPError:
-        url = urllib3.util.Url()
+        url = urllib3.util.Url()  # This empty address is refused below.
     if url.scheme not in ("http", "https") or not url.host or url.auth:
         raise PxlError("this is not an http or https address without a user name")
-    return f"{template.rstrip('/')}/replay.json" if template.endswith(("/", "/{id}")) else template
+    names_folder = template.endswith(("/", "/{id}"))
+    return f"{template.rstrip('/')}/replay.json" if names_folder else template
 
 
 def _address_of(template: str, sprite_id: int) -> str:
@@ -103,14 +105,14 @@ class Archive:
     def _scan_one(self, sprite_id: int) -> tuple[Record, bool]:
         """Return the sprite's record, and whether the server was unavailable."""
         url = self.address(sprite_id)
-        head = {"source": url, "id": sprite_id}
+        origin_fields = {"source": url, "id": sprite_id}
         try:
-            record = self.scanner.pixie(url, self._get(url), lambda: self._original_size(url))
+            record = self.scanner.pixie(url, self._get(url), size_of_original=lambda: self._original_size(url))
         except _NotFound:
-            return head | missing_record(sprite_id), False
+            return origin_fields | missing_record(sprite_id), False
         except PxlError as error:
-            return head | failure(url, error), isinstance(error, _Unavailable)
-        return head | record, False
+            return origin_fields | failure(url, error), isinstance(error, _Unavailable)
+        return origin_fields | record, False
 
     def _original_size(self, url: str) -> Size | None:
         try:
@@ -121,16 +123,18 @@ class Archive:
             return None
 
     def _get(self, url: str) -> bytes:
+        """Return the body, trying again while the server is unavailable. The last attempt's error is raised."""
         for attempt in range(self.retries):
             with suppress(_Unavailable):
                 return self._attempt(url)
-            self._stopping.wait(min(_LONGEST_PAUSE, FIRST_PAUSE * 2**attempt))
+            self._stopping.wait(min(_LONGEST_PAUSE, FIRST_PAUSE * 2**attempt))  # Sleep, unless the scan is stopped.
         return self._attempt(url)
 
     def _attempt(self, url: str) -> bytes:
         """Request the address once, after any pause that the server asked for, and return the body."""
         pause = max(0, self._paused_until - time.monotonic())
-        if self._stopping.wait(pause):
+        was_stopped = self._stopping.wait(timeout=pause)
+        if was_stopped:
             raise PxlError("the scan was stopped")
         try:
             response = self._http.request("GET", url, preload_content=False, redirect=False)
@@ -140,7 +144,7 @@ class Archive:
                 response.close()  # This drops the connection only if some of the body is unread.
                 response.release_conn()
         except NewConnectionError as error:
-            cause = getattr(error.__cause__, "strerror", None) or "no route"
+            cause = getattr(error.__cause__, "strerror", None) or "no route"  # The cause is usually an OSError.
             raise _Unavailable(f"cannot connect: {cause}") from None
         except urllib3.exceptions.TimeoutError:
             raise _Unavailable(f"timed out after {self.timeout:g} s") from None

@@ -49,7 +49,7 @@ def key_of(source: str, sprite_id: int | None = None) -> Key:
     return printable(source) if sprite_id is None else sprite_id
 
 
-def _cell(value: object) -> object:
+def _csv_value(value: object) -> object:
     if isinstance(value, str):
         # A spreadsheet would run a name that looks like a formula, unless an apostrophe comes first.
         prefix = "'" if value.startswith(_FORMULA_STARTS) else ""
@@ -64,21 +64,23 @@ def _csv_line(record: Record) -> str:
     line = io.StringIO()
     # Text is always quoted. Otherwise, a spreadsheet that splits columns at ";" could split a name into two cells.
     writer = csv.writer(line, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(_cell(row.get(column)) for column in _COLUMNS)
+    writer.writerow(_csv_value(row.get(column)) for column in _COLUMNS)
     return line.getvalue()
 
 
 def _read_csv(line: str) -> Entry:
-    row = dict(zip(_COLUMNS, next(csv.reader([line]))))
-    source = row["source"].removeprefix("'")
-    return Entry(int(row["id"]) if row["id"] else source, source, row.get("stamp"), bool(row["error"]))
+    values = next(csv.reader([line]))
+    row = dict(zip(_COLUMNS, values))
+    source = row["source"].removeprefix("'")  # `_csv_value` may have added an apostrophe.
+    key = int(row["id"]) if row["id"] else source
+    return Entry(key, source, row.get("stamp"), failed=bool(row["error"]))
 
 
 def _read_json(line: str) -> Entry:
     record = json.loads(line)
-    severity(record)  # This raises for a line that is not from a scan, as that has no signals.
+    severity(record)  # The result is not needed. The call raises if the line lacks a scan's list of signals.
     key = key_of(record["source"], int(record["id"]) if "id" in record else None)
-    return Entry(key, str(record["source"]), record.get("stamp"), "error" in record)
+    return Entry(key, str(record["source"]), record.get("stamp"), failed="error" in record)
 
 
 class LineFormat(NamedTuple):
@@ -110,7 +112,7 @@ def resume(path: Path, line_format: LineFormat, should_keep: Callable[[Entry], b
 
 
 def _check_is_log(path: Path, line_format: LineFormat) -> None:
-    """Refuse a file of another kind, such as source in a .jsonl file. No flag lets a scan replace that."""
+    """Refuse a file that no scan wrote, such as a .jsonl file of sprites. Not even --force lets a scan replace it."""
     with open_input(path) as file:
         first_bytes = file.read(len(line_format.opening))
         if not line_format.opening.encode().startswith(first_bytes):  # An empty or very short log passes too.
@@ -122,7 +124,7 @@ def _entries(path: Path, line_format: LineFormat) -> Iterator[tuple[bytes, Entry
     remedy = "choose another -o, or add --force to start afresh"
     with open_input(path) as file:
         for number, line in enumerate(file, 1):
-            is_header = number == 1 and line_format.header
+            is_header = number == 1 and line_format.header != ""
             if line.endswith(b"\n") and line.strip() and not is_header:
                 try:
                     entry = line_format.read(line.decode())
@@ -155,7 +157,7 @@ def normalized_path(path: str) -> str:
 
 
 class Reviewed:
-    """A list of sources or ids, one to a line."""
+    """The replays that someone has already reviewed, read from a file with one path, address or id on each line."""
 
     def __init__(self, path: Path | None) -> None:
         self._names: set[str] = set()
@@ -167,8 +169,8 @@ class Reviewed:
     def holds(self, source: str, sprite_id: int | None = None) -> bool:
         if not self._names:
             return False
-        other_name = normalized_path(source) if sprite_id is None else str(sprite_id)
-        return printable(source) in self._names or other_name in self._names
+        path_or_id = normalized_path(source) if sprite_id is None else str(sprite_id)
+        return printable(source) in self._names or path_or_id in self._names
 
 
 @dataclass
