@@ -54,7 +54,7 @@ def _parse_css(text: str) -> RGBA:
     if len(text) > limits.COLOR_TEXT or text.count("(") > limits.NESTING:
         raise limits.exceeded(f"a colour may be {limits.COLOR_TEXT:,} characters and {limits.NESTING} functions long")
     try:
-        color = _css_color(text).convert("srgb").fit(method="oklch-chroma")
+        color = _css_color(text).convert("srgb").fit(method="oklch-chroma")  # Chroma drops until sRGB can show it.
         red, green, blue = map(to_byte, color.coords(nans=False))
         return red, green, blue, to_byte(color.alpha(nans=False))
     except (ValueError, ArithmeticError):
@@ -88,7 +88,7 @@ def _mix(arguments: list[str]) -> "Color":
         raise _invalid("color-mix() needs a space and two colours", 'write "color-mix(in oklch, red 70%, black)"')
     space = "xyz-d65" if method["space"] == "xyz" else method["space"]
     first, second = [_css_color(stop["color"].strip()) for stop in stops]
-    if space not in first.CS_MAP:
+    if space not in first.CS_MAP:  # This is coloraide's table of all colour spaces.
         advice = did_you_mean(space, ("srgb", "oklch", "oklab", "hsl", "hwb")) or "use srgb, oklch, oklab, hsl or hwb"
         raise _invalid(f"there is no colour space {quoted(space)}", advice)
     first_share, second_share = map(_share, stops)
@@ -100,7 +100,7 @@ def _mix(arguments: list[str]) -> "Color":
     if not (0 <= first_share <= 1 and 0 <= second_share <= 1 and total > 0):
         raise _invalid("the shares of color-mix() must lie from 0% to 100%, and not both be 0%")
     if space == "oklch":
-        first, second = _without_black_hue(first), _without_black_hue(second)
+        first, second = _oklch_for_mixing(first), _oklch_for_mixing(second)
     mixed = first.mix(second, second_share / total, space=space, hue=method["hue"] or "shorter")
     # In CSS, shares that add up to less than 100% make the mix that much more transparent.
     return mixed.set("alpha", mixed.alpha(nans=False) * min(1, total))
@@ -112,8 +112,8 @@ def _share(stop: re.Match[str]) -> float | None:
     return float(percentage.removesuffix("%")) / 100 if percentage else None
 
 
-def _without_black_hue(color: "Color") -> "Color":
-    """Convert to OKLCH. As in Pixelsrc, black has no chroma or hue, so a mix takes the other colour's."""
+def _oklch_for_mixing(color: "Color") -> "Color":
+    """Convert to OKLCH. As in Pixelsrc, black gets NaN for its chroma and hue, so a mix takes the other colour's."""
     polar = color.convert("oklch")
     return polar.set("c", math.nan).set("h", math.nan) if polar["l"] == 0 else polar
 
@@ -148,28 +148,28 @@ class Variables:
         """
         if len(chain) > limits.VARIABLE_DEPTH:
             raise limits.exceeded(f"variables refer to each other more than {limits.VARIABLE_DEPTH} deep")
-        expanded = ""
+        expanded = ""  # The text moves here piece by piece, and `text` keeps what is still to be read.
         while len(expanded) + len(text) <= limits.COLOR_TEXT:
             call = _VAR.search(text)
             if not call:
                 return expanded + text
-            end = _closing_bracket(text, call.end())
+            end = _closing_bracket(text, start=call.end())
             arguments = text[call.end() : end]
             expanded += text[: call.start()] + self._value(arguments, chain)
             text = text[end + 1 :]
         raise limits.exceeded(f"this colour grows past the limit of {limits.COLOR_TEXT:,} characters")
 
-    def _value(self, call: str, chain: tuple[str, ...]) -> str:
-        """Return the value of `var(call)`, where `call` is a name and an optional fallback."""
-        name, comma, fallback = call.partition(",")
-        name = "--" + name.strip().removeprefix("--")
+    def _value(self, arguments: str, chain: tuple[str, ...]) -> str:
+        """Return the value of a `var()`, whose arguments are a name and an optional fallback."""
+        name, comma, fallback = arguments.partition(",")
+        name = "--" + name.strip().removeprefix("--")  # The dashes may be left out.
         if name not in self._values:
             if comma:
                 return self.expand(fallback.strip(), (*chain, ""))  # The empty name counts towards the depth limit.
             advice = did_you_mean(name, self._values) or f"add {quoted(name)} to this palette's colors"
             raise _invalid(f"the variable {quoted(name)} is not defined", advice)
         if name in chain:
-            names = [earlier for earlier in chain[chain.index(name) :] if earlier]
+            names = [earlier for earlier in chain[chain.index(name) :] if earlier]  # Fallbacks have no name.
             circle = " -> ".join([*names, name])
             raise _invalid(f"variables refer to each other in a circle: {circle[:200]}", "give one of them a value")
         if name not in self._expanded:

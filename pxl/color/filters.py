@@ -51,14 +51,15 @@ def _filter(name: str, argument: str) -> Filter:
     units = ANGLE_UNITS if is_angle else {"": 1, "%": 0.01}
     default = "0" if is_angle else "1"
     amount = _AMOUNT.fullmatch(argument or default)
-    if not amount or amount["unit"] not in units or (float(amount["number"]) < 0 and not is_angle):
+    is_negative = amount and float(amount["number"]) < 0
+    if not amount or amount["unit"] not in units or (is_negative and not is_angle):
         advice = "give it an angle, such as 90deg" if is_angle else "give it a number of 0 or more, or a percentage"
         raise PxlError(f"{name} cannot take {quoted(argument)}", advice)
     return Filter(name, float(amount["number"]) * units[amount["unit"]])
 
 
 def _drop_shadow(arguments: str) -> DropShadow:
-    """A third length, the blur, is left out: pixel art has hard edges."""
+    """Read two offsets and a colour. A third length, the blur, is ignored, because pixel art has hard edges."""
     offsets = _OFFSET.findall(arguments)
     if len(offsets) not in (2, 3):
         raise PxlError(f"drop-shadow cannot take {quoted(arguments)}", 'write "drop-shadow(1px 1px black)"')
@@ -73,7 +74,7 @@ def filtered(color: RGBA, filters: Sequence[Filter]) -> RGBA:
         if name == "opacity":
             alpha *= min(1, amount)
         else:
-            rgb = _applied(rgb, name, amount).round(9).clip(0, 1)
+            rgb = _applied(rgb, name, amount).round(9).clip(0, 1)  # It is rounded so that platforms agree.
     red, green, blue = map(to_byte, rgb.tolist())
     return red, green, blue, to_byte(alpha)
 
@@ -89,5 +90,5 @@ def _applied(rgb: Floats, name: str, amount: float) -> Floats:
     # The other filters move the colour some share of the way to its inverse, its sepia or its grey.
     matrix = _SEPIA if name == "sepia" else _GREY
     goal = 1 - rgb if name == "invert" else matrix @ rgb
-    share = 1 - amount if name == "saturate" else min(1, amount)
+    share = 1 - amount if name == "saturate" else min(1, amount)  # A negative share moves away from the grey.
     return np.asarray(rgb + (goal - rgb) * share)

@@ -6,7 +6,8 @@ from functools import lru_cache
 from pxl.color.oklab import oklab
 from pxl.color.rgba import RGBA, to_hex
 
-# For each band of OKLCH hue, by where it ends: (name, lightness below, chroma below). The first that fits wins.
+# Each band of OKLCH hue has the hue at which it ends, and its choices as (name, max lightness, max chroma).
+# The first choice that fits wins. A lightness of 2 or a chroma of 1 means that there is no limit.
 _BANDS = (
     (12, (("maroon", 0.42, 1), ("mauve", 0.68, 0.09), ("red", 0.62, 1), ("pink", 2, 1))),
     (36, (("brown", 0.62, 0.085), ("maroon", 0.4, 1), ("tan", 0.74, 0.07), ("red", 0.71, 1), ("pink", 2, 1))),
@@ -46,12 +47,12 @@ def color_name(color: RGBA) -> str:
     is_bluish = 200 < hue < 310  # A grey can take more of a blue tint than of a warm tint, and still look grey.
     if chroma < 0.022 or (is_bluish and chroma < 0.035):
         return "grey"
-    band = next(names for last_hue, names in _BANDS if hue < last_hue)
+    band = next(choices for end_hue, choices in _BANDS if hue < end_hue)
     return next(name for name, max_lightness, max_chroma in band if lightness < max_lightness and chroma < max_chroma)
 
 
 def hex_name(color: RGBA) -> str:
-    """The name of a token that stands for no more than its colour.
+    """Return the name for a token of which nothing is known but its colour.
 
     >>> hex_name((255, 0, 77, 255))
     'hex-ff004d'

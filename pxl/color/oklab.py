@@ -1,4 +1,4 @@
-"""OKLab, with Björn Ottosson's published matrices. Written here so that a hook need not load coloraide.
+"""OKLab, with Björn Ottosson's published matrices. It is written here so that a commit hook need not load coloraide.
 
 OKLCH is its polar form: lightness from 0 to 1, chroma, and hue in degrees, on the last axis.
 """
@@ -14,7 +14,7 @@ from pxl.color.rgba import RGBA
 Floats = NDArray[np.float64]
 
 _SHARES = np.arange(256) / 255
-_LINEAR = np.where(_SHARES <= 0.04045, _SHARES / 12.92, ((_SHARES + 0.055) / 1.055) ** 2.4)
+_LINEAR = np.where(_SHARES <= 0.04045, _SHARES / 12.92, ((_SHARES + 0.055) / 1.055) ** 2.4)  # By 8-bit value.
 _TO_CONES = np.array([
     [0.4122214708, 0.5363325363, 0.0514459929],
     [0.2119034982, 0.6806995451, 0.1073969566],
@@ -36,8 +36,9 @@ def oklab(colors: ArrayLike) -> Floats:
 
 
 def linear_rgb(lab: ArrayLike) -> Floats:
-    """The inverse, as far as linear light. A colour outside sRGB has a channel outside 0..1."""
-    linear: Floats = (np.asarray(lab) @ np.linalg.inv(_TO_LAB).T) ** 3 @ np.linalg.inv(_TO_CONES).T
+    """Convert OKLab to linear RGB, without sRGB's gamma curve. A colour outside sRGB has a channel outside 0..1."""
+    cones = (np.asarray(lab) @ np.linalg.inv(_TO_LAB).T) ** 3
+    linear: Floats = cones @ np.linalg.inv(_TO_CONES).T
     return linear.round(7)
 
 
@@ -47,7 +48,7 @@ def lightness(color: RGBA) -> float:
 
 
 def distances(colors: ArrayLike, others: ArrayLike) -> Floats:
-    """How far each of `colors` looks from each of `others`. Black to white is 1, as is transparent to opaque."""
+    """Return the visual distance from each of `colors` to each of `others`. Black to white is 1, as is alpha 0 to 1."""
     rows = np.asarray(colors).reshape(-1, 4)
     columns = np.asarray(others).reshape(-1, 4)
     lab_differences = oklab(rows)[:, None] - oklab(columns)
@@ -83,9 +84,10 @@ def from_oklch(lch: ArrayLike) -> NDArray[np.uint8]:
         return np.asarray(((channels >= -1e-4) & (channels <= 1 + 1e-4)).all(-1))
 
     # A binary search finds the highest chroma that sRGB can show.
-    low, high = np.where(is_in_gamut(chroma), chroma, 0), chroma
+    low = np.where(is_in_gamut(chroma), chroma, 0)  # A colour that already fits needs no search.
+    high = chroma
     if (low < high).any():
-        for _ in range(14):
+        for _ in range(14):  # This many halvings are finer than 8 bits can show.
             middle = (low + high) / 2
             inside = is_in_gamut(middle)
             low, high = np.where(inside, middle, low), np.where(inside, high, middle)
@@ -97,7 +99,9 @@ def from_oklch(lch: ArrayLike) -> NDArray[np.uint8]:
 
 @cache
 def _purest_colors() -> Floats:
-    return oklch([[round(255 * share) for share in colorsys.hsv_to_rgb(step / 120, 1, 1)] for step in range(120)])
+    """Return 120 fully saturated colours around the colour wheel, in OKLCH."""
+    wheel = [colorsys.hsv_to_rgb(step / 120, 1, 1) for step in range(120)]
+    return oklch([[round(255 * share) for share in rgb] for rgb in wheel])
 
 
 def purest(hue: float) -> tuple[float, float]:

@@ -24,8 +24,8 @@ def array_key(array: NDArray[np.generic]) -> tuple[int, bytes]:
 
 def packed(pixels: Pixels) -> Colors:
     """Pack each pixel into one number. The result is a view, if the channels are contiguous."""
-    whole = pixels if pixels.strides[-1] == 1 else np.ascontiguousarray(pixels)
-    return whole.view("<u4")[..., 0]
+    contiguous = pixels if pixels.strides[-1] == 1 else np.ascontiguousarray(pixels)
+    return contiguous.view("<u4")[..., 0]  # The four bytes become one little-endian number, on an axis of length 1.
 
 
 def unpacked(color: int | np.integer) -> RGBA:
@@ -39,10 +39,11 @@ def channels(colors: Colors) -> Pixels:
 
 
 def channel_distances(colors: Colors, others: Colors) -> NDArray[np.int16]:
-    """For each colour and each of the others, by how much they differ in the channel where they differ most."""
+    """Return the largest difference in any channel between each of `colors` and each of `others`."""
+    # The channels are put on the first axis, over which the maximum is quickest.
     own = channels(colors).T.astype(np.int16, order="C")
     theirs = channels(others).T.astype(np.int16, order="C")
-    distances: NDArray[np.int16] = np.abs(own[:, :, None] - theirs[:, None]).max(0)
+    distances: NDArray[np.int16] = np.abs(own[:, :, None] - theirs[:, None, :]).max(axis=0)
     return distances
 
 
@@ -69,6 +70,6 @@ def picture_hash(pixels: Pixels) -> str:
 
 
 def clear_hidden_colors(pixels: Pixels) -> Pixels:
-    """Drop the colour that lies under alpha 0, in place."""
-    packed(pixels)[pixels[..., 3] == 0] = 0
+    """Set every channel of each transparent pixel to 0, in place."""
+    packed(pixels)[pixels[..., 3] == 0] = 0  # `packed` gives a view, so this changes `pixels`.
     return pixels

@@ -24,9 +24,10 @@ def looks_like_pixel_art(pixels: Pixels) -> bool:
     """Pixel art reuses its colours, and its neighbouring colours differ clearly. Photos and resampled art do not."""
     colors = packed(pixels)
     height, width = colors.shape
-    row_step = (colors.size // _SAMPLE) | 1  # An odd step does not land on the same row of every cell of a sheet.
+    row_step = (colors.size // _SAMPLE) | 1  # It is made odd, so as not to hit the same row of every cell of a sheet.
     is_tall_strip = height > 16 * width
-    lines = colors.T[:, :_SAMPLE] if is_tall_strip else colors[::row_step]  # A strip's rows are too short to judge.
+    # The rows of a tall strip are too short to judge, so its columns are read instead.
+    lines = colors.T[:, :_SAMPLE] if is_tall_strip else colors[::row_step]
     lefts, rights = lines[:, :-1], lines[:, 1:]
     changes = lefts != rights
     before, after = lefts[changes], rights[changes]  # The two colours at each place where the colour changes.
@@ -34,11 +35,11 @@ def looks_like_pixel_art(pixels: Pixels) -> bool:
     if len(counts) <= _FEW_COLORS:
         return True
     rare_share = counts[counts <= 2].sum() / len(after)
-    steps = np.abs(channels(before).astype(np.int16) - channels(after)).max(-1)
-    faint_share = np.mean(steps <= _FAINT_STEP)
+    largest_differences = np.abs(channels(before).astype(np.int16) - channels(after)).max(axis=-1)
+    faint_share = np.mean(largest_differences <= _FAINT_STEP)
     alphas = channels(after)[:, 3]
     translucent_share = np.mean((alphas > 0) & (alphas < 255))
-    max_colors = 256 if translucent_share > 0.2 else 4096
+    max_colors = 256 if translucent_share > 0.2 else 4096  # Many soft edges suggest that it was resampled.
     return bool(rare_share < 0.3 and faint_share < 0.3 and len(counts) < max_colors)
 
 
@@ -51,12 +52,12 @@ def reduce_colors(frames: Sequence[Pixels], most: int) -> list[Pixels]:
     colors, color_indexes = np.unique(np.concatenate(frame_colors), return_inverse=True)
     if len(colors) <= most:
         return list(frames)
-    counts = np.bincount(color_indexes, np.concatenate(frame_counts))
+    counts = np.bincount(color_indexes, weights=np.concatenate(frame_counts))
     bin_colors, bin_of_color = _binned(colors)
     rgba = channels(bin_colors)
-    points = np.column_stack([oklab(rgba), rgba[:, 3] / 255])
+    points = np.column_stack([oklab(rgba), rgba[:, 3] / 255])  # Each bin is a point of L, a, b and alpha.
     # The square root keeps a large flat area from outweighing a pair of eyes.
-    weights = np.sqrt(np.bincount(bin_of_color, counts))
+    weights = np.sqrt(np.bincount(bin_of_color, weights=counts))
     replacement_of_bin = bin_colors[_representatives(points, weights, most)]
     replacements = replacement_of_bin[bin_of_color]
     reduced = [frame.copy() for frame in frames]
@@ -76,12 +77,13 @@ def _binned(colors: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Indexes]:
     for high_bits in (0xFEFEFEFE, 0xFCFCFCFC, 0xF8F8F8F8, 0xF0F0F0F0):
         if len(colors) > _SAMPLE:
             _, kept, new_bins = np.unique(colors & np.uint32(high_bits), return_index=True, return_inverse=True)
-            colors, bins = colors[kept], new_bins[bins]
+            colors = colors[kept]  # The first colour of each bin stands for it.
+            bins = new_bins[bins]
     return colors, bins
 
 
 class _Cluster(NamedTuple):
-    priority: tuple[float, int]  # The heap gives the most scattered cluster first. Its first member breaks a tie.
+    priority: tuple[float, int]  # The negated scatter, so that a heap gives the largest first, and a tie-breaker.
     members: Indexes
     offsets: Floats  # From the cluster's weighted mean to each member.
 
@@ -100,7 +102,8 @@ def _clusters(points: Floats, weights: Floats, most: int) -> list[_Cluster]:
     unsplittable: list[_Cluster] = []
     while heap and len(heap) + len(unsplittable) < most:
         cluster = heapq.heappop(heap)
-        widest_axis = (cluster.offsets**2 * weights[cluster.members, None]).sum(0).argmax()
+        scatter_by_axis = (cluster.offsets**2 * weights[cluster.members, None]).sum(axis=0)
+        widest_axis = scatter_by_axis.argmax()
         above_mean = cluster.offsets[:, widest_axis] > 1e-9
         if above_mean.any() and not above_mean.all():
             heapq.heappush(heap, _cluster(points, weights, cluster.members[above_mean]))
@@ -114,7 +117,7 @@ def _representatives(points: Floats, weights: Floats, most: int) -> Indexes:
     """Choose at most `most` points, and return for every point the index of the chosen point that replaces it."""
     chosen = np.empty(len(points), np.intp)
     for _, members, offsets in _clusters(points, weights, most):
-        # The best member is near the mean and heavy. The small constant lets weight count at the mean itself.
+        # The best member is near the mean and heavy. Without the 1e-4, one at the mean would win at any weight.
         costs = ((offsets**2).sum(1) + 1e-4) / weights[members]
         chosen[members] = members[costs.round(12).argmin()]
     kept = np.unique(chosen)

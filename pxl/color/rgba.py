@@ -8,7 +8,7 @@ from typing import NamedTuple
 RGBA = tuple[int, int, int, int]
 
 TRANSPARENT: RGBA = (0, 0, 0, 0)
-MAGENTA: RGBA = (255, 0, 255, 255)  # What a token without a colour is drawn in.
+MAGENTA: RGBA = (255, 0, 255, 255)  # A token that has no colour is drawn in this one.
 
 _HEX = re.compile(r"#(?:[0-9a-fA-F]{3,4}|(?:[0-9a-fA-F]{2}){3,4})")
 
@@ -43,7 +43,8 @@ def over(top: RGBA, under: RGBA) -> RGBA:
     alpha = top_share + under_share
     if not alpha:
         return TRANSPARENT
-    red, green, blue = [to_byte((a * top_share + b * under_share) / alpha / 255) for a, b in zip(top[:3], under)]
+    mixed = [(upper * top_share + lower * under_share) / alpha for upper, lower in zip(top[:3], under[:3])]
+    red, green, blue = [to_byte(channel / 255) for channel in mixed]
     return red, green, blue, to_byte(alpha)
 
 

@@ -14,13 +14,12 @@ from pxl.geometry.mask import Box, Mask, with_margin
 _MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 10, dtype=np.uint64)
 _MAX_CANDIDATES = 8
 _MAX_SHIFTS = 5
-# A further shift is kept if it explains this many pixels that the earlier ones do not.
-_MIN_GAIN = 3
-_MIN_VOTES = 3
+_MIN_NEW_MATCHES = 3  # A further shift must match this many pixels that the earlier ones do not.
+_MIN_VOTES = 3  # This many 3x3 patches must also have moved by it.
 
 
 class Pattern:
-    """A frame as one number for each colour, with 0 where it is empty."""
+    """A frame in which each pixel's colour is one number. An empty pixel is 0."""
 
     def __init__(self, colors: NDArray[np.uint32]) -> None:
         self.colors = colors
@@ -35,7 +34,7 @@ class Pattern:
         padded = with_margin(self.colors).astype(np.uint64)
         hashes = np.zeros(len(xs), np.uint64)
         for index, mixer in enumerate(_MIXERS):
-            dy, dx = divmod(index, 3)
+            dy, dx = divmod(index, 3)  # Because of the margin, offsets 0 to 2 cover the patch around each pixel.
             hashes += padded[ys + dy, xs + dx] * mixer
         distinct, first_indexes, counts = np.unique(hashes, return_index=True, return_counts=True)
         indexes = first_indexes[counts == 1]
@@ -65,9 +64,10 @@ def patch_moves(before: Pattern, after: Pattern) -> tuple[NDArray[np.intp], NDAr
 
 
 def commonest_moves(moves: NDArray[np.intp], most: int) -> list[tuple[Point, int]]:
-    """The moves that most patches made, each with how many made it."""
+    """Return up to `most` moves, the commonest first, each with the number of patches that made it."""
     counts = Counter(zip(moves[:, 0].tolist(), moves[:, 1].tolist()))
-    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
+    ranked = sorted(counts, key=lambda move: (-counts[move], move))
+    return [(move, counts[move]) for move in ranked[:most]]
 
 
 def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
@@ -91,7 +91,7 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
     while len(chosen) < _MAX_SHIFTS:
         gains = np.where(has_votes, (matches & ~matched).sum(axis=1), 0)
         best = int(gains.argmax())
-        if gains[best] < _MIN_GAIN:
+        if gains[best] < _MIN_NEW_MATCHES:
             break
         chosen.append(shifts[best])
         matched = matched | matches[best]
@@ -101,7 +101,7 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
 def _shifted_colors(before: Pattern, after: Pattern, shifts: list[Point]) -> NDArray[np.uint32]:
     """Return a row for each shift, with the colours of `before` that land on the painted pixels of `after`."""
     dxs, dys = zip(*shifts)
-    left, top = max(dxs), max(dys)
+    left, top = max(dxs), max(dys)  # The widths of the padding on these two sides.
     height, width = after.colors.shape
     # `before` is padded once, so that every shift is a slice of the same array.
     padded_shape = height + top - min(dys), width + left - min(dxs)
@@ -115,5 +115,5 @@ def _shifts_by_box(before: Pattern, after: Pattern) -> list[Point]:
     old, new = before.box, after.box
     dx = (new.left + new.right - old.left - old.right) // 2  # This lines up their centres.
     dys = new.top - old.top, new.bottom - old.bottom
-    by_box = [(dx + step, dy) for step in (0, 1, -1) for dy in dys]
+    by_box = [(dx + nudge, dy) for nudge in (0, 1, -1) for dy in dys]  # The centres may be one pixel apart.
     return [*by_box, (0, 0)]

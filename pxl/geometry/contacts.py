@@ -25,9 +25,9 @@ def contacts(groups: Ints, values: Ints) -> tuple[NDArray[np.intp], NDArray[np.i
     # Each (group, value) pair is packed into one number, so that np.unique can count the pairs.
     # BEYOND is the lowest value, so subtracting it makes the values start at 0.
     value_count = int(values.max()) + 1 - BEYOND
-    keys = []
+    packed_pairs = []
     for beside in neighbours(values):
         differs = (inner_groups >= 0) & (beside != inner_values)
-        keys.append(inner_groups[differs].astype(np.intp) * value_count + (beside[differs] - BEYOND))
-    pairs, edges = np.unique(np.concatenate(keys), return_counts=True)
-    return pairs // value_count, pairs % value_count + BEYOND, edges
+        packed_pairs.append(inner_groups[differs].astype(np.intp) * value_count + (beside[differs] - BEYOND))
+    pairs, edge_counts = np.unique(np.concatenate(packed_pairs), return_counts=True)
+    return pairs // value_count, pairs % value_count + BEYOND, edge_counts

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from pxl.geometry.mask import EMPTY, Bits, Box, Ints, Mask, as_integer, with_margin
 
 _SMALL = 66 * 66  # Up to this many pixels, a flood fill is quicker than numbering pieces.
-_LARGE = 2048 * 2048  # From this many on, scikit-image is quicker by enough to be worth loading.
+_LARGE = 2048 * 2048  # With this many pixels or more, scikit-image saves more time than it takes to load.
 
 
 def number_pieces(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
-    """Number the pieces of `bits` from 1 in reading order, and count them.
+    """Number the pieces of `bits` from 1 in reading order, and count them. With `corners`, diagonal pixels join.
 
     >>> number_pieces(np.array([[1, 0], [0, 1]], dtype=bool), corners=False)[1]
     2
@@ -23,7 +23,7 @@ def number_pieces(bits: Bits, *, corners: bool) -> tuple[Ints, int]:
 
 
 def number_pieces_by_value(values: NDArray[Any], *, corners: bool) -> Ints:
-    """Number the pieces of each value but 0, from 1 in reading order.
+    """Number the pieces of equal values from 1, in reading order. The value 0 is empty, and stays 0.
 
     >>> number_pieces_by_value(np.array([[5, 7, 0], [5, 5, 7]]), corners=False).tolist()
     [[1, 2, 0], [1, 1, 3]]
@@ -41,11 +41,11 @@ def number_pieces_by_value(values: NDArray[Any], *, corners: bool) -> Ints:
 def _number_by_runs(values: NDArray[Any], corners: bool) -> Ints:
     """Number pieces: find the runs of equal values in each row, and join those that touch across rows."""
     cells = with_margin(values).ravel()  # The empty margin keeps a run from going on into the next row.
-    stride = values.shape[1] + 2
+    stride = values.shape[1] + 2  # This is the length of a row with its margin.
     painted = cells != 0
     starts_run = painted.copy()
     starts_run[1:] &= cells[1:] != cells[:-1]
-    run_numbers = starts_run.cumsum()
+    run_numbers = starts_run.cumsum()  # Runs count from 1. An empty cell has the number of the run before it.
     steps_down = (stride - 1, stride, stride + 1) if corners else (stride,)
     upper_runs, lower_runs = [], []
     for step in steps_down:
@@ -59,7 +59,7 @@ def _number_by_runs(values: NDArray[Any], corners: bool) -> Ints:
     is_root = roots == np.arange(len(roots))
     piece_of_root = is_root.cumsum(dtype=np.int32) - 1  # Run 0 stands for the empty pixels, and becomes piece 0.
     piece_of_run = piece_of_root[roots]
-    padded_run_map = (run_numbers * painted).reshape(-1, stride)
+    padded_run_map = (run_numbers * painted).reshape(-1, stride)  # The product sets the empty cells to run 0.
     piece_map: Ints = piece_of_run[padded_run_map[1:-1, 1:-1]]
     return piece_map
 
@@ -84,8 +84,8 @@ def is_one_piece(bits: Bits) -> bool:
     """Whether the pixels form exactly one piece, joined by edges or corners. This is quick only on small arrays."""
     padded = with_margin(bits)
     pixels = as_integer(padded)
-    lowest_bit = pixels & -pixels
-    return bool(pixels) and not _unreached(pixels, lowest_bit, width=padded.shape[1], corners=True)
+    first_pixel = pixels & -pixels  # This keeps only the lowest bit that is set.
+    return bool(pixels) and not _unreached(pixels, first_pixel, width=padded.shape[1], corners=True)
 
 
 def _unreached(pixels: int, front: int, *, width: int, corners: bool) -> int:
@@ -94,9 +94,9 @@ def _unreached(pixels: int, front: int, *, width: int, corners: bool) -> int:
     Each pixel is a bit of one integer. A shift by 1 is a step sideways, and a shift by `width` a step up or down.
     """
     while front:
-        pixels ^= front
+        pixels ^= front  # This removes the pixels that have just been reached.
         widened = front | front << 1 | front >> 1
-        vertical = widened if corners else front
+        vertical = widened if corners else front  # Moving the widened front up and down reaches the corners.
         front = (widened | vertical << width | vertical >> width) & pixels
     return pixels
 
@@ -125,6 +125,7 @@ def bounding_sides(numbers: Ints, count: int) -> Ints:
     A number that does not occur gets an empty box.
     """
     painted = numbers >= 0
+    # These are the y and the x of every pixel, as views that take almost no memory.
     all_ys, all_xs = np.broadcast_arrays(*np.indices(numbers.shape, np.int32, sparse=True))
     xs, ys = all_xs[painted], all_ys[painted]
     owners = numbers[painted]
@@ -152,8 +153,8 @@ def masks_of(numbers: Ints, count: int) -> Iterator[Mask]:
 
 
 def enclosed(mask: Mask) -> Mask:
-    """Return the holes of the mask: the empty pixels that a flood by edges from outside cannot reach."""
-    if min(mask.bits.shape) < 3:
+    """Return the holes of the mask: the empty pixels that a flood from outside cannot reach without diagonal steps."""
+    if min(mask.bits.shape) < 3:  # It is too thin to have a hole.
         return EMPTY
     box = mask.box.grown(1)
     free = ~mask.window(box)
@@ -165,6 +166,7 @@ def enclosed(mask: Mask) -> Mask:
     holes = _unreached(as_integer(free), as_integer(margin), width=box.width, corners=False)
     if not holes:
         return EMPTY
+    # Turn the integer back into an array, which undoes `as_integer`.
     hole_bytes = np.frombuffer(holes.to_bytes(free.size // 8 + 1, "little"), np.uint8)
     hole_bits = np.unpackbits(hole_bytes, count=free.size, bitorder="little").view(bool)
     return Mask.of(hole_bits.reshape(free.shape), box.left, box.top)

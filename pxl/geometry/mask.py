@@ -1,4 +1,4 @@
-"""Sets of pixels, stored cut to their box. Arrays are indexed `[y, x]`; points are `(x, y)`."""
+"""Sets of pixels, each stored as an array the size of its box. Arrays are indexed `[y, x]`; points are `(x, y)`."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -77,7 +77,7 @@ class Box(NamedTuple):
 
 
 class Mask:
-    """An immutable set of pixels. `bits` has no blank outer row or column; `Mask.of` sees to that."""
+    """An immutable set of pixels. `bits` has no blank outer row or column; `Mask.of` trims them off."""
 
     __slots__ = ("bits", "box")
 
@@ -91,7 +91,7 @@ class Mask:
         # Each row becomes one byte, which is 1 if the row is used. On small arrays, bytes are quicker to search.
         rows = np.logical_or.reduce(bits, axis=1).tobytes()
         y0, y1 = rows.find(1), rows.rfind(1) + 1
-        if y0 < 0:
+        if y0 < 0:  # No row is used.
             return EMPTY
         columns = np.logical_or.reduce(bits[y0:y1], axis=0).tobytes()
         x0, x1 = columns.find(1), columns.rfind(1) + 1
@@ -144,7 +144,7 @@ class Mask:
         return f"Mask({len(self)} pixels in {self.box})"
 
     def window(self, box: Box) -> Bits:
-        """The pixels seen through `box`. Do not write to the result: it may be a view."""
+        """Return this mask as an array that covers `box`. Do not write to the result: it may be a view."""
         if self.box.holds(box):
             return self.bits[box.slices_in(self.box)]
         bits = box.blank()
@@ -171,13 +171,14 @@ class Mask:
         return Mask(self.bits, self.box.moved(dx, dy)) if self else self
 
     def points(self, most: int | None = None) -> list[Point]:
-        """The pixels in reading order."""
-        ys, xs = np.divmod(np.flatnonzero(self.bits)[:most], max(1, self.box.width))
+        """Return the pixels in reading order, or only the first `most` of them."""
+        flat_indexes = np.flatnonzero(self.bits)[:most]
+        ys, xs = np.divmod(flat_indexes, max(1, self.box.width))
         return list(zip((xs + self.box.left).tolist(), (ys + self.box.top).tolist()))
 
     @property
     def first_point(self) -> Point:
-        return self.points(1)[0]
+        return self.points(most=1)[0]
 
     def halo(self) -> "Mask":
         """The pixels outside that share an edge with this mask."""
@@ -238,9 +239,9 @@ def with_margin(values: NDArray[Any], outside: Any = 0, width: int = 1) -> NDArr
 
 def renumbered(indexes: Ints, new_indexes: ArrayLike) -> Ints:
     """Replace each index i of a map with `new_indexes[i]`. The -1 of an empty pixel stays -1."""
-    return np.append(new_indexes, -1).astype(np.int32)[indexes]
+    return np.append(new_indexes, -1).astype(np.int32)[indexes]  # An index of -1 picks the appended -1.
 
 
 def rim(bits: Bits) -> Bits:
-    """The pixels of `bits` that share an edge with one outside it. The array's border is not outside."""
+    """The pixels of `bits` that share an edge with one outside it. Nothing beyond the array counts as outside."""
     return bits & grow(~bits)

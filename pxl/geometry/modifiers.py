@@ -26,7 +26,8 @@ def mirrored_box(box: Box, axis: int, twice_centre: int) -> Box:
 
 
 def mirrored(mask: Mask, axis: int, twice_centre: int) -> Mask:
-    return Mask(np.flip(mask.bits, 1 - axis), mirrored_box(mask.box, axis, twice_centre)) if mask else mask
+    array_axis = 1 - axis  # Arrays have y first.
+    return Mask(np.flip(mask.bits, array_axis), mirrored_box(mask.box, axis, twice_centre)) if mask else mask
 
 
 class Tiling(NamedTuple):
@@ -43,7 +44,7 @@ class Tiling(NamedTuple):
     def box(self) -> Box:
         if not (self.columns and self.rows):
             return EMPTY.box
-        widest_indent = self.indent(1) if self.rows > 1 else 0
+        widest_indent = self.indent(row=1) if self.rows > 1 else 0
         last_tile = self.tile.moved((self.columns - 1) * self.step_x + widest_indent, (self.rows - 1) * self.step_y)
         return self.tile | last_tile
 
@@ -98,12 +99,14 @@ def slope(degrees: float) -> float:
 
 
 def mapped_box(box: Box, matrix: Matrix, shift: Sequence[float]) -> Box:
-    """Where `box` goes under `matrix`, about its own centre, and then `shift`."""
+    """Return the box that holds `box` once `matrix` is applied about its centre and it is moved by `shift`."""
     centre = np.array([box.left + box.right, box.top + box.bottom]) / 2 + shift
-    reach = np.abs(matrix) @ [box.width / 2, box.height / 2]
-    if not (np.abs(centre) + reach < 1e12).all():
+    half_size = np.abs(matrix) @ [box.width / 2, box.height / 2]
+    if not (np.abs(centre) + half_size < 1e12).all():  # Written with `not`, the test also catches NaN.
         raise limits.exceeded(f"this transform leads far past the limit of {limits.COORDINATE:,} on coordinates")
-    return Box(*map(math.floor, centre - reach), *map(math.ceil, centre + reach))
+    left, top = map(math.floor, centre - half_size)
+    right, bottom = map(math.ceil, centre + half_size)
+    return Box(left, top, right, bottom)
 
 
 def _is_flattening(matrix: Matrix) -> bool:
@@ -117,6 +120,7 @@ def _unmapped(x: Any, y: Any, about: Box, matrix: Matrix, shift: Sequence[float]
     shift_x, shift_y = shift
     dx = x - (about.left + about.width / 2 + shift_x)
     dy = y - (about.top + about.height / 2 + shift_y)
+    # Apply the inverse of the matrix to these offsets from the new centre.
     return (d * dx - b * dy) / determinant + about.width / 2, (a * dy - c * dx) / determinant + about.height / 2
 
 
@@ -128,7 +132,7 @@ def unmapped_box(box: Box, matrix: Matrix, shift: Sequence[float], window: Box) 
     corners = product((visible.left, visible.right), (visible.top, visible.bottom))
     old_corners = [_unmapped(x, y, box, matrix, shift) for x, y in corners]
     needed = Box.around([(box.left + math.floor(x), box.top + math.floor(y)) for x, y in old_corners])
-    return needed.grown(1) & box
+    return needed.grown(1) & box  # The margin allows for rounding.
 
 
 def mapped(mask: Mask, about: Box, matrix: Matrix, shift: Sequence[float], window: Box, budget: limits.Budget) -> Mask:
@@ -173,6 +177,7 @@ def jittered(mask: Mask, ranges: tuple[Point, Point], seed: int, window: Box, bu
 
 
 def _splitmix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Hash each number with the standard SplitMix64 function."""
     state = state + np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -180,11 +185,11 @@ def _splitmix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def outlined(mask: Mask, thickness: int, window: Box, budget: limits.Budget) -> Mask:
-    """The pixels of `window`, outside `mask`, that lie within `thickness` edge steps of it."""
+    """Return the pixels of `window` that lie outside `mask`, at a Manhattan distance of at most `thickness`."""
     mask = mask.clipped(window.grown(thickness))
     if not mask:
         return mask
-    box = mask.box.grown(thickness) & (window | mask.box)  # The outline grows from the mask towards the window.
+    box = mask.box.grown(thickness) & (window | mask.box)  # The mask is included, as the outline grows out of it.
     bits = mask.window(box)
     for _ in range(min(thickness, box.width + box.height)):  # After width + height steps, the box is full.
         budget.spend(bits.size)

@@ -19,7 +19,7 @@ def points(listed: Points, window: Box) -> Mask:
 
 
 def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> Mask:
-    """Bresenham segments, halves rounding towards the end point, drawn with a square brush."""
+    """Join the vertices with Bresenham lines, drawn with a square brush. Halves round towards a line's end."""
     if len(vertices) < 2 or thickness < 1:
         return EMPTY
     box = Box.around(vertices) & window.grown(thickness // 2)
@@ -43,7 +43,8 @@ def line(vertices: Points, window: Box, budget: Budget, thickness: int = 1) -> M
 
 def _steps_within(start: int, delta: int, low: int, high: int) -> range:
     """Return the steps of a walk from `start` to `start + delta` that land at `low` or above, and below `high`."""
-    first, last = (low - start, high - 1 - start) if delta >= 0 else (start - high + 1, start - low)
+    highest = high - 1
+    first, last = (low - start, highest - start) if delta >= 0 else (start - highest, start - low)
     length = max(abs(delta), 1)
     return range(max(0, first), min(length, last) + 1)
 
@@ -87,7 +88,7 @@ def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
     for ring in rings:
         for (x1, y1), (x2, y2) in pairwise([*ring, ring[0]]):
             if top <= y1 < bottom:
-                end = x2 if y1 == y2 else x1  # A horizontal edge is filled whole. Of another, only its vertex is.
+                end = x2 if y1 == y2 else x1  # Fill all of a horizontal edge, and only the first vertex of any other.
                 stretches.append((y1 - top, min(x1, end), max(x1, end)))
             rows = range(max(top, min(y1, y2)), min(bottom, max(y1, y2)))
             budget.spend_steps(len(rows))
@@ -97,7 +98,7 @@ def polygon(rings: Sequence[Points], window: Box, budget: Budget) -> Mask:
         xs.sort()  # The inside lies between the first and second crossing, the third and fourth, and so on.
         stretches += [(row, first, last) for first, last in zip(xs[::2], xs[1::2])]
     for row, first, last in stretches:
-        if last >= left:
+        if last >= left:  # Otherwise the stretch lies wholly to the left of the box.
             bits[row, max(0, first - left) : last + 1 - left] = True
     return Mask.of(bits, left, top)
 
@@ -135,12 +136,14 @@ def half_widths(a: int, b: int, wide: bool = False) -> NDArray[np.int64]:
 
 
 def ellipse(cx: int, cy: int, widths: NDArray[np.int64], window: Box) -> Mask:
+    """Fill an ellipse about this centre. `widths` is the result of `half_widths`."""
     radius_x, radius_y = int(widths.max()), len(widths) - 1
     box = Box(cx - radius_x, cy - radius_y, cx + radius_x + 1, cy + radius_y + 1) & window
     if box.is_empty:
         return EMPTY
-    rows = widths[np.abs(np.arange(box.top, box.bottom) - cy)]
-    return _between(cx - rows, cx + rows, box)
+    from_middle_row = np.abs(np.arange(box.top, box.bottom) - cy)
+    row_half_widths = widths[from_middle_row]
+    return _between(cx - row_half_widths, cx + row_half_widths, box)
 
 
 def rounded_rect(rect: Box, radius: int, window: Box) -> Mask:
@@ -167,7 +170,7 @@ def stroke(rect: Box, thickness: int, radius: int, window: Box) -> Mask:
     radius = min(radius, rect.width // 2, rect.height // 2)
     # The edge pixels of the outer shape are never cut out, so the ring stays closed where the two curves meet.
     just_outside = outer.halo()
-    outer_edge = just_outside.halo()
+    outer_edge = just_outside.halo()  # This also has pixels further out, which do not matter here.
     inner = rounded_rect(rect.grown(-thickness), radius - thickness, window) - outer_edge
     return (outer - inner).clipped(window)
 

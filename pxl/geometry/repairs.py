@@ -19,6 +19,7 @@ def _distances(bits: Bits) -> NDArray[np.int32]:
     distances = np.where(bits, np.int32(0), np.int32(_FAR))
     for _ in range(2):  # The first pass runs along the rows. It transposes the array, so the second runs down.
         xs = np.arange(distances.shape[1], dtype=np.int32)
+        # The least of distances[i] + (x - i), over all i up to x, is x plus a running minimum of distances[i] - i.
         from_left = np.minimum.accumulate(distances - xs, axis=1) + xs
         from_right = np.fliplr(np.minimum.accumulate(np.fliplr(distances + xs), axis=1)) - xs
         distances = np.minimum(from_left, from_right).T
@@ -28,7 +29,8 @@ def _distances(bits: Bits) -> NDArray[np.int32]:
 def nearest_pixels(first: Mask, second: Mask) -> tuple[Point, Point]:
     """Return a pixel of each mask, such that the Manhattan distance between the two is smallest."""
     box = first.box | second.box
-    distances = _distances(second.window(box))[first.box.slices_in(box)]
+    to_second = _distances(second.window(box))
+    distances = to_second[first.box.slices_in(box)]
     nearest = int(np.where(first.bits, distances, 2 * _FAR).argmin())  # Only the first mask's own pixels can win.
     row, column = divmod(nearest, first.box.width)
     x, y = column + first.box.left, row + first.box.top
@@ -39,7 +41,7 @@ def nearest_pixels(first: Mask, second: Mask) -> tuple[Point, Point]:
 
 
 def move_into(shape: Mask, area: Mask) -> Point | None:
-    """The shortest move that puts all of `shape` inside `area`."""
+    """Return the shortest move that puts all of `shape` inside `area`, or None if none is found."""
     rows, columns = area.box.height - shape.box.height + 1, area.box.width - shape.box.width + 1
     work = len(shape) * (rows * columns + 1000)  # Each NumPy call costs about as much as 1000 pixels.
     if rows < 1 or columns < 1 or work > _EFFORT:
@@ -51,36 +53,39 @@ def move_into(shape: Mask, area: Mask) -> Point | None:
     moves = positions + np.array([area.box.left - shape.box.left, area.box.top - shape.box.top])
     if not len(moves):
         return None
-    dx, dy = moves[(moves**2).sum(1).argmin()].tolist()
+    squared_lengths = (moves**2).sum(axis=1)
+    dx, dy = moves[squared_lengths.argmin()].tolist()
     return dx, dy
 
 
 def closing_pixels(outline: Mask, canvas: Box) -> Mask:
     """Return the one or two pixels of the canvas whose addition would close `outline`."""
-    box = outline.box.grown(3)
+    box = outline.box.grown(3)  # A patch lies 1 pixel out, and `_would_join` looks 2 pixels further.
     bits = outline.window(box)
     on_canvas = Mask.filled(canvas & box).window(box)
     beside = grow(bits, corners=True) & ~bits & on_canvas
     singles, doubles = [], []  # The patches to try: each pixel beside the outline, and each two that are neighbours.
     for y, x in np.argwhere(beside)[:_MAX_GAP_PIXELS].tolist():
         singles.append([(x, y)])
-        for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1)):
+        for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1)):  # Half of the directions give each pair once.
             if beside[y + dy, x + dx]:
                 doubles.append([(x, y), (x + dx, y + dy)])
     affordable_tries = _EFFORT // (20 * bits.size)  # One flood costs about 20 operations for each pixel.
-    tries = max(4, min(400, affordable_tries))
-    tried = []  # Each patch that was tried, after the area that the outline encloses with it.
+    max_tries = max(4, min(400, affordable_tries))
+    tried = []  # Each item is the area that the outline encloses once a patch is added, and that patch.
     for patches in (singles, doubles):
-        bridges = (Mask.of_points(patch).moved(box.left, box.top) for patch in patches if _bridges(bits, patch))
-        tried += [(len(enclosed(outline | patch)), patch) for patch in islice(bridges, tries)]
+        joining = (points for points in patches if _would_join(bits, points))
+        for points in islice(joining, max_tries):
+            patch = Mask.of_points(points).moved(box.left, box.top)
+            tried.append((len(enclosed(outline | patch)), patch))
     # A patch closes the main area, and not just a small pocket, if it encloses nearly as much as the best patch.
-    main_area = 0.7 * max((area for area, _ in tried), default=0) - 2
-    closing = [patch for area, patch in tried if area and area >= main_area]
+    min_area = 0.7 * max((area for area, _ in tried), default=0) - 2
+    closing = [patch for area, patch in tried if area and area >= min_area]
     # Prefer the smallest patch, and then the patch that touches the outline most. The others bulge outwards.
     return min(closing, key=lambda patch: (len(patch), -len(patch.halo() & outline)), default=EMPTY)
 
 
-def _bridges(bits: Bits, patch: list[Point]) -> bool:
+def _would_join(bits: Bits, patch: list[Point]) -> bool:
     """Whether the outline's pixels next to `patch` form several pieces, which the patch would join."""
     x, y = patch[0]
     beside_patch = np.zeros((5, 5), bool)  # This window is centred on the first pixel of the patch.

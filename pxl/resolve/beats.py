@@ -1,8 +1,8 @@
 """Beats, the operations that reorder them, and the palette cycles that cut them up.
 
 A beat is what is written as one frame: an entry of `frames`, or the time from one keyframe to the next.
-Sampling and palette cycles cut it into several frames, and a missing sprite leaves it with none. Tags keep their
-meaning through both.
+Sampling and palette cycles cut it into several frames, and a missing sprite leaves it with none. Tags count beats,
+so they keep their meaning in either case.
 """
 
 import math
@@ -34,6 +34,7 @@ def redrawn(beats: Sequence[Beat], change: Callable[[Drawing], Drawing]) -> list
 
 
 def out_of_range(what: str, index: int, count: int, span: Span) -> Finding:
+    """Return the finding for a frame that does not exist. `what` begins its message, as "this holds" does."""
     message = f"{what} frame {index}, and the animation has {counted(count, 'frame')}"
     return Finding("range_validation", span, message, "frames are counted from 0")
 
@@ -41,23 +42,23 @@ def out_of_range(what: str, index: int, count: int, span: Span) -> Finding:
 def reordered(beats: list[Beat], operation: Operation, findings: list[Finding]) -> list[Beat]:
     """Apply `reverse`, `pingpong`, `frame-offset` or `hold`."""
     if operation.name == "hold":
-        index, count = operation.arguments
+        index, copies = operation.arguments
         if index >= len(beats):
             findings.append(out_of_range("this holds", index, len(beats), operation.span))
             return beats
-        limits.check_frame_count(_frame_count(beats) + (count - 1) * _frame_count([beats[index]]))
-        return beats[:index] + [beats[index]] * count + beats[index + 1 :]
+        limits.check_frame_count(_frame_count(beats) + (copies - 1) * _frame_count([beats[index]]))
+        return beats[:index] + [beats[index]] * copies + beats[index + 1 :]
     if operation.name == "frame-offset":
         (offset,) = operation.arguments
         start = offset % max(1, len(beats))
         return [*beats[start:], *beats[:start]]
     if operation.name == "reverse":
         return _backwards(beats)
-    (exclude_ends,) = operation.arguments
+    (exclude_ends,) = operation.arguments  # The only other operation is `pingpong`.
     back = _backwards(beats)
     if exclude_ends:  # The way back of a ping-pong may skip the first and the last frame.
-        back_without_end = _backwards(_without_first(beats))
-        back = _without_first(back_without_end)
+        back = _backwards(_without_first_frame(beats))
+        back = _without_first_frame(back)  # Going backwards, the first frame is the animation's last.
     limits.check_frame_count(_frame_count(beats) + _frame_count(back))
     return [*beats, *back]
 
@@ -71,10 +72,11 @@ def _backwards(beats: Sequence[Beat]) -> list[Beat]:
     return [beat[::-1] for beat in reversed(beats)]
 
 
-def _without_first(beats: Sequence[Beat]) -> list[Beat]:
+def _without_first_frame(beats: Sequence[Beat]) -> list[Beat]:
     for index, beat in enumerate(beats):
         if beat:
-            return [beat[1:], *beats[index + 1 :]] if len(beat) > 1 else list(beats[index + 1 :])
+            later_beats = list(beats[index + 1 :])
+            return [beat[1:], *later_beats] if len(beat) > 1 else later_beats
     return []
 
 
@@ -82,7 +84,7 @@ def unknown_tokens(beats: Sequence[Beat], cycles: Sequence[Cycle]) -> Iterator[F
     palettes = dict.fromkeys(frame.drawing.palette for frame in all_frames(beats))
     known = dict.fromkeys(token for palette in palettes for token in palette.colors)
     for name, span in (token for cycle in cycles for token in cycle.tokens):
-        if known and name not in known:
+        if known and name not in known:  # If no token is known, the sprites or palettes are missing altogether.
             message = f"{quoted(name)} is in the palette of no frame, so it is left out of the cycle"
             yield Finding("undefined_token", span, message, did_you_mean(name, known))
 
@@ -102,8 +104,9 @@ def cycled(beats: Sequence[Beat], cycles: Sequence[Cycle], *, loop: bool) -> lis
     loop_time = sum(frame.duration for frame in all_frames(beats))
     total_time = math.lcm(loop_time, period) if loop else loop_time
     repeats = total_time // loop_time
-    step_times = {cycle.duration for cycle in cycles}
-    if max(total_time // min(step_times), repeats * len(beats)) > limits.FRAMES:
+    step_durations = {cycle.duration for cycle in cycles}
+    fastest_cycle_steps = total_time // min(step_durations)
+    if max(fastest_cycle_steps, repeats * len(beats)) > limits.FRAMES:
         raise limits.exceeded(f"these palette cycles need more than the limit of {limits.FRAMES:,} frames", _ADVICE)
     recolored = cache(partial(_with_cycled_colors, cycles))
     new_beats: list[Beat] = []
@@ -111,7 +114,7 @@ def cycled(beats: Sequence[Beat], cycles: Sequence[Cycle], *, loop: bool) -> lis
     for beat in list(beats) * repeats:
         frames = []
         for drawing, duration in beat:
-            cuts = _multiples_between(now, now + duration, step_times)  # The times at which a cycle takes a step.
+            cuts = _multiples_between(now, now + duration, step_durations)  # A cycle takes a step at each of these.
             new_frame_count += len(cuts) + 1
             limits.check_frame_count(new_frame_count, _ADVICE)
             for start, end in pairwise([now, *cuts, now + duration]):
@@ -143,8 +146,8 @@ def _with_cycled_colors(cycles: Sequence[Cycle], drawing: Drawing, steps: Sequen
     for cycle, step in zip(cycles, steps):
         names = [name for name, _ in cycle.tokens if name in colors]
         for place, name in enumerate(names):
-            giver = names[(place + step) % len(names)]
-            changed[name] = colors[giver]
+            later_name = names[(place + step) % len(names)]
+            changed[name] = colors[later_name]
     if all(colors[name] == color for name, color in changed.items()):
         return drawing
     return replace(drawing, palette=replace(drawing.palette, colors={**colors, **changed}))

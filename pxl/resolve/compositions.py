@@ -22,9 +22,9 @@ from pxl.semantics.drawing import Drawing, Pixels
 from pxl.semantics.palette import Palette, Relationship, Token
 
 _BLEND_ALIASES = {"additive": "add", "subtractive": "subtract"}
-_BLANKS = " ."  # Empty cells, unless `sprites` gives them a meaning.
+_BLANKS = " ."  # These characters mark empty cells, unless the legend gives them a meaning.
 _BLENDED = -2  # The token index of a pixel whose colour is a blend.
-_BAND = 1 << 18  # Pixels blended at a time, to bound memory.
+_BATCH = 1 << 18  # Pixels blended at a time, to bound memory.
 
 
 class Collage:
@@ -33,54 +33,60 @@ class Collage:
     def __init__(self, size: Point) -> None:
         self.box = Box(0, 0, *size)
         self.budget = limits.Budget()
-        self._pixels: Pixels = np.zeros((size[1], size[0], 4), np.uint8)
-        self._indexes: Ints = np.full(size[::-1], -1, np.int32)
+        width, height = size
+        self._pixels: Pixels = np.zeros((height, width, 4), np.uint8)
+        self._indexes: Ints = np.full((height, width), -1, np.int32)  # Each pixel's token number, or -1 if it is empty.
         self._tokens: dict[Token, int] = {}  # Each token's number in this collage.
-        self._colors = np.array([TRANSPARENT], np.uint8)  # By number. The last is for the -1 of an empty pixel.
-        self._parents: dict[int, tuple[int, Relationship]] = {}  # By a shade's number: its parent's, and the link.
+        self._colors = np.array([TRANSPARENT], np.uint8)  # Each token's colour. An empty pixel's -1 picks the last.
+        self._parents: dict[int, tuple[int, Relationship]] = {}  # Maps a shade's number to its parent's and their link.
 
     def solid(self, color: RGBA) -> Ints:
         """Return a token map that fills the canvas with one colour."""
-        index = self._tokens.setdefault(Token(to_hex(color), color), len(self._tokens)) if color[3] else -1
-        return np.broadcast_to(np.int32(index), self._indexes.shape)
+        is_transparent = color[3] == 0
+        number = -1 if is_transparent else self._add_token(Token(to_hex(color), color))
+        return np.broadcast_to(np.int32(number), self._indexes.shape)
+
+    def _add_token(self, token: Token) -> int:
+        """Add a token if it is new, and return its number."""
+        return self._tokens.setdefault(token, len(self._tokens))
 
     def numbered(self, drawing: Drawing) -> Ints:
         """Add a drawing's visible tokens to this collage, and return its token map in the collage's numbering."""
         self.budget.spend(drawing.token_map.size)
-        numbers = np.full(len(drawing.tokens), -1, np.int32)
-        number_of = {}
+        number_by_index = np.full(len(drawing.tokens), -1, np.int32)
+        number_by_name = {}
         for index in np.unique(drawing.token_map[drawing.token_map >= 0]).tolist():
             token = drawing.tokens[index]
-            number = self._tokens.setdefault(token, len(self._tokens))
-            numbers[index] = number_of[token.name] = number
+            number_by_index[index] = number_by_name[token.name] = self._add_token(token)
         for link in drawing.palette.derivations:
-            if link.subject in number_of and link.target in number_of:
-                self._parents.setdefault(number_of[link.subject], (number_of[link.target], link))
-        return renumbered(drawing.token_map, numbers)
+            if link.subject in number_by_name and link.target in number_by_name:
+                self._parents.setdefault(number_by_name[link.subject], (number_by_name[link.target], link))
+        return renumbered(drawing.token_map, number_by_index)
 
     def lay(self, indexes: Ints, at: Point, blend: str = "normal", opacity: float = 1) -> None:
         """Paint a token map, in this collage's numbering, with its top left corner at `at`."""
         height, width = indexes.shape
-        whole = Box(0, 0, width, height).moved(*at)
-        box = whole & self.box
+        unclipped = Box(0, 0, width, height).moved(*at)
+        box = unclipped & self.box
         self.budget.spend_steps(25)  # The fixed cost of this call. A pixel then costs 1 to copy, and 8 more to blend.
         if box.is_empty or not opacity:
             return
         self.budget.spend(box.width * box.height)
         if len(self._colors) != len(self._tokens) + 1:  # Tokens have been added since the table was made.
             self._colors = np.array([*(token.color for token in self._tokens), TRANSPARENT], np.uint8)
-        indexes = indexes[box.slices_in(whole)]
-        above, below = self._colors[indexes], self._pixels[box.slices]
-        shows = indexes >= 0
+        indexes = indexes[box.slices_in(unclipped)]
+        above = self._colors[indexes]
+        below = self._pixels[box.slices]  # This is a view, so writing to it paints the canvas.
+        is_painted = indexes >= 0
         # A pixel is copied, and keeps its token, if nothing lies under it or it hides what does. Others are blended.
         hides_below = (above[..., 3] == 255) & (blend == "normal")
-        covers = shows & (hides_below | (below[..., 3] == 0)) & (opacity == 1)
-        np.copyto(below, above, where=covers[..., None])
-        np.copyto(self._indexes[box.slices], indexes, where=covers)
-        ys, xs = np.nonzero(shows & ~covers)
+        is_copied = is_painted & (hides_below | (below[..., 3] == 0)) & (opacity == 1)
+        np.copyto(below, above, where=is_copied[..., None])
+        np.copyto(self._indexes[box.slices], indexes, where=is_copied)
+        ys, xs = np.nonzero(is_painted & ~is_copied)
         self.budget.spend(8 * len(ys))
-        for start in range(0, len(ys), _BAND):
-            places = ys[start : start + _BAND], xs[start : start + _BAND]
+        for start in range(0, len(ys), _BATCH):
+            places = ys[start : start + _BATCH], xs[start : start + _BATCH]
             below[places] = _blended(below[places], above[places], blend, opacity)
             self._indexes[box.slices][places] = _BLENDED
 
@@ -89,11 +95,11 @@ class Collage:
         indexes = np.where(self._pixels[..., 3] > 0, self._indexes, -1)
         tokens = dict(self._tokens)
         is_blended = indexes == _BLENDED
-        blends, blend_indexes = np.unique(packed(self._pixels)[is_blended], return_inverse=True)
-        if len(blends) + len(tokens) > limits.COLORS:
+        blend_colors, blend_indexes = np.unique(packed(self._pixels)[is_blended], return_inverse=True)
+        if len(blend_colors) + len(tokens) > limits.COLORS:
             raise limits.exceeded(f"this composition has more than the limit of {limits.COLORS:,} colours")
-        blend_tokens = [Token(to_hex(color), color) for color in as_colors(channels(blends))]
-        numbers = [tokens.setdefault(token, len(tokens)) for token in blend_tokens]
+        blend_tokens = [Token(to_hex(color), color) for color in as_colors(channels(blend_colors))]
+        numbers = [tokens.setdefault(token, len(tokens)) for token in blend_tokens]  # New ones are added to `tokens`.
         indexes[is_blended] = np.array(numbers, np.int32)[blend_indexes]
         named = _with_unique_names(tokens)
         names = list(named)
@@ -120,13 +126,13 @@ def _with_unique_names(tokens: Iterable[Token]) -> dict[str, Token]:
 
 
 def _blended(below: Pixels, above: Pixels, blend: str, opacity: float) -> Pixels:
-    """Blend two lists of pixels by the W3C formula, in which a blend mode acts only as far as there is a backdrop."""
+    """Blend two lists of pixels by the W3C formula. The more transparent the backdrop, the less the mode matters."""
     backdrop, backdrop_alpha = below[:, :3] / 255, below[:, 3:] / 255
     top, top_alpha = above[:, :3] / 255, above[:, 3:] / 255 * opacity
     mixed = (1 - backdrop_alpha) * top + backdrop_alpha * BLENDS[blend](backdrop, top)
     alpha = top_alpha + backdrop_alpha * (1 - top_alpha)
     color = (mixed * top_alpha + backdrop * backdrop_alpha * (1 - top_alpha)) / np.maximum(alpha, 1e-12)
-    rgba = (np.hstack([color, alpha]) * 255).round(6)
+    rgba = (np.hstack([color, alpha]) * 255).round(6)  # Without floating-point noise, an exact half always rounds up.
     return np.floor(rgba + 0.5).astype(np.uint8)
 
 
@@ -134,7 +140,7 @@ class Composer:
     def __init__(
         self,
         written: CompositionDef,
-        picture: Callable[[Reference], Drawing | None],
+        find_picture: Callable[[Reference], Drawing | None],
         variables: Mapping[str, str],
         compat: bool,
         findings: list[Finding],
@@ -143,10 +149,10 @@ class Composer:
         self.compat = compat
         self.findings = findings
         self.variables = Variables(variables)
-        self.legend = {key: picture(name) if name else None for key, name in written.legend.items()}
-        self.base = picture(written.base) if written.base else None
+        self.legend = {key: find_picture(name) if name else None for key, name in written.legend.items()}
+        self.base = find_picture(written.base) if written.base else None
         self.layer_sprites = [
-            self._transformed(layer, picture(layer.sprite)) if layer.sprite else None for layer in written.layers
+            self._transformed(layer, find_picture(layer.sprite)) if layer.sprite else None for layer in written.layers
         ]
 
     def drawing(self) -> Drawing:
@@ -160,8 +166,9 @@ class Composer:
             opacity = self._opacity(layer.opacity) if layer.opacity else 1
             style = blend, opacity
             if layer.fill and layer.fill.name in self.legend:  # A fill is a key of the legend, or else a colour.
-                columns, rows = self._grid_size(collage.box)  # Every cell shows the same sprite.
-                self._lay_cells(collage, np.zeros((rows, columns), np.int32), [layer.fill.name], layer, style)
+                columns, rows = self._grid_size(collage.box)
+                cells = np.zeros((rows, columns), np.int32)  # Every cell shows key 0, which is the only key.
+                self._lay_cells(collage, cells, [layer.fill.name], layer, style)
             elif layer.fill:
                 self._fill(collage, layer.fill, style)
             if layer.rows:
@@ -185,7 +192,8 @@ class Composer:
             size = self.base.size
         if size:
             width, height = size
-            if (width % cell_width or height % cell_height) and any(layer.rows for layer in written.layers):
+            has_map = any(layer.rows for layer in written.layers)
+            if has_map and (width % cell_width or height % cell_height):
                 message = f"the size, {width}x{height}, is no whole number of {cell_width}x{cell_height} cells"
                 self._report("cell_mismatch", written.span, message, "change size or cell_size")
             return size
@@ -215,7 +223,7 @@ class Composer:
             return default
 
     def _blend(self, written: Reference) -> str:
-        mode = self._expanded(written, "normal")
+        mode = self._expanded(written, default="normal")
         mode = _BLEND_ALIASES.get(mode, mode)
         if mode not in BLENDS:
             advice = did_you_mean(mode, BLENDS) or f"use one of {listed(BLENDS, 20)}"
@@ -224,7 +232,7 @@ class Composer:
         return mode
 
     def _opacity(self, written: Reference) -> float:
-        text = self._expanded(written, "1")
+        text = self._expanded(written, default="1")
         if not re.fullmatch(f"{NUMBER}%?", text):
             self._report("invalid_value", written.span, f"{quoted(text)} is no opacity", "write a number from 0 to 1")
             return 1
@@ -241,7 +249,7 @@ class Composer:
             collage.lay(collage.solid(color), (0, 0), *style)
 
     def _cells(self, layer: Layer, canvas: Box) -> Ints:
-        """Return the index into the legend, or -1, of each cell of the layer's map that is on the canvas."""
+        """Return the index into the legend of each cell of the layer's map that is on the canvas. A blank is -1."""
         columns, rows = self._grid_size(canvas)
         map_columns, map_rows = max(len(row) for row, _ in layer.rows), len(layer.rows)
         # With the default cell size, a map only marks places, so it need not match the canvas.
@@ -292,7 +300,7 @@ class Composer:
         collage.lay(sheet.reshape(rows * cell_height, columns * cell_width), (0, 0), *style)
 
     def _report_spill(self, sprite: Reference | None, width: int, height: int) -> None:
-        if sprite and self.written.cell != (1, 1):
+        if sprite and self.written.cell != (1, 1):  # With the default cell size, sprites are meant to be larger.
             cell = "{}x{}".format(*self.written.cell)
             message = f"{quoted(sprite.name)} is {width}x{height}, so it spills out of its {cell} cell"
             self._report(

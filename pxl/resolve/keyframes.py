@@ -21,31 +21,34 @@ class Moment(NamedTuple):
 
 
 class _Track:
-    """One property over time. Keyframes that omit it are skipped, but the first and last then give its default."""
+    """One property over time. A keyframe that omits it is skipped, but the first and the last get the default."""
 
     def __init__(self, times: Sequence[int], given: Sequence[Numbers | None], default: Numbers) -> None:
         """`given` has the property's value at each of the `times`, or None where a keyframe omits it."""
-        kept = [index for index, value in enumerate(given) if value or index in (0, len(given) - 1)]
+        first_and_last = 0, len(given) - 1
+        kept = [index for index, value in enumerate(given) if value or index in first_and_last]
         self.times = [times[index] for index in kept]
         self.values = [given[index] or default for index in kept]
 
     def change_at(self, time: float) -> tuple[int, int] | None:
         """Return the start and end time of the change that is under way, or None if the value is steady."""
-        index = bisect_right(self.times, time)
-        if 0 < index < len(self.times) and self.values[index - 1] != self.values[index]:
-            return self.times[index - 1], self.times[index]
+        after = bisect_right(self.times, time)
+        before = after - 1
+        if before >= 0 and after < len(self.times) and self.values[before] != self.values[after]:
+            return self.times[before], self.times[after]
         return None
 
-    def last_value(self, time: float) -> Numbers:
+    def latest_value(self, time: float) -> Numbers:
+        """Return the value of the latest keyframe up to `time`, or of the first if all of them come later."""
         return self.values[max(0, bisect_right(self.times, time) - 1)]
 
     def at(self, time: float, easing: Easing) -> Numbers:
         change = self.change_at(time)
         if not change:
-            return self.last_value(time)
+            return self.latest_value(time)
         start, end = change
         progress = easing((time - start) / (end - start))
-        old_and_new = zip(self.last_value(start), self.last_value(end))
+        old_and_new = zip(self.latest_value(start), self.latest_value(end))
         return [round(old + (new - old) * progress, 6) for old, new in old_and_new]
 
 
@@ -54,30 +57,32 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
     keys, total, easing = keyframes.keys, keyframes.duration, keyframes.easing
     limits.check_frame_count(len(keys))
     times = [round(key.share * total) for key in keys]
-    transform = _Track(times, [key.transform for key in keys], Pose())
-    opacity = _Track(times, [None if key.opacity is None else (key.opacity,) for key in keys], (1,))
-    offset = _Track(times, [key.offset for key in keys], (0, 0))
+    transform = _Track(times, [key.transform for key in keys], default=Pose())
+    offset = _Track(times, [key.offset for key in keys], default=(0, 0))
+    # A track holds sequences, so each opacity is wrapped in a tuple.
+    opacity = _Track(times, [None if key.opacity is None else (key.opacity,) for key in keys], default=(1,))
     sprites: list[str] = []  # A keyframe that names no sprite keeps that of the keyframe before it.
     for key in keys:
         sprites.append(key.sprite.name if key.sprite else sprites[-1])
 
     def moment(index: int, time: float, duration: int) -> Moment:
         pose = Pose(*transform.at(time, easing))
-        last_pose = Pose(*transform.last_value(time))  # A flip is not eased: it happens at its keyframe.
+        keyframe_pose = Pose(*transform.latest_value(time))  # A flip is not eased: it happens at its keyframe.
         dx, dy = offset.at(time, easing)
-        pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=last_pose.flip_x, flip_y=last_pose.flip_y)
+        pose = pose._replace(x=pose.x + dx, y=pose.y + dy, flip_x=keyframe_pose.flip_x, flip_y=keyframe_pose.flip_y)
         (alpha,) = opacity.at(time, easing)
         return Moment(sprites[index], pose, min(1, max(0, alpha)), duration)
 
-    last = len(keys) - 1
+    last_index = len(keys) - 1
     final_duration = _final_duration(keyframes, times, sprites, loop)
     result: list[list[Moment]] = []
     frame_count = 0
     boundaries = [0, *times[1:], total]  # The first keyframe shows from time 0, even if it is written later.
     for index, (start, end) in enumerate(pairwise(boundaries)):
-        stop = end - final_duration if index == last - 1 else end  # The last keyframe may borrow some of this time.
         samples = _sample_times(keyframes, (transform, opacity, offset), start, end)
-        cuts = sorted({start, stop} | {time for time in samples if start < time < stop})
+        if index + 1 == last_index:  # The next keyframe is the last, which may take its time from this one.
+            end -= final_duration
+        cuts = sorted({start, end} | {time for time in samples if start < time < end})
         frame_count += len(cuts) - 1
         limits.check_frame_count(frame_count, _ADVICE)
         result.append([])
@@ -86,7 +91,7 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
             time = (cut + next_cut) / 2 if isinstance(easing, Steps) else cut
             result[-1].append(moment(index, time, next_cut - cut))
     if final_duration:
-        result[last] = [moment(last, total, final_duration)]
+        result[last_index] = [moment(last_index, total, final_duration)]
     return result
 
 
@@ -108,16 +113,18 @@ def _sample_times(keyframes: Keyframes, tracks: Sequence[_Track], start: int, en
         change = track.change_at(max(start, track.times[0]))  # Nothing changes before the first keyframe.
         if not change:
             continue
-        first, last = change
+        change_start, change_end = change
         if isinstance(keyframes.easing, Steps):
             # The steps divide the whole change, which may span several keyframes. Only those near here are needed.
             count = keyframes.easing.stops
-            first_step = (start - first) * count // (last - first)
-            last_step = (end - first) * count // (last - first)
+            origin, length = change_start, change_end - change_start
+            first_step = (start - origin) * count // length
+            last_step = (end - origin) * count // length
             steps = range(max(0, first_step), last_step + 1)
         else:  # A smooth change is sampled at even intervals, up to the next keyframe.
-            first, last = max(start, first), end
-            count = max(1, round((last - first) / keyframes.sample_time))
+            origin = max(start, change_start)
+            length = end - origin
+            count = max(1, round(length / keyframes.sample_time))
             limits.check_frame_count(count, _ADVICE)
             steps = range(count)
-        yield from (round(first + (last - first) * step / count) for step in steps)
+        yield from (round(origin + length * step / count) for step in steps)

@@ -37,7 +37,7 @@ class Names:
 
     def __init__(self, module: "Module") -> None:
         self.module = module
-        self.findings: list[Finding] = []  # About the imports, once `imported` has been read.
+        self.findings: list[Finding] = []  # The faults of the imports. Reading `self.imported` fills this list.
 
     def find(self, group: str, reference: Reference, findings: list[Finding]) -> Found | None:
         """Find the object that `reference` names. `group` is "picture", "palette", "animation" or "state-rules"."""
@@ -47,11 +47,11 @@ class Names:
         if name in module.document.lost:  # It is defined in this file, but could not be read.
             return None
         if module.document.imports:
-            found = self.imported.get((group, name))
+            found = self.imported.get((group, name))  # This also fills `self.findings`.
             findings += self.findings
             if found:
                 return found
-        candidates = module.loader.mentioning(group, name, module.path)
+        candidates = module.loader.mentioning(group, name, beside=module.path)
         owners = [other for other in candidates if name in other.document.defined(group)]
         if len(owners) > 1:
             message = f"{quoted(name)} is defined in several files of this project; that of {owners[0].path} counts"
@@ -61,7 +61,7 @@ class Names:
         return Found(owners[0], name) if owners else None
 
     def check_imports(self) -> list[Finding]:
-        _ = self.imported  # Reading the imports fills `findings`.
+        _ = self.imported  # Reading this cached property fills `self.findings`.
         return self.findings
 
     def known(self, group: str) -> list[str]:
@@ -79,6 +79,7 @@ class Names:
                 continue
             for (group, name), found in offered.items():
                 first = table.setdefault((group, name), found)
+                # Two imports of one name are no fault if this file defines the name too, because that hides both.
                 if first != found and name not in self.module.document.defined(group):
                     message = f"{quoted(name)} is imported twice; that of {first.module.path} counts"
                     advice = 'give one import a prefix with as: "name", or list what it should bring'
@@ -91,14 +92,15 @@ class Names:
         if alias and any(alias.name in self.module.document.defined(group) for group in GROUPS.values()):
             message = f"the prefix {quoted(alias.name)} is also the name of an object here"
             self.findings.append(Finding("duplicate_name", alias.span, message, "rename one"))
-        modules = self.module.loader.imported(written.path.name, self.module.path)
+        modules = self.module.loader.imported(written.path.name, beside=self.module.path)
         for module in modules:  # A syntax error there may be the reason why a name is missing here.
             self.findings += [finding for finding in module.document.findings if finding.rule == "json_syntax"]
+        imports_everything = written.wanted is None
         for group in GROUPS.values():
             available = _objects_in(modules, group, is_folder=written.path.name.endswith(("/", "\\")))
-            wanted = dict(written.wanted.get(group, ())) if written.wanted else {}
+            wanted = dict(written.wanted.get(group, ())) if written.wanted else {}  # Each listed name, with its span.
             for name, found in available.items():  # An object of a folder may be listed as `file:name` or as `name`.
-                if written.wanted is None or name in wanted or found.name in wanted:
+                if imports_everything or name in wanted or found.name in wanted:
                     local_name = f"{alias.name}:{name}" if alias else name
                     yield (group, local_name), found
             plain_names = {found.name for found in available.values()}
@@ -120,7 +122,8 @@ def _objects_in(modules: Sequence["Module"], group: str, *, is_folder: bool) -> 
 def path_finding(error: PxlError, span: Span) -> Finding:
     """Return the finding for a path that is written at `span`, with advice if the path has a single backslash."""
     finding = error.finding(span)
-    if error.rule == "unresolved_import" and "\\" in text_of(span).replace("\\\\", ""):
+    has_single_backslash = "\\" in text_of(span).replace("\\\\", "")
+    if error.rule == "unresolved_import" and has_single_backslash:
         return replace(finding, suggestion="a single \\ begins an escape: write paths with /")
     return finding
 
@@ -151,7 +154,7 @@ class Module:
         """Find what a name leads to. Report a missing name, or the faults of an object in another file."""
         name, span = reference
         found = self.names.find(group, reference, findings)
-        if not found and name not in self.document.lost:
+        if not found and name not in self.document.lost:  # A lost object is defined here, but could not be read.
             rule, advice = "unknown_reference", "define it in this file, or import it"
             if group == "palette":
                 rule, advice = "missing_palette", 'define it in this file, or name its file with "@include:path"'
@@ -163,9 +166,9 @@ class Module:
 
     def definition(self, name: Name) -> Found | None:
         """Return the object that a name in this file leads to, or None. Nothing is reported."""
-        if name.kind == "import":
+        if name.kind == "import":  # The path of an import names a file, and no object.
             return None
-        if name.kind != "include" and not name.file:
+        if name.kind != "include" and not name.file:  # It is a plain name, which does not say where to look.
             return self.names.find(name.kind, Reference(name.text, name.span), [])
         try:
             return self._included_palette(name) if name.kind == "include" else self._in_named_file(name)
@@ -175,11 +178,13 @@ class Module:
     def _included_palette(self, include: Name) -> Found | None:
         """Return the palette that an include names. If it names only a file, that is the file's first palette."""
         module = self.loader.find(include.text, self.path)
-        _, name = split_include(string_value(text_of(include.span)))
+        written_text = string_value(text_of(include.span))  # `include.text` has only the path.
+        _, name = split_include(written_text)
         name = name or next(iter(module.document.palettes), "")
         return Found(module, name) if name in module.document.palettes else None
 
     def _in_named_file(self, name: Name) -> Found | None:
+        """Find an object whose name is written together with the path of an include or an import."""
         is_include = INCLUDE in text_of(name.span)
         modules = [self.loader.find(name.file, self.path)] if is_include else self.loader.imported(name.file, self.path)
         for module in modules:
@@ -195,7 +200,7 @@ class Module:
         return [finding for finding in document.findings if any(finding.span.start in extent for extent in extents)]
 
     def palette(self, written: Palette | Reference, findings: list[Finding]) -> Palette:
-        """The palette that a sprite names, or NO_PALETTE with a finding."""
+        """Return the palette that a sprite names. If it cannot be found, add a finding and return NO_PALETTE."""
         if isinstance(written, Palette):
             return written
         name, span = written
@@ -232,13 +237,14 @@ class Module:
         """Draw one of this file's own pictures."""
         if name in self._drawn:
             return self._drawn[name]
-        earlier_value = _BEING_DRAWN.set((*_BEING_DRAWN.get(), Found(self, name)))
+        reset_token = _BEING_DRAWN.set((*_BEING_DRAWN.get(), Found(self, name)))
         try:
             drawn = draw_picture(self, self.document.pictures[name])
         finally:
-            _BEING_DRAWN.reset(earlier_value)
+            _BEING_DRAWN.reset(reset_token)
         # A picture is cached only if it may be needed again, so that a file of many plain sprites takes little memory.
-        if _BEING_DRAWN.get() or self.document.reuses_pictures:
+        is_needed_by_another = bool(_BEING_DRAWN.get())
+        if is_needed_by_another or self.document.reuses_pictures:
             self._drawn[name] = drawn
         return drawn
 

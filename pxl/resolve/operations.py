@@ -19,7 +19,7 @@ from pxl.transforms import edges
 from pxl.transforms.pixel_moves import reframed, remapped, with_metadata
 from pxl.transforms.result import Transformed
 
-_MIRRORS = {"mirror-h": [-1.0, 1.0], "mirror-v": [1.0, -1.0]}
+_MIRRORS = {"mirror-h": [-1.0, 1.0], "mirror-v": [1.0, -1.0]}  # The factors for x and y.
 _MIN_PIXEL_COST = 1000  # However small a region is, transforming it is charged as this many pixels.
 
 
@@ -31,13 +31,13 @@ def transformed(drawing: Drawing, operations: Sequence[Operation], compat: bool,
             continue
         try:
             uses_roles = not compat and any(token.role for token in drawing.tokens)
-            result, losses = _applied(drawing, operation, uses_roles, budget)
+            result, new_findings = _applied(drawing, operation, uses_roles, budget)
         except PxlError as error:
             findings.append(error.finding(operation.span, drawing.name))
             if budget.left < 0:  # The limit on drawing is passed, so every later operation would fail too.
                 break
         else:
-            findings += [replace(loss, span=operation.span) for loss in losses]
+            findings += [replace(finding, span=operation.span) for finding in new_findings]
             drawing = result
     return drawing
 
@@ -47,7 +47,8 @@ def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: l
     width, height = drawing.size
     name, arguments, _ = operation
 
-    def checked_size(new_width: int, new_height: int) -> tuple[int, int]:
+    def check_and_charge(new_width: int, new_height: int) -> tuple[int, int]:
+        """Check the size of the result against the limit, charge the budget for it, and return it."""
         limits.check_size(f'the result of "{name}"', new_width, new_height, limits.SPRITE_SIDE)
         pixels = max(_MIN_PIXEL_COST, new_width * new_height, width * height)
         budget.spend(pixels * (1 + len(drawing.regions)))  # The map and each region are transformed separately.
@@ -57,24 +58,24 @@ def _applied(drawing: Drawing, operation: Operation, uses_roles: bool, budget: l
         from pxl.transforms.scale.rotation import warp, warped_size
 
         matrix = rotation_matrix(*arguments) if name == "rotate" else np.diag(_MIRRORS[name])
-        return warp(drawing, matrix, checked_size(*warped_size(drawing.size, matrix)))
+        return warp(drawing, matrix, check_and_charge(*warped_size(drawing.size, matrix)))
     if name == "scale":
-        factor_x, factor_y = arguments
-        size = checked_size(_scaled_side(width, factor_x), _scaled_side(height, factor_y or factor_x))
+        factor_x, factor_y = arguments  # If only one factor is written, it applies to both sides.
+        size = check_and_charge(_scaled_side(width, factor_x), _scaled_side(height, factor_y or factor_x))
         return _scaled(drawing, size, uses_roles)
     if name in ("skew-x", "skew-y"):
         skew = slope(*arguments)
         if name == "skew-x":
-            size = checked_size(width + math.ceil(height * abs(skew)), height)
+            size = check_and_charge(width + math.ceil(height * abs(skew)), height)
         else:
-            size = checked_size(width, height + math.ceil(width * abs(skew)))
-        return _skewed(drawing, skew, name == "skew-x", size, uses_roles)
+            size = check_and_charge(width, height + math.ceil(width * abs(skew)))
+        return _skewed(drawing, skew, size, uses_roles, along_x=name == "skew-x")
     if name == "tile":
         columns, rows = arguments
-        return Transformed(_tiled(drawing, checked_size(width * columns, height * rows)), [])
+        return Transformed(_tiled(drawing, check_and_charge(width * columns, height * rows)), [])
     # The other operations first change the canvas, and some of them then draw on it.
-    box = _window(drawing.canvas, name, dict(zip(argument_keys(name), arguments)))
-    checked_size(box.width, box.height)
+    box = _new_canvas(drawing.canvas, name, dict(zip(argument_keys(name), arguments)))
+    check_and_charge(box.width, box.height)
     drawing = reframed(drawing, box)
     if name == "outline":
         drawing = edges.outlined(drawing, *arguments)
@@ -90,7 +91,7 @@ def _scaled_side(side: int, factor: float) -> int:
     return max(1, int(side * factor + 0.5 + 1e-9))  # Halves round up, even if floating point falls just short.
 
 
-def _window(canvas: Box, name: str, given: dict[str, Any]) -> Box:
+def _new_canvas(canvas: Box, name: str, given: dict[str, Any]) -> Box:
     """Return the canvas of an operation's result, in the coordinates of the old canvas."""
     if name == "shift":
         return canvas.moved(-given["x"], -given["y"])
@@ -125,7 +126,7 @@ def _nearest_samples(old_length: int, new_length: int) -> NDArray[np.intp]:
     return (2 * np.arange(new_length) + 1) * old_length // (2 * new_length)
 
 
-def _skewed(drawing: Drawing, skew: float, along_x: bool, size: tuple[int, int], uses_roles: bool) -> Transformed:
+def _skewed(drawing: Drawing, skew: float, size: tuple[int, int], uses_roles: bool, *, along_x: bool) -> Transformed:
     """Skew by this slope. A positive slope moves the top to the right, or the left side down."""
     matrix = np.array([[1, -skew], [0, 1]] if along_x else [[1, 0], [-skew, 1]])
     if uses_roles:
@@ -134,7 +135,7 @@ def _skewed(drawing: Drawing, skew: float, along_x: bool, size: tuple[int, int],
         return warp(drawing, matrix, size)
     width, height = size
     rows, columns = np.ogrid[:height, :width]
-    # Each row, or each column, slides as a whole. It slides the further, the further it is from the edge that stays.
+    # Each row, or each column, slides as a whole. How far it slides grows with its distance from the fixed edge.
     lines, line_count = (rows, height) if along_x else (columns, width)
     from_fixed_edge = line_count - lines if skew > 0 else lines
     moves = np.floor(from_fixed_edge * abs(skew) + 0.5).astype(int)
@@ -143,10 +144,11 @@ def _skewed(drawing: Drawing, skew: float, along_x: bool, size: tuple[int, int],
 
 
 def _tiled(drawing: Drawing, size: tuple[int, int]) -> Drawing:
-    """Repeat the drawing to fill `size`. Pairs are dropped, because they hold within a copy but not across copies."""
-    width, height = drawing.size
-    rows, columns = np.ogrid[: size[1], : size[0]]
-    result = remapped(drawing, rows % height, columns % width)
+    """Repeat the drawing to fill `size`. `paired-with` links are dropped, as they do not hold across copies."""
+    old_width, old_height = drawing.size
+    width, height = size
+    rows, columns = np.ogrid[:height, :width]
+    result = remapped(drawing, rows % old_height, columns % old_width)
     links = [link for link in drawing.palette.relationships if link.type is not Relation.PAIRED_WITH]
     return replace(result, palette=replace(result.palette, relationships=links))
 
@@ -156,10 +158,11 @@ def nine_sliced(drawing: Drawing, borders: Borders, size: tuple[int, int]) -> Dr
     limits.check_size("the stretched sprite", *size, limits.SPRITE_SIDE)
 
     def old_positions(axis: int, first: int, last: int) -> NDArray[np.intp]:
-        """Return the old position of each new pixel along an axis whose borders have these widths."""
+        """Return the old position of each new pixel along an axis. `first` and `last` are its borders' widths."""
         old_middle = drawing.size[axis] - first - last
         new_middle = size[axis] - first - last
-        if new_middle < 0 or (old_middle <= 0 and new_middle != old_middle):
+        has_nothing_to_stretch = old_middle <= 0 and new_middle != old_middle
+        if new_middle < 0 or has_nothing_to_stretch:
             culprit = "sprite" if old_middle <= 0 else "size asked for"
             width, height = drawing.size if old_middle <= 0 else size
             message = f"the nine-slice borders of {first} and {last} leave no room in the {culprit}, {width}x{height}"
@@ -167,6 +170,6 @@ def nine_sliced(drawing: Drawing, borders: Borders, size: tuple[int, int]) -> Dr
         middle = first + np.arange(new_middle) * old_middle // max(1, new_middle)
         return np.concatenate([np.arange(first), middle, first + old_middle + np.arange(last)])
 
-    columns = old_positions(0, borders.left, borders.right)
-    rows = old_positions(1, borders.top, borders.bottom)
+    columns = old_positions(axis=0, first=borders.left, last=borders.right)
+    rows = old_positions(axis=1, first=borders.top, last=borders.bottom)
     return remapped(drawing, rows[:, None], columns[None, :])

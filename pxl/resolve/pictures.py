@@ -27,16 +27,16 @@ NO_PALETTE = Palette("", {})
 
 @dataclass
 class Drawn:
-    """A picture, with what checking it and deriving from it need."""
+    """A picture, with the facts that are needed to check it and to derive other pictures from it."""
 
     drawing: Drawing | None = None  # None if the picture that it is made from is missing, or it is past a limit.
     findings: list[Finding] = field(default_factory=list)
-    palette: Palette = NO_PALETTE  # As it is written, before any sprite's own roles.
+    palette: Palette = NO_PALETTE  # The palette as it is written, without any sprite's own roles.
     meanings: Sequence[Meaning] = ()  # The own roles of the original sprite, and then of each sprite derived from it.
-    made_from: Drawing | None = None  # Before transforms and new colours.
+    made_from: Drawing | None = None  # The drawing before it was transformed or recoloured.
     is_whole: bool = True  # If not, some part was not understood, and the rules would mislead.
     borders: Borders | None = None
-    state_rules: Sequence[StateRule] | None = None  # The set that it names.
+    state_rules: Sequence[StateRule] | None = None  # The state rules that the sprite names.
     shapes: SpriteDef | None = None  # The sprite whose shapes it shows. None once it is transformed or resized.
 
 
@@ -65,7 +65,7 @@ def draw_picture(module: Scope, written: PictureDef) -> Drawn:
                 drawn.drawing = drawn.drawing.with_borders(drawn.borders)
             if written.state_rules:
                 drawn.state_rules = module.state_rules(written.state_rules, findings)
-            if written.is_damaged:
+            if written.is_damaged:  # Some part of it could not be read.
                 drawn.is_whole = False
     except PxlError as error:
         drawn = Drawn()
@@ -80,12 +80,13 @@ def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     if sprite.palette is None:
         message = f"sprite {quoted(sprite.name)} has no palette"
         findings.append(Finding("missing_palette", sprite.span, message, 'add palette: "its name"', sprite.name))
-    palette = written = module.palette(sprite.palette, findings) if sprite.palette else NO_PALETTE
-    if written is not NO_PALETTE:  # Without a palette, every token would be reported as undefined.
-        palette = written.overridden(sprite.meaning)
+    written_palette = module.palette(sprite.palette, findings) if sprite.palette else NO_PALETTE
+    has_palette = written_palette is not NO_PALETTE
+    palette = written_palette.overridden(sprite.meaning) if has_palette else NO_PALETTE
+    if has_palette:  # Without a palette, every token would be reported as undefined.
         findings += _undefined_tokens(sprite, palette)
     drawing = draw_sprite(sprite, palette, module.compat, findings)
-    drawn = Drawn(drawing, palette=written, meanings=[sprite.meaning], is_whole=written is not NO_PALETTE)
+    drawn = Drawn(drawing, palette=written_palette, meanings=[sprite.meaning], is_whole=has_palette)
     if sprite.operations:
         drawn.made_from = drawing
         drawn.drawing = transformed(drawing, sprite.operations, module.compat, findings)
@@ -101,14 +102,14 @@ def _undefined_tokens(sprite: SpriteDef, palette: Palette) -> Iterator[Finding]:
     if sprite.background:
         used.append(sprite.background)
     for name, span in used:
-        if name not in palette.colors and name != "_":
+        if name not in palette.colors and name != "_":  # The token "_" is transparent, and needs no entry.
             advice = did_you_mean(name, palette.colors) or 'add it to the palette, or say token: "another" here'
             message = f"{quoted(name)} has no colour in the palette, so it is drawn magenta"
             yield Finding("undefined_token", span, message, advice, sprite.name)
 
 
 def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
-    """Draw a sprite that has a `source`: apply its palette, then its changes to regions, and then its transforms."""
+    """Draw a sprite whose `source` field names another: apply its palette, its changed regions, and its transforms."""
     assert sprite.source
     original = module.find_picture(sprite.source, findings)
     palette = module.palette(sprite.palette, findings) if sprite.palette else original.palette
@@ -127,7 +128,8 @@ def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn
             message = f"{quoted(sprite.source.name)} is composed or transformed, so its regions cannot be changed"
             advice = "take the sprite that has the shapes as the source, and write the transform here"
             raise PxlError(message, advice, span=sprite.source.span)
-        shapes = with_changed_regions(replace(original.shapes, name=sprite.source.name), sprite.regions, findings)
+        original_shapes = replace(original.shapes, name=sprite.source.name)  # Findings call it by this name.
+        shapes = with_changed_regions(original_shapes, sprite.regions, findings)
         drawn.shapes = replace(shapes, name=sprite.name, origin=drawing.origin, boxes=drawing.boxes)
         # Only the regions that this sprite writes are checked here. The others were checked in the original.
         own_spans = {region.span for region in sprite.regions}
@@ -148,10 +150,10 @@ def _is_same_palette(first: Palette, second: Palette) -> bool:
 def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Drawn:
     base = module.find_picture(variant.base, findings)
     overrides = NO_PALETTE
-    if isinstance(variant.colors, Node):
+    if isinstance(variant.colors, Node):  # The colours are written in place, and may use the base's variables.
         reader = Reader(sprite=variant.name)
         overrides = read_inline_palette(variant.colors, reader, base.palette.variables)
-        if base.drawing:
+        if base.drawing:  # Without the base, its variables would be reported as undefined.
             findings += reader.findings
     elif variant.colors:
         overrides = module.palette(variant.colors, findings)
@@ -162,12 +164,12 @@ def _variant(module: Scope, variant: VariantDef, findings: list[Finding]) -> Dra
 
 
 def _composition(module: Scope, written: CompositionDef, findings: list[Finding]) -> Drawn:
-    def picture(reference: Reference) -> Drawing | None:
+    def find_picture(reference: Reference) -> Drawing | None:
         return module.find_picture(reference, findings).drawing
 
     palettes = reversed(module.document.palettes.values())  # If several palettes define a variable, the first counts.
     variables = {name: value for palette in palettes for name, value in palette.variables.items()}
-    return Drawn(Composer(written, picture, variables, module.compat, findings).drawing())
+    return Drawn(Composer(written, find_picture, variables, module.compat, findings).drawing())
 
 
 def _transformed_original(sprite: SpriteDef, original: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
@@ -179,7 +181,8 @@ def _transformed_original(sprite: SpriteDef, original: Drawing, compat: bool, fi
     # A `size` that matches neither the original nor the result sets the canvas that the transforms start from.
     if sprite.size and sprite.size not in (original.size, result.size):
         transform_findings.clear()
-        result = transformed(reframed(original, Box(0, 0, *sprite.size)), sprite.operations, compat, transform_findings)
+        resized = reframed(original, Box(0, 0, *sprite.size))
+        result = transformed(resized, sprite.operations, compat, transform_findings)
     findings += transform_findings
     return replace(result, origin=sprite.origin or result.origin, boxes={**result.boxes, **sprite.boxes})
 
@@ -204,13 +207,14 @@ def _with_palette(original: Drawing, palette: Palette, meanings: Sequence[Meanin
     palette = replace(palette, colors=colors)
     if original.flat is None:
         return replace(original, palette=palette)
-    new_indexes = [palette.indexes.get(name, -1) for name in old.colors]
+    new_indexes = [palette.indexes.get(name, -1) for name in old.colors]  # A token that is gone gets -1, for empty.
     return replace(original, palette=palette, flat=renumbered(original.flat, new_indexes))
 
 
 def _lacking_tokens(original: Drawing, palette: Palette, span: Span, name: str) -> Iterator[Finding]:
     for token in original.drawn:
-        if token not in palette.colors and token != "_" and not token.startswith("#"):  # Those two keep their colours.
+        needs_no_entry = token == "_" or token.startswith("#")  # It is transparent, or its name is its colour.
+        if token not in palette.colors and not needs_no_entry:
             message = f"{quoted(original.name)} draws {quoted(token)}, which this palette lacks, so it is magenta"
             advice = "add it, or leave the palette out and recolour with a variant"
             yield Finding("undefined_token", span, message, advice, name)
@@ -228,9 +232,9 @@ def _recolored(
             message = f"{quoted(base.name)} has no token {quoted(token)}, so this colour has no effect"
             advice = did_you_mean(token, palette.colors) or "remove it"
             findings.append(Finding("undefined_token", overrides.color_spans[token], message, advice, variant.name))
-    if variant.derive:
+    if variant.derive:  # The shades of each recoloured token are to change with it.
         new_colors = {name: color for name, color in overrides.colors.items() if name in palette.colors}
-        palette = with_colors(palette, new_colors)  # This also moves the shades of those tokens.
+        palette = with_colors(palette, new_colors)
     spans = {**palette.color_spans, **overrides.color_spans}
     palette = replace(palette, colors={**palette.colors, **overrides.colors}, color_spans=spans)
     result = replace(base, name=variant.name, span=variant.span, palette=palette)

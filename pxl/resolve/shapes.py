@@ -25,12 +25,12 @@ _COPY_COST = 20_000  # The same for a shape that is transformed or repeated.
 
 
 def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
-    """The steps as one matrix and a move. They apply left to right, each about the shape's own centre."""
+    """Combine the steps into one matrix and one move. They apply left to right, each about the shape's centre."""
     matrix, shift = np.eye(2), [0.0, 0.0]
     for kind, x, y in steps:
         if kind == "translate":
             shift = [shift[0] + x, shift[1] + y]
-        elif kind == "rotate":
+        elif kind == "rotate":  # Here `x` is the angle.
             matrix = modifiers.rotation_matrix(x) @ matrix
         elif kind == "skew":
             matrix = np.array([[1, modifiers.slope(x)], [modifiers.slope(y), 1]]) @ matrix
@@ -49,19 +49,22 @@ class Painter:
         self.compat = compat
         self.budget = limits.Budget()
         self.shapes: dict[str, Mask] = {}  # The regions drawn so far, on the canvas.
-        self._overhangs: dict[str, Mask | Box] = {}  # The regions that leave the canvas: each mask, or its box if huge.
-        # The regions with pixels off the canvas, for regions that are made from them: each mask, or a shape to redraw.
-        self._beyond: dict[str, Mask | Shape] = {}
-        self._depth = 0
+        # `fill` needs the whole mask of a region that leaves the canvas. Of a huge region, only the box is kept.
+        self._overhangs: dict[str, Mask | Box] = {}
+        # Other shapes may need a region's pixels off the canvas. This holds its whole mask, or else a shape to redraw.
+        self._off_canvas: dict[str, Mask | Shape] = {}
+        self._depth = 0  # How many calls of `draw` are under way.
         # The rest is about the region that is being drawn.
         self.reach = canvas  # A box around the canvas and all that the region would cover if the canvas did not cut it.
-        self._is_cut = False  # Whether it may have pixels outside `reach`, as an outline may without a warning.
+        self._may_exceed_reach = False  # An outline, for example, may leave the canvas without extending `reach`.
         self._open_walls: list[str] = []  # The regions that it should fill, but that enclose nothing.
         self._applies_except = True  # Whether the `except` modifier is applied.
 
     def draw_region(self, region: RegionDef) -> Region:
         """Draw one region, and remember it for the regions that are made from it."""
-        self.reach, self._open_walls, self._is_cut = self.canvas, [], False
+        self.reach = self.canvas  # Drawing updates these three.
+        self._open_walls = []
+        self._may_exceed_reach = False
         shape = uncut = self.draw(region.shape, self.canvas)
         reach, open_walls = self.reach, tuple(dict.fromkeys(self._open_walls))
         if region.needs and _has_except(region.shape):  # Containment is judged on the shape without its `except`.
@@ -70,8 +73,8 @@ class Painter:
                 uncut = self.draw(region.shape, self.canvas)
             finally:
                 self._applies_except = True
-        if self._is_cut:
-            self._beyond[region.name] = region.shape
+        if self._may_exceed_reach:
+            self._off_canvas[region.name] = region.shape
         overhang = None if reach == self.canvas else self._record_overhang(region, reach)
         self.shapes[region.name] = shape
         z_is_given = region.z is not None
@@ -82,16 +85,19 @@ class Painter:
         )  # fmt: skip
 
     def _record_overhang(self, region: RegionDef, reach: Box) -> Box | None:
-        """Remember a region that reaches off the canvas, and return its box. Returns None if it is all on the canvas.
+        """Remember a region that reaches off the canvas, and return its box.
 
-        That can be so because a modifier may cut away the pixels that lay off the canvas.
+        Return None if a modifier has cut away all the pixels that lay off the canvas.
         """
         whole = self._whole_shape(region.shape, reach)
-        if whole is not None and (not whole or self.canvas.holds(whole.box)):
+        if whole is None:  # It is too large to draw whole.
+            self._overhangs[region.name] = reach
+            self._off_canvas[region.name] = region.shape
+            return reach
+        if not whole or self.canvas.holds(whole.box):
             return None
-        self._overhangs[region.name] = whole or reach
-        self._beyond[region.name] = whole or region.shape
-        return whole.box if whole else reach
+        self._overhangs[region.name] = self._off_canvas[region.name] = whole
+        return whole.box
 
     def _whole_shape(self, shape: Shape, reach: Box) -> Mask | None:
         """Draw a shape both on and off the canvas. Returns None if that would be far larger than the canvas."""
@@ -120,14 +126,14 @@ class Painter:
 
     def _mirrors(self, symmetric: str | float) -> list[tuple[int, int]]:
         """Return the axis (0 is x) of each mirror that `symmetric` asks for, and twice the mirror's position."""
-        if not isinstance(symmetric, str):
+        if not isinstance(symmetric, str):  # A number is the x of a vertical mirror.
             return [(0, round(2 * symmetric))]
         mirrors = []
         for axis, letter, side in ((0, "x", self.canvas.width), (1, "y", self.canvas.height)):
             if letter in symmetric:
                 if self.compat:  # Pixelsrc rounds an odd side down before it mirrors.
                     side -= side % 2
-                mirrors.append((axis, side - 1))
+                mirrors.append((axis, side - 1))  # The mirror lies halfway between pixels 0 and side - 1.
         return mirrors
 
     def _mirrored(self, shape: Shape, window: Box, mirrors: list[tuple[int, int]]) -> Mask:
@@ -136,8 +142,8 @@ class Painter:
             return self._unmirrored(shape, window)
         mirror, *rest = mirrors
         direct = self._mirrored(shape, window, rest)
-        # The reflection that shows in the window is of the pixels that lie in the window's own mirror image.
-        # Those must be drawn too, unless the window is symmetric and so they have just been drawn.
+        # The pixels that are reflected into the window come from the window's own mirror image.
+        # If the window is symmetric, they are those of `direct`. Otherwise they must be drawn too.
         mirrored_window = modifiers.mirrored_box(window, *mirror)
         is_symmetric = window in (mirrored_window, _EVERYWHERE)
         to_reflect = direct if is_symmetric else self._mirrored(shape, mirrored_window, rest)
@@ -147,7 +153,7 @@ class Painter:
 
     def _unmirrored(self, shape: Shape, window: Box) -> Mask:
         """Draw the shape with every modifier but `symmetric`."""
-        if shape.x or shape.y:
+        if shape.x or shape.y:  # These modifiers clip the shape to a range, both of whose ends are included.
             left, right = shape.x or (_EVERYWHERE.left, _EVERYWHERE.right)
             top, bottom = shape.y or (_EVERYWHERE.top, _EVERYWHERE.bottom)
             window &= Box(left, top, right + 1, bottom + 1)
@@ -166,13 +172,15 @@ class Painter:
         """Apply `transform`, `repeat` and `jitter`, in that order. Each draws only the pixels that the next can use."""
         outer_reach = self.reach
         self.reach = _NOTHING  # This shape's own reach is measured apart, because the modifiers move it.
-        (min_dx, max_dx), (min_dy, max_dy) = shape.jitter or ((0, 0), (0, 0))
+        x_range, y_range = shape.jitter or ((0, 0), (0, 0))
+        min_dx, max_dx = x_range
+        min_dy, max_dy = y_range
         needed = window  # The pixels that jitter could move into the window.
         if window != _EVERYWHERE:
             needed = Box(window.left - max_dx, window.top - max_dy, window.right - min_dx, window.bottom - min_dy)
         mask = self._repeated(shape, needed) if shape.repeat else self._transformed(shape, needed)
         if shape.jitter:
-            seed = shape.seed if type(shape.seed) is int else 0
+            seed = shape.seed if type(shape.seed) is int else 0  # The seed of a `fill` is a pixel instead.
             mask = modifiers.jittered(mask, shape.jitter, seed, window, self.budget)
             if not self.reach.is_empty:
                 self.reach = self.reach.moved(min_dx, min_dy) | self.reach.moved(max_dx, max_dy)
@@ -182,8 +190,8 @@ class Painter:
     def _repeated(self, shape: Shape, window: Box) -> Mask:
         """Draw the copies of a shape. A shape much larger than the window is redrawn for each copy that shows."""
         assert shape.repeat
-        box = None if shape.transform else self._known_box(shape)
-        tile = None
+        box = None if shape.transform else self._plain_box(shape)
+        tile = None  # This is one whole copy. It stays None if the shape is too large to draw whole.
         if box is None or box.width * box.height <= 4 * window.width * window.height:
             tile = self._transformed(shape, _EVERYWHERE)
             box = tile.box
@@ -202,28 +210,30 @@ class Painter:
             for row in tiling.visible_rows(window):
                 dy = row * step_y
                 for dx in tiling.x_offsets(row, window):
-                    mask |= self._charged_plain(shape, window.moved(-dx, -dy)).moved(dx, dy)
+                    mask |= self._draw_plain_and_charge(shape, window.moved(-dx, -dy)).moved(dx, dy)
         self.reach = tiling.box
         return mask
 
     def _transformed(self, shape: Shape, window: Box) -> Mask:
+        """Draw a shape with its `transform`, but without its other modifiers."""
         if not shape.transform:
-            return self._charged_plain(shape, window)
+            return self._draw_plain_and_charge(shape, window)
         matrix, shift = matrix_of(shape.transform)
-        if box := self._known_box(shape):  # Only the pixels that will land in the window are drawn.
-            mask = self._charged_plain(shape, modifiers.unmapped_box(box, matrix, shift, window))
+        if box := self._plain_box(shape):  # Only the pixels that will land in the window are drawn.
+            mask = self._draw_plain_and_charge(shape, modifiers.unmapped_box(box, matrix, shift, window))
         else:  # The whole shape must be drawn to find its centre.
-            mask = self._charged_plain(shape, _EVERYWHERE)
+            mask = self._draw_plain_and_charge(shape, _EVERYWHERE)
             box = mask.box
         self.reach = _NOTHING if box.is_empty else modifiers.mapped_box(box, matrix, shift)
         return modifiers.mapped(mask, box, matrix, shift, window, self.budget)
 
-    def _charged_plain(self, shape: Shape, window: Box) -> Mask:
+    def _draw_plain_and_charge(self, shape: Shape, window: Box) -> Mask:
+        """Draw a shape without its modifiers, and charge the budget for one copy of it."""
         mask = self._plain(shape, window)
         self.budget.spend(mask.bits.size + _COPY_COST)
         return mask
 
-    def _known_box(self, shape: Shape) -> Box | None:
+    def _plain_box(self, shape: Shape) -> Box | None:
         """Return the box of a shape before its modifiers, or None if only drawing it can tell."""
         kind, value = shape.kind, shape.value
         if kind in ("rect", "stroke"):
@@ -243,17 +253,17 @@ class Painter:
             return Box.around(corners) if corners else EMPTY.box
         if kind in ("circle", "ellipse"):
             cx, cy, rx, ry = _ellipse_numbers(value)
-            if not (rx and ry):
+            if rx == 0 or ry == 0:
                 return EMPTY.box
             self.budget.spend_steps(rx + ry)
-            half_width = int(raster.half_widths(rx, ry, self.compat).max())
+            half_width = int(raster.half_widths(rx, ry, wide=self.compat).max())
             return Box(cx - half_width, cy - ry, cx + half_width + 1, cy + ry + 1)
         return None
 
     def _plain(self, shape: Shape, window: Box) -> Mask:
         """Draw a shape without its modifiers."""
         kind, value = shape.kind, shape.value
-        if kind in ("union", "base"):
+        if kind in ("union", "base"):  # A `base` is the shape from which `subtract` takes others away.
             mask = union([self.draw(inner, window) for inner in value])
             for inner in shape.subtract:
                 mask -= self.draw(inner, window)
@@ -262,13 +272,13 @@ class Painter:
             return reduce(and_, (self.draw(inner, window) for inner in value)) if value else EMPTY
         if not value:  # It has no shape key, or no points.
             return EMPTY
-        box = self._known_box(shape)
-        if box is None:
+        box = self._plain_box(shape)
+        if box is None:  # All the other kinds have a box that is known without drawing them.
             return self._from_regions(shape, window)
         if box.is_empty:
             return EMPTY
         self._extend_reach(box)
-        if shape.round:
+        if shape.round:  # This is the radius of a rectangle's corners.
             self.budget.spend_steps(2 * min(shape.round, box.width, box.height))
         if kind == "rect":
             return raster.rounded_rect(box, shape.round, window)
@@ -281,7 +291,7 @@ class Painter:
         if kind in ("polygon", "path"):
             return raster.polygon(value, window, self.budget)
         cx, cy, rx, ry = _ellipse_numbers(value)
-        return raster.ellipse(cx, cy, raster.half_widths(rx, ry, self.compat), window)
+        return raster.ellipse(cx, cy, raster.half_widths(rx, ry, wide=self.compat), window)
 
     def _extend_reach(self, box: Box) -> None:
         if not self.reach.holds(box) and not box.is_empty:
@@ -289,19 +299,19 @@ class Painter:
 
     def _region(self, name: str, window: Box) -> Mask:
         """Return the pixels of an earlier region, including any that lie off the canvas but in `window`."""
-        if name not in self._beyond or self.canvas.holds(window):
+        if name not in self._off_canvas or self.canvas.holds(window):
             return self.shapes.get(name, EMPTY)
-        region = self._beyond[name]
+        region = self._off_canvas[name]
         if isinstance(region, Mask):
             return region
         # Redrawing the earlier region must not change what has been recorded about the current one.
-        saved = self.reach, self._open_walls, self._applies_except, self._is_cut
+        saved = self.reach, self._open_walls, self._applies_except, self._may_exceed_reach
         self._open_walls = []
         self._applies_except = True
         try:
             return self.draw(region, window)
         finally:
-            self.reach, self._open_walls, self._applies_except, self._is_cut = saved
+            self.reach, self._open_walls, self._applies_except, self._may_exceed_reach = saved
 
     def _from_regions(self, shape: Shape, window: Box) -> Mask:
         """Draw a `fill`, an `auto-outline` or an `auto-shadow`, which are made from other regions."""
@@ -313,29 +323,30 @@ class Painter:
             on_canvas = union([self.shapes.get(name, EMPTY) for name in shape.value])
             box = on_canvas.box.grown(shape.thickness) if on_canvas else EMPTY.box
             self._extend_reach(box & self.canvas)  # An outline may run off the canvas without a warning.
-            if not self.canvas.holds(box) or any(name in self._beyond for name in shape.value):
-                self._is_cut = True
+            if not self.canvas.holds(box) or any(name in self._off_canvas for name in shape.value):
+                self._may_exceed_reach = True
             inner = union([self._region(name, window.grown(shape.thickness)) for name in shape.value])
             return modifiers.outlined(inner, shape.thickness, window, self.budget)
-        name = shape.value
+        name = shape.value  # An `auto-shadow` is this region, moved by an offset.
         dx, dy = shape.offset
         self._extend_reach(self.shapes.get(name, EMPTY).moved(dx, dy).box)
-        if name in self._beyond:
-            self._is_cut = True
+        if name in self._off_canvas:
+            self._may_exceed_reach = True
         return self._region(name, window.moved(-dx, -dy)).moved(dx, dy).clipped(window)
 
     def _inside(self, shape: Shape) -> Mask:
         """Return what the named region encloses. With a seed pixel, return only the hole that holds the seed."""
         wall = self.shapes.get(shape.value, EMPTY)
-        self.budget.spend(8 * wall.bits.size)
+        self.budget.spend(8 * wall.bits.size)  # A flood takes about 8 operations for each pixel.
         interior = _interior(wall, self._overhangs.get(shape.value), self.canvas)
         if wall and not interior:
             self._open_walls.append(shape.value)
-        if not (interior and isinstance(shape.seed, tuple)):
+        has_seed_pixel = isinstance(shape.seed, tuple)  # The seed of `jitter` is a number instead.
+        if not interior or not has_seed_pixel:
             return interior
         if shape.seed not in interior:
             message = f'the seed {xy(shape.seed)} is not a pixel that "{shape.value}" encloses'
-            raise PxlError(message, f"one that it encloses is {xy(interior.points(1)[0])}")
+            raise PxlError(message, f"one that it encloses is {xy(interior.first_point)}")
         return next(piece for piece in pieces(interior, corners=False) if shape.seed in piece)
 
 
@@ -355,12 +366,12 @@ def _interior(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
     if overhang is None:
         return enclosed(wall)
     if isinstance(overhang, Mask):
-        # A wall that closes off the canvas is filled as a whole.
+        # If the wall encloses more with its pixels off the canvas than without them, that whole interior counts.
         interior = enclosed(overhang).clipped(canvas)
         if interior and interior != enclosed(wall):
             return interior
         overhang = overhang.box
-    # Otherwise each side of the canvas that the wall crosses counts as inner of the wall.
+    # Otherwise each side of the canvas that the wall crosses counts as part of the wall.
     grown_where_crossed = (overhang | canvas) & canvas.grown(1)
     crossed_sides = Mask.filled(grown_where_crossed) - Mask.filled(canvas)
     return enclosed(wall | crossed_sides).clipped(canvas)

@@ -23,21 +23,23 @@ def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: lis
     size, flat = sprite.size, None
     if sprite.map:
         palette, flat = _flat_layer(sprite.map, palette)
-        size = size or (flat.shape[1], flat.shape[0])
+        map_height, map_width = flat.shape
+        size = size or (map_width, map_height)
     assert size  # A sprite without a map must give its size.
     defined = {region.name: region for region in sprite.regions}
     if sprite.background:  # The sprite's own `background` field is kept under the key "", which no region can have.
         token, span = sprite.background
-        defined[""] = RegionDef(f"{token} (background)", token, Shape("background"), span, {})
+        defined[""] = RegionDef(f"{token} (background)", token, Shape("background"), span, needs={})
     backgrounds = [name for name, region in defined.items() if region.shape.kind == "background"]
     findings += _bad_references(sprite, defined, backgrounds, palette)
     shaped = {name: region for name, region in defined.items() if name not in backgrounds}
-    drawn = _draw_regions(sprite, shaped, Drawing(sprite.name, size, palette, flat=flat), compat, findings)
+    only_map = Drawing(sprite.name, size, palette, flat=flat)
+    drawn = _draw_regions(sprite, shaped, only_map, compat, findings)
     for index, name in enumerate(backgrounds):
         shape = _uncovered(size, flat, drawn.values()) if index == 0 else EMPTY  # The first background takes it all.
-        if shape or name:  # An empty background is kept only if it was written as a region.
+        if shape or name != "":  # An empty background is kept only if it was written as a region.
             written = defined[name]
-            drawn[name] = Region(written.name, written.token, shape, shape, span=written.span)
+            drawn[name] = Region(written.name, written.token, shape, uncut=shape, span=written.span)
     regions = _in_paint_order(defined, drawn)
     row_spans = sprite.map.row_spans if sprite.map else ()
     return Drawing(sprite.name, size, palette, regions, flat, sprite.origin, sprite.boxes, sprite.span, row_spans)
@@ -49,7 +51,7 @@ def _draw_regions(
     """Draw these regions, each after those that it is made from. `below` is the sprite with only its map."""
     painter = Painter(below.canvas, compat)
     for token in _needed_map_tokens(sprite) - {region.name for region in sprite.regions}:
-        painter.shapes[token] = below.flat_shape(token)
+        painter.shapes[token] = below.flat_shape(token)  # Regions can now be made from this token of the map.
     order = _dependency_order(sprite, defined, findings)
     # The regions that are made from the whole figure are drawn last, once the figure is known.
     from_figure = _made_from_figure(order, defined)
@@ -80,10 +82,10 @@ def _in_paint_order(defined: dict[str, RegionDef], drawn: dict[str, Region]) -> 
 
 
 def _made_from_figure(order: list[str], defined: dict[str, RegionDef]) -> set[str]:
-    """The regions that are made from the whole figure, directly or through others. They are no part of it."""
-    found = set() if FIGURE in defined else {FIGURE}
+    """Return the names of the regions that are made from the whole figure, directly or through other regions."""
+    found = set() if FIGURE in defined else {FIGURE}  # A region of that name takes the place of the figure.
     for name in order:
-        if not found.isdisjoint(defined[name].needs):
+        if found.intersection(defined[name].needs):
             found.add(name)
     return found
 
@@ -97,9 +99,11 @@ def with_changed_regions(original: SpriteDef, changes: Sequence[RegionDef], find
         old = regions.get(change.name)
         if character_map and not old and change.name in map_tokens:  # A token of the map is lifted out, as a region.
             legend_indexes = [index for index, name in enumerate(map_tokens) if name == change.name]
-            cells = np.isin(character_map.cells, legend_indexes)
-            character_map = character_map._replace(cells=np.where(cells, np.int32(-1), character_map.cells))
-            old = RegionDef(change.name, change.name, Shape("points", Mask.of(cells).points()), change.span, {})
+            is_lifted = np.isin(character_map.cells, legend_indexes)
+            cells_left = np.where(is_lifted, np.int32(-1), character_map.cells)  # A cell of -1 is empty.
+            character_map = character_map._replace(cells=cells_left)
+            lifted_shape = Shape("points", Mask.of(is_lifted).points())
+            old = RegionDef(name=change.name, token=change.name, shape=lifted_shape, span=change.span, needs={})
         if not old and change.shape.kind in ("nothing", "removed"):  # The change gives no shape, or is null.
             message = f"{quoted(original.name)} has no region {quoted(change.name)} to change"
             advice = did_you_mean(change.name, [*regions, *map_tokens]) or "to add a region, give it a shape"
@@ -107,18 +111,18 @@ def with_changed_regions(original: SpriteDef, changes: Sequence[RegionDef], find
         elif change.shape.kind == "removed":
             regions.pop(change.name, None)
         else:
-            regions[change.name] = _changed(old or change, change)
+            regions[change.name] = _changed(old or change, change)  # A new region is its own starting point.
     return replace(original, regions=list(regions.values()), map=character_map)
 
 
 def _changed(old: RegionDef, change: RegionDef) -> RegionDef:
-    """Return the region `old` with whatever `change` gives put in place of its own."""
+    """Return the region `old`, with each field that `change` gives replaced."""
     shape, needs = change.shape, change.needs
     if shape == Shape("nothing"):  # Neither a shape nor a modifier is given.
         shape, needs = old.shape, old.needs
     elif shape.kind == "nothing":  # Only modifiers are given. They apply to the old shape, as a union of one.
         shape, needs = shape._replace(kind="union", value=[old.shape]), old.needs | needs
-    if change.move and shape.kind != "background":
+    if change.move and shape.kind != "background":  # A background has no pixels of its own to move.
         shape = Shape("union", [shape], transform=[Step("translate", *change.move)])
     return RegionDef(
         change.name,
@@ -155,6 +159,7 @@ def _bad_references(
     map_tokens = _needed_map_tokens(sprite)
 
     def finding(rule: str, region: RegionDef, name: str, why: str, advice: str | None) -> Finding:
+        """Return a finding at the place where the name is written: in the region's shape, or else in a link."""
         span = region.needs.get(name) or next(link.span for link in region.relationships if link.target == name)
         return Finding(rule, span, f"{quoted(region.name)} refers to {quoted(name)}, {why}", advice, sprite.name)
 
@@ -171,7 +176,7 @@ def _bad_references(
                 yield finding("unknown_reference", region, name, "which is no region here", advice)
         for link in region.relationships:
             is_known = link.target in defined or link.target in palette.colors
-            if not (is_known or sprite.is_damaged or _regions_of_token(sprite, link.target)):
+            if not is_known and not _regions_of_token(sprite, link.target) and not sprite.is_damaged:
                 advice = did_you_mean(link.target, [*defined, *palette.colors])
                 yield finding("unknown_reference", region, link.target, "which is neither a region nor a token", advice)
 
@@ -189,8 +194,9 @@ def _dependency_order(sprite: SpriteDef, defined: dict[str, RegionDef], findings
             return list(TopologicalSorter(needs).static_order())
         except CycleError as error:
             # The error lists each region before the region that needs it, and repeats the first at the end.
-            cycle = list(reversed(error.args[1][:-1]))
+            _, closed_cycle = error.args
+            cycle = list(reversed(closed_cycle[:-1]))
             message = " needs ".join(map(quoted, [*cycle[:MAX_CYCLE_SHOWN], cycle[0]]))
             advice = "give one of them a shape of its own"
             findings.append(Finding("circular_dependency", defined[cycle[0]].span, message, advice, sprite.name))
-    return sorted(defined, key=lambda name: bool(defined[name].needs))
+    return sorted(defined, key=lambda name: bool(defined[name].needs))  # The regions that need no others come first.

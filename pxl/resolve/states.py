@@ -32,15 +32,16 @@ def in_state(drawing: Drawing, rules: Sequence[StateRule], states: Collection[st
     colors = dict(drawing.palette.colors)
     shadows: list[DropShadow] = []
     for name, effects in effects_of.items():
-        if name not in colors:
+        if name not in colors:  # The palette lacks this token, so it stays magenta.
             continue
-        steps = effects.get("filter", ())
+        steps = effects.get("filter", ())  # A CSS filter is a list of colour filters and drop shadows.
         filters = [step for step in steps if isinstance(step, Filter)]
         shadows += [step for step in steps if isinstance(step, DropShadow)]
         color = _color(effects["color"], drawing.palette, findings) if "color" in effects else colors[name]
-        colors[name] = filtered(color, [*filters, Filter("opacity", effects.get("opacity", 1))])
+        filters.append(Filter("opacity", effects.get("opacity", 1)))
+        colors[name] = filtered(color, filters)
     drawing = replace(_rearranged(drawing, effects_of), palette=replace(drawing.palette, colors=colors))
-    for x, y, color in dict.fromkeys(shadows):  # A shadow is cast by the whole sprite, so it is drawn only once.
+    for x, y, color in dict.fromkeys(shadows):  # The whole sprite casts each shadow, so duplicates are dropped.
         enlarged = reframed(drawing, _canvas_with_shadow(drawing, x, y))
         drawing = shadowed(enlarged, (x, y), color)
     return drawing
@@ -53,6 +54,7 @@ def _canvas_with_shadow(drawing: Drawing, x: int, y: int) -> Box:
 
 
 def _color(written: Reference, palette: Palette, findings: list[Finding]) -> RGBA:
+    """Return the colour of the token that is named, or else read the text as a CSS colour."""
     try:
         return palette.colors.get(token_name(written.name)) or Variables(palette.variables).color(written.name)
     except PxlError as error:
@@ -67,11 +69,11 @@ def _rearranged(drawing: Drawing, effects_of: dict[str, dict[str, Any]]) -> Draw
         is_affected = "visible" in effects or "z" in effects or "transform" in effects
         shape = drawing.flat_shape(name) if is_affected else None
         if shape:
-            from_flat.append(Region(name, name, shape, shape))
+            from_flat.append(Region(name, token=name, shape=shape, uncut=shape))
     flat = drawing.flat
     if flat is not None:
         removed_indexes = [drawing.palette.indexes[region.token] for region in from_flat]
-        flat = np.where(np.isin(flat, removed_indexes), np.int32(-1), flat)
+        flat = np.where(np.isin(flat, removed_indexes), np.int32(-1), flat)  # Those pixels become empty.
     budget = limits.Budget()
     regions = []
     for region in (*from_flat, *drawing.regions):

@@ -38,7 +38,7 @@ class Animation:
     loop: bool = True
     tags: Mapping[str, Tag] = field(default_factory=dict)
     span: Span = NOWHERE
-    made_from: Sequence[Drawing] = ()  # The pictures that it names, before any cycle, fade or transform.
+    made_from: Sequence[Drawing] = ()  # The pictures that the animation names, before any cycle, fade or transform.
     repeat: int = 1  # How often it plays, if it does not loop.
 
     @property
@@ -52,5 +52,6 @@ class Animation:
         """Yield the pixels of each frame, padded at the right and the bottom to the canvas, and its duration."""
         width, height = self.size
         for drawing, duration in self.frames:
-            margins = (0, height - drawing.size[1]), (0, width - drawing.size[0]), (0, 0)
+            frame_width, frame_height = drawing.size
+            margins = (0, height - frame_height), (0, width - frame_width), (0, 0)  # For y, x and the channels.
             yield np.pad(drawing.pixels, margins), duration

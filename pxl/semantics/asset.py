@@ -22,22 +22,22 @@ class Layout:
     """How an asset's drawings lie in their file, so that changed ones can be written the same way."""
 
     is_image: bool = False
-    size: tuple[int, int] = (0, 0)  # Of the whole image.
-    cells: Sequence[Box] = ()  # On a sheet: where each drawing lies.
-    files: Sequence[Path] = ()  # Of numbered frames: the file of each drawing.
-    title: str = ""  # Their name without a number.
+    size: tuple[int, int] = (0, 0)  # The size of the whole image.
+    cells: Sequence[Box] = ()  # Where each drawing lies, if the file is a sheet.
+    files: Sequence[Path] = ()  # The file of each drawing, if they are a sequence.
+    title: str = ""  # The name that the files of a sequence share, without their numbers.
     grid: Grid | None = None
-    stated: SheetData | None = None  # If a file beside the sheet gave the cells. It has a frame for each.
+    stated: SheetData | None = None  # What a file beside the sheet says about each cell, if there is one.
     key: RGBA | None = None  # The solid background that was taken out.
-    key_is_backdrop: bool = False  # Then it was left wherever the art encloses it, as in the white of an eye.
+    key_is_backdrop: bool = False  # If so, the key was kept wherever the art encloses it, as in the white of an eye.
     pixel_size: int = 1
     seamless: str = ""  # The axes, "x" and "y", along which the settings say that each frame is tiled.
     max_colors: int | None = None
     text: str | None = None  # Source that was edited in place, to be written as it is.
-    unwritable: Sequence[Finding] = ()  # What source that is written anew from the drawings would lack.
+    unwritable: Sequence[Finding] = ()  # What would be lost if the source were written anew from the drawings.
 
     def frame_name(self, stem: str, index: int) -> str:
-        """The name of a cell or frame. The only one of `button.9.png` is `button`."""
+        """Return the name of a cell or frame. A nine-patch such as `button.9.png` has only one, named `button`."""
         return stem.removesuffix(".9") if self.stated and self.stated.is_nine_patch else f"{stem}-{index}"
 
     def packed_frames(self) -> Sequence[PackedFrame]:
@@ -51,8 +51,8 @@ class Doubt(NamedTuple):
     """What is not certain about the tokens of one frame of an image."""
 
     unsure: Mask = EMPTY  # Pixels that may well have another token.
-    unchecked: frozenset[str] = frozenset()  # Tokens whose place is a guess, so that no relationship can judge them.
-    ambiguous: frozenset[str] = frozenset()  # Those of them that a given palette offers no way to tell apart.
+    unchecked: frozenset[str] = frozenset()  # Tokens whose place is a guess, so their links are not checked.
+    ambiguous: frozenset[str] = frozenset()  # The unchecked tokens that a given palette cannot tell apart.
     lost: Mapping[str, Mask] = {}  # The eyes that were painted over, and where they were.
     retouched: Mask = EMPTY  # The pixels that were painted over in eyes that still show.
     guessed: frozenset[str] = frozenset()  # Tokens of a given palette that only the network tells apart.
@@ -65,8 +65,8 @@ class TokenOrigins:
     reasons: Mapping[str | Relationship, tuple[float, str]] = field(default_factory=dict)  # Confidence and reason.
     given: Palette | None = None
     label_file: Path | None = None
-    confidence: Mapping[str, float] = field(default_factory=dict)  # Of each guessed part, the least sure first.
-    doubts: Mapping[str, Doubt] = field(default_factory=dict)  # By the name of a drawing.
+    confidence: Mapping[str, float] = field(default_factory=dict)  # For each guessed part. The lowest comes first.
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)  # Keyed by the name of a drawing.
     character: Sequence[Drawing] = ()  # All the frames of its character, in this file and in others.
 
 
@@ -75,13 +75,13 @@ class Asset:
     path: Path
     drawings: Sequence[Drawing] = ()
     animations: Sequence[Animation] = ()
-    palettes: Sequence[Palette] = ()  # Those that a source defines.
+    palettes: Sequence[Palette] = ()  # The palettes that a source defines.
     layout: Layout = field(default_factory=Layout)
     origins: TokenOrigins = field(default_factory=TokenOrigins)
     findings: Sequence[Finding] = ()
     remarks: Sequence[Remark] = ()
     metadata: Metadata = field(default_factory=Metadata)
-    inputs: Sequence[Path] = ()  # The absolute paths that it was read from. Only set if it outlives a request.
+    inputs: Sequence[Path] = ()  # The absolute paths that it was read from. Set only if it is kept for later requests.
 
     @property
     def stem(self) -> str:

@@ -31,12 +31,12 @@ class Region(NamedTuple):
     token: str
     shape: Mask
     uncut: Mask  # The shape before its `except` was taken out.
-    role: Role | None = None  # Its own, which overrides its token's.
+    role: Role | None = None  # The region's own role, which overrides the role of its token.
     z: float = 0
     z_is_given: bool = False
     span: Span = NOWHERE
     relationships: Sequence[Relationship] = ()
-    overhang: Box | None = None  # All that it would cover, if some of it lies off the canvas.
+    overhang: Box | None = None  # The box of the whole shape, if some of it lies off the canvas.
     open_walls: Sequence[str] = ()  # The regions that it should fill, but that enclose nothing.
 
 
@@ -44,8 +44,8 @@ class Region(NamedTuple):
 class Drawing:
     """An immutable picture whose every pixel belongs to a token.
 
-    `flat` is its bottom layer, from a map or an image: indexes into the palette, or -1. Nothing is
-    known of what lies under those pixels. `regions` are painted over it, in order.
+    `flat` is its bottom layer, from a map or an image. It holds indexes into the palette, and -1 for an empty pixel.
+    Nothing is known of what lies under its pixels. `regions` are painted over it, in order.
     """
 
     name: str
@@ -85,7 +85,7 @@ class Drawing:
         if all(region.token in indexes and not region.role for region in self.regions):
             return self.palette.tokens, [indexes[region.token] for region in self.regions]
         tokens = list(self.palette.tokens)
-        # The tokens that are drawn somewhere in the role that the palette gives them.
+        # `in_use` names the tokens whose entry in the palette cannot be replaced, because something is drawn with it.
         in_use = {tokens[index].name for index in self._flat_indexes}
         in_use |= {region.token for region in self.regions if not region.role}
         index_of = {(token.name, token.role): index for index, token in enumerate(tokens) if token.name in in_use}
@@ -114,10 +114,12 @@ class Drawing:
         """The palette indexes that occur in the flat layer."""
         if self.flat is None:
             return []
-        return np.flatnonzero(np.bincount(self.flat[self.flat >= 0])).tolist()
+        counts = np.bincount(self.flat[self.flat >= 0])
+        return np.flatnonzero(counts).tolist()
 
     @cached_property
     def _regions_by_token(self) -> dict[str, list[Region]]:
+        """The regions of each token that is drawn. A token that is only in the flat layer has an empty list."""
         found: dict[str, list[Region]] = {self.palette.tokens[index].name: [] for index in self._flat_indexes}
         for region in self.regions:
             if region.shape:
@@ -126,7 +128,7 @@ class Drawing:
 
     @property
     def drawn(self) -> Sequence[str]:
-        """The names of the tokens that have a shape, seen or not."""
+        """The names of the tokens that have a shape, even if it is painted over."""
         return list(self._regions_by_token)
 
     @cached_property
@@ -150,7 +152,8 @@ class Drawing:
         """The index of the region on top at each pixel, or -1."""
         top = np.full(self.size[::-1], -1, np.int32)
         for index, region in enumerate(self.regions):
-            top[region.shape.box.slices][region.shape.bits] = index
+            view_of_box = top[region.shape.box.slices]
+            view_of_box[region.shape.bits] = index
         return top
 
     @cached_property
@@ -160,8 +163,9 @@ class Drawing:
         painted = np.full(self.size[::-1], -1, np.int32) if self.flat is None else self.flat
         if self.regions:
             painted = np.where(self.region_map < 0, painted, renumbered(self.region_map, region_tokens))
-        unless_transparent = [index if token.color[3] else -1 for index, token in enumerate(tokens)]
-        return _frozen(renumbered(painted, unless_transparent))
+        # The pixels of a token whose alpha is 0 count as empty.
+        new_indexes = [index if token.color[3] else -1 for index, token in enumerate(tokens)]
+        return _frozen(renumbered(painted, new_indexes))
 
     @cached_property
     def pixels(self) -> Pixels:
@@ -187,7 +191,7 @@ class Drawing:
         for token in self._regions_by_token:
             for link in self.palette.placements.get(token, ()):
                 ends = [link.subject, link.target]
-                if link.type is Relation.PAIRED_WITH:
+                if link.type is Relation.PAIRED_WITH:  # Both directions of a pair get the same key.
                     ends.sort()
                 key = (*ends, link.type, link.match)
                 # A required relationship replaces an optional duplicate.
