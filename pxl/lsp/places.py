@@ -16,7 +16,8 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 def path_of(uri: str) -> Path:
     """Return a document's path, with a source suffix. One that has no file is placed in the current folder."""
-    path = Path(to_fs_path(uri) or re.sub(r"[^\w.-]", "_", uri)).absolute()
+    uri_as_file_name = re.sub(r"[^\w.-]", "_", uri)
+    path = Path(to_fs_path(uri) or uri_as_file_name).absolute()
     return path if is_source(path) else Path(f"{path}.pxl")
 
 
@@ -27,7 +28,7 @@ def _readable_text(text: str) -> str:
 
 
 class Places:
-    """The files as they are at one moment: the editor's text over the disk."""
+    """The files as they are at one moment. Open documents are read from the editor, and the rest from the disk."""
 
     def __init__(self, documents: Documents, base: Workspace, earlier: "Places | None") -> None:
         """If `earlier` is given, reuse what it found out about the project's other files."""
@@ -59,14 +60,16 @@ class Places:
         source = Source(str(path), self.text(path))
         if position.line >= len(source.line_starts):
             return len(source.text)
-        line = source.line_text(position.line + 1)
-        within = self._codec.position_from_client_units([f"{line}\n"], types.Position(0, position.character))
-        return source.line_starts[position.line] + min(within.character, len(line))
+        line = source.line_text(position.line + 1)  # The protocol counts lines from 0, and a Source from 1.
+        # The codec is given only this line, which is therefore its line 0.
+        column = self._codec.position_from_client_units([f"{line}\n"], types.Position(0, position.character)).character
+        return source.line_starts[position.line] + min(column, len(line))
 
     def _position(self, source: Source, offset: int) -> types.Position:
-        line = source.line_at(offset) - 1
+        line = source.line_at(offset) - 1  # The protocol counts lines from 0.
         before = source.text[source.line_starts[line] : offset]
-        return types.Position(line, len(before) if before.isascii() else self._codec.client_num_units(before))
+        column = len(before) if before.isascii() else self._codec.client_num_units(before)
+        return types.Position(line, column)
 
     def range(self, span: Span) -> types.Range:
         start = self._position(span.source, span.start)
@@ -78,5 +81,5 @@ class Places:
 
     def edits(self, path: Path, changes: list[tuple[Span, str]]) -> list[types.TextEdit]:
         """Convert replacements to the protocol's edits, using the line endings that the file has."""
-        end = "\r\n" if b"\r\n" in self.workspace.files.read(path) else "\n"
-        return [types.TextEdit(self.range(span), text.replace("\n", end)) for span, text in changes]
+        line_ending = "\r\n" if b"\r\n" in self.workspace.files.read(path) else "\n"
+        return [types.TextEdit(self.range(span), text.replace("\n", line_ending)) for span, text in changes]

@@ -38,7 +38,7 @@ class Server(LanguageServer):
     client_name = ""
 
     def __init__(self) -> None:
-        # Whole texts are sent: pygls would also break lines at characters where the protocol does not.
+        # The editor must send whole texts. pygls misplaces partial changes, as it splits lines at more characters.
         super().__init__("pxl", version(), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self._base = Workspace()
         self._latest: Places | None = None

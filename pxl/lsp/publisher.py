@@ -26,6 +26,7 @@ _SEVERITIES = {
 
 
 def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
+    # Only a note in a real file can be linked to, and only those have an absolute path.
     notes = [(span, text) for span, text in finding.notes if text and Path(span.source.name).is_absolute()]
     return types.Diagnostic(
         places.range(finding.span),
@@ -42,8 +43,8 @@ class Publisher:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._findings: dict[Path, list[Finding]] = {}  # Keyed by the checked file, though they may be in others.
-        self._unchecked: dict[Path, None] = {}
+        self._findings: dict[Path, list[Finding]] = {}  # For each checked file, what its check found in any file.
+        self._unchecked: dict[Path, None] = {}  # This and `_changed` are dicts so as to be ordered sets.
         self._changed: dict[Path, None] = {}  # The files whose dependents are yet to be checked.
         self._sent: dict[str, types.PublishDiagnosticsParams] = {}  # What was last sent for each URI.
         self._task: asyncio.Task[None] | None = None
@@ -61,16 +62,16 @@ class Publisher:
         places = self._server.places()
         self._unchecked, self._changed = {}, {}
         for path in self._findings.keys() - places.documents.keys():
-            self._publish(path, [], places)
+            self._publish(path, findings=[], places=places)
         self._sent.pop(uri, None)
-        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics=[]))
         self.changed(places.documents)
 
     async def _work(self) -> None:
         """Check the changed files, and after a pause their dependents. Each `sleep` lets a new change cancel this."""
         await asyncio.sleep(_CHECK_DELAY_SECONDS)
         places = self._server.places()
-        for path in reversed(list(self._unchecked)):
+        for path in reversed(list(self._unchecked)):  # The file that was added last is checked first.
             del self._unchecked[path]
             self._check(path, places)
             await asyncio.sleep(0)
@@ -101,6 +102,7 @@ class Publisher:
             self._server.report_server_error(error, JsonRpcInternalError)
 
     def _publish(self, checked: Path, findings: list[Finding], places: Places) -> None:
+        """Store what the check of one file found, and send the findings of each file that this affects."""
         before = self._findings.pop(checked, [])
         if findings:
             self._findings[checked] = findings
@@ -115,7 +117,7 @@ class Publisher:
         document = places.documents.get(path)
         findings = [finding for finding in chain.from_iterable(self._findings.values()) if finding.file == str(path)]
         if document and findings:
-            # A finding from another file's check may refer to an older text of this file.
+            # A finding from another file's check may refer to an older text of this file. One with no text is kept.
             text = places.text(path)
             findings = [finding for finding in findings if finding.span.source.text in (text, "")]
         diagnostics = [diagnostic(finding, places) for finding in distinct_findings(findings)[:_MAX_FINDINGS_PER_FILE]]

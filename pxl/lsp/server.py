@@ -41,7 +41,7 @@ _publisher = Publisher(server)
 
 def serve() -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would print a traceback for each refusal.
-    with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # pygls closes what it is given.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # pygls would close stdout itself.
         server.start_io(stdout=output)
 
 
@@ -109,7 +109,7 @@ def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     return actions
 
 
-@_request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(['"', "'"]))
+@_request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=['"', "'"]))
 def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
     places = server.places()
     path = path_of(params.text_document.uri)
@@ -162,7 +162,8 @@ def _editor_shows_markdown() -> bool:
 
 def _as_text(lines: Sequence[str], is_markdown: bool) -> str:
     """Join lines for a tooltip. In Markdown they go in a code block, so that a name cannot become a link."""
-    plain = [" ".join(line.replace("```", "'''").splitlines()) for line in lines]
+    without_fences = [line.replace("```", "'''") for line in lines]  # Three backticks would end the block.
+    plain = [" ".join(line.splitlines()) for line in without_fences]
     return "\n".join(["```text", *plain, "```"] if is_markdown else plain)
 
 
@@ -179,8 +180,7 @@ def references(params: types.ReferenceParams) -> list[types.Location]:
     if not use:
         return []
     spans = names.references(places.workspace, use, places.folders)
-    declaration = None if params.context.include_declaration else names.definition(use)
-    if declaration:
+    if not params.context.include_declaration and (declaration := names.definition(use)):
         spans = [span for span in spans if not _starts_inside(span, declaration)]
     return [places.location(span) for span in spans]
 
@@ -229,7 +229,7 @@ def document_symbols(params: types.DocumentSymbolParams) -> list[types.DocumentS
         kind = _SYMBOL_KINDS.get(symbol.kind, types.SymbolKind.Object)
         parts = [to_protocol(part) for part in symbol.parts]
         whole, head = places.range(symbol.whole), places.range(symbol.head)
-        return types.DocumentSymbol(symbol.name, kind, whole, head, symbol.kind, children=parts)
+        return types.DocumentSymbol(symbol.name, kind, whole, head, detail=symbol.kind, children=parts)
 
     with suppress(PxlError):  # The user did not ask for this, and a finding already shows the error.
         return list(map(to_protocol, contents.symbols(places.workspace, path_of(params.text_document.uri))))

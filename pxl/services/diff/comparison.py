@@ -17,8 +17,8 @@ from pxl.workspace.files import DISK, Files, GitRevision, Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.workspace import Workspace
 
-ABSENT, LINK = ".", "120000"  # Modes in git.
-_UNREAD_RULES = (*ERROR_RULES, "unsupported", "unknown_type")  # Those that say that a part of a file was not read.
+ABSENT, LINK = ".", "120000"  # The modes that git gives for a missing file and for a symbolic link.
+_UNREAD_RULES = (*ERROR_RULES, "unsupported", "unknown_type")  # These mean that part of a file was not read.
 _MOST_LINES = 5000  # difflib's time grows with the square of this.
 
 
@@ -42,7 +42,9 @@ def compare_files(
 
 
 class Side(NamedTuple):
-    label: str
+    """One version of a file, as git hands it to a diff driver."""
+
+    label: str  # What messages call this version.
     path: Path
     copy: Path  # Where git has put its content.
     blob: str  # Git's name for that content.
@@ -50,7 +52,7 @@ class Side(NamedTuple):
 
 
 def compare_sides(workspace: Workspace, old: Side, new: Side, images: ImageOptions) -> Report[list[Difference] | None]:
-    """Compare two versions. If one cannot be read, give a remark and no data, as git stops at a driver that fails."""
+    """Compare two versions. An unreadable one gives a remark and no data, because an error would stop git's diff."""
     report = Report[list[Difference] | None](None)
     before = _open(workspace, old, images, report.remarks)
     after = _open(workspace, new, images, report.remarks)
@@ -72,7 +74,7 @@ def _open(workspace: Workspace, side: Side, images: ImageOptions, remarks: list[
         content = {side.path: DISK.read(side.copy, limits.IMAGE_BYTES)}
         version = open_version(workspace.with_files(Unsaved(content, workspace.files)), side.path, images)
         if any(finding.rule in ("undefined_token", *ERROR_RULES) for finding in version.asset.findings):
-            # The palette that it was drawn with may have changed or moved since.
+            # Its palette may have changed or moved since, so try again among the files of its own commit.
             version = open_version(workspace.with_files(Unsaved(content, _files_of_its_time(side))), side.path, images)
         raise_first_error(version.asset.findings)
         return version
@@ -94,7 +96,8 @@ def _files_of_its_time(side: Side) -> Files:
 
 def changed_lines(old: Side, new: Side) -> list[str]:
     """Return a text diff of a source, so that the driver also shows changes that draw the same, such as comments."""
-    if not all(is_source(side.path) or side.mode in (ABSENT, LINK) for side in (old, new)):
+    existing_files = [side.path for side in (old, new) if side.mode not in (ABSENT, LINK)]
+    if not all(map(is_source, existing_files)):
         return []
     try:
         before, after = _lines(old), _lines(new)

@@ -19,12 +19,12 @@ from pxl.services.diff.versions import Version, pair_drawings
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-# What is true of an object, by the kind of thing and its name, if it has one.
+# What is true of an object. A key is a fact's kind and its name, such as ("token", "hair") or ("size", None).
 Facts = dict[tuple[str, str | Relationship | None], Any]
 
 
 class FactChange(NamedTuple):
-    """One fact. None on a side means that it is not there."""
+    """A fact that differs between two versions. `old` or `new` is None if that version lacks the fact."""
 
     what: str
     name: str | Relationship | None
@@ -47,8 +47,8 @@ def compare(old: Version, new: Version, sprite: str | None = None) -> list[Diffe
     found = list(_palettes(old, new)) if _are_sources(old, new) and sprite is None else []
     # A picture does not repeat the changes of tokens and roles that its palette reports.
     palette_changes = {change for difference in found for change in difference.changes}
-    has_palettes = all(side.asset.origins.given or not side.asset.drawings for side in (old, new))
-    has_tokens = _are_sources(old, new) or has_palettes
+    have_given_palettes = all(side.asset.origins.given for side in (old, new) if side.asset.drawings)
+    has_tokens = _are_sources(old, new) or have_given_palettes
     for before, after in pairs:
         difference = _picture(old, new, before, after, has_tokens)
         if before and after:
@@ -66,22 +66,24 @@ def _picture(old: Version, new: Version, before: Drawing | None, after: Drawing 
     """Compare two drawings, one from each version. Without `has_tokens`, only their colours count."""
     present = [drawing for drawing in (before, after) if drawing]
     from_source = [drawing for drawing, side in ((before, old), (after, new)) if drawing and not side.is_image]
-    name = (from_source or present)[-1].name  # A name from source is preferred, and then the newer name.
+    preferred = from_source or present
+    name = preferred[-1].name  # Of two names, the newer is shown.
     # An image has no origin or boxes, so those are not compared with a source's.
     has_metadata = old.is_image == new.is_image
     old_facts = _drawing_facts(before, has_tokens, has_metadata)
-    changes = _changes(old_facts, _drawing_facts(after, has_tokens, has_metadata))
+    new_facts = _drawing_facts(after, has_tokens, has_metadata)
+    changes = _changes(old_facts, new_facts)
     if not before or not after:  # Of an added or removed picture, only its size and its faults are worth listing.
         changes = [change for change in changes if change.what == "size" or change.new == "broken"]
     elif _are_sources(old, new) and before.name != after.name:
-        changes.insert(0, FactChange("name", None, before.name, after.name))
-    pixels = compare_pixels(before, after, None if has_tokens else _color_names(from_source))
+        changes.insert(0, FactChange("name", name=None, old=before.name, new=after.name))
+    pixels = compare_pixels(before, after, color_names=None if has_tokens else _color_names(from_source))
     kind = picture_kind(name, new.nodes, old.nodes)
     return Difference(kind, name, _status(before, after), changes, pixels if pixels.total else None)
 
 
 def _color_names(drawings: Iterable[Drawing]) -> dict[RGBA, str]:
-    """Name each colour after the first token that shows it."""
+    """Name each colour after the first token that shows it. Later drawings override earlier ones."""
     return {token.color: token.name for drawing in drawings for token in reversed(shown_tokens(drawing))}
 
 
@@ -102,6 +104,7 @@ def _status(old: object, new: object) -> str:
 def _paired_by_key(
     old: Mapping[Key, Value], new: Mapping[Key, Value]
 ) -> Iterator[tuple[Key, Value | None, Value | None]]:
+    """Yield each key with its old and its new value. The keys of `new` come first."""
     return ((key, old.get(key), new.get(key)) for key in {**new, **old})
 
 
@@ -196,10 +199,10 @@ def _paired_animations(old: Version, new: Version) -> list[tuple[str, Animation 
     pairs = list(_paired_by_key(old_animations, new_animations))
     if _are_sources(old, new):
         return pairs
-    if len(old_animations) == len(new_animations) == 1:  # An image's only animation matches whatever its name.
+    if len(old_animations) == len(new_animations) == 1:  # Sole animations are paired even if their names differ.
         before, after = old.asset.animations[0], new.asset.animations[0]
-        return [(before.name if old.nodes else after.name, before, after)]
-    if old.nodes or new.nodes:  # An image is not expected to hold all the animations of a source.
+        return [(before.name if old.has_source else after.name, before, after)]
+    if old.has_source or new.has_source:  # An image is not expected to hold all the animations of a source.
         return [(name, before, after) for name, before, after in pairs if before and after]
     return pairs
 
@@ -209,15 +212,15 @@ def _add_redrawn_frames(difference: Difference, old: Animation, new: Animation, 
     redrawn = [index for index, (before, after) in enumerate(frames) if not np.array_equal(before.pixels, after.pixels)]
     if not redrawn:
         return
-    difference.changes.append(FactChange("redrawn_frames", None, None, redrawn))
+    difference.changes.append(FactChange("redrawn_frames", name=None, old=None, new=redrawn))
     before, after = frames[redrawn[0]]
-    if after not in sprites:  # A frame that keyframes make is no sprite, so its pixels are shown nowhere else.
+    if after not in sprites:  # A frame computed from keyframes is not a sprite, so nothing else shows its pixels.
         pixels = compare_pixels(before, after)
         difference.pixels = pixels if pixels.total else None
 
 
 def _other_objects(old: Version, new: Version) -> Iterator[Difference]:
-    """Objects with no picture of their own are compared as they are written, field by field."""
+    """Compare the objects that are not pictures, palettes or animations. They are compared as text, field by field."""
     compared = set()
     for side in (old, new):
         compared |= {(picture_kind(drawing.name, side.nodes), drawing.name) for drawing in side.asset.drawings}

@@ -31,17 +31,19 @@ MARK_COLORS: dict[Mark, RGBA] = {
 
 @dataclass
 class PixelChanges:
-    tokens: Sequence[Token]  # Of both sides. `old` and `new` hold indexes into it, or -1.
-    old: Ints
+    tokens: Sequence[Token]  # The tokens of both drawings.
+    old: Ints  # For each pixel, an index into `tokens`, or -1 if it is empty.
     new: Ints
 
     @cached_property
     def _colors(self) -> Pixels:
+        """The colour of each token, and then transparent, which the index -1 selects."""
         return np.array([*(token.color for token in self.tokens), TRANSPARENT], np.uint8)
 
     @cached_property
     def marks(self) -> Pixels:
-        packed = self._colors.view(np.uint32).ravel()
+        """The Mark of each pixel. Each assignment below overrides those before it."""
+        packed = self._colors.view(np.uint32).ravel()  # Each colour becomes one number.
         marks = np.zeros(self.old.shape, np.uint8)
         marks[self.old != self.new] = Mark.REASSIGNED
         marks[packed[self.old] != packed[self.new]] = Mark.RECOLORED
@@ -59,13 +61,13 @@ class PixelChanges:
 
     @cached_property
     def box(self) -> Box:
-        return Mask.of(self.marks > 0).box
+        return Mask.of(self.marks != Mark.SAME).box
 
     @cached_property
     def moves(self) -> list[tuple[str | None, str | None, int]]:
         """How many pixels went from each token to each other, most first. None is an empty pixel."""
         names = [None, *(token.name for token in self.tokens)]
-        changed = self.marks > 0
+        changed = self.marks != Mark.SAME
         # Adding 1 turns an index into `tokens`, or -1, into an index into `names`. Each pair becomes one number.
         old_indexes = self.old[changed].astype(np.int64) + 1
         new_indexes = self.new[changed] + 1
@@ -77,33 +79,39 @@ class PixelChanges:
         return sorted(moves, key=lambda move: -move[2])
 
     def panels(self) -> list[Pixels]:
-        """Before, after, and the marks on a faint copy of after."""
+        """Return three pictures: the old, the new, and a faded copy of the new with the marks on it."""
         old, new = self._colors[self.old], self._colors[self.new]
         marked = new.copy()
-        marked[..., 3] //= 5
+        marked[..., 3] //= 5  # Unchanged pixels keep a fifth of their alpha.
         for mark, color in MARK_COLORS.items():
             marked[self.marks == mark] = color
         return [old, new, marked]
 
 
-def compare_pixels(old: Drawing | None, new: Drawing | None, names: dict[RGBA, str] | None = None) -> PixelChanges:
-    """Compare two drawings. With `names`, only colours count, and each is called by its name there or its hex value."""
+def compare_pixels(
+    old: Drawing | None, new: Drawing | None, color_names: dict[RGBA, str] | None = None
+) -> PixelChanges:
+    """Compare two drawings. With `color_names`, only colours count. One that is not in it is named by its hex value."""
     drawings = [drawing for drawing in (old, new) if drawing]
     width = max(drawing.size[0] for drawing in drawings)
     height = max(drawing.size[1] for drawing in drawings)
     shared_indexes: dict[Token, int] = {}
-    maps = np.full((2, height, width), -1, np.int32)
-    for token_map, drawing in zip(maps, (old, new)):
+    old_map, new_map = np.full((2, height, width), -1, np.int32)  # Both start empty.
+    for token_map, drawing in ((old_map, old), (new_map, new)):
         if not drawing:
             continue
         indexes = []
         for name, color, _ in drawing.tokens:
-            if names is not None:
-                name = names.get(color) or to_hex(color)
+            if color_names is not None:
+                name = color_names.get(color) or to_hex(color)
             indexes.append(shared_indexes.setdefault(Token(name, color), len(shared_indexes)))
         lookup = np.array([*indexes, -1], np.int32)  # An empty pixel is -1, and so looks up the last entry.
         token_map[drawing.canvas.slices] = lookup[drawing.token_map]
-    return PixelChanges(list(shared_indexes), *maps)
+    return PixelChanges(list(shared_indexes), old_map, new_map)
+
+
+def compare_colors(old: Drawing, new: Drawing) -> PixelChanges:
+    return compare_pixels(old, new, color_names={})
 
 
 def shown_tokens(drawing: Drawing) -> list[Token]:

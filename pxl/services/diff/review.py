@@ -62,7 +62,7 @@ class FileChange:
     new: Version | None
     problem: str | None = None  # Why its versions could not be compared. One of them may still be shown.
     differences: list[Difference] = field(default_factory=list)
-    frames: list[FramePair] = field(default_factory=list)  # Those that differ.
+    frames: list[FramePair] = field(default_factory=list)  # Only the frames that differ.
 
     @property
     def status(self) -> str:
@@ -87,7 +87,9 @@ class CharacterChange:
     def status(self) -> str:
         """The status that its files share, or else "changed". Files that were only saved again do not count."""
         statuses = {file.status for file in self.files} - {"saved again"}
-        return "changed" if len(statuses) > 1 else next(iter(statuses), "saved again")
+        if not statuses:
+            return "saved again"
+        return statuses.pop() if len(statuses) == 1 else "changed"
 
 
 @dataclass
@@ -114,14 +116,15 @@ def review_since(
     change = checker.change
     assert change
     for path in paths:
-        if not os.path.lexists(path) and not _changed_within(change, [path]):
+        if not os.path.lexists(path) and not _changed_within(change, [path]):  # A deleted path may be reviewed.
             raise unreadable(path, "there is no such file or folder")
     findings = check_paths(checker, paths, run.jobs, progress=run.progress).findings
     review = Review(since, _changed_characters(checker.workspace, change, paths, images))
     character_of: dict[str, CharacterChange] = {}
     for character in review.characters:
         character_of |= {os.path.abspath(file.path): character for file in character.files}
-    for finding in sorted(findings, key=lambda finding: list(Severity).index(finding.severity)):
+    gravest_first = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+    for finding in gravest_first:
         if owner := character_of.get(os.path.abspath(finding.file)):
             owner.findings.append(finding)
         else:
@@ -139,12 +142,12 @@ def _changed_characters(
     changed = set(map(os.path.abspath, change.paths or ()))
     characters: dict[object, CharacterChange] = {}
     for file in _with_renames(files):
-        if not change.base and not file.problem:
+        if not change.base and not file.problem:  # The base is the commit to compare with.
             file.problem = "there is no earlier version"
-        _compare(file, then, now, images)
+        _fill_in_differences(file, then, now, images)
         if file.status == "saved again" and os.path.abspath(file.path) not in changed:
             continue  # It uses a changed file, but looks the same as before.
-        key, name = _character(file, now if file.new or file.problem else then, images)
+        key, name = _character(file, then if file.status == "removed" else now, images)
         characters.setdefault(key, CharacterChange(name)).files.append(file)
     for character in characters.values():
         character.animations = list(_changed_animations(character, then, now, images))
@@ -155,15 +158,16 @@ def _changed_characters(
 def _earlier_workspace(now: Workspace, change: Change, beside: Path) -> Workspace:
     """Return the workspace as it was before the change. `beside` is a path in the project."""
     if not (change.repository and change.base):
-        return now.with_files(Unsaved({}, None))
+        return now.with_files(Unsaved({}, below=None))  # There is no earlier commit, so no file exists.
     then = now.with_files(GitRevision(change.repository, change.base))
-    settings = beside / FILE_NAME if beside.is_dir() else beside
-    config = now.config(settings)
-    if not config.root or then.config(settings).root:
+    project_file = beside / FILE_NAME if beside.is_dir() else beside
+    config = now.config(project_file)
+    if not config.root or then.config(project_file).root:  # There is no project now, or there was one already.
         return then
     # The change itself starts the project, so the old art is read with the new settings and their palettes.
     palettes = [table["palette"] for table in config.get("artwork", default={}).values() if "palette" in table]
-    needed = [config.root / name.partition("#")[0] for name in (FILE_NAME, *palettes)]
+    palette_files = [palette.partition("#")[0] for palette in palettes]  # A palette may be written as "file#name".
+    needed = [config.root / name for name in (FILE_NAME, *palette_files)]
     added = [path for path in needed if now.files.is_file(path) and not then.files.is_file(path)]
     return now.with_files(Unsaved({path: now.files.read(path) for path in added}, then.files))
 
@@ -174,14 +178,14 @@ def _changed_within(change: Change, paths: Sequence[Path]) -> list[Path]:
 
 def _art_paths(now: Workspace, change: Change, paths: Sequence[Path]) -> list[Path]:
     """The art that was changed or deleted, and the art that uses a changed file."""
-    if change.paths is None:
-        found = [file.path for file in named_scope(now, paths, []).inputs]
+    if change.paths is None:  # Git cannot tell what has changed, so all the art is reviewed.
+        found = [file.path for file in named_scope(now, paths, findings=[]).inputs]
     else:
-        affected = [file.path for file in changed_scope(now, paths, change, []).inputs]
+        affected = [file.path for file in changed_scope(now, paths, change, findings=[]).inputs]
         changed = set(map(os.path.realpath, change.paths))
         found = [path for path in affected if is_source(path) or os.path.realpath(path) in changed]
         found += described_sheets(now, affected, change.paths)
-        found += [path for path in _changed_within(change, paths) if not now.files.is_file(path)]
+        found += [path for path in _changed_within(change, paths) if not now.files.is_file(path)]  # Deleted files.
     art = (path for path in found if path.suffix.lower() in ART_SUFFIXES and not is_label_file(path))
     return sorted({path for path in art if not now.config(path).excludes(path)}, key=Path.as_posix)
 
@@ -199,13 +203,13 @@ def _opened(then: Workspace, now: Workspace, path: Path, images: ImageOptions) -
             return None
 
     old, new = version_in(then, "old"), version_in(now, "new")
-    return FileChange(path, path, old, new, ", and ".join(problems) or None)
+    return FileChange(path, old_path=path, old=old, new=new, problem=", and ".join(problems) or None)
 
 
 def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
     """Join each removed image with an added one that looks the same, or else has the same file name."""
 
-    def images(status: str) -> tuple[list[FileChange], list[Pixels]]:
+    def images_and_first_frames(status: str) -> tuple[list[FileChange], list[Pixels]]:
         found, first_frames = [], []
         for file in files:
             version = file.old or file.new
@@ -214,8 +218,8 @@ def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
                 first_frames.append(version.asset.drawings[0].pixels)
         return found, first_frames
 
-    removed, removed_frames = images("removed")
-    added, added_frames = images("added")
+    removed, removed_frames = images_and_first_frames("removed")
+    added, added_frames = images_and_first_frames("added")
     pairing = Pairing(removed_frames, added_frames)
     pairing.by_look()
     pairing.by_key([file.path.name for file in removed], [file.path.name for file in added])
@@ -226,13 +230,13 @@ def _with_renames(files: Sequence[FileChange]) -> list[FileChange]:
     return [file for file in files if file.path not in old_paths]
 
 
-def _compare(file: FileChange, then: Workspace, now: Workspace, images: ImageOptions) -> None:
+def _fill_in_differences(file: FileChange, then: Workspace, now: Workspace, images: ImageOptions) -> None:
     """Fill in the file's `differences` and `frames`. A missing version counts as an empty one."""
     old = file.old or Version(Asset(file.old_path))
     new = file.new or Version(Asset(file.path))
     if not file.problem:
         file.differences = compare(old, new)
-    if file.old and file.new and new.is_image and file.differences:
+    if file.status == "changed" and new.is_image:  # Labels let the sentences name the parts that changed.
         old, new = _labelled(then, old, images), _labelled(now, new, images)
     for before, after in pair_drawings(old, new, None):
         shown = after or before
@@ -254,7 +258,8 @@ def _character(file: FileChange, workspace: Workspace, images: ImageOptions) -> 
     if not is_source(file.path):
         with suppress(PxlError):
             character = workspace.characters(images).of(file.path)
-            return (character.name, os.path.abspath(character.images[0].parent)), character.name
+            folder = os.path.abspath(character.images[0].parent)
+            return (character.name, folder), character.name
     return file.path, file.path.stem
 
 
@@ -268,26 +273,26 @@ def _changed_animations(
             continue
         # Numbered files that are named after a pose, such as `walk_1`, are played even if no setting says so.
         options = replace(images, sequence=True) if names_pose(file.path.stem) else images
-        frames = []
+        sequence = []
         if not is_source(file.path):
-            frames = [*sequence_of(then, file.path, options), *sequence_of(now, file.path, options)]
-        seen.update(frames)
-        old = _animations(then, file.old, frames, options)
-        new = _animations(now, file.new, frames, options)
+            sequence = [*sequence_of(then, file.path, options), *sequence_of(now, file.path, options)]
+        seen.update(sequence)
+        old = _animations(then, file.old, sequence, options)
+        new = _animations(now, file.new, sequence, options)
         for name in new | old:
             if _played(old.get(name)) != _played(new.get(name)):
                 yield AnimationPair(name, old.get(name), new.get(name))
 
 
 def _animations(
-    workspace: Workspace, version: Version | None, frames: Sequence[Path], options: ImageOptions
+    workspace: Workspace, version: Version | None, sequence: Sequence[Path], options: ImageOptions
 ) -> dict[str, Animation]:
-    """Return by name the animations of these numbered frames if any of them exists, and otherwise the version's own."""
+    """Return animations by name: those of the sequence if any of its files exists, or else those of the version."""
     animations = version.asset.animations if version else ()
-    present = next(filter(workspace.files.is_file, frames), None)
-    if present:
+    existing_file = next(filter(workspace.files.is_file, sequence), None)
+    if existing_file:  # Loading one file of a sequence loads them all.
         with suppress(PxlError):  # Frames that cannot be played together are still shown one by one.
-            animations = load(workspace, present, options, analyze=False).animations
+            animations = load(workspace, existing_file, options, analyze=False).animations
     return {animation.name: animation for animation in animations}
 
 
@@ -314,16 +319,16 @@ def _frame_sentences(character: CharacterChange) -> Iterator[Sentence]:
     """Say which frames were redrawn, and which were added to or removed from a file that is in both versions."""
     files = character.files
     compared = [file for file in files if file.old and file.new]
-    frames = [pair for file in compared for pair in file.frames]
+    compared_frames = [pair for file in compared for pair in file.frames]
     all_frames = [pair for file in files for pair in file.frames]
-    redrawn = [(name, old, new) for name, old, new in frames if old and new]
+    redrawn = [(name, old, new) for name, old, new in compared_frames if old and new]
     removed = [old for _, old, new in all_frames if old and not new]
     # If the character is one frame with the same name, the sentences need not name that frame.
-    is_one_file = [file.path.stem for file in files] == [character.name]
+    is_one_file = len(files) == 1 and files[0].path.stem == character.name
     is_one_frame = is_one_file and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
     yield from sentences(redrawn, removed, names_frames=not is_one_frame)
-    added_names = [name for name, old, _ in frames if not old]
-    removed_names = [name for name, _, new in frames if not new]
+    added_names = [name for name, old, _ in compared_frames if not old]
+    removed_names = [name for name, _, new in compared_frames if not new]
     for verb, names in (("Added", added_names), ("Removed", removed_names)):
         if names:
             yield Sentence(f"{verb} {_names_or_count(names, 'frame')}.")
@@ -355,6 +360,7 @@ def _facts(file: FileChange) -> Iterator[str]:
             is_pictured = any(pair.name == difference.name for pair in file.frames)
             if difference.pixels and not changes and not is_pictured:
                 changes = [f"{counted(difference.pixels.total, 'pixel')} changed"]
-            yield from (f"In {difference.type} {difference.name}: {change.removeprefix('~ ')}" for change in changes)
-        elif difference.type not in ("sprite", "variant", "composition"):
+            for change in changes:  # The sign "~", which means "changed", is left out of a sentence.
+                yield f"In {difference.type} {difference.name}: {change.removeprefix('~ ')}"
+        elif difference.type not in ("sprite", "variant", "composition"):  # `_frame_sentences` reports those.
             yield f"The {difference.type} {difference.name} was {difference.status}."

@@ -13,7 +13,7 @@ from pxl.geometry.mask import Mask
 from pxl.semantics.animation import Animation
 from pxl.semantics.drawing import Drawing
 from pxl.services.check.html_report import LARGEST_ZOOM, figure, finding_article, html_text, outline, page
-from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, compare_pixels
+from pxl.services.diff.pixel_changes import MARK_COLORS, Mark, compare_colors
 from pxl.services.diff.review import AnimationPair, CharacterChange, Review
 from pxl.services.diff.review_text import preface
 from pxl.services.diff.words import Sentence
@@ -26,12 +26,12 @@ _SHOWN = 256  # Each frame of a pair is enlarged to about this many pixels of th
 _SHOWN_ALONE = 160  # The same for a frame that has no other version.
 _LARGEST_WHOLE = 128  # Of a larger frame, only the surroundings of the change are shown.
 _SMALLEST_MARGIN = 8
-_LARGEST_SHOWN = 1024
-_MOST_FRAMES, _MOST_ANIMATIONS, _MOST_FINDINGS = 48, 16, 8  # These many are shown for one character.
-_FEW_FRAMES = 3  # So few changed frames are all shown, even if they changed alike.
+_LARGEST_SHOWN = 1024  # A picture is cropped to this width and height.
+_MOST_FRAMES, _MOST_ANIMATIONS, _MOST_FINDINGS = 48, 16, 8  # At most this many are shown for one character.
+_FEW_FRAMES = 3  # Up to this many changed frames are all shown, even if they changed alike.
 _MOST_NAMED = 6
 _MOST_ANIMATION_PIXELS = 1 << 22
-_MOST_OUTLINED = 40  # A line round more pixels would hide the art.
+_MOST_OUTLINED = 40  # If more pixels than this have changed, they get no outline, as it would hide the art.
 _VERBS = {Mark.ADDED: "added", Mark.REMOVED: "erased", Mark.RECOLORED: "repainted"}
 _STYLE = """
 body { max-width: 1280px }
@@ -116,7 +116,7 @@ def _left_out(count: int, noun: str) -> str:
 def _pictures(character: CharacterChange, element_id: str) -> Iterator[str]:
     """Yield the HTML of a character's animations, then its changed frames, then its frames that have one version."""
     for index, pair in enumerate(character.animations[:_MOST_ANIMATIONS]):
-        yield _animation_row(pair, f"{element_id}m{index}")
+        yield _animation_row(pair, element_id=f"{element_id}m{index}")
     # Even an empty paragraph is needed here, so that the still frames start on a new row.
     yield _left_out(len(character.animations) - _MOST_ANIMATIONS, "animation") or "<p></p>"
     frames = [pair for file in character.files for pair in file.frames]
@@ -129,7 +129,8 @@ def _pictures(character: CharacterChange, element_id: str) -> Iterator[str]:
     for title, drawings in _unpaired_frames(character).items():
         figures = []
         for name, drawing in drawings[:_MOST_FRAMES]:
-            figures.append(_still(drawing.pixels, _zoom(drawing.size, _SHOWN_ALONE), f"{name}, {_size(drawing)}"))
+            zoom = _zoom(drawing.size, _SHOWN_ALONE)
+            figures.append(_still(drawing.pixels, zoom, caption=f"{name}, {_size(drawing)}"))
         yield _row(title, figures) + _left_out(len(drawings) - _MOST_FRAMES, "frame")
 
 
@@ -154,10 +155,10 @@ def _without_repeats(pairs: Sequence[_Changed]) -> tuple[list[_Changed], list[_C
     shown, repeats = [], []
     seen: set[object] = set()
     for name, old, new in pairs:
-        changes: set[object] = {(before, after) for before, after, _ in compare_pixels(old, new, names={}).moves}
+        changes: set[object] = {(before, after) for before, after, _ in compare_colors(old, new).moves}
         if old.size != new.size:
             changes.add((old.size, new.size))
-        if changes <= seen:
+        if changes.issubset(seen):
             repeats.append((name, old, new))
         else:
             shown.append((name, old, new))
@@ -180,43 +181,44 @@ def _row(title: str, figures: Sequence[str]) -> str:
 
 def _pair(name: str, old: Drawing, new: Drawing) -> str:
     """Return a row that shows a frame before and after, and its changed pixels."""
-    changes = compare_pixels(old, new, names={})
-    view = old.canvas | new.canvas
-    if max(view.width, view.height) > _LARGEST_WHOLE and changes.total:
+    changes = compare_colors(old, new)
+    crop = old.canvas | new.canvas  # This is the box that encloses both.
+    if max(crop.width, crop.height) > _LARGEST_WHOLE and changes.total:
         # The margin brings the shorter side of the change up to half the size of a frame that is shown whole.
         shorter_side = min(changes.box.width, changes.box.height)
-        margin = max(_SMALLEST_MARGIN, (_LARGEST_WHOLE // 2 - shorter_side) // 2)
-        view &= changes.box.grown(margin)
-        name += f", from ({view.left}, {view.top})"
-    changed = Mask.of(changes.marks[view.slices] > 0)
+        shortfall = _LARGEST_WHOLE // 2 - shorter_side
+        margin = max(_SMALLEST_MARGIN, shortfall // 2)
+        crop &= changes.box.grown(margin)
+        name += f", from ({crop.left}, {crop.top})"
+    changed = Mask.of(changes.marks[crop.slices] != Mark.SAME)
     points = changed.points() if len(changed) <= _MOST_OUTLINED else []
     # The outline is drawn one pixel away from the change, so that it hides none of it.
     grown = {(x + dx, y + dy) for x, y in points for dx, dy in product((-1, 0, 1), repeat=2)}
-    marks = outline(sorted(grown))
-    zoom = _zoom((view.width, view.height), _SHOWN)
+    outline_svg = outline(sorted(grown))
+    zoom = _zoom((crop.width, crop.height), _SHOWN)
     before, after, marked = changes.panels()
     figures = []
     for title, drawing, panel in (("Before", old, before), ("After", new, after)):
-        pixels = panel[(view & drawing.canvas).slices]
+        pixels = panel[(crop & drawing.canvas).slices]
         if pixels.size:
-            figures.append(_still(pixels, zoom, f"{title}, {_size(drawing)}", marks))
+            figures.append(_still(pixels, zoom, f"{title}, {_size(drawing)}", outline_svg))
     if changes.total:
         counts = ", ".join(f"{changes.counts[mark]:,} {verb}" for mark, verb in _VERBS.items() if changes.counts[mark])
-        figures.append(_still(marked[view.slices], zoom, f"Changes: {counts}"))
+        figures.append(_still(marked[crop.slices], zoom, f"Changes: {counts}"))
     return _row(name, figures)
 
 
 def _zoom(size: tuple[int, int], shown: int) -> int:
     """Return a whole zoom factor that makes the longer side about `shown` pixels of the page."""
     side = max(size)
-    smallest_zoom = 2 if side <= _LARGEST_SHOWN // 2 else 1
+    smallest_zoom = 2 if 2 * side <= _LARGEST_SHOWN else 1  # A picture is at least doubled, if it then fits.
     return min(LARGEST_ZOOM, max(smallest_zoom, shown // side))
 
 
-def _still(pixels: Pixels, zoom: int, caption: str, marks: str = "") -> str:
+def _still(pixels: Pixels, zoom: int, caption: str, outline_svg: str = "") -> str:
     if max(size_of(pixels)) > _LARGEST_SHOWN:
         caption += " (its top left)"
-    return figure(pixels[:_LARGEST_SHOWN, :_LARGEST_SHOWN], zoom, caption, marks)
+    return figure(pixels[:_LARGEST_SHOWN, :_LARGEST_SHOWN], zoom, caption, outline_svg)
 
 
 def _animation_row(pair: AnimationPair, element_id: str) -> str:
@@ -234,8 +236,8 @@ def _animation_row(pair: AnimationPair, element_id: str) -> str:
     return _row(f"{pair.name}, playing", figures)
 
 
-def _playing(animation: Animation, title: str, zoom: int, name: str) -> str:
-    """The frames lie one below the other, and a CSS animation steps through them, so that all stay in time."""
+def _playing(animation: Animation, title: str, zoom: int, css_name: str) -> str:
+    """Return HTML that plays a vertical strip of the frames. It uses CSS, so that all animations stay in time."""
     pictures, durations = zip(*animation.pictures())
     total = max(1, sum(durations))
     _, height = animation.size
@@ -245,6 +247,6 @@ def _playing(animation: Animation, title: str, zoom: int, name: str) -> str:
         steps += f"{100 * start / total:.3f}% {{ transform: translateY(-{index * height}px) }}"
         start += duration
     caption = f"{title}: {counted(len(pictures), 'frame')} in {total:,} ms"
-    style = f"animation: {name} {total}ms step-end infinite"
+    style = f"animation: {css_name} {total}ms step-end infinite"
     strip = figure(np.vstack(pictures), zoom, caption, style=style, rows=height)
-    return f"<style>@keyframes {name} {{ {steps} }}</style>{strip}"
+    return f"<style>@keyframes {css_name} {{ {steps} }}</style>{strip}"

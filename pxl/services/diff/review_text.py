@@ -11,7 +11,7 @@ from pxl.services.diff.summaries import as_data
 from pxl.services.report import Report
 
 _LONGEST_MARKDOWN = 60_000  # A comment on GitHub holds 65,536 characters.
-_MOST_FINDINGS = 5  # Of one character.
+_MOST_FINDINGS = 5  # At most this many are listed for one character.
 
 
 def preface(report: Report[Review]) -> Iterator[str]:
@@ -48,13 +48,13 @@ def review_markdown(report: Report[Review]) -> str:
         lines += ["", "| Character | What changed | Findings |", "|---|---|---|"]
     length = sum(map(len, lines))
     for index, row in enumerate(map(_row, review.characters)):
-        length += len(row) + 1
+        length += len(row) + len("\n")
         if length > _LONGEST_MARKDOWN:
             left_out = counted(len(review.characters) - index, "more character")
             lines += ["", f"And {left_out}, which the HTML page shows."]
             break
         lines.append(row)
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip()
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip()  # Several blank lines become one.
 
 
 def _row(character: CharacterChange) -> str:
@@ -65,7 +65,7 @@ def _row(character: CharacterChange) -> str:
 
 def _escaped(text: str) -> str:
     """Escape text for Markdown, so that it makes no markup or link and notifies nobody. The result is ASCII."""
-    text = re.sub(r"[][\\`*_~<>|&$!]", r"\\\g<0>", printable(text).strip())
+    text = re.sub(r"[][\\`*_~<>|&$!]", r"\\\g<0>", printable(text).strip())  # Put a backslash before each.
     # A zero-width space breaks up mentions, references to issues, and addresses.
     text = re.sub(r"[@#]|:(?=//)|(?<=www)\.", r"\g<0>&#8203;", text)
     return text.encode("ascii", "xmlcharrefreplace").decode()

@@ -25,6 +25,7 @@ _CAPTION_LENGTH = 64
 _LONGEST_VALUE = 200
 # These values only say that a thing exists. They are not printed, because the + or - before the line says that.
 _MERELY_THERE = ("declared", "used")
+# The JSON key for the value of each kind of change, where it is not the kind itself.
 _VALUE_KEYS = {"token": "color", "role": "roles", "frames": "names", "redrawn_frames": "indexes"}
 
 
@@ -57,7 +58,7 @@ def change_text(change: FactChange) -> str:
         name = link_text(name)
     elif name and what == "color":
         name = name.removesuffix("ff")  # An opaque colour is written without its alpha.
-    if old is None and what != "redrawn_frames":
+    if old is None and what != "redrawn_frames":  # Redrawn frames have no old value, but are not an addition.
         sign = "+"
     elif new is None:
         sign = "-"
@@ -85,7 +86,8 @@ def pixel_lines(pixels: PixelChanges) -> Iterator[str]:
     counts = ", ".join(f"{count:,} {mark.name.lower()}" for mark, count in pixels.counts.items() if count)
     yield f"~ pixels: {counts}, within {_value_text('box', _box_data(pixels))}"
     for old, new, count in pixels.moves[:_MOST_MOVES]:
-        move = old if old == new else f"{old or '(empty)'} -> {new or '(empty)'}"
+        is_same_token = old == new  # Only the token's colour has changed.
+        move = old if is_same_token else f"{old or '(empty)'} -> {new or '(empty)'}"
         yield f"{count:>7,}  {move}"
     if rest := pixels.moves[_MOST_MOVES:]:
         yield f"{sum(count for _, _, count in rest):>7,}  others"
@@ -108,7 +110,7 @@ def as_data(difference: Difference) -> dict[str, Any]:
 
 def _change_data(change: FactChange) -> dict[str, Any]:
     data: dict[str, Any] = {"type": change.what}
-    if isinstance(change.name, str) and change.what != "color":
+    if isinstance(change.name, str) and change.what != "color":  # A colour's name is given as its value instead.
         data["name"] = change.name
     for side, value in (("old", change.old), ("new", change.new)):
         data[side] = None if value is None else _side_data(change, value)
@@ -118,12 +120,15 @@ def _change_data(change: FactChange) -> dict[str, Any]:
 def _side_data(change: FactChange, value: Any) -> dict[str, Any]:
     """Return the old or new value of a change as a JSON object, so that `old` and `new` always have one type."""
     if isinstance(change.name, Relationship):
-        return describe_link(change.name, None if value == "declared" else value == "holds")
+        holds = None if value == "declared" else value == "holds"  # A palette only declares it, so that is unknown.
+        return describe_link(change.name, holds)
     if change.what == "color":
         return {"color": change.name}
     if change.what == "field":
         return {"value": field_value(value)}
-    return dict(value) if change.what == "tag" else {_VALUE_KEYS.get(change.what, change.what): value}
+    if change.what == "tag":
+        return dict(value)
+    return {_VALUE_KEYS.get(change.what, change.what): value}
 
 
 def picture_of(differences: Sequence[Difference], new: Path, destination: Destination) -> Output:

@@ -29,19 +29,24 @@ class Version:
     def is_image(self) -> bool:
         return self.asset.layout.is_image
 
+    @property
+    def has_source(self) -> bool:
+        """Whether this is source that defines something. It is not the opposite of `is_image` for a missing file."""
+        return bool(self.nodes)
+
 
 def open_version(workspace: Workspace, path: Path, options: ImageOptions) -> Version:
-    # Inferred roles are guesses, which may change with one pixel: they would bury what the artist did.
-    # A numbered frame is compared by itself, as git does it, unless --sequence is given.
+    # A numbered frame is compared by itself, as git does it, unless --sequence is given. So None becomes False.
     options = replace(options, sequence=bool(options.sequence))
+    # Images are not analysed, because one pixel may change many guessed roles, which would bury what the artist did.
     return Version(*load_with_nodes(workspace, path, options, analyze=False))
 
 
 def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
     """Pair each old drawing with its new one. With `sprite`, return only the pair of that name."""
-    if old.is_image and not new.is_image and new.nodes:
+    if old.is_image and not new.is_image and new.has_source:
         return _with_source(old.asset, new.asset, sprite)
-    if new.is_image and not old.is_image and old.nodes:
+    if new.is_image and not old.is_image and old.has_source:
         return [(drawn, picture) for picture, drawn in _with_source(new.asset, old.asset, sprite)]
     if old.is_image or new.is_image:
         pairs: list[Pair] = list(zip_longest(old.asset.drawings, new.asset.drawings))
@@ -57,16 +62,17 @@ def pair_drawings(old: Version, new: Version, sprite: str | None) -> list[Pair]:
 
 
 def _by_name(old: Sequence[Drawing], new: Sequence[Drawing]) -> list[Pair]:
-    """A sprite under a new name is known by its pixels, or by being the only one."""
+    """Pair drawings by name, and the rest by their pixels. If each side has only one, those two are paired."""
     if len(old) == len(new) == 1:
         return list(zip(old, new))
     pairing = Pairing([drawing.pixels for drawing in old], [drawing.pixels for drawing in new])
     pairing.by_key([drawing.name for drawing in old], [drawing.name for drawing in new])
     pairing.by_look()
-    partners = {index: old[partner] for index, partner in pairing.old_of.items()}
-    kept = [(partners.get(index), drawing) for index, drawing in enumerate(new)]
+    old_partners = {new_index: old[old_index] for new_index, old_index in pairing.old_of.items()}
+    kept_or_added = [(old_partners.get(index), drawing) for index, drawing in enumerate(new)]
     removed_indexes, _ = pairing.unpaired()
-    return [*kept, *((old[index], None) for index in removed_indexes)]
+    removed = [(old[index], None) for index in removed_indexes]
+    return [*kept_or_added, *removed]
 
 
 def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
@@ -78,7 +84,7 @@ def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
             raise unknown_name("sprite", sprite, sprites, [source.path])
         if len(pictures) == 1:
             return [(pictures[0], sprites[sprite])]
-        pairs = _with_source(image, source, None)
+        pairs = _with_source(image, source, sprite=None)
         chosen: list[Pair] = [(picture, drawn) for picture, drawn in pairs if drawn and drawn.name == sprite]
         if not chosen:
             raise PxlError(f"no frame of this image belongs with {quoted(sprite)}", span=Span.of_file(image.path))
@@ -94,7 +100,7 @@ def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
         frames = [frame.drawing for frame in animations[0].frames]
         if image.animations or len(frames) == len(pictures):
             return list(zip_longest(pictures, frames))
-    if any(picture.name in sprites for picture in pictures):  # An import names the sprites as the image's cells.
+    if any(picture.name in sprites for picture in pictures):  # `pxl import` names sprites like cells: "stem-1".
         numbered = [drawing for name, drawing in sprites.items() if name.removeprefix(f"{stem}-").isdecimal()]
         return _by_name(pictures, numbered)
     if len(pictures) == len(sprites):

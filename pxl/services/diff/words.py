@@ -25,10 +25,10 @@ _REDRAWN = 0.6  # A figure is redrawn if more than this share of its pixels chan
 _RESHAPED = 0.1  # A figure is reshaped if more than this share of its pixels were added or erased.
 _WORTH_NAMING = 0.2  # A part is named if it has this share of the changed pixels.
 _NEARLY_ALL = 0.85
-_SMALL_SHIFTS = range(-2, 3)
+_SMALL_SHIFTS = range(-2, 3)  # These are up to two pixels either way.
 _MOST_SWATCHES = 6
 _MOST_NAMED = 3
-_PLURALS = {"eye": "eyes", "legs": "legs", "shoes": "shoes"}
+_PLURALS = {"eye": "eyes", "legs": "legs", "shoes": "shoes"}  # These parts are spoken of in the plural.
 
 
 class Sentence(NamedTuple):
@@ -41,7 +41,7 @@ class _Event(NamedTuple):
 
     words: str
     pixel_count: int = 0
-    replaced: Counter[tuple[int, int]] | None = None  # The pixels that went from each colour to each other.
+    replaced: Counter[tuple[int, int]] | None = None  # The number of pixels for each old and new colour.
     is_retouch: bool = False
     part: str = ""
 
@@ -51,7 +51,7 @@ def sentences(
 ) -> list[Sentence]:
     """Describe how these frames changed. Each pair is a frame's name, its old drawing and its new drawing."""
     old_frames = [*(old for _, old, _ in pairs), *removed]
-    old_looks = {look(old.pixels) for old in old_frames if old.pixels.any()}
+    old_looks = {look(old.pixels) for old in old_frames if old.pixels.any()}  # Frames that look alike have one look.
     events = []
     for name, old, new in pairs:
         if look(new.pixels) in old_looks:
@@ -60,8 +60,9 @@ def sentences(
             events += [(name, event) for event in _frame_events(old, new)]
     retouches = [event for _, event in events if event.is_retouch]
     if len({event.words for event in retouches}) > _MOST_NAMED:  # Many kinds of retouch share one sentence.
-        parts = Counter(_part_name(event.part) for event in retouches if event.part).most_common(_MOST_NAMED)
-        chiefly = f" (chiefly {in_words([part for part, _ in parts])})" if parts else ""
+        part_counts = Counter(_part_name(event.part) for event in retouches if event.part)
+        parts = [part for part, _ in part_counts.most_common(_MOST_NAMED)]
+        chiefly = f" (chiefly {in_words(parts)})" if parts else ""
         words = f"details{chiefly} were retouched"
         events = [(name, event._replace(words=words) if event.is_retouch else event) for name, event in events]
     groups: dict[str, list[tuple[str, _Event]]] = {}
@@ -102,7 +103,8 @@ def in_words(names: Sequence[str]) -> str:
 
 
 def _color_change(old: RGBA, new: RGBA) -> str:
-    (*old_rgb, old_alpha), (*new_rgb, new_alpha) = old, new
+    *old_rgb, old_alpha = old
+    *new_rgb, new_alpha = new
     if old_rgb == new_rgb:
         return "to be more opaque" if new_alpha > old_alpha else "to be more transparent"
     if color_name(old) != color_name(new):
@@ -148,27 +150,27 @@ def _repaint_events(old: Drawing, new: Drawing) -> Iterator[_Event]:
         yield _Event("colours changed too slightly to see", int(np.count_nonzero(packed(before) != packed(after))))
         return
     was_painted, is_painted = _is_painted(before), _is_painted(after)
-    area = np.count_nonzero(was_painted | is_painted)
+    figure_area = np.count_nonzero(was_painted | is_painted)
     part_map = np.where(was_painted, _part_map(old), _part_map(new))  # An added pixel has its part in the new frame.
     events = _part_events(before, after, changed, part_map)
     only_recolors_parts = all(event.part and event.replaced for event in events)
     replaced = _replaced(before, after, changed & was_painted & is_painted)
-    is_reshaped = np.count_nonzero(was_painted != is_painted) > _RESHAPED * area
+    is_reshaped = np.count_nonzero(was_painted != is_painted) > _RESHAPED * figure_area
     shift = _explaining_shift(before, after) if is_reshaped else None
     if shift:
         yield _Event(f"the art moved {_shift_text(*shift)} and was retouched")
-    elif np.count_nonzero(changed) <= _REDRAWN * area or only_recolors_parts:
+    elif np.count_nonzero(changed) <= _REDRAWN * figure_area or only_recolors_parts:
         yield from events
     elif is_reshaped:
         yield _Event("the art was redrawn")
     elif _is_recoloring(replaced, before, was_painted):
-        yield _Event("most of the art was recoloured, chiefly", replaced=replaced)
+        yield _Event("most of the art was recoloured, chiefly", replaced=replaced)  # `_sentence` adds the colours.
     else:
         yield _Event("the art was repainted, in nearly the same shape")
 
 
 def _part_events(before: Pixels, after: Pixels, changed: Bits, part_map: NDArray[np.str_]) -> list[_Event]:
-    """Return an event for each part that has enough of the changed pixels, and one for the rest if that has."""
+    """Return an event for each part that has enough changed pixels. The remaining pixels count as one unnamed part."""
     enough = _WORTH_NAMING * np.count_nonzero(changed)
     counts = Counter(part_map[changed].tolist())
     parts = [part for part, count in counts.most_common() if part and count >= enough]
@@ -183,15 +185,16 @@ def _explaining_shift(before: Pixels, after: Pixels) -> tuple[int, int] | None:
     """Return the small shift that explains more than half of the changed pixels, if there is one."""
     old, new = packed(before), packed(after)
     shifts = product(_SMALL_SHIFTS, _SMALL_SHIFTS)
-    mismatches = {shift: np.count_nonzero(shifted(old, shift, 0) != new) for shift in shifts}
+    mismatches = {shift: np.count_nonzero(shifted(old, shift, outside=0) != new) for shift in shifts}
     best = min(mismatches, key=lambda shift: mismatches[shift])
-    return best if mismatches[best] < mismatches[0, 0] / 2 else None
+    unshifted_mismatches = mismatches[0, 0]
+    return best if mismatches[best] < unshifted_mismatches / 2 else None
 
 
 def _part_map(drawing: Drawing) -> NDArray[np.str_]:
     """For each pixel, the name of its part, or an empty one."""
     names: NDArray[np.str_] = np.array([*(part_of(token.name) or "" for token in drawing.tokens), ""])
-    return names[drawing.token_map]
+    return names[drawing.token_map]  # An empty pixel is -1, and so looks up the last name.
 
 
 def _part_event(part: str, before: Pixels, after: Pixels, changed: Bits, within: Bits) -> _Event:
@@ -202,7 +205,8 @@ def _part_event(part: str, before: Pixels, after: Pixels, changed: Bits, within:
     replaced = _replaced(before, after, changed & was_painted & is_painted)
     noun = _part_name(part) if part else "some of the art"
     subject = f"{noun} were" if part in _PLURALS else f"{noun} was"
-    if replaced.total() >= _NEARLY_ALL * count and _is_recoloring(replaced, before, within):
+    keeps_shape = replaced.total() >= _NEARLY_ALL * count
+    if keeps_shape and _is_recoloring(replaced, before, within):
         return _Event(f"{subject} recoloured", count, replaced, part=part)
     position = _position_text(Mask.of(changed).box, Mask.of(was_painted | is_painted).box)
     if not (changed & was_painted).any():
@@ -214,16 +218,18 @@ def _part_event(part: str, before: Pixels, after: Pixels, changed: Bits, within:
     return _Event(words, count, is_retouch=True, part=part)
 
 
-def _replaced(before: Pixels, after: Pixels, bits: Bits) -> Counter[tuple[int, int]]:
-    return Counter(zip(packed(before)[bits].tolist(), packed(after)[bits].tolist()))
+def _replaced(before: Pixels, after: Pixels, where: Bits) -> Counter[tuple[int, int]]:
+    """Count these pixels by their pair of old and new colour."""
+    return Counter(zip(packed(before)[where].tolist(), packed(after)[where].tolist()))
 
 
 def _is_recoloring(replaced: Counter[tuple[int, int]], before: Pixels, within: Bits) -> bool:
-    """Whether each colour that changed became one other, nearly wherever it was."""
+    """Whether nearly all the pixels of each replaced colour were given the same new colour."""
     commonest_counts: dict[int, int] = {}  # For each old colour, how many pixels got its commonest new colour.
     for (old, _), count in replaced.items():
         commonest_counts[old] = max(count, commonest_counts.get(old, 0))
-    old_pixel_count = np.count_nonzero(np.isin(packed(before)[within], list(commonest_counts)))
+    old_colors = list(commonest_counts)
+    old_pixel_count = np.count_nonzero(np.isin(packed(before)[within], old_colors))
     return bool(old_pixel_count and sum(commonest_counts.values()) >= _NEARLY_ALL * old_pixel_count)
 
 

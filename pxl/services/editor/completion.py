@@ -36,8 +36,10 @@ def completions(workspace: Workspace, path: Path, offset: int) -> list[Completio
     field_path = _field_path(cursor)
     span = Span(source, cursor.start, cursor.end)
     if cursor.is_key:
-        words = keys_at(field_path, cursor.bracket.members.get("op", ""))
-        used_keys = cursor.bracket.members.keys() - {source.text[cursor.start : cursor.end]}
+        siblings = cursor.bracket.members
+        words = keys_at(field_path, siblings.get("op", ""))  # The keys of an operation depend on its "op".
+        typed_key = source.text[cursor.start : cursor.end]
+        used_keys = siblings.keys() - {typed_key}
     else:
         words = values_at(field_path)
         used_keys = set()
@@ -64,7 +66,8 @@ def field_at(workspace: Workspace, path: Path, offset: int) -> tuple[Span, str] 
 
 def _field_path(cursor: Cursor) -> tuple[str, ...]:
     """Return the type of the object at the cursor, followed by the keys that lead to the cursor."""
-    return cursor.outermost.members.get("type", "").replace("_", "-"), *cursor.path
+    object_type = cursor.outermost.members.get("type", "").replace("_", "-")
+    return object_type, *cursor.path
 
 
 def _text_to_insert(word: str, cursor: Cursor, text_after: str) -> str:
@@ -93,7 +96,7 @@ def _candidates(words: Words, cursor: Cursor, module: Module, workspace: Workspa
         current_region = cursor.path[1]  # The path begins ("regions", name).
         names = [*_keys(cursor, "regions"), *_values(cursor, "legend"), "*"]
         return [(name, "name", "region") for name in names if name != current_region]
-    group = words.value
+    group = words.value  # This is a kind of object, such as "palette".
     names = [*module.names.known(group), *workspace.index(module.path).names(group, module.path)]
     if words is Named.PALETTE:
         names += [f"@{name}" for name in builtin_names()]
@@ -120,11 +123,11 @@ def _tokens(cursor: Cursor, module: Module) -> dict[str, RGBA | None]:
     span = Span(module.document.source)
     picture_name = fields.get("source") or fields.get("base") or fields.get("sprite")
     if palette_name := fields.get("palette"):
-        tokens |= module.palette(Reference(palette_name, span), []).colors
+        tokens |= module.palette(Reference(palette_name, span), findings=[]).colors
     elif picture_name:
-        tokens |= module.find_picture(Reference(picture_name, span), []).palette.colors
+        tokens |= module.find_picture(Reference(picture_name, span), findings=[]).palette.colors
     else:
-        # A palette gets the colours of its own tokens. An object with no tokens is offered every palette's.
+        # A palette that is being typed is offered its own tokens. An object without any is offered those of all.
         for name, palette in module.document.palettes.items():
             if not own_keys or name == fields.get("name"):
                 tokens |= palette.colors

@@ -25,7 +25,7 @@ class Symbol(NamedTuple):
     name: str
     kind: str  # An object's type, "token", "region" or "tag".
     whole: Span
-    head: Span
+    head: Span  # The part that an editor selects when it goes to the symbol.
     parts: Sequence["Symbol"] = ()
 
 
@@ -41,9 +41,9 @@ def symbols(workspace: Workspace, path: Path) -> list[Symbol]:
 def _member_symbols(node: Node) -> Iterator[Symbol]:
     for field, kind in _MEMBER_KINDS.items():
         if members := object_field(node, field):
-            for key, (start, key_end, _, end) in members.places.items():
+            for key in members.places:
                 if key.strip():
-                    yield Symbol(key, kind, Span(node.source, start, end), Span(node.source, start, key_end))
+                    yield Symbol(key, kind, whole=members.member_span(key), head=members.key_span(key))
 
 
 def swatches(workspace: Workspace, path: Path) -> Iterator[tuple[Span, RGBA]]:
@@ -51,12 +51,13 @@ def swatches(workspace: Workspace, path: Path) -> Iterator[tuple[Span, RGBA]]:
     document = workspace.open_cached(path).document
     for (kind, name), node in document.nodes.items():
         computed = document.palettes[name].colors if kind == "palette" else {}
-        for field_path, text, (source, start, end) in _string_values(node, (kind,)):
+        for field_path, text, span in _string_values(node, field_path=(kind,)):
             if values_at(field_path) is Named.COLOR:
                 # A colour that uses a variable is taken from the palette. Its path is ("palette", "colors", token).
                 color = computed.get(token_name(field_path[2])) if "var(" in text else None
+                inside_quotes = Span(span.source, span.start + 1, span.end - 1)
                 with suppress(PxlError):  # An invalid colour is reported as a finding.
-                    yield Span(source, start + 1, end - 1), color or parse_color(text)
+                    yield inside_quotes, color or parse_color(text)
 
 
 def _string_values(value: Any, field_path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Span]]:
@@ -77,7 +78,7 @@ def formatted(workspace: Workspace, path: Path) -> str:
 
 
 def changes(workspace: Workspace, path: Path, text: str) -> list[tuple[Span, str]]:
-    """Return the replacements that turn the file into `text`. Unchanged lines are left, and keep their bookmarks."""
+    """Return the replacements that turn the file into `text`. Unchanged lines are skipped, so bookmarks stay."""
     source = Source(str(path), workspace.files.text(path))
     old, new = _lines(source.text), _lines(text)
     line_starts = [0, *accumulate(map(len, old))]
@@ -89,5 +90,6 @@ def changes(workspace: Workspace, path: Path, text: str) -> list[tuple[Span, str
 
 
 def _lines(text: str) -> list[str]:
+    """Split text into lines that keep their newlines. Unlike `splitlines`, this splits at no other character."""
     *ended, last = text.split("\n")
     return [*(f"{line}\n" for line in ended), last]

@@ -34,9 +34,10 @@ def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | 
     checker = Checker(workspace, Selection())
     report = checker.check_file(path)
     # A token is unused only if no file uses it. So judge only this file's palettes, and count other files' uses.
+    # `usage` maps the file and offset of each palette to that palette and the tokens drawn with it.
     usage = {(file, offset): uses for (file, offset), uses in report.data.usage.items() if file == str(path)}
     if checker.selection_for(path).is_on("unused_token"):
-        external_uses = external_uses or external_uses_in(workspace, ())
+        external_uses = external_uses or external_uses_in(workspace, folders=())
         with suppress(PxlError):  # The check has already reported a file that cannot be read.
             for name, palette in workspace.open_cached(path).document.palettes.items():
                 if tokens := external_uses(path).get(name):
@@ -49,7 +50,7 @@ def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | 
 
 
 def external_uses_in(workspace: Workspace, folders: Sequence[Path]) -> ExternalUses:
-    """Return a function that finds a file's external uses. It caches its answers, as each checks many files."""
+    """Return a function that finds a file's external uses. It is cached, because it has to check many files."""
 
     @cache
     def external_uses(path: Path) -> dict[str, set[str]]:
@@ -66,7 +67,7 @@ def neighbors(workspace: Workspace, path: Path, folders: Sequence[Path]) -> Iter
     root = workspace.config(path).root or enclosing_folder
     if not root:
         return
-    for file in walk(root, SOURCE_SUFFIXES, [], workspace.is_output, workspace.files):
+    for file in walk(root, SOURCE_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files):
         if not is_same_place(file, path):
             yield file
 
@@ -85,18 +86,17 @@ def quick_fixes(workspace: Workspace, finding: Finding, external_uses: ExternalU
         return
     count_before = _count_equal_findings(workspace, finding, external_uses)
     for fix in candidates:
-        [(span, replacement)] = fix.edits
+        span, replacement = fix.edits[0]  # Each of these fixes has one edit.
         new_text = span.source.text[: span.start] + replacement + span.source.text[span.end :]
-        fixed_workspace = workspace.with_files(
-            Unsaved({Path(finding.file): new_text}, workspace.files), same_names=True
-        )
+        fixed_files = Unsaved({Path(finding.file): new_text}, workspace.files)
+        fixed_workspace = workspace.with_files(fixed_files, same_names=True)
         if _count_equal_findings(fixed_workspace, finding, external_uses) < count_before:
             yield fix
 
 
 def _count_equal_findings(workspace: Workspace, finding: Finding, external_uses: ExternalUses | None) -> int:
     findings = findings_of(workspace, Path(finding.file), external_uses)
-    return [(found.rule, found.message) for found in findings].count((finding.rule, finding.message))
+    return sum(found.rule == finding.rule and found.message == finding.message for found in findings)
 
 
 def _spelling_fix(finding: Finding) -> Fix | None:
@@ -116,7 +116,8 @@ def _spelling_fix(finding: Finding) -> Fix | None:
     for word in most_similar_first:
         whole_word = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])(?P<colon> *:)?")
         if match := whole_word.search(source.text, start, max(end, line_end)):
-            is_unquoted_key = match["colon"] and source.text[match.start() - 1] not in "\"'"
+            is_after_quote = source.text[match.start() - 1] in ('"', "'")
+            is_unquoted_key = match["colon"] and not is_after_quote
             replacement = key_text(intended) if is_unquoted_key else intended
             span = Span(source, match.start(), match.start() + len(word))
             return Fix(f"Change to {quoted(intended)}", edits=((span, replacement),))

@@ -77,7 +77,8 @@ def _defining_palette(draft: Draft, owner: Object, token: str) -> Palette | None
 def definition(use: TokenUse | ObjectUse) -> Span | None:
     """Return where the name is defined, or None if it is undefined or belongs to a built-in palette, such as @pico8."""
     if isinstance(use, ObjectUse):
-        span: Span | None = use.target.module.document.defined(use.group)[use.name].span
+        objects_by_name = use.target.module.document.defined(use.group)
+        span: Span | None = objects_by_name[use.name].span
     else:
         span = use.palette.color_spans.get(use.name) if use.palette else None
     return span if span and not span.source.name.startswith("@") else None
@@ -90,7 +91,8 @@ def references(workspace: Workspace, use: TokenUse | ObjectUse, folders: Sequenc
     draft.gather([path, *_related_files(workspace, path, folders)])
     spans = []
     if isinstance(use, TokenUse):
-        for owner in draft.objects_using(draft.palettes_of(use.owner), use.name) or [use.owner]:
+        owners = draft.objects_using(draft.palettes_of(use.owner), use.name) or [use.owner]
+        for owner in owners:
             spans += [mention.name_span for mention in draft.mentions(owner) if mention.token == use.name]
     else:
         spans = [_name_span(name, use.name) for name in _names_of(draft, use)]
@@ -105,10 +107,10 @@ def rename(workspace: Workspace, use: TokenUse | ObjectUse, new: str, folders: S
         return edit(workspace, path, [Rename(use.name, new)], sprite=use.owner.name, kinds=[use.owner.kind], also=also)
     report = Report(Edited({}, []), is_one_whole=True)
     with drafting(workspace, path, report) as draft:
-        workspace.checked_config(path)
+        workspace.checked_config(path)  # This raises if the settings have an error.
         draft.gather([path, *also])
         _rename_object(draft, use, new)
-    return report
+    return report  # `drafting` has put the changed texts in it.
 
 
 def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
@@ -116,7 +118,8 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
     home = use.target.module
     if not is_source(home.path):
         raise PxlError(f"{quoted(use.name)} is named after its image", "rename that file")
-    if not new.strip() or not new.isprintable() or new.startswith("@") or ":" in new or "#" in new:
+    has_reserved_sign = new.startswith("@") or ":" in new or "#" in new  # These mark built-ins, aliases and paths.
+    if not new.strip() or not new.isprintable() or has_reserved_sign:
         raise PxlError(f"{quoted(new)} cannot be a name", 'use letters, digits, "_" and "-"')
     if new == use.name:
         return
@@ -129,9 +132,11 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
     new_id = _object_id(use.group, Found(home, new))
     # After the renaming, each name in each file must still refer to the same object.
     expected_ids = [new_id if object_id == old_id else object_id for _, object_id in _resolved_names(draft)]
-    for span in dict.fromkeys(name.span for name in _names_of(draft, use) if name.kind != "include"):
+    spans = dict.fromkeys(name.span for name in _names_of(draft, use) if name.kind != "include")
+    for span in spans:
         prefix = string_value(text_of(span)).removesuffix(use.name)  # An alias or a path may precede the name.
-        draft.editor(draft.unique_path(Path(span.source.name))).put_text(span, prefix + new)
+        file = draft.unique_path(Path(span.source.name))
+        draft.editor(file).put_text(span, prefix + new)
     draft.commit()
     check_no_worse(before, snapshot(draft))
     if [object_id for _, object_id in _resolved_names(draft)] != expected_ids:
@@ -166,7 +171,7 @@ def _resolved_names(draft: Draft) -> Iterator[tuple[Name, tuple[str, str, str]]]
 
 def _names_of(draft: Draft, use: ObjectUse) -> list[Name]:
     wanted = _object_id(use.group, use.target)
-    return [name for name, key in _resolved_names(draft) if key == wanted]
+    return [name for name, object_id in _resolved_names(draft) if object_id == wanted]
 
 
 def _name_span(name: Name, text: str) -> Span:

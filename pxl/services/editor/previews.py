@@ -53,11 +53,11 @@ def tip(workspace: Workspace, use: TokenUse | ObjectUse) -> Tip:
             width, height = drawing.size
             return Tip(f"{use.name}: {width}x{height}", pixels=drawing.pixels)
     if use.group == "animation":
-        frames = animate(module, definition, []).frames
+        frames = animate(module, definition, findings=[]).frames
         if frames:
             title = f"{use.name}: {counted(len(frames), 'frame')}, {sum(frame.duration for frame in frames):,} ms"
             pictures = [shrunk_to_fit(frame.drawing.pixels, _SIDE) for frame in frames[:_MAX_FRAMES]]
-            return Tip(title, pixels=sheet_of_cells(pictures, min(_FRAME_COLUMNS, len(pictures)), ""))
+            return Tip(title, pixels=sheet_of_cells(pictures, min(_FRAME_COLUMNS, len(pictures)), advice=""))
     return Tip(f"{use.name}: {use.group}")
 
 
@@ -86,29 +86,30 @@ def _sprite_showing(workspace: Workspace, use: TokenUse, palette: Palette) -> Dr
         drawing = module.drawn(name).drawing
         if not drawing or use.name not in drawing.drawn or use.name not in drawing.palette.colors:
             continue
-        if len(names) == 1 or drawing.palette.span == palette.span:
+        has_same_palette = drawing.palette.span == palette.span
+        if has_same_palette or len(names) == 1:
             return drawing
     return None
 
 
 def _swatches(palette: Palette) -> Pixels | None:
     cells = [np.array([[color]], np.uint8) for color in list(palette.colors.values())[:_MAX_COLORS]]
-    return sheet_of_cells(cells, min(_COLOR_COLUMNS, len(cells)), "") if cells else None
+    return sheet_of_cells(cells, min(_COLOR_COLUMNS, len(cells)), advice="") if cells else None
 
 
 def tip_image(pixels: Pixels) -> str:
-    """Return a picture as a data URL. It is enlarged, as an editor would blur it, and put on grey for any theme."""
+    """Return a picture as a data URL. It is enlarged so that no editor blurs it, and put on grey to suit any theme."""
     pixels = shrunk_to_fit(pixels, _SIDE)
     zoom = min(_MAX_ZOOM, _SIDE // max(pixels.shape[:2]))
     alpha = pixels[..., 3:] / 255
     shown = (pixels * alpha + np.array(BACKDROP) * (1 - alpha)).round().astype(np.uint8)
     shown[..., 3] = 255
-    return data_url(shown.repeat(zoom, 0).repeat(zoom, 1))
+    return data_url(shown.repeat(zoom, axis=0).repeat(zoom, axis=1))
 
 
 def tip_text(pixels: Pixels) -> str:
     """Return a picture as emoji, without its empty margin, for an editor in a terminal."""
-    visible = Mask.of(pixels[..., 3] >= 128)
+    visible = Mask.of(pixels[..., 3] >= 128)  # These pixels are at least half opaque.
     return emoji_text(shrunk_to_fit(pixels[visible.box.slices], _TEXT_SIDE)) if visible else ""
 
 
@@ -122,7 +123,8 @@ def preview(workspace: Workspace, path: Path) -> dict[str, Any]:
         pixel_count = math.prod(drawing.size)
         if pixel_count <= budget:
             budget -= pixel_count
-            items.append(_preview_item("picture", drawing.name, drawing.size, [(drawing.pixels, 0)]))
+            only_frame = drawing.pixels, 0  # A still picture has no duration.
+            items.append(_preview_item("picture", drawing.name, drawing.size, [only_frame]))
     for animation in animations:
         pixel_count = math.prod(animation.size) * len(animation.frames)
         if pixel_count <= budget:
@@ -139,7 +141,7 @@ def _preview_item(kind: str, name: str, size: tuple[int, int], frames: Iterable[
 
 
 def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y: int) -> Span | None:
-    """Return the source of a pixel of the preview: its region, its row of the map, or else its whole object."""
+    """Return the text that paints a pixel of the preview: its region, its row of the map, or else its whole object."""
     module = workspace.open_cached(path)
     group = "animation" if kind == "animation" else "picture"
     definition = module.document.defined(group).get(name)
@@ -154,8 +156,8 @@ def _pixel_span(drawing: Drawing, x: int, y: int) -> Span | None:
     width, height = drawing.size
     if not (0 <= x < width and 0 <= y < height):
         return None
-    index = int(drawing.region_map[y, x])
+    index = int(drawing.region_map[y, x])  # This is -1 if no region paints the pixel.
     if index >= 0:
         span = drawing.regions[index].span
-        return span if span.source.text else None
+        return span if span.source.text else None  # A region that was not read from text has no place to show.
     return drawing.row_spans[y] if y < len(drawing.row_spans) else None

@@ -1,1 +1,1 @@
-"""What the studio shows and does. Names of files count from the project's root, and all answers are plain data."""
+"""What the studio shows and does. File names are relative to the project's root, and answers are plain data."""

@@ -28,7 +28,7 @@ class Card(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        """The folder that the card is listed under. A folder named after the character is skipped for its parent."""
+        """The folder that the card is listed under. If that is named after the character, its parent is used."""
         folder = Path(os.path.commonpath([file.parent for file in self.files]))
         return folder.parent if words_of(folder.name) == words_of(self.title) else folder
 
@@ -59,10 +59,10 @@ class Cards:
                 unlabelled_by_first_word.setdefault(first_word, []).append(image)
         for image, character in self._guess_characters(workspace, unlabelled_by_first_word.values()):
             label_path = character.label_file.path if character.label_file else None
-            card = cards.setdefault(label_path or character.images[0], Card(character.name, [], label_path))
-            card.files.append(image)
+            key = label_path or character.images[0]
+            cards.setdefault(key, Card(character.name, [], label_path)).files.append(image)
         for card in cards.values():
-            if not is_source(card.files[0]):
+            if not is_source(card.files[0]):  # A source file must stay first.
                 card.files[:] = _sorted_by_view(card.files)
         return sorted(cards.values(), key=lambda card: (card.folder.parts, card.files[0].parts))
 
@@ -81,7 +81,9 @@ def _cache_key(workspace: Workspace, images: Iterable[Path]) -> object:
     state = []
     for image in images:
         with suppress(OSError):
-            state.append((image, image.stat().st_mtime_ns, str(workspace.config(image).artwork(image))))
+            modified_at = image.stat().st_mtime_ns
+            settings = workspace.config(image).artwork(image)
+            state.append((image, modified_at, str(settings)))
     return tuple(state)
 
 

@@ -10,7 +10,7 @@ _QUIET_MS = 50
 
 
 class Changes:
-    """Counts the times that files have changed. One thread watches, and any may ask."""
+    """Counts the times that files have changed. One thread runs `watch`, and any thread may call `since`."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -20,13 +20,15 @@ class Changes:
 
     def since(self, count: int) -> list[str]:
         """Return the names of the files that have changed since `self.count` had this value."""
-        return sorted(name for name, at in self._count_at_change.copy().items() if at > count)
+        count_at_change = self._count_at_change.copy()  # The watching thread may add to the original meanwhile.
+        return sorted(name for name, changed_at in count_at_change.items() if changed_at > count)
 
     def watch(self, stop: Event) -> None:
         for events in folder_events(self._project.folders, _is_relevant, lambda: _QUIET_MS, stop):
             # A restart of the watch, as for a new folder, counts as a change, because a save may have been missed.
-            if events.names or (events.is_first and self.is_watching.is_set()):
-                self._count_at_change |= dict.fromkeys(map(self._project.name_of, events.names), self.count + 1)
+            is_restart = events.is_first and self.is_watching.is_set()
+            if events.names or is_restart:
+                self._count_at_change |= {self._project.name_of(path): self.count + 1 for path in events.names}
                 self.count += 1
             self.is_watching.set()
 

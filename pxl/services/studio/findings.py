@@ -21,7 +21,8 @@ from pxl.workspace.workspace import Workspace
 def check_files(workspace: Workspace, paths: Sequence[Path]) -> Report[Checked]:
     """Check these files by the project's rules. The report's data also lists the findings that the baseline accepts."""
     checker = Checker(workspace, Selection())
-    report = checker.check_files(checker.files_to_check(map(Input, paths), Checked()))
+    covered = checker.files_to_check(map(Input, paths), Checked())
+    report = checker.check_files(covered)
     report.data.usage.clear()  # Only a check of the whole project can show that a token is unused.
     return checker.finish_report(report)
 
@@ -31,7 +32,7 @@ def notes_on(workspace: Workspace, character: OpenCharacter) -> Iterator[str]:
     config = workspace.config(character.path)
     covered = Checker(workspace, Selection()).files_to_check(map(Input, character.files), Checked())
     skipped = [path for path in character.files if path not in covered]
-    names = listed((path.name for path in skipped), 3)
+    names = listed((path.name for path in skipped), most=3)
     if skipped and config.excludes(skipped[0]):
         yield f"Not checked: `exclude` in {FILE_NAME} leaves out {names}."
     elif skipped:
@@ -55,6 +56,7 @@ def check_settings(workspace: Workspace, root: Path) -> list[Finding]:
 
 
 def finding_key(finding: Finding) -> str:
+    """Return a short hash by which the page refers to a finding."""
     facts = finding.file, finding.span.start, finding.rule, finding.message, finding.frame, finding.pixels
     fix = finding.fix and (finding.fix.title, finding.fix.pixels)
     return hashlib.sha256(ascii((facts, fix)).encode()).hexdigest()[:16]

@@ -27,9 +27,10 @@ class History:
 
     def save(self, title: str, name: str, outputs: Sequence[Output], files_read: FilesRead) -> None:
         """Write the outputs as one step that can be undone. `files_read` has the files that they were made from."""
+        # A new file was never read, so its earlier content is None.
         before = {output.path: files_read.contents.get(os.path.realpath(output.path)) for output in outputs}
         after = {output.path: output.data for output in outputs}
-        self._replace(before, after)
+        self._replace_files(before, after)
         self.done = [*self.done, Step(title, name, before, after)][-_STEPS_KEPT:]
         self.undone.clear()
 
@@ -47,7 +48,7 @@ class History:
         refusals = []
         for index, step in reversed(list(enumerate(steps))):
             try:
-                self._replace(step.after, step.before)
+                self._replace_files(expected=step.after, wanted=step.before)
             except Outdated as refusal:
                 refusals.append(refusal)
                 continue
@@ -56,7 +57,7 @@ class History:
             return step, refusals
         raise refusals[0] if refusals else PxlError(f"there is nothing to {verb}")
 
-    def _replace(self, expected: Contents, wanted: Contents) -> None:
+    def _replace_files(self, expected: Contents, wanted: Contents) -> None:
         for path in expected:
             if not self._project.files.admits(path):
                 raise NotOfProject(f"{path} leads outside the project, so nothing was saved")

@@ -28,7 +28,7 @@ class OpenCharacter:
     assets: Sequence[Asset]  # There is one for each file, or for each sequence of numbered files.
     files: Sequence[Path]  # These include unreadable files, and images that a source file has replaced.
     derived: Collection[str] = ()  # The names of the pictures in its source that are made from others.
-    version: str = ""  # A hash of the files that it was read from. It is set once the page has been shown it.
+    version: str = ""  # A hash of the files that it was read from. `Session.view` sets it.
     scaled: dict[tuple[Asset, Sizing], Asset] = field(default_factory=dict)  # This caches previews.
 
     @property
@@ -91,20 +91,22 @@ class OpenCharacter:
         for asset in self.assets:
             drawings = [drawing for drawing in asset.drawings if drawing.span.source.name == finding.file]
             if drawings:
-                layout = asset.layout
-                break
-        else:
-            return None, []
-        # A finding counts the file's pixels, but a drawing of enlarged art has one pixel for each block.
-        pixels = list(dict.fromkeys((x // layout.pixel_size, y // layout.pixel_size) for x, y in finding.pixels))
-        if not layout.cells:
-            index = min(finding.frame or 0, len(drawings) - 1)
-            return drawings[index], pixels
-        for drawing, cell in zip(drawings, layout.packed_frames()):
-            pixels_in_cell = [point for point in map(cell.from_sheet, pixels) if point]
-            if pixels_in_cell:
-                return drawing, pixels_in_cell
+                return _place_among(drawings, asset, finding)
         return None, []
+
+
+def _place_among(drawings: Sequence[Drawing], asset: Asset, finding: Finding) -> tuple[Drawing | None, list[Point]]:
+    # A finding counts the file's pixels, but a drawing of enlarged art has one pixel for each block.
+    block_size = asset.layout.pixel_size
+    pixels = list(dict.fromkeys((x // block_size, y // block_size) for x, y in finding.pixels))
+    if not asset.layout.cells:  # The image is not a sheet.
+        index = min(finding.frame or 0, len(drawings) - 1)
+        return drawings[index], pixels
+    for drawing, cell in zip(drawings, asset.layout.packed_frames()):
+        pixels_in_cell = [point for point in map(cell.from_sheet, pixels) if point]
+        if pixels_in_cell:
+            return drawing, pixels_in_cell
+    return None, []
 
 
 def open_character(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXELS) -> OpenCharacter:
@@ -119,7 +121,7 @@ def open_character(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXE
                 _check_size(load(workspace, entry.path, analyze=False).drawings, max_pixels)
             assets.append(load(workspace, entry.path))
         except PxlError as error:
-            if error.rule == "limit_exceeded":
+            if error.rule == "limit_exceeded":  # If one file is too large, the whole character is refused.
                 raise
             errors.append(error)
     if not assets:
@@ -127,6 +129,7 @@ def open_character(workspace: Workspace, path: Path, max_pixels: int = _MAX_PIXE
     character = OpenCharacter(assets, files)
     if is_source(character.path):
         document = workspace.open(character.path).document
+        # A sprite's `source` field names another sprite that it is made from.
         original_sprites = {name for name, sprite in document.sprites.items() if not sprite.source}
         character.derived = document.pictures.keys() - original_sprites
     _check_size(character.drawings, max_pixels)

@@ -38,8 +38,8 @@ def drawings_data(drawings: Iterable[Drawing]) -> Data:
 
     A drawing's map has two bytes for each pixel: 0 if it is empty, or else the token's place in its table, from 1.
     """
-    number_by_json: dict[str, int] = {}
-    number_by_palette: dict[object, int] = {}
+    number_by_json: dict[str, int] = {}  # The number of each distinct table.
+    number_by_palette: dict[object, int] = {}  # This saves making a table again for each drawing.
     described = []
     for drawing in drawings:
         palette_key = drawing.palette, drawing.tokens
@@ -47,7 +47,8 @@ def drawings_data(drawings: Iterable[Drawing]) -> Data:
             table_json = json.dumps([_token_data(token, drawing.palette) for token in drawing.tokens])
             number_by_palette[palette_key] = number_by_json.setdefault(table_json, len(number_by_json))
         table = number_by_palette[palette_key]
-        token_map = base64.b64encode((drawing.token_map + 1).astype("<u2").tobytes()).decode()
+        map_bytes = (drawing.token_map + 1).astype("<u2").tobytes()
+        token_map = base64.b64encode(map_bytes).decode()
         width, height = drawing.size
         described.append({"name": drawing.name, "width": width, "height": height, "map": token_map, "table": table})
     return {"drawings": described, "tables": [json.loads(table_json) for table_json in number_by_json]}
@@ -72,8 +73,8 @@ def _token_data(token: Token, palette: Palette) -> Data:
 
 def named_part(base: str, palette: Palette) -> str | None:
     """Return the name of a ramp's part, or None if the ramp is only named after its colour."""
-    is_colour_word = base in palette.colors and base.partition("-")[0] == color_name(palette.colors[base])
-    if is_colour_word:
+    first_word, _, _ = base.partition("-")
+    if base in palette.colors and first_word == color_name(palette.colors[base]):
         return None
     return part_of(base) or base
 
@@ -99,7 +100,7 @@ def _swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
     colors = [color for palette in palettes for color in palette.colors.values()]
     if not colors:
         return None
-    side = math.ceil(math.sqrt(len(colors)))
-    row_count = math.ceil(len(colors) / side)
-    padding = [TRANSPARENT] * (row_count * side - len(colors))
-    return np.array(colors + padding, np.uint8).reshape(row_count, side, 4)
+    width = math.ceil(math.sqrt(len(colors)))
+    height = math.ceil(len(colors) / width)
+    padding = [TRANSPARENT] * (height * width - len(colors))
+    return np.array(colors + padding, np.uint8).reshape(height, width, 4)

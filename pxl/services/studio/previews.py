@@ -24,10 +24,12 @@ _MAX_PIXELS_FOR_SUGGESTIONS = 1 << 13  # Sizes that nobody has asked for must no
 def sizes_of(workspace: Workspace, character: OpenCharacter) -> list[tuple[Sizing, bool]]:
     """Return the sizes to show, and whether each is built. Small art with only its full size gets suggestions."""
     config = workspace.config(character.path)
+    # A table's `keys` are its name in the settings, such as ("atlases", "heroes").
     atlases = [table for table in tables_taking(character.path, config) if table.keys[0] == "atlases"]
     built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
-    shown = built | {Sizing()}
-    if len(shown) == 1 and all(_area(asset) <= _MAX_PIXELS_FOR_SUGGESTIONS for asset in character.assets):
+    full_size = Sizing()
+    shown = built | {full_size}
+    if shown == {full_size} and all(_area(asset) <= _MAX_PIXELS_FOR_SUGGESTIONS for asset in character.assets):
         if atlases:
             shown.update(sizings(config, atlases[0], _SUGGESTED_SIZES))
         else:
@@ -38,7 +40,7 @@ def sizes_of(workspace: Workspace, character: OpenCharacter) -> list[tuple[Sizin
 def built_pictures(
     workspace: Workspace, character: OpenCharacter, numbers: Sequence[int], sizing: Sizing, variant: Variant | None
 ) -> tuple[list[Pixels], list[str]]:
-    """Return the numbered drawings as a build would make them, and a message for each thing that this loses."""
+    """Return the numbered drawings as a build would make them, and messages about what is lost on the way."""
     drawings = [character.numbered(number) for number in numbers]
     wanted = set(drawings)
     pictures: dict[Drawing, Pixels] = {}
@@ -61,13 +63,14 @@ def built_pictures(
 
 def _scaled(workspace: Workspace, character: OpenCharacter, asset: Asset, sizing: Sizing) -> Asset:
     """Return the asset at this size. The result is cached, unless it has touch-ups, which may change at any time."""
-    if sizing.by != 1 and _area(asset) > _MAX_SCALED_PIXELS:
+    scale_factor = sizing.by
+    if scale_factor != 1 and _area(asset) > _MAX_SCALED_PIXELS:
         raise PxlError("this is too large to scale as you watch", "`pxl build` makes its sizes")
     touchups = list(_touchups_of(workspace, asset))
     if touchups:
         return resized(workspace, asset, sizing, touchups)
     if (asset, sizing) not in character.scaled:
-        character.scaled[asset, sizing] = resized(workspace, asset, sizing, ())
+        character.scaled[asset, sizing] = resized(workspace, asset, sizing, touchups=())
     return character.scaled[asset, sizing]
 
 

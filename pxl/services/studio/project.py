@@ -28,6 +28,7 @@ class FilesRead(Within):
         self.folders: list[Path] = []  # The folders that were searched.
 
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
+        """Read a file. If it is read again, the content from the first time is returned."""
         return self.contents.setdefault(os.path.realpath(path), super().read(path, most))
 
     def entries(self, folder: Path) -> Entries:
@@ -41,7 +42,7 @@ class FilesRead(Within):
 
 
 class Project:
-    """The project that contains `path`. If `path` is a folder, only its art is shown. A file is opened first."""
+    """The project that contains `path`. For a folder, only its art is shown. For a file, the page starts on it."""
 
     def __init__(self, path: Path) -> None:
         path = Path(os.path.abspath(path))
@@ -62,13 +63,14 @@ class Project:
         self._workspace = Workspace(self.files)
 
     def open(self) -> tuple[Workspace, FilesRead]:
-        """The files as they are now."""
+        """Return a workspace of the files as they are now, and the record of what is read through it."""
         files_read = FilesRead(self.root)
         return self._workspace.with_files(files_read), files_read
 
     def art(self, folder: Path) -> list[Path]:
+        """Return the art below a folder, without build outputs and companion maps."""
         workspace, files_read = self.open()
-        found = walk(folder, ART_SUFFIXES, [], workspace.is_output, files_read)
+        found = walk(folder, ART_SUFFIXES, findings=[], skips=workspace.is_output, files=files_read)
         return [path for path in found if not art_with_map(workspace, path)]
 
     def first_settings(self, workspace: Workspace, path: Path) -> list[Output]:
@@ -86,11 +88,12 @@ class Project:
         """Return the folders in which a change can affect the art."""
         files_read = FilesRead(self.root)
         workspace = Workspace(self.files)  # This runs in the watcher's thread, so it needs its own workspace.
-        list(walk(self.root, (), [], workspace.is_output, files_read))  # Walking records the folders in `files_read`.
+        # This finds no files. It is run only because walking records the folders in `files_read`.
+        list(walk(self.root, suffixes=(), findings=[], skips=workspace.is_output, files=files_read))
         return [self.shown, *files_read.folders]
 
     def path_of(self, name: str) -> Path:
-        with suppress(ValueError):  # No file can have such a name.
+        with suppress(ValueError):  # This is raised for a name that no file can have, such as one with a NUL.
             path = Path(os.path.abspath(self.root / name))
             if path.suffix.lower() in ART_SUFFIXES and path.is_relative_to(self.root) and self.files.admits(path):
                 return path
@@ -100,5 +103,6 @@ class Project:
         return json_path(self.shortened(os.path.normpath(str(path))))
 
     def shortened(self, text: object) -> str:
-        """A message, with its paths counted from the root."""
-        return str(text).replace(os.path.join(self.root, ""), "")
+        """Return the text with its paths made relative to the root."""
+        root_with_slash = os.path.join(self.root, "")
+        return str(text).replace(root_with_slash, "")

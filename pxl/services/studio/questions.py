@@ -29,7 +29,7 @@ def _changed_pixels(character: OpenCharacter) -> Iterator[Data]:
     for asset in character.assets:
         for drawing in asset.drawings:
             doubt = asset.origins.doubts.get(drawing.name)
-            if not doubt or not doubt.unsure or doubt.lost:
+            if not doubt or not doubt.unsure or doubt.lost:  # `lost` holds eyes that were painted over.
                 continue
             for base in _ramp_areas(drawing):
                 ramp = [name for name in drawing.drawn if drawing.palette.base_of(name) == base]
@@ -39,7 +39,7 @@ def _changed_pixels(character: OpenCharacter) -> Iterator[Data]:
 
 
 def _doubtful_ramps(character: OpenCharacter) -> Iterator[Data]:
-    """Yield a question for each ramp whose guessed part may be wrong, and for each unnamed material of a figure."""
+    """Yield a question for each ramp whose guessed part may be wrong, and for each unnamed material of a body."""
     # Each ramp is asked about in the drawing that shows the most of it.
     largest_areas: Counter[str] = Counter()
     best_drawings: dict[str, Drawing] = {}
@@ -49,13 +49,13 @@ def _doubtful_ramps(character: OpenCharacter) -> Iterator[Data]:
                 if area > largest_areas[base]:
                     largest_areas[base] = area
                     best_drawings[base] = drawing
-    is_figure = any(part_of(base) in MATERIALS and part_of(base) != "item" for base in largest_areas)
+    has_body = any(part_of(base) in MATERIALS and part_of(base) != "item" for base in largest_areas)
     confidence = character.assets[0].origins.confidence
     for base, area in largest_areas.most_common():
         drawing = best_drawings[base]
         is_material = drawing.palette.roles.get(base) not in (Role.ANCHOR, Role.BOUNDARY)
-        is_unnamed = is_figure and is_material and not named_part(base, drawing.palette)
-        chance = 0 if is_unnamed else confidence.get(base, 1)
+        is_unnamed = has_body and is_material and not named_part(base, drawing.palette)
+        chance = 0 if is_unnamed else confidence.get(base, 1)  # A part that was not guessed is certain.
         if chance < _CERTAIN_CHANCE and area >= _MIN_RAMP_PIXELS:
             yield {"ramp": base, "drawing": character.numbers[drawing], "chance": chance, "pixels": None}
 

@@ -45,7 +45,7 @@ _Pointings = Annotated[Sequence[NamePiece | PaintPart], _SEVERAL]
 class Session:
     """The state of one running studio. Only one thread may use it at a time.
 
-    A request names a character by any of its files, and gives the `version` of the view that the page is showing.
+    A request names a character by any of its files, and gives the `version` that `view` last returned for it.
     """
 
     def __init__(self, path: Path) -> None:
@@ -60,7 +60,7 @@ class Session:
     def overview(self) -> Data:
         """Return the gallery: a card for each character, and the findings of the project's settings."""
         project = self.project
-        count = self.changes.count  # This is read first, so that a change during this request is not missed.
+        change_count = self.changes.count  # This is read first, so that a change during this request is not missed.
         workspace, _ = project.open()
         cards = [
             {
@@ -76,7 +76,7 @@ class Session:
             "cards": cards,
             "findings": list(map(self._finding_data, check_settings(workspace, project.root))),
             "first": project.first,
-            "count": count,
+            "count": change_count,
             **VOCABULARY,
         }
 
@@ -156,7 +156,7 @@ class Session:
         load_findings = list(character.assets[0].findings)
         is_broken = has_error(load_findings)
         findings, accepted = [], []
-        if character.drawings or not is_broken:
+        if character.drawings or not is_broken:  # There is nothing to check if an error has left no drawing.
             report = check_files(workspace, character.files)
             findings, accepted = report.findings, report.data.accepted
         if is_broken and not findings:  # The checks did not run, or do not cover these files.
@@ -217,10 +217,11 @@ class Session:
         """Return the pixels that these edits would change in each drawing. Nothing is saved."""
         character, workspace, _ = self._open_unchanged(name, version)
         masks: dict[tuple[str, str], list[Mask]] = {}
-        for path, frame, mask in _apply_edits(workspace, character, drawing, edits).data.pixels:
+        edited = _apply_edits(workspace, character, drawing, edits).data
+        for path, frame, mask in edited.pixels:
             masks.setdefault((str(path), frame), []).append(mask)
-        places = [(drawing.span.source.name, drawing.name) for drawing in character.drawings]
-        return {"pixels": [union(masks.get(place, [])).points() for place in places]}
+        files_and_frames = [(shown.span.source.name, shown.name) for shown in character.drawings]
+        return {"pixels": [union(masks.get(key, [])).points() for key in files_and_frames]}
 
     def _still_viewed(self, path: Path, version: str) -> OpenCharacter | None:
         """Return the character that was last shown, if it has this file and this version."""
@@ -286,7 +287,7 @@ class Session:
         other_art = set(self.project.art(self.project.root)) - set(files)
         output = with_variant(workspace, variant, recipe, files, other_art, may_replace=replace, is_for_many=bool(also))
         title = f"the variant {quoted(variant)}"
-        return self._save(title, name, Report(None, outputs=[output]), files_read, [f"kept {title}"])
+        return self._save(title, name, Report(None, outputs=[output]), files_read, news=[f"kept {title}"])
 
     def _save(
         self, title: str, name: str, report: Report[Any], files_read: FilesRead, news: Sequence[str] = ()
@@ -309,14 +310,14 @@ class Session:
     def _revert(self, verb: str, revert: Callable[[], tuple[Step, list[Outdated]]]) -> Data:
         step, refusals = revert()
         lines = [f"{verb} {step.title}", *dict.fromkeys(map(str, refusals))]
-        return self._news(lines, list(step.before)) | {"open": step.name}
+        return self._news(lines, saved=list(step.before.keys())) | {"open": step.name}
 
     def _news(self, lines: Sequence[str], saved: Sequence[Path]) -> Data:
         return {"news": list(map(self.project.shortened, lines)), "saved": list(map(self.project.name_of, saved))}
 
 
 def _without_repeats(character: OpenCharacter, number: int, edits: Sequence[Edit]) -> tuple[list[Edit], Mask]:
-    """Drop the edits that point at pixels already selected, as a stroke does many times. Also return the selection."""
+    """Return the edits that are needed, and the pixels that they select. A stroke points at one piece many times."""
     needed = []
     selected = EMPTY
     for next_edit in edits:
@@ -341,6 +342,6 @@ def _apply_edits(workspace: Workspace, character: OpenCharacter, number: int, ed
 
 def _chosen_findings(workspace: Workspace, character: OpenCharacter, keys: Sequence[str]) -> list[Finding]:
     found = {finding_key(finding): finding for finding in check_files(workspace, character.files).findings}
-    if not found.keys() >= set(keys):
+    if any(key not in found for key in keys):
         raise Outdated(f"{character.path} no longer has that finding")
     return [found[key] for key in dict.fromkeys(keys)]

@@ -30,7 +30,7 @@ class NeedsConsent(PxlError):
 def variants_of(workspace: Workspace, character: OpenCharacter) -> dict[str, bool]:
     """Return the name of each of the project's variants, and whether it applies to this character."""
     config = workspace.config(character.path)
-    variants = read_variants(config, workspace, set())
+    variants = read_variants(config, workspace, needs=set())
     return {variant.name: any(variant.table.takes(file, config) for file in character.files) for variant in variants}
 
 
@@ -46,7 +46,7 @@ def recipe_of(config: Config, name: str | None, colors: Mapping[str, str]) -> Re
 def as_variant(workspace: Workspace, config: Config, recipe: Recipe) -> Variant:
     """Turn a recipe into a Variant, by reading it as if it were in the settings."""
     trial_config = replace(config, tables=config.tables | {"variants": {"being tried": recipe}})
-    return next(read_variants(trial_config, workspace, set()))
+    return next(read_variants(trial_config, workspace, needs=set()))
 
 
 def recipe_to_keep(
@@ -71,7 +71,7 @@ def recipe_to_keep(
         "set": {token: color for token, color in recipe.get("set", {}).items() if token in found},
         "tokens": [token for token in variant.tokens if token in found],
     }
-    if variant.tokens and not applicable["tokens"]:  # Without its tokens, the hue would turn everywhere.
+    if variant.tokens and not applicable["tokens"]:  # With no tokens listed, `hue` would change every token.
         del recipe["hue"]
     return {key: value for key, value in (recipe | applicable).items() if value not in ({}, [])}
 
@@ -87,18 +87,18 @@ def with_variant(
     is_for_many: bool,
 ) -> Output:
     """Return the new pxl.toml, in which the variant follows `recipe` and gains `files`, but none of `other_art`."""
-    if not re.fullmatch(r"\w[-\w]{0,63}", name):
+    if not re.fullmatch(r"\w[-\w]{0,63}", name):  # A name has at most 64 characters, and does not start with "-".
         raise PxlError(f"{quoted(name)} cannot be the name of a variant", 'use letters, digits and "-", as in red-team')
     if not recipe:
         raise PxlError("this variant would change nothing", "choose a colour for a part first")
     config = workspace.checked_config(files[0])
     assert config.root
     old_table = config.get("variants", name, default={})
-    sources = old_table.get("sources", ["**"]) if old_table else []
+    sources = old_table.get("sources", ["**"]) if old_table else []  # Without `sources`, a variant takes all files.
     if config.matches(files[0], old_table.get("exclude", [])):
         raise PxlError(f"the variant {quoted(name)} excludes this character", "choose another name")
 
-    old_recipe = recipe_of(config, name, {})
+    old_recipe = recipe_of(config, name, colors={})
     if old_table and recipe != old_recipe and not may_replace:
         affected = [path for path in other_art if config.matches(path, sources)]
         elsewhere = f", here and in {counted(len(affected), 'other file')}" if affected else ""
@@ -107,7 +107,8 @@ def with_variant(
     changes = _table_changes(old_recipe, recipe)
     new_files = [file for file in files if not config.matches(file, sources)]
     if new_files:
-        changes = {"sources": [*sources, *_globs(new_files, other_art, config.root, is_for_many)]} | changes
+        new_globs = _globs(new_files, other_art, config.root, is_for_many)
+        changes = {"sources": [*sources, *new_globs]} | changes
     path = Path(config.source.name)
     text = with_tables(config.source.text, "variants", [name], changes)
     return Output(path, encoded_like(text, workspace.files.read(path)), "the variant")
@@ -134,7 +135,7 @@ def _globs(files: Sequence[Path], other_art: set[Path], root: Path, is_for_many:
     globs = set()
     for file in files:
         candidates = []
-        # Any enclosing folder will do for many characters. For one, it would also take those who are added later.
+        # A variant for one character must not match a shared folder, where other characters may be added later.
         if is_for_many:
             outermost_first = reversed(file.relative_to(root).parents)
             candidates += [_all_below(root / folder, root) for folder in outermost_first]
@@ -149,14 +150,14 @@ def _wide_globs(file: Path, root: Path) -> Iterator[str]:
     if is_source(file):
         return
     subject = subject_of(file, root)
-    folder_names_subject = not subject.words or subject.words == tuple(words_of(subject.folder.name))
-    if subject.folder != root and folder_names_subject:
+    is_named_by_folder = not subject.words or subject.words == tuple(words_of(subject.folder.name))
+    if subject.folder != root and is_named_by_folder:
         yield _all_below(subject.folder, root)
     # Match the character's name at the start of the stem, and the separator after it.
     name_pattern = "[-_. ]*".join(map(re.escape, subject.words))
     prefix = re.match(name_pattern + "[-_. ]", file.stem, re.IGNORECASE)
     if subject.words and prefix:
-        yield f"{_glob_of(file.parent / prefix[0], root)}*"
+        yield f"{_glob_of(file.parent / prefix.group(), root)}*"
     if numbered := re.fullmatch(r"(?P<before_number>.*?[^0-9])[0-9]+", file.stem):
         yield f"{_glob_of(file.parent / numbered['before_number'], root)}[0-9]*{file.suffix}"
 
